@@ -1,0 +1,1 @@
+"""The debuggers, each speaking the session's model."""

@@ -1,0 +1,1 @@
+"""What is particular to each adapter: finding it, starting it, and its quirks."""

@@ -1,0 +1,36 @@
+"""Run by the program's interpreter before a launch: describes it, and finds faults early.
+
+Arguments: `file PATH` or `module NAME`. Even Python 2 must get as far as telling its version.
+"""
+
+import json
+import sys
+
+
+def find_fault(kind, name):  # type: (str, str) -> str
+    if kind == "module":
+        import importlib.util
+
+        # Only the top package, since finding a module inside it would run its code.
+        found = importlib.util.find_spec(name.partition(".")[0] or "_")
+        return "" if found else "missing"
+    try:
+        with open(name, "rb") as source:  # noqa: PTH123
+            compile(source.read(), name, "exec", dont_inherit=True)
+    except SyntaxError as error:
+        return "line " + str(error.lineno or 1) + ": " + error.msg
+    except ValueError as error:
+        return "line 1: " + str(error)
+    return ""
+
+
+def main():  # type: () -> None
+    version = sys.version_info[:2]
+    report = {"version": version, "executable": sys.executable, "path": sys.path[1:]}
+    sys.path[0] = ""
+    report["fault"] = find_fault(*sys.argv[1:]) if version >= (3, 8) else ""
+    print("\n" + json.dumps(report))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,134 @@
+"""One run of a program under a debug adapter: its terminal, its connections and its end."""
+
+import asyncio
+import signal
+from collections.abc import Sequence
+from pathlib import Path
+
+from dbgtui.backends.dap.adapter import Adapter
+from dbgtui.backends.dap.client import ConnectionLostError, Link
+from dbgtui.backends.dap.debuggee import DapDebuggee, Surroundings
+from dbgtui.backends.dap.framing import Json
+from dbgtui.backends.processes import Children
+from dbgtui.backends.terminal import Terminal
+from dbgtui.session.backend import RunListener
+from dbgtui.session.errors import DebugError
+from dbgtui.session.model import Ending
+from dbgtui.session.states import State, refusal
+from dbgtui.session.tasks import Tasks
+
+_LAST_WORD_SECONDS = 1.0
+"""How long after the adapter has gone the program may take to tell how it ended."""
+
+
+class DapBackend:
+    def __init__(self, adapter: Adapter) -> None:
+        self._adapter = adapter
+        self._children = Children()
+        self._tasks = Tasks()
+        self._terminal: Terminal | None = None
+        self._ending: asyncio.Future[Ending] = asyncio.get_running_loop().create_future()
+
+    @property
+    def source_folders(self) -> Sequence[Path]:
+        return self._adapter.source_folders
+
+    @property
+    def prefers_entry_stop(self) -> bool:
+        return self._adapter.prefers_entry_stop
+
+    async def run(self, listener: RunListener, *, stop_on_entry: bool) -> Ending:
+        self._terminal = terminal = Terminal(listener.printed, self._adapter.launch.stdin)
+        self._surroundings = Surroundings(
+            listener, terminal.drain, self._answer, self._adapter.options.evaluate_timeout
+        )
+        try:
+            root = self._debuggee(await self._adapter.connect(self._children))
+            self._tasks.start(self._serve_root(root, stop_on_entry))
+            return await self._ending
+        finally:
+            self._tasks.cancel()
+            try:
+                await self._children.end()
+            finally:
+                self._terminal = None
+                terminal.close()
+
+    def send_input(self, text: str) -> None:
+        if self._terminal is None:
+            raise refusal(State.STARTING)
+        self._terminal.send(text)
+
+    def _debuggee(self, link: Link) -> DapDebuggee:
+        return self._adapter.debuggee_type(self._adapter.name, link, self._surroundings)
+
+    async def _serve_root(self, root: DapDebuggee, stop_on_entry: bool) -> None:
+        listening = self._tasks.start(root.listen())
+        try:
+            await root.start(self._adapter.start_arguments(stop_on_entry=stop_on_entry))
+            if not self._adapter.ends_with_terminal:
+                self._tasks.start(self._await_termination(root))
+            raise await listening
+        except DebugError as error:
+            if root.has_terminated.is_set():
+                await asyncio.sleep(_LAST_WORD_SECONDS)
+            self._end(Ending(self._explain(error), failed=True))
+
+    async def _await_termination(self, root: DapDebuggee) -> None:
+        await root.has_terminated.wait()
+        self._end(Ending("ended") if root.exit_code is None else Ending.exited(root.exit_code))
+
+    async def _await_program(self, program: asyncio.subprocess.Process) -> None:
+        code = await program.wait()
+        self._end(Ending.exited(code) if code >= 0 else Ending.signalled(_signal_name(-code)))
+
+    def _end(self, ending: Ending) -> None:
+        if not self._ending.done():
+            self._ending.set_result(ending)
+
+    def _explain(self, error: DebugError) -> str:
+        if not isinstance(error, ConnectionLostError):
+            return f"{self._adapter.name} could not start the program: {error}"
+        last_words = self._adapter.complaints.decode(errors="replace").strip().splitlines()[-1:]
+        return " It said: ".join([str(error), *last_words])
+
+    async def _answer(self, command: str, arguments: Json) -> Json:
+        match command:
+            case "runInTerminal":
+                return {"processId": await self._run_in_terminal(arguments)}
+            case "startDebugging":
+                configuration = arguments["configuration"] | {"request": arguments["request"]}
+                self._tasks.start(self._follow_child(configuration))
+                return {}
+        raise DebugError(f"dbgtui does not serve {command}.")
+
+    async def _run_in_terminal(self, arguments: Json) -> int:
+        assert self._terminal is not None
+        command = self._adapter.terminal_command(arguments["args"])
+        try:
+            program = await self._terminal.spawn(
+                self._children, command, arguments.get("cwd") or None, arguments.get("env") or {}
+            )
+        except DebugError as error:
+            self._end(Ending(str(error), failed=True))
+            raise
+        if self._adapter.ends_with_terminal:
+            self._tasks.start(self._await_program(program))
+        return program.pid
+
+    async def _follow_child(self, configuration: Json) -> None:
+        try:
+            child = self._debuggee(await self._adapter.connect_child(configuration))
+        except (DebugError, OSError) as error:
+            self._surroundings.run.noticed(f"A child process could not be followed: {error}")
+            return
+        listening = self._tasks.start(child.listen())
+        try:
+            await child.start(configuration)
+            await child.has_terminated.wait()
+        finally:
+            listening.cancel()
+
+
+def _signal_name(number: int) -> str:
+    return next((each.name for each in signal.Signals if each == number), f"signal {number}")

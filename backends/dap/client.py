@@ -1,0 +1,141 @@
+"""One connection to a debug adapter: requests out, responses and events in."""
+
+import asyncio
+import contextlib
+import itertools
+import json
+import logging
+import socket
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from dbgtui.backends.dap.framing import Decoder, FramingError, Json, encode
+from dbgtui.session.errors import DebugError
+from dbgtui.session.tasks import Tasks
+
+log = logging.getLogger(__name__)
+wire = logging.getLogger("dbgtui.wire")
+
+REQUEST_SECONDS = 30
+
+
+class RequestError(DebugError):
+    """The adapter answered that a request failed."""
+
+
+class ConnectionLostError(DebugError):
+    pass
+
+
+@dataclass(frozen=True)
+class Link:
+    reader: asyncio.StreamReader
+    writer: asyncio.StreamWriter
+
+    def acknowledge(self) -> None:
+        """Answer TCP at once, since a peer that writes in two parts waits 40 ms for our ACK."""
+        connection = self.writer.get_extra_info("socket")
+        if connection and hasattr(socket, "TCP_QUICKACK"):
+            with contextlib.suppress(OSError):
+                connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
+
+
+class DapClient:
+    def __init__(
+        self,
+        name: str,
+        link: Link,
+        on_event: Callable[[str, Json], None],
+        on_request: Callable[[str, Json], Awaitable[Json]],
+    ) -> None:
+        self.name = name
+        self._link = link
+        self._on_event = on_event
+        self._on_request = on_request
+        self._sequence = itertools.count(1)
+        self._pending: dict[int, asyncio.Future[Json]] = {}
+        self._tasks = Tasks()
+        self._loss: str | None = None
+
+    async def listen(self) -> ConnectionLostError:
+        """Read until the connection is lost, then fail every pending request."""
+        decoder, cause = Decoder(), "it closed the connection"
+        try:
+            while data := await self._link.reader.read(1 << 18):
+                self._link.acknowledge()
+                for message in decoder.feed(data):
+                    self._receive(message)
+        except (FramingError, OSError) as error:
+            cause = str(error)
+        finally:
+            self._loss = f"{self.name} is gone ({cause}); restart to go on."
+            self._link.writer.close()
+            self._tasks.cancel()
+            for future in self._pending.values():
+                if not future.done():
+                    future.set_exception(ConnectionLostError(self._loss))
+        return ConnectionLostError(self._loss)
+
+    async def request(
+        self, command: str, arguments: Json | None = None, timeout: float | None = REQUEST_SECONDS
+    ) -> Json:
+        if self._loss:
+            raise ConnectionLostError(self._loss)
+        number = self._send({"type": "request", "command": command, "arguments": arguments or {}})
+        future = self._pending[number] = asyncio.get_running_loop().create_future()
+        try:
+            async with asyncio.timeout(timeout):
+                response = await future
+        except TimeoutError:
+            raise DebugError(
+                f"{self.name} did not answer {command} in {timeout:g} s; try again, or restart."
+            ) from None
+        finally:
+            del self._pending[number]
+        if not response.get("success"):
+            raise RequestError(_failure_text(response))
+        return response.get("body") or {}
+
+    def _send(self, message: Json) -> int:
+        message["seq"] = number = next(self._sequence)
+        self._trace("→", message)
+        self._link.writer.write(encode(message))
+        return number
+
+    def _receive(self, message: Json) -> None:
+        self._trace("←", message)
+        try:
+            match message["type"]:
+                case "response":
+                    future = self._pending.get(message["request_seq"])
+                    if future and not future.done():
+                        future.set_result(message)
+                case "event":
+                    self._on_event(message["event"], message.get("body") or {})
+                case "request":
+                    self._tasks.start(self._answer(message))
+        except (KeyError, TypeError, AttributeError):
+            log.exception("%s sent a malformed message", self.name)
+
+    async def _answer(self, request: Json) -> None:
+        response = {
+            "type": "response",
+            "request_seq": request["seq"],
+            "command": request["command"],
+        }
+        try:
+            body = await self._on_request(request["command"], request.get("arguments") or {})
+            self._send(response | {"success": True, "body": body})
+        except DebugError as error:
+            self._send(response | {"success": False, "message": str(error)})
+
+    def _trace(self, arrow: str, message: Json) -> None:
+        if wire.isEnabledFor(logging.DEBUG):
+            wire.debug("%s %s %s", arrow, self.name, json.dumps(message))
+
+
+def _failure_text(response: Json) -> str:
+    body = response.get("body")
+    detail = body.get("error") if isinstance(body, dict) else None
+    text = detail.get("format") if isinstance(detail, dict) else None
+    return str(text or response.get("message") or f"{response.get('command')} failed").strip()

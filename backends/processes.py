@@ -1,0 +1,122 @@
+"""The one spawner. Whatever it starts ends when we do, however that comes about."""
+
+import asyncio
+import contextlib
+import functools
+import os
+import subprocess
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import IO
+
+from dbgtui.backends import reaper
+from dbgtui.session.errors import DebugError
+
+_PROBE_SECONDS = 15
+
+Stream = int | None
+
+
+def child_environment(changes: Mapping[str, str | None] | None = None) -> dict[str, str]:
+    """Our environment, less the token: access to the session is the right to run code."""
+    merged = {**os.environ, **(changes or {})}
+    return {
+        name: value
+        for name, value in merged.items()
+        if value is not None and name.upper() != "DBGTUI_TOKEN"
+    }
+
+
+class Children:
+    """Processes that end together, each with everything that it started."""
+
+    def __init__(self) -> None:
+        self._processes: list[asyncio.subprocess.Process] = []
+
+    async def spawn(
+        self,
+        command: Sequence[str],
+        *,
+        cwd: Path | str | None = None,
+        env: Mapping[str, str | None] | None = None,
+        stdin: Stream = subprocess.PIPE,
+        stdout: Stream = subprocess.PIPE,
+        stderr: Stream = subprocess.PIPE,
+        before_exec: Callable[[], object] | None = None,
+    ) -> asyncio.subprocess.Process:
+        try:
+            process = await asyncio.create_subprocess_exec(
+                *command,
+                cwd=cwd,
+                env=child_environment(env),
+                stdin=stdin,
+                stdout=stdout,
+                stderr=stderr,
+                start_new_session=True,
+                preexec_fn=before_exec,
+            )
+        except (OSError, ValueError) as error:
+            cause = error.strerror if isinstance(error, OSError) else error
+            raise DebugError(
+                f"{command[0]} cannot be started ({cause}); check its path and its arguments."
+            ) from None
+        self._processes.append(process)
+        _tell_reaper(f"+{process.pid}")
+        return process
+
+    async def end(self) -> None:
+        processes, self._processes = self._processes, []
+        reaper.kill_sessions({process.pid for process in processes})
+        for process in processes:
+            _tell_reaper(f"-{process.pid}")
+            if process.stdin:
+                process.stdin.close()
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(2):
+                for process in processes:
+                    await process.wait()
+
+
+async def capture(
+    command: Sequence[str], *, cwd: Path | None = None, env: Mapping[str, str] | None = None
+) -> subprocess.CompletedProcess[str]:
+    """Run a short command to its end."""
+    children = Children()
+    try:
+        process = await children.spawn(command, cwd=cwd, env=env, stdin=subprocess.DEVNULL)
+        async with asyncio.timeout(_PROBE_SECONDS):
+            out, err = await process.communicate()
+    except TimeoutError:
+        raise DebugError(
+            f"{command[0]} gave no answer in {_PROBE_SECONDS} s; check that it runs by itself."
+        ) from None
+    finally:
+        await children.end()
+    return subprocess.CompletedProcess(
+        command, process.returncode or 0, out.decode(errors="replace"), err.decode(errors="replace")
+    )
+
+
+def _tell_reaper(line: str) -> None:
+    with contextlib.suppress(OSError):
+        _reaper_input().write(f"{line}\n".encode())
+
+
+@functools.cache
+def _reaper() -> subprocess.Popen[bytes]:
+    return subprocess.Popen(
+        [sys.executable, "-P", "-E", reaper.__file__],
+        env=child_environment(),
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        bufsize=0,
+        start_new_session=True,
+    )
+
+
+def _reaper_input() -> IO[bytes]:
+    stdin = _reaper().stdin
+    assert stdin is not None
+    return stdin

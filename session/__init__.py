@@ -1,0 +1,1 @@
+"""The one model of a debugging session, which the person and the agents share."""

@@ -1,0 +1,131 @@
+"""What the session needs from a debugger, and what a debugger tells the session.
+
+A `Backend` is one run of a program. It finds that program's processes and offers each as a
+`Debuggee`. Both report through listeners, whose plain methods never block.
+"""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from dbgtui.session.hits import HitCondition, LogMessage
+from dbgtui.session.locations import Group, Location
+from dbgtui.session.model import Ending, Frame, Launch, Move, Page, Reason, Variable
+
+
+@dataclass(frozen=True)
+class BreakpointSpec:
+    id: int
+    location: Location
+    condition: str | None = None
+    hit_condition: HitCondition | None = None
+    log_message: LogMessage | None = None
+
+
+@dataclass(frozen=True)
+class Binding:
+    """What a debugger made of a breakpoint."""
+
+    bound: bool
+    line: int | None = None
+    message: str = ""
+    filters_hits: bool = False
+    """The debugger applies the hit condition and the log message, so the session need not."""
+
+
+@dataclass(frozen=True)
+class Halt:
+    """A debugger's word that a process stopped. The session decides whether it is a stop."""
+
+    reason: Reason
+    thread: int
+    detail: str = ""
+    breakpoints: Sequence[int] | None = None
+    """The ids of the breakpoints that were hit, or None if the debugger does not say."""
+
+
+class DebuggeeListener(Protocol):
+    def halted(self, halt: Halt) -> None: ...
+
+    def resumed(self) -> None: ...
+
+    def ended(self) -> None: ...
+
+    def thread_started(self, thread: int) -> None: ...
+
+    def thread_exited(self, thread: int) -> None: ...
+
+    def rebound(self, breakpoint_id: int, binding: Binding) -> None: ...
+
+
+class Debuggee(Protocol):
+    """One process under a debugger. The session sends one inspection at a time."""
+
+    @property
+    def pid(self) -> int | None: ...
+
+    async def set_breakpoints(
+        self, group: Group, specs: Sequence[BreakpointSpec]
+    ) -> Sequence[Binding]:
+        """Replace all breakpoints of a group, and answer for each in order."""
+
+    async def resume(self, move: Move, thread: int, *, into_libraries: bool) -> None: ...
+
+    async def pause(self) -> None: ...
+
+    async def clarify(self, halt: Halt, top: Frame) -> Halt:
+        """Add to a halt what can be told only from the stopped process."""
+
+    async def threads(self) -> Mapping[int, str]: ...
+
+    async def stack(self, thread: int, start: int, count: int) -> Page[Frame]: ...
+
+    async def scopes(self, frame: Frame) -> Sequence[Variable]:
+        """The frame's scopes, locals first."""
+
+    async def children(self, parent: Variable, start: int, count: int) -> Page[Variable]:
+        """A page of children. Indexed ones come first, so `[n]` stands at position n."""
+
+    async def evaluate(self, expression: str, frame: Frame) -> Variable:
+        """Run an expression or a statement. A statement's value is empty."""
+
+    async def assign(self, variable: Variable, value: str, frame: Frame) -> None: ...
+
+    async def raw_command(self, command: str, frame: Frame | None) -> str: ...
+
+    async def raw_request(self, request: str) -> str:
+        """Send `NAME [JSON]` in the debugger's own protocol."""
+
+
+class RunListener(Protocol):
+    def add_process(self, debuggee: Debuggee) -> DebuggeeListener: ...
+
+    async def configure(self, debuggee: Debuggee) -> None:
+        """Give a new process its breakpoints. The backend holds it back until this returns."""
+
+    def printed(self, text: str) -> None: ...
+
+    def logged(self, breakpoint_id: int, text: str) -> None: ...
+
+    def noticed(self, text: str) -> None:
+        """The debugger has something to say to the user."""
+
+
+class Backend(Protocol):
+    @property
+    def source_folders(self) -> Sequence[Path]:
+        """Where this program's files, and its libraries, are looked for."""
+
+    @property
+    def prefers_entry_stop(self) -> bool:
+        """False for a test runner and the like, whose first line interests nobody."""
+
+    async def run(self, listener: RunListener, *, stop_on_entry: bool) -> Ending:
+        """Run the program to its end. However this returns, or is cancelled, nothing is left."""
+
+    def send_input(self, text: str) -> None: ...
+
+
+PrepareBackend = Callable[[Launch], Awaitable[Backend]]
+"""Checks a launch without starting the program, so that a bad one costs nothing."""

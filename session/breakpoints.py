@@ -1,0 +1,246 @@
+"""The session's breakpoints, kept the same in every process of the program."""
+
+import asyncio
+import contextlib
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from dbgtui.session.activity import Effect, Gate
+from dbgtui.session.backend import Binding, BreakpointSpec, Debuggee
+from dbgtui.session.errors import DebugError
+from dbgtui.session.events import BreakpointsChanged, Events
+from dbgtui.session.hits import HitCondition, LogMessage
+from dbgtui.session.locations import (
+    Group,
+    Line,
+    Location,
+    describe_location,
+    group_of,
+    parse_location,
+)
+from dbgtui.session.model import DEBUGGER, Actor
+from dbgtui.session.sources import Sources
+from dbgtui.session.tasks import Tasks
+from dbgtui.session.text import plural
+
+_DESTINATION_ID = 0
+
+
+@dataclass(eq=False)
+class Breakpoint:
+    spec: BreakpointSpec
+    owner: Actor
+    enabled: bool = True
+    hits: int = 0
+    bindings: dict[Debuggee, Binding] = field(default_factory=dict)
+
+    @property
+    def id(self) -> int:
+        return self.spec.id
+
+    @property
+    def binding(self) -> Binding | None:
+        """The best that any process made of it. None until a debugger has seen it."""
+        return max(self.bindings.values(), key=lambda binding: binding.bound, default=None)
+
+    @property
+    def location(self) -> Location:
+        """Where it really is, which may not be where it was asked for."""
+        asked, binding = self.spec.location, self.binding
+        if isinstance(asked, Line) and binding and binding.bound and binding.line:
+            return Line(asked.path, binding.line)
+        return asked
+
+    @property
+    def terms(self) -> str:
+        """Its condition, hit condition and message, as `:break` takes them."""
+        spec = self.spec
+        terms = {"if": spec.condition, "hit": spec.hit_condition, "log": spec.log_message}
+        return " ".join(f"{word} {term}" for word, term in terms.items() if term)
+
+    @property
+    def trouble(self) -> str:
+        """Why it is not as it was asked for, if it is not."""
+        asked, binding = self.spec.location, self.binding
+        if not self.enabled or binding is None:
+            return ""
+        if not binding.bound:
+            return f"not bound: {binding.message or 'the debugger has not found its code yet'}"
+        if isinstance(asked, Line) and asked != self.location:
+            return f"moved from line {asked.line}, which has no code to stop at"
+        return ""
+
+
+class Breakpoints:
+    def __init__(self, gate: Gate, events: Events, sources: Sources) -> None:
+        self._gate = gate
+        self._events = events
+        self._sources = sources
+        self._ids = itertools.count(1)
+        self._by_id: dict[int, Breakpoint] = {}
+        self._debuggees: list[Debuggee] = []
+        self._sending = asyncio.Lock()
+        self._tasks = Tasks()
+        self.destination: Breakpoint | None = None
+        """The unlisted breakpoint of a "run to here", which lasts until the next stop."""
+
+    def __iter__(self) -> Iterator[Breakpoint]:
+        return iter(list(self._by_id.values()))
+
+    def at(self, location: Location) -> Breakpoint | None:
+        return next(
+            (each for each in self if location in (each.spec.location, each.location)), None
+        )
+
+    def find(self, actor: Actor, text: str) -> Breakpoint:
+        """The breakpoint with this id, or at this location."""
+        if text.strip().isdecimal():
+            found = self._by_id.get(int(text))
+        else:
+            found = self.at(parse_location(text, self._sources, actor.folder))
+        if found is None:
+            known = ", ".join(f"{each.id} at {self.place_of(each)}" for each in self)
+            advice = f"name one of {known}" if known else "none is set"
+            raise DebugError(f"There is no breakpoint {text}; {advice}.")
+        return found
+
+    def place_of(self, breakpoint: Breakpoint) -> str:
+        return describe_location(breakpoint.location, self._sources)
+
+    def describe(self, breakpoint: Breakpoint) -> str:
+        notes = [
+            "" if breakpoint.enabled else "disabled",
+            breakpoint.trouble,
+            plural(breakpoint.hits, "hit") if breakpoint.hits else "",
+        ]
+        text = f"breakpoint {breakpoint.id} at {self.place_of(breakpoint)} {breakpoint.terms}"
+        return text.rstrip() + (f" ({'; '.join(filter(None, notes))})" if any(notes) else "")
+
+    async def set(
+        self,
+        actor: Actor,
+        location: Location,
+        *,
+        condition: str | None = None,
+        hit_condition: str | None = None,
+        log_message: str | None = None,
+        enabled: bool = True,
+    ) -> Breakpoint:
+        """Add a breakpoint, or replace the one at this location under the same id."""
+        hits = HitCondition.parse(hit_condition) if hit_condition else None
+        message = LogMessage.parse(log_message) if log_message else None
+        effect = Effect.RUNS_CODE if condition or message else Effect.CHANGES
+        async with self._gate.admit(actor, effect, "set a breakpoint") as activity:
+            old = self.at(location)
+            number = old.id if old else next(self._ids)
+            spec = BreakpointSpec(number, location, condition or None, hits, message)
+            breakpoint = self._by_id[number] = Breakpoint(spec, actor, enabled)
+            await self._publish(location)
+            activity.text = f"set {self.describe(breakpoint)}"
+        return breakpoint
+
+    async def remove(self, actor: Actor, breakpoint: Breakpoint) -> None:
+        text = f"removed breakpoint {breakpoint.id} at {self.place_of(breakpoint)}"
+        async with self._gate.admit(actor, Effect.CHANGES, text):
+            self._by_id.pop(breakpoint.id, None)
+            await self._publish(breakpoint.location)
+
+    async def enable(self, actor: Actor, breakpoint: Breakpoint, enabled: bool) -> None:
+        verb = "enabled" if enabled else "disabled"
+        text = f"{verb} breakpoint {breakpoint.id} at {self.place_of(breakpoint)}"
+        async with self._gate.admit(actor, Effect.CHANGES, text):
+            breakpoint.enabled = enabled
+            await self._publish(breakpoint.location)
+
+    async def aim_at(self, location: Location | None) -> None:
+        """Set or clear the destination."""
+        old, self.destination = self.destination, None
+        if old:
+            await self._publish(old.location)
+        if location:
+            self.destination = Breakpoint(BreakpointSpec(_DESTINATION_ID, location), DEBUGGER)
+            await self._publish(location)
+        async with self._sending:
+            pass  # An earlier change may still be on its way, and must arrive before the move.
+
+    def reset(self) -> None:
+        """Forget what an earlier run made of the breakpoints."""
+        self.destination = None
+        self._debuggees.clear()
+        for breakpoint in self:
+            breakpoint.hits = 0
+            breakpoint.bindings.clear()
+        self._events.emit(BreakpointsChanged())
+
+    async def install(self, debuggee: Debuggee) -> None:
+        """Give a new process every breakpoint, now and from now on."""
+        troubles = {breakpoint: breakpoint.trouble for breakpoint in self}
+        async with self._sending:
+            self._debuggees.append(debuggee)
+            for group in {group_of(each.location) for each in self._active()}:
+                await self._send(debuggee, group)
+        for breakpoint, before in troubles.items():
+            if breakpoint.trouble not in ("", before):
+                self._gate.notice(self.describe(breakpoint))
+        self._events.emit(BreakpointsChanged())
+
+    def uninstall(self, debuggee: Debuggee) -> None:
+        with contextlib.suppress(ValueError):
+            self._debuggees.remove(debuggee)
+        for breakpoint in self:
+            # The last word on a breakpoint stays, to be read after the program has ended.
+            if len(breakpoint.bindings) > 1:
+                breakpoint.bindings.pop(debuggee, None)
+
+    def rebind(self, debuggee: Debuggee, breakpoint_id: int, binding: Binding) -> None:
+        if breakpoint := self._by_id.get(breakpoint_id):
+            breakpoint.bindings[debuggee] = binding
+            self._events.emit(BreakpointsChanged())
+
+    def count_hit(self, breakpoint_id: int) -> None:
+        if breakpoint := self._by_id.get(breakpoint_id):
+            breakpoint.hits += 1
+            self._events.emit(BreakpointsChanged())
+
+    def involved(self, ids: Sequence[int] | None, place: Location | None) -> list[Breakpoint]:
+        """The breakpoints behind a halt, by their ids if the debugger gave any."""
+        if ids is None:
+            return [each for each in self._active() if each.location == place]
+        return [each for each in self._active() if each.id in ids]
+
+    def _active(self) -> list[Breakpoint]:
+        enabled = [each for each in self if each.enabled]
+        return [self.destination, *enabled] if self.destination else enabled
+
+    async def _publish(self, location: Location) -> None:
+        async def send_to_all() -> None:
+            async with self._sending:
+                for debuggee in tuple(self._debuggees):
+                    await self._send(debuggee, group_of(location))
+            self._events.emit(BreakpointsChanged())
+
+        await self._tasks.finish(send_to_all())
+
+    async def _send(self, debuggee: Debuggee, group: Group) -> None:
+        members = [each for each in self._active() if group_of(each.location) == group]
+        await _bind(debuggee, group, members)
+        # Debuggers keep one breakpoint to a line, and only now do we know where each has moved.
+        holders: dict[Location, Breakpoint] = {}
+        for member in members:
+            holder = holders.setdefault(member.location, member)
+            if holder not in (member, self.destination):
+                reason = f"it would land on the line of breakpoint {holder.id}"
+                member.bindings = {debuggee: Binding(False, message=reason)}
+        if len(holders) < len(members):
+            await _bind(debuggee, group, holders.values())
+
+
+async def _bind(debuggee: Debuggee, group: Group, breakpoints: Iterable[Breakpoint]) -> None:
+    members = list(breakpoints)
+    try:
+        bindings = await debuggee.set_breakpoints(group, [member.spec for member in members])
+    except DebugError as error:
+        bindings = [Binding(False, message=str(error))] * len(members)
+    for member, binding in zip(members, bindings, strict=False):
+        member.bindings[debuggee] = binding

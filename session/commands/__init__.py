@@ -1,0 +1,1 @@
+"""What the console, the keys and the palette offer, declared once in `table`."""

@@ -1,0 +1,45 @@
+"""What a command has to work with."""
+
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from dbgtui.session.errors import DebugError
+from dbgtui.session.locations import Line, Location
+from dbgtui.session.model import PERSON
+from dbgtui.session.session import Session
+
+
+class View(Protocol):
+    """The part of a command's work that only a screen can do."""
+
+    @property
+    def cursor(self) -> Line | None: ...
+
+    def show_source(self, place: Line) -> None: ...
+
+    def search_source(self, text: str) -> None:
+        """Go to the next match; without text, ask for it."""
+
+    def focus_prompt(self, which: Literal["console", "input"], text: str = "") -> None: ...
+
+    def show_help(self) -> None: ...
+
+    def leave(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class Context:
+    session: Session
+    view: View
+
+    def cursor_line(self) -> Line:
+        if self.view.cursor is None:
+            raise DebugError("No source is open; name a location, such as app.py:12.")
+        return self.view.cursor
+
+    def location(self, text: str) -> Location:
+        """A LOCATION; a bare number is a line of the open file, and nothing is the cursor."""
+        if not text or text.isdecimal():
+            cursor = self.cursor_line()
+            text = f"{cursor.path}:{text or cursor.line}"
+        return self.session.locate(PERSON, text)

@@ -1,0 +1,209 @@
+"""What each command does. A handler may return a line for the console."""
+
+import re
+import shlex
+
+from dbgtui.session.breakpoints import Breakpoint
+from dbgtui.session.commands.context import Context
+from dbgtui.session.errors import DebugError
+from dbgtui.session.locations import Line, parse_place
+from dbgtui.session.model import PERSON, Launch, Move
+
+_REPEATED_STEP_SECONDS = 600
+_BREAK = re.compile(
+    r"(?P<location>.*?:/.*?/|.*?)(?:(?:^|\s+)if\s+(?P<condition>.+?))?"
+    r"(?:(?:^|\s+)hit\s+(?P<hit_condition>[=<>%]*\s*\d+))?(?:(?:^|\s+)log\s+(?P<log_message>.+))?"
+)
+
+
+async def launch(context: Context, text: str) -> None:
+    try:
+        words = shlex.split(text)
+    except ValueError:
+        raise DebugError("A quote is not closed; close it and try again.") from None
+    folder = context.session.sources.folder
+    match words:
+        case ["-m", module, *args]:
+            wanted = Launch(folder, module=module, args=args)
+        case [program, *args] if program != "-m":
+            wanted = Launch(folder, program=program, args=args)
+        case _:
+            raise DebugError("Name what to debug, as in :launch app.py or :launch -m pytest.")
+    await context.session.control.launch(PERSON, wanted, replace=True)
+
+
+async def resume(context: Context, _: str) -> None:
+    await context.session.control.resume(PERSON)
+
+
+async def run_to(context: Context, text: str) -> None:
+    await context.session.control.resume(PERSON, context.location(text))
+
+
+async def step(move: Move, context: Context, text: str) -> None:
+    control, thread = context.session.control, context.session.inspector.selected().thread
+    if text:
+        await control.repeat_step(PERSON, move, _number(text), _REPEATED_STEP_SECONDS, thread)
+    else:
+        await control.step(PERSON, move, thread)
+
+
+async def pause(context: Context, _: str) -> None:
+    await context.session.control.pause(PERSON)
+
+
+async def restart(context: Context, _: str) -> None:
+    await context.session.control.restart(PERSON)
+
+
+async def terminate(context: Context, _: str) -> None:
+    await context.session.control.terminate(PERSON)
+
+
+async def libraries(context: Context, text: str) -> str:
+    control = context.session.control
+    if text not in ("", "on", "off"):
+        raise DebugError("Write :libraries on, :libraries off, or :libraries alone to switch.")
+    await control.set_into_libraries(PERSON, text == "on" if text else not control.into_libraries)
+    return f"Steps {'enter' if control.into_libraries else 'skip'} library code."
+
+
+async def toggle_breakpoint(context: Context, text: str) -> str | None:
+    breakpoints, location = context.session.breakpoints, context.location(text)
+    if existing := breakpoints.at(location):
+        await breakpoints.remove(PERSON, existing)
+        return None
+    added = await breakpoints.set(PERSON, location)
+    return breakpoints.describe(added) if added.trouble else None
+
+
+async def set_breakpoint(context: Context, text: str) -> str:
+    match = _BREAK.fullmatch(text)
+    assert match, "every part of the pattern is optional"
+    breakpoints = context.session.breakpoints
+    added = await breakpoints.set(
+        PERSON,
+        context.location(match["location"]),
+        condition=match["condition"],
+        hit_condition=match["hit_condition"],
+        log_message=match["log_message"],
+    )
+    return breakpoints.describe(added)
+
+
+async def edit_breakpoint(context: Context, text: str) -> None:
+    breakpoints = context.session.breakpoints
+    existing = _named(context, text)[0] if text else breakpoints.at(context.cursor_line())
+    if existing:
+        line = f":break {breakpoints.place_of(existing)} {existing.terms or 'if '}"
+    else:
+        line = f":break {context.cursor_line().line} if "
+    context.view.focus_prompt("console", line)
+
+
+async def delete_breakpoints(context: Context, text: str) -> None:
+    for breakpoint in _named(context, text):
+        await context.session.breakpoints.remove(PERSON, breakpoint)
+
+
+async def enable_breakpoints(enabled: bool, context: Context, text: str) -> None:
+    for breakpoint in _named(context, text):
+        await context.session.breakpoints.enable(PERSON, breakpoint, enabled)
+
+
+def _named(context: Context, text: str) -> list[Breakpoint]:
+    breakpoints = context.session.breakpoints
+    if text == "all" and (everyone := list(breakpoints)):
+        return everyone
+    if not text:
+        text = f"{context.cursor_line().path}:{context.cursor_line().line}"
+    return [breakpoints.find(PERSON, text)]
+
+
+async def shift_frame(direction: int, context: Context, text: str) -> None:
+    inspector = context.session.inspector
+    now = inspector.selected()
+    depth = (await now.stop.snapshot.stack(now.thread.id)).total
+    index = now.index + direction * (_number(text) if text else 1)
+    inspector.select(await inspector.viewpoint(now.thread, max(0, min(index, depth - 1))))
+
+
+async def choose_frame(context: Context, text: str) -> None:
+    inspector = context.session.inspector
+    inspector.select(await inspector.viewpoint(inspector.selected().thread, _number(text)))
+
+
+async def choose_thread(context: Context, text: str) -> None:
+    inspector = context.session.inspector
+    inspector.select(await inspector.viewpoint(await inspector.thread(_number(text))))
+
+
+async def evaluate(context: Context, text: str) -> None:
+    inspector = context.session.inspector
+    await inspector.evaluate(PERSON, inspector.selected(), text)
+
+
+async def assign(context: Context, text: str) -> None:
+    path, equals, expression = text.partition(" = " if " = " in text else "=")
+    if not (path.strip() and equals and expression.strip()):
+        raise DebugError("Write the variable and its new value, as in :set order.total = 12.")
+    inspector = context.session.inspector
+    variable = await inspector.lookup(PERSON, inspector.selected(), path)
+    await inspector.assign(PERSON, variable, expression.strip())
+
+
+async def watch(context: Context, text: str) -> None:
+    await context.session.inspector.watch(PERSON, text)
+
+
+async def unwatch(context: Context, text: str) -> None:
+    await context.session.inspector.unwatch(PERSON, text)
+
+
+async def raw_command(context: Context, text: str) -> None:
+    inspector = context.session.inspector
+    await inspector.raw_command(PERSON, inspector.selected(), text)
+
+
+async def raw_request(context: Context, text: str) -> None:
+    await context.session.inspector.raw_request(PERSON, text)
+
+
+async def open_source(context: Context, text: str) -> None:
+    place = context.location(text) if text.isdecimal() else None
+    if not isinstance(place, Line):
+        place = parse_place(text, context.session.sources)
+    context.view.show_source(place)
+
+
+async def search(context: Context, text: str) -> None:
+    context.view.search_source(text)
+
+
+async def focus_console(context: Context, _: str) -> None:
+    context.view.focus_prompt("console")
+
+
+async def type_input(context: Context, text: str) -> None:
+    if text:
+        await context.session.control.send_input(PERSON, text + "\n")
+    else:
+        context.view.focus_prompt("input")
+
+
+async def end_input(context: Context, _: str) -> None:
+    await context.session.control.send_input(PERSON, "\x04")
+
+
+async def show_help(context: Context, _: str) -> None:
+    context.view.show_help()
+
+
+async def leave(context: Context, _: str) -> None:
+    context.view.leave()
+
+
+def _number(text: str) -> int:
+    if not re.fullmatch("[0-9]{1,9}", text):
+        raise DebugError(f"{text!r} is not a number; give a whole one, such as 2.")
+    return int(text)

@@ -1,0 +1,138 @@
+"""Every command, once. The console, keys, footer, palette, help and docs all come from here."""
+
+import difflib
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from functools import partial
+
+from dbgtui.session.commands import handlers
+from dbgtui.session.commands.context import Context
+from dbgtui.session.errors import DebugError
+from dbgtui.session.model import Move
+
+
+@dataclass(frozen=True)
+class Command:
+    usage: str
+    """The name, then the arguments. Those in brackets are optional."""
+    help: str
+    handler: Callable[[Context, str], Awaitable[str | None]]
+    keys: tuple[str, ...] = ()
+    label: str = ""
+    """Its word in the footer, if it has a place there."""
+
+    @property
+    def name(self) -> str:
+        return self.usage.split()[0]
+
+    @property
+    def key_names(self) -> list[str]:
+        """The keys as people write them: `c`, `F5`, `Shift-F11`."""
+        return [key.title().replace("+", "-") if len(key) > 1 else key for key in self.keys]
+
+    @property
+    def needs_argument(self) -> bool:
+        return any(not word.startswith("[") for word in self.usage.split()[1:2])
+
+
+# fmt: off
+SECTIONS: dict[str, list[Command]] = {
+    "Running": [
+        Command("continue", "Run to the next breakpoint",
+                handlers.resume, ("c", "f5"), "Continue"),
+        Command("next [COUNT]", "Step over the line",
+                partial(handlers.step, Move.OVER), ("n", "f10"), "Over"),
+        Command("step [COUNT]", "Step into the call",
+                partial(handlers.step, Move.IN), ("s", "f11"), "Into"),
+        Command("out [COUNT]", "Step out of the function",
+                partial(handlers.step, Move.OUT), ("r", "shift+f11"), "Out"),
+        Command("to [LOCATION]", "Run to the cursor, or to a location",
+                handlers.run_to, ("t",), "To cursor"),
+        Command("pause", "Pause the running program",
+                handlers.pause, ("p", "f6"), "Pause"),
+        Command("restart", "Start the program again, keeping the breakpoints",
+                handlers.restart, ("R",), "Restart"),
+        Command("terminate", "End the program and stay in the debugger",
+                handlers.terminate, ("shift+f5",)),
+        Command("launch PROGRAM [ARG…]", "Debug another program, or -m MODULE",
+                handlers.launch),
+        Command("libraries [on|off]", "Make steps enter or skip library code",
+                handlers.libraries, ("L",)),
+    ],
+    "Breakpoints": [
+        Command("toggle [LOCATION]", "Set or remove a breakpoint at the cursor",
+                handlers.toggle_breakpoint, ("b", "f9"), "Break"),
+        Command("break [LOCATION] [if CONDITION] [hit COUNT] [log MESSAGE]",
+                "Set a breakpoint, or replace the one there", handlers.set_breakpoint),
+        Command("condition [ID]", "Write a condition for the breakpoint at the cursor",
+                handlers.edit_breakpoint, ("B",)),
+        Command("delete [ID|LOCATION|all]", "Remove breakpoints",
+                handlers.delete_breakpoints),
+        Command("enable [ID|LOCATION|all]", "Switch breakpoints on",
+                partial(handlers.enable_breakpoints, True)),
+        Command("disable [ID|LOCATION|all]", "Switch breakpoints off and keep them",
+                partial(handlers.enable_breakpoints, False)),
+    ],
+    "Looking": [
+        Command("up [COUNT]", "Select the caller's frame",
+                partial(handlers.shift_frame, 1), ("u",)),
+        Command("down [COUNT]", "Select the callee's frame",
+                partial(handlers.shift_frame, -1), ("d",)),
+        Command("frame INDEX", "Select a frame; 0 is the innermost",
+                handlers.choose_frame),
+        Command("thread NUMBER", "Select a thread, in any process",
+                handlers.choose_thread),
+        Command("print EXPRESSION", "Evaluate, as a line without a colon does",
+                handlers.evaluate),
+        Command("set PATH = VALUE", "Change a variable",
+                handlers.assign),
+        Command("watch EXPRESSION", "Show an expression at every stop",
+                handlers.watch, ("w",)),
+        Command("unwatch EXPRESSION", "Remove a watch",
+                handlers.unwatch),
+        Command("open FILE[:LINE]", "Show a source file, or a line of this one",
+                handlers.open_source, ("o",)),
+        Command("search [TEXT]", "Find text in the source; Enter finds the next",
+                handlers.search, ("/",)),
+    ],
+    "Talking": [
+        Command("console", "Type in the console; Escape leaves it",
+                handlers.focus_console, (":",), "Console"),
+        Command("input [TEXT]", "Type a line to the program",
+                handlers.type_input, ("i",)),
+        Command("eof", "End the program's input, as Ctrl-D does",
+                handlers.end_input),
+        Command("raw TEXT", "Send a line to the debugger's own command line",
+                handlers.raw_command),
+        Command("dap REQUEST [JSON]", "Send a Debug Adapter Protocol request",
+                handlers.raw_request),
+        Command("help", "Show the keys and commands",
+                handlers.show_help, ("?",), "Help"),
+        Command("quit", "End the program and leave",
+                handlers.leave, ("q",), "Quit"),
+    ],
+}
+# fmt: on
+
+COMMANDS = {command.name: command for section in SECTIONS.values() for command in section}
+
+
+def parse_line(line: str) -> tuple[Command, str]:
+    """The command that a console line asks for, and its argument."""
+    if not line.lstrip().startswith(":"):
+        return COMMANDS["print"], line.strip()
+    name, _, argument = line.strip().lstrip(": ").partition(" ")
+    command = _find(name)
+    if command.needs_argument and not argument.strip():
+        raise DebugError(f"That needs more; write :{command.usage}.")
+    return command, argument.strip()
+
+
+def _find(name: str) -> Command:
+    """A command by its name, or by the start of it. Of several, the first in the table wins."""
+    candidates = [name] if name in COMMANDS else [n for n in COMMANDS if n.startswith(name)]
+    if name and candidates:
+        return COMMANDS[candidates[0]]
+    close = difflib.get_close_matches(name, COMMANDS, n=1)
+    advice = f"did you mean :{close[0]}?" if close else ":help lists them all."
+    raise DebugError(f"There is no command :{name}; {advice}")

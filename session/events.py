@@ -1,0 +1,81 @@
+"""How the faces learn that something changed. Most events only say what to read again."""
+
+import asyncio
+import contextlib
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from dbgtui.session.model import Actor
+
+
+class Event:
+    pass
+
+
+class StateChanged(Event):
+    """The program started, moved, stopped or ended."""
+
+
+class SelectionChanged(Event):
+    """The person chose another frame or thread."""
+
+
+class ValuesChanged(Event):
+    """Values may have been written, or the watches were edited."""
+
+
+class ThreadsChanged(Event):
+    """A thread or a process came or went, or one out of focus stopped or moved."""
+
+
+class BreakpointsChanged(Event):
+    pass
+
+
+class OutputAdded(Event):
+    pass
+
+
+class ActivityChanged(Event):
+    """The activity log grew, or an agent came or left."""
+
+
+@dataclass(frozen=True)
+class Answered(Event):
+    """Somebody's expression or raw command got its answer."""
+
+    actor: Actor
+    question: str
+    answer: str
+    failed: bool
+
+
+Listener = Callable[[Event], None]
+
+
+class Events:
+    def __init__(self) -> None:
+        self._listeners: list[Listener] = []
+
+    def subscribe(self, listener: Listener) -> Callable[[], None]:
+        """Call `listener`, which must not block, for each event. Returns what unsubscribes it."""
+        self._listeners.append(listener)
+        return lambda: self._listeners.remove(listener)
+
+    def emit(self, event: Event) -> None:
+        for listener in tuple(self._listeners):
+            listener(event)
+
+    async def until(self, condition: Callable[[], object], timeout: float | None) -> bool:
+        """Wait for a condition to hold. Returns False if the time ran out first."""
+        changed = asyncio.Event()
+        unsubscribe = self.subscribe(lambda _: changed.set())
+        try:
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(timeout):
+                    while not condition():
+                        changed.clear()
+                        await changed.wait()
+        finally:
+            unsubscribe()
+        return bool(condition())

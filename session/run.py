@@ -1,0 +1,184 @@
+"""One run of a program, with all its processes, and which of them has the focus.
+
+A stop takes the focus when no other process holds it stopped. Otherwise it waits its turn, so
+that four workers at one breakpoint are shown one after another and none is missed.
+"""
+
+import asyncio
+import itertools
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from dbgtui.session.activity import Gate
+from dbgtui.session.backend import Backend, Debuggee
+from dbgtui.session.breakpoints import Breakpoints
+from dbgtui.session.errors import DebugError
+from dbgtui.session.events import Events, StateChanged, ThreadsChanged
+from dbgtui.session.model import Ending, Launch, Reason
+from dbgtui.session.output import Output
+from dbgtui.session.sources import Sources
+from dbgtui.session.states import State
+from dbgtui.session.target import Stop, Target, TargetContext, Thread
+from dbgtui.session.tasks import Tasks
+
+log = logging.getLogger(__name__)
+
+_STEP_PATIENCE_SECONDS = 1.0
+"""How long a step keeps the focus from a waiting stop. The step may be waiting for that process."""
+
+
+@dataclass(frozen=True)
+class Shared:
+    """The parts of the session that outlive a run."""
+
+    events: Events
+    gate: Gate
+    sources: Sources
+    output: Output
+    breakpoints: Breakpoints
+    stop_numbers: Iterator[int]
+
+
+class Run:
+    def __init__(self, launch: Launch, backend: Backend, shared: Shared) -> None:
+        self.launch = launch
+        self.backend = backend
+        self.targets: list[Target] = []
+        """The live processes, oldest first."""
+        self.stop: Stop | None = None
+        """The stop that has the focus."""
+        self.ending: Ending | None = None
+        self.has_children = False
+        self._shared = shared
+        self._context = TargetContext(
+            shared.breakpoints, itertools.count(1), self._target_changed, self._write_log
+        )
+        self._tasks = Tasks()
+        self._life: asyncio.Task[None] | None = None
+        self._has_started = False
+        self._stepper: Target | None = None
+
+    @property
+    def state(self) -> State:
+        if self.ending:
+            return State.ENDED
+        if self.stop:
+            return State.STOPPED
+        return State.RUNNING if self._has_started else State.STARTING
+
+    def start(self, *, stop_on_entry: bool) -> None:
+        self._life = self._tasks.start(self._live(stop_on_entry))
+        self._life.add_done_callback(lambda _: self._conclude(Ending("terminated")))
+        self._shared.events.emit(StateChanged())
+
+    async def _live(self, stop_on_entry: bool) -> None:
+        try:
+            ending = await self.backend.run(self, stop_on_entry=stop_on_entry)
+        except DebugError as error:
+            ending = Ending(str(error), failed=True)
+        except Exception as error:
+            log.exception("the backend failed")
+            ending = Ending(f"The debugger failed ({error!r}); restart to go on.", failed=True)
+        self._conclude(ending)
+
+    async def end(self) -> None:
+        if self._life and not self._life.done():
+            if not self._life.cancelling():
+                self._life.cancel()
+            await asyncio.wait([self._life])
+
+    def _conclude(self, ending: Ending) -> None:
+        if self.ending:
+            return
+        self.ending, self.stop = ending, None
+        for target in tuple(self.targets):
+            target.ended()
+        self._shared.output.finish_line()
+        self._shared.gate.conclude_move(ending.text)
+        self._shared.events.emit(StateChanged())
+
+    async def threads(self) -> dict[Thread, str]:
+        threads: dict[Thread, str] = {}
+        for target in tuple(self.targets):
+            try:
+                if target.state is not State.STARTING:
+                    threads |= await target.threads()
+            except DebugError:
+                log.debug("%s ended while it was asked for its threads", target.name)
+        return threads
+
+    def add_process(self, debuggee: Debuggee) -> Target:
+        target = Target(debuggee, self._context)
+        self.targets.append(target)
+        if self._has_started:
+            self.has_children = True
+            self.noticed(f"following child {target.name}")
+        return target
+
+    async def configure(self, debuggee: Debuggee) -> None:
+        await self._shared.breakpoints.install(debuggee)
+        for target in self.targets:
+            if target.debuggee is debuggee:
+                target.ready()
+        if not self._has_started:
+            self._has_started = True
+            self._shared.events.emit(StateChanged())
+
+    def printed(self, text: str) -> None:
+        self._shared.output.write(text)
+
+    def logged(self, breakpoint_id: int, text: str) -> None:
+        self._shared.breakpoints.count_hit(breakpoint_id)
+        self._write_log(breakpoint_id, text)
+
+    def _write_log(self, breakpoint_id: int, text: str) -> None:
+        self._shared.output.write_aside(f"[log {breakpoint_id}] {text}")
+
+    def noticed(self, text: str) -> None:
+        self._shared.gate.notice(text)
+
+    def _target_changed(self, target: Target) -> None:
+        if target.state is State.ENDED:
+            self.targets.remove(target)
+        if self.ending:
+            return
+        if self.stop and self.stop.thread.target is target and target.stop is not self.stop:
+            self.stop = None
+            if target.stride and target.state is State.RUNNING:
+                self._stepper = target
+                self._tasks.start(self._lose_patience(target.stride))
+            self._shared.events.emit(StateChanged())
+        elif self.has_children or target.stop is None:
+            if self.stop and target.stop and target.stop.reason is Reason.PAUSE:
+                target.stop.is_news = False  # One pause stops every process, and is told once.
+            self._shared.events.emit(ThreadsChanged())
+        self._offer_focus()
+
+    async def _lose_patience(self, stride: object) -> None:
+        await asyncio.sleep(_STEP_PATIENCE_SECONDS)
+        if self._stepper and self._stepper.stride is stride:
+            self._stepper = None
+            self._offer_focus()
+
+    def _offer_focus(self) -> None:
+        stepper = self._stepper
+        if self.stop or self.ending or (stepper and stepper.state is State.RUNNING):
+            return
+        self._stepper = None
+        stops = [target.stop for target in (stepper, *self.targets) if target and target.stop]
+        if waiting := [stop for stop in stops if stop.is_news]:
+            self.focus(waiting[0])
+
+    def focus(self, stop: Stop) -> None:
+        self.stop = stop
+        stop.snapshot.number = stop.number or next(self._shared.stop_numbers)
+        if stop.is_news:
+            stop.is_news = False
+            place = self._shared.sources.place_of(stop.frame)
+            self._shared.gate.conclude_move(
+                place if stop.reason is Reason.STEP else f"{stop.cause} at {place}"
+            )
+            if self._shared.breakpoints.destination:
+                self._tasks.start(self._shared.breakpoints.aim_at(None))
+        self._shared.events.emit(StateChanged())

@@ -1,0 +1,43 @@
+"""The session: a small front over the parts that hold all debugging state."""
+
+import itertools
+from pathlib import Path
+
+from dbgtui.session.activity import Gate
+from dbgtui.session.backend import PrepareBackend
+from dbgtui.session.breakpoints import Breakpoints
+from dbgtui.session.control import Control
+from dbgtui.session.events import Events
+from dbgtui.session.inspector import Inspector
+from dbgtui.session.locations import Location, parse_location
+from dbgtui.session.model import Actor
+from dbgtui.session.output import Output
+from dbgtui.session.run import Shared
+from dbgtui.session.sources import Sources
+
+
+class Session:
+    def __init__(
+        self,
+        prepare: PrepareBackend,
+        workspace: Path,
+        folder: Path,
+        *,
+        into_libraries: bool = False,
+    ) -> None:
+        self.events = Events()
+        self.gate = Gate(self.events)
+        self.sources = Sources(workspace, folder)
+        self.output = Output(self.events)
+        self.breakpoints = Breakpoints(self.gate, self.events, self.sources)
+        shared = Shared(
+            self.events, self.gate, self.sources, self.output, self.breakpoints, itertools.count(1)
+        )
+        self.control = Control(shared, prepare, into_libraries=into_libraries)
+        self.inspector = Inspector(shared, self.control)
+
+    def locate(self, actor: Actor, text: str) -> Location:
+        return parse_location(text, self.sources, actor.folder)
+
+    async def close(self) -> None:
+        await self.control.close()

@@ -1,0 +1,271 @@
+"""One process of the program: its state, and how a debugger's halts become stops."""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+
+from dbgtui.session.backend import Binding, Debuggee, Halt
+from dbgtui.session.breakpoints import Breakpoint, Breakpoints
+from dbgtui.session.errors import DebugError, EvaluationError, StaleStopError
+from dbgtui.session.hits import LogMessage
+from dbgtui.session.locations import Line
+from dbgtui.session.model import Frame, Move, Page, Reason
+from dbgtui.session.snapshot import Snapshot
+from dbgtui.session.states import Change, State, advance
+from dbgtui.session.stepping import Stride
+from dbgtui.session.tasks import Tasks
+
+_NO_FRAME = Frame(-1, "(no frame)", None, 0)
+
+
+@dataclass(frozen=True)
+class Thread:
+    number: int
+    """Unique among all processes of a run, unlike the debugger's own `id`."""
+    id: int
+    target: "Target"
+
+
+@dataclass(eq=False)
+class Stop:
+    snapshot: Snapshot
+    thread: Thread
+    reason: Reason
+    stack: Page[Frame]
+    """The top of the stack."""
+    detail: str = ""
+    breakpoint: Breakpoint | None = None
+    is_news: bool = True
+    """Still waiting for its turn in the focus."""
+
+    @property
+    def number(self) -> int:
+        return self.snapshot.number
+
+    @property
+    def index(self) -> int:
+        """The frame to look at: the innermost, but after an exception the nearest of the user's."""
+        if self.reason is not Reason.EXCEPTION:
+            return 0
+        return next((i for i, frame in enumerate(self.stack.items) if not frame.is_library), 0)
+
+    @property
+    def frame(self) -> Frame:
+        return self.stack.items[self.index] if self.stack.items else _NO_FRAME
+
+    @property
+    def cause(self) -> str:
+        return f"breakpoint {self.breakpoint.id}" if self.breakpoint else str(self.reason)
+
+
+@dataclass(frozen=True)
+class TargetContext:
+    """What the processes of one run share."""
+
+    breakpoints: Breakpoints
+    thread_numbers: Iterator[int]
+    changed: Callable[["Target"], None]
+    logged: Callable[[int, str], None]
+
+
+class Target:
+    def __init__(self, debuggee: Debuggee, context: TargetContext) -> None:
+        self.debuggee = debuggee
+        self.state = State.STARTING
+        self.stop: Stop | None = None
+        self.stride: Stride | None = None
+        self._context = context
+        self._queue = asyncio.Lock()
+        self._tasks = Tasks()
+        self._halts: deque[Halt] = deque()
+        """Halts not yet examined. Several threads can hit breakpoints at the same moment."""
+        self._snapshot: Snapshot | None = None
+        self._pause_wanted = False
+        self._threads: dict[int, Thread] = {}
+        self._thread_names: asyncio.Task[Mapping[int, str]] | None = None
+
+    @property
+    def name(self) -> str:
+        return f"process {self.debuggee.pid}" if self.debuggee.pid else "the process"
+
+    async def threads(self) -> dict[Thread, str]:
+        if self._thread_names is None:
+            self._thread_names = self._tasks.start(self.debuggee.threads())
+        names = await asyncio.shield(self._thread_names)
+        return {self._thread(native): name for native, name in names.items()}
+
+    def _thread(self, native: int) -> Thread:
+        if native not in self._threads:
+            self._threads[native] = Thread(next(self._context.thread_numbers), native, self)
+        return self._threads[native]
+
+    async def move(self, stride: Stride | None = None) -> None:
+        """Take a step, or without one, continue."""
+        stop = self.stop
+        self._change(Change.RESUME)
+        assert stop is not None
+        self.stride = stride
+        if stride:
+            self._halts.clear()
+        move = stride.move if stride else Move.CONTINUE
+        await self._tasks.finish(self._leave(stop, move))
+
+    async def _leave(self, stop: Stop, move: Move) -> None:
+        try:
+            await self._resume(move, stop.thread.id)
+        except DebugError:
+            if self.state is State.RUNNING and self._snapshot is None:
+                self.stride = None
+                self.halted(Halt(Reason.PAUSE, stop.thread.id))
+            if self.state is not State.ENDED:
+                raise
+
+    async def _resume(self, move: Move, thread: int) -> None:
+        self._expire()
+        if self._halts:
+            self._examine_next()
+            return
+        stride = self.stride
+        async with self._queue:
+            await self.debuggee.resume(
+                move,
+                stride.thread if stride else thread,
+                into_libraries=bool(stride and stride.into_libraries),
+            )
+        if self._pause_wanted and self.state is State.RUNNING:
+            await self.debuggee.pause()
+
+    async def pause(self) -> None:
+        self._pause_wanted = True
+        if self._snapshot is None:
+            await self.debuggee.pause()
+
+    def ready(self) -> None:
+        if self.state is State.STARTING:
+            self._change(Change.READY)
+            self._examine_next()
+
+    def halted(self, halt: Halt) -> None:
+        if self._snapshot is None or halt.reason in (Reason.BREAKPOINT, Reason.EXCEPTION):
+            self._halts.append(halt)
+            self._examine_next()
+
+    def resumed(self) -> None:
+        """The process runs, whether or not we asked for it."""
+        self._halts.clear()
+        self._expire()
+        if self.state is State.STOPPED:
+            self._change(Change.RESUME)
+
+    def ended(self) -> None:
+        if self.state is not State.ENDED:
+            self._expire()
+            self._context.breakpoints.uninstall(self.debuggee)
+            self._change(Change.END)
+
+    def thread_started(self, thread: int) -> None:
+        self._thread(thread)  # Numbered now, so that numbers follow the order of starting.
+        self._threads_changed()
+
+    def thread_exited(self, thread: int) -> None:
+        self._threads.pop(thread, None)
+        self._threads_changed()
+
+    def _threads_changed(self) -> None:
+        self._thread_names = None
+        self._context.changed(self)
+
+    def rebound(self, breakpoint_id: int, binding: Binding) -> None:
+        self._context.breakpoints.rebind(self.debuggee, breakpoint_id, binding)
+
+    def _change(self, change: Change, stop: Stop | None = None) -> None:
+        self.state = advance(self.state, change)
+        if self.stop:
+            self._expire()
+        self.stop = stop
+        self._context.changed(self)
+
+    def _expire(self) -> None:
+        if self._snapshot:
+            self._snapshot.expire()
+            self._snapshot = None
+
+    def _examine_next(self) -> None:
+        if self._halts and self._snapshot is None and self.state is State.RUNNING:
+            self._snapshot = Snapshot(self.debuggee, self._queue)
+            self._tasks.start(self._examine(self._halts.popleft(), self._snapshot))
+
+    async def _examine(self, halt: Halt, snapshot: Snapshot) -> None:
+        thread = self._thread(halt.thread)
+        try:
+            stack = await snapshot.stack(thread.id)
+            if stack.items:
+                halt = await self.debuggee.clarify(halt, stack.items[0])
+            stop = Stop(snapshot, thread, halt.reason, stack, halt.detail)
+            outcome = await self._judge(stop, halt)
+        except StaleStopError:
+            return
+        except DebugError as error:
+            outcome = Stop(snapshot, thread, halt.reason, Page([], 0, 0), str(error))
+        if not snapshot.is_current:
+            return
+        if isinstance(outcome, Move):
+            await self._resume(outcome, thread.id)
+        else:
+            self.stride, self._pause_wanted = None, False
+            self._change(Change.HALT, outcome)
+
+    async def _judge(self, stop: Stop, halt: Halt) -> Stop | Move:
+        """Decide whether a halt is a stop; if not, how the process is to go on."""
+        stride = self.stride
+        if halt.reason is Reason.BREAKPOINT:
+            if await self._breakpoint_stops(stop, halt):
+                return stop
+        elif not (halt.reason is Reason.STEP and stride and stride.climbing):
+            return stop
+        if self._pause_wanted:
+            return Stop(stop.snapshot, stop.thread, Reason.PAUSE, stop.stack)
+        if stride is None:
+            return Move.CONTINUE
+        stack = await stop.snapshot.stack(stride.thread)
+        mid_line = halt.reason is Reason.STEP or halt.thread != stride.thread
+        return stride.next_move(stack, mid_line=mid_line) or Stop(
+            stop.snapshot, self._thread(stride.thread), Reason.STEP, stack
+        )
+
+    async def _breakpoint_stops(self, stop: Stop, halt: Halt) -> bool:
+        breakpoints, frame = self._context.breakpoints, stop.frame
+        place = Line(frame.path, frame.line) if frame.path else None
+        involved = breakpoints.involved(halt.breakpoints, place)
+        if breakpoints.destination in involved:
+            stop.reason = Reason.ARRIVED
+            return True
+        for breakpoint in involved:
+            if await self._hit_stops(breakpoint, stop):
+                stop.breakpoint = stop.breakpoint or breakpoint
+        # A breakpoint that is not ours, such as breakpoint() in the program, always stops.
+        return stop.breakpoint is not None or (halt.breakpoints is None and not involved)
+
+    async def _hit_stops(self, breakpoint: Breakpoint, stop: Stop) -> bool:
+        spec, binding = breakpoint.spec, breakpoint.bindings.get(self.debuggee)
+        self._context.breakpoints.count_hit(breakpoint.id)
+        if binding and binding.filters_hits:
+            return True
+        if spec.hit_condition and not spec.hit_condition.admits(breakpoint.hits):
+            return False
+        if spec.log_message:
+            self._context.logged(breakpoint.id, await _fill_in(spec.log_message, stop))
+        return spec.log_message is None
+
+
+async def _fill_in(message: LogMessage, stop: Stop) -> str:
+    line = ""
+    for text, expression in message.parts:
+        line += text
+        try:
+            if expression:
+                line += (await stop.snapshot.evaluate(expression, stop.frame)).variable.value
+        except EvaluationError as error:
+            line += f"<{error}>"
+    return line

@@ -1,0 +1,161 @@
+"""The command line."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from dbgtui import __version__
+from dbgtui.session.errors import DebugError
+from dbgtui.session.model import Launch
+from dbgtui.session.sources import find_workspace
+from dbgtui.session.text import visible
+from dbgtui.settings import load_settings
+from dbgtui.startup import Mode, Plan, run
+
+_USAGE = """\
+dbgtui [OPTIONS] PROGRAM [ARG…]     debug a program; all after PROGRAM is the program's
+       dbgtui [OPTIONS] -m MODULE [ARG…]   as python -m
+       dbgtui [OPTIONS]                    open empty, and launch from the console or an agent
+       dbgtui --mcp-only [PROGRAM]         no TUI: MCP on stdio, or on HTTP with --http-port
+       dbgtui mcp [OPTIONS]                for an agent: joins this workspace's TUI, if any"""
+
+_LAUNCH_OPTIONS = {
+    "breaks": "-b",
+    "cwd": "--cwd",
+    "env": "--env",
+    "runtime_arg": "--runtime-arg",
+    "adapter": "--adapter",
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise DebugError(f"{message}; see dbgtui --help.")
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="dbgtui",
+        usage=_USAGE,
+        description="A terminal debugger whose live session an AI agent can drive over MCP.",
+        allow_abbrev=False,
+    )
+    add = parser.add_argument
+    add("-b", "--break", dest="breaks", action="append", default=[], metavar="LOCATION",
+        help="run to app.py:12, app.py:/text on the line/ or a function; repeats")  # fmt: skip
+    add("--adapter", metavar="NAME", help="the debugger to use")
+    add("--python", metavar="PATH", help="the interpreter that runs the program")
+    add("--runtime-arg", action="append", default=[], metavar="ARG",
+        help="an argument for the interpreter; repeats")  # fmt: skip
+    add("--cwd", metavar="DIR", help="the program's working directory")
+    add("--env", action="append", default=[], type=_variable, metavar="KEY=VALUE",
+        help="a variable for the program; repeats")  # fmt: skip
+    add("--workspace", metavar="DIR", type=_folder, help="default: the enclosing git root")
+    add("--toolset", choices=["native"], help="the tools that agents are offered")
+    add("--http-port", type=_port, metavar="PORT", help="serve MCP on this loopback port")
+    modes = parser.add_mutually_exclusive_group()
+    modes.add_argument("--mcp-only", action="store_true", help="serve agents without a TUI")
+    modes.add_argument("--no-mcp", action="store_true", help="let no agent in")
+    add("--debug-json", action="store_true", help="write the protocol traffic to a log file")
+    add("--version", action="version", version=f"dbgtui {__version__}")
+    return parser
+
+
+def _variable(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not (name and equals):
+        raise argparse.ArgumentTypeError(f"{text!r} is not KEY=VALUE")
+    return name, value
+
+
+def _folder(text: str) -> Path:
+    if not Path(text).expanduser().is_dir():
+        raise argparse.ArgumentTypeError(f"there is no folder {text}")
+    return Path(text).expanduser().resolve()
+
+
+def _port(text: str) -> int:
+    if not (text.isdecimal() and int(text) < 65536):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a port from 0 to 65535")
+    return int(text)
+
+
+def _split(words: Sequence[str], parser: argparse.ArgumentParser) -> tuple[list[str], list[str]]:
+    """Our options, and the rest. argparse would take a program's `--` and its look-alike flags."""
+    takes_value = {
+        flag for action in parser._actions if action.nargs != 0 for flag in action.option_strings
+    }
+    options: list[str] = []
+    rest = list(words)
+    while rest and rest[0].startswith("-") and not rest[0].startswith("-m"):
+        word = rest.pop(0)
+        if word == "--":
+            break
+        options.append(f"{word}={rest.pop(0)}" if word in takes_value and rest else word)
+    return options, rest
+
+
+def plan_from(words: Sequence[str]) -> Plan:
+    parser = build_parser()
+    options, command = _split(words, parser)
+    is_relay = command[:1] == ["mcp"]
+    if is_relay:
+        more_options, command = _split(command[1:], parser)
+        options += more_options
+    flags = parser.parse_args(options)
+    if is_relay and (command or flags.mcp_only or flags.no_mcp):
+        raise DebugError("dbgtui mcp takes no program and no mode; the agent launches the program.")
+    folder = Path.cwd()
+    workspace = flags.workspace or find_workspace(folder)
+    if is_relay and not folder.resolve().is_relative_to(workspace):
+        folder = workspace  # Editors start their servers just anywhere.
+    given = {name: getattr(flags, name) for name in ("python", "toolset", "http_port")}
+    given |= {name: True for name in ("debug_json", "no_mcp") if getattr(flags, name)}
+    settings = load_settings(workspace, {k: v for k, v in given.items() if v is not None})
+    if is_relay:
+        mode = Mode.RELAY
+    elif flags.mcp_only:
+        mode = Mode.STDIO if settings.http_port is None else Mode.HTTP
+    else:
+        mode = Mode.TUI
+    return Plan(mode, settings, workspace, folder, _launch(flags, command, folder), flags.breaks)
+
+
+def _launch(flags: argparse.Namespace, command: list[str], folder: Path) -> Launch | None:
+    if not command:
+        for name, flag in _LAUNCH_OPTIONS.items():
+            if getattr(flags, name):
+                raise DebugError(f"{flag} is for a program, and none is named; add it at the end.")
+        return None
+    program = module = None
+    if command[0].startswith("-m"):
+        module, *args = (
+            [command[0][2:], *command[1:]] if command[0] != "-m" else command[1:] or [""]
+        )
+        if not module:
+            raise DebugError("-m needs a module; write, say, dbgtui -m pytest.")
+    else:
+        program, *args = command
+    return Launch(
+        folder,
+        program=program,
+        module=module,
+        args=args,
+        cwd=flags.cwd,
+        env=dict(flags.env),
+        python=flags.python,
+        runtime_args=flags.runtime_arg,
+        adapter=flags.adapter,
+    )
+
+
+def main() -> NoReturn:
+    try:
+        sys.exit(run(plan_from(sys.argv[1:])))
+    except DebugError as error:
+        print(f"dbgtui: {visible(str(error))}", file=sys.stderr)
+        sys.exit(2)
+    except KeyboardInterrupt:
+        sys.exit(130)

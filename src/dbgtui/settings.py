@@ -1,0 +1,106 @@
+"""The settings, and where they come from."""
+
+import os
+import re
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any, Literal
+
+import platformdirs
+
+from dbgtui.session.errors import DebugError
+from dbgtui.session.sources import decode_text
+
+ENV_PREFIX = "DBGTUI_"
+
+
+def _setting(default: Any, help: str, *, personal: bool = False, **limits: Any) -> Any:
+    """A `personal` setting is never taken from a workspace, whose files anyone may have written."""
+    metadata = {"help": help, "personal": personal, "limits": limits}
+    return field(default=default, metadata=metadata, repr=not personal)
+
+
+@dataclass(frozen=True)
+class Settings:
+    python: str | None = _setting(None, "The interpreter that runs Python programs.")
+    step_into_libraries: bool = _setting(False, "Whether steps enter library code at the start.")
+    evaluate_timeout: float = _setting(
+        10, "Seconds after which an expression is broken off.", gt=0, le=3600
+    )
+    theme: str = _setting("dbgtui", "The colours: any theme that the palette lists.")
+    toolset: Literal["native"] = _setting("native", "The tools that agents are offered.")
+    http_port: int | None = _setting(
+        None, "The loopback port for MCP over HTTP; by default a free one.", ge=0, le=65535
+    )
+    no_mcp: bool = _setting(False, "Open the TUI without letting agents in.", personal=True)
+    token: str | None = _setting(
+        None,
+        "The bearer token for MCP over HTTP; by default a fresh one for each session.",
+        personal=True,
+        pattern=r"^[!-~]+$",
+    )
+    debug_json: bool = _setting(False, "Write the protocol traffic to a log file.", personal=True)
+
+
+def user_file() -> Path:
+    return platformdirs.user_config_path("dbgtui", appauthor=False) / "config.toml"
+
+
+def load_settings(workspace: Path, flags: Mapping[str, Any]) -> Settings:
+    """Strongest first: flags, variables, the workspace's files, the user's file."""
+    files = {
+        path: values
+        for path, values in (
+            (user_file(), _read(user_file())),
+            _from_workspace(workspace / "pyproject.toml", workspace),
+            _from_workspace(workspace / "dbgtui.toml", workspace),
+        )
+        if values
+    }
+    names = {f"{ENV_PREFIX}{each.name}".upper() for each in fields(Settings)}
+    if not files and not names & {name.upper() for name in os.environ}:
+        return Settings(**flags)
+    # Importing pydantic takes a quarter of a second, so only those who have settings wait for it.
+    from dbgtui.settings_check import combine
+
+    return combine(Settings, ENV_PREFIX, flags, files)
+
+
+def _from_workspace(path: Path, workspace: Path) -> tuple[Path, dict[str, Any]]:
+    if path.name == "pyproject.toml":
+        # A broken pyproject.toml is no reason not to debug, unless it means to hold our settings.
+        is_ours = path.is_file() and re.search(r"tool\s*\.\s*dbgtui|dbgtui\s*=\s*\{", _text(path))
+        values = _read(path).get("tool", {}).get("dbgtui", {}) if is_ours else {}
+        values = _plain_names(values)
+    else:
+        values = _read(path)
+    for each in fields(Settings):
+        if each.metadata["personal"] and each.name in values:
+            raise DebugError(
+                f"{path}: {each.name} cannot be set by a workspace; move it to {user_file()}."
+            )
+    if isinstance(python := values.get("python"), str) and "/" in python:
+        values["python"] = str(workspace / Path(python).expanduser())
+    return path, values
+
+
+def _plain_names(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {name.replace("-", "_").lower(): value for name, value in values.items()}
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        values = tomllib.loads(_text(path)) if path.exists() else {}
+    except tomllib.TOMLDecodeError as error:
+        raise DebugError(f"{path} is not valid TOML: {error}; correct it.") from None
+    return _plain_names(values)
+
+
+def _text(path: Path) -> str:
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        raise DebugError(f"{path} cannot be read ({error.strerror}); check it.") from None
+    return decode_text(data).replace("\r\n", "\n").replace("\r", "\n")

@@ -1,0 +1,60 @@
+"""Merging and checking settings, with pydantic-settings."""
+
+import dataclasses
+import difflib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import Field, ValidationError, create_model
+from pydantic_settings import (
+    BaseSettings,
+    InitSettingsSource,
+    PydanticBaseSettingsSource,
+    SettingsConfigDict,
+)
+
+from dbgtui.session.errors import DebugError
+
+T = TypeVar("T")
+
+
+def combine(
+    shape: type[T], prefix: str, flags: Mapping[str, Any], files: Mapping[Path, Mapping[str, Any]]
+) -> T:
+    """Fill the dataclass `shape` from flags, variables and files; the last file is strongest."""
+
+    class Sources(BaseSettings):
+        model_config = SettingsConfigDict(env_prefix=prefix, env_ignore_empty=True, extra="forbid")
+
+        @classmethod
+        def settings_customise_sources(
+            cls,
+            settings_cls: type[BaseSettings],
+            init_settings: PydanticBaseSettingsSource,
+            env_settings: PydanticBaseSettingsSource,
+            dotenv_settings: PydanticBaseSettingsSource,
+            file_secret_settings: PydanticBaseSettingsSource,
+        ) -> tuple[PydanticBaseSettingsSource, ...]:
+            from_files = [InitSettingsSource(settings_cls, dict(each)) for each in files.values()]
+            return init_settings, env_settings, *reversed(from_files)
+
+    definitions: dict[str, Any] = {
+        each.name: (each.type, Field(each.default, **each.metadata["limits"]))
+        for each in dataclasses.fields(shape)  # type: ignore[arg-type]
+    }
+    model = create_model(shape.__name__, __base__=Sources, **definitions)
+    try:
+        return shape(**dict(model(**flags)))
+    except ValidationError as error:
+        fault = error.errors()[0]
+        name = str(fault["loc"][0])
+        holders = [
+            path for path, values in files.items() if values.get(name, ...) == fault["input"]
+        ]
+        origin = holders[-1] if holders else f"{prefix}{name}".upper()
+        if name in definitions:
+            raise DebugError(f"{origin}: {name} is wrong ({fault['msg']}); correct it.") from None
+        close = difflib.get_close_matches(name, definitions, n=1)
+        advice = f"did you mean {close[0]}?" if close else f"choose from {', '.join(definitions)}."
+        raise DebugError(f"{origin}: there is no setting {name}; {advice}") from None

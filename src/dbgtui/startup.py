@@ -1,0 +1,167 @@
+"""Wiring: builds the session, puts its faces on it, and owns its life."""
+
+import asyncio
+import contextlib
+import dataclasses
+import importlib
+import logging
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from pathlib import Path
+
+from dbgtui.backends.dap.adapter import Options
+from dbgtui.backends.registry import Registry
+from dbgtui.mcp_bridge.discovery import state_folder
+from dbgtui.mcp_bridge.endpoint import Endpoint
+from dbgtui.session.errors import DebugError
+from dbgtui.session.model import PERSON, Launch
+from dbgtui.session.session import Session
+from dbgtui.settings import Settings
+
+
+class Mode(Enum):
+    TUI = auto()
+    STDIO = auto()
+    HTTP = auto()
+    RELAY = auto()
+
+
+@dataclass(frozen=True)
+class Plan:
+    mode: Mode
+    settings: Settings
+    workspace: Path
+    folder: Path
+    launch: Launch | None
+    breakpoints: Sequence[str]
+
+
+def build_session(settings: Settings, workspace: Path, folder: Path) -> Session:
+    registry = Registry(Options(workspace, settings.python, settings.evaluate_timeout))
+    return Session(registry.prepare, workspace, folder, into_libraries=settings.step_into_libraries)
+
+
+def run(plan: Plan) -> int:
+    if plan.mode is Mode.TUI:
+        stdin = _claim_terminal()
+        if plan.launch:
+            plan = dataclasses.replace(plan, launch=dataclasses.replace(plan.launch, stdin=stdin))
+    return asyncio.run(_host(plan))
+
+
+def _claim_terminal() -> int | None:
+    """Put the keyboard on standard input. Returns what was redirected there, for the program."""
+    refusal = DebugError(
+        "There is no terminal to draw on; run dbgtui in one, or use --mcp-only to serve an agent."
+    )
+    if not sys.stderr.isatty():
+        raise refusal
+    if sys.stdin.isatty():
+        return None
+    try:
+        keyboard = os.open("/dev/tty", os.O_RDWR)
+    except OSError:
+        raise refusal from None
+    redirected = os.dup(0)
+    os.dup2(keyboard, 0)
+    os.close(keyboard)
+    return redirected
+
+
+async def _host(plan: Plan) -> int:
+    settings = plan.settings
+    session = build_session(settings, plan.workspace, plan.folder)
+    _start_logging(session, with_traffic=settings.debug_json)
+    async with contextlib.AsyncExitStack() as stack:
+        endpoint = None
+        if plan.mode is not Mode.TUI or not settings.no_mcp:
+            # The port in the settings is for the session that clients are pointed at.
+            port = None if plan.mode is Mode.RELAY else settings.http_port
+            endpoint = Endpoint(session, port, settings.token, has_tui=plan.mode is Mode.TUI)
+            stack.callback(endpoint.close)
+        stack.push_async_callback(session.close)
+        if plan.launch:
+            await session.control.launch(PERSON, plan.launch, plan.breakpoints)
+        if plan.mode is Mode.TUI:
+            return await _show(session, endpoint, settings)
+        assert endpoint is not None
+        return await _serve(plan.mode, session, endpoint, settings)
+
+
+async def _show(session: Session, endpoint: Endpoint | None, settings: Settings) -> int:
+    # In a thread, so that the debugger's handshake goes on meanwhile.
+    await asyncio.to_thread(importlib.import_module, "dbgtui.app.app")
+    from dbgtui.app.app import DebuggerApp
+
+    warnings = [
+        f"An agent is debugging {other.program} in a session of its own ({other.id}), which this "
+        "one does not show; ask it to terminate that, and its next call comes here."
+        for other in (endpoint.neighbours() if endpoint else [])
+    ]
+    app = DebuggerApp(session, settings.theme, warnings)
+
+    async def let_agents_in(endpoint: Endpoint) -> None:
+        await app.has_painted.wait()
+        await asyncio.to_thread(importlib.import_module, "dbgtui.mcp_bridge.headless")
+        from dbgtui.mcp_bridge.headless import serve_http
+
+        await serve_http(session, endpoint, settings.toolset)
+
+    bridge = [asyncio.create_task(let_agents_in(endpoint))] if endpoint else []
+    for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, app.exit, None, 128 + number)
+    try:
+        await app.run_async()
+    finally:
+        await session.close()  # First, so that an agent who is waiting hears of it.
+        for task in bridge:
+            task.cancel()
+            with contextlib.suppress(asyncio.CancelledError):
+                await task
+    return app.return_code or 0
+
+
+async def _serve(mode: Mode, session: Session, endpoint: Endpoint, settings: Settings) -> int:
+    from dbgtui.mcp_bridge import headless
+
+    async def die(number: int) -> None:
+        # A thread is blocked on standard input, so there is no orderly way out.
+        await session.close()
+        endpoint.close()
+        os._exit(128 + number)
+
+    loop = asyncio.get_running_loop()
+    for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
+        loop.add_signal_handler(number, lambda n: loop.create_task(die(n)), number)
+    if mode is Mode.HTTP:
+        token = "the one that you set" if settings.token else f'"token" in {endpoint.record.path}'
+        print(
+            f"dbgtui: serving MCP at {endpoint.url}; the bearer token is {token}", file=sys.stderr
+        )
+    serve = {
+        Mode.HTTP: headless.serve_http,
+        Mode.STDIO: headless.serve_own_stdio,
+        Mode.RELAY: headless.serve_relay,
+    }[mode]
+    await serve(session, endpoint, settings.toolset)
+    return 0
+
+
+def _start_logging(session: Session, *, with_traffic: bool) -> None:
+    """Log to a file, made only if there is something to say: the terminal and stdio are taken."""
+    path = state_folder() / "logs" / f"{os.getpid()}.log"
+    handler: logging.Handler = logging.NullHandler()
+    with contextlib.suppress(OSError):
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if os.access(path.parent, os.W_OK):
+            handler = logging.FileHandler(path, encoding="utf-8", delay=True)
+    logging.raiseExceptions = False
+    logging.basicConfig(handlers=[handler], format="%(asctime)s %(name)s %(message)s")
+    logging.captureWarnings(True)
+    if with_traffic:
+        logging.getLogger("dbgtui.wire").setLevel(logging.DEBUG)
+        session.gate.notice(f"Protocol traffic goes to {path}")
