@@ -1,0 +1,1 @@
+"""The agent's face: the session as MCP tools."""

@@ -1,0 +1,87 @@
+"""The small files by which sessions are found. They hold secrets, for their owner's eyes only."""
+
+import contextlib
+import dataclasses
+import json
+import os
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import platformdirs
+import psutil
+
+
+def state_folder() -> Path:
+    # Not the runtime folder: an agent and a terminal may disagree on XDG_RUNTIME_DIR.
+    return platformdirs.user_state_path("dbgtui", appauthor=False)
+
+
+@dataclass(frozen=True)
+class Record:
+    pid: int
+    started: float
+    """When that process began, since its pid will be used again."""
+    workspace: str
+    port: int
+    has_tui: bool
+    relay_secret: str = dataclasses.field(repr=False)
+    token: str | None = dataclasses.field(repr=False)
+    """For direct HTTP clients. The lasting DBGTUI_TOKEN is never written down."""
+    program: str | None = None
+    """What is being debugged right now."""
+
+    @property
+    def id(self) -> str:
+        return str(self.pid)
+
+    @property
+    def path(self) -> Path:
+        return state_folder() / "sessions" / f"{self.id}.json"
+
+    @property
+    def is_alive(self) -> bool:
+        try:
+            process = psutil.Process(self.pid)
+            is_same = abs(process.create_time() - self.started) < 2
+            return is_same and process.status() != psutil.STATUS_ZOMBIE
+        except psutil.Error:
+            return False
+
+    def describe(self) -> str:
+        kind = "TUI" if self.has_tui else "headless"
+        return f"{self.id}: {kind} in {self.workspace}, debugging {self.program or 'nothing'}"
+
+    def publish(self) -> None:
+        self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        descriptor, draft = tempfile.mkstemp(dir=self.path.parent)  # Made with mode 0600.
+        with os.fdopen(descriptor, "w") as file:
+            json.dump(dataclasses.asdict(self), file)
+        Path(draft).replace(self.path)
+
+    def withdraw(self) -> None:
+        with contextlib.suppress(OSError):
+            self.path.unlink()
+
+
+def running_sessions() -> list[Record]:
+    """The sessions of this user, oldest first. The files of dead ones are removed."""
+    known = {field.name for field in dataclasses.fields(Record)}
+    records = []
+    for path in (state_folder() / "sessions").glob("*.json"):
+        with contextlib.suppress(OSError, ValueError, TypeError, AttributeError):
+            fields = json.loads(path.read_bytes())
+            record = Record(**{name: value for name, value in fields.items() if name in known})
+            if record.is_alive:
+                records.append(record)
+            else:
+                path.unlink()
+    return sorted(records, key=lambda record: record.started)
+
+
+def describe_sessions(current_id: str) -> str:
+    lines = [
+        record.describe() + (" (in use)" if record.id == current_id else "")
+        for record in running_sessions()
+    ]
+    return "\n".join(lines) or "no sessions are running"

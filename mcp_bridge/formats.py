@@ -1,0 +1,90 @@
+"""The pieces that replies are made of. An agent pays for each character."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from dbgtui.session.model import Frame, Page
+from dbgtui.session.output import Output
+from dbgtui.session.session import Session
+from dbgtui.session.snapshot import Value
+from dbgtui.session.states import State
+from dbgtui.session.text import clip, plural, visible
+
+SHORT_VALUE = 160
+LONG_VALUE = 8_000
+_SOURCE_WIDTH = 240
+_OUTPUT_WIDTH = 500
+_LISTED_THREADS = 40
+_PLAIN_TYPES = {"", "int", "float", "str", "bool", "bytes", "NoneType", "list", "dict", "tuple"}
+
+
+def assignment(value: Value, limit: int = SHORT_VALUE) -> str:
+    """`name = value`, with the type where the value does not show it."""
+    variable = value.variable
+    is_evident = variable.type in _PLAIN_TYPES or variable.type in variable.value[:limit]
+    kind = "" if is_evident else f" ({variable.type})"
+    return visible(f"{clip(variable.name, limit)} = {clip(variable.value, limit)}{kind}")
+
+
+def labelled(label: str, items: Sequence[str]) -> list[str]:
+    """Items behind a label: on its line if they are short, else one to a line."""
+    if not items:
+        return []
+    if len(items) == 1 or sum(map(len, items)) <= 90:
+        return [f"{label}: {'; '.join(items)}"]
+    return [f"{label}:", *(f"  {item}" for item in items)]
+
+
+def listing(page: Page[Value], path: str | None) -> list[str]:
+    """A page of variables, and how to get the next."""
+    lines = [assignment(value) for value in page.items if not value.variable.is_definition]
+    if names := [value.variable.name for value in page.items if value.variable.is_definition]:
+        lines.append(f"(defined or imported: {clip(', '.join(names), 400)})")
+    if page.remaining:
+        which = f"path={path!r}, " if path else ""
+        lines.append(f"… {page.remaining:,} more: variables({which}start={page.end})")
+    return lines
+
+
+def source_lines(session: Session, path: Path, first: int, last: int, marked: int) -> list[str]:
+    text = session.sources.lines(path)
+    numbers = range(max(1, first), min(len(text), last) + 1)
+    width = len(str(numbers.stop - 1))
+    return [
+        f"{'→' if number == marked else ' '} {number:>{width}} "
+        + visible(clip(text[number - 1].expandtabs(4), _SOURCE_WIDTH)).rstrip()
+        for number in numbers
+    ]
+
+
+def frame_line(session: Session, frame: Frame) -> str:
+    return visible(f"{frame.function} at {session.sources.place_of(frame)}")
+
+
+def stack_lines(session: Session, page: Page[Frame]) -> list[str]:
+    return [
+        f"#{index} {frame_line(session, frame)}"
+        for index, frame in enumerate(page.items, page.start)
+    ]
+
+
+def output_lines(output: Output, indexes: Iterable[int]) -> list[str]:
+    return [clip(output.plain(index).rstrip(), _OUTPUT_WIDTH) for index in indexes]
+
+
+async def thread_lines(session: Session) -> list[str]:
+    run = session.control.live_run()
+    threads = await run.threads()
+    lines = []
+    for thread, name in list(threads.items())[:_LISTED_THREADS]:
+        line, stop = f"{thread.number} {visible(name)}", thread.target.stop
+        if run.has_children:
+            line += f" in {thread.target.name}"
+        if stop and stop.thread == thread:
+            line += f" ({stop.cause} at {session.sources.place_of(stop.frame)})"
+        elif thread.target.state is State.RUNNING:
+            line += " (running)"
+        lines.append(line)
+    if len(threads) > _LISTED_THREADS:
+        lines.append(f"… {plural(len(threads) - _LISTED_THREADS, 'more thread')}")
+    return lines

@@ -1,0 +1,43 @@
+"""Who may reach the HTTP server. Access to the session is the right to run code."""
+
+import hmac
+from urllib.parse import urlsplit
+
+from starlette.datastructures import Headers
+from starlette.responses import PlainTextResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+_LOOPBACK_NAMES = {"127.0.0.1", "localhost", "::1"}
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, secret: str) -> None:
+        self._app = app
+        self._expected = secret.encode()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        handler = self._refusal(Headers(scope=scope)) or self._app
+        await handler(scope, receive, send)
+
+    def _refusal(self, headers: Headers) -> PlainTextResponse | None:
+        # A web page can reach loopback through a name of its own, and then sends that name.
+        if not _is_loopback(f"//{headers.get('host', '')}"):
+            return PlainTextResponse("This server answers only as 127.0.0.1 or localhost.", 421)
+        if "origin" in headers and not _is_loopback(headers["origin"]):
+            return PlainTextResponse("Pages from other origins may not use this server.", 403)
+        scheme, _, given = headers.get("authorization", "").partition(" ")
+        is_right = hmac.compare_digest(given.strip().encode("latin-1"), self._expected)
+        if scheme.lower() != "bearer" or not is_right:
+            return PlainTextResponse(
+                "The token is missing or wrong; send the header Authorization: Bearer TOKEN.",
+                401,
+                {"WWW-Authenticate": "Bearer"},
+            )
+        return None
+
+
+def _is_loopback(url: str) -> bool:
+    try:
+        return urlsplit(url).hostname in _LOOPBACK_NAMES
+    except ValueError:
+        return False

@@ -1,0 +1,51 @@
+"""Serving tool calls on this process's own session."""
+
+import logging
+
+from dbgtui.mcp_bridge.reports import news
+from dbgtui.mcp_bridge.seat import Seat
+from dbgtui.mcp_bridge.tool import Call, Directory, Reply, Request
+from dbgtui.mcp_bridge.toolsets import TOOLSETS
+from dbgtui.session.errors import DebugError
+from dbgtui.session.model import Actor
+from dbgtui.session.session import Session
+from dbgtui.session.text import clip, visible_lines
+
+log = logging.getLogger(__name__)
+wire = logging.getLogger("dbgtui.wire")
+
+_MAX_SEATS = 64
+_MAX_REPLY_CHARACTERS = 60_000
+
+
+class ToolHost:
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self._seats: dict[Actor, Seat] = {}
+
+    async def call(self, request: Request, directory: Directory) -> Reply:
+        seat = self._seat_of(request.agent)
+        self.session.gate.greet(request.agent)
+        failed = True
+        try:
+            tool = TOOLSETS[request.toolset].find(request.tool)
+            arguments = tool.parse(request.arguments)
+            text = await tool.handler(Call(self.session, seat, directory), arguments)
+            failed = False
+        except DebugError as error:
+            text = str(error)
+        except Exception as error:
+            log.exception("the tool %s failed", request.tool)
+            text = f"dbgtui failed in {request.tool} ({error!r}); the session lives, so go on."
+        text = "\n".join([clip(text, _MAX_REPLY_CHARACTERS), *await news(self.session, seat)])
+        reply = Reply("\n".join(visible_lines(text)), failed)
+        wire.debug("%s\n%s", request, reply)
+        return reply
+
+    def _seat_of(self, agent: Actor) -> Seat:
+        seat = self._seats.pop(agent, None) or Seat(agent)
+        seat.agent = agent
+        self._seats[agent] = seat
+        if len(self._seats) > _MAX_SEATS:
+            del self._seats[next(iter(self._seats))]
+        return seat

@@ -1,0 +1,103 @@
+"""The HTTP server of a process that hosts a session.
+
+`/mcp` and `/mcp/NAME` are streamable HTTP, behind the token. `/relay` takes the calls that
+`dbgtui mcp` forwards, behind a secret of its own.
+"""
+
+import asyncio
+import contextlib
+import functools
+from collections.abc import AsyncIterator, Iterator
+
+import uvicorn
+from mcp.server.streamable_http_manager import StreamableHTTPASGIApp, StreamableHTTPSessionManager
+from pydantic import TypeAdapter, ValidationError
+from sse_starlette.sse import AppStatus
+from starlette.requests import Request as HttpRequest
+from starlette.responses import PlainTextResponse, Response
+from starlette.routing import Route, Router, request_response
+
+from dbgtui.mcp_bridge.endpoint import Endpoint
+from dbgtui.mcp_bridge.guard import Guard
+from dbgtui.mcp_bridge.host import ToolHost
+from dbgtui.mcp_bridge.server import build_server
+from dbgtui.mcp_bridge.tool import Reply, Request
+from dbgtui.mcp_bridge.toolsets import TOOLSETS
+from dbgtui.session.model import Actor
+
+REQUEST = TypeAdapter(Request)
+REPLY = TypeAdapter(Reply)
+
+
+class _Server(uvicorn.Server):
+    @contextlib.contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        yield  # Signals belong to the process that we are a guest in.
+
+
+@contextlib.asynccontextmanager
+async def serving(host: ToolHost, endpoint: Endpoint, own_toolset: str) -> AsyncIterator[None]:
+    serve = functools.partial(host.call, directory=endpoint)
+    managers = {
+        name: StreamableHTTPSessionManager(build_server(toolset, _direct_client, serve))
+        for name, toolset in TOOLSETS.items()
+    }
+    paths = {"/mcp": own_toolset} | {f"/mcp/{name}": name for name in managers}
+    routes = [
+        Route(path, Guard(StreamableHTTPASGIApp(managers[name]), endpoint.token))
+        for path, name in paths.items()
+    ]
+    relay = request_response(functools.partial(_relayed, host, endpoint))
+    routes.append(Route("/relay", Guard(relay, endpoint.record.relay_secret)))
+
+    @contextlib.asynccontextmanager
+    async def lifespan(_: object) -> AsyncIterator[None]:
+        async with contextlib.AsyncExitStack() as stack:
+            for manager in managers.values():
+                await stack.enter_async_context(manager.run())
+            yield
+
+    config = uvicorn.Config(
+        Router(routes, lifespan=lifespan),
+        log_config=None,
+        access_log=False,
+        ws="none",
+        lifespan="on",
+        timeout_graceful_shutdown=1,
+    )
+    server = _Server(config)
+    AppStatus.should_exit = False
+    running = asyncio.create_task(server.serve([endpoint.socket]))
+    try:
+        yield
+    finally:
+        # Without the first, an older client's open event stream holds up the exit.
+        AppStatus.should_exit = server.should_exit = True
+        await running
+
+
+def _direct_client(name: str) -> Actor:
+    return Actor(f"http:{name}", name)
+
+
+async def _relayed(host: ToolHost, endpoint: Endpoint, http: HttpRequest) -> Response:
+    """POST is a call, and is cancelled if its connection closes. DELETE is a farewell."""
+    try:
+        request = REQUEST.validate_json(await http.body())
+    except ValidationError:
+        request = None
+    if request is None or request.toolset not in TOOLSETS or not request.agent.is_agent:
+        return PlainTextResponse("Use the same version of dbgtui on both sides.", 400)
+    if http.method == "DELETE":
+        host.session.gate.dismiss(request.agent)
+        return Response(status_code=204)
+    call = asyncio.create_task(host.call(request, endpoint))
+    hang_up = asyncio.ensure_future(http.receive())
+    try:
+        await asyncio.wait([call, hang_up], return_when=asyncio.FIRST_COMPLETED)
+        if not call.done():
+            return Response(status_code=204)
+        return Response(REPLY.dump_json(call.result()), media_type="application/json")
+    finally:
+        call.cancel()
+        hang_up.cancel()

@@ -1,0 +1,203 @@
+"""Telling an agent where the program is, and what others did since its last reply."""
+
+import itertools
+import textwrap
+
+from dbgtui.mcp_bridge import formats
+from dbgtui.mcp_bridge.seat import Seat
+from dbgtui.session.activity import Activity, Effect
+from dbgtui.session.errors import DebugError, StaleStopError
+from dbgtui.session.inspector import Viewpoint
+from dbgtui.session.model import DEBUGGER, Page
+from dbgtui.session.session import Session
+from dbgtui.session.snapshot import Value
+from dbgtui.session.target import Stop
+from dbgtui.session.text import clip, plural, visible
+
+_SOURCE_CONTEXT = 2
+_STACK_TOP = 4
+_LOCALS = 40
+_OUTPUT_HEAD, _OUTPUT_TAIL = 8, 20
+_MEANWHILE = 8
+
+
+async def report(session: Session, seat: Seat, *, whole: bool = False) -> str:
+    """The state of the program now. Within one frame, only what changed unless `whole`."""
+    while stop := session.control.stop:
+        try:
+            lines = await _stop_report(session, seat, stop, whole)
+            break
+        except StaleStopError:
+            await session.control.wait(1)  # Someone moved it on; tell where it gets to.
+    else:
+        lines = [_state_line(session, seat)]
+    return "\n".join([*lines, *new_output(session, seat)])
+
+
+def _state_line(session: Session, seat: Seat) -> str:
+    run = session.control.run
+    if run is None:
+        return "no program; launch one"
+    if run.ending is None:
+        return f"still {run.state}; wait for it, pause it, or send_input if it is asking"
+    seat.situation = run.ending
+    if run.ending.failed:
+        raise DebugError("\n".join([run.ending.text, *new_output(session, seat)]))
+    return run.ending.text
+
+
+async def _stop_report(session: Session, seat: Seat, stop: Stop, whole: bool) -> list[str]:
+    frame = stop.frame
+    identity: object = (stop.thread, stop.stack.total - stop.index, frame.function, frame.path)
+    is_new_frame = whole or identity != seat.frame
+    try:
+        page = await stop.snapshot.locals(frame)
+        variables = _all_locals(page) if is_new_frame else _changed_locals(page, seat)
+    except StaleStopError:
+        raise
+    except DebugError as error:
+        page, variables, identity = Page([], 0, 0), [f"locals: {error}"], None
+    lines = [
+        await _headline(session, stop),
+        *([clip(stop.detail, 1_000)] if stop.detail else []),
+        *_source(session, stop, _SOURCE_CONTEXT if is_new_frame else 0),
+        *(_stack(session, stop) if is_new_frame else []),
+        *variables,
+        *formats.labelled("watches", await _watches(session, stop)),
+        *formats.labelled("also stopped", _waiting_stops(session, stop)),
+    ]
+    seat.situation, seat.frame = stop, identity
+    seat.locals = {value.variable.name: value.variable.value for value in page.items}
+    return lines
+
+
+async def _headline(session: Session, stop: Stop) -> str:
+    parts = [f"stop {stop.number}", stop.cause, formats.frame_line(session, stop.frame)]
+    if stop.index:
+        parts[-1] += f" (frame {stop.index})"
+    run, target = session.control.run, stop.thread.target
+    if stop.thread.number != 1:
+        name = (await target.threads()).get(stop.thread, "")
+        parts.append(visible(f"thread {stop.thread.number} {name}".strip()))
+    if run and run.has_children:
+        parts.append(target.name)
+    return " · ".join(parts)
+
+
+def _source(session: Session, stop: Stop, context: int) -> list[str]:
+    path, line = stop.frame.path, stop.frame.line
+    try:
+        if path is None:
+            return []
+        lines = formats.source_lines(session, path, line - context, line + context, line)
+    except DebugError as error:
+        return [str(error)]
+    # Indentation that all the lines share says nothing.
+    gutter = len(f"→ {min(line + context, len(session.sources.lines(path)))} ")
+    code = textwrap.dedent("\n".join(each[gutter:] for each in lines)).split("\n")
+    return [f"{each[:gutter]}  {text}".rstrip() for each, text in zip(lines, code, strict=False)]
+
+
+def _stack(session: Session, stop: Stop) -> list[str]:
+    if stop.stack.total < 2:
+        return []
+    shown = sorted({*range(min(_STACK_TOP, len(stop.stack.items))), stop.index})
+    lines = [f"#{i} {formats.frame_line(session, stop.stack.items[i])}" for i in shown]
+    if stop.stack.total > len(shown):
+        lines.append(f"… {plural(stop.stack.total - len(shown), 'more frame')}")
+    return formats.labelled("stack", lines)
+
+
+def _all_locals(page: Page[Value]) -> list[str]:
+    values = [value for value in page.items if not value.variable.is_definition]
+    lines = [formats.assignment(value) for value in values[:_LOCALS]]
+    if len(values) > _LOCALS or page.remaining:
+        lines.append(f"… more: variables(start={len(lines)})")
+    return formats.labelled("locals", lines)
+
+
+def _changed_locals(page: Page[Value], seat: Seat) -> list[str]:
+    now = {value.variable.name: value for value in page.items}
+    changed = [
+        _change(value, seat.locals.get(name, ""))
+        for name, value in now.items()
+        if seat.locals.get(name) != value.variable.value and not value.variable.is_definition
+    ]
+    if len(changed) > _LOCALS or page.remaining:
+        changed[_LOCALS:] = ["… more may have changed: see variables"]
+    gone = [] if page.remaining else [name for name in seat.locals if name not in now]
+    return formats.labelled("changed", changed) + formats.labelled("gone", gone[:_LOCALS])
+
+
+def _change(value: Value, before: str) -> str:
+    """A changed value; of a long one, the part where it differs."""
+    now = value.variable.value
+    same = sum(1 for _ in itertools.takewhile(lambda pair: pair[0] == pair[1], zip(now, before)))  # noqa: B905
+    if same < formats.SHORT_VALUE:
+        return formats.assignment(value)
+    return visible(f"{value.variable.name} = …{clip(now[same - 40 :], formats.SHORT_VALUE)}")
+
+
+async def _watches(session: Session, stop: Stop) -> list[str]:
+    results = await session.inspector.watched(Viewpoint.of(stop))
+    return [formats.assignment(each) for each in results.values() if isinstance(each, Value)]
+
+
+def _waiting_stops(session: Session, focus: Stop) -> list[str]:
+    targets = session.control.run.targets if session.control.run else []
+    return [
+        f"thread {stop.thread.number} in {target.name} ({stop.cause})"
+        for target in targets
+        if (stop := target.stop) and stop is not focus
+    ]
+
+
+def new_output(session: Session, seat: Seat) -> list[str]:
+    output = session.output
+    unread, seat.output = output.unread(seat.output), output.mark
+    kept = range(max(unread.start, output.first), unread.stop)
+    if len(unread) <= _OUTPUT_HEAD + _OUTPUT_TAIL + 1:
+        lines = formats.output_lines(output, kept)
+    else:
+        head = kept[:_OUTPUT_HEAD] if kept.start == unread.start else kept[:0]
+        left_out = plural(len(unread) - len(head) - _OUTPUT_TAIL, "line")
+        lines = [
+            *formats.output_lines(output, head),
+            f"… {left_out} left out: output(since={kept.start + len(head)})",
+            *formats.output_lines(output, kept[-_OUTPUT_TAIL:]),
+        ]
+    if len(lines) > 1:
+        return ["output:", *(f"  {line}" for line in lines)]
+    return [f"output: {line}" for line in lines]
+
+
+async def news(session: Session, seat: Seat) -> list[str]:
+    """What others did since this agent's last reply, and the stop that it has not been told of."""
+    entries = session.gate.since(seat.activity)
+    seat.activity = entries[-1].number if entries else seat.activity
+    theirs = [
+        each for each in entries if each.actor != seat.agent and each.effect is not Effect.READS
+    ]
+    lines = [
+        _retell(list(run))
+        for _, run in itertools.groupby(theirs, key=lambda each: (each.actor, each.text))
+    ]
+    if len(lines) > _MEANWHILE:
+        lines[:-_MEANWHILE] = [f"… {plural(len(lines) - _MEANWHILE, 'earlier action')}"]
+    lines = [f"meanwhile: {line}" for line in lines]
+    run = session.control.run
+    situation = run and (run.stop or run.ending)
+    if situation and situation is not seat.situation:
+        try:
+            lines.append(f"now: {await report(session, seat)}")
+        except DebugError as error:
+            lines.append(f"now: {error}")
+    return lines
+
+
+def _retell(repeats: list[Activity]) -> str:
+    last = repeats[-1]
+    text = last.text if last.actor == DEBUGGER else f"{last.actor.name} {last.text}"
+    times = f" {len(repeats)} times" if len(repeats) > 1 else ""
+    outcome = f" → {last.outcome}" if last.outcome else ""
+    return visible(clip(f"{text}{times}{outcome}", 400))

@@ -1,0 +1,19 @@
+"""What one agent has been told so far, so that its next reply need hold only the news."""
+
+from dataclasses import dataclass, field
+
+from dbgtui.session.model import Actor
+from dbgtui.session.output import Mark
+
+
+@dataclass
+class Seat:
+    agent: Actor
+    output: Mark = field(default_factory=Mark)
+    activity: int = 0
+    """The number of the last entry of the activity log that it was told of."""
+    situation: object = None
+    """The stop or the ending of its last report."""
+    frame: object = None
+    """What tells the frame of its last report from other frames."""
+    locals: dict[str, str] = field(default_factory=dict)

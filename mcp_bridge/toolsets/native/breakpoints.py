@@ -1,0 +1,53 @@
+"""The tools that set and remove breakpoints."""
+
+from pydantic import Field
+
+from dbgtui.mcp_bridge.tool import Arguments, Call
+from dbgtui.session.states import State
+
+LOCATION = "app.py:12, app.py:/text on the line/, or a function's name"
+
+
+class SetBreakpoint(Arguments):
+    location: str = Field(description=f"{LOCATION}; or the id of a breakpoint to change")
+    condition: str | None = Field(None, description="stop only when this expression is true")
+    hit_condition: str | None = Field(None, description="3 (third hit only), >=3, or %3")
+    log_message: str | None = Field(
+        None, description="log this, with {expressions} filled in, and do not stop"
+    )
+    enabled: bool = True
+
+
+async def set_breakpoint(call: Call, arguments: SetBreakpoint) -> str:
+    """Set a breakpoint, before launch or at any time. It replaces the one at that location;
+    with only `enabled` given, it switches that one on or off."""
+    breakpoints, text = call.session.breakpoints, arguments.location
+    if text.strip().isdecimal():
+        location = breakpoints.find(call.agent, text).spec.location
+    else:
+        location = call.session.locate(call.agent, text)
+    breakpoint = breakpoints.at(location)
+    if breakpoint and arguments.model_fields_set == {"location", "enabled"}:
+        await breakpoints.enable(call.agent, breakpoint, arguments.enabled)
+    else:
+        terms = arguments.model_dump(exclude={"location"})
+        breakpoint = await breakpoints.set(call.agent, location, **terms)
+    is_waiting = call.session.control.state in (State.EMPTY, State.ENDED)
+    return breakpoints.describe(breakpoint) + (", for the next launch" if is_waiting else "")
+
+
+class RemoveBreakpoint(Arguments):
+    location: str = Field(description="a location, an id, or `all` for all of your own")
+
+
+async def remove_breakpoint(call: Call, arguments: RemoveBreakpoint) -> str:
+    """Remove a breakpoint."""
+    breakpoints = call.session.breakpoints
+    if arguments.location == "all":
+        doomed = [each for each in breakpoints if each.owner == call.agent]
+    else:
+        doomed = [breakpoints.find(call.agent, arguments.location)]
+    names = [f"breakpoint {each.id} at {breakpoints.place_of(each)}" for each in doomed]
+    for breakpoint in doomed:
+        await breakpoints.remove(call.agent, breakpoint)
+    return f"removed {', '.join(names)}" if names else "you have no breakpoints"

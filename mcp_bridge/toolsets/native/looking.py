@@ -1,0 +1,199 @@
+"""The tools that look into the program."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from dbgtui.mcp_bridge import formats
+from dbgtui.mcp_bridge.reports import new_output, report
+from dbgtui.mcp_bridge.tool import Arguments, Call
+from dbgtui.session.errors import DebugError
+from dbgtui.session.inspector import Viewpoint
+from dbgtui.session.locations import Line, parse_place
+from dbgtui.session.model import PERSON
+from dbgtui.session.snapshot import Value
+from dbgtui.session.target import Thread
+from dbgtui.session.text import clip, plural, visible
+
+_OUTPUT_PAGE = 100
+_FRAMES_OF_EACH_THREAD = 8
+_THREADS_WITH_STACKS = 40
+_FIELDS_OF_A_RESULT = 20
+
+
+async def status(call: Call, _: Arguments) -> str:
+    """The whole picture: state, stop, all locals, breakpoints, threads, and what the person is
+    looking at."""
+    session, run = call.session, call.session.control.run
+    lines = [f"program: {run.launch.title}"] if run else []
+    lines.append(await report(session, call.seat, whole=True))
+    breakpoints = [
+        visible(session.breakpoints.describe(each).removeprefix("breakpoint "))
+        + ("" if each.owner == call.agent else f", set by {each.owner.name}")
+        for each in session.breakpoints
+    ]
+    lines += formats.labelled("breakpoints", breakpoints)
+    if session.control.state.is_live:
+        lines += formats.labelled("threads", await formats.thread_lines(session))
+    if PERSON in session.gate.present:
+        at = session.inspector.selection
+        frame = at and f"frame {at.index} of thread {at.thread.number}"
+        place = at and f", looking at {frame}, {formats.frame_line(session, at.frame)}"
+        lines.append(f"the person is here{place or ''}")
+    return "\n".join(lines)
+
+
+class Stack(Arguments):
+    thread: int | Literal["all"] | None = Field(None, description="default: the one that stopped")
+    start: int = Field(0, ge=0)
+    count: int | None = Field(None, ge=1, le=200, description="default 20; for all threads, 8")
+
+
+async def stack(call: Call, arguments: Stack) -> str:
+    """List the frames of one thread, or of all threads in all processes."""
+    session = call.session
+
+    async def frames_of(thread: Thread, count: int) -> list[str]:
+        page = await session.inspector.stack(call.agent, thread, arguments.start, count)
+        more = f"… {page.remaining:,} more: stack(thread={thread.number}, start={page.end})"
+        return formats.stack_lines(session, page) + ([more] if page.remaining else [])
+
+    if arguments.thread != "all":
+        thread = (await _viewpoint(call, arguments.thread, 0)).thread
+        lines = await frames_of(thread, arguments.count or 20)
+        return "\n".join(lines) or f"the stack has no frame {arguments.start}"
+    lines = []
+    threads = list((await session.control.live_run().threads()).items())
+    for thread, name in threads[:_THREADS_WITH_STACKS]:
+        lines.append(visible(f"thread {thread.number} {name} in {thread.target.name}"))
+        if thread.target.stop is None:
+            lines.append("  running; pause to see its stack")
+        else:
+            frames = await frames_of(thread, arguments.count or _FRAMES_OF_EACH_THREAD)
+            lines += [f"  {line}" for line in frames]
+    if rest := [str(thread.number) for thread, _ in threads[_THREADS_WITH_STACKS:]]:
+        lines.append(f"… ask for the other threads by number: {clip(' '.join(rest), 800)}")
+    return "\n".join(lines)
+
+
+class InFrame(Arguments):
+    frame: int | None = Field(None, ge=0, description="0 is innermost; default: that of the stop")
+    thread: int | None = None
+
+
+async def _viewpoint(call: Call, thread: int | None, frame: int | None) -> Viewpoint:
+    inspector = call.session.inspector
+    return await inspector.viewpoint(
+        None if thread is None else await inspector.thread(thread), frame
+    )
+
+
+class Variables(InFrame):
+    path: str | None = Field(None, description="order.items[3], or a scope such as Globals")
+    start: int = Field(0, ge=0)
+    count: int = Field(50, ge=1, le=200)
+
+
+async def variables(call: Call, arguments: Variables) -> str:
+    """List the locals, or one variable and what it holds. Evaluates nothing."""
+    at = await _viewpoint(call, arguments.thread, arguments.frame)
+    value = await call.session.inspector.lookup(call.agent, at, arguments.path)
+    page = await value.children(arguments.start, arguments.count)
+    lines = formats.listing(page, arguments.path)
+    if arguments.start and not page.items:
+        lines = [f"nothing from {arguments.start} on; it has {page.total:,} in all"]
+    if not value.path:
+        return "\n".join(lines) or "no variables"
+    limit = formats.SHORT_VALUE if value.variable.has_children else formats.LONG_VALUE
+    return "\n".join([formats.assignment(value, limit), *(f"  {line}" for line in lines)])
+
+
+class Evaluate(InFrame):
+    expression: str
+
+
+async def evaluate(call: Call, arguments: Evaluate) -> str:
+    """Evaluate an expression in a frame, or run a statement such as `x = 5`."""
+    at = await _viewpoint(call, arguments.thread, arguments.frame)
+    value = await call.session.inspector.evaluate(call.agent, at, arguments.expression)
+    lines = [clip(value.variable.value, formats.LONG_VALUE) or "done", *await _fields(value)]
+    return "\n".join([*lines, *new_output(call.session, call.seat)])
+
+
+async def _fields(value: Value) -> list[str]:
+    """The fields of a result whose own text, like `<Order object at 0x…>`, tells nothing."""
+    if not value.variable.value.startswith("<") or " at 0x" not in value.variable.value:
+        return []
+    page = await value.children()
+    lines = [formats.assignment(field) for field in page.items[:_FIELDS_OF_A_RESULT]]
+    if page.total > len(lines):
+        lines.append(f"… {plural(page.total - len(lines), 'more field')}")
+    return [f"  {line}" for line in lines]
+
+
+class Source(Arguments):
+    location: str | None = Field(None, description="a file, or file:line; default: the stop")
+    lines: int = Field(20, ge=1, le=400, description="how many, around the line")
+
+
+async def source(call: Call, arguments: Source) -> str:
+    """Show numbered source lines, of libraries too."""
+    session, stop = call.session, call.session.control.stop
+    if arguments.location:
+        place = parse_place(arguments.location, session.sources, call.agent.folder)
+    elif stop and stop.frame.path:
+        place = Line(stop.frame.path, stop.frame.line)
+    else:
+        raise DebugError("The program is not stopped in a source file; give a location.")
+    first = max(1, place.line - arguments.lines // 2)
+    current = stop.frame.line if stop and stop.frame.path == place.path else 0
+    lines = formats.source_lines(session, place.path, first, first + arguments.lines - 1, current)
+    length = plural(len(session.sources.lines(place.path)), "line")
+    return "\n".join([f"{place.path} ({length})", *lines])
+
+
+class Output(Arguments):
+    since: int | None = Field(None, ge=0, description="lines to skip; default: show the last 100")
+
+
+async def output(call: Call, arguments: Output) -> str:
+    """Read what the program has printed, and what breakpoints have logged."""
+    log = call.session.output
+    start = max(0, log.end - _OUTPUT_PAGE) if arguments.since is None else arguments.since
+    shown = range(max(start, log.first), log.end)[:_OUTPUT_PAGE]
+    if not shown:
+        return f"no output after line {log.end}" if log.end else "no output"
+    if shown.stop == log.end:
+        call.seat.output = log.mark
+    heading = f"lines {shown.start + 1}–{shown.stop} of {log.end}"
+    if start < log.first:
+        heading += " (earlier ones are no longer kept)"
+    more = [f"… more: output(since={shown.stop})"] if shown.stop < log.end else []
+    return "\n".join([heading, *(f"  {line}" for line in formats.output_lines(log, shown)), *more])
+
+
+class Console(Arguments):
+    command: str = Field(description="for dap, the request's name and then its JSON arguments")
+    language: Literal["debugger", "dap"] = "debugger"
+
+
+async def console(call: Call, arguments: Console) -> str:
+    """Send a raw command to the debugger's own command line, or a raw DAP request."""
+    inspector = call.session.inspector
+    if arguments.language == "dap":
+        answer = await inspector.raw_request(call.agent, arguments.command)
+    else:
+        at = await inspector.viewpoint()
+        answer = await inspector.raw_command(call.agent, at, arguments.command)
+    return clip(answer, formats.LONG_VALUE) or "done"
+
+
+class Sessions(Arguments):
+    use: str | None = Field(None, description="the id of the session to work in from now on")
+
+
+async def sessions(call: Call, arguments: Sessions) -> str:
+    """List the running dbgtui sessions, or choose one. Needed only when a reply says so."""
+    if arguments.use:
+        return call.directory.use_session(arguments.use)
+    return call.directory.describe_sessions()

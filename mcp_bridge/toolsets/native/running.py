@@ -1,0 +1,127 @@
+"""The tools that start, move and end the program. Each waits, and replies with a report."""
+
+from typing import Literal
+
+from pydantic import Field, field_validator
+
+from dbgtui.mcp_bridge.reports import report
+from dbgtui.mcp_bridge.tool import Arguments, Call
+from dbgtui.mcp_bridge.toolsets.native.breakpoints import LOCATION
+from dbgtui.session.model import Launch, Move
+from dbgtui.session.states import State
+
+_LONGEST_WAIT = 50
+"""Common clients give up on a call after 60 s."""
+_ECHO_SECONDS = 1
+_STEPS = {"over": Move.OVER, "in": Move.IN, "out": Move.OUT}
+
+
+class Timed(Arguments):
+    timeout: float = Field(30, ge=0, description=f"seconds to wait, at most {_LONGEST_WAIT}")
+
+    @field_validator("timeout")
+    @classmethod
+    def _capped(cls, seconds: float) -> float:
+        return min(seconds, _LONGEST_WAIT)
+
+
+async def _next_report(call: Call, timeout: float) -> str:
+    await call.session.control.wait(timeout)
+    return await report(call.session, call.seat)
+
+
+class LaunchArguments(Timed):
+    program: str | None = Field(None, description="a script, or a command such as pytest")
+    module: str | None = Field(None, description="in place of program, as python -m")
+    args: list[str] = []
+    cwd: str | None = None
+    env: dict[str, str] = {}
+    python: str | None = Field(None, description="default: the project's environment")
+    runtime_args: list[str] = Field([], description="for the interpreter")
+    adapter: str | None = Field(None, description="default: picked from the program")
+    breakpoints: list[str] = Field([], description=f"each {LOCATION}")
+    stop_on_entry: bool | None = Field(None, description="default: only if no breakpoint is set")
+    replace: bool = Field(False, description="end the program that is being debugged now")
+
+
+async def launch(call: Call, arguments: LaunchArguments) -> str:
+    """Start a program under the debugger and run it to its first stop."""
+    folder = call.agent.folder or call.session.sources.folder
+    wanted = Launch(folder, **arguments.model_dump(exclude={"timeout", "breakpoints", "replace"}))
+    await call.session.control.launch(
+        call.agent, wanted, arguments.breakpoints, replace=arguments.replace
+    )
+    call.seat.output = call.session.output.mark
+    return await _next_report(call, arguments.timeout)
+
+
+async def restart(call: Call, arguments: Timed) -> str:
+    """Run the same launch afresh, with the code as it is now and the same breakpoints."""
+    await call.session.control.restart(call.agent)
+    call.seat.output = call.session.output.mark
+    return await _next_report(call, arguments.timeout)
+
+
+async def terminate(call: Call, _: Arguments) -> str:
+    """End the program and its children. Breakpoints stay."""
+    if call.session.control.state is not State.ENDED:
+        await call.session.control.terminate(call.agent)
+    return await report(call.session, call.seat)
+
+
+class Continue(Timed):
+    to: str | None = Field(None, description="a location to stop at, this once")
+
+
+async def resume(call: Call, arguments: Continue) -> str:
+    """Run to the next breakpoint, uncaught exception or exit."""
+    to = call.session.locate(call.agent, arguments.to) if arguments.to else None
+    await call.session.control.resume(call.agent, to)
+    return await _next_report(call, arguments.timeout)
+
+
+class Step(Timed):
+    kind: Literal["over", "in", "out"] = "over"
+    count: int = Field(1, ge=1)
+    thread: int | None = Field(None, description="default: the one that stopped")
+    libraries: bool | None = Field(None, description="true to enter library code")
+
+
+async def step(call: Call, arguments: Step) -> str:
+    """Step over a line, into a call, or out of the function."""
+    session, count = call.session, arguments.count
+    thread = await session.inspector.thread(arguments.thread) if arguments.thread else None
+    taken = await session.control.repeat_step(
+        call.agent, _STEPS[arguments.kind], count, arguments.timeout, thread, arguments.libraries
+    )
+    shortfall = f"\n(in step {taken} of {count})" if taken < count else ""
+    return await report(session, call.seat) + shortfall
+
+
+async def pause(call: Call, arguments: Timed) -> str:
+    """Stop the running program where it is, in all its processes."""
+    run = call.session.control.live_run()
+    if any(target.state is not State.STOPPED for target in run.targets) or not run.stop:
+        await call.session.control.pause(call.agent)
+    return await _next_report(call, arguments.timeout)
+
+
+async def wait(call: Call, arguments: Timed) -> str:
+    """Wait until the program stops or ends."""
+    return await _next_report(call, arguments.timeout)
+
+
+class SendInput(Arguments):
+    text: str = Field(
+        description="a newline is added; \\u0004 alone is end of input, \\u0003 Ctrl-C"
+    )
+
+
+async def send_input(call: Call, arguments: SendInput) -> str:
+    """Type a line into the program's terminal, and see what it does within a second."""
+    text = arguments.text
+    is_complete = text.endswith(("\n", "\x03", "\x04"))
+    await call.session.control.send_input(call.agent, text if is_complete else f"{text}\n")
+    if call.session.control.state is State.STOPPED:
+        return "sent; the program will read it when it runs"
+    return await _next_report(call, _ECHO_SECONDS)

@@ -1,0 +1,99 @@
+"""What many tests need."""
+
+import asyncio
+import sys
+import textwrap
+import time
+from pathlib import Path
+
+import psutil
+
+from dbgtui.mcp_bridge.tool import Request
+from dbgtui.session.model import Actor
+
+ROOT = Path(__file__).parent.parent
+DBGTUI = str(Path(sys.executable).with_name("dbgtui"))
+
+JOB = """
+    def total(prices, rate):
+        acc = 0
+        for price in prices:
+            acc += price * rate
+        return acc
+
+
+    print("loading")
+    result = total([1, 2, 3, 4, 5, 6], 2)
+    print("result", result)
+"""
+
+SPINNER = """
+    import time
+    ticks = 0
+    print("spinning")
+    while True:
+        ticks += 1
+        time.sleep(0.01)
+"""
+
+
+class Project:
+    def __init__(self, folder):
+        self.folder = folder
+
+    def write(self, name, text):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(textwrap.dedent(text).lstrip("\n"), encoding="utf-8")
+        return path
+
+
+class Agent:
+    """Calls tools without a transport between. Real clients have tests of their own."""
+
+    def __init__(self, host, name="claude"):
+        self.host = host
+        self.actor = Actor(name, name)
+
+    async def call(self, tool, **arguments):
+        return await self.host.call(Request(self.actor, "native", tool, arguments), directory=None)
+
+    async def __call__(self, tool, **arguments):
+        reply = await self.call(tool, **arguments)
+        assert not reply.is_error, reply.text
+        return reply.text
+
+    async def refused(self, tool, **arguments):
+        reply = await self.call(tool, **arguments)
+        assert reply.is_error, reply.text
+        assert "Traceback" not in reply.text and "dbgtui failed" not in reply.text
+        return reply.text
+
+    async def value(self, expression, **arguments):
+        return (await self("evaluate", expression=expression, **arguments)).split("\n")[0]
+
+
+async def eventually(condition, seconds=30, explain=None):
+    """Wait for a condition, and return its value."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, explain() if explain else "it never came true"
+        await asyncio.sleep(0.01)
+    return value
+
+
+def printed(session):
+    return [session.output.plain(line) for line in range(session.output.first, session.output.end)]
+
+
+def is_gone(process):
+    try:
+        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def text_of(result):
+    """The text of a reply that came through a real client."""
+    assert not result.is_error, result.content[0].text
+    return result.content[0].text
