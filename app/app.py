@@ -1,0 +1,56 @@
+"""The application: a screen on a session that it neither starts nor ends."""
+
+import asyncio
+from collections.abc import Sequence
+
+from textual.app import App
+from textual.screen import Screen
+
+from dbgtui.app.inks import THEME
+from dbgtui.app.screens.confirm import ConfirmScreen
+from dbgtui.app.screens.main import MainScreen
+from dbgtui.session.model import PERSON
+from dbgtui.session.session import Session
+from dbgtui.session.text import visible
+
+
+class DebuggerApp(App[None]):
+    TITLE = "dbgtui"
+    CSS_PATH = "app.tcss"
+    ALLOW_SELECT = False
+
+    def __init__(
+        self, session: Session, theme: str = THEME.name, warnings: Sequence[str] = ()
+    ) -> None:
+        super().__init__()
+        self.session = session
+        self.has_painted = asyncio.Event()
+        self.animation_level = "none"
+        self._warnings = list(warnings)
+        self.register_theme(THEME)
+        if theme not in self.available_themes:
+            self._warnings.append(f"There is no theme {theme}; Ctrl-P lists them under Theme.")
+        self.theme = theme if theme in self.available_themes else THEME.name
+
+    def get_default_screen(self) -> Screen[None]:
+        return MainScreen(self.session)
+
+    def on_mount(self) -> None:
+        self.session.gate.greet(PERSON)
+        self.call_after_refresh(self.has_painted.set)
+        for warning in self._warnings:
+            self.notify(visible(warning), severity="warning", timeout=20, markup=False)
+
+    def on_unmount(self) -> None:
+        self.session.gate.dismiss(PERSON)
+
+    async def action_quit(self) -> None:
+        agents = [actor.name for actor in self.session.gate.present if actor.is_agent]
+        if not agents or not self.session.control.state.is_live:
+            self.exit()
+        elif not isinstance(self.screen, ConfirmScreen):
+            verb = "is" if len(agents) == 1 else "are"
+            question = (
+                f"{' and '.join(agents)} {verb} using this session.\nEnd the program and quit?"
+            )
+            self.push_screen(ConfirmScreen(question), lambda yes: self.exit() if yes else None)

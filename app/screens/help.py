@@ -1,0 +1,53 @@
+"""The help screen, drawn from the command table."""
+
+from rich.table import Table
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import VerticalScroll
+from textual.screen import ModalScreen
+from textual.widgets import Static
+
+from dbgtui.app.inks import inks_of
+from dbgtui.session.commands.table import SECTIONS
+
+PANE_KEYS = [
+    ("Tab", "any pane", "Go to the next pane; Escape returns to the source"),
+    ("↑ ↓ j k", "any pane", "Move; also PageUp, PageDown, g and G"),
+    ("← → h l", "source, output", "Scroll sideways"),
+    ("Enter → ←", "variables", "Open or close"),
+    ("e", "variables, breakpoints", "Edit the value, or the condition"),
+    ("x", "variables, breakpoints", "Remove the watch, or the breakpoint"),
+    ("Space", "breakpoints", "Switch on or off"),
+    ("↑ ↓", "console", "Recall earlier lines"),
+    ("Click", "the gutter", "Set or remove a breakpoint"),
+    ("Ctrl-P", "anywhere", "Open the palette, which also has the themes"),
+]
+
+
+class HelpScreen(ModalScreen[None]):
+    BINDINGS = [Binding("escape,q,question_mark", "dismiss", "Close")]
+
+    def compose(self) -> ComposeResult:
+        with VerticalScroll(classes="dialog") as dialog:
+            dialog.border_title = "Keys and commands"
+            dialog.border_subtitle = "Escape closes"
+            yield Static(self._table())
+
+    def _table(self) -> Table:
+        inks = inks_of(self.app.current_theme)
+        sections = {
+            heading: [(" ".join(each.key_names), f":{each.usage}", each.help) for each in commands]
+            for heading, commands in SECTIONS.items()
+        } | {"In a pane": PANE_KEYS}
+        table = Table.grid(padding=(0, 2))
+        table.add_column(style=inks["here"], no_wrap=True)
+        table.add_column(style=inks["name"], max_width=32)
+        table.add_column(style=inks["plain"])
+        for heading, rows in sections.items():
+            if table.row_count:
+                table.add_row()
+            table.add_row(Text(heading, inks["strong"]))
+            for row in rows:
+                table.add_row(*map(Text, row))
+        return table

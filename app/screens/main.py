@@ -1,0 +1,171 @@
+"""The main screen: lays out the panes, and runs the person's commands."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from typing import Literal
+
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Horizontal, Vertical
+from textual.screen import Screen
+from textual.widget import Widget
+from textual.widgets import Footer
+
+from dbgtui.app.keymap import CommandProvider, bindings
+from dbgtui.app.screens.help import HelpScreen
+from dbgtui.app.widgets.activity import ActivityLog
+from dbgtui.app.widgets.breakpoints import BreakpointList
+from dbgtui.app.widgets.console import Transcript
+from dbgtui.app.widgets.output import OutputLog
+from dbgtui.app.widgets.prompt import Prompt
+from dbgtui.app.widgets.rows import Wanted
+from dbgtui.app.widgets.source import SourceView
+from dbgtui.app.widgets.stack import StackList
+from dbgtui.app.widgets.status import StatusLine
+from dbgtui.app.widgets.threads import ThreadList
+from dbgtui.app.widgets.variables import VariableTree
+from dbgtui.session.commands.context import Context
+from dbgtui.session.commands.table import COMMANDS, parse_line
+from dbgtui.session.errors import DebugError
+from dbgtui.session.locations import Line
+from dbgtui.session.model import PERSON
+from dbgtui.session.session import Session
+from dbgtui.session.tasks import Tasks
+from dbgtui.session.text import visible
+
+log = logging.getLogger(__name__)
+
+_PATIENCE_SECONDS = 0.3
+"""How long the next key waits for a command, so that `nnn` typed fast takes three steps."""
+
+
+class MainScreen(Screen[None]):
+    AUTO_FOCUS = "SourceView"
+    COMMANDS = {CommandProvider}
+    BINDINGS = [
+        *bindings(),
+        Binding("escape", "back", "Back to the source", show=False, priority=True),
+    ]
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._tasks = Tasks()
+        self._source = SourceView(session)
+        self._transcript = Transcript(session)
+        self._prompts = {
+            "console": Prompt("❯", "expression, or :command", id="console"),
+            "input": Prompt("❯", "i types to the program", id="input"),
+            "search": Prompt("/", "text to find; Enter finds the next", id="search"),
+        }
+
+    def compose(self) -> ComposeResult:
+        session = self._session
+        with Horizontal():
+            with Vertical(id="left"):
+                yield _pane("Source", self._source, self._prompts["search"], id="source")
+                with Horizontal(id="talk"):
+                    yield _pane("Console", self._transcript, self._prompts["console"])
+                    yield _pane("Output", OutputLog(session), self._prompts["input"])
+            with Vertical(id="right"):
+                yield VariableTree(session)
+                yield StackList(session)
+                yield ThreadList(session)
+                yield BreakpointList(session)
+                yield ActivityLog(session)
+        yield StatusLine(session)
+        yield Footer(compact=True)
+
+    def on_unmount(self) -> None:
+        self._tasks.cancel()
+
+    async def action_command(self, name: str) -> None:
+        await self._on_wanted(Wanted(f":{name} ", draft=COMMANDS[name].needs_argument))
+
+    def action_back(self) -> None:
+        self._prompts["search"].display = False
+        self._source.sought = ""
+        self.set_focus(self._source)
+
+    @on(Wanted)
+    async def _on_wanted(self, wanted: Wanted) -> None:
+        if wanted.draft:
+            self.focus_prompt("console", wanted.line)
+        else:
+            await self._perform(wanted.line, self._toast)
+
+    @on(Prompt.Entered, "#console")
+    async def _on_console_line(self, entered: Prompt.Entered) -> None:
+        if entered.text.strip():
+            self._transcript.add_question(PERSON, entered.text)
+            await self._perform(entered.text, self._print)
+
+    @on(Prompt.Entered, "#input")
+    async def _on_input_line(self, entered: Prompt.Entered) -> None:
+        try:
+            await self._session.control.send_input(PERSON, f"{entered.text}\n")
+        except DebugError as error:
+            self._toast(str(error), True)
+
+    @on(Prompt.Entered, "#search")
+    def _on_search(self, entered: Prompt.Entered) -> None:
+        self.search_source(entered.text or self._source.sought)
+
+    async def _perform(self, line: str, tell: Callable[[str, bool], None]) -> None:
+        async def perform() -> None:
+            control = self._session.control
+            stop_before = control.stop
+            try:
+                command, argument = parse_line(line)
+                if answer := await command.handler(Context(self._session, self), argument):
+                    tell(answer, False)
+            except DebugError as error:
+                tell(str(error), True)
+            except Exception as error:
+                log.exception("the command %r failed", line)
+                tell(f"dbgtui failed ({error!r}); the session lives, so go on.", True)
+            if stop_before:
+                await control.wait(_PATIENCE_SECONDS)
+
+        await asyncio.wait([self._tasks.start(perform())], timeout=_PATIENCE_SECONDS)
+        if not self._session.control.state.is_moving:
+            self._source.follow()
+
+    def _toast(self, text: str, is_error: bool) -> None:
+        self.app.clear_notifications()
+        self.notify(visible(text), severity="warning" if is_error else "information", markup=False)
+
+    def _print(self, text: str, is_error: bool) -> None:
+        self._transcript.add_answer(text, "error" if is_error else "muted")
+
+    @property
+    def cursor(self) -> Line | None:
+        return self._source.cursor_line
+
+    def show_source(self, place: Line) -> None:
+        self._source.show(place)
+        self.set_focus(self._source)
+
+    def search_source(self, text: str) -> None:
+        prompt = self._prompts["search"]
+        prompt.display = True
+        prompt.take_focus()
+        if text and not self._source.search(text):
+            self._toast(f"No line of this file holds {text!r}; try fewer letters.", True)
+
+    def focus_prompt(self, which: Literal["console", "input"], text: str = "") -> None:
+        self._prompts[which].take_focus(text)
+
+    def show_help(self) -> None:
+        self.app.push_screen(HelpScreen())
+
+    def leave(self) -> None:
+        self.app.call_later(self.app.action_quit)
+
+
+def _pane(title: str, *children: Widget, id: str | None = None) -> Vertical:
+    pane = Vertical(*children, id=id, classes="pane")
+    pane.border_title = title
+    return pane

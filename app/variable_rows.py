@@ -1,0 +1,79 @@
+"""Flattening the variables of a frame into rows, as far as the person has opened them."""
+
+from collections.abc import Set
+from dataclasses import dataclass
+
+from dbgtui.session.errors import DebugError, StaleStopError
+from dbgtui.session.inspector import Inspector, Viewpoint
+from dbgtui.session.snapshot import PAGE_SIZE, Value
+
+Key = tuple[str, ...]
+"""The names that lead to a row, from its scope down. It outlives the stop."""
+
+WATCHES = "Watches"
+
+
+@dataclass(frozen=True)
+class VariableRow:
+    key: Key
+    depth: int
+    value: Value | None = None
+    """None for a heading: a scope, or a range of a large container."""
+    can_open: bool = False
+    error: str = ""
+
+    @property
+    def is_watch(self) -> bool:
+        return len(self.key) == 2 and self.key[0] == WATCHES
+
+
+class RowBuilder:
+    def __init__(self, opened: Set[Key]) -> None:
+        self._opened = opened
+        self.rows: list[VariableRow] = []
+
+    async def add_frame(self, inspector: Inspector, at: Viewpoint) -> None:
+        for expression, result in (await inspector.watched(at)).items():
+            if isinstance(result, Value):
+                await self._add_value((WATCHES, expression), 0, result)
+            else:
+                self.rows.append(VariableRow((WATCHES, expression), 0, error=str(result)))
+        for index, scope in enumerate(await inspector.scopes(at)):
+            key = (scope.variable.name,)
+            if index == 0:  # The locals need no heading.
+                await self._add_children(key, 0, scope)
+                continue
+            self.rows.append(VariableRow(key, 0, can_open=True))
+            if key in self._opened:
+                await self._add_children(key, 1, scope)
+
+    async def _add_value(self, key: Key, depth: int, value: Value) -> None:
+        self.rows.append(VariableRow(key, depth, value, value.variable.has_children))
+        if key in self._opened:
+            await self._add_children(key, depth + 1, value)
+
+    async def _add_children(self, key: Key, depth: int, parent: Value) -> None:
+        try:
+            total = (await parent.children()).total
+            await self._add_range(key, depth, parent, range(total))
+        except StaleStopError:
+            raise
+        except DebugError as error:
+            self.rows.append(VariableRow((*key, "…"), depth, error=str(error)))
+
+    async def _add_range(self, key: Key, depth: int, parent: Value, positions: range) -> None:
+        """The children at these positions; if they are many, ranges of them to open."""
+        if len(positions) <= PAGE_SIZE or (depth == 0 and len(positions) <= 10 * PAGE_SIZE):
+            for start in positions[::PAGE_SIZE]:
+                for child in (await parent.children(start)).items:
+                    await self._add_value((*key, child.variable.name), depth, child)
+            return
+        size = PAGE_SIZE
+        while len(positions) > size * PAGE_SIZE:
+            size *= PAGE_SIZE
+        for start in range(0, len(positions), size):
+            part = positions[start : start + size]
+            part_key = (*key, f"[{part[0]:,} … {part[-1]:,}]")
+            self.rows.append(VariableRow(part_key, depth, can_open=True))
+            if part_key in self._opened:
+                await self._add_range(part_key, depth + 1, parent, part)

@@ -1,0 +1,75 @@
+"""A one-line text field with a history."""
+
+from dataclasses import dataclass
+
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Horizontal
+from textual.message import Message
+from textual.widgets import Input, Label
+
+_MAX_HISTORY = 500
+
+
+class Prompt(Horizontal):
+    BINDINGS = [
+        Binding("up", "recall(-1)", "Earlier line", show=False),
+        Binding("down", "recall(1)", "Later line", show=False),
+    ]
+
+    @dataclass
+    class Entered(Message):
+        prompt: "Prompt"
+        text: str
+
+        @property
+        def control(self) -> "Prompt":
+            return self.prompt
+
+    def __init__(self, sign: str, placeholder: str, *, id: str) -> None:
+        super().__init__(id=id)
+        self._sign = sign
+        self.field = _Field(placeholder=placeholder, compact=True, select_on_focus=False)
+        self.field.cursor_blink = False
+        self._history: list[str] = []
+        self._position = 0
+        self._draft = ""
+
+    def compose(self) -> ComposeResult:
+        yield Label(self._sign)
+        yield self.field
+
+    def take_focus(self, text: str = "") -> None:
+        if text:
+            self._show(text)
+        self.screen.set_focus(self.field, scroll_visible=False)
+
+    def remember(self, text: str) -> None:
+        if text.strip() and self._history[-1:] != [text]:
+            self._history = [*self._history[-_MAX_HISTORY:], text]
+        self._position = len(self._history)
+
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        event.stop()
+        self.remember(event.value)
+        self.post_message(self.Entered(self, event.value))
+
+    def action_recall(self, step: int) -> None:
+        if self._position == len(self._history):
+            self._draft = self.field.value
+        self._position = max(0, min(self._position + step, len(self._history)))
+        self._show([*self._history, self._draft][self._position])
+
+    def _show(self, text: str) -> None:
+        self.field.value = text
+        self.field.cursor_position = len(text)
+
+
+class _Field(Input):
+    async def on_key(self, event: events.Key) -> None:
+        # As a binding, Enter would act only after the keys that were typed behind it.
+        if event.key == "enter":
+            event.stop()
+            await self.action_submit()
+            self.clear()

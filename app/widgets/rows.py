@@ -1,0 +1,127 @@
+"""Panes made of rows, of which only the visible ones are drawn."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from textual import events
+from textual.binding import Binding
+from textual.geometry import Size
+from textual.message import Message
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
+
+from dbgtui.app.inks import Span
+from dbgtui.app.widgets.follower import Follower
+from dbgtui.session.session import Session
+
+
+@dataclass
+class Wanted(Message):
+    """A pane asks for a console line to be run, or with `draft` to be offered for editing."""
+
+    line: str
+    draft: bool = False
+
+
+class Rows(Follower, ScrollView, can_focus=True):
+    def __init__(self, session: Session, *, classes: str | None = None) -> None:
+        super().__init__(session, classes=classes)
+        self.row_count = 0
+        self.placeholder = ""
+
+    def row(self, index: int) -> Sequence[Span]:
+        raise NotImplementedError
+
+    def background_of(self, index: int) -> str:
+        return "paper"
+
+    @property
+    def page_size(self) -> Size:
+        return self.scrollable_content_region.size
+
+    def set_row_count(self, count: int) -> None:
+        self.row_count = count
+        if self.virtual_size.height != count:
+            self.virtual_size = Size(0, count)
+            if self.styles.is_auto_height:
+                self.refresh(layout=True)
+
+    def scroll_to_row(self, top: int) -> None:
+        self.scroll_to(y=max(0, top), animate=False, immediate=True, force=True)
+
+    def render_line(self, y: int) -> Strip:
+        index, width = self.scroll_offset.y + y, self.page_size.width
+        if index < self.row_count:
+            return self.draw_row(index, width)
+        return self.inks.fitted([(f" {self.placeholder}", "faint")] if index == 0 else [], width)
+
+    def draw_row(self, index: int, width: int) -> Strip:
+        return self.inks.fitted(self.row(index), width, self.background_of(index))
+
+
+class Log(Rows):
+    """Stays at its end as it grows, unless the person has scrolled away."""
+
+    def set_row_count(self, count: int) -> None:
+        was_at_end = self.scroll_offset.y >= self.row_count - self.page_size.height
+        super().set_row_count(count)
+        if was_at_end:
+            self.scroll_to_row(count - self.page_size.height)
+
+    def on_resize(self) -> None:
+        self.scroll_to_row(self.row_count - self.page_size.height)
+
+
+class CursorRows(Rows):
+    BINDINGS = [
+        Binding("up,k", "move(-1)", "Previous row", show=False, priority=True),
+        Binding("down,j", "move(1)", "Next row", show=False, priority=True),
+        Binding("pageup", "page(-1)", "Previous page", show=False, priority=True),
+        Binding("pagedown", "page(1)", "Next page", show=False, priority=True),
+        Binding("home,g", "jump(0)", "First row", show=False, priority=True),
+        Binding("end,G", "jump(1)", "Last row", show=False, priority=True),
+        Binding("enter", "choose", "Choose the row", show=False, priority=True),
+    ]
+
+    def __init__(self, session: Session, *, classes: str | None = None) -> None:
+        super().__init__(session, classes=classes)
+        self.cursor = 0
+
+    def chosen(self, index: int) -> None:
+        """The person pressed Enter on this row, or clicked it."""
+
+    def clicked(self, index: int, column: int) -> None:
+        self.chosen(index)
+
+    def background_of(self, index: int) -> str:
+        return "cursor wash" if index == self.cursor and self.has_focus else "paper"
+
+    def set_row_count(self, count: int) -> None:
+        super().set_row_count(count)
+        self.cursor = max(0, min(self.cursor, count - 1))
+
+    def move_cursor(self, index: int) -> None:
+        self.cursor = max(0, min(index, self.row_count - 1))
+        lowest_top = self.cursor - max(1, self.page_size.height) + 1
+        self.scroll_to_row(min(self.cursor, max(self.scroll_offset.y, lowest_top)))
+        self.refresh()
+
+    def action_move(self, rows: int) -> None:
+        self.move_cursor(self.cursor + rows)
+
+    def action_page(self, pages: int) -> None:
+        self.scroll_to_row(self.scroll_offset.y + pages * self.page_size.height)
+        self.action_move(pages * self.page_size.height)
+
+    def action_jump(self, share: int) -> None:
+        self.move_cursor(share * self.row_count)
+
+    def action_choose(self) -> None:
+        if self.row_count:
+            self.chosen(self.cursor)
+
+    def on_click(self, event: events.Click) -> None:
+        offset = event.get_content_offset(self)
+        if offset is not None and (index := self.scroll_offset.y + offset.y) < self.row_count:
+            self.move_cursor(index)
+            self.clicked(index, offset.x)

@@ -1,0 +1,53 @@
+"""The status line: the program's state and place, and who else is here."""
+
+from textual.strip import Strip
+
+from dbgtui.app.inks import Span
+from dbgtui.app.widgets.follower import Follower
+from dbgtui.session.events import ActivityChanged, SelectionChanged, StateChanged
+from dbgtui.session.model import Reason
+from dbgtui.session.session import Session
+from dbgtui.session.states import State
+
+_PRESENCE_CHECK_SECONDS = 30
+
+
+class StatusLine(Follower):
+    FOLLOWS = (StateChanged, SelectionChanged, ActivityChanged)
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._state: list[Span] = []
+
+    def on_mount(self) -> None:
+        self.set_interval(_PRESENCE_CHECK_SECONDS, self.refresh)
+
+    async def catch_up(self) -> None:
+        control = self.session.control
+        run, stop = control.run, control.stop
+        badge = "running" if control.state.is_moving else "idle"
+        details: list[Span] = [(run.launch.title, "plain")] if run else []
+        if stop and run:
+            badge = "failed" if stop.reason is Reason.EXCEPTION else "stopped"
+            details = [
+                (stop.cause, "plain"),
+                (f" · {stop.frame.function} at ", "muted"),
+                (self.session.sources.place_of(stop.frame), "strong"),
+                (f" · {stop.thread.target.name}" if run.has_children else "", "muted"),
+                (f"  {stop.detail}", "error"),
+            ]
+        elif run and run.ending:
+            badge = "failed" if run.ending.failed else "idle"
+            details = [(run.ending.text, "plain"), (" · R restarts", "muted")]
+        elif control.state is State.RUNNING:
+            details.append((" · p pauses", "muted"))
+        self._state = [(f" {control.state.upper()} ", badge), (" ", "plain"), *details]
+
+    def render_line(self, y: int) -> Strip:
+        spans: list[Span] = [
+            ("  steps enter libraries", "muted")
+        ] * self.session.control.into_libraries
+        spans += [(f"  ● {who.name}", "agent") for who in self.session.gate.present if who.is_agent]
+        right = self.inks.strip([*spans, (" ", "plain")], "bar").crop(0, self.size.width // 2)
+        left = self.inks.fitted(self._state, self.size.width - right.cell_length, "bar")
+        return Strip.join([left, right])

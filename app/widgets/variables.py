@@ -1,0 +1,118 @@
+"""The watches and the variables of the selected frame."""
+
+from collections.abc import Sequence
+
+from textual.binding import Binding
+
+from dbgtui.app.highlight import value_spans
+from dbgtui.app.inks import Span
+from dbgtui.app.variable_rows import WATCHES, Key, RowBuilder, VariableRow
+from dbgtui.app.widgets.rows import CursorRows, Wanted
+from dbgtui.session.errors import DebugError, StaleStopError
+from dbgtui.session.events import SelectionChanged, StateChanged, ValuesChanged
+from dbgtui.session.inspector import Viewpoint
+from dbgtui.session.session import Session
+
+_LONGEST_DRAFT = 200
+
+
+class VariableTree(CursorRows):
+    FOLLOWS = (StateChanged, SelectionChanged, ValuesChanged)
+    BORDER_TITLE = "Variables"
+    BINDINGS = [
+        Binding("space", "choose", "Open or close", show=False),
+        Binding("right,l", "open", "Open", show=False, priority=True),
+        Binding("left,h", "close", "Close", show=False, priority=True),
+        Binding("e", "edit", "Edit"),
+        Binding("x,delete", "unwatch", "Unwatch"),
+    ]
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session, classes="pane")
+        self._rows: list[VariableRow] = []
+        self._opened: set[Key] = set()
+        self._at: Viewpoint | None = None
+        self._texts: dict[Key, str] = {}
+        self._earlier_texts: dict[Key, str] = {}
+        """The values at the stop before, if that was in the same function."""
+
+    async def catch_up(self) -> None:
+        inspector = self.session.inspector
+        at, builder = inspector.selection, RowBuilder(self._opened)
+        if at is None:
+            builder.rows = [VariableRow((WATCHES, each), 0) for each in inspector.watches]
+        else:
+            try:
+                await builder.add_frame(inspector, at)
+            except StaleStopError:
+                return
+            except DebugError as error:
+                builder.rows.append(VariableRow(("…",), 0, error=str(error)))
+            self._remember(at, builder.rows)
+        self.placeholder = "no variables" if at else str(self.session.control.state)
+        self._rows = builder.rows
+        self.set_row_count(len(self._rows))
+
+    def _remember(self, at: Viewpoint, rows: list[VariableRow]) -> None:
+        before, self._at = self._at, at
+        if before and before != at:
+            is_same = (before.thread, before.frame.function) == (at.thread, at.frame.function)
+            self._earlier_texts = self._texts if is_same and before.stop is not at.stop else {}
+        self._texts = {row.key: row.value.variable.value for row in rows if row.value}
+
+    def row(self, index: int) -> Sequence[Span]:
+        row = self._rows[index]
+        twisty = ("▾" if row.key in self._opened else "▸") if row.can_open else " "
+        start: list[Span] = [(f" {'  ' * row.depth}{twisty} ", "muted")]
+        if row.is_watch:
+            start.append(("◉ ", "builtin"))
+        name = row.key[-1]
+        if row.value is None:
+            return [*start, (name, "muted"), (f"  {row.error}", "error")]
+        variable = row.value.variable
+        if variable.is_definition:
+            return [*start, (name, "muted"), (f"  {variable.type}", "faint")]
+        was = self._earlier_texts.get(row.key)
+        is_new_local = was is None and bool(self._earlier_texts) and row.depth == 0
+        has_changed = (is_new_local and not row.is_watch) or was not in (None, variable.value)
+        return [
+            *start,
+            (name, "changed" if has_changed else "name"),
+            (" ≔ " if has_changed else " = ", "changed" if has_changed else "faint"),
+            *value_spans(variable.value[: self.page_size.width]),
+            (f"  {variable.type}" if variable.type not in variable.value else "", "faint"),
+        ]
+
+    def chosen(self, index: int) -> None:
+        if self._rows[index].can_open:
+            self._opened ^= {self._rows[index].key}
+            self.fall_behind()
+
+    def action_open(self) -> None:
+        if self._rows and self._rows[self.cursor].key not in self._opened:
+            self.chosen(self.cursor)
+
+    def action_close(self) -> None:
+        if not self._rows:
+            return
+        row = self._rows[self.cursor]
+        if row.key in self._opened:
+            self.chosen(self.cursor)
+        else:
+            above = [i for i, each in enumerate(self._rows) if each.key == row.key[:-1]]
+            self.move_cursor(above[0] if above else self.cursor)
+
+    def action_edit(self) -> None:
+        row = self._rows[self.cursor] if self._rows else None
+        if row is None or row.value is None:
+            return
+        is_local = not any(each.key == row.key[:1] for each in self._rows)
+        path = row.value.path if is_local else f"{row.key[0]}.{row.value.path}"
+        text = row.value.variable.value
+        # A container's text may be cut short, and must not be written back.
+        is_whole = not row.value.variable.has_children and len(text) <= _LONGEST_DRAFT
+        self.post_message(Wanted(f":set {path} = {text if is_whole else ''}", draft=True))
+
+    def action_unwatch(self) -> None:
+        if self._rows and self._rows[self.cursor].is_watch:
+            self.post_message(Wanted(f":unwatch {self._rows[self.cursor].key[1]}"))

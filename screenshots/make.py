@@ -1,0 +1,123 @@
+"""Make the pictures in this folder from real debugging runs: `uv run python screenshots/make.py`.
+
+The agent is a real MCP client on the session's HTTP port. The pictures need DejaVu Sans Mono.
+"""
+
+import asyncio
+import contextlib
+import os
+import tempfile
+from pathlib import Path
+
+import httpx2
+import mcp
+import resvg_py
+from mcp.client.streamable_http import streamable_http_client
+from mcp.types import Implementation
+
+from dbgtui.app.app import DebuggerApp
+from dbgtui.mcp_bridge.endpoint import Endpoint
+from dbgtui.mcp_bridge.host import ToolHost
+from dbgtui.mcp_bridge.http import serving
+from dbgtui.session.model import PERSON, Launch
+from dbgtui.settings import Settings
+from dbgtui.startup import build_session
+
+HERE = Path(__file__).resolve().parent
+EXAMPLES = HERE.parent / "examples"
+
+
+class Scene:
+    def __init__(self, app, pilot, endpoint):
+        self.app, self.pilot, self.endpoint = app, pilot, endpoint
+
+    async def press(self, *keys):
+        for key in keys:
+            await self.pilot.press(key)
+            await self.app.session.control.wait(30)
+            await self.pilot.pause(0.1)
+
+    async def console(self, line):
+        await self.pilot.press(":", *line)
+        await self.press("enter", "escape")
+
+    @contextlib.asynccontextmanager
+    async def agent(self, name):
+        headers = {"Authorization": f"Bearer {self.endpoint.token}"}
+        async with httpx2.AsyncClient(headers=headers, trust_env=False, timeout=60) as http:
+            transport = streamable_http_client(self.endpoint.url, http_client=http)
+            async with mcp.Client(
+                transport, client_info=Implementation(name=name, version="1")
+            ) as client:
+                yield client.call_tool
+
+    async def shoot(self, name):
+        await self.pilot.pause(0.5)
+        svg = self.app.export_screenshot().replace("Fira Code", "DejaVu Sans Mono")
+        (HERE / f"{name}.png").write_bytes(bytes(resvg_py.svg_to_bytes(svg_string=svg)))
+
+
+@contextlib.asynccontextmanager
+async def debugging(program, *breakpoints, size=(132, 38)):
+    session = build_session(Settings(), EXAMPLES, EXAMPLES)
+    endpoint = Endpoint(session, None, None, has_tui=True)
+    app = DebuggerApp(session)
+    try:
+        await session.control.launch(PERSON, Launch(EXAMPLES, program), breakpoints)
+        await session.control.wait(30)
+        async with serving(ToolHost(session), endpoint, "native"), app.run_test(size=size) as pilot:
+            yield Scene(app, pilot, endpoint)
+    finally:
+        await session.close()
+        endpoint.close()
+
+
+async def pairing():
+    async with debugging("invoice.py") as scene, scene.agent("claude") as call:
+        await scene.console(':break invoice.py:/print(f"total/')
+        await scene.console(":watch discount_for(item.quantity)")
+        await scene.press("c")
+        await call("set_breakpoint", {"location": "invoice.py:23", "condition": "item.price > 20"})
+        await call("continue")
+        await call("evaluate", {"expression": "item.quantity, discount"})
+        await scene.press("n")
+        await scene.console("item.price * item.quantity")
+        await scene.pilot.click("VariableTree", offset=(6, 5))
+        await scene.press("escape")
+        await scene.shoot("pairing")
+        await scene.press("?")
+        await scene.shoot("help")
+
+
+async def crash():
+    async with debugging("settings_crash.py") as scene:
+        await scene.press("c")
+        await scene.console("text")
+        await scene.shoot("exception")
+
+
+async def workers():
+    async with debugging("word_count.py", "word_count.py:/return counts/") as scene:
+        run = scene.app.session.control.run
+        await scene.app.session.events.until(
+            lambda: sum(bool(t.stop) for t in run.targets) == 2, 30
+        )
+        scene.app.theme = "catppuccin-latte"
+        await scene.shoot("processes")
+
+
+async def small():
+    async with debugging("invoice.py", "invoice.py:25", size=(80, 24)) as scene:
+        await scene.press("c")
+        await scene.shoot("small")
+
+
+async def main():
+    for scene in (pairing, crash, workers, small):
+        await scene()
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as state:
+        os.environ["XDG_STATE_HOME"] = state
+        asyncio.run(main())
