@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from pathlib import Path
 
 from textual.app import App
 from textual.screen import Screen
@@ -16,7 +17,7 @@ from dbgtui.session.text import visible
 
 class DebuggerApp(App[None]):
     TITLE = "dbgtui"
-    CSS_PATH = "app.tcss"
+    CSS_PATH = Path(__file__).with_name("app.tcss")
     ALLOW_SELECT = False
 
     def __init__(

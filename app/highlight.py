@@ -122,7 +122,7 @@ def _lexer_for(path: Path, first_line: str) -> Lexer | None:
 
 @functools.cache
 def _ink_of(token: _TokenType) -> str:
-    return next((ink for kind, ink in _TOKEN_INKS.items() if token in kind), "plain")
+    return next((ink for kind, ink in _TOKEN_INKS.items() if token[: len(kind)] == kind), "plain")
 
 
 def value_spans(text: str) -> list[Span]:

@@ -8,7 +8,7 @@ from textual.color import Color
 from textual.strip import Strip
 from textual.theme import Theme
 
-from dbgtui.session.text import visible
+from dbgtui.session.text import clip, visible
 
 THEME = Theme(
     name="dbgtui",
@@ -56,8 +56,8 @@ class Inks:
         self._styles = {
             "plain": ink("foreground"),
             "strong": ink("foreground", bold=True),
-            "muted": ink("foreground", 0.58),
-            "faint": ink("foreground", 0.34),
+            "muted": ink("foreground", 0.66 if theme.dark else 0.8),
+            "faint": ink("foreground", 0.42 if theme.dark else 0.55),
             "name": ink("primary"),
             "changed": ink("warning", bold=True),
             "error": ink("error"),
@@ -70,7 +70,7 @@ class Inks:
             "number": ink("warning"),
             "builtin": ink("secondary"),
             "definition": ink("primary", bold=True),
-            "comment": ink("foreground", 0.48, italic=True),
+            "comment": ink("foreground", 0.55 if theme.dark else 0.7, italic=True),
             "operator": ink("secondary", 0.85),
             "match": badge("warning"),
             "stopped": badge("warning"),
@@ -93,7 +93,9 @@ class Inks:
 
     def fitted(self, spans: Iterable[Span], width: int, background: str = "paper") -> Strip:
         """A strip of exactly this width, ending in … if it had to be cut."""
-        strip = self.strip(((text[: width + 1], ink) for text, ink in spans), background)
+        strip = self.strip(((clip(text, width), ink) for text, ink in spans), background)
+        if strip.cell_length > width and not strip.crop(width).text.strip():
+            return strip.crop(0, width)
         if strip.cell_length > width:
             strip = Strip.join([strip.crop(0, width - 1), self.strip([("…", "muted")], background)])
         return strip.extend_cell_length(width, self[background])

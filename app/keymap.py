@@ -1,5 +1,6 @@
 """The command table as key bindings and as palette entries."""
 
+from collections.abc import Callable
 from functools import partial
 
 from textual.binding import Binding, BindingType
@@ -40,7 +41,7 @@ class CommandProvider(Provider):
             if score := max(matcher.match(command.name), matcher.match(command.help)):
                 yield Hit(score, _title(command), self._runner(command), text=command.help)
 
-    def _runner(self, command: Command) -> partial[object]:
+    def _runner(self, command: Command) -> Callable[[], object]:
         return partial(self.screen.run_action, f"command({command.name!r})")
 
 

@@ -10,8 +10,8 @@ CHAPTERS = [
 
 
 def count_words(chapter):
-    counts = Counter(chapter.split())
-    return counts
+    words = chapter.split()
+    return Counter(words)
 
 
 def main():

@@ -6,6 +6,7 @@ The agent is a real MCP client on the session's HTTP port. The pictures need Dej
 import asyncio
 import contextlib
 import os
+import re
 import tempfile
 from pathlib import Path
 
@@ -53,7 +54,9 @@ class Scene:
 
     async def shoot(self, name):
         await self.pilot.pause(0.5)
-        svg = self.app.export_screenshot().replace("Fira Code", "DejaVu Sans Mono")
+        svg = self.app.export_screenshot()
+        svg = re.sub("Fira Code|arial", "DejaVu Sans Mono", svg)
+        svg = svg.replace("font-size: 20px", "font-size: 20.6px")  # Closes the gaps in borders.
         (HERE / f"{name}.png").write_bytes(bytes(resvg_py.svg_to_bytes(svg_string=svg)))
 
 
@@ -97,7 +100,7 @@ async def crash():
 
 
 async def workers():
-    async with debugging("word_count.py", "word_count.py:/return counts/") as scene:
+    async with debugging("word_count.py", "word_count.py:/return Counter/") as scene:
         run = scene.app.session.control.run
         await scene.app.session.events.until(
             lambda: sum(bool(t.stop) for t in run.targets) == 2, 30

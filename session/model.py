@@ -1,5 +1,6 @@
 """The plain values that the session, its backends and its faces exchange."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, StrEnum
@@ -48,7 +49,9 @@ class Launch:
 
     @property
     def title(self) -> str:
-        return self.program or f"-m {self.module}"
+        if self.program is None:
+            return f"-m {self.module}"
+        return self.program.removeprefix(f"{self.folder}{os.sep}")
 
     @property
     def working_directory(self) -> Path:

@@ -111,9 +111,7 @@ class Run:
     def add_process(self, debuggee: Debuggee) -> Target:
         target = Target(debuggee, self._context)
         self.targets.append(target)
-        if self._has_started:
-            self.has_children = True
-            self.noticed(f"following child {target.name}")
+        self.has_children = self._has_started
         return target
 
     async def configure(self, debuggee: Debuggee) -> None:
@@ -121,6 +119,8 @@ class Run:
         for target in self.targets:
             if target.debuggee is debuggee:
                 target.ready()
+                if self._has_started:
+                    self.noticed(f"following child {target.name}")
         if not self._has_started:
             self._has_started = True
             self._shared.events.emit(StateChanged())

@@ -17,7 +17,7 @@ def own_home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("XDG_CONFIG_HOME", str(home / "config"))
     for name in [*(name for name in os.environ if name.startswith("DBGTUI_")), "NO_COLOR"]:
         monkeypatch.delenv(name, raising=False)
-    for name in ("PYTHONUNBUFFERED", "PYTHONPATH"):
+    for name in ("PYTHONUNBUFFERED", "PYTHONPATH", "COLUMNS", "LINES"):
         monkeypatch.delenv(name, raising=False)
 
 

@@ -91,9 +91,3 @@ def is_gone(process):
         return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return True
-
-
-def text_of(result):
-    """The text of a reply that came through a real client."""
-    assert not result.is_error, result.content[0].text
-    return result.content[0].text

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Callable
+from functools import partial
 from typing import Literal
 
 from textual import on
@@ -43,6 +44,7 @@ _PATIENCE_SECONDS = 0.3
 
 class MainScreen(Screen[None]):
     AUTO_FOCUS = "SourceView"
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-wide")]
     COMMANDS = {CommandProvider}
     BINDINGS = [
         *bindings(),
@@ -100,7 +102,7 @@ class MainScreen(Screen[None]):
     async def _on_console_line(self, entered: Prompt.Entered) -> None:
         if entered.text.strip():
             self._transcript.add_question(PERSON, entered.text)
-            await self._perform(entered.text, self._print)
+            await self._perform(entered.text, partial(self._print, entered.text.strip()))
 
     @on(Prompt.Entered, "#input")
     async def _on_input_line(self, entered: Prompt.Entered) -> None:
@@ -137,8 +139,10 @@ class MainScreen(Screen[None]):
         self.app.clear_notifications()
         self.notify(visible(text), severity="warning" if is_error else "information", markup=False)
 
-    def _print(self, text: str, is_error: bool) -> None:
+    def _print(self, line: str, text: str, is_error: bool) -> None:
         self._transcript.add_answer(text, "error" if is_error else "muted")
+        if is_error and line in COMMANDS:
+            self._transcript.add_answer(f"For the command, write :{line}.", "muted")
 
     @property
     def cursor(self) -> Line | None:

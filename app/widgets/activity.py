@@ -1,16 +1,20 @@
 """Who did what."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
+from itertools import islice
 
 from dbgtui.app.inks import Span
-from dbgtui.app.widgets.rows import Log
-from dbgtui.session.activity import Effect
+from dbgtui.app.widgets.rows import WrappedLog
+from dbgtui.session.activity import Activity, Effect
 from dbgtui.session.events import ActivityChanged
 from dbgtui.session.model import DEBUGGER, PERSON
 from dbgtui.session.session import Session
+from dbgtui.session.text import clip
+
+_SHOWN = 500
 
 
-class ActivityLog(Log):
+class ActivityLog(WrappedLog):
     FOLLOWS = (ActivityChanged,)
     BORDER_TITLE = "Activity"
 
@@ -18,16 +22,16 @@ class ActivityLog(Log):
         super().__init__(session, classes="pane")
         self.placeholder = "what you and agents do shows here"
 
-    async def catch_up(self) -> None:
-        self.set_row_count(len(self.session.gate.log))
+    def entries(self) -> Iterable[tuple[Span, ...]]:
+        return map(_spans, reversed(list(islice(reversed(self.session.gate.log), _SHOWN))))
 
-    def row(self, index: int) -> Sequence[Span]:
-        entry = self.session.gate.log[index]
-        who: Span = (f" {entry.actor.name} ", "agent")
-        if entry.actor == PERSON:
-            who = (" you ", "person")
-        elif entry.actor == DEBUGGER:
-            who = (" · ", "faint")
-        is_minor = entry.effect is Effect.READS or entry.actor == DEBUGGER
-        outcome = f" → {entry.outcome}" if entry.outcome else ""
-        return [who, (entry.text, "muted" if is_minor else "plain"), (outcome, "muted")]
+
+def _spans(entry: Activity) -> tuple[Span, ...]:
+    who: Span = (f" {entry.actor.name} ", "agent")
+    if entry.actor == PERSON:
+        who = (" you ", "person")
+    elif entry.actor == DEBUGGER:
+        who = (" · ", "faint")
+    is_minor = entry.effect is Effect.READS or entry.actor == DEBUGGER
+    outcome = f" → {clip(entry.outcome, 80)}" if entry.outcome else ""
+    return who, (clip(entry.text, 300), "muted" if is_minor else "plain"), (outcome, "muted")

@@ -1,35 +1,52 @@
-"""The console's transcript: the person's commands, and everyone's expressions."""
+"""The console's transcript: the person's commands, everyone's expressions, and bad news."""
 
-import textwrap
 from collections import deque
-from collections.abc import Sequence
-
-from rich.cells import chop_cells
+from collections.abc import Iterable
 
 from dbgtui.app.highlight import value_spans
 from dbgtui.app.inks import Span
-from dbgtui.app.widgets.rows import Log
-from dbgtui.session.events import Answered, Event
+from dbgtui.app.widgets.rows import WrappedLog
+from dbgtui.session.events import Answered, Event, StateChanged
 from dbgtui.session.model import PERSON, Actor
 from dbgtui.session.session import Session
 from dbgtui.session.text import clip, visible_lines
 
-_MAX_ROWS = 5_000
+_MAX_LINES = 1_000
 _MAX_TEXT = 20_000
 
 
-class Transcript(Log, can_focus=False):
+class Transcript(WrappedLog, can_focus=False):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._rows: deque[Sequence[Span]] = deque(maxlen=_MAX_ROWS)
+        self._lines: deque[tuple[Span, ...]] = deque(maxlen=_MAX_LINES)
+        self._last_trouble: object = None
 
-    def _notice(self, event: Event) -> None:
-        if isinstance(event, Answered):
+    def entries(self) -> Iterable[tuple[Span, ...]]:
+        return self._lines
+
+    def on_mount(self) -> None:
+        self._tell_of_trouble()
+
+    def notice(self, event: Event) -> None:
+        if isinstance(event, StateChanged):
+            self._tell_of_trouble()
+        elif isinstance(event, Answered):
             if event.actor != PERSON:
                 self.add_question(event.actor, event.question)
             # The person's own failures come back as errors of the line that was typed.
             if event.answer and not (event.failed and event.actor == PERSON):
                 self.add_answer(event.answer, "error" if event.failed else None)
+
+    def _tell_of_trouble(self) -> None:
+        """The status line has room for only the start of an exception or a failure."""
+        run = self.session.control.run
+        trouble = run and (run.stop or run.ending)
+        if run and trouble and trouble is not self._last_trouble:
+            self._last_trouble = trouble
+            if run.stop and run.stop.detail:
+                self.add_answer(run.stop.detail, "error")
+            elif run.ending and run.ending.failed:
+                self.add_answer(run.ending.text, "error")
 
     def add_question(self, actor: Actor, text: str) -> None:
         lead: Span = (f"{actor.name} ❯ ", "agent") if actor.is_agent else ("❯ ", "person")
@@ -40,21 +57,7 @@ class Transcript(Log, can_focus=False):
         self._add(("  ", "plain"), text, ink)
 
     def _add(self, lead: Span, text: str, ink: str | None) -> None:
-        width = max(20, self.page_size.width - len(lead[0]) - 1)
         for line in visible_lines(clip(text, _MAX_TEXT)):
-            for piece in _wrap(line, width, by_words=ink is not None):
-                self._rows.append([lead, *([(piece, ink)] if ink else value_spans(piece))])
-                lead = (" " * len(lead[0]), "plain")
+            self._lines.append((lead, *([(line, ink)] if ink else value_spans(line))))
+            lead = ("  ", "plain")
         self.fall_behind()
-
-    async def catch_up(self) -> None:
-        self.set_row_count(len(self._rows))
-
-    def row(self, index: int) -> Sequence[Span]:
-        return self._rows[index]
-
-
-def _wrap(line: str, width: int, *, by_words: bool) -> list[str]:
-    """Break a line without losing a character: a value is shown exactly."""
-    parts = textwrap.wrap(line, width, drop_whitespace=False) if by_words else [line]
-    return [piece for part in parts for piece in chop_cells(part, width)] or [""]

@@ -37,6 +37,11 @@ class Follower(Widget):
     def inks(self) -> Inks:
         return inks_of(self.app.current_theme)
 
+    @property
+    def pane(self) -> Widget:
+        """The frame that this widget shares with a prompt."""
+        return self.query_ancestor(".pane", Widget)
+
     async def catch_up(self) -> None:
         """Read the session again. The widget is then redrawn."""
 
@@ -47,13 +52,13 @@ class Follower(Widget):
         self.fall_behind()
         self.run_worker(self._follow())
 
-    def _notice(self, event: Event) -> None:
+    def notice(self, event: Event) -> None:
         if isinstance(event, self.FOLLOWS):
             self.fall_behind()
 
     async def _follow(self) -> None:
         control = self.session.control
-        unsubscribe = self.session.events.subscribe(self._notice)
+        unsubscribe = self.session.events.subscribe(self.notice)
         was_stopped = False
         try:
             while await self._is_behind.wait():

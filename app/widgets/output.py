@@ -29,7 +29,7 @@ class OutputLog(Log):
         output = self.session.output
         self.set_row_count(output.end - output.first)
         dropped = f"{output.first:,} earlier lines dropped" if output.first else ""
-        self.query_ancestor(".pane").border_subtitle = dropped
+        self.pane.border_subtitle = dropped
 
     def action_shift(self, columns: int) -> None:
         self._shift = max(0, self._shift + columns)

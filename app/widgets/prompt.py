@@ -67,6 +67,10 @@ class Prompt(Horizontal):
 
 
 class _Field(Input):
+    def check_consume_key(self, key: str, character: str | None) -> bool:
+        # Textual does not know which character "slash" stands for.
+        return key == "slash" or super().check_consume_key(key, character)
+
     async def on_key(self, event: events.Key) -> None:
         # As a binding, Enter would act only after the keys that were typed behind it.
         if event.key == "enter":

@@ -1,8 +1,11 @@
 """Panes made of rows, of which only the visible ones are drawn."""
 
-from collections.abc import Sequence
+import functools
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from rich.cells import cell_len, chop_cells
 from textual import events
 from textual.binding import Binding
 from textual.geometry import Size
@@ -13,6 +16,9 @@ from textual.strip import Strip
 from dbgtui.app.inks import Span
 from dbgtui.app.widgets.follower import Follower
 from dbgtui.session.session import Session
+from dbgtui.session.text import visible
+
+_INDENT = "   "
 
 
 @dataclass
@@ -72,6 +78,43 @@ class Log(Rows):
         self.scroll_to_row(self.row_count - self.page_size.height)
 
 
+class WrappedLog(Log):
+    """A log whose entries are broken to the pane's width, losing no character."""
+
+    def __init__(self, session: Session, *, classes: str | None = None) -> None:
+        super().__init__(session, classes=classes)
+        self._rows: list[Sequence[Span]] = []
+
+    def entries(self) -> Iterable[tuple[Span, ...]]:
+        raise NotImplementedError
+
+    async def catch_up(self) -> None:
+        width = max(12, self.size.width - 1)  # Room for the scrollbar, whether it shows or not.
+        self._rows = [row for entry in self.entries() for row in _wrap(entry, width)]
+        self.set_row_count(len(self._rows))
+
+    def row(self, index: int) -> Sequence[Span]:
+        return self._rows[index]
+
+    def on_resize(self) -> None:
+        self.fall_behind()
+
+
+@functools.lru_cache(maxsize=8192)
+def _wrap(entry: tuple[Span, ...], width: int) -> list[list[Span]]:
+    rows: list[list[Span]] = [[]]
+    room = width
+    for text, ink in entry:
+        for word in re.findall(r" *[^ ]+ *| +", visible(text)):
+            for piece in chop_cells(word, width - len(_INDENT)):
+                if cell_len(piece.rstrip()) > room:
+                    rows.append([(_INDENT, "plain")])
+                    room = width - len(_INDENT)
+                rows[-1].append((piece, ink))
+                room -= cell_len(piece)
+    return rows
+
+
 class CursorRows(Rows):
     BINDINGS = [
         Binding("up,k", "move(-1)", "Previous row", show=False, priority=True),
@@ -102,9 +145,14 @@ class CursorRows(Rows):
 
     def move_cursor(self, index: int) -> None:
         self.cursor = max(0, min(index, self.row_count - 1))
-        lowest_top = self.cursor - max(1, self.page_size.height) + 1
-        self.scroll_to_row(min(self.cursor, max(self.scroll_offset.y, lowest_top)))
+        if height := self.page_size.height:
+            self.scroll_to_row(
+                min(self.cursor, max(self.scroll_offset.y, self.cursor - height + 1))
+            )
         self.refresh()
+
+    def on_resize(self) -> None:
+        self.move_cursor(self.cursor)
 
     def action_move(self, rows: int) -> None:
         self.move_cursor(self.cursor + rows)

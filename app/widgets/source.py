@@ -25,7 +25,7 @@ _KEPT_HIGHLIGHTERS = 16
 _WELCOME: list[list[Span]] = [
     [("dbgtui", "definition")],
     [],
-    [("Press ", "muted"), (":", "strong"), (" and type ", "muted"), (":launch app.py", "strong")],
+    [("Type ", "muted"), (":launch app.py", "strong"), (" to debug a program,", "muted")],
     [("or let an agent launch through ", "muted"), ("dbgtui mcp", "strong")],
 ]
 
@@ -108,9 +108,8 @@ class SourceView(CursorRows):
         self.set_row_count(0)
 
     def _set_title(self, text: str) -> None:
-        pane = self.query_ancestor(".pane")
-        if pane.border_title != title(text).markup:
-            pane.border_title = title(text)
+        if self.pane.border_title != title(text).markup:
+            self.pane.border_title = title(text)
 
     def _mark_breakpoints(self) -> None:
         self._markers = {

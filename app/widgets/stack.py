@@ -41,9 +41,6 @@ class StackList(CursorRows):
         super().watch_scroll_y(old_value, new_value)
         self.fall_behind()
 
-    def on_resize(self) -> None:
-        self.move_cursor(self.cursor)
-
     def row(self, index: int) -> Sequence[Span]:
         frame = self._frames.get(index)
         is_selected = self._at is not None and index == self._at.index

@@ -1,6 +1,7 @@
 """Every command, once. The console, keys, footer, palette, help and docs all come from here."""
 
 import difflib
+import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
@@ -49,9 +50,9 @@ SECTIONS: dict[str, list[Command]] = {
         Command("to [LOCATION]", "Run to the cursor, or to a location",
                 handlers.run_to, ("t",), "To cursor"),
         Command("pause", "Pause the running program",
-                handlers.pause, ("p", "f6"), "Pause"),
+                handlers.pause, ("p", "f6")),
         Command("restart", "Start the program again, keeping the breakpoints",
-                handlers.restart, ("R",), "Restart"),
+                handlers.restart, ("R",)),
         Command("terminate", "End the program and stay in the debugger",
                 handlers.terminate, ("shift+f5",)),
         Command("launch PROGRAM [ARG…]", "Debug another program, or -m MODULE",
@@ -116,12 +117,17 @@ SECTIONS: dict[str, list[Command]] = {
 
 COMMANDS = {command.name: command for section in SECTIONS.values() for command in section}
 
+_NO_EXPRESSION_GOES_ON = re.compile(r"(?!(?:is|in|if|not|and|or|for)\b)(?:[\w~\"']|-m |\.*/\w)")
+"""What can follow a command's name, but not a variable of that name: `step 5`, not `step + 5`."""
+
 
 def parse_line(line: str) -> tuple[Command, str]:
     """The command that a console line asks for, and its argument."""
-    if not line.lstrip().startswith(":"):
-        return COMMANDS["print"], line.strip()
     name, _, argument = line.strip().lstrip(": ").partition(" ")
+    # The colon that opened the console is easily taken for the command's own.
+    is_meant = name in COMMANDS and _NO_EXPRESSION_GOES_ON.match(argument)
+    if not (line.lstrip().startswith(":") or is_meant):
+        return COMMANDS["print"], line.strip()
     command = _find(name)
     if command.needs_argument and not argument.strip():
         raise DebugError(f"That needs more; write :{command.usage}.")

@@ -14,6 +14,7 @@ from dbgtui.session.errors import DebugError
 from dbgtui.session.sources import decode_text
 
 ENV_PREFIX = "DBGTUI_"
+_OUR_TABLE = r"(?m)tool\s*\.\s*dbgtui|^dbgtui\s*[=.]"
 
 
 def _setting(default: Any, help: str, *, personal: bool = False, **limits: Any) -> Any:
@@ -71,9 +72,12 @@ def load_settings(workspace: Path, flags: Mapping[str, Any]) -> Settings:
 def _from_workspace(path: Path, workspace: Path) -> tuple[Path, dict[str, Any]]:
     if path.name == "pyproject.toml":
         # A broken pyproject.toml is no reason not to debug, unless it means to hold our settings.
-        is_ours = path.is_file() and re.search(r"tool\s*\.\s*dbgtui|dbgtui\s*=\s*\{", _text(path))
-        values = _read(path).get("tool", {}).get("dbgtui", {}) if is_ours else {}
-        values = _plain_names(values)
+        is_ours = path.is_file() and re.search(_OUR_TABLE, _text(path))
+        tools = _read(path).get("tool", {}) if is_ours else {}
+        table = tools.get("dbgtui", {}) if isinstance(tools, dict) else None
+        if not isinstance(table, dict):
+            raise DebugError(f"{path}: tool.dbgtui must be a table; write it as [tool.dbgtui].")
+        values = _plain_names(table)
     else:
         values = _read(path)
     for each in fields(Settings):

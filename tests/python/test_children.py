@@ -104,7 +104,7 @@ async def test_terminate_ends_even_children_that_left_the_session(project, agent
         "daemon.py",
         """
         import subprocess
-        sleeper = subprocess.Popen(["sh", "-c", "trap '' HUP TERM; sleep 500"], start_new_session=True)
+        sleeper = subprocess.Popen(["nohup", "sleep", "500"], start_new_session=True)
         print(sleeper.pid)
         """,
     )

@@ -1,0 +1,38 @@
+from pathlib import Path
+
+import pytest
+
+from dbgtui.app.highlight import Highlighter
+from dbgtui.session.commands.table import COMMANDS, parse_line
+
+
+@pytest.mark.parametrize(
+    ("line", "name", "argument"),
+    [
+        (":step 5", "step", "5"),
+        (":c", "continue", ""),
+        ("break app.py:3", "break", "app.py:3"),
+        ("launch ./app.py", "launch", "./app.py"),
+        ("step", "print", "step"),
+        ("step + 5", "print", "step + 5"),
+        ("frame is None", "print", "frame is None"),
+        ("next (items)", "print", "next (items)"),
+        ("out = 3", "print", "out = 3"),
+    ],
+)
+def test_a_line_is_a_command_only_when_it_cannot_be_an_expression(line, name, argument):
+    assert parse_line(line) == (COMMANDS[name], argument)
+
+
+def test_no_key_is_given_twice():
+    keys = [key for command in COMMANDS.values() for key in command.keys]
+    assert len(keys) == len(set(keys))
+
+
+async def test_colours_that_were_guessed_inside_a_long_string_are_corrected():
+    lines = ["x = '''", *["def f(): pass"] * 1000, "'''"]
+    highlighter = Highlighter(Path("long.py"), lines)
+    assert highlighter.spans(900)[0] == ("def", "keyword")
+    assert highlighter.needs_catching_up()
+    await highlighter.catch_up()
+    assert {ink for _, ink in highlighter.spans(900)} == {"string"}
