@@ -159,14 +159,15 @@ async def main(rounds):
         f"Python {platform.python_version()}, {os.cpu_count()} cores, medians of {rounds} rounds\n"
     )
     print(
-        "| | step with locals | times faster | launch to first stop | calls | reply characters | tools/list |"
+        "| | step with locals | times faster | first stop | calls | reply characters | tools/list |"
     )
     print("|---|---|---|---|---|---|---|")
     for name, each in runs.items():
         first_stop = statistics.median(run.first_stop for run in each)
         print(
             f"| {name} | {step[name] * 1000:.1f} ms | {step['dap-mcp 0.1.5'] / step[name]:.0f} "
-            f"| {first_stop:.2f} s | {each[0].calls} | {each[0].characters:,} | {each[0].listing:,} |"
+            f"| {first_stop:.2f} s | {each[0].calls} "
+            f"| {each[0].characters:,} | {each[0].listing:,} |"
         )
     ours = runs["dbgtui --mcp-only"][0]
     targets = {

@@ -15,7 +15,19 @@ LONG_VALUE = 8_000
 _SOURCE_WIDTH = 240
 _OUTPUT_WIDTH = 500
 _LISTED_THREADS = 40
-_PLAIN_TYPES = {"", "int", "float", "str", "bool", "bytes", "NoneType", "list", "dict", "tuple"}
+_PLAIN_TYPES = {
+    "",
+    "int",
+    "float",
+    "str",
+    "bool",
+    "bytes",
+    "NoneType",
+    "list",
+    "set",
+    "dict",
+    "tuple",
+}
 
 
 def assignment(value: Value, limit: int = SHORT_VALUE) -> str:

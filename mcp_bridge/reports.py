@@ -101,7 +101,8 @@ def _source(session: Session, stop: Stop, context: int) -> list[str]:
 def _stack(session: Session, stop: Stop) -> list[str]:
     if stop.stack.total < 2:
         return []
-    shown = sorted({*range(min(_STACK_TOP, len(stop.stack.items))), stop.index})
+    top = stop.stack.total if stop.stack.total <= _STACK_TOP + 2 else _STACK_TOP
+    shown = sorted({*range(min(top, len(stop.stack.items))), stop.index})
     lines = [f"#{i} {formats.frame_line(session, stop.stack.items[i])}" for i in shown]
     if stop.stack.total > len(shown):
         lines.append(f"… {plural(stop.stack.total - len(shown), 'more frame')}")

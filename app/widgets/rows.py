@@ -47,8 +47,11 @@ class Rows(Follower, ScrollView, can_focus=True):
 
     def set_row_count(self, count: int) -> None:
         self.row_count = count
-        if self.virtual_size.height != count:
-            self.virtual_size = Size(0, count)
+        size = Size(0, count)
+        if size != self.virtual_size:
+            # Assigning it would lay the whole screen out again, at every step.
+            self.set_reactive(Rows.virtual_size, size)
+            self._scroll_update(size)
             if self.styles.is_auto_height:
                 self.refresh(layout=True)
 

@@ -50,6 +50,9 @@ class StackList(CursorRows):
             return [*start, ("…", "faint")]
         ink = "strong" if is_selected else "muted" if frame.is_library else "plain"
         place = self.session.sources.place_of(frame)
+        room = self.page_size.width - len(f" ▶ {index} {frame.function}  ")
+        if 4 < room < len(place):  # Its end, with the line, says most.
+            place = f"…{place[1 - room :]}"
         return [
             *start,
             (frame.function, ink),

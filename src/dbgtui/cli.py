@@ -53,7 +53,7 @@ def build_parser() -> argparse.ArgumentParser:
     add("--env", action="append", default=[], type=_variable, metavar="KEY=VALUE",
         help="a variable for the program; repeats")  # fmt: skip
     add("--workspace", metavar="DIR", type=_folder, help="default: the enclosing git root")
-    add("--toolset", choices=["native"], help="the tools that agents are offered")
+    add("--toolset", choices=["native"], metavar="NAME", help="the tools that agents are offered")
     add("--http-port", type=_port, metavar="PORT", help="serve MCP on this loopback port")
     modes = parser.add_mutually_exclusive_group()
     modes.add_argument("--mcp-only", action="store_true", help="serve agents without a TUI")

@@ -223,7 +223,7 @@ async def test_all_works_when_debugpy_cannot_be_tuned(project, agent, monkeypatc
     from dbgtui.backends.dap.adapters.debugpy import scripts
 
     real = scripts.FOLDER
-    for name in ("probe.py", "launcher.py"):
+    for name in ("probe.py", "wrapper.py"):
         project.write(f"scripts/{name}", (real / name).read_text())
     project.write("scripts/tuning.py", "raise AttributeError('pydevd has changed')")
     monkeypatch.setattr(scripts, "FOLDER", project.folder / "scripts")

@@ -72,11 +72,10 @@ class Debugpy(Adapter):
     def command(self) -> Sequence[str]:
         package = importlib.util.find_spec("debugpy")
         assert package and package.origin
-        # -E keeps the program's PYTHONPATH from shadowing what the adapter imports.
-        return [sys.executable, "-E", str(Path(package.origin).with_name("adapter"))]
+        return [*_wrapper(), str(Path(package.origin).with_name("adapter"))]
 
     def terminal_command(self, command: Sequence[str]) -> Sequence[str]:
-        return [sys.executable, "-E", "-P", str(scripts.FOLDER / "launcher.py"), *command[1:]]
+        return [*_wrapper(), *command[1:]]
 
     def start_arguments(self, *, stop_on_entry: bool) -> Json:
         launch = self.launch
@@ -90,6 +89,7 @@ class Debugpy(Adapter):
                 "PYDEVD_INTERRUPT_THREAD_TIMEOUT": str(self.options.evaluate_timeout),
                 "PYDEVD_WARN_EVALUATION_TIMEOUT": str(self.options.evaluate_timeout + 60),
                 "PYDEVD_CONTAINER_RANDOM_ACCESS_MAX_ITEMS": str(MAX_MAPPING_ITEMS),
+                "PYDEVD_DISABLE_FILE_VALIDATION": "1",  # Else each child prints a warning.
                 **launch.env,
             },
             "console": "integratedTerminal",
@@ -106,3 +106,8 @@ class Debugpy(Adapter):
     async def connect_child(self, configuration: Json) -> Link:
         address = configuration["connect"]
         return Link(*await asyncio.open_connection(address["host"], address["port"]))
+
+
+def _wrapper() -> list[str]:
+    # -E keeps the program's PYTHONPATH from shadowing what debugpy imports.
+    return [sys.executable, "-E", "-P", str(scripts.FOLDER / "wrapper.py")]

@@ -28,6 +28,10 @@ class PythonDebuggee(DapDebuggee):
         self._steps_enter_libraries: bool | None = None
         self._failed_condition = ""
 
+    async def start(self, arguments: Json) -> None:
+        self.pid = arguments.get("subProcessId")
+        await super().start(arguments)
+
     async def configure(self) -> None:
         source = (scripts.FOLDER / "tuning.py").read_text(encoding="utf-8")
         await self._tune(f"exec({source!r}, dict(__name__='__main__'))")

@@ -19,6 +19,12 @@ def remove_stall() -> None:
     debugger.writer.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 
 
+def skip_inventory() -> None:
+    """debugpy is about to list every installed package for a log that is off."""
+    # A built-in, since the stop on entry would take a function of ours for the program's.
+    vars(sys.modules["debugpy.common.log"])["describe_environment"] = str
+
+
 def shield_signal_handler() -> None:
     """pydevd breaks off an endless expression with SIGINT, which the program may be handling.
 
@@ -57,6 +63,6 @@ def page_deques() -> None:
 
 
 if __name__ == "__main__":
-    for tune in (remove_stall, shield_signal_handler, page_deques):
+    for tune in (remove_stall, skip_inventory, shield_signal_handler, page_deques):
         with contextlib.suppress(Exception):
             tune()

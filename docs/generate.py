@@ -1,0 +1,99 @@
+"""Rewrite the generated tables in these pages: `uv run python docs/generate.py`."""
+
+import dataclasses
+import re
+from pathlib import Path
+
+from dbgtui.app.screens.help import PANE_KEYS
+from dbgtui.cli import build_parser
+from dbgtui.mcp_bridge.toolsets import TOOLSETS
+from dbgtui.session.commands.table import SECTIONS
+from dbgtui.settings import Settings
+
+DOCS = Path(__file__).parent
+BLOCK = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
+
+
+def table(headings, rows):
+    lines = [headings, ["---"] * len(headings), *rows]
+    return "".join(
+        "| " + " | ".join(cell.replace("|", r"\|") for cell in line) + " |\n" for line in lines
+    )
+
+
+def commands():
+    return "\n".join(
+        f"### {heading}\n\n"
+        + table(
+            ["Keys", "Command", "What it does"],
+            [
+                [" ".join(f"`{key}`" for key in each.key_names), f"`:{each.usage}`", each.help]
+                for each in section
+            ],
+        )
+        for heading, section in SECTIONS.items()
+    )
+
+
+def pane_keys():
+    return table(["Keys", "Where", "What they do"], PANE_KEYS)
+
+
+def tools():
+    def argument(name, schema, required):
+        notes = [
+            schema.get("description"),
+            "enum" in schema and "one of " + ", ".join(schema["enum"]),
+            "default" in schema and f"default {schema['default']}",
+        ]
+        explanation = "; ".join(filter(None, notes))
+        label = f"**`{name}`**" if name in required else f"`{name}`"
+        return f"- {label}: {explanation}\n" if explanation else f"- {label}\n"
+
+    def section(tool):
+        schema = tool.schema
+        arguments = "".join(
+            argument(name, each, schema.get("required", ()))
+            for name, each in schema["properties"].items()
+        )
+        nature = {"reads": " Read-only.", "changes": "", "destroys": " Destructive."}[tool.nature]
+        return f"### {tool.name}\n\n{tool.description}{nature}\n\n{arguments}".rstrip() + "\n"
+
+    return "\n".join(map(section, TOOLSETS["native"].tools.values()))
+
+
+def settings():
+    return table(
+        ["Setting", "Default", "Meaning"],
+        [
+            [
+                f"`{each.name}`",
+                "" if each.default is None else f"`{str(each.default).lower()}`",
+                each.metadata["help"] + " Never from a workspace." * each.metadata["personal"],
+            ]
+            for each in dataclasses.fields(Settings)
+        ],
+    )
+
+
+def options():
+    actions = [action for action in build_parser()._actions if action.dest != "help"]
+    return table(
+        ["Option", "Meaning"],
+        [
+            [f"`{', '.join(a.option_strings)} {a.metavar or ''}".strip() + "`", a.help]
+            for a in actions
+        ],
+    )
+
+
+GENERATORS = {each.__name__: each for each in (commands, pane_keys, tools, settings, options)}
+
+
+def regenerated(text):
+    return BLOCK.sub(lambda match: match[1] + GENERATORS[match[2]]() + match[3], text)
+
+
+if __name__ == "__main__":
+    for page in DOCS.glob("*.md"):
+        page.write_text(regenerated(page.read_text(encoding="utf-8")), encoding="utf-8")
