@@ -37,7 +37,7 @@ _TOKEN_INKS = {
 _VALUE_PART = re.compile(
     r"""(?P<string>(?<!\w)b?(?:'(?:[^'\\]|\\.)*'?|"(?:[^"\\]|\\.)*"?))
       | (?P<faint>\b0x[0-9a-f]{8,}\b)
-      | (?P<number>(?<![\w.])-?\d[\w.]*|\b(?:None|True|False)\b)""",
+      | (?P<number>(?<![\w.])-?\d[\w.]*|\b(?:None|True|False|true|false|nil|null|undefined)\b)""",
     re.VERBOSE,
 )
 
@@ -111,6 +111,8 @@ def _by_line(spans: Iterator[Span]) -> Iterator[list[Span]]:
 
 
 def _lexer_for(path: Path, first_line: str) -> Lexer | None:
+    if path.suffix in (".mjs", ".cjs", ".mts", ".cts"):
+        path = path.with_suffix(f".{path.suffix[2:]}")
     # Looking a lexer up by name scans every installed plugin, so the common case goes directly.
     if path.suffix == ".py" or (first_line.startswith("#!") and "python" in first_line):
         return PythonLexer()

@@ -31,7 +31,9 @@ def child_environment(changes: Mapping[str, str | None] | None = None) -> dict[s
 class Children:
     """Processes that end together, each with everything that it started."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, may_be_attached: bool = False) -> None:
+        if may_be_attached:
+            _tell_reaper("~")
         self._processes: list[asyncio.subprocess.Process] = []
 
     async def spawn(
@@ -43,6 +45,7 @@ class Children:
         stdin: Stream = subprocess.PIPE,
         stdout: Stream = subprocess.PIPE,
         stderr: Stream = subprocess.PIPE,
+        pass_fds: Sequence[int] = (),
         before_exec: Callable[[], object] | None = None,
     ) -> asyncio.subprocess.Process:
         try:
@@ -53,6 +56,7 @@ class Children:
                 stdin=stdin,
                 stdout=stdout,
                 stderr=stderr,
+                pass_fds=pass_fds,
                 start_new_session=True,
                 preexec_fn=before_exec,
             )

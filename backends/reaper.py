@@ -1,12 +1,16 @@
 """Ends our children if we die without doing so, even by SIGKILL.
 
 Run as a process of its own, it reads `+PID` and `-PID` lines from a pipe that only we hold. The
-pipe closes when we are gone, and whatever is still listed is then killed.
+pipe closes when we are gone, and whatever is still listed is then killed. After a `~` line it
+first gives debuggers time to take their breakpoints out of a program that they attached to.
 """
 
 import contextlib
 import os
 import sys
+import time
+
+_DETACH_SECONDS = 2
 
 
 def kill_sessions(leaders: set[int]) -> None:
@@ -32,8 +36,13 @@ def kill_sessions(leaders: set[int]) -> None:
 
 def main() -> None:
     leaders: set[int] = set()
+    patience = 0
     for line in sys.stdin:
-        (leaders.add if line[0] == "+" else leaders.discard)(int(line[1:]))
+        if line[0] == "~":
+            patience = _DETACH_SECONDS
+        else:
+            (leaders.add if line[0] == "+" else leaders.discard)(int(line[1:]))
+    time.sleep(patience if leaders else 0)
     kill_sessions(leaders)
 
 

@@ -28,6 +28,10 @@ class Terminal:
         # We hold the program's end open too, so that reading never fails between two processes.
         self._ours, self._theirs = os.openpty()
         termios.tcsetwinsize(self._theirs, _SIZE)
+        self.path = os.ttyname(self._theirs)
+        if stdin is not None:
+            with contextlib.suppress(OSError):  # A file is read anew on restart; a pipe cannot be.
+                os.lseek(stdin, 0, os.SEEK_SET)
         os.set_blocking(self._ours, False)
         self._loop.add_reader(self._ours, self.drain)
 
@@ -39,9 +43,6 @@ class Terminal:
         env: Mapping[str, str | None],
     ) -> asyncio.subprocess.Process:
         """Start a process with this as its controlling terminal."""
-        if self._stdin is not None:
-            with contextlib.suppress(OSError):  # A file is read anew on restart; a pipe cannot be.
-                os.lseek(self._stdin, 0, os.SEEK_SET)
         return await children.spawn(
             command,
             cwd=cwd,

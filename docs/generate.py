@@ -68,7 +68,9 @@ def settings():
         [
             [
                 f"`{each.name}`",
-                "" if each.default is None else f"`{str(each.default).lower()}`",
+                ""
+                if (default := each.default_factory()) in (None, {})
+                else f"`{str(default).lower()}`",
                 each.metadata["help"] + " Never from a workspace." * each.metadata["personal"],
             ]
             for each in dataclasses.fields(Settings)

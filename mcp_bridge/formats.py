@@ -1,9 +1,9 @@
 """The pieces that replies are made of. An agent pays for each character."""
 
+import re
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 
-from dbgtui.session.model import Frame, Page
+from dbgtui.session.model import Frame, Instruction, Page
 from dbgtui.session.output import Output
 from dbgtui.session.session import Session
 from dbgtui.session.snapshot import Value
@@ -15,26 +15,19 @@ LONG_VALUE = 8_000
 _SOURCE_WIDTH = 240
 _OUTPUT_WIDTH = 500
 _LISTED_THREADS = 40
-_PLAIN_TYPES = {
-    "",
-    "int",
-    "float",
-    "str",
-    "bool",
-    "bytes",
-    "NoneType",
-    "list",
-    "set",
-    "dict",
-    "tuple",
-}
+_EVIDENT_TYPES = {"", "list", "set", "dict", "tuple", "str", "bytes", "string"}
+_LITERAL = re.compile(r"-?[\d.]+(e[-+]?\d+)?|None|[Tt]rue|[Ff]alse|null|undefined")
 
 
 def assignment(value: Value, limit: int = SHORT_VALUE) -> str:
     """`name = value`, with the type where the value does not show it."""
     variable = value.variable
-    is_evident = variable.type in _PLAIN_TYPES or variable.type in variable.value[:limit]
-    kind = "" if is_evident else f" ({variable.type})"
+    is_evident = (
+        variable.type in _EVIDENT_TYPES
+        or variable.type in variable.value[:limit]
+        or _LITERAL.fullmatch(variable.value)
+    )
+    kind = "" if is_evident else f" ({clip(variable.type, 60)})"
     return visible(f"{clip(variable.name, limit)} = {clip(variable.value, limit)}{kind}")
 
 
@@ -58,8 +51,7 @@ def listing(page: Page[Value], path: str | None) -> list[str]:
     return lines
 
 
-def source_lines(session: Session, path: Path, first: int, last: int, marked: int) -> list[str]:
-    text = session.sources.lines(path)
+def source_lines(text: Sequence[str], first: int, last: int, marked: int) -> list[str]:
     numbers = range(max(1, first), min(len(text), last) + 1)
     width = len(str(numbers.stop - 1))
     return [
@@ -67,6 +59,14 @@ def source_lines(session: Session, path: Path, first: int, last: int, marked: in
         + visible(clip(text[number - 1].expandtabs(4), _SOURCE_WIDTH)).rstrip()
         for number in numbers
     ]
+
+
+def instruction_lines(listing: Sequence[Instruction], marked: int | None) -> list[str]:
+    lines = []
+    for each in listing:
+        lines += [f"{each.symbol}:"] if each.symbol else []
+        lines.append(f"{'→' if each.address == marked else ' '} {each.address:#x} {each.text}")
+    return lines
 
 
 def frame_line(session: Session, frame: Frame) -> str:

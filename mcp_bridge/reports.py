@@ -2,13 +2,14 @@
 
 import itertools
 import textwrap
+from collections.abc import Sequence
 
 from dbgtui.mcp_bridge import formats
 from dbgtui.mcp_bridge.seat import Seat
 from dbgtui.session.activity import Activity, Effect
 from dbgtui.session.errors import DebugError, StaleStopError
 from dbgtui.session.inspector import Viewpoint
-from dbgtui.session.model import DEBUGGER, Page
+from dbgtui.session.model import DEBUGGER, Feature, Move, Page
 from dbgtui.session.session import Session
 from dbgtui.session.snapshot import Value
 from dbgtui.session.target import Stop
@@ -19,6 +20,7 @@ _STACK_TOP = 4
 _LOCALS = 40
 _OUTPUT_HEAD, _OUTPUT_TAIL = 8, 20
 _MEANWHILE = 8
+_OUTDATED = "(this file has changed since launch, so its lines may be off; restart)"
 
 
 async def report(session: Session, seat: Seat, *, whole: bool = False) -> str:
@@ -60,7 +62,8 @@ async def _stop_report(session: Session, seat: Seat, stop: Stop, whole: bool) ->
     lines = [
         await _headline(session, stop),
         *([clip(stop.detail, 1_000)] if stop.detail else []),
-        *_source(session, stop, _SOURCE_CONTEXT if is_new_frame else 0),
+        *([_OUTDATED] if stop.thread.target.has_outdated(frame.path) else []),
+        *await _code(session, stop, _SOURCE_CONTEXT if is_new_frame else 0),
         *(_stack(session, stop) if is_new_frame else []),
         *variables,
         *formats.labelled("watches", await _watches(session, stop)),
@@ -84,16 +87,33 @@ async def _headline(session: Session, stop: Stop) -> str:
     return " · ".join(parts)
 
 
-def _source(session: Session, stop: Stop, context: int) -> list[str]:
-    path, line = stop.frame.path, stop.frame.line
+async def _code(session: Session, stop: Stop, context: int) -> list[str]:
+    """The source at the stop; the instructions where there is none, or the step was by one."""
+    frame, at = stop.frame, Viewpoint.of(stop)
+    lines: list[str] = []
     try:
-        if path is None:
-            return []
-        lines = formats.source_lines(session, path, line - context, line + context, line)
+        if frame.path:
+            lines = _source(session.sources.lines(frame.path), frame.line, context)
+        elif frame.has_text:
+            lines = _source(await session.machine.source_lines(at), frame.line, context)
+        elif frame.line and frame.address:
+            lines = [f"({frame.origin} is not on this machine)"]
+        has_source = frame.path or frame.has_text
+        wants_instructions = stop.move is Move.INSTRUCTION or not has_source
+        if wants_instructions and Feature.DISASSEMBLE in stop.snapshot.debuggee.features:
+            listing = await session.machine.disassemble(DEBUGGER, at, None, 1 + context)
+            lines += formats.instruction_lines(listing, frame.address)
+    except StaleStopError:
+        raise
     except DebugError as error:
-        return [str(error)]
+        lines.append(str(error))
+    return lines
+
+
+def _source(text: Sequence[str], line: int, context: int) -> list[str]:
+    lines = formats.source_lines(text, line - context, line + context, line)
     # Indentation that all the lines share says nothing.
-    gutter = len(f"→ {min(line + context, len(session.sources.lines(path)))} ")
+    gutter = len(f"→ {min(line + context, len(text))} ")
     code = textwrap.dedent("\n".join(each[gutter:] for each in lines)).split("\n")
     return [f"{each[:gutter]}  {text}".rstrip() for each, text in zip(lines, code, strict=False)]
 

@@ -1,12 +1,14 @@
 """Make the pictures in this folder from real debugging runs: `uv run python screenshots/make.py`.
 
-The agent is a real MCP client on the session's HTTP port. The pictures need DejaVu Sans Mono.
+The agent is a real MCP client on the session's HTTP port.
+The pictures need DejaVu Sans Mono, gdb and cc.
 """
 
 import asyncio
 import contextlib
 import os
 import re
+import subprocess
 import tempfile
 from pathlib import Path
 
@@ -61,12 +63,14 @@ class Scene:
 
 
 @contextlib.asynccontextmanager
-async def debugging(program, *breakpoints, size=(132, 38)):
+async def debugging(program, *breakpoints, adapter=None, size=(132, 38)):
     session = build_session(Settings(), EXAMPLES, EXAMPLES)
     endpoint = Endpoint(session, None, None, has_tui=True)
     app = DebuggerApp(session)
     try:
-        await session.control.launch(PERSON, Launch(EXAMPLES, program), breakpoints)
+        await session.control.launch(
+            PERSON, Launch(EXAMPLES, program, adapter=adapter), breakpoints
+        )
         await session.control.wait(30)
         async with serving(ToolHost(session), endpoint, "native"), app.run_test(size=size) as pilot:
             yield Scene(app, pilot, endpoint)
@@ -109,6 +113,17 @@ async def workers():
         await scene.shoot("processes")
 
 
+async def machine():
+    with tempfile.TemporaryDirectory() as folder:
+        binary = f"{folder}/overflow"
+        subprocess.run(["cc", "-g", EXAMPLES / "overflow.c", "-o", binary], check=True)
+        async with debugging(binary, "overflow.c:/strcpy/", adapter="gdb", size=(168, 46)) as scene:
+            await scene.console(":memory account")
+            await scene.console(":break watch:account->balance")
+            await scene.press("m", "c", "u")
+            await scene.shoot("machine")
+
+
 async def small():
     async with debugging("invoice.py", "invoice.py:25", size=(80, 24)) as scene:
         await scene.press("c")
@@ -116,11 +131,12 @@ async def small():
 
 
 async def main():
-    for scene in (pairing, crash, workers, small):
+    for scene in (pairing, crash, workers, machine, small):
         await scene()
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as state:
         os.environ["XDG_STATE_HOME"] = state
+        os.environ["PATH"] = f"{HERE.parent / '.tools/bin'}{os.pathsep}{os.environ['PATH']}"
         asyncio.run(main())

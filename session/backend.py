@@ -4,14 +4,27 @@ A `Backend` is one run of a program. It finds that program's processes and offer
 `Debuggee`. Both report through listeners, whose plain methods never block.
 """
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
 from dbgtui.session.hits import HitCondition, LogMessage
 from dbgtui.session.locations import Group, Location
-from dbgtui.session.model import Ending, Frame, Launch, Move, Page, Reason, Variable
+from dbgtui.session.model import (
+    Ending,
+    Feature,
+    Frame,
+    Instruction,
+    Launch,
+    Module,
+    Move,
+    Page,
+    Reason,
+    Variable,
+)
+
+REGISTERS = "Registers"
 
 
 @dataclass(frozen=True)
@@ -21,6 +34,8 @@ class BreakpointSpec:
     condition: str | None = None
     hit_condition: HitCondition | None = None
     log_message: LogMessage | None = None
+    frame: Frame | None = None
+    """For a data breakpoint, the frame in which its expression was meant."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +45,8 @@ class Binding:
     bound: bool
     line: int | None = None
     message: str = ""
+    is_pending: bool = False
+    """Not bound yet, which is no cause for a warning."""
     filters_hits: bool = False
     """The debugger applies the hit condition and the log message, so the session need not."""
 
@@ -59,11 +76,44 @@ class DebuggeeListener(Protocol):
     def rebound(self, breakpoint_id: int, binding: Binding) -> None: ...
 
 
+class Machine(Protocol):
+    """The level below the source. The session asks only for what `Debuggee.features` offers."""
+
+    async def address_of(self, expression: str, frame: Frame) -> int:
+        """Where a pointer points, or where any other value lies."""
+
+    async def read_memory(self, address: int, count: int) -> bytes:
+        """As many of these bytes as can be read, from the first on."""
+
+    async def write_memory(self, address: int, data: bytes) -> None: ...
+
+    async def disassemble(self, address: int, count: int) -> Sequence[Instruction]: ...
+
+    async def modules(self) -> Sequence[Module]: ...
+
+    async def loaded_sources(self) -> Sequence[str]: ...
+
+    async def source_text(self, frame: Frame) -> str: ...
+
+
 class Debuggee(Protocol):
     """One process under a debugger. The session sends one inspection at a time."""
 
     @property
-    def pid(self) -> int | None: ...
+    def name(self) -> str:
+        """What tells it from the run's other processes, such as `process 12`."""
+
+    @property
+    def features(self) -> Set[Feature]: ...
+
+    @property
+    def machine(self) -> Machine: ...
+
+    def require(self, feature: Feature) -> None:
+        """Raise an error that names what is lacking, if it is."""
+
+    async def check_move(self, move: Move) -> None:
+        """Raise an error if the process cannot make this move now."""
 
     async def set_breakpoints(
         self, group: Group, specs: Sequence[BreakpointSpec]
@@ -82,7 +132,7 @@ class Debuggee(Protocol):
     async def stack(self, thread: int, start: int, count: int) -> Page[Frame]: ...
 
     async def scopes(self, frame: Frame) -> Sequence[Variable]:
-        """The frame's scopes, locals first."""
+        """The frame's scopes, locals first. Registers, in hex, are in one called REGISTERS."""
 
     async def children(self, parent: Variable, start: int, count: int) -> Page[Variable]:
         """A page of children. Indexed ones come first, so `[n]` stands at position n."""
@@ -99,9 +149,12 @@ class Debuggee(Protocol):
 
 
 class RunListener(Protocol):
+    @property
+    def has_processes(self) -> bool: ...
+
     def add_process(self, debuggee: Debuggee) -> DebuggeeListener: ...
 
-    async def configure(self, debuggee: Debuggee) -> None:
+    async def configure(self, process: DebuggeeListener) -> None:
         """Give a new process its breakpoints. The backend holds it back until this returns."""
 
     def printed(self, text: str) -> None: ...
@@ -121,8 +174,13 @@ class Backend(Protocol):
     def prefers_entry_stop(self) -> bool:
         """False for a test runner and the like, whose first line interests nobody."""
 
+    @property
+    def entry(self) -> Location | None:
+        """Where the user's code begins, for a debugger that cannot stop there by itself."""
+
     async def run(self, listener: RunListener, *, stop_on_entry: bool) -> Ending:
-        """Run the program to its end. However this returns, or is cancelled, nothing is left."""
+        """Run the program to its end. However this returns, or is cancelled, what it launched is
+        ended and what it attached to is let go."""
 
     def send_input(self, text: str) -> None: ...
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import dataclasses
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -12,6 +13,8 @@ from dbgtui.session.errors import DebugError
 from dbgtui.session.events import BreakpointsChanged, Events
 from dbgtui.session.hits import HitCondition, LogMessage
 from dbgtui.session.locations import (
+    Data,
+    Exceptions,
     Group,
     Line,
     Location,
@@ -19,7 +22,7 @@ from dbgtui.session.locations import (
     group_of,
     parse_location,
 )
-from dbgtui.session.model import DEBUGGER, Actor
+from dbgtui.session.model import DEBUGGER, Actor, Frame, Reason
 from dbgtui.session.sources import Sources
 from dbgtui.session.tasks import Tasks
 from dbgtui.session.text import plural
@@ -84,6 +87,7 @@ class Breakpoints:
         self._tasks = Tasks()
         self.destination: Breakpoint | None = None
         """The unlisted breakpoint of a "run to here", which lasts until the next stop."""
+        self.arrival = Reason.ARRIVED
 
     def __iter__(self) -> Iterator[Breakpoint]:
         return iter(list(self._by_id.values()))
@@ -126,15 +130,19 @@ class Breakpoints:
         hit_condition: str | None = None,
         log_message: str | None = None,
         enabled: bool = True,
+        frame: Frame | None = None,
     ) -> Breakpoint:
         """Add a breakpoint, or replace the one at this location under the same id."""
         hits = HitCondition.parse(hit_condition) if hit_condition else None
         message = LogMessage.parse(log_message) if log_message else None
+        if isinstance(location, Exceptions) and (condition or hits or message):
+            raise DebugError("An exception breakpoint takes no condition, count or message.")
         effect = Effect.RUNS_CODE if condition or message else Effect.CHANGES
         async with self._gate.admit(actor, effect, "set a breakpoint") as activity:
             old = self.at(location)
             number = old.id if old else next(self._ids)
-            spec = BreakpointSpec(number, location, condition or None, hits, message)
+            frame = frame if isinstance(location, Data) else None
+            spec = BreakpointSpec(number, location, condition or None, hits, message, frame)
             breakpoint = self._by_id[number] = Breakpoint(spec, actor, enabled)
             await self._publish(location)
             activity.text = f"set {self.describe(breakpoint)}"
@@ -153,8 +161,9 @@ class Breakpoints:
             breakpoint.enabled = enabled
             await self._publish(breakpoint.location)
 
-    async def aim_at(self, location: Location | None) -> None:
+    async def aim_at(self, location: Location | None, arrival: Reason = Reason.ARRIVED) -> None:
         """Set or clear the destination."""
+        self.arrival = arrival
         old, self.destination = self.destination, None
         if old:
             await self._publish(old.location)
@@ -170,6 +179,7 @@ class Breakpoints:
         self._debuggees.clear()
         for breakpoint in self:
             breakpoint.hits = 0
+            breakpoint.spec = dataclasses.replace(breakpoint.spec, frame=None)
             breakpoint.bindings.clear()
         self._events.emit(BreakpointsChanged())
 
@@ -181,7 +191,8 @@ class Breakpoints:
             for group in {group_of(each.location) for each in self._active()}:
                 await self._send(debuggee, group)
         for breakpoint, before in troubles.items():
-            if breakpoint.trouble not in ("", before):
+            is_pending = breakpoint.binding and breakpoint.binding.is_pending
+            if breakpoint.trouble not in ("", before) and not is_pending:
                 self._gate.notice(self.describe(breakpoint))
         self._events.emit(BreakpointsChanged())
 
@@ -195,7 +206,10 @@ class Breakpoints:
 
     def rebind(self, debuggee: Debuggee, breakpoint_id: int, binding: Binding) -> None:
         if breakpoint := self._by_id.get(breakpoint_id):
+            before = breakpoint.trouble
             breakpoint.bindings[debuggee] = binding
+            if binding.bound and breakpoint.trouble not in ("", before):
+                self._gate.notice(self.describe(breakpoint))
             self._events.emit(BreakpointsChanged())
 
     def count_hit(self, breakpoint_id: int) -> None:

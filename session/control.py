@@ -64,13 +64,15 @@ class Control:
             sources = Sources(self._shared.sources.workspace, launch.folder)
             sources.program_folders = backend.source_folders
             locations = [parse_location(text, sources) for text in breakpoints]
-            await self._begin(actor, "launched", launch, backend, locations)
+            await self._begin(actor, launch.verbs[0], launch, backend, locations)
 
     async def restart(self, actor: Actor) -> None:
         async with self._changing_run:
             if self.run is None:
                 raise refusal(self.state)
             launch = self.run.launch
+            if launch.is_attach:
+                await self.close()  # A process can have only one debugger.
             await self._begin(actor, "restarted", launch, await self._prepare(launch), ())
 
     async def _begin(
@@ -90,13 +92,17 @@ class Control:
             if stop_on_entry is None:
                 has_breakpoints = any(breakpoint.enabled for breakpoint in breakpoints)
                 stop_on_entry = backend.prefers_entry_stop and not has_breakpoints
+            if stop_on_entry and backend.entry:
+                stop_on_entry = False
+                await breakpoints.aim_at(backend.entry, Reason.ENTRY)
             self._gate.begin_move(activity)
             self.run = Run(launch, backend, self._shared)
             self.run.start(stop_on_entry=stop_on_entry)
 
     async def terminate(self, actor: Actor) -> None:
         run = self.live_run()
-        async with self._gate.admit(actor, Effect.CHANGES, f"ended {run.launch.title}") as activity:
+        text = f"{'left' if run.launch.is_attach else 'ended'} {run.launch.title}"
+        async with self._gate.admit(actor, Effect.CHANGES, text) as activity:
             self._gate.begin_move(activity)
             await run.end()
 
@@ -109,6 +115,7 @@ class Control:
         stop, run = self.current_stop(), self.live_run()
         text = f"ran to {describe_location(to, self._shared.sources)}" if to else "continued"
         async with self._gate.admit(actor, Effect.RUNS_CODE, text) as activity:
+            await stop.snapshot.debuggee.check_move(Move.CONTINUE)
             await self._shared.breakpoints.aim_at(to)
             self._check_unmoved(stop)
             self._gate.begin_move(activity)
@@ -125,14 +132,13 @@ class Control:
         stop = self.current_stop(thread)
         thread = thread or stop.thread
         async with self._gate.admit(actor, Effect.RUNS_CODE, move.value) as activity:
+            await stop.snapshot.debuggee.check_move(move)
             await self._shared.breakpoints.aim_at(None)
             origin = await stop.snapshot.stack(thread.id)
             if into_libraries is None:
                 # From inside a library, skipping libraries would turn every step into a step out.
                 is_inside = bool(origin.items and origin.items[0].is_library)
-                into_libraries = self.into_libraries or (
-                    is_inside and stop.reason is not Reason.PAUSE
-                )
+                into_libraries = self.into_libraries or (is_inside and not stop.index)
             if stop is not self.stop and stop is thread.target.stop:
                 self.live_run().focus(stop)
             self._check_unmoved(stop)

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 
 from dbgtui.session.activity import Effect
 from dbgtui.session.control import Control
-from dbgtui.session.errors import DebugError
+from dbgtui.session.errors import DebugError, StaleStopError
 from dbgtui.session.events import Answered, SelectionChanged, ValuesChanged
 from dbgtui.session.model import Actor, Frame, Page
 from dbgtui.session.paths import walk
 from dbgtui.session.run import Shared
 from dbgtui.session.snapshot import Value
+from dbgtui.session.states import State
 from dbgtui.session.target import Stop, Thread
 from dbgtui.session.text import clip
 
@@ -91,29 +92,34 @@ class Inspector:
     async def evaluate(self, actor: Actor, at: Viewpoint, expression: str) -> Value:
         if not expression.strip():
             raise DebugError("The expression is empty; give one to evaluate.")
-        async with self._asking(actor, "evaluated", expression) as answer:
+        async with self.asking(actor, "evaluated", expression) as answer:
             value = await at.stop.snapshot.evaluate(expression, at.frame)
             answer.append(value.variable.value)
         return value
 
     async def assign(self, actor: Actor, value: Value, expression: str) -> None:
         snapshot = value.snapshot
-        async with self._asking(actor, "set", f"{value.path} = {expression}"):
+        async with self.asking(actor, "set", f"{value.path} = {expression}"):
             await snapshot.write(
                 lambda: snapshot.debuggee.assign(value.variable, expression, value.frame)
             )
 
     async def raw_command(self, actor: Actor, at: Viewpoint, command: str) -> str:
         snapshot = at.stop.snapshot
-        async with self._asking(actor, "ran", command) as answer:
-            answer.append(
-                await snapshot.write(lambda: snapshot.debuggee.raw_command(command, at.frame))
-            )
-        return answer[0]
+        async with self.asking(actor, "ran", command) as answer:
+            try:
+                answer.append(
+                    await snapshot.write(lambda: snapshot.debuggee.raw_command(command, at.frame))
+                )
+            except DebugError as error:
+                # A command that runs the program to its end may never get its answer.
+                if isinstance(error, StaleStopError) or at.thread.target.state is not State.ENDED:
+                    raise
+        return "".join(answer)
 
     async def raw_request(self, actor: Actor, request: str) -> str:
         stop, targets = self._control.stop, self._control.live_run().targets
-        async with self._asking(actor, "sent", request) as answer:
+        async with self.asking(actor, "sent", request) as answer:
             if stop:
                 debuggee = stop.snapshot.debuggee
                 answer.append(await stop.snapshot.write(lambda: debuggee.raw_request(request)))
@@ -124,7 +130,7 @@ class Inspector:
         return answer[0]
 
     @contextlib.asynccontextmanager
-    async def _asking(self, actor: Actor, verb: str, question: str) -> AsyncIterator[list[str]]:
+    async def asking(self, actor: Actor, verb: str, question: str) -> AsyncIterator[list[str]]:
         """Log a question that can run code together with its answer, a failure included."""
         answer: list[str] = []
         failure = None

@@ -20,15 +20,32 @@ class Function:
     name: str
 
 
-Location = Line | Function
+@dataclass(frozen=True)
+class Address:
+    address: int
 
-Group = Path | type[Function]
+
+@dataclass(frozen=True)
+class Data:
+    expression: str
+
+
+@dataclass(frozen=True)
+class Exceptions:
+    filter: str
+
+
+Location = Line | Function | Address | Data | Exceptions
+
+Group = Path | type[Location]
 """Debuggers take breakpoints a group at a time: all of one file, or all of one other kind."""
 
 _BY_TEXT = re.compile(r"(?P<file>.{2,}?):/(?P<text>.+)/")
 _BY_NUMBER = re.compile(r"(?P<file>.+):(?P<line>-?[0-9]{1,12})")
-_FUNCTION = re.compile(r"[^\W\d]\w*(\.\w+)*")
-_SOURCE_FILE = re.compile(r".*\.py")
+_ADDRESS = re.compile(r"\*\s*(0[xX][0-9a-fA-F]{1,16})")
+# Room for `shop::Cart<int>::add(int)` and `example.com/shop.(*Cart).Add`.
+_FUNCTION = re.compile(r"(?:[^\W\d]|::)(?:::|[\w.<>()*&~,/$-]|(?<=,) )*")
+_SOURCE_FILE = re.compile(r".*\.(py|c|h|cc|cpp|hpp|rs|go|[cm]?[jt]s|swift|f90)")
 
 
 def group_of(location: Location) -> Group:
@@ -38,6 +55,11 @@ def group_of(location: Location) -> Group:
 def parse_location(text: str, sources: Sources, start: Path | None = None) -> Location:
     """Read a location, and check that its file and line exist."""
     text = text.strip()
+    kind, _, rest = text.partition(":")
+    if kind in ("watch", "exception") and rest.strip() and not rest.startswith(":"):
+        return Data(rest.strip()) if kind == "watch" else Exceptions(rest.strip())
+    if match := _ADDRESS.fullmatch(text):
+        return Address(int(match[1], 16))
     if match := _BY_TEXT.fullmatch(text):
         return _line_holding(match["text"], sources.find(match["file"], start), sources)
     if match := _BY_NUMBER.fullmatch(text):
@@ -47,8 +69,8 @@ def parse_location(text: str, sources: Sources, start: Path | None = None) -> Lo
     if _FUNCTION.fullmatch(text):
         return Function(text)
     raise DebugError(
-        f"{text!r} is not a location; write app.py:12, app.py:/text on the line/ "
-        "or a function's name."
+        f"{text!r} is not a location; write app.py:12, app.py:/text on the line/, "
+        "a function's name, *0xADDRESS, watch:EXPRESSION or exception:FILTER."
     )
 
 
@@ -63,9 +85,17 @@ def parse_place(text: str, sources: Sources, start: Path | None = None) -> Line:
 
 
 def describe_location(location: Location, sources: Sources) -> str:
-    if isinstance(location, Line):
-        return f"{sources.name_of(location.path)}:{location.line}"
-    return location.name
+    match location:
+        case Line(path, line):
+            return f"{sources.name_of(path)}:{line}"
+        case Function(name):
+            return name
+        case Address(address):
+            return f"*{address:#x}"
+        case Data(expression):
+            return f"watch:{expression}"
+        case Exceptions(name):
+            return f"exception:{name}"
 
 
 def _numbered_line(line: int, path: Path, sources: Sources) -> Line:

@@ -1,7 +1,8 @@
 """The plain values that the session, its backends and its faces exchange."""
 
 import os
-from collections.abc import Mapping, Sequence
+import signal
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, StrEnum
 from pathlib import Path
@@ -30,12 +31,16 @@ DEBUGGER = Actor("debugger", "the debugger")
 
 @dataclass(frozen=True)
 class Launch:
-    """A program to start: a file or command in `program`, or a Python module."""
+    """What to debug: a program or a Python module to start, or with `pid`, `address` or `dump`,
+    something that exists already. `program` then names its executable."""
 
     folder: Path
     """Where relative paths start, and the working directory unless `cwd` is given."""
     program: str | None = None
     module: str | None = None
+    pid: int | None = None
+    address: str | None = None
+    dump: str | None = None
     args: Sequence[str] = ()
     cwd: str | None = None
     env: Mapping[str, str] = field(default_factory=dict)
@@ -48,10 +53,26 @@ class Launch:
     """A file descriptor that the program reads in place of its terminal."""
 
     @property
+    def is_attach(self) -> bool:
+        return (self.pid, self.address, self.dump) != (None, None, None)
+
+    @property
     def title(self) -> str:
-        if self.program is None:
-            return f"-m {self.module}"
-        return self.program.removeprefix(f"{self.folder}{os.sep}")
+        if self.pid is not None:
+            return f"process {self.pid}"
+        name = self.address or self.dump or self.program or f"-m {self.module}"
+        return name.removeprefix(f"{self.folder}{os.sep}")
+
+    @property
+    def verbs(self) -> tuple[str, str]:
+        """How the activity log tells of its start, and of our ending it."""
+        if self.dump:
+            return "opened", "closed"
+        return ("attached to", "detached") if self.is_attach else ("launched", "terminated")
+
+    @property
+    def dump_path(self) -> Path:
+        return self.folder / Path(self.dump or "").expanduser()
 
     @property
     def working_directory(self) -> Path:
@@ -65,6 +86,24 @@ class Move(Enum):
     OVER = "stepped over"
     IN = "stepped in"
     OUT = "stepped out"
+    INSTRUCTION = "stepped an instruction"
+    BACK = "stepped back"
+
+
+class Feature(Enum):
+    """What only some debuggers can do. The value completes "gdb cannot …"."""
+
+    FUNCTION_BREAKPOINTS = "break on a function"
+    INSTRUCTION_BREAKPOINTS = "break on an address"
+    DATA_BREAKPOINTS = "break on a change of data"
+    STEP_INSTRUCTION = "step by instruction"
+    STEP_BACK = "step back"
+    REGISTERS = "show registers"
+    READ_MEMORY = "read memory"
+    WRITE_MEMORY = "write memory"
+    DISASSEMBLE = "disassemble"
+    MODULES = "list modules"
+    LOADED_SOURCES = "list loaded sources"
 
 
 class Reason(StrEnum):
@@ -76,6 +115,7 @@ class Reason(StrEnum):
     ARRIVED = "arrived"
     EXCEPTION = "exception"
     PAUSE = "pause"
+    DUMP = "dump"
 
 
 @dataclass(frozen=True)
@@ -91,19 +131,44 @@ class Ending:
         return cls(f"exited with code {code}")
 
     @classmethod
-    def signalled(cls, name: str) -> Self:
-        return cls(f"ended by {name}")
+    def signalled(cls, number: int) -> Self:
+        return cls(f"ended by {signal_name(number)}")
+
+
+def signal_name(number: int) -> str:
+    return next((each.name for each in signal.Signals if each == number), f"signal {number}")
 
 
 @dataclass(frozen=True)
 class Frame:
-    handle: int
+    handle: Hashable
+    """The backend's own key to this frame."""
     function: str
     path: Path | None
     line: int
     origin: str = ""
-    """Where code without a file comes from, such as `<string>`."""
+    """Where code without a file comes from: `<string>`, a library, or a file that is missing."""
     is_library: bool = False
+    address: int | None = None
+    has_text: bool = False
+    """It has no file, but the debugger holds its source."""
+
+
+@dataclass(frozen=True)
+class Instruction:
+    address: int
+    text: str
+    symbol: str = ""
+    """The function or label that starts here."""
+    line: int | None = None
+
+
+@dataclass(frozen=True)
+class Module:
+    name: str
+    path: str = ""
+    address: str = ""
+    symbols: str = ""
 
 
 @dataclass(frozen=True)

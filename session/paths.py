@@ -9,6 +9,7 @@ from dbgtui.session.errors import DebugError
 from dbgtui.session.snapshot import PAGE_SIZE, Value
 
 _MAX_SEARCHED_PAGES = 100
+_PART_ENDS = re.compile(r"$|[.\[]|->")
 _INDEX = re.compile(r"\[([0-9]{1,18})\]")
 _DOUBLE_QUOTED_KEY = re.compile(r'\["(?:[^"\\]|\\.)*"\]')
 
@@ -18,22 +19,23 @@ async def walk(scopes: Sequence[Value], path: str) -> Value:
     rest = path.strip()
     parents = scopes
     while True:
-        found = await _first_part(parents, rest)
-        if found is None and parents is scopes:
-            found = _match(scopes, rest)
+        if parents is scopes:
+            found = await _first_part(scopes[:1], rest) or _match(scopes, rest)
+            found = found or await _first_part(scopes[1:], rest)
+        else:
+            found = await _first_part(parents, rest)
         if found is None:
             raise await _not_found(parents, rest, path)
         value, rest = found
         if not rest:
             return value
-        parents, rest = [value], rest.removeprefix(".")
+        parents, rest = [value], rest.removeprefix(".").removeprefix("->")
 
 
 async def _first_part(parents: Sequence[Value], rest: str) -> tuple[Value, str] | None:
-    rest = _with_plain_quotes(rest)
     for parent in parents:
         async for children in _likely_pages(parent, rest):
-            if found := _match(children, rest):
+            if found := _match(children, rest) or _match(children, _with_plain_quotes(rest)):
                 return found
     return None
 
@@ -43,7 +45,7 @@ def _match(values: Sequence[Value], rest: str) -> tuple[Value, str] | None:
     matches = [
         (value, rest[len(name) :])
         for value in values
-        if rest.startswith(name := value.variable.name) and rest[len(name) :][:1] in ("", ".", "[")
+        if rest.startswith(name := value.variable.name) and _PART_ENDS.match(rest, len(name))
     ]
     return min(matches, key=lambda match: len(match[1]), default=None)
 
@@ -75,6 +77,6 @@ async def _not_found(parents: Sequence[Value], rest: str, path: str) -> DebugErr
     names = [child.variable.name for parent in parents for child in (await parent.children()).items]
     part = re.split(r"(?<=.)[.\[]", rest, maxsplit=1)[0]
     owner = parents[0].path if len(parents) == 1 and parents[0].path else "This frame"
-    if close := difflib.get_close_matches(part, names, n=1, cutoff=0.7):
+    if part.isidentifier() and (close := difflib.get_close_matches(part, names, n=1, cutoff=0.7)):
         return DebugError(f"{owner} has no {part}; did you mean {close[0]}?")
     return DebugError(f"{owner} has no {part}; list what it has, or evaluate {path} instead.")

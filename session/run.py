@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from dbgtui.session.activity import Gate
-from dbgtui.session.backend import Backend, Debuggee
+from dbgtui.session.backend import Backend, Debuggee, DebuggeeListener
 from dbgtui.session.breakpoints import Breakpoints
 from dbgtui.session.errors import DebugError
 from dbgtui.session.events import Events, StateChanged, ThreadsChanged
@@ -69,7 +69,7 @@ class Run:
 
     def start(self, *, stop_on_entry: bool) -> None:
         self._life = self._tasks.start(self._live(stop_on_entry))
-        self._life.add_done_callback(lambda _: self._conclude(Ending("terminated")))
+        self._life.add_done_callback(lambda _: self._conclude(Ending(self.launch.verbs[1])))
         self._shared.events.emit(StateChanged())
 
     async def _live(self, stop_on_entry: bool) -> None:
@@ -108,20 +108,23 @@ class Run:
                 log.debug("%s ended while it was asked for its threads", target.name)
         return threads
 
+    @property
+    def has_processes(self) -> bool:
+        return self._has_started
+
     def add_process(self, debuggee: Debuggee) -> Target:
         target = Target(debuggee, self._context)
         self.targets.append(target)
         self.has_children = self._has_started
         return target
 
-    async def configure(self, debuggee: Debuggee) -> None:
-        await self._shared.breakpoints.install(debuggee)
-        for target in self.targets:
-            if target.debuggee is debuggee:
-                target.ready()
-                if self._has_started:
-                    self.noticed(f"following child {target.name}")
-        if not self._has_started:
+    async def configure(self, process: DebuggeeListener) -> None:
+        assert isinstance(process, Target)
+        await self._shared.breakpoints.install(process.debuggee)
+        process.ready()
+        if self._has_started:
+            self.noticed(f"following child {process.name}")
+        else:
             self._has_started = True
             self._shared.events.emit(StateChanged())
 

@@ -10,6 +10,7 @@ from dbgtui.session.control import Control
 from dbgtui.session.events import Events
 from dbgtui.session.inspector import Inspector
 from dbgtui.session.locations import Location, parse_location
+from dbgtui.session.machine import MachineLevel
 from dbgtui.session.model import Actor
 from dbgtui.session.output import Output
 from dbgtui.session.run import Shared
@@ -35,6 +36,7 @@ class Session:
         )
         self.control = Control(shared, prepare, into_libraries=into_libraries)
         self.inspector = Inspector(shared, self.control)
+        self.machine = MachineLevel(shared, self.inspector)
 
     def locate(self, actor: Actor, text: str) -> Location:
         return parse_location(text, self.sources, actor.folder)

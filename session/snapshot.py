@@ -77,6 +77,10 @@ class Snapshot:
             self._values, (frame, expression), lambda: self._evaluate(expression, frame)
         )
 
+    async def read(self, key: Hashable, request: Callable[[], Awaitable[T]]) -> T:
+        """Send a request that changes nothing, once for this stop."""
+        return await self._once(self._values, key, request)
+
     async def evaluate(self, expression: str, frame: Frame) -> "Value":
         return await self.write(lambda: self._evaluate(expression, frame))
 

@@ -60,7 +60,10 @@ class Sources:
 
     def place_of(self, frame: Frame) -> str:
         if frame.path is None:
-            return frame.origin or "an unknown place"
+            if frame.origin and frame.line:
+                return f"{frame.origin}:{frame.line}"
+            address = "" if frame.address is None else f"{frame.address:#x}"
+            return " in ".join(filter(None, (address, frame.origin))) or "an unknown place"
         return f"{self.name_of(frame.path)}:{frame.line}"
 
     def lines(self, path: Path) -> Sequence[str]:

@@ -1,9 +1,12 @@
 """One process of the program: its state, and how a debugger's halts become stops."""
 
 import asyncio
+import contextlib
+import time
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 from dbgtui.session.backend import Binding, Debuggee, Halt
 from dbgtui.session.breakpoints import Breakpoint, Breakpoints
@@ -36,6 +39,8 @@ class Stop:
     """The top of the stack."""
     detail: str = ""
     breakpoint: Breakpoint | None = None
+    move: Move | None = None
+    """The step that led here."""
     is_news: bool = True
     """Still waiting for its turn in the focus."""
 
@@ -45,8 +50,8 @@ class Stop:
 
     @property
     def index(self) -> int:
-        """The frame to look at: the innermost, but after an exception the nearest of the user's."""
-        if self.reason is not Reason.EXCEPTION:
+        """The frame to look at: the innermost if it was aimed for, else the user's nearest."""
+        if self.reason in (Reason.STEP, Reason.BREAKPOINT, Reason.ARRIVED):
             return 0
         return next((i for i, frame in enumerate(self.stack.items) if not frame.is_library), 0)
 
@@ -75,6 +80,7 @@ class Target:
         self.state = State.STARTING
         self.stop: Stop | None = None
         self.stride: Stride | None = None
+        self._born = time.time()
         self._context = context
         self._queue = asyncio.Lock()
         self._tasks = Tasks()
@@ -87,7 +93,13 @@ class Target:
 
     @property
     def name(self) -> str:
-        return f"process {self.debuggee.pid}" if self.debuggee.pid else "the process"
+        return self.debuggee.name
+
+    def has_outdated(self, path: Path | None) -> bool:
+        """Whether a file was edited after this process began, so that its lines may be off."""
+        with contextlib.suppress(OSError):
+            return path is not None and self._born < path.stat().st_mtime <= time.time()
+        return False
 
     async def threads(self) -> dict[Thread, str]:
         if self._thread_names is None:
@@ -211,8 +223,10 @@ class Target:
         if not snapshot.is_current:
             return
         if isinstance(outcome, Move):
-            await self._resume(outcome, thread.id)
+            with contextlib.suppress(DebugError):
+                await self._leave(stop, outcome)
         else:
+            outcome.move = self.stride.move if self.stride else None
             self.stride, self._pause_wanted = None, False
             self._change(Change.HALT, outcome)
 
@@ -222,7 +236,7 @@ class Target:
         if halt.reason is Reason.BREAKPOINT:
             if await self._breakpoint_stops(stop, halt):
                 return stop
-        elif not (halt.reason is Reason.STEP and stride and stride.climbing):
+        elif not (halt.reason is Reason.STEP and stride and stride.goes_on_from(stop.stack)):
             return stop
         if self._pause_wanted:
             return Stop(stop.snapshot, stop.thread, Reason.PAUSE, stop.stack)
@@ -239,7 +253,7 @@ class Target:
         place = Line(frame.path, frame.line) if frame.path else None
         involved = breakpoints.involved(halt.breakpoints, place)
         if breakpoints.destination in involved:
-            stop.reason = Reason.ARRIVED
+            stop.reason = breakpoints.arrival
             return True
         for breakpoint in involved:
             if await self._hit_stops(breakpoint, stop):

@@ -1,10 +1,15 @@
 import logging
 import os
+import shutil
 
 import pytest
+from debuggers import TOOLS, need
 from support import Agent, Project
 
+from dbgtui.backends.dap.adapters import BUILT_IN
+from dbgtui.backends.options import Options
 from dbgtui.mcp_bridge.host import ToolHost
+from dbgtui.session.errors import DebugError
 from dbgtui.settings import Settings
 from dbgtui.startup import build_session
 
@@ -44,3 +49,27 @@ async def session(project, settings, caplog):
 @pytest.fixture
 def agent(session):
     return Agent(ToolHost(session))
+
+
+@pytest.fixture
+def use_debugger(project, tmp_path, monkeypatch):
+    """Makes sure of a debugger such as `gdb` or `lldb-dap-19`, and returns its adapter's name."""
+    monkeypatch.setenv("PATH", f"{TOOLS / 'bin'}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("CGO_ENABLED", "0")
+    if (TOOLS / "js-debug").exists():
+        monkeypatch.setenv("JS_DEBUG_DAP", str(TOOLS / "js-debug"))
+
+    async def use(name):
+        if name.startswith("lldb-dap-"):
+            need(shutil.which(name), f"install {name}")
+            (tmp_path / "bin").mkdir()
+            (tmp_path / "bin/lldb-dap").symlink_to(shutil.which(name))
+            monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}{os.pathsep}{os.environ['PATH']}")
+            name = "lldb-dap"
+        try:
+            await BUILT_IN[name].locate(Options(project.folder))
+        except DebugError as error:
+            need(False, str(error))
+        return name
+
+    return use

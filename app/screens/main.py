@@ -19,8 +19,11 @@ from dbgtui.app.screens.help import HelpScreen
 from dbgtui.app.widgets.activity import ActivityLog
 from dbgtui.app.widgets.breakpoints import BreakpointList
 from dbgtui.app.widgets.console import Transcript
+from dbgtui.app.widgets.disassembly import Disassembly
+from dbgtui.app.widgets.memory import MemoryView
 from dbgtui.app.widgets.output import OutputLog
 from dbgtui.app.widgets.prompt import Prompt
+from dbgtui.app.widgets.registers import RegisterList
 from dbgtui.app.widgets.rows import Wanted
 from dbgtui.app.widgets.source import SourceView
 from dbgtui.app.widgets.stack import StackList
@@ -30,7 +33,7 @@ from dbgtui.app.widgets.variables import VariableTree
 from dbgtui.session.commands.context import Context
 from dbgtui.session.commands.table import COMMANDS, parse_line
 from dbgtui.session.errors import DebugError
-from dbgtui.session.locations import Line
+from dbgtui.session.locations import Address, Line
 from dbgtui.session.model import PERSON
 from dbgtui.session.session import Session
 from dbgtui.session.tasks import Tasks
@@ -56,6 +59,7 @@ class MainScreen(Screen[None]):
         self._session = session
         self._tasks = Tasks()
         self._source = SourceView(session)
+        self._disassembly = Disassembly(session)
         self._transcript = Transcript(session)
         self._prompts = {
             "console": Prompt("❯", "expression, or :command", id="console"),
@@ -67,12 +71,16 @@ class MainScreen(Screen[None]):
         session = self._session
         with Horizontal():
             with Vertical(id="left"):
-                yield _pane("Source", self._source, self._prompts["search"], id="source")
+                with Horizontal(id="code"):
+                    yield _pane("Source", self._source, self._prompts["search"], id="source")
+                    yield self._disassembly
+                yield MemoryView(session)
                 with Horizontal(id="talk"):
                     yield _pane("Console", self._transcript, self._prompts["console"])
                     yield _pane("Output", OutputLog(session), self._prompts["input"])
             with Vertical(id="right"):
                 yield VariableTree(session)
+                yield RegisterList(session)
                 yield StackList(session)
                 yield ThreadList(session)
                 yield BreakpointList(session)
@@ -89,7 +97,7 @@ class MainScreen(Screen[None]):
     def action_back(self) -> None:
         self._prompts["search"].display = False
         self._source.sought = ""
-        self.set_focus(self._source)
+        self.set_focus(self._disassembly if self.has_class("-no-source") else self._source)
 
     @on(Wanted)
     async def _on_wanted(self, wanted: Wanted) -> None:
@@ -148,7 +156,22 @@ class MainScreen(Screen[None]):
     def cursor(self) -> Line | None:
         return self._source.cursor_line
 
+    @property
+    def cursor_address(self) -> Address | None:
+        return self._disassembly.cursor_address if self.focused is self._disassembly else None
+
+    def switch_machine_view(self) -> None:
+        self.toggle_class("-machine")
+        self._disassembly.fall_behind()
+        self.query_one(RegisterList).fall_behind()
+        if not self.has_class("-machine"):
+            self.action_back()
+
+    def show_memory(self, address: int | None) -> None:
+        self.query_one(MemoryView).show(address)
+
     def show_source(self, place: Line) -> None:
+        self.remove_class("-no-source")
         self._source.show(place)
         self.set_focus(self._source)
 

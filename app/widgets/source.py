@@ -16,9 +16,8 @@ from dbgtui.session.errors import DebugError
 from dbgtui.session.events import BreakpointsChanged, SelectionChanged, StateChanged
 from dbgtui.session.inspector import Viewpoint
 from dbgtui.session.locations import Line
-from dbgtui.session.model import Reason
+from dbgtui.session.model import Frame, Reason
 from dbgtui.session.session import Session
-from dbgtui.session.states import State
 
 _MARGIN = 4
 _KEPT_HIGHLIGHTERS = 16
@@ -47,24 +46,36 @@ class SourceView(CursorRows):
         self._at: Viewpoint | None = None
         self._message: list[list[Span]] = _WELCOME
         self._shift = 0
+        self._text_shown: Viewpoint | None = None
+        self._program: str | None = None
 
     @property
     def cursor_line(self) -> Line | None:
-        return Line(self.path, self.cursor + 1) if self.path else None
+        is_file = self.path is not None and self.path.is_absolute()
+        return Line(self.path, self.cursor + 1) if self.path and is_file else None
 
     async def catch_up(self) -> None:
         self.follow()
+        at = self._at
+        if at and at.frame.has_text and at != self._text_shown:
+            lines = await self.session.machine.source_lines(at)
+            self._text_shown = at
+            self._show_lines(Line(_key_of(at.frame), at.frame.line), at.frame.origin, lines)
 
     def follow(self) -> None:
         """Go to the selected frame if that has changed, and else stay where the person is."""
         at, before = self.session.inspector.selection, self._at
-        self._at = at
+        self._at, run = at, self.session.control.run
+        program = run.launch.title if run else None
         if at and at != before and at.frame.path:
             self.show(Line(at.frame.path, at.frame.line))
-        elif at and at != before:
-            self._show_message(at.frame.origin, f"{at.frame.function} has no source file.")
-        elif not at and self.path is None and self.session.control.state is not State.EMPTY:
+        elif at and at != before and not at.frame.has_text:
+            self._show_message(at.frame.origin, f"{at.frame.function} has no source file here.")
+        elif not at and program != self._program:
             self._show_message("Source", "No stop yet. o opens a file, and p pauses the program.")
+        self._program = program
+        is_outdated = at and at.thread.target.has_outdated(self.path)
+        self.pane.border_subtitle = "changed since launch; R restarts" if is_outdated else ""
         self._mark_breakpoints()
 
     def show(self, place: Line) -> None:
@@ -73,7 +84,10 @@ class SourceView(CursorRows):
             lines = self.session.sources.lines(place.path)
         except DebugError as error:
             self._show_message(name, str(error))
-            return
+        else:
+            self._show_lines(place, name, lines)
+
+    def _show_lines(self, place: Line, name: str, lines: Sequence[str]) -> None:
         is_other_file = place.path != self.path
         self.path, self._lines, self._shift = place.path, lines, 0
         self._set_title(name)
@@ -160,7 +174,7 @@ class SourceView(CursorRows):
             self.run_worker(self._correct_colours(highlighter))
         arrow: Span = (" ", "plain")
         background = self.background_of(index)
-        if at and at.frame.path == self.path and at.frame.line == index + 1:
+        if at and _key_of(at.frame) == self.path and at.frame.line == index + 1:
             has_failed = at.stop.reason is Reason.EXCEPTION and at.thread == at.stop.thread
             arrow = ("▷", "caller") if at.index else ("▶", "here")
             background = "error wash" if has_failed else "cursor wash" if at.index else "here wash"
@@ -180,6 +194,11 @@ class SourceView(CursorRows):
         end = self._shift + width - self._gutter_width
         text = self.inks.fitted(code, max(end, 1), background).crop(self._shift, end)
         return Strip.join([self.inks.strip(gutter, background), text])
+
+
+def _key_of(frame: Frame) -> Path:
+    """A frame's file; for source that only the debugger has, a relative path that stands for it."""
+    return frame.path or Path(f"-{frame.origin}")
 
 
 def _with_matches(spans: list[Span], sought: str) -> list[Span]:

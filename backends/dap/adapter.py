@@ -1,6 +1,8 @@
 """What a debug adapter's own file has to provide."""
 
 import asyncio
+import re
+import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,43 +12,84 @@ from typing import ClassVar
 from dbgtui.backends.dap.client import Link
 from dbgtui.backends.dap.debuggee import DapDebuggee
 from dbgtui.backends.dap.framing import Json
-from dbgtui.backends.processes import Children
+from dbgtui.backends.dap.path_map import PathMap
+from dbgtui.backends.options import Options
+from dbgtui.backends.processes import Children, capture
+from dbgtui.backends.programs import Kind, Program
+from dbgtui.backends.terminal import Terminal
 from dbgtui.session.errors import DebugError
+from dbgtui.session.locations import Location
 from dbgtui.session.model import Launch
+
+_LISTEN_SECONDS = 20
+
+
+class MissingAdapterError(DebugError):
+    """It is not installed, or too old. The text says how to get it."""
 
 
 @dataclass(frozen=True)
-class Options:
-    """The settings that concern backends."""
+class Installation:
+    path: str
+    version: str
 
-    workspace: Path
-    python: str | None = None
-    evaluate_timeout: float = 10
+    @property
+    def major(self) -> int:
+        return int(self.version.partition(".")[0]) if self.version[:1].isdecimal() else 0
+
+
+@dataclass(frozen=True)
+class Place:
+    """What a run gives its adapter to work with."""
+
+    children: Children
+    terminal: Terminal
+    scratch: Path
+    """A private folder that is removed with the run."""
 
 
 class Adapter(ABC):
     """One adapter, set up for one launch. Its quirks at a stop go into its `debuggee_type`."""
 
-    name: ClassVar[str]
-    debuggee_type: ClassVar[type[DapDebuggee]]
-    ends_with_terminal: ClassVar[bool] = False
+    name: str
+    kinds: ClassVar[tuple[Kind, ...]] = ()
+    debuggee_type: type[DapDebuggee]
+    ends_with_terminal = False
     """The process on the terminal knows how the program ended, better than the adapter does."""
+    noise: ClassVar[re.Pattern[str] | None] = None
+    """What the debugger, not the program, writes to the terminal."""
 
-    def __init__(self, launch: Launch, options: Options) -> None:
+    def __init__(
+        self, launch: Launch, options: Options, program: Program | None, found: Installation
+    ) -> None:
         self.launch = launch
         self.options = options
-        self.source_folders: Sequence[Path] = ()
+        self.program = program
+        self.found = found
+        self.source_folders: Sequence[Path] = [
+            *([program.path.resolve().parent] if program else []),
+            launch.working_directory.resolve(),
+        ]
         self.prefers_entry_stop = True
+        self.entry: Location | None = None
+        self.path_map = PathMap(roots=[*self.source_folders, options.workspace])
+        self.cause_of_dump = ""
+        self.warnings: list[str] = []
         self.complaints = b""
         """The last of what the adapter wrote to stderr, to explain its death."""
+
+    @classmethod
+    @abstractmethod
+    async def locate(cls, options: Options) -> Installation:
+        """Find the adapter, or raise MissingAdapterError."""
 
     @abstractmethod
     async def prepare(self) -> None:
         """Check the launch, raising a DebugError that says what to do about any fault."""
 
     @abstractmethod
-    def command(self) -> Sequence[str]:
-        """What starts the adapter, speaking on its standard input and output."""
+    async def connect(self, place: Place) -> Link:
+        """Start the adapter, or reach it."""
 
     @abstractmethod
     def start_arguments(self, *, stop_on_entry: bool) -> Json:
@@ -59,8 +102,26 @@ class Adapter(ABC):
     async def connect_child(self, configuration: Json) -> Link:
         raise DebugError(f"{self.name} cannot follow child processes.")
 
-    async def connect(self, children: Children) -> Link:
-        process = await children.spawn(self.command())
+    def required_program(self) -> Program:
+        if self.program is None:
+            raise DebugError(f"{self.name} needs a program's file; name one.")
+        return self.program
+
+    def usual_launch(self) -> Json:
+        """The launch arguments that nearly all adapters agree on."""
+        launch = self.launch
+        return {
+            "request": "launch",
+            **({"program": str(self.program.path)} if self.program else {}),
+            "args": list(launch.args),
+            "cwd": str(launch.working_directory),
+            "env": dict(launch.env),
+        }
+
+    async def start_piped(
+        self, place: Place, command: Sequence[str], pass_fds: Sequence[int] = ()
+    ) -> Link:
+        process = await place.children.spawn(command, pass_fds=pass_fds)
         assert process.stdin and process.stdout and process.stderr
         self._hearing = asyncio.create_task(self._hear_complaints(process.stderr))
         return Link(process.stdout, process.stdin)
@@ -68,3 +129,23 @@ class Adapter(ABC):
     async def _hear_complaints(self, stderr: asyncio.StreamReader) -> None:
         while data := await stderr.read(4096):
             self.complaints = (self.complaints + data)[-4096:]
+
+    async def reach_socket(self, path: Path, server: asyncio.subprocess.Process) -> Link:
+        """Connect to a server that is still starting."""
+        for _ in range(_LISTEN_SECONDS * 100):
+            try:
+                return Link(*await asyncio.open_unix_connection(path))
+            except OSError:
+                if server.returncode is not None:
+                    break
+                await asyncio.sleep(0.01)
+        raise DebugError(f"{self.name} did not start; check that {self.found.path} runs by itself.")
+
+
+async def find_executable(names: Sequence[str], *version_args: str) -> Installation | None:
+    """The first of these commands that exists, with the first version number that it prints."""
+    for path in filter(None, map(shutil.which, names)):
+        result = await capture([path, *version_args])
+        version = re.search(r"\d+\.\d+(\.\d+)?", re.sub(r"\(.*?\)", "", result.stdout))
+        return Installation(path, version[0] if version else "unknown")
+    return None

@@ -1,11 +1,12 @@
 """One run of a program under a debug adapter: its terminal, its connections and its end."""
 
 import asyncio
-import signal
+import contextlib
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from dbgtui.backends.dap.adapter import Adapter
+from dbgtui.backends.dap.adapter import Adapter, Place
 from dbgtui.backends.dap.client import ConnectionLostError, Link
 from dbgtui.backends.dap.debuggee import DapDebuggee, Surroundings
 from dbgtui.backends.dap.framing import Json
@@ -13,6 +14,7 @@ from dbgtui.backends.processes import Children
 from dbgtui.backends.terminal import Terminal
 from dbgtui.session.backend import RunListener
 from dbgtui.session.errors import DebugError
+from dbgtui.session.locations import Location
 from dbgtui.session.model import Ending
 from dbgtui.session.states import State, refusal
 from dbgtui.session.tasks import Tasks
@@ -24,9 +26,12 @@ _LAST_WORD_SECONDS = 1.0
 class DapBackend:
     def __init__(self, adapter: Adapter) -> None:
         self._adapter = adapter
-        self._children = Children()
+        self._children = Children(may_be_attached=adapter.launch.is_attach)
         self._tasks = Tasks()
+        self._debuggees: list[DapDebuggee] = []
         self._terminal: Terminal | None = None
+        self._has_witness = False
+        """A process on our terminal will tell how the program ended."""
         self._ending: asyncio.Future[Ending] = asyncio.get_running_loop().create_future()
 
     @property
@@ -37,36 +42,66 @@ class DapBackend:
     def prefers_entry_stop(self) -> bool:
         return self._adapter.prefers_entry_stop
 
+    @property
+    def entry(self) -> Location | None:
+        return self._adapter.entry
+
     async def run(self, listener: RunListener, *, stop_on_entry: bool) -> Ending:
-        self._terminal = terminal = Terminal(listener.printed, self._adapter.launch.stdin)
-        self._surroundings = Surroundings(
-            listener, terminal.drain, self._answer, self._adapter.options.evaluate_timeout
-        )
-        try:
-            root = self._debuggee(await self._adapter.connect(self._children))
+        adapter, launch = self._adapter, self._adapter.launch
+        for warning in adapter.warnings:
+            listener.noticed(warning)
+
+        def printed(text: str) -> None:
+            listener.printed(adapter.noise.sub("", text) if adapter.noise else text)
+
+        async with contextlib.AsyncExitStack() as stack:
+            scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="dbgtui-")))
+            self._terminal = terminal = Terminal(printed, launch.stdin)
+            stack.callback(self._close_terminal, terminal)
+            stack.push_async_callback(self._children.end)
+            stack.callback(self._tasks.cancel)
+            timeout = adapter.options.evaluate_timeout
+            self._surroundings = Surroundings(
+                listener,
+                launch,
+                stop_on_entry,
+                adapter.cause_of_dump,
+                adapter.path_map,
+                terminal.drain,
+                self._answer,
+                timeout,
+            )
+            root = self._debuggee(await adapter.connect(Place(self._children, terminal, scratch)))
+            if launch.is_attach and not launch.dump:
+                stack.push_async_callback(self._detach)
             self._tasks.start(self._serve_root(root, stop_on_entry))
             return await self._ending
-        finally:
-            self._tasks.cancel()
-            try:
-                await self._children.end()
-            finally:
-                self._terminal = None
-                terminal.close()
+
+    def _close_terminal(self, terminal: Terminal) -> None:
+        self._terminal = None
+        terminal.close()
+
+    async def _detach(self) -> None:
+        for debuggee in reversed(self._debuggees):
+            await debuggee.detach()
 
     def send_input(self, text: str) -> None:
+        if self._adapter.launch.is_attach:
+            raise DebugError("An attached program keeps its own terminal; type there.")
         if self._terminal is None:
             raise refusal(State.STARTING)
         self._terminal.send(text)
 
     def _debuggee(self, link: Link) -> DapDebuggee:
-        return self._adapter.debuggee_type(self._adapter.name, link, self._surroundings)
+        debuggee = self._adapter.debuggee_type(self._adapter.name, link, self._surroundings)
+        self._debuggees.append(debuggee)
+        return debuggee
 
     async def _serve_root(self, root: DapDebuggee, stop_on_entry: bool) -> None:
         listening = self._tasks.start(root.listen())
         try:
             await root.start(self._adapter.start_arguments(stop_on_entry=stop_on_entry))
-            if not self._adapter.ends_with_terminal:
+            if not self._has_witness:
                 self._tasks.start(self._await_termination(root))
             raise await listening
         except DebugError as error:
@@ -76,11 +111,11 @@ class DapBackend:
 
     async def _await_termination(self, root: DapDebuggee) -> None:
         await root.has_terminated.wait()
-        self._end(Ending("ended") if root.exit_code is None else Ending.exited(root.exit_code))
+        self._end(await root.ending())
 
     async def _await_program(self, program: asyncio.subprocess.Process) -> None:
         code = await program.wait()
-        self._end(Ending.exited(code) if code >= 0 else Ending.signalled(_signal_name(-code)))
+        self._end(Ending.exited(code) if code >= 0 else Ending.signalled(-code))
 
     def _end(self, ending: Ending) -> None:
         if not self._ending.done():
@@ -88,7 +123,8 @@ class DapBackend:
 
     def _explain(self, error: DebugError) -> str:
         if not isinstance(error, ConnectionLostError):
-            return f"{self._adapter.name} could not start the program: {error}"
+            verb = "open it" if self._adapter.launch.is_attach else "start the program"
+            return f"{self._adapter.name} could not {verb}: {error}"
         last_words = self._adapter.complaints.decode(errors="replace").strip().splitlines()[-1:]
         return " It said: ".join([str(error), *last_words])
 
@@ -113,6 +149,7 @@ class DapBackend:
             self._end(Ending(str(error), failed=True))
             raise
         if self._adapter.ends_with_terminal:
+            self._has_witness = True
             self._tasks.start(self._await_program(program))
         return program.pid
 
@@ -127,8 +164,5 @@ class DapBackend:
             await child.start(configuration)
             await child.has_terminated.wait()
         finally:
+            self._debuggees.remove(child)
             listening.cancel()
-
-
-def _signal_name(number: int) -> str:
-    return next((each.name for each in signal.Signals if each == number), f"signal {number}")

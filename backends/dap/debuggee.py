@@ -1,31 +1,49 @@
 """One process over one DAP connection, in the session's terms."""
 
 import asyncio
-import functools
+import contextlib
 import json
-import os
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence, Set
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import ClassVar
 
+from dbgtui.backends.dap.breakpoints import DapBreakpoints
+from dbgtui.backends.dap.capabilities import features_of, is_advertised
 from dbgtui.backends.dap.client import ConnectionLostError, DapClient, Link, RequestError
 from dbgtui.backends.dap.framing import Json
-from dbgtui.session.backend import Binding, BreakpointSpec, Halt, RunListener
+from dbgtui.backends.dap.machine import DapMachine, parse_address
+from dbgtui.backends.dap.path_map import PathMap
+from dbgtui.session.backend import Binding, BreakpointSpec, DebuggeeListener, Halt, RunListener
 from dbgtui.session.errors import DebugError, EvaluationError
-from dbgtui.session.locations import Function, Group, Line
-from dbgtui.session.model import Frame, Move, Page, Reason, Variable
+from dbgtui.session.locations import Group
+from dbgtui.session.model import Ending, Feature, Frame, Launch, Move, Page, Reason, Variable
 from dbgtui.session.tasks import Tasks
 
-_START_SECONDS = 60
-_MOVES = {Move.CONTINUE: "continue", Move.OVER: "next", Move.IN: "stepIn", Move.OUT: "stepOut"}
+_START_SECONDS = 600
+"""A start may include a build, or the symbols of a large program."""
+_COUNTED_FRAMES = 1_000
+_MOVES: dict[Move, tuple[str, Json]] = {
+    Move.CONTINUE: ("continue", {}),
+    Move.OVER: ("next", {}),
+    Move.IN: ("stepIn", {}),
+    Move.OUT: ("stepOut", {}),
+    Move.INSTRUCTION: ("stepIn", {"granularity": "instruction"}),
+    Move.BACK: ("stepBack", {}),
+}
+_MOVE_NEEDS = {Move.INSTRUCTION: Feature.STEP_INSTRUCTION, Move.BACK: Feature.STEP_BACK}
 _REASONS = {
     "entry": Reason.ENTRY,
     "step": Reason.STEP,
     "goto": Reason.STEP,
-    "breakpoint": Reason.BREAKPOINT,
-    "function breakpoint": Reason.BREAKPOINT,
     "exception": Reason.EXCEPTION,
+    **{
+        f"{kind}breakpoint": Reason.BREAKPOINT
+        for kind in ("", "function ", "data ", "instruction ")
+    },
 }
 _INTRODUCTION = {
     "clientID": "dbgtui",
@@ -35,6 +53,7 @@ _INTRODUCTION = {
     "columnsStartAt1": True,
     "supportsVariableType": True,
     "supportsVariablePaging": True,
+    "supportsMemoryReferences": True,
     "supportsRunInTerminalRequest": True,
     "supportsStartDebuggingRequest": True,
 }
@@ -45,83 +64,161 @@ class Surroundings:
     """What all connections of one run share."""
 
     run: RunListener
+    launch: Launch
+    stop_on_entry: bool
+    cause_of_dump: str
+    path_map: PathMap
     drain_output: Callable[[], None]
     answer: Callable[[str, Json], Awaitable[Json]]
     evaluate_timeout: float
 
 
+@dataclass(frozen=True)
+class FrameHandle:
+    id: int
+    thread: int
+    source: int = 0
+
+
 class DapDebuggee(ABC):
     """The protocol as it is written. An adapter's file overrides what it does otherwise."""
 
+    breakpoints_type: ClassVar[type[DapBreakpoints]] = DapBreakpoints
+    machine_type: ClassVar[type[DapMachine]] = DapMachine
+    start_defaults: ClassVar[Json] = {}
+    """Launch and attach arguments that this class counts on."""
+    extra_features: ClassVar[Set[Feature]] = frozenset()
+    false_features: ClassVar[Set[Feature]] = frozenset()
+    library_paths: ClassVar[re.Pattern[str]] = re.compile("(?!)")
+    survives_unknown_requests: ClassVar[bool] = True
+    halts_on_attach: ClassVar[bool] = False
+
     def __init__(self, name: str, link: Link, surroundings: Surroundings) -> None:
-        self.client = DapClient(name, link, self._on_event, surroundings.answer)
+        self.client = DapClient(name, link, self.on_event, surroundings.answer)
         self.surroundings = surroundings
         self.capabilities: Json = {}
-        self.pid: int | None = None
+        self.breakpoints = self.breakpoints_type(self)
+        self.machine = self.machine_type(self)
+        self.pid = surroundings.launch.pid
+        self.is_child = False
         self.exit_code: int | None = None
         self.has_terminated = asyncio.Event()
+        self.tasks = Tasks()
         self._is_initialized = asyncio.Event()
-        self._breakpoint_ids: dict[int, int] = {}
-        """The session's id for each of the adapter's."""
-        self._tasks = Tasks()
-        self.listener = surroundings.run.add_process(self)
+        self._has_halted = False
+
+    @cached_property
+    def listener(self) -> DebuggeeListener:
+        return self.surroundings.run.add_process(self)
+
+    @property
+    def name(self) -> str:
+        return f"process {self.pid}" if self.pid else "the process"
+
+    @property
+    def features(self) -> Set[Feature]:
+        return (features_of(self.capabilities) | self.extra_features) - self.false_features
+
+    def require(self, feature: Feature) -> None:
+        if feature not in self.features:
+            raise DebugError(
+                f"{self.client.name} cannot {feature.value}; use another way or adapter."
+            )
 
     async def listen(self) -> ConnectionLostError:
         try:
             return await self.client.listen()
         finally:
-            self._tasks.cancel()
-            self.listener.ended()
+            self.tasks.cancel()
+            self.on_event("closed", {})
 
     async def start(self, arguments: Json) -> None:
         """The one handshake that works with every adapter."""
         introduction = _INTRODUCTION | {"adapterID": self.client.name}
         self.capabilities |= await self.client.request("initialize", introduction)
         # Some answer only after configurationDone, so this is not awaited yet.
-        started = self._tasks.start(
-            self.client.request(arguments["request"], arguments, _START_SECONDS)
+        request = self.client.request(
+            arguments["request"], self.start_defaults | arguments, _START_SECONDS
         )
-        initialized = self._tasks.start(self._is_initialized.wait())
+        started = self.tasks.start(request)
+        initialized = self.tasks.start(self._is_initialized.wait())
         await asyncio.wait([started, initialized], return_when=asyncio.FIRST_COMPLETED)
         if started.done():
             started.result()
         if not self.has_terminated.is_set():
             await initialized
             await self.configure()
-            await self.client.request("configurationDone")
+            await self.client.request("configurationDone", timeout=_START_SECONDS)
         await started
+        await self.settle()
+
+    async def settle(self) -> None:
+        """An attach stops the program, unless there are breakpoints to run to."""
+        surroundings = self.surroundings
+        is_wanted = surroundings.launch.is_attach and surroundings.stop_on_entry
+        if is_wanted and not (self.halts_on_attach or self._has_halted or self.is_child):
+            await self.pause()
 
     async def configure(self) -> None:
-        offered = self.capabilities.get("exceptionBreakpointFilters") or []
-        if filters := [each["filter"] for each in offered if each.get("default")]:
-            await self.client.request("setExceptionBreakpoints", {"filters": filters})
-        await self.surroundings.run.configure(self)
+        await self.breakpoints.set_exceptions([])
+        await self.surroundings.run.configure(self.listener)
 
-    def _on_event(self, event: str, body: Json) -> None:
+    async def ending(self) -> Ending:
+        """How the program ended, once the adapter has said that it has."""
+        return Ending("ended") if self.exit_code is None else Ending.exited(self.exit_code)
+
+    async def detach(self) -> None:
+        with contextlib.suppress(DebugError):
+            await self.client.request("disconnect", {"terminateDebuggee": False}, timeout=5)
+
+    def on_event(self, event: str, body: Json) -> None:
         match event:
             case "initialized":
                 self._is_initialized.set()
+            case "capabilities":
+                self.capabilities |= body["capabilities"]
             case "process":
                 self.pid = body.get("systemProcessId") or self.pid
             case "stopped":
                 self.surroundings.drain_output()
-                self.listener.halted(self.halt_of(body))
+                self.listener.halted(self._first_or(self.halt_of(body)))
             case "continued":
                 self.listener.resumed()
             case "thread" if body["reason"] == "exited":
                 self.listener.thread_exited(body["threadId"])
             case "thread":
                 self.listener.thread_started(body["threadId"])
-            case "breakpoint" if body["breakpoint"].get("id") in self._breakpoint_ids:
+            case "breakpoint" if body["reason"] == "changed":
                 changed = body["breakpoint"]
-                self.listener.rebound(self._breakpoint_ids[changed["id"]], _binding(changed))
+                for number in self.breakpoints.ours_among([changed.get("id")]) or ():
+                    self.listener.rebound(number, self.breakpoints.binding_of(changed))
             case "output":
                 self.on_output(body.get("category") or "console", body["output"])
             case "exited":
                 self.exit_code = body["exitCode"]
-            case "terminated":
-                self.has_terminated.set()
-                self.listener.ended()
+            case "terminated" | "closed":
+                if event == "terminated":
+                    self.has_terminated.set()
+                if "listener" in vars(self):
+                    self.listener.ended()
+
+    def _first_or(self, halt: Halt) -> Halt:
+        """Adapters give the stop that a start brings about all sorts of reasons."""
+        is_first, self._has_halted = not self._has_halted, True
+        launch = self.surroundings.launch
+        if is_first and launch.dump:
+            return Halt(Reason.DUMP, halt.thread, self.surroundings.cause_of_dump)
+        if (
+            is_first
+            and self.surroundings.stop_on_entry
+            and not launch.is_attach
+            and not self.is_child
+        ):
+            return Halt(Reason.ENTRY, halt.thread) if halt.reason is Reason.PAUSE else halt
+        if is_first and launch.is_attach and self.halts_on_attach:
+            passes = Halt(Reason.BREAKPOINT, halt.thread, breakpoints=[])
+            return Halt(Reason.PAUSE, halt.thread) if self.surroundings.stop_on_entry else passes
+        return halt
 
     def on_output(self, category: str, text: str) -> None:
         if category in ("stdout", "stderr"):
@@ -131,14 +228,12 @@ class DapDebuggee(ABC):
 
     def halt_of(self, body: Json) -> Halt:
         reason = _REASONS.get(body["reason"], Reason.PAUSE)
-        hit = [self._breakpoint_ids.get(each) for each in body.get("hitBreakpointIds") or []]
-        ours = [each for each in hit if each is not None]
         detail = ": ".join(filter(None, (body.get("text"), body.get("description"))))
         return Halt(
             reason,
             body.get("threadId", 0),
             detail if reason is Reason.EXCEPTION else "",
-            ours or None,
+            self.breakpoints.ours_among(body.get("hitBreakpointIds") or []),
         )
 
     async def clarify(self, halt: Halt, top: Frame) -> Halt:
@@ -147,28 +242,17 @@ class DapDebuggee(ABC):
     async def set_breakpoints(
         self, group: Group, specs: Sequence[BreakpointSpec]
     ) -> Sequence[Binding]:
-        arguments: Json = {"breakpoints": [self.breakpoint_of(spec) for spec in specs]}
-        if isinstance(group, Path):
-            source = {"source": {"path": str(group), "name": group.name}}
-            body = await self.client.request("setBreakpoints", arguments | source)
-        else:
-            body = await self.client.request("setFunctionBreakpoints", arguments)
-        answers = body.get("breakpoints") or []
-        for spec, answer in zip(specs, answers, strict=False):
-            if "id" in answer:
-                self._breakpoint_ids[answer["id"]] = spec.id
-        return [_binding(answer) for answer in answers]
+        return await self.breakpoints.set(group, specs)
 
-    def breakpoint_of(self, spec: BreakpointSpec) -> Json:
-        condition = {"condition": spec.condition} if spec.condition else {}
-        match spec.location:
-            case Line(line=line):
-                return {"line": line, **condition}
-            case Function(name):
-                return {"name": name, **condition}
+    async def check_move(self, move: Move) -> None:
+        if self.surroundings.launch.dump:
+            raise DebugError("A dump cannot run; look at its stacks and values, or launch anew.")
+        if move in _MOVE_NEEDS:
+            self.require(_MOVE_NEEDS[move])
 
     async def resume(self, move: Move, thread: int, *, into_libraries: bool) -> None:
-        await self.client.request(_MOVES[move], {"threadId": thread})
+        request, arguments = _MOVES[move]
+        await self.client.request(request, {"threadId": thread, **arguments})
 
     async def pause(self) -> None:
         await self.client.request("pause", {"threadId": next(iter(await self.threads()), 0)})
@@ -178,23 +262,47 @@ class DapDebuggee(ABC):
         return {thread["id"]: thread["name"] for thread in body.get("threads") or []}
 
     async def stack(self, thread: int, start: int, count: int) -> Page[Frame]:
+        rows, _ = await self.stack_rows(thread, start, count)
+        total = start + len(rows)
+        if len(rows) >= count:  # totalFrames may be a mere guess, and steps go by the depth.
+            total += len((await self.stack_rows(thread, total, _COUNTED_FRAMES))[0])
+        return Page([self.frame_of(row, thread) for row in rows], start, total)
+
+    async def stack_rows(self, thread: int, start: int, count: int) -> tuple[list[Json], int]:
         arguments = {"threadId": thread, "startFrame": start, "levels": count}
         body = await self.client.request("stackTrace", arguments)
-        frames = [self.frame_of(frame) for frame in body.get("stackFrames") or []]
-        return Page(frames, start, body.get("totalFrames") or start + len(frames))
+        return body.get("stackFrames") or [], body.get("totalFrames") or 0
 
-    def frame_of(self, frame: Json) -> Frame:
-        source = frame.get("source") or {}
+    def frame_of(self, row: Json, thread: int) -> Frame:
+        source = row.get("source") or {}
         origin = source.get("path") or source.get("name") or ""
-        is_library = frame.get("presentationHint") == "subtle"
+        path = self.surroundings.path_map.local_file(origin)
+        handle = FrameHandle(row["id"], thread, source.get("sourceReference") or 0)
         return Frame(
-            frame["id"], frame["name"], _file_at(origin), frame["line"], origin, is_library
+            handle,
+            row["name"],
+            path,
+            row.get("line", 0),
+            origin,
+            is_library=row.get("presentationHint") == "subtle" or self.is_library(origin, path),
+            address=parse_address(row.get("instructionPointerReference")),
+            has_text=path is None and handle.source > 0,
         )
+
+    def is_library(self, origin: str, path: Path | None) -> bool:
+        # System libraries name their sources by relative paths that lead nowhere.
+        is_nowhere = path is None and not origin.startswith(("/", "<"))
+        return is_nowhere or bool(self.library_paths.search(origin))
+
+    def handle_of(self, frame: Frame) -> FrameHandle:
+        if not isinstance(frame.handle, FrameHandle):
+            raise DebugError("This thread has no frames to look into; choose another.")
+        return frame.handle
 
     async def run_expression(self, expression: str, frame: Frame | None, context: str) -> Json:
         arguments: Json = {"expression": expression, "context": context}
         if frame:
-            arguments["frameId"] = frame.handle
+            arguments["frameId"] = self.handle_of(frame).id
         try:
             # The adapter's own time limit, where it has one, should be the first to strike.
             timeout = self.surroundings.evaluate_timeout + 3
@@ -203,7 +311,7 @@ class DapDebuggee(ABC):
             raise EvaluationError(str(error)) from None
 
     async def raw_command(self, command: str, frame: Frame | None) -> str:
-        return str((await self.run_expression(command, frame, "repl")).get("result", ""))
+        return str((await self.run_expression(command, frame, "repl")).get("result", "")).rstrip()
 
     async def raw_request(self, request: str) -> str:
         command, _, text = request.strip().partition(" ")
@@ -213,7 +321,10 @@ class DapDebuggee(ABC):
             arguments = None
         if not isinstance(arguments, dict):
             raise DebugError('Give a request and one JSON object, as in scopes {"frameId": 2}.')
-        return json.dumps(await self.client.request(command, arguments), ensure_ascii=False)
+        if not (self.survives_unknown_requests or is_advertised(command, self.capabilities)):
+            raise DebugError(f"{self.client.name} does not offer {command}, so it was not sent.")
+        answer = await self.client.request(command, arguments)
+        return json.dumps(answer, ensure_ascii=False)
 
     @abstractmethod
     async def scopes(self, frame: Frame) -> Sequence[Variable]: ...
@@ -226,13 +337,3 @@ class DapDebuggee(ABC):
 
     @abstractmethod
     async def assign(self, variable: Variable, value: str, frame: Frame) -> None: ...
-
-
-def _binding(answer: Json) -> Binding:
-    return Binding(bool(answer.get("verified")), answer.get("line"), answer.get("message") or "")
-
-
-@functools.lru_cache(maxsize=4096)
-def _file_at(origin: str) -> Path | None:
-    path = Path(origin)
-    return path.resolve() if path.is_absolute() and os.path.isfile(path) else None  # noqa: PTH113

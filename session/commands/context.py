@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, Protocol
 
 from dbgtui.session.errors import DebugError
-from dbgtui.session.locations import Line, Location
+from dbgtui.session.locations import Address, Line, Location
 from dbgtui.session.model import PERSON
 from dbgtui.session.session import Session
 
@@ -14,6 +14,14 @@ class View(Protocol):
 
     @property
     def cursor(self) -> Line | None: ...
+
+    @property
+    def cursor_address(self) -> Address | None:
+        """The instruction under the cursor, while that pane has the focus."""
+
+    def switch_machine_view(self) -> None: ...
+
+    def show_memory(self, address: int | None) -> None: ...
 
     def show_source(self, place: Line) -> None: ...
 
@@ -39,6 +47,8 @@ class Context:
 
     def location(self, text: str) -> Location:
         """A LOCATION; a bare number is a line of the open file, and nothing is the cursor."""
+        if not text and self.view.cursor_address:
+            return self.view.cursor_address
         if not text or text.isdecimal():
             cursor = self.cursor_line()
             text = f"{cursor.path}:{text or cursor.line}"

@@ -16,19 +16,36 @@ _BREAK = re.compile(
 )
 
 
-async def launch(context: Context, text: str) -> None:
+def _words(text: str) -> list[str]:
     try:
-        words = shlex.split(text)
+        return shlex.split(text)
     except ValueError:
         raise DebugError("A quote is not closed; close it and try again.") from None
+
+
+async def launch(context: Context, text: str) -> None:
     folder = context.session.sources.folder
-    match words:
+    match _words(text):
         case ["-m", module, *args]:
             wanted = Launch(folder, module=module, args=args)
         case [program, *args] if program != "-m":
             wanted = Launch(folder, program=program, args=args)
         case _:
             raise DebugError("Name what to debug, as in :launch app.py or :launch -m pytest.")
+    await context.session.control.launch(PERSON, wanted, replace=True)
+
+
+async def attach(context: Context, text: str) -> None:
+    target, adapter, *_ = [*_words(text), None]
+    assert target is not None
+    pid, address = (_number(target), None) if target.isdecimal() else (None, target)
+    wanted = Launch(context.session.sources.folder, pid=pid, address=address, adapter=adapter)
+    await context.session.control.launch(PERSON, wanted, replace=True)
+
+
+async def open_dump(context: Context, text: str) -> None:
+    dump, program, *_ = [*_words(text), None]
+    wanted = Launch(context.session.sources.folder, program, dump=dump)
     await context.session.control.launch(PERSON, wanted, replace=True)
 
 
@@ -87,6 +104,7 @@ async def set_breakpoint(context: Context, text: str) -> str:
         condition=match["condition"],
         hit_condition=match["hit_condition"],
         log_message=match["log_message"],
+        frame=at.frame if (at := context.session.inspector.selection) else None,
     )
     return breakpoints.describe(added)
 

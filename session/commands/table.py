@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
 
-from dbgtui.session.commands import handlers
+from dbgtui.session.commands import handlers, machine
 from dbgtui.session.commands.context import Context
 from dbgtui.session.errors import DebugError
 from dbgtui.session.model import Move
@@ -53,10 +53,14 @@ SECTIONS: dict[str, list[Command]] = {
                 handlers.pause, ("p", "f6")),
         Command("restart", "Start the program again, keeping the breakpoints",
                 handlers.restart, ("R",)),
-        Command("terminate", "End the program and stay in the debugger",
+        Command("terminate", "End the program, or detach, and stay",
                 handlers.terminate, ("shift+f5",)),
         Command("launch PROGRAM [ARG…]", "Debug another program, or -m MODULE",
                 handlers.launch),
+        Command("attach PID|HOST:PORT [ADAPTER]", "Attach to a process or a debug server",
+                handlers.attach),
+        Command("dump FILE [PROGRAM]", "Open a core file",
+                handlers.open_dump),
         Command("libraries [on|off]", "Make steps enter or skip library code",
                 handlers.libraries, ("L",)),
     ],
@@ -96,6 +100,22 @@ SECTIONS: dict[str, list[Command]] = {
         Command("search [TEXT]", "Find text in the source; Enter finds the next",
                 handlers.search, ("/",)),
     ],
+    "The machine": [
+        Command("machine", "Show or hide instructions and registers",
+                machine.switch_view, ("m",)),
+        Command("instruction [COUNT]", "Step by one instruction",
+                partial(handlers.step, Move.INSTRUCTION), ("S",)),
+        Command("back [COUNT]", "Step back over a line",
+                partial(handlers.step, Move.BACK), ("N",)),
+        Command("memory [ADDRESS]", "Show memory at a number, a pointer or a variable",
+                machine.show_memory),
+        Command("write ADDRESS = BYTES", "Write bytes, given in hex",
+                machine.write_memory),
+        Command("modules [FILTER]", "List the loaded modules",
+                machine.list_modules),
+        Command("sources [FILTER]", "List the loaded source files",
+                machine.list_sources),
+    ],
     "Talking": [
         Command("console", "Type in the console; Escape leaves it",
                 handlers.focus_console, (":",), "Console"),
@@ -109,7 +129,7 @@ SECTIONS: dict[str, list[Command]] = {
                 handlers.raw_request),
         Command("help", "Show the keys and commands",
                 handlers.show_help, ("?",), "Help"),
-        Command("quit", "End the program and leave",
+        Command("quit", "End the program, or detach, and leave",
                 handlers.leave, ("q",), "Quit"),
     ],
 }

@@ -17,6 +17,10 @@ from dbgtui.startup import Mode, Plan, run
 _USAGE = """\
 dbgtui [OPTIONS] PROGRAM [ARG…]     debug a program; all after PROGRAM is the program's
        dbgtui [OPTIONS] -m MODULE [ARG…]   as python -m
+       dbgtui --pid PID                    attach to a process
+       dbgtui --attach [HOST:]PORT         attach to debugpy; with --adapter, to node, dlv or a stub
+       dbgtui --dump FILE [PROGRAM]        open a core file
+       dbgtui adapters                     what is installed, and how to get the rest
        dbgtui [OPTIONS]                    open empty, and launch from the console or an agent
        dbgtui --mcp-only [PROGRAM]         no TUI: MCP on stdio, or on HTTP with --http-port
        dbgtui mcp [OPTIONS]                for an agent: joins this workspace's TUI, if any"""
@@ -45,7 +49,11 @@ def build_parser() -> argparse.ArgumentParser:
     add = parser.add_argument
     add("-b", "--break", dest="breaks", action="append", default=[], metavar="LOCATION",
         help="run to app.py:12, app.py:/text on the line/ or a function; repeats")  # fmt: skip
-    add("--adapter", metavar="NAME", help="the debugger to use")
+    targets = parser.add_mutually_exclusive_group().add_argument
+    targets("--pid", type=int, metavar="PID", help="attach to this process")
+    targets("--attach", metavar="ADDRESS", help="attach to a debug server at [HOST:]PORT")
+    targets("--dump", metavar="FILE", help="open this core file")
+    add("--adapter", metavar="NAME", help="debugpy, lldb-dap, gdb, dlv, node or one of your own")
     add("--python", metavar="PATH", help="the interpreter that runs the program")
     add("--runtime-arg", action="append", default=[], metavar="ARG",
         help="an argument for the interpreter; repeats")  # fmt: skip
@@ -100,13 +108,14 @@ def _split(words: Sequence[str], parser: argparse.ArgumentParser) -> tuple[list[
 def plan_from(words: Sequence[str]) -> Plan:
     parser = build_parser()
     options, command = _split(words, parser)
-    is_relay = command[:1] == ["mcp"]
-    if is_relay:
+    subcommand = command[0] if command[:1] in (["mcp"], ["adapters"]) else None
+    is_relay = subcommand == "mcp"
+    if subcommand:
         more_options, command = _split(command[1:], parser)
         options += more_options
     flags = parser.parse_args(options)
-    if is_relay and (command or flags.mcp_only or flags.no_mcp):
-        raise DebugError("dbgtui mcp takes no program and no mode; the agent launches the program.")
+    if subcommand and (command or _attaches(flags) or flags.mcp_only or flags.no_mcp):
+        raise DebugError(f"dbgtui {subcommand} takes no program and no mode; leave them out.")
     folder = Path.cwd()
     workspace = flags.workspace or find_workspace(folder)
     if is_relay and not folder.resolve().is_relative_to(workspace):
@@ -114,8 +123,8 @@ def plan_from(words: Sequence[str]) -> Plan:
     given = {name: getattr(flags, name) for name in ("python", "toolset", "http_port")}
     given |= {name: True for name in ("debug_json", "no_mcp") if getattr(flags, name)}
     settings = load_settings(workspace, {k: v for k, v in given.items() if v is not None})
-    if is_relay:
-        mode = Mode.RELAY
+    if subcommand:
+        mode = Mode.RELAY if is_relay else Mode.ADAPTERS
     elif flags.mcp_only:
         mode = Mode.STDIO if settings.http_port is None else Mode.HTTP
     else:
@@ -123,7 +132,25 @@ def plan_from(words: Sequence[str]) -> Plan:
     return Plan(mode, settings, workspace, folder, _launch(flags, command, folder), flags.breaks)
 
 
+def _attaches(flags: argparse.Namespace) -> bool:
+    return (flags.pid, flags.attach, flags.dump) != (None, None, None)
+
+
 def _launch(flags: argparse.Namespace, command: list[str], folder: Path) -> Launch | None:
+    if _attaches(flags):
+        if len(command) > 1 or flags.cwd or flags.env or flags.runtime_arg:
+            raise DebugError(
+                "What runs already takes no arguments, folder or variables; remove them."
+            )
+        program = command[0] if command else None
+        return Launch(
+            folder,
+            program,
+            pid=flags.pid,
+            address=flags.attach,
+            dump=flags.dump,
+            adapter=flags.adapter,
+        )
     if not command:
         for name, flag in _LAUNCH_OPTIONS.items():
             if getattr(flags, name):

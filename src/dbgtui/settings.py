@@ -1,5 +1,6 @@
 """The settings, and where they come from."""
 
+import copy
 import os
 import re
 import tomllib
@@ -10,6 +11,8 @@ from typing import Any, Literal
 
 import platformdirs
 
+from dbgtui.backends.dap.adapters import BUILT_IN
+from dbgtui.backends.options import OwnAdapter
 from dbgtui.session.errors import DebugError
 from dbgtui.session.sources import decode_text
 
@@ -20,12 +23,16 @@ _OUR_TABLE = r"(?m)tool\s*\.\s*dbgtui|^dbgtui\s*[=.]"
 def _setting(default: Any, help: str, *, personal: bool = False, **limits: Any) -> Any:
     """A `personal` setting is never taken from a workspace, whose files anyone may have written."""
     metadata = {"help": help, "personal": personal, "limits": limits}
-    return field(default=default, metadata=metadata, repr=not personal)
+    return field(default_factory=lambda: copy.copy(default), metadata=metadata, repr=not personal)
 
 
 @dataclass(frozen=True)
 class Settings:
     python: str | None = _setting(None, "The interpreter that runs Python programs.")
+    js_debug: str | None = _setting(
+        None, "Where js-debug is, unless `JS_DEBUG_DAP` says.", personal=True
+    )
+    adapters: dict[str, OwnAdapter] = _setting({}, "[Your own adapters](adapters.md#your-own).")
     step_into_libraries: bool = _setting(False, "Whether steps enter library code at the start.")
     evaluate_timeout: float = _setting(
         10, "Seconds after which an expression is broken off.", gt=0, le=3600
@@ -87,7 +94,19 @@ def _from_workspace(path: Path, workspace: Path) -> tuple[Path, dict[str, Any]]:
             )
     if isinstance(python := values.get("python"), str) and "/" in python:
         values["python"] = str(workspace / Path(python).expanduser())
+    adapters = values.get("adapters")
+    for name, adapter in adapters.items() if isinstance(adapters, dict) else ():
+        # It holds a command from a stranger, perhaps, so it runs only when asked for by name.
+        if name in _taken_names():
+            raise DebugError(f"{path}: the adapter name {name} is taken; choose another.")
+        if isinstance(adapter, dict):
+            adapter["extensions"] = []
     return path, values
+
+
+def _taken_names() -> set[str]:
+    own = _read(user_file()).get("adapters")
+    return {*BUILT_IN, *(own if isinstance(own, dict) else ())}
 
 
 def _plain_names(values: Mapping[str, Any]) -> dict[str, Any]:

@@ -2,7 +2,8 @@
 
 import dataclasses
 import difflib
-from collections.abc import Mapping
+import os
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -40,7 +41,7 @@ def combine(
             return init_settings, env_settings, *reversed(from_files)
 
     definitions: dict[str, Any] = {
-        each.name: (each.type, Field(each.default, **each.metadata["limits"]))
+        each.name: (each.type, Field(getattr(shape(), each.name), **each.metadata["limits"]))
         for each in dataclasses.fields(shape)  # type: ignore[arg-type]
     }
     model = create_model(shape.__name__, __base__=Sources, **definitions)
@@ -49,12 +50,18 @@ def combine(
     except ValidationError as error:
         fault = error.errors()[0]
         name = str(fault["loc"][0])
-        holders = [
-            path for path, values in files.items() if values.get(name, ...) == fault["input"]
-        ]
-        origin = holders[-1] if holders else f"{prefix}{name}".upper()
+        holders = [path for path, values in files.items() if _holds(values, fault["loc"])]
+        variable = f"{prefix}{name}".upper()
+        origin = holders[-1] if holders and variable not in os.environ else variable
         if name in definitions:
-            raise DebugError(f"{origin}: {name} is wrong ({fault['msg']}); correct it.") from None
+            where = ".".join(map(str, fault["loc"]))
+            raise DebugError(f"{origin}: {where} is wrong ({fault['msg']}); correct it.") from None
         close = difflib.get_close_matches(name, definitions, n=1)
         advice = f"did you mean {close[0]}?" if close else f"choose from {', '.join(definitions)}."
         raise DebugError(f"{origin}: there is no setting {name}; {advice}") from None
+
+
+def _holds(values: Any, keys: Sequence[int | str]) -> bool:
+    if not keys or not isinstance(values, Mapping):
+        return True
+    return keys[0] in values and _holds(values[keys[0]], keys[1:])

@@ -13,13 +13,14 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
 
-from dbgtui.backends.dap.adapter import Options
+from dbgtui.backends.options import Options
 from dbgtui.backends.registry import Registry
 from dbgtui.mcp_bridge.discovery import state_folder
 from dbgtui.mcp_bridge.endpoint import Endpoint
 from dbgtui.session.errors import DebugError
 from dbgtui.session.model import PERSON, Launch
 from dbgtui.session.session import Session
+from dbgtui.session.text import visible
 from dbgtui.settings import Settings
 
 
@@ -28,6 +29,7 @@ class Mode(Enum):
     STDIO = auto()
     HTTP = auto()
     RELAY = auto()
+    ADAPTERS = auto()
 
 
 @dataclass(frozen=True)
@@ -40,12 +42,30 @@ class Plan:
     breakpoints: Sequence[str]
 
 
+def build_registry(settings: Settings, workspace: Path) -> Registry:
+    return Registry(
+        Options(
+            workspace,
+            settings.python,
+            settings.js_debug,
+            settings.evaluate_timeout,
+            settings.adapters,
+        )
+    )
+
+
 def build_session(settings: Settings, workspace: Path, folder: Path) -> Session:
-    registry = Registry(Options(workspace, settings.python, settings.evaluate_timeout))
+    registry = build_registry(settings, workspace)
     return Session(registry.prepare, workspace, folder, into_libraries=settings.step_into_libraries)
 
 
 def run(plan: Plan) -> int:
+    if plan.mode is Mode.ADAPTERS:
+        adapters = asyncio.run(build_registry(plan.settings, plan.workspace).describe())
+        width = max(len(name) for name, _, _ in adapters)
+        for name, is_there, text in adapters:
+            print(visible(f"{name:<{width}}  {'found  ' if is_there else 'missing'}  {text}"))
+        return 0
     if plan.mode is Mode.TUI:
         stdin = _claim_terminal()
         if plan.launch:

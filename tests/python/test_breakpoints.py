@@ -168,3 +168,11 @@ async def test_an_agent_removes_only_its_own_with_all(project, agent, session):
     await agent("set_breakpoint", location="job.py:4")
     assert await agent("remove_breakpoint", location="all") == "removed breakpoint 2 at job.py:4"
     assert [each.id for each in session.breakpoints] == [1]
+
+
+async def test_a_log_message_takes_formats_and_survives_a_failing_expression(project, agent):
+    project.write("job.py", JOB)
+    await agent("set_breakpoint", location="job.py:5", log_message="{acc:.1f} {rate=} {nope}")
+    assert "[log 1] 42.0 rate=2 <NameError: name 'nope' is not defined>" in await agent(
+        "launch", program="job.py"
+    )

@@ -112,3 +112,36 @@ async def test_terminate_ends_even_children_that_left_the_session(project, agent
     sleeper = psutil.Process(int(await agent.value("sleeper.pid")))
     await agent("terminate")
     await eventually(lambda: is_gone(sleeper))
+
+
+async def test_no_thread_slips_past_a_breakpoint_while_another_is_stopped(project, agent):
+    project.write(
+        "pool.py",
+        """
+        from concurrent.futures import ThreadPoolExecutor
+        import threading
+        together = threading.Barrier(4)
+        def job(n):
+            together.wait()
+            return n * n
+        with ThreadPoolExecutor(4) as pool:
+            print(sum(pool.map(job, range(8))))
+        """,
+    )
+    reply, seen = await agent("launch", program="pool.py", breakpoints=["pool.py:6"]), []
+    while reply.startswith("stop"):
+        seen.append(int(await agent.value("n")))
+        reply = await agent("continue")
+    assert sorted(seen) == list(range(8))
+
+
+async def test_a_pause_shows_the_stacks_of_a_program_that_is_blocked(project, agent, session):
+    project.write("stuck.py", "def ask():\n    return input('?')\nanswer = ask()\nprint(answer)")
+    await agent("launch", program="stuck.py", stop_on_entry=False, timeout=0)
+    await eventually(lambda: session.output.end)
+    reply = await agent("pause")
+    assert "pause · ask at stuck.py:2" in reply and "blocked in a call" in reply
+    assert "blocked in a call" in await agent.refused("evaluate", expression="1")
+    await agent("continue", timeout=0)
+    await agent("send_input", text="yes")
+    assert (await agent("wait")).startswith("exited with code 0")

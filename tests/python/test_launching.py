@@ -67,7 +67,7 @@ async def test_a_faulty_launch_says_what_to_do_and_the_live_program_survives(pro
     faults = [
         ({"program": "missing.py"}, "There is no file missing.py"),
         ({"program": "package"}, "package is a folder"),
-        ({"program": "notes.txt"}, "not a Python program"),
+        ({"program": "notes.txt"}, "no kind of program that dbgtui knows"),
         ({"program": "broken.py"}, "syntax error for Python 3."),
         ({"program": "broken.py"}, "on line 2"),
         ({"program": "x" * 5000}, "cannot be read"),

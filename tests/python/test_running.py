@@ -230,3 +230,31 @@ async def test_all_works_when_debugpy_cannot_be_tuned(project, agent, monkeypatc
     project.write("job.py", JOB)
     await agent("launch", program="job.py", breakpoints=["job.py:4"])
     assert (await agent("step")).endswith("changed: acc = 2")
+
+
+async def test_a_file_that_was_edited_since_launch_is_flagged(project, agent):
+    path = project.write("job.py", JOB)
+    await agent("launch", program="job.py", breakpoints=["job.py:4"])
+    path.write_text("# A new line.\n" + path.read_text())
+    assert "has changed since launch" in await agent("step")
+    assert "has changed since launch" not in await agent("restart")
+
+
+async def test_a_step_off_the_end_of_a_coroutine_does_not_stop_in_asyncio(project, agent):
+    project.write(
+        "aio.py",
+        """
+        import asyncio
+        async def fetch(n):
+            return n
+        async def main():
+            both = await asyncio.gather(fetch(1))
+            print(both)
+        asyncio.run(main())
+        print("end")
+        """,
+    )
+    reply = await agent("launch", program="aio.py", breakpoints=["aio.py:3"])
+    while reply.startswith("stop"):
+        assert " at aio.py:" in reply.splitlines()[0]
+        reply = await agent("step")

@@ -91,6 +91,8 @@ async def test_evaluate(stopped, agent):
     )
     assert (await agent.refused("evaluate", expression="1 +")).startswith("SyntaxError")
     assert "the stack has 2 frames" in await agent.refused("evaluate", expression="1", frame=7)
+    assert "use terminate" in await agent.refused("evaluate", expression="exit()")
+    assert "cannot exit" in await agent.refused("evaluate", expression="raise SystemExit")
     assert "no thread 9" in await agent.refused("evaluate", expression="1", thread=9)
 
 

@@ -116,4 +116,4 @@ async def test_a_frame_without_a_file(open_tui):
         await tui.press("c")
         await tui.shows("ZeroDivisionError")
         await tui.enter(":frame 0")
-        await tui.shows("has no source file", "<string>")
+        await tui.shows("─ <string> ─", "2 ▶")

@@ -1,10 +1,11 @@
 """dbgtui's own tools, made for one who pays for every call and character."""
 
 from dbgtui.mcp_bridge.tool import Tool, Toolset
-from dbgtui.mcp_bridge.toolsets.native import breakpoints, looking, running
+from dbgtui.mcp_bridge.toolsets.native import breakpoints, looking, machine, running
 
 _INSTRUCTIONS = """\
-A live debugger. A person may be watching the same session and using it too.
+A live debugger for Python, C, C++, Rust, Go, JavaScript and TypeScript. \
+A person may be watching the same session and using it too.
 1. launch(program, breakpoints=["app.py:12"]) runs to the first stop. An uncaught exception \
 always stops, with its frames alive, so launch(program, stop_on_entry=false) finds a crash.
 2. launch, continue, step and pause wait, and reply with the place, the locals and new output; \
@@ -18,6 +19,7 @@ ahead, give it a condition.
 
 _TOOLS = [
     Tool("launch", "destroys", running.launch),
+    Tool("attach", "destroys", running.attach),
     Tool("set_breakpoint", "changes", breakpoints.set_breakpoint),
     Tool("remove_breakpoint", "changes", breakpoints.remove_breakpoint),
     Tool("continue", "changes", running.resume),
@@ -33,6 +35,9 @@ _TOOLS = [
     Tool("source", "reads", looking.source),
     Tool("output", "reads", looking.output),
     Tool("send_input", "changes", running.send_input),
+    Tool("memory", "destroys", machine.memory),
+    Tool("disassemble", "reads", machine.disassemble),
+    Tool("modules", "reads", machine.modules),
     Tool("console", "destroys", looking.console),
     Tool("sessions", "reads", looking.sessions),
 ]

@@ -9,7 +9,10 @@ LOCATION = "app.py:12, app.py:/text on the line/, or a function's name"
 
 
 class SetBreakpoint(Arguments):
-    location: str = Field(description=f"{LOCATION}; or the id of a breakpoint to change")
+    location: str = Field(
+        description=f"{LOCATION}; *0xADDRESS, watch:EXPRESSION (stops when it changes) or "
+        "exception:FILTER; or the id of a breakpoint to change"
+    )
     condition: str | None = Field(None, description="stop only when this expression is true")
     hit_condition: str | None = Field(None, description="3 (third hit only), >=3, or %3")
     log_message: str | None = Field(
@@ -31,7 +34,9 @@ async def set_breakpoint(call: Call, arguments: SetBreakpoint) -> str:
         await breakpoints.enable(call.agent, breakpoint, arguments.enabled)
     else:
         terms = arguments.model_dump(exclude={"location"})
-        breakpoint = await breakpoints.set(call.agent, location, **terms)
+        stop = call.session.control.stop
+        frame = stop.frame if stop else None
+        breakpoint = await breakpoints.set(call.agent, location, frame=frame, **terms)
     is_waiting = call.session.control.state in (State.EMPTY, State.ENDED)
     return breakpoints.describe(breakpoint) + (", for the next launch" if is_waiting else "")
 

@@ -16,6 +16,7 @@ from dbgtui.session.target import Thread
 from dbgtui.session.text import clip, plural, visible
 
 _OUTPUT_PAGE = 100
+_RAW_MOVE_SECONDS = 5
 _FRAMES_OF_EACH_THREAD = 8
 _THREADS_WITH_STACKS = 40
 _FIELDS_OF_A_RESULT = 20
@@ -89,13 +90,15 @@ async def _viewpoint(call: Call, thread: int | None, frame: int | None) -> Viewp
 
 
 class Variables(InFrame):
-    path: str | None = Field(None, description="order.items[3], or a scope such as Globals")
+    path: str | None = Field(
+        None, description="order.items[3], or a scope such as Globals or Registers"
+    )
     start: int = Field(0, ge=0)
     count: int = Field(50, ge=1, le=200)
 
 
 async def variables(call: Call, arguments: Variables) -> str:
-    """List the locals, or one variable and what it holds. Evaluates nothing."""
+    """List the locals, or one variable and what it holds."""
     at = await _viewpoint(call, arguments.thread, arguments.frame)
     value = await call.session.inspector.lookup(call.agent, at, arguments.path)
     page = await value.children(arguments.start, arguments.count)
@@ -143,13 +146,18 @@ async def source(call: Call, arguments: Source) -> str:
         place = parse_place(arguments.location, session.sources, call.agent.folder)
     elif stop and stop.frame.path:
         place = Line(stop.frame.path, stop.frame.line)
+    elif stop and stop.frame.has_text:
+        text = await session.machine.source_lines(Viewpoint.of(stop))
+        first = max(1, stop.frame.line - arguments.lines // 2)
+        lines = formats.source_lines(text, first, first + arguments.lines - 1, stop.frame.line)
+        return "\n".join([f"{stop.frame.origin} ({plural(len(text), 'line')})", *lines])
     else:
         raise DebugError("The program is not stopped in a source file; give a location.")
     first = max(1, place.line - arguments.lines // 2)
     current = stop.frame.line if stop and stop.frame.path == place.path else 0
-    lines = formats.source_lines(session, place.path, first, first + arguments.lines - 1, current)
-    length = plural(len(session.sources.lines(place.path)), "line")
-    return "\n".join([f"{place.path} ({length})", *lines])
+    text = session.sources.lines(place.path)
+    lines = formats.source_lines(text, first, first + arguments.lines - 1, current)
+    return "\n".join([f"{place.path} ({plural(len(text), 'line')})", *lines])
 
 
 class Output(Arguments):
@@ -179,13 +187,17 @@ class Console(Arguments):
 
 async def console(call: Call, arguments: Console) -> str:
     """Send a raw command to the debugger's own command line, or a raw DAP request."""
-    inspector = call.session.inspector
+    inspector, before = call.session.inspector, call.session.control.stop
     if arguments.language == "dap":
         answer = await inspector.raw_request(call.agent, arguments.command)
     else:
         at = await inspector.viewpoint()
         answer = await inspector.raw_command(call.agent, at, arguments.command)
-    return clip(answer, formats.LONG_VALUE) or "done"
+    lines = [clip(answer, formats.LONG_VALUE) or "done"]
+    if before and call.session.control.stop is not before:
+        await call.session.control.wait(_RAW_MOVE_SECONDS)
+        lines.append(await report(call.session, call.seat))
+    return "\n".join(lines)
 
 
 class Sessions(Arguments):

@@ -1,5 +1,6 @@
 """The tools that start, move and end the program. Each waits, and replies with a report."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from pydantic import Field, field_validator
@@ -7,13 +8,20 @@ from pydantic import Field, field_validator
 from dbgtui.mcp_bridge.reports import report
 from dbgtui.mcp_bridge.tool import Arguments, Call
 from dbgtui.mcp_bridge.toolsets.native.breakpoints import LOCATION
+from dbgtui.session.errors import DebugError
 from dbgtui.session.model import Launch, Move
 from dbgtui.session.states import State
 
 _LONGEST_WAIT = 50
 """Common clients give up on a call after 60 s."""
 _ECHO_SECONDS = 1
-_STEPS = {"over": Move.OVER, "in": Move.IN, "out": Move.OUT}
+_STEPS = {
+    "over": Move.OVER,
+    "in": Move.IN,
+    "out": Move.OUT,
+    "instruction": Move.INSTRUCTION,
+    "back": Move.BACK,
+}
 
 
 class Timed(Arguments):
@@ -31,13 +39,13 @@ async def _next_report(call: Call, timeout: float) -> str:
 
 
 class LaunchArguments(Timed):
-    program: str | None = Field(None, description="a script, or a command such as pytest")
+    program: str | None = Field(None, description="a script, a binary, a Go folder, or a command")
     module: str | None = Field(None, description="in place of program, as python -m")
     args: list[str] = []
     cwd: str | None = None
     env: dict[str, str] = {}
     python: str | None = Field(None, description="default: the project's environment")
-    runtime_args: list[str] = Field([], description="for the interpreter")
+    runtime_args: list[str] = Field([], description="for the interpreter, or Go's build")
     adapter: str | None = Field(None, description="default: picked from the program")
     breakpoints: list[str] = Field([], description=f"each {LOCATION}")
     stop_on_entry: bool | None = Field(None, description="default: only if no breakpoint is set")
@@ -46,11 +54,30 @@ class LaunchArguments(Timed):
 
 async def launch(call: Call, arguments: LaunchArguments) -> str:
     """Start a program under the debugger and run it to its first stop."""
+    return await _begin(call, arguments, arguments.breakpoints, replace=arguments.replace)
+
+
+class Attach(Timed):
+    pid: int | None = None
+    address: str | None = Field(None, description="[HOST:]PORT of a debug server")
+    dump: str | None = Field(None, description="a core file")
+    program: str | None = Field(None, description="the executable, if it cannot be found")
+    adapter: str | None = Field(None, description="for an address: debugpy, node, dlv or gdb")
+    replace: bool = False
+
+
+async def attach(call: Call, arguments: Attach) -> str:
+    """Attach to a running program and pause it (or run to the breakpoints), or open a core file.
+    terminate then detaches, and the program runs on."""
+    if (arguments.pid, arguments.address, arguments.dump) == (None, None, None):
+        raise DebugError("Give a pid, an address or a dump to attach to.")
+    return await _begin(call, arguments, (), replace=arguments.replace)
+
+
+async def _begin(call: Call, arguments: Timed, breakpoints: Sequence[str], *, replace: bool) -> str:
     folder = call.agent.folder or call.session.sources.folder
     wanted = Launch(folder, **arguments.model_dump(exclude={"timeout", "breakpoints", "replace"}))
-    await call.session.control.launch(
-        call.agent, wanted, arguments.breakpoints, replace=arguments.replace
-    )
+    await call.session.control.launch(call.agent, wanted, breakpoints, replace=replace)
     call.seat.output = call.session.output.mark
     return await _next_report(call, arguments.timeout)
 
@@ -63,7 +90,7 @@ async def restart(call: Call, arguments: Timed) -> str:
 
 
 async def terminate(call: Call, _: Arguments) -> str:
-    """End the program and its children. Breakpoints stay."""
+    """End the program and its children, or detach from it. Breakpoints stay."""
     if call.session.control.state is not State.ENDED:
         await call.session.control.terminate(call.agent)
     return await report(call.session, call.seat)
@@ -81,14 +108,14 @@ async def resume(call: Call, arguments: Continue) -> str:
 
 
 class Step(Timed):
-    kind: Literal["over", "in", "out"] = "over"
+    kind: Literal["over", "in", "out", "instruction", "back"] = "over"
     count: int = Field(1, ge=1)
     thread: int | None = Field(None, description="default: the one that stopped")
     libraries: bool | None = Field(None, description="true to enter library code")
 
 
 async def step(call: Call, arguments: Step) -> str:
-    """Step over a line, into a call, or out of the function."""
+    """Step over a line, into a call, out of the function, by one instruction, or back."""
     session, count = call.session, arguments.count
     thread = await session.inspector.thread(arguments.thread) if arguments.thread else None
     taken = await session.control.repeat_step(

@@ -2,15 +2,18 @@
 
 import ast
 import contextlib
+import dataclasses
 import itertools
 import tokenize
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from dbgtui.backends.dap.breakpoints import DapBreakpoints
+from dbgtui.backends.dap.debuggee import DapDebuggee
 from dbgtui.backends.dap.framing import Json
-from dbgtui.session.backend import BreakpointSpec
+from dbgtui.session.backend import Binding, BreakpointSpec
 from dbgtui.session.hits import LogMessage
-from dbgtui.session.locations import Line
+from dbgtui.session.locations import Function, Group, Line
 from dbgtui.session.model import Frame
 
 LOG_MARK = "\x1edbgtui:"
@@ -18,13 +21,49 @@ LOG_MARK = "\x1edbgtui:"
 _counters = itertools.count()
 
 
-class LineBreakpoints:
-    """Counts and logs inside the program: far quicker than stopping, and no thread is missed."""
-
-    def __init__(self) -> None:
+class PythonBreakpoints(DapBreakpoints):
+    def __init__(self, debuggee: DapDebuggee) -> None:
+        super().__init__(debuggee)
         self._counter_names: dict[BreakpointSpec, str] = {}
+        self._functions: dict[int, str] = {}
 
-    def describe(self, spec: BreakpointSpec, place: Line) -> Json:
+    async def set(self, group: Group, specs: Sequence[BreakpointSpec]) -> Sequence[Binding]:
+        bindings = await super().set(group, specs)
+        if isinstance(group, Path):
+            return [dataclasses.replace(binding, filters_hits=True) for binding in bindings]
+        return self._with_clashes(specs, bindings) if group is Function else bindings
+
+    def _with_clashes(
+        self, specs: Sequence[BreakpointSpec], bindings: Sequence[Binding]
+    ) -> list[Binding]:
+        """debugpy keeps only the last breakpoint for a bare name, and so only its condition."""
+        names = {spec: spec.location.name for spec in specs if isinstance(spec.location, Function)}
+        last = {_bare(name): spec for spec, name in names.items()}
+        self._functions.clear()
+        answers = []
+        for (spec, name), binding in zip(names.items(), bindings, strict=True):
+            rival = last[_bare(name)]
+            if rival.condition == spec.condition:
+                self._functions[spec.id] = name
+                answers.append(binding)
+            else:
+                clash = f"breakpoint {rival.id} has another condition on this name; use a line"
+                answers.append(Binding(False, message=clash))
+        return answers
+
+    def really_hit(self, ids: Sequence[int] | None, top: Frame) -> Sequence[int] | None:
+        if not self._functions.keys() & (ids or ()):
+            return ids
+        return [number for number, name in self._functions.items() if _is_function(name, top)]
+
+    async def describe(self, spec: BreakpointSpec) -> Json:
+        if isinstance(spec.location, Line):
+            return self._describe_line(spec, spec.location)
+        described = await super().describe(spec)
+        return described | {"name": _bare(described["name"])}
+
+    def _describe_line(self, spec: BreakpointSpec, place: Line) -> Json:
+        """Count and log inside the program: far quicker than stopping, and no thread is missed."""
         described: Json = {"line": _next_code_line(place)}
         # debugpy's own hit condition is an alternative to the condition, not a further test, and
         # starts from zero whenever another breakpoint in the file changes.
@@ -44,12 +83,15 @@ class LineBreakpoints:
 
 
 def _log_template(message: LogMessage) -> str:
-    pieces = []
-    for text, expression in message.parts:
-        # debugpy has no way to write a brace, so plain text goes as an expression too.
-        literal = ascii(text).replace("{", r"\x7b").replace("}", r"\x7d")
-        pieces.append(f"{{{literal}}}" + (f"{{'%r' % (({expression}),)}}" if expression else ""))
-    return "".join(pieces)
+    def quoted(text: str) -> str:
+        # debugpy has no way to write a brace, so even plain text goes as an expression.
+        return ascii(text).replace("{", r"\x7b").replace("}", r"\x7d")
+
+    show = "{{__import__('sys')._dbgtui_show({}, globals(), locals())}}"
+    return "".join(
+        f"{{{quoted(text)}}}" + (show.format(quoted(expression)) if expression else "")
+        for text, expression in message.parts
+    )
 
 
 def _next_code_line(place: Line) -> int:
@@ -61,9 +103,13 @@ def _next_code_line(place: Line) -> int:
     return place.line
 
 
-def is_function(name: str, frame: Frame) -> bool:
+def _bare(name: str) -> str:
+    return name.rpartition(".")[2]
+
+
+def _is_function(name: str, frame: Frame) -> bool:
     """Whether a frame runs `Class.method` or `module.function`. debugpy goes by the last part."""
-    if name.rpartition(".")[2] != frame.function:
+    if _bare(name) != frame.function:
         return False
     if "." not in name or frame.path is None:
         return True

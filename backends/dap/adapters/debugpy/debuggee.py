@@ -1,40 +1,62 @@
 """A Python process at a stop, with debugpy's quirks ironed out."""
 
 import ast
+import asyncio
 import contextlib
 import dataclasses
 import time
 from collections.abc import Sequence
-from pathlib import Path
 
 from dbgtui.backends.dap.adapters.debugpy import scripts, variables
-from dbgtui.backends.dap.adapters.debugpy.breakpoints import LOG_MARK, LineBreakpoints, is_function
+from dbgtui.backends.dap.adapters.debugpy.breakpoints import LOG_MARK, PythonBreakpoints
 from dbgtui.backends.dap.client import Link
 from dbgtui.backends.dap.debuggee import DapDebuggee, Surroundings
 from dbgtui.backends.dap.framing import Json
-from dbgtui.session.backend import Binding, BreakpointSpec, Halt
+from dbgtui.session.backend import Halt
 from dbgtui.session.errors import DebugError, EvaluationError
-from dbgtui.session.locations import Function, Group
-from dbgtui.session.model import Frame, Move, Page, Variable
+from dbgtui.session.model import Frame, Move, Page, Reason, Variable
 
 _BAD_CONDITION = "Error while evaluating expression in conditional breakpoint: "
+_BLOCKED_SECONDS = 0.7
+_BLOCKED = "Every thread is blocked in a call. Stacks can be read; values only once one returns."
+_EXITS = ("exit()", "quit()")
 
 
 class PythonDebuggee(DapDebuggee):
+    breakpoints: PythonBreakpoints
+    breakpoints_type = PythonBreakpoints
+    start_defaults = {
+        # With it on, library frames vanish and their breakpoints are never hit. Steps skip
+        # libraries all the same: see `_set_stepping`.
+        "justMyCode": False,
+        "rules": [{"module": "runpy", "include": False}],
+        "breakOnSystemExit": [],
+        "showReturnValue": True,
+        "variablePresentation": {"all": "inline", "special": "hide"},
+    }
+
     def __init__(self, name: str, link: Link, surroundings: Surroundings) -> None:
         super().__init__(name, link, surroundings)
-        self._line_breakpoints = LineBreakpoints()
-        self._functions: dict[int, str] = {}
         self._steps_enter_libraries: bool | None = None
         self._failed_condition = ""
+        self._has_terminal = False
+        self._blocked_watch: asyncio.Task[None] | None = None
+        self._is_blocked = False
 
     async def start(self, arguments: Json) -> None:
-        self.pid = arguments.get("subProcessId")
+        self.pid = arguments.get("subProcessId", self.pid)
+        self.is_child = "subProcessId" in arguments
+        self._has_terminal = arguments.get("console") == "integratedTerminal"
         await super().start(arguments)
 
     async def configure(self) -> None:
         source = (scripts.FOLDER / "tuning.py").read_text(encoding="utf-8")
-        await self._tune(f"exec({source!r}, dict(__name__='__main__'))")
+        names = {
+            "__name__": "__main__",
+            "EVALUATE_SECONDS": self.surroundings.evaluate_timeout,
+            "MAPPING_ITEMS": variables.MAX_MAPPING_ITEMS,
+        }
+        await self._tune(f"exec({source!r}, {names!r})")
         # A condition that raises would otherwise count as false, in silence.
         await self.client.request(
             "setDebuggerProperty",
@@ -43,14 +65,37 @@ class PythonDebuggee(DapDebuggee):
         await self._set_stepping(into_libraries=True)  # A fork inherits its parent's choice.
         await super().configure()
 
-    async def _tune(self, statement: str, frame: Frame | None = None) -> None:
+    async def _tune(self, statement: str) -> None:
         with contextlib.suppress(EvaluationError):
-            await self.run_expression(statement, frame, "repl")
+            await self.run_expression(statement, None, "repl")
 
     async def resume(self, move: Move, thread: int, *, into_libraries: bool) -> None:
+        self._is_blocked = False
         if move is not Move.CONTINUE and into_libraries != self._steps_enter_libraries:
             await self._set_stepping(into_libraries=into_libraries)
         await super().resume(move, thread, into_libraries=into_libraries)
+
+    async def pause(self) -> None:
+        await super().pause()
+        self._blocked_watch = self.tasks.start(self._halt_if_blocked())
+
+    async def _halt_if_blocked(self) -> None:
+        """debugpy stops a thread at its next line, and says nothing if none gets to one. They are
+        as good as stopped then, and their stacks can be read."""
+        await asyncio.sleep(_BLOCKED_SECONDS)
+        thread = min(await self.threads(), default=1)
+        self._blocked_watch, self._is_blocked = None, True
+        self.surroundings.drain_output()
+        self.listener.halted(Halt(Reason.PAUSE, thread, _BLOCKED))
+
+    def on_event(self, event: str, body: Json) -> None:
+        if event == "stopped":
+            if self._blocked_watch:
+                self._blocked_watch.cancel()
+            if self._is_blocked:  # A call has returned, and the thread has got to a line.
+                self._is_blocked = False
+                self.listener.resumed()
+        super().on_event(event, body)
 
     async def _set_stepping(self, *, into_libraries: bool) -> None:
         """Switch the half of justMyCode that concerns steps, which DAP offers no way to do."""
@@ -68,7 +113,7 @@ class PythonDebuggee(DapDebuggee):
             self.surroundings.run.logged(int(number), failure or message.rstrip("\r\n"))
         elif _BAD_CONDITION in text:
             self._failed_condition = f"Its condition failed: {_last_line(text)}"
-        elif category not in ("stdout", "stderr"):  # Those repeat what the terminal has.
+        elif not (self._has_terminal and category in ("stdout", "stderr")):  # It has them too.
             super().on_output(category, text)
 
     def halt_of(self, body: Json) -> Halt:
@@ -77,46 +122,24 @@ class PythonDebuggee(DapDebuggee):
         failure, self._failed_condition = self._failed_condition, ""
         return dataclasses.replace(halt, detail=detail or failure)
 
-    def breakpoint_of(self, spec: BreakpointSpec) -> Json:
-        if isinstance(spec.location, Function):
-            return super().breakpoint_of(spec) | {"name": spec.location.name.rpartition(".")[2]}
-        return self._line_breakpoints.describe(spec, spec.location)
-
-    async def set_breakpoints(
-        self, group: Group, specs: Sequence[BreakpointSpec]
-    ) -> Sequence[Binding]:
-        bindings = await super().set_breakpoints(group, specs)
-        if isinstance(group, Path):
-            return [dataclasses.replace(binding, filters_hits=True) for binding in bindings]
-        # debugpy keeps only the last breakpoint for a bare name, and so only its condition.
-        last = {self.breakpoint_of(spec)["name"]: spec for spec in specs}
-        self._functions.clear()
-        answers = []
-        for spec, binding in zip(specs, bindings, strict=True):
-            assert isinstance(spec.location, Function)
-            rival = last[self.breakpoint_of(spec)["name"]]
-            if rival.condition == spec.condition:
-                self._functions[spec.id] = spec.location.name
-                answers.append(binding)
-            else:
-                clash = f"breakpoint {rival.id} has another condition on this name; use a line"
-                answers.append(Binding(False, message=clash))
-        return answers
-
     async def clarify(self, halt: Halt, top: Frame) -> Halt:
-        if not self._functions.keys() & (halt.breakpoints or ()):
-            return halt
-        hit = [number for number, name in self._functions.items() if is_function(name, top)]
+        hit = self.breakpoints.really_hit(halt.breakpoints, top)
         return dataclasses.replace(halt, breakpoints=hit)
 
+    async def stack(self, thread: int, start: int, count: int) -> Page[Frame]:
+        rows, total = await self.stack_rows(thread, start, count)  # This total can be trusted.
+        return Page([self.frame_of(row, thread) for row in rows], start, total)
+
     async def scopes(self, frame: Frame) -> Sequence[Variable]:
-        body = await self.client.request("scopes", {"frameId": frame.handle})
+        body = await self.client.request("scopes", {"frameId": self.handle_of(frame).id})
         return [variables.scope_of(scope) for scope in body["scopes"]]
 
     async def children(self, parent: Variable, start: int, count: int) -> Page[Variable]:
         return await variables.children(self.client, parent, start, count)
 
     async def evaluate(self, expression: str, frame: Frame) -> Variable:
+        if expression.strip() in _EXITS:  # They would close the program's standard input.
+            raise DebugError("That would end the program; use terminate, or quit the debugger.")
         # Only `repl` runs statements, but it answers None with nothing at all.
         context = "watch" if _is_expression(expression) else "repl"
         began = time.monotonic()
@@ -130,6 +153,8 @@ class PythonDebuggee(DapDebuggee):
                     f"It had not returned after {limit:g} s and was broken off; "
                     "try something shorter, or raise the setting evaluate_timeout."
                 )
+            if cause.startswith("Unable to find thread"):
+                cause = "This thread is blocked in a call, so it can run nothing; choose another."
             raise EvaluationError(cause) from None
         return variables.result_of(expression, body)
 

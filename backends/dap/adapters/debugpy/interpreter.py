@@ -1,51 +1,28 @@
 """Which Python runs the program. It is the user's, and needs nothing installed."""
 
 import json
-import os
 import re
 import shutil
 import sys
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from dbgtui.backends.dap.adapters.debugpy import scripts
 from dbgtui.backends.processes import capture
+from dbgtui.backends.programs import BIN, find_command
 from dbgtui.session.errors import DebugError
 from dbgtui.session.model import Launch
 
 _OLDEST = [3, 8]
-_BIN = "Scripts" if sys.platform == "win32" else "bin"
 # pip writes the second form when the interpreter's path is too long for a shebang.
 _SHEBANG = re.compile(r"#!\s*(?P<plain>\S*(?:python|pypy)[\w.]*)(?:\s|$)")
 _PIP_SHEBANG = re.compile(r"#!/bin/sh\n'''exec' ['\"]?(?P<plain>.*?python[\w.]*)['\"]? ")
-_ENV_SHEBANG = re.compile(r"#!\S*/env\s.*\b(?:python|pypy)")
 
 
 @dataclass(frozen=True)
 class Interpreter:
     executable: str
     library_folders: list[Path]
-
-
-def environment_folders(launch: Launch, workspace: Path) -> Iterator[Path]:
-    """The program folders of the user's environments, likeliest first."""
-    environment = {**os.environ, **launch.env}
-    if active := environment.get("VIRTUAL_ENV"):
-        yield Path(active, _BIN)
-    for root in (launch.working_directory, launch.folder, workspace):
-        for name in (".venv", "venv"):
-            if (root / name / "pyvenv.cfg").is_file():
-                yield root / name / _BIN
-    is_private = sys.prefix != sys.base_prefix
-    for entry in environment.get("PATH", "").split(os.pathsep):
-        if entry and not (is_private and Path(entry) == Path(sys.prefix, _BIN)):
-            yield Path(entry)
-
-
-def find_command(name: str, launch: Launch, workspace: Path) -> str | None:
-    folders = os.pathsep.join(map(str, environment_folders(launch, workspace)))
-    return shutil.which(name, path=folders)
 
 
 def default_python(launch: Launch, workspace: Path) -> str:
@@ -57,15 +34,11 @@ def named_python(name: str, launch: Launch, workspace: Path) -> str:
     """An interpreter given by its path, its command, or its virtual environment's folder."""
     path = launch.folder / Path(name).expanduser()
     if path.is_dir():
-        path = path / _BIN / "python"
+        path = path / BIN / "python"
     found = shutil.which(path) or find_command(name, launch, workspace)
     if found is None:
         raise DebugError(f"There is no interpreter {name}; give the path of a Python executable.")
     return str(found)
-
-
-def is_python_script(head: str) -> bool:
-    return bool(script_python(head) or _ENV_SHEBANG.match(head))
 
 
 def script_python(head: str) -> str | None:

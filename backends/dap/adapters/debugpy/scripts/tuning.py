@@ -10,6 +10,7 @@ import signal
 import socket
 import sys
 import threading
+import time
 from typing import Any
 
 
@@ -25,28 +26,103 @@ def skip_inventory() -> None:
     vars(sys.modules["debugpy.common.log"])["describe_environment"] = str
 
 
-def shield_signal_handler() -> None:
-    """pydevd breaks off an endless expression with SIGINT, which the program may be handling.
+def set_limits() -> None:
+    constants = vars(sys.modules["_pydevd_bundle.pydevd_constants"])
+    constants["PYDEVD_INTERRUPT_THREAD_TIMEOUT"] = globals()["EVALUATE_SECONDS"]
+    constants["PYDEVD_WARN_EVALUATION_TIMEOUT"] = globals()["EVALUATE_SECONDS"] + 60
+    constants["PYDEVD_CONTAINER_RANDOM_ACCESS_MAX_ITEMS"] = globals()["MAPPING_ITEMS"]
 
-    asyncio would cancel its main task, and a web server would shut down.
+
+def shield_the_program() -> None:
+    """Keep an expression's troubles from the program.
+
+    pydevd breaks off an endless one with SIGINT, on which asyncio would cancel its main task and a
+    web server would shut down. And it never answers one that raises SystemExit.
     """
     engine = vars(sys.modules["_pydevd_bundle.pydevd_vars"])
     evaluate = engine["_run_with_interrupt_thread"]
 
     def shielded(*arguments: object) -> object:
-        theirs = signal.getsignal(signal.SIGINT)
-        is_main = threading.current_thread() is threading.main_thread()
-        if not is_main or theirs in (None, signal.default_int_handler):
-            return evaluate(*arguments)
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-        wakeup = signal.set_wakeup_fd(-1)
-        try:
-            return evaluate(*arguments)
-        finally:
-            signal.set_wakeup_fd(wakeup)
-            signal.signal(signal.SIGINT, theirs)
+        with contextlib.ExitStack() as undo:
+            theirs = signal.getsignal(signal.SIGINT)
+            is_main = threading.current_thread() is threading.main_thread()
+            if is_main and theirs not in (None, signal.default_int_handler):
+                undo.callback(signal.signal, signal.SIGINT, theirs)
+                signal.signal(signal.SIGINT, signal.default_int_handler)
+                undo.callback(signal.set_wakeup_fd, signal.set_wakeup_fd(-1))
+            try:
+                return evaluate(*arguments)
+            except SystemExit:
+                raise RuntimeError("an expression cannot exit; terminate the program") from None
 
     engine["_run_with_interrupt_thread"] = shielded
+
+
+def keep_every_hit() -> None:
+    """A thread that comes to a breakpoint while another has the process stopped waits before that
+    line, and pydevd would let it run on unseen. Have it take its hit when it is released."""
+    debugger = sys.modules["pydevd"].get_global_debugger()
+    codes = sys.modules["_pydevd_bundle.pydevd_comm_constants"]
+    suspended = sys.modules["_pydevd_bundle.pydevd_constants"].STATE_SUSPEND
+    canonical = sys.modules["pydevd_file_utils"].canonical_normalized_path
+    wait, factory = debugger.do_wait_suspend, debugger.cmd_factory
+    announce = factory.make_thread_suspend_single_notification
+    announced = set()
+
+    def noting(py_db: Any, thread_id: str, thread: Any, reason: int) -> object:
+        announced.add(thread)
+        return announce(py_db, thread_id, thread, reason)
+
+    def breakpoint_at(frame: Any, event: str) -> Any:
+        if event == "call":
+            return debugger.function_breakpoint_name_to_breakpoint.get(frame.f_code.co_name)
+        in_file = debugger.breakpoints.get(canonical(frame.f_code.co_filename), {})
+        return in_file.get(frame.f_lineno) if event == "line" else None
+
+    def wants_to_stop(hit: Any, info: Any, frame: Any) -> bool:
+        if hit.has_condition and not debugger.handle_breakpoint_condition(info, hit, frame):
+            return False
+        if hit.is_logpoint:
+            debugger.handle_breakpoint_expression(hit, info, frame)
+            debugger.writer.add_command(factory.make_io_message(info.pydev_message + "\n", "1"))
+        return not hit.is_logpoint
+
+    def waiting(thread: Any, frame: Any, event: str, *rest: object, **options: object) -> None:
+        info = thread.additional_info
+        is_hit = bool(info.hit_breakpoint_ids)
+        announced.discard(thread)
+        wait(thread, frame, event, *rest, **options)
+        while thread not in announced and info.pydev_step_cmd in (-1, codes.CMD_THREAD_SUSPEND):
+            hit = breakpoint_at(frame, event)
+            if hit is None or not (is_hit or wants_to_stop(hit, info, frame)):
+                break
+            is_hit = True
+            time.sleep(0.02)  # A step in another thread may finish first, and keep the focus.
+            if info.pydev_state != suspended:
+                reason = codes.CMD_SET_BREAK if event == "line" else codes.CMD_SET_FUNCTION_BREAK
+                debugger.set_suspend(thread, reason, suspend_other_threads=True)
+                info.hit_breakpoint_ids = [hit.breakpoint_id]
+            wait(thread, frame, event, *rest, **options)
+        announced.discard(thread)
+
+    factory.make_thread_suspend_single_notification = noting
+    debugger.do_wait_suspend = waiting
+
+
+def offer_log_values() -> None:
+    """What log messages call for each `{expression}`. One that fails must not lose the line."""
+
+    def show(text: str, outer: Any, inner: Any) -> str:
+        try:
+            try:
+                code = compile(f"'%r' % (({text}\n),)", "<log>", "eval")
+            except SyntaxError:  # Perhaps it has a format, as in `{price:.2f}`.
+                code = compile('f"""{' + text + '}"""', "<log>", "eval")
+            return str(eval(code, {**outer, **inner}))
+        except Exception as error:
+            return f"<{type(error).__name__}: {error}>"
+
+    vars(sys)["_dbgtui_show"] = show
 
 
 def page_deques() -> None:
@@ -63,6 +139,14 @@ def page_deques() -> None:
 
 
 if __name__ == "__main__":
-    for tune in (remove_stall, skip_inventory, shield_signal_handler, page_deques):
+    for tune in (
+        remove_stall,
+        skip_inventory,
+        set_limits,
+        shield_the_program,
+        keep_every_hit,
+        offer_log_values,
+        page_deques,
+    ):
         with contextlib.suppress(Exception):
             tune()

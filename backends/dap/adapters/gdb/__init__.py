@@ -1,0 +1,1 @@
+"""C, C++, Rust, Fortran and more, through gdb."""

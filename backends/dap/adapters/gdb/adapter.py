@@ -1,0 +1,71 @@
+"""Starting gdb and the program under it."""
+
+from dbgtui.backends import attaching
+from dbgtui.backends.dap.adapter import Installation, MissingAdapterError, Place, find_executable
+from dbgtui.backends.dap.adapters.gdb.debuggee import GdbDebuggee
+from dbgtui.backends.dap.adapters.native import RUST_PANIC, NativeAdapter
+from dbgtui.backends.dap.client import Link
+from dbgtui.backends.dap.framing import Json
+from dbgtui.backends.options import Options
+from dbgtui.backends.processes import child_environment
+
+_OLDEST = 14
+# Where distributions keep the printers for the C++ library. A gdb from elsewhere does not look.
+_SYSTEM_PRINTERS = "/usr/share/gdb/auto-load"
+
+
+class Gdb(NativeAdapter):
+    name = "gdb"
+    debuggee_type = GdbDebuggee
+
+    @classmethod
+    async def locate(cls, options: Options) -> Installation:
+        found = await find_executable(["gdb"], "--version")
+        if found is None:
+            raise MissingAdapterError(f"gdb is not installed; install gdb {_OLDEST} or newer.")
+        if found.major < _OLDEST:
+            raise MissingAdapterError(
+                f"gdb {found.version} has no DAP mode; install gdb {_OLDEST} or newer, "
+                "or use --adapter lldb-dap."
+            )
+        return found
+
+    async def connect(self, place: Place) -> Link:
+        early = [
+            f"set inferior-tty {place.terminal.path}",
+            "set tcp auto-retry off",
+            f"add-auto-load-scripts-directory {_SYSTEM_PRINTERS}",
+            f"add-auto-load-safe-path {_SYSTEM_PRINTERS}",
+        ]
+        if (stdin := self.launch.stdin) is not None:
+            early.append(f"""set exec-wrapper sh -c 'exec "$@" < /dev/fd/{stdin}' sh""")
+        if folder := self.rust_printers:
+            early += [
+                f"python import sys; sys.path.append({str(folder)!r})",
+                f"add-auto-load-safe-path {folder}",
+                f"directory {folder}",
+            ]
+        command = [self.found.path, "--quiet", "--interpreter=dap"]
+        command += [word for each in early for word in ("-iex", each)]
+        # Named here, and not in the request, its breakpoints are bound and checked at once.
+        if self.program and self.program.path.exists():
+            command += ["--se", str(self.program.path)]
+        if self.is_rust:
+            command += ["-ex", f"break {RUST_PANIC}", "-ex", f"break __rustc::{RUST_PANIC}"]
+        return await self.start_piped(place, command, [] if stdin is None else [stdin])
+
+    def start_arguments(self, *, stop_on_entry: bool) -> Json:
+        launch = self.launch
+        if not launch.is_attach:
+            # gdb takes `env` for the whole environment.
+            arguments = self.usual_launch() | {"env": child_environment(launch.env)}
+            arguments["stopOnEntry"] = stop_on_entry
+        else:
+            arguments = self.usual_attach()
+        if address := launch.address:
+            is_pipe = address.startswith("|")
+            arguments["target"] = (
+                address if is_pipe else "{}:{}".format(*attaching.parse_address(address))
+            )
+        arguments.pop("program", None)
+        return arguments

@@ -1,0 +1,66 @@
+"""What gdb and lldb-dap have in common."""
+
+import os
+import re
+import shutil
+from pathlib import Path
+
+from dbgtui.backends import attaching
+from dbgtui.backends.dap.adapter import Adapter
+from dbgtui.backends.dap.framing import Json
+from dbgtui.backends.processes import capture
+from dbgtui.backends.programs import Kind
+from dbgtui.session.errors import DebugError
+from dbgtui.session.locations import Function
+
+SYSTEM_SOURCES = re.compile(
+    r"^/usr/(?!src/app|local/src)|^/rustc/|/rustlib/src/|/\.cargo/(registry|git)/|/include/c\+\+/"
+)
+RUST_PANIC = "rust_panic"
+
+
+class NativeAdapter(Adapter):
+    kinds = (Kind.NATIVE,)
+    rust_printers: Path | None = None
+    is_rust = False
+
+    async def prepare(self) -> None:
+        from dbgtui.backends.elf import read_executable
+
+        launch = self.launch
+        if launch.runtime_args:
+            raise DebugError("A binary has no interpreter to take runtime arguments; remove them.")
+        if launch.pid is not None:
+            attaching.check_traceable(launch.pid)
+        if launch.address and self.program is None:
+            return
+        program = self.required_program()
+        if not launch.is_attach and not program.is_binary:
+            raise DebugError(f"{self.name} needs a binary, and {launch.program} is none; build it.")
+        if not launch.is_attach and not os.access(program.path, os.X_OK):
+            raise DebugError(f"{launch.program} is not executable; run chmod +x on it.")
+        executable = read_executable(program.path)
+        if not executable.has_debug_info:
+            self.warnings.append(
+                f"{program.path.name} has no debug information, so there are no lines or "
+                "variables; rebuild it with -g."
+            )
+        if executable.main and not launch.is_attach:
+            self.entry = Function("main.main" if program.kind is Kind.GO else executable.main)
+        self.is_rust = executable.is_rust
+        if self.is_rust and shutil.which("rustc"):
+            sysroot = await capture(["rustc", "--print", "sysroot"], cwd=program.path.parent)
+            folder = Path(sysroot.stdout.strip(), "lib/rustlib/etc")
+            self.rust_printers = folder if folder.is_dir() else None
+
+    def usual_attach(self) -> Json:
+        """The arguments for a process or a core, which both adapters name alike."""
+        launch = self.launch
+        arguments: Json = {"request": "attach"}
+        if self.program and self.program.path.exists():
+            arguments["program"] = str(self.program.path)
+        if launch.dump:
+            arguments["coreFile"] = str(launch.dump_path)
+        if launch.pid is not None:
+            arguments["pid"] = launch.pid
+        return arguments

@@ -1,0 +1,108 @@
+"""Telling an adapter its breakpoints, and knowing them again when it speaks of them."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar
+
+from dbgtui.backends.dap.framing import Json
+from dbgtui.session.backend import Binding, BreakpointSpec
+from dbgtui.session.errors import DebugError
+from dbgtui.session.locations import Address, Data, Exceptions, Function, Group, Line
+from dbgtui.session.model import Feature, Frame
+
+if TYPE_CHECKING:
+    from dbgtui.backends.dap.debuggee import DapDebuggee
+
+_REQUESTS: dict[Group, tuple[str, Feature]] = {
+    Function: ("setFunctionBreakpoints", Feature.FUNCTION_BREAKPOINTS),
+    Address: ("setInstructionBreakpoints", Feature.INSTRUCTION_BREAKPOINTS),
+    Data: ("setDataBreakpoints", Feature.DATA_BREAKPOINTS),
+}
+NEEDS_A_STOP = "it names data in a stopped program; set it again at a stop"
+
+
+class DapBreakpoints:
+    """Sends only places and conditions. Adapters disagree on hit counts and log messages, so the
+    session sees to those."""
+
+    fatal_filters: ClassVar[tuple[str, ...]] = ()
+    """Exception filters that are always on, beside those that the adapter has on by default."""
+
+    def __init__(self, debuggee: "DapDebuggee") -> None:
+        self.debuggee = debuggee
+        self.ids: dict[int, int] = {}
+        """The session's id for each of the adapter's."""
+        self._groups: set[Group] = set()
+        self._data_ids: dict[BreakpointSpec, str] = {}
+
+    def ours_among(self, adapter_ids: Iterable[int]) -> list[int] | None:
+        return [self.ids[each] for each in adapter_ids if each in self.ids] or None
+
+    async def set(self, group: Group, specs: Sequence[BreakpointSpec]) -> Sequence[Binding]:
+        if group is Exceptions:
+            return await self.set_exceptions(specs)
+        self._groups.add(group)
+        if isinstance(group, Path):
+            source = {"path": self.debuggee.surroundings.path_map.remote(group), "name": group.name}
+            request, arguments = "setBreakpoints", {"source": source}
+        else:
+            (request, feature), arguments = _REQUESTS[group], {}
+            self.debuggee.require(feature)
+        bindings: dict[BreakpointSpec, Binding] = {}
+        described: dict[BreakpointSpec, Json] = {}
+        for spec in specs:
+            try:
+                described[spec] = await self.describe(spec)
+            except DebugError as error:
+                bindings[spec] = Binding(False, message=str(error))
+        body = await self.debuggee.client.request(
+            request, {**arguments, "breakpoints": list(described.values())}
+        )
+        for spec, answer in zip(described, body.get("breakpoints") or [], strict=False):
+            bindings[spec] = self.binding_of(answer)
+            if "id" in answer:
+                self.ids[answer["id"]] = spec.id
+        return [bindings.get(spec, Binding(False)) for spec in specs]
+
+    async def clear(self) -> None:
+        for group in tuple(self._groups):
+            await self.set(group, [])
+
+    async def describe(self, spec: BreakpointSpec) -> Json:
+        condition = {"condition": spec.condition} if spec.condition else {}
+        match spec.location:
+            case Line(line=line):
+                return {"line": line, **condition}
+            case Function(name) | Exceptions(name):
+                return {"name": name, **condition}
+            case Address(address):
+                return {"instructionReference": hex(address), **condition}
+            case Data(expression):
+                if spec not in self._data_ids:
+                    if spec.frame is None:
+                        raise DebugError(NEEDS_A_STOP)
+                    self._data_ids[spec] = await self.identify_data(expression, spec.frame)
+                return {"dataId": self._data_ids[spec], "accessType": "write", **condition}
+
+    async def identify_data(self, expression: str, frame: Frame) -> str:
+        arguments = {"name": expression, "frameId": self.debuggee.handle_of(frame).id}
+        body = await self.debuggee.client.request("dataBreakpointInfo", arguments)
+        if not body.get("dataId"):
+            raise DebugError(body.get("description") or f"{expression} cannot be watched")
+        return str(body["dataId"])
+
+    def binding_of(self, answer: Json) -> Binding:
+        return Binding(
+            bool(answer.get("verified")), answer.get("line"), answer.get("message") or ""
+        )
+
+    async def set_exceptions(self, specs: Sequence[BreakpointSpec]) -> Sequence[Binding]:
+        offered = self.debuggee.capabilities.get("exceptionBreakpointFilters") or []
+        names = [each["filter"] for each in offered]
+        wanted = [spec.location.filter for spec in specs if isinstance(spec.location, Exceptions)]
+        always = [each["filter"] for each in offered if each.get("default")]
+        filters = sorted({*always, *self.fatal_filters, *wanted} & set(names))
+        if offered:
+            await self.debuggee.client.request("setExceptionBreakpoints", {"filters": filters})
+        choices = f"{self.debuggee.client.name}'s filters are {', '.join(names) or 'none'}"
+        return [Binding(name in names, message=choices) for name in wanted]

@@ -1,0 +1,94 @@
+"""Memory, instructions, modules and sources, as DAP has them."""
+
+import base64
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from dbgtui.backends.dap.client import RequestError
+from dbgtui.session.errors import DebugError, EvaluationError
+from dbgtui.session.model import Frame, Instruction, Module
+
+if TYPE_CHECKING:
+    from dbgtui.backends.dap.debuggee import DapDebuggee
+
+_PAGE_BYTES = 4096
+
+
+class DapMachine:
+    def __init__(self, debuggee: "DapDebuggee") -> None:
+        self.debuggee = debuggee
+        self.client = debuggee.client
+
+    async def address_of(self, expression: str, frame: Frame) -> int:
+        result = await self.debuggee.run_expression(expression, frame, "watch")
+        reference = parse_address(result.get("memoryReference")) or parse_address(result["result"])
+        if reference is None:
+            raise DebugError(f"{expression} has no address; give a pointer or a number.")
+        return reference
+
+    async def read_memory(self, address: int, count: int) -> bytes:
+        # A page at a time, since one unreadable byte may fail a whole request.
+        data = b""
+        while len(data) < count:
+            start = address + len(data)
+            size = min(count - len(data), _PAGE_BYTES - start % _PAGE_BYTES)
+            try:
+                piece = await self.read_within_page(start, size)
+            except (RequestError, EvaluationError):
+                break
+            data += piece
+            if len(piece) < size:
+                break
+        return data
+
+    async def read_within_page(self, address: int, count: int) -> bytes:
+        arguments = {"memoryReference": hex(address), "count": count}
+        return base64.b64decode(
+            (await self.client.request("readMemory", arguments)).get("data", "")
+        )
+
+    async def write_memory(self, address: int, data: bytes) -> None:
+        arguments = {"memoryReference": hex(address), "data": base64.b64encode(data).decode()}
+        await self.client.request("writeMemory", arguments)
+
+    async def disassemble(self, address: int, count: int) -> Sequence[Instruction]:
+        # Forward only: gdb and lldb-dap answer a negative offset with the wrong instructions.
+        arguments = {"memoryReference": hex(address), "instructionCount": count}
+        try:
+            rows = (await self.client.request("disassemble", arguments)).get("instructions") or []
+        except RequestError:
+            return []
+        return [
+            Instruction(
+                at, " ".join(row["instruction"].split()), row.get("symbol", ""), row.get("line")
+            )
+            for row in rows
+            if (at := parse_address(row["address"])) and row.get("presentationHint") != "invalid"
+        ]
+
+    async def modules(self) -> Sequence[Module]:
+        rows = (await self.client.request("modules")).get("modules") or []
+        return [
+            Module(
+                row["name"],
+                row.get("path", ""),
+                row.get("addressRange", ""),
+                row.get("symbolStatus", ""),
+            )
+            for row in rows
+        ]
+
+    async def loaded_sources(self) -> Sequence[str]:
+        rows = (await self.client.request("loadedSources")).get("sources") or []
+        return [row.get("path") or row.get("name", "") for row in rows]
+
+    async def source_text(self, frame: Frame) -> str:
+        reference = self.debuggee.handle_of(frame).source
+        arguments = {"sourceReference": reference, "source": {"sourceReference": reference}}
+        return str((await self.client.request("source", arguments)).get("content", ""))
+
+
+def parse_address(text: str | None) -> int | None:
+    match = re.match(r"0[xX][0-9a-fA-F]+", text or "")
+    return int(match[0], 16) if match else None

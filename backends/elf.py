@@ -1,0 +1,100 @@
+"""What an ELF executable or core file says about itself."""
+
+import contextlib
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from elftools.common.exceptions import ELFError
+from elftools.elf.elffile import ELFFile
+
+from dbgtui.session.errors import DebugError
+from dbgtui.session.model import signal_name
+
+_DEBUG_SECTIONS = {".debug_info", ".zdebug_info", ".gnu_debuglink"}
+_RUST_MAIN = re.compile(rb"\0(?:_ZN\d+(\w+?)4main17h[0-9a-f]{16}E|_RNvCs\w+?_\d+(\w+?)4main)\0")
+_HEADER_BYTES = 1024
+"""Enough for the program headers and the build id, which tell one build from another."""
+
+
+@dataclass(frozen=True)
+class Executable:
+    has_debug_info: bool = True
+    main: str | None = "main"
+    """The function where the user's code begins; None if it was stripped."""
+    is_rust: bool = False
+
+
+@dataclass(frozen=True)
+class Core:
+    program: Path | None
+    header: bytes
+    """The start of the program as it was in memory, if that was saved."""
+    signal: str
+
+
+@contextlib.contextmanager
+def _opened(path: Path) -> Iterator[Any]:
+    with path.open("rb") as file:
+        yield ELFFile(file)
+
+
+def read_executable(path: Path) -> Executable:
+    """For another format than ELF, the usual answers."""
+    try:
+        with _opened(path) as elf:
+            if elf["e_type"] == "ET_CORE":
+                raise DebugError(f"{path.name} is a core file; open it with --dump.")
+            sections = {section.name: section for section in elf.iter_sections()}
+            names = sections[".strtab"].data() if ".strtab" in sections else b""
+    except (ELFError, OSError):
+        return Executable()
+    has_debug_info = bool(_DEBUG_SECTIONS & sections.keys())
+    if crate := _RUST_MAIN.search(names):
+        return Executable(has_debug_info, f"{(crate[1] or crate[2]).decode()}::main", is_rust=True)
+    # A linker may store `main` as the tail of a longer name.
+    mains = [name for name in ("MAIN__", "main") if f"{name}\0".encode() in names]
+    return Executable(has_debug_info, next(iter(mains), None))
+
+
+def read_core(path: Path) -> Core:
+    try:
+        size = path.stat().st_size
+        with _opened(path) as elf:
+            if elf["e_type"] != "ET_CORE":
+                raise DebugError(f"{path.name} is a program, not a core file; leave out --dump.")
+            segments = list(elf.iter_segments())
+            whole = max((each["p_offset"] + each["p_filesz"] for each in segments), default=0)
+            if size < whole:
+                raise DebugError(
+                    f"{path.name} is truncated: it has {size:,} of {whole:,} bytes; "
+                    "raise `ulimit -c` or free some disk space, and make it again."
+                )
+            return _describe_core(elf, segments)
+    except OSError as error:
+        raise DebugError(f"{path} cannot be read ({error.strerror}); check the name.") from None
+    except ELFError:
+        raise DebugError(
+            f"{path.name} is not a core file, or only the start of one; check that it is whole."
+        ) from None
+
+
+def _describe_core(elf: Any, segments: list[Any]) -> Core:
+    notes = [note for each in segments if each["p_type"] == "PT_NOTE" for note in each.iter_notes()]
+    first = {note["n_type"]: note for note in reversed(notes)}
+    number = 0
+    if "NT_PRSTATUS" in first:
+        order = "little" if elf.little_endian else "big"
+        number = int.from_bytes(first["NT_PRSTATUS"]["n_descdata"][12:14], order)  # type: ignore[arg-type]
+    name = signal_name(number) if number else ""
+    if "NT_FILE" not in first:
+        return Core(None, b"", name)
+    files = first["NT_FILE"]["n_desc"]
+    program = files["filename"][0].decode(errors="surrogateescape").removesuffix(" (deleted)")
+    header = b""
+    for offset in elf.address_offsets(files["Elf_Nt_File_Entry"][0]["vm_start"], _HEADER_BYTES):
+        elf.stream.seek(offset)
+        header = elf.stream.read(_HEADER_BYTES)
+    return Core(Path(program), header, name)

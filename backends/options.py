@@ -1,0 +1,31 @@
+"""The settings that concern backends."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+
+@dataclass(frozen=True)
+class OwnAdapter:
+    """An adapter that the user describes in the settings."""
+
+    __pydantic_config__ = {"extra": "forbid"}
+
+    command: list[str] = field(default_factory=list)
+    address: str | None = None
+    like: Literal["debugpy", "gdb", "lldb-dap", "dlv"] | None = None
+    extensions: list[str] = field(default_factory=list)
+    launch: dict[str, Any] = field(default_factory=dict)
+    attach: dict[str, Any] = field(default_factory=dict)
+    path_mappings: dict[str, str] = field(default_factory=dict)
+    """The local folder for each remote one."""
+
+
+@dataclass(frozen=True)
+class Options:
+    workspace: Path
+    python: str | None = None
+    js_debug: str | None = None
+    evaluate_timeout: float = 10
+    adapters: Mapping[str, OwnAdapter] = field(default_factory=dict)

@@ -1,0 +1,88 @@
+"""The same program in each language, on each real debugger."""
+
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from debuggers import build
+from support import ROOT, eventually
+
+from dbgtui.backends.reaper import kill_sessions
+
+PROGRAMS = ROOT / "tests/programs"
+
+
+@dataclass
+class Subject:
+    id: str
+    adapter: str
+    source: Path
+    program: str
+    command: list
+    agent: object
+
+    def at(self, mark):
+        return f"{self.source}:/{'#' if self.adapter == 'debugpy' else '//'} {mark}/"
+
+    def place(self, mark):
+        lines = self.source.read_text().splitlines()
+        number = next(n for n, line in enumerate(lines, 1) if line.endswith(f" {mark}"))
+        return f"{self.source.name}:{number}"
+
+    async def launch(self, *args, to=(), **more):
+        breakpoints = [self.at(mark) for mark in ([to] if isinstance(to, str) else to)]
+        return await self.agent(
+            "launch",
+            program=self.program,
+            adapter=self.adapter,
+            args=list(args),
+            breakpoints=breakpoints,
+            **more,
+        )
+
+
+@pytest.fixture(params=["debugpy", "gdb", "lldb-dap-19", "lldb-dap-21", "dlv", "node"])
+async def subject(request, project, agent, use_debugger):
+    adapter = await use_debugger(request.param)
+    if adapter == "dlv":
+        shutil.copytree(PROGRAMS / "gosubject", project.folder, dirs_exist_ok=True)
+        source = project.folder / "subject.go"
+        build(project, "go", "build", "-gcflags=all=-N -l", "-o", "subject")
+    else:
+        name = {"debugpy": "subject.py", "node": "subject.js"}.get(adapter, "subject.c")
+        source = Path(shutil.copy(PROGRAMS / name, project.folder))
+        if source.suffix == ".c":
+            build(project, "cc", "-g", "subject.c", "-o", "subject")
+    runner = {"debugpy": sys.executable, "node": "node"}.get(adapter)
+    program = source.name if runner else "subject"
+    command = [runner, program] if runner else ["./subject"]
+    return Subject(request.param, adapter, source, program, command, agent)
+
+
+@pytest.fixture
+def started(project):
+    """Starts a program outside the debugger, and ends it after the test."""
+    processes = []
+
+    async def start(*command, until="spinning"):
+        log = project.folder / f"started-{len(processes)}.log"
+        with log.open("w") as output:
+            process = subprocess.Popen(
+                command,
+                cwd=project.folder,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                start_new_session=True,
+            )
+        processes.append(process)
+        await eventually(lambda: until in log.read_text(), explain=log.read_text)
+        return process
+
+    yield start
+    kill_sessions({process.pid for process in processes})
+    for process in processes:
+        process.wait()

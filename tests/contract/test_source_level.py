@@ -1,0 +1,159 @@
+"""What means the same on every debugger."""
+
+import os
+import re
+
+import pytest
+from support import eventually, printed
+
+from dbgtui.session.model import PERSON, Launch
+
+
+def headline(reply):
+    return reply.splitlines()[0]
+
+
+async def test_entry_breakpoint_steps_and_exit(subject, agent):
+    reply = await subject.launch()
+    assert re.match(rf"stop 1 · entry · \S+ at {subject.source.name}:\d+$", headline(reply))
+    assert subject.place("call") in await agent("continue", to=subject.at("call"))
+
+    assert re.search(r"step · (main\.)?total at", await agent("step", kind="in"))
+    await agent("set_breakpoint", location=subject.at("loop"))
+    reply = await agent("continue")
+    assert "breakpoint 1" in reply and subject.place("loop") in reply
+    assert {"acc = 0", "price = 1", "rate = 2"} <= set((await agent("variables")).splitlines())
+    assert "acc = 2" in await agent("step")
+    assert subject.place("call") in (await agent("stack")).splitlines()[1]
+    assert await agent.value("acc + rate") == "4"
+
+    await agent("remove_breakpoint", location="1")
+    assert "total" not in headline(await agent("step", kind="out"))
+    reply = await agent("continue")
+    assert reply == "exited with code 3\noutput: result 42"
+
+
+@pytest.mark.parametrize(
+    ("terms", "prices"),
+    [
+        ({"hit_condition": "3"}, "3"),
+        ({"hit_condition": ">=5"}, "56"),
+        ({"condition": "price > 1", "hit_condition": "%2"}, "35"),
+    ],
+)
+async def test_hit_counts(subject, agent, terms, prices):
+    await agent("set_breakpoint", location=subject.at("loop"), **terms)
+    reply, seen = await subject.launch(), ""
+    while reply.startswith("stop"):
+        seen += await agent.value("price")
+        reply = await agent("continue")
+    assert seen == prices
+
+
+async def test_a_conditional_logpoint_logs_and_does_not_derail_a_step(subject, agent, session):
+    await agent(
+        "set_breakpoint",
+        location=subject.at("loop"),
+        condition="price > 4",
+        log_message="p={price}",
+    )
+    await subject.launch(to="call")
+    reply = await agent("step")
+    assert "· step ·" in reply and subject.place("after") in headline(reply)
+    await eventually(
+        lambda: printed(session) == ["[log 1] p=5", "[log 1] p=6"], explain=lambda: printed(session)
+    )
+
+
+async def test_values_are_read_in_pages_and_written(subject, agent, session):
+    await subject.launch("look", to="look")
+    assert await agent("variables", path="point.y") == "y = 4"
+    assert await agent("variables", path="big[999999]") == "[999999] = 999999"
+    assert (await agent("variables", path="big", start=70, count=2)).splitlines()[1:3] == [
+        "  [70] = 70",
+        "  [71] = 71",
+    ]
+    inspector = session.inspector
+    await inspector.assign(
+        agent.actor, await inspector.lookup(agent.actor, inspector.selected(), "point.x"), "30"
+    )
+    assert await agent("variables", path="point.x") == "x = 30"
+    await agent("evaluate", expression="point.y = 40")
+    assert await agent("variables", path="point.y") == "y = 40"
+    assert "nope" in await agent.refused("evaluate", expression="nope")
+
+
+async def test_each_frame_has_its_own_values_and_a_call_is_not_a_move(subject, agent, session):
+    await subject.launch(to="return")
+    stop = session.control.stop
+    assert "acc" not in await agent("variables", frame=1)
+    assert await agent("variables", path="acc") == "acc = 42"
+    await agent("remove_breakpoint", location="1")
+    assert await agent.value("total(2, 10)") == "30"
+    assert await agent("variables", path="rate") == "rate = 2"
+    assert session.control.stop is stop
+    assert (await agent("continue")).endswith("result 42")
+
+
+async def test_a_crash_stops_in_the_users_frame(subject, agent):
+    reply = await subject.launch("crash", stop_on_entry=False)
+    assert "· exception ·" in reply and subject.place("crash") in headline(reply)
+    is_native = subject.source.suffix == ".c"
+    assert ("SIGSEGV" if is_native else "boom") in reply.splitlines()[1]
+    assert await agent.value("depth") == "7"
+    code = 2 if subject.adapter == "dlv" else 1
+    assert headline(await agent("continue")) == (
+        "ended by SIGSEGV" if is_native else f"exited with code {code}"
+    )
+
+
+async def test_the_program_has_a_terminal_arguments_and_an_environment(subject, agent, session):
+    await subject.launch("ask", "a b$", env={"GREETING": "hi"}, stop_on_entry=False, timeout=0)
+    await eventually(lambda: printed(session) == ["name? "], explain=lambda: printed(session))
+    await agent("send_input", text="Ann")
+    assert headline(await agent("wait")) == "exited with code 3"
+    assert re.match(r"hello Ann hi .*a b\$", printed(session)[1])
+
+
+async def test_redirected_input(subject, project, session):
+    stdin = os.open(project.write("input.txt", "Bob\n"), os.O_RDONLY)
+    launch = Launch(
+        project.folder,
+        subject.program,
+        args=["ask", "x"],
+        adapter=subject.adapter,
+        stop_on_entry=False,
+        stdin=stdin,
+    )
+    await session.control.launch(PERSON, launch)
+    await session.control.wait(30)
+    os.close(stdin)
+    assert "hello Bob" in printed(session)[0]
+
+
+async def test_pause_a_breakpoint_set_while_running_and_restart(subject, agent, session):
+    await subject.launch("spin", stop_on_entry=False, timeout=0)
+    await eventually(lambda: printed(session))
+    assert re.search(r"· pause · (main\.)?spin at", await agent("pause"))
+    assert (await agent("continue", timeout=0.2)).startswith("still running")
+    await agent("set_breakpoint", location=subject.at("spin"))
+    assert "breakpoint 1" in await agent("wait")
+    assert "breakpoint 1" in await agent("restart")
+    assert await agent.value("ticks") == "0"
+    assert await agent("terminate") == "terminated"
+
+
+async def test_function_breakpoints(subject, agent):
+    await agent("set_breakpoint", location="total")
+    reply = await subject.launch()
+    if subject.adapter == "node":
+        assert "not bound: node cannot break on a function" in reply
+    else:
+        assert re.search(r"breakpoint 1 · (main\.)?total at", reply)
+
+
+async def test_a_request_that_the_adapter_lacks_does_no_harm(subject, agent):
+    await subject.launch(to="return")
+    await agent.refused("console", command="frobnicate {}", language="dap")
+    assert '"threads"' in await agent("console", command="threads", language="dap")
+    assert await agent.value("acc") == "42"

@@ -1,0 +1,130 @@
+"""C++, Rust and Fortran, and binaries that lack something."""
+
+import re
+
+import pytest
+from debuggers import build
+
+C = "int twice(int n) {\n    return 2 * n;\n}\nint main(void) {\n    return twice(2);\n}"
+
+
+@pytest.fixture(params=["gdb", "lldb-dap-19", "lldb-dap-21"])
+async def adapter(request, use_debugger):
+    return await use_debugger(request.param)
+
+
+async def test_cpp_containers_steps_and_exceptions(project, agent, adapter):
+    project.write(
+        "shop.cpp",
+        """
+        #include <map>
+        #include <stdexcept>
+        #include <string>
+        #include <vector>
+        namespace shop {
+        int check(const std::vector<int> &prices) {
+            if (prices.size() > 2) throw std::runtime_error("too many");
+            return 0;
+        }
+        }
+        int main() {
+            std::vector<int> prices{4, 5};
+            std::string name = "tea";
+            prices.push_back(6);
+            try { shop::check(prices); } catch (...) {}
+            return shop::check(prices);
+        }
+        """,
+    )
+    build(project, "c++", "-g", "shop.cpp", "-o", "shop")
+    await agent("launch", program="shop", adapter=adapter, breakpoints=["shop.cpp:14"])
+    assert '"tea"' in await agent("variables", path="name")
+    assert "main at shop.cpp:15" in await agent("step", kind="in")
+    assert await agent("variables", path="prices[2]") == "[2] = 6"
+    thrown = "exception:throw" if adapter == "gdb" else "exception:cpp_throw"
+    assert "not bound" not in await agent("set_breakpoint", location=thrown)
+    assert re.search(r"· exception · shop::check.* at shop.cpp:7", await agent("continue"))
+    await agent("remove_breakpoint", location=thrown)
+    await agent("set_breakpoint", location="shop::check")
+    assert "breakpoint 3" in await agent("continue")
+    reply = await agent("continue")
+    assert "SIGABRT" in reply and "at shop.cpp:7" in reply.splitlines()[0] and "too many" in reply
+
+
+async def test_rust_values_and_panics(project, agent, adapter):
+    project.write(
+        "shop.rs",
+        """
+        fn pick(prices: &Vec<i32>, index: usize) -> i32 {
+            prices[index]
+        }
+        fn main() {
+            let prices = vec![4, 5, 6];
+            let name = String::from("tea");
+            let best = Some(7);
+            println!("{} {:?}", name, best);
+            pick(&prices, 9);
+        }
+        """,
+    )
+    build(project, "rustc", "-g", "shop.rs")
+    assert "entry · shop::main at shop.rs:5" in await agent(
+        "launch", program="shop", adapter=adapter
+    )
+    await agent("continue", to="shop.rs:8")
+    assert '"tea"' in await agent("variables", path="name")
+    assert await agent("variables", path="prices[2]") == "[2] = 6"
+    assert re.search(r"Some.*7", await agent("variables", path="best"), re.DOTALL)
+    reply = await agent("continue")
+    assert "· exception · shop::pick at shop.rs:2" in reply and "index out of bounds" in reply
+    assert "index = 9" in reply
+    assert (await agent("continue")).startswith("exited with code 101")
+
+
+async def test_fortran(project, agent, use_debugger):
+    project.write(
+        "sums.f90",
+        "program sums\n  integer :: v(3)\n  v = [4, 5, 6]\n  print *, sum(v)\nend program",
+    )
+    build(project, "gfortran", "-g", "sums.f90", "-o", "sums")
+    assert "at sums.f90:3" in await agent(
+        "launch", program="sums", adapter=await use_debugger("gdb")
+    )
+    await agent("step")
+    assert await agent("variables", path="v[3]") == "[3] = 6"
+
+
+async def test_a_step_off_the_end_of_main_runs_to_the_exit(project, agent, adapter):
+    project.write("small.c", C)
+    build(project, "cc", "-g", "small.c", "-o", "small")
+    await agent("launch", program="small", adapter=adapter)
+    assert (await agent("step", count=5)).startswith("exited with code 4")
+
+
+@pytest.mark.parametrize("flags", [[], ["-s"]], ids=["symbols", "stripped"])
+async def test_without_debug_information_it_says_so_and_shows_instructions(
+    project, agent, adapter, flags
+):
+    project.write("small.c", C)
+    build(project, "cc", *flags, "small.c", "-o", "small")
+    reply = await agent("launch", program="small", adapter=adapter)
+    assert "· entry ·" in reply and "\n→ 0x" in reply and "has no debug information" in reply
+    assert "\n→ 0x" in await agent("step", kind="instruction")
+    assert (await agent("continue")).startswith("exited with code 4")
+
+
+async def test_a_missing_source_is_named_and_values_still_show(project, agent, adapter):
+    source = project.write("small.c", C)
+    build(project, "cc", "-g", "small.c", "-o", "small")
+    source.unlink()
+    reply = await agent("launch", program="small", adapter=adapter, breakpoints=["twice"])
+    assert "small.c is not on this machine" in reply and "\n→ 0x" in reply and "n = 2" in reply
+
+
+async def test_a_call_that_crashes_leaves_the_stop_usable(project, agent, adapter):
+    project.write("small.c", "int crash(void) { return *(volatile int *)0; }\n" + C)
+    build(project, "cc", "-g", "small.c", "-o", "small")
+    await agent("launch", program="small", adapter=adapter, breakpoints=["twice"])
+    await agent.refused("evaluate", expression="crash()")
+    assert await agent.value("n") == "2"
+    assert (await agent("continue")).startswith("exited with code 4")

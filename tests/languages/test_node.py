@@ -1,0 +1,100 @@
+"""TypeScript, child processes and workers."""
+
+import pytest
+from debuggers import TOOLS, build, need
+
+TYPESCRIPT = """
+    interface Item { price: number }
+
+    function total(items: Item[]): number {
+      let sum: number = 0;
+      for (const item of items) sum += item.price;
+      return sum;
+    }
+
+    const items: Item[] = [{ price: 4 }, { price: 5 }];
+    console.log(total(items));
+"""
+
+
+@pytest.fixture(autouse=True)
+async def node(use_debugger):
+    await use_debugger("node")
+
+
+@pytest.fixture
+def node_modules(project):
+    need((TOOLS / "node_modules/tsx").exists(), "run: npm install --prefix .tools tsx typescript")
+    (project.folder / "node_modules").symlink_to(TOOLS / "node_modules")
+
+
+@pytest.mark.parametrize("program", ["shop.ts", "dist/shop.js"])
+async def test_typescript_through_tsx_and_through_source_maps(
+    project, agent, node_modules, program
+):
+    project.write("shop.ts", TYPESCRIPT)
+    if program.endswith(".js"):
+        build(
+            project,
+            f"{TOOLS}/node_modules/.bin/tsc",
+            "shop.ts",
+            "--sourceMap",
+            "--outDir",
+            "dist",
+            "--target",
+            "es2020",
+        )
+    reply = await agent("launch", program=program)
+    assert "· entry ·" in reply and "at shop.ts:9" in reply
+    await agent("set_breakpoint", location="shop.ts:6")
+    reply = await agent("continue")
+    assert "total at shop.ts:6" in reply and "sum = 9" in reply
+    assert await agent("variables", path="items[1].price") == "price = 5"
+    assert (await agent("continue")).startswith("exited with code 0")
+
+
+async def test_forks_and_workers_are_followed(project, agent):
+    project.write("task.js", "const who = process.argv[2];\nconsole.log('did', who);")
+    project.write(
+        "main.mjs",
+        """
+        import { fork } from "node:child_process";
+        import { Worker } from "node:worker_threads";
+        fork("task.js", ["child"]).on("exit", () => new Worker("./task.js", { argv: ["worker"] }));
+        """,
+    )
+    reply, seen = await agent("launch", program="main.mjs", breakpoints=["task.js:2"]), []
+    while reply.startswith("stop"):
+        seen.append((await agent.value("who"), reply.splitlines()[0].split(" · ")[-1].split()[0]))
+        reply = await agent("continue")
+    assert seen == [("'child'", "process"), ("'worker'", "worker")]
+    assert reply.startswith("exited with code 0")
+
+
+async def test_a_source_that_only_the_adapter_has(project, agent):
+    project.write(
+        "made.js",
+        "const f = new Function('n', 'const twice = n * 2; debugger; return twice');\nf(4);",
+    )
+    reply = await agent("launch", program="made.js", stop_on_entry=False)
+    assert "const twice = n * 2; debugger" in reply and "twice = 8" in reply
+    assert "function anonymous" in await agent("source")
+
+
+async def test_caught_exceptions_and_an_idle_program(project, agent):
+    project.write("idle.js", "try { JSON.parse('{'); } catch {}\nsetInterval(() => {}, 50);")
+    await agent("set_breakpoint", location="exception:all")
+    assert "SyntaxError" in await agent("launch", program="idle.js")
+    await agent("continue", timeout=0.2)
+    assert "· pause ·" in await agent("pause")
+
+
+async def test_the_inspector_does_not_wait_for_a_delayed_ack(project, agent, session):
+    from dbgtui.backends.dap.adapters.nagle import borrowed_sockets
+
+    project.write("one.js", "const one = 1;")
+    await agent("launch", program="one.js")
+    pid = session.control.stop.snapshot.debuggee.pid
+    delays = [each.getsockopt(6, 1) for each in borrowed_sockets(pid)]
+    need(delays, "this system does not lend sockets (pidfd_getfd)")
+    assert all(delays)

@@ -1,0 +1,50 @@
+"""The machine level in the panes, on a real C program."""
+
+import re
+
+import pytest
+from debuggers import build
+
+from dbgtui.session.model import PERSON, Launch
+
+C = "int main(void) {\n    char word[] = \"tea\";\n    word[0] = 's';\n    return word[0];\n}"
+
+
+@pytest.fixture
+async def launch(project, session, use_debugger):
+    adapter = await use_debugger("gdb")
+    project.write("small.c", C)
+
+    async def launch(flags, *breakpoints):
+        build(project, "cc", *flags, "small.c", "-o", "small")
+        await session.control.launch(
+            PERSON, Launch(project.folder, "small", adapter=adapter), breakpoints
+        )
+
+    return launch
+
+
+async def test_instructions_registers_and_memory(open_tui, launch):
+    await launch(["-g"], "small.c:3")
+    async with open_tui(size=(170, 50)) as tui:
+        await tui.shows("STOPPED")
+        await tui.press("m")
+        await tui.shows("Instructions of main", "word[0] = 's'", "─ Registers")
+        await tui.enter(":memory word")
+        await tui.shows(" 74 65 61 00")
+        await tui.press("S")
+        await tui.shows("≔73 65 61 00", "rip ≔", "you stepped an instruction")
+        await tui.enter(":write word = 70")
+        await tui.shows('word ≔ "pea"')
+        await tui.enter(":modules libc")
+        await tui.shows("libc.so")
+
+
+async def test_without_source_the_instructions_show_by_themselves(open_tui, launch):
+    await launch([])
+    async with open_tui() as tui:
+        await tui.shows("Instructions of main", "no debug information")
+        await tui.press("j", "j", "b", "c")
+        await tui.shows("breakpoint 1 · main at 0x")
+        await tui.shows("● ▶")
+        assert re.search(r"● 1 \*0x[0-9a-f]+", tui.text)
