@@ -60,6 +60,7 @@ class Inks:
             "faint": ink("foreground", 0.42 if theme.dark else 0.55),
             "name": ink("primary"),
             "changed": ink("warning", bold=True),
+            "changed byte": ink("warning", bold=True, underline=True),
             "error": ink("error"),
             "person": ink("secondary", bold=True),
             "agent": ink("accent", bold=True),

@@ -82,6 +82,16 @@ async def connect(address: str) -> tuple[asyncio.StreamReader, asyncio.StreamWri
         raise DebugError(f"{host}:{port} cannot be reached ({cause}); check the address.") from None
 
 
+def check_listening(address: str) -> None:
+    """Look without calling, for a stub that serves only its first caller. Only here can we see."""
+    host, port = parse_address(address)
+    with contextlib.suppress(psutil.AccessDenied):
+        listening = [each for each in psutil.net_connections("tcp") if each.status == "LISTEN"]
+        is_here = host in ("127.0.0.1", "localhost", "::1")
+        if is_here and not any(each.laddr and each.laddr.port == port for each in listening):
+            raise nothing_listening(address)
+
+
 def nothing_listening(address: str) -> DebugError:
     host, port = parse_address(address)
     return DebugError(

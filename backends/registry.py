@@ -59,6 +59,8 @@ class Registry:
             candidates = [BUILT_IN[launch.adapter]]
         else:
             candidates = [each for each in BUILT_IN.values() if kind in each.kinds]
+            if program and not core and _is_rust(program):
+                candidates.reverse()  # gdb first, since LLDB misreads some of Rust's enums.
         if program and not launch.is_attach:
             _check_runnable(launch, program, candidates)
         missing = []
@@ -134,6 +136,14 @@ def _check_runnable(launch: Launch, program: Program, adapters: list[type[Adapte
             f"{name} is no kind of program that dbgtui knows; give a Python, JavaScript or Go file "
             "or a binary, or name an adapter."
         )
+
+
+def _is_rust(program: Program) -> bool:
+    if program.kind is not Kind.NATIVE:
+        return False
+    from dbgtui.backends.elf import read_executable
+
+    return read_executable(program.path).is_rust
 
 
 def _read_core(launch: Launch) -> "Core | None":

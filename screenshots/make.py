@@ -8,6 +8,7 @@ import asyncio
 import contextlib
 import os
 import re
+import shutil
 import subprocess
 import tempfile
 from pathlib import Path
@@ -63,14 +64,12 @@ class Scene:
 
 
 @contextlib.asynccontextmanager
-async def debugging(program, *breakpoints, adapter=None, size=(132, 38)):
-    session = build_session(Settings(), EXAMPLES, EXAMPLES)
+async def debugging(program, *breakpoints, folder=EXAMPLES, adapter=None, size=(132, 38)):
+    session = build_session(Settings(), folder, folder)
     endpoint = Endpoint(session, None, None, has_tui=True)
     app = DebuggerApp(session)
     try:
-        await session.control.launch(
-            PERSON, Launch(EXAMPLES, program, adapter=adapter), breakpoints
-        )
+        await session.control.launch(PERSON, Launch(folder, program, adapter=adapter), breakpoints)
         await session.control.wait(30)
         async with serving(ToolHost(session), endpoint, "native"), app.run_test(size=size) as pilot:
             yield Scene(app, pilot, endpoint)
@@ -115,12 +114,13 @@ async def workers():
 
 async def machine():
     with tempfile.TemporaryDirectory() as folder:
-        binary = f"{folder}/overflow"
-        subprocess.run(["cc", "-g", EXAMPLES / "overflow.c", "-o", binary], check=True)
-        async with debugging(binary, "overflow.c:/strcpy/", adapter="gdb", size=(168, 46)) as scene:
+        shutil.copy(EXAMPLES / "overflow.c", folder)
+        subprocess.run(["cc", "-g", "overflow.c", "-o", "overflow"], cwd=folder, check=True)
+        where = {"folder": Path(folder).resolve(), "adapter": "gdb", "size": (168, 46)}
+        async with debugging("overflow", "overflow.c:/strcpy/", **where) as scene:
             await scene.console(":memory account")
             await scene.console(":break watch:account->balance")
-            await scene.press("m", "c", "u")
+            await scene.press("m", "c")
             await scene.shoot("machine")
 
 

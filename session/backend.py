@@ -157,6 +157,9 @@ class RunListener(Protocol):
     async def configure(self, process: DebuggeeListener) -> None:
         """Give a new process its breakpoints. The backend holds it back until this returns."""
 
+    def leaving(self) -> None:
+        """The backend is letting go. Halts and moves from now on are its own business."""
+
     def printed(self, text: str) -> None: ...
 
     def logged(self, breakpoint_id: int, text: str) -> None: ...

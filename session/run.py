@@ -92,7 +92,7 @@ class Run:
         if self.ending:
             return
         self.ending, self.stop = ending, None
-        for target in tuple(self.targets):
+        for target in self.targets:
             target.ended()
         self._shared.output.finish_line()
         self._shared.gate.conclude_move(ending.text)
@@ -100,7 +100,7 @@ class Run:
 
     async def threads(self) -> dict[Thread, str]:
         threads: dict[Thread, str] = {}
-        for target in tuple(self.targets):
+        for target in self.targets:
             try:
                 if target.state is not State.STARTING:
                     threads |= await target.threads()
@@ -114,7 +114,7 @@ class Run:
 
     def add_process(self, debuggee: Debuggee) -> Target:
         target = Target(debuggee, self._context)
-        self.targets.append(target)
+        self.targets = [*self.targets, target]
         self.has_children = self._has_started
         return target
 
@@ -127,6 +127,10 @@ class Run:
         else:
             self._has_started = True
             self._shared.events.emit(StateChanged())
+
+    def leaving(self) -> None:
+        for target in self.targets:
+            target.ended()
 
     def printed(self, text: str) -> None:
         self._shared.output.write(text)
@@ -142,8 +146,7 @@ class Run:
         self._shared.gate.notice(text)
 
     def _target_changed(self, target: Target) -> None:
-        if target.state is State.ENDED:
-            self.targets.remove(target)
+        self.targets = [each for each in self.targets if each.state is not State.ENDED]
         if self.ending:
             return
         if self.stop and self.stop.thread.target is target and target.stop is not self.stop:

@@ -61,7 +61,8 @@ class Sources:
     def place_of(self, frame: Frame) -> str:
         if frame.path is None:
             if frame.origin and frame.line:
-                return f"{frame.origin}:{frame.line}"
+                name = frame.origin if frame.has_text else frame.origin.rpartition("/")[2]
+                return f"{name}:{frame.line}"
             address = "" if frame.address is None else f"{frame.address:#x}"
             return " in ".join(filter(None, (address, frame.origin))) or "an unknown place"
         return f"{self.name_of(frame.path)}:{frame.line}"

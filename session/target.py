@@ -12,7 +12,7 @@ from dbgtui.session.backend import Binding, Debuggee, Halt
 from dbgtui.session.breakpoints import Breakpoint, Breakpoints
 from dbgtui.session.errors import DebugError, EvaluationError, StaleStopError
 from dbgtui.session.hits import LogMessage
-from dbgtui.session.locations import Line
+from dbgtui.session.locations import Data, Line
 from dbgtui.session.model import Frame, Move, Page, Reason
 from dbgtui.session.snapshot import Snapshot
 from dbgtui.session.states import Change, State, advance
@@ -51,7 +51,8 @@ class Stop:
     @property
     def index(self) -> int:
         """The frame to look at: the innermost if it was aimed for, else the user's nearest."""
-        if self.reason in (Reason.STEP, Reason.BREAKPOINT, Reason.ARRIVED):
+        is_data = self.breakpoint and isinstance(self.breakpoint.location, Data)
+        if self.reason in (Reason.STEP, Reason.BREAKPOINT, Reason.ARRIVED) and not is_data:
             return 0
         return next((i for i, frame in enumerate(self.stack.items) if not frame.is_library), 0)
 
@@ -270,6 +271,11 @@ class Target:
             return False
         if spec.log_message:
             self._context.logged(breakpoint.id, await _fill_in(spec.log_message, stop))
+        elif isinstance(spec.location, Data):
+            stop.breakpoint = breakpoint
+            with contextlib.suppress(EvaluationError):  # It may be out of scope here.
+                value = await stop.snapshot.watch(spec.location.expression, stop.frame)
+                stop.detail = f"{value.path} is now {value.variable.value}"
         return spec.log_message is None
 
 

@@ -59,6 +59,6 @@ class MemoryView(Rows):
         spans: list[Span] = [(f" {address[2:]} ", "faint")]
         for offset, pair in enumerate(digits.split(), index * len(self._rows[0][2])):
             has_changed = self._earlier[offset : offset + 1] not in (b"", bytes.fromhex(pair))
-            ink = "changed" if has_changed else "faint" if pair == "00" else "plain"
-            spans.append((f"{'≔' if has_changed else ' '}{pair}", ink))
+            ink = "changed byte" if has_changed else "faint" if pair == "00" else "plain"
+            spans += [(" ", "plain"), (pair, ink)]
         return [*spans, (" " * (len(digits) - len(digits.rstrip()) + 2) + text, "string")]

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from dbgtui.backends.dap.adapter import Adapter, Place
 from dbgtui.backends.dap.client import ConnectionLostError, Link
-from dbgtui.backends.dap.debuggee import DapDebuggee, Surroundings
+from dbgtui.backends.dap.connection import Surroundings
+from dbgtui.backends.dap.debuggee import DapDebuggee
 from dbgtui.backends.dap.framing import Json
 from dbgtui.backends.processes import Children
 from dbgtui.backends.terminal import Terminal
@@ -82,8 +83,9 @@ class DapBackend:
         terminal.close()
 
     async def _detach(self) -> None:
+        self._surroundings.run.leaving()
         for debuggee in reversed(self._debuggees):
-            await debuggee.detach()
+            await debuggee.let_go()
 
     def send_input(self, text: str) -> None:
         if self._adapter.launch.is_attach:

@@ -32,6 +32,8 @@ class DapBreakpoints:
         self.debuggee = debuggee
         self.ids: dict[int, int] = {}
         """The session's id for each of the adapter's."""
+        self.placed: dict[int, tuple[BreakpointSpec, Binding]] = {}
+        """By the session's id."""
         self._groups: set[Group] = set()
         self._data_ids: dict[BreakpointSpec, str] = {}
 
@@ -60,6 +62,7 @@ class DapBreakpoints:
         )
         for spec, answer in zip(described, body.get("breakpoints") or [], strict=False):
             bindings[spec] = self.binding_of(answer)
+            self.placed[spec.id] = spec, bindings[spec]
             if "id" in answer:
                 self.ids[answer["id"]] = spec.id
         return [bindings.get(spec, Binding(False)) for spec in specs]

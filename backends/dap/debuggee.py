@@ -1,30 +1,26 @@
-"""One process over one DAP connection, in the session's terms."""
+"""The process at the other end of a DAP connection, in the session's terms."""
 
 import asyncio
 import contextlib
-import json
 import re
-from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Mapping, Sequence, Set
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
 
 from dbgtui.backends.dap.breakpoints import DapBreakpoints
-from dbgtui.backends.dap.capabilities import features_of, is_advertised
-from dbgtui.backends.dap.client import ConnectionLostError, DapClient, Link, RequestError
+from dbgtui.backends.dap.client import Link, RequestError
+from dbgtui.backends.dap.connection import DapConnection, Surroundings
 from dbgtui.backends.dap.framing import Json
 from dbgtui.backends.dap.machine import DapMachine, parse_address
-from dbgtui.backends.dap.path_map import PathMap
-from dbgtui.session.backend import Binding, BreakpointSpec, DebuggeeListener, Halt, RunListener
+from dbgtui.session.backend import Binding, BreakpointSpec, DebuggeeListener, Halt
 from dbgtui.session.errors import DebugError, EvaluationError
 from dbgtui.session.locations import Group
-from dbgtui.session.model import Ending, Feature, Frame, Launch, Move, Page, Reason, Variable
-from dbgtui.session.tasks import Tasks
+from dbgtui.session.model import Feature, Frame, Move, Page, Reason, Variable
 
-_START_SECONDS = 600
-"""A start may include a build, or the symbols of a large program."""
+_LEAVING_SECONDS = 3
 _COUNTED_FRAMES = 1_000
 _MOVES: dict[Move, tuple[str, Json]] = {
     Move.CONTINUE: ("continue", {}),
@@ -45,32 +41,6 @@ _REASONS = {
         for kind in ("", "function ", "data ", "instruction ")
     },
 }
-_INTRODUCTION = {
-    "clientID": "dbgtui",
-    "clientName": "dbgtui",
-    "pathFormat": "path",
-    "linesStartAt1": True,
-    "columnsStartAt1": True,
-    "supportsVariableType": True,
-    "supportsVariablePaging": True,
-    "supportsMemoryReferences": True,
-    "supportsRunInTerminalRequest": True,
-    "supportsStartDebuggingRequest": True,
-}
-
-
-@dataclass(frozen=True)
-class Surroundings:
-    """What all connections of one run share."""
-
-    run: RunListener
-    launch: Launch
-    stop_on_entry: bool
-    cause_of_dump: str
-    path_map: PathMap
-    drain_output: Callable[[], None]
-    answer: Callable[[str, Json], Awaitable[Json]]
-    evaluate_timeout: float
 
 
 @dataclass(frozen=True)
@@ -80,31 +50,20 @@ class FrameHandle:
     source: int = 0
 
 
-class DapDebuggee(ABC):
+class DapDebuggee(DapConnection):
     """The protocol as it is written. An adapter's file overrides what it does otherwise."""
 
     breakpoints_type: ClassVar[type[DapBreakpoints]] = DapBreakpoints
     machine_type: ClassVar[type[DapMachine]] = DapMachine
-    start_defaults: ClassVar[Json] = {}
-    """Launch and attach arguments that this class counts on."""
-    extra_features: ClassVar[Set[Feature]] = frozenset()
-    false_features: ClassVar[Set[Feature]] = frozenset()
     library_paths: ClassVar[re.Pattern[str]] = re.compile("(?!)")
-    survives_unknown_requests: ClassVar[bool] = True
     halts_on_attach: ClassVar[bool] = False
 
     def __init__(self, name: str, link: Link, surroundings: Surroundings) -> None:
-        self.client = DapClient(name, link, self.on_event, surroundings.answer)
-        self.surroundings = surroundings
-        self.capabilities: Json = {}
+        super().__init__(name, link, surroundings)
         self.breakpoints = self.breakpoints_type(self)
         self.machine = self.machine_type(self)
         self.pid = surroundings.launch.pid
         self.is_child = False
-        self.exit_code: int | None = None
-        self.has_terminated = asyncio.Event()
-        self.tasks = Tasks()
-        self._is_initialized = asyncio.Event()
         self._has_halted = False
 
     @cached_property
@@ -114,43 +73,6 @@ class DapDebuggee(ABC):
     @property
     def name(self) -> str:
         return f"process {self.pid}" if self.pid else "the process"
-
-    @property
-    def features(self) -> Set[Feature]:
-        return (features_of(self.capabilities) | self.extra_features) - self.false_features
-
-    def require(self, feature: Feature) -> None:
-        if feature not in self.features:
-            raise DebugError(
-                f"{self.client.name} cannot {feature.value}; use another way or adapter."
-            )
-
-    async def listen(self) -> ConnectionLostError:
-        try:
-            return await self.client.listen()
-        finally:
-            self.tasks.cancel()
-            self.on_event("closed", {})
-
-    async def start(self, arguments: Json) -> None:
-        """The one handshake that works with every adapter."""
-        introduction = _INTRODUCTION | {"adapterID": self.client.name}
-        self.capabilities |= await self.client.request("initialize", introduction)
-        # Some answer only after configurationDone, so this is not awaited yet.
-        request = self.client.request(
-            arguments["request"], self.start_defaults | arguments, _START_SECONDS
-        )
-        started = self.tasks.start(request)
-        initialized = self.tasks.start(self._is_initialized.wait())
-        await asyncio.wait([started, initialized], return_when=asyncio.FIRST_COMPLETED)
-        if started.done():
-            started.result()
-        if not self.has_terminated.is_set():
-            await initialized
-            await self.configure()
-            await self.client.request("configurationDone", timeout=_START_SECONDS)
-        await started
-        await self.settle()
 
     async def settle(self) -> None:
         """An attach stops the program, unless there are breakpoints to run to."""
@@ -163,20 +85,19 @@ class DapDebuggee(ABC):
         await self.breakpoints.set_exceptions([])
         await self.surroundings.run.configure(self.listener)
 
-    async def ending(self) -> Ending:
-        """How the program ended, once the adapter has said that it has."""
-        return Ending("ended") if self.exit_code is None else Ending.exited(self.exit_code)
+    async def let_go(self) -> None:
+        """Detach, leaving the program to run on unharmed."""
+        with contextlib.suppress(DebugError, TimeoutError):
+            async with asyncio.timeout(_LEAVING_SECONDS):
+                await self.prepare_to_leave()
+        await self.detach()
 
-    async def detach(self) -> None:
-        with contextlib.suppress(DebugError):
-            await self.client.request("disconnect", {"terminateDebuggee": False}, timeout=5)
+    async def prepare_to_leave(self) -> None:
+        pass
 
     def on_event(self, event: str, body: Json) -> None:
+        super().on_event(event, body)
         match event:
-            case "initialized":
-                self._is_initialized.set()
-            case "capabilities":
-                self.capabilities |= body["capabilities"]
             case "process":
                 self.pid = body.get("systemProcessId") or self.pid
             case "stopped":
@@ -194,13 +115,8 @@ class DapDebuggee(ABC):
                     self.listener.rebound(number, self.breakpoints.binding_of(changed))
             case "output":
                 self.on_output(body.get("category") or "console", body["output"])
-            case "exited":
-                self.exit_code = body["exitCode"]
-            case "terminated" | "closed":
-                if event == "terminated":
-                    self.has_terminated.set()
-                if "listener" in vars(self):
-                    self.listener.ended()
+            case "terminated" | "closed" if "listener" in vars(self):
+                self.listener.ended()
 
     def _first_or(self, halt: Halt) -> Halt:
         """Adapters give the stop that a start brings about all sorts of reasons."""
@@ -312,19 +228,6 @@ class DapDebuggee(ABC):
 
     async def raw_command(self, command: str, frame: Frame | None) -> str:
         return str((await self.run_expression(command, frame, "repl")).get("result", "")).rstrip()
-
-    async def raw_request(self, request: str) -> str:
-        command, _, text = request.strip().partition(" ")
-        try:
-            arguments = json.loads(text or "{}")
-        except ValueError:
-            arguments = None
-        if not isinstance(arguments, dict):
-            raise DebugError('Give a request and one JSON object, as in scopes {"frameId": 2}.')
-        if not (self.survives_unknown_requests or is_advertised(command, self.capabilities)):
-            raise DebugError(f"{self.client.name} does not offer {command}, so it was not sent.")
-        answer = await self.client.request(command, arguments)
-        return json.dumps(answer, ensure_ascii=False)
 
     @abstractmethod
     async def scopes(self, frame: Frame) -> Sequence[Variable]: ...

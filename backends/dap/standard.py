@@ -34,7 +34,8 @@ class StandardDebuggee(DapDebuggee):
     async def scopes(self, frame: Frame) -> Sequence[Variable]:
         body = await self.client.request("scopes", {"frameId": self.handle_of(frame).id})
         handles = [Handle(row, frame, is_scope=True) for row in body.get("scopes") or []]
-        local = [each for each in handles if self.is_local(each.row)] or handles[:1]
+        cheap = [each for each in handles if not each.row.get("expensive")]
+        local = [each for each in handles if self.is_local(each.row)] or cheap[:1]
         scopes = {"Locals": Handle({}, frame, parts=local, is_scope=True)}
         for handle in handles:
             if handle not in local:

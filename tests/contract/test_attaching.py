@@ -19,6 +19,10 @@ async def attach_look_and_leave(subject, agent, program, **target):
     await agent("set_breakpoint", location=subject.at("spin"))
     assert "breakpoint 1" in await agent("continue")
     assert int(await agent.value("ticks")) >= 0
+    await leave_it_running(agent, program)
+
+
+async def leave_it_running(agent, program):
     assert await agent("terminate") == "detached"
 
     def naps():
@@ -43,6 +47,19 @@ async def test_by_process_id(subject, agent, started):
         command.insert(1, f"--inspect-port={free_port()}")
     process = await started(*command, "spin")
     await attach_look_and_leave(subject, agent, psutil.Process(process.pid), pid=process.pid)
+
+
+@pytest.mark.parametrize("while_running", [False, True])
+@pytest.mark.parametrize("subject", ["gdb", "lldb-dap-19", "lldb-dap-21"], indirect=True)
+async def test_no_watchpoint_is_left_behind(subject, agent, started, while_running):
+    need(can_trace(), "run: sudo sysctl kernel.yama.ptrace_scope=0")
+    process = await started(*subject.command, "spin")
+    await agent("attach", pid=process.pid, adapter=subject.adapter)
+    await agent(
+        "set_breakpoint", location="watch:ticks", hit_condition="99999" if while_running else "1"
+    )
+    await agent("continue", timeout=0.2 if while_running else 30)
+    await leave_it_running(agent, psutil.Process(process.pid))
 
 
 @pytest.mark.parametrize("subject", ["debugpy", "node", "dlv"], indirect=True)

@@ -78,7 +78,7 @@ async def test_a_data_breakpoint(subject, agent):
     watch = {"location": "watch:acc", "hit_condition": ">=2"}
     if await offers(subject, Feature.DATA_BREAKPOINTS, "set_breakpoint", **watch):
         reply = await agent("continue")
-        assert "breakpoint 2" in reply and "acc = 6" in reply
+        assert "breakpoint 2" in reply and "acc is now 6" in reply
         await agent("remove_breakpoint", location="2")
         assert (await agent("continue")).startswith("exited with code 3")
 
@@ -98,7 +98,7 @@ async def test_a_raw_command_that_moves_the_program_keeps_the_session_true(subje
     await subject.launch(to="loop")
     assert "total" in await agent("console", command="bt")
     before = session.control.stop
-    await agent("console", command="next")
+    assert "still at it" not in await agent("console", command="next")
     await session.events.until(lambda: session.control.stop not in (None, before), 30)
     assert await agent.value("acc") == "2"
     await agent("remove_breakpoint", location="1")

@@ -157,3 +157,9 @@ async def test_a_request_that_the_adapter_lacks_does_no_harm(subject, agent):
     await agent.refused("console", command="frobnicate {}", language="dap")
     assert '"threads"' in await agent("console", command="threads", language="dap")
     assert await agent.value("acc") == "42"
+
+
+async def test_a_faulty_condition_is_never_silent(subject, agent):
+    await agent("set_breakpoint", location=subject.at("loop"), condition="nope > 1")
+    reply = await subject.launch() + await agent("status")
+    assert re.search("nope.{0,3} (is not defined|in current)|(identifier|value for) .?nope", reply)

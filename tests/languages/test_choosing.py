@@ -6,7 +6,7 @@ import sys
 
 import pytest
 from debuggers import build, free_port
-from support import DBGTUI, JOB, ROOT, Agent
+from support import DBGTUI, JOB, ROOT, Agent, printed
 
 from dbgtui.mcp_bridge.host import ToolHost
 from dbgtui.session.errors import DebugError
@@ -35,6 +35,47 @@ async def test_go_as_a_file_a_folder_and_a_binary(project, agent, session, use_d
     assert await agent("variables", path="pointer.y") == "y = 4"
     project.write("shop/broken.go", "package main\nfunc broken() { nope }")
     assert "broken.go:2" in await agent.refused("restart")
+
+
+async def test_goroutines_that_hit_together_are_all_counted(project, agent, session, use_debugger):
+    await use_debugger("dlv")
+    project.write(
+        "many.go",
+        """
+        package main
+        import "sync"
+        func work(n int, done *sync.WaitGroup) {
+            for i := 0; i < 40; i++ {
+                done.Add(0)
+            }
+            done.Done()
+        }
+        func main() {
+            var done sync.WaitGroup
+            done.Add(4)
+            for n := 0; n < 4; n++ {
+                go work(n, &done)
+            }
+            done.Wait()
+        }
+        """,
+    )
+    await agent("set_breakpoint", location="many.go:5", condition="i < 30", log_message="{n} {i}")
+    assert (await agent("launch", program="many.go")).startswith("exited with code 0")
+    assert sorted(printed(session)) == sorted(
+        f"[log 1] {n} {i}" for n in range(4) for i in range(30)
+    )
+
+
+async def test_rust_goes_to_gdb_which_reads_its_enums_rightly(project, agent, use_debugger):
+    await use_debugger("gdb")
+    project.write(
+        "kind.rs",
+        "#![allow(dead_code)]\nenum E { A(i32), B { s: String } }\n"
+        "fn main() {\n    let found = Some(E::A(3));\n    drop(found);\n}",
+    )
+    build(project, "rustc", "-g", "kind.rs")
+    assert "E::A(3)" in await agent("launch", program="kind", breakpoints=["kind.rs:5"])
 
 
 async def test_a_binary_goes_to_lldb_then_gdb_then_gets_advice(

@@ -128,3 +128,11 @@ async def test_a_call_that_crashes_leaves_the_stop_usable(project, agent, adapte
     await agent.refused("evaluate", expression="crash()")
     assert await agent.value("n") == "2"
     assert (await agent("continue")).startswith("exited with code 4")
+
+
+async def test_a_condition_that_fails_at_run_time_stops_and_says_so(project, agent, adapter):
+    project.write("small.c", C)
+    build(project, "cc", "-g", "small.c", "-o", "small")
+    await agent("set_breakpoint", location="small.c:2", condition="*(int *)0 > 1")
+    reply = await agent("launch", program="small", adapter=adapter) + await agent("status")
+    assert "breakpoint 1" in reply and re.search("condition failed|error evaluating cond", reply)

@@ -33,7 +33,7 @@ async def test_instructions_registers_and_memory(open_tui, launch):
         await tui.enter(":memory word")
         await tui.shows(" 74 65 61 00")
         await tui.press("S")
-        await tui.shows("≔73 65 61 00", "rip ≔", "you stepped an instruction")
+        await tui.shows(" 73 65 61 00", "rip ≔", "you stepped an instruction")
         await tui.enter(":write word = 70")
         await tui.shows('word ≔ "pea"')
         await tui.enter(":modules libc")

@@ -5,7 +5,7 @@ import dataclasses
 import itertools
 import re
 import shutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from dbgtui.backends import attaching
@@ -56,6 +56,7 @@ class GoDebuggee(StandardDebuggee):
     hidden_names = frozenset({"len()"})
 
     _complaints = ""
+    _may_hide_hits = False
 
     def is_local(self, scope: Json) -> bool:
         return str(scope["name"]).startswith(("Locals", "Arguments"))
@@ -74,25 +75,60 @@ class GoDebuggee(StandardDebuggee):
         elif category != "console":
             super().on_output(category, text)
 
-    async def detach(self) -> None:
+    async def prepare_to_leave(self) -> None:
         if self.surroundings.launch.address:  # A headless dlv would be left holding the program.
-            with contextlib.suppress(DebugError):
-                await self.breakpoints.clear()
-                await self.resume(Move.CONTINUE, 1, into_libraries=False)
-        await super().detach()
+            await self.breakpoints.clear()
+            await self.resume(Move.CONTINUE, 1, into_libraries=False)
 
     async def ending(self) -> Ending:
-        await super().detach()  # Only then does it tell the exit code.
+        await self.detach()  # Only then does it tell the exit code.
         if self.exit_code is not None and self.exit_code < 0:
             return Ending.signalled(-self.exit_code)
         return await super().ending()
 
     def halt_of(self, body: Json) -> Halt:
         halt = super().halt_of(body)
+        self._may_hide_hits = halt.reason is Reason.BREAKPOINT
+        if failure := re.match("error evaluating expression: (.*)", body.get("text") or ""):
+            return Halt(Reason.BREAKPOINT, halt.thread, f"Its condition failed: {failure[1]}")
         if halt.reason is Reason.EXCEPTION:
             detail = ": ".join(filter(None, (body.get("description"), body.get("text"))))
             return dataclasses.replace(halt, detail=detail)
         return halt
+
+    async def clarify(self, halt: Halt, top: Frame) -> Halt:
+        """Goroutines that hit breakpoints together make one stop. Give the others theirs."""
+        may_hide_hits, self._may_hide_hits = self._may_hide_hits, False
+        if not (may_hide_hits and halt.breakpoints):
+            return halt
+        for goroutine, name in (await self.threads()).items():
+            if goroutine == halt.thread or "(Thread " not in name:  # Only one that runs can hit.
+                continue
+            for row in (await self.stack_rows(goroutine, 0, 1))[0]:
+                frame = self.frame_of(row, goroutine)
+                is_further_on = frame.line == top.line and frame.address != top.address
+                if not is_further_on and (hit := await self._hit_in(frame, halt.breakpoints)):
+                    self.listener.halted(Halt(Reason.BREAKPOINT, goroutine, breakpoints=hit))
+        own = self._placed_at(top, halt.breakpoints)
+        return dataclasses.replace(halt, breakpoints=own or halt.breakpoints)
+
+    def _placed_at(self, frame: Frame, ids: Sequence[int]) -> list[int]:
+        placed = {number: self.breakpoints.placed[number] for number in ids}
+        return [
+            number
+            for number, (spec, binding) in placed.items()
+            if binding.line == frame.line
+            and getattr(spec.location, "path", frame.path) == frame.path
+        ]
+
+    async def _hit_in(self, frame: Frame, ids: Sequence[int]) -> list[int]:
+        hit = []
+        for number in self._placed_at(frame, ids):
+            condition = self.breakpoints.placed[number][0].condition
+            with contextlib.suppress(EvaluationError):
+                if not condition or (await self.evaluate(condition, frame)).value == "true":
+                    hit.append(number)
+        return hit
 
     def on_event(self, event: str, body: Json) -> None:
         if event == "stopped" and body.get("threadId", 0) <= 0:

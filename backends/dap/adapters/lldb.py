@@ -1,5 +1,6 @@
 """C, C++, Rust, Swift and more, through lldb-dap."""
 
+import asyncio
 import dataclasses
 import os
 import re
@@ -84,11 +85,28 @@ class LldbDebuggee(StandardDebuggee):
     halts_on_attach = True
 
     _scoped: Frame | None = None
+    _is_stopped = False
 
     def on_output(self, category: str, text: str) -> None:
-        # It echoes our own commands, and tells of each start and exit.
-        if category != "console" or re.match("(error|warning|Stopped due to an error)", text):
+        # It echoes our own commands, tells of each start and exit, and pads its errors.
+        if category == "stdout":
             super().on_output(category, text)
+        elif complaints := re.findall(r"^(?:error|warning): .*", text, re.MULTILINE):
+            self.surroundings.run.noticed(" ".join(complaints))
+
+    def on_event(self, event: str, body: Json) -> None:
+        if event in ("stopped", "continued"):
+            self._is_stopped = event == "stopped"
+        super().on_event(event, body)
+
+    async def prepare_to_leave(self) -> None:
+        # A watchpoint that is left behind kills the program, and can be removed only at a stop.
+        if any(number < 0 for number in self.breakpoints.ids):
+            if not self._is_stopped:
+                await self.pause()
+            while not self._is_stopped:
+                await asyncio.sleep(0.01)
+            await self.breakpoints.clear()
 
     def halt_of(self, body: Json) -> Halt:
         self._scoped = None
@@ -115,6 +133,7 @@ class LldbDebuggee(StandardDebuggee):
         return dataclasses.replace(frame, function=function)
 
     async def resume(self, move: Move, thread: int, *, into_libraries: bool) -> None:
+        self._is_stopped = False
         if move is Move.INSTRUCTION and not self.capabilities.get("supportsSteppingGranularity"):
             await self.checked(f"thread select -t {thread}")
             await self.checked("thread step-inst")
@@ -147,8 +166,10 @@ class LldbDebuggee(StandardDebuggee):
         try:
             return await super().evaluate(expression, frame)
         except EvaluationError as error:
-            causes = re.findall(r"error: (?:<user expression \d+>:\d+:\d+: )?(.*)", str(error))
-            raise EvaluationError(causes[0] if causes else str(error)) from None
+            causes = re.findall(
+                r"error: (?:<user expression \d+>:\d+:\d+: )?((?:.*:\n)?.*)", str(error)
+            )
+            raise EvaluationError(" ".join(causes[0].split()) if causes else str(error)) from None
 
     async def assign(self, variable: Variable, value: str, frame: Frame) -> None:
         # setVariable takes only literals.
@@ -195,6 +216,14 @@ class Lldb(NativeAdapter):
             number = re.search(r"(?:lldb-\w+|llvm)-(\d+)", str(Path(found.path).resolve()))
             return Installation(found.path, number[1] if number else found.version)
         return found
+
+    async def prepare(self) -> None:
+        await super().prepare()
+        if self.is_rust:
+            self.warnings.append(
+                "LLDB shows the wrong variant of some Rust enums that hold a String or a Vec; "
+                "gdb does not, so check with --adapter gdb."
+            )
 
     async def connect(self, place: Place) -> Link:
         return await self.start_piped(place, [self.found.path])

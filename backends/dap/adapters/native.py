@@ -32,6 +32,8 @@ class NativeAdapter(Adapter):
             raise DebugError("A binary has no interpreter to take runtime arguments; remove them.")
         if launch.pid is not None:
             attaching.check_traceable(launch.pid)
+        if launch.address and not launch.address.startswith("|"):
+            attaching.check_listening(launch.address)
         if launch.address and self.program is None:
             return
         program = self.required_program()

@@ -51,7 +51,11 @@ class NodeBreakpoints(DapBreakpoints):
         return (
             binding
             if binding.bound
-            else Binding(False, message="its file is not loaded yet", is_pending=True)
+            else Binding(
+                False,
+                message="its file is not loaded yet, or its condition is malformed",
+                is_pending=True,
+            )
         )
 
 
@@ -90,7 +94,9 @@ class NodeDebuggee(StandardDebuggee):
             await super().settle()
 
     def on_output(self, category: str, text: str) -> None:
-        if self._title and self.surroundings.launch.is_attach:  # Else the terminal has it all.
+        if text.startswith("Syntax error setting breakpoint"):
+            self.surroundings.run.noticed(f"{text}; it will not stop until that is corrected.")
+        elif self._title and self.surroundings.launch.is_attach:  # Else the terminal has it all.
             super().on_output(category, text)
 
     async def pause(self) -> None:
@@ -211,6 +217,7 @@ class Node(Adapter):
             # With anything skipped, pausing an idle program takes three seconds.
             "skipFiles": [],
             "smartStep": False,
+            "__breakOnConditionalError": True,
         }
         if self.launch.is_attach:
             host, port = attaching.parse_address(self._address)

@@ -10,7 +10,8 @@ from collections.abc import Sequence
 from dbgtui.backends.dap.adapters.debugpy import scripts, variables
 from dbgtui.backends.dap.adapters.debugpy.breakpoints import LOG_MARK, PythonBreakpoints
 from dbgtui.backends.dap.client import Link
-from dbgtui.backends.dap.debuggee import DapDebuggee, Surroundings
+from dbgtui.backends.dap.connection import Surroundings
+from dbgtui.backends.dap.debuggee import DapDebuggee
 from dbgtui.backends.dap.framing import Json
 from dbgtui.session.backend import Halt
 from dbgtui.session.errors import DebugError, EvaluationError

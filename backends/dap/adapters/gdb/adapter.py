@@ -2,14 +2,16 @@
 
 from dbgtui.backends import attaching
 from dbgtui.backends.dap.adapter import Installation, MissingAdapterError, Place, find_executable
-from dbgtui.backends.dap.adapters.gdb.debuggee import GdbDebuggee
+from dbgtui.backends.dap.adapters.gdb.debuggee import ON_OUR_TERMINAL, GdbDebuggee
 from dbgtui.backends.dap.adapters.native import RUST_PANIC, NativeAdapter
 from dbgtui.backends.dap.client import Link
 from dbgtui.backends.dap.framing import Json
 from dbgtui.backends.options import Options
 from dbgtui.backends.processes import child_environment
+from dbgtui.session.errors import DebugError
 
 _OLDEST = 14
+_OLDEST_FOR_CORES = 18
 # Where distributions keep the printers for the C++ library. A gdb from elsewhere does not look.
 _SYSTEM_PRINTERS = "/usr/share/gdb/auto-load"
 
@@ -29,6 +31,14 @@ class Gdb(NativeAdapter):
                 "or use --adapter lldb-dap."
             )
         return found
+
+    async def prepare(self) -> None:
+        if self.launch.dump and self.found.major < _OLDEST_FOR_CORES:
+            raise DebugError(
+                f"gdb {self.found.version} cannot open a core through DAP; "
+                f"install gdb {_OLDEST_FOR_CORES}, or use --adapter lldb-dap."
+            )
+        await super().prepare()
 
     async def connect(self, place: Place) -> Link:
         early = [
@@ -67,5 +77,6 @@ class Gdb(NativeAdapter):
             arguments["target"] = (
                 address if is_pipe else "{}:{}".format(*attaching.parse_address(address))
             )
-        arguments.pop("program", None)
-        return arguments
+        if self.found.major > _OLDEST:  # It has the program already, but 14 runs only a named one.
+            arguments.pop("program", None)
+        return arguments | {ON_OUR_TERMINAL: True}

@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from dbgtui.backends.attaching import nothing_listening
 from dbgtui.backends.dap.adapters.native import RUST_PANIC, SYSTEM_SOURCES
 from dbgtui.backends.dap.breakpoints import NEEDS_A_STOP, DapBreakpoints
-from dbgtui.backends.dap.client import Link, RequestError
-from dbgtui.backends.dap.debuggee import DapDebuggee, FrameHandle, Surroundings
+from dbgtui.backends.dap.client import Link
+from dbgtui.backends.dap.connection import Surroundings
+from dbgtui.backends.dap.debuggee import DapDebuggee, FrameHandle
 from dbgtui.backends.dap.framing import Json
 from dbgtui.backends.dap.machine import DapMachine
 from dbgtui.session.backend import REGISTERS, Binding, BreakpointSpec, Halt
@@ -20,6 +20,8 @@ from dbgtui.session.errors import DebugError, EvaluationError
 from dbgtui.session.locations import Data, Group
 from dbgtui.session.model import Ending, Feature, Frame, Move, Page, Reason, Variable
 
+ON_OUR_TERMINAL = "dbgtuiTerminal"
+"""A start argument for ourselves: the program's output will not come through gdb."""
 _CALL_SECONDS = 0.3
 """A run that is over this soon may be a function call in an expression, which is not a move."""
 
@@ -68,6 +70,7 @@ class GdbDebuggee(DapDebuggee):
     extra_features = {Feature.REGISTERS, Feature.DATA_BREAKPOINTS, Feature.STEP_BACK}
     library_paths = SYSTEM_SOURCES
     halts_on_attach = True
+    is_configured_first = True  # Not every version holds the program back until configurationDone.
 
     def __init__(self, name: str, link: Link, surroundings: Surroundings) -> None:
         super().__init__(name, link, surroundings)
@@ -78,14 +81,8 @@ class GdbDebuggee(DapDebuggee):
         self._has_terminal = True
 
     async def start(self, arguments: Json) -> None:
-        self._has_terminal = "program" not in arguments
-        try:
-            await super().start(arguments)
-        except RequestError as error:
-            # Not tried beforehand, since a stub serves only its first caller.
-            if "Connection refused" in str(error):
-                raise nothing_listening(arguments["target"]) from None
-            raise
+        self._has_terminal = bool(arguments.pop(ON_OUR_TERMINAL, False))
+        await super().start(arguments)
 
     async def configure(self) -> None:
         source = Path(__file__).with_name("inside.py").read_text(encoding="utf-8")
@@ -136,8 +133,6 @@ class GdbDebuggee(DapDebuggee):
         # gdb's own chatter comes as `stdout`; the program has its terminal.
         if not self._has_terminal:
             super().on_output(category, text)
-        elif text.startswith(("Error in testing", "warning: core file")):
-            self.surroundings.run.noticed(text.strip())
 
     def halt_of(self, body: Json) -> Halt:
         halt = super().halt_of(body)
@@ -153,6 +148,10 @@ class GdbDebuggee(DapDebuggee):
         if halt.reason is Reason.EXCEPTION:
             detail = ": ".join(filter(None, map(facts.get, ("signal-name", "signal-meaning"))))
             return dataclasses.replace(halt, detail=detail)
+        if "condition-error" in facts:
+            return dataclasses.replace(
+                halt, detail=f"Its condition failed: {facts['condition-error']}"
+            )
         if halt.reason is Reason.BREAKPOINT and halt.breakpoints is None:
             if RUST_PANIC in top.function:
                 return Halt(Reason.EXCEPTION, halt.thread, "panic")
@@ -223,7 +222,7 @@ class GdbDebuggee(DapDebuggee):
         set_off = self.tasks.start(self._is_off.wait())
         timeout = self.surroundings.evaluate_timeout
         await asyncio.wait([answer, set_off], timeout=timeout, return_when=asyncio.FIRST_COMPLETED)
-        set_off.cancel()
+        has_moved = not set_off.cancel()
         if answer.done():
             return str(answer.result().get("result", "")).strip("\n")
-        return "" if self._is_off.is_set() else f"gdb is still at it after {timeout:g} s."
+        return "" if has_moved else f"gdb is still at it after {timeout:g} s."

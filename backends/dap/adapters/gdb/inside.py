@@ -8,6 +8,7 @@ gdb's public API, so it does not depend on how a version implements DAP.
 import contextlib
 import itertools
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -20,6 +21,7 @@ _SUMMARY_CHILDREN = 12
 _SUMMARY_DEPTH = 2
 _MOST_UNCOUNTED_CHILDREN = 10_000
 _COUNTED_FRAMES = 5_000
+_HAS_EFFECTS = re.compile(r"\w\s*\(|\+\+|--|(?<![=!<>])=(?!=)|<<=|>>=")
 _REGISTER_SCOPE = "Registers"
 
 _values: list[Any] = []
@@ -30,6 +32,7 @@ def _stopped(event: Any) -> None:
     _last_stop.clear()
     _last_stop.update(getattr(event, "details", {}))
     _last_stop["signal-name"] = getattr(event, "stop_signal", "")
+    _last_stop["conditions"] = [each.condition for each in getattr(event, "breakpoints", ())]
 
 
 def _select(thread: int, index: int) -> Any:
@@ -167,7 +170,15 @@ def _register(frame: Any, name: str) -> Json:
 
 def stop() -> Json:
     _values.clear()
-    return {key: str(value) for key, value in _last_stop.items() if key.startswith("signal")}
+    facts = {key: str(value) for key, value in _last_stop.items() if key.startswith("signal")}
+    # gdb stops for a condition that fails, and tells only its own stderr. Try the harmless again.
+    for condition in filter(None, _last_stop.get("conditions", ())):
+        try:
+            if not _HAS_EFFECTS.search(condition):
+                bool(gdb.parse_and_eval(condition))
+        except gdb.error as error:
+            facts["condition-error"] = str(error)
+    return facts
 
 
 def stack(thread: int, start: int, count: int) -> Json:

@@ -1,0 +1,147 @@
+"""The life of a DAP connection: its handshake, what the adapter can do, and its end."""
+
+import asyncio
+import contextlib
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable, Set
+from dataclasses import dataclass
+from typing import ClassVar
+
+from dbgtui.backends.dap.capabilities import features_of, is_advertised
+from dbgtui.backends.dap.client import ConnectionLostError, DapClient, Link
+from dbgtui.backends.dap.framing import Json
+from dbgtui.backends.dap.path_map import PathMap
+from dbgtui.session.backend import RunListener
+from dbgtui.session.errors import DebugError
+from dbgtui.session.model import Ending, Feature, Launch
+from dbgtui.session.tasks import Tasks
+
+_START_SECONDS = 600
+"""A start may include a build, or the symbols of a large program."""
+_INTRODUCTION = {
+    "clientID": "dbgtui",
+    "clientName": "dbgtui",
+    "pathFormat": "path",
+    "linesStartAt1": True,
+    "columnsStartAt1": True,
+    "supportsVariableType": True,
+    "supportsVariablePaging": True,
+    "supportsMemoryReferences": True,
+    "supportsRunInTerminalRequest": True,
+    "supportsStartDebuggingRequest": True,
+}
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """What all connections of one run share."""
+
+    run: RunListener
+    launch: Launch
+    stop_on_entry: bool
+    cause_of_dump: str
+    path_map: PathMap
+    drain_output: Callable[[], None]
+    answer: Callable[[str, Json], Awaitable[Json]]
+    evaluate_timeout: float
+
+
+class DapConnection(ABC):
+    start_defaults: ClassVar[Json] = {}
+    """Launch and attach arguments that this class counts on."""
+    extra_features: ClassVar[Set[Feature]] = frozenset()
+    false_features: ClassVar[Set[Feature]] = frozenset()
+    is_configured_first: ClassVar[bool] = False
+    survives_unknown_requests: ClassVar[bool] = True
+
+    def __init__(self, name: str, link: Link, surroundings: Surroundings) -> None:
+        self.client = DapClient(name, link, self.on_event, surroundings.answer)
+        self.surroundings = surroundings
+        self.capabilities: Json = {}
+        self.exit_code: int | None = None
+        self.has_terminated = asyncio.Event()
+        self.tasks = Tasks()
+        self._is_initialized = asyncio.Event()
+
+    @property
+    def features(self) -> Set[Feature]:
+        return (features_of(self.capabilities) | self.extra_features) - self.false_features
+
+    def require(self, feature: Feature) -> None:
+        if feature not in self.features:
+            raise DebugError(
+                f"{self.client.name} cannot {feature.value}; use another way or adapter."
+            )
+
+    async def listen(self) -> ConnectionLostError:
+        try:
+            return await self.client.listen()
+        finally:
+            self.tasks.cancel()
+            self.on_event("closed", {})
+
+    async def start(self, arguments: Json) -> None:
+        """The one handshake that works with every adapter."""
+        introduction = _INTRODUCTION | {"adapterID": self.client.name}
+        self.capabilities |= await self.client.request("initialize", introduction)
+        arguments = self.start_defaults | arguments
+        if self.is_configured_first:
+            await self._is_initialized.wait()
+            await self.configure()
+        # Some answer only after configurationDone, so this is not awaited yet.
+        started = self.tasks.start(
+            self.client.request(arguments["request"], arguments, _START_SECONDS)
+        )
+        initialized = self.tasks.start(self._is_initialized.wait())
+        await asyncio.wait([started, initialized], return_when=asyncio.FIRST_COMPLETED)
+        if started.done():
+            started.result()
+        if not self.has_terminated.is_set():
+            await initialized
+            if not self.is_configured_first:
+                await self.configure()
+            await self.client.request("configurationDone", timeout=_START_SECONDS)
+        await started
+        await self.settle()
+
+    @abstractmethod
+    async def configure(self) -> None:
+        """Send what the adapter must know before the program runs."""
+
+    @abstractmethod
+    async def settle(self) -> None:
+        """Finish the start, once the adapter has answered it."""
+
+    async def ending(self) -> Ending:
+        """How the program ended, once the adapter has said that it has."""
+        return Ending("ended") if self.exit_code is None else Ending.exited(self.exit_code)
+
+    async def detach(self) -> None:
+        with contextlib.suppress(DebugError):
+            await self.client.request("disconnect", {"terminateDebuggee": False}, timeout=5)
+
+    def on_event(self, event: str, body: Json) -> None:
+        """Hears the adapter's events, and `closed` when the connection is lost."""
+        match event:
+            case "initialized":
+                self._is_initialized.set()
+            case "capabilities":
+                self.capabilities |= body["capabilities"]
+            case "exited":
+                self.exit_code = body["exitCode"]
+            case "terminated":
+                self.has_terminated.set()
+
+    async def raw_request(self, request: str) -> str:
+        command, _, text = request.strip().partition(" ")
+        try:
+            arguments = json.loads(text or "{}")
+        except ValueError:
+            arguments = None
+        if not isinstance(arguments, dict):
+            raise DebugError('Give a request and one JSON object, as in scopes {"frameId": 2}.')
+        if not (self.survives_unknown_requests or is_advertised(command, self.capabilities)):
+            raise DebugError(f"{self.client.name} does not offer {command}, so it was not sent.")
+        answer = await self.client.request(command, arguments)
+        return json.dumps(answer, ensure_ascii=False)
