@@ -12,7 +12,7 @@ from dbgtui.session.inspector import Viewpoint
 from dbgtui.session.model import DEBUGGER, Feature, Move, Page
 from dbgtui.session.session import Session
 from dbgtui.session.snapshot import Value
-from dbgtui.session.target import Stop
+from dbgtui.session.stop import Stop
 from dbgtui.session.text import clip, plural, visible
 
 _SOURCE_CONTEXT = 2

@@ -196,6 +196,12 @@ class Breakpoints:
                 self._gate.notice(self.describe(breakpoint))
         self._events.emit(BreakpointsChanged())
 
+    def tell_of_pending(self) -> None:
+        """At the end of a run, name those whose code never came."""
+        for breakpoint in self:
+            if breakpoint.trouble and breakpoint.binding and breakpoint.binding.is_pending:
+                self._gate.notice(self.describe(breakpoint))
+
     def uninstall(self, debuggee: Debuggee) -> None:
         with contextlib.suppress(ValueError):
             self._debuggees.remove(debuggee)

@@ -13,7 +13,7 @@ from dbgtui.session.run import Run, Shared
 from dbgtui.session.sources import Sources
 from dbgtui.session.states import State, refusal
 from dbgtui.session.stepping import Stride
-from dbgtui.session.target import Stop, Thread
+from dbgtui.session.stop import Stop, Thread
 
 
 class Control:

@@ -13,7 +13,7 @@ from dbgtui.session.paths import walk
 from dbgtui.session.run import Shared
 from dbgtui.session.snapshot import Value
 from dbgtui.session.states import State
-from dbgtui.session.target import Stop, Thread
+from dbgtui.session.stop import Stop, Thread
 from dbgtui.session.text import clip
 
 

@@ -9,7 +9,6 @@ from dbgtui.session.errors import DebugError
 from dbgtui.session.inspector import Inspector, Viewpoint
 from dbgtui.session.model import Actor, Feature, Instruction, Module
 from dbgtui.session.run import Shared
-from dbgtui.session.snapshot import Value
 
 MAX_BYTES = 4_096
 _NUMBER = re.compile(r"\*?\s*(0[xX][0-9a-fA-F]{1,16}|[1-9][0-9]{0,18}|0)")
@@ -20,12 +19,16 @@ class MachineLevel:
         self._gate = shared.gate
         self._inspector = inspector
 
-    async def registers(self, at: Viewpoint) -> Sequence[Value]:
+    async def registers(self, at: Viewpoint) -> dict[str, str]:
+        """Each general register's value, in hex."""
         _machine(at, Feature.REGISTERS)
         for scope in await self._inspector.scopes(at):
             if scope.variable.name == REGISTERS:
-                return (await scope.children()).items
-        return []
+                registers = (value.variable for value in (await scope.children()).items)
+                return {
+                    each.name: each.value.split()[0] for each in registers if each.value[:2] == "0x"
+                }
+        return {}
 
     async def address_of(self, actor: Actor, at: Viewpoint, text: str) -> int:
         """A number as it stands; else where a pointer points, or where another value lies."""

@@ -19,7 +19,8 @@ from dbgtui.session.model import Ending, Launch, Reason
 from dbgtui.session.output import Output
 from dbgtui.session.sources import Sources
 from dbgtui.session.states import State
-from dbgtui.session.target import Stop, Target, TargetContext, Thread
+from dbgtui.session.stop import Stop, Thread
+from dbgtui.session.target import Target, TargetContext
 from dbgtui.session.tasks import Tasks
 
 log = logging.getLogger(__name__)
@@ -96,6 +97,7 @@ class Run:
             target.ended()
         self._shared.output.finish_line()
         self._shared.gate.conclude_move(ending.text)
+        self._shared.breakpoints.tell_of_pending()
         self._shared.events.emit(StateChanged())
 
     async def threads(self) -> dict[Thread, str]:

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import logging
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
@@ -13,56 +14,14 @@ from dbgtui.session.breakpoints import Breakpoint, Breakpoints
 from dbgtui.session.errors import DebugError, EvaluationError, StaleStopError
 from dbgtui.session.hits import LogMessage
 from dbgtui.session.locations import Data, Line
-from dbgtui.session.model import Frame, Move, Page, Reason
+from dbgtui.session.model import Move, Page, Reason
 from dbgtui.session.snapshot import Snapshot
 from dbgtui.session.states import Change, State, advance
 from dbgtui.session.stepping import Stride
+from dbgtui.session.stop import Stop, Thread
 from dbgtui.session.tasks import Tasks
 
-_NO_FRAME = Frame(-1, "(no frame)", None, 0)
-
-
-@dataclass(frozen=True)
-class Thread:
-    number: int
-    """Unique among all processes of a run, unlike the debugger's own `id`."""
-    id: int
-    target: "Target"
-
-
-@dataclass(eq=False)
-class Stop:
-    snapshot: Snapshot
-    thread: Thread
-    reason: Reason
-    stack: Page[Frame]
-    """The top of the stack."""
-    detail: str = ""
-    breakpoint: Breakpoint | None = None
-    move: Move | None = None
-    """The step that led here."""
-    is_news: bool = True
-    """Still waiting for its turn in the focus."""
-
-    @property
-    def number(self) -> int:
-        return self.snapshot.number
-
-    @property
-    def index(self) -> int:
-        """The frame to look at: the innermost if it was aimed for, else the user's nearest."""
-        is_data = self.breakpoint and isinstance(self.breakpoint.location, Data)
-        if self.reason in (Reason.STEP, Reason.BREAKPOINT, Reason.ARRIVED) and not is_data:
-            return 0
-        return next((i for i, frame in enumerate(self.stack.items) if not frame.is_library), 0)
-
-    @property
-    def frame(self) -> Frame:
-        return self.stack.items[self.index] if self.stack.items else _NO_FRAME
-
-    @property
-    def cause(self) -> str:
-        return f"breakpoint {self.breakpoint.id}" if self.breakpoint else str(self.reason)
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -219,7 +178,9 @@ class Target:
             outcome = await self._judge(stop, halt)
         except StaleStopError:
             return
-        except DebugError as error:
+        except Exception as error:  # The process is halted whatever went wrong, and must say so.
+            if not isinstance(error, DebugError):
+                log.exception("a halt could not be examined")
             outcome = Stop(snapshot, thread, halt.reason, Page([], 0, 0), str(error))
         if not snapshot.is_current:
             return

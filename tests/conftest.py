@@ -67,9 +67,10 @@ def use_debugger(project, tmp_path, monkeypatch):
             monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}{os.pathsep}{os.environ['PATH']}")
             name = "lldb-dap"
         try:
-            await BUILT_IN[name].locate(Options(project.folder))
+            found = await BUILT_IN[name].locate(Options(project.folder))
         except DebugError as error:
             need(False, str(error))
+        need(name != "gdb" or found.major >= 18, "install gdb 18: older ones lack some of this")
         return name
 
     return use

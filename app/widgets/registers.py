@@ -7,7 +7,7 @@ from dbgtui.app.widgets.rows import Rows
 from dbgtui.session.errors import DebugError, StaleStopError
 from dbgtui.session.events import SelectionChanged, StateChanged, ValuesChanged
 from dbgtui.session.session import Session
-from dbgtui.session.target import Stop
+from dbgtui.session.stop import Stop
 
 _NAME_WIDTH = 7
 
@@ -29,12 +29,7 @@ class RegisterList(Rows):
         self.placeholder = str(self.session.control.state)
         if at and self.screen.has_class("-machine"):
             try:
-                registers = [each.variable for each in await self.session.machine.registers(at)]
-                values = {
-                    each.name: each.value.split(" ")[0]
-                    for each in registers
-                    if each.value[:2] == "0x"
-                }
+                values = await self.session.machine.registers(at)
             except StaleStopError:
                 return
             except DebugError as error:

@@ -7,7 +7,8 @@ from dbgtui.app.inks import Span
 from dbgtui.app.widgets.rows import CursorRows, Wanted
 from dbgtui.session.events import SelectionChanged, StateChanged, ThreadsChanged
 from dbgtui.session.session import Session
-from dbgtui.session.target import Target, Thread
+from dbgtui.session.stop import Thread
+from dbgtui.session.target import Target
 from dbgtui.session.text import plural
 
 

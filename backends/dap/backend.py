@@ -110,6 +110,9 @@ class DapBackend:
             if root.has_terminated.is_set():
                 await asyncio.sleep(_LAST_WORD_SECONDS)
             self._end(Ending(self._explain(error), failed=True))
+        except Exception as error:
+            if not self._ending.done():
+                self._ending.set_exception(error)
 
     async def _await_termination(self, root: DapDebuggee) -> None:
         await root.has_terminated.wait()

@@ -96,7 +96,10 @@ class DapBreakpoints:
 
     def binding_of(self, answer: Json) -> Binding:
         return Binding(
-            bool(answer.get("verified")), answer.get("line"), answer.get("message") or ""
+            bool(answer.get("verified")),
+            answer.get("line"),
+            answer.get("message") or "",
+            is_pending=answer.get("reason") == "pending",
         )
 
     async def set_exceptions(self, specs: Sequence[BreakpointSpec]) -> Sequence[Binding]:

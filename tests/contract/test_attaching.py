@@ -42,6 +42,7 @@ def can_trace():
 
 async def test_by_process_id(subject, agent, started):
     need(can_trace(), "run: sudo sysctl kernel.yama.ptrace_scope=0")
+    need(subject.adapter != "debugpy" or shutil.which("gdb"), "install gdb, which debugpy uses")
     command = list(subject.command)
     if subject.adapter == "node":
         command.insert(1, f"--inspect-port={free_port()}")

@@ -61,6 +61,7 @@ async def test_instructions_and_registers(subject, agent):
     addresses = re.findall(r"^[→ ] (0x[0-9a-f]+) ", listing, re.MULTILINE)
     assert len(addresses) == 4 and f"→ {addresses[0]}" in listing
     assert f"→ {addresses[1]} " in stepped
+    assert re.search(r"registers changed:.*\b(rip|pc) = 0x", stepped, re.DOTALL | re.IGNORECASE)
     registers = await agent("variables", path="Registers")
     counter = re.search(
         r"^ *(?:rip|pc) = (0x[0-9a-f]{16})", registers, re.MULTILINE | re.IGNORECASE

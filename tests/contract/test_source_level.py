@@ -163,3 +163,15 @@ async def test_a_faulty_condition_is_never_silent(subject, agent):
     await agent("set_breakpoint", location=subject.at("loop"), condition="nope > 1")
     reply = await subject.launch() + await agent("status")
     assert re.search("nope.{0,3} (is not defined|in current)|(identifier|value for) .?nope", reply)
+
+
+@pytest.mark.parametrize(
+    "subject", ["gdb", "lldb-dap-19", "lldb-dap-21", "dlv", "node"], indirect=True
+)
+async def test_a_breakpoint_in_a_file_that_is_no_part_of_the_program_says_so(
+    subject, project, agent
+):
+    stray = project.write(f"elsewhere/stray{subject.source.suffix}", "x")
+    await agent("set_breakpoint", location=f"{stray}:1")
+    reply = await subject.launch()
+    assert reply.startswith("exited with code 3") and "not bound" in reply

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 from debuggers import build, free_port
-from support import DBGTUI, JOB, ROOT, Agent, printed
+from support import DBGTUI, JOB, ROOT, Agent, Project, printed
 
 from dbgtui.mcp_bridge.host import ToolHost
 from dbgtui.session.errors import DebugError
@@ -150,6 +150,26 @@ async def test_a_program_that_runs_from_a_copy_elsewhere(project, tmp_path, agen
     await agent("remove_breakpoint", location="1")
     reply = await agent("continue")
     assert reply.startswith("exited with code 0") and "result 42" in reply
+
+
+async def test_a_binary_built_elsewhere_under_a_gdb_of_ones_own(
+    project, tmp_path, agent_with_settings, use_debugger
+):
+    await use_debugger("gdb")
+    project.write("small.c", C)
+    remote = Project(shutil.copytree(project.folder, tmp_path / "remote"))
+    build(remote, "cc", "-g", "small.c", "-o", "small")
+    agent = agent_with_settings(
+        f"""
+        [adapters.far]
+        command = ["env", "gdb", "-q", "-i=dap"]
+        like = "gdb"
+        path_mappings = {{ "{remote.folder}" = "." }}
+        """
+    )
+    reply = await agent("launch", program="small", adapter="far", breakpoints=["small.c:3"])
+    assert "breakpoint 1 · main at small.c:3" in reply and "answer = 42" in reply
+    assert "not bound" not in reply
 
 
 async def test_an_adapter_that_we_know_nothing_about_at_an_address(

@@ -12,7 +12,7 @@ from dbgtui.session.inspector import Viewpoint
 from dbgtui.session.locations import Line, parse_place
 from dbgtui.session.model import PERSON
 from dbgtui.session.snapshot import Value
-from dbgtui.session.target import Thread
+from dbgtui.session.stop import Thread
 from dbgtui.session.text import clip, plural, visible
 
 _OUTPUT_PAGE = 100

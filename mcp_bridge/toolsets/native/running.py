@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import Field, field_validator
 
+from dbgtui.mcp_bridge import formats
 from dbgtui.mcp_bridge.reports import report
 from dbgtui.mcp_bridge.tool import Arguments, Call
 from dbgtui.mcp_bridge.toolsets.native.breakpoints import LOCATION
@@ -118,11 +119,28 @@ async def step(call: Call, arguments: Step) -> str:
     """Step over a line, into a call, out of the function, by one instruction, or back."""
     session, count = call.session, arguments.count
     thread = await session.inspector.thread(arguments.thread) if arguments.thread else None
+    by_instruction = arguments.kind == "instruction"
+    before = await _registers(call) if by_instruction else {}
     taken = await session.control.repeat_step(
         call.agent, _STEPS[arguments.kind], count, arguments.timeout, thread, arguments.libraries
     )
-    shortfall = f"\n(in step {taken} of {count})" if taken < count else ""
-    return await report(session, call.seat) + shortfall
+    lines = [await report(session, call.seat)]
+    if before:
+        after = await _registers(call)
+        changed = [f"{name} = {text}" for name, text in after.items() if before.get(name) != text]
+        lines += formats.labelled("registers changed", changed)
+    if taken < count:
+        lines.append(f"(in step {taken} of {count})")
+    return "\n".join(lines)
+
+
+async def _registers(call: Call) -> dict[str, str]:
+    """Empty where the program is not stopped, or its debugger has none to show."""
+    try:
+        at = await call.session.inspector.viewpoint(index=0)
+        return await call.session.machine.registers(at)
+    except DebugError:
+        return {}
 
 
 async def pause(call: Call, arguments: Timed) -> str:

@@ -77,15 +77,17 @@ class PythonDebuggee(DapDebuggee):
         await super().resume(move, thread, into_libraries=into_libraries)
 
     async def pause(self) -> None:
+        # Begun first, since the stop that calls it off may come before the answer.
+        if self._blocked_watch is None or self._blocked_watch.done():
+            self._blocked_watch = self.tasks.start(self._halt_if_blocked())
         await super().pause()
-        self._blocked_watch = self.tasks.start(self._halt_if_blocked())
 
     async def _halt_if_blocked(self) -> None:
         """debugpy stops a thread at its next line, and says nothing if none gets to one. They are
         as good as stopped then, and their stacks can be read."""
         await asyncio.sleep(_BLOCKED_SECONDS)
         thread = min(await self.threads(), default=1)
-        self._blocked_watch, self._is_blocked = None, True
+        self._is_blocked = True
         self.surroundings.drain_output()
         self.listener.halted(Halt(Reason.PAUSE, thread, _BLOCKED))
 
