@@ -5,6 +5,8 @@ import re
 import pytest
 from debuggers import build
 
+from dbgtui.settings import Settings
+
 C = "int twice(int n) {\n    return 2 * n;\n}\nint main(void) {\n    return twice(2);\n}"
 
 
@@ -136,3 +138,13 @@ async def test_a_condition_that_fails_at_run_time_stops_and_says_so(project, age
     await agent("set_breakpoint", location="small.c:2", condition="*(int *)0 > 1")
     reply = await agent("launch", program="small", adapter=adapter) + await agent("status")
     assert "breakpoint 1" in reply and re.search("condition failed|error evaluating cond", reply)
+
+
+@pytest.mark.parametrize("settings", [Settings(evaluate_timeout=1)])
+async def test_gdb_breaks_off_a_call_that_never_returns(project, agent, use_debugger):
+    project.write("small.c", "int spin(void) { for (;;); }\n" + C)
+    build(project, "cc", "-g", "small.c", "-o", "small")
+    await agent("launch", program="small", adapter=await use_debugger("gdb"), breakpoints=["twice"])
+    assert "timed out" in await agent.refused("evaluate", expression="spin()")
+    assert await agent.value("n") == "2"
+    assert (await agent("continue")).startswith("exited with code 4")
