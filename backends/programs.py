@@ -7,10 +7,15 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from dbgtui.session.errors import DebugError
 from dbgtui.session.model import Launch
+
+if TYPE_CHECKING:
+    from dbgtui.backends.elf import Executable
 
 BIN = "Scripts" if sys.platform == "win32" else "bin"
 
@@ -47,6 +52,12 @@ class Program:
     @property
     def is_binary(self) -> bool:
         return self.head.startswith(_BINARY_MAGIC)
+
+    @cached_property
+    def executable(self) -> "Executable":
+        from dbgtui.backends.elf import read_executable  # Slow to import, and often not needed.
+
+        return read_executable(self.path)
 
     @classmethod
     def at(cls, path: Path) -> "Program":

@@ -59,7 +59,7 @@ class Registry:
             candidates = [BUILT_IN[launch.adapter]]
         else:
             candidates = [each for each in BUILT_IN.values() if kind in each.kinds]
-            if program and not core and _is_rust(program):
+            if program and not core and kind is Kind.NATIVE and program.executable.is_rust:
                 candidates.reverse()  # gdb first, since LLDB misreads some of Rust's enums.
         if program and not launch.is_attach:
             _check_runnable(launch, program, candidates)
@@ -105,13 +105,8 @@ class Registry:
 
 def _check(launch: Launch) -> None:
     if launch.is_attach:
-        if (
-            sum(
-                each is not None
-                for each in (launch.pid, launch.address, launch.dump, launch.module)
-            )
-            > 1
-        ):
+        targets = (launch.pid, launch.address, launch.dump, launch.module)
+        if sum(each is not None for each in targets) > 1:
             raise DebugError("Name just one of a process id, an address and a dump.")
     elif bool(launch.program) == bool(launch.module):
         raise DebugError("Name either a program or a module to launch.")
@@ -136,14 +131,6 @@ def _check_runnable(launch: Launch, program: Program, adapters: list[type[Adapte
             f"{name} is no kind of program that dbgtui knows; give a Python, JavaScript or Go file "
             "or a binary, or name an adapter."
         )
-
-
-def _is_rust(program: Program) -> bool:
-    if program.kind is not Kind.NATIVE:
-        return False
-    from dbgtui.backends.elf import read_executable
-
-    return read_executable(program.path).is_rust
 
 
 def _read_core(launch: Launch) -> "Core | None":

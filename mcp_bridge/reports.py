@@ -98,8 +98,7 @@ async def _code(session: Session, stop: Stop, context: int) -> list[str]:
             lines = _source(await session.machine.source_lines(at), frame.line, context)
         elif frame.line and frame.address:
             lines = [f"({frame.origin} is not on this machine)"]
-        has_source = frame.path or frame.has_text
-        wants_instructions = stop.move is Move.INSTRUCTION or not has_source
+        wants_instructions = stop.move is Move.INSTRUCTION or not frame.has_source
         if wants_instructions and Feature.DISASSEMBLE in stop.snapshot.debuggee.features:
             listing = await session.machine.disassemble(DEBUGGER, at, None, 1 + context)
             lines += formats.instruction_lines(listing, frame.address)

@@ -153,6 +153,10 @@ class Frame:
     has_text: bool = False
     """It has no file, but the debugger holds its source."""
 
+    @property
+    def has_source(self) -> bool:
+        return self.path is not None or self.has_text
+
 
 @dataclass(frozen=True)
 class Instruction:

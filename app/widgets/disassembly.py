@@ -35,7 +35,7 @@ class Disassembly(CursorRows):
         at = self.session.inspector.selection
         if at:
             can_list = Feature.DISASSEMBLE in at.stop.snapshot.debuggee.features
-            self._stand_in(can_list and not (at.frame.path or at.frame.has_text))
+            self._stand_in(can_list and not at.frame.has_source)
         if (
             at
             and at != self._at
@@ -66,7 +66,7 @@ class Disassembly(CursorRows):
         except DebugError as error:
             self._listing, self.placeholder = (), str(error)
         self._at = at
-        missing = at.frame.line and not (at.frame.path or at.frame.has_text)
+        missing = at.frame.line and not at.frame.has_source
         self.border_title = title(f"Instructions of {at.frame.function}")
         self.border_subtitle = title(f"{at.frame.origin} is not on this machine" if missing else "")
         self.set_row_count(len(self._listing))

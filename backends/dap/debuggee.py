@@ -82,6 +82,7 @@ class DapDebuggee(DapConnection):
             await self.pause()
 
     async def configure(self) -> None:
+        self.is_child = self.surroundings.run.has_processes
         await self.breakpoints.set_exceptions([])
         await self.surroundings.run.configure(self.listener)
 
@@ -121,20 +122,16 @@ class DapDebuggee(DapConnection):
     def _first_or(self, halt: Halt) -> Halt:
         """Adapters give the stop that a start brings about all sorts of reasons."""
         is_first, self._has_halted = not self._has_halted, True
-        launch = self.surroundings.launch
-        if is_first and launch.dump:
+        launch, should_stop = self.surroundings.launch, self.surroundings.stop_on_entry
+        if not is_first:
+            return halt
+        if launch.dump:
             return Halt(Reason.DUMP, halt.thread, self.surroundings.cause_of_dump)
-        if (
-            is_first
-            and self.surroundings.stop_on_entry
-            and not launch.is_attach
-            and not self.is_child
-        ):
-            return Halt(Reason.ENTRY, halt.thread) if halt.reason is Reason.PAUSE else halt
-        if is_first and launch.is_attach and self.halts_on_attach:
+        if launch.is_attach and self.halts_on_attach:
             passes = Halt(Reason.BREAKPOINT, halt.thread, breakpoints=[])
-            return Halt(Reason.PAUSE, halt.thread) if self.surroundings.stop_on_entry else passes
-        return halt
+            return Halt(Reason.PAUSE, halt.thread) if should_stop else passes
+        is_entry = should_stop and not (launch.is_attach or self.is_child)
+        return Halt(Reason.ENTRY, halt.thread) if is_entry and halt.reason is Reason.PAUSE else halt
 
     def on_output(self, category: str, text: str) -> None:
         if category in ("stdout", "stderr"):

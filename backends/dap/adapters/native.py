@@ -25,8 +25,6 @@ class NativeAdapter(Adapter):
     is_rust = False
 
     async def prepare(self) -> None:
-        from dbgtui.backends.elf import read_executable
-
         launch = self.launch
         if launch.runtime_args:
             raise DebugError("A binary has no interpreter to take runtime arguments; remove them.")
@@ -41,7 +39,7 @@ class NativeAdapter(Adapter):
             raise DebugError(f"{self.name} needs a binary, and {launch.program} is none; build it.")
         if not launch.is_attach and not os.access(program.path, os.X_OK):
             raise DebugError(f"{launch.program} is not executable; run chmod +x on it.")
-        executable = read_executable(program.path)
+        executable = program.executable
         if not executable.has_debug_info:
             self.warnings.append(
                 f"{program.path.name} has no debug information, so there are no lines or "

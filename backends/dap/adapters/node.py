@@ -84,7 +84,6 @@ class NodeDebuggee(StandardDebuggee):
 
     async def configure(self) -> None:
         if self._title:
-            self.is_child = self.surroundings.run.has_processes
             if self.pid and not self.surroundings.launch.is_attach:
                 remove_delay(self.pid)
             await super().configure()

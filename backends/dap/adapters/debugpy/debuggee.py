@@ -46,7 +46,6 @@ class PythonDebuggee(DapDebuggee):
 
     async def start(self, arguments: Json) -> None:
         self.pid = arguments.get("subProcessId", self.pid)
-        self.is_child = "subProcessId" in arguments
         self._has_terminal = arguments.get("console") == "integratedTerminal"
         await super().start(arguments)
 
