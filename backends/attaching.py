@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import os
 import re
+import sys
 from pathlib import Path
 
 import psutil
@@ -22,7 +23,7 @@ def program_of(pid: int) -> Program:
         process = psutil.Process(pid)
         if pid == os.getpid() or process.status() == psutil.STATUS_ZOMBIE:
             raise psutil.NoSuchProcess(pid)
-        if os.geteuid() not in (0, process.uids().effective):
+        if sys.platform != "win32" and os.geteuid() not in (0, process.uids().effective):
             raise DebugError(
                 f"Process {pid} belongs to {process.username()}; run dbgtui as that user, or root."
             )
@@ -32,9 +33,10 @@ def program_of(pid: int) -> Program:
         raise DebugError(f"There is no process {pid} to attach to; check it with ps.") from None
     except (psutil.AccessDenied, OSError):
         raise DebugError(f"Process {pid} may not be inspected; run dbgtui as root.") from None
-    if re.fullmatch(r"(python|pypy)[\d.]*t?", path.name):
+    name = path.name.removesuffix(".exe")
+    if re.fullmatch(r"(python|pypy)[\d.]*[tw]?", name):
         return Program(path, Kind.PYTHON)
-    return Program(path, Kind.JAVASCRIPT) if path.name in ("node", "nodejs") else program
+    return Program(path, Kind.JAVASCRIPT) if name in ("node", "nodejs") else program
 
 
 def check_traceable(pid: int) -> None:

@@ -15,6 +15,9 @@ from dbgtui.session.errors import DebugError
 
 _PROBE_SECONDS = 15
 
+_OWN_GROUP = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
+"""What Windows has in place of a new session: our Ctrl-C does not reach the child."""
+
 Stream = int | None
 
 
@@ -58,6 +61,7 @@ class Children:
                 stderr=stderr,
                 pass_fds=pass_fds,
                 start_new_session=True,
+                creationflags=_OWN_GROUP,
                 preexec_fn=before_exec,
             )
         except (OSError, ValueError) as error:
@@ -117,6 +121,7 @@ def _reaper() -> subprocess.Popen[bytes]:
         stderr=subprocess.DEVNULL,
         bufsize=0,
         start_new_session=True,
+        creationflags=_OWN_GROUP,
     )
 
 

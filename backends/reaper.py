@@ -22,7 +22,7 @@ def kill_sessions(leaders: set[int]) -> None:
     doomed: list[psutil.Process] = []
     for pid in psutil.pids():
         with contextlib.suppress(psutil.Error, OSError):
-            if os.getsid(pid) in leaders:
+            if _leader_of(pid) in leaders:
                 doomed.append(psutil.Process(pid))
     # A descendant may have started a session of its own.
     for process in tuple(doomed):
@@ -32,6 +32,12 @@ def kill_sessions(leaders: set[int]) -> None:
     for process in doomed:
         with contextlib.suppress(psutil.Error):
             process.kill()
+
+
+def _leader_of(pid: int) -> int:
+    if sys.platform == "win32":
+        return pid  # It has no sessions, so only descent counts.
+    return os.getsid(pid)
 
 
 def main() -> None:

@@ -1,39 +1,56 @@
-"""The pseudo-terminal that the program runs on."""
+"""What the program runs on: a pseudo-terminal, or on Windows, which has none, pipes."""
 
 import asyncio
 import codecs
-import contextlib
-import fcntl
-import os
-import termios
+import locale
+import subprocess
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import Protocol
 
+from dbgtui.backends import pseudo_terminal
 from dbgtui.backends.processes import Children
 from dbgtui.session.errors import DebugError
 
-_SIZE = (24, 100)
-_MAX_BYTES_AT_ONCE = 256 * 1024
-_MAX_INPUT_LINE_BYTES = 4_095
-_MAX_UNSENT_BYTES = 1_000_000
+_LAST_OUTPUT_SECONDS = 0.5
 
 
-class Terminal:
+class Terminal(Protocol):
+    path: str | None
+    """The device, for a debugger that opens it by itself."""
+
+    async def spawn(
+        self,
+        children: Children,
+        command: Sequence[str],
+        cwd: Path | str | None,
+        env: Mapping[str, str | None],
+    ) -> asyncio.subprocess.Process: ...
+
+    def drain(self) -> None:
+        """Pass on what the program has written so far."""
+
+    def send(self, text: str) -> None: ...
+
+    async def close(self) -> None: ...
+
+
+def open_terminal(printed: Callable[[str], None], stdin: int | None) -> Terminal:
+    """`stdin` is a file descriptor that the program reads in place of what is sent."""
+    if sys.platform == "win32":
+        return Pipes(printed, stdin)
+    return pseudo_terminal.PseudoTerminal(printed, stdin)
+
+
+class Pipes:
+    path: str | None = None
+
     def __init__(self, printed: Callable[[str], None], stdin: int | None) -> None:
         self._printed = printed
         self._stdin = stdin
-        self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
-        self._unsent = b""
-        self._loop = asyncio.get_running_loop()
-        # We hold the program's end open too, so that reading never fails between two processes.
-        self._ours, self._theirs = os.openpty()
-        termios.tcsetwinsize(self._theirs, _SIZE)
-        self.path = os.ttyname(self._theirs)
-        if stdin is not None:
-            with contextlib.suppress(OSError):  # A file is read anew on restart; a pipe cannot be.
-                os.lseek(stdin, 0, os.SEEK_SET)
-        os.set_blocking(self._ours, False)
-        self._loop.add_reader(self._ours, self.drain)
+        self._input: asyncio.StreamWriter | None = None
+        self._readers: list[asyncio.Task[None]] = []
 
     async def spawn(
         self,
@@ -42,51 +59,36 @@ class Terminal:
         cwd: Path | str | None,
         env: Mapping[str, str | None],
     ) -> asyncio.subprocess.Process:
-        """Start a process with this as its controlling terminal."""
-        return await children.spawn(
+        process = await children.spawn(
             command,
             cwd=cwd,
             env=env,
-            stdin=self._theirs if self._stdin is None else self._stdin,
-            stdout=self._theirs,
-            stderr=self._theirs,
-            before_exec=lambda: fcntl.ioctl(1, termios.TIOCSCTTY, 0),
+            stdin=subprocess.PIPE if self._stdin is None else self._stdin,
+            stderr=subprocess.STDOUT,
         )
+        assert process.stdout
+        self._input = process.stdin
+        self._readers.append(asyncio.create_task(self._pass_on(process.stdout)))
+        return process
+
+    async def _pass_on(self, output: asyncio.StreamReader) -> None:
+        decoder = codecs.getincrementaldecoder(locale.getencoding())(errors="replace")
+        while data := await output.read(65536):
+            self._printed(decoder.decode(data))
 
     def drain(self) -> None:
-        """Pass on what the program has written so far."""
-        data = bytearray()
-        with contextlib.suppress(OSError):
-            while len(data) < _MAX_BYTES_AT_ONCE and (chunk := os.read(self._ours, 65536)):
-                data += chunk
-        if text := self._decoder.decode(data):
-            self._printed(text)
+        pass  # Each piece is passed on as it comes.
 
     def send(self, text: str) -> None:
-        if self._stdin is not None:
-            raise DebugError("The program reads its input from a redirection; launch it without <.")
-        data = text.encode(errors="replace")
-        is_line_buffered = termios.tcgetattr(self._theirs)[3] & termios.ICANON
-        if is_line_buffered and max(map(len, data.split(b"\n"))) > _MAX_INPUT_LINE_BYTES:
-            raise DebugError(
-                f"A terminal takes at most {_MAX_INPUT_LINE_BYTES:,} bytes to a line; "
-                "give the program longer input in a file."
-            )
-        if len(self._unsent) + len(data) > _MAX_UNSENT_BYTES:
-            raise DebugError("Over 1 MB of input would be waiting; let the program read it first.")
-        self._unsent += data
-        self._loop.add_writer(self._ours, self._write)
+        if self._input is None or self._input.is_closing():
+            raise DebugError("The program's input is closed or redirected; restart it to type.")
+        if text == "\x04":
+            self._input.close()
+        else:
+            self._input.write(text.encode(locale.getencoding(), errors="replace"))
 
-    def _write(self) -> None:
-        with contextlib.suppress(BlockingIOError):
-            self._unsent = self._unsent[os.write(self._ours, self._unsent) :]
-        if not self._unsent:
-            self._loop.remove_writer(self._ours)
-
-    def close(self) -> None:
-        self.drain()
-        self._loop.remove_reader(self._ours)
-        self._loop.remove_writer(self._ours)
-        os.close(self._ours)
-        os.close(self._theirs)
-        self._ours = self._theirs = -1
+    async def close(self) -> None:
+        if self._readers:
+            _, unfinished = await asyncio.wait(self._readers, timeout=_LAST_OUTPUT_SECONDS)
+            for reader in unfinished:
+                reader.cancel()

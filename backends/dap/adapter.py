@@ -3,6 +3,7 @@
 import asyncio
 import re
 import shutil
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,8 +13,8 @@ from typing import ClassVar
 from dbgtui.backends.dap.client import Link
 from dbgtui.backends.dap.debuggee import DapDebuggee
 from dbgtui.backends.dap.framing import Json
-from dbgtui.backends.dap.path_map import PathMap
 from dbgtui.backends.options import Options
+from dbgtui.backends.path_map import PathMap
 from dbgtui.backends.processes import Children, capture
 from dbgtui.backends.programs import Kind, Program
 from dbgtui.backends.terminal import Terminal
@@ -132,6 +133,8 @@ class Adapter(ABC):
 
     async def reach_socket(self, path: Path, server: asyncio.subprocess.Process) -> Link:
         """Connect to a server that is still starting."""
+        if sys.platform == "win32":
+            raise DebugError(f"dbgtui cannot reach {self.name} on Windows; run both in WSL.")
         for _ in range(_LISTEN_SECONDS * 100):
             try:
                 return Link(*await asyncio.open_unix_connection(path))

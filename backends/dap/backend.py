@@ -12,7 +12,7 @@ from dbgtui.backends.dap.connection import Surroundings
 from dbgtui.backends.dap.debuggee import DapDebuggee
 from dbgtui.backends.dap.framing import Json
 from dbgtui.backends.processes import Children
-from dbgtui.backends.terminal import Terminal
+from dbgtui.backends.terminal import Terminal, open_terminal
 from dbgtui.session.backend import RunListener
 from dbgtui.session.errors import DebugError
 from dbgtui.session.locations import Location
@@ -57,8 +57,8 @@ class DapBackend:
 
         async with contextlib.AsyncExitStack() as stack:
             scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="dbgtui-")))
-            self._terminal = terminal = Terminal(printed, launch.stdin)
-            stack.callback(self._close_terminal, terminal)
+            self._terminal = terminal = open_terminal(printed, launch.stdin)
+            stack.push_async_callback(self._close_terminal, terminal)
             stack.push_async_callback(self._children.end)
             stack.callback(self._tasks.cancel)
             timeout = adapter.options.evaluate_timeout
@@ -78,9 +78,9 @@ class DapBackend:
             self._tasks.start(self._serve_root(root, stop_on_entry))
             return await self._ending
 
-    def _close_terminal(self, terminal: Terminal) -> None:
+    async def _close_terminal(self, terminal: Terminal) -> None:
         self._terminal = None
-        terminal.close()
+        await terminal.close()
 
     async def _detach(self) -> None:
         self._surroundings.run.leaving()

@@ -11,7 +11,7 @@ from typing import ClassVar
 from dbgtui.backends.dap.capabilities import features_of, is_advertised
 from dbgtui.backends.dap.client import ConnectionLostError, DapClient, Link
 from dbgtui.backends.dap.framing import Json
-from dbgtui.backends.dap.path_map import PathMap
+from dbgtui.backends.path_map import PathMap
 from dbgtui.session.backend import RunListener
 from dbgtui.session.errors import DebugError
 from dbgtui.session.model import Ending, Feature, Launch

@@ -8,7 +8,7 @@ import logging
 import os
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
@@ -83,7 +83,7 @@ def _claim_terminal() -> int | None:
     if sys.stdin.isatty():
         return None
     try:
-        keyboard = os.open("/dev/tty", os.O_RDWR)
+        keyboard = os.open("CONIN$" if sys.platform == "win32" else "/dev/tty", os.O_RDWR)
     except OSError:
         raise refusal from None
     redirected = os.dup(0)
@@ -132,8 +132,7 @@ async def _show(session: Session, endpoint: Endpoint | None, settings: Settings)
         await serve_http(session, endpoint, settings.toolset)
 
     bridge = [asyncio.create_task(let_agents_in(endpoint))] if endpoint else []
-    for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
-        asyncio.get_running_loop().add_signal_handler(number, app.exit, None, 128 + number)
+    _on_fatal_signals(lambda number: app.exit(None, 128 + number))
     try:
         await app.run_async()
     finally:
@@ -154,9 +153,7 @@ async def _serve(mode: Mode, session: Session, endpoint: Endpoint, settings: Set
         endpoint.close()
         os._exit(128 + number)
 
-    loop = asyncio.get_running_loop()
-    for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
-        loop.add_signal_handler(number, lambda n: loop.create_task(die(n)), number)
+    _on_fatal_signals(lambda number: asyncio.create_task(die(number)))
     if mode is Mode.HTTP:
         token = "the one that you set" if settings.token else f'"token" in {endpoint.record.path}'
         print(
@@ -169,6 +166,16 @@ async def _serve(mode: Mode, session: Session, endpoint: Endpoint, settings: Set
     }[mode]
     await serve(session, endpoint, settings.toolset)
     return 0
+
+
+def _on_fatal_signals(handle: Callable[[int], object]) -> None:
+    loop = asyncio.get_running_loop()
+    if sys.platform == "win32":
+        for number in (signal.SIGTERM, signal.SIGBREAK, signal.SIGINT):
+            signal.signal(number, lambda number, _: loop.call_soon_threadsafe(handle, number))
+    else:
+        for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
+            loop.add_signal_handler(number, handle, number)
 
 
 def _start_logging(session: Session, *, with_traffic: bool) -> None:

@@ -8,6 +8,7 @@ import os
 import re
 import shutil
 import signal
+import sys
 from pathlib import Path
 
 import platformdirs
@@ -259,6 +260,8 @@ async def _typescript_arguments(program: Path) -> list[str]:
 async def _open_inspector(pid: int) -> str:
     """Have a running node listen for a debugger, and return where it does."""
     process = psutil.Process(pid)
+    if sys.platform == "win32":
+        raise DebugError("Start the program with node --inspect, and attach to its port.")
     process.send_signal(signal.SIGUSR1)
     named = re.search(r"--inspect(?:-brk|-port|-wait)?=(?:\S+:)?(\d+)", " ".join(process.cmdline()))
     port = int(named[1]) if named else 9229

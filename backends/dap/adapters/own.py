@@ -7,9 +7,9 @@ from dbgtui.backends.dap.adapter import Adapter, Installation, MissingAdapterErr
 from dbgtui.backends.dap.adapters import BUILT_IN
 from dbgtui.backends.dap.client import Link
 from dbgtui.backends.dap.framing import Json
-from dbgtui.backends.dap.path_map import PathMap
 from dbgtui.backends.dap.standard import StandardDebuggee
 from dbgtui.backends.options import Options
+from dbgtui.backends.path_map import PathMap
 from dbgtui.session.errors import DebugError
 from dbgtui.session.model import Launch
 

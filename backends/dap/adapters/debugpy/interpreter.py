@@ -35,7 +35,7 @@ def named_python(name: str, launch: Launch, workspace: Path) -> str:
     path = launch.folder / Path(name).expanduser()
     if path.is_dir():
         path = path / BIN / "python"
-    found = shutil.which(path) or find_command(name, launch, workspace)
+    found = shutil.which(str(path)) or find_command(name, launch, workspace)
     if found is None:
         raise DebugError(f"There is no interpreter {name}; give the path of a Python executable.")
     return str(found)

@@ -42,11 +42,13 @@ class Gdb(NativeAdapter):
 
     async def connect(self, place: Place) -> Link:
         early = [
-            f"set inferior-tty {place.terminal.path}",
             "set tcp auto-retry off",
             f"add-auto-load-scripts-directory {_SYSTEM_PRINTERS}",
             f"add-auto-load-safe-path {_SYSTEM_PRINTERS}",
         ]
+        self._tty = place.terminal.path
+        if self._tty:
+            early.append(f"set inferior-tty {self._tty}")
         if (stdin := self.launch.stdin) is not None:
             early.append(f"""set exec-wrapper sh -c 'exec "$@" < /dev/fd/{stdin}' sh""")
         if folder := self.rust_printers:
@@ -79,4 +81,4 @@ class Gdb(NativeAdapter):
             )
         if self.found.major > _OLDEST:  # It has the program already, but 14 runs only a named one.
             arguments.pop("program", None)
-        return arguments | {ON_OUR_TERMINAL: True}
+        return arguments | {ON_OUR_TERMINAL: bool(self._tty)}
