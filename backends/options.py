@@ -29,3 +29,13 @@ class Options:
     js_debug: str | None = None
     evaluate_timeout: float = 10
     adapters: Mapping[str, OwnAdapter] = field(default_factory=dict)
+    cdb: str | None = None
+    symbol_path: str | None = None
+    source_path: str | None = None
+    windbg_timeout: float = 30
+    windbg_retries: int = 3
+
+    def folders_in(self, search_path: str | None) -> list[Path]:
+        """The plain folders in one of WinDbg's paths, which may name servers too."""
+        entries = (search_path or "").split(";")
+        return [self.workspace / Path(e).expanduser() for e in entries if e and "*" not in e]

@@ -3,13 +3,21 @@
 import functools
 import os
 from collections.abc import Mapping, Sequence
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
+
+from dbgtui.backends.options import Options
 
 
 class PathMap:
     def __init__(
-        self, local_by_remote: Mapping[str, Path] | None = None, roots: Sequence[Path] = ()
+        self,
+        local_by_remote: Mapping[str, Path] | None = None,
+        roots: Sequence[Path] = (),
+        *,
+        by_ending: bool = False,
     ) -> None:
+        """`by_ending` finds `C:\\build\\src\\a.c` as `src/a.c` or `a.c` in a root, like WinDbg."""
+        self._by_ending = by_ending
         self._roots = roots
         self._pairs = [
             (remote.rstrip("/\\"), local) for remote, local in (local_by_remote or {}).items()
@@ -29,9 +37,18 @@ class PathMap:
             if path.startswith((f"{remote}/", f"{remote}\\")):
                 return _existing(str(local / path[len(remote) + 1 :].replace("\\", "/")))
         # Reproducible builds record relative paths.
-        return _existing(path) or next(
-            filter(None, (_existing(str(root / path)) for root in self._roots)), None
-        )
+        endings = [path]
+        if self._by_ending:
+            parts = PureWindowsPath(path).parts
+            endings = ["/".join(parts[first:]) for first in range(len(parts))]
+        candidates = (str(root / ending) for ending in endings for root in self._roots)
+        return _existing(path) or next(filter(None, map(_existing, candidates)), None)
+
+
+def windows_paths(folders: Sequence[Path], options: Options) -> PathMap:
+    """For the paths in a PDB, which are those of the machine that built the program."""
+    roots = [*options.folders_in(options.source_path), *folders, options.workspace]
+    return PathMap(roots=roots, by_ending=True)
 
 
 def _existing(path: str) -> Path | None:

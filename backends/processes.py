@@ -2,8 +2,10 @@
 
 import asyncio
 import contextlib
+import ctypes
 import functools
 import os
+import signal
 import subprocess
 import sys
 from collections.abc import Callable, Mapping, Sequence
@@ -84,6 +86,17 @@ class Children:
             async with asyncio.timeout(2):
                 for process in processes:
                     await process.wait()
+
+
+def interrupt(process: asyncio.subprocess.Process) -> bool:
+    """Press Ctrl+Break, or Ctrl-C, for a child. Returns whether that was delivered."""
+    if sys.platform == "win32":
+        # Not send_signal, which kills the child where it cannot deliver.
+        send = ctypes.windll.kernel32.GenerateConsoleCtrlEvent
+        return bool(send(signal.CTRL_BREAK_EVENT, process.pid))
+    with contextlib.suppress(ProcessLookupError):
+        process.send_signal(signal.SIGINT)
+    return True
 
 
 async def capture(

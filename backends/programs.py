@@ -53,6 +53,10 @@ class Program:
     def is_binary(self) -> bool:
         return self.head.startswith(_BINARY_MAGIC)
 
+    @property
+    def is_windows(self) -> bool:
+        return self.head.startswith(b"MZ")
+
     @cached_property
     def executable(self) -> "Executable":
         from dbgtui.backends.elf import read_executable  # Slow to import, and often not needed.

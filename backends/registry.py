@@ -1,24 +1,27 @@
 """Choosing the debugger for a launch."""
 
 import asyncio
+import sys
 from dataclasses import dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING
 
 from dbgtui.backends import attaching
+from dbgtui.backends.cdb.backend import CdbBackend
+from dbgtui.backends.cdb.starting import CDB, HOW_TO_GET, find_debugger
 from dbgtui.backends.dap.adapter import Adapter, MissingAdapterError
 from dbgtui.backends.dap.adapters import BUILT_IN
+from dbgtui.backends.dap.adapters.lldb.adapter import Lldb
 from dbgtui.backends.dap.adapters.own import Own
 from dbgtui.backends.dap.backend import DapBackend
+from dbgtui.backends.dumps import Dump, KernelDump, read_dump
+from dbgtui.backends.minidump import Minidump
 from dbgtui.backends.options import Options
 from dbgtui.backends.programs import Kind, Program, find_program
 from dbgtui.session.backend import Backend
 from dbgtui.session.errors import DebugError
-from dbgtui.session.model import Launch
+from dbgtui.session.model import ATTACH_TARGETS, Launch
 
-if TYPE_CHECKING:
-    from dbgtui.backends.elf import Core
-
+NAMES = (*BUILT_IN, CDB)
+"""The debuggers that need no describing in the settings."""
 _COMPILERS = {
     ".c": "cc -g",
     **dict.fromkeys((".cc", ".cpp", ".cxx"), "c++ -g"),
@@ -37,7 +40,14 @@ class Registry:
         if own := self._own_adapter(launch):
             adapter: Adapter = Own(own, launch, self.options)
         else:
-            adapter = await self._built_in(launch)
+            if launch.adapter and launch.adapter not in NAMES:
+                known = ", ".join([*NAMES, *self.options.adapters])
+                raise DebugError(f"There is no adapter {launch.adapter}; choose from {known}.")
+            dump = read_dump(launch.dump_path) if launch.dump else None
+            program = self._program(launch, dump)
+            if self._is_for_cdb(launch, program, dump):
+                return CdbBackend(launch, self.options, program, dump)
+            adapter = await self._built_in(launch, program, dump)
         await adapter.prepare()
         return DapBackend(adapter)
 
@@ -48,18 +58,30 @@ class Registry:
         ending = launch.program.endswith
         return next((name for name, own in adapters.items() if ending(tuple(own.extensions))), None)
 
-    async def _built_in(self, launch: Launch) -> Adapter:
-        if launch.adapter and launch.adapter not in BUILT_IN:
-            known = ", ".join([*BUILT_IN, *self.options.adapters])
-            raise DebugError(f"There is no adapter {launch.adapter}; choose from {known}.")
-        core = _read_core(launch)
-        program = self._program(launch, core)
-        kind = program.kind if program else Kind.PYTHON
+    def _is_for_cdb(self, launch: Launch, program: Program | None, dump: Dump | None) -> bool:
+        if launch.connect or launch.kernel or isinstance(dump, KernelDump):
+            if launch.adapter not in (None, CDB):
+                raise DebugError(f"Only {CDB} can debug {launch.title}; leave out the adapter.")
+            return True
         if launch.adapter:
+            return launch.adapter == CDB
+        is_native = program and program.kind is Kind.NATIVE
+        is_windows = dump.is_windows if dump else is_native and program and program.is_windows
+        return bool(is_windows and find_debugger(self.options, for_kernel=False))
+
+    async def _built_in(
+        self, launch: Launch, program: Program | None, dump: Dump | None
+    ) -> Adapter:
+        kind = program.kind if program else Kind.PYTHON
+        if isinstance(dump, Minidump):
+            if launch.adapter not in (None, Lldb.name):
+                raise DebugError(f"{launch.adapter} cannot open a minidump; leave out the adapter.")
+            candidates: list[type[Adapter]] = [Lldb]
+        elif launch.adapter:
             candidates = [BUILT_IN[launch.adapter]]
         else:
             candidates = [each for each in BUILT_IN.values() if kind in each.kinds]
-            if program and not core and kind is Kind.NATIVE and program.executable.is_rust:
+            if program and not dump and kind is Kind.NATIVE and program.executable.is_rust:
                 candidates.reverse()  # gdb first, since LLDB misreads some of Rust's enums.
         if program and not launch.is_attach:
             _check_runnable(launch, program, candidates)
@@ -69,19 +91,21 @@ class Registry:
                 adapter = candidate(
                     launch, self.options, program, await candidate.locate(self.options)
                 )
-                adapter.cause_of_dump = core.signal if core else ""
+                if dump:
+                    adapter.take_dump(dump)
                 return adapter
             except MissingAdapterError as error:
                 missing.append(str(error))
         raise DebugError(" Or: ".join(missing) or f"Name an adapter for {launch.title}.")
 
-    def _program(self, launch: Launch, core: "Core | None") -> Program | None:
+    def _program(self, launch: Launch, dump: Dump | None) -> Program | None:
         named = launch.program and find_program(launch.program, launch, self.options.workspace)
         if launch.pid is not None:
             running = attaching.program_of(launch.pid)
             return named or running
-        if core:
-            return _program_of_core(core, launch.dump_path, named or None)
+        if dump:
+            folders = [launch.dump_path.parent, *self.options.folders_in(self.options.symbol_path)]
+            return dump.program(named or None, folders)
         return named or None
 
     async def describe(self) -> list[tuple[str, bool, str]]:
@@ -94,8 +118,10 @@ class Registry:
                 return adapter.name, False, str(error)
             return adapter.name, True, f"{found.version}  {found.path}"
 
+        cdb = find_debugger(self.options, for_kernel=False)
         return [
             *await asyncio.gather(*map(look_for, BUILT_IN.values())),
+            (CDB, bool(cdb), cdb or f"cdb is not installed; {HOW_TO_GET}."),
             *(
                 (name, True, f"from the settings: {own.address or ' '.join(own.command)}")
                 for name, own in self.options.adapters.items()
@@ -105,9 +131,8 @@ class Registry:
 
 def _check(launch: Launch) -> None:
     if launch.is_attach:
-        targets = (launch.pid, launch.address, launch.dump, launch.module)
-        if sum(each is not None for each in targets) > 1:
-            raise DebugError("Name just one of a process id, an address and a dump.")
+        if sum(getattr(launch, each) is not None for each in (*ATTACH_TARGETS, "module")) > 1:
+            raise DebugError(f"Name just one of {', '.join(ATTACH_TARGETS)}.")
     elif bool(launch.program) == bool(launch.module):
         raise DebugError("Name either a program or a module to launch.")
     texts = [launch.title, launch.cwd or "", *launch.args, *launch.env, *launch.env.values()]
@@ -124,6 +149,10 @@ def _check_runnable(launch: Launch, program: Program, adapters: list[type[Adapte
         raise DebugError(
             f"{name} is a source file; build it ({compiler} {name} -o {binary}) and debug that."
         )
+    if program.is_windows and sys.platform != "win32":
+        raise DebugError(
+            f"{name} is a Windows program; debug it there, or open a dump of it with --dump."
+        )
     if program.path.is_dir() and program.kind is not Kind.GO:
         raise DebugError(f"{name} is a folder; name a file in it, or a module with -m.")
     if not adapters:
@@ -131,27 +160,3 @@ def _check_runnable(launch: Launch, program: Program, adapters: list[type[Adapte
             f"{name} is no kind of program that dbgtui knows; give a Python, JavaScript or Go file "
             "or a binary, or name an adapter."
         )
-
-
-def _read_core(launch: Launch) -> "Core | None":
-    if not launch.dump:
-        return None
-    from dbgtui.backends.elf import read_core  # Slow to import, and seldom needed.
-
-    return read_core(launch.dump_path)
-
-
-def _program_of_core(core: "Core", path: Path, named: Program | None) -> Program:
-    if named is None:
-        if core.program is None or not core.program.is_file():
-            whose = (
-                f"came from {core.program}, which is not here" if core.program else "is nameless"
-            )
-            raise DebugError(f"{path.name} {whose}; name its program after it.")
-        named = Program.at(core.program)
-    if not named.is_binary or not named.head.startswith(core.header):
-        raise DebugError(
-            f"{path.name} is not a core of this build of {named.path.name}; it came from "
-            f"{core.program}, so name the very binary that crashed."
-        )
-    return named

@@ -21,11 +21,18 @@ from dbgtui.session.session import Session
 
 class Endpoint:
     def __init__(
-        self, session: Session, port: int | None, token: str | None, *, has_tui: bool
+        self,
+        session: Session,
+        port: int | None,
+        token: str | None,
+        *,
+        has_tui: bool,
+        is_open: bool = False,
     ) -> None:
+        """`is_open` lets direct HTTP clients in without a token."""
         self._session = session
         self.socket = _listen(port or 0)
-        self.token = token or secrets.token_urlsafe(32)
+        self.token = None if is_open else token or secrets.token_urlsafe(32)
         self.record = discovery.Record(
             pid=os.getpid(),
             started=psutil.Process().create_time(),

@@ -11,9 +11,10 @@ _LOOPBACK_NAMES = {"127.0.0.1", "localhost", "::1"}
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, secret: str) -> None:
+    def __init__(self, app: ASGIApp, secret: str | None) -> None:
+        """Without a secret, any local program gets in, but still no web page."""
         self._app = app
-        self._expected = secret.encode()
+        self._secret = secret
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         handler = self._refusal(Headers(scope=scope)) or self._app
@@ -23,10 +24,12 @@ class Guard:
         # A web page can reach loopback through a name of its own, and then sends that name.
         if not _is_loopback(f"//{headers.get('host', '')}"):
             return PlainTextResponse("This server answers only as 127.0.0.1 or localhost.", 421)
-        if "origin" in headers and not _is_loopback(headers["origin"]):
+        if "origin" in headers and not (self._secret and _is_loopback(headers["origin"])):
             return PlainTextResponse("Pages from other origins may not use this server.", 403)
+        if self._secret is None:
+            return None
         scheme, _, given = headers.get("authorization", "").partition(" ")
-        is_right = hmac.compare_digest(given.strip().encode("latin-1"), self._expected)
+        is_right = hmac.compare_digest(given.strip().encode("latin-1"), self._secret.encode())
         if scheme.lower() != "bearer" or not is_right:
             return PlainTextResponse(
                 "The token is missing or wrong; send the header Authorization: Bearer TOKEN.",

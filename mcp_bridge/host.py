@@ -10,6 +10,7 @@ from dbgtui.session.errors import DebugError
 from dbgtui.session.model import Actor
 from dbgtui.session.session import Session
 from dbgtui.session.text import clip, visible_lines
+from dbgtui.session.windbg.interpreter import WinDbg
 
 log = logging.getLogger(__name__)
 wire = logging.getLogger("dbgtui.wire")
@@ -30,7 +31,9 @@ class ToolHost:
         try:
             tool = TOOLSETS[request.toolset].find(request.tool)
             arguments = tool.parse(request.arguments)
-            text = await tool.handler(Call(self.session, seat, directory), arguments)
+            text = await tool.handler(
+                Call(self.session, seat, directory, request.preferences), arguments
+            )
             failed = False
         except DebugError as error:
             text = str(error)
@@ -43,7 +46,7 @@ class ToolHost:
         return reply
 
     def _seat_of(self, agent: Actor) -> Seat:
-        seat = self._seats.pop(agent, None) or Seat(agent)
+        seat = self._seats.pop(agent, None) or Seat(agent, WinDbg(self.session, agent))
         seat.agent = agent
         self._seats[agent] = seat
         if len(self._seats) > _MAX_SEATS:

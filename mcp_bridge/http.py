@@ -6,8 +6,10 @@
 
 import asyncio
 import contextlib
+import dataclasses
 import functools
 from collections.abc import AsyncIterator, Iterator
+from typing import get_args
 
 import uvicorn
 from mcp.server.streamable_http_manager import StreamableHTTPASGIApp, StreamableHTTPSessionManager
@@ -20,6 +22,7 @@ from starlette.routing import Route, Router, request_response
 from dbgtui.mcp_bridge.endpoint import Endpoint
 from dbgtui.mcp_bridge.guard import Guard
 from dbgtui.mcp_bridge.host import ToolHost
+from dbgtui.mcp_bridge.offer import Offer, ToolsetName
 from dbgtui.mcp_bridge.server import build_server
 from dbgtui.mcp_bridge.tool import Reply, Request
 from dbgtui.mcp_bridge.toolsets import TOOLSETS
@@ -36,13 +39,15 @@ class _Server(uvicorn.Server):
 
 
 @contextlib.asynccontextmanager
-async def serving(host: ToolHost, endpoint: Endpoint, own_toolset: str) -> AsyncIterator[None]:
+async def serving(host: ToolHost, endpoint: Endpoint, offer: Offer) -> AsyncIterator[None]:
     serve = functools.partial(host.call, directory=endpoint)
     managers = {
-        name: StreamableHTTPSessionManager(build_server(toolset, _direct_client, serve))
-        for name, toolset in TOOLSETS.items()
+        name: StreamableHTTPSessionManager(
+            build_server(dataclasses.replace(offer, toolset=name), _direct_client, serve)
+        )
+        for name in get_args(ToolsetName)
     }
-    paths = {"/mcp": own_toolset} | {f"/mcp/{name}": name for name in managers}
+    paths = {"/mcp": offer.toolset} | {f"/mcp/{name}": name for name in managers}
     routes = [
         Route(path, Guard(StreamableHTTPASGIApp(managers[name]), endpoint.token))
         for path, name in paths.items()

@@ -105,7 +105,7 @@ async def _code(session: Session, stop: Stop, context: int) -> list[str]:
     except StaleStopError:
         raise
     except DebugError as error:
-        lines.append(str(error))
+        lines.append(str(error) if frame.has_source else "(its code cannot be read)")
     return lines
 
 
@@ -191,6 +191,12 @@ def new_output(session: Session, seat: Seat) -> list[str]:
     return [f"output: {line}" for line in lines]
 
 
+def situation(session: Session) -> object:
+    """The stop or the ending, if there is one."""
+    run = session.control.run
+    return run and (run.stop or run.ending)
+
+
 async def news(session: Session, seat: Seat) -> list[str]:
     """What others did since this agent's last reply, and the stop that it has not been told of."""
     entries = session.gate.since(seat.activity)
@@ -205,9 +211,7 @@ async def news(session: Session, seat: Seat) -> list[str]:
     if len(lines) > _MEANWHILE:
         lines[:-_MEANWHILE] = [f"… {plural(len(lines) - _MEANWHILE, 'earlier action')}"]
     lines = [f"meanwhile: {line}" for line in lines]
-    run = session.control.run
-    situation = run and (run.stop or run.ending)
-    if situation and situation is not seat.situation:
+    if (now := situation(session)) and now is not seat.situation:
         try:
             lines.append(f"now: {await report(session, seat)}")
         except DebugError as error:

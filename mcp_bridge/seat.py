@@ -4,11 +4,13 @@ from dataclasses import dataclass, field
 
 from dbgtui.session.model import Actor
 from dbgtui.session.output import Mark
+from dbgtui.session.windbg.interpreter import WinDbg
 
 
 @dataclass
 class Seat:
     agent: Actor
+    windbg: WinDbg
     output: Mark = field(default_factory=Mark)
     activity: int = 0
     """The number of the last entry of the activity log that it was told of."""
@@ -17,3 +19,5 @@ class Seat:
     frame: object = None
     """What tells the frame of its last report from other frames."""
     locals: dict[str, str] = field(default_factory=dict)
+    unsent: str = ""
+    """The rest of the last answer that was too long for one reply."""

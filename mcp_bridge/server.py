@@ -10,7 +10,9 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from dbgtui import __version__
-from dbgtui.mcp_bridge.tool import Reply, Request, Tool, Toolset
+from dbgtui.mcp_bridge.offer import Offer
+from dbgtui.mcp_bridge.tool import Reply, Request, Tool
+from dbgtui.mcp_bridge.toolsets import TOOLSETS
 from dbgtui.session.model import Actor
 from dbgtui.session.text import visible
 
@@ -18,11 +20,12 @@ _MAX_NAME_LENGTH = 32
 
 
 def build_server(
-    toolset: Toolset,
+    offer: Offer,
     identify: Callable[[str], Actor],
     serve: Callable[[Request], Awaitable[Reply]],
 ) -> Server[Any]:
     """`identify` turns the name that a client gives itself into an actor."""
+    toolset = TOOLSETS[offer.toolset]
     listed = [_declare(tool) for tool in toolset.tools.values()]
     schemas = {tool.name: tool.input_schema for tool in listed}
 
@@ -35,7 +38,9 @@ def build_server(
         client = context.session.client_params
         name = visible(client.client_info.name.strip())[:_MAX_NAME_LENGTH] if client else ""
         agent = identify(name or "agent")
-        reply = await serve(Request(agent, toolset.name, params.name, params.arguments or {}))
+        reply = await serve(
+            Request(agent, toolset.name, params.name, params.arguments or {}, offer.preferences)
+        )
         content = types.TextContent(type="text", text=reply.text)
         return types.CallToolResult(content=[content], is_error=reply.is_error)
 

@@ -4,14 +4,19 @@ import difflib
 import inspect
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal, Protocol, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from dbgtui.mcp_bridge.offer import Preferences
 from dbgtui.mcp_bridge.seat import Seat
 from dbgtui.session.errors import DebugError
 from dbgtui.session.model import Actor
 from dbgtui.session.session import Session
+
+LONGEST_WAIT = 50
+"""Common clients give up on a call after 60 s."""
 
 Nature = Literal["reads", "changes", "destroys"]
 
@@ -28,6 +33,7 @@ class Request:
     toolset: str
     tool: str
     arguments: Mapping[str, Any]
+    preferences: Preferences = Preferences()
 
 
 @dataclass(frozen=True)
@@ -52,10 +58,15 @@ class Call:
     session: Session
     seat: Seat
     directory: Directory
+    preferences: Preferences
 
     @property
     def agent(self) -> Actor:
         return self.seat.agent
+
+    @property
+    def folder(self) -> Path:
+        return self.agent.folder or self.session.sources.folder
 
 
 Handler = Callable[[Call, Any], Awaitable[str]]
@@ -95,6 +106,9 @@ class Tool:
             raise DebugError(f"{self.name} has no argument {name}; {advice}")
         try:
             given = {name: value for name, value in arguments.items() if value is not None}
+            for name, value in given.items():  # Agents write true where a tool takes "true".
+                if isinstance(value, bool) and self.arguments.model_fields[name].annotation is str:
+                    given[name] = str(value).lower()
             return self.arguments.model_validate(given)
         except ValidationError as error:
             faults = {fault["loc"][0]: fault["msg"] for fault in reversed(error.errors())}

@@ -23,6 +23,7 @@ from dbgtui.app.app import DebuggerApp
 from dbgtui.mcp_bridge.endpoint import Endpoint
 from dbgtui.mcp_bridge.host import ToolHost
 from dbgtui.mcp_bridge.http import serving
+from dbgtui.mcp_bridge.offer import Offer
 from dbgtui.session.model import PERSON, Launch
 from dbgtui.settings import Settings
 from dbgtui.startup import build_session
@@ -71,7 +72,7 @@ async def debugging(program, *breakpoints, folder=EXAMPLES, adapter=None, size=(
     try:
         await session.control.launch(PERSON, Launch(folder, program, adapter=adapter), breakpoints)
         await session.control.wait(30)
-        async with serving(ToolHost(session), endpoint, "native"), app.run_test(size=size) as pilot:
+        async with serving(ToolHost(session), endpoint, Offer()), app.run_test(size=size) as pilot:
             yield Scene(app, pilot, endpoint)
     finally:
         await session.close()

@@ -9,11 +9,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
+from dbgtui.session.exception_record import ExceptionRecord
 from dbgtui.session.hits import HitCondition, LogMessage
 from dbgtui.session.locations import Group, Location
 from dbgtui.session.model import (
     Ending,
     Feature,
+    Field,
     Frame,
     Instruction,
     Launch,
@@ -21,6 +23,7 @@ from dbgtui.session.model import (
     Move,
     Page,
     Reason,
+    Symbol,
     Variable,
 )
 
@@ -60,6 +63,7 @@ class Halt:
     detail: str = ""
     breakpoints: Sequence[int] | None = None
     """The ids of the breakpoints that were hit, or None if the debugger does not say."""
+    record: ExceptionRecord | None = None
 
 
 class DebuggeeListener(Protocol):
@@ -74,6 +78,29 @@ class DebuggeeListener(Protocol):
     def thread_exited(self, thread: int) -> None: ...
 
     def rebound(self, breakpoint_id: int, binding: Binding) -> None: ...
+
+    def touched(self) -> None:
+        """Somebody else may have written values at this stop."""
+
+    def looked_at(self, thread: int, frame: int) -> None:
+        """Somebody chose a frame in the debugger's own window."""
+
+    @property
+    def breakpoints(self) -> "BreakpointLedger": ...
+
+
+class BreakpointLedger(Protocol):
+    """For a debugger whose breakpoints others can change, to keep the session's list true."""
+
+    def is_enabled(self, breakpoint_id: int) -> bool | None:
+        """None if it is not listed at all."""
+
+    def adopt(self, debuggee: "Debuggee", names: Sequence[Location], enabled: bool) -> int:
+        """List one that was set there, under the first of its names that is free."""
+
+    def switched(self, breakpoint_id: int, enabled: bool) -> None: ...
+
+    def vanished(self, breakpoint_id: int) -> None: ...
 
 
 class Machine(Protocol):
@@ -96,6 +123,31 @@ class Machine(Protocol):
     async def source_text(self, frame: Frame) -> str: ...
 
 
+class Symbols(Protocol):
+    """The names and the types in a program's binaries."""
+
+    async def matching(self, pattern: str, module: Module) -> Sequence[Symbol]:
+        """The symbols whose whole name fits a pattern with `*` and `?`."""
+
+    async def containing(self, address: int) -> Symbol | None: ...
+
+    async def parameters(self, frame: Frame) -> Sequence[str]:
+        """Which of a frame's locals it was called with."""
+
+    async def fields(self, type_name: str, frame: Frame) -> Sequence[Field]:
+        """The members of a type, named with or without `struct`."""
+
+    async def value_at(self, type_name: str, address: int, frame: Frame) -> Variable: ...
+
+
+class WinDbgEngine(Protocol):
+    """Microsoft's engine, whose raw commands are WinDbg's language itself."""
+
+    @property
+    def view(self) -> tuple[int, int]:
+        """The thread, and the index of the frame, that the last raw command left current."""
+
+
 class Debuggee(Protocol):
     """One process under a debugger. The session sends one inspection at a time."""
 
@@ -108,6 +160,12 @@ class Debuggee(Protocol):
 
     @property
     def machine(self) -> Machine: ...
+
+    @property
+    def symbols(self) -> Symbols | None: ...
+
+    @property
+    def engine(self) -> WinDbgEngine | None: ...
 
     def require(self, feature: Feature) -> None:
         """Raise an error that names what is lacking, if it is."""
@@ -128,6 +186,9 @@ class Debuggee(Protocol):
         """Add to a halt what can be told only from the stopped process."""
 
     async def threads(self) -> Mapping[int, str]: ...
+
+    async def system_ids(self, thread: int) -> tuple[int | None, int | None]:
+        """What the operating system calls the process and the thread, where that is known."""
 
     async def stack(self, thread: int, start: int, count: int) -> Page[Frame]: ...
 
@@ -176,6 +237,10 @@ class Backend(Protocol):
     @property
     def prefers_entry_stop(self) -> bool:
         """False for a test runner and the like, whose first line interests nobody."""
+
+    @property
+    def is_windows(self) -> bool:
+        """A WinDbg target or a Windows dump, whose users think in WinDbg's language."""
 
     @property
     def entry(self) -> Location | None:

@@ -177,6 +177,8 @@ class Breakpoints:
         """Forget what an earlier run made of the breakpoints."""
         self.destination = None
         self._debuggees.clear()
+        # What was set in a debugger may have terms that we never knew of.
+        self._by_id = {each.id: each for each in self if each.owner != DEBUGGER}
         for breakpoint in self:
             breakpoint.hits = 0
             breakpoint.spec = dataclasses.replace(breakpoint.spec, frame=None)
@@ -216,6 +218,25 @@ class Breakpoints:
             breakpoint.bindings[debuggee] = binding
             if binding.bound and breakpoint.trouble not in ("", before):
                 self._gate.notice(self.describe(breakpoint))
+            self._events.emit(BreakpointsChanged())
+
+    def is_enabled(self, breakpoint_id: int) -> bool | None:
+        return self._by_id[breakpoint_id].enabled if breakpoint_id in self._by_id else None
+
+    def adopt(self, debuggee: Debuggee, names: Sequence[Location], enabled: bool) -> int:
+        location = next((name for name in names if not self.at(name)), names[-1])
+        spec = BreakpointSpec(next(self._ids), location)
+        self._by_id[spec.id] = Breakpoint(spec, DEBUGGER, enabled, 0, {debuggee: Binding(True)})
+        self._events.emit(BreakpointsChanged())
+        return spec.id
+
+    def switched(self, breakpoint_id: int, enabled: bool) -> None:
+        if breakpoint := self._by_id.get(breakpoint_id):
+            breakpoint.enabled = enabled
+            self._events.emit(BreakpointsChanged())
+
+    def vanished(self, breakpoint_id: int) -> None:
+        if self._by_id.pop(breakpoint_id, None):
             self._events.emit(BreakpointsChanged())
 
     def count_hit(self, breakpoint_id: int) -> None:

@@ -20,6 +20,14 @@ class SelectionChanged(Event):
     """The person chose another frame or thread."""
 
 
+@dataclass(frozen=True)
+class LookedAt(Event):
+    """Somebody chose a frame in the debugger's own window."""
+
+    thread: int
+    frame: int
+
+
 class ValuesChanged(Event):
     """Values may have been written, or the watches were edited."""
 

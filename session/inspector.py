@@ -1,20 +1,24 @@
 """The operations that look into a stopped program, and the person's place in it."""
 
 import contextlib
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass
 
 from dbgtui.session.activity import Effect
 from dbgtui.session.control import Control
 from dbgtui.session.errors import DebugError, StaleStopError
-from dbgtui.session.events import Answered, SelectionChanged, ValuesChanged
+from dbgtui.session.events import Answered, Event, LookedAt, SelectionChanged, ValuesChanged
 from dbgtui.session.model import Actor, Frame, Page
 from dbgtui.session.paths import walk
 from dbgtui.session.run import Shared
 from dbgtui.session.snapshot import Value
 from dbgtui.session.states import State
 from dbgtui.session.stop import Stop, Thread
+from dbgtui.session.tasks import Tasks
 from dbgtui.session.text import clip
+
+_is_answering = ContextVar("is_answering", default=False)
 
 
 @dataclass(frozen=True)
@@ -37,7 +41,16 @@ class Inspector:
         self._events = shared.events
         self._control = control
         self._chosen: Viewpoint | None = None
+        self._tasks = Tasks()
         self.watches: list[str] = []
+        self._events.subscribe(self._notice)
+
+    def _notice(self, event: Event) -> None:
+        if isinstance(event, LookedAt):
+            self._tasks.start(self._follow(event))
+
+    async def _follow(self, view: LookedAt) -> None:
+        self.select(await self.viewpoint(await self.thread(view.thread), view.frame))
 
     @property
     def selection(self) -> Viewpoint | None:
@@ -132,18 +145,33 @@ class Inspector:
     @contextlib.asynccontextmanager
     async def asking(self, actor: Actor, verb: str, question: str) -> AsyncIterator[list[str]]:
         """Log a question that can run code together with its answer, a failure included."""
-        answer: list[str] = []
         failure = None
         async with self._gate.admit(actor, Effect.RUNS_CODE, f"{verb} {question}") as activity:
             try:
-                yield answer
+                with self.answering(actor, question) as answer:
+                    yield answer
             except DebugError as error:
                 failure, answer = error, [str(error)]
             activity.outcome = clip("".join(answer), 200)
-        self._events.emit(Answered(actor, question, "".join(answer), failed=failure is not None))
         self._events.emit(ValuesChanged())
         if failure:
             raise failure
+
+    @contextlib.contextmanager
+    def answering(self, actor: Actor, question: str) -> Iterator[list[str]]:
+        """Tell the console of a question and its answer, but not of those asked on the way."""
+        answer: list[str] = []
+        is_outermost, token = not _is_answering.get(), _is_answering.set(True)
+        try:
+            yield answer
+        except DebugError as error:
+            if is_outermost:
+                self._events.emit(Answered(actor, question, str(error), failed=True))
+            raise
+        finally:
+            _is_answering.reset(token)
+        if is_outermost:
+            self._events.emit(Answered(actor, question, "".join(answer), failed=False))
 
     async def watch(self, actor: Actor, expression: str) -> None:
         async with self._gate.admit(actor, Effect.RUNS_CODE, f"added the watch {expression}"):

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from enum import StrEnum
 from pathlib import Path
 
 from dbgtui.session.errors import DebugError
@@ -25,9 +26,18 @@ class Address:
     address: int
 
 
+class Access(StrEnum):
+    """What a data breakpoint stops for. The value is its prefix in a LOCATION."""
+
+    WRITE = "watch"
+    READ = "read"
+    ANY = "access"
+
+
 @dataclass(frozen=True)
 class Data:
     expression: str
+    access: Access = Access.WRITE
 
 
 @dataclass(frozen=True)
@@ -43,8 +53,8 @@ Group = Path | type[Location]
 _BY_TEXT = re.compile(r"(?P<file>.{2,}?):/(?P<text>.+)/")
 _BY_NUMBER = re.compile(r"(?P<file>.+):(?P<line>-?[0-9]{1,12})")
 _ADDRESS = re.compile(r"\*\s*(0[xX][0-9a-fA-F]{1,16})")
-# Room for `shop::Cart<int>::add(int)` and `example.com/shop.(*Cart).Add`.
-_FUNCTION = re.compile(r"(?:[^\W\d]|::)(?:::|[\w.<>()*&~,/$-]|(?<=,) )*")
+# Room for `shop::Cart<int>::add(int)`, `example.com/shop.(*Cart).Add` and `nt!NtClose+0x10`.
+_FUNCTION = re.compile(r"(?:[^\W\d]|::)(?:::|[\w.<>()*&~,/$!+-]|(?<=,) )*")
 _SOURCE_FILE = re.compile(r".*\.(py|c|h|cc|cpp|hpp|rs|go|[cm]?[jt]s|swift|f90)")
 
 
@@ -56,8 +66,8 @@ def parse_location(text: str, sources: Sources, start: Path | None = None) -> Lo
     """Read a location, and check that its file and line exist."""
     text = text.strip()
     kind, _, rest = text.partition(":")
-    if kind in ("watch", "exception") and rest.strip() and not rest.startswith(":"):
-        return Data(rest.strip()) if kind == "watch" else Exceptions(rest.strip())
+    if kind in (*Access, "exception") and rest.strip() and not rest.startswith(":"):
+        return Exceptions(rest.strip()) if kind == "exception" else Data(rest.strip(), Access(kind))
     if match := _ADDRESS.fullmatch(text):
         return Address(int(match[1], 16))
     if match := _BY_TEXT.fullmatch(text):
@@ -92,8 +102,8 @@ def describe_location(location: Location, sources: Sources) -> str:
             return name
         case Address(address):
             return f"*{address:#x}"
-        case Data(expression):
-            return f"watch:{expression}"
+        case Data(expression, access):
+            return f"{access}:{expression}"
         case Exceptions(name):
             return f"exception:{name}"
 

@@ -7,10 +7,11 @@ from dbgtui.session.activity import Effect
 from dbgtui.session.backend import REGISTERS, Machine
 from dbgtui.session.errors import DebugError
 from dbgtui.session.inspector import Inspector, Viewpoint
-from dbgtui.session.model import Actor, Feature, Instruction, Module
+from dbgtui.session.model import DEBUGGER, Actor, Feature, Instruction, Module
 from dbgtui.session.run import Shared
 
 MAX_BYTES = 4_096
+_STACK_REGISTERS = {"rip", "rsp", "rbp", "eip", "esp", "ebp", "pc", "sp", "fp", "lr"}
 _NUMBER = re.compile(r"\*?\s*(0[xX][0-9a-fA-F]{1,16}|[1-9][0-9]{0,18}|0)")
 
 
@@ -29,6 +30,14 @@ class MachineLevel:
                     each.name: each.value.split()[0] for each in registers if each.value[:2] == "0x"
                 }
         return {}
+
+    async def set_register(self, actor: Actor, at: Viewpoint, name: str, value: int) -> None:
+        scope = await self._inspector.lookup(DEBUGGER, at, REGISTERS)
+        members = (await scope.children()).items
+        register = next(each for each in members if each.variable.name.lower() == name)
+        await self._inspector.assign(actor, register, f"{value:#x}")
+        if name in _STACK_REGISTERS:
+            at.thread.target.look_again()
 
     async def address_of(self, actor: Actor, at: Viewpoint, text: str) -> int:
         """A number as it stands; else where a pointer points, or where another value lies."""
@@ -117,4 +126,5 @@ def hex_dump(address: int, data: bytes, width: int = 16) -> Iterator[tuple[str, 
 
 
 def describe_module(module: Module) -> str:
-    return "  ".join(filter(None, (module.address, module.path or module.name, module.symbols)))
+    start = "" if module.start is None else f"{module.start:#x}"
+    return "  ".join(filter(None, (start, module.path or module.name, module.symbols)))

@@ -1,6 +1,7 @@
 """The plain values that the session, its backends and its faces exchange."""
 
 import os
+import re
 import signal
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -28,10 +29,13 @@ class Actor:
 PERSON = Actor("person", "the person")
 DEBUGGER = Actor("debugger", "the debugger")
 
+ATTACH_TARGETS = ("pid", "address", "dump", "connect", "kernel")
+_SECRET_PART = re.compile(r",(?:key|password)=[^,]*", re.IGNORECASE)
+
 
 @dataclass(frozen=True)
 class Launch:
-    """What to debug: a program or a Python module to start, or with `pid`, `address` or `dump`,
+    """What to debug: a program or a Python module to start, or with one of `ATTACH_TARGETS`,
     something that exists already. `program` then names its executable."""
 
     folder: Path
@@ -41,6 +45,10 @@ class Launch:
     pid: int | None = None
     address: str | None = None
     dump: str | None = None
+    connect: str | None = None
+    """The address of a WinDbg that ran `.server`."""
+    kernel: str | None = None
+    """A kernel connection, as kd's `-k` takes it."""
     args: Sequence[str] = ()
     cwd: str | None = None
     env: Mapping[str, str] = field(default_factory=dict)
@@ -54,12 +62,15 @@ class Launch:
 
     @property
     def is_attach(self) -> bool:
-        return (self.pid, self.address, self.dump) != (None, None, None)
+        return any(getattr(self, target) is not None for target in ATTACH_TARGETS)
 
     @property
     def title(self) -> str:
         if self.pid is not None:
             return f"process {self.pid}"
+        if self.connect or self.kernel:
+            whose = f"WinDbg at {self.connect}" if self.connect else f"the kernel at {self.kernel}"
+            return _SECRET_PART.sub("", whose)
         name = self.address or self.dump or self.program or f"-m {self.module}"
         return name.removeprefix(f"{self.folder}{os.sep}")
 
@@ -165,14 +176,31 @@ class Instruction:
     symbol: str = ""
     """The function or label that starts here."""
     line: int | None = None
+    code: bytes = b""
 
 
 @dataclass(frozen=True)
 class Module:
     name: str
     path: str = ""
-    address: str = ""
+    start: int | None = None
+    end: int | None = None
     symbols: str = ""
+
+
+@dataclass(frozen=True)
+class Symbol:
+    name: str
+    address: int
+
+
+@dataclass(frozen=True)
+class Field:
+    """A member of a type. A bit field, or a base class, may have no offset to tell."""
+
+    name: str
+    type: str
+    offset: int | None
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ that four workers at one breakpoint are shown one after another and none is miss
 import asyncio
 import itertools
 import logging
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -51,9 +52,15 @@ class Run:
         """The stop that has the focus."""
         self.ending: Ending | None = None
         self.has_children = False
+        self.has_stopped = False
+        self.started = time.monotonic()
         self._shared = shared
         self._context = TargetContext(
-            shared.breakpoints, itertools.count(1), self._target_changed, self._write_log
+            shared.events,
+            shared.breakpoints,
+            itertools.count(1),
+            self._target_changed,
+            self._write_log,
         )
         self._tasks = Tasks()
         self._life: asyncio.Task[None] | None = None
@@ -179,7 +186,7 @@ class Run:
             self.focus(waiting[0])
 
     def focus(self, stop: Stop) -> None:
-        self.stop = stop
+        self.stop, self.has_stopped = stop, True
         stop.snapshot.number = stop.number or next(self._shared.stop_numbers)
         if stop.is_news:
             stop.is_news = False

@@ -34,6 +34,10 @@ class Snapshot:
     def expire(self) -> None:
         self.is_current = False
 
+    def forget(self) -> None:
+        self._stacks.clear()
+        self._values.clear()
+
     async def stack(
         self, thread: int, start: int = 0, count: int = FRAMES_PER_FETCH
     ) -> Page[Frame]:

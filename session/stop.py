@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from dbgtui.session.breakpoints import Breakpoint
+from dbgtui.session.exception_record import ExceptionRecord
 from dbgtui.session.locations import Data
 from dbgtui.session.model import Frame, Move, Page, Reason
 from dbgtui.session.snapshot import Snapshot
@@ -30,6 +31,7 @@ class Stop:
     stack: Page[Frame]
     """The top of the stack."""
     detail: str = ""
+    record: ExceptionRecord | None = None
     breakpoint: Breakpoint | None = None
     move: Move | None = None
     """The step that led here."""
@@ -51,6 +53,10 @@ class Stop:
     @property
     def frame(self) -> Frame:
         return self.stack.items[self.index] if self.stack.items else _NO_FRAME
+
+    @property
+    def is_crash(self) -> bool:
+        return self.reason is Reason.EXCEPTION or (self.reason is Reason.DUMP and bool(self.detail))
 
     @property
     def cause(self) -> str:

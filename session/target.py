@@ -12,6 +12,7 @@ from pathlib import Path
 from dbgtui.session.backend import Binding, Debuggee, Halt
 from dbgtui.session.breakpoints import Breakpoint, Breakpoints
 from dbgtui.session.errors import DebugError, EvaluationError, StaleStopError
+from dbgtui.session.events import Events, LookedAt, ValuesChanged
 from dbgtui.session.hits import LogMessage
 from dbgtui.session.locations import Data, Line
 from dbgtui.session.model import Move, Page, Reason
@@ -28,6 +29,7 @@ log = logging.getLogger(__name__)
 class TargetContext:
     """What the processes of one run share."""
 
+    events: Events
     breakpoints: Breakpoints
     thread_numbers: Iterator[int]
     changed: Callable[["Target"], None]
@@ -37,6 +39,7 @@ class TargetContext:
 class Target:
     def __init__(self, debuggee: Debuggee, context: TargetContext) -> None:
         self.debuggee = debuggee
+        self.breakpoints = context.breakpoints
         self.state = State.STARTING
         self.stop: Stop | None = None
         self.stride: Stride | None = None
@@ -65,9 +68,9 @@ class Target:
         if self._thread_names is None:
             self._thread_names = self._tasks.start(self.debuggee.threads())
         names = await asyncio.shield(self._thread_names)
-        return {self._thread(native): name for native, name in names.items()}
+        return {self.thread(native): name for native, name in names.items()}
 
-    def _thread(self, native: int) -> Thread:
+    def thread(self, native: int) -> Thread:
         if native not in self._threads:
             self._threads[native] = Thread(next(self._context.thread_numbers), native, self)
         return self._threads[native]
@@ -133,11 +136,11 @@ class Target:
     def ended(self) -> None:
         if self.state is not State.ENDED:
             self._expire()
-            self._context.breakpoints.uninstall(self.debuggee)
+            self.breakpoints.uninstall(self.debuggee)
             self._change(Change.END)
 
     def thread_started(self, thread: int) -> None:
-        self._thread(thread)  # Numbered now, so that numbers follow the order of starting.
+        self.thread(thread)  # Numbered now, so that numbers follow the order of starting.
         self._threads_changed()
 
     def thread_exited(self, thread: int) -> None:
@@ -149,7 +152,21 @@ class Target:
         self._context.changed(self)
 
     def rebound(self, breakpoint_id: int, binding: Binding) -> None:
-        self._context.breakpoints.rebind(self.debuggee, breakpoint_id, binding)
+        self.breakpoints.rebind(self.debuggee, breakpoint_id, binding)
+
+    def touched(self) -> None:
+        if self.stop:
+            self.stop.snapshot.forget()
+            self._context.events.emit(ValuesChanged())
+
+    def looked_at(self, thread: int, frame: int) -> None:
+        self._context.events.emit(LookedAt(self.thread(thread).number, frame))
+
+    def look_again(self) -> None:
+        """Make a new stop of this one, whose stack no longer holds though nothing has run."""
+        if stop := self.stop:
+            self.resumed()
+            self.halted(Halt(Reason.PAUSE, stop.thread.id))
 
     def _change(self, change: Change, stop: Stop | None = None) -> None:
         self.state = advance(self.state, change)
@@ -169,12 +186,12 @@ class Target:
             self._tasks.start(self._examine(self._halts.popleft(), self._snapshot))
 
     async def _examine(self, halt: Halt, snapshot: Snapshot) -> None:
-        thread = self._thread(halt.thread)
+        thread = self.thread(halt.thread)
         try:
             stack = await snapshot.stack(thread.id)
             if stack.items:
                 halt = await self.debuggee.clarify(halt, stack.items[0])
-            stop = Stop(snapshot, thread, halt.reason, stack, halt.detail)
+            stop = Stop(snapshot, thread, halt.reason, stack, halt.detail, halt.record)
             outcome = await self._judge(stop, halt)
         except StaleStopError:
             return
@@ -207,11 +224,11 @@ class Target:
         stack = await stop.snapshot.stack(stride.thread)
         mid_line = halt.reason is Reason.STEP or halt.thread != stride.thread
         return stride.next_move(stack, mid_line=mid_line) or Stop(
-            stop.snapshot, self._thread(stride.thread), Reason.STEP, stack
+            stop.snapshot, self.thread(stride.thread), Reason.STEP, stack
         )
 
     async def _breakpoint_stops(self, stop: Stop, halt: Halt) -> bool:
-        breakpoints, frame = self._context.breakpoints, stop.frame
+        breakpoints, frame = self.breakpoints, stop.frame
         place = Line(frame.path, frame.line) if frame.path else None
         involved = breakpoints.involved(halt.breakpoints, place)
         if breakpoints.destination in involved:
@@ -225,7 +242,7 @@ class Target:
 
     async def _hit_stops(self, breakpoint: Breakpoint, stop: Stop) -> bool:
         spec, binding = breakpoint.spec, breakpoint.bindings.get(self.debuggee)
-        self._context.breakpoints.count_hit(breakpoint.id)
+        self.breakpoints.count_hit(breakpoint.id)
         if binding and binding.filters_hits:
             return True
         if spec.hit_condition and not spec.hit_condition.admits(breakpoint.hits):

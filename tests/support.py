@@ -1,13 +1,16 @@
 """What many tests need."""
 
 import asyncio
+import os
 import sys
 import textwrap
 import time
 from pathlib import Path
 
 import psutil
+import pytest
 
+from dbgtui.mcp_bridge.offer import Preferences
 from dbgtui.mcp_bridge.tool import Request
 from dbgtui.session.model import Actor
 
@@ -37,6 +40,14 @@ SPINNER = """
 """
 
 
+def sample(name):
+    """A public sample file or folder, which is no part of the project."""
+    path = Path(os.environ.get("SAMPLES", ROOT.parent / "shared/samples"), name)
+    if not path.exists():
+        pytest.skip(f"the sample {name} is not here; set SAMPLES to the folder that has it")
+    return path
+
+
 class Project:
     def __init__(self, folder):
         self.folder = folder
@@ -51,12 +62,15 @@ class Project:
 class Agent:
     """Calls tools without a transport between. Real clients have tests of their own."""
 
-    def __init__(self, host, name="claude"):
+    def __init__(self, host, name="claude", toolset="native", preferences=None):
         self.host = host
+        self.toolset = toolset
+        self.preferences = preferences or Preferences()
         self.actor = Actor(name, name)
 
     async def call(self, tool, **arguments):
-        return await self.host.call(Request(self.actor, "native", tool, arguments), directory=None)
+        request = Request(self.actor, self.toolset, tool, arguments, self.preferences)
+        return await self.host.call(request, directory=None)
 
     async def __call__(self, tool, **arguments):
         reply = await self.call(tool, **arguments)
@@ -68,6 +82,9 @@ class Agent:
         assert reply.is_error, reply.text
         assert "Traceback" not in reply.text and "dbgtui failed" not in reply.text
         return reply.text
+
+    async def windbg(self, command):
+        return await self("console", command=command, language="windbg")
 
     async def value(self, expression, **arguments):
         return (await self("evaluate", expression=expression, **arguments)).split("\n")[0]

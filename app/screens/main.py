@@ -30,9 +30,11 @@ from dbgtui.app.widgets.stack import StackList
 from dbgtui.app.widgets.status import StatusLine
 from dbgtui.app.widgets.threads import ThreadList
 from dbgtui.app.widgets.variables import VariableTree
+from dbgtui.session.commands.console import Console
 from dbgtui.session.commands.context import Context
 from dbgtui.session.commands.table import COMMANDS, parse_line
 from dbgtui.session.errors import DebugError
+from dbgtui.session.events import StateChanged
 from dbgtui.session.locations import Address, Line
 from dbgtui.session.model import PERSON
 from dbgtui.session.session import Session
@@ -43,6 +45,10 @@ log = logging.getLogger(__name__)
 
 _PATIENCE_SECONDS = 0.3
 """How long the next key waits for a command, so that `nnn` typed fast takes three steps."""
+_CONSOLE_PROMPTS = {
+    False: ("❯", "expression, or :command"),
+    True: ("windbg>", "k, dv, !analyze -v, or :command; :windbg switches back"),
+}
 
 
 class MainScreen(Screen[None]):
@@ -60,9 +66,10 @@ class MainScreen(Screen[None]):
         self._tasks = Tasks()
         self._source = SourceView(session)
         self._disassembly = Disassembly(session)
-        self._transcript = Transcript(session)
+        self._language = Console(session)
+        self._transcript = Transcript(session, self._language)
         self._prompts = {
-            "console": Prompt("❯", "expression, or :command", id="console"),
+            "console": Prompt(*_CONSOLE_PROMPTS[False], id="console"),
             "input": Prompt("❯", "i types to the program", id="input"),
             "search": Prompt("/", "text to find; Enter finds the next", id="search"),
         }
@@ -77,7 +84,7 @@ class MainScreen(Screen[None]):
                 yield MemoryView(session)
                 with Horizontal(id="talk"):
                     yield _pane("Console", self._transcript, self._prompts["console"])
-                    yield _pane("Output", OutputLog(session), self._prompts["input"])
+                    yield _pane("Output", OutputLog(session), self._prompts["input"], id="output")
             with Vertical(id="right"):
                 yield VariableTree(session)
                 yield RegisterList(session)
@@ -88,7 +95,14 @@ class MainScreen(Screen[None]):
         yield StatusLine(session)
         yield Footer(compact=True)
 
+    def on_mount(self) -> None:
+        self.show_language()
+        self._unsubscribe = self._session.events.subscribe(
+            lambda event: self.show_language() if isinstance(event, StateChanged) else None
+        )
+
     def on_unmount(self) -> None:
+        self._unsubscribe()
         self._tasks.cancel()
 
     async def action_command(self, name: str) -> None:
@@ -110,7 +124,9 @@ class MainScreen(Screen[None]):
     async def _on_console_line(self, entered: Prompt.Entered) -> None:
         if entered.text.strip():
             self._transcript.add_question(PERSON, entered.text)
-            await self._perform(entered.text, partial(self._print, entered.text.strip()))
+            await self._perform(
+                self._language.in_full(entered.text), partial(self._print, entered.text.strip())
+            )
 
     @on(Prompt.Entered, "#input")
     async def _on_input_line(self, entered: Prompt.Entered) -> None:
@@ -129,7 +145,9 @@ class MainScreen(Screen[None]):
             stop_before = control.stop
             try:
                 command, argument = parse_line(line)
-                if answer := await command.handler(Context(self._session, self), argument):
+                if answer := await command.handler(
+                    Context(self._session, self, self._language), argument
+                ):
                     tell(answer, False)
             except DebugError as error:
                 tell(str(error), True)
@@ -184,6 +202,11 @@ class MainScreen(Screen[None]):
 
     def focus_prompt(self, which: Literal["console", "input"], text: str = "") -> None:
         self._prompts[which].take_focus(text)
+
+    def show_language(self) -> None:
+        if self._language.speaks_windbg != self.has_class("-windbg"):
+            self.toggle_class("-windbg")
+            self._prompts["console"].relabel(*_CONSOLE_PROMPTS[self._language.speaks_windbg])
 
     def show_help(self) -> None:
         self.app.push_screen(HelpScreen())

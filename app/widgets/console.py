@@ -6,18 +6,20 @@ from collections.abc import Iterable
 from dbgtui.app.highlight import value_spans
 from dbgtui.app.inks import Span
 from dbgtui.app.widgets.rows import WrappedLog
+from dbgtui.session.commands.console import Console
 from dbgtui.session.events import Answered, Event, StateChanged
 from dbgtui.session.model import PERSON, Actor
 from dbgtui.session.session import Session
 from dbgtui.session.text import clip, visible_lines
 
 _MAX_LINES = 1_000
-_MAX_TEXT = 20_000
+_MAX_TEXT = 100_000
 
 
 class Transcript(WrappedLog, can_focus=False):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, language: Console) -> None:
         super().__init__(session)
+        self._language = language
         self._lines: deque[tuple[Span, ...]] = deque(maxlen=_MAX_LINES)
         self._last_trouble: object = None
 
@@ -35,7 +37,8 @@ class Transcript(WrappedLog, can_focus=False):
                 self.add_question(event.actor, event.question)
             # The person's own failures come back as errors of the line that was typed.
             if event.answer and not (event.failed and event.actor == PERSON):
-                self.add_answer(event.answer, "error" if event.failed else None)
+                ink = "plain" if self._language.speaks_windbg else None
+                self.add_answer(event.answer, "error" if event.failed else ink)
 
     def _tell_of_trouble(self) -> None:
         """The status line has room for only the start of an exception or a failure."""

@@ -29,7 +29,7 @@ class Prompt(Horizontal):
 
     def __init__(self, sign: str, placeholder: str, *, id: str) -> None:
         super().__init__(id=id)
-        self._sign = sign
+        self._sign = Label(sign, markup=False)
         self.field = _Field(placeholder=placeholder, compact=True, select_on_focus=False)
         self.field.cursor_blink = False
         self._history: list[str] = []
@@ -37,8 +37,12 @@ class Prompt(Horizontal):
         self._draft = ""
 
     def compose(self) -> ComposeResult:
-        yield Label(self._sign)
+        yield self._sign
         yield self.field
+
+    def relabel(self, sign: str, placeholder: str) -> None:
+        self._sign.update(sign)
+        self.field.placeholder = placeholder
 
     def take_focus(self, text: str = "") -> None:
         if text:

@@ -5,7 +5,6 @@ from textual.strip import Strip
 from dbgtui.app.inks import Span
 from dbgtui.app.widgets.follower import Follower
 from dbgtui.session.events import ActivityChanged, SelectionChanged, StateChanged
-from dbgtui.session.model import Reason
 from dbgtui.session.session import Session
 from dbgtui.session.states import State
 
@@ -28,7 +27,7 @@ class StatusLine(Follower):
         badge = "running" if control.state.is_moving else "idle"
         details: list[Span] = [(run.launch.title, "plain")] if run else []
         if stop and run:
-            badge = "failed" if stop.reason is Reason.EXCEPTION else "stopped"
+            badge = "failed" if stop.is_crash else "stopped"
             details = [
                 (stop.cause, "plain"),
                 (f" · {stop.frame.function} at ", "muted"),

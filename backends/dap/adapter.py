@@ -13,8 +13,9 @@ from typing import ClassVar
 from dbgtui.backends.dap.client import Link
 from dbgtui.backends.dap.debuggee import DapDebuggee
 from dbgtui.backends.dap.framing import Json
+from dbgtui.backends.dumps import Dump
 from dbgtui.backends.options import Options
-from dbgtui.backends.path_map import PathMap
+from dbgtui.backends.path_map import PathMap, windows_paths
 from dbgtui.backends.processes import Children, capture
 from dbgtui.backends.programs import Kind, Program
 from dbgtui.backends.terminal import Terminal
@@ -74,7 +75,7 @@ class Adapter(ABC):
         self.prefers_entry_stop = True
         self.entry: Location | None = None
         self.path_map = PathMap(roots=[*self.source_folders, options.workspace])
-        self.cause_of_dump = ""
+        self.dump: Dump | None = None
         self.warnings: list[str] = []
         self.complaints = b""
         """The last of what the adapter wrote to stderr, to explain its death."""
@@ -95,6 +96,12 @@ class Adapter(ABC):
     @abstractmethod
     def start_arguments(self, *, stop_on_entry: bool) -> Json:
         """The arguments of the first request, with `request` naming it."""
+
+    def take_dump(self, dump: Dump) -> None:
+        self.dump = dump
+        if dump.is_windows:
+            folders = [self.launch.dump_path.resolve().parent, *self.source_folders]
+            self.path_map = windows_paths(folders, self.options)
 
     def terminal_command(self, command: Sequence[str]) -> Sequence[str]:
         """What to run when the adapter asks for a command to be run in a terminal."""

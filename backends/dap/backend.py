@@ -11,6 +11,7 @@ from dbgtui.backends.dap.client import ConnectionLostError, Link
 from dbgtui.backends.dap.connection import Surroundings
 from dbgtui.backends.dap.debuggee import DapDebuggee
 from dbgtui.backends.dap.framing import Json
+from dbgtui.backends.dumps import Crash
 from dbgtui.backends.processes import Children
 from dbgtui.backends.terminal import Terminal, open_terminal
 from dbgtui.session.backend import RunListener
@@ -44,6 +45,10 @@ class DapBackend:
         return self._adapter.prefers_entry_stop
 
     @property
+    def is_windows(self) -> bool:
+        return bool(self._adapter.dump and self._adapter.dump.is_windows)
+
+    @property
     def entry(self) -> Location | None:
         return self._adapter.entry
 
@@ -66,7 +71,7 @@ class DapBackend:
                 listener,
                 launch,
                 stop_on_entry,
-                adapter.cause_of_dump,
+                adapter.dump.crash if adapter.dump else Crash(),
                 adapter.path_map,
                 terminal.drain,
                 self._answer,

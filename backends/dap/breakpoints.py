@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, ClassVar
 from dbgtui.backends.dap.framing import Json
 from dbgtui.session.backend import Binding, BreakpointSpec
 from dbgtui.session.errors import DebugError
-from dbgtui.session.locations import Address, Data, Exceptions, Function, Group, Line
+from dbgtui.session.locations import Access, Address, Data, Exceptions, Function, Group, Line
 from dbgtui.session.model import Feature, Frame
 
 if TYPE_CHECKING:
@@ -18,6 +18,7 @@ _REQUESTS: dict[Group, tuple[str, Feature]] = {
     Address: ("setInstructionBreakpoints", Feature.INSTRUCTION_BREAKPOINTS),
     Data: ("setDataBreakpoints", Feature.DATA_BREAKPOINTS),
 }
+_ACCESSES = {Access.WRITE: "write", Access.READ: "read", Access.ANY: "readWrite"}
 NEEDS_A_STOP = "it names data in a stopped program; set it again at a stop"
 
 
@@ -80,12 +81,16 @@ class DapBreakpoints:
                 return {"name": name, **condition}
             case Address(address):
                 return {"instructionReference": hex(address), **condition}
-            case Data(expression):
+            case Data(expression, access):
                 if spec not in self._data_ids:
                     if spec.frame is None:
                         raise DebugError(NEEDS_A_STOP)
                     self._data_ids[spec] = await self.identify_data(expression, spec.frame)
-                return {"dataId": self._data_ids[spec], "accessType": "write", **condition}
+                return {
+                    "dataId": self._data_ids[spec],
+                    "accessType": _ACCESSES[access],
+                    **condition,
+                }
 
     async def identify_data(self, expression: str, frame: Frame) -> str:
         arguments = {"name": expression, "frameId": self.debuggee.handle_of(frame).id}

@@ -15,7 +15,7 @@ from dbgtui.backends.dap.client import Link, RequestError
 from dbgtui.backends.dap.connection import DapConnection, Surroundings
 from dbgtui.backends.dap.framing import Json
 from dbgtui.backends.dap.machine import DapMachine, parse_address
-from dbgtui.session.backend import Binding, BreakpointSpec, DebuggeeListener, Halt
+from dbgtui.session.backend import Binding, BreakpointSpec, DebuggeeListener, Halt, Symbols
 from dbgtui.session.errors import DebugError, EvaluationError
 from dbgtui.session.locations import Group
 from dbgtui.session.model import Feature, Frame, Move, Page, Reason, Variable
@@ -62,6 +62,8 @@ class DapDebuggee(DapConnection):
         super().__init__(name, link, surroundings)
         self.breakpoints = self.breakpoints_type(self)
         self.machine = self.machine_type(self)
+        self.symbols: Symbols | None = None
+        self.engine = None
         self.pid = surroundings.launch.pid
         self.is_child = False
         self._has_halted = False
@@ -126,7 +128,8 @@ class DapDebuggee(DapConnection):
         if not is_first:
             return halt
         if launch.dump:
-            return Halt(Reason.DUMP, halt.thread, self.surroundings.cause_of_dump)
+            crash = self.surroundings.crash
+            return Halt(Reason.DUMP, crash.thread or halt.thread, crash.cause, record=crash.record)
         if launch.is_attach and self.halts_on_attach:
             passes = Halt(Reason.BREAKPOINT, halt.thread, breakpoints=[])
             return Halt(Reason.PAUSE, halt.thread) if should_stop else passes
@@ -173,6 +176,9 @@ class DapDebuggee(DapConnection):
     async def threads(self) -> Mapping[int, str]:
         body = await self.client.request("threads")
         return {thread["id"]: thread["name"] for thread in body.get("threads") or []}
+
+    async def system_ids(self, thread: int) -> tuple[int | None, int | None]:
+        return self.pid, None
 
     async def stack(self, thread: int, start: int, count: int) -> Page[Frame]:
         rows, _ = await self.stack_rows(thread, start, count)

@@ -61,7 +61,11 @@ class DapMachine:
             return []
         return [
             Instruction(
-                at, " ".join(row["instruction"].split()), row.get("symbol", ""), row.get("line")
+                at,
+                " ".join(row["instruction"].split()),
+                row.get("symbol", ""),
+                row.get("line"),
+                _bytes_of(row.get("instructionBytes")),
             )
             for row in rows
             if (at := parse_address(row["address"])) and row.get("presentationHint") != "invalid"
@@ -73,8 +77,8 @@ class DapMachine:
             Module(
                 row["name"],
                 row.get("path", ""),
-                row.get("addressRange", ""),
-                row.get("symbolStatus", ""),
+                parse_address(row.get("addressRange")),
+                symbols=row.get("symbolStatus", ""),
             )
             for row in rows
         ]
@@ -92,3 +96,10 @@ class DapMachine:
 def parse_address(text: str | None) -> int | None:
     match = re.match(r"0[xX][0-9a-fA-F]+", text or "")
     return int(match[0], 16) if match else None
+
+
+def _bytes_of(digits: str | None) -> bytes:
+    try:
+        return bytes.fromhex(digits or "")
+    except ValueError:
+        return b""

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
+from dbgtui.session.commands.console import Console
 from dbgtui.session.errors import DebugError
 from dbgtui.session.locations import Address, Line, Location
 from dbgtui.session.model import PERSON
@@ -30,6 +31,8 @@ class View(Protocol):
 
     def focus_prompt(self, which: Literal["console", "input"], text: str = "") -> None: ...
 
+    def show_language(self) -> None: ...
+
     def show_help(self) -> None: ...
 
     def leave(self) -> None: ...
@@ -39,6 +42,7 @@ class View(Protocol):
 class Context:
     session: Session
     view: View
+    console: Console
 
     def cursor_line(self) -> Line:
         if self.view.cursor is None:

@@ -1,5 +1,6 @@
 """What each command does. A handler may return a line for the console."""
 
+import os
 import re
 import shlex
 
@@ -18,7 +19,7 @@ _BREAK = re.compile(
 
 def _words(text: str) -> list[str]:
     try:
-        return shlex.split(text)
+        return shlex.split(text.replace("\\", "\\\\") if os.name == "nt" else text)
     except ValueError:
         raise DebugError("A quote is not closed; close it and try again.") from None
 
@@ -40,6 +41,11 @@ async def attach(context: Context, text: str) -> None:
     assert target is not None
     pid, address = (_number(target), None) if target.isdecimal() else (None, target)
     wanted = Launch(context.session.sources.folder, pid=pid, address=address, adapter=adapter)
+    await context.session.control.launch(PERSON, wanted, replace=True)
+
+
+async def connect(context: Context, text: str) -> None:
+    wanted = Launch(context.session.sources.folder, connect=text)
     await context.session.control.launch(PERSON, wanted, replace=True)
 
 
@@ -181,6 +187,15 @@ async def unwatch(context: Context, text: str) -> None:
 async def raw_command(context: Context, text: str) -> None:
     inspector = context.session.inspector
     await inspector.raw_command(PERSON, inspector.selected(), text)
+
+
+async def windbg(context: Context, text: str) -> None:
+    if text:
+        await context.console.windbg.run(text, timeout=None)
+    else:
+        context.console.switch_language()
+        context.view.show_language()
+        context.view.focus_prompt("console")
 
 
 async def raw_request(context: Context, text: str) -> None:

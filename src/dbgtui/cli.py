@@ -4,11 +4,12 @@ import argparse
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NoReturn
+from typing import NoReturn, get_args
 
 from dbgtui import __version__
+from dbgtui.mcp_bridge.offer import ToolsetName
 from dbgtui.session.errors import DebugError
-from dbgtui.session.model import Launch
+from dbgtui.session.model import ATTACH_TARGETS, Launch
 from dbgtui.session.sources import find_workspace
 from dbgtui.session.text import visible
 from dbgtui.settings import load_settings
@@ -19,7 +20,9 @@ dbgtui [OPTIONS] PROGRAM [ARG…]     debug a program; all after PROGRAM is the 
        dbgtui [OPTIONS] -m MODULE [ARG…]   as python -m
        dbgtui --pid PID                    attach to a process
        dbgtui --attach [HOST:]PORT         attach to debugpy; with --adapter, to node, dlv or a stub
-       dbgtui --dump FILE [PROGRAM]        open a core file
+       dbgtui --dump FILE [PROGRAM]        open a core file or a Windows dump
+       dbgtui --connect tcp:HOST:PORT      join a WinDbg that ran .server
+       dbgtui --kernel CONNECTION          debug a Windows kernel through kd
        dbgtui adapters                     what is installed, and how to get the rest
        dbgtui [OPTIONS]                    open empty, and launch from the console or an agent
        dbgtui --mcp-only [PROGRAM]         no TUI: MCP on stdio, or on HTTP with --http-port
@@ -51,9 +54,15 @@ def build_parser() -> argparse.ArgumentParser:
         help="run to app.py:12, app.py:/text on the line/ or a function; repeats")  # fmt: skip
     targets = parser.add_mutually_exclusive_group().add_argument
     targets("--pid", type=int, metavar="PID", help="attach to this process")
-    targets("--attach", metavar="ADDRESS", help="attach to a debug server at [HOST:]PORT")
-    targets("--dump", metavar="FILE", help="open this core file")
-    add("--adapter", metavar="NAME", help="debugpy, lldb-dap, gdb, dlv, node or one of your own")
+    targets(
+        "--attach", dest="address", metavar="ADDRESS", help="attach to the server at [HOST:]PORT"
+    )
+    targets("--dump", metavar="FILE", help="open this core file or Windows dump")
+    targets("--connect", metavar="ADDRESS", help="join the WinDbg at tcp:HOST:PORT")
+    targets("--kernel", metavar="CONNECTION", help="as kd's -k takes it, or `local`")
+    targets("--exe", metavar="PATH", help="the program, as Windbg-MCP names it")
+    add("--standalone", action="store_true", help="as in Windbg-MCP: with --exe, --pid or --dump")
+    add("--adapter", metavar="NAME", help="debugpy, lldb-dap, gdb, dlv, node, cdb or your own")
     add("--python", metavar="PATH", help="the interpreter that runs the program")
     add("--runtime-arg", action="append", default=[], metavar="ARG",
         help="an argument for the interpreter; repeats")  # fmt: skip
@@ -61,11 +70,13 @@ def build_parser() -> argparse.ArgumentParser:
     add("--env", action="append", default=[], type=_variable, metavar="KEY=VALUE",
         help="a variable for the program; repeats")  # fmt: skip
     add("--workspace", metavar="DIR", type=_folder, help="default: the enclosing git root")
-    add("--toolset", choices=["native"], metavar="NAME", help="the tools that agents are offered")
+    add("--toolset", choices=get_args(ToolsetName), metavar="NAME",
+        help=f"the tools for agents: {', '.join(get_args(ToolsetName))}")  # fmt: skip
     add("--http-port", type=_port, metavar="PORT", help="serve MCP on this loopback port")
     modes = parser.add_mutually_exclusive_group()
     modes.add_argument("--mcp-only", action="store_true", help="serve agents without a TUI")
     modes.add_argument("--no-mcp", action="store_true", help="let no agent in")
+    add("--no-token", action="store_true", help="let HTTP clients in without a token; unsafe")
     add("--debug-json", action="store_true", help="write the protocol traffic to a log file")
     add("--version", action="version", version=f"dbgtui {__version__}")
     return parser
@@ -114,6 +125,9 @@ def plan_from(words: Sequence[str]) -> Plan:
         more_options, command = _split(command[1:], parser)
         options += more_options
     flags = parser.parse_args(options)
+    command = [flags.exe, *command] if flags.exe else command
+    if flags.standalone and not (command or flags.dump or flags.pid is not None):
+        raise DebugError("--standalone needs a target; add --exe, --pid or --dump.")
     if subcommand and (command or _attaches(flags) or flags.mcp_only or flags.no_mcp):
         raise DebugError(f"dbgtui {subcommand} takes no program and no mode; leave them out.")
     folder = Path.cwd()
@@ -121,7 +135,7 @@ def plan_from(words: Sequence[str]) -> Plan:
     if is_relay and not folder.resolve().is_relative_to(workspace):
         folder = workspace  # Editors start their servers just anywhere.
     given = {name: getattr(flags, name) for name in ("python", "toolset", "http_port")}
-    given |= {name: True for name in ("debug_json", "no_mcp") if getattr(flags, name)}
+    given |= {name: True for name in ("debug_json", "no_mcp", "no_token") if getattr(flags, name)}
     settings = load_settings(workspace, {k: v for k, v in given.items() if v is not None})
     if subcommand:
         mode = Mode.RELAY if is_relay else Mode.ADAPTERS
@@ -133,7 +147,7 @@ def plan_from(words: Sequence[str]) -> Plan:
 
 
 def _attaches(flags: argparse.Namespace) -> bool:
-    return (flags.pid, flags.attach, flags.dump) != (None, None, None)
+    return any(getattr(flags, target) is not None for target in ATTACH_TARGETS)
 
 
 def _launch(flags: argparse.Namespace, command: list[str], folder: Path) -> Launch | None:
@@ -143,14 +157,8 @@ def _launch(flags: argparse.Namespace, command: list[str], folder: Path) -> Laun
                 "What runs already takes no arguments, folder or variables; remove them."
             )
         program = command[0] if command else None
-        return Launch(
-            folder,
-            program,
-            pid=flags.pid,
-            address=flags.attach,
-            dump=flags.dump,
-            adapter=flags.adapter,
-        )
+        target = {name: getattr(flags, name) for name in ATTACH_TARGETS}
+        return Launch(folder, program, adapter=flags.adapter, **target)
     if not command:
         for name, flag in _LAUNCH_OPTIONS.items():
             if getattr(flags, name):

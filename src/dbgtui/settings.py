@@ -7,16 +7,23 @@ import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import platformdirs
 
-from dbgtui.backends.dap.adapters import BUILT_IN
 from dbgtui.backends.options import OwnAdapter
+from dbgtui.backends.registry import NAMES
+from dbgtui.mcp_bridge.offer import Preferences, ToolsetName
 from dbgtui.session.errors import DebugError
 from dbgtui.session.sources import decode_text
 
 ENV_PREFIX = "DBGTUI_"
+_WINDBG_MCP = {
+    "WINDBG_MCP_HTTP_PORT": "http_port",
+    "WINDBG_MCP_TIMEOUT": "windbg_timeout",
+    "WINDBG_MCP_RETRIES": "windbg_retries",
+    "WINDBG_MCP_DEBUG_JSON": "debug_json",
+}
 _OUR_TABLE = r"(?m)tool\s*\.\s*dbgtui|^dbgtui\s*[=.]"
 
 
@@ -38,7 +45,7 @@ class Settings:
         10, "Seconds after which an expression is broken off.", gt=0, le=3600
     )
     theme: str = _setting("dbgtui", "The colours: any theme that the palette lists.")
-    toolset: Literal["native"] = _setting("native", "The tools that agents are offered.")
+    toolset: ToolsetName = _setting("native", "The tools that agents are offered.")
     http_port: int | None = _setting(
         None, "The loopback port for MCP over HTTP; by default a free one.", ge=0, le=65535
     )
@@ -49,7 +56,24 @@ class Settings:
         personal=True,
         pattern=r"^[!-~]+$",
     )
+    no_token: bool = _setting(
+        False, "Let any local program in over HTTP, without a token.", personal=True
+    )
     debug_json: bool = _setting(False, "Write the protocol traffic to a log file.", personal=True)
+    cdb: str | None = _setting(None, "Where cdb is, or the folder of cdb and kd.", personal=True)
+    symbol_path: str | None = _setting(
+        None, "Where PDBs and a dump's binaries are, as WinDbg writes it.", personal=True
+    )
+    source_path: str | None = _setting(None, "Where a PDB's sources are: folders, joined by `;`.")
+    windbg_server: str = _setting(
+        Preferences.windbg_server,
+        "What `windbg_*` tools join if there is no target.",
+        personal=True,
+    )
+    windbg_timeout: float = _setting(
+        Preferences.windbg_timeout, "Seconds that a WinDbg command is waited for.", gt=0, le=3600
+    )
+    windbg_retries: int = _setting(3, "How often a lost WinDbg is tried again.", ge=0, le=100)
 
 
 def user_file() -> Path:
@@ -58,7 +82,7 @@ def user_file() -> Path:
 
 def load_settings(workspace: Path, flags: Mapping[str, Any]) -> Settings:
     """Strongest first: flags, variables, the workspace's files, the user's file."""
-    files = {
+    files: dict[Path | str, dict[str, Any]] = {
         path: values
         for path, values in (
             (user_file(), _read(user_file())),
@@ -67,6 +91,27 @@ def load_settings(workspace: Path, flags: Mapping[str, Any]) -> Settings:
         )
         if values
     }
+    settings = _combined(flags, files)
+    if settings.toolset == "windbg" and (inherited := _from_windbg_mcp()):
+        return _combined(flags, files | inherited)
+    return settings
+
+
+def _from_windbg_mcp() -> dict[Path | str, dict[str, Any]]:
+    """What Windbg-MCP's variables say, under the name of each."""
+    given = {name: os.environ.get(f"WINDBG_MCP_{name}") for name in ("DEBUG_HOST", "DEBUG_PORT")}
+    server = f"tcp:{given['DEBUG_HOST'] or '127.0.0.1'}:{given['DEBUG_PORT'] or 50000}"
+    found: dict[Path | str, dict[str, Any]] = {
+        variable: {setting: os.environ[variable]}
+        for variable, setting in _WINDBG_MCP.items()
+        if os.environ.get(variable)
+    }
+    if any(given.values()):
+        found["WINDBG_MCP_DEBUG_HOST"] = {"windbg_server": server}
+    return found
+
+
+def _combined(flags: Mapping[str, Any], files: Mapping[Path | str, dict[str, Any]]) -> Settings:
     names = {f"{ENV_PREFIX}{each.name}".upper() for each in fields(Settings)}
     if not files and not names & {name.upper() for name in os.environ}:
         return Settings(**flags)
@@ -106,7 +151,7 @@ def _from_workspace(path: Path, workspace: Path) -> tuple[Path, dict[str, Any]]:
 
 def _taken_names() -> set[str]:
     own = _read(user_file()).get("adapters")
-    return {*BUILT_IN, *(own if isinstance(own, dict) else ())}
+    return {*NAMES, *(own if isinstance(own, dict) else ())}
 
 
 def _plain_names(values: Mapping[str, Any]) -> dict[str, Any]:

@@ -21,7 +21,10 @@ T = TypeVar("T")
 
 
 def combine(
-    shape: type[T], prefix: str, flags: Mapping[str, Any], files: Mapping[Path, Mapping[str, Any]]
+    shape: type[T],
+    prefix: str,
+    flags: Mapping[str, Any],
+    files: Mapping[Path | str, Mapping[str, Any]],
 ) -> T:
     """Fill the dataclass `shape` from flags, variables and files; the last file is strongest."""
 

@@ -12,16 +12,22 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
+from typing import TypeVar
 
 from dbgtui.backends.options import Options
 from dbgtui.backends.registry import Registry
 from dbgtui.mcp_bridge.discovery import state_folder
 from dbgtui.mcp_bridge.endpoint import Endpoint
+from dbgtui.mcp_bridge.offer import Offer, Preferences
 from dbgtui.session.errors import DebugError
 from dbgtui.session.model import PERSON, Launch
 from dbgtui.session.session import Session
 from dbgtui.session.text import visible
 from dbgtui.settings import Settings
+
+T = TypeVar("T")
+
+_NO_TOKEN = "There is no token, so any program on this machine can run code as you through {}."
 
 
 class Mode(Enum):
@@ -42,16 +48,18 @@ class Plan:
     breakpoints: Sequence[str]
 
 
+def _part_of(settings: Settings, shape: type[T], **more: object) -> T:
+    """A dataclass of those settings that have its fields' names."""
+    names = shape.__annotations__.keys() - more.keys()
+    return shape(**{name: getattr(settings, name) for name in names}, **more)
+
+
 def build_registry(settings: Settings, workspace: Path) -> Registry:
-    return Registry(
-        Options(
-            workspace,
-            settings.python,
-            settings.js_debug,
-            settings.evaluate_timeout,
-            settings.adapters,
-        )
-    )
+    return Registry(_part_of(settings, Options, workspace=workspace))
+
+
+def build_offer(settings: Settings) -> Offer:
+    return Offer(settings.toolset, _part_of(settings, Preferences))
 
 
 def build_session(settings: Settings, workspace: Path, folder: Path) -> Session:
@@ -101,7 +109,13 @@ async def _host(plan: Plan) -> int:
         if plan.mode is not Mode.TUI or not settings.no_mcp:
             # The port in the settings is for the session that clients are pointed at.
             port = None if plan.mode is Mode.RELAY else settings.http_port
-            endpoint = Endpoint(session, port, settings.token, has_tui=plan.mode is Mode.TUI)
+            endpoint = Endpoint(
+                session,
+                port,
+                settings.token,
+                has_tui=plan.mode is Mode.TUI,
+                is_open=settings.no_token,
+            )
             stack.callback(endpoint.close)
         stack.push_async_callback(session.close)
         if plan.launch:
@@ -122,6 +136,8 @@ async def _show(session: Session, endpoint: Endpoint | None, settings: Settings)
         "one does not show; ask it to terminate that, and its next call comes here."
         for other in (endpoint.neighbours() if endpoint else [])
     ]
+    if endpoint and endpoint.token is None:
+        warnings.append(_NO_TOKEN.format(endpoint.url))
     app = DebuggerApp(session, settings.theme, warnings)
 
     async def let_agents_in(endpoint: Endpoint) -> None:
@@ -129,7 +145,7 @@ async def _show(session: Session, endpoint: Endpoint | None, settings: Settings)
         await asyncio.to_thread(importlib.import_module, "dbgtui.mcp_bridge.headless")
         from dbgtui.mcp_bridge.headless import serve_http
 
-        await serve_http(session, endpoint, settings.toolset)
+        await serve_http(session, endpoint, build_offer(settings))
 
     bridge = [asyncio.create_task(let_agents_in(endpoint))] if endpoint else []
     _on_fatal_signals(lambda number: app.exit(None, 128 + number))
@@ -154,7 +170,9 @@ async def _serve(mode: Mode, session: Session, endpoint: Endpoint, settings: Set
         os._exit(128 + number)
 
     _on_fatal_signals(lambda number: asyncio.create_task(die(number)))
-    if mode is Mode.HTTP:
+    if endpoint.token is None:
+        print(f"dbgtui: warning: {_NO_TOKEN.format(endpoint.url)}", file=sys.stderr)
+    elif mode is Mode.HTTP:
         token = "the one that you set" if settings.token else f'"token" in {endpoint.record.path}'
         print(
             f"dbgtui: serving MCP at {endpoint.url}; the bearer token is {token}", file=sys.stderr
@@ -164,7 +182,7 @@ async def _serve(mode: Mode, session: Session, endpoint: Endpoint, settings: Set
         Mode.STDIO: headless.serve_own_stdio,
         Mode.RELAY: headless.serve_relay,
     }[mode]
-    await serve(session, endpoint, settings.toolset)
+    await serve(session, endpoint, build_offer(settings))
     return 0
 
 

@@ -4,7 +4,7 @@ from dbgtui.backends.dap.adapter import Adapter
 from dbgtui.backends.dap.adapters.debugpy.adapter import Debugpy
 from dbgtui.backends.dap.adapters.dlv import Dlv
 from dbgtui.backends.dap.adapters.gdb.adapter import Gdb
-from dbgtui.backends.dap.adapters.lldb import Lldb
+from dbgtui.backends.dap.adapters.lldb.adapter import Lldb
 from dbgtui.backends.dap.adapters.node import Node
 
 _IN_ORDER_OF_PREFERENCE: list[type[Adapter]] = [Debugpy, Lldb, Gdb, Dlv, Node]

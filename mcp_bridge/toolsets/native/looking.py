@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from dbgtui.mcp_bridge import formats
+from dbgtui.mcp_bridge import answers, formats
 from dbgtui.mcp_bridge.reports import new_output, report
 from dbgtui.mcp_bridge.tool import Arguments, Call
 from dbgtui.session.errors import DebugError
@@ -17,6 +17,8 @@ from dbgtui.session.text import clip, plural, visible
 
 _OUTPUT_PAGE = 100
 _RAW_MOVE_SECONDS = 5
+_WINDBG_MOVE_SECONDS = 30
+_MORE = 'console(command=".more")'
 _FRAMES_OF_EACH_THREAD = 8
 _THREADS_WITH_STACKS = 40
 _FIELDS_OF_A_RESULT = 20
@@ -182,18 +184,26 @@ async def output(call: Call, arguments: Output) -> str:
 
 class Console(Arguments):
     command: str = Field(description="for dap, the request's name and then its JSON arguments")
-    language: Literal["debugger", "dap"] = "debugger"
+    language: Literal["debugger", "windbg", "dap"] = "debugger"
 
 
 async def console(call: Call, arguments: Console) -> str:
-    """Send a raw command to the debugger's own command line, or a raw DAP request."""
+    """Send a command to the debugger's own command line, one in WinDbg's language (on any
+    debugger), or a DAP request."""
     inspector, before = call.session.inspector, call.session.control.stop
+    if arguments.command.strip() == ".more":
+        return answers.next_page(call.seat, _MORE)
+    if arguments.language == "windbg" or (
+        arguments.language != "dap" and call.seat.windbg.has_engine
+    ):
+        asked = call.seat.windbg.run(arguments.command, _WINDBG_MOVE_SECONDS)
+        return await answers.in_windbg(call, asked, _MORE)
     if arguments.language == "dap":
         answer = await inspector.raw_request(call.agent, arguments.command)
     else:
         at = await inspector.viewpoint()
         answer = await inspector.raw_command(call.agent, at, arguments.command)
-    lines = [clip(answer, formats.LONG_VALUE) or "done"]
+    lines = [answers.first_page(call.seat, answer, _MORE) or "done"]
     if before and call.session.control.stop is not before:
         await call.session.control.wait(_RAW_MOVE_SECONDS)
         lines.append(await report(call.session, call.seat))

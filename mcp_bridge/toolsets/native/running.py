@@ -7,14 +7,12 @@ from pydantic import Field, field_validator
 
 from dbgtui.mcp_bridge import formats
 from dbgtui.mcp_bridge.reports import report
-from dbgtui.mcp_bridge.tool import Arguments, Call
+from dbgtui.mcp_bridge.tool import LONGEST_WAIT, Arguments, Call
 from dbgtui.mcp_bridge.toolsets.native.breakpoints import LOCATION
 from dbgtui.session.errors import DebugError
-from dbgtui.session.model import Launch, Move
+from dbgtui.session.model import ATTACH_TARGETS, Launch, Move
 from dbgtui.session.states import State
 
-_LONGEST_WAIT = 50
-"""Common clients give up on a call after 60 s."""
 _ECHO_SECONDS = 1
 _STEPS = {
     "over": Move.OVER,
@@ -26,12 +24,12 @@ _STEPS = {
 
 
 class Timed(Arguments):
-    timeout: float = Field(30, ge=0, description=f"seconds to wait, at most {_LONGEST_WAIT}")
+    timeout: float = Field(30, ge=0, description=f"seconds, at most {LONGEST_WAIT}")
 
     @field_validator("timeout")
     @classmethod
     def _capped(cls, seconds: float) -> float:
-        return min(seconds, _LONGEST_WAIT)
+        return min(seconds, LONGEST_WAIT)
 
 
 async def _next_report(call: Call, timeout: float) -> str:
@@ -61,23 +59,26 @@ async def launch(call: Call, arguments: LaunchArguments) -> str:
 class Attach(Timed):
     pid: int | None = None
     address: str | None = Field(None, description="[HOST:]PORT of a debug server")
-    dump: str | None = Field(None, description="a core file")
+    dump: str | None = Field(None, description="a core or .dmp")
+    connect: str | None = Field(None, description="a WinDbg's tcp:HOST:PORT")
+    kernel: str | None = Field(None, description="as kd -k")
     program: str | None = Field(None, description="the executable, if it cannot be found")
     adapter: str | None = Field(None, description="for an address: debugpy, node, dlv or gdb")
     replace: bool = False
 
 
 async def attach(call: Call, arguments: Attach) -> str:
-    """Attach to a running program and pause it (or run to the breakpoints), or open a core file.
+    """Attach to a running program and pause it (or run to the breakpoints), or open a dump.
     terminate then detaches, and the program runs on."""
-    if (arguments.pid, arguments.address, arguments.dump) == (None, None, None):
-        raise DebugError("Give a pid, an address or a dump to attach to.")
+    if all(getattr(arguments, target) is None for target in ATTACH_TARGETS):
+        raise DebugError(f"Say what to attach to, with one of {', '.join(ATTACH_TARGETS)}.")
     return await _begin(call, arguments, (), replace=arguments.replace)
 
 
 async def _begin(call: Call, arguments: Timed, breakpoints: Sequence[str], *, replace: bool) -> str:
-    folder = call.agent.folder or call.session.sources.folder
-    wanted = Launch(folder, **arguments.model_dump(exclude={"timeout", "breakpoints", "replace"}))
+    wanted = Launch(
+        call.folder, **arguments.model_dump(exclude={"timeout", "breakpoints", "replace"})
+    )
     await call.session.control.launch(call.agent, wanted, breakpoints, replace=replace)
     call.seat.output = call.session.output.mark
     return await _next_report(call, arguments.timeout)

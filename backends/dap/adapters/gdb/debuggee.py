@@ -8,29 +8,24 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from dbgtui.backends.dap.adapters.gdb.machine import GdbMachine, GdbSymbols
 from dbgtui.backends.dap.adapters.native import RUST_PANIC, SYSTEM_SOURCES
 from dbgtui.backends.dap.breakpoints import NEEDS_A_STOP, DapBreakpoints
 from dbgtui.backends.dap.client import Link
 from dbgtui.backends.dap.connection import Surroundings
 from dbgtui.backends.dap.debuggee import DapDebuggee, FrameHandle
 from dbgtui.backends.dap.framing import Json
-from dbgtui.backends.dap.machine import DapMachine
 from dbgtui.session.backend import REGISTERS, Binding, BreakpointSpec, Halt
 from dbgtui.session.errors import DebugError, EvaluationError
-from dbgtui.session.locations import Data, Group
+from dbgtui.session.locations import Access, Data, Group
 from dbgtui.session.model import Ending, Feature, Frame, Move, Page, Reason, Variable
 
 ON_OUR_TERMINAL = "dbgtuiTerminal"
 """A start argument for ourselves: the program's output will not come through gdb."""
+_WATCHES = {Access.WRITE: "watch", Access.READ: "rwatch", Access.ANY: "awatch"}
+_SCRIPTS = ("inside.py", "inside_symbols.py")
 _CALL_SECONDS = 0.3
 """A run that is over this soon may be a function call in an expression, which is not a move."""
-
-
-class GdbMachine(DapMachine):
-    debuggee: "GdbDebuggee"
-
-    async def address_of(self, expression: str, frame: Frame) -> int:
-        return int(await self.debuggee.ask_in(frame, "address", expression))
 
 
 class GdbBreakpoints(DapBreakpoints):
@@ -56,7 +51,11 @@ class GdbBreakpoints(DapBreakpoints):
                 return Binding(False, message=NEEDS_A_STOP)
             try:
                 number = await self.debuggee.ask_in(
-                    spec.frame, "watch", spec.location.expression, spec.condition
+                    spec.frame,
+                    "watch",
+                    _WATCHES[spec.location.access],
+                    spec.location.expression,
+                    spec.condition,
                 )
             except EvaluationError as error:
                 return Binding(False, message=str(error))
@@ -74,6 +73,7 @@ class GdbDebuggee(DapDebuggee):
 
     def __init__(self, name: str, link: Link, surroundings: Surroundings) -> None:
         super().__init__(name, link, surroundings)
+        self.symbols = GdbSymbols(self)
         self._doubt: asyncio.TimerHandle | None = None
         """Runs while it is not yet clear whether the program was set going, or only called."""
         self._is_off = asyncio.Event()
@@ -85,8 +85,9 @@ class GdbDebuggee(DapDebuggee):
         await super().start(arguments)
 
     async def configure(self) -> None:
-        source = Path(__file__).with_name("inside.py").read_text(encoding="utf-8")
-        await self.run_expression(f"python _dbgtui = {{}}; exec({source!a}, _dbgtui)", None, "repl")
+        sources = [Path(__file__).with_name(name).read_text(encoding="utf-8") for name in _SCRIPTS]
+        load = f"_dbgtui = {{}}; [exec(source, _dbgtui) for source in {sources!a}]"
+        await self.run_expression(f"python {load}", None, "repl")
         await self.ask("configure", math.ceil(self.surroundings.evaluate_timeout))
         await super().configure()
 
@@ -147,6 +148,8 @@ class GdbDebuggee(DapDebuggee):
         facts = await self.ask("stop")
         if halt.reason is Reason.EXCEPTION:
             detail = ": ".join(filter(None, map(facts.get, ("signal-name", "signal-meaning"))))
+            if "fault-address" in facts:
+                detail += f" (fault address: {facts['fault-address']})"
             return dataclasses.replace(halt, detail=detail)
         if "condition-error" in facts:
             return dataclasses.replace(
@@ -179,6 +182,10 @@ class GdbDebuggee(DapDebuggee):
 
     async def pause(self) -> None:
         await self.client.request("pause", {"threadId": 1})
+
+    async def system_ids(self, thread: int) -> tuple[int | None, int | None]:
+        pid, tid = await self.ask("system_ids", thread)
+        return pid or None, tid or None
 
     async def stack(self, thread: int, start: int, count: int) -> Page[Frame]:
         rows, total = await self.ask("stack", thread, start, count)

@@ -171,6 +171,11 @@ def _register(frame: Any, name: str) -> Json:
 def stop() -> Json:
     _values.clear()
     facts = {key: str(value) for key, value in _last_stop.items() if key.startswith("signal")}
+    if facts.get("signal-name") in ("SIGSEGV", "SIGBUS"):
+        with contextlib.suppress(gdb.error):  # Only Linux tells, and only of a true fault.
+            if int(gdb.parse_and_eval("$_siginfo.si_code")) > 0:
+                address = gdb.parse_and_eval("$_siginfo._sifields._sigfault.si_addr")
+                facts["fault-address"] = hex(int(address))
     # gdb stops for a condition that fails, and tells only its own stderr. Try the harmless again.
     for condition in filter(None, _last_stop.get("conditions", ())):
         try:
@@ -237,11 +242,16 @@ def address(thread: int, index: int, expression: str) -> Json:
     return int(value if is_pointer or value.address is None else value.address) % 2**64
 
 
-def watch(thread: int, index: int, expression: str, condition: str | None) -> Json:
+def value_at(thread: int, index: int, type_name: str, address: int) -> Json:
     _select(thread, index)
-    gdb.execute(
-        f"watch -location {expression}" + (f" if {condition}" if condition else ""), to_string=True
-    )
+    pointer = gdb.Value(address).cast(globals()["find_type"](type_name).pointer())
+    return _row(type_name, pointer.dereference())
+
+
+def watch(thread: int, index: int, command: str, expression: str, condition: str | None) -> Json:
+    _select(thread, index)
+    terms = f" if {condition}" if condition else ""
+    gdb.execute(f"{command} -location {expression}{terms}", to_string=True)
     return max(each.number for each in gdb.breakpoints())
 
 
@@ -253,6 +263,11 @@ def switch(number: int, enabled: bool) -> None:
 
 def select(thread: int, index: int) -> None:
     _select(thread, index)
+
+
+def system_ids(thread: int) -> Json:
+    _select(thread, 0)
+    return gdb.selected_thread().ptid[:2]
 
 
 def is_recording() -> Json:

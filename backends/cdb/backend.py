@@ -1,0 +1,103 @@
+"""One run under cdb or kd: starting it, reconnecting to a shared WinDbg, and leaving."""
+
+import asyncio
+import contextlib
+import itertools
+import subprocess
+from pathlib import Path
+
+from dbgtui.backends.cdb.debuggee import CdbDebuggee, Surroundings
+from dbgtui.backends.cdb.starting import command_line
+from dbgtui.backends.dumps import Dump, KernelDump
+from dbgtui.backends.options import Options
+from dbgtui.backends.path_map import windows_paths
+from dbgtui.backends.processes import Children
+from dbgtui.backends.programs import Program
+from dbgtui.session.backend import RunListener
+from dbgtui.session.errors import DebugError
+from dbgtui.session.model import Ending, Launch
+
+_RETRY_SECONDS = 1
+
+
+class CdbBackend:
+    prefers_entry_stop = True
+    is_windows = True
+    entry = None
+
+    def __init__(
+        self, launch: Launch, options: Options, program: Program | None, dump: Dump | None
+    ) -> None:
+        for_kernel = bool(launch.kernel) or isinstance(dump, KernelDump)
+        self._command = command_line(launch, options, program, for_kernel=for_kernel)
+        self._launch = launch
+        self._options = options
+        self._dump = dump
+        self._children = Children()
+        self._ending: asyncio.Future[Ending] = asyncio.get_running_loop().create_future()
+        files = [*([program.path] if program else []), *([launch.dump_path] if dump else [])]
+        self.source_folders: list[Path] = [
+            *options.folders_in(options.source_path),
+            *(path.resolve().parent for path in files),
+            launch.working_directory.resolve(),
+        ]
+
+    async def run(self, listener: RunListener, *, stop_on_entry: bool) -> Ending:
+        launch, options = self._launch, self._options
+        surroundings = Surroundings(listener, launch, self._dump, stop_on_entry, self._end)
+        paths = windows_paths(self.source_folders, options)
+        debuggee = CdbDebuggee(surroundings, paths, options.windbg_timeout)
+        async with contextlib.AsyncExitStack() as stack:
+            stack.push_async_callback(self._children.end)
+            stack.callback(debuggee.follower.tasks.cancel)
+            await listener.configure(debuggee.listener)
+            serving = asyncio.create_task(self._serve(debuggee))
+            stack.callback(serving.cancel)
+            if launch.is_attach and not launch.dump:
+                stack.push_async_callback(debuggee.let_go)
+            stack.callback(listener.leaving)
+            await asyncio.wait([serving, self._ending], return_when=asyncio.FIRST_COMPLETED)
+            return (self._ending if self._ending.done() else serving).result()
+
+    def _end(self, ending: Ending) -> None:
+        if not self._ending.done():
+            self._ending.set_result(ending)
+
+    async def _serve(self, debuggee: CdbDebuggee) -> Ending:
+        """Run the debugger until it is gone, and for a shared WinDbg, until it stays gone."""
+        launch, pipe, retries = self._launch, debuggee.pipe, self._options.windbg_retries
+        attempts, was_joined = itertools.count(1), False
+        while True:
+            process = await self._children.spawn(
+                self._command,
+                cwd=launch.working_directory,
+                env=launch.env,
+                stderr=subprocess.STDOUT,
+            )
+            await pipe.serve(process)
+            await self._children.end()
+            if pipe.has_answered:
+                attempts, was_joined = itertools.count(1), True
+            attempt = next(attempts)
+            if not (launch.connect and was_joined) or attempt > retries:
+                return self._loss(debuggee, was_joined)
+            debuggee.surroundings.listener.noticed(
+                f"lost {launch.title}; connecting again ({attempt} of {retries})"
+            )
+            await asyncio.sleep(_RETRY_SECONDS * (attempt - 1))
+
+    def _loss(self, debuggee: CdbDebuggee, was_joined: bool) -> Ending:
+        launch, name = self._launch, Path(self._command[0]).stem
+        if debuggee.has_quit:
+            return Ending(f"{name} has quit")
+        if was_joined:
+            text = f"{launch.title if launch.connect else name} is gone; restart to go on."
+        elif launch.connect:
+            text = f"There is no {launch.title}; run `.server tcp:port=PORT` in it first."
+        else:
+            text = f"{name} could not open {launch.title}."
+        said = " ".join(debuggee.pipe.last_words)
+        return Ending(f"{text} {name} said: {said}" if said else text, failed=True)
+
+    def send_input(self, text: str) -> None:
+        raise DebugError("Under cdb a program has a console window of its own; type there.")

@@ -1,0 +1,219 @@
+"""Keeping cdb's breakpoints and the session's the same, whichever side changes them."""
+
+import asyncio
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from dbgtui.backends.cdb import parsers
+from dbgtui.backends.cdb.engine import BusyError
+from dbgtui.backends.cdb.framing import Kind
+from dbgtui.backends.cdb.parsers import BreakpointRow
+from dbgtui.backends.cdb.variables import view_of
+from dbgtui.session.backend import Binding, BreakpointSpec
+from dbgtui.session.errors import DebugError
+from dbgtui.session.locations import (
+    Access,
+    Address,
+    Data,
+    Exceptions,
+    Function,
+    Group,
+    Line,
+    Location,
+    group_of,
+)
+from dbgtui.session.windbg.syntax import argument
+
+if TYPE_CHECKING:
+    from dbgtui.backends.cdb.debuggee import CdbDebuggee
+
+_FILTERS = {"eh": "sxd", "clr": "sxd", "ld": "sxn"}
+"""Events that do not stop by default, each with the command that makes it so again."""
+_INTEGERS = {1: "char", 2: "short", 4: "int", 8: "long long"}
+_WAITING = Binding(False, message="it is set when the target next stops", is_pending=True)
+_UNRESOLVED = Binding(False, message="no module with it is loaded yet", is_pending=True)
+
+
+@dataclass
+class Placed:
+    location: Location
+    row: BreakpointRow
+    condition: str | None = None
+    is_ours: bool = True
+
+
+class CdbBreakpoints:
+    def __init__(self, debuggee: "CdbDebuggee") -> None:
+        self._debuggee = debuggee
+        self._pipe = debuggee.pipe
+        self._turn = asyncio.Lock()
+        self._waiting: dict[Group, Sequence[BreakpointSpec]] = {}
+        self._filters: set[str] = set()
+        self.placed: dict[int, Placed] = {}
+        """By the session's id."""
+
+    @property
+    def has_own(self) -> bool:
+        return bool(self._filters) or any(each.is_ours for each in self.placed.values())
+
+    def behind(self, number: int) -> list[int] | None:
+        """The session's ids for a hit. cdb names only one of those at an address."""
+        rows = {key: each.row for key, each in self.placed.items()}
+        hit = next((row for row in rows.values() if row.number == number), None)
+        if hit is None:
+            return None
+        return [
+            key for key, row in rows.items() if row == hit or row.address == (hit.address or -1)
+        ]
+
+    async def set(self, group: Group, specs: Sequence[BreakpointSpec]) -> Sequence[Binding]:
+        async with self._turn:
+            try:
+                bindings = await self._apply(group, specs)
+            except BusyError:
+                self._waiting[group] = specs
+                self._debuggee.break_for_a_moment()
+                return [_WAITING] * len(specs)
+            self._waiting.pop(group, None)
+            return bindings
+
+    async def catch_up(self) -> None:
+        """Follow what others did, and then set what had to wait for a stop."""
+        listener = self._debuggee.listener
+        async with self._turn:
+            self._follow(await self._listed())
+            for group, specs in tuple(self._waiting.items()):
+                for spec, binding in zip(specs, await self._apply(group, specs), strict=True):
+                    listener.rebound(spec.id, binding)
+                del self._waiting[group]
+
+    async def remove_own(self) -> None:
+        await self._set_filters([])
+        if numbers := {str(each.row.number) for each in self.placed.values() if each.is_ours}:
+            await self._pipe.ask(f"bc {' '.join(sorted(numbers))}", Kind.DO)
+
+    async def _listed(self) -> dict[int, BreakpointRow]:
+        return {row.number: row for row in parsers.breakpoints(await self._pipe.ask("bl"))}
+
+    def _follow(self, rows: dict[int, BreakpointRow]) -> None:
+        listener, ledger = self._debuggee.listener, self._debuggee.listener.breakpoints
+        for key, placed in tuple(self.placed.items()):
+            old, row = placed.row, rows.get(placed.row.number)
+            if row is None or (old.address and row.address and old.address != row.address):
+                del self.placed[key]
+                ledger.vanished(key)
+                continue
+            placed.row = row
+            if row.enabled != old.enabled:
+                ledger.switched(key, row.enabled)
+            if row.is_resolved != old.is_resolved:
+                listener.rebound(key, _binding(row))
+        for number in sorted(rows.keys() - {each.row.number for each in self.placed.values()}):
+            row, names = rows[number], self._names(rows[number])
+            key = ledger.adopt(self._debuggee, names, row.enabled)
+            self.placed[key] = Placed(names[0], row, is_ours=False)
+            if not row.is_resolved:
+                listener.rebound(key, _UNRESOLVED)
+
+    def _names(self, row: BreakpointRow) -> list[Location]:
+        if row.access in ("r", "w") and row.address and row.size in _INTEGERS:
+            access = Access.WRITE if row.access == "w" else Access.ANY
+            return [Data(f"*({_INTEGERS[row.size]} *){row.address:#x}", access)]
+        path = self._debuggee.paths.local_file(row.file) if row.file else None
+        return [
+            *([Line(path, row.line)] if path and row.line else []),
+            *([Function(row.site)] if row.site else []),
+            *([Address(row.address)] if row.address else []),
+            Function(f"WinDbg's breakpoint {row.number}"),
+        ]
+
+    async def _apply(self, group: Group, specs: Sequence[BreakpointSpec]) -> Sequence[Binding]:
+        if group is Exceptions:
+            return await self._set_filters(specs)
+        wanted = {spec.id: spec.location for spec in specs}
+        ledger = self._debuggee.listener.breakpoints
+        for key, placed in tuple(self.placed.items()):
+            if key in wanted:  # The destination of "run to here" has one id for every place.
+                is_enabled = None if placed.is_ours and placed.location != wanted[key] else True
+            elif placed.is_ours and group_of(placed.location) != group:
+                continue
+            else:
+                is_enabled = ledger.is_enabled(key)
+            if is_enabled is None:
+                await self._withdraw(key, "bc")
+                del self.placed[key]
+            elif not is_enabled and placed.row.enabled:
+                await self._withdraw(key, "bd")
+        return [await self._place(spec) for spec in specs]
+
+    async def _withdraw(self, key: int, command: str) -> None:
+        number = self.placed[key].row.number
+        if sum(each.row.number == number for each in self.placed.values()) == 1:
+            await self._change(f"{command} {number}")
+
+    async def _change(self, command: str) -> tuple[str, dict[int, BreakpointRow]]:
+        """Take note of what a command of ours did, lest it seem to be another's doing."""
+        answer, rows = await self._pipe.ask(command, Kind.DO), await self._listed()
+        by_address = {row.address: row for row in rows.values() if row.address}
+        for placed in self.placed.values():
+            # A second breakpoint at an address takes the place of the first.
+            old = placed.row
+            placed.row = rows.get(old.number) or by_address.get(old.address or 0, old)
+        return answer, rows
+
+    async def _place(self, spec: BreakpointSpec) -> Binding:
+        if spec.id not in self.placed:
+            try:
+                verb, target = await self._command(spec)
+            except BusyError:
+                raise
+            except DebugError as error:
+                return Binding(False, message=str(error))
+            # Under the session's own id if that is free, so that `bl` and the pane agree.
+            taken = await self._listed()
+            number = spec.id if spec.id not in taken else max(taken) + 1
+            answer, rows = await self._change(f"{verb}{number} {target}")
+            if number not in rows:
+                return Binding(False, message=" ".join(answer.split()))
+            self.placed[spec.id] = Placed(spec.location, rows[number])
+        placed = self.placed[spec.id]
+        placed.condition = spec.condition
+        if not placed.row.enabled:
+            await self._change(f"be {placed.row.number}")
+        return _binding(placed.row)
+
+    async def _command(self, spec: BreakpointSpec) -> tuple[str, str]:
+        match spec.location:
+            case Line(path, line):
+                # The path in the PDB is that of another machine, so the name has to do.
+                return "bu", f"`{argument(path.name).replace('`', '')}:{line}`"
+            case Function(name):
+                is_plain = re.fullmatch(r"[\w!:+$]+", argument(name))
+                return "bu", name if is_plain else f'@!"{name}"'
+            case Address(address):
+                return "bp", f"{address:#x}"
+            case Data(expression, access) if spec.frame:
+                variables, view = self._debuggee.variables, view_of(spec.frame)
+                address = await variables.address_of(f"&({expression})", view)
+                size = (await variables.evaluate(f"sizeof({expression})", view)).value
+                if access is Access.READ or size.removeprefix("0x") not in ["1", "2", "4", "8"]:
+                    raise DebugError(
+                        "the processor watches 1, 2, 4 or 8 bytes, with watch: or access:"
+                    )
+                return "ba", f"{'w' if access is Access.WRITE else 'r'}{size[-1]} {address:#x}"
+        raise DebugError("it names data in a stopped program; set it again at a stop")
+
+    async def _set_filters(self, specs: Sequence[BreakpointSpec]) -> Sequence[Binding]:
+        names = [spec.location.filter for spec in specs if isinstance(spec.location, Exceptions)]
+        wanted = _FILTERS.keys() & names
+        for name in sorted(wanted ^ self._filters):
+            await self._pipe.ask(f"{'sxe' if name in wanted else _FILTERS[name]} {name}", Kind.DO)
+        self._filters = wanted
+        choices = f"cdb's filters are {', '.join(_FILTERS)}"
+        return [Binding(name in wanted, message=choices) for name in names]
+
+
+def _binding(row: BreakpointRow) -> Binding:
+    return Binding(True, row.line) if row.is_resolved else _UNRESOLVED

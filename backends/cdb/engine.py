@@ -1,0 +1,201 @@
+"""Talking to one cdb or kd: a command at a time, and nothing at all while it is not listening.
+
+cdb reads no input while the target runs, and keeps what was sent for the next stop. So a command
+is sent only after a marker has just come back, and a marker that does not come back is how we
+know that the target runs: its return is the word of the stop. Nothing here breaks in on a timeout,
+since that would freeze a machine that somebody has just set going.
+"""
+
+import asyncio
+import itertools
+import locale
+import logging
+import secrets
+import time
+from collections import deque
+from typing import Protocol
+
+from dbgtui.backends.cdb import grammar
+from dbgtui.backends.cdb.framing import Framer, Kind, Line, Marker
+from dbgtui.backends.processes import interrupt
+from dbgtui.session.errors import DebugError
+from dbgtui.session.tasks import Tasks
+
+wire = logging.getLogger("dbgtui.wire")
+
+_ECHO_SECONDS = 2
+SETTLING_SECONDS = 0.3
+"""A break that comes before cdb has taken up its `g` is lost."""
+_MAX_REPLY_LINES = 200_000
+
+
+class BusyError(DebugError):
+    """cdb is not listening. The audience hears when it is again."""
+
+
+class Audience(Protocol):
+    def printed(self, text: str) -> None:
+        """Output that answers no command of ours."""
+
+    def overheard(self, text: str) -> None:
+        """Somebody else is at work, and this may be their command."""
+
+    def went_busy(self) -> None: ...
+
+    def came_back(self) -> None: ...
+
+
+class Engine:
+    def __init__(self, audience: Audience, timeout: float) -> None:
+        self._audience = audience
+        self._timeout = timeout
+        self._encoding = locale.getencoding()  # On Windows the ANSI code page, as cdb's is.
+        self._turn = asyncio.Lock()
+        self._tasks = Tasks()
+        self._process: asyncio.subprocess.Process | None = None
+        self._nonce = secrets.token_hex(4)
+        self._numbers = itertools.count(1)
+        self._awaited = ""
+        self._arrival: asyncio.Future[bool] | None = None
+        self._sent: deque[str] = deque(maxlen=2)
+        self._reply: list[str] | None = None
+        self._is_others_look = False
+        self._busy_since = 0.0
+        self.framer = Framer(self._encoding)
+        self.is_busy = True
+        self.is_moving = False
+        """Busy, and known to be running the target rather than a slow command."""
+        self.has_answered = False
+        self.interruptions = 0
+        """Grows whenever another client is heard."""
+        self.last_words: deque[str] = deque(maxlen=4)
+
+    async def serve(self, process: asyncio.subprocess.Process) -> None:
+        """Read from a newly started cdb until it is gone."""
+        assert process.stdout
+        self._process, self.framer, self.has_answered = process, Framer(self._encoding), False
+        self.last_words.clear()
+        self._mark(Kind.END)
+        self._go_busy()
+        try:
+            while True:
+                data = await process.stdout.read(1 << 16)
+                wire.debug("← %r", data)
+                for piece in self.framer.feed(data):
+                    self._receive(piece)
+                if not data:
+                    return
+        finally:
+            self._process = None
+            self._go_busy()
+            if self._arrival and not self._arrival.done():
+                self._arrival.set_result(False)
+
+    async def ask(self, command: str, kind: Kind = Kind.LOOK) -> str:
+        return await self._tasks.finish(self._ask(command, kind))
+
+    async def _ask(self, command: str, kind: Kind) -> str:
+        async with self._turn:
+            await self._get_attention(kind)
+            reply = self._reply = []
+            self.write(command)
+            await self._exchange(
+                Kind.END,
+                self._timeout,
+                f"`{command}` is still at work after {self._timeout:g} s. Its answer will come as "
+                "output; wait for that, or pause to break it off.",
+                f"The debugger was lost, so `{command}` may or may not have run; it was not sent "
+                "again, so look before you repeat it.",
+            )
+            self._reply = None
+            return "\n".join(reply).strip("\n")
+
+    async def move(self, command: str) -> None:
+        """Send a command that runs the target, and return at once."""
+        await self._tasks.finish(self._move(command))
+
+    async def _move(self, command: str) -> None:
+        async with self._turn:
+            await self._get_attention(Kind.DO)
+            self.write(command)
+            self._mark(Kind.END)
+            self._go_busy(is_moving=True)
+
+    async def break_in(self) -> None:
+        await asyncio.sleep(self._busy_since + SETTLING_SECONDS - time.monotonic())
+        # A halted kernel would keep the break, and stop for it later.
+        if self.is_busy and self._process and not interrupt(self._process):
+            raise DebugError("Windows did not deliver Ctrl+Break; run dbgtui from a console.")
+
+    def write(self, line: str) -> None:
+        if self._process and self._process.stdin:
+            wire.debug("→ %s", line)
+            self._sent.append(line)
+            self._process.stdin.write(f"{line}\n".encode(self._encoding, errors="replace"))
+
+    async def _get_attention(self, kind: Kind) -> None:
+        refusal = "The target is running, so nothing was sent; pause it, or wait for it to stop."
+        if self.is_busy:
+            raise BusyError(refusal)
+        await self._exchange(kind, _ECHO_SECONDS, refusal, "The debugger was lost; try again.")
+
+    async def _exchange(self, kind: Kind, seconds: float, if_late: str, if_lost: str) -> None:
+        arrival = self._mark(kind)
+        await asyncio.wait([arrival], timeout=seconds)
+        if not arrival.done():
+            self._go_busy()
+            raise BusyError(if_late)
+        if not arrival.result():
+            raise BusyError(if_lost)
+
+    def _mark(self, kind: Kind) -> asyncio.Future[bool]:
+        self._awaited = f"dbgtui-{self._nonce}-{next(self._numbers)}"
+        self._arrival = asyncio.get_running_loop().create_future()
+        if self._process is None:
+            self._arrival.set_result(False)
+        self.write(f".echo {self._awaited}-{kind}")
+        return self._arrival
+
+    def _go_busy(self, *, is_moving: bool = False) -> None:
+        unfinished, self._reply = self._reply or [], None
+        for text in unfinished:
+            self._audience.printed(f"{text}\n")
+        self.is_busy, self.is_moving, self._busy_since = True, is_moving, time.monotonic()
+        self._audience.went_busy()
+
+    def _receive(self, piece: Line | Marker) -> None:
+        if isinstance(piece, Line):
+            self._hear(piece)
+            return
+        is_ours = piece.name == self._awaited
+        self._is_others_look = piece.kind is Kind.LOOK and self._nonce not in piece.name
+        if is_ours and self._arrival and not self._arrival.done():
+            self._arrival.set_result(True)
+            self._reply, self.has_answered = None, True
+            if self.is_busy:
+                self.is_busy = self.is_moving = False
+                self._audience.came_back()
+        elif self._reply is not None:
+            self.interruptions += 1
+
+    def _hear(self, line: Line) -> None:
+        if line.has_prompt and line.text in self._sent and (line.is_echo or not self._reply):
+            self._is_others_look = False
+        elif self._is_others_look:
+            pass
+        elif self._reply is not None and not line.is_echo:
+            if len(self._reply) <= _MAX_REPLY_LINES:
+                is_last = len(self._reply) == _MAX_REPLY_LINES
+                self._reply.append("… the rest is cut; ask for less." if is_last else line.text)
+        elif line.text.strip():
+            self.last_words.append(line.text.strip())
+            self._audience.printed(f"{'another client> ' if line.is_echo else ''}{line.text}\n")
+            if not self.is_busy:
+                self._overhear(line)
+
+    def _overhear(self, line: Line) -> None:
+        self.interruptions += 1
+        self._audience.overheard(line.text if line.has_prompt else "")
+        if line.has_prompt and grammar.moves(line.text) and not self._turn.locked():
+            self._mark(Kind.END)
+            self._go_busy(is_moving=True)

@@ -1,0 +1,99 @@
+"""Running a command in a chosen thread and frame.
+
+cdb has one current thread and frame for all its clients, and a person at WinDbg may change them at
+any moment. So we ask where it is each time, put it back afterwards, and look again if anyone spoke.
+"""
+
+import asyncio
+from typing import NamedTuple
+
+from dbgtui.backends.cdb import grammar, parsers
+from dbgtui.backends.cdb.engine import Engine
+from dbgtui.backends.cdb.framing import Kind
+from dbgtui.session.errors import DebugError
+
+_ATTEMPTS = 3
+
+
+class View(NamedTuple):
+    thread: int
+    frame: int = 0
+
+
+def unreadable(command: str, answer: str) -> DebugError:
+    """For an answer that we cannot parse, which is shown as it came."""
+    return DebugError(f"To `{command}` the debugger said: {answer.strip() or 'nothing'}")
+
+
+class Views:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._turn = asyncio.Lock()
+        self._scopes: dict[int, str] = {}
+        """For a thread, the command such as `.ecxr` that a switch to another thread undoes."""
+        self.view = View(0)
+        """Where the last raw command left off."""
+
+    def heed(self, line: str) -> None:
+        """Take note of a line that is run in the current thread."""
+        if scope := grammar.scope_set_by(line):
+            self._scopes[self._engine.framer.thread] = scope
+
+    def forget_scopes(self) -> None:
+        self._scopes.clear()
+
+    async def current(self) -> View:
+        async with self._turn:
+            return await self._where()
+
+    async def look(self, command: str, view: View, kind: Kind = Kind.LOOK) -> str:
+        """Only a mere look is ever repeated."""
+        async with self._turn:
+            for _ in range(_ATTEMPTS):
+                interruptions, home = self._engine.interruptions, await self._where()
+                await self._go(home, view)
+                if self._engine.interruptions != interruptions:
+                    continue
+                answer = await self._engine.ask(command, kind)
+                if self._engine.interruptions == interruptions:
+                    await self._go(view, home)
+                    return answer
+                if kind is Kind.DO:
+                    return answer
+        raise DebugError("Another client of WinDbg keeps interrupting; try again.")
+
+    async def run(self, line: str, view: View | None) -> str:
+        """A user's own line. The view stays where the line puts it, if it puts it anywhere."""
+        async with self._turn:
+            home = await self._where()
+            await self._go(home, view or home)
+            answer = await self._engine.ask(line, Kind.DO)
+            self.heed(line)
+            self.view = await self._where()
+            if self.view == view:
+                await self._go(view, home)
+            return answer
+
+    async def move(self, line: str, thread: int | None) -> None:
+        async with self._turn:
+            if thread is not None:
+                home = await self._where()
+                await self._go(home, View(thread, home.frame if home.thread == thread else 0))
+            await self._engine.move(line)
+
+    async def _where(self) -> View:
+        rows = parsers.stack(await self._engine.ask(".frame"))
+        return View(self._engine.framer.thread, (rows and rows[0].number) or 0)
+
+    async def _go(self, start: View, goal: View) -> None:
+        if goal.thread != start.thread:
+            answer = await self._engine.ask(command := f"~{goal.thread}s")
+            if self._engine.framer.thread != goal.thread:
+                raise unreadable(command, answer)
+            if scope := self._scopes.get(goal.thread):
+                await self._engine.ask(scope)
+            start = View(goal.thread)
+        if goal.frame != start.frame:
+            answer = await self._engine.ask(command := f".frame {goal.frame:#x}")
+            if [row.number for row in parsers.stack(answer)] != [goal.frame]:
+                raise unreadable(command, answer)

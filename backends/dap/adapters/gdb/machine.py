@@ -1,0 +1,50 @@
+"""Addresses, modules, symbols and types under gdb, which DAP does not ask it for."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from dbgtui.backends.dap.machine import DapMachine
+from dbgtui.session.model import Field, Frame, Module, Symbol, Variable
+
+if TYPE_CHECKING:
+    from dbgtui.backends.dap.adapters.gdb.debuggee import GdbDebuggee
+
+
+class GdbMachine(DapMachine):
+    debuggee: "GdbDebuggee"
+
+    async def address_of(self, expression: str, frame: Frame) -> int:
+        return int(await self.debuggee.ask_in(frame, "address", expression))
+
+    async def modules(self) -> Sequence[Module]:
+        modules = await super().modules()
+        extents = await self.debuggee.ask("extents", [each.path or each.name for each in modules])
+        return [
+            dataclasses.replace(module, start=start, end=end)
+            for module, (start, end) in zip(modules, extents, strict=True)
+        ]
+
+
+class GdbSymbols:
+    def __init__(self, debuggee: "GdbDebuggee") -> None:
+        self._debuggee = debuggee
+
+    async def matching(self, pattern: str, module: Module) -> Sequence[Symbol]:
+        rows = await self._debuggee.ask("matching", pattern, module.path or module.name)
+        return [Symbol(*row) for row in rows]
+
+    async def containing(self, address: int) -> Symbol | None:
+        row = await self._debuggee.ask("containing", address)
+        return Symbol(*row) if row else None
+
+    async def parameters(self, frame: Frame) -> Sequence[str]:
+        await self._debuggee.ask_in(frame, "select")
+        return list(await self._debuggee.ask("parameters"))
+
+    async def fields(self, type_name: str, frame: Frame) -> Sequence[Field]:
+        await self._debuggee.ask_in(frame, "select")
+        return [Field(*row) for row in await self._debuggee.ask("fields", type_name)]
+
+    async def value_at(self, type_name: str, address: int, frame: Frame) -> Variable:
+        return Variable(*await self._debuggee.ask_in(frame, "value_at", type_name, address))

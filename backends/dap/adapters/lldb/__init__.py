@@ -1,0 +1,1 @@
+"""C, C++, Rust, Swift and Windows dumps, through lldb-dap."""

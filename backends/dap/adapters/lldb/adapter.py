@@ -1,0 +1,91 @@
+"""Finding and starting lldb-dap."""
+
+import os
+import re
+import sys
+from pathlib import Path
+
+from dbgtui.backends import attaching
+from dbgtui.backends.dap.adapter import Installation, MissingAdapterError, Place, find_executable
+from dbgtui.backends.dap.adapters.lldb.debuggee import LldbDebuggee
+from dbgtui.backends.dap.adapters.native import RUST_PANIC, NativeAdapter
+from dbgtui.backends.dap.client import Link
+from dbgtui.backends.dap.framing import Json
+from dbgtui.backends.options import Options
+
+_SETTINGS = [
+    "settings set target.max-children-count 1000000000",
+    "settings set target.x86-disassembly-flavor intel",
+]
+
+
+class Lldb(NativeAdapter):
+    name = "lldb-dap"
+    debuggee_type = LldbDebuggee
+    ends_with_terminal = True  # It reports a signal's number as the exit code.
+
+    @classmethod
+    async def locate(cls, options: Options) -> Installation:
+        numbered = {
+            path.name
+            for folder in os.get_exec_path()
+            for path in Path(folder).glob("lldb-*-[0-9]*")
+            if re.fullmatch(r"lldb-(dap|vscode)-\d+", path.name)
+        }
+        newest_first = sorted(numbered, key=lambda name: -int(name.rpartition("-")[2]))
+        names = ["lldb-dap", *newest_first, "lldb-vscode"]
+        if sys.platform == "darwin":
+            names.append("/Library/Developer/CommandLineTools/usr/bin/lldb-dap")
+        found = await find_executable(names, "--version")
+        if found is None:
+            raise MissingAdapterError(
+                "lldb-dap is not installed; install LLDB 19 or newer (apt install lldb-19)."
+            )
+        if found.version == "unknown":  # Before 20 it will not say, but its name may.
+            number = re.search(r"(?:lldb-\w+|llvm)-(\d+)", str(Path(found.path).resolve()))
+            return Installation(found.path, number[1] if number else found.version)
+        return found
+
+    async def prepare(self) -> None:
+        await super().prepare()
+        if self.is_rust:
+            self.warnings.append(
+                "LLDB shows the wrong variant of some Rust enums that hold a String or a Vec; "
+                "gdb does not, so check with --adapter gdb."
+            )
+
+    async def connect(self, place: Place) -> Link:
+        return await self.start_piped(place, [self.found.path])
+
+    def start_arguments(self, *, stop_on_entry: bool) -> Json:
+        launch, commands = self.launch, list(_SETTINGS)
+        if self.rust_printers:
+            commands.append(f'command script import "{self.rust_printers / "lldb_lookup.py"}"')
+            if (script := self.rust_printers / "lldb_commands").exists():
+                commands.append(f'command source -s true "{script}"')
+        if self.dump and self.dump.is_windows:
+            commands += self._windows_settings()
+        arguments: Json = {
+            "initCommands": commands,
+            "stopOnEntry": stop_on_entry or launch.is_attach,
+        }
+        if self.is_rust:
+            arguments["preRunCommands"] = [f"breakpoint set --name {RUST_PANIC}"]
+        if launch.address:
+            host, port = attaching.parse_address(launch.address)
+            arguments["attachCommands"] = [f"gdb-remote {host}:{port}"]
+        if launch.is_attach:
+            return self.usual_attach() | arguments
+        variables = [f"{name}={value}" for name, value in launch.env.items()]
+        return self.usual_launch() | arguments | {"env": variables, "runInTerminal": True}
+
+    def _windows_settings(self) -> list[str]:
+        """Where the dump's DLLs and PDBs may be."""
+        options = self.options
+        folders = [self.launch.dump_path.parent, *options.folders_in(options.symbol_path)]
+        quoted = " ".join(f"'{each}'" for each in folders if not re.search("['`]", str(each)))
+        return [
+            f"settings append target.{kind}-search-paths {quoted}"
+            for kind in ("exec", "debug-file")
+            if quoted
+        ]

@@ -1,0 +1,57 @@
+"""The breakpoints that lldb-dap serves only in part."""
+
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from dbgtui.backends.dap.breakpoints import DapBreakpoints
+from dbgtui.backends.dap.machine import parse_address
+from dbgtui.session.backend import Binding, BreakpointSpec
+from dbgtui.session.locations import Address, Data, Group
+from dbgtui.session.model import Frame
+
+if TYPE_CHECKING:
+    from dbgtui.backends.dap.adapters.lldb.debuggee import LldbDebuggee
+
+
+class LldbBreakpoints(DapBreakpoints):
+    debuggee: "LldbDebuggee"
+
+    def __init__(self, debuggee: "LldbDebuggee") -> None:
+        super().__init__(debuggee)
+        self._by_command: list[int] = []
+
+    async def set(self, group: Group, specs: Sequence[BreakpointSpec]) -> Sequence[Binding]:
+        if group is Address and not self.debuggee.capabilities.get(
+            "supportsInstructionBreakpoints"
+        ):
+            while self._by_command:
+                await self.debuggee.raw_command(f"breakpoint delete {self._by_command.pop()}", None)
+            return [await self._set_by_command(spec) for spec in specs]
+        bindings = await super().set(group, specs)
+        if group is Data and specs:
+            # Watchpoints have numbers of their own, which only a command tells.
+            listed = await self.debuggee.checked("watchpoint list --brief")
+            bound = [spec for spec, binding in zip(specs, bindings, strict=True) if binding.bound]
+            for number, spec in zip(re.findall(r"Watchpoint (\d+):", listed), bound, strict=False):
+                self.ids[-int(number)] = spec.id
+        return bindings
+
+    async def _set_by_command(self, spec: BreakpointSpec) -> Binding:
+        """Version 19 has no request for a breakpoint at an address."""
+        assert isinstance(spec.location, Address)
+        command = f"breakpoint set --address {spec.location.address:#x}"
+        if spec.condition:
+            command += ' --condition "{}"'.format(re.sub(r'["`\\]', r"\\\g<0>", spec.condition))
+        answer = await self.debuggee.raw_command(command, None)
+        made = re.search(r"Breakpoint (\d+):", answer)
+        if made:
+            self._by_command.append(int(made[1]))
+            self.ids[int(made[1])] = spec.id
+        return Binding(bool(made) and "warning:" not in answer, message=answer.partition("\n")[0])
+
+    async def identify_data(self, expression: str, frame: Frame) -> str:
+        # Asked about an expression, lldb-dap takes its value for the address.
+        address = await self.debuggee.evaluate(f"&({expression})", frame)
+        size = await self.debuggee.evaluate(f"sizeof({expression})", frame)
+        return f"{parse_address(address.value) or 0:x}/{size.value}"

@@ -1,0 +1,122 @@
+"""Memory, modules, symbols and types under LLDB, mostly by its commands."""
+
+import dataclasses
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from dbgtui.backends.dap.machine import DapMachine, parse_address
+from dbgtui.session.errors import DebugError, EvaluationError
+from dbgtui.session.model import Field, Frame, Module, Symbol, Variable
+
+if TYPE_CHECKING:
+    from dbgtui.backends.dap.adapters.lldb.debuggee import LldbDebuggee
+
+_MOST_FIELDS = 500
+_POINTER = re.compile(r"\*\s*(?:const|volatile|restrict)?$|\(\*\)[(\[][^>]*$")
+_SECTIONS_OF = re.compile(r"^Sections for '(.*)' \(", re.MULTILINE)
+_LOADED_SECTION = re.compile(r"\[(0x\w+)-(0x\w+)\)(?!\*)")
+_LOOKED_UP = re.compile(r"Address: .*?\[(0x\w+)\].*\n((?:.*\n)*?) *Summary: .*?`(.*)")
+_PLACE = re.compile(r"(?: \+ (\d+))?(?: \[inlined\] .*)?(?: at [^ ].*:\d+)?$")
+
+
+class LldbMachine(DapMachine):
+    """Version 19 has no requests for memory, and no addresses on values, but commands for both."""
+
+    debuggee: "LldbDebuggee"
+
+    async def address_of(self, expression: str, frame: Frame) -> int:
+        value = await self.debuggee.evaluate(expression, frame)
+        if not (_POINTER.search(value.type) or expression.startswith("$")):
+            value = await self.debuggee.evaluate(f"&({expression})", frame)
+        return parse_address(value.value) or int(value.value.split()[0], 0)
+
+    async def read_within_page(self, address: int, count: int) -> bytes:
+        if self.debuggee.capabilities.get("supportsReadMemoryRequest"):
+            return await super().read_within_page(address, count)
+        text = await self.debuggee.checked(f"memory read --force -fx -s1 -c{count} {address:#x}")
+        return bytes(int(byte, 16) for byte in re.findall(r" 0x([0-9a-f]{2})\b", text))
+
+    async def write_memory(self, address: int, data: bytes) -> None:
+        await self.debuggee.checked(f"memory write {address:#x} {data.hex(' ')}")
+
+    async def modules(self) -> Sequence[Module]:
+        parts = _SECTIONS_OF.split(await self.debuggee.checked("image dump sections"))
+        ends = {
+            path: max((int(end, 16) for _, end in _LOADED_SECTION.findall(sections)), default=None)
+            for path, sections in zip(parts[1::2], parts[2::2], strict=True)
+        }
+        return [
+            # XP ends a name with a NUL, and LLDB keeps it.
+            dataclasses.replace(
+                module,
+                name=module.name.rstrip("\0"),
+                path=module.path.rstrip("\0"),
+                end=ends.get(module.path),
+            )
+            for module in await super().modules()
+        ]
+
+
+class LldbSymbols:
+    def __init__(self, debuggee: "LldbDebuggee") -> None:
+        self._debuggee = debuggee
+
+    async def matching(self, pattern: str, module: Module) -> Sequence[Symbol]:
+        if module.start is None or re.search("['`]", pattern + module.name):
+            return []
+        run, file = self._debuggee.raw_command, f"'{module.name}'"
+        # Look-ups answer with addresses in the file, and this tells how far that was moved.
+        slide = re.search(r"0x\w+", await run(f"image list --offset {file}", None))
+        regex = re.sub(r"[][.+(){}|^$\\]", r"\\\g<0>", pattern).replace("*", ".*").replace("?", ".")
+        found = set()
+        # The functions in a PDB are in no symbol table.
+        for kind in ("symbol", "function"):
+            text = await run(rf"image lookup --regex --{kind} '^{regex}(\(.*)?$' {file}", None)
+            for address, _, summary in _LOOKED_UP.findall(text):
+                if slide and "symbol stub for" not in summary and "[inlined]" not in summary:
+                    loaded = (int(address, 16) + int(slide[0], 16)) % 2**64
+                    found.add(Symbol(_PLACE.sub("", summary, 1), loaded))
+        return list(found)
+
+    async def containing(self, address: int) -> Symbol | None:
+        text = await self._debuggee.raw_command(f"image lookup --address {address:#x}", None)
+        summary = re.search(r"Summary: .*?`(.*)", text)
+        place = summary and _PLACE.search(summary[1])
+        if not (summary and place) or summary[1].startswith("___lldb_unnamed"):
+            return None
+        return Symbol(summary[1][: place.start()], address - int(place[1] or 0))
+
+    async def parameters(self, frame: Frame) -> Sequence[str]:
+        text = await self._debuggee.raw_command("frame variable --no-locals --depth 0", frame)
+        return re.findall(r"^\(.*?\) (\w+) = ", text, re.MULTILINE)
+
+    async def fields(self, type_name: str, frame: Frame) -> Sequence[Field]:
+        # Only a value tells its members, so make one of whatever lies on the stack.
+        stack = await self._debuggee.machine.address_of("$sp", frame)
+        sample = await self.value_at(type_name, stack, frame)
+        members = (await self._debuggee.children(sample, 0, _MOST_FIELDS)).items
+        return [
+            Field(each.name, each.type, await self._offset(sample.type, each.name, frame))
+            for each in (members if sample.has_children else ())
+        ]
+
+    async def _offset(self, type_name: str, member: str, frame: Frame) -> int | None:
+        try:
+            pointer = await self._debuggee.evaluate(f"(void *)&(({type_name} *)0)->{member}", frame)
+        except EvaluationError:
+            return None
+        return parse_address(pointer.value)
+
+    async def value_at(self, type_name: str, address: int, frame: Frame) -> Variable:
+        failures = []
+        for keyword in ("", "struct "):  # A variable may hide a type of the same name.
+            try:
+                return await self._debuggee.evaluate(
+                    f"*({keyword}{type_name} *){address:#x}", frame
+                )
+            except EvaluationError as error:
+                failures.append(error)
+        if re.search("undeclared identifier|expected expression|unknown type", str(failures[0])):
+            raise DebugError(f"There is no type {type_name}; check the name.")
+        raise failures[0]

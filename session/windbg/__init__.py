@@ -1,0 +1,1 @@
+"""WinDbg's language, interpreted over the session's operations. `table` lists its commands."""

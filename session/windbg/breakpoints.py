@@ -1,0 +1,120 @@
+"""Breakpoints, which are the session's own and go by its ids."""
+
+import re
+
+from dbgtui.session.breakpoints import Breakpoint
+from dbgtui.session.errors import DebugError
+from dbgtui.session.locations import Access, Address, Data, Function, Line, Location
+from dbgtui.session.model import Feature
+from dbgtui.session.windbg import masm, registers, values
+from dbgtui.session.windbg.context import Context, if_known, shown
+from dbgtui.session.windbg.syntax import QUOTED, unquoted
+
+_INTEGERS = {"1": "char", "2": "short", "4": "int", "8": "long long"}
+_CONDITION = re.compile(rf"[/-]w\s*({QUOTED})\s*")
+_SOURCE_LINE = re.compile(r"`(?:[\w.-]+!)?(.*:[0-9]+)`")
+_FUNCTION = re.compile(r"(?:[\w.-]*!)?([^\W\d][\w.$]*(?:::~?[\w$]+)*)(?=\s+\w+$|$)")
+
+
+def _terms(text: str) -> tuple[str, str | None]:
+    """The rest of a command, and its condition."""
+    condition = _CONDITION.search(text)
+    rest = _CONDITION.sub("", text, 1).strip()
+    if '"' in rest or re.match(r"/\w", rest):
+        raise DebugError(
+            'Commands and options on a breakpoint need WinDbg itself; here it takes /w "CONDITION".'
+        )
+    return rest, values.in_plain_c(unquoted(condition[1])) if condition else None
+
+
+async def location_in(context: Context, reader: masm.Reader) -> Location:
+    """A function goes by its name, so that it stops where its arguments can be read."""
+    text = reader.rest
+    if line := _SOURCE_LINE.match(text):
+        reader.rest = text[line.end() :].strip()
+        return context.session.locate(context.actor, line[1])
+    if function := _FUNCTION.match(text):
+        name, is_bare = function[1], "!" not in function[0]
+        known = await if_known(context.registers(), {}) if is_bare else {}
+        # `add` is a number to WinDbg, but nobody means an address so low.
+        is_number = is_bare and re.fullmatch("[0-9a-fA-F]{8,}", name)
+        if not (is_number or registers.find(name, known, 8)):
+            reader.rest = text[function.end() :].strip()
+            return Function(name)
+    return Address(await reader.value())
+
+
+async def _set(
+    context: Context, location: Location, reader: masm.Reader, condition: str | None
+) -> list[str]:
+    passes = await reader.only() if reader.rest else 1
+    session = context.session
+    was_there = session.breakpoints.at(location)
+    added = await session.breakpoints.set(
+        context.actor,
+        location,
+        condition=condition,
+        hit_condition=f">={passes}" if passes > 1 else None,
+        frame=(await context.view()).frame if isinstance(location, Data) else None,
+    )
+    redefined = [f"breakpoint {added.id} redefined"] if was_there else []
+    return [*redefined, await _line(context, added)]
+
+
+async def set_on_code(context: Context, text: str) -> list[str]:
+    rest, condition = _terms(text)
+    reader = masm.Reader(context, rest or ".")
+    return await _set(context, await location_in(context, reader), reader, condition)
+
+
+async def set_on_access(context: Context, text: str) -> list[str]:
+    rest, condition = _terms(text)
+    match = re.fullmatch(r"([rwe])\s*([1248])\s+(.+)", rest)
+    if match is None:
+        raise DebugError("Give r, w or e, a size of 1, 2, 4 or 8, and an address: ba w4 total.")
+    reader = masm.Reader(context, match[3])
+    address = await reader.address()
+    if match[1] == "e":
+        return await _set(context, Address(address), reader, condition)
+    (await context.view()).stop.snapshot.debuggee.require(Feature.DATA_BREAKPOINTS)
+    access = Access.WRITE if match[1] == "w" else Access.ANY
+    location = Data(f"*({_INTEGERS[match[2]]} *){address:#x}", access)
+    return await _set(context, location, reader, condition)
+
+
+async def _line(context: Context, breakpoint: Breakpoint) -> str:
+    session, location, binding = context.session, breakpoint.location, breakpoint.binding
+    place = session.breakpoints.place_of(breakpoint)
+    if isinstance(location, Line):
+        place = f"[{session.sources.name_of(location.path)} @ {location.line}]"
+    elif isinstance(location, Address) and session.control.stop:
+        size, name = await context.pointer_size(), await context.name_of(location.address)
+        place = f"{shown(location.address, size)} {name}".rstrip()
+    state = ("e" if breakpoint.enabled else "d") + (" " if binding and binding.bound else "u")
+    notes = "  ".join(filter(None, (breakpoint.terms, breakpoint.trouble)))
+    return f"{breakpoint.id:>2} {state} {place}  {notes}".rstrip()
+
+
+async def list_breakpoints(context: Context, _: str) -> list[str]:
+    return [await _line(context, each) for each in context.session.breakpoints] or ["none"]
+
+
+async def change(enabled: bool | None, context: Context, text: str) -> list[str]:
+    """Enable, disable, or with None, clear."""
+    breakpoints = context.session.breakpoints
+    chosen: dict[int, Breakpoint] = {}
+    for word in re.split(r"[\s,]+", text):
+        span = re.fullmatch(r"([0-9]{1,9})-([0-9]{1,9})", word)
+        if word == "*" or span:
+            low, high = map(int, span.groups()) if span else (0, 10**9)
+            chosen |= {each.id: each for each in breakpoints if low <= each.id <= high}
+        elif word.isdecimal():
+            chosen[int(word)] = breakpoints.find(context.actor, word)
+        else:
+            raise DebugError("Give the breakpoints' numbers, as bl shows them: 1, 2-4 or *.")
+    for breakpoint in chosen.values():
+        if enabled is None:
+            await breakpoints.remove(context.actor, breakpoint)
+        else:
+            await breakpoints.enable(context.actor, breakpoint, enabled)
+    return []

@@ -1,0 +1,78 @@
+"""Instructions and registers."""
+
+import re
+from collections.abc import Sequence
+
+from dbgtui.session.errors import DebugError
+from dbgtui.session.model import DEBUGGER, Feature, Instruction
+from dbgtui.session.windbg import masm, registers
+from dbgtui.session.windbg.context import Context, if_known, shown
+
+_USUAL_COUNT = 8
+_MOST = 0x400
+
+
+async def instructions_at(context: Context, address: int, count: int) -> Sequence[Instruction]:
+    machine, at = context.session.machine, await context.view()
+    return await machine.disassemble(DEBUGGER, at, address, count)
+
+
+def _line(instruction: Instruction, size: int) -> str:
+    mnemonic, _, operands = instruction.text.partition(" ")
+    address, digits = shown(instruction.address, size), instruction.code.hex()
+    return f"{address} {digits:<15} {mnemonic:<7} {operands}".rstrip()
+
+
+async def next_instruction(context: Context, address: int | None) -> list[str]:
+    """The place as WinDbg tells it after every command that may have moved."""
+    if address is None or not context.offers(Feature.DISASSEMBLE):
+        return []
+    size, name = await context.pointer_size(), await context.name_of(address)
+    listing = await if_known(instructions_at(context, address, 1), [])
+    line = _line(listing[0], size) if listing else f"{shown(address, size)} ??              ???"
+    return [f"{name}:", line] if name else [line]
+
+
+async def unassemble(context: Context, text: str) -> list[str]:
+    onward = context.next_address.get("u")
+    reader = masm.Reader(context, text or (hex(onward) if onward else "."))
+    is_counted = bool(re.search(r"\s[lL]", text))
+    start, count = await reader.span(1, -1)
+    reader.finish()
+    if is_counted and not 0 < count <= _MOST:
+        raise DebugError(f"Range error: ask for 1 to {_MOST:#x} instructions.")
+    listing = await instructions_at(
+        context, start, _USUAL_COUNT if count < 0 else min(count, _MOST)
+    )
+    if count > 0 and not is_counted:
+        listing = [each for each in listing if each.address < start + count]
+    size, lines, function = await context.pointer_size(), [], None
+    for instruction in listing:
+        name = await context.name_of(instruction.address)
+        if name and name.partition("+0x")[0] != function:
+            lines.append(f"{name}:")
+        function = name.partition("+0x")[0]
+        lines.append(_line(instruction, size))
+    context.next_address["u"] = listing[-1].address + len(listing[-1].code)
+    return lines
+
+
+async def show_registers(context: Context, text: str) -> list[str]:
+    if not text:
+        top = await context.frame(0)
+        return [
+            *await registers.listing(context),
+            *await next_instruction(context, top.frame.address),
+        ]
+    shown_values = []
+    for part in text.split(","):
+        name, equals, expression = map(str.strip, part.partition("="))
+        register = await registers.named(context, name)
+        if equals:
+            value = register.whole_with(await masm.evaluate(context, expression))
+            machine, top = context.session.machine, await context.frame(0)
+            await machine.set_register(context.actor, top, register.whole, value)
+            await context.session.control.wait(context.timeout)
+        else:
+            shown_values.append(f"{name.lower().removeprefix('@')}={register}")
+    return [" ".join(shown_values)] if shown_values else []

@@ -1,0 +1,103 @@
+"""The last event, the exception, and our own summary of a crash."""
+
+import re
+import signal
+
+from dbgtui.session.errors import DebugError
+from dbgtui.session.inspector import Viewpoint
+from dbgtui.session.model import Feature, Reason
+from dbgtui.session.stop import Stop
+from dbgtui.session.windbg import code, masm, running, stacks, values
+from dbgtui.session.windbg.context import Context, if_known, shown, with_offset
+
+_NULL_PAGE = 0x10000
+_EVENTS = {
+    Reason.ENTRY: "Initial breakpoint",
+    Reason.STEP: "Step",
+    Reason.PAUSE: "Break",
+    Reason.DUMP: "A dump without an exception",
+}
+
+
+async def last_event(context: Context, _: str) -> list[str]:
+    run = context.session.control.run
+    if run and run.ending:
+        return [f"Last event: Exit process, {run.ending.text}"]
+    if run and not run.stop:
+        return [running.BUSY]
+    stop = context.session.control.current_stop()
+    event = stop.detail or _EVENTS.get(stop.reason, "Hit a temporary breakpoint")
+    if stop.breakpoint and not stop.is_crash:
+        event = f"Hit breakpoint {stop.breakpoint.id}"
+    return [f"Last event: {await stacks.ids_of(stop.thread)}: {event}"]
+
+
+def _crash(context: Context) -> Stop:
+    stop = context.session.control.current_stop()
+    if not stop.is_crash:
+        raise DebugError(f"There is no exception at this stop ({stop.cause}); k shows the stack.")
+    return stop
+
+
+def _access(stop: Stop) -> tuple[str, int] | None:
+    """A signal tells the address that was at fault, but not what was tried there."""
+    match = re.search(r"fault address[:=] ?(0x[0-9a-f]+)", stop.detail)
+    return stop.record.access if stop.record else ("access", int(match[1], 16)) if match else None
+
+
+async def _record(context: Context, stop: Stop) -> list[str]:
+    record, size, lines = stop.record, await context.pointer_size(), []
+    address = (
+        record.address if record else stop.stack.items[0].address if stop.stack.items else None
+    )
+    if address is not None:
+        name = await context.name_of(address)
+        lines.append(f"ExceptionAddress: {address:0{size * 2}x}" + f" ({name})" * bool(name))
+    if record:
+        lines += [
+            f"   ExceptionCode: {record.code:08x} ({record.name})",
+            f"  ExceptionFlags: {record.flags:08x}",
+            f"NumberParameters: {len(record.parameters)}",
+            *(f"   Parameter[{n}]: {it:0{size * 2}x}" for n, it in enumerate(record.parameters)),
+        ]
+    elif number := signal.Signals.__members__.get(re.split(r"\W", stop.detail)[0]):
+        lines.append(f"   ExceptionCode: {number:08x} ({stop.detail})")
+    else:
+        lines.append(f"       Exception: {stop.detail}")
+    if access := _access(stop):
+        lines.append(f"Attempt to {access[0]} address {access[1]:0{size * 2}x}")
+    return lines
+
+
+async def exception_record(context: Context, text: str) -> list[str]:
+    if text and masm.signed(await masm.evaluate(context, text)) not in (-1, 0xFFFFFFFF):
+        raise DebugError("A record at an address needs WinDbg itself; .exr -1 shows the last one.")
+    return await _record(context, _crash(context))
+
+
+async def exception_context(context: Context, _: str) -> list[str]:
+    place = await stacks.switch_to(context, _crash(context).thread)
+    return await code.show_registers(context, "") if context.offers(Feature.REGISTERS) else place
+
+
+async def analyze(context: Context, _: str) -> list[str]:
+    stop = _crash(context)
+    # A context of its own, so that the asker's current frame stays as it is.
+    own, culprit = context.aside(Viewpoint.of(stop)), Viewpoint.of(stop)
+    access, size = _access(stop), await own.pointer_size()
+    name, offset = await stacks.call_site(own, culprit)
+    sections = {
+        "EXCEPTION_RECORD": await _record(own, stop),
+        "FAULTING_THREAD": [await stacks.thread_line(own, stop.thread)],
+        "FAULTING_IP": await code.next_instruction(own, (await own.frame(0)).frame.address),
+        "SYMBOL_NAME": [f"{with_offset(name, offset)}{stacks.source_of(own, culprit.frame)}"],
+        "FAULTING_SOURCE_CODE": await if_known(running.source_lines(own, culprit.index, 3), []),
+        "LOCALS": await if_known(values.show_locals(own, "/t"), []),
+        "STACK_TEXT": await stacks.show_stack("", own, ""),
+    }
+    if access and access[1] < _NULL_PAGE:
+        sections["HINT"] = [f"{shown(access[1], size)} is what a null pointer and an offset make."]
+    lines = ["This is dbgtui's summary of the crash, not Microsoft's !analyze."]
+    for heading, body in sections.items():
+        lines += ["", f"{heading}:", *body] if body else []
+    return lines

@@ -1,0 +1,172 @@
+"""Showing, changing and searching memory."""
+
+import re
+from collections.abc import AsyncIterator
+
+from dbgtui.session.errors import DebugError
+from dbgtui.session.windbg.context import Context, shown
+from dbgtui.session.windbg.masm import Reader
+from dbgtui.session.windbg.syntax import QUOTED, unquoted
+
+_ROW = 16
+_PAGE = 4096
+_USUAL_BYTES = 0x80
+_MOST_SHOWN = 0x10000
+_MOST_SEARCHED = 0x1000000
+_MOST_FOUND = 256
+_LONGEST_STRING = 0x180
+_UNITS = {"b": 1, "w": 2, "d": 4, "q": 8}
+_ENCODINGS = {"a": "utf-8", "u": "utf-16-le"}
+
+Cells = list[int | None]
+"""Bytes, with None for each that cannot be read."""
+
+
+async def _pieces(
+    context: Context, start: int, end: int, grain: int
+) -> AsyncIterator[tuple[int, bytes]]:
+    """The readable stretches of a range. A dump's may begin anywhere, not just on a page."""
+    while start < end:
+        if data := await context.read(start, min(end - start, _MOST_SHOWN)):
+            yield start, data
+            start += len(data)
+            continue
+        boundary = min(end, start - start % grain + grain)
+        readable = boundary - 1
+        if readable == start or not await context.read(readable, 1):
+            start = boundary
+            continue
+        while readable - start > 1:
+            middle = (start + readable) // 2
+            start, readable = (
+                (start, middle) if await context.read(middle, 1) else (middle, readable)
+            )
+        start = readable
+
+
+async def _cells(context: Context, start: int, count: int) -> Cells:
+    if count > _MOST_SHOWN:
+        raise DebugError(
+            f"Range error: that is {count:#x} bytes; ask for {_MOST_SHOWN:#x} at most."
+        )
+    cells: Cells = [None] * count
+    grain = _ROW if count <= _PAGE else _PAGE
+    async for address, data in _pieces(context, start, min(start + count, 1 << 64), grain):
+        cells[address - start : address - start + len(data)] = data
+    return cells
+
+
+async def _range(context: Context, text: str, unit: int, default_bytes: int) -> tuple[int, Cells]:
+    if not text and "d" not in context.next_address:
+        raise DebugError("Give an address, as in db @rsp L20.")
+    reader = Reader(context, text or hex(context.next_address["d"]))
+    start, count = await reader.span(unit, default_bytes // unit)
+    reader.finish()
+    cells = await _cells(context, start, count * unit)
+    context.next_address["d"] = start + len(cells)
+    return start, cells
+
+
+def _number(cells: Cells) -> int | None:
+    known = [cell for cell in cells if cell is not None]
+    return int.from_bytes(known, "little") if len(known) == len(cells) else None
+
+
+def _digits(cells: Cells) -> str:
+    value = _number(cells)
+    return shown(0, len(cells)).replace("0", "?") if value is None else shown(value, len(cells))
+
+
+def _row(address: int, cells: Cells, unit: int, size: int) -> str:
+    numbers = " ".join(_digits(cells[n : n + unit]) for n in range(0, len(cells), unit))
+    if unit > 1:
+        return f"{shown(address, size)}  {numbers}"
+    numbers = f"{numbers[:23]}-{numbers[24:]}" if len(cells) > 8 else numbers
+    text = "".join("?" if c is None else chr(c) if 32 <= c < 127 else "." for c in cells)
+    return f"{shown(address, size)}  {numbers:<47}  {text}"
+
+
+async def display(unit: int | None, context: Context, text: str) -> list[str]:
+    size = await context.pointer_size()
+    start, cells = await _range(context, text, unit or size, _USUAL_BYTES)
+    rows = range(0, len(cells), _ROW)
+    return [_row(start + n, cells[n : n + _ROW], unit or size, size) for n in rows]
+
+
+async def display_pointers(context: Context, text: str) -> list[str]:
+    size, lines = await context.pointer_size(), []
+    start, cells = await _range(context, text, size, _USUAL_BYTES)
+    for offset in range(0, len(cells), size):
+        pointer = cells[offset : offset + size]
+        name = await context.name_of(_number(pointer) or 0)
+        lines.append(f"{_row(start + offset, pointer, size, size)} {name}".rstrip())
+    return lines
+
+
+async def display_string(kind: str, context: Context, text: str) -> list[str]:
+    unit, size = 2 if kind == "u" else 1, await context.pointer_size()
+    start, cells = await _range(context, text, unit, _LONGEST_STRING * unit)
+    codes = [_number(cells[n : n + unit]) for n in range(0, len(cells), unit)]
+    codes = codes[: codes.index(0)] if 0 in codes else codes
+    limit = 0x7F if kind == "a" else 0xFFFF
+    string = "".join(
+        "?" if code is None else chr(code) if code < limit and chr(code).isprintable() else "."
+        for code in (codes[:32] if codes[:1] == [None] else codes)
+    )
+    rows = range(0, len(string) or 1, 32)
+    return [f'{shown(start + n * unit, size)}  "{string[n : n + 32]}"' for n in rows]
+
+
+async def _pattern(reader: Reader, kind: str) -> bytes:
+    if kind in _ENCODINGS:
+        if not re.fullmatch(QUOTED, reader.rest) or reader.rest == '""':
+            raise DebugError('Give the text in double quotes, as in "hello".')
+        return unquoted(reader.rest).encode(_ENCODINGS[kind], errors="replace")
+    if not reader.rest:
+        raise DebugError("Give the values after the address, as in eb @rsp 2a 00.")
+    data, bits = b"", _UNITS[kind] * 8
+    while reader.rest:
+        if character := re.match(r"'([ -~])'", reader.rest):
+            value, reader.rest = ord(character[1]), reader.rest[3:]
+        else:
+            value = await reader.value()
+        if 1 << bits <= value < (1 << 64) - (1 << bits - 1):
+            raise DebugError(f"Overflow error: {value:#x} has over {bits} bits; nothing was done.")
+        data += (value % (1 << bits)).to_bytes(bits // 8, "little")
+        reader.rest = reader.rest.lstrip(", ")
+    return data
+
+
+async def enter(kind: str, context: Context, text: str) -> list[str]:
+    reader = Reader(context, text)
+    address = await reader.address()
+    reader.rest = reader.rest.lstrip(", ")
+    data = await _pattern(reader, kind)
+    await context.session.machine.write(context.actor, await context.view(), address, data.hex())
+    return []
+
+
+async def search(context: Context, text: str) -> list[str]:
+    option = re.match(r"-([bwdqau])\s", text)
+    kind, reader = option[1] if option else "b", Reader(context, text[2 if option else 0 :])
+    unit, size = _UNITS.get(kind, 1), await context.pointer_size()
+    start, count = await reader.span(unit, None)
+    pattern, end = await _pattern(reader, kind), min(start + count * unit, 1 << 64)
+    limit = min(end, start + _MOST_SEARCHED)
+    lines: list[str] = []
+    tail, tail_end = b"", 0
+    async for address, data in _pieces(context, start, limit, _PAGE):
+        data = tail + data if address == tail_end else data  # A match may span two pieces.
+        first = address - len(tail) if address == tail_end else address
+        for match in re.finditer(b"(?=%s)" % re.escape(pattern), data):
+            found = first + match.start()
+            if len(lines) == _MOST_FOUND:
+                return [*lines, f"… there are more; search on from {found:#x}"]
+            if (found - start) % unit == 0:
+                lines.append(_row(found, await _cells(context, found, _ROW), unit, size))
+        tail, tail_end = data[max(0, len(data) - len(pattern) + 1) :], first + len(data)
+    if limit < end:
+        lines.append(
+            f"… only {_MOST_SEARCHED >> 20} MB are searched at once; go on from {limit:#x}"
+        )
+    return lines or ["not found"]

@@ -1,0 +1,91 @@
+"""The names that registers and their parts go by, and how `r` lays them out."""
+
+import re
+from dataclasses import dataclass
+
+from dbgtui.session.errors import DebugError
+from dbgtui.session.windbg.context import Context
+
+_ALIASES = {
+    "$ip": ("rip", "eip", "pc"),
+    "$csp": ("rsp", "esp", "sp"),
+    "$retreg": ("rax", "eax", "x0"),
+    "efl": ("rflags", "eflags"),
+    "fp": ("x29",),
+    "lr": ("x30",),
+    "psr": ("cpsr",),
+}
+_PARTS = [
+    # A name's pattern, the names of the register that it may be a part of, and which bits.
+    (r"e(\w\w)", (r"r\1",), 0, 32),
+    (r"([abcd]x|[sd]i|[sb]p)", (r"r\1", r"e\1"), 0, 16),
+    (r"([abcd])l", (r"r\1x", r"e\1x"), 0, 8),
+    (r"([abcd])h", (r"r\1x", r"e\1x"), 8, 8),
+    (r"([sd]i|[sb]p)l", (r"r\1",), 0, 8),
+    (r"(r\d+)d", (r"\1",), 0, 32),
+    (r"(r\d+)w", (r"\1",), 0, 16),
+    (r"(r\d+)b", (r"\1",), 0, 8),
+    (r"w(\d+)", (r"x\1",), 0, 32),
+]
+_SEGMENTS = "cs ss ds es fs gs efl"
+_ROWS = {
+    "rip": [
+        *("rax rbx rcx", "rdx rsi rdi", "rip rsp rbp", "r8 r9 r10", "r11 r12 r13", "r14 r15"),
+        _SEGMENTS,
+    ],
+    "eip": ["eax ebx ecx edx esi edi", "eip esp ebp", _SEGMENTS],
+    "pc": [
+        *(" ".join(f"x{n}" for n in range(first, first + 4)) for first in range(0, 28, 4)),
+        *("x28 fp lr sp", "pc psr"),
+    ],
+}
+"""By the name of the program counter."""
+
+
+@dataclass(frozen=True)
+class Register:
+    whole: str
+    """The debugger's name for the register that this is, or is a part of."""
+    whole_value: int
+    shift: int
+    bits: int
+
+    @property
+    def value(self) -> int:
+        return (self.whole_value >> self.shift) % (1 << self.bits)
+
+    def whole_with(self, value: int) -> int:
+        return self.whole_value ^ ((self.value ^ value % (1 << self.bits)) << self.shift)
+
+    def __str__(self) -> str:
+        return f"{self.value:0{self.bits // 4}x}"
+
+
+def find(name: str, values: dict[str, int], size: int) -> Register | None:
+    name = name.lower().removeprefix("@")
+    for whole in (name, *_ALIASES.get(name, ())):
+        if whole in values:
+            bits = 32 if name in ("efl", "psr") else 16 if name in _SEGMENTS.split() else size * 8
+            return Register(whole, values[whole], 0, bits)
+    for pattern, wholes, shift, bits in _PARTS:
+        if match := re.fullmatch(pattern, name):
+            for whole in filter(values.__contains__, map(match.expand, wholes)):
+                return Register(whole, values[whole], shift, bits)
+    return None
+
+
+async def named(context: Context, name: str) -> Register:
+    register = find(name, await context.registers(), await context.pointer_size())
+    if register is None:
+        raise DebugError(f"Bad register error at '{name}'; r lists the registers.")
+    return register
+
+
+async def listing(context: Context) -> list[str]:
+    values, size = await context.registers(), await context.pointer_size()
+    rows = next((rows for counter, rows in _ROWS.items() if counter in values), list(values))
+    lines = [
+        " ".join(f"{name:>3}={it}" for name in row.split() if (it := find(name, values, size)))
+        for row in rows
+    ]
+    return list(filter(None, lines))

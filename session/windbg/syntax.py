@@ -1,0 +1,41 @@
+"""How a line of WinDbg's language falls into commands, and what may be put into one."""
+
+import re
+
+from dbgtui.session.errors import DebugError
+
+QUOTED = r'"(?:[^"\\]|\\.)*"'
+_STATEMENT = re.compile(rf"(?:{QUOTED}|[^;])+")
+_CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f\x85\u2028\u2029]")
+
+
+def statements(line: str) -> list[str]:
+    """The commands of a line. A semicolon in quotes is only text."""
+    return [text for match in _STATEMENT.finditer(line) if (text := match[0].strip())]
+
+
+def check_line(line: str) -> None:
+    # To WinDbg an empty line means the last command again, and a control character is a key.
+    if not statements(line):
+        raise DebugError("The command is empty; give one, such as k.")
+    if _CONTROL.search(line):
+        raise DebugError("A command must be one line of plain text; join several with ;")
+
+
+def argument(text: str, *, may_quote: bool = False) -> str:
+    """Text that is safe to put into a command, since it cannot start another."""
+    # ${…} expands an alias, which may hold anything. Quotes give a breakpoint commands to run.
+    if _CONTROL.search(text) or re.search(r";|\$\{" if may_quote else r';|\$\{|"', text):
+        raise DebugError(
+            f"{text!r} could be read as a second command; leave out semicolons"
+            f"{'' if may_quote else ', quotes'}, line breaks and aliases."
+        )
+    return text.strip()
+
+
+def quoted(text: str) -> str:
+    return '"{}"'.format(re.sub(r'["\\]', r"\\\g<0>", text))
+
+
+def unquoted(text: str) -> str:
+    return re.sub(r'\\(["\\])', r"\1", text[1:-1])

@@ -1,0 +1,120 @@
+"""Variables, expressions and types."""
+
+import fnmatch
+import re
+
+from dbgtui.session import symbols
+from dbgtui.session.errors import DebugError
+from dbgtui.session.inspector import Viewpoint
+from dbgtui.session.model import DEBUGGER
+from dbgtui.session.snapshot import Value
+from dbgtui.session.text import clip
+from dbgtui.session.windbg import masm
+from dbgtui.session.windbg.context import Context, if_known, shown
+from dbgtui.session.windbg.syntax import QUOTED
+
+_MOST_LOCALS = 500
+_LONGEST_VALUE = 400
+_DEEPEST = 9
+_MOST_LINES = 2_000
+_SPELLINGS = {
+    r"@\$ip\b": "$pc",
+    r"@\$csp\b": "$sp",
+    r"(?<![\w)\]])@(?=[a-z]\w+)": "$",
+    r"\b0n0*(?=\d)": "",
+    r"(?<=[0-9a-fA-F])`(?=[0-9a-fA-F]{8})": "",
+    r"\b\w+!(?=[A-Za-z_])": "",
+}
+"""What WinDbg adds to C++, as gdb and LLDB write it."""
+
+
+def in_plain_c(expression: str) -> str:
+    parts = re.split(f"({QUOTED})", expression)
+    for pattern, plain in _SPELLINGS.items():
+        parts[::2] = [re.sub(pattern, plain, part) for part in parts[::2]]
+    return "".join(parts)
+
+
+def text_of(value: Value) -> str:
+    """Where numbers are hex unless marked, a decimal one must say so."""
+    text = value.variable.value
+    is_native = value.snapshot.debuggee.symbols is not None
+    is_integer = re.fullmatch(r"-?\d+( '.*')?", text) and not re.search(
+        r"float|double|\bf\d\d\b|real", value.variable.type
+    )
+    return f"0n{text}" if is_native and is_integer else text
+
+
+async def show_locals(context: Context, text: str) -> list[str]:
+    words = text.split()
+    options = "".join(word[1:].lower() for word in words if word[0] in "/-")
+    pattern = next((word for word in words if word[0] not in "/-"), "*")
+    at, size = await context.view(), await context.pointer_size()
+    scope = await context.session.inspector.lookup(DEBUGGER, at, None)
+    page = await scope.children(0, _MOST_LOCALS)
+    if not (page.items or at.frame.line):
+        raise DebugError("This frame has no symbols, so no locals; choose another with .frame.")
+    wants_kinds = "i" in options and symbols.are_known(at)
+    parameters, lines = await symbols.parameters(at) if wants_kinds else [], []
+    for value in page.items:
+        name = value.variable.name
+        if value.variable.is_definition or not fnmatch.fnmatchcase(name, pattern):
+            continue
+        columns = [f"prv {'param' if name in parameters else 'local'} "] * wants_kinds
+        if "v" in options:
+            address = await if_known(symbols.address_of(at, name), 0) if name.isidentifier() else 0
+            columns.append(shown(address, size) if address else "<unavailable>")
+        columns.append(f"{value.variable.type} {name}" if "t" in options else f"{name:>15}")
+        lines.append(f"{' '.join(columns)} = {clip(text_of(value), _LONGEST_VALUE)}")
+    return lines + ([f"… {page.remaining:,} more"] if page.remaining else [])
+
+
+async def evaluate_masm(context: Context, text: str) -> list[str]:
+    value, size = await masm.evaluate(context, text), await context.pointer_size()
+    digits = shown(value, size if value < 1 << size * 8 else 8)
+    return [f"Evaluate expression: {masm.signed(value)} = {digits}"]
+
+
+async def evaluate_source(context: Context, text: str) -> list[str]:
+    at = await context.view()
+    expression = in_plain_c(text) if symbols.are_known(at) else text
+    value = await context.session.inspector.evaluate(context.actor, at, expression)
+    heading = f"{value.variable.type} {text_of(value)}".strip()
+    return [heading, *await _members(at, value, 0)] if symbols.are_known(at) else [heading]
+
+
+def _member_line(offset: int | None, name: str, text: str) -> str:
+    return f"   {'' if offset is None else f'+{offset:#05x} '}{name:<16} : {text}"
+
+
+async def _members(at: Viewpoint, value: Value, depth: int) -> list[str]:
+    page, offsets, lines = await value.children(), {}, []
+    if page.items and not page.items[0].variable.name.startswith("[") and symbols.are_known(at):
+        kind = re.sub(r"\b(const|volatile)\b|[\s*&]+$", "", value.variable.type).strip()
+        offsets = {each.name: each.offset for each in await if_known(symbols.fields(at, kind), [])}
+    for member in page.items:
+        name = member.variable.name
+        lines.append(_member_line(offsets.get(name), name, clip(text_of(member), _LONGEST_VALUE)))
+        if depth and len(lines) < _MOST_LINES:
+            lines += [f"   {line}" for line in await _members(at, member, depth - 1)]
+    return lines + ([f"   … {page.remaining:,} more"] if page.remaining else [])
+
+
+async def show_type(context: Context, text: str) -> list[str]:
+    depth = re.search(r"(?:^|\s)[-/]r(\d*)(?=\s|$)", text)
+    levels = min(int(depth[1][:3] or 1), _DEEPEST) if depth else 0
+    rest = re.sub(r"(?:^|\s)[-/][a-z]\d*(?=\s|$)", "", text).strip()
+    match = re.fullmatch(r"(?:\w+!)?((?:(?:struct|union|class) +)?[A-Za-z_]\S*)\s*(.*)", rest)
+    if match is None:
+        raise DebugError("Give a variable, a type, or a type and an address: dt Point @rcx.")
+    at, (name, address) = await context.view(), match.groups()
+    if address:
+        value = await symbols.value_at(at, name, await masm.evaluate(context, address))
+        return await _members(at, value, levels) or [text_of(value)]
+    lookup = context.session.inspector.lookup(DEBUGGER, at, name)
+    variable = await (if_known(lookup, None) if symbols.are_known(at) else lookup)
+    if variable:
+        members = await _members(at, variable, levels)
+        return [f"Type {variable.variable.type}", *(members or [text_of(variable)])]
+    fields = await symbols.fields(at, name)
+    return [_member_line(each.offset, each.name, each.type) for each in fields] or [name]
