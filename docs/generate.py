@@ -8,6 +8,7 @@ from dbgtui.app.screens.help import PANE_KEYS
 from dbgtui.cli import build_parser
 from dbgtui.mcp_bridge.toolsets import TOOLSETS
 from dbgtui.session.commands.table import SECTIONS
+from dbgtui.session.windbg.table import ROWS
 from dbgtui.settings import Settings
 
 DOCS = Path(__file__).parent
@@ -62,6 +63,24 @@ def tools():
     return "\n".join(map(section, TOOLSETS["native"].tools.values()))
 
 
+def windbg_commands():
+    return table(["Command", "What it does"], [[f"`` {row.usage} ``", row.help] for row in ROWS])
+
+
+def tool_table(name):
+    def usage(tool):
+        required = tool.schema.get("required", ())
+        names = (each if each in required else f"[{each}]" for each in tool.schema["properties"])
+        return f"`{tool.name}({', '.join(names)})`"
+
+    rows = [[usage(tool), tool.description] for tool in TOOLSETS[name].tools.values()]
+    return table(["Tool", "What it does"], rows)
+
+
+def windbg_tools():
+    return tool_table("windbg")
+
+
 def settings():
     return table(
         ["Setting", "Default", "Meaning"],
@@ -89,11 +108,8 @@ def options():
     )
 
 
-GENERATORS = {each.__name__: each for each in (commands, pane_keys, tools, settings, options)}
-
-
 def regenerated(text):
-    return BLOCK.sub(lambda match: match[1] + GENERATORS[match[2]]() + match[3], text)
+    return BLOCK.sub(lambda match: match[1] + globals()[match[2]]() + match[3], text)
 
 
 if __name__ == "__main__":

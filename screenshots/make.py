@@ -1,7 +1,7 @@
 """Make the pictures in this folder from real debugging runs: `uv run python screenshots/make.py`.
 
 The agent is a real MCP client on the session's HTTP port.
-The pictures need DejaVu Sans Mono, gdb and cc.
+The pictures need DejaVu Sans Mono, gdb, lldb-dap and cc.
 """
 
 import asyncio
@@ -65,12 +65,12 @@ class Scene:
 
 
 @contextlib.asynccontextmanager
-async def debugging(program, *breakpoints, folder=EXAMPLES, adapter=None, size=(132, 38)):
+async def debugging(program, *breakpoints, folder=EXAMPLES, size=(132, 38), **launch):
     session = build_session(Settings(), folder, folder)
     endpoint = Endpoint(session, None, None, has_tui=True)
     app = DebuggerApp(session)
     try:
-        await session.control.launch(PERSON, Launch(folder, program, adapter=adapter), breakpoints)
+        await session.control.launch(PERSON, Launch(folder, program, **launch), breakpoints)
         await session.control.wait(30)
         async with serving(ToolHost(session), endpoint, Offer()), app.run_test(size=size) as pilot:
             yield Scene(app, pilot, endpoint)
@@ -125,6 +125,15 @@ async def machine():
             await scene.shoot("machine")
 
 
+async def dump():
+    async with debugging(
+        None, folder=EXAMPLES / "ledger", size=(150, 46), dump="ledger.dmp"
+    ) as scene:
+        for line in (".exr -1", "k 2", "dt Account; u . L2"):
+            await scene.console(line)
+        await scene.shoot("dump")
+
+
 async def small():
     async with debugging("invoice.py", "invoice.py:25", size=(80, 24)) as scene:
         await scene.press("c")
@@ -132,7 +141,7 @@ async def small():
 
 
 async def main():
-    for scene in (pairing, crash, workers, machine, small):
+    for scene in (pairing, crash, workers, machine, dump, small):
         await scene()
 
 

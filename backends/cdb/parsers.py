@@ -14,7 +14,8 @@ ADDRESS = r"[0-9a-f]{8}(?:`?[0-9a-f]{8})?"
 _SOURCE = r"\[(?P<file>[^\[\]]+(?:\[[^\[\]]*\][^\[\]]*)*) @ (?P<line>\d+)\]"
 _FRAME = re.compile(
     rf"""\s* (?:(?P<number>[0-9a-f]{{2,5}})\s+)?
-    (?: \(Inline(?:[ ]Function)?\) \s+ [-`]+ | (?P<first>{ADDRESS}) (?:\s+(?P<second>{ADDRESS})|(?=\s+:)) )
+    (?: \(Inline(?:[ ]Function)?\) \s+ [-`]+
+      | (?P<first>{ADDRESS}) (?:\s+(?P<second>{ADDRESS})|(?=\s+:)) )
     (?: [\s:.]+ (?:{ADDRESS}|[-`]{{8,}})(?=[\s.]) )* [\s:]+
     (?P<site> 0x[0-9a-f`]+ | [^\s!:()]+ (?:!.+?|\+0x[0-9a-f`]+) )
     (?: \s+\((?:FPO|CONV|TrapFrame):?[ ].*?\) )* (?: \s+ (?-x:{_SOURCE}) )? \s*""",

@@ -77,7 +77,7 @@ class DapMachine:
             Module(
                 row["name"],
                 row.get("path", ""),
-                parse_address(row.get("addressRange")),
+                _start_of(row.get("addressRange") or ""),
                 symbols=row.get("symbolStatus", ""),
             )
             for row in rows
@@ -96,6 +96,10 @@ class DapMachine:
 def parse_address(text: str | None) -> int | None:
     match = re.match(r"0[xX][0-9a-fA-F]+", text or "")
     return int(match[0], 16) if match else None
+
+
+def _start_of(address_range: str) -> int | None:
+    return int(address_range) if address_range.isdecimal() else parse_address(address_range)
 
 
 def _bytes_of(digits: str | None) -> bytes:

@@ -10,9 +10,12 @@ import pytest
 from debuggers import build
 from support import ROOT, eventually
 
+from dbgtui.backends.cdb.starting import find_debugger
+from dbgtui.backends.options import Options
 from dbgtui.backends.reaper import kill_sessions
 
 PROGRAMS = ROOT / "tests/programs"
+REAL_CDB = ["cdb"] if find_debugger(Options(ROOT), for_kernel=False) else []
 
 
 @dataclass
@@ -32,6 +35,10 @@ class Subject:
         number = next(n for n, line in enumerate(lines, 1) if line.endswith(f" {mark}"))
         return f"{self.source.name}:{number}"
 
+    def has_exited_unseen(self, reply):
+        """Under cdb, what the program prints goes to a console of its own."""
+        return self.adapter == "cdb" and reply.startswith("exited with code 3")
+
     async def launch(self, *args, to=(), **more):
         breakpoints = [self.at(mark) for mark in ([to] if isinstance(to, str) else to)]
         return await self.agent(
@@ -44,8 +51,15 @@ class Subject:
         )
 
 
-@pytest.fixture(params=["debugpy", "gdb", "lldb-dap-19", "lldb-dap-21", "dlv", "node"])
+@pytest.fixture(params=["debugpy", "gdb", "lldb-dap-19", "lldb-dap-21", "dlv", "node", *REAL_CDB])
 async def subject(request, project, agent, use_debugger):
+    if request.param == "cdb":
+        if request.node.get_closest_marker("not_on_cdb"):
+            pytest.skip("it needs what cdb lacks")
+        source = Path(shutil.copy(PROGRAMS / "subject.c", project.folder))
+        project.write("unistd.h", "#include <windows.h>\n#define usleep(n) Sleep((n) / 1000)")
+        build(project, "cl", "/nologo", "/Zi", "/Od", "/I.", "subject.c")
+        return Subject("cdb", "cdb", source, "subject.exe", [source.with_suffix(".exe")], agent)
     adapter = await use_debugger(request.param)
     if adapter == "dlv":
         shutil.copytree(PROGRAMS / "gosubject", project.folder, dirs_exist_ok=True)

@@ -48,3 +48,15 @@ async def test_without_source_the_instructions_show_by_themselves(open_tui, laun
         await tui.shows("breakpoint 1 · main at 0x")
         await tui.shows("● ▶")
         assert re.search(r"● 1 \*0x[0-9a-f]+", tui.text)
+
+
+async def test_the_console_speaks_windbg_on_request(open_tui):
+    async with open_tui("def f(n):\n    return n\n\nf(3)\n", "app.py:2") as tui:
+        await tui.enter(":windbg")
+        await tui.enter("k; .frame 1")
+        await tui.shows("windbg>", "00 f [app.py @ 2]")
+        assert tui.app.session.inspector.selection.index == 1
+        await tui.enter(":windbg")
+        await tui.enter("f(10) + 10")
+        await tui.shows("  20")
+        assert "windbg>" not in tui.text

@@ -44,8 +44,9 @@ async def test_breakpoints_and_moves(run, agent):
 
 async def test_steps_by_instruction_pass_over_a_call(run):
     await run("g `subject.c:50`; l-t")
-    while "call" not in await run("t"):
-        pass
+    for _ in range(2):  # Its two arguments.
+        stop = await run("t")
+    assert re.search(r"e8\w{8} +call", stop)
     assert (await run("p")).startswith("subject!main+")
     assert await run("r eax") == "eax=0000002a"
 
@@ -117,7 +118,7 @@ async def test_an_agent_finds_a_crash_with_windbg_tools_alone(adapter, project):
         assert summary.startswith("This is dbgtui's summary")
         assert "Attempt to access address 0000000000000000" in summary
         assert ">   25:     *(volatile int *)0 = depth;" in summary
-        assert re.search(r"FAULTING_IP:\nsubject!crash\+0x\w+:\n\S+ \w+ +mov ", summary)
+        assert re.search(r"FAULTING_IP:\nsubject!crash\+0x\w+:\n\S+ \w+ +movl? ", summary)
         assert "subject!crash(int depth = 0n7)" in await agent("windbg_stack")
         assert "int argc = 0n2" in await agent("windbg_stack_frame", frame="1")
         assert "rip=" in await agent("windbg_exec", command=".ecxr")
@@ -175,4 +176,5 @@ async def test_masm_needs_no_program(agent, expression, value):
     ],
 )
 async def test_a_faulty_line_gets_a_clear_error(agent, line):
-    assert ";" in await agent.refused("console", command=line, language="windbg")
+    reply = await agent.refused("console", command=line, language="windbg")
+    assert re.search(r"^(Give|Write) |; \S", reply), "it names the next step"
