@@ -116,6 +116,8 @@ def _ends(reader: _Reader, streams: dict[int, tuple[int, int]]) -> Iterator[int]
     yield from map(sum, streams.values())
     for stack_size, stack, context_size, context in reader.counted("<32xIIII", streams[_THREADS]):
         yield from (stack + stack_size if stack else 0, context + context_size)
+    if _EXCEPTION in streams:
+        yield sum(reader.row("<160xII", streams[_EXCEPTION][1]))
     if _MEMORY in streams:
         yield from map(sum, reader.counted("<8xII", streams[_MEMORY]))
     if _MEMORY_64 in streams:

@@ -62,7 +62,7 @@ class Pipes:
         process = await children.spawn(
             command,
             cwd=cwd,
-            env=env,
+            env={"PYTHONUNBUFFERED": "1", **env},  # On a pipe, Python would hold its output back.
             stdin=subprocess.PIPE if self._stdin is None else self._stdin,
             stderr=subprocess.STDOUT,
         )

@@ -47,7 +47,7 @@ def over_stdio(folder, *args, command=DBGTUI, name="claude", mode="auto", env=No
 
 @contextlib.asynccontextmanager
 async def over_http(url, token, *, name="cursor", mode="auto"):
-    headers = {"Authorization": f"Bearer {token}"}
+    headers = {"Authorization": f"Bearer {token}"} if token else {}
     async with (
         httpx2.AsyncClient(headers=headers, trust_env=False, timeout=60) as http,
         _connect(streamable_http_client(url, http_client=http), name, mode) as client,

@@ -1,5 +1,6 @@
 """`--mcp-only`, through real clients in both protocol eras."""
 
+import asyncio
 import contextlib
 import json
 import stat
@@ -9,6 +10,7 @@ import httpx2
 import psutil
 import pytest
 from clients import over_http, over_stdio
+from debuggers import free_port
 from support import DBGTUI, JOB, eventually, is_gone
 
 from dbgtui.mcp_bridge.discovery import running_sessions, state_folder
@@ -95,3 +97,23 @@ async def test_access_is_guarded(project):
             each for each in psutil.Process(record.pid).net_connections() if each.status == "LISTEN"
         ]
         assert [each.laddr.ip for each in listening] == ["127.0.0.1"]
+
+
+async def test_windbg_mcps_variables_and_a_client_without_headers(project, monkeypatch):
+    project.write("app.py", JOB)
+    monkeypatch.setenv("WINDBG_MCP_HTTP_PORT", str(port := free_port()))
+    command = ["--mcp-only", "--toolset", "windbg", "--no-token", "--standalone", "--exe", "app.py"]
+    server = await asyncio.create_subprocess_exec(
+        DBGTUI, *command, cwd=project.folder, stderr=asyncio.subprocess.PIPE
+    )
+    try:
+        assert b"warning: There is no token" in await server.stderr.readline()
+        url = f"http://127.0.0.1:{port}/mcp"
+        async with httpx2.AsyncClient(trust_env=False, timeout=30) as http:
+            page = await http.post(url, headers={"Origin": "http://localhost:3000"}, json={})
+            assert page.status_code == 403
+        async with over_http(url, None) as agent:
+            assert "00 <module> [app.py @ 1]" in await agent("windbg_stack")
+    finally:
+        server.terminate()
+        await server.wait()

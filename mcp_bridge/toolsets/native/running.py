@@ -58,18 +58,18 @@ async def launch(call: Call, arguments: LaunchArguments) -> str:
 
 class Attach(Timed):
     pid: int | None = None
-    address: str | None = Field(None, description="[HOST:]PORT of a debug server")
+    address: str | None = Field(None, description="a debug server's [HOST:]PORT")
     dump: str | None = Field(None, description="a core or .dmp")
     connect: str | None = Field(None, description="a WinDbg's tcp:HOST:PORT")
     kernel: str | None = Field(None, description="as kd -k")
-    program: str | None = Field(None, description="the executable, if it cannot be found")
+    program: str | None = Field(None, description="the executable, if not found")
     adapter: str | None = Field(None, description="for an address: debugpy, node, dlv or gdb")
     replace: bool = False
 
 
 async def attach(call: Call, arguments: Attach) -> str:
-    """Attach to a running program and pause it (or run to the breakpoints), or open a dump.
-    terminate then detaches, and the program runs on."""
+    """Attach to a program and pause it (or run to the breakpoints), or open a dump.
+    terminate then detaches."""
     if all(getattr(arguments, target) is None for target in ATTACH_TARGETS):
         raise DebugError(f"Say what to attach to, with one of {', '.join(ATTACH_TARGETS)}.")
     return await _begin(call, arguments, (), replace=arguments.replace)

@@ -119,6 +119,13 @@ class LldbDebuggee(StandardDebuggee):
         whole = [each for each in registers if len(each.value.split(" ")[0]) == width]
         return Page.cut([*whole, *other_groups], start, count)
 
+    def variable_of(self, handle: Handle) -> Variable:
+        variable = super().variable_of(handle)
+        if self.surroundings.launch.dump and variable.type.endswith("*"):
+            # Version 19 shows a string that a dump leaves out as an empty one.
+            return dataclasses.replace(variable, value=variable.value.removesuffix(' ""'))
+        return variable
+
     async def evaluate(self, expression: str, frame: Frame | None) -> Variable:
         try:
             return await super().evaluate(expression, frame)

@@ -33,7 +33,10 @@ class LldbMachine(DapMachine):
 
     async def read_within_page(self, address: int, count: int) -> bytes:
         if self.debuggee.capabilities.get("supportsReadMemoryRequest"):
-            return await super().read_within_page(address, count)
+            data = await super().read_within_page(address, count)
+            # For what a dump leaves out, only the command turns to the binary.
+            if data or not self.debuggee.surroundings.launch.dump:
+                return data
         text = await self.debuggee.checked(f"memory read --force -fx -s1 -c{count} {address:#x}")
         return bytes(int(byte, 16) for byte in re.findall(r" 0x([0-9a-f]{2})\b", text))
 
@@ -70,13 +73,17 @@ class LldbSymbols:
         slide = re.search(r"0x\w+", await run(f"image list --offset {file}", None))
         regex = re.sub(r"[][.+(){}|^$\\]", r"\\\g<0>", pattern).replace("*", ".*").replace("?", ".")
         found = set()
-        # The functions in a PDB are in no symbol table.
-        for kind in ("symbol", "function"):
-            text = await run(rf"image lookup --regex --{kind} '^{regex}(\(.*)?$' {file}", None)
+        is_whole = not re.search("[*?]", pattern)
+        # The functions in a PDB are in no symbol table, and are found only by their whole names.
+        for query in [rf"--regex --symbol '^{regex}(\(.*)?$'", *[f"--name '{pattern}'"] * is_whole]:
+            text = await run(f"image lookup {query} {file}", None)
             for address, _, summary in _LOOKED_UP.findall(text):
                 if slide and "symbol stub for" not in summary and "[inlined]" not in summary:
                     loaded = (int(address, 16) + int(slide[0], 16)) % 2**64
                     found.add(Symbol(_PLACE.sub("", summary, 1), loaded))
+        has_pdb = module.name.lower().endswith((".exe", ".dll")) and "loaded" in module.symbols
+        if has_pdb and not (found or is_whole):
+            raise DebugError("LLDB cannot search a PDB by a pattern; give a whole name.")
         return list(found)
 
     async def containing(self, address: int) -> Symbol | None:

@@ -1,0 +1,93 @@
+"""Windows dumps through lldb-dap."""
+
+import random
+import shutil
+
+import pytest
+from support import ROOT, sample
+
+from dbgtui.backends.dumps import read_dump
+from dbgtui.session.errors import DebugError
+
+LEDGER = ROOT / "examples/ledger"
+
+
+@pytest.fixture(params=["lldb-dap-19", "lldb-dap-21"])
+async def lldb(request, use_debugger):
+    await use_debugger(request.param)
+
+
+async def test_an_x86_access_violation(lldb, agent, windbg):
+    reply = await agent("attach", dump=str(sample("minidumps/xp_x86_access_violation.dmp")))
+    assert reply.startswith("stop 1 · dump · ?? at 0x40429e") and "␀" not in reply
+    assert "Access violation - code c0000005 (attempt to write to 0x45)" in reply
+    summary = await windbg("windbg_analyze")
+    assert "ExceptionAddress: 0040429e (test_app+0x429e)" in summary
+    assert "Attempt to write to address 00000045" in summary
+    stack = (await windbg("windbg_stack")).splitlines()
+    assert len(stack) == 5 and stack[1] == "00 0012fe88 00404200 test_app+0x429e"
+    assert await windbg("windbg_mem_read", address="0x12fe84", size="4") == "0012fe84  00000045"
+    assert "?? ?? 00 00 00 00" in await agent.windbg("db 12f310 L10")
+    assert await agent.windbg("~") == ".  0  Id: f5c.bf4\n   1  Id: f5c.11c0"
+    assert len((await windbg("windbg_module_list")).splitlines()) == 1 + 13
+    assert await windbg("windbg_reg_read", reg="eip") == "eip=0040429e"
+    assert "A dump cannot run" in await windbg.refused("windbg_go")
+
+
+async def test_an_x64_invalid_parameter(lldb, agent, windbg):
+    await agent("attach", dump=str(sample("minidumps/win10_x64_invalid_parameter.dmp")))
+    assert (
+        await windbg("windbg_status") == "Last event: 1870.1708: Invalid parameter - code c000000d"
+    )
+    assert (await agent.windbg(".exr -1")).startswith("ExceptionAddress: 0000000000000000\n")
+    assert (await windbg("windbg_stack")).endswith("CrashTest+0x7a9a3")
+    assert len((await agent.windbg("~")).splitlines()) == 6
+    assert len((await agent("modules")).splitlines()) == 31
+    assert "ntdll+0x9bc44" in await agent.windbg("~1s; k")
+
+
+async def test_with_its_pdb_a_dump_has_source_and_locals(lldb, agent, project):
+    shutil.copytree(LEDGER, project.folder / "from a user")
+    reply = await agent("attach", dump="from a user/ledger.dmp")
+    assert "dump · deposit at from a user/ledger.c:" in reply and "amount = 45" in reply
+    assert "account->balance += amount;" in reply and "#1 main at" in reply
+    assert '""' not in await agent.windbg("dv owner")
+    assert (await agent.windbg("da poi(owner)")).endswith('"Grace"')
+    assert "ledger!deposit(" in await agent.windbg("kp")
+    assert (await agent.windbg("x ledger!deposit")).endswith(" ledger!deposit")
+    assert "+0x008 balance          : int" in await agent.windbg("dt Account")
+
+
+async def test_what_cannot_be_opened_says_why(agent, project):
+    whole, program = (LEDGER / "ledger.dmp").read_bytes(), (LEDGER / "ledger.exe").read_bytes()
+    for data, advice in [
+        (b"PAGEDU64" + bytes(4096), "is a kernel dump, which needs Microsoft's kd"),
+        (whole[:-100], "is truncated"),
+        (whole[:10], "is truncated"),
+        (b"MDMP" + bytes(100), "is damaged"),
+        (b"", "is not a core file or a Windows dump"),
+        (b"PK\3\4", "is an archive"),
+        (program, "is a program, not a dump"),
+    ]:
+        (project.folder / "a.dmp").write_bytes(data)
+        assert advice in await agent.refused("attach", dump="a.dmp")
+    stamp = int.from_bytes(program[0x3C:0x40], "little") + 8
+    (project.folder / "new.exe").write_bytes(program[:stamp] + b"1234" + program[stamp + 4 :])
+    dump = str(LEDGER / "ledger.dmp")
+    assert "not a dump of this build" in await agent.refused("attach", dump=dump, program="new.exe")
+    assert "is a Windows program" in await agent.refused("launch", program="new.exe")
+    assert "needs Microsoft's cdb" in await agent.refused("attach", connect="tcp:localhost:1")
+
+
+def test_a_damaged_dump_is_read_or_refused_but_never_a_crash(tmp_path):
+    whole, chance, refused = (LEDGER / "ledger.dmp").read_bytes(), random.Random(1), 0
+    for _ in range(300):
+        data = bytearray(whole)
+        for _ in range(8):
+            data[chance.randrange(4, 600)] = chance.randrange(256)
+        (tmp_path / "a.dmp").write_bytes(data)
+        try:
+            read_dump(tmp_path / "a.dmp").program(None, [tmp_path])
+        except DebugError:
+            refused += 1
+    assert 0 < refused < 300
