@@ -21,10 +21,18 @@ class DebuggerApp(App[None]):
     ALLOW_SELECT = False
 
     def __init__(
-        self, session: Session, theme: str = THEME.name, warnings: Sequence[str] = ()
+        self,
+        session: Session,
+        theme: str = THEME.name,
+        warnings: Sequence[str] = (),
+        config: Path | None = None,
+        *,
+        offers_choice: bool = True,
     ) -> None:
         super().__init__()
         self.session = session
+        self._config = config
+        self._offers_choice = offers_choice
         self.has_painted = asyncio.Event()
         self.animation_level = "none"
         self._warnings = list(warnings)
@@ -34,7 +42,7 @@ class DebuggerApp(App[None]):
         self.theme = theme if theme in self.available_themes else THEME.name
 
     def get_default_screen(self) -> Screen[None]:
-        return MainScreen(self.session)
+        return MainScreen(self.session, self._config, offers_choice=self._offers_choice)
 
     def on_mount(self) -> None:
         self.session.gate.greet(PERSON)

@@ -1,20 +1,21 @@
 """Choosing the debugger for a launch."""
 
 import asyncio
+import dataclasses
 import sys
 from dataclasses import dataclass
 
 from dbgtui.backends import attaching
 from dbgtui.backends.cdb.backend import CdbBackend
 from dbgtui.backends.cdb.starting import CDB, HOW_TO_GET, find_debugger
-from dbgtui.backends.dap.adapter import Adapter, MissingAdapterError
+from dbgtui.backends.dap.adapter import Adapter, Installation, MissingAdapterError, find_executable
 from dbgtui.backends.dap.adapters import BUILT_IN
 from dbgtui.backends.dap.adapters.lldb.adapter import Lldb
 from dbgtui.backends.dap.adapters.own import Own
 from dbgtui.backends.dap.backend import DapBackend
 from dbgtui.backends.dumps import Dump, KernelDump, read_dump
 from dbgtui.backends.minidump import Minidump
-from dbgtui.backends.options import Options
+from dbgtui.backends.options import Options, OwnAdapter
 from dbgtui.backends.programs import Kind, Program, find_program
 from dbgtui.session.backend import Backend
 from dbgtui.session.errors import DebugError
@@ -38,7 +39,7 @@ class Registry:
     async def prepare(self, launch: Launch) -> Backend:
         _check(launch)
         if own := self._own_adapter(launch):
-            adapter: Adapter = Own(own, launch, self.options)
+            adapter: Adapter = own
         else:
             if launch.adapter and launch.adapter not in NAMES:
                 known = ", ".join([*NAMES, *self.options.adapters])
@@ -51,12 +52,17 @@ class Registry:
         await adapter.prepare()
         return DapBackend(adapter)
 
-    def _own_adapter(self, launch: Launch) -> str | None:
-        adapters = self.options.adapters
-        if launch.adapter or not launch.program:
-            return launch.adapter if launch.adapter in adapters else None
-        ending = launch.program.endswith
-        return next((name for name, own in adapters.items() if ending(tuple(own.extensions))), None)
+    def _own_adapter(self, launch: Launch) -> Own | None:
+        adapters, name = self.options.adapters, launch.adapter
+        if name is None and launch.program:
+            ending = launch.program.endswith
+            name = next((n for n, own in adapters.items() if ending(tuple(own.extensions))), None)
+        if name is None:
+            return None
+        own = adapters.get(name)
+        if (command := launch.configured.adapter_command) and (own or name not in NAMES):
+            own = dataclasses.replace(own or OwnAdapter(), command=list(command), address=None)
+        return Own(name, own, launch, self.options) if own else None
 
     def _is_for_cdb(self, launch: Launch, program: Program | None, dump: Dump | None) -> bool:
         if launch.connect or launch.kernel or isinstance(dump, KernelDump):
@@ -88,9 +94,14 @@ class Registry:
         missing = []
         for candidate in candidates:
             try:
-                adapter = candidate(
-                    launch, self.options, program, await candidate.locate(self.options)
+                command = launch.configured.adapter_command
+                is_given = command and candidate.takes_command
+                found = await (
+                    _identify(command[0]) if is_given else candidate.locate(self.options)
                 )
+                adapter = candidate(launch, self.options, program, found)
+                if command and not is_given:
+                    adapter.warnings.append(f"not honoured: {command[0]}; {found.path} is used")
                 if dump:
                     adapter.take_dump(dump)
                 return adapter
@@ -109,8 +120,6 @@ class Registry:
         return named or None
 
     async def describe(self) -> list[tuple[str, bool, str]]:
-        """Each adapter's name, whether it is there, and where it is or how to get it."""
-
         async def look_for(adapter: type[Adapter]) -> tuple[str, bool, str]:
             try:
                 found = await adapter.locate(self.options)
@@ -129,12 +138,21 @@ class Registry:
         ]
 
 
+async def _identify(command: str) -> Installation:
+    found = await find_executable([command], "--version")
+    if found is None:
+        raise DebugError(f"There is no debugger at {command}; correct the configuration's path.")
+    return found
+
+
 def _check(launch: Launch) -> None:
     if launch.is_attach:
         if sum(getattr(launch, each) is not None for each in (*ATTACH_TARGETS, "module")) > 1:
             raise DebugError(f"Name just one of {', '.join(ATTACH_TARGETS)}.")
-    elif bool(launch.program) == bool(launch.module):
-        raise DebugError("Name either a program or a module to launch.")
+    else:
+        named = sum(map(bool, (launch.program, launch.module, launch.code)))
+        if named > 1 or not (named or launch.configured.arguments):
+            raise DebugError("Name either a program or a module to launch.")
     texts = [launch.title, launch.cwd or "", *launch.args, *launch.env, *launch.env.values()]
     if any("\0" in text for text in texts) or any("=" in name or not name for name in launch.env):
         raise DebugError("A NUL, or a variable's name with = in it, cannot be passed; remove it.")

@@ -84,6 +84,19 @@ def output_lines(output: Output, indexes: Iterable[int]) -> list[str]:
     return [clip(output.plain(index).rstrip(), _OUTPUT_WIDTH) for index in indexes]
 
 
+def last_output(output: Output, wanted: range, limit: int) -> str:
+    """The end of these lines, in at most about `limit` characters."""
+    lines: list[str] = []
+    for index in reversed(range(max(wanted.start, output.first), wanted.stop)):
+        if limit <= 0:
+            break
+        lines.append(clip(output.plain(index).rstrip(), limit))
+        limit -= len(lines[-1]) + 1
+    if len(lines) < len(wanted):
+        lines.append(f"… {plural(len(wanted) - len(lines), 'earlier line')} left out")
+    return "\n".join(reversed(lines))
+
+
 async def thread_lines(session: Session) -> list[str]:
     run = session.control.live_run()
     threads = await run.threads()

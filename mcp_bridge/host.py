@@ -9,7 +9,7 @@ from dbgtui.mcp_bridge.toolsets import TOOLSETS
 from dbgtui.session.errors import DebugError
 from dbgtui.session.model import Actor
 from dbgtui.session.session import Session
-from dbgtui.session.text import clip, visible_lines
+from dbgtui.session.text import clip, visible_text
 from dbgtui.session.windbg.interpreter import WinDbg
 
 log = logging.getLogger(__name__)
@@ -27,9 +27,9 @@ class ToolHost:
     async def call(self, request: Request, directory: Directory) -> Reply:
         seat = self._seat_of(request.agent)
         self.session.gate.greet(request.agent)
-        failed = True
+        toolset, failed = TOOLSETS[request.toolset], True
         try:
-            tool = TOOLSETS[request.toolset].find(request.tool)
+            tool = toolset.find(request.tool, request.preferences)
             arguments = tool.parse(request.arguments)
             text = await tool.handler(
                 Call(self.session, seat, directory, request.preferences), arguments
@@ -40,8 +40,10 @@ class ToolHost:
         except Exception as error:
             log.exception("the tool %s failed", request.tool)
             text = f"dbgtui failed in {request.tool} ({error!r}); the session lives, so go on."
-        text = "\n".join([clip(text, _MAX_REPLY_CHARACTERS), *await news(self.session, seat)])
-        reply = Reply("\n".join(visible_lines(text)), failed)
+        others = await news(self.session, seat)
+        text = toolset.compose(clip(text, _MAX_REPLY_CHARACTERS), others, failed=failed)
+        seat.is_waiting = self.session.control.state.is_moving
+        reply = Reply(visible_text(text), failed)
         wire.debug("%s\n%s", request, reply)
         return reply
 

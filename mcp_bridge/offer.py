@@ -1,9 +1,10 @@
 """What a server offers its clients. This is light to import."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
-ToolsetName = Literal["native", "windbg"]
+ToolsetName = Literal["native", "debug", "dap-mcp", "windbg"]
 
 
 @dataclass(frozen=True)
@@ -11,6 +12,10 @@ class Preferences:
     """The settings that shape a tool's work. They travel with each call, since the session that
     serves it may have been started with others."""
 
+    config: Path | None = None
+    config_name: str | None = None
+    first_stop_wait: float = 8
+    output_per_reply: int = 8_000
     windbg_server: str = "tcp:127.0.0.1:50000"
     windbg_timeout: float = 30
 

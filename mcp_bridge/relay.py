@@ -15,7 +15,8 @@ from dbgtui.mcp_bridge.http import REPLY, REQUEST
 from dbgtui.mcp_bridge.tool import Reply, Request
 from dbgtui.session.errors import DebugError
 
-_CALL_SECONDS = 120
+_CALL_SECONDS = 360
+"""The `debug` tool may wait for five minutes."""
 _OWN = "a headless session of your own"
 
 
@@ -31,7 +32,7 @@ class Relay:
         self._last_request: Request | None = None
 
     async def call(self, request: Request) -> Reply:
-        if request.tool == "sessions":
+        if request.tool == "sessions" and request.toolset == "native":
             return await self._own.call(request, self)
         try:
             remark = self._rebind()

@@ -172,6 +172,13 @@ def _waiting_stops(session: Session, focus: Stop) -> list[str]:
     ]
 
 
+def unread_output(session: Session, seat: Seat, limit: int) -> str:
+    """What the program has printed since this agent's last reply; of too much, the end."""
+    output = session.output
+    unread, seat.output = output.unread(seat.output), output.mark
+    return formats.last_output(output, unread, limit)
+
+
 def new_output(session: Session, seat: Seat) -> list[str]:
     output = session.output
     unread, seat.output = output.unread(seat.output), output.mark

@@ -1,7 +1,9 @@
 """What one agent has been told so far, so that its next reply need hold only the news."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
+from dbgtui.mcp_bridge.handles import Handles
 from dbgtui.session.model import Actor
 from dbgtui.session.output import Mark
 from dbgtui.session.windbg.interpreter import WinDbg
@@ -21,3 +23,8 @@ class Seat:
     locals: dict[str, str] = field(default_factory=dict)
     unsent: str = ""
     """The rest of the last answer that was too long for one reply."""
+    handles: Handles = field(default_factory=Handles)
+    viewed: Path | None = None
+    """The file that dap-mcp's view_file_around_line last showed."""
+    is_waiting: bool = False
+    """The program was running at its last reply."""

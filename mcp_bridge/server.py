@@ -26,7 +26,7 @@ def build_server(
 ) -> Server[Any]:
     """`identify` turns the name that a client gives itself into an actor."""
     toolset = TOOLSETS[offer.toolset]
-    listed = [_declare(tool) for tool in toolset.tools.values()]
+    listed = [_declare(tool) for tool in toolset.offered(offer.preferences).values()]
     schemas = {tool.name: tool.input_schema for tool in listed}
 
     async def list_tools(*_: object) -> types.ListToolsResult:

@@ -2,7 +2,7 @@
 
 import difflib
 import inspect
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, Protocol, get_type_hints
@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from dbgtui.mcp_bridge.offer import Preferences
 from dbgtui.mcp_bridge.seat import Seat
+from dbgtui.session.configurations.file import ConfigurationFile
 from dbgtui.session.errors import DebugError
 from dbgtui.session.model import Actor
 from dbgtui.session.session import Session
@@ -63,6 +64,16 @@ class Call:
     @property
     def agent(self) -> Actor:
         return self.seat.agent
+
+    @property
+    def has_seen_the_stop(self) -> bool:
+        """False while the program runs, and at a stop that came after "still running". Where
+        continue is also the way to wait, it must tell of that stop, not run past it."""
+        control = self.session.control
+        return not (control.state.is_moving or (self.seat.is_waiting and control.run))
+
+    def configurations(self) -> ConfigurationFile:
+        return ConfigurationFile.find(self.preferences.config, self.session.sources, self.folder)
 
     @property
     def folder(self) -> Path:
@@ -131,7 +142,15 @@ class Toolset:
     instructions: str
     tools: Mapping[str, Tool]
 
-    def find(self, name: str) -> Tool:
-        if name not in self.tools:
-            raise DebugError(f"There is no tool {name}; the tools are {', '.join(self.tools)}.")
-        return self.tools[name]
+    def offered(self, preferences: Preferences) -> Mapping[str, Tool]:
+        return self.tools
+
+    def find(self, name: str, preferences: Preferences) -> Tool:
+        tools = self.offered(preferences)
+        if name not in tools:
+            raise DebugError(f"There is no tool {name}; the tools are {', '.join(tools)}.")
+        return tools[name]
+
+    def compose(self, text: str, news: Sequence[str], *, failed: bool) -> str:
+        """A whole reply, from a tool's text or its error and from what others did meanwhile."""
+        return "\n".join([text, *news])

@@ -4,7 +4,7 @@ A `Backend` is one run of a program. It finds that program's processes and offer
 `Debuggee`. Both report through listeners, whose plain methods never block.
 """
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence, Set
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -156,6 +156,13 @@ class Debuggee(Protocol):
         """What tells it from the run's other processes, such as `process 12`."""
 
     @property
+    def debugger(self) -> str: ...
+
+    @property
+    def has_command_line(self) -> bool:
+        """Whether a raw command is something else than an expression."""
+
+    @property
     def features(self) -> Set[Feature]: ...
 
     @property
@@ -253,5 +260,9 @@ class Backend(Protocol):
     def send_input(self, text: str) -> None: ...
 
 
-PrepareBackend = Callable[[Launch], Awaitable[Backend]]
-"""Checks a launch without starting the program, so that a bad one costs nothing."""
+class Debuggers(Protocol):
+    async def prepare(self, launch: Launch) -> Backend:
+        """Check a launch without starting the program, so that a bad one costs nothing."""
+
+    async def describe(self) -> Sequence[tuple[str, bool, str]]:
+        """Each debugger's name, whether it is there, and where it is or how to get it."""

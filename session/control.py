@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 
 from dbgtui.session.activity import Effect
-from dbgtui.session.backend import Backend, PrepareBackend
+from dbgtui.session.backend import Backend, Debuggers
 from dbgtui.session.errors import DebugError
 from dbgtui.session.locations import Location, describe_location, parse_location
 from dbgtui.session.model import Actor, Launch, Move, Reason
@@ -17,10 +17,10 @@ from dbgtui.session.stop import Stop, Thread
 
 
 class Control:
-    def __init__(self, shared: Shared, prepare: PrepareBackend, *, into_libraries: bool) -> None:
+    def __init__(self, shared: Shared, debuggers: Debuggers, *, into_libraries: bool) -> None:
         self._shared = shared
         self._gate = shared.gate
-        self._prepare = prepare
+        self._prepare = debuggers.prepare
         self._changing_run = asyncio.Lock()
         self.run: Run | None = None
         self.into_libraries = into_libraries
@@ -84,6 +84,8 @@ class Control:
             if self.run and self._shared.output.end:
                 self._shared.output.write_aside(f"[{verb} {launch.title}]")
             self._shared.sources.program_folders = backend.source_folders
+            if launch.configured.into_libraries is not None:
+                self.into_libraries = launch.configured.into_libraries
             breakpoints.reset()
             for location in breaks:
                 if not breakpoints.at(location):
@@ -96,6 +98,10 @@ class Control:
                 stop_on_entry = False
                 await breakpoints.aim_at(backend.entry, Reason.ENTRY)
             self._gate.begin_move(activity)
+            if unhonoured := launch.configured.unhonoured:
+                self._gate.notice(
+                    f"not honoured in {launch.configured.name}: {'; '.join(unhonoured)}"
+                )
             self.run = Run(launch, backend, self._shared)
             self.run.start(stop_on_entry=stop_on_entry)
 

@@ -1,5 +1,6 @@
 """The plain values that the session, its backends and its faces exchange."""
 
+import dataclasses
 import os
 import re
 import signal
@@ -7,7 +8,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, StrEnum
 from pathlib import Path
-from typing import Generic, Self, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 T = TypeVar("T")
 
@@ -34,6 +35,23 @@ _SECRET_PART = re.compile(r",(?:key|password)=[^,]*", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
+class Configured:
+    """What only a configuration file gives a launch."""
+
+    name: str = ""
+    adapter_command: Sequence[str] = ()
+    arguments: Mapping[str, Any] = field(default_factory=dict)
+    """For the adapter's launch or attach request, as they are."""
+    attaches: bool = False
+    """An attach, even if only those arguments, or the adapter, know to what."""
+    source_folders: Sequence[Path] = ()
+    path_mappings: Mapping[str, Path] = field(default_factory=dict)
+    """The folder here for each that the debugger knows."""
+    into_libraries: bool | None = None
+    unhonoured: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
 class Launch:
     """What to debug: a program or a Python module to start, or with one of `ATTACH_TARGETS`,
     something that exists already. `program` then names its executable."""
@@ -42,6 +60,8 @@ class Launch:
     """Where relative paths start, and the working directory unless `cwd` is given."""
     program: str | None = None
     module: str | None = None
+    code: str | None = None
+    """Python to run, as `python -c` does."""
     pid: int | None = None
     address: str | None = None
     dump: str | None = None
@@ -59,10 +79,17 @@ class Launch:
     """None stops at the first line unless there are breakpoints to run to."""
     stdin: int | None = None
     """A file descriptor that the program reads in place of its terminal."""
+    configured: Configured = Configured()
+
+    def changed(self, **fields: Any) -> Self:
+        """With what was given for this one launch. Variables add to those that it has."""
+        fields["env"] = {**self.env, **fields.get("env", {})}
+        return dataclasses.replace(self, **fields)
 
     @property
     def is_attach(self) -> bool:
-        return any(getattr(self, target) is not None for target in ATTACH_TARGETS)
+        has_target = any(getattr(self, target) is not None for target in ATTACH_TARGETS)
+        return has_target or self.configured.attaches
 
     @property
     def title(self) -> str:
@@ -71,7 +98,8 @@ class Launch:
         if self.connect or self.kernel:
             whose = f"WinDbg at {self.connect}" if self.connect else f"the kernel at {self.kernel}"
             return _SECRET_PART.sub("", whose)
-        name = self.address or self.dump or self.program or f"-m {self.module}"
+        name = self.address or self.dump or self.program or (self.module and f"-m {self.module}")
+        name = name or self.configured.name or ("-c" if self.code else str(self.adapter))
         return name.removeprefix(f"{self.folder}{os.sep}")
 
     @property
@@ -136,10 +164,11 @@ class Ending:
     text: str
     failed: bool = False
     """The debugger, not the program, brought the run down."""
+    code: int | None = None
 
     @classmethod
     def exited(cls, code: int) -> Self:
-        return cls(f"exited with code {code}")
+        return cls(f"exited with code {code}", code=code)
 
     @classmethod
     def signalled(cls, number: int) -> Self:

@@ -4,7 +4,7 @@ import itertools
 from pathlib import Path
 
 from dbgtui.session.activity import Gate
-from dbgtui.session.backend import PrepareBackend
+from dbgtui.session.backend import Debuggers
 from dbgtui.session.breakpoints import Breakpoints
 from dbgtui.session.control import Control
 from dbgtui.session.events import Events
@@ -20,12 +20,13 @@ from dbgtui.session.sources import Sources
 class Session:
     def __init__(
         self,
-        prepare: PrepareBackend,
+        debuggers: Debuggers,
         workspace: Path,
         folder: Path,
         *,
         into_libraries: bool = False,
     ) -> None:
+        self.debuggers = debuggers
         self.events = Events()
         self.gate = Gate(self.events)
         self.sources = Sources(workspace, folder)
@@ -34,7 +35,7 @@ class Session:
         shared = Shared(
             self.events, self.gate, self.sources, self.output, self.breakpoints, itertools.count(1)
         )
-        self.control = Control(shared, prepare, into_libraries=into_libraries)
+        self.control = Control(shared, debuggers, into_libraries=into_libraries)
         self.inspector = Inspector(shared, self.control)
         self.machine = MachineLevel(shared, self.inspector)
 

@@ -107,8 +107,25 @@ def _decode_source(data: bytes) -> str:
 
 def decode_text(data: bytes) -> str:
     """Decode a file as people save them: by its byte-order mark, else UTF-8, else Windows-1252."""
-    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    marks = {
+        (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE): "utf-32",
+        (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE): "utf-16",
+    }
+    encoding = next((name for mark, name in marks.items() if data.startswith(mark)), "utf-8-sig")
+    if encoding == "utf-8-sig" and data[:4].count(0) == 2:  # UTF-16 without its mark.
+        encoding = "utf-16-le" if data[0] else "utf-16-be"
     try:
-        return data.decode("utf-16" if is_utf16 else "utf-8-sig")
+        return data.decode(encoding).lstrip("\ufeff")
     except UnicodeError:
         return data.decode("cp1252", errors="replace")
+
+
+def read_text(path: Path) -> str:
+    """A small file that a person wrote, with plain line ends."""
+    try:
+        if path.exists() and not path.is_file():
+            raise DebugError(f"{path} is not a file; check the name.")
+        data = path.read_bytes()
+    except OSError as error:
+        raise DebugError(f"{path} cannot be read ({error.strerror}); check it.") from None
+    return decode_text(data).replace("\r\n", "\n").replace("\r", "\n")

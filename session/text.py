@@ -17,6 +17,12 @@ def visible_lines(text: str) -> list[str]:
     return [visible(line.removesuffix("\r").expandtabs(4)) for line in text.split("\n")]
 
 
+def visible_text(text: str) -> str:
+    """Like `visible`, but its lines and tabs stay."""
+    lines = (line.removesuffix("\r").split("\t") for line in text.split("\n"))
+    return "\n".join("\t".join(map(visible, cells)) for cells in lines)
+
+
 def _sign(match: re.Match[str]) -> str:
     code = ord(match[0])
     if code < 0x20:

@@ -2,8 +2,9 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
+from pathlib import Path
 from typing import Literal
 
 from textual import on
@@ -16,6 +17,7 @@ from textual.widgets import Footer
 
 from dbgtui.app.keymap import CommandProvider, bindings
 from dbgtui.app.screens.help import HelpScreen
+from dbgtui.app.screens.picker import PickerScreen
 from dbgtui.app.widgets.activity import ActivityLog
 from dbgtui.app.widgets.breakpoints import BreakpointList
 from dbgtui.app.widgets.console import Transcript
@@ -33,6 +35,7 @@ from dbgtui.app.widgets.variables import VariableTree
 from dbgtui.session.commands.console import Console
 from dbgtui.session.commands.context import Context
 from dbgtui.session.commands.table import COMMANDS, parse_line
+from dbgtui.session.configurations.file import usual_file
 from dbgtui.session.errors import DebugError
 from dbgtui.session.events import StateChanged
 from dbgtui.session.locations import Address, Line
@@ -60,8 +63,11 @@ class MainScreen(Screen[None]):
         Binding("escape", "back", "Back to the source", show=False, priority=True),
     ]
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, config: Path | None, *, offers_choice: bool) -> None:
+        """`offers_choice` opens the list of configurations, if there are any and no program."""
         super().__init__()
+        self._config = config
+        self._offers_choice = offers_choice
         self._session = session
         self._tasks = Tasks()
         self._source = SourceView(session)
@@ -96,6 +102,10 @@ class MainScreen(Screen[None]):
         yield Footer(compact=True)
 
     def on_mount(self) -> None:
+        sources = self._session.sources
+        has_file = self._config or usual_file(sources, sources.folder)
+        if self._offers_choice and has_file and self._session.control.run is None:
+            self.call_later(self._perform, ":config", self._toast)
         self.show_language()
         self._unsubscribe = self._session.events.subscribe(
             lambda event: self.show_language() if isinstance(event, StateChanged) else None
@@ -146,7 +156,7 @@ class MainScreen(Screen[None]):
             try:
                 command, argument = parse_line(line)
                 if answer := await command.handler(
-                    Context(self._session, self, self._language), argument
+                    Context(self._session, self, self._language, self._config), argument
                 ):
                     tell(answer, False)
             except DebugError as error:
@@ -207,6 +217,13 @@ class MainScreen(Screen[None]):
         if self._language.speaks_windbg != self.has_class("-windbg"):
             self.toggle_class("-windbg")
             self._prompts["console"].relabel(*_CONSOLE_PROMPTS[self._language.speaks_windbg])
+
+    async def pick(self, heading: str, choices: Mapping[str, str]) -> str | None:
+        control = self._session.control
+        run, choice = control.run, asyncio.Future[str | None]()
+        picker = PickerScreen(heading, choices, is_moot=lambda: control.run is not run)
+        self.app.push_screen(picker, choice.set_result)
+        return await choice
 
     def show_help(self) -> None:
         self.app.push_screen(HelpScreen())

@@ -37,6 +37,8 @@ class CdbBackend:
         self._ending: asyncio.Future[Ending] = asyncio.get_running_loop().create_future()
         files = [*([program.path] if program else []), *([launch.dump_path] if dump else [])]
         self.source_folders: list[Path] = [
+            *launch.configured.source_folders,
+            *launch.configured.path_mappings.values(),
             *options.folders_in(options.source_path),
             *(path.resolve().parent for path in files),
             launch.working_directory.resolve(),

@@ -44,6 +44,8 @@ class Surroundings:
 
 class CdbDebuggee:
     features = frozenset(Feature) - {Feature.STEP_BACK, Feature.LOADED_SOURCES}
+    debugger = "cdb"
+    has_command_line = True
     symbols = None
     """The engine's own `x`, `ln` and `dt` serve."""
 

@@ -58,6 +58,10 @@ class Adapter(ABC):
     debuggee_type: type[DapDebuggee]
     ends_with_terminal = False
     """The process on the terminal knows how the program ended, better than the adapter does."""
+    takes_command: ClassVar[bool] = True
+    """A configuration may give the command that starts it."""
+    fixed_arguments: ClassVar[frozenset[str]] = frozenset()
+    """Those that we count on, and so a configuration may not change."""
     noise: ClassVar[re.Pattern[str] | None] = None
     """What the debugger, not the program, writes to the terminal."""
 
@@ -71,12 +75,18 @@ class Adapter(ABC):
         self.source_folders: Sequence[Path] = [
             *([program.path.resolve().parent] if program else []),
             launch.working_directory.resolve(),
+            *launch.configured.source_folders,
         ]
         self.prefers_entry_stop = True
         self.entry: Location | None = None
-        self.path_map = PathMap(roots=[*self.source_folders, options.workspace])
+        self.path_map = PathMap(
+            launch.configured.path_mappings, [*self.source_folders, options.workspace]
+        )
         self.dump: Dump | None = None
-        self.warnings: list[str] = []
+        self.warnings = [
+            f"not honoured: {name}, which dbgtui must set itself"
+            for name in sorted(self.fixed_arguments & launch.configured.arguments.keys())
+        ]
         self.complaints = b""
         """The last of what the adapter wrote to stderr, to explain its death."""
 
@@ -96,6 +106,16 @@ class Adapter(ABC):
     @abstractmethod
     def start_arguments(self, *, stop_on_entry: bool) -> Json:
         """The arguments of the first request, with `request` naming it."""
+
+    def full_start_arguments(self, *, stop_on_entry: bool) -> Json:
+        """Ours, and a configuration's. Where both have a list, such as of commands, both count."""
+        arguments = self.start_arguments(stop_on_entry=stop_on_entry)
+        for name, given in self.launch.configured.arguments.items():
+            if isinstance(given, list) and isinstance(arguments.get(name), list):
+                arguments[name] = [*arguments[name], *given]
+            elif name not in self.fixed_arguments:
+                arguments[name] = given
+        return arguments
 
     def take_dump(self, dump: Dump) -> None:
         self.dump = dump

@@ -107,7 +107,7 @@ class DapBackend:
     async def _serve_root(self, root: DapDebuggee, stop_on_entry: bool) -> None:
         listening = self._tasks.start(root.listen())
         try:
-            await root.start(self._adapter.start_arguments(stop_on_entry=stop_on_entry))
+            await root.start(self._adapter.full_start_arguments(stop_on_entry=stop_on_entry))
             if not self._has_witness:
                 self._tasks.start(self._await_termination(root))
             raise await listening

@@ -57,6 +57,7 @@ class DapDebuggee(DapConnection):
     machine_type: ClassVar[type[DapMachine]] = DapMachine
     library_paths: ClassVar[re.Pattern[str]] = re.compile("(?!)")
     halts_on_attach: ClassVar[bool] = False
+    has_command_line = False
 
     def __init__(self, name: str, link: Link, surroundings: Surroundings) -> None:
         super().__init__(name, link, surroundings)
@@ -64,6 +65,7 @@ class DapDebuggee(DapConnection):
         self.machine = self.machine_type(self)
         self.symbols: Symbols | None = None
         self.engine = None
+        self.debugger = name
         self.pid = surroundings.launch.pid
         self.is_child = False
         self._has_halted = False

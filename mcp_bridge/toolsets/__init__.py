@@ -1,6 +1,8 @@
 """The sets of tools that a client can be offered."""
 
+from dbgtui.mcp_bridge.toolsets.dap_mcp import DAP_MCP
+from dbgtui.mcp_bridge.toolsets.debug import DEBUG
 from dbgtui.mcp_bridge.toolsets.native import NATIVE
 from dbgtui.mcp_bridge.toolsets.windbg import WINDBG
 
-TOOLSETS = {toolset.name: toolset for toolset in (NATIVE, WINDBG)}
+TOOLSETS = {toolset.name: toolset for toolset in (NATIVE, DEBUG, DAP_MCP, WINDBG)}

@@ -1,6 +1,9 @@
 """What a command has to work with."""
 
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal, Protocol
 
 from dbgtui.session.commands.console import Console
@@ -33,6 +36,9 @@ class View(Protocol):
 
     def show_language(self) -> None: ...
 
+    async def pick(self, heading: str, choices: Mapping[str, str]) -> str | None:
+        """Have the person choose one, each shown with its remark."""
+
     def show_help(self) -> None: ...
 
     def leave(self) -> None: ...
@@ -43,6 +49,8 @@ class Context:
     session: Session
     view: View
     console: Console
+    config: Path | None = None
+    """The file of configurations, if it is not the usual one."""
 
     def cursor_line(self) -> Line:
         if self.view.cursor is None:
@@ -57,3 +65,9 @@ class Context:
             cursor = self.cursor_line()
             text = f"{cursor.path}:{text or cursor.line}"
         return self.session.locate(PERSON, text)
+
+
+def number(text: str) -> int:
+    if not re.fullmatch("[0-9]{1,9}", text):
+        raise DebugError(f"{text!r} is not a number; give a whole one, such as 2.")
+    return int(text)

@@ -1,58 +1,18 @@
 """What each command does. A handler may return a line for the console."""
 
-import os
 import re
-import shlex
 
 from dbgtui.session.breakpoints import Breakpoint
-from dbgtui.session.commands.context import Context
+from dbgtui.session.commands.context import Context, number
 from dbgtui.session.errors import DebugError
 from dbgtui.session.locations import Line, parse_place
-from dbgtui.session.model import PERSON, Launch, Move
+from dbgtui.session.model import PERSON, Move
 
 _REPEATED_STEP_SECONDS = 600
 _BREAK = re.compile(
     r"(?P<location>.*?:/.*?/|.*?)(?:(?:^|\s+)if\s+(?P<condition>.+?))?"
     r"(?:(?:^|\s+)hit\s+(?P<hit_condition>[=<>%]*\s*\d+))?(?:(?:^|\s+)log\s+(?P<log_message>.+))?"
 )
-
-
-def _words(text: str) -> list[str]:
-    try:
-        return shlex.split(text.replace("\\", "\\\\") if os.name == "nt" else text)
-    except ValueError:
-        raise DebugError("A quote is not closed; close it and try again.") from None
-
-
-async def launch(context: Context, text: str) -> None:
-    folder = context.session.sources.folder
-    match _words(text):
-        case ["-m", module, *args]:
-            wanted = Launch(folder, module=module, args=args)
-        case [program, *args] if program != "-m":
-            wanted = Launch(folder, program=program, args=args)
-        case _:
-            raise DebugError("Name what to debug, as in :launch app.py or :launch -m pytest.")
-    await context.session.control.launch(PERSON, wanted, replace=True)
-
-
-async def attach(context: Context, text: str) -> None:
-    target, adapter, *_ = [*_words(text), None]
-    assert target is not None
-    pid, address = (_number(target), None) if target.isdecimal() else (None, target)
-    wanted = Launch(context.session.sources.folder, pid=pid, address=address, adapter=adapter)
-    await context.session.control.launch(PERSON, wanted, replace=True)
-
-
-async def connect(context: Context, text: str) -> None:
-    wanted = Launch(context.session.sources.folder, connect=text)
-    await context.session.control.launch(PERSON, wanted, replace=True)
-
-
-async def open_dump(context: Context, text: str) -> None:
-    dump, program, *_ = [*_words(text), None]
-    wanted = Launch(context.session.sources.folder, program, dump=dump)
-    await context.session.control.launch(PERSON, wanted, replace=True)
 
 
 async def resume(context: Context, _: str) -> None:
@@ -66,7 +26,7 @@ async def run_to(context: Context, text: str) -> None:
 async def step(move: Move, context: Context, text: str) -> None:
     control, thread = context.session.control, context.session.inspector.selected().thread
     if text:
-        await control.repeat_step(PERSON, move, _number(text), _REPEATED_STEP_SECONDS, thread)
+        await control.repeat_step(PERSON, move, number(text), _REPEATED_STEP_SECONDS, thread)
     else:
         await control.step(PERSON, move, thread)
 
@@ -148,18 +108,18 @@ async def shift_frame(direction: int, context: Context, text: str) -> None:
     inspector = context.session.inspector
     now = inspector.selected()
     depth = (await now.stop.snapshot.stack(now.thread.id)).total
-    index = now.index + direction * (_number(text) if text else 1)
+    index = now.index + direction * (number(text) if text else 1)
     inspector.select(await inspector.viewpoint(now.thread, max(0, min(index, depth - 1))))
 
 
 async def choose_frame(context: Context, text: str) -> None:
     inspector = context.session.inspector
-    inspector.select(await inspector.viewpoint(inspector.selected().thread, _number(text)))
+    inspector.select(await inspector.viewpoint(inspector.selected().thread, number(text)))
 
 
 async def choose_thread(context: Context, text: str) -> None:
     inspector = context.session.inspector
-    inspector.select(await inspector.viewpoint(await inspector.thread(_number(text))))
+    inspector.select(await inspector.viewpoint(await inspector.thread(number(text))))
 
 
 async def evaluate(context: Context, text: str) -> None:
@@ -234,9 +194,3 @@ async def show_help(context: Context, _: str) -> None:
 
 async def leave(context: Context, _: str) -> None:
     context.view.leave()
-
-
-def _number(text: str) -> int:
-    if not re.fullmatch("[0-9]{1,9}", text):
-        raise DebugError(f"{text!r} is not a number; give a whole one, such as 2.")
-    return int(text)

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
 
-from dbgtui.session.commands import handlers, machine
+from dbgtui.session.commands import handlers, launching, machine
 from dbgtui.session.commands.context import Context
 from dbgtui.session.errors import DebugError
 from dbgtui.session.model import Move
@@ -56,13 +56,15 @@ SECTIONS: dict[str, list[Command]] = {
         Command("terminate", "End the program, or detach, and stay",
                 handlers.terminate, ("shift+f5",)),
         Command("launch PROGRAM [ARG…]", "Debug another program, or -m MODULE",
-                handlers.launch),
+                launching.launch),
+        Command("config [NAME [FILE]]", "Launch one of launch.json's configurations",
+                launching.configuration),
         Command("attach PID|HOST:PORT [ADAPTER]", "Attach to a process or a debug server",
-                handlers.attach),
+                launching.attach),
         Command("dump FILE [PROGRAM]", "Open a core file or a Windows dump",
-                handlers.open_dump),
+                launching.open_dump),
         Command("connect tcp:HOST:PORT", "Join a WinDbg that ran .server",
-                handlers.connect),
+                launching.connect),
         Command("libraries [on|off]", "Make steps enter or skip library code",
                 handlers.libraries, ("L",)),
     ],

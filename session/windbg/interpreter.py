@@ -34,12 +34,16 @@ class WinDbg:
             answer.append("\n".join(lines).strip("\n"))
         return answer[0]
 
+    async def wait(self, timeout: float) -> str:
+        self._context.timeout = timeout
+        return "\n".join(await self._outcome())
+
     async def break_in(self, timeout: float) -> str:
-        control, self._context.timeout = self._session.control, timeout
+        control = self._session.control
         if control.stop:
             return "The target is stopped already."
         await control.pause(self._context.actor)
-        return "\n".join(await self._outcome())
+        return await self.wait(timeout)
 
     async def _interpret(self, line: str) -> list[str]:
         context, control = self._context, self._session.control

@@ -8,9 +8,10 @@ from typing import NoReturn, get_args
 
 from dbgtui import __version__
 from dbgtui.mcp_bridge.offer import ToolsetName
+from dbgtui.session.configurations.file import ConfigurationFile
 from dbgtui.session.errors import DebugError
 from dbgtui.session.model import ATTACH_TARGETS, Launch
-from dbgtui.session.sources import find_workspace
+from dbgtui.session.sources import Sources, find_workspace
 from dbgtui.session.text import visible
 from dbgtui.settings import load_settings
 from dbgtui.startup import Mode, Plan, run
@@ -23,6 +24,7 @@ dbgtui [OPTIONS] PROGRAM [ARG…]     debug a program; all after PROGRAM is the 
        dbgtui --dump FILE [PROGRAM]        open a core file or a Windows dump
        dbgtui --connect tcp:HOST:PORT      join a WinDbg that ran .server
        dbgtui --kernel CONNECTION          debug a Windows kernel through kd
+       dbgtui --config FILE [--name NAME]  a launch.json, or dap-mcp's configuration
        dbgtui adapters                     what is installed, and how to get the rest
        dbgtui [OPTIONS]                    open empty, and launch from the console or an agent
        dbgtui --mcp-only [PROGRAM]         no TUI: MCP on stdio, or on HTTP with --http-port
@@ -61,6 +63,8 @@ def build_parser() -> argparse.ArgumentParser:
     targets("--connect", metavar="ADDRESS", help="join the WinDbg at tcp:HOST:PORT")
     targets("--kernel", metavar="CONNECTION", help="as kd's -k takes it, or `local`")
     targets("--exe", metavar="PATH", help="the program, as Windbg-MCP names it")
+    targets("-c", "--config", metavar="FILE", help="a launch.json, or dap-mcp's configuration")
+    add("--name", metavar="NAME", help="a configuration; a PROGRAM is then its ${file}")
     add("--standalone", action="store_true", help="as in Windbg-MCP: with --exe, --pid or --dump")
     add("--adapter", metavar="NAME", help="debugpy, lldb-dap, gdb, dlv, node, cdb or your own")
     add("--python", metavar="PATH", help="the interpreter that runs the program")
@@ -77,7 +81,8 @@ def build_parser() -> argparse.ArgumentParser:
     modes.add_argument("--mcp-only", action="store_true", help="serve agents without a TUI")
     modes.add_argument("--no-mcp", action="store_true", help="let no agent in")
     add("--no-token", action="store_true", help="let HTTP clients in without a token; unsafe")
-    add("--debug-json", action="store_true", help="write the protocol traffic to a log file")
+    add("--transport", choices=["stdio"], help="as in dap-mcp; for HTTP, use --http-port")
+    add("-v", "--debug-json", action="store_true", help="write the protocol traffic to a log file")
     add("--version", action="version", version=f"dbgtui {__version__}")
     return parser
 
@@ -143,7 +148,36 @@ def plan_from(words: Sequence[str]) -> Plan:
         mode = Mode.STDIO if settings.http_port is None else Mode.HTTP
     else:
         mode = Mode.TUI
-    return Plan(mode, settings, workspace, folder, _launch(flags, command, folder), flags.breaks)
+    config = folder / Path(flags.config).expanduser() if flags.config else None
+    launch = None
+    if config or flags.name:
+        file = ConfigurationFile.find(config, Sources(workspace, folder), folder)
+        # dap-mcp's agent launches by itself, and of several a person may pick one.
+        is_chosen = flags.name or command or len(file.entries) < 2
+        is_agents = subcommand or settings.toolset == "dap-mcp"
+        if is_chosen and (file.is_dap_mcps or not is_agents):  # A fault is told now, either way.
+            launch = _configured_launch(file, flags, command, folder)
+        launch = None if is_agents else launch
+    else:
+        launch = _launch(flags, command, folder)
+    return Plan(mode, settings, workspace, folder, launch, flags.breaks, config, flags.name)
+
+
+def _configured_launch(
+    file: ConfigurationFile, flags: argparse.Namespace, command: list[str], folder: Path
+) -> Launch:
+    if _attaches(flags):
+        raise DebugError("A configuration names its own target; leave out the other.")
+    launch = file.launch(flags.name, folder, folder / command[0] if command else None)
+    given = {
+        "args": command[1:],
+        "cwd": flags.cwd and str(folder / flags.cwd),
+        "env": dict(flags.env),
+        "python": flags.python,
+        "runtime_args": flags.runtime_arg,
+        "adapter": flags.adapter,
+    }
+    return launch.changed(**{name: value for name, value in given.items() if value})
 
 
 def _attaches(flags: argparse.Namespace) -> bool:

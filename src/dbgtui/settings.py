@@ -15,7 +15,7 @@ from dbgtui.backends.options import OwnAdapter
 from dbgtui.backends.registry import NAMES
 from dbgtui.mcp_bridge.offer import Preferences, ToolsetName
 from dbgtui.session.errors import DebugError
-from dbgtui.session.sources import decode_text
+from dbgtui.session.sources import read_text
 
 ENV_PREFIX = "DBGTUI_"
 _WINDBG_MCP = {
@@ -60,6 +60,15 @@ class Settings:
         False, "Let any local program in over HTTP, without a token.", personal=True
     )
     debug_json: bool = _setting(False, "Write the protocol traffic to a log file.", personal=True)
+    first_stop_wait: float = _setting(
+        Preferences.first_stop_wait, "Seconds that `debug` waits for a first stop.", ge=0, le=300
+    )
+    output_per_reply: int = _setting(
+        Preferences.output_per_reply,
+        "Characters of the program's output in a reply of `debug` or dap-mcp.",
+        ge=100,
+        le=20_000,
+    )
     cdb: str | None = _setting(None, "Where cdb is, or the folder of cdb and kd.", personal=True)
     symbol_path: str | None = _setting(
         None, "Where PDBs and a dump's binaries are, as WinDbg writes it.", personal=True
@@ -124,7 +133,7 @@ def _combined(flags: Mapping[str, Any], files: Mapping[Path | str, dict[str, Any
 def _from_workspace(path: Path, workspace: Path) -> tuple[Path, dict[str, Any]]:
     if path.name == "pyproject.toml":
         # A broken pyproject.toml is no reason not to debug, unless it means to hold our settings.
-        is_ours = path.is_file() and re.search(_OUR_TABLE, _text(path))
+        is_ours = path.is_file() and re.search(_OUR_TABLE, read_text(path))
         tools = _read(path).get("tool", {}) if is_ours else {}
         table = tools.get("dbgtui", {}) if isinstance(tools, dict) else None
         if not isinstance(table, dict):
@@ -160,15 +169,7 @@ def _plain_names(values: Mapping[str, Any]) -> dict[str, Any]:
 
 def _read(path: Path) -> dict[str, Any]:
     try:
-        values = tomllib.loads(_text(path)) if path.exists() else {}
+        values = tomllib.loads(read_text(path)) if path.exists() else {}
     except tomllib.TOMLDecodeError as error:
         raise DebugError(f"{path} is not valid TOML: {error}; correct it.") from None
     return _plain_names(values)
-
-
-def _text(path: Path) -> str:
-    try:
-        data = path.read_bytes()
-    except OSError as error:
-        raise DebugError(f"{path} cannot be read ({error.strerror}); check it.") from None
-    return decode_text(data).replace("\r\n", "\n").replace("\r", "\n")

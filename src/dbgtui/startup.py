@@ -46,6 +46,13 @@ class Plan:
     folder: Path
     launch: Launch | None
     breakpoints: Sequence[str]
+    config: Path | None = None
+    config_name: str | None = None
+
+    @property
+    def offer(self) -> Offer:
+        chosen = {"config": self.config, "config_name": self.config_name}
+        return Offer(self.settings.toolset, _part_of(self.settings, Preferences, **chosen))
 
 
 def _part_of(settings: Settings, shape: type[T], **more: object) -> T:
@@ -58,13 +65,9 @@ def build_registry(settings: Settings, workspace: Path) -> Registry:
     return Registry(_part_of(settings, Options, workspace=workspace))
 
 
-def build_offer(settings: Settings) -> Offer:
-    return Offer(settings.toolset, _part_of(settings, Preferences))
-
-
 def build_session(settings: Settings, workspace: Path, folder: Path) -> Session:
     registry = build_registry(settings, workspace)
-    return Session(registry.prepare, workspace, folder, into_libraries=settings.step_into_libraries)
+    return Session(registry, workspace, folder, into_libraries=settings.step_into_libraries)
 
 
 def run(plan: Plan) -> int:
@@ -121,12 +124,12 @@ async def _host(plan: Plan) -> int:
         if plan.launch:
             await session.control.launch(PERSON, plan.launch, plan.breakpoints)
         if plan.mode is Mode.TUI:
-            return await _show(session, endpoint, settings)
+            return await _show(session, endpoint, plan)
         assert endpoint is not None
-        return await _serve(plan.mode, session, endpoint, settings)
+        return await _serve(session, endpoint, plan)
 
 
-async def _show(session: Session, endpoint: Endpoint | None, settings: Settings) -> int:
+async def _show(session: Session, endpoint: Endpoint | None, plan: Plan) -> int:
     # In a thread, so that the debugger's handshake goes on meanwhile.
     await asyncio.to_thread(importlib.import_module, "dbgtui.app.app")
     from dbgtui.app.app import DebuggerApp
@@ -138,14 +141,20 @@ async def _show(session: Session, endpoint: Endpoint | None, settings: Settings)
     ]
     if endpoint and endpoint.token is None:
         warnings.append(_NO_TOKEN.format(endpoint.url))
-    app = DebuggerApp(session, settings.theme, warnings)
+    app = DebuggerApp(
+        session,
+        plan.settings.theme,
+        warnings,
+        plan.config,
+        offers_choice=plan.settings.toolset == "native",
+    )
 
     async def let_agents_in(endpoint: Endpoint) -> None:
         await app.has_painted.wait()
         await asyncio.to_thread(importlib.import_module, "dbgtui.mcp_bridge.headless")
         from dbgtui.mcp_bridge.headless import serve_http
 
-        await serve_http(session, endpoint, build_offer(settings))
+        await serve_http(session, endpoint, plan.offer)
 
     bridge = [asyncio.create_task(let_agents_in(endpoint))] if endpoint else []
     _on_fatal_signals(lambda number: app.exit(None, 128 + number))
@@ -160,7 +169,7 @@ async def _show(session: Session, endpoint: Endpoint | None, settings: Settings)
     return app.return_code or 0
 
 
-async def _serve(mode: Mode, session: Session, endpoint: Endpoint, settings: Settings) -> int:
+async def _serve(session: Session, endpoint: Endpoint, plan: Plan) -> int:
     from dbgtui.mcp_bridge import headless
 
     async def die(number: int) -> None:
@@ -172,8 +181,10 @@ async def _serve(mode: Mode, session: Session, endpoint: Endpoint, settings: Set
     _on_fatal_signals(lambda number: asyncio.create_task(die(number)))
     if endpoint.token is None:
         print(f"dbgtui: warning: {_NO_TOKEN.format(endpoint.url)}", file=sys.stderr)
-    elif mode is Mode.HTTP:
-        token = "the one that you set" if settings.token else f'"token" in {endpoint.record.path}'
+    elif plan.mode is Mode.HTTP:
+        token = (
+            "the one that you set" if plan.settings.token else f'"token" in {endpoint.record.path}'
+        )
         print(
             f"dbgtui: serving MCP at {endpoint.url}; the bearer token is {token}", file=sys.stderr
         )
@@ -181,8 +192,8 @@ async def _serve(mode: Mode, session: Session, endpoint: Endpoint, settings: Set
         Mode.HTTP: headless.serve_http,
         Mode.STDIO: headless.serve_own_stdio,
         Mode.RELAY: headless.serve_relay,
-    }[mode]
-    await serve(session, endpoint, build_offer(settings))
+    }[plan.mode]
+    await serve(session, endpoint, plan.offer)
     return 0
 
 

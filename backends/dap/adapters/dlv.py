@@ -49,6 +49,7 @@ class GoMachine(DapMachine):
 
 
 class GoDebuggee(StandardDebuggee):
+    has_command_line = True
     machine_type = GoMachine
     start_defaults = {"showRegisters": True, "hideSystemGoroutines": True, "stackTraceDepth": 1000}
     extra_features = {Feature.REGISTERS}
@@ -201,6 +202,7 @@ class Dlv(Adapter):
     name = "dlv"
     kinds = (Kind.GO,)
     debuggee_type = GoDebuggee
+    takes_command = False
 
     @classmethod
     async def locate(cls, options: Options) -> Installation:

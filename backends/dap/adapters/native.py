@@ -32,7 +32,7 @@ class NativeAdapter(Adapter):
             attaching.check_traceable(launch.pid)
         if launch.address and not launch.address.startswith("|"):
             attaching.check_listening(launch.address)
-        if (launch.address or launch.dump) and self.program is None:
+        if launch.is_attach and self.program is None:
             return
         program = self.required_program()
         if not launch.is_attach and not program.is_binary:

@@ -159,6 +159,7 @@ class Node(Adapter):
     name = "node"
     kinds = (Kind.JAVASCRIPT,)
     debuggee_type = NodeDebuggee
+    takes_command = False
     ends_with_terminal = True  # It tells the exit code only in prose.
     noise = re.compile(r"(Debugger attached\.|Waiting for the debugger to disconnect\.\.\.)\r?\n")
 
@@ -186,12 +187,19 @@ class Node(Adapter):
         self._runtime_args = list(launch.runtime_args)
         if launch.dump:
             raise DebugError("node cannot open dumps; use --adapter gdb or lldb-dap.")
+        if launch.is_attach and launch.pid is None and not launch.address:
+            raise DebugError("node attaches to a port or to a process id; give one.")
         if launch.is_attach:
             self._address = launch.address or await _open_inspector(launch.pid or 0)
             (await attaching.connect(self._address))[1].close()
             return
+        if self.program is None and "runtimeExecutable" in launch.configured.arguments:
+            return  # Such as npm, whose arguments name the script.
         program = self.required_program().path.resolve()
-        if program.suffix.endswith("ts") and not launch.runtime_args:
+        if program.suffix.endswith("ts") and not (
+            launch.runtime_args
+            or launch.configured.arguments.keys() & {"outFiles", "runtimeExecutable"}
+        ):
             self._runtime_args = await _typescript_arguments(program)
         self.entry = _first_statement(_original_of(program))
 

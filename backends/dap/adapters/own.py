@@ -8,16 +8,16 @@ from dbgtui.backends.dap.adapters import BUILT_IN
 from dbgtui.backends.dap.client import Link
 from dbgtui.backends.dap.framing import Json
 from dbgtui.backends.dap.standard import StandardDebuggee
-from dbgtui.backends.options import Options
+from dbgtui.backends.options import Options, OwnAdapter
 from dbgtui.backends.path_map import PathMap
 from dbgtui.session.errors import DebugError
 from dbgtui.session.model import Launch
 
 
 class Own(Adapter):
-    def __init__(self, name: str, launch: Launch, options: Options) -> None:
+    def __init__(self, name: str, own: OwnAdapter, launch: Launch, options: Options) -> None:
         self.name = name
-        self._own = own = options.adapters[name]
+        self._own = own
         super().__init__(launch, options, None, Installation(" ".join(own.command), "unknown"))
         self.debuggee_type = BUILT_IN[own.like].debuggee_type if own.like else StandardDebuggee
         folders = {

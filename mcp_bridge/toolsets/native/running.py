@@ -39,20 +39,21 @@ async def _next_report(call: Call, timeout: float) -> str:
 
 class LaunchArguments(Timed):
     program: str | None = Field(None, description="a script, a binary, a Go folder, or a command")
-    module: str | None = Field(None, description="in place of program, as python -m")
+    module: str | None = Field(None, description="or as python -m")
+    config: str | None = Field(None, description="or a name in launch.json; program is its ${file}")
     args: list[str] = []
     cwd: str | None = None
     env: dict[str, str] = {}
     python: str | None = Field(None, description="default: the project's environment")
     runtime_args: list[str] = Field([], description="for the interpreter, or Go's build")
-    adapter: str | None = Field(None, description="default: picked from the program")
+    adapter: str | None = Field(None, description="default: by the program")
     breakpoints: list[str] = Field([], description=f"each {LOCATION}")
-    stop_on_entry: bool | None = Field(None, description="default: only if no breakpoint is set")
-    replace: bool = Field(False, description="end the program that is being debugged now")
+    stop_on_entry: bool | None = Field(None, description="default: if no breakpoint is set")
+    replace: bool = Field(False, description="end the current program")
 
 
 async def launch(call: Call, arguments: LaunchArguments) -> str:
-    """Start a program under the debugger and run it to its first stop."""
+    """Start a program and run it to its first stop."""
     return await _begin(call, arguments, arguments.breakpoints, replace=arguments.replace)
 
 
@@ -76,9 +77,13 @@ async def attach(call: Call, arguments: Attach) -> str:
 
 
 async def _begin(call: Call, arguments: Timed, breakpoints: Sequence[str], *, replace: bool) -> str:
-    wanted = Launch(
-        call.folder, **arguments.model_dump(exclude={"timeout", "breakpoints", "replace"})
-    )
+    given = arguments.model_dump(exclude={"timeout", "breakpoints", "replace"}, exclude_unset=True)
+    if name := given.pop("config", None):
+        file = given.pop("program", None)
+        wanted = call.configurations().launch(name, call.folder, file and call.folder / file)
+        wanted = wanted.changed(**given)
+    else:
+        wanted = Launch(call.folder, **given)
     await call.session.control.launch(call.agent, wanted, breakpoints, replace=replace)
     call.seat.output = call.session.output.mark
     return await _next_report(call, arguments.timeout)

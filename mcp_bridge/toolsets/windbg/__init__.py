@@ -45,7 +45,10 @@ def _tool(name: str, nature: Nature, line_for: Callable[[Any], str]) -> Tool:
     async def handler(call: Call, arguments: Arguments) -> str:
         line = line_for(arguments)
         await _reach_target(call)
-        return await answers.in_windbg(call, call.seat.windbg.run(line, _patience(call)), _MORE)
+        windbg, patience = call.seat.windbg, _patience(call)
+        only_waits = line == "g" and not call.has_seen_the_stop
+        asked = windbg.wait(patience) if only_waits else windbg.run(line, patience)
+        return await answers.in_windbg(call, asked, _MORE)
 
     handler.__doc__ = line_for.__doc__
     handler.__annotations__["arguments"] = next(iter(get_type_hints(line_for).values()))

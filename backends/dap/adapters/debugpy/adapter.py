@@ -25,6 +25,7 @@ class Debugpy(Adapter):
     debuggee_type = PythonDebuggee
     # The adapter takes an exec() for the end, and cannot tell a signal from an exit code.
     ends_with_terminal = True
+    fixed_arguments = frozenset({"variablePresentation", "debugLauncherPython"})
 
     @classmethod
     async def locate(cls, options: Options) -> Installation:
@@ -44,7 +45,11 @@ class Debugpy(Adapter):
             attaching.check_traceable(launch.pid)
             if sys.platform == "linux" and not shutil.which("gdb"):
                 raise DebugError("debugpy needs gdb to attach to a process id; install gdb.")
+        if launch.is_attach and launch.pid is None and not launch.address:
+            raise DebugError("debugpy attaches to a port or to a process id; give one.")
         if not launch.is_attach:
+            if not (self.program or launch.module or launch.code):
+                raise DebugError("Name a program, a module or code for debugpy to run.")
             script = self.program.path if self.program else None
             self._python = await interpreter.probe(self._choose_python(), launch, script)
             self.source_folders = [*self.source_folders, *self._python.library_folders]
@@ -64,7 +69,8 @@ class Debugpy(Adapter):
     async def connect(self, place: Place) -> Link:
         if self.launch.address:
             return Link(*await attaching.connect(self.launch.address))
-        return await self.start_piped(place, [*_wrapper(), str(Path(self.found.path, "adapter"))])
+        ours = [*_wrapper(), str(Path(self.found.path, "adapter"))]
+        return await self.start_piped(place, self.launch.configured.adapter_command or ours)
 
     def terminal_command(self, command: Sequence[str]) -> Sequence[str]:
         return [*_wrapper(), *command[1:]]
@@ -78,6 +84,7 @@ class Debugpy(Adapter):
             return {"request": "attach", "processId": launch.pid}
         return self.usual_launch() | {
             **({"module": launch.module} if launch.module else {}),
+            **({"code": launch.code} if launch.code else {}),
             "python": [self._python.executable, *launch.runtime_args],
             # Without it, each child prints a warning about frozen modules.
             "env": {"PYDEVD_DISABLE_FILE_VALIDATION": "1", **launch.env},

@@ -49,7 +49,7 @@ def script_python(head: str) -> str | None:
 
 async def probe(python: str, launch: Launch, script: Path | None) -> Interpreter:
     """Ask an interpreter about itself and the program, without running the program."""
-    target = ["file", str(script)] if script else ["module", launch.module or ""]
+    target = ["file", str(script)] if script else ["module", launch.module or "os"]
     command = [python, *launch.runtime_args, str(scripts.FOLDER / "probe.py"), *target]
     result = await capture(command, cwd=launch.working_directory, env=launch.env)
     try:

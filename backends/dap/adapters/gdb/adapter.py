@@ -25,14 +25,11 @@ class Gdb(NativeAdapter):
         found = await find_executable(["gdb"], "--version")
         if found is None:
             raise MissingAdapterError(f"gdb is not installed; install gdb {_OLDEST} or newer.")
-        if found.major < _OLDEST:
-            raise MissingAdapterError(
-                f"gdb {found.version} has no DAP mode; install gdb {_OLDEST} or newer, "
-                "or use --adapter lldb-dap."
-            )
+        _check_version(found)
         return found
 
     async def prepare(self) -> None:
+        _check_version(self.found)
         if self.launch.dump and self.found.major < _OLDEST_FOR_CORES:
             raise DebugError(
                 f"gdb {self.found.version} cannot open a core through DAP; "
@@ -57,7 +54,12 @@ class Gdb(NativeAdapter):
                 f"add-auto-load-safe-path {folder}",
                 f"directory {folder}",
             ]
-        command = [self.found.path, "--quiet", "--interpreter=dap"]
+        command = [
+            self.found.path,
+            *self.launch.configured.adapter_command[1:],
+            "--quiet",
+            "--interpreter=dap",
+        ]
         command += [word for each in early for word in ("-iex", each)]
         # Named here, and not in the request, its breakpoints are bound and checked at once.
         if self.program and self.program.path.exists():
@@ -82,3 +84,11 @@ class Gdb(NativeAdapter):
         if self.found.major > _OLDEST:  # It has the program already, but 14 runs only a named one.
             arguments.pop("program", None)
         return arguments | {ON_OUR_TERMINAL: bool(self._tty)}
+
+
+def _check_version(found: Installation) -> None:
+    if found.major < _OLDEST:
+        raise MissingAdapterError(
+            f"gdb {found.version} has no DAP mode; install gdb {_OLDEST} or newer, "
+            "or use --adapter lldb-dap."
+        )

@@ -69,6 +69,7 @@ class GdbDebuggee(DapDebuggee):
     extra_features = {Feature.REGISTERS, Feature.DATA_BREAKPOINTS, Feature.STEP_BACK}
     library_paths = SYSTEM_SOURCES
     halts_on_attach = True
+    has_command_line = True
     is_configured_first = True  # Not every version holds the program back until configurationDone.
 
     def __init__(self, name: str, link: Link, surroundings: Surroundings) -> None:

@@ -23,6 +23,7 @@ class Lldb(NativeAdapter):
     name = "lldb-dap"
     debuggee_type = LldbDebuggee
     ends_with_terminal = True  # It reports a signal's number as the exit code.
+    fixed_arguments = frozenset({"commandEscapePrefix", "customFrameFormat"})
 
     @classmethod
     async def locate(cls, options: Options) -> Installation:
@@ -55,7 +56,9 @@ class Lldb(NativeAdapter):
             )
 
     async def connect(self, place: Place) -> Link:
-        return await self.start_piped(place, [self.found.path])
+        return await self.start_piped(
+            place, self.launch.configured.adapter_command or [self.found.path]
+        )
 
     def start_arguments(self, *, stop_on_entry: bool) -> Json:
         launch, commands = self.launch, list(_SETTINGS)
@@ -76,8 +79,9 @@ class Lldb(NativeAdapter):
             arguments["attachCommands"] = [f"gdb-remote {host}:{port}"]
         if launch.is_attach:
             return self.usual_attach() | arguments
+        is_ours = "launchCommands" not in launch.configured.arguments
         variables = [f"{name}={value}" for name, value in launch.env.items()]
-        return self.usual_launch() | arguments | {"env": variables, "runInTerminal": True}
+        return self.usual_launch() | arguments | {"env": variables, "runInTerminal": is_ours}
 
     def _windows_settings(self) -> list[str]:
         """Where the dump's DLLs and PDBs may be."""

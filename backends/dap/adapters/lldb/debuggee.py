@@ -32,6 +32,7 @@ class LldbDebuggee(StandardDebuggee):
     hidden_names = frozenset({"[raw]"})
     survives_unknown_requests = False  # Version 19 aborts.
     halts_on_attach = True
+    has_command_line = True
 
     def __init__(self, name: str, link: Link, surroundings: Surroundings) -> None:
         super().__init__(name, link, surroundings)

@@ -1,0 +1,141 @@
+"""dap-mcp's XML. The program's text is escaped, so it cannot close or forge an element."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from xml.sax.saxutils import escape
+
+from dbgtui.mcp_bridge.handles import Reference
+from dbgtui.mcp_bridge.reports import situation, unread_output
+from dbgtui.mcp_bridge.tool import Call
+from dbgtui.session.backend import REGISTERS
+from dbgtui.session.errors import DebugError, StaleStopError
+from dbgtui.session.inspector import Viewpoint
+from dbgtui.session.model import Ending
+from dbgtui.session.snapshot import Value
+from dbgtui.session.text import clip, visible
+
+_SOURCE_SPAN = 20
+_MOST_FRAMES = 60
+_MOST_THREADS = 60
+_LONGEST_LINE = 240
+_LONGEST_VALUE = 1_000
+_ROOM_FOR_A_SCOPE = 10_000
+
+
+def element(tag: str, content: str = "", /, **attributes: object) -> str:
+    """`content` must be XML already."""
+    opening = tag + "".join(
+        ' {}="{}"'.format(name, escape(visible(str(value)), {'"': "&quot;"}))
+        for name, value in attributes.items()
+        if value is not None
+    )
+    return f"<{opening}>{content}</{tag}>" if content else f"<{opening}/>"
+
+
+def as_json(body: object) -> str:
+    """JSON that is also XML as it stands, so it can be read with or without an XML parser."""
+    return json.dumps(body).replace("&", r"\u0026").replace("<", r"\u003c").replace(">", r"\u003e")
+
+
+def _table(rows: Mapping[int, str], marked: int | None) -> str:
+    width = len(str(max(rows, default=0)))
+    lines = (
+        f"{n:>{width}} {'->' if n == marked else '  '} {escape(text)}" for n, text in rows.items()
+    )
+    return "\n" + "".join(f"{line}\n" for line in lines)
+
+
+def source(call: Call, path: Path | None, middle: int, marked: int | None) -> str:
+    lines = call.session.sources.lines(path) if path else ()
+    middle = max(1, min(middle, len(lines)))
+    numbers = range(max(1, middle - _SOURCE_SPAN), min(len(lines), middle + _SOURCE_SPAN) + 1)
+    rows = {n: visible(clip(lines[n - 1].expandtabs(4), _LONGEST_LINE)) for n in numbers}
+    content = _table(rows, marked) if rows else "!!!source not available!!!"
+    return element("source", content, path=path, total_lines=len(lines))
+
+
+def reference_number(call: Call, reference: Reference, value: Value) -> int:
+    has_members = value.variable.has_children
+    return call.seat.handles.number(reference, reference.at.stop) if has_members else 0
+
+
+async def _scope(call: Call, at: Viewpoint, scope: Value, longest: int | None) -> str:
+    page, room = await scope.children(), _ROOM_FOR_A_SCOPE
+    lines: list[str] = []
+    for position, value in enumerate(page.items):
+        variable, limit = value.variable, min(longest or _LONGEST_VALUE, _ROOM_FOR_A_SCOPE)
+        text = variable.value[:limit] + "...(truncated)" * (len(variable.value) > limit)
+        member = Reference(at, scope.variable.name).member(position, value)
+        line = element(
+            "variable",
+            escape(visible(text)),
+            name=clip(variable.name, 200),
+            type=clip(variable.type, 200),
+            evaluateName=clip(variable.name, 200),
+            variablesReference=reference_number(call, member, value),
+        )
+        if (room := room - len(line)) < 0 and lines:
+            break
+        lines.append(line)
+    left_out = page.total - len(lines)
+    return element("scope", "\n".join(lines), name=scope.variable.name, left_out=left_out or None)
+
+
+async def _variables(call: Call, at: Viewpoint, longest: int | None) -> str:
+    try:
+        scopes = [
+            s for s in await call.session.inspector.scopes(at) if s.variable.name != REGISTERS
+        ]
+        content = "\n".join([await _scope(call, at, each, longest) for each in scopes[:3]])
+    except StaleStopError:
+        raise
+    except DebugError as error:
+        content = element("error", escape(str(error)))
+    return element("variables", content)
+
+
+async def _frames(call: Call, at: Viewpoint) -> str:
+    page = await at.stop.snapshot.stack(at.thread.id, 0, _MOST_FRAMES)
+    rows = {}
+    for index, frame in enumerate(page.items):
+        number = call.seat.handles.number(Viewpoint(at.stop, at.thread, index, frame), at.stop)
+        path = [f"path={frame.path or frame.origin}"] if frame.path or frame.origin else []
+        cells = [clip(frame.function, 120), *path, f"line={frame.line}", "col=1"]
+        rows[number] = "\t".join(map(visible, cells))
+    table = _table(rows, call.seat.handles.number(at, at.stop))
+    return element("frames", table, left_out=page.remaining or None)
+
+
+def _events(call: Call, last: Sequence[tuple[str, object]]) -> str:
+    call.seat.situation = situation(call.session)
+    output = unread_output(call.session, call.seat, call.preferences.output_per_reply)
+    events = [*[("output", {"category": "stdout", "output": f"{output}\n"})] * bool(output), *last]
+    lines = [element("event", as_json(body) if body else "", type=kind) for kind, body in events]
+    return element("events", "\n".join(lines))
+
+
+def ending_events(call: Call, ending: Ending | None) -> str:
+    if ending is None:
+        return _events(call, [("running", {"description": "continue_execution waits on"})])
+    exited = {"description": ending.text} if ending.code is None else {"exitCode": ending.code}
+    return _events(call, [("exited", exited), ("terminated", None)])
+
+
+async def stopped(call: Call, at: Viewpoint, options: Mapping[str, object]) -> str:
+    stop, longest = at.stop, options.get("maxVariableExprLength")
+    threads = list((await call.session.control.live_run().threads()).items())[:_MOST_THREADS]
+    frames = await _frames(call, at)
+    variables = []
+    if options.get("showVariables", True):
+        variables = [await _variables(call, at, longest if isinstance(longest, int) else None)]
+    event = {"reason": stop.reason, "threadId": stop.thread.number, "allThreadsStopped": True}
+    parts = [
+        source(call, at.frame.path, at.frame.line, at.frame.line),
+        *variables,
+        frames,
+        element("threads", _table({t.number: visible(n) for t, n in threads}, at.thread.number)),
+        _events(call, [("stopped", event)] * (call.seat.situation is not stop)),
+        *[element("exception_info", escape(clip(stop.detail, 2_000)))] * stop.is_crash,
+    ]
+    return element("debugger_view", "\n".join(parts))

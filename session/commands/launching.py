@@ -1,0 +1,73 @@
+"""The commands that choose what to debug."""
+
+import os
+import shlex
+
+from dbgtui.session.commands.context import Context, number
+from dbgtui.session.configurations.file import ConfigurationFile
+from dbgtui.session.configurations.variables import NeedsFileError
+from dbgtui.session.errors import DebugError
+from dbgtui.session.model import PERSON, Launch
+
+
+def _words(text: str) -> list[str]:
+    try:
+        return shlex.split(text.replace("\\", "\\\\") if os.name == "nt" else text)
+    except ValueError:
+        raise DebugError("A quote is not closed; close it and try again.") from None
+
+
+async def launch(context: Context, text: str) -> None:
+    folder = context.session.sources.folder
+    match _words(text):
+        case ["-m", module, *args]:
+            wanted = Launch(folder, module=module, args=args)
+        case [program, *args] if program != "-m":
+            wanted = Launch(folder, program=program, args=args)
+        case _:
+            raise DebugError("Name what to debug, as in :launch app.py or :launch -m pytest.")
+    await context.session.control.launch(PERSON, wanted, replace=True)
+
+
+async def attach(context: Context, text: str) -> None:
+    target, adapter, *_ = [*_words(text), None]
+    assert target is not None
+    pid, address = (number(target), None) if target.isdecimal() else (None, target)
+    wanted = Launch(context.session.sources.folder, pid=pid, address=address, adapter=adapter)
+    await context.session.control.launch(PERSON, wanted, replace=True)
+
+
+async def connect(context: Context, text: str) -> None:
+    wanted = Launch(context.session.sources.folder, connect=text)
+    await context.session.control.launch(PERSON, wanted, replace=True)
+
+
+async def open_dump(context: Context, text: str) -> None:
+    dump, program, *_ = [*_words(text), None]
+    wanted = Launch(context.session.sources.folder, program, dump=dump)
+    await context.session.control.launch(PERSON, wanted, replace=True)
+
+
+async def configuration(context: Context, text: str) -> str | None:
+    sources = context.session.sources
+    file = ConfigurationFile.find(context.config, sources, sources.folder)
+    name, program, *_ = [*([text] if text in file.entries else _words(text)), None, None]
+    if name is None:
+        choices = {
+            name: f"{entry.get('type')} {entry.get('request', '')}"
+            for name, entry in file.entries.items()
+        }
+        choices |= dict.fromkeys(file.compounds.keys() - choices.keys(), "a compound; not honoured")
+        name = await context.view.pick(sources.name_of(file.path), choices)
+        if name is None:
+            return None
+    cursor = context.view.cursor
+    open_file = sources.find(program) if program else cursor.path if cursor else None
+    try:
+        wanted = file.launch(name, sources.folder, open_file)
+    except NeedsFileError:
+        context.view.focus_prompt("console", f":config {shlex.quote(name)} ")
+        return f"{name} runs the file that is open, and none is; add its name."
+    await context.session.control.launch(PERSON, wanted, replace=True)
+    unhonoured = wanted.configured.unhonoured
+    return f"Not honoured: {'; '.join(unhonoured)}." if unhonoured else None

@@ -1,0 +1,72 @@
+"""One configuration's keys, taken out one by one so that what is left over can be named."""
+
+import os
+import shlex
+from pathlib import Path
+from typing import Any
+
+from dbgtui.session.errors import DebugError
+
+
+class Entry:
+    def __init__(self, keys: dict[str, Any], folder: Path) -> None:
+        self.rest = {name: value for name, value in keys.items() if value is not None}
+        self.folder = folder
+        self.unhonoured: list[str] = []
+
+    def take(self, name: str, kinds: type | tuple[type, ...], described: str) -> Any:
+        value = self.rest.pop(name, None)
+        if value is not None and not isinstance(value, kinds):
+            raise DebugError(f"{name} must be {described}; correct it.")
+        return value
+
+    def text(self, *names: str) -> str | None:
+        """The first of these keys that has a value."""
+        values = [self.take(name, (str, int), "text") for name in names]
+        return next((str(value) for value in values if value not in (None, "")), None)
+
+    def path(self, *names: str) -> str | None:
+        """A file that was written on Windows has its backslashes."""
+        text = self.text(*names)
+        is_foreign = text and os.sep == "/" and not (self.folder / text).exists()
+        return text.replace("\\", "/") if text and is_foreign else text
+
+    def flag(self, *names: str) -> bool | None:
+        values = [self.take(name, bool, "true or false") for name in names]
+        return next((value for value in values if value is not None), None)
+
+    def number(self, *names: str) -> int | None:
+        text = self.text(*names)
+        if text is not None and not (text.isascii() and text.isdecimal() and len(text) < 12):
+            raise DebugError(f"{' or '.join(names)} must be a number; correct it.")
+        return None if text is None else int(text)
+
+    def table(self, name: str) -> dict[str, Any]:
+        return dict(self.take(name, dict, "an object") or {})
+
+    def words(self, name: str) -> list[str]:
+        """A list, or one string that is split as a shell would."""
+        value = self.take(name, (list, str), "a list or a string") or []
+        if isinstance(value, list):
+            if not all(isinstance(word, str | int | float) for word in value):
+                raise DebugError(f"{name} must be a list of strings; correct it.")
+            return [as_text(word) for word in value]
+        try:
+            words = shlex.split(value.replace("\\", "\\\\") if os.name == "nt" else value)
+        except ValueError:
+            raise DebugError(f"a quote in {name} is not closed; close it.") from None
+        if operators := {"<", ">", ">>", "2>", "2>&1", "|", "&&"}.intersection(words):
+            self.unhonoured.append(f"{min(operators)} in {name} is passed on, as no shell runs")
+        return words
+
+    def drop(self, *names: str) -> None:
+        """Keys that mean nothing outside VS Code, or ask for what is so anyway."""
+        for name in names:
+            self.rest.pop(name, None)
+
+    def decline(self, *names: str) -> None:
+        self.unhonoured += [name for name in names if self.rest.pop(name, None)]
+
+
+def as_text(value: object) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)

@@ -1,0 +1,121 @@
+"""A file of configurations, and choosing one of them."""
+
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from dbgtui.session.configurations.entry import Entry, as_text
+from dbgtui.session.configurations.reading import read_json
+from dbgtui.session.configurations.translation import launch_for
+from dbgtui.session.configurations.variables import Variables
+from dbgtui.session.errors import DebugError
+from dbgtui.session.model import Launch
+from dbgtui.session.sources import Sources
+
+_SYSTEMS = {"linux": "linux", "darwin": "osx", "win32": "windows"}
+_USUAL_PYTHON = "${command:python.interpreterPath}"
+
+
+def usual_file(sources: Sources, folder: Path) -> Path | None:
+    """The nearest .vscode/launch.json, from a folder up to the workspace."""
+    inside = [each for each in (folder, *folder.parents) if each.is_relative_to(sources.workspace)]
+    paths = (each / ".vscode" / "launch.json" for each in (*inside, sources.workspace))
+    return next(filter(Path.is_file, paths), None)
+
+
+@dataclass(frozen=True)
+class ConfigurationFile:
+    path: Path
+    content: dict[str, Any]
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        content = read_json(path)
+        inner = content.get("launch")  # A .code-workspace, or settings.json.
+        return cls(path, inner if isinstance(inner, dict) else content)
+
+    @classmethod
+    def find(cls, named: Path | None, sources: Sources, folder: Path) -> Self:
+        if path := named or usual_file(sources, folder):
+            return cls.read(path)
+        raise DebugError(f"{sources.workspace} has no .vscode/launch.json; name a program instead.")
+
+    @property
+    def is_dap_mcps(self) -> bool:
+        """It is one configuration, and has no variables."""
+        return "configurations" not in self.content and "type" in self.content
+
+    def _objects(self, key: str) -> list[dict[str, Any]]:
+        items = self.content.get(key) or []
+        if not (isinstance(items, list) and all(isinstance(each, dict) for each in items)):
+            raise DebugError(f"{self.path}: {key} must be a list of objects; correct it.")
+        return items
+
+    @property
+    def entries(self) -> dict[str, dict[str, Any]]:
+        """By name. Of two with one name, the second gets a number."""
+        named: dict[str, dict[str, Any]] = {}
+        entries = [self.content] if self.is_dap_mcps else self._objects("configurations")
+        for number, entry in enumerate(entries, 1):
+            name = str(entry.get("name") or self.path.name)
+            named[f"{name} ({number})" if name in named else name] = entry
+        return named
+
+    @property
+    def compounds(self) -> dict[str, Any]:
+        return {
+            str(each.get("name")): each.get("configurations") for each in self._objects("compounds")
+        }
+
+    def launch(self, name: str | None, folder: Path, file: Path | None = None) -> Launch:
+        """`folder` is where the asker is, and `file` stands for the one that an editor has open."""
+        name = self.choose(name)
+        keys = self.entries[name] | {"name": name}
+        try:
+            if self.is_dap_mcps:
+                return launch_for(Entry(keys | {"tools": None}, folder))
+            return launch_for(self._filled_in(keys, file))
+        except DebugError as error:
+            raise type(error)(f"{self.path}, {name!r}: {error}") from None
+
+    def _filled_in(self, keys: dict[str, Any], file: Path | None) -> Entry:
+        home = self.path.resolve().parent
+        home = home.parent if home.name == ".vscode" else home
+        overrides = {system: keys.pop(system, None) for system in _SYSTEMS.values()}
+        if isinstance(ours := overrides.get(_SYSTEMS.get(sys.platform, "linux")), dict):
+            keys |= ours
+        defaults = {
+            str(each.get("id")): as_text(each["default"])
+            for each in self._objects("inputs")
+            if "default" in each
+        }
+        variables = Variables(home, file, defaults)
+        # A task is only named, never run, so its variables need no values.
+        filled = {
+            key: value
+            if key in ("name", "preLaunchTask", "postDebugTask")
+            else variables.fill(value)
+            for key, value in keys.items()
+            if value != _USUAL_PYTHON
+        }
+        entry = Entry(filled, home)
+        entry.unhonoured += variables.unhonoured
+        return entry
+
+    def choose(self, wanted: str | None) -> str:
+        names = list(self.entries)
+        if not names:
+            raise DebugError(f"{self.path} has no configurations; add one.")
+        if wanted in self.compounds and wanted not in names:
+            raise DebugError(
+                f"{wanted!r} is a compound, and one program is debugged at a time; launch one of "
+                f"{self.compounds[wanted]}."
+            )
+        fitting = [name for name in names if (wanted or "").casefold() in name.casefold()]
+        if wanted in names or len(fitting) == 1:
+            return wanted if wanted in names else fitting[0]
+        fault = "several configurations" if fitting else f"no configuration {wanted!r}"
+        raise DebugError(
+            f"{self.path} has {fault}; name one of {', '.join(map(repr, fitting or names))}."
+        )

@@ -1,0 +1,50 @@
+"""JSON with comments, and env files, as people save them."""
+
+import io
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from dbgtui.session.errors import DebugError
+from dbgtui.session.sources import read_text
+
+_STRING = r'"(?:[^"\\\n]|\\.)*"'
+_COMMENT = re.compile(rf"({_STRING})|//[^\n]*|/\*(?s:.*?)\*/|[\u00a0\u200b\ufeff\x0c\x1a]")
+_TRAILING_COMMA = re.compile(rf"({_STRING})|,(?=\s*[\]}}])")
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    text = read_text(path)
+    # Blanked, not removed, so that an error's line and column stay true.
+    for pattern in (_COMMENT, _TRAILING_COMMA):
+        text = pattern.sub(lambda match: match[1] or re.sub(r"[^\n]", " ", match[0]), text)
+    try:
+        content = json.loads(text, strict=False)
+    except json.JSONDecodeError as error:
+        advice = "double each backslash" if "escape" in error.msg else "correct it"
+        cause = error.msg.removesuffix(" at").removesuffix(" starting")
+        raise DebugError(
+            f"{path}, line {error.lineno}, column {error.colno}: {cause}; {advice}."
+        ) from None
+    except (RecursionError, ValueError):
+        raise DebugError(
+            f"{path} is nested too deeply, or has a huge number; correct it."
+        ) from None
+    if not isinstance(content, dict):
+        raise DebugError(f"{path}, line 1: it must be one object, in braces; correct it.")
+    return content
+
+
+def read_env(path: Path) -> dict[str, str]:
+    from dotenv import dotenv_values
+    from dotenv.parser import parse_stream
+
+    text = read_text(path)
+    for binding in parse_stream(io.StringIO(text)):
+        if binding.error or (binding.key and binding.value is None):
+            written = binding.original.string
+            line = binding.original.line + written[: -len(written.lstrip())].count("\n")
+            # The line itself is not shown, since it may hold a secret.
+            raise DebugError(f"{path}, line {line}: it is not NAME=VALUE; correct it.")
+    return {name: value or "" for name, value in dotenv_values(stream=io.StringIO(text)).items()}

@@ -1,0 +1,198 @@
+"""What each type of configuration means as a launch."""
+
+import dataclasses
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from dbgtui.session.configurations.entry import Entry, as_text
+from dbgtui.session.configurations.reading import read_env
+from dbgtui.session.errors import DebugError
+from dbgtui.session.model import Configured, Launch
+
+Fields = dict[str, Any]
+"""Those of a `Launch` and of its `Configured`, by name."""
+
+_CONFIGURED = {each.name for each in dataclasses.fields(Configured)}
+_USUAL_SETUP = re.compile(r"-enable-pretty-printing|-gdb-set disassembly-flavor intel")
+
+
+def launch_for(entry: Entry) -> Launch:
+    name, kind = entry.text("name") or "the configuration", entry.text("type")
+    request = entry.text("request") or "launch"
+    if kind is None:
+        raise DebugError("it has no type; give one, such as debugpy.")
+    if request not in ("launch", "attach"):
+        raise DebugError(f"the request {request} is neither launch nor attach; correct it.")
+    # The program always has our terminal.
+    entry.drop("console", "externalConsole", "runInTerminal", "terminal", "redirectOutput")
+    entry.drop("presentation", "internalConsoleOptions", "purpose", "outputCapture")
+    for key in ("preLaunchTask", "postDebugTask"):
+        if task := entry.text(key):
+            entry.unhonoured.append(f"{key} {task!r} is not run, so do that yourself")
+    entry.decline("serverReadyAction", "noDebug", "sudo", "debugServer", "pipeTransport")
+    fields: Fields = {
+        "adapter": kind,
+        "program": entry.path("program"),
+        "args": entry.words("args"),
+        "cwd": entry.path("cwd"),
+        "env": _environment(entry),
+        "stop_on_entry": bool(entry.flag("stopOnEntry", "stopAtEntry")),
+        "source_folders": [(entry.folder / each).resolve() for each in entry.words("sourceDirs")],
+    }
+    if debugger := entry.path("debuggerPath"):
+        fields["adapter_command"] = [_command(entry, debugger), *entry.words("debuggerArgs")]
+    if request == "attach":
+        fields |= {"attaches": True, "pid": entry.number("processId", "pid") or None}
+    fields |= _TYPES.get(kind, lambda *_: {})(entry, fields)
+    fields |= {"name": name, "arguments": entry.rest, "unhonoured": entry.unhonoured}
+    configured = Configured(**{key: fields.pop(key) for key in _CONFIGURED & fields.keys()})
+    return Launch(entry.folder, configured=configured, **fields)
+
+
+def _command(entry: Entry, text: str) -> str:
+    return str(entry.folder / Path(text).expanduser()) if re.search(r"[/\\]", text) else text
+
+
+def _environment(entry: Entry) -> dict[str, str]:
+    variables: dict[str, Any] = {}
+    files = entry.take("envFile", (str, list), "a path") or []
+    for name in [files] if isinstance(files, str) else files:
+        path = entry.folder / Path(str(name).replace("\\", "/")).expanduser()
+        if path.exists():
+            variables |= read_env(path)
+        else:
+            entry.unhonoured.append(f"envFile {name} does not exist")
+    for key in ("environment", "env"):
+        given = entry.take(key, (dict, list), "an object or a list") or {}
+        for each in given.items() if isinstance(given, dict) else given:
+            match each:
+                case (str(name), value) | {"name": str(name), "value": value}:
+                    variables[name] = value
+                case str() if "=" in each:
+                    name, _, variables[name] = each.partition("=")
+                case _:
+                    raise DebugError(f"each item of {key} needs a name and a value; correct it.")
+    entry.unhonoured += [f"unsetting {name}" for name, value in variables.items() if value is None]
+    return {name: as_text(value) for name, value in variables.items() if value is not None}
+
+
+def _address(entry: Entry, fields: Fields, host: str, usual_port: int | None = None) -> Fields:
+    if not fields.get("attaches") or fields["pid"]:
+        return {}
+    name, port = entry.text(host) or "127.0.0.1", entry.number("port") or usual_port
+    return {"address": f"{name}:{port}"} if port else {}
+
+
+def _mappings(entry: Entry, key: str) -> Fields:
+    pairs = entry.table(key).items()
+    folders = {old: new.get("editorPath") if isinstance(new, dict) else new for old, new in pairs}
+    return {
+        "path_mappings": {old: (entry.folder / str(new)).resolve() for old, new in folders.items()}
+    }
+
+
+def _python(entry: Entry, fields: Fields) -> Fields:
+    if "listen" in entry.rest:
+        raise DebugError("listen is not honoured; have the program listen, and use connect.")
+    entry.rest |= entry.table("connect")
+    arguments: list[str] = []
+    if isinstance(entry.rest.get("python"), list):
+        entry.rest["python"], *arguments = entry.words("python") or [""]
+    just_my_code = entry.flag("justMyCode")
+    return _address(entry, fields, "host") | {
+        "adapter": "debugpy",
+        "module": entry.text("module"),
+        "code": entry.text("code"),
+        "python": entry.path("python", "pythonPath"),
+        "runtime_args": [*arguments, *entry.words("pythonArgs")],
+        "into_libraries": None if just_my_code is None else not just_my_code,
+    }
+
+
+def _node(entry: Entry, fields: Fields) -> Fields:
+    # Steps pass over these anyway, and with anything to skip a pause takes js-debug seconds.
+    skipped = entry.words("skipFiles")
+    if skipped := [each for each in skipped if not re.search("node_(internals|modules)", each)]:
+        entry.rest["skipFiles"] = skipped
+    arguments = entry.words("runtimeArgs")
+    return _address(entry, fields, "address", 9229) | {"adapter": "node", "runtime_args": arguments}
+
+
+def _go(entry: Entry, fields: Fields) -> Fields:
+    mode, program = entry.text("mode") or "auto", fields["program"]
+    entry.drop("debugAdapter", "showLog", "apiVersion")
+    entry.decline("dlvFlags", "dlvLoadConfig", "dlvToolPath", "trace", "logOutput", "asRoot")
+    more = _address(entry, fields, "host") | {"dump": entry.path("coreFilePath")}
+    if program and not fields.get("attaches"):
+        path = entry.folder / program
+        if program.endswith("_test.go") and mode in ("auto", "test"):
+            mode, path = "test", path.parent
+        if mode in ("test", "replay"):
+            entry.rest["mode"] = mode
+        more |= {
+            "program": str(path),
+            "cwd": fields["cwd"] or str(path if path.is_dir() else path.parent),
+        }
+    return more | {"adapter": "dlv", "runtime_args": entry.words("buildFlags")}
+
+
+def _lldb(entry: Entry, fields: Fields) -> Fields:
+    """lldb-dap's own type, and CodeLLDB's, which shares most of its keys."""
+    if entry.rest.pop("cargo", None) and not fields["program"]:
+        raise DebugError("cargo is not run; build it yourself, and give the binary as program.")
+    entry.drop("sourceLanguages")
+    entry.decline("stdio", "expressions", "targetCreateCommands", "processCreateCommands")
+    more: Fields = {"adapter": "lldb-dap", "dump": entry.path("coreFile")}
+    if isinstance(entry.rest.get("sourceMap"), dict):
+        more |= _mappings(entry, "sourceMap")
+    if port := entry.number("gdb-remote-port"):
+        more["address"] = f"{entry.text('gdb-remote-hostname') or '127.0.0.1'}:{port}"
+    return more
+
+
+def _gdb(entry: Entry, fields: Fields) -> Fields:
+    """gdb's own keys, and those of the Native Debug extension."""
+    target, program = entry.text("target"), fields["program"] or entry.path("executable")
+    entry.drop("remote", "valuesFormatting")
+    entry.decline("autorun", "ssh")
+    more: Fields = {"adapter": "gdb", "args": fields["args"] or entry.words("arguments")}
+    if debugger := entry.path("gdbpath"):
+        more["adapter_command"] = [_command(entry, debugger)]
+    if not (target and fields.get("attaches")):
+        return more | {"program": program or target, "dump": entry.path("coreFile")}
+    is_process = target.isascii() and target.isdecimal()
+    return (
+        more | {"program": program} | ({"pid": int(target)} if is_process else {"address": target})
+    )
+
+
+def _microsoft(entry: Entry, fields: Fields) -> Fields:
+    """cppdbg and cppvsdbg. Neither is a DAP adapter that we run, so no key is passed on."""
+    adapter = {"gdb": "gdb", "lldb": "lldb-dap"}.get(entry.text("MIMode") or "")
+    more = _mappings(entry, "sourceFileMap") | {
+        "adapter": adapter,
+        "dump": entry.path("coreDumpPath", "dumpPath"),
+        "address": entry.text("miDebuggerServerAddress"),
+    }
+    if fields["adapter"] == "cppvsdbg" and not more["dump"]:
+        more["adapter"] = "cdb"
+    if adapter != "lldb-dap" and (debugger := entry.path("miDebuggerPath")):
+        more |= {"adapter": "gdb", "adapter_command": [_command(entry, debugger)]}
+    for command in entry.take("setupCommands", list, "a list") or ():
+        text = str(command.get("text") if isinstance(command, dict) else command)
+        if not _USUAL_SETUP.fullmatch(text):
+            entry.unhonoured.append(f"the setup command {text!r}")
+    entry.decline(*entry.rest)
+    return more
+
+
+_TYPES: dict[str, Callable[[Entry, Fields], Fields]] = {
+    **dict.fromkeys(("debugpy", "python"), _python),
+    **dict.fromkeys(("node", "pwa-node"), _node),
+    **dict.fromkeys(("go", "dlv"), _go),
+    **dict.fromkeys(("lldb", "lldb-dap"), _lldb),
+    **dict.fromkeys(("cppdbg", "cppvsdbg"), _microsoft),
+    "gdb": _gdb,
+}

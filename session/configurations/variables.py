@@ -1,0 +1,69 @@
+"""VS Code's `${variables}`. One that it does not know stays as it is, there as here."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from dbgtui.session.errors import DebugError
+
+_VARIABLE = re.compile(r"\$\{([^${}]+)\}")
+_OF_THE_FILE = (
+    *("file", "fileBasename", "fileBasenameNoExtension", "fileExtname", "fileDirname"),
+    *("fileDirnameBasename", "relativeFile", "relativeFileDirname"),
+)
+
+
+class NeedsFileError(DebugError):
+    """The configuration is for whatever file is open, and none was named."""
+
+
+@dataclass
+class Variables:
+    folder: Path
+    file: Path | None
+    input_defaults: Mapping[str, str]
+    unhonoured: list[str] = field(default_factory=list)
+
+    def fill(self, value: Any) -> Any:
+        if isinstance(value, str):
+            return _VARIABLE.sub(self._value_of, value)
+        if isinstance(value, list):
+            return list(map(self.fill, value))
+        if isinstance(value, dict):
+            return {self.fill(name): self.fill(each) for name, each in value.items()}
+        return value
+
+    def _value_of(self, match: re.Match[str]) -> str:
+        kind, _, name = match[1].partition(":")
+        if kind == "env":
+            return os.environ.get(name, "")
+        if kind == "input" and name in self.input_defaults:
+            self.unhonoured.append(f"{match[0]} is not asked for; its default is used")
+            return self.input_defaults[name]
+        if kind in ("command", "config", "input", "lineNumber", "selectedText", "execPath"):
+            raise DebugError(f"{match[0]} needs VS Code; write its value in its place.")
+        if kind == "workspaceFolder" and name not in ("", self.folder.name):
+            raise DebugError(f"{match[0]} names another folder; write its path in its place.")
+        if kind in _OF_THE_FILE:
+            return self._of_the_file(kind)
+        known = {
+            **dict.fromkeys(
+                ("workspaceFolder", "workspaceRoot", "fileWorkspaceFolder", "cwd"), self.folder
+            ),
+            **dict.fromkeys(
+                ("workspaceFolderBasename", "workspaceRootFolderName"), self.folder.name
+            ),
+            **dict.fromkeys(("pathSeparator", "/"), os.sep),
+            "userHome": Path.home(),
+        }
+        return str(known.get(kind, match[0]))
+
+    def _of_the_file(self, kind: str) -> str:
+        if (file := self.file) is None:
+            raise NeedsFileError(f"it uses ${{{kind}}}; name the file too, as the program.")
+        relative = Path(os.path.relpath(file, self.folder))
+        parts = (file, file.name, file.stem, file.suffix, file.parent, file.parent.name)
+        return str(dict(zip(_OF_THE_FILE, (*parts, relative, relative.parent), strict=True))[kind])
