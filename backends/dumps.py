@@ -8,6 +8,7 @@ from typing import Protocol
 from dbgtui.backends.programs import Program
 from dbgtui.session.errors import DebugError
 from dbgtui.session.exception_record import ExceptionRecord
+from dbgtui.session.model import Module
 
 _MINIDUMP = b"MDMP"
 _KERNEL_DUMPS = (b"PAGEDUMP", b"PAGEDU64")
@@ -29,6 +30,9 @@ class Dump(Protocol):
     @property
     def is_windows(self) -> bool: ...
 
+    @property
+    def modules(self) -> Sequence[Module]: ...
+
     def program(self, named: Program | None, folders: Sequence[Path]) -> Program | None:
         """The binary that it came from: the named one if that is the same build, or one found."""
 
@@ -37,6 +41,7 @@ class Dump(Protocol):
 class KernelDump:
     crash = Crash()
     is_windows = True
+    modules = ()
 
     def program(self, named: Program | None, folders: Sequence[Path]) -> Program | None:
         return named

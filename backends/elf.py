@@ -37,6 +37,7 @@ class Core:
     header: bytes = b""
     """The start of the program as it was in memory, if that was saved."""
     is_windows = False
+    modules = ()
 
     def program(self, named: Program | None, folders: Sequence[Path]) -> Program:
         name, origin = self.path.name, self.origin

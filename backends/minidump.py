@@ -10,10 +10,12 @@ from dbgtui.backends.dumps import Crash
 from dbgtui.backends.programs import Program
 from dbgtui.session.errors import DebugError
 from dbgtui.session.exception_record import ExceptionRecord
+from dbgtui.session.model import Module
 
 _THREADS, _MODULES, _MEMORY, _EXCEPTION, _SYSTEM, _MEMORY_64 = 3, 4, 5, 6, 7, 9
 _MAX_PARAMETERS = 15
-_MAX_NAME_BYTES = 65_536
+_MAX_MODULES = 5_000
+_MAX_NAME_BYTES = 4_096
 _WINDOWS_PLATFORMS = range(4)
 _32_BIT_PROCESSORS = (0, 5)
 
@@ -22,10 +24,15 @@ _32_BIT_PROCESSORS = (0, 5)
 class Minidump:
     path: Path
     crash: Crash
-    program_name: str
+    modules: Sequence[Module]
+    """The program's comes first."""
     build: tuple[int, int]
     """The program's time stamp and size in memory, by which Windows tells builds apart."""
     is_windows: bool = True
+
+    @property
+    def program_name(self) -> str:
+        return self.modules[0].name if self.modules else "an unnamed program"
 
     def program(self, named: Program | None, folders: Sequence[Path]) -> Program | None:
         if named:
@@ -105,10 +112,13 @@ def read_minidump(path: Path) -> Minidump:
             # Breakpad writes minidumps on other systems too, where the code is a signal.
             cause = str(record) if is_windows else f"signal {record.code}"
             crash = Crash(cause, record if is_windows else None, thread)
-        modules = reader.counted("<8xI4xII84x", streams[_MODULES]) if _MODULES in streams else ()
-        size, stamp, name = next(iter(modules), (0, 0, None))
-        program = PureWindowsPath(reader.text(name)).name if name else "an unnamed program"
-        return Minidump(path, crash, program, (stamp, size), is_windows)
+        rows = list(reader.counted("<QI4xII84x", streams[_MODULES])) if _MODULES in streams else []
+        modules = [
+            Module(PureWindowsPath(image := reader.text(name)).name, image, start, start + size)
+            for start, size, _, name in rows[:_MAX_MODULES]
+        ]
+        build = (rows[0][2], rows[0][1]) if rows else (0, 0)
+        return Minidump(path, crash, modules, build, is_windows)
 
 
 def _ends(reader: _Reader, streams: dict[int, tuple[int, int]]) -> Iterator[int]:

@@ -81,6 +81,10 @@ def windbg_tools():
     return tool_table("windbg")
 
 
+def dap_mcp_tools():
+    return tool_table("dap-mcp")
+
+
 def settings():
     return table(
         ["Setting", "Default", "Meaning"],

@@ -28,6 +28,14 @@ def next_page(seat: Seat, how_to_go_on: str) -> str:
     return first_page(seat, seat.unsent, how_to_go_on)
 
 
+async def run_windbg(call: Call, line: str, timeout: float, how_to_go_on: str) -> str:
+    windbg, only_waits = call.seat.windbg, line.strip() == "g" and not call.has_seen_the_stop
+    if only_waits:
+        call.seat.situation = situation(call.session)
+    answer = windbg.wait(timeout) if only_waits else windbg.run(line, timeout)
+    return await in_windbg(call, answer, how_to_go_on)
+
+
 async def in_windbg(call: Call, answer: Awaitable[str], how_to_go_on: str) -> str:
     """The reply to something in WinDbg's language, which tells of a stop in its own way."""
     before = situation(call.session)

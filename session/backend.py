@@ -64,6 +64,8 @@ class Halt:
     breakpoints: Sequence[int] | None = None
     """The ids of the breakpoints that were hit, or None if the debugger does not say."""
     record: ExceptionRecord | None = None
+    must_stop: bool = False
+    """It may have cut short a step that the session did not begin, and so cannot finish."""
 
 
 class DebuggeeListener(Protocol):
@@ -78,6 +80,10 @@ class DebuggeeListener(Protocol):
     def thread_exited(self, thread: int) -> None: ...
 
     def rebound(self, breakpoint_id: int, binding: Binding) -> None: ...
+
+    @property
+    def is_running(self) -> bool:
+        """As the user sees it: a halt that may yet be let pass is no stop."""
 
     def touched(self) -> None:
         """Somebody else may have written values at this stop."""
@@ -172,7 +178,7 @@ class Debuggee(Protocol):
     def symbols(self) -> Symbols | None: ...
 
     @property
-    def engine(self) -> WinDbgEngine | None: ...
+    def windbg(self) -> WinDbgEngine | None: ...
 
     def require(self, feature: Feature) -> None:
         """Raise an error that names what is lacking, if it is."""

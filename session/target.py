@@ -58,6 +58,10 @@ class Target:
     def name(self) -> str:
         return self.debuggee.name
 
+    @property
+    def is_running(self) -> bool:
+        return self.state is State.RUNNING
+
     def has_outdated(self, path: Path | None) -> bool:
         """Whether a file was edited after this process began, so that its lines may be off."""
         with contextlib.suppress(OSError):
@@ -219,6 +223,8 @@ class Target:
             return stop
         if self._pause_wanted:
             return Stop(stop.snapshot, stop.thread, Reason.PAUSE, stop.stack)
+        if halt.must_stop:
+            return Stop(stop.snapshot, stop.thread, Reason.STEP, stop.stack)
         if stride is None:
             return Move.CONTINUE
         stack = await stop.snapshot.stack(stride.thread)

@@ -61,12 +61,14 @@ class MainScreen(Screen[None]):
     BINDINGS = [
         *bindings(),
         Binding("escape", "back", "Back to the source", show=False, priority=True),
+        Binding("ctrl+c", "break_in", "Pause", show=False, priority=True),
     ]
 
     def __init__(self, session: Session, config: Path | None, *, offers_choice: bool) -> None:
         """`offers_choice` opens the list of configurations, if there are any and no program."""
         super().__init__()
         self._config = config
+        self._is_colon_typed = False
         self._offers_choice = offers_choice
         self._session = session
         self._tasks = Tasks()
@@ -118,6 +120,12 @@ class MainScreen(Screen[None]):
     async def action_command(self, name: str) -> None:
         await self._on_wanted(Wanted(f":{name} ", draft=COMMANDS[name].needs_argument))
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "break_in" or self._session.control.state.is_moving
+
+    async def action_break_in(self) -> None:
+        await self.action_command("pause")
+
     def action_back(self) -> None:
         self._prompts["search"].display = False
         self._source.sought = ""
@@ -132,7 +140,11 @@ class MainScreen(Screen[None]):
 
     @on(Prompt.Entered, "#console")
     async def _on_console_line(self, entered: Prompt.Entered) -> None:
-        if entered.text.strip():
+        follows_colon, self._is_colon_typed = self._is_colon_typed, False
+        if line := entered.text.strip():
+            # The colon that opened the console is the command's own, unless a variable is meant.
+            if follows_colon and line in COMMANDS and not await self._language.has_variable(line):
+                entered.text = f":{line}"
             self._transcript.add_question(PERSON, entered.text)
             await self._perform(
                 self._language.in_full(entered.text), partial(self._print, entered.text.strip())
@@ -211,6 +223,7 @@ class MainScreen(Screen[None]):
             self._toast(f"No line of this file holds {text!r}; try fewer letters.", True)
 
     def focus_prompt(self, which: Literal["console", "input"], text: str = "") -> None:
+        self._is_colon_typed = which == "console" and not text
         self._prompts[which].take_focus(text)
 
     def show_language(self) -> None:

@@ -57,7 +57,6 @@ class CdbBackend:
             stack.callback(serving.cancel)
             if launch.is_attach and not launch.dump:
                 stack.push_async_callback(debuggee.let_go)
-            stack.callback(listener.leaving)
             await asyncio.wait([serving, self._ending], return_when=asyncio.FIRST_COMPLETED)
             return (self._ending if self._ending.done() else serving).result()
 
@@ -67,7 +66,7 @@ class CdbBackend:
 
     async def _serve(self, debuggee: CdbDebuggee) -> Ending:
         """Run the debugger until it is gone, and for a shared WinDbg, until it stays gone."""
-        launch, pipe, retries = self._launch, debuggee.pipe, self._options.windbg_retries
+        launch, engine, retries = self._launch, debuggee.engine, self._options.windbg_retries
         attempts, was_joined = itertools.count(1), False
         while True:
             process = await self._children.spawn(
@@ -76,9 +75,9 @@ class CdbBackend:
                 env=launch.env,
                 stderr=subprocess.STDOUT,
             )
-            await pipe.serve(process)
+            await engine.serve(process)
             await self._children.end()
-            if pipe.has_answered:
+            if engine.has_answered:
                 attempts, was_joined = itertools.count(1), True
             attempt = next(attempts)
             if not (launch.connect and was_joined) or attempt > retries:
@@ -98,7 +97,7 @@ class CdbBackend:
             text = f"There is no {launch.title}; run `.server tcp:port=PORT` in it first."
         else:
             text = f"{name} could not open {launch.title}."
-        said = " ".join(debuggee.pipe.last_words)
+        said = " ".join(debuggee.engine.last_words)
         return Ending(f"{text} {name} said: {said}" if said else text, failed=True)
 
     def send_input(self, text: str) -> None:

@@ -47,10 +47,11 @@ class Placed:
 class CdbBreakpoints:
     def __init__(self, debuggee: "CdbDebuggee") -> None:
         self._debuggee = debuggee
-        self._pipe = debuggee.pipe
+        self._engine = debuggee.engine
         self._turn = asyncio.Lock()
         self._waiting: dict[Group, Sequence[BreakpointSpec]] = {}
         self._filters: set[str] = set()
+        self._parents: dict[int, int] = {}
         self.placed: dict[int, Placed] = {}
         """By the session's id."""
 
@@ -61,7 +62,9 @@ class CdbBreakpoints:
     def behind(self, number: int) -> list[int] | None:
         """The session's ids for a hit. cdb names only one of those at an address."""
         rows = {key: each.row for key, each in self.placed.items()}
-        hit = next((row for row in rows.values() if row.number == number), None)
+        hit = next(
+            (row for row in rows.values() if row.number == self._parents.get(number, number)), None
+        )
         if hit is None:
             return None
         return [
@@ -91,11 +94,14 @@ class CdbBreakpoints:
 
     async def remove_own(self) -> None:
         await self._set_filters([])
-        if numbers := {str(each.row.number) for each in self.placed.values() if each.is_ours}:
-            await self._pipe.ask(f"bc {' '.join(sorted(numbers))}", Kind.DO)
+        theirs = {each.row.number for each in self.placed.values() if not each.is_ours}
+        if numbers := {each.row.number for each in self.placed.values()} - theirs:
+            await self._engine.ask(f"bc {' '.join(map(str, sorted(numbers)))}", Kind.DO)
 
     async def _listed(self) -> dict[int, BreakpointRow]:
-        return {row.number: row for row in parsers.breakpoints(await self._pipe.ask("bl"))}
+        rows = parsers.breakpoints(await self._engine.ask("bl"))
+        self._parents = {row.number: row.parent for row in rows if row.parent is not None}
+        return {row.number: row for row in rows if row.parent is None}
 
     def _follow(self, rows: dict[int, BreakpointRow]) -> None:
         listener, ledger = self._debuggee.listener, self._debuggee.listener.breakpoints
@@ -155,7 +161,7 @@ class CdbBreakpoints:
 
     async def _change(self, command: str) -> tuple[str, dict[int, BreakpointRow]]:
         """Take note of what a command of ours did, lest it seem to be another's doing."""
-        answer, rows = await self._pipe.ask(command, Kind.DO), await self._listed()
+        answer, rows = await self._engine.ask(command, Kind.DO), await self._listed()
         by_address = {row.address: row for row in rows.values() if row.address}
         for placed in self.placed.values():
             # A second breakpoint at an address takes the place of the first.
@@ -171,12 +177,23 @@ class CdbBreakpoints:
                 raise
             except DebugError as error:
                 return Binding(False, message=str(error))
-            # Under the session's own id if that is free, so that `bl` and the pane agree.
-            taken = await self._listed()
-            number = spec.id if spec.id not in taken else max(taken) + 1
-            answer, rows = await self._change(f"{verb}{number} {target}")
-            if number not in rows:
-                return Binding(False, message=" ".join(answer.split()))
+            rows = await self._listed()
+            # A second breakpoint at an address would take the place of the first, so they share.
+            address = (
+                parsers.evaluated(await self._engine.ask(f"? {target}")) if verb != "ba" else 0
+            )
+            same = (
+                n
+                for n, row in rows.items()
+                if address and (row.address, row.access) == (address, "")
+            )
+            if (number := next(same, None)) is None:
+                # Under the session's own id if that is free, so that `bl` and the pane agree.
+                taken = rows.keys() | self._parents.keys()
+                number = spec.id if spec.id not in taken else max(taken) + 1
+                answer, rows = await self._change(f"{verb}{number} {target}")
+                if number not in rows:
+                    return Binding(False, message=" ".join(answer.split()))
             self.placed[spec.id] = Placed(spec.location, rows[number])
         placed = self.placed[spec.id]
         placed.condition = spec.condition
@@ -191,6 +208,8 @@ class CdbBreakpoints:
                 return "bu", f"`{argument(path.name).replace('`', '')}:{line}`"
             case Function(name):
                 is_plain = re.fullmatch(r"[\w!:+$]+", argument(name))
+                if re.match(r"[a-fA-F][0-9a-fA-F]*(?:\+|$)", name):
+                    return "bu", f"!{name}"  # Else it is read as a number.
                 return "bu", name if is_plain else f'@!"{name}"'
             case Address(address):
                 return "bp", f"{address:#x}"
@@ -209,7 +228,7 @@ class CdbBreakpoints:
         names = [spec.location.filter for spec in specs if isinstance(spec.location, Exceptions)]
         wanted = _FILTERS.keys() & names
         for name in sorted(wanted ^ self._filters):
-            await self._pipe.ask(f"{'sxe' if name in wanted else _FILTERS[name]} {name}", Kind.DO)
+            await self._engine.ask(f"{'sxe' if name in wanted else _FILTERS[name]} {name}", Kind.DO)
         self._filters = wanted
         choices = f"cdb's filters are {', '.join(_FILTERS)}"
         return [Binding(name in wanted, message=choices) for name in names]

@@ -18,7 +18,7 @@ from dbgtui.backends.path_map import PathMap
 from dbgtui.session.backend import Binding, BreakpointSpec, Halt, RunListener
 from dbgtui.session.errors import DebugError
 from dbgtui.session.locations import Group
-from dbgtui.session.model import Ending, Feature, Frame, Launch, Move, Page, Reason, Variable
+from dbgtui.session.model import Ending, Feature, Frame, Launch, Move, Page, Variable
 
 _COUNTED_FRAMES = 1_000
 _LEAVING_SECONDS = 3
@@ -54,10 +54,10 @@ class CdbDebuggee:
         self.surroundings = surroundings
         self.paths = paths
         self.follower = Follower(self)
-        self.pipe = Engine(self.follower, timeout)
-        self.engine = self.views = Views(self.pipe)
+        self.engine = Engine(self.follower, timeout)
+        self.windbg = self.views = Views(self.engine)
         self.variables = CdbVariables(self.views)
-        self.machine = CdbMachine(self.pipe, self.variables)
+        self.machine = CdbMachine(self.engine, self.variables)
         self.breakpoints = CdbBreakpoints(self)
         self.has_quit = False
         self.listener = surroundings.listener.add_process(self)
@@ -79,20 +79,18 @@ class CdbDebuggee:
 
     def break_for_a_moment(self) -> None:
         """cdb takes breakpoints only at a stop. The session lets a halt for no breakpoint pass."""
-        if self.pipe.is_moving and self.follower.break_in is None:
-            self.follower.break_in = Halt(Reason.BREAKPOINT, 0, breakpoints=[])
-            self.follower.tasks.start(self.pipe.break_in())
+        if self.engine.is_busy and self.engine.absence.may_go_on:
+            self.follower.tasks.start(self.engine.break_in(for_a_moment=True))
 
     async def resume(self, move: Move, thread: int, *, into_libraries: bool) -> None:
         if move is not Move.CONTINUE:
-            await self.views.move(_MOVES[move], thread)
+            await self.views.move(_MOVES[move], thread, may_go_on=True)
         else:  # After an exception's second chance, `g` would only bring it about again.
-            await self.views.move("gn" if self.follower.event.is_second_chance else "g", None)
+            go = "gn" if self.follower.event.is_second_chance else "g"
+            await self.views.move(go, None, may_go_on=True)
 
     async def pause(self) -> None:
-        if self.pipe.is_busy:
-            self.follower.break_in = Halt(Reason.PAUSE, 0)
-            await self.pipe.break_in()
+        await self.engine.break_in()
 
     async def clarify(self, halt: Halt, top: Frame) -> Halt:
         """Conditions are tried here, so that they are C++ and a faulty one is never silent."""
@@ -105,7 +103,7 @@ class CdbDebuggee:
                 if placed and placed.condition:
                     value = (await self.evaluate(placed.condition, top)).value
             except DebugError as error:
-                if self.pipe.is_busy:
+                if self.engine.is_busy:
                     raise
                 detail = f"Its condition failed: {error}"
             if value.partition(" ")[0] not in ("false", "0", "0x0"):
@@ -113,13 +111,13 @@ class CdbDebuggee:
         return dataclasses.replace(halt, breakpoints=hits, detail=detail)
 
     async def threads(self) -> Mapping[int, str]:
-        if self.pipe.is_busy:
+        if self.engine.is_busy:
             return {}
-        if self.pipe.framer.is_kernel:
-            count = parsers.processors(await self.pipe.ask("vertarget"))
-            numbers = range(count) if count else [self.pipe.framer.thread]
+        if self.engine.framer.is_kernel:
+            count = parsers.processors(await self.engine.ask("vertarget"))
+            numbers = range(count) if count else [self.engine.framer.thread]
             return {number: f"processor {number}" for number in numbers}
-        answer = await self.pipe.ask("~")
+        answer = await self.engine.ask("~")
         if not (rows := parsers.threads(answer)):
             raise unreadable("~", answer)
         return {
@@ -128,7 +126,7 @@ class CdbDebuggee:
         }
 
     async def system_ids(self, thread: int) -> tuple[int | None, int | None]:
-        rows = (row for row in parsers.threads(await self.pipe.ask("~")) if row.number == thread)
+        rows = (row for row in parsers.threads(await self.engine.ask("~")) if row.number == thread)
         return next(((row.process_id, row.thread_id) for row in rows), (None, None))
 
     async def stack(self, thread: int, start: int, count: int) -> Page[Frame]:
@@ -164,7 +162,9 @@ class CdbDebuggee:
         view = frame.handle if frame and isinstance(frame.handle, View) else None
         self.has_quit = grammar.quits(command)
         if self.has_quit or (grammar.moves(command) and not self.surroundings.dump):
-            await self.views.move(command, view.thread if view else None)
+            await self.views.move(
+                command, view.thread if view else None, may_go_on=grammar.only_goes(command)
+            )
             return ""
         answer = await self.views.run(command, view)
         await self.follower.catch_up()
@@ -175,21 +175,24 @@ class CdbDebuggee:
 
     async def let_go(self) -> None:
         """Leave a shared WinDbg as we found it, and any other target running."""
-        launch, pipe = self.surroundings.launch, self.pipe
+        launch, engine, absence = self.surroundings.launch, self.engine, self.engine.absence
+        is_between = absence.may_go_on or (self.follower.may_pass and self.listener.is_running)
+        was_running = absence.is_move if engine.is_busy else is_between
         self.follower.is_leaving = True
-        was_running = pipe.is_busy
-        must_stop = launch.pid is not None or self.breakpoints.has_own
+        self.surroundings.listener.leaving()
         with contextlib.suppress(DebugError, TimeoutError):
             async with asyncio.timeout(_LEAVING_SECONDS):
-                if was_running and must_stop and pipe.is_moving:
-                    await pipe.break_in()
-                    while pipe.is_busy:
+                if was_running and (launch.pid is not None or self.breakpoints.has_own):
+                    await engine.break_in()
+                    while engine.is_busy:
                         await asyncio.sleep(0.01)
                 await self.breakpoints.remove_own()
-                if launch.pid is not None:
-                    await pipe.move("qd")
-                elif launch.kernel or was_running:
-                    await pipe.move("g")
-                else:
-                    pipe.write(_LEAVE_THE_SERVER)  # Never `q`, which may end it for everyone.
-                await asyncio.sleep(SETTLING_SECONDS)
+        if engine.is_busy:
+            return
+        engine.heeded = engine.interruptions
+        with contextlib.suppress(DebugError):
+            if launch.pid is not None or launch.kernel or was_running:
+                await engine.move("g" if launch.pid is None else "qd", may_go_on=False)
+            else:
+                engine.write(_LEAVE_THE_SERVER)  # Never `q`, which may end it for everyone.
+            await asyncio.sleep(SETTLING_SECONDS)

@@ -13,6 +13,7 @@ import logging
 import secrets
 import time
 from collections import deque
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from dbgtui.backends.cdb import grammar
@@ -31,6 +32,20 @@ _MAX_REPLY_LINES = 200_000
 
 class BusyError(DebugError):
     """cdb is not listening. The audience hears when it is again."""
+
+
+@dataclass
+class Absence:
+    """A time in which cdb is not listening, and what we know of why."""
+
+    is_move: bool = False
+    """It is running the target, and not, say, a slow command."""
+    may_go_on: bool = False
+    """The move is the session's own, or a plain `g`: a halt that is no stop can be let pass."""
+    began: float = field(default_factory=time.monotonic)
+    is_broken_off: bool = False
+    is_only_for_a_moment: bool = False
+    """Our break is to set breakpoints, and nobody has asked for a pause."""
 
 
 class Audience(Protocol):
@@ -60,14 +75,14 @@ class Engine:
         self._sent: deque[str] = deque(maxlen=2)
         self._reply: list[str] | None = None
         self._is_others_look = False
-        self._busy_since = 0.0
         self.framer = Framer(self._encoding)
         self.is_busy = True
-        self.is_moving = False
-        """Busy, and known to be running the target rather than a slow command."""
+        self.absence = Absence()
         self.has_answered = False
         self.interruptions = 0
         """Grows whenever another client is heard."""
+        self.heeded = 0
+        """How many of those the session has been told the outcome of."""
         self.last_words: deque[str] = deque(maxlen=4)
 
     async def serve(self, process: asyncio.subprocess.Process) -> None:
@@ -83,6 +98,9 @@ class Engine:
                 wire.debug("← %r", data)
                 for piece in self.framer.feed(data):
                     self._receive(piece)
+                if self.framer.has_asked_for_input:
+                    self.framer.has_asked_for_input = False
+                    self._tasks.start(self._decline_input())
                 if not data:
                     return
         finally:
@@ -110,22 +128,41 @@ class Engine:
             self._reply = None
             return "\n".join(reply).strip("\n")
 
-    async def move(self, command: str) -> None:
+    async def move(self, command: str, *, may_go_on: bool) -> None:
         """Send a command that runs the target, and return at once."""
-        await self._tasks.finish(self._move(command))
+        await self._tasks.finish(self._move(command, Absence(True, may_go_on)))
 
-    async def _move(self, command: str) -> None:
+    async def _move(self, command: str, absence: Absence) -> None:
         async with self._turn:
             await self._get_attention(Kind.DO)
+            if self.interruptions != self.heeded:  # It may be at a stop that nobody has seen.
+                raise DebugError("Another client has just been at work; look where the target is.")
             self.write(command)
             self._mark(Kind.END)
-            self._go_busy(is_moving=True)
+            absence.began = time.monotonic()
+            self._go_busy(absence)
 
-    async def break_in(self) -> None:
-        await asyncio.sleep(self._busy_since + SETTLING_SECONDS - time.monotonic())
-        # A halted kernel would keep the break, and stop for it later.
-        if self.is_busy and self._process and not interrupt(self._process):
+    async def break_in(self, *, for_a_moment: bool = False) -> None:
+        absence = self.absence
+        await asyncio.sleep(absence.began + SETTLING_SECONDS - time.monotonic())
+        # A halted kernel would keep a break, or a second one, and stop for it later.
+        if not (self.is_busy and self._process and absence is self.absence):
+            return
+        if absence.is_broken_off:
+            absence.is_only_for_a_moment &= for_a_moment
+        elif interrupt(self._process):
+            absence.is_broken_off, absence.is_only_for_a_moment = True, for_a_moment
+        else:
             raise DebugError("Windows did not deliver Ctrl+Break; run dbgtui from a console.")
+
+    async def _decline_input(self) -> None:
+        """A command has asked for input, and has taken our marker for it."""
+        awaited = self._awaited
+        await asyncio.sleep(SETTLING_SECONDS)
+        if self._arrival and not self._arrival.done() and awaited == self._awaited:
+            if self.framer.awaits_input:
+                self.write("")
+            self.write(f".echo {awaited}-{Kind.END}")
 
     def write(self, line: str) -> None:
         if self._process and self._process.stdin:
@@ -156,11 +193,11 @@ class Engine:
         self.write(f".echo {self._awaited}-{kind}")
         return self._arrival
 
-    def _go_busy(self, *, is_moving: bool = False) -> None:
+    def _go_busy(self, absence: Absence | None = None) -> None:
         unfinished, self._reply = self._reply or [], None
         for text in unfinished:
             self._audience.printed(f"{text}\n")
-        self.is_busy, self.is_moving, self._busy_since = True, is_moving, time.monotonic()
+        self.is_busy, self.absence = True, absence or Absence()
         self._audience.went_busy()
 
     def _receive(self, piece: Line | Marker) -> None:
@@ -173,10 +210,10 @@ class Engine:
             self._arrival.set_result(True)
             self._reply, self.has_answered = None, True
             if self.is_busy:
-                self.is_busy = self.is_moving = False
+                self.is_busy = False
                 self._audience.came_back()
-        elif self._reply is not None:
-            self.interruptions += 1
+        elif self._reply is not None and self._nonce not in piece.name:
+            self._overhear(Line(""))
 
     def _hear(self, line: Line) -> None:
         if line.has_prompt and line.text in self._sent and (line.is_echo or not self._reply):
@@ -198,4 +235,4 @@ class Engine:
         self._audience.overheard(line.text if line.has_prompt else "")
         if line.has_prompt and grammar.moves(line.text) and not self._turn.locked():
             self._mark(Kind.END)
-            self._go_busy(is_moving=True)
+            self._go_busy(Absence(True, grammar.only_goes(line.text)))

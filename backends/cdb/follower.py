@@ -1,16 +1,14 @@
 """Telling the session what became of the target, whoever moved it or changed it."""
 
 import asyncio
-import dataclasses
 from typing import TYPE_CHECKING
 
 from dbgtui.backends.cdb import halts, parsers
-from dbgtui.backends.cdb.engine import BusyError
+from dbgtui.backends.cdb.engine import Absence, BusyError
 from dbgtui.backends.cdb.parsers import LastEvent
 from dbgtui.backends.cdb.views import View
 from dbgtui.session.backend import Halt
 from dbgtui.session.errors import DebugError
-from dbgtui.session.exception_record import BREAK_INSTRUCTION
 from dbgtui.session.model import Ending, Reason
 from dbgtui.session.tasks import Tasks
 
@@ -32,13 +30,17 @@ class Follower:
         """The innermost frame of the halt's thread."""
         self._view = View(0)
         self._has_chatter = False
-        self._has_run = False
         self._is_seeking_entry = False
         self.tasks = Tasks()
         self.event = LastEvent()
-        self.break_in: Halt | None = None
-        """What to make of the break that we have asked for."""
         self.is_leaving = False
+
+    @property
+    def may_pass(self) -> bool:
+        """Whether the last halt is one that the session may go on from by itself."""
+        return bool(
+            self._halt and self._halt.reason is Reason.BREAKPOINT and not self._halt.must_stop
+        )
 
     def printed(self, text: str) -> None:
         self._run.listener.printed(text)
@@ -50,8 +52,7 @@ class Follower:
             self.tasks.start(self._follow_chatter())
 
     def went_busy(self) -> None:
-        if self._debuggee.pipe.is_moving:
-            self._has_run = True
+        if self._debuggee.engine.absence.is_move:
             self._debuggee.views.forget_scopes()
         self._debuggee.listener.resumed()
 
@@ -63,7 +64,7 @@ class Follower:
         self._has_chatter = False
         view = self._view
         await self.catch_up()
-        if self._view != view and not self._debuggee.pipe.is_busy:
+        if self._view != view and not self._debuggee.engine.is_busy:
             self._debuggee.listener.looked_at(*self._view)
 
     async def catch_up(self, *, has_halted: bool = False) -> None:
@@ -74,15 +75,16 @@ class Follower:
             except BusyError:
                 return  # We are told when it is back.
             except DebugError as error:
-                halt = Halt(Reason.PAUSE, debuggee.pipe.framer.thread, str(error))
-            if halt and not debuggee.pipe.is_busy:
+                halt = Halt(Reason.PAUSE, debuggee.engine.framer.thread, str(error))
+            if halt and not debuggee.engine.is_busy:
                 self._halt = halt
                 debuggee.listener.resumed()
                 debuggee.listener.halted(halt)
 
     async def _look(self, has_halted: bool) -> Halt | None:
-        debuggee, pipe = self._debuggee, self._debuggee.pipe
-        event = parsers.last_event(await pipe.ask(".lastevent"))
+        debuggee, engine = self._debuggee, self._debuggee.engine
+        interruptions = engine.interruptions
+        event = parsers.last_event(await engine.ask(".lastevent"))
         if event.exit_code is not None and not self._run.dump:  # It looks like any other stop.
             self._run.end(Ending.exited(event.exit_code))
             return None
@@ -101,57 +103,73 @@ class Follower:
             halt = self._without_event(has_moved)
         elif halt is None:
             debuggee.listener.touched()
-        self._has_run = False
+        if not engine.is_busy:
+            engine.absence, engine.heeded = Absence(), interruptions
         return halt
 
     def _without_event(self, has_moved: bool) -> Halt:
         """A step, a slow command or a new context. A breakpoint must not be counted again."""
         halt = self._halt
         assert halt is not None
-        if self._has_run:
+        if self._debuggee.engine.absence.is_move:
             return Halt(Reason.STEP, self._view.thread)
         if halt.reason is Reason.DUMP or (halt.reason is Reason.EXCEPTION and not has_moved):
             return halt
         return Halt(Reason.PAUSE, halt.thread)
 
-    async def _halt_for(self, event: LastEvent) -> Halt:
-        debuggee, pipe = self._debuggee, self._debuggee.pipe
-        thread = pipe.framer.thread
-        asked, self.break_in = self.break_in, None
+    async def _halt_for(self, event: LastEvent) -> Halt | None:
+        debuggee, engine = self._debuggee, self._debuggee.engine
+        thread = engine.framer.thread
+        absence = engine.absence
         was_seeking, self._is_seeking_entry = self._is_seeking_entry, False
         if event.breakpoint is not None:
             await debuggee.breakpoints.catch_up()
             ids = debuggee.breakpoints.behind(event.breakpoint)
             if was_seeking and not ids:
                 return Halt(Reason.ENTRY, thread)
-            return Halt(Reason.BREAKPOINT, thread, breakpoints=ids)
-        halt = await halts.halt_for(event, pipe)
-        if asked and event.exception_code == BREAK_INSTRUCTION and halt.reason is Reason.PAUSE:
+            return Halt(Reason.BREAKPOINT, thread, breakpoints=ids, must_stop=not absence.may_go_on)
+        halt = await halts.halt_for(event, engine)
+        is_break = event.exception_code in halts.BREAKS and halt.reason is Reason.PAUSE
+        if is_break and absence.is_broken_off:
             # In user mode a break is a new thread, which interests nobody.
-            return dataclasses.replace(asked, thread=thread if pipe.framer.is_kernel else 0)
+            thread = thread if engine.framer.is_kernel else 0
+            if absence.is_only_for_a_moment:
+                return Halt(Reason.BREAKPOINT, thread, breakpoints=[])
+            return Halt(Reason.PAUSE, thread)
+        if is_break and was_seeking and event.exception_code == halts.WOW64_BREAK:
+            return await self._seek_entry(event)  # A 32-bit program has a second loader.
         return halt
 
     async def _first_halt(self, event: LastEvent) -> Halt | None:
-        debuggee, pipe, launch = self._debuggee, self._debuggee.pipe, self._run.launch
+        debuggee, engine, launch = self._debuggee, self._debuggee.engine, self._run.launch
         if launch.connect:
-            await pipe.ask(".lines -e")
+            await engine.ask(".lines -e")
         if dump := self._run.dump:
             if dump.crash.record:
                 await debuggee.views.run(".ecxr", None)
-            return await halts.halt_of_dump(dump.crash, pipe)
+            return await halts.halt_of_dump(dump.crash, engine)
         if launch.connect or launch.kernel:  # Whoever stopped it may want it so.
             if event.breakpoint is not None:
-                return Halt(Reason.PAUSE, pipe.framer.thread)
+                return Halt(Reason.PAUSE, engine.framer.thread)
             halt = await self._halt_for(event)
-            return Halt(Reason.PAUSE, halt.thread) if halt.reason is Reason.STEP else halt
+            return (
+                halt
+                if halt and halt.reason is not Reason.STEP
+                else Halt(Reason.PAUSE, engine.framer.thread)
+            )
         if not self._run.stop_on_entry:
             return Halt(Reason.BREAKPOINT, 0, breakpoints=[])
         if launch.is_attach:
             return Halt(Reason.PAUSE, 0)
-        main = await halts.find_main(pipe)
+        return await self._seek_entry(event)
+
+    async def _seek_entry(self, event: LastEvent) -> Halt | None:
+        debuggee, engine = self._debuggee, self._debuggee.engine
+        main = await halts.find_main(engine)
         if main is None:
             return Halt(Reason.ENTRY, 0)
         await debuggee.breakpoints.catch_up()
         self._is_seeking_entry, self.event = True, event
-        await pipe.move(f"g {main:#x}")
+        engine.heeded = engine.interruptions
+        await engine.move(f"g {main:#x}", may_go_on=False)
         return None

@@ -9,12 +9,13 @@ import re
 from dataclasses import dataclass
 from enum import StrEnum
 
+_INPUT = "Input>"
 _MAX_LINE_LENGTH = 1_000_000
 _PROMPT = re.compile(
     r"""(?P<client> \[ [^\]]*? \( .*? \) \] [ ] )?            # [BOX\user (tcp [::1]:5005)]
         (?: \|\|\d+: )?                                      # one of several systems
         (?: (?:\d+:){1,2} (?P<thread>\d{3,}) (?::\w+)? >     # 0:003> 0:000:x86>
-          | (?: (?P<processor>\d+):[ ] )? (?P<kernel>l?kd) (?::\w+)? >
+          | (?: (?P<processor>\d+):[ ] )? (?:16\.|32\.)? (?P<kernel>l?kd) (?::\w+)? >
           | \?:\?\?\?> | \*BUSY\* | Input> ) [ ]?""",
     re.VERBOSE,
 )
@@ -52,9 +53,15 @@ class Framer:
         self.thread = 0
         """The current thread, or in a kernel the processor, by the last prompt."""
         self.is_kernel = False
+        self.has_asked_for_input = False
+
+    @property
+    def awaits_input(self) -> bool:
+        return self._unfinished.rstrip().endswith(_INPUT)
 
     def feed(self, data: bytes) -> list[Line | Marker]:
         *lines, self._unfinished = (self._unfinished + self._decoder.decode(data)).split("\n")
+        self.has_asked_for_input |= self.awaits_input or any(_INPUT in line for line in lines)
         if len(self._unfinished) > _MAX_LINE_LENGTH or not data:
             lines, self._unfinished = [*lines, *filter(None, [self._unfinished])], ""
         return [piece for line in lines for piece in self._read(line.removesuffix("\r"))]

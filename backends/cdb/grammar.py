@@ -8,14 +8,16 @@ from dbgtui.session.windbg.syntax import QUOTED, check_line
 
 _THREAD_PREFIX = re.compile(r"[~|]+\s*(?:\d+|[.#*]|\[.*?\])\s*(?:e\s+)?")
 _MOVE = re.compile(
-    r"(?:g[hnuc]?a?|[pt](?:r|a|c|t|h|b|ct)?r?|wt)(?:-u?)?(?:$|[\s=\d])|\.(?:restart|reboot|crash)\b"
+    r"(?:g[hnuc]?a?|[pt](?:r|a|c|t|h|b|ct)?r?|wt)(?:-u?)?(?![a-z_])|\.(?:restart|reboot|crash)\b"
 )
 _QUIT = re.compile(r"(?:q[qd]?|\.remote_exit)(?:\s|$)")
+_ENDING = re.compile(r"\.(?:kill|detach|abandon|endsrv)\b")
+_BRANCH = re.compile(r"j[\s(]")
 _REST_OF_THE_LINE = re.compile(r"\*|as\s|\$<|\$><|\.(?:sym|src|lsrc|exe|ext)path|\.create\b")
-_SCOPE = re.compile(r"\.(?:ecxr|excr|cxr|trap|thread)\b")
+_SCOPE = re.compile(r"(\.(?:ecxr|excr|cxr|trap|thread))\b(?:\s+/\w)*\s*(.*)")
 _PROMPTING = {
     r"e(?:[abdfpquw]|z[au])?(?:\s+\S+)?$": "give the values after the address",
-    r"r[a-z]?\s.*=\s*(?:,|$)": "give the value after the =",
+    r"r[a-z]?[\s@].*=\s*(?:,|$)": "give the value after the =",
     r"a(?:\s|$)": "write the bytes with eb",
     r"\.shell(?!.*\s-(?:i-?|ci)\s)": "give it a command and no input, as in .shell -i- dir",
 }
@@ -23,10 +25,15 @@ _PROMPTING = {
 
 def _commands(line: str) -> Iterator[str]:
     """Each command that a line may run, in blocks too, in lower case and without its thread."""
-    for part in re.split(r"[;{}']", re.sub(QUOTED, '""', line.lower())):
+    for part in re.split(r"[;{}]", re.sub(rf"{QUOTED}|(?<!\s)'.'", '""', line)):
         command = part.strip()
-        prefix = _THREAD_PREFIX.match(command)
-        yield command[prefix.end() :] if prefix else command
+        prefix = _THREAD_PREFIX.match(command.lower())
+        command = command[prefix.end() :] if prefix else command
+        yield command.lower()
+        if _BRANCH.match(command.lower()):  # Where its condition ends, only cdb can tell.
+            yield from re.split(r"[\s']+", command.lower())[1:]
+        elif command.startswith("'"):
+            yield command.strip("' ").lower()
         if _REST_OF_THE_LINE.match(command):
             return
 
@@ -35,18 +42,30 @@ def moves(line: str) -> bool:
     return any(map(_MOVE.match, _commands(line)))
 
 
+def only_goes(line: str) -> bool:
+    """Whether its one move is a plain `g`, with nothing after it."""
+    *first, last = _commands(line)
+    return last in ("g", "gh", "gn") and not any(map(_MOVE.match, first))
+
+
 def quits(line: str) -> bool:
     return any(map(_QUIT.match, _commands(line)))
 
 
 def scope_set_by(line: str) -> str | None:
-    """The command by which a line leaves the stack and the registers those of a saved context."""
-    return next(filter(_SCOPE.match, reversed(list(_commands(line)))), None)
+    """How to bring back the saved context that a line switches to; empty if that cannot be."""
+    for scope in filter(None, map(_SCOPE.match, reversed(list(_commands(line))))):
+        is_lasting = re.fullmatch(r"(?:0x)?[0-9a-f`]*", scope[2])
+        return f"{scope[1]} {scope[2]}".strip() if is_lasting else ""
+    return None
 
 
 def check(line: str, *, is_shared: bool) -> None:
     check_line(line)
-    if is_shared and quits(line):
+    # A breakpoint's commands are in quotes.
+    unquoted = f"{line};{';'.join(text[1:-1] for text in re.findall(QUOTED, line))}"
+    later = unquoted if any(re.match("b[pumas]", each) for each in _commands(line)) else line
+    if is_shared and (quits(later) or any(map(_ENDING.match, _commands(later)))):
         raise DebugError("That would end the shared WinDbg for everyone; terminate leaves it be.")
     for command in _commands(line):
         for pattern, advice in _PROMPTING.items():

@@ -8,36 +8,41 @@ from dbgtui.session.backend import Halt
 from dbgtui.session.exception_record import BREAK_INSTRUCTION, SINGLE_STEP
 from dbgtui.session.model import Reason
 
+WOW64_BREAK = 0x4000001F
+BREAKS = (BREAK_INSTRUCTION, WOW64_BREAK)
+_STEPS = (SINGLE_STEP, 0x4000001E)
 _MAINS = ("main", "wmain", "WinMain", "wWinMain")
 
 
-async def halt_for(event: LastEvent, pipe: Engine) -> Halt:
+async def halt_for(event: LastEvent, engine: Engine) -> Halt:
     """For an event that is no breakpoint's."""
-    thread = pipe.framer.thread
-    if event.exception_code == SINGLE_STEP or not event.text:
+    thread = engine.framer.thread
+    if event.exception_code in _STEPS or not event.text:
         return Halt(Reason.STEP, thread)
-    if event.exception_code == BREAK_INSTRUCTION:
+    if event.exception_code in BREAKS:
         # A kernel that crashes comes to us by a break instruction too.
-        crash = parsers.bug_check(await pipe.ask(".bugcheck")) if pipe.framer.is_kernel else ""
+        crash = parsers.bug_check(await engine.ask(".bugcheck")) if engine.framer.is_kernel else ""
         return Halt(Reason.EXCEPTION if crash else Reason.PAUSE, thread, crash)
     if event.exception_code is None:
         return Halt(Reason.PAUSE, thread, event.text)
-    record = parsers.exception_record(await pipe.ask(".exr -1"))
+    record = parsers.exception_record(await engine.ask(".exr -1"))
     attempt = ", attempt to {} {:#x}".format(*record.access) if record and record.access else ""
     return Halt(Reason.EXCEPTION, thread, event.text + attempt, record=record)
 
 
-async def halt_of_dump(crash: Crash, pipe: Engine) -> Halt:
-    cause = parsers.bug_check(await pipe.ask(".bugcheck")) if pipe.framer.is_kernel else crash.cause
-    return Halt(Reason.DUMP, pipe.framer.thread, cause, record=crash.record)
+async def halt_of_dump(crash: Crash, engine: Engine) -> Halt:
+    cause = (
+        parsers.bug_check(await engine.ask(".bugcheck")) if engine.framer.is_kernel else crash.cause
+    )
+    return Halt(Reason.DUMP, engine.framer.thread, cause, record=crash.record)
 
 
-async def find_main(pipe: Engine) -> int | None:
+async def find_main(engine: Engine) -> int | None:
     """Where a program's own code begins, if its symbols tell."""
     # The pseudo-register holds the program's entry point, and so names its module.
-    modules = parsers.modules(await pipe.ask("lm a @$exentry"))
+    modules = parsers.modules(await engine.ask("lm a @$exentry"))
     if not modules:
         return None
-    found = parsers.symbols(await pipe.ask(f"x {modules[0].name}!*main"))
+    found = parsers.symbols(await engine.ask(f"x {modules[0].name}!*main"))
     names = (f"{modules[0].name}!{main}" for main in _MAINS)
     return next((found[name] for name in names if name in found), None)

@@ -152,24 +152,33 @@ class BreakpointRow:
     line: int | None = None
     access: str = ""
     size: int = 0
+    parent: int | None = None
+    """A function with several bodies has one breakpoint that stands for one at each."""
 
 
 def breakpoints(text: str) -> list[BreakpointRow]:
     """`bl`."""
-    return [
-        BreakpointRow(
-            int(row["number"]),
-            row["state"] == "e",
-            bool(row["address"]) or row["site"].startswith("{"),
-            number(row["address"]) if row["address"] else None,
-            row["site"][1:-1] if row["site"].startswith(("{", "(")) else row["site"],
-            row["file"] or "",
-            int(row["line"]) if row["line"] else None,
-            row["access"] or "",
-            int(row["size"] or 0),
+    rows, parent, parent_column = [], None, 0
+    for row in _matches(_BREAKPOINT, text):
+        if row.end("number") <= parent_column:
+            parent = None
+        rows.append(
+            BreakpointRow(
+                int(row["number"]),
+                row["state"] == "e",
+                bool(row["address"]) or row["site"].startswith("{"),
+                number(row["address"]) if row["address"] else None,
+                row["site"][1:-1] if row["site"].startswith(("{", "(")) else row["site"],
+                row["file"] or "",
+                int(row["line"]) if row["line"] else None,
+                row["access"] or "",
+                int(row["size"] or 0),
+                parent,
+            )
         )
-        for row in _matches(_BREAKPOINT, text)
-    ]
+        if row["site"].startswith("{"):
+            parent, parent_column = rows[-1].number, row.end("number")
+    return rows
 
 
 @dataclass(frozen=True)

@@ -36,7 +36,7 @@ class Views:
 
     def heed(self, line: str) -> None:
         """Take note of a line that is run in the current thread."""
-        if scope := grammar.scope_set_by(line):
+        if (scope := grammar.scope_set_by(line)) is not None:
             self._scopes[self._engine.framer.thread] = scope
 
     def forget_scopes(self) -> None:
@@ -49,18 +49,23 @@ class Views:
     async def look(self, command: str, view: View, kind: Kind = Kind.LOOK) -> str:
         """Only a mere look is ever repeated."""
         async with self._turn:
-            for _ in range(_ATTEMPTS):
-                interruptions, home = self._engine.interruptions, await self._where()
-                await self._go(home, view)
-                if self._engine.interruptions != interruptions:
-                    continue
-                answer = await self._engine.ask(command, kind)
-                if self._engine.interruptions == interruptions:
-                    await self._go(view, home)
-                    return answer
-                if kind is Kind.DO:
-                    return answer
-        raise DebugError("Another client of WinDbg keeps interrupting; try again.")
+            home = here = await self._where()
+            try:
+                for _ in range(_ATTEMPTS):
+                    interruptions = self._engine.interruptions
+                    await self._go(here, view)
+                    is_undisturbed = self._engine.interruptions == interruptions
+                    answer = await self._engine.ask(command, kind) if is_undisturbed else ""
+                    if self._engine.interruptions == interruptions:
+                        return answer
+                    if (here := await self._where()) != view:
+                        home = here  # The other client has chosen anew.
+                    if kind is Kind.DO and is_undisturbed:
+                        return answer
+                raise DebugError("Another client of WinDbg keeps interrupting; try again.")
+            finally:
+                if home != view and not self._engine.is_busy:
+                    await self._go(await self._where(), home)
 
     async def run(self, line: str, view: View | None) -> str:
         """A user's own line. The view stays where the line puts it, if it puts it anywhere."""
@@ -74,12 +79,12 @@ class Views:
                 await self._go(view, home)
             return answer
 
-    async def move(self, line: str, thread: int | None) -> None:
+    async def move(self, line: str, thread: int | None, *, may_go_on: bool) -> None:
         async with self._turn:
             if thread is not None:
                 home = await self._where()
                 await self._go(home, View(thread, home.frame if home.thread == thread else 0))
-            await self._engine.move(line)
+            await self._engine.move(line, may_go_on=may_go_on)
 
     async def _where(self) -> View:
         rows = parsers.stack(await self._engine.ask(".frame"))

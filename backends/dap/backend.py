@@ -11,7 +11,6 @@ from dbgtui.backends.dap.client import ConnectionLostError, Link
 from dbgtui.backends.dap.connection import Surroundings
 from dbgtui.backends.dap.debuggee import DapDebuggee
 from dbgtui.backends.dap.framing import Json
-from dbgtui.backends.dumps import Crash
 from dbgtui.backends.processes import Children
 from dbgtui.backends.terminal import Terminal, open_terminal
 from dbgtui.session.backend import RunListener
@@ -71,7 +70,7 @@ class DapBackend:
                 listener,
                 launch,
                 stop_on_entry,
-                adapter.dump.crash if adapter.dump else Crash(),
+                adapter.dump,
                 adapter.path_map,
                 terminal.drain,
                 self._answer,

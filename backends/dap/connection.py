@@ -11,7 +11,7 @@ from typing import ClassVar
 from dbgtui.backends.dap.capabilities import features_of, is_advertised
 from dbgtui.backends.dap.client import ConnectionLostError, DapClient, Link
 from dbgtui.backends.dap.framing import Json
-from dbgtui.backends.dumps import Crash
+from dbgtui.backends.dumps import Dump
 from dbgtui.backends.path_map import PathMap
 from dbgtui.session.backend import RunListener
 from dbgtui.session.errors import DebugError
@@ -41,7 +41,7 @@ class Surroundings:
     run: RunListener
     launch: Launch
     stop_on_entry: bool
-    crash: Crash
+    dump: Dump | None
     path_map: PathMap
     drain_output: Callable[[], None]
     answer: Callable[[str, Json], Awaitable[Json]]

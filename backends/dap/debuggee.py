@@ -15,6 +15,7 @@ from dbgtui.backends.dap.client import Link, RequestError
 from dbgtui.backends.dap.connection import DapConnection, Surroundings
 from dbgtui.backends.dap.framing import Json
 from dbgtui.backends.dap.machine import DapMachine, parse_address
+from dbgtui.backends.dumps import Crash
 from dbgtui.session.backend import Binding, BreakpointSpec, DebuggeeListener, Halt, Symbols
 from dbgtui.session.errors import DebugError, EvaluationError
 from dbgtui.session.locations import Group
@@ -64,7 +65,7 @@ class DapDebuggee(DapConnection):
         self.breakpoints = self.breakpoints_type(self)
         self.machine = self.machine_type(self)
         self.symbols: Symbols | None = None
-        self.engine = None
+        self.windbg = None
         self.debugger = name
         self.pid = surroundings.launch.pid
         self.is_child = False
@@ -130,7 +131,7 @@ class DapDebuggee(DapConnection):
         if not is_first:
             return halt
         if launch.dump:
-            crash = self.surroundings.crash
+            crash = self.surroundings.dump.crash if self.surroundings.dump else Crash()
             return Halt(Reason.DUMP, crash.thread or halt.thread, crash.cause, record=crash.record)
         if launch.is_attach and self.halts_on_attach:
             passes = Halt(Reason.BREAKPOINT, halt.thread, breakpoints=[])

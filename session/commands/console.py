@@ -1,5 +1,6 @@
 """The person's console: which language a line without a colon is in."""
 
+from dbgtui.session.errors import DebugError
 from dbgtui.session.model import PERSON
 from dbgtui.session.session import Session
 from dbgtui.session.windbg.interpreter import WinDbg
@@ -28,3 +29,10 @@ class Console:
         """A typed line, with the command that its language implies."""
         is_bare = not line.lstrip().startswith(":")
         return f":windbg {line}" if is_bare and self.speaks_windbg else line
+
+    async def has_variable(self, name: str) -> bool:
+        inspector = self._session.inspector
+        try:
+            return bool(await inspector.lookup(PERSON, inspector.selected(), name))
+        except DebugError:
+            return False

@@ -155,7 +155,6 @@ async def windbg(context: Context, text: str) -> None:
     else:
         context.console.switch_language()
         context.view.show_language()
-        context.view.focus_prompt("console")
 
 
 async def raw_request(context: Context, text: str) -> None:

@@ -23,6 +23,7 @@ def launch_for(entry: Entry) -> Launch:
     request = entry.text("request") or "launch"
     if kind is None:
         raise DebugError("it has no type; give one, such as debugpy.")
+    kind = kind.strip().lower() if kind.strip().lower() in _TYPES else kind
     if request not in ("launch", "attach"):
         raise DebugError(f"the request {request} is neither launch nor attach; correct it.")
     # The program always has our terminal.

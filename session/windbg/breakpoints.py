@@ -6,9 +6,9 @@ from dbgtui.session.breakpoints import Breakpoint
 from dbgtui.session.errors import DebugError
 from dbgtui.session.locations import Access, Address, Data, Function, Line, Location
 from dbgtui.session.model import Feature
-from dbgtui.session.windbg import masm, registers, values
+from dbgtui.session.windbg import masm, registers
 from dbgtui.session.windbg.context import Context, if_known, shown
-from dbgtui.session.windbg.syntax import QUOTED, unquoted
+from dbgtui.session.windbg.syntax import QUOTED, in_plain_c, unquoted
 
 _INTEGERS = {"1": "char", "2": "short", "4": "int", "8": "long long"}
 _CONDITION = re.compile(rf"[/-]w\s*({QUOTED})\s*")
@@ -24,7 +24,7 @@ def _terms(text: str) -> tuple[str, str | None]:
         raise DebugError(
             'Commands and options on a breakpoint need WinDbg itself; here it takes /w "CONDITION".'
         )
-    return rest, values.in_plain_c(unquoted(condition[1])) if condition else None
+    return rest, in_plain_c(unquoted(condition[1])) if condition else None
 
 
 async def location_in(context: Context, reader: masm.Reader) -> Location:
@@ -41,7 +41,7 @@ async def location_in(context: Context, reader: masm.Reader) -> Location:
         if not (is_number or registers.find(name, known, 8)):
             reader.rest = text[function.end() :].strip()
             return Function(name)
-    return Address(await reader.value())
+    return Address(await reader.address())
 
 
 async def _set(
@@ -64,7 +64,10 @@ async def _set(
 async def set_on_code(context: Context, text: str) -> list[str]:
     rest, condition = _terms(text)
     reader = masm.Reader(context, rest or ".")
-    return await _set(context, await location_in(context, reader), reader, condition)
+    owner, strangers = re.match(r"(\w+)!", rest), []
+    if owner and context.offers(Feature.MODULES) and not await context.modules(owner[1]):
+        strangers = [f"No module {owner[1]} is loaded; this stops in any module with the function."]
+    return [*strangers, *await _set(context, await location_in(context, reader), reader, condition)]
 
 
 async def set_on_access(context: Context, text: str) -> list[str]:

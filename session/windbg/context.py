@@ -12,6 +12,8 @@ from dbgtui.session.errors import DebugError, StaleStopError
 from dbgtui.session.inspector import Viewpoint
 from dbgtui.session.model import DEBUGGER, Actor, Feature, Module
 from dbgtui.session.session import Session
+from dbgtui.session.snapshot import Value
+from dbgtui.session.windbg.syntax import in_plain_c
 
 T = TypeVar("T")
 
@@ -92,6 +94,12 @@ class Context:
         if symbol is None:
             return with_offset(module_name(module), address - module.start)
         return with_offset(f"{module_name(module)}!{symbol.name}", address - symbol.address)
+
+    async def evaluate(self, expression: str) -> Value:
+        """In the program's own language."""
+        at = await self.view()
+        expression = in_plain_c(expression) if symbols.are_known(at) else expression
+        return await self.session.inspector.evaluate(self.actor, at, expression)
 
     async def read(self, address: int, count: int) -> bytes:
         """As much as can be read from an address on, which may be nothing."""

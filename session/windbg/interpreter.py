@@ -22,7 +22,7 @@ class WinDbg:
     @property
     def has_engine(self) -> bool:
         run = self._session.control.run
-        return bool(run and any(target.debuggee.engine for target in run.targets))
+        return bool(run and any(target.debuggee.windbg for target in run.targets))
 
     async def run(self, line: str, timeout: float | None) -> str:
         """`timeout` is how long a move is waited for. It goes on after that."""
@@ -70,7 +70,7 @@ class WinDbg:
         if control.stop is not stop and not answer:
             return await self._outcome()
         await control.wait(context.timeout)  # A new context, as from .cxr, makes a new stop.
-        if engine := stop.snapshot.debuggee.engine:
+        if engine := stop.snapshot.debuggee.windbg:
             thread, index = engine.view
             view = inspector.viewpoint(stop.thread.target.thread(thread), index)
             if chosen := await if_known(view, None):

@@ -1,5 +1,6 @@
 """WinDbg's MASM expressions: numbers are hex, and a name stands for its address."""
 
+import itertools
 import operator
 import re
 from collections.abc import Callable
@@ -12,9 +13,12 @@ from dbgtui.session.windbg.context import Context, if_known
 
 _WRAP = 1 << 64
 _MAX_DEPTH = 50
-_TOKEN = re.compile(r"@?\$?(?:\w*!(?!=))?[\w`$]+(?:::~?[\w$]+)*|\.|>>>|<<|>>|[=!<>]=|\S")
+_TOKEN = re.compile(
+    r"@?\$?(?:\w*!(?!=))?[\w`$]+(?:::~?[\w$]+|\.[A-Za-z_]\w*)*|\.|>>>|<<|>>|[=!<>]=|\S"
+)
 _LENGTH = re.compile(r"[lL](?:[?-]\s*|\s+|(?=[(@\d])|(?=[a-fA-F][0-9a-fA-F`]*\b))")
 _SHORT_HEX_WORD = re.compile(r"[a-fA-F][0-9a-fA-F]{0,4}\b(?![`!])")
+_SOURCE_EXPRESSION = re.compile(r"@@(?:c\+\+)?\(")
 _RADIXES = {"0x": 16, "0n": 10, "0t": 8, "0y": 2}
 _READERS = {"by": 1, "wo": 2, "dwo": 4, "qwo": 8, "poi": None}
 
@@ -144,6 +148,9 @@ class Reader:
         self._depth += 1
         if self._depth > _MAX_DEPTH:
             raise DebugError("The expression is nested too deeply; simplify it.")
+        if source := _SOURCE_EXPRESSION.match(self.rest):
+            self._depth -= 1
+            return await self._source_value(source.end())
         token = self._take()
         if token == "(":
             value = await self.value()
@@ -160,6 +167,19 @@ class Reader:
         self._depth -= 1
         return value
 
+    async def _source_value(self, start: int) -> int:
+        """`@@c++(…)`, whose text begins at `start`."""
+        depths = itertools.accumulate((each == "(") - (each == ")") for each in self.rest)
+        end = next((n for n, depth in enumerate(depths) if n >= start and not depth), None)
+        if end is None:
+            raise DebugError(f"Syntax error at '{self.rest}'; close the parenthesis.")
+        expression, self.rest = self.rest[start:end], self.rest[end + 1 :].lstrip()
+        text = (await self._context.evaluate(expression)).variable.value
+        digits = re.match(r"(?:\(.*?\) )?(0x[0-9a-fA-F]+|-?[0-9]+)(?![.\w])", text)
+        if digits is None:
+            raise DebugError(f"{expression} is {text}, no whole number; use ?? for it.")
+        return int(digits[1], 0)
+
     async def _read(self, address: int, size: int | None) -> int:
         size = size or await self._context.pointer_size()
         data = await self._context.read(address, size)
@@ -175,6 +195,8 @@ class Reader:
             raise DebugError(f"Syntax error at '{token}{self.rest}'; for C, use ?? instead.")
         if token.lower().removeprefix("@") == "$ptrsize":
             return await context.pointer_size()
+        if token.lower().removeprefix("@") == "$ra":
+            return (await context.frame(1)).frame.address or 0
         if token == "." or token[0] in "@$":
             return (await registers.named(context, "$ip" if token == "." else token)).value
         if (address := await self._address_of(token)) is None:
@@ -197,7 +219,17 @@ class Reader:
         for module in await context.modules(owner or "*") if symbols.are_known(at) else ():
             for symbol in await symbols.matching(at, name, module):
                 return symbol.address
-        return None
+        # The data in a PDB is known only to expressions.
+        address = await if_known(symbols.address_of(at, name), None) if owner else None
+        holder = await context.module_at(address) if address else None
+        return address if holder and holder in await context.modules(owner) else None
+
+
+async def address_in(context: Context, text: str) -> int:
+    reader = Reader(context, text)
+    address = await reader.address()
+    reader.finish()
+    return address
 
 
 async def evaluate(context: Context, text: str) -> int:

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from dbgtui.session.errors import DebugError
 from dbgtui.session.windbg.context import Context, shown
 from dbgtui.session.windbg.masm import Reader
-from dbgtui.session.windbg.syntax import QUOTED, unquoted
+from dbgtui.session.windbg.syntax import QUOTED
 
 _ROW = 16
 _PAGE = 4096
@@ -57,9 +57,8 @@ async def _cells(context: Context, start: int, count: int) -> Cells:
 
 
 async def _range(context: Context, text: str, unit: int, default_bytes: int) -> tuple[int, Cells]:
-    if not text and "d" not in context.next_address:
-        raise DebugError("Give an address, as in db @rsp L20.")
-    reader = Reader(context, text or hex(context.next_address["d"]))
+    onward = context.next_address.get("d")
+    reader = Reader(context, text or (hex(onward) if onward else "."))
     start, count = await reader.span(unit, default_bytes // unit)
     reader.finish()
     cells = await _cells(context, start, count * unit)
@@ -121,7 +120,9 @@ async def _pattern(reader: Reader, kind: str) -> bytes:
     if kind in _ENCODINGS:
         if not re.fullmatch(QUOTED, reader.rest) or reader.rest == '""':
             raise DebugError('Give the text in double quotes, as in "hello".')
-        return unquoted(reader.rest).encode(_ENCODINGS[kind], errors="replace")
+        escapes = {"n": "\n", "r": "\r", "t": "\t", "0": "\0"}
+        text = re.sub(r"\\(.)", lambda match: escapes.get(match[1], match[1]), reader.rest[1:-1])
+        return text.encode(_ENCODINGS[kind], errors="replace")
     if not reader.rest:
         raise DebugError("Give the values after the address, as in eb @rsp 2a 00.")
     data, bits = b"", _UNITS[kind] * 8

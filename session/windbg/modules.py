@@ -52,7 +52,7 @@ async def examine(context: Context, text: str) -> list[str]:
 
 
 async def nearest(context: Context, text: str) -> list[str]:
-    address, size = await masm.evaluate(context, text or "."), await context.pointer_size()
+    address, size = await masm.address_in(context, text or "."), await context.pointer_size()
     symbol = await symbols.containing(await context.view(), address)
     name = await context.name_of(address)
     if symbol is None or not name:

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from dbgtui.session.errors import DebugError
+from dbgtui.session.inspector import Viewpoint
 from dbgtui.session.windbg.context import Context
 
 _ALIASES = {
@@ -26,6 +27,10 @@ _PARTS = [
     (r"(r\d+)w", (r"\1",), 0, 16),
     (r"(r\d+)b", (r"\1",), 0, 8),
     (r"w(\d+)", (r"x\1",), 0, 32),
+    *(
+        (f"{flag}f", ("rflags", "eflags"), bit, 1)
+        for flag, bit in zip("cpazstido", (0, 2, 4, 6, 7, 8, 9, 10, 11), strict=True)
+    ),
 ]
 _SEGMENTS = "cs ss ds es fs gs efl"
 _ROWS = {
@@ -81,8 +86,8 @@ async def named(context: Context, name: str) -> Register:
     return register
 
 
-async def listing(context: Context) -> list[str]:
-    values, size = await context.registers(), await context.pointer_size()
+async def listing(context: Context, at: Viewpoint | None = None) -> list[str]:
+    values, size = await context.registers(at), await context.pointer_size()
     rows = next((rows for counter, rows in _ROWS.items() if counter in values), list(values))
     lines = [
         " ".join(f"{name:>3}={it}" for name in row.split() if (it := find(name, values, size)))

@@ -98,9 +98,11 @@ async def show_stack(options: str, context: Context, text: str) -> list[str]:
 
 
 async def choose_frame(context: Context, text: str) -> list[str]:
-    if text:
-        context.choose(await context.frame(await masm.evaluate(context, text)))
-    return await _rows(context, (await context.view()).index, 1, "")
+    if number := text.removeprefix("/r").strip():
+        context.choose(await context.frame(await masm.evaluate(context, number)))
+    view = await context.view()
+    saved = await registers.listing(context, view) if text.startswith("/r") else []
+    return [*await _rows(context, view.index, 1, ""), *saved]
 
 
 async def threads_named(context: Context, which: str) -> list[Thread]:

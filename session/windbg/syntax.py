@@ -7,6 +7,15 @@ from dbgtui.session.errors import DebugError
 QUOTED = r'"(?:[^"\\]|\\.)*"'
 _STATEMENT = re.compile(rf"(?:{QUOTED}|[^;])+")
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f\x85\u2028\u2029]")
+_SPELLINGS = {
+    r"@\$ip\b": "$pc",
+    r"@\$csp\b": "$sp",
+    r"(?<![\w)\]])@(?=[a-z]\w+)": "$",
+    r"\b0n0*(?=\d)": "",
+    r"(?<=[0-9a-fA-F])`(?=[0-9a-fA-F]{8})": "",
+    r"\b\w+!(?=[A-Za-z_])": "",
+}
+"""What WinDbg adds to C++, as gdb and LLDB write it."""
 
 
 def statements(line: str) -> list[str]:
@@ -30,6 +39,8 @@ def argument(text: str, *, may_quote: bool = False) -> str:
             f"{text!r} could be read as a second command; leave out semicolons"
             f"{'' if may_quote else ', quotes'}, line breaks and aliases."
         )
+    if "executecommand" in text.lower():
+        raise DebugError(f"{text!r} would run a second command; send that as a command.")
     return text.strip()
 
 
@@ -39,3 +50,10 @@ def quoted(text: str) -> str:
 
 def unquoted(text: str) -> str:
     return re.sub(r'\\(["\\])', r"\1", text[1:-1])
+
+
+def in_plain_c(expression: str) -> str:
+    parts = re.split(f"({QUOTED})", expression)
+    for pattern, plain in _SPELLINGS.items():
+        parts[::2] = [re.sub(pattern, plain, part) for part in parts[::2]]
+    return "".join(parts)

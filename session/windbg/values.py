@@ -11,28 +11,11 @@ from dbgtui.session.snapshot import Value
 from dbgtui.session.text import clip
 from dbgtui.session.windbg import masm
 from dbgtui.session.windbg.context import Context, if_known, shown
-from dbgtui.session.windbg.syntax import QUOTED
 
 _MOST_LOCALS = 500
 _LONGEST_VALUE = 400
 _DEEPEST = 9
 _MOST_LINES = 2_000
-_SPELLINGS = {
-    r"@\$ip\b": "$pc",
-    r"@\$csp\b": "$sp",
-    r"(?<![\w)\]])@(?=[a-z]\w+)": "$",
-    r"\b0n0*(?=\d)": "",
-    r"(?<=[0-9a-fA-F])`(?=[0-9a-fA-F]{8})": "",
-    r"\b\w+!(?=[A-Za-z_])": "",
-}
-"""What WinDbg adds to C++, as gdb and LLDB write it."""
-
-
-def in_plain_c(expression: str) -> str:
-    parts = re.split(f"({QUOTED})", expression)
-    for pattern, plain in _SPELLINGS.items():
-        parts[::2] = [re.sub(pattern, plain, part) for part in parts[::2]]
-    return "".join(parts)
 
 
 def text_of(value: Value) -> str:
@@ -76,9 +59,7 @@ async def evaluate_masm(context: Context, text: str) -> list[str]:
 
 
 async def evaluate_source(context: Context, text: str) -> list[str]:
-    at = await context.view()
-    expression = in_plain_c(text) if symbols.are_known(at) else text
-    value = await context.session.inspector.evaluate(context.actor, at, expression)
+    at, value = await context.view(), await context.evaluate(text)
     heading = f"{value.variable.type} {text_of(value)}".strip()
     return [heading, *await _members(at, value, 0)] if symbols.are_known(at) else [heading]
 
@@ -90,7 +71,7 @@ def _member_line(offset: int | None, name: str, text: str) -> str:
 async def _members(at: Viewpoint, value: Value, depth: int) -> list[str]:
     page, offsets, lines = await value.children(), {}, []
     if page.items and not page.items[0].variable.name.startswith("[") and symbols.are_known(at):
-        kind = re.sub(r"\b(const|volatile)\b|[\s*&]+$", "", value.variable.type).strip()
+        kind = re.sub(r"\b(const|volatile|mut)\b", "", value.variable.type).strip(" *&")
         offsets = {each.name: each.offset for each in await if_known(symbols.fields(at, kind), [])}
     for member in page.items:
         name = member.variable.name
@@ -109,10 +90,12 @@ async def show_type(context: Context, text: str) -> list[str]:
         raise DebugError("Give a variable, a type, or a type and an address: dt Point @rcx.")
     at, (name, address) = await context.view(), match.groups()
     if address:
-        value = await symbols.value_at(at, name, await masm.evaluate(context, address))
+        value = await symbols.value_at(at, name, await masm.address_in(context, address))
         return await _members(at, value, levels) or [text_of(value)]
     lookup = context.session.inspector.lookup(DEBUGGER, at, name)
     variable = await (if_known(lookup, None) if symbols.are_known(at) else lookup)
+    if variable is None and name.isidentifier() and await if_known(symbols.address_of(at, name), 0):
+        variable = await if_known(at.stop.snapshot.watch(name, at.frame), None)  # A global.
     if variable:
         members = await _members(at, variable, levels)
         return [f"Type {variable.variable.type}", *(members or [text_of(variable)])]

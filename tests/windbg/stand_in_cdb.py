@@ -64,7 +64,7 @@ class Debugger:
         self.breakpoints, self.memory = {}, {}
         self.event = "Break instruction exception - code 80000003 (first chance)"
         self.is_running = bool(os.environ.get("RUNNING"))
-        self.has_context = False
+        self.has_context = self.is_asking = False
         self.last = ""
         if IS_REMOTE and (HOME / "state").exists():
             vars(self).update(json.loads((HOME / "state").read_text()))
@@ -73,6 +73,8 @@ class Debugger:
         os.write(1, (text.replace("\n", "\r\n") + end).encode("latin-1"))
 
     def prompt(self):
+        if self.is_asking:
+            return "Input>"
         return f"{self.thread}: kd> " if IS_KERNEL else f"0:{self.thread:03}> "
 
     def serve(self):
@@ -89,6 +91,10 @@ class Debugger:
             line, pending = pending.split(b"\n", 1)
             with (HOME / "log").open("ab") as log:
                 log.write(line + b"\n")
+            if self.is_asking:
+                self.is_asking = bool(line)
+                self.say(self.prompt(), end="")
+                continue
             text = line.decode() or self.last
             if IS_REMOTE:
                 self.say(f"[BOX\\us (tcp [::1]:5005)] {self.prompt()}{text}")
@@ -137,6 +143,9 @@ class Debugger:
         while not self.hear_other():
             time.sleep(0.01)
         self.say("thought")
+
+    def do_ask(self, _):
+        self.is_asking = True
 
     def do_die(self, _):
         self.die()
@@ -263,9 +272,6 @@ class Debugger:
         return None
 
     def do_r(self, text):
-        if text.endswith("="):
-            self.say("Input>", end="")
-            sys.stdin.readline()
         self.say(f"rax=000000000000002a rip={address_of(self.frames()[0][1]):016x}")
 
     def variables(self):
@@ -299,7 +305,15 @@ class Debugger:
         return self.say(f"{expression} : {str(value).lower()} [Type: {type(value).__name__}]")
 
     def do_masm(self, text):
-        self.say(f"Evaluate expression: {int(text, 16)} = {tick(int(text, 16))}")
+        if line := self.line_of(text):
+            text = hex(address_of(line))
+        if not re.fullmatch("(0x)?[0-9a-f]+", text):
+            return self.say(f"Couldn't resolve error at '{text}'")
+        return self.say(f"Evaluate expression: {int(text, 16)} = {tick(int(text, 16))}")
+
+    def line_of(self, place):
+        source = re.fullmatch(r"`subject.c:(\d+)`", place)
+        return int(source[1]) if source else STARTS.get(place.rpartition("!")[2])
 
     def do_db(self, text):
         start, count = (int(each, 16) for each in text.replace("L", "").split())
@@ -331,8 +345,7 @@ class Debugger:
         number, place = re.match(r"(\d*) ?(.*)", text).groups()
         if not re.match(r"b[pu]\d", self.last):
             number, place = next(str(n) for n in range(99) if str(n) not in self.breakpoints), text
-        source = re.fullmatch(r"`subject.c:(\d+)`", place)
-        line = int(source[1]) if source else STARTS.get(place.rpartition("!")[2])
+        line = self.line_of(place)
         # A second breakpoint at an address takes the place of the first.
         self.breakpoints = {
             n: it for n, it in self.breakpoints.items() if not line or it[0] != line

@@ -211,3 +211,19 @@ async def test_a_debugger_that_dies_ends_the_run(cdb, agent, session):
     await cdb.other_client("die")
     await eventually(lambda: session.control.run.ending)
     assert "cdb is gone; restart" in session.control.run.ending.text and len(cdb.starts) == 1
+
+
+async def test_a_command_that_asks_for_input_is_got_out_of(cdb, agent):
+    await launch(agent)
+    await agent.windbg("!ask")
+    assert "subject!main" in await agent.windbg("kn") and cdb.received.count("!ask") == 1
+
+
+async def test_go_as_a_way_to_wait_tells_of_a_stop_that_came_between_calls(
+    cdb, agent, windbg, session
+):
+    await launch(agent, "spin", stop_on_entry=False, timeout=0)
+    await cdb.is_running()
+    await cdb.other_client("break")
+    await eventually(lambda: session.control.stop)
+    assert (await windbg("windbg_go")).startswith("Pause: ") and cdb.received.count("g") == 1

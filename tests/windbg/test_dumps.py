@@ -53,6 +53,7 @@ async def test_with_its_pdb_a_dump_has_source_and_locals(lldb, agent, project):
     assert "account->balance += amount;" in reply and "#1 main at" in reply
     assert '""' not in await agent.windbg("dv owner")
     assert (await agent.windbg("da poi(owner)")).endswith('"Grace"')
+    assert "ntdll" in await agent.windbg("lm")
     assert "ledger!deposit(" in await agent.windbg("kp")
     assert (await agent.windbg("x ledger!deposit")).endswith(" ledger!deposit")
     assert "+0x008 balance          : int" in await agent.windbg("dt Account")

@@ -172,9 +172,44 @@ async def test_masm_needs_no_program(agent, expression, value):
     "line",
     [
         *("?", "? 1 +", "? (1", "? 1 / 0", "? 1 2", "? " + "(" * 999, "? 1" + "0" * 20, "? [", '"'),
-        *("k", "db", "bc x", "bp0 f", 'bp f "g"', "ba x", "q", "!peb", "dt", "x", "lm z", "~1s"),
+        *("k", "dd", "bc x", "bp0 f", 'bp f "g"', "ba x", "q", "!peb", "dt", "x", "lm z", "~1s"),
     ],
 )
 async def test_a_faulty_line_gets_a_clear_error(agent, line):
     reply = await agent.refused("console", command=line, language="windbg")
     assert re.search(r"^(Give|Write) |; \S", reply), "it names the next step"
+
+
+OPTIMISED = """
+    #include <pthread.h>
+    #include <unistd.h>
+    int table[2] = {7, 8}, counter = 4;
+    struct Flags { unsigned low : 8, high : 20; } flags;
+    __attribute__((noinline)) int add(int k) { return k + counter; }
+    __attribute__((noinline)) int twice(int k) { return add(k) * add(k + table[0]++); }
+    void *task(void *_) { pause(); return 0; }
+    int main(int argc, char **argv) {
+        pthread_t thread;
+        pthread_create(&thread, 0, task, 0);
+        return twice(argc) == 0;
+    }
+"""
+
+
+async def test_globals_threads_and_variables_in_registers(adapter, agent, project):
+    project.write("fast.c", OPTIMISED)
+    build(project, "cc", "-g", "-O1", "fast.c", "-o", "fast", "-pthread")
+    await agent("launch", program="fast", adapter=adapter)
+    run = agent.windbg
+    assert len((await run("~")).splitlines()) == 1
+    await run("g twice")
+    assert len((await run("~")).splitlines()) == 2
+    for address, name in map(str.split, (await run("x fast!ta*; x fast!count*")).splitlines()):
+        assert (await run(f"? {name}")).endswith(address) and name in await run(f"ln {address}")
+    assert (await run("dd fast!counter L1")).endswith("00000004")
+    assert (await run("? @@c++(table[1]) + 10")).startswith("Evaluate expression: 24 ")
+    assert "low" in await run("dt flags")
+    assert (await run("dv /v k")).startswith("<unavailable>")
+    await agent.refused("console", command="ed k 7", language="windbg")
+    assert "Breakpoint 2 hit" in await run("bp 1234; bp add; gu")
+    assert (await run("bc *; g")).startswith("The target has gone: exited with code 0")

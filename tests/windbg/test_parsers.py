@@ -122,7 +122,7 @@ def test_lists():
     assert not parsers.breakpoints(recorded("bl_x64_disabled"))[0].enabled
     assert parsers.breakpoints(recorded("bl_x64_passes_command"))[0].site.endswith("::factorial")
     parent, child, _ = parsers.breakpoints(recorded("bl_x64_hierarchical"))
-    assert (parent.address, parent.is_resolved, child.line) == (None, True, 13)
+    assert (parent.address, parent.is_resolved, child.line, child.parent) == (None, True, 13, 2)
     assert parsers.symbols(recorded("x_f_v_x64"))["notepad!WinMain"] == 0x100003340
     assert parsers.symbols(recorded("x_t_x86_data"))["myModule!_nstream"] == 0x42A3C0
     assert len(parsers.symbols(recorded("x_x64_functions"))) == 3
@@ -197,14 +197,30 @@ def test_synthetic_prompts(prompt):
 
 
 @pytest.mark.parametrize(
-    "line", ["g", "gh", "GN", "gu", "~0 g", "~*e g", "bp x; g", "p 5", "t", "pct", "g-"]
+    "line",
+    [
+        "g",
+        "gh",
+        "GN",
+        "gu",
+        "~0 g",
+        "~*e g",
+        "bp x; g",
+        "p 5",
+        "t",
+        "pct",
+        "g-",
+        "g@$ra",
+        "j 1 g",
+        "aS x y; g",
+    ],
 )
 def test_what_moves(line):
     assert grammar.moves(line)
 
 
 @pytest.mark.parametrize(
-    "line", ['bp x "k; g"', "* note; g", ".sympath a;g", "dps @rsp", "tlist", "k"]
+    "line", ['bp x "k; g"', "* note; g", ".sympath a;g", "dps @rsp", "tlist", "k", "?? c == 't'"]
 )
 def test_what_does_not_move(line):
     assert not grammar.moves(line)

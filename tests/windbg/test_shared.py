@@ -24,7 +24,7 @@ async def test_joining_moves_nothing_and_leaving_ends_nothing(cdb, agent, sessio
     assert cdb.starts == ["cdb -remote tcp:server=localhost,port=5005,password=secret"]
     await cdb.other_client("bp main")
     await eventually(lambda: len(list(session.breakpoints)) == 2)
-    for command in ("q", "qq", "qd", "k; Q", ".if (1) { q }"):
+    for command in ("q", "qq", "qd", "k; Q", ".if (1) { q }", "j 1 'q'", 'bp f "q"', ".kill"):
         assert "for everyone" in await agent.refused("console", command=command)
     await agent("terminate")
     assert cdb.received[-2:] == ["bc 1", "\x02"] and "g" not in cdb.received
@@ -131,7 +131,7 @@ async def test_the_tools_send_the_real_commands(joined, cdb, windbg):
         assert command in cdb.received
 
 
-@pytest.mark.parametrize("evil", ["1; g", "1\ng", "1\rg", 'f "g"', "${g}"])
+@pytest.mark.parametrize("evil", ["1; g", "1\ng", "1\rg", 'f "g"', "${g}", "ExecuteCommand(g)"])
 async def test_no_argument_smuggles_a_command(joined, cdb, windbg, evil):
     before = len(cdb.received)
     for tool in WINDBG.tools.values():
@@ -141,3 +141,40 @@ async def test_no_argument_smuggles_a_command(joined, cdb, windbg, evil):
             if not takes_text and (tool.name, name) != ("windbg_sym_lookup", "type"):
                 await windbg.refused(tool.name, **needed | {name: evil})
     assert cdb.received[before:] == []
+
+
+async def test_another_clients_step_onto_a_false_condition_is_not_made_a_go(
+    joined, cdb, agent, session
+):
+    await agent("set_breakpoint", location="subject.c:10", condition="price > 99")
+    goes = cdb.received.count("g")
+    await cdb.other_client("t")
+    await eventually(lambda: line_of(session) == 10)
+    assert session.control.stop.cause == "step" and cdb.received.count("g") == goes
+
+
+async def test_a_stop_that_nobody_has_seen_is_not_resumed(joined, cdb, agent, session):
+    goes = cdb.received.count("g")
+    (cdb.folder / "other").write_text("unseen t")
+    await agent.refused("continue")
+    await eventually(lambda: line_of(session) == 10)
+    assert cdb.received.count("g") == goes
+
+
+async def test_the_persons_breakpoint_is_shared_and_never_taken_over(joined, cdb, agent, session):
+    await cdb.other_client("bp total")
+    await eventually(lambda: list(session.breakpoints))
+    await agent("set_breakpoint", location="total", condition="0")
+    before = len(cdb.received)
+    await agent("terminate")
+    assert cdb.received[before:] == ["\x02"] and "bu2 total" not in cdb.received
+
+
+async def test_leaving_in_the_midst_of_a_hot_condition_leaves_it_running(cdb, agent, monkeypatch):
+    monkeypatch.setenv("MODE", "spin")
+    await agent("attach", connect="tcp:127.0.0.1:5005")
+    await agent("set_breakpoint", location="subject.c:33", condition="ticks < 0")
+    await agent("continue", timeout=0)
+    await eventually(lambda: "dx -r0 (ticks < 0)" in cdb.received)
+    await agent("terminate")
+    assert cdb.received[-2:] == ["bc 1", "g"]

@@ -48,7 +48,7 @@ class Debug(Arguments):
     levels: int | None = Field(None, ge=0)
     scope_id: int | None = None
     variable_ref: int | None = None
-    start: int = Field(0, ge=0, description="variables or frames to skip")
+    start: int = Field(0, ge=0, description="items of a long list to skip")
     memory_reference: str | None = None
     offset: int = 0
     count: int | None = Field(None, ge=0)

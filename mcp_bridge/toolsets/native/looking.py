@@ -196,8 +196,7 @@ async def console(call: Call, arguments: Console) -> str:
     if arguments.language == "windbg" or (
         arguments.language != "dap" and call.seat.windbg.has_engine
     ):
-        asked = call.seat.windbg.run(arguments.command, _WINDBG_MOVE_SECONDS)
-        return await answers.in_windbg(call, asked, _MORE)
+        return await answers.run_windbg(call, arguments.command, _WINDBG_MOVE_SECONDS, _MORE)
     if arguments.language == "dap":
         answer = await inspector.raw_request(call.agent, arguments.command)
     else:

@@ -45,10 +45,7 @@ def _tool(name: str, nature: Nature, line_for: Callable[[Any], str]) -> Tool:
     async def handler(call: Call, arguments: Arguments) -> str:
         line = line_for(arguments)
         await _reach_target(call)
-        windbg, patience = call.seat.windbg, _patience(call)
-        only_waits = line == "g" and not call.has_seen_the_stop
-        asked = windbg.wait(patience) if only_waits else windbg.run(line, patience)
-        return await answers.in_windbg(call, asked, _MORE)
+        return await answers.run_windbg(call, line, _patience(call), _MORE)
 
     handler.__doc__ = line_for.__doc__
     handler.__annotations__["arguments"] = next(iter(get_type_hints(line_for).values()))

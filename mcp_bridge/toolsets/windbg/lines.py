@@ -3,6 +3,7 @@
 Every argument is a string there. A docstring here is a tool's description.
 """
 
+import itertools
 import re
 from typing import Literal
 
@@ -27,7 +28,10 @@ def _needed(text: str) -> str:
 def _operand(text: str) -> str:
     """An expression that cannot run into what follows it."""
     text = _needed(text)
-    return text if re.fullmatch(r"[\w@$!`:.+]+", text) else f"({text})"
+    depths = list(itertools.accumulate((each == "(") - (each == ")") for each in text))
+    if min(depths) < 0 or depths[-1]:
+        raise DebugError(f"The parentheses in {text!r} do not match; correct them.")
+    return text if re.fullmatch(r"[\w@$!`:.+]*[\w`.]", text) else f"({text})"
 
 
 def _count(text: str, least: int = 1) -> int:
@@ -246,7 +250,8 @@ class Evaluate(Arguments):
 def evaluate(arguments: Evaluate) -> str:
     """Evaluate an expression (? or ??)."""
     text = argument(arguments.expression, may_quote=True)
-    return f"{'??' if text.startswith('??') else '?'} {text.lstrip('? ') or _needed('')}"
+    is_source = text.startswith("??") or re.search(r'\[|->|"|\bsizeof\b|[\w)]\.[A-Za-z_]', text)
+    return f"{'??' if is_source and '@@' not in text else '?'} {text.lstrip('? ') or _needed('')}"
 
 
 def process_list(_: Arguments) -> str:

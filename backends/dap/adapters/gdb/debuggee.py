@@ -1,6 +1,7 @@
 """A process under gdb. Moves and breakpoints go by DAP; frames and values by `inside.py`."""
 
 import asyncio
+import contextlib
 import dataclasses
 import json
 import math
@@ -11,13 +12,13 @@ from typing import Any
 from dbgtui.backends.dap.adapters.gdb.machine import GdbMachine, GdbSymbols
 from dbgtui.backends.dap.adapters.native import RUST_PANIC, SYSTEM_SOURCES
 from dbgtui.backends.dap.breakpoints import NEEDS_A_STOP, DapBreakpoints
-from dbgtui.backends.dap.client import Link
+from dbgtui.backends.dap.client import Link, RequestError
 from dbgtui.backends.dap.connection import Surroundings
 from dbgtui.backends.dap.debuggee import DapDebuggee, FrameHandle
 from dbgtui.backends.dap.framing import Json
 from dbgtui.session.backend import REGISTERS, Binding, BreakpointSpec, Halt
 from dbgtui.session.errors import DebugError, EvaluationError
-from dbgtui.session.locations import Access, Data, Group
+from dbgtui.session.locations import Access, Address, Data, Group
 from dbgtui.session.model import Ending, Feature, Frame, Move, Page, Reason, Variable
 
 ON_OUR_TERMINAL = "dbgtuiTerminal"
@@ -43,6 +44,14 @@ class GdbBreakpoints(DapBreakpoints):
         for spec, number in self._watchpoints.items():
             await self.debuggee.ask("switch", number, spec in specs)
         return [await self._watch(spec) for spec in specs]
+
+    async def describe(self, spec: BreakpointSpec) -> Json:
+        # gdb would take it, fail to set the program going, and from then on think that it runs.
+        if isinstance(spec.location, Address):
+            with contextlib.suppress(EvaluationError):  # While it runs, there is no asking.
+                if await self.debuggee.ask("is_unmapped", spec.location.address):
+                    raise DebugError("there is no memory at that address")
+        return await super().describe(spec)
 
     async def _watch(self, spec: BreakpointSpec) -> Binding:
         assert isinstance(spec.location, Data)
@@ -178,8 +187,13 @@ class GdbDebuggee(DapDebuggee):
         if move is Move.BACK:
             await self.ask("select", thread, 0)
             await self.raw_command("reverse-next", None)
-        else:
+            return
+        try:
             await super().resume(move, thread, into_libraries=into_libraries)
+        except RequestError as error:
+            # The first thread ended the program before gdb had resumed the last. The exit follows.
+            if "No such process" not in str(error):
+                raise
 
     async def pause(self) -> None:
         await self.client.request("pause", {"threadId": 1})

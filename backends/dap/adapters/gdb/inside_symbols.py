@@ -58,6 +58,15 @@ def containing(address: int) -> Any:
     return match and [match[1], address - int(match[2] or 0)]
 
 
+def is_unmapped(address: int) -> bool:
+    try:
+        return bool(
+            gdb.selected_inferior().pid and not gdb.selected_inferior().read_memory(address, 1)
+        )
+    except gdb.MemoryError:
+        return True
+
+
 def parameters() -> Any:
     with contextlib.suppress(RuntimeError):  # It has no debug information.
         block = gdb.selected_frame().block()
@@ -79,11 +88,13 @@ def fields(type_name: str) -> Any:
     if kind.code not in (gdb.TYPE_CODE_STRUCT, gdb.TYPE_CODE_UNION):
         return []
     return [
-        [
-            each.name or "(anonymous)",
-            f"{each.type} : {each.bitsize}" if each.bitsize else str(each.type),
-            None if each.bitpos is None else each.bitpos // 8,
-        ]
-        for each in kind.fields()
-        if hasattr(each, "bitpos") and not each.artificial
+        _field(each) for each in kind.fields() if hasattr(each, "bitpos") and not each.artificial
     ]
+
+
+def _field(field: Any) -> Any:
+    name = field.name or "(anonymous)"
+    if not field.bitsize:
+        return [name, str(field.type), None if field.bitpos is None else field.bitpos // 8]
+    unit, position = divmod(field.bitpos, 8 * field.type.sizeof)
+    return [name, f"Pos {position}, {field.bitsize} Bits", unit * field.type.sizeof]

@@ -39,6 +39,7 @@ class LldbDebuggee(StandardDebuggee):
         self.symbols = LldbSymbols(self)
         self._scoped: Frame | None = None
         self._is_stopped = False
+        self._is_stepping = False
 
     def on_output(self, category: str, text: str) -> None:
         # It echoes our own commands, tells of each start and exit, pads its errors, and finds
@@ -51,6 +52,8 @@ class LldbDebuggee(StandardDebuggee):
     def on_event(self, event: str, body: Json) -> None:
         if event in ("stopped", "continued"):
             self._is_stopped = event == "stopped"
+        if event == "stopped" and "threadId" in body:  # Version 21 tells of no new thread.
+            self.listener.thread_started(body["threadId"])
         super().on_event(event, body)
 
     async def prepare_to_leave(self) -> None:
@@ -65,6 +68,7 @@ class LldbDebuggee(StandardDebuggee):
     def halt_of(self, body: Json) -> Halt:
         self._scoped = None
         halt, description = super().halt_of(body), body.get("description") or ""
+        self._is_stepping &= halt.reason is not Reason.STEP
         if watchpoint := re.match(r"(?:watchpoint|data breakpoint) (\d+)", description):
             hit = self.breakpoints.ours_among([-int(watchpoint[1])])
             return Halt(Reason.BREAKPOINT, halt.thread, breakpoints=hit)
@@ -88,7 +92,9 @@ class LldbDebuggee(StandardDebuggee):
         return dataclasses.replace(frame, function=function)
 
     async def resume(self, move: Move, thread: int, *, into_libraries: bool) -> None:
-        self._is_stopped = False
+        if self._is_stepping:  # It would yet finish a step that a breakpoint cut short.
+            await self.raw_command("thread plan discard 1", None)
+        self._is_stopped, self._is_stepping = False, move is not Move.CONTINUE
         if move is Move.INSTRUCTION and not self.capabilities.get("supportsSteppingGranularity"):
             await self.checked(f"thread select -t {thread}")
             await self.checked("thread step-inst")

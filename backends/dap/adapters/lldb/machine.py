@@ -16,7 +16,9 @@ _MOST_FIELDS = 500
 _POINTER = re.compile(r"\*\s*(?:const|volatile|restrict)?$|\(\*\)[(\[][^>]*$")
 _SECTIONS_OF = re.compile(r"^Sections for '(.*)' \(", re.MULTILINE)
 _LOADED_SECTION = re.compile(r"\[(0x\w+)-(0x\w+)\)(?!\*)")
-_LOOKED_UP = re.compile(r"Address: .*?\[(0x\w+)\].*\n((?:.*\n)*?) *Summary: .*?`(.*)")
+_SUMMARY = r"Summary: (?:[^`\n]*`)?(.*)"
+_LOOKED_UP = re.compile(rf"Address: .*?\[(0x\w+)\].*\n *{_SUMMARY}")
+_RUST_HASH = re.compile(r"::h[0-9a-f]{16}$")
 _PLACE = re.compile(r"(?: \+ (\d+))?(?: \[inlined\] .*)?(?: at [^ ].*:\d+)?$")
 
 
@@ -28,7 +30,13 @@ class LldbMachine(DapMachine):
     async def address_of(self, expression: str, frame: Frame) -> int:
         value = await self.debuggee.evaluate(expression, frame)
         if not (_POINTER.search(value.type) or expression.startswith("$")):
-            value = await self.debuggee.evaluate(f"&({expression})", frame)
+            expression = f"&({expression})"
+            value = await self.debuggee.evaluate(expression, frame)
+        # Of a variable in a register it makes a copy, and gives the address of that.
+        if name := re.fullmatch(r"&\(?(\w+)\)?", expression):
+            command = f"frame variable --location --depth 0 {name[1]}"
+            if re.match(r"(?!0x|error)\S*: \(", await self.debuggee.raw_command(command, frame)):
+                raise DebugError(f"{name[1]} is not in memory here; evaluate it instead.")
         return parse_address(value.value) or int(value.value.split()[0], 0)
 
     async def read_within_page(self, address: int, count: int) -> bytes:
@@ -44,6 +52,15 @@ class LldbMachine(DapMachine):
         await self.debuggee.checked(f"memory write {address:#x} {data.hex(' ')}")
 
     async def modules(self) -> Sequence[Module]:
+        listed, dump = await self._listed_modules(), self.debuggee.surroundings.dump
+        # A dump knows the sizes, and those modules too that LLDB passes over for lack of an id.
+        by_start = {module.start: module for module in listed}
+        return [
+            dataclasses.replace(by_start.get(module.start, module), end=module.end)
+            for module in (dump.modules if dump else ())
+        ] or listed
+
+    async def _listed_modules(self) -> Sequence[Module]:
         parts = _SECTIONS_OF.split(await self.debuggee.checked("image dump sections"))
         ends = {
             path: max((int(end, 16) for _, end in _LOADED_SECTION.findall(sections)), default=None)
@@ -77,10 +94,10 @@ class LldbSymbols:
         # The functions in a PDB are in no symbol table, and are found only by their whole names.
         for query in [rf"--regex --symbol '^{regex}(\(.*)?$'", *[f"--name '{pattern}'"] * is_whole]:
             text = await run(f"image lookup {query} {file}", None)
-            for address, _, summary in _LOOKED_UP.findall(text):
+            for address, summary in _LOOKED_UP.findall(text):
                 if slide and "symbol stub for" not in summary and "[inlined]" not in summary:
                     loaded = (int(address, 16) + int(slide[0], 16)) % 2**64
-                    found.add(Symbol(_PLACE.sub("", summary, 1), loaded))
+                    found.add(Symbol(_RUST_HASH.sub("", _PLACE.sub("", summary, 1)), loaded))
         has_pdb = module.name.lower().endswith((".exe", ".dll")) and "loaded" in module.symbols
         if has_pdb and not (found or is_whole):
             raise DebugError("LLDB cannot search a PDB by a pattern; give a whole name.")
@@ -88,11 +105,11 @@ class LldbSymbols:
 
     async def containing(self, address: int) -> Symbol | None:
         text = await self._debuggee.raw_command(f"image lookup --address {address:#x}", None)
-        summary = re.search(r"Summary: .*?`(.*)", text)
+        summary = re.search(_SUMMARY, text)
         place = summary and _PLACE.search(summary[1])
-        if not (summary and place) or summary[1].startswith("___lldb_unnamed"):
+        if not (summary and place) or re.match(r"___lldb_unnamed|\S*\.\.\w|\S*PT_LOAD", summary[1]):
             return None
-        return Symbol(summary[1][: place.start()], address - int(place[1] or 0))
+        return Symbol(_RUST_HASH.sub("", summary[1][: place.start()]), address - int(place[1] or 0))
 
     async def parameters(self, frame: Frame) -> Sequence[str]:
         text = await self._debuggee.raw_command("frame variable --no-locals --depth 0", frame)

@@ -1,0 +1,219 @@
+"""launch.json: what its entries mean, how people save it, and real launches from it."""
+
+import json
+import shutil
+import sys
+
+import pytest
+from debuggers import build, free_port
+from support import ROOT
+
+from dbgtui.cli import plan_from
+from dbgtui.session.configurations.file import ConfigurationFile
+from dbgtui.session.errors import DebugError
+
+ECHO = """
+    import os, sys
+    print(sys.argv[1:], os.environ["A"], os.environ["B"], os.path.basename(os.getcwd()))
+"""
+SAVED = """// A comment with "quotes", and a URL: http://example.com
+{
+  "configurations": [ /* the first, } */
+    {
+      "name": "café", "type": "python", "request": "launch",
+      "program": "${workspaceFolder}/mon café/a.py",
+      "args": ["http://x/*y*/", ",]",],
+      "envFile": "${workspaceFolder}/.env",
+    },
+  ],
+}
+"""
+
+
+def write(project, *entries, **more):
+    named = [{"name": "it", "request": "launch", **entry} for entry in entries]
+    return project.write(".vscode/launch.json", json.dumps({"configurations": named, **more}))
+
+
+def read(project, entry, file=None, **more):
+    return ConfigurationFile.read(write(project, entry, **more)).launch("it", project.folder, file)
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
+def test_however_it_was_saved(project, encoding, newline):
+    path = write(project)
+    path.write_bytes(SAVED.replace("\n", newline).encode(encoding))
+    env = '# note\nA="né" \n\nexport B = x=y # why\nC=${A}!\n'
+    (project.folder / ".env").write_bytes(env.replace("\n", newline).encode(encoding))
+    launch = ConfigurationFile.read(path).launch("café", project.folder)
+    assert launch.program == f"{project.folder}/mon café/a.py"
+    assert launch.args == ["http://x/*y*/", ",]"]
+    assert launch.env == {"A": "né", "B": "x=y", "C": "né!"}
+
+
+def test_a_broken_file_gets_its_name_line_and_cause(project):
+    path = project.write("launch.json", SAVED.replace('"python",', '"python"'))
+    with pytest.raises(DebugError, match=r"launch.json, line 5, column 40: Expecting ','"):
+        ConfigurationFile.read(path)
+    project.write(".env", "A=1\n\n\nmy secret\n")
+    with pytest.raises(DebugError, match=r"\.env, line 4: it is not NAME=VALUE") as caught:
+        read(project, {"type": "python", "program": "a.py", "envFile": ".env"})
+    assert "secret" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("entry", "advice"),
+    [
+        ({"program": "${command:cmake.launchTargetPath}"}, "launchTargetPath} needs VS Code"),
+        ({"program": "${file}"}, "name the file too"),
+        ({"args": {"a": 1}}, "args must be a list or a string"),
+        ({"args": "'open"}, "a quote in args is not closed"),
+        ({"env": [1]}, "each item of env"),
+        ({"stopOnEntry": "yes"}, "true or false"),
+        ({"request": "run"}, "neither launch nor attach"),
+        ({"type": "lldb", "cargo": {"args": ["build"]}}, "cargo is not run"),
+    ],
+)
+def test_what_cannot_be_launched_is_named(project, entry, advice):
+    with pytest.raises(DebugError, match=r"launch.json, 'it': ") as caught:
+        read(project, {"type": "debugpy", **entry})
+    assert advice in str(caught.value)
+
+
+def test_variables_and_overrides(project, monkeypatch):
+    monkeypatch.setenv("WHO", "ann")
+    words = "${relativeFile} ${fileBasenameNoExtension} ${env:WHO} ${input:n} ${frame.pc} 'a b'"
+    entry = {
+        "type": "debugpy",
+        "program": "x",
+        "args": words,
+        "linux": {"program": "${file}"},
+        "windows": {"args": []},
+    }
+    launch = read(project, entry, project.folder / "src/a.py", inputs=[{"id": "n", "default": 3}])
+    assert launch.program == str(project.folder / "src/a.py") and not launch.configured.arguments
+    assert launch.args == ["src/a.py", "a", "ann", "3", "${frame.pc}", "a b"]
+    assert "${input:n}" in launch.configured.unhonoured[0]
+
+
+@pytest.mark.parametrize(
+    ("entry", "wanted"),
+    [
+        ({"type": "debugpy", "connect": {"host": "box", "port": 5678}}, {"address": "box:5678"}),
+        ({"type": "pwa-node"}, {"adapter": "node", "address": "127.0.0.1:9229"}),
+        ({"type": "go", "mode": "local", "processId": 12}, {"adapter": "dlv", "pid": 12}),
+        ({"type": "lldb", "pid": "12"}, {"adapter": "lldb-dap", "pid": 12}),
+        (
+            {"type": "gdb", "executable": "a", "target": ":1234"},
+            {"program": "a", "address": ":1234"},
+        ),
+        (
+            {"type": "cppdbg", "MIMode": "lldb", "coreDumpPath": "core"},
+            {"adapter": "lldb-dap", "dump": "core"},
+        ),
+        ({"type": "cppvsdbg", "processId": "7"}, {"adapter": "cdb", "pid": 7}),
+    ],
+)
+def test_attaches(project, entry, wanted):
+    launch = read(project, {"request": "attach", **entry})
+    assert {name: getattr(launch, name) for name in wanted} == wanted
+
+
+async def test_python_runs_with_all_that_it_was_given_and_the_rest_is_named(
+    agent, project, session
+):
+    project.write("sub dir/echo.py", ECHO)
+    project.write(".env", "A=file\nB=file\n")
+    entry = {
+        "type": "debugpy",
+        "program": "${file}",
+        "args": "one 'two 2'",
+        "cwd": "${fileDirname}",
+    }
+    entry |= {
+        "envFile": ".env",
+        "env": {"B": "own"},
+        "preLaunchTask": "make",
+        "python": sys.executable,
+    }
+    write(
+        project,
+        entry,
+        {"name": "code", "type": "python", "code": "print(6 * 7)"},
+        compounds=[{"name": "both", "configurations": ["it", "code"]}],
+    )
+    reply = await agent("launch", config="it", program="sub dir/echo.py")
+    assert "output: ['one', 'two 2'] file own sub dir" in reply
+    assert "not honoured in it: preLaunchTask 'make' is not run" in reply
+    assert "output: 42" in await agent("launch", config="code")
+    assert "is a compound" in await agent.refused("launch", config="both")
+    assert "name one of 'it', 'code'" in await agent.refused("launch", config="other")
+
+
+@pytest.mark.parametrize(
+    ("debugger", "entry"),
+    [
+        ("node", {"type": "node", "program": "subject.js", "skipFiles": ["<node_internals>/**"]}),
+        ("node", {"type": "pwa-node", "runtimeExecutable": "node", "runtimeArgs": ["subject.js"]}),
+        ("dlv", {"type": "go", "mode": "auto", "program": "gosubject", "buildFlags": "-tags=x"}),
+        ("lldb-dap-21", {"type": "lldb-dap", "program": "subject", "env": ["GREETING=hi"]}),
+        ("lldb-dap-19", {"type": "lldb", "program": "subject", "terminal": "integrated"}),
+        ("gdb", {"type": "gdb", "target": "./subject", "valuesFormatting": "parseText"}),
+        (
+            "gdb",
+            {
+                "type": "cppdbg",
+                "MIMode": "gdb",
+                "program": "subject",
+                "setupCommands": [{"text": "-enable-pretty-printing"}],
+            },
+        ),
+    ],
+)
+async def test_each_type_reaches_a_breakpoint(agent, project, use_debugger, debugger, entry):
+    await use_debugger(debugger)
+    shutil.copytree(ROOT / "tests/programs", project.folder, dirs_exist_ok=True)
+    build(project, "cc", "-g", "subject.c", "-o", "subject")
+    write(project, entry)
+    source = {"node": "subject.js", "dlv": "subject.go"}.get(debugger, "subject.c")
+    reply = await agent("launch", config="it", breakpoints=[f"{source}:/// return/"])
+    assert "acc = 42" in reply and "not honoured" not in reply
+
+
+async def test_go_tests(agent, project, use_debugger):
+    await use_debugger("dlv")
+    project.write("go.mod", "module m\n\ngo 1.21\n")
+    project.write(
+        "m_test.go", 'package m\n\nimport "testing"\n\nfunc TestIt(t *testing.T) {\n\tt.Log(1)\n}\n'
+    )
+    write(project, {"type": "go", "mode": "auto", "program": "${file}"})
+    reply = await agent(
+        "launch", config="it", program="m_test.go", breakpoints=["m_test.go:6"], timeout=50
+    )
+    assert "m.TestIt at m_test.go:6" in reply
+
+
+async def test_an_attach_to_nothing_says_so(agent, project):
+    write(project, {"type": "debugpy", "request": "attach", "connect": {"port": free_port()}})
+    assert "Nothing is listening" in await agent.refused("launch", config="it")
+
+
+def test_the_command_line_launches_only_what_was_chosen(project, monkeypatch):
+    monkeypatch.chdir(project.folder)
+    path = str(
+        write(
+            project,
+            {"type": "python", "program": "${file}"},
+            {"name": "two", "type": "python", "module": "m"},
+        )
+    )
+    assert plan_from([]).launch is None and plan_from(["--config", path]).launch is None
+    assert plan_from(["mcp", "--config", path, "--name", "two"]).launch is None
+    assert plan_from(["--name", "two"]).launch.module == "m"
+    launch = plan_from(["-c", path, "--name", "it", "--env", "A=1", "a.py", "-x"]).launch
+    assert (launch.program, launch.args, launch.env) == (
+        str(project.folder / "a.py"),
+        ["-x"],
+        {"A": "1"},
+    )
