@@ -4,15 +4,19 @@ import asyncio
 from collections.abc import Sequence
 from pathlib import Path
 
+from rich.color import ColorSystem
 from textual.app import App
 from textual.screen import Screen
 
+from dbgtui.app.guest_driver import Guest, driver_for
 from dbgtui.app.inks import THEME
 from dbgtui.app.screens.confirm import ConfirmScreen
 from dbgtui.app.screens.main import MainScreen
 from dbgtui.session.model import PERSON
 from dbgtui.session.session import Session
 from dbgtui.session.text import visible
+
+_COLOUR_SYSTEMS = {"truecolor": ColorSystem.TRUECOLOR, "256": ColorSystem.EIGHT_BIT}
 
 
 class DebuggerApp(App[None]):
@@ -33,6 +37,7 @@ class DebuggerApp(App[None]):
         self.session = session
         self._config = config
         self._offers_choice = offers_choice
+        self._is_guest = False
         self.has_painted = asyncio.Event()
         self.animation_level = "none"
         self._warnings = list(warnings)
@@ -40,6 +45,12 @@ class DebuggerApp(App[None]):
         if theme not in self.available_themes:
             self._warnings.append(f"There is no theme {theme}; Ctrl-P lists them under Theme.")
         self.theme = theme if theme in self.available_themes else THEME.name
+
+    async def run_for_guest(self, guest: Guest, colours: str) -> None:
+        """On a terminal that has joined. Leaving then ends nothing."""
+        self._is_guest, self.driver_class = True, driver_for(guest)
+        self.console._color_system = _COLOUR_SYSTEMS.get(colours)
+        await self.run_async()
 
     def get_default_screen(self) -> Screen[None]:
         return MainScreen(self.session, self._config, offers_choice=self._offers_choice)
@@ -54,8 +65,8 @@ class DebuggerApp(App[None]):
         self.session.gate.dismiss(PERSON)
 
     async def action_quit(self) -> None:
-        agents = [actor.name for actor in self.session.gate.present if actor.is_agent]
-        if not agents or not self.session.control.state.is_live:
+        agents = [actor.name for actor in self.session.gate.agents]
+        if self._is_guest or not agents or not self.session.control.state.is_live:
             self.exit()
         elif not isinstance(self.screen, ConfirmScreen):
             verb = "is" if len(agents) == 1 else "are"

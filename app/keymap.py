@@ -9,7 +9,7 @@ from textual.content import Content
 
 from dbgtui.session.commands.table import COMMANDS, Command
 
-_TEXTUAL_KEYS = {":": "colon", "/": "slash", "?": "question_mark"}
+_TEXTUAL_KEYS = {":": "colon", "/": "slash", "?": "question_mark", "[": "left_square_bracket"}
 
 
 def bindings() -> list[BindingType]:

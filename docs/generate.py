@@ -102,7 +102,9 @@ def settings():
 
 
 def options():
-    actions = [action for action in build_parser()._actions if action.dest != "help"]
+    actions = [
+        action for action in build_parser()._actions if action.dest not in ("help", "for_calls")
+    ]
     return table(
         ["Option", "Meaning"],
         [

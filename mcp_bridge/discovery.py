@@ -30,6 +30,9 @@ class Record:
     """For direct HTTP clients. The lasting DBGTUI_TOKEN is never written down."""
     program: str | None = None
     """What is being debugged right now."""
+    join_secret: str = dataclasses.field(default="", repr=False)
+    is_for_calls: bool = False
+    """`dbgtui call` started it, and ends it with the program."""
 
     @property
     def id(self) -> str:

@@ -28,6 +28,7 @@ class Endpoint:
         *,
         has_tui: bool,
         is_open: bool = False,
+        is_for_calls: bool = False,
     ) -> None:
         """`is_open` lets direct HTTP clients in without a token."""
         self._session = session
@@ -40,6 +41,8 @@ class Endpoint:
             port=self.socket.getsockname()[1],
             has_tui=has_tui,
             relay_secret=secrets.token_urlsafe(32),
+            join_secret=secrets.token_urlsafe(32),
+            is_for_calls=is_for_calls,
             token=None if token else self.token,
         )
         self._publish()

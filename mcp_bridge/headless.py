@@ -9,6 +9,7 @@ import httpx2
 from dbgtui.mcp_bridge.endpoint import Endpoint
 from dbgtui.mcp_bridge.host import ToolHost
 from dbgtui.mcp_bridge.http import serving
+from dbgtui.mcp_bridge.joining import Show
 from dbgtui.mcp_bridge.offer import Offer
 from dbgtui.mcp_bridge.relay import Relay
 from dbgtui.mcp_bridge.server import build_server, serve_stdio
@@ -16,26 +17,30 @@ from dbgtui.session.model import Actor
 from dbgtui.session.session import Session
 
 
-async def serve_http(session: Session, endpoint: Endpoint, offer: Offer) -> None:
+async def serve_http(session: Session, endpoint: Endpoint, offer: Offer, show: Show | None) -> None:
     """Serve until cancelled."""
-    async with serving(ToolHost(session), endpoint, offer):
+    async with serving(ToolHost(session), endpoint, offer, show):
         await asyncio.Future()
 
 
-async def serve_own_stdio(session: Session, endpoint: Endpoint, offer: Offer) -> None:
+async def serve_own_stdio(
+    session: Session, endpoint: Endpoint, offer: Offer, show: Show | None
+) -> None:
     """Serve one client on stdio, always from our own session."""
     host = ToolHost(session)
     serve = functools.partial(host.call, directory=endpoint)
-    async with serving(host, endpoint, offer):
+    async with serving(host, endpoint, offer, show):
         await serve_stdio(build_server(offer, _stdio_client(session), serve))
 
 
-async def serve_relay(session: Session, endpoint: Endpoint, offer: Offer) -> None:
+async def serve_relay(
+    session: Session, endpoint: Endpoint, offer: Offer, show: Show | None
+) -> None:
     """Serve one client on stdio, from this workspace's TUI whenever there is one."""
     host = ToolHost(session)
     # No proxy may see the secret, and plain loopback needs no certificates loaded.
     async with (
-        serving(host, endpoint, offer),
+        serving(host, endpoint, offer, show),
         httpx2.AsyncClient(trust_env=False, verify=False) as client,
     ):
         relay = Relay(host, endpoint.record.id, client)

@@ -1,13 +1,14 @@
 """The HTTP server of a process that hosts a session.
 
 `/mcp` and `/mcp/NAME` are streamable HTTP, behind the token. `/relay` takes the calls that
-`dbgtui mcp` forwards, behind a secret of its own.
+`dbgtui mcp` and `dbgtui call` forward, and `/join` a terminal, each behind a secret of its own.
 """
 
 import asyncio
 import contextlib
 import dataclasses
 import functools
+import json
 from collections.abc import AsyncIterator, Iterator
 from typing import get_args
 
@@ -16,12 +17,13 @@ from mcp.server.streamable_http_manager import StreamableHTTPASGIApp, Streamable
 from pydantic import TypeAdapter, ValidationError
 from sse_starlette.sse import AppStatus
 from starlette.requests import Request as HttpRequest
-from starlette.responses import PlainTextResponse, Response
+from starlette.responses import PlainTextResponse, Response, StreamingResponse
 from starlette.routing import Route, Router, request_response
 
 from dbgtui.mcp_bridge.endpoint import Endpoint
 from dbgtui.mcp_bridge.guard import Guard
 from dbgtui.mcp_bridge.host import ToolHost
+from dbgtui.mcp_bridge.joining import Door, Show
 from dbgtui.mcp_bridge.offer import Offer, ToolsetName
 from dbgtui.mcp_bridge.server import build_server
 from dbgtui.mcp_bridge.tool import Reply, Request
@@ -39,7 +41,9 @@ class _Server(uvicorn.Server):
 
 
 @contextlib.asynccontextmanager
-async def serving(host: ToolHost, endpoint: Endpoint, offer: Offer) -> AsyncIterator[None]:
+async def serving(
+    host: ToolHost, endpoint: Endpoint, offer: Offer, show: Show | None = None
+) -> AsyncIterator[None]:
     serve = functools.partial(host.call, directory=endpoint)
     managers = {
         name: StreamableHTTPSessionManager(
@@ -54,6 +58,9 @@ async def serving(host: ToolHost, endpoint: Endpoint, offer: Offer) -> AsyncIter
     ]
     relay = request_response(functools.partial(_relayed, host, endpoint))
     routes.append(Route("/relay", Guard(relay, endpoint.record.relay_secret)))
+    if show:
+        door = request_response(Door(show).serve)
+        routes.append(Route("/join", Guard(door, endpoint.record.join_secret)))
 
     @contextlib.asynccontextmanager
     async def lifespan(_: object) -> AsyncIterator[None]:
@@ -86,7 +93,8 @@ def _direct_client(name: str) -> Actor:
 
 
 async def _relayed(host: ToolHost, endpoint: Endpoint, http: HttpRequest) -> Response:
-    """POST is a call, and is cancelled if its connection closes. DELETE is a farewell."""
+    """POST is a call, which is cancelled if its connection closes. Each line of the response is a
+    list that tells of progress, and the last is the reply. DELETE is a farewell."""
     try:
         request = REQUEST.validate_json(await http.body())
     except ValidationError:
@@ -96,13 +104,20 @@ async def _relayed(host: ToolHost, endpoint: Endpoint, http: HttpRequest) -> Res
     if http.method == "DELETE":
         host.session.gate.dismiss(request.agent)
         return Response(status_code=204)
-    call = asyncio.create_task(host.call(request, endpoint))
-    hang_up = asyncio.ensure_future(http.receive())
-    try:
-        await asyncio.wait([call, hang_up], return_when=asyncio.FIRST_COMPLETED)
-        if not call.done():
-            return Response(status_code=204)
-        return Response(REPLY.dump_json(call.result()), media_type="application/json")
-    finally:
-        call.cancel()
-        hang_up.cancel()
+    lines: asyncio.Queue[bytes] = asyncio.Queue()
+
+    async def progress(seconds: float, text: str) -> None:
+        lines.put_nowait(json.dumps([seconds, text]).encode())
+
+    async def serve() -> None:
+        lines.put_nowait(REPLY.dump_json(await host.call(request, progress, directory=endpoint)))
+
+    async def stream() -> AsyncIterator[bytes]:
+        call = asyncio.create_task(serve())
+        try:
+            while not (call.done() and lines.empty()):
+                yield await lines.get() + b"\n"
+        finally:
+            call.cancel()
+
+    return StreamingResponse(stream(), media_type="application/x-ndjson")

@@ -14,6 +14,7 @@ class Preferences:
 
     config: Path | None = None
     config_name: str | None = None
+    reply_budget: int = 8_000
     first_stop_wait: float = 8
     output_per_reply: int = 8_000
     windbg_server: str = "tcp:127.0.0.1:50000"

@@ -4,13 +4,13 @@ An agent's client starts first and lives longest, so TUIs come and go around it.
 """
 
 import contextlib
+import json
 
 import httpx2
-from pydantic import ValidationError
 
 from dbgtui.mcp_bridge import discovery
 from dbgtui.mcp_bridge.discovery import Record
-from dbgtui.mcp_bridge.host import ToolHost
+from dbgtui.mcp_bridge.host import Progress, ToolHost
 from dbgtui.mcp_bridge.http import REPLY, REQUEST
 from dbgtui.mcp_bridge.tool import Reply, Request
 from dbgtui.session.errors import DebugError
@@ -31,17 +31,17 @@ class Relay:
         self._announced: set[str] = set()
         self._last_request: Request | None = None
 
-    async def call(self, request: Request) -> Reply:
+    async def call(self, request: Request, progress: Progress) -> Reply:
         if request.tool == "sessions" and request.toolset == "native":
-            return await self._own.call(request, self)
+            return await self._own.call(request, progress, directory=self)
         try:
             remark = self._rebind()
         except DebugError as error:
             return Reply(str(error), is_error=True)
         if self._bound is None:
-            return (await self._own.call(request, self)).after(remark)
+            return (await self._own.call(request, progress, directory=self)).after(remark)
         self._last_request = request
-        return (await self._forward(request, self._bound)).after(remark)
+        return (await self._forward(request, self._bound, progress)).after(remark)
 
     def _rebind(self) -> str:
         """Choose the session for the next call, and say so if it is another than before."""
@@ -73,13 +73,19 @@ class Relay:
         )
         return f"[{closed}You are now in the person's TUI, session {tuis[0].id}.{left}]"
 
-    async def _forward(self, request: Request, record: Record) -> Reply:
+    async def _forward(self, request: Request, record: Record, progress: Progress) -> Reply:
         try:
-            response = await self._send("POST", request, record, _CALL_SECONDS)
-            if response.is_success:
-                return REPLY.validate_json(response.content)
-            cause = f"it answered {response.status_code}: {response.text[:100]}"
-        except (httpx2.HTTPError, ValidationError) as error:
+            async with self._send("POST", request, record, _CALL_SECONDS) as response:
+                reply = None
+                async for line in response.raise_for_status().aiter_lines():
+                    if line.startswith("["):
+                        await progress(*json.loads(line))
+                    else:
+                        reply = REPLY.validate_json(line)
+                if reply:
+                    return reply
+                cause = "it has closed"
+        except (httpx2.HTTPError, ValueError, TypeError) as error:
             cause = (
                 "it has closed"
                 if isinstance(error, httpx2.TransportError)
@@ -90,10 +96,10 @@ class Relay:
             is_error=True,
         )
 
-    async def _send(
+    def _send(
         self, method: str, request: Request, to: Record, timeout: float
-    ) -> httpx2.Response:
-        return await self._client.request(
+    ) -> contextlib.AbstractAsyncContextManager[httpx2.Response]:
+        return self._client.stream(
             method,
             f"http://127.0.0.1:{to.port}/relay",
             content=REQUEST.dump_json(request),
@@ -104,7 +110,8 @@ class Relay:
     async def say_farewell(self) -> None:
         if self._bound and self._last_request and self._bound.is_alive:
             with contextlib.suppress(httpx2.HTTPError):
-                await self._send("DELETE", self._last_request, self._bound, timeout=1)
+                async with self._send("DELETE", self._last_request, self._bound, timeout=1):
+                    pass
 
     def describe_sessions(self) -> str:
         with contextlib.suppress(DebugError):

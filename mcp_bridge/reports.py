@@ -9,6 +9,7 @@ from dbgtui.mcp_bridge.seat import Seat
 from dbgtui.session.activity import Activity, Effect
 from dbgtui.session.errors import DebugError, StaleStopError
 from dbgtui.session.inspector import Viewpoint
+from dbgtui.session.masking import masked
 from dbgtui.session.model import DEBUGGER, Feature, Move, Page
 from dbgtui.session.session import Session
 from dbgtui.session.snapshot import Value
@@ -153,7 +154,7 @@ def _change(value: Value, before: str) -> str:
     """A changed value; of a long one, the part where it differs."""
     now = value.variable.value
     same = sum(1 for _ in itertools.takewhile(lambda pair: pair[0] == pair[1], zip(now, before)))  # noqa: B905
-    if same < formats.SHORT_VALUE:
+    if same < formats.SHORT_VALUE or masked(now) != now:  # Its middle would not be known for one.
         return formats.assignment(value)
     return visible(f"{value.variable.name} = …{clip(now[same - 40 :], formats.SHORT_VALUE)}")
 
@@ -204,10 +205,22 @@ def situation(session: Session) -> object:
     return run and (run.stop or run.ending)
 
 
+def messages(session: Session, seat: Seat) -> list[str]:
+    """The person's next message. One to a reply, so that the budget never cuts it off."""
+    message = session.pairing.deliver_next(seat.agent)
+    if message is None:
+        return []
+    lines = [f"the person says: {message.text}"]
+    lines += [f"  (looking at {message.context})"] * bool(message.context)
+    return lines + ["  (and more: call wait)"] * session.pairing.has_message_for(seat.agent)
+
+
 async def news(session: Session, seat: Seat) -> list[str]:
     """What others did since this agent's last reply, and the stop that it has not been told of."""
     entries = session.gate.since(seat.activity)
     seat.activity = entries[-1].number if entries else seat.activity
+    said = {id(message.entry) for message in session.pairing.messages}
+    entries = [each for each in entries if id(each) not in said]
     theirs = [
         each for each in entries if each.actor != seat.agent and each.effect is not Effect.READS
     ]

@@ -1,9 +1,13 @@
 """What a tool is: its arguments, its handler, and the call that it serves."""
 
+import contextlib
 import difflib
 import inspect
+import json
+import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, Protocol, get_type_hints
 
@@ -60,6 +64,7 @@ class Call:
     seat: Seat
     directory: Directory
     preferences: Preferences
+    began: float = field(default_factory=time.monotonic)
 
     @property
     def agent(self) -> Actor:
@@ -71,6 +76,10 @@ class Call:
         continue is also the way to wait, it must tell of that stop, not run past it."""
         control = self.session.control
         return not (control.state.is_moving or (self.seat.is_waiting and control.run))
+
+    def at_most(self, seconds: float) -> float:
+        """A wait that ends before the client gives up, though the person's yes took its time."""
+        return max(min(seconds, 3), min(seconds, self.began + LONGEST_WAIT + 3 - time.monotonic()))
 
     def configurations(self) -> ConfigurationFile:
         return ConfigurationFile.find(self.preferences.config, self.session.sources, self.folder)
@@ -94,12 +103,12 @@ class Tool:
     def description(self) -> str:
         return " ".join((inspect.getdoc(self.handler) or "").split())
 
-    @property
+    @cached_property
     def arguments(self) -> type[Arguments]:
         model: type[Arguments] = list(get_type_hints(self.handler).values())[1]
         return model
 
-    @property
+    @cached_property
     def schema(self) -> dict[str, Any]:
         """The JSON schema, without what an agent would pay for and learn nothing from."""
         full = self.arguments.model_json_schema()
@@ -116,15 +125,31 @@ class Tool:
             )
             raise DebugError(f"{self.name} has no argument {name}; {advice}")
         try:
-            given = {name: value for name, value in arguments.items() if value is not None}
-            for name, value in given.items():  # Agents write true where a tool takes "true".
-                if isinstance(value, bool) and self.arguments.model_fields[name].annotation is str:
-                    given[name] = str(value).lower()
+            properties = self.schema["properties"]
+            given = {
+                name: _as(properties[name].get("type"), value)
+                for name, value in arguments.items()
+                if value is not None
+            }
             return self.arguments.model_validate(given)
         except ValidationError as error:
             faults = {fault["loc"][0]: fault["msg"] for fault in reversed(error.errors())}
             text = "; ".join(f"{name}: {message}" for name, message in faults.items())
             raise DebugError(f"{self.name} was not run; correct its arguments ({text}).") from None
+
+
+def _as(kind: str | None, value: object) -> object:
+    """A shell has only strings, and agents write true where a tool takes "true"."""
+    if kind == "string" and isinstance(value, bool):
+        return str(value).lower()
+    if kind in ("array", "object") and isinstance(value, str):
+        with contextlib.suppress(ValueError, RecursionError):
+            if isinstance(parsed := json.loads(value), list if kind == "array" else dict):
+                return parsed
+        value = [value]
+    if kind == "object" and isinstance(value, list) and all("=" in str(each) for each in value):
+        return dict(str(each).split("=", 1) for each in value)
+    return value
 
 
 def _brief(schema: dict[str, Any]) -> dict[str, Any]:
@@ -141,6 +166,7 @@ class Toolset:
     name: str
     instructions: str
     tools: Mapping[str, Tool]
+    how_to_go_on: str = "ask for less at a time"
 
     def offered(self, preferences: Preferences) -> Mapping[str, Tool]:
         return self.tools
@@ -154,3 +180,6 @@ class Toolset:
     def compose(self, text: str, news: Sequence[str], *, failed: bool) -> str:
         """A whole reply, from a tool's text or its error and from what others did meanwhile."""
         return "\n".join([text, *news])
+
+    def cut_short(self, start: str, notice: str, *, failed: bool) -> str:
+        return f"{start}\n{notice}"

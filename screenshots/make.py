@@ -25,6 +25,7 @@ from dbgtui.mcp_bridge.host import ToolHost
 from dbgtui.mcp_bridge.http import serving
 from dbgtui.mcp_bridge.offer import Offer
 from dbgtui.session.model import PERSON, Launch
+from dbgtui.session.permissions import ControlMode
 from dbgtui.settings import Settings
 from dbgtui.startup import build_session
 
@@ -96,6 +97,31 @@ async def pairing():
         await scene.shoot("help")
 
 
+async def together():
+    async with (
+        debugging("invoice.py", "invoice.py:23", size=(112, 30)) as scene,
+        scene.agent("claude") as call,
+    ):
+        await call("status")
+        await scene.app.session.pairing.set_control(ControlMode.ASK)
+        await scene.press("c", "c", "tab", "tab", "tab", "tab", "j", "j")
+        await scene.pilot.press("a", *"why does one lamp get a discount?")
+        await scene.press("enter")
+        await scene.shoot("message")
+        await call("wait")
+        expressions = ["item.quantity", "discount"]
+        tracing = asyncio.create_task(
+            call("trace", {"location": "invoice.py:23", "expressions": expressions, "limit": 2})
+        )
+        await scene.shoot("question")
+        await scene.pilot.press("Y")
+        await tracing
+        await call("note", {"text": "`or` keeps 0.1", "location": "invoice.py:22"})
+        await scene.shoot("note")
+        await scene.press("[", "[")
+        await scene.shoot("past")
+
+
 async def crash():
     async with debugging("settings_crash.py") as scene:
         await scene.press("c")
@@ -141,7 +167,7 @@ async def small():
 
 
 async def main():
-    for scene in (pairing, crash, workers, machine, dump, small):
+    for scene in (pairing, together, crash, workers, machine, dump, small):
         await scene()
 
 

@@ -8,8 +8,10 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
+from dbgtui.session.errors import DebugError
 from dbgtui.session.events import ActivityChanged, Events
-from dbgtui.session.model import DEBUGGER, Actor
+from dbgtui.session.model import DEBUGGER, PERSON, Actor
+from dbgtui.session.permissions import ControlMode, Permissions, current_errand
 
 _MAX_ENTRIES = 2_000
 PRESENCE_SECONDS = 300
@@ -17,6 +19,8 @@ PRESENCE_SECONDS = 300
 
 class Effect(Enum):
     READS = auto()
+    SAYS = auto()
+    """A note or a message, which changes nothing but is news."""
     CHANGES = auto()
     RUNS_CODE = auto()
 
@@ -33,16 +37,20 @@ class Activity:
 
 
 class Gate:
-    def __init__(self, events: Events) -> None:
+    def __init__(self, events: Events, mode: ControlMode) -> None:
         self._events = events
         self._numbers = itertools.count(1)
         self._last_seen: dict[Actor, float] = {}
         self._open_move: Activity | None = None
+        self._last_move: Activity | None = None
+        self.permissions = Permissions(events, mode, lambda: PERSON in self.present)
         self.log: deque[Activity] = deque(maxlen=_MAX_ENTRIES)
 
     @contextlib.asynccontextmanager
     async def admit(self, actor: Actor, effect: Effect, text: str) -> AsyncIterator[Activity]:
         """Run an operation in an actor's name. It is logged unless it raises."""
+        if effect in (Effect.CHANGES, Effect.RUNS_CODE):
+            await self.permissions.require(actor, text)
         activity = Activity(actor, effect, text)
         yield activity
         # The panes read all the time, which is no news.
@@ -53,19 +61,32 @@ class Gate:
         """Log something that the debugger has to say."""
         self._record(Activity(DEBUGGER, Effect.CHANGES, text))
 
+    def check_in_step(self, actor: Actor) -> None:
+        """Refuse a move that an agent decided on before it knew of someone else's."""
+        errand, move = current_errand(), self._last_move
+        if errand and move and errand.heard is not None:
+            heard, errand.heard = errand.heard, None  # Only a call's first move.
+            if move.actor != actor and move.number > heard:
+                raise DebugError(
+                    f"Not done, since {move.actor.name} has moved the program since your last "
+                    "reply; see where it is, and ask again if you still mean it."
+                )
+
     def begin_move(self, activity: Activity) -> None:
         """Log a move at once, since its stop may come before the operation returns."""
-        self._open_move = activity
+        self._open_move = self._last_move = activity
         self._record(activity)
 
-    def conclude_move(self, outcome: str) -> None:
+    def conclude_move(self, outcome: str) -> Activity:
         """Note where the program got to, beside the move that sent it there."""
         move, self._open_move = self._open_move, None
         if move is None:
-            self._record(Activity(DEBUGGER, Effect.READS, outcome))
+            move = self._last_move = Activity(DEBUGGER, Effect.READS, outcome)
+            self._record(move)
         else:
             move.outcome = outcome
             self._events.emit(ActivityChanged())
+        return move
 
     def _record(self, activity: Activity) -> None:
         activity.number = next(self._numbers)
@@ -85,6 +106,11 @@ class Gate:
     def dismiss(self, actor: Actor) -> None:
         if self._last_seen.pop(actor, None) is not None and actor.is_agent:
             self._record(Activity(actor, Effect.READS, "left"))
+        self._events.emit(ActivityChanged())
+
+    @property
+    def agents(self) -> list[Actor]:
+        return [actor for actor in self.present if actor.is_agent]
 
     @property
     def present(self) -> list[Actor]:

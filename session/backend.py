@@ -39,6 +39,8 @@ class BreakpointSpec:
     log_message: LogMessage | None = None
     frame: Frame | None = None
     """For a data breakpoint, the frame in which its expression was meant."""
+    last_hit: int | None = None
+    """With a log message: the hit that stops, once it is logged."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,8 @@ class Binding:
     """Not bound yet, which is no cause for a warning."""
     filters_hits: bool = False
     """The debugger applies the hit condition and the log message, so the session need not."""
+    was_never_loaded: bool = False
+    """Known only at the end, for a debugger that binds to any file."""
 
 
 @dataclass(frozen=True)

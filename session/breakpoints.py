@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import dataclasses
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from dbgtui.session.activity import Effect, Gate
@@ -27,7 +27,7 @@ from dbgtui.session.sources import Sources
 from dbgtui.session.tasks import Tasks
 from dbgtui.session.text import plural
 
-_DESTINATION_ID = 0
+DESTINATION_ID = 0
 
 
 @dataclass(eq=False)
@@ -88,6 +88,8 @@ class Breakpoints:
         self.destination: Breakpoint | None = None
         """The unlisted breakpoint of a "run to here", which lasts until the next stop."""
         self.arrival = Reason.ARRIVED
+        self.on_trace: Callable[[str], object] = str
+        """Takes what the destination logs."""
 
     def __iter__(self) -> Iterator[Breakpoint]:
         return iter(list(self._by_id.values()))
@@ -161,17 +163,29 @@ class Breakpoints:
             breakpoint.enabled = enabled
             await self._publish(breakpoint.location)
 
-    async def aim_at(self, location: Location | None, arrival: Reason = Reason.ARRIVED) -> None:
+    async def aim_at(
+        self, place: Location | BreakpointSpec | None, arrival: Reason = Reason.ARRIVED
+    ) -> None:
         """Set or clear the destination."""
         self.arrival = arrival
         old, self.destination = self.destination, None
         if old:
             await self._publish(old.location)
-        if location:
-            self.destination = Breakpoint(BreakpointSpec(_DESTINATION_ID, location), DEBUGGER)
-            await self._publish(location)
+        if place:
+            spec = (
+                place
+                if isinstance(place, BreakpointSpec)
+                else BreakpointSpec(DESTINATION_ID, place)
+            )
+            self.destination = Breakpoint(spec, DEBUGGER)
+            await self._publish(spec.location)
         async with self._sending:
             pass  # An earlier change may still be on its way, and must arrive before the move.
+
+    async def give_up(self, spec: BreakpointSpec) -> None:
+        """Clear the destination if it is still this one, even for a caller that is cancelled."""
+        if self.destination and self.destination.spec is spec:
+            await self._tasks.finish(self.aim_at(None))
 
     def reset(self) -> None:
         """Forget what an earlier run made of the breakpoints."""
@@ -198,11 +212,24 @@ class Breakpoints:
                 self._gate.notice(self.describe(breakpoint))
         self._events.emit(BreakpointsChanged())
 
-    def tell_of_pending(self) -> None:
-        """At the end of a run, name those whose code never came."""
+    def explain_misses(self, *, has_children: bool) -> None:
+        """At the end of a run, say of each that was not hit why not."""
         for breakpoint in self:
-            if breakpoint.trouble and breakpoint.binding and breakpoint.binding.is_pending:
-                self._gate.notice(self.describe(breakpoint))
+            spec, binding = breakpoint.spec, breakpoint.binding
+            if breakpoint.hits or not (breakpoint.enabled and binding):
+                continue
+            if isinstance(spec.location, Exceptions) and binding.bound:
+                continue
+            if not binding.bound:
+                reason = f"never bound: {binding.message or 'the debugger never found its code'}"
+            elif binding.was_never_loaded and not has_children:
+                reason = "its file was never loaded"
+            else:
+                terms = "its condition true" if spec.condition else ""
+                terms = terms or "its hit count met" * bool(spec.hit_condition)
+                reason = "it was never reached" + f" with {terms}" * bool(terms)
+            place = self.place_of(breakpoint)
+            self._gate.notice(f"breakpoint {breakpoint.id} at {place} was not hit: {reason}")
 
     def uninstall(self, debuggee: Debuggee) -> None:
         with contextlib.suppress(ValueError):
@@ -240,7 +267,9 @@ class Breakpoints:
             self._events.emit(BreakpointsChanged())
 
     def count_hit(self, breakpoint_id: int) -> None:
-        if breakpoint := self._by_id.get(breakpoint_id):
+        if breakpoint_id == DESTINATION_ID and self.destination:
+            self.destination.hits += 1
+        elif breakpoint := self._by_id.get(breakpoint_id):
             breakpoint.hits += 1
             self._events.emit(BreakpointsChanged())
 

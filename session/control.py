@@ -1,11 +1,10 @@
 """The operations that start, move and end the program."""
 
 import asyncio
-import time
 from collections.abc import Sequence
 
 from dbgtui.session.activity import Effect
-from dbgtui.session.backend import Backend, Debuggers
+from dbgtui.session.backend import Backend, BreakpointSpec, Debuggers
 from dbgtui.session.errors import DebugError
 from dbgtui.session.locations import Location, describe_location, parse_location
 from dbgtui.session.model import Actor, Launch, Move, Reason
@@ -54,6 +53,7 @@ class Control:
         replace: bool = False,
     ) -> None:
         """Start a program. If the launch is at fault, the one that runs now is not touched."""
+        await self._gate.permissions.require(actor, f"launch {launch.title}")  # Checks run code.
         async with self._changing_run:
             if self.run and self.state.is_live and not replace:
                 raise DebugError(
@@ -67,6 +67,7 @@ class Control:
             await self._begin(actor, launch.verbs[0], launch, backend, locations)
 
     async def restart(self, actor: Actor) -> None:
+        await self._gate.permissions.require(actor, "restart")
         async with self._changing_run:
             if self.run is None:
                 raise refusal(self.state)
@@ -116,12 +117,16 @@ class Control:
         if self.run:
             await self.run.end()
 
-    async def resume(self, actor: Actor, to: Location | None = None) -> None:
+    async def resume(self, actor: Actor, to: Location | BreakpointSpec | None = None) -> None:
         """Continue, and with it every other process whose stop has been seen."""
         stop, run = self.current_stop(), self.live_run()
-        text = f"ran to {describe_location(to, self._shared.sources)}" if to else "continued"
+        verb, place = ("traced", to.location) if isinstance(to, BreakpointSpec) else ("ran to", to)
+        text = f"{verb} {describe_location(place, self._shared.sources)}" if place else "continued"
+        self._gate.check_in_step(actor)
         async with self._gate.admit(actor, Effect.RUNS_CODE, text) as activity:
             await stop.snapshot.debuggee.check_move(Move.CONTINUE)
+            await self._shared.history.complete()
+            self._check_unmoved(stop)
             await self._shared.breakpoints.aim_at(to)
             self._check_unmoved(stop)
             self._gate.begin_move(activity)
@@ -137,8 +142,10 @@ class Control:
     ) -> None:
         stop = self.current_stop(thread)
         thread = thread or stop.thread
+        self._gate.check_in_step(actor)
         async with self._gate.admit(actor, Effect.RUNS_CODE, move.value) as activity:
             await stop.snapshot.debuggee.check_move(move)
+            await self._shared.history.complete()
             await self._shared.breakpoints.aim_at(None)
             origin = await stop.snapshot.stack(thread.id)
             if into_libraries is None:
@@ -150,24 +157,6 @@ class Control:
             self._check_unmoved(stop)
             self._gate.begin_move(activity)
             await thread.target.move(Stride(move, thread.id, origin, into_libraries))
-
-    async def repeat_step(
-        self,
-        actor: Actor,
-        move: Move,
-        count: int,
-        timeout: float,
-        thread: Thread | None = None,
-        into_libraries: bool | None = None,
-    ) -> int:
-        """Step and wait, `count` times unless something intervenes. Returns the steps begun."""
-        deadline = time.monotonic() + timeout
-        for taken in range(1, count + 1):
-            await self.step(actor, move, thread, into_libraries)
-            await self.wait(deadline - time.monotonic())
-            if not self.stop or self.stop.reason is not Reason.STEP or time.monotonic() > deadline:
-                return taken
-        return count
 
     def _check_unmoved(self, stop: Stop) -> None:
         if self.current_stop() is not stop:

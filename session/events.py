@@ -48,6 +48,18 @@ class ActivityChanged(Event):
     """The activity log grew, or an agent came or left."""
 
 
+class PermissionsChanged(Event):
+    """The mode of control changed, or a question for the person came or went."""
+
+
+class NotesChanged(Event):
+    pass
+
+
+class HistoryChanged(Event):
+    pass
+
+
 @dataclass(frozen=True)
 class Answered(Event):
     """Somebody's expression or raw command got its answer."""

@@ -117,9 +117,11 @@ class Inspector:
                 lambda: snapshot.debuggee.assign(value.variable, expression, value.frame)
             )
 
-    async def raw_command(self, actor: Actor, at: Viewpoint, command: str) -> str:
+    async def raw_command(
+        self, actor: Actor, at: Viewpoint, command: str, effect: Effect = Effect.RUNS_CODE
+    ) -> str:
         snapshot = at.stop.snapshot
-        async with self.asking(actor, "ran", command) as answer:
+        async with self.asking(actor, "ran", command, effect) as answer:
             try:
                 answer.append(
                     await snapshot.write(lambda: snapshot.debuggee.raw_command(command, at.frame))
@@ -143,10 +145,12 @@ class Inspector:
         return answer[0]
 
     @contextlib.asynccontextmanager
-    async def asking(self, actor: Actor, verb: str, question: str) -> AsyncIterator[list[str]]:
+    async def asking(
+        self, actor: Actor, verb: str, question: str, effect: Effect = Effect.RUNS_CODE
+    ) -> AsyncIterator[list[str]]:
         """Log a question that can run code together with its answer, a failure included."""
         failure = None
-        async with self._gate.admit(actor, Effect.RUNS_CODE, f"{verb} {question}") as activity:
+        async with self._gate.admit(actor, effect, f"{verb} {question}") as activity:
             try:
                 with self.answering(actor, question) as answer:
                     yield answer

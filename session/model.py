@@ -165,6 +165,8 @@ class Ending:
     failed: bool = False
     """The debugger, not the program, brought the run down."""
     code: int | None = None
+    is_ours: bool = False
+    """We ended it, or let it go."""
 
     @classmethod
     def exited(cls, code: int) -> Self:

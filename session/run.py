@@ -13,9 +13,10 @@ from dataclasses import dataclass
 
 from dbgtui.session.activity import Gate
 from dbgtui.session.backend import Backend, Debuggee, DebuggeeListener
-from dbgtui.session.breakpoints import Breakpoints
+from dbgtui.session.breakpoints import DESTINATION_ID, Breakpoints
 from dbgtui.session.errors import DebugError
 from dbgtui.session.events import Events, StateChanged, ThreadsChanged
+from dbgtui.session.history import History
 from dbgtui.session.model import Ending, Launch, Reason
 from dbgtui.session.output import Output
 from dbgtui.session.sources import Sources
@@ -39,6 +40,7 @@ class Shared:
     sources: Sources
     output: Output
     breakpoints: Breakpoints
+    history: History
     stop_numbers: Iterator[int]
 
 
@@ -77,7 +79,9 @@ class Run:
 
     def start(self, *, stop_on_entry: bool) -> None:
         self._life = self._tasks.start(self._live(stop_on_entry))
-        self._life.add_done_callback(lambda _: self._conclude(Ending(self.launch.verbs[1])))
+        self._life.add_done_callback(
+            lambda _: self._conclude(Ending(self.launch.verbs[1], is_ours=True))
+        )
         self._shared.events.emit(StateChanged())
 
     async def _live(self, stop_on_entry: bool) -> None:
@@ -104,7 +108,8 @@ class Run:
             target.ended()
         self._shared.output.finish_line()
         self._shared.gate.conclude_move(ending.text)
-        self._shared.breakpoints.tell_of_pending()
+        if not (ending.failed or ending.is_ours):
+            self._shared.breakpoints.explain_misses(has_children=self.has_children)
         self._shared.events.emit(StateChanged())
 
     async def threads(self) -> dict[Thread, str]:
@@ -149,7 +154,10 @@ class Run:
         self._write_log(breakpoint_id, text)
 
     def _write_log(self, breakpoint_id: int, text: str) -> None:
-        self._shared.output.write_aside(f"[log {breakpoint_id}] {text}")
+        if breakpoint_id == DESTINATION_ID:
+            self._shared.breakpoints.on_trace(text)
+        else:
+            self._shared.output.write_aside(f"[log {breakpoint_id}] {text}")
 
     def noticed(self, text: str) -> None:
         self._shared.gate.notice(text)
@@ -191,9 +199,10 @@ class Run:
         if stop.is_news:
             stop.is_news = False
             place = self._shared.sources.place_of(stop.frame)
-            self._shared.gate.conclude_move(
+            move = self._shared.gate.conclude_move(
                 place if stop.reason is Reason.STEP else f"{stop.cause} at {place}"
             )
+            self._shared.history.record(stop, move)
             if self._shared.breakpoints.destination:
                 self._tasks.start(self._shared.breakpoints.aim_at(None))
         self._shared.events.emit(StateChanged())

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from dbgtui.session.breakpoints import Breakpoint
+from dbgtui.session.errors import EvaluationError
 from dbgtui.session.exception_record import ExceptionRecord
+from dbgtui.session.hits import LogMessage
 from dbgtui.session.locations import Data
 from dbgtui.session.model import Frame, Move, Page, Reason
 from dbgtui.session.snapshot import Snapshot
@@ -61,3 +63,14 @@ class Stop:
     @property
     def cause(self) -> str:
         return f"breakpoint {self.breakpoint.id}" if self.breakpoint else str(self.reason)
+
+    async def fill_in(self, message: LogMessage) -> str:
+        line = ""
+        for text, expression in message.parts:
+            line += text
+            try:
+                if expression:
+                    line += (await self.snapshot.evaluate(expression, self.frame)).variable.value
+            except EvaluationError as error:
+                line += f"<{error}>"
+        return line

@@ -13,7 +13,6 @@ from dbgtui.session.backend import Binding, Debuggee, Halt
 from dbgtui.session.breakpoints import Breakpoint, Breakpoints
 from dbgtui.session.errors import DebugError, EvaluationError, StaleStopError
 from dbgtui.session.events import Events, LookedAt, ValuesChanged
-from dbgtui.session.hits import LogMessage
 from dbgtui.session.locations import Data, Line
 from dbgtui.session.model import Move, Page, Reason
 from dbgtui.session.snapshot import Snapshot
@@ -237,9 +236,9 @@ class Target:
         breakpoints, frame = self.breakpoints, stop.frame
         place = Line(frame.path, frame.line) if frame.path else None
         involved = breakpoints.involved(halt.breakpoints, place)
-        if breakpoints.destination in involved:
+        if (destination := breakpoints.destination) and destination in involved:
             stop.reason = breakpoints.arrival
-            return True
+            return destination.spec.log_message is None or await self._hit_stops(destination, stop)
         for breakpoint in involved:
             if await self._hit_stops(breakpoint, stop):
                 stop.breakpoint = stop.breakpoint or breakpoint
@@ -254,22 +253,10 @@ class Target:
         if spec.hit_condition and not spec.hit_condition.admits(breakpoint.hits):
             return False
         if spec.log_message:
-            self._context.logged(breakpoint.id, await _fill_in(spec.log_message, stop))
+            self._context.logged(breakpoint.id, await stop.fill_in(spec.log_message))
         elif isinstance(spec.location, Data):
             stop.breakpoint = breakpoint
             with contextlib.suppress(EvaluationError):  # It may be out of scope here.
                 value = await stop.snapshot.watch(spec.location.expression, stop.frame)
                 stop.detail = f"{value.path} is now {value.variable.value}"
-        return spec.log_message is None
-
-
-async def _fill_in(message: LogMessage, stop: Stop) -> str:
-    line = ""
-    for text, expression in message.parts:
-        line += text
-        try:
-            if expression:
-                line += (await stop.snapshot.evaluate(expression, stop.frame)).variable.value
-        except EvaluationError as error:
-            line += f"<{error}>"
-    return line
+        return spec.log_message is None or breakpoint.hits == spec.last_hit

@@ -41,6 +41,14 @@ class Terminal:
     def text(self):
         return "\n".join(line.rstrip() for line in self.screen.display)
 
+    @property
+    def modes(self):
+        return termios.tcgetattr(self._theirs)
+
+    def resize(self, lines, columns):
+        self.screen.resize(lines, columns)
+        termios.tcsetwinsize(self._theirs, (lines, columns))
+
     def type(self, keys):
         os.write(self._ours, keys.encode())
 

@@ -17,6 +17,7 @@ from textual.widgets import Footer
 
 from dbgtui.app.keymap import CommandProvider, bindings
 from dbgtui.app.screens.help import HelpScreen
+from dbgtui.app.screens.past import PastScreen
 from dbgtui.app.screens.picker import PickerScreen
 from dbgtui.app.widgets.activity import ActivityLog
 from dbgtui.app.widgets.breakpoints import BreakpointList
@@ -25,6 +26,7 @@ from dbgtui.app.widgets.disassembly import Disassembly
 from dbgtui.app.widgets.memory import MemoryView
 from dbgtui.app.widgets.output import OutputLog
 from dbgtui.app.widgets.prompt import Prompt
+from dbgtui.app.widgets.question import QuestionBox
 from dbgtui.app.widgets.registers import RegisterList
 from dbgtui.app.widgets.rows import Wanted
 from dbgtui.app.widgets.source import SourceView
@@ -40,6 +42,8 @@ from dbgtui.session.errors import DebugError
 from dbgtui.session.events import StateChanged
 from dbgtui.session.locations import Address, Line
 from dbgtui.session.model import PERSON
+from dbgtui.session.pairing import Pointer
+from dbgtui.session.permissions import Question
 from dbgtui.session.session import Session
 from dbgtui.session.tasks import Tasks
 from dbgtui.session.text import visible
@@ -61,6 +65,8 @@ class MainScreen(Screen[None]):
     BINDINGS = [
         *bindings(),
         Binding("escape", "back", "Back to the source", show=False, priority=True),
+        Binding("tab", "cycle(1)", "Next pane", show=False, priority=True),
+        Binding("shift+tab", "cycle(-1)", "Previous pane", show=False, priority=True),
         Binding("ctrl+c", "break_in", "Pause", show=False, priority=True),
     ]
 
@@ -100,6 +106,7 @@ class MainScreen(Screen[None]):
                 yield ThreadList(session)
                 yield BreakpointList(session)
                 yield ActivityLog(session)
+        yield QuestionBox(session)
         yield StatusLine(session)
         yield Footer(compact=True)
 
@@ -108,12 +115,16 @@ class MainScreen(Screen[None]):
         has_file = self._config or usual_file(sources, sources.folder)
         if self._offers_choice and has_file and self._session.control.run is None:
             self.call_later(self._perform, ":config", self._toast)
+        self._session.pairing.pointer = lambda: Pointer(
+            self.cursor, self.query_one(VariableTree).pointed_at
+        )
         self.show_language()
         self._unsubscribe = self._session.events.subscribe(
             lambda event: self.show_language() if isinstance(event, StateChanged) else None
         )
 
     def on_unmount(self) -> None:
+        self._session.pairing.pointer = Pointer
         self._unsubscribe()
         self._tasks.cancel()
 
@@ -121,10 +132,19 @@ class MainScreen(Screen[None]):
         await self._on_wanted(Wanted(f":{name} ", draft=COMMANDS[name].needs_argument))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "break_in" or self._session.control.state.is_moving
+        is_busy = self._session.control.state.is_moving or self._session.gate.permissions.errands
+        return action != "break_in" or bool(is_busy)
 
     async def action_break_in(self) -> None:
-        await self.action_command("pause")
+        await self.action_command(
+            "interrupt" if self._session.gate.permissions.errands else "pause"
+        )
+
+    def action_cycle(self, direction: int) -> None:
+        """At once, where Textual's own would let the next keys reach the pane that is left."""
+        chain = self.focus_chain
+        index = chain.index(self.focused) if self.focused in chain else -1
+        self.set_focus(chain[(index + direction) % len(chain)], scroll_visible=False)
 
     def action_back(self) -> None:
         self._prompts["search"].display = False
@@ -146,6 +166,8 @@ class MainScreen(Screen[None]):
             if follows_colon and line in COMMANDS and not await self._language.has_variable(line):
                 entered.text = f":{line}"
             self._transcript.add_question(PERSON, entered.text)
+            if line.startswith(":say "):
+                self.action_back()
             await self._perform(
                 self._language.in_full(entered.text), partial(self._print, entered.text.strip())
             )
@@ -199,6 +221,13 @@ class MainScreen(Screen[None]):
     @property
     def cursor_address(self) -> Address | None:
         return self._disassembly.cursor_address if self.focused is self._disassembly else None
+
+    @property
+    def question(self) -> Question | None:
+        return self.query_one(QuestionBox).shown
+
+    def show_past(self) -> None:
+        self.app.push_screen(PastScreen(self._session))
 
     def switch_machine_view(self) -> None:
         self.toggle_class("-machine")

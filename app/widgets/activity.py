@@ -33,5 +33,13 @@ def _spans(entry: Activity) -> tuple[Span, ...]:
     elif entry.actor == DEBUGGER:
         who = (" · ", "faint")
     is_minor = entry.effect is Effect.READS or entry.actor == DEBUGGER
+    is_said = entry.effect is Effect.SAYS
     outcome = f" → {clip(entry.outcome, 80)}" if entry.outcome else ""
-    return who, (clip(entry.text, 300), "muted" if is_minor else "plain"), (outcome, "muted")
+    return (
+        who,
+        (
+            clip(entry.text, 2_100 if is_said else 300),
+            "strong" if is_said else "muted" if is_minor else "plain",
+        ),
+        (outcome, "muted"),
+    )

@@ -13,7 +13,7 @@ from dbgtui.app.widgets.breakpoints import marker_of
 from dbgtui.app.widgets.follower import title
 from dbgtui.app.widgets.rows import CursorRows, Wanted
 from dbgtui.session.errors import DebugError
-from dbgtui.session.events import BreakpointsChanged, SelectionChanged, StateChanged
+from dbgtui.session.events import BreakpointsChanged, NotesChanged, SelectionChanged, StateChanged
 from dbgtui.session.inspector import Viewpoint
 from dbgtui.session.locations import Line
 from dbgtui.session.model import Frame, Reason
@@ -30,7 +30,7 @@ _WELCOME: list[list[Span]] = [
 
 
 class SourceView(CursorRows):
-    FOLLOWS = (StateChanged, SelectionChanged, BreakpointsChanged)
+    FOLLOWS = (StateChanged, SelectionChanged, BreakpointsChanged, NotesChanged)
     BINDINGS = [
         Binding("left,h", "shift(-8)", "Scroll left", show=False),
         Binding("right,l", "shift(8)", "Scroll right", show=False),
@@ -43,6 +43,7 @@ class SourceView(CursorRows):
         self._lines: Sequence[str] = ()
         self._highlighters: dict[Path, tuple[Sequence[str], Highlighter]] = {}
         self._markers: dict[int, Span] = {}
+        self._notes: dict[int, Span] = {}
         self._at: Viewpoint | None = None
         self._message: list[list[Span]] = _WELCOME
         self._shift = 0
@@ -76,7 +77,7 @@ class SourceView(CursorRows):
         self._program = program
         is_outdated = at and at.thread.target.has_outdated(self.path)
         self.pane.border_subtitle = "changed since launch; R restarts" if is_outdated else ""
-        self._mark_breakpoints()
+        self._mark_lines()
 
     def show(self, place: Line) -> None:
         name = self.session.sources.name_of(place.path)
@@ -92,7 +93,7 @@ class SourceView(CursorRows):
         self.path, self._lines, self._shift = place.path, lines, 0
         self._set_title(name)
         self.set_row_count(len(lines))
-        self._mark_breakpoints()
+        self._mark_lines()
         self._go_to(place.line - 1, centre=is_other_file)
 
     def search(self, text: str) -> bool:
@@ -125,7 +126,15 @@ class SourceView(CursorRows):
         if self.pane.border_title != title(text).markup:
             self.pane.border_title = title(text)
 
-    def _mark_breakpoints(self) -> None:
+    def _mark_lines(self) -> None:
+        self._notes = {
+            note.place.line - 1: (
+                f"   ✎ {note.author.name}: {note.text}",
+                "agent" if note.author.is_agent else "person",
+            )
+            for note in self.session.pairing.notes
+            if note.place and note.place.path == self.path
+        }
         self._markers = {
             place.line - 1: marker_of(breakpoint)
             for breakpoint in self.session.breakpoints
@@ -172,6 +181,7 @@ class SourceView(CursorRows):
         code = _with_matches(highlighter.spans(index), self.sought)
         if highlighter.needs_catching_up():
             self.run_worker(self._correct_colours(highlighter))
+        code = [*code, self._notes[index]] if index in self._notes else code
         arrow: Span = (" ", "plain")
         background = self.background_of(index)
         if at and _key_of(at.frame) == self.path and at.frame.line == index + 1:

@@ -5,6 +5,7 @@ from textual.strip import Strip
 from dbgtui.app.inks import Span
 from dbgtui.app.widgets.follower import Follower
 from dbgtui.session.events import ActivityChanged, SelectionChanged, StateChanged
+from dbgtui.session.permissions import ControlMode
 from dbgtui.session.session import Session
 from dbgtui.session.states import State
 
@@ -46,7 +47,11 @@ class StatusLine(Follower):
         spans: list[Span] = [
             ("  steps enter libraries", "muted")
         ] * self.session.control.into_libraries
-        spans += [(f"  ● {who.name}", "agent") for who in self.session.gate.present if who.is_agent]
+        if any(not message.readers for message in self.session.pairing.messages):
+            spans.append(("  ✉ undelivered", "here"))
+        if (mode := self.session.gate.permissions.mode) is not ControlMode.DRIVE:
+            spans.append((f"  agents {mode}", "here"))
+        spans += [(f"  ● {who.name}", "agent") for who in self.session.gate.agents]
         right = self.inks.strip([*spans, (" ", "plain")], "bar").crop(0, self.size.width // 2)
         left = self.inks.fitted(self._state, self.size.width - right.cell_length, "bar")
         return Strip.join([left, right])

@@ -12,6 +12,7 @@ from dbgtui.session.errors import DebugError, StaleStopError
 from dbgtui.session.events import SelectionChanged, StateChanged, ValuesChanged
 from dbgtui.session.inspector import Viewpoint
 from dbgtui.session.session import Session
+from dbgtui.session.snapshot import Value
 
 _LONGEST_DRAFT = 200
 
@@ -31,10 +32,25 @@ class VariableTree(CursorRows):
         super().__init__(session, classes="pane")
         self._rows: list[VariableRow] = []
         self._opened: set[Key] = set()
+        self._pointed: Key = ()
         self._at: Viewpoint | None = None
         self._texts: dict[Key, str] = {}
         self._earlier_texts: dict[Key, str] = {}
         """The values at the stop before, if that was in the same function."""
+
+    @property
+    def pointed_at(self) -> Value | None:
+        """The variable under the cursor, once the person has put it on one."""
+        rows = (row for row in self._rows if row.key == self._pointed)
+        return next((row.value for row in rows), None)
+
+    def move_cursor(self, index: int) -> None:
+        super().move_cursor(index)
+        if self.has_focus and self._rows:
+            self._pointed = self._rows[self.cursor].key
+
+    def on_focus(self) -> None:
+        self.move_cursor(self.cursor)
 
     async def catch_up(self) -> None:
         inspector = self.session.inspector

@@ -124,6 +124,8 @@ class DapBackend:
 
     async def _await_program(self, program: asyncio.subprocess.Process) -> None:
         code = await program.wait()
+        with contextlib.suppress(TimeoutError):  # Its last log lines come by way of the adapter.
+            await asyncio.wait_for(self._debuggees[0].has_terminated.wait(), _LAST_WORD_SECONDS)
         self._end(Ending.exited(code) if code >= 0 else Ending.signalled(-code))
 
     def _end(self, ending: Ending) -> None:

@@ -10,6 +10,7 @@ from dbgtui.session.commands.console import Console
 from dbgtui.session.errors import DebugError
 from dbgtui.session.locations import Address, Line, Location
 from dbgtui.session.model import PERSON
+from dbgtui.session.permissions import Question
 from dbgtui.session.session import Session
 
 
@@ -22,6 +23,12 @@ class View(Protocol):
     @property
     def cursor_address(self) -> Address | None:
         """The instruction under the cursor, while that pane has the focus."""
+
+    @property
+    def question(self) -> Question | None:
+        """The agent's question that is on the screen."""
+
+    def show_past(self) -> None: ...
 
     def switch_machine_view(self) -> None: ...
 

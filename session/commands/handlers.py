@@ -26,7 +26,9 @@ async def run_to(context: Context, text: str) -> None:
 async def step(move: Move, context: Context, text: str) -> None:
     control, thread = context.session.control, context.session.inspector.selected().thread
     if text:
-        await control.repeat_step(PERSON, move, number(text), _REPEATED_STEP_SECONDS, thread)
+        await context.session.tracer.step(
+            PERSON, move, number(text), _REPEATED_STEP_SECONDS, thread=thread
+        )
     else:
         await control.step(PERSON, move, thread)
 

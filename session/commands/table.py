@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
 
-from dbgtui.session.commands import handlers, launching, machine
+from dbgtui.session.commands import handlers, launching, machine, pairing
 from dbgtui.session.commands.context import Context
 from dbgtui.session.errors import DebugError
 from dbgtui.session.model import Move
@@ -119,6 +119,26 @@ SECTIONS: dict[str, list[Command]] = {
                 machine.list_modules),
         Command("sources [FILTER]", "List the loaded source files",
                 machine.list_sources),
+    ],
+    "With an agent": [
+        Command("say TEXT", "Send the agent a message, with what you are looking at",
+                pairing.say, ("a",), "Ask"),
+        Command("control [drive|ask|watch]", "Choose what agents may do",
+                pairing.control, ("A",)),
+        Command("allow", "Say yes to what an agent asks",
+                pairing.allow, ("Y",)),
+        Command("interrupt", "Refuse what an agent asks, or stop what it is running",
+                pairing.interrupt, ("X",)),
+        Command("past", "Page back through the stops so far",
+                pairing.past, ("[",), "Past"),
+        Command("note TEXT", "Pin a remark to the cursor's line",
+                pairing.note),
+        Command("unpin", "Take all notes off the source",
+                pairing.unpin),
+        Command("export [FILE]", "Write the stops, notes and messages as Markdown",
+                pairing.export),
+        Command("mask on|off", "Hide what looks like a credential from agents, or not",
+                pairing.mask),
     ],
     "Talking": [
         Command("console", "Type in the console; Escape leaves it",

@@ -1,11 +1,15 @@
 """One configuration's keys, taken out one by one so that what is left over can be named."""
 
 import os
+import re
 import shlex
 from pathlib import Path
 from typing import Any
 
 from dbgtui.session.errors import DebugError
+
+_OPERATOR = re.compile(r"<|2?>>?|2>&1|\||&&")
+_OPERATOR_OR_PATTERN = re.compile(rf"{_OPERATOR.pattern}|~.*|.*(?:\*|\$\w).*")
 
 
 class Entry:
@@ -50,13 +54,15 @@ class Entry:
         if isinstance(value, list):
             if not all(isinstance(word, str | int | float) for word in value):
                 raise DebugError(f"{name} must be a list of strings; correct it.")
-            return [as_text(word) for word in value]
-        try:
-            words = shlex.split(value.replace("\\", "\\\\") if os.name == "nt" else value)
-        except ValueError:
-            raise DebugError(f"a quote in {name} is not closed; close it.") from None
-        if operators := {"<", ">", ">>", "2>", "2>&1", "|", "&&"}.intersection(words):
-            self.unhonoured.append(f"{min(operators)} in {name} is passed on, as no shell runs")
+            words = [as_text(word) for word in value]
+        else:
+            try:
+                words = shlex.split(value.replace("\\", "\\\\") if os.name == "nt" else value)
+            except ValueError:
+                raise DebugError(f"a quote in {name} is not closed; close it.") from None
+        for_a_shell = _OPERATOR if isinstance(value, list) else _OPERATOR_OR_PATTERN
+        if word := next(filter(for_a_shell.fullmatch, words), None):
+            self.unhonoured.append(f"{word} in {name} is passed on as it is, since no shell runs")
         return words
 
     def drop(self, *names: str) -> None:

@@ -14,6 +14,7 @@ from dbgtui.session.model import Launch
 from dbgtui.session.sources import Sources
 
 _SYSTEMS = {"linux": "linux", "darwin": "osx", "win32": "windows"}
+_PICKED_ARGUMENTS = "${command:pickArgs}"
 _USUAL_PYTHON = "${command:python.interpreterPath}"
 
 
@@ -33,7 +34,7 @@ class ConfigurationFile:
     def read(cls, path: Path) -> Self:
         content = read_json(path)
         inner = content.get("launch")  # A .code-workspace, or settings.json.
-        return cls(path, inner if isinstance(inner, dict) else content)
+        return cls(path, content | inner if isinstance(inner, dict) else content)
 
     @classmethod
     def find(cls, named: Path | None, sources: Sources, folder: Path) -> Self:
@@ -90,7 +91,15 @@ class ConfigurationFile:
             for each in self._objects("inputs")
             if "default" in each
         }
-        variables = Variables(home, file, defaults)
+        paths = [
+            (each, (home / str(each.get("path"))).resolve()) for each in self._objects("folders")
+        ]
+        folders = {str(each.get("name") or path.name): path for each, path in paths}
+        variables = Variables(folders or {home.name: home}, file, defaults)
+        if keys.get("args") in (_PICKED_ARGUMENTS, [_PICKED_ARGUMENTS]):
+            variables.unhonoured.append(f"{keys.pop('args')} asks nothing; give arguments yourself")
+        if keys.get("type") in ("debugpy", "python") and (variables.folder / ".env").is_file():
+            keys.setdefault("envFile", ".env")  # As VS Code's Python extension does.
         # A task is only named, never run, so its variables need no values.
         filled = {
             key: value
@@ -99,7 +108,7 @@ class ConfigurationFile:
             for key, value in keys.items()
             if value != _USUAL_PYTHON
         }
-        entry = Entry(filled, home)
+        entry = Entry(filled, variables.folder)
         entry.unhonoured += variables.unhonoured
         return entry
 

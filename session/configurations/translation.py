@@ -15,6 +15,8 @@ Fields = dict[str, Any]
 """Those of a `Launch` and of its `Configured`, by name."""
 
 _CONFIGURED = {each.name for each in dataclasses.fields(Configured)}
+_TEMPLATES_GDB = "/usr/bin/gdb"
+"""It means no more than "gdb", and may be too old for DAP where the one on PATH is not."""
 _USUAL_SETUP = re.compile(r"-enable-pretty-printing|-gdb-set disassembly-flavor intel")
 
 
@@ -101,9 +103,13 @@ def _python(entry: Entry, fields: Fields) -> Fields:
     arguments: list[str] = []
     if isinstance(entry.rest.get("python"), list):
         entry.rest["python"], *arguments = entry.words("python") or [""]
+    program = fields["program"]
+    if program and (entry.folder / program / "__main__.py").is_file():
+        program = str(Path(program, "__main__.py"))
     just_my_code = entry.flag("justMyCode")
     return _address(entry, fields, "host") | {
         "adapter": "debugpy",
+        "program": program,
         "module": entry.text("module"),
         "code": entry.text("code"),
         "python": entry.path("python", "pythonPath"),
@@ -117,8 +123,23 @@ def _node(entry: Entry, fields: Fields) -> Fields:
     skipped = entry.words("skipFiles")
     if skipped := [each for each in skipped if not re.search("node_(internals|modules)", each)]:
         entry.rest["skipFiles"] = skipped
-    arguments = entry.words("runtimeArgs")
-    return _address(entry, fields, "address", 9229) | {"adapter": "node", "runtime_args": arguments}
+    entry.decline("runtimeVersion")
+    command = entry.words("command")
+    # js-debug opens the inspector by itself.
+    arguments = [each for each in entry.words("runtimeArgs") if not each.startswith("--inspect")]
+    more = _address(entry, fields, "address", 9229) | {"adapter": "node"}
+    entry.drop("port")
+    if command:
+        entry.rest["runtimeExecutable"], *arguments = command
+    elif not (program := fields["program"]):
+        if (arguments or fields["args"]) and not fields.get("attaches"):
+            entry.rest.setdefault("runtimeExecutable", "node")
+    elif not (entry.folder / program).is_file():
+        endings = (
+            each for each in (".js", "/index.js") if (entry.folder / (program + each)).is_file()
+        )
+        more["program"] = program + next(endings, "")
+    return more | {"runtime_args": arguments}
 
 
 def _go(entry: Entry, fields: Fields) -> Fields:
@@ -179,7 +200,8 @@ def _microsoft(entry: Entry, fields: Fields) -> Fields:
     }
     if fields["adapter"] == "cppvsdbg" and not more["dump"]:
         more["adapter"] = "cdb"
-    if adapter != "lldb-dap" and (debugger := entry.path("miDebuggerPath")):
+    debugger = entry.path("miDebuggerPath")
+    if debugger and adapter != "lldb-dap" and debugger != _TEMPLATES_GDB:
         more |= {"adapter": "gdb", "adapter_command": [_command(entry, debugger)]}
     for command in entry.take("setupCommands", list, "a list") or ():
         text = str(command.get("text") if isinstance(command, dict) else command)
@@ -191,7 +213,7 @@ def _microsoft(entry: Entry, fields: Fields) -> Fields:
 
 _TYPES: dict[str, Callable[[Entry, Fields], Fields]] = {
     **dict.fromkeys(("debugpy", "python"), _python),
-    **dict.fromkeys(("node", "pwa-node"), _node),
+    **dict.fromkeys(("node", "pwa-node", "node-terminal"), _node),
     **dict.fromkeys(("go", "dlv"), _go),
     **dict.fromkeys(("lldb", "lldb-dap"), _lldb),
     **dict.fromkeys(("cppdbg", "cppvsdbg"), _microsoft),

@@ -22,10 +22,15 @@ class NeedsFileError(DebugError):
 
 @dataclass
 class Variables:
-    folder: Path
+    folders: Mapping[str, Path]
+    """The workspace's, by name. The first is the usual one."""
     file: Path | None
     input_defaults: Mapping[str, str]
     unhonoured: list[str] = field(default_factory=list)
+
+    @property
+    def folder(self) -> Path:
+        return next(iter(self.folders.values()))
 
     def fill(self, value: Any) -> Any:
         if isinstance(value, str):
@@ -45,8 +50,10 @@ class Variables:
             return self.input_defaults[name]
         if kind in ("command", "config", "input", "lineNumber", "selectedText", "execPath"):
             raise DebugError(f"{match[0]} needs VS Code; write its value in its place.")
-        if kind == "workspaceFolder" and name not in ("", self.folder.name):
-            raise DebugError(f"{match[0]} names another folder; write its path in its place.")
+        if kind == "workspaceFolder" and name:
+            if name not in self.folders:
+                raise DebugError(f"{match[0]} names an unknown folder; write its path instead.")
+            return str(self.folders[name])
         if kind in _OF_THE_FILE:
             return self._of_the_file(kind)
         known = {

@@ -1,5 +1,7 @@
 """Running a line of WinDbg's language: by the real engine if there is one, else by our table."""
 
+import re
+
 from dbgtui.session.activity import Effect
 from dbgtui.session.errors import DebugError
 from dbgtui.session.inspector import Viewpoint
@@ -24,13 +26,19 @@ class WinDbg:
         run = self._session.control.run
         return bool(run and any(target.debuggee.windbg for target in run.targets))
 
-    async def run(self, line: str, timeout: float | None) -> str:
-        """`timeout` is how long a move is waited for. It goes on after that."""
+    async def run(self, line: str, timeout: float | None, *, only_reads: bool = False) -> str:
+        """`timeout` is how long a move is waited for. It goes on after that.
+
+        Of a line for the real engine, only the caller that built it can tell that it only reads.
+        """
         context = self._context
         context.timeout = timeout
         with self._session.inspector.answering(context.actor, line) as answer:
             check_line(line)
-            lines = await (self._pass_on(line) if self.has_engine else self._interpret(line))
+            effect = Effect.READS if only_reads and "@@" not in line else Effect.RUNS_CODE
+            lines = await (
+                self._pass_on(line, effect) if self.has_engine else self._interpret(line)
+            )
             answer.append("\n".join(lines).strip("\n"))
         return answer[0]
 
@@ -60,13 +68,15 @@ class WinDbg:
                     raise DebugError("\n".join([*lines, str(error)])) from None
         return lines
 
-    async def _pass_on(self, line: str) -> list[str]:
+    async def _pass_on(self, line: str, effect: Effect) -> list[str]:
         context, control = self._context, self._session.control
         if control.state.is_moving and line.strip() in ("g", ".lastevent"):
             return await self._outcome() if line.strip() == "g" else [running.BUSY]
+        if effect is not Effect.READS and re.match(r"[gpt]u?\b", line.strip()):
+            self._session.gate.check_in_step(context.actor)
         stop, inspector = control.current_stop(), self._session.inspector
         at = await context.view() if stop.stack.items else Viewpoint.of(stop)
-        answer = await inspector.raw_command(context.actor, at, line)
+        answer = await inspector.raw_command(context.actor, at, line, effect)
         if control.stop is not stop and not answer:
             return await self._outcome()
         await control.wait(context.timeout)  # A new context, as from .cxr, makes a new stop.

@@ -85,7 +85,9 @@ async def show_type(context: Context, text: str) -> list[str]:
     depth = re.search(r"(?:^|\s)[-/]r(\d*)(?=\s|$)", text)
     levels = min(int(depth[1][:3] or 1), _DEEPEST) if depth else 0
     rest = re.sub(r"(?:^|\s)[-/][a-z]\d*(?=\s|$)", "", text).strip()
-    match = re.fullmatch(r"(?:\w+!)?((?:(?:struct|union|class) +)?[A-Za-z_]\S*)\s*(.*)", rest)
+    match = re.fullmatch(
+        r"(?:\w+!)?((?:(?:struct|union|class) +)?[A-Za-z_][\w:<>,*.\[\]-]*)(?:\s+(.*))?", rest
+    )
     if match is None:
         raise DebugError("Give a variable, a type, or a type and an address: dt Point @rcx.")
     at, (name, address) = await context.view(), match.groups()

@@ -11,10 +11,12 @@ from dbgtui.mcp_bridge.offer import ToolsetName
 from dbgtui.session.configurations.file import ConfigurationFile
 from dbgtui.session.errors import DebugError
 from dbgtui.session.model import ATTACH_TARGETS, Launch
+from dbgtui.session.permissions import ControlMode
 from dbgtui.session.sources import Sources, find_workspace
 from dbgtui.session.text import visible
 from dbgtui.settings import load_settings
 from dbgtui.startup import Mode, Plan, run
+from dbgtui.subcommands import SUBCOMMANDS, offer_to_join
 
 _USAGE = """\
 dbgtui [OPTIONS] PROGRAM [ARG…]     debug a program; all after PROGRAM is the program's
@@ -25,6 +27,9 @@ dbgtui [OPTIONS] PROGRAM [ARG…]     debug a program; all after PROGRAM is the 
        dbgtui --connect tcp:HOST:PORT      join a WinDbg that ran .server
        dbgtui --kernel CONNECTION          debug a Windows kernel through kd
        dbgtui --config FILE [--name NAME]  a launch.json, or dap-mcp's configuration
+       dbgtui join [ID]                    open the TUI on a running headless session
+       dbgtui call TOOL [KEY=VALUE…]       one tool call, to this workspace's session
+       dbgtui sessions                     what is running
        dbgtui adapters                     what is installed, and how to get the rest
        dbgtui [OPTIONS]                    open empty, and launch from the console or an agent
        dbgtui --mcp-only [PROGRAM]         no TUI: MCP on stdio, or on HTTP with --http-port
@@ -76,6 +81,10 @@ def build_parser() -> argparse.ArgumentParser:
     add("--workspace", metavar="DIR", type=_folder, help="default: the enclosing git root")
     add("--toolset", choices=get_args(ToolsetName), metavar="NAME",
         help=f"the tools for agents: {', '.join(get_args(ToolsetName))}")  # fmt: skip
+    add("--control", type=ControlMode, choices=list(ControlMode), metavar="MODE",
+        help="what agents may do: drive, ask or watch")  # fmt: skip
+    add("--session", metavar="ID", help="for call, where a workspace has several")
+    add("--for-calls", action="store_true", help=argparse.SUPPRESS)
     add("--http-port", type=_port, metavar="PORT", help="serve MCP on this loopback port")
     modes = parser.add_mutually_exclusive_group()
     modes.add_argument("--mcp-only", action="store_true", help="serve agents without a TUI")
@@ -124,12 +133,14 @@ def _split(words: Sequence[str], parser: argparse.ArgumentParser) -> tuple[list[
 def plan_from(words: Sequence[str]) -> Plan:
     parser = build_parser()
     options, command = _split(words, parser)
-    subcommand = command[0] if command[:1] in (["mcp"], ["adapters"]) else None
+    subcommand = command[0] if command and command[0] in ("mcp", *SUBCOMMANDS) else None
     is_relay = subcommand == "mcp"
     if subcommand:
         more_options, command = _split(command[1:], parser)
         options += more_options
     flags = parser.parse_args(options)
+    words_after = [subcommand, *command] if subcommand in SUBCOMMANDS else []
+    command = [] if words_after else command
     command = [flags.exe, *command] if flags.exe else command
     if flags.standalone and not (command or flags.dump or flags.pid is not None):
         raise DebugError("--standalone needs a target; add --exe, --pid or --dump.")
@@ -139,13 +150,13 @@ def plan_from(words: Sequence[str]) -> Plan:
     workspace = flags.workspace or find_workspace(folder)
     if is_relay and not folder.resolve().is_relative_to(workspace):
         folder = workspace  # Editors start their servers just anywhere.
-    given = {name: getattr(flags, name) for name in ("python", "toolset", "http_port")}
+    given = {name: getattr(flags, name) for name in ("python", "toolset", "http_port", "control")}
     given |= {name: True for name in ("debug_json", "no_mcp", "no_token") if getattr(flags, name)}
     settings = load_settings(workspace, {k: v for k, v in given.items() if v is not None})
-    if subcommand:
-        mode = Mode.RELAY if is_relay else Mode.ADAPTERS
+    if is_relay:
+        mode = Mode.RELAY
     elif flags.mcp_only:
-        mode = Mode.STDIO if settings.http_port is None else Mode.HTTP
+        mode = Mode.STDIO if settings.http_port is None and not flags.for_calls else Mode.HTTP
     else:
         mode = Mode.TUI
     config = folder / Path(flags.config).expanduser() if flags.config else None
@@ -160,7 +171,20 @@ def plan_from(words: Sequence[str]) -> Plan:
         launch = None if is_agents else launch
     else:
         launch = _launch(flags, command, folder)
-    return Plan(mode, settings, workspace, folder, launch, flags.breaks, config, flags.name)
+    return Plan(
+        mode,
+        settings,
+        workspace,
+        folder,
+        launch,
+        flags.breaks,
+        config,
+        flags.name,
+        flags.for_calls,
+        flags.session,
+        words_after,
+        options,
+    )
 
 
 def _configured_launch(
@@ -222,7 +246,11 @@ def _launch(flags: argparse.Namespace, command: list[str], folder: Path) -> Laun
 
 def main() -> NoReturn:
     try:
-        sys.exit(run(plan_from(sys.argv[1:])))
+        plan = plan_from(sys.argv[1:])
+        if plan.subcommand:
+            sys.exit(SUBCOMMANDS[plan.subcommand[0]](plan, plan.subcommand[1:]))
+        is_bare = plan.mode is Mode.TUI and not (plan.launch or plan.config)
+        sys.exit(0 if is_bare and offer_to_join(plan) else run(plan))
     except DebugError as error:
         print(f"dbgtui: {visible(str(error))}", file=sys.stderr)
         sys.exit(2)

@@ -15,6 +15,7 @@ from dbgtui.backends.options import OwnAdapter
 from dbgtui.backends.registry import NAMES
 from dbgtui.mcp_bridge.offer import Preferences, ToolsetName
 from dbgtui.session.errors import DebugError
+from dbgtui.session.permissions import ControlMode
 from dbgtui.session.sources import read_text
 
 ENV_PREFIX = "DBGTUI_"
@@ -46,6 +47,18 @@ class Settings:
     )
     theme: str = _setting("dbgtui", "The colours: any theme that the palette lists.")
     toolset: ToolsetName = _setting("native", "The tools that agents are offered.")
+    control: ControlMode = _setting(
+        ControlMode.DRIVE, "What agents may do: `drive`, `ask` or `watch`.", personal=True
+    )
+    mask_secrets: bool = _setting(
+        True, "Mask what looks like a credential toward agents.", personal=True
+    )
+    reply_budget: int = _setting(
+        Preferences.reply_budget,
+        "The most characters in a reply to an agent.",
+        ge=2_000,
+        le=1_000_000,
+    )
     http_port: int | None = _setting(
         None, "The loopback port for MCP over HTTP; by default a free one.", ge=0, le=65535
     )
@@ -67,7 +80,7 @@ class Settings:
         Preferences.output_per_reply,
         "Characters of the program's output in a reply of `debug` or dap-mcp.",
         ge=100,
-        le=20_000,
+        le=1_000_000,
     )
     cdb: str | None = _setting(None, "Where cdb is, or the folder of cdb and kd.", personal=True)
     symbol_path: str | None = _setting(

@@ -12,7 +12,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from dbgtui.backends.options import Options
 from dbgtui.backends.registry import Registry
@@ -22,8 +22,10 @@ from dbgtui.mcp_bridge.offer import Offer, Preferences
 from dbgtui.session.errors import DebugError
 from dbgtui.session.model import PERSON, Launch
 from dbgtui.session.session import Session
-from dbgtui.session.text import visible
 from dbgtui.settings import Settings
+
+if TYPE_CHECKING:
+    from dbgtui.mcp_bridge.joining import GuestTerminal
 
 T = TypeVar("T")
 
@@ -35,7 +37,6 @@ class Mode(Enum):
     STDIO = auto()
     HTTP = auto()
     RELAY = auto()
-    ADAPTERS = auto()
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,11 @@ class Plan:
     breakpoints: Sequence[str]
     config: Path | None = None
     config_name: str | None = None
+    is_for_calls: bool = False
+    session: str | None = None
+    subcommand: Sequence[str] = ()
+    """For one that hosts no session: its name and its words."""
+    options: Sequence[str] = ()
 
     @property
     def offer(self) -> Offer:
@@ -67,16 +73,18 @@ def build_registry(settings: Settings, workspace: Path) -> Registry:
 
 def build_session(settings: Settings, workspace: Path, folder: Path) -> Session:
     registry = build_registry(settings, workspace)
-    return Session(registry, workspace, folder, into_libraries=settings.step_into_libraries)
+    session = Session(
+        registry,
+        workspace,
+        folder,
+        into_libraries=settings.step_into_libraries,
+        control=settings.control,
+    )
+    session.pairing.masks_secrets = settings.mask_secrets
+    return session
 
 
 def run(plan: Plan) -> int:
-    if plan.mode is Mode.ADAPTERS:
-        adapters = asyncio.run(build_registry(plan.settings, plan.workspace).describe())
-        width = max(len(name) for name, _, _ in adapters)
-        for name, is_there, text in adapters:
-            print(visible(f"{name:<{width}}  {'found  ' if is_there else 'missing'}  {text}"))
-        return 0
     if plan.mode is Mode.TUI:
         stdin = _claim_terminal()
         if plan.launch:
@@ -111,13 +119,14 @@ async def _host(plan: Plan) -> int:
         endpoint = None
         if plan.mode is not Mode.TUI or not settings.no_mcp:
             # The port in the settings is for the session that clients are pointed at.
-            port = None if plan.mode is Mode.RELAY else settings.http_port
+            port = None if plan.mode is Mode.RELAY or plan.is_for_calls else settings.http_port
             endpoint = Endpoint(
                 session,
                 port,
                 settings.token,
                 has_tui=plan.mode is Mode.TUI,
                 is_open=settings.no_token,
+                is_for_calls=plan.is_for_calls,
             )
             stack.callback(endpoint.close)
         stack.push_async_callback(session.close)
@@ -136,7 +145,7 @@ async def _show(session: Session, endpoint: Endpoint | None, plan: Plan) -> int:
 
     warnings = [
         f"An agent is debugging {other.program} in a session of its own ({other.id}), which this "
-        "one does not show; ask it to terminate that, and its next call comes here."
+        "one does not show; quit and run `dbgtui join`, or ask it to terminate that."
         for other in (endpoint.neighbours() if endpoint else [])
     ]
     if endpoint and endpoint.token is None:
@@ -154,7 +163,7 @@ async def _show(session: Session, endpoint: Endpoint | None, plan: Plan) -> int:
         await asyncio.to_thread(importlib.import_module, "dbgtui.mcp_bridge.headless")
         from dbgtui.mcp_bridge.headless import serve_http
 
-        await serve_http(session, endpoint, plan.offer)
+        await serve_http(session, endpoint, plan.offer, None)
 
     bridge = [asyncio.create_task(let_agents_in(endpoint))] if endpoint else []
     _on_fatal_signals(lambda number: app.exit(None, 128 + number))
@@ -193,7 +202,15 @@ async def _serve(session: Session, endpoint: Endpoint, plan: Plan) -> int:
         Mode.STDIO: headless.serve_own_stdio,
         Mode.RELAY: headless.serve_relay,
     }[plan.mode]
-    await serve(session, endpoint, plan.offer)
+
+    async def show_to(guest: "GuestTerminal") -> None:
+        await asyncio.to_thread(importlib.import_module, "dbgtui.app.app")
+        from dbgtui.app.app import DebuggerApp
+
+        app = DebuggerApp(session, plan.settings.theme, config=plan.config, offers_choice=False)
+        await app.run_for_guest(guest, guest.colours)
+
+    await serve(session, endpoint, plan.offer, show_to)
     return 0
 
 

@@ -153,7 +153,7 @@ async def test_function_breakpoints(subject, agent):
     await agent("set_breakpoint", location="total")
     reply = await subject.launch()
     if subject.adapter == "node":
-        assert "not bound: node cannot break on a function" in reply
+        assert "never bound: node cannot break on a function" in reply
     else:
         assert re.search(r"breakpoint 1 · (main\.|subject!)?total at", reply)
 
@@ -183,4 +183,18 @@ async def test_a_breakpoint_in_a_file_that_is_no_part_of_the_program_says_so(
     stray = project.write(f"elsewhere/stray{subject.source.suffix}", "x")
     await agent("set_breakpoint", location=f"{stray}:1")
     reply = await subject.launch()
-    assert reply.startswith("exited with code 3") and "not bound" in reply
+    assert reply.startswith("exited with code 3") and "was not hit: never bound" in reply
+
+
+async def test_trace_until_and_history(subject, agent, session):
+    await subject.launch(to="call")
+    trace = {"location": subject.at("loop"), "condition": "price > 1", "limit": 3}
+    reply = await agent("trace", expressions=["price", "acc + 1"], **trace)
+    assert reply.startswith("hit | price | acc + 1\n1 | 2 | 3\n2 | 3 | 7\n3 | 4 | 13\nstop 2")
+    assert "acc > 25: true after" in await agent("step", until="acc > 25")
+    assert re.findall(r"^acc = (\d+)", await agent("history", name="acc"), re.M) == [
+        "12",
+        "20",
+        "30",
+    ]
+    assert (await agent("continue")).startswith("exited with code 3")

@@ -156,6 +156,8 @@ async def test_python_runs_with_all_that_it_was_given_and_the_rest_is_named(
     [
         ("node", {"type": "node", "program": "subject.js", "skipFiles": ["<node_internals>/**"]}),
         ("node", {"type": "pwa-node", "runtimeExecutable": "node", "runtimeArgs": ["subject.js"]}),
+        ("node", {"type": "node", "runtimeArgs": ["--inspect-brk", "subject.js"], "port": 9229}),
+        ("node", {"type": "node-terminal", "command": "node subject.js"}),
         ("dlv", {"type": "go", "mode": "auto", "program": "gosubject", "buildFlags": "-tags=x"}),
         ("lldb-dap-21", {"type": "lldb-dap", "program": "subject", "env": ["GREETING=hi"]}),
         ("lldb-dap-19", {"type": "lldb", "program": "subject", "terminal": "integrated"}),
@@ -217,3 +219,25 @@ def test_the_command_line_launches_only_what_was_chosen(project, monkeypatch):
         ["-x"],
         {"A": "1"},
     )
+
+
+def test_the_folders_of_a_code_workspace(project):
+    entry = {
+        "name": "it",
+        "type": "python",
+        "program": "${workspaceFolder}/a.py",
+        "cwd": "${workspaceFolder:web}",
+    }
+    content = {
+        "folders": [{"name": "back", "path": "api"}, {"path": "web"}],
+        "launch": {"configurations": [entry]},
+    }
+    launch = ConfigurationFile.read(project.write("a.code-workspace", json.dumps(content))).launch(
+        None, project.folder
+    )
+    assert (launch.program, launch.cwd) == (f"{project.folder}/api/a.py", f"{project.folder}/web")
+
+
+@pytest.mark.parametrize("args", [["<", "in.txt"], "$HOME", "*.js", "${command:pickArgs}"])
+def test_what_only_a_shell_or_an_editor_would_do_is_named(project, args):
+    assert read(project, {"type": "cppdbg", "program": "a", "args": args}).configured.unhonoured

@@ -40,7 +40,7 @@ async def test_stdio(project, mode):
         assert tools["step"].annotations.destructive_hint is False
         assert (
             len(json.dumps([tool.model_dump(exclude_none=True) for tool in tools.values()]))
-            < 10_000
+            <= 12_000
         )
 
         assert "breakpoint 1" in await agent("launch", program="app.py", breakpoints=["total"])
@@ -87,7 +87,11 @@ async def test_access_is_guarded(project):
         assert await status("/mcp", "wrong") == 401
         assert await status("/mcp", record.relay_secret) == 401
         assert await status("/relay", record.token) == 401
-        for path, token in (("/mcp", record.token), ("/relay", record.relay_secret)):
+        assert (
+            await status("/join", record.token) == await status("/join", record.relay_secret) == 401
+        )
+        secrets = {"/mcp": record.token, "/relay": record.relay_secret, "/join": record.join_secret}
+        for path, token in secrets.items():
             assert await status(path, token, Host="evil.example") == 421
             assert await status(path, token, Origin="https://evil.example") == 403
             assert await status(path, token, Origin="null") == 403

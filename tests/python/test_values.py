@@ -170,3 +170,17 @@ async def test_raw_commands_and_requests(stopped, agent):
     assert await agent("console", command="LIMIT * 2") == "40"
     assert '"name": "MainThread"' in await agent("console", command="threads", language="dap")
     assert "one JSON object" in await agent.refused("console", command="scopes {", language="dap")
+
+
+async def test_a_thread_that_is_blocked_has_its_values(agent, project):
+    project.write(
+        "app.py",
+        "import threading\ndef f(n, lock):\n    lock.acquire(); lock.acquire()\n"
+        "f(41, threading.Lock())\n",
+    )
+    await agent("launch", program="app.py", breakpoints=["app.py:3"])
+    await agent("continue", timeout=0.3)
+    assert "Every thread is blocked" in await agent("pause")
+    assert "lock = <locked _thread.lock" in await agent("variables")
+    assert await agent.value("n + 1") == "42"
+    assert "NameError" in await agent.refused("evaluate", expression="nope")

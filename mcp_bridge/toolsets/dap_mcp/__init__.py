@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 from xml.sax.saxutils import escape
 
-from dbgtui.mcp_bridge.formats import LONG_VALUE
 from dbgtui.mcp_bridge.handles import Reference
 from dbgtui.mcp_bridge.offer import Preferences
 from dbgtui.mcp_bridge.reports import situation
@@ -61,7 +60,7 @@ def _find_file(call: Call, name: str) -> Path:
 
 async def _outcome(call: Call) -> str:
     control = call.session.control
-    await control.wait(_WAIT_SECONDS)
+    await control.wait(call.at_most(_WAIT_SECONDS))
     if stop := control.stop:
         options = _tool_options(call.preferences).get("debuggerView", {})
         return await view.stopped(call, call.seat.handles.current(stop), options)
@@ -177,7 +176,7 @@ async def evaluate(call: Call, arguments: Evaluate) -> str:
     at = call.seat.handles.current(call.session.control.current_stop())
     value = await call.session.inspector.evaluate(call.agent, at, arguments.expression)
     body = {
-        "result": clip(value.variable.value, LONG_VALUE),
+        "result": clip(value.variable.value, call.preferences.reply_budget // 2),
         "type": value.variable.type,
         "variablesReference": view.reference_number(call, Reference(at, value), value),
     }
@@ -209,7 +208,11 @@ async def view_file_around_line(call: Call, arguments: ViewFile) -> str:
     if path is None:
         raise DebugError("No file has been shown yet; give a path.")
     return view.source(
-        call, path, arguments.line, frame.line if frame and frame.path == path else None
+        call,
+        path,
+        arguments.line,
+        frame.line if frame and frame.path == path else None,
+        view.Room(),
     )
 
 
@@ -234,6 +237,12 @@ class DapMcp(Toolset):
     def compose(self, text: str, news: Sequence[str], *, failed: bool) -> str:
         text = element("error", escape(text)) if failed else text
         return "\n".join([text, *[element("meanwhile", escape("\n".join(news)))] * bool(news)])
+
+    def cut_short(self, start: str, notice: str, *, failed: bool) -> str:
+        """The view fits itself to the budget. Anything else that does not becomes mere text."""
+        return (
+            f"{start}\n{notice}" if failed else element("truncated", escape(f"{start}\n{notice}"))
+        )
 
 
 _TOOLS = [

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from xml.sax.saxutils import escape
 
@@ -15,12 +16,25 @@ from dbgtui.session.model import Ending
 from dbgtui.session.snapshot import Value
 from dbgtui.session.text import clip, visible
 
-_SOURCE_SPAN = 20
-_MOST_FRAMES = 60
-_MOST_THREADS = 60
-_LONGEST_LINE = 240
-_LONGEST_VALUE = 1_000
-_ROOM_FOR_A_SCOPE = 10_000
+
+@dataclass(frozen=True)
+class Room:
+    """How much of each part a view has. Each is halved until the view fits its budget."""
+
+    source_span: int = 20
+    line: int = 240
+    frames: int = 60
+    value: int = 1_000
+    scope: int = 8_000
+
+    def halved(self) -> "Room":
+        return Room(
+            max(self.source_span * 3 // 4, 1),
+            max(self.line // 2, 80),
+            max(self.frames // 2, 3),
+            min(self.value, max(self.value // 2, 40)),
+            self.scope // 2,
+        )
 
 
 def element(tag: str, content: str = "", /, **attributes: object) -> str:
@@ -46,11 +60,13 @@ def _table(rows: Mapping[int, str], marked: int | None) -> str:
     return "\n" + "".join(f"{line}\n" for line in lines)
 
 
-def source(call: Call, path: Path | None, middle: int, marked: int | None) -> str:
+def source(call: Call, path: Path | None, middle: int, marked: int | None, room: Room) -> str:
     lines = call.session.sources.lines(path) if path else ()
     middle = max(1, min(middle, len(lines)))
-    numbers = range(max(1, middle - _SOURCE_SPAN), min(len(lines), middle + _SOURCE_SPAN) + 1)
-    rows = {n: visible(clip(lines[n - 1].expandtabs(4), _LONGEST_LINE)) for n in numbers}
+    numbers = range(
+        max(1, middle - room.source_span), min(len(lines), middle + room.source_span) + 1
+    )
+    rows = {n: visible(clip(lines[n - 1].expandtabs(4), room.line)) for n in numbers}
     content = _table(rows, marked) if rows else "!!!source not available!!!"
     return element("source", content, path=path, total_lines=len(lines))
 
@@ -60,11 +76,11 @@ def reference_number(call: Call, reference: Reference, value: Value) -> int:
     return call.seat.handles.number(reference, reference.at.stop) if has_members else 0
 
 
-async def _scope(call: Call, at: Viewpoint, scope: Value, longest: int | None) -> str:
-    page, room = await scope.children(), _ROOM_FOR_A_SCOPE
+async def _scope(call: Call, at: Viewpoint, scope: Value, room: Room) -> str:
+    page, left = await scope.children(), room.scope
     lines: list[str] = []
     for position, value in enumerate(page.items):
-        variable, limit = value.variable, min(longest or _LONGEST_VALUE, _ROOM_FOR_A_SCOPE)
+        variable, limit = value.variable, room.value
         text = variable.value[:limit] + "...(truncated)" * (len(variable.value) > limit)
         member = Reference(at, scope.variable.name).member(position, value)
         line = element(
@@ -75,19 +91,19 @@ async def _scope(call: Call, at: Viewpoint, scope: Value, longest: int | None) -
             evaluateName=clip(variable.name, 200),
             variablesReference=reference_number(call, member, value),
         )
-        if (room := room - len(line)) < 0 and lines:
+        if (left := left - len(line)) < 0 and lines:
             break
         lines.append(line)
     left_out = page.total - len(lines)
     return element("scope", "\n".join(lines), name=scope.variable.name, left_out=left_out or None)
 
 
-async def _variables(call: Call, at: Viewpoint, longest: int | None) -> str:
+async def _variables(call: Call, at: Viewpoint, room: Room) -> str:
     try:
         scopes = [
             s for s in await call.session.inspector.scopes(at) if s.variable.name != REGISTERS
         ]
-        content = "\n".join([await _scope(call, at, each, longest) for each in scopes[:3]])
+        content = "\n".join([await _scope(call, at, each, room) for each in scopes[:3]])
     except StaleStopError:
         raise
     except DebugError as error:
@@ -95,8 +111,8 @@ async def _variables(call: Call, at: Viewpoint, longest: int | None) -> str:
     return element("variables", content)
 
 
-async def _frames(call: Call, at: Viewpoint) -> str:
-    page = await at.stop.snapshot.stack(at.thread.id, 0, _MOST_FRAMES)
+async def _frames(call: Call, at: Viewpoint, room: Room) -> str:
+    page = await at.stop.snapshot.stack(at.thread.id, 0, room.frames)
     rows = {}
     for index, frame in enumerate(page.items):
         number = call.seat.handles.number(Viewpoint(at.stop, at.thread, index, frame), at.stop)
@@ -109,7 +125,11 @@ async def _frames(call: Call, at: Viewpoint) -> str:
 
 def _events(call: Call, last: Sequence[tuple[str, object]]) -> str:
     call.seat.situation = situation(call.session)
-    output = unread_output(call.session, call.seat, call.preferences.output_per_reply)
+    output = unread_output(
+        call.session,
+        call.seat,
+        min(call.preferences.output_per_reply, call.preferences.reply_budget // 4),
+    )
     events = [*[("output", {"category": "stdout", "output": f"{output}\n"})] * bool(output), *last]
     lines = [element("event", as_json(body) if body else "", type=kind) for kind, body in events]
     return element("events", "\n".join(lines))
@@ -124,18 +144,27 @@ def ending_events(call: Call, ending: Ending | None) -> str:
 
 async def stopped(call: Call, at: Viewpoint, options: Mapping[str, object]) -> str:
     stop, longest = at.stop, options.get("maxVariableExprLength")
-    threads = list((await call.session.control.live_run().threads()).items())[:_MOST_THREADS]
-    frames = await _frames(call, at)
-    variables = []
-    if options.get("showVariables", True):
-        variables = [await _variables(call, at, longest if isinstance(longest, int) else None)]
+    room = Room(value=longest) if isinstance(longest, int) else Room()
+    threads = {
+        t.number: visible(n) for t, n in (await call.session.control.live_run().threads()).items()
+    }
     event = {"reason": stop.reason, "threadId": stop.thread.number, "allThreadsStopped": True}
-    parts = [
-        source(call, at.frame.path, at.frame.line, at.frame.line),
-        *variables,
-        frames,
-        element("threads", _table({t.number: visible(n) for t, n in threads}, at.thread.number)),
+    last = [
         _events(call, [("stopped", event)] * (call.seat.situation is not stop)),
-        *[element("exception_info", escape(clip(stop.detail, 2_000)))] * stop.is_crash,
+        *[element("exception_info", escape(clip(stop.detail, 600)))] * stop.is_crash,
     ]
-    return element("debugger_view", "\n".join(parts))
+    while True:
+        frames = await _frames(call, at, room)
+        variables = [await _variables(call, at, room)] if options.get("showVariables", True) else []
+        parts = [
+            source(call, at.frame.path, at.frame.line, at.frame.line, room),
+            *variables,
+            frames,
+            element(
+                "threads", _table(dict(list(threads.items())[: room.frames]), at.thread.number)
+            ),
+        ]
+        whole = element("debugger_view", "\n".join([*parts, *last]))
+        if len(whole) <= call.preferences.reply_budget * 0.9 or not room.scope:
+            return whole
+        room = room.halved()

@@ -27,6 +27,11 @@ def _stopped(call: Call, stop: Stop) -> list[str]:
     return lines
 
 
+def _output_limit(call: Call) -> int:
+    """Its end matters most, and the budget would cut just that."""
+    return min(call.preferences.output_per_reply, call.preferences.reply_budget * 3 // 4)
+
+
 async def outcome(call: Call, seconds: float) -> str:
     control = call.session.control
     await control.wait(seconds)
@@ -40,7 +45,7 @@ async def outcome(call: Call, seconds: float) -> str:
     else:
         lines = [f"Program terminated with exit code {ending.code}."]
     call.seat.situation = situation(call.session)
-    if output := unread_output(call.session, call.seat, call.preferences.output_per_reply):
+    if output := unread_output(call.session, call.seat, _output_limit(call)):
         lines += ["Output:", output]
     if ending and ending.failed:
         raise DebugError("\n".join(lines))
@@ -105,7 +110,7 @@ async def terminate(call: Call, _: Debug) -> str:
 
 
 async def output(call: Call, _: Debug) -> str:
-    log, limit = call.session.output, call.preferences.output_per_reply
+    log, limit = call.session.output, _output_limit(call)
     call.seat.output = log.mark
     return formats.last_output(log, range(log.end), limit) or "(no output captured)"
 

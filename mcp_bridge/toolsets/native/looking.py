@@ -1,16 +1,18 @@
 """The tools that look into the program."""
 
+import re
 from typing import Literal
 
 from pydantic import Field
 
-from dbgtui.mcp_bridge import answers, formats
+from dbgtui.mcp_bridge import answers, budget, formats
 from dbgtui.mcp_bridge.reports import new_output, report
 from dbgtui.mcp_bridge.tool import Arguments, Call
 from dbgtui.session.errors import DebugError
 from dbgtui.session.inspector import Viewpoint
 from dbgtui.session.locations import Line, parse_place
 from dbgtui.session.model import PERSON
+from dbgtui.session.permissions import ControlMode
 from dbgtui.session.snapshot import Value
 from dbgtui.session.stop import Thread
 from dbgtui.session.text import clip, plural, visible
@@ -18,9 +20,8 @@ from dbgtui.session.text import clip, plural, visible
 _OUTPUT_PAGE = 100
 _RAW_MOVE_SECONDS = 5
 _WINDBG_MOVE_SECONDS = 30
-_MORE = 'console(command=".more")'
 _FRAMES_OF_EACH_THREAD = 8
-_THREADS_WITH_STACKS = 40
+_THREADS_WITH_STACKS = 1_000
 _FIELDS_OF_A_RESULT = 20
 
 
@@ -39,10 +40,10 @@ async def status(call: Call, _: Arguments) -> str:
     if session.control.state.is_live:
         lines += formats.labelled("threads", await formats.thread_lines(session))
     if PERSON in session.gate.present:
-        at = session.inspector.selection
-        frame = at and f"frame {at.index} of thread {at.thread.number}"
-        place = at and f", looking at {frame}, {formats.frame_line(session, at.frame)}"
-        lines.append(f"the person is here{place or ''}")
+        attention = session.pairing.attention()
+        lines.append(f"the person is here{', looking at ' * bool(attention)}{attention}")
+    if (mode := session.gate.permissions.mode) is not ControlMode.DRIVE:
+        lines.append(f"control: {mode}")
     return "\n".join(lines)
 
 
@@ -53,7 +54,7 @@ class Stack(Arguments):
 
 
 async def stack(call: Call, arguments: Stack) -> str:
-    """List the frames of one thread, or of all threads in all processes."""
+    """List the frames of one thread, or of all threads, with equal stacks grouped."""
     session = call.session
 
     async def frames_of(thread: Thread, count: int) -> list[str]:
@@ -65,17 +66,23 @@ async def stack(call: Call, arguments: Stack) -> str:
         thread = (await _viewpoint(call, arguments.thread, 0)).thread
         lines = await frames_of(thread, arguments.count or 20)
         return "\n".join(lines) or f"the stack has no frame {arguments.start}"
-    lines = []
     threads = list((await session.control.live_run().threads()).items())
+    groups: dict[tuple[str, ...], list[str]] = {}
     for thread, name in threads[:_THREADS_WITH_STACKS]:
-        lines.append(visible(f"thread {thread.number} {name} in {thread.target.name}"))
-        if thread.target.stop is None:
-            lines.append("  running; pause to see its stack")
-        else:
+        frames = ["running; pause to see its stack"]
+        if thread.target.stop:
             frames = await frames_of(thread, arguments.count or _FRAMES_OF_EACH_THREAD)
-            lines += [f"  {line}" for line in frames]
-    if rest := [str(thread.number) for thread, _ in threads[_THREADS_WITH_STACKS:]]:
-        lines.append(f"… ask for the other threads by number: {clip(' '.join(rest), 800)}")
+        key = (thread.target.name, *(re.sub(r": stack\(.*", "", line) for line in frames))
+        groups.setdefault(key, []).append(visible(f"{thread.number} {name}"))
+    lines = []
+    for (process, *frames), members in groups.items():
+        who = "thread" if len(members) == 1 else f"{len(members)} threads with one stack:"
+        lines += [
+            f"{who} {clip(', '.join(members), 300)} in {process}",
+            *(f"  {f}" for f in frames),
+        ]
+    if rest := threads[_THREADS_WITH_STACKS:]:
+        lines.append(f"… {plural(len(rest), 'more thread')}, from {rest[0][0].number}")
     return "\n".join(lines)
 
 
@@ -192,17 +199,17 @@ async def console(call: Call, arguments: Console) -> str:
     debugger), or a DAP request."""
     inspector, before = call.session.inspector, call.session.control.stop
     if arguments.command.strip() == ".more":
-        return answers.next_page(call.seat, _MORE)
+        return budget.rest_of_the_last(call.seat)
     if arguments.language == "windbg" or (
         arguments.language != "dap" and call.seat.windbg.has_engine
     ):
-        return await answers.run_windbg(call, arguments.command, _WINDBG_MOVE_SECONDS, _MORE)
+        return await answers.run_windbg(call, arguments.command, _WINDBG_MOVE_SECONDS)
     if arguments.language == "dap":
         answer = await inspector.raw_request(call.agent, arguments.command)
     else:
         at = await inspector.viewpoint()
         answer = await inspector.raw_command(call.agent, at, arguments.command)
-    lines = [answers.first_page(call.seat, answer, _MORE) or "done"]
+    lines = [answer or "done"]
     if before and call.session.control.stop is not before:
         await call.session.control.wait(_RAW_MOVE_SECONDS)
         lines.append(await report(call.session, call.seat))

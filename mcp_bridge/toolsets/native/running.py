@@ -6,14 +6,16 @@ from typing import Literal
 from pydantic import Field, field_validator
 
 from dbgtui.mcp_bridge import formats
-from dbgtui.mcp_bridge.reports import report
+from dbgtui.mcp_bridge.reports import report, situation
 from dbgtui.mcp_bridge.tool import LONGEST_WAIT, Arguments, Call
 from dbgtui.mcp_bridge.toolsets.native.breakpoints import LOCATION
 from dbgtui.session.errors import DebugError
-from dbgtui.session.model import ATTACH_TARGETS, Launch, Move
+from dbgtui.session.model import ATTACH_TARGETS, PERSON, Launch, Move
 from dbgtui.session.states import State
+from dbgtui.session.text import plural
 
 _ECHO_SECONDS = 1
+_MOST_STEPS = 100_000
 _STEPS = {
     "over": Move.OVER,
     "in": Move.IN,
@@ -33,7 +35,7 @@ class Timed(Arguments):
 
 
 async def _next_report(call: Call, timeout: float) -> str:
-    await call.session.control.wait(timeout)
+    await call.session.control.wait(call.at_most(timeout))
     return await report(call.session, call.seat)
 
 
@@ -117,6 +119,7 @@ async def resume(call: Call, arguments: Continue) -> str:
 class Step(Timed):
     kind: Literal["over", "in", "out", "instruction", "back"] = "over"
     count: int = Field(1, ge=1)
+    until: str | None = Field(None, description="step on until this expression is true")
     thread: int | None = Field(None, description="default: the one that stopped")
     libraries: bool | None = Field(None, description="true to enter library code")
 
@@ -127,16 +130,27 @@ async def step(call: Call, arguments: Step) -> str:
     thread = await session.inspector.thread(arguments.thread) if arguments.thread else None
     by_instruction = arguments.kind == "instruction"
     before = await _registers(call) if by_instruction else {}
-    taken = await session.control.repeat_step(
-        call.agent, _STEPS[arguments.kind], count, arguments.timeout, thread, arguments.libraries
+    if arguments.until and "count" not in arguments.model_fields_set:
+        count = _MOST_STEPS
+    steps = await session.tracer.step(
+        call.agent,
+        _STEPS[arguments.kind],
+        count,
+        call.at_most(arguments.timeout),
+        until=arguments.until,
+        thread=thread,
+        into_libraries=arguments.libraries,
     )
     lines = [await report(session, call.seat)]
     if before:
         after = await _registers(call)
         changed = [f"{name} = {text}" for name, text in after.items() if before.get(name) != text]
         lines += formats.labelled("registers changed", changed)
-    if taken < count:
-        lines.append(f"(in step {taken} of {count})")
+    if arguments.until:
+        outcome = "true" if steps.has_come_true else steps.failure or "not true"
+        lines.append(f"({arguments.until}: {outcome} after {plural(steps.taken, 'step')})")
+    elif steps.taken < count:
+        lines.append(f"(in step {steps.taken} of {count})")
     return "\n".join(lines)
 
 
@@ -158,8 +172,16 @@ async def pause(call: Call, arguments: Timed) -> str:
 
 
 async def wait(call: Call, arguments: Timed) -> str:
-    """Wait until the program stops or ends."""
-    return await _next_report(call, arguments.timeout)
+    """Wait until the program stops or ends, or the person says something."""
+    session, told = call.session, call.seat.situation
+
+    def has_news() -> bool:
+        is_listening = PERSON in session.gate.present and situation(session) is told
+        is_still = not (session.control.state.is_moving or is_listening)
+        return is_still or session.pairing.has_message_for(call.agent)
+
+    await session.events.until(has_news, arguments.timeout)
+    return await report(session, call.seat)
 
 
 class SendInput(Arguments):

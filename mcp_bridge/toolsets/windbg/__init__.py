@@ -4,9 +4,9 @@ import time
 from collections.abc import Callable
 from typing import Any, get_type_hints
 
-from dbgtui.mcp_bridge import answers
+from dbgtui.mcp_bridge import answers, budget
 from dbgtui.mcp_bridge.reports import situation
-from dbgtui.mcp_bridge.tool import LONGEST_WAIT, Arguments, Call, Nature, Tool, Toolset
+from dbgtui.mcp_bridge.tool import Arguments, Call, Nature, Tool, Toolset
 from dbgtui.mcp_bridge.toolsets.windbg import lines
 from dbgtui.session.errors import DebugError
 from dbgtui.session.model import Launch
@@ -38,14 +38,14 @@ async def _reach_target(call: Call) -> None:
 
 
 def _patience(call: Call) -> float:
-    return min(call.preferences.windbg_timeout, LONGEST_WAIT - _CONNECTING_SECONDS)
+    return call.at_most(call.preferences.windbg_timeout)
 
 
 def _tool(name: str, nature: Nature, line_for: Callable[[Any], str]) -> Tool:
     async def handler(call: Call, arguments: Arguments) -> str:
         line = line_for(arguments)
         await _reach_target(call)
-        return await answers.run_windbg(call, line, _patience(call), _MORE)
+        return await answers.run_windbg(call, line, _patience(call), only_reads=nature == "reads")
 
     handler.__doc__ = line_for.__doc__
     handler.__annotations__["arguments"] = next(iter(get_type_hints(line_for).values()))
@@ -55,12 +55,12 @@ def _tool(name: str, nature: Nature, line_for: Callable[[Any], str]) -> Tool:
 async def break_in(call: Call, _: Arguments) -> str:
     """Stop the running target, as Ctrl+Break does."""
     await _reach_target(call)
-    return await answers.in_windbg(call, call.seat.windbg.break_in(_patience(call)), _MORE)
+    return await answers.in_windbg(call, call.seat.windbg.break_in(_patience(call)))
 
 
 async def more(call: Call, _: Arguments) -> str:
     """The next page of an answer that was cut. The command is not run again."""
-    return answers.next_page(call.seat, _MORE)
+    return budget.rest_of_the_last(call.seat)
 
 
 _TOOLS = [
@@ -96,4 +96,4 @@ _TOOLS = [
     Tool(_MORE, "reads", more),
 ]
 
-WINDBG = Toolset("windbg", _INSTRUCTIONS, {tool.name: tool for tool in _TOOLS})
+WINDBG = Toolset("windbg", _INSTRUCTIONS, {tool.name: tool for tool in _TOOLS}, _MORE)

@@ -17,6 +17,8 @@ from dbgtui.session.locations import Function, Group, Line
 from dbgtui.session.model import Frame
 
 LOG_MARK = "\x1edbgtui:"
+UNLOADED_MARK = "\x1edbgtui-unloaded:"
+HELPERS = "__import__('sys')._dbgtui"
 
 _counters = itertools.count()
 
@@ -51,6 +53,13 @@ class PythonBreakpoints(DapBreakpoints):
                 answers.append(Binding(False, message=clash))
         return answers
 
+    def never_loaded(self, file: str) -> None:
+        path = self.debuggee.surroundings.path_map.local_file(file)
+        for number, (spec, binding) in self.placed.items():
+            if isinstance(spec.location, Line) and spec.location.path == path:
+                unloaded = dataclasses.replace(binding, was_never_loaded=True, filters_hits=True)
+                self.debuggee.listener.rebound(number, unloaded)
+
     def really_hit(self, ids: Sequence[int] | None, top: Frame) -> Sequence[int] | None:
         if not self._functions.keys() & (ids or ()):
             return ids
@@ -67,19 +76,26 @@ class PythonBreakpoints(DapBreakpoints):
         described: Json = {"line": _next_code_line(place)}
         # debugpy's own hit condition is an alternative to the condition, not a further test, and
         # starts from zero whenever another breakpoint in the file changes.
+        test, mark = "", f"{LOG_MARK}{spec.id}:"
+        if spec.last_hit and spec.log_message:
+            arguments = (self._counter_of(spec), spec.last_hit, mark, spec.log_message.parts)
+            test = f"{HELPERS}.trace(*{arguments!a}, globals(), locals())"
+        elif spec.log_message:
+            described["logMessage"] = mark + _log_template(spec.log_message)
         if hits := spec.hit_condition:
-            name = self._counter_names.setdefault(spec, f"_dbgtui_hits_{next(_counters)}")
-            counter = (
-                f"__import__('sys').__dict__.setdefault({name!r}, __import__('itertools').count(1))"
-            )
-            test = f"{counter}.__next__() {hits.operator} {hits.count}"
+            test = f"{HELPERS}.count({self._counter_of(spec)!r}) {hits.operator} {hits.count}"
             test += " == 0" if hits.operator == "%" else ""
-            described["condition"] = f"({spec.condition}\n) and {test}" if spec.condition else test
-        elif spec.condition:
-            described["condition"] = spec.condition
-        if spec.log_message:
-            described["logMessage"] = f"{LOG_MARK}{spec.id}:{_log_template(spec.log_message)}"
+        if spec.condition or test:
+            both = f"({spec.condition}\n) and {test}"
+            described["condition"] = both if spec.condition and test else spec.condition or test
         return described
+
+    def _counter_of(self, spec: BreakpointSpec) -> str:
+        if spec.last_hit:  # The same trace may be run again, and starts from one.
+            self._counter_names = {
+                s: n for s, n in self._counter_names.items() if s is spec or not s.last_hit
+            }
+        return self._counter_names.setdefault(spec, str(next(_counters)))
 
 
 def _log_template(message: LogMessage) -> str:
@@ -87,7 +103,7 @@ def _log_template(message: LogMessage) -> str:
         # debugpy has no way to write a brace, so even plain text goes as an expression.
         return ascii(text).replace("{", r"\x7b").replace("}", r"\x7d")
 
-    show = "{{__import__('sys')._dbgtui_show({}, globals(), locals())}}"
+    show = "{{" + HELPERS + ".show({}, globals(), locals())}}"
     return "".join(
         f"{{{quoted(text)}}}" + (show.format(quoted(expression)) if expression else "")
         for text, expression in message.parts

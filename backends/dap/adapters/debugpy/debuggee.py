@@ -4,12 +4,19 @@ import ast
 import asyncio
 import contextlib
 import dataclasses
+import json
 import time
 from collections.abc import Sequence
+from typing import Any
 
 from dbgtui.backends.dap.adapters.debugpy import scripts, variables
-from dbgtui.backends.dap.adapters.debugpy.breakpoints import LOG_MARK, PythonBreakpoints
-from dbgtui.backends.dap.client import Link
+from dbgtui.backends.dap.adapters.debugpy.breakpoints import (
+    HELPERS,
+    LOG_MARK,
+    UNLOADED_MARK,
+    PythonBreakpoints,
+)
+from dbgtui.backends.dap.client import Link, RequestError
 from dbgtui.backends.dap.connection import Surroundings
 from dbgtui.backends.dap.debuggee import DapDebuggee
 from dbgtui.backends.dap.framing import Json
@@ -19,7 +26,9 @@ from dbgtui.session.model import Frame, Move, Page, Reason, Variable
 
 _BAD_CONDITION = "Error while evaluating expression in conditional breakpoint: "
 _BLOCKED_SECONDS = 0.7
-_BLOCKED = "Every thread is blocked in a call. Stacks can be read; values only once one returns."
+_BLOCKED = "Every thread is blocked in a call. Look at the stacks to see on what."
+_SCRIPTS = ("tuning.py", "helpers.py")
+_NOT_SUSPENDED = "Unable to find thread"
 _EXITS = ("exit()", "quit()")
 
 
@@ -50,13 +59,14 @@ class PythonDebuggee(DapDebuggee):
         await super().start(arguments)
 
     async def configure(self) -> None:
-        source = (scripts.FOLDER / "tuning.py").read_text(encoding="utf-8")
         names = {
             "__name__": "__main__",
             "EVALUATE_SECONDS": self.surroundings.evaluate_timeout,
             "MAPPING_ITEMS": variables.MAX_MAPPING_ITEMS,
+            "UNLOADED_MARK": UNLOADED_MARK,
         }
-        await self._tune(f"exec({source!r}, {names!r})")
+        sources = [(scripts.FOLDER / name).read_text(encoding="utf-8") for name in _SCRIPTS]
+        await self._tune(f"[exec(source, {names!r}) for source in {sources!r}]")
         # A condition that raises would otherwise count as false, in silence.
         await self.client.request(
             "setDebuggerProperty",
@@ -113,6 +123,8 @@ class PythonDebuggee(DapDebuggee):
             self.surroundings.drain_output()
             failure, self._failed_condition = self._failed_condition, ""
             self.surroundings.run.logged(int(number), failure or message.rstrip("\r\n"))
+        elif text.startswith(UNLOADED_MARK):
+            self.breakpoints.never_loaded(text.removeprefix(UNLOADED_MARK).rstrip("\r\n"))
         elif _BAD_CONDITION in text:
             self._failed_condition = f"Its condition failed: {_last_line(text)}"
         elif not (self._has_terminal and category in ("stdout", "stderr")):  # It has them too.
@@ -125,8 +137,22 @@ class PythonDebuggee(DapDebuggee):
         return dataclasses.replace(halt, detail=detail or failure)
 
     async def clarify(self, halt: Halt, top: Frame) -> Halt:
+        if halt.reason is Reason.EXCEPTION:
+            with contextlib.suppress(EvaluationError):
+                causes = await self.call_helper("causes(__exception__[1])", top)
+                return dataclasses.replace(halt, detail=f"{halt.detail}\n{causes}".strip())
         hit = self.breakpoints.really_hit(halt.breakpoints, top)
         return dataclasses.replace(halt, breakpoints=hit)
+
+    async def call_helper(self, call: str, frame: Frame | None = None) -> Any:
+        # The clipboard's is the one context in which a value is not cut short.
+        expression = f"__import__('json').dumps([{HELPERS}.{call}])"
+        try:
+            body = await self.run_expression(expression, frame, "clipboard")
+        except EvaluationError as error:
+            raise EvaluationError(_last_line(str(error))) from None
+        text = body["result"]  # In a frame it comes as a repr, and without one as it is.
+        return json.loads(text if text.startswith("[") else ast.literal_eval(text))[0]
 
     async def stack(self, thread: int, start: int, count: int) -> Page[Frame]:
         rows, total = await self.stack_rows(thread, start, count)  # This total can be trusted.
@@ -134,10 +160,22 @@ class PythonDebuggee(DapDebuggee):
 
     async def scopes(self, frame: Frame) -> Sequence[Variable]:
         body = await self.client.request("scopes", {"frameId": self.handle_of(frame).id})
-        return [variables.scope_of(scope) for scope in body["scopes"]]
+        return [variables.scope_of(scope, self.handle_of(frame).id) for scope in body["scopes"]]
 
     async def children(self, parent: Variable, start: int, count: int) -> Page[Variable]:
-        return await variables.children(self.client, parent, start, count)
+        try:
+            return await variables.children(self.client, parent, start, count)
+        except RequestError as error:
+            handle = parent.handle
+            assert isinstance(handle, variables.Handle)
+            if not str(error).startswith(_NOT_SUSPENDED):
+                raise
+            if handle.scope != "Locals":
+                raise DebugError(
+                    "This thread is blocked in a call; evaluate what you need."
+                ) from None
+            rows = await self.call_helper(f"blocked_locals({handle.frame})")
+            return Page.cut([Variable(*row) for row in rows], start, count)
 
     async def evaluate(self, expression: str, frame: Frame) -> Variable:
         if expression.strip() in _EXITS:  # They would close the program's standard input.
@@ -155,8 +193,11 @@ class PythonDebuggee(DapDebuggee):
                     f"It had not returned after {limit:g} s and was broken off; "
                     "try something shorter, or raise the setting evaluate_timeout."
                 )
-            if cause.startswith("Unable to find thread"):
-                cause = "This thread is blocked in a call, so it can run nothing; choose another."
+            if cause.startswith(_NOT_SUSPENDED) and context == "watch":
+                call = f"blocked_value({self.handle_of(frame).id}, {expression.strip()!r})"
+                return Variable(*await self.call_helper(call))
+            if cause.startswith(_NOT_SUSPENDED):
+                cause = "This thread is blocked in a call, so it runs no statement; choose another."
             raise EvaluationError(cause) from None
         return variables.result_of(expression, body)
 

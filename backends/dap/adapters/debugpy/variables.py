@@ -26,6 +26,7 @@ class Handle:
     expression: str | None
     """How an assignment names this variable; None if none can."""
     scope: str | None = None
+    frame: int = 0
     fetched: dict[int, list[Json]] = field(default_factory=dict)
     """Replies by reference. They go when the session drops this handle, at the next move."""
 
@@ -66,8 +67,8 @@ def result_of(expression: str, body: Json) -> Variable:
     return _variable(expression, row, f"({expression})")
 
 
-def scope_of(scope: Json) -> Variable:
-    handle = Handle(_reference(scope), None, scope=scope["name"])
+def scope_of(scope: Json, frame: int) -> Variable:
+    handle = Handle(_reference(scope), None, scope["name"], frame)
     return Variable(scope["name"], "", handle=handle, has_children=True)
 
 

@@ -109,22 +109,6 @@ def keep_every_hit() -> None:
     debugger.do_wait_suspend = waiting
 
 
-def offer_log_values() -> None:
-    """What log messages call for each `{expression}`. One that fails must not lose the line."""
-
-    def show(text: str, outer: Any, inner: Any) -> str:
-        try:
-            try:
-                code = compile(f"'%r' % (({text}\n),)", "<log>", "eval")
-            except SyntaxError:  # Perhaps it has a format, as in `{price:.2f}`.
-                code = compile('f"""{' + text + '}"""', "<log>", "eval")
-            return str(eval(code, {**outer, **inner}))
-        except Exception as error:
-            return f"<{type(error).__name__}: {error}>"
-
-    vars(sys)["_dbgtui_show"] = show
-
-
 def page_deques() -> None:
     """pydevd lists the items after the hundredth by slicing, which a deque cannot do."""
     item_range = vars(sys.modules["_pydevd_bundle.pydevd_resolver"])["MoreItemsRange"]
@@ -145,7 +129,6 @@ if __name__ == "__main__":
         set_limits,
         shield_the_program,
         keep_every_hit,
-        offer_log_values,
         page_deques,
     ):
         with contextlib.suppress(Exception):

@@ -1,0 +1,70 @@
+"""A Textual driver for a terminal that has joined from another process."""
+
+import asyncio
+import codecs
+from typing import ClassVar, Protocol
+
+from textual import events
+from textual._xterm_parser import XTermParser
+from textual.driver import Driver
+from textual.geometry import Size
+
+_ESCAPE_SECONDS = 0.05
+# The alternate screen, no cursor, no wrapping, the mouse, and bracketed paste.
+_SET_UP = "\x1b[?1049h\x1b[?25l\x1b[?7l\x1b[?1000h\x1b[?1002h\x1b[?1006h\x1b[?2004h"
+
+
+class Guest(Protocol):
+    size: tuple[int, int]
+    input: asyncio.Queue[bytes | tuple[int, int] | None]
+
+    def write(self, text: str) -> None: ...
+
+
+def driver_for(terminal: Guest) -> type[Driver]:
+    return type("GuestDriver", (_GuestDriver,), {"guest": terminal})
+
+
+class _GuestDriver(Driver):
+    """The other process puts its terminal in raw mode, and restores it."""
+
+    guest: ClassVar[Guest]
+    _listening: asyncio.Task[None] | None = None
+
+    def write(self, data: str) -> None:
+        self.guest.write(data)
+
+    def start_application_mode(self) -> None:
+        self.write(_SET_UP)
+        self._resize(self.guest.size)
+        self._listening = asyncio.create_task(self._listen())
+
+    def _resize(self, size: tuple[int, int]) -> None:
+        self._size = size
+        self.send_message(events.Resize(Size(*size), Size(*size)))
+
+    async def _listen(self) -> None:
+        parser, decoder = XTermParser(), codecs.getincrementaldecoder("utf-8")(errors="replace")
+        while True:
+            try:
+                async with asyncio.timeout(_ESCAPE_SECONDS):
+                    given = await self.guest.input.get()
+            except TimeoutError:
+                given = b""
+            if given is None:
+                self._app.exit()
+                return
+            if isinstance(given, tuple):
+                self._resize(given)
+            elif text := decoder.decode(given):
+                for message in parser.feed(text):
+                    self.process_message(message)
+            for message in parser.tick():
+                self.process_message(message)
+
+    def disable_input(self) -> None:
+        if self._listening:
+            self._listening.cancel()
+
+    def stop_application_mode(self) -> None:
+        self.disable_input()

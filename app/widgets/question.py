@@ -1,0 +1,34 @@
+"""What an agent asks leave to do. It takes no focus, so no stray key says yes."""
+
+from collections.abc import Iterable
+
+from dbgtui.app.inks import Span
+from dbgtui.app.widgets.follower import title
+from dbgtui.app.widgets.rows import WrappedLog
+from dbgtui.session.events import PermissionsChanged
+from dbgtui.session.permissions import Question
+from dbgtui.session.session import Session
+
+_MOST_ROWS = 10
+
+
+class QuestionBox(WrappedLog):
+    FOLLOWS = (PermissionsChanged,)
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session, classes="pane")
+        self.shown: Question | None = None
+
+    def entries(self) -> Iterable[tuple[Span, ...]]:
+        return [((f" {self.shown.errand.text}", "strong"),)] if self.shown else []
+
+    async def catch_up(self) -> None:
+        waiting = [each for each in self.session.gate.permissions.questions if each.answer is None]
+        self.shown = next(iter(waiting), None)
+        self.display = self.shown is not None
+        await super().catch_up()
+        if self.shown:
+            self.scroll_to_row(0)
+            self.border_title = title(f"{self.shown.errand.actor.name} asks to run")
+            more = " · it goes on below" if self.row_count > _MOST_ROWS else ""
+            self.border_subtitle = f"Y allows · X refuses{more}"

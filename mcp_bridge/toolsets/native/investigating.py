@@ -1,0 +1,95 @@
+"""The tools that save calls, and the one that explains."""
+
+from pydantic import Field
+
+from dbgtui.mcp_bridge import formats
+from dbgtui.mcp_bridge.reports import report
+from dbgtui.mcp_bridge.tool import Arguments, Call
+from dbgtui.mcp_bridge.toolsets.native.running import Timed
+from dbgtui.session.errors import DebugError
+from dbgtui.session.history import Moment
+from dbgtui.session.locations import parse_place
+from dbgtui.session.text import plural, visible
+
+_RECENT_STOPS = 20
+
+
+def _ends_of(lines: list[str], room: int, noun: str) -> list[str]:
+    """As many of the first and the last lines as fit."""
+    kept = len(lines)
+    while (
+        kept > 2 and sum(len(each) + 1 for each in lines[: kept // 2] + lines[-kept // 2 :]) > room
+    ):
+        kept = kept * 9 // 10
+    if kept == len(lines):
+        return lines
+    head, tail = lines[: kept // 2], lines[-kept // 2 :]
+    return [*head, f"… {plural(len(lines) - len(head) - len(tail), noun)} left out", *tail]
+
+
+class Trace(Timed):
+    location: str
+    expressions: list[str] = Field(min_length=1, max_length=12)
+    condition: str | None = None
+    limit: int = Field(100, ge=1, le=100_000, description="stop at this hit")
+
+
+async def trace(call: Call, arguments: Trace) -> str:
+    """Run on, and return a table of the expressions each time the location is about to run."""
+    session = call.session
+    found = await session.tracer.trace(
+        call.agent,
+        session.locate(call.agent, arguments.location),
+        arguments.expressions,
+        arguments.condition,
+        arguments.limit,
+        call.at_most(arguments.timeout),
+    )
+    rows = [visible(" | ".join([str(n), *row])) for n, row in enumerate(found.rows, 1)]
+    table = [" | ".join(["hit", *arguments.expressions])] if rows else ["no hits"]
+    table += _ends_of(rows, call.preferences.reply_budget // 2, "hit")
+    return "\n".join([*table, *filter(None, [found.trouble]), await report(session, call.seat)])
+
+
+class History(Arguments):
+    name: str | None = Field(None, description="a local: where it changed")
+    stop: int | None = Field(None, description="a stop's number: its locals then")
+
+
+def _told(moment: Moment) -> str:
+    return visible(f"{moment} ({moment.move.actor.name})")
+
+
+async def history(call: Call, arguments: History) -> str:
+    """Look back at the stops so far; with no argument, list the last ones."""
+    record, name = call.session.history, arguments.name
+    await record.complete()
+    if arguments.stop is not None:
+        moment = record.at(arguments.stop)
+        known = (moment.locals or {}).items()
+        values = [visible(f"{n} = {text}") for n, text in known if name in (None, n)]
+        line = formats.source_lines(moment.source, *[moment.frame.line] * 3)
+        return "\n".join([_told(moment), *line, *(values or ["no such locals were recorded"])])
+    if name is None:
+        return "\n".join(map(_told, list(record.moments)[-_RECENT_STOPS:])) or "no stops yet"
+    lines = [
+        visible(f"{name} = {(moment.locals or {})[name]} at {_told(moment)}")
+        + (f", since stop {before.number} at {before.place}" if before else "")
+        for moment, before in record.changes(name)
+    ]
+    if not lines:
+        raise DebugError(f"No recorded stop has a local {name}; only plain names are recorded.")
+    return "\n".join(_ends_of(lines, call.preferences.reply_budget * 3 // 4, "change"))
+
+
+class Note(Arguments):
+    text: str
+    location: str | None = Field(None, description="file:line to pin it to")
+
+
+async def note(call: Call, arguments: Note) -> str:
+    """Tell the person what you found or what you are doing."""
+    session, text = call.session, arguments.location
+    place = parse_place(text, session.sources, call.agent.folder) if text else None
+    await session.pairing.note(call.agent, arguments.text, place)
+    return "pinned" if place else "posted"

@@ -1,0 +1,86 @@
+"""The commands that host no session: `adapters`, `sessions`, `join` and `call`."""
+
+import asyncio
+import dataclasses
+import sys
+from collections.abc import Callable, Sequence
+
+from dbgtui.mcp_bridge import clients
+from dbgtui.mcp_bridge.discovery import running_sessions
+from dbgtui.session.errors import DebugError
+from dbgtui.session.text import visible
+from dbgtui.startup import Plan, build_registry
+
+_STARTING_TOOLS = ("launch", "attach")
+
+
+def adapters(plan: Plan, words: Sequence[str]) -> int:
+    _take_at_most(0, words)
+    found = asyncio.run(build_registry(plan.settings, plan.workspace).describe())
+    width = max(len(name) for name, _, _ in found)
+    for name, is_there, text in found:
+        print(visible(f"{name:<{width}}  {'found  ' if is_there else 'missing'}  {text}"))
+    return 0
+
+
+def sessions(plan: Plan, words: Sequence[str]) -> int:
+    _take_at_most(0, words)
+    lines = [visible(record.describe()) for record in running_sessions()]
+    print("\n".join(lines) or "no sessions are running")
+    return 0
+
+
+def join(plan: Plan, words: Sequence[str]) -> int:
+    _take_at_most(1, words)
+    record = clients.find_session(plan.workspace, next(iter(words), None), headless=True)
+    if record is None:
+        raise DebugError("This workspace has no headless session; `dbgtui sessions` lists all.")
+    clients.join(record)
+    print(f"Session {record.id} {'goes on' if record.is_alive else 'has ended'}.")
+    return 0
+
+
+def offer_to_join(plan: Plan) -> bool:
+    """For a bare `dbgtui`. Returns whether the person did."""
+    if not (sys.stdin.isatty() and sys.stdout.isatty()) or sys.platform == "win32":
+        return False
+    for record in running_sessions():
+        if record.workspace == str(plan.workspace) and record.program and not record.has_tui:
+            question = f"An agent is debugging {record.program} here. Join it? [Y/n] "
+            try:
+                if input(visible(question)).strip().lower() in ("", "y", "yes"):
+                    return join(plan, [record.id]) == 0
+            except EOFError:
+                break
+    return False
+
+
+def call(plan: Plan, words: Sequence[str]) -> int:
+    if not words:
+        raise DebugError("Name a tool, as in dbgtui call launch program=app.py.")
+    tool, *arguments = words
+    record = clients.find_session(plan.workspace, plan.session)
+    is_new = record is None
+    if record is None:
+        if tool not in _STARTING_TOOLS:
+            raise DebugError("No session is open in this workspace; call launch or attach first.")
+        record = clients.start_for_calls(plan.options)
+    succeeded = False
+    try:
+        succeeded = clients.call(
+            record, tool, arguments, dataclasses.asdict(plan.offer.preferences)
+        )
+    finally:
+        if record.is_for_calls and (tool == "terminate" if succeeded else is_new):
+            clients.end(record)
+    return 0 if succeeded else 1
+
+
+def _take_at_most(count: int, words: Sequence[str]) -> None:
+    if len(words) > count:
+        raise DebugError(f"{words[count]} is one word too many; see dbgtui --help.")
+
+
+SUBCOMMANDS: dict[str, Callable[[Plan, Sequence[str]], int]] = {
+    each.__name__: each for each in (adapters, sessions, join, call)
+}

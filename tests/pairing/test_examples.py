@@ -1,0 +1,80 @@
+"""Each example's bug, shown in at most six calls by a real client."""
+
+import contextlib
+import shutil
+
+import pytest
+from clients import over_stdio
+from debuggers import build
+from support import ROOT
+
+
+@pytest.fixture
+def investigation(project):
+    @contextlib.asynccontextmanager
+    async def begin():
+        calls = []
+        async with over_stdio(project.folder, "mcp") as agent:
+
+            async def counted(tool, **arguments):
+                calls.append(tool)
+                return await agent(tool, **arguments)
+
+            yield counted
+        assert len(calls) <= 6
+
+    shutil.copytree(ROOT / "examples", project.folder, dirs_exist_ok=True)
+    return begin
+
+
+async def test_a_wrong_sum(investigation):
+    async with investigation() as agent:
+        await agent("launch", program="invoice.py")
+        table = await agent(
+            "trace", location="invoice.py:/cost = /", expressions=["item.quantity", "discount"]
+        )
+        assert "2 | 20 | 0.1\n3 | 1 | 0.1\n" in table, "the discount outlives its item"
+
+
+async def test_a_crash(investigation):
+    async with investigation() as agent:
+        reply = await agent("launch", program="settings_crash.py", stop_on_entry=False)
+        assert (
+            "JSONDecodeError" in reply and """name = 'user'; text = "{'colour': false}\"""" in reply
+        )
+
+
+async def test_a_deadlock(investigation):
+    async with investigation() as agent:
+        reply = await agent("launch", program="deadlock.py", stop_on_entry=False, timeout=4)
+        if reply.count("pays") < 2:
+            await agent("wait", timeout=15)
+        await agent("pause")
+        stacks = await agent("stack", thread="all")
+        assert stacks.count("#0 transfer at deadlock.py:15") == 2 and "pay_back" in stacks
+        order = "source.name, target.name, target.lock.locked()"
+        held = {
+            (await agent("evaluate", expression=order, thread=n)).split("\n")[0] for n in (2, 3)
+        }
+        assert held == {"('ada', 'grace', True)", "('grace', 'ada', True)"}
+
+
+async def test_a_bad_state_in_a_child_process(investigation):
+    async with investigation() as agent:
+        reply = await agent("launch", program="worker_rate.py", breakpoints=["convert"])
+        assert "convert at worker_rate.py" in reply and "· process " in reply
+        assert (await agent("evaluate", expression="settings, __name__")).startswith(
+            "({'rate': 1.0}, '__mp_main__')"
+        )
+
+
+async def test_memory_corruption(investigation, project, use_debugger):
+    await use_debugger("gdb")
+    build(project, "cc", "-g", "overflow.c", "-o", "overflow")
+    async with investigation() as agent:
+        await agent(
+            "launch", program="overflow", adapter="gdb", breakpoints=["overflow.c:/strcpy/"]
+        )
+        await agent("set_breakpoint", location="watch:account->balance")
+        reply = await agent("continue")
+        assert "account->balance is now " in reply and "strcpy" in reply
