@@ -1,17 +1,22 @@
 """The application: a screen on a session that it neither starts nor ends."""
 
 import asyncio
-from collections.abc import Sequence
+import os
 from pathlib import Path
 
 from rich.color import ColorSystem
+from rich.traceback import Traceback
+from textual import events
 from textual.app import App
 from textual.screen import Screen
 
 from dbgtui.app.guest_driver import Guest, driver_for
 from dbgtui.app.inks import THEME
+from dbgtui.app.options import ScreenOptions
 from dbgtui.app.screens.confirm import ConfirmScreen
 from dbgtui.app.screens.main import MainScreen
+from dbgtui.app.typeahead import Typeahead
+from dbgtui.session.commands.table import COMMANDS
 from dbgtui.session.model import PERSON
 from dbgtui.session.session import Session
 from dbgtui.session.text import visible
@@ -24,27 +29,26 @@ class DebuggerApp(App[None]):
     CSS_PATH = Path(__file__).with_name("app.tcss")
     ALLOW_SELECT = False
 
-    def __init__(
-        self,
-        session: Session,
-        theme: str = THEME.name,
-        warnings: Sequence[str] = (),
-        config: Path | None = None,
-        *,
-        offers_choice: bool = True,
-    ) -> None:
-        super().__init__()
+    def __init__(self, session: Session, options: ScreenOptions | None = None) -> None:
+        # Textual's own answer to NO_COLOR is shades of grey, on a background of its choosing.
+        is_colourless = "NO_COLOR" in os.environ
+        super().__init__(ansi_color=is_colourless or None)
         self.session = session
-        self._config = config
-        self._offers_choice = offers_choice
-        self._is_guest = False
         self.has_painted = asyncio.Event()
+        self.typeahead = Typeahead(self, super().on_event)
         self.animation_level = "none"
-        self._warnings = list(warnings)
+        self._options = options or ScreenOptions()
+        self._is_guest = False
+        self._warnings = list(self._options.warnings)
         self.register_theme(THEME)
-        if theme not in self.available_themes:
+        if (theme := self._options.theme) not in self.available_themes:
             self._warnings.append(f"There is no theme {theme}; Ctrl-P lists them under Theme.")
-        self.theme = theme if theme in self.available_themes else THEME.name
+            theme = THEME.name
+        self.theme = "ansi-dark" if is_colourless else theme
+        self._warnings += [
+            f"The setting keys names {name}, which is no command; ? lists them."
+            for name in self._options.keys.keys() - COMMANDS.keys()
+        ]
 
     async def run_for_guest(self, guest: Guest, colours: str) -> None:
         """On a terminal that has joined. Leaving then ends nothing."""
@@ -53,9 +57,16 @@ class DebuggerApp(App[None]):
         await self.run_async()
 
     def get_default_screen(self) -> Screen[None]:
-        return MainScreen(self.session, self._config, offers_choice=self._offers_choice)
+        return MainScreen(self.session, self._options)
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
+            self.typeahead.waiting.put_nowait(event)
+        else:
+            await super().on_event(event)
 
     def on_mount(self) -> None:
+        self.run_worker(self.typeahead.feed())
         self.session.gate.greet(PERSON)
         self.call_after_refresh(self.has_painted.set)
         for warning in self._warnings:
@@ -63,6 +74,10 @@ class DebuggerApp(App[None]):
 
     def on_unmount(self) -> None:
         self.session.gate.dismiss(PERSON)
+
+    def _fatal_error(self) -> None:
+        """Textual's own report lists local variables, which may hold the token or secrets."""
+        self.panic(Traceback())
 
     async def action_quit(self) -> None:
         agents = [actor.name for actor in self.session.gate.agents]

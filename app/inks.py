@@ -1,6 +1,8 @@
 """Colours by meaning, taken from the theme, and the one way that text becomes a screen line."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+from operator import itemgetter
 
 from rich.segment import Segment
 from rich.style import Style
@@ -27,6 +29,16 @@ THEME = Theme(
 
 Span = tuple[str, str | Style]
 """Text with its ink: a name from `Inks`, or a style that the program chose."""
+
+
+def reinked(spans: Sequence[Span], stretches: Sequence[tuple[int, int]], ink: str) -> list[Span]:
+    if not stretches:
+        return list(spans)
+    inks = [own for piece, own in spans for _ in piece]
+    for start, end in stretches:
+        inks[start:end] = [ink] * (end - start)
+    cells = zip("".join(piece for piece, _ in spans), inks, strict=False)
+    return [("".join(it for it, _ in run), own) for own, run in groupby(cells, itemgetter(1))]
 
 
 class Inks:
@@ -61,6 +73,8 @@ class Inks:
             "name": ink("primary"),
             "changed": ink("warning", bold=True),
             "changed byte": ink("warning", bold=True, underline=True),
+            "pointed": ink("foreground", bold=True, underline=True),
+            "inline": ink("secondary", 0.62 if theme.dark else 0.85, italic=True),
             "error": ink("error"),
             "person": ink("secondary", bold=True),
             "agent": ink("accent", bold=True),

@@ -11,6 +11,7 @@ Key = tuple[str, ...]
 """The names that lead to a row, from its scope down. It outlives the stop."""
 
 WATCHES = "Watches"
+RESULTS = "Results"
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,10 @@ class VariableRow:
     def is_watch(self) -> bool:
         return len(self.key) == 2 and self.key[0] == WATCHES
 
+    @property
+    def is_result(self) -> bool:
+        return len(self.key) == 2 and self.key[0] == RESULTS
+
 
 class RowBuilder:
     def __init__(self, opened: Set[Key]) -> None:
@@ -38,6 +43,8 @@ class RowBuilder:
                 await self._add_value((WATCHES, expression), 0, result)
             else:
                 self.rows.append(VariableRow((WATCHES, expression), 0, error=str(result)))
+        for result in inspector.results:
+            await self._add_value((RESULTS, result.path), 0, result)
         for index, scope in enumerate(await inspector.scopes(at)):
             key = (scope.variable.name,)
             if index == 0:  # The locals need no heading.

@@ -11,7 +11,6 @@ from pathlib import Path
 from dbgtui.backends.processes import Children
 from dbgtui.session.errors import DebugError
 
-_SIZE = (24, 100)
 _MAX_BYTES_AT_ONCE = 256 * 1024
 _MAX_INPUT_LINE_BYTES = 4_095
 _MAX_UNSENT_BYTES = 1_000_000
@@ -30,7 +29,6 @@ if sys.platform != "win32":
             self._loop = asyncio.get_running_loop()
             # We hold the program's end too, so that reading never fails between two processes.
             self._ours, self._theirs = os.openpty()
-            termios.tcsetwinsize(self._theirs, _SIZE)
             self.path: str | None = os.ttyname(self._theirs)
             if stdin is not None:
                 # A file is read anew on restart; a pipe cannot be.
@@ -56,6 +54,9 @@ if sys.platform != "win32":
                 stderr=self._theirs,
                 before_exec=lambda: fcntl.ioctl(1, termios.TIOCSCTTY, 0),
             )
+
+        def resize(self, columns: int, lines: int) -> None:
+            termios.tcsetwinsize(self._theirs, (lines, columns))
 
         def drain(self) -> None:
             """Pass on what the program has written so far."""

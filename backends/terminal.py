@@ -33,6 +33,8 @@ class Terminal(Protocol):
 
     def send(self, text: str) -> None: ...
 
+    def resize(self, columns: int, lines: int) -> None: ...
+
     async def close(self) -> None: ...
 
 
@@ -78,6 +80,9 @@ class Pipes:
 
     def drain(self) -> None:
         pass  # Each piece is passed on as it comes.
+
+    def resize(self, columns: int, lines: int) -> None:
+        pass  # A pipe has no size.
 
     def send(self, text: str) -> None:
         if self._input is None or self._input.is_closing():

@@ -29,7 +29,7 @@ async def main(folder):
             seconds.append(time.perf_counter() - began)
             assert f"\n{HITS} | 999 | 498501\n" in reply, reply
     print(
-        f"{HITS:,} hits, two expressions each: {statistics.median(seconds):.2f} s (median of {ROUNDS})"
+        f"{HITS:,} hits of two expressions: {statistics.median(seconds):.2f} s, median of {ROUNDS}"
     )
 
 

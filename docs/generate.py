@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from dbgtui.app.screens.help import PANE_KEYS
-from dbgtui.cli import build_parser
+from dbgtui.arguments import build_parser
 from dbgtui.mcp_bridge.toolsets import TOOLSETS
 from dbgtui.session.commands.table import SECTIONS
 from dbgtui.session.windbg.table import ROWS

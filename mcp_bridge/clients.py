@@ -80,12 +80,13 @@ def call(record: Record, tool: str, words: Sequence[str], preferences: Mapping[s
         "tool": tool,
         "arguments": {name: each if each[1:] else each[0] for name, each in arguments.items()},
         "preferences": preferences,
+        "is_from_shell": True,
     }
     body = json.dumps(request, default=str).encode()
     with _connection(record) as connection:
         lines = _request(connection, record.relay_secret, "POST", "/relay", body).read()
         reply = json.loads(lines.splitlines()[-1])
-    print(reply["text"], file=sys.stderr if reply["is_error"] else sys.stdout)
+    print(reply["text"], file=sys.stderr if reply["is_error"] else sys.stdout, flush=True)
     return not reply["is_error"]
 
 

@@ -63,7 +63,7 @@ class ToolHost:
     async def _run(self, request: Request, call: Call, progress: Progress | None) -> str:
         """In a task of its own, which the person can interrupt."""
         tool = TOOLSETS[request.toolset].find(request.tool, request.preferences)
-        arguments = tool.parse(request.arguments)
+        arguments = tool.parse(request.arguments, is_from_shell=request.is_from_shell)
         given = arguments.model_dump(mode="json", exclude_unset=True)
         shown = ", ".join(f"{n}={json.dumps(it, ensure_ascii=False)}" for n, it in given.items())
         errand = Errand(call.agent, f"{tool.name}({shown})", call.seat.activity or None)

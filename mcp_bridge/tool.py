@@ -39,6 +39,8 @@ class Request:
     tool: str
     arguments: Mapping[str, Any]
     preferences: Preferences = Preferences()
+    is_from_shell: bool = False
+    """Its lists and objects are written as strings."""
 
 
 @dataclass(frozen=True)
@@ -116,7 +118,7 @@ class Tool:
         required = {"required": full["required"]} if "required" in full else {}
         return {"type": "object", "properties": properties, **required}
 
-    def parse(self, arguments: Mapping[str, Any]) -> Arguments:
+    def parse(self, arguments: Mapping[str, Any], *, is_from_shell: bool) -> Arguments:
         known = list(self.arguments.model_fields)
         for name in arguments.keys() - known:
             close = difflib.get_close_matches(name, known, n=1)
@@ -127,7 +129,7 @@ class Tool:
         try:
             properties = self.schema["properties"]
             given = {
-                name: _as(properties[name].get("type"), value)
+                name: _as(properties[name].get("type"), value, is_from_shell)
                 for name, value in arguments.items()
                 if value is not None
             }
@@ -138,10 +140,12 @@ class Tool:
             raise DebugError(f"{self.name} was not run; correct its arguments ({text}).") from None
 
 
-def _as(kind: str | None, value: object) -> object:
+def _as(kind: str | None, value: object, is_from_shell: bool) -> object:
     """A shell has only strings, and agents write true where a tool takes "true"."""
     if kind == "string" and isinstance(value, bool):
         return str(value).lower()
+    if not is_from_shell:
+        return value
     if kind in ("array", "object") and isinstance(value, str):
         with contextlib.suppress(ValueError, RecursionError):
             if isinstance(parsed := json.loads(value), list if kind == "array" else dict):

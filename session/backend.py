@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Protocol
 
 from dbgtui.session.exception_record import ExceptionRecord
+from dbgtui.session.extras import Extras
 from dbgtui.session.hits import HitCondition, LogMessage
 from dbgtui.session.locations import Group, Location
 from dbgtui.session.model import (
@@ -179,6 +180,9 @@ class Debuggee(Protocol):
     def machine(self) -> Machine: ...
 
     @property
+    def extras(self) -> Extras: ...
+
+    @property
     def symbols(self) -> Symbols | None: ...
 
     @property
@@ -245,6 +249,9 @@ class RunListener(Protocol):
     def noticed(self, text: str) -> None:
         """The debugger has something to say to the user."""
 
+    def progressed(self, text: str) -> None:
+        """What slow work the debugger is at; empty once it is done."""
+
 
 class Backend(Protocol):
     @property
@@ -268,6 +275,8 @@ class Backend(Protocol):
         ended and what it attached to is let go."""
 
     def send_input(self, text: str) -> None: ...
+
+    def resize_terminal(self, columns: int, lines: int) -> None: ...
 
 
 class Debuggers(Protocol):

@@ -5,10 +5,11 @@ import contextlib
 import dataclasses
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
 
 from dbgtui.session.activity import Effect, Gate
+from dbgtui.session.anchors import Anchor
 from dbgtui.session.backend import Binding, BreakpointSpec, Debuggee
+from dbgtui.session.breakpoint import Breakpoint
 from dbgtui.session.errors import DebugError
 from dbgtui.session.events import BreakpointsChanged, Events
 from dbgtui.session.hits import HitCondition, LogMessage
@@ -22,57 +23,12 @@ from dbgtui.session.locations import (
     group_of,
     parse_location,
 )
-from dbgtui.session.model import DEBUGGER, Actor, Frame, Reason
+from dbgtui.session.model import DEBUGGER, PERSON, Actor, Frame, Reason
 from dbgtui.session.sources import Sources
 from dbgtui.session.tasks import Tasks
 from dbgtui.session.text import plural
 
 DESTINATION_ID = 0
-
-
-@dataclass(eq=False)
-class Breakpoint:
-    spec: BreakpointSpec
-    owner: Actor
-    enabled: bool = True
-    hits: int = 0
-    bindings: dict[Debuggee, Binding] = field(default_factory=dict)
-
-    @property
-    def id(self) -> int:
-        return self.spec.id
-
-    @property
-    def binding(self) -> Binding | None:
-        """The best that any process made of it. None until a debugger has seen it."""
-        return max(self.bindings.values(), key=lambda binding: binding.bound, default=None)
-
-    @property
-    def location(self) -> Location:
-        """Where it really is, which may not be where it was asked for."""
-        asked, binding = self.spec.location, self.binding
-        if isinstance(asked, Line) and binding and binding.bound and binding.line:
-            return Line(asked.path, binding.line)
-        return asked
-
-    @property
-    def terms(self) -> str:
-        """Its condition, hit condition and message, as `:break` takes them."""
-        spec = self.spec
-        terms = {"if": spec.condition, "hit": spec.hit_condition, "log": spec.log_message}
-        return " ".join(f"{word} {term}" for word, term in terms.items() if term)
-
-    @property
-    def trouble(self) -> str:
-        """Why it is not as it was asked for, if it is not."""
-        asked, binding = self.spec.location, self.binding
-        if not self.enabled or binding is None:
-            return ""
-        if not binding.bound:
-            return f"not bound: {binding.message or 'the debugger has not found its code yet'}"
-        if isinstance(asked, Line) and asked != self.location:
-            return f"moved from line {asked.line}, which has no code to stop at"
-        return ""
 
 
 class Breakpoints:
@@ -145,10 +101,34 @@ class Breakpoints:
             number = old.id if old else next(self._ids)
             frame = frame if isinstance(location, Data) else None
             spec = BreakpointSpec(number, location, condition or None, hits, message, frame)
-            breakpoint = self._by_id[number] = Breakpoint(spec, actor, enabled)
+            breakpoint = self._by_id[number] = Breakpoint(
+                spec, actor, enabled, anchor=self._anchor_at(location)
+            )
             await self._publish(location)
             activity.text = f"set {self.describe(breakpoint)}"
         return breakpoint
+
+    def restore(self, spec: BreakpointSpec, enabled: bool, anchor: Anchor | None) -> None:
+        """Before any launch."""
+        spec = dataclasses.replace(spec, id=next(self._ids))
+        breakpoint = Breakpoint(spec, PERSON, enabled, anchor=anchor, is_restored=True)
+        self._follow_edits(breakpoint)
+        if not self.at(breakpoint.location):
+            self._by_id[spec.id] = breakpoint
+
+    def _anchor_at(self, location: Location) -> Anchor | None:
+        with contextlib.suppress(DebugError):
+            if isinstance(location, Line):
+                return Anchor.at(self._sources.lines(location.path), location.line)
+        return None
+
+    def _follow_edits(self, breakpoint: Breakpoint) -> None:
+        old, anchor = breakpoint.spec.location, breakpoint.anchor
+        with contextlib.suppress(DebugError):  # The file may come back, with another branch.
+            if isinstance(old, Line) and anchor:
+                new = Line(old.path, anchor.find(self._sources.lines(old.path), old.line))
+                breakpoint.spec = dataclasses.replace(breakpoint.spec, location=new)
+                breakpoint.anchor = self._anchor_at(new)
 
     async def remove(self, actor: Actor, breakpoint: Breakpoint) -> None:
         text = f"removed breakpoint {breakpoint.id} at {self.place_of(breakpoint)}"
@@ -197,6 +177,7 @@ class Breakpoints:
             breakpoint.hits = 0
             breakpoint.spec = dataclasses.replace(breakpoint.spec, frame=None)
             breakpoint.bindings.clear()
+            self._follow_edits(breakpoint)
         self._events.emit(BreakpointsChanged())
 
     async def install(self, debuggee: Debuggee) -> None:
@@ -208,28 +189,18 @@ class Breakpoints:
                 await self._send(debuggee, group)
         for breakpoint, before in troubles.items():
             is_pending = breakpoint.binding and breakpoint.binding.is_pending
-            if breakpoint.trouble not in ("", before) and not is_pending:
+            if breakpoint.trouble not in ("", before) and not (
+                is_pending or breakpoint.is_restored
+            ):
                 self._gate.notice(self.describe(breakpoint))
         self._events.emit(BreakpointsChanged())
 
     def explain_misses(self, *, has_children: bool) -> None:
         """At the end of a run, say of each that was not hit why not."""
         for breakpoint in self:
-            spec, binding = breakpoint.spec, breakpoint.binding
-            if breakpoint.hits or not (breakpoint.enabled and binding):
-                continue
-            if isinstance(spec.location, Exceptions) and binding.bound:
-                continue
-            if not binding.bound:
-                reason = f"never bound: {binding.message or 'the debugger never found its code'}"
-            elif binding.was_never_loaded and not has_children:
-                reason = "its file was never loaded"
-            else:
-                terms = "its condition true" if spec.condition else ""
-                terms = terms or "its hit count met" * bool(spec.hit_condition)
-                reason = "it was never reached" + f" with {terms}" * bool(terms)
-            place = self.place_of(breakpoint)
-            self._gate.notice(f"breakpoint {breakpoint.id} at {place} was not hit: {reason}")
+            if reason := breakpoint.why_missed(has_children=has_children):
+                place = self.place_of(breakpoint)
+                self._gate.notice(f"breakpoint {breakpoint.id} at {place} was not hit: {reason}")
 
     def uninstall(self, debuggee: Debuggee) -> None:
         with contextlib.suppress(ValueError):
@@ -269,6 +240,7 @@ class Breakpoints:
     def count_hit(self, breakpoint_id: int) -> None:
         if breakpoint_id == DESTINATION_ID and self.destination:
             self.destination.hits += 1
+            self._events.emit(BreakpointsChanged())
         elif breakpoint := self._by_id.get(breakpoint_id):
             breakpoint.hits += 1
             self._events.emit(BreakpointsChanged())

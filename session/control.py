@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Sequence
 
 from dbgtui.session.activity import Effect
-from dbgtui.session.backend import Backend, BreakpointSpec, Debuggers
+from dbgtui.session.backend import Backend, Binding, BreakpointSpec, Debuggers
 from dbgtui.session.errors import DebugError
 from dbgtui.session.locations import Location, describe_location, parse_location
 from dbgtui.session.model import Actor, Launch, Move, Reason
@@ -23,6 +23,7 @@ class Control:
         self._changing_run = asyncio.Lock()
         self.run: Run | None = None
         self.into_libraries = into_libraries
+        self.terminal_size = (100, 24)
 
     @property
     def state(self) -> State:
@@ -89,11 +90,13 @@ class Control:
                 self.into_libraries = launch.configured.into_libraries
             breakpoints.reset()
             for location in breaks:
-                if not breakpoints.at(location):
+                if existing := breakpoints.at(location):
+                    existing.is_restored = False
+                else:
                     await breakpoints.set(actor, location)
             stop_on_entry = launch.stop_on_entry
             if stop_on_entry is None:
-                has_breakpoints = any(breakpoint.enabled for breakpoint in breakpoints)
+                has_breakpoints = any(each.enabled and not each.is_restored for each in breakpoints)
                 stop_on_entry = backend.prefers_entry_stop and not has_breakpoints
             if stop_on_entry and backend.entry:
                 stop_on_entry = False
@@ -103,6 +106,7 @@ class Control:
                 self._gate.notice(
                     f"not honoured in {launch.configured.name}: {'; '.join(unhonoured)}"
                 )
+            backend.resize_terminal(*self.terminal_size)
             self.run = Run(launch, backend, self._shared)
             self.run.start(stop_on_entry=stop_on_entry)
 
@@ -128,6 +132,9 @@ class Control:
             await self._shared.history.complete()
             self._check_unmoved(stop)
             await self._shared.breakpoints.aim_at(to)
+            aim = self._shared.breakpoints.destination
+            if isinstance(to, BreakpointSpec) and aim and aim.binding and _is_faulty(aim.binding):
+                raise DebugError(f"Nothing was run, since the trace is {aim.trouble}")
             self._check_unmoved(stop)
             self._gate.begin_move(activity)
             seen = [target for target in run.targets if target.stop and not target.stop.is_news]
@@ -139,6 +146,7 @@ class Control:
         move: Move,
         thread: Thread | None = None,
         into_libraries: bool | None = None,
+        aim: int | None = None,
     ) -> None:
         stop = self.current_stop(thread)
         thread = thread or stop.thread
@@ -156,7 +164,7 @@ class Control:
                 self.live_run().focus(stop)
             self._check_unmoved(stop)
             self._gate.begin_move(activity)
-            await thread.target.move(Stride(move, thread.id, origin, into_libraries))
+            await thread.target.move(Stride(move, thread.id, origin, into_libraries, aim))
 
     def _check_unmoved(self, stop: Stop) -> None:
         if self.current_stop() is not stop:
@@ -180,7 +188,16 @@ class Control:
         async with self._gate.admit(actor, Effect.CHANGES, f"typed {text!r}"):
             backend.send_input(text)
 
+    def resize_terminal(self, columns: int, lines: int) -> None:
+        self.terminal_size = columns, lines
+        if self.run:
+            self.run.backend.resize_terminal(columns, lines)
+
     async def set_into_libraries(self, actor: Actor, wanted: bool) -> None:
         text = f"made steps {'enter' if wanted else 'skip'} library code"
         async with self._gate.admit(actor, Effect.CHANGES, text):
             self.into_libraries = wanted
+
+
+def _is_faulty(binding: Binding) -> bool:
+    return not (binding.bound or binding.is_pending)

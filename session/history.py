@@ -33,12 +33,10 @@ class Moment:
     move: Activity
     source: Sequence[str]
     """The file as it was then."""
+    scope: object
+    """What tells its frame from those of other functions, threads and depths."""
     locals: dict[str, str] | None = None
     time: float = field(default_factory=time.time)
-
-    @property
-    def scope(self) -> object:
-        return self.frame.function, self.frame.path
 
     def __str__(self) -> str:
         return f"stop {self.number} · {self.cause} · {self.frame.function} at {self.place}"
@@ -58,7 +56,8 @@ class History:
         with contextlib.suppress(DebugError):
             source = self._sources.lines(frame.path) if frame.path else source
         place, detail = self._sources.place_of(frame), clip(stop.detail, 1_000)
-        moment = Moment(stop.number, stop.cause, detail, frame, place, move, source)
+        scope = (frame.function, frame.path, stop.thread.number, stop.stack.total - stop.index)
+        moment = Moment(stop.number, stop.cause, detail, frame, place, move, source, scope)
         self._fetching = self._tasks.start(self._fetch_locals(stop, moment))
         self.moments.append(moment)
 

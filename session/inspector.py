@@ -9,7 +9,7 @@ from dbgtui.session.activity import Effect
 from dbgtui.session.control import Control
 from dbgtui.session.errors import DebugError, StaleStopError
 from dbgtui.session.events import Answered, Event, LookedAt, SelectionChanged, ValuesChanged
-from dbgtui.session.model import Actor, Frame, Page
+from dbgtui.session.model import PERSON, Actor, Frame, Page
 from dbgtui.session.paths import walk
 from dbgtui.session.run import Shared
 from dbgtui.session.snapshot import Value
@@ -18,6 +18,7 @@ from dbgtui.session.stop import Stop, Thread
 from dbgtui.session.tasks import Tasks
 from dbgtui.session.text import clip
 
+_KEPT_RESULTS = 5
 _is_answering = ContextVar("is_answering", default=False)
 
 
@@ -43,6 +44,7 @@ class Inspector:
         self._chosen: Viewpoint | None = None
         self._tasks = Tasks()
         self.watches: list[str] = []
+        self._results: list[Value] = []
         self._events.subscribe(self._notice)
 
     def _notice(self, event: Event) -> None:
@@ -59,6 +61,11 @@ class Inspector:
         if stop is None:
             return None
         return self._chosen if self._chosen and self._chosen.stop is stop else Viewpoint.of(stop)
+
+    @property
+    def results(self) -> list[Value]:
+        """What the person has evaluated at this stop, and can open."""
+        return [each for each in self._results[-_KEPT_RESULTS:] if each.snapshot.is_current]
 
     def selected(self) -> Viewpoint:
         return self.selection or Viewpoint.of(self._control.current_stop())
@@ -108,6 +115,8 @@ class Inspector:
         async with self.asking(actor, "evaluated", expression) as answer:
             value = await at.stop.snapshot.evaluate(expression, at.frame)
             answer.append(value.variable.value)
+            if actor == PERSON and value.variable.has_children:
+                self._results = [*(it for it in self.results if it.path != value.path), value]
         return value
 
     async def assign(self, actor: Actor, value: Value, expression: str) -> None:

@@ -16,6 +16,7 @@ _TOKENS = re.compile(
 _URL_PASSWORD = re.compile(r"""(://[^\s/:@'"<>]{0,200}:)[^\s/@'"<>]{1,500}(?=@)""")
 _KEY_START = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----")
 _KEY_BODY = re.compile(r"(?:(?<=\\n)|(?<![\w\\+/]))[A-Za-z0-9+/]{16,}={0,2}")
+_REACH = 600
 _KEY_END = "-----END"
 
 
@@ -34,3 +35,13 @@ def masked(text: str) -> str:
 
 def _mask_unless_a_word(match: re.Match[str]) -> str:
     return match[0] if re.fullmatch(r"[a-z/]+(?:[A-Z][a-z/]{2,})*", match[0]) else MASK
+
+
+def safe_end(text: str, end: int) -> int:
+    """Where to cut a text at `end` or before, since half a credential could not be told."""
+    start = max(0, end - _REACH)
+    for pattern in (_TOKENS, _URL_PASSWORD):
+        for match in pattern.finditer(text, start, end + _REACH):
+            if match.start() < end <= match.end():
+                end = match.start()
+    return end

@@ -127,6 +127,7 @@ class Move(Enum):
     OUT = "stepped out"
     INSTRUCTION = "stepped an instruction"
     BACK = "stepped back"
+    JUMP = "set the next line"
 
 
 class Feature(Enum):

@@ -6,6 +6,7 @@ Lines are kept as they came and interpreted only when read, so that a flood cost
 import itertools
 import re
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from dbgtui.session.events import Events, OutputAdded
@@ -15,6 +16,7 @@ MAX_LINES = 10_000
 _MAX_LINE_LENGTH = 4_000
 _MAX_STYLE_LENGTH = 120
 _STYLE = re.compile(r"\x1b\[([0-9;:]*)m")
+_MODE = re.compile(r"\x1b\[\?([0-9]{1,4})[hl]|\x1b[=>]")
 _CONTROL = re.compile(
     r"""( [\r\b\t\a]
         | \x1b\[ [0-?]* [ -/]* (?:[@-~]|$)         # CSI: colours, erasing, cursor movement
@@ -41,6 +43,10 @@ class Output:
         self._lines: deque[str] = deque(maxlen=MAX_LINES)
         self._unfinished = ""
         self._finished_count = 0
+        self.modes: dict[str, str] = {}
+        """The terminal's modes that the program has set, such as the alternate screen."""
+        self.tap: Callable[[str], object] | None = None
+        """Takes the output in our place, while the program has the real terminal."""
 
     @property
     def first(self) -> int:
@@ -52,10 +58,20 @@ class Output:
         return self._finished_count + bool(_STYLE.sub("", self._unfinished))
 
     @property
+    def is_full_screen(self) -> bool:
+        return any(self.modes.get(number, "").endswith("h") for number in ("47", "1047", "1049"))
+
+    @property
     def mark(self) -> Mark:
         return Mark(self._finished_count, self._unfinished)
 
     def write(self, text: str) -> None:
+        if "\x1b" in text:
+            self.modes |= {mode[1] or "keypad": mode[0] for mode in _MODE.finditer(text)}
+        if self.tap:
+            self.tap(text)
+            if self.is_full_screen:
+                return
         lines = (self._unfinished + text).split("\n")
         if max(map(len, lines)) > _MAX_LINE_LENGTH:
             lines = [piece for line in lines for piece in _fold(line)]
@@ -69,6 +85,7 @@ class Output:
         self._add([f"\x1b[36m{visible(line[:_MAX_LINE_LENGTH])}" for line in text.split("\n")])
 
     def finish_line(self) -> None:
+        self.modes = {}
         if self.end > self._finished_count:
             self._add([self._unfinished])
         self._unfinished = ""

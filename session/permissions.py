@@ -79,11 +79,11 @@ class Permissions:
         if actor in self._to_be_stopped:
             self._to_be_stopped.remove(actor)
             raise DebugError("The person has interrupted you; ask what they want before you go on.")
-        if self.mode is ControlMode.WATCH:
-            raise DebugError("The person lets agents only watch; read what you need, or ask them.")
         if self.mode is ControlMode.ASK and not errand.is_approved:
             await self._ask(errand)
-            errand.is_approved = True
+        if self.mode is ControlMode.WATCH:
+            raise DebugError("The person lets agents only watch; read what you need, or ask them.")
+        errand.is_approved = True
 
     async def _ask(self, errand: Errand) -> None:
         question, errand.progress = Question(errand), "waiting for the person's yes"
@@ -111,12 +111,17 @@ class Permissions:
         self.mode = mode
         if mode is not ControlMode.ASK:
             for question in tuple(self.questions):
-                self.answer(question, mode is ControlMode.DRIVE)
+                self.answer(question, True)  # The new mode then has its say.
+        if mode is ControlMode.WATCH:
+            self._end([errand for errand in self.errands if errand.is_approved])
         self._events.emit(PermissionsChanged())
 
     def interrupt(self, agents: list[Actor]) -> None:
         """End the calls under way. An agent that is between two has its next one refused."""
         self._to_be_stopped = set(agents) - {errand.actor for errand in self.errands}
-        for errand in tuple(self.errands):
+        self._end(list(self.errands))
+
+    def _end(self, errands: list[Errand]) -> None:
+        for errand in errands:
             errand.was_interrupted = True
             errand.cancel()

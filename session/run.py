@@ -15,7 +15,7 @@ from dbgtui.session.activity import Gate
 from dbgtui.session.backend import Backend, Debuggee, DebuggeeListener
 from dbgtui.session.breakpoints import DESTINATION_ID, Breakpoints
 from dbgtui.session.errors import DebugError
-from dbgtui.session.events import Events, StateChanged, ThreadsChanged
+from dbgtui.session.events import ActivityChanged, Events, StateChanged, ThreadsChanged
 from dbgtui.session.history import History
 from dbgtui.session.model import Ending, Launch, Reason
 from dbgtui.session.output import Output
@@ -55,6 +55,7 @@ class Run:
         self.ending: Ending | None = None
         self.has_children = False
         self.has_stopped = False
+        self.progress = ""
         self.started = time.monotonic()
         self._shared = shared
         self._context = TargetContext(
@@ -150,8 +151,8 @@ class Run:
         self._shared.output.write(text)
 
     def logged(self, breakpoint_id: int, text: str) -> None:
-        self._shared.breakpoints.count_hit(breakpoint_id)
         self._write_log(breakpoint_id, text)
+        self._shared.breakpoints.count_hit(breakpoint_id)
 
     def _write_log(self, breakpoint_id: int, text: str) -> None:
         if breakpoint_id == DESTINATION_ID:
@@ -161,6 +162,10 @@ class Run:
 
     def noticed(self, text: str) -> None:
         self._shared.gate.notice(text)
+
+    def progressed(self, text: str) -> None:
+        self.progress = text
+        self._shared.events.emit(ActivityChanged())
 
     def _target_changed(self, target: Target) -> None:
         self.targets = [each for each in self.targets if each.state is not State.ENDED]

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 from dbgtui.session.backend import Debuggee
 from dbgtui.session.errors import DebugError, StaleStopError
+from dbgtui.session.extras import Task
 from dbgtui.session.model import Frame, Page, Variable
 from dbgtui.session.tasks import Tasks
 from dbgtui.session.text import plural
@@ -81,6 +82,9 @@ class Snapshot:
             self._values, (frame, expression), lambda: self._evaluate(expression, frame)
         )
 
+    async def tasks(self) -> Sequence[Task]:
+        return await self.read("tasks", self.debuggee.extras.tasks)
+
     async def read(self, key: Hashable, request: Callable[[], Awaitable[T]]) -> T:
         """Send a request that changes nothing, once for this stop."""
         return await self._once(self._values, key, request)
@@ -145,3 +149,9 @@ class Value:
     def child(self, variable: Variable) -> "Value":
         joiner = "." if self.path and not variable.name.startswith("[") else ""
         return Value(self.snapshot, self.frame, variable, f"{self.path}{joiner}{variable.name}")
+
+    async def whole_text(self) -> str:
+        extras = self.snapshot.debuggee.extras
+        return await self.snapshot.read(
+            (self, "whole"), lambda: extras.whole_text(self.variable, self.frame)
+        )

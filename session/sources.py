@@ -46,13 +46,17 @@ class Sources:
         return matches[0]
 
     def _search(self, ending: Path) -> Iterator[Path]:
+        for path in self.walk():
+            if path.parts[-len(ending.parts) :] == ending.parts:
+                yield path.resolve()
+
+    def walk(self) -> Iterator[Path]:
+        """The workspace's own files."""
         for folder, subfolders, files in islice(os.walk(self.workspace), _MAX_SEARCHED_FOLDERS):
             subfolders[:] = [
                 name for name in subfolders if name[0] != "." and name not in _UNSEARCHED_FOLDERS
             ]
-            path = Path(folder, ending.name)
-            if ending.name in files and path.parts[-len(ending.parts) :] == ending.parts:
-                yield path.resolve()
+            yield from (Path(folder, name) for name in files)
 
     def name_of(self, path: Path) -> str:
         """A file's path from the workspace, or for a library from the folder that holds it."""

@@ -20,6 +20,8 @@ class Stride:
     thread: int
     origin: Page[Frame]
     into_libraries: bool
+    aim: int | None = None
+    """The debugger's number for the call to step into, or the line to jump to."""
     climbing: bool = False
     """The debugger is running a step out of ours, whose end is not the end of this step."""
 

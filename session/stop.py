@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from dbgtui.session.breakpoints import Breakpoint
+from dbgtui.session.breakpoint import Breakpoint
 from dbgtui.session.errors import EvaluationError
 from dbgtui.session.exception_record import ExceptionRecord
 from dbgtui.session.hits import LogMessage

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dbgtui.session.backend import Binding, Debuggee, Halt
-from dbgtui.session.breakpoints import Breakpoint, Breakpoints
+from dbgtui.session.breakpoint import Breakpoint
+from dbgtui.session.breakpoints import Breakpoints
 from dbgtui.session.errors import DebugError, EvaluationError, StaleStopError
 from dbgtui.session.events import Events, LookedAt, ValuesChanged
 from dbgtui.session.locations import Data, Line
@@ -106,11 +107,14 @@ class Target:
             return
         stride = self.stride
         async with self._queue:
-            await self.debuggee.resume(
-                move,
-                stride.thread if stride else thread,
-                into_libraries=bool(stride and stride.into_libraries),
-            )
+            if stride and stride.aim is not None:
+                aim, stride.aim = stride.aim, None
+                await self.debuggee.extras.resume_at(move, stride.thread, aim)
+            else:
+                into_libraries = bool(stride and stride.into_libraries)
+                await self.debuggee.resume(
+                    move, stride.thread if stride else thread, into_libraries=into_libraries
+                )
         if self._pause_wanted and self.state is State.RUNNING:
             await self.debuggee.pause()
 

@@ -2,6 +2,8 @@
 
 import re
 
+from dbgtui.session.masking import safe_end
+
 _CONTROL_PICTURES = 0x2400
 # Controls, lone surrogates, and the marks that break or reorder a line.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -34,7 +36,8 @@ def clip(text: str, limit: int) -> str:
     """Shorten text to about `limit` characters, saying how much is missing."""
     if len(text) <= limit + 12:
         return text
-    return f"{text[:limit]}…(+{len(text) - limit:,})"
+    end = safe_end(text, limit)
+    return f"{text[:end]}…(+{len(text) - end:,})"
 
 
 def plural(count: int, noun: str) -> str:

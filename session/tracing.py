@@ -19,9 +19,8 @@ from dbgtui.session.text import clip, plural
 
 _BETWEEN_VALUES = "\x1f"
 _LONGEST_VALUE = 200
-_FALSE = re.compile(
-    r"""[Ff]alse|None|null|nil|undefined|(?:0x)?0+(?:\.0*)?(?: .*)?|''|""|\[\]|\(\)|\{\}"""
-)
+_PAUSE_SECONDS = 3
+_FALSE = re.compile(r"[Ff]alse|(?:0x)?0+(?: .*)?")
 
 
 @dataclass
@@ -43,7 +42,8 @@ class Steps:
 
 
 async def _is_true(stop: Stop, expression: str) -> bool:
-    return not _FALSE.fullmatch((await stop.snapshot.watch(expression, stop.frame)).variable.value)
+    test = stop.snapshot.debuggee.extras.as_test(expression)
+    return not _FALSE.fullmatch((await stop.snapshot.watch(test, stop.frame)).variable.value)
 
 
 class Tracer:
@@ -65,11 +65,11 @@ class Tracer:
         if isinstance(location, Exceptions):
             raise DebugError("An exception cannot be traced; give a line or a function.")
         control, breakpoints = self._control, self._shared.breakpoints
+        await self._shared.gate.permissions.require(actor, "trace")
+        self._shared.gate.check_in_step(actor)
         stop, trace = control.current_stop(), Trace(expressions)
         parts = [(_BETWEEN_VALUES * bool(n), each) for n, each in enumerate(expressions)]
         message = LogMessage("", tuple(parts))
-        self._shared.gate.check_in_step(actor)
-        await self._shared.gate.permissions.require(actor, "trace")
         is_there = stop.frame.path and location == Line(stop.frame.path, stop.frame.line)
         if is_there and (not condition or await _is_true(stop, condition)):
             trace.add(await stop.fill_in(message))  # Going on would pass this hit by.
@@ -79,15 +79,24 @@ class Tracer:
         spec = BreakpointSpec(DESTINATION_ID, location, condition, None, message, stop.frame, last)
 
         def record(line: str) -> None:
-            trace.add(line)
+            if len(trace.rows) < limit:
+                trace.add(line)
             errand.progress = plural(len(trace.rows), "hit")
+
+        def is_over() -> bool:
+            # A debugger that counts the hits itself counts them for each process apart.
+            is_shared = control.run and control.run.has_children
+            return not control.state.is_moving or bool(is_shared and len(trace.rows) == limit)
 
         errand = current_errand() or Errand(actor, "trace")
         breakpoints.on_trace = record
         try:
             await control.resume(actor, spec)
             destination = breakpoints.destination
-            await control.wait(timeout)
+            await self._shared.events.until(is_over, timeout)
+            if len(trace.rows) == limit and control.state.is_moving:
+                await control.pause(actor)
+                await control.wait(_PAUSE_SECONDS)
             trace.trouble = destination.trouble if destination else ""
         finally:
             await breakpoints.give_up(spec)

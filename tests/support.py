@@ -16,6 +16,7 @@ from dbgtui.session.model import Actor
 
 ROOT = Path(__file__).parent.parent
 DBGTUI = str(Path(sys.executable).with_name("dbgtui"))
+PATIENCE = float(os.environ.get("PATIENCE", 30))
 
 JOB = """
     def total(prices, rate):
@@ -90,7 +91,7 @@ class Agent:
         return (await self("evaluate", expression=expression, **arguments)).split("\n")[0]
 
 
-async def eventually(condition, seconds=30, explain=None):
+async def eventually(condition, seconds=PATIENCE, explain=None):
     """Wait for a condition, and return its value."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):

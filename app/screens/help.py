@@ -9,17 +9,23 @@ from textual.screen import ModalScreen
 from textual.widgets import Static
 
 from dbgtui.app.inks import inks_of
-from dbgtui.session.commands.table import SECTIONS
+from dbgtui.app.keymap import Keys
+from dbgtui.session.commands.table import SECTIONS, key_name
 
 PANE_KEYS = [
     ("Tab", "any pane", "Go to the next pane; Escape returns to the source"),
     ("↑ ↓ j k", "any pane", "Move; also PageUp, PageDown, g and G"),
-    ("← → h l", "source, output", "Scroll sideways"),
+    ("h l", "source, output", "Scroll sideways"),
+    ("← →", "source", "Go from name to name"),
+    ("e", "source", "Evaluate that name, as a click on it does"),
     ("Enter → ←", "variables", "Open or close"),
-    ("e", "variables, breakpoints", "Edit the value, or the condition"),
+    ("e", "variables, breakpoints", "Edit the value, or the breakpoint"),
+    ("v y H", "variables", "View in full; copy; show numbers in hex"),
     ("x", "variables, breakpoints", "Remove the watch, or the breakpoint"),
     ("Space", "breakpoints", "Switch on or off"),
-    ("↑ ↓", "console", "Recall earlier lines"),
+    ("↑ ↓ Tab", "console", "Recall earlier lines; complete"),
+    ("Ctrl-C Ctrl-D", "the program's input", "Send them to the program"),
+    ("Ctrl-C", "elsewhere", "Interrupt an agent, pause, or give up a slow start"),
     ("Click", "the gutter", "Set or remove a breakpoint"),
     ("Ctrl-P", "anywhere", "Open the palette, which also has the themes"),
 ]
@@ -27,6 +33,10 @@ PANE_KEYS = [
 
 class HelpScreen(ModalScreen[None]):
     BINDINGS = [Binding("escape,q,question_mark", "dismiss", "Close")]
+
+    def __init__(self, keys: Keys) -> None:
+        super().__init__()
+        self._keys = keys
 
     def compose(self) -> ComposeResult:
         with VerticalScroll(classes="dialog") as dialog:
@@ -37,7 +47,10 @@ class HelpScreen(ModalScreen[None]):
     def _table(self) -> Table:
         inks = inks_of(self.app.current_theme)
         sections = {
-            heading: [(" ".join(each.key_names), f":{each.usage}", each.help) for each in commands]
+            heading: [
+                (" ".join(map(key_name, self._keys[each.name])), f":{each.usage}", each.help)
+                for each in commands
+            ]
             for heading, commands in SECTIONS.items()
         } | {"In a pane": PANE_KEYS}
         table = Table.grid(padding=(0, 2))

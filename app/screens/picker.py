@@ -1,5 +1,6 @@
 """A choice from a list, narrowed by typing."""
 
+import asyncio
 from collections.abc import Callable, Mapping
 
 from textual import on
@@ -7,7 +8,6 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Vertical
 from textual.content import Content
-from textual.fuzzy import Matcher
 from textual.screen import ModalScreen
 from textual.widgets import Input, OptionList
 from textual.widgets.option_list import Option
@@ -27,12 +27,16 @@ class PickerScreen(ModalScreen[str | None]):
     ]
 
     def __init__(
-        self, heading: str, choices: Mapping[str, str], is_moot: Callable[[], bool] = bool
+        self,
+        heading: str,
+        choices: Callable[[], Mapping[str, str]],
+        is_moot: Callable[[], bool] = bool,
     ) -> None:
         """`choices` has a remark for each. Once `is_moot` holds, the screen closes by itself."""
         super().__init__()
         self._heading = heading
-        self._choices = choices
+        self._find_choices = choices
+        self._choices: Mapping[str, str] = {}
         self._is_moot = is_moot
         self._list = OptionList(compact=True)
         self._list.can_focus = False
@@ -44,7 +48,8 @@ class PickerScreen(ModalScreen[str | None]):
             yield Input(placeholder="type to narrow the list", compact=True)
             yield self._list
 
-    def on_mount(self) -> None:
+    async def on_mount(self) -> None:
+        self._choices = await asyncio.to_thread(self._find_choices)
         self._narrow("")
         self.set_interval(0.2, self._close_if_moot)
 
@@ -58,9 +63,9 @@ class PickerScreen(ModalScreen[str | None]):
 
     def _narrow(self, query: str) -> None:
         names = list(self._choices)
-        if query:
-            scores = dict(zip(names, map(Matcher(query).match, names), strict=True))
-            names = sorted(filter(scores.__getitem__, names), key=lambda name: -scores[name])
+        if letters := query.replace(" ", "").lower():
+            ranks = {name: rank for name in names if (rank := _rank(letters, name.lower()))}
+            names = sorted(ranks, key=ranks.__getitem__)
         self._list.set_options(
             Option(
                 Content.assemble(visible(name), "  ", (visible(self._choices[name]), "dim")), name
@@ -79,3 +84,16 @@ class PickerScreen(ModalScreen[str | None]):
     @on(OptionList.OptionSelected)
     def _on_choice(self, event: OptionList.OptionSelected) -> None:
         self.dismiss(event.option.id)
+
+
+def _rank(letters: str, name: str) -> tuple[int, int, int] | None:
+    """Lower is better: letters that stand together, at a word's start, in a short name."""
+    start = name.find(letters)
+    if start >= 0:
+        return 0, name[start - 1 : start].isalnum(), len(name)
+    start = position = name.find(letters[0])
+    for letter in letters[1:]:
+        if position < 0:
+            break
+        position = name.find(letter, position + 1)
+    return None if position < 0 else (position - start, 0, len(name))

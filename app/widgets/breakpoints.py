@@ -6,7 +6,7 @@ from textual.binding import Binding
 
 from dbgtui.app.inks import Span
 from dbgtui.app.widgets.rows import CursorRows, Wanted
-from dbgtui.session.breakpoints import Breakpoint
+from dbgtui.session.breakpoint import Breakpoint
 from dbgtui.session.events import BreakpointsChanged
 from dbgtui.session.locations import Line
 from dbgtui.session.session import Session
@@ -25,6 +25,7 @@ def marker_of(breakpoint: Breakpoint) -> Span:
 class BreakpointList(CursorRows):
     FOLLOWS = (BreakpointsChanged,)
     BORDER_TITLE = "Breakpoints"
+    HINTS = [("Space", "On/off"), ("e", "Edit"), ("x", "Remove")]
     BINDINGS = [
         Binding("space", "switch", "On/off"),
         Binding("e", "run('condition')", "Edit"),
@@ -39,6 +40,7 @@ class BreakpointList(CursorRows):
     async def catch_up(self) -> None:
         self._breakpoints = list(self.session.breakpoints)
         self.set_row_count(len(self._breakpoints))
+        self.set_class(not self._breakpoints, "-empty")
 
     def row(self, index: int) -> Sequence[Span]:
         breakpoint = self._breakpoints[index]

@@ -51,9 +51,9 @@ class Transcript(WrappedLog, can_focus=False):
             elif run.ending and run.ending.failed:
                 self.add_answer(run.ending.text, "error")
 
-    def add_question(self, actor: Actor, text: str) -> None:
+    def add_question(self, actor: Actor, text: str, *, goes_on: bool = False) -> None:
         lead: Span = (f"{actor.name} ❯ ", "agent") if actor.is_agent else ("❯ ", "person")
-        self._add(lead, text, "plain")
+        self._add(("… ", "person") if goes_on else lead, text, "plain")
 
     def add_answer(self, text: str, ink: str | None) -> None:
         """Without an ink, the text is coloured as a value."""

@@ -9,42 +9,50 @@ from textual.binding import Binding
 from textual.strip import Strip
 
 from dbgtui.app.inks import Span
-from dbgtui.app.widgets.rows import Log
+from dbgtui.app.widgets.rows import Log, WideRows
 from dbgtui.session.events import OutputAdded
-from dbgtui.session.session import Session
+
+_NARROWEST = 40
 
 
-class OutputLog(Log):
+class OutputLog(Log, WideRows):
     FOLLOWS = (OutputAdded,)
+    HINTS = [("/", "Search"), ("i", "Type"), ("F", "Full screen")]
     BINDINGS = [
-        Binding("left,h", "shift(-16)", "Scroll left", show=False),
-        Binding("right,l", "shift(16)", "Scroll right", show=False),
+        Binding("left", "shift(-16)", "Scroll left", show=False),
+        Binding("right", "shift(16)", "Scroll right", show=False),
     ]
+    _found = -1
 
-    def __init__(self, session: Session) -> None:
-        super().__init__(session)
-        self._shift = 0
+    def on_resize(self) -> None:
+        width, height = self.page_size
+        if width and height:
+            self.session.control.resize_terminal(max(width - 2, _NARROWEST), max(height, 4))
+
+    def search(self, text: str) -> bool:
+        output = self.session.output
+        found = self.next_match(text, self._found, lambda index: output.plain(output.first + index))
+        if found is not None:
+            self._found = found
+            self.scroll_to_row(found - self.page_size.height // 2)
+        return found is not None
 
     async def catch_up(self) -> None:
         output = self.session.output
         self.set_row_count(output.end - output.first)
         dropped = f"{output.first:,} earlier lines dropped" if output.first else ""
-        self.pane.border_subtitle = dropped
-
-    def action_shift(self, columns: int) -> None:
-        self._shift = max(0, self._shift + columns)
-        self.refresh()
+        note = "a full-screen program: F shows it" if output.is_full_screen else dropped
+        if (self.pane.border_subtitle or "") != note:
+            self.pane.border_subtitle = note
 
     def row(self, index: int) -> Sequence[Span]:
         output = self.session.output
         runs = output.styled(output.first + index)
-        return [
-            (" ", "plain"),
-            *((text, self.inks["plain"] + _style_of(sgr)) for text, sgr in runs),
-        ]
+        spans = [(text, self.inks["plain"] + _style_of(sgr)) for text, sgr in runs]
+        return [(" ", "plain"), *self.with_matches(spans)]
 
     def draw_row(self, index: int, width: int) -> Strip:
-        return super().draw_row(index, self._shift + width).crop(self._shift)
+        return super().draw_row(index, self.shift + width).crop(self.shift)
 
 
 @functools.lru_cache(maxsize=512)

@@ -1,5 +1,6 @@
 """A one-line text field with a history."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from textual import events
@@ -8,6 +9,8 @@ from textual.binding import Binding
 from textual.containers import Horizontal
 from textual.message import Message
 from textual.widgets import Input, Label
+
+from dbgtui.app.keymap import TEXTUAL_KEYS
 
 _MAX_HISTORY = 500
 
@@ -19,21 +22,21 @@ class Prompt(Horizontal):
     ]
 
     @dataclass
-    class Entered(Message):
+    class Pasted(Message):
+        """The lines of a paste but its last, which is left in the field."""
+
         prompt: "Prompt"
-        text: str
+        lines: list[str]
 
-        @property
-        def control(self) -> "Prompt":
-            return self.prompt
-
-    def __init__(self, sign: str, placeholder: str, *, id: str) -> None:
+    def __init__(
+        self, sign: str, placeholder: str, *, id: str, history: Sequence[str] = ()
+    ) -> None:
         super().__init__(id=id)
         self._sign = Label(sign, markup=False)
         self.field = _Field(placeholder=placeholder, compact=True, select_on_focus=False)
         self.field.cursor_blink = False
-        self._history: list[str] = []
-        self._position = 0
+        self._history = list(history)
+        self._position = len(self._history)
         self._draft = ""
 
     def compose(self) -> ComposeResult:
@@ -54,10 +57,11 @@ class Prompt(Horizontal):
             self._history = [*self._history[-_MAX_HISTORY:], text]
         self._position = len(self._history)
 
-    def on_input_submitted(self, event: Input.Submitted) -> None:
-        event.stop()
-        self.remember(event.value)
-        self.post_message(self.Entered(self, event.value))
+    def take_text(self) -> str:
+        text = self.field.value
+        self.remember(text)
+        self.field.clear()
+        return text
 
     def action_recall(self, step: int) -> None:
         if self._position == len(self._history):
@@ -73,11 +77,11 @@ class Prompt(Horizontal):
 class _Field(Input):
     def check_consume_key(self, key: str, character: str | None) -> bool:
         # Textual does not know which character "slash" stands for.
-        return key == "slash" or super().check_consume_key(key, character)
+        return key in TEXTUAL_KEYS.values() or super().check_consume_key(key, character)
 
-    async def on_key(self, event: events.Key) -> None:
-        # As a binding, Enter would act only after the keys that were typed behind it.
-        if event.key == "enter":
-            event.stop()
-            await self.action_submit()
-            self.clear()
+    def _on_paste(self, event: events.Paste) -> None:
+        *whole, last = event.text.strip("\r\n").splitlines() or [""]
+        if whole and isinstance(self.parent, Prompt):
+            event.prevent_default().stop()
+            self.post_message(Prompt.Pasted(self.parent, [self.value + whole[0], *whole[1:]]))
+            self.value, self.cursor_position = last, len(last)

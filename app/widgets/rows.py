@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from rich.cells import cell_len, chop_cells
@@ -13,12 +13,13 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from dbgtui.app.inks import Span
+from dbgtui.app.inks import Span, reinked
 from dbgtui.app.widgets.follower import Follower
 from dbgtui.session.session import Session
 from dbgtui.session.text import visible
 
 _INDENT = "   "
+_SIDE_MARGIN = 8
 
 
 @dataclass
@@ -27,6 +28,8 @@ class Wanted(Message):
 
     line: str
     draft: bool = False
+    is_typed: bool = False
+    """An expression, which the console shows with its answer."""
 
 
 class Rows(Follower, ScrollView, can_focus=True):
@@ -66,6 +69,46 @@ class Rows(Follower, ScrollView, can_focus=True):
 
     def draw_row(self, index: int, width: int) -> Strip:
         return self.inks.fitted(self.row(index), width, self.background_of(index))
+
+
+class WideRows(Rows):
+    """Rows of text that can be scrolled sideways and searched."""
+
+    BINDINGS = [
+        Binding("h", "shift(-8)", "Scroll left", show=False),
+        Binding("l", "shift(8)", "Scroll right", show=False),
+    ]
+    shift = 0
+    sought = ""
+
+    def action_shift(self, columns: int) -> None:
+        self.shift = max(0, self.shift + columns)
+        self.refresh()
+
+    @property
+    def text_width(self) -> int:
+        return self.page_size.width
+
+    def shift_to(self, text: str, end: int) -> None:
+        """Just far enough to show a row's text up to here."""
+        self.shift = max(0, cell_len(text[:end]) + _SIDE_MARGIN - self.text_width)
+        self.refresh()
+
+    def next_match(self, text: str, after: int, text_of: Callable[[int], str]) -> int | None:
+        """The next row that holds the text, in any case."""
+        self.sought = text
+        self.refresh()
+        pattern = re.compile(re.escape(text), re.IGNORECASE)
+        for index in ((after + n) % self.row_count for n in range(1, self.row_count + 1)):
+            if match := pattern.search(text_of(index)):
+                self.shift_to(match.string, match.end())
+                return index
+        return None
+
+    def with_matches(self, spans: Sequence[Span]) -> list[Span]:
+        text = "".join(piece for piece, _ in spans)
+        found = re.finditer(re.escape(self.sought), text, re.IGNORECASE) if self.sought else ()
+        return reinked(spans, [match.span() for match in found], "match")
 
 
 class Log(Rows):
@@ -141,6 +184,13 @@ class CursorRows(Rows):
 
     def background_of(self, index: int) -> str:
         return "cursor wash" if index == self.cursor and self.has_focus else "paper"
+
+    def render_line(self, y: int) -> Strip:
+        """Each row starts with a space, which the cursor's mark takes."""
+        strip, index = super().render_line(y), self.scroll_offset.y + y
+        if index != self.cursor or not (self.has_focus and self.row_count):
+            return strip
+        return Strip.join([self.inks.strip([("›", "name")], "cursor wash"), strip.crop(1)])
 
     def set_row_count(self, count: int) -> None:
         super().set_row_count(count)

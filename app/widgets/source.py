@@ -1,22 +1,29 @@
 """The source pane: code, the breakpoint gutter and the current line."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from rich.cells import cell_len
 from textual.binding import Binding
 from textual.strip import Strip
 
 from dbgtui.app.highlight import Highlighter
-from dbgtui.app.inks import Span
+from dbgtui.app.inks import Span, reinked
+from dbgtui.app.source_names import Name, inline_values, names_in
 from dbgtui.app.widgets.breakpoints import marker_of
 from dbgtui.app.widgets.follower import title
-from dbgtui.app.widgets.rows import CursorRows, Wanted
+from dbgtui.app.widgets.rows import CursorRows, Wanted, WideRows
 from dbgtui.session.errors import DebugError
-from dbgtui.session.events import BreakpointsChanged, NotesChanged, SelectionChanged, StateChanged
+from dbgtui.session.events import (
+    BreakpointsChanged,
+    NotesChanged,
+    SelectionChanged,
+    StateChanged,
+    ValuesChanged,
+)
 from dbgtui.session.inspector import Viewpoint
 from dbgtui.session.locations import Line
-from dbgtui.session.model import Frame, Reason
+from dbgtui.session.model import Frame
 from dbgtui.session.session import Session
 
 _MARGIN = 4
@@ -29,24 +36,27 @@ _WELCOME: list[list[Span]] = [
 ]
 
 
-class SourceView(CursorRows):
-    FOLLOWS = (StateChanged, SelectionChanged, BreakpointsChanged, NotesChanged)
+class SourceView(CursorRows, WideRows):
+    FOLLOWS = (StateChanged, SelectionChanged, BreakpointsChanged, NotesChanged, ValuesChanged)
     BINDINGS = [
-        Binding("left,h", "shift(-8)", "Scroll left", show=False),
-        Binding("right,l", "shift(8)", "Scroll right", show=False),
+        Binding("left", "point(-1)", "Previous name", show=False, priority=True),
+        Binding("right", "point(1)", "Next name", show=False, priority=True),
+        Binding("e", "evaluate", "Evaluate the name", show=False, priority=True),
     ]
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.path: Path | None = None
-        self.sought = ""
+        self.shows_values = True
         self._lines: Sequence[str] = ()
         self._highlighters: dict[Path, tuple[Sequence[str], Highlighter]] = {}
         self._markers: dict[int, Span] = {}
         self._notes: dict[int, Span] = {}
         self._at: Viewpoint | None = None
         self._message: list[list[Span]] = _WELCOME
-        self._shift = 0
+        self._values: dict[int, str] = {}
+        self._chosen: tuple[int, Name] | None = None
+        """The one under the cursor, with its row."""
         self._text_shown: Viewpoint | None = None
         self._program: str | None = None
 
@@ -62,11 +72,22 @@ class SourceView(CursorRows):
             lines = await self.session.machine.source_lines(at)
             self._text_shown = at
             self._show_lines(Line(_key_of(at.frame), at.frame.line), at.frame.origin, lines)
+        if at and self.shows_values and self._is_showing(at) and at.frame.line <= self.row_count:
+            self.refresh()  # The new line first, since the values may take a while.
+            variables = (each.variable for each in (await at.stop.snapshot.locals(at.frame)).items)
+            texts = {each.name: each.value for each in variables if not each.is_definition}
+            if self._is_showing(at) and not at.thread.target.has_outdated(self.path):
+                self._values = inline_values(at.frame, self._highlighter().spans, texts)
+
+    def _is_showing(self, at: Viewpoint) -> bool:
+        return at == self._at and _key_of(at.frame) == self.path
 
     def follow(self) -> None:
         """Go to the selected frame if that has changed, and else stay where the person is."""
         at, before = self.session.inspector.selection, self._at
         self._at, run = at, self.session.control.run
+        if at != before:
+            self._values = {}
         program = run.launch.title if run else None
         if at and at != before and at.frame.path:
             self.show(Line(at.frame.path, at.frame.line))
@@ -90,22 +111,19 @@ class SourceView(CursorRows):
 
     def _show_lines(self, place: Line, name: str, lines: Sequence[str]) -> None:
         is_other_file = place.path != self.path
-        self.path, self._lines, self._shift = place.path, lines, 0
+        if is_other_file or lines is not self._lines:
+            self._values, self._chosen = {}, None
+        self.path, self._lines, self.shift = place.path, lines, 0
         self._set_title(name)
         self.set_row_count(len(lines))
         self._mark_lines()
         self._go_to(place.line - 1, centre=is_other_file)
 
     def search(self, text: str) -> bool:
-        """Go to the next line that holds the text, in any case. Returns whether there is one."""
-        self.sought = text.lower()
-        self.refresh()
-        for offset in range(1, self.row_count + 1):
-            index = (self.cursor + offset) % self.row_count
-            if self.sought in self._lines[index].lower():
-                self._go_to(index, centre=False)
-                return True
-        return False
+        found = self.next_match(text, self.cursor, lambda n: self._lines[n].expandtabs(4))
+        if found is not None:
+            self._go_to(found, centre=False)
+        return found is not None
 
     def on_resize(self) -> None:
         self._go_to(self.cursor, centre=False)
@@ -155,17 +173,43 @@ class SourceView(CursorRows):
         await highlighter.catch_up()
         self.refresh()
 
-    def action_shift(self, columns: int) -> None:
-        self._shift = max(0, self._shift + columns)
-        self.refresh()
+    def _names(self) -> list[Name]:
+        return names_in(self._highlighter().spans(self.cursor)) if self.path else []
+
+    @property
+    def _pointed(self) -> Name | None:
+        return self._chosen[1] if self._chosen and self._chosen[0] == self.cursor else None
+
+    def action_point(self, step: int) -> None:
+        names, pointed = self._names(), self._pointed
+        if names:
+            index = names.index(pointed) + step if pointed and pointed in names else min(step, 0)
+            self._chosen = self.cursor, (name := names[index % len(names)])
+            self.shift_to(self._lines[self.cursor].expandtabs(4), name.end)
+
+    def action_evaluate(self) -> None:
+        if self._pointed is None:
+            self.action_point(1)
+        if name := self._pointed:
+            self.post_message(Wanted(name.expression, is_typed=True))
 
     def clicked(self, index: int, column: int) -> None:
         if column < self._gutter_width:
             self.post_message(Wanted(f":toggle {index + 1}"))
+            return
+        line, cell = self._lines[index].expandtabs(4), column - self._gutter_width + self.shift
+        for name in self._names():
+            if cell_len(line[: name.start]) <= cell < cell_len(line[: name.end]) and self._at:
+                self._chosen = index, name
+                self.action_evaluate()
 
     @property
     def _gutter_width(self) -> int:
         return len(str(self.row_count)) + 6
+
+    @property
+    def text_width(self) -> int:
+        return self.page_size.width - self._gutter_width
 
     def render_line(self, y: int) -> Strip:
         if self.path:
@@ -178,18 +222,22 @@ class SourceView(CursorRows):
 
     def draw_row(self, index: int, width: int) -> Strip:
         highlighter, at = self._highlighter(), self._at
-        code = _with_matches(highlighter.spans(index), self.sought)
+        code = self.with_matches(highlighter.spans(index))
+        if index == self.cursor and (name := self._pointed):
+            code = reinked(code, [(name.start, name.end)], "pointed")
+        remark = self._notes.get(index)
         if highlighter.needs_catching_up():
             self.run_worker(self._correct_colours(highlighter))
-        code = [*code, self._notes[index]] if index in self._notes else code
         arrow: Span = (" ", "plain")
         background = self.background_of(index)
         if at and _key_of(at.frame) == self.path and at.frame.line == index + 1:
-            has_failed = at.stop.reason is Reason.EXCEPTION and at.thread == at.stop.thread
+            has_failed = at.stop.is_crash and at.thread == at.stop.thread
             arrow = ("▷", "caller") if at.index else ("▶", "here")
             background = "error wash" if has_failed else "cursor wash" if at.index else "here wash"
             if at.stop.detail and at.index == at.stop.index:
-                code = [*code, (f"   {at.stop.detail}", "error")]
+                code = [*code, (f"   {at.stop.detail.partition(chr(10))[0]}", "error")]
+        if index in self._values and not remark:
+            code = [*code, (f"   {self._values[index]}", "inline")]
         number = (
             f" {index + 1:>{self._gutter_width - 6}} ",
             "strong" if index == self.cursor else "faint",
@@ -201,21 +249,19 @@ class SourceView(CursorRows):
             arrow,
             (" ", "plain"),
         ]
-        end = self._shift + width - self._gutter_width
-        text = self.inks.fitted(code, max(end, 1), background).crop(self._shift, end)
-        return Strip.join([self.inks.strip(gutter, background), text])
+        room = width - self._gutter_width
+        # A note is there to be read, so the code makes way for it.
+        note = self.inks.strip([remark] if remark else [], background)
+        length = sum(cell_len(text) for text, _ in code) - self.shift if remark else room
+        code_width = max(min(length, room - min(note.cell_length, room * 3 // 5)), 0)
+        end = self.shift + code_width
+        parts = [self.inks.strip(gutter, background)]
+        parts.append(self.inks.fitted(code, max(end, 1), background).crop(self.shift, end))
+        if remark:
+            parts.append(self.inks.fitted([remark], room - code_width, background))
+        return Strip.join(parts)
 
 
 def _key_of(frame: Frame) -> Path:
     """A frame's file; for source that only the debugger has, a relative path that stands for it."""
     return frame.path or Path(f"-{frame.origin}")
-
-
-def _with_matches(spans: list[Span], sought: str) -> list[Span]:
-    text = "".join(piece for piece, _ in spans)
-    if not sought or sought not in text.lower():
-        return spans
-    inks = [ink for piece, ink in spans for _ in piece]
-    for match in re.finditer(re.escape(sought), text, re.IGNORECASE):
-        inks[match.start() : match.end()] = ["match"] * len(match[0])
-    return list(zip(text, inks, strict=True))

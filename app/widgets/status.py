@@ -1,5 +1,7 @@
 """The status line: the program's state and place, and who else is here."""
 
+import time
+
 from textual.strip import Strip
 
 from dbgtui.app.inks import Span
@@ -21,6 +23,11 @@ class StatusLine(Follower):
 
     def on_mount(self) -> None:
         self.set_interval(_PRESENCE_CHECK_SECONDS, self.refresh)
+        self.set_interval(1, self._count_seconds)
+
+    def _count_seconds(self) -> None:
+        if self.session.control.state is State.STARTING:
+            self.fall_behind()
 
     async def catch_up(self) -> None:
         control = self.session.control
@@ -39,6 +46,10 @@ class StatusLine(Follower):
         elif run and run.ending:
             badge = "failed" if run.ending.failed else "idle"
             details = [(run.ending.text, "plain"), (" · R restarts", "muted")]
+        elif run and (run.progress or control.state is State.STARTING):
+            seconds = time.monotonic() - run.started
+            clock = f" {seconds:.0f} s" * (control.state is State.STARTING and seconds >= 1)
+            details.append((f" · {run.progress or 'starting'}…{clock} · Ctrl-C stops", "muted"))
         elif control.state is State.RUNNING:
             details.append((" · p pauses", "muted"))
         self._state = [(f" {control.state.upper()} ", badge), (" ", "plain"), *details]

@@ -1,15 +1,21 @@
-"""The processes and their threads. The pane appears when there is more than one of either."""
+"""The processes, threads and asyncio tasks. The pane appears when there is more than one."""
 
+import contextlib
 from collections.abc import Sequence
 from itertools import groupby
 
 from dbgtui.app.inks import Span
 from dbgtui.app.widgets.rows import CursorRows, Wanted
+from dbgtui.session.errors import EvaluationError
 from dbgtui.session.events import SelectionChanged, StateChanged, ThreadsChanged
+from dbgtui.session.extras import Task
+from dbgtui.session.model import Frame, Reason
 from dbgtui.session.session import Session
 from dbgtui.session.stop import Thread
 from dbgtui.session.target import Target
 from dbgtui.session.text import plural
+
+_PLACED_THREADS = 64
 
 
 class ThreadList(CursorRows):
@@ -18,7 +24,8 @@ class ThreadList(CursorRows):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session, classes="pane")
-        self._rows: list[tuple[Thread, list[Span]]] = []
+        self._rows: list[tuple[Thread | Task, list[Span]]] = []
+        self._places: dict[Thread, str] = {}
         self._selected: Thread | None = None
 
     async def catch_up(self) -> None:
@@ -27,6 +34,7 @@ class ThreadList(CursorRows):
         at = self.session.inspector.selection
         before, self._selected = self._selected, at.thread if at else None
         has_children = bool(run and run.has_children)
+        tasks = await self._look_closer(list(names))
         self._rows = []
         for target, group in groupby(names, key=lambda thread: thread.target):
             threads = list(group)
@@ -36,11 +44,36 @@ class ThreadList(CursorRows):
                 self._rows.append((threads[0], self._process_row(target, threads, is_folded)))
             if not is_folded:
                 self._rows += [(each, self._thread_row(each, names[each])) for each in threads]
+        self._rows += [(task, self._task_row(task)) for task in tasks]
         self.set_row_count(len(self._rows))
         self.display = len(self._rows) > 1 or (has_children and bool(self._rows))
         chosen = [index for index, (thread, _) in enumerate(self._rows) if thread == self._selected]
         if chosen and self._selected != before:
             self.move_cursor(chosen[-1])
+
+    async def _look_closer(self, threads: list[Thread]) -> Sequence[Task]:
+        """Where each thread is after a pause, so that a deadlock shows; and asyncio's tasks."""
+        stop, places = self.session.control.stop, {}
+        if stop and stop.reason in (Reason.PAUSE, Reason.DUMP) and len(threads) > 1:
+            for thread in threads[:_PLACED_THREADS]:
+                if own := thread.target.stop:
+                    places[thread] = self._place_in((await own.snapshot.stack(thread.id)).items)
+        self._places = places
+        with contextlib.suppress(EvaluationError):
+            return await stop.snapshot.tasks() if stop else ()
+        return ()
+
+    def _place_in(self, frames: Sequence[Frame]) -> str:
+        frame = _own_frame(frames)
+        return f"{frame.function} {self.session.sources.place_of(frame)}" if frame else ""
+
+    def _task_row(self, task: Task) -> list[Span]:
+        return [
+            ("   ↻ ", "faint"),
+            (task.name, "plain"),
+            (f"  {self._place_in(task.frames)}", "muted"),
+            (f"  awaits {task.awaits}" if task.awaits else "", "number"),
+        ]
 
     def _process_row(self, target: Target, threads: list[Thread], is_folded: bool) -> list[Span]:
         is_selected = is_folded and self._selected in threads
@@ -59,10 +92,19 @@ class ThreadList(CursorRows):
             (f" {thread.number} ", "faint"),
             (name, "strong" if is_selected else "plain"),
             (f"  {stop.cause}" if stop and stop.thread == thread else "", "number"),
+            (f"  {self._places.get(thread, '')}", "muted"),
         ]
 
     def row(self, index: int) -> Sequence[Span]:
         return self._rows[index][1]
 
     def chosen(self, index: int) -> None:
-        self.post_message(Wanted(f":thread {self._rows[index][0].number}"))
+        thing = self._rows[index][0]
+        if isinstance(thing, Thread):
+            self.post_message(Wanted(f":thread {thing.number}"))
+        elif (frame := _own_frame(thing.frames)) and frame.path:
+            self.post_message(Wanted(f":open {frame.path}:{frame.line}"))
+
+
+def _own_frame(frames: Sequence[Frame]) -> Frame | None:
+    return min(frames, key=lambda frame: frame.is_library, default=None)

@@ -1,5 +1,6 @@
 """The watches and the variables of the selected frame."""
 
+import re
 from collections.abc import Sequence
 
 from textual.binding import Binding
@@ -7,6 +8,7 @@ from textual.binding import Binding
 from dbgtui.app.highlight import value_spans
 from dbgtui.app.inks import Span
 from dbgtui.app.variable_rows import WATCHES, Key, RowBuilder, VariableRow
+from dbgtui.app.widgets.follower import title
 from dbgtui.app.widgets.rows import CursorRows, Wanted
 from dbgtui.session.errors import DebugError, StaleStopError
 from dbgtui.session.events import SelectionChanged, StateChanged, ValuesChanged
@@ -24,14 +26,20 @@ class VariableTree(CursorRows):
         Binding("space", "choose", "Open or close", show=False),
         Binding("right,l", "open", "Open", show=False, priority=True),
         Binding("left,h", "close", "Close", show=False, priority=True),
-        Binding("e", "edit", "Edit"),
-        Binding("x,delete", "unwatch", "Unwatch"),
+        Binding("e", "edit", "Edit", priority=True),
+        Binding("v", "run('view')", "View", priority=True),
+        Binding("y", "run('copy')", "Copy", priority=True),
+        Binding("H", "hex", "Hex", priority=True),
+        Binding("x,delete", "unwatch", "Unwatch", priority=True),
     ]
+    HINTS = [("e", "Edit"), ("v", "View"), ("y", "Copy"), ("H", "Hex"), ("/", "Filter")]
 
     def __init__(self, session: Session) -> None:
         super().__init__(session, classes="pane")
         self._rows: list[VariableRow] = []
         self._opened: set[Key] = set()
+        self.sought = ""
+        self._is_hex = False
         self._pointed: Key = ()
         self._at: Viewpoint | None = None
         self._texts: dict[Key, str] = {}
@@ -46,7 +54,7 @@ class VariableTree(CursorRows):
 
     def move_cursor(self, index: int) -> None:
         super().move_cursor(index)
-        if self.has_focus and self._rows:
+        if self.screen.focused is self and self._rows:
             self._pointed = self._rows[self.cursor].key
 
     def on_focus(self) -> None:
@@ -66,8 +74,23 @@ class VariableTree(CursorRows):
                 builder.rows.append(VariableRow(("…",), 0, error=str(error)))
             self._remember(at, builder.rows)
         self.placeholder = "no variables" if at else str(self.session.control.state)
-        self._rows = builder.rows
+        # A row stays if its name fits, or that of a row above or below it in the tree.
+        fitting = [row.key for row in builder.rows if self.sought in row.key[-1].lower()]
+        kept = {key[:length] for key in fitting for length in range(1, len(key) + 1)}
+        self._rows = [
+            row
+            for row in builder.rows
+            if row.key in kept or any(self.sought in part.lower() for part in row.key[1:])
+        ]
+        remark = "  ".join(["hex"] * self._is_hex + [f"only {self.sought}"] * bool(self.sought))
+        if (self.border_subtitle or "") != title(remark).markup:
+            self.border_subtitle = title(remark)
         self.set_row_count(len(self._rows))
+
+    def search(self, text: str) -> bool:
+        self.sought = text.lower()
+        self.fall_behind()
+        return True
 
     def _remember(self, at: Viewpoint, rows: list[VariableRow]) -> None:
         before, self._at = self._at, at
@@ -82,6 +105,8 @@ class VariableTree(CursorRows):
         start: list[Span] = [(f" {'  ' * row.depth}{twisty} ", "muted")]
         if row.is_watch:
             start.append(("◉ ", "builtin"))
+        elif row.is_result:
+            start.append(("❯ ", "person"))
         name = row.key[-1]
         if row.value is None:
             return [*start, (name, "muted"), (f"  {row.error}", "error")]
@@ -90,14 +115,33 @@ class VariableTree(CursorRows):
             return [*start, (name, "muted"), (f"  {variable.type}", "faint")]
         was = self._earlier_texts.get(row.key)
         is_new_local = was is None and bool(self._earlier_texts) and row.depth == 0
-        has_changed = (is_new_local and not row.is_watch) or was not in (None, variable.value)
+        has_changed = (is_new_local and not (row.is_watch or row.is_result)) or was not in (
+            None,
+            variable.value,
+        )
         return [
             *start,
             (name, "changed" if has_changed else "name"),
             (" ≔ " if has_changed else " = ", "changed" if has_changed else "faint"),
-            *value_spans(variable.value[: self.page_size.width]),
+            *value_spans(self._text_of(variable.value)[: self.page_size.width]),
             (f"  {variable.type}" if variable.type not in variable.value else "", "faint"),
         ]
+
+    def _text_of(self, value: str) -> str:
+        return hex(int(value)) if self._is_hex and re.fullmatch(r"-?[0-9]{1,200}", value) else value
+
+    def action_hex(self) -> None:
+        self._is_hex = not self._is_hex
+        self.fall_behind()
+
+    def _path_of(self, row: VariableRow) -> str:
+        assert row.value is not None
+        is_local = not any(each.key == row.key[:1] for each in self._rows)
+        return row.value.path if is_local else f"{row.key[0]}.{row.value.path}"
+
+    def action_run(self, command: str) -> None:
+        if self._rows and self._rows[self.cursor].value:
+            self.post_message(Wanted(f":{command} {self._path_of(self._rows[self.cursor])}"))
 
     def chosen(self, index: int) -> None:
         if self._rows[index].can_open:
@@ -122,8 +166,7 @@ class VariableTree(CursorRows):
         row = self._rows[self.cursor] if self._rows else None
         if row is None or row.value is None:
             return
-        is_local = not any(each.key == row.key[:1] for each in self._rows)
-        path = row.value.path if is_local else f"{row.key[0]}.{row.value.path}"
+        path = self._path_of(row)
         text = row.value.variable.value
         # A container's text may be cut short, and must not be written back.
         is_whole = not row.value.variable.has_children and len(text) <= _LONGEST_DRAFT

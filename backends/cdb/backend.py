@@ -102,3 +102,6 @@ class CdbBackend:
 
     def send_input(self, text: str) -> None:
         raise DebugError("Under cdb a program has a console window of its own; type there.")
+
+    def resize_terminal(self, columns: int, lines: int) -> None:
+        pass

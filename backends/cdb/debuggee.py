@@ -17,6 +17,7 @@ from dbgtui.backends.dumps import Dump
 from dbgtui.backends.path_map import PathMap
 from dbgtui.session.backend import Binding, BreakpointSpec, Halt, RunListener
 from dbgtui.session.errors import DebugError
+from dbgtui.session.extras import Extras
 from dbgtui.session.locations import Group
 from dbgtui.session.model import Ending, Feature, Frame, Launch, Move, Page, Variable
 
@@ -42,6 +43,14 @@ class Surroundings:
     end: Callable[[Ending], None]
 
 
+class CdbExtras(Extras):
+    def as_test(self, expression: str) -> str:
+        return expression
+
+    def exception_filters(self) -> Mapping[str, str]:
+        return {"eh": "C++ exceptions", "clr": ".NET exceptions", "ld": "A module is loaded"}
+
+
 class CdbDebuggee:
     features = frozenset(Feature) - {Feature.STEP_BACK, Feature.LOADED_SOURCES}
     debugger = "cdb"
@@ -59,6 +68,7 @@ class CdbDebuggee:
         self.variables = CdbVariables(self.views)
         self.machine = CdbMachine(self.engine, self.variables)
         self.breakpoints = CdbBreakpoints(self)
+        self.extras = CdbExtras(self.debugger)
         self.has_quit = False
         self.listener = surroundings.listener.add_process(self)
 

@@ -77,6 +77,10 @@ class Adapter(ABC):
             launch.working_directory.resolve(),
             *launch.configured.source_folders,
         ]
+        self.slow_start = (
+            f"{self.name} is attaching" if launch.is_attach else f"{self.name} is starting"
+        )
+        """What the person waits for until the program runs."""
         self.prefers_entry_stop = True
         self.entry: Location | None = None
         self.path_map = PathMap(

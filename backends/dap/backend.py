@@ -31,6 +31,7 @@ class DapBackend:
         self._tasks = Tasks()
         self._debuggees: list[DapDebuggee] = []
         self._terminal: Terminal | None = None
+        self._size = (80, 24)
         self._has_witness = False
         """A process on our terminal will tell how the program ended."""
         self._ending: asyncio.Future[Ending] = asyncio.get_running_loop().create_future()
@@ -62,6 +63,7 @@ class DapBackend:
         async with contextlib.AsyncExitStack() as stack:
             scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="dbgtui-")))
             self._terminal = terminal = open_terminal(printed, launch.stdin)
+            terminal.resize(*self._size)
             stack.push_async_callback(self._close_terminal, terminal)
             stack.push_async_callback(self._children.end)
             stack.callback(self._tasks.cancel)
@@ -76,6 +78,7 @@ class DapBackend:
                 self._answer,
                 timeout,
             )
+            listener.progressed(adapter.slow_start)
             root = self._debuggee(await adapter.connect(Place(self._children, terminal, scratch)))
             if launch.is_attach and not launch.dump:
                 stack.push_async_callback(self._detach)
@@ -98,6 +101,11 @@ class DapBackend:
             raise refusal(State.STARTING)
         self._terminal.send(text)
 
+    def resize_terminal(self, columns: int, lines: int) -> None:
+        self._size = columns, lines
+        if self._terminal:
+            self._terminal.resize(columns, lines)
+
     def _debuggee(self, link: Link) -> DapDebuggee:
         debuggee = self._adapter.debuggee_type(self._adapter.name, link, self._surroundings)
         self._debuggees.append(debuggee)
@@ -107,6 +115,7 @@ class DapBackend:
         listening = self._tasks.start(root.listen())
         try:
             await root.start(self._adapter.full_start_arguments(stop_on_entry=stop_on_entry))
+            self._surroundings.run.progressed("")
             if not self._has_witness:
                 self._tasks.start(self._await_termination(root))
             raise await listening

@@ -29,6 +29,7 @@ _INTRODUCTION = {
     "supportsVariableType": True,
     "supportsVariablePaging": True,
     "supportsMemoryReferences": True,
+    "supportsProgressReporting": True,
     "supportsRunInTerminalRequest": True,
     "supportsStartDebuggingRequest": True,
 }

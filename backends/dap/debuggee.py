@@ -13,6 +13,7 @@ from typing import ClassVar
 from dbgtui.backends.dap.breakpoints import DapBreakpoints
 from dbgtui.backends.dap.client import Link, RequestError
 from dbgtui.backends.dap.connection import DapConnection, Surroundings
+from dbgtui.backends.dap.extras import DapExtras
 from dbgtui.backends.dap.framing import Json
 from dbgtui.backends.dap.machine import DapMachine, parse_address
 from dbgtui.backends.dumps import Crash
@@ -56,6 +57,7 @@ class DapDebuggee(DapConnection):
 
     breakpoints_type: ClassVar[type[DapBreakpoints]] = DapBreakpoints
     machine_type: ClassVar[type[DapMachine]] = DapMachine
+    extras_type: ClassVar[type[DapExtras]] = DapExtras
     library_paths: ClassVar[re.Pattern[str]] = re.compile("(?!)")
     halts_on_attach: ClassVar[bool] = False
     has_command_line = False
@@ -67,6 +69,7 @@ class DapDebuggee(DapConnection):
         self.symbols: Symbols | None = None
         self.windbg = None
         self.debugger = name
+        self.extras = self.extras_type(self)
         self.pid = surroundings.launch.pid
         self.is_child = False
         self._has_halted = False
@@ -119,6 +122,8 @@ class DapDebuggee(DapConnection):
                 changed = body["breakpoint"]
                 for number in self.breakpoints.ours_among([changed.get("id")]) or ():
                     self.listener.rebound(number, self.breakpoints.binding_of(changed))
+            case "progressStart" | "progressEnd":
+                self.surroundings.run.progressed(body.get("title") or "")
             case "output":
                 self.on_output(body.get("category") or "console", body["output"])
             case "terminated" | "closed" if "listener" in vars(self):

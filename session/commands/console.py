@@ -1,9 +1,14 @@
-"""The person's console: which language a line without a colon is in."""
+"""The person's console: its language, statements of several lines, and completion."""
+
+import re
+from collections.abc import Iterable
 
 from dbgtui.session.errors import DebugError
 from dbgtui.session.model import PERSON
 from dbgtui.session.session import Session
 from dbgtui.session.windbg.interpreter import WinDbg
+
+_STRING = re.compile(r"""(['"])(?:(?!\1)[^\\]|\\.)*\1""")
 
 
 class Console:
@@ -11,6 +16,7 @@ class Console:
         self._session = session
         self._speaks_windbg = {True: True, False: False}
         """For Windows targets, and for the others."""
+        self.unfinished: list[str] = []
         self.windbg = WinDbg(session, PERSON)
 
     @property
@@ -36,3 +42,50 @@ class Console:
             return bool(await inspector.lookup(PERSON, inspector.selected(), name))
         except DebugError:
             return False
+
+    def take(self, line: str) -> str | None:
+        """The whole statement once a line completes it. A block ends with an empty line."""
+        if not self.unfinished and (self.speaks_windbg or line.lstrip().startswith(":")):
+            return line
+        self.unfinished.append(line)
+        code = _STRING.sub("''", "\n".join(self.unfinished))
+        is_open = sum(map(code.count, "([{")) > sum(map(code.count, ")]}"))
+        is_block = re.search(r":\s*$|\A@[\w.]+\s*$", code, re.MULTILINE)
+        if line.strip() and (is_open or is_block or line.endswith("\\")):
+            return None
+        text, self.unfinished = "\n".join(self.unfinished).rstrip(), []
+        return text
+
+    async def completions(self, text: str, commands: Iterable[str]) -> tuple[str, list[str]]:
+        """The word that the text ends in, and what it may become."""
+        word = re.search(r"\w*$", text)
+        assert word is not None
+        names = (
+            list(commands)
+            if re.fullmatch(r"\s*:\w*", text)
+            else await self._names(text[: word.start()], text)
+        )
+        is_shown = re.compile("" if word[0] else "[^_]").match
+        return word[0], sorted(
+            {name for name in names if name.startswith(word[0]) and is_shown(name)}
+        )
+
+    async def _names(self, before: str, text: str) -> list[str]:
+        inspector = self._session.inspector
+        try:
+            at = inspector.selected()
+            snapshot = at.stop.snapshot
+            extras = snapshot.debuggee.extras
+            if known := await snapshot.read(
+                (text, at.frame), lambda: extras.completions(text, at.frame)
+            ):
+                return list(known)
+            owner = re.search(r"([\w.\[\]>-]+?)(?:\.|->)$", before)
+            parents = (
+                [await inspector.lookup(PERSON, at, owner[1])]
+                if owner
+                else (await inspector.scopes(at))[:2]
+            )
+            return [each.variable.name for it in parents for each in (await it.children()).items]
+        except DebugError:
+            return []

@@ -1,7 +1,7 @@
 """What a command has to work with."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Protocol
@@ -28,25 +28,48 @@ class View(Protocol):
     def question(self) -> Question | None:
         """The agent's question that is on the screen."""
 
-    def show_past(self) -> None: ...
-
-    def switch_machine_view(self) -> None: ...
+    def show_source(self, place: Line) -> None: ...
 
     def show_memory(self, address: int | None) -> None: ...
 
-    def show_source(self, place: Line) -> None: ...
+    def show_past(self) -> None: ...
 
-    def search_source(self, text: str) -> None:
-        """Go to the next match; without text, ask for it."""
+    def show_text(self, heading: str, text: str) -> None: ...
 
-    def focus_prompt(self, which: Literal["console", "input"], text: str = "") -> None: ...
+    def show_help(self) -> None: ...
 
     def show_language(self) -> None: ...
 
-    async def pick(self, heading: str, choices: Mapping[str, str]) -> str | None:
-        """Have the person choose one, each shown with its remark."""
+    def switch_machine_view(self) -> None: ...
 
-    def show_help(self) -> None: ...
+    def switch_pane(self, name: str) -> None: ...
+
+    def zoom(self) -> None: ...
+
+    def resize(self, wider: int, taller: int) -> None: ...
+
+    def search(self, text: str) -> None:
+        """In the pane that has the focus. Without text, ask for it."""
+
+    def focus_prompt(self, which: Literal["console", "input"], text: str = "") -> None: ...
+
+    def copy(self, text: str) -> None: ...
+
+    async def pick(self, heading: str, choices: Callable[[], Mapping[str, str]]) -> str | None:
+        """Have the person choose one, each shown with its remark. They are listed in a thread."""
+
+    async def fill_in(
+        self,
+        heading: str,
+        fields: Mapping[str, tuple[str, str]],
+        save: Callable[..., Awaitable[object]],
+    ) -> None:
+        """A form. Each field has a value and a hint; `save` takes the values, and may refuse."""
+
+    async def run_in_terminal(self, command: Sequence[str]) -> None: ...
+
+    async def hand_over(self) -> None:
+        """Give the program the real terminal for a while."""
 
     def leave(self) -> None: ...
 

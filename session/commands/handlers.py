@@ -2,10 +2,11 @@
 
 import re
 
-from dbgtui.session.breakpoints import Breakpoint
+from dbgtui.session.backend import BreakpointSpec
+from dbgtui.session.breakpoint import Breakpoint
 from dbgtui.session.commands.context import Context, number
 from dbgtui.session.errors import DebugError
-from dbgtui.session.locations import Line, parse_place
+from dbgtui.session.locations import Exceptions, Line, describe_location
 from dbgtui.session.model import PERSON, Move
 
 _REPEATED_STEP_SECONDS = 600
@@ -31,6 +32,31 @@ async def step(move: Move, context: Context, text: str) -> None:
         )
     else:
         await control.step(PERSON, move, thread)
+
+
+async def step_into_chosen(context: Context, _: str) -> None:
+    inspector = context.session.inspector
+    top = await inspector.viewpoint(inspector.selected().thread, 0)
+    extras = top.stop.snapshot.debuggee.extras
+    calls = await top.stop.snapshot.read(
+        ("calls", top.frame), lambda: extras.calls_on_line(top.frame)
+    )
+    if not calls:
+        raise DebugError("No call is left on this line; step over it.")
+    aims = {f"{n}. {label}": aim for n, (aim, label) in enumerate(calls.items(), 1)}
+    choice = await context.view.pick("Step into", lambda: dict.fromkeys(aims, ""))
+    if choice and top.stop.snapshot.is_current:
+        await context.session.control.step(PERSON, Move.IN, top.thread, True, aims[choice])
+
+
+async def jump(context: Context, text: str) -> None:
+    inspector, line = context.session.inspector, context.location(text)
+    top = await inspector.viewpoint(inspector.selected().thread, 0)
+    if not (isinstance(line, Line) and line.path == top.frame.path):
+        raise DebugError("The next line must be in the innermost frame's function; choose one.")
+    extras = top.stop.snapshot.debuggee.extras
+    aim = await top.stop.snapshot.read(("aim", line), lambda: extras.aim_for(line))
+    await context.session.control.step(PERSON, Move.JUMP, top.thread, aim=aim)
 
 
 async def pause(context: Context, _: str) -> None:
@@ -78,13 +104,33 @@ async def set_breakpoint(context: Context, text: str) -> str:
 
 
 async def edit_breakpoint(context: Context, text: str) -> None:
-    breakpoints = context.session.breakpoints
-    existing = _named(context, text)[0] if text else breakpoints.at(context.cursor_line())
-    if existing:
-        line = f":break {breakpoints.place_of(existing)} {existing.terms or 'if '}"
-    else:
-        line = f":break {context.cursor_line().line} if "
-    context.view.focus_prompt("console", line)
+    session, breakpoints = context.session, context.session.breakpoints
+    existing = _named(context, text)[0] if text else breakpoints.at(context.location(""))
+    spec = existing.spec if existing else BreakpointSpec(0, context.location(""))
+
+    async def save(condition: str, hits: str, message: str) -> None:
+        terms = {"condition": condition, "hit_condition": hits, "log_message": message}
+        enabled = existing.enabled if existing else True
+        await breakpoints.set(PERSON, spec.location, enabled=enabled, frame=spec.frame, **terms)
+
+    fields = {
+        "Condition": (spec.condition or "", "stop only where this is true"),
+        "Hit count": (str(spec.hit_condition or ""), "3, >=3 or %3"),
+        "Log message": (str(spec.log_message or ""), "log this, with {expressions}, and go on"),
+    }
+    place = describe_location(spec.location, session.sources)
+    await context.view.fill_in(f"Breakpoint at {place}", fields, save)
+
+
+async def choose_exceptions(context: Context, _: str) -> str | None:
+    breakpoints, targets = context.session.breakpoints, context.session.control.live_run().targets
+    filters = targets[0].debuggee.extras.exception_filters() if targets else {}
+    if not filters:
+        raise DebugError("This debugger has no further filters; it stops for a crash by itself.")
+    states = {name: "on " if breakpoints.at(Exceptions(name)) else "off" for name in filters}
+    choices = {name: f"{states[name]}  {label}" for name, label in filters.items()}
+    name = await context.view.pick("Switch an exception filter", lambda: choices)
+    return await toggle_breakpoint(context, f"exception:{name}") if name else None
 
 
 async def delete_breakpoints(context: Context, text: str) -> None:
@@ -161,37 +207,3 @@ async def windbg(context: Context, text: str) -> None:
 
 async def raw_request(context: Context, text: str) -> None:
     await context.session.inspector.raw_request(PERSON, text)
-
-
-async def open_source(context: Context, text: str) -> None:
-    place = context.location(text) if text.isdecimal() else None
-    if not isinstance(place, Line):
-        place = parse_place(text, context.session.sources)
-    context.view.show_source(place)
-
-
-async def search(context: Context, text: str) -> None:
-    context.view.search_source(text)
-
-
-async def focus_console(context: Context, _: str) -> None:
-    context.view.focus_prompt("console")
-
-
-async def type_input(context: Context, text: str) -> None:
-    if text:
-        await context.session.control.send_input(PERSON, text + "\n")
-    else:
-        context.view.focus_prompt("input")
-
-
-async def end_input(context: Context, _: str) -> None:
-    await context.session.control.send_input(PERSON, "\x04")
-
-
-async def show_help(context: Context, _: str) -> None:
-    context.view.show_help()
-
-
-async def leave(context: Context, _: str) -> None:
-    context.view.leave()

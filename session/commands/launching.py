@@ -58,7 +58,7 @@ async def configuration(context: Context, text: str) -> str | None:
             for name, entry in file.entries.items()
         }
         choices |= dict.fromkeys(file.compounds.keys() - choices.keys(), "a compound; not honoured")
-        name = await context.view.pick(sources.name_of(file.path), choices)
+        name = await context.view.pick(sources.name_of(file.path), lambda: choices)
         if name is None:
             return None
     cursor = context.view.cursor

@@ -6,10 +6,14 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
 
-from dbgtui.session.commands import handlers, launching, machine, pairing
+from dbgtui.session.commands import handlers, launching, machine, pairing, viewing
 from dbgtui.session.commands.context import Context
 from dbgtui.session.errors import DebugError
 from dbgtui.session.model import Move
+
+
+def key_name(key: str) -> str:
+    return key.title().replace("+", "-") if len(key) > 1 else key
 
 
 @dataclass(frozen=True)
@@ -29,7 +33,7 @@ class Command:
     @property
     def key_names(self) -> list[str]:
         """The keys as people write them: `c`, `F5`, `Shift-F11`."""
-        return [key.title().replace("+", "-") if len(key) > 1 else key for key in self.keys]
+        return list(map(key_name, self.keys))
 
     @property
     def needs_argument(self) -> bool:
@@ -49,6 +53,10 @@ SECTIONS: dict[str, list[Command]] = {
                 partial(handlers.step, Move.OUT), ("r", "shift+f11"), "Out"),
         Command("to [LOCATION]", "Run to the cursor, or to a location",
                 handlers.run_to, ("t",), "To cursor"),
+        Command("into", "Choose which call on the line to step into",
+                handlers.step_into_chosen, ("I",)),
+        Command("jump [LINE]", "Make the cursor's line the next, running nothing between",
+                handlers.jump, ("J",)),
         Command("pause", "Pause the running program",
                 handlers.pause, ("p", "f6")),
         Command("restart", "Start the program again, keeping the breakpoints",
@@ -73,8 +81,10 @@ SECTIONS: dict[str, list[Command]] = {
                 handlers.toggle_breakpoint, ("b", "f9"), "Break"),
         Command("break [LOCATION] [if CONDITION] [hit COUNT] [log MESSAGE]",
                 "Set a breakpoint, or replace the one there", handlers.set_breakpoint),
-        Command("condition [ID]", "Write a condition for the breakpoint at the cursor",
+        Command("condition [ID]", "Edit a breakpoint's condition, hit count and message",
                 handlers.edit_breakpoint, ("B",)),
+        Command("exceptions", "Choose which further exceptions stop the program",
+                handlers.choose_exceptions),
         Command("delete [ID|LOCATION|all]", "Remove breakpoints",
                 handlers.delete_breakpoints),
         Command("enable [ID|LOCATION|all]", "Switch breakpoints on",
@@ -99,10 +109,32 @@ SECTIONS: dict[str, list[Command]] = {
                 handlers.watch, ("w",)),
         Command("unwatch EXPRESSION", "Remove a watch",
                 handlers.unwatch),
-        Command("open FILE[:LINE]", "Show a source file, or a line of this one",
-                handlers.open_source, ("o",)),
-        Command("search [TEXT]", "Find text in the source; Enter finds the next",
-                handlers.search, ("/",)),
+        Command("view EXPRESSION", "Show a long string or bytes in full",
+                viewing.view_value),
+        Command("copy EXPRESSION", "Copy a value to the clipboard",
+                viewing.copy_value),
+    ],
+    "The screen": [
+        Command("open [FILE[:LINE]]", "Pick a source file, or show one; :12 goes to a line",
+                viewing.open_source, ("o",)),
+        Command("function", "Pick a function to go to",
+                viewing.open_function, ("f",)),
+        Command("search [TEXT]", "Find text in the source or the output, or filter variables",
+                viewing.search, ("/",)),
+        Command("edit", "Open the cursor's line in $EDITOR",
+                viewing.edit, ("E",)),
+        Command("zoom", "Let this pane fill the screen, or go back",
+                viewing.zoom, ("z",)),
+        Command("pane NAME", "Hide or show a pane, such as activity",
+                viewing.switch_pane),
+        Command("wider", "Widen the source",
+                partial(viewing.resize, 1, 0), (">",)),
+        Command("narrower", "Narrow the source",
+                partial(viewing.resize, -1, 0), ("<",)),
+        Command("taller", "Make the console and the output taller",
+                partial(viewing.resize, 0, 1), ("+",)),
+        Command("shorter", "Make them shorter",
+                partial(viewing.resize, 0, -1), ("-",)),
     ],
     "The machine": [
         Command("machine", "Show or hide instructions and registers",
@@ -142,11 +174,13 @@ SECTIONS: dict[str, list[Command]] = {
     ],
     "Talking": [
         Command("console", "Type in the console; Escape leaves it",
-                handlers.focus_console, (":",), "Console"),
+                viewing.focus_console, (":",), "Console"),
         Command("input [TEXT]", "Type a line to the program",
-                handlers.type_input, ("i",)),
+                viewing.type_input, ("i",)),
         Command("eof", "End the program's input, as Ctrl-D does",
-                handlers.end_input),
+                viewing.end_input),
+        Command("terminal", "Give the program the whole terminal; Ctrl-] takes it back",
+                viewing.hand_over, ("F",)),
         Command("raw TEXT", "Send a line to the debugger's own command line",
                 handlers.raw_command),
         Command("windbg [COMMAND]", "Switch the console to WinDbg's language, or back",
@@ -154,9 +188,9 @@ SECTIONS: dict[str, list[Command]] = {
         Command("dap REQUEST [JSON]", "Send a Debug Adapter Protocol request",
                 handlers.raw_request),
         Command("help", "Show the keys and commands",
-                handlers.show_help, ("?",), "Help"),
+                viewing.show_help, ("?",), "Help"),
         Command("quit", "End the program, or detach, and leave",
-                handlers.leave, ("q",), "Quit"),
+                viewing.leave, ("q",), "Quit"),
     ],
 }
 # fmt: on
@@ -170,6 +204,8 @@ _NO_EXPRESSION_GOES_ON = re.compile(r"(?!(?:is|in|if|not|and|or|for)\b)(?:[\w~\"
 def parse_line(line: str) -> tuple[Command, str]:
     """The command that a console line asks for, and its argument."""
     name, _, argument = line.strip().lstrip(": ").partition(" ")
+    if name.isdecimal() and line.lstrip().startswith(":"):
+        return COMMANDS["open"], name
     # The colon that opened the console is easily taken for the command's own.
     is_meant = name in COMMANDS and _NO_EXPRESSION_GOES_ON.match(argument)
     if not (line.lstrip().startswith(":") or is_meant):

@@ -2,7 +2,7 @@
 
 import re
 
-from dbgtui.session.breakpoints import Breakpoint
+from dbgtui.session.breakpoint import Breakpoint
 from dbgtui.session.errors import DebugError
 from dbgtui.session.locations import Access, Address, Data, Function, Line, Location
 from dbgtui.session.model import Feature

@@ -46,6 +46,10 @@ class Settings:
         10, "Seconds after which an expression is broken off.", gt=0, le=3600
     )
     theme: str = _setting("dbgtui", "The colours: any theme that the palette lists.")
+    inline_values: bool = _setting(True, "Show values at the ends of source lines.")
+    keys: dict[str, str] = _setting(
+        {}, "[Your own keys](commands.md#your-own-keys).", personal=True
+    )
     toolset: ToolsetName = _setting("native", "The tools that agents are offered.")
     control: ControlMode = _setting(
         ControlMode.DRIVE, "What agents may do: `drive`, `ask` or `watch`.", personal=True

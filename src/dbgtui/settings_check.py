@@ -49,7 +49,7 @@ def combine(
     }
     model = create_model(shape.__name__, __base__=Sources, **definitions)
     try:
-        return shape(**dict(model(**flags)))
+        return shape(**vars(model(**flags)))
     except ValidationError as error:
         fault = error.errors()[0]
         name = str(fault["loc"][0])

@@ -14,6 +14,7 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
+from dbgtui.app.options import ScreenOptions
 from dbgtui.backends.options import Options
 from dbgtui.backends.registry import Registry
 from dbgtui.mcp_bridge.discovery import state_folder
@@ -21,6 +22,7 @@ from dbgtui.mcp_bridge.endpoint import Endpoint
 from dbgtui.mcp_bridge.offer import Offer, Preferences
 from dbgtui.session.errors import DebugError
 from dbgtui.session.model import PERSON, Launch
+from dbgtui.session.saved import Saved
 from dbgtui.session.session import Session
 from dbgtui.settings import Settings
 
@@ -130,15 +132,22 @@ async def _host(plan: Plan) -> int:
             )
             stack.callback(endpoint.close)
         stack.push_async_callback(session.close)
+        saved = Saved(session, state_folder() / "workspaces")
+        if plan.mode is Mode.TUI:
+            saved.restore()
         if plan.launch:
             await session.control.launch(PERSON, plan.launch, plan.breakpoints)
         if plan.mode is Mode.TUI:
-            return await _show(session, endpoint, plan)
+            return await _show(session, endpoint, plan, saved)
         assert endpoint is not None
         return await _serve(session, endpoint, plan)
 
 
-async def _show(session: Session, endpoint: Endpoint | None, plan: Plan) -> int:
+def _screen_options(plan: Plan, **more: object) -> ScreenOptions:
+    return _part_of(plan.settings, ScreenOptions, config=plan.config, **more)
+
+
+async def _show(session: Session, endpoint: Endpoint | None, plan: Plan, saved: Saved) -> int:
     # In a thread, so that the debugger's handshake goes on meanwhile.
     await asyncio.to_thread(importlib.import_module, "dbgtui.app.app")
     from dbgtui.app.app import DebuggerApp
@@ -150,12 +159,10 @@ async def _show(session: Session, endpoint: Endpoint | None, plan: Plan) -> int:
     ]
     if endpoint and endpoint.token is None:
         warnings.append(_NO_TOKEN.format(endpoint.url))
+    warnings += [saved.trouble] * bool(saved.trouble)
+    is_native = plan.settings.toolset == "native"
     app = DebuggerApp(
-        session,
-        plan.settings.theme,
-        warnings,
-        plan.config,
-        offers_choice=plan.settings.toolset == "native",
+        session, _screen_options(plan, warnings=warnings, offers_choice=is_native, saved=saved)
     )
 
     async def let_agents_in(endpoint: Endpoint) -> None:
@@ -207,7 +214,9 @@ async def _serve(session: Session, endpoint: Endpoint, plan: Plan) -> int:
         await asyncio.to_thread(importlib.import_module, "dbgtui.app.app")
         from dbgtui.app.app import DebuggerApp
 
-        app = DebuggerApp(session, plan.settings.theme, config=plan.config, offers_choice=False)
+        app = DebuggerApp(
+            session, _screen_options(plan, warnings=(), offers_choice=False, saved=None)
+        )
         await app.run_for_guest(guest, guest.colours)
 
     await serve(session, endpoint, plan.offer, show_to)

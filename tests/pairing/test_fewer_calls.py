@@ -9,6 +9,7 @@ from support import JOB, SPINNER, Agent, eventually
 from dbgtui.mcp_bridge.offer import Preferences
 from dbgtui.session.export import as_markdown
 from dbgtui.session.masking import masked
+from dbgtui.session.text import clip
 
 LOOP = "acc = 0\nfor n in range(3000):\n    acc += n\nprint(acc)\nraise KeyError(acc)\n"
 
@@ -220,3 +221,25 @@ async def test_an_export_keeps_the_programs_text_as_text(agent, project, session
         < text.index("**Message**")
         < text.index("why?")
     )
+
+
+def test_a_credential_is_not_cut_in_two():
+    for padding in range(100, 170):
+        assert "hunter" not in masked(
+            clip("-" * padding + "postgres://bob:hunter2pass@db/x" + "z" * 99, 160)
+        )
+
+
+async def test_until_goes_by_the_languages_own_truth(agent, project):
+    project.write(
+        "app.py", "import collections\nq = collections.deque()\nq.clear()\nq.append(0)\nq.pop()\n"
+    )
+    await agent("launch", program="app.py")
+    assert "<module> at app.py:5" in await agent("step", until="q")
+
+
+async def test_history_keeps_the_calls_of_a_recursion_apart(agent, project):
+    project.write("app.py", "def f(n):\n    n and f(n - 1)\nf(2)\n")
+    await agent("launch", program="app.py", breakpoints=["app.py:2"])
+    await agent("continue")
+    assert "since" not in await agent("history", name="n")

@@ -83,7 +83,7 @@ async def test_the_timeline_and_an_export(project):
         await tui.shows("rate = 2")
         async with over_stdio(project.folder, "mcp") as agent:
             await agent("step", until="acc > 10")
-            await tui.shows("acc ≔ 12")
+            await eventually(lambda: re.search("│ +acc . 12 ", tui.text))
             tui.type("[[")
             await tui.shows("THE PAST", "Locals at stop 7", "acc ≔ 6", "3 ◀")
             await agent("step", count=2)

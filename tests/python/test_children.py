@@ -141,7 +141,7 @@ async def test_a_pause_shows_the_stacks_of_a_program_that_is_blocked(project, ag
     await eventually(lambda: session.output.end)
     reply = await agent("pause")
     assert "pause · ask at stuck.py:2" in reply and "blocked in a call" in reply
-    assert "blocked in a call" in await agent.refused("evaluate", expression="1")
+    assert "blocked in a call" in await agent.refused("evaluate", expression="x = 1")
     await agent("continue", timeout=0)
     await agent("send_input", text="yes")
     assert (await agent("wait")).startswith("exited with code 0")

@@ -2,6 +2,8 @@ import contextlib
 
 import pytest
 from support import eventually
+from textual import events
+from textual.keys import _character_to_key
 
 from dbgtui.app.app import DebuggerApp
 from dbgtui.session.model import PERSON, Launch
@@ -26,16 +28,22 @@ class Tui:
         )
 
     async def hides(self, text):
-        await eventually(lambda: text not in self.text, explain=lambda: self.text)
+        await self.until(lambda: text not in self.text)
+
+    async def until(self, condition):
+        await eventually(condition, explain=lambda: self.text)
 
     async def press(self, *keys):
-        await self.pilot.press(*keys)
+        """All at once, as by the fastest of typists."""
+        for key in keys:
+            name = _character_to_key(key) if len(key) == 1 else key
+            self.app.post_message(events.Key(name, key if len(key) == 1 else None))
+        await self.pilot.pause()
+        await self.app.typeahead.waiting.join()
 
     async def enter(self, line):
         """Run a console line, and go back to the source."""
-        await self.press(":")
-        self.app.focused.value = line
-        await self.press("enter", "escape")
+        await self.press(":", *line, "enter", "escape")
 
     async def click(self, text, shift=0):
         await self.shows(text)
@@ -46,13 +54,13 @@ class Tui:
 @pytest.fixture
 def open_tui(project, session):
     @contextlib.asynccontextmanager
-    async def opened(source=None, *breakpoints, size=(150, 44), **launch):
+    async def opened(source=None, *breakpoints, size=(150, 44), options=None, **launch):
         if source:
             project.write("app.py", source)
             wanted = Launch(project.folder, "app.py", **launch)
             await session.control.launch(PERSON, wanted, breakpoints)
             await session.events.until(lambda: session.control.stop or session.output.end, 30)
-        app = DebuggerApp(session)
+        app = DebuggerApp(session, options)
         async with app.run_test(size=size, notifications=True) as pilot:
             yield Tui(app, pilot)
 

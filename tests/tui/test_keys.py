@@ -53,7 +53,7 @@ async def test_the_mouse(open_tui):
     async with open_tui(JOB, "total") as tui:
         await tui.click(" 5 ")
         await tui.shows("●  5", "2 app.py:5")
-        await tui.click("prices = [1")
+        await tui.click("▸ prices = [1")
         await tui.shows("[5] = 6")
         await tui.click("1 <module>")
         await tui.shows("9 ▷")

@@ -1,4 +1,4 @@
-"""Snapshots of the main screen. `pytest --snapshot-update -n0 tests/tui` accepts a change."""
+"""Snapshots of the main screens. `pytest --snapshot-update -n0 tests/tui` accepts a change."""
 
 import pytest
 from support import JOB, eventually
@@ -16,8 +16,9 @@ class OwningApp(DebuggerApp):
         await self.session.close()
 
 
-@pytest.mark.parametrize("size", [(80, 24), (140, 40)], ids=["small", "large"])
-def test_stopped_at_a_breakpoint(snap_compare, project, size):
+@pytest.mark.parametrize("size", [(80, 24), (200, 60)], ids=["small", "large"])
+@pytest.mark.parametrize("key", ["", "?", "B", "f"], ids=["stop", "help", "dialog", "picker"])
+def test_screens(snap_compare, project, size, key):
     project.write("app.py", JOB)
     session = build_session(Settings(), project.folder, project.folder)
 
@@ -28,5 +29,9 @@ def test_stopped_at_a_breakpoint(snap_compare, project, size):
         await eventually(
             lambda: not any(each._is_behind.is_set() for each in pilot.app.screen.query("Follower"))
         )
+        await pilot.press(*key)
+        await pilot.app.typeahead.waiting.join()
+        for field in pilot.app.screen.query("Input"):
+            field.cursor_blink = False
 
     assert snap_compare(OwningApp(session), terminal_size=size, run_before=stop_in_the_loop)

@@ -224,6 +224,8 @@ class Dlv(Adapter):
             raise DebugError(f"{launch.program} is not a Go program; choose another adapter.")
         if not program.is_binary and not shutil.which("go"):
             raise DebugError(f"Building {launch.program} needs go; install it, or give a binary.")
+        if not program.is_binary:
+            self.slow_start = f"building {launch.title}"
         self.entry = Function("main.main")
         self.source_folders = [self._package, *self.source_folders]
 

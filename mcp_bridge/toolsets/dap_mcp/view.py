@@ -12,6 +12,7 @@ from dbgtui.mcp_bridge.tool import Call
 from dbgtui.session.backend import REGISTERS
 from dbgtui.session.errors import DebugError, StaleStopError
 from dbgtui.session.inspector import Viewpoint
+from dbgtui.session.masking import safe_end
 from dbgtui.session.model import Ending
 from dbgtui.session.snapshot import Value
 from dbgtui.session.text import clip, visible
@@ -81,7 +82,9 @@ async def _scope(call: Call, at: Viewpoint, scope: Value, room: Room) -> str:
     lines: list[str] = []
     for position, value in enumerate(page.items):
         variable, limit = value.variable, room.value
-        text = variable.value[:limit] + "...(truncated)" * (len(variable.value) > limit)
+        text = variable.value[: safe_end(variable.value, limit)] + "...(truncated)" * (
+            len(variable.value) > limit
+        )
         member = Reference(at, scope.variable.name).member(position, value)
         line = element(
             "variable",

@@ -2,7 +2,7 @@
 
 from dbgtui.mcp_bridge.tool import Call
 from dbgtui.mcp_bridge.toolsets.debug.arguments import Debug, listing
-from dbgtui.session.breakpoints import Breakpoint
+from dbgtui.session.breakpoint import Breakpoint
 from dbgtui.session.errors import DebugError
 from dbgtui.session.locations import Access, Address, Data, Function, Line, Location, group_of
 from dbgtui.session.model import Feature, Frame

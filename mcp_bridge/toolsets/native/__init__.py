@@ -1,7 +1,14 @@
 """dbgtui's own tools, made for one who pays for every call and character."""
 
 from dbgtui.mcp_bridge.tool import Tool, Toolset
-from dbgtui.mcp_bridge.toolsets.native import breakpoints, investigating, looking, machine, running
+from dbgtui.mcp_bridge.toolsets.native import (
+    breakpoints,
+    investigating,
+    looking,
+    machine,
+    running,
+    stacks,
+)
 
 _INSTRUCTIONS = """\
 A live debugger for Python, C, C++, Rust, Go, JavaScript and TypeScript. \
@@ -31,7 +38,7 @@ _TOOLS = [
     Tool("restart", "destroys", running.restart),
     Tool("terminate", "destroys", running.terminate),
     Tool("status", "reads", looking.status),
-    Tool("stack", "reads", looking.stack),
+    Tool("stack", "reads", stacks.stack),
     Tool("variables", "reads", looking.variables),
     Tool("evaluate", "destroys", looking.evaluate),
     Tool("history", "reads", investigating.history),

@@ -1,6 +1,5 @@
 """The tools that look into the program."""
 
-import re
 from typing import Literal
 
 from pydantic import Field
@@ -14,14 +13,11 @@ from dbgtui.session.locations import Line, parse_place
 from dbgtui.session.model import PERSON
 from dbgtui.session.permissions import ControlMode
 from dbgtui.session.snapshot import Value
-from dbgtui.session.stop import Thread
 from dbgtui.session.text import clip, plural, visible
 
 _OUTPUT_PAGE = 100
 _RAW_MOVE_SECONDS = 5
 _WINDBG_MOVE_SECONDS = 30
-_FRAMES_OF_EACH_THREAD = 8
-_THREADS_WITH_STACKS = 1_000
 _FIELDS_OF_A_RESULT = 20
 
 
@@ -44,45 +40,6 @@ async def status(call: Call, _: Arguments) -> str:
         lines.append(f"the person is here{', looking at ' * bool(attention)}{attention}")
     if (mode := session.gate.permissions.mode) is not ControlMode.DRIVE:
         lines.append(f"control: {mode}")
-    return "\n".join(lines)
-
-
-class Stack(Arguments):
-    thread: int | Literal["all"] | None = Field(None, description="default: the one that stopped")
-    start: int = Field(0, ge=0)
-    count: int | None = Field(None, ge=1, le=200, description="default 20; for all threads, 8")
-
-
-async def stack(call: Call, arguments: Stack) -> str:
-    """List the frames of one thread, or of all threads, with equal stacks grouped."""
-    session = call.session
-
-    async def frames_of(thread: Thread, count: int) -> list[str]:
-        page = await session.inspector.stack(call.agent, thread, arguments.start, count)
-        more = f"… {page.remaining:,} more: stack(thread={thread.number}, start={page.end})"
-        return formats.stack_lines(session, page) + ([more] if page.remaining else [])
-
-    if arguments.thread != "all":
-        thread = (await _viewpoint(call, arguments.thread, 0)).thread
-        lines = await frames_of(thread, arguments.count or 20)
-        return "\n".join(lines) or f"the stack has no frame {arguments.start}"
-    threads = list((await session.control.live_run().threads()).items())
-    groups: dict[tuple[str, ...], list[str]] = {}
-    for thread, name in threads[:_THREADS_WITH_STACKS]:
-        frames = ["running; pause to see its stack"]
-        if thread.target.stop:
-            frames = await frames_of(thread, arguments.count or _FRAMES_OF_EACH_THREAD)
-        key = (thread.target.name, *(re.sub(r": stack\(.*", "", line) for line in frames))
-        groups.setdefault(key, []).append(visible(f"{thread.number} {name}"))
-    lines = []
-    for (process, *frames), members in groups.items():
-        who = "thread" if len(members) == 1 else f"{len(members)} threads with one stack:"
-        lines += [
-            f"{who} {clip(', '.join(members), 300)} in {process}",
-            *(f"  {f}" for f in frames),
-        ]
-    if rest := threads[_THREADS_WITH_STACKS:]:
-        lines.append(f"… {plural(len(rest), 'more thread')}, from {rest[0][0].number}")
     return "\n".join(lines)
 
 

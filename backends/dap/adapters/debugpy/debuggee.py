@@ -16,6 +16,7 @@ from dbgtui.backends.dap.adapters.debugpy.breakpoints import (
     UNLOADED_MARK,
     PythonBreakpoints,
 )
+from dbgtui.backends.dap.adapters.debugpy.extras import PythonExtras
 from dbgtui.backends.dap.client import Link, RequestError
 from dbgtui.backends.dap.connection import Surroundings
 from dbgtui.backends.dap.debuggee import DapDebuggee
@@ -27,17 +28,19 @@ from dbgtui.session.model import Frame, Move, Page, Reason, Variable
 _BAD_CONDITION = "Error while evaluating expression in conditional breakpoint: "
 _BLOCKED_SECONDS = 0.7
 _BLOCKED = "Every thread is blocked in a call. Look at the stacks to see on what."
-_SCRIPTS = ("tuning.py", "helpers.py")
+_SCRIPTS = ("tuning.py", "helpers.py", "frameworks.py")
 _NOT_SUSPENDED = "Unable to find thread"
+_NOTICE_MARK = "\x1edbgtui-notice:"
 _EXITS = ("exit()", "quit()")
 
 
 class PythonDebuggee(DapDebuggee):
     breakpoints: PythonBreakpoints
     breakpoints_type = PythonBreakpoints
+    extras_type = PythonExtras
     start_defaults = {
         # With it on, library frames vanish and their breakpoints are never hit. Steps skip
-        # libraries all the same: see `_set_stepping`.
+        # libraries all the same: see `set_stepping`.
         "justMyCode": False,
         "rules": [{"module": "runpy", "include": False}],
         "breakOnSystemExit": [],
@@ -64,15 +67,17 @@ class PythonDebuggee(DapDebuggee):
             "EVALUATE_SECONDS": self.surroundings.evaluate_timeout,
             "MAPPING_ITEMS": variables.MAX_MAPPING_ITEMS,
             "UNLOADED_MARK": UNLOADED_MARK,
+            "NOTICE_MARK": _NOTICE_MARK,
         }
-        sources = [(scripts.FOLDER / name).read_text(encoding="utf-8") for name in _SCRIPTS]
-        await self._tune(f"[exec(source, {names!r}) for source in {sources!r}]")
+        for name in _SCRIPTS:
+            source = (scripts.FOLDER / name).read_text(encoding="utf-8")
+            await self._tune(f"exec({source!r}, {names!r})")
         # A condition that raises would otherwise count as false, in silence.
         await self.client.request(
             "setDebuggerProperty",
             {"skipSuspendOnBreakpointException": [], "skipPrintBreakpointException": []},
         )
-        await self._set_stepping(into_libraries=True)  # A fork inherits its parent's choice.
+        await self.set_stepping(into_libraries=True)  # A fork inherits its parent's choice.
         await super().configure()
 
     async def _tune(self, statement: str) -> None:
@@ -82,7 +87,7 @@ class PythonDebuggee(DapDebuggee):
     async def resume(self, move: Move, thread: int, *, into_libraries: bool) -> None:
         self._is_blocked = False
         if move is not Move.CONTINUE and into_libraries != self._steps_enter_libraries:
-            await self._set_stepping(into_libraries=into_libraries)
+            await self.set_stepping(into_libraries=into_libraries)
         await super().resume(move, thread, into_libraries=into_libraries)
 
     async def pause(self) -> None:
@@ -109,7 +114,7 @@ class PythonDebuggee(DapDebuggee):
                 self.listener.resumed()
         super().on_event(event, body)
 
-    async def _set_stepping(self, *, into_libraries: bool) -> None:
+    async def set_stepping(self, *, into_libraries: bool) -> None:
         """Switch the half of justMyCode that concerns steps, which DAP offers no way to do."""
         self._steps_enter_libraries = into_libraries
         await self._tune(
@@ -123,6 +128,8 @@ class PythonDebuggee(DapDebuggee):
             self.surroundings.drain_output()
             failure, self._failed_condition = self._failed_condition, ""
             self.surroundings.run.logged(int(number), failure or message.rstrip("\r\n"))
+        elif text.startswith(_NOTICE_MARK):
+            self.surroundings.run.noticed(text.removeprefix(_NOTICE_MARK).strip())
         elif text.startswith(UNLOADED_MARK):
             self.breakpoints.never_loaded(text.removeprefix(UNLOADED_MARK).rstrip("\r\n"))
         elif _BAD_CONDITION in text:

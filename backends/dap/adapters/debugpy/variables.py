@@ -117,7 +117,8 @@ def _variable(
 ) -> Variable:
     handle = Handle(_reference(row), expression)
     kind = row.get("type") or ""
-    return Variable(name, row["value"], kind, handle, handle.reference > 0, is_definition)
+    text = "set()" if (kind, row["value"]) == ("set", "{}") else row["value"]
+    return Variable(name, text, kind, handle, handle.reference > 0, is_definition)
 
 
 def _reference(row: Json) -> int:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from dbgtui.backends.dap.adapters.gdb.machine import GdbMachine, GdbSymbols
+from dbgtui.backends.dap.adapters.gdb.machine import GdbExtras, GdbMachine, GdbSymbols
 from dbgtui.backends.dap.adapters.native import RUST_PANIC, SYSTEM_SOURCES
 from dbgtui.backends.dap.breakpoints import NEEDS_A_STOP, DapBreakpoints
 from dbgtui.backends.dap.client import Link, RequestError
@@ -75,6 +75,7 @@ class GdbBreakpoints(DapBreakpoints):
 class GdbDebuggee(DapDebuggee):
     breakpoints_type = GdbBreakpoints
     machine_type = GdbMachine
+    extras_type = GdbExtras
     extra_features = {Feature.REGISTERS, Feature.DATA_BREAKPOINTS, Feature.STEP_BACK}
     library_paths = SYSTEM_SOURCES
     halts_on_attach = True

@@ -230,6 +230,10 @@ def evaluate(thread: int, index: int, expression: str) -> Json:
     return _row(expression, value)
 
 
+def whole_text(handle: int) -> Json:
+    return _values[handle].format_string(max_elements=1_000_000, repeat_threshold=0)
+
+
 def assign(thread: int, index: int, handle: int, expression: str) -> None:
     _select(thread, index)
     _values[handle].assign(gdb.parse_and_eval(expression))

@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from dbgtui.backends.dap.extras import DapExtras
 from dbgtui.backends.dap.machine import DapMachine
 from dbgtui.session.model import Field, Frame, Module, Symbol, Variable
 
@@ -24,6 +25,13 @@ class GdbMachine(DapMachine):
             dataclasses.replace(module, start=start, end=end)
             for module, (start, end) in zip(modules, extents, strict=True)
         ]
+
+
+class GdbExtras(DapExtras):
+    debuggee: "GdbDebuggee"
+
+    async def whole_text(self, variable: Variable, frame: Frame) -> str:
+        return str(await self.debuggee.ask("whole_text", variable.handle))
 
 
 class GdbSymbols:

@@ -13,6 +13,7 @@ from typing import Any
 
 _LONGEST_TRACED = 400
 _LONGEST_CHAIN = 5
+_LONGEST_WHOLE = 20_000_000
 
 _SHORT = reprlib.Repr()
 _SHORT.maxstring = _SHORT.maxother = 400
@@ -21,7 +22,7 @@ _programs = sys.argv[:1]
 _hits: Any = collections.defaultdict(lambda: itertools.count(1))
 
 
-def _send(text: str) -> None:
+def send(text: str) -> None:
     debugger = sys.modules["pydevd"].get_global_debugger()
     debugger.writer.add_command(debugger.cmd_factory.make_io_message(f"{text}\n", "1"))
 
@@ -46,8 +47,12 @@ def trace(name: str, last_hit: int, mark: str, parts: Any, outer: Any, inner: An
     """A condition that logs, and is true at the last hit."""
     hit = count(name)
     if hit <= last_hit:
-        _send(mark + "".join(a + show(b, outer, inner)[:_LONGEST_TRACED] for a, b in parts))
+        send(mark + "".join(a + show(b, outer, inner)[:_LONGEST_TRACED] for a, b in parts))
     return hit == last_hit
+
+
+def whole(value: object) -> str:
+    return repr(value[:_LONGEST_WHOLE] if isinstance(value, (str, bytes, bytearray)) else value)
 
 
 def causes(error: Any) -> str:
@@ -106,7 +111,7 @@ def _tell_of_unloaded() -> None:
         ]
         loaded = {canonical(name) for name in (*files, *_programs) if isinstance(name, str)}
         for path in wanted.keys() - loaded - {p for p in wanted if p.endswith("__main__.py")}:
-            _send(globals()["UNLOADED_MARK"] + path)
+            send(globals()["UNLOADED_MARK"] + path)
 
 
 if __name__ == "__main__":

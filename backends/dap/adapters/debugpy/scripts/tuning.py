@@ -33,29 +33,56 @@ def set_limits() -> None:
     constants["PYDEVD_CONTAINER_RANDOM_ACCESS_MAX_ITEMS"] = globals()["MAPPING_ITEMS"]
 
 
-def shield_the_program() -> None:
-    """Keep an expression's troubles from the program.
+@contextlib.contextmanager
+def _plain_interrupts() -> Any:
+    """pydevd breaks off what takes too long with SIGINT, on which asyncio would cancel its main
+    task and a web server would shut down."""
+    with contextlib.ExitStack() as undo:
+        theirs = signal.getsignal(signal.SIGINT)
+        is_main = threading.current_thread() is threading.main_thread()
+        if is_main and theirs not in (None, signal.default_int_handler):
+            undo.callback(signal.signal, signal.SIGINT, theirs)
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+            undo.callback(signal.set_wakeup_fd, signal.set_wakeup_fd(-1))
+        yield
 
-    pydevd breaks off an endless one with SIGINT, on which asyncio would cancel its main task and a
-    web server would shut down. And it never answers one that raises SystemExit.
-    """
+
+def shield_the_program() -> None:
+    """Keep an expression's troubles from the program. pydevd never answers one that exits."""
     engine = vars(sys.modules["_pydevd_bundle.pydevd_vars"])
     evaluate = engine["_run_with_interrupt_thread"]
 
     def shielded(*arguments: object) -> object:
-        with contextlib.ExitStack() as undo:
-            theirs = signal.getsignal(signal.SIGINT)
-            is_main = threading.current_thread() is threading.main_thread()
-            if is_main and theirs not in (None, signal.default_int_handler):
-                undo.callback(signal.signal, signal.SIGINT, theirs)
-                signal.signal(signal.SIGINT, signal.default_int_handler)
-                undo.callback(signal.set_wakeup_fd, signal.set_wakeup_fd(-1))
+        with _plain_interrupts():
             try:
                 return evaluate(*arguments)
             except SystemExit:
                 raise RuntimeError("an expression cannot exit; terminate the program") from None
 
     engine["_run_with_interrupt_thread"] = shielded
+
+
+def limit_reprs() -> None:
+    """A repr that is slow costs one row, and that once for its class."""
+    debugger = sys.modules["pydevd"].get_global_debugger()
+    timeouts = sys.modules["_pydevd_bundle.pydevd_timeout"]
+    safe_repr = sys.modules["_pydevd_bundle.pydevd_safe_repr"].SafeRepr
+    describe, slow = safe_repr._repr_obj, set()
+
+    def limited(self: object, value: object, *rest: object) -> Any:
+        kind = type(value)
+        if kind.__module__ == "builtins" or kind.__repr__ is object.__repr__:
+            return describe(self, value, *rest)
+        if kind not in slow:
+            interrupt = timeouts.create_interrupt_this_thread_callback()
+            try:
+                with _plain_interrupts(), debugger.timeout_tracker.call_on_timeout(1, interrupt):
+                    return list(describe(self, value, *rest))
+            except KeyboardInterrupt:
+                slow.add(kind)
+        return [f"<{kind.__name__}: its repr takes over a second; evaluate repr() of it>"]
+
+    safe_repr._repr_obj = limited
 
 
 def keep_every_hit() -> None:
@@ -128,6 +155,7 @@ if __name__ == "__main__":
         skip_inventory,
         set_limits,
         shield_the_program,
+        limit_reprs,
         keep_every_hit,
         page_deques,
     ):

@@ -1,0 +1,59 @@
+"""The names in a line of source, and the values that are shown beside them."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+from dbgtui.app.inks import Span
+from dbgtui.session.model import Frame
+from dbgtui.session.text import clip
+
+_NAME = re.compile(r"[^\W\d]\w*")
+_OWNERS = re.compile(r"(?:[^\W\d]\w*(?:\[[\w'\"-]+\])*(?:\.|->))*$")
+_NO_CODE = ("comment", "string", "keyword", "number")
+_LONGEST_FUNCTION = 200
+_LONGEST_VALUE = 32
+
+
+class Name(NamedTuple):
+    start: int
+    end: int
+    expression: str
+    """With what it is a member of: `order.total` for the `total` there."""
+
+
+def names_in(spans: Sequence[Span]) -> list[Name]:
+    text = "".join(piece for piece, _ in spans)[:2_000]
+    code = "".join(" " * len(piece) if ink in _NO_CODE else piece for piece, ink in spans)[:2_000]
+    names = []
+    for name in _NAME.finditer(code):
+        owners = _OWNERS.search(text[max(0, name.start() - 200) : name.start()])
+        start = name.start() - (len(owners[0]) if owners else 0)
+        # The member of a call's result cannot be had without making the call.
+        if not text[:start].endswith((".", "->")):
+            names.append(Name(name.start(), name.end(), text[start : name.end()]))
+    return names
+
+
+def inline_values(
+    frame: Frame, spans_of: Callable[[int], Sequence[Span]], values: Mapping[str, str]
+) -> dict[int, str]:
+    """By line index. Each local stands once, at its last mention up to the frame's own line."""
+    function = re.split(r"\W+", frame.function.partition("(")[0].strip("<>"))[-1]
+    left, shown, is_past_block = dict(values), {}, False
+    for index in range(frame.line - 1, max(frame.line - 1 - _LONGEST_FUNCTION, -1), -1):
+        spans = spans_of(index)
+        # A module's variables are not those of the functions above its line.
+        if function == "module" and spans and spans[0][0][:1].isspace() and is_past_block:
+            continue
+        is_past_block = is_past_block or bool(spans and spans[0][0][:1].strip())
+        is_start = (function, "definition") in spans
+        names = dict.fromkeys(name.expression for name in names_in(spans))
+        texts = [
+            f"{name} = {clip(left.pop(name), _LONGEST_VALUE)}" for name in names if name in left
+        ]
+        if texts:
+            shown[index] = ", ".join(texts)
+        if is_start or not left:
+            break
+    return shown

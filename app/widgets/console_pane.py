@@ -1,0 +1,88 @@
+"""The console: its transcript, and the prompt that takes lines in either language."""
+
+import os
+from collections.abc import Awaitable, Callable
+
+from textual.containers import Vertical
+
+from dbgtui.app.widgets.console import Transcript
+from dbgtui.app.widgets.prompt import Prompt
+from dbgtui.session.commands.console import Console
+from dbgtui.session.commands.table import COMMANDS
+from dbgtui.session.model import PERSON
+from dbgtui.session.saved import Saved
+from dbgtui.session.session import Session
+
+Tell = Callable[[str, bool], None]
+"""Takes a command's answer, and whether it is an error."""
+
+_MOST_COMPLETIONS = 60
+
+
+class ConsolePane(Vertical):
+    BORDER_TITLE = "Console"
+
+    def __init__(
+        self, session: Session, saved: Saved | None, perform: Callable[[str, Tell], Awaitable[None]]
+    ) -> None:
+        self.language = Console(session)
+        self.prompt = Prompt("❯", "", id="console-prompt", history=saved.lines if saved else ())
+        self._transcript = Transcript(session, self.language)
+        super().__init__(self._transcript, self.prompt, id="console", classes="pane")
+        self._saved = saved
+        self._perform = perform
+        self.follows_colon = False
+        """The colon that opened the console may be meant as a command's own."""
+
+    def relabel(self) -> None:
+        if self.language.unfinished:
+            self.prompt.relabel("…", "an empty line runs it; Escape drops it")
+        elif self.language.speaks_windbg:
+            self.prompt.relabel("windbg>", "k, dv, !analyze -v, or :command; :windbg switches back")
+        else:
+            self.prompt.relabel("❯", "expression, or :command")
+
+    def abandon(self) -> None:
+        self.language.unfinished = []
+        self.relabel()
+
+    def on_prompt_pasted(self, pasted: Prompt.Pasted) -> None:
+        self._transcript.add_question(PERSON, "\n".join(pasted.lines))
+        self.language.unfinished += pasted.lines
+        self.relabel()
+
+    async def enter(self, typed: str) -> None:
+        follows_colon, self.follows_colon = self.follows_colon, False
+        word = typed.strip()
+        is_command = word in COMMANDS and not await self.language.has_variable(word)
+        line = f":{word}" if follows_colon and (is_command or self._is_line_number(word)) else typed
+        if word:
+            self._transcript.add_question(PERSON, line, goes_on=bool(self.language.unfinished))
+            if self._saved:
+                self._saved.add_line(line)
+        text = self.language.take(line)
+        self.relabel()
+        if text and text.strip():
+            await self._perform(self.language.in_full(text), lambda *told: self._print(text, *told))
+
+    def _is_line_number(self, word: str) -> bool:
+        return word.isdecimal() and not self.language.speaks_windbg
+
+    async def evaluate(self, expression: str) -> None:
+        self._transcript.add_question(PERSON, expression)
+        await self._perform(f":print {expression}", lambda *told: self._print("", *told))
+
+    def _print(self, line: str, text: str, is_error: bool) -> None:
+        self._transcript.add_answer(text, "error" if is_error else "muted")
+        if is_error and line in COMMANDS:
+            self._transcript.add_answer(f"For the command, write :{line}.", "muted")
+
+    async def complete(self) -> None:
+        field = self.prompt.field
+        text = field.value[: field.cursor_position]
+        word, names = await self.language.completions(text, COMMANDS)
+        if addition := os.path.commonprefix(names)[len(word) :]:  # noqa: RUF071
+            field.insert_text_at_cursor(addition)
+        elif len(names) > 1:
+            more = " …" * (len(names) > _MOST_COMPLETIONS)
+            self._transcript.add_answer("  ".join(names[:_MOST_COMPLETIONS]) + more, "muted")

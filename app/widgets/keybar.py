@@ -1,0 +1,36 @@
+"""The bottom line: the keys of the pane in focus, and as many of the others as fit."""
+
+from rich.cells import cell_len
+from textual.strip import Strip
+
+from dbgtui.app.inks import Span
+from dbgtui.app.keymap import Keys
+from dbgtui.app.widgets.follower import Follower
+from dbgtui.session.commands.table import COMMANDS, key_name
+from dbgtui.session.session import Session
+
+_ALWAYS_SHOWN = 2
+"""Help and Quit, which the table has last."""
+
+
+class KeyBar(Follower):
+    def __init__(self, session: Session, keys: Keys) -> None:
+        super().__init__(session)
+        self._general = [
+            (key_name(keys[name][0]), command.label)
+            for name, command in COMMANDS.items()
+            if command.label and keys[name]
+        ]
+
+    def on_mount(self) -> None:
+        self.watch(self.screen, "focused", self.fall_behind)
+
+    def render_line(self, y: int) -> Strip:
+        hints = [*getattr(self.screen.focused, "HINTS", ()), *self._general]
+        width = self.size.width
+        while len(hints) > _ALWAYS_SHOWN and sum(cell_len(k + v) + 3 for k, v in hints) > width:
+            del hints[-_ALWAYS_SHOWN - 1]
+        spans: list[Span] = []
+        for key, label in hints:
+            spans += [(f" {key}", "definition"), (f" {label} ", "plain")]
+        return self.inks.fitted(spans, width)

@@ -1,0 +1,86 @@
+"""The tool that lists frames, threads and tasks."""
+
+import contextlib
+import re
+from collections.abc import Sequence
+from typing import Literal
+
+from pydantic import Field
+
+from dbgtui.mcp_bridge import formats
+from dbgtui.mcp_bridge.tool import Arguments, Call
+from dbgtui.session.errors import EvaluationError
+from dbgtui.session.extras import Task
+from dbgtui.session.session import Session
+from dbgtui.session.stop import Thread
+from dbgtui.session.text import clip, plural, visible
+
+_FRAMES_OF_EACH_THREAD = 8
+_THREADS_WITH_STACKS = 1_000
+
+
+class Stack(Arguments):
+    thread: int | Literal["all"] | None = Field(None, description="default: the one that stopped")
+    start: int = Field(0, ge=0)
+    count: int | None = Field(None, ge=1, le=200, description="default 20; for all threads, 8")
+
+
+async def stack(call: Call, arguments: Stack) -> str:
+    """List the frames of one thread, or of all threads, with equal stacks grouped."""
+    session = call.session
+
+    async def frames_of(thread: Thread, count: int) -> list[str]:
+        page = await session.inspector.stack(call.agent, thread, arguments.start, count)
+        more = f"… {page.remaining:,} more: stack(thread={thread.number}, start={page.end})"
+        return formats.stack_lines(session, page) + ([more] if page.remaining else [])
+
+    if arguments.thread != "all":
+        thread = (
+            await session.inspector.thread(arguments.thread)
+            if arguments.thread
+            else session.control.current_stop().thread
+        )
+        lines = await frames_of(thread, arguments.count or 20)
+        if lines and (tasks := await _tasks_of(thread)):
+            lines.append(f'({plural(len(tasks), "asyncio task")}: stack(thread="all"))')
+        return "\n".join(lines) or f"the stack has no frame {arguments.start}"
+    threads = list((await session.control.live_run().threads()).items())
+    groups: dict[tuple[str, ...], list[str]] = {}
+    for thread, name in threads[:_THREADS_WITH_STACKS]:
+        frames = ["running; pause to see its stack"]
+        if thread.target.stop:
+            frames = await frames_of(thread, arguments.count or _FRAMES_OF_EACH_THREAD)
+        key = (thread.target.name, *(re.sub(r": stack\(.*", "", line) for line in frames))
+        groups.setdefault(key, []).append(visible(f"{thread.number} {name}"))
+    lines = []
+    for (process, *frames), members in groups.items():
+        who = "thread" if len(members) == 1 else f"{len(members)} threads with one stack:"
+        lines += [
+            f"{who} {clip(', '.join(members), 300)} in {process}",
+            *(f"  {f}" for f in frames),
+        ]
+    if rest := threads[_THREADS_WITH_STACKS:]:
+        lines.append(f"… {plural(len(rest), 'more thread')}, from {rest[0][0].number}")
+    for thread in {thread.target: thread for thread, _ in threads}.values():
+        lines += _task_lines(session, await _tasks_of(thread))
+    return "\n".join(lines)
+
+
+async def _tasks_of(thread: Thread) -> Sequence[Task]:
+    with contextlib.suppress(EvaluationError):
+        return await thread.target.stop.snapshot.tasks() if thread.target.stop else ()
+    return ()
+
+
+def _task_lines(session: Session, tasks: Sequence[Task]) -> list[str]:
+    groups: dict[tuple[str, ...], list[str]] = {}
+    for task in tasks:
+        own = [each for each in task.frames if not each.is_library] or task.frames
+        frames = (f"  {formats.frame_line(session, each)}" for each in own)
+        state = f"awaits {task.awaits}" if task.awaits else "is ready or running"
+        groups.setdefault((state, *frames), []).append(task.name)
+    lines = []
+    for (state, *stack), names in groups.items():
+        who = "task" if len(names) == 1 else f"{len(names)} tasks with one stack:"
+        lines += [visible(f"{who} {clip(', '.join(names), 200)} {clip(state, 200)}"), *stack]
+    return lines

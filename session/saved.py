@@ -1,0 +1,180 @@
+"""The person's breakpoints, watches and console lines, kept for each workspace.
+
+Each instance writes only its own changes into what the file holds then, so that two of them do not
+lose each other's entries.
+"""
+
+import contextlib
+import hashlib
+import json
+import os
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from dbgtui.session.anchors import Anchor
+from dbgtui.session.backend import BreakpointSpec
+from dbgtui.session.breakpoint import Breakpoint
+from dbgtui.session.errors import DebugError
+from dbgtui.session.events import BreakpointsChanged, Event, ValuesChanged
+from dbgtui.session.hits import HitCondition, LogMessage
+from dbgtui.session.locations import Exceptions, Function, Line, Location
+from dbgtui.session.model import PERSON
+from dbgtui.session.session import Session
+
+VERSION = 1
+_KEPT_LINES = 500
+_LOCK_SECONDS = 1
+
+Json = dict[str, Any]
+Entries = dict[tuple[str, str], Any]
+"""By their list in the file, and what tells one from another there."""
+
+
+class _NewerError(Exception):
+    pass
+
+
+def _row_of(breakpoint: Breakpoint) -> Json | None:
+    """An address or a datum means nothing in the next run."""
+    spec = breakpoint.spec
+    match spec.location:
+        case Line(path, line) if breakpoint.anchor:
+            row: Json = {"file": str(path), "line": line, "around": list(breakpoint.anchor.around)}
+        case Function(name):
+            row = {"function": name}
+        case Exceptions(name):
+            row = {"exception": name}
+        case _:
+            return None
+    terms = {"condition": spec.condition, "hit": spec.hit_condition, "log": spec.log_message}
+    return (
+        row | {name: str(it) for name, it in terms.items() if it} | {"enabled": breakpoint.enabled}
+    )
+
+
+def _spec_of(row: Json) -> BreakpointSpec:
+    location: Location
+    if "file" in row:
+        location = Line(Path(row["file"]), max(1, int(row["line"])))
+    else:
+        location = (
+            Function(str(row["function"]))
+            if "function" in row
+            else Exceptions(str(row["exception"]))
+        )
+    hits = HitCondition.parse(row["hit"]) if "hit" in row else None
+    message = LogMessage.parse(row["log"]) if "log" in row else None
+    return BreakpointSpec(0, location, str(row.get("condition") or "") or None, hits, message)
+
+
+def _entries(breakpoints: list[Json], watches: list[str]) -> Entries:
+    return {
+        **{("breakpoints", str(_spec_of(row).location)): row for row in breakpoints},
+        **{("watches", text): text for text in watches},
+    }
+
+
+class Saved:
+    def __init__(self, session: Session, folder: Path) -> None:
+        self._session = session
+        name = hashlib.sha256(os.fsencode(session.sources.workspace)).hexdigest()[:16]
+        self.path = folder / f"{name}.json"
+        self.lines: list[str] = []
+        self.trouble = ""
+        self._known: Entries = {}
+        """Our entries, as we last read or wrote them."""
+
+    def restore(self) -> None:
+        """And from now on, save each change."""
+        session = self._session
+        with self._told_if_it_fails():
+            self._known, self.lines = self._read()
+        for (kind, _), row in self._known.items():
+            if kind == "watches":
+                session.inspector.watches.append(row)
+            else:
+                anchor = Anchor(tuple(row["around"])) if "around" in row else None
+                session.breakpoints.restore(_spec_of(row), bool(row.get("enabled", True)), anchor)
+        session.events.subscribe(self._notice)
+
+    def add_line(self, line: str) -> None:
+        self._save([line])
+
+    def _notice(self, event: Event) -> None:
+        if isinstance(event, BreakpointsChanged | ValuesChanged):
+            self._save([])
+
+    def _save(self, new_lines: list[str]) -> None:
+        own = (each for each in self._session.breakpoints if each.owner == PERSON)
+        ours = _entries(list(filter(None, map(_row_of, own))), self._session.inspector.watches)
+        known, self._known = self._known, ours
+        if ours == known and not new_lines:
+            return
+        with self._told_if_it_fails(), self._lock():
+            entries, lines = self._read()
+            entries = {key: row for key, row in entries.items() if key in ours or key not in known}
+            entries |= {key: row for key, row in ours.items() if row != known.get(key)}
+            self._write(entries, [each for each in lines if each not in new_lines] + new_lines)
+            return
+        self._known = known  # So that the next save tries these changes again.
+
+    def _read(self) -> tuple[Entries, list[str]]:
+        try:
+            content = json.loads(self.path.read_bytes())
+            if content["version"] > VERSION:
+                raise _NewerError
+            texts = [*content["watches"], *content["lines"]]
+            texts += [text for row in content["breakpoints"] for text in row.get("around", ())]
+            if not all(isinstance(text, str) for text in texts):
+                raise TypeError
+            return _entries(content["breakpoints"], content["watches"]), list(content["lines"])
+        except FileNotFoundError:
+            return {}, []
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError, DebugError):
+            aside = self.path.replace(self.path.with_suffix(f".damaged-{time.time_ns()}"))
+            self._tell(f"The saved breakpoints were damaged; the file is now {aside}.")
+            return dict(self._known), []
+
+    def _write(self, entries: Entries, lines: list[str]) -> None:
+        content: Json = {"version": VERSION, "workspace": str(self._session.sources.workspace)}
+        for wanted in ("breakpoints", "watches"):
+            content[wanted] = [row for (kind, _), row in entries.items() if kind == wanted]
+        descriptor, draft = tempfile.mkstemp(dir=self.path.parent)
+        try:
+            with os.fdopen(descriptor, "w") as file:
+                json.dump(content | {"lines": lines[-_KEPT_LINES:]}, file, indent=1)
+            Path(draft).replace(self.path)
+        finally:
+            Path(draft).unlink(missing_ok=True)
+
+    @contextlib.contextmanager
+    def _lock(self) -> Iterator[None]:
+        """A lock that is held for long was left by an instance that died."""
+        self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        lock, deadline = self.path.with_suffix(".lock"), time.monotonic() + _LOCK_SECONDS
+        while time.monotonic() < deadline:
+            with contextlib.suppress(FileExistsError):
+                lock.touch(exist_ok=False)
+                break
+            time.sleep(0.005)
+        try:
+            yield
+        finally:
+            lock.unlink(missing_ok=True)
+
+    @contextlib.contextmanager
+    def _told_if_it_fails(self) -> Iterator[None]:
+        try:
+            yield
+        except _NewerError:
+            self._tell(f"A newer dbgtui wrote {self.path}, so nothing is saved; upgrade this one.")
+        except OSError as error:
+            self._tell(f"Breakpoints cannot be saved in {self.path.parent} ({error.strerror}).")
+
+    def _tell(self, text: str) -> None:
+        if text != self.trouble:
+            self.trouble = text
+            self._session.gate.notice(text)
