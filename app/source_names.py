@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from dbgtui.app.inks import Span
 from dbgtui.session.model import Frame
-from dbgtui.session.text import clip
 
 _NAME = re.compile(r"[^\W\d]\w*")
 _OWNERS = re.compile(r"(?:[^\W\d]\w*(?:\[[\w'\"-]+\])*(?:\.|->))*$")
@@ -49,11 +48,13 @@ def inline_values(
         is_past_block = is_past_block or bool(spans and spans[0][0][:1].strip())
         is_start = (function, "definition") in spans
         names = dict.fromkeys(name.expression for name in names_in(spans))
-        texts = [
-            f"{name} = {clip(left.pop(name), _LONGEST_VALUE)}" for name in names if name in left
-        ]
+        texts = [f"{name} = {_brief(left.pop(name))}" for name in names if name in left]
         if texts:
             shown[index] = ", ".join(texts)
         if is_start or not left:
             break
     return shown
+
+
+def _brief(value: str) -> str:
+    return value if len(value) <= _LONGEST_VALUE else f"{value[: _LONGEST_VALUE - 1]}…"

@@ -81,7 +81,7 @@ async def debugging(program, *breakpoints, folder=EXAMPLES, size=(132, 38), **la
 
 
 async def pairing():
-    async with debugging("invoice.py") as scene, scene.agent("claude") as call:
+    async with debugging("invoice.py", size=(156, 40)) as scene, scene.agent("claude") as call:
         await scene.console(':break invoice.py:/print(f"total/')
         await scene.console(":watch discount_for(item.quantity)")
         await scene.press("c")

@@ -27,6 +27,7 @@ from dbgtui.session.model import Frame
 from dbgtui.session.session import Session
 
 _MARGIN = 4
+_LEAST_FOR_VALUES = 12
 _KEPT_HIGHLIGHTERS = 16
 _WELCOME: list[list[Span]] = [
     [("dbgtui", "definition")],
@@ -236,7 +237,9 @@ class SourceView(CursorRows, WideRows):
             background = "error wash" if has_failed else "cursor wash" if at.index else "here wash"
             if at.stop.detail and at.index == at.stop.index:
                 code = [*code, (f"   {at.stop.detail.partition(chr(10))[0]}", "error")]
-        if index in self._values and not remark:
+        room = self.text_width
+        spare = room + self.shift - sum(cell_len(text) for text, _ in code)
+        if index in self._values and spare >= _LEAST_FOR_VALUES and not remark:
             code = [*code, (f"   {self._values[index]}", "inline")]
         number = (
             f" {index + 1:>{self._gutter_width - 6}} ",
@@ -249,7 +252,6 @@ class SourceView(CursorRows, WideRows):
             arrow,
             (" ", "plain"),
         ]
-        room = width - self._gutter_width
         # A note is there to be read, so the code makes way for it.
         note = self.inks.strip([remark] if remark else [], background)
         length = sum(cell_len(text) for text, _ in code) - self.shift if remark else room
