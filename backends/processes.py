@@ -40,6 +40,10 @@ class Children:
         if may_be_attached:
             _tell_reaper("~")
         self._processes: list[asyncio.subprocess.Process] = []
+        self._mark = os.urandom(8).hex()
+
+    def environment(self, changes: Mapping[str, str | None] | None) -> dict[str, str]:
+        return child_environment(changes) | {reaper.MARK_VARIABLE: self._mark}
 
     async def spawn(
         self,
@@ -57,7 +61,7 @@ class Children:
             process = await asyncio.create_subprocess_exec(
                 *command,
                 cwd=cwd,
-                env=child_environment(env),
+                env=self.environment(env),
                 stdin=stdin,
                 stdout=stdout,
                 stderr=stderr,
@@ -72,12 +76,19 @@ class Children:
                 f"{command[0]} cannot be started ({cause}); check its path and its arguments."
             ) from None
         self._processes.append(process)
-        _tell_reaper(f"+{process.pid}")
+        _tell_reaper(f"+{process.pid} {self._mark}")
         return process
 
-    async def end(self) -> None:
+    async def leave_will(self, descriptor: int, text: str) -> None:
+        """Have this written there if we die, before these processes are ended."""
+        if sys.platform != "win32":
+            executor = 'read -r _; printf %s "$0"; exec sleep 5'
+            await self.spawn(["sh", "-c", executor, text], cwd="/", stdout=descriptor)
+
+    async def end(self) -> list[int]:
+        """Returns the daemons that were ended with them."""
         processes, self._processes = self._processes, []
-        reaper.kill_sessions({process.pid for process in processes})
+        daemons = reaper.kill_families({process.pid: self._mark for process in processes})
         for process in processes:
             _tell_reaper(f"-{process.pid}")
             if process.stdin:
@@ -86,6 +97,7 @@ class Children:
             async with asyncio.timeout(2):
                 for process in processes:
                     await process.wait()
+        return daemons
 
 
 def interrupt(process: asyncio.subprocess.Process) -> bool:

@@ -1,7 +1,7 @@
 """Ends our children if we die without doing so, even by SIGKILL.
 
-Run as a process of its own, it reads `+PID` and `-PID` lines from a pipe that only we hold. The
-pipe closes when we are gone, and whatever is still listed is then killed. After a `~` line it
+Run as a process of its own, it reads `+PID MARK` and `-PID` lines from a pipe that only we hold.
+The pipe closes when we are gone, and whatever is still listed is then killed. After a `~` line it
 first gives debuggers time to take their breakpoints out of a program that they attached to.
 """
 
@@ -10,28 +10,37 @@ import os
 import sys
 import time
 
+MARK_VARIABLE = "DBGTUI_RUN"
 _DETACH_SECONDS = 2
 
 
-def kill_sessions(leaders: set[int]) -> None:
-    """Kill every process in the sessions that these processes lead, and all their descendants."""
+def kill_families(leaders: dict[int, str]) -> list[int]:
+    """Kill these processes and all that came from them. Returns the daemons among those.
+
+    A daemon has left both its session and its parent, and is known by the mark that it inherited.
+    """
     if not leaders:
-        return
+        return []
     import psutil
 
     doomed: list[psutil.Process] = []
+    marked: list[psutil.Process] = []
     for pid in psutil.pids():
         with contextlib.suppress(psutil.Error, OSError):
             if _leader_of(pid) in leaders:
                 doomed.append(psutil.Process(pid))
+            elif psutil.Process(pid).environ().get(MARK_VARIABLE) in leaders.values():
+                marked.append(psutil.Process(pid))
     # A descendant may have started a session of its own.
     for process in tuple(doomed):
         with contextlib.suppress(psutil.Error):
             if process.ppid() not in {each.pid for each in doomed}:
                 doomed += process.children(recursive=True)
-    for process in doomed:
+    daemons = [process for process in marked if process not in doomed]
+    for process in doomed + daemons:
         with contextlib.suppress(psutil.Error):
             process.kill()
+    return [process.pid for process in daemons]
 
 
 def _leader_of(pid: int) -> int:
@@ -41,15 +50,18 @@ def _leader_of(pid: int) -> int:
 
 
 def main() -> None:
-    leaders: set[int] = set()
+    leaders: dict[int, str] = {}
     patience = 0
     for line in sys.stdin:
+        pid, _, mark = line[1:].strip().partition(" ")
         if line[0] == "~":
             patience = _DETACH_SECONDS
+        elif line[0] == "+":
+            leaders[int(pid)] = mark
         else:
-            (leaders.add if line[0] == "+" else leaders.discard)(int(line[1:]))
+            leaders.pop(int(pid), None)
     time.sleep(patience if leaders else 0)
-    kill_sessions(leaders)
+    kill_families(leaders)
 
 
 if __name__ == "__main__":

@@ -3,13 +3,13 @@
 import contextlib
 import dataclasses
 import json
-import os
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
 import platformdirs
 import psutil
+
+from dbgtui.session.files import write_privately
 
 
 def state_folder() -> Path:
@@ -56,11 +56,7 @@ class Record:
         return f"{self.id}: {kind} in {self.workspace}, debugging {self.program or 'nothing'}"
 
     def publish(self) -> None:
-        self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        descriptor, draft = tempfile.mkstemp(dir=self.path.parent)  # Made with mode 0600.
-        with os.fdopen(descriptor, "w") as file:
-            json.dump(dataclasses.asdict(self), file)
-        Path(draft).replace(self.path)
+        write_privately(self.path, json.dumps(dataclasses.asdict(self)))
 
     def withdraw(self) -> None:
         with contextlib.suppress(OSError):

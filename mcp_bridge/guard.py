@@ -3,17 +3,19 @@
 import hmac
 from urllib.parse import urlsplit
 
+from mcp.server.transport_security import RequestBodyLimitMiddleware
 from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+MAX_BODY_BYTES = 4 * 1024 * 1024
 _LOOPBACK_NAMES = {"127.0.0.1", "localhost", "::1"}
 
 
 class Guard:
     def __init__(self, app: ASGIApp, secret: str | None) -> None:
         """Without a secret, any local program gets in, but still no web page."""
-        self._app = app
+        self._app = RequestBodyLimitMiddleware(app, MAX_BODY_BYTES)
         self._secret = secret
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

@@ -14,3 +14,7 @@ class StaleStopError(DebugError):
 
 class EvaluationError(DebugError):
     """An expression failed inside the program. The text is the language's own."""
+
+
+class NoAnswerError(DebugError):
+    """The debugger gave no answer that we can use, and may have acted all the same."""

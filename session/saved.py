@@ -8,7 +8,6 @@ import contextlib
 import hashlib
 import json
 import os
-import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -19,6 +18,7 @@ from dbgtui.session.backend import BreakpointSpec
 from dbgtui.session.breakpoint import Breakpoint
 from dbgtui.session.errors import DebugError
 from dbgtui.session.events import BreakpointsChanged, Event, ValuesChanged
+from dbgtui.session.files import write_privately
 from dbgtui.session.hits import HitCondition, LogMessage
 from dbgtui.session.locations import Exceptions, Function, Line, Location
 from dbgtui.session.model import PERSON
@@ -142,13 +142,8 @@ class Saved:
         content: Json = {"version": VERSION, "workspace": str(self._session.sources.workspace)}
         for wanted in ("breakpoints", "watches"):
             content[wanted] = [row for (kind, _), row in entries.items() if kind == wanted]
-        descriptor, draft = tempfile.mkstemp(dir=self.path.parent)
-        try:
-            with os.fdopen(descriptor, "w") as file:
-                json.dump(content | {"lines": lines[-_KEPT_LINES:]}, file, indent=1)
-            Path(draft).replace(self.path)
-        finally:
-            Path(draft).unlink(missing_ok=True)
+        content["lines"] = lines[-_KEPT_LINES:]
+        write_privately(self.path, json.dumps(content, indent=1))
 
     @contextlib.contextmanager
     def _lock(self) -> Iterator[None]:
@@ -172,7 +167,10 @@ class Saved:
         except _NewerError:
             self._tell(f"A newer dbgtui wrote {self.path}, so nothing is saved; upgrade this one.")
         except OSError as error:
-            self._tell(f"Breakpoints cannot be saved in {self.path.parent} ({error.strerror}).")
+            self._tell(
+                f"Breakpoints cannot be saved in {self.path.parent} ({error.strerror}), so they "
+                "last until you quit; set XDG_STATE_HOME to a folder that can be written."
+            )
 
     def _tell(self, text: str) -> None:
         if text != self.trouble:

@@ -12,7 +12,7 @@ from pathlib import Path
 from dbgtui.session.backend import Binding, Debuggee, Halt
 from dbgtui.session.breakpoint import Breakpoint
 from dbgtui.session.breakpoints import Breakpoints
-from dbgtui.session.errors import DebugError, EvaluationError, StaleStopError
+from dbgtui.session.errors import DebugError, EvaluationError, NoAnswerError, StaleStopError
 from dbgtui.session.events import Events, LookedAt, ValuesChanged
 from dbgtui.session.locations import Data, Line
 from dbgtui.session.model import Move, Page, Reason
@@ -93,8 +93,9 @@ class Target:
     async def _leave(self, stop: Stop, move: Move) -> None:
         try:
             await self._resume(move, stop.thread.id)
-        except DebugError:
-            if self.state is State.RUNNING and self._snapshot is None:
+        except DebugError as error:
+            is_refused = not isinstance(error, NoAnswerError)
+            if is_refused and self.state is State.RUNNING and self._snapshot is None:
                 self.stride = None
                 self.halted(Halt(Reason.PAUSE, stop.thread.id))
             if self.state is not State.ENDED:

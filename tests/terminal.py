@@ -49,6 +49,12 @@ class Terminal:
         self.screen.resize(lines, columns)
         termios.tcsetwinsize(self._theirs, (lines, columns))
 
+    def close(self):
+        """As when its window is closed."""
+        asyncio.get_running_loop().remove_reader(self._ours)
+        os.close(self._ours)
+        self._ours = os.open(os.devnull, os.O_RDONLY)
+
     def type(self, keys):
         os.write(self._ours, keys.encode())
 

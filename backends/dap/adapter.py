@@ -91,6 +91,8 @@ class Adapter(ABC):
             f"not honoured: {name}, which dbgtui must set itself"
             for name in sorted(self.fixed_arguments & launch.configured.arguments.keys())
         ]
+        self.own_environment: dict[str, str] = {}
+        """For the adapter, and what it has run on the terminal."""
         self.complaints = b""
         """The last of what the adapter wrote to stderr, to explain its death."""
 
@@ -153,7 +155,7 @@ class Adapter(ABC):
     async def start_piped(
         self, place: Place, command: Sequence[str], pass_fds: Sequence[int] = ()
     ) -> Link:
-        process = await place.children.spawn(command, pass_fds=pass_fds)
+        process = await place.children.spawn(command, env=self.own_environment, pass_fds=pass_fds)
         assert process.stdin and process.stdout and process.stderr
         self._hearing = asyncio.create_task(self._hear_complaints(process.stderr))
         return Link(process.stdout, process.stdin)

@@ -10,7 +10,7 @@ from dbgtui.backends.dap.adapter import Adapter, Place
 from dbgtui.backends.dap.client import ConnectionLostError, Link
 from dbgtui.backends.dap.connection import Surroundings
 from dbgtui.backends.dap.debuggee import DapDebuggee
-from dbgtui.backends.dap.framing import Json
+from dbgtui.backends.dap.framing import Json, encode
 from dbgtui.backends.processes import Children
 from dbgtui.backends.terminal import Terminal, open_terminal
 from dbgtui.session.backend import RunListener
@@ -22,6 +22,13 @@ from dbgtui.session.tasks import Tasks
 
 _LAST_WORD_SECONDS = 1.0
 """How long after the adapter has gone the program may take to tell how it ended."""
+_WILL = {
+    "seq": 1_000_000_000,
+    "type": "request",
+    "command": "disconnect",
+    "arguments": {"terminateDebuggee": False},
+}
+"""Some adapters that merely lose us leave their breakpoints in the program, which dies of them."""
 
 
 class DapBackend:
@@ -65,7 +72,7 @@ class DapBackend:
             self._terminal = terminal = open_terminal(printed, launch.stdin)
             terminal.resize(*self._size)
             stack.push_async_callback(self._close_terminal, terminal)
-            stack.push_async_callback(self._children.end)
+            stack.push_async_callback(self._end_children, listener)
             stack.callback(self._tasks.cancel)
             timeout = adapter.options.evaluate_timeout
             self._surroundings = Surroundings(
@@ -79,11 +86,17 @@ class DapBackend:
                 timeout,
             )
             listener.progressed(adapter.slow_start)
-            root = self._debuggee(await adapter.connect(Place(self._children, terminal, scratch)))
+            link = await adapter.connect(Place(self._children, terminal, scratch))
+            root = self._debuggee(link)
             if launch.is_attach and not launch.dump:
+                await self._children.leave_will(link.descriptor, encode(_WILL).decode())
                 stack.push_async_callback(self._detach)
             self._tasks.start(self._serve_root(root, stop_on_entry))
             return await self._ending
+
+    async def _end_children(self, listener: RunListener) -> None:
+        for pid in await self._children.end():
+            listener.noticed(f"ended process {pid}, which the program had left running by itself")
 
     async def _close_terminal(self, terminal: Terminal) -> None:
         self._terminal = None
@@ -161,9 +174,10 @@ class DapBackend:
     async def _run_in_terminal(self, arguments: Json) -> int:
         assert self._terminal is not None
         command = self._adapter.terminal_command(arguments["args"])
+        env = (arguments.get("env") or {}) | self._adapter.own_environment
         try:
             program = await self._terminal.spawn(
-                self._children, command, arguments.get("cwd") or None, arguments.get("env") or {}
+                self._children, command, arguments.get("cwd") or None, env
             )
         except DebugError as error:
             self._end(Ending(str(error), failed=True))

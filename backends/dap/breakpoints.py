@@ -35,6 +35,7 @@ class DapBreakpoints:
         """The session's id for each of the adapter's."""
         self.placed: dict[int, tuple[BreakpointSpec, Binding]] = {}
         """By the session's id."""
+        self.has_set_exceptions = False
         self._groups: set[Group] = set()
         self._data_ids: dict[BreakpointSpec, str] = {}
 
@@ -108,12 +109,14 @@ class DapBreakpoints:
         )
 
     async def set_exceptions(self, specs: Sequence[BreakpointSpec]) -> Sequence[Binding]:
+        self.has_set_exceptions = True
         offered = self.debuggee.capabilities.get("exceptionBreakpointFilters") or []
         names = [each["filter"] for each in offered]
         wanted = [spec.location.filter for spec in specs if isinstance(spec.location, Exceptions)]
         always = [each["filter"] for each in offered if each.get("default")]
         filters = sorted({*always, *self.fatal_filters, *wanted} & set(names))
-        if offered:
+        # To an adapter without configurationDone, this request means that we are done.
+        if offered or not self.debuggee.capabilities.get("supportsConfigurationDoneRequest"):
             await self.debuggee.client.request("setExceptionBreakpoints", {"filters": filters})
         choices = f"{self.debuggee.client.name}'s filters are {', '.join(names) or 'none'}"
         return [Binding(name in names, message=choices) for name in wanted]

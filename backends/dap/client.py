@@ -5,15 +5,16 @@ import contextlib
 import itertools
 import json
 import logging
+import re
 import socket
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
+from dbgtui.backends.dap import shapes
 from dbgtui.backends.dap.framing import Decoder, FramingError, Json, encode
-from dbgtui.session.errors import DebugError
+from dbgtui.session.errors import DebugError, NoAnswerError
 from dbgtui.session.tasks import Tasks
 
-log = logging.getLogger(__name__)
 wire = logging.getLogger("dbgtui.wire")
 
 REQUEST_SECONDS = 30
@@ -31,6 +32,12 @@ class ConnectionLostError(DebugError):
 class Link:
     reader: asyncio.StreamReader
     writer: asyncio.StreamWriter
+
+    @property
+    def descriptor(self) -> int:
+        """The one that we write to."""
+        end = self.writer.get_extra_info("socket") or self.writer.get_extra_info("pipe")
+        return int(end.fileno())
 
     def acknowledge(self) -> None:
         """Answer TCP at once, since a peer that writes in two parts waits 40 ms for our ACK."""
@@ -77,8 +84,9 @@ class DapClient:
         return ConnectionLostError(self._loss)
 
     async def request(
-        self, command: str, arguments: Json | None = None, timeout: float | None = REQUEST_SECONDS
+        self, command: str, arguments: Json | None = None, timeout: float | None = None
     ) -> Json:
+        timeout = timeout or REQUEST_SECONDS
         if self._loss:
             raise ConnectionLostError(self._loss)
         number = self._send({"type": "request", "command": command, "arguments": arguments or {}})
@@ -87,14 +95,21 @@ class DapClient:
             async with asyncio.timeout(timeout):
                 response = await future
         except TimeoutError:
-            raise DebugError(
+            raise NoAnswerError(
                 f"{self.name} did not answer {command} in {timeout:g} s; try again, or restart."
             ) from None
         finally:
             del self._pending[number]
         if not response.get("success"):
             raise RequestError(_failure_text(response))
-        return response.get("body") or {}
+        body: Json = response.get("body") or {}
+        try:
+            shapes.check(body, shapes.ANSWERS.get(command, {}))
+        except shapes.ShapeError as error:
+            raise NoAnswerError(
+                f"{self.name}'s answer to {command} makes no sense ({error}); try a restart."
+            ) from None
+        return body
 
     def _send(self, message: Json) -> int:
         message["seq"] = number = next(self._sequence)
@@ -111,11 +126,16 @@ class DapClient:
                     if future and not future.done():
                         future.set_result(message)
                 case "event":
-                    self._on_event(message["event"], message.get("body") or {})
+                    event, body = message["event"], message.get("body") or {}
+                    shapes.check(body, shapes.EVENTS.get(event, {}))
+                    self._on_event(event, body)
                 case "request":
                     self._tasks.start(self._answer(message))
-        except (KeyError, TypeError, AttributeError):
-            log.exception("%s sent a malformed message", self.name)
+        except shapes.ShapeError as error:
+            # It may have been a stop, so where the program is can no longer be known.
+            raise FramingError(f"its {message['event']} event makes no sense: {error}") from None
+        except (KeyError, TypeError):
+            raise FramingError(f"it sent {json.dumps(message):.60} in place of a message") from None
 
     async def _answer(self, request: Json) -> None:
         response = {
@@ -137,5 +157,7 @@ class DapClient:
 def _failure_text(response: Json) -> str:
     body = response.get("body")
     detail = body.get("error") if isinstance(body, dict) else None
-    text = detail.get("format") if isinstance(detail, dict) else None
-    return str(text or response.get("message") or f"{response.get('command')} failed").strip()
+    detail = detail if isinstance(detail, dict) else {}
+    text = detail.get("format") or response.get("message") or f"{response.get('command')} failed"
+    values = detail["variables"] if isinstance(detail.get("variables"), dict) else {}
+    return re.sub(r"\{(\w+)\}", lambda it: str(values.get(it[1], it[0])), str(text)).strip()

@@ -103,7 +103,8 @@ class DapConnection(ABC):
             await initialized
             if not self.is_configured_first:
                 await self.configure()
-            await self.client.request("configurationDone", timeout=_START_SECONDS)
+            if self.capabilities.get("supportsConfigurationDoneRequest"):
+                await self.client.request("configurationDone", timeout=_START_SECONDS)
         await started
         await self.settle()
 

@@ -91,8 +91,9 @@ class DapDebuggee(DapConnection):
 
     async def configure(self) -> None:
         self.is_child = self.surroundings.run.has_processes
-        await self.breakpoints.set_exceptions([])
         await self.surroundings.run.configure(self.listener)
+        if not self.breakpoints.has_set_exceptions:
+            await self.breakpoints.set_exceptions([])
 
     async def let_go(self) -> None:
         """Detach, leaving the program to run on unharmed."""
@@ -196,6 +197,10 @@ class DapDebuggee(DapConnection):
         return Page([self.frame_of(row, thread) for row in rows], start, total)
 
     async def stack_rows(self, thread: int, start: int, count: int) -> tuple[list[Json], int]:
+        if not self.capabilities.get("supportsDelayedStackTraceLoading"):
+            body = await self.client.request("stackTrace", {"threadId": thread})
+            rows = body.get("stackFrames") or []
+            return rows[start : start + count], len(rows)
         arguments = {"threadId": thread, "startFrame": start, "levels": count}
         body = await self.client.request("stackTrace", arguments)
         return body.get("stackFrames") or [], body.get("totalFrames") or 0

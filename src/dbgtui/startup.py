@@ -182,6 +182,9 @@ async def _show(session: Session, endpoint: Endpoint | None, plan: Plan, saved: 
             task.cancel()
             with contextlib.suppress(asyncio.CancelledError):
                 await task
+    if not sys.stderr.isatty():  # The terminal has closed, and Python's last flush would fail.
+        for stream in (1, 2):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
     return app.return_code or 0
 
 

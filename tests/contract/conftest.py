@@ -12,7 +12,7 @@ from support import ROOT, eventually
 
 from dbgtui.backends.cdb.starting import find_debugger
 from dbgtui.backends.options import Options
-from dbgtui.backends.reaper import kill_sessions
+from dbgtui.backends.reaper import kill_families
 
 PROGRAMS = ROOT / "tests/programs"
 REAL_CDB = ["cdb"] if find_debugger(Options(ROOT), for_kernel=False) else []
@@ -97,6 +97,6 @@ def started(project):
         return process
 
     yield start
-    kill_sessions({process.pid for process in processes})
+    kill_families({process.pid: "unmarked" for process in processes})
     for process in processes:
         process.wait()

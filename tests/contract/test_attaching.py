@@ -10,7 +10,8 @@ import sys
 import psutil
 import pytest
 from debuggers import build, free_port, need
-from support import eventually
+from support import DBGTUI, eventually, is_gone
+from terminal import Terminal
 
 
 async def attach_look_and_leave(subject, agent, program, **target):
@@ -24,14 +25,17 @@ async def attach_look_and_leave(subject, agent, program, **target):
 
 async def leave_it_running(agent, program):
     assert await agent("terminate") == "detached"
+    await runs_on(program)
 
+
+async def runs_on(program):
     def naps():
         return sum(
             psutil.Process(thread.id).num_ctx_switches().voluntary for thread in program.threads()
         )
 
     before = naps()
-    await eventually(lambda: naps() > before + 50)
+    await eventually(lambda: naps() > before + 50, explain=program.status)
     assert program.status() in (psutil.STATUS_SLEEPING, psutil.STATUS_RUNNING)
 
 
@@ -61,6 +65,20 @@ async def test_no_watchpoint_is_left_behind(subject, agent, started, while_runni
     )
     await agent("continue", timeout=0.2 if while_running else 30)
     await leave_it_running(agent, psutil.Process(process.pid))
+
+
+async def test_it_runs_on_after_our_sigkill(subject, project, started):
+    need(can_trace(), "run: sudo sysctl kernel.yama.ptrace_scope=0")
+    command = list(subject.command)
+    if subject.adapter == "node":
+        command.insert(1, f"--inspect-port={free_port()}")
+    program = psutil.Process((await started(*command, "spin")).pid)
+    attach = ["--pid", str(program.pid), "--adapter", subject.adapter, "-b", subject.at("spin")]
+    with Terminal([DBGTUI, *attach], project.folder) as tui:
+        await tui.shows("STOPPED  breakpoint 1")
+        ours = tui.descendants()
+    await eventually(lambda: all(map(is_gone, ours)))
+    await runs_on(program)
 
 
 @pytest.mark.parametrize("subject", ["debugpy", "node", "dlv"], indirect=True)

@@ -3,8 +3,9 @@
 import os
 import re
 
+import psutil
 import pytest
-from support import eventually, printed
+from support import eventually, is_gone, printed
 
 from dbgtui.session.model import PERSON, Launch
 
@@ -198,3 +199,10 @@ async def test_trace_until_and_history(subject, agent, session):
         "30",
     ]
     assert (await agent("continue")).startswith("exited with code 3")
+
+
+async def test_nothing_listens_beyond_loopback(subject):
+    await subject.launch()
+    processes = [each for each in psutil.Process().children(recursive=True) if not is_gone(each)]
+    listening = [it for each in processes for it in each.net_connections() if it.status == "LISTEN"]
+    assert len(processes) > 1 and {each.laddr.ip for each in listening} <= {"127.0.0.1", "::1"}

@@ -145,3 +145,17 @@ async def test_a_pause_shows_the_stacks_of_a_program_that_is_blocked(project, ag
     await agent("continue", timeout=0)
     await agent("send_input", text="yes")
     assert (await agent("wait")).startswith("exited with code 0")
+
+
+async def test_a_daemon_whose_parent_is_gone_is_followed(project, agent):
+    daemon = """
+        import os, time
+        if os.fork() == 0:
+            if os.fork():
+                os._exit(0)
+            role = "daemon"
+            print(role)
+        time.sleep(500)
+    """
+    project.write("app.py", daemon)
+    assert "role = 'daemon'" in await agent("launch", program="app.py", breakpoints=["app.py:6"])

@@ -5,6 +5,7 @@ import dataclasses
 import itertools
 import re
 import shutil
+import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -244,8 +245,11 @@ class Dlv(Adapter):
             f"--listen=unix:{socket}",
             f"--log-dest={place.scratch}/log",
         ]
-        # The program gets whatever terminal dlv has. Builds start from dlv's folder.
-        server = await place.terminal.spawn(place.children, command, self._package, {})
+        if self.launch.pid is not None:  # On our terminal, it would die with us, still attached.
+            quiet = subprocess.DEVNULL
+            server = await place.children.spawn(command, stdout=quiet, stderr=quiet)
+        else:  # The program gets whatever terminal dlv has. Builds start from dlv's folder.
+            server = await place.terminal.spawn(place.children, command, self._package, {})
         return await self.reach_socket(socket, server)
 
     def start_arguments(self, *, stop_on_entry: bool) -> Json:

@@ -1,6 +1,7 @@
 """Starting debugpy and the program under it."""
 
 import importlib.util
+import os
 import shutil
 import sys
 from collections.abc import Sequence
@@ -10,6 +11,7 @@ from dbgtui.backends import attaching
 from dbgtui.backends.dap.adapter import Adapter, Installation, Place
 from dbgtui.backends.dap.adapters.debugpy import interpreter, scripts
 from dbgtui.backends.dap.adapters.debugpy.debuggee import PythonDebuggee
+from dbgtui.backends.dap.adapters.debugpy.scripts.wrapper import KEY_VARIABLE
 from dbgtui.backends.dap.client import Link
 from dbgtui.backends.dap.framing import Json
 from dbgtui.backends.options import Options
@@ -69,8 +71,10 @@ class Debugpy(Adapter):
     async def connect(self, place: Place) -> Link:
         if self.launch.address:
             return Link(*await attaching.connect(self.launch.address))
-        ours = [*_wrapper(), str(Path(self.found.path, "adapter"))]
-        return await self.start_piped(place, self.launch.configured.adapter_command or ours)
+        if theirs := self.launch.configured.adapter_command:
+            return await self.start_piped(place, theirs)
+        self.own_environment[KEY_VARIABLE] = os.urandom(16).hex()
+        return await self.start_piped(place, [*_wrapper(), str(Path(self.found.path, "adapter"))])
 
     def terminal_command(self, command: Sequence[str]) -> Sequence[str]:
         return [*_wrapper(), *command[1:]]
@@ -94,7 +98,9 @@ class Debugpy(Adapter):
 
     async def connect_child(self, configuration: Json) -> Link:
         address = configuration["connect"]
-        return Link(*await attaching.connect(f"{address['host']}:{address['port']}"))
+        link = Link(*await attaching.connect(f"{address['host']}:{address['port']}"))
+        link.writer.write(self.own_environment.get(KEY_VARIABLE, "").encode())
+        return link
 
 
 def _wrapper() -> list[str]:

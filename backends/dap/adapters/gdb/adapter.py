@@ -7,7 +7,6 @@ from dbgtui.backends.dap.adapters.native import RUST_PANIC, NativeAdapter
 from dbgtui.backends.dap.client import Link
 from dbgtui.backends.dap.framing import Json
 from dbgtui.backends.options import Options
-from dbgtui.backends.processes import child_environment
 from dbgtui.session.errors import DebugError
 
 _OLDEST = 14
@@ -38,6 +37,7 @@ class Gdb(NativeAdapter):
         await super().prepare()
 
     async def connect(self, place: Place) -> Link:
+        self._environment = place.children.environment(self.launch.env)
         early = [
             "set tcp auto-retry off",
             f"add-auto-load-scripts-directory {_SYSTEM_PRINTERS}",
@@ -72,7 +72,7 @@ class Gdb(NativeAdapter):
         launch = self.launch
         if not launch.is_attach:
             # gdb takes `env` for the whole environment.
-            arguments = self.usual_launch() | {"env": child_environment(launch.env)}
+            arguments = self.usual_launch() | {"env": self._environment}
             arguments["stopOnEntry"] = stop_on_entry
         else:
             arguments = self.usual_attach()

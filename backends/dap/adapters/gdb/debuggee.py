@@ -241,7 +241,7 @@ class GdbDebuggee(DapDebuggee):
             await self.ask_in(frame, "select")
         # `continue` and its kin are answered only at the next stop.
         request = {"expression": command, "context": "repl"}
-        answer = self.tasks.start(self.client.request("evaluate", request, timeout=None))
+        answer = self.tasks.start(self.client.request("evaluate", request, timeout=math.inf))
         set_off = self.tasks.start(self._is_off.wait())
         timeout = self.surroundings.evaluate_timeout
         await asyncio.wait([answer, set_off], timeout=timeout, return_when=asyncio.FIRST_COMPLETED)

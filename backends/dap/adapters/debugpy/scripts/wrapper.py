@@ -5,7 +5,13 @@ import importlib
 import os
 import runpy
 import signal
+import socket
 import sys
+import threading
+from typing import Any
+
+KEY_VARIABLE = "DBGTUI_ADAPTER_KEY"
+_KEY_SECONDS = 5
 
 
 def skip_inventory() -> None:
@@ -13,6 +19,72 @@ def skip_inventory() -> None:
     with contextlib.suppress(ImportError):
         log = importlib.import_module("debugpy.common.log")
         vars(log)["describe_environment"] = lambda _: None
+
+
+def guard_ports(key: bytes) -> None:
+    """The adapter would take any local caller for a client or for its launcher, and run code for
+    it. Only debugged processes does it check, and one at a time, which a mute caller holds up."""
+    from hmac import compare_digest
+
+    sockets = vars(importlib.import_module("debugpy.common.sockets"))
+    serve = sockets["serve"]
+
+    def has_key(caller: socket.socket) -> bool:
+        given = b""
+        with contextlib.suppress(OSError):
+            caller.settimeout(_KEY_SECONDS)
+            while len(given) < len(key) and (piece := caller.recv(len(key) - len(given))):
+                given += piece
+            caller.settimeout(None)
+        return compare_digest(given, key)
+
+    def serve_guarded(name: str, handle: Any, *rest: object, **options: object) -> object:
+        def admit(caller: socket.socket) -> None:
+            if name == "Server" or has_key(caller):
+                handle(caller)
+            else:
+                caller.close()
+
+        def accept(caller: socket.socket) -> None:
+            threading.Thread(target=admit, args=(caller,), daemon=True).start()
+
+        return serve(name, accept, *rest, **options)
+
+    sockets["serve"] = serve_guarded
+    # Refusing a request of a caller that it has just hung up on would end the adapter.
+    silence = importlib.import_module("debugpy.common.messaging").NO_RESPONSE
+    importlib.import_module("debugpy.adapter.clients").servers.Connection.request = lambda *_: (
+        silence
+    )
+
+
+def adopt_orphans() -> None:
+    """A child is announced through its parent. If that has ended, as a daemon's does at once, the
+    child would hang, or pass its breakpoints. Announce them all through the first process."""
+    clients = importlib.import_module("debugpy.adapter.clients")
+    sessions = vars(clients.sessions)
+    announce, find = clients.Client.notify_of_subprocess, sessions["get"]
+
+    def first() -> Any:
+        return next((it for it in tuple(sessions["_sessions"]) if it.launcher and it.server), None)
+
+    def announce_through_first(client: Any, child: Any) -> None:
+        if child.server is None:
+            announce(session.client if (session := first()) else client, child)
+
+    clients.Client.notify_of_subprocess = announce_through_first
+    sessions["get"] = lambda pid: find(pid) or first()
+
+
+def present_key(key: bytes) -> None:
+    streams = importlib.import_module("debugpy.common.messaging").JsonIOStream
+    from_socket = streams.from_socket
+
+    def from_socket_with_key(connection: socket.socket, *rest: object) -> object:
+        connection.sendall(key)
+        return from_socket(connection, *rest)
+
+    streams.from_socket = from_socket_with_key
 
 
 def die_of(number: int) -> None:
@@ -29,6 +101,13 @@ def die_of(number: int) -> None:
 def main() -> None:
     del sys.argv[0]
     skip_inventory()
+    key = os.environ.pop(KEY_VARIABLE, "").encode()
+    if sys.argv[0].endswith("adapter"):
+        guard_ports(key)
+        with contextlib.suppress(AttributeError, KeyError):
+            adopt_orphans()
+    else:
+        present_key(key)
     try:
         runpy.run_path(sys.argv[0], run_name="__main__")
     except SystemExit as exit:
