@@ -12,11 +12,11 @@ from textual.screen import Screen
 
 from dbgtui.app.guest_driver import Guest, driver_for
 from dbgtui.app.inks import THEME
+from dbgtui.app.keymap import keys_with
 from dbgtui.app.options import ScreenOptions
 from dbgtui.app.screens.confirm import ConfirmScreen
 from dbgtui.app.screens.main import MainScreen
 from dbgtui.app.typeahead import Typeahead
-from dbgtui.session.commands.table import COMMANDS
 from dbgtui.session.model import PERSON
 from dbgtui.session.session import Session
 from dbgtui.session.text import visible
@@ -45,10 +45,8 @@ class DebuggerApp(App[None]):
             self._warnings.append(f"There is no theme {theme}; Ctrl-P lists them under Theme.")
             theme = THEME.name
         self.theme = "ansi-dark" if is_colourless else theme
-        self._warnings += [
-            f"The setting keys names {name}, which is no command; ? lists them."
-            for name in self._options.keys.keys() - COMMANDS.keys()
-        ]
+        self._keys, faults = keys_with(self._options.keys)
+        self._warnings += faults
 
     async def run_for_guest(self, guest: Guest, colours: str) -> None:
         """On a terminal that has joined. Leaving then ends nothing."""
@@ -57,7 +55,7 @@ class DebuggerApp(App[None]):
         await self.run_async()
 
     def get_default_screen(self) -> Screen[None]:
-        return MainScreen(self.session, self._options)
+        return MainScreen(self.session, self._options, self._keys)
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:

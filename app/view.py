@@ -59,6 +59,7 @@ class ScreenView:
     def show_source(self, place: Line) -> None:
         self._screen.remove_class("-no-source")
         self._screen.source.show(place)
+        self._screen.source.fall_behind()
         self._screen.reveal(self._screen.source)
 
     def show_memory(self, address: int | None) -> None:

@@ -104,7 +104,7 @@ async def together():
     ):
         await call("status")
         await scene.app.session.pairing.set_control(ControlMode.ASK)
-        await scene.press("c", "c", "tab", "tab", "tab", "tab", "j", "j")
+        await scene.press("c", "c", "tab", "j", "j")
         await scene.pilot.press("a", *"why does one lamp get a discount?")
         await scene.press("enter")
         await scene.shoot("message")

@@ -164,7 +164,11 @@ class Control:
                 self.live_run().focus(stop)
             self._check_unmoved(stop)
             self._gate.begin_move(activity)
-            await thread.target.move(Stride(move, thread.id, origin, into_libraries, aim))
+            try:
+                await thread.target.move(Stride(move, thread.id, origin, into_libraries, aim))
+            except DebugError as error:
+                self._gate.conclude_move(str(error))
+                raise
 
     def _check_unmoved(self, stop: Stop) -> None:
         if self.current_stop() is not stop:

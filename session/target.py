@@ -82,9 +82,10 @@ class Target:
     async def move(self, stride: Stride | None = None) -> None:
         """Take a step, or without one, continue."""
         stop = self.stop
+        if stop:
+            self.stride = stride  # First, since the run goes by it when it hears of the move.
         self._change(Change.RESUME)
         assert stop is not None
-        self.stride = stride
         if stride:
             self._halts.clear()
         move = stride.move if stride else Move.CONTINUE

@@ -11,7 +11,7 @@ from textual.screen import Screen
 from textual.widget import Widget
 from textual.widgets import Input
 
-from dbgtui.app.keymap import CommandProvider, bind, keys_with
+from dbgtui.app.keymap import CommandProvider, Keys, bind
 from dbgtui.app.options import ScreenOptions
 from dbgtui.app.view import ScreenView
 from dbgtui.app.widgets.activity import ActivityLog
@@ -64,10 +64,10 @@ class MainScreen(Screen[None]):
         Binding("enter", "enter", priority=True),
     ]
 
-    def __init__(self, session: Session, options: ScreenOptions) -> None:
+    def __init__(self, session: Session, options: ScreenOptions, keys: Keys) -> None:
         super().__init__()
         self.session = session
-        self.keys = keys_with(options.keys)
+        self.keys = keys
         self.source = SourceView(session)
         self.source.shows_values = options.inline_values
         self.console = ConsolePane(session, options.saved, self._perform)
@@ -75,7 +75,7 @@ class MainScreen(Screen[None]):
         self._options = options
         self._tasks = Tasks()
         self._view = ScreenView(self)
-        self._search = Prompt("/", "text to find; Enter finds the next", id="search")
+        self._search = Prompt("/", "text to find; Enter finds the next, Escape leaves", id="search")
         self._searched: SourceView | OutputLog | VariableTree = self.source
         bind(self, self.keys)
 
@@ -161,6 +161,7 @@ class MainScreen(Screen[None]):
 
     async def action_break_in(self) -> None:
         if self.focused is self.program_input.field:
+            self.program_input.field.clear()
             await self._type("\x03")
         elif self.session.gate.permissions.errands:
             await self.action_command("interrupt")
@@ -193,7 +194,8 @@ class MainScreen(Screen[None]):
             if self.console.language.unfinished:
                 return field.insert_text_at_cursor("    ")
         self.minimize()
-        chain = self.focus_chain
+        talk = self.query_one("#talk")  # Last, since its prompts take the letters.
+        chain = sorted(self.focus_chain, key=lambda widget: talk in widget.ancestors)
         index = chain.index(self.focused) if self.focused in chain else -1
         return self.set_focus(chain[(index + direction) % len(chain)], scroll_visible=False)
 

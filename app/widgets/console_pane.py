@@ -43,6 +43,8 @@ class ConsolePane(Vertical):
             self.prompt.relabel("❯", "expression, or :command")
 
     def abandon(self) -> None:
+        if self.language.unfinished:
+            self.prompt.field.clear()
         self.language.unfinished = []
         self.relabel()
 
@@ -62,6 +64,7 @@ class ConsolePane(Vertical):
                 self._saved.add_line(line)
         text = self.language.take(line)
         self.relabel()
+        self.prompt.field.insert_text_at_cursor(self.language.indentation)
         if text and text.strip():
             await self._perform(self.language.in_full(text), lambda *told: self._print(text, *told))
 

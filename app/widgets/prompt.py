@@ -10,7 +10,7 @@ from textual.containers import Horizontal
 from textual.message import Message
 from textual.widgets import Input, Label
 
-from dbgtui.app.keymap import TEXTUAL_KEYS
+from dbgtui.app.keymap import CHARACTER_KEYS
 
 _MAX_HISTORY = 500
 
@@ -77,7 +77,7 @@ class Prompt(Horizontal):
 class _Field(Input):
     def check_consume_key(self, key: str, character: str | None) -> bool:
         # Textual does not know which character "slash" stands for.
-        return key in TEXTUAL_KEYS.values() or super().check_consume_key(key, character)
+        return key in CHARACTER_KEYS or super().check_consume_key(key, character)
 
     def _on_paste(self, event: events.Paste) -> None:
         *whole, last = event.text.strip("\r\n").splitlines() or [""]

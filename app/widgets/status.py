@@ -40,6 +40,7 @@ class StatusLine(Follower):
                 (stop.cause, "plain"),
                 (f" · {stop.frame.function} at ", "muted"),
                 (self.session.sources.place_of(stop.frame), "strong"),
+                (f" · thread {stop.thread.number}" if stop.thread.number > 1 else "", "muted"),
                 (f" · {stop.thread.target.name}" if run.has_children else "", "muted"),
                 (f"  {stop.detail}", "error"),
             ]

@@ -39,6 +39,7 @@ class DapBackend:
         self._debuggees: list[DapDebuggee] = []
         self._terminal: Terminal | None = None
         self._size = (80, 24)
+        self._has_started = False
         self._has_witness = False
         """A process on our terminal will tell how the program ended."""
         self._ending: asyncio.Future[Ending] = asyncio.get_running_loop().create_future()
@@ -116,7 +117,8 @@ class DapBackend:
 
     def resize_terminal(self, columns: int, lines: int) -> None:
         self._size = columns, lines
-        if self._terminal:
+        # A signal while it takes hold of the program stops lldb-dap in the loader, or hangs it.
+        if self._terminal and self._has_started:
             self._terminal.resize(columns, lines)
 
     def _debuggee(self, link: Link) -> DapDebuggee:
@@ -129,6 +131,8 @@ class DapBackend:
         try:
             await root.start(self._adapter.full_start_arguments(stop_on_entry=stop_on_entry))
             self._surroundings.run.progressed("")
+            self._has_started = True
+            self.resize_terminal(*self._size)
             if not self._has_witness:
                 self._tasks.start(self._await_termination(root))
             raise await listening

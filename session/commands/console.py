@@ -56,6 +56,12 @@ class Console:
         text, self.unfinished = "\n".join(self.unfinished).rstrip(), []
         return text
 
+    @property
+    def indentation(self) -> str:
+        """For the next line of an unfinished statement."""
+        last = self.unfinished[-1] if self.unfinished else ""
+        return last[: len(last) - len(last.lstrip())] + "    " * last.rstrip().endswith(":")
+
     async def completions(self, text: str, commands: Iterable[str]) -> tuple[str, list[str]]:
         """The word that the text ends in, and what it may become."""
         word = re.search(r"\w*$", text)
@@ -76,11 +82,16 @@ class Console:
             at = inspector.selected()
             snapshot = at.stop.snapshot
             extras = snapshot.debuggee.extras
-            if known := await snapshot.read(
-                (text, at.frame), lambda: extras.completions(text, at.frame)
+            owner = re.search(r"((?:[\w.>-]|\[[^\]]*\])+?)(?:\.|->)$", before)
+            if re.search("['\"]", _STRING.sub("", before)):
+                return []
+            # Debuggers complete what follows a subscript as if it stood alone.
+            if not (owner and "[" in owner[1]) and (
+                known := await snapshot.read(
+                    (text, at.frame), lambda: extras.completions(text, at.frame)
+                )
             ):
                 return list(known)
-            owner = re.search(r"([\w.\[\]>-]+?)(?:\.|->)$", before)
             parents = (
                 [await inspector.lookup(PERSON, at, owner[1])]
                 if owner

@@ -10,9 +10,10 @@ from dbgtui.session.locations import Exceptions, Line, describe_location
 from dbgtui.session.model import PERSON, Move
 
 _REPEATED_STEP_SECONDS = 600
+_ASSIGNMENT = re.compile(r"""((?:"[^"]*"|'[^']*'|[^="'])+)=(.*)""")
 _BREAK = re.compile(
     r"(?P<location>.*?:/.*?/|.*?)(?:(?:^|\s+)if\s+(?P<condition>.+?))?"
-    r"(?:(?:^|\s+)hit\s+(?P<hit_condition>[=<>%]*\s*\d+))?(?:(?:^|\s+)log\s+(?P<log_message>.+))?"
+    r"(?:(?:^|\s+)hit\s+(?P<hit_condition>[=<>%]*\s*\w+))?(?:(?:^|\s+)log\s+(?P<log_message>.+))?"
 )
 
 
@@ -176,8 +177,9 @@ async def evaluate(context: Context, text: str) -> None:
 
 
 async def assign(context: Context, text: str) -> None:
-    path, equals, expression = text.partition(" = " if " = " in text else "=")
-    if not (path.strip() and equals and expression.strip()):
+    match = _ASSIGNMENT.fullmatch(text)
+    path, expression = match.groups() if match else ("", "")
+    if not (path.strip() and expression.strip()):
         raise DebugError("Write the variable and its new value, as in :set order.total = 12.")
     inspector = context.session.inspector
     variable = await inspector.lookup(PERSON, inspector.selected(), path)

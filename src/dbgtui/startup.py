@@ -8,7 +8,7 @@ import logging
 import os
 import signal
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
@@ -24,6 +24,7 @@ from dbgtui.session.errors import DebugError
 from dbgtui.session.model import PERSON, Launch
 from dbgtui.session.saved import Saved
 from dbgtui.session.session import Session
+from dbgtui.session.tasks import Tasks
 from dbgtui.settings import Settings
 
 if TYPE_CHECKING:
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+_LEAVING_SECONDS = 3
 _NO_TOKEN = "There is no token, so any program on this machine can run code as you through {}."
 
 
@@ -173,7 +175,13 @@ async def _show(session: Session, endpoint: Endpoint | None, plan: Plan, saved: 
         await serve_http(session, endpoint, plan.offer, None)
 
     bridge = [asyncio.create_task(let_agents_in(endpoint))] if endpoint else []
-    _on_fatal_signals(lambda number: app.exit(None, 128 + number))
+
+    async def leave(number: int) -> None:
+        app.exit(None, 128 + number)
+        await asyncio.sleep(_LEAVING_SECONDS)  # It cannot while the terminal is lent.
+        await _die(session, endpoint, number)
+
+    _on_fatal_signals(leave)
     try:
         await app.run_async()
     finally:
@@ -191,13 +199,8 @@ async def _show(session: Session, endpoint: Endpoint | None, plan: Plan, saved: 
 async def _serve(session: Session, endpoint: Endpoint, plan: Plan) -> int:
     from dbgtui.mcp_bridge import headless
 
-    async def die(number: int) -> None:
-        # A thread is blocked on standard input, so there is no orderly way out.
-        await session.close()
-        endpoint.close()
-        os._exit(128 + number)
-
-    _on_fatal_signals(lambda number: asyncio.create_task(die(number)))
+    # A thread is blocked on standard input, so there is no orderly way out.
+    _on_fatal_signals(lambda number: _die(session, endpoint, number))
     if endpoint.token is None:
         print(f"dbgtui: warning: {_NO_TOKEN.format(endpoint.url)}", file=sys.stderr)
     elif plan.mode is Mode.HTTP:
@@ -226,8 +229,19 @@ async def _serve(session: Session, endpoint: Endpoint, plan: Plan) -> int:
     return 0
 
 
-def _on_fatal_signals(handle: Callable[[int], object]) -> None:
-    loop = asyncio.get_running_loop()
+async def _die(session: Session, endpoint: Endpoint | None, number: int) -> None:
+    await session.close()
+    if endpoint:
+        endpoint.close()
+    os._exit(128 + number)
+
+
+def _on_fatal_signals(react: Callable[[int], Coroutine[None, None, None]]) -> None:
+    loop, tasks = asyncio.get_running_loop(), Tasks()
+
+    def handle(number: int) -> None:
+        tasks.start(react(number))
+
     if sys.platform == "win32":
         for number in (signal.SIGTERM, signal.SIGBREAK, signal.SIGINT):
             signal.signal(number, lambda number, _: loop.call_soon_threadsafe(handle, number))

@@ -1,6 +1,7 @@
 """The person's terminal and the program's, on a real pty."""
 
 import re
+import signal
 import subprocess
 import sys
 
@@ -45,7 +46,7 @@ async def test_colours_progress_size_and_control_keys(project):
         assert red.fg != plain.fg
         tui.resize(40, 200)
         await eventually(lambda: tui.screen.display[0].rstrip().endswith("╮", 199))
-        tui.type("i\x03")
+        tui.type("idropped\x03")
         await tui.shows("interrupted at 58")
         tui.type("one\r\x04")
         await tui.shows(r"read 'one\n'", "exited with code 0")
@@ -69,7 +70,10 @@ async def test_a_full_screen_program_is_handed_the_terminal(project):
 
 async def test_the_editor_opens_at_the_line(project):
     project.write("app.py", JOB)
-    editor = project.write("editor.py", "import sys\nprint(*sys.argv[1:])\ninput('editing')")
+    editor = project.write(
+        "editor.py",
+        "import sys\nprint(*sys.argv[1:])\ninput('editing')\nopen(sys.argv[2], 'a').write('#')",
+    )
     environment = {"EDITOR": f"{sys.executable} {editor}", "VISUAL": ""}
     with Terminal([DBGTUI, "-b", "app.py:4", "app.py"], project.folder, env=environment) as tui:
         await tui.shows("STOPPED")
@@ -77,9 +81,11 @@ async def test_the_editor_opens_at_the_line(project):
         await tui.shows("editing")
         assert f"+4 {project.folder}/app.py".encode() in tui.raw
         tui.type("\r")
-        await eventually(lambda: b"STOPPED" in tui.raw.rpartition(b"editing")[2])
-        tui.type("n")
-        await tui.shows("acc ≔ 2")
+        await tui.shows("changed since launch")
+        tui.type("nE")
+        await eventually(lambda: tui.raw.count(b"editing") == 2)
+        tui.close()
+        assert await tui.exit_code() == 128 + signal.SIGHUP
 
 
 async def test_without_colour_nothing_is_lost(project):
@@ -90,7 +96,7 @@ async def test_without_colour_nothing_is_lost(project):
         tui.type("n")
         await tui.shows("3 ▶", "●  4", "acc ≔ 2")
         assert not re.search(rb"\x1b\[[0-9;]*[34]8;[25];", tui.raw)
-        tui.type("\t\t\t\tj")
+        tui.type("\tj")
         await tui.shows("e Edit", "›  price")
 
 

@@ -1,9 +1,11 @@
 """C++, Rust and Fortran, and binaries that lack something."""
 
+import itertools
 import re
 
 import pytest
 from debuggers import build
+from support import eventually
 
 from dbgtui.settings import Settings
 
@@ -148,3 +150,35 @@ async def test_gdb_breaks_off_a_call_that_never_returns(project, agent, use_debu
     assert "timed out" in await agent.refused("evaluate", expression="spin()")
     assert await agent.value("n") == "2"
     assert (await agent("continue")).startswith("exited with code 4")
+
+
+@pytest.mark.parametrize("adapter", ["gdb", "lldb-dap-19", "lldb-dap-21"])
+async def test_a_filled_hash_map_is_not_shown_as_empty(project, agent, use_debugger, adapter):
+    source = """
+        #include <bits/stdc++.h>
+        struct P { int x; std::string name; };
+        int main() {
+            std::unordered_map<int, P> odd{{1, {255, "one"}}};
+            std::unordered_set<int> plain{7, 8};
+            return odd.size() + plain.size();
+        }
+    """
+    project.write("app.cpp", source)
+    build(project, "c++", "-g", "app.cpp", "-o", "app")
+    where = {"adapter": await use_debugger(adapter), "breakpoints": ["app.cpp:6"]}
+    await agent("launch", program="app", **where)
+    odd, plain = [await agent("variables", path=name) for name in ("odd", "plain")]
+    assert "one" in odd or ("size=1" in odd and "LLDB cannot list them" in odd), odd
+    assert "= 7" in plain or ("size=2" in plain and "LLDB cannot list them" in plain), plain
+
+
+@pytest.mark.parametrize("adapter", ["lldb-dap-19", "lldb-dap-21"])
+async def test_resizing_does_not_upset_a_start(project, agent, session, use_debugger, adapter):
+    project.write("app.c", "int main(void) {\n    return 0;\n}")
+    build(project, "cc", "-g", "app.c", "-o", "app")
+    await agent("launch", program="app", adapter=await use_debugger(adapter), timeout=0)
+    widths = itertools.cycle([50, 60])
+    await eventually(
+        lambda: session.control.resize_terminal(next(widths), 9) or session.control.stop
+    )
+    assert "entry · main at app.c:2" in await agent("wait")

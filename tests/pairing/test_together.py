@@ -19,7 +19,7 @@ async def test_the_person_points_and_the_agent_explains(project):
     project.write("app.py", JOB)
     with Terminal([DBGTUI, "-b", "app.py:4", "app.py"], project.folder) as tui:
         await tui.shows("rate = 2")
-        tui.type("j\t\t\t\tj")
+        tui.type("j\tj")
         tui.type("awhy is this 1?\r")
         await tui.shows("✉ undelivered", "said: why is this 1?")
         async with over_stdio(project.folder, "mcp") as agent:

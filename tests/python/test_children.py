@@ -159,3 +159,47 @@ async def test_a_daemon_whose_parent_is_gone_is_followed(project, agent):
     """
     project.write("app.py", daemon)
     assert "role = 'daemon'" in await agent("launch", program="app.py", breakpoints=["app.py:6"])
+
+
+async def test_steps_stay_with_their_thread_while_others_reach_the_breakpoint(project, agent):
+    busy = """
+        import threading, time
+        def serve(n):
+            first = n
+            time.sleep(0.05)
+            time.sleep(0.05)
+            return first
+        for n in range(4):
+            threading.Timer(n * 0.03, serve, [n]).start()
+    """
+    project.write("app.py", busy)
+    await agent("launch", program="app.py", breakpoints=["app.py:3"])
+    served = [await agent.value("n")]
+    for line in (4, 5, 6):
+        assert f"step · serve at app.py:{line}" in await agent("step")
+        assert await agent.value("n") == served[0]
+    while "breakpoint 1" in await agent("continue"):
+        served.append(await agent.value("n"))
+    assert sorted(served) == list("0123")
+
+
+async def test_a_step_stays_with_its_worker_while_others_wait(project, agent, session):
+    pool = """
+        import multiprocessing
+        def work(n):
+            square = n * n
+            return square
+        if __name__ == "__main__":
+            multiprocessing.Pool(3).map(work, range(3), 1)
+    """
+    project.write("app.py", pool)
+    await agent("launch", program="app.py", breakpoints=["app.py:3"])
+    run = session.control.run
+    await eventually(lambda: sum(bool(each.stop) for each in run.targets) == 3)
+    assert "step · work at app.py:4" in await agent("step")
+
+
+async def test_a_workers_traceback_keeps_its_end(project, agent):
+    pool = "import multiprocessing\ndef work(n): 1 // n\nmultiprocessing.Pool(1).map(work, [0])"
+    project.write("app.py", pool)
+    assert "line 2, in work" in await agent("launch", program="app.py", stop_on_entry=False)

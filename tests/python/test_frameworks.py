@@ -66,6 +66,7 @@ async def test_pytest_stops_at_each_failure_and_nowhere_else(project, agent):
     project.write("test_it.py", SUITE)
     first = await agent("launch", **pytest_with())
     assert "test_odd at test_it.py:23" in first and "assert (3 * 2) == 7" in first
+    assert "locals: half = 3\n" in first
     assert await agent.value("half, halve(half)") == "(3, 1)"
     second = await agent("continue")
     assert "halve at test_it.py:4" in second and "n = None" in second and "TypeError" in second
@@ -126,3 +127,14 @@ async def test_a_bad_repr_costs_one_row(project, agent, body, shown):
     report = await agent("launch", program="app.py", breakpoints=["app.py:5"])
     assert "a = 1" in report and "z = 2" in report and shown in report
     assert "end = 1" in await agent("step")
+
+
+async def test_an_exception_that_leaves_the_users_code(project, agent):
+    job = (
+        "import concurrent.futures as f\ndef job(n): 1 // n\nf.ThreadPoolExecutor().submit(job, 0)"
+    )
+    project.write("app.py", job)
+    report = await agent("launch", program="app.py", breakpoints=["exception:userUnhandled"])
+    assert (
+        "job at app.py:2" in report and "ZeroDivisionError: integer" in report and "n = 0" in report
+    )

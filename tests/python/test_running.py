@@ -225,7 +225,7 @@ async def test_all_works_when_debugpy_cannot_be_tuned(project, agent, monkeypatc
     real = scripts.FOLDER
     for name in ("probe.py", "wrapper.py"):
         project.write(f"scripts/{name}", (real / name).read_text())
-    for name in ("tuning.py", "helpers.py", "frameworks.py"):
+    for name in ("tuning.py", "turns.py", "helpers.py", "frameworks.py"):
         project.write(f"scripts/{name}", "raise AttributeError('pydevd has changed')")
     monkeypatch.setattr(scripts, "FOLDER", project.folder / "scripts")
     project.write("job.py", JOB)

@@ -39,9 +39,12 @@ async def test_every_pane_is_reached_by_tab_on_a_small_screen(open_tui):
 
 
 async def test_keys_of_ones_own(open_tui):
-    options = ScreenOptions(keys={"next": "c Ctrl-N", "continue": "F8", "nxt": "x"})
+    options = ScreenOptions(
+        keys={"next": "c Ctrl-N", "continue": "F8", "nxt": "s", "out": "c Ctrl-Foo"}
+    )
     async with open_tui(JOB, options=options) as tui:
-        await tui.shows("STOPPED", "F8 Continue  c Over", "names nxt, which is no")
+        await tui.shows("STOPPED", "F8 Continue  c Over  s Into  t To cursor")
+        await tui.shows("names nxt, which is no", "Ctrl-Foo is no key", "c is given to next and")
         await tui.press("c", "n", "ctrl+n")
         await tui.shows("<module> at app.py:9")
         await tui.press("f8")

@@ -29,7 +29,7 @@ async def test_setting_the_next_line(open_tui):
         await tui.press("n")
         await tui.shows("acc ≔ 0")
         await tui.press("G", "J")
-        await tui.shows("cannot", "total at app.py:3")
+        await tui.shows("set the next line → The program cannot go", "total at app.py:3")
 
 
 async def test_choosing_the_call_to_step_into(open_tui):

@@ -62,10 +62,26 @@ async def test_completion(open_tui):
 async def test_several_lines_typed_and_pasted(open_tui):
     async with open_tui(JOB, "app.py:4") as tui:
         await tui.shows("STOPPED")
-        await tui.press(":", *"for p in prices:", "enter", "tab", *"acc += p", "enter", "enter")
+        await tui.press(":", *"for p in prices:", "enter", *"acc += p", "enter", "enter")
         await tui.shows("…     acc += p", "acc = 21  int")
         tui.app.post_message(events.Paste("def twice(n):\n    return 2 * n\nrate = twice(acc)"))
         await tui.press("enter", "enter")
         await tui.shows("rate = 42  int")
         await tui.press(*"max(1,", "enter", "escape", ":", *"rate + 1", "enter")
         await tui.shows("│  43 ")
+
+
+async def test_subscripts_in_completion_and_in_set(open_tui):
+    boxes = "import types\nitems = [types.SimpleNamespace(price=1)]\nd = {'a = b': 0}\nend = 1"
+    async with open_tui(boxes, "app.py:4") as tui:
+        await tui.shows("STOPPED")
+        await tui.enter(":set d['a = b'] = 4")
+        await tui.press(":", *"items[0].pr", "tab", *" + d['n", "tab")
+        await tui.shows("d = {'a = b': 4}", "❯ items[0].price + d['n ")
+
+
+async def test_a_line_longer_than_the_prompt_stays_readable(open_tui):
+    async with open_tui(JOB, size=(80, 24)) as tui:
+        await tui.shows("STOPPED")
+        await tui.press(":", *"x" * 70, *"the end")
+        await tui.shows("xxxthe end")

@@ -5,6 +5,7 @@ import asyncio
 import contextlib
 import dataclasses
 import json
+import re
 import time
 from collections.abc import Sequence
 from typing import Any
@@ -28,9 +29,10 @@ from dbgtui.session.model import Frame, Move, Page, Reason, Variable
 _BAD_CONDITION = "Error while evaluating expression in conditional breakpoint: "
 _BLOCKED_SECONDS = 0.7
 _BLOCKED = "Every thread is blocked in a call. Look at the stacks to see on what."
-_SCRIPTS = ("tuning.py", "helpers.py", "frameworks.py")
+_SCRIPTS = ("tuning.py", "turns.py", "helpers.py", "frameworks.py")
 _NOT_SUSPENDED = "Unable to find thread"
 _NOTICE_MARK = "\x1edbgtui-notice:"
+_PAUSED_AT = re.compile(r" +\(note: full exception trace is shown [^)]*\)")
 _EXITS = ("exit()", "quit()")
 
 
@@ -139,7 +141,7 @@ class PythonDebuggee(DapDebuggee):
 
     def halt_of(self, body: Json) -> Halt:
         halt = super().halt_of(body)
-        detail = halt.detail.removesuffix(": exception: no description")
+        detail = _PAUSED_AT.sub("", halt.detail).removesuffix(": exception: no description")
         failure, self._failed_condition = self._failed_condition, ""
         return dataclasses.replace(halt, detail=detail or failure)
 
@@ -159,11 +161,18 @@ class PythonDebuggee(DapDebuggee):
         except EvaluationError as error:
             raise EvaluationError(_last_line(str(error))) from None
         text = body["result"]  # In a frame it comes as a repr, and without one as it is.
+        if not text.startswith(("[", "'", '"')):  # A failure may come as a value, too.
+            raise EvaluationError(text)
         return json.loads(text if text.startswith("[") else ast.literal_eval(text))[0]
 
     async def stack(self, thread: int, start: int, count: int) -> Page[Frame]:
         rows, total = await self.stack_rows(thread, start, count)  # This total can be trusted.
         return Page([self.frame_of(row, thread) for row in rows], start, total)
+
+    def frame_of(self, row: Json, thread: int) -> Frame:
+        return super().frame_of(
+            row | {"name": row["name"].removesuffix(" (Current frame)")}, thread
+        )
 
     async def scopes(self, frame: Frame) -> Sequence[Variable]:
         body = await self.client.request("scopes", {"frameId": self.handle_of(frame).id})

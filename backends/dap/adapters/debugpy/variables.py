@@ -17,6 +17,8 @@ MAX_MAPPING_ITEMS = 5_000
 _RANGE = re.compile(r"\[(\d+):(\d+)\]")
 _METHOD_TYPES = {"method", "builtin_function_or_method", "method-wrapper"}
 _SET_TYPES = {"set", "frozenset"}
+_PYTESTS = "@py"
+"""How pytest names what it keeps while it rewrites an assertion."""
 _CUT_NOTICE = "Unable to handle:"
 
 
@@ -43,7 +45,7 @@ async def children(client: DapClient, parent: Variable, start: int, count: int) 
 
     rows = await fetch(handle.reference)
     if handle.scope:
-        members = [_member(row, handle) for row in rows]
+        members = [_member(row, handle) for row in rows if not row["name"].startswith(_PYTESTS)]
         return Page.cut(sorted(members, key=lambda each: each.is_definition), start, count)
     items, attributes = _sort_rows(rows, parent, handle)
     more = next((row for row in rows if _is_more(row)), None)
@@ -118,7 +120,9 @@ def _variable(
     handle = Handle(_reference(row), expression)
     kind = row.get("type") or ""
     text = "set()" if (kind, row["value"]) == ("set", "{}") else row["value"]
-    return Variable(name, text, kind, handle, handle.reference > 0, is_definition)
+    return Variable(
+        name, text, kind, handle, handle.reference > 0 and kind != "bytes", is_definition
+    )
 
 
 def _reference(row: Json) -> int:

@@ -16,6 +16,9 @@ from dbgtui.backends.options import Options
 _SETTINGS = [
     "settings set target.max-children-count 1000000000",
     "settings set target.x86-disassembly-flavor intel",
+    # Its own summary is size=0 for any of libstdc++'s whose items it cannot make out.
+    'type summary add -e -x "^std::unordered_(multi)?(map|set)<.+>$"'
+    ' -s "size=${var._M_h._M_element_count}"',
 ]
 
 
@@ -72,8 +75,9 @@ class Lldb(NativeAdapter):
             "initCommands": commands,
             "stopOnEntry": stop_on_entry or launch.is_attach,
         }
-        if self.is_rust:
-            arguments["preRunCommands"] = [f"breakpoint set --name {RUST_PANIC}"]
+        if not launch.dump:  # It would stop whenever the output pane changes its size.
+            arguments["preRunCommands"] = ["process handle SIGWINCH -s false -n false -p true"]
+            arguments["preRunCommands"] += [f"breakpoint set --name {RUST_PANIC}"] * self.is_rust
         if launch.address:
             host, port = attaching.parse_address(launch.address)
             arguments["attachCommands"] = [f"gdb-remote {host}:{port}"]

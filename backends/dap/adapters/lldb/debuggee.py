@@ -117,7 +117,10 @@ class LldbDebuggee(StandardDebuggee):
     async def children(self, parent: Variable, start: int, count: int) -> Page[Variable]:
         is_scope = isinstance(parent.handle, Handle) and parent.handle.is_scope
         if not (is_scope and parent.name == REGISTERS):
-            return await super().children(parent, start, count)
+            page = await super().children(parent, start, count)
+            if not page.total and re.match("size=[1-9]", parent.value):
+                return Page.cut([Variable("…", "LLDB cannot list them; gdb can")], start, count)
+            return page
         general, *other_groups = (await super().children(parent, 0, 100)).items
         registers = (await super().children(general, 0, 500)).items
         width = max(

@@ -67,7 +67,10 @@ def causes(error: Any) -> str:
             f" in {each.name} at {os.path.basename(each.filename)}:{each.lineno}"  # noqa: PTH119
             for each in traceback.extract_tb(error.__traceback__)[-1:]
         )
-        lines.append(f"{link} {type(error).__name__}: {str(error)[:300]}{place}")
+        text = str(error)
+        if len(text) > 500:  # Of a worker's traceback, it is the end that matters.
+            text = f"{text[:80]}…{text[-400:]}"
+        lines.append(f"{link} {type(error).__name__}: {text}{place}")
     return "\n".join(lines)
 
 

@@ -10,7 +10,6 @@ import signal
 import socket
 import sys
 import threading
-import time
 from typing import Any
 
 
@@ -85,55 +84,11 @@ def limit_reprs() -> None:
     safe_repr._repr_obj = limited
 
 
-def keep_every_hit() -> None:
-    """A thread that comes to a breakpoint while another has the process stopped waits before that
-    line, and pydevd would let it run on unseen. Have it take its hit when it is released."""
-    debugger = sys.modules["pydevd"].get_global_debugger()
-    codes = sys.modules["_pydevd_bundle.pydevd_comm_constants"]
-    suspended = sys.modules["_pydevd_bundle.pydevd_constants"].STATE_SUSPEND
-    canonical = sys.modules["pydevd_file_utils"].canonical_normalized_path
-    wait, factory = debugger.do_wait_suspend, debugger.cmd_factory
-    announce = factory.make_thread_suspend_single_notification
-    announced = set()
-
-    def noting(py_db: Any, thread_id: str, thread: Any, reason: int) -> object:
-        announced.add(thread)
-        return announce(py_db, thread_id, thread, reason)
-
-    def breakpoint_at(frame: Any, event: str) -> Any:
-        if event == "call":
-            return debugger.function_breakpoint_name_to_breakpoint.get(frame.f_code.co_name)
-        in_file = debugger.breakpoints.get(canonical(frame.f_code.co_filename), {})
-        return in_file.get(frame.f_lineno) if event == "line" else None
-
-    def wants_to_stop(hit: Any, info: Any, frame: Any) -> bool:
-        if hit.has_condition and not debugger.handle_breakpoint_condition(info, hit, frame):
-            return False
-        if hit.is_logpoint:
-            debugger.handle_breakpoint_expression(hit, info, frame)
-            debugger.writer.add_command(factory.make_io_message(info.pydev_message + "\n", "1"))
-        return not hit.is_logpoint
-
-    def waiting(thread: Any, frame: Any, event: str, *rest: object, **options: object) -> None:
-        info = thread.additional_info
-        is_hit = bool(info.hit_breakpoint_ids)
-        announced.discard(thread)
-        wait(thread, frame, event, *rest, **options)
-        while thread not in announced and info.pydev_step_cmd in (-1, codes.CMD_THREAD_SUSPEND):
-            hit = breakpoint_at(frame, event)
-            if hit is None or not (is_hit or wants_to_stop(hit, info, frame)):
-                break
-            is_hit = True
-            time.sleep(0.02)  # A step in another thread may finish first, and keep the focus.
-            if info.pydev_state != suspended:
-                reason = codes.CMD_SET_BREAK if event == "line" else codes.CMD_SET_FUNCTION_BREAK
-                debugger.set_suspend(thread, reason, suspend_other_threads=True)
-                info.hit_breakpoint_ids = [hit.breakpoint_id]
-            wait(thread, frame, event, *rest, **options)
-        announced.discard(thread)
-
-    factory.make_thread_suspend_single_notification = noting
-    debugger.do_wait_suspend = waiting
+def hush() -> None:
+    """pydevd tells the program's terminal of each thread that it finds half started."""
+    log = vars(sys.modules["_pydev_bundle.pydev_log"])
+    critical = log["critical"]
+    log["critical"] = lambda text, *values: "_ident is" in text or critical(text, *values)
 
 
 def page_deques() -> None:
@@ -156,7 +111,7 @@ if __name__ == "__main__":
         set_limits,
         shield_the_program,
         limit_reprs,
-        keep_every_hit,
+        hush,
         page_deques,
     ):
         with contextlib.suppress(Exception):

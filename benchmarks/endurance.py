@@ -1,0 +1,68 @@
+"""Whether anything grows, over an agent's 10,000 steps and 200 restarts with the TUI open.
+
+It all runs in this process, so that tasks can be counted.
+"""
+
+import asyncio
+import gc
+import statistics
+import time
+from pathlib import Path
+
+import psutil
+from harness import judge, ms, table
+
+from dbgtui.app.app import DebuggerApp
+from dbgtui.mcp_bridge.host import ToolHost
+from dbgtui.mcp_bridge.offer import Preferences
+from dbgtui.mcp_bridge.tool import Request
+from dbgtui.session.model import Actor
+from dbgtui.settings import Settings
+from dbgtui.startup import build_session
+
+PROGRAM = "def spin(n=0):\n    while True:\n        n += 1\n        print(n)\nspin()\n"
+WARMING_STEPS = 3_000
+"""Enough to fill the history and the activity log, which keep 2,000 entries each."""
+
+
+async def measure():
+    Path("spin.py").write_text(PROGRAM)
+    session = build_session(Settings(), Path.cwd(), Path.cwd())
+    host, process = ToolHost(session), psutil.Process()
+
+    async def call(tool, **arguments):
+        began = time.perf_counter()
+        request = Request(Actor("agent", "agent"), "native", tool, arguments, Preferences())
+        reply = await host.call(request, directory=None)
+        assert reply.text.startswith("stop "), reply.text
+        return time.perf_counter() - began
+
+    async def after(tool, count):
+        for _ in range(count):
+            await call(tool)
+        step = statistics.median([await call("step") for _ in range(300)])
+        await asyncio.sleep(1)
+        gc.collect()
+        memory = process.memory_info().rss / 2**20
+        return memory, process.num_fds(), len(asyncio.all_tasks()), step
+
+    async with DebuggerApp(session).run_test(size=(160, 48)):
+        await call("launch", program="spin.py", breakpoints=["spin.py:2"])
+        rows = {
+            f"{WARMING_STEPS:,} steps": await after("step", WARMING_STEPS),
+            "10,000 more steps": await after("step", 10_000),
+            "200 restarts": await after("restart", 200),
+        }
+    await session.close()
+    table(
+        ["after", "memory", "descriptors", "tasks", "step"],
+        *([name, f"{a:.0f} MB", b, c, ms(d)] for name, (a, b, c, d) in rows.items()),
+    )
+    (memory, files, tasks, step), *later = rows.values()
+    judge(
+        "no growth: the same descriptors and tasks, memory within 5% and steps within 25%",
+        all(
+            a <= 1.05 * memory and b <= files and c <= tasks and d <= 1.25 * step
+            for a, b, c, d in later
+        ),
+    )

@@ -1,0 +1,48 @@
+"""Measure dbgtui beside its peers, on Linux: `uv run python benchmarks/run.py [PART…]`."""
+
+import asyncio
+import contextlib
+import os
+import platform
+import sys
+import tempfile
+from pathlib import Path
+
+import adapters
+import agent
+import endurance
+import harness
+import person
+
+PARTS = {
+    "agent": agent.job,
+    "trace": agent.trace,
+    "adapters": adapters.compare,
+    "person": person.beside_peers,
+    "source": person.long_source,
+    "values": person.large_state,
+    "flood": person.flood,
+    "idle": person.idle,
+    "endurance": endurance.measure,
+}
+
+
+def main(wanted):
+    if unknown := set(wanted) - PARTS.keys():
+        sys.exit(f"There is no part {unknown.pop()}; choose from {', '.join(PARTS)}.")
+    print(f"Python {platform.python_version()}, {os.cpu_count()} cores\n")
+    os.environ["PATH"] = os.pathsep.join([str(harness.TOOLS / "bin"), os.environ["PATH"]])
+    os.environ |= {"TERM": "xterm-256color", "COLORTERM": "truecolor", "CGO_ENABLED": "0"}
+    os.environ.setdefault("JS_DEBUG_DAP", str(harness.TOOLS / "js-debug"))
+    for name in wanted or PARTS:
+        with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
+            for variable in ("XDG_STATE_HOME", "XDG_CONFIG_HOME"):
+                os.environ[variable] = str(Path.cwd() / ".home")
+            asyncio.run(PARTS[name]())
+    for target, is_met in harness.verdicts.items():
+        print(f"{'met' if is_met else 'MISSED'}: {target}")
+    return all(harness.verdicts.values())
+
+
+if __name__ == "__main__":
+    sys.exit(not main(sys.argv[1:]))
