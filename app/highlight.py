@@ -14,6 +14,8 @@ from pygments.util import ClassNotFound
 
 from dbgtui.app.inks import Span
 
+_PYTHON = PythonLexer()
+"""Made at import, while the debugger starts: its patterns take 30 ms to compile."""
 _BLOCK = 60
 _LONGEST_LEXED_LINE = 2_000
 _TOKEN_INKS = {
@@ -115,7 +117,7 @@ def _lexer_for(path: Path, first_line: str) -> Lexer | None:
         path = path.with_suffix(f".{path.suffix[2:]}")
     # Looking a lexer up by name scans every installed plugin, so the common case goes directly.
     if path.suffix == ".py" or (first_line.startswith("#!") and "python" in first_line):
-        return PythonLexer()
+        return _PYTHON
     try:
         return get_lexer_for_filename(path.name)
     except ClassNotFound:

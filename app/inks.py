@@ -1,5 +1,6 @@
 """Colours by meaning, taken from the theme, and the one way that text becomes a screen line."""
 
+import functools
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 from operator import itemgetter
@@ -11,6 +12,8 @@ from textual.strip import Strip
 from textual.theme import Theme
 
 from dbgtui.session.text import clip, visible
+
+_KEPT_STRIPS = 512
 
 THEME = Theme(
     name="dbgtui",
@@ -65,6 +68,7 @@ class Inks:
                 color=hue[name].rich_color, bgcolor=paper.rich_color, bold=True, reverse=True
             )
 
+        self._fitted = functools.lru_cache(maxsize=_KEPT_STRIPS)(self._fit)
         self._styles = {
             "plain": ink("foreground"),
             "strong": ink("foreground", bold=True),
@@ -108,7 +112,10 @@ class Inks:
 
     def fitted(self, spans: Iterable[Span], width: int, background: str = "paper") -> Strip:
         """A strip of exactly this width, ending in … if it had to be cut."""
-        strip = self.strip(((clip(text, width), ink) for text, ink in spans), background)
+        return self._fitted(tuple((clip(it, width), ink) for it, ink in spans), width, background)
+
+    def _fit(self, spans: tuple[Span, ...], width: int, background: str) -> Strip:
+        strip = self.strip(spans, background)
         if strip.cell_length > width and not strip.crop(width).text.strip():
             return strip.crop(0, width)
         if strip.cell_length > width:

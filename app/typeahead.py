@@ -36,6 +36,11 @@ class Typeahead:
 async def _drained(node: MessagePump) -> None:
     """Until it has dealt with the messages that it holds now, or is gone."""
     done = asyncio.get_running_loop().create_future()
-    if node.call_later(done.set_result, None):
+    if node.call_later(_release, done):
         life = [] if isinstance(node, App) else [node.task]
         await asyncio.wait([done, *life], return_when=asyncio.FIRST_COMPLETED)
+
+
+def _release(done: asyncio.Future[None]) -> None:
+    if not done.done():
+        done.set_result(None)

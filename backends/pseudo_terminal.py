@@ -12,6 +12,8 @@ from dbgtui.backends.processes import Children
 from dbgtui.session.errors import DebugError
 
 _MAX_BYTES_AT_ONCE = 256 * 1024
+_BYTES_BETWEEN_RESTS = 32 * 1024
+_REST_SECONDS = 0.001
 _MAX_INPUT_LINE_BYTES = 4_095
 _MAX_UNSENT_BYTES = 1_000_000
 
@@ -35,7 +37,17 @@ if sys.platform != "win32":
                 with contextlib.suppress(OSError):
                     os.lseek(stdin, 0, os.SEEK_SET)
             os.set_blocking(self._ours, False)
-            self._loop.add_reader(self._ours, self.drain)
+            self._listen()
+
+        def _listen(self) -> None:
+            if self._ours >= 0:
+                self._loop.add_reader(self._ours, self._read_and_rest)
+
+        def _read_and_rest(self) -> None:
+            """In a flood, a key would otherwise wait for a read at each of its many hops."""
+            self.drain(_BYTES_BETWEEN_RESTS)
+            self._loop.remove_reader(self._ours)
+            self._loop.call_later(_REST_SECONDS, self._listen)
 
         async def spawn(
             self,
@@ -58,11 +70,11 @@ if sys.platform != "win32":
         def resize(self, columns: int, lines: int) -> None:
             termios.tcsetwinsize(self._theirs, (lines, columns))
 
-        def drain(self) -> None:
+        def drain(self, most: int = _MAX_BYTES_AT_ONCE) -> None:
             """Pass on what the program has written so far."""
             data = bytearray()
             with contextlib.suppress(OSError):
-                while len(data) < _MAX_BYTES_AT_ONCE and (chunk := os.read(self._ours, 65536)):
+                while len(data) < most and (chunk := os.read(self._ours, 65536)):
                     data += chunk
             if text := self._decoder.decode(data):
                 self._printed(text)

@@ -6,7 +6,6 @@ import sys
 from dataclasses import dataclass
 
 from dbgtui.backends import attaching
-from dbgtui.backends.cdb.backend import CdbBackend
 from dbgtui.backends.cdb.starting import CDB, HOW_TO_GET, find_debugger
 from dbgtui.backends.dap.adapter import Adapter, Installation, MissingAdapterError, find_executable
 from dbgtui.backends.dap.adapters import BUILT_IN
@@ -47,6 +46,8 @@ class Registry:
             dump = read_dump(launch.dump_path) if launch.dump else None
             program = self._program(launch, dump)
             if self._is_for_cdb(launch, program, dump):
+                from dbgtui.backends.cdb.backend import CdbBackend  # Slow to import.
+
                 return CdbBackend(launch, self.options, program, dump)
             adapter = await self._built_in(launch, program, dump)
         await adapter.prepare()

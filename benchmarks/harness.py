@@ -137,7 +137,10 @@ async def connect(command, *args):
 
 async def bare_first_stop(program, line=None):
     """Stock debugpy, from starting its adapter to its first `stopped` event."""
-    began, pipes = time.perf_counter(), dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
+    began, pipes = (
+        time.perf_counter(),
+        dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE),
+    )
     adapter = await asyncio.create_subprocess_exec(sys.executable, "-m", "debugpy.adapter", **pipes)
     heard = {"initialized": asyncio.Event(), "stopped": asyncio.Event()}
     link = Link(adapter.stdout, adapter.stdin)

@@ -119,8 +119,8 @@ async def flood():
         with ours("flood.py") as screen:
             screen.shows("STOPPED")
             screen.rest(2)
-            screen.press("c:")
             began, keys = time.perf_counter(), []
+            screen.press("c:").rest(0.5)  # For 0.3 s after a move, keys wait for its stop.
             while not screen.has("ENDED"):
                 keys.append(screen.press("ж").shows("ж"))
                 if not screen.has("ENDED"):

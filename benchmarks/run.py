@@ -1,6 +1,7 @@
 """Measure dbgtui beside its peers, on Linux: `uv run python benchmarks/run.py [PART…]`."""
 
 import asyncio
+import compileall
 import contextlib
 import os
 import platform
@@ -34,6 +35,8 @@ def main(wanted):
     os.environ["PATH"] = os.pathsep.join([str(harness.TOOLS / "bin"), os.environ["PATH"]])
     os.environ |= {"TERM": "xterm-256color", "COLORTERM": "truecolor", "CGO_ENABLED": "0"}
     os.environ.setdefault("JS_DEBUG_DAP", str(harness.TOOLS / "js-debug"))
+    for package in ("src", "app", "backends", "mcp_bridge", "session"):  # As when installed.
+        compileall.compile_dir(harness.ROOT / package, quiet=1)
     for name in wanted or PARTS:
         with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
             for variable in ("XDG_STATE_HOME", "XDG_CONFIG_HOME"):

@@ -4,6 +4,8 @@ This is light to import. The port listens from the first moment, and early calle
 backlog until the server, whose import takes a second, is there to answer.
 """
 
+import asyncio
+import contextlib
 import dataclasses
 import errno
 import os
@@ -51,6 +53,16 @@ class Endpoint:
     @property
     def url(self) -> str:
         return f"http://127.0.0.1:{self.record.port}/mcp"
+
+    async def first_caller(self) -> None:
+        """Wait for one, and leave it in the backlog."""
+        loop, has_come = asyncio.get_running_loop(), asyncio.Event()
+        with contextlib.suppress(NotImplementedError):  # On Windows.
+            loop.add_reader(self.socket, has_come.set)
+            try:
+                await has_come.wait()
+            finally:
+                loop.remove_reader(self.socket)
 
     def neighbours(self) -> list[discovery.Record]:
         """The headless sessions in this workspace that are debugging something."""

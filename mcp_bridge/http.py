@@ -35,6 +35,13 @@ REPLY = TypeAdapter(Reply)
 
 
 class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config) -> None:
+        super().__init__(config)
+        self.is_over = asyncio.Event()
+
+    async def main_loop(self) -> None:
+        await self.is_over.wait()  # Its own wakes ten times a second.
+
     @contextlib.contextmanager
     def capture_signals(self) -> Iterator[None]:
         yield  # Signals belong to the process that we are a guest in.
@@ -84,7 +91,8 @@ async def serving(
         yield
     finally:
         # Without the first, an older client's open event stream holds up the exit.
-        AppStatus.should_exit = server.should_exit = True
+        AppStatus.should_exit = True
+        server.is_over.set()
         await running
 
 

@@ -72,10 +72,10 @@ class History:
             }
         self._events.emit(HistoryChanged())
 
-    async def complete(self) -> None:
-        """Before a move: let the last stop's locals come in."""
+    async def complete(self, patience: float = _PATIENCE_SECONDS) -> None:
+        """Let the last stop's locals come in."""
         if self._fetching and not self._fetching.done():
-            await asyncio.wait([self._fetching], timeout=_PATIENCE_SECONDS)
+            await asyncio.wait([self._fetching], timeout=patience)
 
     def at(self, number: int) -> Moment:
         if moment := next((each for each in self.moments if each.number == number), None):

@@ -18,6 +18,7 @@ from dbgtui.app.widgets.activity import ActivityLog
 from dbgtui.app.widgets.breakpoints import BreakpointList
 from dbgtui.app.widgets.console_pane import ConsolePane, Tell
 from dbgtui.app.widgets.disassembly import Disassembly
+from dbgtui.app.widgets.follower import step_is_over
 from dbgtui.app.widgets.keybar import KeyBar
 from dbgtui.app.widgets.memory import MemoryView
 from dbgtui.app.widgets.output import OutputLog
@@ -237,7 +238,7 @@ class MainScreen(Screen[None]):
                 log.exception("the command %r failed", line)
                 tell(f"dbgtui failed ({error!r}); the session lives, so go on.", True)
             if stop_before:
-                await control.wait(_PATIENCE_SECONDS)
+                await step_is_over(self.session, _PATIENCE_SECONDS)
 
         self._view.has_asked.clear()
         work = [self._tasks.start(perform()), self._tasks.start(self._view.has_asked.wait())]

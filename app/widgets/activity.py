@@ -16,6 +16,7 @@ _SHOWN = 500
 
 class ActivityLog(WrappedLog):
     FOLLOWS = (ActivityChanged,)
+    IS_MINOR = True
     BORDER_TITLE = "Activity"
 
     def __init__(self, session: Session) -> None:

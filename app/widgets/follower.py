@@ -5,6 +5,8 @@ import contextlib
 from typing import ClassVar
 
 from textual.content import Content
+from textual.geometry import Region
+from textual.strip import Strip
 from textual.widget import Widget
 
 from dbgtui.app.inks import Inks, inks_of
@@ -15,7 +17,9 @@ from dbgtui.session.text import visible
 
 _STEP_SECONDS = 0.15
 """A program that stops again this soon is never shown as running, so steps do not flicker."""
-_REST_SECONDS = 1 / 40
+_VALUES_SECONDS = 0.015
+"""How long a new line waits for its values, so that one frame draws both."""
+_MINOR_SECONDS = 0.06
 
 
 def title(text: str) -> Content:
@@ -23,15 +27,30 @@ def title(text: str) -> Content:
     return Content(visible(text))
 
 
+async def step_is_over(session: Session, seconds: float) -> None:
+    await session.control.wait(seconds)
+    await session.history.complete(_VALUES_SECONDS)
+
+
+def subtitle(pane: Widget, text: str) -> None:
+    if (pane.border_subtitle or "") != title(text).markup:  # Assigning redraws the whole pane.
+        pane.border_subtitle = title(text)
+
+
 class Follower(Widget):
     """Calls `catch_up` after the events in FOLLOWS: at once, then at a pace the eye can follow."""
 
     FOLLOWS: ClassVar[tuple[type[Event], ...]] = ()
+    REST_SECONDS: ClassVar[float] = 1 / 40
+    IS_MINOR: ClassVar[bool] = False
+    """After a step it lets the other panes draw first."""
 
     def __init__(self, session: Session, *, classes: str | None = None) -> None:
         super().__init__(classes=classes)
         self.session = session
         self._is_behind = asyncio.Event()
+        self._will_compare = False
+        self._drawn: dict[int, Strip] = {}
 
     @property
     def inks(self) -> Inks:
@@ -44,6 +63,24 @@ class Follower(Widget):
 
     async def catch_up(self) -> None:
         """Read the session again. The widget is then redrawn."""
+
+    def line(self, y: int) -> Strip:
+        raise NotImplementedError
+
+    def render_line(self, y: int) -> Strip:
+        self._drawn[y] = self.line(y)
+        return self._drawn[y]
+
+    def redraw(self) -> None:
+        """Only the lines that have changed, since drawing is most of what a step costs."""
+        if not self._will_compare:
+            self._will_compare = self.call_later(self._compare)
+
+    def _compare(self) -> None:
+        self._will_compare = False
+        width, height = self.size
+        if changed := [y for y in range(height) if self._drawn.get(y) != self.line(y)]:
+            self.refresh(*(Region(0, y, width, 1) for y in changed))
 
     def fall_behind(self) -> None:
         self._is_behind.set()
@@ -63,13 +100,15 @@ class Follower(Widget):
         try:
             while await self._is_behind.wait():
                 if was_stopped and StateChanged in self.FOLLOWS:
-                    await control.wait(_STEP_SECONDS)
+                    await step_is_over(self.session, _STEP_SECONDS)
+                if self.IS_MINOR:
+                    await asyncio.sleep(_MINOR_SECONDS)
                 self._is_behind.clear()
                 was_stopped = control.stop is not None
                 # If the program moves meanwhile, its event brings us here again.
                 with contextlib.suppress(DebugError):
                     await self.catch_up()
-                self.refresh()
-                await asyncio.sleep(_REST_SECONDS)
+                self.redraw()
+                await asyncio.sleep(self.REST_SECONDS)
         finally:
             unsubscribe()

@@ -25,7 +25,7 @@ class KeyBar(Follower):
     def on_mount(self) -> None:
         self.watch(self.screen, "focused", self.fall_behind)
 
-    def render_line(self, y: int) -> Strip:
+    def line(self, y: int) -> Strip:
         hints = [*getattr(self.screen.focused, "HINTS", ()), *self._general]
         width = self.size.width
         while len(hints) > _ALWAYS_SHOWN and sum(cell_len(k + v) + 3 for k, v in hints) > width:

@@ -9,6 +9,7 @@ from textual.binding import Binding
 from textual.strip import Strip
 
 from dbgtui.app.inks import Span
+from dbgtui.app.widgets.follower import subtitle
 from dbgtui.app.widgets.rows import Log, WideRows
 from dbgtui.session.events import OutputAdded
 
@@ -17,6 +18,7 @@ _NARROWEST = 40
 
 class OutputLog(Log, WideRows):
     FOLLOWS = (OutputAdded,)
+    REST_SECONDS = 1 / 15
     HINTS = [("/", "Search"), ("i", "Type"), ("F", "Full screen")]
     BINDINGS = [
         Binding("left", "shift(-16)", "Scroll left", show=False),
@@ -42,8 +44,7 @@ class OutputLog(Log, WideRows):
         self.set_row_count(output.end - output.first)
         dropped = f"{output.first:,} earlier lines dropped" if output.first else ""
         note = "a full-screen program: F shows it" if output.is_full_screen else dropped
-        if (self.pane.border_subtitle or "") != note:
-            self.pane.border_subtitle = note
+        subtitle(self.pane, note)
 
     def row(self, index: int) -> Sequence[Span]:
         output = self.session.output

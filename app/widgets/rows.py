@@ -46,7 +46,7 @@ class Rows(Follower, ScrollView, can_focus=True):
 
     @property
     def page_size(self) -> Size:
-        return self.scrollable_content_region.size
+        return self.size - (self.scrollbar_size_vertical * self.show_vertical_scrollbar, 0)
 
     def set_row_count(self, count: int) -> None:
         self.row_count = count
@@ -61,7 +61,7 @@ class Rows(Follower, ScrollView, can_focus=True):
     def scroll_to_row(self, top: int) -> None:
         self.scroll_to(y=max(0, top), animate=False, immediate=True, force=True)
 
-    def render_line(self, y: int) -> Strip:
+    def line(self, y: int) -> Strip:
         index, width = self.scroll_offset.y + y, self.page_size.width
         if index < self.row_count:
             return self.draw_row(index, width)
@@ -83,7 +83,7 @@ class WideRows(Rows):
 
     def action_shift(self, columns: int) -> None:
         self.shift = max(0, self.shift + columns)
-        self.refresh()
+        self.redraw()
 
     @property
     def text_width(self) -> int:
@@ -92,12 +92,12 @@ class WideRows(Rows):
     def shift_to(self, text: str, end: int) -> None:
         """Just far enough to show a row's text up to here."""
         self.shift = max(0, cell_len(text[:end]) + _SIDE_MARGIN - self.text_width)
-        self.refresh()
+        self.redraw()
 
     def next_match(self, text: str, after: int, text_of: Callable[[int], str]) -> int | None:
         """The next row that holds the text, in any case."""
         self.sought = text
-        self.refresh()
+        self.redraw()
         pattern = re.compile(re.escape(text), re.IGNORECASE)
         for index in ((after + n) % self.row_count for n in range(1, self.row_count + 1)):
             if match := pattern.search(text_of(index)):
@@ -185,9 +185,9 @@ class CursorRows(Rows):
     def background_of(self, index: int) -> str:
         return "cursor wash" if index == self.cursor and self.has_focus else "paper"
 
-    def render_line(self, y: int) -> Strip:
+    def line(self, y: int) -> Strip:
         """Each row starts with a space, which the cursor's mark takes."""
-        strip, index = super().render_line(y), self.scroll_offset.y + y
+        strip, index = super().line(y), self.scroll_offset.y + y
         if index != self.cursor or not (self.has_focus and self.row_count):
             return strip
         return Strip.join([self.inks.strip([("›", "name")], "cursor wash"), strip.crop(1)])
@@ -202,7 +202,7 @@ class CursorRows(Rows):
             self.scroll_to_row(
                 min(self.cursor, max(self.scroll_offset.y, self.cursor - height + 1))
             )
-        self.refresh()
+        self.redraw()
 
     def on_resize(self) -> None:
         self.move_cursor(self.cursor)

@@ -11,7 +11,7 @@ from dbgtui.app.highlight import Highlighter
 from dbgtui.app.inks import Span, reinked
 from dbgtui.app.source_names import Name, inline_values, names_in
 from dbgtui.app.widgets.breakpoints import marker_of
-from dbgtui.app.widgets.follower import title
+from dbgtui.app.widgets.follower import subtitle, title
 from dbgtui.app.widgets.rows import CursorRows, Wanted, WideRows
 from dbgtui.session.errors import DebugError
 from dbgtui.session.events import (
@@ -74,7 +74,7 @@ class SourceView(CursorRows, WideRows):
             self._text_shown = at
             self._show_lines(Line(_key_of(at.frame), at.frame.line), at.frame.origin, lines)
         if at and self.shows_values and self._is_showing(at) and at.frame.line <= self.row_count:
-            self.refresh()  # The new line first, since the values may take a while.
+            self.redraw()  # The values may take a while.
             variables = (each.variable for each in (await at.stop.snapshot.locals(at.frame)).items)
             texts = {each.name: each.value for each in variables if not each.is_definition}
             if self._is_showing(at) and not at.thread.target.has_outdated(self.path):
@@ -98,7 +98,7 @@ class SourceView(CursorRows, WideRows):
             self._show_message("Source", "No stop yet. o opens a file, and p pauses the program.")
         self._program = program
         is_outdated = at and at.thread.target.has_outdated(self.path)
-        self.pane.border_subtitle = "changed since launch; R restarts" if is_outdated else ""
+        subtitle(self.pane, "changed since launch; R restarts" if is_outdated else "")
         self._mark_lines()
 
     def show(self, place: Line) -> None:
@@ -172,7 +172,7 @@ class SourceView(CursorRows, WideRows):
 
     async def _correct_colours(self, highlighter: Highlighter) -> None:
         await highlighter.catch_up()
-        self.refresh()
+        self.redraw()
 
     def _names(self) -> list[Name]:
         return names_in(self._highlighter().spans(self.cursor)) if self.path else []
@@ -212,9 +212,9 @@ class SourceView(CursorRows, WideRows):
     def text_width(self) -> int:
         return self.page_size.width - self._gutter_width
 
-    def render_line(self, y: int) -> Strip:
+    def line(self, y: int) -> Strip:
         if self.path:
-            return super().render_line(y)
+            return super().line(y)
         width, height = self.page_size
         index = y - (height - len(self._message)) // 2
         spans = self._message[index] if 0 <= index < len(self._message) else []
@@ -252,6 +252,8 @@ class SourceView(CursorRows, WideRows):
             arrow,
             (" ", "plain"),
         ]
+        if not (remark or self.shift):
+            return self.inks.fitted([*gutter, *code], width, background)
         # A note is there to be read, so the code makes way for it.
         note = self.inks.strip([remark] if remark else [], background)
         length = sum(cell_len(text) for text, _ in code) - self.shift if remark else room

@@ -23,15 +23,12 @@ class StatusLine(Follower):
 
     def on_mount(self) -> None:
         self.set_interval(_PRESENCE_CHECK_SECONDS, self.refresh)
-        self.set_interval(1, self._count_seconds)
-
-    def _count_seconds(self) -> None:
-        if self.session.control.state is State.STARTING:
-            self.fall_behind()
+        self._clock = self.set_interval(1, self.fall_behind)
 
     async def catch_up(self) -> None:
         control = self.session.control
         run, stop = control.run, control.stop
+        (self._clock.resume if control.state is State.STARTING else self._clock.pause)()
         badge = "running" if control.state.is_moving else "idle"
         details: list[Span] = [(run.launch.title, "plain")] if run else []
         if stop and run:
@@ -55,7 +52,7 @@ class StatusLine(Follower):
             details.append((" · p pauses", "muted"))
         self._state = [(f" {control.state.upper()} ", badge), (" ", "plain"), *details]
 
-    def render_line(self, y: int) -> Strip:
+    def line(self, y: int) -> Strip:
         spans: list[Span] = [
             ("  steps enter libraries", "muted")
         ] * self.session.control.into_libraries

@@ -20,6 +20,7 @@ _PLACED_THREADS = 64
 
 class ThreadList(CursorRows):
     FOLLOWS = (StateChanged, SelectionChanged, ThreadsChanged)
+    IS_MINOR = True
     BORDER_TITLE = "Threads"
 
     def __init__(self, session: Session) -> None:

@@ -8,7 +8,7 @@ from textual.binding import Binding
 from dbgtui.app.highlight import value_spans
 from dbgtui.app.inks import Span
 from dbgtui.app.variable_rows import WATCHES, Key, RowBuilder, VariableRow
-from dbgtui.app.widgets.follower import title
+from dbgtui.app.widgets.follower import subtitle
 from dbgtui.app.widgets.rows import CursorRows, Wanted
 from dbgtui.session.errors import DebugError, StaleStopError
 from dbgtui.session.events import SelectionChanged, StateChanged, ValuesChanged
@@ -83,8 +83,7 @@ class VariableTree(CursorRows):
             if row.key in kept or any(self.sought in part.lower() for part in row.key[1:])
         ]
         remark = "  ".join(["hex"] * self._is_hex + [f"only {self.sought}"] * bool(self.sought))
-        if (self.border_subtitle or "") != title(remark).markup:
-            self.border_subtitle = title(remark)
+        subtitle(self, remark)
         self.set_row_count(len(self._rows))
 
     def search(self, text: str) -> bool:

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import dataclasses
+import gc
 import importlib
 import logging
 import os
@@ -32,6 +33,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+_ALLOCATIONS_TO_A_COLLECTION = 50_000
+"""At Python's 700, collecting takes a fifth of the time of importing and of drawing."""
 _LEAVING_SECONDS = 3
 _NO_TOKEN = "There is no token, so any program on this machine can run code as you through {}."
 
@@ -89,6 +92,8 @@ def build_session(settings: Settings, workspace: Path, folder: Path) -> Session:
 
 
 def run(plan: Plan) -> int:
+    gc.set_threshold(_ALLOCATIONS_TO_A_COLLECTION)
+    sys.setswitchinterval(0.001)  # Keys, the screen and imports have threads, which take turns.
     if plan.mode is Mode.TUI:
         stdin = _claim_terminal()
         if plan.launch:
@@ -169,6 +174,7 @@ async def _show(session: Session, endpoint: Endpoint | None, plan: Plan, saved: 
 
     async def let_agents_in(endpoint: Endpoint) -> None:
         await app.has_painted.wait()
+        await endpoint.first_caller()
         await asyncio.to_thread(importlib.import_module, "dbgtui.mcp_bridge.headless")
         from dbgtui.mcp_bridge.headless import serve_http
 

@@ -8,6 +8,7 @@ import signal
 import socket
 import sys
 import threading
+import types
 from typing import Any
 
 KEY_VARIABLE = "DBGTUI_ADAPTER_KEY"
@@ -16,6 +17,7 @@ _KEY_SECONDS = 5
 
 def skip_inventory() -> None:
     """debugpy lists every installed package for a log that is off, which takes up to 0.4 s."""
+    sys.modules["importlib.metadata"] = types.ModuleType("slow to import, and only for that list")
     with contextlib.suppress(ImportError):
         log = importlib.import_module("debugpy.common.log")
         vars(log)["describe_environment"] = lambda _: None
