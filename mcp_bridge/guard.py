@@ -26,7 +26,8 @@ class Guard:
         # A web page can reach loopback through a name of its own, and then sends that name.
         if not _is_loopback(f"//{headers.get('host', '')}"):
             return PlainTextResponse("This server answers only as 127.0.0.1 or localhost.", 421)
-        if "origin" in headers and not (self._secret and _is_loopback(headers["origin"])):
+        origin, own = headers.get("origin"), f"http://{headers['host']}"
+        if origin not in (None, own) and not (self._secret and _is_loopback(origin or "")):
             return PlainTextResponse("Pages from other origins may not use this server.", 403)
         if self._secret is None:
             return None

@@ -71,6 +71,7 @@ def build_server(
         on_list_tools=list_tools,
         on_call_tool=call_tool,
         on_list_resources=_list_resources,
+        on_list_resource_templates=_list_no_templates,
         on_read_resource=read_resource,
         on_list_prompts=_list_prompts,
         on_get_prompt=_get_prompt,
@@ -86,6 +87,10 @@ async def _list_resources(*_: object) -> types.ListResourcesResult:
             for name, it in RESOURCES.tools.items()
         ]
     )
+
+
+async def _list_no_templates(*_: object) -> types.ListResourceTemplatesResult:
+    return types.ListResourceTemplatesResult(resource_templates=[])
 
 
 async def _list_prompts(*_: object) -> types.ListPromptsResult:

@@ -9,7 +9,8 @@ import logging
 import os
 import signal
 import sys
-from collections.abc import Callable, Coroutine, Sequence
+import threading
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
@@ -25,7 +26,6 @@ from dbgtui.session.errors import DebugError
 from dbgtui.session.model import PERSON, Launch
 from dbgtui.session.saved import Saved
 from dbgtui.session.session import Session
-from dbgtui.session.tasks import Tasks
 from dbgtui.settings import Settings
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ T = TypeVar("T")
 
 _ALLOCATIONS_TO_A_COLLECTION = 50_000
 """At Python's 700, collecting takes a fifth of the time of importing and of drawing."""
-_LEAVING_SECONDS = 3
+_LEAVING_SECONDS = 5
 _NO_TOKEN = "There is no token, so any program on this machine can run code as you through {}."
 
 
@@ -181,13 +181,7 @@ async def _show(session: Session, endpoint: Endpoint | None, plan: Plan, saved: 
         await serve_http(session, endpoint, plan.offer, None)
 
     bridge = [asyncio.create_task(let_agents_in(endpoint))] if endpoint else []
-
-    async def leave(number: int) -> None:
-        app.exit(None, 128 + number)
-        await asyncio.sleep(_LEAVING_SECONDS)  # It cannot while the terminal is lent.
-        await _die(session, endpoint, number)
-
-    _on_fatal_signals(leave)
+    _on_fatal_signals(lambda number: app.exit(None, 128 + number))
     try:
         await app.run_async()
     finally:
@@ -205,8 +199,13 @@ async def _show(session: Session, endpoint: Endpoint | None, plan: Plan, saved: 
 async def _serve(session: Session, endpoint: Endpoint, plan: Plan) -> int:
     from dbgtui.mcp_bridge import headless
 
-    # A thread is blocked on standard input, so there is no orderly way out.
-    _on_fatal_signals(lambda number: _die(session, endpoint, number))
+    async def die(number: int) -> None:
+        # A thread is blocked on standard input, so there is no orderly way out.
+        await session.close()
+        endpoint.close()
+        os._exit(128 + number)
+
+    _on_fatal_signals(lambda number: asyncio.create_task(die(number)))
     if endpoint.token is None:
         print(f"dbgtui: warning: {_NO_TOKEN.format(endpoint.url)}", file=sys.stderr)
     elif plan.mode is Mode.HTTP:
@@ -235,25 +234,23 @@ async def _serve(session: Session, endpoint: Endpoint, plan: Plan) -> int:
     return 0
 
 
-async def _die(session: Session, endpoint: Endpoint | None, number: int) -> None:
-    await session.close()
-    if endpoint:
-        endpoint.close()
-    os._exit(128 + number)
+def _on_fatal_signals(leave: Callable[[int], object]) -> None:
+    loop = asyncio.get_running_loop()
 
-
-def _on_fatal_signals(react: Callable[[int], Coroutine[None, None, None]]) -> None:
-    loop, tasks = asyncio.get_running_loop(), Tasks()
-
-    def handle(number: int) -> None:
-        tasks.start(react(number))
+    def insist(number: int, _: object) -> None:
+        """Textual can block for ever on a terminal that has closed. The reaper then cleans up."""
+        deadline = threading.Timer(_LEAVING_SECONDS, os._exit, [128 + number])
+        deadline.daemon = True
+        deadline.start()
+        loop.call_soon_threadsafe(leave, number)
 
     if sys.platform == "win32":
-        for number in (signal.SIGTERM, signal.SIGBREAK, signal.SIGINT):
-            signal.signal(number, lambda number, _: loop.call_soon_threadsafe(handle, number))
+        hang_up = signal.SIGBREAK
     else:
-        for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
-            loop.add_signal_handler(number, handle, number)
+        hang_up = signal.SIGHUP
+        loop.add_signal_handler(hang_up, bool)  # So that every signal wakes the loop.
+    for number in (signal.SIGTERM, signal.SIGINT, hang_up):
+        signal.signal(number, insist)
 
 
 def _start_logging(session: Session, *, with_traffic: bool) -> None:

@@ -35,6 +35,7 @@ async def test_stdio(project, mode):
     async with over_stdio(project.folder, "--mcp-only", "--debug-json", mode=mode) as agent:
         assert "Never poll" in agent.raw.instructions
         tools = {tool.name: tool for tool in (await agent.raw.list_tools()).tools}
+        assert (await agent.raw.list_resource_templates()).resource_templates == []
         assert tools["stack"].annotations.read_only_hint
         assert tools["terminate"].annotations.destructive_hint
         assert tools["step"].annotations.destructive_hint is False
@@ -116,6 +117,8 @@ async def test_windbg_mcps_variables_and_a_client_without_headers(project, monke
         async with httpx2.AsyncClient(trust_env=False, timeout=30) as http:
             page = await http.post(url, headers={"Origin": "http://localhost:3000"}, json={})
             assert page.status_code == 403
+            own = await http.post(url, headers={"Origin": url.removesuffix("/mcp")}, json={})
+            assert own.status_code == 400
         async with over_http(url, None) as agent:
             assert "00 <module> [app.py @ 1]" in await agent("windbg_stack")
     finally:

@@ -102,6 +102,7 @@ async def test_a_direct_http_client_that_waits_hears_when_the_person_quits(proje
         (record,) = running_sessions()
         assert "s3cret" not in record.path.read_text()
         async with over_http(f"http://127.0.0.1:{record.port}/mcp", "s3cret") as agent:
+            await agent.raw.list_tools()  # Or it asks for them after the reply, when we are gone.
             waiting = asyncio.create_task(agent("continue"))
             await tui.shows("RUNNING", "● cursor")
             tui.type("q")
