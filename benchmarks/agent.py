@@ -23,6 +23,17 @@ def total(prices, rate):
 print("loading 50 items")
 print(total(list(range(1, 51)), 2))
 """
+LARGE = """\
+from threading import Event, Thread
+def work(depth):
+    if depth < 900:
+        return work(depth + 1)
+    big, text = list(range(1_000_000)), "x" * 10_000_000 + "end"
+    for _ in range(200):
+        Thread(target=Event().wait, daemon=True).start()
+    return len(big)
+work(1)
+"""
 
 
 async def step_and_finish(call, first_stop, step_tool):
@@ -109,3 +120,21 @@ async def trace():
             assert f"\n{HITS} | 999 | 498501\n" in call.replies[-1]
     print(f"trace, {HITS:,} hits of two expressions: {statistics.median(seconds):.2f} s\n")
     judge("1,000 traced hits within 10 s", statistics.median(seconds) < 10)
+
+
+async def reach():
+    """One call to the far end of each large state."""
+    Path("large.py").write_text(LARGE)
+    wanted = {
+        "the last of a million items": ("variables", {"path": "big", "start": 999_999}, "999999"),
+        "the end of a 10 MB string": ("evaluate", {"expression": "text[-3:]"}, "end"),
+        "the outermost of 900 frames": ("stack", {"start": 900}, "<module>"),
+        "the stacks of 200 blocked threads": ("stack", {"thread": "all"}, "200 threads"),
+    }
+    rows = []
+    async with connect(DBGTUI, "--mcp-only") as call:
+        await call("launch", program="large.py", breakpoints=["large.py:8"])
+        for name, (tool, arguments, sign) in wanted.items():
+            rows.append([name, ms(await call(tool, **arguments))])
+            judge(f"{name} can be reached", sign in call.replies[-1])
+    table(["", "one call"], *rows)

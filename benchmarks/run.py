@@ -22,6 +22,7 @@ PARTS = {
     "person": person.beside_peers,
     "source": person.long_source,
     "values": person.large_state,
+    "reach": agent.reach,
     "flood": person.flood,
     "idle": person.idle,
     "endurance": endurance.measure,

@@ -114,16 +114,17 @@ async def test_equal_stacks_are_grouped(agent, project):
         """
         import threading, time
         never = threading.Event()
-        for _ in range(50):
+        for _ in range(250):
             threading.Thread(target=never.wait).start()
-        while len(never._cond._waiters) < 50:
+        while len(never._cond._waiters) < 250:
             time.sleep(0.01)
         never.set()
         """,
     )
     await agent("launch", program="app.py", breakpoints=["app.py:7"])
     reply = await agent("stack", thread="all")
-    assert "50 threads with one stack: " in reply and len(reply.splitlines()) < 12
+    assert "250 threads with one stack: " in reply and len(reply.splitlines()) < 12
+    assert " (wait) and 242 more in process " in reply
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,7 @@ from dbgtui.session.stop import Thread
 from dbgtui.session.text import clip, plural, visible
 
 _FRAMES_OF_EACH_THREAD = 8
+_NAMED_OF_EACH_GROUP = 8
 _THREADS_WITH_STACKS = 1_000
 
 
@@ -51,14 +52,10 @@ async def stack(call: Call, arguments: Stack) -> str:
         if thread.target.stop:
             frames = await frames_of(thread, arguments.count or _FRAMES_OF_EACH_THREAD)
         key = (thread.target.name, *(re.sub(r": stack\(.*", "", line) for line in frames))
-        groups.setdefault(key, []).append(visible(f"{thread.number} {name}"))
+        groups.setdefault(key, []).append(f"{thread.number} {name}")
     lines = []
     for (process, *frames), members in groups.items():
-        who = "thread" if len(members) == 1 else f"{len(members)} threads with one stack:"
-        lines += [
-            f"{who} {clip(', '.join(members), 300)} in {process}",
-            *(f"  {f}" for f in frames),
-        ]
+        lines += [f"{_heading('thread', members)} in {process}", *(f"  {f}" for f in frames)]
     if rest := threads[_THREADS_WITH_STACKS:]:
         lines.append(f"… {plural(len(rest), 'more thread')}, from {rest[0][0].number}")
     for thread in {thread.target: thread for thread, _ in threads}.values():
@@ -81,6 +78,13 @@ def _task_lines(session: Session, tasks: Sequence[Task]) -> list[str]:
         groups.setdefault((state, *frames), []).append(task.name)
     lines = []
     for (state, *stack), names in groups.items():
-        who = "task" if len(names) == 1 else f"{len(names)} tasks with one stack:"
-        lines += [visible(f"{who} {clip(', '.join(names), 200)} {clip(state, 200)}"), *stack]
+        lines += [f"{_heading('task', names)} {visible(clip(state, 200))}", *stack]
     return lines
+
+
+def _heading(kind: str, members: Sequence[str]) -> str:
+    names = visible(", ".join(clip(name, 80) for name in members[:_NAMED_OF_EACH_GROUP]))
+    if unnamed := members[_NAMED_OF_EACH_GROUP:]:
+        names += f" and {len(unnamed):,} more"
+    who = kind if len(members) == 1 else f"{len(members):,} {kind}s with one stack:"
+    return f"{who} {names}"

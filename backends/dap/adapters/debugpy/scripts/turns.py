@@ -1,4 +1,4 @@
-"""Run inside each debugged process: threads that reach breakpoints together take turns."""
+"""Run inside each debugged process: threads stop together, and take their hits in turn."""
 
 import contextlib
 import sys
@@ -8,6 +8,8 @@ from typing import Any
 
 _STEP_PATIENCE_SECONDS = 1
 """The step may be waiting for the very thread that waits for it."""
+_STOPPING_SECONDS = 0.2
+"""A thread that has not got to a line so long after a stop is blocked in a call."""
 
 
 def _wait_for_steps(thread: Any) -> None:
@@ -94,7 +96,26 @@ def keep_every_hit() -> None:
     debugger.do_wait_suspend = waiting
 
 
+def wait_once_for_blocked_threads() -> None:
+    """pydevd waits half a second for each blocked thread whose stack is asked for."""
+    factory = sys.modules["pydevd"].get_global_debugger().cmd_factory
+    api = sys.modules["_pydevd_bundle.pydevd_api"].PyDevdAPI
+    announce, request_stack = factory.make_thread_suspend_single_notification, api.request_stack
+    deadline = 0.0
+
+    def timing(*arguments: object) -> object:
+        nonlocal deadline
+        deadline = time.monotonic() + _STOPPING_SECONDS
+        return announce(*arguments)
+
+    def by_the_deadline(*arguments: object, **options: object) -> None:
+        request_stack(*arguments, **options, timeout=deadline - time.monotonic())
+
+    factory.make_thread_suspend_single_notification = timing
+    api.request_stack = by_the_deadline
+
+
 if __name__ == "__main__":
-    with contextlib.suppress(Exception):
-        keep_every_hit()
-        keep_steps_whole()
+    for tune in (keep_every_hit, keep_steps_whole, wait_once_for_blocked_threads):
+        with contextlib.suppress(Exception):
+            tune()
