@@ -27,6 +27,15 @@ from dbgtui.session.session import Session
 VERSION = 1
 _KEPT_LINES = 500
 _LOCK_SECONDS = 1
+_SIGNS_OF_DAMAGE = (
+    ValueError,
+    OverflowError,
+    LookupError,
+    TypeError,
+    AttributeError,
+    RecursionError,
+    DebugError,
+)
 
 Json = dict[str, Any]
 Entries = dict[tuple[str, str], Any]
@@ -133,7 +142,7 @@ class Saved:
             return _entries(content["breakpoints"], content["watches"]), list(content["lines"])
         except FileNotFoundError:
             return {}, []
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError, DebugError):
+        except _SIGNS_OF_DAMAGE:
             aside = self.path.replace(self.path.with_suffix(f".damaged-{time.time_ns()}"))
             self._tell(f"The saved breakpoints were damaged; the file is now {aside}.")
             return dict(self._known), []

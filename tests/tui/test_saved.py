@@ -71,7 +71,12 @@ async def test_a_headless_session_neither_loads_nor_changes_them(start, project)
     assert saved.path.read_bytes() == before
 
 
-@pytest.mark.parametrize("damage", [b"", b"\xff\x00{", b"[]", b'{"version": 1, "watches": 5}'])
+ENDLESS = b'{"version":1,"watches":[],"lines":[],"breakpoints":[{"file":"a.py","line":Infinity}]}'
+
+
+@pytest.mark.parametrize(
+    "damage", [b"", b"\xff\x00{", b"[]", b'{"version": 1, "watches": 5}', ENDLESS]
+)
 async def test_a_damaged_file_is_set_aside(start, damage):
     session, saved = start()
     await set_at(session, "app.py:4")

@@ -1,4 +1,4 @@
-"""A process under gdb. Moves and breakpoints go by DAP; frames and values by `inside.py`."""
+"""A process under gdb. Moves and breakpoints go by DAP; frames and values by `inside`."""
 
 import asyncio
 import contextlib
@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from dbgtui.backends.dap.adapters.gdb import inside
 from dbgtui.backends.dap.adapters.gdb.machine import GdbExtras, GdbMachine, GdbSymbols
 from dbgtui.backends.dap.adapters.native import RUST_PANIC, SYSTEM_SOURCES
 from dbgtui.backends.dap.breakpoints import NEEDS_A_STOP, DapBreakpoints
@@ -24,9 +25,26 @@ from dbgtui.session.model import Ending, Feature, Frame, Move, Page, Reason, Var
 ON_OUR_TERMINAL = "dbgtuiTerminal"
 """A start argument for ourselves: the program's output will not come through gdb."""
 _WATCHES = {Access.WRITE: "watch", Access.READ: "rwatch", Access.ANY: "awatch"}
-_SCRIPTS = ("inside.py", "inside_symbols.py")
+_INSIDE = ("values", "symbols", "frames", "control", "answer")
+"""Each after those that it imports."""
+_LOAD = """
+import sys, types
+for name, source in sources.items():
+    module = sys.modules[name] = types.ModuleType(name)
+    exec(source, vars(module))
+answer = module.answer
+"""
 _CALL_SECONDS = 0.3
 """A run that is over this soon may be a function call in an expression, which is not a move."""
+
+
+def _loader() -> str:
+    """A statement that holds all of `inside`, since gdb's Python may not see our files."""
+    sources = {inside.__name__: ""}
+    for name in _INSIDE:
+        path = Path(inside.__file__).with_name(f"{name}.py")
+        sources[f"{inside.__name__}.{name}"] = path.read_text(encoding="utf-8")
+    return f"_dbgtui = {{'sources': {sources!a}}}; exec({_LOAD!r}, _dbgtui)"
 
 
 class GdbBreakpoints(DapBreakpoints):
@@ -96,9 +114,7 @@ class GdbDebuggee(DapDebuggee):
         await super().start(arguments)
 
     async def configure(self) -> None:
-        sources = [Path(__file__).with_name(name).read_text(encoding="utf-8") for name in _SCRIPTS]
-        load = f"_dbgtui = {{}}; [exec(source, _dbgtui) for source in {sources!a}]"
-        await self.run_expression(f"python {load}", None, "repl")
+        await self.run_expression(f"python {_loader()}", None, "repl")
         await self.ask("configure", math.ceil(self.surroundings.evaluate_timeout))
         await super().configure()
 

@@ -1,4 +1,4 @@
-"""Runs in gdb's own Python beside `inside.py`, and answers for modules, symbols and types."""
+"""Modules, symbols and types."""
 
 import contextlib
 import os

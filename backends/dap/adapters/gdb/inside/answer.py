@@ -1,0 +1,16 @@
+"""The one way in."""
+
+import json
+
+from dbgtui.backends.dap.adapters.gdb.inside import control, frames, symbols, values
+
+_FUNCTIONS = {**vars(values), **vars(symbols), **vars(frames), **vars(control)}
+
+
+def answer(request: str) -> None:
+    name, *arguments = json.loads(request)
+    try:
+        reply = {"result": _FUNCTIONS[name](*arguments)}
+    except Exception as error:
+        reply = {"error": str(error) or repr(error)}
+    print("\n" + json.dumps(reply))

@@ -1,0 +1,84 @@
+"""Why the program stopped or ended, its watchpoints, and gdb's settings."""
+
+import contextlib
+import re
+from typing import Any
+
+import gdb
+
+from dbgtui.backends.dap.adapters.gdb.inside.frames import last_stop, select_frame
+from dbgtui.backends.dap.adapters.gdb.inside.values import Json, handles
+
+_HAS_EFFECTS = re.compile(r"\w\s*\(|\+\+|--|(?<![=!<>])=(?!=)|<<=|>>=")
+
+
+def _stopped(event: Any) -> None:
+    last_stop.clear()
+    last_stop.update(getattr(event, "details", {}))
+    last_stop["signal-name"] = getattr(event, "stop_signal", "")
+    last_stop["conditions"] = [each.condition for each in getattr(event, "breakpoints", ())]
+
+
+def stop() -> Json:
+    handles.clear()
+    facts = {key: str(value) for key, value in last_stop.items() if key.startswith("signal")}
+    if facts.get("signal-name") in ("SIGSEGV", "SIGBUS"):
+        with contextlib.suppress(gdb.error):  # Only Linux tells, and only of a true fault.
+            if int(gdb.parse_and_eval("$_siginfo.si_code")) > 0:
+                address = gdb.parse_and_eval("$_siginfo._sifields._sigfault.si_addr")
+                facts["fault-address"] = hex(int(address))
+    # gdb stops for a condition that fails, and tells only its own stderr. Try the harmless again.
+    for condition in filter(None, last_stop.get("conditions", ())):
+        try:
+            if not _HAS_EFFECTS.search(condition):
+                bool(gdb.parse_and_eval(condition))
+        except gdb.error as error:
+            facts["condition-error"] = str(error)
+    return facts
+
+
+def watch(thread: int, index: int, command: str, expression: str, condition: str | None) -> Json:
+    select_frame(thread, index)
+    terms = f" if {condition}" if condition else ""
+    gdb.execute(f"{command} -location {expression}{terms}", to_string=True)
+    return max(each.number for each in gdb.breakpoints())
+
+
+def switch(number: int, enabled: bool) -> None:
+    for each in gdb.breakpoints():
+        if each.number == number:
+            each.enabled = enabled
+
+
+def select(thread: int, index: int) -> None:
+    select_frame(thread, index)
+
+
+def system_ids(thread: int) -> Json:
+    select_frame(thread, 0)
+    return gdb.selected_thread().ptid[:2]
+
+
+def is_recording() -> Json:
+    return gdb.current_recording() is not None
+
+
+def exit_signal() -> Json:
+    number = gdb.convenience_variable("_exitsignal")
+    return None if number is None else int(number)
+
+
+def configure(seconds: int) -> None:
+    gdb.events.stop.connect(_stopped)
+    for setting in (
+        "confirm off",
+        "width 0",
+        "height 0",
+        "print thread-events off",
+        "disassembly-flavor intel",
+        "unwindonsignal on",
+        "unwind-on-timeout on",
+        f"direct-call-timeout {seconds}",
+    ):
+        with contextlib.suppress(gdb.error):  # Not every version or processor has each.
+            gdb.execute(f"set {setting}", to_string=True)
