@@ -98,18 +98,18 @@ def keep_every_hit() -> None:
 
 def wait_once_for_blocked_threads() -> None:
     """pydevd waits half a second for each blocked thread whose stack is asked for."""
-    factory = sys.modules["pydevd"].get_global_debugger().cmd_factory
-    api = sys.modules["_pydevd_bundle.pydevd_api"].PyDevdAPI
+    debugger = sys.modules["pydevd"].get_global_debugger()
+    factory, api = debugger.cmd_factory, sys.modules["_pydevd_bundle.pydevd_api"].PyDevdAPI
     announce, request_stack = factory.make_thread_suspend_single_notification, api.request_stack
-    deadline = 0.0
 
     def timing(*arguments: object) -> object:
-        nonlocal deadline
-        deadline = time.monotonic() + _STOPPING_SECONDS
+        # On the debugger, since a fork also runs its parent's wrapper.
+        debugger.stopped_by = time.monotonic() + _STOPPING_SECONDS
         return announce(*arguments)
 
-    def by_the_deadline(*arguments: object, **options: object) -> None:
-        request_stack(*arguments, **options, timeout=deadline - time.monotonic())
+    def by_the_deadline(self: object, py_db: Any, *rest: object, **options: object) -> None:
+        options["timeout"] = getattr(py_db, "stopped_by", 0) - time.monotonic()
+        request_stack(self, py_db, *rest, **options)
 
     factory.make_thread_suspend_single_notification = timing
     api.request_stack = by_the_deadline
