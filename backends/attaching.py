@@ -36,7 +36,7 @@ def program_of(pid: int) -> Program:
     name = path.name.removesuffix(".exe")
     if re.fullmatch(r"(python|pypy)[\d.]*[tw]?", name):
         return Program(path, Kind.PYTHON)
-    return Program(path, Kind.JAVASCRIPT) if name in ("node", "nodejs") else program
+    return Program(path, Kind.JAVASCRIPT) if re.fullmatch(r"node(js)?[-\d]*", name) else program
 
 
 def check_traceable(pid: int) -> None:

@@ -1,15 +1,10 @@
-"""`dbgtui call` and `dbgtui join`: small clients of a running session. They are light to import."""
+"""Finding, starting and calling a session from the shell. This is light to import."""
 
 import contextlib
 import http.client
 import json
-import os
-import select
-import signal
-import socket
 import subprocess
 import sys
-import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -17,11 +12,11 @@ from typing import Any
 
 import psutil
 
-from dbgtui.mcp_bridge.discovery import Record, running_sessions
+from dbgtui.mcp_bridge.discovery import Record, running_sessions, state_folder
 from dbgtui.session.errors import DebugError
+from dbgtui.session.files import locked
 
 _STARTING_SECONDS = 30
-_RESTORE = "\x1b[?1000l\x1b[?1002l\x1b[?1006l\x1b[?2004l\x1b[?7h\x1b[?1049l\x1b[?25h"
 
 
 def find_session(workspace: Path, wanted: str | None, *, headless: bool = False) -> Record | None:
@@ -39,14 +34,17 @@ def find_session(workspace: Path, wanted: str | None, *, headless: bool = False)
     ):
         if len(fitting) > 1:
             ids = ", ".join(each.id for each in fitting)
-            raise DebugError(f"This workspace has several sessions; name one of {ids}.")
+            raise DebugError(
+                f"This workspace has several sessions; name one of {ids}, "
+                "as in `dbgtui join ID` or `dbgtui call --session ID`."
+            )
         if fitting:
             return fitting[0]
     return None
 
 
 @contextlib.contextmanager
-def _connection(record: Record) -> Iterator[http.client.HTTPConnection]:
+def connection_to(record: Record) -> Iterator[http.client.HTTPConnection]:
     try:
         with contextlib.closing(http.client.HTTPConnection("127.0.0.1", record.port)) as connection:
             yield connection
@@ -56,7 +54,7 @@ def _connection(record: Record) -> Iterator[http.client.HTTPConnection]:
         ) from None
 
 
-def _request(
+def request(
     connection: http.client.HTTPConnection, secret: str, method: str, path: str, body: bytes = b""
 ) -> http.client.HTTPResponse:
     connection.request(method, path, body or None, {"Authorization": f"Bearer {secret}"})
@@ -74,7 +72,7 @@ def call(record: Record, tool: str, words: Sequence[str], preferences: Mapping[s
         if not (name and equals):
             raise DebugError(f"{word!r} is not KEY=VALUE; write, say, program=app.py.")
         arguments.setdefault(name, []).append(value)
-    request = {
+    wanted = {
         "agent": {"id": f"call:{record.workspace}", "name": "shell", "folder": str(Path.cwd())},
         "toolset": "native",
         "tool": tool,
@@ -82,16 +80,28 @@ def call(record: Record, tool: str, words: Sequence[str], preferences: Mapping[s
         "preferences": preferences,
         "is_from_shell": True,
     }
-    body = json.dumps(request, default=str).encode()
-    with _connection(record) as connection:
-        lines = _request(connection, record.relay_secret, "POST", "/relay", body).read()
+    body = json.dumps(wanted, default=str).encode()
+    with connection_to(record) as connection:
+        lines = request(connection, record.relay_secret, "POST", "/relay", body).read()
         reply = json.loads(lines.splitlines()[-1])
     print(reply["text"], file=sys.stderr if reply["is_error"] else sys.stdout, flush=True)
     return not reply["is_error"]
 
 
-def start_for_calls(options: Sequence[str]) -> Record:
-    """A headless session that outlives this process."""
+def start_for_calls(workspace: Path, options: Sequence[str]) -> tuple[Record, bool]:
+    """A headless session that outlives this process, and whether it was we who started it."""
+    try:
+        with locked(state_folder() / "starting.lock", _STARTING_SECONDS):
+            other = find_session(workspace, None)
+            return (other, False) if other else (_start(options), True)
+    except OSError as error:
+        raise DebugError(
+            f"A session cannot be started ({error}); set XDG_STATE_HOME to a folder that can be "
+            "written."
+        ) from None
+
+
+def _start(options: Sequence[str]) -> Record:
     command = [sys.executable, "-P", "-m", "dbgtui", "--mcp-only", "--for-calls", *options]
     quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
     host = subprocess.Popen(command, start_new_session=True, **quiet)  # type: ignore[call-overload]
@@ -109,52 +119,3 @@ def end(record: Record) -> None:
         psutil.Process(record.pid).terminate()
     while record.is_alive:
         time.sleep(0.02)
-
-
-def join(record: Record) -> None:
-    """Be the terminal of the TUI that the session's own process runs."""
-    if sys.platform == "win32" or not (sys.stdin.isatty() and sys.stdout.isatty()):
-        raise DebugError("Joining needs a POSIX terminal; run it in one.")
-    if record.has_tui:
-        raise DebugError(f"Session {record.id} has a TUI already; use that.")
-    import termios
-    import tty
-
-    def size() -> str:
-        return "columns={}&lines={}".format(*os.get_terminal_size())
-
-    colours = "truecolor" if os.environ.get("COLORTERM") in ("truecolor", "24bit") else "256"
-    colours = "none" if os.environ.get("NO_COLOR") else colours
-    resized, on_resize = os.pipe()
-    signal.signal(signal.SIGWINCH, lambda *_: os.write(on_resize, b"."))
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda number, _: sys.exit(128 + number))
-    with _connection(record) as screen, _connection(record) as keys:
-        secret = record.join_secret
-        drawing = _request(screen, secret, "GET", f"/join?{size()}&colours={colours}")
-        modes = termios.tcgetattr(0)
-        tty.setraw(0)
-        ended, on_end = os.pipe()
-        threading.Thread(target=_draw, args=(drawing, on_end), daemon=True).start()
-        try:
-            while ended not in (ready := select.select([0, resized, ended], [], [])[0]):
-                data = os.read(ready[0], 65536)
-                if not data:
-                    break
-                path, body = ("/join", data) if ready[0] == 0 else (f"/join?{size()}", b"")
-                keys.close()  # The server drops a connection that idles, and a key would be lost.
-                _request(keys, secret, "POST", path, body).read()
-        finally:
-            with contextlib.suppress(OSError, AttributeError):
-                screen.sock.shutdown(socket.SHUT_RDWR)
-            with contextlib.suppress(OSError, termios.error):
-                os.write(1, _RESTORE.encode())
-                termios.tcsetattr(0, termios.TCSAFLUSH, modes)
-
-
-def _draw(drawing: http.client.HTTPResponse, on_end: int) -> None:
-    with contextlib.suppress(OSError, ValueError, http.client.HTTPException):
-        while data := drawing.read1(1 << 16):
-            while data:
-                data = data[os.write(1, data) :]
-    os.write(on_end, b".")

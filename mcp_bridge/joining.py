@@ -10,6 +10,8 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response, StreamingResponse
 
 _LARGEST_SIDE = 2_000
+_MOST_UNREAD_WRITES = 10_000
+"""A terminal that is so far behind counts as gone."""
 
 
 class GuestTerminal:
@@ -21,7 +23,10 @@ class GuestTerminal:
         self.output: asyncio.Queue[str | None] = asyncio.Queue()
 
     def write(self, text: str) -> None:
-        self.output.put_nowait(text)
+        if self.output.qsize() < _MOST_UNREAD_WRITES:
+            self.output.put_nowait(text)
+        else:
+            self.input.put_nowait(None)
 
 
 Show = Callable[[GuestTerminal], Awaitable[None]]

@@ -51,7 +51,7 @@ def _state_line(session: Session, seat: Seat) -> str:
 
 async def _stop_report(session: Session, seat: Seat, stop: Stop, whole: bool) -> list[str]:
     frame = stop.frame
-    identity: object = (stop.thread, stop.stack.total - stop.index, frame.function, frame.path)
+    identity = stop.activation
     is_new_frame = whole or identity != seat.frame
     try:
         page = await stop.snapshot.locals(frame)

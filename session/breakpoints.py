@@ -101,12 +101,25 @@ class Breakpoints:
             number = old.id if old else next(self._ids)
             frame = frame if isinstance(location, Data) else None
             spec = BreakpointSpec(number, location, condition or None, hits, message, frame)
-            breakpoint = self._by_id[number] = Breakpoint(
-                spec, actor, enabled, anchor=self._anchor_at(location)
-            )
+            breakpoint = Breakpoint(spec, actor, enabled, anchor=self._anchor_at(location))
+            if old and old.owner == PERSON and old.terms == breakpoint.terms:
+                breakpoint.owner = PERSON  # Or the agent would later clear it away as its own.
+            self._by_id[number] = breakpoint
             await self._publish(location)
             activity.text = f"set {self.describe(breakpoint)}"
+        if old and old.owner == PERSON != breakpoint.owner:
+            was = old.terms or "plain"
+            self._gate.notice(f"breakpoint {number} has replaced the person's, which was: {was}")
         return breakpoint
+
+    async def ensure(self, actor: Actor, location: Location) -> None:
+        """For a launch that is to run there. One that is there already keeps its terms."""
+        breakpoint = self.at(location) or await self.set(actor, location)
+        if not breakpoint.enabled:
+            await self.enable(actor, breakpoint, True)
+        if breakpoint.terms and (breakpoint.is_restored or breakpoint.owner != actor):
+            self._gate.notice(f"kept as it was: {self.describe(breakpoint)}")
+        breakpoint.is_restored = False
 
     def restore(self, spec: BreakpointSpec, enabled: bool, anchor: Anchor | None) -> None:
         """Before any launch."""
@@ -201,6 +214,10 @@ class Breakpoints:
             if reason := breakpoint.why_missed(has_children=has_children):
                 place = self.place_of(breakpoint)
                 self._gate.notice(f"breakpoint {breakpoint.id} at {place} was not hit: {reason}")
+        aim = self.destination
+        is_run_to = aim and self.arrival is Reason.ARRIVED and not aim.spec.log_message
+        if aim and is_run_to and (reason := aim.why_missed(has_children=has_children)):
+            self._gate.notice(f"it did not get to {self.place_of(aim)}: {reason}")
 
     def uninstall(self, debuggee: Debuggee) -> None:
         with contextlib.suppress(ValueError):

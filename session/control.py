@@ -90,10 +90,7 @@ class Control:
                 self.into_libraries = launch.configured.into_libraries
             breakpoints.reset()
             for location in breaks:
-                if existing := breakpoints.at(location):
-                    existing.is_restored = False
-                else:
-                    await breakpoints.set(actor, location)
+                await breakpoints.ensure(actor, location)
             stop_on_entry = launch.stop_on_entry
             if stop_on_entry is None:
                 has_breakpoints = any(each.enabled and not each.is_restored for each in breakpoints)
@@ -133,8 +130,17 @@ class Control:
             self._check_unmoved(stop)
             await self._shared.breakpoints.aim_at(to)
             aim = self._shared.breakpoints.destination
-            if isinstance(to, BreakpointSpec) and aim and aim.binding and _is_faulty(aim.binding):
-                raise DebugError(f"Nothing was run, since the trace is {aim.trouble}")
+            is_trace = isinstance(to, BreakpointSpec)
+            # LLDB gives no cause, and may yet find the place in a library that is loaded later.
+            if (
+                aim
+                and aim.binding
+                and _is_faulty(aim.binding)
+                and (is_trace or aim.binding.message)
+            ):
+                await self._shared.breakpoints.aim_at(None)
+                what = "the trace" if is_trace else "that place"
+                raise DebugError(f"Nothing was run, since {what} is {aim.trouble}")
             self._check_unmoved(stop)
             self._gate.begin_move(activity)
             seen = [target for target in run.targets if target.stop and not target.stop.is_news]

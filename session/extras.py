@@ -1,11 +1,14 @@
 """The comforts that only some debuggers have. A backend overrides those that it can offer."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from dbgtui.session.errors import DebugError
 from dbgtui.session.locations import Line
 from dbgtui.session.model import Frame, Move, Variable
+
+_SYNTAX_ERROR = re.compile(r"syntax ?error|\bexpected (expression|operand|')", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,13 @@ class Extras:
     def as_test(self, expression: str) -> str:
         """An expression whose value is true or false, or 1 or 0, as this one is."""
         return f"!!({expression})"
+
+    def as_logged(self, expression: str) -> str:
+        """An expression whose value reads as this one does in a log message."""
+        return expression
+
+    def is_syntax_error(self, failure: str) -> bool:
+        return bool(_SYNTAX_ERROR.search(failure))
 
     def exception_filters(self) -> Mapping[str, str]:
         """Those that can be switched on, each with its description."""

@@ -1,7 +1,10 @@
 """Writing our own files."""
 
+import contextlib
 import os
 import tempfile
+import time
+from collections.abc import Iterator
 from pathlib import Path
 
 
@@ -15,3 +18,19 @@ def write_privately(path: Path, text: str) -> None:
         Path(draft).replace(path)
     finally:
         Path(draft).unlink(missing_ok=True)
+
+
+@contextlib.contextmanager
+def locked(lock: Path, patience: float) -> Iterator[None]:
+    """A lock that is held for longer than this was left by an instance that died."""
+    lock.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    deadline = time.monotonic() + patience
+    while time.monotonic() < deadline:
+        with contextlib.suppress(FileExistsError):
+            lock.touch(exist_ok=False)
+            break
+        time.sleep(0.005)
+    try:
+        yield
+    finally:
+        lock.unlink(missing_ok=True)

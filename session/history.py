@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import sys
 import time
+import zlib
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -33,13 +34,18 @@ class Moment:
     move: Activity
     source: Sequence[str]
     """The file as it was then."""
-    scope: object
-    """What tells its frame from those of other functions, threads and depths."""
+    activation: object
     locals: dict[str, str] | None = None
     time: float = field(default_factory=time.time)
 
     def __str__(self) -> str:
         return f"stop {self.number} · {self.cause} · {self.frame.function} at {self.place}"
+
+
+def _shortened(value: str) -> str:
+    """With a checksum, so that a change in what is cut off still shows."""
+    short = clip(value, _LONGEST_VALUE)
+    return value if short == value else f"{short} #{zlib.crc32(ascii(value).encode()):08x}"
 
 
 class History:
@@ -56,8 +62,9 @@ class History:
         with contextlib.suppress(DebugError):
             source = self._sources.lines(frame.path) if frame.path else source
         place, detail = self._sources.place_of(frame), clip(stop.detail, 1_000)
-        scope = (frame.function, frame.path, stop.thread.number, stop.stack.total - stop.index)
-        moment = Moment(stop.number, stop.cause, detail, frame, place, move, source, scope)
+        moment = Moment(
+            stop.number, stop.cause, detail, frame, place, move, source, stop.activation
+        )
         self._fetching = self._tasks.start(self._fetch_locals(stop, moment))
         self.moments.append(moment)
 
@@ -66,7 +73,7 @@ class History:
             variables = (each.variable for each in (await stop.snapshot.locals(stop.frame)).items)
             # Most are as they were at the stop before, and are then kept only once.
             moment.locals = {
-                sys.intern(each.name): sys.intern(clip(each.value, _LONGEST_VALUE))
+                sys.intern(each.name): sys.intern(_shortened(each.value))
                 for each in variables
                 if not each.is_definition
             }
@@ -86,14 +93,16 @@ class History:
     def before(self, moment: Moment) -> Moment | None:
         """The last earlier stop in the same function whose locals are known."""
         earlier = (each for each in reversed(self.moments) if each.number < moment.number)
-        return next((each for each in earlier if each.scope == moment.scope and each.locals), None)
+        return next(
+            (each for each in earlier if each.activation == moment.activation and each.locals), None
+        )
 
     def changes(self, name: str) -> Iterator[tuple[Moment, Moment | None]]:
         """Each stop at which a local had a new value, with that function's stop before it."""
         last: dict[object, Moment] = {}
         for moment in self.moments:
             if moment.locals is not None:
-                before, last[moment.scope] = last.get(moment.scope), moment
+                before, last[moment.activation] = last.get(moment.activation), moment
                 was = (before.locals or {}).get(name) if before else None
                 if moment.locals.get(name, was) != was:
                     yield moment, before

@@ -1,13 +1,13 @@
 """The operations that look into a stopped program, and the person's place in it."""
 
 import contextlib
-from collections.abc import AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
 
 from dbgtui.session.activity import Effect
 from dbgtui.session.control import Control
-from dbgtui.session.errors import DebugError, StaleStopError
+from dbgtui.session.errors import DebugError, NoAnswerError, StaleStopError
 from dbgtui.session.events import Answered, Event, LookedAt, SelectionChanged, ValuesChanged
 from dbgtui.session.model import PERSON, Actor, Frame, Page
 from dbgtui.session.paths import walk
@@ -97,6 +97,22 @@ class Inspector:
         snapshot = self._control.current_stop(thread).snapshot
         async with self._gate.admit(actor, Effect.READS, f"read thread {thread.number}'s stack"):
             return await snapshot.stack(thread.id, start, count)
+
+    async def stacks(
+        self, actor: Actor, threads: Iterable[Thread], start: int, count: int
+    ) -> dict[Thread, Page[Frame] | DebugError]:
+        """Of those that are stopped. One that cannot be read does not cost the others."""
+        results: dict[Thread, Page[Frame] | DebugError] = {}
+        async with self._gate.admit(actor, Effect.READS, "read every thread's stack"):
+            for thread in threads:
+                try:
+                    if stop := thread.target.stop:
+                        results[thread] = await stop.snapshot.stack(thread.id, start, count)
+                except (StaleStopError, NoAnswerError):
+                    raise
+                except DebugError as error:
+                    results[thread] = error
+        return results
 
     async def scopes(self, at: Viewpoint) -> Sequence[Value]:
         return await at.stop.snapshot.scopes(at.frame)

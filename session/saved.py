@@ -18,7 +18,7 @@ from dbgtui.session.backend import BreakpointSpec
 from dbgtui.session.breakpoint import Breakpoint
 from dbgtui.session.errors import DebugError
 from dbgtui.session.events import BreakpointsChanged, Event, ValuesChanged
-from dbgtui.session.files import write_privately
+from dbgtui.session.files import locked, write_privately
 from dbgtui.session.hits import HitCondition, LogMessage
 from dbgtui.session.locations import Exceptions, Function, Line, Location
 from dbgtui.session.model import PERSON
@@ -122,7 +122,7 @@ class Saved:
         known, self._known = self._known, ours
         if ours == known and not new_lines:
             return
-        with self._told_if_it_fails(), self._lock():
+        with self._told_if_it_fails(), locked(self.path.with_suffix(".lock"), _LOCK_SECONDS):
             entries, lines = self._read()
             entries = {key: row for key, row in entries.items() if key in ours or key not in known}
             entries |= {key: row for key, row in ours.items() if row != known.get(key)}
@@ -153,21 +153,6 @@ class Saved:
             content[wanted] = [row for (kind, _), row in entries.items() if kind == wanted]
         content["lines"] = lines[-_KEPT_LINES:]
         write_privately(self.path, json.dumps(content, indent=1))
-
-    @contextlib.contextmanager
-    def _lock(self) -> Iterator[None]:
-        """A lock that is held for long was left by an instance that died."""
-        self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        lock, deadline = self.path.with_suffix(".lock"), time.monotonic() + _LOCK_SECONDS
-        while time.monotonic() < deadline:
-            with contextlib.suppress(FileExistsError):
-                lock.touch(exist_ok=False)
-                break
-            time.sleep(0.005)
-        try:
-            yield
-        finally:
-            lock.unlink(missing_ok=True)
 
     @contextlib.contextmanager
     def _told_if_it_fails(self) -> Iterator[None]:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from dbgtui.session.backend import Debuggee
-from dbgtui.session.errors import DebugError, StaleStopError
+from dbgtui.session.errors import DebugError, NoAnswerError, StaleStopError
 from dbgtui.session.extras import Task
 from dbgtui.session.model import Frame, Page, Variable
 from dbgtui.session.tasks import Tasks
@@ -117,6 +117,9 @@ class Snapshot:
             cache[key] = self._tasks.start(self._in_turn(request))
         try:
             result: T = await asyncio.shield(cache[key])
+        except NoAnswerError:
+            cache.pop(key, None)  # It says to try again.
+            raise
         finally:
             self._check_current()
         return result

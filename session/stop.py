@@ -57,6 +57,12 @@ class Stop:
         return self.stack.items[self.index] if self.stack.items else _NO_FRAME
 
     @property
+    def activation(self) -> object:
+        """What tells its frame from those of other functions, depths, threads and runs."""
+        thread, depth = self.thread, self.stack.total - self.index
+        return (thread.target.serial, thread.number, depth, self.frame.function, self.frame.path)
+
+    @property
     def is_crash(self) -> bool:
         return self.reason is Reason.EXCEPTION or (self.reason is Reason.DUMP and bool(self.detail))
 
@@ -70,7 +76,8 @@ class Stop:
             line += text
             try:
                 if expression:
-                    line += (await self.snapshot.evaluate(expression, self.frame)).variable.value
+                    logged = self.snapshot.debuggee.extras.as_logged(expression)
+                    line += (await self.snapshot.evaluate(logged, self.frame)).variable.value
             except EvaluationError as error:
                 line += f"<{error}>"
         return line

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import itertools
 import logging
 import time
 from collections import deque
@@ -24,6 +25,8 @@ from dbgtui.session.tasks import Tasks
 
 log = logging.getLogger(__name__)
 
+_serials = itertools.count()
+
 
 @dataclass(frozen=True)
 class TargetContext:
@@ -39,6 +42,7 @@ class TargetContext:
 class Target:
     def __init__(self, debuggee: Debuggee, context: TargetContext) -> None:
         self.debuggee = debuggee
+        self.serial = next(_serials)
         self.breakpoints = context.breakpoints
         self.state = State.STARTING
         self.stop: Stop | None = None
@@ -71,7 +75,11 @@ class Target:
     async def threads(self) -> dict[Thread, str]:
         if self._thread_names is None:
             self._thread_names = self._tasks.start(self.debuggee.threads())
-        names = await asyncio.shield(self._thread_names)
+        try:
+            names = await asyncio.shield(self._thread_names)
+        except DebugError:
+            self._thread_names = None
+            raise
         return {self.thread(native): name for native, name in names.items()}
 
     def thread(self, native: int) -> Thread:
@@ -216,6 +224,7 @@ class Target:
         else:
             outcome.move = self.stride.move if self.stride else None
             self.stride, self._pause_wanted = None, False
+            self._thread_names = None  # No event tells of a new name.
             self._change(Change.HALT, outcome)
 
     async def _judge(self, stop: Stop, halt: Halt) -> Stop | Move:

@@ -5,6 +5,7 @@ import re
 from dbgtui.session.masking import safe_end
 
 _CONTROL_PICTURES = 0x2400
+_CLIPPED = re.compile(r"…\(\+([0-9][0-9,]*)\)\Z")
 # Controls, lone surrogates, and the marks that break or reorder a line.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -36,8 +37,11 @@ def clip(text: str, limit: int) -> str:
     """Shorten text to about `limit` characters, saying how much is missing."""
     if len(text) <= limit + 12:
         return text
-    end = safe_end(text, limit)
-    return f"{text[:end]}…(+{len(text) - end:,})"
+    missing = 0
+    if earlier := _CLIPPED.search(text, len(text) - 20):
+        text, missing = text[: earlier.start()], int(earlier[1].replace(",", ""))
+    end = safe_end(text, limit) if len(text) > limit else len(text)
+    return f"{text[:end]}…(+{len(text) - end + missing:,})"
 
 
 def plural(count: int, noun: str) -> str:

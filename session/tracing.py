@@ -46,6 +46,14 @@ async def _is_true(stop: Stop, expression: str) -> bool:
     return not _FALSE.fullmatch((await stop.snapshot.watch(test, stop.frame)).variable.value)
 
 
+async def _check_syntax(stop: Stop, expression: str) -> None:
+    try:
+        await _is_true(stop, expression)
+    except EvaluationError as error:
+        if stop.snapshot.debuggee.extras.is_syntax_error(str(error)):
+            raise DebugError(f"No step was taken; correct {expression} first: {error}") from None
+
+
 class Tracer:
     def __init__(self, shared: Shared, control: Control) -> None:
         self._shared = shared
@@ -116,6 +124,9 @@ class Tracer:
         """Step and wait, `count` times, unless `until` comes true or something else stops it."""
         control, deadline, steps = self._control, time.monotonic() + timeout, Steps()
         could_tell = False
+        if until:
+            await self._shared.gate.permissions.require(actor, f"step until {until}")
+            await _check_syntax(control.current_stop(thread), until)
         while steps.taken < count:
             await control.step(actor, move, thread, into_libraries)
             steps.taken += 1

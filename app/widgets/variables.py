@@ -94,8 +94,9 @@ class VariableTree(CursorRows):
     def _remember(self, at: Viewpoint, rows: list[VariableRow]) -> None:
         before, self._at = self._at, at
         if before and before != at:
-            is_same = (before.thread, before.frame.function) == (at.thread, at.frame.function)
-            self._earlier_texts = self._texts if is_same and before.stop is not at.stop else {}
+            are_stops = before.frame == before.stop.frame and at.frame == at.stop.frame
+            is_same = are_stops and before.stop.activation == at.stop.activation
+            self._earlier_texts = self._texts if is_same else {}
         self._texts = {row.key: row.value.variable.value for row in rows if row.value}
 
     def row(self, index: int) -> Sequence[Span]:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 
 from dbgtui.mcp_bridge import clients
 from dbgtui.mcp_bridge.discovery import running_sessions
+from dbgtui.mcp_bridge.guest import join_as_terminal
 from dbgtui.session.errors import DebugError
 from dbgtui.session.text import visible
 from dbgtui.startup import Plan, build_registry
@@ -35,7 +36,7 @@ def join(plan: Plan, words: Sequence[str]) -> int:
     record = clients.find_session(plan.workspace, next(iter(words), None), headless=True)
     if record is None:
         raise DebugError("This workspace has no headless session; `dbgtui sessions` lists all.")
-    clients.join(record)
+    join_as_terminal(record)
     print(f"Session {record.id} {'goes on' if record.is_alive else 'has ended'}.")
     return 0
 
@@ -59,19 +60,22 @@ def call(plan: Plan, words: Sequence[str]) -> int:
     if not words:
         raise DebugError("Name a tool, as in dbgtui call launch program=app.py.")
     tool, *arguments = words
-    record = clients.find_session(plan.workspace, plan.session)
-    is_new = record is None
+    record, is_new = clients.find_session(plan.workspace, plan.session), False
     if record is None:
         if tool not in _STARTING_TOOLS:
             raise DebugError("No session is open in this workspace; call launch or attach first.")
-        record = clients.start_for_calls(plan.options)
+        record, is_new = clients.start_for_calls(plan.workspace, plan.options)
     succeeded = False
     try:
         succeeded = clients.call(
             record, tool, arguments, dataclasses.asdict(plan.offer.preferences)
         )
     finally:
-        if record.is_for_calls and (tool == "terminate" if succeeded else is_new):
+        # A failed first launch leaves nothing, unless another call has got in before it.
+        is_unused = is_new and not any(
+            it.id == record.id and it.program for it in running_sessions()
+        )
+        if record.is_for_calls and (tool == "terminate" if succeeded else is_unused):
             clients.end(record)
     return 0 if succeeded else 1
 

@@ -88,7 +88,7 @@ async def test_values_are_read_in_pages_and_written(subject, agent, session):
 async def test_each_frame_has_its_own_values_and_a_call_is_not_a_move(subject, agent, session):
     await subject.launch(to="return")
     stop = session.control.stop
-    assert "acc" not in await agent("variables", frame=1)
+    assert "acc = " not in await agent("variables", frame=1)
     assert await agent("variables", path="acc") == "acc = 42"
     await agent("remove_breakpoint", location="1")
     assert await agent.value("total(2, 10)") == "30"
@@ -206,3 +206,12 @@ async def test_nothing_listens_beyond_loopback(subject):
     processes = [each for each in psutil.Process().children(recursive=True) if not is_gone(each)]
     listening = [it for each in processes for it in each.net_connections() if it.status == "LISTEN"]
     assert len(processes) > 1 and {each.laddr.ip for each in listening} <= {"127.0.0.1", "::1"}
+
+
+async def test_a_hit_count_that_is_set_again_starts_again(subject, agent):
+    await subject.launch()
+    for price in "24":
+        await agent("set_breakpoint", location=subject.at("loop"), hit_condition="2")
+        await agent("continue")
+        assert await agent.value("price") == price
+    assert "No step was taken" in await agent.refused("step", until="price > * / 3")

@@ -10,12 +10,14 @@ from support import DBGTUI, JOB, eventually, is_gone
 from terminal import Terminal
 
 LISTENER = """
-    import os, sys
+    import os, sys, time
     print("\\x1b[31mred\\x1b[m", "columns", os.get_terminal_size().columns)
     for percent in (10, 50, 100):
         print(f"\\rdone {percent}%", end="")
     try:
-        input("\\nfirst? ")
+        print("\\nfirst? ")
+        while True:  # In input(), Python can miss a SIGINT that closely follows a SIGWINCH.
+            time.sleep(0.05)
     except KeyboardInterrupt:
         print("interrupted at", os.get_terminal_size().columns)
     print("read", repr(sys.stdin.read()))

@@ -1,5 +1,7 @@
 """TypeScript, child processes and workers."""
 
+import subprocess
+
 import pytest
 from debuggers import TOOLS, build, need
 
@@ -98,3 +100,10 @@ async def test_the_inspector_does_not_wait_for_a_delayed_ack(project, agent, ses
     delays = [each.getsockopt(6, 1) for each in borrowed_sockets(pid)]
     need(delays, "this system does not lend sockets (pidfd_getfd)")
     assert all(delays)
+
+
+async def test_a_process_that_is_not_node_is_not_signalled(agent, use_debugger):
+    await use_debugger("node")
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as other:
+        assert "not node" in await agent.refused("attach", pid=other.pid, adapter="node")
+    assert other.returncode == 0

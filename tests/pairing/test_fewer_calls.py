@@ -108,7 +108,7 @@ async def test_a_crash_has_its_chain_and_the_users_frame(agent, project):
     assert "\nwhile handling KeyError: '{' in load at app.py:4\n" in reply
 
 
-async def test_equal_stacks_are_grouped(agent, project):
+async def test_equal_stacks_are_grouped(agent, project, session):
     project.write(
         "app.py",
         """
@@ -125,6 +125,7 @@ async def test_equal_stacks_are_grouped(agent, project):
     reply = await agent("stack", thread="all")
     assert "250 threads with one stack: " in reply and len(reply.splitlines()) < 12
     assert " (wait) and 242 more in process " in reply
+    assert len(session.gate.log) < 10
 
 
 @pytest.mark.parametrize(

@@ -147,6 +147,18 @@ def test_call_from_a_shell(project):
     assert not running_sessions() and is_gone(host)
 
 
+def test_two_launches_at_once_share_one_session(project):
+    project.write("app.py", JOB)
+    command = [DBGTUI, "call", "launch", "program=app.py"]
+    calls = [subprocess.Popen(command, cwd=project.folder) for _ in range(2)]
+    try:
+        assert sorted(each.wait() for each in calls) == [0, 1]
+        assert [each.program for each in running_sessions()] == ["app.py"]
+    finally:
+        for record in running_sessions():
+            subprocess.run([DBGTUI, "call", "--session", record.id, "terminate"], check=True)
+
+
 async def test_resources_and_prompts(project):
     project.write("app.py", JOB)
     async with over_stdio(project.folder, "mcp") as agent:

@@ -140,3 +140,20 @@ async def test_a_real_adapter_that_freezes_can_be_restarted(project, agent, monk
         assert "debugpy did not answer" in await agent.refused("step")
     assert "breakpoint 1 · total" in await agent("restart")
     await eventually(lambda: is_gone(adapter))
+
+
+async def test_a_request_that_was_not_answered_can_be_tried_again(
+    survivor, fake, agent, monkeypatch
+):
+    fake.is_prompt = False
+    with monkeypatch.context() as patched:
+        patched.setattr(client, "REQUEST_SECONDS", 0.05)
+        assert "try again" in await agent.refused("stack", start=40)
+    fake.is_prompt = True
+    assert "has no frame 40" in await agent("stack", start=40)
+
+
+async def test_terminating_a_run_that_has_failed_is_no_error(survivor, fake, agent):
+    fake.spoil = lambda _: b"nonsense\r\n\r\n"
+    await agent.refused("step")
+    assert await agent("terminate") == "it has ended already"

@@ -85,3 +85,10 @@ async def test_a_line_longer_than_the_prompt_stays_readable(open_tui):
         await tui.shows("STOPPED")
         await tui.press(":", *"x" * 70, *"the end")
         await tui.shows("xxxthe end")
+
+
+async def test_a_deeper_call_of_the_same_function_has_changed_nothing(open_tui):
+    async with open_tui("def f(n):\n    return f(n + 1)\nf(1)", "app.py:2") as tui:
+        await tui.shows("n = 1  int")
+        await tui.press("c")
+        await tui.shows("n = 2  int")

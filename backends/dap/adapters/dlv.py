@@ -29,6 +29,8 @@ from dbgtui.session.locations import Function
 from dbgtui.session.model import Ending, Feature, Frame, Move, Page, Reason, Variable
 
 _ASSIGNMENT = re.compile(r"[\w.*\[\]]+\s*=(?!=)")
+_NO_SIDECAR = {"GO_TELEMETRY_CHILD": "2"}
+"""Or dlv and go each start a daemon for telemetry, which we would take for the program's."""
 _EXIT = re.compile(r"has exited with status (-?\d+)")
 
 
@@ -247,9 +249,11 @@ class Dlv(Adapter):
         ]
         if self.launch.pid is not None:  # On our terminal, it would die with us, still attached.
             quiet = subprocess.DEVNULL
-            server = await place.children.spawn(command, stdout=quiet, stderr=quiet)
+            server = await place.children.spawn(
+                command, env=_NO_SIDECAR, stdout=quiet, stderr=quiet
+            )
         else:  # The program gets whatever terminal dlv has. Builds start from dlv's folder.
-            server = await place.terminal.spawn(place.children, command, self._package, {})
+            server = await place.terminal.spawn(place.children, command, self._package, _NO_SIDECAR)
         return await self.reach_socket(socket, server)
 
     def start_arguments(self, *, stop_on_entry: bool) -> Json:

@@ -267,7 +267,12 @@ async def _typescript_arguments(program: Path) -> list[str]:
 
 async def _open_inspector(pid: int) -> str:
     """Have a running node listen for a debugger, and return where it does."""
-    process = psutil.Process(pid)
+    process, program = psutil.Process(pid), attaching.program_of(pid)
+    if program.kind is not Kind.JAVASCRIPT:  # The signal would kill it.
+        raise DebugError(
+            f"Process {pid} runs {program.path.name}, not node; leave out the adapter, or start it "
+            "with --inspect and attach to its port."
+        )
     if sys.platform == "win32":
         raise DebugError("Start the program with node --inspect, and attach to its port.")
     process.send_signal(signal.SIGUSR1)

@@ -46,7 +46,7 @@ _TOOLS = [
     Tool("output", "reads", looking.output),
     Tool("send_input", "changes", running.send_input),
     Tool("memory", "destroys", machine.memory),
-    Tool("disassemble", "reads", machine.disassemble),
+    Tool("disassemble", "destroys", machine.disassemble),
     Tool("modules", "reads", machine.modules),
     Tool("console", "destroys", looking.console),
     Tool("note", "changes", investigating.note),

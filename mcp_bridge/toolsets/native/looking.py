@@ -143,7 +143,7 @@ async def output(call: Call, arguments: Output) -> str:
     if start < log.first:
         heading += " (earlier ones are no longer kept)"
     more = [f"… more: output(since={shown.stop})"] if shown.stop < log.end else []
-    return "\n".join([heading, *(f"  {line}" for line in formats.output_lines(log, shown)), *more])
+    return "\n".join([heading, *(f"  {log.plain(index).rstrip()}" for index in shown), *more])
 
 
 class Console(Arguments):

@@ -100,6 +100,10 @@ async def restart(call: Call, arguments: Timed) -> str:
 
 async def terminate(call: Call, _: Arguments) -> str:
     """End the program and its children, or detach from it. Breakpoints stay."""
+    run = call.session.control.run
+    if run and run.ending and run.ending.failed:
+        call.seat.situation = run.ending
+        return "it has ended already"
     if call.session.control.state is not State.ENDED:
         await call.session.control.terminate(call.agent)
     return await report(call.session, call.seat)

@@ -1,7 +1,6 @@
 """The tool that lists frames, threads and tasks."""
 
 import contextlib
-import re
 from collections.abc import Sequence
 from typing import Literal
 
@@ -11,6 +10,7 @@ from dbgtui.mcp_bridge import formats
 from dbgtui.mcp_bridge.tool import Arguments, Call
 from dbgtui.session.errors import EvaluationError
 from dbgtui.session.extras import Task
+from dbgtui.session.model import Page
 from dbgtui.session.session import Session
 from dbgtui.session.stop import Thread
 from dbgtui.session.text import clip, plural, visible
@@ -29,30 +29,36 @@ class Stack(Arguments):
 async def stack(call: Call, arguments: Stack) -> str:
     """List the frames of one thread, or of all threads, with equal stacks grouped."""
     session = call.session
+    if arguments.thread == "all":
+        return await _all_stacks(call, arguments.start, arguments.count or _FRAMES_OF_EACH_THREAD)
+    thread = (
+        await session.inspector.thread(arguments.thread)
+        if arguments.thread
+        else session.control.current_stop().thread
+    )
+    page = await session.inspector.stack(call.agent, thread, arguments.start, arguments.count or 20)
+    lines = formats.stack_lines(session, page)
+    if page.remaining:
+        lines.append(f"… {page.remaining:,} more: stack(thread={thread.number}, start={page.end})")
+    if lines and (tasks := await _tasks_of(thread)):
+        lines.append(f'({plural(len(tasks), "asyncio task")}: stack(thread="all"))')
+    return "\n".join(lines) or f"the stack has no frame {arguments.start}"
 
-    async def frames_of(thread: Thread, count: int) -> list[str]:
-        page = await session.inspector.stack(call.agent, thread, arguments.start, count)
-        more = f"… {page.remaining:,} more: stack(thread={thread.number}, start={page.end})"
-        return formats.stack_lines(session, page) + ([more] if page.remaining else [])
 
-    if arguments.thread != "all":
-        thread = (
-            await session.inspector.thread(arguments.thread)
-            if arguments.thread
-            else session.control.current_stop().thread
-        )
-        lines = await frames_of(thread, arguments.count or 20)
-        if lines and (tasks := await _tasks_of(thread)):
-            lines.append(f'({plural(len(tasks), "asyncio task")}: stack(thread="all"))')
-        return "\n".join(lines) or f"the stack has no frame {arguments.start}"
+async def _all_stacks(call: Call, start: int, count: int) -> str:
+    session = call.session
     threads = list((await session.control.live_run().threads()).items())
+    listed = dict(threads[:_THREADS_WITH_STACKS])
+    pages = await session.inspector.stacks(call.agent, listed, start, count)
     groups: dict[tuple[str, ...], list[str]] = {}
-    for thread, name in threads[:_THREADS_WITH_STACKS]:
-        frames = ["running; pause to see its stack"]
-        if thread.target.stop:
-            frames = await frames_of(thread, arguments.count or _FRAMES_OF_EACH_THREAD)
-        key = (thread.target.name, *(re.sub(r": stack\(.*", "", line) for line in frames))
-        groups.setdefault(key, []).append(f"{thread.number} {name}")
+    for thread, name in listed.items():
+        page = pages.get(thread, "running; pause to see its stack")
+        if isinstance(page, Page):
+            frames = formats.stack_lines(session, page)
+            frames += [f"… {page.remaining:,} more"] * bool(page.remaining)
+        else:
+            frames = [visible(str(page))]
+        groups.setdefault((thread.target.name, *frames), []).append(f"{thread.number} {name}")
     lines = []
     for (process, *frames), members in groups.items():
         lines += [f"{_heading('thread', members)} in {process}", *(f"  {f}" for f in frames)]

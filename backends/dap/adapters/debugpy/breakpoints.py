@@ -26,7 +26,7 @@ _counters = itertools.count()
 class PythonBreakpoints(DapBreakpoints):
     def __init__(self, debuggee: DapDebuggee) -> None:
         super().__init__(debuggee)
-        self._counter_names: dict[BreakpointSpec, str] = {}
+        self._counted: dict[int, tuple[BreakpointSpec, str]] = {}
         self._functions: dict[int, str] = {}
 
     async def set(self, group: Group, specs: Sequence[BreakpointSpec]) -> Sequence[Binding]:
@@ -91,11 +91,10 @@ class PythonBreakpoints(DapBreakpoints):
         return described
 
     def _counter_of(self, spec: BreakpointSpec) -> str:
-        if spec.last_hit:  # The same trace may be run again, and starts from one.
-            self._counter_names = {
-                s: n for s, n in self._counter_names.items() if s is spec or not s.last_hit
-            }
-        return self._counter_names.setdefault(spec, str(next(_counters)))
+        """One that is set again, even just as it was, starts from one."""
+        if spec.id not in self._counted or self._counted[spec.id][0] is not spec:
+            self._counted[spec.id] = spec, str(next(_counters))
+        return self._counted[spec.id][1]
 
 
 def _log_template(message: LogMessage) -> str:

@@ -175,8 +175,9 @@ class PythonDebuggee(DapDebuggee):
         )
 
     async def scopes(self, frame: Frame) -> Sequence[Variable]:
-        body = await self.client.request("scopes", {"frameId": self.handle_of(frame).id})
-        return [variables.scope_of(scope, self.handle_of(frame).id) for scope in body["scopes"]]
+        number = self.handle_of(frame).id
+        body = await self.client.request("scopes", {"frameId": number})
+        return [variables.scope_of(scope, number, frame.path) for scope in body["scopes"]]
 
     async def children(self, parent: Variable, start: int, count: int) -> Page[Variable]:
         try:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from dbgtui.backends.dap.adapters.debugpy.breakpoints import HELPERS
 from dbgtui.backends.dap.adapters.debugpy.variables import Handle
 from dbgtui.backends.dap.extras import DapExtras
 from dbgtui.session.extras import Task
@@ -17,6 +18,12 @@ class PythonExtras(DapExtras):
 
     def as_test(self, expression: str) -> str:
         return f"not not ({expression})"
+
+    def as_logged(self, expression: str) -> str:
+        return f"{HELPERS}.Shown({expression!a}, globals(), locals())"
+
+    def is_syntax_error(self, failure: str) -> bool:
+        return failure.startswith("SyntaxError")
 
     async def tasks(self) -> Sequence[Task]:
         def frame_of(function: str, file: str, line: int, is_library: bool) -> Frame:

@@ -4,9 +4,12 @@ debugpy ignores paging. For a sequence it sends 100 items and a row called `more
 rest either directly or in ranges of 1,000; for a mapping or a set, a fixed number and a notice.
 """
 
+import contextlib
+import functools
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from dbgtui.backends.dap.client import DapClient
 from dbgtui.backends.dap.framing import Json
@@ -15,6 +18,7 @@ from dbgtui.session.model import Page, Variable
 MAX_MAPPING_ITEMS = 5_000
 
 _RANGE = re.compile(r"\[(\d+):(\d+)\]")
+_IMPORT = re.compile(r"import (\([^)]*|.*)")
 _METHOD_TYPES = {"method", "builtin_function_or_method", "method-wrapper"}
 _SET_TYPES = {"set", "frozenset"}
 _PYTESTS = "@py"
@@ -29,6 +33,7 @@ class Handle:
     """How an assignment names this variable; None if none can."""
     scope: str | None = None
     frame: int = 0
+    file: Path | None = None
     fetched: dict[int, list[Json]] = field(default_factory=dict)
     """Replies by reference. They go when the session drops this handle, at the next move."""
 
@@ -69,8 +74,8 @@ def result_of(expression: str, body: Json) -> Variable:
     return _variable(expression, row, f"({expression})")
 
 
-def scope_of(scope: Json, frame: int) -> Variable:
-    handle = Handle(_reference(scope), None, scope["name"], frame)
+def scope_of(scope: Json, frame: int, file: Path | None) -> Variable:
+    handle = Handle(_reference(scope), None, scope["name"], frame, file)
     return Variable(scope["name"], "", handle=handle, has_children=True)
 
 
@@ -99,10 +104,21 @@ def _sort_rows(
 def _member(row: Json, scope: Handle) -> Variable:
     name, value = row["name"], row["value"]
     expression = name if scope.scope == "Locals" else f"globals()[{name!r}]"
-    is_definition = row.get("type") == "module" or bool(
-        re.match(rf"<(?:built-in )?(?:function|class|enum) '?(?:\w+\.)*{re.escape(name)}\b", value)
+    kinds = "(?:built-in )?(?:function|class|enum|module)"
+    is_definition = bool(re.match(rf"<{kinds} '?(?:\w+\.)*{re.escape(name)}\b", value)) or (
+        row.get("type") == "module" and name in _imported_names(scope.file)
     )
     return _variable(name, row, expression if name.isidentifier() else None, is_definition)
+
+
+@functools.lru_cache(maxsize=32)
+def _imported_names(file: Path | None) -> set[str]:
+    """Roughly. They tell `import numpy as np` from `plugin = import_module(name)`."""
+    with contextlib.suppress(OSError):
+        if file:
+            statements = _IMPORT.findall(file.read_text(encoding="utf-8", errors="replace"))
+            return set(re.findall(r"\w+", " ".join(statements)))
+    return set()
 
 
 def _item(row: Json, parent: Handle) -> Variable:

@@ -43,11 +43,26 @@ def show(text: str, outer: Any, inner: Any) -> str:
         return f"<{type(error).__name__}: {error}>"
 
 
+class Shown:
+    """What `show` gives, as a value that debugpy writes without quotes."""
+
+    def __init__(self, text: str, outer: Any, inner: Any) -> None:
+        self._text = show(text, outer, inner)
+
+    def __repr__(self) -> str:
+        return self._text
+
+
+def _clipped(text: str) -> str:
+    missing = len(text) - _LONGEST_TRACED
+    return f"{text[:_LONGEST_TRACED]}…(+{missing:,})" if missing > 0 else text
+
+
 def trace(name: str, last_hit: int, mark: str, parts: Any, outer: Any, inner: Any) -> bool:
     """A condition that logs, and is true at the last hit."""
     hit = count(name)
     if hit <= last_hit:
-        send(mark + "".join(a + show(b, outer, inner)[:_LONGEST_TRACED] for a, b in parts))
+        send(mark + "".join(a + _clipped(show(b, outer, inner)) for a, b in parts))
     return hit == last_hit
 
 
