@@ -16,6 +16,7 @@ from dbgtui.app.widgets.follower import title
 from dbgtui.app.widgets.rows import CursorRows, Rows
 from dbgtui.session.events import HistoryChanged
 from dbgtui.session.history import Moment
+from dbgtui.session.model import PERSON
 from dbgtui.session.session import Session
 
 
@@ -98,7 +99,7 @@ class Timeline(CursorRows):
             (" ◀ " if index == self.cursor else "   ", "here"),
             (time.strftime("%H:%M:%S  ", time.localtime(moment.time)), "faint"),
             (str(moment), "strong" if index == self.cursor else "plain"),
-            (f"  {actor.name}", "agent" if actor.is_agent else "person"),
+            ("  you", "person") if actor == PERSON else (f"  {actor.name}", "agent"),
         ]
 
 
