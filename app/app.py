@@ -77,6 +77,10 @@ class DebuggerApp(App[None]):
         """Textual's own report lists local variables, which may hold the token or secrets."""
         self.panic(Traceback())
 
+    def action_help_quit(self) -> None:
+        """Textual's answer to a Ctrl-C that nothing has taken."""
+        self.notify("Nothing is running. :quit, or its key, leaves.")
+
     async def action_quit(self) -> None:
         agents = [actor.name for actor in self.session.gate.agents]
         if self._is_guest or not agents or not self.session.control.state.is_live:

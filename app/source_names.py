@@ -9,6 +9,8 @@ from dbgtui.session.model import Frame
 
 _NAME = re.compile(r"[^\W\d]\w*")
 _OWNERS = re.compile(r"(?:[^\W\d]\w*(?:\[[\w'\"-]+\])*(?:\.|->))*$")
+_OPENER = r"=>\s*\{{\s*$|^\s*\*?\s*{}\s*\(.*\{{\s*$"
+"""The head of a JavaScript function, without its keywords. Its name has no ink of its own."""
 _NO_CODE = ("comment", "string", "keyword", "number")
 _LONGEST_FUNCTION = 200
 _LONGEST_VALUE = 32
@@ -21,11 +23,19 @@ class Name(NamedTuple):
     """With what it is a member of: `order.total` for the `total` there."""
 
 
+def _code_of(spans: Sequence[Span]) -> str:
+    return "".join(" " * len(piece) if ink in _NO_CODE else piece for piece, ink in spans)[:2_000]
+
+
+def _indentation(spans: Sequence[Span]) -> int:
+    text = "".join(piece for piece, _ in spans[:3])
+    return len(text) - len(text.lstrip())
+
+
 def names_in(spans: Sequence[Span]) -> list[Name]:
     text = "".join(piece for piece, _ in spans)[:2_000]
-    code = "".join(" " * len(piece) if ink in _NO_CODE else piece for piece, ink in spans)[:2_000]
     names = []
-    for name in _NAME.finditer(code):
+    for name in _NAME.finditer(_code_of(spans)):
         owners = _OWNERS.search(text[max(0, name.start() - 200) : name.start()])
         start = name.start() - (len(owners[0]) if owners else 0)
         # The member of a call's result cannot be had without making the call.
@@ -40,13 +50,17 @@ def inline_values(
     """By line index. Each local stands once, at its last mention up to the frame's own line."""
     function = re.split(r"\W+", frame.function.partition("(")[0].strip("<>"))[-1]
     left, shown, is_past_block = dict(values), {}, False
+    depth = _indentation(spans_of(frame.line - 1))
+    opener = re.compile(_OPENER.format(re.escape(function)))
     for index in range(frame.line - 1, max(frame.line - 1 - _LONGEST_FUNCTION, -1), -1):
         spans = spans_of(index)
         # A module's variables are not those of the functions above its line.
-        if function == "module" and spans and spans[0][0][:1].isspace() and is_past_block:
+        if (function == "module" or not depth) and _indentation(spans) and is_past_block:
             continue
         is_past_block = is_past_block or bool(spans and spans[0][0][:1].strip())
-        is_start = (function, "definition") in spans
+        is_start = (function, "definition") in spans or (
+            _indentation(spans) < depth and opener.search(_code_of(spans))
+        )
         names = dict.fromkeys(name.expression for name in names_in(spans))
         texts = [f"{name} = {_brief(left.pop(name))}" for name in names if name in left]
         if texts:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from dbgtui.session.files import expanded
+
 
 @dataclass(frozen=True)
 class OwnAdapter:
@@ -38,4 +40,4 @@ class Options:
     def folders_in(self, search_path: str | None) -> list[Path]:
         """The plain folders in one of WinDbg's paths, which may name servers too."""
         entries = (search_path or "").split(";")
-        return [self.workspace / Path(e).expanduser() for e in entries if e and "*" not in e]
+        return [self.workspace / expanded(e) for e in entries if e and "*" not in e]

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from dbgtui.session.errors import DebugError
+from dbgtui.session.files import expanded
 from dbgtui.session.model import Launch
 
 if TYPE_CHECKING:
@@ -78,9 +79,7 @@ class Program:
 def find_program(name: str, launch: Launch, workspace: Path) -> Program:
     """A file or folder by its path, or a command by its name."""
     try:
-        paths = [
-            folder / Path(name).expanduser() for folder in (launch.folder, launch.working_directory)
-        ]
+        paths = [folder / expanded(name) for folder in (launch.folder, launch.working_directory)]
         path = next((each for each in paths if each.is_file() or each.is_dir()), None)
         # A package's folder often has the name of its command.
         if path is None or (path.is_dir() and Program.at(path).kind is Kind.OTHER):

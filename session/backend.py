@@ -158,6 +158,11 @@ class WinDbgEngine(Protocol):
     def view(self) -> tuple[int, int]:
         """The thread, and the index of the frame, that the last raw command left current."""
 
+    async def go_back(self) -> None:
+        """Put the engine's other clients back where they were before that command."""
+
+    def moves(self, line: str) -> bool: ...
+
 
 class Debuggee(Protocol):
     """One process under a debugger. The session sends one inspection at a time."""

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dbgtui.session.activity import Effect
 from dbgtui.session.backend import Backend, Binding, BreakpointSpec, Debuggers
 from dbgtui.session.errors import DebugError
-from dbgtui.session.locations import Location, describe_location, parse_location
+from dbgtui.session.locations import Line, Location, describe_location, parse_location
 from dbgtui.session.model import Actor, Launch, Move, Reason
 from dbgtui.session.run import Run, Shared
 from dbgtui.session.sources import Sources
@@ -37,6 +37,13 @@ class Control:
         if self.run is None or not self.state.is_live:
             raise refusal(self.state)
         return self.run
+
+    def warning_for(self, location: Location) -> str:
+        """For a breakpoint in a file that the program runs in an earlier form."""
+        targets = self.run.targets if self.run else []
+        if isinstance(location, Line) and any(it.has_outdated(location.path) for it in targets):
+            return "; the file has changed since launch, so it may stop elsewhere until a restart"
+        return ""
 
     def current_stop(self, thread: Thread | None = None) -> Stop:
         """The stop in focus, or that of another thread's process."""

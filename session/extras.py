@@ -46,6 +46,10 @@ class Extras:
         """Its value, as far as can be without the debugger's cuts."""
         return variable.value
 
+    async def whole_result(self, expression: str, frame: Frame) -> str | None:
+        """For a debugger that can give it only by evaluating."""
+        return None
+
     async def completions(self, text: str, frame: Frame) -> Sequence[str]:
         """What the name at the end of the text may become."""
         return ()

@@ -1,4 +1,4 @@
-"""Writing our own files."""
+"""Naming, writing and locking files."""
 
 import contextlib
 import os
@@ -34,3 +34,8 @@ def locked(lock: Path, patience: float) -> Iterator[None]:
         yield
     finally:
         lock.unlink(missing_ok=True)
+
+
+def expanded(name: str | Path) -> Path:
+    """With its `~` filled in. `Path.expanduser` raises for a file named like `~notes`."""
+    return Path(os.path.expanduser(name))  # noqa: PTH111

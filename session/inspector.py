@@ -12,7 +12,7 @@ from dbgtui.session.events import Answered, Event, LookedAt, SelectionChanged, V
 from dbgtui.session.model import PERSON, Actor, Frame, Page
 from dbgtui.session.paths import walk
 from dbgtui.session.run import Shared
-from dbgtui.session.snapshot import Value
+from dbgtui.session.snapshot import FRAMES_PER_FETCH, Value
 from dbgtui.session.states import State
 from dbgtui.session.stop import Stop, Thread
 from dbgtui.session.tasks import Tasks
@@ -155,6 +155,8 @@ class Inspector:
                 # A command that runs the program to its end may never get its answer.
                 if isinstance(error, StaleStopError) or at.thread.target.state is not State.ENDED:
                     raise
+        if effect is not Effect.READS and not snapshot.debuggee.windbg:  # That one is followed.
+            await _heed_new_stack(at.stop)
         return "".join(answer)
 
     async def raw_request(self, actor: Actor, request: str) -> str:
@@ -225,3 +227,18 @@ class Inspector:
                     raise
                 results[expression] = error
         return results
+
+
+async def _heed_new_stack(stop: Stop) -> None:
+    """A command such as gdb's `return` changes the stack, and no event tells of it."""
+
+    def outline(stack: Page[Frame]) -> object:
+        return [(frame.function, frame.line, frame.address) for frame in stack.items]
+
+    snapshot = stop.snapshot
+    with contextlib.suppress(DebugError):  # It has set the program going.
+        now = await snapshot.read(
+            object(), lambda: snapshot.debuggee.stack(stop.thread.id, 0, FRAMES_PER_FETCH)
+        )
+        if outline(now) != outline(stop.stack):
+            stop.thread.target.look_again()

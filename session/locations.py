@@ -39,6 +39,11 @@ class Data:
     expression: str
     access: Access = Access.WRITE
 
+    @classmethod
+    def at(cls, address: int, size: int, access: Access) -> "Data":
+        kind = {1: "char", 2: "short", 4: "int", 8: "long long"}[size]
+        return cls(f"*({kind} *){address:#x}", access)
+
 
 @dataclass(frozen=True)
 class Exceptions:

@@ -10,6 +10,8 @@ from enum import Enum, StrEnum
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
 
+from dbgtui.session.files import expanded
+
 T = TypeVar("T")
 
 
@@ -111,11 +113,11 @@ class Launch:
 
     @property
     def dump_path(self) -> Path:
-        return self.folder / Path(self.dump or "").expanduser()
+        return self.folder / expanded(self.dump or "")
 
     @property
     def working_directory(self) -> Path:
-        return self.folder / Path(self.cwd or ".").expanduser()
+        return self.folder / expanded(self.cwd or ".")
 
 
 class Move(Enum):

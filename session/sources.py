@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from dbgtui.session.errors import DebugError
+from dbgtui.session.files import expanded
 from dbgtui.session.model import Frame
 
 _MAX_FILE_BYTES = 50_000_000
@@ -31,7 +32,7 @@ class Sources:
 
     def find(self, name: str, start: Path | None = None) -> Path:
         """The file that a user means by `name`. Every name that `name_of` gives is found."""
-        path = Path(name).expanduser()
+        path = expanded(name)
         for folder in (start or self.folder, self.workspace, *self.program_folders):
             if os.path.isfile(folder / path):  # noqa: PTH113 (Path.is_file raises for a long name)
                 return (folder / path).resolve()

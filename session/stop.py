@@ -58,9 +58,12 @@ class Stop:
 
     @property
     def activation(self) -> object:
-        """What tells its frame from those of other functions, depths, threads and runs."""
-        thread, depth = self.thread, self.stack.total - self.index
-        return (thread.target.serial, thread.number, depth, self.frame.function, self.frame.path)
+        return self.activation_of(self.index, self.frame)
+
+    def activation_of(self, index: int, frame: Frame) -> object:
+        """What tells a frame from those of other functions, depths, threads and runs."""
+        thread, depth = self.thread, self.stack.total - index
+        return (thread.target.serial, thread.number, depth, frame.function, frame.path)
 
     @property
     def is_crash(self) -> bool:

@@ -187,6 +187,10 @@ class MainScreen(Screen[None]):
                 self.action_back()
             await self.console.enter(line)
 
+    async def on_prompt_pasted(self, pasted: Prompt.Pasted) -> None:
+        if pasted.prompt is self.program_input:
+            await self._type("".join(f"{line}\n" for line in pasted.lines))
+
     async def action_cycle(self, direction: int) -> None:
         field = self.console.prompt.field
         if self.focused is field and direction > 0:
@@ -202,8 +206,10 @@ class MainScreen(Screen[None]):
 
     def action_back(self) -> None:
         self._search.display = False
-        self._searched.sought = ""
-        self._searched.fall_behind()
+        for pane in (self.source, self.query_one(OutputLog), self.query_one(VariableTree)):
+            if pane.sought:
+                pane.sought = ""
+                pane.fall_behind()
         self.console.abandon()
         self.reveal(self.query_one(Disassembly) if self.has_class("-no-source") else self.source)
 

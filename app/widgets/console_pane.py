@@ -1,7 +1,9 @@
 """The console: its transcript, and the prompt that takes lines in either language."""
 
 import os
+import re
 from collections.abc import Awaitable, Callable
+from functools import partial
 
 from textual.containers import Vertical
 
@@ -66,18 +68,21 @@ class ConsolePane(Vertical):
         self.relabel()
         self.prompt.field.insert_text_at_cursor(self.language.indentation)
         if text and text.strip():
-            await self._perform(self.language.in_full(text), lambda *told: self._print(text, *told))
+            are_commands = self.language.in_full(text).lstrip().startswith(":")
+            for each in filter(str.strip, text.splitlines()) if are_commands else [text]:
+                await self._perform(self.language.in_full(each), partial(self._print, each))
 
     def _is_line_number(self, word: str) -> bool:
         return word.isdecimal() and not self.language.speaks_windbg
 
     async def evaluate(self, expression: str) -> None:
         self._transcript.add_question(PERSON, expression)
-        await self._perform(f":print {expression}", lambda *told: self._print("", *told))
+        await self._perform(f":print {expression}", partial(self._print, ""))
 
     def _print(self, line: str, text: str, is_error: bool) -> None:
         self._transcript.add_answer(text, "error" if is_error else "muted")
-        if is_error and line in COMMANDS:
+        word = re.fullmatch(r"([a-z]+)(?: \w.*)?", line)
+        if is_error and word and any(name.startswith(word[1]) for name in COMMANDS):
             self._transcript.add_answer(f"For the command, write :{line}.", "muted")
 
     async def complete(self) -> None:

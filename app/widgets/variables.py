@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from textual.binding import Binding
 
@@ -17,6 +18,13 @@ from dbgtui.session.session import Session
 from dbgtui.session.snapshot import Value
 
 _LONGEST_DRAFT = 200
+_REMEMBERED_FRAMES = 16
+
+
+class _Seen(NamedTuple):
+    stop: int
+    texts: dict[Key, str]
+    earlier: dict[Key, str]
 
 
 class VariableTree(CursorRows):
@@ -41,10 +49,9 @@ class VariableTree(CursorRows):
         self.sought = ""
         self._is_hex = False
         self._pointed: Key = ()
-        self._at: Viewpoint | None = None
-        self._texts: dict[Key, str] = {}
+        self._seen: dict[object, _Seen] = {}
         self._earlier_texts: dict[Key, str] = {}
-        """The values at the stop before, if that was in the same function."""
+        """The values when this frame was last shown at another stop."""
 
     @property
     def pointed_at(self) -> Value | None:
@@ -85,6 +92,9 @@ class VariableTree(CursorRows):
         remark = "  ".join(["hex"] * self._is_hex + [f"only {self.sought}"] * bool(self.sought))
         subtitle(self, remark)
         self.set_row_count(len(self._rows))
+        keys = [row.key for row in self._rows]
+        if self._pointed in keys and keys[self.cursor] != self._pointed:
+            self.move_cursor(keys.index(self._pointed))
 
     def search(self, text: str) -> bool:
         self.sought = text.lower()
@@ -92,12 +102,13 @@ class VariableTree(CursorRows):
         return True
 
     def _remember(self, at: Viewpoint, rows: list[VariableRow]) -> None:
-        before, self._at = self._at, at
-        if before and before != at:
-            are_stops = before.frame == before.stop.frame and at.frame == at.stop.frame
-            is_same = are_stops and before.stop.activation == at.stop.activation
-            self._earlier_texts = self._texts if is_same else {}
-        self._texts = {row.key: row.value.variable.value for row in rows if row.value}
+        key = (at.thread.number, at.stop.activation_of(at.index, at.frame))
+        seen = self._seen.pop(key, None) or _Seen(at.stop.number, {}, {})
+        self._earlier_texts = seen.earlier if seen.stop == at.stop.number else seen.texts
+        texts = {row.key: row.value.variable.value for row in rows if row.value}
+        self._seen[key] = _Seen(at.stop.number, texts, self._earlier_texts)
+        if len(self._seen) > _REMEMBERED_FRAMES:
+            del self._seen[next(iter(self._seen))]
 
     def row(self, index: int) -> Sequence[Span]:
         row = self._rows[index]

@@ -31,7 +31,6 @@ if TYPE_CHECKING:
 
 _FILTERS = {"eh": "sxd", "clr": "sxd", "ld": "sxn"}
 """Events that do not stop by default, each with the command that makes it so again."""
-_INTEGERS = {1: "char", 2: "short", 4: "int", 8: "long long"}
 _WAITING = Binding(False, message="it is set when the target next stops", is_pending=True)
 _UNRESOLVED = Binding(False, message="no module with it is loaded yet", is_pending=True)
 
@@ -124,9 +123,9 @@ class CdbBreakpoints:
                 listener.rebound(key, _UNRESOLVED)
 
     def _names(self, row: BreakpointRow) -> list[Location]:
-        if row.access in ("r", "w") and row.address and row.size in _INTEGERS:
+        if row.access in ("r", "w") and row.address and row.size in (1, 2, 4, 8):
             access = Access.WRITE if row.access == "w" else Access.ANY
-            return [Data(f"*({_INTEGERS[row.size]} *){row.address:#x}", access)]
+            return [Data.at(row.address, row.size, access)]
         path = self._debuggee.paths.local_file(row.file) if row.file else None
         return [
             *([Line(path, row.line)] if path and row.line else []),

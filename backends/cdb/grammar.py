@@ -14,6 +14,8 @@ _QUIT = re.compile(r"(?:q[qd]?|\.remote_exit)(?:\s|$)")
 _ENDING = re.compile(r"\.(?:kill|detach|abandon|endsrv)\b")
 _BRANCH = re.compile(r"j[\s(]")
 _REST_OF_THE_LINE = re.compile(r"\*|as\s|\$<|\$><|\.(?:sym|src|lsrc|exe|ext)path|\.create\b")
+_QUERY = re.compile(r"(?:^|(?<=;))\s*dx\s[^;]*", re.IGNORECASE)
+"""Its braces are no block of commands."""
 _SCOPE = re.compile(r"(\.(?:ecxr|excr|cxr|trap|thread))\b(?:\s+/\w)*\s*(.*)")
 _PROMPTING = {
     r"e(?:[abdfpquw]|z[au])?(?:\s+\S+)?$": "give the values after the address",
@@ -25,7 +27,8 @@ _PROMPTING = {
 
 def _commands(line: str) -> Iterator[str]:
     """Each command that a line may run, in blocks too, in lower case and without its thread."""
-    for part in re.split(r"[;{}]", re.sub(rf"{QUOTED}|(?<!\s)'.'", '""', line)):
+    line = _QUERY.sub("dx", re.sub(rf"{QUOTED}|(?<!\s)'.'", '""', line))
+    for part in re.split(r"[;{}]", line):
         command = part.strip()
         prefix = _THREAD_PREFIX.match(command.lower())
         command = command[prefix.end() :] if prefix else command

@@ -10,6 +10,7 @@ from dbgtui.backends import attaching
 from dbgtui.backends.options import Options
 from dbgtui.backends.programs import Program
 from dbgtui.session.errors import DebugError
+from dbgtui.session.files import expanded
 from dbgtui.session.model import Launch
 
 CDB = "cdb"
@@ -25,7 +26,7 @@ def find_debugger(options: Options, *, for_kernel: bool) -> str | None:
     )
     alias = name + processor.upper()  # The Store's WinDbg has cdbX64.exe and its like.
     if options.cdb:
-        given = Path(options.cdb).expanduser()
+        given = expanded(options.cdb)
         if not given.is_dir():
             twin = given.with_name(given.name.replace(CDB, name))
             return shutil.which(str(twin if twin.exists() else given))

@@ -33,6 +33,7 @@ class Views:
         """For a thread, the command such as `.ecxr` that a switch to another thread undoes."""
         self.view = View(0)
         """Where the last raw command left off."""
+        self._home = View(0)
 
     def heed(self, line: str) -> None:
         """Take note of a line that is run in the current thread."""
@@ -70,7 +71,7 @@ class Views:
     async def run(self, line: str, view: View | None) -> str:
         """A user's own line. The view stays where the line puts it, if it puts it anywhere."""
         async with self._turn:
-            home = await self._where()
+            home = self._home = await self._where()
             await self._go(home, view or home)
             answer = await self._engine.ask(line, Kind.DO)
             self.heed(line)
@@ -78,6 +79,14 @@ class Views:
             if self.view == view:
                 await self._go(view, home)
             return answer
+
+    async def go_back(self) -> None:
+        async with self._turn:
+            if self.view != self._home and await self._where() == self.view:
+                await self._go(self.view, self._home)
+
+    def moves(self, line: str) -> bool:
+        return grammar.moves(line)
 
     async def move(self, line: str, thread: int | None, *, may_go_on: bool) -> None:
         async with self._turn:

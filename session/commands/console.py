@@ -1,6 +1,7 @@
 """The person's console: its language, statements of several lines, and completion."""
 
 import re
+import textwrap
 from collections.abc import Iterable
 
 from dbgtui.session.errors import DebugError
@@ -53,7 +54,7 @@ class Console:
         is_block = re.search(r":\s*$|\A@[\w.]+\s*$", code, re.MULTILINE)
         if line.strip() and (is_open or is_block or line.endswith("\\")):
             return None
-        text, self.unfinished = "\n".join(self.unfinished).rstrip(), []
+        text, self.unfinished = textwrap.dedent("\n".join(self.unfinished)).rstrip(), []
         return text
 
     @property

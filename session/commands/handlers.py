@@ -13,8 +13,10 @@ _REPEATED_STEP_SECONDS = 600
 _ASSIGNMENT = re.compile(r"""((?:"[^"]*"|'[^']*'|[^="'])+)=(.*)""")
 _BREAK = re.compile(
     r"(?P<location>.*?:/.*?/|.*?)(?:(?:^|\s+)if\s+(?P<condition>.+?))?"
-    r"(?:(?:^|\s+)hit\s+(?P<hit_condition>[=<>%]*\s*\w+))?(?:(?:^|\s+)log\s+(?P<log_message>.+))?"
+    r"(?:(?:^|\s+)hit\s+(?P<hit_condition>[=<>%]*\s*\w+))?(?:(?:^|\s+)log\s+(?P<log_message>.+))?",
+    re.DOTALL,
 )
+_HIT_BEFORE_IF = re.compile(r"(\shit\s+[=<>%]*\s*\d+)(\s+if\s+.+?)(?=\s+log\s|$)")
 
 
 async def resume(context: Context, _: str) -> None:
@@ -86,11 +88,12 @@ async def toggle_breakpoint(context: Context, text: str) -> str | None:
         await breakpoints.remove(PERSON, existing)
         return None
     added = await breakpoints.set(PERSON, location)
-    return breakpoints.describe(added) if added.trouble else None
+    warning = context.session.control.warning_for(location)
+    return breakpoints.describe(added) + warning if added.trouble or warning else None
 
 
 async def set_breakpoint(context: Context, text: str) -> str:
-    match = _BREAK.fullmatch(text)
+    match = _BREAK.fullmatch(_HIT_BEFORE_IF.sub(r"\2\1", text))
     assert match, "every part of the pattern is optional"
     breakpoints = context.session.breakpoints
     added = await breakpoints.set(
@@ -101,12 +104,12 @@ async def set_breakpoint(context: Context, text: str) -> str:
         log_message=match["log_message"],
         frame=at.frame if (at := context.session.inspector.selection) else None,
     )
-    return breakpoints.describe(added)
+    return breakpoints.describe(added) + context.session.control.warning_for(added.location)
 
 
 async def edit_breakpoint(context: Context, text: str) -> None:
     session, breakpoints = context.session, context.session.breakpoints
-    existing = _named(context, text)[0] if text else breakpoints.at(context.location(""))
+    existing = breakpoints.find(PERSON, text) if text else breakpoints.at(context.location(""))
     spec = existing.spec if existing else BreakpointSpec(0, context.location(""))
 
     async def save(condition: str, hits: str, message: str) -> None:
@@ -145,12 +148,10 @@ async def enable_breakpoints(enabled: bool, context: Context, text: str) -> None
 
 
 def _named(context: Context, text: str) -> list[Breakpoint]:
-    breakpoints = context.session.breakpoints
+    breakpoints, sources = context.session.breakpoints, context.session.sources
     if text == "all" and (everyone := list(breakpoints)):
         return everyone
-    if not text:
-        text = f"{context.cursor_line().path}:{context.cursor_line().line}"
-    return [breakpoints.find(PERSON, text)]
+    return [breakpoints.find(PERSON, text or describe_location(context.location(""), sources))]
 
 
 async def shift_frame(direction: int, context: Context, text: str) -> None:

@@ -19,6 +19,8 @@ def _words(text: str) -> list[str]:
 
 async def launch(context: Context, text: str) -> None:
     folder = context.session.sources.folder
+    if {"<", ">", "|"} & set(text.split()):
+        raise DebugError("No shell runs this; quote that sign, or start `dbgtui app.py < FILE`.")
     match _words(text):
         case ["-m", module, *args]:
             wanted = Launch(folder, module=module, args=args)
@@ -62,9 +64,9 @@ async def configuration(context: Context, text: str) -> str | None:
         if name is None:
             return None
     cursor = context.view.cursor
-    open_file = sources.find(program) if program else cursor.path if cursor else None
+    named = sources.find(program) if program else None
     try:
-        wanted = file.launch(name, sources.folder, open_file)
+        wanted = file.launch(name, sources.folder, named, cursor.path if cursor else None)
     except NeedsFileError:
         context.view.focus_prompt("console", f":config {shlex.quote(name)} ")
         return f"{name} runs the file that is open, and none is; add its name."

@@ -1,11 +1,11 @@
 """The commands for working with an agent."""
 
 import time
-from pathlib import Path
 
 from dbgtui.session.commands.context import Context
 from dbgtui.session.errors import DebugError
 from dbgtui.session.export import as_markdown
+from dbgtui.session.files import expanded
 from dbgtui.session.model import PERSON
 from dbgtui.session.permissions import ControlMode
 
@@ -65,7 +65,7 @@ async def past(context: Context, _: str) -> None:
 
 async def export(context: Context, text: str) -> str:
     name = text or time.strftime("investigation-%Y%m%d-%H%M%S.md")
-    path = context.session.sources.folder / Path(name).expanduser()
+    path = context.session.sources.folder / expanded(name)
     try:
         with path.open("x", encoding="utf-8") as file:
             file.write(as_markdown(context.session))

@@ -36,6 +36,10 @@ class Command:
         return list(map(key_name, self.keys))
 
     @property
+    def takes_argument(self) -> bool:
+        return " " in self.usage
+
+    @property
     def needs_argument(self) -> bool:
         return any(not word.startswith("[") for word in self.usage.split()[1:2])
 
@@ -210,17 +214,23 @@ def parse_line(line: str) -> tuple[Command, str]:
     is_meant = name in COMMANDS and _NO_EXPRESSION_GOES_ON.match(argument)
     if not (line.lstrip().startswith(":") or is_meant):
         return COMMANDS["print"], line.strip()
-    command = _find(name)
+    command = _find(name, has_argument=bool(argument.strip()))
+    if argument.strip() and not command.takes_argument:
+        raise DebugError(f"That takes nothing more; write :{command.usage}.")
     if command.needs_argument and not argument.strip():
         raise DebugError(f"That needs more; write :{command.usage}.")
     return command, argument.strip()
 
 
-def _find(name: str) -> Command:
-    """A command by its name, or by the start of it. Of several, the first in the table wins."""
-    candidates = [name] if name in COMMANDS else [n for n in COMMANDS if n.startswith(name)]
-    if name and candidates:
-        return COMMANDS[candidates[0]]
+def _find(name: str, *, has_argument: bool) -> Command:
+    """By its name, its key, or the start of its name. Of several, the first in the table wins."""
+    if name in COMMANDS:
+        return COMMANDS[name]
+    keyed = [each for each in COMMANDS.values() if name in each.keys]
+    fitting = [each for each in (*keyed, *COMMANDS.values()) if name and each.name.startswith(name)]
+    best = [each for each in fitting if each.takes_argument] if has_argument else keyed
+    if candidates := best or fitting:
+        return candidates[0]
     close = difflib.get_close_matches(name, COMMANDS, n=1)
     advice = f"did you mean :{close[0]}?" if close else ":help lists them all."
     raise DebugError(f"There is no command :{name}; {advice}")

@@ -9,7 +9,6 @@ from dbgtui.session.commands.context import Context
 from dbgtui.session.errors import DebugError
 from dbgtui.session.locations import Line, parse_place
 from dbgtui.session.model import PERSON
-from dbgtui.session.snapshot import Value
 
 _GOTO_FORMS = {
     **dict.fromkeys(("code", "codium", "cursor"), ("--goto", "{path}:{line}")),
@@ -63,22 +62,26 @@ async def search(context: Context, text: str) -> None:
     context.view.search(text)
 
 
-async def _value_of(context: Context, text: str) -> Value:
+async def _whole_text(context: Context, text: str) -> str:
     """By its path, where it is one, so that no code runs."""
     inspector = context.session.inspector
     at = inspector.selected()
+    snapshot, extras = at.stop.snapshot, at.stop.snapshot.debuggee.extras
     try:
-        return await inspector.lookup(PERSON, at, text)
+        value = await inspector.lookup(PERSON, at, text)
     except DebugError:
-        return await at.stop.snapshot.watch(text, at.frame)
+        if whole := await snapshot.write(lambda: extras.whole_result(text, at.frame)):
+            return whole
+        value = await snapshot.watch(text, at.frame)
+    return await value.whole_text()
 
 
 async def view_value(context: Context, text: str) -> None:
-    context.view.show_text(text, await (await _value_of(context, text)).whole_text())
+    context.view.show_text(text, await _whole_text(context, text))
 
 
 async def copy_value(context: Context, text: str) -> str:
-    whole = await (await _value_of(context, text)).whole_text()
+    whole = await _whole_text(context, text)
     context.view.copy(whole)
     return f"Sent {len(whole):,} characters to the terminal's clipboard."
 

@@ -8,7 +8,7 @@ from typing import Any, Self
 from dbgtui.session.configurations.entry import Entry, as_text
 from dbgtui.session.configurations.reading import read_json
 from dbgtui.session.configurations.translation import launch_for
-from dbgtui.session.configurations.variables import Variables
+from dbgtui.session.configurations.variables import Variables, uses_the_file
 from dbgtui.session.errors import DebugError
 from dbgtui.session.model import Launch
 from dbgtui.session.sources import Sources
@@ -69,20 +69,26 @@ class ConfigurationFile:
             str(each.get("name")): each.get("configurations") for each in self._objects("compounds")
         }
 
-    def launch(self, name: str | None, folder: Path, file: Path | None = None) -> Launch:
-        """`folder` is where the asker is, and `file` stands for the one that an editor has open."""
+    def launch(
+        self, name: str | None, folder: Path, file: Path | None = None, shown: Path | None = None
+    ) -> Launch:
+        """`folder` is where the asker is. The `file` that they name, or else the one `shown`,
+        stands for the one that an editor has open. If none is asked for, `file` is the program."""
         name = self.choose(name)
         keys = self.entries[name] | {"name": name}
+        if file and not uses_the_file(keys):
+            named = self.launch(name, folder)
+            return named.changed(program=str(file), module=None, code=None)
         try:
             if self.is_dap_mcps:
                 return launch_for(Entry(keys | {"tools": None}, folder))
-            return launch_for(self._filled_in(keys, file))
+            return launch_for(self._filled_in(keys, file or shown))
         except DebugError as error:
             raise type(error)(f"{self.path}, {name!r}: {error}") from None
 
     def _filled_in(self, keys: dict[str, Any], file: Path | None) -> Entry:
-        home = self.path.resolve().parent
-        home = home.parent if home.name == ".vscode" else home
+        home = self.path.absolute().parent  # It, or its .vscode, may be a link to elsewhere.
+        home = (home.parent if home.name == ".vscode" else home).resolve()
         overrides = {system: keys.pop(system, None) for system in _SYSTEMS.values()}
         if isinstance(ours := overrides.get(_SYSTEMS.get(sys.platform, "linux")), dict):
             keys |= ours

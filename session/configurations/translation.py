@@ -1,6 +1,7 @@
 """What each type of configuration means as a launch."""
 
 import dataclasses
+import itertools
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any
 from dbgtui.session.configurations.entry import Entry, as_text
 from dbgtui.session.configurations.reading import read_env
 from dbgtui.session.errors import DebugError
+from dbgtui.session.files import expanded
 from dbgtui.session.model import Configured, Launch
 
 Fields = dict[str, Any]
@@ -55,14 +57,14 @@ def launch_for(entry: Entry) -> Launch:
 
 
 def _command(entry: Entry, text: str) -> str:
-    return str(entry.folder / Path(text).expanduser()) if re.search(r"[/\\]", text) else text
+    return str(entry.folder / expanded(text)) if re.search(r"[/\\]", text) else text
 
 
 def _environment(entry: Entry) -> dict[str, str]:
     variables: dict[str, Any] = {}
     files = entry.take("envFile", (str, list), "a path") or []
     for name in [files] if isinstance(files, str) else files:
-        path = entry.folder / Path(str(name).replace("\\", "/")).expanduser()
+        path = entry.folder / expanded(str(name).replace("\\", "/"))
         if path.exists():
             variables |= read_env(path)
         else:
@@ -126,7 +128,10 @@ def _node(entry: Entry, fields: Fields) -> Fields:
     entry.decline("runtimeVersion")
     command = entry.words("command")
     # js-debug opens the inspector by itself.
-    arguments = [each for each in entry.words("runtimeArgs") if not each.startswith("--inspect")]
+    given = itertools.pairwise(["", *entry.words("runtimeArgs")])
+    arguments = [
+        it for last, it in given if last != "--inspect-port" and not it.startswith("--inspect")
+    ]
     more = _address(entry, fields, "address", 9229) | {"adapter": "node"}
     entry.drop("port")
     if command:
@@ -203,6 +208,8 @@ def _microsoft(entry: Entry, fields: Fields) -> Fields:
     debugger = entry.path("miDebuggerPath")
     if debugger and adapter != "lldb-dap" and debugger != _TEMPLATES_GDB:
         more |= {"adapter": "gdb", "adapter_command": [_command(entry, debugger)]}
+    elif debugger and adapter == "lldb-dap":
+        entry.unhonoured.append(f"miDebuggerPath {debugger}; lldb-dap is used")
     for command in entry.take("setupCommands", list, "a list") or ():
         text = str(command.get("text") if isinstance(command, dict) else command)
         if not _USUAL_SETUP.fullmatch(text):

@@ -74,3 +74,7 @@ class Variables:
         relative = Path(os.path.relpath(file, self.folder))
         parts = (file, file.name, file.stem, file.suffix, file.parent, file.parent.name)
         return str(dict(zip(_OF_THE_FILE, (*parts, relative, relative.parent), strict=True))[kind])
+
+
+def uses_the_file(value: object) -> bool:
+    return any(name in _OF_THE_FILE for name in _VARIABLE.findall(str(value)))

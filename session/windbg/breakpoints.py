@@ -10,7 +10,6 @@ from dbgtui.session.windbg import masm, registers
 from dbgtui.session.windbg.context import Context, if_known, shown
 from dbgtui.session.windbg.syntax import QUOTED, in_plain_c, unquoted
 
-_INTEGERS = {"1": "char", "2": "short", "4": "int", "8": "long long"}
 _CONDITION = re.compile(rf"[/-]w\s*({QUOTED})\s*")
 _SOURCE_LINE = re.compile(r"`(?:[\w.-]+!)?(.*:[0-9]+)`")
 _FUNCTION = re.compile(r"(?:[\w.-]*!)?([^\W\d][\w.$]*(?:::~?[\w$]+)*)(?=\s+\w+$|$)")
@@ -81,7 +80,7 @@ async def set_on_access(context: Context, text: str) -> list[str]:
         return await _set(context, Address(address), reader, condition)
     (await context.view()).stop.snapshot.debuggee.require(Feature.DATA_BREAKPOINTS)
     access = Access.WRITE if match[1] == "w" else Access.ANY
-    location = Data(f"*({_INTEGERS[match[2]]} *){address:#x}", access)
+    location = Data.at(address, int(match[2]), access)
     return await _set(context, location, reader, condition)
 
 

@@ -1,7 +1,5 @@
 """Running a line of WinDbg's language: by the real engine if there is one, else by our table."""
 
-import re
-
 from dbgtui.session.activity import Effect
 from dbgtui.session.errors import DebugError
 from dbgtui.session.inspector import Viewpoint
@@ -72,19 +70,22 @@ class WinDbg:
         context, control = self._context, self._session.control
         if control.state.is_moving and line.strip() in ("g", ".lastevent"):
             return await self._outcome() if line.strip() == "g" else [running.BUSY]
-        if effect is not Effect.READS and re.match(r"[gpt]u?\b", line.strip()):
-            self._session.gate.check_in_step(context.actor)
         stop, inspector = control.current_stop(), self._session.inspector
+        engine = stop.snapshot.debuggee.windbg
+        assert engine is not None
+        if engine.moves(line):
+            self._session.gate.check_in_step(context.actor)
         at = await context.view() if stop.stack.items else Viewpoint.of(stop)
         answer = await inspector.raw_command(context.actor, at, line, effect)
         if control.stop is not stop and not answer:
             return await self._outcome()
         await control.wait(context.timeout)  # A new context, as from .cxr, makes a new stop.
-        if engine := stop.snapshot.debuggee.windbg:
-            thread, index = engine.view
-            view = inspector.viewpoint(stop.thread.target.thread(thread), index)
-            if chosen := await if_known(view, None):
-                context.choose(chosen)
+        thread, index = engine.view
+        if effect is Effect.READS:
+            await engine.go_back()
+        view = inspector.viewpoint(stop.thread.target.thread(thread), index)
+        if chosen := await if_known(view, None):
+            context.choose(chosen)
         return [answer]
 
     async def _outcome(self) -> list[str]:

@@ -175,6 +175,8 @@ class Reader:
             raise DebugError(f"Syntax error at '{self.rest}'; close the parenthesis.")
         expression, self.rest = self.rest[start:end], self.rest[end + 1 :].lstrip()
         text = (await self._context.evaluate(expression)).variable.value
+        if re.fullmatch(r"'.+'|true|false", text):
+            text = (await self._context.evaluate(f"({expression}) + 0")).variable.value
         digits = re.match(r"(?:\(.*?\) )?(0x[0-9a-fA-F]+|-?[0-9]+)(?![.\w])", text)
         if digits is None:
             raise DebugError(f"{expression} is {text}, no whole number; use ?? for it.")

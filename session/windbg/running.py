@@ -1,6 +1,7 @@
 """Going and stepping, and what is said at the stop."""
 
 import re
+import time
 
 from dbgtui.session.errors import DebugError
 from dbgtui.session.locations import Address
@@ -61,7 +62,10 @@ async def step(move: Move, context: Context, text: str) -> list[str]:
     count = await masm.evaluate(context, text) if text else 1
     if not 0 < count <= 0x10000:
         raise DebugError("Give a count of steps from 1 to 10000, in hex.")
-    for _ in range(count):
+    began = time.monotonic()
+    for taken in range(count):
+        if taken and context.timeout is not None and time.monotonic() - began > context.timeout:
+            return [f"Time ran out after {taken:#x} steps.", *await whereabouts(context)]
         await _step_once(move, context)
         await control.wait(context.timeout)
         if control.stop is None or control.stop.reason not in (Reason.STEP, Reason.ARRIVED):
@@ -75,14 +79,28 @@ async def _step_once(move: Move, context: Context) -> None:
         top.frame.line or not context.offers(Feature.STEP_INSTRUCTION)
     )
     if move is Move.OUT or by_line:
-        await control.step(context.actor, move, top.thread)
-        return
+        return await control.step(context.actor, move, top.thread)
     if move is Move.OVER and top.frame.address:
         listing = await if_known(code.instructions_at(context, top.frame.address, 2), [])
         if len(listing) == 2 and _CALL.match(listing[0].text.lower()):
-            await control.resume(context.actor, Address(listing[1].address))
+            return await _pass_call(context, Address(listing[1].address))
+    return await control.step(context.actor, Move.INSTRUCTION, top.thread)
+
+
+async def _pass_call(context: Context, after: Address) -> None:
+    """A deeper call of the same function gets there first."""
+    control, level = context.session.control, await _stack_pointer(context)
+    while True:
+        await control.resume(context.actor, after)
+        await control.wait(context.timeout)
+        has_arrived = control.stop and control.stop.reason is Reason.ARRIVED
+        if not has_arrived or await _stack_pointer(context) >= level:
             return
-    await control.step(context.actor, Move.INSTRUCTION, top.thread)
+
+
+async def _stack_pointer(context: Context) -> int:
+    registers = await context.registers()
+    return next((registers[name] for name in ("rsp", "esp", "sp") if name in registers), 0)
 
 
 async def choose_steps(by_line: bool, context: Context, _: str) -> list[str]:

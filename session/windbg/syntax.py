@@ -11,6 +11,8 @@ _SPELLINGS = {
     r"@\$ip\b": "$pc",
     r"@\$csp\b": "$sp",
     r"(?<![\w)\]])@(?=[a-z]\w+)": "$",
+    # After a cast. Any other name there is the length of gdb's `(*p)@n`.
+    r"(?<=\))@(?=(?:[re]?(?:[a-d]x|[sd]i|[sbi]p)|[rxw]\d+[dwb]?|[a-d]l|lr|fp|pc)\b)": "$",
     r"\b0n0*(?=\d)": "",
     r"(?<=[0-9a-fA-F])`(?=[0-9a-fA-F]{8})": "",
     r"\b\w+!(?=[A-Za-z_])": "",

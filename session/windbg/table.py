@@ -41,6 +41,8 @@ async def _for_threads(context: Context, text: str) -> list[str]:
     match = _THREADS.fullmatch(f"~{text}")
     assert match, "every part of the pattern is optional"
     which, command = match[1] or "", match[2]
+    if re.match(r"b[pua]\b", command):
+        raise DebugError("A breakpoint for one thread needs the real engine; give it a condition.")
     threads = await stacks.threads_named(context, which or ("." if command else ""))
     if command == "s" and which != "*":
         return await stacks.switch_to(context, threads[0])
@@ -103,7 +105,7 @@ ROWS = [
     Row({"dt": values.show_type}, "[-rDEPTH] VARIABLE|TYPE [ADDRESS]",
         "Show a type's layout, or a value of it"),
     Row({"?": values.evaluate_masm}, "EXPRESSION", "Evaluate in MASM, where a name is its address"),
-    Row(dict.fromkeys(("??", "dx"), values.evaluate_source), "EXPRESSION",
+    Row({"??": values.evaluate_source, "dx": values.query}, "EXPRESSION",
         "Evaluate in the program's language"),
     Row({"lm": modules.list_modules}, "[m PATTERN|a ADDRESS]", "List the modules"),
     Row({".lastevent": crashes.last_event}, "", "Tell why the program stopped"),

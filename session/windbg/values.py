@@ -58,6 +58,11 @@ async def evaluate_masm(context: Context, text: str) -> list[str]:
     return [f"Evaluate expression: {masm.signed(value)} = {digits}"]
 
 
+async def query(context: Context, text: str) -> list[str]:
+    """Whatever depth `dx` asks for, it gets one level."""
+    return await evaluate_source(context, re.sub(r"^-r\d*\s+", "", text))
+
+
 async def evaluate_source(context: Context, text: str) -> list[str]:
     at, value = await context.view(), await context.evaluate(text)
     heading = f"{value.variable.type} {text_of(value)}".strip()

@@ -9,6 +9,7 @@ from dbgtui import __version__
 from dbgtui.backends.registry import NAMES
 from dbgtui.mcp_bridge.offer import ToolsetName
 from dbgtui.session.errors import DebugError
+from dbgtui.session.files import expanded
 from dbgtui.session.permissions import ControlMode
 from dbgtui.subcommands import SUBCOMMANDS
 
@@ -114,9 +115,9 @@ def _variable(text: str) -> tuple[str, str]:
 
 
 def _folder(text: str) -> Path:
-    if not Path(text).expanduser().is_dir():
+    if not expanded(text).is_dir():
         raise argparse.ArgumentTypeError(f"there is no folder {text}")
-    return Path(text).expanduser().resolve()
+    return expanded(text).resolve()
 
 
 def _port(text: str) -> int:

@@ -10,6 +10,7 @@ from typing import NoReturn
 from dbgtui.arguments import build_parser, split_options
 from dbgtui.session.configurations.file import ConfigurationFile
 from dbgtui.session.errors import DebugError
+from dbgtui.session.files import expanded
 from dbgtui.session.model import ATTACH_TARGETS, Launch
 from dbgtui.session.sources import Sources, find_workspace
 from dbgtui.session.text import visible
@@ -55,7 +56,7 @@ def plan_from(words: Sequence[str]) -> Plan:
         mode = Mode.STDIO if settings.http_port is None and not flags.for_calls else Mode.HTTP
     else:
         mode = Mode.TUI
-    config = folder / Path(flags.config).expanduser() if flags.config else None
+    config = folder / expanded(flags.config) if flags.config else None
     launch = None
     if config or flags.name:
         file = ConfigurationFile.find(config, Sources(workspace, folder), folder)

@@ -15,6 +15,7 @@ from dbgtui.backends.options import OwnAdapter
 from dbgtui.backends.registry import NAMES
 from dbgtui.mcp_bridge.offer import Preferences, ToolsetName
 from dbgtui.session.errors import DebugError
+from dbgtui.session.files import expanded
 from dbgtui.session.permissions import ControlMode
 from dbgtui.session.sources import read_text
 
@@ -164,7 +165,7 @@ def _from_workspace(path: Path, workspace: Path) -> tuple[Path, dict[str, Any]]:
                 f"{path}: {each.name} cannot be set by a workspace; move it to {user_file()}."
             )
     if isinstance(python := values.get("python"), str) and "/" in python:
-        values["python"] = str(workspace / Path(python).expanduser())
+        values["python"] = str(workspace / expanded(python))
     adapters = values.get("adapters")
     for name, adapter in adapters.items() if isinstance(adapters, dict) else ():
         # It holds a command from a stranger, perhaps, so it runs only when asked for by name.

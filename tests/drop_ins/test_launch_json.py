@@ -241,3 +241,25 @@ def test_the_folders_of_a_code_workspace(project):
 @pytest.mark.parametrize("args", [["<", "in.txt"], "$HOME", "*.js", "${command:pickArgs}"])
 def test_what_only_a_shell_or_an_editor_would_do_is_named(project, args):
     assert read(project, {"type": "cppdbg", "program": "a", "args": args}).configured.unhonoured
+
+
+def test_a_named_program_takes_the_place_of_a_fixed_one(project):
+    other = project.folder / "b.py"
+    launch = read(project, {"type": "debugpy", "module": "a", "args": ["1"]}, other)
+    assert (launch.program, launch.module, list(launch.args)) == (str(other), None, ["1"])
+
+
+def test_a_linked_vscode_folder_belongs_to_where_the_link_is(project):
+    real = write(project, {"type": "debugpy", "program": "${workspaceFolder}/a.py"})
+    link = project.folder / "other/.vscode"
+    link.parent.mkdir()
+    link.symlink_to(real.parent)
+    launch = ConfigurationFile.read(link / "launch.json").launch("it", project.folder)
+    assert launch.program == f"{link.parent}/a.py"
+
+
+def test_the_inspectors_port_goes_with_its_flag_and_a_tilde_may_be_a_name(project):
+    entry = {"runtimeArgs": ["--inspect-port", "9339", "-r", "x"], "envFile": "~no-such-user/env"}
+    launch = read(project, {"type": "node", "program": "a.js"} | entry)
+    assert list(launch.runtime_args) == ["-r", "x"]
+    assert "envFile ~no-such-user/env does not exist" in launch.configured.unhonoured

@@ -19,7 +19,7 @@ async def test_letters_and_function_keys(open_tui, over, into, out, toggle, go):
         await tui.press("down", "down", toggle, go)
         await tui.shows("breakpoint 1 · total at app.py:4", "●  4 ▶")
         await tui.press(toggle, out)
-        await tui.shows("step · <module> at app.py:9", "(return) total = 42")
+        await tui.shows("step · <module> at app.py:9", "(return) total ≔ 42")
         await tui.press(go)
         await tui.shows("ENDED  exited with code 0", "result 42")
         await tui.press("R")

@@ -4,6 +4,7 @@ import pytest
 
 from dbgtui.app.highlight import Highlighter
 from dbgtui.session.commands.table import COMMANDS, parse_line
+from dbgtui.session.errors import DebugError
 
 
 @pytest.mark.parametrize(
@@ -11,6 +12,11 @@ from dbgtui.session.commands.table import COMMANDS, parse_line
     [
         (":step 5", "step", "5"),
         (":c", "continue", ""),
+        (":r", "out", ""),
+        (":p", "pause", ""),
+        (":p r", "print", "r"),
+        (":d 1", "down", "1"),
+        (":b 3 if x", "break", "3 if x"),
         ("break app.py:3", "break", "app.py:3"),
         ("launch ./app.py", "launch", "./app.py"),
         ("step", "print", "step"),
@@ -36,3 +42,8 @@ async def test_colours_that_were_guessed_inside_a_long_string_are_corrected():
     assert highlighter.needs_catching_up()
     await highlighter.catch_up()
     assert {ink for _, ink in highlighter.spans(900)} == {"string"}
+
+
+def test_an_argument_is_not_dropped():
+    with pytest.raises(DebugError, match="takes nothing more"):
+        parse_line(":continue 3")

@@ -220,7 +220,17 @@ def test_what_moves(line):
 
 
 @pytest.mark.parametrize(
-    "line", ['bp x "k; g"', "* note; g", ".sympath a;g", "dps @rsp", "tlist", "k", "?? c == 't'"]
+    "line",
+    [
+        'bp x "k; g"',
+        "* note; g",
+        ".sympath a;g",
+        "dps @rsp",
+        "tlist",
+        "k",
+        "?? c == 't'",
+        "dx a.Select(t => new { t.Id })",
+    ],
 )
 def test_what_does_not_move(line):
     assert not grammar.moves(line)

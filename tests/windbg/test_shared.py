@@ -1,7 +1,7 @@
 """A WinDbg that ran .server and has a person at it, played by the stand-in."""
 
 import pytest
-from support import eventually, printed
+from support import Agent, eventually, printed
 
 from dbgtui.mcp_bridge.toolsets.windbg import WINDBG
 from dbgtui.session.states import State
@@ -117,6 +117,7 @@ async def test_the_tools_send_the_real_commands(joined, cdb, windbg):
         ("disasm", {"address": "1000", "count": "10"}, "u 1000 L0xa"),
         ("stack", {"count": 16, "params": False}, "kn 0x10"),
         ("stack_frame", {"frame": "0a"}, ".frame 0xa; dv /t /i"),
+        ("stack_frame", {"frame": "10"}, ".frame 0x10; dv /t /i"),
         ("sym_lookup", {"pattern": "nt!Nt*"}, "x nt!Nt*"),
         ("sym_name", {"address": "."}, "ln ."),
         ("dt", {"type": "nt!_EPROCESS", "address": "@rcx"}, "dt -r1 nt!_EPROCESS @rcx"),
@@ -178,3 +179,15 @@ async def test_leaving_in_the_midst_of_a_hot_condition_leaves_it_running(cdb, ag
     await eventually(lambda: "dx -r0 (ticks < 0)" in cdb.received)
     await agent("terminate")
     assert cdb.received[-2:] == ["bc 1", "g"]
+
+
+async def test_an_agents_look_at_a_frame_leaves_the_persons(joined, cdb, agent):
+    other = Agent(agent.host, "other", toolset="windbg")
+    assert "struct Point point" in await other("windbg_stack_frame", frame="1")
+    assert [each for each in cdb.received if each.startswith(".frame 0x")][-1] == ".frame 0x0"
+
+
+@pytest.mark.parametrize("line", ["gn", "~0 p", "l+t; p"])
+async def test_any_move_on_old_news_is_refused(joined, agent, line):
+    await Agent(agent.host, "other")("step")
+    assert "has moved the program" in await agent.refused("console", command=line)

@@ -31,6 +31,7 @@ from dbgtui.backends.options import Options
 from dbgtui.backends.programs import Kind
 from dbgtui.session.backend import Binding, Halt
 from dbgtui.session.errors import DebugError, EvaluationError
+from dbgtui.session.files import expanded
 from dbgtui.session.locations import Line
 from dbgtui.session.model import Feature, Frame, Page, Reason, Variable
 
@@ -166,7 +167,7 @@ class Node(Adapter):
     @classmethod
     async def locate(cls, options: Options) -> Installation:
         usual = platformdirs.user_data_path("js-debug", appauthor=False)
-        place = Path(os.environ.get("JS_DEBUG_DAP") or options.js_debug or usual).expanduser()
+        place = expanded(os.environ.get("JS_DEBUG_DAP") or options.js_debug or usual)
         server = next(
             (each for each in (place, *map(place.joinpath, _SERVERS)) if each.is_file()), None
         )

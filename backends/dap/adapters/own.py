@@ -1,7 +1,5 @@
 """An adapter that the user describes in the settings, here or on another machine."""
 
-from pathlib import Path
-
 from dbgtui.backends import attaching
 from dbgtui.backends.dap.adapter import Adapter, Installation, MissingAdapterError, Place
 from dbgtui.backends.dap.adapters import BUILT_IN
@@ -11,6 +9,7 @@ from dbgtui.backends.dap.standard import StandardDebuggee
 from dbgtui.backends.options import Options, OwnAdapter
 from dbgtui.backends.path_map import PathMap
 from dbgtui.session.errors import DebugError
+from dbgtui.session.files import expanded
 from dbgtui.session.model import Launch
 
 
@@ -21,7 +20,7 @@ class Own(Adapter):
         super().__init__(launch, options, None, Installation(" ".join(own.command), "unknown"))
         self.debuggee_type = BUILT_IN[own.like].debuggee_type if own.like else StandardDebuggee
         folders = {
-            remote: (options.workspace / Path(local).expanduser()).resolve()
+            remote: (options.workspace / expanded(local)).resolve()
             for remote, local in own.path_mappings.items()
         }
         self.path_map = PathMap(folders)

@@ -1,5 +1,6 @@
 """dap-mcp's tools, with its XML replies."""
 
+import contextlib
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -53,8 +54,9 @@ def _find_file(call: Call, name: str) -> Path:
     content = call.configurations().content if call.preferences.config else {}
     folders = content.get("sourceDirs")
     for folder in ["", *(folders if isinstance(folders, list) else ())]:
-        if (path := call.folder / str(folder) / name).is_file():
-            return path.resolve()
+        with contextlib.suppress(OSError):
+            if (path := call.folder / str(folder) / name).is_file():
+                return path.resolve()
     return call.session.sources.find(name, call.folder)
 
 
@@ -136,7 +138,12 @@ async def list_all_breakpoints(call: Call, _: Arguments) -> str:
     files: dict[Path, list[str]] = {}
     for each in call.session.breakpoints:
         if isinstance(place := each.location, Line):
-            row = element("breakpoint", line=place.line, condition=each.spec.condition)
+            row = element(
+                "breakpoint",
+                line=place.line,
+                condition=each.spec.condition,
+                enabled=None if each.enabled else "false",
+            )
             files.setdefault(place.path, []).append(row)
     listed = (element("file", "\n".join(rows), path=path) for path, rows in files.items())
     return element("breakpoints", "\n".join(listed))

@@ -2,12 +2,14 @@
 
 import base64
 import json
+import re
 
 from dbgtui.mcp_bridge import formats
 from dbgtui.mcp_bridge.handles import Reference
 from dbgtui.mcp_bridge.tool import Call
 from dbgtui.mcp_bridge.toolsets.debug import running
 from dbgtui.mcp_bridge.toolsets.debug.arguments import Debug, listing
+from dbgtui.session.backend import Debuggee
 from dbgtui.session.errors import DebugError, EvaluationError
 from dbgtui.session.inspector import Viewpoint
 from dbgtui.session.machine import MAX_BYTES, hex_dump
@@ -15,6 +17,11 @@ from dbgtui.session.text import clip, visible
 
 _PAGE = 100
 _MOST = 500
+_COMMAND = re.compile(
+    r"(?:bt|backtrace|where|list|disassemble|help|print|ptype|whatis|k[np]?|dv|lm)(?:\s|$)"
+    r"|[a-z][\w-]*(?:/\w+)? +[\w$\"']|[xp]/\w+ "
+)
+"""One that only looks, or two words that no expression has side by side."""
 
 
 async def evaluate(call: Call, given: Debug) -> str:
@@ -22,13 +29,7 @@ async def evaluate(call: Call, given: Debug) -> str:
     try:
         value = await call.session.inspector.evaluate(call.agent, at, expression)
     except EvaluationError as failure:
-        # A variable `n` or `c` that is out of scope must not step or continue the program.
-        may_be_command = len(expression.strip()) > 2 or expression.strip() == "bt"
-        if (
-            given.context == "repl"
-            and may_be_command
-            and at.stop.snapshot.debuggee.has_command_line
-        ):
+        if given.context == "repl" and _is_command(expression.strip(), at.stop.snapshot.debuggee):
             return await _as_command(call, given, at, failure)
         raise
     lines = [f"Result: {clip(value.variable.value, formats.LONG_VALUE)}"]
@@ -36,6 +37,12 @@ async def evaluate(call: Call, given: Debug) -> str:
     if value.variable.has_children:
         lines.append(f"Variables ref: {call.seat.handles.number(Reference(at, value), at.stop)}")
     return "\n".join(lines)
+
+
+def _is_command(text: str, debuggee: Debuggee) -> bool:
+    """A variable such as `next` or `r` that is out of scope must not move the program."""
+    is_windbgs = debuggee.windbg and text.startswith((".", "!", "~"))
+    return debuggee.has_command_line and bool(is_windbgs or _COMMAND.match(text))
 
 
 async def _as_command(call: Call, given: Debug, at: Viewpoint, failure: EvaluationError) -> str:
@@ -126,7 +133,7 @@ async def disassemble(call: Call, given: Debug) -> str:
 
 async def read_memory(call: Call, given: Debug) -> str:
     address = await _address(call, given, given.needs(given.memory_reference, "memory_reference"))
-    count = given.needs(given.count, "count")
+    count = given.needs(given.count or None, "a count above 0")
     data = await call.session.machine.read(
         call.agent, given.viewpoint(call), address, min(count, MAX_BYTES)
     )

@@ -38,7 +38,8 @@ async def set_breakpoint(call: Call, arguments: SetBreakpoint) -> str:
         frame = stop.frame if stop else None
         breakpoint = await breakpoints.set(call.agent, location, frame=frame, **terms)
     is_waiting = call.session.control.state in (State.EMPTY, State.ENDED)
-    return breakpoints.describe(breakpoint) + (", for the next launch" if is_waiting else "")
+    remark = ", for the next launch" if is_waiting else call.session.control.warning_for(location)
+    return breakpoints.describe(breakpoint) + remark
 
 
 class RemoveBreakpoint(Arguments):

@@ -205,13 +205,13 @@ def stack(arguments: Stack) -> str:
 
 
 class InFrame(Arguments):
-    frame: str = Field(description="decimal; or hex, with 0x or as the stack shows it, like 0a")
+    frame: str = Field(description="in hex, as the stack shows it, like 0a; or 0n10")
 
 
 def stack_frame(arguments: InFrame) -> str:
     """Choose a frame and show its variables (.frame, dv)."""
     text = arguments.frame.strip().lower()
-    is_bare_hex = re.fullmatch(r"[0-9a-f]*[a-f][0-9a-f]*", text)
+    is_bare_hex = re.fullmatch(r"[0-9a-f]+", text)
     return f".frame {_count(f'0x{text}' if is_bare_hex else text, least=0):#x}; dv /t /i"
 
 

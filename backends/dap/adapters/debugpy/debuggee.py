@@ -73,7 +73,13 @@ class PythonDebuggee(DapDebuggee):
         }
         for name in _SCRIPTS:
             source = (scripts.FOLDER / name).read_text(encoding="utf-8")
-            await self._tune(f"exec({source!r}, {names!r})")
+            try:
+                await self.run_expression(f"exec({source!r}, {names!r})", None, "repl")
+            except EvaluationError as error:
+                self.surroundings.run.noticed(
+                    f"our {name} does not load in this Python ({_last_line(str(error))}), so hit "
+                    "counts, traces or tasks may fail"
+                )
         # A condition that raises would otherwise count as false, in silence.
         await self.client.request(
             "setDebuggerProperty",
@@ -81,10 +87,6 @@ class PythonDebuggee(DapDebuggee):
         )
         await self.set_stepping(into_libraries=True)  # A fork inherits its parent's choice.
         await super().configure()
-
-    async def _tune(self, statement: str) -> None:
-        with contextlib.suppress(EvaluationError):
-            await self.run_expression(statement, None, "repl")
 
     async def resume(self, move: Move, thread: int, *, into_libraries: bool) -> None:
         self._is_blocked = False
@@ -119,10 +121,9 @@ class PythonDebuggee(DapDebuggee):
     async def set_stepping(self, *, into_libraries: bool) -> None:
         """Switch the half of justMyCode that concerns steps, which DAP offers no way to do."""
         self._steps_enter_libraries = into_libraries
-        await self._tune(
-            "__import__('pydevd').get_global_debugger().get_use_libraries_filter"
-            f" = lambda: {not into_libraries}"
-        )
+        switch = "__import__('pydevd').get_global_debugger().get_use_libraries_filter"
+        with contextlib.suppress(EvaluationError):
+            await self.run_expression(f"{switch} = lambda: {not into_libraries}", None, "repl")
 
     def on_output(self, category: str, text: str) -> None:
         if text.startswith(LOG_MARK):

@@ -39,7 +39,10 @@ class PythonExtras(DapExtras):
         handle = variable.handle
         if not (isinstance(handle, Handle) and handle.expression) or "(" in handle.expression:
             return variable.value  # A call is not made a second time.
-        return str(await self.debuggee.call_helper(f"whole({handle.expression})", frame))
+        return await self.whole_result(handle.expression, frame)
+
+    async def whole_result(self, expression: str, frame: Frame) -> str:
+        return str(await self.debuggee.call_helper(f"whole(({expression}\n))", frame))
 
     async def resume_at(self, move: Move, thread: int, aim: int) -> None:
         await self.debuggee.set_stepping(into_libraries=True)  # It was chosen, wherever it is.

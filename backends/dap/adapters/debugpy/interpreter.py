@@ -11,6 +11,7 @@ from dbgtui.backends.dap.adapters.debugpy import scripts
 from dbgtui.backends.processes import capture
 from dbgtui.backends.programs import BIN, find_command
 from dbgtui.session.errors import DebugError
+from dbgtui.session.files import expanded
 from dbgtui.session.model import Launch
 
 _OLDEST = [3, 8]
@@ -32,7 +33,7 @@ def default_python(launch: Launch, workspace: Path) -> str:
 
 def named_python(name: str, launch: Launch, workspace: Path) -> str:
     """An interpreter given by its path, its command, or its virtual environment's folder."""
-    path = launch.folder / Path(name).expanduser()
+    path = launch.folder / expanded(name)
     if path.is_dir():
         path = path / BIN / "python"
     found = shutil.which(str(path)) or find_command(name, launch, workspace)

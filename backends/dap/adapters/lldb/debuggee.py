@@ -6,7 +6,7 @@ import re
 from pathlib import PureWindowsPath
 
 from dbgtui.backends.dap.adapters.lldb.breakpoints import LldbBreakpoints
-from dbgtui.backends.dap.adapters.lldb.machine import LldbMachine, LldbSymbols
+from dbgtui.backends.dap.adapters.lldb.machine import RUST_HASH, LldbMachine, LldbSymbols
 from dbgtui.backends.dap.adapters.native import RUST_PANIC, SYSTEM_SOURCES
 from dbgtui.backends.dap.client import Link
 from dbgtui.backends.dap.connection import Surroundings
@@ -83,7 +83,7 @@ class LldbDebuggee(StandardDebuggee):
 
     def frame_of(self, row: Json, thread: int) -> Frame:
         frame = super().frame_of(row, thread)
-        function = re.sub(r"::h[0-9a-f]{16}$", "", frame.function)
+        function = RUST_HASH.sub("", frame.function)
         # For code without source it makes up a listing of its own, and lines in that.
         if frame.has_text or not frame.line:
             origin = PureWindowsPath(frame.origin.partition("`")[0].rstrip("\0")).name

@@ -14,11 +14,13 @@ if TYPE_CHECKING:
 
 _MOST_FIELDS = 500
 _POINTER = re.compile(r"\*\s*(?:const|volatile|restrict)?$|\(\*\)[(\[][^>]*$")
+_POINTERS_VALUE = re.compile(r"0x(?:[0-9a-f]{8}){1,2}\b")
+"""It gives away one whose type hides behind a typedef."""
 _SECTIONS_OF = re.compile(r"^Sections for '(.*)' \(", re.MULTILINE)
 _LOADED_SECTION = re.compile(r"\[(0x\w+)-(0x\w+)\)(?!\*)")
 _SUMMARY = r"Summary: (?:[^`\n]*`)?(.*)"
 _LOOKED_UP = re.compile(rf"Address: .*?\[(0x\w+)\].*\n *{_SUMMARY}")
-_RUST_HASH = re.compile(r"::h[0-9a-f]{16}$")
+RUST_HASH = re.compile(r"::h[0-9a-f]{16}$")
 _PLACE = re.compile(r"(?: \+ (\d+))?(?: \[inlined\] .*)?(?: at [^ ].*:\d+)?$")
 
 
@@ -29,7 +31,8 @@ class LldbMachine(DapMachine):
 
     async def address_of(self, expression: str, frame: Frame) -> int:
         value = await self.debuggee.evaluate(expression, frame)
-        if not (_POINTER.search(value.type) or expression.startswith("$")):
+        is_pointer = _POINTER.search(value.type) or _POINTERS_VALUE.match(value.value)
+        if not (is_pointer or expression.startswith("$")):
             expression = f"&({expression})"
             value = await self.debuggee.evaluate(expression, frame)
         # Of a variable in a register it makes a copy, and gives the address of that.
@@ -37,7 +40,10 @@ class LldbMachine(DapMachine):
             command = f"frame variable --location --depth 0 {name[1]}"
             if re.match(r"(?!0x|error)\S*: \(", await self.debuggee.raw_command(command, frame)):
                 raise DebugError(f"{name[1]} is not in memory here; evaluate it instead.")
-        return parse_address(value.value) or int(value.value.split()[0], 0)
+        try:
+            return parse_address(value.value) or int(value.value.partition(" ")[0], 0)
+        except ValueError:
+            raise DebugError(f"{expression} holds no address; evaluate it instead.") from None
 
     async def read_within_page(self, address: int, count: int) -> bytes:
         if self.debuggee.capabilities.get("supportsReadMemoryRequest"):
@@ -97,7 +103,7 @@ class LldbSymbols:
             for address, summary in _LOOKED_UP.findall(text):
                 if slide and "symbol stub for" not in summary and "[inlined]" not in summary:
                     loaded = (int(address, 16) + int(slide[0], 16)) % 2**64
-                    found.add(Symbol(_RUST_HASH.sub("", _PLACE.sub("", summary, 1)), loaded))
+                    found.add(Symbol(RUST_HASH.sub("", _PLACE.sub("", summary, 1)), loaded))
         has_pdb = module.name.lower().endswith((".exe", ".dll")) and "loaded" in module.symbols
         if has_pdb and not (found or is_whole):
             raise DebugError("LLDB cannot search a PDB by a pattern; give a whole name.")
@@ -109,7 +115,7 @@ class LldbSymbols:
         place = summary and _PLACE.search(summary[1])
         if not (summary and place) or re.match(r"___lldb_unnamed|\S*\.\.\w|\S*PT_LOAD", summary[1]):
             return None
-        return Symbol(_RUST_HASH.sub("", summary[1][: place.start()]), address - int(place[1] or 0))
+        return Symbol(RUST_HASH.sub("", summary[1][: place.start()]), address - int(place[1] or 0))
 
     async def parameters(self, frame: Frame) -> Sequence[str]:
         text = await self._debuggee.raw_command("frame variable --no-locals --depth 0", frame)

@@ -100,7 +100,7 @@ def _frame(number: int) -> Any:
     raise LookupError("the thread has left that frame")
 
 
-def _described(name: str, value: object) -> list[str]:
+def _described(name: str, value: object) -> "list[str]":
     try:
         text = _SHORT.repr(value)
     except Exception as error:

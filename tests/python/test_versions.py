@@ -1,0 +1,37 @@
+"""Our scripts inside the program, on the oldest Python that we take and on a recent one."""
+
+import shutil
+
+import pytest
+from debuggers import TOOLS, need
+
+PROGRAM = """
+    import asyncio, threading
+    async def main():
+        threading.Thread(target=threading.Event().wait, daemon=True).start()
+        kept = asyncio.ensure_future(asyncio.Event().wait())
+        await asyncio.sleep(0)
+        for n in range(9):
+            last = n
+        try:
+            {}["key"]
+        except KeyError as error:
+            raise ValueError(last) from error
+    asyncio.run(main())
+"""
+
+
+@pytest.mark.parametrize("name", ["python3.8", "python3.13"])
+async def test_counts_traces_tasks_and_causes(project, agent, name):
+    python = shutil.which(name, path=TOOLS / name / "bin")
+    need(python, f"install {name} in {TOOLS / name}")
+    project.write("app.py", PROGRAM)
+    await agent("set_breakpoint", location="app.py:7", hit_condition="3")
+    reply = await agent("launch", program="app.py", python=python)
+    assert "n = 2" in reply and "meanwhile" not in reply
+    stacks = await agent("stack", thread="all")
+    assert "wait at threading.py" in stacks and "task Task-2 awaits" in stacks
+    reply = await agent("trace", location="app.py:7", expressions=["n * 2"], limit=3)
+    assert reply.startswith("hit | n * 2\n1 | 4\n2 | 6\n3 | 8\n")
+    await agent("remove_breakpoint", location="all")
+    assert "caused by KeyError: 'key' in main at app.py:9" in await agent("continue")
