@@ -99,7 +99,7 @@ async def pairing():
 
 async def together():
     async with (
-        debugging("invoice.py", "invoice.py:23", size=(146, 32)) as scene,
+        debugging("invoice.py", "invoice.py:23", size=(156, 32)) as scene,
         scene.agent("claude") as call,
     ):
         await call("status")

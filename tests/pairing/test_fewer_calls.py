@@ -112,11 +112,11 @@ async def test_equal_stacks_are_grouped(agent, project, session):
     project.write(
         "app.py",
         """
-        import threading, time
+        import sys, threading, time
         never = threading.Event()
-        for _ in range(250):
-            threading.Thread(target=never.wait).start()
-        while len(never._cond._waiters) < 250:
+        threads = [threading.Thread(target=never.wait) for _ in range(250)]
+        [thread.start() for thread in threads]
+        while len({sys._current_frames()[thread.ident].f_lineno for thread in threads}) > 1:
             time.sleep(0.01)
         never.set()
         """,

@@ -8,9 +8,9 @@ from debuggers import TOOLS, need
 PROGRAM = """
     import asyncio, threading
     async def main():
-        threading.Thread(target=threading.Event().wait, daemon=True).start()
+        never = threading.Event(); threading.Thread(target=never.wait, daemon=True).start()
         kept = asyncio.ensure_future(asyncio.Event().wait())
-        await asyncio.sleep(0)
+        while not (await asyncio.sleep(0.01) or never._cond._waiters): pass
         for n in range(9):
             last = n
         try:
@@ -30,7 +30,7 @@ async def test_counts_traces_tasks_and_causes(project, agent, name):
     reply = await agent("launch", program="app.py", python=python)
     assert "n = 2" in reply and "meanwhile" not in reply
     stacks = await agent("stack", thread="all")
-    assert "wait at threading.py" in stacks and "task Task-2 awaits" in stacks
+    assert " wait at threading.py" in stacks and "task Task-2 awaits" in stacks
     reply = await agent("trace", location="app.py:7", expressions=["n * 2"], limit=3)
     assert reply.startswith("hit | n * 2\n1 | 4\n2 | 6\n3 | 8\n")
     await agent("remove_breakpoint", location="all")
