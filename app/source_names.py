@@ -52,6 +52,7 @@ def inline_values(
     left, shown, is_past_block = dict(values), {}, False
     depth = _indentation(spans_of(frame.line - 1))
     opener = re.compile(_OPENER.format(re.escape(function)))
+    is_script = bool(frame.path and re.fullmatch(r"\.[cm]?[jt]sx?", frame.path.suffix))
     for index in range(frame.line - 1, max(frame.line - 1 - _LONGEST_FUNCTION, -1), -1):
         spans = spans_of(index)
         # A module's variables are not those of the functions above its line.
@@ -59,7 +60,7 @@ def inline_values(
             continue
         is_past_block = is_past_block or bool(spans and spans[0][0][:1].strip())
         is_start = (function, "definition") in spans or (
-            _indentation(spans) < depth and opener.search(_code_of(spans))
+            is_script and _indentation(spans) < depth and opener.search(_code_of(spans))
         )
         names = dict.fromkeys(name.expression for name in names_in(spans))
         texts = [f"{name} = {_brief(left.pop(name))}" for name in names if name in left]

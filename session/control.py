@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Sequence
 
 from dbgtui.session.activity import Effect
-from dbgtui.session.backend import Backend, Binding, BreakpointSpec, Debuggers
+from dbgtui.session.backend import Backend, BreakpointSpec, Debuggers
 from dbgtui.session.errors import DebugError
 from dbgtui.session.locations import Line, Location, describe_location, parse_location
 from dbgtui.session.model import Actor, Launch, Move, Reason
@@ -136,22 +136,21 @@ class Control:
             await self._shared.history.complete()
             self._check_unmoved(stop)
             await self._shared.breakpoints.aim_at(to)
-            aim = self._shared.breakpoints.destination
-            is_trace = isinstance(to, BreakpointSpec)
-            # LLDB gives no cause, and may yet find the place in a library that is loaded later.
-            if (
-                aim
-                and aim.binding
-                and _is_faulty(aim.binding)
-                and (is_trace or aim.binding.message)
-            ):
-                await self._shared.breakpoints.aim_at(None)
-                what = "the trace" if is_trace else "that place"
-                raise DebugError(f"Nothing was run, since {what} is {aim.trouble}")
+            await self._check_destination(is_trace=isinstance(to, BreakpointSpec))
             self._check_unmoved(stop)
             self._gate.begin_move(activity)
             seen = [target for target in run.targets if target.stop and not target.stop.is_news]
             await asyncio.gather(*(target.move() for target in seen))
+
+    async def _check_destination(self, *, is_trace: bool) -> None:
+        aim = self._shared.breakpoints.destination
+        if not (aim and aim.binding) or aim.binding.bound or aim.binding.is_pending:
+            return
+        # LLDB gives no cause, and may yet find the place in a library that is loaded later.
+        if is_trace or aim.binding.message:
+            await self._shared.breakpoints.aim_at(None)
+            what = "the trace" if is_trace else "that place"
+            raise DebugError(f"Nothing was run, since {what} is {aim.trouble}")
 
     async def step(
         self,
@@ -214,7 +213,3 @@ class Control:
         text = f"made steps {'enter' if wanted else 'skip'} library code"
         async with self._gate.admit(actor, Effect.CHANGES, text):
             self.into_libraries = wanted
-
-
-def _is_faulty(binding: Binding) -> bool:
-    return not (binding.bound or binding.is_pending)

@@ -1,6 +1,7 @@
 """The operations that look into a stopped program, and the person's place in it."""
 
 import contextlib
+import re
 from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -19,6 +20,8 @@ from dbgtui.session.tasks import Tasks
 from dbgtui.session.text import clip
 
 _KEPT_RESULTS = 5
+_MAY_CHANGE_STACK = re.compile(r"\b(?:ret|j(?:ump)?\b|[re]?(?:pc|ip|sp|bp)\b)")
+"""Without running. After a command that runs, a look at the stack would race with its events."""
 _is_answering = ContextVar("is_answering", default=False)
 
 
@@ -155,7 +158,7 @@ class Inspector:
                 # A command that runs the program to its end may never get its answer.
                 if isinstance(error, StaleStopError) or at.thread.target.state is not State.ENDED:
                     raise
-        if effect is not Effect.READS and not snapshot.debuggee.windbg:  # That one is followed.
+        if _MAY_CHANGE_STACK.search(command) and not snapshot.debuggee.windbg:  # It is followed.
             await _heed_new_stack(at.stop)
         return "".join(answer)
 
