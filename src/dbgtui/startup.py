@@ -94,11 +94,20 @@ def build_session(settings: Settings, workspace: Path, folder: Path) -> Session:
 def run(plan: Plan) -> int:
     gc.set_threshold(_ALLOCATIONS_TO_A_COLLECTION)
     sys.setswitchinterval(0.001)  # Keys, the screen and imports have threads, which take turns.
+    _keep_deafness_from_children()
     if plan.mode is Mode.TUI:
         stdin = _claim_terminal()
         if plan.launch:
             plan = dataclasses.replace(plan, launch=dataclasses.replace(plan.launch, stdin=stdin))
     return asyncio.run(_host(plan))
+
+
+def _keep_deafness_from_children() -> None:
+    """`&` and nohup have us ignore signals. A program would inherit that, but not a handler."""
+    if sys.platform != "win32":
+        for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
+            if signal.getsignal(number) is signal.SIG_IGN:
+                signal.signal(number, lambda *_: None)
 
 
 def _claim_terminal() -> int | None:

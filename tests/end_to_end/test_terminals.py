@@ -10,14 +10,12 @@ from support import DBGTUI, JOB, eventually, is_gone
 from terminal import Terminal
 
 LISTENER = """
-    import os, sys, time
+    import os, sys
     print("\\x1b[31mred\\x1b[m", "columns", os.get_terminal_size().columns)
     for percent in (10, 50, 100):
         print(f"\\rdone {percent}%", end="")
     try:
-        print("\\nfirst? ")
-        while True:  # In input(), Python can miss a SIGINT that closely follows a SIGWINCH.
-            time.sleep(0.05)
+        input("\\nfirst? ")
     except KeyboardInterrupt:
         print("interrupted at", os.get_terminal_size().columns)
     print("read", repr(sys.stdin.read()))
@@ -52,6 +50,22 @@ async def test_colours_progress_size_and_control_keys(project):
         await tui.shows("interrupted at 58")
         tui.type("one\r\x04")
         await tui.shows(r"read 'one\n'", "exited with code 0")
+
+
+async def test_the_program_hears_signals_that_dbgtui_was_started_to_ignore(project):
+    project.write(
+        "app.py",
+        """
+        import signal
+        heard = (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP)
+        print("ignores", [it.name for it in heard if signal.getsignal(it) is signal.SIG_IGN])
+        """,
+    )
+    as_a_background_job = ["sh", "-c", "trap '' INT QUIT HUP; exec \"$0\" app.py", DBGTUI]
+    with Terminal(as_a_background_job, project.folder) as tui:
+        await tui.shows("STOPPED")
+        tui.type("c")
+        await tui.shows("│ ignores []")
 
 
 async def test_a_full_screen_program_is_handed_the_terminal(project):
