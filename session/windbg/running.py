@@ -6,7 +6,7 @@ import time
 from dbgtui.session.errors import DebugError
 from dbgtui.session.locations import Address
 from dbgtui.session.model import Feature, Move, Reason
-from dbgtui.session.windbg import breakpoints, code, masm, stacks
+from dbgtui.session.windbg import breakpoints, code, masm, registers, stacks
 from dbgtui.session.windbg.context import Context, if_known
 
 BUSY = "*BUSY* The target is running; g waits for it to stop, and a break stops it now."
@@ -99,8 +99,7 @@ async def _pass_call(context: Context, after: Address) -> None:
 
 
 async def _stack_pointer(context: Context) -> int:
-    registers = await context.registers()
-    return next((registers[name] for name in ("rsp", "esp", "sp") if name in registers), 0)
+    return (await registers.named(context, "$csp")).value
 
 
 async def choose_steps(by_line: bool, context: Context, _: str) -> list[str]:
