@@ -4,27 +4,23 @@ import asyncio
 import os
 from pathlib import Path
 
-from rich.color import ColorSystem
-from rich.traceback import Traceback
 from textual import events
-from textual.app import App
 from textual.screen import Screen
 
 from dbgtui.app.guest_driver import Guest, driver_for
-from dbgtui.app.inks import THEME
-from dbgtui.app.keymap import keys_with
+from dbgtui.app.keymap import keymap_for, keys_with
 from dbgtui.app.options import ScreenOptions
 from dbgtui.app.screens.confirm import ConfirmScreen
 from dbgtui.app.screens.main import MainScreen
+from dbgtui.app.styles import THEME
+from dbgtui.app.textual_internals import DiscreetApp, set_colour_system
 from dbgtui.app.typeahead import Typeahead
-from dbgtui.session.model import PERSON
+from dbgtui.session.base.model import PERSON
+from dbgtui.session.base.text import visible
 from dbgtui.session.session import Session
-from dbgtui.session.text import visible
-
-_COLOUR_SYSTEMS = {"truecolor": ColorSystem.TRUECOLOR, "256": ColorSystem.EIGHT_BIT}
 
 
-class DebuggerApp(App[None]):
+class DebuggerApp(DiscreetApp):
     TITLE = "dbgtui"
     CSS_PATH = Path(__file__).with_name("app.tcss")
     ALLOW_SELECT = False
@@ -49,9 +45,9 @@ class DebuggerApp(App[None]):
         self._warnings += faults
 
     async def run_for_guest(self, guest: Guest, colours: str) -> None:
-        """On a terminal that has joined. Leaving then ends nothing."""
+        """Run on a terminal that has joined from another process. Quitting then ends nothing."""
         self._is_guest, self.driver_class = True, driver_for(guest)
-        self.console._color_system = _COLOUR_SYSTEMS.get(colours)
+        set_colour_system(self, colours)
         await self.run_async()
 
     def get_default_screen(self) -> Screen[None]:
@@ -64,6 +60,7 @@ class DebuggerApp(App[None]):
             await super().on_event(event)
 
     def on_mount(self) -> None:
+        self.set_keymap(keymap_for(self._keys))
         self.run_worker(self.typeahead.feed())
         self.session.gate.greet(PERSON)
         self.call_after_refresh(self.has_painted.set)
@@ -72,10 +69,6 @@ class DebuggerApp(App[None]):
 
     def on_unmount(self) -> None:
         self.session.gate.dismiss(PERSON)
-
-    def _fatal_error(self) -> None:
-        """Textual's own report lists local variables, which may hold the token or secrets."""
-        self.panic(Traceback())
 
     def action_help_quit(self) -> None:
         """Textual's answer to a Ctrl-C that nothing has taken."""

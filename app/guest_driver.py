@@ -5,9 +5,10 @@ import codecs
 from typing import ClassVar, Protocol
 
 from textual import events
-from textual._xterm_parser import XTermParser
 from textual.driver import Driver
 from textual.geometry import Size
+
+from dbgtui.app.textual_internals import app_of, new_key_parser, set_terminal_size
 
 _ESCAPE_SECONDS = 0.05
 # The alternate screen, no cursor, no wrapping, the mouse, and bracketed paste.
@@ -40,11 +41,11 @@ class _GuestDriver(Driver):
         self._listening = asyncio.create_task(self._listen())
 
     def _resize(self, size: tuple[int, int]) -> None:
-        self._size = size
+        set_terminal_size(self, size)
         self.send_message(events.Resize(Size(*size), Size(*size)))
 
     async def _listen(self) -> None:
-        parser, decoder = XTermParser(), codecs.getincrementaldecoder("utf-8")(errors="replace")
+        parser, decoder = new_key_parser(), codecs.getincrementaldecoder("utf-8")(errors="replace")
         while True:
             try:
                 async with asyncio.timeout(_ESCAPE_SECONDS):
@@ -52,7 +53,7 @@ class _GuestDriver(Driver):
             except TimeoutError:
                 given = b""
             if given is None:
-                self._app.exit()
+                app_of(self).exit()
                 return
             if isinstance(given, tuple):
                 self._resize(given)

@@ -12,13 +12,13 @@ from pygments.lexers.python import PythonLexer
 from pygments.token import Token, _TokenType
 from pygments.util import ClassNotFound
 
-from dbgtui.app.inks import Span
+from dbgtui.app.styles import Span
 
 _PYTHON = PythonLexer()
 """Made at import, while the debugger starts: its patterns take 30 ms to compile."""
 _BLOCK = 60
 _LONGEST_LEXED_LINE = 2_000
-_TOKEN_INKS = {
+_TOKEN_STYLES = {
     Token.Comment: "comment",
     Token.String.Doc: "comment",
     Token.String.Interpol: "operator",
@@ -90,7 +90,7 @@ class Highlighter:
         lines = self._lines[start:end]
         text = "".join(f"{line.expandtabs(4)}\n" if _is_lexed(line) else "\n" for line in lines)
         tokens = self._lexer.get_tokens_unprocessed(text) if self._lexer else ()
-        lexed = _by_line((value, _ink_of(token)) for _, token, value in tokens)
+        lexed = _by_line((value, _style_of(token)) for _, token, value in tokens)
         for line in lines:
             spans, plain = next(lexed, []), line.expandtabs(4)
             # Colour must never change what a line says, whatever a lexer makes of it.
@@ -103,13 +103,13 @@ def _is_lexed(line: str) -> bool:
 
 def _by_line(spans: Iterator[Span]) -> Iterator[list[Span]]:
     line: list[Span] = []
-    for text, ink in spans:
+    for text, style in spans:
         *ends, rest = text.split("\n")
         for end in ends:
-            yield [*line, (end, ink)]
+            yield [*line, (end, style)]
             line = []
         if rest:
-            line.append((rest, ink))
+            line.append((rest, style))
 
 
 def _lexer_for(path: Path, first_line: str) -> Lexer | None:
@@ -125,8 +125,10 @@ def _lexer_for(path: Path, first_line: str) -> Lexer | None:
 
 
 @functools.cache
-def _ink_of(token: _TokenType) -> str:
-    return next((ink for kind, ink in _TOKEN_INKS.items() if token[: len(kind)] == kind), "plain")
+def _style_of(token: _TokenType) -> str:
+    return next(
+        (style for kind, style in _TOKEN_STYLES.items() if token[: len(kind)] == kind), "plain"
+    )
 
 
 def value_spans(text: str) -> list[Span]:

@@ -1,26 +1,24 @@
 """The command table as key bindings and as palette entries."""
 
 import re
-import string
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
+from textual.binding import Binding
 from textual.command import DiscoveryHit, Hit, Hits, Provider
 from textual.content import Content
-from textual.keys import _character_to_key
-from textual.screen import Screen
 
 from dbgtui.session.commands.table import COMMANDS, Command, key_name
 
 Keys = Mapping[str, Sequence[str]]
 """The keys of each command, by its name."""
 
+_NO_KEY = "unbound"
+"""A keymap can only change a binding that exists, so a command without keys has this one."""
 _KEY = re.compile(
     r"((ctrl|shift|alt)\+)*(\S|f[1-9]|f1[0-9]|f2[0-4]|space|insert|delete|backspace|home|end"
     r"|up|down|left|right|pageup|pagedown)"
 )
-CHARACTER_KEYS = set(map(_character_to_key, string.punctuation))
-"""Textual's names for the keys that type a sign."""
 
 
 def keys_with(changes: Mapping[str, str]) -> tuple[Keys, list[str]]:
@@ -48,13 +46,34 @@ def keys_with(changes: Mapping[str, str]) -> tuple[Keys, list[str]]:
     }, faults
 
 
-def bind(screen: Screen[None], keys: Keys) -> None:
-    # With priority, a key is handled before the next is read, so typing ahead is safe. A text
-    # field that has the focus still gets its letters.
+def _keys_by_binding(keys: Keys) -> dict[str, str]:
+    """Each command has two bindings, and the id of each is its action.
+
+    `typed_command` has the keys that type a character, which a text field must get instead while
+    it has the focus. `command` has the others, which work everywhere.
+    """
+    listed = {}
     for name, own in keys.items():
-        for key in own:
-            textual_key = _character_to_key(key) if len(key) == 1 else key
-            screen._bindings.bind(textual_key, f"command({name!r})", priority=True)
+        typed = [key for key in own if len(key) == 1 or key == "space"]
+        others = [key for key in own if key not in typed]
+        for action, chosen in (("typed_command", typed), ("command", others)):
+            written = ",".join("comma" if key == "," else key for key in chosen)
+            listed[f"{action}({name!r})"] = written or _NO_KEY
+    return listed
+
+
+_USUAL_KEYS = _keys_by_binding({name: command.keys for name, command in COMMANDS.items()})
+
+# With priority, a key is handled before the next is read, so typing ahead is safe.
+COMMAND_BINDINGS = [
+    Binding(keys, action, id=action, priority=True) for action, keys in _USUAL_KEYS.items()
+]
+
+
+def keymap_for(keys: Keys) -> dict[str, str]:
+    """Only what differs from the table, because Textual goes through a keymap at every key."""
+    wanted = _keys_by_binding(keys)
+    return {action: own for action, own in wanted.items() if own != _USUAL_KEYS[action]}
 
 
 class CommandProvider(Provider):

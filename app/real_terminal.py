@@ -10,8 +10,8 @@ from typing import Any
 
 from textual.app import App, SuspendNotSupported
 
-from dbgtui.session.errors import DebugError
-from dbgtui.session.model import PERSON
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.model import PERSON
 from dbgtui.session.session import Session
 
 _WAY_BACK = b"\x1d"  # Ctrl-]
@@ -53,8 +53,8 @@ async def hand_over(app: App[Any], session: Session) -> None:
     import tty
 
     control, output, loop = session.control, session.output, asyncio.get_running_loop()
-    backend, pane_size = control.live_run().backend, control.terminal_size
-    backend.send_input("")  # It refuses now, if it is going to.
+    terminal, pane_size = control.live_run().backend.terminal, control.terminal_size
+    terminal.send_input("")  # A program that takes no input is refused before we suspend.
     decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
 
     def show(text: str) -> None:
@@ -64,7 +64,7 @@ async def hand_over(app: App[Any], session: Session) -> None:
     def pass_keys() -> None:
         keys, way_back, _ = (os.read(0, 4096) or _WAY_BACK).partition(_WAY_BACK)
         with contextlib.suppress(DebugError):
-            backend.send_input(decoder.decode(keys))
+            terminal.send_input(decoder.decode(keys))
         if way_back:
             waiting.cancel()
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from dbgtui.app.inks import Span
-from dbgtui.session.model import Frame
+from dbgtui.app.styles import Span
+from dbgtui.session.base.model import Frame
 
 _NAME = re.compile(r"[^\W\d]\w*")
 _OWNERS = re.compile(r"(?:[^\W\d]\w*(?:\[[\w'\"-]+\])*(?:\.|->))*$")
@@ -24,7 +24,9 @@ class Name(NamedTuple):
 
 
 def _code_of(spans: Sequence[Span]) -> str:
-    return "".join(" " * len(piece) if ink in _NO_CODE else piece for piece, ink in spans)[:2_000]
+    return "".join(" " * len(piece) if style in _NO_CODE else piece for piece, style in spans)[
+        :2_000
+    ]
 
 
 def _indentation(spans: Sequence[Span]) -> int:

@@ -3,9 +3,10 @@
 from collections.abc import Set
 from dataclasses import dataclass
 
-from dbgtui.session.errors import DebugError, StaleStopError
-from dbgtui.session.inspector import Inspector, Viewpoint
-from dbgtui.session.snapshot import PAGE_SIZE, Value
+from dbgtui.session.base.errors import DebugError, StaleStopError
+from dbgtui.session.execution.snapshot import PAGE_SIZE, Value
+from dbgtui.session.inspection.inspector import Inspector
+from dbgtui.session.inspection.viewpoint import Viewpoint
 
 Key = tuple[str, ...]
 """The names that lead to a row, from its scope down. It outlives the stop."""
@@ -45,7 +46,7 @@ class RowBuilder:
                 self.rows.append(VariableRow((WATCHES, expression), 0, error=str(result)))
         for result in inspector.results:
             await self._add_value((RESULTS, result.path), 0, result)
-        for index, scope in enumerate(await inspector.scopes(at)):
+        for index, scope in enumerate(await at.scopes()):
             key = (scope.variable.name,)
             if index == 0:  # The locals need no heading.
                 await self._add_children(key, 0, scope)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from dbgtui.session.files import expanded
+from dbgtui.session.base.files import expanded
 
 
 @dataclass(frozen=True)

@@ -5,20 +5,22 @@ import dataclasses
 import sys
 from dataclasses import dataclass
 
-from dbgtui.backends import attaching
 from dbgtui.backends.cdb.starting import CDB, HOW_TO_GET, find_debugger
 from dbgtui.backends.dap.adapter import Adapter, Installation, MissingAdapterError, find_executable
-from dbgtui.backends.dap.adapters import BUILT_IN
+from dbgtui.backends.dap.adapters.built_in import BUILT_IN
 from dbgtui.backends.dap.adapters.lldb.adapter import Lldb
 from dbgtui.backends.dap.adapters.own import Own
 from dbgtui.backends.dap.backend import DapBackend
-from dbgtui.backends.dumps import Dump, KernelDump, read_dump
-from dbgtui.backends.minidump import Minidump
 from dbgtui.backends.options import Options, OwnAdapter
-from dbgtui.backends.programs import Kind, Program, find_program
-from dbgtui.session.backend import Backend
-from dbgtui.session.errors import DebugError
-from dbgtui.session.model import ATTACH_TARGETS, Launch
+from dbgtui.backends.system.host import ProgramHost
+from dbgtui.backends.targets import attaching
+from dbgtui.backends.targets.dump_formats import read_dump
+from dbgtui.backends.targets.dumps import Dump, KernelDump
+from dbgtui.backends.targets.minidump import Minidump
+from dbgtui.backends.targets.programs import Program, ProgramKind, find_program
+from dbgtui.session.backend.backend import Backend
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.model import ATTACH_TARGETS, Launch
 
 NAMES = (*BUILT_IN, CDB)
 """The debuggers that need no describing in the settings."""
@@ -51,7 +53,7 @@ class Registry:
                 return CdbBackend(launch, self.options, program, dump)
             adapter = await self._built_in(launch, program, dump)
         await adapter.prepare()
-        return DapBackend(adapter)
+        return DapBackend(adapter, ProgramHost(launch))
 
     def _own_adapter(self, launch: Launch) -> Own | None:
         adapters, name = self.options.adapters, launch.adapter
@@ -72,14 +74,14 @@ class Registry:
             return True
         if launch.adapter:
             return launch.adapter == CDB
-        is_native = program and program.kind is Kind.NATIVE
+        is_native = program and program.kind is ProgramKind.NATIVE
         is_windows = dump.is_windows if dump else is_native and program and program.is_windows
         return bool(is_windows and find_debugger(self.options, for_kernel=False))
 
     async def _built_in(
         self, launch: Launch, program: Program | None, dump: Dump | None
     ) -> Adapter:
-        kind = program.kind if program else Kind.PYTHON
+        kind = program.kind if program else ProgramKind.PYTHON
         if isinstance(dump, Minidump):
             if launch.adapter not in (None, Lldb.name):
                 raise DebugError(f"{launch.adapter} cannot open a minidump; leave out the adapter.")
@@ -88,7 +90,7 @@ class Registry:
             candidates = [BUILT_IN[launch.adapter]]
         else:
             candidates = [each for each in BUILT_IN.values() if kind in each.kinds]
-            if program and not dump and kind is Kind.NATIVE and program.executable.is_rust:
+            if program and not dump and kind is ProgramKind.NATIVE and program.executable.is_rust:
                 candidates.reverse()  # gdb first, since LLDB misreads some of Rust's enums.
         if program and not launch.is_attach:
             _check_runnable(launch, program, candidates)
@@ -172,7 +174,7 @@ def _check_runnable(launch: Launch, program: Program, adapters: list[type[Adapte
         raise DebugError(
             f"{name} is a Windows program; debug it there, or open a dump of it with --dump."
         )
-    if program.path.is_dir() and program.kind is not Kind.GO:
+    if program.path.is_dir() and program.kind is not ProgramKind.GO:
         raise DebugError(f"{name} is a folder; name a file in it, or a module with -m.")
     if not adapters:
         raise DebugError(

@@ -16,7 +16,7 @@ from dbgtui.app.app import DebuggerApp
 from dbgtui.mcp_bridge.host import ToolHost
 from dbgtui.mcp_bridge.offer import Preferences
 from dbgtui.mcp_bridge.tool import Request
-from dbgtui.session.model import Actor
+from dbgtui.session.base.model import Actor
 from dbgtui.settings import Settings
 from dbgtui.startup import build_session
 

@@ -18,7 +18,7 @@ import mcp
 import psutil
 
 from dbgtui.backends.dap.client import DapClient, Link
-from dbgtui.session.model import PERSON, Launch
+from dbgtui.session.base.model import PERSON, Launch
 from dbgtui.settings import Settings
 from dbgtui.startup import build_session
 
@@ -168,10 +168,10 @@ async def bare_step(program, place, count, adapter=None):
     try:
         await session.control.launch(PERSON, Launch(Path.cwd(), program, adapter=adapter), [place])
         await session.control.wait(60)
-        await session.history.complete()
+        await session.timeline.complete()
         await session.breakpoints.remove(PERSON, next(iter(session.breakpoints)))
         stop, stopped, steps = session.control.stop, asyncio.Event(), []
-        client, thread = stop.snapshot.debuggee.client, {"threadId": stop.thread.id}
+        client, thread = stop.process.debuggee.client, {"threadId": stop.thread.id}
         client._on_event = lambda event, _: stopped.set() if event == "stopped" else None
         for _ in range(count):
             stopped.clear()

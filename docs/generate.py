@@ -94,7 +94,8 @@ def settings():
                 ""
                 if (default := each.default_factory()) in (None, {})
                 else f"`{str(default).lower()}`",
-                each.metadata["help"] + " Never from a workspace." * each.metadata["personal"],
+                each.metadata["help"]
+                + (" Never from a workspace." if each.metadata["personal"] else ""),
             ]
             for each in dataclasses.fields(Settings)
         ],

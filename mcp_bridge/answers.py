@@ -7,9 +7,9 @@ from dbgtui.mcp_bridge.tool import Call
 
 
 async def run_windbg(call: Call, line: str, timeout: float, *, only_reads: bool = False) -> str:
-    windbg, only_waits = call.seat.windbg, line.strip() == "g" and not call.has_seen_the_stop
+    windbg, only_waits = call.agent_state.windbg, line.strip() == "g" and not call.has_seen_the_stop
     if only_waits:
-        call.seat.situation = situation(call.session)
+        call.agent_state.situation = situation(call.session)
     answer = (
         windbg.wait(timeout) if only_waits else windbg.run(line, timeout, only_reads=only_reads)
     )
@@ -21,5 +21,5 @@ async def in_windbg(call: Call, answer: Awaitable[str]) -> str:
     before = situation(call.session)
     text = await answer
     if situation(call.session) is not before:
-        call.seat.situation = situation(call.session)
-    return "\n".join(filter(None, [text, *new_output(call.session, call.seat)])) or "done"
+        call.agent_state.situation = situation(call.session)
+    return "\n".join(filter(None, [text, *new_output(call.session, call.agent_state)])) or "done"

@@ -2,14 +2,19 @@
 
 from collections.abc import Sequence
 
-from dbgtui.mcp_bridge.seat import Seat
+from dbgtui.mcp_bridge.agent_state import AgentState
 from dbgtui.mcp_bridge.tool import Toolset
-from dbgtui.session.errors import DebugError
-from dbgtui.session.text import plural
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.text import plural
 
 
 def fit(
-    toolset: Toolset, seat: Seat, text: str, news: Sequence[str], budget: int, failed: bool
+    toolset: Toolset,
+    agent_state: AgentState,
+    text: str,
+    news: Sequence[str],
+    budget: int,
+    failed: bool,
 ) -> str:
     whole = toolset.compose(text, news, failed=failed)
     room, rest = budget, ""
@@ -20,10 +25,10 @@ def fit(
         if rest or untold:
             count = plural(f"{rest}\n{untold}".strip("\n").count("\n") + 1, "more line")
             shown = toolset.cut_short(shown, f"… {count}: {toolset.how_to_go_on}", failed=failed)
-        whole = toolset.compose(shown, [told] * bool(told), failed=failed)
+        whole = toolset.compose(shown, [told] if told else [], failed=failed)
         rest = "\n".join(filter(None, (rest, untold)))
         room -= max(len(whole) - budget, 0) // 4 + 20
-    seat.unsent = rest
+    agent_state.unsent = rest
     return whole
 
 
@@ -36,7 +41,7 @@ def _split(text: str, room: int) -> tuple[str, str]:
     )
 
 
-def rest_of_the_last(seat: Seat) -> str:
-    if not seat.unsent:
+def rest_of_the_last(agent_state: AgentState) -> str:
+    if not agent_state.unsent:
         raise DebugError("Nothing was cut from the last reply; ask for something first.")
-    return seat.unsent
+    return agent_state.unsent

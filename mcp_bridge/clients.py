@@ -12,14 +12,16 @@ from typing import Any
 
 import psutil
 
-from dbgtui.mcp_bridge.discovery import Record, running_sessions, state_folder
-from dbgtui.session.errors import DebugError
-from dbgtui.session.files import locked
+from dbgtui.mcp_bridge.discovery import SessionRecord, running_sessions, state_folder
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.files import locked
 
 _STARTING_SECONDS = 30
 
 
-def find_session(workspace: Path, wanted: str | None, *, headless: bool = False) -> Record | None:
+def find_session(
+    workspace: Path, wanted: str | None, *, headless: bool = False
+) -> SessionRecord | None:
     """The one with this id; else this workspace's, a TUI before any other and an idle one last."""
     records = running_sessions()
     if wanted:
@@ -44,7 +46,7 @@ def find_session(workspace: Path, wanted: str | None, *, headless: bool = False)
 
 
 @contextlib.contextmanager
-def connection_to(record: Record) -> Iterator[http.client.HTTPConnection]:
+def connection_to(record: SessionRecord) -> Iterator[http.client.HTTPConnection]:
     try:
         with contextlib.closing(http.client.HTTPConnection("127.0.0.1", record.port)) as connection:
             yield connection
@@ -64,7 +66,9 @@ def request(
     return response
 
 
-def call(record: Record, tool: str, words: Sequence[str], preferences: Mapping[str, Any]) -> bool:
+def call(
+    record: SessionRecord, tool: str, words: Sequence[str], preferences: Mapping[str, Any]
+) -> bool:
     """Print the reply, and return whether the tool succeeded."""
     arguments: dict[str, list[str]] = {}
     for word in words:
@@ -88,7 +92,7 @@ def call(record: Record, tool: str, words: Sequence[str], preferences: Mapping[s
     return not reply["is_error"]
 
 
-def start_for_calls(workspace: Path, options: Sequence[str]) -> tuple[Record, bool]:
+def start_for_calls(workspace: Path, options: Sequence[str]) -> tuple[SessionRecord, bool]:
     """A headless session that outlives this process, and whether it was we who started it."""
     try:
         with locked(state_folder() / "starting.lock", _STARTING_SECONDS):
@@ -101,7 +105,7 @@ def start_for_calls(workspace: Path, options: Sequence[str]) -> tuple[Record, bo
         ) from None
 
 
-def _start(options: Sequence[str]) -> Record:
+def _start(options: Sequence[str]) -> SessionRecord:
     command = [sys.executable, "-P", "-m", "dbgtui", "--mcp-only", "--for-calls", *options]
     quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
     host = subprocess.Popen(command, start_new_session=True, **quiet)  # type: ignore[call-overload]
@@ -114,7 +118,7 @@ def _start(options: Sequence[str]) -> Record:
     raise DebugError("A session did not start; run `dbgtui --mcp-only` to see why.")
 
 
-def end(record: Record) -> None:
+def end(record: SessionRecord) -> None:
     with contextlib.suppress(psutil.Error):
         psutil.Process(record.pid).terminate()
     while record.is_alive:

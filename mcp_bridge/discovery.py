@@ -9,7 +9,7 @@ from pathlib import Path
 import platformdirs
 import psutil
 
-from dbgtui.session.files import write_privately
+from dbgtui.session.base.files import write_privately
 
 
 def state_folder() -> Path:
@@ -18,7 +18,7 @@ def state_folder() -> Path:
 
 
 @dataclass(frozen=True)
-class Record:
+class SessionRecord:
     pid: int
     started: float
     """When that process began, since its pid will be used again."""
@@ -63,14 +63,16 @@ class Record:
             self.path.unlink()
 
 
-def running_sessions() -> list[Record]:
+def running_sessions() -> list[SessionRecord]:
     """The sessions of this user, oldest first. The files of dead ones are removed."""
-    known = {field.name for field in dataclasses.fields(Record)}
+    known = {field.name for field in dataclasses.fields(SessionRecord)}
     records = []
     for path in (state_folder() / "sessions").glob("*.json"):
         with contextlib.suppress(OSError, ValueError, TypeError, AttributeError):
             fields = json.loads(path.read_bytes())
-            record = Record(**{name: value for name, value in fields.items() if name in known})
+            record = SessionRecord(
+                **{name: value for name, value in fields.items() if name in known}
+            )
             if record.is_alive:
                 records.append(record)
             else:

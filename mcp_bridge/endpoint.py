@@ -16,8 +16,8 @@ import sys
 import psutil
 
 from dbgtui.mcp_bridge import discovery
-from dbgtui.session.errors import DebugError
-from dbgtui.session.events import Event, StateChanged
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.events import Event, StateChanged
 from dbgtui.session.session import Session
 
 
@@ -36,7 +36,7 @@ class Endpoint:
         self._session = session
         self.socket = _listen(port or 0)
         self.token = None if is_open else token or secrets.token_urlsafe(32)
-        self.record = discovery.Record(
+        self.record = discovery.SessionRecord(
             pid=os.getpid(),
             started=psutil.Process().create_time(),
             workspace=str(session.sources.workspace),
@@ -64,7 +64,7 @@ class Endpoint:
             finally:
                 loop.remove_reader(self.socket)
 
-    def neighbours(self) -> list[discovery.Record]:
+    def neighbours(self) -> list[discovery.SessionRecord]:
         """The headless sessions in this workspace that are debugging something."""
         return [
             record

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from dbgtui.session.model import Frame, Instruction, Page
-from dbgtui.session.output import Output
+from dbgtui.session.base.model import Frame, Instruction, Page
+from dbgtui.session.base.text import clip, plural, visible
+from dbgtui.session.execution.output import Output
+from dbgtui.session.execution.snapshot import Value
+from dbgtui.session.execution.states import State
 from dbgtui.session.session import Session
-from dbgtui.session.snapshot import Value
-from dbgtui.session.states import State
-from dbgtui.session.text import clip, plural, visible
 
 SHORT_VALUE = 160
 LONG_VALUE = 8_000
@@ -102,12 +102,12 @@ async def thread_lines(session: Session) -> list[str]:
     threads = await run.threads()
     lines = []
     for thread, name in list(threads.items())[:_LISTED_THREADS]:
-        line, stop = f"{thread.number} {visible(name)}", thread.target.stop
+        line, stop = f"{thread.number} {visible(name)}", thread.process.stop
         if run.has_children:
-            line += f" in {thread.target.name}"
+            line += f" in {thread.process.name}"
         if stop and stop.thread == thread:
             line += f" ({stop.cause} at {session.sources.place_of(stop.frame)})"
-        elif thread.target.state is State.RUNNING:
+        elif thread.process.state is State.RUNNING:
             line += " (running)"
         lines.append(line)
     if len(threads) > _LISTED_THREADS:

@@ -10,13 +10,13 @@ import sys
 import threading
 
 from dbgtui.mcp_bridge.clients import connection_to, request
-from dbgtui.mcp_bridge.discovery import Record
-from dbgtui.session.errors import DebugError
+from dbgtui.mcp_bridge.discovery import SessionRecord
+from dbgtui.session.base.errors import DebugError
 
 _RESTORE = "\x1b[?1000l\x1b[?1002l\x1b[?1006l\x1b[?2004l\x1b[?7h\x1b[?1049l\x1b[?25h"
 
 
-def join_as_terminal(record: Record) -> None:
+def join_as_terminal(record: SessionRecord) -> None:
     """Be the terminal of the TUI that the session's own process runs."""
     if sys.platform == "win32" or not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise DebugError("Joining needs a POSIX terminal; run it in one.")

@@ -5,15 +5,15 @@ No number is given out twice, so one from an earlier stop is refused, never misr
 
 from dataclasses import dataclass
 
-from dbgtui.session.errors import DebugError
-from dbgtui.session.inspector import Viewpoint
-from dbgtui.session.snapshot import PAGE_SIZE, Value
-from dbgtui.session.stop import Stop
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.execution.process import Stop
+from dbgtui.session.execution.snapshot import PAGE_SIZE, Value
+from dbgtui.session.inspection.viewpoint import Viewpoint
 
 
 @dataclass(frozen=True)
 class Reference:
-    """The way to a variable, which is gone again each time, since code may have run since."""
+    """The path to a variable. It is walked at each use, because code may have changed values."""
 
     at: Viewpoint
     start: str | Value
@@ -27,7 +27,7 @@ class Reference:
     async def value(self) -> Value:
         value = self.start
         if isinstance(value, str):
-            scopes = await self.at.stop.snapshot.scopes(self.at.frame)
+            scopes = await self.at.scopes()
             value = next(scope for scope in scopes if scope.variable.name == self.start)
         for position, name in self.steps:
             page = await value.children(position - position % PAGE_SIZE)

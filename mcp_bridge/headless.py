@@ -13,7 +13,7 @@ from dbgtui.mcp_bridge.joining import Show
 from dbgtui.mcp_bridge.offer import Offer
 from dbgtui.mcp_bridge.relay import Relay
 from dbgtui.mcp_bridge.server import build_server, serve_stdio
-from dbgtui.session.model import Actor
+from dbgtui.session.base.model import Actor
 from dbgtui.session.session import Session
 
 

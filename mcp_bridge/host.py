@@ -7,22 +7,21 @@ import time
 from collections.abc import Awaitable, Callable
 
 from dbgtui.mcp_bridge import budget
+from dbgtui.mcp_bridge.agent_state import AgentState
 from dbgtui.mcp_bridge.reports import messages, news
-from dbgtui.mcp_bridge.seat import Seat
 from dbgtui.mcp_bridge.tool import Call, Directory, Reply, Request
 from dbgtui.mcp_bridge.toolsets import TOOLSETS
-from dbgtui.session.errors import DebugError
-from dbgtui.session.masking import masked
-from dbgtui.session.model import Actor
-from dbgtui.session.permissions import Errand
+from dbgtui.session.base.errors import DebugError, explain
+from dbgtui.session.base.masking import masked
+from dbgtui.session.base.model import Actor
+from dbgtui.session.base.text import visible_text
+from dbgtui.session.gate.permissions import AgentCall
 from dbgtui.session.session import Session
-from dbgtui.session.text import visible_text
 from dbgtui.session.windbg.interpreter import WinDbg
 
-log = logging.getLogger(__name__)
 wire = logging.getLogger("dbgtui.wire")
 
-_MAX_SEATS = 64
+_MAX_AGENTS = 64
 _PROGRESS_SECONDS = 1
 
 Progress = Callable[[float, str], Awaitable[None]]
@@ -32,60 +31,68 @@ Progress = Callable[[float, str], Awaitable[None]]
 class ToolHost:
     def __init__(self, session: Session) -> None:
         self.session = session
-        self._seats: dict[Actor, Seat] = {}
+        self._agent_states: dict[Actor, AgentState] = {}
 
     async def call(
         self, request: Request, progress: Progress | None = None, *, directory: Directory
     ) -> Reply:
-        seat, toolset = self._seat_of(request.agent), TOOLSETS[request.toolset]
-        self.session.gate.greet(request.agent)
-        failed = True
+        """Every call gets a reply, whatever goes wrong. An agent would wait minutes for none."""
         try:
-            call = Call(self.session, seat, directory, request.preferences)
-            text = await self._run(request, call, progress)
-            failed = False
-        except DebugError as error:
-            text = str(error)
+            reply = await self._reply_to(request, progress, directory)
         except Exception as error:
-            log.exception("the tool %s failed", request.tool)
-            text = f"dbgtui failed in {request.tool} ({error!r}); the session lives, so go on."
-        others = [*messages(self.session, seat), *await news(self.session, seat)]
-        seat.is_waiting = self.session.control.state.is_moving
-        text, others = self._presentable(text), list(map(self._presentable, others))
-        whole = budget.fit(toolset, seat, text, others, request.preferences.reply_budget, failed)
-        reply = Reply(whole, failed)
+            reply = Reply(self._presentable(explain(error)), is_error=True)
         wire.debug("%s\n%s", request, reply)
         return reply
+
+    async def _reply_to(
+        self, request: Request, progress: Progress | None, directory: Directory
+    ) -> Reply:
+        state, toolset = self._state_of(request.agent), TOOLSETS[request.toolset]
+        self.session.gate.greet(request.agent)
+        try:
+            call = Call(self.session, state, directory, request.preferences)
+            text, failed = await self._run(request, call, progress), False
+        except Exception as error:
+            text, failed = explain(error), True
+        others = [*messages(self.session, state), *await news(self.session, state)]
+        state.is_waiting = self.session.control.state.is_moving
+        text, others = self._presentable(text), list(map(self._presentable, others))
+        limit = request.preferences.reply_budget
+        return Reply(budget.fit(toolset, state, text, others, limit, failed), failed)
 
     def _presentable(self, text: str) -> str:
         return visible_text(masked(text) if self.session.pairing.masks_secrets else text)
 
     async def _run(self, request: Request, call: Call, progress: Progress | None) -> str:
-        """In a task of its own, which the person can interrupt."""
+        """The tool runs in a task of its own, so that the person can interrupt it."""
         tool = TOOLSETS[request.toolset].find(request.tool, request.preferences)
         arguments = tool.parse(request.arguments, is_from_shell=request.is_from_shell)
         given = arguments.model_dump(mode="json", exclude_unset=True)
         shown = ", ".join(f"{n}={json.dumps(it, ensure_ascii=False)}" for n, it in given.items())
-        errand = Errand(call.agent, f"{tool.name}({shown})", call.seat.activity or None)
-        with self.session.gate.permissions.running(errand):
+        agent_call = AgentCall(
+            call.agent, f"{tool.name}({shown})", call.agent_state.activity or None
+        )
+        with self.session.gate.permissions.running(agent_call):
             work = asyncio.ensure_future(tool.handler(call, arguments))
-            errand.cancel = work.cancel
+            agent_call.cancel = work.cancel
             try:
                 while (await asyncio.wait([work], timeout=_PROGRESS_SECONDS))[1]:
                     if progress:
-                        state = errand.progress or str(self.session.control.state)
+                        state = agent_call.progress or str(self.session.control.state)
                         await progress(time.monotonic() - call.began, state)
             finally:
                 work.cancel()
-        if work.cancelled() and errand.was_interrupted:
+        if work.cancelled() and agent_call.was_interrupted:
             await self.session.control.wait(_PROGRESS_SECONDS)
             raise DebugError("The person interrupted this call; ask what they want first.")
         return work.result()
 
-    def _seat_of(self, agent: Actor) -> Seat:
-        seat = self._seats.pop(agent, None) or Seat(agent, WinDbg(self.session, agent))
-        seat.agent = agent
-        self._seats[agent] = seat
-        if len(self._seats) > _MAX_SEATS:
-            del self._seats[next(iter(self._seats))]
-        return seat
+    def _state_of(self, agent: Actor) -> AgentState:
+        agent_state = self._agent_states.pop(agent, None) or AgentState(
+            agent, WinDbg(self.session, agent)
+        )
+        agent_state.agent = agent
+        self._agent_states[agent] = agent_state
+        if len(self._agent_states) > _MAX_AGENTS:
+            del self._agent_states[next(iter(self._agent_states))]
+        return agent_state

@@ -23,12 +23,12 @@ from starlette.routing import Route, Router, request_response
 from dbgtui.mcp_bridge.endpoint import Endpoint
 from dbgtui.mcp_bridge.guard import Guard
 from dbgtui.mcp_bridge.host import ToolHost
-from dbgtui.mcp_bridge.joining import Door, Show
+from dbgtui.mcp_bridge.joining import JoinRoute, Show
 from dbgtui.mcp_bridge.offer import Offer, ToolsetName
 from dbgtui.mcp_bridge.server import build_server
 from dbgtui.mcp_bridge.tool import Reply, Request
 from dbgtui.mcp_bridge.toolsets import TOOLSETS
-from dbgtui.session.model import Actor
+from dbgtui.session.base.model import Actor
 
 REQUEST = TypeAdapter(Request)
 REPLY = TypeAdapter(Reply)
@@ -66,8 +66,8 @@ async def serving(
     relay = request_response(functools.partial(_relayed, host, endpoint))
     routes.append(Route("/relay", Guard(relay, endpoint.record.relay_secret)))
     if show:
-        door = request_response(Door(show).serve)
-        routes.append(Route("/join", Guard(door, endpoint.record.join_secret)))
+        join = request_response(JoinRoute(show).serve)
+        routes.append(Route("/join", Guard(join, endpoint.record.join_secret)))
 
     @contextlib.asynccontextmanager
     async def lifespan(_: object) -> AsyncIterator[None]:
@@ -112,19 +112,23 @@ async def _relayed(host: ToolHost, endpoint: Endpoint, http: HttpRequest) -> Res
     if http.method == "DELETE":
         host.session.gate.dismiss(request.agent)
         return Response(status_code=204)
-    lines: asyncio.Queue[bytes] = asyncio.Queue()
+    lines: asyncio.Queue[bytes | None] = asyncio.Queue()  # None ends the response.
 
     async def progress(seconds: float, text: str) -> None:
         lines.put_nowait(json.dumps([seconds, text]).encode())
 
     async def serve() -> None:
-        lines.put_nowait(REPLY.dump_json(await host.call(request, progress, directory=endpoint)))
+        try:
+            reply = await host.call(request, progress, directory=endpoint)
+            lines.put_nowait(REPLY.dump_json(reply))
+        finally:
+            lines.put_nowait(None)
 
     async def stream() -> AsyncIterator[bytes]:
         call = asyncio.create_task(serve())
         try:
-            while not (call.done() and lines.empty()):
-                yield await lines.get() + b"\n"
+            while line := await lines.get():
+                yield line + b"\n"
         finally:
             call.cancel()
 

@@ -32,7 +32,7 @@ class GuestTerminal:
 Show = Callable[[GuestTerminal], Awaitable[None]]
 
 
-class Door:
+class JoinRoute:
     def __init__(self, show: Show) -> None:
         self._show = show
         self._guest: GuestTerminal | None = None

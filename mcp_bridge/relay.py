@@ -9,11 +9,11 @@ import json
 import httpx2
 
 from dbgtui.mcp_bridge import discovery
-from dbgtui.mcp_bridge.discovery import Record
+from dbgtui.mcp_bridge.discovery import SessionRecord
 from dbgtui.mcp_bridge.host import Progress, ToolHost
 from dbgtui.mcp_bridge.http import REPLY, REQUEST
 from dbgtui.mcp_bridge.tool import Reply, Request
-from dbgtui.session.errors import DebugError
+from dbgtui.session.base.errors import DebugError
 
 _CALL_SECONDS = 360
 """The `debug` tool may wait for five minutes."""
@@ -25,7 +25,7 @@ class Relay:
         self._own = own
         self._own_id = own_id
         self._client = client
-        self._bound: Record | None = None
+        self._bound: SessionRecord | None = None
         """The session that served the last call; None is our own."""
         self._is_pinned = False
         self._announced: set[str] = set()
@@ -73,7 +73,7 @@ class Relay:
         )
         return f"[{closed}You are now in the person's TUI, session {tuis[0].id}.{left}]"
 
-    async def _forward(self, request: Request, record: Record, progress: Progress) -> Reply:
+    async def _forward(self, request: Request, record: SessionRecord, progress: Progress) -> Reply:
         try:
             async with self._send("POST", request, record, _CALL_SECONDS) as response:
                 reply = None
@@ -97,7 +97,7 @@ class Relay:
         )
 
     def _send(
-        self, method: str, request: Request, to: Record, timeout: float
+        self, method: str, request: Request, to: SessionRecord, timeout: float
     ) -> contextlib.AbstractAsyncContextManager[httpx2.Response]:
         return self._client.stream(
             method,

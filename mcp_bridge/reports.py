@@ -5,16 +5,17 @@ import textwrap
 from collections.abc import Sequence
 
 from dbgtui.mcp_bridge import formats
-from dbgtui.mcp_bridge.seat import Seat
-from dbgtui.session.activity import Activity, Effect
-from dbgtui.session.errors import DebugError, StaleStopError
-from dbgtui.session.inspector import Viewpoint
-from dbgtui.session.masking import masked
-from dbgtui.session.model import DEBUGGER, Feature, Move, Page
+from dbgtui.mcp_bridge.agent_state import AgentState
+from dbgtui.session.backend import capabilities
+from dbgtui.session.base.errors import DebugError, StaleStopError
+from dbgtui.session.base.masking import masked
+from dbgtui.session.base.model import DEBUGGER, Move, Page
+from dbgtui.session.base.text import clip, plural, visible
+from dbgtui.session.execution.process import Stop
+from dbgtui.session.execution.snapshot import Value
+from dbgtui.session.gate.activity import Activity, Effect
+from dbgtui.session.inspection.viewpoint import Viewpoint
 from dbgtui.session.session import Session
-from dbgtui.session.snapshot import Value
-from dbgtui.session.stop import Stop
-from dbgtui.session.text import clip, plural, visible
 
 _SOURCE_CONTEXT = 2
 _STACK_TOP = 4
@@ -24,38 +25,40 @@ _MEANWHILE = 8
 _OUTDATED = "(this file has changed since launch, so its lines may be off; restart)"
 
 
-async def report(session: Session, seat: Seat, *, whole: bool = False) -> str:
+async def report(session: Session, agent_state: AgentState, *, whole: bool = False) -> str:
     """The state of the program now. Within one frame, only what changed unless `whole`."""
     while stop := session.control.stop:
         try:
-            lines = await _stop_report(session, seat, stop, whole)
+            lines = await _stop_report(session, agent_state, stop, whole)
             break
         except StaleStopError:
             await session.control.wait(1)  # Someone moved it on; tell where it gets to.
     else:
-        lines = [_state_line(session, seat)]
-    return "\n".join([*lines, *new_output(session, seat)])
+        lines = [_state_line(session, agent_state)]
+    return "\n".join([*lines, *new_output(session, agent_state)])
 
 
-def _state_line(session: Session, seat: Seat) -> str:
+def _state_line(session: Session, agent_state: AgentState) -> str:
     run = session.control.run
     if run is None:
         return "no program; launch one"
     if run.ending is None:
         return f"still {run.state}; wait for it, pause it, or send_input if it is asking"
-    seat.situation = run.ending
+    agent_state.situation = run.ending
     if run.ending.failed:
-        raise DebugError("\n".join([run.ending.text, *new_output(session, seat)]))
+        raise DebugError("\n".join([run.ending.text, *new_output(session, agent_state)]))
     return run.ending.text
 
 
-async def _stop_report(session: Session, seat: Seat, stop: Stop, whole: bool) -> list[str]:
+async def _stop_report(
+    session: Session, agent_state: AgentState, stop: Stop, whole: bool
+) -> list[str]:
     frame = stop.frame
     identity = stop.activation
-    is_new_frame = whole or identity != seat.frame
+    is_new_frame = whole or identity != agent_state.frame
     try:
-        page = await stop.snapshot.locals(frame)
-        variables = _all_locals(page) if is_new_frame else _changed_locals(page, seat)
+        page = await Viewpoint.of(stop).locals()
+        variables = _all_locals(page) if is_new_frame else _changed_locals(page, agent_state)
     except StaleStopError:
         raise
     except DebugError as error:
@@ -63,15 +66,15 @@ async def _stop_report(session: Session, seat: Seat, stop: Stop, whole: bool) ->
     lines = [
         await _headline(session, stop),
         *([clip(stop.detail, 1_000)] if stop.detail else []),
-        *([_OUTDATED] if stop.thread.target.has_outdated(frame.path) else []),
+        *([_OUTDATED] if stop.process.has_outdated(frame.path) else []),
         *await _code(session, stop, _SOURCE_CONTEXT if is_new_frame else 0),
         *(_stack(session, stop) if is_new_frame else []),
         *variables,
         *formats.labelled("watches", await _watches(session, stop)),
         *formats.labelled("also stopped", _waiting_stops(session, stop)),
     ]
-    seat.situation, seat.frame = stop, identity
-    seat.locals = {value.variable.name: value.variable.value for value in page.items}
+    agent_state.situation, agent_state.frame = stop, identity
+    agent_state.locals = {value.variable.name: value.variable.value for value in page.items}
     return lines
 
 
@@ -79,12 +82,12 @@ async def _headline(session: Session, stop: Stop) -> str:
     parts = [f"stop {stop.number}", stop.cause, formats.frame_line(session, stop.frame)]
     if stop.index:
         parts[-1] += f" (frame {stop.index})"
-    run, target = session.control.run, stop.thread.target
+    run, process = session.control.run, stop.process
     if stop.thread.number != 1:
-        name = (await target.threads()).get(stop.thread, "")
+        name = (await process.threads()).get(stop.thread, "")
         parts.append(visible(f"thread {stop.thread.number} {name}".strip()))
     if run and run.has_children:
-        parts.append(target.name)
+        parts.append(process.name)
     return " · ".join(parts)
 
 
@@ -96,11 +99,11 @@ async def _code(session: Session, stop: Stop, context: int) -> list[str]:
         if frame.path:
             lines = _source(session.sources.lines(frame.path), frame.line, context)
         elif frame.has_text:
-            lines = _source(await session.machine.source_lines(at), frame.line, context)
+            lines = _source(await at.source_lines(), frame.line, context)
         elif frame.line and frame.address:
             lines = [f"({frame.origin} is not on this machine)"]
         wants_instructions = stop.move is Move.INSTRUCTION or not frame.has_source
-        if wants_instructions and Feature.DISASSEMBLE in stop.snapshot.debuggee.features:
+        if wants_instructions and stop.process.offers(capabilities.DISASSEMBLE):
             listing = await session.machine.disassemble(DEBUGGER, at, None, 1 + context)
             lines += formats.instruction_lines(listing, frame.address)
     except StaleStopError:
@@ -137,16 +140,16 @@ def _all_locals(page: Page[Value]) -> list[str]:
     return formats.labelled("locals", lines)
 
 
-def _changed_locals(page: Page[Value], seat: Seat) -> list[str]:
+def _changed_locals(page: Page[Value], agent_state: AgentState) -> list[str]:
     now = {value.variable.name: value for value in page.items}
     changed = [
-        _change(value, seat.locals.get(name, ""))
+        _change(value, agent_state.locals.get(name, ""))
         for name, value in now.items()
-        if seat.locals.get(name) != value.variable.value and not value.variable.is_definition
+        if agent_state.locals.get(name) != value.variable.value and not value.variable.is_definition
     ]
     if len(changed) > _LOCALS or page.remaining:
         changed[_LOCALS:] = ["… more may have changed: see variables"]
-    gone = [] if page.remaining else [name for name in seat.locals if name not in now]
+    gone = [] if page.remaining else [name for name in agent_state.locals if name not in now]
     return formats.labelled("changed", changed) + formats.labelled("gone", gone[:_LOCALS])
 
 
@@ -154,7 +157,8 @@ def _change(value: Value, before: str) -> str:
     """A changed value; of a long one, the part where it differs."""
     now = value.variable.value
     same = sum(1 for _ in itertools.takewhile(lambda pair: pair[0] == pair[1], zip(now, before)))  # noqa: B905
-    if same < formats.SHORT_VALUE or masked(now) != now:  # Its middle would not be known for one.
+    # A credential is recognised by its start, so a piece from its middle would go unmasked.
+    if same < formats.SHORT_VALUE or masked(now) != now:
         return formats.assignment(value)
     return visible(f"{value.variable.name} = …{clip(now[same - 40 :], formats.SHORT_VALUE)}")
 
@@ -165,24 +169,24 @@ async def _watches(session: Session, stop: Stop) -> list[str]:
 
 
 def _waiting_stops(session: Session, focus: Stop) -> list[str]:
-    targets = session.control.run.targets if session.control.run else []
+    processes = session.control.run.processes if session.control.run else []
     return [
-        f"thread {stop.thread.number} in {target.name} ({stop.cause})"
-        for target in targets
-        if (stop := target.stop) and stop is not focus
+        f"thread {stop.thread.number} in {process.name} ({stop.cause})"
+        for process in processes
+        if (stop := process.stop) and stop is not focus
     ]
 
 
-def unread_output(session: Session, seat: Seat, limit: int) -> str:
+def unread_output(session: Session, agent_state: AgentState, limit: int) -> str:
     """What the program has printed since this agent's last reply; of too much, the end."""
     output = session.output
-    unread, seat.output = output.unread(seat.output), output.mark
+    unread, agent_state.output = output.unread(agent_state.output), output.mark
     return formats.last_output(output, unread, limit)
 
 
-def new_output(session: Session, seat: Seat) -> list[str]:
+def new_output(session: Session, agent_state: AgentState) -> list[str]:
     output = session.output
-    unread, seat.output = output.unread(seat.output), output.mark
+    unread, agent_state.output = output.unread(agent_state.output), output.mark
     kept = range(max(unread.start, output.first), unread.stop)
     if len(unread) <= _OUTPUT_HEAD + _OUTPUT_TAIL + 1:
         lines = formats.output_lines(output, kept)
@@ -205,24 +209,29 @@ def situation(session: Session) -> object:
     return run and (run.stop or run.ending)
 
 
-def messages(session: Session, seat: Seat) -> list[str]:
+def messages(session: Session, agent_state: AgentState) -> list[str]:
     """The person's next message. One to a reply, so that the budget never cuts it off."""
-    message = session.pairing.deliver_next(seat.agent)
+    message = session.pairing.deliver_next(agent_state.agent)
     if message is None:
         return []
     lines = [f"the person says: {message.text}"]
-    lines += [f"  (looking at {message.context})"] * bool(message.context)
-    return lines + ["  (and more: call wait)"] * session.pairing.has_message_for(seat.agent)
+    if message.context:
+        lines.append(f"  (looking at {message.context})")
+    if session.pairing.has_message_for(agent_state.agent):
+        lines.append("  (and more: call wait)")
+    return lines
 
 
-async def news(session: Session, seat: Seat) -> list[str]:
+async def news(session: Session, agent_state: AgentState) -> list[str]:
     """What others did since this agent's last reply, and the stop that it has not been told of."""
-    entries = session.gate.since(seat.activity)
-    seat.activity = entries[-1].number if entries else seat.activity
+    entries = session.gate.since(agent_state.activity)
+    agent_state.activity = entries[-1].number if entries else agent_state.activity
     said = {id(message.entry) for message in session.pairing.messages}
     entries = [each for each in entries if id(each) not in said]
     theirs = [
-        each for each in entries if each.actor != seat.agent and each.effect is not Effect.READS
+        each
+        for each in entries
+        if each.actor != agent_state.agent and each.effect is not Effect.READS
     ]
     lines = [
         _retell(list(run))
@@ -231,9 +240,9 @@ async def news(session: Session, seat: Seat) -> list[str]:
     if len(lines) > _MEANWHILE:
         lines[:-_MEANWHILE] = [f"… {plural(len(lines) - _MEANWHILE, 'earlier action')}"]
     lines = [f"meanwhile: {line}" for line in lines]
-    if (now := situation(session)) and now is not seat.situation:
+    if (now := situation(session)) and now is not agent_state.situation:
         try:
-            lines.append(f"now: {await report(session, seat)}")
+            lines.append(f"now: {await report(session, agent_state)}")
         except DebugError as error:
             lines.append(f"now: {error}")
     return lines

@@ -14,14 +14,14 @@ from dbgtui.mcp_bridge.host import Progress
 from dbgtui.mcp_bridge.offer import Offer
 from dbgtui.mcp_bridge.tool import Reply, Request, Tool
 from dbgtui.mcp_bridge.toolsets import TOOLSETS
-from dbgtui.mcp_bridge.toolsets.extras import PROMPTS, RESOURCES, SCHEME
-from dbgtui.session.model import Actor
-from dbgtui.session.text import visible
+from dbgtui.mcp_bridge.toolsets.resources import PROMPTS, RESOURCES, SCHEME
+from dbgtui.session.base.model import Actor
+from dbgtui.session.base.text import visible
 
 _MAX_NAME_LENGTH = 32
 _PLAIN = "text/plain"
 
-Context = ServerRequestContext[Any]
+RequestContext = ServerRequestContext[Any]
 
 
 def build_server(
@@ -37,7 +37,9 @@ def build_server(
     async def list_tools(*_: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=listed)
 
-    async def ask(context: Context, toolset: str, tool: str, arguments: Mapping[str, Any]) -> Reply:
+    async def ask(
+        context: RequestContext, toolset: str, tool: str, arguments: Mapping[str, Any]
+    ) -> Reply:
         async def progress(seconds: float, text: str) -> None:
             await context.session.report_progress(seconds, message=text)
 
@@ -47,14 +49,14 @@ def build_server(
         return await serve(request, progress)
 
     async def call_tool(
-        context: Context, params: types.CallToolRequestParams
+        context: RequestContext, params: types.CallToolRequestParams
     ) -> types.CallToolResult:
         reply = await ask(context, toolset.name, params.name, params.arguments or {})
         content = types.TextContent(type="text", text=reply.text)
         return types.CallToolResult(content=[content], is_error=reply.is_error)
 
     async def read_resource(
-        context: Context, params: types.ReadResourceRequestParams
+        context: RequestContext, params: types.ReadResourceRequestParams
     ) -> types.ReadResourceResult:
         name = str(params.uri).removeprefix(SCHEME).rstrip("/")
         reply = await ask(context, RESOURCES.name, name, {}) if name in RESOURCES.tools else None
@@ -103,7 +105,9 @@ async def _list_prompts(*_: object) -> types.ListPromptsResult:
     )
 
 
-async def _get_prompt(_: Context, params: types.GetPromptRequestParams) -> types.GetPromptResult:
+async def _get_prompt(
+    _: RequestContext, params: types.GetPromptRequestParams
+) -> types.GetPromptResult:
     if params.name not in PROMPTS:
         raise MCPError(types.INVALID_PARAMS, f"There is no prompt {params.name}.")
     given = {"program": "this project", "symptom": "ask me what I see", **(params.arguments or {})}

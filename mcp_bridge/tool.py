@@ -13,11 +13,11 @@ from typing import Any, Literal, Protocol, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from dbgtui.mcp_bridge.agent_state import AgentState
 from dbgtui.mcp_bridge.offer import Preferences
-from dbgtui.mcp_bridge.seat import Seat
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.model import Actor
 from dbgtui.session.configurations.file import ConfigurationFile
-from dbgtui.session.errors import DebugError
-from dbgtui.session.model import Actor
 from dbgtui.session.session import Session
 
 LONGEST_WAIT = 50
@@ -63,21 +63,21 @@ class Directory(Protocol):
 @dataclass(frozen=True)
 class Call:
     session: Session
-    seat: Seat
+    agent_state: AgentState
     directory: Directory
     preferences: Preferences
     began: float = field(default_factory=time.monotonic)
 
     @property
     def agent(self) -> Actor:
-        return self.seat.agent
+        return self.agent_state.agent
 
     @property
     def has_seen_the_stop(self) -> bool:
         """False while the program runs, and at a stop that came after "still running". Where
         continue is also the way to wait, it must tell of that stop, not run past it."""
         control = self.session.control
-        return not (control.state.is_moving or (self.seat.is_waiting and control.run))
+        return not (control.state.is_moving or (self.agent_state.is_waiting and control.run))
 
     def at_most(self, seconds: float) -> float:
         """A wait that ends before the client gives up, though the person's yes took its time."""

@@ -24,8 +24,8 @@ from dbgtui.mcp_bridge.endpoint import Endpoint
 from dbgtui.mcp_bridge.host import ToolHost
 from dbgtui.mcp_bridge.http import serving
 from dbgtui.mcp_bridge.offer import Offer
-from dbgtui.session.model import PERSON, Launch
-from dbgtui.session.permissions import ControlMode
+from dbgtui.session.base.model import PERSON, Launch
+from dbgtui.session.gate.permissions import ControlMode
 from dbgtui.settings import Settings
 from dbgtui.startup import build_session
 
@@ -133,7 +133,7 @@ async def workers():
     async with debugging("word_count.py", "word_count.py:/return Counter/") as scene:
         run = scene.app.session.control.run
         await scene.app.session.events.until(
-            lambda: sum(bool(t.stop) for t in run.targets) == 2, 30
+            lambda: sum(bool(t.stop) for t in run.processes) == 2, 30
         )
         scene.app.theme = "catppuccin-latte"
         await scene.shoot("processes")

@@ -3,10 +3,10 @@
 import re
 import time
 
-from dbgtui.session.history import History, Moment
-from dbgtui.session.masking import masked
+from dbgtui.session.base.masking import masked
+from dbgtui.session.base.text import visible, visible_lines
+from dbgtui.session.execution.timeline import StopRecord, Timeline
 from dbgtui.session.session import Session
-from dbgtui.session.text import visible, visible_lines
 
 
 def _fence_for(text: str, least: int) -> str:
@@ -15,7 +15,7 @@ def _fence_for(text: str, least: int) -> str:
 
 def _inline(text: str) -> str:
     fence = _fence_for(text, 1)
-    padding = " " * ("`" in text or not text.strip())
+    padding = " " if "`" in text or not text.strip() else ""
     return f"{fence}{padding}{visible(text)}{padding}{fence}"
 
 
@@ -24,23 +24,25 @@ def _block(lines: list[str]) -> str:
     return f"{_fence_for(text, 3)}text\n{text}\n{_fence_for(text, 3)}"
 
 
-def _stop(history: History, moment: Moment) -> str:
-    before = history.before(moment)
+def _stop(timeline: Timeline, record: StopRecord) -> str:
+    before = timeline.before(record)
     earlier = (before.locals if before else None) or {}
-    line = moment.source[moment.frame.line - 1 : moment.frame.line]
+    line = record.source[record.frame.line - 1 : record.frame.line]
     lines = [
-        *filter(None, [moment.detail]),
+        *filter(None, [record.detail]),
         *(f"→ {text.strip()}" for text in line),
-        *(f"{n} = {text}" for n, text in (moment.locals or {}).items() if earlier.get(n) != text),
+        *(f"{n} = {text}" for n, text in (record.locals or {}).items() if earlier.get(n) != text),
     ]
-    heading = f"### Stop {moment.number}: {_inline(f'{moment.frame.function} at {moment.place}')}"
-    how = f"{moment.cause}, after {_inline(f'{moment.move.actor.name} {moment.move.text}')}"
-    return "\n\n".join([heading, how, *[_block(lines)] * bool(lines)])
+    heading = f"### Stop {record.number}: {_inline(f'{record.frame.function} at {record.place}')}"
+    how = f"{record.cause}, after {_inline(f'{record.move.actor.name} {record.move.text}')}"
+    return "\n\n".join([heading, how, _block(lines)] if lines else [heading, how])
 
 
 def as_markdown(session: Session) -> str:
     pairing, run = session.pairing, session.control.run
-    sections = [(moment.time, _stop(session.history, moment)) for moment in session.history.moments]
+    sections = [
+        (record.time, _stop(session.timeline, record)) for record in session.timeline.records
+    ]
     sections += [
         (
             note.entry.time,

@@ -4,25 +4,25 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from dbgtui.session.activity import Activity, Effect
-from dbgtui.session.control import Control
-from dbgtui.session.errors import DebugError
-from dbgtui.session.events import ActivityChanged, NotesChanged
-from dbgtui.session.inspector import Inspector
-from dbgtui.session.locations import Line, describe_location
-from dbgtui.session.model import PERSON, Actor
-from dbgtui.session.permissions import ControlMode
-from dbgtui.session.run import Shared
-from dbgtui.session.snapshot import Value
-from dbgtui.session.states import State
-from dbgtui.session.text import clip
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.events import ActivityChanged, NotesChanged
+from dbgtui.session.base.model import PERSON, Actor
+from dbgtui.session.base.text import clip
+from dbgtui.session.execution.control import Control
+from dbgtui.session.execution.parts import SessionParts
+from dbgtui.session.execution.snapshot import Value
+from dbgtui.session.execution.states import State
+from dbgtui.session.gate.activity import Activity, Effect
+from dbgtui.session.gate.permissions import ControlMode
+from dbgtui.session.inspection.inspector import Inspector
+from dbgtui.session.source.locations import Line, describe_location
 
 _KEPT = 500
 _LONGEST = 2_000
 
 
 @dataclass(frozen=True)
-class Pointer:
+class Cursors:
     """What the person's cursors are on."""
 
     line: Line | None = None
@@ -51,13 +51,13 @@ class Message:
 
 
 class Pairing:
-    def __init__(self, shared: Shared, control: Control, inspector: Inspector) -> None:
-        self._gate = shared.gate
-        self._events = shared.events
-        self._sources = shared.sources
+    def __init__(self, parts: SessionParts, control: Control, inspector: Inspector) -> None:
+        self._gate = parts.gate
+        self._events = parts.events
+        self._sources = parts.sources
         self._control = control
         self._inspector = inspector
-        self.pointer: Callable[[], Pointer] = Pointer
+        self.pointer: Callable[[], Cursors] = Cursors
         """The screen, while there is one, answers this."""
         self.notes: deque[Note] = deque(maxlen=_KEPT)
         self.messages: deque[Message] = deque(maxlen=_KEPT)
@@ -73,7 +73,7 @@ class Pairing:
             at and line == Line(at.frame.path or line.path, at.frame.line)
         ):
             parts.append(f"cursor on {describe_location(line, self._sources)}")
-        if (value := pointer.variable) and value.snapshot.is_current:
+        if (value := pointer.variable) and value.is_current:
             parts.append(f"variable {value.path} = {clip(value.variable.value, 200)}")
         return "; ".join(parts)
 

@@ -13,16 +13,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from dbgtui.session.anchors import Anchor
-from dbgtui.session.backend import BreakpointSpec
-from dbgtui.session.breakpoint import Breakpoint
-from dbgtui.session.errors import DebugError
-from dbgtui.session.events import BreakpointsChanged, Event, ValuesChanged
-from dbgtui.session.files import locked, write_privately
-from dbgtui.session.hits import HitCondition, LogMessage
-from dbgtui.session.locations import Exceptions, Function, Line, Location
-from dbgtui.session.model import PERSON
+from dbgtui.session.backend.hits import HitCondition, LogMessage
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.events import BreakpointsChanged, Event, ValuesChanged
+from dbgtui.session.base.files import locked, write_privately
+from dbgtui.session.base.model import PERSON
+from dbgtui.session.breakpoints.breakpoint import Breakpoint, SavedBreakpoint
 from dbgtui.session.session import Session
+from dbgtui.session.source.anchors import Anchor
+from dbgtui.session.source.locations import Exceptions, Function, Line, Location
 
 VERSION = 1
 _KEPT_LINES = 500
@@ -39,7 +38,7 @@ _SIGNS_OF_DAMAGE = (
 
 Json = dict[str, Any]
 Entries = dict[tuple[str, str], Any]
-"""By their list in the file, and what tells one from another there."""
+"""The breakpoints and watches. A key is the name of its list and its location or its text."""
 
 
 class _NewerError(Exception):
@@ -47,7 +46,7 @@ class _NewerError(Exception):
 
 
 def _row_of(breakpoint: Breakpoint) -> Json | None:
-    """An address or a datum means nothing in the next run."""
+    """None for a breakpoint on an address or on data, which means nothing in the next run."""
     spec = breakpoint.spec
     match spec.location:
         case Line(path, line) if breakpoint.anchor:
@@ -64,24 +63,28 @@ def _row_of(breakpoint: Breakpoint) -> Json | None:
     )
 
 
-def _spec_of(row: Json) -> BreakpointSpec:
-    location: Location
+def _location_of(row: Json) -> Location:
     if "file" in row:
-        location = Line(Path(row["file"]), max(1, int(row["line"])))
-    else:
-        location = (
-            Function(str(row["function"]))
-            if "function" in row
-            else Exceptions(str(row["exception"]))
-        )
-    hits = HitCondition.parse(row["hit"]) if "hit" in row else None
-    message = LogMessage.parse(row["log"]) if "log" in row else None
-    return BreakpointSpec(0, location, str(row.get("condition") or "") or None, hits, message)
+        return Line(Path(row["file"]), max(1, int(row["line"])))
+    if "function" in row:
+        return Function(str(row["function"]))
+    return Exceptions(str(row["exception"]))
+
+
+def _breakpoint_of(row: Json) -> SavedBreakpoint:
+    return SavedBreakpoint(
+        _location_of(row),
+        str(row.get("condition") or "") or None,
+        HitCondition.parse(row["hit"]) if "hit" in row else None,
+        LogMessage.parse(row["log"]) if "log" in row else None,
+        bool(row.get("enabled", True)),
+        Anchor(tuple(row["around"])) if "around" in row else None,
+    )
 
 
 def _entries(breakpoints: list[Json], watches: list[str]) -> Entries:
     return {
-        **{("breakpoints", str(_spec_of(row).location)): row for row in breakpoints},
+        **{("breakpoints", str(_breakpoint_of(row).location)): row for row in breakpoints},
         **{("watches", text): text for text in watches},
     }
 
@@ -97,7 +100,7 @@ class Saved:
         """Our entries, as we last read or wrote them."""
 
     def restore(self) -> None:
-        """And from now on, save each change."""
+        """Load what was saved, and from now on save each change."""
         session = self._session
         with self._told_if_it_fails():
             self._known, self.lines = self._read()
@@ -105,8 +108,7 @@ class Saved:
             if kind == "watches":
                 session.inspector.watches.append(row)
             else:
-                anchor = Anchor(tuple(row["around"])) if "around" in row else None
-                session.breakpoints.restore(_spec_of(row), bool(row.get("enabled", True)), anchor)
+                session.breakpoints.restore(_breakpoint_of(row))
         session.events.subscribe(self._notice)
 
     def add_line(self, line: str) -> None:

@@ -3,22 +3,24 @@
 import itertools
 from pathlib import Path
 
-from dbgtui.session.activity import Gate
-from dbgtui.session.backend import Debuggers
-from dbgtui.session.breakpoints import Breakpoints
-from dbgtui.session.control import Control
-from dbgtui.session.events import Events
-from dbgtui.session.history import History
-from dbgtui.session.inspector import Inspector
-from dbgtui.session.locations import Location, parse_location
-from dbgtui.session.machine import MachineLevel
-from dbgtui.session.model import Actor
-from dbgtui.session.output import Output
+from dbgtui.session.backend.backend import Debuggers
+from dbgtui.session.base.events import Events
+from dbgtui.session.base.model import Actor
+from dbgtui.session.breakpoints.operations import Breakpoints
+from dbgtui.session.execution.control import Control
+from dbgtui.session.execution.output import Output
+from dbgtui.session.execution.parts import SessionParts
+from dbgtui.session.execution.timeline import Timeline
+from dbgtui.session.execution.tracing import Tracer
+from dbgtui.session.gate.activity import Gate
+from dbgtui.session.gate.permissions import ControlMode
+from dbgtui.session.inspection.inspector import Inspector
+from dbgtui.session.inspection.machine import MachineLevel
+from dbgtui.session.inspection.questions import Questions
+from dbgtui.session.inspection.raw import RawCommands
 from dbgtui.session.pairing import Pairing
-from dbgtui.session.permissions import ControlMode
-from dbgtui.session.run import Shared
-from dbgtui.session.sources import Sources
-from dbgtui.session.tracing import Tracer
+from dbgtui.session.source.locations import Location, parse_location
+from dbgtui.session.source.sources import Sources
 
 
 class Session:
@@ -37,21 +39,23 @@ class Session:
         self.sources = Sources(workspace, folder)
         self.output = Output(self.events)
         self.breakpoints = Breakpoints(self.gate, self.events, self.sources)
-        self.history = History(self.events, self.sources)
-        shared = Shared(
+        self.timeline = Timeline(self.events, self.sources)
+        parts = SessionParts(
             self.events,
             self.gate,
             self.sources,
             self.output,
             self.breakpoints,
-            self.history,
+            self.timeline,
             itertools.count(1),
         )
-        self.control = Control(shared, debuggers, into_libraries=into_libraries)
-        self.inspector = Inspector(shared, self.control)
-        self.tracer = Tracer(shared, self.control)
-        self.pairing = Pairing(shared, self.control, self.inspector)
-        self.machine = MachineLevel(shared, self.inspector)
+        self.control = Control(parts, debuggers, into_libraries=into_libraries)
+        self.questions = Questions(self.gate, self.events)
+        self.inspector = Inspector(parts, self.control, self.questions)
+        self.raw = RawCommands(self.control, self.questions)
+        self.tracer = Tracer(parts, self.control)
+        self.pairing = Pairing(parts, self.control, self.inspector)
+        self.machine = MachineLevel(parts, self.control, self.inspector, self.questions)
 
     def locate(self, actor: Actor, text: str) -> Location:
         return parse_location(text, self.sources, actor.folder)

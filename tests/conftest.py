@@ -6,10 +6,10 @@ import pytest
 from debuggers import TOOLS, need
 from support import Agent, Project
 
-from dbgtui.backends.dap.adapters import BUILT_IN
+from dbgtui.backends.dap.adapters.built_in import BUILT_IN
 from dbgtui.backends.options import Options
 from dbgtui.mcp_bridge.host import ToolHost
-from dbgtui.session.errors import DebugError
+from dbgtui.session.base.errors import DebugError
 from dbgtui.settings import Settings
 from dbgtui.startup import build_session
 

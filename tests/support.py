@@ -12,7 +12,7 @@ import pytest
 
 from dbgtui.mcp_bridge.offer import Preferences
 from dbgtui.mcp_bridge.tool import Request
-from dbgtui.session.model import Actor
+from dbgtui.session.base.model import Actor
 
 ROOT = Path(__file__).parent.parent
 DBGTUI = str(Path(sys.executable).with_name("dbgtui"))

@@ -7,7 +7,7 @@ from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widgets import Button, Label
 
-from dbgtui.session.text import visible_lines
+from dbgtui.session.base.text import visible_lines
 
 
 class ConfirmScreen(ModalScreen[bool]):

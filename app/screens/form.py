@@ -8,8 +8,8 @@ from textual.containers import Horizontal, Vertical
 from textual.screen import ModalScreen
 from textual.widgets import Input, Label
 
-from dbgtui.app.widgets.follower import title
-from dbgtui.session.errors import DebugError
+from dbgtui.app.widgets.session_widget import title
+from dbgtui.session.base.errors import DebugError
 
 
 class FormScreen(ModalScreen[None]):

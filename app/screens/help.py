@@ -8,8 +8,8 @@ from textual.containers import VerticalScroll
 from textual.screen import ModalScreen
 from textual.widgets import Static
 
-from dbgtui.app.inks import inks_of
 from dbgtui.app.keymap import Keys
+from dbgtui.app.styles import styles_of
 from dbgtui.session.commands.table import SECTIONS, key_name
 
 PANE_KEYS = [
@@ -45,7 +45,7 @@ class HelpScreen(ModalScreen[None]):
             yield Static(self._table())
 
     def _table(self) -> Table:
-        inks = inks_of(self.app.current_theme)
+        text_styles = styles_of(self.app.current_theme)
         sections = {
             heading: [
                 (" ".join(map(key_name, self._keys[each.name])), f":{each.usage}", each.help)
@@ -54,13 +54,13 @@ class HelpScreen(ModalScreen[None]):
             for heading, commands in SECTIONS.items()
         } | {"In a pane": PANE_KEYS}
         table = Table.grid(padding=(0, 2))
-        table.add_column(style=inks["here"], no_wrap=True)
-        table.add_column(style=inks["name"], max_width=32)
-        table.add_column(style=inks["plain"])
+        table.add_column(style=text_styles["here"], no_wrap=True)
+        table.add_column(style=text_styles["name"], max_width=32)
+        table.add_column(style=text_styles["plain"])
         for heading, rows in sections.items():
             if table.row_count:
                 table.add_row()
-            table.add_row(Text(heading, inks["strong"]))
+            table.add_row(Text(heading, text_styles["strong"]))
             for row in rows:
                 table.add_row(*map(Text, row))
         return table

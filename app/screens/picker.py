@@ -12,8 +12,8 @@ from textual.screen import ModalScreen
 from textual.widgets import Input, OptionList
 from textual.widgets.option_list import Option
 
-from dbgtui.app.widgets.follower import title
-from dbgtui.session.text import visible
+from dbgtui.app.widgets.session_widget import title
+from dbgtui.session.base.text import visible
 
 _MOST_SHOWN = 200
 

@@ -9,12 +9,12 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.screen import ModalScreen
 
-from dbgtui.app.inks import Span
-from dbgtui.app.widgets.follower import title
+from dbgtui.app.styles import Span
 from dbgtui.app.widgets.rows import CursorRows
-from dbgtui.session.machine import hex_dump
+from dbgtui.app.widgets.session_widget import title
+from dbgtui.session.base.text import plural, visible_lines
+from dbgtui.session.inspection.machine import hex_dump
 from dbgtui.session.session import Session
-from dbgtui.session.text import plural, visible_lines
 
 _BYTES_TO_A_ROW = 16
 

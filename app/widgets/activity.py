@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 from itertools import islice
 
-from dbgtui.app.inks import Span
+from dbgtui.app.styles import Span
 from dbgtui.app.widgets.rows import WrappedLog
-from dbgtui.session.activity import Activity, Effect
-from dbgtui.session.events import ActivityChanged
-from dbgtui.session.model import DEBUGGER, PERSON
+from dbgtui.session.base.events import ActivityChanged
+from dbgtui.session.base.model import DEBUGGER, PERSON
+from dbgtui.session.base.text import clip
+from dbgtui.session.gate.activity import Activity, Effect
 from dbgtui.session.session import Session
-from dbgtui.session.text import clip
 
 _SHOWN = 500
 

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from textual.binding import Binding
 
-from dbgtui.app.inks import Span
-from dbgtui.app.widgets.rows import CursorRows, Wanted
-from dbgtui.session.breakpoint import Breakpoint
-from dbgtui.session.events import BreakpointsChanged
-from dbgtui.session.locations import Line
+from dbgtui.app.styles import Span
+from dbgtui.app.widgets.rows import CommandRequested, CursorRows
+from dbgtui.session.base.events import BreakpointsChanged
+from dbgtui.session.breakpoints.breakpoint import Breakpoint
 from dbgtui.session.session import Session
+from dbgtui.session.source.locations import Line
 
 
 def marker_of(breakpoint: Breakpoint) -> Span:
@@ -55,11 +55,11 @@ class BreakpointList(CursorRows):
             (breakpoint.owner.name if breakpoint.owner.is_agent else "", "agent"),
         ]
         spans = [(" ", "plain"), marker_of(breakpoint), (f" {breakpoint.id}", "muted")]
-        return [*spans, *((f" {text}", ink) for text, ink in details if text)]
+        return [*spans, *((f" {text}", style) for text, style in details if text)]
 
     def chosen(self, index: int) -> None:
         if isinstance(place := self._breakpoints[index].location, Line):
-            self.post_message(Wanted(f":open {place.path}:{place.line}"))
+            self.post_message(CommandRequested(f":open {place.path}:{place.line}"))
 
     def clicked(self, index: int, column: int) -> None:
         if column < 3:
@@ -73,4 +73,4 @@ class BreakpointList(CursorRows):
 
     def action_run(self, command: str) -> None:
         if self._breakpoints:
-            self.post_message(Wanted(f":{command} {self._breakpoints[self.cursor].id}"))
+            self.post_message(CommandRequested(f":{command} {self._breakpoints[self.cursor].id}"))

@@ -4,13 +4,13 @@ from collections import deque
 from collections.abc import Iterable
 
 from dbgtui.app.highlight import value_spans
-from dbgtui.app.inks import Span
+from dbgtui.app.styles import Span
 from dbgtui.app.widgets.rows import WrappedLog
+from dbgtui.session.base.events import Answered, Event, StateChanged
+from dbgtui.session.base.model import PERSON, Actor
+from dbgtui.session.base.text import clip, visible_lines
 from dbgtui.session.commands.console import Console
-from dbgtui.session.events import Answered, Event, StateChanged
-from dbgtui.session.model import PERSON, Actor
 from dbgtui.session.session import Session
-from dbgtui.session.text import clip, visible_lines
 
 _MAX_LINES = 1_000
 _MAX_TEXT = 100_000
@@ -37,8 +37,8 @@ class Transcript(WrappedLog, can_focus=False):
                 self.add_question(event.actor, event.question)
             # The person's own failures come back as errors of the line that was typed.
             if event.answer and not (event.failed and event.actor == PERSON):
-                ink = "plain" if self._language.speaks_windbg else None
-                self.add_answer(event.answer, "error" if event.failed else ink)
+                style = "plain" if self._language.speaks_windbg else None
+                self.add_answer(event.answer, "error" if event.failed else style)
 
     def _tell_of_trouble(self) -> None:
         """The status line has room for only the start of an exception or a failure."""
@@ -55,12 +55,12 @@ class Transcript(WrappedLog, can_focus=False):
         lead: Span = (f"{actor.name} ❯ ", "agent") if actor.is_agent else ("❯ ", "person")
         self._add(("… ", "person") if goes_on else lead, text, "plain")
 
-    def add_answer(self, text: str, ink: str | None) -> None:
+    def add_answer(self, text: str, style: str | None) -> None:
         """Without an ink, the text is coloured as a value."""
-        self._add(("  ", "plain"), text, ink)
+        self._add(("  ", "plain"), text, style)
 
-    def _add(self, lead: Span, text: str, ink: str | None) -> None:
+    def _add(self, lead: Span, text: str, style: str | None) -> None:
         for line in visible_lines(clip(text, _MAX_TEXT)):
-            self._lines.append((lead, *([(line, ink)] if ink else value_spans(line))))
+            self._lines.append((lead, *([(line, style)] if style else value_spans(line))))
             lead = ("  ", "plain")
         self.fall_behind()

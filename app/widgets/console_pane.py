@@ -9,9 +9,9 @@ from textual.containers import Vertical
 
 from dbgtui.app.widgets.console import Transcript
 from dbgtui.app.widgets.prompt import Prompt
+from dbgtui.session.base.model import PERSON
 from dbgtui.session.commands.console import Console
 from dbgtui.session.commands.table import COMMANDS
-from dbgtui.session.model import PERSON
 from dbgtui.session.saved import Saved
 from dbgtui.session.session import Session
 
@@ -92,5 +92,5 @@ class ConsolePane(Vertical):
         if addition := os.path.commonprefix(names)[len(word) :]:  # noqa: RUF071
             field.insert_text_at_cursor(addition)
         elif len(names) > 1:
-            more = " …" * (len(names) > _MOST_COMPLETIONS)
+            more = " …" if len(names) > _MOST_COMPLETIONS else ""
             self._transcript.add_answer("  ".join(names[:_MOST_COMPLETIONS]) + more, "muted")

@@ -3,16 +3,17 @@
 from collections.abc import Sequence
 
 from dbgtui.app.highlight import value_spans
-from dbgtui.app.inks import Span
+from dbgtui.app.styles import Span
 from dbgtui.app.widgets.breakpoints import marker_of
-from dbgtui.app.widgets.follower import title
-from dbgtui.app.widgets.rows import CursorRows, Wanted
-from dbgtui.session.errors import DebugError, StaleStopError
-from dbgtui.session.events import BreakpointsChanged, SelectionChanged, StateChanged
-from dbgtui.session.inspector import Viewpoint
-from dbgtui.session.locations import Address
-from dbgtui.session.model import PERSON, Feature, Instruction
+from dbgtui.app.widgets.rows import CommandRequested, CursorRows
+from dbgtui.app.widgets.session_widget import title
+from dbgtui.session.backend import capabilities
+from dbgtui.session.base.errors import DebugError, StaleStopError
+from dbgtui.session.base.events import BreakpointsChanged, SelectionChanged, StateChanged
+from dbgtui.session.base.model import PERSON, Instruction
+from dbgtui.session.inspection.viewpoint import Viewpoint
 from dbgtui.session.session import Session
+from dbgtui.session.source.locations import Address
 
 _LISTED = 120
 _GUTTER = 5
@@ -34,7 +35,7 @@ class Disassembly(CursorRows):
     async def catch_up(self) -> None:
         at = self.session.inspector.selection
         if at:
-            can_list = Feature.DISASSEMBLE in at.stop.snapshot.debuggee.features
+            can_list = at.process.offers(capabilities.DISASSEMBLE)
             self._stand_in(can_list and not at.frame.has_source)
         if (
             at
@@ -94,4 +95,4 @@ class Disassembly(CursorRows):
 
     def clicked(self, index: int, column: int) -> None:
         if column < _GUTTER:
-            self.post_message(Wanted(f":toggle *{self._listing[index].address:#x}"))
+            self.post_message(CommandRequested(f":toggle *{self._listing[index].address:#x}"))

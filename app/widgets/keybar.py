@@ -3,9 +3,9 @@
 from rich.cells import cell_len
 from textual.strip import Strip
 
-from dbgtui.app.inks import Span
 from dbgtui.app.keymap import Keys
-from dbgtui.app.widgets.follower import Follower
+from dbgtui.app.styles import Span
+from dbgtui.app.widgets.session_widget import SessionWidget
 from dbgtui.session.commands.table import COMMANDS, key_name
 from dbgtui.session.session import Session
 
@@ -13,7 +13,7 @@ _ALWAYS_SHOWN = 2
 """Help and Quit, which the table has last."""
 
 
-class KeyBar(Follower):
+class KeyBar(SessionWidget):
     def __init__(self, session: Session, keys: Keys) -> None:
         super().__init__(session)
         self._general = [
@@ -33,4 +33,4 @@ class KeyBar(Follower):
         spans: list[Span] = []
         for key, label in hints:
             spans += [(f" {key}", "definition"), (f" {label} ", "plain")]
-        return self.inks.fitted(spans, width)
+        return self.text_styles.fitted(spans, width)

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from dbgtui.app.inks import Span
+from dbgtui.app.styles import Span
 from dbgtui.app.widgets.rows import Rows
-from dbgtui.session.errors import DebugError, StaleStopError
-from dbgtui.session.events import StateChanged, ValuesChanged
-from dbgtui.session.machine import hex_dump
-from dbgtui.session.model import PERSON
+from dbgtui.session.base.errors import DebugError, StaleStopError
+from dbgtui.session.base.events import StateChanged, ValuesChanged
+from dbgtui.session.base.model import PERSON
+from dbgtui.session.inspection.machine import hex_dump
 from dbgtui.session.session import Session
 
 _BYTES = 1024
@@ -23,7 +23,7 @@ class MemoryView(Rows):
         super().__init__(session, classes="pane")
         self._address: int | None = None
         self._data = self._earlier = b""
-        self._moment: object = None
+        self._stop: object = None
         self._rows: list[tuple[str, str, str]] = []
 
     def show(self, address: int | None) -> None:
@@ -42,8 +42,8 @@ class MemoryView(Rows):
                 return
             except DebugError as error:
                 self.placeholder = str(error)
-            if data != self._data or at.stop is not self._moment:
-                self._earlier, self._data, self._moment = self._data, data, at.stop
+            if data != self._data or at.stop is not self._stop:
+                self._earlier, self._data, self._stop = self._data, data, at.stop
         self._rows = list(hex_dump(self._address or 0, data, self._row_bytes))
         self.set_row_count(len(self._rows))
 
@@ -59,6 +59,6 @@ class MemoryView(Rows):
         spans: list[Span] = [(f" {address[2:]} ", "faint")]
         for offset, pair in enumerate(digits.split(), index * len(self._rows[0][2])):
             has_changed = self._earlier[offset : offset + 1] not in (b"", bytes.fromhex(pair))
-            ink = "changed byte" if has_changed else "faint" if pair == "00" else "plain"
-            spans += [(" ", "plain"), (pair, ink)]
+            style = "changed byte" if has_changed else "faint" if pair == "00" else "plain"
+            spans += [(" ", "plain"), (pair, style)]
         return [*spans, (" " * (len(digits) - len(digits.rstrip()) + 2) + text, "string")]

@@ -8,10 +8,10 @@ from rich.text import Text
 from textual.binding import Binding
 from textual.strip import Strip
 
-from dbgtui.app.inks import Span
-from dbgtui.app.widgets.follower import subtitle
+from dbgtui.app.styles import Span
 from dbgtui.app.widgets.rows import Log, WideRows
-from dbgtui.session.events import OutputAdded
+from dbgtui.app.widgets.session_widget import subtitle
+from dbgtui.session.base.events import OutputAdded
 
 _NARROWEST = 40
 
@@ -49,7 +49,7 @@ class OutputLog(Log, WideRows):
     def row(self, index: int) -> Sequence[Span]:
         output = self.session.output
         runs = output.styled(output.first + index)
-        spans = [(text, self.inks["plain"] + _style_of(sgr)) for text, sgr in runs]
+        spans = [(text, self.text_styles["plain"] + _style_of(sgr)) for text, sgr in runs]
         return [(" ", "plain"), *self.with_matches(spans)]
 
     def draw_row(self, index: int, width: int) -> Strip:

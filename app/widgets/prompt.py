@@ -10,8 +10,6 @@ from textual.containers import Horizontal
 from textual.message import Message
 from textual.widgets import Input, Label
 
-from dbgtui.app.keymap import CHARACTER_KEYS
-
 _MAX_HISTORY = 500
 
 
@@ -75,11 +73,7 @@ class Prompt(Horizontal):
 
 
 class _Field(Input):
-    def check_consume_key(self, key: str, character: str | None) -> bool:
-        # Textual does not know which character "slash" stands for.
-        return key in CHARACTER_KEYS or super().check_consume_key(key, character)
-
-    def _on_paste(self, event: events.Paste) -> None:
+    def on_paste(self, event: events.Paste) -> None:
         *whole, last = event.text.strip("\r\n").splitlines() or [""]
         if whole and isinstance(self.parent, Prompt):
             event.prevent_default().stop()

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
-from dbgtui.app.inks import Span
-from dbgtui.app.widgets.follower import title
+from dbgtui.app.styles import Span
 from dbgtui.app.widgets.rows import WrappedLog
-from dbgtui.session.events import PermissionsChanged
-from dbgtui.session.permissions import Question
+from dbgtui.app.widgets.session_widget import title
+from dbgtui.session.base.events import PermissionsChanged
+from dbgtui.session.gate.permissions import PermissionRequest
 from dbgtui.session.session import Session
 
 _MOST_ROWS = 10
@@ -17,18 +17,18 @@ class QuestionBox(WrappedLog):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session, classes="pane")
-        self.shown: Question | None = None
+        self.shown: PermissionRequest | None = None
 
     def entries(self) -> Iterable[tuple[Span, ...]]:
-        return [((f" {self.shown.errand.text}", "strong"),)] if self.shown else []
+        return [((f" {self.shown.agent_call.text}", "strong"),)] if self.shown else []
 
     async def catch_up(self) -> None:
-        waiting = [each for each in self.session.gate.permissions.questions if each.answer is None]
+        waiting = [each for each in self.session.gate.permissions.requests if each.answer is None]
         self.shown = next(iter(waiting), None)
         self.display = self.shown is not None
         await super().catch_up()
         if self.shown:
             self.scroll_to_row(0)
-            self.border_title = title(f"{self.shown.errand.actor.name} asks to run")
+            self.border_title = title(f"{self.shown.agent_call.actor.name} asks to run")
             more = " · it goes on below" if self.row_count > _MOST_ROWS else ""
             self.border_subtitle = f"Y allows · X refuses{more}"

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from dbgtui.app.inks import Span
+from dbgtui.app.styles import Span
 from dbgtui.app.widgets.rows import Rows
-from dbgtui.session.errors import DebugError, StaleStopError
-from dbgtui.session.events import SelectionChanged, StateChanged, ValuesChanged
+from dbgtui.session.base.errors import DebugError, StaleStopError
+from dbgtui.session.base.events import SelectionChanged, StateChanged, ValuesChanged
+from dbgtui.session.execution.process import Stop
 from dbgtui.session.session import Session
-from dbgtui.session.stop import Stop
 
 _NAME_WIDTH = 7
 

@@ -13,17 +13,18 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from dbgtui.app.inks import Span, reinked
-from dbgtui.app.widgets.follower import Follower
+from dbgtui.app.styles import Span, restyled
+from dbgtui.app.textual_internals import set_virtual_size
+from dbgtui.app.widgets.session_widget import SessionWidget
+from dbgtui.session.base.text import visible
 from dbgtui.session.session import Session
-from dbgtui.session.text import visible
 
 _INDENT = "   "
 _SIDE_MARGIN = 8
 
 
 @dataclass
-class Wanted(Message):
+class CommandRequested(Message):
     """A pane asks for a console line to be run, or with `draft` to be offered for editing."""
 
     line: str
@@ -32,7 +33,7 @@ class Wanted(Message):
     """An expression, which the console shows with its answer."""
 
 
-class Rows(Follower, ScrollView, can_focus=True):
+class Rows(SessionWidget, ScrollView, can_focus=True):
     def __init__(self, session: Session, *, classes: str | None = None) -> None:
         super().__init__(session, classes=classes)
         self.row_count = 0
@@ -52,9 +53,7 @@ class Rows(Follower, ScrollView, can_focus=True):
         self.row_count = count
         size = Size(0, count)
         if size != self.virtual_size:
-            # Assigning it would lay the whole screen out again, at every step.
-            self.set_reactive(Rows.virtual_size, size)
-            self._scroll_update(size)
+            set_virtual_size(self, size)
             if self.styles.is_auto_height:
                 self.refresh(layout=True)
 
@@ -65,10 +64,12 @@ class Rows(Follower, ScrollView, can_focus=True):
         index, width = self.scroll_offset.y + y, self.page_size.width
         if index < self.row_count:
             return self.draw_row(index, width)
-        return self.inks.fitted([(f" {self.placeholder}", "faint")] if index == 0 else [], width)
+        return self.text_styles.fitted(
+            [(f" {self.placeholder}", "faint")] if index == 0 else [], width
+        )
 
     def draw_row(self, index: int, width: int) -> Strip:
-        return self.inks.fitted(self.row(index), width, self.background_of(index))
+        return self.text_styles.fitted(self.row(index), width, self.background_of(index))
 
 
 class WideRows(Rows):
@@ -108,7 +109,7 @@ class WideRows(Rows):
     def with_matches(self, spans: Sequence[Span]) -> list[Span]:
         text = "".join(piece for piece, _ in spans)
         found = re.finditer(re.escape(self.sought), text, re.IGNORECASE) if self.sought else ()
-        return reinked(spans, [match.span() for match in found], "match")
+        return restyled(spans, [match.span() for match in found], "match")
 
 
 class Log(Rows):
@@ -150,13 +151,13 @@ class WrappedLog(Log):
 def _wrap(entry: tuple[Span, ...], width: int) -> list[list[Span]]:
     rows: list[list[Span]] = [[]]
     room = width
-    for text, ink in entry:
+    for text, style in entry:
         for word in re.findall(r" *[^ ]+ *| +", visible(text)):
             for piece in chop_cells(word, width - len(_INDENT)):
                 if cell_len(piece.rstrip()) > room:
                     rows.append([(_INDENT, "plain")])
                     room = width - len(_INDENT)
-                rows[-1].append((piece, ink))
+                rows[-1].append((piece, style))
                 room -= cell_len(piece)
     return rows
 
@@ -190,7 +191,7 @@ class CursorRows(Rows):
         strip, index = super().line(y), self.scroll_offset.y + y
         if index != self.cursor or not (self.has_focus and self.row_count):
             return strip
-        return Strip.join([self.inks.strip([("›", "name")], "cursor wash"), strip.crop(1)])
+        return Strip.join([self.text_styles.strip([("›", "name")], "cursor wash"), strip.crop(1)])
 
     def set_row_count(self, count: int) -> None:
         super().set_row_count(count)

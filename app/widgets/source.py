@@ -8,23 +8,23 @@ from textual.binding import Binding
 from textual.strip import Strip
 
 from dbgtui.app.highlight import Highlighter
-from dbgtui.app.inks import Span, reinked
 from dbgtui.app.source_names import Name, inline_values, names_in
+from dbgtui.app.styles import Span, restyled
 from dbgtui.app.widgets.breakpoints import marker_of
-from dbgtui.app.widgets.follower import subtitle, title
-from dbgtui.app.widgets.rows import CursorRows, Wanted, WideRows
-from dbgtui.session.errors import DebugError
-from dbgtui.session.events import (
+from dbgtui.app.widgets.rows import CommandRequested, CursorRows, WideRows
+from dbgtui.app.widgets.session_widget import subtitle, title
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.events import (
     BreakpointsChanged,
     NotesChanged,
     SelectionChanged,
     StateChanged,
     ValuesChanged,
 )
-from dbgtui.session.inspector import Viewpoint
-from dbgtui.session.locations import Line
-from dbgtui.session.model import Frame
+from dbgtui.session.base.model import Frame
+from dbgtui.session.inspection.viewpoint import Viewpoint
 from dbgtui.session.session import Session
+from dbgtui.session.source.locations import Line
 
 _MARGIN = 4
 _LEAST_FOR_VALUES = 12
@@ -70,14 +70,14 @@ class SourceView(CursorRows, WideRows):
         self.follow()
         at = self._at
         if at and at.frame.has_text and at != self._text_shown:
-            lines = await self.session.machine.source_lines(at)
+            lines = await at.source_lines()
             self._text_shown = at
             self._show_lines(Line(_key_of(at.frame), at.frame.line), at.frame.origin, lines)
         if at and self.shows_values and self._is_showing(at) and at.frame.line <= self.row_count:
             self.redraw()  # The values may take a while.
-            variables = (each.variable for each in (await at.stop.snapshot.locals(at.frame)).items)
+            variables = (each.variable for each in (await at.locals()).items)
             texts = {each.name: each.value for each in variables if not each.is_definition}
-            if self._is_showing(at) and not at.thread.target.has_outdated(self.path):
+            if self._is_showing(at) and not at.process.has_outdated(self.path):
                 self._values = inline_values(at.frame, self._highlighter().spans, texts)
 
     def _is_showing(self, at: Viewpoint) -> bool:
@@ -97,7 +97,7 @@ class SourceView(CursorRows, WideRows):
         elif not at and program != self._program:
             self._show_message("Source", "No stop yet. o opens a file, and p pauses the program.")
         self._program = program
-        is_outdated = at and at.thread.target.has_outdated(self.path)
+        is_outdated = at and at.process.has_outdated(self.path)
         subtitle(self.pane, "changed since launch; R restarts" if is_outdated else "")
         self._mark_lines()
 
@@ -192,11 +192,11 @@ class SourceView(CursorRows, WideRows):
         if self._pointed is None:
             self.action_point(1)
         if name := self._pointed:
-            self.post_message(Wanted(name.expression, is_typed=True))
+            self.post_message(CommandRequested(name.expression, is_typed=True))
 
     def clicked(self, index: int, column: int) -> None:
         if column < self._gutter_width:
-            self.post_message(Wanted(f":toggle {index + 1}"))
+            self.post_message(CommandRequested(f":toggle {index + 1}"))
             return
         line, cell = self._lines[index].expandtabs(4), column - self._gutter_width + self.shift
         for name in self._names():
@@ -219,13 +219,13 @@ class SourceView(CursorRows, WideRows):
         index = y - (height - len(self._message)) // 2
         spans = self._message[index] if 0 <= index < len(self._message) else []
         indent = " " * ((width - sum(len(text) for text, _ in spans)) // 2)
-        return self.inks.fitted([(indent, "plain"), *spans], width)
+        return self.text_styles.fitted([(indent, "plain"), *spans], width)
 
     def draw_row(self, index: int, width: int) -> Strip:
         highlighter, at = self._highlighter(), self._at
         code = self.with_matches(highlighter.spans(index))
         if index == self.cursor and (name := self._pointed):
-            code = reinked(code, [(name.start, name.end)], "pointed")
+            code = restyled(code, [(name.start, name.end)], "pointed")
         remark = self._notes.get(index)
         if highlighter.needs_catching_up():
             self.run_worker(self._correct_colours(highlighter))
@@ -253,16 +253,16 @@ class SourceView(CursorRows, WideRows):
             (" ", "plain"),
         ]
         if not (remark or self.shift):
-            return self.inks.fitted([*gutter, *code], width, background)
+            return self.text_styles.fitted([*gutter, *code], width, background)
         # A note is there to be read, so the code makes way for it.
-        note = self.inks.strip([remark] if remark else [], background)
+        note = self.text_styles.strip([remark] if remark else [], background)
         length = sum(cell_len(text) for text, _ in code) - self.shift if remark else room
         code_width = max(min(length, room - min(note.cell_length, room * 3 // 5)), 0)
         end = self.shift + code_width
-        parts = [self.inks.strip(gutter, background)]
-        parts.append(self.inks.fitted(code, max(end, 1), background).crop(self.shift, end))
+        parts = [self.text_styles.strip(gutter, background)]
+        parts.append(self.text_styles.fitted(code, max(end, 1), background).crop(self.shift, end))
         if remark:
-            parts.append(self.inks.fitted([remark], room - code_width, background))
+            parts.append(self.text_styles.fitted([remark], room - code_width, background))
         return Strip.join(parts)
 
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from dbgtui.app.inks import Span
-from dbgtui.app.widgets.rows import CursorRows, Wanted
-from dbgtui.session.events import SelectionChanged, StateChanged
-from dbgtui.session.inspector import Viewpoint
-from dbgtui.session.model import Frame
+from dbgtui.app.styles import Span
+from dbgtui.app.widgets.rows import CommandRequested, CursorRows
+from dbgtui.session.base.events import SelectionChanged, StateChanged
+from dbgtui.session.base.model import Frame
+from dbgtui.session.execution.snapshot import FRAMES_PER_FETCH
+from dbgtui.session.inspection.viewpoint import Viewpoint
 from dbgtui.session.session import Session
-from dbgtui.session.snapshot import FRAMES_PER_FETCH
 
 
 class StackList(CursorRows):
@@ -31,7 +31,7 @@ class StackList(CursorRows):
         middle = at.index if is_new else self.scroll_offset.y
         reach = max(self.page_size.height, FRAMES_PER_FETCH // 2)
         start = max(0, middle - reach)
-        page = await at.stop.snapshot.stack(at.thread.id, start, middle + reach - start)
+        page = await at.stack(start, middle + reach - start)
         self._at, self._frames = at, dict(enumerate(page.items, page.start))
         self.set_row_count(page.total)
         if is_new:
@@ -48,16 +48,16 @@ class StackList(CursorRows):
         start = [arrow if is_selected else ("  ", "plain"), (f" {index} ", "faint")]
         if frame is None:
             return [*start, ("…", "faint")]
-        ink = "strong" if is_selected else "muted" if frame.is_library else "plain"
+        style = "strong" if is_selected else "muted" if frame.is_library else "plain"
         place = self.session.sources.place_of(frame)
         room = self.page_size.width - len(f" ▶ {index} {frame.function}  ")
         if 4 < room < len(place):  # Its end, with the line, says most.
             place = f"…{place[1 - room :]}"
         return [
             *start,
-            (frame.function, ink),
+            (frame.function, style),
             (f"  {place}", "faint" if frame.is_library else "muted"),
         ]
 
     def chosen(self, index: int) -> None:
-        self.post_message(Wanted(f":frame {index}"))
+        self.post_message(CommandRequested(f":frame {index}"))

@@ -4,17 +4,17 @@ import time
 
 from textual.strip import Strip
 
-from dbgtui.app.inks import Span
-from dbgtui.app.widgets.follower import Follower
-from dbgtui.session.events import ActivityChanged, SelectionChanged, StateChanged
-from dbgtui.session.permissions import ControlMode
+from dbgtui.app.styles import Span
+from dbgtui.app.widgets.session_widget import SessionWidget
+from dbgtui.session.base.events import ActivityChanged, SelectionChanged, StateChanged
+from dbgtui.session.execution.states import State
+from dbgtui.session.gate.permissions import ControlMode
 from dbgtui.session.session import Session
-from dbgtui.session.states import State
 
 _PRESENCE_CHECK_SECONDS = 30
 
 
-class StatusLine(Follower):
+class StatusLine(SessionWidget):
     FOLLOWS = (StateChanged, SelectionChanged, ActivityChanged)
 
     def __init__(self, session: Session) -> None:
@@ -38,7 +38,7 @@ class StatusLine(Follower):
                 (f" · {stop.frame.function} at ", "muted"),
                 (self.session.sources.place_of(stop.frame), "strong"),
                 (f" · thread {stop.thread.number}" if stop.thread.number > 1 else "", "muted"),
-                (f" · {stop.thread.target.name}" if run.has_children else "", "muted"),
+                (f" · {stop.process.name}" if run.has_children else "", "muted"),
                 (f"  {stop.detail}", "error"),
             ]
         elif run and run.ending:
@@ -46,21 +46,24 @@ class StatusLine(Follower):
             details = [(run.ending.text, "plain"), (" · R restarts", "muted")]
         elif run and (run.progress or control.state is State.STARTING):
             seconds = time.monotonic() - run.started
-            clock = f" {seconds:.0f} s" * (control.state is State.STARTING and seconds >= 1)
+            is_slow_start = control.state is State.STARTING and seconds >= 1
+            clock = f" {seconds:.0f} s" if is_slow_start else ""
             details.append((f" · {run.progress or 'starting'}…{clock} · Ctrl-C stops", "muted"))
         elif control.state is State.RUNNING:
             details.append((" · p pauses", "muted"))
         self._state = [(f" {control.state.upper()} ", badge), (" ", "plain"), *details]
 
     def line(self, y: int) -> Strip:
-        spans: list[Span] = [
-            ("  steps enter libraries", "muted")
-        ] * self.session.control.into_libraries
+        spans: list[Span] = []
+        if self.session.control.into_libraries:
+            spans.append(("  steps enter libraries", "muted"))
         if any(not message.readers for message in self.session.pairing.messages):
             spans.append(("  ✉ undelivered", "here"))
         if (mode := self.session.gate.permissions.mode) is not ControlMode.DRIVE:
             spans.append((f"  agents {mode}", "here"))
         spans += [(f"  ● {who.name}", "agent") for who in self.session.gate.agents]
-        right = self.inks.strip([*spans, (" ", "plain")], "bar").crop(0, self.size.width // 2)
-        left = self.inks.fitted(self._state, self.size.width - right.cell_length, "bar")
+        right = self.text_styles.strip([*spans, (" ", "plain")], "bar").crop(
+            0, self.size.width // 2
+        )
+        left = self.text_styles.fitted(self._state, self.size.width - right.cell_length, "bar")
         return Strip.join([left, right])

@@ -1,19 +1,16 @@
 """The processes, threads and asyncio tasks. The pane appears when there is more than one."""
 
-import contextlib
 from collections.abc import Sequence
 from itertools import groupby
 
-from dbgtui.app.inks import Span
-from dbgtui.app.widgets.rows import CursorRows, Wanted
-from dbgtui.session.errors import EvaluationError
-from dbgtui.session.events import SelectionChanged, StateChanged, ThreadsChanged
-from dbgtui.session.extras import Task
-from dbgtui.session.model import Frame, Reason
+from dbgtui.app.styles import Span
+from dbgtui.app.widgets.rows import CommandRequested, CursorRows
+from dbgtui.session.backend.reading import AsyncTask
+from dbgtui.session.base.events import SelectionChanged, StateChanged, ThreadsChanged
+from dbgtui.session.base.model import Frame, Reason
+from dbgtui.session.base.text import plural
+from dbgtui.session.execution.process import Process, Thread
 from dbgtui.session.session import Session
-from dbgtui.session.stop import Thread
-from dbgtui.session.target import Target
-from dbgtui.session.text import plural
 
 _PLACED_THREADS = 64
 
@@ -25,7 +22,7 @@ class ThreadList(CursorRows):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session, classes="pane")
-        self._rows: list[tuple[Thread | Task, list[Span]]] = []
+        self._rows: list[tuple[Thread | AsyncTask, list[Span]]] = []
         self._places: dict[Thread, str] = {}
         self._selected: Thread | None = None
 
@@ -37,12 +34,12 @@ class ThreadList(CursorRows):
         has_children = bool(run and run.has_children)
         tasks = await self._look_closer(list(names))
         self._rows = []
-        for target, group in groupby(names, key=lambda thread: thread.target):
+        for process, group in groupby(names, key=lambda thread: thread.process):
             threads = list(group)
             # A running process has no stacks to choose among, so its heading says it all.
-            is_folded = has_children and (target.stop is None or len(threads) == 1)
+            is_folded = has_children and (process.stop is None or len(threads) == 1)
             if has_children:
-                self._rows.append((threads[0], self._process_row(target, threads, is_folded)))
+                self._rows.append((threads[0], self._process_row(process, threads, is_folded)))
             if not is_folded:
                 self._rows += [(each, self._thread_row(each, names[each])) for each in threads]
         self._rows += [(task, self._task_row(task)) for task in tasks]
@@ -52,23 +49,21 @@ class ThreadList(CursorRows):
         if chosen and self._selected != before:
             self.move_cursor(chosen[-1])
 
-    async def _look_closer(self, threads: list[Thread]) -> Sequence[Task]:
+    async def _look_closer(self, threads: list[Thread]) -> Sequence[AsyncTask]:
         """Where each thread is after a pause, so that a deadlock shows; and asyncio's tasks."""
         stop, places = self.session.control.stop, {}
         if stop and stop.reason in (Reason.PAUSE, Reason.DUMP) and len(threads) > 1:
             for thread in threads[:_PLACED_THREADS]:
-                if own := thread.target.stop:
-                    places[thread] = self._place_in((await own.snapshot.stack(thread.id)).items)
+                if own := thread.process.stop:
+                    places[thread] = self._place_in((await own.stack_of(thread)).items)
         self._places = places
-        with contextlib.suppress(EvaluationError):
-            return await stop.snapshot.tasks() if stop else ()
-        return ()
+        return await stop.tasks() if stop else ()
 
     def _place_in(self, frames: Sequence[Frame]) -> str:
         frame = _own_frame(frames)
         return f"{frame.function} {self.session.sources.place_of(frame)}" if frame else ""
 
-    def _task_row(self, task: Task) -> list[Span]:
+    def _task_row(self, task: AsyncTask) -> list[Span]:
         return [
             ("   ↻ ", "faint"),
             (task.name, "plain"),
@@ -76,18 +71,18 @@ class ThreadList(CursorRows):
             (f"  awaits {task.awaits}" if task.awaits else "", "number"),
         ]
 
-    def _process_row(self, target: Target, threads: list[Thread], is_folded: bool) -> list[Span]:
+    def _process_row(self, process: Process, threads: list[Thread], is_folded: bool) -> list[Span]:
         is_selected = is_folded and self._selected in threads
-        state: Span = (target.stop.cause, "number") if target.stop else ("running", "string")
+        state: Span = (process.stop.cause, "number") if process.stop else ("running", "string")
         return [
             (" ▶ " if is_selected else "   ", "here"),
-            (f"{target.name}  ", "strong" if is_selected else "name"),
+            (f"{process.name}  ", "strong" if is_selected else "name"),
             state,
             (f"  {plural(len(threads), 'thread')}" if len(threads) > 1 else "", "muted"),
         ]
 
     def _thread_row(self, thread: Thread, name: str) -> list[Span]:
-        is_selected, stop = thread == self._selected, thread.target.stop
+        is_selected, stop = thread == self._selected, thread.process.stop
         return [
             (" ▶" if is_selected else "  ", "here"),
             (f" {thread.number} ", "faint"),
@@ -102,9 +97,9 @@ class ThreadList(CursorRows):
     def chosen(self, index: int) -> None:
         thing = self._rows[index][0]
         if isinstance(thing, Thread):
-            self.post_message(Wanted(f":thread {thing.number}"))
+            self.post_message(CommandRequested(f":thread {thing.number}"))
         elif (frame := _own_frame(thing.frames)) and frame.path:
-            self.post_message(Wanted(f":open {frame.path}:{frame.line}"))
+            self.post_message(CommandRequested(f":open {frame.path}:{frame.line}"))
 
 
 def _own_frame(frames: Sequence[Frame]) -> Frame | None:

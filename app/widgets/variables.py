@@ -7,15 +7,15 @@ from typing import NamedTuple
 from textual.binding import Binding
 
 from dbgtui.app.highlight import value_spans
-from dbgtui.app.inks import Span
+from dbgtui.app.styles import Span
 from dbgtui.app.variable_rows import WATCHES, Key, RowBuilder, VariableRow
-from dbgtui.app.widgets.follower import subtitle
-from dbgtui.app.widgets.rows import CursorRows, Wanted
-from dbgtui.session.errors import DebugError, StaleStopError
-from dbgtui.session.events import SelectionChanged, StateChanged, ValuesChanged
-from dbgtui.session.inspector import Viewpoint
+from dbgtui.app.widgets.rows import CommandRequested, CursorRows
+from dbgtui.app.widgets.session_widget import subtitle
+from dbgtui.session.base.errors import DebugError, StaleStopError
+from dbgtui.session.base.events import SelectionChanged, StateChanged, ValuesChanged
+from dbgtui.session.execution.snapshot import Value
+from dbgtui.session.inspection.viewpoint import Viewpoint
 from dbgtui.session.session import Session
-from dbgtui.session.snapshot import Value
 
 _LONGEST_DRAFT = 200
 _REMEMBERED_FRAMES = 16
@@ -89,8 +89,10 @@ class VariableTree(CursorRows):
             for row in builder.rows
             if row.key in kept or any(self.sought in part.lower() for part in row.key[1:])
         ]
-        remark = "  ".join(["hex"] * self._is_hex + [f"only {self.sought}"] * bool(self.sought))
-        subtitle(self, remark)
+        remarks = ["hex"] if self._is_hex else []
+        if self.sought:
+            remarks.append(f"only {self.sought}")
+        subtitle(self, "  ".join(remarks))
         self.set_row_count(len(self._rows))
         keys = [row.key for row in self._rows]
         if self._pointed in keys and keys[self.cursor] != self._pointed:
@@ -152,7 +154,9 @@ class VariableTree(CursorRows):
 
     def action_run(self, command: str) -> None:
         if self._rows and self._rows[self.cursor].value:
-            self.post_message(Wanted(f":{command} {self._path_of(self._rows[self.cursor])}"))
+            self.post_message(
+                CommandRequested(f":{command} {self._path_of(self._rows[self.cursor])}")
+            )
 
     def chosen(self, index: int) -> None:
         if self._rows[index].can_open:
@@ -181,8 +185,8 @@ class VariableTree(CursorRows):
         text = row.value.variable.value
         # A container's text may be cut short, and must not be written back.
         is_whole = not row.value.variable.has_children and len(text) <= _LONGEST_DRAFT
-        self.post_message(Wanted(f":set {path} = {text if is_whole else ''}", draft=True))
+        self.post_message(CommandRequested(f":set {path} = {text if is_whole else ''}", draft=True))
 
     def action_unwatch(self) -> None:
         if self._rows and self._rows[self.cursor].is_watch:
-            self.post_message(Wanted(f":unwatch {self._rows[self.cursor].key[1]}"))
+            self.post_message(CommandRequested(f":unwatch {self._rows[self.cursor].key[1]}"))

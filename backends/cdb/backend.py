@@ -6,21 +6,33 @@ import itertools
 import subprocess
 from pathlib import Path
 
-from dbgtui.backends.cdb.debuggee import CdbDebuggee, Surroundings
+from dbgtui.backends.cdb.debuggee import CdbDebuggee
+from dbgtui.backends.cdb.run import CdbRun
 from dbgtui.backends.cdb.starting import command_line
-from dbgtui.backends.dumps import Dump, KernelDump
 from dbgtui.backends.options import Options
 from dbgtui.backends.path_map import windows_paths
-from dbgtui.backends.processes import Children
-from dbgtui.backends.programs import Program
-from dbgtui.session.backend import RunListener
-from dbgtui.session.errors import DebugError
-from dbgtui.session.model import Ending, Launch
+from dbgtui.backends.system.processes import Children
+from dbgtui.backends.targets.dumps import Dump, KernelDump
+from dbgtui.backends.targets.programs import Program
+from dbgtui.session.backend.backend import RunListener
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.model import Ending, Launch
 
 _RETRY_SECONDS = 1
 
 
+class OwnConsole:
+    """cdb gives the program a console window of its own, which we cannot reach."""
+
+    def send_input(self, text: str) -> None:
+        raise DebugError("Under cdb a program has a console window of its own; type there.")
+
+    def resize(self, columns: int, lines: int) -> None:
+        pass
+
+
 class CdbBackend:
+    terminal = OwnConsole()
     prefers_entry_stop = True
     is_windows = True
     entry = None
@@ -46,14 +58,14 @@ class CdbBackend:
 
     async def run(self, listener: RunListener, *, stop_on_entry: bool) -> Ending:
         launch, options = self._launch, self._options
-        surroundings = Surroundings(listener, launch, self._dump, stop_on_entry, self._end)
+        run = CdbRun(listener, launch, self._dump, stop_on_entry, self._end)
         paths = windows_paths(self.source_folders, options)
-        debuggee = CdbDebuggee(surroundings, paths, options.windbg_timeout)
+        debuggee = CdbDebuggee(run, paths, options.windbg_timeout)
         async with contextlib.AsyncExitStack() as stack:
             stack.push_async_callback(self._children.end)
-            stack.callback(debuggee.follower.tasks.cancel)
+            stack.callback(debuggee.monitor.tasks.cancel)
             await listener.configure(debuggee.listener)
-            serving = asyncio.create_task(self._serve(debuggee))
+            serving = asyncio.create_task(self._serve(debuggee, listener))
             stack.callback(serving.cancel)
             if launch.is_attach and not launch.dump:
                 stack.push_async_callback(debuggee.let_go)
@@ -64,7 +76,7 @@ class CdbBackend:
         if not self._ending.done():
             self._ending.set_result(ending)
 
-    async def _serve(self, debuggee: CdbDebuggee) -> Ending:
+    async def _serve(self, debuggee: CdbDebuggee, listener: RunListener) -> Ending:
         """Run the debugger until it is gone, and for a shared WinDbg, until it stays gone."""
         launch, engine, retries = self._launch, debuggee.engine, self._options.windbg_retries
         attempts, was_joined = itertools.count(1), False
@@ -75,16 +87,14 @@ class CdbBackend:
                 env=launch.env,
                 stderr=subprocess.STDOUT,
             )
-            await engine.serve(process)
+            await engine.serve(process, debuggee.monitor)
             await self._children.end()
             if engine.has_answered:
                 attempts, was_joined = itertools.count(1), True
             attempt = next(attempts)
             if not (launch.connect and was_joined) or attempt > retries:
                 return self._loss(debuggee, was_joined)
-            debuggee.surroundings.listener.noticed(
-                f"lost {launch.title}; connecting again ({attempt} of {retries})"
-            )
+            listener.noticed(f"lost {launch.title}; connecting again ({attempt} of {retries})")
             await asyncio.sleep(_RETRY_SECONDS * (attempt - 1))
 
     def _loss(self, debuggee: CdbDebuggee, was_joined: bool) -> Ending:
@@ -99,9 +109,3 @@ class CdbBackend:
             text = f"{name} could not open {launch.title}."
         said = " ".join(debuggee.engine.last_words)
         return Ending(f"{text} {name} said: {said}" if said else text, failed=True)
-
-    def send_input(self, text: str) -> None:
-        raise DebugError("Under cdb a program has a console window of its own; type there.")
-
-    def resize_terminal(self, columns: int, lines: int) -> None:
-        pass

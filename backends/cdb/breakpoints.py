@@ -2,18 +2,19 @@
 
 import asyncio
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from dbgtui.backends.cdb import parsers
-from dbgtui.backends.cdb.engine import BusyError
-from dbgtui.backends.cdb.framing import Kind
+from dbgtui.backends.cdb.engine import BusyError, Engine
+from dbgtui.backends.cdb.framing import MarkerKind
 from dbgtui.backends.cdb.parsers import BreakpointRow
-from dbgtui.backends.cdb.variables import view_of
-from dbgtui.session.backend import Binding, BreakpointSpec
-from dbgtui.session.errors import DebugError
-from dbgtui.session.locations import (
+from dbgtui.backends.cdb.variables import CdbVariables, thread_frame_of
+from dbgtui.backends.path_map import PathMap
+from dbgtui.session.backend.breakpoints import Binding, BreakpointSpec
+from dbgtui.session.backend.debuggee import DebuggeeListener
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.source.locations import (
     Access,
     Address,
     Data,
@@ -25,9 +26,6 @@ from dbgtui.session.locations import (
     group_of,
 )
 from dbgtui.session.windbg.syntax import argument
-
-if TYPE_CHECKING:
-    from dbgtui.backends.cdb.debuggee import CdbDebuggee
 
 _FILTERS = {"eh": "sxd", "clr": "sxd", "ld": "sxn"}
 """Events that do not stop by default, each with the command that makes it so again."""
@@ -44,15 +42,22 @@ class Placed:
 
 
 class CdbBreakpoints:
-    def __init__(self, debuggee: "CdbDebuggee") -> None:
-        self._debuggee = debuggee
-        self._engine = debuggee.engine
+    def __init__(
+        self, engine: Engine, variables: CdbVariables, paths: PathMap, listener: DebuggeeListener
+    ) -> None:
+        self._engine = engine
+        self._variables = variables
+        self._paths = paths
+        self._listener = listener
         self._turn = asyncio.Lock()
         self._waiting: dict[Group, Sequence[BreakpointSpec]] = {}
         self._filters: set[str] = set()
         self._parents: dict[int, int] = {}
         self.placed: dict[int, Placed] = {}
         """By the session's id."""
+
+    def filters(self) -> Mapping[str, str]:
+        return {"eh": "C++ exceptions", "clr": ".NET exceptions", "ld": "A module is loaded"}
 
     @property
     def has_own(self) -> bool:
@@ -76,14 +81,14 @@ class CdbBreakpoints:
                 bindings = await self._apply(group, specs)
             except BusyError:
                 self._waiting[group] = specs
-                self._debuggee.break_for_a_moment()
+                self._engine.break_for_a_moment()
                 return [_WAITING] * len(specs)
             self._waiting.pop(group, None)
             return bindings
 
     async def catch_up(self) -> None:
         """Follow what others did, and then set what had to wait for a stop."""
-        listener = self._debuggee.listener
+        listener = self._listener
         async with self._turn:
             self._follow(await self._listed())
             for group, specs in tuple(self._waiting.items()):
@@ -95,7 +100,7 @@ class CdbBreakpoints:
         await self._set_filters([])
         theirs = {each.row.number for each in self.placed.values() if not each.is_ours}
         if numbers := {each.row.number for each in self.placed.values()} - theirs:
-            await self._engine.ask(f"bc {' '.join(map(str, sorted(numbers)))}", Kind.DO)
+            await self._engine.ask(f"bc {' '.join(map(str, sorted(numbers)))}", MarkerKind.DO)
 
     async def _listed(self) -> dict[int, BreakpointRow]:
         rows = parsers.breakpoints(await self._engine.ask("bl"))
@@ -103,21 +108,21 @@ class CdbBreakpoints:
         return {row.number: row for row in rows if row.parent is None}
 
     def _follow(self, rows: dict[int, BreakpointRow]) -> None:
-        listener, ledger = self._debuggee.listener, self._debuggee.listener.breakpoints
+        listener, external = self._listener, self._listener.external_breakpoints
         for key, placed in tuple(self.placed.items()):
             old, row = placed.row, rows.get(placed.row.number)
             if row is None or (old.address and row.address and old.address != row.address):
                 del self.placed[key]
-                ledger.vanished(key)
+                external.removed(key)
                 continue
             placed.row = row
             if row.enabled != old.enabled:
-                ledger.switched(key, row.enabled)
+                external.switched(key, row.enabled)
             if row.is_resolved != old.is_resolved:
                 listener.rebound(key, _binding(row))
         for number in sorted(rows.keys() - {each.row.number for each in self.placed.values()}):
             row, names = rows[number], self._names(rows[number])
-            key = ledger.adopt(self._debuggee, names, row.enabled)
+            key = external.added(names, row.enabled)
             self.placed[key] = Placed(names[0], row, is_ours=False)
             if not row.is_resolved:
                 listener.rebound(key, _UNRESOLVED)
@@ -126,7 +131,7 @@ class CdbBreakpoints:
         if row.access in ("r", "w") and row.address and row.size in (1, 2, 4, 8):
             access = Access.WRITE if row.access == "w" else Access.ANY
             return [Data.at(row.address, row.size, access)]
-        path = self._debuggee.paths.local_file(row.file) if row.file else None
+        path = self._paths.local_file(row.file) if row.file else None
         return [
             *([Line(path, row.line)] if path and row.line else []),
             *([Function(row.site)] if row.site else []),
@@ -138,14 +143,16 @@ class CdbBreakpoints:
         if group is Exceptions:
             return await self._set_filters(specs)
         wanted = {spec.id: spec.location for spec in specs}
-        ledger = self._debuggee.listener.breakpoints
+        external = self._listener.external_breakpoints
         for key, placed in tuple(self.placed.items()):
-            if key in wanted:  # The destination of "run to here" has one id for every place.
+            if (
+                key in wanted
+            ):  # A breakpoint that is replaced keeps its id, but may change its place.
                 is_enabled = None if placed.is_ours and placed.location != wanted[key] else True
             elif placed.is_ours and group_of(placed.location) != group:
                 continue
             else:
-                is_enabled = ledger.is_enabled(key)
+                is_enabled = external.is_enabled(key)
             if is_enabled is None:
                 await self._withdraw(key, "bc")
                 del self.placed[key]
@@ -159,8 +166,8 @@ class CdbBreakpoints:
             await self._change(f"{command} {number}")
 
     async def _change(self, command: str) -> tuple[str, dict[int, BreakpointRow]]:
-        """Take note of what a command of ours did, lest it seem to be another's doing."""
-        answer, rows = await self._engine.ask(command, Kind.DO), await self._listed()
+        """Run a command, and note its effect so that we do not take it for another client's."""
+        answer, rows = await self._engine.ask(command, MarkerKind.DO), await self._listed()
         by_address = {row.address: row for row in rows.values() if row.address}
         for placed in self.placed.values():
             # A second breakpoint at an address takes the place of the first.
@@ -189,7 +196,9 @@ class CdbBreakpoints:
             if (number := next(same, None)) is None:
                 # Under the session's own id if that is free, so that `bl` and the pane agree.
                 taken = rows.keys() | self._parents.keys()
-                number = spec.id if spec.id not in taken else max(taken) + 1
+                number = max(spec.id, 0)  # A temporary breakpoint takes 0, which no other has.
+                if number in taken:
+                    number = max(taken) + 1
                 answer, rows = await self._change(f"{verb}{number} {target}")
                 if number not in rows:
                     return Binding(False, message=" ".join(answer.split()))
@@ -213,9 +222,9 @@ class CdbBreakpoints:
             case Address(address):
                 return "bp", f"{address:#x}"
             case Data(expression, access) if spec.frame:
-                variables, view = self._debuggee.variables, view_of(spec.frame)
-                address = await variables.address_of(f"&({expression})", view)
-                size = (await variables.evaluate(f"sizeof({expression})", view)).value
+                variables, thread_frame = self._variables, thread_frame_of(spec.frame)
+                address = await variables.address_of(f"&({expression})", thread_frame)
+                size = (await variables.evaluate(f"sizeof({expression})", thread_frame)).value
                 if access is Access.READ or size.removeprefix("0x") not in ["1", "2", "4", "8"]:
                     raise DebugError(
                         "the processor watches 1, 2, 4 or 8 bytes, with watch: or access:"
@@ -227,7 +236,9 @@ class CdbBreakpoints:
         names = [spec.location.filter for spec in specs if isinstance(spec.location, Exceptions)]
         wanted = _FILTERS.keys() & names
         for name in sorted(wanted ^ self._filters):
-            await self._engine.ask(f"{'sxe' if name in wanted else _FILTERS[name]} {name}", Kind.DO)
+            await self._engine.ask(
+                f"{'sxe' if name in wanted else _FILTERS[name]} {name}", MarkerKind.DO
+            )
         self._filters = wanted
         choices = f"cdb's filters are {', '.join(_FILTERS)}"
         return [Binding(name in wanted, message=choices) for name in names]

@@ -17,10 +17,10 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from dbgtui.backends.cdb import grammar
-from dbgtui.backends.cdb.framing import Framer, Kind, Line, Marker
-from dbgtui.backends.processes import interrupt
-from dbgtui.session.errors import DebugError
-from dbgtui.session.tasks import Tasks
+from dbgtui.backends.cdb.framing import Framer, Marker, MarkerKind, OutputLine
+from dbgtui.backends.system.processes import interrupt
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.tasks import Tasks
 
 wire = logging.getLogger("dbgtui.wire")
 
@@ -31,11 +31,11 @@ _MAX_REPLY_LINES = 200_000
 
 
 class BusyError(DebugError):
-    """cdb is not listening. The audience hears when it is again."""
+    """cdb is not listening. The listener hears when it is again."""
 
 
 @dataclass
-class Absence:
+class BusyPeriod:
     """A time in which cdb is not listening, and what we know of why."""
 
     is_move: bool = False
@@ -48,7 +48,7 @@ class Absence:
     """Our break is to set breakpoints, and nobody has asked for a pause."""
 
 
-class Audience(Protocol):
+class EngineListener(Protocol):
     def printed(self, text: str) -> None:
         """Output that answers no command of ours."""
 
@@ -61,8 +61,7 @@ class Audience(Protocol):
 
 
 class Engine:
-    def __init__(self, audience: Audience, timeout: float) -> None:
-        self._audience = audience
+    def __init__(self, timeout: float) -> None:
         self._timeout = timeout
         self._encoding = locale.getencoding()  # On Windows the ANSI code page, as cdb's is.
         self._turn = asyncio.Lock()
@@ -77,7 +76,7 @@ class Engine:
         self._is_others_look = False
         self.framer = Framer(self._encoding)
         self.is_busy = True
-        self.absence = Absence()
+        self.busy_period = BusyPeriod()
         self.has_answered = False
         self.interruptions = 0
         """Grows whenever another client is heard."""
@@ -85,12 +84,13 @@ class Engine:
         """How many of those the session has been told the outcome of."""
         self.last_words: deque[str] = deque(maxlen=4)
 
-    async def serve(self, process: asyncio.subprocess.Process) -> None:
+    async def serve(self, process: asyncio.subprocess.Process, listener: EngineListener) -> None:
         """Read from a newly started cdb until it is gone."""
         assert process.stdout
+        self._listener = listener
         self._process, self.framer, self.has_answered = process, Framer(self._encoding), False
         self.last_words.clear()
-        self._mark(Kind.END)
+        self._mark(MarkerKind.END)
         self._go_busy()
         try:
             while True:
@@ -109,16 +109,16 @@ class Engine:
             if self._arrival and not self._arrival.done():
                 self._arrival.set_result(False)
 
-    async def ask(self, command: str, kind: Kind = Kind.LOOK) -> str:
+    async def ask(self, command: str, kind: MarkerKind = MarkerKind.LOOK) -> str:
         return await self._tasks.finish(self._ask(command, kind))
 
-    async def _ask(self, command: str, kind: Kind) -> str:
+    async def _ask(self, command: str, kind: MarkerKind) -> str:
         async with self._turn:
             await self._get_attention(kind)
             reply = self._reply = []
             self.write(command)
             await self._exchange(
-                Kind.END,
+                MarkerKind.END,
                 self._timeout,
                 f"`{command}` is still at work after {self._timeout:g} s. Its answer will come as "
                 "output; wait for that, or pause to break it off.",
@@ -130,30 +130,35 @@ class Engine:
 
     async def move(self, command: str, *, may_go_on: bool) -> None:
         """Send a command that runs the target, and return at once."""
-        await self._tasks.finish(self._move(command, Absence(True, may_go_on)))
+        await self._tasks.finish(self._move(command, BusyPeriod(True, may_go_on)))
 
-    async def _move(self, command: str, absence: Absence) -> None:
+    async def _move(self, command: str, busy_period: BusyPeriod) -> None:
         async with self._turn:
-            await self._get_attention(Kind.DO)
+            await self._get_attention(MarkerKind.DO)
             if self.interruptions != self.heeded:  # It may be at a stop that nobody has seen.
                 raise DebugError("Another client has just been at work; look where the target is.")
             self.write(command)
-            self._mark(Kind.END)
-            absence.began = time.monotonic()
-            self._go_busy(absence)
+            self._mark(MarkerKind.END)
+            busy_period.began = time.monotonic()
+            self._go_busy(busy_period)
 
     async def break_in(self, *, for_a_moment: bool = False) -> None:
-        absence = self.absence
-        await asyncio.sleep(absence.began + SETTLING_SECONDS - time.monotonic())
+        busy_period = self.busy_period
+        await asyncio.sleep(busy_period.began + SETTLING_SECONDS - time.monotonic())
         # A halted kernel would keep a break, or a second one, and stop for it later.
-        if not (self.is_busy and self._process and absence is self.absence):
+        if not (self.is_busy and self._process and busy_period is self.busy_period):
             return
-        if absence.is_broken_off:
-            absence.is_only_for_a_moment &= for_a_moment
+        if busy_period.is_broken_off:
+            busy_period.is_only_for_a_moment &= for_a_moment
         elif interrupt(self._process):
-            absence.is_broken_off, absence.is_only_for_a_moment = True, for_a_moment
+            busy_period.is_broken_off, busy_period.is_only_for_a_moment = True, for_a_moment
         else:
             raise DebugError("Windows did not deliver Ctrl+Break; run dbgtui from a console.")
+
+    def break_for_a_moment(self) -> None:
+        """cdb takes breakpoints only at a stop. The session lets a halt for no breakpoint pass."""
+        if self.is_busy and self.busy_period.may_go_on:
+            self._tasks.start(self.break_in(for_a_moment=True))
 
     async def _decline_input(self) -> None:
         """A command has asked for input, and has taken our marker for it."""
@@ -162,7 +167,7 @@ class Engine:
         if self._arrival and not self._arrival.done() and awaited == self._awaited:
             if self.framer.awaits_input:
                 self.write("")
-            self.write(f".echo {awaited}-{Kind.END}")
+            self.write(f".echo {awaited}-{MarkerKind.END}")
 
     def write(self, line: str) -> None:
         if self._process and self._process.stdin:
@@ -170,13 +175,13 @@ class Engine:
             self._sent.append(line)
             self._process.stdin.write(f"{line}\n".encode(self._encoding, errors="replace"))
 
-    async def _get_attention(self, kind: Kind) -> None:
+    async def _get_attention(self, kind: MarkerKind) -> None:
         refusal = "The target is running, so nothing was sent; pause it, or wait for it to stop."
         if self.is_busy:
             raise BusyError(refusal)
         await self._exchange(kind, _ECHO_SECONDS, refusal, "The debugger was lost; try again.")
 
-    async def _exchange(self, kind: Kind, seconds: float, if_late: str, if_lost: str) -> None:
+    async def _exchange(self, kind: MarkerKind, seconds: float, if_late: str, if_lost: str) -> None:
         arrival = self._mark(kind)
         await asyncio.wait([arrival], timeout=seconds)
         if not arrival.done():
@@ -185,7 +190,7 @@ class Engine:
         if not arrival.result():
             raise BusyError(if_lost)
 
-    def _mark(self, kind: Kind) -> asyncio.Future[bool]:
+    def _mark(self, kind: MarkerKind) -> asyncio.Future[bool]:
         self._awaited = f"dbgtui-{self._nonce}-{next(self._numbers)}"
         self._arrival = asyncio.get_running_loop().create_future()
         if self._process is None:
@@ -193,29 +198,29 @@ class Engine:
         self.write(f".echo {self._awaited}-{kind}")
         return self._arrival
 
-    def _go_busy(self, absence: Absence | None = None) -> None:
+    def _go_busy(self, busy_period: BusyPeriod | None = None) -> None:
         unfinished, self._reply = self._reply or [], None
         for text in unfinished:
-            self._audience.printed(f"{text}\n")
-        self.is_busy, self.absence = True, absence or Absence()
-        self._audience.went_busy()
+            self._listener.printed(f"{text}\n")
+        self.is_busy, self.busy_period = True, busy_period or BusyPeriod()
+        self._listener.went_busy()
 
-    def _receive(self, piece: Line | Marker) -> None:
-        if isinstance(piece, Line):
+    def _receive(self, piece: OutputLine | Marker) -> None:
+        if isinstance(piece, OutputLine):
             self._hear(piece)
             return
         is_ours = piece.name == self._awaited
-        self._is_others_look = piece.kind is Kind.LOOK and self._nonce not in piece.name
+        self._is_others_look = piece.kind is MarkerKind.LOOK and self._nonce not in piece.name
         if is_ours and self._arrival and not self._arrival.done():
             self._arrival.set_result(True)
             self._reply, self.has_answered = None, True
             if self.is_busy:
                 self.is_busy = False
-                self._audience.came_back()
+                self._listener.came_back()
         elif self._reply is not None and self._nonce not in piece.name:
-            self._overhear(Line(""))
+            self._overhear(OutputLine(""))
 
-    def _hear(self, line: Line) -> None:
+    def _hear(self, line: OutputLine) -> None:
         if line.has_prompt and line.text in self._sent and (line.is_echo or not self._reply):
             self._is_others_look = False
         elif self._is_others_look:
@@ -226,13 +231,13 @@ class Engine:
                 self._reply.append("… the rest is cut; ask for less." if is_last else line.text)
         elif line.text.strip():
             self.last_words.append(line.text.strip())
-            self._audience.printed(f"{'another client> ' if line.is_echo else ''}{line.text}\n")
+            self._listener.printed(f"{'another client> ' if line.is_echo else ''}{line.text}\n")
             if not self.is_busy:
                 self._overhear(line)
 
-    def _overhear(self, line: Line) -> None:
+    def _overhear(self, line: OutputLine) -> None:
         self.interruptions += 1
-        self._audience.overheard(line.text if line.has_prompt else "")
+        self._listener.overheard(line.text if line.has_prompt else "")
         if line.has_prompt and grammar.moves(line.text) and not self._turn.locked():
-            self._mark(Kind.END)
-            self._go_busy(Absence(True, grammar.only_goes(line.text)))
+            self._mark(MarkerKind.END)
+            self._go_busy(BusyPeriod(True, grammar.only_goes(line.text)))

@@ -24,7 +24,7 @@ _MARKER = re.compile(
 )
 
 
-class Kind(StrEnum):
+class MarkerKind(StrEnum):
     """What follows a marker. Another dbgtui on the same WinDbg need not heed a mere look."""
 
     LOOK = "look"
@@ -35,11 +35,11 @@ class Kind(StrEnum):
 @dataclass(frozen=True)
 class Marker:
     name: str
-    kind: Kind
+    kind: MarkerKind
 
 
 @dataclass(frozen=True)
-class Line:
+class OutputLine:
     text: str
     has_prompt: bool = False
     is_echo: bool = False
@@ -59,21 +59,21 @@ class Framer:
     def awaits_input(self) -> bool:
         return self._unfinished.rstrip().endswith(_INPUT)
 
-    def feed(self, data: bytes) -> list[Line | Marker]:
+    def feed(self, data: bytes) -> list[OutputLine | Marker]:
         *lines, self._unfinished = (self._unfinished + self._decoder.decode(data)).split("\n")
         self.has_asked_for_input |= self.awaits_input or any(_INPUT in line for line in lines)
         if len(self._unfinished) > _MAX_LINE_LENGTH or not data:
             lines, self._unfinished = [*lines, *filter(None, [self._unfinished])], ""
         return [piece for line in lines for piece in self._read(line.removesuffix("\r"))]
 
-    def _read(self, text: str) -> list[Line | Marker]:
+    def _read(self, text: str) -> list[OutputLine | Marker]:
         has_prompt = is_echo = False
         while prompt := _PROMPT.match(text):
             text, has_prompt, is_echo = text[prompt.end() :], True, bool(prompt["client"])
             self._heed(prompt)
         marker = _MARKER.search(text)
         if marker is None:
-            return [Line(text, has_prompt, is_echo)]
+            return [OutputLine(text, has_prompt, is_echo)]
         # Output that lacks its newline runs into the prompt and the marker.
         before = text[: marker.start()]
         prompts = list(_PROMPT.finditer(before))
@@ -82,8 +82,8 @@ class Framer:
         while prompts and prompts[-1].end() == len(before):
             before = before[: prompts.pop().start()]
         return [
-            *([Line(before)] if before else []),
-            *([] if marker["echo"] else [Marker(marker["name"], Kind(marker["kind"]))]),
+            *([OutputLine(before)] if before else []),
+            *([] if marker["echo"] else [Marker(marker["name"], MarkerKind(marker["kind"]))]),
         ]
 
     def _heed(self, prompt: re.Match[str]) -> None:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from dbgtui.session.errors import DebugError
+from dbgtui.session.base.errors import DebugError
 from dbgtui.session.windbg.syntax import QUOTED, check_line
 
 _THREAD_PREFIX = re.compile(r"[~|]+\s*(?:\d+|[.#*]|\[.*?\])\s*(?:e\s+)?")

@@ -3,10 +3,10 @@
 from dbgtui.backends.cdb import parsers
 from dbgtui.backends.cdb.engine import Engine
 from dbgtui.backends.cdb.parsers import LastEvent
-from dbgtui.backends.dumps import Crash
-from dbgtui.session.backend import Halt
-from dbgtui.session.exception_record import BREAK_INSTRUCTION, SINGLE_STEP
-from dbgtui.session.model import Reason
+from dbgtui.backends.targets.dumps import Crash
+from dbgtui.session.backend.exception_record import BREAK_INSTRUCTION, SINGLE_STEP
+from dbgtui.session.backend.reading import Halt
+from dbgtui.session.base.model import Reason
 
 WOW64_BREAK = 0x4000001F
 BREAKS = (BREAK_INSTRUCTION, WOW64_BREAK)

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 
 from dbgtui.backends.cdb import parsers
 from dbgtui.backends.cdb.engine import Engine
-from dbgtui.backends.cdb.framing import Kind
-from dbgtui.backends.cdb.variables import CdbVariables, view_of
-from dbgtui.backends.cdb.views import unreadable
-from dbgtui.session.errors import DebugError
-from dbgtui.session.model import Frame, Instruction, Module
+from dbgtui.backends.cdb.frames import unreadable
+from dbgtui.backends.cdb.framing import MarkerKind
+from dbgtui.backends.cdb.variables import CdbVariables, thread_frame_of
+from dbgtui.session.base.model import Frame, Instruction, Module
 
 _BYTES_TO_A_LINE = 512
 """A command may be 4,096 characters long."""
@@ -20,7 +19,7 @@ class CdbMachine:
         self._variables = variables
 
     async def address_of(self, expression: str, frame: Frame) -> int:
-        return await self._variables.address_of(expression, view_of(frame))
+        return await self._variables.address_of(expression, thread_frame_of(frame))
 
     async def read_memory(self, address: int, count: int) -> bytes:
         answer = await self._engine.ask(command := f"db {address:#x} L{count:#x}")
@@ -32,7 +31,9 @@ class CdbMachine:
     async def write_memory(self, address: int, data: bytes) -> None:
         for offset in range(0, len(data), _BYTES_TO_A_LINE):
             digits = " ".join(f"{byte:#x}" for byte in data[offset : offset + _BYTES_TO_A_LINE])
-            if complaint := await self._engine.ask(f"eb {address + offset:#x} {digits}", Kind.DO):
+            if complaint := await self._engine.ask(
+                f"eb {address + offset:#x} {digits}", MarkerKind.DO
+            ):
                 raise unreadable("eb", complaint)
 
     async def disassemble(self, address: int, count: int) -> Sequence[Instruction]:
@@ -43,9 +44,3 @@ class CdbMachine:
         if not (modules := parsers.modules(answer)):
             raise unreadable("lm", answer)
         return modules
-
-    async def loaded_sources(self) -> Sequence[str]:
-        raise DebugError("cdb cannot list loaded sources.")
-
-    async def source_text(self, frame: Frame) -> str:
-        raise DebugError("cdb holds no source; set source_path to where it is.")

@@ -7,8 +7,8 @@ know: warnings about symbols come in the midst of anything.
 import re
 from dataclasses import dataclass
 
-from dbgtui.session.exception_record import ExceptionRecord
-from dbgtui.session.model import Instruction, Module
+from dbgtui.session.backend.exception_record import ExceptionRecord
+from dbgtui.session.base.model import Instruction, Module
 
 ADDRESS = r"[0-9a-f]{8}(?:`?[0-9a-f]{8})?"
 _SOURCE = r"\[(?P<file>[^\[\]]+(?:\[[^\[\]]*\][^\[\]]*)*) @ (?P<line>\d+)\]"

@@ -6,12 +6,12 @@ import re
 import shutil
 from pathlib import Path
 
-from dbgtui.backends import attaching
 from dbgtui.backends.options import Options
-from dbgtui.backends.programs import Program
-from dbgtui.session.errors import DebugError
-from dbgtui.session.files import expanded
-from dbgtui.session.model import Launch
+from dbgtui.backends.targets import attaching
+from dbgtui.backends.targets.programs import Program
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.files import expanded
+from dbgtui.session.base.model import Launch
 
 CDB = "cdb"
 HOW_TO_GET = "on Windows run `winget install Microsoft.WinDbg`, or set cdb to its path"

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from dbgtui.backends.cdb import parsers, values
-from dbgtui.backends.cdb.framing import Kind
+from dbgtui.backends.cdb.frames import FrameSwitcher, ThreadFrame, unreadable
+from dbgtui.backends.cdb.framing import MarkerKind
 from dbgtui.backends.cdb.values import Node
-from dbgtui.backends.cdb.views import View, Views, unreadable
-from dbgtui.session.backend import REGISTERS
-from dbgtui.session.errors import DebugError, EvaluationError
-from dbgtui.session.model import Frame, Page, Variable
+from dbgtui.session.backend.reading import REGISTER_SCOPE
+from dbgtui.session.base.errors import DebugError, EvaluationError
+from dbgtui.session.base.model import Frame, Page, Variable
 from dbgtui.session.windbg.syntax import argument
 
 _ITEMS_AT_ONCE = 100
@@ -21,12 +21,12 @@ _ITEMS_AT_ONCE = 100
 
 class Scope(Enum):
     LOCALS = auto()
-    REGISTERS = auto()
+    REGISTER_SCOPE = auto()
 
 
 @dataclass(frozen=True)
 class Handle:
-    view: View
+    thread_frame: ThreadFrame
     node: Node
     expression: str
     trail: tuple[int, ...] = ()
@@ -35,34 +35,34 @@ class Handle:
     """How many of the expression's items were passed over before the trail's first."""
 
 
-def view_of(frame: Frame) -> View:
-    if not isinstance(frame.handle, View):
+def thread_frame_of(frame: Frame) -> ThreadFrame:
+    if not isinstance(frame.handle, ThreadFrame):
         raise DebugError("This thread has no frames to look into; choose another.")
     return frame.handle
 
 
 class CdbVariables:
-    def __init__(self, views: Views) -> None:
-        self._views = views
+    def __init__(self, frames: FrameSwitcher) -> None:
+        self._frames = frames
 
     def scopes(self, frame: Frame) -> Sequence[Variable]:
-        scopes = {"Locals": Scope.LOCALS, REGISTERS: Scope.REGISTERS}
+        scopes = {"Locals": Scope.LOCALS, REGISTER_SCOPE: Scope.REGISTER_SCOPE}
         return [
-            Variable(name, "", handle=(scope, view_of(frame)), has_children=True)
+            Variable(name, "", handle=(scope, thread_frame_of(frame)), has_children=True)
             for name, scope in scopes.items()
         ]
 
     async def children(self, parent: Variable, start: int, count: int) -> Page[Variable]:
         match parent.handle:
-            case (Scope.LOCALS, View() as view):
-                return Page.cut(await self._locals(view), start, count)
-            case (Scope.REGISTERS, View() as view):
-                return Page.cut(await self._registers(view), start, count)
+            case (Scope.LOCALS, ThreadFrame() as thread_frame):
+                return Page.cut(await self._locals(thread_frame), start, count)
+            case (Scope.REGISTER_SCOPE, ThreadFrame() as thread_frame):
+                return Page.cut(await self._registers(thread_frame), start, count)
         assert isinstance(parent.handle, Handle)
         return await self._members(parent.handle, start, count)
 
-    async def _locals(self, view: View) -> list[Variable]:
-        answer = await self._views.look("dv /t", view)
+    async def _locals(self, thread_frame: ThreadFrame) -> list[Variable]:
+        answer = await self._frames.look("dv /t", thread_frame)
         nodes = values.local_variables(answer)
         if answer.strip() and not nodes:
             raise unreadable("dv", answer)
@@ -71,15 +71,15 @@ class CdbVariables:
         variables = []
         for node in nodes:
             if names[node.name] == 1:
-                variables.append(_variable(Handle(view, node, node.name)))
+                variables.append(_variable(Handle(thread_frame, node, node.name)))
             else:  # One hides another, and we cannot tell which of them the name would reach.
                 variables.append(Variable(node.name + "′" * seen[node.name], node.value, node.type))
             seen[node.name] += 1
         return variables
 
-    async def _registers(self, view: View) -> list[Variable]:
-        command = f".frame /r {view.frame:#x}" if view.frame else "r"
-        answer = await self._views.look(command, view)
+    async def _registers(self, thread_frame: ThreadFrame) -> list[Variable]:
+        command = f".frame /r {thread_frame.frame:#x}" if thread_frame.frame else "r"
+        answer = await self._frames.look(command, thread_frame)
         if not (registers := parsers.registers(answer)):
             raise unreadable(command, answer)
         return [Variable(name, value, handle=name) for name, value in registers.items()]
@@ -100,7 +100,7 @@ class CdbVariables:
 
     async def _fetch(self, parent: Handle, skipped: int) -> list[Variable]:
         options = f"-r{len(parent.trail) + 1}" + (f" -c {skipped}" if skipped else "")
-        node = await self._dx(options, parent.expression, parent.view)
+        node = await self._dx(options, parent.expression, parent.thread_frame)
         try:
             for position in parent.trail:
                 node = node.children[position]
@@ -109,52 +109,58 @@ class CdbVariables:
         members = []
         for position, child in enumerate(node.children):
             if not parent.trail and (suffix := _access(node, child)):
-                handle = Handle(parent.view, child, f"({parent.expression}){suffix}")
+                handle = Handle(parent.thread_frame, child, f"({parent.expression}){suffix}")
             else:
                 trail = (*parent.trail, position)
-                handle = Handle(parent.view, child, parent.expression, trail, skipped)
+                handle = Handle(parent.thread_frame, child, parent.expression, trail, skipped)
             members.append(_variable(handle))
         return members
 
-    async def evaluate(self, expression: str, view: View) -> Variable:
+    async def evaluate(self, expression: str, thread_frame: ThreadFrame) -> Variable:
         expression = argument(expression, may_quote=True)
-        node = await self._dx("-r0", f"({expression})", view, Kind.DO)
+        node = await self._dx("-r0", f"({expression})", thread_frame, MarkerKind.DO)
         node.name = expression
         # To list its members we would run it again, which a call or an assignment must not be.
         if re.search(r"\w\s*\(|\+\+|--|(?<![=!<>])=(?!=)|<<=|>>=", expression):
             return Variable(expression, node.value or node.type, node.type)
-        return _variable(Handle(view, node, f"({expression})"))
+        return _variable(Handle(thread_frame, node, f"({expression})"))
 
-    async def assign(self, variable: Variable, value: str, view: View) -> None:
+    async def assign(self, variable: Variable, value: str, thread_frame: ThreadFrame) -> None:
         handle, value = variable.handle, argument(value, may_quote=True)
         if isinstance(handle, str):
-            if view.frame:
+            if thread_frame.frame:
                 raise DebugError("A register can be set only in frame 0; choose that.")
             command = f"r {handle}=@@c++({value})"
-            if complaint := await self._views.look(command, view, Kind.DO):
+            if complaint := await self._frames.look(command, thread_frame, MarkerKind.DO):
                 raise EvaluationError(complaint)
         elif isinstance(handle, Handle) and not handle.trail:
-            await self._dx("-r0", f"{handle.expression} = {value}", view, Kind.DO)
+            await self._dx("-r0", f"{handle.expression} = {value}", thread_frame, MarkerKind.DO)
         else:
             raise DebugError(f"{variable.name} cannot be set by its path; evaluate an assignment.")
 
-    async def address_of(self, expression: str, view: View) -> int:
+    async def address_of(self, expression: str, thread_frame: ThreadFrame) -> int:
         expression = argument(expression)
         try:
-            node = await self._dx("-r0", f"({expression})", view, Kind.DO)
+            node = await self._dx("-r0", f"({expression})", thread_frame, MarkerKind.DO)
             if not (node.is_pointer or expression.startswith("@")):
-                node = await self._dx("-r0", f"&({expression})", view)
+                node = await self._dx("-r0", f"&({expression})", thread_frame)
             if digits := re.match(r"0x[0-9a-f]+", node.value):
                 return int(digits[0], 16)
         except EvaluationError:
             pass  # A symbol without a type, such as nt!NtClose, has an address all the same.
-        answer = await self._views.look(f"? {expression}", view)
+        answer = await self._frames.look(f"? {expression}", thread_frame)
         if (address := parsers.evaluated(answer)) is None:
             raise EvaluationError(answer.strip())
         return address
 
-    async def _dx(self, options: str, expression: str, view: View, kind: Kind = Kind.LOOK) -> Node:
-        answer = await self._views.look(f"dx {options} {expression}", view, kind)
+    async def _dx(
+        self,
+        options: str,
+        expression: str,
+        thread_frame: ThreadFrame,
+        kind: MarkerKind = MarkerKind.LOOK,
+    ) -> Node:
+        answer = await self._frames.look(f"dx {options} {expression}", thread_frame, kind)
         if (node := values.tree(answer, expression)) is None:
             raise EvaluationError(answer.strip() or f"{expression} has no value.")
         return node

@@ -13,15 +13,15 @@ from typing import ClassVar
 from dbgtui.backends.dap.client import Link
 from dbgtui.backends.dap.debuggee import DapDebuggee
 from dbgtui.backends.dap.framing import Json
-from dbgtui.backends.dumps import Dump
 from dbgtui.backends.options import Options
 from dbgtui.backends.path_map import PathMap, windows_paths
-from dbgtui.backends.processes import Children, capture
-from dbgtui.backends.programs import Kind, Program
-from dbgtui.backends.terminal import Terminal
-from dbgtui.session.errors import DebugError
-from dbgtui.session.locations import Location
-from dbgtui.session.model import Launch
+from dbgtui.backends.system.host import ProgramHost
+from dbgtui.backends.system.processes import capture
+from dbgtui.backends.targets.dumps import Dump
+from dbgtui.backends.targets.programs import Program, ProgramKind
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.model import Launch
+from dbgtui.session.source.locations import Location
 
 _LISTEN_SECONDS = 20
 
@@ -40,21 +40,11 @@ class Installation:
         return int(self.version.partition(".")[0]) if self.version[:1].isdecimal() else 0
 
 
-@dataclass(frozen=True)
-class Place:
-    """What a run gives its adapter to work with."""
-
-    children: Children
-    terminal: Terminal
-    scratch: Path
-    """A private folder that is removed with the run."""
-
-
 class Adapter(ABC):
     """One adapter, set up for one launch. Its quirks at a stop go into its `debuggee_type`."""
 
     name: str
-    kinds: ClassVar[tuple[Kind, ...]] = ()
+    kinds: ClassVar[tuple[ProgramKind, ...]] = ()
     debuggee_type: type[DapDebuggee]
     ends_with_terminal = False
     """The process on the terminal knows how the program ended, better than the adapter does."""
@@ -106,7 +96,7 @@ class Adapter(ABC):
         """Check the launch, raising a DebugError that says what to do about any fault."""
 
     @abstractmethod
-    async def connect(self, place: Place) -> Link:
+    async def connect(self, host: ProgramHost) -> Link:
         """Start the adapter, or reach it."""
 
     @abstractmethod
@@ -153,9 +143,9 @@ class Adapter(ABC):
         }
 
     async def start_piped(
-        self, place: Place, command: Sequence[str], pass_fds: Sequence[int] = ()
+        self, host: ProgramHost, command: Sequence[str], pass_fds: Sequence[int] = ()
     ) -> Link:
-        process = await place.children.spawn(command, env=self.own_environment, pass_fds=pass_fds)
+        process = await host.children.spawn(command, env=self.own_environment, pass_fds=pass_fds)
         assert process.stdin and process.stdout and process.stderr
         self._hearing = asyncio.create_task(self._hear_complaints(process.stderr))
         return Link(process.stdout, process.stdin)

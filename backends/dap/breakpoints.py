@@ -1,22 +1,20 @@
 """Telling an adapter its breakpoints, and knowing them again when it speaks of them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from dbgtui.backends.dap.framing import Json
-from dbgtui.session.backend import Binding, BreakpointSpec
-from dbgtui.session.errors import DebugError
-from dbgtui.session.locations import Access, Address, Data, Exceptions, Function, Group, Line
-from dbgtui.session.model import Feature, Frame
+from dbgtui.backends.dap.reader import DapReader
+from dbgtui.session.backend.breakpoints import Binding, BreakpointSpec
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.model import Frame
+from dbgtui.session.source.locations import Access, Address, Data, Exceptions, Function, Group, Line
 
-if TYPE_CHECKING:
-    from dbgtui.backends.dap.debuggee import DapDebuggee
-
-_REQUESTS: dict[Group, tuple[str, Feature]] = {
-    Function: ("setFunctionBreakpoints", Feature.FUNCTION_BREAKPOINTS),
-    Address: ("setInstructionBreakpoints", Feature.INSTRUCTION_BREAKPOINTS),
-    Data: ("setDataBreakpoints", Feature.DATA_BREAKPOINTS),
+_REQUESTS: dict[Group, str] = {
+    Function: "setFunctionBreakpoints",
+    Address: "setInstructionBreakpoints",
+    Data: "setDataBreakpoints",
 }
 _ACCESSES = {Access.WRITE: "write", Access.READ: "read", Access.ANY: "readWrite"}
 NEEDS_A_STOP = "it names data in a stopped program; set it again at a stop"
@@ -29,8 +27,9 @@ class DapBreakpoints:
     fatal_filters: ClassVar[tuple[str, ...]] = ()
     """Exception filters that are always on, beside those that the adapter has on by default."""
 
-    def __init__(self, debuggee: "DapDebuggee") -> None:
-        self.debuggee = debuggee
+    def __init__(self, reader: DapReader) -> None:
+        self.reader = reader
+        self.client = reader.client
         self.ids: dict[int, int] = {}
         """The session's id for each of the adapter's."""
         self.placed: dict[int, tuple[BreakpointSpec, Binding]] = {}
@@ -47,11 +46,10 @@ class DapBreakpoints:
             return await self.set_exceptions(specs)
         self._groups.add(group)
         if isinstance(group, Path):
-            source = {"path": self.debuggee.surroundings.path_map.remote(group), "name": group.name}
+            source = {"path": self.reader.run.path_map.remote(group), "name": group.name}
             request, arguments = "setBreakpoints", {"source": source}
         else:
-            (request, feature), arguments = _REQUESTS[group], {}
-            self.debuggee.require(feature)
+            request, arguments = _REQUESTS[group], {}
         bindings: dict[BreakpointSpec, Binding] = {}
         described: dict[BreakpointSpec, Json] = {}
         for spec in specs:
@@ -59,7 +57,7 @@ class DapBreakpoints:
                 described[spec] = await self.describe(spec)
             except DebugError as error:
                 bindings[spec] = Binding(False, message=str(error))
-        body = await self.debuggee.client.request(
+        body = await self.client.request(
             request, {**arguments, "breakpoints": list(described.values())}
         )
         for spec, answer in zip(described, body.get("breakpoints") or [], strict=False):
@@ -67,7 +65,7 @@ class DapBreakpoints:
             self.placed[spec.id] = spec, bindings[spec]
             if "id" in answer:
                 self.ids[answer["id"]] = spec.id
-        return [bindings.get(spec, Binding(False)) for spec in specs]
+        return [bindings.get(spec, Binding(False, may_bind_later=True)) for spec in specs]
 
     async def clear(self) -> None:
         for group in tuple(self._groups):
@@ -94,8 +92,8 @@ class DapBreakpoints:
                 }
 
     async def identify_data(self, expression: str, frame: Frame) -> str:
-        arguments = {"name": expression, "frameId": self.debuggee.handle_of(frame).id}
-        body = await self.debuggee.client.request("dataBreakpointInfo", arguments)
+        arguments = {"name": expression, "frameId": self.reader.handle_of(frame).id}
+        body = await self.client.request("dataBreakpointInfo", arguments)
         if not body.get("dataId"):
             raise DebugError(body.get("description") or f"{expression} cannot be watched")
         return str(body["dataId"])
@@ -106,17 +104,26 @@ class DapBreakpoints:
             answer.get("line"),
             answer.get("message") or "",
             is_pending=answer.get("reason") == "pending",
+            # LLDB gives no cause for a place that it may yet find in a library that loads later.
+            may_bind_later=not answer.get("message"),
         )
+
+    def filters(self) -> Mapping[str, str]:
+        return {
+            each["filter"]: each.get("label", "")
+            for each in self.reader.connection.flags.get("exceptionBreakpointFilters") or []
+            if not each.get("default") and each["filter"] not in self.fatal_filters
+        }
 
     async def set_exceptions(self, specs: Sequence[BreakpointSpec]) -> Sequence[Binding]:
         self.has_set_exceptions = True
-        offered = self.debuggee.capabilities.get("exceptionBreakpointFilters") or []
+        offered = self.reader.connection.flags.get("exceptionBreakpointFilters") or []
         names = [each["filter"] for each in offered]
         wanted = [spec.location.filter for spec in specs if isinstance(spec.location, Exceptions)]
         always = [each["filter"] for each in offered if each.get("default")]
         filters = sorted({*always, *self.fatal_filters, *wanted} & set(names))
         # To an adapter without configurationDone, this request means that we are done.
-        if offered or not self.debuggee.capabilities.get("supportsConfigurationDoneRequest"):
-            await self.debuggee.client.request("setExceptionBreakpoints", {"filters": filters})
-        choices = f"{self.debuggee.client.name}'s filters are {', '.join(names) or 'none'}"
+        if offered or not self.reader.connection.flags.get("supportsConfigurationDoneRequest"):
+            await self.client.request("setExceptionBreakpoints", {"filters": filters})
+        choices = f"{self.client.name}'s filters are {', '.join(names) or 'none'}"
         return [Binding(name in names, message=choices) for name in wanted]

@@ -12,8 +12,8 @@ from dataclasses import dataclass
 
 from dbgtui.backends.dap import shapes
 from dbgtui.backends.dap.framing import Decoder, FramingError, Json, encode
-from dbgtui.session.errors import DebugError, NoAnswerError
-from dbgtui.session.tasks import Tasks
+from dbgtui.session.base.errors import DebugError, NoAnswerError, explain
+from dbgtui.session.base.tasks import Tasks
 
 wire = logging.getLogger("dbgtui.wire")
 
@@ -65,23 +65,36 @@ class DapClient:
         self._loss: str | None = None
 
     async def listen(self) -> ConnectionLostError:
-        """Read until the connection is lost, then fail every pending request."""
-        decoder, cause = Decoder(), "it closed the connection"
+        """Read until the connection is lost, then fail every pending request.
+
+        An exception from a listener is a bug of ours. It is raised as it is, and never reported as
+        the adapter's fault.
+        """
+        loss = f"dbgtui has closed its connection to {self.name}; restart to go on."
         try:
-            while data := await self._link.reader.read(1 << 18):
-                self._link.acknowledge()
+            decoder = Decoder()
+            while data := await self._read():
                 for message in decoder.feed(data):
                     self._receive(message)
-        except (FramingError, OSError) as error:
-            cause = str(error)
+            raise FramingError("it closed the connection")
+        except FramingError as error:
+            loss = f"{self.name} is gone ({error}); restart to go on."
         finally:
-            self._loss = f"{self.name} is gone ({cause}); restart to go on."
+            self._loss = loss
             self._link.writer.close()
             self._tasks.cancel()
             for future in self._pending.values():
                 if not future.done():
-                    future.set_exception(ConnectionLostError(self._loss))
-        return ConnectionLostError(self._loss)
+                    future.set_exception(ConnectionLostError(loss))
+        return ConnectionLostError(loss)
+
+    async def _read(self) -> bytes:
+        try:
+            data = await self._link.reader.read(1 << 18)
+        except OSError as error:
+            raise FramingError(str(error)) from None
+        self._link.acknowledge()
+        return data
 
     async def request(
         self, command: str, arguments: Json | None = None, timeout: float | None = None
@@ -119,23 +132,16 @@ class DapClient:
 
     def _receive(self, message: Json) -> None:
         self._trace("←", message)
-        try:
-            match message["type"]:
-                case "response":
-                    future = self._pending.get(message["request_seq"])
-                    if future and not future.done():
-                        future.set_result(message)
-                case "event":
-                    event, body = message["event"], message.get("body") or {}
-                    shapes.check(body, shapes.EVENTS.get(event, {}))
-                    self._on_event(event, body)
-                case "request":
-                    self._tasks.start(self._answer(message))
-        except shapes.ShapeError as error:
-            # It may have been a stop, so where the program is can no longer be known.
-            raise FramingError(f"its {message['event']} event makes no sense: {error}") from None
-        except (KeyError, TypeError):
-            raise FramingError(f"it sent {json.dumps(message):.60} in place of a message") from None
+        _check(message)
+        match message["type"]:
+            case "response":
+                future = self._pending.get(message["request_seq"])
+                if future and not future.done():
+                    future.set_result(message)
+            case "event":
+                self._on_event(message["event"], message.get("body") or {})
+            case "request":
+                self._tasks.start(self._answer(message))
 
     async def _answer(self, request: Json) -> None:
         response = {
@@ -146,12 +152,31 @@ class DapClient:
         try:
             body = await self._on_request(request["command"], request.get("arguments") or {})
             self._send(response | {"success": True, "body": body})
-        except DebugError as error:
-            self._send(response | {"success": False, "message": str(error)})
+        except Exception as error:
+            self._send(response | {"success": False, "message": explain(error)})
 
     def _trace(self, arrow: str, message: Json) -> None:
         if wire.isEnabledFor(logging.DEBUG):
             wire.debug("%s %s %s", arrow, self.name, json.dumps(message))
+
+
+def _check(message: Json) -> None:
+    try:
+        shapes.check(message, {"type!": str})
+        shapes.check(message, shapes.MESSAGES.get(message["type"], {}))
+    except shapes.ShapeError:
+        raise FramingError(f"it sent {json.dumps(message):.60} in place of a message") from None
+    try:
+        if message["type"] == "event":
+            shapes.check(message.get("body") or {}, shapes.EVENTS.get(message["event"], {}))
+        elif message["type"] == "request":
+            shapes.check(
+                message.get("arguments") or {}, shapes.REQUESTS.get(message["command"], {})
+            )
+    except shapes.ShapeError as error:
+        # It may have been a stop, so where the program is can no longer be known.
+        name = message["event" if message["type"] == "event" else "command"]
+        raise FramingError(f"its {name} {message['type']} makes no sense: {error}") from None
 
 
 def _failure_text(response: Json) -> str:

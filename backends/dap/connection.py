@@ -4,19 +4,19 @@ import asyncio
 import contextlib
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Set
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import ClassVar
 
-from dbgtui.backends.dap.capabilities import features_of, is_advertised
 from dbgtui.backends.dap.client import ConnectionLostError, DapClient, Link
+from dbgtui.backends.dap.flags import is_advertised
 from dbgtui.backends.dap.framing import Json
-from dbgtui.backends.dumps import Dump
 from dbgtui.backends.path_map import PathMap
-from dbgtui.session.backend import RunListener
-from dbgtui.session.errors import DebugError
-from dbgtui.session.model import Ending, Feature, Launch
-from dbgtui.session.tasks import Tasks
+from dbgtui.backends.targets.dumps import Dump
+from dbgtui.session.backend.backend import RunListener
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.model import Ending, Launch
+from dbgtui.session.base.tasks import Tasks
 
 _START_SECONDS = 600
 """A start may include a build, or the symbols of a large program."""
@@ -36,10 +36,10 @@ _INTRODUCTION = {
 
 
 @dataclass(frozen=True)
-class Surroundings:
+class DapRun:
     """What all connections of one run share."""
 
-    run: RunListener
+    listener: RunListener
     launch: Launch
     stop_on_entry: bool
     dump: Dump | None
@@ -52,29 +52,19 @@ class Surroundings:
 class DapConnection(ABC):
     start_defaults: ClassVar[Json] = {}
     """Launch and attach arguments that this class counts on."""
-    extra_features: ClassVar[Set[Feature]] = frozenset()
-    false_features: ClassVar[Set[Feature]] = frozenset()
     is_configured_first: ClassVar[bool] = False
     survives_unknown_requests: ClassVar[bool] = True
 
-    def __init__(self, name: str, link: Link, surroundings: Surroundings) -> None:
-        self.client = DapClient(name, link, self.on_event, surroundings.answer)
-        self.surroundings = surroundings
-        self.capabilities: Json = {}
+    def __init__(self, name: str, link: Link, run: DapRun) -> None:
+        self.client = DapClient(name, link, self.on_event, run.answer)
+        self.run = run
+        self.flags: Json = {}
+        """What the adapter says that it supports."""
+        self.pid = run.launch.pid
         self.exit_code: int | None = None
         self.has_terminated = asyncio.Event()
         self.tasks = Tasks()
         self._is_initialized = asyncio.Event()
-
-    @property
-    def features(self) -> Set[Feature]:
-        return (features_of(self.capabilities) | self.extra_features) - self.false_features
-
-    def require(self, feature: Feature) -> None:
-        if feature not in self.features:
-            raise DebugError(
-                f"{self.client.name} cannot {feature.value}; use another way or adapter."
-            )
 
     async def listen(self) -> ConnectionLostError:
         try:
@@ -86,7 +76,7 @@ class DapConnection(ABC):
     async def start(self, arguments: Json) -> None:
         """The one handshake that works with every adapter."""
         introduction = _INTRODUCTION | {"adapterID": self.client.name}
-        self.capabilities |= await self.client.request("initialize", introduction)
+        self.flags |= await self.client.request("initialize", introduction)
         arguments = self.start_defaults | arguments
         if self.is_configured_first:
             await self._is_initialized.wait()
@@ -103,7 +93,7 @@ class DapConnection(ABC):
             await initialized
             if not self.is_configured_first:
                 await self.configure()
-            if self.capabilities.get("supportsConfigurationDoneRequest"):
+            if self.flags.get("supportsConfigurationDoneRequest"):
                 await self.client.request("configurationDone", timeout=_START_SECONDS)
         await started
         await self.settle()
@@ -130,7 +120,7 @@ class DapConnection(ABC):
             case "initialized":
                 self._is_initialized.set()
             case "capabilities":
-                self.capabilities |= body["capabilities"]
+                self.flags |= body["capabilities"]
             case "exited":
                 self.exit_code = body["exitCode"]
             case "terminated":
@@ -144,7 +134,7 @@ class DapConnection(ABC):
             arguments = None
         if not isinstance(arguments, dict):
             raise DebugError('Give a request and one JSON object, as in scopes {"frameId": 2}.')
-        if not (self.survives_unknown_requests or is_advertised(command, self.capabilities)):
+        if not (self.survives_unknown_requests or is_advertised(command, self.flags)):
             raise DebugError(f"{self.client.name} does not offer {command}, so it was not sent.")
         answer = await self.client.request(command, arguments)
         return json.dumps(answer, ensure_ascii=False)

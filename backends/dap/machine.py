@@ -1,27 +1,23 @@
 """Memory, instructions, modules and sources, as DAP has them."""
 
 import base64
-import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from dbgtui.backends.dap.client import RequestError
-from dbgtui.session.errors import DebugError, EvaluationError
-from dbgtui.session.model import Frame, Instruction, Module
-
-if TYPE_CHECKING:
-    from dbgtui.backends.dap.debuggee import DapDebuggee
+from dbgtui.backends.dap.reader import DapReader, parse_address
+from dbgtui.session.base.errors import DebugError, EvaluationError
+from dbgtui.session.base.model import Frame, Instruction, Module
 
 _PAGE_BYTES = 4096
 
 
 class DapMachine:
-    def __init__(self, debuggee: "DapDebuggee") -> None:
-        self.debuggee = debuggee
-        self.client = debuggee.client
+    def __init__(self, reader: DapReader) -> None:
+        self.reader = reader
+        self.client = reader.client
 
     async def address_of(self, expression: str, frame: Frame) -> int:
-        result = await self.debuggee.run_expression(expression, frame, "watch")
+        result = await self.reader.run_expression(expression, frame, "watch")
         reference = parse_address(result.get("memoryReference")) or parse_address(result["result"])
         if reference is None:
             raise DebugError(f"{expression} has no address; give a pointer or a number.")
@@ -86,16 +82,6 @@ class DapMachine:
     async def loaded_sources(self) -> Sequence[str]:
         rows = (await self.client.request("loadedSources")).get("sources") or []
         return [row.get("path") or row.get("name", "") for row in rows]
-
-    async def source_text(self, frame: Frame) -> str:
-        reference = self.debuggee.handle_of(frame).source
-        arguments = {"sourceReference": reference, "source": {"sourceReference": reference}}
-        return str((await self.client.request("source", arguments)).get("content", ""))
-
-
-def parse_address(text: str | None) -> int | None:
-    match = re.match(r"0[xX][0-9a-fA-F]+", text or "")
-    return int(match[0], 16) if match else None
 
 
 def _start_of(address_range: str) -> int | None:

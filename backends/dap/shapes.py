@@ -25,6 +25,15 @@ _BREAKPOINT = {"id": int, "line": int, "message": str}
 _INSTRUCTION = {"address!": str, "instruction!": str, "instructionBytes": str, "symbol": str}
 _CAPABILITIES = {"exceptionBreakpointFilters": [{"filter!": str, "label": str}]}
 
+MESSAGES: Mapping[str, object] = {
+    "response": {"request_seq!": int},
+    "event": {"event!": str},
+    "request": {"seq!": int, "command!": str},
+}
+REQUESTS: Mapping[str, object] = {
+    "runInTerminal": {"args!": [str], "cwd": str, "env": dict},
+    "startDebugging": {"configuration!": dict, "request!": str},
+}
 ANSWERS: Mapping[str, object] = {
     "initialize": _CAPABILITIES,
     "threads": {"threads": [{"id!": int, "name!": str}]},

@@ -4,8 +4,8 @@ import re
 import textwrap
 from collections.abc import Iterable
 
-from dbgtui.session.errors import DebugError
-from dbgtui.session.model import PERSON
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.model import PERSON
 from dbgtui.session.session import Session
 from dbgtui.session.windbg.interpreter import WinDbg
 
@@ -61,7 +61,8 @@ class Console:
     def indentation(self) -> str:
         """For the next line of an unfinished statement."""
         last = self.unfinished[-1] if self.unfinished else ""
-        return last[: len(last) - len(last.lstrip())] + "    " * last.rstrip().endswith(":")
+        indent = last[: len(last) - len(last.lstrip())]
+        return f"{indent}    " if last.rstrip().endswith(":") else indent
 
     async def completions(self, text: str, commands: Iterable[str]) -> tuple[str, list[str]]:
         """The word that the text ends in, and what it may become."""
@@ -81,22 +82,14 @@ class Console:
         inspector = self._session.inspector
         try:
             at = inspector.selected()
-            snapshot = at.stop.snapshot
-            extras = snapshot.debuggee.extras
             owner = re.search(r"((?:[\w.>-]|\[[^\]]*\])+?)(?:\.|->)$", before)
             if re.search("['\"]", _STRING.sub("", before)):
                 return []
             # Debuggers complete what follows a subscript as if it stood alone.
-            if not (owner and "[" in owner[1]) and (
-                known := await snapshot.read(
-                    (text, at.frame), lambda: extras.completions(text, at.frame)
-                )
-            ):
+            if not (owner and "[" in owner[1]) and (known := await at.completions(text)):
                 return list(known)
             parents = (
-                [await inspector.lookup(PERSON, at, owner[1])]
-                if owner
-                else (await inspector.scopes(at))[:2]
+                [await inspector.lookup(PERSON, at, owner[1])] if owner else (await at.scopes())[:2]
             )
             return [each.variable.name for it in parents for each in (await it.children()).items]
         except DebugError:

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Protocol
 
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.model import PERSON
 from dbgtui.session.commands.console import Console
-from dbgtui.session.errors import DebugError
-from dbgtui.session.locations import Address, Line, Location
-from dbgtui.session.model import PERSON
-from dbgtui.session.permissions import Question
+from dbgtui.session.gate.permissions import PermissionRequest
 from dbgtui.session.session import Session
+from dbgtui.session.source.locations import Address, Line, Location
 
 
-class View(Protocol):
+class Display(Protocol):
     """The part of a command's work that only a screen can do."""
 
     @property
@@ -25,14 +25,14 @@ class View(Protocol):
         """The instruction under the cursor, while that pane has the focus."""
 
     @property
-    def question(self) -> Question | None:
+    def question(self) -> PermissionRequest | None:
         """The agent's question that is on the screen."""
 
     def show_source(self, place: Line) -> None: ...
 
     def show_memory(self, address: int | None) -> None: ...
 
-    def show_past(self) -> None: ...
+    def show_timeline(self) -> None: ...
 
     def show_text(self, heading: str, text: str) -> None: ...
 
@@ -75,22 +75,22 @@ class View(Protocol):
 
 
 @dataclass(frozen=True)
-class Context:
+class CommandContext:
     session: Session
-    view: View
+    display: Display
     console: Console
     config: Path | None = None
     """The file of configurations, if it is not the usual one."""
 
     def cursor_line(self) -> Line:
-        if self.view.cursor is None:
+        if self.display.cursor is None:
             raise DebugError("No source is open; name a location, such as app.py:12.")
-        return self.view.cursor
+        return self.display.cursor
 
     def location(self, text: str) -> Location:
         """A LOCATION; a bare number is a line of the open file, and nothing is the cursor."""
-        if not text and self.view.cursor_address:
-            return self.view.cursor_address
+        if not text and self.display.cursor_address:
+            return self.display.cursor_address
         if not text or text.isdecimal():
             cursor = self.cursor_line()
             text = f"{cursor.path}:{text or cursor.line}"

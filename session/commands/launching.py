@@ -3,11 +3,11 @@
 import os
 import shlex
 
-from dbgtui.session.commands.context import Context, number
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.model import PERSON, Launch
+from dbgtui.session.commands.context import CommandContext, number
 from dbgtui.session.configurations.file import ConfigurationFile
 from dbgtui.session.configurations.variables import NeedsFileError
-from dbgtui.session.errors import DebugError
-from dbgtui.session.model import PERSON, Launch
 
 
 def _words(text: str) -> list[str]:
@@ -17,7 +17,7 @@ def _words(text: str) -> list[str]:
         raise DebugError("A quote is not closed; close it and try again.") from None
 
 
-async def launch(context: Context, text: str) -> None:
+async def launch(context: CommandContext, text: str) -> None:
     folder = context.session.sources.folder
     if {"<", ">", "|"} & set(text.split()):
         raise DebugError("No shell runs this; quote that sign, or start `dbgtui app.py < FILE`.")
@@ -31,7 +31,7 @@ async def launch(context: Context, text: str) -> None:
     await context.session.control.launch(PERSON, wanted, replace=True)
 
 
-async def attach(context: Context, text: str) -> None:
+async def attach(context: CommandContext, text: str) -> None:
     target, adapter, *_ = [*_words(text), None]
     assert target is not None
     pid, address = (number(target), None) if target.isdecimal() else (None, target)
@@ -39,18 +39,18 @@ async def attach(context: Context, text: str) -> None:
     await context.session.control.launch(PERSON, wanted, replace=True)
 
 
-async def connect(context: Context, text: str) -> None:
+async def connect(context: CommandContext, text: str) -> None:
     wanted = Launch(context.session.sources.folder, connect=text)
     await context.session.control.launch(PERSON, wanted, replace=True)
 
 
-async def open_dump(context: Context, text: str) -> None:
+async def open_dump(context: CommandContext, text: str) -> None:
     dump, program, *_ = [*_words(text), None]
     wanted = Launch(context.session.sources.folder, program, dump=dump)
     await context.session.control.launch(PERSON, wanted, replace=True)
 
 
-async def configuration(context: Context, text: str) -> str | None:
+async def configuration(context: CommandContext, text: str) -> str | None:
     sources = context.session.sources
     file = ConfigurationFile.find(context.config, sources, sources.folder)
     name, program, *_ = [*([text] if text in file.entries else _words(text)), None, None]
@@ -60,15 +60,15 @@ async def configuration(context: Context, text: str) -> str | None:
             for name, entry in file.entries.items()
         }
         choices |= dict.fromkeys(file.compounds.keys() - choices.keys(), "a compound; not honoured")
-        name = await context.view.pick(sources.name_of(file.path), lambda: choices)
+        name = await context.display.pick(sources.name_of(file.path), lambda: choices)
         if name is None:
             return None
-    cursor = context.view.cursor
+    cursor = context.display.cursor
     named = sources.find(program) if program else None
     try:
         wanted = file.launch(name, sources.folder, named, cursor.path if cursor else None)
     except NeedsFileError:
-        context.view.focus_prompt("console", f":config {shlex.quote(name)} ")
+        context.display.focus_prompt("console", f":config {shlex.quote(name)} ")
         return f"{name} runs the file that is open, and none is; add its name."
     await context.session.control.launch(PERSON, wanted, replace=True)
     unhonoured = wanted.configured.unhonoured

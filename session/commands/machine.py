@@ -1,25 +1,25 @@
 """The commands for the machine level."""
 
-from dbgtui.session.commands.context import Context
-from dbgtui.session.errors import DebugError
-from dbgtui.session.machine import describe_module
-from dbgtui.session.model import PERSON
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.model import PERSON
+from dbgtui.session.commands.context import CommandContext
+from dbgtui.session.inspection.machine import describe_module
 
 
-async def switch_view(context: Context, _: str) -> None:
-    context.view.switch_machine_view()
+async def switch_view(context: CommandContext, _: str) -> None:
+    context.display.switch_machine_view()
 
 
-async def show_memory(context: Context, text: str) -> None:
+async def show_memory(context: CommandContext, text: str) -> None:
     address = None
     if text:
         machine, at = context.session.machine, context.session.inspector.selected()
         address = await machine.address_of(PERSON, at, text)
         await machine.read(PERSON, at, address, 1)
-    context.view.show_memory(address)
+    context.display.show_memory(address)
 
 
-async def write_memory(context: Context, text: str) -> None:
+async def write_memory(context: CommandContext, text: str) -> None:
     where, equals, digits = text.rpartition("=")
     if not equals:
         raise DebugError("Write the address and the bytes, as in :write &total = 2a 00.")
@@ -27,13 +27,13 @@ async def write_memory(context: Context, text: str) -> None:
     await machine.write(PERSON, at, await machine.address_of(PERSON, at, where.strip()), digits)
 
 
-async def list_modules(context: Context, text: str) -> str:
+async def list_modules(context: CommandContext, text: str) -> str:
     session = context.session
     modules = await session.machine.modules(PERSON, session.inspector.selected(), text)
     return "\n".join(map(describe_module, modules)) or "none"
 
 
-async def list_sources(context: Context, text: str) -> str:
+async def list_sources(context: CommandContext, text: str) -> str:
     session = context.session
     names = await session.machine.loaded_sources(PERSON, session.inspector.selected(), text)
     return "\n".join(names) or "none"

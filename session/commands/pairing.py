@@ -2,12 +2,12 @@
 
 import time
 
-from dbgtui.session.commands.context import Context
-from dbgtui.session.errors import DebugError
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.files import expanded
+from dbgtui.session.base.model import PERSON
+from dbgtui.session.commands.context import CommandContext
 from dbgtui.session.export import as_markdown
-from dbgtui.session.files import expanded
-from dbgtui.session.model import PERSON
-from dbgtui.session.permissions import ControlMode
+from dbgtui.session.gate.permissions import ControlMode
 
 _MEANINGS = {
     ControlMode.DRIVE: "Agents may do anything.",
@@ -16,11 +16,11 @@ _MEANINGS = {
 }
 
 
-async def say(context: Context, text: str) -> None:
+async def say(context: CommandContext, text: str) -> None:
     await context.session.pairing.say(text)
 
 
-async def control(context: Context, text: str) -> str:
+async def control(context: CommandContext, text: str) -> str:
     modes, now = list(ControlMode), context.session.gate.permissions.mode
     if text not in ("", *modes):
         raise DebugError("Write :control drive, ask or watch, or :control alone for the next.")
@@ -29,41 +29,41 @@ async def control(context: Context, text: str) -> str:
     return f"{mode}: {_MEANINGS[mode]}"
 
 
-async def allow(context: Context, _: str) -> None:
-    if (question := context.view.question) is None:
+async def allow(context: CommandContext, _: str) -> None:
+    if (question := context.display.question) is None:
         raise DebugError("No agent is asking; there is nothing to allow.")
     context.session.gate.permissions.answer(question, True)
 
 
-async def interrupt(context: Context, _: str) -> None:
-    if question := context.view.question:
+async def interrupt(context: CommandContext, _: str) -> None:
+    if question := context.display.question:
         context.session.gate.permissions.answer(question, False)
     else:
         await context.session.pairing.interrupt()
 
 
-async def note(context: Context, text: str) -> None:
-    await context.session.pairing.note(PERSON, text, context.view.cursor)
+async def note(context: CommandContext, text: str) -> None:
+    await context.session.pairing.note(PERSON, text, context.display.cursor)
 
 
-async def unpin(context: Context, _: str) -> None:
+async def unpin(context: CommandContext, _: str) -> None:
     context.session.pairing.unpin_notes()
 
 
-async def mask(context: Context, text: str) -> str:
+async def mask(context: CommandContext, text: str) -> str:
     if text not in ("on", "off"):
         raise DebugError("Write :mask on or :mask off.")
     await context.session.pairing.set_masking(text == "on")
     return f"Agents {'do not see' if text == 'on' else 'now see'} what looks like a credential."
 
 
-async def past(context: Context, _: str) -> None:
-    if not context.session.history.moments:
+async def show_timeline(context: CommandContext, _: str) -> None:
+    if not context.session.timeline.records:
         raise DebugError("The program has not stopped yet; there is nothing to look back at.")
-    context.view.show_past()
+    context.display.show_timeline()
 
 
-async def export(context: Context, text: str) -> str:
+async def export(context: CommandContext, text: str) -> str:
     name = text or time.strftime("investigation-%Y%m%d-%H%M%S.md")
     path = context.session.sources.folder / expanded(name)
     try:

@@ -6,10 +6,18 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
 
-from dbgtui.session.commands import handlers, launching, machine, pairing, viewing
-from dbgtui.session.commands.context import Context
-from dbgtui.session.errors import DebugError
-from dbgtui.session.model import Move
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.model import Move
+from dbgtui.session.commands import (
+    breakpoints,
+    launching,
+    looking,
+    machine,
+    pairing,
+    running,
+    viewing,
+)
+from dbgtui.session.commands.context import CommandContext
 
 
 def key_name(key: str) -> str:
@@ -21,7 +29,7 @@ class Command:
     usage: str
     """The name, then the arguments. Those in brackets are optional."""
     help: str
-    handler: Callable[[Context, str], Awaitable[str | None]]
+    handler: Callable[[CommandContext, str], Awaitable[str | None]]
     keys: tuple[str, ...] = ()
     label: str = ""
     """Its word in the footer, if it has a place there."""
@@ -48,25 +56,25 @@ class Command:
 SECTIONS: dict[str, list[Command]] = {
     "Running": [
         Command("continue", "Run to the next breakpoint",
-                handlers.resume, ("c", "f5"), "Continue"),
+                running.resume, ("c", "f5"), "Continue"),
         Command("next [COUNT]", "Step over the line",
-                partial(handlers.step, Move.OVER), ("n", "f10"), "Over"),
+                partial(running.step, Move.OVER), ("n", "f10"), "Over"),
         Command("step [COUNT]", "Step into the call",
-                partial(handlers.step, Move.IN), ("s", "f11"), "Into"),
+                partial(running.step, Move.IN), ("s", "f11"), "Into"),
         Command("out [COUNT]", "Step out of the function",
-                partial(handlers.step, Move.OUT), ("r", "shift+f11"), "Out"),
+                partial(running.step, Move.OUT), ("r", "shift+f11"), "Out"),
         Command("to [LOCATION]", "Run to the cursor, or to a location",
-                handlers.run_to, ("t",), "To cursor"),
+                running.run_to, ("t",), "To cursor"),
         Command("into", "Choose which call on the line to step into",
-                handlers.step_into_chosen, ("I",)),
+                running.step_into_chosen, ("I",)),
         Command("jump [LINE]", "Make the cursor's line the next, running nothing between",
-                handlers.jump, ("J",)),
+                running.jump, ("J",)),
         Command("pause", "Pause the running program",
-                handlers.pause, ("p", "f6")),
+                running.pause, ("p", "f6")),
         Command("restart", "Start the program again, keeping the breakpoints",
-                handlers.restart, ("R",)),
+                running.restart, ("R",)),
         Command("terminate", "End the program, or detach, and stay",
-                handlers.terminate, ("shift+f5",)),
+                running.terminate, ("shift+f5",)),
         Command("launch PROGRAM [ARG…]", "Debug another program, or -m MODULE",
                 launching.launch),
         Command("config [NAME [FILE]]", "Launch one of launch.json's configurations",
@@ -78,41 +86,41 @@ SECTIONS: dict[str, list[Command]] = {
         Command("connect tcp:HOST:PORT", "Join a WinDbg that ran .server",
                 launching.connect),
         Command("libraries [on|off]", "Make steps enter or skip library code",
-                handlers.libraries, ("L",)),
+                running.libraries, ("L",)),
     ],
     "Breakpoints": [
         Command("toggle [LOCATION]", "Set or remove a breakpoint at the cursor",
-                handlers.toggle_breakpoint, ("b", "f9"), "Break"),
+                breakpoints.toggle_breakpoint, ("b", "f9"), "Break"),
         Command("break [LOCATION] [if CONDITION] [hit COUNT] [log MESSAGE]",
-                "Set a breakpoint, or replace the one there", handlers.set_breakpoint),
+                "Set a breakpoint, or replace the one there", breakpoints.set_breakpoint),
         Command("condition [ID]", "Edit a breakpoint's condition, hit count and message",
-                handlers.edit_breakpoint, ("B",)),
+                breakpoints.edit_breakpoint, ("B",)),
         Command("exceptions", "Choose which further exceptions stop the program",
-                handlers.choose_exceptions),
+                breakpoints.choose_exceptions),
         Command("delete [ID|LOCATION|all]", "Remove breakpoints",
-                handlers.delete_breakpoints),
+                breakpoints.delete_breakpoints),
         Command("enable [ID|LOCATION|all]", "Switch breakpoints on",
-                partial(handlers.enable_breakpoints, True)),
+                partial(breakpoints.enable_breakpoints, True)),
         Command("disable [ID|LOCATION|all]", "Switch breakpoints off and keep them",
-                partial(handlers.enable_breakpoints, False)),
+                partial(breakpoints.enable_breakpoints, False)),
     ],
     "Looking": [
         Command("up [COUNT]", "Select the caller's frame",
-                partial(handlers.shift_frame, 1), ("u",)),
+                partial(looking.shift_frame, 1), ("u",)),
         Command("down [COUNT]", "Select the callee's frame",
-                partial(handlers.shift_frame, -1), ("d",)),
+                partial(looking.shift_frame, -1), ("d",)),
         Command("frame INDEX", "Select a frame; 0 is the innermost",
-                handlers.choose_frame),
+                looking.choose_frame),
         Command("thread NUMBER", "Select a thread, in any process",
-                handlers.choose_thread),
+                looking.choose_thread),
         Command("print EXPRESSION", "Evaluate, as a line without a colon does",
-                handlers.evaluate),
+                looking.evaluate),
         Command("set PATH = VALUE", "Change a variable",
-                handlers.assign),
+                looking.assign),
         Command("watch EXPRESSION", "Show an expression at every stop",
-                handlers.watch, ("w",)),
+                looking.watch, ("w",)),
         Command("unwatch EXPRESSION", "Remove a watch",
-                handlers.unwatch),
+                looking.unwatch),
         Command("view EXPRESSION", "Show a long string or bytes in full",
                 viewing.view_value),
         Command("copy EXPRESSION", "Copy a value to the clipboard",
@@ -144,9 +152,9 @@ SECTIONS: dict[str, list[Command]] = {
         Command("machine", "Show or hide instructions and registers",
                 machine.switch_view, ("m",)),
         Command("instruction [COUNT]", "Step by one instruction",
-                partial(handlers.step, Move.INSTRUCTION), ("S",)),
+                partial(running.step, Move.INSTRUCTION), ("S",)),
         Command("back [COUNT]", "Step back over a line",
-                partial(handlers.step, Move.BACK), ("N",)),
+                partial(running.step, Move.BACK), ("N",)),
         Command("memory [ADDRESS]", "Show memory at a number, a pointer or a variable",
                 machine.show_memory),
         Command("write ADDRESS = BYTES", "Write bytes, given in hex",
@@ -166,7 +174,7 @@ SECTIONS: dict[str, list[Command]] = {
         Command("interrupt", "Refuse what an agent asks, or stop what it is running",
                 pairing.interrupt, ("X",)),
         Command("past", "Page back through the stops so far",
-                pairing.past, ("[",), "Past"),
+                pairing.show_timeline, ("[",), "Past"),
         Command("note TEXT", "Pin a remark to the cursor's line",
                 pairing.note),
         Command("unpin", "Take all notes off the source",
@@ -186,11 +194,11 @@ SECTIONS: dict[str, list[Command]] = {
         Command("terminal", "Give the program the whole terminal; Ctrl-] takes it back",
                 viewing.hand_over, ("F",)),
         Command("raw TEXT", "Send a line to the debugger's own command line",
-                handlers.raw_command),
+                looking.raw_command),
         Command("windbg [COMMAND]", "Switch the console to WinDbg's language, or back",
-                handlers.windbg),
+                looking.windbg),
         Command("dap REQUEST [JSON]", "Send a Debug Adapter Protocol request",
-                handlers.raw_request),
+                looking.raw_request),
         Command("help", "Show the keys and commands",
                 viewing.show_help, ("?",), "Help"),
         Command("quit", "End the program, or detach, and leave",

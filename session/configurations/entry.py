@@ -6,7 +6,7 @@ import shlex
 from pathlib import Path
 from typing import Any
 
-from dbgtui.session.errors import DebugError
+from dbgtui.session.base.errors import DebugError
 
 _OPERATOR = re.compile(r"<|2?>>?|2>&1|\||&&")
 _OPERATOR_OR_PATTERN = re.compile(rf"{_OPERATOR.pattern}|~.*|.*(?:\*|\$\w).*")

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.model import Launch
 from dbgtui.session.configurations.entry import Entry, as_text
 from dbgtui.session.configurations.reading import read_json
 from dbgtui.session.configurations.translation import launch_for
 from dbgtui.session.configurations.variables import Variables, uses_the_file
-from dbgtui.session.errors import DebugError
-from dbgtui.session.model import Launch
-from dbgtui.session.sources import Sources
+from dbgtui.session.source.sources import Sources
 
 _SYSTEMS = {"linux": "linux", "darwin": "osx", "win32": "windows"}
 _PICKED_ARGUMENTS = "${command:pickArgs}"

@@ -6,8 +6,8 @@ import re
 from pathlib import Path
 from typing import Any
 
-from dbgtui.session.errors import DebugError
-from dbgtui.session.sources import read_text
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.source.reading import read_text
 
 _STRING = r'"(?:[^"\\\n]|\\.)*"'
 _COMMENT = re.compile(rf"({_STRING})|//[^\n]*|/\*(?s:.*?)\*/|[\u00a0\u200b\ufeff\x0c\x1a]")

@@ -7,11 +7,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.files import expanded
+from dbgtui.session.base.model import Configured, Launch
 from dbgtui.session.configurations.entry import Entry, as_text
 from dbgtui.session.configurations.reading import read_env
-from dbgtui.session.errors import DebugError
-from dbgtui.session.files import expanded
-from dbgtui.session.model import Configured, Launch
 
 Fields = dict[str, Any]
 """Those of a `Launch` and of its `Configured`, by name."""

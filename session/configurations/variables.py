@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from dbgtui.session.errors import DebugError
+from dbgtui.session.base.errors import DebugError
 
 _VARIABLE = re.compile(r"\$\{([^${}]+)\}")
 _OF_THE_FILE = (

@@ -2,12 +2,12 @@
 
 import re
 
-from dbgtui.session.breakpoint import Breakpoint
-from dbgtui.session.errors import DebugError
-from dbgtui.session.locations import Access, Address, Data, Function, Line, Location
-from dbgtui.session.model import Feature
+from dbgtui.session.backend import capabilities
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.breakpoints.breakpoint import Breakpoint
+from dbgtui.session.source.locations import Access, Address, Data, Function, Line, Location
 from dbgtui.session.windbg import masm, registers
-from dbgtui.session.windbg.context import Context, if_known, shown
+from dbgtui.session.windbg.client import WinDbgClient, if_known, shown
 from dbgtui.session.windbg.syntax import QUOTED, in_plain_c, unquoted
 
 _CONDITION = re.compile(rf"[/-]w\s*({QUOTED})\s*")
@@ -26,15 +26,15 @@ def _terms(text: str) -> tuple[str, str | None]:
     return rest, in_plain_c(unquoted(condition[1])) if condition else None
 
 
-async def location_in(context: Context, reader: masm.Reader) -> Location:
+async def location_in(client: WinDbgClient, reader: masm.Reader) -> Location:
     """A function goes by its name, so that it stops where its arguments can be read."""
     text = reader.rest
     if line := _SOURCE_LINE.match(text):
         reader.rest = text[line.end() :].strip()
-        return context.session.locate(context.actor, line[1])
+        return client.session.locate(client.actor, line[1])
     if function := _FUNCTION.match(text):
         name, is_bare = function[1], "!" not in function[0]
-        known = await if_known(context.registers(), {}) if is_bare else {}
+        known = await if_known(client.registers(), {}) if is_bare else {}
         # `add` is a number to WinDbg, but nobody means an address so low.
         is_number = is_bare and re.fullmatch("[0-9a-fA-F]{8,}", name)
         if not (is_number or registers.find(name, known, 8)):
@@ -44,66 +44,66 @@ async def location_in(context: Context, reader: masm.Reader) -> Location:
 
 
 async def _set(
-    context: Context, location: Location, reader: masm.Reader, condition: str | None
+    client: WinDbgClient, location: Location, reader: masm.Reader, condition: str | None
 ) -> list[str]:
     passes = await reader.only() if reader.rest else 1
-    session = context.session
+    session = client.session
     was_there = session.breakpoints.at(location)
     added = await session.breakpoints.set(
-        context.actor,
+        client.actor,
         location,
         condition=condition,
         hit_condition=f">={passes}" if passes > 1 else None,
-        frame=(await context.view()).frame if isinstance(location, Data) else None,
+        frame=(await client.viewpoint()).frame if isinstance(location, Data) else None,
     )
     redefined = [f"breakpoint {added.id} redefined"] if was_there else []
-    return [*redefined, await _line(context, added)]
+    return [*redefined, await _line(client, added)]
 
 
-async def set_on_code(context: Context, text: str) -> list[str]:
+async def set_on_code(client: WinDbgClient, text: str) -> list[str]:
     rest, condition = _terms(text)
-    reader = masm.Reader(context, rest or ".")
+    reader = masm.Reader(client, rest or ".")
     owner, strangers = re.match(r"(\w+)!", rest), []
-    if owner and context.offers(Feature.MODULES) and not await context.modules(owner[1]):
+    if owner and client.offers(capabilities.MODULES) and not await client.modules(owner[1]):
         strangers = [f"No module {owner[1]} is loaded; this stops in any module with the function."]
-    return [*strangers, *await _set(context, await location_in(context, reader), reader, condition)]
+    return [*strangers, *await _set(client, await location_in(client, reader), reader, condition)]
 
 
-async def set_on_access(context: Context, text: str) -> list[str]:
+async def set_on_access(client: WinDbgClient, text: str) -> list[str]:
     rest, condition = _terms(text)
     match = re.fullmatch(r"([rwe])\s*([1248])\s+(.+)", rest)
     if match is None:
         raise DebugError("Give r, w or e, a size of 1, 2, 4 or 8, and an address: ba w4 total.")
-    reader = masm.Reader(context, match[3])
+    reader = masm.Reader(client, match[3])
     address = await reader.address()
     if match[1] == "e":
-        return await _set(context, Address(address), reader, condition)
-    (await context.view()).stop.snapshot.debuggee.require(Feature.DATA_BREAKPOINTS)
+        return await _set(client, Address(address), reader, condition)
+    (await client.viewpoint()).process.require(capabilities.DATA_BREAKPOINTS)
     access = Access.WRITE if match[1] == "w" else Access.ANY
     location = Data.at(address, int(match[2]), access)
-    return await _set(context, location, reader, condition)
+    return await _set(client, location, reader, condition)
 
 
-async def _line(context: Context, breakpoint: Breakpoint) -> str:
-    session, location, binding = context.session, breakpoint.location, breakpoint.binding
+async def _line(client: WinDbgClient, breakpoint: Breakpoint) -> str:
+    session, location, binding = client.session, breakpoint.location, breakpoint.binding
     place = session.breakpoints.place_of(breakpoint)
     if isinstance(location, Line):
         place = f"[{session.sources.name_of(location.path)} @ {location.line}]"
     elif isinstance(location, Address) and session.control.stop:
-        size, name = await context.pointer_size(), await context.name_of(location.address)
+        size, name = await client.pointer_size(), await client.name_of(location.address)
         place = f"{shown(location.address, size)} {name}".rstrip()
     state = ("e" if breakpoint.enabled else "d") + (" " if binding and binding.bound else "u")
     notes = "  ".join(filter(None, (breakpoint.terms, breakpoint.trouble)))
     return f"{breakpoint.id:>2} {state} {place}  {notes}".rstrip()
 
 
-async def list_breakpoints(context: Context, _: str) -> list[str]:
-    return [await _line(context, each) for each in context.session.breakpoints] or ["none"]
+async def list_breakpoints(client: WinDbgClient, _: str) -> list[str]:
+    return [await _line(client, each) for each in client.session.breakpoints] or ["none"]
 
 
-async def change(enabled: bool | None, context: Context, text: str) -> list[str]:
+async def change(enabled: bool | None, client: WinDbgClient, text: str) -> list[str]:
     """Enable, disable, or with None, clear."""
-    breakpoints = context.session.breakpoints
+    breakpoints = client.session.breakpoints
     chosen: dict[int, Breakpoint] = {}
     for word in re.split(r"[\s,]+", text):
         span = re.fullmatch(r"([0-9]{1,9})-([0-9]{1,9})", word)
@@ -111,12 +111,12 @@ async def change(enabled: bool | None, context: Context, text: str) -> list[str]
             low, high = map(int, span.groups()) if span else (0, 10**9)
             chosen |= {each.id: each for each in breakpoints if low <= each.id <= high}
         elif word.isdecimal():
-            chosen[int(word)] = breakpoints.find(context.actor, word)
+            chosen[int(word)] = breakpoints.find(client.actor, word)
         else:
             raise DebugError("Give the breakpoints' numbers, as bl shows them: 1, 2-4 or *.")
     for breakpoint in chosen.values():
         if enabled is None:
-            await breakpoints.remove(context.actor, breakpoint)
+            await breakpoints.remove(client.actor, breakpoint)
         else:
-            await breakpoints.enable(context.actor, breakpoint, enabled)
+            await breakpoints.enable(client.actor, breakpoint, enabled)
     return []

@@ -3,17 +3,18 @@
 import re
 from collections.abc import Sequence
 
-from dbgtui.session.errors import DebugError
-from dbgtui.session.model import DEBUGGER, Feature, Instruction
+from dbgtui.session.backend import capabilities
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.model import DEBUGGER, Instruction
 from dbgtui.session.windbg import masm, registers
-from dbgtui.session.windbg.context import Context, if_known, shown
+from dbgtui.session.windbg.client import WinDbgClient, if_known, shown
 
 _USUAL_COUNT = 8
 _MOST = 0x400
 
 
-async def instructions_at(context: Context, address: int, count: int) -> Sequence[Instruction]:
-    machine, at = context.session.machine, await context.view()
+async def instructions_at(client: WinDbgClient, address: int, count: int) -> Sequence[Instruction]:
+    machine, at = client.session.machine, await client.viewpoint()
     return await machine.disassemble(DEBUGGER, at, address, count)
 
 
@@ -23,56 +24,54 @@ def _line(instruction: Instruction, size: int) -> str:
     return f"{address} {digits:<15} {mnemonic:<7} {operands}".rstrip()
 
 
-async def next_instruction(context: Context, address: int | None) -> list[str]:
+async def next_instruction(client: WinDbgClient, address: int | None) -> list[str]:
     """The place as WinDbg tells it after every command that may have moved."""
-    if address is None or not context.offers(Feature.DISASSEMBLE):
+    if address is None or not client.offers(capabilities.DISASSEMBLE):
         return []
-    size, name = await context.pointer_size(), await context.name_of(address)
-    listing = await if_known(instructions_at(context, address, 1), [])
+    size, name = await client.pointer_size(), await client.name_of(address)
+    listing = await if_known(instructions_at(client, address, 1), [])
     line = _line(listing[0], size) if listing else f"{shown(address, size)} ??              ???"
     return [f"{name}:", line] if name else [line]
 
 
-async def unassemble(context: Context, text: str) -> list[str]:
-    onward = context.next_address.get("u")
-    reader = masm.Reader(context, text or (hex(onward) if onward else "."))
+async def unassemble(client: WinDbgClient, text: str) -> list[str]:
+    onward = client.next_address.get("u")
+    reader = masm.Reader(client, text or (hex(onward) if onward else "."))
     is_counted = bool(re.search(r"\s[lL]", text))
     start, count = await reader.span(1, -1)
     reader.finish()
     if is_counted and not 0 < count <= _MOST:
         raise DebugError(f"Range error: ask for 1 to {_MOST:#x} instructions.")
-    listing = await instructions_at(
-        context, start, _USUAL_COUNT if count < 0 else min(count, _MOST)
-    )
+    listing = await instructions_at(client, start, _USUAL_COUNT if count < 0 else min(count, _MOST))
     if count > 0 and not is_counted:
         listing = [each for each in listing if each.address < start + count]
-    size, lines, function = await context.pointer_size(), [], None
+    size, lines, function = await client.pointer_size(), [], None
     for instruction in listing:
-        name = await context.name_of(instruction.address)
+        name = await client.name_of(instruction.address)
         if name and name.partition("+0x")[0] != function:
             lines.append(f"{name}:")
         function = name.partition("+0x")[0]
         lines.append(_line(instruction, size))
-    context.next_address["u"] = listing[-1].address + len(listing[-1].code)
+    client.next_address["u"] = listing[-1].address + len(listing[-1].code)
     return lines
 
 
-async def show_registers(context: Context, text: str) -> list[str]:
+async def show_registers(client: WinDbgClient, text: str) -> list[str]:
     if not text:
-        top = await context.frame(0)
+        top = await client.frame(0)
         return [
-            *await registers.listing(context),
-            *await next_instruction(context, top.frame.address),
+            *await registers.listing(client),
+            *await next_instruction(client, top.frame.address),
         ]
     shown_values = []
     for part in text.split(","):
         name, equals, expression = map(str.strip, part.partition("="))
-        register = await registers.named(context, name)
+        register = await registers.named(client, name)
         if equals:
-            value = register.whole_with(await masm.evaluate(context, expression))
-            machine, top = context.session.machine, await context.frame(0)
-            await machine.set_register(context.actor, top, register.whole, value)
-            await context.session.control.wait(context.timeout)
+            value = register.whole_with(await masm.evaluate(client, expression))
+            machine, top = client.session.machine, await client.frame(0)
+            await machine.set_register(client.actor, top, register.whole, value)
+            await client.session.control.wait(client.timeout)
         else:
             shown_values.append(f"{name.lower().removeprefix('@')}={register}")
     return [" ".join(shown_values)] if shown_values else []

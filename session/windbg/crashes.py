@@ -3,12 +3,13 @@
 import re
 import signal
 
-from dbgtui.session.errors import DebugError
-from dbgtui.session.inspector import Viewpoint
-from dbgtui.session.model import Feature, Reason
-from dbgtui.session.stop import Stop
+from dbgtui.session.backend import capabilities
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.model import Reason
+from dbgtui.session.execution.process import Stop
+from dbgtui.session.inspection.viewpoint import Viewpoint
 from dbgtui.session.windbg import code, masm, running, stacks, values
-from dbgtui.session.windbg.context import Context, if_known, shown, with_offset
+from dbgtui.session.windbg.client import WinDbgClient, if_known, shown, with_offset
 
 _NULL_PAGE = 0x10000
 _EVENTS = {
@@ -19,21 +20,21 @@ _EVENTS = {
 }
 
 
-async def last_event(context: Context, _: str) -> list[str]:
-    run = context.session.control.run
+async def last_event(client: WinDbgClient, _: str) -> list[str]:
+    run = client.session.control.run
     if run and run.ending:
         return [f"Last event: Exit process, {run.ending.text}"]
     if run and not run.stop:
         return [running.BUSY]
-    stop = context.session.control.current_stop()
+    stop = client.session.control.current_stop()
     event = stop.detail or _EVENTS.get(stop.reason, "Hit a temporary breakpoint")
     if stop.breakpoint and not stop.is_crash:
         event = f"Hit breakpoint {stop.breakpoint.id}"
     return [f"Last event: {await stacks.ids_of(stop.thread)}: {event}"]
 
 
-def _crash(context: Context) -> Stop:
-    stop = context.session.control.current_stop()
+def _crash(client: WinDbgClient) -> Stop:
+    stop = client.session.control.current_stop()
     if not stop.is_crash:
         raise DebugError(f"There is no exception at this stop ({stop.cause}); k shows the stack.")
     return stop
@@ -45,14 +46,15 @@ def _access(stop: Stop) -> tuple[str, int] | None:
     return stop.record.access if stop.record else ("access", int(match[1], 16)) if match else None
 
 
-async def _record(context: Context, stop: Stop) -> list[str]:
-    record, size, lines = stop.record, await context.pointer_size(), []
+async def _record(client: WinDbgClient, stop: Stop) -> list[str]:
+    record, size, lines = stop.record, await client.pointer_size(), []
     address = (
         record.address if record else stop.stack.items[0].address if stop.stack.items else None
     )
     if address is not None:
-        name = await context.name_of(address)
-        lines.append(f"ExceptionAddress: {address:0{size * 2}x}" + f" ({name})" * bool(name))
+        name = await client.name_of(address)
+        symbol = f" ({name})" if name else ""
+        lines.append(f"ExceptionAddress: {address:0{size * 2}x}{symbol}")
     if record:
         lines += [
             f"   ExceptionCode: {record.code:08x} ({record.name})",
@@ -69,21 +71,21 @@ async def _record(context: Context, stop: Stop) -> list[str]:
     return lines
 
 
-async def exception_record(context: Context, text: str) -> list[str]:
-    if text and masm.signed(await masm.evaluate(context, text)) not in (-1, 0xFFFFFFFF):
+async def exception_record(client: WinDbgClient, text: str) -> list[str]:
+    if text and masm.signed(await masm.evaluate(client, text)) not in (-1, 0xFFFFFFFF):
         raise DebugError("A record at an address needs WinDbg itself; .exr -1 shows the last one.")
-    return await _record(context, _crash(context))
+    return await _record(client, _crash(client))
 
 
-async def exception_context(context: Context, _: str) -> list[str]:
-    place = await stacks.switch_to(context, _crash(context).thread)
-    return await code.show_registers(context, "") if context.offers(Feature.REGISTERS) else place
+async def exception_context(client: WinDbgClient, _: str) -> list[str]:
+    place = await stacks.switch_to(client, _crash(client).thread)
+    return await code.show_registers(client, "") if client.offers(capabilities.REGISTERS) else place
 
 
-async def analyze(context: Context, _: str) -> list[str]:
-    stop = _crash(context)
+async def analyze(client: WinDbgClient, _: str) -> list[str]:
+    stop = _crash(client)
     # A context of its own, so that the asker's current frame stays as it is.
-    own, culprit = context.aside(Viewpoint.of(stop)), Viewpoint.of(stop)
+    own, culprit = client.aside(Viewpoint.of(stop)), Viewpoint.of(stop)
     access, size = _access(stop), await own.pointer_size()
     name, offset = await stacks.call_site(own, culprit)
     sections = {

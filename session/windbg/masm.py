@@ -5,11 +5,11 @@ import operator
 import re
 from collections.abc import Callable
 
-from dbgtui.session import symbols
-from dbgtui.session.errors import DebugError
-from dbgtui.session.model import Feature
+from dbgtui.session.backend import capabilities
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.inspection import symbols
 from dbgtui.session.windbg import registers
-from dbgtui.session.windbg.context import Context, if_known
+from dbgtui.session.windbg.client import WinDbgClient, if_known
 
 _WRAP = 1 << 64
 _MAX_DEPTH = 50
@@ -86,8 +86,8 @@ def number(text: str) -> int | None:
 class Reader:
     """Takes expressions from the front of a command's arguments, one after another."""
 
-    def __init__(self, context: Context, text: str) -> None:
-        self._context = context
+    def __init__(self, client: WinDbgClient, text: str) -> None:
+        self._client = client
         self._depth = 0
         self.rest = text.strip()
 
@@ -174,65 +174,65 @@ class Reader:
         if end is None:
             raise DebugError(f"Syntax error at '{self.rest}'; close the parenthesis.")
         expression, self.rest = self.rest[start:end], self.rest[end + 1 :].lstrip()
-        text = (await self._context.evaluate(expression)).variable.value
+        text = (await self._client.evaluate(expression)).variable.value
         if re.fullmatch(r"'.+'|true|false", text):
-            text = (await self._context.evaluate(f"({expression}) + 0")).variable.value
+            text = (await self._client.evaluate(f"({expression}) + 0")).variable.value
         digits = re.match(r"(?:\(.*?\) )?(0x[0-9a-fA-F]+|-?[0-9]+)(?![.\w])", text)
         if digits is None:
             raise DebugError(f"{expression} is {text}, no whole number; use ?? for it.")
         return int(digits[1], 0)
 
     async def _read(self, address: int, size: int | None) -> int:
-        size = size or await self._context.pointer_size()
-        data = await self._context.read(address, size)
+        size = size or await self._client.pointer_size()
+        data = await self._client.read(address, size)
         if len(data) < size:
             raise DebugError(f"Memory access error at {address:#x}; check the address.")
         return int.from_bytes(data, "little")
 
     async def _atom(self, token: str) -> int:
-        context = self._context
+        client = self._client
         if (literal := number(token)) is not None:
             return literal
         if not re.match(r"[\w.!$]|@[\w$]", token):
             raise DebugError(f"Syntax error at '{token}{self.rest}'; for C, use ?? instead.")
         if token.lower().removeprefix("@") == "$ptrsize":
-            return await context.pointer_size()
+            return await client.pointer_size()
         if token.lower().removeprefix("@") == "$ra":
-            return (await context.frame(1)).frame.address or 0
+            return (await client.frame(1)).frame.address or 0
         if token == "." or token[0] in "@$":
-            return (await registers.named(context, "$ip" if token == "." else token)).value
+            return (await registers.named(client, "$ip" if token == "." else token)).value
         if (address := await self._address_of(token)) is None:
             raise DebugError(f"Couldn't resolve error at '{token}'; look with x, or use ??.")
         return address
 
     async def _address_of(self, token: str) -> int | None:
-        context, at = self._context, await self._context.view()
-        if not context.offers(Feature.READ_MEMORY):
+        client, at = self._client, await self._client.viewpoint()
+        if not client.offers(capabilities.READ_MEMORY):
             return None
         owner, bang, name = token.rpartition("!")
         if not bang:
-            size = await context.pointer_size()
-            if register := registers.find(name, await if_known(context.registers(), {}), size):
+            size = await client.pointer_size()
+            if register := registers.find(name, await if_known(client.registers(), {}), size):
                 return register.value
-            for module in await if_known(context.modules(name), []):
+            for module in await if_known(client.modules(name), []):
                 return module.start
         if not owner and (address := await if_known(symbols.address_of(at, name), None)):
             return address
-        for module in await context.modules(owner or "*") if symbols.are_known(at) else ():
+        for module in await client.modules(owner or "*") if symbols.are_known(at) else ():
             for symbol in await symbols.matching(at, name, module):
                 return symbol.address
         # The data in a PDB is known only to expressions.
         address = await if_known(symbols.address_of(at, name), None) if owner else None
-        holder = await context.module_at(address) if address else None
-        return address if holder and holder in await context.modules(owner) else None
+        holder = await client.module_at(address) if address else None
+        return address if holder and holder in await client.modules(owner) else None
 
 
-async def address_in(context: Context, text: str) -> int:
-    reader = Reader(context, text)
+async def address_in(client: WinDbgClient, text: str) -> int:
+    reader = Reader(client, text)
     address = await reader.address()
     reader.finish()
     return address
 
 
-async def evaluate(context: Context, text: str) -> int:
-    return await Reader(context, text).only()
+async def evaluate(client: WinDbgClient, text: str) -> int:
+    return await Reader(client, text).only()

@@ -3,8 +3,8 @@
 import re
 from collections.abc import AsyncIterator
 
-from dbgtui.session.errors import DebugError
-from dbgtui.session.windbg.context import Context, shown
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.windbg.client import WinDbgClient, shown
 from dbgtui.session.windbg.masm import Reader
 from dbgtui.session.windbg.syntax import QUOTED
 
@@ -23,46 +23,48 @@ Cells = list[int | None]
 
 
 async def _pieces(
-    context: Context, start: int, end: int, grain: int
+    client: WinDbgClient, start: int, end: int, grain: int
 ) -> AsyncIterator[tuple[int, bytes]]:
     """The readable stretches of a range. A dump's may begin anywhere, not just on a page."""
     while start < end:
-        if data := await context.read(start, min(end - start, _MOST_SHOWN)):
+        if data := await client.read(start, min(end - start, _MOST_SHOWN)):
             yield start, data
             start += len(data)
             continue
         boundary = min(end, start - start % grain + grain)
         readable = boundary - 1
-        if readable == start or not await context.read(readable, 1):
+        if readable == start or not await client.read(readable, 1):
             start = boundary
             continue
         while readable - start > 1:
             middle = (start + readable) // 2
             start, readable = (
-                (start, middle) if await context.read(middle, 1) else (middle, readable)
+                (start, middle) if await client.read(middle, 1) else (middle, readable)
             )
         start = readable
 
 
-async def _cells(context: Context, start: int, count: int) -> Cells:
+async def _cells(client: WinDbgClient, start: int, count: int) -> Cells:
     if count > _MOST_SHOWN:
         raise DebugError(
             f"Range error: that is {count:#x} bytes; ask for {_MOST_SHOWN:#x} at most."
         )
     cells: Cells = [None] * count
     grain = _ROW if count <= _PAGE else _PAGE
-    async for address, data in _pieces(context, start, min(start + count, 1 << 64), grain):
+    async for address, data in _pieces(client, start, min(start + count, 1 << 64), grain):
         cells[address - start : address - start + len(data)] = data
     return cells
 
 
-async def _range(context: Context, text: str, unit: int, default_bytes: int) -> tuple[int, Cells]:
-    onward = context.next_address.get("d")
-    reader = Reader(context, text or (hex(onward) if onward else "."))
+async def _range(
+    client: WinDbgClient, text: str, unit: int, default_bytes: int
+) -> tuple[int, Cells]:
+    onward = client.next_address.get("d")
+    reader = Reader(client, text or (hex(onward) if onward else "."))
     start, count = await reader.span(unit, default_bytes // unit)
     reader.finish()
-    cells = await _cells(context, start, count * unit)
-    context.next_address["d"] = start + len(cells)
+    cells = await _cells(client, start, count * unit)
+    client.next_address["d"] = start + len(cells)
     return start, cells
 
 
@@ -85,26 +87,26 @@ def _row(address: int, cells: Cells, unit: int, size: int) -> str:
     return f"{shown(address, size)}  {numbers:<47}  {text}"
 
 
-async def display(unit: int | None, context: Context, text: str) -> list[str]:
-    size = await context.pointer_size()
-    start, cells = await _range(context, text, unit or size, _USUAL_BYTES)
+async def display(unit: int | None, client: WinDbgClient, text: str) -> list[str]:
+    size = await client.pointer_size()
+    start, cells = await _range(client, text, unit or size, _USUAL_BYTES)
     rows = range(0, len(cells), _ROW)
     return [_row(start + n, cells[n : n + _ROW], unit or size, size) for n in rows]
 
 
-async def display_pointers(context: Context, text: str) -> list[str]:
-    size, lines = await context.pointer_size(), []
-    start, cells = await _range(context, text, size, _USUAL_BYTES)
+async def display_pointers(client: WinDbgClient, text: str) -> list[str]:
+    size, lines = await client.pointer_size(), []
+    start, cells = await _range(client, text, size, _USUAL_BYTES)
     for offset in range(0, len(cells), size):
         pointer = cells[offset : offset + size]
-        name = await context.name_of(_number(pointer) or 0)
+        name = await client.name_of(_number(pointer) or 0)
         lines.append(f"{_row(start + offset, pointer, size, size)} {name}".rstrip())
     return lines
 
 
-async def display_string(kind: str, context: Context, text: str) -> list[str]:
-    unit, size = 2 if kind == "u" else 1, await context.pointer_size()
-    start, cells = await _range(context, text, unit, _LONGEST_STRING * unit)
+async def display_string(kind: str, client: WinDbgClient, text: str) -> list[str]:
+    unit, size = 2 if kind == "u" else 1, await client.pointer_size()
+    start, cells = await _range(client, text, unit, _LONGEST_STRING * unit)
     codes = [_number(cells[n : n + unit]) for n in range(0, len(cells), unit)]
     codes = codes[: codes.index(0)] if 0 in codes else codes
     limit = 0x7F if kind == "a" else 0xFFFF
@@ -138,25 +140,25 @@ async def _pattern(reader: Reader, kind: str) -> bytes:
     return data
 
 
-async def enter(kind: str, context: Context, text: str) -> list[str]:
-    reader = Reader(context, text)
+async def enter(kind: str, client: WinDbgClient, text: str) -> list[str]:
+    reader = Reader(client, text)
     address = await reader.address()
     reader.rest = reader.rest.lstrip(", ")
     data = await _pattern(reader, kind)
-    await context.session.machine.write(context.actor, await context.view(), address, data.hex())
+    await client.session.machine.write(client.actor, await client.viewpoint(), address, data.hex())
     return []
 
 
-async def search(context: Context, text: str) -> list[str]:
+async def search(client: WinDbgClient, text: str) -> list[str]:
     option = re.match(r"-([bwdqau])\s", text)
-    kind, reader = option[1] if option else "b", Reader(context, text[2 if option else 0 :])
-    unit, size = _UNITS.get(kind, 1), await context.pointer_size()
+    kind, reader = option[1] if option else "b", Reader(client, text[2 if option else 0 :])
+    unit, size = _UNITS.get(kind, 1), await client.pointer_size()
     start, count = await reader.span(unit, None)
     pattern, end = await _pattern(reader, kind), min(start + count * unit, 1 << 64)
     limit = min(end, start + _MOST_SEARCHED)
     lines: list[str] = []
     tail, tail_end = b"", 0
-    async for address, data in _pieces(context, start, limit, _PAGE):
+    async for address, data in _pieces(client, start, limit, _PAGE):
         data = tail + data if address == tail_end else data  # A match may span two pieces.
         first = address - len(tail) if address == tail_end else address
         for match in re.finditer(b"(?=%s)" % re.escape(pattern), data):
@@ -164,7 +166,7 @@ async def search(context: Context, text: str) -> list[str]:
             if len(lines) == _MOST_FOUND:
                 return [*lines, f"… there are more; search on from {found:#x}"]
             if (found - start) % unit == 0:
-                lines.append(_row(found, await _cells(context, found, _ROW), unit, size))
+                lines.append(_row(found, await _cells(client, found, _ROW), unit, size))
         tail, tail_end = data[max(0, len(data) - len(pattern) + 1) :], first + len(data)
     if limit < end:
         lines.append(

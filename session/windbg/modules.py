@@ -2,43 +2,44 @@
 
 import re
 
-from dbgtui.session import symbols
-from dbgtui.session.errors import DebugError
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.inspection import symbols
 from dbgtui.session.windbg import masm
-from dbgtui.session.windbg.context import Context, module_name, shown
+from dbgtui.session.windbg.client import WinDbgClient, module_name, shown
 
 _MOST_SYMBOLS = 2_000
 
 
-async def list_modules(context: Context, text: str) -> list[str]:
+async def list_modules(client: WinDbgClient, text: str) -> list[str]:
     match = re.fullmatch(r"[vfklnt1\s]*(?:m\s*(\S+)|a\s*(.+))?", text)
     if match is None:
         raise DebugError("Write lm, lm m PATTERN or lm a ADDRESS.")
-    modules, size = await context.modules(match[1] or "*"), await context.pointer_size()
+    modules, size = await client.modules(match[1] or "*"), await client.pointer_size()
     if match[2]:
-        holder = await context.module_at(await masm.evaluate(context, match[2]))
+        holder = await client.module_at(await masm.evaluate(client, match[2]))
         modules = [holder] if holder else []
     width = len(shown(0, size))
     has_addresses = any(module.start is not None for module in modules)
-    lines = [f"{'start':<{width}} {'end':<{width}}   " * has_addresses + "module name"]
+    heading = f"{'start':<{width}} {'end':<{width}}   " if has_addresses else ""
+    lines = [f"{heading}module name"]
     for module in sorted(modules, key=lambda module: module.start or 0):
         bounds = (
             shown(n, size) if n is not None else "?" * width for n in (module.start, module.end)
         )
-        span = f"{' '.join(bounds)}   " * has_addresses
+        span = f"{' '.join(bounds)}   " if has_addresses else ""
         name = module_name(module) if has_addresses else module.name
         status = f"({module.symbols.rstrip('.').lower()})  " if module.symbols else ""
         lines.append(f"{span}{name:<10} {status}{module.path}".rstrip())
     return lines
 
 
-async def examine(context: Context, text: str) -> list[str]:
+async def examine(client: WinDbgClient, text: str) -> list[str]:
     words = [word for word in text.split() if word[0] not in "/-"]
     if len(words) != 1:
         raise DebugError("Give one pattern, as in x app!*total*.")
     owner, _, pattern = words[0].rpartition("!")
-    at, size, lines = await context.view(), await context.pointer_size(), []
-    modules = await context.modules(owner or "*")
+    at, size, lines = await client.viewpoint(), await client.pointer_size(), []
+    modules = await client.modules(owner or "*")
     if not modules:
         raise DebugError(f"Couldn't resolve '{owner}'; lm lists the modules.")
     for module in modules:
@@ -51,10 +52,10 @@ async def examine(context: Context, text: str) -> list[str]:
     return lines or ["no symbol matches"]
 
 
-async def nearest(context: Context, text: str) -> list[str]:
-    address, size = await masm.address_in(context, text or "."), await context.pointer_size()
-    symbol = await symbols.containing(await context.view(), address)
-    name = await context.name_of(address)
+async def nearest(client: WinDbgClient, text: str) -> list[str]:
+    address, size = await masm.address_in(client, text or "."), await client.pointer_size()
+    symbol = await symbols.containing(await client.viewpoint(), address)
+    name = await client.name_of(address)
     if symbol is None or not name:
         return [f"no symbol is known at {name or shown(address, size)}"]
     exact = ["Exact matches:", f"    {name}"] if symbol.address == address else []

@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass
 
-from dbgtui.session.errors import DebugError
-from dbgtui.session.inspector import Viewpoint
-from dbgtui.session.windbg.context import Context
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.inspection.viewpoint import Viewpoint
+from dbgtui.session.windbg.client import WinDbgClient
 
 _ALIASES = {
     "$ip": ("rip", "eip", "pc"),
@@ -79,15 +79,15 @@ def find(name: str, values: dict[str, int], size: int) -> Register | None:
     return None
 
 
-async def named(context: Context, name: str) -> Register:
-    register = find(name, await context.registers(), await context.pointer_size())
+async def named(client: WinDbgClient, name: str) -> Register:
+    register = find(name, await client.registers(), await client.pointer_size())
     if register is None:
         raise DebugError(f"Bad register error at '{name}'; r lists the registers.")
     return register
 
 
-async def listing(context: Context, at: Viewpoint | None = None) -> list[str]:
-    values, size = await context.registers(at), await context.pointer_size()
+async def listing(client: WinDbgClient, at: Viewpoint | None = None) -> list[str]:
+    values, size = await client.registers(at), await client.pointer_size()
     rows = next((rows for counter, rows in _ROWS.items() if counter in values), list(values))
     lines = [
         " ".join(f"{name:>3}={it}" for name in row.split() if (it := find(name, values, size)))

@@ -3,29 +3,30 @@
 import re
 import time
 
-from dbgtui.session.errors import DebugError
-from dbgtui.session.locations import Address
-from dbgtui.session.model import Feature, Move, Reason
+from dbgtui.session.backend import capabilities
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.model import Move, Reason
+from dbgtui.session.source.locations import Address
 from dbgtui.session.windbg import breakpoints, code, masm, registers, stacks
-from dbgtui.session.windbg.context import Context, if_known
+from dbgtui.session.windbg.client import WinDbgClient, if_known
 
 BUSY = "*BUSY* The target is running; g waits for it to stop, and a break stops it now."
 _CALL = re.compile(r"(?:callq?|blr?|blx) ")
 
 
-async def source_lines(context: Context, index: int, around: int) -> list[str]:
-    frame = (await context.frame(index)).frame
+async def source_lines(client: WinDbgClient, index: int, around: int) -> list[str]:
+    frame = (await client.frame(index)).frame
     if frame.path is None:
         return []
-    text = context.session.sources.lines(frame.path)
+    text = client.session.sources.lines(frame.path)
     numbers = range(max(1, frame.line - around), min(len(text), frame.line + around) + 1)
     return [f"{'>' if n == frame.line else ' '}{n:>5}: {text[n - 1]}".rstrip() for n in numbers]
 
 
-async def whereabouts(context: Context) -> list[str]:
+async def whereabouts(client: WinDbgClient) -> list[str]:
     """Wait for the program, and tell where it has got to."""
-    control = context.session.control
-    await control.wait(context.timeout)
+    control = client.session.control
+    await control.wait(client.timeout)
     if (stop := control.stop) is None:
         ending = control.run.ending if control.run else None
         if ending and ending.failed:
@@ -38,75 +39,75 @@ async def whereabouts(context: Context) -> list[str]:
         lines.append(stop.detail)
     if not stop.stack.items:
         return lines
-    top = await context.frame(0)
-    place = await code.next_instruction(context, top.frame.address)
+    top = await client.frame(0)
+    place = await code.next_instruction(client, top.frame.address)
     name = place[0].removesuffix(":") if len(place) > 1 else top.frame.function
-    source = await if_known(source_lines(context, 0, 0), [])
-    return [*lines, f"{name}{stacks.source_of(context, top.frame)}:", *place[-1:], *source]
+    source = await if_known(source_lines(client, 0, 0), [])
+    return [*lines, f"{name}{stacks.source_of(client, top.frame)}:", *place[-1:], *source]
 
 
-async def go(context: Context, text: str) -> list[str]:
-    control = context.session.control
+async def go(client: WinDbgClient, text: str) -> list[str]:
+    control = client.session.control
     if text.startswith("="):
         raise DebugError("Set the program counter with r, and then go.")
     if text or not control.state.is_moving:  # A second g is never queued; it waits for the first.
-        reader = masm.Reader(context, text)
-        to = await breakpoints.location_in(context, reader) if text else None
+        reader = masm.Reader(client, text)
+        to = await breakpoints.location_in(client, reader) if text else None
         reader.finish()
-        await control.resume(context.actor, to)
-    return await whereabouts(context)
+        await control.resume(client.actor, to)
+    return await whereabouts(client)
 
 
-async def step(move: Move, context: Context, text: str) -> list[str]:
-    control = context.session.control
-    count = await masm.evaluate(context, text) if text else 1
+async def step(move: Move, client: WinDbgClient, text: str) -> list[str]:
+    control = client.session.control
+    count = await masm.evaluate(client, text) if text else 1
     if not 0 < count <= 0x10000:
         raise DebugError("Give a count of steps from 1 to 10000, in hex.")
     began = time.monotonic()
     for taken in range(count):
-        if taken and context.timeout is not None and time.monotonic() - began > context.timeout:
-            return [f"Time ran out after {taken:#x} steps.", *await whereabouts(context)]
-        await _step_once(move, context)
-        await control.wait(context.timeout)
+        if taken and client.timeout is not None and time.monotonic() - began > client.timeout:
+            return [f"Time ran out after {taken:#x} steps.", *await whereabouts(client)]
+        await _step_once(move, client)
+        await control.wait(client.timeout)
         if control.stop is None or control.stop.reason not in (Reason.STEP, Reason.ARRIVED):
             break
-    return [BUSY] if control.state.is_moving else await whereabouts(context)
+    return [BUSY] if control.state.is_moving else await whereabouts(client)
 
 
-async def _step_once(move: Move, context: Context) -> None:
-    control, top = context.session.control, await context.frame(0)
-    by_line = context.steps_by_line and (
-        top.frame.line or not context.offers(Feature.STEP_INSTRUCTION)
+async def _step_once(move: Move, client: WinDbgClient) -> None:
+    control, top = client.session.control, await client.frame(0)
+    by_line = client.steps_by_line and (
+        top.frame.line or not client.offers(capabilities.STEP_INSTRUCTION)
     )
     if move is Move.OUT or by_line:
-        return await control.step(context.actor, move, top.thread)
+        return await control.step(client.actor, move, top.thread)
     if move is Move.OVER and top.frame.address:
-        listing = await if_known(code.instructions_at(context, top.frame.address, 2), [])
+        listing = await if_known(code.instructions_at(client, top.frame.address, 2), [])
         if len(listing) == 2 and _CALL.match(listing[0].text.lower()):
-            return await _pass_call(context, Address(listing[1].address))
-    return await control.step(context.actor, Move.INSTRUCTION, top.thread)
+            return await _pass_call(client, Address(listing[1].address))
+    return await control.step(client.actor, Move.INSTRUCTION, top.thread)
 
 
-async def _pass_call(context: Context, after: Address) -> None:
+async def _pass_call(client: WinDbgClient, after: Address) -> None:
     """A deeper call of the same function gets there first."""
-    control, level = context.session.control, await _stack_pointer(context)
+    control, level = client.session.control, await _stack_pointer(client)
     while True:
-        await control.resume(context.actor, after)
-        await control.wait(context.timeout)
+        await control.resume(client.actor, after)
+        await control.wait(client.timeout)
         has_arrived = control.stop and control.stop.reason is Reason.ARRIVED
-        if not has_arrived or await _stack_pointer(context) >= level:
+        if not has_arrived or await _stack_pointer(client) >= level:
             return
 
 
-async def _stack_pointer(context: Context) -> int:
-    return (await registers.named(context, "$csp")).value
+async def _stack_pointer(client: WinDbgClient) -> int:
+    return (await registers.named(client, "$csp")).value
 
 
-async def choose_steps(by_line: bool, context: Context, _: str) -> list[str]:
-    context.steps_by_line = by_line
+async def choose_steps(by_line: bool, client: WinDbgClient, _: str) -> list[str]:
+    client.steps_by_line = by_line
     return [f"Steps go by {'source line' if by_line else 'instruction'}."]
 
 
-async def restart(context: Context, _: str) -> list[str]:
-    await context.session.control.restart(context.actor)
-    return await whereabouts(context)
+async def restart(client: WinDbgClient, _: str) -> list[str]:
+    await client.session.control.restart(client.actor)
+    return await whereabouts(client)

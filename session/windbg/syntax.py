@@ -2,7 +2,7 @@
 
 import re
 
-from dbgtui.session.errors import DebugError
+from dbgtui.session.base.errors import DebugError
 
 QUOTED = r'"(?:[^"\\]|\\.)*"'
 _STATEMENT = re.compile(rf"(?:{QUOTED}|[^;])+")

@@ -5,8 +5,8 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
 
-from dbgtui.session.errors import DebugError
-from dbgtui.session.model import Move
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.model import Move
 from dbgtui.session.windbg import (
     breakpoints,
     code,
@@ -17,9 +17,9 @@ from dbgtui.session.windbg import (
     stacks,
     values,
 )
-from dbgtui.session.windbg.context import Context
+from dbgtui.session.windbg.client import WinDbgClient
 
-Handler = Callable[[Context, str], Awaitable[list[str]]]
+Handler = Callable[[WinDbgClient, str], Awaitable[list[str]]]
 
 _NAME = re.compile(r"\?\??|l[+-]t|lm|[.!]?[A-Za-z_]+")
 _STACK = re.compile(r"[kK]([bcfnvLMpP]*)")
@@ -37,31 +37,33 @@ class Row:
         return f"{' '.join(self.handlers)} {self.arguments}".strip()
 
 
-async def _for_threads(context: Context, text: str) -> list[str]:
+async def _for_threads(client: WinDbgClient, text: str) -> list[str]:
     match = _THREADS.fullmatch(f"~{text}")
     assert match, "every part of the pattern is optional"
     which, command = match[1] or "", match[2]
     if re.match(r"b[pua]\b", command):
         raise DebugError("A breakpoint for one thread needs the real engine; give it a condition.")
-    threads = await stacks.threads_named(context, which or ("." if command else ""))
+    threads = await stacks.threads_named(client, which or ("." if command else ""))
     if command == "s" and which != "*":
-        return await stacks.switch_to(context, threads[0])
+        return await stacks.switch_to(client, threads[0])
     lines = []
     for thread in threads:
         if which == "*" or not command:
-            lines.append(await stacks.thread_line(context, thread))
+            lines.append(await stacks.thread_line(client, thread))
         if command:
             handler, arguments = find(command)
-            aside = context.aside(await context.session.inspector.viewpoint(thread, 0))
-            lines += [*await handler(aside, arguments), *[""] * (which == "*")]
+            aside = client.aside(await client.session.inspector.viewpoint(thread, 0))
+            lines += await handler(aside, arguments)
+            if which == "*":
+                lines.append("")
     return lines
 
 
-async def _help(context: Context, _: str) -> list[str]:
+async def _help(client: WinDbgClient, _: str) -> list[str]:
     return [f"{row.usage}\n    {row.help}" for row in ROWS]
 
 
-async def _echo(context: Context, text: str) -> list[str]:
+async def _echo(client: WinDbgClient, text: str) -> list[str]:
     return [text.strip('"')]
 
 

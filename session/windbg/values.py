@@ -3,14 +3,14 @@
 import fnmatch
 import re
 
-from dbgtui.session import symbols
-from dbgtui.session.errors import DebugError
-from dbgtui.session.inspector import Viewpoint
-from dbgtui.session.model import DEBUGGER
-from dbgtui.session.snapshot import Value
-from dbgtui.session.text import clip
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.model import DEBUGGER
+from dbgtui.session.base.text import clip
+from dbgtui.session.execution.snapshot import Value
+from dbgtui.session.inspection import symbols
+from dbgtui.session.inspection.viewpoint import Viewpoint
 from dbgtui.session.windbg import masm
-from dbgtui.session.windbg.context import Context, if_known, shown
+from dbgtui.session.windbg.client import WinDbgClient, if_known, shown
 
 _MOST_LOCALS = 500
 _LONGEST_VALUE = 400
@@ -18,22 +18,22 @@ _DEEPEST = 9
 _MOST_LINES = 2_000
 
 
-def text_of(value: Value) -> str:
+def text_of(at: Viewpoint, value: Value) -> str:
     """Where numbers are hex unless marked, a decimal one must say so."""
     text = value.variable.value
-    is_native = value.snapshot.debuggee.symbols is not None
+    is_native = symbols.are_known(at)
     is_integer = re.fullmatch(r"-?\d+( '.*')?", text) and not re.search(
         r"float|double|\bf\d\d\b|real", value.variable.type
     )
     return f"0n{text}" if is_native and is_integer else text
 
 
-async def show_locals(context: Context, text: str) -> list[str]:
+async def show_locals(client: WinDbgClient, text: str) -> list[str]:
     words = text.split()
     options = "".join(word[1:].lower() for word in words if word[0] in "/-")
     pattern = next((word for word in words if word[0] not in "/-"), "*")
-    at, size = await context.view(), await context.pointer_size()
-    scope = await context.session.inspector.lookup(DEBUGGER, at, None)
+    at, size = await client.viewpoint(), await client.pointer_size()
+    scope = await client.session.inspector.lookup(DEBUGGER, at, None)
     page = await scope.children(0, _MOST_LOCALS)
     if not (page.items or at.frame.line):
         raise DebugError("This frame has no symbols, so no locals; choose another with .frame.")
@@ -43,29 +43,29 @@ async def show_locals(context: Context, text: str) -> list[str]:
         name = value.variable.name
         if value.variable.is_definition or not fnmatch.fnmatchcase(name, pattern):
             continue
-        columns = [f"prv {'param' if name in parameters else 'local'} "] * wants_kinds
+        columns = [f"prv {'param' if name in parameters else 'local'} "] if wants_kinds else []
         if "v" in options:
             address = await if_known(symbols.address_of(at, name), 0) if name.isidentifier() else 0
             columns.append(shown(address, size) if address else "<unavailable>")
         columns.append(f"{value.variable.type} {name}" if "t" in options else f"{name:>15}")
-        lines.append(f"{' '.join(columns)} = {clip(text_of(value), _LONGEST_VALUE)}")
+        lines.append(f"{' '.join(columns)} = {clip(text_of(at, value), _LONGEST_VALUE)}")
     return lines + ([f"… {page.remaining:,} more"] if page.remaining else [])
 
 
-async def evaluate_masm(context: Context, text: str) -> list[str]:
-    value, size = await masm.evaluate(context, text), await context.pointer_size()
+async def evaluate_masm(client: WinDbgClient, text: str) -> list[str]:
+    value, size = await masm.evaluate(client, text), await client.pointer_size()
     digits = shown(value, size if value < 1 << size * 8 else 8)
     return [f"Evaluate expression: {masm.signed(value)} = {digits}"]
 
 
-async def query(context: Context, text: str) -> list[str]:
+async def query(client: WinDbgClient, text: str) -> list[str]:
     """Whatever depth `dx` asks for, it gets one level."""
-    return await evaluate_source(context, re.sub(r"^-r\d*\s+", "", text))
+    return await evaluate_source(client, re.sub(r"^-r\d*\s+", "", text))
 
 
-async def evaluate_source(context: Context, text: str) -> list[str]:
-    at, value = await context.view(), await context.evaluate(text)
-    heading = f"{value.variable.type} {text_of(value)}".strip()
+async def evaluate_source(client: WinDbgClient, text: str) -> list[str]:
+    at, value = await client.viewpoint(), await client.evaluate(text)
+    heading = f"{value.variable.type} {text_of(at, value)}".strip()
     return [heading, *await _members(at, value, 0)] if symbols.are_known(at) else [heading]
 
 
@@ -80,13 +80,15 @@ async def _members(at: Viewpoint, value: Value, depth: int) -> list[str]:
         offsets = {each.name: each.offset for each in await if_known(symbols.fields(at, kind), [])}
     for member in page.items:
         name = member.variable.name
-        lines.append(_member_line(offsets.get(name), name, clip(text_of(member), _LONGEST_VALUE)))
+        lines.append(
+            _member_line(offsets.get(name), name, clip(text_of(at, member), _LONGEST_VALUE))
+        )
         if depth and len(lines) < _MOST_LINES:
             lines += [f"   {line}" for line in await _members(at, member, depth - 1)]
     return lines + ([f"   … {page.remaining:,} more"] if page.remaining else [])
 
 
-async def show_type(context: Context, text: str) -> list[str]:
+async def show_type(client: WinDbgClient, text: str) -> list[str]:
     depth = re.search(r"(?:^|\s)[-/]r(\d*)(?=\s|$)", text)
     levels = min(int(depth[1][:3] or 1), _DEEPEST) if depth else 0
     rest = re.sub(r"(?:^|\s)[-/][a-z]\d*(?=\s|$)", "", text).strip()
@@ -95,16 +97,16 @@ async def show_type(context: Context, text: str) -> list[str]:
     )
     if match is None:
         raise DebugError("Give a variable, a type, or a type and an address: dt Point @rcx.")
-    at, (name, address) = await context.view(), match.groups()
+    at, (name, address) = await client.viewpoint(), match.groups()
     if address:
-        value = await symbols.value_at(at, name, await masm.address_in(context, address))
-        return await _members(at, value, levels) or [text_of(value)]
-    lookup = context.session.inspector.lookup(DEBUGGER, at, name)
+        value = await symbols.value_at(at, name, await masm.address_in(client, address))
+        return await _members(at, value, levels) or [text_of(at, value)]
+    lookup = client.session.inspector.lookup(DEBUGGER, at, name)
     variable = await (if_known(lookup, None) if symbols.are_known(at) else lookup)
     if variable is None and name.isidentifier() and await if_known(symbols.address_of(at, name), 0):
-        variable = await if_known(at.stop.snapshot.watch(name, at.frame), None)  # A global.
+        variable = await if_known(symbols.variable(at, name), None)  # A global.
     if variable:
         members = await _members(at, variable, levels)
-        return [f"Type {variable.variable.type}", *(members or [text_of(variable)])]
+        return [f"Type {variable.variable.type}", *(members or [text_of(at, variable)])]
     fields = await symbols.fields(at, name)
     return [_member_line(each.offset, each.name, each.type) for each in fields] or [name]

@@ -8,9 +8,9 @@ from typing import Any, NoReturn, get_args
 from dbgtui import __version__
 from dbgtui.backends.registry import NAMES
 from dbgtui.mcp_bridge.offer import ToolsetName
-from dbgtui.session.errors import DebugError
-from dbgtui.session.files import expanded
-from dbgtui.session.permissions import ControlMode
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.files import expanded
+from dbgtui.session.gate.permissions import ControlMode
 from dbgtui.subcommands import SUBCOMMANDS
 
 _USAGE = """\

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import NoReturn
 
 from dbgtui.arguments import build_parser, split_options
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.files import expanded
+from dbgtui.session.base.model import ATTACH_TARGETS, Launch
+from dbgtui.session.base.text import visible
 from dbgtui.session.configurations.file import ConfigurationFile
-from dbgtui.session.errors import DebugError
-from dbgtui.session.files import expanded
-from dbgtui.session.model import ATTACH_TARGETS, Launch
-from dbgtui.session.sources import Sources, find_workspace
-from dbgtui.session.text import visible
+from dbgtui.session.source.sources import Sources, find_workspace
 from dbgtui.settings import load_settings
 from dbgtui.startup import Mode, Plan, run
 from dbgtui.subcommands import SUBCOMMANDS, offer_to_join

@@ -14,10 +14,10 @@ import platformdirs
 from dbgtui.backends.options import OwnAdapter
 from dbgtui.backends.registry import NAMES
 from dbgtui.mcp_bridge.offer import Preferences, ToolsetName
-from dbgtui.session.errors import DebugError
-from dbgtui.session.files import expanded
-from dbgtui.session.permissions import ControlMode
-from dbgtui.session.sources import read_text
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.files import expanded
+from dbgtui.session.gate.permissions import ControlMode
+from dbgtui.session.source.reading import read_text
 
 ENV_PREFIX = "DBGTUI_"
 _WINDBG_MCP = {

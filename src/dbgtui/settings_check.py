@@ -15,7 +15,7 @@ from pydantic_settings import (
     SettingsConfigDict,
 )
 
-from dbgtui.session.errors import DebugError
+from dbgtui.session.base.errors import DebugError
 
 T = TypeVar("T")
 

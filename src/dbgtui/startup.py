@@ -22,8 +22,8 @@ from dbgtui.backends.registry import Registry
 from dbgtui.mcp_bridge.discovery import state_folder
 from dbgtui.mcp_bridge.endpoint import Endpoint
 from dbgtui.mcp_bridge.offer import Offer, Preferences
-from dbgtui.session.errors import DebugError
-from dbgtui.session.model import PERSON, Launch
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.model import PERSON, Launch
 from dbgtui.session.saved import Saved
 from dbgtui.session.session import Session
 from dbgtui.settings import Settings
@@ -175,7 +175,8 @@ async def _show(session: Session, endpoint: Endpoint | None, plan: Plan, saved: 
     ]
     if endpoint and endpoint.token is None:
         warnings.append(_NO_TOKEN.format(endpoint.url))
-    warnings += [saved.trouble] * bool(saved.trouble)
+    if saved.trouble:
+        warnings.append(saved.trouble)
     is_native = plan.settings.toolset == "native"
     app = DebuggerApp(
         session, _screen_options(plan, warnings=warnings, offers_choice=is_native, saved=saved)

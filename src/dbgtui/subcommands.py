@@ -8,8 +8,8 @@ from collections.abc import Callable, Sequence
 from dbgtui.mcp_bridge import clients
 from dbgtui.mcp_bridge.discovery import running_sessions
 from dbgtui.mcp_bridge.guest import join_as_terminal
-from dbgtui.session.errors import DebugError
-from dbgtui.session.text import visible
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.text import visible
 from dbgtui.startup import Plan, build_registry
 
 _STARTING_TOOLS = ("launch", "attach")

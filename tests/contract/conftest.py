@@ -12,7 +12,7 @@ from support import ROOT, eventually
 
 from dbgtui.backends.cdb.starting import find_debugger
 from dbgtui.backends.options import Options
-from dbgtui.backends.reaper import kill_families
+from dbgtui.backends.system.reaper import kill_families
 
 PROGRAMS = ROOT / "tests/programs"
 REAL_CDB = ["cdb"] if find_debugger(Options(ROOT), for_kernel=False) else []

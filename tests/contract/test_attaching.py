@@ -120,7 +120,7 @@ async def test_a_gdb_stub(subject, agent):
 
 @pytest.mark.parametrize("subject", ["gdb"], indirect=True)
 async def test_refusals_are_diagnosed(subject, agent, started, monkeypatch, tmp_path):
-    from dbgtui.backends import attaching
+    from dbgtui.backends.targets import attaching
 
     need(can_trace(), "run: sudo sysctl kernel.yama.ptrace_scope=0")
     assert "There is no process 99999999" in await agent.refused("attach", pid=99_999_999)

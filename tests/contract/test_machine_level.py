@@ -5,7 +5,21 @@ import re
 import pytest
 from support import ROOT
 
-from dbgtui.session.model import Feature
+from dbgtui.session.backend import capabilities
+
+OPTIONAL = [
+    capabilities.FUNCTION_BREAKPOINTS,
+    capabilities.INSTRUCTION_BREAKPOINTS,
+    capabilities.DATA_BREAKPOINTS,
+    capabilities.STEP_INSTRUCTION,
+    capabilities.STEP_BACK,
+    capabilities.REGISTERS,
+    capabilities.READ_MEMORY,
+    capabilities.WRITE_MEMORY,
+    capabilities.DISASSEMBLE,
+    capabilities.MODULES,
+    capabilities.LOADED_SOURCES,
+]
 
 
 def documented(subject):
@@ -18,7 +32,7 @@ def documented(subject):
     heading = next(row for row in rows if row[0] == "It can")
     column = heading.index(subject.id.replace("dap-", "dap "))
     answers = {row[0].lower(): row[column] for row in rows if len(row) == len(heading)}
-    return {feature for feature in Feature if answers[feature.value].startswith("yes")}
+    return {feature for feature in OPTIONAL if answers[feature.action].startswith("yes")}
 
 
 async def offers(subject, feature, tool, **arguments):
@@ -26,36 +40,38 @@ async def offers(subject, feature, tool, **arguments):
     if feature in documented(subject):
         return await subject.agent(tool, **arguments)
     reply = await subject.agent.call(tool, **arguments)
-    assert f"{subject.adapter} cannot {feature.value}" in reply.text
+    assert f"{subject.adapter} cannot {feature.action}" in reply.text
     return None
 
 
 async def test_the_table_modules_and_sources(subject, session):
     await subject.launch(to="loop")
-    assert session.control.stop.snapshot.debuggee.features == documented(subject)
-    if reply := await offers(subject, Feature.MODULES, "modules", filter="subject"):
+    assert set(filter(session.control.stop.process.offers, OPTIONAL)) == documented(subject)
+    if reply := await offers(subject, capabilities.MODULES, "modules", filter="subject"):
         assert "subject" in reply and "libc" not in reply
     if reply := await offers(
-        subject, Feature.LOADED_SOURCES, "modules", sources=True, filter="subj"
+        subject, capabilities.LOADED_SOURCES, "modules", sources=True, filter="subj"
     ):
         assert str(subject.source) in reply
 
 
 async def test_memory(subject, agent):
     await subject.launch("look", to="look")
-    if reply := await offers(subject, Feature.READ_MEMORY, "memory", address="point", count=4):
+    if reply := await offers(subject, capabilities.READ_MEMORY, "memory", address="point", count=4):
         assert re.fullmatch(r"0x[0-9a-f]+  03 00 00 00 +\.\.\.\.", reply)
         assert await agent("memory", address="pointer", count=4) == reply
         assert await agent("memory", address=reply.split()[0], count=4) == reply
         assert "cannot be read" in await agent.refused("memory", address="0x10")
-        if await offers(subject, Feature.WRITE_MEMORY, "memory", address="point", write="2a 01"):
+        if await offers(
+            subject, capabilities.WRITE_MEMORY, "memory", address="point", write="2a 01"
+        ):
             assert await agent("variables", path="point.x") == "x = 298"
 
 
 async def test_instructions_and_registers(subject, agent):
     await subject.launch(to="loop")
-    listing = await offers(subject, Feature.DISASSEMBLE, "disassemble", count=4)
-    stepped = await offers(subject, Feature.STEP_INSTRUCTION, "step", kind="instruction")
+    listing = await offers(subject, capabilities.DISASSEMBLE, "disassemble", count=4)
+    stepped = await offers(subject, capabilities.STEP_INSTRUCTION, "step", kind="instruction")
     if not listing:
         return
     addresses = re.findall(r"^[→ ] (0x[0-9a-f]+) ", listing, re.MULTILINE)
@@ -68,7 +84,9 @@ async def test_instructions_and_registers(subject, agent):
     )
     assert int(counter[1], 16) == int(addresses[1], 16)
     location = f"*{addresses[2]}"
-    if await offers(subject, Feature.INSTRUCTION_BREAKPOINTS, "set_breakpoint", location=location):
+    if await offers(
+        subject, capabilities.INSTRUCTION_BREAKPOINTS, "set_breakpoint", location=location
+    ):
         assert "breakpoint 2" in await agent("continue")
         assert (await agent("disassemble", count=1)).startswith(f"→ {addresses[2]}")
 
@@ -77,7 +95,7 @@ async def test_a_data_breakpoint(subject, agent):
     await subject.launch(to="loop")
     await agent("remove_breakpoint", location="1")
     watch = {"location": "watch:acc", "hit_condition": ">=2"}
-    if await offers(subject, Feature.DATA_BREAKPOINTS, "set_breakpoint", **watch):
+    if await offers(subject, capabilities.DATA_BREAKPOINTS, "set_breakpoint", **watch):
         reply = await agent("continue")
         assert "breakpoint 2" in reply and "acc is now 6" in reply
         await agent("remove_breakpoint", location="2")
@@ -90,7 +108,7 @@ async def test_stepping_back(subject, agent):
         assert "run the command `record` first" in await agent.refused("step", kind="back")
         await agent("console", command="record full")
     await agent("step")
-    if reply := await offers(subject, Feature.STEP_BACK, "step", kind="back"):
+    if reply := await offers(subject, capabilities.STEP_BACK, "step", kind="back"):
         assert subject.place("loop") in reply and "acc = 0" in reply
 
 

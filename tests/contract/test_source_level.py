@@ -7,7 +7,7 @@ import psutil
 import pytest
 from support import eventually, is_gone, printed
 
-from dbgtui.session.model import PERSON, Launch
+from dbgtui.session.base.model import PERSON, Launch
 
 
 def headline(reply):

@@ -9,8 +9,8 @@ from debuggers import build, free_port
 from support import ROOT
 
 from dbgtui.cli import plan_from
+from dbgtui.session.base.errors import DebugError
 from dbgtui.session.configurations.file import ConfigurationFile
-from dbgtui.session.errors import DebugError
 
 ECHO = """
     import os, sys

@@ -9,7 +9,7 @@ from debuggers import build, free_port
 from support import DBGTUI, JOB, ROOT, Agent, Project, printed
 
 from dbgtui.mcp_bridge.host import ToolHost
-from dbgtui.session.errors import DebugError
+from dbgtui.session.base.errors import DebugError
 from dbgtui.settings import load_settings, user_file
 from dbgtui.startup import build_session
 
@@ -17,7 +17,7 @@ C = "int main(void) {\n    int answer = 42;\n    return answer;\n}"
 
 
 def adapter_of(session):
-    return session.control.stop.snapshot.debuggee.client.name
+    return session.control.stop.process.debuggee.client.name
 
 
 async def test_go_as_a_file_a_folder_and_a_binary(project, agent, session, use_debugger):

@@ -92,11 +92,11 @@ async def test_caught_exceptions_and_an_idle_program(project, agent):
 
 
 async def test_the_inspector_does_not_wait_for_a_delayed_ack(project, agent, session):
-    from dbgtui.backends.dap.adapters.nagle import borrowed_sockets
+    from dbgtui.backends.dap.adapters.node.nagle import borrowed_sockets
 
     project.write("one.js", "const one = 1;")
     await agent("launch", program="one.js")
-    pid = session.control.stop.snapshot.debuggee.pid
+    pid = session.control.stop.process.debuggee.pid
     delays = [each.getsockopt(6, 1) for each in borrowed_sockets(pid)]
     need(delays, "this system does not lend sockets (pidfd_getfd)")
     assert all(delays)

@@ -5,9 +5,9 @@ import asyncio
 import pytest
 from support import JOB, Agent, eventually
 
-from dbgtui.session import permissions
-from dbgtui.session.model import PERSON, Launch, Move
-from dbgtui.session.permissions import ControlMode
+from dbgtui.session.base.model import PERSON, Launch, Move
+from dbgtui.session.gate import permissions
+from dbgtui.session.gate.permissions import ControlMode
 
 CHANGES = [
     ("native", "launch", {"program": "app.py", "python": "./trap", "replace": True}),
@@ -46,7 +46,7 @@ async def test_only_reads_get_through(stopped, agent, session, project, mode, re
 async def test_one_call_asks_once_and_shows_its_arguments(stopped, agent, session, monkeypatch):
     session.gate.greet(PERSON)
     await session.pairing.set_control(ControlMode.ASK)
-    asked = session.gate.permissions.questions
+    asked = session.gate.permissions.requests
     call = asyncio.create_task(agent("step", until="price > 0 and acc > 0"))
     await eventually(lambda: asked)
     assert asked[0].errand.text == 'step(until="price > 0 and acc > 0")'

@@ -7,9 +7,9 @@ import pytest
 from support import JOB, SPINNER, Agent, eventually
 
 from dbgtui.mcp_bridge.offer import Preferences
+from dbgtui.session.base.masking import masked
+from dbgtui.session.base.text import clip
 from dbgtui.session.export import as_markdown
-from dbgtui.session.masking import masked
-from dbgtui.session.text import clip
 
 LOOP = "acc = 0\nfor n in range(3000):\n    acc += n\nprint(acc)\nraise KeyError(acc)\n"
 
@@ -26,7 +26,7 @@ async def test_a_long_trace_keeps_its_ends_and_stops_for_a_crash(agent, project,
     assert "\n3000 | 2999 | 4495501 | " in reply and "KeyError: 4498500" in reply
     shown = len([line for line in lines if re.match(r"\d+ \| ", line)])
     assert f"… {3000 - shown:,} hits left out" in lines and len(reply) < 8000
-    assert session.breakpoints.destination is None
+    assert session.breakpoints.temporary.current is None
 
 
 async def test_a_trace_counts_the_hit_that_it_starts_on_and_can_be_repeated(agent, project):
@@ -48,10 +48,12 @@ async def test_a_trace_that_is_given_up_leaves_nothing_behind(agent, project, se
     else:
         call = asyncio.create_task(agent("trace", **trace))
         await eventually(
-            lambda: session.breakpoints.destination and session.breakpoints.destination.hits
+            lambda: (
+                session.breakpoints.temporary.current and session.breakpoints.temporary.current.hits
+            )
         )
         call.cancel()
-    await eventually(lambda: session.breakpoints.destination is None)
+    await eventually(lambda: session.breakpoints.temporary.current is None)
     assert "· pause ·" in await agent("pause") and not list(session.breakpoints)
 
 
@@ -211,7 +213,7 @@ async def test_an_export_keeps_the_programs_text_as_text(agent, project, session
     await agent("step", count=2)
     await agent("note", text="# not a heading\n```", location="app.py:2")
     await session.pairing.say("why?")
-    await session.history.complete()
+    await session.timeline.complete()
     text = as_markdown(session)
     assert "````text\n→ x = 2\nx = '``` <b> [a](b)'\n````" in text
     assert (

@@ -4,7 +4,7 @@ import re
 
 from support import JOB
 
-from dbgtui.session.model import PERSON
+from dbgtui.session.base.model import PERSON
 
 
 async def test_a_trace_says_how_much_it_cut_and_reads_alike_in_every_row(agent, project):

@@ -161,7 +161,7 @@ async def test_breakpoint_in_the_program_stops(project, agent):
 
 
 async def test_an_agent_removes_only_its_own_with_all(project, agent, session):
-    from dbgtui.session.model import PERSON
+    from dbgtui.session.base.model import PERSON
 
     project.write("job.py", JOB)
     await session.breakpoints.set(PERSON, session.locate(PERSON, "job.py:2"))

@@ -73,7 +73,7 @@ async def test_one_pause_and_one_continue_serve_all_processes(project, agent, se
     await agent("launch", program="pair.py", stop_on_entry=False, timeout=0)
     await eventually(lambda: session.output.end == 2)
     await agent("pause")
-    await eventually(lambda: all(target.stop for target in session.control.run.targets))
+    await eventually(lambda: all(target.stop for target in session.control.run.processes))
     assert (await agent("stack", thread="all")).count("<module> at pair.py") == 2
     assert {await agent.value("child > 0", thread=n) for n in (1, 2)} == {"True", "False"}
     project.write("go", "")
@@ -195,7 +195,7 @@ async def test_a_step_stays_with_its_worker_while_others_wait(project, agent, se
     project.write("app.py", pool)
     await agent("launch", program="app.py", breakpoints=["app.py:3"])
     run = session.control.run
-    await eventually(lambda: sum(bool(each.stop) for each in run.targets) == 3)
+    await eventually(lambda: sum(bool(each.stop) for each in run.processes) == 3)
     assert "step · work at app.py:4" in await agent("step")
 
 

@@ -7,7 +7,7 @@ import psutil
 import pytest
 from support import JOB, SPINNER, eventually, is_gone, printed
 
-from dbgtui.session.model import PERSON, Launch
+from dbgtui.session.base.model import PERSON, Launch
 
 
 async def test_a_launch_stops_on_the_first_line(project, agent):

@@ -3,8 +3,8 @@
 import pytest
 from support import JOB
 
-from dbgtui.session.errors import DebugError, StaleStopError
-from dbgtui.session.model import PERSON
+from dbgtui.session.base.errors import DebugError, StaleStopError
+from dbgtui.session.base.model import PERSON
 from dbgtui.settings import Settings
 
 DATA = """
@@ -100,9 +100,8 @@ async def test_setting_variables(stopped, agent, session):
     inspector = session.inspector
 
     async def assign(path, value):
-        await inspector.assign(
-            PERSON, await inspector.lookup(PERSON, inspector.selected(), path), value
-        )
+        at = inspector.selected()
+        await inspector.assign(PERSON, at, await inspector.lookup(PERSON, at, path), value)
 
     await assign("order.items[200]['sku']", "'new'")
     await assign("Globals.LIMIT", "11")

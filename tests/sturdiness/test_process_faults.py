@@ -16,7 +16,7 @@ from terminal import Terminal
 
 from dbgtui.mcp_bridge.discovery import running_sessions, state_folder
 from dbgtui.mcp_bridge.endpoint import Endpoint
-from dbgtui.session import files
+from dbgtui.session.base import files
 from dbgtui.session.saved import Saved
 
 DAEMONS = {

@@ -8,18 +8,18 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from dbgtui.backends.cdb import grammar, parsers, values
-from dbgtui.backends.cdb.framing import Framer, Kind, Line, Marker
+from dbgtui.backends.cdb.framing import Framer, Marker, MarkerKind, OutputLine
 from dbgtui.backends.dap.framing import Decoder, FramingError, encode
-from dbgtui.session import locations
-from dbgtui.session.anchors import Anchor
+from dbgtui.session.backend.hits import HitCondition, LogMessage
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.events import Events
 from dbgtui.session.commands.table import COMMANDS, parse_line
 from dbgtui.session.configurations.file import ConfigurationFile
 from dbgtui.session.configurations.reading import read_json
-from dbgtui.session.errors import DebugError
-from dbgtui.session.events import Events
-from dbgtui.session.hits import HitCondition, LogMessage
-from dbgtui.session.output import Output
-from dbgtui.session.sources import Sources
+from dbgtui.session.execution.output import Output
+from dbgtui.session.source import locations
+from dbgtui.session.source.anchors import Anchor
+from dbgtui.session.source.sources import Sources
 from dbgtui.session.windbg import masm, syntax, table
 
 settings.register_profile(
@@ -117,8 +117,8 @@ def test_cdbs_marker_is_found_after_any_output_however_it_is_cut(text, places, p
     wire = f"{text}{prompt}dbgtui-0123abcd-7-end\r\n".encode()
     *lines, last = framed([wire])
     assert framed(cut(wire, places)) == [*lines, last]
-    assert last == Marker("dbgtui-0123abcd-7", Kind.END)
-    assert all(isinstance(each, Line) for each in lines)
+    assert last == Marker("dbgtui-0123abcd-7", MarkerKind.END)
+    assert all(isinstance(each, OutputLine) for each in lines)
 
 
 @given(CDB_OUTPUT)

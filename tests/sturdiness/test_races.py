@@ -23,7 +23,7 @@ from textual._context import active_app
 from dbgtui.app.app import DebuggerApp
 from dbgtui.app.widgets.variables import VariableTree
 from dbgtui.mcp_bridge.host import ToolHost
-from dbgtui.session.model import PERSON, Launch
+from dbgtui.session.base.model import PERSON, Launch
 from dbgtui.settings import Settings
 from dbgtui.startup import build_session
 
@@ -126,8 +126,8 @@ class Pairing(RuleBasedStateMachine):
 
     @invariant()
     def every_value_is_of_its_own_stop(self):
-        for moment in self.session.history.moments:
-            assert moment.locals in (None, {"line": str(moment.frame.line)})
+        for record in self.session.timeline.records:
+            assert record.locals in (None, {"line": str(record.frame.line)})
         pane = self.app.screen.query_one(VariableTree)
         shown = [row.value for row in pane._rows if row.value]
         assert all(each.variable.value == str(each.frame.line) for each in shown)

@@ -6,7 +6,7 @@ from textual import events
 from textual.keys import _character_to_key
 
 from dbgtui.app.app import DebuggerApp
-from dbgtui.session.model import PERSON, Launch
+from dbgtui.session.base.model import PERSON, Launch
 
 
 class Tui:

@@ -4,7 +4,7 @@ import pytest
 from support import JOB, eventually
 
 from dbgtui.app.app import DebuggerApp
-from dbgtui.session.model import PERSON, Launch
+from dbgtui.session.base.model import PERSON, Launch
 from dbgtui.settings import Settings
 from dbgtui.startup import build_session
 
@@ -27,7 +27,11 @@ def test_screens(snap_compare, project, size, key):
         await session.control.wait(30)
         await eventually(lambda: pilot.app.screen.query_one("VariableTree").row_count == 5)
         await eventually(
-            lambda: not any(each._is_behind.is_set() for each in pilot.app.screen.query("Follower"))
+            lambda: (
+                not any(
+                    each._is_behind.is_set() for each in pilot.app.screen.query("SessionWidget")
+                )
+            )
         )
         await pilot.press(*key)
         await pilot.app.typeahead.waiting.join()

@@ -5,7 +5,7 @@ import re
 import pytest
 from debuggers import build
 
-from dbgtui.session.model import PERSON, Launch
+from dbgtui.session.base.model import PERSON, Launch
 
 C = "int main(void) {\n    char word[] = \"tea\";\n    word[0] = 's';\n    return word[0];\n}"
 

@@ -80,10 +80,10 @@ async def test_child_processes_show_and_can_be_chosen(open_tui, session):
     forking = "import os\nchild = os.fork()\nrole = 'parent' if child else 'child'\nprint(role)"
     async with open_tui(forking, "app.py:4") as tui:
         await session.events.until(
-            lambda: sum(bool(t.stop) for t in session.control.run.targets) == 2, 30
+            lambda: sum(bool(t.stop) for t in session.control.run.processes) == 2, 30
         )
         for target, role in zip(
-            tuple(session.control.run.targets), ("parent", "child"), strict=True
+            tuple(session.control.run.processes), ("parent", "child"), strict=True
         ):
             await tui.click(f"{target.name}  breakpoint 1")
             await tui.shows(f"role = '{role}'")

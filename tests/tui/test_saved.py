@@ -9,7 +9,7 @@ from support import DBGTUI, JOB, ROOT
 from terminal import Terminal
 
 from dbgtui.mcp_bridge.discovery import state_folder
-from dbgtui.session.model import PERSON
+from dbgtui.session.base.model import PERSON
 from dbgtui.session.saved import Saved
 from dbgtui.settings import Settings
 from dbgtui.startup import build_session

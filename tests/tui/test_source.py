@@ -4,7 +4,7 @@ import pytest
 from support import JOB
 
 from dbgtui.app.options import ScreenOptions
-from dbgtui.session.model import PERSON, Launch
+from dbgtui.session.base.model import PERSON, Launch
 
 ORDER = """
     from types import SimpleNamespace

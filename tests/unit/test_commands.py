@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 
 from dbgtui.app.highlight import Highlighter
+from dbgtui.session.base.errors import DebugError
 from dbgtui.session.commands.table import COMMANDS, parse_line
-from dbgtui.session.errors import DebugError
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,10 @@
 import pytest
 from support import JOB
 
-from dbgtui.session.errors import DebugError
-from dbgtui.session.hits import HitCondition, LogMessage
-from dbgtui.session.locations import Function, Line, parse_location
-from dbgtui.session.sources import Sources
+from dbgtui.session.backend.hits import HitCondition, LogMessage
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.source.locations import Function, Line, parse_location
+from dbgtui.session.source.sources import Sources
 
 
 @pytest.fixture
@@ -52,15 +52,15 @@ def test_faulty_locations(sources, text, complaint):
 
 
 @pytest.mark.parametrize(
-    "data",
+    ("name", "data"),
     [
-        "# coding: latin-1\né\x0c\nend\n".encode("latin-1"),
-        "# coding: utf-8\r\né\x0c\r\nend".encode("utf-8-sig"),
-        "#\né\x0c\nend\n".encode("utf-16"),
+        ("odd.py", "# coding: latin-1\né\x0c\nend\n".encode("latin-1")),
+        ("odd.py", "# coding: utf-8\r\né\x0c\r\nend".encode("utf-8-sig")),
+        ("odd.c", "#\né\x0c\nend\n".encode("utf-16")),
     ],
 )
-def test_source_lines_are_numbered_as_compilers_do(sources, data):
-    path = sources.workspace / "odd.py"
+def test_source_lines_are_numbered_as_compilers_do(sources, name, data):
+    path = sources.workspace / name
     path.write_bytes(data)
     assert sources.lines(path)[1:] == ("é\x0c", "end")
 

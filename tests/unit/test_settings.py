@@ -1,7 +1,7 @@
 import pytest
 
 from dbgtui.cli import plan_from
-from dbgtui.session.errors import DebugError
+from dbgtui.session.base.errors import DebugError
 from dbgtui.settings import load_settings, user_file
 
 

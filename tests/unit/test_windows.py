@@ -5,8 +5,8 @@ import sys
 
 from support import ROOT, eventually
 
-from dbgtui.backends.processes import Children
-from dbgtui.backends.terminal import Pipes
+from dbgtui.backends.system.processes import Children
+from dbgtui.backends.system.terminal import Pipes
 
 POSIX_ONLY = {"fcntl", "termios", "pty", "tty", "resource", "pwd", "grp"}
 

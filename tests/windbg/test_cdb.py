@@ -5,7 +5,7 @@ import subprocess
 import pytest
 from support import eventually, printed, sample
 
-from dbgtui.session.model import PERSON
+from dbgtui.session.base.model import PERSON
 
 
 async def launch(agent, *args, **more):
@@ -62,7 +62,8 @@ async def test_values_in_frames_nested_and_in_pages(cdb, agent, session):
     assert "  [309] = 309\n  … 690 more" in page
     assert "rax = 0x000000000000002a" in await agent("variables", path="Registers")
     inspector = session.inspector
-    await inspector.assign(PERSON, await inspector.lookup(PERSON, inspector.selected(), "acc"), "5")
+    at = inspector.selected()
+    await inspector.assign(PERSON, at, await inspector.lookup(PERSON, at, "acc"), "5")
     assert await agent.value("acc + price") == "6"
     reply = await agent.refused("variables", frame=2)
     assert "the debugger said: Unable to enumerate locals, Win32 error 0n318" in reply

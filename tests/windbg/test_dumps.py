@@ -6,8 +6,8 @@ import shutil
 import pytest
 from support import ROOT, sample
 
-from dbgtui.backends.dumps import read_dump
-from dbgtui.session.errors import DebugError
+from dbgtui.backends.targets.dump_formats import read_dump
+from dbgtui.session.base.errors import DebugError
 
 LEDGER = ROOT / "examples/ledger"
 

@@ -62,7 +62,7 @@ async def test_stacks_frames_and_threads(run, session):
     assert (await run(f"ln {caller}")).split()[1] == (await run("kc 2")).split()[-1]
     assert re.fullmatch(r"01 .*\nprv param  int argc = 0n2", await run(".frame 1; dv /t /i argc"))
     assert "argc" in await run("dv") and session.inspector.selection.index == 0
-    pid = session.control.stop.snapshot.debuggee.pid
+    pid = session.control.stop.process.debuggee.pid
     assert (await run("~")).startswith(f".  0  Id: {pid:x}.{pid:x}")
     assert "rate = 0n2" in await run("~0s; dv")
     assert "\n00 subject!total" in await run("~*kc")

@@ -4,7 +4,7 @@ import pytest
 from support import sample
 
 from dbgtui.backends.cdb import grammar, parsers, values
-from dbgtui.backends.cdb.framing import Framer, Kind, Line, Marker
+from dbgtui.backends.cdb.framing import Framer, Marker, MarkerKind, OutputLine
 
 
 def framed(data):
@@ -192,7 +192,7 @@ def test_synthetic_prompts(prompt):
     framer = Framer("utf-8")
     name = "dbgtui-0123abcd-7"
     text = f"[BOX\\u (tcp [::1]:5)] {prompt}.echo {name}-end\r\nno newline{prompt}{name}-end\r\n"
-    assert framer.feed(text.encode()) == [Line("no newline"), Marker(name, Kind.END)]
+    assert framer.feed(text.encode()) == [OutputLine("no newline"), Marker(name, MarkerKind.END)]
     assert framer.thread == 12
 
 

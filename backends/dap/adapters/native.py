@@ -5,13 +5,13 @@ import re
 import shutil
 from pathlib import Path
 
-from dbgtui.backends import attaching
 from dbgtui.backends.dap.adapter import Adapter
 from dbgtui.backends.dap.framing import Json
-from dbgtui.backends.processes import capture
-from dbgtui.backends.programs import Kind
-from dbgtui.session.errors import DebugError
-from dbgtui.session.locations import Function
+from dbgtui.backends.system.processes import capture
+from dbgtui.backends.targets import attaching
+from dbgtui.backends.targets.programs import ProgramKind
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.source.locations import Function
 
 SYSTEM_SOURCES = re.compile(
     r"^/usr/(?!src/app|local/src)|^/rustc/|/rustlib/src/|/\.cargo/(registry|git)/|/include/c\+\+/"
@@ -20,7 +20,7 @@ RUST_PANIC = "rust_panic"
 
 
 class NativeAdapter(Adapter):
-    kinds = (Kind.NATIVE,)
+    kinds = (ProgramKind.NATIVE,)
     rust_printers: Path | None = None
     is_rust = False
 
@@ -46,7 +46,9 @@ class NativeAdapter(Adapter):
                 "variables; rebuild it with -g."
             )
         if executable.main and not launch.is_attach:
-            self.entry = Function("main.main" if program.kind is Kind.GO else executable.main)
+            self.entry = Function(
+                "main.main" if program.kind is ProgramKind.GO else executable.main
+            )
         self.is_rust = executable.is_rust
         if self.is_rust and shutil.which("rustc"):
             sysroot = await capture(["rustc", "--print", "sysroot"], cwd=program.path.parent)

@@ -1,16 +1,17 @@
 """An adapter that the user describes in the settings, here or on another machine."""
 
-from dbgtui.backends import attaching
-from dbgtui.backends.dap.adapter import Adapter, Installation, MissingAdapterError, Place
-from dbgtui.backends.dap.adapters import BUILT_IN
+from dbgtui.backends.dap.adapter import Adapter, Installation, MissingAdapterError
+from dbgtui.backends.dap.adapters.built_in import BUILT_IN
 from dbgtui.backends.dap.client import Link
+from dbgtui.backends.dap.debuggee import DapDebuggee
 from dbgtui.backends.dap.framing import Json
-from dbgtui.backends.dap.standard import StandardDebuggee
 from dbgtui.backends.options import Options, OwnAdapter
 from dbgtui.backends.path_map import PathMap
-from dbgtui.session.errors import DebugError
-from dbgtui.session.files import expanded
-from dbgtui.session.model import Launch
+from dbgtui.backends.system.host import ProgramHost
+from dbgtui.backends.targets import attaching
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.files import expanded
+from dbgtui.session.base.model import Launch
 
 
 class Own(Adapter):
@@ -18,7 +19,7 @@ class Own(Adapter):
         self.name = name
         self._own = own
         super().__init__(launch, options, None, Installation(" ".join(own.command), "unknown"))
-        self.debuggee_type = BUILT_IN[own.like].debuggee_type if own.like else StandardDebuggee
+        self.debuggee_type = BUILT_IN[own.like].debuggee_type if own.like else DapDebuggee
         folders = {
             remote: (options.workspace / expanded(local)).resolve()
             for remote, local in own.path_mappings.items()
@@ -34,10 +35,10 @@ class Own(Adapter):
         if bool(self._own.command) == bool(self._own.address):
             raise DebugError(f"Give the adapter {self.name} either a command or an address.")
 
-    async def connect(self, place: Place) -> Link:
+    async def connect(self, host: ProgramHost) -> Link:
         if self._own.address:
             return Link(*await attaching.connect(self._own.address))
-        return await self.start_piped(place, self._own.command)
+        return await self.start_piped(host, self._own.command)
 
     def start_arguments(self, *, stop_on_entry: bool) -> Json:
         launch, remote = self.launch, self.path_map.remote

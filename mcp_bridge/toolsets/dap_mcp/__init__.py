@@ -13,11 +13,11 @@ from dbgtui.mcp_bridge.reports import situation
 from dbgtui.mcp_bridge.tool import Arguments, Call, Tool, Toolset
 from dbgtui.mcp_bridge.toolsets.dap_mcp import view
 from dbgtui.mcp_bridge.toolsets.dap_mcp.view import as_json, element
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.model import Move
+from dbgtui.session.base.text import clip
 from dbgtui.session.configurations.file import ConfigurationFile
-from dbgtui.session.errors import DebugError
-from dbgtui.session.locations import Line
-from dbgtui.session.model import Move
-from dbgtui.session.text import clip
+from dbgtui.session.source.locations import Line
 
 _INSTRUCTIONS = """\
 A debugger for the program that get_launch_config describes. A person may be using it too, and \
@@ -65,10 +65,10 @@ async def _outcome(call: Call) -> str:
     await control.wait(call.at_most(_WAIT_SECONDS))
     if stop := control.stop:
         options = _tool_options(call.preferences).get("debuggerView", {})
-        return await view.stopped(call, call.seat.handles.current(stop), options)
+        return await view.stopped(call, call.agent_state.handles.current(stop), options)
     ending = control.run.ending if control.run else None
     if ending and ending.failed:
-        call.seat.situation = ending
+        call.agent_state.situation = ending
         raise DebugError(ending.text)
     return view.ending_events(call, ending)
 
@@ -88,20 +88,20 @@ async def launch(call: Call, _: Arguments) -> str:
     if call.session.control.state.is_live:
         raise DebugError("A program is being debugged already; terminate it first.")
     await call.session.control.launch(call.agent, wanted)
-    call.seat.output = call.session.output.mark
+    call.agent_state.output = call.session.output.mark
     return await _outcome(call)
 
 
-class Place(Arguments):
+class FileAndLine(Arguments):
     path: str
     line: int
 
 
-class NewBreakpoint(Place):
+class NewBreakpoint(FileAndLine):
     condition: str | None = None
 
 
-def _line_of(call: Call, place: Place) -> Line:
+def _line_of(call: Call, place: FileAndLine) -> Line:
     location = call.session.locate(call.agent, f"{_find_file(call, place.path)}:{place.line}")
     assert isinstance(location, Line)
     return location
@@ -125,7 +125,7 @@ async def set_breakpoint(call: Call, arguments: NewBreakpoint) -> str:
     return _breakpoints_in(call, line.path)
 
 
-async def remove_breakpoint(call: Call, arguments: Place) -> str:
+async def remove_breakpoint(call: Call, arguments: FileAndLine) -> str:
     """Remove the breakpoint on a line."""
     line = _line_of(call, arguments)
     if breakpoint := call.session.breakpoints.at(line):
@@ -155,7 +155,9 @@ async def remove_all_breakpoints(call: Call, _: Arguments) -> str:
     for each in breakpoints:
         if each.owner == call.agent:
             await breakpoints.remove(call.agent, each)
-    return "All breakpoints removed" + ", but for those of others" * bool(list(breakpoints))
+    if list(breakpoints):
+        return "All breakpoints removed, but for those of others"
+    return "All breakpoints removed"
 
 
 async def continue_execution(call: Call, _: Arguments) -> str:
@@ -180,7 +182,7 @@ class Evaluate(Arguments):
 
 async def evaluate(call: Call, arguments: Evaluate) -> str:
     """Evaluate an expression in the current frame."""
-    at = call.seat.handles.current(call.session.control.current_stop())
+    at = call.agent_state.handles.current(call.session.control.current_stop())
     value = await call.session.inspector.evaluate(call.agent, at, arguments.expression)
     body = {
         "result": clip(value.variable.value, call.preferences.reply_budget // 2),
@@ -196,7 +198,7 @@ class ChangeFrame(Arguments):
 
 async def change_frame(call: Call, arguments: ChangeFrame) -> str:
     """Make another frame the current one, by its id in the last view."""
-    handles = call.seat.handles
+    handles = call.agent_state.handles
     handles.choose(handles.frame(arguments.frameId, call.session.control.current_stop()))
     return await _outcome(call)
 
@@ -209,9 +211,9 @@ class ViewFile(Arguments):
 async def view_file_around_line(call: Call, arguments: ViewFile) -> str:
     """Show the source around a line; without a path, of the file last shown or the current one."""
     stop = call.session.control.stop
-    frame = call.seat.handles.current(stop).frame if stop else None
-    path = _find_file(call, arguments.path) if arguments.path else call.seat.viewed
-    call.seat.viewed, path = path, path or (frame.path if frame else None)
+    frame = call.agent_state.handles.current(stop).frame if stop else None
+    path = _find_file(call, arguments.path) if arguments.path else call.agent_state.viewed
+    call.agent_state.viewed, path = path, path or (frame.path if frame else None)
     if path is None:
         raise DebugError("No file has been shown yet; give a path.")
     return view.source(
@@ -219,7 +221,7 @@ async def view_file_around_line(call: Call, arguments: ViewFile) -> str:
         path,
         arguments.line,
         frame.line if frame and frame.path == path else None,
-        view.Room(),
+        view.Limits(),
     )
 
 
@@ -227,7 +229,7 @@ async def terminate(call: Call, _: Arguments) -> str:
     """End the program. The breakpoints stay."""
     if call.session.control.state.is_live:
         await call.session.control.terminate(call.agent)
-    call.seat.situation = situation(call.session)
+    call.agent_state.situation = situation(call.session)
     return "Debugger terminated"
 
 
@@ -243,7 +245,9 @@ class DapMcp(Toolset):
 
     def compose(self, text: str, news: Sequence[str], *, failed: bool) -> str:
         text = element("error", escape(text)) if failed else text
-        return "\n".join([text, *[element("meanwhile", escape("\n".join(news)))] * bool(news)])
+        if not news:
+            return text
+        return "\n".join([text, element("meanwhile", escape("\n".join(news)))])
 
     def cut_short(self, start: str, notice: str, *, failed: bool) -> str:
         """The view fits itself to the budget. Anything else that does not becomes mere text."""

@@ -9,17 +9,17 @@ from xml.sax.saxutils import escape
 from dbgtui.mcp_bridge.handles import Reference
 from dbgtui.mcp_bridge.reports import situation, unread_output
 from dbgtui.mcp_bridge.tool import Call
-from dbgtui.session.backend import REGISTERS
-from dbgtui.session.errors import DebugError, StaleStopError
-from dbgtui.session.inspector import Viewpoint
-from dbgtui.session.masking import safe_end
-from dbgtui.session.model import Ending
-from dbgtui.session.snapshot import Value
-from dbgtui.session.text import clip, visible
+from dbgtui.session.backend.reading import REGISTER_SCOPE
+from dbgtui.session.base.errors import DebugError, StaleStopError
+from dbgtui.session.base.masking import safe_end
+from dbgtui.session.base.model import Ending
+from dbgtui.session.base.text import clip, visible
+from dbgtui.session.execution.snapshot import Value
+from dbgtui.session.inspection.viewpoint import Viewpoint
 
 
 @dataclass(frozen=True)
-class Room:
+class Limits:
     """How much of each part a view has. Each is halved until the view fits its budget."""
 
     source_span: int = 20
@@ -28,8 +28,8 @@ class Room:
     value: int = 1_000
     scope: int = 8_000
 
-    def halved(self) -> "Room":
-        return Room(
+    def halved(self) -> "Limits":
+        return Limits(
             max(self.source_span * 3 // 4, 1),
             max(self.line // 2, 80),
             max(self.frames // 2, 3),
@@ -61,30 +61,30 @@ def _table(rows: Mapping[int, str], marked: int | None) -> str:
     return "\n" + "".join(f"{line}\n" for line in lines)
 
 
-def source(call: Call, path: Path | None, middle: int, marked: int | None, room: Room) -> str:
+def source(call: Call, path: Path | None, middle: int, marked: int | None, limits: Limits) -> str:
     lines = call.session.sources.lines(path) if path else ()
     middle = max(1, min(middle, len(lines)))
     numbers = range(
-        max(1, middle - room.source_span), min(len(lines), middle + room.source_span) + 1
+        max(1, middle - limits.source_span), min(len(lines), middle + limits.source_span) + 1
     )
-    rows = {n: visible(clip(lines[n - 1].expandtabs(4), room.line)) for n in numbers}
+    rows = {n: visible(clip(lines[n - 1].expandtabs(4), limits.line)) for n in numbers}
     content = _table(rows, marked) if rows else "!!!source not available!!!"
     return element("source", content, path=path, total_lines=len(lines))
 
 
 def reference_number(call: Call, reference: Reference, value: Value) -> int:
     has_members = value.variable.has_children
-    return call.seat.handles.number(reference, reference.at.stop) if has_members else 0
+    return call.agent_state.handles.number(reference, reference.at.stop) if has_members else 0
 
 
-async def _scope(call: Call, at: Viewpoint, scope: Value, room: Room) -> str:
-    page, left = await scope.children(), room.scope
+async def _scope(call: Call, at: Viewpoint, scope: Value, limits: Limits) -> str:
+    page, left = await scope.children(), limits.scope
     lines: list[str] = []
     for position, value in enumerate(page.items):
-        variable, limit = value.variable, room.value
-        text = variable.value[: safe_end(variable.value, limit)] + "...(truncated)" * (
-            len(variable.value) > limit
-        )
+        variable, limit = value.variable, limits.value
+        text = variable.value[: safe_end(variable.value, limit)]
+        if len(variable.value) > limit:
+            text += "...(truncated)"
         member = Reference(at, scope.variable.name).member(position, value)
         line = element(
             "variable",
@@ -101,12 +101,10 @@ async def _scope(call: Call, at: Viewpoint, scope: Value, room: Room) -> str:
     return element("scope", "\n".join(lines), name=scope.variable.name, left_out=left_out or None)
 
 
-async def _variables(call: Call, at: Viewpoint, room: Room) -> str:
+async def _variables(call: Call, at: Viewpoint, limits: Limits) -> str:
     try:
-        scopes = [
-            s for s in await call.session.inspector.scopes(at) if s.variable.name != REGISTERS
-        ]
-        content = "\n".join([await _scope(call, at, each, room) for each in scopes[:3]])
+        scopes = [s for s in await at.scopes() if s.variable.name != REGISTER_SCOPE]
+        content = "\n".join([await _scope(call, at, each, limits) for each in scopes[:3]])
     except StaleStopError:
         raise
     except DebugError as error:
@@ -114,26 +112,30 @@ async def _variables(call: Call, at: Viewpoint, room: Room) -> str:
     return element("variables", content)
 
 
-async def _frames(call: Call, at: Viewpoint, room: Room) -> str:
-    page = await at.stop.snapshot.stack(at.thread.id, 0, room.frames)
+async def _frames(call: Call, at: Viewpoint, limits: Limits) -> str:
+    page = await at.stack(0, limits.frames)
     rows = {}
     for index, frame in enumerate(page.items):
-        number = call.seat.handles.number(Viewpoint(at.stop, at.thread, index, frame), at.stop)
+        number = call.agent_state.handles.number(
+            Viewpoint(at.stop, at.thread, index, frame), at.stop
+        )
         path = [f"path={frame.path or frame.origin}"] if frame.path or frame.origin else []
         cells = [clip(frame.function, 120), *path, f"line={frame.line}", "col=1"]
         rows[number] = "\t".join(map(visible, cells))
-    table = _table(rows, call.seat.handles.number(at, at.stop))
+    table = _table(rows, call.agent_state.handles.number(at, at.stop))
     return element("frames", table, left_out=page.remaining or None)
 
 
 def _events(call: Call, last: Sequence[tuple[str, object]]) -> str:
-    call.seat.situation = situation(call.session)
+    call.agent_state.situation = situation(call.session)
     output = unread_output(
         call.session,
-        call.seat,
+        call.agent_state,
         min(call.preferences.output_per_reply, call.preferences.reply_budget // 4),
     )
-    events = [*[("output", {"category": "stdout", "output": f"{output}\n"})] * bool(output), *last]
+    events = list(last)
+    if output:
+        events.insert(0, ("output", {"category": "stdout", "output": f"{output}\n"}))
     lines = [element("event", as_json(body) if body else "", type=kind) for kind, body in events]
     return element("events", "\n".join(lines))
 
@@ -147,27 +149,29 @@ def ending_events(call: Call, ending: Ending | None) -> str:
 
 async def stopped(call: Call, at: Viewpoint, options: Mapping[str, object]) -> str:
     stop, longest = at.stop, options.get("maxVariableExprLength")
-    room = Room(value=longest) if isinstance(longest, int) else Room()
+    limits = Limits(value=longest) if isinstance(longest, int) else Limits()
     threads = {
         t.number: visible(n) for t, n in (await call.session.control.live_run().threads()).items()
     }
     event = {"reason": stop.reason, "threadId": stop.thread.number, "allThreadsStopped": True}
-    last = [
-        _events(call, [("stopped", event)] * (call.seat.situation is not stop)),
-        *[element("exception_info", escape(clip(stop.detail, 600)))] * stop.is_crash,
-    ]
+    is_new_stop = call.agent_state.situation is not stop
+    last = [_events(call, [("stopped", event)] if is_new_stop else [])]
+    if stop.is_crash:
+        last.append(element("exception_info", escape(clip(stop.detail, 600))))
     while True:
-        frames = await _frames(call, at, room)
-        variables = [await _variables(call, at, room)] if options.get("showVariables", True) else []
+        frames = await _frames(call, at, limits)
+        variables = (
+            [await _variables(call, at, limits)] if options.get("showVariables", True) else []
+        )
         parts = [
-            source(call, at.frame.path, at.frame.line, at.frame.line, room),
+            source(call, at.frame.path, at.frame.line, at.frame.line, limits),
             *variables,
             frames,
             element(
-                "threads", _table(dict(list(threads.items())[: room.frames]), at.thread.number)
+                "threads", _table(dict(list(threads.items())[: limits.frames]), at.thread.number)
             ),
         ]
         whole = element("debugger_view", "\n".join([*parts, *last]))
-        if len(whole) <= call.preferences.reply_budget * 0.9 or not room.scope:
+        if len(whole) <= call.preferences.reply_budget * 0.9 or not limits.scope:
             return whole
-        room = room.halved()
+        limits = limits.halved()

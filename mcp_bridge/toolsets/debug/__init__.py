@@ -6,7 +6,7 @@ from functools import partial
 from dbgtui.mcp_bridge.tool import Call, Tool, Toolset
 from dbgtui.mcp_bridge.toolsets.debug import breakpoints, looking, running
 from dbgtui.mcp_bridge.toolsets.debug.arguments import Action, Debug
-from dbgtui.session.model import Move
+from dbgtui.session.base.model import Move
 
 _INSTRUCTIONS = """\
 A live debugger, which a person may be using too; "meanwhile:" lines tell what others did. \

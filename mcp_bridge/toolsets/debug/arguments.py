@@ -5,8 +5,8 @@ from typing import Any, Literal, TypeVar
 from pydantic import Field
 
 from dbgtui.mcp_bridge.tool import Arguments, Call
-from dbgtui.session.errors import DebugError
-from dbgtui.session.inspector import Viewpoint
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.inspection.viewpoint import Viewpoint
 
 T = TypeVar("T")
 
@@ -76,7 +76,7 @@ class Debug(Arguments):
         stop = call.session.control.current_stop()
         if self.frame_id is None:
             return Viewpoint.of(stop)
-        return call.seat.handles.frame(self.frame_id, stop)
+        return call.agent_state.handles.frame(self.frame_id, stop)
 
 
 def listing(heading: str, items: list[str]) -> str:

@@ -2,10 +2,19 @@
 
 from dbgtui.mcp_bridge.tool import Call
 from dbgtui.mcp_bridge.toolsets.debug.arguments import Debug, listing
-from dbgtui.session.breakpoint import Breakpoint
-from dbgtui.session.errors import DebugError
-from dbgtui.session.locations import Access, Address, Data, Function, Line, Location, group_of
-from dbgtui.session.model import Feature, Frame
+from dbgtui.session.backend import capabilities
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.model import Frame
+from dbgtui.session.breakpoints.breakpoint import Breakpoint
+from dbgtui.session.source.locations import (
+    Access,
+    Address,
+    Data,
+    Function,
+    Line,
+    Location,
+    group_of,
+)
 
 _ACCESSES = {"write": Access.WRITE, "read": Access.READ, "readWrite": Access.ANY}
 
@@ -94,15 +103,15 @@ async def remove_on_instruction(call: Call, given: Debug) -> str:
 async def data_info(call: Call, given: Debug) -> str:
     """A data id is an expression, and after an @ the id of its frame if that is not the stop's."""
     at, name = given.viewpoint(call), given.needs(given.name, "name")
-    at.stop.snapshot.debuggee.require(Feature.DATA_BREAKPOINTS)
+    at.process.require(capabilities.DATA_BREAKPOINTS)
     if (number := given.variable_ref or given.scope_id) is not None:
-        reference = call.seat.handles.reference(number, at.stop)
+        reference = call.agent_state.handles.reference(number, at.stop)
         parent, at = await reference.value(), reference.at
         joiner = "" if name.startswith("[") else "->" if parent.variable.type.endswith("*") else "."
         name = f"{parent.path}{joiner}{name}" if parent.path else name
     await call.session.inspector.evaluate(call.agent, at, name)
     is_elsewhere = (at.thread, at.index) != (at.stop.thread, at.stop.index)
-    data_id = f"{name}@{call.seat.handles.number(at, at.stop)}" if is_elsewhere else name
+    data_id = f"{name}@{call.agent_state.handles.number(at, at.stop)}" if is_elsewhere else name
     return f"Data breakpoint info: {name}\nData ID: {data_id}\nAccess types: {', '.join(_ACCESSES)}"
 
 
@@ -110,7 +119,9 @@ async def set_on_data(call: Call, given: Debug) -> str:
     expression, _, frame_id = given.needs(given.data_id, "data_id").partition("@")
     stop = call.session.control.current_stop()
     frame = (
-        call.seat.handles.frame(int(frame_id), stop).frame if frame_id.isdecimal() else stop.frame
+        call.agent_state.handles.frame(int(frame_id), stop).frame
+        if frame_id.isdecimal()
+        else stop.frame
     )
     return await _set(call, given, Data(expression, _ACCESSES[given.access_type or "write"]), frame)
 

@@ -2,26 +2,19 @@
 
 import base64
 import json
-import re
 
 from dbgtui.mcp_bridge import formats
 from dbgtui.mcp_bridge.handles import Reference
 from dbgtui.mcp_bridge.tool import Call
 from dbgtui.mcp_bridge.toolsets.debug import running
 from dbgtui.mcp_bridge.toolsets.debug.arguments import Debug, listing
-from dbgtui.session.backend import Debuggee
-from dbgtui.session.errors import DebugError, EvaluationError
-from dbgtui.session.inspector import Viewpoint
-from dbgtui.session.machine import MAX_BYTES, hex_dump
-from dbgtui.session.text import clip, visible
+from dbgtui.session.base.errors import DebugError, EvaluationError
+from dbgtui.session.base.text import clip, visible
+from dbgtui.session.inspection.machine import MAX_BYTES, hex_dump
+from dbgtui.session.inspection.viewpoint import Viewpoint
 
 _PAGE = 100
 _MOST = 500
-_COMMAND = re.compile(
-    r"(?:bt|backtrace|where|list|disassemble|help|print|ptype|whatis|k[np]?|dv|lm)(?:\s|$)"
-    r"|[a-z][\w-]*(?:/\w+)? +[\w$\"']|[xp]/\w+ "
-)
-"""One that only looks, or two words that no expression has side by side."""
 
 
 async def evaluate(call: Call, given: Debug) -> str:
@@ -29,25 +22,22 @@ async def evaluate(call: Call, given: Debug) -> str:
     try:
         value = await call.session.inspector.evaluate(call.agent, at, expression)
     except EvaluationError as failure:
-        if given.context == "repl" and _is_command(expression.strip(), at.stop.snapshot.debuggee):
+        if given.context == "repl" and call.session.raw.is_clearly_command(at, expression.strip()):
             return await _as_command(call, given, at, failure)
         raise
     lines = [f"Result: {clip(value.variable.value, formats.LONG_VALUE)}"]
-    lines += [f"Type: {value.variable.type}"] * bool(value.variable.type)
+    if value.variable.type:
+        lines.append(f"Type: {value.variable.type}")
     if value.variable.has_children:
-        lines.append(f"Variables ref: {call.seat.handles.number(Reference(at, value), at.stop)}")
+        lines.append(
+            f"Variables ref: {call.agent_state.handles.number(Reference(at, value), at.stop)}"
+        )
     return "\n".join(lines)
-
-
-def _is_command(text: str, debuggee: Debuggee) -> bool:
-    """A variable such as `next` or `r` that is out of scope must not move the program."""
-    is_windbgs = debuggee.windbg and text.startswith((".", "!", "~"))
-    return debuggee.has_command_line and bool(is_windbgs or _COMMAND.match(text))
 
 
 async def _as_command(call: Call, given: Debug, at: Viewpoint, failure: EvaluationError) -> str:
     try:
-        answer = await call.session.inspector.raw_command(call.agent, at, given.expression or "")
+        answer = await call.session.raw.command(call.agent, at, given.expression or "")
     except DebugError as error:
         raise DebugError(f"{failure}\nAs a command: {error}") from None
     if answer.startswith("error:"):
@@ -62,7 +52,7 @@ async def stack_trace(call: Call, given: Debug) -> str:
     page = await call.session.inspector.stack(call.agent, stop.thread, given.start, count)
     rows = []
     for index, frame in enumerate(page.items, page.start):
-        number = call.seat.handles.number(Viewpoint(stop, stop.thread, index, frame), stop)
+        number = call.agent_state.handles.number(Viewpoint(stop, stop.thread, index, frame), stop)
         place = f"{frame.path or frame.origin or '<unknown>'}:{frame.line}:{min(frame.line, 1)}"
         rows.append(visible(f"#{number} {frame.function} @ {place}"))
     is_cut = page.remaining and not given.levels
@@ -78,11 +68,12 @@ async def threads(call: Call, _: Debug) -> str:
 
 async def _members(call: Call, reference: Reference, start: int, count: int) -> list[str]:
     page, rows = await (await reference.value()).children(start, count), []
-    handles, stop = call.seat.handles, reference.at.stop
+    handles, stop = call.agent_state.handles, reference.at.stop
     for position, value in enumerate(page.items, page.start):
         variable = value.variable
         row = f"- {clip(variable.name, 200)} = {clip(variable.value, 300)}"
-        row += f" ({clip(variable.type, 80)})" * bool(variable.type)
+        if variable.type:
+            row += f" ({clip(variable.type, 80)})"
         if variable.has_children:
             row += f" [ref {handles.number(reference.member(position, value), stop)}]"
         rows.append(visible(row))
@@ -94,9 +85,9 @@ async def _members(call: Call, reference: Reference, start: int, count: int) -> 
 
 async def scopes(call: Call, given: Debug) -> str:
     at, lines = given.viewpoint(call), ["Scopes:"]
-    for index, scope in enumerate(await call.session.inspector.scopes(at)):
+    for index, scope in enumerate(await at.scopes()):
         reference = Reference(at, scope.variable.name)
-        number = call.seat.handles.number(reference, at.stop)
+        number = call.agent_state.handles.number(reference, at.stop)
         lines.append(f"- {scope.variable.name}: ref={number}, expensive=no")
         if index == 0:
             lines += [f"  {row}" for row in await _members(call, reference, 0, _PAGE)]
@@ -105,7 +96,7 @@ async def scopes(call: Call, given: Debug) -> str:
 
 async def variables(call: Call, given: Debug) -> str:
     number = given.needs(given.variable_ref or given.scope_id, "variable_ref or scope_id")
-    reference = call.seat.handles.reference(number, call.session.control.current_stop())
+    reference = call.agent_state.handles.reference(number, call.session.control.current_stop())
     rows = await _members(call, reference, given.start, min(given.count or _PAGE, _PAGE))
     return "\n".join(["Variables:", *(rows or ["(none)"])])
 
@@ -125,7 +116,7 @@ async def disassemble(call: Call, given: Debug) -> str:
     found = await call.session.machine.disassemble(call.agent, at, address, skipped + count)
     rows = [
         f"{each.address:#x}  {each.code.hex(' '):<20}  {each.text}"
-        + f"  <{each.symbol}>" * bool(each.symbol)
+        + (f"  <{each.symbol}>" if each.symbol else "")
         for each in found[skipped:]
     ]
     return "\n".join(["Disassembly:", *rows])
@@ -182,7 +173,5 @@ async def loaded_sources(call: Call, given: Debug) -> str:
 
 async def custom_request(call: Call, given: Debug) -> str:
     command = given.needs(given.command, "command")
-    answer = await call.session.inspector.raw_request(
-        call.agent, f"{command} {json.dumps(given.arguments)}"
-    )
+    answer = await call.session.raw.request(call.agent, f"{command} {json.dumps(given.arguments)}")
     return f"{command} response:\n{clip(answer, formats.LONG_VALUE)}"

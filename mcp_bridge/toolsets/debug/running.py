@@ -4,21 +4,22 @@ from dbgtui.mcp_bridge import formats
 from dbgtui.mcp_bridge.reports import situation, unread_output
 from dbgtui.mcp_bridge.tool import Call
 from dbgtui.mcp_bridge.toolsets.debug.arguments import Debug, listing
-from dbgtui.session.errors import DebugError
-from dbgtui.session.inspector import Viewpoint
-from dbgtui.session.model import Configured, Launch, Move
-from dbgtui.session.stop import Stop
-from dbgtui.session.text import clip, visible
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.model import Configured, Launch, Move
+from dbgtui.session.base.text import clip, visible
+from dbgtui.session.execution.process import Stop
+from dbgtui.session.inspection.viewpoint import Viewpoint
 
 _SOURCE_CONTEXT = 3
 
 
 def _stopped(call: Call, stop: Stop) -> list[str]:
     frame, sources = stop.frame, call.session.sources
-    number = call.seat.handles.number(Viewpoint.of(stop), stop)
+    number = call.agent_state.handles.number(Viewpoint.of(stop), stop)
     place = visible(f"{frame.function} at {sources.place_of(frame)}")
     lines = [f"Stopped ({stop.reason}) thread {stop.thread.number} in {place} (frame {number})"]
-    lines += [clip(stop.detail, 1_000)] * bool(stop.detail)
+    if stop.detail:
+        lines.append(clip(stop.detail, 1_000))
     if frame.path:
         first, last = frame.line - _SOURCE_CONTEXT, frame.line + _SOURCE_CONTEXT
         lines += formats.source_lines(sources.lines(frame.path), first, last, frame.line)
@@ -44,8 +45,8 @@ async def outcome(call: Call, seconds: float) -> str:
         lines = [ending.text if ending.failed else f"Program terminated ({ending.text})."]
     else:
         lines = [f"Program terminated with exit code {ending.code}."]
-    call.seat.situation = situation(call.session)
-    if output := unread_output(call.session, call.seat, _output_limit(call)):
+    call.agent_state.situation = situation(call.session)
+    if output := unread_output(call.session, call.agent_state, _output_limit(call)):
         lines += ["Output:", output]
     if ending and ending.failed:
         raise DebugError("\n".join(lines))
@@ -56,7 +57,7 @@ async def _begin(call: Call, given: Debug, wanted: Launch) -> str:
     if call.session.control.state.is_live:
         raise DebugError("A debug session is active already; terminate it first.")
     await call.session.control.launch(call.agent, wanted)
-    call.seat.output = call.session.output.mark
+    call.agent_state.output = call.session.output.mark
     is_given = "timeout" in given.model_fields_set
     return await outcome(call, given.seconds if is_given else call.preferences.first_stop_wait)
 
@@ -105,13 +106,13 @@ async def terminate(call: Call, _: Debug) -> str:
     if not call.session.control.state.is_live:
         return "No debug session to terminate."
     await call.session.control.terminate(call.agent)
-    call.seat.situation = situation(call.session)
+    call.agent_state.situation = situation(call.session)
     return "Debug session terminated."
 
 
 async def output(call: Call, _: Debug) -> str:
     log, limit = call.session.output, _output_limit(call)
-    call.seat.output = log.mark
+    call.agent_state.output = log.mark
     return formats.last_output(log, range(log.end), limit) or "(no output captured)"
 
 
@@ -121,7 +122,7 @@ async def sessions(call: Call, _: Debug) -> str:
         return "No debug sessions."
     stop, status = run.stop, "terminated" if run.ending else str(run.state)
     facts = {
-        "adapter": run.targets[0].debuggee.debugger if run.targets else None,
+        "adapter": run.processes[0].debugger if run.processes else None,
         "cwd": run.launch.working_directory,
         "program": run.launch.title,
         "location": stop and call.session.sources.place_of(stop.frame),

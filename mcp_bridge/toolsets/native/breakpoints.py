@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from dbgtui.mcp_bridge.tool import Arguments, Call
-from dbgtui.session.states import State
+from dbgtui.session.execution.states import State
 
 LOCATION = "app.py:12, app.py:/text on the line/, or a function's name"
 

@@ -6,10 +6,10 @@ from dbgtui.mcp_bridge import formats
 from dbgtui.mcp_bridge.reports import report
 from dbgtui.mcp_bridge.tool import Arguments, Call
 from dbgtui.mcp_bridge.toolsets.native.running import Timed
-from dbgtui.session.errors import DebugError
-from dbgtui.session.history import Moment
-from dbgtui.session.locations import parse_place
-from dbgtui.session.text import plural, visible
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.text import plural, visible
+from dbgtui.session.execution.timeline import StopRecord
+from dbgtui.session.source.locations import parse_place
 
 _RECENT_STOPS = 20
 
@@ -48,7 +48,9 @@ async def trace(call: Call, arguments: Trace) -> str:
     rows = [visible(" | ".join([str(n), *row])) for n, row in enumerate(found.rows, 1)]
     table = [" | ".join(["hit", *arguments.expressions])] if rows else ["no hits"]
     table += _ends_of(rows, call.preferences.reply_budget // 2, "hit")
-    return "\n".join([*table, *filter(None, [found.trouble]), await report(session, call.seat)])
+    return "\n".join(
+        [*table, *filter(None, [found.trouble]), await report(session, call.agent_state)]
+    )
 
 
 class History(Arguments):
@@ -56,26 +58,26 @@ class History(Arguments):
     stop: int | None = Field(None, description="a stop's number: its locals then")
 
 
-def _told(moment: Moment) -> str:
-    return visible(f"{moment} ({moment.move.actor.name})")
+def _told(record: StopRecord) -> str:
+    return visible(f"{record} ({record.move.actor.name})")
 
 
 async def history(call: Call, arguments: History) -> str:
     """Look back at the stops so far; with no argument, list the last ones."""
-    record, name = call.session.history, arguments.name
-    await record.complete()
+    timeline, name = call.session.timeline, arguments.name
+    await timeline.complete()
     if arguments.stop is not None:
-        moment = record.at(arguments.stop)
-        known = (moment.locals or {}).items()
+        record = timeline.at(arguments.stop)
+        known = (record.locals or {}).items()
         values = [visible(f"{n} = {text}") for n, text in known if name in (None, n)]
-        line = formats.source_lines(moment.source, *[moment.frame.line] * 3)
-        return "\n".join([_told(moment), *line, *(values or ["no such locals were recorded"])])
+        line = formats.source_lines(record.source, *[record.frame.line] * 3)
+        return "\n".join([_told(record), *line, *(values or ["no such locals were recorded"])])
     if name is None:
-        return "\n".join(map(_told, list(record.moments)[-_RECENT_STOPS:])) or "no stops yet"
+        return "\n".join(map(_told, list(timeline.records)[-_RECENT_STOPS:])) or "no stops yet"
     lines = [
-        visible(f"{name} = {(moment.locals or {})[name]} at {_told(moment)}")
+        visible(f"{name} = {(record.locals or {})[name]} at {_told(record)}")
         + (f", since stop {before.number} at {before.place}" if before else "")
-        for moment, before in record.changes(name)
+        for record, before in timeline.changes(name)
     ]
     if not lines:
         raise DebugError(f"No recorded stop has a local {name}; only plain names are recorded.")

@@ -7,13 +7,13 @@ from pydantic import Field
 from dbgtui.mcp_bridge import answers, budget, formats
 from dbgtui.mcp_bridge.reports import new_output, report
 from dbgtui.mcp_bridge.tool import Arguments, Call
-from dbgtui.session.errors import DebugError
-from dbgtui.session.inspector import Viewpoint
-from dbgtui.session.locations import Line, parse_place
-from dbgtui.session.model import PERSON
-from dbgtui.session.permissions import ControlMode
-from dbgtui.session.snapshot import Value
-from dbgtui.session.text import clip, plural, visible
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.model import PERSON
+from dbgtui.session.base.text import clip, plural, visible
+from dbgtui.session.execution.snapshot import Value
+from dbgtui.session.gate.permissions import ControlMode
+from dbgtui.session.inspection.viewpoint import Viewpoint
+from dbgtui.session.source.locations import Line, parse_place
 
 _OUTPUT_PAGE = 100
 _RAW_MOVE_SECONDS = 5
@@ -26,7 +26,7 @@ async def status(call: Call, _: Arguments) -> str:
     looking at."""
     session, run = call.session, call.session.control.run
     lines = [f"program: {run.launch.title}"] if run else []
-    lines.append(await report(session, call.seat, whole=True))
+    lines.append(await report(session, call.agent_state, whole=True))
     breakpoints = [
         visible(session.breakpoints.describe(each).removeprefix("breakpoint "))
         + ("" if each.owner == call.agent else f", set by {each.owner.name}")
@@ -37,7 +37,8 @@ async def status(call: Call, _: Arguments) -> str:
         lines += formats.labelled("threads", await formats.thread_lines(session))
     if PERSON in session.gate.present:
         attention = session.pairing.attention()
-        lines.append(f"the person is here{', looking at ' * bool(attention)}{attention}")
+        looking = f", looking at {attention}" if attention else ""
+        lines.append(f"the person is here{looking}")
     if (mode := session.gate.permissions.mode) is not ControlMode.DRIVE:
         lines.append(f"control: {mode}")
     return "\n".join(lines)
@@ -86,7 +87,7 @@ async def evaluate(call: Call, arguments: Evaluate) -> str:
     at = await _viewpoint(call, arguments.thread, arguments.frame)
     value = await call.session.inspector.evaluate(call.agent, at, arguments.expression)
     lines = [clip(value.variable.value, formats.LONG_VALUE) or "done", *await _fields(value)]
-    return "\n".join([*lines, *new_output(call.session, call.seat)])
+    return "\n".join([*lines, *new_output(call.session, call.agent_state)])
 
 
 async def _fields(value: Value) -> list[str]:
@@ -113,7 +114,7 @@ async def source(call: Call, arguments: Source) -> str:
     elif stop and stop.frame.path:
         place = Line(stop.frame.path, stop.frame.line)
     elif stop and stop.frame.has_text:
-        text = await session.machine.source_lines(Viewpoint.of(stop))
+        text = await Viewpoint.of(stop).source_lines()
         first = max(1, stop.frame.line - arguments.lines // 2)
         lines = formats.source_lines(text, first, first + arguments.lines - 1, stop.frame.line)
         return "\n".join([f"{stop.frame.origin} ({plural(len(text), 'line')})", *lines])
@@ -138,7 +139,7 @@ async def output(call: Call, arguments: Output) -> str:
     if not shown:
         return f"no output after line {log.end}" if log.end else "no output"
     if shown.stop == log.end:
-        call.seat.output = log.mark
+        call.agent_state.output = log.mark
     heading = f"lines {shown.start + 1}–{shown.stop} of {log.end}"
     if start < log.first:
         heading += " (earlier ones are no longer kept)"
@@ -156,20 +157,20 @@ async def console(call: Call, arguments: Console) -> str:
     debugger), or a DAP request."""
     inspector, before = call.session.inspector, call.session.control.stop
     if arguments.command.strip() == ".more":
-        return budget.rest_of_the_last(call.seat)
+        return budget.rest_of_the_last(call.agent_state)
     if arguments.language == "windbg" or (
-        arguments.language != "dap" and call.seat.windbg.has_engine
+        arguments.language != "dap" and call.agent_state.windbg.has_engine
     ):
         return await answers.run_windbg(call, arguments.command, _WINDBG_MOVE_SECONDS)
     if arguments.language == "dap":
-        answer = await inspector.raw_request(call.agent, arguments.command)
+        answer = await call.session.raw.request(call.agent, arguments.command)
     else:
         at = await inspector.viewpoint()
-        answer = await inspector.raw_command(call.agent, at, arguments.command)
+        answer = await call.session.raw.command(call.agent, at, arguments.command)
     lines = [answer or "done"]
     if before and call.session.control.stop is not before:
         await call.session.control.wait(_RAW_MOVE_SECONDS)
-        lines.append(await report(call.session, call.seat))
+        lines.append(await report(call.session, call.agent_state))
     return "\n".join(lines)
 
 

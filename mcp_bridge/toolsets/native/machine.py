@@ -4,7 +4,7 @@ from pydantic import Field
 
 from dbgtui.mcp_bridge import formats
 from dbgtui.mcp_bridge.tool import Arguments, Call
-from dbgtui.session.machine import MAX_BYTES, describe_module, hex_dump
+from dbgtui.session.inspection.machine import MAX_BYTES, describe_module, hex_dump
 
 _LISTED = 100
 _ADDRESS = "a number, or an expression: a pointer's target, else the value's own address"

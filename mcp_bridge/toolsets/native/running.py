@@ -9,10 +9,10 @@ from dbgtui.mcp_bridge import formats
 from dbgtui.mcp_bridge.reports import report, situation
 from dbgtui.mcp_bridge.tool import LONGEST_WAIT, Arguments, Call
 from dbgtui.mcp_bridge.toolsets.native.breakpoints import LOCATION
-from dbgtui.session.errors import DebugError
-from dbgtui.session.model import ATTACH_TARGETS, PERSON, Launch, Move
-from dbgtui.session.states import State
-from dbgtui.session.text import plural
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.model import ATTACH_TARGETS, PERSON, Launch, Move
+from dbgtui.session.base.text import plural
+from dbgtui.session.execution.states import State
 
 _ECHO_SECONDS = 1
 _MOST_STEPS = 100_000
@@ -36,7 +36,7 @@ class Timed(Arguments):
 
 async def _next_report(call: Call, timeout: float) -> str:
     await call.session.control.wait(call.at_most(timeout))
-    return await report(call.session, call.seat)
+    return await report(call.session, call.agent_state)
 
 
 class LaunchArguments(Timed):
@@ -87,14 +87,14 @@ async def _begin(call: Call, arguments: Timed, breakpoints: Sequence[str], *, re
     else:
         wanted = Launch(call.folder, **given)
     await call.session.control.launch(call.agent, wanted, breakpoints, replace=replace)
-    call.seat.output = call.session.output.mark
+    call.agent_state.output = call.session.output.mark
     return await _next_report(call, arguments.timeout)
 
 
 async def restart(call: Call, arguments: Timed) -> str:
     """Run the same launch afresh, with the code as it is now and the same breakpoints."""
     await call.session.control.restart(call.agent)
-    call.seat.output = call.session.output.mark
+    call.agent_state.output = call.session.output.mark
     return await _next_report(call, arguments.timeout)
 
 
@@ -102,11 +102,11 @@ async def terminate(call: Call, _: Arguments) -> str:
     """End the program and its children, or detach from it. Breakpoints stay."""
     run = call.session.control.run
     if run and run.ending and run.ending.failed:
-        call.seat.situation = run.ending
+        call.agent_state.situation = run.ending
         return "it has ended already"
     if call.session.control.state is not State.ENDED:
         await call.session.control.terminate(call.agent)
-    return await report(call.session, call.seat)
+    return await report(call.session, call.agent_state)
 
 
 class Continue(Timed):
@@ -145,7 +145,7 @@ async def step(call: Call, arguments: Step) -> str:
         thread=thread,
         into_libraries=arguments.libraries,
     )
-    lines = [await report(session, call.seat)]
+    lines = [await report(session, call.agent_state)]
     if before:
         after = await _registers(call)
         changed = [f"{name} = {text}" for name, text in after.items() if before.get(name) != text]
@@ -170,14 +170,14 @@ async def _registers(call: Call) -> dict[str, str]:
 async def pause(call: Call, arguments: Timed) -> str:
     """Stop the running program where it is, in all its processes."""
     run = call.session.control.live_run()
-    if any(target.state is not State.STOPPED for target in run.targets) or not run.stop:
+    if any(process.state is not State.STOPPED for process in run.processes) or not run.stop:
         await call.session.control.pause(call.agent)
     return await _next_report(call, arguments.timeout)
 
 
 async def wait(call: Call, arguments: Timed) -> str:
     """Wait until the program stops or ends, or the person says something."""
-    session, told = call.session, call.seat.situation
+    session, told = call.session, call.agent_state.situation
 
     def has_news() -> bool:
         is_listening = PERSON in session.gate.present and situation(session) is told
@@ -185,7 +185,7 @@ async def wait(call: Call, arguments: Timed) -> str:
         return is_still or session.pairing.has_message_for(call.agent)
 
     await session.events.until(has_news, arguments.timeout)
-    return await report(session, call.seat)
+    return await report(session, call.agent_state)
 
 
 class SendInput(Arguments):

@@ -1,6 +1,5 @@
 """The tool that lists frames, threads and tasks."""
 
-import contextlib
 from collections.abc import Sequence
 from typing import Literal
 
@@ -8,12 +7,11 @@ from pydantic import Field
 
 from dbgtui.mcp_bridge import formats
 from dbgtui.mcp_bridge.tool import Arguments, Call
-from dbgtui.session.errors import EvaluationError
-from dbgtui.session.extras import Task
-from dbgtui.session.model import Page
+from dbgtui.session.backend.reading import AsyncTask
+from dbgtui.session.base.model import Page
+from dbgtui.session.base.text import clip, plural, visible
+from dbgtui.session.execution.process import Thread
 from dbgtui.session.session import Session
-from dbgtui.session.stop import Thread
-from dbgtui.session.text import clip, plural, visible
 
 _FRAMES_OF_EACH_THREAD = 8
 _NAMED_OF_EACH_GROUP = 8
@@ -55,27 +53,26 @@ async def _all_stacks(call: Call, start: int, count: int) -> str:
         page = pages.get(thread, "running; pause to see its stack")
         if isinstance(page, Page):
             frames = formats.stack_lines(session, page)
-            frames += [f"… {page.remaining:,} more"] * bool(page.remaining)
+            if page.remaining:
+                frames.append(f"… {page.remaining:,} more")
         else:
             frames = [visible(str(page))]
-        groups.setdefault((thread.target.name, *frames), []).append(f"{thread.number} {name}")
+        groups.setdefault((thread.process.name, *frames), []).append(f"{thread.number} {name}")
     lines = []
     for (process, *frames), members in groups.items():
         lines += [f"{_heading('thread', members)} in {process}", *(f"  {f}" for f in frames)]
     if rest := threads[_THREADS_WITH_STACKS:]:
         lines.append(f"… {plural(len(rest), 'more thread')}, from {rest[0][0].number}")
-    for thread in {thread.target: thread for thread, _ in threads}.values():
+    for thread in {thread.process: thread for thread, _ in threads}.values():
         lines += _task_lines(session, await _tasks_of(thread))
     return "\n".join(lines)
 
 
-async def _tasks_of(thread: Thread) -> Sequence[Task]:
-    with contextlib.suppress(EvaluationError):
-        return await thread.target.stop.snapshot.tasks() if thread.target.stop else ()
-    return ()
+async def _tasks_of(thread: Thread) -> Sequence[AsyncTask]:
+    return await thread.process.stop.tasks() if thread.process.stop else ()
 
 
-def _task_lines(session: Session, tasks: Sequence[Task]) -> list[str]:
+def _task_lines(session: Session, tasks: Sequence[AsyncTask]) -> list[str]:
     groups: dict[tuple[str, ...], list[str]] = {}
     for task in tasks:
         own = [each for each in task.frames if not each.is_library] or task.frames

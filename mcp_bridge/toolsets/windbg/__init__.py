@@ -8,8 +8,8 @@ from dbgtui.mcp_bridge import answers, budget
 from dbgtui.mcp_bridge.reports import situation
 from dbgtui.mcp_bridge.tool import Arguments, Call, Nature, Tool, Toolset
 from dbgtui.mcp_bridge.toolsets.windbg import lines
-from dbgtui.session.errors import DebugError
-from dbgtui.session.model import Launch
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.model import Launch
 
 _INSTRUCTIONS = """\
 A live WinDbg session, or another debugger that speaks its language. A person may be using it too.
@@ -33,7 +33,10 @@ async def _reach_target(call: Call) -> None:
     if control.run and not control.run.has_stopped:  # A call may come before the first stop.
         await control.wait(control.run.started + _CONNECTING_SECONDS - time.monotonic())
     if control.run and control.run.ending and control.run.ending.failed and is_new:
-        call.seat.situation, call.seat.output = situation(call.session), call.session.output.mark
+        call.agent_state.situation, call.agent_state.output = (
+            situation(call.session),
+            call.session.output.mark,
+        )
         raise DebugError(control.run.ending.text)
 
 
@@ -55,12 +58,12 @@ def _tool(name: str, nature: Nature, line_for: Callable[[Any], str]) -> Tool:
 async def break_in(call: Call, _: Arguments) -> str:
     """Stop the running target, as Ctrl+Break does."""
     await _reach_target(call)
-    return await answers.in_windbg(call, call.seat.windbg.break_in(_patience(call)))
+    return await answers.in_windbg(call, call.agent_state.windbg.break_in(_patience(call)))
 
 
 async def more(call: Call, _: Arguments) -> str:
     """The next page of an answer that was cut. The command is not run again."""
-    return budget.rest_of_the_last(call.seat)
+    return budget.rest_of_the_last(call.agent_state)
 
 
 _TOOLS = [

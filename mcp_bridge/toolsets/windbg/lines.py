@@ -10,7 +10,7 @@ from typing import Literal
 from pydantic import Field
 
 from dbgtui.mcp_bridge.tool import Arguments
-from dbgtui.session.errors import DebugError
+from dbgtui.session.base.errors import DebugError
 from dbgtui.session.windbg.syntax import argument, quoted
 
 _ADDRESS = "hex, a register such as @rsp, or module!symbol"

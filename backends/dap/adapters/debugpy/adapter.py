@@ -7,23 +7,24 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from dbgtui.backends import attaching
-from dbgtui.backends.dap.adapter import Adapter, Installation, Place
+from dbgtui.backends.dap.adapter import Adapter, Installation
 from dbgtui.backends.dap.adapters.debugpy import interpreter, scripts
 from dbgtui.backends.dap.adapters.debugpy.debuggee import PythonDebuggee
 from dbgtui.backends.dap.adapters.debugpy.scripts.wrapper import KEY_VARIABLE
 from dbgtui.backends.dap.client import Link
 from dbgtui.backends.dap.framing import Json
 from dbgtui.backends.options import Options
-from dbgtui.backends.programs import Kind
-from dbgtui.session.errors import DebugError
+from dbgtui.backends.system.host import ProgramHost
+from dbgtui.backends.targets import attaching
+from dbgtui.backends.targets.programs import ProgramKind
+from dbgtui.session.base.errors import DebugError
 
 _TEST_RUNNERS = {"pytest", "py.test"}
 
 
 class Debugpy(Adapter):
     name = "debugpy"
-    kinds = (Kind.PYTHON,)
+    kinds = (ProgramKind.PYTHON,)
     debuggee_type = PythonDebuggee
     # The adapter takes an exec() for the end, and cannot tell a signal from an exit code.
     ends_with_terminal = True
@@ -68,13 +69,13 @@ class Debugpy(Adapter):
             return interpreter.named_python(named, launch, workspace)
         return interpreter.default_python(launch, workspace)
 
-    async def connect(self, place: Place) -> Link:
+    async def connect(self, host: ProgramHost) -> Link:
         if self.launch.address:
             return Link(*await attaching.connect(self.launch.address))
         if theirs := self.launch.configured.adapter_command:
-            return await self.start_piped(place, theirs)
+            return await self.start_piped(host, theirs)
         self.own_environment[KEY_VARIABLE] = os.urandom(16).hex()
-        return await self.start_piped(place, [*_wrapper(), str(Path(self.found.path, "adapter"))])
+        return await self.start_piped(host, [*_wrapper(), str(Path(self.found.path, "adapter"))])
 
     def terminal_command(self, command: Sequence[str]) -> Sequence[str]:
         return [*_wrapper(), *command[1:]]

@@ -8,24 +8,24 @@ import tokenize
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from dbgtui.backends.dap.adapters.debugpy.reader import HELPERS
 from dbgtui.backends.dap.breakpoints import DapBreakpoints
-from dbgtui.backends.dap.debuggee import DapDebuggee
 from dbgtui.backends.dap.framing import Json
-from dbgtui.session.backend import Binding, BreakpointSpec
-from dbgtui.session.hits import LogMessage
-from dbgtui.session.locations import Function, Group, Line
-from dbgtui.session.model import Frame
+from dbgtui.backends.dap.reader import DapReader
+from dbgtui.session.backend.breakpoints import Binding, BreakpointSpec
+from dbgtui.session.backend.hits import LogMessage
+from dbgtui.session.base.model import Frame
+from dbgtui.session.source.locations import Function, Group, Line
 
 LOG_MARK = "\x1edbgtui:"
 UNLOADED_MARK = "\x1edbgtui-unloaded:"
-HELPERS = "__import__('sys')._dbgtui"
 
 _counters = itertools.count()
 
 
 class PythonBreakpoints(DapBreakpoints):
-    def __init__(self, debuggee: DapDebuggee) -> None:
-        super().__init__(debuggee)
+    def __init__(self, reader: DapReader) -> None:
+        super().__init__(reader)
         self._counted: dict[int, tuple[BreakpointSpec, str]] = {}
         self._functions: dict[int, str] = {}
 
@@ -53,12 +53,14 @@ class PythonBreakpoints(DapBreakpoints):
                 answers.append(Binding(False, message=clash))
         return answers
 
-    def never_loaded(self, file: str) -> None:
-        path = self.debuggee.surroundings.path_map.local_file(file)
-        for number, (spec, binding) in self.placed.items():
-            if isinstance(spec.location, Line) and spec.location.path == path:
-                unloaded = dataclasses.replace(binding, was_never_loaded=True, filters_hits=True)
-                self.debuggee.listener.rebound(number, unloaded)
+    def never_loaded(self, file: str) -> dict[int, Binding]:
+        """New bindings for the breakpoints in a file that the program has ended without."""
+        path = self.reader.run.path_map.local_file(file)
+        return {
+            number: dataclasses.replace(binding, was_never_loaded=True, filters_hits=True)
+            for number, (spec, binding) in self.placed.items()
+            if isinstance(spec.location, Line) and spec.location.path == path
+        }
 
     def really_hit(self, ids: Sequence[int] | None, top: Frame) -> Sequence[int] | None:
         if not self._functions.keys() & (ids or ()):

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dbgtui.backends.dap.adapters.debugpy import scripts
-from dbgtui.backends.processes import capture
-from dbgtui.backends.programs import BIN, find_command
-from dbgtui.session.errors import DebugError
-from dbgtui.session.files import expanded
-from dbgtui.session.model import Launch
+from dbgtui.backends.system.processes import capture
+from dbgtui.backends.targets.programs import BIN, find_command
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.files import expanded
+from dbgtui.session.base.model import Launch
 
 _OLDEST = [3, 8]
 # pip writes the second form when the interpreter's path is too long for a shebang.

@@ -13,7 +13,9 @@ from pathlib import Path
 
 from dbgtui.backends.dap.client import DapClient
 from dbgtui.backends.dap.framing import Json
-from dbgtui.session.model import Page, Variable
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.model import Page, Variable
+from dbgtui.session.source.reading import read_source
 
 MAX_MAPPING_ITEMS = 5_000
 
@@ -114,9 +116,9 @@ def _member(row: Json, scope: Handle) -> Variable:
 @functools.lru_cache(maxsize=32)
 def _imported_names(file: Path | None) -> set[str]:
     """Roughly. They tell `import numpy as np` from `plugin = import_module(name)`."""
-    with contextlib.suppress(OSError):
+    with contextlib.suppress(DebugError):
         if file:
-            statements = _IMPORT.findall(file.read_text(encoding="utf-8", errors="replace"))
+            statements = _IMPORT.findall("\n".join(read_source(file)))
             return set(re.findall(r"\w+", " ".join(statements)))
     return set()
 

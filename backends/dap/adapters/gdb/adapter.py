@@ -1,13 +1,14 @@
 """Starting gdb and the program under it."""
 
-from dbgtui.backends import attaching
-from dbgtui.backends.dap.adapter import Installation, MissingAdapterError, Place, find_executable
+from dbgtui.backends.dap.adapter import Installation, MissingAdapterError, find_executable
 from dbgtui.backends.dap.adapters.gdb.debuggee import ON_OUR_TERMINAL, GdbDebuggee
 from dbgtui.backends.dap.adapters.native import RUST_PANIC, NativeAdapter
 from dbgtui.backends.dap.client import Link
 from dbgtui.backends.dap.framing import Json
 from dbgtui.backends.options import Options
-from dbgtui.session.errors import DebugError
+from dbgtui.backends.system.host import ProgramHost
+from dbgtui.backends.targets import attaching
+from dbgtui.session.base.errors import DebugError
 
 _OLDEST = 14
 _OLDEST_FOR_CORES = 18
@@ -36,14 +37,14 @@ class Gdb(NativeAdapter):
             )
         await super().prepare()
 
-    async def connect(self, place: Place) -> Link:
-        self._environment = place.children.environment(self.launch.env)
+    async def connect(self, host: ProgramHost) -> Link:
+        self._environment = host.children.environment(self.launch.env)
         early = [
             "set tcp auto-retry off",
             f"add-auto-load-scripts-directory {_SYSTEM_PRINTERS}",
             f"add-auto-load-safe-path {_SYSTEM_PRINTERS}",
         ]
-        self._tty = place.terminal.path
+        self._tty = host.terminal.path
         if self._tty:
             early.append(f"set inferior-tty {self._tty}")
         if (stdin := self.launch.stdin) is not None:
@@ -66,7 +67,7 @@ class Gdb(NativeAdapter):
             command += ["--se", str(self.program.path)]
         if self.is_rust:
             command += ["-ex", f"break {RUST_PANIC}", "-ex", f"break __rustc::{RUST_PANIC}"]
-        return await self.start_piped(place, command, [] if stdin is None else [stdin])
+        return await self.start_piped(host, command, [] if stdin is None else [stdin])
 
     def start_arguments(self, *, stop_on_entry: bool) -> Json:
         launch = self.launch

@@ -2,57 +2,46 @@
 
 import dataclasses
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
-from dbgtui.backends.dap.extras import DapExtras
+from dbgtui.backends.dap.adapters.gdb.reader import GdbReader
 from dbgtui.backends.dap.machine import DapMachine
-from dbgtui.session.model import Field, Frame, Module, Symbol, Variable
-
-if TYPE_CHECKING:
-    from dbgtui.backends.dap.adapters.gdb.debuggee import GdbDebuggee
+from dbgtui.session.base.model import Field, Frame, Module, Symbol, Variable
 
 
 class GdbMachine(DapMachine):
-    debuggee: "GdbDebuggee"
+    reader: GdbReader
 
     async def address_of(self, expression: str, frame: Frame) -> int:
-        return int(await self.debuggee.ask_in(frame, "address", expression))
+        return int(await self.reader.ask_in(frame, "address", expression))
 
     async def modules(self) -> Sequence[Module]:
         modules = await super().modules()
-        extents = await self.debuggee.ask("extents", [each.path or each.name for each in modules])
+        extents = await self.reader.ask("extents", [each.path or each.name for each in modules])
         return [
             dataclasses.replace(module, start=start, end=end)
             for module, (start, end) in zip(modules, extents, strict=True)
         ]
 
 
-class GdbExtras(DapExtras):
-    debuggee: "GdbDebuggee"
-
-    async def whole_text(self, variable: Variable, frame: Frame) -> str:
-        return str(await self.debuggee.ask("whole_text", variable.handle))
-
-
 class GdbSymbols:
-    def __init__(self, debuggee: "GdbDebuggee") -> None:
-        self._debuggee = debuggee
+    def __init__(self, reader: GdbReader) -> None:
+        self._reader = reader
 
     async def matching(self, pattern: str, module: Module) -> Sequence[Symbol]:
-        rows = await self._debuggee.ask("matching", pattern, module.path or module.name)
+        rows = await self._reader.ask("matching", pattern, module.path or module.name)
         return [Symbol(*row) for row in rows]
 
     async def containing(self, address: int) -> Symbol | None:
-        row = await self._debuggee.ask("containing", address)
+        row = await self._reader.ask("containing", address)
         return Symbol(*row) if row else None
 
     async def parameters(self, frame: Frame) -> Sequence[str]:
-        await self._debuggee.ask_in(frame, "select")
-        return list(await self._debuggee.ask("parameters"))
+        await self._reader.ask_in(frame, "select")
+        return list(await self._reader.ask("parameters"))
 
     async def fields(self, type_name: str, frame: Frame) -> Sequence[Field]:
-        await self._debuggee.ask_in(frame, "select")
-        return [Field(*row) for row in await self._debuggee.ask("fields", type_name)]
+        await self._reader.ask_in(frame, "select")
+        return [Field(*row) for row in await self._reader.ask("fields", type_name)]
 
     async def value_at(self, type_name: str, address: int, frame: Frame) -> Variable:
-        return Variable(*await self._debuggee.ask_in(frame, "value_at", type_name, address))
+        return Variable(*await self._reader.ask_in(frame, "value_at", type_name, address))

@@ -5,13 +5,14 @@ import re
 import sys
 from pathlib import Path
 
-from dbgtui.backends import attaching
-from dbgtui.backends.dap.adapter import Installation, MissingAdapterError, Place, find_executable
+from dbgtui.backends.dap.adapter import Installation, MissingAdapterError, find_executable
 from dbgtui.backends.dap.adapters.lldb.debuggee import LldbDebuggee
 from dbgtui.backends.dap.adapters.native import RUST_PANIC, NativeAdapter
 from dbgtui.backends.dap.client import Link
 from dbgtui.backends.dap.framing import Json
 from dbgtui.backends.options import Options
+from dbgtui.backends.system.host import ProgramHost
+from dbgtui.backends.targets import attaching
 
 _SETTINGS = [
     "settings set target.max-children-count 1000000000",
@@ -58,9 +59,9 @@ class Lldb(NativeAdapter):
                 "gdb does not, so check with --adapter gdb."
             )
 
-    async def connect(self, place: Place) -> Link:
+    async def connect(self, host: ProgramHost) -> Link:
         return await self.start_piped(
-            place, self.launch.configured.adapter_command or [self.found.path]
+            host, self.launch.configured.adapter_command or [self.found.path]
         )
 
     def start_arguments(self, *, stop_on_entry: bool) -> Json:
@@ -77,7 +78,8 @@ class Lldb(NativeAdapter):
         }
         if not launch.dump:  # It would stop whenever the output pane changes its size.
             arguments["preRunCommands"] = ["process handle SIGWINCH -s false -n false -p true"]
-            arguments["preRunCommands"] += [f"breakpoint set --name {RUST_PANIC}"] * self.is_rust
+            if self.is_rust:
+                arguments["preRunCommands"].append(f"breakpoint set --name {RUST_PANIC}")
         if launch.address:
             host, port = attaching.parse_address(launch.address)
             arguments["attachCommands"] = [f"gdb-remote {host}:{port}"]

@@ -2,36 +2,33 @@
 
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
+from dbgtui.backends.dap.adapters.lldb.reader import LldbReader
 from dbgtui.backends.dap.breakpoints import DapBreakpoints
-from dbgtui.backends.dap.machine import parse_address
-from dbgtui.session.backend import Binding, BreakpointSpec
-from dbgtui.session.locations import Address, Data, Group
-from dbgtui.session.model import Frame
-
-if TYPE_CHECKING:
-    from dbgtui.backends.dap.adapters.lldb.debuggee import LldbDebuggee
+from dbgtui.backends.dap.reader import parse_address
+from dbgtui.session.backend.breakpoints import Binding, BreakpointSpec
+from dbgtui.session.base.model import Frame
+from dbgtui.session.source.locations import Address, Data, Group
 
 
 class LldbBreakpoints(DapBreakpoints):
-    debuggee: "LldbDebuggee"
+    reader: LldbReader
 
-    def __init__(self, debuggee: "LldbDebuggee") -> None:
-        super().__init__(debuggee)
+    def __init__(self, reader: LldbReader) -> None:
+        super().__init__(reader)
         self._by_command: list[int] = []
 
     async def set(self, group: Group, specs: Sequence[BreakpointSpec]) -> Sequence[Binding]:
-        if group is Address and not self.debuggee.capabilities.get(
+        if group is Address and not self.reader.connection.flags.get(
             "supportsInstructionBreakpoints"
         ):
             while self._by_command:
-                await self.debuggee.raw_command(f"breakpoint delete {self._by_command.pop()}", None)
+                await self.reader.raw_command(f"breakpoint delete {self._by_command.pop()}", None)
             return [await self._set_by_command(spec) for spec in specs]
         bindings = await super().set(group, specs)
         if group is Data and specs:
             # Watchpoints have numbers of their own, which only a command tells.
-            listed = await self.debuggee.checked("watchpoint list --brief")
+            listed = await self.reader.checked("watchpoint list --brief")
             bound = [spec for spec, binding in zip(specs, bindings, strict=True) if binding.bound]
             for number, spec in zip(re.findall(r"Watchpoint (\d+):", listed), bound, strict=False):
                 self.ids[-int(number)] = spec.id
@@ -43,7 +40,7 @@ class LldbBreakpoints(DapBreakpoints):
         command = f"breakpoint set --address {spec.location.address:#x}"
         if spec.condition:
             command += ' --condition "{}"'.format(re.sub(r'["`\\]', r"\\\g<0>", spec.condition))
-        answer = await self.debuggee.raw_command(command, None)
+        answer = await self.reader.raw_command(command, None)
         made = re.search(r"Breakpoint (\d+):", answer)
         if made:
             self._by_command.append(int(made[1]))
@@ -52,6 +49,6 @@ class LldbBreakpoints(DapBreakpoints):
 
     async def identify_data(self, expression: str, frame: Frame) -> str:
         # Asked about an expression, lldb-dap takes its value for the address.
-        address = await self.debuggee.evaluate(f"&({expression})", frame)
-        size = await self.debuggee.evaluate(f"sizeof({expression})", frame)
+        address = await self.reader.evaluate(f"&({expression})", frame)
+        size = await self.reader.evaluate(f"sizeof({expression})", frame)
         return f"{parse_address(address.value) or 0:x}/{size.value}"

@@ -3,14 +3,12 @@
 import dataclasses
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
-from dbgtui.backends.dap.machine import DapMachine, parse_address
-from dbgtui.session.errors import DebugError, EvaluationError
-from dbgtui.session.model import Field, Frame, Module, Symbol, Variable
-
-if TYPE_CHECKING:
-    from dbgtui.backends.dap.adapters.lldb.debuggee import LldbDebuggee
+from dbgtui.backends.dap.adapters.lldb.reader import RUST_HASH, LldbReader
+from dbgtui.backends.dap.machine import DapMachine
+from dbgtui.backends.dap.reader import parse_address
+from dbgtui.session.base.errors import DebugError, EvaluationError
+from dbgtui.session.base.model import Field, Frame, Module, Symbol, Variable
 
 _MOST_FIELDS = 500
 _POINTER = re.compile(r"\*\s*(?:const|volatile|restrict)?$|\(\*\)[(\[][^>]*$")
@@ -20,25 +18,24 @@ _SECTIONS_OF = re.compile(r"^Sections for '(.*)' \(", re.MULTILINE)
 _LOADED_SECTION = re.compile(r"\[(0x\w+)-(0x\w+)\)(?!\*)")
 _SUMMARY = r"Summary: (?:[^`\n]*`)?(.*)"
 _LOOKED_UP = re.compile(rf"Address: .*?\[(0x\w+)\].*\n *{_SUMMARY}")
-RUST_HASH = re.compile(r"::h[0-9a-f]{16}$")
 _PLACE = re.compile(r"(?: \+ (\d+))?(?: \[inlined\] .*)?(?: at [^ ].*:\d+)?$")
 
 
 class LldbMachine(DapMachine):
     """Version 19 has no requests for memory, and no addresses on values, but commands for both."""
 
-    debuggee: "LldbDebuggee"
+    reader: LldbReader
 
     async def address_of(self, expression: str, frame: Frame) -> int:
-        value = await self.debuggee.evaluate(expression, frame)
+        value = await self.reader.evaluate(expression, frame)
         is_pointer = _POINTER.search(value.type) or _POINTERS_VALUE.match(value.value)
         if not (is_pointer or expression.startswith("$")):
             expression = f"&({expression})"
-            value = await self.debuggee.evaluate(expression, frame)
+            value = await self.reader.evaluate(expression, frame)
         # Of a variable in a register it makes a copy, and gives the address of that.
         if name := re.fullmatch(r"&\(?(\w+)\)?", expression):
             command = f"frame variable --location --depth 0 {name[1]}"
-            if re.match(r"(?!0x|error)\S*: \(", await self.debuggee.raw_command(command, frame)):
+            if re.match(r"(?!0x|error)\S*: \(", await self.reader.raw_command(command, frame)):
                 raise DebugError(f"{name[1]} is not in memory here; evaluate it instead.")
         try:
             return parse_address(value.value) or int(value.value.partition(" ")[0], 0)
@@ -46,19 +43,19 @@ class LldbMachine(DapMachine):
             raise DebugError(f"{expression} holds no address; evaluate it instead.") from None
 
     async def read_within_page(self, address: int, count: int) -> bytes:
-        if self.debuggee.capabilities.get("supportsReadMemoryRequest"):
+        if self.reader.connection.flags.get("supportsReadMemoryRequest"):
             data = await super().read_within_page(address, count)
             # For what a dump leaves out, only the command turns to the binary.
-            if data or not self.debuggee.surroundings.launch.dump:
+            if data or not self.reader.run.launch.dump:
                 return data
-        text = await self.debuggee.checked(f"memory read --force -fx -s1 -c{count} {address:#x}")
+        text = await self.reader.checked(f"memory read --force -fx -s1 -c{count} {address:#x}")
         return bytes(int(byte, 16) for byte in re.findall(r" 0x([0-9a-f]{2})\b", text))
 
     async def write_memory(self, address: int, data: bytes) -> None:
-        await self.debuggee.checked(f"memory write {address:#x} {data.hex(' ')}")
+        await self.reader.checked(f"memory write {address:#x} {data.hex(' ')}")
 
     async def modules(self) -> Sequence[Module]:
-        listed, dump = await self._listed_modules(), self.debuggee.surroundings.dump
+        listed, dump = await self._listed_modules(), self.reader.run.dump
         # A dump knows the sizes, and those modules too that LLDB passes over for lack of an id.
         by_start = {module.start: module for module in listed}
         return [
@@ -67,7 +64,7 @@ class LldbMachine(DapMachine):
         ] or listed
 
     async def _listed_modules(self) -> Sequence[Module]:
-        parts = _SECTIONS_OF.split(await self.debuggee.checked("image dump sections"))
+        parts = _SECTIONS_OF.split(await self.reader.checked("image dump sections"))
         ends = {
             path: max((int(end, 16) for _, end in _LOADED_SECTION.findall(sections)), default=None)
             for path, sections in zip(parts[1::2], parts[2::2], strict=True)
@@ -85,20 +82,21 @@ class LldbMachine(DapMachine):
 
 
 class LldbSymbols:
-    def __init__(self, debuggee: "LldbDebuggee") -> None:
-        self._debuggee = debuggee
+    def __init__(self, reader: LldbReader) -> None:
+        self._reader = reader
 
     async def matching(self, pattern: str, module: Module) -> Sequence[Symbol]:
         if module.start is None or re.search("['`]", pattern + module.name):
             return []
-        run, file = self._debuggee.raw_command, f"'{module.name}'"
+        run, file = self._reader.raw_command, f"'{module.name}'"
         # Look-ups answer with addresses in the file, and this tells how far that was moved.
         slide = re.search(r"0x\w+", await run(f"image list --offset {file}", None))
         regex = re.sub(r"[][.+(){}|^$\\]", r"\\\g<0>", pattern).replace("*", ".*").replace("?", ".")
         found = set()
         is_whole = not re.search("[*?]", pattern)
         # The functions in a PDB are in no symbol table, and are found only by their whole names.
-        for query in [rf"--regex --symbol '^{regex}(\(.*)?$'", *[f"--name '{pattern}'"] * is_whole]:
+        by_regex = rf"--regex --symbol '^{regex}(\(.*)?$'"
+        for query in [by_regex, f"--name '{pattern}'"] if is_whole else [by_regex]:
             text = await run(f"image lookup {query} {file}", None)
             for address, summary in _LOOKED_UP.findall(text):
                 if slide and "symbol stub for" not in summary and "[inlined]" not in summary:
@@ -110,7 +108,7 @@ class LldbSymbols:
         return list(found)
 
     async def containing(self, address: int) -> Symbol | None:
-        text = await self._debuggee.raw_command(f"image lookup --address {address:#x}", None)
+        text = await self._reader.raw_command(f"image lookup --address {address:#x}", None)
         summary = re.search(_SUMMARY, text)
         place = summary and _PLACE.search(summary[1])
         if not (summary and place) or re.match(r"___lldb_unnamed|\S*\.\.\w|\S*PT_LOAD", summary[1]):
@@ -118,14 +116,14 @@ class LldbSymbols:
         return Symbol(RUST_HASH.sub("", summary[1][: place.start()]), address - int(place[1] or 0))
 
     async def parameters(self, frame: Frame) -> Sequence[str]:
-        text = await self._debuggee.raw_command("frame variable --no-locals --depth 0", frame)
+        text = await self._reader.raw_command("frame variable --no-locals --depth 0", frame)
         return re.findall(r"^\(.*?\) (\w+) = ", text, re.MULTILINE)
 
     async def fields(self, type_name: str, frame: Frame) -> Sequence[Field]:
         # Only a value tells its members, so make one of whatever lies on the stack.
-        stack = await self._debuggee.machine.address_of("$sp", frame)
+        stack = await LldbMachine(self._reader).address_of("$sp", frame)
         sample = await self.value_at(type_name, stack, frame)
-        members = (await self._debuggee.children(sample, 0, _MOST_FIELDS)).items
+        members = (await self._reader.children(sample, 0, _MOST_FIELDS)).items
         return [
             Field(each.name, each.type, await self._offset(sample.type, each.name, frame))
             for each in (members if sample.has_children else ())
@@ -133,7 +131,7 @@ class LldbSymbols:
 
     async def _offset(self, type_name: str, member: str, frame: Frame) -> int | None:
         try:
-            pointer = await self._debuggee.evaluate(f"(void *)&(({type_name} *)0)->{member}", frame)
+            pointer = await self._reader.evaluate(f"(void *)&(({type_name} *)0)->{member}", frame)
         except EvaluationError:
             return None
         return parse_address(pointer.value)
@@ -142,9 +140,7 @@ class LldbSymbols:
         failures = []
         for keyword in ("", "struct "):  # A variable may hide a type of the same name.
             try:
-                return await self._debuggee.evaluate(
-                    f"*({keyword}{type_name} *){address:#x}", frame
-                )
+                return await self._reader.evaluate(f"*({keyword}{type_name} *){address:#x}", frame)
             except EvaluationError as error:
                 failures.append(error)
         if re.search("undeclared identifier|expected expression|unknown type", str(failures[0])):

@@ -1,4 +1,4 @@
-"""Runs in gdb's own Python, where `debuggee.py` loads it and calls its functions by name.
+"""Runs in gdb's own Python, where `reader.py` loads it and calls its functions by name.
 
 gdb's DAP answers fall short: structures and arrays have no text, values stay cached after an
 assignment, a function call voids every frame id, and a signal goes unnamed. This uses only gdb's

@@ -89,7 +89,9 @@ def _text(value: Any, depth: int = _SUMMARY_DEPTH) -> str:
             ("" if name == f"[{index}]" else f"{name} = ") + _text(child, depth - 1)
             for index, (name, child) in enumerate(first[:_SUMMARY_CHILDREN])
         ]
-        return label + "{" + ", ".join(parts + ["..."] * (len(first) > len(parts))) + "}"
+        if len(first) > len(parts):
+            parts.append("...")
+        return label + "{" + ", ".join(parts) + "}"
     except Exception as error:  # Uninitialised values make printers fail in every way.
         return f"<{error}>"
 

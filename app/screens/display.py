@@ -1,0 +1,152 @@
+"""What commands ask of the screen."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from typing import Literal
+
+from textual.widget import Widget
+
+from dbgtui.app import real_terminal
+from dbgtui.app.screens.form import FormScreen
+from dbgtui.app.screens.help import HelpScreen
+from dbgtui.app.screens.layout import PaneLayout
+from dbgtui.app.screens.picker import PickerScreen
+from dbgtui.app.screens.timeline import TimelineScreen
+from dbgtui.app.screens.viewer import ViewerScreen
+from dbgtui.app.widgets.disassembly import Disassembly
+from dbgtui.app.widgets.memory import MemoryView
+from dbgtui.app.widgets.question import QuestionBox
+from dbgtui.app.widgets.registers import RegisterList
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.gate.permissions import PermissionRequest
+from dbgtui.session.source.locations import Address, Line
+
+_PANES = {
+    "console": "#console",
+    "output": "#output",
+    "variables": "VariableTree",
+    "stack": "StackList",
+    "threads": "ThreadList",
+    "breakpoints": "BreakpointList",
+    "activity": "ActivityLog",
+}
+_PERCENT_A_STEP = 6
+
+
+class ScreenDisplay:
+    def __init__(self, screen: PaneLayout) -> None:
+        self._screen = screen
+        self._session = screen.session
+        self._source_width, self._talk_height = 62, 30
+        self.has_asked = asyncio.Event()
+        """A command waits for the person, so their keys must not wait for it."""
+
+    @property
+    def cursor(self) -> Line | None:
+        return self._screen.source.cursor_line
+
+    @property
+    def cursor_address(self) -> Address | None:
+        focused = self._screen.focused
+        return focused.cursor_address if isinstance(focused, Disassembly) else None
+
+    @property
+    def question(self) -> PermissionRequest | None:
+        return self._screen.query_one(QuestionBox).shown
+
+    def show_source(self, place: Line) -> None:
+        self._screen.remove_class("-no-source")
+        self._screen.source.show(place)
+        self._screen.source.fall_behind()
+        self._screen.reveal(self._screen.source)
+
+    def show_memory(self, address: int | None) -> None:
+        self._screen.query_one(MemoryView).show(address)
+
+    def show_timeline(self) -> None:
+        self._screen.app.push_screen(TimelineScreen(self._session))
+
+    def show_text(self, heading: str, text: str) -> None:
+        self._screen.app.push_screen(ViewerScreen(self._session, heading, text))
+
+    def show_help(self) -> None:
+        self._screen.app.push_screen(HelpScreen(self._screen.keys))
+
+    def show_language(self) -> None:
+        screen = self._screen
+        if screen.console.language.speaks_windbg != screen.has_class("-windbg"):
+            screen.toggle_class("-windbg")
+            screen.console.relabel()
+
+    def switch_machine_view(self) -> None:
+        screen = self._screen
+        screen.toggle_class("-machine")
+        screen.query_one(Disassembly).fall_behind()
+        screen.query_one(RegisterList).fall_behind()
+        if not screen.has_class("-machine"):
+            screen.action_back()
+
+    def switch_pane(self, name: str) -> None:
+        if name not in _PANES:
+            raise DebugError(f"There is no pane {name}; name one of {', '.join(_PANES)}.")
+        pane = self._screen.query_one(_PANES[name], Widget)
+        is_hidden = pane.has_class("-hidden") or not pane.display
+        pane.set_class(not is_hidden, "-hidden").set_class(is_hidden, "-wanted")
+        self._screen.close_gaps()
+
+    def zoom(self) -> None:
+        screen, focused = self._screen, self._screen.focused
+        if screen.maximized:
+            screen.minimize()
+        elif focused:
+            nodes = (each for each in focused.ancestors_with_self if isinstance(each, Widget))
+            pane = next(each for each in nodes if each.has_class("pane"))
+            screen.maximized = pane
+
+    def resize(self, wider: int, taller: int) -> None:
+        screen = self._screen
+        self._source_width = min(max(self._source_width + wider * _PERCENT_A_STEP, 26), 86)
+        screen.query_one("#left").styles.width = f"{self._source_width}fr"
+        screen.query_one("#right").styles.width = f"{100 - self._source_width}fr"
+        if taller:
+            self._talk_height = min(max(self._talk_height + taller * _PERCENT_A_STEP, 12), 78)
+            for pane in screen.query("#talk, ActivityLog"):
+                pane.styles.height, pane.styles.max_height = f"{self._talk_height}%", "100%"
+
+    def search(self, text: str) -> None:
+        self._screen.search(text)
+
+    def focus_prompt(self, which: Literal["console", "input"], text: str = "") -> None:
+        screen = self._screen
+        prompt = screen.console.prompt if which == "console" else screen.program_input
+        screen.console.follows_colon = which == "console" and not text
+        screen.reveal(prompt.field)
+        prompt.take_focus(text)
+
+    def copy(self, text: str) -> None:
+        self._screen.app.copy_to_clipboard(text)
+
+    async def pick(self, heading: str, choices: Callable[[], Mapping[str, str]]) -> str | None:
+        control = self._session.control
+        run, choice = control.run, asyncio.Future[str | None]()
+        picker = PickerScreen(heading, choices, is_moot=lambda: control.run is not run)
+        self._screen.app.push_screen(picker, choice.set_result)
+        self.has_asked.set()
+        return await choice
+
+    async def fill_in(
+        self,
+        heading: str,
+        fields: Mapping[str, tuple[str, str]],
+        save: Callable[..., Awaitable[object]],
+    ) -> None:
+        await self._screen.app.push_screen(FormScreen(heading, fields, save))
+
+    async def run_in_terminal(self, command: Sequence[str]) -> None:
+        await real_terminal.run_in(self._screen.app, command)
+
+    async def hand_over(self) -> None:
+        await real_terminal.hand_over(self._screen.app, self._session)
+
+    def leave(self) -> None:
+        self._screen.app.call_later(self._screen.app.action_quit)

@@ -1,0 +1,121 @@
+"""Where the panes of the main screen stand, and which of them has the focus."""
+
+from textual.app import ComposeResult
+from textual.containers import Horizontal, Vertical
+from textual.screen import Screen
+from textual.widget import Widget
+
+from dbgtui.app.keymap import Keys
+from dbgtui.app.widgets.activity import ActivityLog
+from dbgtui.app.widgets.breakpoints import BreakpointList
+from dbgtui.app.widgets.console_pane import ConsolePane
+from dbgtui.app.widgets.disassembly import Disassembly
+from dbgtui.app.widgets.keybar import KeyBar
+from dbgtui.app.widgets.memory import MemoryView
+from dbgtui.app.widgets.output import OutputLog
+from dbgtui.app.widgets.prompt import Prompt
+from dbgtui.app.widgets.question import QuestionBox
+from dbgtui.app.widgets.registers import RegisterList
+from dbgtui.app.widgets.source import SourceView
+from dbgtui.app.widgets.stack import StackList
+from dbgtui.app.widgets.status import StatusLine
+from dbgtui.app.widgets.threads import ThreadList
+from dbgtui.app.widgets.variables import VariableTree
+from dbgtui.session.base.text import visible
+from dbgtui.session.session import Session
+
+
+class PaneLayout(Screen[None]):
+    AUTO_FOCUS = "SourceView"
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-wide")]
+    VERTICAL_BREAKPOINTS = [(0, "-low"), (30, "-high")]
+    ALLOW_IN_MAXIMIZED_VIEW = "#bottom"
+    ESCAPE_TO_MINIMIZE = False
+
+    def __init__(self, session: Session, keys: Keys, console: ConsolePane) -> None:
+        super().__init__()
+        self.session = session
+        self.keys = keys
+        self.source = SourceView(session)
+        self.console = console
+        self.program_input = Prompt("❯", "i types to the program", id="input")
+        self._search = Prompt("/", "text to find; Enter finds the next, Escape leaves", id="search")
+        self._searched: SourceView | OutputLog | VariableTree = self.source
+
+    def compose(self) -> ComposeResult:
+        session = self.session
+        with Horizontal(id="panes"):
+            with Vertical(id="left"):
+                with Horizontal(id="code"):
+                    yield _pane("Source", self.source, id="source")
+                    yield Disassembly(session)
+                yield MemoryView(session)
+                with Horizontal(id="talk"):
+                    yield self.console
+                    yield _pane("Output", OutputLog(session), self.program_input, id="output")
+            with Vertical(id="right"):
+                yield VariableTree(session)
+                yield RegisterList(session)
+                yield StackList(session)
+                yield ThreadList(session)
+                yield BreakpointList(session)
+                yield ActivityLog(session)
+        with Vertical(id="bottom"):
+            yield self._search
+            yield QuestionBox(session)
+            yield StatusLine(session)
+            yield KeyBar(session, self.keys)
+
+    def reveal(self, widget: Widget) -> None:
+        """Give a widget the focus, even if it is hidden or behind a pane that is zoomed."""
+        if self.maximized and self.maximized not in widget.ancestors_with_self:
+            self.minimize()
+        for node in widget.ancestors:
+            node.remove_class("-hidden")
+        self.set_focus(widget, scroll_visible=False)
+
+    def close_gaps(self) -> None:
+        for group in self.query("#talk, #right"):
+            group.set_class(all(each.has_class("-hidden") for each in group.children), "-hidden")
+
+    def search(self, text: str) -> None:
+        if isinstance(self.focused, SourceView | OutputLog | VariableTree):
+            self._searched = self.focused
+        elif self.focused is not self._search.field:
+            self._searched = self.source
+        self._search.display = True
+        self._search.take_focus()
+        if text and not self._searched.search(text):
+            self._toast(f"No line here holds {text!r}; try fewer letters.", True)
+
+    async def action_cycle(self, direction: int) -> None:
+        field = self.console.prompt.field
+        if self.focused is field and direction > 0:
+            if field.value.strip():
+                return await self.console.complete()
+            if self.console.language.unfinished:
+                return field.insert_text_at_cursor("    ")
+        self.minimize()
+        talk = self.query_one("#talk")  # Last, since its prompts take the letters.
+        chain = sorted(self.focus_chain, key=lambda widget: talk in widget.ancestors)
+        index = chain.index(self.focused) if self.focused in chain else -1
+        return self.set_focus(chain[(index + direction) % len(chain)], scroll_visible=False)
+
+    def action_back(self) -> None:
+        self._search.display = False
+        for pane in (self.source, self.query_one(OutputLog), self.query_one(VariableTree)):
+            if pane.sought:
+                pane.sought = ""
+                pane.fall_behind()
+        self.console.abandon()
+        self.reveal(self.query_one(Disassembly) if self.has_class("-no-source") else self.source)
+
+    def _toast(self, text: str, is_error: bool) -> None:
+        self.app.clear_notifications()
+        self.notify(visible(text), severity="warning" if is_error else "information", markup=False)
+
+
+def _pane(title: str, *children: Widget, id: str | None = None) -> Vertical:
+    pane = Vertical(*children, id=id, classes="pane")
+    pane.border_title = title
+    return pane

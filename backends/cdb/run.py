@@ -1,0 +1,17 @@
+"""What all parts of the cdb backend know of the run."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from dbgtui.backends.targets.dumps import Dump
+from dbgtui.session.backend.backend import RunListener
+from dbgtui.session.base.model import Ending, Launch
+
+
+@dataclass(frozen=True)
+class CdbRun:
+    listener: RunListener
+    launch: Launch
+    dump: Dump | None
+    stop_on_entry: bool
+    end: Callable[[Ending], None]

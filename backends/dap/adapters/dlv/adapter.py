@@ -1,0 +1,94 @@
+"""Finding and starting Delve."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+from dbgtui.backends.dap.adapter import Adapter, Installation, MissingAdapterError, find_executable
+from dbgtui.backends.dap.adapters.dlv.debuggee import GoDebuggee
+from dbgtui.backends.dap.client import Link
+from dbgtui.backends.dap.framing import Json
+from dbgtui.backends.options import Options
+from dbgtui.backends.system.host import ProgramHost
+from dbgtui.backends.targets import attaching
+from dbgtui.backends.targets.programs import ProgramKind
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.source.locations import Function
+
+_NO_SIDECAR = {"GO_TELEMETRY_CHILD": "2"}
+"""Or dlv and go each start a daemon for telemetry, which we would take for the program's."""
+
+
+class Dlv(Adapter):
+    name = "dlv"
+    kinds = (ProgramKind.GO,)
+    debuggee_type = GoDebuggee
+    takes_command = False
+
+    @classmethod
+    async def locate(cls, options: Options) -> Installation:
+        found = await find_executable(["dlv", str(Path.home() / "go/bin/dlv")], "version")
+        if found is None:
+            raise MissingAdapterError(
+                "dlv is not installed; run: go install github.com/go-delve/delve/cmd/dlv@latest"
+            )
+        return found
+
+    async def prepare(self) -> None:
+        launch = self.launch
+        if launch.pid is not None:
+            attaching.check_traceable(launch.pid)
+        if launch.is_attach:
+            return
+        program = self.required_program()
+        if program.kind is not ProgramKind.GO:
+            raise DebugError(f"{launch.program} is not a Go program; choose another adapter.")
+        if not program.is_binary and not shutil.which("go"):
+            raise DebugError(f"Building {launch.program} needs go; install it, or give a binary.")
+        if not program.is_binary:
+            self.slow_start = f"building {launch.title}"
+        self.entry = Function("main.main")
+        self.source_folders = [self._package, *self.source_folders]
+
+    @property
+    def _package(self) -> Path:
+        path = self.required_program().path.resolve()
+        return path if path.is_dir() else path.parent
+
+    async def connect(self, host: ProgramHost) -> Link:
+        if self.launch.address:
+            return Link(*await attaching.connect(self.launch.address))
+        self._binary, socket = host.scratch / "program", host.scratch / "dap"
+        command = [
+            self.found.path,
+            "dap",
+            f"--listen=unix:{socket}",
+            f"--log-dest={host.scratch}/log",
+        ]
+        if self.launch.pid is not None:  # On our terminal, it would die with us, still attached.
+            quiet = subprocess.DEVNULL
+            server = await host.children.spawn(command, env=_NO_SIDECAR, stdout=quiet, stderr=quiet)
+        else:  # The program gets whatever terminal dlv has. Builds start from dlv's folder.
+            server = await host.terminal.spawn(host.children, command, self._package, _NO_SIDECAR)
+        return await self.reach_socket(socket, server)
+
+    def start_arguments(self, *, stop_on_entry: bool) -> Json:
+        launch = self.launch
+        if launch.address:
+            return {"request": "attach", "mode": "remote"}
+        if launch.pid is not None:
+            return {"request": "attach", "mode": "local", "processId": launch.pid}
+        if launch.dump:
+            return self.usual_launch() | {
+                "mode": "core",
+                "coreFilePath": str(launch.dump_path),
+                "stopOnEntry": True,
+            }
+        if self.required_program().is_binary:
+            return self.usual_launch() | {"mode": "exec"}
+        building = {
+            "mode": "debug",
+            "output": str(self._binary),
+            "buildFlags": list(launch.runtime_args),
+        }
+        return self.usual_launch() | building

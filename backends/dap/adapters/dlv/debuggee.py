@@ -1,0 +1,113 @@
+"""A Go process under Delve: its events, and the hits that Delve merges into one stop."""
+
+import contextlib
+import dataclasses
+import re
+from collections.abc import Sequence
+
+from dbgtui.backends.dap.adapters.dlv.reader import GoMachine, GoReader
+from dbgtui.backends.dap.commands import DapCommandLine
+from dbgtui.backends.dap.debuggee import DapDebuggee
+from dbgtui.backends.dap.framing import Json
+from dbgtui.session.backend import capabilities
+from dbgtui.session.backend.capabilities import Capabilities
+from dbgtui.session.backend.reading import Halt
+from dbgtui.session.base.errors import DebugError, EvaluationError
+from dbgtui.session.base.model import Ending, Frame, Move, Reason
+
+_EXIT = re.compile(r"has exited with status (-?\d+)")
+
+
+class GoDebuggee(DapDebuggee):
+    reader_type = GoReader
+    commands_type = DapCommandLine
+    machine_type = GoMachine
+    start_defaults = {"showRegisters": True, "hideSystemGoroutines": True, "stackTraceDepth": 1000}
+
+    _complaints = ""
+    _may_hide_hits = False
+
+    def correct_capabilities(self, offered: Capabilities) -> None:
+        offered.offer(capabilities.REGISTERS, self.reader)
+        offered.withdraw(capabilities.COMPLETIONS)  # It completes commands, not names.
+
+    async def start(self, arguments: Json) -> None:
+        try:
+            await super().start(arguments)
+        except DebugError as error:
+            raise DebugError(self._complaints.strip() or str(error)) from None
+
+    def on_output(self, category: str, text: str) -> None:
+        if status := _EXIT.search(text):
+            self.exit_code = int(status[1])
+        elif text.startswith("Build Error"):
+            self._complaints = text.partition("\n")[2]
+        elif category != "console":
+            super().on_output(category, text)
+
+    async def prepare_to_leave(self) -> None:
+        if self.run.launch.address:  # A headless dlv would be left holding the program.
+            await self.breakpoints.clear()
+            await self.resume(Move.CONTINUE, 1, into_libraries=False)
+
+    async def ending(self) -> Ending:
+        await self.detach()  # Only then does it tell the exit code.
+        if self.exit_code is not None and self.exit_code < 0:
+            return Ending.signalled(-self.exit_code)
+        return await super().ending()
+
+    def halt_of(self, body: Json) -> Halt:
+        halt = super().halt_of(body)
+        self._may_hide_hits = halt.reason is Reason.BREAKPOINT
+        if failure := re.match("error evaluating expression: (.*)", body.get("text") or ""):
+            return Halt(Reason.BREAKPOINT, halt.thread, f"Its condition failed: {failure[1]}")
+        if halt.reason is Reason.EXCEPTION:
+            detail = ": ".join(filter(None, (body.get("description"), body.get("text"))))
+            return dataclasses.replace(halt, detail=detail)
+        return halt
+
+    async def clarify(self, halt: Halt, top: Frame) -> Halt:
+        """Goroutines that hit breakpoints together make one stop. Give the others theirs."""
+        may_hide_hits, self._may_hide_hits = self._may_hide_hits, False
+        if not (may_hide_hits and halt.breakpoints):
+            return halt
+        for goroutine, name in (await self.reader.threads()).items():
+            if goroutine == halt.thread or "(Thread " not in name:  # Only one that runs can hit.
+                continue
+            for row in (await self.reader.stack_rows(goroutine, 0, 1))[0]:
+                frame = self.reader.frame_of(row, goroutine)
+                is_further_on = frame.line == top.line and frame.address != top.address
+                if not is_further_on and (hit := await self._hit_in(frame, halt.breakpoints)):
+                    self.listener.halted(Halt(Reason.BREAKPOINT, goroutine, breakpoints=hit))
+        own = self._placed_at(top, halt.breakpoints)
+        return dataclasses.replace(halt, breakpoints=own or halt.breakpoints)
+
+    def _placed_at(self, frame: Frame, ids: Sequence[int]) -> list[int]:
+        placed = {number: self.breakpoints.placed[number] for number in ids}
+        return [
+            number
+            for number, (spec, binding) in placed.items()
+            if binding.line == frame.line
+            and getattr(spec.location, "path", frame.path) == frame.path
+        ]
+
+    async def _hit_in(self, frame: Frame, ids: Sequence[int]) -> list[int]:
+        hit = []
+        for number in self._placed_at(frame, ids):
+            condition = self.breakpoints.placed[number][0].condition
+            with contextlib.suppress(EvaluationError):
+                if not condition or (await self.reader.evaluate(condition, frame)).value == "true":
+                    hit.append(number)
+        return hit
+
+    def on_event(self, event: str, body: Json) -> None:
+        if event == "stopped" and body.get("threadId", 0) <= 0:
+            self.tasks.start(self._stop_in_first_goroutine(body))
+        else:
+            if event == "stopped":  # It never tells of new goroutines.
+                self.listener.thread_started(body["threadId"])
+            super().on_event(event, body)
+
+    async def _stop_in_first_goroutine(self, body: Json) -> None:
+        """A pause finds no goroutine running, and then names none."""
+        self.on_event("stopped", body | {"threadId": min(await self.reader.threads(), default=1)})

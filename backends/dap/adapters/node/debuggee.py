@@ -1,0 +1,95 @@
+"""A Node.js process or worker under js-debug."""
+
+import dataclasses
+import re
+
+from dbgtui.backends.dap.adapters.node.nagle import remove_delay
+from dbgtui.backends.dap.adapters.node.reader import NodeReader
+from dbgtui.backends.dap.breakpoints import DapBreakpoints
+from dbgtui.backends.dap.debuggee import DapDebuggee
+from dbgtui.backends.dap.framing import Json
+from dbgtui.session.backend import capabilities
+from dbgtui.session.backend.breakpoints import Binding
+from dbgtui.session.backend.capabilities import Capabilities
+from dbgtui.session.backend.reading import Halt
+from dbgtui.session.base.model import Frame, Reason
+
+
+class NodeBreakpoints(DapBreakpoints):
+    fatal_filters = ("uncaught",)
+
+    def binding_of(self, answer: Json) -> Binding:
+        binding = super().binding_of(answer)
+        # Each starts out unverified, and is bound when its file is loaded.
+        return (
+            binding
+            if binding.bound
+            else Binding(
+                False,
+                message="its file is not loaded yet, or its condition is malformed",
+                is_pending=True,
+            )
+        )
+
+
+class NodeDebuggee(DapDebuggee):
+    """The first connection is only a container. Each process or worker then asks for its own."""
+
+    reader_type = NodeReader
+    breakpoints_type = NodeBreakpoints
+    survives_unknown_requests = False  # It never answers them.
+
+    _title = ""
+    _is_pausing = False
+
+    @property
+    def name(self) -> str:
+        worker = re.search(r"worker \d+", self._title)
+        return worker[0] if worker else super().name
+
+    def correct_capabilities(self, offered: Capabilities) -> None:
+        # What it calls memory is only the contents of typed arrays.
+        offered.withdraw(capabilities.READ_MEMORY)
+        offered.withdraw(capabilities.WRITE_MEMORY)
+
+    async def start(self, arguments: Json) -> None:
+        self._title = arguments.get("name", "") if "__pendingTargetId" in arguments else ""
+        if pid := re.search(r"\[(\d+)\]$", self._title):
+            self.pid = int(pid[1])
+        await super().start(arguments)
+
+    async def configure(self) -> None:
+        if self._title:
+            if self.pid and not self.run.launch.is_attach:
+                remove_delay(self.pid)
+            await super().configure()
+
+    async def settle(self) -> None:
+        if self._title:
+            await super().settle()
+
+    def on_output(self, category: str, text: str) -> None:
+        if text.startswith("Syntax error setting breakpoint"):
+            self.run.listener.noticed(f"{text}; it will not stop until that is corrected.")
+        elif self._title and self.run.launch.is_attach:  # Else the terminal has it all.
+            super().on_output(category, text)
+
+    async def pause(self) -> None:
+        self._is_pausing = True
+        await super().pause()
+
+    def halt_of(self, body: Json) -> Halt:
+        halt = super().halt_of(body)
+        was_asked, self._is_pausing = self._is_pausing, False
+        if was_asked and halt.reason is Reason.STEP:
+            return Halt(Reason.PAUSE, halt.thread)
+        if halt.reason is Reason.PAUSE and not was_asked:  # A `debugger` statement.
+            return Halt(Reason.BREAKPOINT, halt.thread)
+        return halt
+
+    async def clarify(self, halt: Halt, top: Frame) -> Halt:
+        if halt.reason is not Reason.EXCEPTION:
+            return halt
+        thrown = await self.client.request("exceptionInfo", {"threadId": halt.thread})
+        text = ": ".join(filter(None, (thrown.get("exceptionId"), thrown.get("description"))))
+        return dataclasses.replace(halt, detail=text.partition("\n    at ")[0])

@@ -1,0 +1,37 @@
+"""How the languages that we debug write a test and a logged value."""
+
+import re
+
+_SYNTAX_ERROR = re.compile(r"syntax ?error|\bexpected (expression|operand|')", re.IGNORECASE)
+# gdb answers a test in C with 0, cdb with 0x0, and for a character both add it in quotes.
+_FALSE = re.compile(r"[Ff]alse|(?:0x)?0+(?: .*)?")
+
+
+class CFamily:
+    """C, C++, Rust, Go and JavaScript are alike in all that the session needs."""
+
+    def as_test(self, expression: str) -> str:
+        return f"!!({expression})"
+
+    def is_true(self, value: str) -> bool:
+        return not _FALSE.fullmatch(value)
+
+    def as_logged(self, expression: str) -> str:
+        return expression
+
+    def is_syntax_error(self, failure: str) -> bool:
+        return bool(_SYNTAX_ERROR.search(failure))
+
+
+class Python:
+    def as_test(self, expression: str) -> str:
+        return f"not not ({expression})"
+
+    def is_true(self, value: str) -> bool:
+        return value == "True"
+
+    def as_logged(self, expression: str) -> str:
+        return expression
+
+    def is_syntax_error(self, failure: str) -> bool:
+        return failure.startswith("SyntaxError")

@@ -1,0 +1,63 @@
+"""What one run needs from this machine: child processes, a terminal and a private folder."""
+
+import contextlib
+import tempfile
+from collections.abc import AsyncIterator, Callable
+from pathlib import Path
+
+from dbgtui.backends.system.processes import Children
+from dbgtui.backends.system.terminal import Terminal, open_terminal
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.model import Launch
+from dbgtui.session.execution.states import State, refusal
+
+
+class ProgramHost:
+    def __init__(self, launch: Launch) -> None:
+        self._launch = launch
+        self.children = Children(may_be_attached=launch.is_attach)
+        self._terminal: Terminal | None = None
+        self._size = (80, 24)
+        self._is_resizable = False
+
+    @contextlib.asynccontextmanager
+    async def opened(
+        self, printed: Callable[[str], None], noticed: Callable[[str], None]
+    ) -> AsyncIterator[None]:
+        """Everything that is started inside this block is ended when it is left."""
+        with tempfile.TemporaryDirectory(prefix="dbgtui-") as scratch:
+            self.scratch = Path(scratch)
+            self._terminal = terminal = open_terminal(printed, self._launch.stdin)
+            terminal.resize(*self._size)
+            try:
+                yield
+            finally:
+                try:
+                    for pid in await self.children.end():
+                        noticed(
+                            f"ended process {pid}, which the program had left running by itself"
+                        )
+                finally:
+                    self._terminal = None
+                    await terminal.close()
+
+    @property
+    def terminal(self) -> Terminal:
+        if self._terminal is None:
+            raise refusal(State.STARTING)
+        return self._terminal
+
+    def send_input(self, text: str) -> None:
+        if self._launch.is_attach:
+            raise DebugError("An attached program keeps its own terminal; type there.")
+        self.terminal.send(text)
+
+    def resize(self, columns: int, lines: int) -> None:
+        self._size = columns, lines
+        if self._terminal and self._is_resizable:
+            self._terminal.resize(columns, lines)
+
+    def allow_resizing(self) -> None:
+        """A resize signals the program, which must wait until its debugger has hold of it."""
+        self._is_resizable = True
+        self.resize(*self._size)

@@ -1,0 +1,1 @@
+"""What is to be debugged: finding and checking programs, running processes and dumps."""

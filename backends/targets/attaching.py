@@ -1,0 +1,103 @@
+"""Why an attach would be refused, found out before a debugger tries and says less."""
+
+import asyncio
+import contextlib
+import os
+import re
+import sys
+from pathlib import Path
+
+import psutil
+
+from dbgtui.backends.targets.programs import Program, ProgramKind
+from dbgtui.session.base.errors import DebugError
+
+_CONNECT_SECONDS = 10
+_PTRACE_SCOPE = Path("/proc/sys/kernel/yama/ptrace_scope")
+_CAP_SYS_PTRACE = 1 << 19
+
+
+def program_of(pid: int) -> Program:
+    """What a process runs. An interpreter counts as the kind of program that it interprets."""
+    try:
+        process = psutil.Process(pid)
+        if pid == os.getpid() or process.status() == psutil.STATUS_ZOMBIE:
+            raise psutil.NoSuchProcess(pid)
+        if sys.platform != "win32" and os.geteuid() not in (0, process.uids().effective):
+            raise DebugError(
+                f"Process {pid} belongs to {process.username()}; run dbgtui as that user, or root."
+            )
+        path = Path(process.exe())
+        program = Program.at(path) if path.exists() else Program(path, ProgramKind.NATIVE)
+    except (psutil.NoSuchProcess, ValueError, OverflowError):
+        raise DebugError(f"There is no process {pid} to attach to; check it with ps.") from None
+    except (psutil.AccessDenied, OSError):
+        raise DebugError(f"Process {pid} may not be inspected; run dbgtui as root.") from None
+    name = path.name.removesuffix(".exe")
+    if re.fullmatch(r"(python|pypy)[\d.]*[tw]?", name):
+        return Program(path, ProgramKind.PYTHON)
+    return (
+        Program(path, ProgramKind.JAVASCRIPT) if re.fullmatch(r"node(js)?[-\d]*", name) else program
+    )
+
+
+def check_traceable(pid: int) -> None:
+    if tracer := int(_status(pid).get("TracerPid", 0)):
+        name = _status(tracer).get("Name", "a debugger")
+        raise DebugError(
+            f"Process {pid} is already traced by {name} ({tracer}); detach that first."
+        )
+    scope = 0
+    with contextlib.suppress(OSError, ValueError):
+        scope = int(_PTRACE_SCOPE.read_text())
+    if scope == 3:
+        raise DebugError("This system forbids attaching (ptrace_scope is 3); launch the program.")
+    if scope and not int(_status(os.getpid()).get("CapEff", "0"), 16) & _CAP_SYS_PTRACE:
+        raise DebugError(
+            f"This system lets only root attach (ptrace_scope is {scope}); launch the program, "
+            "or run: sudo sysctl kernel.yama.ptrace_scope=0"
+        )
+
+
+def _status(pid: int) -> dict[str, str]:
+    try:
+        lines = Path(f"/proc/{pid}/status").read_text(errors="replace").splitlines()
+    except OSError:
+        return {}
+    return {name: value.strip() for name, _, value in (line.partition(":") for line in lines)}
+
+
+def parse_address(text: str) -> tuple[str, int]:
+    host, _, port = text.strip().rpartition(":")
+    if not (port.isascii() and port.isdecimal() and 0 < int(port) < 65536):
+        raise DebugError(f"{text!r} is not an address; write PORT or HOST:PORT.")
+    return host.strip("[]") or "127.0.0.1", int(port)
+
+
+async def connect(address: str) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
+    host, port = parse_address(address)
+    try:
+        async with asyncio.timeout(_CONNECT_SECONDS):
+            return await asyncio.open_connection(host, port)
+    except ConnectionRefusedError:
+        raise nothing_listening(address) from None
+    except (OSError, UnicodeError) as error:
+        cause = str(error) or f"no answer in {_CONNECT_SECONDS} s"
+        raise DebugError(f"{host}:{port} cannot be reached ({cause}); check the address.") from None
+
+
+def check_listening(address: str) -> None:
+    """Look without calling, for a stub that serves only its first caller. Only here can we see."""
+    host, port = parse_address(address)
+    with contextlib.suppress(psutil.AccessDenied):
+        listening = [each for each in psutil.net_connections("tcp") if each.status == "LISTEN"]
+        is_here = host in ("127.0.0.1", "localhost", "::1")
+        if is_here and not any(each.laddr and each.laddr.port == port for each in listening):
+            raise nothing_listening(address)
+
+
+def nothing_listening(address: str) -> DebugError:
+    host, port = parse_address(address)
+    return DebugError(
+        f"Nothing is listening at {host}:{port}; start the program with its debug server first."
+    )

@@ -1,0 +1,30 @@
+"""What one agent has been told so far, so that its next reply need hold only the news."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from dbgtui.mcp_bridge.handles import Handles
+from dbgtui.session.base.model import Actor
+from dbgtui.session.execution.output import OutputPosition
+from dbgtui.session.windbg.interpreter import WinDbg
+
+
+@dataclass
+class AgentState:
+    agent: Actor
+    windbg: WinDbg
+    output: OutputPosition = field(default_factory=OutputPosition)
+    activity: int = 0
+    """The number of the last entry of the activity log that it was told of."""
+    situation: object = None
+    """The stop or the ending of its last report."""
+    frame: object = None
+    """What tells the frame of its last report from other frames."""
+    locals: dict[str, str] = field(default_factory=dict)
+    unsent: str = ""
+    """The rest of the last answer that was too long for one reply."""
+    handles: Handles = field(default_factory=Handles)
+    viewed: Path | None = None
+    """The file that dap-mcp's view_file_around_line last showed."""
+    is_waiting: bool = False
+    """The program was running at its last reply."""

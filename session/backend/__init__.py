@@ -1,0 +1,1 @@
+"""What a debugger must offer the session, and what it may."""

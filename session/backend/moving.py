@@ -1,0 +1,34 @@
+"""Moving a process. Each move returns at once, and the halt that ends it comes as an event."""
+
+from collections.abc import Mapping
+from typing import Protocol
+
+from dbgtui.session.base.model import Frame, Move
+from dbgtui.session.source.locations import Line
+
+
+class Mover(Protocol):
+    async def resume(self, move: Move, thread: int, *, into_libraries: bool) -> None: ...
+
+    async def pause(self) -> None: ...
+
+
+class Reverser(Protocol):
+    async def check_recorded(self) -> None:
+        """Raise an error if nothing has been recorded to step back through."""
+
+    async def step_back(self, thread: int) -> None: ...
+
+
+class CallChooser(Protocol):
+    async def calls_on_line(self, frame: Frame) -> Mapping[int, str]:
+        """The calls that are still to come on the frame's line, each under a number."""
+
+    async def step_into(self, thread: int, target: int) -> None: ...
+
+
+class Jumper(Protocol):
+    async def jump_target(self, line: Line) -> int:
+        """The debugger's number for a line that can be jumped to."""
+
+    async def jump(self, thread: int, target: int) -> None: ...

@@ -1,0 +1,80 @@
+"""Reading a stop. Every debuggee offers `StopReader`, and a dump needs to offer nothing more."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from dbgtui.session.backend.exception_record import ExceptionRecord
+from dbgtui.session.base.model import Frame, Page, Reason, Variable
+
+REGISTER_SCOPE = "Registers"
+
+
+@dataclass(frozen=True)
+class Halt:
+    """A debugger's word that a process stopped. The session decides whether it is a stop."""
+
+    reason: Reason
+    thread: int
+    detail: str = ""
+    breakpoints: Sequence[int] | None = None
+    """The ids of the breakpoints that were hit, or None if the debugger does not say."""
+    record: ExceptionRecord | None = None
+    must_stop: bool = False
+    """The session may not let it pass, because it may have interrupted another client's step."""
+
+
+@dataclass(frozen=True)
+class AsyncTask:
+    """A coroutine that an event loop runs, which no thread's stack shows while it waits."""
+
+    name: str
+    awaits: str
+    frames: Sequence[Frame]
+
+
+class StopReader(Protocol):
+    """The session sends one request at a time, so a reader may keep state between requests."""
+
+    async def threads(self) -> Mapping[int, str]: ...
+
+    async def system_ids(self, thread: int) -> tuple[int | None, int | None]:
+        """What the operating system calls the process and the thread, where that is known."""
+
+    async def stack(self, thread: int, start: int, count: int) -> Page[Frame]: ...
+
+    async def scopes(self, frame: Frame) -> Sequence[Variable]:
+        """The frame's scopes, locals first. Registers, in hex, are in one called REGISTER_SCOPE."""
+
+    async def children(self, parent: Variable, start: int, count: int) -> Page[Variable]:
+        """A page of children. Indexed ones come first, so `[n]` stands at position n."""
+
+    async def evaluate(self, expression: str, frame: Frame) -> Variable:
+        """Run an expression or a statement. A statement's value is empty."""
+
+
+class VariableWriter(Protocol):
+    async def assign(self, variable: Variable, value: str, frame: Frame) -> None: ...
+
+
+class WholeValues(Protocol):
+    """Values without the cuts that a debugger makes in its listings."""
+
+    async def whole_text(self, variable: Variable, frame: Frame) -> str: ...
+
+    async def whole_result(self, expression: str, frame: Frame) -> str:
+        """Evaluate an expression, and give its value in full."""
+
+
+class TaskLister(Protocol):
+    async def tasks(self) -> Sequence[AsyncTask]: ...
+
+
+class Completer(Protocol):
+    async def completions(self, text: str, frame: Frame) -> Sequence[str]:
+        """What the name at the end of the text may become."""
+
+
+class SourceProvider(Protocol):
+    async def source_text(self, frame: Frame) -> str:
+        """The source of a frame that has no file."""

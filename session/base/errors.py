@@ -1,0 +1,32 @@
+"""Failures that a user can act on. Their text names the cause and the next step."""
+
+import logging
+
+log = logging.getLogger(__name__)
+
+
+class DebugError(Exception):
+    """An operation was refused or failed, and the session lives on."""
+
+
+class StaleStopError(DebugError):
+    """Something that belongs to an earlier stop was asked for."""
+
+    def __init__(self, number: int) -> None:
+        super().__init__(f"The program has moved on from stop {number}; ask again where it is now.")
+
+
+class EvaluationError(DebugError):
+    """An expression failed inside the program. The text is the language's own."""
+
+
+class NoAnswerError(DebugError):
+    """The debugger gave no answer that we can use, and may have acted all the same."""
+
+
+def explain(error: Exception, advice: str = "the session lives, so go on") -> str:
+    """What to tell the user. Anything but a DebugError is a bug of ours, and is logged as one."""
+    if isinstance(error, DebugError):
+        return str(error)
+    log.error("dbgtui failed", exc_info=error)
+    return f"dbgtui failed ({error!r}), and its log has the details; {advice}."

@@ -1,0 +1,99 @@
+"""One breakpoint: what was asked for, and what the debuggers made of it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from dbgtui.session.backend.breakpoints import Binding, BreakpointSpec
+from dbgtui.session.backend.debuggee import Debuggee
+from dbgtui.session.backend.hits import HitCondition, LogMessage
+from dbgtui.session.base.model import Actor, Reason
+from dbgtui.session.source.anchors import Anchor
+from dbgtui.session.source.locations import Exceptions, Line, Location
+
+
+@dataclass(eq=False)
+class Breakpoint:
+    spec: BreakpointSpec
+    owner: Actor
+    enabled: bool = True
+    hits: int = 0
+    bindings: dict[Debuggee, Binding] = field(default_factory=dict)
+    anchor: Anchor | None = None
+    is_restored: bool = False
+    """Loaded from the saved workspace, and so perhaps meant for another program."""
+
+    @property
+    def id(self) -> int:
+        return self.spec.id
+
+    @property
+    def binding(self) -> Binding | None:
+        """A bound one if any process has bound it. None until a debugger has seen it."""
+        return max(self.bindings.values(), key=lambda binding: binding.bound, default=None)
+
+    @property
+    def location(self) -> Location:
+        """Where it really is, which may not be where it was asked for."""
+        asked, binding = self.spec.location, self.binding
+        if isinstance(asked, Line) and binding and binding.bound and binding.line:
+            return Line(asked.path, binding.line)
+        return asked
+
+    @property
+    def terms(self) -> str:
+        """Its condition, hit condition and message, as `:break` takes them."""
+        spec = self.spec
+        terms = {"if": spec.condition, "hit": spec.hit_condition, "log": spec.log_message}
+        return " ".join(f"{word} {term}" for word, term in terms.items() if term)
+
+    @property
+    def trouble(self) -> str:
+        """Why it is not as it was asked for, if it is not."""
+        asked, binding = self.spec.location, self.binding
+        if not self.enabled or binding is None:
+            return ""
+        if not binding.bound:
+            return f"not bound: {binding.message or 'the debugger has not found its code yet'}"
+        if isinstance(asked, Line) and asked != self.location:
+            return f"moved from line {asked.line}, which has no code to stop at"
+        return ""
+
+    def why_missed(self, *, has_children: bool) -> str:
+        """At the end of a run; empty if there is nothing to explain."""
+        spec, binding = self.spec, self.binding
+        if self.hits or self.is_restored or not (self.enabled and binding):
+            return ""
+        if not binding.bound:
+            return f"never bound: {binding.message or 'the debugger never found its code'}"
+        if isinstance(spec.location, Exceptions):
+            return ""
+        if binding.was_never_loaded and not has_children:
+            return "its file was never loaded"
+        if spec.condition:
+            return "it was never reached with its condition true"
+        if spec.hit_condition:
+            return "it was never reached with its hit count met"
+        return "it was never reached"
+
+
+@dataclass(eq=False)
+class TemporaryBreakpoint(Breakpoint):
+    """An unlisted breakpoint that lasts until the next stop: for "run to here", for the stop on
+    entry, or for a trace."""
+
+    reason: Reason = Reason.ARRIVED
+    """What the stop at it is called."""
+    on_log: Callable[[str], object] | None = None
+    """Takes what it logs, in place of the output pane."""
+
+
+@dataclass(frozen=True)
+class SavedBreakpoint:
+    """What a saved workspace keeps of a breakpoint."""
+
+    location: Location
+    condition: str | None
+    hit_condition: HitCondition | None
+    log_message: LogMessage | None
+    enabled: bool
+    anchor: Anchor | None

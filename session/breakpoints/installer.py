@@ -1,0 +1,119 @@
+"""Keeping every process of the program supplied with the table's breakpoints."""
+
+import asyncio
+import contextlib
+from typing import Any
+
+from dbgtui.session.backend import capabilities
+from dbgtui.session.backend.breakpoints import Binding, BreakpointSetter
+from dbgtui.session.backend.capabilities import Capability
+from dbgtui.session.backend.debuggee import Debuggee
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.tasks import Tasks
+from dbgtui.session.breakpoints.breakpoint import Breakpoint
+from dbgtui.session.breakpoints.table import BreakpointTable
+from dbgtui.session.gate.activity import Gate
+from dbgtui.session.source.locations import (
+    Address,
+    Data,
+    Exceptions,
+    Function,
+    Group,
+    Location,
+    group_of,
+)
+
+_CAPABILITY_OF_GROUP: dict[Group, Capability[Any]] = {
+    Function: capabilities.FUNCTION_BREAKPOINTS,
+    Address: capabilities.INSTRUCTION_BREAKPOINTS,
+    Data: capabilities.DATA_BREAKPOINTS,
+    Exceptions: capabilities.EXCEPTION_BREAKPOINTS,
+}
+
+
+class Installer:
+    def __init__(self, table: BreakpointTable, gate: Gate) -> None:
+        self._table = table
+        self._gate = gate
+        self._debuggees: list[Debuggee] = []
+        self._sending = asyncio.Lock()
+        self._tasks = Tasks()
+
+    async def install(self, debuggee: Debuggee) -> None:
+        """Give a new process every breakpoint, now and from now on."""
+        troubles = {breakpoint: breakpoint.trouble for breakpoint in self._table}
+        async with self._sending:
+            self._debuggees.append(debuggee)
+            for group in {group_of(each.location) for each in self._table.active()}:
+                await self._send(debuggee, group)
+        for breakpoint, before in troubles.items():
+            is_pending = breakpoint.binding and breakpoint.binding.is_pending
+            is_news = breakpoint.trouble not in ("", before)
+            if is_news and not is_pending and not breakpoint.is_restored:
+                self._gate.notice(self._table.describe(breakpoint))
+        self._table.announce_change()
+
+    def uninstall(self, debuggee: Debuggee) -> None:
+        with contextlib.suppress(ValueError):
+            self._debuggees.remove(debuggee)
+        for breakpoint in self._table:
+            # One binding is kept, so that the end of the run can tell why it was not hit.
+            if len(breakpoint.bindings) > 1:
+                breakpoint.bindings.pop(debuggee, None)
+
+    def uninstall_all(self) -> None:
+        self._debuggees.clear()
+
+    def rebind(self, debuggee: Debuggee, breakpoint_id: int, binding: Binding) -> None:
+        """A debugger has changed its answer, as it does when it loads a library."""
+        breakpoint = self._table.get(breakpoint_id)
+        if breakpoint is None or breakpoint is self._table.temporary:
+            return
+        before = breakpoint.trouble
+        breakpoint.bindings[debuggee] = binding
+        if binding.bound and breakpoint.trouble not in ("", before):
+            self._gate.notice(self._table.describe(breakpoint))
+        self._table.announce_change()
+
+    async def update(self, *locations: Location) -> None:
+        """Tell every process of a change at these locations, even if the caller is cancelled.
+
+        It also waits for earlier changes, so a move that follows it cannot overtake them.
+        """
+
+        async def send_to_all() -> None:
+            async with self._sending:
+                for debuggee in tuple(self._debuggees):
+                    for group in dict.fromkeys(map(group_of, locations)):
+                        await self._send(debuggee, group)
+            self._table.announce_change()
+
+        if locations:
+            await self._tasks.finish(send_to_all())
+        else:
+            async with self._sending:
+                pass
+
+    async def _send(self, debuggee: Debuggee, group: Group) -> None:
+        members = [each for each in self._table.active() if group_of(each.location) == group]
+        await _bind(debuggee, group, members)
+        # Debuggers keep one breakpoint to a line, and only now do we know where each has moved.
+        holders: dict[Location, Breakpoint] = {}
+        for member in members:
+            holder = holders.setdefault(member.location, member)
+            if holder not in (member, self._table.temporary):
+                reason = f"it would land on the line of breakpoint {holder.id}"
+                member.bindings = {debuggee: Binding(False, message=reason)}
+        if len(holders) < len(members):
+            await _bind(debuggee, group, list(holders.values()))
+
+
+async def _bind(debuggee: Debuggee, group: Group, members: list[Breakpoint]) -> None:
+    capability = _CAPABILITY_OF_GROUP.get(group, capabilities.LINE_BREAKPOINTS)
+    try:
+        setter: BreakpointSetter = debuggee.capabilities.require(capability)
+        bindings = await setter.set(group, [member.spec for member in members])
+    except DebugError as error:
+        bindings = [Binding(False, message=str(error))] * len(members)
+    for member, binding in zip(members, bindings, strict=False):
+        member.bindings[debuggee] = binding

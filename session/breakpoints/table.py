@@ -1,0 +1,72 @@
+"""Which breakpoints there are. Everything else in this folder changes them through this table."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+
+from dbgtui.session.base.events import BreakpointsChanged, Events
+from dbgtui.session.base.text import plural
+from dbgtui.session.breakpoints.breakpoint import Breakpoint, TemporaryBreakpoint
+from dbgtui.session.source.locations import Location, describe_location
+from dbgtui.session.source.sources import Sources
+
+
+class BreakpointTable:
+    def __init__(self, events: Events, sources: Sources) -> None:
+        self._events = events
+        self._sources = sources
+        self._ids = itertools.count(1)
+        self._listed: dict[int, Breakpoint] = {}
+        self.temporary: TemporaryBreakpoint | None = None
+
+    def __iter__(self) -> Iterator[Breakpoint]:
+        """The breakpoints that users see, which the temporary one is not among."""
+        return iter(list(self._listed.values()))
+
+    def new_id(self) -> int:
+        return next(self._ids)
+
+    def put(self, breakpoint: Breakpoint) -> None:
+        self._listed[breakpoint.id] = breakpoint
+
+    def discard(self, breakpoint: Breakpoint) -> None:
+        self._listed.pop(breakpoint.id, None)
+
+    def announce_change(self) -> None:
+        self._events.emit(BreakpointsChanged())
+
+    def get(self, breakpoint_id: int) -> Breakpoint | None:
+        if self.temporary and self.temporary.id == breakpoint_id:
+            return self.temporary
+        return self._listed.get(breakpoint_id)
+
+    def at(self, location: Location) -> Breakpoint | None:
+        return next(
+            (each for each in self if location in (each.spec.location, each.location)), None
+        )
+
+    def active(self) -> list[Breakpoint]:
+        """Those that debuggers are given. Of two on one line, the earlier in this list wins."""
+        enabled = [each for each in self if each.enabled]
+        return [self.temporary, *enabled] if self.temporary else enabled
+
+    def involved(self, ids: Sequence[int] | None, place: Location | None) -> list[Breakpoint]:
+        """The breakpoints behind a halt, by their ids if the debugger gave any."""
+        if ids is None:
+            return [each for each in self.active() if each.location == place]
+        return [each for each in self.active() if each.id in ids]
+
+    def count_hit(self, breakpoint: Breakpoint) -> None:
+        breakpoint.hits += 1
+        self.announce_change()
+
+    def place_of(self, breakpoint: Breakpoint) -> str:
+        return describe_location(breakpoint.location, self._sources)
+
+    def describe(self, breakpoint: Breakpoint) -> str:
+        notes = [
+            "" if breakpoint.enabled else "disabled",
+            breakpoint.trouble,
+            plural(breakpoint.hits, "hit") if breakpoint.hits else "",
+        ]
+        text = f"breakpoint {breakpoint.id} at {self.place_of(breakpoint)} {breakpoint.terms}"
+        return text.rstrip() + (f" ({'; '.join(filter(None, notes))})" if any(notes) else "")

@@ -1,0 +1,61 @@
+"""The commands that move the program. Like every handler, one may return a line to show."""
+
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.model import PERSON, Move
+from dbgtui.session.commands.context import CommandContext, number
+
+_REPEATED_STEP_SECONDS = 600
+
+
+async def resume(context: CommandContext, _: str) -> None:
+    await context.session.control.resume(PERSON)
+
+
+async def run_to(context: CommandContext, text: str) -> None:
+    await context.session.control.resume(PERSON, context.location(text))
+
+
+async def step(move: Move, context: CommandContext, text: str) -> None:
+    control, thread = context.session.control, context.session.inspector.selected().thread
+    if text:
+        await context.session.tracer.step(
+            PERSON, move, number(text), _REPEATED_STEP_SECONDS, thread=thread
+        )
+    else:
+        await control.step(PERSON, move, thread)
+
+
+async def step_into_chosen(context: CommandContext, _: str) -> None:
+    control, at = context.session.control, context.session.inspector.selected()
+    calls = await control.calls_on_line(at.thread)
+    if not calls:
+        raise DebugError("No call is left on this line; step over it.")
+    targets = {f"{n}. {label}": target for n, (target, label) in enumerate(calls.items(), 1)}
+    choice = await context.display.pick("Step into", lambda: dict.fromkeys(targets, ""))
+    if choice and at.stop.is_current:
+        await control.step(PERSON, Move.IN, at.thread, into_libraries=True, target=targets[choice])
+
+
+async def jump(context: CommandContext, text: str) -> None:
+    line = context.location(text)
+    await context.session.control.jump(PERSON, context.session.inspector.selected().thread, line)
+
+
+async def pause(context: CommandContext, _: str) -> None:
+    await context.session.control.pause(PERSON)
+
+
+async def restart(context: CommandContext, _: str) -> None:
+    await context.session.control.restart(PERSON)
+
+
+async def terminate(context: CommandContext, _: str) -> None:
+    await context.session.control.terminate(PERSON)
+
+
+async def libraries(context: CommandContext, text: str) -> str:
+    control = context.session.control
+    if text not in ("", "on", "off"):
+        raise DebugError("Write :libraries on, :libraries off, or :libraries alone to switch.")
+    await control.set_into_libraries(PERSON, text == "on" if text else not control.into_libraries)
+    return f"Steps {'enter' if control.into_libraries else 'skip'} library code."

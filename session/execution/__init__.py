@@ -1,0 +1,1 @@
+"""Moving programs, and knowing where they are."""

@@ -1,0 +1,260 @@
+"""The operations that start, move and end the program."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+
+from dbgtui.session.backend import capabilities
+from dbgtui.session.backend.backend import Backend, Debuggers
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.model import Actor, Launch, Move, Reason
+from dbgtui.session.breakpoints.breakpoint import TemporaryBreakpoint
+from dbgtui.session.breakpoints.temporary import Destination
+from dbgtui.session.execution.parts import SessionParts
+from dbgtui.session.execution.process import Stop, Thread
+from dbgtui.session.execution.run import Run
+from dbgtui.session.execution.states import State, refusal
+from dbgtui.session.execution.stepping import PendingStep
+from dbgtui.session.gate.activity import Effect
+from dbgtui.session.source.locations import Line, Location, describe_location, parse_location
+from dbgtui.session.source.sources import Sources
+
+
+class Control:
+    def __init__(self, parts: SessionParts, debuggers: Debuggers, *, into_libraries: bool) -> None:
+        self._parts = parts
+        self._gate = parts.gate
+        self._prepare = debuggers.prepare
+        self._changing_run = asyncio.Lock()
+        self.run: Run | None = None
+        self.into_libraries = into_libraries
+        self.terminal_size = (100, 24)
+
+    @property
+    def state(self) -> State:
+        return self.run.state if self.run else State.EMPTY
+
+    @property
+    def stop(self) -> Stop | None:
+        return self.run.stop if self.run else None
+
+    def live_run(self) -> Run:
+        if self.run is None or not self.state.is_live:
+            raise refusal(self.state)
+        return self.run
+
+    def warning_for(self, location: Location) -> str:
+        """For a breakpoint in a file that the program runs in an earlier form."""
+        processes = self.run.processes if self.run else []
+        if isinstance(location, Line) and any(it.has_outdated(location.path) for it in processes):
+            return "; the file has changed since launch, so it may stop elsewhere until a restart"
+        return ""
+
+    def current_stop(self, thread: Thread | None = None) -> Stop:
+        """The stop in focus, or that of another thread's process."""
+        stop = thread.process.stop if thread else self.stop
+        if stop is None:
+            raise refusal(thread.process.state if thread else self.state)
+        return stop
+
+    async def launch(
+        self,
+        actor: Actor,
+        launch: Launch,
+        breakpoints: Sequence[str] = (),
+        *,
+        replace: bool = False,
+    ) -> None:
+        """Start a program. If the launch is at fault, the one that runs now is not touched."""
+        # Asked this early because checking a launch runs its interpreter.
+        await self._gate.permissions.require(actor, f"launch {launch.title}")
+        async with self._changing_run:
+            if self.run and self.state.is_live and not replace:
+                raise DebugError(
+                    f"{self.run.launch.title} is still being debugged; terminate it first, "
+                    "or launch with replace."
+                )
+            backend = await self._prepare(launch)
+            sources = Sources(self._parts.sources.workspace, launch.folder)
+            sources.program_folders = backend.source_folders
+            locations = [parse_location(text, sources) for text in breakpoints]
+            await self._begin(actor, launch.verbs[0], launch, backend, locations)
+
+    async def restart(self, actor: Actor) -> None:
+        await self._gate.permissions.require(actor, "restart")
+        async with self._changing_run:
+            if self.run is None:
+                raise refusal(self.state)
+            launch = self.run.launch
+            if launch.is_attach:
+                await self.close()  # A process can have only one debugger.
+            await self._begin(actor, "restarted", launch, await self._prepare(launch), ())
+
+    async def _begin(
+        self, actor: Actor, verb: str, launch: Launch, backend: Backend, breaks: Sequence[Location]
+    ) -> None:
+        breakpoints = self._parts.breakpoints
+        async with self._gate.admit(actor, Effect.RUNS_CODE, f"{verb} {launch.title}") as activity:
+            await self.close()
+            if self.run and self._parts.output.end:
+                self._parts.output.write_aside(f"[{verb} {launch.title}]")
+            self._parts.sources.program_folders = backend.source_folders
+            if launch.configured.into_libraries is not None:
+                self.into_libraries = launch.configured.into_libraries
+            breakpoints.reset()
+            for location in breaks:
+                await breakpoints.ensure(actor, location)
+            stop_on_entry = launch.stop_on_entry
+            if stop_on_entry is None:
+                has_breakpoints = any(each.enabled and not each.is_restored for each in breakpoints)
+                stop_on_entry = backend.prefers_entry_stop and not has_breakpoints
+            if stop_on_entry and backend.entry:
+                stop_on_entry = False
+                await breakpoints.temporary.place(Destination(backend.entry, Reason.ENTRY))
+            self._gate.begin_move(activity)
+            if unhonoured := launch.configured.unhonoured:
+                self._gate.notice(
+                    f"not honoured in {launch.configured.name}: {'; '.join(unhonoured)}"
+                )
+            backend.terminal.resize(*self.terminal_size)
+            self.run = Run(launch, backend, self._parts)
+            self.run.start(stop_on_entry=stop_on_entry)
+
+    async def terminate(self, actor: Actor) -> None:
+        run = self.live_run()
+        text = f"{'left' if run.launch.is_attach else 'ended'} {run.launch.title}"
+        async with self._gate.admit(actor, Effect.CHANGES, text) as activity:
+            self._gate.begin_move(activity)
+            await run.end()
+
+    async def close(self) -> None:
+        if self.run:
+            await self.run.end()
+
+    async def resume(self, actor: Actor, to: Location | None = None) -> None:
+        """Continue, and with it every other process whose stop has been seen."""
+        await self.run_to(actor, Destination(to) if to else None)
+
+    async def run_to(self, actor: Actor, destination: Destination | None) -> None:
+        stop, run, temporary = (
+            self.current_stop(),
+            self.live_run(),
+            self._parts.breakpoints.temporary,
+        )
+        text = "continued"
+        if destination:
+            place = describe_location(destination.location, self._parts.sources)
+            text = f"traced {place}" if destination.on_log else f"ran to {place}"
+        self._gate.check_up_to_date(actor)
+        async with self._gate.admit(actor, Effect.RUNS_CODE, text) as activity:
+            await run.driver_of(stop.process).check_move(Move.CONTINUE)
+            await self._parts.timeline.complete()
+            self._check_unmoved(stop)
+            if destination:
+                await self._check_reachable(await temporary.place(destination))
+            else:
+                await temporary.clear()
+            self._check_unmoved(stop)
+            self._gate.begin_move(activity)
+            seen = [each for each in run.processes if each.stop and not each.stop.awaits_focus]
+            await asyncio.gather(*(run.driver_of(process).move() for process in seen))
+
+    async def _check_reachable(self, goal: TemporaryBreakpoint) -> None:
+        """Refuse to run to a place that the debugger could not set a breakpoint on."""
+        binding, is_trace = goal.binding, goal.on_log is not None
+        if binding is None or binding.bound or binding.is_pending:
+            return
+        if is_trace or not binding.may_bind_later:
+            await self._parts.breakpoints.temporary.clear()
+            what = "the trace" if is_trace else "that place"
+            raise DebugError(f"Nothing was run, since {what} is {goal.trouble}")
+
+    async def step(
+        self,
+        actor: Actor,
+        move: Move,
+        thread: Thread | None = None,
+        into_libraries: bool | None = None,
+        target: int | None = None,
+    ) -> None:
+        stop = self.current_stop(thread)
+        thread, driver = thread or stop.thread, self.live_run().driver_of(stop.process)
+        self._gate.check_up_to_date(actor)
+        async with self._gate.admit(actor, Effect.RUNS_CODE, move.value) as activity:
+            await driver.check_move(move)
+            await self._parts.timeline.complete()
+            await self._parts.breakpoints.temporary.clear()
+            origin = await stop.snapshot.stack(thread.id)
+            if into_libraries is None:
+                # From inside a library, skipping libraries would turn every step into a step out.
+                is_inside = bool(origin.items and origin.items[0].is_library)
+                into_libraries = self.into_libraries or (is_inside and not stop.index)
+            if stop is not self.stop and stop is thread.process.stop:
+                self.live_run().focus(stop)
+            self._check_unmoved(stop)
+            self._gate.begin_move(activity)
+            try:
+                await driver.move(PendingStep(move, thread.id, origin, into_libraries, target))
+            except DebugError as error:
+                self._gate.conclude_move(str(error))
+                raise
+
+    async def calls_on_line(self, thread: Thread) -> Mapping[int, str]:
+        """The calls that a thread can step into. `step` takes the key of one as its target."""
+        stop = self.current_stop(thread)
+        chooser = stop.process.debuggee.capabilities.require(capabilities.CHOOSE_CALL)
+        top = await stop.snapshot.frame(thread.id, 0)
+        return await stop.snapshot.read(("calls", top), lambda: chooser.calls_on_line(top))
+
+    async def jump(self, actor: Actor, thread: Thread, to: Location) -> None:
+        """Make another line the next to run, without running what lies between."""
+        stop = self.current_stop(thread)
+        top = await stop.snapshot.frame(thread.id, 0)
+        if not (isinstance(to, Line) and to.path == top.path):
+            raise DebugError("The next line must be in the innermost frame's function; choose one.")
+        jumper = stop.process.debuggee.capabilities.require(capabilities.JUMP)
+        target = await stop.snapshot.read(("jump", to), lambda: jumper.jump_target(to))
+        await self.step(actor, Move.JUMP, thread, target=target)
+
+    def look_again(self, stop: Stop) -> None:
+        """Replace a stop by a new one, because its stack has changed though nothing has run."""
+        if self.run and stop.process.stop:
+            self.run.driver_of(stop.process).look_again()
+
+    def exception_filters(self) -> Mapping[str, str]:
+        """The filters that `exception:` can switch on, each with its description."""
+        for process in self.live_run().processes:
+            if offered := process.debuggee.capabilities.get(capabilities.EXCEPTION_BREAKPOINTS):
+                return offered.filters()
+        return {}
+
+    def _check_unmoved(self, stop: Stop) -> None:
+        if self.current_stop() is not stop:
+            raise DebugError("Someone else has just moved the program; look where it is first.")
+
+    async def pause(self, actor: Actor) -> None:
+        run = self.live_run()
+        running = [process for process in run.processes if process.state is State.RUNNING]
+        if not running and self.state is not State.RUNNING:
+            raise refusal(self.state)
+        async with self._gate.admit(actor, Effect.CHANGES, "paused") as activity:
+            self._gate.begin_move(activity)
+            await asyncio.gather(*(run.driver_of(process).pause() for process in running))
+
+    async def wait(self, timeout: float | None) -> bool:
+        """Wait for the program to stop or end. Holds no lock, so pause and terminate work."""
+        return await self._parts.events.until(lambda: not self.state.is_moving, timeout)
+
+    async def send_input(self, actor: Actor, text: str) -> None:
+        backend = self.live_run().backend
+        async with self._gate.admit(actor, Effect.CHANGES, f"typed {text!r}"):
+            backend.terminal.send_input(text)
+
+    def resize_terminal(self, columns: int, lines: int) -> None:
+        self.terminal_size = columns, lines
+        if self.run:
+            self.run.backend.terminal.resize(columns, lines)
+
+    async def set_into_libraries(self, actor: Actor, wanted: bool) -> None:
+        text = f"made steps {'enter' if wanted else 'skip'} library code"
+        async with self._gate.admit(actor, Effect.CHANGES, text):
+            self.into_libraries = wanted

@@ -1,0 +1,77 @@
+"""Deciding whether a debugger's halt is a stop.
+
+A debugger halts for every hit of a breakpoint and at the end of every step. The user is shown only
+some of those: a hit count may not be met, a logpoint only logs, and a step may have ended in a
+library that it is to skip.
+"""
+
+import contextlib
+
+from dbgtui.session.backend.reading import Halt
+from dbgtui.session.base.errors import EvaluationError
+from dbgtui.session.base.model import Move, Reason
+from dbgtui.session.breakpoints.breakpoint import Breakpoint, TemporaryBreakpoint
+from dbgtui.session.breakpoints.table import BreakpointTable
+from dbgtui.session.execution.output import Output
+from dbgtui.session.execution.process import Stop
+from dbgtui.session.execution.stepping import PendingStep
+from dbgtui.session.source.locations import Data, Line
+
+
+class HaltJudge:
+    def __init__(self, table: BreakpointTable, output: Output) -> None:
+        self._table = table
+        self._output = output
+
+    async def wants_stop(self, stop: Stop, halt: Halt, step: PendingStep | None) -> bool:
+        """Whether the halt stops by itself. This counts and logs its hits, and fills in `stop`."""
+        if halt.reason is Reason.BREAKPOINT:
+            return await self._breakpoint_stops(stop, halt)
+        return not (halt.reason is Reason.STEP and step and step.goes_on_from(stop.stack))
+
+    def log(self, breakpoint: Breakpoint, text: str) -> None:
+        if isinstance(breakpoint, TemporaryBreakpoint) and breakpoint.on_log:
+            breakpoint.on_log(text)
+        else:
+            self._output.write_aside(f"[log {breakpoint.id}] {text}")
+
+    async def _breakpoint_stops(self, stop: Stop, halt: Halt) -> bool:
+        place = Line(stop.frame.path, stop.frame.line) if stop.frame.path else None
+        involved = self._table.involved(halt.breakpoints, place)
+        if (temporary := self._table.temporary) and temporary in involved:
+            stop.reason = temporary.reason
+            return temporary.spec.log_message is None or await self._hit_stops(temporary, stop)
+        for breakpoint in involved:
+            if await self._hit_stops(breakpoint, stop):
+                stop.breakpoint = stop.breakpoint or breakpoint
+        # A breakpoint that is not ours, such as breakpoint() in the program, always stops.
+        return stop.breakpoint is not None or (halt.breakpoints is None and not involved)
+
+    async def _hit_stops(self, breakpoint: Breakpoint, stop: Stop) -> bool:
+        spec, binding = breakpoint.spec, breakpoint.bindings.get(stop.process.debuggee)
+        self._table.count_hit(breakpoint)
+        if binding and binding.filters_hits:
+            return True
+        if spec.hit_condition and not spec.hit_condition.admits(breakpoint.hits):
+            return False
+        if spec.log_message:
+            self.log(breakpoint, await stop.fill_in(spec.log_message))
+        elif isinstance(spec.location, Data):
+            stop.breakpoint = breakpoint
+            with contextlib.suppress(EvaluationError):  # It may be out of scope here.
+                value = await stop.snapshot.watch(spec.location.expression, stop.frame)
+                stop.detail = f"{value.path} is now {value.variable.value}"
+        return spec.log_message is None or breakpoint.hits == spec.last_hit
+
+
+async def carry_on(stop: Stop, halt: Halt, step: PendingStep | None) -> Stop | Move:
+    """How a process goes on from a halt that is no stop. A step may prove to be complete."""
+    if halt.must_stop:
+        return Stop(stop.snapshot, stop.thread, Reason.STEP, stop.stack)
+    if step is None:
+        return Move.CONTINUE
+    stack = await stop.snapshot.stack(step.thread)
+    mid_line = halt.reason is Reason.STEP or halt.thread != step.thread
+    if move := step.next_move(stack, mid_line=mid_line):
+        return move
+    return Stop(stop.snapshot, stop.process.thread(step.thread), Reason.STEP, stack)

@@ -1,0 +1,198 @@
+"""One run of a program, with all its processes, and which of them has the focus.
+
+A stop takes the focus when no other process holds it stopped. Otherwise it waits its turn, so
+that four workers at one breakpoint are shown one after another and none is missed.
+"""
+
+import asyncio
+import itertools
+import logging
+import time
+
+from dbgtui.session.backend.backend import Backend
+from dbgtui.session.backend.debuggee import Debuggee, DebuggeeListener
+from dbgtui.session.base.errors import DebugError, explain
+from dbgtui.session.base.events import ActivityChanged, StateChanged, ThreadsChanged
+from dbgtui.session.base.model import Ending, Launch, Reason
+from dbgtui.session.base.tasks import Tasks
+from dbgtui.session.execution.driver import Driver
+from dbgtui.session.execution.halts import HaltJudge
+from dbgtui.session.execution.parts import SessionParts
+from dbgtui.session.execution.process import Process, Stop, Thread
+from dbgtui.session.execution.states import State, refusal
+from dbgtui.session.execution.stepping import PendingStep
+
+log = logging.getLogger(__name__)
+
+_STEP_PATIENCE_SECONDS = 1.0
+"""How long a step keeps the focus from a waiting stop. The step may be waiting for that process."""
+
+
+class Run:
+    def __init__(self, launch: Launch, backend: Backend, parts: SessionParts) -> None:
+        self.launch = launch
+        self.backend = backend
+        self.stop: Stop | None = None
+        """The stop that has the focus."""
+        self.ending: Ending | None = None
+        self.has_children = False
+        self.has_stopped = False
+        self.progress = ""
+        self.started = time.monotonic()
+        self._parts = parts
+        self._drivers: dict[Process, Driver] = {}
+        self._thread_numbers = itertools.count(1)
+        self._judge = HaltJudge(parts.breakpoints.table, parts.output)
+        self._tasks = Tasks()
+        self._life: asyncio.Task[None] | None = None
+        self._has_started = False
+        self._stepper: Driver | None = None
+        """The process whose step keeps the focus from the others for a moment."""
+
+    @property
+    def state(self) -> State:
+        if self.ending:
+            return State.ENDED
+        if self.stop:
+            return State.STOPPED
+        return State.RUNNING if self._has_started else State.STARTING
+
+    @property
+    def processes(self) -> list[Process]:
+        """The live processes, oldest first."""
+        return list(self._drivers)
+
+    def driver_of(self, process: Process) -> Driver:
+        if process not in self._drivers:
+            raise refusal(State.ENDED)
+        return self._drivers[process]
+
+    def start(self, *, stop_on_entry: bool) -> None:
+        self._life = self._tasks.start(self._live(stop_on_entry))
+        self._life.add_done_callback(
+            lambda _: self._conclude(Ending(self.launch.verbs[1], is_ours=True))
+        )
+        self._parts.events.emit(StateChanged())
+
+    async def _live(self, stop_on_entry: bool) -> None:
+        try:
+            ending = await self.backend.run(self, stop_on_entry=stop_on_entry)
+        except Exception as error:
+            ending = Ending(explain(error, "restart to go on"), failed=True)
+        self._conclude(ending)
+
+    async def end(self) -> None:
+        if self._life and not self._life.done():
+            if not self._life.cancelling():
+                self._life.cancel()
+            await asyncio.wait([self._life])
+
+    def _conclude(self, ending: Ending) -> None:
+        if self.ending:
+            return
+        self.ending, self.stop = ending, None
+        self.leaving()
+        self._parts.output.finish_line()
+        self._parts.gate.conclude_move(ending.text)
+        if not (ending.failed or ending.is_ours):
+            self._parts.breakpoints.explain_misses(has_children=self.has_children)
+        self._parts.events.emit(StateChanged())
+
+    async def threads(self) -> dict[Thread, str]:
+        threads: dict[Thread, str] = {}
+        for process in self.processes:
+            try:
+                if process.state is not State.STARTING:
+                    threads |= await process.threads()
+            except DebugError:
+                log.debug("%s ended while it was asked for its threads", process.name)
+        return threads
+
+    @property
+    def has_processes(self) -> bool:
+        return self._has_started
+
+    def add_process(self, debuggee: Debuggee) -> Driver:
+        process = Process(debuggee, self._thread_numbers)
+        self._drivers[process] = Driver(process, self._parts, self._judge, self._process_changed)
+        self.has_children = self._has_started
+        return self._drivers[process]
+
+    async def configure(self, listener: DebuggeeListener) -> None:
+        assert isinstance(listener, Driver)
+        await self._parts.breakpoints.installer.install(listener.process.debuggee)
+        listener.ready()
+        if self._has_started:
+            self.noticed(f"following child {listener.process.name}")
+        else:
+            self._has_started = True
+            self._parts.events.emit(StateChanged())
+
+    def leaving(self) -> None:
+        for driver in tuple(self._drivers.values()):
+            driver.ended()
+
+    def printed(self, text: str) -> None:
+        self._parts.output.write(text)
+
+    def logged(self, breakpoint_id: int, text: str) -> None:
+        table = self._parts.breakpoints.table
+        if breakpoint := table.get(breakpoint_id):
+            self._judge.log(breakpoint, text)
+            table.count_hit(breakpoint)
+
+    def noticed(self, text: str) -> None:
+        self._parts.gate.notice(text)
+
+    def progressed(self, text: str) -> None:
+        self.progress = text
+        self._parts.events.emit(ActivityChanged())
+
+    def _process_changed(self, driver: Driver) -> None:
+        process = driver.process
+        if process.state is State.ENDED:
+            self._drivers.pop(process, None)
+        if self.ending:
+            return
+        if self.stop and self.stop.process is process and process.stop is not self.stop:
+            self.stop = None
+            if driver.step and driver.is_running:
+                self._stepper = driver
+                self._tasks.start(self._lose_patience(driver.step))
+            self._parts.events.emit(StateChanged())
+        elif self.has_children or process.stop is None:
+            if self.stop and process.stop and process.stop.reason is Reason.PAUSE:
+                process.stop.awaits_focus = (
+                    False  # One pause stops every process, and is told once.
+                )
+            self._parts.events.emit(ThreadsChanged())
+        self._offer_focus()
+
+    async def _lose_patience(self, step: PendingStep) -> None:
+        await asyncio.sleep(_STEP_PATIENCE_SECONDS)
+        if self._stepper and self._stepper.step is step:
+            self._stepper = None
+            self._offer_focus()
+
+    def _offer_focus(self) -> None:
+        stepper = self._stepper
+        if self.stop or self.ending or (stepper and stepper.is_running):
+            return
+        self._stepper = None
+        in_turn = [stepper.process, *self.processes] if stepper else self.processes
+        if waiting := [each.stop for each in in_turn if each.stop and each.stop.awaits_focus]:
+            self.focus(waiting[0])
+
+    def focus(self, stop: Stop) -> None:
+        self.stop, self.has_stopped = stop, True
+        stop.snapshot.number = stop.number or next(self._parts.stop_numbers)
+        if stop.awaits_focus:
+            stop.awaits_focus = False
+            place = self._parts.sources.place_of(stop.frame)
+            move = self._parts.gate.conclude_move(
+                place if stop.reason is Reason.STEP else f"{stop.cause} at {place}"
+            )
+            self._parts.timeline.add(stop, move)
+            if self._parts.breakpoints.temporary.current:
+                self._tasks.start(self._parts.breakpoints.temporary.clear())
+        self._parts.events.emit(StateChanged())

@@ -1,0 +1,146 @@
+"""Running on while recording expressions at one place, and stepping until one is true."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from dbgtui.session.backend.hits import LogMessage
+from dbgtui.session.base.errors import DebugError, EvaluationError
+from dbgtui.session.base.model import Actor, Move, Reason
+from dbgtui.session.base.text import clip, plural
+from dbgtui.session.breakpoints.temporary import Destination
+from dbgtui.session.execution.control import Control
+from dbgtui.session.execution.parts import SessionParts
+from dbgtui.session.execution.process import Stop, Thread
+from dbgtui.session.gate.permissions import AgentCall, current_agent_call, tell_progress
+from dbgtui.session.source.locations import Exceptions, Line, Location
+
+_BETWEEN_VALUES = "\x1f"
+_LONGEST_VALUE = 200
+_PAUSE_SECONDS = 3
+
+
+@dataclass
+class Trace:
+    expressions: Sequence[str]
+    rows: list[list[str]] = field(default_factory=list)
+    trouble: str = ""
+
+    def add(self, line: str) -> None:
+        self.rows.append([clip(each, _LONGEST_VALUE) for each in line.split(_BETWEEN_VALUES)])
+
+
+@dataclass
+class Steps:
+    taken: int = 0
+    has_come_true: bool = False
+    failure: str = ""
+    """Why the expression could not be evaluated, if it never could."""
+
+
+async def _check_syntax(stop: Stop, expression: str) -> None:
+    try:
+        await stop.is_true(expression)
+    except EvaluationError as error:
+        if stop.process.debuggee.language.is_syntax_error(str(error)):
+            raise DebugError(f"No step was taken; correct {expression} first: {error}") from None
+
+
+class Tracer:
+    def __init__(self, parts: SessionParts, control: Control) -> None:
+        self._parts = parts
+        self._control = control
+
+    async def trace(
+        self,
+        actor: Actor,
+        location: Location,
+        expressions: Sequence[str],
+        condition: str | None,
+        limit: int,
+        timeout: float,
+    ) -> Trace:
+        """Run on, logging the expressions at each hit, and stop at hit number `limit`.
+
+        However it ends, it leaves no breakpoint behind. One of the user's at the same place is
+        passed over meanwhile.
+        """
+        if isinstance(location, Exceptions):
+            raise DebugError("An exception cannot be traced; give a line or a function.")
+        control, temporary = self._control, self._parts.breakpoints.temporary
+        await self._parts.gate.permissions.require(actor, "trace")
+        self._parts.gate.check_up_to_date(actor)
+        stop, trace = control.current_stop(), Trace(expressions)
+        first, *others = expressions
+        message = LogMessage("", (("", first), *((_BETWEEN_VALUES, each) for each in others)))
+        is_there = stop.frame.path and location == Line(stop.frame.path, stop.frame.line)
+        if is_there and (not condition or await stop.is_true(condition)):
+            trace.add(await stop.fill_in(message))  # Going on would pass this hit by.
+        if len(trace.rows) == limit:
+            return trace
+        last = limit - len(trace.rows)
+
+        def record(line: str) -> None:
+            if len(trace.rows) < limit:
+                trace.add(line)
+            agent_call.progress = plural(len(trace.rows), "hit")
+
+        def is_over() -> bool:
+            # A debugger that counts the hits itself counts them for each process apart.
+            is_shared = control.run and control.run.has_children
+            return not control.state.is_moving or bool(is_shared and len(trace.rows) == limit)
+
+        agent_call = current_agent_call() or AgentCall(actor, "trace")
+        destination = Destination(
+            location,
+            condition=condition,
+            log_message=message,
+            frame=stop.frame,
+            last_hit=last,
+            on_log=record,
+        )
+        try:
+            await control.run_to(actor, destination)
+            placed = temporary.current
+            await self._parts.events.until(is_over, timeout)
+            if len(trace.rows) == limit and control.state.is_moving:
+                await control.pause(actor)
+                await control.wait(_PAUSE_SECONDS)
+            trace.trouble = placed.trouble if placed else ""
+        finally:
+            if temporary.current and temporary.current.on_log is record:
+                await temporary.clear()
+        return trace
+
+    async def step(
+        self,
+        actor: Actor,
+        move: Move,
+        count: int,
+        timeout: float,
+        *,
+        until: str | None = None,
+        thread: Thread | None = None,
+        into_libraries: bool | None = None,
+    ) -> Steps:
+        """Step and wait, `count` times, unless `until` comes true or something else stops it."""
+        control, deadline, steps = self._control, time.monotonic() + timeout, Steps()
+        could_tell = False
+        if until:
+            await self._parts.gate.permissions.require(actor, f"step until {until}")
+            await _check_syntax(control.current_stop(thread), until)
+        while steps.taken < count:
+            await control.step(actor, move, thread, into_libraries)
+            steps.taken += 1
+            tell_progress(plural(steps.taken, "step"))
+            await control.wait(deadline - time.monotonic())
+            if (stop := control.stop) is None:
+                break
+            try:
+                steps.has_come_true = bool(until and await stop.is_true(until))
+                could_tell, steps.failure = True, ""
+            except EvaluationError as error:  # It may come into scope later.
+                steps.failure = "" if could_tell else str(error)
+            if steps.has_come_true or stop.reason is not Reason.STEP or time.monotonic() > deadline:
+                break
+        return steps

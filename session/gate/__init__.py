@@ -1,0 +1,1 @@
+"""Who acts on the session, and whether they may."""

@@ -1,0 +1,1 @@
+"""Reading a stopped program: its frames, its values and the machine below them."""

@@ -1,0 +1,171 @@
+"""The operations that look into a stopped program, and the person's place in it."""
+
+import contextlib
+from collections.abc import Iterable
+
+from dbgtui.session.backend import capabilities
+from dbgtui.session.base.errors import DebugError, NoAnswerError, StaleStopError
+from dbgtui.session.base.events import Event, LookedAt, SelectionChanged, ValuesChanged
+from dbgtui.session.base.model import PERSON, Actor, Frame, Page
+from dbgtui.session.base.tasks import Tasks
+from dbgtui.session.execution.control import Control
+from dbgtui.session.execution.parts import SessionParts
+from dbgtui.session.execution.process import Thread
+from dbgtui.session.execution.snapshot import Value
+from dbgtui.session.gate.activity import Effect
+from dbgtui.session.inspection.paths import walk
+from dbgtui.session.inspection.questions import Questions
+from dbgtui.session.inspection.viewpoint import Viewpoint
+
+_KEPT_RESULTS = 5
+
+
+class Inspector:
+    def __init__(self, parts: SessionParts, control: Control, questions: Questions) -> None:
+        self._gate = parts.gate
+        self._events = parts.events
+        self._control = control
+        self._questions = questions
+        self._chosen: Viewpoint | None = None
+        self._tasks = Tasks()
+        self.watches: list[str] = []
+        self._results: list[Value] = []
+        self._events.subscribe(self._notice)
+
+    def _notice(self, event: Event) -> None:
+        if isinstance(event, LookedAt):
+            self._tasks.start(self._follow(event))
+
+    async def _follow(self, event: LookedAt) -> None:
+        self.select(await self.viewpoint(await self.thread(event.thread), event.frame))
+
+    @property
+    def selection(self) -> Viewpoint | None:
+        """What the person is looking at. Each new stop resets it; no agent moves it."""
+        stop = self._control.stop
+        if stop is None:
+            return None
+        return self._chosen if self._chosen and self._chosen.stop is stop else Viewpoint.of(stop)
+
+    @property
+    def results(self) -> list[Value]:
+        """What the person has evaluated at this stop, and can open."""
+        return [each for each in self._results[-_KEPT_RESULTS:] if each.is_current]
+
+    def selected(self) -> Viewpoint:
+        return self.selection or Viewpoint.of(self._control.current_stop())
+
+    def select(self, viewpoint: Viewpoint) -> None:
+        if viewpoint.stop.is_current:
+            self._chosen = viewpoint
+            if viewpoint.stop is not self._control.stop:
+                self._control.live_run().focus(viewpoint.stop)
+            self._events.emit(SelectionChanged())
+
+    async def thread(self, number: int) -> Thread:
+        threads = await self._control.live_run().threads()
+        for thread in threads:
+            if thread.number == number:
+                return thread
+        known = ", ".join(f"{thread.number} ({name})" for thread, name in list(threads.items())[:9])
+        raise DebugError(f"There is no thread {number}; name one of {known}.")
+
+    async def viewpoint(self, thread: Thread | None = None, index: int | None = None) -> Viewpoint:
+        """A frame by its index. The defaults are the thread and the frame of the stop."""
+        stop = self._control.current_stop(thread)
+        thread = thread or stop.thread
+        if index is None:
+            index = stop.index if thread == stop.thread else 0
+        return Viewpoint(stop, thread, index, await stop.snapshot.frame(thread.id, index))
+
+    async def stack(self, actor: Actor, thread: Thread, start: int, count: int) -> Page[Frame]:
+        snapshot = self._control.current_stop(thread).snapshot
+        async with self._gate.admit(actor, Effect.READS, f"read thread {thread.number}'s stack"):
+            return await snapshot.stack(thread.id, start, count)
+
+    async def stacks(
+        self, actor: Actor, threads: Iterable[Thread], start: int, count: int
+    ) -> dict[Thread, Page[Frame] | DebugError]:
+        """The stacks of those threads that are stopped. One that cannot be read gets its error."""
+        results: dict[Thread, Page[Frame] | DebugError] = {}
+        async with self._gate.admit(actor, Effect.READS, "read every thread's stack"):
+            for thread in threads:
+                try:
+                    if stop := thread.process.stop:
+                        results[thread] = await stop.snapshot.stack(thread.id, start, count)
+                except (StaleStopError, NoAnswerError):
+                    raise
+                except DebugError as error:
+                    results[thread] = error
+        return results
+
+    async def lookup(self, actor: Actor, at: Viewpoint, path: str | None) -> Value:
+        """The variable at a path; without one, the scope of the locals."""
+        async with self._gate.admit(actor, Effect.READS, f"looked at {path or 'the locals'}"):
+            scopes = await at.scopes()
+            if not scopes:
+                raise DebugError("This frame has no variables; choose another frame.")
+            return await walk(scopes, path) if path else scopes[0]
+
+    async def evaluate(self, actor: Actor, at: Viewpoint, expression: str) -> Value:
+        if not expression.strip():
+            raise DebugError("The expression is empty; give one to evaluate.")
+        async with self._questions.asking(actor, "evaluated", expression) as answer:
+            value = await at.stop.snapshot.evaluate(expression, at.frame)
+            answer.append(value.variable.value)
+            if actor == PERSON and value.variable.has_children:
+                self._results = [*(it for it in self.results if it.path != value.path), value]
+        return value
+
+    async def whole_text(self, actor: Actor, at: Viewpoint, text: str) -> str:
+        """A value without the debugger's cuts, where it can give that.
+
+        A path is walked, so that no code runs. Anything else is evaluated.
+        """
+        whole = at.process.debuggee.capabilities.get(capabilities.WHOLE_VALUES)
+        snapshot = at.stop.snapshot
+        with contextlib.suppress(DebugError):
+            value = await self.lookup(actor, at, text)
+            if whole is None:
+                return value.variable.value
+            return await snapshot.read(
+                (value, "whole"), lambda: whole.whole_text(value.variable, at.frame)
+            )
+        async with self._gate.admit(actor, Effect.RUNS_CODE, f"evaluated {text}"):
+            try:
+                if whole is None:
+                    return (await snapshot.evaluate(text, at.frame)).variable.value
+                return await snapshot.write(lambda: whole.whole_result(text, at.frame))
+            finally:
+                self._events.emit(ValuesChanged())
+
+    async def assign(self, actor: Actor, at: Viewpoint, value: Value, expression: str) -> None:
+        writer = at.process.debuggee.capabilities.require(capabilities.ASSIGN)
+        async with self._questions.asking(actor, "set", f"{value.path} = {expression}"):
+            await value.snapshot.write(
+                lambda: writer.assign(value.variable, expression, value.frame)
+            )
+
+    async def watch(self, actor: Actor, expression: str) -> None:
+        async with self._gate.admit(actor, Effect.RUNS_CODE, f"added the watch {expression}"):
+            if expression not in self.watches:
+                self.watches.append(expression)
+        self._events.emit(ValuesChanged())
+
+    async def unwatch(self, actor: Actor, expression: str) -> None:
+        if expression not in self.watches:
+            raise DebugError(f"{expression} is not watched; give a watch's exact text.")
+        async with self._gate.admit(actor, Effect.CHANGES, f"removed the watch {expression}"):
+            self.watches.remove(expression)
+        self._events.emit(ValuesChanged())
+
+    async def watched(self, at: Viewpoint) -> dict[str, Value | DebugError]:
+        results: dict[str, Value | DebugError] = {}
+        for expression in tuple(self.watches):
+            try:
+                results[expression] = await at.stop.snapshot.watch(expression, at.frame)
+            except DebugError as error:
+                if not at.stop.is_current:
+                    raise
+                results[expression] = error
+        return results

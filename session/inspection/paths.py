@@ -1,0 +1,82 @@
+"""Finding a variable by its path, such as `order.items[3]`. Paths are walked, never evaluated."""
+
+import ast
+import difflib
+import re
+from collections.abc import AsyncIterator, Sequence
+
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.execution.snapshot import PAGE_SIZE, Value
+
+_MAX_SEARCHED_PAGES = 100
+_PART_ENDS = re.compile(r"$|[.\[]|->")
+_INDEX = re.compile(r"\[([0-9]{1,18})\]")
+_DOUBLE_QUOTED_KEY = re.compile(r'\["(?:[^"\\]|\\.)*"\]')
+
+
+async def walk(scopes: Sequence[Value], path: str) -> Value:
+    """The variable at a path. It may start with a scope's name; else the nearest scope has it."""
+    rest = path.strip()
+    parents = scopes
+    while True:
+        if parents is scopes:
+            found = await _first_part(scopes[:1], rest) or _match(scopes, rest)
+            found = found or await _first_part(scopes[1:], rest)
+        else:
+            found = await _first_part(parents, rest)
+        if found is None:
+            raise await _not_found(parents, rest, path)
+        value, rest = found
+        if not rest:
+            return value
+        parents, rest = [value], rest.removeprefix(".").removeprefix("->")
+
+
+async def _first_part(parents: Sequence[Value], rest: str) -> tuple[Value, str] | None:
+    for parent in parents:
+        async for children in _likely_pages(parent, rest):
+            if found := _match(children, rest) or _match(children, _with_plain_quotes(rest)):
+                return found
+    return None
+
+
+def _match(values: Sequence[Value], rest: str) -> tuple[Value, str] | None:
+    """The value whose name starts `rest`. Names may hold dots, so the longest wins."""
+    matches = [
+        (value, rest[len(name) :])
+        for value in values
+        if rest.startswith(name := value.variable.name) and _PART_ENDS.match(rest, len(name))
+    ]
+    return min(matches, key=lambda match: len(match[1]), default=None)
+
+
+async def _likely_pages(parent: Value, rest: str) -> AsyncIterator[Sequence[Value]]:
+    first = await parent.children()
+    yield first.items
+    if first.remaining and first.items[0].variable.name == "[0]":
+        # An item stands at its own position, and named children stand last.
+        index = _INDEX.match(rest)
+        position = int(index[1]) if index else first.total - PAGE_SIZE
+        if 0 <= position < first.total:
+            yield (await parent.children(position, 1 if index else PAGE_SIZE)).items
+        if first.total > PAGE_SIZE * _MAX_SEARCHED_PAGES:
+            return
+    for start in range(PAGE_SIZE, first.total, PAGE_SIZE)[:_MAX_SEARCHED_PAGES]:
+        yield (await parent.children(start)).items
+
+
+def _with_plain_quotes(rest: str) -> str:
+    key = _DOUBLE_QUOTED_KEY.match(rest)
+    try:
+        return f"{ast.literal_eval(key[0])!r}{rest[key.end() :]}" if key else rest
+    except (SyntaxError, ValueError):
+        return rest
+
+
+async def _not_found(parents: Sequence[Value], rest: str, path: str) -> DebugError:
+    names = [child.variable.name for parent in parents for child in (await parent.children()).items]
+    part = re.split(r"(?<=.)[.\[]", rest, maxsplit=1)[0]
+    owner = parents[0].path if len(parents) == 1 and parents[0].path else "This frame"
+    if part.isidentifier() and (close := difflib.get_close_matches(part, names, n=1, cutoff=0.7)):
+        return DebugError(f"{owner} has no {part}; did you mean {close[0]}?")
+    return DebugError(f"{owner} has no {part}; list what it has, or evaluate {path} instead.")

@@ -1,0 +1,84 @@
+"""Source files: finding them from a short name, naming them briefly, and reading them."""
+
+import functools
+import os
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.files import expanded
+from dbgtui.session.base.model import Frame
+from dbgtui.session.source.reading import read_source
+
+_MAX_SEARCHED_FOLDERS = 5_000
+_UNSEARCHED_FOLDERS = {"node_modules", "__pycache__", "site-packages"}
+
+
+def find_workspace(folder: Path) -> Path:
+    """The enclosing git root, else the folder itself."""
+    folder = folder.resolve()
+    return next((root for root in (folder, *folder.parents) if (root / ".git").exists()), folder)
+
+
+class Sources:
+    def __init__(self, workspace: Path, folder: Path) -> None:
+        self.workspace = workspace
+        self.folder = folder
+        self.program_folders: Sequence[Path] = ()
+
+    def find(self, name: str, start: Path | None = None) -> Path:
+        """The file that a user means by `name`. Every name that `name_of` gives is found."""
+        path = expanded(name)
+        for folder in (start or self.folder, self.workspace, *self.program_folders):
+            if os.path.isfile(folder / path):  # noqa: PTH113 (Path.is_file raises for a long name)
+                return (folder / path).resolve()
+        matches = [] if path.is_absolute() or not path.name else sorted(self._search(path))
+        if len(matches) > 1:
+            names = ", ".join(self.name_of(match) for match in matches[:5])
+            raise DebugError(f"Several files are called {name}; name one of {names}.")
+        if not matches:
+            raise DebugError(
+                f"There is no file {name}; give its full path, or its path from {self.workspace}."
+            )
+        return matches[0]
+
+    def _search(self, ending: Path) -> Iterator[Path]:
+        for path in (folder / name for folder, _, files in self.walk() for name in files):
+            if path.parts[-len(ending.parts) :] == ending.parts:
+                yield path.resolve()
+
+    def walk(self) -> Iterator[tuple[Path, list[str], list[str]]]:
+        """The workspace's own folders, as `os.walk` gives them."""
+        for folder, subfolders, files in islice(os.walk(self.workspace), _MAX_SEARCHED_FOLDERS):
+            subfolders[:] = [
+                name for name in subfolders if name[0] != "." and name not in _UNSEARCHED_FOLDERS
+            ]
+            yield Path(folder), subfolders, files
+
+    def name_of(self, path: Path) -> str:
+        """A file's path from the workspace, or for a library from the folder that holds it."""
+        return _short_name(path, self.workspace, tuple(self.program_folders))
+
+    def place_of(self, frame: Frame) -> str:
+        if frame.path is None:
+            if frame.origin and frame.line:
+                name = frame.origin if frame.has_text else frame.origin.rpartition("/")[2]
+                return f"{name}:{frame.line}"
+            address = "" if frame.address is None else f"{frame.address:#x}"
+            return " in ".join(filter(None, (address, frame.origin))) or "an unknown place"
+        return f"{self.name_of(frame.path)}:{frame.line}"
+
+    def lines(self, path: Path) -> Sequence[str]:
+        """The file as it is on disk now. The same object is returned until the file changes."""
+        return read_source(path, self.name_of(path))
+
+
+@functools.lru_cache(maxsize=1024)
+def _short_name(path: Path, workspace: Path, program_folders: tuple[Path, ...]) -> str:
+    if path.is_relative_to(workspace) and "site-packages" not in path.parts:
+        return str(path.relative_to(workspace))
+    names = [path.relative_to(root) for root in program_folders if path.is_relative_to(root)]
+    # A short name must not lead to another file.
+    unshadowed = [str(name) for name in names if not (workspace / name).exists()]
+    return min(unshadowed, key=len, default=str(path))
