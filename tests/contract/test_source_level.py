@@ -76,7 +76,10 @@ async def test_values_are_read_in_pages_and_written(subject, agent, session):
     ]
     inspector = session.inspector
     await inspector.assign(
-        agent.actor, await inspector.lookup(agent.actor, inspector.selected(), "point.x"), "30"
+        agent.actor,
+        inspector.selected(),
+        await inspector.lookup(agent.actor, inspector.selected(), "point.x"),
+        "30",
     )
     assert await agent("variables", path="point.x") == "x = 30"
     await agent("evaluate", expression="point.y = 40")
