@@ -41,6 +41,14 @@ def made_of(*pieces):
     return st.lists(st.sampled_from(pieces) | st.text(max_size=2), max_size=14).map("".join)
 
 
+def unless_refused(parse, *arguments):
+    """Only the input may be refused. What is made of an accepted one must not be."""
+    try:
+        return parse(*arguments)
+    except DebugError:
+        return None
+
+
 def cut(data, places):
     ends = sorted({*(place for place in places if 0 < place < len(data)), len(data)})
     return [data[start:end] for start, end in zip([0, *ends], ends, strict=False) if end]
@@ -156,6 +164,16 @@ def test_windbgs_numbers(value):
     assert {masm.number(each) for each in spellings} == {value}
 
 
+@pytest.fixture
+def sources(project):
+    project.write("app.py", "total = 1\nprint(total)")
+    return Sources(project.folder, project.folder)
+
+
+def written_again(location, sources):
+    return locations.parse_location(locations.describe_location(location, sources), sources)
+
+
 @given(
     made_of(
         *[
@@ -180,22 +198,34 @@ def test_windbgs_numbers(value):
         " ",
     )
 )
-def test_a_location_means_the_same_when_written_again(project, text):
-    project.write("app.py", "total = 1\nprint(total)")
-    sources = Sources(project.folder, project.folder)
-    with contextlib.suppress(DebugError):
-        location = locations.parse_location(text, sources)
-        again = locations.parse_location(locations.describe_location(location, sources), sources)
-        assert again == location
+def test_a_location_means_the_same_when_written_again(sources, text):
+    if location := unless_refused(locations.parse_location, text, sources):
+        assert written_again(location, sources) == location
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["app.py:2", "app.py:/print/", "a::total", "* 0x1F", "watch: total", "read:a", "exception:all"],
+)
+def test_each_kind_of_location_can_be_written_again(sources, text):
+    """Random text seldom makes these."""
+    location = locations.parse_location(text, sources)
+    assert written_again(location, sources) == location
 
 
 @given(made_of(*COMMANDS, ":", " ", "12", "{", "}", "%", ">=", "x"))
 def test_console_lines_and_breakpoint_terms(text):
-    with contextlib.suppress(DebugError):
-        assert parse_line(text)[1] in text
+    if parsed := unless_refused(parse_line, text):
+        assert parsed[1] in text
     for kind in (HitCondition, LogMessage):
-        with contextlib.suppress(DebugError):
-            assert kind.parse(str(kind.parse(text))) == kind.parse(text)
+        if term := unless_refused(kind.parse, text):
+            assert kind.parse(str(term)) == term
+
+
+@given(st.sampled_from(["", "==", ">=", "<=", ">", "<", "%"]), st.integers(1, 10**17))
+def test_every_hit_count_can_be_written_again(comparison, count):
+    condition = HitCondition.parse(f" {comparison} {count}")
+    assert HitCondition.parse(str(condition)) == condition
 
 
 @given(OBJECTS, st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]))
