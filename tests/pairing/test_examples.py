@@ -1,12 +1,15 @@
 """Each example's bug, shown in at most six calls by a real client."""
 
+import asyncio
 import contextlib
 import shutil
+import time
 
+import psutil
 import pytest
 from clients import over_stdio
 from debuggers import build
-from support import ROOT
+from support import PATIENCE, ROOT, eventually, is_gone
 
 
 @pytest.fixture
@@ -20,6 +23,7 @@ def investigation(project):
                 calls.append(tool)
                 return await agent(tool, **arguments)
 
+            counted.aside = agent
             yield counted
         assert len(calls) <= 6
 
@@ -44,11 +48,26 @@ async def test_a_crash(investigation):
         )
 
 
+async def until_deadlocked(agent):
+    """An agent would let its launch time out. These looks only spare the test that wait."""
+    deadline = time.monotonic() + PATIENCE
+    while (output := (await agent.raw.call_tool("output", {})).content[0].text).count("pays") < 2:
+        assert time.monotonic() < deadline, output
+        await asyncio.sleep(0.01)
+
+    def all_threads_sleep():
+        with contextlib.suppress(psutil.NoSuchProcess):
+            family = psutil.Process().children(recursive=True)
+            threads = [psutil.Process(thread.id) for each in family for thread in each.threads()]
+            return all(is_gone(it) or it.status() == psutil.STATUS_SLEEPING for it in threads)
+
+    await eventually(all_threads_sleep)
+
+
 async def test_a_deadlock(investigation):
     async with investigation() as agent:
-        reply = await agent("launch", program="deadlock.py", stop_on_entry=False, timeout=4)
-        if reply.count("pays") < 2:
-            await agent("wait", timeout=15)
+        await agent("launch", program="deadlock.py", stop_on_entry=False, timeout=0)
+        await until_deadlocked(agent.aside)
         await agent("pause")
         stacks = await agent("stack", thread="all")
         assert stacks.count("#0 transfer at deadlock.py:15") == 2 and "pay_back" in stacks
