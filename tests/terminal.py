@@ -18,6 +18,7 @@ class Terminal:
         termios.tcsetwinsize(theirs, size)
         self.screen = pyte.Screen(size[1], size[0])
         self.raw = b""
+        self._text = ""
         self._stream = pyte.ByteStream(self.screen)
         self.process = subprocess.Popen(
             command,
@@ -39,7 +40,10 @@ class Terminal:
 
     @property
     def text(self):
-        return "\n".join(line.rstrip() for line in self.screen.display)
+        if self.screen.dirty:  # pyte is slow to spell out its screen, and we ask all the time.
+            self._text = "\n".join(line.rstrip() for line in self.screen.display)
+            self.screen.dirty.clear()
+        return self._text
 
     @property
     def modes(self):

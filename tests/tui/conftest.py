@@ -22,10 +22,11 @@ class Tui:
         return "\n".join(self.lines)
 
     async def shows(self, *texts):
-        await eventually(
-            lambda: all(text in self.text for text in texts),
-            explain=lambda: f"{texts} are not all on\n{self.text}",
-        )
+        def all_shown():
+            shown = self.text
+            return all(text in shown for text in texts)
+
+        await eventually(all_shown, explain=lambda: f"{texts} are not all on\n{self.text}")
 
     async def hides(self, text):
         await self.until(lambda: text not in self.text)
