@@ -1,9 +1,11 @@
 import logging
 import os
 import shutil
+from collections import Counter
 
 import pytest
 from debuggers import TOOLS, need
+from install_tools import ENVIRONMENT, install_missing, link_installed, search_path
 from support import Agent, Project
 
 from dbgtui.backends.dap.adapters.built_in import BUILT_IN
@@ -12,6 +14,32 @@ from dbgtui.mcp_bridge.host import ToolHost
 from dbgtui.session.base.errors import DebugError
 from dbgtui.settings import Settings
 from dbgtui.startup import build_session
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--no-install", action="store_true", help="use only the debuggers that are here already"
+    )
+
+
+@pytest.hookimpl(tryfirst=True)  # Before xdist starts its workers.
+def pytest_sessionstart(session):
+    config = session.config
+    if hasattr(config, "workerinput") or config.option.collectonly:
+        return
+    say = config.get_terminal_writer().line
+    if config.option.no_install:
+        link_installed()
+    else:
+        for complaint in install_missing(say):
+            say(complaint, yellow=True)
+
+
+def pytest_terminal_summary(terminalreporter):
+    """Each reason to skip, once. pytest's own summary would repeat it for every test."""
+    reasons = Counter(report.longrepr[2] for report in terminalreporter.stats.get("skipped", []))
+    for reason, count in reasons.most_common():
+        terminalreporter.line(f"{count} skipped: {reason.removeprefix('Skipped: ')}", yellow=True)
 
 
 @pytest.fixture(autouse=True)
@@ -51,26 +79,36 @@ def agent(session):
     return Agent(ToolHost(session))
 
 
+@pytest.fixture(scope="session")
+def proven_debuggers():
+    """Those that have been found fit. Asking one for its version means starting it."""
+    return set()
+
+
 @pytest.fixture
-def use_debugger(project, tmp_path, monkeypatch):
+def use_debugger(project, tmp_path, monkeypatch, proven_debuggers):
     """Makes sure of a debugger such as `gdb` or `lldb-dap-19`, and returns its adapter's name."""
-    monkeypatch.setenv("PATH", f"{TOOLS / 'bin'}{os.pathsep}{os.environ['PATH']}")
-    monkeypatch.setenv("CGO_ENABLED", "0")
+    for name, value in (ENVIRONMENT | {"PATH": search_path()}).items():
+        monkeypatch.setenv(name, value)
     if (TOOLS / "js-debug").exists():
         monkeypatch.setenv("JS_DEBUG_DAP", str(TOOLS / "js-debug"))
 
     async def use(name):
+        adapter = name
         if name.startswith("lldb-dap-"):
             need(shutil.which(name), f"install {name}")
             (tmp_path / "bin").mkdir()
             (tmp_path / "bin/lldb-dap").symlink_to(shutil.which(name))
             monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}{os.pathsep}{os.environ['PATH']}")
-            name = "lldb-dap"
+            adapter = "lldb-dap"
+        if name in proven_debuggers:
+            return adapter
         try:
-            found = await BUILT_IN[name].locate(Options(project.folder))
+            found = await BUILT_IN[adapter].locate(Options(project.folder))
         except DebugError as error:
             need(False, str(error))
         need(name != "gdb" or found.major >= 18, "install gdb 18: older ones lack some of this")
-        return name
+        proven_debuggers.add(name)
+        return adapter
 
     return use

@@ -1,20 +1,18 @@
-"""Finding the real debuggers and compilers. `.ci/install-debuggers` puts them all in `.tools`."""
+"""Finding the real debuggers and compilers. `install_tools` puts them all in `.tools`."""
 
-import os
 import shutil
 import socket
 import subprocess
 
-import pytest
-from support import ROOT
+import install_tools
+from support import lacking
 
-TOOLS = ROOT / ".tools"
+TOOLS = install_tools.TOOLS
 
 
 def need(is_there, advice):
-    """A test skips for want of a tool, except in CI, which installs them all."""
     if not is_there:
-        (pytest.fail if os.environ.get("DEBUGGERS_REQUIRED") else pytest.skip)(advice)
+        lacking(advice)
 
 
 def build(project, *command):

@@ -16,6 +16,7 @@ from dbgtui.session.base.model import Actor
 
 ROOT = Path(__file__).parent.parent
 DBGTUI = str(Path(sys.executable).with_name("dbgtui"))
+SAMPLES = Path(os.environ.get("SAMPLES", ROOT.parent / "shared/samples"))
 PATIENCE = float(os.environ.get("PATIENCE", 30))
 
 JOB = """
@@ -41,11 +42,18 @@ SPINNER = """
 """
 
 
+def lacking(advice):
+    """A test skips for want of a tool or a sample, except in CI, which must have them all."""
+    (pytest.fail if os.environ.get("DEBUGGERS_REQUIRED") else pytest.skip)(advice)
+
+
 def sample(name):
     """A public sample file or folder, which is no part of the project."""
-    path = Path(os.environ.get("SAMPLES", ROOT.parent / "shared/samples"), name)
+    if not SAMPLES.is_dir():
+        lacking(f"{SAMPLES} is not here; set SAMPLES to a folder with windbg-output and minidumps")
+    path = SAMPLES / name
     if not path.exists():
-        pytest.skip(f"the sample {name} is not here; set SAMPLES to the folder that has it")
+        lacking(f"{SAMPLES} lacks the sample {name}")
     return path
 
 

@@ -126,7 +126,8 @@ async def agent_with_settings(project):
         return Agent(ToolHost(sessions[0]))
 
     yield make
-    await sessions[0].close()
+    for session in sessions:
+        await session.close()
 
 
 async def test_a_program_that_runs_from_a_copy_elsewhere(project, tmp_path, agent_with_settings):
