@@ -1,6 +1,8 @@
+import gc
 import logging
 import os
 import shutil
+import sys
 from collections import Counter
 
 import pytest
@@ -22,6 +24,12 @@ def pytest_addoption(parser):
     )
 
 
+def pytest_configure():
+    # Without bytecode, each start of dbgtui, gdb or lldb would compile its Python all over again.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    sys.dont_write_bytecode = False
+
+
 @pytest.hookimpl(tryfirst=True)  # Before xdist starts its workers.
 def pytest_sessionstart(session):
     config = session.config
@@ -33,6 +41,26 @@ def pytest_sessionstart(session):
     else:
         for complaint in install_missing(say):
             say(complaint, yellow=True)
+
+
+def pytest_xdist_auto_num_workers():
+    """Two to a core, since a test spends about half of its time waiting for another process."""
+    if "PYTEST_XDIST_AUTO_NUM_WORKERS" in os.environ:
+        return None
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
+    return 2 * cores
+
+
+def pytest_collection_modifyitems(items):
+    """A slow test that came last would keep one worker busy while the others had nothing to do."""
+    items.sort(key=lambda item: not item.get_closest_marker("slow"))
+
+
+def pytest_collection_finish():
+    # All that is imported stays to the end, so the garbage collector need not go through it again.
+    gc.collect()
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 def pytest_terminal_summary(terminalreporter):

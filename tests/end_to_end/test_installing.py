@@ -14,6 +14,7 @@ UV = os.environ.get("UV") or shutil.which("uv")
 pytestmark = [
     pytest.mark.skipif(UV is None, reason="needs uv: run the tests with the README's command"),
     pytest.mark.timeout(600),
+    pytest.mark.slow,
 ]
 
 

@@ -7,6 +7,7 @@ import re
 import tempfile
 from pathlib import Path
 
+import pytest
 from fake_adapter import SOURCE, FakeAdapter
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
@@ -168,6 +169,7 @@ class Pairing(RuleBasedStateMachine):
             self.runner.run(self._finish())
 
 
+@pytest.mark.slow
 def test_races(caplog):
     run_state_machine_as_test(
         Pairing,

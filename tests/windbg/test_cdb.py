@@ -89,6 +89,7 @@ async def test_an_exception_has_two_chances_and_then_ends_the_program(cdb, agent
 
 
 @pytest.mark.settings(windbg_timeout=0.2)
+@pytest.mark.slow
 async def test_go_is_never_timed_out_or_queued_twice(cdb, agent, windbg, session):
     await launch(agent, "spin", stop_on_entry=False, timeout=0)
     await cdb.is_running()

@@ -143,6 +143,7 @@ async def test_python_has_the_commands_that_make_sense(agent, project):
     assert "Exception: KeyError: 42" in await agent.windbg("bc *; g; !analyze -v")
 
 
+@pytest.mark.slow
 async def test_go_waits_and_break_stops(agent, windbg, project, session):
     project.write("spin.py", SPINNER)
     await agent("launch", program="spin.py", stop_on_entry=False, timeout=0)
