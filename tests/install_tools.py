@@ -9,7 +9,6 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -116,7 +115,7 @@ class Tool:
 
 
 class FromCondaForge(Tool):
-    _conda_is_busy = threading.Lock()
+    _package_cache = threading.Lock()
 
     def fetch(self):
         client = next(filter(shutil.which, ["micromamba", "mamba", "conda"]), None)
@@ -124,10 +123,11 @@ class FromCondaForge(Tool):
             options = ["--no-project", "--python", sys.executable, "--with", "py-rattler>=0.28,<1"]
             self.uv("run", *options, "python", "-c", WITH_RATTLER, self.folder, *self.packages)
             return
-        # Only conda does not lock its package cache against a second run of itself.
-        with self._conda_is_busy if client == "conda" else nullcontext():
-            channel = ["--override-channels", "--channel", "conda-forge"]
-            self.run(client, "create", "--yes", "--prefix", self.folder, *channel, *self.packages)
+        options = ["--yes", "--override-channels", "--channel", "conda-forge"]
+        if client == "micromamba":
+            options.append("--no-pyc")  # It would compile all of pip, which no test uses.
+        with self._package_cache:  # These clients cannot share it, so they take turns.
+            self.run(client, "create", "--prefix", self.folder, *options, *self.packages)
 
 
 class Gcc(FromCondaForge):
