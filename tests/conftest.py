@@ -1,5 +1,6 @@
 import gc
 import logging
+import math
 import os
 import shutil
 import sys
@@ -44,11 +45,11 @@ def pytest_sessionstart(session):
 
 
 def pytest_xdist_auto_num_workers():
-    """Two to a core, since a test spends about half of its time waiting for another process."""
+    """Three to two cores, which fills the time that tests spend idle without slowing each much."""
     if "PYTEST_XDIST_AUTO_NUM_WORKERS" in os.environ:
         return None
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
-    return 2 * cores
+    return math.ceil(1.5 * cores)
 
 
 def pytest_collection_modifyitems(items):
