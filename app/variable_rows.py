@@ -49,18 +49,18 @@ class RowBuilder:
         for index, scope in enumerate(await at.scopes()):
             key = (scope.variable.name,)
             if index == 0:  # The locals need no heading.
-                await self._add_children(key, 0, scope)
+                await self._add_members(key, 0, scope)
                 continue
             self.rows.append(VariableRow(key, 0, can_open=True))
             if key in self._opened:
-                await self._add_children(key, 1, scope)
+                await self._add_members(key, 1, scope)
 
     async def _add_value(self, key: Key, depth: int, value: Value) -> None:
         self.rows.append(VariableRow(key, depth, value, value.variable.has_children))
         if key in self._opened:
-            await self._add_children(key, depth + 1, value)
+            await self._add_members(key, depth + 1, value)
 
-    async def _add_children(self, key: Key, depth: int, parent: Value) -> None:
+    async def _add_members(self, key: Key, depth: int, parent: Value) -> None:
         try:
             total = (await parent.children()).total
             await self._add_range(key, depth, parent, range(total))

@@ -70,16 +70,16 @@ class ConsolePane(Vertical):
         if text and text.strip():
             are_commands = self.language.in_full(text).lstrip().startswith(":")
             for each in filter(str.strip, text.splitlines()) if are_commands else [text]:
-                await self._perform(self.language.in_full(each), partial(self._print, each))
+                await self._perform(self.language.in_full(each), partial(self._show_answer, each))
 
     def _is_line_number(self, word: str) -> bool:
         return word.isdecimal() and not self.language.speaks_windbg
 
     async def evaluate(self, expression: str) -> None:
         self._transcript.add_question(PERSON, expression)
-        await self._perform(f":print {expression}", partial(self._print, ""))
+        await self._perform(f":print {expression}", partial(self._show_answer, ""))
 
-    def _print(self, line: str, text: str, is_error: bool) -> None:
+    def _show_answer(self, line: str, text: str, is_error: bool) -> None:
         self._transcript.add_answer(text, "error" if is_error else "muted")
         word = re.fullmatch(r"([a-z]+)(?: \w.*)?", line)
         if is_error and word and any(name.startswith(word[1]) for name in COMMANDS):

@@ -47,9 +47,7 @@ def check_traceable(pid: int) -> None:
         raise DebugError(
             f"Process {pid} is already traced by {name} ({tracer}); detach that first."
         )
-    scope = 0
-    with contextlib.suppress(OSError, ValueError):
-        scope = int(_PTRACE_SCOPE.read_text())
+    scope = ptrace_scope()
     if scope == 3:
         raise DebugError("This system forbids attaching (ptrace_scope is 3); launch the program.")
     if scope and not int(_status(os.getpid()).get("CapEff", "0"), 16) & _CAP_SYS_PTRACE:
@@ -57,6 +55,13 @@ def check_traceable(pid: int) -> None:
             f"This system lets only root attach (ptrace_scope is {scope}); launch the program, "
             "or run: sudo sysctl kernel.yama.ptrace_scope=0"
         )
+
+
+def ptrace_scope() -> int:
+    """How far Linux's Yama restricts attaching; 0 is not at all."""
+    with contextlib.suppress(OSError, ValueError):
+        return int(_PTRACE_SCOPE.read_text())
+    return 0
 
 
 def _status(pid: int) -> dict[str, str]:

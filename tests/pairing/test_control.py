@@ -49,7 +49,7 @@ async def test_one_call_asks_once_and_shows_its_arguments(stopped, agent, sessio
     asked = session.gate.permissions.requests
     call = asyncio.create_task(agent("step", until="price > 0 and acc > 0"))
     await eventually(lambda: asked)
-    assert asked[0].errand.text == 'step(until="price > 0 and acc > 0")'
+    assert asked[0].agent_call.text == 'step(until="price > 0 and acc > 0")'
     session.gate.permissions.answer(asked[0], True)
     assert "acc = 2" in await call
     monkeypatch.setattr(permissions, "ANSWER_SECONDS", 0.05)

@@ -161,7 +161,8 @@ async def test_a_full_disk_loses_nothing(project, session, agent, monkeypatch):
         reply = await agent("launch", program="app.py", breakpoints=["total"])
     assert reply.count("(No space left on device)") == 2 and "breakpoint 1" in reply
     assert '"kept"' in saved.path.read_text() and len(running_sessions()) == 1
-    assert len([each for each in state_folder().rglob("*") if each.is_file()]) == 2
+    left = [each for each in state_folder().rglob("*") if each.is_file() and each.suffix != ".lock"]
+    assert len(left) == 2
     saved.add_line("again")
     assert '"acc"' in saved.path.read_text()
     endpoint.close()

@@ -166,6 +166,7 @@ async def test_the_persons_breakpoint_is_shared_and_never_taken_over(joined, cdb
     await cdb.other_client("bp total")
     await eventually(lambda: list(session.breakpoints))
     await agent("set_breakpoint", location="total", condition="0")
+    await session.control.stop.process.debuggee.monitor.catch_up()  # It may still be looking.
     before = len(cdb.received)
     await agent("terminate")
     assert cdb.received[before:] == ["\x02"] and "bu2 total" not in cdb.received

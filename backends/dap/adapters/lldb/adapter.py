@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from dbgtui.backends.dap.adapter import Installation, MissingAdapterError, find_executable
@@ -21,6 +22,9 @@ _SETTINGS = [
     'type summary add -e -x "^std::unordered_(multi)?(map|set)<.+>$"'
     ' -s "size=${var._M_h._M_element_count}"',
 ]
+
+_LAUNCHER = """printf '{"kind":"pid","pid":%s}\\n' $$ > "$0"; read -r _ < "$0"; exec "$@" """
+"""What LLDB's own launcher does: tell its process id, wait to be attached to, and run."""
 
 
 class Lldb(NativeAdapter):
@@ -63,6 +67,21 @@ class Lldb(NativeAdapter):
         return await self.start_piped(
             host, self.launch.configured.adapter_command or [self.found.path]
         )
+
+    def terminal_command(self, command: Sequence[str]) -> Sequence[str]:
+        """LLDB's launcher is lldb-dap itself, whose symbols it then takes over a second to read."""
+        # A shell drops variables with odd names, and cannot name its tracer as Yama demands.
+        has_plain_names = all(
+            re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII)
+            for name in (*os.environ, *self.launch.env)
+        )
+        may_use_shell = sys.platform == "linux" and has_plain_names and not attaching.ptrace_scope()
+        match command:
+            case [_, "--comm-file", pipe, "--debugger-pid", _, "--launch-target", *program] if (
+                may_use_shell
+            ):
+                return ["/bin/sh", "-c", _LAUNCHER, pipe, *program]
+        return command
 
     def start_arguments(self, *, stop_on_entry: bool) -> Json:
         launch, commands = self.launch, list(_SETTINGS)
