@@ -12,6 +12,8 @@ from dbgtui.backends.dap.adapters.lldb.adapter import Lldb
 from dbgtui.backends.dap.adapters.own import Own
 from dbgtui.backends.dap.backend import DapBackend
 from dbgtui.backends.options import Options, OwnAdapter
+from dbgtui.backends.python.adapter import PythonEngine
+from dbgtui.backends.python.backend import PythonBackend
 from dbgtui.backends.system.host import ProgramHost
 from dbgtui.backends.targets import attaching
 from dbgtui.backends.targets.dump_formats import read_dump
@@ -22,7 +24,9 @@ from dbgtui.session.backend.backend import Backend
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.model import ATTACH_TARGETS, Launch
 
-NAMES = (*BUILT_IN, CDB)
+ADAPTERS: dict[str, type[Adapter]] = {PythonEngine.name: PythonEngine, **BUILT_IN}
+"""In the order of preference."""
+NAMES = (*ADAPTERS, CDB)
 """The debuggers that need no describing in the settings."""
 _COMPILERS = {
     ".c": "cc -g",
@@ -41,6 +45,7 @@ class Registry:
         _check(launch)
         if own := self._own_adapter(launch):
             adapter: Adapter = own
+            await adapter.prepare()
         else:
             if launch.adapter and launch.adapter not in NAMES:
                 known = ", ".join([*NAMES, *self.options.adapters])
@@ -52,8 +57,8 @@ class Registry:
 
                 return CdbBackend(launch, self.options, program, dump)
             adapter = await self._built_in(launch, program, dump)
-        await adapter.prepare()
-        return DapBackend(adapter, ProgramHost(launch))
+        backend_type = PythonBackend if isinstance(adapter, PythonEngine) else DapBackend
+        return backend_type(adapter, ProgramHost(launch))
 
     def _own_adapter(self, launch: Launch) -> Own | None:
         adapters, name = self.options.adapters, launch.adapter
@@ -87,9 +92,9 @@ class Registry:
                 raise DebugError(f"{launch.adapter} cannot open a minidump; leave out the adapter.")
             candidates: list[type[Adapter]] = [Lldb]
         elif launch.adapter:
-            candidates = [BUILT_IN[launch.adapter]]
+            candidates = [ADAPTERS[launch.adapter]]
         else:
-            candidates = [each for each in BUILT_IN.values() if kind in each.kinds]
+            candidates = [each for each in ADAPTERS.values() if kind in each.kinds]
             if program and not dump and kind is ProgramKind.NATIVE and program.executable.is_rust:
                 candidates.reverse()  # gdb first, since LLDB misreads some of Rust's enums.
         if program and not launch.is_attach:
@@ -107,6 +112,7 @@ class Registry:
                     adapter.warnings.append(f"not honoured: {command[0]}; {found.path} is used")
                 if dump:
                     adapter.take_dump(dump)
+                await adapter.prepare()
                 return adapter
             except MissingAdapterError as error:
                 missing.append(str(error))
@@ -132,7 +138,7 @@ class Registry:
 
         cdb = find_debugger(self.options, for_kernel=False)
         return [
-            *await asyncio.gather(*map(look_for, BUILT_IN.values())),
+            *await asyncio.gather(*map(look_for, ADAPTERS.values())),
             (CDB, bool(cdb), cdb or f"cdb is not installed; {HOW_TO_GET}."),
             *(
                 (name, True, f"from the settings: {own.address or ' '.join(own.command)}")

@@ -98,6 +98,8 @@ class ThreadList(CursorRows):
         thing = self._rows[index][0]
         if isinstance(thing, Thread):
             self.post_message(CommandRequested(f":thread {thing.number}"))
+        elif (stop := self.session.control.stop) and (thread := stop.thread_of(thing)):
+            self.post_message(CommandRequested(f":thread {thread.number}"))
         elif (frame := _own_frame(thing.frames)) and frame.path:
             self.post_message(CommandRequested(f":open {frame.path}:{frame.line}"))
 

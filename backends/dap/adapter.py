@@ -95,9 +95,9 @@ class Adapter(ABC):
     async def prepare(self) -> None:
         """Check the launch, raising a DebugError that says what to do about any fault."""
 
-    @abstractmethod
     async def connect(self, host: ProgramHost) -> Link:
-        """Start the adapter, or reach it."""
+        """Start the adapter, or reach it. One that lives inside the program calls us instead."""
+        raise NotImplementedError
 
     @abstractmethod
     def start_arguments(self, *, stop_on_entry: bool) -> Json:

@@ -83,14 +83,18 @@ class DapBackend:
                 adapter.options.evaluate_timeout,
             )
             listener.progressed(adapter.slow_start)
-            link = await adapter.connect(host)
-            root = self._debuggee(link)
-            if launch.is_attach and not launch.dump:
-                parting_request = encode(_PARTING_REQUEST).decode()
-                await host.children.send_on_our_death(link.descriptor, parting_request)
-                stack.push_async_callback(self._detach)
-            self._start(self._serve_root(root, stop_on_entry))
+            await self.begin(stack)
             return await self._ending
+
+    async def begin(self, stack: contextlib.AsyncExitStack) -> None:
+        """Reach the debugger, and have it start the program. `stack` is left when the run ends."""
+        launch, link = self._run.launch, await self._adapter.connect(self._host)
+        root = self._debuggee(link)
+        if launch.is_attach and not launch.dump:
+            parting_request = encode(_PARTING_REQUEST).decode()
+            await self._host.children.send_on_our_death(link.descriptor, parting_request)
+            stack.push_async_callback(self._detach)
+        self._start(self._serve_root(root, self._run.stop_on_entry))
 
     def _start(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         """A bug of ours in this work ends the run, which would otherwise wait for ever."""
@@ -181,10 +185,14 @@ class DapBackend:
         except (DebugError, OSError) as error:
             self._run.listener.noticed(f"A child process could not be followed: {error}")
             return
-        listening = self._start(child.listen())
+        await self._serve(child, configuration)
+
+    async def _serve(self, debuggee: DapDebuggee, arguments: Json) -> None:
+        """Serve a process whose end is not the end of the run."""
+        listening = self._start(debuggee.listen())
         try:
-            await child.start(configuration)
-            await child.has_terminated.wait()
+            await debuggee.start(arguments)
+            await debuggee.has_terminated.wait()
         finally:
-            self._debuggees.remove(child)
+            self._debuggees.remove(debuggee)
             listening.cancel()

@@ -26,6 +26,12 @@ class RunListener(Protocol):
 
     def logged(self, breakpoint_id: int, text: str) -> None: ...
 
+    def counted(self, breakpoint_id: int, hits: int) -> None:
+        """All the hits so far of a breakpoint whose binding `counts_hits`."""
+
+    def lost_sight(self) -> None:
+        """The debugger has missed some of what the program did, and so perhaps a breakpoint."""
+
     def noticed(self, text: str) -> None:
         """The debugger has something to say to the user."""
 

@@ -36,13 +36,24 @@ class Binding:
     """Not found, which is worth a warning, but a library that is loaded later may have it."""
     filters_hits: bool = False
     """The debugger applies the hit condition and the log message, so the session need not."""
+    counts_hits: bool = False
+    """The debugger tells the number of hits through `RunListener.counted`."""
     was_never_loaded: bool = False
-    """Known only at the end, for a debugger that binds to any file."""
+    """For a debugger that binds to any file: the program has not loaded this one."""
 
 
 class BreakpointSetter(Protocol):
     async def set(self, group: Group, specs: Sequence[BreakpointSpec]) -> Sequence[Binding]:
         """Replace all breakpoints of a group, and answer for each in order."""
+
+
+class BreakpointChanger(Protocol):
+    """Changing some breakpoints and leaving the others, so that their number costs nothing."""
+
+    async def change(
+        self, specs: Sequence[BreakpointSpec], removed: Sequence[int]
+    ) -> Sequence[Binding]:
+        """Each spec is added, or replaces the one with its id. None is for exceptions."""
 
 
 class ExceptionFilters(BreakpointSetter, Protocol):

@@ -8,7 +8,7 @@ what the code does, and the refusal for a missing capability is written once.
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from dbgtui.session.backend.breakpoints import BreakpointSetter, ExceptionFilters
+from dbgtui.session.backend.breakpoints import BreakpointChanger, BreakpointSetter, ExceptionFilters
 from dbgtui.session.backend.machine import (
     Disassembler,
     MemoryReader,
@@ -50,6 +50,7 @@ FUNCTION_BREAKPOINTS = Capability[BreakpointSetter]("break on a function")
 INSTRUCTION_BREAKPOINTS = Capability[BreakpointSetter]("break on an address")
 DATA_BREAKPOINTS = Capability[BreakpointSetter]("break on a change of data")
 EXCEPTION_BREAKPOINTS = Capability[ExceptionFilters]("break on an exception")
+CHANGE_BREAKPOINTS = Capability[BreakpointChanger]("change breakpoints one by one")
 
 ASSIGN = Capability[VariableWriter]("set variables", "evaluate an assignment")
 WHOLE_VALUES = Capability[WholeValues]("show a value in full")

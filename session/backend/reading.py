@@ -31,6 +31,8 @@ class AsyncTask:
     name: str
     awaits: str
     frames: Sequence[Frame]
+    thread: int | None = None
+    """An id under which it can be read and stepped as a thread is, if the debugger has one."""
 
 
 class StopReader(Protocol):

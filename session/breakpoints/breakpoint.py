@@ -58,7 +58,7 @@ class Breakpoint:
             return f"moved from line {asked.line}, which has no code to stop at"
         return ""
 
-    def why_missed(self, *, has_children: bool) -> str:
+    def why_missed(self, has_children: bool, has_lost_sight: bool) -> str:
         """At the end of a run; empty if there is nothing to explain."""
         spec, binding = self.spec, self.binding
         if self.hits or self.is_restored or not (self.enabled and binding):
@@ -67,6 +67,10 @@ class Breakpoint:
             return f"never bound: {binding.message or 'the debugger never found its code'}"
         if isinstance(spec.location, Exceptions):
             return ""
+        if has_lost_sight:
+            return (
+                "the program may have passed it unseen, since the debugger's tracing was taken away"
+            )
         if binding.was_never_loaded and not has_children:
             return "its file was never loaded"
         if spec.condition:

@@ -2,10 +2,16 @@
 
 import asyncio
 import contextlib
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
 from dbgtui.session.backend import capabilities
-from dbgtui.session.backend.breakpoints import Binding, BreakpointSetter
+from dbgtui.session.backend.breakpoints import (
+    Binding,
+    BreakpointChanger,
+    BreakpointSetter,
+    BreakpointSpec,
+)
 from dbgtui.session.backend.capabilities import Capability
 from dbgtui.session.backend.debuggee import Debuggee
 from dbgtui.session.base.errors import DebugError
@@ -71,49 +77,82 @@ class Installer:
             return
         before = breakpoint.trouble
         breakpoint.bindings[debuggee] = binding
+        self._table.note_place(breakpoint)
         if binding.bound and breakpoint.trouble not in ("", before):
             self._gate.notice(self._table.describe(breakpoint))
-        self._table.announce_change()
+        if breakpoint.trouble != before:
+            self._table.announce_change()
 
-    async def update(self, *locations: Location) -> None:
-        """Tell every process of a change at these locations, even if the caller is cancelled.
+    async def update(self, *changed: Breakpoint) -> None:
+        """Tell every process of a change to these, even if the caller is cancelled.
 
         It also waits for earlier changes, so a move that follows it cannot overtake them.
         """
+        groups: dict[Group, list[Breakpoint]] = {}
+        for breakpoint in changed:
+            groups.setdefault(group_of(breakpoint.location), []).append(breakpoint)
 
         async def send_to_all() -> None:
             async with self._sending:
                 for debuggee in tuple(self._debuggees):
-                    for group in dict.fromkeys(map(group_of, locations)):
-                        await self._send(debuggee, group)
+                    changer = debuggee.capabilities.get(capabilities.CHANGE_BREAKPOINTS)
+                    for group, members in groups.items():
+                        if changer and group is not Exceptions:
+                            await self._send_changes(debuggee, changer, members)
+                        else:
+                            await self._send(debuggee, group)
             self._table.announce_change()
 
-        if locations:
+        if changed:
             await self._tasks.finish(send_to_all())
         else:
             async with self._sending:
                 pass
 
     async def _send(self, debuggee: Debuggee, group: Group) -> None:
+        """Replace a whole group."""
+        capability = _CAPABILITY_OF_GROUP.get(group, capabilities.LINE_BREAKPOINTS)
+
+        async def replace(specs: Sequence[BreakpointSpec]) -> Sequence[Binding]:
+            setter: BreakpointSetter = debuggee.capabilities.require(capability)
+            return await setter.set(group, specs)
+
         members = [each for each in self._table.active() if group_of(each.location) == group]
-        await _bind(debuggee, group, members)
-        # Debuggers keep one breakpoint to a line, and only now do we know where each has moved.
+        await self._bind(debuggee, members, replace)
+        if crowded := self._crowded_out(debuggee, members):
+            await self._bind(debuggee, [each for each in members if each not in crowded], replace)
+
+    async def _send_changes(
+        self, debuggee: Debuggee, changer: BreakpointChanger, changed: list[Breakpoint]
+    ) -> None:
+        """Send only these, and any that has lost its line to one of them and may now have it."""
+        members = self._table.active_near({each.location for each in changed})
+        removed = {each.id for each in changed} - {each.id for each in members}
+        await self._bind(debuggee, members, lambda specs: changer.change(specs, list(removed)))
+        neighbours = self._table.active_near({each.location for each in members})
+        if crowded := self._crowded_out(debuggee, neighbours):
+            await self._bind(debuggee, [], lambda _: changer.change([], [it.id for it in crowded]))
+
+    async def _bind(
+        self,
+        debuggee: Debuggee,
+        members: list[Breakpoint],
+        send: Callable[[Sequence[BreakpointSpec]], Awaitable[Sequence[Binding]]],
+    ) -> None:
+        try:
+            bindings = await send([member.spec for member in members])
+        except DebugError as error:
+            bindings = [Binding(False, message=str(error))] * len(members)
+        for member, binding in zip(members, bindings, strict=False):
+            member.bindings[debuggee] = binding
+            self._table.note_place(member)
+
+    def _crowded_out(self, debuggee: Debuggee, members: list[Breakpoint]) -> set[Breakpoint]:
+        """A line takes one breakpoint, and only once they are bound do we know where each is."""
         holders: dict[Location, Breakpoint] = {}
         for member in members:
             holder = holders.setdefault(member.location, member)
             if holder not in (member, self._table.temporary):
                 reason = f"it would land on the line of breakpoint {holder.id}"
                 member.bindings = {debuggee: Binding(False, message=reason)}
-        if len(holders) < len(members):
-            await _bind(debuggee, group, list(holders.values()))
-
-
-async def _bind(debuggee: Debuggee, group: Group, members: list[Breakpoint]) -> None:
-    capability = _CAPABILITY_OF_GROUP.get(group, capabilities.LINE_BREAKPOINTS)
-    try:
-        setter: BreakpointSetter = debuggee.capabilities.require(capability)
-        bindings = await setter.set(group, [member.spec for member in members])
-    except DebugError as error:
-        bindings = [Binding(False, message=str(error))] * len(members)
-    for member, binding in zip(members, bindings, strict=False):
-        member.bindings[debuggee] = binding
+        return set(members) - set(holders.values())

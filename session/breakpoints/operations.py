@@ -2,13 +2,14 @@
 
 import contextlib
 import dataclasses
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from dbgtui.session.backend.breakpoints import BreakpointSpec
 from dbgtui.session.backend.hits import HitCondition, LogMessage
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.events import Events
 from dbgtui.session.base.model import DEBUGGER, PERSON, Actor, Frame, Reason
+from dbgtui.session.base.text import plural
 from dbgtui.session.breakpoints.breakpoint import Breakpoint, SavedBreakpoint
 from dbgtui.session.breakpoints.installer import Installer
 from dbgtui.session.breakpoints.table import BreakpointTable
@@ -23,6 +24,8 @@ from dbgtui.session.source.locations import (
     parse_location,
 )
 from dbgtui.session.source.sources import Sources
+
+_MOST_NAMED = 20
 
 
 class Breakpoints:
@@ -84,7 +87,7 @@ class Breakpoints:
             if old and old.owner == PERSON and old.terms == breakpoint.terms:
                 breakpoint.owner = PERSON
             self.table.put(breakpoint)
-            await self.installer.update(location)
+            await self.installer.update(breakpoint)
             activity.text = f"set {self.describe(breakpoint)}"
         if old and old.owner == PERSON != breakpoint.owner:
             was = old.terms or "plain"
@@ -127,19 +130,27 @@ class Breakpoints:
                 new = Line(old.path, anchor.find(self._sources.lines(old.path), old.line))
                 breakpoint.spec = dataclasses.replace(breakpoint.spec, location=new)
                 breakpoint.anchor = self._anchor_at(new)
+                self.table.note_place(breakpoint)
 
-    async def remove(self, actor: Actor, breakpoint: Breakpoint) -> None:
-        text = f"removed breakpoint {breakpoint.id} at {self.place_of(breakpoint)}"
-        async with self._gate.admit(actor, Effect.CHANGES, text):
-            self.table.discard(breakpoint)
-            await self.installer.update(breakpoint.location)
+    async def remove(self, actor: Actor, *breakpoints: Breakpoint) -> None:
+        if not breakpoints:
+            return
+        async with self._gate.admit(actor, Effect.CHANGES, f"removed {self.names_of(breakpoints)}"):
+            for breakpoint in breakpoints:
+                self.table.discard(breakpoint)
+            await self.installer.update(*breakpoints)
+
+    def names_of(self, breakpoints: Sequence[Breakpoint]) -> str:
+        if len(breakpoints) > _MOST_NAMED:
+            return plural(len(breakpoints), "breakpoint")
+        return ", ".join(f"breakpoint {each.id} at {self.place_of(each)}" for each in breakpoints)
 
     async def enable(self, actor: Actor, breakpoint: Breakpoint, enabled: bool) -> None:
         verb = "enabled" if enabled else "disabled"
         text = f"{verb} breakpoint {breakpoint.id} at {self.place_of(breakpoint)}"
         async with self._gate.admit(actor, Effect.CHANGES, text):
             breakpoint.enabled = enabled
-            await self.installer.update(breakpoint.location)
+            await self.installer.update(breakpoint)
 
     def reset(self) -> None:
         """Forget what an earlier run made of the breakpoints."""
@@ -155,13 +166,13 @@ class Breakpoints:
             self._follow_edits(breakpoint)
         self.table.announce_change()
 
-    def explain_misses(self, *, has_children: bool) -> None:
+    def explain_misses(self, *, has_children: bool, has_lost_sight: bool) -> None:
         """At the end of a run, say of each that was not hit why not."""
         for breakpoint in self:
-            if reason := breakpoint.why_missed(has_children=has_children):
+            if reason := breakpoint.why_missed(has_children, has_lost_sight):
                 place = self.place_of(breakpoint)
                 self._gate.notice(f"breakpoint {breakpoint.id} at {place} was not hit: {reason}")
         goal = self.temporary.current
         is_run_to = goal and goal.reason is Reason.ARRIVED and not goal.on_log
-        if goal and is_run_to and (reason := goal.why_missed(has_children=has_children)):
+        if goal and is_run_to and (reason := goal.why_missed(has_children, has_lost_sight)):
             self._gate.notice(f"it did not get to {self.place_of(goal)}: {reason}")

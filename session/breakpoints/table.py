@@ -1,7 +1,7 @@
 """Which breakpoints there are. Everything else in this folder changes them through this table."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 
 from dbgtui.session.base.events import BreakpointsChanged, Events
 from dbgtui.session.base.text import plural
@@ -16,6 +16,8 @@ class BreakpointTable:
         self._sources = sources
         self._ids = itertools.count(1)
         self._listed: dict[int, Breakpoint] = {}
+        self._ids_by_place: dict[Location, set[int]] = {}
+        """Every place that each has been asked for or bound at. Some may be out of date."""
         self.temporary: TemporaryBreakpoint | None = None
 
     def __iter__(self) -> Iterator[Breakpoint]:
@@ -27,6 +29,13 @@ class BreakpointTable:
 
     def put(self, breakpoint: Breakpoint) -> None:
         self._listed[breakpoint.id] = breakpoint
+        self.note_place(breakpoint)
+
+    def note_place(self, breakpoint: Breakpoint) -> None:
+        """To be called whenever a breakpoint may have moved."""
+        if breakpoint is self._listed.get(breakpoint.id):
+            for place in (breakpoint.spec.location, breakpoint.location):
+                self._ids_by_place.setdefault(place, set()).add(breakpoint.id)
 
     def discard(self, breakpoint: Breakpoint) -> None:
         self._listed.pop(breakpoint.id, None)
@@ -40,9 +49,23 @@ class BreakpointTable:
         return self._listed.get(breakpoint_id)
 
     def at(self, location: Location) -> Breakpoint | None:
-        return next(
-            (each for each in self if location in (each.spec.location, each.location)), None
-        )
+        fitting = (it for it in self._near(location) if location in (it.spec.location, it.location))
+        return next(fitting, None)
+
+    def _near(self, place: Location) -> list[Breakpoint]:
+        ids = self._ids_by_place.get(place, set())
+        ids.difference_update([each for each in ids if each not in self._listed])
+        return [self._listed[each] for each in sorted(ids)]
+
+    def active_near(self, places: Set[Location]) -> list[Breakpoint]:
+        """Like `active`, but only those that are or have been at one of these places."""
+        found = [each for place in places for each in self._near(place)]
+        if self.temporary and places & {self.temporary.spec.location, self.temporary.location}:
+            found.append(self.temporary)
+        return self._by_precedence(found)
+
+    def _by_precedence(self, breakpoints: Iterable[Breakpoint]) -> list[Breakpoint]:
+        return sorted({each for each in breakpoints if each.enabled}, key=lambda each: each.id)
 
     def active(self) -> list[Breakpoint]:
         """Those that debuggers are given. Of two on one line, the earlier in this list wins."""
@@ -53,11 +76,12 @@ class BreakpointTable:
         """The breakpoints behind a halt, by their ids if the debugger gave any."""
         if ids is None:
             return [each for each in self.active() if each.location == place]
-        return [each for each in self.active() if each.id in ids]
+        return self._by_precedence(filter(None, map(self.get, ids)))
 
     def count_hit(self, breakpoint: Breakpoint) -> None:
-        breakpoint.hits += 1
-        self.announce_change()
+        if not (breakpoint.binding and breakpoint.binding.counts_hits):
+            breakpoint.hits += 1
+            self.announce_change()
 
     def place_of(self, breakpoint: Breakpoint) -> str:
         return describe_location(breakpoint.location, self._sources)

@@ -50,9 +50,9 @@ class TemporaryBreakpoints:
         )
         placed = TemporaryBreakpoint(spec, DEBUGGER, reason=to.reason, on_log=to.on_log)
         self._table.temporary = placed
-        await self._installer.update(to.location)
+        await self._installer.update(placed)
         return placed
 
     async def clear(self) -> None:
         old, self._table.temporary = self._table.temporary, None
-        await (self._installer.update(old.location) if old else self._installer.update())
+        await (self._installer.update(old) if old else self._installer.update())

@@ -76,8 +76,7 @@ async def choose_exceptions(context: CommandContext, _: str) -> str | None:
 
 
 async def delete_breakpoints(context: CommandContext, text: str) -> None:
-    for breakpoint in _named(context, text):
-        await context.session.breakpoints.remove(PERSON, breakpoint)
+    await context.session.breakpoints.remove(PERSON, *_named(context, text))
 
 
 async def enable_breakpoints(enabled: bool, context: CommandContext, text: str) -> None:

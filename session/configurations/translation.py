@@ -17,6 +17,8 @@ Fields = dict[str, Any]
 """Those of a `Launch` and of its `Configured`, by name."""
 
 _CONFIGURED = {each.name for each in dataclasses.fields(Configured)}
+_KNOWN_TO_OUR_ENGINE = {"pathMappings", "subProcess", "showReturnValue", "gevent", "qt"}
+"""A Python configuration that switches on any other key, such as `django`, goes to debugpy."""
 _TEMPLATES_GDB = "/usr/bin/gdb"
 """It means no more than "gdb", and may be too old for DAP where the one on PATH is not."""
 _USUAL_SETUP = re.compile(r"-enable-pretty-printing|-gdb-set disassembly-flavor intel")
@@ -109,14 +111,28 @@ def _python(entry: Entry, fields: Fields) -> Fields:
     if program and (entry.folder / program / "__main__.py").is_file():
         program = str(Path(program, "__main__.py"))
     just_my_code = entry.flag("justMyCode")
-    return _address(entry, fields, "host") | {
-        "adapter": "debugpy",
+    chosen = _address(entry, fields, "host") | {
         "program": program,
         "module": entry.text("module"),
         "code": entry.text("code"),
         "python": entry.path("python", "pythonPath"),
         "runtime_args": [*arguments, *entry.words("pythonArgs")],
         "into_libraries": None if just_my_code is None else not just_my_code,
+    }
+    wanted = {key for key, value in entry.rest.items() if value} - _KNOWN_TO_OUR_ENGINE
+    if wanted or "address" in chosen or "adapter_command" in fields:
+        return chosen | {"adapter": "debugpy"}
+    entry.drop(*(entry.rest.keys() - {"pathMappings", "subProcess"}))
+    return chosen | {"adapter": "python", "path_mappings": _local_roots(entry)}
+
+
+def _local_roots(entry: Entry) -> dict[str, Path]:
+    pairs = entry.take("pathMappings", list, "a list") or []
+    if not all(isinstance(it, dict) and {"localRoot", "remoteRoot"} <= it.keys() for it in pairs):
+        raise DebugError("each of pathMappings needs a localRoot and a remoteRoot; correct it.")
+    return {
+        str(entry.folder / str(it["remoteRoot"])): (entry.folder / str(it["localRoot"])).resolve()
+        for it in pairs
     }
 
 

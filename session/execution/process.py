@@ -169,6 +169,10 @@ class Stop:
                 return await self.snapshot.read("tasks", lister.tasks)
         return ()
 
+    def thread_of(self, task: AsyncTask) -> Thread | None:
+        """What a task is chosen by, where the debugger can read a task as it does a thread."""
+        return None if task.thread is None else self.process.thread(task.thread)
+
     async def is_true(self, expression: str) -> bool:
         language = self.process.debuggee.language
         test = await self.snapshot.watch(language.as_test(expression), self.frame)

@@ -46,6 +46,7 @@ class Run:
         self._tasks = Tasks()
         self._life: asyncio.Task[None] | None = None
         self._has_started = False
+        self._has_lost_sight = False
         self._stepper: Driver | None = None
         """The process whose step keeps the focus from the others for a moment."""
 
@@ -95,7 +96,9 @@ class Run:
         self._parts.output.finish_line()
         self._parts.gate.conclude_move(ending.text)
         if not (ending.failed or ending.is_ours):
-            self._parts.breakpoints.explain_misses(has_children=self.has_children)
+            self._parts.breakpoints.explain_misses(
+                has_children=self.has_children, has_lost_sight=self._has_lost_sight
+            )
         self._parts.events.emit(StateChanged())
 
     async def threads(self) -> dict[Thread, str]:
@@ -140,6 +143,15 @@ class Run:
         if breakpoint := table.get(breakpoint_id):
             self._judge.log(breakpoint, text)
             table.count_hit(breakpoint)
+
+    def counted(self, breakpoint_id: int, hits: int) -> None:
+        table = self._parts.breakpoints.table
+        if (breakpoint := table.get(breakpoint_id)) and hits != breakpoint.hits:
+            breakpoint.hits = hits
+            table.announce_change()
+
+    def lost_sight(self) -> None:
+        self._has_lost_sight = True
 
     def noticed(self, text: str) -> None:
         self._parts.gate.notice(text)

@@ -10,7 +10,7 @@ from dbgtui.session.base.model import PERSON, Actor, Frame, Page
 from dbgtui.session.base.tasks import Tasks
 from dbgtui.session.execution.control import Control
 from dbgtui.session.execution.parts import SessionParts
-from dbgtui.session.execution.process import Thread
+from dbgtui.session.execution.process import Stop, Thread
 from dbgtui.session.execution.snapshot import Value
 from dbgtui.session.gate.activity import Effect
 from dbgtui.session.inspection.paths import walk
@@ -67,6 +67,10 @@ class Inspector:
         for thread in threads:
             if thread.number == number:
                 return thread
+        for stop in filter(None, (each.stop for each in self._control.live_run().processes)):
+            for of_task in filter(None, map(stop.thread_of, await stop.tasks())):
+                if of_task.number == number:
+                    return of_task
         known = ", ".join(f"{thread.number} ({name})" for thread, name in list(threads.items())[:9])
         raise DebugError(f"There is no thread {number}; name one of {known}.")
 
@@ -75,7 +79,7 @@ class Inspector:
         stop = self._control.current_stop(thread)
         thread = thread or stop.thread
         if index is None:
-            index = stop.index if thread == stop.thread else 0
+            index = stop.index if thread == stop.thread else await _first_frame(stop, thread)
         return Viewpoint(stop, thread, index, await stop.snapshot.frame(thread.id, index))
 
     async def stack(self, actor: Actor, thread: Thread, start: int, count: int) -> Page[Frame]:
@@ -169,3 +173,11 @@ class Inspector:
                     raise
                 results[expression] = error
         return results
+
+
+async def _first_frame(stop: Stop, thread: Thread) -> int:
+    """A waiting task is always deep in a library, so it is shown at the user's nearest frame."""
+    if thread in await stop.process.threads():
+        return 0
+    frames = (await stop.stack_of(thread)).items
+    return next((index for index, frame in enumerate(frames) if not frame.is_library), 0)

@@ -80,7 +80,11 @@ def build_parser() -> argparse.ArgumentParser:
     targets("-c", "--config", metavar="FILE", help="a launch.json, or dap-mcp's configuration")
     add("--name", metavar="NAME", help="a configuration; a PROGRAM is then its ${file}")
     add("--standalone", action="store_true", help="as in Windbg-MCP: with --exe, --pid or --dump")
-    add("--adapter", metavar="NAME", help="debugpy, lldb-dap, gdb, dlv, node, cdb or your own")
+    add(
+        "--adapter",
+        metavar="NAME",
+        help="python, debugpy, lldb-dap, gdb, dlv, node, cdb or your own",
+    )
     add("--python", metavar="PATH", help="the interpreter that runs the program")
     add("--runtime-arg", action="append", default=[], metavar="ARG",
         help="an argument for the interpreter; repeats")  # fmt: skip

@@ -152,9 +152,7 @@ async def list_all_breakpoints(call: Call, _: Arguments) -> str:
 async def remove_all_breakpoints(call: Call, _: Arguments) -> str:
     """Remove all the breakpoints that you set."""
     breakpoints = call.session.breakpoints
-    for each in breakpoints:
-        if each.owner == call.agent:
-            await breakpoints.remove(call.agent, each)
+    await breakpoints.remove(call.agent, *(it for it in breakpoints if it.owner == call.agent))
     if list(breakpoints):
         return "All breakpoints removed, but for those of others"
     return "All breakpoints removed"

@@ -25,7 +25,7 @@ class Debug(Arguments):
     action: Action
     program: str | None = None
     args: list[str] = []
-    adapter: str | None = Field(None, description="debugpy, node, lldb-dap, gdb or dlv")
+    adapter: str | None = Field(None, description="python, debugpy, node, lldb-dap, gdb or dlv")
     cwd: str | None = None
     env: dict[str, str] = {}
     stop_on_entry: bool | None = Field(None, description="default: only if no breakpoint is set")

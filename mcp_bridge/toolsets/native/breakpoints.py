@@ -53,7 +53,5 @@ async def remove_breakpoint(call: Call, arguments: RemoveBreakpoint) -> str:
         doomed = [each for each in breakpoints if each.owner == call.agent]
     else:
         doomed = [breakpoints.find(call.agent, arguments.location)]
-    names = [f"breakpoint {each.id} at {breakpoints.place_of(each)}" for each in doomed]
-    for breakpoint in doomed:
-        await breakpoints.remove(call.agent, breakpoint)
-    return f"removed {', '.join(names)}" if names else "you have no breakpoints"
+    await breakpoints.remove(call.agent, *doomed)
+    return f"removed {breakpoints.names_of(doomed)}" if doomed else "you have no breakpoints"

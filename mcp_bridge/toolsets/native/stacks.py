@@ -10,7 +10,7 @@ from dbgtui.mcp_bridge.tool import Arguments, Call
 from dbgtui.session.backend.reading import AsyncTask
 from dbgtui.session.base.model import Page
 from dbgtui.session.base.text import clip, plural, visible
-from dbgtui.session.execution.process import Thread
+from dbgtui.session.execution.process import Stop, Thread
 from dbgtui.session.session import Session
 
 _FRAMES_OF_EACH_THREAD = 8
@@ -64,7 +64,8 @@ async def _all_stacks(call: Call, start: int, count: int) -> str:
     if rest := threads[_THREADS_WITH_STACKS:]:
         lines.append(f"… {plural(len(rest), 'more thread')}, from {rest[0][0].number}")
     for thread in {thread.process: thread for thread, _ in threads}.values():
-        lines += _task_lines(session, await _tasks_of(thread))
+        if stop := thread.process.stop:
+            lines += _task_lines(session, stop, await stop.tasks())
     return "\n".join(lines)
 
 
@@ -72,16 +73,20 @@ async def _tasks_of(thread: Thread) -> Sequence[AsyncTask]:
     return await thread.process.stop.tasks() if thread.process.stop else ()
 
 
-def _task_lines(session: Session, tasks: Sequence[AsyncTask]) -> list[str]:
-    groups: dict[tuple[str, ...], list[str]] = {}
+def _task_lines(session: Session, stop: Stop, tasks: Sequence[AsyncTask]) -> list[str]:
+    groups: dict[tuple[str, ...], list[AsyncTask]] = {}
     for task in tasks:
         own = [each for each in task.frames if not each.is_library] or task.frames
         frames = (f"  {formats.frame_line(session, each)}" for each in own)
         state = f"awaits {task.awaits}" if task.awaits else "is ready or running"
-        groups.setdefault((state, *frames), []).append(task.name)
+        groups.setdefault((state, *frames), []).append(task)
     lines = []
-    for (state, *stack), names in groups.items():
-        lines += [f"{_heading('task', names)} {visible(clip(state, 200))}", *stack]
+    for (state, *stack), members in groups.items():
+        line = f"{_heading('task', [task.name for task in members])} {visible(clip(state, 200))}"
+        threads = filter(None, map(stop.thread_of, members[:_NAMED_OF_EACH_GROUP]))
+        if numbers := ", ".join(str(thread.number) for thread in threads):
+            line += f" (thread={numbers})"
+        lines += [line, *stack]
     return lines
 
 

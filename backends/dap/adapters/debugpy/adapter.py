@@ -8,24 +8,23 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from dbgtui.backends.dap.adapter import Adapter, Installation
-from dbgtui.backends.dap.adapters.debugpy import interpreter, scripts
-from dbgtui.backends.dap.adapters.debugpy.debuggee import PythonDebuggee
+from dbgtui.backends.dap.adapters.debugpy import scripts
+from dbgtui.backends.dap.adapters.debugpy.debuggee import DebugpyDebuggee
 from dbgtui.backends.dap.adapters.debugpy.scripts.wrapper import KEY_VARIABLE
 from dbgtui.backends.dap.client import Link
 from dbgtui.backends.dap.framing import Json
 from dbgtui.backends.options import Options
 from dbgtui.backends.system.host import ProgramHost
 from dbgtui.backends.targets import attaching
+from dbgtui.backends.targets.interpreter import interpreter_for, is_test_runner
 from dbgtui.backends.targets.programs import ProgramKind
 from dbgtui.session.base.errors import DebugError
-
-_TEST_RUNNERS = {"pytest", "py.test"}
 
 
 class Debugpy(Adapter):
     name = "debugpy"
     kinds = (ProgramKind.PYTHON,)
-    debuggee_type = PythonDebuggee
+    debuggee_type = DebugpyDebuggee
     # The adapter takes an exec() for the end, and cannot tell a signal from an exit code.
     ends_with_terminal = True
     fixed_arguments = frozenset({"variablePresentation", "debugLauncherPython"})
@@ -51,23 +50,9 @@ class Debugpy(Adapter):
         if launch.is_attach and launch.pid is None and not launch.address:
             raise DebugError("debugpy attaches to a port or to a process id; give one.")
         if not launch.is_attach:
-            if not (self.program or launch.module or launch.code):
-                raise DebugError("Name a program, a module or code for debugpy to run.")
-            script = self.program.path if self.program else None
-            self._python = await interpreter.probe(self._choose_python(), launch, script)
+            self._python = await interpreter_for(launch, self.program, self.options)
             self.source_folders = [*self.source_folders, *self._python.library_folders]
-            self.prefers_entry_stop = (
-                launch.module or Path(launch.title).name
-            ) not in _TEST_RUNNERS
-
-    def _choose_python(self) -> str:
-        launch, program, workspace = self.launch, self.program, self.options.workspace
-        own = None
-        if program and program.path.suffix not in (".py", ".pyw"):
-            own = interpreter.script_python(program.head.decode(errors="replace"))
-        if named := launch.python or own or self.options.python:
-            return interpreter.named_python(named, launch, workspace)
-        return interpreter.default_python(launch, workspace)
+            self.prefers_entry_stop = not is_test_runner(launch)
 
     async def connect(self, host: ProgramHost) -> Link:
         if self.launch.address:

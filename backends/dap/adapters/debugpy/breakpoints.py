@@ -23,7 +23,7 @@ UNLOADED_MARK = "\x1edbgtui-unloaded:"
 _counters = itertools.count()
 
 
-class PythonBreakpoints(DapBreakpoints):
+class DebugpyBreakpoints(DapBreakpoints):
     def __init__(self, reader: DapReader) -> None:
         super().__init__(reader)
         self._counted: dict[int, tuple[BreakpointSpec, str]] = {}

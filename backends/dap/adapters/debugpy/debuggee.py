@@ -9,9 +9,9 @@ from dbgtui.backends.dap.adapters.debugpy import scripts, variables
 from dbgtui.backends.dap.adapters.debugpy.breakpoints import (
     LOG_MARK,
     UNLOADED_MARK,
-    PythonBreakpoints,
+    DebugpyBreakpoints,
 )
-from dbgtui.backends.dap.adapters.debugpy.reader import HELPERS, PythonReader, last_line
+from dbgtui.backends.dap.adapters.debugpy.reader import HELPERS, DebugpyReader, last_line
 from dbgtui.backends.dap.client import Link
 from dbgtui.backends.dap.connection import DapRun
 from dbgtui.backends.dap.debuggee import DapDebuggee
@@ -28,6 +28,7 @@ _BLOCKED_SECONDS = 0.7
 _BLOCKED = "Every thread is blocked in a call. Look at the stacks to see on what."
 _SCRIPTS = ("tuning.py", "turns.py", "helpers.py", "frameworks.py")
 _NOTICE_MARK = "\x1edbgtui-notice:"
+_LOST_MARK = "\x1edbgtui-lost"
 _PAUSED_AT = re.compile(r" +\(note: full exception trace is shown [^)]*\)")
 
 
@@ -36,12 +37,12 @@ class DebugpyPython(Python):
         return f"{HELPERS}.Shown({expression!a}, globals(), locals())"
 
 
-class PythonDebuggee(DapDebuggee):
-    reader: PythonReader
-    reader_type = PythonReader
+class DebugpyDebuggee(DapDebuggee):
+    reader: DebugpyReader
+    reader_type = DebugpyReader
     language = DebugpyPython()
-    breakpoints: PythonBreakpoints
-    breakpoints_type = PythonBreakpoints
+    breakpoints: DebugpyBreakpoints
+    breakpoints_type = DebugpyBreakpoints
     start_defaults = {
         # With it on, library frames vanish and their breakpoints are never hit. Steps skip
         # libraries all the same: see `set_stepping`.
@@ -76,6 +77,7 @@ class PythonDebuggee(DapDebuggee):
             "MAPPING_ITEMS": variables.MAX_MAPPING_ITEMS,
             "UNLOADED_MARK": UNLOADED_MARK,
             "NOTICE_MARK": _NOTICE_MARK,
+            "LOST_MARK": _LOST_MARK,
         }
         for name in _SCRIPTS:
             source = (scripts.FOLDER / name).read_text(encoding="utf-8")
@@ -145,6 +147,8 @@ class PythonDebuggee(DapDebuggee):
             self.run.listener.logged(int(number), failure or message.rstrip("\r\n"))
         elif text.startswith(_NOTICE_MARK):
             self.run.listener.noticed(text.removeprefix(_NOTICE_MARK).strip())
+        elif text.startswith(_LOST_MARK):
+            self.run.listener.lost_sight()
         elif text.startswith(UNLOADED_MARK):
             file = text.removeprefix(UNLOADED_MARK).rstrip("\r\n")
             for breakpoint_id, binding in self.breakpoints.never_loaded(file).items():

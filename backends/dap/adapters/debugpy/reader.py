@@ -23,7 +23,7 @@ _NOT_SUSPENDED = "Unable to find thread"
 _EXITS = ("exit()", "quit()")
 
 
-class PythonReader(DapReader):
+class DebugpyReader(DapReader):
     async def call_helper(self, call: str, frame: Frame | None = None) -> Any:
         # The clipboard's is the one context in which a value is not cut short.
         expression = f"__import__('json').dumps([{HELPERS}.{call}])"

@@ -119,6 +119,8 @@ def blocked_value(number: int, expression: str) -> Any:
 
 
 def _tell_of_unloaded() -> None:
+    if sys.version_info < (3, 12) and sys.gettrace() is None:
+        send(globals()["LOST_MARK"])
     if sum(not each.daemon for each in threading.enumerate()) > 1:
         return  # A thread that runs on may yet import them.
     with contextlib.suppress(Exception):

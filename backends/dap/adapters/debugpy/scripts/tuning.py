@@ -19,12 +19,6 @@ def remove_stall() -> None:
     debugger.writer.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 
 
-def skip_inventory() -> None:
-    """debugpy is about to list every installed package for a log that is off."""
-    # A built-in, since the stop on entry would take a function of ours for the program's.
-    vars(sys.modules["debugpy.common.log"])["describe_environment"] = str
-
-
 def set_limits() -> None:
     constants = vars(sys.modules["_pydevd_bundle.pydevd_constants"])
     constants["PYDEVD_INTERRUPT_THREAD_TIMEOUT"] = globals()["EVALUATE_SECONDS"]
@@ -61,29 +55,6 @@ def shield_the_program() -> None:
     engine["_run_with_interrupt_thread"] = shielded
 
 
-def limit_reprs() -> None:
-    """A repr that is slow costs one row, and that once for its class."""
-    debugger = sys.modules["pydevd"].get_global_debugger()
-    timeouts = sys.modules["_pydevd_bundle.pydevd_timeout"]
-    safe_repr = sys.modules["_pydevd_bundle.pydevd_safe_repr"].SafeRepr
-    describe, slow = safe_repr._repr_obj, set()
-
-    def limited(self: object, value: object, *rest: object) -> Any:
-        kind = type(value)
-        if kind.__module__ == "builtins" or kind.__repr__ is object.__repr__:
-            return describe(self, value, *rest)
-        if kind not in slow:
-            interrupt = timeouts.create_interrupt_this_thread_callback()
-            try:
-                with _plain_interrupts(), debugger.timeout_tracker.call_on_timeout(1, interrupt):
-                    return list(describe(self, value, *rest))
-            except KeyboardInterrupt:
-                slow.add(kind)
-        return [f"<{kind.__name__}: its repr takes over a second; evaluate repr() of it>"]
-
-    safe_repr._repr_obj = limited
-
-
 def hush() -> None:
     """pydevd tells the program's terminal of each thread that it finds half started."""
     log = vars(sys.modules["_pydev_bundle.pydev_log"])
@@ -107,10 +78,8 @@ def page_deques() -> None:
 if __name__ == "__main__":
     for tune in (
         remove_stall,
-        skip_inventory,
         set_limits,
         shield_the_program,
-        limit_reprs,
         hush,
         page_deques,
     ):

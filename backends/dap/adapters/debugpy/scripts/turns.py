@@ -1,48 +1,9 @@
-"""Run inside each debugged process: threads stop together, and take their hits in turn."""
+"""Run inside each debugged process: threads that reach a breakpoint together take turns."""
 
 import contextlib
 import sys
-import threading
 import time
 from typing import Any
-
-_STEP_PATIENCE_SECONDS = 1
-"""The step may be waiting for the very thread that waits for it."""
-_STOPPING_SECONDS = 0.2
-"""A thread that has not got to a line so long after a stop is blocked in a call."""
-
-
-def _wait_for_steps(thread: Any) -> None:
-    """While another thread is in a step. Its end suspends this one too."""
-    running = sys.modules["_pydevd_bundle.pydevd_constants"].STATE_RUN
-    codes = vars(sys.modules["_pydevd_bundle.pydevd_comm_constants"])
-    steps = {code for name, code in codes.items() if name.startswith(("CMD_STEP", "CMD_SMART"))}
-    infos = (getattr(it, "additional_info", None) for it in threading.enumerate() if it != thread)
-    steppers = [info for info in infos if info and info.pydev_step_cmd in steps]
-    deadline = time.monotonic() + _STEP_PATIENCE_SECONDS
-    while thread.additional_info.pydev_state == running and time.monotonic() < deadline:
-        if not any(info.pydev_step_cmd in steps for info in steppers):
-            break
-        time.sleep(0.002)
-
-
-def keep_steps_whole() -> None:
-    """In a busy server each step would end at another request's breakpoint."""
-    debugger = sys.modules["pydevd"].get_global_debugger()
-    codes = sys.modules["_pydevd_bundle.pydevd_comm_constants"]
-    running = sys.modules["_pydevd_bundle.pydevd_constants"].STATE_RUN
-    suspend = debugger.set_suspend
-
-    def in_turn(thread: Any, stop_reason: int, *rest: object, **options: object) -> None:
-        info = thread.additional_info
-        is_hit = stop_reason in (codes.CMD_SET_BREAK, codes.CMD_SET_FUNCTION_BREAK)
-        if is_hit and info.pydev_step_cmd == -1 and info.pydev_state == running:
-            _wait_for_steps(thread)
-            if info.pydev_state != running:
-                return  # It takes its hit when it is released.
-        suspend(thread, stop_reason, *rest, **options)
-
-    debugger.set_suspend = in_turn
 
 
 def keep_every_hit() -> None:
@@ -96,26 +57,6 @@ def keep_every_hit() -> None:
     debugger.do_wait_suspend = waiting
 
 
-def wait_once_for_blocked_threads() -> None:
-    """pydevd waits half a second for each blocked thread whose stack is asked for."""
-    debugger = sys.modules["pydevd"].get_global_debugger()
-    factory, api = debugger.cmd_factory, sys.modules["_pydevd_bundle.pydevd_api"].PyDevdAPI
-    announce, request_stack = factory.make_thread_suspend_single_notification, api.request_stack
-
-    def timing(*arguments: object) -> object:
-        # On the debugger, since a fork also runs its parent's wrapper.
-        debugger.stopped_by = time.monotonic() + _STOPPING_SECONDS
-        return announce(*arguments)
-
-    def by_the_deadline(self: object, py_db: Any, *rest: object, **options: object) -> None:
-        options["timeout"] = getattr(py_db, "stopped_by", 0) - time.monotonic()
-        request_stack(self, py_db, *rest, **options)
-
-    factory.make_thread_suspend_single_notification = timing
-    api.request_stack = by_the_deadline
-
-
 if __name__ == "__main__":
-    for tune in (keep_every_hit, keep_steps_whole, wait_once_for_blocked_threads):
-        with contextlib.suppress(Exception):
-            tune()
+    with contextlib.suppress(Exception):
+        keep_every_hit()

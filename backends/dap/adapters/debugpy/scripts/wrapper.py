@@ -1,4 +1,4 @@
-"""Runs debugpy's adapter or its launcher, whose folder is the first argument."""
+"""Runs debugpy's adapter, its launcher or its injector, whose folder is the first argument."""
 
 import contextlib
 import importlib
@@ -13,14 +13,6 @@ from typing import Any
 
 KEY_VARIABLE = "DBGTUI_ADAPTER_KEY"
 _KEY_SECONDS = 5
-
-
-def skip_inventory() -> None:
-    """debugpy lists every installed package for a log that is off, which takes up to 0.4 s."""
-    sys.modules["importlib.metadata"] = types.ModuleType("slow to import, and only for that list")
-    with contextlib.suppress(ImportError):
-        log = importlib.import_module("debugpy.common.log")
-        vars(log)["describe_environment"] = lambda _: None
 
 
 def guard_ports(key: bytes) -> None:
@@ -89,6 +81,30 @@ def present_key(key: bytes) -> None:
     streams.from_socket = from_socket_with_key
 
 
+def wrap_the_injector() -> None:
+    """For an attach by process id, the adapter starts debugpy once more. Have it come here too."""
+    servers = vars(importlib.import_module("debugpy.adapter.servers"))
+    subprocess = servers["subprocess"]
+
+    def start(command: "list[str]", **options: object) -> object:
+        return subprocess.Popen([command[0], "-E", "-P", __file__, *command[1:]], **options)
+
+    servers["subprocess"] = types.SimpleNamespace(**{**vars(subprocess), "Popen": start})
+
+
+def keep_the_programs_globals() -> None:
+    """The code that debugpy injects would run in `__main__`, and overwrite `json` and `decode`."""
+    sys.path.append(os.path.join(sys.argv[0], "_vendored", "pydevd", "pydevd_attach_to_process"))  # noqa: PTH118
+    injector = vars(importlib.import_module("add_code_to_python_process"))
+    inject = injector["run_python_code"]
+
+    def inject_apart(pid: int, code: str, **options: object) -> object:
+        # The code may have no quotes, so it goes as numbers.
+        return inject(pid, f"exec(bytes({list(code.encode())}), dict())", **options)
+
+    injector["run_python_code"] = inject_apart
+
+
 def die_of(number: int) -> None:
     """The launcher would exit with 245 for SIGSEGV, which cannot be told from `sys.exit(245)`."""
     if sys.platform != "win32":
@@ -102,12 +118,14 @@ def die_of(number: int) -> None:
 
 def main() -> None:
     del sys.argv[0]
-    skip_inventory()
     key = os.environ.pop(KEY_VARIABLE, "").encode()
     if sys.argv[0].endswith("adapter"):
         guard_ports(key)
+        wrap_the_injector()
         with contextlib.suppress(AttributeError, KeyError):
             adopt_orphans()
+    elif "--pid" in sys.argv:
+        keep_the_programs_globals()
     else:
         present_key(key)
     try:

@@ -1,20 +1,22 @@
 """Which Python runs the program. It is the user's, and needs nothing installed."""
 
-import json
+import ast
 import re
 import shutil
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from dbgtui.backends.dap.adapters.debugpy import scripts
+from dbgtui.backends.options import Options
 from dbgtui.backends.system.processes import capture
-from dbgtui.backends.targets.programs import BIN, find_command
+from dbgtui.backends.targets.programs import BIN, Program, find_command
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.files import expanded
 from dbgtui.session.base.model import Launch
 
-_OLDEST = [3, 8]
+_PROBE = Path(__file__).with_name("probe.py")
+_OLDEST = (3, 8)
+_TEST_RUNNERS = {"pytest", "py.test"}
 # pip writes the second form when the interpreter's path is too long for a shebang.
 _SHEBANG = re.compile(r"#!\s*(?P<plain>\S*(?:python|pypy)[\w.]*)(?:\s|$)")
 _PIP_SHEBANG = re.compile(r"#!/bin/sh\n'''exec' ['\"]?(?P<plain>.*?python[\w.]*)['\"]? ")
@@ -24,14 +26,34 @@ _PIP_SHEBANG = re.compile(r"#!/bin/sh\n'''exec' ['\"]?(?P<plain>.*?python[\w.]*)
 class Interpreter:
     executable: str
     library_folders: list[Path]
+    version: tuple[int, int]
+    is_cpython: bool
 
 
-def default_python(launch: Launch, workspace: Path) -> str:
+async def interpreter_for(launch: Launch, program: Program | None, options: Options) -> Interpreter:
+    """Choose the interpreter for a launch, and check the program with it."""
+    if not (program or launch.module or launch.code):
+        raise DebugError("Name a program, a module or code for Python to run.")
+    own = None
+    if program and program.path.suffix not in (".py", ".pyw"):
+        own = _script_python(program.head.decode(errors="replace"))
+    if named := launch.python or own or options.python:
+        python = _named_python(named, launch, options.workspace)
+    else:
+        python = _default_python(launch, options.workspace)
+    return await probe(python, launch, program.path if program else None)
+
+
+def is_test_runner(launch: Launch) -> bool:
+    return (launch.module or Path(launch.title).name) in _TEST_RUNNERS
+
+
+def _default_python(launch: Launch, workspace: Path) -> str:
     found = find_command("python" if sys.platform == "win32" else "python3", launch, workspace)
     return found or find_command("python", launch, workspace) or sys.executable
 
 
-def named_python(name: str, launch: Launch, workspace: Path) -> str:
+def _named_python(name: str, launch: Launch, workspace: Path) -> str:
     """An interpreter given by its path, its command, or its virtual environment's folder."""
     path = launch.folder / expanded(name)
     if path.is_dir():
@@ -42,7 +64,7 @@ def named_python(name: str, launch: Launch, workspace: Path) -> str:
     return str(found)
 
 
-def script_python(head: str) -> str | None:
+def _script_python(head: str) -> str | None:
     """The interpreter that a script's first lines name outright."""
     match = _SHEBANG.match(head) or _PIP_SHEBANG.match(head)
     return match["plain"] if match else None
@@ -51,12 +73,12 @@ def script_python(head: str) -> str | None:
 async def probe(python: str, launch: Launch, script: Path | None) -> Interpreter:
     """Ask an interpreter about itself and the program, without running the program."""
     target = ["file", str(script)] if script else ["module", launch.module or "os"]
-    command = [python, *launch.runtime_args, str(scripts.FOLDER / "probe.py"), *target]
+    command = [python, *launch.runtime_args, str(_PROBE), *target]
     result = await capture(command, cwd=launch.working_directory, env=launch.env)
     try:
-        report = json.loads(result.stdout.splitlines()[-1])
+        report = ast.literal_eval(result.stdout.splitlines()[-1])
         version, fault = report["version"], report["fault"]
-    except (ValueError, LookupError, TypeError):
+    except (ValueError, SyntaxError, LookupError, TypeError):
         complaint = "".join(f" ({line})" for line in result.stderr.strip().splitlines()[:1])
         raise DebugError(
             f"{python} does not work as a Python interpreter{complaint}; choose one with --python."
@@ -77,4 +99,4 @@ async def probe(python: str, launch: Launch, script: Path | None) -> Interpreter
             "or choose another interpreter with --python."
         )
     folders = [Path(entry).resolve() for entry in report["path"] if entry]
-    return Interpreter(report["executable"] or python, folders)
+    return Interpreter(report["executable"] or python, folders, version, report["is_cpython"])

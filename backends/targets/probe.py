@@ -3,7 +3,6 @@
 Arguments: `file PATH` or `module NAME`. Even Python 2 must get as far as telling its version.
 """
 
-import json
 import sys
 
 
@@ -26,10 +25,15 @@ def find_fault(kind, name):  # type: (str, str) -> str
 
 def main():  # type: () -> None
     version = sys.version_info[:2]
-    report = {"version": version, "executable": sys.executable, "path": sys.path[1:]}
+    report = {
+        "version": version,
+        "executable": sys.executable,
+        "path": sys.path[1:],
+        "is_cpython": version >= (3, 8) and sys.implementation.name == "cpython",
+    }
     sys.path[0] = ""
     report["fault"] = find_fault(*sys.argv[1:]) if version >= (3, 8) else ""
-    print("\n" + json.dumps(report))
+    print("\n" + repr(report))
 
 
 if __name__ == "__main__":

@@ -1,0 +1,80 @@
+"""Checking a Python launch, and starting the program with the engine in it."""
+
+import asyncio
+import os
+from collections.abc import Mapping
+
+from dbgtui import __version__
+from dbgtui.backends.dap.adapter import Adapter, Installation, MissingAdapterError
+from dbgtui.backends.dap.framing import Json
+from dbgtui.backends.options import Options
+from dbgtui.backends.python.debuggee import EngineDebuggee
+from dbgtui.backends.python.engine.children import BOOT_FOLDER, with_engine
+from dbgtui.backends.python.injection import check_injectable, inject
+from dbgtui.backends.system.host import ProgramHost
+from dbgtui.backends.targets import attaching
+from dbgtui.backends.targets.interpreter import interpreter_for, is_test_runner, probe
+from dbgtui.backends.targets.programs import ProgramKind
+from dbgtui.session.base.model import Launch
+
+
+class PythonEngine(Adapter):
+    name = "python"
+    kinds = (ProgramKind.PYTHON,)
+    debuggee_type = EngineDebuggee
+    takes_command = False
+
+    @classmethod
+    async def locate(cls, options: Options) -> Installation:
+        return Installation("built in", __version__)
+
+    async def prepare(self) -> None:
+        """What the engine cannot do counts as a missing adapter, so that debugpy is tried next."""
+        launch = self.launch
+        if launch.pid is not None:
+            attaching.check_traceable(launch.pid)
+            running = attaching.program_of(launch.pid).path
+            self._python = await probe(str(running), Launch(launch.folder), None)
+            check_injectable(self._python)
+        elif launch.is_attach:
+            raise MissingAdapterError(
+                "The adapter python attaches only to a process id; for a port, use debugpy."
+            )
+        else:
+            self._python = await interpreter_for(launch, self.program, self.options)
+            self.prefers_entry_stop = not is_test_runner(launch)
+        if not self._python.is_cpython:
+            raise MissingAdapterError("The adapter python needs CPython; use debugpy.")
+        self.source_folders = [*self.source_folders, *self._python.library_folders]
+
+    async def start_program(
+        self, host: ProgramHost, variables: Mapping[str, str]
+    ) -> asyncio.subprocess.Process:
+        launch = self.launch
+        if self.program:
+            target = [str(self.program.path)]
+        else:
+            target = ["-m", launch.module] if launch.module else ["-c", launch.code or ""]
+        _, *words = with_engine(["python", *launch.runtime_args, *target, *launch.args])
+        path = {**os.environ, **launch.env}.get("PYTHONPATH")
+        env = {
+            **launch.env,
+            **variables,
+            "PYTHONPATH": BOOT_FOLDER if path is None else BOOT_FOLDER + os.pathsep + path,
+        }
+        command = [self._python.executable, *words]
+        return await host.terminal.spawn(host.children, command, launch.working_directory, env)
+
+    async def inject(
+        self, host: ProgramHost, variables: Mapping[str, str], has_called: asyncio.Event
+    ) -> None:
+        assert self.launch.pid is not None
+        await inject(self.launch.pid, self._python, host, variables, has_called)
+
+    def start_arguments(self, *, stop_on_entry: bool) -> Json:
+        is_attach = self.launch.is_attach
+        return {
+            "request": "attach" if is_attach else "launch",
+            "stopOnEntry": stop_on_entry and not is_attach,
+            "evaluateTimeout": self.options.evaluate_timeout,
+        }

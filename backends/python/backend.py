@@ -1,0 +1,79 @@
+"""One run of a Python program on our engine.
+
+There is no adapter process. Each process of the program calls us by itself, the first and its
+children alike, and its connection may close and come again, as it does at an `exec`.
+"""
+
+import asyncio
+import contextlib
+from functools import cached_property
+
+import psutil
+
+from dbgtui.backends.dap.backend import DapBackend
+from dbgtui.backends.dap.client import Link
+from dbgtui.backends.python.adapter import PythonEngine
+from dbgtui.backends.python.counters import HitCounters
+from dbgtui.backends.python.debuggee import EngineDebuggee
+from dbgtui.backends.python.port import EnginePort
+from dbgtui.session.base.model import Ending
+
+_LAST_WORD_SECONDS = 1
+_LOOK_SECONDS = 0.2
+
+
+class PythonBackend(DapBackend):
+    _adapter: PythonEngine
+
+    async def begin(self, stack: contextlib.AsyncExitStack) -> None:
+        adapter, host = self._adapter, self._host
+        self._has_called = asyncio.Event()
+        port = await stack.enter_async_context(EnginePort(self._on_call))
+        if adapter.launch.pid is None:
+            program = await adapter.start_program(host, port.variables)
+            self._start(self._await_exit(program))
+        else:
+            stack.push_async_callback(self._detach)
+            await adapter.inject(host, port.variables, self._has_called)
+            self._start(self._await_end_of(adapter.launch.pid))
+        self._run.listener.progressed("")
+        host.allow_resizing()
+
+    def _on_call(self, link: Link) -> None:
+        debuggee = self._debuggee(link)
+        assert isinstance(debuggee, EngineDebuggee)
+        debuggee.breakpoints.counters = self._counters
+        is_first = not self._has_called.is_set()
+        self._has_called.set()
+        arguments = self._adapter.full_start_arguments(
+            stop_on_entry=is_first and self._run.stop_on_entry
+        )
+        self._start(self._serve(debuggee, arguments))
+
+    @cached_property
+    def _counters(self) -> HitCounters:
+        return HitCounters(self._host.scratch, self._run.listener)
+
+    async def _await_exit(self, program: asyncio.subprocess.Process) -> None:
+        code = await program.wait()
+        await self._hear_last_words(program.pid)
+        if not self._has_called.is_set():
+            self._run.listener.lost_sight()
+        self._end(Ending.exited(code) if code >= 0 else Ending.signalled(-code))
+
+    async def _hear_last_words(self, pid: int) -> None:
+        """What it logged just before its end may still be on its way."""
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(_LAST_WORD_SECONDS):
+                for debuggee in [each for each in self._debuggees if each.pid == pid]:
+                    await debuggee.has_terminated.wait()
+        self._counters.report()
+
+    async def _await_end_of(self, pid: int) -> None:
+        """We are not its parent, so we must keep looking, and never learn its exit code."""
+        with contextlib.suppress(psutil.Error):
+            process = psutil.Process(pid)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                await asyncio.sleep(_LOOK_SECONDS)
+        await self._hear_last_words(pid)
+        self._end(Ending("ended"))

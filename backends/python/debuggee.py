@@ -1,0 +1,74 @@
+"""A Python process that has the engine in it."""
+
+import dataclasses
+from collections.abc import Mapping
+
+from dbgtui.backends.dap.debuggee import DapDebuggee
+from dbgtui.backends.dap.framing import Json
+from dbgtui.backends.languages import Python
+from dbgtui.backends.python.breakpoints import EngineBreakpoints
+from dbgtui.backends.python.calls import calls_on_line
+from dbgtui.backends.python.reader import EngineReader
+from dbgtui.session.backend import capabilities
+from dbgtui.session.backend.capabilities import Capabilities
+from dbgtui.session.backend.reading import Halt
+from dbgtui.session.base.model import Frame, Move
+from dbgtui.session.source.reading import read_source
+
+_STEPS = {Move.OVER: "next", Move.IN: "stepIn", Move.OUT: "stepOut"}
+
+
+class EngineDebuggee(DapDebuggee):
+    reader: EngineReader
+    breakpoints: EngineBreakpoints
+    reader_type = EngineReader
+    breakpoints_type = EngineBreakpoints
+    language = Python()
+
+    def correct_capabilities(self, offered: Capabilities) -> None:
+        offered.offer(capabilities.CHANGE_BREAKPOINTS, self.breakpoints)
+        offered.offer(capabilities.TASKS, self.reader)
+        offered.offer(capabilities.WHOLE_VALUES, self.reader)
+
+    async def resume(self, move: Move, thread: int, *, into_libraries: bool) -> None:
+        arguments = {"threadId": thread, "intoLibraries": into_libraries}
+        await self.client.request(_STEPS.get(move, "continue"), arguments)
+
+    async def pause(self) -> None:
+        await self.client.request("pause", {"threadId": 0})
+
+    async def step_into(self, thread: int, target: int) -> None:
+        arguments = {"threadId": thread, "targetId": target, "intoLibraries": True}
+        await self.client.request("stepIn", arguments)
+
+    async def calls_on_line(self, frame: Frame) -> Mapping[int, str]:
+        arguments = {"frameId": self.reader.handle_of(frame).id}
+        rows = (await self.client.request("stepInTargets", arguments))["targets"]
+        names = calls_on_line(read_source(frame.path), frame.line) if frame.path else []
+        return {
+            row["id"]: names[row["index"]] if len(names) == row["count"] else row["label"]
+            for row in rows
+        }
+
+    def on_event(self, event: str, body: Json) -> None:
+        match event:
+            case "output" if "breakpointId" in body:
+                self.run.drain_output()
+                self.breakpoints.counters.report(body["breakpointId"])
+                self.run.listener.logged(body["breakpointId"], body["output"])
+                return
+            case "stopped":
+                self.breakpoints.counters.report()
+                # A stop may follow a stop: a blocked thread has got to a line, or one has jumped.
+                self.listener.resumed()
+            case "loadedSource":
+                for number, binding in self.breakpoints.loaded(body["source"]["path"]).items():
+                    self.listener.rebound(number, binding)
+            case "lostEvents":
+                self.run.listener.lost_sight()
+            case "closed":
+                self.has_terminated.set()
+        super().on_event(event, body)
+
+    def halt_of(self, body: Json) -> Halt:
+        return dataclasses.replace(super().halt_of(body), detail=body.get("text") or "")

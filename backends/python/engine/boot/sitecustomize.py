@@ -1,0 +1,118 @@
+"""Loads the engine into a Python process, and leaves no trace of having done so.
+
+dbgtui puts this folder first on PYTHONPATH, so Python imports this file before it runs the program.
+The program is then run by Python itself, with its usual `__main__`, stack and exit. Where Python
+ignores PYTHONPATH, this file is run as a script instead. An attach runs it in a live process.
+
+Every Python that the program starts reads this file, so even Python 2 must be able to parse it.
+"""
+
+import os
+import sys
+
+MYPY = False
+if MYPY:
+    from typing import Any  # noqa: F401
+
+ONLY_FOR_ANNOTATIONS = ("typing", "collections.abc")
+
+
+class Anything:
+    """Stands in for `typing`, which is slow to import. Annotations are never evaluated."""
+
+    def __getattr__(self, name):  # type: (str) -> None
+        return None
+
+
+class PrivateImporter:
+    """Imports modules without `sys.modules` or `sys.path`, and gives them builtins of their own.
+
+    So the project's own `types.py` or `select.py` wins for the program, and never for us.
+    """
+
+    def __init__(self, engine_folder):  # type: (str) -> None
+        self.engine_folder = engine_folder
+        self.machinery = sys.modules["_frozen_importlib_external"]  # type: Any
+        self.bootstrap = sys.modules["_frozen_importlib"]  # type: Any
+        self.builtins = dict(vars(sys.modules["builtins"]), __import__=self.import_module)
+        self.modules = {"os": os, "sys": sys}  # type: dict[str, Any]
+        roots = (os.path.dirname(os.__file__), os.path.join(sys.base_exec_prefix, "DLLs"))
+        self.standard_path = [
+            folder
+            for folder in sys.path
+            if folder in roots or os.path.basename(folder) == "lib-dynload"
+        ]
+
+    def import_module(self, name, outer=None, inner=None, members=(), level=0):
+        # type: (str, object, object, Any, int) -> Any
+        if name in ONLY_FOR_ANNOTATIONS or name == "__future__":
+            return Anything()
+        if level and not name:  # As in `from . import frames`.
+            package = type(sys)("dbgtui_engine")
+            vars(package).update((each, self.import_module(each, level=1)) for each in members)
+            return package
+        key = "." * level + name
+        if key not in self.modules:
+            self.modules[key] = self.load_own(name) if level else self.load_standard(name)
+        return self.modules[key]
+
+    def load_own(self, name):  # type: (str) -> Any
+        path = os.path.join(self.engine_folder, name + ".py")
+        return self.run(self.machinery.spec_from_file_location("dbgtui_engine." + name, path))
+
+    def load_standard(self, name):  # type: (str) -> Any
+        spec = self.bootstrap.BuiltinImporter.find_spec(name)
+        spec = spec or self.machinery.PathFinder.find_spec(name, self.standard_path)
+        if spec is None:
+            raise ImportError("this Python has no " + name)
+        if name in sys.modules and not spec.origin.endswith(".py"):
+            return sys.modules[name]
+        if name == "atexit" and sys.version_info < (3, 10):
+            return __import__(name)  # A second copy would silence the first.
+        was_there = name in sys.modules
+        module = self.run(spec)
+        if not was_there:
+            sys.modules.pop(name, None)  # An extension module may have put itself there.
+        return module
+
+    def run(self, spec):  # type: (Any) -> Any
+        module = self.bootstrap.module_from_spec(spec)
+        if spec.origin.endswith(".py"):
+            module.__builtins__ = self.builtins
+        spec.loader.exec_module(module)
+        return module
+
+
+def load_engine(cache):  # type: (str) -> Any
+    """Its bytecode goes into dbgtui's cache, whatever the program's own settings say."""
+    importer = PrivateImporter(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
+    settings = sys.dont_write_bytecode, sys.pycache_prefix
+    sys.dont_write_bytecode, sys.pycache_prefix = False, cache
+    try:
+        return importer.import_module("start", level=1)
+    finally:
+        sys.dont_write_bytecode, sys.pycache_prefix = settings
+
+
+def start_engine():  # type: () -> Any
+    is_supported = sys.version_info >= (3, 8) and sys.implementation.name == "cpython"
+    # A subinterpreter reads this file again, in a process that has its engine already.
+    is_first = os.environ.get("DBGTUI_ENGINE_PID") != str(os.getpid())
+    if is_supported and is_first and "DBGTUI_ENGINE" in os.environ:
+        start = load_engine(os.environ["DBGTUI_ENGINE_CACHE"])
+        start.from_environment()
+        return start
+    return None
+
+
+if __name__ == "sitecustomize":
+    own_folder = os.path.dirname(os.path.abspath(__file__))
+    sys.path[:] = [folder for folder in sys.path if folder != own_folder]
+    sys.path_importer_cache.pop(own_folder, None)
+    this_module = sys.modules.pop("sitecustomize")  # Python 2 would clear it once it is unused.
+    try:
+        __import__("sitecustomize")  # The one that we hide. `site` expects it to be missing.
+    finally:
+        start_engine()
+elif __name__ == "__main__":
+    load_engine(os.environ["DBGTUI_ENGINE_CACHE"]).run_isolated()

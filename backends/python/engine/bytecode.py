@@ -1,0 +1,124 @@
+"""What a code object says about its lines, calls and comprehensions."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Collection, Iterator
+from opcode import opname
+from types import CodeType
+from typing import Any
+
+OPTIMIZED, GENERATOR, COROUTINE, ASYNC_GENERATOR = 0x1, 0x20, 0x80, 0x200
+SUSPENDS = GENERATOR | COROUTINE | ASYNC_GENERATOR
+COMPREHENSIONS = ("<listcomp>", "<setcomp>", "<dictcomp>", "<genexpr>")
+_CALLS = ("CALL", "CALL_KW", "CALL_METHOD", "CALL_FUNCTION", "CALL_FUNCTION_KW", "CALL_FUNCTION_EX")
+
+
+def line_ranges(code: CodeType) -> Iterator[tuple[int, int, int | None]]:
+    """Each run of bytecode as its first offset, its end and its line."""
+    if sys.version_info >= (3, 10):
+        yield from code.co_lines()
+        return
+    start, line, table = 0, code.co_firstlineno, code.co_lnotab
+    for length, lines in zip(table[::2], table[1::2]):
+        if length:
+            yield start, start + length, line
+        start, line = start + length, line + (lines - 256 if lines > 127 else lines)
+    yield start, len(code.co_code), line
+
+
+def lines_of(code: CodeType) -> set[int]:
+    return {line for _, _, line in line_ranges(code) if line}
+
+
+def line_at(code: CodeType, offset: int) -> int | None:
+    return next((line for start, end, line in line_ranges(code) if start <= offset < end), None)
+
+
+def nested_in(
+    code: CodeType, outer: tuple[str, ...] = ()
+) -> Iterator[tuple[CodeType, tuple[str, ...]]]:
+    """A code object and all those inside it, each with the names that lead to it."""
+    yield code, outer
+    for constant in code.co_consts:
+        if type(constant) is CodeType:
+            yield from nested_in(constant, (*outer, constant.co_name))
+
+
+def line_to_break_at(wanted: int, lines: Collection[int]) -> int | None:
+    """A breakpoint on a line without code moves down; past the last line with code, up to that."""
+    if wanted in lines:
+        return wanted
+    return min((line for line in lines if line > wanted), default=max(lines, default=None))
+
+
+def instruction_at(code: CodeType, offset: int) -> str:
+    data = code.co_code
+    return opname[data[offset]] if 0 <= offset < len(data) else ""
+
+
+def calls_on_line(code: CodeType, line: int) -> list[int]:
+    """The offsets of the line's calls, in the order in which they are made."""
+    return [
+        offset
+        for start, end, number in line_ranges(code)
+        if number == line
+        for offset in range(start, end, 2)
+        if instruction_at(code, offset) in _CALLS
+    ]
+
+
+def start_of_instruction(code: CodeType, offset: int) -> int:
+    """During a call, `f_lasti` may point into the cache that follows the instruction."""
+    while instruction_at(code, offset) == "CACHE":
+        offset -= 2
+    return offset
+
+
+def comprehension_around(code: Any, offset: int) -> int | None:
+    """The first line of the outermost comprehension that an offset is inside, if there is one.
+
+    From Python 3.12 a comprehension has no frame of its own. Its bytecode starts by putting its
+    variables aside, with an instruction that has the position of the whole comprehension.
+    """
+    if sys.version_info < (3, 12):
+        return None
+    data, positions = code.co_code, list(code.co_positions())
+    line, _, column, _ = positions[offset // 2]
+    for start in range(0, offset, 2):
+        if opname[data[start]] == "LOAD_FAST_AND_CLEAR":
+            first, last, left, right = positions[start // 2]
+            if None not in (line, column, left) and (first, left) <= (line, column) < (last, right):
+                return int(first)
+    return None
+
+
+def is_first_entry(code: CodeType, offset: int) -> bool:
+    """Whether a trace function's `call` starts a frame, and does not resume a generator."""
+    if sys.version_info >= (3, 11):
+        return instruction_at(code, offset) == "RESUME" and code.co_code[offset + 1] == 0
+    return offset < 0
+
+
+def way_out(code: CodeType, offset: int) -> str:
+    """What a trace function's `return` means: "return", "yield", or "unwind" by an exception."""
+    name = instruction_at(code, offset)
+    if name == "RETURN_VALUE":
+        return "return"
+    # Until 3.11 an await steps back by one instruction, so that resuming runs it again.
+    if name == "YIELD_VALUE" or instruction_at(code, offset + 2) == "YIELD_FROM":
+        return "yield"
+    return "unwind"
+
+
+def imported_names(code: CodeType) -> set[str]:
+    """The names that its import statements bind at the level of a module or a class."""
+    data, names, argument, is_imported = code.co_code, set(), 0, False
+    for opcode, low_byte in zip(data[::2], data[1::2]):
+        name, argument = opname[opcode], argument << 8 | low_byte
+        if name == "EXTENDED_ARG":
+            continue
+        if is_imported and name == "STORE_NAME":
+            names.add(code.co_names[argument])
+        is_imported, argument = name in ("IMPORT_NAME", "IMPORT_FROM"), 0
+    return names

@@ -1,0 +1,73 @@
+"""The few things that Python offers only through its C API."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from types import FrameType
+from typing import Any
+
+from .errors import Refusal
+
+_ffi: Any
+try:
+    import _ctypes as _ffi
+except ImportError:  # A Python built without libffi.
+    _ffi = None
+
+_INT, _POINTER, _OBJECT, _THREAD_ID = "i", "P", "O", "L"
+_functions: dict[str, Any] = {}
+_callbacks: list[object] = []
+"""C calls these later, so they must never be freed."""
+
+
+def _prototype(result: str, *arguments: str) -> Any:
+    if _ffi is None:
+        raise Refusal("This Python was built without ctypes, which that needs; use another.")
+
+    def c_type(code: str) -> Any:
+        return type("c_value", (_ffi._SimpleCData,), {"_type_": code})
+
+    members = {
+        "_flags_": _ffi.FUNCFLAG_CDECL | _ffi.FUNCFLAG_PYTHONAPI,
+        "_restype_": c_type(result),
+        "_argtypes_": tuple(map(c_type, arguments)),
+    }
+    return type("c_function", (_ffi.CFuncPtr,), members)
+
+
+def _function(name: str, result: str, *arguments: str) -> Any:
+    if name not in _functions:
+        prototype = _prototype(result, *arguments)
+        handle = getattr(sys, "dllhandle", None) or _ffi.dlopen(None, _ffi.RTLD_LOCAL)
+        _functions[name] = prototype((name, type("python", (), {"_handle": handle})))
+    return _functions[name]
+
+
+def write_locals_back(frame: FrameType) -> None:
+    """Before 3.13, `f_locals` is a copy. This makes the frame's variables the same as it."""
+    _function("PyFrame_LocalsToFast", _INT, _OBJECT, _INT)(frame, 1)
+
+
+def raise_in_thread(ident: int, kind: type[BaseException]) -> None:
+    """The thread raises it at its next bytecode, so it does not end a call that blocks."""
+    _function("PyThreadState_SetAsyncExc", _INT, _THREAD_ID, _OBJECT)(ident, kind)
+
+
+def run_in_every_thread(action: Callable[[], object]) -> None:
+    """Have each thread call `action` at its next event, in place of its trace function."""
+    if sys.version_info < (3, 9):
+        raise Refusal("On Python 3.8, breakpoints hold only in the main thread and in new ones.")
+
+    def on_event(*_: object) -> int:
+        action()
+        return 0
+
+    callback = _prototype(_INT, _POINTER, _POINTER, _INT, _POINTER)(on_event)
+    _callbacks.append(callback)
+    set_trace = _function("_PyEval_SetTrace", _INT, _POINTER, _POINTER, _POINTER)
+    interpreter = _function("PyInterpreterState_Main", _POINTER)()
+    thread = _function("PyInterpreterState_ThreadHead", _POINTER, _POINTER)(interpreter)
+    while thread:
+        set_trace(thread, callback, None)
+        thread = _function("PyThreadState_Next", _POINTER, _POINTER)(thread)

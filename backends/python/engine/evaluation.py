@@ -1,0 +1,95 @@
+"""Running an expression or statements as if they stood in a frame."""
+
+from __future__ import annotations
+
+import _ast
+from collections.abc import Callable
+from types import CodeType, FrameType
+from typing import Any
+
+from .bytecode import COROUTINE, OPTIMIZED, nested_in
+from .errors import Refusal
+from .files import compile_quietly
+from .frames import variable_names, write_locals
+
+NO_VALUE = object()
+"""What statements give."""
+_ALLOW_AWAIT = 0x2000
+
+
+def namespace_of(frame: FrameType) -> dict[str, Any]:
+    """Globals and locals as one, since a lambda or a comprehension sees no separate locals."""
+    inner = frame.f_locals
+    return frame.f_globals if inner is frame.f_globals else {**frame.f_globals, **inner}
+
+
+class Snippet:
+    """What the user typed. If it ends in an expression, that gives its value."""
+
+    def __init__(self, text: str) -> None:
+        tree = compile_quietly(text.strip() + "\n", "exec", _ast.PyCF_ONLY_AST | _ALLOW_AWAIT)
+        self._last: CodeType | None = None
+        if tree.body and type(tree.body[-1]).__name__ == "Expr":
+            last = _ast.Expression(tree.body.pop().value)
+            self._last = compile_quietly(last, "eval", _ALLOW_AWAIT)
+        self._statements: CodeType | None = (
+            compile_quietly(tree, "exec", _ALLOW_AWAIT) if tree.body else None
+        )
+        self._parts = [code for code in (self._statements, self._last) if code]
+
+    @property
+    def is_expression(self) -> bool:
+        return self._statements is None
+
+    @property
+    def awaits(self) -> bool:
+        return any(code.co_flags & COROUTINE for code in self._parts)
+
+    def run(self, frame: FrameType, finish: Callable[[Any], object]) -> object:
+        """`finish` runs a coroutine to its end. What the snippet assigns goes into the frame."""
+        namespace = namespace_of(frame)
+        is_copy = namespace is not frame.f_globals
+        if is_copy:
+            self._keep_scopes_apart(namespace, frame)
+        before, value = dict(namespace) if is_copy else {}, NO_VALUE
+        try:
+            for code in self._parts:
+                value = eval(code, namespace)
+                if code.co_flags & COROUTINE:
+                    value = finish(value)
+            return value if self._last else NO_VALUE
+        finally:
+            if is_copy:
+                _write_changes(frame, before, namespace)
+
+    def _keep_scopes_apart(self, namespace: dict[str, Any], frame: FrameType) -> None:
+        names = {
+            name for part in self._parts for code, _ in nested_in(part) for name in code.co_names
+        }
+        if "globals" in names:
+            outer = frame.f_globals
+            namespace.setdefault("globals", lambda: outer)
+        if "locals" in names:
+            inner = dict(frame.f_locals)
+            namespace.setdefault("locals", lambda: inner)
+
+
+def _write_changes(frame: FrameType, before: dict[str, Any], after: dict[str, Any]) -> None:
+    """A name goes where the frame's own code would find it. A new one becomes a local."""
+    changed = {name: it for name, it in after.items() if before.get(name, NO_VALUE) is not it}
+    deleted = [name for name in before if name not in after]
+    if not (changed or deleted):
+        return
+    is_function = frame.f_code.co_flags & OPTIMIZED
+    local_names = {*variable_names(frame.f_code), *frame.f_locals}
+    for name in [*changed, *deleted]:
+        if is_function and name not in local_names and name in frame.f_globals:
+            if name in changed:
+                frame.f_globals[name] = changed.pop(name)
+            else:
+                del frame.f_globals[name]
+                deleted.remove(name)
+    try:
+        write_locals(frame, changed, [name for name in deleted if name in local_names])
+    except ValueError:
+        raise Refusal("This Python cannot delete a function's local; assign None to it.") from None

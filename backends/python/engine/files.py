@@ -1,0 +1,98 @@
+"""Which file a code object comes from, and whether it is the user's own."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable
+from os import altsep, getcwd, sep, stat
+from types import CodeType
+from typing import Any
+
+from .bytecode import lines_of, nested_in
+from .errors import ENGINE_FOLDER
+
+_STANDARD_FOLDER = os.__file__.rpartition(sep)[0] + sep
+_FIRST_FOLDER = getcwd()
+runs_a_string = getattr(sys, "argv", [""])[:1] == ["-c"]
+"""The program was given by `-c`, so `<string>` is the user's own code."""
+_PACKAGE_FOLDERS = (f"{sep}site-packages{sep}", f"{sep}dist-packages{sep}")
+_HIDDEN = (ENGINE_FOLDER, "<frozen importlib", "<frozen runpy>", f"{_STANDARD_FOLDER}runpy.py")
+_COMPILED_BY_US = "<dbgtui>"
+
+
+def path_of(filename: str) -> str:
+    """A code object's file name as a full path, or as it is for code that has no file."""
+    if filename.startswith("<frozen "):
+        return f"{_STANDARD_FOLDER}{filename[8:-1].replace('.', sep)}.py"
+    if filename.startswith(("<", sep, altsep or sep)) or filename[1:2] == ":":
+        return filename
+    return f"{_FIRST_FOLDER}{sep}{filename}"
+
+
+def identity_of(path: str) -> tuple[int, int] | None:
+    """The same for every path that leads to one file, through links or in another letter case."""
+    try:
+        status = stat(path)
+    except (OSError, ValueError):
+        return None
+    return status.st_dev, status.st_ino
+
+
+def is_library(filename: str) -> bool:
+    if filename.startswith("<"):
+        return not (runs_a_string and filename == "<string>")
+    return filename.startswith((_STANDARD_FOLDER, ENGINE_FOLDER)) or any(
+        folder in filename for folder in _PACKAGE_FOLDERS
+    )
+
+
+def is_hidden(filename: str) -> bool:
+    """Our own frames, and those of Python's machinery for importing and running a module."""
+    return filename.startswith(_HIDDEN)
+
+
+class Outline:
+    """A source file as this interpreter compiles it."""
+
+    def __init__(self, path: str) -> None:
+        with open(path, "rb") as file:
+            source = file.read()
+        code = compile_quietly(source, "exec")
+        self.lines: set[int] = set()
+        self._names: dict[tuple[int, str], tuple[str, ...]] = {}
+        for each, names in nested_in(code):
+            self.lines |= lines_of(each)
+            self._names[each.co_firstlineno, each.co_name] = names
+
+    def names_of(self, code: CodeType) -> tuple[str, ...]:
+        """The classes and functions around a function, and then its own name."""
+        return self._names.get((code.co_firstlineno, code.co_name), (code.co_name,))
+
+
+_outlines: dict[str, tuple[tuple[int, int], Outline]] = {}
+
+
+def outline_of(path: str) -> Outline:
+    """Raises an OSError, or for a file that does not compile, a SyntaxError or a ValueError."""
+    status = stat(path)
+    version = status.st_mtime_ns, status.st_size
+    if path not in _outlines or _outlines[path][0] != version:
+        _outlines[path] = version, Outline(path)
+    return _outlines[path][1]
+
+
+def compile_quietly(source: Any, mode: str, flags: int = 0) -> Any:
+    """The program must not see, print or count the warnings that our compiling brings about."""
+    return without_warnings(lambda: compile(source, _COMPILED_BY_US, mode, flags, True))
+
+
+def without_warnings(action: Callable[[], Any]) -> Any:
+    filters = getattr(sys.modules.get("warnings") or sys.modules["_warnings"], "filters", [])
+    ignore = ("ignore", None, Warning, None, 0)
+    filters.insert(0, ignore)
+    try:
+        return action()
+    finally:
+        if filters and filters[0] is ignore:
+            del filters[0]

@@ -1,0 +1,142 @@
+"""What a value holds: its items, and then its attributes. Listing them runs no property."""
+
+from __future__ import annotations
+
+import sys
+from itertools import islice
+from types import (
+    BuiltinFunctionType,
+    FunctionType,
+    GetSetDescriptorType,
+    MappingProxyType,
+    MemberDescriptorType,
+    ModuleType,
+)
+from typing import Any
+
+from .values import SCALARS, container_base, items_of, summary
+
+_LONGEST_KEY = 400
+_BUILTIN_GETTERS = (GetSetDescriptorType, MemberDescriptorType)
+
+
+class Property:
+    """Stands for a value that only running the program's code could give."""
+
+    def __repr__(self) -> str:
+        return "<a property; evaluate it to run it>"
+
+
+class Member:
+    def __init__(self, name: str, value: object, key: object = None) -> None:
+        self.name = name
+        self.value = value
+        self.key = key
+
+
+def _array_of(value: object) -> Any:
+    """A NumPy array's type, if the value is one that has items."""
+    array: Any = getattr(sys.modules.get("numpy"), "ndarray", None)
+    return array if array and issubclass(type(value), array) and array.ndim.__get__(value) else None
+
+
+def item_count(value: Any) -> int:
+    if type(value) is MappingProxyType:
+        return len(value)
+    base = container_base(value) or _array_of(value)
+    return int(base.__len__(value)) if base else 0
+
+
+def items(value: Any, start: int, count: int) -> list[Member]:
+    base, end = container_base(value), min(start + count, item_count(value))
+    if base is dict or type(value) is MappingProxyType:
+        pairs = list(islice(items_of(value, base) if base else value.items(), start, end))
+        return [Member(f"[{summary(key)[:_LONGEST_KEY]}]", each, key) for key, each in pairs]
+    indexed = base if base in (list, tuple) else _array_of(value)
+    if indexed:
+        found = [indexed.__getitem__(value, index) for index in range(start, end)]
+    else:
+        found = list(islice(items_of(value, base), start, end)) if base else []
+    return [Member(f"[{index}]", each, index) for index, each in enumerate(found, start)]
+
+
+def _class_members(kind: type) -> dict[str, Any]:
+    """Its own and its bases', read without the help of a metaclass."""
+    members: dict[str, Any] = {}
+    for base in reversed(type.__dict__["__mro__"].__get__(kind)):
+        members.update(type.__dict__["__dict__"].__get__(base))
+    return members
+
+
+def stored_attributes(value: object) -> dict[str, Any]:
+    """What is in its `__dict__` and its slots."""
+    if type(value) in (list, dict, tuple, set) or type(value) in SCALARS:
+        return {}
+    stored: dict[str, Any] = {}
+    for name, member in _class_members(type(value)).items():
+        try:
+            if name == "__dict__" and type(member) in _BUILTIN_GETTERS:
+                stored.update(member.__get__(value))
+            elif type(member) is MemberDescriptorType and not _is_special(name):
+                stored[name] = member.__get__(value)
+        except (AttributeError, TypeError):
+            continue  # A slot that is empty.
+    return stored
+
+
+def attributes(value: object) -> list[Member]:
+    is_class = issubclass(type(value), type)
+    found = stored_attributes(value)
+    for name, member in _class_members(value if is_class else type(value)).items():  # type: ignore[arg-type]
+        if name not in found and not _is_special(name) and not _is_method(member):
+            try:
+                found[name] = member if is_class else _class_attribute(value, member)
+            except Exception:
+                continue
+    names = sorted((name for name in found if not _is_special(name)), key=_private_last)
+    return [Member(name, found[name], name) for name in names]
+
+
+def _class_attribute(value: object, member: Any) -> object:
+    if not hasattr(type(member), "__get__"):
+        return member
+    is_builtin = type(member) in _BUILTIN_GETTERS or type(member).__name__ == "_tuplegetter"
+    return member.__get__(value) if is_builtin else Property()
+
+
+def _is_method(member: object) -> bool:
+    is_wrapped = issubclass(type(member), (classmethod, staticmethod))
+    return is_wrapped or (callable(member) and hasattr(type(member), "__get__"))
+
+
+def _is_special(name: object) -> bool:
+    if type(name) is not str:
+        return True
+    return (name.startswith("__") and name.endswith("__")) or name == "_abc_impl"
+
+
+def _private_last(name: str) -> tuple[bool, str]:
+    return name.startswith("_"), name
+
+
+def has_members(value: object) -> bool:
+    kind = type(value)
+    if kind in SCALARS or kind in (bytearray, Property, FunctionType, BuiltinFunctionType):
+        return False
+    return bool(item_count(value)) if kind in (list, dict, tuple, set, frozenset) else True
+
+
+def is_definition(name: str, value: Any) -> bool:
+    """A module, class or function that stands under its own name, as `def` or `import` put it."""
+    kind = type(value)
+    if issubclass(kind, type):
+        return bool(type.__dict__["__name__"].__get__(value) == name)
+    if kind is ModuleType:
+        return str(vars(value).get("__name__")).rpartition(".")[2] == name
+    return kind in (FunctionType, BuiltinFunctionType) and value.__name__ == name
+
+
+def every_attribute(value: object) -> dict[str, Any]:
+    """With its methods, for completing a name."""
+    kind: Any = value if issubclass(type(value), type) else type(value)
+    return {**_class_members(kind), **stored_attributes(value)}

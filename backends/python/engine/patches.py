@@ -1,0 +1,54 @@
+"""Wrapping a function of the standard library's, and putting it back when we detach."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+
+class _Wrapper:
+    """An object and not a function, so that like a builtin it is no method in a class."""
+
+    def __init__(self, original: Any, replacement: Callable[..., Any]) -> None:
+        self.__wrapped__ = original
+        self.__doc__ = original.__doc__
+        self._replacement = replacement
+
+    def __call__(self, /, *positional: Any, **named: Any) -> Any:
+        return self._replacement(self.__wrapped__, *positional, **named)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.__wrapped__, name)
+
+    def __repr__(self) -> str:
+        return repr(self.__wrapped__)
+
+    # Sets such as `os.supports_fd` hold the original.
+    def __eq__(self, other: object) -> bool:
+        return other is self or other is self.__wrapped__
+
+    def __hash__(self) -> int:
+        return hash(self.__wrapped__)
+
+    def __reduce__(self) -> str:
+        return str(self.__wrapped__.__name__)
+
+
+class Patches:
+    def __init__(self) -> None:
+        self._made: list[tuple[object, str, object, object]] = []
+
+    def wrap(self, owner: object, name: str, replacement: Callable[..., Any]) -> None:
+        """`replacement` gets the original, and then the arguments. A missing name is left so."""
+        original = getattr(owner, name, None)
+        if original is None or type(original) is _Wrapper:
+            return
+        wrapper = _Wrapper(original, replacement)
+        self._made.append((owner, name, original, wrapper))
+        setattr(owner, name, wrapper)
+
+    def undo(self) -> None:
+        for owner, name, original, wrapper in self._made:
+            if getattr(owner, name, None) is wrapper:
+                setattr(owner, name, original)
+        self._made.clear()

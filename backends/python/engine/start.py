@@ -1,0 +1,126 @@
+"""The engine's life in one process: connecting, following a fork, and detaching."""
+
+from __future__ import annotations
+
+import os
+import sys
+from atexit import register as register_at_exit
+from collections.abc import Mapping
+from sys import gettrace
+
+from .children import Children, take_from_environment
+from .debugger import Debugger
+from .errors import Refusal
+from .frameworks import Frameworks
+from .hooks import IS_TRACING
+from .isolated import run_program
+from .monitoring import MonitoringHooks
+from .patches import Patches
+from .requests import Requests
+from .server import Server
+from .stops import Position
+from .tracing import TracingHooks
+from .wire import Wire
+
+
+class Engine:
+    def __init__(self, variables: Mapping[str, str]) -> None:
+        self._variables = variables
+        self.is_connected = False
+        register_at_exit(self._on_exit)
+        if sys.platform != "win32":
+            os.register_at_fork(after_in_child=self._on_fork)
+
+    def connect(self, *, has_threads: bool = False) -> None:
+        """Returns once dbgtui has set its breakpoints. Without dbgtui, the program just runs."""
+        port, _, key = self._variables["DBGTUI_ENGINE"].partition(":")
+        try:
+            self._wire = Wire(int(port), key)
+        except OSError:
+            return
+        self.is_connected, self._patches = True, Patches()
+        self._debugger = debugger = Debugger(self._wire)
+        debugger.hooks = TracingHooks(debugger) if IS_TRACING else MonitoringHooks(debugger)
+        self._children = Children(self._variables, self._patches)
+        self._frameworks = Frameworks(debugger, self._patches)
+        self._requests = Requests(debugger, self._wire.hang_up)
+        self._server = Server(self._wire, self._requests, self._detach)
+        self._server.start()
+        self._requests.is_configured.acquire()
+        if self.is_connected:
+            self._install(has_threads=has_threads)
+
+    def _install(self, *, has_threads: bool) -> None:
+        debugger = self._debugger
+        self._children.hide_our_thread()
+        if self._requests.options.get("subProcess", True):
+            self._children.follow()
+            self._frameworks.on_import.append(self._children.adapt)
+        self._frameworks.adapt_loaded_modules()
+        try:
+            debugger.hooks.install(has_threads=has_threads)
+        except Refusal as refusal:
+            debugger.lost_events()
+            self._wire.notice(str(refusal))
+        if debugger.hooks.is_installed:
+            debugger.hooks.want_exceptions("raised" in debugger.exception_filters)
+
+    def stop_for_uncaught(self, error: BaseException) -> None:
+        if self.is_connected:
+            self._frameworks.stop_for_uncaught(error)
+
+    def _uninstall(self) -> None:
+        self.is_connected = False
+        self._debugger.stops_on_entry = False
+        self._debugger.watchpoints.by_id.clear()
+        self._debugger.hooks.uninstall()
+        self._patches.undo()
+        self._children.withdraw()
+        self._wire.close()
+
+    def _detach(self) -> None:
+        """dbgtui has let go or died. If it launched the program, it is dbgtui that ends it."""
+        self._uninstall()
+        self._debugger.stops.is_over = True
+        self._requests.let_go(None)
+        if self._requests.is_configured.locked():
+            self._requests.is_configured.release()
+
+    def _on_fork(self) -> None:
+        """The child has a copy of all our state but not our thread, so it starts afresh."""
+        if not self.is_connected:
+            return
+        is_ours = self._debugger.stops.current_thread().is_busy
+        if self._children.is_spawning:
+            self._debugger.hooks.uninstall()  # It is about to exec, with the environment as it is.
+            return
+        self._uninstall()
+        if self._requests.options.get("subProcess", True) and not is_ours:
+            self.connect()
+
+    def _on_exit(self) -> None:
+        if not self.is_connected:
+            return
+        debugger = self._debugger
+        if debugger.stops.is_stopped:  # Another thread is stopped, and would die with this one.
+            debugger.stops.park(debugger.stops.current_thread(), Position(None))
+        if IS_TRACING and gettrace() is None:
+            debugger.lost_events()
+        self._wire.event("terminated")
+        self._wire.hang_up()
+        self._server.join()
+
+
+def from_environment() -> Engine:
+    engine = Engine(take_from_environment())
+    engine.connect()
+    return engine
+
+
+def attach(variables: Mapping[str, str]) -> None:
+    Engine(variables).connect(has_threads=True)
+
+
+def run_isolated() -> None:
+    engine = from_environment()
+    run_program(engine.stop_for_uncaught)
