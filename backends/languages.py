@@ -1,10 +1,13 @@
 """How the languages that we debug write a test and a logged value."""
 
+import ast
 import re
 
 _SYNTAX_ERROR = re.compile(r"syntax ?error|\bexpected (expression|operand|')", re.IGNORECASE)
 # gdb answers a test in C with 0, cdb with 0x0, and for a character both add it in quotes.
 _FALSE = re.compile(r"[Ff]alse|(?:0x)?0+(?: .*)?")
+_UNQUOTED = "''.__class__.__class__('Text', (), {'__repr__': lambda _, text=%s: text})()"
+"""It uses no builtin's name, because the program may well have a `type` of its own."""
 
 
 class CFamily:
@@ -31,6 +34,11 @@ class Python:
         return value == "True"
 
     def as_logged(self, expression: str) -> str:
+        """One with a format, as in `price:.2f`, becomes text that shows without quotes."""
+        try:
+            ast.parse(f"({expression}\n)")
+        except (SyntaxError, ValueError):
+            return _UNQUOTED % f'f"""{{{expression}}}"""'
         return expression
 
     def is_syntax_error(self, failure: str) -> bool:

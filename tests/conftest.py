@@ -130,7 +130,7 @@ def use_debugger(project, tmp_path, monkeypatch, proven_debuggers):
             (tmp_path / "bin/lldb-dap").symlink_to(shutil.which(name))
             monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}{os.pathsep}{os.environ['PATH']}")
             adapter = "lldb-dap"
-        if name in proven_debuggers:
+        if name in proven_debuggers or name == "python":
             return adapter
         try:
             found = await BUILT_IN[adapter].locate(Options(project.folder))

@@ -3,6 +3,7 @@
 import shutil
 import socket
 import subprocess
+import sys
 
 import install_tools
 from support import lacking
@@ -13,6 +14,16 @@ TOOLS = install_tools.TOOLS
 def need(is_there, advice):
     if not is_there:
         lacking(advice)
+
+
+def python_at(version):
+    """An interpreter such as "3.8". "own" is the one that runs the tests."""
+    if version == "own":
+        return sys.executable
+    folder = TOOLS / f"python{version}"
+    found = shutil.which(f"python{version}", path=folder / "bin")
+    need(found, f"install python{version} in {folder}")
+    return found
 
 
 def build(project, *command):

@@ -138,6 +138,14 @@ class Gcc(FromCondaForge):
             specs.write_text(specs.read_text().replace(f"-rpath {self.folder}/lib", ""))
 
 
+class PythonWithLibraries(FromCondaForge):
+    def fetch(self):
+        """The libraries come from PyPI, since conda-forge lacks some for these versions."""
+        python, *libraries = self.packages
+        FromCondaForge(self.name, [python]).fetch()
+        self.uv("pip install", "--python", self.folder / "bin/python", *libraries)
+
+
 class GoLibrary(Tool):
     def fetch(self):
         """Built now, once, where otherwise several tests would each build it against the clock."""
@@ -173,6 +181,9 @@ def same_names(*names):
     return {name: name for name in names}
 
 
+# What the Python engine is tried against, on the oldest and the newest Python.
+LIBRARIES = ["coverage", "freezegun", "gevent", "ipdb", "pudb", "tornado"]
+
 # Each list is installed in its order, beside the other lists.
 QUEUES = [
     [
@@ -194,7 +205,8 @@ QUEUES = [
     [Gcc("gcc", ["gcc=12", "gxx=12"], {"cc": "gcc", "c++": "g++"}, system_will_do=True)],
     [FromCondaForge("gfortran", ["gfortran=12"], same_names("gfortran"), system_will_do=True)],
     [FromCondaForge("rust", ["rust"], same_names("rustc"), system_will_do=True)],
-    *([FromCondaForge(f"python{it}", [f"python={it}"])] for it in ("3.8", "3.12", "3.13", "3.14")),
+    *([FromCondaForge(f"python{it}", [f"python={it}"])] for it in ("3.12", "3.13")),
+    *([PythonWithLibraries(f"python{it}", [f"python={it}", *LIBRARIES])] for it in ("3.8", "3.14")),
     # The tool that --toolset dap-mcp stands in for, to compare with.
     [FromPyPI("dap-mcp", ["dap-mcp==0.1.5", "mcp<2"])],
 ]

@@ -33,7 +33,7 @@ class EngineReader(DapReader):
         return Page([self.frame_of(row, thread) for row in rows], start, total)
 
     def frame_of(self, row: Json, thread: int) -> Frame:
-        handle = EngineFrame(row["id"], thread, connection=self.connection)
+        handle = EngineFrame(row["id"], thread, row["source"]["sourceReference"], self.connection)
         return dataclasses.replace(super().frame_of(row, thread), handle=handle)
 
     async def scopes(self, frame: Frame) -> Sequence[Variable]:

@@ -15,6 +15,7 @@ from dbgtui.backends.options import Options
 from dbgtui.backends.system.reaper import kill_families
 
 PROGRAMS = ROOT / "tests/programs"
+PYTHONS = ["python", "debugpy"]
 REAL_CDB = ["cdb"] if find_debugger(Options(ROOT), for_kernel=False) else []
 
 
@@ -28,7 +29,7 @@ class Subject:
     agent: object
 
     def at(self, mark):
-        return f"{self.source}:/{'#' if self.adapter == 'debugpy' else '//'} {mark}/"
+        return f"{self.source}:/{'#' if self.source.suffix == '.py' else '//'} {mark}/"
 
     def place(self, mark):
         lines = self.source.read_text().splitlines()
@@ -51,7 +52,7 @@ class Subject:
         )
 
 
-@pytest.fixture(params=["debugpy", "gdb", "lldb-dap-19", "lldb-dap-21", "dlv", "node", *REAL_CDB])
+@pytest.fixture(params=[*PYTHONS, "gdb", "lldb-dap-19", "lldb-dap-21", "dlv", "node", *REAL_CDB])
 async def subject(request, project, agent, use_debugger):
     if request.param == "cdb":
         if request.node.get_closest_marker("not_on_cdb"):
@@ -66,11 +67,11 @@ async def subject(request, project, agent, use_debugger):
         source = project.folder / "subject.go"
         build(project, "go", "build", "-gcflags=all=-N -l", "-o", "subject")
     else:
-        name = {"debugpy": "subject.py", "node": "subject.js"}.get(adapter, "subject.c")
+        name = "subject" + (".py" if adapter in PYTHONS else ".js" if adapter == "node" else ".c")
         source = Path(shutil.copy(PROGRAMS / name, project.folder))
         if source.suffix == ".c":
             build(project, "cc", "-g", "subject.c", "-o", "subject")
-    runner = {"debugpy": sys.executable, "node": "node"}.get(adapter)
+    runner = {".py": sys.executable, ".js": "node"}.get(source.suffix)
     program = source.name if runner else "subject"
     command = [runner, program] if runner else ["./subject"]
     return Subject(request.param, adapter, source, program, command, agent)

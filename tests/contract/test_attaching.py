@@ -46,7 +46,7 @@ def can_trace():
 
 async def test_by_process_id(subject, agent, started):
     need(can_trace(), "run: sudo sysctl kernel.yama.ptrace_scope=0")
-    need(subject.adapter != "debugpy" or shutil.which("gdb"), "install gdb, which debugpy uses")
+    need(subject.source.suffix != ".py" or shutil.which("gdb"), "install gdb, to enter Python")
     command = list(subject.command)
     if subject.adapter == "node":
         command.insert(1, f"--inspect-port={free_port()}")

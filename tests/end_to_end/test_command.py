@@ -49,7 +49,8 @@ async def test_what_a_program_says_cannot_reach_the_terminal(project):
 
 
 @pytest.mark.parametrize("death", ["q", signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
-async def test_no_process_is_left_however_we_end(project, death):
+@pytest.mark.parametrize(("adapter", "fewest"), [("python", 3), ("debugpy", 4)])
+async def test_no_process_is_left_however_we_end(project, death, adapter, fewest):
     project.write(
         "stubborn.py",
         """
@@ -60,12 +61,12 @@ async def test_no_process_is_left_however_we_end(project, death):
         time.sleep(500)
         """,
     )
-    with Terminal([DBGTUI, "stubborn.py"], project.folder) as tui:
+    with Terminal([DBGTUI, "--adapter", adapter, "stubborn.py"], project.folder) as tui:
         await tui.shows("entry")
         tui.type("c")
         await tui.shows("│ child up", "│ parent up")
         processes = tui.descendants()
-        assert len(processes) >= 4
+        assert len(processes) >= fewest
         tui.type(death) if death == "q" else tui.process.send_signal(death)
         await tui.exit_code()
         await eventually(lambda: all(map(is_gone, processes)))

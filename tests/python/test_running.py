@@ -201,7 +201,7 @@ async def test_redirected_input_is_read_anew_on_restart(project, session):
 
 async def test_a_killed_adapter_ends_the_run_and_restart_works(project, agent, session):
     project.write("job.py", JOB)
-    await agent("launch", program="job.py", breakpoints=["job.py:4"])
+    await agent("launch", program="job.py", breakpoints=["job.py:4"], adapter="debugpy")
     program = psutil.Process(int(await agent.value("__import__('os').getpid()")))
     for child in psutil.Process().children():
         if not is_gone(child) and child.cmdline()[-1].endswith("adapter"):
@@ -214,7 +214,7 @@ async def test_a_killed_adapter_ends_the_run_and_restart_works(project, agent, s
 
 async def test_requests_do_not_wait_for_a_delayed_ack(project, agent):
     project.write("job.py", JOB)
-    await agent("launch", program="job.py")
+    await agent("launch", program="job.py", adapter="debugpy")
     socket = "__import__('pydevd').get_global_debugger().writer.sock"
     assert await agent.value(f"bool({socket}.getsockopt(6, 1))") == "True"
 
@@ -223,13 +223,12 @@ async def test_all_works_when_debugpy_cannot_be_tuned(project, agent, monkeypatc
     from dbgtui.backends.dap.adapters.debugpy import scripts
 
     real = scripts.FOLDER
-    for name in ("probe.py", "wrapper.py"):
-        project.write(f"scripts/{name}", (real / name).read_text())
+    project.write("scripts/wrapper.py", (real / "wrapper.py").read_text())
     for name in ("tuning.py", "turns.py", "helpers.py", "frameworks.py"):
         project.write(f"scripts/{name}", "raise AttributeError('pydevd has changed')")
     monkeypatch.setattr(scripts, "FOLDER", project.folder / "scripts")
     project.write("job.py", JOB)
-    await agent("launch", program="job.py", breakpoints=["job.py:4"])
+    await agent("launch", program="job.py", breakpoints=["job.py:4"], adapter="debugpy")
     assert (await agent("step")).endswith("changed: acc = 2")
 
 

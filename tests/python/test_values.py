@@ -70,9 +70,15 @@ async def test_children_come_in_pages_that_say_how_to_go_on(stopped, agent):
         *(f"  [{n}] = {n}" for n in range(1098, 1102)),
         "  … 998,898 more: variables(path='million', start=1102)",
     ]
-    assert "only the first 5,000 are listed" in await agent("variables", path="table", start=4999)
+    assert "[50000] = 5000" in await agent("variables", path="table", start=4999)
     fields = (await agent("variables", path="order")).splitlines()[1:]
     assert [field.split()[0] for field in fields] == ["items", "on_done"]
+
+
+async def test_debugpy_says_where_it_cuts_a_mapping(project, agent):
+    project.write("app.py", "table = dict.fromkeys(range(6000))\npass")
+    await agent("launch", program="app.py", breakpoints=["app.py:2"], adapter="debugpy")
+    assert "only the first 5,000 are listed" in await agent("variables", path="table", start=4999)
 
 
 async def test_a_values_text_can_neither_reach_the_terminal_nor_forge_a_line(stopped):

@@ -1,9 +1,7 @@
-"""Our scripts inside the program, on the oldest Python that we take and on a recent one."""
-
-import shutil
+"""Both ways of debugging Python, on the oldest version that we take and on a recent one."""
 
 import pytest
-from debuggers import TOOLS, need
+from debuggers import python_at
 
 PROGRAM = """
     import asyncio, threading
@@ -21,13 +19,12 @@ PROGRAM = """
 """
 
 
-@pytest.mark.parametrize("name", ["python3.8", "python3.13"])
-async def test_counts_traces_tasks_and_causes(project, agent, name):
-    python = shutil.which(name, path=TOOLS / name / "bin")
-    need(python, f"install {name} in {TOOLS / name}")
+@pytest.mark.parametrize("adapter", ["python", "debugpy"])
+@pytest.mark.parametrize("version", ["3.8", "3.13"])
+async def test_counts_traces_tasks_and_causes(project, agent, version, adapter):
     project.write("app.py", PROGRAM)
     await agent("set_breakpoint", location="app.py:7", hit_condition="3")
-    reply = await agent("launch", program="app.py", python=python)
+    reply = await agent("launch", program="app.py", python=python_at(version), adapter=adapter)
     assert "n = 2" in reply and "meanwhile" not in reply
     stacks = await agent("stack", thread="all")
     assert " wait at threading.py" in stacks and "task Task-2 awaits" in stacks

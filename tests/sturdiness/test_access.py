@@ -65,7 +65,9 @@ async def test_a_stranger_at_debugpys_ports_gets_nothing_and_holds_nothing_up(pr
     child = "import subprocess, sys\nsubprocess.run([sys.executable, 'job.py'])"
     project.write("app.py", child)
     project.write("job.py", JOB)
-    await agent("launch", program="app.py", breakpoints=["job.py:4"], stop_on_entry=True)
+    await agent(
+        "launch", program="app.py", breakpoints=["job.py:4"], stop_on_entry=True, adapter="debugpy"
+    )
     ports = [
         each.laddr.port
         for process in psutil.Process().children(recursive=True)
@@ -92,6 +94,21 @@ async def test_a_stranger_at_debugpys_ports_gets_nothing_and_holds_nothing_up(pr
     assert "total at job.py:4" in await agent("continue")
     for _, writer in mute:
         writer.close()
+
+
+async def test_nor_does_one_at_the_engines_port(project, agent):
+    project.write("app.py", "import subprocess, sys\nsubprocess.run([sys.executable, 'job.py'])")
+    project.write("job.py", JOB)
+    await agent("launch", program="app.py", breakpoints=["job.py:4"], stop_on_entry=True)
+    [address] = [it.laddr for it in psutil.Process().net_connections() if it.status == "LISTEN"]
+    assert address.ip == "127.0.0.1"
+    _, mute = await asyncio.open_connection(*address)
+    reader, guesser = await asyncio.open_connection(*address)
+    guesser.write(b"0" * 32)
+    assert await reader.read() == b""
+    assert "total at job.py:4" in await agent("continue")
+    mute.close()
+    guesser.close()
 
 
 async def test_no_secret_reaches_the_screen_the_log_or_the_program(project):

@@ -130,7 +130,7 @@ async def test_an_error_is_told_with_its_variables(survivor, fake, agent):
 
 async def test_a_real_adapter_that_freezes_can_be_restarted(project, agent, monkeypatch):
     project.write("app.py", JOB)
-    await agent("launch", program="app.py", breakpoints=["app.py:4"])
+    await agent("launch", program="app.py", breakpoints=["app.py:4"], adapter="debugpy")
     await agent("step")
     children = psutil.Process().children()
     [adapter] = [it for it in children if not is_gone(it) and it.cmdline()[-1].endswith("adapter")]

@@ -127,9 +127,10 @@ async def test_an_agent_finds_a_crash_with_windbg_tools_alone(adapter, project):
         assert "ended by SIGSEGV" in await agent("windbg_go")
 
 
-async def test_python_has_the_commands_that_make_sense(agent, project):
+@pytest.mark.parametrize("adapter", ["python", "debugpy"])
+async def test_python_has_the_commands_that_make_sense(agent, project, adapter):
     project.write("job.py", JOB + "    raise KeyError(result)\n")
-    await agent("launch", program="job.py")
+    await agent("launch", program="job.py", adapter=adapter)
     assert "total [job.py @ 4]:\n>    4:" in await agent.windbg("bp `job.py:4` 3; g")
     assert (
         await agent.windbg("k") == " # Call Site\n00 total [job.py @ 4]\n01 <module> [job.py @ 9]"
@@ -137,7 +138,7 @@ async def test_python_has_the_commands_that_make_sense(agent, project):
     assert await agent.windbg("dv acc; ?? prices[1] != 2") == "            acc = 6\nbool False"
     assert "[5]              : 6" in await agent.windbg("dt prices")
     for command in ("r", "db 0", "u"):
-        assert "debugpy cannot" in await agent.refused(
+        assert f"{adapter} cannot" in await agent.refused(
             "console", command=command, language="windbg"
         )
     assert "Exception: KeyError: 42" in await agent.windbg("bc *; g; !analyze -v")

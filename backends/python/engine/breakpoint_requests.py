@@ -45,7 +45,7 @@ class BreakpointRequests:
     def _change(self, given: dict[str, Any]) -> dict[str, Any]:
         for number in given["remove"]:
             self._breakpoints.remove(number)
-            self._debugger.watchpoints.by_id.pop(number, None)
+            self._debugger.watchpoints.remove(number)
         answers = []
         for each in given["add"]:
             wanted = {"id": next(self._ids), **each}

@@ -63,7 +63,7 @@ def awaited_by(task: Any) -> str:
 
 def finish(coroutine: Any, seconds: float) -> object:
     """Run a coroutine to its end. After `seconds` it is cancelled."""
-    asyncio: Any = sys.modules.get("asyncio") or sys.modules["builtins"].__import__("asyncio")
+    asyncio: Any = __import__("asyncio")
     running = asyncio._get_running_loop()
     if hasattr(running, "_run_once"):
         return _finish_inside(asyncio, running, coroutine, seconds)

@@ -54,12 +54,10 @@ class Debugger(Listener):
         if code.co_name == "<module>":
             self.breakpoints.bind_functions_in(code)
         is_watched = bool(self.watchpoints) and (is_users or self.watchpoints.has_local_in(code))
-        has_breakpoint = bool(self.breakpoints.on_function(code))
         interest.pausing = self.stops.wants_threads_parked
         interest.every_line = (
             interest.pausing
             or is_watched
-            or has_breakpoint
             or (self.stops_on_entry and is_users)
             or bool(step and step.wants_lines_of(code))
         )
@@ -68,7 +66,7 @@ class Debugger(Listener):
             for line, (terms, *others) in self.breakpoints.lines_in(code).items()
             if not (code.co_name in COMPREHENSIONS and line == code.co_firstlineno)
         }
-        interest.start = has_breakpoint or key in self.on_start
+        interest.start = bool(self.breakpoints.on_function(code)) or key in self.on_start
         interest.exceptions = bool(self.exception_filters) and is_users
         interest.leaving = (
             is_watched
@@ -93,8 +91,11 @@ class Debugger(Listener):
 
     def started(self, frame: FrameType) -> None:
         def handle(thread: Thread) -> None:
-            if self.breakpoints.on_function(frame.f_code):
-                thread.entered = id(frame)  # The stop is at its first line.
+            tests = self.breakpoints.on_function(frame.f_code)
+            hit, failure = self._take_hits(thread, frame, [(terms, None) for terms in tests])
+            if hit:
+                reason = "function breakpoint"
+                self.stop(thread, Position(frame), reason, hitBreakpointIds=hit, text=failure)
             if action := self.on_start.get(_key_of(frame)):
                 thread.has_read_locals = True
                 action(frame)
@@ -137,9 +138,6 @@ class Debugger(Listener):
         if here and (is_own_line or comprehension_around(code, frame.f_lasti) == line):
             here = []
         tests = [(terms, condition if len(here) == 1 else None) for terms in here]
-        if thread.entered == id(frame):
-            thread.entered = None
-            tests += [(terms, None) for terms in self.breakpoints.on_function(code)]
         return self._take_hits(thread, frame, tests)
 
     def _take_hits(

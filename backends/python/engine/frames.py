@@ -35,8 +35,8 @@ def running_frames(*, with_greenlets: bool) -> Iterator[FrameType]:
     greenlet = getattr(sys.modules.get("greenlet"), "greenlet", None)
     if with_greenlets and greenlet:
         tops += [each.gr_frame for each in get_objects() if issubclass(type(each), greenlet)]
-    for top in tops:
-        yield from callers_of(top)
+    while tops:  # It holds this very frame, and that cycle would keep all the others alive.
+        yield from callers_of(tops.pop())
 
 
 def variable_names(code: CodeType) -> tuple[str, ...]:

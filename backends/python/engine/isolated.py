@@ -45,22 +45,19 @@ def _run(main: Any, first: str, arguments: list[str]) -> None:
         files.runs_a_string = True
         code = compile(target + "\n", "<string>", "exec", dont_inherit=True)
         if sys.version_info >= (3, 13):  # So that tracebacks show its lines.
-            _import("linecache")._register_code(code, target + "\n", "<string>")
+            linecache = __import__("linecache")
+            key = code if hasattr(linecache, "_interactive_cache") else "<string>"
+            linecache._register_code(key, target + "\n", "<string>")
         exec(code, vars(main))
     elif flag == "-m":
-        _import("runpy")._run_module_as_main(target)
+        __import__("runpy")._run_module_as_main(target)
     elif path.isfile(target) and not target.endswith((".pyc", ".zip", ".pyz")):
         main.__file__, main.__cached__ = path.abspath(target), None
         with open(target, "rb") as file:
             source = file.read()
         exec(compile(source, main.__file__, "exec", dont_inherit=True), vars(main))
     else:
-        _import("runpy").run_path(target, run_name="__main__")
-
-
-def _import(name: str) -> Any:
-    """As the program would, and not privately."""
-    return sys.modules["builtins"].__import__(name)
+        __import__("runpy").run_path(target, run_name="__main__")
 
 
 def _report_without_our_frames(error: BaseException) -> None:

@@ -42,6 +42,7 @@ class ReadingRequests:
                 "targets": inspection().step_in_targets(given["frameId"])
             },
             "tasks": lambda _: {"tasks": inspection().tasks()},
+            "source": self._source,
             "modules": _modules,
         }
 
@@ -54,6 +55,9 @@ class ReadingRequests:
         wanted = stack[given.get("startFrame", 0) :][: given.get("levels") or None]
         rows = [shown.describe(number) for number, shown in wanted]
         return {"stackFrames": rows, "totalFrames": len(stack)}
+
+    def _source(self, given: dict[str, Any]) -> dict[str, Any]:
+        return {"content": self._inspection().frame(given["sourceReference"])[0].source_text()}
 
     def _variables(self, given: dict[str, Any]) -> dict[str, Any]:
         return self._inspection().variables.page(

@@ -8,6 +8,7 @@ from os import sep
 from types import FrameType
 from typing import Any
 
+from .bytecode import lines_of
 from .errors import describe, entries_of
 from .files import is_hidden, is_library, path_of
 from .frames import visible_from
@@ -15,6 +16,7 @@ from .stops import Position
 
 _MOST_RELATED = 20
 _LONGEST_MESSAGE = 500
+_NO_TEXT = "# Python has not kept the text of this line."
 
 
 class ShownFrame:
@@ -27,14 +29,26 @@ class ShownFrame:
 
     def describe(self, number: int) -> dict[str, Any]:
         code = self.frame.f_code
+        path = path_of(code.co_filename)
         return {
             "id": number,
             "name": f"{code.co_name} [{self.label}]" if self.label else code.co_name,
-            "source": {"path": path_of(code.co_filename)},
+            "source": {"path": path, "sourceReference": number if path.startswith("<") else 0},
             "line": self.line,
             "column": 1,
             "presentationHint": "subtle" if is_library(code.co_filename) else "normal",
         }
+
+    def source_text(self) -> str:
+        """For code that has no file. Python or a library may have kept its lines for tracebacks."""
+        code, linecache = self.frame.f_code, sys.modules.get("linecache")
+        kept = getattr(linecache, "cache", {}).get(code.co_filename, ())
+        key = code.co_filename, getattr(code, "co_qualname", ""), code.co_firstlineno
+        kept = getattr(linecache, "_interactive_cache", {}).get(key, kept)
+        if len(kept) > 1:
+            return "".join(kept[2])
+        lines = lines_of(code)
+        return "\n".join(_NO_TEXT if n in lines else "" for n in range(1, max(lines) + 1))
 
 
 def stack_at(position: Position) -> list[ShownFrame]:

@@ -72,7 +72,7 @@ class Engine:
     def _uninstall(self) -> None:
         self.is_connected = False
         self._debugger.stops_on_entry = False
-        self._debugger.watchpoints.by_id.clear()
+        self._debugger.watchpoints.remove(*self._debugger.watchpoints.by_id)
         self._debugger.hooks.uninstall()
         self._patches.undo()
         self._children.withdraw()

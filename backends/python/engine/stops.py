@@ -43,8 +43,6 @@ class Thread:
         """While there are watchpoints: the id of the frame that last ran a line, and that line."""
         self.position: Position | None = None
         self.jobs: list[Callable[[], None]] = []
-        self.entered: int | None = None
-        """The id of a frame that has started, and whose function has a breakpoint."""
         self._bell = allocate_lock()
 
     def wake(self) -> None:

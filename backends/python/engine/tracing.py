@@ -76,7 +76,10 @@ class TracingHooks(Hooks):
         if not self.is_installed:
             return
         if gettrace() is None:
-            self.trace_this_thread()
+            try:
+                self.trace_this_thread()
+            except RuntimeError:
+                return  # Python 3.11 is in the midst of removing it. The frame's reviver is next.
             for frame in callers_of(_getframe()):
                 if frame.f_trace is None and id(frame.f_code) in self.interests:
                     self.arm(frame)

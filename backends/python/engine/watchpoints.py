@@ -34,6 +34,8 @@ class Watchpoint:
         self.terms = terms
         self.frame: FrameType | None = None
         """For a local: the frame with which it ends."""
+        self.owner: Callable[[], object] = lambda: self
+        """For an attribute or an item: what holds it, or None once that has been freed."""
         try:
             self._read = self._reader_for(expression.strip(), frame)
             self._fingerprint, self._text = self._look()
@@ -59,11 +61,11 @@ class Watchpoint:
             self.frame = frame
             return lambda: self.frame and self.frame.f_locals.get(name, _MISSING)
         if kind == "Attribute":
-            owner, attribute = _weakly(value_of(node.value)), node.attr
-            return lambda: _attribute(owner(), attribute)
+            self.owner = _weakly(value_of(node.value))
+            return lambda: _attribute(self.owner(), node.attr)
         if kind == "Subscript":
-            owner, key = _weakly(value_of(node.value)), value_of(node.slice)
-            return lambda: _item(owner(), key)
+            self.owner, key = _weakly(value_of(node.value)), value_of(node.slice)
+            return lambda: _item(self.owner(), key)
         raise Refusal("only a variable, an attribute or an item can be watched")
 
     def _look(self) -> tuple[list[object], str]:
@@ -150,10 +152,18 @@ class Watchpoints:
     def __bool__(self) -> bool:
         return bool(self.by_id)
 
+    def remove(self, *ids: int) -> None:
+        for number in ids:
+            if watchpoint := self.by_id.pop(number, None):
+                watchpoint.frame, watchpoint.owner = None, lambda: None  # It is in a cycle.
+
     def has_local_in(self, code: CodeType) -> bool:
         return any(each.frame and each.frame.f_code is code for each in list(self.by_id.values()))
 
     def changes(self) -> list[tuple[Terms, str]]:
+        for each in list(self.by_id.values()):
+            if each.owner() is None:
+                self._end(each, "what held it has been freed")
         looks = [(each.terms, each.change()) for each in list(self.by_id.values())]
         return [(terms, change) for terms, change in looks if change]
 
@@ -165,8 +175,11 @@ class Watchpoints:
     def leave(self, thread: Thread, frame: FrameType, how: str) -> None:
         caller = frame.f_back
         thread.last_line = (id(caller), caller.f_lineno) if caller else None
-        for number, each in list(self.by_id.items()):
+        for each in list(self.by_id.values()):
             if each.frame is frame and how != "yield":
-                self.by_id.pop(number, None)
-                ended = {"id": number, "verified": False, "message": "its function has returned"}
-                self._wire.event("breakpoint", reason="changed", breakpoint=ended)
+                self._end(each, "its function has returned")
+
+    def _end(self, watchpoint: Watchpoint, why: str) -> None:
+        self.remove(watchpoint.terms.id)
+        ended = {"id": watchpoint.terms.id, "verified": False, "message": why}
+        self._wire.event("breakpoint", reason="changed", breakpoint=ended)

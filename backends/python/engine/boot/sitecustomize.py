@@ -92,6 +92,8 @@ def load_engine(cache):  # type: (str) -> Any
         return importer.import_module("start", level=1)
     finally:
         sys.dont_write_bytecode, sys.pycache_prefix = settings
+        # C code imports with its caller's builtins, and from now on it does so for the program.
+        importer.builtins["__import__"] = __import__
 
 
 def start_engine():  # type: () -> Any
