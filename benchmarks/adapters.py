@@ -11,6 +11,7 @@ from harness import DBGTUI, ROOT, bare_step, connect, judge, ms, table
 STEPS = 10
 ROUNDS = 3
 SUBJECTS = {
+    "python": ("python", "subject.py", "subject.py"),
     "debugpy": ("debugpy", "subject.py", "subject.py"),
     "gdb": ("gdb", "subject", "subject.c"),
     "lldb-dap-19": ("lldb-dap", "subject", "subject.c"),

@@ -70,7 +70,9 @@ async def beside_peers():
         *([name, f"{start:.2f} s", ms(step)] for name, (start, step) in medians.items()),
         ["bare debugpy, no screen", f"{bare:.2f} s", ""],
     )
-    (their_start, their_step), _, (start, step) = medians.values()
+    (their_start, their_step), (pudbs_start, pudbs_step), (start, step) = medians.values()
+    judge("the first stop is within 1.3 times pudb's", start <= 1.3 * pudbs_start)
+    judge("a key's step is within 1.3 times pudb's", step <= 1.3 * pudbs_step)
     judge("a key's step is 10 times faster than tdb's", their_step >= 10 * step)
     judge("the first stop is within 0.3 s of bare debugpy's", start <= bare + 0.3)
     judge("the first stop is 1.75 times faster than tdb's", their_start >= 1.75 * start)
@@ -149,4 +151,4 @@ async def idle():
             used = [sum(it.cpu_times()[:2]) - then for it, then in zip(family, before, strict=True)]
             rows.append([state, f"{used[0] / seconds:.2%}", f"{sum(used) / seconds:.2%}"])
             judge(f"idle and {state}: under 1% of a core", sum(used) / seconds < 0.01)
-    table(["idle", "our process", "with debugpy and the program"], *rows)
+    table(["idle", "our process", "with the program"], *rows)

@@ -12,10 +12,14 @@ from pathlib import Path
 import adapters
 import agent
 import endurance
+import engine
 import harness
 import person
 
 PARTS = {
+    "slowdown": engine.slowdown,
+    "start": engine.start,
+    "breakpoints": engine.many_breakpoints,
     "agent": agent.job,
     "trace": agent.trace,
     "adapters": adapters.compare,

@@ -210,3 +210,16 @@ async def test_an_uncaught_exception_prints_the_usual_traceback(python):
         """
     )
     assert "ValueError: no" in await python.prints_as_alone()
+
+
+async def test_a_child_forked_from_a_thread_ends_with_that_thread(python):
+    reply = await python.launch(
+        """
+        import os, threading
+        def work():
+            if pid := os.fork():
+                print("status", os.waitpid(pid, 0)[1])
+        threading.Thread(target=work).start()
+        """
+    )
+    assert reply.startswith("exited with code 0") and "status 0" in reply

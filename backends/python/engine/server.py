@@ -5,6 +5,7 @@ from __future__ import annotations
 import _signal  # type: ignore[import-not-found]
 from _thread import allocate_lock, get_ident, start_new_thread
 from collections.abc import Callable
+from sys import _current_frames
 from typing import Any
 
 from .errors import Refusal, describe_bug
@@ -29,7 +30,11 @@ def start_thread(action: Callable[[], None]) -> None:
 
 
 class Server:
-    def __init__(self, wire: Wire, requests: Requests, on_gone: Callable[[], None]) -> None:
+    def __init__(
+        self, wire: Wire, requests: Requests, on_gone: Callable[[], None], *, has_main_thread: bool
+    ) -> None:
+        """A process that was forked from another thread has none, and ends with its last thread."""
+        self._has_main_thread = has_main_thread
         self._wire = wire
         self._requests = requests
         self._stops = requests.debugger.stops
@@ -58,7 +63,12 @@ class Server:
     def _serve(self) -> None:
         try:
             while True:
-                is_timing = self._jobs_under_way or self._stops.is_pausing
+                if not (self._has_main_thread or len(_current_frames()) > 1):
+                    self._wire.event("terminated")
+                    self._wire.hang_up()
+                is_timing = (
+                    self._jobs_under_way or self._stops.is_pausing or not self._has_main_thread
+                )
                 if request := self._wire.receive(_TICK_SECONDS if is_timing else None):
                     self._dispatch(request)
                     self._requests.after_answering()

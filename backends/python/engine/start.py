@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from _thread import get_ident
 from atexit import register as register_at_exit
 from collections.abc import Mapping
 from sys import gettrace
@@ -27,6 +28,7 @@ class Engine:
     def __init__(self, variables: Mapping[str, str]) -> None:
         self._variables = variables
         self.is_connected = False
+        self._main_thread = get_ident()
         register_at_exit(self._on_exit)
         if sys.platform != "win32":
             os.register_at_fork(after_in_child=self._on_fork)
@@ -44,7 +46,12 @@ class Engine:
         self._children = Children(self._variables, self._patches)
         self._frameworks = Frameworks(debugger, self._patches)
         self._requests = Requests(debugger, self._wire.hang_up)
-        self._server = Server(self._wire, self._requests, self._detach)
+        self._server = Server(
+            self._wire,
+            self._requests,
+            self._detach,
+            has_main_thread=get_ident() == self._main_thread,
+        )
         self._server.start()
         self._requests.is_configured.acquire()
         if self.is_connected:
