@@ -136,6 +136,24 @@ async def test_a_stop_does_not_lengthen_a_locals_life(python, agent):
     assert await python.prints_as_alone() == "freed\n'data'\n"
 
 
+@pytest.mark.parametrize("python", ["own", "3.12", "3.14"], indirect=True)
+async def test_nor_does_a_false_condition(python, project, agent):
+    source = """
+        class Loud:
+            def __del__(self): print("freed")
+        def main():
+            loud = Loud()
+            exec("extra = 1")
+            del loud
+            print("deleted", "extra" in locals())
+        main()
+    """
+    project.write("app.py", source)
+    await agent("set_breakpoint", location="app.py:6", condition="loud is None")
+    await python.launch(source)
+    assert (await python.prints_as_alone()).startswith("freed\ndeleted")
+
+
 async def test_main_lasts_beyond_its_last_line(python, project):
     await python.launch(
         """
@@ -223,3 +241,10 @@ async def test_a_child_forked_from_a_thread_ends_with_that_thread(python):
         """
     )
     assert reply.startswith("exited with code 0") and "status 0" in reply
+
+
+@pytest.mark.parametrize("python", ["own", "3.12", "3.14"], indirect=True)
+async def test_a_dictionary_from_locals_keeps_its_items(python):
+    source = "def f(a):\n    mine = locals()\n    print(mine['a'])  # here\nf(1)"
+    await python.launch(source, "here")
+    assert await python.prints_as_alone() == "1\n"

@@ -46,7 +46,8 @@ def _function(name: str, result: str, *arguments: str) -> Any:
 
 def write_locals_back(frame: FrameType) -> None:
     """Before 3.13, `f_locals` is a copy. This makes the frame's variables the same as it."""
-    _function("PyFrame_LocalsToFast", _INT, _OBJECT, _INT)(frame, 1)
+    name = "PyFrame_LocalsToFast"
+    (_functions.get(name) or _function(name, _INT, _OBJECT, _INT))(frame, 1)
 
 
 def raise_in_thread(ident: int, kind: type[BaseException]) -> None:

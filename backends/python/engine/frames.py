@@ -14,8 +14,8 @@ from .bytecode import OPTIMIZED
 from .files import is_hidden
 
 LOCALS_ARE_COPIED = sys.version_info < (3, 13)
-_HOLDERS_OF_AN_UNSHARED_COPY = 3
-"""The frame, our variable, and the argument of `getrefcount`."""
+_HOLDERS_OF_AN_UNSHARED_COPY = 4 if sys.version_info >= (3, 11) else 5
+"""The frame, a variable of ours and of our caller's, and the arguments on the stack."""
 
 
 def callers_of(frame: FrameType | None) -> Iterator[FrameType]:
@@ -59,15 +59,28 @@ def release_locals(frame: FrameType, *, is_traced: bool) -> None:
     `is_traced` says that `sys.settrace` has called us for this frame. When we return, Python
     writes the copy back into the frame, so there it must be either fresh or written already.
     """
-    code = frame.f_code
-    if not (LOCALS_ARE_COPIED and code.co_flags & OPTIMIZED):
-        return
-    copy = frame.f_locals
+    if names := copied_names(frame.f_code, is_traced=is_traced):
+        copy = frame.f_locals
+        empty_copy(frame, copy, names, is_traced)
+
+
+def copied_names(code: CodeType, *, is_traced: bool) -> frozenset[str]:
+    """The variables that `f_locals` would copy, and that can be taken out of the copy again."""
+    # Before 3.11, Python makes the copy for every event of a trace function, and writes it back.
+    is_beyond_help = is_traced and sys.version_info < (3, 11)
+    is_copied = LOCALS_ARE_COPIED and code.co_flags & OPTIMIZED and not is_beyond_help
+    return frozenset(variable_names(code) if is_copied else ())
+
+
+def empty_copy(
+    frame: FrameType, copy: dict[str, Any], names: frozenset[str], is_traced: bool
+) -> None:
     if getrefcount(copy) > _HOLDERS_OF_AN_UNSHARED_COPY:
         return  # The program has it too, from `locals()`.
     if is_traced:
-        if sys.version_info < (3, 11):
-            return  # There Python makes the copy at every event, and always writes it back.
         c_api.write_locals_back(frame)
-    for name in variable_names(code):
-        copy.pop(name, None)
+    if names.issuperset(copy):
+        copy.clear()
+    else:  # The rest were added by `exec` or the console, and live nowhere else.
+        for name in names:
+            copy.pop(name, None)

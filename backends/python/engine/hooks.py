@@ -14,7 +14,7 @@ from types import CodeType, FrameType, TracebackType
 from typing import Any
 
 from .errors import is_our_bug
-from .frames import LOCALS_ARE_COPIED, release_locals, running_frames
+from .frames import copied_names, empty_copy, running_frames
 
 IS_TRACING = sys.version_info < (3, 12)
 _HEADROOM = 200
@@ -33,6 +33,7 @@ class Interest:
         self.start = False
         self.leaving = False
         self.exceptions = False
+        self.copied_names: frozenset[str] = frozenset()
 
     @property
     def wants_frames(self) -> bool:
@@ -103,6 +104,8 @@ class Hooks:
             generation = self.generation
             interest = self.tell(self.listener.interest_in, frame) if self.is_installed else None
             interest = interest or Interest()
+            if interest.lines:
+                interest.copied_names = copied_names(code, is_traced=IS_TRACING)
             if key not in self._watchers:
                 self._watchers[key] = ref(code, lambda _: self._forget(key))
             if generation == self.generation:
@@ -116,18 +119,20 @@ class Hooks:
         self.interests.pop(key, None)
         self._watchers.pop(key, None)
 
-    def test_line(self, frame: FrameType, condition: CodeType | None) -> None:
+    def test_line(self, frame: FrameType, condition: CodeType | None, interest: Interest) -> None:
         """This is all that a false condition costs, so it is kept short."""
         outcome: bool | Exception | None = None
         if condition is not None:
+            copy = frame.f_locals
             try:
-                outcome = bool(eval(condition, frame.f_globals, frame.f_locals))
+                outcome = not not eval(condition, frame.f_globals, copy)  # noqa: SIM208
             except Exception as error:
                 outcome = error.with_traceback(None)
-            if LOCALS_ARE_COPIED:
-                release_locals(frame, is_traced=IS_TRACING)
+            if interest.copied_names:
+                empty_copy(frame, copy, interest.copied_names, IS_TRACING)
             if outcome is False:
                 return
+            del copy
         self.tell(self.listener.reached_line, frame, outcome)
 
     def tell(self, method: Callable[..., Any], *arguments: object) -> Any:

@@ -90,7 +90,7 @@ class MonitoringHooks(Hooks):
         generation, frame = self.generation, _getframe(1)
         interest = self.interests.get(id(code)) or self.interest_in(frame)
         if line in interest.lines or interest.every_line:
-            self.test_line(frame, interest.lines.get(line))
+            self.test_line(frame, interest.lines.get(line), interest)
             return None
         return self._disable if generation == self.generation else None
 
@@ -102,7 +102,7 @@ class MonitoringHooks(Hooks):
             interest = self.interest_in(frame)
             is_wanted = line in interest.lines or interest.every_line
             if is_wanted and self._is_loop(interest, code, origin):
-                self.test_line(frame, interest.lines.get(line))
+                self.test_line(frame, interest.lines.get(line), interest)
                 return None
         return self._disable if generation == self.generation else None
 

@@ -161,7 +161,7 @@ class TracingHooks(Hooks):
                 elif may_be_stale and interests.get(id(frame.f_code)) is _NOTHING:
                     frame.f_trace = None
                 elif frame.f_lineno in lines or every_line:
-                    test_line(frame, lines.get(frame.f_lineno))
+                    test_line(frame, lines.get(frame.f_lineno), interest)
             except BaseException:
                 frame.f_trace = _Reviver(self._revive)  # type: ignore[assignment]
                 raise
