@@ -10,6 +10,7 @@ from dbgtui.app.keymap import COMMAND_BINDINGS, CommandProvider, Keys
 from dbgtui.app.options import ScreenOptions
 from dbgtui.app.screens.display import ScreenDisplay
 from dbgtui.app.screens.layout import PaneLayout
+from dbgtui.app.textual_internals import draw_sparingly
 from dbgtui.app.widgets.console_pane import ConsolePane, Tell
 from dbgtui.app.widgets.prompt import Prompt
 from dbgtui.app.widgets.rows import CommandRequested
@@ -44,6 +45,7 @@ class MainScreen(PaneLayout):
 
     def __init__(self, session: Session, options: ScreenOptions, keys: Keys) -> None:
         super().__init__(session, keys, ConsolePane(session, options.saved, self._perform))
+        draw_sparingly(self)
         self.source.shows_values = options.inline_values
         self._options = options
         self._tasks = Tasks()

@@ -47,7 +47,9 @@ class Rows(SessionWidget, ScrollView, can_focus=True):
 
     @property
     def page_size(self) -> Size:
-        return self.size - (self.scrollbar_size_vertical * self.show_vertical_scrollbar, 0)
+        """Every row asks for this. `size` would be the same, but looks the widget up each time."""
+        scrollbar = self.scrollbar_size_vertical if self.show_vertical_scrollbar else 0
+        return self.container_size - (scrollbar, 0)
 
     def set_row_count(self, count: int) -> None:
         self.row_count = count

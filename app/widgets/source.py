@@ -237,7 +237,7 @@ class SourceView(CursorRows, WideRows):
             background = "error wash" if has_failed else "cursor wash" if at.index else "here wash"
             if at.stop.detail and at.index == at.stop.index:
                 code = [*code, (f"   {at.stop.detail.partition(chr(10))[0]}", "error")]
-        room = self.text_width
+        room = width - self._gutter_width
         spare = room + self.shift - sum(cell_len(text) for text, _ in code)
         if index in self._values and spare >= _LEAST_FOR_VALUES and not remark:
             code = [*code, (f"   {self._values[index]}", "inline")]

@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import dataclasses
-import gc
 import importlib
 import logging
 import os
@@ -33,8 +32,6 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_ALLOCATIONS_TO_A_COLLECTION = 50_000
-"""At Python's 700, collecting takes a fifth of the time of importing and of drawing."""
 _LEAVING_SECONDS = 5
 _NO_TOKEN = "There is no token, so any program on this machine can run code as you through {}."
 
@@ -92,7 +89,6 @@ def build_session(settings: Settings, workspace: Path, folder: Path) -> Session:
 
 
 def run(plan: Plan) -> int:
-    gc.set_threshold(_ALLOCATIONS_TO_A_COLLECTION)
     sys.setswitchinterval(0.001)  # Keys, the screen and imports have threads, which take turns.
     _keep_deafness_from_children()
     if plan.mode is Mode.TUI:
@@ -151,9 +147,13 @@ async def _host(plan: Plan) -> int:
         saved = Saved(session, state_folder() / "workspaces")
         if plan.mode is Mode.TUI:
             saved.restore()
+            # In a thread, so that the launch is checked and the debugger starts meanwhile.
+            loop = asyncio.get_running_loop()
+            importing = loop.run_in_executor(None, importlib.import_module, "dbgtui.app.app")
         if plan.launch:
             await session.control.launch(PERSON, plan.launch, plan.breakpoints)
         if plan.mode is Mode.TUI:
+            await importing
             return await _show(session, endpoint, plan, saved)
         assert endpoint is not None
         return await _serve(session, endpoint, plan)
@@ -164,8 +164,6 @@ def _screen_options(plan: Plan, **more: object) -> ScreenOptions:
 
 
 async def _show(session: Session, endpoint: Endpoint | None, plan: Plan, saved: Saved) -> int:
-    # In a thread, so that the debugger's handshake goes on meanwhile.
-    await asyncio.to_thread(importlib.import_module, "dbgtui.app.app")
     from dbgtui.app.app import DebuggerApp
 
     warnings = [

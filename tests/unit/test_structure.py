@@ -63,6 +63,9 @@ def is_private(name):
     ("owner", "use"),
     [
         (App, "self._fatal_error()"),
+        (textual_internals.Screen, "self._compositor ="),
+        (textual_internals.Compositor, "self._get_renders("),
+        (textual_internals.Compositor, "self._dirty_regions"),
         (Driver, "self._app ="),
         (Driver, "self._size ="),
         (ScrollView, "self._scroll_update("),
