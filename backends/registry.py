@@ -52,11 +52,16 @@ class Registry:
                 raise DebugError(f"There is no adapter {launch.adapter}; choose from {known}.")
             dump = read_dump(launch.dump_path) if launch.dump else None
             program = self._program(launch, dump)
-            if self._is_for_cdb(launch, program, dump):
+            if self._is_for_cdb(launch, program, dump) and not launch.record:
                 from dbgtui.backends.cdb.backend import CdbBackend  # Slow to import.
 
                 return CdbBackend(launch, self.options, program, dump)
             adapter = await self._built_in(launch, program, dump)
+        if launch.record and (launch.is_attach or not isinstance(adapter, PythonEngine)):
+            raise DebugError(
+                "Only a Python program that the adapter python launches can be recorded; "
+                "launch this one without record."
+            )
         backend_type = PythonBackend if isinstance(adapter, PythonEngine) else DapBackend
         return backend_type(adapter, ProgramHost(launch))
 
@@ -165,6 +170,11 @@ def _check(launch: Launch) -> None:
     texts = [launch.title, launch.cwd or "", *launch.args, *launch.env, *launch.env.values()]
     if any("\0" in text for text in texts) or any("=" in name or not name for name in launch.env):
         raise DebugError("A NUL, or a variable's name with = in it, cannot be passed; remove it.")
+    if launch.include and not launch.record:
+        raise DebugError("include names packages to record; add record, or leave it out.")
+    for name in launch.include:
+        if not all(part.isidentifier() for part in name.split(".")):
+            raise DebugError(f"{name!r} is no package; give the name that you would import.")
     if not launch.working_directory.is_dir():
         raise DebugError(f"There is no folder {launch.cwd} to run in; check the path.")
 

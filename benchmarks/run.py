@@ -20,6 +20,7 @@ PARTS = {
     "slowdown": engine.slowdown,
     "start": engine.start,
     "breakpoints": engine.many_breakpoints,
+    "recording": engine.recording,
     "agent": agent.job,
     "trace": agent.trace,
     "adapters": adapters.compare,

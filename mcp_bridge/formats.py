@@ -113,3 +113,16 @@ async def thread_lines(session: Session) -> list[str]:
     if len(threads) > _LISTED_THREADS:
         lines.append(f"… {plural(len(threads) - _LISTED_THREADS, 'more thread')}")
     return lines
+
+
+def ends_of(lines: list[str], room: int, noun: str) -> list[str]:
+    """As many of the first and the last lines as fit."""
+    kept = len(lines)
+    while (
+        kept > 2 and sum(len(each) + 1 for each in lines[: kept // 2] + lines[-kept // 2 :]) > room
+    ):
+        kept = kept * 9 // 10
+    if kept == len(lines):
+        return lines
+    head, tail = lines[: kept // 2], lines[-kept // 2 :]
+    return [*head, f"… {plural(len(lines) - len(head) - len(tail), noun)} left out", *tail]

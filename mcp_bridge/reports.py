@@ -9,7 +9,7 @@ from dbgtui.mcp_bridge.agent_state import AgentState
 from dbgtui.session.backend import capabilities
 from dbgtui.session.base.errors import DebugError, StaleStopError
 from dbgtui.session.base.masking import masked
-from dbgtui.session.base.model import DEBUGGER, Move, Page
+from dbgtui.session.base.model import DEBUGGER, Move, Page, Reason
 from dbgtui.session.base.text import clip, plural, visible
 from dbgtui.session.execution.process import Stop
 from dbgtui.session.execution.snapshot import Value
@@ -55,7 +55,7 @@ async def _stop_report(
 ) -> list[str]:
     frame = stop.frame
     identity = stop.activation
-    is_new_frame = whole or identity != agent_state.frame
+    is_new_frame = whole or stop.is_crash or identity != agent_state.frame
     try:
         page = await Viewpoint.of(stop).locals()
         variables = _all_locals(page) if is_new_frame else _changed_locals(page, agent_state)
@@ -70,6 +70,8 @@ async def _stop_report(
         *await _code(session, stop, _SOURCE_CONTEXT if is_new_frame else 0),
         *(_stack(session, stop) if is_new_frame else []),
         *variables,
+        *await _origins(session, stop),
+        *formats.labelled("not hit so far", _breakpoints_not_hit(session, stop)),
         *formats.labelled("watches", await _watches(session, stop)),
         *formats.labelled("also stopped", _waiting_stops(session, stop)),
     ]
@@ -161,6 +163,21 @@ def _change(value: Value, before: str) -> str:
     if same < formats.SHORT_VALUE or masked(now) != now:
         return formats.assignment(value)
     return visible(f"{value.variable.name} = …{clip(now[same - 40 :], formats.SHORT_VALUE)}")
+
+
+def _breakpoints_not_hit(session: Session, stop: Stop) -> list[str]:
+    """One who was waiting for a breakpoint must not take an exception's stop for it."""
+    waiting = [
+        visible(f"breakpoint {each.id} at {session.breakpoints.place_of(each)}")
+        for each in session.breakpoints
+        if each.enabled and not (each.hits or each.is_restored)
+    ]
+    return waiting[:_MEANWHILE] if stop.reason is Reason.EXCEPTION else []
+
+
+async def _origins(session: Session, stop: Stop) -> list[str]:
+    is_wanted = stop.is_crash and session.past.is_recorded
+    return await session.past.origins(Viewpoint.of(stop)) if is_wanted else []
 
 
 async def _watches(session: Session, stop: Stop) -> list[str]:

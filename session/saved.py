@@ -90,7 +90,8 @@ def _entries(breakpoints: list[Json], watches: list[str]) -> Entries:
 
 
 class Saved:
-    def __init__(self, session: Session, folder: Path) -> None:
+    def __init__(self, session: Session, folder: Path, *, of_agents_too: bool = False) -> None:
+        self._of_agents_too = of_agents_too
         self._session = session
         name = hashlib.sha256(os.fsencode(session.sources.workspace)).hexdigest()[:16]
         self.path = folder / f"{name}.json"
@@ -119,7 +120,7 @@ class Saved:
             self._save([])
 
     def _save(self, new_lines: list[str]) -> None:
-        own = (each for each in self._session.breakpoints if each.owner == PERSON)
+        own = (it for it in self._session.breakpoints if self._of_agents_too or it.owner == PERSON)
         ours = _entries(list(filter(None, map(_row_of, own))), self._session.inspector.watches)
         known, self._known = self._known, ours
         if ours == known and not new_lines:

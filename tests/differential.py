@@ -1,9 +1,10 @@
 """Runs a test suite alone and under the engine, and lists the tests whose outcomes differ.
 
-    uv run python tests/differential.py PYTHON [MODULE ...]
+    uv run python tests/differential.py [--record] PYTHON [MODULE ...]
 
-With no module it runs CPython's own, so PYTHON must have its `test` package. Under the engine there
-is a breakpoint that is never reached, and one whose false condition is tested before every test.
+`--record` records the modules' packages too. With no module it runs CPython's own, so PYTHON must
+have its `test` package. Under the engine there is a breakpoint that is never reached, and one whose
+false condition is tested before every test.
 
 asyncio's tests listen everywhere. Give them a network of their own, with loopback alone:
 
@@ -48,22 +49,25 @@ async def run_alone(python, modules, folder):
     return outcomes_in(results)
 
 
-async def run_debugged(python, modules, folder, agent):
+async def run_debugged(python, modules, folder, agent, record):
     """Many tests raise in a thread or a child on purpose, so every stop is continued."""
     results = folder / "debugged.txt"
     await agent("set_breakpoint", location=f"{RUNNER}:/a breakpoint stands here/")
     await agent("set_breakpoint", location="_callTestMethod", condition="self is None")
     arguments = [str(results), *modules]
-    reply = await agent("launch", program=str(RUNNER), args=arguments, python=str(python))
+    recording = {"record": True, "include": [modules[0].partition(".")[0]]} if record else {}
+    reply = await agent(
+        "launch", program=str(RUNNER), args=arguments, python=str(python), **recording
+    )
     while agent.host.session.control.state.is_live:
         reply = (await agent.call("continue" if reply.startswith("stop") else "wait")).text
     return outcomes_in(results)
 
 
-async def compare(python, modules, folder, agent):
+async def compare(python, modules, folder, agent, *, record=False):
     """Returns how many tests passed alone, and for each that differs, how it does."""
     alone = await run_alone(python, modules, folder)
-    debugged = await run_debugged(python, modules, folder, agent)
+    debugged = await run_debugged(python, modules, folder, agent, record)
     differences = {}
     for test, (outcome, _) in alone.items():
         other, detail = debugged.get(test, ("never ran", ""))
@@ -72,14 +76,14 @@ async def compare(python, modules, folder, agent):
     return sum(outcome == "passed" for outcome, _ in alone.values()), differences
 
 
-async def main(python, *modules):
+async def main(python, *modules, record):
     for module in modules or CPYTHON:
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
             session = build_session(Settings(), folder, folder)
             try:
                 agent = Agent(ToolHost(session))
-                passed, differences = await compare(python, [module], folder, agent)
+                passed, differences = await compare(python, [module], folder, agent, record=record)
             finally:
                 await session.close()
         print(f"== {module}: {passed} pass alone, and {len(differences)} differ", flush=True)
@@ -88,4 +92,5 @@ async def main(python, *modules):
 
 
 if __name__ == "__main__":
-    asyncio.run(main(*sys.argv[1:]))
+    words = [word for word in sys.argv[1:] if word != "--record"]
+    asyncio.run(main(*words, record="--record" in sys.argv))

@@ -37,6 +37,8 @@ class VariableTree(CursorRows):
         Binding("e", "edit", "Edit", priority=True),
         Binding("v", "run('view')", "View", priority=True),
         Binding("y", "run('copy')", "Copy", priority=True),
+        Binding("W", "run('why')", "Why it is so, on a recorded run", priority=True),
+        Binding("C", "run('history')", "Its changes, on a recorded run", priority=True),
         Binding("H", "hex", "Hex", priority=True),
         Binding("x,delete", "unwatch", "Unwatch", priority=True),
     ]

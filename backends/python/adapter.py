@@ -9,7 +9,7 @@ from dbgtui.backends.dap.adapter import Adapter, Installation, MissingAdapterErr
 from dbgtui.backends.dap.framing import Json
 from dbgtui.backends.options import Options
 from dbgtui.backends.python.debuggee import EngineDebuggee
-from dbgtui.backends.python.engine.children import BOOT_FOLDER, with_engine
+from dbgtui.backends.python.engine.children import BOOT_FOLDER, RECORDING, with_engine
 from dbgtui.backends.python.injection import check_injectable, inject
 from dbgtui.backends.system.host import ProgramHost
 from dbgtui.backends.targets import attaching
@@ -55,7 +55,8 @@ class PythonEngine(Adapter):
             target = [str(self.program.path)]
         else:
             target = ["-m", launch.module] if launch.module else ["-c", launch.code or ""]
-        _, *words = with_engine(["python", *launch.runtime_args, *target, *launch.args])
+        given = ["python", *launch.runtime_args, *target, *launch.args]
+        _, *words = with_engine(given, is_recorded=RECORDING in variables)
         path = {**os.environ, **launch.env}.get("PYTHONPATH")
         env = {
             **launch.env,

@@ -15,7 +15,9 @@ from dbgtui.backends.dap.client import Link
 from dbgtui.backends.python.adapter import PythonEngine
 from dbgtui.backends.python.counters import HitCounters
 from dbgtui.backends.python.debuggee import EngineDebuggee
+from dbgtui.backends.python.engine.children import INCLUDED, RECORDING
 from dbgtui.backends.python.port import EnginePort
+from dbgtui.backends.recording.file import RecordingFile
 from dbgtui.session.base.model import Ending
 
 _LAST_WORD_SECONDS = 1
@@ -30,7 +32,7 @@ class PythonBackend(DapBackend):
         self._has_called = asyncio.Event()
         port = await stack.enter_async_context(EnginePort(self._on_call))
         if adapter.launch.pid is None:
-            program = await adapter.start_program(host, port.variables)
+            program = await adapter.start_program(host, port.variables | self._start_recording())
             self._start(self._await_exit(program))
         else:
             stack.push_async_callback(self._detach)
@@ -38,6 +40,15 @@ class PythonBackend(DapBackend):
             self._start(self._await_end_of(adapter.launch.pid))
         self._run.listener.progressed("")
         host.allow_resizing()
+
+    def _start_recording(self) -> dict[str, str]:
+        """Returns the variables that tell the engine of it."""
+        launch = self._adapter.launch
+        if not launch.record:
+            return {}
+        file = RecordingFile()
+        self._run.listener.recording(file)
+        return {RECORDING: str(file.path), INCLUDED: " ".join(launch.include)}
 
     def _on_call(self, link: Link) -> None:
         debuggee = self._debuggee(link)

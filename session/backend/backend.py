@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Protocol
 
 from dbgtui.session.backend.debuggee import Debuggee, DebuggeeListener
+from dbgtui.session.backend.recording import RecordedEvents
 from dbgtui.session.base.model import Ending, Launch
 from dbgtui.session.source.locations import Location
 
@@ -31,6 +32,9 @@ class RunListener(Protocol):
 
     def lost_sight(self) -> None:
         """The debugger has missed some of what the program did, and so perhaps a breakpoint."""
+
+    def recording(self, events: RecordedEvents) -> None:
+        """The run is being recorded. The session discards the events when it needs them no more."""
 
     def noticed(self, text: str) -> None:
         """The debugger has something to say to the user."""

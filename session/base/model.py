@@ -79,6 +79,9 @@ class Launch:
     adapter: str | None = None
     stop_on_entry: bool | None = None
     """None stops at the first line unless there are breakpoints to run to."""
+    record: bool = False
+    include: Sequence[str] = ()
+    """The installed packages that are recorded too."""
     stdin: int | None = None
     """A file descriptor that the program reads in place of its terminal."""
     configured: Configured = Configured()

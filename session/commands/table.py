@@ -14,6 +14,7 @@ from dbgtui.session.commands import (
     looking,
     machine,
     pairing,
+    past,
     running,
     viewing,
 )
@@ -203,6 +204,16 @@ SECTIONS: dict[str, list[Command]] = {
                 viewing.show_help, ("?",), "Help"),
         Command("quit", "End the program, or detach, and leave",
                 viewing.leave, ("q",), "Quit"),
+    ],
+    "A recorded run": [
+        Command("why PATH", "Follow a value back to where it was made",
+                past.why),
+        Command("history PATH", "List every write to a variable, or to Class.attribute",
+                past.history),
+        Command("calls [FUNCTION|@POSITION]", "Show the call tree, or one function's calls",
+                past.calls),
+        Command("compare", "Show what this run did that the last, or the passing tests, did not",
+                past.compare),
     ],
 }
 # fmt: on

@@ -123,7 +123,9 @@ def _python(entry: Entry, fields: Fields) -> Fields:
     if wanted or "address" in chosen or "adapter_command" in fields:
         return chosen | {"adapter": "debugpy"}
     entry.drop(*(entry.rest.keys() - {"pathMappings", "subProcess"}))
-    return chosen | {"adapter": "python", "path_mappings": _local_roots(entry)}
+    # The program runs on this machine, so a mapping that was written for another has no use.
+    mappings = {there: here for there, here in _local_roots(entry).items() if Path(there).is_dir()}
+    return chosen | {"adapter": "python", "path_mappings": mappings}
 
 
 def _local_roots(entry: Entry) -> dict[str, Path]:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from dbgtui.session.backend import capabilities
 from dbgtui.session.backend.backend import Backend, Debuggers
+from dbgtui.session.backend.recording import RecordedEvents
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.model import Actor, Launch, Move, Reason
 from dbgtui.session.breakpoints.breakpoint import TemporaryBreakpoint
@@ -26,6 +27,8 @@ class Control:
         self._prepare = debuggers.prepare
         self._changing_run = asyncio.Lock()
         self.run: Run | None = None
+        self.recordings: list[RecordedEvents] = []
+        """Of the last recorded runs, oldest first."""
         self.into_libraries = into_libraries
         self.terminal_size = (100, 24)
 
@@ -116,7 +119,7 @@ class Control:
                     f"not honoured in {launch.configured.name}: {'; '.join(unhonoured)}"
                 )
             backend.terminal.resize(*self.terminal_size)
-            self.run = Run(launch, backend, self._parts)
+            self.run = Run(launch, backend, self._parts, self.recordings)
             self.run.start(stop_on_entry=stop_on_entry)
 
     async def terminate(self, actor: Actor) -> None:
@@ -187,6 +190,9 @@ class Control:
             if into_libraries is None:
                 # From inside a library, skipping libraries would turn every step into a step out.
                 is_inside = bool(origin.items and origin.items[0].is_library)
+                # A waiting task is always inside one, though nobody has stepped there.
+                if is_inside and thread != stop.thread:
+                    is_inside = thread in await stop.process.threads()
                 into_libraries = self.into_libraries or (is_inside and not stop.index)
             if stop is not self.stop and stop is thread.process.stop:
                 self.live_run().focus(stop)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from dbgtui.session.backend.hits import LogMessage
 from dbgtui.session.base.errors import DebugError, EvaluationError
-from dbgtui.session.base.model import Actor, Move, Reason
+from dbgtui.session.base.model import Actor, Frame, Move, Reason
 from dbgtui.session.base.text import clip, plural
 from dbgtui.session.breakpoints.temporary import Destination
 from dbgtui.session.execution.control import Control
@@ -33,6 +33,8 @@ class Trace:
 @dataclass
 class Steps:
     taken: int = 0
+    passed: list[Frame] = field(default_factory=list)
+    """Where each step began."""
     has_come_true: bool = False
     failure: str = ""
     """Why the expression could not be evaluated, if it never could."""
@@ -130,7 +132,9 @@ class Tracer:
             await self._parts.gate.permissions.require(actor, f"step until {until}")
             await _check_syntax(control.current_stop(thread), until)
         while steps.taken < count:
+            origin = control.current_stop(thread)
             await control.step(actor, move, thread, into_libraries)
+            steps.passed += [origin.frame] if thread in (None, origin.thread) else []
             steps.taken += 1
             tell_progress(plural(steps.taken, "step"))
             await control.wait(deadline - time.monotonic())

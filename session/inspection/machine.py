@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import TypeVar
 
 from dbgtui.session.backend import capabilities
@@ -105,6 +106,13 @@ class MachineLevel:
             return [
                 each for each in modules if wanted.lower() in f"{each.name} {each.path}".lower()
             ]
+
+    async def loaded_files(self, at: Viewpoint | None) -> list[Path]:
+        """Those of the program's modules, where the debugger lists them."""
+        if at is None or not at.process.offers(capabilities.MODULES):
+            return []
+        modules = await at.stop.snapshot.read("modules", _require(at, capabilities.MODULES).modules)
+        return sorted({Path(each.path) for each in modules if each.path})
 
     async def loaded_sources(self, actor: Actor, at: Viewpoint, wanted: str) -> list[str]:
         machine = _require(at, capabilities.LOADED_SOURCES)

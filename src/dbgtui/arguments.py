@@ -24,6 +24,7 @@ dbgtui [OPTIONS] PROGRAM [ARG…]     debug a program; all after PROGRAM is the 
        dbgtui --config FILE [--name NAME]  a launch.json, or dap-mcp's configuration
        dbgtui join [ID]                    open the TUI on a running headless session
        dbgtui call TOOL [KEY=VALUE…]       one tool call, to this workspace's session
+       dbgtui skill                        print a skill file that teaches an agent the tools
        dbgtui sessions                     what is running
        dbgtui adapters                     what is installed, and how to get the rest
        dbgtui [OPTIONS]                    open empty, and launch from the console or an agent
@@ -85,6 +86,9 @@ def build_parser() -> argparse.ArgumentParser:
         metavar="NAME",
         help="python, debugpy, lldb-dap, gdb, dlv, node, cdb or your own",
     )
+    add("--record", action="store_true", help="record your Python code, to ask why afterwards")
+    add("--include", action="append", default=[], metavar="PACKAGE",
+        help="record this installed package too; repeats")  # fmt: skip
     add("--python", metavar="PATH", help="the interpreter that runs the program")
     add("--runtime-arg", action="append", default=[], metavar="ARG",
         help="an argument for the interpreter; repeats")  # fmt: skip

@@ -24,6 +24,8 @@ _LAUNCH_OPTIONS = {
     "env": "--env",
     "runtime_arg": "--runtime-arg",
     "adapter": "--adapter",
+    "record": "--record",
+    "include": "--include",
 }
 
 
@@ -35,6 +37,8 @@ def plan_from(words: Sequence[str]) -> Plan:
     if subcommand:
         more_options, command = split_options(command[1:], parser)
         options += more_options
+    if subcommand == "call" and {"-h", "--help"} & {*options}:
+        options, command = [], ["help"]
     flags = parser.parse_args(options)
     words_after = [subcommand, *command] if subcommand in SUBCOMMANDS else []
     command = [] if words_after else command
@@ -97,6 +101,8 @@ def _configured_launch(
         "python": flags.python,
         "runtime_args": flags.runtime_arg,
         "adapter": flags.adapter,
+        "record": flags.record,
+        "include": flags.include,
     }
     return launch.changed(**{name: value for name, value in given.items() if value})
 
@@ -113,7 +119,7 @@ def _launch(flags: argparse.Namespace, command: list[str], folder: Path) -> Laun
             )
         program = command[0] if command else None
         target = {name: getattr(flags, name) for name in ATTACH_TARGETS}
-        return Launch(folder, program, adapter=flags.adapter, **target)
+        return Launch(folder, program, adapter=flags.adapter, record=flags.record, **target)
     if not command:
         for name, flag in _LAUNCH_OPTIONS.items():
             if getattr(flags, name):
@@ -138,6 +144,8 @@ def _launch(flags: argparse.Namespace, command: list[str], folder: Path) -> Laun
         python=flags.python,
         runtime_args=flags.runtime_arg,
         adapter=flags.adapter,
+        record=flags.record,
+        include=flags.include,
     )
 
 

@@ -145,6 +145,8 @@ async def _host(plan: Plan) -> int:
             stack.callback(endpoint.close)
         stack.push_async_callback(session.close)
         saved = Saved(session, state_folder() / "workspaces")
+        if plan.is_for_calls:  # It ends with its program, and the next call starts another.
+            Saved(session, state_folder() / "calls", of_agents_too=True).restore()
         if plan.mode is Mode.TUI:
             saved.restore()
             # In a thread, so that the launch is checked and the debugger starts meanwhile.

@@ -1,9 +1,10 @@
-"""The commands that host no session: `adapters`, `sessions`, `join` and `call`."""
+"""The commands that host no session: `adapters`, `sessions`, `join`, `call` and `skill`."""
 
 import asyncio
 import dataclasses
 import sys
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 from dbgtui.mcp_bridge import clients
 from dbgtui.mcp_bridge.discovery import running_sessions
@@ -58,7 +59,11 @@ def offer_to_join(plan: Plan) -> bool:
 
 def call(plan: Plan, words: Sequence[str]) -> int:
     if not words:
-        raise DebugError("Name a tool, as in dbgtui call launch program=app.py.")
+        raise DebugError(
+            "Name a tool, as in dbgtui call launch program=app.py; dbgtui call --help lists them."
+        )
+    if words[0] == "help":
+        return _list_tools()
     tool, *arguments = words
     record, is_new = clients.find_session(plan.workspace, plan.session), False
     if record is None:
@@ -80,11 +85,27 @@ def call(plan: Plan, words: Sequence[str]) -> int:
     return 0 if succeeded else 1
 
 
+def _list_tools() -> int:
+    from dbgtui.mcp_bridge.toolsets.native import NATIVE  # Slow to import.
+
+    print("dbgtui call TOOL [KEY=VALUE…]\n")
+    for name, tool in NATIVE.tools.items():
+        print(f"{name} {' '.join(f'{each}=' for each in tool.arguments.model_fields)}".rstrip())
+        print(f"    {tool.description}")
+    return 0
+
+
+def skill(plan: Plan, words: Sequence[str]) -> int:
+    _take_at_most(0, words)
+    print(Path(__file__).with_name("skill.md").read_text(encoding="utf-8"), end="")
+    return 0
+
+
 def _take_at_most(count: int, words: Sequence[str]) -> None:
     if len(words) > count:
         raise DebugError(f"{words[count]} is one word too many; see dbgtui --help.")
 
 
 SUBCOMMANDS: dict[str, Callable[[Plan, Sequence[str]], int]] = {
-    each.__name__: each for each in (adapters, sessions, join, call)
+    each.__name__: each for each in (adapters, sessions, join, call, skill)
 }

@@ -41,7 +41,7 @@ async def test_stdio(project, mode):
         assert tools["step"].annotations.destructive_hint is False
         assert (
             len(json.dumps([tool.model_dump(exclude_none=True) for tool in tools.values()]))
-            <= 12_000
+            <= 14_000
         )
 
         assert "breakpoint 1" in await agent("launch", program="app.py", breakpoints=["total"])

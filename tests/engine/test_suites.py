@@ -34,9 +34,12 @@ async def test_cpythons_own(project, agent, age):
 
 
 @pytest.mark.parametrize("version", ["3.8", "3.14"])
-async def test_tornados(project, agent, version):
+@pytest.mark.parametrize("record", [False, True], ids=["live", "recorded"])
+async def test_tornados(project, agent, version, record):
     modules = [f"tornado.test.{name}_test" for name in ("gen", "concurrent", "template", "util")]
-    passed, differences = await compare(python_at(version), modules, project.folder, agent)
+    passed, differences = await compare(
+        python_at(version), modules, project.folder, agent, record=record
+    )
     # Until 3.10, Python copies a frame's locals for any trace function. The manual says so.
     known = ["tornado.test.gen_test.GenCoroutineTest.test_coroutine_refcounting"]
     assert passed > 100 and list(differences) == (known if version == "3.8" else [])

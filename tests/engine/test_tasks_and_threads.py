@@ -69,3 +69,25 @@ async def test_a_blocked_threads_values_open(python, agent):
     )
     thread = int(re.search(r"thread (\d+) w\b", await agent("stack", thread="all"))[1])
     assert "[1] = 2" in await agent("variables", thread=thread, path="order['tea']")
+
+
+async def test_a_step_of_a_waiting_task_ends_in_its_own_code(python, agent):
+    await python.launch(QUEUE, "here")
+    task = re.search(r"task Task-2 .*\(thread=(\d+)\)", await agent("stack", thread="all"))
+    assert "waiter at app.py:4" in await agent("step", thread=int(task[1]))
+
+
+async def test_a_step_out_of_a_task_does_not_leave_the_loop(python, agent):
+    await python.launch(
+        """
+        import asyncio
+        async def job():
+            return 1  # here
+        async def main():
+            result = await asyncio.ensure_future(job())
+            print(result)
+        asyncio.run(main())
+        """,
+        "here",
+    )
+    assert "main at app.py:6" in await agent("step", kind="out")

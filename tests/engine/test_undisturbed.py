@@ -248,3 +248,31 @@ async def test_a_dictionary_from_locals_keeps_its_items(python):
     source = "def f(a):\n    mine = locals()\n    print(mine['a'])  # here\nf(1)"
     await python.launch(source, "here")
     assert await python.prints_as_alone() == "1\n"
+
+
+@pytest.mark.parametrize("condition", [None, "sum(range(2000)) < count - 999"])
+async def test_another_threads_writes_to_a_closure_are_kept(python, project, agent, condition):
+    source = """
+        import sys, threading, time
+        sys.setswitchinterval(1e-5)
+        def race():
+            count = 0
+            def bump():
+                nonlocal count
+                for _ in range(300):
+                    count += 1
+                    time.sleep(0.0002)
+            def look():
+                return count
+            thread = threading.Thread(target=bump)
+            thread.start()
+            while thread.is_alive():
+                if look() < 0:
+                    print("never")
+            print("count", count)
+        race()
+    """
+    project.write("app.py", source)
+    terms = {"location": "app.py:15", "condition": condition} if condition else {}
+    await agent("set_breakpoint", **terms or {"location": "app.py:16"})
+    assert "count 300" in await python.launch(source)

@@ -247,3 +247,42 @@ async def test_history_keeps_the_calls_of_a_recursion_apart(agent, project):
     await agent("launch", program="app.py", breakpoints=["app.py:2"])
     await agent("continue")
     assert "since" not in await agent("history", name="n")
+
+
+async def test_source_by_a_functions_name_or_a_librarys_short_name(project, agent):
+    project.write(
+        "shop.py", "class Cart:\n    def total(self): ...\nclass Order:\n    def total(self): ..."
+    )
+    project.write("app.py", "import json, shop\npass")
+    await agent("launch", program="app.py", breakpoints=["app.py:2"])
+    first = (await agent("source", location="Order.total", lines=1)).splitlines()[1]
+    assert first.split()[:2] == ["4", "def"]
+    assert "def raw_decode(" in await agent("source", location="JSONDecoder.raw_decode", lines=2)
+    assert "json/decoder.py (" in await agent("source", location="decoder.py:20")
+    assert "There is no file Order.nothing" in await agent.refused(
+        "source", location="Order.nothing"
+    )
+
+
+async def test_an_exception_in_the_same_frame_is_told_in_full(project, agent):
+    project.write("app.py", "def f():\n    x = 0\n    1 / x\n    return x\nf()")
+    await agent("launch", program="app.py", breakpoints=["app.py:2", "app.py:4"])
+    reply = await agent("continue")
+    assert "stack: #0 f at app.py:3; #1" in reply
+    assert "not hit so far: breakpoint 2 at app.py:4" in reply
+
+
+async def test_steps_name_what_they_passed(project, agent):
+    project.write("app.py", "import json\na = 1\nb = 2\nc = 3\nd = json.dumps(4)\ne = 5")
+    await agent("launch", program="app.py")
+    assert "passed: app.py:1 2" in await agent("step", count=2)
+    assert "made true by app.py:4" in await agent("step", until="c == 3")
+    assert "libraries=true steps into" in await agent("step", kind="in")
+
+
+async def test_several_statements_give_the_last_value_or_the_place_of_an_error(project, agent):
+    project.write("app.py", "def fail():\n    raise KeyError(1)\npass")
+    await agent("launch", program="app.py", breakpoints=["app.py:3"])
+    assert await agent.value("a = 2\nb = a * 3\nb + 1") == "7"
+    assert (await agent.refused("evaluate", expression="a = 0\n1 / a")).endswith("(in line 2)")
+    assert (await agent.refused("evaluate", expression="fail()")).endswith("(in fail at app.py:2)")

@@ -145,6 +145,12 @@ def test_call_from_a_shell(project):
     finally:
         assert call("terminate")[0] == 0
     assert not running_sessions() and is_gone(host)
+    try:
+        again = call("launch", "program=app.py", "env=A=1", "stop_on_entry=false")
+        assert "breakpoint 1 · <module> at app.py:3" in again[1]
+    finally:
+        assert call("terminate")[0] == 0
+    assert "why path= frame=" in call("--help")[1]
 
 
 def test_two_launches_at_once_share_one_session(project):

@@ -16,12 +16,12 @@ class Outcomes(unittest.TestResult):
             print(ascii((test.id(), outcome, detail)), file=results)
 
 
-def without_endless_ones(suite):
-    """Under `_testcapi.set_nomemory` no hook can run, and Python tries ours again for ever."""
+def comparable(suite):
+    """Not those that time themselves, nor those that leave no memory for a hook to run in."""
     for each in suite:
         if isinstance(each, unittest.TestSuite):
-            yield from without_endless_ones(each)
-        elif not re.search("no_?memory|memory_?error", each.id(), re.IGNORECASE):
+            yield from comparable(each)
+        elif not re.search("performance|no_?memory|memory_?error", each.id(), re.IGNORECASE):
             yield each
 
 
@@ -32,5 +32,5 @@ def never_called():
 if __name__ == "__main__":
     RESULTS, *names = sys.argv[1:]
     del sys.argv[1:]
-    tests = without_endless_ones(unittest.defaultTestLoader.loadTestsFromNames(names))
+    tests = comparable(unittest.defaultTestLoader.loadTestsFromNames(names))
     unittest.TestSuite(tests).run(Outcomes())

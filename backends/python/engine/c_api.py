@@ -44,15 +44,23 @@ def _function(name: str, result: str, *arguments: str) -> Any:
     return _functions[name]
 
 
-def write_locals_back(frame: FrameType) -> None:
-    """Before 3.13, `f_locals` is a copy. This makes the frame's variables the same as it."""
+def write_locals_back(frame: FrameType, *, deletes: bool = True) -> None:
+    """Before 3.13, `f_locals` is a copy. This gives the frame's variables its values."""
     name = "PyFrame_LocalsToFast"
-    (_functions.get(name) or _function(name, _INT, _OBJECT, _INT))(frame, 1)
+    (_functions.get(name) or _function(name, _INT, _OBJECT, _INT))(frame, deletes)
 
 
 def raise_in_thread(ident: int, kind: type[BaseException]) -> None:
     """The thread raises it at its next bytecode, so it does not end a call that blocks."""
     _function("PyThreadState_SetAsyncExc", _INT, _THREAD_ID, _OBJECT)(ident, kind)
+
+
+def keep_thread_state(is_kept: bool) -> None:
+    """A thread that C started loses its trace function whenever it leaves Python, unless kept."""
+    if is_kept:
+        _function("PyGILState_Ensure", _INT)()
+    else:
+        _function("PyGILState_Release", _INT, _INT)(0)
 
 
 def run_in_every_thread(action: Callable[[], object]) -> None:

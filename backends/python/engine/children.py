@@ -21,6 +21,8 @@ from .patches import Patches
 
 BOOT_FOLDER = ENGINE_FOLDER + "boot"
 _ADDRESS, _CACHE, _OWNER = "DBGTUI_ENGINE", "DBGTUI_ENGINE_CACHE", "DBGTUI_ENGINE_PID"
+RECORDING, INCLUDED = "DBGTUI_ENGINE_RECORDING", "DBGTUI_ENGINE_INCLUDED"
+_OURS = (_ADDRESS, _CACHE, RECORDING, INCLUDED)
 _OF_THE_RUN = "DBGTUI_RUN"
 _CALLERS_LEVEL = 3
 """Past our function and the wrapper that calls it."""
@@ -28,7 +30,7 @@ _CALLERS_LEVEL = 3
 
 def take_from_environment() -> dict[str, str]:
     """Returns our variables, and leaves `os.environ` as it would be without dbgtui."""
-    ours = {name: environ.pop(name) for name in (_ADDRESS, _CACHE)}
+    ours = {name: environ.pop(name) for name in _OURS if name in environ}
     environ.pop(_OWNER, None)
     first, has_more, rest = environ.get("PYTHONPATH", "").partition(pathsep)
     if first == BOOT_FOLDER and has_more:
@@ -59,11 +61,15 @@ def split_command(words: Sequence[str]) -> tuple[int, str] | None:
     return index, letters
 
 
-def with_engine(words: Sequence[str]) -> list[str]:
-    """`-I`, `-E` and `-S` keep our `sitecustomize` from being imported, so it runs as a script."""
+def with_engine(words: Sequence[str], *, is_recorded: bool) -> list[str]:
+    """`-I`, `-E` and `-S` keep our `sitecustomize` from being imported, so it runs as a script.
+
+    It does for a recorded script too, since Python offers no way to replace a script's code.
+    """
     index, letters = split_command(words) or (0, "")
     is_plain = index < len(words) and words[index] != "-" and not set(letters) & set("ihVx?")
-    if not (is_plain and set(letters) & set("IES")):
+    needs_runner = is_plain and is_recorded and not words[index].startswith(("-", BOOT_FOLDER))
+    if not (needs_runner or (is_plain and set(letters) & set("IES"))):
         return list(words)
     options, rest = list(words[:index]), list(words[index:])
     if rest[0].startswith("-") and rest[0][1] not in "cm":  # As in `-Ic`.
@@ -103,7 +109,7 @@ class Children:
         putenv(_OWNER, str(getpid()))
 
     def withdraw(self) -> None:
-        for name in (_ADDRESS, _CACHE, _OWNER, "PYTHONPATH"):
+        for name in (*_OURS, _OWNER, "PYTHONPATH"):
             unsetenv(name)
         if "PYTHONPATH" in environ:
             putenv("PYTHONPATH", environ["PYTHONPATH"])
@@ -127,8 +133,8 @@ class Children:
             variables = dict(fsdecode(each).partition("=")[::2] for each in given[5] or ())
         except (TypeError, IndexError):
             return original(*arguments)  # Let it complain of its arguments.
-        if words and with_engine(words) != words:
-            given[0] = with_engine(words)
+        if (command := self._command(words)) != words:
+            given[0] = command
         if given[5] is None:
             self.export()  # The program may have set PYTHONPATH since.
         elif changes := self._changes_to(variables, words):
@@ -143,7 +149,7 @@ class Children:
         self.export()
         unsetenv(_OWNER)  # The new program has our process id, and needs an engine all the same.
         try:
-            original(path, _command(words))
+            original(path, self._command(words))
         finally:
             self.export()
 
@@ -152,22 +158,23 @@ class Children:
     ) -> Any:
         if env is None:
             self.export()
-            return original(path, _command(argv), env, **options)
+            return original(path, self._command(argv), env, **options)
         try:
             variables = {fsdecode(name): fsdecode(value) for name, value in env.items()}
             changes = self._changes_to(variables, list(map(fsdecode, argv)))
         except (TypeError, AttributeError):
             changes = {}
         return original(
-            path, _command(argv), {**variables, **changes} if changes else env, **options
+            path, self._command(argv), {**variables, **changes} if changes else env, **options
         )
 
-
-def _command(words: Any) -> Any:
-    try:
-        return with_engine(list(map(fsdecode, words))) if type(words) in (list, tuple) else words
-    except TypeError:
-        return words
+    def _command(self, words: Any) -> Any:
+        if type(words) not in (list, tuple):
+            return words
+        try:
+            return with_engine(list(map(fsdecode, words)), is_recorded=RECORDING in self._variables)
+        except TypeError:
+            return words
 
 
 def _fork(original: Callable[[], Any]) -> Any:

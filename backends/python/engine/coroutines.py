@@ -13,15 +13,23 @@ from .files import is_library
 from .frames import callers_of, release_locals
 
 _MOST_TASKS = 2_000
+_ON_ANOTHER_LOOP = (
+    "It did not return and was broken off. The program's loop cannot be entered twice, so it ran "
+    "on a new one and could not wait for the program's tasks; use asyncio's own loop for that."
+)
+_RUNNERS = ("asyncio.runners", "uvloop")
 
 
 def loop_under(frame: FrameType | None) -> Any:
     """The asyncio loop that is running below a frame, if there is one."""
     base: Any = getattr(sys.modules.get("asyncio"), "AbstractEventLoop", ())
     for each in callers_of(frame) if base else ():
-        if each.f_code.co_name == "run_forever":
-            loop = each.f_locals.get("self")
+        # uvloop's `run_forever` has no frame, so the `run` that has called it must tell.
+        name = each.f_code.co_name
+        if name == "run_forever" or (name == "run" and each.f_globals.get("__name__") in _RUNNERS):
+            owner = each.f_locals.get("self") or each.f_locals.get("loop")
             release_locals(each, is_traced=False)
+            loop = owner if issubclass(type(owner), base) else getattr(owner, "_loop", None)
             if issubclass(type(loop), base):
                 return loop
     return None
@@ -72,6 +80,8 @@ def finish(coroutine: Any, seconds: float) -> object:
     asyncio._set_running_loop(loop)
     try:
         return _finish_inside(asyncio, loop, coroutine, seconds)
+    except Refusal as refusal:
+        raise Refusal(_ON_ANOTHER_LOOP) if running else refusal from None
     finally:
         asyncio._set_running_loop(running)
         loop.close()

@@ -38,6 +38,7 @@ class Debugger(Listener):
         """What `frameworks` wants called when a function starts, by its module and name."""
         self.on_leaving: dict[tuple[str, str], Callable[[FrameType, str, Any], None]] = {}
         self.has_new_breakpoints = False
+        self.flush_recording: Callable[[], None] | None = None
         self._has_lost_events = False
         self._has_failed = False
 
@@ -103,7 +104,8 @@ class Debugger(Listener):
         self._handle(handle, frame)
 
     def reached_line(self, frame: FrameType, condition: bool | Exception | None) -> None:
-        self._handle(lambda thread: self._at_line(thread, frame, condition), frame)
+        if frame.f_lineno:  # What the recorder adds to a function's start and end has no line.
+            self._handle(lambda thread: self._at_line(thread, frame, condition), frame)
 
     def _at_line(
         self, thread: Thread, frame: FrameType, condition: bool | Exception | None
@@ -223,6 +225,8 @@ class Debugger(Listener):
         self.stops.stop(thread, position, announce)
 
     def announce(self, thread: int, reason: str, **details: object) -> None:
+        if self.flush_recording:
+            self.flush_recording()
         self.wire.event(
             "stopped", reason=reason, threadId=thread, allThreadsStopped=True, **details
         )

@@ -18,7 +18,7 @@ runs_a_string = getattr(sys, "argv", [""])[:1] == ["-c"]
 """The program was given by `-c`, so `<string>` is the user's own code."""
 _PACKAGE_FOLDERS = (f"{sep}site-packages{sep}", f"{sep}dist-packages{sep}")
 _HIDDEN = (ENGINE_FOLDER, "<frozen importlib", "<frozen runpy>", f"{_STANDARD_FOLDER}runpy.py")
-_COMPILED_BY_US = "<dbgtui>"
+COMPILED_BY_US = "<dbgtui>"
 
 
 def path_of(filename: str) -> str:
@@ -45,6 +45,14 @@ def is_library(filename: str) -> bool:
     return filename.startswith((_STANDARD_FOLDER, ENGINE_FOLDER)) or any(
         folder in filename for folder in _PACKAGE_FOLDERS
     )
+
+
+def package_path(filename: str) -> str:
+    """A library's file from the folder that it is imported from, as in `/click/core.py`."""
+    for folder in (*_PACKAGE_FOLDERS, _STANDARD_FOLDER):
+        if folder in filename:
+            return sep + filename.rpartition(folder)[2]
+    return filename
 
 
 def is_hidden(filename: str) -> bool:
@@ -84,7 +92,7 @@ def outline_of(path: str) -> Outline:
 
 def compile_quietly(source: Any, mode: str, flags: int = 0) -> Any:
     """The program must not see, print or count the warnings that our compiling brings about."""
-    return without_warnings(lambda: compile(source, _COMPILED_BY_US, mode, flags, True))
+    return without_warnings(lambda: compile(source, COMPILED_BY_US, mode, flags, True))
 
 
 def without_warnings(action: Callable[[], Any]) -> Any:

@@ -14,6 +14,9 @@ from .bytecode import OPTIMIZED
 from .files import is_hidden
 
 LOCALS_ARE_COPIED = sys.version_info < (3, 13)
+_WRITES_BACK_ONCE = sys.version_info[:2] == (3, 11)
+"""After a trace function, it writes back a copy that has been read since the last time. That would
+undo what another thread has done to a closure's variable, so we have it write an empty one."""
 _HOLDERS_OF_AN_UNSHARED_COPY = 4 if sys.version_info >= (3, 11) else 5
 """The frame, a variable of ours and of our caller's, and the arguments on the stack."""
 
@@ -56,12 +59,11 @@ def write_locals(frame: FrameType, values: Mapping[str, object], deleted: list[s
 def release_locals(frame: FrameType, *, is_traced: bool) -> None:
     """Drop the copy that reading `f_locals` has made, which would keep its values alive.
 
-    `is_traced` says that `sys.settrace` has called us for this frame. When we return, Python
-    writes the copy back into the frame, so there it must be either fresh or written already.
+    `is_traced` says that `sys.settrace` has called us for this frame.
     """
     if names := copied_names(frame.f_code, is_traced=is_traced):
         copy = frame.f_locals
-        empty_copy(frame, copy, names, is_traced)
+        empty_copy(frame, copy, names)
 
 
 def copied_names(code: CodeType, *, is_traced: bool) -> frozenset[str]:
@@ -72,15 +74,13 @@ def copied_names(code: CodeType, *, is_traced: bool) -> frozenset[str]:
     return frozenset(variable_names(code) if is_copied else ())
 
 
-def empty_copy(
-    frame: FrameType, copy: dict[str, Any], names: frozenset[str], is_traced: bool
-) -> None:
+def empty_copy(frame: FrameType, copy: dict[str, Any], names: frozenset[str]) -> None:
     if getrefcount(copy) > _HOLDERS_OF_AN_UNSHARED_COPY:
         return  # The program has it too, from `locals()`.
-    if is_traced:
-        c_api.write_locals_back(frame)
     if names.issuperset(copy):
         copy.clear()
     else:  # The rest were added by `exec` or the console, and live nowhere else.
         for name in names:
             copy.pop(name, None)
+    if _WRITES_BACK_ONCE:
+        c_api.write_locals_back(frame, deletes=False)

@@ -16,6 +16,7 @@ from .errors import ENGINE_FOLDER
 from .frames import visible_from
 from .hooks import IS_TRACING
 from .patches import Patches
+from .qt import trace_qt_threads
 from .stacks import story_of
 from .stops import Position
 from .tracing import TracingHooks
@@ -70,7 +71,8 @@ class Frameworks:
         elif name == "pytest_timeout":
             module.SUPPRESS_TIMEOUT = True  # As it does for the debuggers that it knows.
         elif name in _QT_MODULES and isinstance(hooks := self._debugger.hooks, TracingHooks):
-            _trace_qt_threads(module, hooks)
+            trace_qt_threads(module, hooks)
+            self._debugger.lost_events()  # Qt has threads of its own that we cannot reach.
 
     def _set_trace(self, original: object, *_: object, **__: object) -> None:
         """`breakpoint()` comes here too, by way of pdb."""
@@ -144,26 +146,3 @@ class Frameworks:
 def _is_green() -> bool:
     """Under gevent a `Thread` is a greenlet, whose end is not that of the thread it ran in."""
     return getattr(sys.modules.get("threading"), "get_ident", get_ident) is not get_ident
-
-
-def _trace_qt_threads(core: Any, hooks: TracingHooks) -> None:
-    """Qt starts its threads itself, so the trace function is set as their `run` begins."""
-
-    def traced(run: Any) -> Any:
-        def run_traced(self: object) -> object:
-            if hooks.is_installed and sys.gettrace() is None:
-                hooks.trace_this_thread()
-            return run(self)
-
-        return run_traced
-
-    def on_subclass(subclass: Any, /, **_: object) -> None:
-        if "run" in vars(subclass):
-            subclass.run = traced(vars(subclass)["run"])
-
-    for name in ("QThread", "QRunnable"):
-        base = getattr(core, name)
-        members = {"__module__": base.__module__, "__init_subclass__": classmethod(on_subclass)}
-        if name == "QThread":  # Its own `run` is the event loop that serves a worker's slots.
-            members["run"] = traced(base.run)
-        setattr(core, name, type(base)(name, (base,), members))

@@ -129,7 +129,7 @@ class Hooks:
             except Exception as error:
                 outcome = error.with_traceback(None)
             if interest.copied_names:
-                empty_copy(frame, copy, interest.copied_names, IS_TRACING)
+                empty_copy(frame, copy, interest.copied_names)
             if outcome is False:
                 return
             del copy

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
+from os import sep
 from sys import _current_frames
-from types import FrameType
+from types import FrameType, TracebackType
 from typing import Any
 
 from . import coroutines, members
 from .bytecode import calls_on_line
 from .deadlines import Deadlines, Overdue
-from .errors import Refusal, describe
+from .errors import Refusal, describe, entries_of
 from .evaluation import NO_VALUE, Snippet, namespace_of
+from .files import COMPILED_BY_US, is_hidden
 from .frames import release_locals
 from .stacks import ShownFrame, stack_at
 from .stops import Position, Stops
@@ -141,13 +143,28 @@ class Inspection:
         except SystemExit:
             raise Refusal("An expression cannot exit; terminate the program instead.") from None
         except BaseException as error:
-            raise Refusal(describe(error)) from None
+            raise Refusal(describe(error) + _place_of(error)) from None
 
     def result(self, value: object, thread: int) -> dict[str, Any]:
         if value is NO_VALUE:
             return {"result": "", "variablesReference": 0}
         row = self.variables.describe(value, thread)
         return {"result": row.pop("value"), **row}
+
+
+def _place_of(error: BaseException) -> str:
+    """Where it was raised, unless that is the one line that was typed."""
+    entries = [each for each in entries_of(error.__traceback__) if not is_hidden(_file_of(each))]
+    if not entries:
+        return ""
+    last, name = entries[-1], _file_of(entries[-1])
+    if name == COMPILED_BY_US:
+        return f" (in line {last.tb_lineno})" if last.tb_lineno > 1 else ""
+    return f" (in {last.tb_frame.f_code.co_name} at {name.rpartition(sep)[2]}:{last.tb_lineno})"
+
+
+def _file_of(entry: TracebackType) -> str:
+    return entry.tb_frame.f_code.co_filename
 
 
 def whole_text(value: Any) -> str:

@@ -5,13 +5,16 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable
 from os import getcwd, path
+from types import CodeType
 from typing import Any
 
 from . import files
 from .errors import ENGINE_FOLDER
 
 
-def run_program(on_uncaught: Callable[[BaseException], object]) -> None:
+def run_program(
+    on_uncaught: Callable[[BaseException], object], replace: Callable[[CodeType], CodeType]
+) -> None:
     """The arguments are what followed the interpreter's options: a file, `-m NAME` or `-c CODE`."""
     boot, first, *arguments = sys.argv
     if hasattr(sys, "orig_argv"):
@@ -22,7 +25,7 @@ def run_program(on_uncaught: Callable[[BaseException], object]) -> None:
         main.__annotations__ = {}
     sys.modules["__main__"] = main
     try:
-        _run(main, first, arguments)
+        _run(main, first, arguments, replace)
     except SystemExit:
         raise
     except BaseException as error:
@@ -34,11 +37,13 @@ def run_program(on_uncaught: Callable[[BaseException], object]) -> None:
         raise
 
 
-def _run(main: Any, first: str, arguments: list[str]) -> None:
+def _run(
+    main: Any, first: str, arguments: list[str], replace: Callable[[CodeType], CodeType]
+) -> None:
     flag = first[:2] if first.startswith("-") else ""
     target = first if not flag else first[2:] or arguments.pop(0)
     sys.argv = [flag or first, *arguments]
-    if sys.path[0] == ENGINE_FOLDER + "boot":
+    if sys.path[0] == path.realpath(ENGINE_FOLDER + "boot"):
         folders = {"-c": "", "-m": getcwd()}
         sys.path[0] = folders.get(flag, path.dirname(path.realpath(target)))
     if flag == "-c":
@@ -55,7 +60,9 @@ def _run(main: Any, first: str, arguments: list[str]) -> None:
         main.__file__, main.__cached__ = path.abspath(target), None
         with open(target, "rb") as file:
             source = file.read()
-        exec(compile(source, main.__file__, "exec", dont_inherit=True), vars(main))
+        loaders = sys.modules["_frozen_importlib_external"]
+        main.__loader__ = loaders.SourceFileLoader("__main__", main.__file__)
+        exec(replace(compile(source, main.__file__, "exec", dont_inherit=True)), vars(main))
     else:
         __import__("runpy").run_path(target, run_name="__main__")
 

@@ -60,7 +60,7 @@ def items(value: Any, start: int, count: int) -> list[Member]:
     return [Member(f"[{index}]", each, index) for index, each in enumerate(found, start)]
 
 
-def _class_members(kind: type) -> dict[str, Any]:
+def class_members(kind: type) -> dict[str, Any]:
     """Its own and its bases', read without the help of a metaclass."""
     members: dict[str, Any] = {}
     for base in reversed(type.__dict__["__mro__"].__get__(kind)):
@@ -73,7 +73,7 @@ def stored_attributes(value: object) -> dict[str, Any]:
     if type(value) in (list, dict, tuple, set) or type(value) in SCALARS:
         return {}
     stored: dict[str, Any] = {}
-    for name, member in _class_members(type(value)).items():
+    for name, member in class_members(type(value)).items():
         try:
             if name == "__dict__" and type(member) in _BUILTIN_GETTERS:
                 stored.update(member.__get__(value))
@@ -87,7 +87,7 @@ def stored_attributes(value: object) -> dict[str, Any]:
 def attributes(value: object) -> list[Member]:
     is_class = issubclass(type(value), type)
     found = stored_attributes(value)
-    for name, member in _class_members(value if is_class else type(value)).items():  # type: ignore[arg-type]
+    for name, member in class_members(value if is_class else type(value)).items():  # type: ignore[arg-type]
         if name not in found and not _is_special(name) and not _is_method(member):
             try:
                 found[name] = member if is_class else _class_attribute(value, member)
@@ -139,4 +139,4 @@ def is_definition(name: str, value: Any) -> bool:
 def every_attribute(value: object) -> dict[str, Any]:
     """With its methods, for completing a name."""
     kind: Any = value if issubclass(type(value), type) else type(value)
-    return {**_class_members(kind), **stored_attributes(value)}
+    return {**class_members(kind), **stored_attributes(value)}

@@ -16,7 +16,7 @@ from .breakpoint_requests import BreakpointRequests
 from .deadlines import Deadlines
 from .debugger import Debugger
 from .errors import Refusal
-from .files import without_warnings
+from .files import is_library, without_warnings
 from .hooks import IS_TRACING
 from .inspection import Inspection
 from .reading_requests import ReadingRequests, parse
@@ -162,13 +162,14 @@ class Requests:
             runner = self._stops.thread(inspection.runner_of(thread))
             stack = [shown.frame for _, shown in inspection.stack(thread)]
             if runner.position and runner.position.error and runner.ident == thread:
-                stack = [
-                    frame for frame in [runner.position.frame] if frame
-                ]  # Those above are over.
+                # The frames that the exception has left are over.
+                stack = [runner.position.frame] if runner.position.frame else []
+            into_libraries, call = given.get("intoLibraries", False), given.get("targetId")
+            if runner.ident != thread and not into_libraries:  # A task waits inside a library.
+                stack = [each for each in stack if not is_library(each.f_code.co_filename)] or stack
             if not stack:
                 self._resume(None)
                 return
-            into_libraries, call = given.get("intoLibraries", False), given.get("targetId")
             runner.last_line = id(stack[0]), stack[0].f_lineno
             self._resume(
                 Step(kind, runner.ident, stack[0], into_libraries=into_libraries, call=call)

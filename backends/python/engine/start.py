@@ -6,10 +6,11 @@ import os
 import sys
 from _thread import get_ident
 from atexit import register as register_at_exit
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from sys import gettrace
+from types import CodeType
 
-from .children import Children, take_from_environment
+from .children import INCLUDED, RECORDING, Children, take_from_environment
 from .debugger import Debugger
 from .errors import Refusal
 from .frameworks import Frameworks
@@ -17,6 +18,8 @@ from .hooks import IS_TRACING
 from .isolated import run_program
 from .monitoring import MonitoringHooks
 from .patches import Patches
+from .recorded_code import RecordedCode
+from .recorder import Recorder
 from .requests import Requests
 from .server import Server
 from .stops import Position
@@ -29,9 +32,21 @@ class Engine:
         self._variables = variables
         self.is_connected = False
         self._main_thread = get_ident()
+        self._recorder = Recorder(variables[RECORDING]) if RECORDING in variables else None
+        self._recorded_code = None
+        if self._recorder:
+            self._recorded_code = RecordedCode(self._recorder, variables[INCLUDED].split())
+            self._recorded_code.install()
         register_at_exit(self._on_exit)
         if sys.platform != "win32":
-            os.register_at_fork(after_in_child=self._on_fork)
+            os.register_at_fork(before=self._flush, after_in_child=self._on_fork)
+
+    def _flush(self) -> None:
+        if self._recorder:
+            self._recorder.flush()
+
+    def in_place_of(self, code: CodeType) -> CodeType:
+        return self._recorded_code.in_place_of(code) if self._recorded_code else code
 
     def connect(self, *, has_threads: bool = False) -> None:
         """Returns once dbgtui has set its breakpoints. Without dbgtui, the program just runs."""
@@ -42,6 +57,7 @@ class Engine:
             return
         self.is_connected, self._patches = True, Patches()
         self._debugger = debugger = Debugger(self._wire)
+        debugger.flush_recording = self._recorder.flush if self._recorder else None
         debugger.hooks = TracingHooks(debugger) if IS_TRACING else MonitoringHooks(debugger)
         self._children = Children(self._variables, self._patches)
         self._frameworks = Frameworks(debugger, self._patches)
@@ -63,6 +79,10 @@ class Engine:
         if self._requests.options.get("subProcess", True):
             self._children.follow()
             self._frameworks.on_import.append(self._children.adapt)
+        if self._recorded_code:
+            self._recorded_code.complain = self._wire.notice
+            self._frameworks.on_import.append(self._recorded_code.adapt)
+            self._patches.wrap(os, "_exit", self._exit)
         self._frameworks.adapt_loaded_modules()
         try:
             debugger.hooks.install(has_threads=has_threads)
@@ -71,6 +91,11 @@ class Engine:
             self._wire.notice(str(refusal))
         if debugger.hooks.is_installed:
             debugger.hooks.want_exceptions("raised" in debugger.exception_filters)
+
+    def _exit(self, original: Callable[[int], None], status: int) -> None:
+        """multiprocessing's children end so, without `atexit`."""
+        self._flush()
+        original(status)
 
     def stop_for_uncaught(self, error: BaseException) -> None:
         if self.is_connected:
@@ -95,6 +120,8 @@ class Engine:
 
     def _on_fork(self) -> None:
         """The child has a copy of all our state but not our thread, so it starts afresh."""
+        if self._recorder:
+            self._recorder.after_fork()
         if not self.is_connected:
             return
         is_ours = self._debugger.stops.current_thread().is_busy
@@ -106,6 +133,7 @@ class Engine:
             self.connect()
 
     def _on_exit(self) -> None:
+        self._flush()
         if not self.is_connected:
             return
         debugger = self._debugger
@@ -130,4 +158,4 @@ def attach(variables: Mapping[str, str]) -> None:
 
 def run_isolated() -> None:
     engine = from_environment()
-    run_program(engine.stop_for_uncaught)
+    run_program(engine.stop_for_uncaught, engine.in_place_of)

@@ -72,7 +72,9 @@ class Step:
             return False
         if not self.may_end_in(caller.f_code):
             # A library is to be passed over, but not the next function of the user's that it calls.
-            self.kind = OUT if self.kind == OUT and how != "unwind" else INTO
+            # Nor is an event loop left, since that would take the rest of the program.
+            is_task = frame.f_code.co_flags & COROUTINE and not caller.f_code.co_flags & COROUTINE
+            self.kind = OUT if self.kind == OUT and how != "unwind" and not is_task else INTO
             return False
         if how == "unwind":
             self.kind = OVER  # It ends at the first line of whatever handles the exception.

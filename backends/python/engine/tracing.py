@@ -10,6 +10,7 @@ from __future__ import annotations
 import _thread
 import sys
 from _thread import get_ident
+from _weakref import ref
 from collections.abc import Callable
 from sys import _getframe, gettrace, settrace
 from types import FrameType, MethodType
@@ -34,6 +35,22 @@ class _Reviver:
 
     def __del__(self) -> None:
         self._revive()
+
+
+class _Refresher:
+    """Before 3.11, Python copies a frame's variables for a trace function, and writes them back.
+
+    That undoes what another thread has done to a closure's variable meanwhile. So the function
+    keeps one of these in a local. As it returns, C code renews the copy, with no switch of threads.
+    """
+
+    def __init__(self, frame: FrameType) -> None:
+        self._watcher = ref(self, MethodType(MethodType(getattr, frame), "f_locals"))
+
+
+def _shares_variables(frame: FrameType) -> bool:
+    code = frame.f_code
+    return sys.version_info < (3, 11) and bool(code.co_cellvars or code.co_freevars)
 
 
 class TracingHooks(Hooks):
@@ -123,6 +140,7 @@ class TracingHooks(Hooks):
                 isinstance(None, _NESTED)
                 if interests.get(id(frame.f_code)) is _NOTHING:
                     return None
+                _refresher = _Refresher(frame) if _shares_variables(frame) else None
                 return self._enter(frame)
             except BaseException as error:
                 # Python clears `f_trace` just after it has removed the trace function.
@@ -144,7 +162,7 @@ class TracingHooks(Hooks):
             interest = self.interest_in(frame)
         if interest.wants_frames:
             return self._tracer_for(frame, interest)
-        if not interest.start and generation == self.generation:
+        if not (interest.start or _shares_variables(frame)) and generation == self.generation:
             self.interests[id(frame.f_code)] = _NOTHING
         return None
 
@@ -166,7 +184,11 @@ class TracingHooks(Hooks):
                 frame.f_trace = _Reviver(self._revive)  # type: ignore[assignment]
                 raise
 
-        return on_event
+        def on_event_with_cells(frame: FrameType, event: str, argument: Any) -> None:
+            _refresher = _Refresher(frame)
+            on_event(frame, event, argument)
+
+        return on_event_with_cells if _shares_variables(frame) else on_event
 
     def _on_other_event(self, frame: FrameType, event: str, argument: Any) -> None:
         interest = self.interest_in(frame)

@@ -25,6 +25,10 @@ _scan: Any = make_scanner(
 _encode: Any = make_encoder(None, str, encode_basestring_ascii, None, ":", ",", False, False, True)
 
 
+def encode(data: object) -> bytes:
+    return "".join(_encode(data, 0)).encode()
+
+
 class Wire:
     def __init__(self, port: int, key: str) -> None:
         """Each side shows its half of the key, so neither can be mistaken for a stranger."""
@@ -47,7 +51,7 @@ class Wire:
     def send(self, message: dict[str, Any]) -> None:
         with self._sending:
             self._number += 1
-            body = "".join(_encode({**message, "seq": self._number}, 0)).encode()
+            body = encode({**message, "seq": self._number})
             try:
                 self._socket.sendall(b"Content-Length: %d\r\n\r\n%b" % (len(body), body))
             except OSError:

@@ -5,26 +5,14 @@ from pydantic import Field
 from dbgtui.mcp_bridge import formats
 from dbgtui.mcp_bridge.reports import report
 from dbgtui.mcp_bridge.tool import Arguments, Call
+from dbgtui.mcp_bridge.toolsets.native.past import every_write
 from dbgtui.mcp_bridge.toolsets.native.running import Timed
 from dbgtui.session.base.errors import DebugError
-from dbgtui.session.base.text import plural, visible
+from dbgtui.session.base.text import visible
 from dbgtui.session.execution.timeline import StopRecord
 from dbgtui.session.source.locations import parse_place
 
 _RECENT_STOPS = 20
-
-
-def _ends_of(lines: list[str], room: int, noun: str) -> list[str]:
-    """As many of the first and the last lines as fit."""
-    kept = len(lines)
-    while (
-        kept > 2 and sum(len(each) + 1 for each in lines[: kept // 2] + lines[-kept // 2 :]) > room
-    ):
-        kept = kept * 9 // 10
-    if kept == len(lines):
-        return lines
-    head, tail = lines[: kept // 2], lines[-kept // 2 :]
-    return [*head, f"… {plural(len(lines) - len(head) - len(tail), noun)} left out", *tail]
 
 
 class Trace(Timed):
@@ -47,14 +35,16 @@ async def trace(call: Call, arguments: Trace) -> str:
     )
     rows = [visible(" | ".join([str(n), *row])) for n, row in enumerate(found.rows, 1)]
     table = [" | ".join(["hit", *arguments.expressions])] if rows else ["no hits"]
-    table += _ends_of(rows, call.preferences.reply_budget // 2, "hit")
+    table += formats.ends_of(rows, call.preferences.reply_budget // 2, "hit")
     return "\n".join(
         [*table, *filter(None, [found.trouble]), await report(session, call.agent_state)]
     )
 
 
 class History(Arguments):
-    name: str | None = Field(None, description="a local: where it changed")
+    name: str | None = Field(
+        None, description="a local; if recorded, also order.total or Order.total"
+    )
     stop: int | None = Field(None, description="a stop's number: its locals then")
 
 
@@ -63,8 +53,10 @@ def _told(record: StopRecord) -> str:
 
 
 async def history(call: Call, arguments: History) -> str:
-    """Look back at the stops so far; with no argument, list the last ones."""
+    """Every write to a name, on a recorded run. Else look back at the stops so far."""
     timeline, name = call.session.timeline, arguments.name
+    if name and arguments.stop is None and call.session.past.is_recorded:
+        return await every_write(call, name)
     await timeline.complete()
     if arguments.stop is not None:
         record = timeline.at(arguments.stop)
@@ -81,7 +73,7 @@ async def history(call: Call, arguments: History) -> str:
     ]
     if not lines:
         raise DebugError(f"No recorded stop has a local {name}; only plain names are recorded.")
-    return "\n".join(_ends_of(lines, call.preferences.reply_budget * 3 // 4, "change"))
+    return "\n".join(formats.ends_of(lines, call.preferences.reply_budget * 3 // 4, "change"))
 
 
 class Note(Arguments):

@@ -12,6 +12,7 @@ from dbgtui.session.base.model import PERSON
 from dbgtui.session.base.text import clip, plural, visible
 from dbgtui.session.execution.snapshot import Value
 from dbgtui.session.gate.permissions import ControlMode
+from dbgtui.session.inspection.definitions import find_source
 from dbgtui.session.inspection.viewpoint import Viewpoint
 from dbgtui.session.source.locations import Line, parse_place
 
@@ -102,15 +103,30 @@ async def _fields(value: Value) -> list[str]:
 
 
 class Source(Arguments):
-    location: str | None = Field(None, description="a file, or file:line; default: the stop")
+    location: str | None = Field(None, description="a file, file:line or Class.method")
     lines: int = Field(20, ge=1, le=400, description="how many, around the line")
+
+
+async def _place_named(call: Call, text: str, lines: int) -> Line:
+    session = call.session
+    try:
+        return parse_place(text, session.sources, call.agent.folder)
+    except DebugError:
+        name, _, number = text.strip().partition(":")
+        loaded = await session.machine.loaded_files(session.inspector.selection)
+        found = await find_source(name, session.sources, loaded)
+        if found is None:
+            raise
+    if number:
+        return parse_place(f"{found.path}:{number}", session.sources)
+    return Line(found.path, found.line + lines // 2)  # A function is shown from its start.
 
 
 async def source(call: Call, arguments: Source) -> str:
     """Show numbered source lines, of libraries too."""
     session, stop = call.session, call.session.control.stop
     if arguments.location:
-        place = parse_place(arguments.location, session.sources, call.agent.folder)
+        place = await _place_named(call, arguments.location, arguments.lines)
     elif stop and stop.frame.path:
         place = Line(stop.frame.path, stop.frame.line)
     elif stop and stop.frame.has_text:

@@ -1,5 +1,7 @@
 """The tools that start, move and end the program. Each waits, and replies with a report."""
 
+import contextlib
+import re
 from collections.abc import Sequence
 from typing import Literal
 
@@ -10,12 +12,15 @@ from dbgtui.mcp_bridge.reports import report, situation
 from dbgtui.mcp_bridge.tool import LONGEST_WAIT, Arguments, Call
 from dbgtui.mcp_bridge.toolsets.native.breakpoints import LOCATION
 from dbgtui.session.base.errors import DebugError
-from dbgtui.session.base.model import ATTACH_TARGETS, PERSON, Launch, Move
-from dbgtui.session.base.text import plural
+from dbgtui.session.base.model import ATTACH_TARGETS, PERSON, Frame, Launch, Move
+from dbgtui.session.base.text import plural, visible
 from dbgtui.session.execution.states import State
+from dbgtui.session.session import Session
 
 _ECHO_SECONDS = 1
 _MOST_STEPS = 100_000
+_MOST_PASSED = 40
+_QUALIFIED_CALL = re.compile(r"\w(?:\.|::)\w+\(")
 _STEPS = {
     "over": Move.OVER,
     "in": Move.IN,
@@ -51,6 +56,8 @@ class LaunchArguments(Timed):
     adapter: str | None = Field(None, description="default: by the program")
     breakpoints: list[str] = Field([], description=f"each {LOCATION}")
     stop_on_entry: bool | None = Field(None, description="default: if no breakpoint is set")
+    record: bool = Field(False, description="Python: for why, history, calls and compare")
+    include: list[str] = Field([], description="installed packages to record too")
     replace: bool = Field(False, description="end the current program")
 
 
@@ -150,12 +157,39 @@ async def step(call: Call, arguments: Step) -> str:
         after = await _registers(call)
         changed = [f"{name} = {text}" for name, text in after.items() if before.get(name) != text]
         lines += formats.labelled("registers changed", changed)
+    places = [visible(session.sources.place_of(each)) for each in steps.passed]
+    if steps.has_come_true and places:
+        lines.append(f"made true by {places[-1]}")
+    elif len(places) > 1 and not (arguments.until or by_instruction):
+        lines.append(f"passed: {' '.join(_abridged(places))}")
+    if arguments.kind == "in" and _has_skipped_a_call(session, steps.passed, arguments.libraries):
+        lines.append("(no code of yours was called; libraries=true steps into a library's)")
     if arguments.until:
         outcome = "true" if steps.has_come_true else steps.failure or "not true"
         lines.append(f"({arguments.until}: {outcome} after {plural(steps.taken, 'step')})")
     elif steps.taken < count:
         lines.append(f"(in step {steps.taken} of {count})")
     return "\n".join(lines)
+
+
+def _abridged(places: list[str]) -> list[str]:
+    """A file is named once for a run of its lines."""
+    shown = places[-_MOST_PASSED:]
+    files = ["", *(place.rpartition(":")[0] for place in shown)]
+    short = [it.removeprefix(f"{file}:") for it, file in zip(shown, files, strict=False)]
+    return short if len(shown) == len(places) else ["…", *short]
+
+
+def _has_skipped_a_call(session: Session, passed: list[Frame], libraries: bool | None) -> bool:
+    """Whether a step in has stayed in its function, though its line looks as if it had a call."""
+    stop, origin = session.control.stop, passed[-1] if passed else None
+    if not (stop and origin and origin.path) or libraries or session.control.into_libraries:
+        return False
+    if (stop.frame.function, stop.frame.path) != (origin.function, origin.path):
+        return False
+    with contextlib.suppress(DebugError, IndexError):
+        return bool(_QUALIFIED_CALL.search(session.sources.lines(origin.path)[origin.line - 1]))
+    return False
 
 
 async def _registers(call: Call) -> dict[str, str]:

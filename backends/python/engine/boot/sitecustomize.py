@@ -100,7 +100,8 @@ def start_engine():  # type: () -> Any
     is_supported = sys.version_info >= (3, 8) and sys.implementation.name == "cpython"
     # A subinterpreter reads this file again, in a process that has its engine already.
     is_first = os.environ.get("DBGTUI_ENGINE_PID") != str(os.getpid())
-    if is_supported and is_first and "DBGTUI_ENGINE" in os.environ:
+    is_run_later = getattr(sys, "argv", [""])[0] == __file__  # As the script.
+    if is_supported and is_first and not is_run_later and "DBGTUI_ENGINE" in os.environ:
         start = load_engine(os.environ["DBGTUI_ENGINE_CACHE"])
         start.from_environment()
         return start

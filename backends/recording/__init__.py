@@ -1,0 +1,1 @@
+"""The file that a recorder writes. `session/past` answers questions from what is in it."""

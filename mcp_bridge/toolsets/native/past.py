@@ -1,0 +1,50 @@
+"""The tools that ask a recording."""
+
+from pydantic import Field
+
+from dbgtui.mcp_bridge import formats
+from dbgtui.mcp_bridge.tool import Arguments, Call
+from dbgtui.session.inspection.viewpoint import Viewpoint
+from dbgtui.session.past.calls import CallFilter
+
+
+async def _viewpoint(call: Call, frame: int | None = None) -> Viewpoint | None:
+    is_stopped = call.session.control.stop is not None
+    return await call.session.inspector.viewpoint(None, frame) if is_stopped else None
+
+
+def _fitted(call: Call, rows: list[str]) -> str:
+    return "\n".join(formats.ends_of(rows, call.preferences.reply_budget * 3 // 4, "row"))
+
+
+async def every_write(call: Call, path: str) -> str:
+    return _fitted(call, await call.session.past.history(call.agent, await _viewpoint(call), path))
+
+
+class Why(Arguments):
+    path: str = Field(description="total, order.total or rows[0]")
+    frame: int | None = Field(None, ge=0)
+
+
+async def why(call: Call, arguments: Why) -> str:
+    """On a recorded run: follow a value back to where it was made."""
+    at = await _viewpoint(call, arguments.frame)
+    return _fitted(call, await call.session.past.why(call.agent, at, arguments.path))
+
+
+class Calls(Arguments):
+    function: str | None = Field(None, description="list the calls of this one")
+    under: str | None = Field(None, description="a function or @position")
+    package: str | None = None
+    depth: int | None = Field(None, ge=1, le=100)
+
+
+async def calls(call: Call, arguments: Calls) -> str:
+    """On a recorded run: the call tree with arguments, results and exceptions."""
+    wanted = CallFilter(**arguments.model_dump())
+    return _fitted(call, await call.session.past.calls(call.agent, wanted))
+
+
+async def compare(call: Call, _: Arguments) -> str:
+    """What this recorded run did that the one before, or the tests that passed, did not."""
+    return _fitted(call, await call.session.past.compare(call.agent))

@@ -1,0 +1,1 @@
+"""Questions put to a recorded run: history, why, calls and compare."""

@@ -1,0 +1,221 @@
+import re
+import sys
+
+import pytest
+
+SHOP = """
+    import heapq
+    RATES = {"vat": 0.2}
+    class Order:
+        def __init__(self, name, **options):
+            self.total = 0
+            self.rows = []
+            self.rate = options["rate"]
+        def add(self, price, count=1):
+            if price > 100:
+                price = price - 100
+            self.rows.append(price)
+            self.total += price * count
+        @property
+        def last(self):
+            return self.rows[-1]
+    def make(name, **more):
+        return Order(name, **more)
+    def prices():
+        yield 5
+        yield 150
+    def main():
+        order = make("a", rate=RATES["vat"] * 0)
+        for each in prices():
+            order.add(each, count=2)
+        heap = alias = []
+        heapq.heappush(alias, order.last)
+        total, least = order.total, heap[0]
+        return total / order.rate
+    main()
+"""
+
+
+def lines_in(reply):
+    return [int(line) for line in re.findall(r"(?m)^@\d+ \S+ at \S+\.py:(\d+) ", reply)]
+
+
+def changes_in(reply):
+    return [row.rpartition(" · ")[2] for row in reply.splitlines()]
+
+
+async def test_a_crash_says_where_its_values_came_from(python):
+    reply = await python.launch(SHOP, record=True)
+    [origin] = [line for line in reply.splitlines() if line.startswith("order.rate = 0.0 comes")]
+    assert "main at app.py:22" in origin and origin.endswith('made from RATES["vat"] = 0.2')
+
+
+async def test_why(python, agent):
+    await python.launch(SHOP, record=True)
+    assert lines_in(await agent("why", path="order.rate")) == [7, 17, 22]
+    assert lines_in(await agent("why", path="each")) == [23, 20]
+    total = await agent("why", path="total")
+    assert total.endswith("made from self.total = 10; price = 50; count = 2")
+    await agent("continue")
+    least = await agent("why", path="least")
+    assert lines_in(least) == [27, 26, 15, 11, 10]
+    assert least.endswith("after the test at app.py:9 · if price > 100:\n  with price = 150")
+
+
+async def test_history(python, agent):
+    await python.launch(SHOP, record=True)
+    assert changes_in(await agent("history", name="order.total")) == ["0", "0 → 10", "10 → 110"]
+    assert changes_in(await agent("history", name="heap")) == ["[]", "[] → [50]"]
+    assert lines_in(await agent("history", name="Order.rows")) == [6, 11, 11]
+    assert changes_in(await agent("history", name="price")) == ["5", "150", "150 → 50"]
+    assert "no write to nothing" in await agent.refused("history", name="nothing")
+    assert "runs no code" in await agent.refused("history", name="order.add(1)")
+
+
+async def test_calls(python, agent):
+    await python.launch(SHOP, record=True)
+    tree = re.sub(r"@\d+ | #\d+", "", await agent("calls", under="main", depth=2))
+    assert tree.splitlines()[1:4] == [
+        "  make(name='a', more={'rate': 0.0}) → <Order> at app.py:16 (+1 call)",
+        "  prices() last yielded 150 at app.py:18",
+        "  Order.add(self=<Order>, price=5, count=2) at app.py:8",
+    ]
+    assert tree.startswith("main() raised ZeroDivisionError(")
+    assert (await agent("calls", function="Order.add")).count("\n") == 1
+
+
+async def test_each_frame_of_a_recursion_has_its_own_past(python, agent):
+    source = "def down(n):\n    twice = n * 2\n    return down(n - 1) if n else {}\ndown(2)"
+    await python.launch(source.format("1 / 0"), record=True)
+    for frame, twice in enumerate([0, 2, 4]):
+        assert (await agent("why", path="twice", frame=frame)).startswith(f"twice = {twice},")
+    await python.launch(source.format("breakpoint()"), record=True, replace=True)
+    for frame, twice in enumerate([0, 2, 4]):
+        assert (await agent("why", path="twice", frame=frame)).startswith(f"twice = {twice},")
+
+
+async def test_a_write_that_was_not_recorded_is_never_explained_by_an_older_one(python, agent):
+    source = """
+        class Box: pass
+        box = Box()
+        box.size = 1
+        setattr(box, "size", 2)
+        size = box.size
+        box.size = 3
+        vars(box).update(size=4)
+        print(size)  # here
+    """
+    await python.launch(source, "here", record=True)
+    reply = await agent("why", path="size")
+    assert lines_in(reply) == [5] and "not recorded" in reply
+    assert "it is now 4" in await agent("why", path="box.size")
+    assert "it is now 4" in await agent("history", name="box.size")
+
+
+async def test_threads_tasks_and_children(python, agent):
+    await python.launch(
+        """
+        import asyncio, multiprocessing, subprocess, sys, threading
+        def work(how):
+            done = how
+        async def task():
+            await asyncio.sleep(0)
+            done = "task"
+        if __name__ == "__main__" and sys.argv[1:]:
+            work("subprocess")
+        elif __name__ == "__main__":
+            asyncio.run(task())
+            contexts = {it: multiprocessing.get_context(it).Process for it in ("fork", "spawn")}
+            for how, kind in {"thread": threading.Thread, **contexts}.items():
+                worker = kind(target=work, args=[how])
+                worker.start()
+                worker.join()
+            subprocess.run([sys.executable, __file__, "child"])
+        """,
+        record=True,
+    )
+    found = changes_in(await agent("history", name="done"))
+    assert sorted(found) == ["'fork'", "'spawn'", "'subprocess'", "'task'", "'thread'"]
+
+
+async def test_recording_runs_no_hook_and_keeps_nothing_alive(python, project):
+    project.write("helper.py", "def twice(n):\n    return n * 2")
+    await python.launch(
+        """
+        '''The docstring.'''
+        import helper
+        def loud(self, *_):
+            print("ran")
+        class Loud(list):
+            __repr__ = __eq__ = __hash__ = __iter__ = __len__ = __getattr__ = loud
+            __class__ = size = property(loud, lambda *_: None)
+            def __del__(self): print("freed")
+        def main(*more, **named):
+            '''Its own.'''
+            thing = Loud([1])
+            thing.size = 2
+            thing.append(helper.twice(2))
+            del thing
+            print(sorted(locals()), main.__doc__, __doc__)
+            return (main
+                    .missing)
+        main()
+        """,
+        record=True,
+        env={"NO_COLOR": "1"},
+    )
+    assert (await python.prints_as_alone()).startswith("freed\n['more', 'named'] Its own. The")
+    assert not any(b"dbgtui" in each.read_bytes() for each in project.folder.rglob("*.pyc"))
+
+
+async def test_breakpoints_and_steps_are_as_ever(python, agent):
+    source = "def f(n):\n    if n:\n        n += 1  # here\nfor n in (1, 0):\n    f(n)\nend = 1"
+    seen = []
+    for record in (False, True):
+        replies = [await python.launch(source, "here", record=record, replace=True)]
+        replies += [await agent("step", kind="in") for _ in range(7)]
+        seen.append([re.search(r"app\.py:\d+|exited", each)[0] for each in replies])
+    assert seen[0] == seen[1]
+
+
+@pytest.mark.parametrize("python", ["own"], indirect=True)
+async def test_a_killed_program_can_still_be_asked(python, agent):
+    await python.launch(
+        "import os\nn = 41\nn += 1\nos.kill(os.getpid(), 9)  # here", "here", record=True
+    )
+    assert "SIGKILL" in await agent("continue")
+    assert changes_in(await agent("history", name="n")) == ["41", "41 → 42"]
+
+
+PRICE = "def price(n):\n    if n > 9:\n        n -= 20\n    return n\n"
+
+
+async def test_compare_with_the_tests_that_passed(project, agent):
+    project.write("shop.py", PRICE)
+    tests = "".join(f"def test_{n}():\n    assert price({n}) > 0\n" for n in (1, 2, 10))
+    project.write("test_shop.py", f"from shop import price\n{tests}")
+    for _ in range(2):  # The second time, pytest would have had the test's code in its cache.
+        reply = await agent(
+            "launch", module="pytest", python=sys.executable, record=True, replace=True
+        )
+        assert "assert -10 > 0" in reply
+        first = (await agent("compare")).splitlines()[1]
+        assert first.endswith("price at shop.py:2 · if n > 9: · only here led to line 3: n -= 20")
+
+
+async def test_compare_with_the_run_before(project, agent):
+    project.write("app.py", f"import sys\n{PRICE}price(int(sys.argv[1]))")
+    await agent("launch", program="app.py", args=["3"], record=True, stop_on_entry=False)
+    assert "nothing to compare with" in await agent.refused("compare")
+    await agent("launch", program="app.py", args=["12"], record=True, stop_on_entry=False)
+    assert lines_in(await agent("compare")) == [3]
+
+
+async def test_a_question_says_how_to_get_a_recording(project, agent):
+    project.write("app.py", "n = 1")
+    await agent("launch", program="app.py")
+    for tool, arguments in [("why", {"path": "n"}), ("calls", {}), ("compare", {})]:
+        assert "record=true" in await agent.refused(tool, **arguments)
+    again = {"program": "app.py", "replace": True}
+    assert "Only a Python" in await agent.refused("launch", record=True, adapter="debugpy", **again)
+    assert "add record" in await agent.refused("launch", include=["json"], **again)
