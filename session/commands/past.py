@@ -1,13 +1,14 @@
-"""The commands that ask a recording."""
+"""The commands that ask a recording. Their rows are wide, so they get the whole screen."""
 
 from dbgtui.session.base.model import PERSON
 from dbgtui.session.commands.context import CommandContext
 from dbgtui.session.past.calls import CallFilter
 
 
-async def why(context: CommandContext, path: str) -> str:
+async def why(context: CommandContext, path: str) -> None:
     session = context.session
-    return "\n".join(await session.past.why(PERSON, session.inspector.selection, path))
+    rows = await session.past.why(PERSON, session.inspector.selection, path)
+    context.display.show_text(f"Why {path}", "\n".join(rows))
 
 
 async def history(context: CommandContext, path: str) -> None:
@@ -21,5 +22,6 @@ async def calls(context: CommandContext, text: str) -> None:
     context.display.show_text("Calls", "\n".join(await context.session.past.calls(PERSON, wanted)))
 
 
-async def compare(context: CommandContext, _: str) -> str:
-    return "\n".join(await context.session.past.compare(PERSON))
+async def compare(context: CommandContext, _: str) -> None:
+    rows = await context.session.past.compare(PERSON)
+    context.display.show_text("What only this run did", "\n".join(rows))

@@ -92,3 +92,13 @@ async def test_a_deeper_call_of_the_same_function_has_changed_nothing(open_tui):
         await tui.shows("n = 1  int")
         await tui.press("c")
         await tui.shows("n = 2  int")
+
+
+async def test_one_key_asks_why_and_one_lists_the_changes(open_tui):
+    source = "price = 4\ntotal = price * 2\ntotal += 1\npass"
+    async with open_tui(source, "app.py:4", record=True) as tui:
+        await tui.click("│   total = 9", shift=4)
+        await tui.press("W")
+        await tui.shows("Why total", "made from total = 8")
+        await tui.press("escape", "C")
+        await tui.shows("Every write to total", "total += 1 · 8 → 9")

@@ -63,7 +63,7 @@ def items(value: Any, start: int, count: int) -> list[Member]:
 def class_members(kind: type) -> dict[str, Any]:
     """Its own and its bases', read without the help of a metaclass."""
     members: dict[str, Any] = {}
-    for base in reversed(type.__dict__["__mro__"].__get__(kind)):
+    for base in reversed(type.__dict__["__mro__"].__get__(kind) or ()):  # None if it is not ready.
         members.update(type.__dict__["__dict__"].__get__(base))
     return members
 

@@ -34,7 +34,7 @@ class _Class:
         members = class_members(kind)
         self.name = type.__dict__["__name__"].__get__(kind)
         self.base = container_base(value)
-        is_written_in_c = type(members["__repr__"]) is type(object.__repr__)
+        is_written_in_c = type(members.get("__repr__")) is type(object.__repr__)
         module = type.__dict__["__module__"].__get__(kind)
         self.has_safe_repr = is_written_in_c and (module, self.name) in _SHOWN_BY_C
         self.is_exception = issubclass(kind, BaseException)

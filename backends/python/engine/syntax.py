@@ -77,11 +77,13 @@ def call_recorder(method: str, like: Any, *arguments: Any) -> Any:
 
     function = placed(NODES.Attribute(constant(RECORDER), method, NODES.Load()), start)
     nodes = [each if is_node(each) else constant(each) for each in arguments]
-    return placed(NODES.Call(function, nodes, []), start)
+    # A traceback marks the expression of a `with` or a `for`, which this call has now become.
+    return placed(NODES.Call(function, nodes, []), like)
 
 
 def tell_recorder(method: str, like: Any, *arguments: Any) -> Any:
-    return placed(NODES.Expr(call_recorder(method, like, *arguments)), _start_of(like))
+    start = _start_of(like)
+    return placed(NODES.Expr(call_recorder(method, start, *arguments)), start)
 
 
 def _start_of(node: Any) -> Any:
