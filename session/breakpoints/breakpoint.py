@@ -68,9 +68,7 @@ class Breakpoint:
         if isinstance(spec.location, Exceptions):
             return ""
         if has_lost_sight:
-            return (
-                "the program may have passed it unseen, since the debugger's tracing was taken away"
-            )
+            return "the program may have passed it unseen, where the debugger could not trace it"
         if binding.was_never_loaded and not has_children:
             return "its file was never loaded"
         if spec.condition:

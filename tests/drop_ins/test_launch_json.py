@@ -120,6 +120,13 @@ def test_attaches(project, entry, wanted):
     assert {name: getattr(launch, name) for name in wanted} == wanted
 
 
+async def test_a_mapping_for_another_machine_does_not_lose_a_breakpoint(agent, project):
+    project.write("app.py", "x = 1\ny = 2")
+    mappings = [{"localRoot": "${workspaceFolder}", "remoteRoot": "/no/such/app"}]
+    write(project, {"type": "debugpy", "program": "app.py", "pathMappings": mappings})
+    assert "breakpoint 1 · <module>" in await agent("launch", config="it", breakpoints=["app.py:2"])
+
+
 async def test_python_runs_with_all_that_it_was_given_and_the_rest_is_named(
     agent, project, session
 ):

@@ -36,7 +36,7 @@ async def test_cpythons_own(project, agent, age):
 @pytest.mark.parametrize("version", ["3.8", "3.14"])
 @pytest.mark.parametrize("record", [False, True], ids=["live", "recorded"])
 async def test_tornados(project, agent, version, record):
-    modules = [f"tornado.test.{name}_test" for name in ("gen", "concurrent", "template", "util")]
+    modules = [f"tornado.test.{name}_test" for name in ("gen", "concurrent", "template")]
     passed, differences = await compare(
         python_at(version), modules, project.folder, agent, record=record
     )

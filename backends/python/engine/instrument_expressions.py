@@ -67,7 +67,7 @@ class Expressions:
 
     def unopened(self, node: Any) -> int:
         """For code that must stay as it is, of which only the locals that it reads are known."""
-        inside = list(everything_in(node))
+        inside = everything_in(node)
         own = {*map(name_bound_by, inside), *(it.arg for it in inside if kind_of(it) == "arg")}
         names = {it.id: it for it in inside if kind_of(it) == "Name" and it.id not in own}
         operands = [("", self.variable("read", each, name)) for name, each in names.items()]

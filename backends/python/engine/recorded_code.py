@@ -18,10 +18,7 @@ from .instrument import instrument
 from .patches import Patches
 from .recorder import Recorder
 from .sites import Sites
-from .syntax import RECORDER, everything_in
-
-_SITES_TO_A_NODE = 3
-"""More than any node needs. Numbers are set aside first, since threads may import at once."""
+from .syntax import RECORDER
 
 
 class RecordedCode:
@@ -73,10 +70,10 @@ class RecordedCode:
             return code
 
     def _instrument(self, tree: Any, source: bytes, filename: str) -> None:
-        room = _SITES_TO_A_NODE * (1 + sum(1 for _ in everything_in(tree)))
-        sites = Sites(self._recorder.reserve_sites(room), source.decode(errors="replace"))
-        instrument(tree, sites)
-        self._recorder.add_sites(path_of(filename), sites.rows, sites.paths, sites.first)
+        with self._recorder.numbering:  # Threads may import at the same time.
+            sites = Sites(len(self._recorder.paths), source.decode(errors="replace"))
+            instrument(tree, sites)
+            self._recorder.add_sites(path_of(filename), sites.rows, sites.paths)
 
     def _bound(self, code: CodeType) -> CodeType:
         def bound(constant: object) -> object:

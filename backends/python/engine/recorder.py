@@ -25,20 +25,16 @@ class Recorder:
         self._log = self._events.append
         self._written = 0
         self._writing = RLock()
+        self.numbering = RLock()
         self._pid = getpid()
         self._running: set[int] = set()
         """The ids of the frames whose calls have been logged and have not ended."""
         self.paths: list[Sequence[Any]] = []
         """For each site, the ways from the names that it passes to what it writes or may change."""
 
-    def add_sites(self, file: str, rows: list[Any], paths: list[Any], first: int) -> None:
-        self.paths[first : first + len(paths)] = paths
-        self._log((SITES, first, file, rows))
-
-    def reserve_sites(self, count: int) -> int:
-        with self._writing:
-            self.paths += [()] * count
-            return len(self.paths) - count
+    def add_sites(self, file: str, rows: list[Any], paths: list[Any]) -> None:
+        self._log((SITES, len(self.paths), file, rows))
+        self.paths += paths
 
     def enter(self, site: int, *arguments: object) -> None:
         frame, running = _getframe(1), self._running
@@ -121,5 +117,6 @@ class Recorder:
                 close(descriptor)
 
     def after_fork(self) -> None:
-        parent, self._pid, self._writing = self._pid, getpid(), RLock()
+        parent, self._pid = self._pid, getpid()
+        self._writing, self.numbering = RLock(), RLock()
         self._events[:] = [(FORK, parent)]

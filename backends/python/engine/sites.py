@@ -43,15 +43,15 @@ class Scope:
         self.name = name
         self._outer = outer
         self._class_name = class_name.lstrip("_")
-        own = list(everything_in(node, not_inside=_OWN_SCOPES)) if outer else []
+        own = everything_in(node, not_inside=_OWN_SCOPES) if outer else []
         self._globals = _declared(own, "Global")
         parameters = [name for name, _ in parameters_of(node)] if outer else []
-        inner = list(everything_in(node)) if outer else []
+        nested = (each for each in own if kind_of(each) in _OWN_SCOPES)
+        inner = [each for scope in nested for each in everything_in(scope)]
         walruses = {each.target.id for each in inner if kind_of(each) == "NamedExpr"}
-        unseen = walruses - {each.target.id for each in own if kind_of(each) == "NamedExpr"}
         self._bound = {*parameters, *filter(None, map(name_bound_by, own))}
         self._bound -= self._globals | _declared(own, "Nonlocal")
-        self._written_elsewhere = _declared(inner, "Nonlocal") | unseen
+        self._written_elsewhere = _declared(inner, "Nonlocal") | walruses
 
     def is_private(self, name: str) -> bool:
         """Only this call's own statements write it, so its reads need not be logged."""

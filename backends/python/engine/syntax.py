@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import _ast
-from collections.abc import Iterator
 from typing import Any
 
 NODES: Any = _ast
@@ -11,7 +10,6 @@ FUNCTIONS = ("FunctionDef", "AsyncFunctionDef")
 COMPREHENSIONS = ("ListComp", "SetComp", "DictComp", "GeneratorExp")
 RECORDER = "<dbgtui's recorder>"
 """A constant in the tree. The recorder takes its place in the compiled code."""
-_POSITION = ("lineno", "col_offset", "end_lineno", "end_col_offset")
 _LONGEST_TEXT = 100
 
 
@@ -19,21 +17,27 @@ def kind_of(node: object) -> str:
     return type(node).__name__
 
 
-def children_of(node: Any) -> Iterator[Any]:
+def children_of(node: Any) -> list[Any]:
+    children = []
     for name in node._fields:
         value = getattr(node, name, None)
-        yield from (it for it in (value if type(value) is list else [value]) if is_node(it))
+        if type(value) is list:
+            children += [each for each in value if isinstance(each, _ast.AST)]
+        elif isinstance(value, _ast.AST) and name != "ctx":
+            children.append(value)
+    return children
 
 
 def is_node(value: object) -> bool:
     return isinstance(value, _ast.AST)
 
 
-def everything_in(node: Any, *, not_inside: tuple[str, ...] = ()) -> Iterator[Any]:
-    for child in children_of(node):
-        yield child
-        if kind_of(child) not in not_inside:
-            yield from everything_in(child, not_inside=not_inside)
+def everything_in(node: Any, *, not_inside: tuple[str, ...] = ()) -> list[Any]:
+    found = children_of(node)
+    for each in found:
+        if type(each).__name__ not in not_inside:
+            found += children_of(each)
+    return found
 
 
 def name_bound_by(node: Any) -> str | None:
@@ -60,8 +64,11 @@ def parameters_of(function: Any) -> list[tuple[str, str]]:
 
 def placed(node: Any, like: Any) -> Any:
     """Without `like` it is on line 0, where no breakpoint or step can stop."""
-    for name in _POSITION:
-        setattr(node, name, getattr(like, name, 0))
+    if like is None:
+        node.lineno = node.end_lineno = node.col_offset = node.end_col_offset = 0
+    else:
+        node.lineno, node.end_lineno = like.lineno, like.end_lineno
+        node.col_offset, node.end_col_offset = like.col_offset, like.end_col_offset
     return node
 
 
@@ -88,7 +95,7 @@ def tell_recorder(method: str, like: Any, *arguments: Any) -> Any:
 
 def _start_of(node: Any) -> Any:
     """Python puts a method's call on its last line, so what we add must not span several."""
-    if node is None:
+    if not hasattr(node, "lineno"):
         return None
     start = placed(NODES.Pass(), node)
     start.end_lineno, start.end_col_offset = start.lineno, start.col_offset
