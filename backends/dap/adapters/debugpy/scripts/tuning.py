@@ -19,6 +19,12 @@ def remove_stall() -> None:
     debugger.writer.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 
 
+def skip_inventory() -> None:
+    """debugpy is about to list every installed package for a log that is off."""
+    # A built-in, since the stop on entry would take a function of ours for the program's.
+    vars(sys.modules["debugpy.common.log"])["describe_environment"] = str
+
+
 def set_limits() -> None:
     constants = vars(sys.modules["_pydevd_bundle.pydevd_constants"])
     constants["PYDEVD_INTERRUPT_THREAD_TIMEOUT"] = globals()["EVALUATE_SECONDS"]
@@ -78,6 +84,7 @@ def page_deques() -> None:
 if __name__ == "__main__":
     for tune in (
         remove_stall,
+        skip_inventory,
         set_limits,
         shield_the_program,
         hush,
