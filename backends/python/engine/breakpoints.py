@@ -117,7 +117,7 @@ class Breakpoints:
         file = self.file_of(code)
         if not (file and file.by_line):
             return {}
-        found = {line: file.by_line.get(line) for line in lines_of(code)}
+        found = {line: file.by_line.get(line) for line in lines_of(code) & {*file.by_line}}
         return {line: terms for line, terms in found.items() if terms}
 
     def on_function(self, code: CodeType) -> list[Terms]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from _weakref import ref
 from collections.abc import Collection, Iterator
 from opcode import opname
 from types import CodeType
@@ -12,6 +13,7 @@ OPTIMIZED, GENERATOR, COROUTINE, ASYNC_GENERATOR = 0x1, 0x20, 0x80, 0x200
 SUSPENDS = GENERATOR | COROUTINE | ASYNC_GENERATOR
 COMPREHENSIONS = ("<listcomp>", "<setcomp>", "<dictcomp>", "<genexpr>")
 _CALLS = ("CALL", "CALL_KW", "CALL_METHOD", "CALL_FUNCTION", "CALL_FUNCTION_KW", "CALL_FUNCTION_EX")
+_known_lines: dict[int, tuple[frozenset[int], object]] = {}
 
 
 def line_ranges(code: CodeType) -> Iterator[tuple[int, int, int | None]]:
@@ -27,8 +29,13 @@ def line_ranges(code: CodeType) -> Iterator[tuple[int, int, int | None]]:
     yield start, len(code.co_code), line
 
 
-def lines_of(code: CodeType) -> set[int]:
-    return {line for _, _, line in line_ranges(code) if line}
+def lines_of(code: CodeType) -> frozenset[int]:
+    """They are kept while the code lives, since every step asks for those of a long module."""
+    key = id(code)
+    if key not in _known_lines:
+        lines = frozenset(line for _, _, line in line_ranges(code) if line)
+        _known_lines[key] = lines, ref(code, lambda _: _known_lines.pop(key, None))
+    return _known_lines[key][0]
 
 
 def line_at(code: CodeType, offset: int) -> int | None:
