@@ -33,12 +33,10 @@ def moment_of(recording: Recording, where: LiveFrame) -> Moment | None:
     own = [each for each in calls if each.thread == at.thread.id] or calls
     if not own:
         return None
-    call: Call | None = max(own, key=lambda it: _recency(it, is_crash=at.stop.is_crash))
-    # An exception leaves the innermost of a recursion first, so its last call is the outermost.
-    nested = _nested(call, own) if call else []
-    call = nested[above] if above < len(nested) else None
-    if call is None:
+    nested = _nested(max(own, key=lambda it: _recency(it, is_crash=at.stop.is_crash)), own)
+    if above >= len(nested):
         return None
+    call = nested[above]
     return Moment(call, call.error.position if call.error else len(recording.events))
 
 
@@ -48,18 +46,19 @@ def _recency(call: Call, *, is_crash: bool) -> tuple[bool, int]:
 
 def _nested(call: Call, candidates: list[Call]) -> list[Call]:
     """The calls of one function that are on one stack with this one, innermost first."""
-    wanted, innermost = set(candidates), call
-    walker = call
-    while walker.callees and (walker.callees[-1].end is None or walker.callees[-1].error):
+    wanted, innermost, walker = set(candidates), call, call
+    # An exception leaves the innermost of a recursion first, so its last call is the outermost.
+    while call.error and walker.callees:
         walker = walker.callees[-1]
-        if call.error and not (walker.error and walker.error.value.is_same(call.error.value)):
+        if not (walker.error and walker.error.value.is_same(call.error.value)):
             break
-        if call.error and walker in wanted:
+        if walker in wanted:
             innermost = walker
     chain: list[Call] = []
     outer: Call | None = innermost
     while outer:
-        chain += [outer] if outer in wanted else []
+        if outer in wanted:
+            chain.append(outer)
         outer = outer.caller
     return chain
 

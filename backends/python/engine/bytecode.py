@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import sys
-from _weakref import ref
 from collections.abc import Collection, Iterator
 from opcode import opname
 from types import CodeType
 from typing import Any
+
+from .by_id import keep_until_freed
 
 OPTIMIZED, GENERATOR, COROUTINE, ASYNC_GENERATOR = 0x1, 0x20, 0x80, 0x200
 SUSPENDS = GENERATOR | COROUTINE | ASYNC_GENERATOR
@@ -34,7 +35,7 @@ def lines_of(code: CodeType) -> frozenset[int]:
     key = id(code)
     if key not in _known_lines:
         lines = frozenset(line for _, _, line in line_ranges(code) if line)
-        _known_lines[key] = lines, ref(code, lambda _: _known_lines.pop(key, None))
+        keep_until_freed(_known_lines, code, lines)
     return _known_lines[key][0]
 
 

@@ -6,12 +6,12 @@ an object, and `(identity, class, length, items)` for a container.
 
 from __future__ import annotations
 
-from _weakref import ref
 from collections.abc import Callable
 from itertools import count, islice
 from types import GetSetDescriptorType, MemberDescriptorType
 from typing import Any
 
+from .by_id import keep_until_freed
 from .members import class_members
 from .values import container_base, items_of
 
@@ -53,15 +53,9 @@ _serials: dict[int, tuple[int, Any]] = {}
 _next_serial = count(1).__next__
 
 
-def _until_freed(table: dict[int, Any], owner: object, entry: Any) -> Any:
-    key = id(owner)
-    table[key] = entry, ref(owner, lambda _: table.pop(key, None))
-    return entry
-
-
 def _class_of(value: object) -> _Class:
     known = _classes.get(id(type(value)))
-    return known[0] if known else _until_freed(_classes, type(value), _Class(value))
+    return known[0] if known else keep_until_freed(_classes, type(value), _Class(value))
 
 
 def identity(value: object) -> int:
@@ -70,7 +64,7 @@ def identity(value: object) -> int:
         return known[0]
     if not _class_of(value).can_be_referred_to:
         return id(value)
-    return _until_freed(_serials, value, -_next_serial())  # type: ignore[no-any-return]
+    return keep_until_freed(_serials, value, -_next_serial())  # type: ignore[no-any-return]
 
 
 def snapshot(value: Any, depth: int = 2) -> object:
