@@ -82,7 +82,8 @@ class DebugpyDebuggee(DapDebuggee):
         for name in _SCRIPTS:
             source = (scripts.FOLDER / name).read_text(encoding="utf-8")
             try:
-                await self.reader.run_expression(f"exec({source!r}, {names!r})", None, "repl")
+                # For "repl", debugpy swaps sys.stdout, which crashes a thread that is printing.
+                await self.reader.run_expression(f"exec({source!r}, {names!r})", None, "watch")
             except EvaluationError as error:
                 self.run.listener.noticed(
                     f"our {name} does not load in this Python ({last_line(str(error))}), so hit "
