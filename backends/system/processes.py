@@ -39,6 +39,7 @@ class Children:
     def __init__(self, *, may_be_attached: bool = False) -> None:
         if may_be_attached:
             _tell_reaper("~")
+        self._may_be_attached = may_be_attached
         self._processes: list[asyncio.subprocess.Process] = []
         self._mark = os.urandom(8).hex()
 
@@ -67,6 +68,9 @@ class Children:
                 stderr=stderr,
                 pass_fds=pass_fds,
                 start_new_session=True,
+                # A debugger that answers us after our death must not die of SIGPIPE, since the
+                # breakpoints that it would leave behind kill the program.
+                restore_signals=not self._may_be_attached,
                 creationflags=_OWN_GROUP,
                 preexec_fn=before_exec,
             )

@@ -3,9 +3,11 @@
 import os
 import re
 import resource
+import select
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import psutil
 import pytest
@@ -79,6 +81,28 @@ async def test_it_runs_on_after_our_sigkill(subject, project, started):
         ours = tui.descendants()
     await eventually(lambda: all(map(is_gone, ours)))
     await runs_on(program)
+
+
+@pytest.mark.parametrize("subject", ["gdb", "lldb-dap-19", "lldb-dap-21"], indirect=True)
+async def test_it_runs_on_when_we_are_killed_with_a_question_unanswered(subject, project, started):
+    need(can_trace(), "run: sudo sysctl kernel.yama.ptrace_scope=0")
+    program = psutil.Process((await started(*subject.command, "spin")).pid)
+    attach = ["--pid", str(program.pid), "--adapter", subject.adapter, "-b", subject.at("spin")]
+    with Terminal([DBGTUI, *attach], project.folder) as tui:
+        await tui.shows("STOPPED  breakpoint 1")
+        ours = tui.descendants()
+        debugger = next(it for it in ours if it.name().startswith(subject.adapter))
+        debugger.suspend()
+        tui.type(":ticks + 1\r")
+        await eventually(lambda: unread_input(debugger))
+    debugger.resume()
+    await eventually(lambda: all(map(is_gone, ours)))
+    await runs_on(program)
+
+
+def unread_input(process):
+    with Path(f"/proc/{process.pid}/fd/0").open("rb", buffering=0) as pipe:
+        return bool(select.select([pipe], [], [], 0)[0])
 
 
 @pytest.mark.parametrize("subject", ["debugpy", "node", "dlv"], indirect=True)
