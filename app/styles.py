@@ -95,6 +95,7 @@ class TextStyles:
             "stopped": badge("warning"),
             "running": badge("success"),
             "failed": badge("error"),
+            "past": badge("accent"),
             "idle": badge("primary"),
             "paper": Style(bgcolor=paper.rich_color),
             "bar": Style(bgcolor=hue["panel"].rich_color),

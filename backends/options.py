@@ -28,6 +28,7 @@ class OwnAdapter:
 class Options:
     workspace: Path
     python: str | None = None
+    record: bool = False
     js_debug: str | None = None
     evaluate_timeout: float = 10
     adapters: Mapping[str, OwnAdapter] = field(default_factory=dict)

@@ -4,6 +4,7 @@ import asyncio
 import dataclasses
 import sys
 from dataclasses import dataclass
+from pathlib import Path
 
 from dbgtui.backends.cdb.starting import CDB, HOW_TO_GET, find_debugger
 from dbgtui.backends.dap.adapter import Adapter, Installation, MissingAdapterError, find_executable
@@ -14,6 +15,7 @@ from dbgtui.backends.dap.backend import DapBackend
 from dbgtui.backends.options import Options, OwnAdapter
 from dbgtui.backends.python.adapter import PythonEngine
 from dbgtui.backends.python.backend import PythonBackend
+from dbgtui.backends.recording.file import is_recording, read_recording
 from dbgtui.backends.system.host import ProgramHost
 from dbgtui.backends.targets import attaching
 from dbgtui.backends.targets.dump_formats import read_dump
@@ -23,6 +25,7 @@ from dbgtui.backends.targets.programs import Program, ProgramKind, find_program
 from dbgtui.session.backend.backend import Backend
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.model import ATTACH_TARGETS, Launch
+from dbgtui.session.recording.recording import Recording
 
 ADAPTERS: dict[str, type[Adapter]] = {PythonEngine.name: PythonEngine, **BUILT_IN}
 """In the order of preference."""
@@ -42,7 +45,11 @@ class Registry:
     options: Options
 
     async def prepare(self, launch: Launch) -> Backend:
-        _check(launch)
+        _check(launch, records_by_default=self.options.record)
+        if launch.dump and is_recording(launch.dump_path):
+            from dbgtui.backends.recording.backend import SavedRecording  # Slow to import.
+
+            return await asyncio.to_thread(SavedRecording, launch.dump_path)
         if own := self._own_adapter(launch):
             adapter: Adapter = own
             await adapter.prepare()
@@ -62,8 +69,14 @@ class Registry:
                 "Only a Python program that the adapter python launches can be recorded; "
                 "launch this one without record."
             )
-        backend_type = PythonBackend if isinstance(adapter, PythonEngine) else DapBackend
-        return backend_type(adapter, ProgramHost(launch))
+        if not isinstance(adapter, PythonEngine):
+            return DapBackend(adapter, ProgramHost(launch))
+        if launch.record is None and self.options.record and not launch.is_attach:
+            adapter.launch = launch.changed(record=True)
+        return PythonBackend(adapter, ProgramHost(launch))
+
+    async def open_recording(self, path: Path) -> Recording:
+        return (await asyncio.to_thread(read_recording, path))[0]
 
     def _own_adapter(self, launch: Launch) -> Own | None:
         adapters, name = self.options.adapters, launch.adapter
@@ -159,7 +172,7 @@ async def _identify(command: str) -> Installation:
     return found
 
 
-def _check(launch: Launch) -> None:
+def _check(launch: Launch, *, records_by_default: bool) -> None:
     if launch.is_attach:
         if sum(getattr(launch, each) is not None for each in (*ATTACH_TARGETS, "module")) > 1:
             raise DebugError(f"Name just one of {', '.join(ATTACH_TARGETS)}.")
@@ -170,7 +183,7 @@ def _check(launch: Launch) -> None:
     texts = [launch.title, launch.cwd or "", *launch.args, *launch.env, *launch.env.values()]
     if any("\0" in text for text in texts) or any("=" in name or not name for name in launch.env):
         raise DebugError("A NUL, or a variable's name with = in it, cannot be passed; remove it.")
-    if launch.include and not launch.record:
+    if launch.include and not (records_by_default if launch.record is None else launch.record):
         raise DebugError("include names packages to record; add record, or leave it out.")
     for name in launch.include:
         if not all(part.isidentifier() for part in name.split(".")):

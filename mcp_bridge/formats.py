@@ -28,7 +28,8 @@ def assignment(value: Value, limit: int = SHORT_VALUE) -> str:
         or _LITERAL.fullmatch(variable.value)
     )
     kind = "" if is_evident else f" ({clip(variable.type, 60)})"
-    return visible(f"{clip(variable.name, limit)} = {clip(variable.value, limit)}{kind}")
+    text = f"{clip(variable.name, limit)} = {clip(variable.value, limit)}{kind}"
+    return visible(text + variable.caveat)
 
 
 def labelled(label: str, items: Sequence[str]) -> list[str]:
@@ -98,12 +99,11 @@ def last_output(output: Output, wanted: range, limit: int) -> str:
 
 
 async def thread_lines(session: Session) -> list[str]:
-    run = session.control.live_run()
-    threads = await run.threads()
+    run, threads = session.control.run, await session.control.threads()
     lines = []
     for thread, name in list(threads.items())[:_LISTED_THREADS]:
         line, stop = f"{thread.number} {visible(name)}", thread.process.stop
-        if run.has_children:
+        if run and run.has_children:
             line += f" in {thread.process.name}"
         if stop and stop.thread == thread:
             line += f" ({stop.cause} at {session.sources.place_of(stop.frame)})"

@@ -84,6 +84,8 @@ async def _headline(session: Session, stop: Stop) -> str:
     parts = [f"stop {stop.number}", stop.cause, formats.frame_line(session, stop.frame)]
     if stop.index:
         parts[-1] += f" (frame {stop.index})"
+    if stop.position is not None:
+        parts.insert(1, f"the past, @{stop.position}")
     run, process = session.control.run, stop.process
     if stop.thread.number != 1:
         name = (await process.threads()).get(stop.thread, "")
@@ -162,7 +164,8 @@ def _change(value: Value, before: str) -> str:
     # A credential is recognised by its start, so a piece from its middle would go unmasked.
     if same < formats.SHORT_VALUE or masked(now) != now:
         return formats.assignment(value)
-    return visible(f"{value.variable.name} = …{clip(now[same - 40 :], formats.SHORT_VALUE)}")
+    tail = clip(now[same - 40 :], formats.SHORT_VALUE)
+    return visible(f"{value.variable.name} = …{tail}{value.variable.caveat}")
 
 
 def _breakpoints_not_hit(session: Session, stop: Stop) -> list[str]:
@@ -172,11 +175,11 @@ def _breakpoints_not_hit(session: Session, stop: Stop) -> list[str]:
         for each in session.breakpoints
         if each.enabled and not (each.hits or each.is_restored)
     ]
-    return waiting[:_MEANWHILE] if stop.reason is Reason.EXCEPTION else []
+    return waiting[:_MEANWHILE] if stop.reason is Reason.EXCEPTION and stop.position is None else []
 
 
 async def _origins(session: Session, stop: Stop) -> list[str]:
-    is_wanted = stop.is_crash and session.past.is_recorded
+    is_wanted = stop.is_crash and session.past.recording
     return await session.past.origins(Viewpoint.of(stop)) if is_wanted else []
 
 
@@ -186,7 +189,8 @@ async def _watches(session: Session, stop: Stop) -> list[str]:
 
 
 def _waiting_stops(session: Session, focus: Stop) -> list[str]:
-    processes = session.control.run.processes if session.control.run else []
+    run = session.control.run
+    processes = run.processes if run and focus.position is None else []
     return [
         f"thread {stop.thread.number} in {process.name} ({stop.cause})"
         for process in processes
@@ -223,7 +227,7 @@ def new_output(session: Session, agent_state: AgentState) -> list[str]:
 def situation(session: Session) -> object:
     """The stop or the ending, if there is one."""
     run = session.control.run
-    return run and (run.stop or run.ending)
+    return run and (session.control.stop or run.ending)
 
 
 def messages(session: Session, agent_state: AgentState) -> list[str]:

@@ -20,6 +20,7 @@ from dbgtui.session.inspection.questions import Questions
 from dbgtui.session.inspection.raw import RawCommands
 from dbgtui.session.pairing import Pairing
 from dbgtui.session.past.past import Past
+from dbgtui.session.past.travel import Travel
 from dbgtui.session.source.locations import Location, parse_location
 from dbgtui.session.source.sources import Sources
 
@@ -55,7 +56,8 @@ class Session:
         self.inspector = Inspector(parts, self.control, self.questions)
         self.raw = RawCommands(self.control, self.questions)
         self.tracer = Tracer(parts, self.control)
-        self.past = Past(parts, self.control)
+        self.travel = self.control.traveller = Travel(parts, self.control)
+        self.past = Past(parts, self.control, self.travel, debuggers)
         self.pairing = Pairing(parts, self.control, self.inspector)
         self.machine = MachineLevel(parts, self.control, self.inspector, self.questions)
 
@@ -64,5 +66,3 @@ class Session:
 
     async def close(self) -> None:
         await self.control.close()
-        for recording in self.control.recordings:
-            recording.discard()

@@ -7,6 +7,8 @@ from typing import Literal
 from textual.widget import Widget
 
 from dbgtui.app import real_terminal
+from dbgtui.app.screens.answer import AnswerScreen
+from dbgtui.app.screens.confirm import ConfirmScreen
 from dbgtui.app.screens.form import FormScreen
 from dbgtui.app.screens.help import HelpScreen
 from dbgtui.app.screens.layout import PaneLayout
@@ -17,6 +19,7 @@ from dbgtui.app.widgets.disassembly import Disassembly
 from dbgtui.app.widgets.memory import MemoryView
 from dbgtui.app.widgets.question import QuestionBox
 from dbgtui.app.widgets.registers import RegisterList
+from dbgtui.app.widgets.rows import CommandRequested
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.gate.permissions import PermissionRequest
 from dbgtui.session.source.locations import Address, Line
@@ -68,6 +71,13 @@ class ScreenDisplay:
 
     def show_text(self, heading: str, text: str) -> None:
         self._screen.app.push_screen(ViewerScreen(self._session, heading, text))
+
+    def show_answer(self, heading: str, rows: Sequence[str]) -> None:
+        def go_to(position: str | None) -> None:
+            if position:
+                self._screen.post_message(CommandRequested(f":goto {position}"))
+
+        self._screen.app.push_screen(AnswerScreen(self._session, heading, rows), go_to)
 
     def show_help(self) -> None:
         self._screen.app.push_screen(HelpScreen(self._screen.keys))
@@ -133,6 +143,12 @@ class ScreenDisplay:
         self._screen.app.push_screen(picker, choice.set_result)
         self.has_asked.set()
         return await choice
+
+    async def confirm(self, question: str) -> bool:
+        answer = asyncio.Future[bool | None]()
+        self._screen.app.push_screen(ConfirmScreen(question), answer.set_result)
+        self.has_asked.set()
+        return bool(await answer)
 
     async def fill_in(
         self,

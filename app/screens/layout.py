@@ -20,6 +20,7 @@ from dbgtui.app.widgets.source import SourceView
 from dbgtui.app.widgets.stack import StackList
 from dbgtui.app.widgets.status import StatusLine
 from dbgtui.app.widgets.threads import ThreadList
+from dbgtui.app.widgets.time_bar import TimeBar
 from dbgtui.app.widgets.variables import VariableTree
 from dbgtui.session.base.text import visible
 from dbgtui.session.session import Session
@@ -63,6 +64,7 @@ class PaneLayout(Screen[None]):
         with Vertical(id="bottom"):
             yield self._search
             yield QuestionBox(session)
+            yield TimeBar(session)
             yield StatusLine(session)
             yield KeyBar(session, self.keys)
 

@@ -8,6 +8,7 @@ from textual.binding import Binding
 from textual.strip import Strip
 
 from dbgtui.app.highlight import Highlighter
+from dbgtui.app.line_counts import LineCounts
 from dbgtui.app.source_names import Name, inline_values, names_in
 from dbgtui.app.styles import Span, restyled
 from dbgtui.app.widgets.breakpoints import marker_of
@@ -60,6 +61,7 @@ class SourceView(CursorRows, WideRows):
         """The one under the cursor, with its row."""
         self._text_shown: Viewpoint | None = None
         self._program: str | None = None
+        self._counts = LineCounts({})
 
     @property
     def cursor_line(self) -> Line | None:
@@ -69,6 +71,7 @@ class SourceView(CursorRows, WideRows):
     async def catch_up(self) -> None:
         self.follow()
         at = self._at
+        await self._count_lines()
         if at and at.frame.has_text and at != self._text_shown:
             lines = await at.source_lines()
             self._text_shown = at
@@ -76,9 +79,20 @@ class SourceView(CursorRows, WideRows):
         if at and self.shows_values and self._is_showing(at) and at.frame.line <= self.row_count:
             self.redraw()  # The values may take a while.
             variables = (each.variable for each in (await at.locals()).items)
-            texts = {each.name: each.value for each in variables if not each.is_definition}
+            texts = {
+                each.name: each.value if each.seen is None else f"≈{each.value}"
+                for each in variables
+                if not each.is_definition
+            }
             if self._is_showing(at) and not at.process.has_outdated(self.path):
                 self._values = inline_values(at.frame, self._highlighter().spans, texts)
+
+    async def _count_lines(self) -> None:
+        past, path = self.session.past, self.path
+        counts = (
+            await past.line_counts(path) if past.recording and self.cursor_line and path else {}
+        )
+        self._counts = LineCounts(counts if path == self.path else {})
 
     def _is_showing(self, at: Viewpoint) -> bool:
         return at == self._at and _key_of(at.frame) == self.path
@@ -114,6 +128,8 @@ class SourceView(CursorRows, WideRows):
         is_other_file = place.path != self.path
         if is_other_file or lines is not self._lines:
             self._values, self._chosen = {}, None
+        if is_other_file:
+            self._counts = LineCounts({})
         self.path, self._lines, self.shift = place.path, lines, 0
         self._set_title(name)
         self.set_row_count(len(lines))
@@ -206,7 +222,7 @@ class SourceView(CursorRows, WideRows):
 
     @property
     def _gutter_width(self) -> int:
-        return len(str(self.row_count)) + 6
+        return len(str(self.row_count)) + 6 + self._counts.width
 
     @property
     def text_width(self) -> int:
@@ -223,7 +239,9 @@ class SourceView(CursorRows, WideRows):
 
     def draw_row(self, index: int, width: int) -> Strip:
         highlighter, at = self._highlighter(), self._at
-        code = self.with_matches(highlighter.spans(index))
+        is_here = at and at.frame.line == index + 1
+        spans = highlighter.spans(index)
+        code = self.with_matches(spans if is_here else self._counts.dimmed(index + 1, spans))
         if index == self.cursor and (name := self._pointed):
             code = restyled(code, [(name.start, name.end)], "pointed")
         remark = self._notes.get(index)
@@ -242,13 +260,14 @@ class SourceView(CursorRows, WideRows):
         if index in self._values and spare >= _LEAST_FOR_VALUES and not remark:
             code = [*code, (f"   {self._values[index]}", "inline")]
         number = (
-            f" {index + 1:>{self._gutter_width - 6}} ",
+            f" {index + 1:>{len(str(self.row_count))}} ",
             "strong" if index == self.cursor else "faint",
         )
         gutter = [
             (" ", "plain"),
             self._markers.get(index, (" ", "plain")),
             number,
+            self._counts.gutter(index + 1),
             arrow,
             (" ", "plain"),
         ]

@@ -51,7 +51,10 @@ class StatusLine(SessionWidget):
             details.append((f" · {run.progress or 'starting'}…{clock} · Ctrl-C stops", "muted"))
         elif control.state is State.RUNNING:
             details.append((" · p pauses", "muted"))
-        self._state = [(f" {control.state.upper()} ", badge), (" ", "plain"), *details]
+        state: Span = (f" {control.state.upper()} ", badge)
+        if stop and stop.position is not None:
+            state = (" THE PAST ", "past")
+        self._state = [state, (" ", "plain"), *details]
 
     def line(self, y: int) -> Strip:
         spans: list[Span] = []

@@ -27,11 +27,11 @@ class ThreadList(CursorRows):
         self._selected: Thread | None = None
 
     async def catch_up(self) -> None:
-        run = self.session.control.run
-        names = await run.threads() if run else {}
+        control = self.session.control
+        run, names = control.run, await control.threads() if control.state.is_live else {}
         at = self.session.inspector.selection
         before, self._selected = self._selected, at.thread if at else None
-        has_children = bool(run and run.has_children)
+        has_children = bool(run and run.has_children and not control.traveller.stop)
         tasks = await self._look_closer(list(names))
         self._rows = []
         for process, group in groupby(names, key=lambda thread: thread.process):

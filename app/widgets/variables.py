@@ -134,11 +134,14 @@ class VariableTree(CursorRows):
             None,
             variable.value,
         )
+        # In the past, the sign tells of a value that is only as last seen, however long it is.
+        sign = " ≈ " if variable.seen is not None else " ≔ " if has_changed else " = "
         return [
             *start,
             (name, "changed" if has_changed else "name"),
-            (" ≔ " if has_changed else " = ", "changed" if has_changed else "faint"),
+            (sign, "changed" if has_changed else "faint"),
             *value_spans(self._text_of(variable.value)[: self.page_size.width]),
+            (variable.caveat, "faint"),
             (f"  {variable.type}" if variable.type not in variable.value else "", "faint"),
         ]
 

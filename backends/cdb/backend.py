@@ -32,6 +32,7 @@ class OwnConsole:
 
 
 class CdbBackend:
+    can_record = False
     terminal = OwnConsole()
     prefers_entry_stop = True
     is_windows = True

@@ -59,6 +59,10 @@ class DapBackend:
         return self._adapter.entry
 
     @property
+    def can_record(self) -> bool:
+        return False
+
+    @property
     def terminal(self) -> ProgramHost:
         return self._host
 

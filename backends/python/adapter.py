@@ -77,5 +77,6 @@ class PythonEngine(Adapter):
         return {
             "request": "attach" if is_attach else "launch",
             "stopOnEntry": stop_on_entry and not is_attach,
+            "noDebug": self.launch.is_unattended,
             "evaluateTimeout": self.options.evaluate_timeout,
         }

@@ -17,7 +17,6 @@ from dbgtui.backends.python.counters import HitCounters
 from dbgtui.backends.python.debuggee import EngineDebuggee
 from dbgtui.backends.python.engine.children import INCLUDED, RECORDING
 from dbgtui.backends.python.port import EnginePort
-from dbgtui.backends.recording.file import RecordingFile
 from dbgtui.session.base.model import Ending
 
 _LAST_WORD_SECONDS = 1
@@ -27,12 +26,16 @@ _LOOK_SECONDS = 0.2
 class PythonBackend(DapBackend):
     _adapter: PythonEngine
 
+    @property
+    def can_record(self) -> bool:
+        return not self._adapter.launch.is_attach
+
     async def begin(self, stack: contextlib.AsyncExitStack) -> None:
         adapter, host = self._adapter, self._host
         self._has_called = asyncio.Event()
         port = await stack.enter_async_context(EnginePort(self._on_call))
         if adapter.launch.pid is None:
-            program = await adapter.start_program(host, port.variables | self._start_recording())
+            program = await adapter.start_program(host, port.variables | self._record(stack))
             self._start(self._await_exit(program))
         else:
             stack.push_async_callback(self._detach)
@@ -41,14 +44,18 @@ class PythonBackend(DapBackend):
         self._run.listener.progressed("")
         host.allow_resizing()
 
-    def _start_recording(self) -> dict[str, str]:
+    def _record(self, stack: contextlib.AsyncExitStack) -> dict[str, str]:
         """Returns the variables that tell the engine of it."""
         launch = self._adapter.launch
         if not launch.record:
             return {}
-        file = RecordingFile()
-        self._run.listener.recording(file)
-        return {RECORDING: str(file.path), INCLUDED: " ".join(launch.include)}
+        from dbgtui.backends.recording.source import Spool  # Most runs need none of this.
+
+        spool = Spool(self._host.scratch / "recording")
+        stack.push_async_callback(spool.catch_up)
+        self._start(spool.follow())
+        self._run.listener.recording(spool)
+        return {RECORDING: str(spool.folder), INCLUDED: " ".join(launch.include)}
 
     def _on_call(self, link: Link) -> None:
         debuggee = self._debuggee(link)

@@ -34,7 +34,9 @@ class EngineReader(DapReader):
 
     def frame_of(self, row: Json, thread: int) -> Frame:
         handle = EngineFrame(row["id"], thread, row["source"]["sourceReference"], self.connection)
-        return dataclasses.replace(super().frame_of(row, thread), handle=handle)
+        return dataclasses.replace(
+            super().frame_of(row, thread), handle=handle, identity=row["frameAddress"]
+        )
 
     async def scopes(self, frame: Frame) -> Sequence[Variable]:
         body = await self.client.request("scopes", {"frameId": self.handle_of(frame).id})

@@ -1,1 +1,1 @@
-"""The file that a recorder writes. `session/past` answers questions from what is in it."""
+"""Recordings: taking one in from a running program, its file, and reading its past as a stop."""

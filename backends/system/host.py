@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Callable
 from pathlib import Path
 
 from dbgtui.backends.system.processes import Children
-from dbgtui.backends.system.terminal import Terminal, open_terminal
+from dbgtui.backends.system.terminal import Inherited, Terminal, open_terminal
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.model import Launch
 from dbgtui.session.execution.states import State, refusal
@@ -27,7 +27,12 @@ class ProgramHost:
         """Everything that is started inside this block is ended when it is left."""
         with tempfile.TemporaryDirectory(prefix="dbgtui-") as scratch:
             self.scratch = Path(scratch)
-            self._terminal = terminal = open_terminal(printed, self._launch.stdin)
+            terminal: Terminal = (
+                Inherited()
+                if self._launch.is_unattended
+                else open_terminal(printed, self._launch.stdin)
+            )
+            self._terminal = terminal
             terminal.resize(*self._size)
             try:
                 yield

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Protocol
 
 from dbgtui.backends.system import pseudo_terminal
-from dbgtui.backends.system.processes import Children
+from dbgtui.backends.system.processes import Children, interrupt
 from dbgtui.session.base.errors import DebugError
 
 _LAST_OUTPUT_SECONDS = 0.5
@@ -43,6 +43,36 @@ def open_terminal(printed: Callable[[str], None], stdin: int | None) -> Terminal
     if sys.platform == "win32":
         return Pipes(printed, stdin)
     return pseudo_terminal.PseudoTerminal(printed, stdin)
+
+
+class Inherited:
+    """Our own input and output, as they are. All that is typed is an interrupt."""
+
+    path: str | None = None
+
+    async def spawn(
+        self,
+        children: Children,
+        command: Sequence[str],
+        cwd: Path | str | None,
+        env: Mapping[str, str | None],
+    ) -> asyncio.subprocess.Process:
+        self._program = await children.spawn(
+            command, cwd=cwd, env=env, stdin=None, stdout=None, stderr=None
+        )
+        return self._program
+
+    def drain(self) -> None:
+        pass
+
+    def resize(self, columns: int, lines: int) -> None:
+        pass
+
+    def send(self, text: str) -> None:
+        interrupt(self._program)
+
+    async def close(self) -> None:
+        pass
 
 
 class Pipes:

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Protocol
 
 from dbgtui.session.backend.debuggee import Debuggee, DebuggeeListener
-from dbgtui.session.backend.recording import RecordedEvents
+from dbgtui.session.backend.recording import RecordingSource
 from dbgtui.session.base.model import Ending, Launch
+from dbgtui.session.recording.recording import Recording
 from dbgtui.session.source.locations import Location
 
 
@@ -33,8 +34,8 @@ class RunListener(Protocol):
     def lost_sight(self) -> None:
         """The debugger has missed some of what the program did, and so perhaps a breakpoint."""
 
-    def recording(self, events: RecordedEvents) -> None:
-        """The run is being recorded. The session discards the events when it needs them no more."""
+    def recording(self, source: RecordingSource) -> None:
+        """The run is being recorded."""
 
     def noticed(self, text: str) -> None:
         """The debugger has something to say to the user."""
@@ -65,6 +66,9 @@ class Backend(Protocol):
         """A WinDbg target or a Windows dump, whose users think in WinDbg's language."""
 
     @property
+    def can_record(self) -> bool: ...
+
+    @property
     def entry(self) -> Location | None:
         """Where the user's code begins, for a debugger that cannot stop there by itself."""
 
@@ -79,6 +83,8 @@ class Backend(Protocol):
 class Debuggers(Protocol):
     async def prepare(self, launch: Launch) -> Backend:
         """Check a launch without starting the program, so that a bad one costs nothing."""
+
+    async def open_recording(self, path: Path) -> Recording: ...
 
     async def describe(self) -> Sequence[tuple[str, bool, str]]:
         """Each debugger's name, whether it is there, and where it is or how to get it."""

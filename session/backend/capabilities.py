@@ -74,8 +74,10 @@ WINDBG = Capability[WinDbgEngine]("run WinDbg's commands itself")
 class Capabilities:
     """The capabilities of one debuggee, each with the object that implements it."""
 
-    def __init__(self, debugger: str) -> None:
+    def __init__(self, debugger: str, advice: str = "") -> None:
+        """`advice` replaces that of each capability."""
         self._debugger = debugger
+        self._advice = advice
         self._offered: dict[Capability[Any], Any] = {}
         self._refusals: dict[Capability[Any], str] = {}
 
@@ -96,6 +98,7 @@ class Capabilities:
     def require(self, capability: Capability[T]) -> T:
         implementation = self.get(capability)
         if implementation is None:
-            usual = f"{self._debugger} cannot {capability.action}; {capability.advice}."
+            advice = self._advice or capability.advice
+            usual = f"{self._debugger} cannot {capability.action}; {advice}."
             raise DebugError(self._refusals.get(capability) or usual)
         return implementation

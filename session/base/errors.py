@@ -24,6 +24,14 @@ class NoAnswerError(DebugError):
     """The debugger gave no answer that we can use, and may have acted all the same."""
 
 
+class NotRecordedError(DebugError):
+    def __init__(self) -> None:
+        super().__init__(
+            "This run is not recorded; start a Python program with --record, "
+            "or launch it with record=true."
+        )
+
+
 def explain(error: Exception, advice: str = "the session lives, so go on") -> str:
     """What to tell the user. Anything but a DebugError is a bug of ours, and is logged as one."""
     if isinstance(error, DebugError):

@@ -79,11 +79,14 @@ class Launch:
     adapter: str | None = None
     stop_on_entry: bool | None = None
     """None stops at the first line unless there are breakpoints to run to."""
-    record: bool = False
+    record: bool | None = None
+    """None leaves it to the settings."""
     include: Sequence[str] = ()
     """The installed packages that are recorded too."""
     stdin: int | None = None
     """A file descriptor that the program reads in place of its terminal."""
+    is_unattended: bool = False
+    """It is only recorded: it never stops, and has our own input and output."""
     configured: Configured = Configured()
 
     def changed(self, **fields: Any) -> Self:
@@ -132,7 +135,13 @@ class Move(Enum):
     OUT = "stepped out"
     INSTRUCTION = "stepped an instruction"
     BACK = "stepped back"
+    BACK_IN = "stepped back in"
+    BACK_OUT = "stepped back out"
     JUMP = "set the next line"
+
+    @property
+    def is_backward(self) -> bool:
+        return self in (Move.BACK, Move.BACK_IN, Move.BACK_OUT)
 
 
 class Reason(StrEnum):
@@ -157,6 +166,7 @@ class Ending:
     code: int | None = None
     is_ours: bool = False
     """We ended it, or let it go."""
+    signal: int | None = None
 
     @classmethod
     def exited(cls, code: int) -> Self:
@@ -164,7 +174,7 @@ class Ending:
 
     @classmethod
     def signalled(cls, number: int) -> Self:
-        return cls(f"ended by {signal_name(number)}")
+        return cls(f"ended by {signal_name(number)}", signal=number)
 
 
 def signal_name(number: int) -> str:
@@ -184,6 +194,8 @@ class Frame:
     address: int | None = None
     has_text: bool = False
     """It has no file, but the debugger holds its source."""
+    identity: int | None = None
+    """What a recording knows it by."""
 
     @property
     def has_source(self) -> bool:
@@ -236,6 +248,12 @@ class Variable:
     has_children: bool = False
     is_definition: bool = False
     """An imported module, a function or a class under its own name: rarely what one looks for."""
+    seen: int | None = None
+    """In the past: the position at which it was last seen to be so, unless it is certain."""
+
+    @property
+    def caveat(self) -> str:
+        return "" if self.seen is None else f" (last seen @{self.seen})"
 
 
 @dataclass(frozen=True)

@@ -36,6 +36,9 @@ class Display(Protocol):
 
     def show_text(self, heading: str, text: str) -> None: ...
 
+    def show_answer(self, heading: str, rows: Sequence[str]) -> None:
+        """Rows about the past, each of which leads to the position that it names."""
+
     def show_help(self) -> None: ...
 
     def show_language(self) -> None: ...
@@ -57,6 +60,8 @@ class Display(Protocol):
 
     async def pick(self, heading: str, choices: Callable[[], Mapping[str, str]]) -> str | None:
         """Have the person choose one, each shown with its remark. They are listed in a thread."""
+
+    async def confirm(self, question: str) -> bool: ...
 
     async def fill_in(
         self,

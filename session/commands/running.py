@@ -12,11 +12,15 @@ async def resume(context: CommandContext, _: str) -> None:
 
 
 async def run_to(context: CommandContext, text: str) -> None:
-    await context.session.control.resume(PERSON, context.location(text))
+    if text.startswith("@"):
+        await context.session.travel.go_to(PERSON, text)
+    else:
+        await context.session.control.resume(PERSON, context.location(text))
 
 
 async def step(move: Move, context: CommandContext, text: str) -> None:
-    control, thread = context.session.control, context.session.inspector.selected().thread
+    control, at = context.session.control, context.session.inspector.selection
+    thread = at.thread if at else None
     if text:
         await context.session.tracer.step(
             PERSON, move, number(text), _REPEATED_STEP_SECONDS, thread=thread

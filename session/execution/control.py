@@ -5,8 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from dbgtui.session.backend import capabilities
 from dbgtui.session.backend.backend import Backend, Debuggers
-from dbgtui.session.backend.recording import RecordedEvents
-from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.errors import DebugError, NotRecordedError
 from dbgtui.session.base.model import Actor, Launch, Move, Reason
 from dbgtui.session.breakpoints.breakpoint import TemporaryBreakpoint
 from dbgtui.session.breakpoints.temporary import Destination
@@ -15,35 +14,45 @@ from dbgtui.session.execution.process import Stop, Thread
 from dbgtui.session.execution.run import Run
 from dbgtui.session.execution.states import State, refusal
 from dbgtui.session.execution.stepping import PendingStep
+from dbgtui.session.execution.visit import Traveller
 from dbgtui.session.gate.activity import Effect
 from dbgtui.session.source.locations import Line, Location, describe_location, parse_location
 from dbgtui.session.source.sources import Sources
 
 
 class Control:
+    traveller: Traveller
+
     def __init__(self, parts: SessionParts, debuggers: Debuggers, *, into_libraries: bool) -> None:
         self._parts = parts
         self._gate = parts.gate
         self._prepare = debuggers.prepare
         self._changing_run = asyncio.Lock()
         self.run: Run | None = None
-        self.recordings: list[RecordedEvents] = []
-        """Of the last recorded runs, oldest first."""
         self.into_libraries = into_libraries
         self.terminal_size = (100, 24)
 
     @property
     def state(self) -> State:
+        """In the past it is STOPPED, whatever the program's own."""
+        return State.STOPPED if self.traveller.stop else self._present_state
+
+    @property
+    def _present_state(self) -> State:
         return self.run.state if self.run else State.EMPTY
 
     @property
     def stop(self) -> Stop | None:
-        return self.run.stop if self.run else None
+        return self.traveller.stop or (self.run.stop if self.run else None)
 
     def live_run(self) -> Run:
-        if self.run is None or not self.state.is_live:
-            raise refusal(self.state)
+        if self.run is None or not self.run.state.is_live:
+            raise refusal(self._present_state)
         return self.run
+
+    async def threads(self) -> dict[Thread, str]:
+        past = self.traveller.stop
+        return await (past.process if past else self.live_run()).threads()
 
     def warning_for(self, location: Location) -> str:
         """For a breakpoint in a file that the program runs in an earlier form."""
@@ -71,7 +80,7 @@ class Control:
         # Asked this early because checking a launch runs its interpreter.
         await self._gate.permissions.require(actor, f"launch {launch.title}")
         async with self._changing_run:
-            if self.run and self.state.is_live and not replace:
+            if self.run and self.run.state.is_live and not replace:
                 raise DebugError(
                     f"{self.run.launch.title} is still being debugged; terminate it first, "
                     "or launch with replace."
@@ -82,12 +91,12 @@ class Control:
             locations = [parse_location(text, sources) for text in breakpoints]
             await self._begin(actor, launch.verbs[0], launch, backend, locations)
 
-    async def restart(self, actor: Actor) -> None:
+    async def restart(self, actor: Actor, **changes: object) -> None:
         await self._gate.permissions.require(actor, "restart")
         async with self._changing_run:
             if self.run is None:
                 raise refusal(self.state)
-            launch = self.run.launch
+            launch = self.run.launch.changed(**changes)
             if launch.is_attach:
                 await self.close()  # A process can have only one debugger.
             await self._begin(actor, "restarted", launch, await self._prepare(launch), ())
@@ -97,6 +106,7 @@ class Control:
     ) -> None:
         breakpoints = self._parts.breakpoints
         async with self._gate.admit(actor, Effect.RUNS_CODE, f"{verb} {launch.title}") as activity:
+            self.traveller.leave()
             await self.close()
             if self.run and self._parts.output.end:
                 self._parts.output.write_aside(f"[{verb} {launch.title}]")
@@ -119,7 +129,7 @@ class Control:
                     f"not honoured in {launch.configured.name}: {'; '.join(unhonoured)}"
                 )
             backend.terminal.resize(*self.terminal_size)
-            self.run = Run(launch, backend, self._parts, self.recordings)
+            self.run = Run(launch, backend, self._parts)
             self.run.start(stop_on_entry=stop_on_entry)
 
     async def terminate(self, actor: Actor) -> None:
@@ -127,6 +137,7 @@ class Control:
         text = f"{'left' if run.launch.is_attach else 'ended'} {run.launch.title}"
         async with self._gate.admit(actor, Effect.CHANGES, text) as activity:
             self._gate.begin_move(activity)
+            self.traveller.leave()
             await run.end()
 
     async def close(self) -> None:
@@ -138,11 +149,12 @@ class Control:
         await self.run_to(actor, Destination(to) if to else None)
 
     async def run_to(self, actor: Actor, destination: Destination | None) -> None:
-        stop, run, temporary = (
-            self.current_stop(),
-            self.live_run(),
-            self._parts.breakpoints.temporary,
-        )
+        if self.traveller.stop:
+            to = destination.location if destination else None
+            await self.traveller.run(actor, to, backward=False)
+            return
+        stop, run = self.current_stop(), self.live_run()
+        temporary = self._parts.breakpoints.temporary
         text = "continued"
         if destination:
             place = describe_location(destination.location, self._parts.sources)
@@ -179,6 +191,12 @@ class Control:
         into_libraries: bool | None = None,
         target: int | None = None,
     ) -> None:
+        if self.traveller.stop or (move.is_backward and self.run and self.run.recorded):
+            await self.traveller.step(actor, move, thread)
+            return
+        can_record = self.run and self.run.backend.can_record
+        if move in (Move.BACK_IN, Move.BACK_OUT) or (move is Move.BACK and can_record):
+            raise NotRecordedError
         stop = self.current_stop(thread)
         thread, driver = thread or stop.thread, self.live_run().driver_of(stop.process)
         self._gate.check_up_to_date(actor)
@@ -215,9 +233,9 @@ class Control:
         """Make another line the next to run, without running what lies between."""
         stop = self.current_stop(thread)
         top = await stop.snapshot.frame(thread.id, 0)
+        jumper = stop.process.debuggee.capabilities.require(capabilities.JUMP)
         if not (isinstance(to, Line) and to.path == top.path):
             raise DebugError("The next line must be in the innermost frame's function; choose one.")
-        jumper = stop.process.debuggee.capabilities.require(capabilities.JUMP)
         target = await stop.snapshot.read(("jump", to), lambda: jumper.jump_target(to))
         await self.step(actor, Move.JUMP, thread, target=target)
 

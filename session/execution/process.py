@@ -106,6 +106,8 @@ class Stop:
     breakpoint: Breakpoint | None = None
     move: Move | None = None
     """The step that led here."""
+    position: int | None = None
+    """For a stop in the past."""
     awaits_focus: bool = True
     """Nobody has been shown it yet, because another process's stop has the focus."""
 

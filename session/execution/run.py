@@ -11,7 +11,7 @@ import time
 
 from dbgtui.session.backend.backend import Backend
 from dbgtui.session.backend.debuggee import Debuggee, DebuggeeListener
-from dbgtui.session.backend.recording import RecordedEvents
+from dbgtui.session.backend.recording import RecordingSource
 from dbgtui.session.base.errors import DebugError, explain
 from dbgtui.session.base.events import ActivityChanged, StateChanged, ThreadsChanged
 from dbgtui.session.base.model import Ending, Launch, Reason
@@ -25,26 +25,18 @@ from dbgtui.session.execution.stepping import PendingStep
 
 log = logging.getLogger(__name__)
 
-_KEPT_RECORDINGS = 2
-"""This run's, and the one to compare it with."""
 _STEP_PATIENCE_SECONDS = 1.0
 """How long a step keeps the focus from a waiting stop. The step may be waiting for that process."""
 
 
 class Run:
-    def __init__(
-        self,
-        launch: Launch,
-        backend: Backend,
-        parts: SessionParts,
-        recordings: list[RecordedEvents],
-    ) -> None:
-        self._recordings = recordings
+    def __init__(self, launch: Launch, backend: Backend, parts: SessionParts) -> None:
         self.launch = launch
         self.backend = backend
         self.stop: Stop | None = None
         """The stop that has the focus."""
         self.ending: Ending | None = None
+        self.recorded: RecordingSource | None = None
         self.has_children = False
         self.has_stopped = False
         self.progress = ""
@@ -163,10 +155,8 @@ class Run:
     def lost_sight(self) -> None:
         self._has_lost_sight = True
 
-    def recording(self, events: RecordedEvents) -> None:
-        self._recordings.append(events)
-        while len(self._recordings) > _KEPT_RECORDINGS:
-            self._recordings.pop(0).discard()
+    def recording(self, source: RecordingSource) -> None:
+        self.recorded = source
 
     def noticed(self, text: str) -> None:
         self._parts.gate.notice(text)

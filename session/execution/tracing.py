@@ -130,16 +130,21 @@ class Tracer:
         could_tell = False
         if until:
             await self._parts.gate.permissions.require(actor, f"step until {until}")
-            await _check_syntax(control.current_stop(thread), until)
+            if control.stop or not move.is_backward:
+                await _check_syntax(control.current_stop(thread), until)
         while steps.taken < count:
-            origin = control.current_stop(thread)
+            origin = thread.process.stop if thread else control.stop
             await control.step(actor, move, thread, into_libraries)
-            steps.passed += [origin.frame] if thread in (None, origin.thread) else []
+            steps.passed += [origin.frame] if origin and thread in (None, origin.thread) else []
             steps.taken += 1
             tell_progress(plural(steps.taken, "step"))
             await control.wait(deadline - time.monotonic())
             if (stop := control.stop) is None:
                 break
+            if stop.position is not None:
+                thread = None
+            elif origin and origin.position is not None:
+                break  # The present is reached, and a further step would run the program.
             try:
                 steps.has_come_true = bool(until and await stop.is_true(until))
                 could_tell, steps.failure = True, ""

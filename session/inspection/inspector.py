@@ -56,18 +56,20 @@ class Inspector:
         return self.selection or Viewpoint.of(self._control.current_stop())
 
     def select(self, viewpoint: Viewpoint) -> None:
-        if viewpoint.stop.is_current:
+        is_other_time = self._control.traveller.stop not in (None, viewpoint.stop)
+        if viewpoint.stop.is_current and not is_other_time:
             self._chosen = viewpoint
             if viewpoint.stop is not self._control.stop:
                 self._control.live_run().focus(viewpoint.stop)
             self._events.emit(SelectionChanged())
 
     async def thread(self, number: int) -> Thread:
-        threads = await self._control.live_run().threads()
+        threads = await self._control.threads()
         for thread in threads:
             if thread.number == number:
                 return thread
-        for stop in filter(None, (each.stop for each in self._control.live_run().processes)):
+        processes = dict.fromkeys(thread.process for thread in threads)
+        for stop in filter(None, (each.stop for each in processes)):
             for of_task in filter(None, map(stop.thread_of, await stop.tasks())):
                 if of_task.number == number:
                     return of_task
@@ -116,7 +118,7 @@ class Inspector:
             raise DebugError("The expression is empty; give one to evaluate.")
         async with self._questions.asking(actor, "evaluated", expression) as answer:
             value = await at.stop.snapshot.evaluate(expression, at.frame)
-            answer.append(value.variable.value)
+            answer.append(value.variable.value + value.variable.caveat)
             if actor == PERSON and value.variable.has_children:
                 self._results = [*(it for it in self.results if it.path != value.path), value]
         return value

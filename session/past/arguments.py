@@ -1,16 +1,14 @@
 """Finding the expression that a caller passed for a parameter."""
 
 from dbgtui.session.past.leads import Made, Sought
-from dbgtui.session.past.operands import Operands
-from dbgtui.session.past.recording import Event, Site
-from dbgtui.session.past.variables import Moment
+from dbgtui.session.past.operands import value_of
+from dbgtui.session.recording.events import Event, Moment
+from dbgtui.session.recording.sites import Site
 
 _NO_MATCH, _UNPACKED, _SAME_OBJECT, _BY_PLACE, _BY_KEYWORD = range(5)
 
 
-def argument_for(
-    parameter: Event, statement: Site, at: Moment, sought: Sought, operands: Operands
-) -> Made | None:
+def argument_for(parameter: Event, statement: Site, at: Moment, sought: Sought) -> Made | None:
     """A statement may make many calls, some through unrecorded code, so the best match wins."""
     function = parameter.call.function
     stars = {site: label for label, site in function.operands}[parameter.site]
@@ -23,7 +21,7 @@ def argument_for(
     for call in named or calls:
         placed = None if stars else _in_its_place(parameter, call)
         for label, operand in call.operands:
-            value, inner = operands.value_of(operand, at), sought
+            value, inner = value_of(operand, at), sought
             if label in ("*", "**"):
                 rank = _UNPACKED if sought.is_held_by(value) else _NO_MATCH
                 inner = sought.within(keyword if label == "**" else "?", value)

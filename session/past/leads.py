@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from dbgtui.session.past.recording import Event, Site
-from dbgtui.session.past.values import PastValue
-from dbgtui.session.past.variables import Moment
+from dbgtui.session.recording.events import Event, Moment
+from dbgtui.session.recording.sites import Site
+from dbgtui.session.recording.values import PastValue
 
 
 @dataclass(frozen=True)

@@ -1,71 +1,71 @@
 """What the parts of a statement were worth when it ran."""
 
-from dbgtui.session.past.recording import Event, Kind, Recording, Site
-from dbgtui.session.past.values import PastValue
-from dbgtui.session.past.variables import Moment, last_sighting, member_writes, variable_writes
+import itertools
 
-_DEFINITIONS = ("module", "type", "function")
+from dbgtui.session.recording.events import Event, Moment, event_at, events_at
+from dbgtui.session.recording.places import member, variable
+from dbgtui.session.recording.sightings import variable_at
+from dbgtui.session.recording.sites import Kind, Site
+from dbgtui.session.recording.values import PastValue
+
+_MOST_PASSED_OVER = 2_000
 
 
-class Operands:
-    def __init__(self, recording: Recording) -> None:
-        self._recording = recording
+def value_of(site: Site, at: Moment) -> PastValue | None:
+    """None for what is not recorded, such as a constant or a partial sum."""
+    if seen := sighting_of(site, at):
+        return seen.value
+    if site.kind == "before":
+        return _before_update(at)
+    if site.kind == "read" and site.home is None and (known := variable_at(at, site.name)):
+        return known.value
+    return None
 
-    def value_of(self, site: Site, at: Moment) -> PastValue | None:
-        """None for what is not recorded, such as a constant or a partial sum."""
-        if seen := self._sighting(site, at):
-            return seen.value
-        if site.kind == "before":
-            return self._before_update(at)
-        if site.kind == "read" and site.home is None:
-            writes = variable_writes(self._recording, at, site.name, site)
-            return last_sighting(self._recording, at, writes[0]).value if writes else None
+
+def known_in(site: Site, at: Moment) -> list[tuple[Site, PastValue]]:
+    """The outermost operands whose values are known, each once."""
+    found: dict[str, tuple[Site, PastValue]] = {}
+    for _, operand in site.operands:
+        value = value_of(operand, at)
+        if value is None:
+            found |= {it.text: (it, known) for it, known in known_in(operand, at)}
+        elif value.defined_name is None:
+            found[operand.text] = operand, value
+    return list(found.values())
+
+
+def result_for(site: Site | None, at: Moment, value: PastValue | None) -> Event | None:
+    """The return or yield of a recorded function that has just given this call the value."""
+    seen = sighting_of(site, at) if site else None
+    end = seen.position if seen else at.position
+    own = at.call.events(None, range(end), backward=True)
+    previous = next((it for it in own if it.kind not in (Kind.CHANGE, Kind.RESUME)), None)
+    between = reversed(range(previous.position if previous else at.call.start, end))
+    for event in events_at(at.recording, itertools.islice(between, _MOST_PASSED_OVER)):
+        if event.site.kind != "result" or event.process is not at.call.process:
+            continue
+        is_same = event.value.is_same(value)
+        if event.call.link_at(event.position)[0] == at.call:
+            return event if is_same or value is None else None
+        # A task runs under its loop, and not under the call that awaits it.
+        if is_same and (site is None or event.call.name.endswith(site.name)):
+            return event
+    return None
+
+
+def sighting_of(site: Site, at: Moment) -> Event | None:
+    """In the statement that is under way. A loop's lasts as long as the loop."""
+    seen = at.call.last({site.word(Kind.VALUE), site.statement.word(Kind.LINE)}, at.position)
+    return seen if seen and seen.site is site else None
+
+
+def _before_update(at: Moment) -> PastValue | None:
+    """What the target of `+=` had been."""
+    write = event_at(at.recording, at.position) if at.position < at.recording.end else None
+    if write is None or write.kind != Kind.WRITE or write.call != at.call:
         return None
-
-    def known_in(self, site: Site, at: Moment) -> list[tuple[Site, PastValue]]:
-        """The outermost operands whose values are known, each once."""
-        found: dict[str, tuple[Site, PastValue]] = {}
-        for _, operand in site.operands:
-            value = self.value_of(operand, at)
-            if value is None:
-                found |= {it.text: (it, known) for it, known in self.known_in(operand, at)}
-            elif value.class_name not in _DEFINITIONS:
-                found[operand.text] = operand, value
-        return list(found.values())
-
-    def result_for(self, site: Site | None, at: Moment, value: PastValue | None) -> Event | None:
-        """The return or yield of a recorded function that has just given this call the value."""
-        seen = self._sighting(site, at) if site else None
-        end = seen.position if seen else at.position
-        previous = next(self._recording.backwards(at.call, end), None)
-        for position in reversed(range(previous.position if previous else at.call.start, end)):
-            event = self._recording.events[position]
-            if event.site.kind != "result" or event.call.process != at.call.process:
-                continue
-            is_same = event.value.is_same(value)
-            if event.call.caller is at.call:
-                return event if is_same or value is None else None
-            # A generator or a task may have been started by another call.
-            if is_same and (site is None or event.call.name.endswith(site.name)):
-                return event
-        return None
-
-    def _sighting(self, site: Site, at: Moment) -> Event | None:
-        """In the statement that is under way. A loop's lasts as long as the loop."""
-        for event in self._recording.backwards(at.call, at.position):
-            if event.site is site and event.kind == Kind.VALUE:
-                return event
-            if event.kind == Kind.LINE and site in event.site.and_operands():
-                break
-        return None
-
-    def _before_update(self, at: Moment) -> PastValue | None:
-        """What the target of `+=` had been."""
-        write = self._recording.events[min(at.position, len(self._recording.events) - 1)]
-        if write.kind != Kind.WRITE or write.call is not at.call:
-            return None
-        if write.member:
-            earlier = member_writes(self._recording, at, write.owner_value, write.member)
-        else:
-            earlier = variable_writes(self._recording, at, write.site.name, write.site)
-        return earlier[0].value if earlier and not earlier[0].value.is_container else None
+    if write.member:
+        earlier = member(write, write.owner, write.member).last_write(at)
+    else:
+        earlier = variable(at, write.site.name).last_write(at)
+    return earlier.value if earlier and not earlier.value.can_change else None

@@ -2,128 +2,190 @@
 
 import asyncio
 import contextlib
+from collections import Counter
 from collections.abc import Callable
+from pathlib import Path
 
-from dbgtui.session.backend.recording import RecordedEvents
+from dbgtui.session.backend.backend import Debuggers
 from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.events import Event, StateChanged
 from dbgtui.session.base.model import Actor
 from dbgtui.session.execution.control import Control
+from dbgtui.session.execution.output import Output
 from dbgtui.session.execution.parts import SessionParts
 from dbgtui.session.gate.activity import Effect
 from dbgtui.session.inspection.paths import walk
 from dbgtui.session.inspection.viewpoint import Viewpoint
+from dbgtui.session.past import tables
 from dbgtui.session.past.calls import CallFilter, CallTree
 from dbgtui.session.past.compare import compare
-from dbgtui.session.past.frames import last_to_write, live_frame, moment_of
 from dbgtui.session.past.history import history
-from dbgtui.session.past.recording import Recording
+from dbgtui.session.past.positions import last_to_write, moment_at, parse_position
+from dbgtui.session.past.printed import PastOutput
 from dbgtui.session.past.rows import Rows, short
-from dbgtui.session.past.variables import Moment, writes_to
+from dbgtui.session.past.travel import Travel
 from dbgtui.session.past.why import origins, why
+from dbgtui.session.recording.events import Event as RecordedEvent
+from dbgtui.session.recording.events import Moment
+from dbgtui.session.recording.places import place_at
+from dbgtui.session.recording.recording import Recording
+from dbgtui.session.recording.sites import STATEMENT_STARTS, STATEMENTS
+from dbgtui.session.source.locations import Location
 
-_FULL = "(the recording is full, so all that happened after @{} is unknown)"
+Question = Callable[[Recording, Moment | None, Rows], None]
 
 
 class Past:
-    def __init__(self, parts: SessionParts, control: Control) -> None:
+    def __init__(
+        self, parts: SessionParts, control: Control, travel: Travel, debuggers: Debuggers
+    ) -> None:
         self._parts = parts
         self._control = control
-        self._loaded: dict[RecordedEvents, Recording] = {}
-        self._turn = asyncio.Lock()
+        self._travel = travel
+        self._debuggers = debuggers
+        self._printed = PastOutput()
+        self._recordings: list[Recording] = []
+        """The last two: this run's, and the one to compare it with."""
+        parts.events.subscribe(self._notice)
+
+    def _notice(self, event: Event) -> None:
+        if isinstance(event, StateChanged) and self.recording not in (None, *self._recordings):
+            self._recordings = [*self._recordings[-1:], self._travel.source.recording]
 
     @property
-    def is_recorded(self) -> bool:
-        return bool(self._control.run and self._control.run.launch.record)
+    def recording(self) -> Recording | None:
+        run = self._control.run
+        return run.recorded.recording if run and run.recorded else None
+
+    @property
+    def output(self) -> Output:
+        """The program's, as far as it had got at the time that is shown."""
+        stop = self._travel.stop
+        if stop is None or stop.position is None:
+            return self._parts.output
+        return self._printed.at(self._travel.source.recording, stop.position)
 
     async def history(self, actor: Actor, at: Viewpoint | None, path: str) -> list[str]:
-        where, now = await live_frame(at), await _present_value(at, path)
+        now = await _present_value(at, path)
 
-        def ask(recording: Recording, rows: Rows) -> None:
-            moment = moment_of(recording, where) if where else None
+        def ask(recording: Recording, moment: Moment | None, rows: Rows) -> None:
             history(recording, moment, path, rows)
-            _check_against_present(recording, moment, path, now, rows)
+            _check_against_present(moment, path, now, rows)
 
-        return await self._ask(actor, f"asked for the history of {path}", ask)
+        return await self._ask(actor, f"asked for the history of {path}", at, ask)
 
     async def why(self, actor: Actor, at: Viewpoint | None, path: str) -> list[str]:
-        where, now = await live_frame(at), await _present_value(at, path)
+        now = await _present_value(at, path)
 
-        def ask(recording: Recording, rows: Rows) -> None:
-            moment = moment_of(recording, where) if where else last_to_write(recording, path)
+        def ask(recording: Recording, moment: Moment | None, rows: Rows) -> None:
+            moment = moment if at else last_to_write(recording, path)
             if moment is None:
                 raise DebugError(f"The recording has no {path} here; choose a frame of your code.")
-            why(recording, moment, path, rows)
-            _check_against_present(recording, moment, path, now, rows)
+            why(moment, path, rows)
+            _check_against_present(moment, path, now, rows)
 
-        return await self._ask(actor, f"asked why {path}", ask)
+        return await self._ask(actor, f"asked why {path}", at, ask)
 
     async def origins(self, at: Viewpoint) -> list[str]:
         """Where the values on a frame's line came from. Empty if that is not known."""
-        where = await live_frame(at)
 
-        def ask(recording: Recording, rows: Rows) -> None:
-            moment = moment_of(recording, where) if where and not recording.is_full else None
-            if moment and (statement := recording.statement_at(moment.call, moment.position)):
-                origins(recording, statement.site, moment, rows)
+        def ask(_: Recording, moment: Moment | None, rows: Rows) -> None:
+            if moment and (statement := moment.statement):
+                origins(statement.site, moment, rows)
 
         with contextlib.suppress(DebugError):
-            return await self._answer(ask)
+            return await self._answer(at, ask)
         return []
 
     async def calls(self, actor: Actor, wanted: CallFilter) -> list[str]:
-        def ask(recording: Recording, rows: Rows) -> None:
+        def ask(recording: Recording, _: Moment | None, rows: Rows) -> None:
             CallTree(recording, wanted, rows).tell()
 
-        return await self._ask(actor, "asked for the calls", ask)
+        return await self._ask(actor, "asked for the calls", None, ask)
 
-    async def compare(self, actor: Actor) -> list[str]:
-        def ask(recording: Recording, rows: Rows) -> None:
-            earlier = self._control.recordings[:-1]
-            compare(recording, self._load(earlier[-1]) if earlier else None, rows)
+    async def compare(self, actor: Actor, to: Path | None = None) -> list[str]:
+        current = self._travel.source.recording
+        saved = await self._debuggers.open_recording(to) if to else None
+        previous = next((each for each in self._recordings if each is not current), None)
 
-        return await self._ask(actor, "compared runs", ask)
+        def ask(recording: Recording, _: Moment | None, rows: Rows) -> None:
+            compare(recording, saved or previous, to.name if to else None, rows)
 
-    async def _ask(
-        self, actor: Actor, text: str, ask: Callable[[Recording, Rows], None]
+        return await self._ask(actor, "compared runs", None, ask)
+
+    async def trace(
+        self,
+        actor: Actor,
+        at: Viewpoint | None,
+        location: Location,
+        expressions: list[str],
+        condition: str | None,
+        limit: int,
     ) -> list[str]:
+        def ask(_: Recording, moment: Moment | None, rows: Rows) -> None:
+            tables.trace(self._travel, location, moment, expressions, condition, limit, rows)
+
+        return await self._ask(actor, "traced the past", at, ask)
+
+    async def rounds(self, actor: Actor, at: Viewpoint, line: int) -> list[str]:
+        def ask(_: Recording, moment: Moment | None, rows: Rows) -> None:
+            if moment is None:
+                raise DebugError("This frame is not recorded; choose one of your code.")
+            tables.rounds(moment, line, rows)
+
+        return await self._ask(actor, "asked for a loop's rounds", at, ask)
+
+    async def event_at(self, position: str) -> RecordedEvent:
+        await self._travel.source.catch_up()
+        return parse_position(self._travel.source.recording, position)
+
+    async def line_counts(self, path: Path) -> dict[int, int]:
+        """How often each statement of a file has run, in the whole recording."""
+        source = self._travel.source
+        await source.catch_up()
+        lines, counts = self._parts.sources.lines(path), Counter[int]()
+        for process in source.recording.processes.values():
+            for file in (it for it in process.files if it.path == path and it.lines == lines):
+                # Of several statements on a line, the first counts.
+                firsts = {it.line: it for it in reversed(file.sites) if it.kind in STATEMENTS}
+                for line, site in firsts.items():
+                    counts[line] += sum(process.totals[site.word(it)] for it in STATEMENT_STARTS)
+        return counts
+
+    async def save(self, actor: Actor, path: Path) -> None:
+        source, run = self._travel.source, self._control.run
+        assert run is not None
+        async with self._parts.gate.admit(actor, Effect.CHANGES, f"saved the recording as {path}"):
+            await source.catch_up()
+            await asyncio.to_thread(source.save, path, run.launch, run.ending)
+
+    async def _ask(self, actor: Actor, text: str, at: Viewpoint | None, ask: Question) -> list[str]:
         async with self._parts.gate.admit(actor, Effect.READS, text):
-            return await self._answer(ask)
+            rows = await self._answer(at, ask)
+        recording = self._travel.source.recording
+        if recording.first:
+            rows.append(f"(all before @{recording.first} was dropped, to keep the recording small)")
+        if recording.is_cut_short:
+            rows.append("(the recording is cut short, so some of the run's end is unknown)")
+        return rows
 
-    async def _answer(self, ask: Callable[[Recording, Rows], None]) -> list[str]:
-        if not (self.is_recorded and self._control.recordings):
-            raise DebugError(
-                "This run is not recorded; start a Python program with --record, "
-                "or launch it with record=true."
-            )
-        source, rows = self._control.recordings[-1], Rows(self._parts.sources)
-
-        def answer() -> None:
-            recording = self._load(source)
-            ask(recording, rows)
-            if recording.is_full:
-                rows.say(_FULL.format(len(recording.events) - 1))
-
-        async with self._turn:
-            await asyncio.to_thread(answer)  # A long recording takes seconds to read.
+    async def _answer(self, at: Viewpoint | None, ask: Question) -> list[str]:
+        source, rows = self._travel.source, Rows(self._parts.sources)
+        await source.catch_up()
+        moment = await moment_at(source.recording, at) if at else None
+        await asyncio.to_thread(ask, source.recording, moment, rows)
         return rows.lines
-
-    def _load(self, source: RecordedEvents) -> Recording:
-        self._loaded = {it: self._loaded.get(it) or Recording() for it in self._control.recordings}
-        recording = self._loaded[source]
-        for chunk in source.new_chunks():
-            recording.add(chunk)
-        return recording
 
 
 async def _present_value(at: Viewpoint | None, path: str) -> str | None:
-    with contextlib.suppress(DebugError):
-        return (await walk(await at.scopes(), path)).variable.value if at else None
+    if at and at.stop.position is None:
+        with contextlib.suppress(DebugError):
+            return (await walk(await at.scopes(), path)).variable.value
     return None
 
 
-def _check_against_present(
-    recording: Recording, at: Moment | None, path: str, now: str | None, rows: Rows
-) -> None:
-    writes = writes_to(recording, at, path) if at and now else []
-    if writes and writes[0].value.is_scalar and str(writes[0].value) != now:
+def _check_against_present(at: Moment | None, path: str, now: str | None, rows: Rows) -> None:
+    place = place_at(at, path) if at and now else None
+    write = place.last_write(at) if place and at else None
+    if write and write.value.is_scalar and str(write.value) != now:
         rows.say(f"(it is now {short(now)}, so code that is not recorded has changed it since)")

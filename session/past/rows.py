@@ -1,7 +1,8 @@
 """The rows in which questions are answered. The person and the agent get the same."""
 
 from dbgtui.session.base.text import clip, visible
-from dbgtui.session.past.recording import Call, Site
+from dbgtui.session.recording.events import Event
+from dbgtui.session.recording.sites import Site
 from dbgtui.session.source.sources import Sources
 
 _LONGEST_VALUE = 160
@@ -22,8 +23,11 @@ class Rows:
     def place(self, site: Site) -> str:
         return f"{self._sources.name_of(site.path)}:{site.line}"
 
-    def at(self, position: int, call: Call, site: Site, text: str) -> None:
-        self.say(f"@{position} {call.name} at {self.place(site)} · {text}")
+    def at(self, position: int, site: Site, text: str) -> None:
+        self.say(f"@{position} {site.function.name} at {self.place(site)} · {text}")
+
+    def of(self, event: Event, text: str) -> None:
+        self.at(event.position, event.site, f"{event.text} · {text}")
 
     def say(self, text: str) -> None:
         self.lines.append(visible(text))

@@ -4,47 +4,58 @@ Each step knows the value that it is looking for, and follows a link only if tha
 the other end. Where it is not, something unrecorded has intervened, and the trail says so.
 """
 
+import itertools
+
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.past.arguments import argument_for
 from dbgtui.session.past.leads import Lead, Made, Sought, Written
-from dbgtui.session.past.operands import Operands
-from dbgtui.session.past.recording import Event, Recording, Site
+from dbgtui.session.past.operands import known_in, result_for, value_of
 from dbgtui.session.past.rows import Rows, short
-from dbgtui.session.past.variables import (
-    Moment,
+from dbgtui.session.recording.events import Event, Moment
+from dbgtui.session.recording.places import (
+    Member,
     birth_of,
-    last_sighting,
-    member_writes,
+    changes,
+    last_change,
+    place_at,
     split_path,
-    variable_writes,
-    writes_to,
+    variable,
 )
+from dbgtui.session.recording.sites import Kind, Site
+from dbgtui.session.recording.values import PastValue
 
 _MOST_STEPS = 60
 _MOST_OPERANDS = 6
+_MOST_CHANGES = 5_000
 _ANY_ITEM = ("[*]", "?", "")
 _UNSEEN = "(the trail ends: code that is not recorded has put it there)"
 
 
-def why(recording: Recording, at: Moment, path: str, rows: Rows) -> None:
+def why(at: Moment, path: str, rows: Rows) -> None:
     """A member that was never written by itself is looked for in what holds it."""
     name, members = split_path(path)
     for count in reversed(range(len(members) + 1)):
-        if writes := writes_to(recording, at, "".join([name, *members[:count]])):
-            sought = Sought(writes[0].value, tuple((each, None) for each in members[count:]))
+        place = place_at(at, "".join([name, *members[:count]]))
+        if write := place and place.last_write(at):
+            sought = Sought(write.value, tuple((each, None) for each in members[count:]))
             if not sought.inside:
-                last = last_sighting(recording, at, writes[0])
-                rows.say(f"{path} = {short(last.value)}, as last recorded")
-            Trail(recording, rows).follow(Written(writes[0], at, sought))
+                rows.say(f"{path} = {short(last_change(write, at).value)}, as last recorded")
+            Trail(rows).follow(Written(write, at, sought))
             return
     raise DebugError(f"The recording has no write to {name} in {at.call.name}; choose a frame.")
 
 
-def origins(recording: Recording, statement: Site, at: Moment, rows: Rows) -> None:
+def _last_write_to(owner: PastValue | None, member: str, at: Moment) -> Event | None:
+    if owner is None or not owner.identity or not member:
+        return None
+    return Member(at.recording, at.call.process, owner.identity, member).last_write(at)
+
+
+def origins(statement: Site, at: Moment, rows: Rows) -> None:
     """For each value that a statement has read, the end of its trail."""
-    for site, value in Operands(recording).known_in(statement, at)[:_MOST_OPERANDS]:
+    for site, value in known_in(statement, at)[:_MOST_OPERANDS]:
         trail = rows.fresh()
-        Trail(recording, trail).follow(Made(site, at, Sought(value)))
+        Trail(trail).follow(Made(site, at, Sought(value)))
         if steps := [index for index, line in enumerate(trail.lines) if line.startswith("@")]:
             end = ", ".join(line.strip() for line in trail.lines[steps[-1] :][:2])
             rows.say(f"{site.text} = {short(value)} comes from {end}")
@@ -53,9 +64,7 @@ def origins(recording: Recording, statement: Site, at: Moment, rows: Rows) -> No
 class Trail:
     """Its methods add a row where they have one, and return the next lead."""
 
-    def __init__(self, recording: Recording, rows: Rows) -> None:
-        self._recording = recording
-        self._operands = Operands(recording)
+    def __init__(self, rows: Rows) -> None:
         self._rows = rows
 
     def follow(self, lead: Lead) -> None:
@@ -80,81 +89,76 @@ class Trail:
             return None
         (part, source), at = write.site.operands[0], Moment(write.call, write.position)
         if part:  # As in a loop, or by unpacking.
-            if yielded := self._operands.result_for(None, at, sought.value):
+            if yielded := result_for(None, at, sought.value):
                 return Written(yielded, at, sought)
-            sought = sought.within(part, self._operands.value_of(source, at))
+            sought = sought.within(part, value_of(source, at))
         return Made(source, at, sought)
 
     def _change_that_brought(self, write: Event, read: Moment, sought: Sought) -> Event | None:
         """For an item, the change that put it in. For a container itself, its last change."""
         item = sought.item.value
-        if not write.value.is_container or (sought.inside and item is None):
+        if not write.value.can_change or (sought.inside and item is None):
             return None
-        born = birth_of(self._recording, write) if item else write.position
-        place = write.call.process, write.value.identity
-        for change in self._recording.writes_before(place, read.position):
-            if change.position < born:
-                break
-            before = self._recording.before.get(change)
-            if not item or change.value.holds(item) > (before.value.holds(item) if before else 0):
+        born = birth_of(write) if item else write.position
+        found = changes(write, range(born, read.position), backward=True)
+        for change, before in itertools.islice(found, _MOST_CHANGES):
+            if not item or change.value.holds(item) > (before.holds(item) if before else 0):
                 return change
         return None
 
     def _put_in(self, site: Site, at: Moment, item: Sought) -> Lead:
         for _, operand in site.operands:
-            if item.is_surely(self._operands.value_of(operand, at)):
+            if item.is_surely(value_of(operand, at)):
                 return Made(operand, at, item)
         return self._end(site, at)
 
     def _passed(self, parameter: Event, sought: Sought) -> Lead:
         call, told = parameter.call, f"{parameter.site.name} = {short(parameter.value)}"
-        if call.caller and (statement := self._recording.statement_at(call.caller, call.start)):
+        if call.caller and (statement := call.caller.statement_at(call.start)):
             site, at = statement.site, Moment(call.caller, call.start)
-            if argument := argument_for(parameter, site, at, sought, self._operands):
-                self._rows.at(call.start, call.caller, site, f"{site.text} · passes {told}")
+            if argument := argument_for(parameter, site, at, sought):
+                self._rows.at(statement.position, site, f"{site.text} · passes {told}")
                 return argument
-        how = "its default, or passed by code that is not recorded"
-        self._rows.at(call.start, call, call.function, f"{call.function.text} · {told}, {how}")
+        self._rows.of(parameter, f"{told}, its default, or passed by code that is not recorded")
         return None
 
     def _made(self, site: Site, at: Moment, sought: Sought) -> Lead:
         if site.kind == "read":
-            return self._read(variable_writes(self._recording, at, site.name, site), at, sought)
+            return self._read(variable(at, site.name).last_write(at), at, sought)
         if site.kind == "member":
             return self._member(site, at, sought)
         if site.kind == "call":
-            if result := self._operands.result_for(site, at, sought.value):
+            if result := result_for(site, at, sought.value):
                 return Written(result, at, sought)
-            if sought.value and sought.member.startswith("."):  # A constructor may have set it.
-                writes = member_writes(self._recording, at, sought.value, sought.member)
-                if writes:
-                    return self._read(writes, at, sought.item)
+            is_attribute = sought.member.startswith(".")  # A constructor may have set it.
+            if is_attribute and (write := _last_write_to(sought.value, sought.member, at)):
+                return self._read(write, at, sought.item)
         return self._handed_on(site, at, sought) or self._end(site, at)
 
-    def _read(self, writes: list[Event], at: Moment, sought: Sought) -> Lead:
-        if writes and sought.fits(writes[0].value):
-            return Written(writes[0], at, sought)
+    def _read(self, write: Event | None, at: Moment, sought: Sought) -> Lead:
+        if write and sought.fits(write.value):
+            return Written(write, at, sought)
         self._rows.say(_UNSEEN)
         return None
 
     def _member(self, site: Site, at: Moment, sought: Sought) -> Lead:
-        if result := self._operands.result_for(site, at, sought.value):  # As of a property.
+        if result := result_for(site, at, sought.value):  # As of a property.
             return Written(result, at, sought)
         parts = dict(site.operands)
-        owner, member = self._operands.value_of(parts["owner"], at), site.name
-        if not member and (key := self._operands.value_of(parts["key"], at)):
+        owner, member = value_of(parts["owner"], at), site.name
+        if not member and (key := value_of(parts["key"], at)):
             member = f"[{key}]"
-        writes = member_writes(self._recording, at, owner, member) if owner else []
+        write = _last_write_to(owner, member, at)
         # A container's own methods move its items about, and that is recorded too.
-        if writes and owner and (sought.fits(writes[0].value) or not owner.is_container):
-            return self._read(writes, at, sought)
+        if write and owner and (sought.fits(write.value) or not owner.is_container):
+            return self._read(write, at, sought)
         return Made(parts["owner"], at, sought.within(member, owner))
 
     def _handed_on(self, site: Site, at: Moment, sought: Sought) -> Lead:
         """A choice, a display or an unrecorded call may have passed on one of its operands."""
         # A keyword that is passed to a class which is not recorded usually becomes its attribute.
         member = f"[{sought.member[1:]!r}]" if sought.member.startswith(".") else sought.member
-        known = [(label, it, self._operands.value_of(it, at)) for label, it in site.operands]
+        known = [(label, it, value_of(it, at)) for label, it in site.operands]
         item = sought.item
         for label, operand, value in reversed(known):
             is_placed = bool(member) and label == member and item.fits(value)
@@ -170,30 +174,16 @@ class Trail:
     def _end(self, site: Site, at: Moment) -> Lead:
         """It was computed here, so what is left to tell is its operands and the branch."""
         self._tell_operands("made from", site, at)
-        statement = self._recording.statement_at(at.call, at.position)
-        if statement and (test := statement.site.branch):
+        if test := site.statement.branch:
             self._rows.say(f"  after the test at {self._rows.place(test)} · {test.text}")
-            if entered := self._first_under(test, at):
+            if entered := at.call.last({way.word(Kind.LINE) for way in test.ways}, at.position):
                 self._tell_operands("with", test, Moment(at.call, entered.position))
         return None
 
-    def _first_under(self, test: Site, at: Moment) -> Event | None:
-        """The first statement since the test was last made. A `while` is made again unlogged."""
-        first = None
-        for event in self._recording.backwards(at.call, at.position):
-            if event.site is test:
-                break
-            if event.site.branch is test:
-                if first and event.site.line >= first.site.line:
-                    break
-                first = event
-        return first
-
     def _tell_operands(self, label: str, site: Site, at: Moment) -> None:
-        if known := self._operands.known_in(site, at)[:_MOST_OPERANDS]:
+        if known := known_in(site, at)[:_MOST_OPERANDS]:
             listed = "; ".join(f"{each.text} = {short(value)}" for each, value in known)
             self._rows.say(f"  {label} {listed}")
 
     def _row(self, event: Event) -> None:
-        text = f"{self._recording.text_at(event)} · {short(event.value)}"
-        self._rows.at(event.position, event.call, event.site, text)
+        self._rows.of(event, short(event.value))

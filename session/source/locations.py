@@ -73,6 +73,8 @@ def parse_location(text: str, sources: Sources, start: Path | None = None) -> Lo
     kind, _, rest = text.partition(":")
     if kind in (*Access, "exception") and rest.strip() and not rest.startswith(":"):
         return Exceptions(rest.strip()) if kind == "exception" else Data(rest.strip(), Access(kind))
+    if text.startswith("@"):
+        raise DebugError(f"{text} is a position in the past; go there with continue or :goto.")
     if match := _ADDRESS.fullmatch(text):
         return Address(int(match[1], 16))
     if match := _BY_TEXT.fullmatch(text):

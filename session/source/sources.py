@@ -2,7 +2,7 @@
 
 import functools
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 
@@ -26,10 +26,15 @@ class Sources:
         self.workspace = workspace
         self.folder = folder
         self.program_folders: Sequence[Path] = ()
+        self.recorded: Mapping[Path, Sequence[str]] = {}
+        """While the past is shown: the files as they ran, which may not be on this machine."""
 
     def find(self, name: str, start: Path | None = None) -> Path:
         """The file that a user means by `name`. Every name that `name_of` gives is found."""
         path = expanded(name)
+        recorded = [each for each in self.recorded if each.parts[-len(path.parts) :] == path.parts]
+        if recorded:
+            return min(recorded, key=lambda each: len(each.parts))
         for folder in (start or self.folder, self.workspace, *self.program_folders):
             if os.path.isfile(folder / path):  # noqa: PTH113 (Path.is_file raises for a long name)
                 return (folder / path).resolve()
@@ -58,7 +63,8 @@ class Sources:
 
     def name_of(self, path: Path) -> str:
         """A file's path from the workspace, or for a library from the folder that holds it."""
-        return _short_name(path, self.workspace, tuple(self.program_folders))
+        is_recorded = path in self.recorded
+        return _short_name(path, self.workspace, tuple(self.program_folders), is_recorded)
 
     def place_of(self, frame: Frame) -> str:
         if frame.path is None:
@@ -71,14 +77,16 @@ class Sources:
 
     def lines(self, path: Path) -> Sequence[str]:
         """The file as it is on disk now. The same object is returned until the file changes."""
-        return read_source(path, self.name_of(path))
+        return self.recorded.get(path) or read_source(path, self.name_of(path))
 
 
 @functools.lru_cache(maxsize=1024)
-def _short_name(path: Path, workspace: Path, program_folders: tuple[Path, ...]) -> str:
+def _short_name(
+    path: Path, workspace: Path, program_folders: tuple[Path, ...], is_recorded: bool
+) -> str:
     if path.is_relative_to(workspace) and "site-packages" not in path.parts:
         return str(path.relative_to(workspace))
     names = [path.relative_to(root) for root in program_folders if path.is_relative_to(root)]
     # A short name must not lead to another file.
-    unshadowed = [str(name) for name in names if not (workspace / name).exists()]
+    unshadowed = [str(name) for name in names if is_recorded or not (workspace / name).exists()]
     return min(unshadowed, key=len, default=str(path))

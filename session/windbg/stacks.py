@@ -112,9 +112,7 @@ async def choose_frame(client: WinDbgClient, text: str) -> list[str]:
 async def threads_named(client: WinDbgClient, which: str) -> list[Thread]:
     """WinDbg counts threads from 0, and the panes from 1."""
     viewpoint = await client.viewpoint()
-    known = [
-        each for each in await client.session.control.live_run().threads() if each.process.stop
-    ]
+    known = [each for each in await client.session.control.threads() if each.process.stop]
     known.sort(key=lambda thread: thread.number)
     if which in ("", "*"):
         return known

@@ -18,7 +18,8 @@ dbgtui [OPTIONS] PROGRAM [ARG…]     debug a program; all after PROGRAM is the 
        dbgtui [OPTIONS] -m MODULE [ARG…]   as python -m
        dbgtui --pid PID                    attach to a process
        dbgtui --attach [HOST:]PORT         attach to debugpy; with --adapter, to node, dlv or a stub
-       dbgtui --dump FILE [PROGRAM]        open a core file or a Windows dump
+       dbgtui --dump FILE [PROGRAM]        open a core file, a Windows dump or a recording
+       dbgtui record -o FILE PROGRAM       record a Python program with no terminal, and save it
        dbgtui --connect tcp:HOST:PORT      join a WinDbg that ran .server
        dbgtui --kernel CONNECTION          debug a Windows kernel through kd
        dbgtui --config FILE [--name NAME]  a launch.json, or dap-mcp's configuration
@@ -48,7 +49,7 @@ class _PrintCompletion(argparse.Action):
             elif action.dest == "adapter":
                 action.choices = list(NAMES)
         # shtab offers either words or files.
-        words = " ".join(["mcp", *SUBCOMMANDS])
+        words = " ".join(["mcp", "record", *SUBCOMMANDS])
         vars(parser.add_argument("program", nargs="*"))["complete"] = {
             "bash": "_dbgtui_words_and_files",
             "zsh": f"{{compadd {words}; _files}}",
@@ -74,7 +75,7 @@ def build_parser() -> argparse.ArgumentParser:
     targets(
         "--attach", dest="address", metavar="ADDRESS", help="attach to the server at [HOST:]PORT"
     )
-    targets("--dump", metavar="FILE", help="open this core file or Windows dump")
+    targets("--dump", metavar="FILE", help="open this core file, Windows dump or recording")
     targets("--connect", metavar="ADDRESS", help="join the WinDbg at tcp:HOST:PORT")
     targets("--kernel", metavar="CONNECTION", help="as kd's -k takes it, or `local`")
     targets("--exe", metavar="PATH", help="the program, as Windbg-MCP names it")
@@ -89,6 +90,7 @@ def build_parser() -> argparse.ArgumentParser:
     add("--record", action="store_true", help="record your Python code, to ask why afterwards")
     add("--include", action="append", default=[], metavar="PACKAGE",
         help="record this installed package too; repeats")  # fmt: skip
+    add("-o", "--output", metavar="FILE", help="where dbgtui record saves")
     add("--python", metavar="PATH", help="the interpreter that runs the program")
     add("--runtime-arg", action="append", default=[], metavar="ARG",
         help="an argument for the interpreter; repeats")  # fmt: skip

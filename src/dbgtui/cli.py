@@ -32,7 +32,7 @@ _LAUNCH_OPTIONS = {
 def plan_from(words: Sequence[str]) -> Plan:
     parser = build_parser()
     options, command = split_options(words, parser)
-    subcommand = command[0] if command and command[0] in ("mcp", *SUBCOMMANDS) else None
+    subcommand = command[0] if command and command[0] in ("mcp", "record", *SUBCOMMANDS) else None
     is_relay = subcommand == "mcp"
     if subcommand:
         more_options, command = split_options(command[1:], parser)
@@ -40,6 +40,11 @@ def plan_from(words: Sequence[str]) -> Plan:
     if subcommand == "call" and {"-h", "--help"} & {*options}:
         options, command = [], ["help"]
     flags = parser.parse_args(options)
+    if subcommand == "record":
+        subcommand = None
+        _check_recording(flags, command)
+    elif flags.output:
+        raise DebugError("-o belongs to dbgtui record; write dbgtui record -o FILE PROGRAM.")
     words_after = [subcommand, *command] if subcommand in SUBCOMMANDS else []
     command = [] if words_after else command
     command = [flags.exe, *command] if flags.exe else command
@@ -56,6 +61,8 @@ def plan_from(words: Sequence[str]) -> Plan:
     settings = load_settings(workspace, {k: v for k, v in given.items() if v is not None})
     if is_relay:
         mode = Mode.RELAY
+    elif flags.output:
+        mode = Mode.RECORD
     elif flags.mcp_only:
         mode = Mode.STDIO if settings.http_port is None and not flags.for_calls else Mode.HTTP
     else:
@@ -85,7 +92,15 @@ def plan_from(words: Sequence[str]) -> Plan:
         flags.session,
         words_after,
         options,
+        folder / expanded(flags.output) if flags.output else None,
     )
+
+
+def _check_recording(flags: argparse.Namespace, command: list[str]) -> None:
+    if not (flags.output and (command or flags.name)):
+        raise DebugError("Name a file and a program, as in dbgtui record -o run.rec app.py.")
+    if flags.breaks or flags.mcp_only or _attaches(flags):
+        raise DebugError("dbgtui record launches a program and never stops it; give no more.")
 
 
 def _configured_launch(
@@ -119,7 +134,7 @@ def _launch(flags: argparse.Namespace, command: list[str], folder: Path) -> Laun
             )
         program = command[0] if command else None
         target = {name: getattr(flags, name) for name in ATTACH_TARGETS}
-        return Launch(folder, program, adapter=flags.adapter, record=flags.record, **target)
+        return Launch(folder, program, adapter=flags.adapter, record=flags.record or None, **target)
     if not command:
         for name, flag in _LAUNCH_OPTIONS.items():
             if getattr(flags, name):
@@ -144,7 +159,7 @@ def _launch(flags: argparse.Namespace, command: list[str], folder: Path) -> Laun
         python=flags.python,
         runtime_args=flags.runtime_arg,
         adapter=flags.adapter,
-        record=flags.record,
+        record=flags.record or None,
         include=flags.include,
     )
 

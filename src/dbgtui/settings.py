@@ -38,6 +38,7 @@ def _setting(default: Any, help: str, *, personal: bool = False, **limits: Any) 
 @dataclass(frozen=True)
 class Settings:
     python: str | None = _setting(None, "The interpreter that runs Python programs.")
+    record: bool = _setting(False, "[Record](recording.md) every Python program that is launched.")
     js_debug: str | None = _setting(
         None, "Where js-debug is, unless `JS_DEBUG_DAP` says.", personal=True
     )

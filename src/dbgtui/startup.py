@@ -26,6 +26,7 @@ from dbgtui.session.base.model import PERSON, Launch
 from dbgtui.session.saved import Saved
 from dbgtui.session.session import Session
 from dbgtui.settings import Settings
+from dbgtui.unattended import record
 
 if TYPE_CHECKING:
     from dbgtui.mcp_bridge.joining import GuestTerminal
@@ -41,6 +42,7 @@ class Mode(Enum):
     STDIO = auto()
     HTTP = auto()
     RELAY = auto()
+    RECORD = auto()
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,8 @@ class Plan:
     subcommand: Sequence[str] = ()
     """For one that hosts no session: its name and its words."""
     options: Sequence[str] = ()
+    recording: Path | None = None
+    """Where `dbgtui record` saves."""
 
     @property
     def offer(self) -> Offer:
@@ -129,6 +133,8 @@ async def _host(plan: Plan) -> int:
     settings = plan.settings
     session = build_session(settings, plan.workspace, plan.folder)
     _start_logging(session, with_traffic=settings.debug_json)
+    if plan.launch and plan.recording:
+        return await record(session, plan.launch, plan.recording)
     async with contextlib.AsyncExitStack() as stack:
         endpoint = None
         if plan.mode is not Mode.TUI or not settings.no_mcp:

@@ -33,6 +33,8 @@ class Debugger(Listener):
         self.watchpoints = Watchpoints(wire)
         self.exception_filters: list[str] = []
         self.stops_on_entry = False
+        self.never_stops = False
+        """Nobody is there to let it go on: the run is only being recorded."""
         self.main_thread = get_ident()
         self.on_start: dict[tuple[str, str], Callable[[FrameType], None]] = {}
         """What `frameworks` wants called when a function starts, by its module and name."""
@@ -222,7 +224,8 @@ class Debugger(Listener):
             self.announce(thread.ident, reason, **details)
 
         thread.has_read_locals = True
-        self.stops.stop(thread, position, announce)
+        if not self.never_stops:
+            self.stops.stop(thread, position, announce)
 
     def announce(self, thread: int, reason: str, **details: object) -> None:
         if self.flush_recording:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from gc import get_objects
 from sys import _current_frames, getrefcount
 from types import CodeType, FrameType
@@ -19,6 +19,10 @@ _WRITES_BACK_ONCE = sys.version_info[:2] == (3, 11)
 undo what another thread has done to a closure's variable, so we have it write an empty one."""
 _HOLDERS_OF_AN_UNSHARED_COPY = 4 if sys.version_info >= (3, 11) else 5
 """The frame, a variable of ours and of our caller's, and the arguments on the stack."""
+
+
+on_written: list[Callable[[FrameType, Mapping[str, object], list[str]], None]] = []
+"""Who is told when the user changes a frame's variables."""
 
 
 def callers_of(frame: FrameType | None) -> Iterator[FrameType]:
@@ -54,6 +58,8 @@ def write_locals(frame: FrameType, values: Mapping[str, object], deleted: list[s
         del namespace[name]
     if LOCALS_ARE_COPIED and frame.f_code.co_flags & OPTIMIZED:
         c_api.write_locals_back(frame)
+    for listener in on_written:
+        listener(frame, values, deleted)
 
 
 def release_locals(frame: FrameType, *, is_traced: bool) -> None:

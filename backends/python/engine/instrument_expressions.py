@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from .entries import VALUE, WRITE, word_of
 from .sites import Scope, Sites
 from .syntax import (
     COMPREHENSIONS,
@@ -40,15 +41,17 @@ class Expressions:
         if kind == "NamedExpr":
             value, source = self.visit(node.value)
             site = self.variable("write", node, node.target.id, operands=[("", source)])
-            node.value = call_recorder("wrote", node.value, site, value)
+            node.value = call_recorder("saw", node.value, word_of(site, WRITE), value)
+            if node in self._scope.unlogged_walruses:
+                self._scope.unlogged_walruses.remove(node)
             return node, source
-        if kind == "Yield" and node.value:
-            node.value = self.result(node.value, node)
-            return node, self._sites.add("computed", node)
+        if kind == "Yield":
+            node.value = node.value and self.result(node.value, node)
+            return call_recorder("resumed", node, node), self._sites.add("computed", node)
         if kind == "Await":
             node.value, source = self.visit(node.value)
             site = self._sites.add("call", node, name=self._sites.row(source).get("name", ""))
-            return _seen(node, site), site
+            return _seen(call_recorder("resumed", node, node), site), site
         if kind in ("Lambda", *COMPREHENSIONS):
             return node, self.unopened(node)
         operands = self._collection(node) if kind in ("List", "Tuple", "Dict") else self.parts(node)
@@ -63,7 +66,7 @@ class Expressions:
         """What a function returns or yields."""
         node, source = self.visit(value)
         site = self._sites.add("result", statement, operands=[("", source)])
-        return call_recorder("wrote", value, site, node)
+        return call_recorder("saw", value, word_of(site, WRITE), node)
 
     def unopened(self, node: Any) -> int:
         """For code that must stay as it is, of which only the locals that it reads are known."""
@@ -137,7 +140,7 @@ class Expressions:
             new, site = self.visit(value)
             operands.append((label, site))
             is_unlogged = root and new is value
-            return call_recorder("lent", value, site, new) if is_unlogged else new
+            return call_recorder("lent", value, word_of(site, VALUE), new) if is_unlogged else new
 
         if kind_of(function) == "Attribute":
             function.value = argument("owner", function.value)
@@ -152,7 +155,7 @@ class Expressions:
             each.value = argument(f"[{each.arg!r}]" if each.arg else "**", each.value)
         name = getattr(function, "attr", getattr(function, "id", ""))
         site = self._sites.add("call", node, paths, name=name, operands=operands)
-        return call_recorder("called", node, site, node, *roots), site
+        return call_recorder("called", node, word_of(site, VALUE), node, *roots), site
 
     def path_of(self, node: Any) -> tuple[str, list[Any]]:
         """`a.b[0][k]` is "a" and the steps ".b", `(0,)` and None. With no name at its root, ""."""
@@ -178,4 +181,4 @@ def _item_label(key: Any) -> str:
 
 
 def _seen(node: Any, site: int) -> Any:
-    return call_recorder("saw", node, site, node)
+    return call_recorder("saw", node, word_of(site, VALUE), node)

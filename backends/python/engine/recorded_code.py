@@ -18,7 +18,7 @@ from .instrument import instrument
 from .patches import Patches
 from .recorder import Recorder
 from .sites import Sites
-from .syntax import RECORDER
+from .syntax import GET_FRAME, ID, RECORDER
 
 
 class RecordedCode:
@@ -27,6 +27,7 @@ class RecordedCode:
         self._packages = tuple(
             f"{sep}{name.replace('.', sep)}{end}" for name in packages for end in (sep, ".py")
         )
+        self._constants = {RECORDER: recorder, ID: id, GET_FRAME: sys._getframe}
         self._patches = Patches()
         self._machinery: Any = sys.modules["_frozen_importlib_external"]
         self.complain: Callable[[str], None] = lambda _: None
@@ -73,13 +74,13 @@ class RecordedCode:
         with self._recorder.numbering:  # Threads may import at the same time.
             sites = Sites(len(self._recorder.paths), source.decode(errors="replace"))
             instrument(tree, sites)
-            self._recorder.add_sites(path_of(filename), sites.rows, sites.paths)
+            self._recorder.add_file(path_of(filename), source, sites.rows, sites.paths)
 
     def _bound(self, code: CodeType) -> CodeType:
         def bound(constant: object) -> object:
             if type(constant) is CodeType:
                 return self._bound(constant)
-            return self._recorder if type(constant) is str and constant == RECORDER else constant
+            return self._constants.get(constant, constant) if type(constant) is str else constant
 
         return code.replace(co_consts=tuple(map(bound, code.co_consts)))
 

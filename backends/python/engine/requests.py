@@ -140,6 +140,7 @@ class Requests:
     def _begin(self, given: dict[str, Any]) -> None:
         self.options.update(given)
         self.debugger.stops_on_entry = bool(given.get("stopOnEntry"))
+        self.debugger.never_stops = bool(given.get("noDebug"))
         wire = self.debugger.wire
         wire.event("process", name="python", systemProcessId=getpid())
         wire.event("thread", reason="started", threadId=self.debugger.main_thread)

@@ -23,12 +23,14 @@ class Sites:
         self.first = first
         self.rows: list[dict[str, Any]] = []
         self.paths: list[Sequence[Any]] = []
+        self.holder: int | None = None
+        """The statement, or else the function, that new sites are in."""
         self._lines = source.encode(errors="replace").splitlines()
 
     def add(self, kind: str, node: Any, paths: Sequence[Any] = (), **fields: object) -> int:
         has_place = hasattr(node, "lineno")
         line, text = (node.lineno, text_of(node, self._lines)) if has_place else (1, "")
-        self.rows.append({"kind": kind, "line": line, "text": text, **fields})
+        self.rows.append({"kind": kind, "line": line, "text": text, "in": self.holder, **fields})
         self.paths.append(paths)
         return self.first + len(self.rows) - 1
 
@@ -51,6 +53,11 @@ class Scope:
         walruses = {each.target.id for each in inner if kind_of(each) == "NamedExpr"}
         self._bound = {*parameters, *filter(None, map(name_bound_by, own))}
         self._bound -= self._globals | _declared(own, "Nonlocal")
+        self.suspends = kind_of(node) == "AsyncFunctionDef" or any(
+            kind_of(each) in ("Yield", "YieldFrom") for each in own
+        )
+        self.unlogged_walruses = [each for each in own if kind_of(each) == "NamedExpr"]
+        """Visiting one takes it out, which leaves those in code that is not opened."""
         self._written_elsewhere = _declared(inner, "Nonlocal") | walruses
 
     def is_private(self, name: str) -> bool:

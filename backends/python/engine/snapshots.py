@@ -1,152 +1,179 @@
 """Values as the recording keeps them. Nothing here runs the program's code or keeps its objects.
 
-A snapshot is a small scalar as it is, `(0, text)` for another plain value, `(identity, class)` for
-an object, and `(identity, class, length, items)` for a container.
+docs/recording-format.md has the forms of a snapshot.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from itertools import count, islice
-from types import GetSetDescriptorType, MemberDescriptorType
+from itertools import chain, count, islice
+from marshal import dumps
+from types import FunctionType, ModuleType
 from typing import Any
 
 from .by_id import keep_until_freed
-from .members import class_members
-from .values import container_base, items_of
+from .entries import CHANGED, FIELDS, SEEN
+from .peeking import UNKNOWN, Class, class_of, dict_of, peek
+from .values import items_of
 
-UNKNOWN = object()
+DELETED = (0, "(deleted)")
+MOST_BITS = 200
 _LONGEST_TEXT = 120
 _FIRST_ITEMS, _LAST_ITEMS = 9, 3
-_LARGEST_INTEGER = 1 << 200
-_SHOWN_BY_C = {
-    *(("builtins", name) for name in ("complex", "range")),
-    *(("datetime", name) for name in ("date", "timedelta")),
-    ("decimal", "Decimal"),
-}
+_MOST_ITEMS = _FIRST_ITEMS + _LAST_ITEMS
+_MOST_FIELDS = 30
+_DEPTH = 2
+_WITHOUT_SHARING = 2
+"""The last version of marshal's format in which equal values give equal bytes."""
 
 
-class _Class:
-    """What is worked out once for each class."""
+class Snapshots:
+    def __init__(self, log: Callable[[tuple[Any, ...]], None]) -> None:
+        self._log = log
+        self._named: dict[int, tuple[tuple[Any, ...], Any]] = {}
+        """The snapshots that stay the same for as long as their objects live."""
+        self._serials: dict[int, tuple[int, Any]] = {}
+        self._next_serial = count(3, 2).__next__
+        self._logged: dict[int, bytes] = {}
+        """The state that was last logged of each container. As bytes, since 1 equals True."""
 
-    def __init__(self, value: object) -> None:
+    def forget(self) -> None:
+        self._logged = {}
+
+    def take(self, value: Any) -> Any:
+        """Of a container that can change, the state is logged apart, and only if it is new."""
         kind = type(value)
-        members = class_members(kind)
-        self.name = type.__dict__["__name__"].__get__(kind)
-        self.base = container_base(value)
-        is_written_in_c = type(members.get("__repr__")) is type(object.__repr__)
-        module = type.__dict__["__module__"].__get__(kind)
-        self.has_safe_repr = is_written_in_c and (module, self.name) in _SHOWN_BY_C
-        self.is_exception = issubclass(kind, BaseException)
-        self.is_enum = "_member_map_" in members
-        self.can_be_referred_to = type.__dict__["__weakrefoffset__"].__get__(kind) != 0
-        # Names only, because a descriptor would keep its class alive.
-        self.slots = {name for name, it in members.items() if type(it) is MemberDescriptorType}
-        self.has_dict = type(members.get("__dict__")) in (
-            GetSetDescriptorType,
-            MemberDescriptorType,
-        )
+        if kind is str:
+            if len(value) <= _LONGEST_TEXT:
+                return value
+        elif value is None or kind is bool or kind is float:
+            return value
+        elif named := self._named.get(id(value)):
+            return named[0]
+        elif kind is not int and (known := class_of(value)).is_changeable:
+            state = self._container(value, known, _DEPTH)
+            if self._is_new(state[0], state):
+                self._log((state[0], SEEN, state))
+            return state[:1]
+        return self._snapshot(value, _DEPTH)
+
+    def brief(self, value: object) -> Any:
+        return self._snapshot(value, 1)
+
+    def name_of(self, value: object) -> tuple[int, str]:
+        known = class_of(value)
+        return self._identity(value, known), known.name
+
+    def note_change(self, value: object, frame: int, word: int) -> None:
+        known = class_of(value)
+        if known.is_changeable:
+            state = self._container(value, known, _DEPTH)
+            if self._is_new(state[0], state):
+                self._log((state[0], CHANGED, state, frame, word, state[:1]))
+
+    def _is_new(self, identity: int, state: Any) -> bool:
+        data, logged = dumps(state, _WITHOUT_SHARING), self._logged
+        is_new = logged.get(identity) != data
+        logged[identity] = data
+        return is_new
+
+    def _identity(self, value: object, known: Class) -> int:
+        """An odd number of its own. What takes no weak reference has only its address."""
+        if not known.can_be_referred_to:
+            return id(value)
+        if serial := self._serials.get(id(value)):
+            return serial[0]
+        return keep_until_freed(self._serials, value, self._next_serial())  # type: ignore[no-any-return]
+
+    def _snapshot(self, value: Any, depth: int) -> Any:
+        kind = type(value)
+        if kind is int:
+            bits = value.bit_length()
+            return value if bits <= MOST_BITS else (0, f"<int of {bits} bits>")
+        if kind is str or kind is bytes:
+            if len(value) > _LONGEST_TEXT:
+                return 0, f"{value[:_LONGEST_TEXT]!r}…(+{len(value) - _LONGEST_TEXT:,})"
+            return value if kind is str else (0, repr(value))
+        if kind is float or kind is bool or value is None:
+            return value
+        if named := self._named.get(id(value)):
+            return named[0]
+        known = class_of(value)
+        if known.base:
+            return self._container(value, known, depth)
+        if known.has_safe_repr and (not known.has_time_zone or _has_plain_zone(value)):
+            return 0, repr(value)[:_LONGEST_TEXT]
+        if known.is_enum and type(name := peek(value, "._name_")) is str:
+            return self._keep(value, known, (0, f"{known.name}.{name}"))
+        identity = self._identity(value, known)
+        if known.is_definition:
+            return self._keep(value, known, (identity, known.name, _name_of_definition(value)))
+        if not depth:
+            return identity, known.name
+        if known.is_exception:
+            arguments = BaseException.__dict__["args"].__get__(value)
+            items = [self._snapshot(each, 0) for each in arguments[:_MOST_ITEMS]]
+            return identity, known.name, "exception", len(arguments), items
+        snapshot = self._keep(value, known, (identity, known.name))
+        if fields := self._fields(value, known, depth - 1):
+            if known.can_be_referred_to or self._is_new(identity, fields):
+                self._log((identity, FIELDS, fields))
+        elif known.slots and not known.can_be_referred_to:
+            self._log((identity, FIELDS, fields))  # Its address may have been another's.
+        return snapshot
+
+    def _keep(self, value: object, known: Class, snapshot: tuple[Any, ...]) -> Any:
+        if known.can_be_referred_to:
+            keep_until_freed(self._named, value, snapshot)
+        return snapshot
+
+    def _fields(self, value: object, known: Class, depth: int) -> dict[str, Any]:
+        """What an object holds when it is first seen, as unrecorded code may have made it."""
+        stored = [(name, peek(value, f".{name}")) for name in known.slots if name[:2] != "__"]
+        if known.has_dict:
+            stored += list(islice(dict.items(dict_of(value)), _MOST_FIELDS))
+        return {
+            name: self._snapshot(each, depth)
+            for name, each in stored
+            if type(name) is str and each is not UNKNOWN
+        }
+
+    def _container(self, value: Any, known: Class, depth: int) -> tuple[Any, ...]:
+        base, snapshot, inner = known.base, self._snapshot, depth - 1
+        length = base.__len__(value)
+        items = [
+            each if type(each) is str and len(each) <= _LONGEST_TEXT else snapshot(each, inner)
+            for each in (_chosen_items(value, base, length) if depth and length else ())
+        ]
+        return self._identity(value, known), known.name, base.__name__, length, items
 
 
-_classes: dict[int, tuple[_Class, Any]] = {}
-_serials: dict[int, tuple[int, Any]] = {}
-_next_serial = count(1).__next__
-
-
-def _class_of(value: object) -> _Class:
-    known = _classes.get(id(type(value)))
-    return known[0] if known else keep_until_freed(_classes, type(value), _Class(value))
-
-
-def identity(value: object) -> int:
-    """A number of its own, below zero. What takes no weak reference has only its address."""
-    if known := _serials.get(id(value)):
-        return known[0]
-    if not _class_of(value).can_be_referred_to:
-        return id(value)
-    return keep_until_freed(_serials, value, -_next_serial())  # type: ignore[no-any-return]
-
-
-def snapshot(value: Any, depth: int = 2) -> object:
-    kind = type(value)
-    if kind is int:
-        is_small = -_LARGEST_INTEGER < value < _LARGEST_INTEGER
-        return value if is_small else (0, f"<int of {value.bit_length()} bits>")
-    if kind is str or kind is bytes:
-        if len(value) > _LONGEST_TEXT:
-            return 0, f"{value[:_LONGEST_TEXT]!r}…(+{len(value) - _LONGEST_TEXT:,})"
-        return value if kind is str else (0, repr(value))
-    if kind is float or kind is bool or value is None:
-        return value
-    known = _class_of(value)
-    if known.base:
-        length = known.base.__len__(value)
-        items = _items(value, known.base, length, depth - 1) if depth else ()
-        return identity(value), known.name, length, items
-    if known.has_safe_repr:
-        return 0, repr(value)[:_LONGEST_TEXT]
-    if known.is_enum:
-        return 0, f"{known.name}.{snapshot(peek(value, '._name_'), 0)}"
-    if known.is_exception and depth:
-        arguments = BaseException.__dict__["args"].__get__(value)
-        return identity(value), known.name, len(arguments), _items(arguments, tuple, 1, 0)
-    return identity(value), known.name
-
-
-def _items(value: Any, base: Any, length: int, depth: int) -> list[object]:
-    """Of a long one, its start and its end, which is where most changes show."""
+def _chosen_items(value: Any, base: Any, length: int) -> Any:
+    """Of a long one, its start and its end, where most changes show. Of a mapping, keys too."""
+    is_whole = length <= _MOST_ITEMS
+    if base is list or base is tuple:
+        cut: Any = base.__getitem__
+        chosen = cut(value, slice(_MOST_ITEMS if is_whole else _FIRST_ITEMS))
+        return chosen if is_whole else chosen + cut(value, slice(-_LAST_ITEMS, None))
     try:
-        if length <= _FIRST_ITEMS + _LAST_ITEMS:
-            chosen = list(islice(items_of(value, base), _FIRST_ITEMS + _LAST_ITEMS))
-        else:
-            chosen = list(islice(items_of(value, base), _FIRST_ITEMS))
-            if base is list or base is tuple:
-                chosen += base.__getitem__(value, slice(-_LAST_ITEMS, None))
-            elif base is dict:
-                chosen += list(islice(reversed(items_of(value, base)), _LAST_ITEMS))[::-1]  # type: ignore[call-overload]
+        items: Any = items_of(value, base)
+        chosen = list(islice(items, _MOST_ITEMS if is_whole else _FIRST_ITEMS))
+        if base is dict and not is_whole:
+            chosen += list(islice(reversed(items), _LAST_ITEMS))[::-1]
     except RuntimeError:
-        return []  # Another thread is changing it.
-    if base is dict:
-        return [{"k": snapshot(key, 0), "v": snapshot(each, depth)} for key, each in chosen]
-    return [snapshot(each, depth) for each in chosen]
+        return ()  # Another thread is changing it.
+    return chain.from_iterable(chosen) if base is dict else chosen
 
 
-def is_changeable(value: object) -> bool:
-    base = _class_of(value).base
-    return base is not None and base is not tuple and base is not frozenset
+def _has_plain_zone(value: Any) -> bool:
+    """The repr of a time shows its zone, whose own repr may be the program's."""
+    return value.tzinfo is None or class_of(value.tzinfo).has_safe_repr
 
 
-def peek(owner: Any, step: Any) -> Any:
-    """An attribute such as ".total" or an item such as `("tea",)`, if it is simply stored."""
-    if owner is UNKNOWN:
-        return UNKNOWN
-    known = _class_of(owner)
-    try:
-        if type(step) is str:
-            return _stored(owner, known, step[1:])
-        if known.base is dict and _is_plain(step[0]):
-            return dict.get(owner, step[0], UNKNOWN)
-        if (known.base is list or known.base is tuple) and type(step[0]) is int:
-            return known.base.__getitem__(owner, step[0])
-    except (AttributeError, IndexError):
-        pass
-    return UNKNOWN
-
-
-def _stored(owner: Any, known: _Class, name: str) -> object:
-    read: Callable[[Any, str], Any] = object.__getattribute__
-    if issubclass(type(owner), type):
-        return type.__dict__["__dict__"].__get__(owner).get(name, UNKNOWN)
-    if name in known.slots:
-        return read(owner, name)
-    return dict.get(read(owner, "__dict__"), name, UNKNOWN) if known.has_dict else UNKNOWN
-
-
-def _is_plain(key: Any) -> bool:
-    """Looking up any other key would run its `__hash__`."""
-    kind = type(key)
-    if kind is tuple:
-        return all(map(_is_plain, key))
-    return (
-        kind is str or kind is int or kind is bytes or kind is float or kind is bool or key is None
-    )
+def _name_of_definition(value: Any) -> str:
+    if type(value) is FunctionType:
+        return str(value.__name__)
+    if issubclass(type(value), type):
+        return str(type.__dict__["__name__"].__get__(value))
+    name = peek(value, ".__name__") if type(value) is ModuleType else None
+    return name if type(name) is str else ""

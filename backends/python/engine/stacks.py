@@ -36,6 +36,7 @@ class ShownFrame:
             "source": {"path": path, "sourceReference": number if path.startswith("<") else 0},
             "line": self.line,
             "column": 1,
+            "frameAddress": id(self.frame),
             "presentationHint": "subtle" if is_library(code.co_filename) else "normal",
         }
 

@@ -13,6 +13,7 @@ from types import CodeType
 from .children import INCLUDED, RECORDING, Children, take_from_environment
 from .debugger import Debugger
 from .errors import Refusal
+from .frames import on_written
 from .frameworks import Frameworks
 from .hooks import IS_TRACING
 from .isolated import run_program
@@ -37,6 +38,7 @@ class Engine:
         if self._recorder:
             self._recorded_code = RecordedCode(self._recorder, variables[INCLUDED].split())
             self._recorded_code.install()
+            on_written.append(self._recorder.assigned)
         register_at_exit(self._on_exit)
         if sys.platform != "win32":
             os.register_at_fork(before=self._flush, after_in_child=self._on_fork)
@@ -79,7 +81,9 @@ class Engine:
         if self._requests.options.get("subProcess", True):
             self._children.follow()
             self._frameworks.on_import.append(self._children.adapt)
-        if self._recorded_code:
+        if self._recorder and self._recorded_code:
+            for stream in (sys.__stdout__, sys.__stderr__):
+                self._patches.wrap(stream, "write", self._recorder.write_output)
             self._recorded_code.complain = self._wire.notice
             self._frameworks.on_import.append(self._recorded_code.adapt)
             self._patches.wrap(os, "_exit", self._exit)

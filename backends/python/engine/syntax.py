@@ -8,8 +8,8 @@ from typing import Any
 NODES: Any = _ast
 FUNCTIONS = ("FunctionDef", "AsyncFunctionDef")
 COMPREHENSIONS = ("ListComp", "SetComp", "DictComp", "GeneratorExp")
-RECORDER = "<dbgtui's recorder>"
-"""A constant in the tree. The recorder takes its place in the compiled code."""
+RECORDER, ID, GET_FRAME = (f"<dbgtui's {name}>" for name in ("recorder", "id", "_getframe"))
+"""Constants in the tree. What they name takes their place in the compiled code."""
 _LONGEST_TEXT = 100
 
 
@@ -89,8 +89,26 @@ def call_recorder(method: str, like: Any, *arguments: Any) -> Any:
 
 
 def tell_recorder(method: str, like: Any, *arguments: Any) -> Any:
+    return as_statement(call_recorder(method, _start_of(like), *arguments))
+
+
+def log_line(like: Any, word: int) -> Any:
+    """The most frequent entry of all, which is therefore logged without a call of Python code."""
     start = _start_of(like)
-    return placed(NODES.Expr(call_recorder(method, start, *arguments)), start)
+
+    def call(name: str, *arguments: Any) -> Any:
+        # Python warns of a constant that is called, but not of this, which it compiles the same.
+        yes, named = (placed(NODES.Constant(each, None), start) for each in (True, name))
+        function = placed(NODES.BoolOp(NODES.And(), [yes, named]), start)
+        return placed(NODES.Call(function, list(arguments), []), start)
+
+    rest = (placed(NODES.Constant(each, None), start) for each in (word, None))
+    entry = placed(NODES.Tuple([call(ID, call(GET_FRAME)), *rest], NODES.Load()), start)
+    return call_recorder("log", start, entry)
+
+
+def as_statement(expression: Any) -> Any:
+    return placed(NODES.Expr(expression), expression)
 
 
 def _start_of(node: Any) -> Any:

@@ -150,9 +150,7 @@ def ending_events(call: Call, ending: Ending | None) -> str:
 async def stopped(call: Call, at: Viewpoint, options: Mapping[str, object]) -> str:
     stop, longest = at.stop, options.get("maxVariableExprLength")
     limits = Limits(value=longest) if isinstance(longest, int) else Limits()
-    threads = {
-        t.number: visible(n) for t, n in (await call.session.control.live_run().threads()).items()
-    }
+    threads = {t.number: visible(n) for t, n in (await call.session.control.threads()).items()}
     event = {"reason": stop.reason, "threadId": stop.thread.number, "allThreadsStopped": True}
     is_new_stop = call.agent_state.situation is not stop
     last = [_events(call, [("stopped", event)] if is_new_stop else [])]

@@ -62,7 +62,7 @@ async def stack_trace(call: Call, given: Debug) -> str:
 
 
 async def threads(call: Call, _: Debug) -> str:
-    named = await call.session.control.live_run().threads()
+    named = await call.session.control.threads()
     return listing("Threads", [visible(f"{each.number}: {name}") for each, name in named.items()])
 
 

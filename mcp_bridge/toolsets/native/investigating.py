@@ -5,7 +5,7 @@ from pydantic import Field
 from dbgtui.mcp_bridge import formats
 from dbgtui.mcp_bridge.reports import report
 from dbgtui.mcp_bridge.tool import Arguments, Call
-from dbgtui.mcp_bridge.toolsets.native.past import every_write
+from dbgtui.mcp_bridge.toolsets.native.past import every_write, past_hits
 from dbgtui.mcp_bridge.toolsets.native.running import Timed
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.text import visible
@@ -20,11 +20,16 @@ class Trace(Timed):
     expressions: list[str] = Field(min_length=1, max_length=12)
     condition: str | None = None
     limit: int = Field(100, ge=1, le=100_000, description="stop at this hit")
+    past: bool = Field(False, description="answer from the recording, and run nothing")
 
 
 async def trace(call: Call, arguments: Trace) -> str:
     """Run on, and return a table of the expressions each time the location is about to run."""
     session = call.session
+    if arguments.past or session.travel.stop:
+        return await past_hits(
+            call, arguments.location, arguments.expressions, arguments.condition, arguments.limit
+        )
     found = await session.tracer.trace(
         call.agent,
         session.locate(call.agent, arguments.location),
@@ -55,7 +60,7 @@ def _told(record: StopRecord) -> str:
 async def history(call: Call, arguments: History) -> str:
     """Every write to a name, on a recorded run. Else look back at the stops so far."""
     timeline, name = call.session.timeline, arguments.name
-    if name and arguments.stop is None and call.session.past.is_recorded:
+    if name and arguments.stop is None and call.session.past.recording:
         return await every_write(call, name)
     await timeline.complete()
     if arguments.stop is not None:

@@ -1,5 +1,6 @@
 """The tools that look into the program."""
 
+import re
 from typing import Literal
 
 from pydantic import Field
@@ -20,6 +21,7 @@ _OUTPUT_PAGE = 100
 _RAW_MOVE_SECONDS = 5
 _WINDBG_MOVE_SECONDS = 30
 _FIELDS_OF_A_RESULT = 20
+_BARE_OBJECT = re.compile(r"<(.* at 0x|\w+ #\d+>$)", re.DOTALL)
 
 
 async def status(call: Call, _: Arguments) -> str:
@@ -87,13 +89,14 @@ async def evaluate(call: Call, arguments: Evaluate) -> str:
     """Evaluate an expression in a frame, or run a statement such as `x = 5`."""
     at = await _viewpoint(call, arguments.thread, arguments.frame)
     value = await call.session.inspector.evaluate(call.agent, at, arguments.expression)
-    lines = [clip(value.variable.value, formats.LONG_VALUE) or "done", *await _fields(value)]
+    text = clip(value.variable.value, formats.LONG_VALUE) + value.variable.caveat
+    lines = [text or "done", *await _fields(value)]
     return "\n".join([*lines, *new_output(call.session, call.agent_state)])
 
 
 async def _fields(value: Value) -> list[str]:
     """The fields of a result whose own text, like `<Order object at 0x…>`, tells nothing."""
-    if not value.variable.value.startswith("<") or " at 0x" not in value.variable.value:
+    if not _BARE_OBJECT.match(value.variable.value):
         return []
     page = await value.children()
     lines = [formats.assignment(field) for field in page.items[:_FIELDS_OF_A_RESULT]]
@@ -109,6 +112,9 @@ class Source(Arguments):
 
 async def _place_named(call: Call, text: str, lines: int) -> Line:
     session = call.session
+    if text.startswith("@"):
+        site = (await session.past.event_at(text)).site
+        return Line(site.path, site.line)
     try:
         return parse_place(text, session.sources, call.agent.folder)
     except DebugError:
@@ -149,12 +155,12 @@ class Output(Arguments):
 
 async def output(call: Call, arguments: Output) -> str:
     """Read what the program has printed, and what breakpoints have logged."""
-    log = call.session.output
+    log = call.session.past.output
     start = max(0, log.end - _OUTPUT_PAGE) if arguments.since is None else arguments.since
     shown = range(max(start, log.first), log.end)[:_OUTPUT_PAGE]
     if not shown:
         return f"no output after line {log.end}" if log.end else "no output"
-    if shown.stop == log.end:
+    if shown.stop == log.end and log is call.session.output:
         call.agent_state.output = log.mark
     heading = f"lines {shown.start + 1}–{shown.stop} of {log.end}"
     if start < log.first:

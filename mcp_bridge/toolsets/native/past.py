@@ -4,6 +4,7 @@ from pydantic import Field
 
 from dbgtui.mcp_bridge import formats
 from dbgtui.mcp_bridge.tool import Arguments, Call
+from dbgtui.session.base.files import expanded
 from dbgtui.session.inspection.viewpoint import Viewpoint
 from dbgtui.session.past.calls import CallFilter
 
@@ -45,6 +46,21 @@ async def calls(call: Call, arguments: Calls) -> str:
     return _fitted(call, await call.session.past.calls(call.agent, wanted))
 
 
-async def compare(call: Call, _: Arguments) -> str:
+class Compare(Arguments):
+    to: str | None = Field(None, description="a saved recording")
+
+
+async def compare(call: Call, arguments: Compare) -> str:
     """What this recorded run did that the one before, or the tests that passed, did not."""
-    return _fitted(call, await call.session.past.compare(call.agent))
+    to = call.folder / expanded(arguments.to) if arguments.to else None
+    return _fitted(call, await call.session.past.compare(call.agent, to))
+
+
+async def past_hits(
+    call: Call, location: str, expressions: list[str], condition: str | None, limit: int
+) -> str:
+    session, at = call.session, await _viewpoint(call)
+    place = session.locate(call.agent, location)
+    return _fitted(
+        call, await session.past.trace(call.agent, at, place, expressions, condition, limit)
+    )

@@ -28,6 +28,7 @@ _STEPS = {
     "instruction": Move.INSTRUCTION,
     "back": Move.BACK,
 }
+_STEPS_BACK = {"over": Move.BACK, "in": Move.BACK_IN, "out": Move.BACK_OUT, "back": Move.BACK}
 
 
 class Timed(Arguments):
@@ -69,7 +70,7 @@ async def launch(call: Call, arguments: LaunchArguments) -> str:
 class Attach(Timed):
     pid: int | None = None
     address: str | None = Field(None, description="a debug server's [HOST:]PORT")
-    dump: str | None = Field(None, description="a core or .dmp")
+    dump: str | None = Field(None, description="a core, .dmp or saved recording")
     connect: str | None = Field(None, description="a WinDbg's tcp:HOST:PORT")
     kernel: str | None = Field(None, description="as kd -k")
     program: str | None = Field(None, description="the executable, if not found")
@@ -111,24 +112,32 @@ async def terminate(call: Call, _: Arguments) -> str:
     if run and run.ending and run.ending.failed:
         call.agent_state.situation = run.ending
         return "it has ended already"
-    if call.session.control.state is not State.ENDED:
+    if not (run and run.ending):
         await call.session.control.terminate(call.agent)
     return await report(call.session, call.agent_state)
 
 
 class Continue(Timed):
-    to: str | None = Field(None, description="a location to stop at, this once")
+    to: str | None = Field(None, description="a location to stop at once; if recorded, @N or @now")
+    back: bool = Field(False, description="if recorded: run backwards")
 
 
 async def resume(call: Call, arguments: Continue) -> str:
     """Run to the next breakpoint, uncaught exception or exit."""
-    to = call.session.locate(call.agent, arguments.to) if arguments.to else None
-    await call.session.control.resume(call.agent, to)
+    session, text = call.session, (arguments.to or "").strip()
+    if text.startswith("@"):
+        await session.travel.go_to(call.agent, text)
+    elif arguments.back:
+        to = session.locate(call.agent, text) if text else None
+        await session.travel.run(call.agent, to, backward=True)
+    else:
+        await session.control.resume(call.agent, session.locate(call.agent, text) if text else None)
     return await _next_report(call, arguments.timeout)
 
 
 class Step(Timed):
     kind: Literal["over", "in", "out", "instruction", "back"] = "over"
+    back: bool = Field(False, description="if recorded: reverse over, in or out")
     count: int = Field(1, ge=1)
     until: str | None = Field(None, description="step on until this expression is true")
     thread: int | None = Field(None, description="default: the one that stopped")
@@ -140,12 +149,14 @@ async def step(call: Call, arguments: Step) -> str:
     session, count = call.session, arguments.count
     thread = await session.inspector.thread(arguments.thread) if arguments.thread else None
     by_instruction = arguments.kind == "instruction"
+    if arguments.back and by_instruction:
+        raise DebugError("Only over, in and out can be reversed; choose one of those.")
     before = await _registers(call) if by_instruction else {}
     if arguments.until and "count" not in arguments.model_fields_set:
         count = _MOST_STEPS
     steps = await session.tracer.step(
         call.agent,
-        _STEPS[arguments.kind],
+        (_STEPS_BACK if arguments.back else _STEPS)[arguments.kind],
         count,
         call.at_most(arguments.timeout),
         until=arguments.until,
@@ -158,11 +169,15 @@ async def step(call: Call, arguments: Step) -> str:
         changed = [f"{name} = {text}" for name, text in after.items() if before.get(name) != text]
         lines += formats.labelled("registers changed", changed)
     places = [visible(session.sources.place_of(each)) for each in steps.passed]
-    if steps.has_come_true and places:
+    if steps.has_come_true and places and not session.travel.stop:
         lines.append(f"made true by {places[-1]}")
     elif len(places) > 1 and not (arguments.until or by_instruction):
         lines.append(f"passed: {' '.join(_abridged(places))}")
-    if arguments.kind == "in" and _has_skipped_a_call(session, steps.passed, arguments.libraries):
+    if (
+        arguments.kind == "in"
+        and not session.travel.stop
+        and _has_skipped_a_call(session, steps.passed, arguments.libraries)
+    ):
         lines.append("(no code of yours was called; libraries=true steps into a library's)")
     if arguments.until:
         outcome = "true" if steps.has_come_true else steps.failure or "not true"

@@ -45,7 +45,7 @@ async def stack(call: Call, arguments: Stack) -> str:
 
 async def _all_stacks(call: Call, start: int, count: int) -> str:
     session = call.session
-    threads = list((await session.control.live_run().threads()).items())
+    threads = list((await session.control.threads()).items())
     listed = dict(threads[:_THREADS_WITH_STACKS])
     pages = await session.inspector.stacks(call.agent, listed, start, count)
     groups: dict[tuple[str, ...], list[str]] = {}

@@ -1,0 +1,53 @@
+"""Where in a recorded run the panes are. A click goes to that point."""
+
+from textual import events
+from textual.strip import Strip
+
+from dbgtui.app.styles import Span
+from dbgtui.app.widgets.rows import CommandRequested
+from dbgtui.app.widgets.session_widget import SessionWidget
+from dbgtui.session.base.events import StateChanged
+
+_LABEL_WIDTH = 12
+
+
+class TimeBar(SessionWidget):
+    FOLLOWS = (StateChanged,)
+    _span = range(0)
+    _position: int | None = None
+
+    async def catch_up(self) -> None:
+        recording, past = self.session.past.recording, self.session.travel.stop
+        if self.display != (recording is not None):
+            self.display = recording is not None
+        if recording:
+            await self.session.travel.source.catch_up()
+            self._span, self._position = recording.span, past.position if past else None
+
+    @property
+    def _hint(self) -> str:
+        return " , steps back " if self._position is None else " = returns "
+
+    @property
+    def _length(self) -> int:
+        return max(self.size.width - _LABEL_WIDTH - len(self._hint), 2)
+
+    def line(self, y: int) -> Strip:
+        span, position, last = self._span, self._position, self._length - 1
+        if position is None:
+            label, passed = "now", last
+        else:
+            label, passed = f"@{position}", (position - span.start) * last // max(len(span), 1)
+        spans: list[Span] = [
+            (f" {label}".ljust(_LABEL_WIDTH), "muted" if position is None else "agent"),
+            ("━" * passed, "name" if position is None else "keyword"),
+            ("●", "here"),
+            ("─" * (last - passed), "faint"),
+            (self._hint, "faint"),
+        ]
+        return self.text_styles.fitted(spans, self.size.width)
+
+    def on_click(self, event: events.Click) -> None:
+        span, share = self._span, max(event.x - _LABEL_WIDTH, 0) / (self._length - 1)
+        position = "now" if share >= 1 else span.start + int(share * len(span))
+        self.post_message(CommandRequested(f":goto @{position}"))

@@ -1,0 +1,224 @@
+"""Moving through a recording. The program stays where it is, and a stop in the past is shown."""
+
+import asyncio
+import contextlib
+import heapq
+import itertools
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from dbgtui.session.backend.recording import RecordingSource, Replay
+from dbgtui.session.base import events
+from dbgtui.session.base.errors import DebugError, EvaluationError, NotRecordedError
+from dbgtui.session.base.model import Actor, Move, Page, Reason
+from dbgtui.session.breakpoints.breakpoint import Breakpoint
+from dbgtui.session.execution.control import Control
+from dbgtui.session.execution.parts import SessionParts
+from dbgtui.session.execution.process import Process, Stop, Thread
+from dbgtui.session.execution.snapshot import FRAMES_PER_FETCH, Snapshot
+from dbgtui.session.execution.states import State, refusal
+from dbgtui.session.gate.activity import Effect
+from dbgtui.session.past import routes
+from dbgtui.session.past.positions import moment_in, parse_position
+from dbgtui.session.recording.events import Event, Moment
+from dbgtui.session.recording.recording import Recording
+from dbgtui.session.recording.sites import Kind, RecordedProcess
+from dbgtui.session.source.locations import Location, describe_location
+
+SEARCH_SECONDS = 10
+_AT_THE_START = "Nothing earlier is recorded; step or continue forward."
+_AT_THE_END = "This is the end of the recording; step back, or go to a position."
+
+
+@dataclass(frozen=True)
+class Arrival:
+    event: Event
+    reason: Reason
+    breakpoint: Breakpoint | None = None
+    detail: str = ""
+
+
+Route = Callable[[Recording, Moment | None, int], Arrival | None]
+"""From a moment and its position to where a move ends. None is the present."""
+
+
+class Travel:
+    def __init__(self, parts: SessionParts, control: Control) -> None:
+        self._parts = parts
+        self._control = control
+        self._processes: dict[RecordedProcess, tuple[Process, Replay]] = {}
+        self.stop: Stop | None = None
+        parts.events.subscribe(self._notice)
+
+    @property
+    def source(self) -> RecordingSource:
+        run = self._control.run
+        if run is None or run.recorded is None:
+            raise NotRecordedError
+        return run.recorded
+
+    def _notice(self, event: events.Event) -> None:
+        """A saved recording has no present, so it opens where it failed, or else at its end."""
+        run = self._control.run
+        is_opened = run and run.ending and run.recorded and run.recorded.is_saved
+        if isinstance(event, events.StateChanged) and run and is_opened and not run.has_stopped:
+            run.has_stopped, recording = True, self.source.recording
+            has_failed = run.ending and run.ending.code != 0
+            if failure := has_failed and routes.last_failure(recording):
+                self._arrive(Arrival(failure, Reason.EXCEPTION))
+            elif last := routes.first_or_last(recording, backward=True):
+                self._arrive(Arrival(last, Reason.ARRIVED))
+
+    async def go_to(self, actor: Actor, position: str) -> None:
+        """`@120`, or `@now` for the present."""
+        name = position.strip().removeprefix("@")
+
+        def route(recording: Recording, *_: object) -> Arrival | None:
+            return (
+                None if name == "now" else Arrival(parse_position(recording, name), Reason.ARRIVED)
+            )
+
+        await self._move(actor, f"went to @{name}", route)
+
+    async def step(self, actor: Actor, move: Move, thread: Thread | None) -> None:
+        if move in (Move.INSTRUCTION, Move.JUMP):
+            raise DebugError("The past moves by statements alone; go to @now first.")
+
+        def route(recording: Recording, at: Moment | None, position: int) -> Arrival | None:
+            if at is None:
+                event = routes.first_or_last(recording, backward=True)
+            else:
+                event = routes.step_from(at, position, move)
+            if event is None and move.is_backward:
+                raise DebugError(_AT_THE_START)
+            if event is None:
+                return None
+            is_first = move.is_backward and event == routes.first_or_last(recording, False)
+            return Arrival(event, Reason.ENTRY if is_first else Reason.STEP)
+
+        await self._move(actor, move.value, route, thread)
+
+    async def run(self, actor: Actor, to: Location | None, *, backward: bool) -> None:
+        """To a location or a breakpoint, and else as far as the recording goes."""
+        breakpoints = [
+            it for it in self._parts.breakpoints if it.enabled and not it.spec.log_message
+        ]
+
+        def route(recording: Recording, at: Moment | None, position: int) -> Arrival | None:
+            span = recording.before(position) if backward else recording.after(position)
+            streams = [self._stops_at(each, at, span, backward) for each in breakpoints]
+            if to:
+                found = routes.hits(recording, to, at, span, backward)
+                streams.insert(0, (Arrival(each, Reason.ARRIVED) for each in found))
+            merged = heapq.merge(*streams, key=lambda it: it.event.position, reverse=backward)
+            if (arrival := next(merged, None)) or not backward:
+                return arrival
+            first = routes.first_or_last(recording, backward=False)
+            if first is None or first.position >= position:
+                raise DebugError(_AT_THE_START)
+            return Arrival(first, Reason.ENTRY)
+
+        goal = f" to {describe_location(to, self._parts.sources)}" if to else ""
+        await self._move(actor, f"ran {'back' if backward else 'forward'}{goal}", route)
+
+    def _stops_at(
+        self, breakpoint: Breakpoint, at: Moment | None, span: range, backward: bool
+    ) -> Iterator[Arrival]:
+        condition, deadline = breakpoint.spec.condition, time.monotonic() + SEARCH_SECONDS
+        found: Iterator[Event] = iter(())
+        with contextlib.suppress(DebugError):  # It may be in code that is not recorded.
+            found = routes.hits(self.source.recording, breakpoint.location, at, span, backward)
+        for event in found:
+            detail = ""
+            try:
+                if condition and not self.is_true(condition, event):
+                    if time.monotonic() < deadline:
+                        continue
+                    detail = f"Its condition was false as far as here, after {SEARCH_SECONDS} s."
+            except EvaluationError as error:
+                detail = f"Its condition failed: {error}"
+            yield Arrival(event, Reason.BREAKPOINT, breakpoint, detail)
+
+    def is_true(self, condition: str, event: Event) -> bool:
+        replay = self.replay_of(event.process)
+        test = replay.work_out(replay.language.as_test(condition), Moment.after(event))
+        return replay.language.is_true(test.value)
+
+    def replay_of(self, recorded: RecordedProcess) -> Replay:
+        if recorded not in self._processes:
+            replay, recording = self.source.replay(recorded.pid), self.source.recording
+            process = Process(replay, itertools.count(1))
+            for link in itertools.islice(recording.find(recorded, 0, None, recording.span), 1):
+                if recording.chunk_at(link).site_at(link, Kind.CALLER):
+                    process.thread(recording.value_at(link))  # The first thread is number 1.
+            self._processes[recorded] = process, replay
+        return self._processes[recorded][1]
+
+    async def _move(
+        self, actor: Actor, text: str, route: Route, thread: Thread | None = None
+    ) -> None:
+        source, control, gate = self.source, self._control, self._parts.gate
+        if control.state.is_moving:
+            raise refusal(control.state)
+        gate.check_up_to_date(actor)
+        async with gate.admit(actor, Effect.CHANGES, text) as activity:
+            origin = control.stop
+            await source.catch_up()
+            recording = source.recording
+            at = await moment_in(recording, origin, thread) if origin else None
+            position = at.position if at else recording.end
+            if origin and origin.position is not None:
+                position = origin.position
+            arrival = await asyncio.to_thread(route, recording, at, position)
+            if arrival is None and source.is_saved:
+                last = routes.first_or_last(recording, backward=True)
+                if last is None or last.position <= position:
+                    raise DebugError(_AT_THE_END)
+                arrival = Arrival(last, Reason.ARRIVED)
+            if control.stop is not origin or source is not self.source:
+                raise DebugError("Someone else has just moved the program; look where it is first.")
+            gate.begin_move(activity)
+            if arrival:
+                stop = self._arrive(arrival)
+                gate.conclude_move(
+                    f"@{stop.position} at {self._parts.sources.place_of(stop.frame)}"
+                )
+            else:
+                self.leave()
+                gate.conclude_move("the present")
+
+    def _arrive(self, arrival: Arrival) -> Stop:
+        event, moment = arrival.event, Moment.after(arrival.event)
+        replay, (process, _) = self.replay_of(event.process), self._processes[event.process]
+        stack = replay.show(moment, moment.thread)
+        self._expire()
+        snapshot = Snapshot(replay.reader, asyncio.Lock())
+        snapshot.number = next(self._parts.stop_numbers)
+        reason, detail = arrival.reason, arrival.detail
+        if event.kind == Kind.RAISE:
+            reason, detail = Reason.EXCEPTION, str(event.value)
+        top = Page.cut(stack, 0, FRAMES_PER_FETCH)
+        self.stop = stop = Stop(snapshot, process.thread(moment.thread), reason, top, detail)
+        stop.breakpoint, stop.position = arrival.breakpoint, event.position
+        process.state, process.stop = State.STOPPED, stop
+        process.forget_thread_names()
+        self._parts.sources.recorded = {
+            file.path: file.lines
+            for each in (*self.source.recording.processes.values(), event.process)
+            for file in each.files
+        }
+        self._parts.events.emit(events.StateChanged())
+        return stop
+
+    def _expire(self) -> None:
+        if self.stop:
+            self.stop.snapshot.expire()
+            self.stop.process.stop, self.stop = None, None
+
+    def leave(self) -> None:
+        self._processes = {}
+        if self.stop:
+            self._expire()
+            self._parts.sources.recorded = {}
+            self._parts.events.emit(events.StateChanged())

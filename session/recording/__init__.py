@@ -1,0 +1,1 @@
+"""A recorded run in memory, and reading its events, calls and values at any position."""

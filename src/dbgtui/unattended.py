@@ -1,0 +1,49 @@
+"""`dbgtui record`: running a program as it would run alone, and saving its recording."""
+
+import asyncio
+import contextlib
+import signal
+import sys
+from pathlib import Path
+
+from dbgtui.backends.recording.file import check_writable
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.model import PERSON, Launch
+from dbgtui.session.base.tasks import Tasks
+from dbgtui.session.base.text import visible
+from dbgtui.session.session import Session
+
+
+async def record(session: Session, launch: Launch, path: Path) -> int:
+    """Returns the program's exit code, as a shell would give it."""
+    check_writable(path)
+    control, tasks, signals = session.control, Tasks(), list[int]()
+
+    async def pass_on(number: int) -> None:
+        """The first Ctrl-C is the program's. Any other signal ends it, and what it did is kept."""
+        signals.append(number)
+        with contextlib.suppress(DebugError):
+            if signals == [signal.SIGINT]:
+                await control.send_input(PERSON, "\x03")
+            else:
+                await control.close()
+
+    loop = asyncio.get_running_loop()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda n, _: loop.call_soon_threadsafe(tasks.start, pass_on(n)))
+    try:
+        await control.launch(PERSON, launch.changed(record=True, is_unattended=True))
+        await control.wait(None)
+    finally:
+        await session.close()
+    ending = control.run.ending if control.run else None
+    assert ending is not None
+    if ending.failed:
+        raise DebugError(ending.text)
+    await session.past.save(PERSON, path)
+    recording = session.past.recording
+    advice = f"open it with dbgtui --dump {path.name}"
+    if not (recording and recording.chunks):
+        advice = "it holds none of your code, so name a package with --include"
+    print(visible(f"dbgtui: saved {path}; {advice}"), file=sys.stderr)
+    return 128 + (ending.signal or signals[-1]) if ending.code is None else ending.code

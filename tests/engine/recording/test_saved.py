@@ -1,0 +1,95 @@
+"""`dbgtui record`, and opening what it saves."""
+
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support import DBGTUI
+
+VERSION_1 = Path(__file__).with_name("version_1.rec")
+SOURCE = """
+    import sys
+    def share(total, people):
+        if people > 2:
+            people -= 3
+        return total / people
+    token = "ghp_" + "a1" * 18
+    print("sharing", input())
+    breakpoint()
+    share(10, int(sys.argv[1]))
+"""
+
+
+def record(project, *words):
+    command = [DBGTUI, "record", "--python", sys.executable, *words]
+    return subprocess.run(
+        command, cwd=project.folder, input="tea\n", capture_output=True, text=True, timeout=60
+    )
+
+
+async def test_a_failure_is_kept_and_opened_without_its_sources(project, agent, tmp_path):
+    program = project.write("app.py", SOURCE)
+    assert record(project, "-o", "good.rec", "app.py", "2").returncode == 0
+    failed = record(project, "-o", "bad.rec", "app.py", "3")
+    assert (failed.returncode, failed.stdout) == (1, "sharing tea\n")
+    assert "ZeroDivisionError" in failed.stderr
+    assert (project.folder / "bad.rec").stat().st_mode & 0o777 == 0o600
+    program.unlink()
+    reply = await agent("attach", dump=str(project.folder / "bad.rec"))
+    assert "exception · share at app.py:5" in reply and "return total / people" in reply
+    assert "people = 0 comes from" in reply
+    assert "people -= 3" in await agent("compare", to=str(project.folder / "good.rec"))
+    assert "ghp_[masked]" in await agent("history", name="token")
+    assert "people = 3" in await agent("continue", back=True, to="app.py:/people -= 3/")
+    assert "sharing" in await agent("output")
+    await agent("continue")
+    assert "end of the recording" in await agent.refused("step")
+
+
+def test_a_run_that_is_ended_by_a_signal_is_saved(project):
+    project.write("app.py", "import time\nprint('ready', flush=True)\ntime.sleep(99)")
+    command = [DBGTUI, "record", "-o", "run.rec", "app.py"]
+    for number in (signal.SIGINT, signal.SIGTERM):
+        with subprocess.Popen(command, cwd=project.folder, stdout=subprocess.PIPE) as process:
+            process.stdout.readline()
+            process.send_signal(number)
+            assert process.wait(30) == 128 + number
+        (project.folder / "run.rec").unlink()
+
+
+def test_it_never_replaces_a_file_that_is_no_recording(project):
+    program = project.write("app.py", "print('ran')")
+    refused = record(project, "-o", "app.py", "app.py")
+    assert (refused.returncode, refused.stdout) == (2, "") and "no recording" in refused.stderr
+    assert program.read_text() == "print('ran')"
+
+
+async def test_version_1_opens(agent):
+    assert "exception · share at app.py:5" in await agent("attach", dump=str(VERSION_1))
+    assert (await agent("history", name="people")).endswith("3 → 0")
+    await agent("continue", back=True, to="app.py:4")
+    assert await agent.value("people") == "3"
+
+
+@pytest.mark.parametrize("fault", ["cut", "flipped"])
+async def test_a_damaged_file_gives_what_it_holds_or_a_clear_error(agent, tmp_path, fault):
+    whole, path, outcomes = VERSION_1.read_bytes(), tmp_path / "run.rec", set()
+    for at in [*range(20, len(whole), 37), len(whole) - 3]:
+        rest = bytes([whole[at] ^ 0x55]) + whole[at + 1 :] if fault == "flipped" else b""
+        path.write_bytes(whole[:at] + rest)
+        reply = await agent.call("attach", dump=str(path))
+        outcomes.add(reply.is_error)
+        if reply.is_error:
+            assert "cut off or damaged" in reply.text
+        else:
+            assert "cut short" in await agent("calls")
+    assert outcomes == {True, False}
+
+
+async def test_a_newer_version_is_refused(agent, tmp_path):
+    path = Path(shutil.copy(VERSION_1, tmp_path))
+    path.write_bytes(path.read_bytes().replace(b"recording 1", b"recording 2", 1))
+    assert "newer dbgtui" in await agent.refused("attach", dump=str(path))
