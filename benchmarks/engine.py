@@ -137,39 +137,3 @@ async def many_breakpoints():
     (_, few, _), (_, many, removal) = rows
     judge("setting a breakpoint takes as long with 1,000 set as with 10", many <= 1.5 * few)
     judge("removing 1,000 takes under 0.1 s", removal < 0.1)
-
-
-RECORDED = """\
-import sys, time
-def add(a, b):
-    c = a + b
-    return c
-def work(count):
-    total = 0
-    for n in range(count):
-        total = add(total, n)
-    return total
-began = time.process_time()
-result = work(int(sys.argv[1]))
-with open("took", "w") as file:
-    file.write(str(time.process_time() - began))
-"""
-
-
-async def recording():
-    """On code that does nothing but call and assign: 300,000 lines."""
-    Path("hot.py").write_text(RECORDED)
-    rows = []
-    for version, python in pythons().items():
-        bare = []
-        for _ in range(ROUNDS):
-            subprocess.run([python, "hot.py", "100000"], check=True)
-            bare.append(took())
-        async with connect(DBGTUI, "--mcp-only") as call:
-            launch = {"program": "hot.py", "args": ["100000"], "stop_on_entry": False}
-            await call("launch", python=python, record=True, **launch)
-            first, second = [await call("why", path="result") for _ in range(2)]
-        ratio = took() / min(bare)
-        rows.append([version, f"{ratio:.0f}×", f"{first:.1f} s", ms(second)])
-        judge(f"recording on {version}: within 20 times the bare run", ratio <= 20)
-    table(["Python", "recorded", "the first question", "the next"], *rows)

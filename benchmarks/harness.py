@@ -46,16 +46,31 @@ def ms(seconds):
     return f"{seconds * 1000:.1f} ms"
 
 
+def uv():
+    return os.environ.get("UV") or shutil.which("uv") or sys.exit("Run this through `uv run`.")
+
+
 def peer(name):
     """The folder of a peer's commands. It is installed on first use."""
     home = TOOLS / name
     if not (home / "installed").exists():
-        uv = os.environ.get("UV") or shutil.which("uv") or sys.exit("Run this through `uv run`.")
-        subprocess.run([uv, "venv", "-q", "--clear", "--python", sys.executable, home], check=True)
-        install = [uv, "pip", "install", "-q", "--compile-bytecode", "--python", home]
+        subprocess.run(
+            [uv(), "venv", "-q", "--clear", "--python", sys.executable, home], check=True
+        )
+        install = [uv(), "pip", "install", "-q", "--compile-bytecode", "--python", home]
         subprocess.run([*install, *PEERS[name]], check=True)
         (home / "installed").touch()
     return home / "bin"
+
+
+def installed(name, requirements, python):
+    """A folder for PYTHONPATH that holds these packages. They are installed on first use."""
+    folder = TOOLS / "packages" / name / "site-packages"
+    if not (folder / "installed").exists():
+        install = [uv(), "pip", "install", "-q", "--compile-bytecode", "--python", python]
+        subprocess.run([*install, "--target", folder, *requirements], check=True)
+        (folder / "installed").touch()
+    return folder
 
 
 class Screen:

@@ -15,12 +15,17 @@ import endurance
 import engine
 import harness
 import person
+import real_bugs
+import recording
 
 PARTS = {
     "slowdown": engine.slowdown,
     "start": engine.start,
     "breakpoints": engine.many_breakpoints,
-    "recording": engine.recording,
+    "recording": recording.slowdown,
+    "suites": recording.suites,
+    "long": recording.long_run,
+    "bugs": real_bugs.measure,
     "agent": agent.job,
     "trace": agent.trace,
     "adapters": adapters.compare,

@@ -1,5 +1,6 @@
 """Make the pictures in this folder from real debugging runs: `uv run python screenshots/make.py`.
 
+Names of scenes, such as `recording`, make only those.
 The agent is a real MCP client on the session's HTTP port.
 The pictures need DejaVu Sans Mono, gdb, lldb-dap and cc.
 """
@@ -10,6 +11,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -122,6 +124,22 @@ async def together():
         await scene.shoot("past")
 
 
+async def recording():
+    at_the_end = ("invoice.py", "invoice.py:/return amount/")
+    async with debugging(*at_the_end, record=True, size=(132, 34)) as scene:
+        await scene.pilot.press(":", *"why discount", "enter")
+        await scene.shoot("why")
+        await scene.press("escape", "escape", "k", "O")
+        await scene.shoot("loop")
+        await scene.press("j", "j", "j", "enter", "n", "n")
+        await scene.shoot("recording")
+    async with debugging(*at_the_end, record=True, size=(80, 24)) as scene:
+        await scene.press(",", ",", "T")
+        await scene.shoot("calls")
+        await scene.press("escape")
+        await scene.shoot("small_past")
+
+
 async def crash():
     async with debugging("settings_crash.py") as scene:
         await scene.press("c")
@@ -167,8 +185,9 @@ async def small():
 
 
 async def main():
-    for scene in (pairing, together, crash, workers, machine, dump, small):
-        await scene()
+    for scene in (pairing, together, recording, crash, workers, machine, dump, small):
+        if scene.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            await scene()
 
 
 if __name__ == "__main__":

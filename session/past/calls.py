@@ -140,8 +140,11 @@ class CallTree:
                     self._tell_one(call, level, depth)
                 elif index == most - 2:
                     folded = plural(len(repeats) - most + 1, "more call")
-                    over = "" if is_counted else "over "
-                    self._rows.say(f"{'  ' * level}… {over}{folded} of {call.name}")
+                    text = f"{folded} of {call.name}"
+                    if not is_counted:
+                        total = call.process.totals[call.function.word(Kind.CALL)]
+                        text = f"more calls of {call.name}, which has {total:,} in all"
+                    self._rows.say(f"{'  ' * level}… {text}")
 
     def _tell_one(self, call: Call, level: int, depth: int) -> None:
         def callees(backward: bool) -> Iterator[Call]:
@@ -177,7 +180,7 @@ def describe_call(call: Call) -> str:
         outcome = f" raised {_brief(call.error.value)}"
     elif call.end is None:
         outcome = " has not returned"
-    elif call.result and call.result.site.text.startswith("yield"):
+    elif call.result and call.result.site.is_yield:
         outcome = f" last yielded {_brief(call.result.value)}"
     else:
         outcome = f" → {_brief(call.result.value)}" if call.result else ""

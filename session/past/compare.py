@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.past.calls import calls_of, has_failed
 from dbgtui.session.past.rows import Rows, short
-from dbgtui.session.recording.events import Call, Event, events_at
+from dbgtui.session.recording.events import Call, Event, Moment, events_at
 from dbgtui.session.recording.recording import Recording
 from dbgtui.session.recording.sites import KINDS, Kind, RecordedProcess, Site
 
@@ -114,7 +114,11 @@ def compare(recording: Recording, other: Recording | None, name: str | None, row
     # Within a rank the earlier comes first, as a cause precedes its effects.
     differences.sort(key=lambda it: (it.rank, it.event.position))
     for each in differences[:_MOST_ROWS]:
-        rows.of(each.event, each.text)
+        caller = Moment.after(each.event).caller
+        called_at = caller.statement if caller else None
+        rows.of(
+            each.event, each.text + (f" · from {rows.place(called_at.site)}" if called_at else "")
+        )
     if not differences:
         rows.say("no test went another way, and no attribute got a value of a new kind")
     elif differences[_MOST_ROWS:]:

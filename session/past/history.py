@@ -21,11 +21,12 @@ def history(recording: Recording, at: Moment | None, path: str, rows: Rows) -> N
     span = at.past if at else recording.span
     if at and (place := place_at(at, path)) and place.last_write(at):
         _tell(place.writes, lambda _: place, span, rows)
-    elif members:
-        writes = _of_class(recording, name, "".join(members))
-        _tell(writes, _place_of, span, rows, names_owner=True)
     else:
-        _tell(_in_any_call(recording, name), _place_of, span, rows)
+        attribute = "".join(members)
+        writes = _of_class(recording, name, attribute) if members else _in_any_call(recording, name)
+        for each in (span, recording.span):  # If there is none so far, those that are to come.
+            if not rows.lines:
+                _tell(writes, _place_of, each, rows, names_owner=bool(members))
     if not rows.lines:
         raise DebugError(
             f"The recording has no write to {path}. Name a variable, a path such as order.total, "

@@ -5,10 +5,11 @@ import itertools
 from dbgtui.session.recording.events import Event, Moment, event_at, events_at
 from dbgtui.session.recording.places import member, variable
 from dbgtui.session.recording.sightings import variable_at
-from dbgtui.session.recording.sites import Kind, Site
+from dbgtui.session.recording.sites import Kind, Site, words_of
 from dbgtui.session.recording.values import PastValue
 
 _MOST_PASSED_OVER = 2_000
+_MOST_YIELDS = 4
 
 
 def value_of(site: Site, at: Moment) -> PastValue | None:
@@ -17,7 +18,7 @@ def value_of(site: Site, at: Moment) -> PastValue | None:
         return seen.value
     if site.kind == "before":
         return _before_update(at)
-    if site.kind == "read" and site.home is None and (known := variable_at(at, site.name)):
+    if site.kind == "read" and (known := variable_at(at, site.name)):
         return known.value
     return None
 
@@ -51,6 +52,20 @@ def result_for(site: Site | None, at: Moment, value: PastValue | None) -> Event 
         if is_same and (site is None or event.call.name.endswith(site.name)):
             return event
     return None
+
+
+def yields_to(site: Site, at: Moment) -> list[Event]:
+    """The last that generators gave while a statement ran, as to `list` or a comprehension."""
+    statement = at.call.last({site.statement.word(Kind.LINE)}, at.position)
+    if statement is None:
+        return []
+    process, seen = at.call.process, sighting_of(site, at)
+    span = range(statement.position, (seen or at).position)
+    yields = (it for each in process.functions for it in each.results if it.is_yield)
+    found = at.recording.find(process, None, words_of(yields, Kind.WRITE), span, backward=True)
+    events = events_at(at.recording, itertools.islice(found, _MOST_PASSED_OVER))
+    own = (it for it in events if it.call.link_at(it.position)[0] == at.call)
+    return list(itertools.islice(own, _MOST_YIELDS))[::-1]
 
 
 def sighting_of(site: Site, at: Moment) -> Event | None:

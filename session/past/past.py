@@ -20,7 +20,7 @@ from dbgtui.session.past import tables
 from dbgtui.session.past.calls import CallFilter, CallTree
 from dbgtui.session.past.compare import compare
 from dbgtui.session.past.history import history
-from dbgtui.session.past.positions import last_to_write, moment_at, parse_position
+from dbgtui.session.past.positions import last_to_write, moment_at, moment_in, parse_position
 from dbgtui.session.past.printed import PastOutput
 from dbgtui.session.past.rows import Rows, short
 from dbgtui.session.past.travel import Travel
@@ -87,13 +87,16 @@ class Past:
         return await self._ask(actor, f"asked why {path}", at, ask)
 
     async def origins(self, at: Viewpoint) -> list[str]:
-        """Where the values on a frame's line came from. Empty if that is not known."""
-
-        def ask(_: Recording, moment: Moment | None, rows: Rows) -> None:
-            if moment and (statement := moment.statement):
-                origins(statement.site, moment, rows)
-
+        """Where the values on a frame's line came from, and on the innermost recorded line."""
         with contextlib.suppress(DebugError):
+            await self._travel.source.catch_up()
+            innermost = await moment_in(self._travel.source.recording, at.stop, at.thread)
+
+            def ask(_: Recording, moment: Moment | None, rows: Rows) -> None:
+                for each in dict.fromkeys(filter(None, (innermost, moment))):
+                    if statement := each.statement:
+                        origins(statement.site, each, rows)
+
             return await self._answer(at, ask)
         return []
 

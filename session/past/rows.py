@@ -23,11 +23,11 @@ class Rows:
     def place(self, site: Site) -> str:
         return f"{self._sources.name_of(site.path)}:{site.line}"
 
-    def at(self, position: int, site: Site, text: str) -> None:
-        self.say(f"@{position} {site.function.name} at {self.place(site)} · {text}")
+    def at(self, position: int, site: Site, text: str, indent: str = "") -> None:
+        self.say(f"{indent}@{position} {site.function.name} at {self.place(site)} · {text}")
 
-    def of(self, event: Event, text: str) -> None:
-        self.at(event.position, event.site, f"{event.text} · {text}")
+    def of(self, event: Event, text: str, indent: str = "") -> None:
+        self.at(event.position, event.site, f"{event.text} · {text}", indent)
 
     def say(self, text: str) -> None:
         self.lines.append(visible(text))

@@ -9,7 +9,7 @@ import itertools
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.past.arguments import argument_for
 from dbgtui.session.past.leads import Lead, Made, Sought, Written
-from dbgtui.session.past.operands import known_in, result_for, value_of
+from dbgtui.session.past.operands import known_in, result_for, value_of, yields_to
 from dbgtui.session.past.rows import Rows, short
 from dbgtui.session.recording.events import Event, Moment
 from dbgtui.session.recording.places import (
@@ -54,8 +54,10 @@ def _last_write_to(owner: PastValue | None, member: str, at: Moment) -> Event | 
 def origins(statement: Site, at: Moment, rows: Rows) -> None:
     """For each value that a statement has read, the end of its trail."""
     for site, value in known_in(statement, at)[:_MOST_OPERANDS]:
+        if value.base == "exception":
+            continue  # The report has told of it.
         trail = rows.fresh()
-        Trail(trail).follow(Made(site, at, Sought(value)))
+        Trail(trail, follows_conversions=False).follow(Made(site, at, Sought(value)))
         if steps := [index for index, line in enumerate(trail.lines) if line.startswith("@")]:
             end = ", ".join(line.strip() for line in trail.lines[steps[-1] :][:2])
             rows.say(f"{site.text} = {short(value)} comes from {end}")
@@ -64,7 +66,8 @@ def origins(statement: Site, at: Moment, rows: Rows) -> None:
 class Trail:
     """Its methods add a row where they have one, and return the next lead."""
 
-    def __init__(self, rows: Rows) -> None:
+    def __init__(self, rows: Rows, *, follows_conversions: bool = True) -> None:
+        self._follows_conversions = follows_conversions
         self._rows = rows
 
     def follow(self, lead: Lead) -> None:
@@ -173,17 +176,25 @@ class Trail:
 
     def _end(self, site: Site, at: Moment) -> Lead:
         """It was computed here, so what is left to tell is its operands and the branch."""
-        self._tell_operands("made from", site, at)
+        operands = self._tell_operands("made from", site, at)
+        for each in yields_to(site, at):
+            self._rows.of(each, short(each.value), indent="  ")
+        # What an unrecorded call makes of just one value, as `int(text)` does, is a conversion.
+        if site.kind == "call" and len(operands) == 1 and self._follows_conversions:
+            operand, value = operands[0]
+            if value.class_name != "generator":
+                return Made(operand, at, Sought(value))
         if test := site.statement.branch:
             self._rows.say(f"  after the test at {self._rows.place(test)} · {test.text}")
             if entered := at.call.last({way.word(Kind.LINE) for way in test.ways}, at.position):
                 self._tell_operands("with", test, Moment(at.call, entered.position))
         return None
 
-    def _tell_operands(self, label: str, site: Site, at: Moment) -> None:
+    def _tell_operands(self, label: str, site: Site, at: Moment) -> list[tuple[Site, PastValue]]:
         if known := known_in(site, at)[:_MOST_OPERANDS]:
             listed = "; ".join(f"{each.text} = {short(value)}" for each, value in known)
             self._rows.say(f"  {label} {listed}")
+        return known
 
     def _row(self, event: Event) -> None:
         self._rows.of(event, short(event.value))

@@ -20,6 +20,7 @@ from dbgtui.session.recording.sites import KINDS, Kind, RecordedProcess, Site
 
 KEY_BYTES = 16
 _MOST_NEEDLES = 12
+_NEAR = 512
 _BYTES_PER_COUNT = 100
 _NUMBER = struct.Struct("<Q")
 
@@ -63,15 +64,24 @@ class Chunk:
         return Counter(words[max(start - self.start, 0) : end - self.start])
 
     def find(
-        self, subject: int | None, words: Set[int] | None, start: int, end: int, backward: bool
+        self, subject: int | None, words: Set[int] | None, span: range, backward: bool
     ) -> Iterator[int]:
+        if subject is not None and not self._has_subject(subject):
+            return
         present = None if words is None else self.counts.keys() & words
-        if present == set() or not (subject is None or self._has_subject(subject)):
-            return iter(())
-        span = range(max(start, self.start), min(end, self.end))
         prefix = b"" if subject is None else _NUMBER.pack(subject)
-        if present and len(present) <= _MOST_NEEDLES:
-            needles = (prefix + _NUMBER.pack(word) for word in present)
+        start, end = max(span.start, self.start), min(span.stop, self.end)
+        # What is sought is mostly near, and then no rare word need be looked for far away.
+        middle = max(start, end - _NEAR) if backward else min(end, start + _NEAR)
+        parts = [range(start, middle), range(middle, end)]
+        for part in reversed(parts) if backward else parts:
+            yield from self._find_in(part, prefix, present, backward)
+
+    def _find_in(
+        self, span: range, prefix: bytes, words: Set[int] | None, backward: bool
+    ) -> Iterator[int]:
+        if words is not None and len(words) <= _MOST_NEEDLES:
+            needles = (prefix + _NUMBER.pack(word) for word in words)
             offset = 0 if prefix else _NUMBER.size
             found = (self._search(needle, offset, span, backward) for needle in needles)
             return heapq.merge(*found, reverse=backward)
@@ -80,20 +90,25 @@ class Chunk:
         else:
             candidates = reversed(span) if backward else iter(span)
         column = memoryview(_keys_of(self)).cast("Q")[1::2]
-        return (it for it in candidates if present is None or column[it - self.start] in present)
+        return (it for it in candidates if words is None or column[it - self.start] in words)
 
     def _has_subject(self, subject: int) -> bool:
         index = bisect.bisect_left(self._subjects, subject)
         return index < len(self._subjects) and self._subjects[index] == subject
 
     def _search(self, needle: bytes, offset: int, span: range, backward: bool) -> Iterator[int]:
-        keys = _keys_of(self)
         low, high = ((each - self.start) * KEY_BYTES for each in (span.start, span.stop))
-        search = keys.rfind if backward else keys.find
-        while (at := search(needle, low, high)) >= 0:
+        while (at := _offset_of(needle, self, low, high, backward)) >= 0:
             if at % KEY_BYTES == offset:
                 yield self.start + at // KEY_BYTES
             low, high = (low, at + len(needle) - 1) if backward else (at + 1, high)
+
+
+@functools.lru_cache(maxsize=4096)
+def _offset_of(needle: bytes, chunk: Chunk, low: int, high: int, backward: bool) -> int:
+    """Each step looks for the same far things, such as the start of the outermost call."""
+    keys = _keys_of(chunk)
+    return keys.rfind(needle, low, high) if backward else keys.find(needle, low, high)
 
 
 @functools.lru_cache(maxsize=32)

@@ -66,10 +66,12 @@ class Recording:
             )
         return chunks[_index_of(chunks, position)]
 
-    def _chunks_between(self, process: RecordedProcess, span: range) -> list[Chunk]:
+    def _chunks_in(self, process: RecordedProcess, span: range, backward: bool) -> Iterator[Chunk]:
         chunks = self.chunks
         chosen = chunks[_index_of(chunks, span.start) : _index_of(chunks, span.stop - 1) + 1]
-        return [each for each in chosen if each.process is process and each.start < span.stop]
+        for chunk in (reversed(chosen) if backward else chosen) if span else ():
+            if chunk.process is process and chunk.start < span.stop:
+                yield chunk
 
     def value_at(self, position: int) -> Any:
         return self.chunk_at(position).value_at(position)
@@ -83,9 +85,9 @@ class Recording:
         backward: bool = False,
     ) -> Iterator[int]:
         """The positions of a process's entries. None stands for any subject, or any word."""
-        chunks = self._chunks_between(process, span) if span and words != set() else []
-        for chunk in reversed(chunks) if backward else chunks:
-            yield from chunk.find(subject, words, span.start, span.stop, backward)
+        for chunk in self._chunks_in(process, span, backward):
+            if words is None or not chunk.counts.keys().isdisjoint(words):
+                yield from chunk.find(subject, words, span, backward)
 
     def find_anywhere(
         self, words: Callable[[RecordedProcess], Set[int]], span: range, backward: bool = False
@@ -101,7 +103,7 @@ class Recording:
     def counts(self, process: RecordedProcess, span: range) -> Counter[int]:
         """How often each word stands in a span."""
         total: Counter[int] = Counter()
-        for chunk in self._chunks_between(process, span):
+        for chunk in self._chunks_in(process, span, backward=False):
             total.update(chunk.counts_between(span.start, span.stop))
         return total
 

@@ -73,6 +73,10 @@ class Site:
         is_whole = self.kind in ("function", *STATEMENTS)
         return self if is_whole or self.holder is None else self.holder
 
+    @property
+    def is_yield(self) -> bool:
+        return self.kind == "result" and self.text.startswith("yield")
+
     def word(self, kind: Kind) -> int:
         return self.number * KINDS + kind
 

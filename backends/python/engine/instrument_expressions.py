@@ -136,7 +136,7 @@ class Expressions:
             root, path = self.path_of(value)
             if root and None not in path:
                 roots.append(load(root, node))
-                paths.append(path)
+                paths.append(tuple(path))
             new, site = self.visit(value)
             operands.append((label, site))
             is_unlogged = root and new is value

@@ -6,6 +6,7 @@ The original is made first, as ever. So errors, warnings and `.pyc` files are th
 from __future__ import annotations
 
 import _ast
+import gc
 import sys
 from collections.abc import Callable, Sequence
 from os import sep
@@ -63,12 +64,16 @@ class RecordedCode:
             with open(path_of(code.co_filename), "rb") as file:
                 source = file.read()
             name = code.co_filename
-            tree = without_warnings(lambda: compile(source, name, "exec", _ast.PyCF_ONLY_AST, True))
-            self._instrument(tree, source, name)
-            return self._bound(without_warnings(lambda: compile(tree, name, "exec", 0, True)))
+            with self._recorder.numbering:
+                return self._bound(_without_collecting(lambda: self._compile(source, name)))
         except Exception as error:
             self.complain(f"{code.co_filename} is not recorded: {describe_bug(error)}")
             return code
+
+    def _compile(self, source: bytes, name: str) -> Any:
+        tree = without_warnings(lambda: compile(source, name, "exec", _ast.PyCF_ONLY_AST, True))
+        self._instrument(tree, source, name)
+        return without_warnings(lambda: compile(tree, name, "exec", 0, True))
 
     def _instrument(self, tree: Any, source: bytes, filename: str) -> None:
         with self._recorder.numbering:  # Threads may import at the same time.
@@ -104,3 +109,14 @@ class RecordedCode:
 
     def _write_pyc(self, original: Any, state: object, code: CodeType, *more: object) -> Any:
         return self.is_recorded(code.co_filename) or original(state, code, *more)
+
+
+def _without_collecting(action: Callable[[], Any]) -> Any:
+    """A tree has so many nodes that the collector would walk the program's heap many times."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        return action()
+    finally:
+        if was_enabled:
+            gc.enable()

@@ -31,7 +31,7 @@ class Sites:
         has_place = hasattr(node, "lineno")
         line, text = (node.lineno, text_of(node, self._lines)) if has_place else (1, "")
         self.rows.append({"kind": kind, "line": line, "text": text, "in": self.holder, **fields})
-        self.paths.append(paths)
+        self.paths.append(tuple(paths))  # The collector soon stops tracking a tuple.
         return self.first + len(self.rows) - 1
 
     def row(self, site: int) -> dict[str, Any]:

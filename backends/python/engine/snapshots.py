@@ -21,6 +21,9 @@ MOST_BITS = 200
 _LONGEST_TEXT = 120
 _FIRST_ITEMS, _LAST_ITEMS = 9, 3
 _MOST_ITEMS = _FIRST_ITEMS + _LAST_ITEMS
+_MOST_INNER_ITEMS = 60
+"""In all the containers that one holds. Those that come after are kept as a length alone."""
+_CONTAINER_PARTS = 5
 _MOST_FIELDS = 30
 _DEPTH = 2
 _WITHOUT_SHARING = 2
@@ -139,13 +142,23 @@ class Snapshots:
         }
 
     def _container(self, value: Any, known: Class, depth: int) -> tuple[Any, ...]:
-        base, snapshot, inner = known.base, self._snapshot, depth - 1
+        base = known.base
         length = base.__len__(value)
-        items = [
-            each if type(each) is str and len(each) <= _LONGEST_TEXT else snapshot(each, inner)
-            for each in (_chosen_items(value, base, length) if depth and length else ())
-        ]
-        return self._identity(value, known), known.name, base.__name__, length, items
+        items, inner, room = [], depth - 1, _MOST_INNER_ITEMS
+        for each in _chosen_items(value, base, length) if depth and length else ():
+            kind = type(each)
+            if (
+                (kind is str and len(each) <= _LONGEST_TEXT)
+                or (kind is int and each.bit_length() <= MOST_BITS)
+                or each is None
+            ):
+                items.append(each)
+            else:
+                items.append(item := self._snapshot(each, inner if room > 0 else 0))
+                if type(item) is tuple and len(item) == _CONTAINER_PARTS:
+                    room -= len(item[-1])
+        identity = self._identity(value, known) if known.can_be_referred_to else id(value)
+        return identity, known.name, base.__name__, length, items
 
 
 def _chosen_items(value: Any, base: Any, length: int) -> Any:
@@ -156,7 +169,7 @@ def _chosen_items(value: Any, base: Any, length: int) -> Any:
         chosen = cut(value, slice(_MOST_ITEMS if is_whole else _FIRST_ITEMS))
         return chosen if is_whole else chosen + cut(value, slice(-_LAST_ITEMS, None))
     try:
-        items: Any = items_of(value, base)
+        items: Any = value.items() if type(value) is dict else items_of(value, base)
         chosen = list(islice(items, _MOST_ITEMS if is_whole else _FIRST_ITEMS))
         if base is dict and not is_whole:
             chosen += list(islice(reversed(items), _LAST_ITEMS))[::-1]

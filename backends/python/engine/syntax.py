@@ -11,6 +11,8 @@ COMPREHENSIONS = ("ListComp", "SetComp", "DictComp", "GeneratorExp")
 RECORDER, ID, GET_FRAME = (f"<dbgtui's {name}>" for name in ("recorder", "id", "_getframe"))
 """Constants in the tree. What they name takes their place in the compiled code."""
 _LONGEST_TEXT = 100
+_LOAD, _AND = NODES.Load(), NODES.And()
+_NOWHERE = {"lineno": 0, "end_lineno": 0, "col_offset": 0, "end_col_offset": 0}
 
 
 def kind_of(node: object) -> str:
@@ -65,7 +67,7 @@ def parameters_of(function: Any) -> list[tuple[str, str]]:
 def placed(node: Any, like: Any) -> Any:
     """Without `like` it is on line 0, where no breakpoint or step can stop."""
     if like is None:
-        node.lineno = node.end_lineno = node.col_offset = node.end_col_offset = 0
+        node.__dict__.update(_NOWHERE)
     else:
         node.lineno, node.end_lineno = like.lineno, like.end_lineno
         node.col_offset, node.end_col_offset = like.col_offset, like.end_col_offset
@@ -73,51 +75,47 @@ def placed(node: Any, like: Any) -> Any:
 
 
 def load(name: str, like: Any) -> Any:
-    return placed(NODES.Name(name, NODES.Load()), _start_of(like))
+    return NODES.Name(name, _LOAD, **_start_of(like))
 
 
 def call_recorder(method: str, like: Any, *arguments: Any) -> Any:
     start = _start_of(like)
-
-    def constant(value: object) -> Any:
-        return placed(NODES.Constant(value, None), start)
-
-    function = placed(NODES.Attribute(constant(RECORDER), method, NODES.Load()), start)
-    nodes = [each if is_node(each) else constant(each) for each in arguments]
+    function = NODES.Attribute(NODES.Constant(RECORDER, None, **start), method, _LOAD, **start)
+    nodes = [it if is_node(it) else NODES.Constant(it, None, **start) for it in arguments]
     # A traceback marks the expression of a `with` or a `for`, which this call has now become.
     return placed(NODES.Call(function, nodes, []), like)
 
 
 def tell_recorder(method: str, like: Any, *arguments: Any) -> Any:
-    return as_statement(call_recorder(method, _start_of(like), *arguments))
+    return as_statement(call_recorder(method, NODES.Pass(**_start_of(like)), *arguments))
 
 
 def log_line(like: Any, word: int) -> Any:
     """The most frequent entry of all, which is therefore logged without a call of Python code."""
     start = _start_of(like)
 
+    def constant(value: object) -> Any:
+        return NODES.Constant(value, None, **start)
+
     def call(name: str, *arguments: Any) -> Any:
         # Python warns of a constant that is called, but not of this, which it compiles the same.
-        yes, named = (placed(NODES.Constant(each, None), start) for each in (True, name))
-        function = placed(NODES.BoolOp(NODES.And(), [yes, named]), start)
-        return placed(NODES.Call(function, list(arguments), []), start)
+        function = NODES.BoolOp(_AND, [constant(True), constant(name)], **start)
+        return NODES.Call(function, list(arguments), [], **start)
 
-    rest = (placed(NODES.Constant(each, None), start) for each in (word, None))
-    entry = placed(NODES.Tuple([call(ID, call(GET_FRAME)), *rest], NODES.Load()), start)
-    return call_recorder("log", start, entry)
+    entry = NODES.Tuple([call(ID, call(GET_FRAME)), constant(word), constant(None)], _LOAD, **start)
+    return call_recorder("log", entry, entry)
 
 
 def as_statement(expression: Any) -> Any:
     return placed(NODES.Expr(expression), expression)
 
 
-def _start_of(node: Any) -> Any:
+def _start_of(node: Any) -> dict[str, int]:
     """Python puts a method's call on its last line, so what we add must not span several."""
     if not hasattr(node, "lineno"):
-        return None
-    start = placed(NODES.Pass(), node)
-    start.end_lineno, start.end_col_offset = start.lineno, start.col_offset
-    return start
+        return _NOWHERE
+    line, column = node.lineno, node.col_offset
+    return {"lineno": line, "end_lineno": line, "col_offset": column, "end_col_offset": column}
 
 
 def text_of(node: Any, lines: list[bytes]) -> str:
@@ -128,5 +126,6 @@ def text_of(node: Any, lines: list[bytes]) -> str:
     chosen = lines[first - 1 : min(last, first + _LONGEST_TEXT)] or [b""]
     chosen[-1] = chosen[-1][:end]
     chosen[0] = chosen[0][node.col_offset :]
-    text = b" ".join(each.strip() for each in chosen).decode(errors="replace")
+    code = (each.strip() for each in chosen if not each.lstrip().startswith(b"#"))
+    text = b" ".join(code).strip().decode(errors="replace")
     return text if len(text) <= _LONGEST_TEXT else text[:_LONGEST_TEXT] + "…"

@@ -62,6 +62,21 @@ async def test_why(python, agent):
     assert least.endswith("after the test at app.py:9 · if price > 100:\n  with price = 150")
 
 
+async def test_why_goes_through_conversions_and_shows_what_a_generator_gave(python, agent):
+    source = """
+        def parts(text):
+            yield from ()
+            yield text[:1]
+            yield text[1:]
+        text = "4" + "2"
+        number, both = int(text), list(parts(text))
+        assert number < 0
+    """
+    assert "number = 42 comes from" in await python.launch(source, record=True)
+    assert lines_in(await agent("why", path="number")) == [6, 5]
+    assert changes_in(await agent("why", path="both"))[-2:] == ["'4'", "'2'"]
+
+
 async def test_history(python, agent):
     await python.launch(SHOP, record=True)
     assert changes_in(await agent("history", name="order.total")) == ["0", "0 → 10", "10 → 110"]
@@ -200,7 +215,10 @@ async def test_compare_with_the_tests_that_passed(project, agent):
         )
         assert "assert -10 > 0" in reply
         first = (await agent("compare")).splitlines()[1]
-        assert first.endswith("price at shop.py:2 · if n > 9: · only here led to line 3: n -= 20")
+        assert first.endswith(
+            "price at shop.py:2 · if n > 9: · only here led to line 3: n -= 20"
+            " · from test_shop.py:7"
+        )
 
 
 async def test_compare_with_the_run_before(project, agent):
