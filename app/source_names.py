@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from dbgtui.app.styles import Span
-from dbgtui.session.base.model import Frame
+from dbgtui.session.base.model import Frame, Variable
 
 _NAME = re.compile(r"[^\W\d]\w*")
 _OWNERS = re.compile(r"(?:[^\W\d]\w*(?:\[[\w'\"-]+\])*(?:\.|->))*$")
@@ -47,7 +47,7 @@ def names_in(spans: Sequence[Span]) -> list[Name]:
 
 
 def inline_values(
-    frame: Frame, spans_of: Callable[[int], Sequence[Span]], values: Mapping[str, str]
+    frame: Frame, spans_of: Callable[[int], Sequence[Span]], values: Mapping[str, Variable]
 ) -> dict[int, str]:
     """By line index. Each local stands once, at its last mention up to the frame's own line."""
     function = re.split(r"\W+", frame.function.partition("(")[0].strip("<>"))[-1]
@@ -65,7 +65,7 @@ def inline_values(
             is_script and _indentation(spans) < depth and opener.search(_code_of(spans))
         )
         names = dict.fromkeys(name.expression for name in names_in(spans))
-        texts = [f"{name} = {_brief(left.pop(name))}" for name in names if name in left]
+        texts = [_told(left.pop(name)) for name in names if name in left]
         if texts:
             shown[index] = ", ".join(texts)
         if is_start or not left:
@@ -73,5 +73,7 @@ def inline_values(
     return shown
 
 
-def _brief(value: str) -> str:
-    return value if len(value) <= _LONGEST_VALUE else f"{value[: _LONGEST_VALUE - 1]}…"
+def _told(variable: Variable) -> str:
+    text = variable.value
+    brief = text if len(text) <= _LONGEST_VALUE else f"{text[: _LONGEST_VALUE - 1]}…"
+    return f"{variable.name} {'=' if variable.seen is None else '≈'} {brief}"

@@ -135,9 +135,8 @@ async def recording():
         await scene.shoot("recording")
     async with debugging(*at_the_end, record=True, size=(80, 24)) as scene:
         await scene.press(",", ",", "T")
+        await scene.press("j", "j", "right")
         await scene.shoot("calls")
-        await scene.press("escape")
-        await scene.shoot("small_past")
 
 
 async def crash():

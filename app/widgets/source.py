@@ -79,13 +79,9 @@ class SourceView(CursorRows, WideRows):
         if at and self.shows_values and self._is_showing(at) and at.frame.line <= self.row_count:
             self.redraw()  # The values may take a while.
             variables = (each.variable for each in (await at.locals()).items)
-            texts = {
-                each.name: each.value if each.seen is None else f"≈{each.value}"
-                for each in variables
-                if not each.is_definition
-            }
+            by_name = {each.name: each for each in variables if not each.is_definition}
             if self._is_showing(at) and not at.process.has_outdated(self.path):
-                self._values = inline_values(at.frame, self._highlighter().spans, texts)
+                self._values = inline_values(at.frame, self._highlighter().spans, by_name)
 
     async def _count_lines(self) -> None:
         past, path = self.session.past, self.path

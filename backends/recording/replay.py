@@ -14,6 +14,7 @@ from dbgtui.session.recording.sightings import (
     attributes_at,
     global_names,
     local_names,
+    summary,
     variable_at,
 )
 
@@ -108,13 +109,14 @@ def _variable(name: str, sighting: Sighting, at: Moment) -> Variable:
         )
         return found + [_variable(own, each, at) for own, each in attributes]
 
+    text, seen = summary(at, sighting)
     is_builtin = value.is_container and value.class_name == value.base
     return Variable(
         name,
-        str(value),
+        text,
         value.class_name,
         members,
         has_children=bool(value.length if is_builtin else value.identity),
         is_definition=(value.defined_name or "").rpartition(".")[2] == name,
-        seen=sighting.seen,
+        seen=seen,
     )

@@ -9,12 +9,12 @@ from dbgtui.session.past import routes
 from dbgtui.session.past.rows import Rows, short
 from dbgtui.session.past.travel import SEARCH_SECONDS, Travel
 from dbgtui.session.recording.events import Event, Moment
-from dbgtui.session.recording.sightings import variable_at
+from dbgtui.session.recording.sightings import summary, variable_at
 from dbgtui.session.recording.sites import Kind, Site, words_of
 from dbgtui.session.source.locations import Location
 
 _ROUNDS_AT_EACH_END = 100
-_WIDEST_CELL = 28
+_WIDEST_CELL = 36
 
 
 def trace(
@@ -100,5 +100,5 @@ def _round(start: Event, loop: Site, names: list[str]) -> list[str]:
     values = (variable_at(at, name) for name in names)
     return [
         f"@{start.position}",
-        *(clip(str(it.value), _WIDEST_CELL) if it else "" for it in values),
+        *(clip(summary(at, it)[0], _WIDEST_CELL) if it else "" for it in values),
     ]

@@ -7,12 +7,14 @@ be changed by code that is not recorded, and is therefore given with the positio
 import itertools
 from dataclasses import dataclass
 
+from dbgtui.session.base.text import clip
 from dbgtui.session.recording.events import STATES, Event, Moment, event_at, events_at
 from dbgtui.session.recording.places import Local, Member, function_named
 from dbgtui.session.recording.sites import Kind, Site, words_of
 from dbgtui.session.recording.values import PastValue
 
-_SAMPLED_WRITES = 2_000
+_WRITES_FOR_A_SUMMARY = 30
+_ATTRIBUTES_IN_A_SUMMARY = 6
 
 
 @dataclass(frozen=True)
@@ -88,19 +90,33 @@ def _brought_up_to(at: Moment, value: PastValue, position: int, is_certain: bool
     return Sighting(value, None if is_certain and not value.can_change else position)
 
 
-def attributes_at(at: Moment, owner: PastValue) -> dict[str, Sighting]:
-    """Of an object with very many writes, the names come from its first and last ones."""
+def attributes_at(at: Moment, owner: PastValue, sample: int = 2_000) -> dict[str, Sighting]:
+    """The names come from its first and its last writes, of which `sample` are looked at."""
     recording, process = at.recording, at.call.process
     since, fields = _fields(at, owner)
     names = dict.fromkeys(fields)
     for backward in (False, True):
         entries = recording.find(process, owner.identity, None, range(since, at.position), backward)
-        for position in itertools.islice(entries, _SAMPLED_WRITES):
+        for position in itertools.islice(entries, sample):
             site = recording.chunk_at(position).site_at(position, Kind.OWNER)
             if site and site.name.startswith("."):
                 names[site.name[1:]] = None
     found = {name: attribute_at(at, owner, name) for name in names}
     return {name: each for name, each in found.items() if each}
+
+
+def summary(at: Moment, sighting: Sighting) -> tuple[str, int | None]:
+    """A value's text, an object's with its first attributes, and the oldest sighting in that."""
+    value = sighting.value
+    is_plain = value.is_container or value.defined_name is not None or not value.identity
+    attributes = {} if is_plain else attributes_at(at, value, _WRITES_FOR_A_SUMMARY)
+    shown = dict(itertools.islice(attributes.items(), _ATTRIBUTES_IN_A_SUMMARY))
+    if not shown:
+        return str(value), sighting.seen
+    parts = [f"{name}={clip(str(each.value), 40)}" for name, each in shown.items()]
+    more = ", …" if len(attributes) > len(shown) else ""
+    seen = min(each.seen for each in (sighting, *shown.values()) if each.seen is not None)
+    return f"{str(value)[:-1]} {', '.join(parts)}{more}>", seen
 
 
 def attribute_at(at: Moment, owner: PastValue, name: str) -> Sighting | None:

@@ -1,6 +1,5 @@
 """The tools that look into the program."""
 
-import re
 from typing import Literal
 
 from pydantic import Field
@@ -21,7 +20,6 @@ _OUTPUT_PAGE = 100
 _RAW_MOVE_SECONDS = 5
 _WINDBG_MOVE_SECONDS = 30
 _FIELDS_OF_A_RESULT = 20
-_BARE_OBJECT = re.compile(r"<(.* at 0x|\w+ #\d+>$)", re.DOTALL)
 
 
 async def status(call: Call, _: Arguments) -> str:
@@ -96,7 +94,7 @@ async def evaluate(call: Call, arguments: Evaluate) -> str:
 
 async def _fields(value: Value) -> list[str]:
     """The fields of a result whose own text, like `<Order object at 0x…>`, tells nothing."""
-    if not _BARE_OBJECT.match(value.variable.value):
+    if not value.variable.value.startswith("<") or " at 0x" not in value.variable.value:
         return []
     page = await value.children()
     lines = [formats.assignment(field) for field in page.items[:_FIELDS_OF_A_RESULT]]
