@@ -13,6 +13,8 @@ _UNQUOTED = "''.__class__.__class__('Text', (), {'__repr__': lambda _, text=%s: 
 class CFamily:
     """C, C++, Rust, Go and JavaScript are alike in all that the session needs."""
 
+    is_python = False
+
     def as_test(self, expression: str) -> str:
         return f"!!({expression})"
 
@@ -27,6 +29,8 @@ class CFamily:
 
 
 class Python:
+    is_python = True
+
     def as_test(self, expression: str) -> str:
         return f"not not ({expression})"
 

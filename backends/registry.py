@@ -15,6 +15,7 @@ from dbgtui.backends.dap.backend import DapBackend
 from dbgtui.backends.options import Options, OwnAdapter
 from dbgtui.backends.python.adapter import PythonEngine
 from dbgtui.backends.python.backend import PythonBackend
+from dbgtui.backends.python.commands import as_command
 from dbgtui.backends.recording.file import is_recording, read_recording
 from dbgtui.backends.system.host import ProgramHost
 from dbgtui.backends.targets import attaching
@@ -59,6 +60,8 @@ class Registry:
                 raise DebugError(f"There is no adapter {launch.adapter}; choose from {known}.")
             dump = read_dump(launch.dump_path) if launch.dump else None
             program = self._program(launch, dump)
+            launch = as_command(launch, program)
+            program = None if launch.command else program
             if self._is_for_cdb(launch, program, dump) and not launch.record:
                 from dbgtui.backends.cdb.backend import CdbBackend  # Slow to import.
 
@@ -177,12 +180,14 @@ def _check(launch: Launch, *, records_by_default: bool) -> None:
         if sum(getattr(launch, each) is not None for each in (*ATTACH_TARGETS, "module")) > 1:
             raise DebugError(f"Name just one of {', '.join(ATTACH_TARGETS)}.")
     else:
-        named = sum(map(bool, (launch.program, launch.module, launch.code)))
+        named = sum(map(bool, (launch.program, launch.module, launch.code, launch.command)))
         if named > 1 or not (named or launch.configured.arguments):
             raise DebugError("Name either a program or a module to launch.")
     texts = [launch.title, launch.cwd or "", *launch.args, *launch.env, *launch.env.values()]
     if any("\0" in text for text in texts) or any("=" in name or not name for name in launch.env):
         raise DebugError("A NUL, or a variable's name with = in it, cannot be passed; remove it.")
+    if launch.command and launch.adapter not in (None, PythonEngine.name):
+        raise DebugError("A command's Python is debugged by the adapter python; leave out adapter.")
     if launch.include and not (records_by_default if launch.record is None else launch.record):
         raise DebugError("include names packages to record; add record, or leave it out.")
     for name in launch.include:

@@ -12,9 +12,9 @@ from typing import Any
 
 import psutil
 
-from dbgtui.mcp_bridge.discovery import SessionRecord, running_sessions, state_folder
+from dbgtui.mcp_bridge.discovery import SessionRecord, running_sessions
 from dbgtui.session.base.errors import DebugError
-from dbgtui.session.base.files import locked
+from dbgtui.session.base.files import locked, state_folder
 
 _STARTING_SECONDS = 30
 

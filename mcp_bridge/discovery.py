@@ -6,15 +6,10 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-import platformdirs
 import psutil
 
-from dbgtui.session.base.files import write_privately
-
-
-def state_folder() -> Path:
-    # Not the runtime folder: an agent and a terminal may disagree on XDG_RUNTIME_DIR.
-    return platformdirs.user_state_path("dbgtui", appauthor=False)
+from dbgtui.session.base.files import state_folder, write_privately
+from dbgtui.session.base.invitations import waiting_programs
 
 
 @dataclass(frozen=True)
@@ -85,4 +80,4 @@ def describe_sessions(current_id: str) -> str:
         record.describe() + (" (in use)" if record.id == current_id else "")
         for record in running_sessions()
     ]
-    return "\n".join(lines) or "no sessions are running"
+    return "\n".join([*lines, *waiting_programs()]) or "no sessions are running"

@@ -22,7 +22,7 @@ _STACK_TOP = 4
 _LOCALS = 40
 _OUTPUT_HEAD, _OUTPUT_TAIL = 8, 20
 _MEANWHILE = 8
-_OUTDATED = "(this file has changed since launch, so its lines may be off; restart)"
+_OUTDATED = "(this file has changed since launch, so its lines may be off; {})"
 
 
 async def report(session: Session, agent_state: AgentState, *, whole: bool = False) -> str:
@@ -53,7 +53,6 @@ def _state_line(session: Session, agent_state: AgentState) -> str:
 async def _stop_report(
     session: Session, agent_state: AgentState, stop: Stop, whole: bool
 ) -> list[str]:
-    frame = stop.frame
     identity = stop.activation
     is_new_frame = whole or stop.is_crash or identity != agent_state.frame
     try:
@@ -66,7 +65,7 @@ async def _stop_report(
     lines = [
         await _headline(session, stop),
         *([clip(stop.detail, 1_000)] if stop.detail else []),
-        *([_OUTDATED] if stop.process.has_outdated(frame.path) else []),
+        *_outdated(stop),
         *await _code(session, stop, _SOURCE_CONTEXT if is_new_frame else 0),
         *(_stack(session, stop) if is_new_frame else []),
         *variables,
@@ -80,10 +79,17 @@ async def _stop_report(
     return lines
 
 
+def _outdated(stop: Stop) -> list[str]:
+    advice = "reload it or restart" if stop.process.offers(capabilities.RELOAD) else "restart"
+    return [_OUTDATED.format(advice)] if stop.process.has_outdated(stop.frame.path) else []
+
+
 async def _headline(session: Session, stop: Stop) -> str:
     parts = [f"stop {stop.number}", stop.cause, formats.frame_line(session, stop.frame)]
     if stop.index:
         parts[-1] += f" (frame {stop.index})"
+    if stop.test:
+        parts.append(visible(stop.failed_case))
     if stop.position is not None:
         parts.insert(1, f"the past, @{stop.position}")
     run, process = session.control.run, stop.process

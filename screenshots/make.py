@@ -131,7 +131,7 @@ async def recording():
         await scene.shoot("why")
         await scene.press("escape", "escape", "k", "O")
         await scene.shoot("loop")
-        await scene.press("j", "j", "j", "enter", "n", "n")
+        await scene.press("j", "j", "enter", "n", "n")
         await scene.shoot("recording")
     async with debugging(*at_the_end, record=True, size=(80, 24)) as scene:
         await scene.press(",", ",", "T")

@@ -10,6 +10,7 @@ from dbgtui.session.breakpoints.operations import Breakpoints
 from dbgtui.session.execution.control import Control
 from dbgtui.session.execution.output import Output
 from dbgtui.session.execution.parts import SessionParts
+from dbgtui.session.execution.reloading import Reloading
 from dbgtui.session.execution.timeline import Timeline
 from dbgtui.session.execution.tracing import Tracer
 from dbgtui.session.gate.activity import Gate
@@ -56,6 +57,7 @@ class Session:
         self.inspector = Inspector(parts, self.control, self.questions)
         self.raw = RawCommands(self.control, self.questions)
         self.tracer = Tracer(parts, self.control)
+        self.reloading = Reloading(parts, self.control)
         self.travel = self.control.traveller = Travel(parts, self.control)
         self.past = Past(parts, self.control, self.travel, debuggers)
         self.pairing = Pairing(parts, self.control, self.inspector)

@@ -26,6 +26,13 @@ def python_at(version):
     return found
 
 
+def python_with_applications():
+    """It has Django, Flask, FastAPI, SQLAlchemy, pandas, polars, pytest and tox."""
+    python = TOOLS / "applications/bin/python"
+    need(python.exists(), "run tests/install_tools.py")
+    return str(python)
+
+
 def build(project, *command):
     need(shutil.which(command[0]), f"install {command[0]}")
     subprocess.run(command, cwd=project.folder, check=True)

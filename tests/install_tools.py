@@ -184,6 +184,12 @@ def same_names(*names):
 # What the Python engine is tried against, on the oldest and the newest Python.
 LIBRARIES = ["coverage", "freezegun", "gevent", "ipdb", "pudb", "tornado"]
 
+# What its users' programs are made of.
+APPLICATIONS = [
+    *("django==5.2.*", "flask==3.1.*", "fastapi==0.121.*", "uvicorn==0.38.*", "sqlalchemy==2.0.*"),
+    *("pandas==2.3.*", "polars-lts-cpu==1.33.*", "pytest==9.0.*", "tox==4.32.*"),
+]
+
 # Each list is installed in its order, beside the other lists.
 QUEUES = [
     [
@@ -207,6 +213,7 @@ QUEUES = [
     [FromCondaForge("rust", ["rust"], same_names("rustc"), system_will_do=True)],
     *([FromCondaForge(f"python{it}", [f"python={it}"])] for it in ("3.12", "3.13")),
     *([PythonWithLibraries(f"python{it}", [f"python={it}", *LIBRARIES])] for it in ("3.8", "3.14")),
+    [FromPyPI("applications", APPLICATIONS)],
     # The tool that --toolset dap-mcp stands in for, to compare with.
     [FromPyPI("dap-mcp", ["dap-mcp==0.1.5", "mcp<2"])],
 ]

@@ -58,6 +58,7 @@ class AnswerRows(CursorRows):
     def __init__(self, session: Session, heading: str, rows: Sequence[str]) -> None:
         super().__init__(session, classes="pane")
         self._rows = list(rows)
+        self.cursor = next((n for n, row in enumerate(rows) if _POSITION.fullmatch(row)), 0)
         self.border_title = title(heading)
         is_tree = any(_CALL.fullmatch(m[3] or "") for m in map(_POSITION.fullmatch, rows) if m)
         walking = " · → opens · ← closes" if is_tree else ""

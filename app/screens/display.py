@@ -13,6 +13,7 @@ from dbgtui.app.screens.form import FormScreen
 from dbgtui.app.screens.help import HelpScreen
 from dbgtui.app.screens.layout import PaneLayout
 from dbgtui.app.screens.picker import PickerScreen
+from dbgtui.app.screens.table import TableScreen
 from dbgtui.app.screens.timeline import TimelineScreen
 from dbgtui.app.screens.viewer import ViewerScreen
 from dbgtui.app.widgets.disassembly import Disassembly
@@ -22,6 +23,7 @@ from dbgtui.app.widgets.registers import RegisterList
 from dbgtui.app.widgets.rows import CommandRequested
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.gate.permissions import PermissionRequest
+from dbgtui.session.inspection.tables import Table
 from dbgtui.session.source.locations import Address, Line
 
 _PANES = {
@@ -71,6 +73,9 @@ class ScreenDisplay:
 
     def show_text(self, heading: str, text: str) -> None:
         self._screen.app.push_screen(ViewerScreen(self._session, heading, text))
+
+    def show_table(self, heading: str, table: Table) -> None:
+        self._screen.app.push_screen(TableScreen(self._session, heading, table))
 
     def show_answer(self, heading: str, rows: Sequence[str]) -> None:
         def go_to(position: str | None) -> None:

@@ -40,7 +40,7 @@ class PaneLayout(Screen[None]):
         self.source = SourceView(session)
         self.console = console
         self.program_input = Prompt("❯", "i types to the program", id="input")
-        self._search = Prompt("/", "text to find; Enter finds the next, Escape leaves", id="search")
+        self._search = Prompt("/", "text to find; Enter then finds the next", id="search")
         self._searched: SourceView | OutputLog | VariableTree = self.source
 
     def compose(self) -> ComposeResult:

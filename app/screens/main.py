@@ -39,6 +39,7 @@ class MainScreen(PaneLayout):
         Binding("shift+tab", "cycle(-1)", priority=True),
         Binding("ctrl+c", "break_in", priority=True),
         Binding("ctrl+d", "end_input", priority=True),
+        Binding("ctrl+r", "search_history", priority=True),
         Binding("enter", "enter", priority=True),
         *COMMAND_BINDINGS,
     ]
@@ -79,6 +80,7 @@ class MainScreen(PaneLayout):
         return {
             "break_in": bool(is_busy or is_typing),
             "end_input": is_typing,
+            "search_history": self.focused is self.console.prompt.field,
             "typed_command": not isinstance(self.focused, Input),
             "enter": isinstance(self.focused, Input),
         }.get(action, True)
@@ -99,6 +101,9 @@ class MainScreen(PaneLayout):
             is_starting = self.session.control.state is State.STARTING
             await self.action_command("terminate" if is_starting else "pause")
 
+    def action_search_history(self) -> None:
+        self.console.prompt.search_history()
+
     async def action_end_input(self) -> None:
         await self._type(f"{self.program_input.take_text()}\x04")
 
@@ -107,11 +112,10 @@ class MainScreen(PaneLayout):
             await self._type(f"{self.program_input.take_text()}\n")
         elif self.focused is self._search.field:
             self.search(self._search.take_text() or self._searched.sought)
-            if isinstance(self._searched, VariableTree):
-                self._search.display = False
-                self.set_focus(self._searched)
+            self._search.display = False
+            self.set_focus(self._searched)
         else:
-            line = self.console.prompt.take_text()
+            line = self.console.take_line()
             if line.startswith(":say "):
                 self.action_back()
             await self.console.enter(line)

@@ -10,10 +10,12 @@ from dbgtui.session.base.events import Answered, Event, StateChanged
 from dbgtui.session.base.model import PERSON, Actor
 from dbgtui.session.base.text import clip, visible_lines
 from dbgtui.session.commands.console import Console
+from dbgtui.session.execution.process import Stop
 from dbgtui.session.session import Session
 
 _MAX_LINES = 1_000
 _MAX_TEXT = 100_000
+_DIFF_STYLES = {"- ": "error", "+ ": "string", "? ": "number"}
 
 
 class Transcript(WrappedLog, can_focus=False):
@@ -38,7 +40,7 @@ class Transcript(WrappedLog, can_focus=False):
             # The person's own failures come back as errors of the line that was typed.
             if event.answer and not (event.failed and event.actor == PERSON):
                 style = "plain" if self._language.speaks_windbg else None
-                self.add_answer(event.answer, "error" if event.failed else style)
+                self.add_answer(event.answer.removesuffix("\n"), "error" if event.failed else style)
 
     def _tell_of_trouble(self) -> None:
         """The status line has room for only the start of an exception or a failure."""
@@ -46,10 +48,18 @@ class Transcript(WrappedLog, can_focus=False):
         trouble = run and (run.stop or run.ending)
         if run and trouble and trouble is not self._last_trouble:
             self._last_trouble = trouble
-            if run.stop and run.stop.detail:
+            if run.stop and run.stop.test:
+                self._tell_of_failure(run.stop)
+            elif run.stop and run.stop.detail:
                 self.add_answer(run.stop.detail, "error")
             elif run.ending and run.ending.failed:
                 self.add_answer(run.ending.text, "error")
+
+    def _tell_of_failure(self, stop: Stop) -> None:
+        self.add_answer(f"{stop.failed_case}; K runs it alone, recorded", "strong")
+        for number, line in enumerate(stop.detail.split("\n")):
+            style = _DIFF_STYLES.get(line.lstrip()[:2], "plain") if number else "error"
+            self.add_answer(line, style)
 
     def add_question(self, actor: Actor, text: str, *, goes_on: bool = False) -> None:
         lead: Span = (f"{actor.name} ❯ ", "agent") if actor.is_agent else ("❯ ", "person")

@@ -8,7 +8,7 @@ from functools import partial
 from textual.containers import Vertical
 
 from dbgtui.app.widgets.console import Transcript
-from dbgtui.app.widgets.prompt import Prompt
+from dbgtui.app.widgets.prompt import LINE_BREAK, Prompt
 from dbgtui.session.base.model import PERSON
 from dbgtui.session.commands.console import Console
 from dbgtui.session.commands.table import COMMANDS
@@ -55,22 +55,32 @@ class ConsolePane(Vertical):
         self.language.unfinished += pasted.lines
         self.relabel()
 
+    def take_line(self) -> str:
+        """It is remembered once its statement is whole, so that a block is recalled as one."""
+        return self.prompt.take_text(remembers=False)
+
     async def enter(self, typed: str) -> None:
         follows_colon, self.follows_colon = self.follows_colon, False
-        word = typed.strip()
-        is_command = word in COMMANDS and not await self.language.has_variable(word)
+        word, language = typed.strip(), self.language
+        is_command = word in COMMANDS and not await language.has_variable(word)
         line = f":{word}" if follows_colon and (is_command or self._is_line_number(word)) else typed
+        line = line.replace(LINE_BREAK, "\n")
         if word:
-            self._transcript.add_question(PERSON, line, goes_on=bool(self.language.unfinished))
-            if self._saved:
-                self._saved.add_line(line)
-        text = self.language.take(line)
+            self._transcript.add_question(PERSON, line, goes_on=bool(language.unfinished))
+        meant = await language.as_pdb_means(line)
+        text = meant if "\n" in line and not language.unfinished else language.take(meant)
         self.relabel()
-        self.prompt.field.insert_text_at_cursor(self.language.indentation)
+        self.prompt.field.insert_text_at_cursor(language.indentation)
         if text and text.strip():
-            are_commands = self.language.in_full(text).lstrip().startswith(":")
+            self._remember(text if meant == line else line)
+            are_commands = language.in_full(text).lstrip().startswith(":")
             for each in filter(str.strip, text.splitlines()) if are_commands else [text]:
-                await self._perform(self.language.in_full(each), partial(self._show_answer, each))
+                await self._perform(language.in_full(each), partial(self._show_answer, each))
+
+    def _remember(self, text: str) -> None:
+        self.prompt.remember(text)
+        if self._saved and text.strip():
+            self._saved.add_line(text)
 
     def _is_line_number(self, word: str) -> bool:
         return word.isdecimal() and not self.language.speaks_windbg

@@ -1,4 +1,4 @@
-"""The program's output."""
+"""The program's output. Long lines wrap, and only those that are shown are ever looked at."""
 
 import functools
 from collections.abc import Sequence
@@ -18,18 +18,18 @@ _NARROWEST = 40
 
 
 class OutputLog(Log, WideRows):
+    """It scrolls by the program's lines, each of which may take several rows."""
+
     FOLLOWS = (OutputAdded,)
     REST_SECONDS = 1 / 15
     HINTS = [("/", "Search"), ("i", "Type"), ("F", "Full screen")]
-    BINDINGS = [
-        Binding("left", "shift(-16)", "Scroll left", show=False),
-        Binding("right", "shift(16)", "Scroll right", show=False),
-    ]
+    BINDINGS = [Binding("enter", "find_next", "Next match", show=False)]
     _found = -1
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._output = session.output
+        self._page: tuple[object, list[Strip]] = None, []
 
     def notice(self, event: Event) -> None:
         super().notice(event)
@@ -50,8 +50,13 @@ class OutputLog(Log, WideRows):
             self.scroll_to_row(found - self.page_size.height // 2)
         return found is not None
 
+    def action_find_next(self) -> None:
+        if self.sought:
+            self.search(self.sought)
+
     async def catch_up(self) -> None:
         self._output = output = self.session.past.output
+        self._page = None, []
         self.set_row_count(output.end - output.first)
         dropped = f"{output.first:,} earlier lines dropped" if output.first else ""
         note = "a full-screen program: F shows it" if output.is_full_screen else dropped
@@ -61,10 +66,32 @@ class OutputLog(Log, WideRows):
         output = self._output
         runs = output.styled(output.first + index)
         spans = [(text, self.text_styles["plain"] + _style_of(sgr)) for text, sgr in runs]
-        return [(" ", "plain"), *self.with_matches(spans)]
+        return self.with_matches(spans)
 
-    def draw_row(self, index: int, width: int) -> Strip:
-        return super().draw_row(index, self.shift + width).crop(self.shift)
+    def line(self, y: int) -> Strip:
+        key = self.scroll_offset.y, self.page_size, self.sought, self._found, self.text_styles
+        if key != self._page[0]:
+            self._page = key, self._wrapped()
+        rows, width = self._page[1], self.page_size.width
+        margin = self.text_styles.strip([(" ", "plain")])
+        strip = Strip.join([margin, rows[y]]) if y < len(rows) else margin
+        return strip.adjust_cell_length(width, self.text_styles["paper"])
+
+    def _wrapped(self) -> list[Strip]:
+        """From the top line on; where not all fit, the log's end or the match is kept in sight."""
+        (width, height), top = self.page_size, self.scroll_offset.y
+        count = min(self.row_count, self._output.end - self._output.first)
+        rows: list[Strip] = []
+        kept_until = None
+        for index in range(top, min(top + height, count)):
+            strip = self.text_styles.strip(self.row(index))
+            starts = range(0, strip.cell_length or 1, max(width - 1, 1))
+            rows += [strip.crop(start, start + starts.step) for start in starts]
+            if kept_until is None and (
+                index == count - 1 or (self.sought and index == self._found)
+            ):
+                kept_until = len(rows)
+        return rows[max((kept_until or 0) - height, 0) :]
 
 
 @functools.lru_cache(maxsize=512)

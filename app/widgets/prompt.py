@@ -11,6 +11,8 @@ from textual.message import Message
 from textual.widgets import Input, Label
 
 _MAX_HISTORY = 500
+LINE_BREAK = " ⏎ "
+"""It stands between the lines of a block that is recalled."""
 
 
 class Prompt(Horizontal):
@@ -55,9 +57,19 @@ class Prompt(Horizontal):
             self._history = [*self._history[-_MAX_HISTORY:], text]
         self._position = len(self._history)
 
-    def take_text(self) -> str:
+    def search_history(self) -> None:
+        """Recall the latest line that holds what was typed; each time again, an earlier one."""
+        if self._position == len(self._history):
+            self._draft = self.field.value
+        earlier = reversed(range(self._position))
+        found = next((n for n in earlier if self._draft.lower() in self._history[n].lower()), None)
+        if found is not None:
+            self._position = found
+            self._show(self._history[found])
+
+    def take_text(self, *, remembers: bool = True) -> str:
         text = self.field.value
-        self.remember(text)
+        self.remember(text if remembers else "")
         self.field.clear()
         return text
 
@@ -68,8 +80,8 @@ class Prompt(Horizontal):
         self._show([*self._history, self._draft][self._position])
 
     def _show(self, text: str) -> None:
-        self.field.value = text
-        self.field.cursor_position = len(text)
+        self.field.value = text.replace("\n", LINE_BREAK)
+        self.field.cursor_position = len(self.field.value)
 
 
 class _Field(Input):

@@ -1,5 +1,6 @@
 """The source pane: code, the breakpoint gutter and the current line."""
 
+import contextlib
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from dbgtui.app.styles import Span, restyled
 from dbgtui.app.widgets.breakpoints import marker_of
 from dbgtui.app.widgets.rows import CommandRequested, CursorRows, WideRows
 from dbgtui.app.widgets.session_widget import subtitle, title
+from dbgtui.session.backend import capabilities
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.events import (
     BreakpointsChanged,
@@ -28,6 +30,7 @@ from dbgtui.session.session import Session
 from dbgtui.session.source.locations import Line
 
 _MARGIN = 4
+_EDIT_CHECK_SECONDS = 1
 _LEAST_FOR_VALUES = 12
 _KEPT_HIGHLIGHTERS = 16
 _WELCOME: list[list[Span]] = [
@@ -100,6 +103,8 @@ class SourceView(CursorRows, WideRows):
         if at != before:
             self._values = {}
         program = run.launch.title if run else None
+        if at and at == before and self._was_reloaded():
+            self.show(Line(at.frame.path or Path(), self.cursor + 1))
         if at and at != before and at.frame.path:
             self.show(Line(at.frame.path, at.frame.line))
         elif at and at != before and not at.frame.has_text:
@@ -107,9 +112,31 @@ class SourceView(CursorRows, WideRows):
         elif not at and program != self._program:
             self._show_message("Source", "No stop yet. o opens a file, and p pauses the program.")
         self._program = program
-        is_outdated = at and at.process.has_outdated(self.path)
-        subtitle(self.pane, "changed since launch; R restarts" if is_outdated else "")
+        self._offer_reload()
         self._mark_lines()
+
+    def on_mount(self) -> None:
+        self.set_interval(_EDIT_CHECK_SECONDS, self._offer_reload)
+
+    def _offer_reload(self) -> None:
+        process, offer = self._at.process if self._at else None, ""
+        if process and process.has_outdated(self.path):
+            reloads = process.offers(capabilities.RELOAD)
+            offer = f"changed since launch; R restarts{', Ctrl-L reloads' if reloads else ''}"
+        subtitle(self.pane, offer)
+
+    def chosen(self, index: int) -> None:
+        if self.sought:
+            self.search(self.sought)
+
+    def _was_reloaded(self) -> bool:
+        at = self._at
+        if not (at and self.path and at.frame.path == self.path):
+            return False
+        with contextlib.suppress(DebugError):
+            is_other = self.session.sources.lines(self.path) is not self._lines
+            return is_other and not at.process.has_outdated(self.path)
+        return False
 
     def show(self, place: Line) -> None:
         name = self.session.sources.name_of(place.path)

@@ -34,7 +34,7 @@ class StatusLine(SessionWidget):
         if stop and run:
             badge = "failed" if stop.is_crash else "stopped"
             details = [
-                (stop.cause, "plain"),
+                (stop.failed_case or stop.cause, "plain"),
                 (f" · {stop.frame.function} at ", "muted"),
                 (self.session.sources.place_of(stop.frame), "strong"),
                 (f" · thread {stop.thread.number}" if stop.thread.number > 1 else "", "muted"),

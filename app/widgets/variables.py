@@ -13,6 +13,7 @@ from dbgtui.app.widgets.rows import CommandRequested, CursorRows
 from dbgtui.app.widgets.session_widget import subtitle
 from dbgtui.session.base.errors import DebugError, StaleStopError
 from dbgtui.session.base.events import SelectionChanged, StateChanged, ValuesChanged
+from dbgtui.session.base.text import visible
 from dbgtui.session.execution.snapshot import Value
 from dbgtui.session.inspection.viewpoint import Viewpoint
 from dbgtui.session.session import Session
@@ -37,6 +38,8 @@ class VariableTree(CursorRows):
         Binding("e", "edit", "Edit", priority=True),
         Binding("v", "run('view')", "View", priority=True),
         Binding("y", "run('copy')", "Copy", priority=True),
+        Binding("P", "copy_path", "Copy its path", priority=True),
+        Binding("D", "run('diff')", "Compare it with when you last did", priority=True),
         Binding("W", "run('why')", "Why it is so, on a recorded run", priority=True),
         Binding("C", "run('history')", "Its changes, on a recorded run", priority=True),
         Binding("H", "hex", "Hex", priority=True),
@@ -162,6 +165,11 @@ class VariableTree(CursorRows):
             self.post_message(
                 CommandRequested(f":{command} {self._path_of(self._rows[self.cursor])}")
             )
+
+    def action_copy_path(self) -> None:
+        if self._rows and (value := self._rows[self.cursor].value):
+            self.app.copy_to_clipboard(value.path)
+            self.notify(visible(f"Sent {value.path} to the terminal's clipboard."), markup=False)
 
     def chosen(self, index: int) -> None:
         if self._rows[index].can_open:

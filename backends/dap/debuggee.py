@@ -64,7 +64,7 @@ class DapDebuggee(DapConnection):
         self.machine = self.machine_type(self.reader)
         self.commands = self.commands_type(self.reader)
         self.is_child = False
-        self._has_halted = False
+        self.has_halted = False
 
     @property
     def capabilities(self) -> Capabilities:
@@ -116,7 +116,7 @@ class DapDebuggee(DapConnection):
         """An attach stops the program, unless there are breakpoints to run to."""
         run = self.run
         is_wanted = run.launch.is_attach and run.stop_on_entry
-        if is_wanted and not (self.halts_on_attach or self._has_halted or self.is_child):
+        if is_wanted and not (self.halts_on_attach or self.has_halted or self.is_child):
             await self.pause()
 
     async def configure(self) -> None:
@@ -162,7 +162,7 @@ class DapDebuggee(DapConnection):
 
     def _with_start_reason(self, halt: Halt) -> Halt:
         """Adapters give the stop that a start brings about all sorts of reasons."""
-        is_first, self._has_halted = not self._has_halted, True
+        is_first, self.has_halted = not self.has_halted, True
         launch, should_stop = self.run.launch, self.run.stop_on_entry
         if not is_first:
             return halt

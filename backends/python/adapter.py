@@ -8,13 +8,15 @@ from dbgtui import __version__
 from dbgtui.backends.dap.adapter import Adapter, Installation, MissingAdapterError
 from dbgtui.backends.dap.framing import Json
 from dbgtui.backends.options import Options
+from dbgtui.backends.python.commands import path_with_stand_ins
 from dbgtui.backends.python.debuggee import EngineDebuggee
 from dbgtui.backends.python.engine.children import BOOT_FOLDER, RECORDING, with_engine
 from dbgtui.backends.python.injection import check_injectable, inject
 from dbgtui.backends.system.host import ProgramHost
 from dbgtui.backends.targets import attaching
 from dbgtui.backends.targets.interpreter import interpreter_for, is_test_runner, probe
-from dbgtui.backends.targets.programs import ProgramKind
+from dbgtui.backends.targets.programs import ProgramKind, find_program
+from dbgtui.session.base.invitations import Invitation
 from dbgtui.session.base.model import Launch
 
 
@@ -23,6 +25,8 @@ class PythonEngine(Adapter):
     kinds = (ProgramKind.PYTHON,)
     debuggee_type = EngineDebuggee
     takes_command = False
+    is_invited = False
+    """The process has called `set_trace`, and waits for us."""
 
     @classmethod
     async def locate(cls, options: Options) -> Installation:
@@ -31,11 +35,19 @@ class PythonEngine(Adapter):
     async def prepare(self) -> None:
         """What the engine cannot do counts as a missing adapter, so that debugpy is tried next."""
         launch = self.launch
-        if launch.pid is not None:
-            attaching.check_traceable(launch.pid)
+        if launch.command:
+            self._command = _found(launch, self.options)
+            self._python = await interpreter_for(
+                Launch(launch.folder, code="0"), None, self.options
+            )
+        elif launch.pid is not None:
+            self.is_invited = Invitation(launch.pid).place is not None
+            self.prefers_entry_stop = not self.is_invited  # It stops by itself.
             running = attaching.program_of(launch.pid).path
             self._python = await probe(str(running), Launch(launch.folder), None)
-            check_injectable(self._python)
+            if not self.is_invited:
+                attaching.check_traceable(launch.pid)
+                check_injectable(self._python)
         elif launch.is_attach:
             raise MissingAdapterError(
                 "The adapter python attaches only to a process id; for a port, use debugpy."
@@ -64,13 +76,20 @@ class PythonEngine(Adapter):
             "PYTHONPATH": BOOT_FOLDER if path is None else BOOT_FOLDER + os.pathsep + path,
         }
         command = [self._python.executable, *words]
+        if launch.command:
+            command = with_engine(self._command, is_recorded=RECORDING in variables)
+            env["PATH"] = path_with_stand_ins(launch, host.scratch / "bin")
         return await host.terminal.spawn(host.children, command, launch.working_directory, env)
 
     async def inject(
         self, host: ProgramHost, variables: Mapping[str, str], has_called: asyncio.Event
     ) -> None:
         assert self.launch.pid is not None
-        await inject(self.launch.pid, self._python, host, variables, has_called)
+        if not self.is_invited:
+            await inject(self.launch.pid, self._python, host, variables, has_called)
+            return
+        pane = host.terminal.path if self.launch.lends_terminal else None
+        Invitation(self.launch.pid).answer({**variables, **({"terminal": pane} if pane else {})})
 
     def start_arguments(self, *, stop_on_entry: bool) -> Json:
         is_attach = self.launch.is_attach
@@ -78,5 +97,14 @@ class PythonEngine(Adapter):
             "request": "attach" if is_attach else "launch",
             "stopOnEntry": stop_on_entry and not is_attach,
             "noDebug": self.launch.is_unattended,
+            "onlyTest": self.launch.only_test,
             "evaluateTimeout": self.options.evaluate_timeout,
+            **({"command": self.launch.command} if self.launch.command else {}),
         }
+
+
+def _found(launch: Launch, options: Options) -> list[str]:
+    name, *arguments = launch.command
+    path = find_program(name, launch, options.workspace).path
+    is_shell_script = path.suffix == ".sh" and not os.access(path, os.X_OK)
+    return ["sh", str(path), *arguments] if is_shell_script else [str(path), *arguments]

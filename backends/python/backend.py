@@ -21,6 +21,10 @@ from dbgtui.session.base.model import Ending
 
 _LAST_WORD_SECONDS = 1
 _LOOK_SECONDS = 0.2
+_NO_PYTHON = (
+    "it started no Python that took the debugger; one needs 3.8 or newer, and PYTHONPATH added to "
+    "and not replaced. To debug the command itself, name an adapter."
+)
 
 
 class PythonBackend(DapBackend):
@@ -63,10 +67,16 @@ class PythonBackend(DapBackend):
         debuggee.breakpoints.counters = self._counters
         is_first = not self._has_called.is_set()
         self._has_called.set()
+        # Among a command's processes, the first that runs a script of the user's stops on entry.
+        is_due = is_first or bool(
+            self._adapter.launch.command and not any(each.has_halted for each in self._debuggees)
+        )
         arguments = self._adapter.full_start_arguments(
-            stop_on_entry=is_first and self._run.stop_on_entry
+            stop_on_entry=is_due and self._run.stop_on_entry
         )
         self._start(self._serve(debuggee, arguments))
+        if is_first and self._adapter.is_invited:  # At its exit, it waits for us to leave first.
+            self._start(self._await_termination(debuggee))
 
     @cached_property
     def _counters(self) -> HitCounters:
@@ -77,6 +87,8 @@ class PythonBackend(DapBackend):
         await self._hear_last_words(program.pid)
         if not self._has_called.is_set():
             self._run.listener.lost_sight()
+            if self._adapter.launch.command:
+                self._run.listener.noticed(_NO_PYTHON)
         self._end(Ending.exited(code) if code >= 0 else Ending.signalled(-code))
 
     async def _hear_last_words(self, pid: int) -> None:

@@ -24,10 +24,14 @@ class EngineBreakpoints(DapBreakpoints):
     counters: HitCounters
 
     async def set(self, group: Group, specs: Sequence[BreakpointSpec]) -> Sequence[Binding]:
-        if group is Exceptions:
-            return await self.set_exceptions(specs)
+        filters = [spec for spec in specs if _is_filter(spec)]
+        others = [spec for spec in specs if not _is_filter(spec)]
         in_group = (n for n, (spec, _) in self.placed.items() if group_of(spec.location) == group)
-        return await self.change(specs, list({*in_group} - {spec.id for spec in specs}))
+        bindings = [*await self.change(others, list({*in_group} - {spec.id for spec in others}))]
+        if group is Exceptions:
+            bindings += await self.set_exceptions(filters)
+        by_id = dict(zip((spec.id for spec in (*others, *filters)), bindings, strict=True))
+        return [by_id[spec.id] for spec in specs]
 
     async def change(
         self, specs: Sequence[BreakpointSpec], removed: Sequence[int]
@@ -79,6 +83,8 @@ class EngineBreakpoints(DapBreakpoints):
             fields |= {"path": self.reader.run.path_map.remote(place.path), "line": place.line}
         elif isinstance(place, Function):
             fields["name"] = place.name
+        elif isinstance(place, Exceptions):
+            fields["exception"] = place.filter
         if _is_counted(spec):
             fields["counter"] = str(self.counters.file_for(spec))
         if hits := spec.hit_condition:
@@ -94,6 +100,10 @@ class EngineBreakpoints(DapBreakpoints):
             if isinstance(spec.location, Line) and remote(spec.location.path) == file:
                 self.placed[number] = spec, dataclasses.replace(binding, was_never_loaded=False)
         return {n: it for n, (spec, it) in self.placed.items() if isinstance(spec.location, Line)}
+
+
+def _is_filter(spec: BreakpointSpec) -> bool:
+    return isinstance(spec.location, Exceptions) and not spec.location.is_type
 
 
 def _is_counted(spec: BreakpointSpec) -> bool:

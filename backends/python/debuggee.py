@@ -1,7 +1,9 @@
 """A Python process that has the engine in it."""
 
 import dataclasses
+import re
 from collections.abc import Mapping
+from pathlib import Path
 
 from dbgtui.backends.dap.debuggee import DapDebuggee
 from dbgtui.backends.dap.framing import Json
@@ -11,11 +13,14 @@ from dbgtui.backends.python.calls import calls_on_line
 from dbgtui.backends.python.reader import EngineReader
 from dbgtui.session.backend import capabilities
 from dbgtui.session.backend.capabilities import Capabilities
+from dbgtui.session.backend.moving import Reloaded
 from dbgtui.session.backend.reading import Halt
 from dbgtui.session.base.model import Frame, Move
 from dbgtui.session.source.reading import read_source
 
 _STEPS = {Move.OVER: "next", Move.IN: "stepIn", Move.OUT: "stepOut"}
+_COLOURS = re.compile(r"\x1b\[[0-9;]*m")
+_NOT_RECORDED = "python cannot step back unless it records; use --record, or record=true."
 
 
 class EngineDebuggee(DapDebuggee):
@@ -29,6 +34,10 @@ class EngineDebuggee(DapDebuggee):
         offered.offer(capabilities.CHANGE_BREAKPOINTS, self.breakpoints)
         offered.offer(capabilities.TASKS, self.reader)
         offered.offer(capabilities.WHOLE_VALUES, self.reader)
+        offered.offer(capabilities.TABLES, self.reader)
+        offered.offer(capabilities.KEEP_RESULT, self.reader)
+        offered.offer(capabilities.RELOAD, self)
+        offered.withdraw(capabilities.STEP_BACK, _NOT_RECORDED)
 
     async def resume(self, move: Move, thread: int, *, into_libraries: bool) -> None:
         arguments = {"threadId": thread, "intoLibraries": into_libraries}
@@ -49,6 +58,18 @@ class EngineDebuggee(DapDebuggee):
             row["id"]: names[row["index"]] if len(names) == row["count"] else row["label"]
             for row in rows
         }
+
+    async def reload(self, path: Path) -> Reloaded:
+        body = await self.client.request("reload", {"path": self.run.path_map.remote(path)})
+        return Reloaded(body["replaced"], body["left"])
+
+    async def rerun_target(self, frame: Frame, line: int) -> int:
+        number = self.reader.handle_of(frame).id
+        await self.client.request("prepareRerun", {"frameId": number, "line": line})
+        return number
+
+    async def rerun(self, thread: int, target: int) -> None:
+        await self.client.request("rerun", {"threadId": thread})
 
     def on_event(self, event: str, body: Json) -> None:
         match event:
@@ -71,4 +92,5 @@ class EngineDebuggee(DapDebuggee):
         super().on_event(event, body)
 
     def halt_of(self, body: Json) -> Halt:
-        return dataclasses.replace(super().halt_of(body), detail=body.get("text") or "")
+        detail = _COLOURS.sub("", body.get("text") or "")  # pytest colours its explanation.
+        return dataclasses.replace(super().halt_of(body), detail=detail, test=body.get("test", ""))

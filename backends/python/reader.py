@@ -8,6 +8,7 @@ from dbgtui.backends.dap.client import RequestError
 from dbgtui.backends.dap.framing import Json
 from dbgtui.backends.dap.reader import DapReader, FrameHandle
 from dbgtui.session.backend.reading import AsyncTask
+from dbgtui.session.backend.tables import ColumnSummary, TablePage, TableQuery
 from dbgtui.session.base.errors import DebugError, EvaluationError
 from dbgtui.session.base.model import Frame, Page, Variable
 
@@ -83,6 +84,18 @@ class EngineReader(DapReader):
     async def whole_result(self, expression: str, frame: Frame) -> str:
         return str((await self.run_expression(expression, frame, "clipboard"))["result"])
 
+    async def keep_result(self, expression: str) -> None:
+        await self.client.request("keepResult", {"expression": expression})
+
+    async def table_page(self, variable: Variable, query: TableQuery) -> TablePage:
+        arguments = dataclasses.asdict(query)
+        arguments |= {"firstColumn": query.first_column, "columnCount": query.column_count}
+        return TablePage(**await self._run_code("table", _reference_of(variable) | arguments))
+
+    async def column_summary(self, variable: Variable, column: int, filter: str) -> ColumnSummary:
+        arguments = _reference_of(variable) | {"column": column, "filter": filter}
+        return ColumnSummary(**await self._run_code("table", arguments))
+
     async def tasks(self) -> Sequence[AsyncTask]:
         return [
             AsyncTask(
@@ -101,9 +114,20 @@ class EngineReader(DapReader):
             raise EvaluationError(str(error)) from None
 
 
+def _reference_of(variable: Variable) -> Json:
+    assert isinstance(variable.handle, Handle)
+    return {"variablesReference": variable.handle.reference}
+
+
 def _variable(row: Json, member: Json | None) -> Variable:
     handle = Handle(row["variablesReference"], member)
     is_definition = row.get("isDefinition", False)
     return Variable(
-        row["name"], row["value"], row.get("type", ""), handle, handle.reference > 0, is_definition
+        row["name"],
+        row["value"],
+        row.get("type", ""),
+        handle,
+        handle.reference > 0,
+        is_definition,
+        row.get("isTable", False),
     )

@@ -57,7 +57,7 @@ class Expression:
                 return self._known(variable_at(self._at, name), node)
             case ast.Attribute(owner, name):
                 holder = self._value(owner)
-                is_recorded = isinstance(holder, PastValue)
+                is_recorded, name = isinstance(holder, PastValue), self._mangled(name)
                 return self._known(
                     attribute_at(self._at, holder, name) if is_recorded else None, node
                 )
@@ -87,6 +87,11 @@ class Expression:
                 return self._call(function, arguments, node)
         raise _needs_code(node)
 
+    def _mangled(self, name: str) -> str:
+        owner = self._at.call.name.split(".")[-2:-1]
+        is_private = owner and name.startswith("__") and not name.endswith("__")
+        return f"_{owner[0].lstrip('_')}{name}" if is_private else name
+
     def _known(self, sighting: Sighting | None, node: ast.expr) -> PastValue:
         if sighting is None:
             raise EvaluationError(f"{ast.unparse(node)} was not set then, or was not recorded")
@@ -98,7 +103,7 @@ class Expression:
         return _plain(self._value(node), node)
 
     def _item(self, holder: Any, key: Any, node: ast.expr) -> Any:
-        if not isinstance(holder, PastValue) or holder.is_scalar:
+        if not (isinstance(holder, PastValue) and holder.identity):
             return _plain(holder, node)[key]
         if holder.base not in ("list", "tuple", "dict"):
             raise _needs_code(node)

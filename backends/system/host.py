@@ -53,7 +53,7 @@ class ProgramHost:
         return self._terminal
 
     def send_input(self, text: str) -> None:
-        if self._launch.is_attach:
+        if self._launch.is_attach and not self._launch.lends_terminal:
             raise DebugError("An attached program keeps its own terminal; type there.")
         self.terminal.send(text)
 

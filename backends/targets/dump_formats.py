@@ -30,4 +30,6 @@ def read_dump(path: Path) -> Dump:
         raise DebugError(f"{path.name} is a program, not a dump; name the dump after --dump.")
     if magic.startswith((b"MSCF", b"PK\3\4", b"\x1f\x8b", b"\x28\xb5\x2f\xfd")):
         raise DebugError(f"{path.name} is an archive; unpack the dump in it, and open that.")
-    raise DebugError(f"{path.name} is not a core file or a Windows dump; check the name.")
+    raise DebugError(
+        f"{path.name} is not a core file or a Windows dump, nor a recording; check the name."
+    )

@@ -17,16 +17,18 @@ from dbgtui.session.backend.machine import (
     SourceLister,
     Symbols,
 )
-from dbgtui.session.backend.moving import CallChooser, Jumper, Mover, Reverser
+from dbgtui.session.backend.moving import CallChooser, Jumper, Mover, Reloader, Reverser
 from dbgtui.session.backend.raw import CommandLine, RequestSender, WinDbgEngine
 from dbgtui.session.backend.reading import (
     Completer,
+    ResultKeeper,
     SourceProvider,
     StopReader,
     TaskLister,
     VariableWriter,
     WholeValues,
 )
+from dbgtui.session.backend.tables import TableReader
 from dbgtui.session.base.errors import DebugError
 
 T = TypeVar("T")
@@ -44,6 +46,7 @@ STEP_INSTRUCTION = Capability[Mover]("step by instruction")
 STEP_BACK = Capability[Reverser]("step back")
 CHOOSE_CALL = Capability[CallChooser]("choose a call", "step in, and out of the others")
 JUMP = Capability[Jumper]("set the next line", "restart, or run to it")
+RELOAD = Capability[Reloader]("change code while it runs", "restart instead")
 
 LINE_BREAKPOINTS = Capability[BreakpointSetter]("break on a line")
 FUNCTION_BREAKPOINTS = Capability[BreakpointSetter]("break on a function")
@@ -54,6 +57,8 @@ CHANGE_BREAKPOINTS = Capability[BreakpointChanger]("change breakpoints one by on
 
 ASSIGN = Capability[VariableWriter]("set variables", "evaluate an assignment")
 WHOLE_VALUES = Capability[WholeValues]("show a value in full")
+TABLES = Capability[TableReader]("show a table", "list its items instead")
+KEEP_RESULT = Capability[ResultKeeper]("remember a result")
 TASKS = Capability[TaskLister]("list tasks")
 COMPLETIONS = Capability[Completer]("complete names")
 SOURCE_TEXT = Capability[SourceProvider]("supply source")

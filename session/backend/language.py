@@ -4,6 +4,9 @@ from typing import Protocol
 
 
 class Language(Protocol):
+    @property
+    def is_python(self) -> bool: ...
+
     def as_test(self, expression: str) -> str:
         """An expression that has the truth of this one, as a value that `is_true` can read."""
 

@@ -1,6 +1,8 @@
 """Moving a process. Each move returns at once, and the halt that ends it comes as an event."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Protocol
 
 from dbgtui.session.base.model import Frame, Move
@@ -32,3 +34,19 @@ class Jumper(Protocol):
         """The debugger's number for a line that can be jumped to."""
 
     async def jump(self, thread: int, target: int) -> None: ...
+
+
+@dataclass(frozen=True)
+class Reloaded:
+    replaced: Sequence[str]
+    left: Sequence[str]
+    """A sentence for each thing that could not be replaced."""
+
+
+class Reloader(Protocol):
+    async def reload(self, path: Path) -> Reloaded: ...
+
+    async def rerun_target(self, frame: Frame, line: int) -> int:
+        """Check that a frame can run again. `line` is the frame's, in its file as it is now."""
+
+    async def rerun(self, thread: int, target: int) -> None: ...

@@ -20,6 +20,8 @@ class Halt:
     breakpoints: Sequence[int] | None = None
     """The ids of the breakpoints that were hit, or None if the debugger does not say."""
     record: ExceptionRecord | None = None
+    test: str = ""
+    """The id of the test that has failed here."""
     must_stop: bool = False
     """The session may not let it pass, because it may have interrupted another client's step."""
 
@@ -66,6 +68,11 @@ class WholeValues(Protocol):
 
     async def whole_result(self, expression: str, frame: Frame) -> str:
         """Evaluate an expression, and give its value in full."""
+
+
+class ResultKeeper(Protocol):
+    async def keep_result(self, expression: str) -> None:
+        """Let `_` stand for what this expression has just given, until the program moves."""
 
 
 class TaskLister(Protocol):

@@ -8,6 +8,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
+import platformdirs
+
+
+def state_folder() -> Path:
+    # Not the runtime folder: an agent and a terminal may disagree on XDG_RUNTIME_DIR.
+    return platformdirs.user_state_path("dbgtui", appauthor=False)
+
 
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:

@@ -3,6 +3,7 @@
 import dataclasses
 import os
 import re
+import shlex
 import signal
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -64,6 +65,8 @@ class Launch:
     module: str | None = None
     code: str | None = None
     """Python to run, as `python -c` does."""
+    command: Sequence[str] = ()
+    """Any command, such as `make test`. It is the Python that it starts which is debugged."""
     pid: int | None = None
     address: str | None = None
     dump: str | None = None
@@ -87,6 +90,10 @@ class Launch:
     """A file descriptor that the program reads in place of its terminal."""
     is_unattended: bool = False
     """It is only recorded: it never stops, and has our own input and output."""
+    lends_terminal: bool = False
+    """The process has started us, in its own terminal, and takes ours in exchange."""
+    only_test: str | None = None
+    """Of the tests that it would run, the one to keep."""
     configured: Configured = Configured()
 
     def changed(self, **fields: Any) -> Self:
@@ -106,6 +113,8 @@ class Launch:
         if self.connect or self.kernel:
             whose = f"WinDbg at {self.connect}" if self.connect else f"the kernel at {self.kernel}"
             return _SECRET_PART.sub("", whose)
+        if self.command:
+            return shlex.join(self.command)
         name = self.address or self.dump or self.program or (self.module and f"-m {self.module}")
         name = name or self.configured.name or ("-c" if self.code else str(self.adapter))
         return name.removeprefix(f"{self.folder}{os.sep}")
@@ -138,6 +147,7 @@ class Move(Enum):
     BACK_IN = "stepped back in"
     BACK_OUT = "stepped back out"
     JUMP = "set the next line"
+    AGAIN = "ran a frame again"
 
     @property
     def is_backward(self) -> bool:
@@ -248,6 +258,7 @@ class Variable:
     has_children: bool = False
     is_definition: bool = False
     """An imported module, a function or a class under its own name: rarely what one looks for."""
+    is_table: bool = False
     seen: int | None = None
     """In the past: the position at which it was last seen to be so, unless it is certain."""
 

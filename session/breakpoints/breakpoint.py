@@ -19,6 +19,8 @@ class Breakpoint:
     hits: int = 0
     bindings: dict[Debuggee, Binding] = field(default_factory=dict)
     anchor: Anchor | None = None
+    is_once: bool = False
+    """It is removed at its first stop."""
     is_restored: bool = False
     """Loaded from the saved workspace, and so perhaps meant for another program."""
 

@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from dbgtui.session.backend.breakpoints import BreakpointSpec
 from dbgtui.session.backend.hits import HitCondition, LogMessage
@@ -74,8 +75,14 @@ class Breakpoints:
         """Add a breakpoint, or replace the one at this location under the same id."""
         hits = HitCondition.parse(hit_condition) if hit_condition else None
         message = LogMessage.parse(log_message) if log_message else None
-        if isinstance(location, Exceptions) and (condition or hits or message):
-            raise DebugError("An exception breakpoint takes no condition, count or message.")
+        if (
+            isinstance(location, Exceptions)
+            and not location.is_type
+            and (condition or hits or message)
+        ):
+            raise DebugError(
+                "An exception filter takes no condition, count or message; name a type."
+            )
         effect = Effect.RUNS_CODE if condition or message else Effect.CHANGES
         async with self._gate.admit(actor, effect, "set a breakpoint") as activity:
             old = self.at(location)
@@ -131,6 +138,13 @@ class Breakpoints:
                 breakpoint.spec = dataclasses.replace(breakpoint.spec, location=new)
                 breakpoint.anchor = self._anchor_at(new)
                 self.table.note_place(breakpoint)
+
+    async def follow_edits(self, path: Path) -> None:
+        """The program now runs this file as it is on disk."""
+        own = [it for it in self if isinstance(it.location, Line) and it.location.path == path]
+        for breakpoint in own:
+            self._follow_edits(breakpoint)
+        await self.installer.update(*own)
 
     async def remove(self, actor: Actor, *breakpoints: Breakpoint) -> None:
         if not breakpoints:

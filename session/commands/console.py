@@ -4,12 +4,22 @@ import re
 import textwrap
 from collections.abc import Iterable
 
+from dbgtui.session.backend.tables import TableQuery
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.model import PERSON
+from dbgtui.session.commands.pdb_words import COMMAND_OF_WORD, REPEATED, command_line
+from dbgtui.session.inspection.tables import Table
+from dbgtui.session.inspection.viewpoint import Viewpoint
 from dbgtui.session.session import Session
 from dbgtui.session.windbg.interpreter import WinDbg
 
+_MOST_KEYS = 2_000
 _STRING = re.compile(r"""(['"])(?:(?!\1)[^\\]|\\.)*\1""")
+_GOES_ON_AS_CODE = re.compile(
+    r"\s*(?:[-+*/%&|^<>!=@:]*=|[-+*/%&|^<>@,]+ |(?:is|in|if|and|or|not in)\b)"
+)
+_MAY_BE_CODE = re.compile(r"\s*(?:[-+*/%&|^<>(\[.].*)?")
+_KEY = re.compile(r"""((?:[\w.]|\[[^\]]*\])+)\[(['"]?)([^'"\]]*)$""")
 
 
 class Console:
@@ -19,6 +29,11 @@ class Console:
         """For Windows targets, and for the others."""
         self.unfinished: list[str] = []
         self.windbg = WinDbg(session, PERSON)
+        self.listed: tuple[Viewpoint, int] | None = None
+        """Where `l` goes on."""
+        self.kept: dict[str, str] = {}
+        """For `:diff`: each expression's text when it was last asked."""
+        self._repeated = ""
 
     @property
     def _has_windows_target(self) -> bool:
@@ -36,6 +51,22 @@ class Console:
         """A typed line, with the command that its language implies."""
         is_bare = not line.lstrip().startswith(":")
         return f":windbg {line}" if is_bare and self.speaks_windbg else line
+
+    async def as_pdb_means(self, line: str) -> str:
+        """A bare word of pdb's becomes its command, unless a variable has that name."""
+        if self.unfinished or self.speaks_windbg:
+            return line
+        stop, text = self._session.control.stop, line.strip()
+        word, _, rest = text.partition(" ")
+        meant = line if text else self._repeated
+        if text.startswith("!") and stop and stop.process.debuggee.language.is_python:
+            meant = f":print {text[1:].lstrip()}"
+        elif word in COMMAND_OF_WORD and not _GOES_ON_AS_CODE.match(rest):
+            # `p (a, b)` prints, and `b (1)` calls the variable b, if there is one.
+            is_code = _MAY_BE_CODE.fullmatch(rest) and await self.has_variable(word)
+            meant = line if is_code else command_line(word, rest.strip())
+        self._repeated = meant.partition(" ")[0] if meant.startswith(REPEATED) else ""
+        return meant
 
     async def has_variable(self, name: str) -> bool:
         inspector = self._session.inspector
@@ -66,6 +97,8 @@ class Console:
 
     async def completions(self, text: str, commands: Iterable[str]) -> tuple[str, list[str]]:
         """The word that the text ends in, and what it may become."""
+        if (key := _KEY.search(text)) and (keys := await self._keys(*key.groups())):
+            return key[2] + key[3], keys
         word = re.search(r"\w*$", text)
         assert word is not None
         names = (
@@ -77,6 +110,23 @@ class Console:
         return word[0], sorted(
             {name for name in names if name.startswith(word[0]) and is_shown(name)}
         )
+
+    async def _keys(self, owner: str, quote: str, start: str) -> list[str]:
+        """A mapping's keys or a table's columns, each with its quotes and the closing bracket."""
+        inspector = self._session.inspector
+        try:
+            at = inspector.selected()
+            value = await inspector.lookup(PERSON, at, owner)
+            names = [each.variable.name for each in (await value.children(0, _MOST_KEYS)).items]
+            keys = [name[2:-2] for name in names if name.startswith(("['", '["'))]
+            if value.variable.type == "DataFrame":
+                page = await Table.of(value, at).page(TableQuery(count=0, column_count=_MOST_KEYS))
+                keys = [name for name, _ in page.columns]
+        except DebugError:
+            return []
+        mark = quote or "'"
+        fitting = (each for each in keys if each.startswith(start) and (quote or not start))
+        return sorted(f"{mark}{each}{mark}]" for each in fitting if mark not in each)
 
     async def _names(self, before: str, text: str) -> list[str]:
         inspector = self._session.inspector

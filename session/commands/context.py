@@ -10,6 +10,7 @@ from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.model import PERSON
 from dbgtui.session.commands.console import Console
 from dbgtui.session.gate.permissions import PermissionRequest
+from dbgtui.session.inspection.tables import Table
 from dbgtui.session.session import Session
 from dbgtui.session.source.locations import Address, Line, Location
 
@@ -35,6 +36,8 @@ class Display(Protocol):
     def show_timeline(self) -> None: ...
 
     def show_text(self, heading: str, text: str) -> None: ...
+
+    def show_table(self, heading: str, table: Table) -> None: ...
 
     def show_answer(self, heading: str, rows: Sequence[str]) -> None:
         """Rows about the past, each of which leads to the position that it names."""

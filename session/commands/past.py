@@ -3,7 +3,6 @@
 import functools
 from collections.abc import Awaitable, Callable
 
-from dbgtui.session.base.errors import NotRecordedError
 from dbgtui.session.base.files import expanded
 from dbgtui.session.base.model import PERSON, Move
 from dbgtui.session.commands import running
@@ -16,12 +15,9 @@ Handler = Callable[[CommandContext, str], Awaitable[str | None]]
 def _offering_to_record(handler: Handler) -> Handler:
     @functools.wraps(handler)
     async def handle(context: CommandContext, text: str) -> str | None:
-        try:
+        run = context.session.control.run
+        if run is None or run.recorded or not run.backend.can_record:
             return await handler(context, text)
-        except NotRecordedError:
-            run = context.session.control.run
-            if run is None or not run.backend.can_record:
-                raise
         if await context.display.confirm("This run is not recorded. Restart it, and record?"):
             await record(context, "")
         return None

@@ -53,6 +53,33 @@ async def restart(context: CommandContext, _: str) -> None:
     await context.session.control.restart(PERSON)
 
 
+async def retest(context: CommandContext, text: str) -> None:
+    control = context.session.control
+    if text == "all":
+        await control.restart(PERSON, only_test=None)
+        return
+    stop, run = control.stop, control.run
+    test = (stop and stop.test) or (run and run.launch.only_test)
+    if text or not test:
+        raise DebugError("Write :retest where a test has failed, or :retest all for the whole run.")
+    await control.restart(PERSON, only_test=test, record=True)
+
+
+async def reload(context: CommandContext, text: str) -> str:
+    session = context.session
+    path = session.sources.find(text) if text else context.cursor_line().path
+    lines = await session.reloading.reload(PERSON, path)
+    advice = (
+        [":again runs the selected frame anew."] if any("under way" in it for it in lines) else []
+    )
+    return "\n".join([*lines, *advice])
+
+
+async def run_again(context: CommandContext, _: str) -> None:
+    at = context.session.inspector.selected()
+    await context.session.reloading.run_again(PERSON, at.thread, at.frame)
+
+
 async def terminate(context: CommandContext, _: str) -> None:
     await context.session.control.terminate(PERSON)
 

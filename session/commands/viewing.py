@@ -62,21 +62,6 @@ async def search(context: CommandContext, text: str) -> None:
     context.display.search(text)
 
 
-async def _whole_text(context: CommandContext, text: str) -> str:
-    inspector = context.session.inspector
-    return await inspector.whole_text(PERSON, inspector.selected(), text)
-
-
-async def view_value(context: CommandContext, text: str) -> None:
-    context.display.show_text(text, await _whole_text(context, text))
-
-
-async def copy_value(context: CommandContext, text: str) -> str:
-    whole = await _whole_text(context, text)
-    context.display.copy(whole)
-    return f"Sent {len(whole):,} characters to the terminal's clipboard."
-
-
 async def zoom(context: CommandContext, _: str) -> None:
     context.display.zoom()
 

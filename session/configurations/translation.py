@@ -17,8 +17,16 @@ Fields = dict[str, Any]
 """Those of a `Launch` and of its `Configured`, by name."""
 
 _CONFIGURED = {each.name for each in dataclasses.fields(Configured)}
-_KNOWN_TO_OUR_ENGINE = {"pathMappings", "subProcess", "showReturnValue", "gevent", "qt"}
-"""A Python configuration that switches on any other key, such as `django`, goes to debugpy."""
+_KNOWN_TO_OUR_ENGINE = {
+    "pathMappings",
+    "subProcess",
+    "showReturnValue",
+    "gevent",
+    "qt",
+    "django",
+    "jinja",
+}
+"""A Python configuration that switches on any other key, such as `pyramid`, goes to debugpy."""
 _TEMPLATES_GDB = "/usr/bin/gdb"
 """It means no more than "gdb", and may be too old for DAP where the one on PATH is not."""
 _USUAL_SETUP = re.compile(r"-enable-pretty-printing|-gdb-set disassembly-flavor intel")

@@ -97,6 +97,8 @@ class Control:
             if self.run is None:
                 raise refusal(self.state)
             launch = self.run.launch.changed(**changes)
+            if launch.lends_terminal:
+                raise DebugError("dbgtui did not start this program; quit, and run it again.")
             if launch.is_attach:
                 await self.close()  # A process can have only one debugger.
             await self._begin(actor, "restarted", launch, await self._prepare(launch), ())
@@ -194,8 +196,7 @@ class Control:
         if self.traveller.stop or (move.is_backward and self.run and self.run.recorded):
             await self.traveller.step(actor, move, thread)
             return
-        can_record = self.run and self.run.backend.can_record
-        if move in (Move.BACK_IN, Move.BACK_OUT) or (move is Move.BACK and can_record):
+        if move in (Move.BACK_IN, Move.BACK_OUT):
             raise NotRecordedError
         stop = self.current_stop(thread)
         thread, driver = thread or stop.thread, self.live_run().driver_of(stop.process)

@@ -91,6 +91,8 @@ class Driver:
             target, step.target = step.target, None
             if move is Move.JUMP:
                 await offered.require(capabilities.JUMP).jump(thread, target)
+            elif move is Move.AGAIN:
+                await offered.require(capabilities.RELOAD).rerun(thread, target)
             else:
                 await offered.require(capabilities.CHOOSE_CALL).step_into(thread, target)
         elif move is Move.BACK:
@@ -191,7 +193,7 @@ class Driver:
             stack = await snapshot.stack(thread.id)
             if stack.items:
                 halt = await self._debuggee.clarify(halt, stack.items[0])
-            stop = Stop(snapshot, thread, halt.reason, stack, halt.detail, halt.record)
+            stop = Stop(snapshot, thread, halt.reason, stack, halt.detail, halt.record, halt.test)
             outcome = await self._outcome_of(stop, halt)
         except StaleStopError:
             return

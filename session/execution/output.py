@@ -102,6 +102,12 @@ class Output:
     def plain(self, index: int) -> str:
         return "".join(text for text, _ in self.styled(index))
 
+    def as_printed(self) -> str:
+        """All that is kept, with its colours, for a real terminal."""
+        lines = (self.styled(index) for index in range(self.first, self.end))
+        texts = ("".join(f"{sgr}{text}\x1b[m" if sgr else text for text, sgr in it) for it in lines)
+        return "".join(f"{text}\n" for text in texts)
+
     def unread(self, mark: OutputPosition) -> range:
         """The lines that are new or have changed since a mark, some perhaps no longer kept."""
         seen = "".join(text for text, _ in _interpret(mark.unfinished))

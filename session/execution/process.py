@@ -38,6 +38,7 @@ class Process:
         self.state = State.STARTING
         self.stop: Stop | None = None
         self._born = time.time()
+        self._reloaded: dict[Path | None, float] = {}
         self._thread_numbers = thread_numbers
         self._threads: dict[int, Thread] = {}
         self._thread_names: asyncio.Task[Mapping[int, str]] | None = None
@@ -61,8 +62,12 @@ class Process:
     def has_outdated(self, path: Path | None) -> bool:
         """Whether a file was edited after this process began, so that its lines may be off."""
         with contextlib.suppress(OSError):
-            return path is not None and self._born < path.stat().st_mtime <= time.time()
+            loaded = self._reloaded.get(path, self._born)
+            return path is not None and loaded < path.stat().st_mtime <= time.time()
         return False
+
+    def note_reload(self, path: Path) -> None:
+        self._reloaded[path] = time.time()
 
     async def threads(self) -> dict["Thread", str]:
         if self._thread_names is None:
@@ -103,6 +108,7 @@ class Stop:
     """The top of the stack."""
     detail: str = ""
     record: ExceptionRecord | None = None
+    test: str = ""
     breakpoint: Breakpoint | None = None
     move: Move | None = None
     """The step that led here."""
@@ -153,6 +159,11 @@ class Stop:
     @property
     def cause(self) -> str:
         return f"breakpoint {self.breakpoint.id}" if self.breakpoint else str(self.reason)
+
+    @property
+    def failed_case(self) -> str:
+        """Such as "test_dict[2] failed". Empty if no test has."""
+        return f"{self.test.partition('::')[2] or self.test} failed" if self.test else ""
 
     async def stack_of(
         self, thread: Thread, start: int = 0, count: int = FRAMES_PER_FETCH

@@ -5,16 +5,20 @@ that four workers at one breakpoint are shown one after another and none is miss
 """
 
 import asyncio
+import contextlib
 import itertools
 import logging
 import time
+from collections.abc import Sequence
+from pathlib import Path
 
+from dbgtui.session.backend import capabilities
 from dbgtui.session.backend.backend import Backend
 from dbgtui.session.backend.debuggee import Debuggee, DebuggeeListener
 from dbgtui.session.backend.recording import RecordingSource
 from dbgtui.session.base.errors import DebugError, explain
 from dbgtui.session.base.events import ActivityChanged, StateChanged, ThreadsChanged
-from dbgtui.session.base.model import Ending, Launch, Reason
+from dbgtui.session.base.model import DEBUGGER, Ending, Launch, Reason
 from dbgtui.session.base.tasks import Tasks
 from dbgtui.session.execution.driver import Driver
 from dbgtui.session.execution.halts import HaltJudge
@@ -37,6 +41,8 @@ class Run:
         """The stop that has the focus."""
         self.ending: Ending | None = None
         self.recorded: RecordingSource | None = None
+        self.first_sources: dict[Path, Sequence[str]] = {}
+        """Its own files, as they were when a stop first had them on its stack."""
         self.has_children = False
         self.has_stopped = False
         self.progress = ""
@@ -210,6 +216,15 @@ class Run:
                 place if stop.reason is Reason.STEP else f"{stop.cause} at {place}"
             )
             self._parts.timeline.add(stop, move)
+            self._keep_sources(stop)
+            if stop.breakpoint and stop.breakpoint.is_once:
+                self._tasks.start(self._parts.breakpoints.remove(DEBUGGER, stop.breakpoint))
             if self._parts.breakpoints.temporary.current:
                 self._tasks.start(self._parts.breakpoints.temporary.clear())
         self._parts.events.emit(StateChanged())
+
+    def _keep_sources(self, stop: Stop) -> None:
+        if stop.process.offers(capabilities.RELOAD):
+            for path in {it.path for it in stop.stack.items if it.path and not it.is_library}:
+                with contextlib.suppress(DebugError):
+                    self.first_sources.setdefault(path, self._parts.sources.lines(path))

@@ -24,6 +24,7 @@ class Inspector:
     def __init__(self, parts: SessionParts, control: Control, questions: Questions) -> None:
         self._gate = parts.gate
         self._events = parts.events
+        self._output = parts.output
         self._control = control
         self._questions = questions
         self._chosen: Viewpoint | None = None
@@ -117,11 +118,25 @@ class Inspector:
         if not expression.strip():
             raise DebugError("The expression is empty; give one to evaluate.")
         async with self._questions.asking(actor, "evaluated", expression) as answer:
-            value = await at.stop.snapshot.evaluate(expression, at.frame)
-            answer.append(value.variable.value + value.variable.caveat)
+            mark, snapshot = self._output.mark, at.stop.snapshot
+            value = await snapshot.evaluate(expression, at.frame)
+            printed = [n for n in self._output.unread(mark) if n >= self._output.first]
+            answer += [f"{self._output.plain(n)}\n" for n in printed if actor == PERSON]
+            if not (answer and value.variable.value == "None"):
+                answer.append(value.variable.value + value.variable.caveat)
+            keeper = at.process.debuggee.capabilities.get(capabilities.KEEP_RESULT)
+            if keeper and actor == PERSON:
+                await snapshot.write(lambda: keeper.keep_result(expression))
             if actor == PERSON and value.variable.has_children:
                 self._results = [*(it for it in self.results if it.path != value.path), value]
         return value
+
+    async def value_of(self, actor: Actor, at: Viewpoint, text: str) -> Value:
+        """A path is walked, so that no code runs. Anything else is evaluated."""
+        with contextlib.suppress(DebugError):
+            return await self.lookup(actor, at, text)
+        async with self._gate.admit(actor, Effect.RUNS_CODE, f"evaluated {text}"):
+            return await at.stop.snapshot.evaluate(text, at.frame)
 
     async def whole_text(self, actor: Actor, at: Viewpoint, text: str) -> str:
         """A value without the debugger's cuts, where it can give that.
@@ -133,7 +148,7 @@ class Inspector:
         with contextlib.suppress(DebugError):
             value = await self.lookup(actor, at, text)
             if whole is None:
-                return value.variable.value
+                return value.variable.value + value.variable.caveat
             return await snapshot.read(
                 (value, "whole"), lambda: whole.whole_text(value.variable, at.frame)
             )

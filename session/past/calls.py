@@ -20,6 +20,7 @@ _MOST_LISTED = 40
 _CALLS_AT_EACH_END = 150
 _MOST_COUNTED = 100
 _LONGEST_VALUE = 60
+_NO_FAILURES = ("SystemExit", "Skipped", "SkipTest", "XFailed")
 
 Calls = Callable[[bool], Iterator[Call]]
 """Lists some calls, forward or backward."""
@@ -40,6 +41,15 @@ def is_called(function: Site, name: str) -> bool:
 
 def has_failed(call: Call) -> bool:
     return bool(call.error and call.error.value.class_name != "GeneratorExit")
+
+
+def is_failure(call: Call) -> bool:
+    """Not an exit, a skipped test, or a test that is marked as one that fails."""
+    if not (call.error and has_failed(call)) or call.error.value.class_name in _NO_FAILURES:
+        return False
+    above = reversed(call.function.file.lines[: call.function.line - 1])
+    decorators = itertools.takewhile(lambda line: line.lstrip().startswith("@"), above)
+    return not any("xfail" in each or "expectedFailure" in each for each in decorators)
 
 
 def calls_of(
@@ -154,7 +164,8 @@ class CallTree:
         if is_cut and (count := len(list(itertools.islice(callees(False), _MOST_COUNTED)))):
             more = f" (+{plural(count, 'call')}{' or more' if count == _MOST_COUNTED else ''})"
         place = self._rows.place(call.function)
-        self._rows.say(f"{'  ' * level}@{call.start} {describe_call(call)} at {place}{more}")
+        whose = "" if level else self._rows.process_of(call.process)
+        self._rows.say(f"{'  ' * level}@{call.start} {describe_call(call)}{whose} at {place}{more}")
         if not is_cut:
             self._tell(callees, level + 1, depth, _MOST_REPEATS)
 

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from dbgtui.session.base.errors import DebugError
-from dbgtui.session.past.calls import calls_of, has_failed
+from dbgtui.session.past.calls import calls_of, has_failed, is_failure
 from dbgtui.session.past.rows import Rows, short
 from dbgtui.session.recording.events import Call, Event, Moment, events_at
 from dbgtui.session.recording.recording import Recording
@@ -95,7 +95,7 @@ def compare(recording: Recording, other: Recording | None, name: str | None, row
     is_test = lambda site: site.name.rpartition(".")[2].startswith("test")  # noqa: E731
     found = calls_of(recording, is_test, recording.span, backward=True)
     tests = [] if name else list(itertools.islice(found, _MOST_TESTS))
-    failed = [each for each in tests if has_failed(each)]
+    failed = [each for each in tests if is_failure(each)]
     passed = [each for each in tests if each.end and not has_failed(each)]
     if failed and passed:
         rows.say(f"{failed[0].name} against the tests that passed ({len(passed)}):")

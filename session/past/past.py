@@ -142,6 +142,10 @@ class Past:
         await self._travel.source.catch_up()
         return parse_position(self._travel.source.recording, position)
 
+    async def value_at(self, position: str, expression: str) -> str:
+        event = await self.event_at(position)
+        return self._travel.replay_of(event.process).work_out(expression, Moment.after(event)).value
+
     async def line_counts(self, path: Path) -> dict[int, int]:
         """How often each statement of a file has run, in the whole recording."""
         source = self._travel.source
@@ -173,7 +177,8 @@ class Past:
         return rows
 
     async def _answer(self, at: Viewpoint | None, ask: Question) -> list[str]:
-        source, rows = self._travel.source, Rows(self._parts.sources)
+        source = self._travel.source
+        rows = Rows(self._parts.sources, source.recording)
         await source.catch_up()
         moment = await moment_at(source.recording, at) if at else None
         await asyncio.to_thread(ask, source.recording, moment, rows)

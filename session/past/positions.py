@@ -69,7 +69,11 @@ def last_to_write(recording: Recording, path: str) -> Moment | None:
         sites = (site for it in process.functions for site in (it.variables or {}).get(name, ()))
         return words_of(sites, Kind.WRITE)
 
-    for write in events_at(recording, recording.find_anywhere(words, recording.span, True)):
+    # The first process's comes before a worker's, which may only have imported the same module.
+    found = (
+        recording.last(it, None, words(it), recording.span) for it in recording.processes.values()
+    )
+    for write in events_at(recording, (each for each in found if each is not None)):
         is_local = write.site.home is None
         return Moment(write.call, write.call.span.stop if is_local else recording.end)
     return None

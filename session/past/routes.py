@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.model import Move
-from dbgtui.session.past.calls import has_failed, is_called, outermost_calls
+from dbgtui.session.past.calls import has_failed, is_called, is_failure, outermost_calls
 from dbgtui.session.recording.events import Event, Moment, events_at
 from dbgtui.session.recording.places import changes, in_order, place_at
 from dbgtui.session.recording.recording import Recording
@@ -52,8 +52,7 @@ def first_or_last(recording: Recording, backward: bool) -> Event | None:
 def last_failure(recording: Recording) -> Event | None:
     """Where the last exception to leave the user's code altogether was raised."""
     roots = zip(outermost_calls(recording, backward=True), range(_MOST_ROOTS), strict=False)
-    failed = (call.error for call, _ in roots if has_failed(call))
-    error = next((it for it in failed if it and it.value.class_name != "SystemExit"), None)
+    error = next((call.error for call, _ in roots if is_failure(call)), None)
     while error:
         inner = next(error.call.callees(backward=True), None)
         if not (inner and inner.error and inner.error.value.is_same(error.value)):

@@ -40,7 +40,14 @@ def trace(
             rows.say(f"… more from @{event.position} on; raise the limit, or add a condition")
             break
         if not condition or travel.is_true(condition, event):
-            rows.say(" | ".join([f"@{event.position}", *(cell(it, event) for it in expressions)]))
+            rows.say(
+                " | ".join(
+                    [
+                        f"@{event.position}{rows.process_of(event.process)}",
+                        *(cell(it, event) for it in expressions),
+                    ]
+                )
+            )
     if len(rows.lines) == 1:
         rows.lines = ["no hits"]
 

@@ -82,7 +82,7 @@ class Travel:
         await self._move(actor, f"went to @{name}", route)
 
     async def step(self, actor: Actor, move: Move, thread: Thread | None) -> None:
-        if move in (Move.INSTRUCTION, Move.JUMP):
+        if move in (Move.INSTRUCTION, Move.JUMP, Move.AGAIN):
             raise DebugError("The past moves by statements alone; go to @now first.")
 
         def route(recording: Recording, at: Moment | None, position: int) -> Arrival | None:
@@ -203,11 +203,11 @@ class Travel:
         stop.breakpoint, stop.position = arrival.breakpoint, event.position
         process.state, process.stop = State.STOPPED, stop
         process.forget_thread_names()
-        self._parts.sources.recorded = {
-            file.path: file.lines
-            for each in (*self.source.recording.processes.values(), event.process)
-            for file in each.files
-        }
+        # A file that was reloaded has several texts, and the one that ran here is put last.
+        processes = self.source.recording.processes.values()
+        on_stack = (it.handle.call.function.file for it in stack if isinstance(it.handle, Moment))
+        files = [*(file for each in processes for file in each.files), *reversed(list(on_stack))]
+        self._parts.sources.recorded = {file.path: file.lines for file in files}
         self._parts.events.emit(events.StateChanged())
         return stop
 

@@ -21,6 +21,7 @@ from dbgtui.session.recording.places import (
     split_path,
     variable,
 )
+from dbgtui.session.recording.sightings import may_be_stale, variable_at
 from dbgtui.session.recording.sites import Kind, Site
 from dbgtui.session.recording.values import PastValue
 
@@ -38,11 +39,32 @@ def why(at: Moment, path: str, rows: Rows) -> None:
         place = place_at(at, "".join([name, *members[:count]]))
         if write := place and place.last_write(at):
             sought = Sought(write.value, tuple((each, None) for each in members[count:]))
+            known = None if members else variable_at(at, name)
+            if known and not known.value.is_same(write.value):
+                rows.say(f"{path} = {short(known.value)}, as last seen")
+                rows.say(_UNSEEN)
+                return
             if not sought.inside:
                 rows.say(f"{path} = {short(last_change(write, at).value)}, as last recorded")
+            if known and may_be_stale(at, write):
+                rows.say("(a statement has run since that may have set it without a record)")
             Trail(rows).follow(Written(write, at, sought))
             return
     raise DebugError(f"The recording has no write to {name} in {at.call.name}; choose a frame.")
+
+
+def _has_stored_another(change: Event, item: PastValue) -> bool:
+    """Then the item had come in unseen, and this change was merely the first to show it."""
+    site = change.site
+    write = change.call.last(
+        {site.word(Kind.WRITE), site.statement.word(Kind.LINE)}, change.position
+    )
+    if write and write.site is site:
+        return not (write.value.is_same(item) or write.value.holds(item))
+    constants = [
+        it.text for _, it in site.operands if it.kind == "constant" and it.text.isdecimal()
+    ]
+    return site.kind == "store" and any(text != str(item) for text in constants)
 
 
 def _last_write_to(owner: PastValue | None, member: str, at: Moment) -> Event | None:
@@ -83,6 +105,9 @@ class Trail:
 
     def _written(self, write: Event, read: Moment, sought: Sought) -> Lead:
         if change := self._change_that_brought(write, read, sought):
+            if sought.item.value and _has_stored_another(change, sought.item.value):
+                self._rows.say(_UNSEEN)
+                return None
             self._row(change)
             return self._put_in(change.site, Moment(change.call, change.position), sought.item)
         if write.site.kind == "parameter":

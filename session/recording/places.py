@@ -137,7 +137,7 @@ def split_path(path: str) -> tuple[str, list[str]]:
     """`order.rows["a"]` is "order", with the members ".rows" and "['a']"."""
     if not (match := _PATH.fullmatch(path.strip())):
         raise DebugError(
-            f"{path} is no variable, attribute or item. The past runs no code, so name one, "
+            f"{path!r} is no variable, attribute or item. The past runs no code, so name one, "
             "as in order.rows[0]."
         )
     return match[1], [re.sub(r"^\[\"([^']*)\"\]$", r"['\1']", it) for it in _STEP.findall(match[2])]

@@ -108,6 +108,11 @@ class Recording:
         return total
 
     @property
+    def first_process(self) -> RecordedProcess | None:
+        """The first to run any recorded code."""
+        return next((each for each in self.processes.values() if each.files), None)
+
+    @property
     def span(self) -> range:
         return range(self.first, self.end)
 

@@ -73,6 +73,13 @@ def _using(sites: list[Site]) -> set[int]:
     return words_of(sites, Kind.WRITE, Kind.VALUE)
 
 
+def may_be_stale(at: Moment, write: Event) -> bool:
+    """Whether the call's own code may have set the variable since, without logging it."""
+    function, name = at.call.function, write.site.name
+    sites = (function.variables or {}).get(name, [])
+    return name in function.unseen or _has_failed(at, sites, write.position)
+
+
 def _has_failed(at: Moment, sites: list[Site], since: int) -> bool:
     """Whether a statement that can set a variable and then fail has run without logging it."""
     partial = {it.statement for it in sites if it.kind == "write" and it.statement.is_partial}

@@ -49,6 +49,11 @@ class Data:
 class Exceptions:
     filter: str
 
+    @property
+    def is_type(self) -> bool:
+        """As `KeyError` and `shop.Refused anywhere` are, and a debugger's own filters are not."""
+        return self.filter.split()[0].rpartition(".")[2][:1].isupper()
+
 
 Location = Line | Function | Address | Data | Exceptions
 

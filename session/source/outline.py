@@ -3,11 +3,12 @@
 import contextlib
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
 from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.model import Frame
 from dbgtui.session.source.locations import Line
 from dbgtui.session.source.reading import read_source
 from dbgtui.session.source.sources import Sources
@@ -61,6 +62,26 @@ def _unignored_files(sources: Sources) -> Iterator[Path]:
                 rules[folder] = GitIgnoreSpec.from_lines(read_source(folder / ".gitignore"))
         subfolders[:] = [name for name in subfolders if not is_ignored(folder, f"{name}/")]
         yield from (folder / name for name in files if not is_ignored(folder, name))
+
+
+def function_around(lines: Sequence[str], frame: Frame) -> range:
+    """The lines of a frame's function, by their indentation. At the top level, the whole file."""
+    name = re.split(r"\W+", frame.function.partition("(")[0].partition(" [")[0])[-1]
+    pattern = _DEFINITIONS.get(frame.path.suffix[1:] if frame.path else "py", _DEFINITIONS["py"])
+    for first in reversed(range(1, min(frame.line, len(lines)) + 1)):
+        if name and (match := pattern.match(lines[first - 1])) and name in match[0]:
+            depth, last = _depth_of(lines[first - 1]), frame.line
+            for number in range(frame.line + 1, len(lines) + 1):
+                text = lines[number - 1]
+                if text.strip() and _depth_of(text) <= depth and text.lstrip()[0] not in "#)}":
+                    break
+                last = number if text.strip() else last
+            return range(first, last + 1)
+    return range(1, len(lines) + 1)
+
+
+def _depth_of(line: str) -> int:
+    return len(line) - len(line.lstrip())
 
 
 def functions(sources: Sources, first: Path | None) -> Iterator[tuple[str, Line]]:

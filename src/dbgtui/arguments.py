@@ -16,6 +16,7 @@ from dbgtui.subcommands import SUBCOMMANDS
 _USAGE = """\
 dbgtui [OPTIONS] PROGRAM [ARG…]     debug a program; all after PROGRAM is the program's
        dbgtui [OPTIONS] -m MODULE [ARG…]   as python -m
+       dbgtui run COMMAND [ARG…]           debug the Python that make, tox, uv or a script starts
        dbgtui --pid PID                    attach to a process
        dbgtui --attach [HOST:]PORT         attach to debugpy; with --adapter, to node, dlv or a stub
        dbgtui --dump FILE [PROGRAM]        open a core file, a Windows dump or a recording
@@ -49,7 +50,7 @@ class _PrintCompletion(argparse.Action):
             elif action.dest == "adapter":
                 action.choices = list(NAMES)
         # shtab offers either words or files.
-        words = " ".join(["mcp", "record", *SUBCOMMANDS])
+        words = " ".join(["mcp", "record", "run", *SUBCOMMANDS])
         vars(parser.add_argument("program", nargs="*"))["complete"] = {
             "bash": "_dbgtui_words_and_files",
             "zsh": f"{{compadd {words}; _files}}",
@@ -103,6 +104,7 @@ def build_parser() -> argparse.ArgumentParser:
     add("--control", type=ControlMode, choices=list(ControlMode), metavar="MODE",
         help="what agents may do: drive, ask or watch")  # fmt: skip
     add("--session", metavar="ID", help="for call, where a workspace has several")
+    add("--lent-terminal", action="store_true", help=argparse.SUPPRESS)
     add("--for-calls", action="store_true", help=argparse.SUPPRESS)
     add("--http-port", type=_port, metavar="PORT", help="serve MCP on this loopback port")
     modes = parser.add_mutually_exclusive_group()

@@ -32,7 +32,9 @@ _LAUNCH_OPTIONS = {
 def plan_from(words: Sequence[str]) -> Plan:
     parser = build_parser()
     options, command = split_options(words, parser)
-    subcommand = command[0] if command and command[0] in ("mcp", "record", *SUBCOMMANDS) else None
+    subcommand = (
+        command[0] if command and command[0] in ("mcp", "record", "run", *SUBCOMMANDS) else None
+    )
     is_relay = subcommand == "mcp"
     if subcommand:
         more_options, command = split_options(command[1:], parser)
@@ -40,6 +42,14 @@ def plan_from(words: Sequence[str]) -> Plan:
     if subcommand == "call" and {"-h", "--help"} & {*options}:
         options, command = [], ["help"]
     flags = parser.parse_args(options)
+    if subcommand == "record" and command[:1] == ["run"]:
+        command, is_command = command[1:], True
+    else:
+        is_command = subcommand == "run"
+    if is_command and (not command or _attaches(flags) or flags.config or flags.name):
+        raise DebugError("dbgtui run takes a command, as in dbgtui run make test.")
+    if subcommand == "run":
+        subcommand = None
     if subcommand == "record":
         subcommand = None
         _check_recording(flags, command)
@@ -79,6 +89,8 @@ def plan_from(words: Sequence[str]) -> Plan:
         launch = None if is_agents else launch
     else:
         launch = _launch(flags, command, folder)
+        if launch and is_command:
+            launch = launch.changed(program=None, args=(), command=command)
     return Plan(
         mode,
         settings,
@@ -134,7 +146,14 @@ def _launch(flags: argparse.Namespace, command: list[str], folder: Path) -> Laun
             )
         program = command[0] if command else None
         target = {name: getattr(flags, name) for name in ATTACH_TARGETS}
-        return Launch(folder, program, adapter=flags.adapter, record=flags.record or None, **target)
+        return Launch(
+            folder,
+            program,
+            adapter=flags.adapter,
+            record=flags.record or None,
+            lends_terminal=flags.lent_terminal,
+            **target,
+        )
     if not command:
         for name, flag in _LAUNCH_OPTIONS.items():
             if getattr(flags, name):

@@ -18,10 +18,10 @@ from typing import TYPE_CHECKING, TypeVar
 from dbgtui.app.options import ScreenOptions
 from dbgtui.backends.options import Options
 from dbgtui.backends.registry import Registry
-from dbgtui.mcp_bridge.discovery import state_folder
 from dbgtui.mcp_bridge.endpoint import Endpoint
 from dbgtui.mcp_bridge.offer import Offer, Preferences
 from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.files import state_folder
 from dbgtui.session.base.model import PERSON, Launch
 from dbgtui.session.saved import Saved
 from dbgtui.session.session import Session
@@ -196,10 +196,20 @@ async def _show(session: Session, endpoint: Endpoint | None, plan: Plan, saved: 
 
         await serve_http(session, endpoint, plan.offer, None)
 
+    async def leave_at_the_end() -> None:
+        await app.has_painted.wait()
+        await session.events.until(lambda: not session.control.state.is_live, None)
+        app.exit()
+
     bridge = [asyncio.create_task(let_agents_in(endpoint))] if endpoint else []
     _on_fatal_signals(lambda number: app.exit(None, 128 + number))
+    is_borrowing = bool(plan.launch and plan.launch.lends_terminal)
+    if is_borrowing:  # The program waits at its exit for the terminal to be given back.
+        bridge.append(asyncio.create_task(leave_at_the_end()))
     try:
         await app.run_async()
+        if is_borrowing:
+            print(session.output.as_printed(), end="", flush=True)
     finally:
         await session.close()  # First, so that an agent who is waiting hears of it.
         for task in bridge:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from dbgtui.mcp_bridge import clients
-from dbgtui.mcp_bridge.discovery import running_sessions
+from dbgtui.mcp_bridge.discovery import describe_sessions, running_sessions
 from dbgtui.mcp_bridge.guest import join_as_terminal
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.text import visible
@@ -27,8 +27,7 @@ def adapters(plan: Plan, words: Sequence[str]) -> int:
 
 def sessions(plan: Plan, words: Sequence[str]) -> int:
     _take_at_most(0, words)
-    lines = [visible(record.describe()) for record in running_sessions()]
-    print("\n".join(lines) or "no sessions are running")
+    print("\n".join(map(visible, describe_sessions("").split("\n"))))
     return 0
 
 

@@ -8,7 +8,7 @@ from clients import over_stdio
 from support import DBGTUI, JOB, ROOT
 from terminal import Terminal
 
-from dbgtui.mcp_bridge.discovery import state_folder
+from dbgtui.session.base.files import state_folder
 from dbgtui.session.base.model import PERSON
 from dbgtui.session.saved import Saved
 from dbgtui.settings import Settings

@@ -51,6 +51,8 @@ class BreakpointRequests:
             wanted = {"id": next(self._ids), **each}
             if "path" in wanted:
                 answers.append(self._breakpoints.add_line(wanted["path"], wanted))
+            elif "exception" in wanted:
+                answers.append(self._breakpoints.add_exception(wanted))
             else:
                 answers.append(self._breakpoints.add_function(wanted))
         self._refresh()
@@ -67,11 +69,11 @@ class BreakpointRequests:
 
     def _set_exceptions(self, given: dict[str, Any]) -> None:
         self._debugger.exception_filters = given["filters"]
-        if self._debugger.hooks.is_installed:
-            self._debugger.hooks.want_exceptions("raised" in given["filters"])
         self._refresh()
 
     def _refresh(self) -> None:
         self._debugger.has_new_breakpoints = True
+        if self._debugger.hooks.is_installed:
+            self._debugger.hooks.want_exceptions(self._debugger.wants_raises)
         if not self._debugger.stops.is_stopped:  # Else the next move does it, once for all changes.
             self._debugger.refresh()

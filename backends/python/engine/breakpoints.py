@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterable
 from gc import get_objects
 from os import sep
-from types import CodeType, FunctionType
+from types import CodeType, FrameType, FunctionType
 from typing import Any
 
 from .bytecode import line_to_break_at, lines_of, nested_in
@@ -14,6 +14,7 @@ from .errors import ENGINE_FOLDER, Refusal
 from .files import identity_of, outline_of, path_of
 from .frames import running_frames
 from .hits import Terms
+from .templates import first_tags, is_template, jinja_lines
 from .wire import Wire
 
 _NO_FUNCTION = "no function of that name has been loaded"
@@ -26,6 +27,20 @@ class SourceFile:
         self.is_loaded = False
 
 
+class ExceptionType:
+    def __init__(self, given: dict[str, Any]) -> None:
+        self.name, _, where = given["exception"].partition(" ")
+        if where not in ("", "anywhere"):
+            raise Refusal(f"write exception:{self.name}, or exception:{self.name} anywhere")
+        self.is_anywhere = bool(where)
+        self.terms = Terms(given)
+
+    def fits(self, error: BaseException) -> bool:
+        names = (f".{each.__module__}.{each.__name__}" for each in type(error).__mro__)
+        package, _, name = self.name.rpartition(".")
+        return any(it.endswith(f".{name}") and it.startswith(f".{package}") for it in names)
+
+
 class Breakpoints:
     """The server's thread changes these while the program's threads read them. So a list is
     replaced and never changed, and a dictionary is copied before a loop goes over it."""
@@ -36,6 +51,7 @@ class Breakpoints:
         self._places: dict[int, tuple[SourceFile, int]] = {}
         self._functions: dict[int, tuple[list[str], Terms]] = {}
         self._unbound: set[int] = set()
+        self.exceptions: dict[int, ExceptionType] = {}
         self._by_filename: dict[str, SourceFile | None] = {}
         """For each file name that code has had. The program may name one file in several ways."""
         self._seen = {
@@ -48,7 +64,8 @@ class Breakpoints:
         """Returns DAP's description of the breakpoint."""
         try:
             terms = Terms(given)
-            line = line_to_break_at(given["line"], outline_of(path).lines)
+            lines = first_tags(path) if is_template(path) else outline_of(path).lines
+            line = line_to_break_at(given["line"], lines)
             if line is None:
                 raise Refusal("the file has no code")
         except OSError:
@@ -81,7 +98,15 @@ class Breakpoints:
         self._unbound.add(terms.id)
         return {**_refused(given, _NO_FUNCTION), "reason": "pending"}
 
+    def add_exception(self, given: dict[str, Any]) -> dict[str, Any]:
+        try:
+            self.exceptions = {**self.exceptions, given["id"]: ExceptionType(given)}
+        except Refusal as refusal:
+            return _refused(given, str(refusal))
+        return {"id": given["id"], "verified": True}
+
     def remove(self, breakpoint_id: int) -> None:
+        self.exceptions = {n: it for n, it in self.exceptions.items() if n != breakpoint_id}
         self._functions.pop(breakpoint_id, None)
         self._unbound.discard(breakpoint_id)
         if breakpoint_id in self._places:
@@ -96,8 +121,12 @@ class Breakpoints:
     def function_ids(self) -> list[int]:
         return list(self._functions)
 
-    def file_of(self, code: CodeType) -> SourceFile | None:
-        known, filename = self._by_filename, code.co_filename
+    @property
+    def has_other_than_python(self) -> bool:
+        return any(it.by_line and not it.path.endswith(".py") for it in list(self._files.values()))
+
+    def file_of(self, filename: str) -> SourceFile | None:
+        known = self._by_filename
         if filename not in known:
             self._seen.add(filename)
             files = list(self._files.values())
@@ -109,15 +138,18 @@ class Breakpoints:
                 self._wire.event("loadedSource", reason="new", source={"path": file.path})
         return known[filename]
 
-    def on_line(self, code: CodeType, line: int) -> list[Terms]:
-        file = self.file_of(code)
+    def on_line(self, filename: str, line: int) -> list[Terms]:
+        file = self.file_of(filename)
         return file.by_line.get(line, []) if file else []
 
-    def lines_in(self, code: CodeType) -> dict[int, list[Terms]]:
-        file = self.file_of(code)
+    def lines_in(self, frame: FrameType) -> dict[int, list[Terms]]:
+        """By the lines of its code, which for a template are not those of its file."""
+        code = frame.f_code
+        file = self.file_of(code.co_filename)
         if not (file and file.by_line):
             return {}
-        found = {line: file.by_line.get(line) for line in lines_of(code) & {*file.by_line}}
+        in_file = jinja_lines(frame) or {line: line for line in file.by_line.copy()}
+        found = {line: file.by_line.get(in_file[line]) for line in lines_of(code) & {*in_file}}
         return {line: terms for line, terms in found.items() if terms}
 
     def on_function(self, code: CodeType) -> list[Terms]:

@@ -65,15 +65,57 @@ def instruction_at(code: CodeType, offset: int) -> str:
     return opname[data[offset]] if 0 <= offset < len(data) else ""
 
 
+def _instructions(code: CodeType) -> Iterator[tuple[int, int | None, str, int]]:
+    """Each with its offset, line, name and argument."""
+    data, high = code.co_code, 0
+    for start, end, line in line_ranges(code):
+        for offset in range(start, end, 2):
+            name, argument = opname[data[offset]], high | data[offset + 1]
+            high = argument << 8 if name == "EXTENDED_ARG" else 0
+            if name not in ("EXTENDED_ARG", "CACHE", "NOP"):
+                yield offset, line, name, argument
+
+
 def calls_on_line(code: CodeType, line: int) -> list[int]:
     """The offsets of the line's calls, in the order in which they are made."""
-    return [
-        offset
-        for start, end, number in line_ranges(code)
-        if number == line
-        for offset in range(start, end, 2)
-        if instruction_at(code, offset) in _CALLS
-    ]
+    calls = []
+    open_calls: list[bool] = []  # The recorder's, each with whether it waits for the program's.
+    for offset, number, name, argument in _instructions(code):
+        if number != line:
+            continue
+        if name == "LOAD_CONST" and _is_the_recorders(code.co_consts[argument]):
+            open_calls.append(False)
+        elif name in ("LOAD_METHOD", "LOAD_ATTR") and open_calls:
+            index = argument >> 1 if sys.version_info >= (3, 12) else argument
+            open_calls[-1] |= code.co_names[index] == "after_call"
+        elif name in _CALLS and open_calls[-1:] == [False]:
+            open_calls.pop()
+        elif name in _CALLS:
+            calls.append(offset)
+            open_calls[-1:] = [False] if open_calls else []
+    return calls
+
+
+def _is_the_recorders(constant: object) -> bool:
+    """Python's compiler makes no such constants."""
+    return type(constant) is type(id) or type(constant).__name__ == "Recorder"
+
+
+def first_line_of(code: CodeType) -> int:
+    return min(lines_of(code) - {code.co_firstlineno}, default=code.co_firstlineno)
+
+
+def plain_returns(code: CodeType) -> Iterator[tuple[int, str | None]]:
+    """The lines that do nothing but return a local, with its name, or return None."""
+    by_line: dict[int | None, list[tuple[str, int]]] = {}
+    for _, line, name, argument in _instructions(code):
+        by_line.setdefault(line, []).append((name, argument))
+    for line, ((first, argument), *rest) in by_line.items():
+        if line and (first == "RETURN_CONST" or [name for name, _ in rest] == ["RETURN_VALUE"]):
+            if first.startswith("LOAD_FAST") and first.count("LOAD") == 1:
+                yield line, code.co_varnames[argument]
+            elif first.endswith("_CONST") and code.co_consts[argument] is None:
+                yield line, None
 
 
 def start_of_instruction(code: CodeType, offset: int) -> int:

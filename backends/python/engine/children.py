@@ -66,7 +66,7 @@ def with_engine(words: Sequence[str], *, is_recorded: bool) -> list[str]:
 
     It does for a recorded script too, since Python offers no way to replace a script's code.
     """
-    index, letters = split_command(words) or (0, "")
+    index, letters = split_command(words) or (len(words), "")
     is_plain = index < len(words) and words[index] != "-" and not set(letters) & set("ihVx?")
     needs_runner = is_plain and is_recorded and not words[index].startswith(("-", BOOT_FOLDER))
     if not (needs_runner or (is_plain and set(letters) & set("IES"))):
@@ -82,6 +82,8 @@ class Children:
     def __init__(self, variables: Mapping[str, str], patches: Patches) -> None:
         self._variables = variables
         self._patches = patches
+        self.follows_everything = False
+        """tox and its like start scripts in an environment that they make from nothing."""
         self.is_spawning = False
         """A fork that is about to run another program, and so needs no engine of its own."""
 
@@ -122,7 +124,8 @@ class Children:
 
     def _changes_to(self, given: Mapping[str, str], words: list[str]) -> dict[str, str]:
         """An environment that was made from nothing stays as it is, unless it is for a Python."""
-        if _ADDRESS in given or not (_OF_THE_RUN in given or split_command(words)):
+        is_followed = self.follows_everything or _OF_THE_RUN in given or split_command(words)
+        if _ADDRESS in given or not is_followed:
             return {}
         return self._additions(given.get("PYTHONPATH"))
 

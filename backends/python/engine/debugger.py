@@ -15,8 +15,10 @@ from .files import is_library
 from .frames import release_locals, visible_from
 from .hits import Terms
 from .hooks import IS_TRACING, Hooks, Interest, Listener
+from .reloading import Reloader
 from .stacks import story_of
 from .stops import Position, Stops, Thread
+from .templates import DJANGO_NODE, jinja_lines, line_begun_by
 from .watchpoints import Watchpoints
 from .wire import Wire
 
@@ -31,6 +33,7 @@ class Debugger(Listener):
         self.stops = Stops()
         self.breakpoints = Breakpoints(wire)
         self.watchpoints = Watchpoints(wire)
+        self.reloader = Reloader()
         self.exception_filters: list[str] = []
         self.stops_on_entry = False
         self.never_stops = False
@@ -43,6 +46,10 @@ class Debugger(Listener):
         self.flush_recording: Callable[[], None] | None = None
         self._has_lost_events = False
         self._has_failed = False
+
+    @property
+    def wants_raises(self) -> bool:
+        return "raised" in self.exception_filters or bool(self.breakpoints.exceptions)
 
     def refresh(self) -> None:
         if self.hooks.is_installed:
@@ -64,13 +71,19 @@ class Debugger(Listener):
             or (self.stops_on_entry and is_users)
             or bool(step and step.wants_lines_of(code))
         )
+        is_tested_here = interest.every_line or jinja_lines(frame)
         interest.lines = {
-            line: None if interest.every_line or others else terms.simple_condition
-            for line, (terms, *others) in self.breakpoints.lines_in(code).items()
+            line: None if is_tested_here or others else terms.simple_condition
+            for line, (terms, *others) in self.breakpoints.lines_in(frame).items()
             if not (code.co_name in COMPREHENSIONS and line == code.co_firstlineno)
         }
         interest.start = bool(self.breakpoints.on_function(code)) or key in self.on_start
-        interest.exceptions = bool(self.exception_filters) and is_users
+        if key == DJANGO_NODE:
+            interest.start |= self.breakpoints.has_other_than_python or bool(step)
+        types = self.breakpoints.exceptions.values()
+        interest.exceptions = is_users and bool(self.exception_filters or types)
+        interest.exceptions |= any(each.is_anywhere for each in types)
+        interest.unwinding = key[0].startswith("starlette.") and key in self.on_leaving
         interest.leaving = (
             is_watched
             or interest.exceptions
@@ -102,8 +115,21 @@ class Debugger(Listener):
             if action := self.on_start.get(_key_of(frame)):
                 thread.has_read_locals = True
                 action(frame)
+            if _key_of(frame) == DJANGO_NODE:
+                self._at_template_node(thread, frame)
 
         self._handle(handle, frame)
+
+    def _at_template_node(self, thread: Thread, frame: FrameType) -> None:
+        thread.has_read_locals = True
+        if place := line_begun_by(frame):
+            tests = self.breakpoints.on_line(*place)
+            hit, failure = self._take_hits(thread, frame, [(terms, None) for terms in tests])
+            step = self.stops.step
+            if hit:
+                self.stop(thread, Position(frame), "breakpoint", hitBreakpointIds=hit, text=failure)
+            elif step and step.thread == thread.ident and step.ends_at_template_node:
+                self.stop(thread, Position(frame), "step")
 
     def reached_line(self, frame: FrameType, condition: bool | Exception | None) -> None:
         if frame.f_lineno:  # What the recorder adds to a function's start and end has no line.
@@ -136,7 +162,8 @@ class Debugger(Listener):
         self, thread: Thread, frame: FrameType, condition: bool | Exception | None
     ) -> tuple[list[int], str]:
         code, line = frame.f_code, frame.f_lineno
-        here = self.breakpoints.on_line(code, line)
+        in_file = lines.get(line, 0) if (lines := jinja_lines(frame)) else line
+        here = self.breakpoints.on_line(code.co_filename, in_file)
         # A breakpoint on a comprehension's line is hit once, and not again for each item.
         is_own_line = code.co_name in COMPREHENSIONS and line == code.co_firstlineno
         if here and (is_own_line or comprehension_around(code, frame.f_lasti) == line):
@@ -206,12 +233,25 @@ class Debugger(Listener):
 
     def raised(self, frame: FrameType, error: BaseException, traceback: TracebackType) -> None:
         """An exception stops once, in the first frame of the user's code that it comes to."""
-        if "raised" not in self.exception_filters or isinstance(error, _NO_FAILURES):
-            return
-        below = (each.tb_frame.f_code.co_filename for each in entries_of(traceback.tb_next))
-        if all(map(is_library, below)):
-            text = story_of(error)
-            self._handle(lambda it: self.stop(it, Position(frame), "exception", text=text), frame)
+        below = [each.tb_frame.f_code.co_filename for each in entries_of(traceback.tb_next)]
+        has_reached_us = all(map(is_library, below)) and not is_library(frame.f_code.co_filename)
+        types = [
+            each
+            for each in self.breakpoints.exceptions.values()
+            if (not below if each.is_anywhere else has_reached_us) and each.fits(error)
+        ]
+        is_wanted = has_reached_us and "raised" in self.exception_filters
+
+        def handle(thread: Thread) -> None:
+            hit, failure = self._take_hits(thread, frame, [(each.terms, None) for each in types])
+            if hit:
+                text = failure or story_of(error)
+                self.stop(thread, Position(frame), "breakpoint", hitBreakpointIds=hit, text=text)
+            elif is_wanted and not isinstance(error, _NO_FAILURES):
+                self.stop(thread, Position(frame), "exception", text=story_of(error))
+
+        if types or is_wanted:
+            self._handle(handle, frame)
 
     def stop_here(self, position: Position, reason: str, **details: object) -> None:
         """For a stop that the program asks for by a call, and so outside any event."""
@@ -226,6 +266,9 @@ class Debugger(Listener):
         thread.has_read_locals = True
         if not self.never_stops:
             self.stops.stop(thread, position, announce)
+        action, thread.afterwards = thread.afterwards, None
+        if action:
+            action(thread)
 
     def announce(self, thread: int, reason: str, **details: object) -> None:
         if self.flush_recording:

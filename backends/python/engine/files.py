@@ -16,6 +16,8 @@ _STANDARD_FOLDER = os.__file__.rpartition(sep)[0] + sep
 _FIRST_FOLDER = getcwd()
 runs_a_string = getattr(sys, "argv", [""])[:1] == ["-c"]
 """The program was given by `-c`, so `<string>` is the user's own code."""
+tool_script = ""
+"""The console script that this process runs, if it is only a tool on the way to the user's code."""
 _PACKAGE_FOLDERS = (f"{sep}site-packages{sep}", f"{sep}dist-packages{sep}")
 _HIDDEN = (ENGINE_FOLDER, "<frozen importlib", "<frozen runpy>", f"{_STANDARD_FOLDER}runpy.py")
 COMPILED_BY_US = "<dbgtui>"
@@ -42,9 +44,20 @@ def identity_of(path: str) -> tuple[int, int] | None:
 def is_library(filename: str) -> bool:
     if filename.startswith("<"):
         return not (runs_a_string and filename == "<string>")
-    return filename.startswith((_STANDARD_FOLDER, ENGINE_FOLDER)) or any(
-        folder in filename for folder in _PACKAGE_FOLDERS
-    )
+    is_installed = filename == tool_script or any(each in filename for each in _PACKAGE_FOLDERS)
+    return is_installed or filename.startswith((_STANDARD_FOLDER, ENGINE_FOLDER))
+
+
+def sort_out_script() -> bool:
+    """For one of a command's many processes. Returns whether it runs a script of the user's."""
+    global tool_script, runs_a_string
+    runs_a_string = False  # Tools probe an interpreter with `-c`, and expect that to fail at times.
+    script = path_of(next(word for word in sys.argv if not word.startswith(ENGINE_FOLDER)))
+    if not script.endswith(".py"):
+        tool_script = script if script.split(sep)[-2:-1] in (["bin"], ["Scripts"]) else ""
+        return False
+    is_helper = script.endswith(f"{sep}setup.py") or os.environ.get("PYTEST_CURRENT_TEST")
+    return not (is_library(script) or is_helper)
 
 
 def package_path(filename: str) -> str:

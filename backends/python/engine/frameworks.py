@@ -12,7 +12,8 @@ from types import FrameType
 from typing import Any
 
 from .debugger import Debugger
-from .errors import ENGINE_FOLDER
+from .errors import ENGINE_FOLDER, entries_of
+from .files import is_library
 from .frames import visible_from
 from .hooks import IS_TRACING
 from .patches import Patches
@@ -23,7 +24,6 @@ from .tracing import TracingHooks
 
 _OTHER_DEBUGGERS = ("pdb", "ipdb", "ipdb.__main__", "pudb")
 _QT_MODULES = tuple(f"{name}.QtCore" for name in ("PyQt5", "PyQt6", "PySide2", "PySide6"))
-_NO_FAILURES = ("Skipped", "SkipTest", "XFailed", "BdbQuit")
 
 
 class Frameworks:
@@ -37,13 +37,15 @@ class Frameworks:
                 ("__main__", "<module>"): self._on_end_of_program,
                 ("runpy", "_run_module_as_main"): self._on_end_of_program,
                 ("threading", "_bootstrap_inner"): self._on_end_of_thread,
+                ("starlette.middleware.errors", "__call__"): self._on_end_of_request,
             }
         )
         debugger.on_start.update(
             {
                 ("threading", "_bootstrap_inner"): self._on_new_thread,
-                ("threading", "invoke_excepthook"): self._on_threads_exception,
-                ("_pytest.runner", "check_interactive_exception"): self._on_pytest_outcome,
+                ("threading", "invoke_excepthook"): self._on_handled,
+                ("django.core.handlers.exception", "handle_uncaught_exception"): self._on_handled,
+                ("flask.app", "handle_exception"): self._on_handled,
             }
         )
         if IS_TRACING:  # There is one trace function, and coverage would take it from us.
@@ -52,6 +54,9 @@ class Frameworks:
                 self._on_pytest_cov
             )
         self.on_import = [self._adapt]
+        self.is_among_tools = False
+        """This may be a tool that a command has started, whose own failure is no stop."""
+        self._last_shown: tuple[int, int] | None = None
 
     def adapt_loaded_modules(self) -> None:
         for name, module in list(sys.modules.items()):
@@ -68,6 +73,8 @@ class Frameworks:
             self._patches.wrap(module, "set_trace", self._set_trace)
         elif name == "_pytest.debugging":  # It puts its own in the place of pdb's.
             self._patches.wrap(module.pytestPDB, "set_trace", self._set_trace)
+        elif name == "dbgtui.inside":
+            self._patches.wrap(module, "stop", self._stop_as_asked)
         elif name == "pytest_timeout":
             module.SUPPRESS_TIMEOUT = True  # As it does for the debuggers that it knows.
         elif name in _QT_MODULES and isinstance(hooks := self._debugger.hooks, TracingHooks):
@@ -78,6 +85,13 @@ class Frameworks:
         """`breakpoint()` comes here too, by way of pdb."""
         caller = next(visible_from(_getframe()), None)
         self._debugger.stop_here(Position(caller), "breakpoint")
+
+    def _stop_as_asked(self, _: object, frame: FrameType, error: BaseException | None) -> None:
+        if error is None:
+            self._debugger.stop_here(Position(frame), "breakpoint")
+        elif self._last_shown != (id(error), id(error.__traceback__)):  # As under pytest's --pdb.
+            position, text = self._post_mortem(error, frame)
+            self._debugger.stop_here(position, "exception", text=text)
 
     def _post_mortem(self, error: BaseException, below: FrameType | None) -> tuple[Position, str]:
         position = Position(below)
@@ -97,13 +111,18 @@ class Frameworks:
         original(kind, error, traceback)
 
     def stop_for_uncaught(self, error: BaseException) -> None:
-        if not isinstance(error, KeyboardInterrupt):
+        files = (each.tb_frame.f_code.co_filename for each in entries_of(error.__traceback__))
+        is_a_tools = self.is_among_tools and all(map(is_library, files))
+        if not (is_a_tools or isinstance(error, KeyboardInterrupt)):
             position, text = self._post_mortem(error, None)
             self._debugger.stop_here(position, "exception", text=text)
 
-    def _stop_after(self, error: BaseException, frame: FrameType) -> None:
+    def stop_after(self, error: BaseException, frame: FrameType, **details: object) -> None:
+        """From within an event of `frame`, which is dealing with the exception."""
+        self._last_shown = id(error), id(error.__traceback__)
         position, text = self._post_mortem(error, frame.f_back)
-        self._debugger.stop(self._debugger.stops.current_thread(), position, "exception", text=text)
+        thread = self._debugger.stops.current_thread()
+        self._debugger.stop(thread, position, "exception", text=text, **details)
 
     def _on_new_thread(self, _: FrameType) -> None:
         self._debugger.wire.event("thread", reason="started", threadId=get_ident())
@@ -113,18 +132,14 @@ class Frameworks:
             self._debugger.stops.forget_thread(get_ident())
             self._debugger.wire.event("thread", reason="exited", threadId=get_ident())
 
-    def _on_threads_exception(self, frame: FrameType) -> None:
+    def _on_handled(self, frame: FrameType) -> None:
+        """A thread's last resort, or a web framework's. A 404 or a redirect does not get here."""
         if isinstance(error := exc_info()[1], Exception):
-            self._stop_after(error, frame)
+            self.stop_after(error, frame)
 
-    def _on_pytest_outcome(self, frame: FrameType) -> None:
-        """A failure or an error stops, but not a skip or an expected failure."""
-        call, report = frame.f_locals["call"], frame.f_locals["report"]
-        error = call.excinfo.value if call.excinfo else None
-        if error is None or hasattr(report, "wasxfail") or type(error).__name__ in _NO_FAILURES:
-            return
-        is_wrapped = type(error).__name__ == "CollectError" and error.__cause__
-        self._stop_after(error.__cause__ if is_wrapped else error, frame)
+    def _on_end_of_request(self, frame: FrameType, how: str, error: object) -> None:
+        if how == "unwind" and isinstance(error, Exception):
+            self.stop_after(error, frame)
 
     def _on_pytest_cov(self, frame: FrameType) -> None:
         options = frame.f_locals["early_config"].known_args_namespace

@@ -32,6 +32,8 @@ class Interest:
         """Its threads are to stop at the first chance, even inside a line."""
         self.start = False
         self.leaving = False
+        self.unwinding = False
+        """If an exception leaves it, the listener needs to be given that."""
         self.exceptions = False
         self.copied_names: frozenset[str] = frozenset()
 

@@ -38,6 +38,9 @@ class Inspection:
         self._tasks: dict[int, tuple[list[FrameType], int]] = {}
         """Under a thread id of its own: each task's frames, and the thread of its loop."""
         self._read: dict[int, FrameType] = {}
+        self.results: dict[str, object] = {}
+        """By their expressions, until dbgtui says which one is to be `_`."""
+        self.last_result = NO_VALUE
 
     def stack(self, thread: int) -> list[tuple[int, ShownFrame]]:
         if thread not in self._stacks:
@@ -128,7 +131,9 @@ class Inspection:
         frame = self.frame(number)[0].frame
 
         def run() -> object:
-            return snippet.run(frame, lambda coroutine: coroutines.finish(coroutine, seconds))
+            return snippet.run(
+                frame, lambda coroutine: coroutines.finish(coroutine, seconds), self.last_result
+            )
 
         return self.running(run, seconds, _CANCELLING_SECONDS if snippet.awaits else 0)
 

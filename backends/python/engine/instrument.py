@@ -7,6 +7,7 @@ never logged, and the program's own assignments stay exactly as they are.
 from __future__ import annotations
 
 import sys
+from itertools import takewhile
 from typing import Any
 
 from .entries import AGAIN, CALL, END, LINE, RAISE, WRITE, word_of
@@ -157,7 +158,16 @@ class Statements:
             visit(node, "subject")
             for case in node.cases:
                 captures = [case.pattern, *everything_in(case.pattern)]
-                case.body = self._bindings(case.pattern, captures) + self._block(case.body, site)
+                bindings = self._bindings(case.pattern, captures)
+                if case.guard and bindings:  # The names stay bound even if the guard is false.
+                    logs = placed(
+                        NODES.Tuple([it.value for it in bindings], NODES.Load()), case.guard
+                    )
+                    case.guard, bindings = (
+                        placed(NODES.BoolOp(NODES.And(), [logs, case.guard]), logs),
+                        [],
+                    )
+                case.body = bindings + self._block(case.body, site)
         elif kind in ("Import", "ImportFrom"):
             return self._bindings(node, node.names)
         elif kind in (*FUNCTIONS, "ClassDef"):
@@ -227,9 +237,9 @@ class Statements:
                 else:
                     logs.append(tell_recorder("saw", node, word, load(root, node)))
                 continue
-            keys = _named_keys(target)
+            keys = list(takewhile(lambda name: name not in rebound, _named_keys(target)))
             # Reading it back would lead elsewhere if the statement has also changed the way to it.
-            is_rerouted = {root, *keys} & rebound or any(
+            is_rerouted = root in rebound or any(
                 other == root and steps and len(steps) < len(path) and path[: len(steps)] == steps
                 for other, steps in paths
             )
@@ -278,7 +288,7 @@ def _may_bind_in_part(node: Any) -> bool:
         first, *others = node.targets if kind == "Assign" else [node.target]
         return bool(others) or any(kind_of(it) != "Name" for it in getattr(first, "elts", ()))
     several = {"With": "items", "AsyncWith": "items", "Delete": "targets"}.get(kind, "names")
-    return kind == "Match" or len(getattr(node, several, ())) > 1
+    return len(getattr(node, several, ())) > 1
 
 
 def _must_lead(node: Any) -> bool:

@@ -155,7 +155,7 @@ class Expressions:
             each.value = argument(f"[{each.arg!r}]" if each.arg else "**", each.value)
         name = getattr(function, "attr", getattr(function, "id", ""))
         site = self._sites.add("call", node, paths, name=name, operands=operands)
-        return call_recorder("called", node, word_of(site, VALUE), node, *roots), site
+        return call_recorder("after_call", node, word_of(site, VALUE), node, *roots), site
 
     def path_of(self, node: Any) -> tuple[str, list[Any]]:
         """`a.b[0][k]` is "a" and the steps ".b", `(0,)` and None. With no name at its root, ""."""

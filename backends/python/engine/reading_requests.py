@@ -7,8 +7,11 @@ from collections.abc import Callable
 from typing import Any
 
 from .errors import Refusal, describe
-from .evaluation import Snippet
+from .evaluation import NO_VALUE, Snippet
 from .inspection import Inspection, whole_text
+from .patches import Patches
+from .queries import WouldQuery, not_loaded, without_queries
+from .wire import Wire
 
 _USUAL_SECONDS = 10
 
@@ -23,12 +26,15 @@ def parse(text: str) -> Snippet:
 
 
 class ReadingRequests:
-    def __init__(self, inspection: Callable[[], Inspection], options: dict[str, Any]) -> None:
+    def __init__(
+        self, inspection: Callable[[], Inspection], options: dict[str, Any], wire: Wire
+    ) -> None:
+        self._wire = wire
         self._inspection = inspection
         self._options = options
 
     def handlers(self) -> dict[str, Callable[[dict[str, Any]], Any]]:
-        """`tasks` and `wholeValue` are our own."""
+        """`tasks`, `wholeValue`, `keepResult` and `table` are our own."""
         inspection = self._inspection
         return {
             "stackTrace": self._stack_trace,
@@ -37,6 +43,8 @@ class ReadingRequests:
             "evaluate": self._evaluate,
             "setVariable": self._set_variable,
             "wholeValue": self._whole_value,
+            "keepResult": self._keep_result,
+            "table": self._table,
             "completions": self._completions,
             "stepInTargets": lambda given: {
                 "targets": inspection().step_in_targets(given["frameId"])
@@ -66,10 +74,33 @@ class ReadingRequests:
 
     def _evaluate(self, given: dict[str, Any]) -> dict[str, Any]:
         inspection = self._inspection()
-        value = inspection.evaluate(parse(given["expression"]), given["frameId"], self._seconds)
+        with_output = Patches()
+        for stream in (sys.stdout, sys.stderr):
+            if _is_captured(stream):
+                with_output.wrap(stream, "write", self._write_to_us)
+        try:
+            value = inspection.evaluate(parse(given["expression"]), given["frameId"], self._seconds)
+        finally:
+            with_output.undo()
+        inspection.results[given["expression"]] = value
         if given.get("context") == "clipboard":
             return {"result": inspection.running(lambda: whole_text(value), self._seconds)}
         return inspection.result(value, inspection.frame(given["frameId"])[1])
+
+    def _write_to_us(self, _: object, text: str) -> int:
+        self._wire.event("output", category="stdout", output=text)
+        return len(text)
+
+    def _keep_result(self, given: dict[str, Any]) -> None:
+        inspection = self._inspection()
+        if (value := inspection.results.get(given["expression"])) is not None:
+            inspection.last_result = inspection.last_result if value is NO_VALUE else value
+
+    def _table(self, given: dict[str, Any]) -> Any:
+        inspection = self._inspection()
+        table = inspection.variables.table(given["variablesReference"])
+        read = table.summarize if "column" in given else table.page
+        return inspection.running(lambda: without_queries(lambda: read(given)), self._seconds)
 
     def _set_variable(self, given: dict[str, Any]) -> dict[str, Any]:
         inspection, reference = self._inspection(), given["variablesReference"]
@@ -85,11 +116,23 @@ class ReadingRequests:
         member = inspection.variables.member(
             given["variablesReference"], given["name"], given.get("position")
         )
-        return {"result": inspection.running(lambda: whole_text(member.value), self._seconds)}
+        return {"result": inspection.running(lambda: _looked_at(member.value), self._seconds)}
 
     def _completions(self, given: dict[str, Any]) -> dict[str, Any]:
         names = self._inspection().completions(given["frameId"], given["text"])
         return {"targets": [{"label": name} for name in names]}
+
+
+def _is_captured(stream: Any) -> bool:
+    """As by pytest. What an expression prints there, the user would never see."""
+    return stream not in (sys.__stdout__, sys.__stderr__) and "_pytest" in type(stream).__module__
+
+
+def _looked_at(value: object) -> str:
+    try:
+        return str(without_queries(lambda: whole_text(value)))
+    except WouldQuery:
+        return not_loaded(value)
 
 
 def _modules(_: object) -> dict[str, Any]:

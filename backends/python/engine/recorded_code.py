@@ -29,6 +29,8 @@ class RecordedCode:
             f"{sep}{name.replace('.', sep)}{end}" for name in packages for end in (sep, ".py")
         )
         self._constants = {RECORDER: recorder, ID: id, GET_FRAME: sys._getframe}
+        self.plain: dict[str, CodeType] = {}
+        """Each file's own code, by which a reload tells what has been edited."""
         self._patches = Patches()
         self._machinery: Any = sys.modules["_frozen_importlib_external"]
         self.complain: Callable[[str], None] = lambda _: None
@@ -60,6 +62,7 @@ class RecordedCode:
     def in_place_of(self, code: Any) -> Any:
         if type(code) is not CodeType or not self.is_recorded(code.co_filename):
             return code
+        self.plain[code.co_filename] = code
         try:
             with open(path_of(code.co_filename), "rb") as file:
                 source = file.read()

@@ -31,6 +31,7 @@ from .snapshots import DELETED, MOST_BITS, Snapshots
 _MUTED = -1
 """In place of a word: this call is the debugger's doing, and is to be left out."""
 _DEBUGGERS_FILES = {f"{ENGINE_FOLDER}{name}.py" for name in ("hooks", "stops", "server")}
+_RERUN_FILE = f"{ENGINE_FOLDER}rerun.py"
 _LONGEST_OUTPUT = 10_000
 
 
@@ -84,6 +85,8 @@ class Recorder:
         while caller is not None:
             if id(caller) in self._running:
                 return id(caller)
+            if caller.f_code.co_filename == _RERUN_FILE:
+                return 0
             if caller.f_code.co_filename in _DEBUGGERS_FILES:
                 return _MUTED
             caller = caller.f_back
@@ -113,7 +116,7 @@ class Recorder:
             self.log((id(_getframe(1)), word, self._take(value)))
         return value
 
-    def called(self, word: int, result: Any, *roots: object) -> Any:
+    def after_call(self, word: int, result: Any, *roots: object) -> Any:
         frame = id(_getframe(1))
         for root in roots:
             if type(root) is not int and type(root) is not str:

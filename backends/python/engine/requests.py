@@ -11,7 +11,7 @@ from time import monotonic
 from types import FrameType
 from typing import Any
 
-from . import coroutines
+from . import coroutines, files
 from .breakpoint_requests import BreakpointRequests
 from .deadlines import Deadlines
 from .debugger import Debugger
@@ -20,6 +20,7 @@ from .files import is_library, without_warnings
 from .hooks import IS_TRACING
 from .inspection import Inspection
 from .reading_requests import ReadingRequests, parse
+from .rerun import Rerun
 from .stacks import thread_name
 from .stepping import INTO, OUT, OVER, Step
 from .stops import Thread
@@ -44,7 +45,7 @@ _FLAGS = {
 }
 _IN_THE_PROGRAMS_THREAD = (
     *("variables", "evaluate", "setVariable", "wholeValue", "completions"),
-    *("goto", "addWatchpoint"),
+    *("goto", "addWatchpoint", "table", "prepareRerun"),
 )
 
 
@@ -61,8 +62,9 @@ class Requests:
         self._numbers = count(1)
         self._inspection: Inspection | None = None
         self._pause_due = 0.0
+        self._prepared: Rerun | None = None
         self._then: Callable[[], None] | None = None
-        reading = ReadingRequests(self.inspection, self.options)
+        reading = ReadingRequests(self.inspection, self.options, debugger.wire)
         self._handlers: dict[str, Callable[[dict[str, Any]], Any]] = {
             "initialize": lambda _: _FLAGS,
             "launch": self._begin,
@@ -75,6 +77,9 @@ class Requests:
             "pause": self._pause,
             "gotoTargets": lambda given: {"targets": [{"id": given["line"], "label": "line"}]},
             "goto": self._goto,
+            "reload": self._reload,
+            "prepareRerun": self._prepare_rerun,
+            "rerun": self._rerun,
             **reading.handlers(),
             **BreakpointRequests(debugger, self.inspection).handlers(),
         }
@@ -140,6 +145,8 @@ class Requests:
     def _begin(self, given: dict[str, Any]) -> None:
         self.options.update(given)
         self.debugger.stops_on_entry = bool(given.get("stopOnEntry"))
+        if "command" in given:
+            self.debugger.stops_on_entry &= files.sort_out_script()
         self.debugger.never_stops = bool(given.get("noDebug"))
         wire = self.debugger.wire
         wire.event("process", name="python", systemProcessId=getpid())
@@ -185,7 +192,7 @@ class Requests:
     def let_go(self, step: Step | None) -> None:
         if self._inspection:
             self._inspection.release(self._is_traced)
-        self._inspection = None
+        self._inspection = self._prepared = None
         self._stops.resume(step, self.debugger.refresh)
 
     def _is_traced(self, frame: FrameType) -> bool:
@@ -209,3 +216,18 @@ class Requests:
             raise Refusal(str(error)) from None
         self.inspection().forget_stack(given["threadId"])
         self.debugger.announce(given["threadId"], "goto")
+
+    def _reload(self, given: dict[str, Any]) -> dict[str, Any]:
+        report = self.debugger.reloader.reload(given["path"])
+        self._later(self.debugger.refresh)
+        return report
+
+    def _prepare_rerun(self, given: dict[str, Any]) -> None:
+        shown, ident = self.inspection().frame(given["frameId"])
+        position = self._stops.thread(ident).position
+        self._prepared = Rerun(self.debugger, shown.frame, position, given["line"])
+
+    def _rerun(self, given: dict[str, Any]) -> None:
+        rerun, self._prepared = self._prepared, None
+        self._stops.thread(given["threadId"]).afterwards = rerun.run if rerun else None
+        self._resume(None)

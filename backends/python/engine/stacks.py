@@ -12,7 +12,9 @@ from .bytecode import lines_of
 from .errors import describe, entries_of
 from .files import is_hidden, is_library, path_of
 from .frames import visible_from
+from .reloading import superseded
 from .stops import Position
+from .templates import template_place
 
 _MOST_RELATED = 20
 _LONGEST_MESSAGE = 500
@@ -29,15 +31,19 @@ class ShownFrame:
 
     def describe(self, number: int) -> dict[str, Any]:
         code = self.frame.f_code
-        path = path_of(code.co_filename)
+        in_template = template_place(self.frame, self.line)
+        filename, line = in_template or (code.co_filename, self.line)
+        path, name = path_of(filename), "<template>" if in_template else code.co_name
+        if id(code) in superseded and not self.label:
+            name += " [old code]"
         return {
             "id": number,
-            "name": f"{code.co_name} [{self.label}]" if self.label else code.co_name,
+            "name": f"{name} [{self.label}]" if self.label else name,
             "source": {"path": path, "sourceReference": number if path.startswith("<") else 0},
-            "line": self.line,
+            "line": line,
             "column": 1,
             "frameAddress": id(self.frame),
-            "presentationHint": "subtle" if is_library(code.co_filename) else "normal",
+            "presentationHint": "subtle" if is_library(filename) else "normal",
         }
 
     def source_text(self) -> str:
@@ -58,7 +64,7 @@ def stack_at(position: Position) -> list[ShownFrame]:
     shown = _frames_of(error, "") if error else []
     left = {id(each.frame) for each in shown}
     shown += [ShownFrame(each) for each in visible_from(position.frame) if id(each) not in left]
-    if shown and not error:
+    if shown:
         shown[0].result = position.result
         if position.line and shown[0].frame is position.frame:
             shown[0].line = position.line

@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping
 from sys import gettrace
 from types import CodeType
 
-from .children import INCLUDED, RECORDING, Children, take_from_environment
+from .children import INCLUDED, RECORDING, Children, take_from_environment, with_engine
 from .debugger import Debugger
 from .errors import Refusal
 from .frames import on_written
@@ -24,12 +24,16 @@ from .recorder import Recorder
 from .requests import Requests
 from .server import Server
 from .stops import Position
+from .testing import watch_tests
 from .tracing import TracingHooks
 from .wire import Wire
 
 
 class Engine:
-    def __init__(self, variables: Mapping[str, str]) -> None:
+    def __init__(
+        self, variables: Mapping[str, str], on_detach: Callable[[], object] = bool
+    ) -> None:
+        self._on_detach = on_detach
         self._variables = variables
         self.is_connected = False
         self._main_thread = get_ident()
@@ -60,6 +64,8 @@ class Engine:
         self.is_connected, self._patches = True, Patches()
         self._debugger = debugger = Debugger(self._wire)
         debugger.flush_recording = self._recorder.flush if self._recorder else None
+        if self._recorded_code:
+            debugger.reloader.recorded_code = self._recorded_code
         debugger.hooks = TracingHooks(debugger) if IS_TRACING else MonitoringHooks(debugger)
         self._children = Children(self._variables, self._patches)
         self._frameworks = Frameworks(debugger, self._patches)
@@ -77,8 +83,11 @@ class Engine:
 
     def _install(self, *, has_threads: bool) -> None:
         debugger = self._debugger
+        options = self._requests.options
+        self._children.follows_everything = self._frameworks.is_among_tools = "command" in options
+        watch_tests(self._frameworks, debugger, options.get("onlyTest"))
         self._children.hide_our_thread()
-        if self._requests.options.get("subProcess", True):
+        if options.get("subProcess", True):
             self._children.follow()
             self._frameworks.on_import.append(self._children.adapt)
         if self._recorder and self._recorded_code:
@@ -94,7 +103,7 @@ class Engine:
             debugger.lost_events()
             self._wire.notice(str(refusal))
         if debugger.hooks.is_installed:
-            debugger.hooks.want_exceptions("raised" in debugger.exception_filters)
+            debugger.hooks.want_exceptions(debugger.wants_raises)
 
     def _exit(self, original: Callable[[int], None], status: int) -> None:
         """multiprocessing's children end so, without `atexit`."""
@@ -117,6 +126,7 @@ class Engine:
     def _detach(self) -> None:
         """dbgtui has let go or died. If it launched the program, it is dbgtui that ends it."""
         self._uninstall()
+        self._on_detach()
         self._debugger.stops.is_over = True
         self._requests.let_go(None)
         if self._requests.is_configured.locked():
@@ -156,8 +166,16 @@ def from_environment() -> Engine:
     return engine
 
 
-def attach(variables: Mapping[str, str]) -> None:
-    Engine(variables).connect(has_threads=True)
+def from_site() -> None:
+    """A shell may have started this Python, not knowing that a recorded script needs our runner."""
+    words = list(getattr(sys, "orig_argv", ()))
+    if RECORDING in os.environ and (command := with_engine(words, is_recorded=True)) != words:
+        os.execv(sys.executable, command)
+    from_environment()
+
+
+def attach(variables: Mapping[str, str], on_detach: Callable[[], object] = bool) -> None:
+    Engine(variables, on_detach).connect(has_threads=True)
 
 
 def run_isolated() -> None:

@@ -18,6 +18,7 @@ from .bytecode import (
 )
 from .files import is_hidden, is_library
 from .frames import callers_of
+from .templates import jinja_lines, template_place
 
 OVER, INTO, OUT = "next", "stepIn", "stepOut"
 _ITERABLE_COROUTINE = 0x100
@@ -35,6 +36,8 @@ class Step:
         self._into_libraries = into_libraries
         self._call = call
         self._was_in_comprehension = comprehension_around(frame.f_code, frame.f_lasti) is not None
+        self._began_in = template_place(frame, frame.f_lineno or 0)
+        self.ends_at_template_node = kind == INTO or (kind == OVER and bool(self._began_in))
 
     def may_end_in(self, code: CodeType) -> bool:
         name = code.co_filename
@@ -49,6 +52,8 @@ class Step:
     def ends_at_line(self, frame: FrameType) -> bool:
         if self.kind == OUT or not self.may_end_in(frame.f_code):
             return False
+        if self._began_in and (lines := jinja_lines(frame)) and frame.f_lineno not in lines:
+            return False  # A line of a template is several of its code.
         is_inlined = comprehension_around(frame.f_code, frame.f_lasti) is not None
         if frame is self.frame:
             return self._was_in_comprehension or not is_inlined

@@ -42,6 +42,8 @@ class Thread:
         self.last_line: tuple[int, int] | None = None
         """While there are watchpoints: the id of the frame that last ran a line, and that line."""
         self.position: Position | None = None
+        self.afterwards: Callable[[Thread], None] | None = None
+        """What it is to do as soon as its stop is over, before the program goes on."""
         self.jobs: list[Callable[[], None]] = []
         self._bell = allocate_lock()
 

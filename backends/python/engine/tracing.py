@@ -192,9 +192,11 @@ class TracingHooks(Hooks):
 
     def _on_other_event(self, frame: FrameType, event: str, argument: Any) -> None:
         interest = self.interest_in(frame)
-        if event == "exception" and interest.exceptions:
-            self._errors[id(frame)] = argument[1]
-            self.tell(self.listener.raised, frame, argument[1], argument[2])
+        if event == "exception":
+            if interest.exceptions or interest.unwinding:
+                self._errors[id(frame)] = argument[1]
+            if interest.exceptions:
+                self.tell(self.listener.raised, frame, argument[1], argument[2])
         elif event == "return":
             error = self._errors.pop(id(frame), None)
             if interest.leaving:

@@ -12,7 +12,11 @@ from .deadlines import Deadlines, Overdue
 from .errors import Refusal
 from .frames import write_locals
 from .members import Member
+from .queries import WouldQuery, not_loaded, without_queries
 from .stacks import ShownFrame
+from .table_sources import kind_of_table
+from .tables import Table
+from .templates import template_variables
 from .values import container_base, summary
 
 _REPR_SECONDS = 1
@@ -27,7 +31,9 @@ class Scope:
 
     def members(self) -> list[Member]:
         frame = self.shown.frame
-        namespace = dict(frame.f_globals if self.is_global else frame.f_locals)
+        namespace = template_variables(frame)
+        if namespace is None or self.is_global:
+            namespace = dict(frame.f_globals if self.is_global else frame.f_locals)
         names = [name for name in namespace if type(name) is str and _is_listed(name)]
         found = [Member(name, namespace[name], name) for name in sorted(names)]
         if self.shown.result and not self.is_global:
@@ -44,6 +50,8 @@ class Scope:
         return members.is_definition(member.name, member.value)
 
     def assign(self, name: str, value: object) -> None:
+        if template_variables(self.shown.frame) is not None:
+            raise Refusal("A template's variables cannot be assigned to; change them in the view.")
         if self.is_global:
             self.shown.frame.f_globals[name] = value
         else:
@@ -63,6 +71,7 @@ class Variables:
         self._next_number = numbers
         self._held: dict[int, tuple[object, int]] = {}
         """Each value or scope, with the thread that it is read in."""
+        self._tables: dict[int, Table] = {}
 
     def hold(self, value: object, thread: int) -> int:
         number = self._next_number()
@@ -77,14 +86,34 @@ class Variables:
     def thread_of(self, reference: int) -> int:
         return self._find(reference)[1]
 
-    def describe(self, value: object, thread: int) -> dict[str, Any]:
-        row: dict[str, Any] = {"value": summary(value, self._repr), "variablesReference": 0}
+    def table(self, reference: int) -> Table:
+        value = self._find(reference)[0]
+        if reference not in self._tables:
+            source = kind_of_table(value)
+            if source is None:
+                raise Refusal("That is no data frame, series, array or list of records.")
+            self._tables[reference] = Table(source(value))
+        return self._tables[reference]
+
+    def describe(self, value: object, thread: int, *, is_listed: bool = False) -> dict[str, Any]:
+        """A value that is merely listed gets one short line, and must not ask a database."""
+        text = summary(value, self._listed_repr if is_listed else self._repr)
+        row: dict[str, Any] = {"value": text, "variablesReference": 0}
         if type(value) is not members.Property:
             row["type"] = type(value).__name__
         if members.has_members(value):
             row["variablesReference"] = self.hold(value, thread)
             row["indexedVariables"] = members.item_count(value)
+            row["isTable"] = kind_of_table(value) is not None
         return row
+
+    def _listed_repr(self, value: object) -> str:
+        source = kind_of_table(value)
+        try:
+            heading = source(value).heading() if source else ""
+            return heading or str(without_queries(lambda: self._repr(value)))
+        except WouldQuery:
+            return not_loaded(value)
 
     def _repr(self, value: object) -> str:
         """One that is slow costs a second, and that once for its class."""
@@ -108,7 +137,10 @@ class Variables:
         count = count or length + len(named)
         listed = members.items(owner, start, count) if start < length else []
         listed += named[max(0, start - length) : max(0, start + count - length)]
-        rows = [{"name": each.name, **self.describe(each.value, thread)} for each in listed]
+        rows = [
+            {"name": each.name, **self.describe(each.value, thread, is_listed=True)}
+            for each in listed
+        ]
         for row, member in zip(rows, listed):
             row["isDefinition"] = is_scope and owner.is_definition(member)
         return {"variables": rows, "total": length + len(named)}

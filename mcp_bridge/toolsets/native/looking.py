@@ -7,12 +7,15 @@ from pydantic import Field
 from dbgtui.mcp_bridge import answers, budget, formats
 from dbgtui.mcp_bridge.reports import new_output, report
 from dbgtui.mcp_bridge.tool import Arguments, Call
+from dbgtui.mcp_bridge.toolsets.native.tables import table_lines
+from dbgtui.session.backend.tables import TableQuery
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.model import PERSON
 from dbgtui.session.base.text import clip, plural, visible
 from dbgtui.session.execution.snapshot import Value
 from dbgtui.session.gate.permissions import ControlMode
 from dbgtui.session.inspection.definitions import find_source
+from dbgtui.session.inspection.tables import Table
 from dbgtui.session.inspection.viewpoint import Viewpoint
 from dbgtui.session.source.locations import Line, parse_place
 
@@ -20,6 +23,7 @@ _OUTPUT_PAGE = 100
 _RAW_MOVE_SECONDS = 5
 _WINDBG_MOVE_SECONDS = 30
 _FIELDS_OF_A_RESULT = 20
+_TABLE_ROWS = 10
 
 
 async def status(call: Call, _: Arguments) -> str:
@@ -63,12 +67,20 @@ class Variables(InFrame):
     )
     start: int = Field(0, ge=0)
     count: int = Field(50, ge=1, le=200)
+    sort: str = Field("", description="for a data frame, array or records: price, or -price")
+    filter: str = Field("", description="likewise: price > 10 and name ~ tea")
 
 
 async def variables(call: Call, arguments: Variables) -> str:
     """List the locals, or one variable and what it holds."""
     at = await _viewpoint(call, arguments.thread, arguments.frame)
     value = await call.session.inspector.lookup(call.agent, at, arguments.path)
+    variable = value.variable
+    has_items = variable.type in ("list", "tuple", "ndarray")
+    if arguments.sort or arguments.filter or (variable.is_table and not has_items):
+        count = arguments.count if "count" in arguments.model_fields_set else _TABLE_ROWS
+        query = TableQuery(arguments.start, count, sort=arguments.sort, filter=arguments.filter)
+        return "\n".join(await table_lines(Table.of(value, at), query))
     page = await value.children(arguments.start, arguments.count)
     lines = formats.listing(page, arguments.path)
     if arguments.start and not page.items:

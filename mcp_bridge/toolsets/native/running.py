@@ -49,6 +49,7 @@ class LaunchArguments(Timed):
     program: str | None = Field(None, description="a script, a binary, a Go folder, or a command")
     module: str | None = Field(None, description="or as python -m")
     config: str | None = Field(None, description="or a name in launch.json; program is its ${file}")
+    command: list[str] = Field([], description='or ["make", "test"]: debug the Python it starts')
     args: list[str] = []
     cwd: str | None = None
     env: dict[str, str] = {}
@@ -106,13 +107,32 @@ async def restart(call: Call, arguments: Timed) -> str:
     return await _next_report(call, arguments.timeout)
 
 
+class Reload(Timed):
+    path: str
+    again: int | None = Field(None, ge=0, description="a frame to run again, in the new code")
+
+
+async def reload(call: Call, arguments: Reload) -> str:
+    """Python: put a file's edited functions into the running program, with no restart."""
+    session = call.session
+    path = session.sources.find(arguments.path, call.agent.folder)
+    lines = list(map(visible, await session.reloading.reload(call.agent, path)))
+    if arguments.again is not None:
+        at = await session.inspector.viewpoint(None, arguments.again)
+        await session.reloading.run_again(call.agent, at.thread, at.frame)
+        lines.append(await _next_report(call, arguments.timeout))
+    return "\n".join(lines)
+
+
 async def terminate(call: Call, _: Arguments) -> str:
     """End the program and its children, or detach from it. Breakpoints stay."""
     run = call.session.control.run
     if run and run.ending and run.ending.failed:
         call.agent_state.situation = run.ending
         return "it has ended already"
-    if not (run and run.ending):
+    if run and run.ending:
+        call.session.travel.leave()
+    else:
         await call.session.control.terminate(call.agent)
     return await report(call.session, call.agent_state)
 

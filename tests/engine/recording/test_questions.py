@@ -127,6 +127,32 @@ async def test_a_write_that_was_not_recorded_is_never_explained_by_an_older_one(
     assert "it is now 4" in await agent("history", name="box.size")
 
 
+async def test_why_does_not_pass_off_an_older_write_as_the_last(python, agent):
+    source = """
+        def main(rows, i):
+            y = 0
+            i, rows[i] = 1, 7
+            any((y := x) > 1 for x in rows)
+            rows[-1] = 8
+            item = rows[1]
+            [rows][0].insert(0, 6)
+            rows[-1] = 9
+            first = rows[0]
+            return y + 1
+        main([1, 2, 3], 0)
+    """
+    await python.launch(source, record=True)
+    assert lines_in(await agent("why", path="item"))[:2] == [6, 3]
+    assert "not recorded" in await agent("why", path="first")
+    assert re.match(r"y = 7.*\n.*not recorded", await agent("why", path="y"))
+
+
+@pytest.mark.parametrize("python", ["own"], indirect=True)
+async def test_a_case_binds_its_names_even_if_its_guard_fails(python, agent):
+    await python.launch("a = 0\nmatch [1]:\n    case [a] if a > 5: pass", record=True)
+    assert changes_in(await agent("history", name="a")) == ["0", "0 → 1"]
+
+
 async def test_threads_tasks_and_children(python, agent):
     await python.launch(
         """
@@ -145,12 +171,15 @@ async def test_threads_tasks_and_children(python, agent):
                 worker = kind(target=work, args=[how])
                 worker.start()
                 worker.join()
+            subprocess.run(["env", "true"], check=True)
             subprocess.run([sys.executable, __file__, "child"])
         """,
         record=True,
     )
-    found = changes_in(await agent("history", name="done"))
-    assert sorted(found) == ["'fork'", "'spawn'", "'subprocess'", "'task'", "'thread'"]
+    found = changes_in(re.sub(r"\d+\)", "N)", await agent("history", name="done")))
+    children = [f"'{how}' (in process N)" for how in ("fork", "spawn", "subprocess")]
+    assert sorted(found) == [*children, "'task'", "'thread'"]
+    assert (await agent("why", path="done")).startswith("done = 'thread'")
 
 
 async def test_recording_runs_no_hook_and_keeps_nothing_alive(python, project):
@@ -219,6 +248,23 @@ async def test_compare_with_the_tests_that_passed(project, agent):
             "price at shop.py:2 · if n > 9: · only here led to line 3: n -= 20"
             " · from test_shop.py:7"
         )
+
+
+async def test_a_skip_or_an_expected_failure_is_not_the_test_that_failed(project, agent):
+    project.write(
+        "test_all.py",
+        """
+        import pytest
+        def test_good(): pass
+        def test_bad(): assert 0
+        def test_skipped(): pytest.skip()
+        @pytest.mark.xfail
+        def test_expected(): assert 0
+        """,
+    )
+    await agent("launch", module="pytest", python=sys.executable, record=True)
+    await agent("continue")
+    assert (await agent("compare")).startswith("test_bad against the tests that passed (1)")
 
 
 async def test_compare_with_the_run_before(project, agent):

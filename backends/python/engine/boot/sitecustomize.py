@@ -103,7 +103,7 @@ def start_engine():  # type: () -> Any
     is_run_later = getattr(sys, "argv", [""])[0] == __file__  # As the script.
     if is_supported and is_first and not is_run_later and "DBGTUI_ENGINE" in os.environ:
         start = load_engine(os.environ["DBGTUI_ENGINE_CACHE"])
-        start.from_environment()
+        start.from_site()
         return start
     return None
 

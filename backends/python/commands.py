@@ -1,0 +1,51 @@
+"""Debugging the Python that some other command starts, such as `make test` or `uv run`."""
+
+import os
+import re
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+from dbgtui.backends.python.engine.children import BOOT_FOLDER
+from dbgtui.backends.targets.programs import Program
+from dbgtui.session.base.model import Launch
+
+_RUNNERS = re.compile(
+    r"python[\d.]*|uvx?|poetry|pdm|hatch|pipenv|pipx|pixi|conda|tox|nox|g?make|just|env|(ba|z)?sh"
+)
+_SHELL_SCRIPT = re.compile(rb"#!.*\b(ba|da|z)?sh\b(?!\n'''exec)")
+_STAND_IN = """\
+#!/bin/sh
+case ":$PYTHONPATH:" in
+    *:{boot}:*) ;;
+    *) export PYTHONPATH={boot}"${{PYTHONPATH:+:$PYTHONPATH}}";;
+esac
+exec {real} "$@"
+"""
+
+
+def as_command(launch: Launch, program: Program | None) -> Launch:
+    """Nobody who types `dbgtui make test` wants to debug make. One who does names an adapter."""
+    if program is None or launch.program is None or launch.adapter or launch.is_attach:
+        return launch
+    is_named = Path(launch.program).name == launch.program or program.path.name.startswith("python")
+    is_ours = program.path.parent.resolve() == launch.folder.resolve()
+    is_runner = is_named and not is_ours and _RUNNERS.fullmatch(program.path.name)
+    if is_runner or _SHELL_SCRIPT.match(program.head):
+        return launch.changed(program=None, args=(), command=[str(program.path), *launch.args])
+    return launch
+
+
+def path_with_stand_ins(launch: Launch, folder: Path) -> str:
+    """A recipe such as `PYTHONPATH=src pytest` would drop the engine. These put it back."""
+    path = {**os.environ, **launch.env}.get("PATH", os.defpath)
+    if sys.platform == "win32":
+        return path
+    folder.mkdir()
+    for name in ("python", "python3", "pytest"):
+        if real := shutil.which(name, path=path):
+            script = _STAND_IN.format(boot=shlex.quote(BOOT_FOLDER), real=shlex.quote(real))
+            (folder / name).write_text(script)
+            (folder / name).chmod(0o700)
+    return f"{folder}{os.pathsep}{path}"

@@ -1,0 +1,61 @@
+"""Reading a data frame, an array or a list of records as a table, a page at a time."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from dbgtui.session.base.model import Variable
+
+_BARS = " ▁▂▃▄▅▆▇█"
+
+
+@dataclass(frozen=True)
+class TableQuery:
+    start: int = 0
+    count: int = 50
+    first_column: int = 0
+    column_count: int = 30
+    sort: str = ""
+    """A column's name, after a minus for the largest first."""
+    filter: str = ""
+
+
+@dataclass(frozen=True)
+class TablePage:
+    length: int
+    total: int
+    """The rows that pass the filter."""
+    width: int
+    columns: Sequence[tuple[str, str]]
+    """Those of this page, each with its type."""
+    labels: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+
+@dataclass(frozen=True)
+class ColumnSummary:
+    missing: int
+    range: Sequence[str] = ()
+    bins: Sequence[int] = ()
+    distinct: int = 0
+    commonest: Sequence[tuple[str, int]] = ()
+
+    def __str__(self) -> str:
+        if self.range:
+            most, steps = max(*self.bins, 1), len(_BARS) - 1
+            bars = "".join(_BARS[-(-count * steps // most)] for count in self.bins)
+            text = f"{self.range[0]} to {self.range[1]} ▕{bars}▏"
+        else:
+            commonest = ", ".join(
+                f"{text} ×{count:,}" for text, count in self.commonest if count > 1
+            )
+            text = f"{self.distinct:,} distinct{': ' if commonest else ''}{commonest}"
+        return f"{self.missing:,} missing · {text}"
+
+
+class TableReader(Protocol):
+    async def table_page(self, variable: Variable, query: TableQuery) -> TablePage: ...
+
+    async def column_summary(
+        self, variable: Variable, column: int, filter: str
+    ) -> ColumnSummary: ...

@@ -1,0 +1,60 @@
+"""Fixing a mistake and going on: new code for a running program, and a frame run again in it."""
+
+import contextlib
+from pathlib import Path
+
+from dbgtui.session.backend import capabilities
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.events import SelectionChanged
+from dbgtui.session.base.model import Actor, Frame, Move
+from dbgtui.session.execution.control import Control
+from dbgtui.session.execution.parts import SessionParts
+from dbgtui.session.execution.process import Thread
+from dbgtui.session.gate.activity import Effect
+from dbgtui.session.source.anchors import Anchor
+
+
+class Reloading:
+    def __init__(self, parts: SessionParts, control: Control) -> None:
+        self._parts = parts
+        self._control = control
+
+    async def reload(self, actor: Actor, path: Path) -> list[str]:
+        """Returns what was replaced, and a line for each thing that was not."""
+        processes, name = self._control.live_run().processes, self._parts.sources.name_of(path)
+        replaced: dict[str, None] = {}
+        left: dict[str, None] = {}
+        async with self._parts.gate.admit(actor, Effect.RUNS_CODE, f"reloaded {name}"):
+            for process in processes:
+                outcome = await process.debuggee.capabilities.require(capabilities.RELOAD).reload(
+                    path
+                )
+                process.note_reload(path)
+                replaced |= dict.fromkeys(outcome.replaced)
+                left |= dict.fromkeys(outcome.left)
+            await self._parts.breakpoints.follow_edits(path)
+        if stop := self._control.stop:
+            stop.snapshot.forget()
+            self._parts.events.emit(SelectionChanged())
+        told = f"replaced in {name}: {', '.join(replaced)}"
+        return [told if replaced else f"no function of {name} has changed", *left]
+
+    async def run_again(self, actor: Actor, thread: Thread, frame: Frame) -> None:
+        """With the file as it is now, which is reloaded first if it has changed."""
+        stop = self._control.current_stop(thread)
+        reloader = stop.process.debuggee.capabilities.require(capabilities.RELOAD)
+        if frame.path and stop.process.has_outdated(frame.path):
+            self._parts.gate.notice("; ".join(await self.reload(actor, frame.path)))
+        line = self._line_now(frame)
+        target = await stop.snapshot.write(lambda: reloader.rerun_target(frame, line))
+        if frame.function == "<module>" and frame.path:  # Its lines will be those of the new text.
+            self._control.live_run().first_sources.pop(frame.path, None)
+        await self._control.step(actor, Move.AGAIN, thread, target=target)
+
+    def _line_now(self, frame: Frame) -> int:
+        """A frame's line is one of its file as it was."""
+        with contextlib.suppress(DebugError):
+            if frame.path and (source := self._control.live_run().first_sources.get(frame.path)):
+                now = self._parts.sources.lines(frame.path)
+                return Anchor.at(source, frame.line).find(now, frame.line)
+        return frame.line

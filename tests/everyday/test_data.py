@@ -1,0 +1,96 @@
+"""Tables, as an agent reads them, and values that must not reach for a database."""
+
+import pytest
+
+from dbgtui.session.inspection.pretty import pretty, pretty_json
+
+DATA = """
+    import collections, dataclasses, numpy, pandas, polars
+    records = [{"name": n, "price": p} for n, p in [("tea", 3.5), ("Rice", None), ("steak", 20.0)]]
+    Row = collections.namedtuple("Row", "name price")
+    tuples = [Row(**each) for each in records]
+    objects = [dataclasses.make_dataclass("Item", ["name", "price"])(**each) for each in records]
+    frame, lazy = pandas.DataFrame(records), polars.DataFrame(records)
+    series, cube = frame["price"], numpy.arange(2400).reshape(600, 2, 2)
+    breakpoint()
+"""
+
+
+def rows_of(reply):
+    return [line for line in reply.splitlines() if line[:1].isdecimal() and " | " in line]
+
+
+async def test_tables(run, agent):
+    reply = await run(DATA)
+    assert "frame = DataFrame 3×2 [name, price]" in reply
+    assert "series = Series 3 float64 [3.5, nan, 20.0]" in reply
+    assert "cube = ndarray 600×2×2 int64 [[[" in reply
+    for path in ("records", "tuples", "objects", "frame", "lazy"):
+        reply = await agent("variables", path=path, sort="-price")
+        assert [row.split(" | ")[1] for row in rows_of(reply)] == ["steak", "tea", "Rice"]
+        assert "1 missing · 3.5 to 20.0 ▕█        █▏" in reply
+        for wanted, found in {"price > 4": "2", "price = missing": "1", "rice": "1"}.items():
+            reply = await agent("variables", path=path, filter=wanted)
+            assert [row[0] for row in rows_of(reply)] == [found]
+    reply = await agent("variables", path="cube", filter="1,0 >= 2394 and 0,0 != 2396")
+    assert rows_of(reply) == ["598 | 2392 | 2393 | 2394 | 2395"]
+    assert rows_of(await agent("variables", path="series", start=2)) == ["2 | 20.0"]
+    assert "name one of name, price" in await agent.refused("variables", path="frame", sort="cost")
+    assert "no data frame" in await agent.refused("variables", path="Row", sort="x")
+
+
+DJANGO = """
+    import django, dataclasses
+    from django.conf import settings
+    database = {"ENGINE": "django.db.backends.sqlite3", "NAME": ":memory:"}
+    settings.configure(DEBUG=True, DATABASES={"default": database})
+    django.setup()
+    from django.db import connection, models
+    class Book(models.Model):
+        class Meta: app_label = "shop"
+    with connection.schema_editor() as editor: editor.create_model(Book)
+    held = dataclasses.make_dataclass("Page", ["books"])(Book.objects.all())
+    queries = lambda: len(connection.queries)
+    before = queries()
+    breakpoint()
+"""
+SQLALCHEMY = """
+    import sqlalchemy as sa
+    from sqlalchemy import orm
+    class Base(orm.DeclarativeBase): pass
+    class Book(Base):
+        __tablename__, id = "book", sa.Column(sa.Integer, primary_key=True)
+        shelf = sa.Column(sa.ForeignKey("shelf.id"))
+    class Shelf(Base):
+        __tablename__, id = "shelf", sa.Column(sa.Integer, primary_key=True)
+        books = orm.relationship(Book)
+        def __repr__(self): return f"Shelf({self.books})"
+    engine, sent = sa.create_engine("sqlite://"), []
+    sa.event.listen(engine, "before_cursor_execute", lambda *given: sent.append(1))
+    Base.metadata.create_all(engine)
+    session, held = orm.Session(engine), Shelf()
+    session.add(held)
+    session.commit()
+    queries = lambda: len(sent)
+    before = queries()
+    breakpoint()
+"""
+
+
+@pytest.mark.parametrize("source", [DJANGO, SQLALCHEMY], ids=["django", "sqlalchemy"])
+async def test_looking_sends_no_query(run, agent, source):
+    assert "would query the database" in await run(source)
+    await agent("variables", path="held")
+    assert await agent.value("queries() - before") == "0"
+    assert "[]" in await agent.value("held.books")
+    assert await agent.value("queries() > before") == "True"
+
+
+def test_text_is_laid_out_by_its_brackets():
+    text = "{'a': [1, 2], 'b, (': Point(x=10000, y=20000)}"
+    assert (
+        pretty(text, 28) == "{\n  'a': [1, 2],\n  'b, (': Point(\n    x=10000,\n    y=20000\n  )\n}"
+    )
+    assert pretty("[" * 50, 10) == "[" * 50
+    laid_out = pretty_json('{"price":1.10,"tags":["a, b: c","a rather longer tag"],"price":2}')
+    assert laid_out.splitlines()[1:4] == ['  "price": 1.10,', '  "tags": [', '    "a, b: c",']
