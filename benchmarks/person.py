@@ -7,7 +7,7 @@ import textwrap
 import time
 from pathlib import Path
 
-from harness import DBGTUI, Screen, bare_first_stop, bare_step, judge, ms, peer, table
+from harness import DBGTUI, ROOT, Screen, bare_first_stop, bare_step, judge, ms, peer, table
 
 ROUNDS = 5
 STEPS = 20
@@ -112,6 +112,20 @@ async def large_state():
             f"{name}: steps are within 3 times the bare step, plus 30 ms", step <= 3 * bare + 0.03
         )
     table(["", "bare step", "key to screen", "allowed"], *rows)
+
+
+async def table_of_a_million():
+    python = ROOT / ".tools/applications/bin/python"
+    command = ["--python", python, "-b", f"{ROOT}/examples/sales.py:/takings/"]
+    with Screen(DBGTUI, *command, ROOT / "examples/sales.py") as screen:
+        screen.shows("DataFrame")
+        screen.press(":view sales").rest(1)
+        opening = screen.press("\r").shows("quantity", "notebook")
+        end = screen.press("G").shows("999999")
+        screen.press("\x1b[C" * 4).shows("price:", "missing")
+        sorting = screen.press("s").shows("▲")
+    table(["a million rows open", "their end", "sorted"], map(ms, (opening, end, sorting)))
+    judge("a table of a million rows opens within 0.3 s", opening <= 0.3)
 
 
 async def flood():

@@ -32,6 +32,7 @@ PARTS = {
     "person": person.beside_peers,
     "source": person.long_source,
     "values": person.large_state,
+    "table": person.table_of_a_million,
     "reach": agent.reach,
     "flood": person.flood,
     "idle": person.idle,

@@ -139,6 +139,20 @@ async def recording():
         await scene.shoot("calls")
 
 
+async def data():
+    python = str(HERE.parent / ".tools/applications/bin/python")
+    async with debugging("sales.py", "sales.py:/takings/", python=python, size=(80, 24)) as scene:
+        await scene.pilot.press(":", *"view sales", "enter")
+        await scene.press("/", *"shop = Lyon and quantity > 20", "enter", *["right"] * 4, "s", "s")
+        await scene.pilot.pause(3)
+        await scene.shoot("table")
+    async with debugging("invoice.py", "invoice.py:23", size=(80, 24)) as scene:
+        for line in (":w", "n", "p cost, discount", "discount_for?"):
+            await scene.pilot.press(*line)
+            await scene.press("enter")
+        await scene.shoot("prompt")
+
+
 async def crash():
     async with debugging("settings_crash.py") as scene:
         await scene.press("c")
@@ -184,7 +198,7 @@ async def small():
 
 
 async def main():
-    for scene in (pairing, together, recording, crash, workers, machine, dump, small):
+    for scene in (pairing, together, recording, data, crash, workers, machine, dump, small):
         if scene.__name__ in sys.argv[1:] or not sys.argv[1:]:
             await scene()
 
