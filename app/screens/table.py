@@ -59,6 +59,7 @@ class TableView(SessionWidget, can_focus=True):
         self.fall_behind()
 
     async def catch_up(self) -> None:
+        self.workers.cancel_group(self, "summary")
         wanted, height = self._wanted, self._height
         start = min(self._row, max(self._query.start, self._row - height + 1))
         first = min(self._query.first_column, self._column)
@@ -77,15 +78,16 @@ class TableView(SessionWidget, can_focus=True):
         size = f"{passing}{plural(page.length, 'row')} × {plural(page.width, 'column')}"
         self.border_title = title(" · ".join(filter(None, [self._heading, size, query.filter])))
         subtitle(self, _KEYS)
-        self.run_worker(self._summarize(), group="summary", exclusive=True)
+        self.run_worker(self._summarize(), group="summary")
 
     async def _summarize(self) -> None:
         """It reads the whole column, so it waits until the cursor has come to rest."""
         await asyncio.sleep(_SUMMARY_SECONDS)
         with contextlib.suppress(DebugError):
             if self._page.columns:
-                summary = await self._table.summary(self._column, self._query.filter)
-                self._remark = (f"{self._column_name}: {summary}", "builtin")
+                column, name = self._query.first_column + self._offset, self._column_name
+                summary = await self._table.summary(column, self._query.filter)
+                self._remark = (f"{name}: {summary}", "builtin")
                 self.redraw()
 
     @property

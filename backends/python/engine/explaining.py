@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from os import getcwd, sep
 from typing import Any
 
 from .values import summary
@@ -38,7 +39,7 @@ def explain(value: Any, *, with_source: bool) -> Text:
             lambda: str(len(value)) if type(value).__module__ == "builtins" else None
         ),
         "Signature": _or_none(lambda: f"{value.__name__}{inspect.signature(value)}"),
-        "File": _or_none(lambda: inspect.getsourcefile(defined)),
+        "File": _or_none(lambda: inspect.getsourcefile(defined).replace(getcwd() + sep, "", 1)),
     }
     source = _or_none(lambda: inspect.getsource(defined)) if with_source else None
     lines = [f"{name + ':':<11}{text}" for name, text in facts.items() if text]

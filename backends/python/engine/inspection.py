@@ -14,6 +14,7 @@ from .bytecode import calls_on_line
 from .deadlines import Deadlines, Overdue
 from .errors import Refusal, describe, entries_of
 from .evaluation import NO_VALUE, Snippet, namespace_of
+from .explaining import Text
 from .files import COMPILED_BY_US, is_hidden
 from .frames import release_locals
 from .stacks import ShownFrame, stack_at
@@ -153,6 +154,8 @@ class Inspection:
     def result(self, value: object, thread: int) -> dict[str, Any]:
         if value is NO_VALUE:
             return {"result": "", "variablesReference": 0}
+        if type(value) is Text:
+            return {"result": repr(value), "variablesReference": 0}
         row = self.variables.describe(value, thread)
         return {"result": row.pop("value"), **row}
 

@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .members import stored_attributes
 from .values import container_base
 
 _SAMPLED_RECORDS = 100
 _NAMES_IN_A_SUMMARY = 12
+
+if TYPE_CHECKING:
+    Counts = tuple[int, int, list[tuple[Any, int]]]
+    """The missing values, the distinct ones, and the commonest with their counts."""
 
 
 class Source:
@@ -27,6 +31,10 @@ class Source:
 
     def labels(self, rows: Sequence[int]) -> list[Any]:
         return list(rows)
+
+    def counts(self, column: int, rows: Sequence[int] | None) -> Counts | None:
+        """Where its library can count much faster than we can."""
+        return None
 
     def heading(self) -> str:
         """What stands for it in a list of variables. Empty if its repr serves as well."""
@@ -46,6 +54,14 @@ class PandasFrame(Source):
 
     def labels(self, rows: Sequence[int]) -> list[Any]:
         return list(self.value.index[list(rows)].tolist())
+
+    def counts(self, column: int, rows: Sequence[int] | None) -> Counts | None:
+        series = self.value.iloc[slice(None) if rows is None else list(rows), column]
+        if series.dtype.kind not in "Mm":  # It is times that are slow to take out one by one.
+            return None
+        tally = series.value_counts()
+        commonest = [(each, int(count)) for each, count in tally.head().items()]
+        return int(series.isna().sum()), len(tally), commonest
 
 
 class PolarsFrame(Source):
@@ -70,6 +86,9 @@ class Series(Source):
 
     def labels(self, rows: Sequence[int]) -> list[Any]:
         return self._frame.labels(rows)
+
+    def counts(self, column: int, rows: Sequence[int] | None) -> Counts | None:
+        return self._frame.counts(column, rows)
 
     def heading(self) -> str:
         first = self.cells(0, range(min(self.length, 5)))

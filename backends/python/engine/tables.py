@@ -83,19 +83,24 @@ class Table:
         return [row for row in rows if test(cells[row])]
 
     def summarize(self, given: dict[str, Any]) -> dict[str, Any]:
-        cells = self._source.cells(given["column"], None)
-        if given["filter"]:
-            cells = [cells[row] for row in self._view(given["filter"], "")]
-        present = [each for each in cells if not _is_missing(each)]
-        found: dict[str, Any] = {"missing": len(cells) - len(present)}
-        if present and set(map(type, present)) <= {int, float}:
-            low, high = min(present), max(present)
-            return {**found, "range": (_text(low), _text(high)), "bins": _histogram(present)}
-        counts: dict[str, int] = {}
-        for text in map(_text, present):
-            counts[text] = counts.get(text, 0) + 1
-        commonest = sorted(counts.items(), key=lambda item: -item[1])[:_COMMONEST]
-        return {**found, "distinct": len(counts), "commonest": commonest}
+        rows = self._view(given["filter"], "") if given["filter"] else None
+        counts = self._source.counts(given["column"], rows)
+        if counts is None:
+            cells = self._source.cells(given["column"], rows)
+            present = [each for each in cells if not _is_missing(each)]
+            if present and set(map(type, present)) <= {int, float}:
+                limits = _text(min(present)), _text(max(present))
+                missing = len(cells) - len(present)
+                return {"missing": missing, "range": limits, "bins": _histogram(present)}
+            tally: dict[str, int] = {}
+            for each in present:
+                text = each if type(each) is str else _text(each)
+                tally[text] = tally.get(text, 0) + 1
+            commonest = sorted(tally.items(), key=lambda item: -item[1])
+            counts = len(cells) - len(present), len(tally), commonest
+        missing, distinct, commonest = counts
+        listed = [(_text(each), count) for each, count in commonest[:_COMMONEST]]
+        return {"missing": missing, "distinct": distinct, "commonest": listed}
 
 
 def _test_for(sign: str, operand: str) -> Callable[[Any], Any]:
