@@ -24,6 +24,9 @@ class CFamily:
     def as_logged(self, expression: str) -> str:
         return expression
 
+    def is_beyond_debugger(self, condition: str) -> bool:
+        return False
+
     def is_syntax_error(self, failure: str) -> bool:
         return bool(_SYNTAX_ERROR.search(failure))
 
@@ -44,6 +47,9 @@ class Python:
         except (SyntaxError, ValueError):
             return _UNQUOTED % f'f"""{{{expression}}}"""'
         return expression
+
+    def is_beyond_debugger(self, condition: str) -> bool:
+        return False
 
     def is_syntax_error(self, failure: str) -> bool:
         return failure.startswith("SyntaxError")

@@ -29,6 +29,9 @@ class Options:
     workspace: Path
     python: str | None = None
     record: bool = False
+    follow_fork: Literal["parent", "child"] = "parent"
+    signals: Mapping[str, Literal["stop", "pass", "drop"]] = field(default_factory=dict)
+    debugger_commands: Mapping[str, list[str]] = field(default_factory=dict)
     js_debug: str | None = None
     evaluate_timeout: float = 10
     adapters: Mapping[str, OwnAdapter] = field(default_factory=dict)

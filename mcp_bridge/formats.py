@@ -6,8 +6,10 @@ from collections.abc import Iterable, Sequence
 from dbgtui.session.base.model import Frame, Instruction, Page
 from dbgtui.session.base.text import clip, plural, visible
 from dbgtui.session.execution.output import Output
+from dbgtui.session.execution.process import Stop
 from dbgtui.session.execution.snapshot import Value
 from dbgtui.session.execution.states import State
+from dbgtui.session.inspection.locks import lock_waits
 from dbgtui.session.session import Session
 
 SHORT_VALUE = 160
@@ -113,6 +115,11 @@ async def thread_lines(session: Session) -> list[str]:
     if len(threads) > _LISTED_THREADS:
         lines.append(f"… {plural(len(threads) - _LISTED_THREADS, 'more thread')}")
     return lines
+
+
+async def lock_lines(stop: Stop) -> list[str]:
+    waits = await lock_waits(stop)
+    return [visible(f"thread {thread.number} {text}") for thread, text in waits.items()]
 
 
 def ends_of(lines: list[str], room: int, noun: str) -> list[str]:

@@ -70,6 +70,7 @@ async def _stop_report(
         *(_stack(session, stop) if is_new_frame else []),
         *variables,
         *await _origins(session, stop),
+        *(await formats.lock_lines(stop) if stop.reason in (Reason.PAUSE, Reason.DUMP) else []),
         *formats.labelled("not hit so far", _breakpoints_not_hit(session, stop)),
         *formats.labelled("watches", await _watches(session, stop)),
         *formats.labelled("also stopped", _waiting_stops(session, stop)),

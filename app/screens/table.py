@@ -71,9 +71,13 @@ class TableView(SessionWidget, can_focus=True):
                     break
                 first += 1
         except DebugError as error:
-            self._wanted, self._remark = self._query, (str(error), "error")
+            if wanted is self._wanted:
+                self._wanted, self._remark = self._query, (str(error), "error")
             return
-        self._query, self._page, self._remark = query, page, ("", "plain")
+        self._query, self._page = query, page
+        if self._remark[1] == "error":  # It stays until the next key.
+            return
+        self._remark = ("", "plain")
         passing = f"{page.total:,} of " if query.filter else ""
         size = f"{passing}{plural(page.length, 'row')} × {plural(page.width, 'column')}"
         self.border_title = title(" · ".join(filter(None, [self._heading, size, query.filter])))
@@ -87,8 +91,9 @@ class TableView(SessionWidget, can_focus=True):
             if self._page.columns:
                 column, name = self._query.first_column + self._offset, self._column_name
                 summary = await self._table.summary(column, self._query.filter)
-                self._remark = (f"{name}: {summary}", "builtin")
-                self.redraw()
+                if not self._remark[0]:
+                    self._remark = (f"{name}: {summary}", "builtin")
+                    self.redraw()
 
     @property
     def _offset(self) -> int:
@@ -102,7 +107,7 @@ class TableView(SessionWidget, can_focus=True):
     @property
     def _cell(self) -> str:
         rows = self._page.rows[max(self._row - self._query.start, 0) :]
-        return rows[0][self._offset] if rows else ""
+        return rows[0][self._offset] if rows and rows[0] else ""
 
     def line(self, y: int) -> Strip:
         page, index, width = self._page, y - _ROWS_ABOVE, self.size.width
@@ -129,6 +134,7 @@ class TableView(SessionWidget, can_focus=True):
     def action_move(self, rows: int, columns: int) -> None:
         self._row = max(0, min(self._row + rows, self._page.total - 1))
         self._column = max(0, min(self._column + columns, self._page.width - 1))
+        self._remark = ("", "plain")
         self.fall_behind()
 
     def action_page(self, pages: int) -> None:

@@ -10,6 +10,7 @@ from dbgtui.session.base.events import SelectionChanged, StateChanged, ThreadsCh
 from dbgtui.session.base.model import Frame, Reason
 from dbgtui.session.base.text import plural
 from dbgtui.session.execution.process import Process, Thread
+from dbgtui.session.inspection.locks import lock_waits
 from dbgtui.session.session import Session
 
 _PLACED_THREADS = 64
@@ -56,6 +57,8 @@ class ThreadList(CursorRows):
             for thread in threads[:_PLACED_THREADS]:
                 if own := thread.process.stop:
                     places[thread] = self._place_in((await own.stack_of(thread)).items)
+            for thread, text in (await lock_waits(stop)).items():
+                places[thread] = f"{text} · {places.get(thread, '')}"
         self._places = places
         return await stop.tasks() if stop else ()
 

@@ -22,6 +22,8 @@ T = TypeVar("T")
 
 _LAST_WORD_SECONDS = 1.0
 """How long after the adapter has gone the program may take to tell how it ended."""
+_RECENT_CHARACTERS = 30_000
+"""Enough of the output for a sanitizer's report."""
 _PARTING_REQUEST = {
     "seq": 1_000_000_000,
     "type": "request",
@@ -71,7 +73,11 @@ class DapBackend:
         for warning in adapter.warnings:
             listener.noticed(warning)
 
+        recent = ""
+
         def printed(text: str) -> None:
+            nonlocal recent
+            recent = (recent + text[-_RECENT_CHARACTERS:])[-_RECENT_CHARACTERS:]
             listener.printed(adapter.noise.sub("", text) if adapter.noise else text)
 
         async with host.opened(printed, listener.noticed), contextlib.AsyncExitStack() as stack:
@@ -83,6 +89,7 @@ class DapBackend:
                 adapter.dump,
                 adapter.path_map,
                 host.terminal.drain,
+                lambda: recent,
                 self._answer,
                 adapter.options.evaluate_timeout,
             )

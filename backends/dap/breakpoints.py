@@ -28,6 +28,7 @@ class DapBreakpoints:
     """Exception filters that are always on, beside those that the adapter has on by default."""
 
     def __init__(self, reader: DapReader) -> None:
+        self._language = reader.connection.language
         self.reader = reader
         self.client = reader.client
         self.ids: dict[int, int] = {}
@@ -72,7 +73,8 @@ class DapBreakpoints:
             await self.set(group, [])
 
     async def describe(self, spec: BreakpointSpec) -> Json:
-        condition = {"condition": spec.condition} if spec.condition else {}
+        is_sent = spec.condition and not self._language.is_beyond_debugger(spec.condition)
+        condition = {"condition": spec.condition} if is_sent else {}
         match spec.location:
             case Line(line=line):
                 return {"line": line, **condition}

@@ -11,9 +11,11 @@ from typing import ClassVar
 from dbgtui.backends.dap.client import ConnectionLostError, DapClient, Link
 from dbgtui.backends.dap.flags import is_advertised
 from dbgtui.backends.dap.framing import Json
+from dbgtui.backends.languages import CFamily
 from dbgtui.backends.path_map import PathMap
 from dbgtui.backends.targets.dumps import Dump
 from dbgtui.session.backend.backend import RunListener
+from dbgtui.session.backend.language import Language
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.model import Ending, Launch
 from dbgtui.session.base.tasks import Tasks
@@ -45,6 +47,7 @@ class DapRun:
     dump: Dump | None
     path_map: PathMap
     drain_output: Callable[[], None]
+    recent_output: Callable[[], str]
     answer: Callable[[str, Json], Awaitable[Json]]
     evaluate_timeout: float
 
@@ -52,6 +55,7 @@ class DapRun:
 class DapConnection(ABC):
     start_defaults: ClassVar[Json] = {}
     """Launch and attach arguments that this class counts on."""
+    language: Language = CFamily()
     is_configured_first: ClassVar[bool] = False
     survives_unknown_requests: ClassVar[bool] = True
 

@@ -15,12 +15,10 @@ from dbgtui.backends.dap.framing import Json
 from dbgtui.backends.dap.generic_reader import GenericReader
 from dbgtui.backends.dap.machine import DapMachine
 from dbgtui.backends.dap.reader import DapReader
-from dbgtui.backends.languages import CFamily
 from dbgtui.backends.targets.dumps import CANNOT_RUN, Crash
 from dbgtui.session.backend import capabilities
 from dbgtui.session.backend.capabilities import Capabilities
 from dbgtui.session.backend.debuggee import DebuggeeListener
-from dbgtui.session.backend.language import Language
 from dbgtui.session.backend.reading import Halt
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.model import Frame, Move, Reason
@@ -53,7 +51,6 @@ class DapDebuggee(DapConnection):
     breakpoints_type: ClassVar[type[DapBreakpoints]] = DapBreakpoints
     machine_type: ClassVar[type[DapMachine]] = DapMachine
     commands_type: ClassVar[type[DapRepl]] = DapRepl
-    language: Language = CFamily()
     halts_on_attach: ClassVar[bool] = False
 
     def __init__(self, name: str, link: Link, run: DapRun) -> None:

@@ -89,7 +89,11 @@ class EngineReader(DapReader):
 
     async def table_page(self, variable: Variable, query: TableQuery) -> TablePage:
         arguments = dataclasses.asdict(query)
-        arguments |= {"firstColumn": query.first_column, "columnCount": query.column_count}
+        arguments |= {
+            "firstColumn": query.first_column,
+            "columnCount": query.column_count,
+            "longestCell": query.longest_cell,
+        }
         return TablePage(**await self._run_code("table", _reference_of(variable) | arguments))
 
     async def column_summary(self, variable: Variable, column: int, filter: str) -> ColumnSummary:
@@ -130,4 +134,5 @@ def _variable(row: Json, member: Json | None) -> Variable:
         handle.reference > 0,
         is_definition,
         row.get("isTable", False),
+        row.get("presentationHint", {}).get("lazy", False),
     )

@@ -30,7 +30,9 @@ class ProgramHost:
             terminal: Terminal = (
                 Inherited()
                 if self._launch.is_unattended
-                else open_terminal(printed, self._launch.stdin)
+                else open_terminal(
+                    printed, self._launch.stdin, outlives_us=self._launch.lends_terminal
+                )
             )
             self._terminal = terminal
             terminal.resize(*self._size)

@@ -4,6 +4,7 @@ import asyncio
 import codecs
 import contextlib
 import os
+import subprocess
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -23,7 +24,10 @@ if sys.platform != "win32":
     import termios
 
     class PseudoTerminal:
-        def __init__(self, printed: Callable[[str], None], stdin: int | None) -> None:
+        def __init__(
+            self, printed: Callable[[str], None], stdin: int | None, *, outlives_us: bool = False
+        ) -> None:
+            self._outlives_us = outlives_us
             self._printed = printed
             self._stdin = stdin
             self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
@@ -104,6 +108,10 @@ if sys.platform != "win32":
             self.drain()
             self._loop.remove_reader(self._ours)
             self._loop.remove_writer(self._ours)
+            if self._outlives_us:
+                # A child that still holds it prints on, to our own output, until it closes it.
+                os.set_blocking(self._ours, True)
+                subprocess.Popen(["cat"], stdin=self._ours, stderr=subprocess.DEVNULL)
             os.close(self._ours)
             os.close(self._theirs)
             self._ours = self._theirs = -1

@@ -38,11 +38,13 @@ class Terminal(Protocol):
     async def close(self) -> None: ...
 
 
-def open_terminal(printed: Callable[[str], None], stdin: int | None) -> Terminal:
+def open_terminal(
+    printed: Callable[[str], None], stdin: int | None, *, outlives_us: bool
+) -> Terminal:
     """`stdin` is a file descriptor that the program reads in place of what is sent."""
     if sys.platform == "win32":
         return Pipes(printed, stdin)
-    return pseudo_terminal.PseudoTerminal(printed, stdin)
+    return pseudo_terminal.PseudoTerminal(printed, stdin, outlives_us=outlives_us)
 
 
 class Inherited:

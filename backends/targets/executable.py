@@ -21,6 +21,7 @@ class Executable:
     main: str | None = "main"
     """The function where the user's code begins; None if it was stripped."""
     is_rust: bool = False
+    is_sanitized: bool = False
 
 
 def read_executable(path: Path) -> Executable:
@@ -31,7 +32,10 @@ def read_executable(path: Path) -> Executable:
             if elf["e_type"] == "ET_CORE":
                 raise DebugError(f"{path.name} is a core file; open it with --dump.")
             sections = {section.name: section for section in elf.iter_sections()}
-            names = sections[".strtab"].data() if ".strtab" in sections else b""
+            names, imports = (
+                sections[each].data() if each in sections else b""
+                for each in (".strtab", ".dynstr")
+            )
     except (ELFError, OSError):
         return Executable()
     has_debug_info = bool(_DEBUG_SECTIONS & sections.keys())
@@ -39,4 +43,5 @@ def read_executable(path: Path) -> Executable:
         return Executable(has_debug_info, f"{(crate[1] or crate[2]).decode()}::main", is_rust=True)
     # A linker may store `main` as the tail of a longer name.
     mains = [name for name in ("MAIN__", "main") if f"{name}\0".encode() in names]
-    return Executable(has_debug_info, next(iter(mains), None))
+    is_sanitized = any(b"__%bsan_init" % it in names + imports for it in (b"a", b"t", b"m"))
+    return Executable(has_debug_info, next(iter(mains), None), is_sanitized=is_sanitized)

@@ -17,10 +17,11 @@ from dbgtui.session.backend.machine import (
     SourceLister,
     Symbols,
 )
-from dbgtui.session.backend.moving import CallChooser, Jumper, Mover, Reloader, Reverser
+from dbgtui.session.backend.moving import CallChooser, Jumper, Mover, Reloader, Reverser, Tuner
 from dbgtui.session.backend.raw import CommandLine, RequestSender, WinDbgEngine
 from dbgtui.session.backend.reading import (
     Completer,
+    LockReader,
     ResultKeeper,
     SourceProvider,
     StopReader,
@@ -46,6 +47,7 @@ STEP_INSTRUCTION = Capability[Mover]("step by instruction")
 STEP_BACK = Capability[Reverser]("step back")
 CHOOSE_CALL = Capability[CallChooser]("choose a call", "step in, and out of the others")
 JUMP = Capability[Jumper]("set the next line", "restart, or run to it")
+TUNE = Capability[Tuner]("choose what forks and signals do", "it follows children by itself")
 RELOAD = Capability[Reloader]("change code while it runs", "restart instead")
 
 LINE_BREAKPOINTS = Capability[BreakpointSetter]("break on a line")
@@ -59,6 +61,7 @@ ASSIGN = Capability[VariableWriter]("set variables", "evaluate an assignment")
 WHOLE_VALUES = Capability[WholeValues]("show a value in full")
 TABLES = Capability[TableReader]("show a table", "list its items instead")
 KEEP_RESULT = Capability[ResultKeeper]("remember a result")
+LOCKS = Capability[LockReader]("tell who holds a lock")
 TASKS = Capability[TaskLister]("list tasks")
 COMPLETIONS = Capability[Completer]("complete names")
 SOURCE_TEXT = Capability[SourceProvider]("supply source")

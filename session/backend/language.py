@@ -15,4 +15,7 @@ class Language(Protocol):
     def as_logged(self, expression: str) -> str:
         """An expression whose value reads as this one does in a log message."""
 
+    def is_beyond_debugger(self, condition: str) -> bool:
+        """Whether only `evaluate` can work it out, so that the session must test it at each hit."""
+
     def is_syntax_error(self, failure: str) -> bool: ...

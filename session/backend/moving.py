@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from dbgtui.session.base.model import Frame, Move
+from dbgtui.session.base.model import Frame, Launch, Move
 from dbgtui.session.source.locations import Line
 
 
@@ -20,6 +20,11 @@ class Reverser(Protocol):
         """Raise an error if nothing has been recorded to step back through."""
 
     async def step_back(self, thread: int) -> None: ...
+
+
+class Tuner(Protocol):
+    async def tune(self, launch: Launch) -> None:
+        """Apply its `follow_fork` and its `signals` from now on."""
 
 
 class CallChooser(Protocol):

@@ -37,6 +37,14 @@ class AsyncTask:
     """An id under which it can be read and stepped as a thread is, if the debugger has one."""
 
 
+@dataclass(frozen=True)
+class LockWait:
+    mutex: int
+    """Its address."""
+    owner: int
+    """What the operating system calls the thread that holds it."""
+
+
 class StopReader(Protocol):
     """The session sends one request at a time, so a reader may keep state between requests."""
 
@@ -68,6 +76,10 @@ class WholeValues(Protocol):
 
     async def whole_result(self, expression: str, frame: Frame) -> str:
         """Evaluate an expression, and give its value in full."""
+
+
+class LockReader(Protocol):
+    async def lock_wait(self, thread: int, stack: list[Frame]) -> LockWait | None: ...
 
 
 class ResultKeeper(Protocol):

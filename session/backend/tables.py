@@ -18,6 +18,7 @@ class TableQuery:
     sort: str = ""
     """A column's name, after a minus for the largest first."""
     filter: str = ""
+    longest_cell: int = 200
 
 
 @dataclass(frozen=True)

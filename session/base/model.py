@@ -11,6 +11,7 @@ from enum import Enum, StrEnum
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
 
+from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.files import expanded
 
 T = TypeVar("T")
@@ -92,6 +93,12 @@ class Launch:
     """It is only recorded: it never stops, and has our own input and output."""
     lends_terminal: bool = False
     """The process has started us, in its own terminal, and takes ours in exchange."""
+    follow_fork: str | None = None
+    """The side that is followed, "parent" or "child", where a debugger can hold only one."""
+    signals: Mapping[str, str] = field(default_factory=dict)
+    """What a signal does: "stop", "pass" to the program, or "drop"."""
+    debugger_commands: Sequence[str] = ()
+    """For gdb or LLDB to run before the program."""
     only_test: str | None = None
     """Of the tests that it would run, the one to keep."""
     configured: Configured = Configured()
@@ -187,6 +194,14 @@ class Ending:
         return cls(f"ended by {signal_name(number)}", signal=number)
 
 
+def signal_named(text: str) -> str:
+    """`usr1` is SIGUSR1."""
+    name = "SIG" + text.strip().upper().removeprefix("SIG")
+    if name not in signal.Signals.__members__:
+        raise DebugError(f"There is no signal {text}; name one such as SIGUSR1.")
+    return name
+
+
 def signal_name(number: int) -> str:
     return next((each.name for each in signal.Signals if each == number), f"signal {number}")
 
@@ -259,6 +274,8 @@ class Variable:
     is_definition: bool = False
     """An imported module, a function or a class under its own name: rarely what one looks for."""
     is_table: bool = False
+    is_lazy: bool = False
+    """Its text only stands in for it, because reading it would run a property or a query."""
     seen: int | None = None
     """In the past: the position at which it was last seen to be so, unless it is certain."""
 

@@ -4,6 +4,7 @@ import re
 import textwrap
 from collections.abc import Iterable
 
+from dbgtui.session.backend import capabilities
 from dbgtui.session.backend.tables import TableQuery
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.model import PERSON
@@ -18,6 +19,7 @@ _STRING = re.compile(r"""(['"])(?:(?!\1)[^\\]|\\.)*\1""")
 _GOES_ON_AS_CODE = re.compile(
     r"\s*(?:[-+*/%&|^<>!=@:]*=|[-+*/%&|^<>@,]+ |(?:is|in|if|and|or|not in)\b)"
 )
+_GDBS_OWN = re.compile(r"(?:p|print|x)/\w+ +[\w$&*(]|info +[a-z]+$")
 _MAY_BE_CODE = re.compile(r"\s*(?:[-+*/%&|^<>(\[.].*)?")
 _KEY = re.compile(r"""((?:[\w.]|\[[^\]]*\])+)\[(['"]?)([^'"\]]*)$""")
 
@@ -59,8 +61,10 @@ class Console:
         stop, text = self._session.control.stop, line.strip()
         word, _, rest = text.partition(" ")
         meant = line if text else self._repeated
-        if text.startswith("!") and stop and stop.process.debuggee.language.is_python:
+        if text.startswith("!") and stop and stop.process.is_python:
             meant = f":print {text[1:].lstrip()}"
+        elif _GDBS_OWN.match(text) and stop and stop.process.offers(capabilities.TUNE):
+            meant = f":raw {text}"
         elif word in COMMAND_OF_WORD and not _GOES_ON_AS_CODE.match(rest):
             # `p (a, b)` prints, and `b (1)` calls the variable b, if there is one.
             is_code = _MAY_BE_CODE.fullmatch(rest) and await self.has_variable(word)

@@ -12,7 +12,10 @@ from dbgtui.session.execution.snapshot import Value
 from dbgtui.session.inspection.pretty import pretty
 from dbgtui.session.inspection.tables import Table
 
-_MOST_COMPARED_ROWS = 5_000
+_COMPARED_PART = TableQuery(count=5_000, column_count=200, longest_cell=1_000_000)
+_PARTLY = "the first "
+_PLAIN_OBJECT = re.compile(r"<\S+ object at 0x[0-9a-fA-F]+>")
+_DEEPEST_ATTRIBUTE, _MOST_ATTRIBUTES = 3, 1_000
 _MOST_COMPARED_LINES = 20_000
 _PAIR = re.compile(r"(.+?)\s+(?:with\s+(.+)|(@\d+))")
 
@@ -50,14 +53,30 @@ async def copy(context: CommandContext, text: str) -> str:
 async def _comparable(context: CommandContext, text: str) -> str:
     value = await _value(context, text)
     if value.variable.is_table and value.variable.type not in ("list", "tuple"):
-        table = Table.of(value, context.session.inspector.selected())
-        page = await table.page(TableQuery(count=_MOST_COMPARED_ROWS, column_count=200))
-        rows = [
-            " | ".join([label, *row]) for label, row in zip(page.labels, page.rows, strict=False)
-        ]
-        heading = f"{page.length:,} rows, of which the first {len(rows):,} are compared"
-        return "\n".join([heading, " | ".join(["", *(name for name, _ in page.columns)]), *rows])
+        return await _table_as_text(Table.of(value, context.session.inspector.selected()))
+    if _PLAIN_OBJECT.fullmatch(value.variable.value):
+        return "\n".join(await _attributes(value, "", _DEEPEST_ATTRIBUTE))
     return _laid_out(await _whole_text(context, text))
+
+
+async def _table_as_text(table: Table) -> str:
+    page = await table.page(_COMPARED_PART)
+    heading = f"{page.length:,}×{page.width:,} cells"
+    if len(page.rows) < page.length or len(page.columns) < page.width:
+        heading = f"{_PARTLY}{len(page.rows):,}×{len(page.columns):,} of {heading}"
+    columns = ["", *(f"{name}: {kind}" for name, kind in page.columns)]
+    rows = [[label, *row] for label, row in zip(page.labels, page.rows, strict=False)]
+    return "\n".join([heading, *map(" | ".join, [columns, *rows])])
+
+
+async def _attributes(value: Value, path: str, depth: int) -> list[str]:
+    """An object with no repr of its own reads the same whatever it holds."""
+    if not (depth and _PLAIN_OBJECT.fullmatch(value.variable.value)):
+        return [f"{path} = {value.variable.value}"]
+    lines = [f"{path or 'it'} is of type {value.variable.type}"]
+    for each in (await value.children(0, _MOST_ATTRIBUTES)).items:
+        lines += await _attributes(each, f"{path}.{each.variable.name}", depth - 1)
+    return lines
 
 
 def _laid_out(text: str) -> str:
@@ -86,7 +105,8 @@ async def diff(context: CommandContext, text: str) -> str | None:
             return f"Kept {first}. Ask again later to see what has changed."
         old = earlier
     if old == new:
-        return "They read the same."
+        part = new.partition("\n")[0]
+        return f"They read the same{f', in {part}' if part.startswith(_PARTLY) else ''}."
     if max(old.count("\n"), new.count("\n")) > _MOST_COMPARED_LINES:
         raise DebugError(f"That is over {_MOST_COMPARED_LINES:,} lines; compare a part of it.")
     lines = difflib.unified_diff(old.split("\n"), new.split("\n"), *names, lineterm="")

@@ -27,4 +27,6 @@ def command_line(word: str, rest: str) -> str:
         return ":breakpoints"
     if command in ("break", "tbreak"):
         rest = _CONDITION.sub(" if ", rest, count=1) if " if " not in rest else rest
+    if command in ("next", "out") and not rest:
+        return f":{command} frame"
     return f":{command} {rest or ('all' if command == 'delete' else '')}".rstrip()

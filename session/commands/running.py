@@ -1,7 +1,7 @@
 """The commands that move the program. Like every handler, one may return a line to show."""
 
 from dbgtui.session.base.errors import DebugError
-from dbgtui.session.base.model import PERSON, Move
+from dbgtui.session.base.model import PERSON, Move, signal_named
 from dbgtui.session.commands.context import CommandContext, number
 
 _REPEATED_STEP_SECONDS = 600
@@ -21,7 +21,9 @@ async def run_to(context: CommandContext, text: str) -> None:
 async def step(move: Move, context: CommandContext, text: str) -> None:
     control, at = context.session.control, context.session.inspector.selection
     thread = at.thread if at else None
-    if text:
+    if text == "frame" and move in (Move.OVER, Move.OUT):
+        await control.step(PERSON, move, thread, frame=at.index if at else 0)
+    elif text:
         await context.session.tracer.step(
             PERSON, move, number(text), _REPEATED_STEP_SECONDS, thread=thread
         )
@@ -82,6 +84,21 @@ async def run_again(context: CommandContext, _: str) -> None:
 
 async def terminate(context: CommandContext, _: str) -> None:
     await context.session.control.terminate(PERSON)
+
+
+async def fork(context: CommandContext, side: str) -> None:
+    if side not in ("parent", "child"):
+        raise DebugError("Write :fork parent, or :fork child.")
+    await context.session.control.tune(PERSON, f"chose to follow a fork's {side}", follow_fork=side)
+
+
+async def signal(context: CommandContext, text: str) -> None:
+    control, (given, _, action) = context.session.control, text.rpartition(" ")
+    if action not in ("stop", "pass", "drop") or not given:
+        raise DebugError("Name a signal and stop, pass or drop, as in :signal SIGUSR1 pass.")
+    name = signal_named(given)
+    signals = {**control.live_run().launch.signals, name: action}
+    await control.tune(PERSON, f"made {name} {action}", signals=signals)
 
 
 async def libraries(context: CommandContext, text: str) -> str:

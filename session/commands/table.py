@@ -263,6 +263,12 @@ SECTIONS: dict[str, list[Command]] = {
         Command("breakpoints", "Print the breakpoints",
                 as_in_pdb.list_breakpoints),
     ],
+    "Native programs": [
+        Command("fork parent|child", "Choose the side of a fork that is followed",
+                running.fork),
+        Command("signal NAME stop|pass|drop", "Choose what a signal does",
+                running.signal),
+    ],
 }
 # fmt: on
 

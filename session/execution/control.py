@@ -192,7 +192,9 @@ class Control:
         thread: Thread | None = None,
         into_libraries: bool | None = None,
         target: int | None = None,
+        frame: int = 0,
     ) -> None:
+        """`frame` is the index of the frame that steps, once those above it have returned."""
         if self.traveller.stop or (move.is_backward and self.run and self.run.recorded):
             await self.traveller.step(actor, move, thread)
             return
@@ -213,12 +215,15 @@ class Control:
                 if is_inside and thread != stop.thread:
                     is_inside = thread in await stop.process.threads()
                 into_libraries = self.into_libraries or (is_inside and not stop.index)
+            step = PendingStep(move, thread.id, origin, into_libraries, target)
+            if frame and stop.reason is not Reason.EXCEPTION:
+                step.begin_below(await stop.snapshot.stack(thread.id, frame), frame)
             if stop is not self.stop and stop is thread.process.stop:
                 self.live_run().focus(stop)
             self._check_unmoved(stop)
             self._gate.begin_move(activity)
             try:
-                await driver.move(PendingStep(move, thread.id, origin, into_libraries, target))
+                await driver.move(step)
             except DebugError as error:
                 self._gate.conclude_move(str(error))
                 raise
@@ -278,6 +283,14 @@ class Control:
         self.terminal_size = columns, lines
         if self.run:
             self.run.backend.terminal.resize(columns, lines)
+
+    async def tune(self, actor: Actor, text: str, **changes: object) -> None:
+        """Change what forks or signals do, now and after a restart."""
+        run, stop = self.live_run(), self.current_stop()
+        tuner = stop.process.debuggee.capabilities.require(capabilities.TUNE)
+        async with self._gate.admit(actor, Effect.CHANGES, text):
+            run.launch = run.launch.changed(**changes)
+            await stop.snapshot.write(lambda: tuner.tune(run.launch))
 
     async def set_into_libraries(self, actor: Actor, wanted: bool) -> None:
         text = f"made steps {'enter' if wanted else 'skip'} library code"

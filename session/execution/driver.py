@@ -60,7 +60,7 @@ class Driver:
         assert stop is not None
         if step:
             self._halts.clear()
-        await self._tasks.finish(self._leave(stop, step.move if step else Move.CONTINUE))
+        await self._tasks.finish(self._leave(stop, step.first_move if step else Move.CONTINUE))
 
     async def _leave(self, stop: Stop, move: Move) -> None:
         try:
@@ -108,6 +108,8 @@ class Driver:
         """Raise an error now for a move that the debugger would refuse, and so keep the stop."""
         offered = self._debuggee.capabilities
         offered.require(capabilities.MOVE)
+        if self.process.stop:
+            await self._judge.before_move(self.process.stop)
         if move is Move.INSTRUCTION:
             offered.require(capabilities.STEP_INSTRUCTION)
         elif move is Move.BACK:

@@ -5,23 +5,40 @@ some of those: a hit count may not be met, a logpoint only logs, and a step may 
 library that it is to skip.
 """
 
-import contextlib
-
 from dbgtui.session.backend.reading import Halt
 from dbgtui.session.base.errors import EvaluationError
-from dbgtui.session.base.model import Move, Reason
+from dbgtui.session.base.model import DEBUGGER, Move, Reason
 from dbgtui.session.breakpoints.breakpoint import Breakpoint, TemporaryBreakpoint
-from dbgtui.session.breakpoints.table import BreakpointTable
+from dbgtui.session.breakpoints.operations import Breakpoints
 from dbgtui.session.execution.output import Output
 from dbgtui.session.execution.process import Stop
 from dbgtui.session.execution.stepping import PendingStep
+from dbgtui.session.execution.watched import Watched
 from dbgtui.session.source.locations import Data, Line
 
 
 class HaltJudge:
-    def __init__(self, table: BreakpointTable, output: Output) -> None:
-        self._table = table
+    def __init__(self, breakpoints: Breakpoints, output: Output) -> None:
+        self._breakpoints = breakpoints
+        self._table = breakpoints.table
         self._output = output
+        self._watched: dict[Breakpoint, Watched | None] = {}
+
+    async def before_move(self, stop: Stop) -> None:
+        """Note what each data breakpoint's value is, so that its next hit can tell the old one."""
+        for breakpoint in self._table:
+            spec, binding = breakpoint.spec, breakpoint.bindings.get(stop.process.debuggee)
+            if (
+                isinstance(spec.location, Data)
+                and spec.frame
+                and binding
+                and not binding.filters_hits
+            ):
+                if breakpoint not in self._watched:
+                    expression = spec.location.expression
+                    self._watched[breakpoint] = await Watched.at(stop, expression, spec.frame)
+                if watched := self._watched[breakpoint]:
+                    await watched.read(stop)
 
     async def wants_stop(self, stop: Stop, halt: Halt, step: PendingStep | None) -> bool:
         """Whether the halt stops by itself. This counts and logs its hits, and fills in `stop`."""
@@ -49,19 +66,37 @@ class HaltJudge:
 
     async def _hit_stops(self, breakpoint: Breakpoint, stop: Stop) -> bool:
         spec, binding = breakpoint.spec, breakpoint.bindings.get(stop.process.debuggee)
-        self._table.count_hit(breakpoint)
         if binding and binding.filters_hits:
+            self._table.count_hit(breakpoint)
             return True
+        if watched := self._watched.get(breakpoint):
+            if watched.is_local and await watched.frame_in(stop) is None:
+                await self._breakpoints.remove(DEBUGGER, breakpoint)  # Its memory is another's now.
+                return False
+            old = await watched.read(stop)
+        if not await _meets_condition(stop, spec.condition):
+            return False
+        self._table.count_hit(breakpoint)
         if spec.hit_condition and not spec.hit_condition.admits(breakpoint.hits):
             return False
         if spec.log_message:
             self.log(breakpoint, await stop.fill_in(spec.log_message))
         elif isinstance(spec.location, Data):
             stop.breakpoint = breakpoint
-            with contextlib.suppress(EvaluationError):  # It may be out of scope here.
-                value = await stop.snapshot.watch(spec.location.expression, stop.frame)
-                stop.detail = f"{value.path} is now {value.variable.value}"
+            if watched and watched.value:
+                was = f", and was {old}" if old not in ("", watched.value) else ""
+                stop.detail = f"{watched.expression} is now {watched.value}{was}"
         return spec.log_message is None or breakpoint.hits == spec.last_hit
+
+
+async def _meets_condition(stop: Stop, condition: str | None) -> bool:
+    """Most have been tested by the debugger. One that fails stops, and says why."""
+    try:
+        is_ours = condition and stop.process.debuggee.language.is_beyond_debugger(condition)
+        return await stop.is_true(condition) if condition and is_ours else True
+    except EvaluationError as error:
+        stop.detail = f"Its condition failed: {error}"
+        return True
 
 
 async def carry_on(stop: Stop, halt: Halt, step: PendingStep | None) -> Stop | Move:

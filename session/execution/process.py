@@ -52,6 +52,10 @@ class Process:
     def debugger(self) -> str:
         return self.debuggee.debugger
 
+    @property
+    def is_python(self) -> bool:
+        return self.debuggee.language.is_python
+
     def offers(self, capability: Capability[Any]) -> bool:
         return capability in self.debuggee.capabilities
 

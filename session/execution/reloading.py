@@ -1,6 +1,8 @@
 """Fixing a mistake and going on: new code for a running program, and a frame run again in it."""
 
 import contextlib
+import difflib
+from collections.abc import Sequence
 from pathlib import Path
 
 from dbgtui.session.backend import capabilities
@@ -56,5 +58,17 @@ class Reloading:
         with contextlib.suppress(DebugError):
             if frame.path and (source := self._control.live_run().first_sources.get(frame.path)):
                 now = self._parts.sources.lines(frame.path)
-                return Anchor.at(source, frame.line).find(now, frame.line)
+                added = _added_above(source, now, frame.line)
+                return added or Anchor.at(source, frame.line).find(now, frame.line)
         return frame.line
+
+
+def _added_above(old: Sequence[str], new: Sequence[str], line: int) -> int | None:
+    """Where new lines begin that stand directly above the top-level statement around a line."""
+    starts = (n for n in reversed(range(min(line, len(old)))) if old[n][:1].isalpha())
+    start = next(starts, 0)
+    for change, first_old, _, first_new, _ in difflib.SequenceMatcher(None, old, new).get_opcodes():
+        if first_old == start and change in ("insert", "replace"):
+            is_top_level = (n for n in range(first_new, len(new)) if new[n][:1].strip())
+            return next(is_top_level, first_new) + 1
+    return None

@@ -50,7 +50,7 @@ class Run:
         self._parts = parts
         self._drivers: dict[Process, Driver] = {}
         self._thread_numbers = itertools.count(1)
-        self._judge = HaltJudge(parts.breakpoints.table, parts.output)
+        self._judge = HaltJudge(parts.breakpoints, parts.output)
         self._tasks = Tasks()
         self._life: asyncio.Task[None] | None = None
         self._has_started = False

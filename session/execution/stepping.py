@@ -5,11 +5,17 @@ is not reached, or it only logs), a plain continue would run away. And most debu
 any library that has source. In both cases we climb back out, and finish the line from there.
 """
 
+import re
 from dataclasses import dataclass
 
 from dbgtui.session.base.model import Frame, Move, Page
 
 _SOURCE_STEPS = (Move.OVER, Move.IN, Move.OUT)
+_MOST_DIVES = 400
+_CALLS_BACK = re.compile(
+    r"lambda|closure|\(\*\)|\(&\)|function<|invoke|call_once|make_(unique|shared)|emplace|::iter::"
+    r"|(?:::|^sort\.|^slices\.)(?:(?:stable_)?sort|Slice|SortFunc|for_each|transform|visit|apply)"
+)
 
 
 @dataclass
@@ -24,6 +30,16 @@ class PendingStep:
     """The debugger's number for the call to step into, or for the line to jump to."""
     climbing: bool = False
     """We have sent a step out to get back to the user's frame, so its end is not this step's."""
+    dives: int = 0
+    """The steps that we have taken in a library, on the way to a function of the user's."""
+
+    def begin_below(self, stack: Page[Frame], index: int) -> None:
+        """Make it a step of the frame at `index`, with which `stack` starts."""
+        self.origin, self.climbing = Page(stack.items, 0, stack.total - index), True
+
+    @property
+    def first_move(self) -> Move:
+        return Move.OUT if self.climbing else self.move
 
     def goes_on_from(self, stack: Page[Frame]) -> bool:
         """Whether the end of the debugger's step may not be the end of ours."""
@@ -41,12 +57,25 @@ class PendingStep:
             if not stack.remaining and all(frame.is_library for frame in stack.items):
                 return Move.CONTINUE  # None of the user's code is left to return to.
             self.climbing = True
+            if self._may_call_back(stack, deeper):
+                self.dives += 1
+                return Move.IN if stack.items[0].line else Move.OUT
         else:
             self.climbing = {Move.OUT: deeper >= 0, Move.OVER: deeper > 0}.get(self.move, False)
         if self.climbing:
             return Move.OUT
         unfinished = mid_line and deeper == 0 and stack.items[0].line == self.origin.items[0].line
         return self.move if unfinished else None
+
+    def _may_call_back(self, stack: Page[Frame], deeper: int) -> bool:
+        """Going through a library is slow, so the name of its first function must hint at it."""
+        if (
+            self.move is not Move.IN
+            or self.dives >= _MOST_DIVES
+            or not 0 < deeper <= len(stack.items)
+        ):
+            return False
+        return bool(_CALLS_BACK.search(stack.items[deeper - 1].function))
 
     def _is_lost_in_library(self, stack: Page[Frame]) -> bool:
         skips = self.move in _SOURCE_STEPS and not self.into_libraries

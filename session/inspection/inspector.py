@@ -134,7 +134,8 @@ class Inspector:
     async def value_of(self, actor: Actor, at: Viewpoint, text: str) -> Value:
         """A path is walked, so that no code runs. Anything else is evaluated."""
         with contextlib.suppress(DebugError):
-            return await self.lookup(actor, at, text)
+            if not (value := await self.lookup(actor, at, text)).variable.is_lazy:
+                return value
         async with self._gate.admit(actor, Effect.RUNS_CODE, f"evaluated {text}"):
             return await at.stop.snapshot.evaluate(text, at.frame)
 
@@ -149,9 +150,10 @@ class Inspector:
             value = await self.lookup(actor, at, text)
             if whole is None:
                 return value.variable.value + value.variable.caveat
-            return await snapshot.read(
-                (value, "whole"), lambda: whole.whole_text(value.variable, at.frame)
-            )
+            if not (value.variable.is_lazy and actor == PERSON):
+                return await snapshot.read(
+                    (value, "whole"), lambda: whole.whole_text(value.variable, at.frame)
+                )
         async with self._gate.admit(actor, Effect.RUNS_CODE, f"evaluated {text}"):
             try:
                 if whole is None:

@@ -5,14 +5,16 @@ The TUI is a process of its own, which attaches to this one as `dbgtui --pid` do
 
 import atexit
 import contextlib
+import getpass
 import os
+import signal
 import subprocess
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from types import FrameType, TracebackType
+from types import FrameType, SimpleNamespace, TracebackType
 from typing import Any
 
 from dbgtui.session.base.invitations import Invitation
@@ -63,9 +65,14 @@ def _join(place: str) -> None:
     finally:
         invitation.withdraw()
     pane = variables.pop("terminal", None)
-    if terminal is None or pane is None or sys.platform == "win32":
-        _load_engine(variables).attach(variables)
-        return
+    on_detach = bool if terminal is None or pane is None else _move_to_pane(terminal, pane)
+    _load_engine(variables).attach(variables, on_detach)
+
+
+def _move_to_pane(terminal: int, pane: str) -> Callable[[], object]:
+    """Returns what moves the program back."""
+    if sys.platform == "win32":
+        return bool
     in_pane = os.open(pane, os.O_RDWR | os.O_NOCTTY)
     # /dev/tty is a device of its own, so the real one is taken from a descriptor that has it.
     # Only the process's own terminal tells its foreground group.
@@ -76,9 +83,22 @@ def _join(place: str) -> None:
         global _is_dismissed
         _is_dismissed = True
         _redirect(in_pane, real)
+        os.close(in_pane)
+        vars(getpass)["os"] = os
+        if can_wake:  # A read that waits on the pane starts again, on the real terminal.
+            for thread in filter(None, (each.ident for each in threading.enumerate())):
+                signal.pthread_kill(thread, signal.SIGURG)
 
+    def open_pane(path: str, flags: int) -> int:
+        return os.open(pane if path == "/dev/tty" else path, flags)
+
+    is_main = threading.current_thread() is threading.main_thread()
+    if can_wake := is_main and signal.getsignal(signal.SIGURG) == signal.SIG_DFL:
+        signal.signal(signal.SIGURG, lambda *_: None)
+    # getpass passes over the standard streams, and would ask behind the TUI.
+    vars(getpass)["os"] = SimpleNamespace(**{**vars(os), "open": open_pane})
     _redirect(real, in_pane)
-    _load_engine(variables).attach(variables, take_back)
+    return take_back
 
 
 def _own_terminal() -> int | None:

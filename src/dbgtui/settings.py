@@ -7,7 +7,7 @@ import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import platformdirs
 
@@ -39,6 +39,15 @@ def _setting(default: Any, help: str, *, personal: bool = False, **limits: Any) 
 class Settings:
     python: str | None = _setting(None, "The interpreter that runs Python programs.")
     record: bool = _setting(False, "[Record](recording.md) every Python program that is launched.")
+    follow_fork: Literal["parent", "child"] = _setting(
+        "parent", "The side of a fork that gdb and LLDB follow: `parent` or `child`."
+    )
+    signals: dict[str, Literal["stop", "pass", "drop"]] = _setting(
+        {}, "[What each signal does](native.md#signals) under gdb and LLDB."
+    )
+    debugger_commands: dict[str, list[str]] = _setting(
+        {}, "[Commands](native.md#the-debuggers-own-commands) for gdb and lldb-dap.", personal=True
+    )
     js_debug: str | None = _setting(
         None, "Where js-debug is, unless `JS_DEBUG_DAP` says.", personal=True
     )

@@ -96,6 +96,15 @@ async def test_a_script_goes_on_after_a_crash(python, agent, edit):
 
 
 @pytest.mark.parametrize("python", ["own"], indirect=True)
+async def test_a_line_added_above_the_crash_is_run(python, agent, edit):
+    source = "print('loading')\nsizes = {}\nfor key in 'b':\n    print(sizes[key])"
+    assert "KeyError" in await python.launch(source)
+    edit(source, ("for", "sizes['b'] = 7\nfor"))
+    await agent("reload", path="app.py", again=0)
+    assert await agent("continue") == "exited with code 0\noutput: 7"
+
+
+@pytest.mark.parametrize("python", ["own"], indirect=True)
 async def test_a_file_that_does_not_compile_changes_nothing(python, agent, edit):
     await python.launch(SHOP, "here")
     edit(SHOP, ("-=", "+=="))

@@ -39,6 +39,35 @@ async def test_tables(run, agent):
     assert "no data frame" in await agent.refused("variables", path="Row", sort="x")
 
 
+TYPED = """
+    import numpy, pandas, polars
+    days = pandas.to_datetime(["2024-01-01", "2024-01-02", "2024-01-03"])
+    frame = pandas.DataFrame({
+        "day": days, "wait": pandas.to_timedelta([2, 10, 100], unit="D"),
+        "share": numpy.float32([0.3, 0.1, 0.2]),
+        "level": pandas.Categorical(["hi", "lo", "mid"], ["lo", "mid", "hi"], ordered=True),
+    })
+    lazy = polars.DataFrame({name: frame[name].to_numpy() for name in ("day", "wait", "share")})
+    array, bare = frame.iloc[:, :3].to_records(index=False), frame[[]]
+    breakpoint()
+"""
+
+
+async def test_cells_are_compared_as_their_type_has_it(run, agent):
+    async def labels(**query):
+        return "".join(row[0] for row in rows_of(await agent("variables", **query)))
+
+    await run(TYPED)
+    found = {"day = 2024-01-02": "1", "day <= 2024-01-02": "01", "wait > 5 days": "12"}
+    for path in ("frame", "lazy", "array"):
+        for wanted, rows in {**found, "share = 0.1": "1"}.items():
+            assert await labels(path=path, filter=wanted) == rows, (path, wanted)
+    assert await labels(path="frame", sort="level") == "120"
+    assert await labels(path="frame", filter="level > lo") == "02"
+    assert "is no time" in await agent.refused("variables", path="frame", filter="day > soon")
+    assert "\n2" in await agent("variables", path="bare")
+
+
 DJANGO = """
     import django, dataclasses
     from django.conf import settings

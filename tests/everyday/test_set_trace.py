@@ -1,6 +1,7 @@
 """Programs that are started without dbgtui, and call it."""
 
 import asyncio
+import os
 import subprocess
 import sys
 
@@ -42,6 +43,33 @@ async def test_it_opens_in_the_terminal_and_gives_that_back(project):
         assert await terminal.exit_code() == 0
         await terminal.shows("hello you", "the end")
         assert terminal.modes == modes
+
+
+async def test_a_password_and_what_is_under_way_at_quitting(project):
+    source = """
+        import dbgtui, getpass, subprocess
+        child = "read line < gate; echo la''te"
+        dbgtui.set_trace()
+        print(len(getpass.getpass()), "letters")
+        child = subprocess.Popen(child, shell=True)
+        print("hello", input("name? "), open("gate", "w").write("\\n"), child.wait())
+    """
+    project.write("app.py", source)
+    os.mkfifo(project.folder / "gate")
+    with Terminal([sys.executable, "app.py"], project.folder) as terminal:
+        await terminal.shows("STOPPED")
+        terminal.type("c")
+        await terminal.shows("│ Password:")
+        terminal.type("isecret\r")
+        await terminal.shows("6 letters", "│ name?")
+        terminal.type("\x1b[27u")  # Escape
+        await terminal.shows("i types to the program")
+        terminal.type("q")
+        await eventually(lambda: b"\x1b[?1049l" in terminal.raw)
+        await eventually(lambda: b"name?" in terminal.raw.rpartition(b"\x1b[?1049l")[2])
+        terminal.type("you\n")
+        await terminal.shows("hello you 1 0", "late")
+        assert await terminal.exit_code() == 0
 
 
 async def test_the_tui_leaves_when_the_program_ends(project):

@@ -33,6 +33,39 @@ async def test_pdbs_words(open_tui, session):
         await tui.shows("▷ 1 <module>")
 
 
+async def test_next_steps_the_selected_frame(open_tui):
+    async with open_tui(
+        "def f():\n    a = 1\n    b = 2\nboth = f(), 3\nend = 1", "app.py:2"
+    ) as tui:
+        await tui.press(":")
+        await say(tui, "u", "n")
+        await tui.shows("<module> at app.py:5")
+
+
+async def test_what_a_comparison_must_not_miss(open_tui):
+    source = """
+        import pandas
+        a, b = (pandas.DataFrame({"text": ["x" * 300 + end]}) for end in "ab")
+        numbers, long = pandas.DataFrame({"x": [1]}), pandas.Series(range(6000))
+        class Plain: pass
+        plain = Plain()
+        end = 1
+    """
+    async with open_tui(source, "app.py:6", python=python_with_applications()) as tui:
+        await tui.press(":")
+        await say(tui, "pp long.shape", ":diff long with long", ":diff plain", "plain.v = 2")
+        await tui.shows("│  (6000,)", "in the first 5,000×1")
+        differences = {
+            "plain": "+.v = 2",
+            "a with b": "+0 | xxx",
+            "numbers with numbers.astype(str)": "- | x: int64",
+        }
+        for compared, shown in differences.items():
+            await say(tui, f":diff {compared}")
+            await tui.shows(shown)
+            await tui.press("escape")
+
+
 async def test_asking_about_a_value(open_tui):
     source = 'def tax(net, rate=2):\n    """Rounds up."""\nprices = {"tea": 1, "toast": 2}\nend = 1'
     async with open_tui(source, "app.py:4", size=(80, 24)) as tui:

@@ -22,8 +22,8 @@ async def test_pasted_commands_and_indented_code(open_tui):
         await tui.press("enter")
         await tui.shows("2 app.py:2", "3 app.py:5 if acc > 0 hit 1")
         tui.app.post_message(events.Paste("    acc = 7\n    rate = acc + 1"))
-        await tui.press("enter", "c", "enter")
-        await tui.shows("rate = 8  int", "For the command, write :c.")
+        await tui.press("enter", *"pause", "enter")
+        await tui.shows("rate = 8  int", "For the command, write :pause.")
 
 
 async def test_an_expression_is_copied_whole_and_run_once(open_tui):

@@ -11,10 +11,12 @@ from dbgtui.backends.system.processes import capture
 from dbgtui.backends.targets import attaching
 from dbgtui.backends.targets.programs import ProgramKind
 from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.model import signal_named
 from dbgtui.session.source.locations import Function
 
 SYSTEM_SOURCES = re.compile(
     r"^/usr/(?!src/app|local/src)|^/rustc/|/rustlib/src/|/\.cargo/(registry|git)/|/include/c\+\+/"
+    r"|/libsanitizer/|/compiler-rt/"
 )
 RUST_PANIC = "rust_panic"
 
@@ -23,9 +25,20 @@ class NativeAdapter(Adapter):
     kinds = (ProgramKind.NATIVE,)
     rust_printers: Path | None = None
     is_rust = False
+    is_sanitized = False
 
     async def prepare(self) -> None:
-        launch = self.launch
+        options, launch = self.options, self.launch
+        self.launch = launch = launch.changed(
+            follow_fork=launch.follow_fork or options.follow_fork,
+            signals={
+                signal_named(n): it for n, it in {**options.signals, **launch.signals}.items()
+            },
+            debugger_commands=[
+                *options.debugger_commands.get(self.name, ()),
+                *launch.debugger_commands,
+            ],
+        )
         if launch.runtime_args:
             raise DebugError("A binary has no interpreter to take runtime arguments; remove them.")
         if launch.pid is not None:
@@ -49,7 +62,11 @@ class NativeAdapter(Adapter):
             self.entry = Function(
                 "main.main" if program.kind is ProgramKind.GO else executable.main
             )
-        self.is_rust = executable.is_rust
+        self.is_rust, self.is_sanitized = executable.is_rust, executable.is_sanitized
+        if self.is_sanitized and not launch.is_attach:
+            # Its search for leaks cannot run under a debugger, and would make the exit code 1.
+            given = {**os.environ, **launch.env}.get("ASAN_OPTIONS", "")
+            self.launch = launch.changed(env={"ASAN_OPTIONS": f"detect_leaks=0:{given}"})
         if self.is_rust and shutil.which("rustc"):
             sysroot = await capture(["rustc", "--print", "sysroot"], cwd=program.path.parent)
             folder = Path(sysroot.stdout.strip(), "lib/rustlib/etc")

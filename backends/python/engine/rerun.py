@@ -25,9 +25,8 @@ from .stops import Position, Thread
 
 _TAKES_MORE, _TAKES_MORE_NAMED = 0x4, 0x8
 _FUTURE_ANNOTATIONS = 0x1000000
-_STILL_HERE = (
-    "The old call has no plain `return` to hand that result to, so its rest runs if you continue."
-)
+_ONLY_SHOWN = "its caller will not get this call's result, since the old code has no plain `return`"
+_STILL_HERE = "Back in the old call, whose rest runs if you continue."
 
 
 class Rerun:
@@ -54,6 +53,8 @@ class Rerun:
         if self._is_live and is_unedited and self._jump(first_line_of(frame.f_code)):
             debugger.stop(thread, position, "goto")
             return
+        if self._is_live and not self._is_module and not any(plain_returns(frame.f_code)):
+            debugger.wire.notice(_ONLY_SHOWN)
         has_returned, result = self._call_debugged(thread)
         if not has_returned:
             assert isinstance(result, BaseException)

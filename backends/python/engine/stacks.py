@@ -63,7 +63,10 @@ def stack_at(position: Position) -> list[ShownFrame]:
     error = position.error
     shown = _frames_of(error, "") if error else []
     left = {id(each.frame) for each in shown}
-    shown += [ShownFrame(each) for each in visible_from(position.frame) if id(each) not in left]
+    live = list(visible_from(position.frame))
+    # The frames above the one that has caught it only report it, and did not lead to it.
+    catcher = next((n for n, each in enumerate(live) if id(each) in left), 0)
+    shown += [ShownFrame(each) for each in live[catcher:] if id(each) not in left]
     if shown:
         shown[0].result = position.result
         if position.line and shown[0].frame is position.frame:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from .errors import Refusal
 from .members import stored_attributes
 from .values import container_base
 
@@ -29,6 +30,14 @@ class Source:
         """None stands for all rows."""
         raise NotImplementedError
 
+    def keys(self, column: int) -> list[Any]:
+        """What a column's cells are compared by."""
+        return self.cells(column, None)
+
+    def key_of(self, column: int, text: str) -> str:
+        """A filter's operand, in the terms of `keys`."""
+        return text
+
     def labels(self, rows: Sequence[int]) -> list[Any]:
         return list(rows)
 
@@ -50,7 +59,22 @@ class PandasFrame(Source):
 
     def cells(self, column: int, rows: Sequence[int] | None) -> list[Any]:
         series = self.value.iloc[:, column]
-        return list((series if rows is None else series.iloc[list(rows)]).tolist())
+        return _as_list(series if rows is None else series.iloc[list(rows)])
+
+    def _ranks(self, column: int) -> dict[Any, int]:
+        dtype = self.value.dtypes.iloc[column]
+        categories = dtype.categories if getattr(dtype, "ordered", False) else ()
+        return {each: rank for rank, each in enumerate(categories)}
+
+    def keys(self, column: int) -> list[Any]:
+        cells, ranks = self.cells(column, None), self._ranks(column)
+        return list(map(ranks.get, cells)) if ranks else cells
+
+    def key_of(self, column: int, text: str) -> str:
+        ranks = {str(each): str(rank) for each, rank in self._ranks(column).items()}
+        if ranks and text != "missing" and text.strip("'\"") not in ranks:
+            raise Refusal(f"{text} is none of its categories; name one of {', '.join(ranks)}.")
+        return ranks.get(text.strip("'\""), text)
 
     def labels(self, rows: Sequence[int]) -> list[Any]:
         return list(self.value.index[list(rows)].tolist())
@@ -70,7 +94,9 @@ class PolarsFrame(Source):
 
     def cells(self, column: int, rows: Sequence[int] | None) -> list[Any]:
         series = self.value.to_series(column)
-        return list((series if rows is None else series.gather(list(rows))).to_list())
+        chosen = series if rows is None else series.gather(list(rows))
+        is_narrow = str(series.dtype) == "Float32"
+        return list((chosen.cast(str).cast(float) if is_narrow else chosen).to_list())
 
 
 class Series(Source):
@@ -83,6 +109,12 @@ class Series(Source):
 
     def cells(self, column: int, rows: Sequence[int] | None) -> list[Any]:
         return self._frame.cells(column, rows)
+
+    def keys(self, column: int) -> list[Any]:
+        return self._frame.keys(column)
+
+    def key_of(self, column: int, text: str) -> str:
+        return self._frame.key_of(column, text)
 
     def labels(self, rows: Sequence[int]) -> list[Any]:
         return self._frame.labels(rows)
@@ -111,20 +143,27 @@ class Array(Source):
             found = [(*start, n) for start in found for n in range(size)]
         return found
 
-    def cells(self, column: int, rows: Sequence[int] | None) -> list[Any]:
+    def _column(self, column: int) -> Any:
         value = self.value.detach() if hasattr(self.value, "detach") else self.value
         if fields := getattr(value.dtype, "names", None):
-            own = value[fields[column]]
-        else:
-            index = []
-            for size in reversed(value.shape[1:]):
-                column, within = divmod(column, size)
-                index.append(within)
-            own = value[(slice(None), *reversed(index))]
+            return value[fields[column]]
+        index = []
+        for size in reversed(value.shape[1:]):
+            column, within = divmod(column, size)
+            index.append(within)
+        return value[(slice(None), *reversed(index))]
+
+    def keys(self, column: int) -> list[Any]:
+        own = self._column(column)
+        kind = getattr(own.dtype, "kind", "")
+        return _as_list(own.astype(f"{kind}8[us]") if kind in ("M", "m") else own)
+
+    def cells(self, column: int, rows: Sequence[int] | None) -> list[Any]:
+        own = self._column(column)
         chosen = own if rows is None else own[list(rows)]
         # NumPy would give a time as a bare count of nanoseconds.
         is_time = getattr(chosen.dtype, "kind", "") in ("M", "m")
-        return list((chosen.astype(str) if is_time else chosen).tolist())
+        return _as_list(chosen.astype(str) if is_time else chosen)
 
     def heading(self) -> str:
         text, shape = repr(self.value), "×".join(f"{size:,}" for size in self.value.shape)
@@ -153,6 +192,12 @@ class Records(Source):
 
     def heading(self) -> str:
         return ""
+
+
+def _as_list(values: Any) -> list[Any]:
+    """A narrow float keeps the digits that its library shows: 0.1, and not 0.10000000149."""
+    is_narrow = str(values.dtype) in ("float32", "float16")
+    return list((values.astype(str).astype(float) if is_narrow else values).tolist())
 
 
 def _fields_of(record: Any) -> dict[Any, Any]:

@@ -12,6 +12,7 @@ from .values import summary
 _LONGEST_CELL = 200
 _BINS = 10
 _COMMONEST = 3
+_SECONDS = {"": 1, "second": 1, "minute": 60, "hour": 3600, "day": 86_400, "week": 604_800}
 _TESTS: dict[str, Callable[[Any, Any], Any]] = {
     ">=": lambda a, b: a >= b,
     "<=": lambda a, b: a <= b,
@@ -34,14 +35,16 @@ class Table:
         view = self._view(given["filter"], given["sort"])
         rows = view[given["start"] : given["start"] + given["count"]]
         shown = range(len(self._columns))[given["firstColumn"] :][: given["columnCount"]]
-        cells = [list(map(_text, self._source.cells(each, rows))) if rows else [] for each in shown]
+        cells = [self._source.cells(each, rows) if rows else [] for each in shown]
         return {
             "length": self._source.length,
             "total": len(view),
             "width": len(self._columns),
             "columns": [self._columns[each] for each in shown],
             "labels": list(map(_text, self._source.labels(rows))) if rows else [],
-            "rows": list(zip(*cells)),
+            "rows": [
+                [_text(it[n], given["longestCell"]) for it in cells] for n in range(len(rows))
+            ],
         }
 
     def _view(self, wanted: str, order: str) -> Sequence[int]:
@@ -59,7 +62,7 @@ class Table:
 
     def _sorted(self, rows: Sequence[int], order: str) -> list[int]:
         is_descending = order.startswith("-") and order not in dict(self._columns)
-        cells = self._source.cells(self._index_of(order[is_descending:]), None)
+        cells = self._source.keys(self._index_of(order[is_descending:]))
         missing = [row for row in rows if _is_missing(cells[row])]
         present = [row for row in rows if not _is_missing(cells[row])] if missing else rows
         try:
@@ -79,7 +82,12 @@ class Table:
                 found.update(row for row in rows if text in str(cells[row]).lower())
             return sorted(found)
         name, _, operand = map(str.strip, last.partition(sign))
-        cells, test = self._source.cells(self._index_of(name), None), _test_for(sign, operand)
+        column = self._index_of(name)
+        if sign == "~":
+            cells, test = self._source.cells(column, None), _test_for(sign, operand)
+        else:
+            cells = self._source.keys(column)
+            test = _test_for(sign, self._source.key_of(column, operand))
         return [row for row in rows if test(cells[row])]
 
     def summarize(self, given: dict[str, Any]) -> dict[str, Any]:
@@ -111,10 +119,31 @@ def _test_for(sign: str, operand: str) -> Callable[[Any], Any]:
     def fits(cell: Any) -> Any:
         if _is_missing(cell):
             return sign == "!="
+        if sign != "~" and hasattr(cell, "total_seconds"):
+            return test(cell.total_seconds(), _seconds(text))
+        if sign != "~" and hasattr(cell, "combine"):
+            return test(cell, _time(type(cell), text, cell.tzinfo))
         is_number = number is not None and sign != "~" and hasattr(cell, "as_integer_ratio")
         return test(cell, number) if is_number else test(str(cell), text)
 
     return fits
+
+
+def _time(kind: Any, text: str, zone: object) -> Any:
+    """A time that names no zone is in the cell's."""
+    try:
+        time = kind.fromisoformat(text)
+    except ValueError:
+        raise Refusal(f"{text} is no time; write it as 2024-01-31 or 2024-01-31 09:30.") from None
+    return time if time.tzinfo else time.replace(tzinfo=zone)
+
+
+def _seconds(text: str) -> float:
+    unit = text.lstrip("-+.0123456789 ")
+    count, scale = _number(text[: len(text) - len(unit)].strip()), _SECONDS.get(unit.rstrip("s"))
+    if count is None or scale is None:
+        raise Refusal(f"{text} is no length of time; write it as 5 days, 2 hours or 1.5 seconds.")
+    return count * scale
 
 
 def _number(text: str) -> float | None:
@@ -141,9 +170,9 @@ def _is_missing(cell: Any) -> bool:
     return cell is None or kind.__name__ in ("NAType", "NaTType")
 
 
-def _text(cell: Any) -> str:
+def _text(cell: Any, longest: int = _LONGEST_CELL) -> str:
     is_plain = type(cell) is str or type(cell).__module__.startswith(
         ("pandas", "datetime", "decimal")
     )
     text = str(cell) if is_plain else summary(cell)
-    return text if len(text) <= _LONGEST_CELL else f"{text[:_LONGEST_CELL]}…"
+    return text if len(text) <= longest else f"{text[:longest]}…"

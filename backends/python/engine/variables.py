@@ -101,6 +101,8 @@ class Variables:
         row: dict[str, Any] = {"value": text, "variablesReference": 0}
         if type(value) is not members.Property:
             row["type"] = type(value).__name__
+        if type(value) is members.Property or text == not_loaded(value):
+            row["presentationHint"] = {"lazy": True}
         if members.has_members(value):
             row["variablesReference"] = self.hold(value, thread)
             row["indexedVariables"] = members.item_count(value)

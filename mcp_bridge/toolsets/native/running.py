@@ -60,6 +60,7 @@ class LaunchArguments(Timed):
     stop_on_entry: bool | None = Field(None, description="default: if no breakpoint is set")
     record: bool = Field(False, description="Python: for why, history, calls and compare")
     include: list[str] = Field([], description="installed packages to record too")
+    follow_fork: Literal["parent", "child"] | None = Field(None, description="gdb, lldb-dap")
     replace: bool = Field(False, description="end the current program")
 
 

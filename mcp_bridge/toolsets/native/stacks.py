@@ -65,6 +65,7 @@ async def _all_stacks(call: Call, start: int, count: int) -> str:
         lines.append(f"… {plural(len(rest), 'more thread')}, from {rest[0][0].number}")
     for thread in {thread.process: thread for thread, _ in threads}.values():
         if stop := thread.process.stop:
+            lines += await formats.lock_lines(stop)
             lines += _task_lines(session, stop, await stop.tasks())
     return "\n".join(lines)
 

@@ -1,5 +1,6 @@
 """Goroutines, values and memory under Delve."""
 
+import contextlib
 import dataclasses
 import itertools
 import re
@@ -56,6 +57,12 @@ class GoReader(GenericReader):
         return page
 
     async def evaluate(self, expression: str, frame: Frame | None) -> Variable:
+        if (subject := expression.removesuffix(",s")) != expression:
+            for method in ("Error", "String"):
+                with contextlib.suppress(EvaluationError):
+                    text = await self.evaluate(f"{subject}.{method}()", frame)
+                    return dataclasses.replace(text, name=expression)
+            raise EvaluationError(f"{subject} has no Error or String method in this program")
         try:
             if not _ASSIGNMENT.match(expression):
                 return await super().evaluate(expression, frame)

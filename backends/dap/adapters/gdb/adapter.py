@@ -2,6 +2,7 @@
 
 from dbgtui.backends.dap.adapter import Installation, MissingAdapterError, find_executable
 from dbgtui.backends.dap.adapters.gdb.debuggee import ON_OUR_TERMINAL, GdbDebuggee
+from dbgtui.backends.dap.adapters.last_words import SANITIZER_HOOK
 from dbgtui.backends.dap.adapters.native import RUST_PANIC, NativeAdapter
 from dbgtui.backends.dap.client import Link
 from dbgtui.backends.dap.framing import Json
@@ -67,6 +68,10 @@ class Gdb(NativeAdapter):
             command += ["--se", str(self.program.path)]
         if self.is_rust:
             command += ["-ex", f"break {RUST_PANIC}", "-ex", f"break __rustc::{RUST_PANIC}"]
+        late = [*GdbDebuggee.tuning_commands(self.launch), *self.launch.debugger_commands]
+        if self.is_sanitized:
+            late.insert(0, f"with breakpoint pending on -- break {SANITIZER_HOOK}")
+        command += [word for each in late for word in ("-ex", each)]
         return await self.start_piped(host, command, [] if stdin is None else [stdin])
 
     def start_arguments(self, *, stop_on_entry: bool) -> Json:

@@ -7,31 +7,31 @@ from dbgtui.backends.dap.adapters.gdb.breakpoints import GdbBreakpoints
 from dbgtui.backends.dap.adapters.gdb.commands import GdbCommandLine
 from dbgtui.backends.dap.adapters.gdb.machine import GdbMachine, GdbSymbols
 from dbgtui.backends.dap.adapters.gdb.reader import GdbReader
-from dbgtui.backends.dap.adapters.native import RUST_PANIC
+from dbgtui.backends.dap.adapters.native_debuggee import NativeDebuggee
 from dbgtui.backends.dap.client import Link, RequestError
 from dbgtui.backends.dap.connection import DapRun
-from dbgtui.backends.dap.debuggee import DapDebuggee
 from dbgtui.backends.dap.framing import Json
 from dbgtui.session.backend import capabilities
 from dbgtui.session.backend.capabilities import Capabilities
 from dbgtui.session.backend.reading import Halt
 from dbgtui.session.base.errors import DebugError
-from dbgtui.session.base.model import Ending, Frame, Move, Reason
+from dbgtui.session.base.model import Ending, Frame, Launch, Move, Reason
 
 ON_OUR_TERMINAL = "dbgtuiTerminal"
 """A start argument for ourselves: the program's output will not come through gdb."""
+_HANDLING = {"stop": "stop pass", "pass": "noprint pass", "drop": "noprint nopass"}
 _CALL_SECONDS = 0.3
 """A run that is over this soon may be a function call in an expression, which is not a move."""
 
 
-class GdbDebuggee(DapDebuggee):
+class GdbDebuggee(NativeDebuggee):
     reader: GdbReader
     commands: GdbCommandLine
     reader_type = GdbReader
     commands_type = GdbCommandLine
     breakpoints_type = GdbBreakpoints
     machine_type = GdbMachine
-    halts_on_attach = True
+    throw_arguments = (("$_probe_arg0", "$_probe_arg1"), ("$rdi", "$rsi"), ("$x0", "$x1"))
     is_configured_first = True  # Not every version holds the program back until configurationDone.
 
     def __init__(self, name: str, link: Link, run: DapRun) -> None:
@@ -46,7 +46,18 @@ class GdbDebuggee(DapDebuggee):
         offered.offer(capabilities.SYMBOLS, GdbSymbols(self.reader))
         offered.offer(capabilities.DATA_BREAKPOINTS, self.breakpoints)
         offered.offer(capabilities.STEP_BACK, self)
+        offered.offer(capabilities.TUNE, self)
+        offered.offer(capabilities.LOCKS, self)
         offered.withdraw(capabilities.COMPLETIONS)  # It completes commands, not names.
+
+    @staticmethod
+    def tuning_commands(launch: Launch) -> list[str]:
+        follow = [f"set follow-fork-mode {launch.follow_fork}"] if launch.follow_fork else []
+        return follow + [f"handle {name} {_HANDLING[it]}" for name, it in launch.signals.items()]
+
+    async def demangled_type(self, name: str) -> str:
+        text = await self.reader.raw_command(f"demangle -l c++ -- _ZTS{name.lstrip('*')}", None)
+        return text.strip().removeprefix("typeinfo name for ")
 
     async def start(self, arguments: Json) -> None:
         self._has_terminal = bool(arguments.pop(ON_OUR_TERMINAL, False))
@@ -58,7 +69,9 @@ class GdbDebuggee(DapDebuggee):
 
     def on_event(self, event: str, body: Json) -> None:
         reason = body.get("reason")
-        if event == "continued":
+        if event == "dbgtuiFork":
+            self.note_fork()
+        elif event == "continued":
             if not (self._call_timer or self.reader.is_calling):
                 self._call_timer = asyncio.get_running_loop().call_later(
                     _CALL_SECONDS, self._report_running
@@ -101,21 +114,17 @@ class GdbDebuggee(DapDebuggee):
 
     async def clarify(self, halt: Halt, top: Frame) -> Halt:
         facts = await self.reader.ask("stop")
+        self.pid = facts.get("pid") or self.pid  # It is another after a fork that was followed.
         if halt.reason is Reason.EXCEPTION:
             detail = ": ".join(filter(None, map(facts.get, ("signal-name", "signal-meaning"))))
             if "fault-address" in facts:
                 detail += f" (fault address: {facts['fault-address']})"
-            return dataclasses.replace(halt, detail=detail)
+            return await super().clarify(dataclasses.replace(halt, detail=detail), top)
         if "condition-error" in facts:
             return dataclasses.replace(
                 halt, detail=f"Its condition failed: {facts['condition-error']}"
             )
-        if halt.reason is Reason.BREAKPOINT and halt.breakpoints is None:
-            if RUST_PANIC in top.function:
-                return Halt(Reason.EXCEPTION, halt.thread, "panic")
-            if top.function.startswith("__cxa_"):
-                return Halt(Reason.EXCEPTION, halt.thread, "C++ exception")
-        return halt
+        return await super().clarify(halt, top)
 
     async def ending(self) -> Ending:
         number = await self.reader.ask("exit_signal")  # The exit code is then reported as 0.

@@ -8,12 +8,17 @@ from typing import Any
 
 from dbgtui.backends.dap.adapters.gdb import inside
 from dbgtui.backends.dap.adapters.native import SYSTEM_SOURCES
-from dbgtui.backends.dap.reader import DapReader, FrameHandle
+from dbgtui.backends.dap.adapters.native_expressions import (
+    NOT_DECLARED,
+    NativeReader,
+    is_undeclared,
+)
+from dbgtui.backends.dap.reader import FrameHandle
 from dbgtui.session.backend.reading import REGISTER_SCOPE
 from dbgtui.session.base.errors import EvaluationError
 from dbgtui.session.base.model import Frame, Page, Variable
 
-_INSIDE = ("values", "symbols", "frames", "control", "answer")
+_INSIDE = ("values", "symbols", "frames", "forks", "control", "answer")
 """Each after those that it imports."""
 
 _LOAD = """
@@ -34,7 +39,7 @@ def _loader() -> str:
     return f"_dbgtui = {{'sources': {sources!a}}}; exec({_LOAD!r}, _dbgtui)"
 
 
-class GdbReader(DapReader):
+class GdbReader(NativeReader):
     library_paths = SYSTEM_SOURCES
     is_calling = False
     """An expression of ours is under way, and may be running a function of the program."""
@@ -77,12 +82,20 @@ class GdbReader(DapReader):
 
     async def children(self, parent: Variable, start: int, count: int) -> Page[Variable]:
         if isinstance(parent.handle, Frame):
-            rows, total = await self.ask_in(parent.handle, "scope", parent.name, start, count)
+            frame = parent.handle
+            rows, total, lines = await self.ask_in(frame, "scope", parent.name, start, count)
+            for row in rows:
+                if is_undeclared(frame, lines.get(row[0], 0)):
+                    row[1], row[4] = NOT_DECLARED, False
         else:
             rows, total = await self.ask("children", parent.handle, start, count)
         return Page([Variable(*row) for row in rows], start, total)
 
-    async def evaluate(self, expression: str, frame: Frame) -> Variable:
+    async def as_array(self, pointer: str, count: int, frame: Frame | None) -> str:
+        return f"({pointer})[0]@{count}"
+
+    async def evaluate_as_it_is(self, expression: str, frame: Frame | None) -> Variable:
+        assert frame is not None
         self.is_calling = True
         try:
             return Variable(*await self.ask_in(frame, "evaluate", expression))

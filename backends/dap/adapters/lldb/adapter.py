@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from dbgtui.backends.dap.adapter import Installation, MissingAdapterError, find_executable
-from dbgtui.backends.dap.adapters.lldb.debuggee import LldbDebuggee
+from dbgtui.backends.dap.adapters.last_words import SANITIZER_HOOK
+from dbgtui.backends.dap.adapters.lldb.debuggee import FORK, LldbDebuggee
 from dbgtui.backends.dap.adapters.native import RUST_PANIC, NativeAdapter
 from dbgtui.backends.dap.client import Link
 from dbgtui.backends.dap.framing import Json
@@ -17,6 +18,7 @@ from dbgtui.backends.targets import attaching
 
 _SETTINGS = [
     "settings set target.max-children-count 1000000000",
+    "settings set target.process.thread.step-avoid-regexp ^$",  # The session decides that.
     "settings set target.x86-disassembly-flavor intel",
     # Its own summary is size=0 for any of libstdc++'s whose items it cannot make out.
     'type summary add -e -x "^std::unordered_(multi)?(map|set)<.+>$"'
@@ -95,10 +97,22 @@ class Lldb(NativeAdapter):
             "initCommands": commands,
             "stopOnEntry": stop_on_entry or launch.is_attach,
         }
+        # Not sooner, since it is at an exec that it takes over from its launcher.
+        arguments["postRunCommands"] = ["settings set target.process.stop-on-exec false"]
         if not launch.dump:  # It would stop whenever the output pane changes its size.
             arguments["preRunCommands"] = ["process handle SIGWINCH -s false -n false -p true"]
             if self.is_rust:
                 arguments["preRunCommands"].append(f"breakpoint set --name {RUST_PANIC}")
+            if self.is_sanitized:
+                arguments["preRunCommands"].append(f"breakpoint set --name {SANITIZER_HOOK}")
+            arguments["preRunCommands"] += [
+                f"breakpoint set --name {FORK} --shlib libc.so.6",
+                *LldbDebuggee.tuning_commands(launch),
+            ]
+        arguments["preRunCommands"] = [
+            *arguments.get("preRunCommands", ()),
+            *launch.debugger_commands,
+        ]
         if launch.address:
             host, port = attaching.parse_address(launch.address)
             arguments["attachCommands"] = [f"gdb-remote {host}:{port}"]

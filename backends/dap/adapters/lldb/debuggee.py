@@ -7,19 +7,28 @@ import re
 from dbgtui.backends.dap.adapters.lldb.breakpoints import LldbBreakpoints
 from dbgtui.backends.dap.adapters.lldb.machine import LldbMachine, LldbSymbols
 from dbgtui.backends.dap.adapters.lldb.reader import LldbReader
-from dbgtui.backends.dap.adapters.native import RUST_PANIC
+from dbgtui.backends.dap.adapters.native_debuggee import NativeDebuggee, passing
 from dbgtui.backends.dap.client import Link
 from dbgtui.backends.dap.commands import DapCommandLine
 from dbgtui.backends.dap.connection import DapRun
-from dbgtui.backends.dap.debuggee import DapDebuggee
 from dbgtui.backends.dap.framing import Json
 from dbgtui.session.backend import capabilities
 from dbgtui.session.backend.capabilities import Capabilities
 from dbgtui.session.backend.reading import Halt
-from dbgtui.session.base.model import Frame, Move, Reason
+from dbgtui.session.base.model import Frame, Launch, Move, Reason
+
+FORK = "fork"
+"""LLDB tells of no fork, so we break on it."""
+_FORKING = re.compile(r"\w*fork")
+_SANITIZER_DIES = re.compile(r"[AMT]sanDie|__[amt]san::\(anonymous|__tsan_on_report")
+_HANDLING = {
+    "stop": "-s true -p true",
+    "pass": "-s false -n false -p true",
+    "drop": "-s false -n false -p false",
+}
 
 
-class LldbDebuggee(DapDebuggee):
+class LldbDebuggee(NativeDebuggee):
     reader: LldbReader
     reader_type = LldbReader
     commands_type = DapCommandLine
@@ -27,7 +36,7 @@ class LldbDebuggee(DapDebuggee):
     machine_type = LldbMachine
     start_defaults = {"enableAutoVariableSummaries": True, "commandEscapePrefix": "`"}
     survives_unknown_requests = False  # Version 19 aborts.
-    halts_on_attach = True
+    throw_arguments = (("$arg1", "$arg2"),)
 
     def __init__(self, name: str, link: Link, run: DapRun) -> None:
         super().__init__(name, link, run)
@@ -41,8 +50,24 @@ class LldbDebuggee(DapDebuggee):
         offered.offer(capabilities.WRITE_MEMORY, self.machine)
         offered.offer(capabilities.STEP_INSTRUCTION, self)
         offered.offer(capabilities.REGISTERS, self.reader)
+        offered.offer(capabilities.TUNE, self)
+        offered.offer(capabilities.LOCKS, self)
         offered.offer(capabilities.SYMBOLS, LldbSymbols(self.reader))
         offered.withdraw(capabilities.COMPLETIONS)  # It completes commands, not names.
+
+    @staticmethod
+    def tuning_commands(launch: Launch) -> list[str]:
+        side = launch.follow_fork
+        follow = [f"settings set target.process.follow-fork-mode {side}"] if side else []
+        return follow + [f"process handle {n} {_HANDLING[it]}" for n, it in launch.signals.items()]
+
+    async def demangled_type(self, name: str) -> str:
+        command = f"language cplusplus demangle _ZTS{name.lstrip('*')}"
+        return (await self.reader.raw_command(command, None)).rpartition("typeinfo name for ")[2]
+
+    async def pause(self) -> None:
+        # It stops all threads whichever is named, and cannot always list them while they run.
+        await self.client.request("pause", {"threadId": 0})
 
     def on_output(self, category: str, text: str) -> None:
         # It echoes our own commands, tells of each start and exit, pads its errors, and finds
@@ -80,9 +105,16 @@ class LldbDebuggee(DapDebuggee):
         return dataclasses.replace(halt, detail=halt.detail.removeprefix("signal "))
 
     async def clarify(self, halt: Halt, top: Frame) -> Halt:
-        if RUST_PANIC in top.function and halt.breakpoints is None:
-            return Halt(Reason.EXCEPTION, halt.thread, "panic")
-        return halt
+        if (
+            halt.reason is Reason.BREAKPOINT
+            and not halt.breakpoints
+            and _FORKING.fullmatch(top.function)
+        ):
+            self.note_fork()
+            return passing(halt)
+        if _SANITIZER_DIES.search(top.function):
+            return passing(halt)  # It stops for a sanitizer too, and we have done so already.
+        return await super().clarify(halt, top)
 
     async def resume(self, move: Move, thread: int, *, into_libraries: bool) -> None:
         if self._is_stepping:  # It would yet finish a step that a breakpoint cut short.

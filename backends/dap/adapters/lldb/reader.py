@@ -5,6 +5,11 @@ import re
 from pathlib import PureWindowsPath
 
 from dbgtui.backends.dap.adapters.native import SYSTEM_SOURCES
+from dbgtui.backends.dap.adapters.native_expressions import (
+    NOT_DECLARED,
+    NativeReader,
+    is_undeclared,
+)
 from dbgtui.backends.dap.framing import Json
 from dbgtui.backends.dap.generic_reader import GenericReader, Handle
 from dbgtui.session.backend.reading import REGISTER_SCOPE
@@ -12,9 +17,27 @@ from dbgtui.session.base.errors import EvaluationError
 from dbgtui.session.base.model import Frame, Page, Variable
 
 RUST_HASH = re.compile(r"::h[0-9a-f]{16}$")
+_SIZED = re.compile(r"size=[1-9]\d*")
+_WRAPPER = re.compile(
+    r"(?:const )?std::(?:__\w+::)?(?:unique_ptr|shared_ptr|optional|variant)<.*>(?: &)?$"
+)
+_PAIR = re.compile(r"\{first:(\"(?:[^\"\\]|\\.)*\"|-?\d+), second:(.*)\}")
+_DECLARATION = re.compile(r"^LOCAL: \S+?:(\d+)(?::\d+)?: \(.*?\) (\w+) =", re.MULTILINE)
+_SHADOWED = re.compile(r"(\w+) @ .*:(\d+)")
+_SUMMARY_ITEMS = 12
+_MOST_LOCALS = 1_000
+_AS_IN_GDB = {
+    "info locals": "frame variable --no-args",
+    "info args": "frame variable --no-locals",
+    "info registers": "register read",
+    "info threads": "thread list",
+    "info frame": "frame info",
+    "info breakpoints": "breakpoint list",
+    "info sharedlibrary": "image list",
+}
 
 
-class LldbReader(GenericReader):
+class LldbReader(NativeReader, GenericReader):
     library_paths = SYSTEM_SOURCES
     hidden_names = frozenset({"[raw]"})
     _scoped: Frame | None = None
@@ -52,7 +75,11 @@ class LldbReader(GenericReader):
             page = await super().children(parent, start, count)
             if not page.total and re.match("size=[1-9]", parent.value):
                 return Page.cut([Variable("…", "LLDB cannot list them; gdb can")], start, count)
-            return page
+            assert isinstance(parent.handle, Handle)
+            items = [await self._with_contents(_by_its_key(each)) for each in page.items]
+            if parent.handle.parts and parent.handle.frame:
+                items = await self._as_declared(items, parent.handle.frame)
+            return Page(items, page.start, page.total)
         general, *other_groups = (await super().children(parent, 0, 100)).items
         registers = (await super().children(general, 0, 500)).items
         width = max(
@@ -61,6 +88,55 @@ class LldbReader(GenericReader):
         whole = [each for each in registers if len(each.value.split(" ")[0]) == width]
         return Page.cut([*whole, *other_groups], start, count)
 
+    async def _with_contents(self, variable: Variable) -> Variable:
+        """LLDB sums up a container by its size alone, and a smart pointer by its address."""
+        text, handle = variable.value.strip(), variable.handle
+        is_wrapper = _WRAPPER.match(variable.type)
+        is_bare_array = variable.type.endswith("]") and (not text or " @ 0x" in text)
+        is_container = _SIZED.fullmatch(text) or is_bare_array
+        if not (isinstance(handle, Handle) and handle.reference and (is_wrapper or is_container)):
+            return variable
+        count = 1 if is_wrapper else _SUMMARY_ITEMS
+        if not is_wrapper and not handle.row.get("indexedVariables"):
+            return variable  # It could be read only whole.
+        page = await GenericReader.children(self, variable, 0, count)
+        items = list(map(_by_its_key, page.items))
+        if is_wrapper and items:
+            held = items[0]
+            kind = f"({held.type}) " if held.type.endswith("*") else ""
+            return dataclasses.replace(variable, value=f"{kind}{held.value}{_counts_in(text)}")
+        parts = [
+            it.value if it is was else f"{it.name} = {it.value}"
+            for it, was in zip(items, page.items, strict=True)
+        ]
+        listed = ", ".join([*parts, "..."] if page.remaining else parts)
+        size = "" if is_bare_array else f"{text} "
+        return dataclasses.replace(variable, value=f"{size}{{{listed}}}") if items else variable
+
+    async def _as_declared(self, variables: list[Variable], frame: Frame) -> list[Variable]:
+        """Of several with one name, which LLDB tells apart by their lines, the live one gets it."""
+        if frame.path is None or self.run.launch.dump:
+            return variables
+        listing = await self.raw_command("frame variable --no-args -c -D 0 -R -s", frame)
+        lines = {name: int(line) for line, name in _DECLARATION.findall(listing)}
+        shadowed = [(_SHADOWED.fullmatch(each.name), each) for each in variables]
+        live = {
+            m[1]: each
+            for m, each in sorted(
+                (it for it in shadowed if it[0]), key=lambda it: int(it[0][2]) if it[0] else 0
+            )
+            if m and not is_undeclared(frame, int(m[2]))
+        }
+        result = []
+        for match, each in shadowed:
+            if is_undeclared(frame, int(match[2]) if match else lines.get(each.name, 0)):
+                result.append(dataclasses.replace(each, value=NOT_DECLARED, has_children=False))
+            elif match and live.get(match[1]) is each:
+                result.append(dataclasses.replace(each, name=match[1]))
+            else:
+                result.append(each)
+        return result
+
     def variable_of(self, handle: Handle) -> Variable:
         variable = super().variable_of(handle)
         if self.run.launch.dump and variable.type.endswith("*"):
@@ -68,9 +144,18 @@ class LldbReader(GenericReader):
             return dataclasses.replace(variable, value=variable.value.removesuffix(' ""'))
         return variable
 
-    async def evaluate(self, expression: str, frame: Frame | None) -> Variable:
+    async def as_array(self, pointer: str, count: int, frame: Frame | None) -> str:
+        item = await self.evaluate_as_it_is(f"({pointer})[0]", frame)
+        return f"*({item.type}(*)[{count}])&({pointer})[0]"
+
+    async def evaluate_as_it_is(self, expression: str, frame: Frame | None) -> Variable:
+        if frame and frame.path and frame.path.suffix == ".rs" and expression.isidentifier():
+            # LLDB would take the first of that name, and not the one that shadows it.
+            own = await self.children((await self.scopes(frame))[0], 0, _MOST_LOCALS)
+            if found := next((each for each in own.items if each.name == expression), None):
+                return found
         try:
-            return await super().evaluate(expression, frame)
+            return await self._with_contents(await GenericReader.evaluate(self, expression, frame))
         except EvaluationError as error:
             causes = re.findall(
                 r"error: (?:<user expression \d+>:\d+:\d+: )?((?:.*:\n)?.*)", str(error)
@@ -90,6 +175,7 @@ class LldbReader(GenericReader):
             await super().assign(variable, value, frame)
 
     async def raw_command(self, command: str, frame: Frame | None) -> str:
+        command = _AS_IN_GDB.get(command.strip(), command)
         if frame:  # A command runs in the frame last asked about, whatever the request names.
             await self.scopes(frame)
         answer = await super().raw_command(f"`{command}", frame)
@@ -100,3 +186,15 @@ class LldbReader(GenericReader):
         if answer.startswith("error:"):
             raise EvaluationError(answer.removeprefix("error: "))
         return answer
+
+
+def _by_its_key(item: Variable) -> Variable:
+    """LLDB lists a map as numbered pairs."""
+    pair = _PAIR.fullmatch(item.value) if item.type.startswith("std::pair<const ") else None
+    if pair is None or not item.name.startswith("[") or "{" in pair[2] or " @ " in pair[2]:
+        return item
+    return Variable(f"[{pair[1]}]", pair[2], item.type, item.handle)
+
+
+def _counts_in(summary: str) -> str:
+    return found[0] if (found := re.search(r" strong=\d+ weak=\d+", summary)) else ""

@@ -6,6 +6,7 @@ from typing import Any
 
 import gdb
 
+from dbgtui.backends.dap.adapters.gdb.inside.forks import watch_forks
 from dbgtui.backends.dap.adapters.gdb.inside.frames import last_stop, select_frame
 from dbgtui.backends.dap.adapters.gdb.inside.values import Json, handles
 
@@ -21,7 +22,8 @@ def _stopped(event: Any) -> None:
 
 def stop() -> Json:
     handles.clear()
-    facts = {key: str(value) for key, value in last_stop.items() if key.startswith("signal")}
+    facts: Json = {key: str(value) for key, value in last_stop.items() if key.startswith("signal")}
+    facts["pid"] = gdb.selected_inferior().pid
     if facts.get("signal-name") in ("SIGSEGV", "SIGBUS"):
         with contextlib.suppress(gdb.error):  # Only Linux tells, and only of a true fault.
             if int(gdb.parse_and_eval("$_siginfo.si_code")) > 0:
@@ -38,6 +40,8 @@ def stop() -> Json:
 
 
 def watch(thread: int, index: int, command: str, expression: str, condition: str | None) -> Json:
+    if "\n" in f"{expression}{condition}":  # gdb would run what follows as a command.
+        raise ValueError("it must be all on one line")
     select_frame(thread, index)
     terms = f" if {condition}" if condition else ""
     gdb.execute(f"{command} -location {expression}{terms}", to_string=True)
@@ -70,6 +74,7 @@ def exit_signal() -> Json:
 
 def configure(seconds: int) -> None:
     gdb.events.stop.connect(_stopped)
+    watch_forks()
     for setting in (
         "confirm off",
         "width 0",

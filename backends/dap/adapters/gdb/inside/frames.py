@@ -8,7 +8,7 @@ from typing import Any
 import gdb
 
 from dbgtui.backends.dap.adapters.gdb.inside.symbols import find_type
-from dbgtui.backends.dap.adapters.gdb.inside.values import Child, Json, handles, referent, row
+from dbgtui.backends.dap.adapters.gdb.inside.values import Json, handles, referent, row
 
 _COUNTED_FRAMES = 5_000
 _REGISTER_SCOPE = "Registers"
@@ -32,7 +32,7 @@ def _frames() -> Iterator[Any]:
             frame = frame.older()
 
 
-def _symbols(frame: Any, *, static: bool) -> Iterator[Child]:
+def _symbols(frame: Any, *, static: bool) -> Iterator[tuple[str, Any]]:
     try:
         block = frame.block()
     except RuntimeError:
@@ -49,7 +49,7 @@ def _symbols(frame: Any, *, static: bool) -> Iterator[Child]:
             while name in seen:  # An outer variable that an inner one hides.
                 name += "′"
             seen.add(name)
-            yield name, symbol.value(frame)
+            yield name, symbol
 
 
 def _register(frame: Any, name: str) -> Json:
@@ -75,14 +75,21 @@ def stack(thread: int, start: int, count: int) -> Json:
 
 
 def scope(thread: int, index: int, name: str, start: int, count: int) -> Json:
+    """A page of rows, their total, and the line on which each local is declared."""
     frame = select_frame(thread, index)
     if name == _REGISTER_SCOPE:
         names = [each.name for each in frame.architecture().registers("general")]
-        return [[_register(frame, each) for each in names[start : start + count]], len(names)]
-    members = list(_symbols(frame, static=name == "Globals"))
+        return [[_register(frame, each) for each in names[start : start + count]], len(names), {}]
+    symbols = list(_symbols(frame, static=name == "Globals"))
+    members = [(own, each.value(frame)) for own, each in symbols]
+    declared = {
+        own: each.line
+        for own, each in symbols
+        if each.needs_frame and not each.is_argument and not own.startswith("_")
+    }
     if name == "Locals" and index == 0 and "finish-value" in last_stop:
         members.append(("(return)", last_stop["finish-value"]))
-    return [[row(*each) for each in members[start : start + count]], len(members)]
+    return [[row(*each) for each in members[start : start + count]], len(members), declared]
 
 
 def evaluate(thread: int, index: int, expression: str) -> Json:

@@ -44,6 +44,7 @@ def _children(value: Any, start: int = 0) -> Iterator[Child] | None:
         low, high = kind.range()
         return ((f"[{index}]", value[index]) for index in range(low + start, high + 1))
     if kind.code == gdb.TYPE_CODE_PTR and not value.is_optimized_out and int(value):
+        value = _as_it_really_is(value)
         target = kind.target().strip_typedefs()
         if target.code in (gdb.TYPE_CODE_VOID, gdb.TYPE_CODE_FUNC) or _is_character(target):
             return None
@@ -54,6 +55,28 @@ def _children(value: Any, start: int = 0) -> Iterator[Child] | None:
         fields = [each for each in kind.fields() if hasattr(each, "bitpos") and not each.artificial]
         return ((each.name or "(anonymous)", value[each]) for each in fields[start:])
     return None
+
+
+def _as_it_really_is(pointer: Any) -> Any:
+    """A pointer to a base class, as one to the class that the object has."""
+    try:
+        return pointer.cast(pointer.dynamic_type)
+    except gdb.error:
+        return pointer
+
+
+def _pointee(value: Any, depth: int) -> str:
+    """For a smart pointer, which is asked about for what it holds."""
+    if value.type.strip_typedefs().code != gdb.TYPE_CODE_PTR or not int(value):
+        return _text(value, depth)
+    target = _as_it_really_is(value).dereference()
+    fields = _children(target)
+    if fields is None:
+        return f"{int(value):#x} {_text(target, depth)}"
+    own = (f"{name} = {_text(it, depth)}" for name, it in fields if name != str(it.type))
+    return (
+        f"{int(value):#x} {target.type} {{{', '.join(itertools.islice(own, _SUMMARY_CHILDREN))}}}"
+    )
 
 
 def _printed_children(printer: Any) -> Iterator[Child]:
@@ -86,7 +109,10 @@ def _text(value: Any, depth: int = _SUMMARY_DEPTH) -> str:
             return f"{label}{{...}}"
         first = list(itertools.islice(children, _SUMMARY_CHILDREN + 1))
         parts = [
-            ("" if name == f"[{index}]" else f"{name} = ") + _text(child, depth - 1)
+            _pointee(child, depth - 1)
+            if name == "get()"
+            else ("" if name in (f"[{index}]", "[contained value]") else f"{name} = ")
+            + _text(child, depth - 1)
             for index, (name, child) in enumerate(first[:_SUMMARY_CHILDREN])
         ]
         if len(first) > len(parts):

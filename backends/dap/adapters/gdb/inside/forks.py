@@ -1,0 +1,24 @@
+"""Forks, of which gdb's DAP mode tells nothing."""
+
+from typing import Any
+
+import gdb
+
+
+def watch_forks() -> None:
+    events = gdb.dap.events
+
+    class Fork(gdb.Breakpoint):  # type: ignore[misc]
+        def stop(self) -> bool:
+            events.send_event("dbgtuiFork")
+            return False
+
+    def exited(event: Any) -> None:
+        """It takes letting go of the parent, to follow the child, for the program's end."""
+        others = (each for each in gdb.inferiors() if each.num != event.inferior.num)
+        if not any(each.pid for each in others):
+            events._on_exit(event)
+
+    Fork("fork", internal=True, qualified=True)
+    gdb.events.exited.disconnect(events._on_exit)
+    gdb.events.exited.connect(exited)

@@ -1,0 +1,45 @@
+"""What a native program has printed about its own failure, as a few lines for its stop."""
+
+import re
+
+SANITIZER_HOOK = "__sanitizer_report_error_summary"
+"""Every sanitizer calls it once its report has been printed."""
+_COLOURS = re.compile(r"\x1b\[[0-9;]*m|\r")
+_FINDING = re.compile(r"(?:ERROR|WARNING): (\w+Sanitizer): ([^\n(]*?)(?: on |\s*\(|\n)")
+_STACK = re.compile(r"^\s*(\S[^\n]*):\n((?: +#\d+ [^\n]*\n)+)", re.MULTILINE)
+_FRAME = re.compile(r"#\d+ (?:0x\w+ in )?(.+?) (\S+?):(\d+)(?::\d+)?(?: \(.*\))?$", re.MULTILINE)
+_RUNTIME = re.compile(r"/libsanitizer/|/compiler-rt/|/csu/|sysdeps/|/include/c\+\+/")
+_PANIC = re.compile(r"panicked at [^\n]*:\d+:\d+:\n(.*?)\n(?:note: |stack backtrace|\Z)", re.DOTALL)
+_TERMINATE = re.compile(
+    r"terminate called after throwing an instance of '(.*)'\n(?:  what\(\): +(.*)\n)?\Z"
+)
+_MOST_FRAMES = 4
+
+
+def sanitizer_report(output: str) -> str:
+    """Its kind, and the user's frames of each further stack, as of the allocation."""
+    text = _COLOURS.sub("", output)
+    *_, finding = None, *_FINDING.finditer(text)
+    if finding is None:
+        return "a sanitizer has found a fault; its report is in the output"
+    lines = [f"{finding[1]}: {finding[2]}"]
+    for heading, stack in _STACK.findall(text, finding.end()):
+        own = [
+            f"{function} at {path.rpartition('/')[2]}:{line}"
+            for function, path, line in _FRAME.findall(stack)
+            if not _RUNTIME.search(path)
+        ]
+        if own:
+            lines.append(f"{heading.removesuffix(' here')}: {' ← '.join(own[:_MOST_FRAMES])}")
+    return "\n".join(lines)
+
+
+def panic_message(output: str) -> str:
+    found = _PANIC.findall(_COLOURS.sub("", output))
+    return f"panic: {found[-1]}" if found else "panic"
+
+
+def uncaught_exception(output: str) -> str:
+    """Empty unless that is why the program aborts."""
+    found = _TERMINATE.search(_COLOURS.sub("", output))
+    return f"uncaught {': '.join(filter(None, found.groups()))}" if found else ""

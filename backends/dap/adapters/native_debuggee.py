@@ -1,0 +1,141 @@
+"""What a process has in common under gdb and lldb-dap: why it stopped, and what it waits for."""
+
+import contextlib
+import dataclasses
+import re
+import signal
+from abc import abstractmethod
+from pathlib import Path
+from typing import ClassVar
+
+from dbgtui.backends.dap.adapters import last_words
+from dbgtui.backends.dap.adapters.native import RUST_PANIC
+from dbgtui.backends.dap.adapters.native_expressions import Native, NativeReader
+from dbgtui.backends.dap.client import Link
+from dbgtui.backends.dap.connection import DapRun
+from dbgtui.backends.dap.debuggee import DapDebuggee
+from dbgtui.backends.dap.reader import parse_address
+from dbgtui.session.backend.reading import Halt, LockWait
+from dbgtui.session.base.errors import DebugError, EvaluationError
+from dbgtui.session.base.model import Frame, Launch, Reason
+
+_LOCKING = re.compile(r"pthread_mutex_(?:timed|clock)?lock")
+_OWNER_OFFSET = 8
+"""In the GNU C library, a mutex has its owner's thread id after its state and its count."""
+_DEEPEST_BASE = 8
+_FORKED = (
+    "the program has forked, and only the {} is followed; for the other, "
+    "set follow_fork, or use :fork {} before it forks"
+)
+
+
+class NativeDebuggee(DapDebuggee):
+    reader: NativeReader
+    language = Native()
+    halts_on_attach = True
+    throw_arguments: ClassVar[tuple[tuple[str, str], ...]]
+    """Ways to name the object that is being thrown, and its type_info."""
+
+    def __init__(self, name: str, link: Link, run: DapRun) -> None:
+        super().__init__(name, link, run)
+        self._has_told_of_fork = False
+        self._followed = run.launch.follow_fork
+        self._signals = dict(run.launch.signals)
+
+    @staticmethod
+    @abstractmethod
+    def tuning_commands(launch: Launch) -> list[str]:
+        """For the side of a fork that is followed, and for what each signal does."""
+
+    @abstractmethod
+    async def demangled_type(self, name: str) -> str: ...
+
+    async def tune(self, launch: Launch) -> None:
+        self._signals |= launch.signals
+        self._followed = launch.follow_fork or self._followed
+        for command in self.tuning_commands(launch):
+            await self.reader.raw_command(command, None)
+
+    def note_fork(self) -> None:
+        self.run.listener.lost_sight()
+        if not self._has_told_of_fork:
+            self._has_told_of_fork = True
+            side = self._followed
+            self.run.listener.noticed(
+                _FORKED.format(side, "parent" if side == "child" else "child")
+            )
+
+    async def clarify(self, halt: Halt, top: Frame) -> Halt:
+        is_ours = halt.reason in (Reason.BREAKPOINT, Reason.EXCEPTION) and not halt.breakpoints
+        if not is_ours:
+            return halt
+        output = self.run.recent_output()
+        if RUST_PANIC in top.function:
+            return Halt(Reason.EXCEPTION, halt.thread, last_words.panic_message(output))
+        if last_words.SANITIZER_HOOK in top.function:
+            return Halt(Reason.EXCEPTION, halt.thread, last_words.sanitizer_report(output))
+        if "__cxa_rethrow" in top.function and last_words.uncaught_exception(output):
+            return passing(halt)  # The library throws it again to print its message.
+        if "__cxa_" in top.function:
+            return Halt(Reason.EXCEPTION, halt.thread, await self._thrown(top))
+        if halt.detail.startswith("SIGABRT") and (cause := last_words.uncaught_exception(output)):
+            return dataclasses.replace(halt, detail=f"{halt.detail}\n{cause}")
+        return passing(halt) if self._is_ignored(halt.detail.partition(":")[0]) else halt
+
+    def _is_ignored(self, name: str) -> bool:
+        """By the program itself, and with no word from the user. Only Linux tells."""
+        if name in self._signals or name in ("SIGSEGV", "SIGBUS", "SIGFPE", "SIGILL"):
+            return False
+        with contextlib.suppress(OSError, KeyError):
+            status = Path(f"/proc/{self.pid}/status").read_text(errors="replace")
+            mask = int(status.partition("SigIgn:")[2].split()[0], 16)
+            return bool(mask >> (signal.Signals[name] - 1) & 1) and name != "SIGABRT"
+        return False
+
+    async def _thrown(self, top: Frame) -> str:
+        """By the Itanium ABI, since the library that throws may have no debug information."""
+        for thrown, type_info in self.throw_arguments if "cxa_throw" in top.function else ():
+            with contextlib.suppress(EvaluationError):
+                address, info = await self._number(thrown, top), await self._number(type_info, top)
+                name = await self.demangled_type(await self._text(f"*(char **){info + 8}", top))
+                if not await self._is_standard(info, top):
+                    return f"{name} is thrown"
+                what = f"(*(const char *(***)(void *)){address})[2]((void *){address})"
+                return f"{name} is thrown: {await self._text(what, top)}"
+        return "C++ exception"
+
+    async def _is_standard(self, type_info: int, top: Frame) -> bool:
+        """Whether it comes from std::exception by single inheritance, and so has `what`."""
+        with contextlib.suppress(EvaluationError):
+            for _ in range(_DEEPEST_BASE):
+                if await self._text(f"*(char **){type_info + 8}", top) == "St9exception":
+                    return True
+                kind = await self._text(f"*(char **)((*(char ***){type_info})[-1] + 8)", top)
+                if "si_class" not in kind:
+                    break
+                type_info = await self._number(f"*(void **){type_info + 16}", top)
+        return False
+
+    async def _number(self, expression: str, frame: Frame) -> int:
+        text = (await self.reader.evaluate_as_it_is(f"(unsigned long)({expression})", frame)).value
+        return parse_address(text) or int(text)
+
+    async def _text(self, expression: str, frame: Frame) -> str:
+        text = (await self.reader.evaluate_as_it_is(expression, frame)).value
+        return text.partition('"')[2].removesuffix('"')
+
+    async def lock_wait(self, thread: int, stack: list[Frame]) -> LockWait | None:
+        """The thread is in the system call futex, whose first argument is the mutex."""
+        if not any(_LOCKING.search(each.function) for each in stack[:6]):
+            return None
+        for register in ("$rdi", "$x0"):
+            with contextlib.suppress(DebugError, ValueError):
+                mutex = await self._number(register, stack[0])
+                owner = await self._number(f"*(int *){mutex + _OWNER_OFFSET}", stack[0])
+                return LockWait(mutex, owner) if owner else None
+        return None
+
+
+def passing(halt: Halt) -> Halt:
+    """A halt from which the session goes on, and finishes any step."""
+    return Halt(Reason.BREAKPOINT, halt.thread, breakpoints=[])
