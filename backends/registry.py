@@ -3,6 +3,7 @@
 import asyncio
 import dataclasses
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from dbgtui.backends.python.commands import as_command
 from dbgtui.backends.recording.file import is_recording, read_recording
 from dbgtui.backends.system.host import ProgramHost
 from dbgtui.backends.targets import attaching
+from dbgtui.backends.targets.building import built
 from dbgtui.backends.targets.dump_formats import read_dump
 from dbgtui.backends.targets.dumps import Dump, KernelDump
 from dbgtui.backends.targets.minidump import Minidump
@@ -44,6 +46,9 @@ _COMPILERS = {
 @dataclass(frozen=True)
 class Registry:
     options: Options
+
+    async def build(self, launch: Launch, printed: Callable[[str], None]) -> Launch:
+        return await built(launch, printed)
 
     async def prepare(self, launch: Launch) -> Backend:
         _check(launch, records_by_default=self.options.record)

@@ -1,7 +1,7 @@
 """A `Backend` is one run of a program under a debugger. It finds the program's processes, and
 offers each to the session as a `Debuggee`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Protocol
 
@@ -81,6 +81,9 @@ class Backend(Protocol):
 
 
 class Debuggers(Protocol):
+    async def build(self, launch: Launch, printed: Callable[[str], None]) -> Launch:
+        """Run its build steps, if it has any. Returns the launch of what they have built."""
+
     async def prepare(self, launch: Launch) -> Backend:
         """Check a launch without starting the program, so that a bad one costs nothing."""
 

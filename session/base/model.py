@@ -39,6 +39,16 @@ _SECRET_PART = re.compile(r",(?:key|password)=[^,]*", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
+class BuildStep:
+    label: str
+    command: Sequence[str]
+    folder: Path
+    env: Mapping[str, str] = field(default_factory=dict)
+    artifact: Mapping[str, str] | None = None
+    """It is cargo, and builds the program: the one whose target has this name and kind."""
+
+
+@dataclass(frozen=True)
 class Configured:
     """What only a configuration file gives a launch."""
 
@@ -53,6 +63,8 @@ class Configured:
     """The folder here for each that the debugger knows."""
     into_libraries: bool | None = None
     unhonoured: Sequence[str] = ()
+    build: Sequence[BuildStep] = ()
+    """What is run before each start."""
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.model import BuildStep
 
 _OPERATOR = re.compile(r"<|2?>>?|2>&1|\||&&")
 _OPERATOR_OR_PATTERN = re.compile(rf"{_OPERATOR.pattern}|~.*|.*(?:\*|\$\w).*")
@@ -17,6 +18,7 @@ class Entry:
         self.rest = {name: value for name, value in keys.items() if value is not None}
         self.folder = folder
         self.unhonoured: list[str] = []
+        self.build: list[BuildStep] = []
 
     def take(self, name: str, kinds: type | tuple[type, ...], described: str) -> Any:
         value = self.rest.pop(name, None)

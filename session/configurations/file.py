@@ -1,6 +1,6 @@
 """A file of configurations, and choosing one of them."""
 
-import sys
+import contextlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -8,12 +8,12 @@ from typing import Any, Self
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.model import Launch
 from dbgtui.session.configurations.entry import Entry, as_text
-from dbgtui.session.configurations.reading import read_json
+from dbgtui.session.configurations.reading import for_this_system, read_json
+from dbgtui.session.configurations.tasks import Tasks, UnknownTaskError
 from dbgtui.session.configurations.translation import launch_for
 from dbgtui.session.configurations.variables import Variables, uses_the_file
 from dbgtui.session.source.sources import Sources
 
-_SYSTEMS = {"linux": "linux", "darwin": "osx", "win32": "windows"}
 _PICKED_ARGUMENTS = "${command:pickArgs}"
 _USUAL_PYTHON = "${command:python.interpreterPath}"
 
@@ -89,9 +89,7 @@ class ConfigurationFile:
     def _filled_in(self, keys: dict[str, Any], file: Path | None) -> Entry:
         home = self.path.absolute().parent  # It, or its .vscode, may be a link to elsewhere.
         home = (home.parent if home.name == ".vscode" else home).resolve()
-        overrides = {system: keys.pop(system, None) for system in _SYSTEMS.values()}
-        if isinstance(ours := overrides.get(_SYSTEMS.get(sys.platform, "linux")), dict):
-            keys |= ours
+        keys = for_this_system(keys)
         defaults = {
             str(each.get("id")): as_text(each["default"])
             for each in self._objects("inputs")
@@ -101,12 +99,19 @@ class ConfigurationFile:
             (each, (home / str(each.get("path"))).resolve()) for each in self._objects("folders")
         ]
         folders = {str(each.get("name") or path.name): path for each, path in paths}
-        variables = Variables(folders or {home.name: home}, file, defaults)
+        variables = Variables(
+            folders or {home.name: home}, file, defaults, home / ".vscode/settings.json"
+        )
         if keys.get("args") in (_PICKED_ARGUMENTS, [_PICKED_ARGUMENTS]):
             variables.unhonoured.append(f"{keys.pop('args')} asks nothing; give arguments yourself")
         if keys.get("type") in ("debugpy", "python") and (variables.folder / ".env").is_file():
             keys.setdefault("envFile", ".env")  # As VS Code's Python extension does.
-        # A task is only named, never run, so its variables need no values.
+        build = []
+        if task := keys.get("preLaunchTask"):
+            with contextlib.suppress(UnknownTaskError):  # It is then named as not honoured.
+                build = Tasks(home / ".vscode/tasks.json", variables).steps(str(task))
+                del keys["preLaunchTask"]
+        # A task that is left is only named, so its variables need no values.
         filled = {
             key: value
             if key in ("name", "preLaunchTask", "postDebugTask")
@@ -116,6 +121,7 @@ class ConfigurationFile:
         }
         entry = Entry(filled, variables.folder)
         entry.unhonoured += variables.unhonoured
+        entry.build += build
         return entry
 
     def choose(self, wanted: str | None) -> str:

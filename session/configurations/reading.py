@@ -3,15 +3,24 @@
 import io
 import json
 import re
+import sys
 from pathlib import Path
 from typing import Any
 
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.source.reading import read_text
 
+_SYSTEMS = {"linux": "linux", "darwin": "osx", "win32": "windows"}
 _STRING = r'"(?:[^"\\\n]|\\.)*"'
 _COMMENT = re.compile(rf"({_STRING})|//[^\n]*|/\*(?s:.*?)\*/|[\u00a0\u200b\ufeff\x0c\x1a]")
 _TRAILING_COMMA = re.compile(rf"({_STRING})|,(?=\s*[\]}}])")
+
+
+def for_this_system(keys: dict[str, Any]) -> dict[str, Any]:
+    """With the keys under linux, osx or windows in the place of the common ones."""
+    ours = keys.get(_SYSTEMS.get(sys.platform, "linux"))
+    common = {name: value for name, value in keys.items() if name not in _SYSTEMS.values()}
+    return common | ours if isinstance(ours, dict) else common
 
 
 def read_json(path: Path) -> dict[str, Any]:

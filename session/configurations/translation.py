@@ -9,7 +9,7 @@ from typing import Any
 
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.files import expanded
-from dbgtui.session.base.model import Configured, Launch
+from dbgtui.session.base.model import BuildStep, Configured, Launch
 from dbgtui.session.configurations.entry import Entry, as_text
 from dbgtui.session.configurations.reading import read_env
 
@@ -30,6 +30,7 @@ _KNOWN_TO_OUR_ENGINE = {
 _TEMPLATES_GDB = "/usr/bin/gdb"
 """It means no more than "gdb", and may be too old for DAP where the one on PATH is not."""
 _USUAL_SETUP = re.compile(r"-enable-pretty-printing|-gdb-set disassembly-flavor intel")
+_SETS_UP = re.compile(r"(?:set|settings|handle|skip|source|dir|directory|type) .*")
 
 
 def launch_for(entry: Entry) -> Launch:
@@ -61,7 +62,12 @@ def launch_for(entry: Entry) -> Launch:
     if request == "attach":
         fields |= {"attaches": True, "pid": entry.number("processId", "pid") or None}
     fields |= _TYPES.get(kind, lambda *_: {})(entry, fields)
-    fields |= {"name": name, "arguments": entry.rest, "unhonoured": entry.unhonoured}
+    fields |= {
+        "name": name,
+        "arguments": entry.rest,
+        "unhonoured": entry.unhonoured,
+        "build": entry.build,
+    }
     configured = Configured(**{key: fields.pop(key) for key in _CONFIGURED & fields.keys()})
     return Launch(entry.folder, configured=configured, **fields)
 
@@ -193,8 +199,13 @@ def _go(entry: Entry, fields: Fields) -> Fields:
 
 def _lldb(entry: Entry, fields: Fields) -> Fields:
     """lldb-dap's own type, and CodeLLDB's, which shares most of its keys."""
-    if entry.rest.pop("cargo", None) and not fields["program"]:
-        raise DebugError("cargo is not run; build it yourself, and give the binary as program.")
+    if given := entry.take("cargo", (dict, list), "an object or a list"):
+        cargo = Entry(given if isinstance(given, dict) else {"args": given}, entry.folder)
+        wanted = {name: str(value) for name, value in cargo.table("filter").items()}
+        names_program = fields["program"] in (None, "${cargo:program}")
+        command, folder = ["cargo", *cargo.words("args")], entry.folder / (cargo.path("cwd") or "")
+        artifact = wanted if names_program else None
+        entry.build.append(BuildStep("cargo", command, folder, _environment(cargo), artifact))
     entry.drop("sourceLanguages")
     entry.decline("stdio", "expressions", "targetCreateCommands", "processCreateCommands")
     more: Fields = {"adapter": "lldb-dap", "dump": entry.path("coreFile")}
@@ -209,8 +220,9 @@ def _gdb(entry: Entry, fields: Fields) -> Fields:
     """gdb's own keys, and those of the Native Debug extension."""
     target, program = entry.text("target"), fields["program"] or entry.path("executable")
     entry.drop("remote", "valuesFormatting")
-    entry.decline("autorun", "ssh")
+    entry.decline("ssh")
     more: Fields = {"adapter": "gdb", "args": fields["args"] or entry.words("arguments")}
+    more["debugger_commands"] = _settings_among(entry, "autorun")
     if debugger := entry.path("gdbpath"):
         more["adapter_command"] = [_command(entry, debugger)]
     if not (target and fields.get("attaches")):
@@ -236,12 +248,23 @@ def _microsoft(entry: Entry, fields: Fields) -> Fields:
         more |= {"adapter": "gdb", "adapter_command": [_command(entry, debugger)]}
     elif debugger and adapter == "lldb-dap":
         entry.unhonoured.append(f"miDebuggerPath {debugger}; lldb-dap is used")
-    for command in entry.take("setupCommands", list, "a list") or ():
-        text = str(command.get("text") if isinstance(command, dict) else command)
-        if not _USUAL_SETUP.fullmatch(text):
-            entry.unhonoured.append(f"the setup command {text!r}")
+    more["debugger_commands"] = _settings_among(entry, "setupCommands")
     entry.decline(*entry.rest)
     return more
+
+
+def _settings_among(entry: Entry, key: str) -> list[str]:
+    """They run before the program exists, so only those that set something up are taken."""
+    taken = []
+    for command in entry.take(key, list, "a list") or ():
+        text = str(command.get("text") if isinstance(command, dict) else command)
+        if _USUAL_SETUP.fullmatch(text):
+            continue
+        if _SETS_UP.fullmatch(plain := re.sub("^-gdb-set ", "set ", text)):
+            taken.append(plain)
+        else:
+            entry.unhonoured.append(f"the setup command {text!r}")
+    return taken
 
 
 _TYPES: dict[str, Callable[[Entry, Fields], Fields]] = {

@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from dbgtui.session.base.errors import DebugError
+from dbgtui.session.configurations.entry import as_text
+from dbgtui.session.configurations.reading import read_json
 
 _VARIABLE = re.compile(r"\$\{([^${}]+)\}")
 _OF_THE_FILE = (
@@ -26,6 +28,7 @@ class Variables:
     """The workspace's, by name. The first is the usual one."""
     file: Path | None
     input_defaults: Mapping[str, str]
+    settings_file: Path
     unhonoured: list[str] = field(default_factory=list)
 
     @property
@@ -48,7 +51,9 @@ class Variables:
         if kind == "input" and name in self.input_defaults:
             self.unhonoured.append(f"{match[0]} is not asked for; its default is used")
             return self.input_defaults[name]
-        if kind in ("command", "config", "input", "lineNumber", "selectedText", "execPath"):
+        if kind == "config":
+            return self._setting(name)
+        if kind in ("command", "input", "lineNumber", "selectedText", "execPath"):
             raise DebugError(f"{match[0]} needs VS Code; write its value in its place.")
         if kind == "workspaceFolder" and name:
             if name not in self.folders:
@@ -67,6 +72,14 @@ class Variables:
             "userHome": Path.home(),
         }
         return str(known.get(kind, match[0]))
+
+    def _setting(self, name: str) -> str:
+        value = read_json(self.settings_file).get(name) if self.settings_file.is_file() else None
+        if not isinstance(value, str | int | float):
+            raise DebugError(f"${{config:{name}}} is not in .vscode/settings.json; set it there.")
+        if "${config:" in str(value):
+            raise DebugError(f"the setting {name} names another; write its value in its place.")
+        return str(self.fill(as_text(value)))
 
     def _of_the_file(self, kind: str) -> str:
         if (file := self.file) is None:

@@ -26,7 +26,7 @@ class Control:
     def __init__(self, parts: SessionParts, debuggers: Debuggers, *, into_libraries: bool) -> None:
         self._parts = parts
         self._gate = parts.gate
-        self._prepare = debuggers.prepare
+        self._debuggers = debuggers
         self._changing_run = asyncio.Lock()
         self.run: Run | None = None
         self.into_libraries = into_libraries
@@ -85,7 +85,7 @@ class Control:
                     f"{self.run.launch.title} is still being debugged; terminate it first, "
                     "or launch with replace."
                 )
-            backend = await self._prepare(launch)
+            launch, backend = await self._prepare(launch)
             sources = Sources(self._parts.sources.workspace, launch.folder)
             sources.program_folders = backend.source_folders
             locations = [parse_location(text, sources) for text in breakpoints]
@@ -101,7 +101,11 @@ class Control:
                 raise DebugError("dbgtui did not start this program; quit, and run it again.")
             if launch.is_attach:
                 await self.close()  # A process can have only one debugger.
-            await self._begin(actor, "restarted", launch, await self._prepare(launch), ())
+            await self._begin(actor, "restarted", *await self._prepare(launch), ())
+
+    async def _prepare(self, launch: Launch) -> tuple[Launch, Backend]:
+        launch = await self._debuggers.build(launch, self._parts.output.write)
+        return launch, await self._debuggers.prepare(launch)
 
     async def _begin(
         self, actor: Actor, verb: str, launch: Launch, backend: Backend, breaks: Sequence[Location]

@@ -72,7 +72,7 @@ def test_a_broken_file_gets_its_name_line_and_cause(project):
         ({"env": [1]}, "each item of env"),
         ({"stopOnEntry": "yes"}, "true or false"),
         ({"request": "run"}, "neither launch nor attach"),
-        ({"type": "lldb", "cargo": {"args": ["build"]}}, "cargo is not run"),
+        ({"program": "${config:tool.path}"}, "is not in .vscode/settings.json"),
     ],
 )
 def test_what_cannot_be_launched_is_named(project, entry, advice):

@@ -23,6 +23,9 @@ class Photograph:
         self.reader = self.terminal = self
         self.path = path
 
+    async def build(self, launch, printed):
+        return launch
+
     async def prepare(self, launch):
         return self
 

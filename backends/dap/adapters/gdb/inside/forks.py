@@ -19,6 +19,13 @@ def watch_forks() -> None:
         if not any(each.pid for each in others):
             events._on_exit(event)
 
+    def set_thread(number: int) -> None:
+        """Its own takes the number for one within the process, which in a child it is not."""
+        for each in gdb.selected_inferior().threads():
+            if each.global_num == number:
+                each.switch()
+
+    gdb.dap.next.set_thread = set_thread
     Fork("fork", internal=True, qualified=True)
     gdb.events.exited.disconnect(events._on_exit)
     gdb.events.exited.connect(exited)

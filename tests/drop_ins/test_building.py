@@ -1,0 +1,104 @@
+"""Projects that are built before they start: tasks.json, cargo, go and npm."""
+
+import json
+import shutil
+
+import pytest
+from debuggers import build
+
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.configurations.file import ConfigurationFile
+
+MAIN = "int main(void) {\n    int size = %s;\n    return size;\n}"
+
+
+def configure(project, entry, *tasks):
+    project.write(".vscode/launch.json", json.dumps({"configurations": [{"name": "it", **entry}]}))
+    project.write(".vscode/tasks.json", json.dumps({"version": "2.0.0", "tasks": tasks}))
+
+
+async def test_a_task_builds_at_each_start_and_its_failure_starts_nothing(
+    project, agent, use_debugger
+):
+    await use_debugger("gdb")
+    folder = "o'ut $(touch run)"
+    project.write("main.c", MAIN % 3)
+    project.write(".vscode/settings.json", json.dumps({"out": f"${{workspaceFolder}}/{folder}"}))
+    configure(
+        project,
+        {
+            "type": "cppdbg",
+            "MIMode": "gdb",
+            "program": "${config:out}/main",
+            "preLaunchTask": "${defaultBuildTask}",
+            "setupCommands": [{"text": "-gdb-set output-radix 16"}],
+        },
+        {"label": "folder", "type": "shell", "command": 'mkdir -p "${config:out}"'},
+        {
+            "label": "compile",
+            "type": "cppbuild",
+            "command": "cc",
+            "args": ["-g", "*.c", "-o", "${config:out}/main"],
+            "dependsOn": "folder",
+            "group": {"kind": "build", "isDefault": True},
+        },
+    )
+    assert "size = 0x3" in await agent("launch", config="it", breakpoints=["main.c:3"])
+    assert not (project.folder / "run").exists()
+    project.write("main.c", MAIN % "missing")
+    refusal = await agent.refused("restart")
+    assert "compile failed with code 1" in refusal and "undeclared" in refusal
+    assert await agent.value("size") == "0x3"
+    project.write("main.c", MAIN % 4)
+    assert "size = 0x4" in await agent("restart")
+
+
+def test_tasks_in_a_circle(project):
+    configure(project, {"type": "gdb", "preLaunchTask": "a"}, {"label": "a", "dependsOn": ["a"]})
+    with pytest.raises(DebugError, match="depends on itself"):
+        ConfigurationFile.read(project.folder / ".vscode/launch.json").launch("it", project.folder)
+
+
+async def test_cargo(project, agent, use_debugger):
+    await use_debugger("gdb")
+    project.write("Cargo.toml", '[package]\nname = "a-b"\nversion = "0.1.0"\nedition = "2021"')
+    project.write(
+        "src/main.rs",
+        """
+        fn double(n: usize) -> usize {
+            n * 2
+        }
+        fn main() { double(std::env::args().count()); }
+        #[test] fn other() { double(5); }
+        #[test] fn wanted() { double(7); }
+        """,
+    )
+    build(project, "cargo", "generate-lockfile", "--offline")
+    launch = {"program": "cargo", "breakpoints": ["src/main.rs:2"], "replace": True}
+    assert "n = 3" in await agent("launch", args=["run", "--", "x", "--y"], **launch)
+    assert "n = 7" in await agent("launch", args=["test", "wanted"], **launch)
+    cargo = {"args": ["build"], "filter": {"name": "a-b", "kind": "bin"}}
+    configure(project, {"type": "lldb", "cargo": cargo, "args": ["x"]})
+    assert "n = 2" in await agent("launch", config="it", adapter="gdb", replace=True)
+
+
+async def test_go_test(project, agent, use_debugger):
+    await use_debugger("dlv")
+    project.write("go.mod", "module shop\n\ngo 1.20")
+    tests = "".join(f"func Test{it}(t *testing.T) {{ look(`{it}`) }}\n" for it in "AB")
+    source = f'package pkg\nimport "testing"\nfunc look(s string) {{\nprintln(s)\n}}\n{tests}'
+    project.write("pkg/it_test.go", source)
+    args = ["test", "./pkg", "-v", "-run", "TestB"]
+    assert 's = "B"' in await agent(
+        "launch", program="go", args=args, breakpoints=["pkg/it_test.go:4"]
+    )
+
+
+@pytest.mark.skipif(not shutil.which("npm"), reason="npm is not installed")
+async def test_npm_test(project, agent, use_debugger):
+    await use_debugger("node")
+    project.write("package.json", '{"scripts": {"test": "node it.js"}}')
+    project.write("it.js", "function look(n) {\n  console.log(n);\n}\nlook(7);")
+    env = {"npm_config_update_notifier": "false"}
+    reply = await agent("launch", program="npm", args=["test"], breakpoints=["it.js:2"], env=env)
+    assert "n = 7" in reply
