@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 from dbgtui.mcp_bridge.handles import Handles
 from dbgtui.session.base.model import Actor
-from dbgtui.session.execution.output import OutputPosition
+from dbgtui.session.execution.output import Output, OutputPosition
 from dbgtui.session.windbg.interpreter import WinDbg
 
 
@@ -13,7 +14,8 @@ from dbgtui.session.windbg.interpreter import WinDbg
 class AgentState:
     agent: Actor
     windbg: WinDbg
-    output: OutputPosition = field(default_factory=OutputPosition)
+    read: WeakKeyDictionary[Output, OutputPosition] = field(default_factory=WeakKeyDictionary)
+    """How far it has read each program's output."""
     activity: int = 0
     """The number of the last entry of the activity log that it was told of."""
     situation: object = None
@@ -28,3 +30,9 @@ class AgentState:
     """The file that dap-mcp's view_file_around_line last showed."""
     is_waiting: bool = False
     """The program was running at its last reply."""
+
+    def catch_up(self, output: Output) -> range:
+        """Returns the lines that it had not read."""
+        unread = output.unread(self.read.get(output, OutputPosition()))
+        self.read[output] = output.mark
+        return unread

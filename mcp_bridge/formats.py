@@ -101,11 +101,11 @@ def last_output(output: Output, wanted: range, limit: int) -> str:
 
 
 async def thread_lines(session: Session) -> list[str]:
-    run, threads = session.control.run, await session.control.threads()
+    threads = await session.control.threads()
     lines = []
     for thread, name in list(threads.items())[:_LISTED_THREADS]:
         line, stop = f"{thread.number} {visible(name)}", thread.process.stop
-        if run and run.has_children:
+        if session.control.programs.names_processes:
             line += f" in {thread.process.name}"
         if stop and stop.thread == thread:
             line += f" ({stop.cause} at {session.sources.place_of(stop.frame)})"

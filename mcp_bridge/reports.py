@@ -11,7 +11,9 @@ from dbgtui.session.base.errors import DebugError, StaleStopError
 from dbgtui.session.base.masking import masked
 from dbgtui.session.base.model import DEBUGGER, Move, Page, Reason
 from dbgtui.session.base.text import clip, plural, visible
+from dbgtui.session.execution.output import Output
 from dbgtui.session.execution.process import Stop
+from dbgtui.session.execution.run import Run
 from dbgtui.session.execution.snapshot import Value
 from dbgtui.session.gate.activity import Activity, Effect
 from dbgtui.session.inspection.viewpoint import Viewpoint
@@ -35,7 +37,20 @@ async def report(session: Session, agent_state: AgentState, *, whole: bool = Fal
             await session.control.wait(1)  # Someone moved it on; tell where it gets to.
     else:
         lines = [_state_line(session, agent_state)]
-    return "\n".join([*lines, *new_output(session, agent_state)])
+    return "\n".join([*lines, *_programs(session), *new_output(session, agent_state)])
+
+
+def _programs(session: Session) -> list[str]:
+    programs = session.control.programs
+    states = [
+        f"{visible(run.name)} {run.ending.text if run.ending else _state_of(run)}"
+        for run in programs.runs
+    ]
+    return formats.labelled("programs", states if programs.are_several else [])
+
+
+def _state_of(run: Run) -> str:
+    return "stopped" if any(each.stop for each in run.processes) else run.state
 
 
 def _state_line(session: Session, agent_state: AgentState) -> str:
@@ -93,11 +108,11 @@ async def _headline(session: Session, stop: Stop) -> str:
         parts.append(visible(stop.failed_case))
     if stop.position is not None:
         parts.insert(1, f"the past, @{stop.position}")
-    run, process = session.control.run, stop.process
+    process = stop.process
     if stop.thread.number != 1:
         name = (await process.threads()).get(stop.thread, "")
         parts.append(visible(f"thread {stop.thread.number} {name}".strip()))
-    if run and run.has_children:
+    if session.control.programs.names_processes:
         parts.append(process.name)
     return " · ".join(parts)
 
@@ -196,8 +211,7 @@ async def _watches(session: Session, stop: Stop) -> list[str]:
 
 
 def _waiting_stops(session: Session, focus: Stop) -> list[str]:
-    run = session.control.run
-    processes = run.processes if run and focus.position is None else []
+    processes = session.control.programs.processes if focus.position is None else []
     return [
         f"thread {stop.thread.number} in {process.name} ({stop.cause})"
         for process in processes
@@ -207,14 +221,20 @@ def _waiting_stops(session: Session, focus: Stop) -> list[str]:
 
 def unread_output(session: Session, agent_state: AgentState, limit: int) -> str:
     """What the program has printed since this agent's last reply; of too much, the end."""
-    output = session.output
-    unread, agent_state.output = output.unread(agent_state.output), output.mark
-    return formats.last_output(output, unread, limit)
+    return formats.last_output(session.output, agent_state.catch_up(session.output), limit)
 
 
 def new_output(session: Session, agent_state: AgentState) -> list[str]:
-    output = session.output
-    unread, agent_state.output = output.unread(agent_state.output), output.mark
+    programs = session.control.programs
+    outputs = [(f"output of {visible(run.name)}", run.output) for run in programs.runs]
+    return [
+        line
+        for heading, output in (outputs if programs.are_several else [("output", session.output)])
+        for line in _under(heading, output, agent_state.catch_up(output))
+    ]
+
+
+def _under(heading: str, output: Output, unread: range) -> list[str]:
     kept = range(max(unread.start, output.first), unread.stop)
     if len(unread) <= _OUTPUT_HEAD + _OUTPUT_TAIL + 1:
         lines = formats.output_lines(output, kept)
@@ -227,8 +247,8 @@ def new_output(session: Session, agent_state: AgentState) -> list[str]:
             *formats.output_lines(output, kept[-_OUTPUT_TAIL:]),
         ]
     if len(lines) > 1:
-        return ["output:", *(f"  {line}" for line in lines)]
-    return [f"output: {line}" for line in lines]
+        return [f"{heading}:", *(f"  {line}" for line in lines)]
+    return [f"{heading}: {line}" for line in lines]
 
 
 def situation(session: Session) -> object:

@@ -40,14 +40,13 @@ class Session:
         self.events = Events()
         self.gate = Gate(self.events, control)
         self.sources = Sources(workspace, folder)
-        self.output = Output(self.events)
         self.breakpoints = Breakpoints(self.gate, self.events, self.sources)
         self.timeline = Timeline(self.events, self.sources)
         parts = SessionParts(
             self.events,
             self.gate,
             self.sources,
-            self.output,
+            Output(self.events),
             self.breakpoints,
             self.timeline,
             itertools.count(1),
@@ -62,6 +61,11 @@ class Session:
         self.past = Past(parts, self.control, self.travel, debuggers)
         self.pairing = Pairing(parts, self.control, self.inspector)
         self.machine = MachineLevel(parts, self.control, self.inspector, self.questions)
+
+    @property
+    def output(self) -> Output:
+        """That of the program in focus."""
+        return self.control.output
 
     def locate(self, actor: Actor, text: str) -> Location:
         return parse_location(text, self.sources, actor.folder)

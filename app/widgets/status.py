@@ -38,12 +38,13 @@ class StatusLine(SessionWidget):
                 (f" · {stop.frame.function} at ", "muted"),
                 (self.session.sources.place_of(stop.frame), "strong"),
                 (f" · thread {stop.thread.number}" if stop.thread.number > 1 else "", "muted"),
-                (f" · {stop.process.name}" if run.has_children else "", "muted"),
+                (f" · {stop.process.name}" if control.programs.names_processes else "", "muted"),
                 (f"  {stop.detail}", "error"),
             ]
         elif run and run.ending:
             badge = "failed" if run.ending.failed else "idle"
-            details = [(run.ending.text, "plain"), (" · R restarts", "muted")]
+            whose = f"{run.name} " if control.programs.are_several else ""
+            details = [(whose + run.ending.text, "plain"), (" · R restarts", "muted")]
         elif run and (run.progress or control.state is State.STARTING):
             seconds = time.monotonic() - run.started
             is_slow_start = control.state is State.STARTING and seconds >= 1
@@ -58,6 +59,8 @@ class StatusLine(SessionWidget):
 
     def line(self, y: int) -> Strip:
         spans: list[Span] = []
+        if (programs := self.session.control.programs).are_several:
+            spans.append((f"  P: {len(programs.runs)} programs", "muted"))
         if self.session.control.into_libraries:
             spans.append(("  steps enter libraries", "muted"))
         if any(not message.readers for message in self.session.pairing.messages):

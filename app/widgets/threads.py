@@ -29,10 +29,10 @@ class ThreadList(CursorRows):
 
     async def catch_up(self) -> None:
         control = self.session.control
-        run, names = control.run, await control.threads() if control.state.is_live else {}
+        names = await control.threads() if control.state.is_live or control.programs.live else {}
         at = self.session.inspector.selection
         before, self._selected = self._selected, at.thread if at else None
-        has_children = bool(run and run.has_children and not control.traveller.stop)
+        has_children = control.programs.names_processes and not control.traveller.stop
         tasks = await self._look_closer(list(names))
         self._rows = []
         for process, group in groupby(names, key=lambda thread: thread.process):

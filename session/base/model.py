@@ -65,6 +65,8 @@ class Configured:
     unhonoured: Sequence[str] = ()
     build: Sequence[BuildStep] = ()
     """What is run before each start."""
+    companions: Sequence["Launch"] = ()
+    """The other programs of a compound, which are launched beside this one."""
 
 
 @dataclass(frozen=True)

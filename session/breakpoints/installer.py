@@ -64,7 +64,9 @@ class Installer:
             self._debuggees.remove(debuggee)
         for breakpoint in self._table:
             # One binding is kept, so that the end of the run can tell why it was not hit.
-            if len(breakpoint.bindings) > 1:
+            others = [it for owner, it in breakpoint.bindings.items() if owner is not debuggee]
+            own = breakpoint.bindings.get(debuggee)
+            if own and any(each.bound >= own.bound for each in others):
                 breakpoint.bindings.pop(debuggee, None)
 
     def uninstall_all(self) -> None:

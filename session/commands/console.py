@@ -20,6 +20,8 @@ _GOES_ON_AS_CODE = re.compile(
     r"\s*(?:[-+*/%&|^<>!=@:]*=|[-+*/%&|^<>@,]+ |(?:is|in|if|and|or|not in)\b)"
 )
 _GDBS_OWN = re.compile(r"(?:p|print|x)/\w+ +[\w$&*(]|info +[a-z]+$")
+_REPEATED_IN_WINDBG = re.compile(r"(p[ct]?|t|gu|u|d[bwdqcp]|dps)(?: [^;]*)?")
+"""What an empty line does again, from where it left off."""
 _MAY_BE_CODE = re.compile(r"\s*(?:[-+*/%&|^<>(\[.].*)?")
 _KEY = re.compile(r"""((?:[\w.]|\[[^\]]*\])+)\[(['"]?)([^'"\]]*)$""")
 
@@ -47,6 +49,7 @@ class Console:
         return self._speaks_windbg[self._has_windows_target]
 
     def switch_language(self) -> None:
+        self._repeated = ""
         self._speaks_windbg[self._has_windows_target] = not self.speaks_windbg
 
     def in_full(self, line: str) -> str:
@@ -56,8 +59,13 @@ class Console:
 
     async def as_pdb_means(self, line: str) -> str:
         """A bare word of pdb's becomes its command, unless a variable has that name."""
-        if self.unfinished or self.speaks_windbg:
+        if self.unfinished:
             return line
+        if self.speaks_windbg:
+            meant = line if line.strip() else self._repeated
+            repeated = _REPEATED_IN_WINDBG.fullmatch(meant.strip())
+            self._repeated = repeated[1] if repeated else ""
+            return meant
         stop, text = self._session.control.stop, line.strip()
         word, _, rest = text.partition(" ")
         meant = line if text else self._repeated

@@ -21,14 +21,25 @@ async def launch(context: CommandContext, text: str) -> None:
     folder = context.session.sources.folder
     if {"<", ">", "|"} & set(text.split()):
         raise DebugError("No shell runs this; quote that sign, or start `dbgtui app.py < FILE`.")
-    match _words(text):
+    words = _words(text)
+    is_added = words[:1] == ["--add"]
+    match words[is_added:]:
         case ["-m", module, *args]:
             wanted = Launch(folder, module=module, args=args)
         case [program, *args] if program != "-m":
             wanted = Launch(folder, program=program, args=args)
         case _:
             raise DebugError("Name what to debug, as in :launch app.py or :launch -m pytest.")
-    await context.session.control.launch(PERSON, wanted, replace=True)
+    await context.session.control.launch(PERSON, wanted, replace=True, add=is_added)
+
+
+async def choose_program(context: CommandContext, text: str) -> None:
+    control = context.session.control
+    runs = control.programs.runs
+    if not (control.run and control.programs.are_several):
+        raise DebugError("There is no other program; start one with :launch --add PROGRAM.")
+    following = runs[(runs.index(control.run) + 1) % len(runs)]
+    control.choose(control.programs.named(text) if text else following)
 
 
 async def attach(context: CommandContext, text: str) -> None:
@@ -53,13 +64,17 @@ async def open_dump(context: CommandContext, text: str) -> None:
 async def configuration(context: CommandContext, text: str) -> str | None:
     sources = context.session.sources
     file = ConfigurationFile.find(context.config, sources, sources.folder)
-    name, program, *_ = [*([text] if text in file.entries else _words(text)), None, None]
+    name, program, *_ = [
+        *([text] if text in file.entries | file.compounds else _words(text)),
+        None,
+        None,
+    ]
     if name is None:
         choices = {
             name: f"{entry.get('type')} {entry.get('request', '')}"
             for name, entry in file.entries.items()
         }
-        choices |= dict.fromkeys(file.compounds.keys() - choices.keys(), "a compound; not honoured")
+        choices |= dict.fromkeys(file.compounds.keys() - choices.keys(), "several programs")
         name = await context.display.pick(sources.name_of(file.path), lambda: choices)
         if name is None:
             return None

@@ -1,6 +1,7 @@
 """A file of configurations, and choosing one of them."""
 
 import contextlib
+import dataclasses
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -74,6 +75,8 @@ class ConfigurationFile:
     ) -> Launch:
         """`folder` is where the asker is. The `file` that they name, or else the one `shown`,
         stands for the one that an editor has open. If none is asked for, `file` is the program."""
+        if name in self.compounds and name not in self.entries:
+            return self._compound(str(name), folder, file or shown)
         name = self.choose(name)
         keys = self.entries[name] | {"name": name}
         if file and not uses_the_file(keys):
@@ -85,6 +88,23 @@ class ConfigurationFile:
             return launch_for(self._filled_in(keys, file or shown))
         except DebugError as error:
             raise type(error)(f"{self.path}, {name!r}: {error}") from None
+
+    def _compound(self, name: str, folder: Path, shown: Path | None) -> Launch:
+        members = self.compounds[name] if isinstance(self.compounds[name], list) else []
+        names = [str(each.get("name") if isinstance(each, dict) else each) for each in members]
+        if not names or not self.entries.keys() >= set(names):
+            raise DebugError(f"{self.path}: {name!r} must list configurations by name; correct it.")
+        first, *others = [self.launch(each, folder, shown=shown) for each in names]
+        own = next(each for each in self._objects("compounds") if str(each.get("name")) == name)
+        task = self._filled_in({"preLaunchTask": own.get("preLaunchTask")}, shown)
+        task.decline("preLaunchTask")
+        configured = dataclasses.replace(
+            first.configured,
+            companions=others,
+            build=[*task.build, *first.configured.build],
+            unhonoured=[*task.unhonoured, *first.configured.unhonoured],
+        )
+        return first.changed(configured=configured)
 
     def _filled_in(self, keys: dict[str, Any], file: Path | None) -> Entry:
         home = self.path.absolute().parent  # It, or its .vscode, may be a link to elsewhere.
@@ -128,11 +148,8 @@ class ConfigurationFile:
         names = list(self.entries)
         if not names:
             raise DebugError(f"{self.path} has no configurations; add one.")
-        if wanted in self.compounds and wanted not in names:
-            raise DebugError(
-                f"{wanted!r} is a compound, and one program is debugged at a time; launch one of "
-                f"{self.compounds[wanted]}."
-            )
+        if wanted in self.compounds:
+            return str(wanted)
         fitting = [name for name in names if (wanted or "").casefold() in name.casefold()]
         if wanted in names or len(fitting) == 1:
             return wanted if wanted in names else fitting[0]

@@ -1,23 +1,27 @@
 """The operations that start, move and end the program."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from dbgtui.session.backend import capabilities
-from dbgtui.session.backend.backend import Backend, Debuggers
+from dbgtui.session.backend.backend import Debuggers
 from dbgtui.session.base.errors import DebugError, NotRecordedError
-from dbgtui.session.base.model import Actor, Launch, Move, Reason
+from dbgtui.session.base.events import StateChanged
+from dbgtui.session.base.model import Actor, Move, Reason
 from dbgtui.session.breakpoints.breakpoint import TemporaryBreakpoint
 from dbgtui.session.breakpoints.temporary import Destination
+from dbgtui.session.execution.driver import Driver
+from dbgtui.session.execution.launcher import Launcher
+from dbgtui.session.execution.output import Output
 from dbgtui.session.execution.parts import SessionParts
-from dbgtui.session.execution.process import Stop, Thread
+from dbgtui.session.execution.process import Process, Stop, Thread
+from dbgtui.session.execution.programs import Programs
 from dbgtui.session.execution.run import Run
 from dbgtui.session.execution.states import State, refusal
 from dbgtui.session.execution.stepping import PendingStep
 from dbgtui.session.execution.visit import Traveller
 from dbgtui.session.gate.activity import Effect
-from dbgtui.session.source.locations import Line, Location, describe_location, parse_location
-from dbgtui.session.source.sources import Sources
+from dbgtui.session.source.locations import Line, Location, describe_location
 
 
 class Control:
@@ -26,11 +30,20 @@ class Control:
     def __init__(self, parts: SessionParts, debuggers: Debuggers, *, into_libraries: bool) -> None:
         self._parts = parts
         self._gate = parts.gate
-        self._debuggers = debuggers
-        self._changing_run = asyncio.Lock()
-        self.run: Run | None = None
+        self.programs = Programs()
         self.into_libraries = into_libraries
         self.terminal_size = (100, 24)
+        launcher = Launcher(parts, debuggers, self)
+        self.launch, self.restart = launcher.launch, launcher.restart
+
+    @property
+    def run(self) -> Run | None:
+        """That of the program in focus."""
+        return self.programs.focused
+
+    @property
+    def output(self) -> Output:
+        return self.run.output if self.run else self._parts.output
 
     @property
     def state(self) -> State:
@@ -52,11 +65,13 @@ class Control:
 
     async def threads(self) -> dict[Thread, str]:
         past = self.traveller.stop
-        return await (past.process if past else self.live_run()).threads()
+        if not (past or self.programs.live):
+            raise refusal(self._present_state)
+        return await (past.process if past else self.programs).threads()
 
     def warning_for(self, location: Location) -> str:
         """For a breakpoint in a file that the program runs in an earlier form."""
-        processes = self.run.processes if self.run else []
+        processes = self.programs.processes
         if isinstance(location, Line) and any(it.has_outdated(location.path) for it in processes):
             return "; the file has changed since launch, so it may stop elsewhere until a restart"
         return ""
@@ -68,77 +83,25 @@ class Control:
             raise refusal(thread.process.state if thread else self.state)
         return stop
 
-    async def launch(
-        self,
-        actor: Actor,
-        launch: Launch,
-        breakpoints: Sequence[str] = (),
-        *,
-        replace: bool = False,
-    ) -> None:
-        """Start a program. If the launch is at fault, the one that runs now is not touched."""
-        # Asked this early because checking a launch runs its interpreter.
-        await self._gate.permissions.require(actor, f"launch {launch.title}")
-        async with self._changing_run:
-            if self.run and self.run.state.is_live and not replace:
-                raise DebugError(
-                    f"{self.run.launch.title} is still being debugged; terminate it first, "
-                    "or launch with replace."
-                )
-            launch, backend = await self._prepare(launch)
-            sources = Sources(self._parts.sources.workspace, launch.folder)
-            sources.program_folders = backend.source_folders
-            locations = [parse_location(text, sources) for text in breakpoints]
-            await self._begin(actor, launch.verbs[0], launch, backend, locations)
-
-    async def restart(self, actor: Actor, **changes: object) -> None:
-        await self._gate.permissions.require(actor, "restart")
-        async with self._changing_run:
-            if self.run is None:
-                raise refusal(self.state)
-            launch = self.run.launch.changed(**changes)
-            if launch.lends_terminal:
-                raise DebugError("dbgtui did not start this program; quit, and run it again.")
-            if launch.is_attach:
-                await self.close()  # A process can have only one debugger.
-            await self._begin(actor, "restarted", *await self._prepare(launch), ())
-
-    async def _prepare(self, launch: Launch) -> tuple[Launch, Backend]:
-        launch = await self._debuggers.build(launch, self._parts.output.write)
-        return launch, await self._debuggers.prepare(launch)
-
-    async def _begin(
-        self, actor: Actor, verb: str, launch: Launch, backend: Backend, breaks: Sequence[Location]
-    ) -> None:
-        breakpoints = self._parts.breakpoints
-        async with self._gate.admit(actor, Effect.RUNS_CODE, f"{verb} {launch.title}") as activity:
+    def choose(self, run: Run) -> None:
+        """Give a program the focus, whatever its state."""
+        if run is not self.run:
             self.traveller.leave()
-            await self.close()
-            if self.run and self._parts.output.end:
-                self._parts.output.write_aside(f"[{verb} {launch.title}]")
-            self._parts.sources.program_folders = backend.source_folders
-            if launch.configured.into_libraries is not None:
-                self.into_libraries = launch.configured.into_libraries
-            breakpoints.reset()
-            for location in breaks:
-                await breakpoints.ensure(actor, location)
-            stop_on_entry = launch.stop_on_entry
-            if stop_on_entry is None:
-                has_breakpoints = any(each.enabled and not each.is_restored for each in breakpoints)
-                stop_on_entry = backend.prefers_entry_stop and not has_breakpoints
-            if stop_on_entry and backend.entry:
-                stop_on_entry = False
-                await breakpoints.temporary.place(Destination(backend.entry, Reason.ENTRY))
-            self._gate.begin_move(activity)
-            if unhonoured := launch.configured.unhonoured:
-                self._gate.notice(
-                    f"not honoured in {launch.configured.name}: {'; '.join(unhonoured)}"
-                )
-            backend.terminal.resize(*self.terminal_size)
-            self.run = Run(launch, backend, self._parts)
-            self.run.start(stop_on_entry=stop_on_entry)
+            self.programs.take_focus(run)
+            stops = (each.stop for each in run.processes)
+            if stop := run.stop or next(filter(None, stops), None):
+                run.focus(stop)
+            else:
+                self._parts.events.emit(StateChanged())
+
+    def focus(self, stop: Stop) -> None:
+        self.programs.run_of(stop.process).focus(stop)
+
+    def _driver_of(self, process: Process) -> Driver:
+        return self.programs.run_of(process).driver_of(process)
 
     async def terminate(self, actor: Actor) -> None:
+        self.programs.leave_ended()
         run = self.live_run()
         text = f"{'left' if run.launch.is_attach else 'ended'} {run.launch.title}"
         async with self._gate.admit(actor, Effect.CHANGES, text) as activity:
@@ -147,8 +110,7 @@ class Control:
             await run.end()
 
     async def close(self) -> None:
-        if self.run:
-            await self.run.end()
+        await self.programs.end()
 
     async def resume(self, actor: Actor, to: Location | None = None) -> None:
         """Continue, and with it every other process whose stop has been seen."""
@@ -159,7 +121,8 @@ class Control:
             to = destination.location if destination else None
             await self.traveller.run(actor, to, backward=False)
             return
-        stop, run = self.current_stop(), self.live_run()
+        self.programs.leave_ended()
+        stop = self.current_stop()
         temporary = self._parts.breakpoints.temporary
         text = "continued"
         if destination:
@@ -167,7 +130,7 @@ class Control:
             text = f"traced {place}" if destination.on_log else f"ran to {place}"
         self._gate.check_up_to_date(actor)
         async with self._gate.admit(actor, Effect.RUNS_CODE, text) as activity:
-            await run.driver_of(stop.process).check_move(Move.CONTINUE)
+            await self._driver_of(stop.process).check_move(Move.CONTINUE)
             await self._parts.timeline.complete()
             self._check_unmoved(stop)
             if destination:
@@ -176,8 +139,8 @@ class Control:
                 await temporary.clear()
             self._check_unmoved(stop)
             self._gate.begin_move(activity)
-            seen = [each for each in run.processes if each.stop and not each.stop.awaits_focus]
-            await asyncio.gather(*(run.driver_of(process).move() for process in seen))
+            seen = [it for it in self.programs.processes if it.stop and not it.stop.awaits_focus]
+            await asyncio.gather(*(self._driver_of(process).move() for process in seen))
 
     async def _check_reachable(self, goal: TemporaryBreakpoint) -> None:
         """Refuse to run to a place that the debugger could not set a breakpoint on."""
@@ -205,7 +168,7 @@ class Control:
         if move in (Move.BACK_IN, Move.BACK_OUT):
             raise NotRecordedError
         stop = self.current_stop(thread)
-        thread, driver = thread or stop.thread, self.live_run().driver_of(stop.process)
+        thread, driver = thread or stop.thread, self._driver_of(stop.process)
         self._gate.check_up_to_date(actor)
         async with self._gate.admit(actor, Effect.RUNS_CODE, move.value) as activity:
             await driver.check_move(move)
@@ -223,7 +186,7 @@ class Control:
             if frame and stop.reason is not Reason.EXCEPTION:
                 step.begin_below(await stop.snapshot.stack(thread.id, frame), frame)
             if stop is not self.stop and stop is thread.process.stop:
-                self.live_run().focus(stop)
+                self.focus(stop)
             self._check_unmoved(stop)
             self._gate.begin_move(activity)
             try:
@@ -252,7 +215,7 @@ class Control:
     def look_again(self, stop: Stop) -> None:
         """Replace a stop by a new one, because its stack has changed though nothing has run."""
         if self.run and stop.process.stop:
-            self.run.driver_of(stop.process).look_again()
+            self._driver_of(stop.process).look_again()
 
     def exception_filters(self) -> Mapping[str, str]:
         """The filters that `exception:` can switch on, each with its description."""
@@ -266,13 +229,14 @@ class Control:
             raise DebugError("Someone else has just moved the program; look where it is first.")
 
     async def pause(self, actor: Actor) -> None:
-        run = self.live_run()
-        running = [process for process in run.processes if process.state is State.RUNNING]
+        self.programs.leave_ended()
+        self.live_run()
+        running = [each for each in self.programs.processes if each.state is State.RUNNING]
         if not running and self.state is not State.RUNNING:
             raise refusal(self.state)
         async with self._gate.admit(actor, Effect.CHANGES, "paused") as activity:
             self._gate.begin_move(activity)
-            await asyncio.gather(*(run.driver_of(process).pause() for process in running))
+            await asyncio.gather(*(self._driver_of(process).pause() for process in running))
 
     async def wait(self, timeout: float | None) -> bool:
         """Wait for the program to stop or end. Holds no lock, so pause and terminate work."""
@@ -285,8 +249,8 @@ class Control:
 
     def resize_terminal(self, columns: int, lines: int) -> None:
         self.terminal_size = columns, lines
-        if self.run:
-            self.run.backend.terminal.resize(columns, lines)
+        for run in self.programs.runs:
+            run.backend.terminal.resize(columns, lines)
 
     async def tune(self, actor: Actor, text: str, **changes: object) -> None:
         """Change what forks or signals do, now and after a restart."""

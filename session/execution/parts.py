@@ -17,6 +17,7 @@ class SessionParts:
     gate: Gate
     sources: Sources
     output: Output
+    """That of the first program, which its successors go on with."""
     breakpoints: Breakpoints
     timeline: Timeline
     stop_numbers: Iterator[int]

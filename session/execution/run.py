@@ -6,11 +6,11 @@ that four workers at one breakpoint are shown one after another and none is miss
 
 import asyncio
 import contextlib
-import itertools
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Protocol
 
 from dbgtui.session.backend import capabilities
 from dbgtui.session.backend.backend import Backend
@@ -22,6 +22,7 @@ from dbgtui.session.base.model import DEBUGGER, Ending, Launch, Reason
 from dbgtui.session.base.tasks import Tasks
 from dbgtui.session.execution.driver import Driver
 from dbgtui.session.execution.halts import HaltJudge
+from dbgtui.session.execution.output import Output
 from dbgtui.session.execution.parts import SessionParts
 from dbgtui.session.execution.process import Process, Stop, Thread
 from dbgtui.session.execution.states import State, refusal
@@ -33,8 +34,27 @@ _STEP_PATIENCE_SECONDS = 1.0
 """How long a step keeps the focus from a waiting stop. The step may be waiting for that process."""
 
 
+class Peers(Protocol):
+    """All the runs of the session, this one among them."""
+
+    @property
+    def thread_numbers(self) -> Iterator[int]: ...
+
+    def has_others(self, run: "Run") -> bool: ...
+
+    def may_focus(self, run: "Run") -> bool: ...
+
+    def take_focus(self, run: "Run") -> None: ...
+
+    def offer_focus(self) -> None: ...
+
+
 class Run:
-    def __init__(self, launch: Launch, backend: Backend, parts: SessionParts) -> None:
+    def __init__(
+        self, launch: Launch, backend: Backend, output: Output, parts: SessionParts, peers: Peers
+    ) -> None:
+        self.output = output
+        self._peers = peers
         self.launch = launch
         self.backend = backend
         self.stop: Stop | None = None
@@ -49,8 +69,7 @@ class Run:
         self.started = time.monotonic()
         self._parts = parts
         self._drivers: dict[Process, Driver] = {}
-        self._thread_numbers = itertools.count(1)
-        self._judge = HaltJudge(parts.breakpoints, parts.output)
+        self._judge = HaltJudge(parts.breakpoints, output)
         self._tasks = Tasks()
         self._life: asyncio.Task[None] | None = None
         self._has_started = False
@@ -65,6 +84,14 @@ class Run:
         if self.stop:
             return State.STOPPED
         return State.RUNNING if self._has_started else State.STARTING
+
+    @property
+    def name(self) -> str:
+        return self.launch.configured.name or self.launch.title
+
+    @property
+    def holds_focus(self) -> bool:
+        return bool(self.stop or (self._stepper and self._stepper.is_running))
 
     @property
     def processes(self) -> list[Process]:
@@ -101,13 +128,18 @@ class Run:
             return
         self.ending, self.stop = ending, None
         self.leaving()
-        self._parts.output.finish_line()
-        self._parts.gate.conclude_move(ending.text)
-        if not (ending.failed or ending.is_ours):
+        self.output.finish_line()
+        has_others = self._peers.has_others(self)
+        if self._peers.may_focus(self):
+            self._parts.gate.conclude_move(ending.text)
+        if has_others and not ending.is_ours:
+            self.noticed(f"{self.name}: {ending.text}")
+        elif not (ending.failed or ending.is_ours):
             self._parts.breakpoints.explain_misses(
                 has_children=self.has_children, has_lost_sight=self._has_lost_sight
             )
         self._parts.events.emit(StateChanged())
+        self._peers.offer_focus()
 
     async def threads(self) -> dict[Thread, str]:
         threads: dict[Thread, str] = {}
@@ -124,7 +156,7 @@ class Run:
         return self._has_started
 
     def add_process(self, debuggee: Debuggee) -> Driver:
-        process = Process(debuggee, self._thread_numbers)
+        process = Process(debuggee, self._peers.thread_numbers)
         self._drivers[process] = Driver(process, self._parts, self._judge, self._process_changed)
         self.has_children = self._has_started
         return self._drivers[process]
@@ -144,7 +176,7 @@ class Run:
             driver.ended()
 
     def printed(self, text: str) -> None:
-        self._parts.output.write(text)
+        self.output.write(text)
 
     def logged(self, breakpoint_id: int, text: str) -> None:
         table = self._parts.breakpoints.table
@@ -183,23 +215,26 @@ class Run:
                 self._stepper = driver
                 self._tasks.start(self._lose_patience(driver.step))
             self._parts.events.emit(StateChanged())
-        elif self.has_children or process.stop is None:
-            if self.stop and process.stop and process.stop.reason is Reason.PAUSE:
+        elif self.has_children or process.stop is None or self._peers.has_others(self):
+            is_held = self.stop or not self._peers.may_focus(self)
+            if is_held and process.stop and process.stop.reason is Reason.PAUSE:
                 process.stop.awaits_focus = (
                     False  # One pause stops every process, and is told once.
                 )
             self._parts.events.emit(ThreadsChanged())
-        self._offer_focus()
+        self._peers.offer_focus()
 
     async def _lose_patience(self, step: PendingStep) -> None:
         await asyncio.sleep(_STEP_PATIENCE_SECONDS)
         if self._stepper and self._stepper.step is step:
             self._stepper = None
-            self._offer_focus()
+            self._peers.offer_focus()
 
-    def _offer_focus(self) -> None:
+    def offer_focus(self) -> None:
         stepper = self._stepper
         if self.stop or self.ending or (stepper and stepper.is_running):
+            return
+        if not self._peers.may_focus(self):
             return
         self._stepper = None
         in_turn = [stepper.process, *self.processes] if stepper else self.processes
@@ -208,6 +243,7 @@ class Run:
 
     def focus(self, stop: Stop) -> None:
         self.stop, self.has_stopped = stop, True
+        self._peers.take_focus(self)
         stop.snapshot.number = stop.number or next(self._parts.stop_numbers)
         if stop.awaits_focus:
             stop.awaits_focus = False

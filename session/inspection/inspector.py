@@ -24,7 +24,6 @@ class Inspector:
     def __init__(self, parts: SessionParts, control: Control, questions: Questions) -> None:
         self._gate = parts.gate
         self._events = parts.events
-        self._output = parts.output
         self._control = control
         self._questions = questions
         self._chosen: Viewpoint | None = None
@@ -61,7 +60,7 @@ class Inspector:
         if viewpoint.stop.is_current and not is_other_time:
             self._chosen = viewpoint
             if viewpoint.stop is not self._control.stop:
-                self._control.live_run().focus(viewpoint.stop)
+                self._control.focus(viewpoint.stop)
             self._events.emit(SelectionChanged())
 
     async def thread(self, number: int) -> Thread:
@@ -118,10 +117,11 @@ class Inspector:
         if not expression.strip():
             raise DebugError("The expression is empty; give one to evaluate.")
         async with self._questions.asking(actor, "evaluated", expression) as answer:
-            mark, snapshot = self._output.mark, at.stop.snapshot
+            output, snapshot = self._control.output, at.stop.snapshot
+            mark = output.mark
             value = await snapshot.evaluate(expression, at.frame)
-            printed = [n for n in self._output.unread(mark) if n >= self._output.first]
-            answer += [f"{self._output.plain(n)}\n" for n in printed if actor == PERSON]
+            printed = [n for n in output.unread(mark) if n >= output.first]
+            answer += [f"{output.plain(n)}\n" for n in printed if actor == PERSON]
             if not (answer and value.variable.value == "None"):
                 answer.append(value.variable.value + value.variable.caveat)
             keeper = at.process.debuggee.capabilities.get(capabilities.KEEP_RESULT)

@@ -62,7 +62,7 @@ class Past:
         """The program's, as far as it had got at the time that is shown."""
         stop = self._travel.stop
         if stop is None or stop.position is None:
-            return self._parts.output
+            return self._control.output
         return self._printed.at(self._travel.source.recording, stop.position)
 
     async def history(self, actor: Actor, at: Viewpoint | None, path: str) -> list[str]:

@@ -5,11 +5,13 @@ import re
 from dbgtui.session.backend import capabilities
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.breakpoints.breakpoint import Breakpoint
+from dbgtui.session.inspection import symbols
 from dbgtui.session.source.locations import Access, Address, Data, Function, Line, Location
 from dbgtui.session.windbg import masm, registers
 from dbgtui.session.windbg.client import WinDbgClient, if_known, shown
 from dbgtui.session.windbg.syntax import QUOTED, in_plain_c, unquoted
 
+_MOST_MATCHES = 100
 _CONDITION = re.compile(rf"[/-]w\s*({QUOTED})\s*")
 _SOURCE_LINE = re.compile(r"`(?:[\w.-]+!)?(.*:[0-9]+)`")
 _FUNCTION = re.compile(r"(?:[\w.-]*!)?([^\W\d][\w.$]*(?:::~?[\w$]+)*)(?=\s+\w+$|$)")
@@ -67,6 +69,22 @@ async def set_on_code(client: WinDbgClient, text: str) -> list[str]:
     if owner and client.offers(capabilities.MODULES) and not await client.modules(owner[1]):
         strangers = [f"No module {owner[1]} is loaded; this stops in any module with the function."]
     return [*strangers, *await _set(client, await location_in(client, reader), reader, condition)]
+
+
+async def set_on_matching(client: WinDbgClient, text: str) -> list[str]:
+    rest, condition = _terms(text)
+    owner, _, pattern = rest.rpartition("!")
+    at, names = await client.viewpoint(), dict[str, None]()
+    for module in await client.modules(owner or "*") if pattern else ():
+        names |= dict.fromkeys(each.name for each in await symbols.matching(at, pattern, module))
+    if not 0 < len(names) <= _MOST_MATCHES:
+        raise DebugError(
+            f"{len(names):,} symbols match; give a pattern for 1 to {_MOST_MATCHES}, as in app!to*."
+        )
+    lines = []
+    for name in names:
+        lines += await _set(client, Function(name), masm.Reader(client, ""), condition)
+    return lines
 
 
 async def set_on_access(client: WinDbgClient, text: str) -> list[str]:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dbgtui.session.backend import capabilities
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.model import DEBUGGER, Instruction
+from dbgtui.session.inspection import symbols
 from dbgtui.session.windbg import masm, registers
 from dbgtui.session.windbg.client import WinDbgClient, if_known, shown
 
@@ -45,6 +46,37 @@ async def unassemble(client: WinDbgClient, text: str) -> list[str]:
     listing = await instructions_at(client, start, _USUAL_COUNT if count < 0 else min(count, _MOST))
     if count > 0 and not is_counted:
         listing = [each for each in listing if each.address < start + count]
+    return await _listed(client, listing)
+
+
+async def unassemble_back(client: WinDbgClient, text: str) -> list[str]:
+    """From the function's start, since instructions cannot be told apart backwards."""
+    reader = masm.Reader(client, text or ".")
+    end, count = await reader.span(1, _USUAL_COUNT)
+    reader.finish()
+    before = [each for each in await _function_at(client, end - 1) if each.address < end]
+    return await _listed(client, before[-max(count, 1) :])
+
+
+async def unassemble_function(client: WinDbgClient, text: str) -> list[str]:
+    address = await masm.address_in(client, text or ".")
+    return await _listed(client, await _function_at(client, address))
+
+
+async def _function_at(client: WinDbgClient, address: int) -> list[Instruction]:
+    at = await client.viewpoint()
+    function = await symbols.containing(at, address)
+    if function is None:
+        raise DebugError("No known function holds that address; use u.")
+    own: list[Instruction] = []
+    for each in await instructions_at(client, function.address, _MOST):
+        if await symbols.containing(at, each.address) != function:
+            return own
+        own.append(each)
+    raise DebugError(f"{function.name} has over {_MOST:#x} instructions; use u.")
+
+
+async def _listed(client: WinDbgClient, listing: Sequence[Instruction]) -> list[str]:
     size, lines, function = await client.pointer_size(), [], None
     for instruction in listing:
         name = await client.name_of(instruction.address)

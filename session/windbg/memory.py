@@ -83,8 +83,19 @@ def _row(address: int, cells: Cells, unit: int, size: int) -> str:
     if unit > 1:
         return f"{shown(address, size)}  {numbers}"
     numbers = f"{numbers[:23]}-{numbers[24:]}" if len(cells) > 8 else numbers
-    text = "".join("?" if c is None else chr(c) if 32 <= c < 127 else "." for c in cells)
-    return f"{shown(address, size)}  {numbers:<47}  {text}"
+    return f"{shown(address, size)}  {numbers:<47}  {_characters(cells)}"
+
+
+def _characters(cells: Cells) -> str:
+    return "".join("?" if c is None else chr(c) if 32 <= c < 127 else "." for c in cells)
+
+
+async def display_with_characters(client: WinDbgClient, text: str) -> list[str]:
+    size = await client.pointer_size()
+    start, cells = await _range(client, text, 4, _USUAL_BYTES)
+    rows = {start + n: cells[n : n + _ROW] for n in range(0, len(cells), _ROW)}
+    width = len(shown(0, size)) + 37
+    return [f"{_row(at, row, 4, size):<{width}}  {_characters(row)}" for at, row in rows.items()]
 
 
 async def display(unit: int | None, client: WinDbgClient, text: str) -> list[str]:

@@ -1,5 +1,6 @@
 """Going and stepping, and what is said at the stop."""
 
+import dataclasses
 import re
 import time
 
@@ -11,7 +12,8 @@ from dbgtui.session.windbg import breakpoints, code, masm, registers, stacks
 from dbgtui.session.windbg.client import WinDbgClient, if_known
 
 BUSY = "*BUSY* The target is running; g waits for it to stop, and a break stops it now."
-_CALL = re.compile(r"(?:callq?|blr?|blx) ")
+CALL = re.compile(r"(?:callq?|blr?|blx) ")
+RETURN = re.compile(r"(?:repz? )?ret")
 
 
 async def source_lines(client: WinDbgClient, index: int, around: int) -> list[str]:
@@ -74,6 +76,23 @@ async def step(move: Move, client: WinDbgClient, text: str) -> list[str]:
     return [BUSY] if control.state.is_moving else await whereabouts(client)
 
 
+async def step_to(wanted: re.Pattern[str], client: WinDbgClient, _: str) -> list[str]:
+    """Over instructions, until the next is a call or a return."""
+    control, began = client.session.control, time.monotonic()
+    by_instruction = dataclasses.replace(client, steps_by_line=False)
+    while client.timeout is None or time.monotonic() - began <= client.timeout:
+        await _step_once(Move.OVER, by_instruction)
+        await control.wait(client.timeout)
+        if control.stop is None or control.stop.reason not in (Reason.STEP, Reason.ARRIVED):
+            break
+        listing = await code.instructions_at(client, (await client.frame(0)).frame.address or 0, 1)
+        if wanted.match(listing[0].text.lower()):
+            break
+    else:
+        return ["Time ran out on the way.", *await whereabouts(client)]
+    return [BUSY] if control.state.is_moving else await whereabouts(client)
+
+
 async def _step_once(move: Move, client: WinDbgClient) -> None:
     control, top = client.session.control, await client.frame(0)
     by_line = client.steps_by_line and (
@@ -83,7 +102,7 @@ async def _step_once(move: Move, client: WinDbgClient) -> None:
         return await control.step(client.actor, move, top.thread)
     if move is Move.OVER and top.frame.address:
         listing = await if_known(code.instructions_at(client, top.frame.address, 2), [])
-        if len(listing) == 2 and _CALL.match(listing[0].text.lower()):
+        if len(listing) == 2 and CALL.match(listing[0].text.lower()):
             return await _pass_call(client, Address(listing[1].address))
     return await control.step(client.actor, Move.INSTRUCTION, top.thread)
 

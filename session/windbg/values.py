@@ -2,6 +2,7 @@
 
 import fnmatch
 import re
+import struct
 
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.model import DEBUGGER
@@ -56,6 +57,22 @@ async def evaluate_masm(client: WinDbgClient, text: str) -> list[str]:
     value, size = await masm.evaluate(client, text), await client.pointer_size()
     digits = shown(value, size if value < 1 << size * 8 else 8)
     return [f"Evaluate expression: {masm.signed(value)} = {digits}"]
+
+
+async def formats(client: WinDbgClient, text: str) -> list[str]:
+    value = await masm.evaluate(client, text)
+    data = value.to_bytes(8, "big")
+    high, low = struct.unpack(">ff", data)
+    return [
+        "Evaluate expression:",
+        f"  Hex:     {shown(value, 8)}",
+        f"  Decimal: {masm.signed(value)}",
+        f"  Octal:   {value:022o}",
+        f"  Binary:  {' '.join(f'{byte:08b}' for byte in data)}",
+        f"  Chars:   {''.join(chr(byte) if 32 <= byte < 127 else '.' for byte in data)}",
+        f"  Float:   low {low:g} high {high:g}",
+        f"  Double:  {struct.unpack('>d', data)[0]:g}",
+    ]
 
 
 async def query(client: WinDbgClient, text: str) -> list[str]:

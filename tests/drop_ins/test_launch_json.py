@@ -148,13 +148,11 @@ async def test_python_runs_with_all_that_it_was_given_and_the_rest_is_named(
         project,
         entry,
         {"name": "code", "type": "python", "code": "print(6 * 7)"},
-        compounds=[{"name": "both", "configurations": ["it", "code"]}],
     )
     reply = await agent("launch", config="it", program="sub dir/echo.py")
     assert "output: ['one', 'two 2'] file own sub dir" in reply
     assert "not honoured in it: preLaunchTask 'make' is not run" in reply
     assert "output: 42" in await agent("launch", config="code")
-    assert "is a compound" in await agent.refused("launch", config="both")
     assert "name one of 'it', 'code'" in await agent.refused("launch", config="other")
 
 

@@ -42,6 +42,20 @@ async def test_breakpoints_and_moves(run, agent):
     assert await run("g") == "The target has gone: exited with code 3\noutput: result 42"
 
 
+async def test_whole_functions_and_other_forms(run):
+    assert await run("bm subject!tota?") == " 1 e  total"
+    await run("g")
+    heading, *function = (await run("uf total")).splitlines()
+    assert heading == "subject!total:" and "push" in function[0] and "ret" in function[-1]
+    here = function.index((await run("u . L1")).splitlines()[-1])
+    assert (await run("ub . L2")).splitlines()[1:] == function[here - 2 : here]
+    assert function[-1] in await run("bc *; pt")
+    assert re.search(r"e8\w{8} +call", await run("pc"))
+    assert re.search(r"  64636261 +abcd$", await run('ea @rsp-40 "abcd"; dc @rsp-40 L1'))
+    forms = await run(".formats 3fc00000")
+    assert "Decimal: 1069547520" in forms and "low 1.5 high 0" in forms
+
+
 async def test_steps_by_instruction_pass_over_a_call(run):
     await run("g `subject.c:50`; l-t")
     for _ in range(2):  # Its two arguments.

@@ -88,7 +88,7 @@ async def launch(call: Call, _: Arguments) -> str:
     if call.session.control.state.is_live:
         raise DebugError("A program is being debugged already; terminate it first.")
     await call.session.control.launch(call.agent, wanted)
-    call.agent_state.output = call.session.output.mark
+    call.agent_state.catch_up(call.session.output)
     return await _outcome(call)
 
 

@@ -57,7 +57,7 @@ async def _begin(call: Call, given: Debug, wanted: Launch) -> str:
     if call.session.control.state.is_live:
         raise DebugError("A debug session is active already; terminate it first.")
     await call.session.control.launch(call.agent, wanted)
-    call.agent_state.output = call.session.output.mark
+    call.agent_state.catch_up(call.session.output)
     is_given = "timeout" in given.model_fields_set
     return await outcome(call, given.seconds if is_given else call.preferences.first_stop_wait)
 
@@ -112,7 +112,7 @@ async def terminate(call: Call, _: Debug) -> str:
 
 async def output(call: Call, _: Debug) -> str:
     log, limit = call.session.output, _output_limit(call)
-    call.agent_state.output = log.mark
+    call.agent_state.catch_up(log)
     return formats.last_output(log, range(log.end), limit) or "(no output captured)"
 
 

@@ -38,7 +38,7 @@ async def status(call: Call, _: Arguments) -> str:
         for each in session.breakpoints
     ]
     lines += formats.labelled("breakpoints", breakpoints)
-    if session.control.state.is_live:
+    if session.control.state.is_live or session.control.programs.live:
         lines += formats.labelled("threads", await formats.thread_lines(session))
     if PERSON in session.gate.present:
         attention = session.pairing.attention()
@@ -171,7 +171,7 @@ async def output(call: Call, arguments: Output) -> str:
     if not shown:
         return f"no output after line {log.end}" if log.end else "no output"
     if shown.stop == log.end and log is call.session.output:
-        call.agent_state.output = log.mark
+        call.agent_state.catch_up(log)
     heading = f"lines {shown.start + 1}–{shown.stop} of {log.end}"
     if start < log.first:
         heading += " (earlier ones are no longer kept)"

@@ -46,27 +46,28 @@ async def _next_report(call: Call, timeout: float) -> str:
 
 
 class LaunchArguments(Timed):
-    program: str | None = Field(None, description="a script, a binary, a Go folder, or a command")
+    program: str | None = Field(None, description="a script, binary or Go folder")
     module: str | None = Field(None, description="or as python -m")
     config: str | None = Field(None, description="or a name in launch.json; program is its ${file}")
-    command: list[str] = Field([], description='or ["make", "test"]: debug the Python it starts')
+    command: list[str] = Field([], description='or any command that starts Python')
     args: list[str] = []
     cwd: str | None = None
     env: dict[str, str] = {}
-    python: str | None = Field(None, description="default: the project's environment")
+    python: str | None = Field(None, description="default: the project's")
     runtime_args: list[str] = Field([], description="for the interpreter, or Go's build")
     adapter: str | None = Field(None, description="default: by the program")
     breakpoints: list[str] = Field([], description=f"each {LOCATION}")
     stop_on_entry: bool | None = Field(None, description="default: if no breakpoint is set")
     record: bool = Field(False, description="Python: for why, history, calls and compare")
-    include: list[str] = Field([], description="installed packages to record too")
-    follow_fork: Literal["parent", "child"] | None = Field(None, description="gdb, lldb-dap")
+    include: list[str] = Field([], description="packages to record too")
+    follow_fork: Literal["parent", "child"] | None = None
     replace: bool = Field(False, description="end the current program")
+    add: bool = Field(False, description="or keep it")
 
 
 async def launch(call: Call, arguments: LaunchArguments) -> str:
     """Start a program and run it to its first stop."""
-    return await _begin(call, arguments, arguments.breakpoints, replace=arguments.replace)
+    return await _begin(call, arguments, arguments.breakpoints)
 
 
 class Attach(Timed):
@@ -75,9 +76,10 @@ class Attach(Timed):
     dump: str | None = Field(None, description="a core, .dmp or saved recording")
     connect: str | None = Field(None, description="a WinDbg's tcp:HOST:PORT")
     kernel: str | None = Field(None, description="as kd -k")
-    program: str | None = Field(None, description="the executable, if not found")
+    program: str | None = Field(None, description="its executable")
     adapter: str | None = Field(None, description="for an address: debugpy, node, dlv or gdb")
     replace: bool = False
+    add: bool = False
 
 
 async def attach(call: Call, arguments: Attach) -> str:
@@ -85,36 +87,57 @@ async def attach(call: Call, arguments: Attach) -> str:
     terminate then detaches."""
     if all(getattr(arguments, target) is None for target in ATTACH_TARGETS):
         raise DebugError(f"Say what to attach to, with one of {', '.join(ATTACH_TARGETS)}.")
-    return await _begin(call, arguments, (), replace=arguments.replace)
+    return await _begin(call, arguments, ())
 
 
-async def _begin(call: Call, arguments: Timed, breakpoints: Sequence[str], *, replace: bool) -> str:
-    given = arguments.model_dump(exclude={"timeout", "breakpoints", "replace"}, exclude_unset=True)
+async def _begin(
+    call: Call, arguments: LaunchArguments | Attach, breakpoints: Sequence[str]
+) -> str:
+    replace, add = arguments.replace, arguments.add
+    given = arguments.model_dump(
+        exclude={"timeout", "breakpoints", "replace", "add"}, exclude_unset=True
+    )
     if name := given.pop("config", None):
         file = given.pop("program", None)
         wanted = call.configurations().launch(name, call.folder, file and call.folder / file)
         wanted = wanted.changed(**given)
     else:
         wanted = Launch(call.folder, **given)
-    await call.session.control.launch(call.agent, wanted, breakpoints, replace=replace)
-    call.agent_state.output = call.session.output.mark
+    control = call.session.control
+    await control.launch(call.agent, wanted, breakpoints, replace=replace, add=add)
+    if not control.programs.are_several:  # Of several, the first may have printed by now.
+        call.agent_state.catch_up(control.output)
     return await _next_report(call, arguments.timeout)
 
 
-async def restart(call: Call, arguments: Timed) -> str:
+class OfProgram(Arguments):
+    program: str | None = None
+
+    def choose(self, call: Call) -> None:
+        control = call.session.control
+        if self.program:
+            control.choose(control.programs.named(self.program))
+
+
+class Restart(Timed, OfProgram):
+    pass
+
+
+async def restart(call: Call, arguments: Restart) -> str:
     """Run the same launch afresh, with the code as it is now and the same breakpoints."""
+    arguments.choose(call)
     await call.session.control.restart(call.agent)
-    call.agent_state.output = call.session.output.mark
+    call.agent_state.catch_up(call.session.output)
     return await _next_report(call, arguments.timeout)
 
 
 class Reload(Timed):
     path: str
-    again: int | None = Field(None, ge=0, description="a frame to run again, in the new code")
+    again: int | None = Field(None, ge=0, description="a frame to run again")
 
 
 async def reload(call: Call, arguments: Reload) -> str:
-    """Python: put a file's edited functions into the running program, with no restart."""
+    """Python: put a file's edited functions into the running program."""
     session = call.session
     path = session.sources.find(arguments.path, call.agent.folder)
     lines = list(map(visible, await session.reloading.reload(call.agent, path)))
@@ -125,8 +148,10 @@ async def reload(call: Call, arguments: Reload) -> str:
     return "\n".join(lines)
 
 
-async def terminate(call: Call, _: Arguments) -> str:
+async def terminate(call: Call, arguments: OfProgram) -> str:
     """End the program and its children, or detach from it. Breakpoints stay."""
+    call.session.control.programs.leave_ended()
+    arguments.choose(call)
     run = call.session.control.run
     if run and run.ending and run.ending.failed:
         call.agent_state.situation = run.ending

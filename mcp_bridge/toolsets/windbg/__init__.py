@@ -33,10 +33,8 @@ async def _reach_target(call: Call) -> None:
     if control.run and not control.run.has_stopped:  # A call may come before the first stop.
         await control.wait(control.run.started + _CONNECTING_SECONDS - time.monotonic())
     if control.run and control.run.ending and control.run.ending.failed and is_new:
-        call.agent_state.situation, call.agent_state.output = (
-            situation(call.session),
-            call.session.output.mark,
-        )
+        call.agent_state.situation = situation(call.session)
+        call.agent_state.catch_up(call.session.output)
         raise DebugError(control.run.ending.text)
 
 

@@ -1,0 +1,156 @@
+"""Starting a program: alone, beside others, or in the place of its last run."""
+
+import asyncio
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+from dbgtui.session.backend.backend import Backend, Debuggers
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.model import Actor, Launch, Reason
+from dbgtui.session.breakpoints.temporary import Destination
+from dbgtui.session.execution.output import Output
+from dbgtui.session.execution.parts import SessionParts
+from dbgtui.session.execution.programs import Programs
+from dbgtui.session.execution.run import Run
+from dbgtui.session.execution.states import State, refusal
+from dbgtui.session.execution.visit import Traveller
+from dbgtui.session.gate.activity import Effect
+from dbgtui.session.source.locations import Location, parse_location
+from dbgtui.session.source.sources import Sources
+
+_COMPANION_SECONDS = 30
+"""How long a compound's program waits for the one before it to have started."""
+
+
+class _Prepared(NamedTuple):
+    launch: Launch
+    backend: Backend
+
+
+class Controller(Protocol):
+    """What a start changes or needs of the control over running programs."""
+
+    programs: Programs
+    traveller: Traveller
+    into_libraries: bool
+    terminal_size: tuple[int, int]
+
+    @property
+    def output(self) -> Output: ...
+
+
+class Launcher:
+    def __init__(self, parts: SessionParts, debuggers: Debuggers, control: Controller) -> None:
+        self._parts = parts
+        self._gate = parts.gate
+        self._debuggers = debuggers
+        self._control = control
+        self._programs = control.programs
+        self._changing_run = asyncio.Lock()
+
+    async def launch(
+        self,
+        actor: Actor,
+        launch: Launch,
+        breakpoints: Sequence[str] = (),
+        *,
+        replace: bool = False,
+        add: bool = False,
+    ) -> None:
+        """Start a program. If the launch is at fault, those that run now are not touched."""
+        # Asked this early because checking a launch runs its interpreter.
+        for each in (launch, *launch.configured.companions):
+            await self._gate.permissions.require(actor, f"launch {each.title}")
+        async with self._changing_run:
+            if (live := self._programs.live) and not (replace or add):
+                raise DebugError(
+                    f"{live[0].launch.title} is still being debugged; terminate it first, "
+                    "or launch with replace, or with add to debug both."
+                )
+            first, *others = [
+                await self._prepare(each) for each in (launch, *launch.configured.companions)
+            ]
+            sources = Sources(self._parts.sources.workspace, launch.folder)
+            sources.program_folders = [
+                folder for each in (first, *others) for folder in each.backend.source_folders
+            ]
+            locations = [parse_location(text, sources) for text in breakpoints]
+            await self._begin(actor, first, locations, beside=add and bool(live))
+            for other in others:
+                await self._parts.events.until(self._have_all_started, _COMPANION_SECONDS)
+                await self._begin(actor, other, beside=True, takes_focus=False)
+
+    def _have_all_started(self) -> bool:
+        return all(each.state is not State.STARTING for each in self._programs.runs)
+
+    async def restart(self, actor: Actor, **changes: object) -> None:
+        await self._gate.permissions.require(actor, "restart")
+        async with self._changing_run:
+            if (run := self._programs.focused) is None:
+                raise refusal(State.EMPTY)
+            launch = run.launch.changed(**changes)
+            if launch.lends_terminal:
+                raise DebugError("dbgtui did not start this program; quit, and run it again.")
+            if launch.is_attach:
+                await run.end()  # A process can have only one debugger.
+            prepared = await self._prepare(launch)
+            await self._begin(actor, prepared, beside=self._programs.are_several, instead_of=run)
+
+    async def _prepare(self, launch: Launch) -> _Prepared:
+        launch = await self._debuggers.build(launch, self._control.output.write)
+        return _Prepared(launch, await self._debuggers.prepare(launch))
+
+    async def _begin(
+        self,
+        actor: Actor,
+        prepared: _Prepared,
+        breaks: Sequence[Location] = (),
+        *,
+        beside: bool,
+        instead_of: Run | None = None,
+        takes_focus: bool = True,
+    ) -> None:
+        """`beside` keeps the other programs."""
+        (launch, backend), breakpoints, programs = prepared, self._parts.breakpoints, self._programs
+        text = f"{'restarted' if instead_of else launch.verbs[0]} {launch.title}"
+        async with self._gate.admit(actor, Effect.RUNS_CODE, text) as activity:
+            self._control.traveller.leave()
+            output = self._parts.output
+            if beside:
+                output = instead_of.output if instead_of else Output(self._parts.events)
+            if instead_of or not beside:
+                await (instead_of if instead_of and beside else programs).end()
+            if programs.focused and output.end:
+                output.write_aside(f"[{text}]")
+            if not beside:
+                programs.start_afresh()
+            backends = [*(each.backend for each in programs.runs), backend]
+            folders = dict.fromkeys(folder for each in backends for folder in each.source_folders)
+            self._parts.sources.program_folders = list(folders)
+            if launch.configured.into_libraries is not None:
+                self._control.into_libraries = launch.configured.into_libraries
+            if not programs.live:
+                breakpoints.reset()
+            for location in breaks:
+                await breakpoints.ensure(actor, location)
+            stop_on_entry = await self._arrange_entry(launch, backend)
+            self._gate.begin_move(activity)
+            if unhonoured := launch.configured.unhonoured:
+                self._gate.notice(
+                    f"not honoured in {launch.configured.name}: {'; '.join(unhonoured)}"
+                )
+            backend.terminal.resize(*self._control.terminal_size)
+            run = Run(launch, backend, output, self._parts, programs)
+            programs.add(run, instead_of=instead_of, takes_focus=takes_focus)
+            run.start(stop_on_entry=stop_on_entry)
+
+    async def _arrange_entry(self, launch: Launch, backend: Backend) -> bool:
+        """Returns whether the debugger itself is to stop on entry."""
+        breakpoints, is_wanted = self._parts.breakpoints, launch.stop_on_entry
+        if is_wanted is None:
+            has_breakpoints = any(each.enabled and not each.is_restored for each in breakpoints)
+            is_wanted = backend.prefers_entry_stop and not has_breakpoints
+        if is_wanted and backend.entry:
+            await breakpoints.temporary.place(Destination(backend.entry, Reason.ENTRY))
+            return False
+        return is_wanted

@@ -1,0 +1,75 @@
+"""A Python server and its Go client, in one session."""
+
+import json
+import sys
+
+import pytest
+
+SERVER = """
+    import socket
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        with open("port", "w") as file:
+            file.write(str(server.getsockname()[1]))
+        while True:
+            with server.accept()[0] as client:
+                count = int(client.recv(9))
+                print("serving", count)
+                client.send(str(count * 2).encode())  # answer
+"""
+CLIENT = """
+    package main
+    import ("fmt"; "io"; "net"; "os"; "time")
+    func main() {
+        port, _ := os.ReadFile("port")
+        for ; len(port) == 0; port, _ = os.ReadFile("port") { time.Sleep(time.Millisecond) }
+        server, _ := net.Dial("tcp", "127.0.0.1:" + string(port))
+        fmt.Fprint(server, 21)
+        answer, _ := io.ReadAll(server)
+        fmt.Println("got", string(answer)) // done
+    }
+"""
+
+
+@pytest.fixture
+def pair(project):
+    project.write("server.py", SERVER)
+    project.write("main.go", CLIENT)
+    project.write("go.mod", "module client\n\ngo 1.20")
+    entries = [
+        {"name": "server", "type": "debugpy", "program": "server.py", "python": sys.executable},
+        {"name": "client", "type": "go", "program": "${workspaceFolder}"},
+    ]
+    compounds = [{"name": "both", "configurations": ["server", "client"]}]
+    project.write(
+        ".vscode/launch.json", json.dumps({"configurations": entries, "compounds": compounds})
+    )
+
+
+async def test_a_compound_shares_its_breakpoints_and_each_has_its_own_life(
+    pair, agent, use_debugger
+):
+    await use_debugger("dlv")
+    breakpoints = ["server.py:/# answer/", "main.go:/done/"]
+    reply = await agent("launch", config="both", breakpoints=breakpoints, timeout=120)
+    assert "count = 21" in reply and "output of server: serving 21" in reply
+    assert "programs: server stopped; client running" in reply
+    assert "main.main at main.go:9" in await agent("continue")
+    assert await agent.value("string(answer)") == '"42"'
+    reply = await agent("continue")
+    assert "server running; client exited with code 0" in reply
+    assert "output of client: got 42" in reply
+    assert "count = 21" in await agent("restart", program="client", timeout=120)
+    assert "name one of 1 (server), 2 (client)" in await agent.refused("terminate", program="x")
+    assert "server stopped; client terminated" in await agent("terminate", program="client")
+    assert "server terminated" in await agent("terminate")
+
+
+async def test_a_thread_names_its_program(project, agent):
+    project.write("a.py", "mine = 'a'\nx = 1\nx = 2")
+    project.write("b.py", "mine = 'b'\nx = 3\nx = 4")
+    await agent("launch", program="a.py", breakpoints=["a.py:2", "b.py:2"])
+    assert "with add" in await agent.refused("launch", program="b.py")
+    assert "also stopped: thread 1" in await agent("launch", program="b.py", add=True)
+    assert [await agent.value("mine", thread=n) for n in (1, 2)] == ["'a'", "'b'"]
+    assert "a.py:3" in await agent("step", thread=1)
+    assert "programs" not in await agent("launch", program="b.py", replace=True)
