@@ -7,7 +7,7 @@ async def test_one_key_moves_among_them(open_tui, project):
     project.write("other.py", "print('second ' + 'here')\nbreakpoint()\nend = 1")
     async with open_tui(JOB, "app.py:4", size=(160, 40)) as tui:
         await tui.shows("STOPPED", "│ loading")
-        await tui.enter(":launch --add other.py")
+        await tui.enter("launch --add other.py")
         await tui.shows("at other.py:2", "│ second here", "2 programs")
         assert "│ loading" not in tui.text
         await tui.press("escape", "P")
