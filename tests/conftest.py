@@ -124,12 +124,12 @@ def use_debugger(project, tmp_path, monkeypatch, proven_debuggers):
 
     async def use(name):
         adapter = name
-        if name.startswith("lldb-dap-"):
+        if name.startswith(("lldb-dap-", "gdb-")):
+            adapter = name.rpartition("-")[0]
             need(shutil.which(name), f"install {name}")
             (tmp_path / "bin").mkdir()
-            (tmp_path / "bin/lldb-dap").symlink_to(shutil.which(name))
+            (tmp_path / "bin" / adapter).symlink_to(shutil.which(name))
             monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}{os.pathsep}{os.environ['PATH']}")
-            adapter = "lldb-dap"
         if name in proven_debuggers or name == "python":
             return adapter
         try:

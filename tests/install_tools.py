@@ -199,6 +199,7 @@ QUEUES = [
             same_names("gdb", "gdbserver", "dlv", "go") | {"lldb-dap-21": "lldb-dap"},
         ),
         GoLibrary("go-cache", ["fmt", "testing", "testing/internal/testdeps"]),
+        FromCondaForge("gdb14", ["gdb=14.2"], {"gdb-14": "gdb"}),
     ],
     [
         FromCondaForge("node", ["nodejs=20"], same_names("node", "npm"), system_will_do=True),

@@ -1,5 +1,6 @@
 """What goes wrong in C, C++ and Rust, and their values, on each native debugger."""
 
+import os
 import re
 
 import psutil
@@ -89,7 +90,7 @@ SHAPES = """
 """
 
 
-@pytest.fixture(params=["gdb", "lldb-dap-19", "lldb-dap-21"])
+@pytest.fixture(params=["gdb", "gdb-14", "lldb-dap-19", "lldb-dap-21"])
 async def adapter(request, use_debugger):
     return await use_debugger(request.param)
 
@@ -128,6 +129,12 @@ async def test_either_side_of_a_fork(faults, agent):
     assert re.search(r"exception · main at faults.c:25.*\nSIGSEGV", await agent("continue"))
     reply = await faults("fork", replace=True)
     assert "id = 0" in reply and "only the parent is followed" in reply
+
+
+async def test_a_binary_that_is_older_than_its_source(faults, agent, project):
+    assert "newer" not in await faults("", "faults.c:/start/")
+    os.utime(project.folder / "faults", (1, 1))
+    assert "faults.c is newer than the program" in await agent("restart")
 
 
 async def test_values_signals_and_a_watched_local(faults, agent, session):

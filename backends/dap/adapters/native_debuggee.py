@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import re
 import signal
+import time
 from abc import abstractmethod
 from pathlib import Path
 from typing import ClassVar
@@ -39,6 +40,8 @@ class NativeDebuggee(DapDebuggee):
     def __init__(self, name: str, link: Link, run: DapRun) -> None:
         super().__init__(name, link, run)
         self._has_told_of_fork = False
+        self._born = time.time()
+        self._checked_sources: set[Path] = set()
         self._followed = run.launch.follow_fork
         self._signals = dict(run.launch.signals)
 
@@ -66,6 +69,7 @@ class NativeDebuggee(DapDebuggee):
             )
 
     async def clarify(self, halt: Halt, top: Frame) -> Halt:
+        self._check_age(top)
         is_ours = halt.reason in (Reason.BREAKPOINT, Reason.EXCEPTION) and not halt.breakpoints
         if not is_ours:
             return halt
@@ -81,6 +85,18 @@ class NativeDebuggee(DapDebuggee):
         if halt.detail.startswith("SIGABRT") and (cause := last_words.uncaught_exception(output)):
             return dataclasses.replace(halt, detail=f"{halt.detail}\n{cause}")
         return passing(halt) if self._is_ignored(halt.detail.partition(":")[0]) else halt
+
+    def _check_age(self, frame: Frame) -> None:
+        """An edit after the launch is the session's to tell of. Only Linux names the binary."""
+        if frame.path and not frame.is_library and frame.path not in self._checked_sources:
+            self._checked_sources.add(frame.path)
+            with contextlib.suppress(OSError):
+                built = Path(f"/proc/{self.pid}/exe").stat().st_mtime
+                if built < frame.path.stat().st_mtime < self._born:
+                    self.run.listener.noticed(
+                        f"{frame.path.name} is newer than the program, so its lines may be off; "
+                        "build it again"
+                    )
 
     def _is_ignored(self, name: str) -> bool:
         """By the program itself, and with no word from the user. Only Linux tells."""

@@ -49,7 +49,7 @@ class LaunchArguments(Timed):
     program: str | None = Field(None, description="a script, binary or Go folder")
     module: str | None = Field(None, description="or as python -m")
     config: str | None = Field(None, description="or a name in launch.json; program is its ${file}")
-    command: list[str] = Field([], description='or any command that starts Python')
+    command: list[str] = Field([], description="or any command that starts Python")
     args: list[str] = []
     cwd: str | None = None
     env: dict[str, str] = {}
