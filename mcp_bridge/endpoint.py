@@ -89,8 +89,7 @@ class Endpoint:
         self.socket.close()
 
     def _follow(self, event: Event) -> None:
-        run = self._session.control.run
-        program = run.launch.title if run and run.state.is_live else None
+        program = ", ".join(run.launch.title for run in self._session.control.programs.live) or None
         if isinstance(event, StateChanged) and program != self.record.program:
             self.record = dataclasses.replace(self.record, program=program)
             self._publish()

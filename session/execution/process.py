@@ -35,6 +35,8 @@ class Process:
         self.debuggee = debuggee
         self.serial = next(_serials)
         """Unique among the processes of all runs."""
+        self.program = ""
+        """The name of its program, if the session has several."""
         self.state = State.STARTING
         self.stop: Stop | None = None
         self._born = time.time()
@@ -46,7 +48,7 @@ class Process:
 
     @property
     def name(self) -> str:
-        return self.debuggee.name
+        return f"{self.program} ({self.debuggee.name})" if self.program else self.debuggee.name
 
     @property
     def debugger(self) -> str:

@@ -61,6 +61,9 @@ class Programs:
         place = self.runs.index(instead_of) if instead_of in self.runs else len(self.runs)
         self.runs[place : place + 1] = [run]
         self.focused = run if takes_focus else self.focused
+        for other in self.runs:
+            for process in other.processes:
+                process.program = other.name
 
     async def end(self) -> None:
         await asyncio.gather(*(each.end() for each in self.runs))

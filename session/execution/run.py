@@ -40,6 +40,9 @@ class Peers(Protocol):
     @property
     def thread_numbers(self) -> Iterator[int]: ...
 
+    @property
+    def are_several(self) -> bool: ...
+
     def has_others(self, run: "Run") -> bool: ...
 
     def may_focus(self, run: "Run") -> bool: ...
@@ -157,6 +160,7 @@ class Run:
 
     def add_process(self, debuggee: Debuggee) -> Driver:
         process = Process(debuggee, self._peers.thread_numbers)
+        process.program = self.name if self._peers.are_several else ""
         self._drivers[process] = Driver(process, self._parts, self._judge, self._process_changed)
         self.has_children = self._has_started
         return self._drivers[process]

@@ -198,7 +198,7 @@ async def _show(session: Session, endpoint: Endpoint | None, plan: Plan, saved: 
 
     async def leave_at_the_end() -> None:
         await app.has_painted.wait()
-        await session.events.until(lambda: not session.control.state.is_live, None)
+        await session.events.until(lambda: not session.control.programs.live, None)
         app.exit()
 
     bridge = [asyncio.create_task(let_agents_in(endpoint))] if endpoint else []

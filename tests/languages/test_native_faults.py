@@ -77,7 +77,7 @@ SHAPES = """
         std::map<std::string, int> m{{"a", 1}, {"b", 2}};
         std::string s = "hello";
         std::unique_ptr<Shape> p = std::make_unique<Square>();
-        std::optional<int> o = 7;
+        std::optional<int> o = 7; const auto &r = v;
         std::function<int(int)> f = [&](int x) {
             return x + v[0]; // lambda
         };
@@ -160,6 +160,7 @@ async def test_the_standard_library(agent, adapter, shapes_folder):
     await agent("set_breakpoint", location=loop, condition='v.size() == 4 && s == "hello"')
     reply = await agent("launch", program=f"{shapes_folder}/shapes", adapter=adapter)
     assert "n = 1" in reply and "{3, 1, 2, 3}" in reply and '["a"] = 1, ["b"] = 2' in reply
+    assert re.search(r"\br = .*\{3, 1, 2, 3\}", reply)
     assert re.search(r"p = .*Square.*side\W+4", reply) and re.search(r"o = .*\b7\b", reply)
     for expression, value in {
         "v[1] + m.size()": "3",

@@ -69,7 +69,7 @@ async def test_a_thread_names_its_program(project, agent):
     project.write("b.py", "mine = 'b'\nx = 3\nx = 4")
     await agent("launch", program="a.py", breakpoints=["a.py:2", "b.py:2"])
     assert "with add" in await agent.refused("launch", program="b.py")
-    assert "also stopped: thread 1" in await agent("launch", program="b.py", add=True)
+    assert "also stopped: thread 1 in a.py (" in await agent("launch", program="b.py", add=True)
     assert [await agent.value("mine", thread=n) for n in (1, 2)] == ["'a'", "'b'"]
     assert "a.py:3" in await agent("step", thread=1)
     assert "programs" not in await agent("launch", program="b.py", replace=True)

@@ -17,7 +17,7 @@ from dbgtui.session.base.errors import EvaluationError
 from dbgtui.session.base.model import Frame, Page, Variable
 
 RUST_HASH = re.compile(r"::h[0-9a-f]{16}$")
-_SIZED = re.compile(r"size=[1-9]\d*")
+_SIZED = re.compile(r"(?:0x\w+ )?size=[1-9]\d*")  # A reference has its address first.
 _WRAPPER = re.compile(
     r"(?:const )?std::(?:__\w+::)?(?:unique_ptr|shared_ptr|optional|variant)<.*>(?: &)?$"
 )
