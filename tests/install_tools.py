@@ -211,7 +211,7 @@ QUEUES = [
     [FromCondaForge("llvm-19", ["lldb=19"], {"lldb-dap-19": "lldb-dap"}, system_will_do=True)],
     [Gcc("gcc", ["gcc=12", "gxx=12"], {"cc": "gcc", "c++": "g++"}, system_will_do=True)],
     [FromCondaForge("gfortran", ["gfortran=12"], same_names("gfortran"), system_will_do=True)],
-    [FromCondaForge("rust", ["rust"], same_names("rustc"), system_will_do=True)],
+    [FromCondaForge("rust", ["rust"], same_names("rustc", "cargo"), system_will_do=True)],
     *([FromCondaForge(f"python{it}", [f"python={it}"])] for it in ("3.12", "3.13")),
     *([PythonWithLibraries(f"python{it}", [f"python={it}", *LIBRARIES])] for it in ("3.8", "3.14")),
     [FromPyPI("applications", APPLICATIONS)],

@@ -16,6 +16,7 @@ from dbgtui.backends.dap.framing import Json
 from dbgtui.backends.options import Options
 from dbgtui.backends.path_map import PathMap, windows_paths
 from dbgtui.backends.system.host import ProgramHost
+from dbgtui.backends.system.installing import installed_command
 from dbgtui.backends.system.processes import capture
 from dbgtui.backends.targets.dumps import Dump
 from dbgtui.backends.targets.programs import Program, ProgramKind
@@ -170,7 +171,7 @@ class Adapter(ABC):
 
 async def find_executable(names: Sequence[str], *version_args: str) -> Installation | None:
     """The first of these commands that exists, with the first version number that it prints."""
-    for path in filter(None, map(shutil.which, names)):
+    for path in filter(None, (installed_command(names[0]), *map(shutil.which, names))):
         result = await capture([path, *version_args])
         version = re.search(r"\d+\.\d+(\.\d+)?", re.sub(r"\(.*?\)", "", result.stdout))
         return Installation(path, version[0] if version else "unknown")

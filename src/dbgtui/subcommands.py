@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from dbgtui.backends.system import installing
 from dbgtui.mcp_bridge import clients
 from dbgtui.mcp_bridge.discovery import describe_sessions, running_sessions
 from dbgtui.mcp_bridge.guest import join_as_terminal
@@ -17,12 +18,30 @@ _STARTING_TOOLS = ("launch", "attach")
 
 
 def adapters(plan: Plan, words: Sequence[str]) -> int:
-    _take_at_most(0, words)
+    if words[:1] and words[0] == "install":
+        _take_at_most(2, words)
+        if not words[1:]:
+            raise DebugError("Name the debugger, as in dbgtui adapters install gdb.")
+        if not _install(words[1]):
+            return 1
+    else:
+        _take_at_most(0, words)
     found = asyncio.run(build_registry(plan.settings, plan.workspace).describe())
     width = max(len(name) for name, _, _ in found)
     for name, is_there, text in found:
         print(visible(f"{name:<{width}}  {'found  ' if is_there else 'missing'}  {text}"))
     return 0
+
+
+def _install(name: str) -> bool:
+    question = f"Fetch {installing.source_of(name)} into {installing.folder_of(name)}? [y/N] "
+    try:
+        is_wanted = input(question).strip().lower() in ("y", "yes")
+    except EOFError:
+        is_wanted = False
+    if is_wanted:
+        installing.install(name)
+    return is_wanted
 
 
 def sessions(plan: Plan, words: Sequence[str]) -> int:

@@ -19,6 +19,7 @@ from dbgtui.backends.dap.client import Link
 from dbgtui.backends.dap.framing import Json
 from dbgtui.backends.options import Options
 from dbgtui.backends.system.host import ProgramHost
+from dbgtui.backends.system.installing import folder_of
 from dbgtui.backends.targets import attaching
 from dbgtui.backends.targets.programs import ProgramKind
 from dbgtui.session.base.errors import DebugError
@@ -45,13 +46,16 @@ class Node(Adapter):
     @classmethod
     async def locate(cls, options: Options) -> Installation:
         usual = platformdirs.user_data_path("js-debug", appauthor=False)
-        place = expanded(os.environ.get("JS_DEBUG_DAP") or options.js_debug or usual)
+        ours = folder_of(cls.name) / "js-debug"
+        found = ours if ours.is_dir() else usual
+        place = expanded(os.environ.get("JS_DEBUG_DAP") or options.js_debug or found)
         server = next(
             (each for each in (place, *map(place.joinpath, _SERVERS)) if each.is_file()), None
         )
         if server is None:
             raise MissingAdapterError(
-                f"js-debug is not at {place}; unpack js-debug-dap-*.tar.gz from "
+                f"js-debug is not at {place}; run dbgtui adapters install node, or unpack "
+                "js-debug-dap-*.tar.gz from "
                 f"github.com/microsoft/vscode-js-debug/releases into {usual.parent}."
             )
         if not shutil.which("node"):
