@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import dataclasses
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
@@ -68,6 +69,14 @@ class Installer:
             own = breakpoint.bindings.get(debuggee)
             if own and any(each.bound >= own.bound for each in others):
                 breakpoint.bindings.pop(debuggee, None)
+
+    def forget_ended(self) -> None:
+        """Drop what ended processes made of the breakpoints, while others live on."""
+        for breakpoint in self._table:
+            live = {it: own for it, own in breakpoint.bindings.items() if it in self._debuggees}
+            breakpoint.bindings = live
+            if not any(each.bound for each in live.values()):
+                breakpoint.spec = dataclasses.replace(breakpoint.spec, frame=None)
 
     def uninstall_all(self) -> None:
         self._debuggees.clear()

@@ -94,6 +94,16 @@ class Control:
             else:
                 self._parts.events.emit(StateChanged())
 
+    def leave_ended(self) -> None:
+        """Go on to a live program, if the one in focus has ended and its past is not shown."""
+        if (
+            self.run
+            and self.run.ending
+            and not self.traveller.stop
+            and (live := self.programs.live)
+        ):
+            self.choose(max(live, key=lambda run: run.stop is not None))
+
     def focus(self, stop: Stop) -> None:
         self.programs.run_of(stop.process).focus(stop)
 
@@ -101,13 +111,18 @@ class Control:
         return self.programs.run_of(process).driver_of(process)
 
     async def terminate(self, actor: Actor) -> None:
-        self.programs.leave_ended()
+        self.leave_ended()
         run = self.live_run()
         text = f"{'left' if run.launch.is_attach else 'ended'} {run.launch.title}"
         async with self._gate.admit(actor, Effect.CHANGES, text) as activity:
             self._gate.begin_move(activity)
             self.traveller.leave()
+            has_others = self.programs.has_others(run)
+            if has_others:
+                self._gate.conclude_move(run.launch.verbs[1])
             await run.end()
+            if has_others:
+                self.leave_ended()
 
     async def close(self) -> None:
         await self.programs.end()
@@ -121,7 +136,7 @@ class Control:
             to = destination.location if destination else None
             await self.traveller.run(actor, to, backward=False)
             return
-        self.programs.leave_ended()
+        self.leave_ended()
         stop = self.current_stop()
         temporary = self._parts.breakpoints.temporary
         text = "continued"
@@ -131,6 +146,9 @@ class Control:
         self._gate.check_up_to_date(actor)
         async with self._gate.admit(actor, Effect.RUNS_CODE, text) as activity:
             await self._driver_of(stop.process).check_move(Move.CONTINUE)
+            for other in self.programs.live:
+                if other.stop and other.stop.process is not stop.process:
+                    await other.before_move(other.stop)
             await self._parts.timeline.complete()
             self._check_unmoved(stop)
             if destination:
@@ -167,6 +185,7 @@ class Control:
             return
         if move in (Move.BACK_IN, Move.BACK_OUT):
             raise NotRecordedError
+        self.leave_ended()
         stop = self.current_stop(thread)
         thread, driver = thread or stop.thread, self._driver_of(stop.process)
         self._gate.check_up_to_date(actor)
@@ -229,7 +248,7 @@ class Control:
             raise DebugError("Someone else has just moved the program; look where it is first.")
 
     async def pause(self, actor: Actor) -> None:
-        self.programs.leave_ended()
+        self.leave_ended()
         self.live_run()
         running = [each for each in self.programs.processes if each.state is State.RUNNING]
         if not running and self.state is not State.RUNNING:

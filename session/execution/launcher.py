@@ -25,6 +25,7 @@ _COMPANION_SECONDS = 30
 class _Prepared(NamedTuple):
     launch: Launch
     backend: Backend
+    output: Output
 
 
 class Controller(Protocol):
@@ -67,15 +68,17 @@ class Launcher:
                     f"{live[0].launch.title} is still being debugged; terminate it first, "
                     "or launch with replace, or with add to debug both."
                 )
-            first, *others = [
-                await self._prepare(each) for each in (launch, *launch.configured.companions)
+            beside, events = add and bool(live), self._parts.events
+            first = await self._prepare(launch, Output(events) if beside else self._parts.output)
+            others = [
+                await self._prepare(it, Output(events)) for it in launch.configured.companions
             ]
             sources = Sources(self._parts.sources.workspace, launch.folder)
             sources.program_folders = [
                 folder for each in (first, *others) for folder in each.backend.source_folders
             ]
             locations = [parse_location(text, sources) for text in breakpoints]
-            await self._begin(actor, first, locations, beside=add and bool(live))
+            await self._begin(actor, first, locations, beside=beside)
             for other in others:
                 await self._parts.events.until(self._have_all_started, _COMPANION_SECONDS)
                 await self._begin(actor, other, beside=True, takes_focus=False)
@@ -93,12 +96,14 @@ class Launcher:
                 raise DebugError("dbgtui did not start this program; quit, and run it again.")
             if launch.is_attach:
                 await run.end()  # A process can have only one debugger.
-            prepared = await self._prepare(launch)
+            prepared = await self._prepare(launch, run.output)
             await self._begin(actor, prepared, beside=self._programs.are_several, instead_of=run)
 
-    async def _prepare(self, launch: Launch) -> _Prepared:
-        launch = await self._debuggers.build(launch, self._control.output.write)
-        return _Prepared(launch, await self._debuggers.prepare(launch))
+    async def _prepare(self, launch: Launch, output: Output) -> _Prepared:
+        if launch.configured.build and output is not self._control.output:
+            self._gate.notice(f"building {launch.title}")  # Its output is not in sight.
+        launch = await self._debuggers.build(launch, output.write)
+        return _Prepared(launch, await self._debuggers.prepare(launch), output)
 
     async def _begin(
         self,
@@ -111,13 +116,14 @@ class Launcher:
         takes_focus: bool = True,
     ) -> None:
         """`beside` keeps the other programs."""
-        (launch, backend), breakpoints, programs = prepared, self._parts.breakpoints, self._programs
+        (launch, backend, output), breakpoints, programs = (
+            prepared,
+            self._parts.breakpoints,
+            self._programs,
+        )
         text = f"{'restarted' if instead_of else launch.verbs[0]} {launch.title}"
         async with self._gate.admit(actor, Effect.RUNS_CODE, text) as activity:
             self._control.traveller.leave()
-            output = self._parts.output
-            if beside:
-                output = instead_of.output if instead_of else Output(self._parts.events)
             if instead_of or not beside:
                 await (instead_of if instead_of and beside else programs).end()
             if programs.focused and output.end:
@@ -129,7 +135,9 @@ class Launcher:
             self._parts.sources.program_folders = list(folders)
             if launch.configured.into_libraries is not None:
                 self._control.into_libraries = launch.configured.into_libraries
-            if not programs.live:
+            if programs.live:
+                breakpoints.installer.forget_ended()
+            else:
                 breakpoints.reset()
             for location in breaks:
                 await breakpoints.ensure(actor, location)

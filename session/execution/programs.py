@@ -71,10 +71,6 @@ class Programs:
     def start_afresh(self) -> None:
         self.runs, self.thread_numbers = [], itertools.count(1)
 
-    def leave_ended(self) -> None:
-        if self.focused and self.focused.ending and (live := self.live):
-            self.focused = max(live, key=lambda run: run.stop is not None)
-
     def has_others(self, run: Run) -> bool:
         return any(each is not run for each in self.live)
 

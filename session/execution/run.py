@@ -106,6 +106,9 @@ class Run:
             raise refusal(State.ENDED)
         return self._drivers[process]
 
+    async def before_move(self, stop: Stop) -> None:
+        await self._judge.before_move(stop)
+
     def start(self, *, stop_on_entry: bool) -> None:
         self._life = self._tasks.start(self._live(stop_on_entry))
         self._life.add_done_callback(
@@ -133,11 +136,11 @@ class Run:
         self.leaving()
         self.output.finish_line()
         has_others = self._peers.has_others(self)
-        if self._peers.may_focus(self):
+        if self._peers.may_focus(self) and not (has_others and ending.is_ours):
             self._parts.gate.conclude_move(ending.text)
         if has_others and not ending.is_ours:
             self.noticed(f"{self.name}: {ending.text}")
-        elif not (ending.failed or ending.is_ours):
+        elif not (ending.failed or ending.is_ours or self._peers.are_several):
             self._parts.breakpoints.explain_misses(
                 has_children=self.has_children, has_lost_sight=self._has_lost_sight
             )

@@ -4,6 +4,7 @@ import json
 import sys
 
 import pytest
+from debuggers import build
 
 SERVER = """
     import socket
@@ -62,6 +63,35 @@ async def test_a_compound_shares_its_breakpoints_and_each_has_its_own_life(
     assert "name one of 1 (server), 2 (client)" in await agent.refused("terminate", program="x")
     assert "server stopped; client terminated" in await agent("terminate", program="client")
     assert "server terminated" in await agent("terminate")
+
+
+async def test_the_one_that_lives_on_is_still_reached(project, agent):
+    project.write("spin.py", "import time\nwhile True: time.sleep(0.01)")
+    project.write("short.py", "x = 1")
+    await agent("launch", program="spin.py")
+    await agent("continue", timeout=0)
+    assert "short.py exited" in await agent(
+        "launch", program="short.py", add=True, stop_on_entry=False
+    )
+    assert (await agent("wait", timeout=0)).startswith("still running")
+    assert "spin.py stopped" in await agent("pause")
+    await agent("launch", program="short.py", add=True)
+    assert "· <module> at spin.py:" in await agent("terminate")
+
+
+async def test_a_watch_beside_another_program(project, agent, use_debugger):
+    await use_debugger("gdb")
+    project.write("it.c", "int total;\nint main(void) {\n    total += 2;\n    return 0;\n}")
+    project.write("other.py", "x = 1")
+    build(project, "cc", "-g", "it.c", "-o", "it")
+    await agent("launch", program="other.py")
+    await agent("launch", program="it", adapter="gdb", add=True)
+    await agent("set_breakpoint", location="watch:total")
+    await agent("launch", program="other.py", add=True)
+    reply = await agent("continue")
+    while "breakpoint 1" not in reply.partition("\n")[0]:  # The others may end first.
+        reply = await agent("wait")
+    assert "total is now 2, and was 0" in reply
 
 
 async def test_a_thread_names_its_program(project, agent):

@@ -150,7 +150,7 @@ async def reload(call: Call, arguments: Reload) -> str:
 
 async def terminate(call: Call, arguments: OfProgram) -> str:
     """End the program and its children, or detach from it. Breakpoints stay."""
-    call.session.control.programs.leave_ended()
+    call.session.control.leave_ended()
     arguments.choose(call)
     run = call.session.control.run
     if run and run.ending and run.ending.failed:
@@ -264,15 +264,19 @@ async def _registers(call: Call) -> dict[str, str]:
 
 async def pause(call: Call, arguments: Timed) -> str:
     """Stop the running program where it is, in all its processes."""
-    run = call.session.control.live_run()
-    if any(process.state is not State.STOPPED for process in run.processes) or not run.stop:
-        await call.session.control.pause(call.agent)
+    control = call.session.control
+    control.leave_ended()
+    run, processes = control.live_run(), control.programs.processes
+    if any(process.state is not State.STOPPED for process in processes) or not run.stop:
+        await control.pause(call.agent)
     return await _next_report(call, arguments.timeout)
 
 
 async def wait(call: Call, arguments: Timed) -> str:
     """Wait until the program stops or ends, or the person says something."""
     session, told = call.session, call.agent_state.situation
+    if situation(session) is told:
+        session.control.leave_ended()
 
     def has_news() -> bool:
         is_listening = PERSON in session.gate.present and situation(session) is told
