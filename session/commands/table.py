@@ -80,7 +80,7 @@ SECTIONS: dict[str, list[Command]] = {
                 running.terminate, ("shift+f5",)),
         Command("launch PROGRAM [ARG…]", "Debug another, or -m MODULE; --add keeps this one",
                 launching.launch),
-        Command("program [NAME]", "Go to the next of several programs",
+        Command("switch [PROGRAM]", "Go to the next of several programs",
                 launching.choose_program, ("P",)),
         Command("config [NAME [FILE]]", "Launch one of launch.json's configurations",
                 launching.configuration),
