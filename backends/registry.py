@@ -10,6 +10,7 @@ from pathlib import Path
 from dbgtui.backends.cdb.starting import CDB, HOW_TO_GET, find_debugger
 from dbgtui.backends.dap.adapter import Adapter, Installation, MissingAdapterError, find_executable
 from dbgtui.backends.dap.adapters.built_in import BUILT_IN
+from dbgtui.backends.dap.adapters.gdb.adapter import Gdb
 from dbgtui.backends.dap.adapters.lldb.adapter import Lldb
 from dbgtui.backends.dap.adapters.own import Own
 from dbgtui.backends.dap.backend import DapBackend
@@ -56,6 +57,8 @@ class Registry:
             from dbgtui.backends.recording.backend import SavedRecording  # Slow to import.
 
             return await asyncio.to_thread(SavedRecording, launch.dump_path)
+        if launch.native:
+            return await self._mixed(launch)
         if own := self._own_adapter(launch):
             adapter: Adapter = own
             await adapter.prepare()
@@ -82,6 +85,25 @@ class Registry:
         if launch.record is None and self.options.record and not launch.is_attach:
             adapter.launch = launch.changed(record=True)
         return PythonBackend(adapter, ProgramHost(launch))
+
+    async def _mixed(self, launch: Launch) -> Backend:
+        from dbgtui.backends.mixed.backend import MixedBackend, native_launch  # Slow to import.
+
+        program = None if launch.is_attach else self._program(launch, None)
+        if launch.is_attach or launch.command or (program and program.kind != ProgramKind.PYTHON):
+            raise DebugError("native is for a Python script or module to launch; leave it out.")
+        if launch.record:
+            raise DebugError("A native run cannot be recorded; leave out record, or native.")
+        chosen = None if launch.adapter == PythonEngine.name else launch.adapter
+        if chosen not in (None, Gdb.name, Lldb.name):
+            raise DebugError(f"native takes the adapter {Gdb.name} or {Lldb.name}; name one.")
+        engine = PythonEngine(
+            launch, self.options, program, await PythonEngine.locate(self.options)
+        )
+        await engine.prepare()
+        below = native_launch(engine, chosen)
+        native = await self._built_in(below, self._program(below, None), None)
+        return MixedBackend(engine, native, ProgramHost(launch))
 
     async def open_recording(self, path: Path) -> Recording:
         return (await asyncio.to_thread(read_recording, path))[0]
@@ -121,8 +143,10 @@ class Registry:
             candidates = [ADAPTERS[launch.adapter]]
         else:
             candidates = [each for each in ADAPTERS.values() if kind in each.kinds]
-            if program and not dump and kind is ProgramKind.NATIVE and program.executable.is_rust:
-                candidates.reverse()  # gdb first, since LLDB misreads some of Rust's enums.
+            is_native = not dump and kind is ProgramKind.NATIVE
+            # gdb first, since LLDB misreads some of Rust's enums, and 19 cannot unwind Python.
+            if program and is_native and (launch.native or program.executable.is_rust):
+                candidates.reverse()
         if program and not launch.is_attach:
             _check_runnable(launch, program, candidates)
         missing = []

@@ -77,7 +77,7 @@ class DapReader(ABC):
 
     def handle_of(self, frame: Frame) -> FrameHandle:
         if not isinstance(frame.handle, FrameHandle):
-            raise DebugError("This thread has no frames to look into; choose another.")
+            raise DebugError(f"{self.client.name} has no such frame to look into; choose another.")
         return frame.handle
 
     async def run_expression(self, expression: str, frame: Frame | None, context: str) -> Json:

@@ -37,48 +37,50 @@ class PythonEngine(Adapter):
         launch = self.launch
         if launch.command:
             self._command = _found(launch, self.options)
-            self._python = await interpreter_for(
-                Launch(launch.folder, code="0"), None, self.options
-            )
+            self.python = await interpreter_for(Launch(launch.folder, code="0"), None, self.options)
         elif launch.pid is not None:
             self.is_invited = Invitation(launch.pid).place is not None
             self.prefers_entry_stop = not self.is_invited  # It stops by itself.
             running = attaching.program_of(launch.pid).path
-            self._python = await probe(str(running), Launch(launch.folder), None)
+            self.python = await probe(str(running), Launch(launch.folder), None)
             if not self.is_invited:
                 attaching.check_traceable(launch.pid)
-                check_injectable(self._python)
+                check_injectable(self.python)
         elif launch.is_attach:
             raise MissingAdapterError(
                 "The adapter python attaches only to a process id; for a port, use debugpy."
             )
         else:
-            self._python = await interpreter_for(launch, self.program, self.options)
+            self.python = await interpreter_for(launch, self.program, self.options)
             self.prefers_entry_stop = not is_test_runner(launch)
-        if not self._python.is_cpython:
+        if not self.python.is_cpython:
             raise MissingAdapterError("The adapter python needs CPython; use debugpy.")
-        self.source_folders = [*self.source_folders, *self._python.library_folders]
+        self.source_folders = [*self.source_folders, *self.python.library_folders]
 
-    async def start_program(
-        self, host: ProgramHost, variables: Mapping[str, str]
-    ) -> asyncio.subprocess.Process:
+    def command(self, *, is_recorded: bool) -> list[str]:
         launch = self.launch
+        if launch.command:
+            return with_engine(self._command, is_recorded=is_recorded)
         if self.program:
             target = [str(self.program.path)]
         else:
             target = ["-m", launch.module] if launch.module else ["-c", launch.code or ""]
         given = ["python", *launch.runtime_args, *target, *launch.args]
-        _, *words = with_engine(given, is_recorded=RECORDING in variables)
-        path = {**os.environ, **launch.env}.get("PYTHONPATH")
-        env = {
-            **launch.env,
-            **variables,
-            "PYTHONPATH": BOOT_FOLDER if path is None else BOOT_FOLDER + os.pathsep + path,
-        }
-        command = [self._python.executable, *words]
+        return [self.python.executable, *with_engine(given, is_recorded=is_recorded)[1:]]
+
+    def environment(self, variables: Mapping[str, str]) -> dict[str, str]:
+        """The launch's own variables, and those that bring the engine in."""
+        path = {**os.environ, **self.launch.env}.get("PYTHONPATH")
+        with_boot = BOOT_FOLDER if path is None else BOOT_FOLDER + os.pathsep + path
+        return {**self.launch.env, **variables, "PYTHONPATH": with_boot}
+
+    async def start_program(
+        self, host: ProgramHost, variables: Mapping[str, str]
+    ) -> asyncio.subprocess.Process:
+        launch, env = self.launch, self.environment(variables)
         if launch.command:
-            command = with_engine(self._command, is_recorded=RECORDING in variables)
             env["PATH"] = path_with_stand_ins(launch, host.scratch / "bin")
+        command = self.command(is_recorded=RECORDING in variables)
         return await host.terminal.spawn(host.children, command, launch.working_directory, env)
 
     async def inject(
@@ -86,7 +88,7 @@ class PythonEngine(Adapter):
     ) -> None:
         assert self.launch.pid is not None
         if not self.is_invited:
-            await inject(self.launch.pid, self._python, host, variables, has_called)
+            await inject(self.launch.pid, self.python, host, variables, has_called)
             return
         pane = host.terminal.path if self.launch.lends_terminal else None
         Invitation(self.launch.pid).answer({**variables, **({"terminal": pane} if pane else {})})

@@ -39,8 +39,11 @@ class EngineDebuggee(DapDebuggee):
         offered.offer(capabilities.RELOAD, self)
         offered.withdraw(capabilities.STEP_BACK, _NOT_RECORDED)
 
-    async def resume(self, move: Move, thread: int, *, into_libraries: bool) -> None:
+    async def resume(
+        self, move: Move, thread: int, *, into_libraries: bool, returns_to_native: bool = False
+    ) -> None:
         arguments = {"threadId": thread, "intoLibraries": into_libraries}
+        arguments["returnsToNative"] = returns_to_native
         await self.client.request(_STEPS.get(move, "continue"), arguments)
 
     async def pause(self) -> None:

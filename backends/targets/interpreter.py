@@ -28,6 +28,8 @@ class Interpreter:
     library_folders: list[Path]
     version: tuple[int, int]
     is_cpython: bool
+    is_usual_build: bool
+    """It has 64 bits, a GIL, and no extra members in its objects."""
 
 
 async def interpreter_for(launch: Launch, program: Program | None, options: Options) -> Interpreter:
@@ -99,4 +101,5 @@ async def probe(python: str, launch: Launch, script: Path | None) -> Interpreter
             "or choose another interpreter with --python."
         )
     folders = [Path(entry).resolve() for entry in report["path"] if entry]
-    return Interpreter(report["executable"] or python, folders, version, report["is_cpython"])
+    executable = report["executable"] or python
+    return Interpreter(executable, folders, version, report["is_cpython"], report["is_usual_build"])

@@ -30,6 +30,7 @@ def main():  # type: () -> None
         "executable": sys.executable,
         "path": sys.path[1:],
         "is_cpython": version >= (3, 8) and sys.implementation.name == "cpython",
+        "is_usual_build": sys.maxsize > 2**32 and object.__basicsize__ == 16,
     }
     sys.path[0] = ""
     report["fault"] = find_fault(*sys.argv[1:]) if version >= (3, 8) else ""

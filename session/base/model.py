@@ -101,6 +101,8 @@ class Launch:
     """None leaves it to the settings."""
     include: Sequence[str] = ()
     """The installed packages that are recorded too."""
+    native: bool = False
+    """A Python program is debugged together with its extension modules."""
     stdin: int | None = None
     """A file descriptor that the program reads in place of its terminal."""
     is_unattended: bool = False
@@ -110,7 +112,7 @@ class Launch:
     follow_fork: str | None = None
     """The side that is followed, "parent" or "child", where a debugger can hold only one."""
     signals: Mapping[str, str] = field(default_factory=dict)
-    """What a signal does: "stop", "pass" to the program, or "drop"."""
+    """What a signal does: "stop", "pass" to the program, "drop", or "hold": stop and drop."""
     debugger_commands: Sequence[str] = ()
     """For gdb or LLDB to run before the program."""
     only_test: str | None = None

@@ -1,5 +1,6 @@
 """The commands that choose what to debug."""
 
+import itertools
 import os
 import shlex
 
@@ -22,15 +23,16 @@ async def launch(context: CommandContext, text: str) -> None:
     if {"<", ">", "|"} & set(text.split()):
         raise DebugError("No shell runs this; quote that sign, or start `dbgtui app.py < FILE`.")
     words = _words(text)
-    is_added = words[:1] == ["--add"]
-    match words[is_added:]:
+    flags = list(itertools.takewhile(("--add", "--native").__contains__, words))
+    match words[len(flags) :]:
         case ["-m", module, *args]:
             wanted = Launch(folder, module=module, args=args)
         case [program, *args] if program != "-m":
             wanted = Launch(folder, program=program, args=args)
         case _:
             raise DebugError("Name what to debug, as in :launch app.py or :launch -m pytest.")
-    await context.session.control.launch(PERSON, wanted, replace=True, add=is_added)
+    wanted = wanted.changed(native="--native" in flags)
+    await context.session.control.launch(PERSON, wanted, replace=True, add="--add" in flags)
 
 
 async def choose_program(context: CommandContext, text: str) -> None:

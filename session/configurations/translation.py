@@ -129,6 +129,7 @@ def _python(entry: Entry, fields: Fields) -> Fields:
         "program": program,
         "module": entry.text("module"),
         "code": entry.text("code"),
+        "native": bool(entry.flag("native")),
         "python": entry.path("python", "pythonPath"),
         "runtime_args": [*arguments, *entry.words("pythonArgs")],
         "into_libraries": None if just_my_code is None else not just_my_code,

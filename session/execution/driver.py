@@ -20,6 +20,9 @@ from dbgtui.session.execution.snapshot import Snapshot
 from dbgtui.session.execution.states import Change, State, advance
 from dbgtui.session.execution.stepping import PendingStep
 
+_DEEPEST_SHOWN = 200
+"""How far down the stack a stop inside a library looks for the user's frame."""
+
 
 class Driver:
     """It is the debuggee's listener, so its plain methods must not block."""
@@ -195,6 +198,9 @@ class Driver:
             stack = await snapshot.stack(thread.id)
             if stack.items:
                 halt = await self._debuggee.clarify(halt, stack.items[0])
+            is_unplanned = halt.reason in (Reason.EXCEPTION, Reason.PAUSE, Reason.DUMP)
+            if is_unplanned and stack.remaining and all(it.is_library for it in stack.items):
+                stack = await snapshot.stack(thread.id, 0, _DEEPEST_SHOWN)
             stop = Stop(snapshot, thread, halt.reason, stack, halt.detail, halt.record, halt.test)
             outcome = await self._outcome_of(stop, halt)
         except StaleStopError:

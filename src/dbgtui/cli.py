@@ -26,6 +26,7 @@ _LAUNCH_OPTIONS = {
     "adapter": "--adapter",
     "record": "--record",
     "include": "--include",
+    "native": "--native",
 }
 
 
@@ -130,6 +131,7 @@ def _configured_launch(
         "adapter": flags.adapter,
         "record": flags.record,
         "include": flags.include,
+        "native": flags.native,
     }
     return launch.changed(**{name: value for name, value in given.items() if value})
 
@@ -151,6 +153,7 @@ def _launch(flags: argparse.Namespace, command: list[str], folder: Path) -> Laun
             program,
             adapter=flags.adapter,
             record=flags.record or None,
+            native=flags.native,
             lends_terminal=flags.lent_terminal,
             **target,
         )
@@ -180,6 +183,7 @@ def _launch(flags: argparse.Namespace, command: list[str], folder: Path) -> Laun
         adapter=flags.adapter,
         record=flags.record or None,
         include=flags.include,
+        native=flags.native,
     )
 
 

@@ -6,6 +6,7 @@ import re
 import signal
 import time
 from abc import abstractmethod
+from collections.abc import Sequence
 from pathlib import Path
 from typing import ClassVar
 
@@ -16,6 +17,7 @@ from dbgtui.backends.dap.client import Link
 from dbgtui.backends.dap.connection import DapRun
 from dbgtui.backends.dap.debuggee import DapDebuggee
 from dbgtui.backends.dap.reader import parse_address
+from dbgtui.backends.system.mappings import mapped_files
 from dbgtui.session.backend.reading import Halt, LockWait
 from dbgtui.session.base.errors import DebugError, EvaluationError
 from dbgtui.session.base.model import Frame, Launch, Reason
@@ -52,6 +54,17 @@ class NativeDebuggee(DapDebuggee):
 
     @abstractmethod
     async def demangled_type(self, name: str) -> str: ...
+
+    @abstractmethod
+    async def set_traps(self, addresses: frozenset[int]) -> None:
+        """Replace the breakpoints that are ours, and that the session knows nothing of."""
+
+    @abstractmethod
+    async def call(self, thread: int, function: str, *arguments: int) -> int:
+        """Call a C function of the program's, while its other threads run and hit nothing."""
+
+    async def show_python_objects_as_pointers(self) -> None:
+        """For a debugger that has printers of its own for them."""
 
     async def tune(self, launch: Launch) -> None:
         self._signals |= launch.signals
@@ -90,8 +103,11 @@ class NativeDebuggee(DapDebuggee):
         """An edit after the launch is the session's to tell of. Only Linux names the binary."""
         if frame.path and not frame.is_library and frame.path not in self._checked_sources:
             self._checked_sources.add(frame.path)
-            with contextlib.suppress(OSError):
-                built = Path(f"/proc/{self.pid}/exe").stat().st_mtime
+            files = mapped_files(self.pid).items()
+            with contextlib.suppress(OSError, StopIteration):
+                built = (
+                    next(it for it, span in files if (frame.address or 0) in span).stat().st_mtime
+                )
                 if built < frame.path.stat().st_mtime < self._born:
                     self.run.listener.noticed(
                         f"{frame.path.name} is newer than the program, so its lines may be off; "
@@ -155,3 +171,9 @@ class NativeDebuggee(DapDebuggee):
 def passing(halt: Halt) -> Halt:
     """A halt from which the session goes on, and finishes any step."""
     return Halt(Reason.BREAKPOINT, halt.thread, breakpoints=[])
+
+
+def call_expression(function: str, arguments: Sequence[int]) -> str:
+    """It needs no debug information for the function."""
+    types = ", ".join("long" for _ in arguments) or "void"
+    return f"((long (*)({types})){function})({', '.join(map(str, arguments))})"

@@ -55,6 +55,20 @@ def raise_in_thread(ident: int, kind: type[BaseException]) -> None:
     _function("PyThreadState_SetAsyncExc", _INT, _THREAD_ID, _OBJECT)(ident, kind)
 
 
+def thread_state() -> int:
+    return int(_function("PyThreadState_Get", _POINTER)())
+
+
+def new_held_lock() -> int:
+    lock = int(_function("PyThread_allocate_lock", _POINTER)())
+    _function("PyThread_acquire_lock", _INT, _POINTER, _INT)(lock, 0)
+    return lock
+
+
+def release_lock(lock: int) -> None:
+    _function("PyThread_release_lock", _INT, _POINTER)(lock)
+
+
 def keep_thread_state(is_kept: bool) -> None:
     """A thread that C started loses its trace function whenever it leaves Python, unless kept."""
     if is_kept:

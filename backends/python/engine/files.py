@@ -19,7 +19,8 @@ runs_a_string = getattr(sys, "argv", [""])[:1] == ["-c"]
 tool_script = ""
 """The console script that this process runs, if it is only a tool on the way to the user's code."""
 _PACKAGE_FOLDERS = (f"{sep}site-packages{sep}", f"{sep}dist-packages{sep}")
-_HIDDEN = (ENGINE_FOLDER, "<frozen importlib", "<frozen runpy>", f"{_STANDARD_FOLDER}runpy.py")
+LIBRARY_FOLDERS = (*_PACKAGE_FOLDERS, _STANDARD_FOLDER)
+HIDDEN = (ENGINE_FOLDER, "<frozen importlib", "<frozen runpy>", f"{_STANDARD_FOLDER}runpy.py")
 COMPILED_BY_US = "<dbgtui>"
 
 
@@ -62,7 +63,7 @@ def sort_out_script() -> bool:
 
 def package_path(filename: str) -> str:
     """A library's file from the folder that it is imported from, as in `/click/core.py`."""
-    for folder in (*_PACKAGE_FOLDERS, _STANDARD_FOLDER):
+    for folder in LIBRARY_FOLDERS:
         if folder in filename:
             return sep + filename.rpartition(folder)[2]
     return filename
@@ -70,7 +71,7 @@ def package_path(filename: str) -> str:
 
 def is_hidden(filename: str) -> bool:
     """Our own frames, and those of Python's machinery for importing and running a module."""
-    return filename.startswith(_HIDDEN)
+    return filename.startswith(HIDDEN)
 
 
 class Outline:

@@ -19,6 +19,7 @@ from .errors import Refusal
 from .files import is_library, without_warnings
 from .hooks import IS_TRACING
 from .inspection import Inspection
+from .native_requests import NativeRequests
 from .reading_requests import ReadingRequests, parse
 from .rerun import Rerun
 from .stacks import thread_name
@@ -82,6 +83,7 @@ class Requests:
             "rerun": self._rerun,
             **reading.handlers(),
             **BreakpointRequests(debugger, self.inspection).handlers(),
+            **NativeRequests(debugger).handlers(),
         }
 
     def handle(self, command: str, arguments: dict[str, Any]) -> Any:
@@ -179,9 +181,9 @@ class Requests:
                 self._resume(None)
                 return
             runner.last_line = id(stack[0]), stack[0].f_lineno
-            self._resume(
-                Step(kind, runner.ident, stack[0], into_libraries=into_libraries, call=call)
-            )
+            begun = Step(kind, runner.ident, stack[0], into_libraries=into_libraries, call=call)
+            begun.ends_with_frame = given.get("returnsToNative", False)
+            self._resume(begun)
 
         return step
 

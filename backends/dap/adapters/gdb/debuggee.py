@@ -7,7 +7,7 @@ from dbgtui.backends.dap.adapters.gdb.breakpoints import GdbBreakpoints
 from dbgtui.backends.dap.adapters.gdb.commands import GdbCommandLine
 from dbgtui.backends.dap.adapters.gdb.machine import GdbMachine, GdbSymbols
 from dbgtui.backends.dap.adapters.gdb.reader import GdbReader
-from dbgtui.backends.dap.adapters.native_debuggee import NativeDebuggee
+from dbgtui.backends.dap.adapters.native_debuggee import NativeDebuggee, call_expression
 from dbgtui.backends.dap.client import Link, RequestError
 from dbgtui.backends.dap.connection import DapRun
 from dbgtui.backends.dap.framing import Json
@@ -19,7 +19,12 @@ from dbgtui.session.base.model import Ending, Frame, Launch, Move, Reason
 
 ON_OUR_TERMINAL = "dbgtuiTerminal"
 """A start argument for ourselves: the program's output will not come through gdb."""
-_HANDLING = {"stop": "stop pass", "pass": "noprint pass", "drop": "noprint nopass"}
+_HANDLING = {
+    "stop": "stop pass",
+    "pass": "noprint pass",
+    "drop": "noprint nopass",
+    "hold": "stop nopass",
+}
 _CALL_SECONDS = 0.3
 """A run that is over this soon may be a function call in an expression, which is not a move."""
 
@@ -58,6 +63,16 @@ class GdbDebuggee(NativeDebuggee):
     async def demangled_type(self, name: str) -> str:
         text = await self.reader.raw_command(f"demangle -l c++ -- _ZTS{name.lstrip('*')}", None)
         return text.strip().removeprefix("typeinfo name for ")
+
+    async def set_traps(self, addresses: frozenset[int]) -> None:
+        await self.reader.ask("set_traps", list(addresses))
+
+    async def call(self, thread: int, function: str, *arguments: int) -> int:
+        expression = call_expression(function, arguments)
+        return int(await self.reader.ask_calling("call_in_c", thread, expression))
+
+    async def show_python_objects_as_pointers(self) -> None:
+        await self.reader.ask("drop_python_printers")
 
     async def start(self, arguments: Json) -> None:
         self._has_terminal = bool(arguments.pop(ON_OUR_TERMINAL, False))
@@ -115,6 +130,10 @@ class GdbDebuggee(NativeDebuggee):
     async def clarify(self, halt: Halt, top: Frame) -> Halt:
         facts = await self.reader.ask("stop")
         self.pid = facts.get("pid") or self.pid  # It is another after a fork that was followed.
+        # Version 14 gives a signal's stop the reason that it had expected.
+        is_unexpected = facts.get("signal-name") not in (None, "", "SIGINT", "SIGTRAP")
+        if is_unexpected and halt.reason is Reason.STEP:
+            halt = Halt(Reason.EXCEPTION, halt.thread)
         if halt.reason is Reason.EXCEPTION:
             detail = ": ".join(filter(None, map(facts.get, ("signal-name", "signal-meaning"))))
             if "fault-address" in facts:

@@ -60,6 +60,13 @@ class GdbReader(NativeReader):
         handle = self.handle_of(frame)
         return await self.ask(function, handle.thread, handle.id, *arguments)
 
+    async def ask_calling(self, function: str, *arguments: object) -> Any:
+        self.is_calling = True
+        try:
+            return await self.ask(function, *arguments)
+        finally:
+            self.is_calling = False
+
     async def system_ids(self, thread: int) -> tuple[int | None, int | None]:
         pid, tid = await self.ask("system_ids", thread)
         return pid or None, tid or None
@@ -96,11 +103,8 @@ class GdbReader(NativeReader):
 
     async def evaluate_as_it_is(self, expression: str, frame: Frame | None) -> Variable:
         assert frame is not None
-        self.is_calling = True
-        try:
-            return Variable(*await self.ask_in(frame, "evaluate", expression))
-        finally:
-            self.is_calling = False
+        handle = self.handle_of(frame)
+        return Variable(*await self.ask_calling("evaluate", handle.thread, handle.id, expression))
 
     async def assign(self, variable: Variable, value: str, frame: Frame) -> None:
         await self.ask_in(frame, "assign", variable.handle, value)

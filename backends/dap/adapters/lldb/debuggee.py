@@ -7,7 +7,7 @@ import re
 from dbgtui.backends.dap.adapters.lldb.breakpoints import LldbBreakpoints
 from dbgtui.backends.dap.adapters.lldb.machine import LldbMachine, LldbSymbols
 from dbgtui.backends.dap.adapters.lldb.reader import LldbReader
-from dbgtui.backends.dap.adapters.native_debuggee import NativeDebuggee, passing
+from dbgtui.backends.dap.adapters.native_debuggee import NativeDebuggee, call_expression, passing
 from dbgtui.backends.dap.client import Link
 from dbgtui.backends.dap.commands import DapCommandLine
 from dbgtui.backends.dap.connection import DapRun
@@ -19,12 +19,14 @@ from dbgtui.session.base.model import Frame, Launch, Move, Reason
 
 FORK = "fork"
 """LLDB tells of no fork, so we break on it."""
+_TRAP = "dbgtui_trap"
 _FORKING = re.compile(r"\w*fork")
 _SANITIZER_DIES = re.compile(r"[AMT]sanDie|__[amt]san::\(anonymous|__tsan_on_report")
 _HANDLING = {
     "stop": "-s true -p true",
     "pass": "-s false -n false -p true",
     "drop": "-s false -n false -p false",
+    "hold": "-s true -p false",
 }
 
 
@@ -64,6 +66,18 @@ class LldbDebuggee(NativeDebuggee):
     async def demangled_type(self, name: str) -> str:
         command = f"language cplusplus demangle _ZTS{name.lstrip('*')}"
         return (await self.reader.raw_command(command, None)).rpartition("typeinfo name for ")[2]
+
+    async def set_traps(self, addresses: frozenset[int]) -> None:
+        await self.reader.raw_command(f"breakpoint delete {_TRAP}", None)
+        for address in addresses:
+            await self.reader.checked(f"breakpoint set --address {address:#x} -N {_TRAP}")
+
+    async def call(self, thread: int, function: str, *arguments: int) -> int:
+        await self.reader.checked(f"thread select -t {thread}")
+        answer = await self.reader.checked(
+            f"expression -l c++ -f decimal -- {call_expression(function, arguments)}"
+        )
+        return int(answer.rpartition("=")[2])
 
     async def pause(self) -> None:
         # It stops all threads whichever is named, and cannot always list them while they run.

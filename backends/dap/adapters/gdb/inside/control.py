@@ -12,6 +12,8 @@ from dbgtui.backends.dap.adapters.gdb.inside.values import Json, handles
 
 _HAS_EFFECTS = re.compile(r"\w\s*\(|\+\+|--|(?<![=!<>])=(?!=)|<<=|>>=")
 
+_traps: list[Any] = []
+
 
 def _stopped(event: Any) -> None:
     last_stop.clear()
@@ -52,6 +54,38 @@ def switch(number: int, enabled: bool) -> None:
     for each in gdb.breakpoints():
         if each.number == number:
             each.enabled = enabled
+
+
+def set_traps(addresses: list[int]) -> None:
+    while _traps:
+        _traps.pop().delete()
+    _traps.extend(gdb.Breakpoint(f"*{each:#x}", internal=True) for each in addresses)
+
+
+def call_in_c(thread: int, expression: str) -> int:
+    """Whatever the frame's language. A breakpoint that was hit would leave the call half done."""
+    select_frame(thread, 0)
+    enabled = [each for each in gdb.breakpoints() if each.enabled]
+    try:
+        for each in enabled:
+            each.enabled = False
+        with gdb.with_parameter("language", "c"):
+            return int(gdb.parse_and_eval(expression))
+    finally:
+        for each in enabled:
+            each.enabled = True
+
+
+def drop_python_printers() -> None:
+    """CPython's own. One that is for another version of Python shows a number as nothing."""
+
+    def drop(_: object) -> None:
+        for owner in (gdb, *gdb.objfiles()):
+            for printer in owner.pretty_printers:
+                if getattr(printer, "__name__", "") == "pretty_printer_lookup":
+                    printer.enabled = False
+
+    gdb.events.stop.connect(drop)
 
 
 def select(thread: int, index: int) -> None:

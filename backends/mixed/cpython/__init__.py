@@ -1,0 +1,1 @@
+"""Reading a CPython process from outside, which runs none of its code."""

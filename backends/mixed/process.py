@@ -1,0 +1,83 @@
+"""What can be learned of the process from outside: its threads, libraries and Python frames."""
+
+import contextlib
+import dataclasses
+from collections.abc import Sequence
+from pathlib import Path
+
+from dbgtui.backends.dap.framing import Json
+from dbgtui.backends.mixed.cpython.interpreter import PythonFrame, RemoteInterpreter
+from dbgtui.backends.mixed.cpython.layouts import LAYOUTS
+from dbgtui.backends.mixed.cpython.memory import Memory
+from dbgtui.backends.mixed.own_code import entries_in, is_own
+from dbgtui.backends.mixed.stacks import in_call_order
+from dbgtui.backends.system.mappings import mapped_files
+from dbgtui.session.base.model import Frame
+
+_SYSTEM_FOLDERS = ("/usr/lib", "/lib")
+_TRAMPOLINE = "__init__"
+"""The file of a frame that Python puts under a class's `__init__`, and shows to nobody."""
+
+
+class PythonProcess:
+    def __init__(self, pid: int, told: Json) -> None:
+        """`told` is the engine's answer to the request `describeInterpreter`."""
+        self.pid = pid
+        self.gate: int = told["gate"]
+        """The address of a lock, on which a thread can wait for the engine."""
+        self._told = told
+        self._memory = Memory(pid)
+        layout = LAYOUTS[tuple(told["version"])]
+        self.python = RemoteInterpreter(self._memory, layout, told["state"], told["mainThread"])
+        executable = Path(f"/proc/{pid}/exe").resolve()
+        self._interpreter = {
+            path: extent
+            for path, extent in mapped_files(self.pid).items()
+            if path == executable or path.name.startswith("libpython")
+        }
+
+    def threads(self) -> dict[int, int]:
+        """Our id for each of the operating system's: Python's ident, where the thread has one."""
+        idents = self.python.threads()
+        ids = {each: idents.get(each, each) for each in self._memory.thread_ids()}
+        return {each: ours for each, ours in ids.items() if ours != self._told["ownThread"]}
+
+    @property
+    def has_one_thread(self) -> bool:
+        return len(set(self.python.threads().values()) - {self._told["ownThread"]}) == 1
+
+    def own_entries(self) -> frozenset[int]:
+        libraries = {
+            path: extent
+            for path, extent in mapped_files(self.pid).items()
+            if ".so" in path.suffixes and path not in self._interpreter
+            if not (str(path).startswith(_SYSTEM_FOLDERS) or path.parent.name == "lib-dynload")
+        }
+        return entries_in(libraries)
+
+    def _is_interpreters(self, frame: Frame) -> bool:
+        return any((frame.address or 0) in extent for extent in self._interpreter.values())
+
+    def stack(self, thread: int, native: Sequence[Frame]) -> list[Frame]:
+        """A Python frame in it has a `PythonFrame` as its handle."""
+        frames: list[Frame] = []
+        for each in in_call_order(native, self.python.evaluations(thread), self._is_interpreters):
+            if isinstance(each, Frame):
+                is_users = is_own(each.function, each.path) and not self._is_interpreters(each)
+                frames.append(dataclasses.replace(each, is_library=not is_users))
+            elif not each.filename.startswith(tuple(self._told["hidden"])):
+                frames += [] if each.filename == _TRAMPOLINE else [self._shown(each)]
+            elif each.filename.startswith(self._told["engineFolder"]) and not any(
+                isinstance(above.handle, PythonFrame) or not above.is_library for above in frames
+            ):
+                frames.clear()  # They only wait on the engine's behalf.
+        return frames
+
+    def _shown(self, frame: PythonFrame) -> Frame:
+        name, path = frame.filename, None
+        with contextlib.suppress(OSError):
+            path = Path(self._told["folder"], name).resolve(strict=True)
+        is_library = name.startswith("<") or any(each in name for each in self._told["libraries"])
+        return Frame(
+            frame, frame.function, path, frame.line, name, is_library, identity=frame.identity
+        )

@@ -1,0 +1,53 @@
+"""The requests that let a native debugger share the process with us."""
+
+from __future__ import annotations
+
+import sys
+from _thread import get_ident
+from collections.abc import Callable
+from sys import _current_frames
+from typing import Any
+
+from . import c_api, files
+from .debugger import Debugger
+from .errors import ENGINE_FOLDER
+from .frames import visible_from
+from .stepping import INTO, OVER, Step
+
+
+class NativeRequests:
+    def __init__(self, debugger: Debugger) -> None:
+        self._debugger = debugger
+        self._gate = 0
+        """A lock of C's. The native debugger makes a thread wait on it until we have caught up."""
+
+    def handlers(self) -> dict[str, Callable[[dict[str, Any]], Any]]:
+        return {
+            "describeInterpreter": self._describe,
+            "stepFromNative": self._step,
+            "openGate": lambda _: c_api.release_lock(self._gate),
+        }
+
+    def _describe(self, _: object) -> dict[str, Any]:
+        self._gate = c_api.new_held_lock()
+        return {
+            "version": sys.version_info[:2],
+            "state": c_api.thread_state(),
+            "gate": self._gate,
+            "mainThread": self._debugger.main_thread,
+            "ownThread": get_ident(),
+            "folder": files.path_of(""),
+            "engineFolder": ENGINE_FOLDER,
+            "hidden": files.HIDDEN,
+            "libraries": files.LIBRARY_FOLDERS,
+        }
+
+    def _step(self, given: dict[str, Any]) -> None:
+        """Begin a step in the Python frame that has called the native code."""
+        debugger, thread = self._debugger, given["threadId"]
+        frame = next(visible_from(_current_frames().get(thread)), None)
+        if frame and not debugger.stops.is_stopped:
+            step = Step(
+                INTO if given["into"] else OVER, thread, frame, into_libraries=False, call=None
+            )
+            debugger.stops.resume(step, debugger.refresh)
