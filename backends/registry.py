@@ -52,6 +52,12 @@ class Registry:
         return await built(launch, printed)
 
     async def prepare(self, launch: Launch) -> Backend:
+        known = [*NAMES, *self.options.adapters]
+        if launch.adapter and launch.adapter not in known and not launch.configured.adapter_command:
+            raise DebugError(
+                f"There is no adapter {launch.adapter}; choose from {', '.join(known)}, "
+                "or describe it under [adapters] in the settings."
+            )
         _check(launch, records_by_default=self.options.record)
         if launch.dump and is_recording(launch.dump_path):
             from dbgtui.backends.recording.backend import SavedRecording  # Slow to import.
@@ -63,9 +69,6 @@ class Registry:
             adapter: Adapter = own
             await adapter.prepare()
         else:
-            if launch.adapter and launch.adapter not in NAMES:
-                known = ", ".join([*NAMES, *self.options.adapters])
-                raise DebugError(f"There is no adapter {launch.adapter}; choose from {known}.")
             dump = read_dump(launch.dump_path) if launch.dump else None
             program = self._program(launch, dump)
             launch = as_command(launch, program)

@@ -3,16 +3,18 @@ import logging
 import math
 import os
 import shutil
+import subprocess
 import sys
 from collections import Counter
 
 import pytest
 from debuggers import TOOLS, need
 from install_tools import ENVIRONMENT, install_missing, link_installed, search_path
-from support import Agent, Project
+from support import Agent, Project, eventually
 
 from dbgtui.backends.dap.adapters.built_in import BUILT_IN
 from dbgtui.backends.options import Options
+from dbgtui.backends.system.reaper import kill_families
 from dbgtui.mcp_bridge.host import ToolHost
 from dbgtui.session.base.errors import DebugError
 from dbgtui.settings import Settings
@@ -124,20 +126,46 @@ def use_debugger(project, tmp_path, monkeypatch, proven_debuggers):
 
     async def use(name):
         adapter = name
+        name = os.environ.get("GDB", name) if name == "gdb" else name  # As in GDB=gdb-14.
         if name.startswith(("lldb-dap-", "gdb-")):
             adapter = name.rpartition("-")[0]
             need(shutil.which(name), f"install {name}")
-            (tmp_path / "bin").mkdir()
+            (tmp_path / "bin").mkdir(exist_ok=True)
             (tmp_path / "bin" / adapter).symlink_to(shutil.which(name))
             monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}{os.pathsep}{os.environ['PATH']}")
         if name in proven_debuggers or name == "python":
             return adapter
         try:
-            found = await BUILT_IN[adapter].locate(Options(project.folder))
+            await BUILT_IN[adapter].locate(Options(project.folder))
         except DebugError as error:
             need(False, str(error))
-        need(name != "gdb" or found.major >= 18, "install gdb 18: older ones lack some of this")
         proven_debuggers.add(name)
         return adapter
 
     return use
+
+
+@pytest.fixture
+def started(project):
+    """Starts a program outside the debugger, and ends it after the test."""
+    processes = []
+
+    async def start(*command, until="spinning"):
+        log = project.folder / f"started-{len(processes)}.log"
+        with log.open("w") as output:
+            process = subprocess.Popen(
+                command,
+                cwd=project.folder,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                start_new_session=True,
+            )
+        processes.append(process)
+        await eventually(lambda: until in log.read_text(), explain=log.read_text)
+        return process
+
+    yield start
+    kill_families({process.pid: "unmarked" for process in processes})
+    for process in processes:
+        process.wait()

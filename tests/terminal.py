@@ -69,6 +69,9 @@ class Terminal:
 
         await eventually(all_shown, explain=lambda: f"{texts} are not all on\n{self.text}")
 
+    async def hides(self, text):
+        await eventually(lambda: text not in self.text, explain=lambda: self.text)
+
     async def exit_code(self):
         await eventually(lambda: self.process.poll() is not None, explain=lambda: self.text)
         return self.process.returncode

@@ -22,6 +22,7 @@ from dbgtui.app.widgets.question import QuestionBox
 from dbgtui.app.widgets.registers import RegisterList
 from dbgtui.app.widgets.rows import CommandRequested
 from dbgtui.session.base.errors import DebugError
+from dbgtui.session.configurations.inputs import Question
 from dbgtui.session.gate.permissions import PermissionRequest
 from dbgtui.session.inspection.tables import Table
 from dbgtui.session.source.locations import Address, Line
@@ -148,6 +149,22 @@ class ScreenDisplay:
         self._screen.app.push_screen(picker, choice.set_result)
         self.has_asked.set()
         return await choice
+
+    async def ask(self, question: Question) -> str | None:
+        if choices := question.choices:
+            first = sorted(choices, key=lambda each: each != question.default)
+            return await self.pick(question.prompt, lambda: {it: choices[it] for it in first})
+        answers: list[str] = []
+
+        async def save(text: str) -> None:
+            answers.append(text)
+
+        fields, closed = {question.name: (question.default or "", "")}, asyncio.Event()
+        form = FormScreen(question.prompt, fields, save, is_secret=question.is_secret)
+        self._screen.app.push_screen(form, lambda _: closed.set())
+        self.has_asked.set()
+        await closed.wait()
+        return answers[0] if answers else None
 
     async def confirm(self, question: str) -> bool:
         answer = asyncio.Future[bool | None]()

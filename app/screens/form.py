@@ -25,12 +25,14 @@ class FormScreen(ModalScreen[None]):
         heading: str,
         fields: Mapping[str, tuple[str, str]],
         save: Callable[..., Awaitable[object]],
+        *,
+        is_secret: bool = False,
     ) -> None:
         super().__init__()
         self._heading = heading
         self._save = save
         self._inputs = {
-            name: Input(value, hint, compact=True, select_on_focus=False)
+            name: Input(value, hint, password=is_secret, compact=True, select_on_focus=False)
             for name, (value, hint) in fields.items()
         }
         self._fault = Label(id="fault")
@@ -40,7 +42,7 @@ class FormScreen(ModalScreen[None]):
             dialog.border_title = title(self._heading)
             dialog.border_subtitle = "Enter saves · Escape closes"
             for name, field in self._inputs.items():
-                yield Horizontal(Label(name), field)
+                yield Horizontal(Label(title(name)), field)
             yield self._fault
 
     def action_go(self, step: int) -> None:

@@ -64,7 +64,9 @@ class PickerScreen(ModalScreen[str | None]):
     def _narrow(self, query: str) -> None:
         names = list(self._choices)
         if letters := query.replace(" ", "").lower():
-            ranks = {name: rank for name in names if (rank := _rank(letters, name.lower()))}
+            # A process is listed by its id, but looked for by its command.
+            texts = {it: f"{it} {self._choices[it]}" if it.isdecimal() else it for it in names}
+            ranks = {it: rank for it in names if (rank := _rank(letters, texts[it].lower()))}
             names = sorted(ranks, key=ranks.__getitem__)
         self._list.set_options(
             Option(

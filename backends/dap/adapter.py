@@ -124,6 +124,9 @@ class Adapter(ABC):
         """What to run when the adapter asks for a command to be run in a terminal."""
         return command
 
+    def terminal_environment(self, env: Json) -> Json:
+        return env | self.own_environment
+
     async def connect_child(self, configuration: Json) -> Link:
         raise DebugError(f"{self.name} cannot follow child processes.")
 

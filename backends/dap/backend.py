@@ -177,7 +177,7 @@ class DapBackend:
 
     async def _run_in_terminal(self, arguments: Json) -> int:
         command = self._adapter.terminal_command(arguments["args"])
-        env = (arguments.get("env") or {}) | self._adapter.own_environment
+        env = self._adapter.terminal_environment(arguments.get("env") or {})
         try:
             program = await self._host.terminal.spawn(
                 self._host.children, command, arguments.get("cwd") or None, env

@@ -77,10 +77,13 @@ class DapConnection(ABC):
             self.tasks.cancel()
             self.on_event("closed", {})
 
-    async def start(self, arguments: Json) -> None:
-        """The one handshake that works with every adapter."""
+    async def introduce(self) -> None:
         introduction = _INTRODUCTION | {"adapterID": self.client.name}
         self.flags |= await self.client.request("initialize", introduction)
+
+    async def start(self, arguments: Json) -> None:
+        """The one handshake that works with every adapter."""
+        await self.introduce()
         arguments = self.start_defaults | arguments
         if self.is_configured_first:
             await self._is_initialized.wait()

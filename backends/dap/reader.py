@@ -33,7 +33,7 @@ class DapReader(ABC):
 
     async def threads(self) -> Mapping[int, str]:
         body = await self.client.request("threads")
-        return {thread["id"]: thread["name"] for thread in body.get("threads") or []}
+        return {thread["id"]: thread.get("name", "") for thread in body.get("threads") or []}
 
     async def system_ids(self, thread: int) -> tuple[int | None, int | None]:
         return self.connection.pid, None

@@ -36,7 +36,7 @@ REQUESTS: Mapping[str, object] = {
 }
 ANSWERS: Mapping[str, object] = {
     "initialize": _CAPABILITIES,
-    "threads": {"threads": [{"id!": int, "name!": str}]},
+    "threads": {"threads": [{"id!": int, "name": str}]},
     "stackTrace": {"stackFrames": [_FRAME], "totalFrames": int},
     "scopes": {"scopes": [{"name!": str, **_VALUE}]},
     "variables": {"variables": [{"name!": str, "value!": str, **_VALUE}]},

@@ -41,25 +41,6 @@ def program_of(pid: int) -> Program:
     )
 
 
-def pid_named(text: str) -> int:
-    """A number as it is, or the one process of ours whose program or script has that name."""
-    if re.fullmatch(r"-?[0-9]+", text):
-        return int(text)
-    ours = psutil.Process()
-    found = {
-        each.pid: " ".join(each.info["cmdline"])
-        for each in psutil.process_iter(["cmdline", "username"], ad_value=[])
-        if each.info["username"] == ours.username() and each != ours
-        if text in (Path(word).name for word in each.info["cmdline"][:2])
-    }
-    if len(found) == 1:
-        return next(iter(found))
-    if not found:
-        raise DebugError(f"None of your processes is named {text}; check it with ps.")
-    listed = "; ".join(f"{pid} ({line[:60]})" for pid, line in list(found.items())[:20])
-    raise DebugError(f"Several processes are named {text}; give the id of one of {listed}.")
-
-
 def check_traceable(pid: int) -> None:
     if tracer := int(_status(pid).get("TracerPid", 0)):
         name = _status(tracer).get("Name", "a debugger")

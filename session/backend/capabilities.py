@@ -16,6 +16,7 @@ from dbgtui.session.backend.machine import (
     ModuleLister,
     SourceLister,
     Symbols,
+    VectorReader,
 )
 from dbgtui.session.backend.moving import CallChooser, Jumper, Mover, Reloader, Reverser, Tuner
 from dbgtui.session.backend.raw import CommandLine, RequestSender, WinDbgEngine
@@ -67,6 +68,7 @@ COMPLETIONS = Capability[Completer]("complete names")
 SOURCE_TEXT = Capability[SourceProvider]("supply source")
 
 REGISTERS = Capability[StopReader]("show registers")
+VECTOR_REGISTERS = Capability[VectorReader]("show vector registers")
 READ_MEMORY = Capability[MemoryReader]("read memory")
 WRITE_MEMORY = Capability[MemoryWriter]("write memory")
 DISASSEMBLE = Capability[Disassembler]("disassemble")

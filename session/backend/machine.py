@@ -18,6 +18,11 @@ class MemoryWriter(Protocol):
     async def write_memory(self, address: int, data: bytes) -> None: ...
 
 
+class VectorReader(Protocol):
+    async def vector_register(self, name: str, frame: Frame) -> bytes:
+        """One such as xmm0, with its lowest byte first."""
+
+
 class Disassembler(Protocol):
     async def disassemble(self, address: int, count: int) -> Sequence[Instruction]: ...
 

@@ -6,8 +6,10 @@ import shlex
 
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.model import PERSON, Launch
-from dbgtui.session.commands.context import CommandContext, number
+from dbgtui.session.commands.context import CommandContext
 from dbgtui.session.configurations.file import ConfigurationFile
+from dbgtui.session.configurations.inputs import NeedsInputError, process_question
+from dbgtui.session.configurations.processes import pid_named
 from dbgtui.session.configurations.variables import NeedsFileError
 
 
@@ -45,9 +47,15 @@ async def choose_program(context: CommandContext, text: str) -> None:
 
 
 async def attach(context: CommandContext, text: str) -> None:
-    target, adapter, *_ = [*_words(text), None]
-    assert target is not None
-    pid, address = (number(target), None) if target.isdecimal() else (None, target)
+    target, adapter, *_ = [*_words(text), None, None]
+    is_address = bool(target and (":" in target or target.startswith("|")))
+    if not (is_address or (target and target.isdecimal())):
+        question = process_question(among=target or "")
+        if len(question.choices) > 1:
+            if (chosen := await context.display.ask(question)) is None:
+                return
+            target = chosen
+    pid, address = (None, target) if is_address else (pid_named(target or ""), None)
     wanted = Launch(context.session.sources.folder, pid=pid, address=address, adapter=adapter)
     await context.session.control.launch(PERSON, wanted, replace=True)
 
@@ -82,11 +90,17 @@ async def configuration(context: CommandContext, text: str) -> str | None:
             return None
     cursor = context.display.cursor
     named = sources.find(program) if program else None
-    try:
-        wanted = file.launch(name, sources.folder, named, cursor.path if cursor else None)
-    except NeedsFileError:
-        context.display.focus_prompt("console", f":config {shlex.quote(name)} ")
-        return f"{name} runs the file that is open, and none is; add its name."
+    file.answers.can_ask, wanted = True, None
+    while wanted is None:
+        try:
+            wanted = file.launch(name, sources.folder, named, cursor.path if cursor else None)
+        except NeedsFileError:
+            context.display.focus_prompt("console", f":config {shlex.quote(name)} ")
+            return f"{name} runs the file that is open, and none is; add its name."
+        except NeedsInputError as error:
+            if (answer := await context.display.ask(error.question)) is None:
+                return None
+            file.answers.given[error.question.name] = answer
     await context.session.control.launch(PERSON, wanted, replace=True)
     unhonoured = wanted.configured.unhonoured
     return f"Not honoured: {'; '.join(unhonoured)}." if unhonoured else None

@@ -84,7 +84,7 @@ SECTIONS: dict[str, list[Command]] = {
                 launching.choose_program, ("P",)),
         Command("config [NAME [FILE]]", "Launch one of launch.json's configurations",
                 launching.configuration),
-        Command("attach PID|HOST:PORT [ADAPTER]", "Attach to a process or a debug server",
+        Command("attach [PID|NAME|HOST:PORT [ADAPTER]]", "Attach to a process or a debug server",
                 launching.attach),
         Command("dump FILE [PROGRAM]", "Open a core file or a Windows dump",
                 launching.open_dump),

@@ -35,7 +35,11 @@ class Entry:
         """A file that was written on Windows has its backslashes."""
         text = self.text(*names)
         is_foreign = text and os.sep == "/" and not (self.folder / text).exists()
-        return text.replace("\\", "/") if text and is_foreign else text
+        if not (text and is_foreign):
+            return text
+        text = text.replace("\\", "/")
+        # VS Code goes up by the text alone, so `${file}/..` is the file's folder.
+        return os.path.normpath(text) if ".." in Path(text).parts else text
 
     def flag(self, *names: str) -> bool | None:
         values = [self.take(name, bool, "true or false") for name in names]

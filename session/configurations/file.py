@@ -2,13 +2,15 @@
 
 import contextlib
 import dataclasses
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.model import Launch
-from dbgtui.session.configurations.entry import Entry, as_text
+from dbgtui.session.configurations.entry import Entry
+from dbgtui.session.configurations.inputs import Answers, Inputs
 from dbgtui.session.configurations.reading import for_this_system, read_json
 from dbgtui.session.configurations.tasks import Tasks, UnknownTaskError
 from dbgtui.session.configurations.translation import launch_for
@@ -16,7 +18,11 @@ from dbgtui.session.configurations.variables import Variables, uses_the_file
 from dbgtui.session.source.sources import Sources
 
 _PICKED_ARGUMENTS = "${command:pickArgs}"
-_USUAL_PYTHON = "${command:python.interpreterPath}"
+_USUAL_PYTHON = (
+    "${command:python.interpreterPath}",
+    "${config:python.pythonPath}",
+    "${config:python.defaultInterpreterPath}",
+)
 
 
 def usual_file(sources: Sources, folder: Path) -> Path | None:
@@ -30,6 +36,8 @@ def usual_file(sources: Sources, folder: Path) -> Path | None:
 class ConfigurationFile:
     path: Path
     content: dict[str, Any]
+    answers: Answers = dataclasses.field(default_factory=Answers)
+    """To what its configurations ask. Whoever launches one fills them in."""
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -71,23 +79,30 @@ class ConfigurationFile:
         }
 
     def launch(
-        self, name: str | None, folder: Path, file: Path | None = None, shown: Path | None = None
+        self,
+        name: str | None,
+        folder: Path,
+        file: Path | None = None,
+        shown: Path | None = None,
+        overridden: Collection[str] = (),
     ) -> Launch:
         """`folder` is where the asker is. The `file` that they name, or else the one `shown`,
-        stands for the one that an editor has open. If none is asked for, `file` is the program."""
+        stands for the one that an editor has open. If none is asked for, `file` is the program.
+        The asker has values of their own for the keys that are `overridden`."""
         if name in self.compounds and name not in self.entries:
             return self._compound(str(name), folder, file or shown)
         name = self.choose(name)
-        keys = self.entries[name] | {"name": name}
-        if file and not uses_the_file(keys):
-            named = self.launch(name, folder)
+        keys = self.entries[name] | {"name": name} | dict.fromkeys(overridden)
+        if file and not uses_the_file(self.entries[name]):
+            named = self.launch(name, folder, overridden=[*overridden, "program"])
             return named.changed(program=str(file), module=None, code=None)
         try:
             if self.is_dap_mcps:
                 return launch_for(Entry(keys | {"tools": None}, folder))
             return launch_for(self._filled_in(keys, file or shown))
         except DebugError as error:
-            raise type(error)(f"{self.path}, {name!r}: {error}") from None
+            error.args = (f"{self.path}, {name!r}: {error}",)
+            raise
 
     def _compound(self, name: str, folder: Path, shown: Path | None) -> Launch:
         members = self.compounds[name] if isinstance(self.compounds[name], list) else []
@@ -110,20 +125,16 @@ class ConfigurationFile:
         home = self.path.absolute().parent  # It, or its .vscode, may be a link to elsewhere.
         home = (home.parent if home.name == ".vscode" else home).resolve()
         keys = for_this_system(keys)
-        defaults = {
-            str(each.get("id")): as_text(each["default"])
-            for each in self._objects("inputs")
-            if "default" in each
-        }
+        inputs = Inputs(self._objects("inputs"), self.answers, home)
         paths = [
             (each, (home / str(each.get("path"))).resolve()) for each in self._objects("folders")
         ]
         folders = {str(each.get("name") or path.name): path for each, path in paths}
         variables = Variables(
-            folders or {home.name: home}, file, defaults, home / ".vscode/settings.json"
+            folders or {home.name: home}, file, inputs, home / ".vscode/settings.json"
         )
-        if keys.get("args") in (_PICKED_ARGUMENTS, [_PICKED_ARGUMENTS]):
-            variables.unhonoured.append(f"{keys.pop('args')} asks nothing; give arguments yourself")
+        if keys.get("args") == [_PICKED_ARGUMENTS]:
+            keys["args"] = _PICKED_ARGUMENTS  # The answer is several words.
         if keys.get("type") in ("debugpy", "python") and (variables.folder / ".env").is_file():
             keys.setdefault("envFile", ".env")  # As VS Code's Python extension does.
         build = []
@@ -137,10 +148,10 @@ class ConfigurationFile:
             if key in ("name", "preLaunchTask", "postDebugTask")
             else variables.fill(value)
             for key, value in keys.items()
-            if value != _USUAL_PYTHON
+            if value not in _USUAL_PYTHON
         }
         entry = Entry(filled, variables.folder)
-        entry.unhonoured += variables.unhonoured
+        entry.unhonoured += inputs.unasked
         entry.build += build
         return entry
 

@@ -45,15 +45,17 @@ def read_json(path: Path) -> dict[str, Any]:
     return content
 
 
-def read_env(path: Path) -> dict[str, str]:
+def read_env(path: Path) -> tuple[dict[str, str], list[int]]:
+    """Its variables, and the lines that are passed over because they are not NAME=VALUE."""
     from dotenv import dotenv_values
     from dotenv.parser import parse_stream
 
-    text = read_text(path)
-    for binding in parse_stream(io.StringIO(text)):
+    understood, odd_lines = "", []
+    for binding in parse_stream(io.StringIO(read_text(path))):
+        written = binding.original.string
         if binding.error or (binding.key and binding.value is None):
-            written = binding.original.string
-            line = binding.original.line + written[: -len(written.lstrip())].count("\n")
-            # The line itself is not shown, since it may hold a secret.
-            raise DebugError(f"{path}, line {line}: it is not NAME=VALUE; correct it.")
-    return {name: value or "" for name, value in dotenv_values(stream=io.StringIO(text)).items()}
+            odd_lines.append(binding.original.line + written[: -len(written.lstrip())].count("\n"))
+        else:
+            understood += written
+    values = dotenv_values(stream=io.StringIO(understood))
+    return {name: value or "" for name, value in values.items()}, odd_lines

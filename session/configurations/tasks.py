@@ -16,7 +16,12 @@ from dbgtui.session.configurations.variables import Variables
 _DEFAULT = "${defaultBuildTask}"
 _MOST_TASKS = 50
 _SHELL_PART = re.compile(r"""\$\{[^${}]+\}|\\.|['"]""")
-_TOOLS = {"npm": ["npm", "run"], "cargo": ["cargo"], "cppbuild": [], "shell": [], "process": []}
+_TOOLS = {
+    "npm": ["npm", "run"],
+    "cargo": ["cargo"],
+    **{kind: [] for kind in ("cppbuild", "shell", "process")},
+}
+_CMAKE_BUILD = "CMake: build"
 
 
 class UnknownTaskError(DebugError):
@@ -56,12 +61,24 @@ class Tasks:
                 "isDefault": True,
             }
             if is_default or task.get("label") == label:
+                if (task.get("type"), task.get("command")) == ("cmake", "build"):
+                    return self._cmake_build(task | {"label": task.get("label", label)})
                 if task.get("isBackground") or str(task.get("type", "process")) not in _TOOLS:
                     raise UnknownTaskError(label)
                 return task
         if label.startswith("npm: "):
             return {"type": "npm", "script": label.removeprefix("npm: ")}
+        if label == _CMAKE_BUILD:
+            return self._cmake_build({"label": label})
         raise UnknownTaskError(label)
+
+    def _cmake_build(self, task: dict[str, Any]) -> dict[str, Any]:
+        """CMake Tools' task, for a project that has been configured in that extension's folder."""
+        if not (self._variables.folder / "build/CMakeCache.txt").is_file():
+            raise UnknownTaskError(task["label"])
+        targets = Entry(task, self._variables.folder).words("targets")
+        args = ["--build", "build", *(["--target", *targets] if targets else [])]
+        return task | {"type": "process", "command": "cmake", "args": args}
 
     def _command(self, task: Entry) -> list[str]:
         kind, command = task.text("type") or "process", task.text("command", "script")

@@ -2,6 +2,7 @@
 
 import dataclasses
 import itertools
+import os
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -11,6 +12,7 @@ from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.files import expanded
 from dbgtui.session.base.model import BuildStep, Configured, Launch
 from dbgtui.session.configurations.entry import Entry, as_text
+from dbgtui.session.configurations.processes import pid_named
 from dbgtui.session.configurations.reading import read_env
 
 Fields = dict[str, Any]
@@ -39,11 +41,13 @@ def launch_for(entry: Entry) -> Launch:
     if kind is None:
         raise DebugError("it has no type; give one, such as debugpy.")
     kind = kind.strip().lower() if kind.strip().lower() in _TYPES else kind
+    if re.fullmatch(r"(pwa-)?(chrome|msedge|extensionHost)|firefox", kind):
+        raise DebugError(f"the type {kind} runs in a browser or an editor; debug it there.")
     if request not in ("launch", "attach"):
         raise DebugError(f"the request {request} is neither launch nor attach; correct it.")
     # The program always has our terminal.
     entry.drop("console", "externalConsole", "runInTerminal", "terminal", "redirectOutput")
-    entry.drop("presentation", "internalConsoleOptions", "purpose", "outputCapture")
+    entry.drop("presentation", "internalConsoleOptions", "outputCapture")
     for key in ("preLaunchTask", "postDebugTask"):
         if task := entry.text(key):
             entry.unhonoured.append(f"{key} {task!r} is not run, so do that yourself")
@@ -60,8 +64,9 @@ def launch_for(entry: Entry) -> Launch:
     if debugger := entry.path("debuggerPath"):
         fields["adapter_command"] = [_command(entry, debugger), *entry.words("debuggerArgs")]
     if request == "attach":
-        fields |= {"attaches": True, "pid": entry.number("processId", "pid") or None}
+        fields |= {"attaches": True, "pid": _process(entry)}
     fields |= _TYPES.get(kind, lambda *_: {})(entry, fields)
+    entry.drop("purpose")
     fields |= {
         "name": name,
         "arguments": entry.rest,
@@ -70,6 +75,11 @@ def launch_for(entry: Entry) -> Launch:
     }
     configured = Configured(**{key: fields.pop(key) for key in _CONFIGURED & fields.keys()})
     return Launch(entry.folder, configured=configured, **fields)
+
+
+def _process(entry: Entry) -> int | None:
+    text = entry.text("processId", "pid")
+    return (pid_named(text) or None) if text else None
 
 
 def _command(entry: Entry, text: str) -> str:
@@ -82,7 +92,12 @@ def _environment(entry: Entry) -> dict[str, str]:
     for name in [files] if isinstance(files, str) else files:
         path = entry.folder / expanded(str(name).replace("\\", "/"))
         if path.exists():
-            variables |= read_env(path)
+            values, odd_lines = read_env(path)
+            variables |= values
+            # The line itself is not shown, since it may hold a secret.
+            entry.unhonoured += [
+                f"line {line} of {path.name}, which is not NAME=VALUE" for line in odd_lines[:5]
+            ]
         else:
             entry.unhonoured.append(f"envFile {name} does not exist")
     for key in ("environment", "env"):
@@ -116,7 +131,9 @@ def _mappings(entry: Entry, key: str) -> Fields:
 
 def _python(entry: Entry, fields: Fields) -> Fields:
     if "listen" in entry.rest:
-        raise DebugError("listen is not honoured; have the program listen, and use connect.")
+        entry.rest["listen"] = _listening_address(entry)
+    if isinstance(entry.rest.get("code"), list):
+        entry.rest["code"] = "\n".join(map(as_text, entry.rest["code"]))
     entry.rest |= entry.table("connect")
     arguments: list[str] = []
     if isinstance(entry.rest.get("python"), list):
@@ -129,11 +146,15 @@ def _python(entry: Entry, fields: Fields) -> Fields:
         "program": program,
         "module": entry.text("module"),
         "code": entry.text("code"),
+        "env": _with_inherited_paths(fields["env"]),
         "native": bool(entry.flag("native")),
         "python": entry.path("python", "pythonPath"),
         "runtime_args": [*arguments, *entry.words("pythonArgs")],
         "into_libraries": None if just_my_code is None else not just_my_code,
     }
+    is_for_tests = "debug-test" in str(entry.rest.pop("purpose", "")) and not fields.get("attaches")
+    if is_for_tests and not (program or chosen["module"] or chosen["code"]):
+        chosen["module"] = "pytest"  # VS Code would add the tests that were chosen.
     wanted = {key for key, value in entry.rest.items() if value} - _KNOWN_TO_OUR_ENGINE
     if wanted or "address" in chosen or "adapter_command" in fields:
         return chosen | {"adapter": "debugpy"}
@@ -141,6 +162,25 @@ def _python(entry: Entry, fields: Fields) -> Fields:
     # The program runs on this machine, so a mapping that was written for another has no use.
     mappings = {there: here for there, here in _local_roots(entry).items() if Path(there).is_dir()}
     return chosen | {"adapter": "python", "path_mappings": mappings}
+
+
+def _with_inherited_paths(env: dict[str, str]) -> dict[str, str]:
+    """VS Code's Python extension puts these two before the inherited ones, not in their place."""
+    inherited = {name: os.environ.get(name, "") for name in ("PATH", "PYTHONPATH") if env.get(name)}
+    return env | {
+        name: env[name] + os.pathsep + value
+        for name, value in inherited.items()
+        if value not in env[name]
+    }
+
+
+def _listening_address(entry: Entry) -> dict[str, Any]:
+    given = Entry(entry.table("listen"), entry.folder)
+    if (host := given.text("host")) not in (None, "localhost", "127.0.0.1"):
+        entry.unhonoured.append(f"listen's host {host}; only loopback is used, so forward the port")
+    if not 0 < (port := given.number("port") or 0) < 65536:
+        raise DebugError("listen needs a port from 1 to 65535; correct it.")
+    return {"host": "127.0.0.1", "port": port}
 
 
 def _local_roots(entry: Entry) -> dict[str, Path]:
@@ -160,11 +200,16 @@ def _node(entry: Entry, fields: Fields) -> Fields:
         entry.rest["skipFiles"] = skipped
     entry.decline("runtimeVersion")
     command = entry.words("command")
-    # js-debug opens the inspector by itself.
-    given = itertools.pairwise(["", *entry.words("runtimeArgs")])
-    arguments = [
-        it for last, it in given if last != "--inspect-port" and not it.startswith("--inspect")
-    ]
+    arguments = entry.words("runtimeArgs")
+    if port := entry.number("attachSimplePort"):
+        entry.rest |= {"attachSimplePort": port, "continueOnAttach": True}
+    else:  # js-debug opens the inspector by itself.
+        given = itertools.pairwise(["", *arguments])
+        arguments = [
+            it for last, it in given if last != "--inspect-port" and not it.startswith("--inspect")
+        ]
+    if "remoteRoot" in entry.rest:
+        entry.rest.setdefault("localRoot", str(entry.folder))
     more = _address(entry, fields, "address", 9229) | {"adapter": "node"}
     entry.drop("port")
     if command:
@@ -272,7 +317,7 @@ _TYPES: dict[str, Callable[[Entry, Fields], Fields]] = {
     **dict.fromkeys(("debugpy", "python"), _python),
     **dict.fromkeys(("node", "pwa-node", "node-terminal"), _node),
     **dict.fromkeys(("go", "dlv"), _go),
-    **dict.fromkeys(("lldb", "lldb-dap"), _lldb),
+    **dict.fromkeys(("lldb", "lldb-dap", "lldb-vscode"), _lldb),
     **dict.fromkeys(("cppdbg", "cppvsdbg"), _microsoft),
     "gdb": _gdb,
 }

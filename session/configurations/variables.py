@@ -3,12 +3,13 @@
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.configurations.entry import as_text
+from dbgtui.session.configurations.inputs import Inputs
 from dbgtui.session.configurations.reading import read_json
 
 _VARIABLE = re.compile(r"\$\{([^${}]+)\}")
@@ -27,9 +28,8 @@ class Variables:
     folders: Mapping[str, Path]
     """The workspace's, by name. The first is the usual one."""
     file: Path | None
-    input_defaults: Mapping[str, str]
+    inputs: Inputs
     settings_file: Path
-    unhonoured: list[str] = field(default_factory=list)
 
     @property
     def folder(self) -> Path:
@@ -48,12 +48,13 @@ class Variables:
         kind, _, name = match[1].partition(":")
         if kind == "env":
             return os.environ.get(name, "")
-        if kind == "input" and name in self.input_defaults:
-            self.unhonoured.append(f"{match[0]} is not asked for; its default is used")
-            return self.input_defaults[name]
+        if kind == "input":
+            return self.inputs.of_input(name)
+        if kind == "command":
+            return self.inputs.of_command(name)
         if kind == "config":
             return self._setting(name)
-        if kind in ("command", "input", "lineNumber", "selectedText", "execPath"):
+        if kind in ("lineNumber", "selectedText", "execPath"):
             raise DebugError(f"{match[0]} needs VS Code; write its value in its place.")
         if kind == "workspaceFolder" and name:
             if name not in self.folders:

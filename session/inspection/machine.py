@@ -44,6 +44,12 @@ class MachineLevel:
                 }
         return {}
 
+    async def vector_register(self, at: Viewpoint, name: str) -> bytes:
+        reader = _require(at, capabilities.VECTOR_REGISTERS)
+        return await at.stop.snapshot.read(
+            ("register", name, at.frame), lambda: reader.vector_register(name, at.frame)
+        )
+
     async def set_register(self, actor: Actor, at: Viewpoint, name: str, value: int) -> None:
         scope = await self._inspector.lookup(DEBUGGER, at, REGISTER_SCOPE)
         members = (await scope.children()).items

@@ -98,6 +98,11 @@ async def show_registers(client: WinDbgClient, text: str) -> list[str]:
     shown_values = []
     for part in text.split(","):
         name, equals, expression = map(str.strip, part.partition("="))
+        if vector := registers.VECTOR.fullmatch(name.lower()):
+            if equals:
+                raise DebugError(f"r cannot write {name}; use the debugger's own command for that.")
+            shown_values.append(await registers.vector(client, vector[1], vector[2] or "f"))
+            continue
         register = await registers.named(client, name)
         if equals:
             value = register.whole_with(await masm.evaluate(client, expression))

@@ -1,6 +1,7 @@
 """The names that registers and their parts go by, and how `r` lays them out."""
 
 import re
+import struct
 from dataclasses import dataclass
 
 from dbgtui.session.base.errors import DebugError
@@ -45,6 +46,9 @@ _ROWS = {
     ],
 }
 """By the name of the program counter."""
+
+VECTOR = re.compile(r"@?([xy]mm\d\d?)(?::(u[bwdq]|i[bwdq]|f|d))?", re.IGNORECASE)
+_LANES = {"b": "b", "w": "h", "d": "i", "q": "q"}
 
 
 @dataclass(frozen=True)
@@ -94,3 +98,16 @@ async def listing(client: WinDbgClient, at: Viewpoint | None = None) -> list[str
         for row in rows
     ]
     return list(filter(None, lines))
+
+
+async def vector(client: WinDbgClient, name: str, kind: str) -> str:
+    """Its lanes, highest first. `kind` is as in `r xmm0:ud`: unsigned ones are in hex."""
+    data = await client.session.machine.vector_register(await client.frame(0), name)
+    if kind in ("f", "d"):
+        lanes = [f"{each:12g}" for (each,) in struct.iter_unpack(f"<{kind}", data)]
+    elif kind[0] == "i":
+        lanes = [str(each) for (each,) in struct.iter_unpack(f"<{_LANES[kind[1]]}", data)]
+    else:
+        layout = struct.Struct(f"<{_LANES[kind[1]].upper()}")
+        lanes = [f"{each:0{layout.size * 2}x}" for (each,) in layout.iter_unpack(data)]
+    return f"{name}={' '.join(reversed(lanes))}"

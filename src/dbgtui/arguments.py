@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any, NoReturn, get_args
 
 from dbgtui import __version__
+from dbgtui.asking import chosen_process
 from dbgtui.backends.registry import NAMES
-from dbgtui.backends.targets.attaching import pid_named
 from dbgtui.mcp_bridge.offer import ToolsetName
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.files import expanded
@@ -73,9 +73,8 @@ def build_parser() -> argparse.ArgumentParser:
     add("-b", "--break", dest="breaks", action="append", default=[], metavar="LOCATION",
         help="run to app.py:12, app.py:/text on the line/ or a function; repeats")  # fmt: skip
     targets = parser.add_mutually_exclusive_group().add_argument
-    targets(
-        "--pid", type=pid_named, metavar="PID", help="attach to the process with this id or name"
-    )
+    targets("--pid", type=chosen_process, nargs="?", const="", metavar="PID",
+        help="attach to the process with this id or name, or choose one")  # fmt: skip
     targets(
         "--attach", dest="address", metavar="ADDRESS", help="attach to the server at [HOST:]PORT"
     )

@@ -8,11 +8,13 @@ from pathlib import Path
 from typing import NoReturn
 
 from dbgtui.arguments import build_parser, split_options
+from dbgtui.asking import ask, can_ask
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.files import expanded
 from dbgtui.session.base.model import ATTACH_TARGETS, Launch
 from dbgtui.session.base.text import visible
 from dbgtui.session.configurations.file import ConfigurationFile
+from dbgtui.session.configurations.inputs import NeedsInputError
 from dbgtui.session.source.sources import Sources, find_workspace
 from dbgtui.settings import load_settings
 from dbgtui.startup import Mode, Plan, run
@@ -82,6 +84,7 @@ def plan_from(words: Sequence[str]) -> Plan:
     launch = None
     if config or flags.name:
         file = ConfigurationFile.find(config, Sources(workspace, folder), folder)
+        file.answers.can_ask = mode is Mode.TUI and not subcommand and can_ask()
         # dap-mcp's agent launches by itself, and of several a person may pick one.
         is_chosen = flags.name or command or len(file.entries) < 2
         is_agents = subcommand or settings.toolset == "dap-mcp"
@@ -121,7 +124,6 @@ def _configured_launch(
 ) -> Launch:
     if _attaches(flags):
         raise DebugError("A configuration names its own target; leave out the other.")
-    launch = file.launch(flags.name, folder, folder / command[0] if command else None)
     given = {
         "args": command[1:],
         "cwd": flags.cwd and str(folder / flags.cwd),
@@ -133,7 +135,15 @@ def _configured_launch(
         "include": flags.include,
         "native": flags.native,
     }
-    return launch.changed(**{name: value for name, value in given.items() if value})
+    given = {name: value for name, value in given.items() if value}
+    named, overridden = folder / command[0] if command else None, given.keys() & {"args", "cwd"}
+    while True:
+        try:
+            return file.launch(flags.name, folder, named, overridden=overridden).changed(**given)
+        except NeedsInputError as error:
+            if not file.answers.can_ask:
+                raise
+            file.answers.given[error.question.name] = ask(error.question)
 
 
 def _attaches(flags: argparse.Namespace) -> bool:

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from dbgtui.asking import can_ask
 from dbgtui.backends.system import installing
 from dbgtui.mcp_bridge import clients
 from dbgtui.mcp_bridge.discovery import describe_sessions, running_sessions
@@ -62,7 +63,7 @@ def join(plan: Plan, words: Sequence[str]) -> int:
 
 def offer_to_join(plan: Plan) -> bool:
     """For a bare `dbgtui`. Returns whether the person did."""
-    if not (sys.stdin.isatty() and sys.stdout.isatty()) or sys.platform == "win32":
+    if not can_ask() or sys.platform == "win32":
         return False
     for record in running_sessions():
         if record.workspace == str(plan.workspace) and record.program and not record.has_tui:

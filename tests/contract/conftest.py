@@ -1,18 +1,16 @@
 """The same program in each language, on each real debugger."""
 
 import shutil
-import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 from debuggers import build
-from support import ROOT, eventually
+from support import ROOT
 
 from dbgtui.backends.cdb.starting import find_debugger
 from dbgtui.backends.options import Options
-from dbgtui.backends.system.reaper import kill_families
 
 PROGRAMS = ROOT / "tests/programs"
 PYTHONS = ["python", "debugpy"]
@@ -75,29 +73,3 @@ async def subject(request, project, agent, use_debugger):
     program = source.name if runner else "subject"
     command = [runner, program] if runner else ["./subject"]
     return Subject(request.param, adapter, source, program, command, agent)
-
-
-@pytest.fixture
-def started(project):
-    """Starts a program outside the debugger, and ends it after the test."""
-    processes = []
-
-    async def start(*command, until="spinning"):
-        log = project.folder / f"started-{len(processes)}.log"
-        with log.open("w") as output:
-            process = subprocess.Popen(
-                command,
-                cwd=project.folder,
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=output,
-                start_new_session=True,
-            )
-        processes.append(process)
-        await eventually(lambda: until in log.read_text(), explain=log.read_text)
-        return process
-
-    yield start
-    kill_families({process.pid: "unmarked" for process in processes})
-    for process in processes:
-        process.wait()

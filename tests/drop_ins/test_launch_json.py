@@ -56,10 +56,38 @@ def test_a_broken_file_gets_its_name_line_and_cause(project):
     path = project.write("launch.json", SAVED.replace('"python",', '"python"'))
     with pytest.raises(DebugError, match=r"launch.json, line 5, column 40: Expecting ','"):
         ConfigurationFile.read(path)
-    project.write(".env", "A=1\n\n\nmy secret\n")
-    with pytest.raises(DebugError, match=r"\.env, line 4: it is not NAME=VALUE") as caught:
-        read(project, {"type": "python", "program": "a.py", "envFile": ".env"})
-    assert "secret" not in str(caught.value)
+
+
+def test_an_odd_line_of_an_env_file_is_passed_over_and_named(project):
+    project.write(".env", 'A=1\n\n\nmy secret\nDEBUG\nB="x" y\nC=${A}\n')
+    launch = read(project, {"type": "python", "program": "a.py"})
+    assert launch.env == {"A": "1", "C": "1"}
+    assert launch.configured.unhonoured == [
+        f"line {line} of .env, which is not NAME=VALUE" for line in (4, 5, 6)
+    ]
+
+
+def test_pythons_paths_go_before_the_inherited_ones(project, monkeypatch):
+    monkeypatch.setenv("PATH", "/usr/bin")
+    monkeypatch.setenv("PYTHONPATH", "/lib")
+    project.write(".env", "PATH=bin\nPYTHONPATH=src:${PYTHONPATH}\n")
+    launch = read(project, {"type": "python", "program": "a.py"})
+    assert launch.env == {"PATH": "bin:/usr/bin", "PYTHONPATH": "src:/lib"}
+
+
+@pytest.mark.parametrize(
+    ("entry", "wanted"),
+    [
+        ({"code": ["n = 42", "print(n)"]}, {"code": "n = 42\nprint(n)"}),
+        ({"module": "m", "cwd": "/srv/a.py/../"}, {"cwd": "/srv"}),
+        ({"purpose": ["debug-test"]}, {"module": "pytest", "adapter": "python"}),
+        ({"module": "m", "pythonPath": "${config:python.pythonPath}"}, {"python": None}),
+        ({"module": "m", "native": True}, {"native": True, "adapter": "python"}),
+    ],
+)
+def test_shapes_that_vs_code_takes(project, entry, wanted):
+    launch = read(project, {"type": "debugpy", **entry})
+    assert {name: getattr(launch, name) for name in wanted} == wanted
 
 
 @pytest.mark.parametrize(
@@ -71,6 +99,7 @@ def test_a_broken_file_gets_its_name_line_and_cause(project):
         ({"args": "'open"}, "a quote in args is not closed"),
         ({"env": [1]}, "each item of env"),
         ({"stopOnEntry": "yes"}, "true or false"),
+        ({"type": "chrome"}, "runs in a browser"),
         ({"request": "run"}, "neither launch nor attach"),
         ({"program": "${config:tool.path}"}, "is not in .vscode/settings.json"),
     ],

@@ -7,8 +7,8 @@ import uuid
 
 import pytest
 
-from dbgtui.backends.targets.attaching import pid_named
 from dbgtui.session.base.errors import DebugError
+from dbgtui.session.configurations.processes import pid_named
 
 
 @contextlib.contextmanager

@@ -89,6 +89,16 @@ async def test_registers(run):
     assert "subject!total [" in await run("r rip=total; k 1")
 
 
+async def test_vector_registers(run, agent, adapter):
+    write = {
+        "gdb": "set $xmm1.v4_float = {1.5, 0, 0, -2}",
+        "lldb-dap": f'register write xmm1 "{{0 0 0xc0 0x3f {"0 " * 11}0xc0}}"',
+    }
+    await agent("console", command=write[adapter])
+    assert (await run("r xmm1")).split() == ["xmm1=", "-2", "0", "0", "1.5"]
+    assert await run("r @xmm1:uq") == "xmm1=c000000000000000 000000003fc00000"
+
+
 async def test_memory(run, agent):
     assert re.fullmatch(rf"{ADDRESS}  00000003 00000004", await run("dd poi(pointer) L2"))
     await run("ew point 6968 0n33; eb point+4 'o' 0")

@@ -67,7 +67,9 @@ class NativeAdapter(Adapter):
             # Its search for leaks cannot run under a debugger, and would make the exit code 1.
             given = {**os.environ, **launch.env}.get("ASAN_OPTIONS", "")
             self.launch = launch.changed(env={"ASAN_OPTIONS": f"detect_leaks=0:{given}"})
-        if self.is_rust and shutil.which("rustc"):
+        manifests = (options.workspace.glob(each) for each in ("Cargo.toml", "*/Cargo.toml"))
+        has_rust = self.is_rust or (launch.native and any(map(list, manifests)))
+        if has_rust and shutil.which("rustc"):
             sysroot = await capture(["rustc", "--print", "sysroot"], cwd=program.path.parent)
             folder = Path(sysroot.stdout.strip(), "lib/rustlib/etc")
             self.rust_printers = folder if folder.is_dir() else None

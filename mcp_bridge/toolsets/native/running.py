@@ -49,6 +49,7 @@ class LaunchArguments(Timed):
     program: str | None = Field(None, description="a script, binary or Go folder")
     module: str | None = Field(None, description="or as python -m")
     config: str | None = Field(None, description="or a name in launch.json; program is its ${file}")
+    inputs: dict[str, str] = Field({}, description="answers for its ${input:ID}")
     command: list[str] = Field([], description="or any command that starts Python")
     args: list[str] = []
     cwd: str | None = None
@@ -98,10 +99,12 @@ async def _begin(
     given = arguments.model_dump(
         exclude={"timeout", "breakpoints", "replace", "add"}, exclude_unset=True
     )
+    inputs = given.pop("inputs", {})
     if name := given.pop("config", None):
-        file = given.pop("program", None)
-        wanted = call.configurations().launch(name, call.folder, file and call.folder / file)
-        wanted = wanted.changed(**given)
+        program, file = given.pop("program", None), call.configurations()
+        file.answers.given |= inputs
+        named, overridden = program and call.folder / program, given.keys() & {"args", "cwd"}
+        wanted = file.launch(name, call.folder, named, overridden=overridden).changed(**given)
     else:
         wanted = Launch(call.folder, **given)
     control = call.session.control

@@ -47,7 +47,9 @@ class Debugpy(Adapter):
             attaching.check_traceable(launch.pid)
             if sys.platform == "linux" and not shutil.which("gdb"):
                 raise DebugError("debugpy needs gdb to attach to a process id; install gdb.")
-        if launch.is_attach and launch.pid is None and not launch.address:
+        if listen := launch.configured.arguments.get("listen"):
+            self.slow_start = f"waiting for a program to call debugpy.connect({listen['port']})"
+        elif launch.is_attach and launch.pid is None and not launch.address:
             raise DebugError("debugpy attaches to a port or to a process id; give one.")
         if not launch.is_attach:
             self._python = await interpreter_for(launch, self.program, self.options)
@@ -72,6 +74,8 @@ class Debugpy(Adapter):
             return {"request": "attach", "connect": {"host": host, "port": port}}
         if launch.pid is not None:
             return {"request": "attach", "processId": launch.pid}
+        if launch.is_attach:
+            return {"request": "attach"}  # The configuration says where to listen.
         return self.usual_launch() | {
             **({"module": launch.module} if launch.module else {}),
             **({"code": launch.code} if launch.code else {}),

@@ -1,7 +1,7 @@
 """Starting gdb and the program under it."""
 
 from dbgtui.backends.dap.adapter import Installation, MissingAdapterError, find_executable
-from dbgtui.backends.dap.adapters.gdb.debuggee import ON_OUR_TERMINAL, GdbDebuggee
+from dbgtui.backends.dap.adapters.gdb.debuggee import HAS_ITS_CORE, ON_OUR_TERMINAL, GdbDebuggee
 from dbgtui.backends.dap.adapters.last_words import SANITIZER_HOOK
 from dbgtui.backends.dap.adapters.native import RUST_PANIC, NativeAdapter
 from dbgtui.backends.dap.client import Link
@@ -9,10 +9,8 @@ from dbgtui.backends.dap.framing import Json
 from dbgtui.backends.options import Options
 from dbgtui.backends.system.host import ProgramHost
 from dbgtui.backends.targets import attaching
-from dbgtui.session.base.errors import DebugError
 
 _OLDEST = 14
-_OLDEST_FOR_CORES = 18
 # Where distributions keep the printers for the C++ library. A gdb from elsewhere does not look.
 _SYSTEM_PRINTERS = "/usr/share/gdb/auto-load"
 
@@ -31,11 +29,6 @@ class Gdb(NativeAdapter):
 
     async def prepare(self) -> None:
         _check_version(self.found)
-        if self.launch.dump and self.found.major < _OLDEST_FOR_CORES:
-            raise DebugError(
-                f"gdb {self.found.version} cannot open a core through DAP; "
-                f"install gdb {_OLDEST_FOR_CORES}, or use --adapter lldb-dap."
-            )
         await super().prepare()
 
     async def connect(self, host: ProgramHost) -> Link:
@@ -56,6 +49,8 @@ class Gdb(NativeAdapter):
                 f"add-auto-load-safe-path {folder}",
                 f"directory {folder}",
             ]
+            if not self.is_rust:  # Only a Rust program asks for them by itself, and no extension.
+                early.append("python import gdb_lookup; gdb_lookup.register_printers(gdb)")
         command = [
             self.found.path,
             *self.launch.configured.adapter_command[1:],
@@ -66,6 +61,9 @@ class Gdb(NativeAdapter):
         # Named here, and not in the request, its breakpoints are bound and checked at once.
         if self.program and self.program.path.exists():
             command += ["--se", str(self.program.path)]
+        if self.launch.dump:  # Before version 18, no request opens one.
+            command += ["--core", str(self.launch.dump_path)]
+            command += ["-ex", "python gdb.dap.events.inferior_running = False"]
         if self.is_rust:
             command += ["-ex", f"break {RUST_PANIC}", "-ex", f"break __rustc::{RUST_PANIC}"]
         late = [*GdbDebuggee.tuning_commands(self.launch), *self.launch.debugger_commands]
@@ -89,7 +87,7 @@ class Gdb(NativeAdapter):
             )
         if self.found.major > _OLDEST:  # It has the program already, but 14 runs only a named one.
             arguments.pop("program", None)
-        return arguments | {ON_OUR_TERMINAL: bool(self._tty)}
+        return arguments | {ON_OUR_TERMINAL: bool(self._tty), HAS_ITS_CORE: bool(launch.dump)}
 
 
 def _check_version(found: Installation) -> None:

@@ -19,6 +19,8 @@ from dbgtui.session.base.model import Ending, Frame, Launch, Move, Reason
 
 ON_OUR_TERMINAL = "dbgtuiTerminal"
 """A start argument for ourselves: the program's output will not come through gdb."""
+HAS_ITS_CORE = "dbgtuiCore"
+"""Another: gdb has opened a core from its command line, and so there is nothing to attach to."""
 _HANDLING = {
     "stop": "stop pass",
     "pass": "noprint pass",
@@ -47,6 +49,7 @@ class GdbDebuggee(NativeDebuggee):
 
     def correct_capabilities(self, offered: Capabilities) -> None:
         offered.offer(capabilities.REGISTERS, self.reader)
+        offered.offer(capabilities.VECTOR_REGISTERS, self.reader)
         offered.offer(capabilities.WHOLE_VALUES, self.reader)
         offered.offer(capabilities.SYMBOLS, GdbSymbols(self.reader))
         offered.offer(capabilities.DATA_BREAKPOINTS, self.breakpoints)
@@ -76,10 +79,19 @@ class GdbDebuggee(NativeDebuggee):
 
     async def start(self, arguments: Json) -> None:
         self._has_terminal = bool(arguments.pop(ON_OUR_TERMINAL, False))
-        await super().start(arguments)
+        if not arguments.pop(HAS_ITS_CORE, False):
+            await super().start(arguments)
+            return
+        await self.introduce()
+        await self.configure()
+        self.on_event(
+            "stopped", {"reason": "attach", "threadId": await self.reader.ask("selected_thread")}
+        )
 
     async def configure(self) -> None:
         await self.reader.load_inside()
+        if self.run.stop_on_entry and not self.run.launch.is_attach:
+            await self.reader.ask("stop_before_main")
         await super().configure()
 
     def on_event(self, event: str, body: Json) -> None:
@@ -123,6 +135,10 @@ class GdbDebuggee(NativeDebuggee):
         match body["reason"]:
             case "signal":
                 return Halt(Reason.EXCEPTION, halt.thread)
+            case "breakpoint" if self.run.stop_on_entry and not (
+                self.has_halted or halt.breakpoints
+            ):
+                return Halt(Reason.PAUSE, halt.thread)
             case "no-history":
                 return Halt(Reason.PAUSE, halt.thread, "The recording goes no further.")
         return halt

@@ -18,7 +18,7 @@ from dbgtui.session.backend.reading import REGISTER_SCOPE
 from dbgtui.session.base.errors import EvaluationError
 from dbgtui.session.base.model import Frame, Page, Variable
 
-_INSIDE = ("values", "symbols", "frames", "forks", "control", "answer")
+_INSIDE = ("older", "values", "symbols", "frames", "forks", "control", "answer")
 """Each after those that it imports."""
 
 _LOAD = """
@@ -97,6 +97,9 @@ class GdbReader(NativeReader):
         else:
             rows, total = await self.ask("children", parent.handle, start, count)
         return Page([Variable(*row) for row in rows], start, total)
+
+    async def vector_register(self, name: str, frame: Frame) -> bytes:
+        return bytes(await self.ask_in(frame, "vector_register", name))
 
     async def as_array(self, pointer: str, count: int, frame: Frame | None) -> str:
         return f"({pointer})[0]@{count}"

@@ -52,6 +52,7 @@ class LldbDebuggee(NativeDebuggee):
         offered.offer(capabilities.WRITE_MEMORY, self.machine)
         offered.offer(capabilities.STEP_INSTRUCTION, self)
         offered.offer(capabilities.REGISTERS, self.reader)
+        offered.offer(capabilities.VECTOR_REGISTERS, self.reader)
         offered.offer(capabilities.TUNE, self)
         offered.offer(capabilities.LOCKS, self)
         offered.offer(capabilities.SYMBOLS, LldbSymbols(self.reader))

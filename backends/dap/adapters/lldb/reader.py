@@ -144,6 +144,12 @@ class LldbReader(NativeReader, GenericReader):
             return dataclasses.replace(variable, value=variable.value.removesuffix(' ""'))
         return variable
 
+    async def vector_register(self, name: str, frame: Frame) -> bytes:
+        listing = await self.checked(f"register read {name}", frame)
+        if not (digits := re.findall(r"0x([0-9a-f]{2})\b", listing)):
+            raise EvaluationError(f"{name} is not available here; choose another register.")
+        return bytes.fromhex("".join(digits))
+
     async def as_array(self, pointer: str, count: int, frame: Frame | None) -> str:
         item = await self.evaluate_as_it_is(f"({pointer})[0]", frame)
         return f"*({item.type}(*)[{count}])&({pointer})[0]"

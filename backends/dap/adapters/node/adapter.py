@@ -97,6 +97,12 @@ class Node(Adapter):
         )
         return await self.connect_child({})
 
+    def terminal_environment(self, env: Json) -> Json:
+        """The inspector's address holds a secret, which js-debug would have it tell any caller."""
+        if options := env.get("NODE_OPTIONS"):
+            return env | {"NODE_OPTIONS": options.replace("publish-uid=http", "publish-uid=,")}
+        return env
+
     async def connect_child(self, configuration: Json) -> Link:
         return await self.reach_socket(self._socket, self._server)
 

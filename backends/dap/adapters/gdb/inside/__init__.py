@@ -1,6 +1,6 @@
 """Runs in gdb's own Python, where `reader.py` loads it and calls its functions by name.
 
 gdb's DAP answers fall short: structures and arrays have no text, values stay cached after an
-assignment, a function call voids every frame id, and a signal goes unnamed. This uses only gdb's
-public API, so it does not depend on how a version implements DAP.
+assignment, a function call voids every frame id, and a signal goes unnamed. Only `forks` and
+`older` depend on how a version implements DAP. The rest uses gdb's public API.
 """

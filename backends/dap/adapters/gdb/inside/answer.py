@@ -2,9 +2,9 @@
 
 import json
 
-from dbgtui.backends.dap.adapters.gdb.inside import control, frames, symbols, values
+from dbgtui.backends.dap.adapters.gdb.inside import control, frames, older, symbols, values
 
-_FUNCTIONS = {**vars(values), **vars(symbols), **vars(frames), **vars(control)}
+_FUNCTIONS = {**vars(older), **vars(values), **vars(symbols), **vars(frames), **vars(control)}
 
 
 def answer(request: str) -> None:

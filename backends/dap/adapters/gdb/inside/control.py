@@ -8,6 +8,7 @@ import gdb
 
 from dbgtui.backends.dap.adapters.gdb.inside.forks import watch_forks
 from dbgtui.backends.dap.adapters.gdb.inside.frames import last_stop, select_frame
+from dbgtui.backends.dap.adapters.gdb.inside.older import modernise
 from dbgtui.backends.dap.adapters.gdb.inside.values import Json, handles
 
 _HAS_EFFECTS = re.compile(r"\w\s*\(|\+\+|--|(?<![=!<>])=(?!=)|<<=|>>=")
@@ -92,6 +93,12 @@ def select(thread: int, index: int) -> None:
     select_frame(thread, index)
 
 
+def selected_thread() -> int:
+    if gdb.selected_thread() is None:
+        raise ValueError("it finds no threads in the file")
+    return int(gdb.selected_thread().global_num)
+
+
 def system_ids(thread: int) -> Json:
     select_frame(thread, 0)
     return gdb.selected_thread().ptid[:2]
@@ -109,6 +116,7 @@ def exit_signal() -> Json:
 def configure(seconds: int) -> None:
     gdb.events.stop.connect(_stopped)
     watch_forks()
+    modernise(seconds)
     for setting in (
         "confirm off",
         "width 0",

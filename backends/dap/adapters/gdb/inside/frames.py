@@ -7,6 +7,7 @@ from typing import Any
 
 import gdb
 
+from dbgtui.backends.dap.adapters.gdb.inside.older import time_limit
 from dbgtui.backends.dap.adapters.gdb.inside.symbols import find_type
 from dbgtui.backends.dap.adapters.gdb.inside.values import Json, handles, referent, row
 
@@ -62,6 +63,12 @@ def _register(frame: Any, name: str) -> Json:
         return row(name, value)
 
 
+def vector_register(thread: int, index: int, name: str) -> Json:
+    value = select_frame(thread, index).read_register(name)
+    size = value.type.sizeof
+    return [int(value[f"v{size}_int8"][each]) % 256 for each in range(size)]
+
+
 def stack(thread: int, start: int, count: int) -> Json:
     select_frame(thread, 0)
     frames = list(itertools.islice(_frames(), start + count + _COUNTED_FRAMES))
@@ -94,7 +101,8 @@ def scope(thread: int, index: int, name: str, start: int, count: int) -> Json:
 
 def evaluate(thread: int, index: int, expression: str) -> Json:
     select_frame(thread, index)
-    value = gdb.parse_and_eval(expression)
+    with time_limit():
+        value = gdb.parse_and_eval(expression)
     if value.type.code == gdb.TYPE_CODE_VOID:
         return row(expression, value, "")
     if value.type.sizeof <= 4096:

@@ -1,0 +1,103 @@
+"""What VS Code would ask for, or run a command for, before it launched a configuration."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.configurations.entry import as_text
+from dbgtui.session.configurations.processes import own_processes, pid_named
+
+_PICKS_PROCESS = re.compile(r"pick\w*process", re.IGNORECASE)
+_CMAKE_TARGET = "cmake.launchTargetPath"
+_OF_CMAKE_TARGET = re.compile(r"cmake\.(?:getL|l)aunchTarget(Path|Directory|Filename)")
+_MOST_SEARCHED = 20_000
+
+
+@dataclass(frozen=True)
+class Question:
+    name: str
+    prompt: str
+    default: str | None = None
+    choices: Mapping[str, str] = field(default_factory=dict)
+    """Each with a remark. If there are none, any text will do."""
+    is_secret: bool = False
+
+
+class NeedsInputError(DebugError):
+    def __init__(self, text: str, question: Question) -> None:
+        super().__init__(text)
+        self.question = question
+
+
+@dataclass
+class Answers:
+    given: dict[str, str] = field(default_factory=dict)
+    can_ask: bool = False
+    """A person is there, and so is asked even what has a default."""
+
+
+def process_question(name: str = "pickProcess", among: str = "") -> Question:
+    return Question(name, "Attach to which process?", choices=own_processes(among))
+
+
+class Inputs:
+    def __init__(self, declared: Sequence[Mapping[str, Any]], answers: Answers, home: Path) -> None:
+        self._declared = {str(each.get("id")): each for each in declared}
+        self._answers = answers
+        self._home = home
+        self.unasked: list[str] = []
+
+    def of_input(self, name: str) -> str:
+        if name not in self._declared:
+            raise DebugError(f"${{input:{name}}} is not among the file's inputs; add it there.")
+        keys = self._declared[name]
+        options = keys["options"] if isinstance(keys.get("options"), list) else []
+        labelled = (it if isinstance(it, dict) else {"value": it} for it in options)
+        question = Question(
+            name,
+            str(keys.get("description") or name),
+            as_text(keys["default"]) if "default" in keys else None,
+            {as_text(it.get("value")): str(it.get("label", "")) for it in labelled},
+            bool(keys.get("password")),
+        )
+        return self._answer(question, f"${{input:{name}}}", "has no default")
+
+    def of_command(self, name: str) -> str:
+        variable, is_known = f"${{command:{name}}}", name in self._answers.given
+        if _PICKS_PROCESS.search(name):
+            question = Question(name, "") if is_known else process_question(name)
+            return str(pid_named(self._answer(question, variable, "needs a process's id or name")))
+        if part := _OF_CMAKE_TARGET.fullmatch(name):
+            question = Question(_CMAKE_TARGET, "Debug which program?", choices=self._built())
+            path = self._home / self._answer(question, variable, "needs VS Code")
+            return str({"Path": path, "Directory": path.parent, "Filename": path.name}[part[1]])
+        if name == "pickArgs":
+            return self._answer(Question(name, "Arguments", ""), variable, "")
+        return self._answer(Question(name, f"What {name} would give"), variable, "needs VS Code")
+
+    def _answer(self, question: Question, variable: str, cause: str) -> str:
+        if question.name in self._answers.given:
+            return self._answers.given[question.name]
+        if question.default is not None and not self._answers.can_ask:
+            self.unasked.append(f"{variable} is not asked for; its default is used")
+            return question.default
+        some = ", ".join(list(question.choices)[:10])
+        advice = f'write its value in its place, or give inputs={{"{question.name}": …}}'
+        raise NeedsInputError(
+            f"{variable} {cause}; {advice}{f', such as {some}' if some else ''}.", question
+        )
+
+    def _built(self) -> dict[str, str]:
+        """The programs in CMake's usual folder."""
+        paths = islice((self._home / "build").rglob("*"), _MOST_SEARCHED)
+        return {
+            str(path.relative_to(self._home)): ""
+            for path in sorted(paths)
+            if path.suffix in ("", ".exe") and "CMakeFiles" not in path.parts
+            if path.is_file() and os.access(path, os.X_OK)
+        }

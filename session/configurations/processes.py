@@ -1,0 +1,41 @@
+"""The user's running processes, to choose one by its name or from a list."""
+
+import re
+from pathlib import Path
+
+import psutil
+
+from dbgtui.session.base.errors import DebugError
+
+_MOST_NAMED = 20
+
+
+def own_processes(name: str = "") -> dict[str, str]:
+    """Command lines by process id, newest first. `name` is that of a program or of its script."""
+    ours = psutil.Process()
+    wanted = ["cmdline", "username", "create_time"]
+    found = [
+        each
+        for each in psutil.process_iter(wanted, ad_value=[])
+        if each.info["username"] == ours.username() and each != ours and each.info["cmdline"]
+        if not name or name in _names_in(each.info["cmdline"])
+    ]
+    found.sort(key=lambda each: each.info["create_time"] or 0, reverse=True)
+    return {str(each.pid): " ".join(each.info["cmdline"]) for each in found}
+
+
+def _names_in(command: list[str]) -> list[str]:
+    return [Path(word).name for word in command if not word.startswith("-")][:2]
+
+
+def pid_named(text: str) -> int:
+    """A number as it is, or the one process that has that name."""
+    if re.fullmatch(r"-?[0-9]{1,30}", text):
+        return int(text)
+    found = own_processes(text)
+    if len(found) == 1:
+        return int(next(iter(found)))
+    if not found:
+        raise DebugError(f"None of your processes is named {text}; check it with ps.")
+    listed = "; ".join(f"{pid} ({line[:60]})" for pid, line in list(found.items())[:_MOST_NAMED])
+    raise DebugError(f"Several processes are named {text}; give the id of one of {listed}.")
