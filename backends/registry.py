@@ -24,7 +24,7 @@ from dbgtui.backends.targets import attaching
 from dbgtui.backends.targets.building import built
 from dbgtui.backends.targets.dump_formats import read_dump
 from dbgtui.backends.targets.dumps import Dump, KernelDump
-from dbgtui.backends.targets.minidump import Minidump
+from dbgtui.backends.targets.minidump.dump import Minidump
 from dbgtui.backends.targets.programs import Program, ProgramKind, find_program
 from dbgtui.session.backend.backend import Backend
 from dbgtui.session.base.errors import DebugError

@@ -19,7 +19,7 @@ def read_dump(path: Path) -> Dump:
     if magic in _KERNEL_DUMPS:
         return KernelDump()
     if magic.startswith(_MINIDUMP):
-        from dbgtui.backends.targets.minidump import read_minidump
+        from dbgtui.backends.targets.minidump.dump import read_minidump
 
         return read_minidump(path)
     if magic.startswith(b"\x7fELF"):

@@ -237,6 +237,8 @@ class Frame:
     """It has no file, but the debugger holds its source."""
     identity: int | None = None
     """What a recording knows it by."""
+    is_guess: bool = False
+    """It was found by scanning the stack, and may be left over from an earlier call."""
 
     @property
     def has_source(self) -> bool:

@@ -14,6 +14,7 @@ from dbgtui.session.windbg.client import WinDbgClient, if_known, module_name, sh
 
 _USUAL_FRAMES = 0x20
 _MOST_FRAMES = 0x400
+_GUESSES_FOLLOW = "WARNING: Stack unwind information not available. Following frames may be wrong."
 
 
 async def call_site(client: WinDbgClient, at: Viewpoint) -> tuple[str, int]:
@@ -46,7 +47,7 @@ async def _stack_pointer(client: WinDbgClient, at: Viewpoint, size: int) -> int 
 
 
 async def _parameters(at: Viewpoint, separator: str) -> str:
-    names = await symbols.parameters(at) if symbols.are_known(at) else []
+    names = await if_known(symbols.parameters(at), ()) if symbols.are_known(at) else []
     if not names:
         return ""
     known = {each.variable.name: each for each in (await at.locals()).items}
@@ -82,6 +83,8 @@ async def _rows(client: WinDbgClient, start: int, count: int, options: str) -> l
         gap = "     " if size == 8 else " "
         source = "" if "L" in options or "c" in options else source_of(client, at.frame)
         addresses = f"{columns}{gap}" if has_columns else ""
+        if at.frame.is_guess and _GUESSES_FOLLOW not in lines:
+            lines.append(_GUESSES_FOLLOW)
         lines.append(f"{at.index:02x} {addresses}{with_offset(name, offset)}{source}")
     return lines
 

@@ -1,15 +1,18 @@
-"""Windows dumps through lldb-dap."""
+"""Minidumps through lldb-dap."""
 
 import random
 import shutil
+import struct
 
 import pytest
 from support import ROOT, sample
 
 from dbgtui.backends.targets.dump_formats import read_dump
+from dbgtui.backends.targets.minidump.streams import Stream
 from dbgtui.session.base.errors import DebugError
 
 LEDGER = ROOT / "examples/ledger"
+WINDOWS, MACOS, LINUX = 2, 0x8101, 0x8201
 
 
 @pytest.fixture(params=["lldb-dap-19", "lldb-dap-21"])
@@ -40,7 +43,10 @@ async def test_an_x64_invalid_parameter(lldb, agent, windbg):
         await windbg("windbg_status") == "Last event: 1870.1708: Invalid parameter - code c000000d"
     )
     assert (await agent.windbg(".exr -1")).startswith("ExceptionAddress: 0000000000000000\n")
-    assert (await windbg("windbg_stack")).endswith("CrashTest+0x7a9a3")
+    _, top, warning, *guesses = (await windbg("windbg_stack")).splitlines()
+    assert top.endswith("CrashTest+0x7a9a3") and "Following frames may be wrong" in warning
+    assert len(guesses) > 10 and all("+0x" in each for each in guesses)
+    assert "CrashTest.exe+0x7a9a3\n" in (stack := await agent("stack")) and "(a guess)" in stack
     assert len((await agent.windbg("~")).splitlines()) == 6
     assert len((await agent("modules")).splitlines()) == 31
     assert "ntdll+0x9bc44" in await agent.windbg("~1s; k")
@@ -57,6 +63,39 @@ async def test_with_its_pdb_a_dump_has_source_and_locals(lldb, agent, project):
     assert "ledger!deposit(" in await agent.windbg("kp")
     assert (await agent.windbg("x ledger!deposit")).endswith(" ledger!deposit")
     assert "+0x008 balance          : int" in await agent.windbg("dt Account")
+
+
+def rewritten(project, platform, exception):
+    """The example, as another system's dump. `exception` is a code, flags and an address."""
+    data = bytearray((LEDGER / "ledger.dmp").read_bytes())
+    count, directory = struct.unpack_from("<II", data, 8)
+    for row in range(directory, directory + 12 * count, 12):
+        kind, _, start = struct.unpack_from("<III", data, row)
+        if kind == Stream.SYSTEM:
+            struct.pack_into("<I", data, start + 20, platform)
+        elif kind == Stream.EXCEPTION and exception:
+            struct.pack_into("<II8xQ", data, start + 8, *exception)
+        elif kind == Stream.EXCEPTION:
+            struct.pack_into("<III", data, row, 0, 0, 0)
+    (project.folder / "a.dmp").write_bytes(data)
+    return "a.dmp"
+
+
+async def test_the_dump_of_a_hang(lldb, agent, project):
+    shutil.copytree(LEDGER, project.folder, dirs_exist_ok=True)
+    reply = await agent("attach", dump=rewritten(project, WINDOWS, None))
+    assert reply.startswith("stop 1 · dump ·") and "violation" not in reply
+    assert "main at ledger.c:" in await agent("stack", thread="all")
+
+
+async def test_other_systems_name_their_faults(lldb, agent, project):
+    for platform, exception, cause in [
+        (LINUX, (11, 1, 0x45), "SIGSEGV (fault address: 0x45)"),
+        (LINUX, (6, 0xFFFFFFFA, 0), "SIGABRT\n"),
+        (MACOS, (1, 1, 0x45), "EXC_BAD_ACCESS / KERN_INVALID_ADDRESS (fault address: 0x45)"),
+    ]:
+        dump = rewritten(project, platform, exception)
+        assert cause in await agent("attach", dump=dump, replace=True)
 
 
 async def test_what_cannot_be_opened_says_why(agent, project):

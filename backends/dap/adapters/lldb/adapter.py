@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,12 +10,16 @@ from pathlib import Path
 from dbgtui.backends.dap.adapter import Installation, MissingAdapterError, find_executable
 from dbgtui.backends.dap.adapters.last_words import SANITIZER_HOOK
 from dbgtui.backends.dap.adapters.lldb.debuggee import FORK, LldbDebuggee
+from dbgtui.backends.dap.adapters.lldb.minidumps import MinidumpDebuggee
 from dbgtui.backends.dap.adapters.native import RUST_PANIC, NativeAdapter
 from dbgtui.backends.dap.client import Link
 from dbgtui.backends.dap.framing import Json
 from dbgtui.backends.options import Options
 from dbgtui.backends.system.host import ProgramHost
+from dbgtui.backends.system.processes import capture
 from dbgtui.backends.targets import attaching
+from dbgtui.backends.targets.dumps import Dump
+from dbgtui.backends.targets.minidump.dump import Minidump
 
 _SETTINGS = [
     "settings set target.max-children-count 1000000000",
@@ -45,8 +50,8 @@ class Lldb(NativeAdapter):
         }
         newest_first = sorted(numbered, key=lambda name: -int(name.rpartition("-")[2]))
         names = ["lldb-dap", *newest_first, "lldb-vscode"]
-        if sys.platform == "darwin":
-            names.append("/Library/Developer/CommandLineTools/usr/bin/lldb-dap")
+        if shutil.which("xcrun"):  # Xcode and its command-line tools keep it off PATH.
+            names += (await capture(["xcrun", "-f", "lldb-dap"])).stdout.splitlines()
         found = await find_executable(names, "--version")
         if found is None:
             raise MissingAdapterError(
@@ -64,6 +69,11 @@ class Lldb(NativeAdapter):
                 "LLDB shows the wrong variant of some Rust enums that hold a String or a Vec; "
                 "gdb does not, so check with --adapter gdb."
             )
+
+    def take_dump(self, dump: Dump) -> None:
+        super().take_dump(dump)
+        if isinstance(dump, Minidump):
+            self.debuggee_type = MinidumpDebuggee
 
     async def connect(self, host: ProgramHost) -> Link:
         return await self.start_piped(
@@ -118,7 +128,8 @@ class Lldb(NativeAdapter):
             arguments["attachCommands"] = [f"gdb-remote {host}:{port}"]
         if launch.is_attach:
             return self.usual_attach() | arguments
-        is_ours = "launchCommands" not in launch.configured.arguments
+        # It cannot run a program in a terminal on Windows.
+        is_ours = "launchCommands" not in launch.configured.arguments and sys.platform != "win32"
         variables = [f"{name}={value}" for name, value in launch.env.items()]
         return self.usual_launch() | arguments | {"env": variables, "runInTerminal": is_ours}
 

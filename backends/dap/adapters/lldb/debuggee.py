@@ -37,6 +37,7 @@ class LldbDebuggee(NativeDebuggee):
     breakpoints_type = LldbBreakpoints
     machine_type = LldbMachine
     start_defaults = {"enableAutoVariableSummaries": True, "commandEscapePrefix": "`"}
+    event_defaults = {"stopped": {"reason": "pause"}}  # In the dump of a healthy process.
     survives_unknown_requests = False  # Version 19 aborts.
     throw_arguments = (("$arg1", "$arg2"),)
 

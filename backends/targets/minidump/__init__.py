@@ -1,0 +1,1 @@
+"""Minidumps, as Windows, Breakpad and Crashpad write them. The layouts are minidumpapiset.h's."""
