@@ -1,4 +1,4 @@
-"""Whether anything grows, over an agent's 10,000 steps and 200 restarts with the TUI open.
+"""Whether anything grows, over an agent's 100,000 steps and 2,000 restarts with the TUI open.
 
 It all runs in this process, so that tasks can be counted.
 """
@@ -50,8 +50,8 @@ async def measure():
         await call("launch", program="spin.py", breakpoints=["spin.py:2"])
         rows = {
             f"{WARMING_STEPS:,} steps": await after("step", WARMING_STEPS),
-            "10,000 more steps": await after("step", 10_000),
-            "200 restarts": await after("restart", 200),
+            "100,000 more steps": await after("step", 100_000),
+            "2,000 restarts": await after("restart", 2_000),
         }
     await session.close()
     table(

@@ -2,6 +2,7 @@
 
 import dataclasses
 import re
+from argparse import SUPPRESS
 from pathlib import Path
 
 from dbgtui.app.screens.help import PANE_KEYS
@@ -103,9 +104,7 @@ def settings():
 
 
 def options():
-    actions = [
-        action for action in build_parser()._actions if action.dest not in ("help", "for_calls")
-    ]
+    actions = [it for it in build_parser()._actions if it.dest != "help" and it.help != SUPPRESS]
     return table(
         ["Option", "Meaning"],
         [

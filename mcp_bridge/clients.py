@@ -12,7 +12,7 @@ from typing import Any
 
 import psutil
 
-from dbgtui.mcp_bridge.discovery import SessionRecord, running_sessions
+from dbgtui.mcp_bridge.discovery import SessionRecord, nearest, running_sessions
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.files import locked, state_folder
 
@@ -28,12 +28,13 @@ def find_session(
         if found := next((each for each in records if each.id == wanted), None):
             return found
         raise DebugError(f"There is no session {wanted}; `dbgtui sessions` lists them.")
-    here = [r for r in records if r.workspace == str(workspace) and not (headless and r.has_tui)]
-    for fitting in (
-        [each for each in here if each.has_tui],
-        [each for each in here if each.program or each.is_for_calls],
-        here if headless else [],
+    records = [each for each in records if not (headless and each.has_tui)]
+    for kind in (
+        [each for each in records if each.has_tui],
+        [each for each in records if each.program or each.is_for_calls],
+        records if headless else [],
     ):
+        fitting = nearest(kind, workspace)
         if len(fitting) > 1:
             ids = ", ".join(each.id for each in fitting)
             raise DebugError(

@@ -3,13 +3,15 @@
 import contextlib
 import dataclasses
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
 
-from dbgtui.session.base.files import state_folder, write_privately
+from dbgtui.session.base.files import meeting_places, publish, withdraw
 from dbgtui.session.base.invitations import waiting_programs
+from dbgtui.session.source.sources import find_workspace
 
 
 @dataclass(frozen=True)
@@ -34,8 +36,13 @@ class SessionRecord:
         return str(self.pid)
 
     @property
+    def _name(self) -> str:
+        return f"sessions/{self.id}.json"
+
+    @property
     def path(self) -> Path:
-        return state_folder() / "sessions" / f"{self.id}.json"
+        places = meeting_places(self._name)
+        return next(filter(Path.exists, places), places[0])
 
     @property
     def is_alive(self) -> bool:
@@ -51,28 +58,33 @@ class SessionRecord:
         return f"{self.id}: {kind} in {self.workspace}, debugging {self.program or 'nothing'}"
 
     def publish(self) -> None:
-        write_privately(self.path, json.dumps(dataclasses.asdict(self)))
+        publish(self._name, json.dumps(dataclasses.asdict(self)))
 
     def withdraw(self) -> None:
-        with contextlib.suppress(OSError):
-            self.path.unlink()
+        withdraw(self._name)
 
 
 def running_sessions() -> list[SessionRecord]:
     """The sessions of this user, oldest first. The files of dead ones are removed."""
     known = {field.name for field in dataclasses.fields(SessionRecord)}
-    records = []
-    for path in (state_folder() / "sessions").glob("*.json"):
+    records: dict[int, SessionRecord] = {}
+    for path in (it for folder in meeting_places("sessions") for it in folder.glob("*.json")):
         with contextlib.suppress(OSError, ValueError, TypeError, AttributeError):
             fields = json.loads(path.read_bytes())
             record = SessionRecord(
                 **{name: value for name, value in fields.items() if name in known}
             )
             if record.is_alive:
-                records.append(record)
+                records.setdefault(record.pid, record)
             else:
                 path.unlink()
-    return sorted(records, key=lambda record: record.started)
+    return sorted(records.values(), key=lambda record: record.started)
+
+
+def nearest(records: Sequence[SessionRecord], workspace: Path) -> list[SessionRecord]:
+    """Those of this workspace or, if it has none, those of the git root around it."""
+    own = [each for each in records if each.workspace == str(workspace)]
+    return own or [each for each in records if each.workspace == str(find_workspace(workspace))]
 
 
 def describe_sessions(current_id: str) -> str:

@@ -1,7 +1,8 @@
 """The HTTP server of a process that hosts a session.
 
-`/mcp` and `/mcp/NAME` are streamable HTTP, behind the token. `/relay` takes the calls that
-`dbgtui mcp` and `dbgtui call` forward, and `/join` a terminal, each behind a secret of its own.
+`/mcp` and `/mcp/NAME` are streamable HTTP, and `/sse` the transport before it, all behind the
+token. `/relay` takes the calls that `dbgtui mcp` and `dbgtui call` forward, and `/join` a terminal,
+each behind a secret of its own.
 """
 
 import asyncio
@@ -10,15 +11,18 @@ import dataclasses
 import functools
 import json
 from collections.abc import AsyncIterator, Iterator
-from typing import get_args
+from typing import Any, get_args
 
 import uvicorn
+from mcp.server.lowlevel import Server
+from mcp.server.sse import SseServerTransport
 from mcp.server.streamable_http_manager import StreamableHTTPASGIApp, StreamableHTTPSessionManager
 from pydantic import TypeAdapter, ValidationError
 from sse_starlette.sse import AppStatus
 from starlette.requests import Request as HttpRequest
 from starlette.responses import PlainTextResponse, Response, StreamingResponse
 from starlette.routing import Route, Router, request_response
+from starlette.types import Receive, Scope, Send
 
 from dbgtui.mcp_bridge.endpoint import Endpoint
 from dbgtui.mcp_bridge.guard import Guard
@@ -63,6 +67,7 @@ async def serving(
         Route(path, Guard(StreamableHTTPASGIApp(managers[name]), endpoint.token))
         for path, name in paths.items()
     ]
+    routes += _event_stream_routes(build_server(offer, _direct_client, serve), endpoint.token)
     relay = request_response(functools.partial(_relayed, host, endpoint))
     routes.append(Route("/relay", Guard(relay, endpoint.record.relay_secret)))
     if show:
@@ -94,6 +99,20 @@ async def serving(
         AppStatus.should_exit = True
         server.is_over.set()
         await running
+
+
+def _event_stream_routes(server: Server[Any], token: str | None) -> list[Route]:
+    """At dap-mcp's paths: a client listens at the first, and posts its messages to the second."""
+    transport = SseServerTransport("/messages/")
+
+    async def listen(scope: Scope, receive: Receive, send: Send) -> None:
+        async with transport.connect_sse(scope, receive, send) as (reader, writer):
+            await server.run(reader, writer, server.create_initialization_options())
+
+    return [
+        Route("/sse", Guard(listen, token), methods=["GET"]),
+        Route("/messages/", Guard(transport.handle_post_message, token), methods=["POST"]),
+    ]
 
 
 def _direct_client(name: str) -> Actor:

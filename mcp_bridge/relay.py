@@ -50,8 +50,8 @@ class Relay:
             return ""
         closed = f"Session {before.id} has closed. " if before else ""
         self._bound, self._is_pinned = None, self._is_pinned and not before
-        workspace = str(self._own.session.sources.workspace)
-        tuis = [r for r in discovery.running_sessions() if r.has_tui and r.workspace == workspace]
+        everywhere = [each for each in discovery.running_sessions() if each.has_tui]
+        tuis = discovery.nearest(everywhere, self._own.session.sources.workspace)
         if not tuis or self._is_pinned:
             return f"[{closed}You are in {_OWN}.]" if closed else ""
         if self._own.session.control.programs.live:

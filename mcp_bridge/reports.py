@@ -18,6 +18,7 @@ from dbgtui.session.execution.snapshot import Value
 from dbgtui.session.gate.activity import Activity, Effect
 from dbgtui.session.inspection.viewpoint import Viewpoint
 from dbgtui.session.session import Session
+from dbgtui.session.source.sources import absence_of
 
 _SOURCE_CONTEXT = 2
 _STACK_TOP = 4
@@ -126,8 +127,8 @@ async def _code(session: Session, stop: Stop, context: int) -> list[str]:
             lines = _source(session.sources.lines(frame.path), frame.line, context)
         elif frame.has_text:
             lines = _source(await at.source_lines(), frame.line, context)
-        elif frame.line and frame.address:
-            lines = [f"({frame.origin} is not on this machine)"]
+        if absence := absence_of(frame):
+            lines.append(visible(f"({absence})"))
         wants_instructions = stop.move is Move.INSTRUCTION or not frame.has_source
         if wants_instructions and stop.process.offers(capabilities.DISASSEMBLE):
             listing = await session.machine.disassemble(DEBUGGER, at, None, 1 + context)

@@ -24,6 +24,7 @@ LONGEST_WAIT = 50
 """Common clients give up on a call after 60 s."""
 
 Nature = Literal["reads", "changes", "destroys"]
+"""A tool that may run an expression of the agent's, as a condition does, may destroy anything."""
 
 
 class Arguments(BaseModel):

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from collections import Counter
+from pathlib import Path
 
 import pytest
 from debuggers import TOOLS, need
@@ -19,6 +20,13 @@ from dbgtui.mcp_bridge.host import ToolHost
 from dbgtui.session.base.errors import DebugError
 from dbgtui.settings import Settings
 from dbgtui.startup import build_session
+
+_KEPT_IN_THE_REAL_HOME = {
+    "CARGO_HOME": ".cargo",
+    "RUSTUP_HOME": ".rustup",
+    "XDG_CACHE_HOME": ".cache",
+    "NPM_CONFIG_USERCONFIG": ".npmrc",
+}
 
 
 def pytest_addoption(parser):
@@ -77,7 +85,10 @@ def pytest_terminal_summary(terminalreporter):
 def own_home(tmp_path_factory, monkeypatch):
     """Keep the tests away from the user's settings and sessions, and from each other's."""
     home = tmp_path_factory.mktemp("home")
-    monkeypatch.setenv("XDG_STATE_HOME", str(home / "state"))
+    for name, folder in _KEPT_IN_THE_REAL_HOME.items():
+        monkeypatch.setenv(name, os.environ.get(name) or str(Path.home() / folder))
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("XDG_STATE_HOME", str(home / ".local/state"))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(home / "config"))
     for name in [*(name for name in os.environ if name.startswith("DBGTUI_")), "NO_COLOR"]:
         monkeypatch.delenv(name, raising=False)

@@ -14,6 +14,7 @@ from dbgtui.session.base.model import PERSON, Instruction
 from dbgtui.session.inspection.viewpoint import Viewpoint
 from dbgtui.session.session import Session
 from dbgtui.session.source.locations import Address
+from dbgtui.session.source.sources import absence_of
 
 _LISTED = 120
 _GUTTER = 5
@@ -67,9 +68,8 @@ class Disassembly(CursorRows):
         except DebugError as error:
             self._listing, self.placeholder = (), str(error)
         self._at = at
-        missing = at.frame.line and not at.frame.has_source
         self.border_title = title(f"Instructions of {at.frame.function}")
-        self.border_subtitle = title(f"{at.frame.origin} is not on this machine" if missing else "")
+        self.border_subtitle = title(absence_of(at.frame))
         self.set_row_count(len(self._listing))
         self.move_cursor(kept.index(at.frame.address or 0) if is_near else 0)
 

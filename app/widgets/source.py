@@ -28,6 +28,7 @@ from dbgtui.session.base.model import Frame
 from dbgtui.session.inspection.viewpoint import Viewpoint
 from dbgtui.session.session import Session
 from dbgtui.session.source.locations import Line
+from dbgtui.session.source.sources import absence_of
 
 _MARGIN = 4
 _EDIT_CHECK_SECONDS = 1
@@ -108,7 +109,8 @@ class SourceView(CursorRows, WideRows):
         if at and at != before and at.frame.path:
             self.show(Line(at.frame.path, at.frame.line))
         elif at and at != before and not at.frame.has_text:
-            self._show_message(at.frame.origin, f"{at.frame.function} has no source file here.")
+            absence = absence_of(at.frame) or f"{at.frame.function} has no source file here"
+            self._show_message(at.frame.origin, f"{absence}.")
         elif not at and program != self._program:
             self._show_message("Source", "No stop yet. o opens a file, and p pauses the program.")
         self._program = program

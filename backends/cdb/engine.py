@@ -27,6 +27,8 @@ wire = logging.getLogger("dbgtui.wire")
 _ECHO_SECONDS = 2
 SETTLING_SECONDS = 0.3
 """A break that comes before cdb has taken up its `g` is lost."""
+_BREAK_LOST_SECONDS = 3
+"""After this long with no stop, a new pause sends another break."""
 _MAX_REPLY_LINES = 200_000
 
 
@@ -43,7 +45,8 @@ class BusyPeriod:
     may_go_on: bool = False
     """The move is the session's own, or a plain `g`: a halt that is no stop can be let pass."""
     began: float = field(default_factory=time.monotonic)
-    is_broken_off: bool = False
+    broken_off: float | None = None
+    """When we last sent a break."""
     is_only_for_a_moment: bool = False
     """Our break is to set breakpoints, and nobody has asked for a pause."""
 
@@ -148,10 +151,11 @@ class Engine:
         # A halted kernel would keep a break, or a second one, and stop for it later.
         if not (self.is_busy and self._process and busy_period is self.busy_period):
             return
-        if busy_period.is_broken_off:
+        last, now = busy_period.broken_off, time.monotonic()
+        if last is not None and (for_a_moment or now - last < _BREAK_LOST_SECONDS):
             busy_period.is_only_for_a_moment &= for_a_moment
         elif interrupt(self._process):
-            busy_period.is_broken_off, busy_period.is_only_for_a_moment = True, for_a_moment
+            busy_period.broken_off, busy_period.is_only_for_a_moment = now, for_a_moment
         else:
             raise DebugError("Windows did not deliver Ctrl+Break; run dbgtui from a console.")
 

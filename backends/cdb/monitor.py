@@ -140,7 +140,7 @@ class TargetMonitor:
             )
         halt = await halts.halt_for(event, engine)
         is_break = event.exception_code in halts.BREAKS and halt.reason is Reason.PAUSE
-        if is_break and busy_period.is_broken_off:
+        if is_break and busy_period.broken_off:
             # In user mode a break is a new thread, which interests nobody.
             thread = thread if engine.framer.is_kernel else 0
             if busy_period.is_only_for_a_moment:

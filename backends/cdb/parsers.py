@@ -12,8 +12,13 @@ from dbgtui.session.base.model import Instruction, Module
 
 ADDRESS = r"[0-9a-f]{8}(?:`?[0-9a-f]{8})?"
 _SOURCE = r"\[(?P<file>[^\[\]]+(?:\[[^\[\]]*\][^\[\]]*)*) @ (?P<line>\d+)\]"
+_ARCHITECTURE = r"(?:X86|x86|AMD64|ARM64EC|ARM64|ARM|CHPE)"
+"""A column of its own where a process mixes two."""
+_WARNING = re.compile(
+    rf"\*\*\* (?:WARNING|ERROR): .*\n(?P<row>(?= *(?:[0-9a-f]{{2,}}[ `]|{_ARCHITECTURE} )))?"
+)
 _FRAME = re.compile(
-    rf"""\s* (?:(?P<number>[0-9a-f]{{2,5}})\s+)?
+    rf"""\s* (?:(?P<number>[0-9a-f]{{2,5}})\s+)? (?:{_ARCHITECTURE}\s+)?
     (?: \(Inline(?:[ ]Function)?\) \s+ [-`]+
       | (?P<first>{ADDRESS}) (?:\s+(?P<second>{ADDRESS})|(?=\s+:)) )
     (?: [\s:.]+ (?:{ADDRESS}|[-`]{{8,}})(?=[\s.]) )* [\s:]+
@@ -44,6 +49,8 @@ def number(digits: str) -> int:
 
 
 def _matches(pattern: re.Pattern[str], text: str) -> list[re.Match[str]]:
+    # A warning comes when cdb loads symbols, which may be halfway through a row.
+    text = _WARNING.sub(lambda warning: "" if warning["row"] is None else "\n", f"{text}\n")
     return list(filter(None, map(pattern.fullmatch, text.splitlines())))
 
 

@@ -49,6 +49,8 @@ class Adapter(ABC):
     debuggee_type: type[DapDebuggee]
     ends_with_terminal = False
     """The process on the terminal knows how the program ended, better than the adapter does."""
+    ends_its_program = False
+    """It must be asked to, since killing the adapter may leave the program running elsewhere."""
     takes_command: ClassVar[bool] = True
     """A configuration may give the command that starts it."""
     fixed_arguments: ClassVar[frozenset[str]] = frozenset()
@@ -84,6 +86,8 @@ class Adapter(ABC):
         ]
         self.own_environment: dict[str, str] = {}
         """For the adapter, and what it has run on the terminal."""
+        self.program_process: asyncio.subprocess.Process | None = None
+        """For a debugger that runs the program in its own process, which `connect` starts."""
         self.complaints = b""
         """The last of what the adapter wrote to stderr, to explain its death."""
 
@@ -127,7 +131,7 @@ class Adapter(ABC):
     def terminal_environment(self, env: Json) -> Json:
         return env | self.own_environment
 
-    async def connect_child(self, configuration: Json) -> Link:
+    async def connect_child(self, host: ProgramHost, configuration: Json) -> Link:
         raise DebugError(f"{self.name} cannot follow child processes.")
 
     def required_program(self) -> Program:

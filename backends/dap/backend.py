@@ -101,10 +101,14 @@ class DapBackend:
         """Reach the debugger, and have it start the program. `stack` is left when the run ends."""
         launch, link = self._run.launch, await self._adapter.connect(self._host)
         root = self._debuggee(link)
+        if program := self._adapter.program_process:
+            self._follow_program(program)
         if launch.is_attach and not launch.dump:
             parting_request = encode(_PARTING_REQUEST).decode()
             await self._host.children.send_on_our_death(link.descriptor, parting_request)
             stack.push_async_callback(self._detach)
+        elif self._adapter.ends_its_program:
+            stack.push_async_callback(self._terminate)
         self._start(self._serve_root(root, self._run.stop_on_entry))
 
     def _start(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
@@ -124,6 +128,11 @@ class DapBackend:
         for debuggee in reversed(self._debuggees):
             await debuggee.let_go()
 
+    async def _terminate(self) -> None:
+        self._run.listener.leaving()
+        for debuggee in reversed(self._debuggees):
+            await debuggee.terminate()
+
     def _debuggee(self, link: Link) -> DapDebuggee:
         debuggee = self._adapter.debuggee_type(self._adapter.name, link, self._run)
         self._debuggees.append(debuggee)
@@ -138,15 +147,28 @@ class DapBackend:
             self._host.allow_resizing()
             if not self._is_on_our_terminal:
                 self._start(self._await_termination(root))
+            elif self._adapter.program_process:
+                self._start(self._release_at_the_end(root))
             raise await listening
         except DebugError as error:
+            if self._adapter.program_process and isinstance(error, ConnectionLostError):
+                root.has_terminated.set()  # The connection may just have ended with the program.
             if root.has_terminated.is_set():
                 await asyncio.sleep(_LAST_WORD_SECONDS)
             self._end(Ending(self._explain(error), failed=True))
 
     async def _await_termination(self, root: DapDebuggee) -> None:
         await root.has_terminated.wait()
-        self._end(await root.ending())
+        self._end(await root.outcome())
+
+    async def _release_at_the_end(self, root: DapDebuggee) -> None:
+        """A debugger that holds the program may wait for us to disconnect before it exits."""
+        await root.has_terminated.wait()
+        await root.detach()
+
+    def _follow_program(self, program: asyncio.subprocess.Process) -> None:
+        self._is_on_our_terminal = True
+        self._start(self._await_program(program))
 
     async def _await_program(self, program: asyncio.subprocess.Process) -> None:
         code = await program.wait()
@@ -186,13 +208,12 @@ class DapBackend:
             self._end(Ending(str(error), failed=True))
             raise
         if self._adapter.ends_with_terminal:
-            self._is_on_our_terminal = True
-            self._start(self._await_program(program))
+            self._follow_program(program)
         return program.pid
 
     async def _follow_child(self, configuration: Json) -> None:
         try:
-            child = self._debuggee(await self._adapter.connect_child(configuration))
+            child = self._debuggee(await self._adapter.connect_child(self._host, configuration))
         except (DebugError, OSError) as error:
             self._run.listener.noticed(f"A child process could not be followed: {error}")
             return

@@ -36,6 +36,7 @@ class DapBreakpoints:
         self.placed: dict[int, tuple[BreakpointSpec, Binding]] = {}
         """By the session's id."""
         self.has_set_exceptions = False
+        self.chosen_filters: Sequence[str] = ()
         self._groups: set[Group] = set()
         self._data_ids: dict[BreakpointSpec, str] = {}
 
@@ -74,6 +75,8 @@ class DapBreakpoints:
 
     async def describe(self, spec: BreakpointSpec) -> Json:
         is_sent = spec.condition and not self._language.is_beyond_debugger(spec.condition)
+        if is_sent and not self.reader.connection.flags.get("supportsConditionalBreakpoints"):
+            raise DebugError(f"{self.client.name} takes no conditions; set it without one")
         condition = {"condition": spec.condition} if is_sent else {}
         match spec.location:
             case Line(line=line):
@@ -122,6 +125,7 @@ class DapBreakpoints:
         offered = self.reader.connection.flags.get("exceptionBreakpointFilters") or []
         names = [each["filter"] for each in offered]
         wanted = [spec.location.filter for spec in specs if isinstance(spec.location, Exceptions)]
+        self.chosen_filters = wanted
         always = [each["filter"] for each in offered if each.get("default")]
         filters = sorted({*always, *self.fatal_filters, *wanted} & set(names))
         # To an adapter without configurationDone, this request means that we are done.

@@ -7,7 +7,7 @@ import json
 import logging
 import re
 import socket
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 
 from dbgtui.backends.dap import shapes
@@ -54,7 +54,10 @@ class DapClient:
         link: Link,
         on_event: Callable[[str, Json], None],
         on_request: Callable[[str, Json], Awaitable[Json]],
+        event_defaults: Mapping[str, Json] = {},
     ) -> None:
+        """`event_defaults` has what this adapter is known to leave out of an event."""
+        self._event_defaults = event_defaults
         self.name = name
         self._link = link
         self._on_event = on_event
@@ -76,6 +79,9 @@ class DapClient:
             while data := await self._read():
                 for message in decoder.feed(data):
                     self._receive(message)
+                    if message["type"] == "response":
+                        # The next event may speak of what this answer has made, such as an id.
+                        await asyncio.sleep(0)
             raise FramingError("it closed the connection")
         except FramingError as error:
             loss = f"{self.name} is gone ({error}); restart to go on."
@@ -132,6 +138,9 @@ class DapClient:
 
     def _receive(self, message: Json) -> None:
         self._trace("←", message)
+        defaults, body = self._event_defaults.get(str(message.get("event"))), message.get("body")
+        if defaults and isinstance(body, dict):
+            message["body"] = defaults | body
         _check(message)
         match message["type"]:
             case "response":
@@ -157,7 +166,7 @@ class DapClient:
 
     def _trace(self, arrow: str, message: Json) -> None:
         if wire.isEnabledFor(logging.DEBUG):
-            wire.debug("%s %s %s", arrow, self.name, json.dumps(message))
+            wire.debug("%s %s %.100000s", arrow, self.name, json.dumps(message))
 
 
 def _check(message: Json) -> None:

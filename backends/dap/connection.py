@@ -22,6 +22,7 @@ from dbgtui.session.base.tasks import Tasks
 
 _START_SECONDS = 600
 """A start may include a build, or the symbols of a large program."""
+_ENDING_SECONDS = 2
 _INTRODUCTION = {
     "clientID": "dbgtui",
     "clientName": "dbgtui",
@@ -55,12 +56,13 @@ class DapRun:
 class DapConnection(ABC):
     start_defaults: ClassVar[Json] = {}
     """Launch and attach arguments that this class counts on."""
+    event_defaults: ClassVar[dict[str, Json]] = {}
     language: Language = CFamily()
     is_configured_first: ClassVar[bool] = False
     survives_unknown_requests: ClassVar[bool] = True
 
     def __init__(self, name: str, link: Link, run: DapRun) -> None:
-        self.client = DapClient(name, link, self.on_event, run.answer)
+        self.client = DapClient(name, link, self.on_event, run.answer, self.event_defaults)
         self.run = run
         self.flags: Json = {}
         """What the adapter says that it supports."""
@@ -120,6 +122,14 @@ class DapConnection(ABC):
     async def detach(self) -> None:
         with contextlib.suppress(DebugError):
             await self.client.request("disconnect", {"terminateDebuggee": False}, timeout=5)
+
+    async def terminate(self) -> None:
+        """Have the adapter end its program, which may be where we cannot reach it."""
+        if self.flags.get("supportsTerminateRequest") and not self.has_terminated.is_set():
+            with contextlib.suppress(DebugError):
+                await self.client.request("terminate", timeout=_ENDING_SECONDS)
+        with contextlib.suppress(DebugError):
+            await self.client.request("disconnect", {"terminateDebuggee": True}, _ENDING_SECONDS)
 
     def on_event(self, event: str, body: Json) -> None:
         """Hears the adapter's events, and `closed` when the connection is lost."""

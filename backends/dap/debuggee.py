@@ -13,18 +13,21 @@ from dbgtui.backends.dap.connection import DapConnection, DapRun
 from dbgtui.backends.dap.flags import FLAG_OF
 from dbgtui.backends.dap.framing import Json
 from dbgtui.backends.dap.generic_reader import GenericReader
+from dbgtui.backends.dap.kill_watch import KillWatch
 from dbgtui.backends.dap.machine import DapMachine
 from dbgtui.backends.dap.reader import DapReader
+from dbgtui.backends.targets import attaching
 from dbgtui.backends.targets.dumps import CANNOT_RUN, Crash
 from dbgtui.session.backend import capabilities
 from dbgtui.session.backend.capabilities import Capabilities
 from dbgtui.session.backend.debuggee import DebuggeeListener
 from dbgtui.session.backend.reading import Halt
 from dbgtui.session.base.errors import DebugError
-from dbgtui.session.base.model import Frame, Move, Reason
+from dbgtui.session.base.model import Ending, Frame, Move, Reason
 from dbgtui.session.source.locations import Line
 
 _LEAVING_SECONDS = 3
+_SIGKILL = 9
 _MOVES: dict[Move, tuple[str, Json]] = {
     Move.CONTINUE: ("continue", {}),
     Move.OVER: ("next", {}),
@@ -62,6 +65,8 @@ class DapDebuggee(DapConnection):
         self.commands = self.commands_type(self.reader)
         self.is_child = False
         self.has_halted = False
+        self._halted_thread: int | None = None
+        self.kill_watch = KillWatch(self.tasks, lambda: self.on_event("terminated", {}))
 
     @property
     def capabilities(self) -> Capabilities:
@@ -134,14 +139,25 @@ class DapDebuggee(DapConnection):
 
     def on_event(self, event: str, body: Json) -> None:
         super().on_event(event, body)
+        if event == "closed":  # LLDB may die with its program.
+            self.kill_watch.look()
+        elif event in ("exited", "terminated"):
+            self.kill_watch.stop()
         match event:
             case "process":
                 self.pid = body.get("systemProcessId") or self.pid
+            case "stopped" if "threadId" not in body:
+                self.tasks.start(self._halt_in_any_thread(body))
             case "stopped":
                 self.run.drain_output()
+                self._halted_thread = body["threadId"]
+                self.kill_watch.start(self.pid)
                 self.listener.halted(self._with_start_reason(self.halt_of(body)))
             case "continued":
-                self.listener.resumed()
+                is_partial = body.get("allThreadsContinued") is False
+                if not is_partial or body.get("threadId") == self._halted_thread:
+                    self.kill_watch.stop()
+                    self.listener.resumed()
             case "thread" if body["reason"] == "exited":
                 self.listener.thread_exited(body["threadId"])
             case "thread":
@@ -156,6 +172,16 @@ class DapDebuggee(DapConnection):
                 self.on_output(body.get("category") or "console", body["output"])
             case "terminated" | "closed" if "listener" in vars(self):
                 self.listener.ended()
+
+    async def outcome(self) -> Ending:
+        return Ending.signalled(_SIGKILL) if self.kill_watch.has_seen_kill else await self.ending()
+
+    async def _halt_in_any_thread(self, body: Json) -> None:
+        """The event names no thread, so it is the one that stopped last, or else the first."""
+        with contextlib.suppress(DebugError):
+            threads = list(await self.reader.threads()) or [0]
+            thread = self._halted_thread if self._halted_thread in threads else threads[0]
+            self.on_event("stopped", body | {"threadId": thread})
 
     def _with_start_reason(self, halt: Halt) -> Halt:
         """Adapters give the stop that a start brings about all sorts of reasons."""
@@ -183,7 +209,7 @@ class DapDebuggee(DapConnection):
         detail = ": ".join(filter(None, (body.get("text"), body.get("description"))))
         return Halt(
             reason,
-            body.get("threadId", 0),
+            body["threadId"],
             detail if reason is Reason.EXCEPTION else "",
             self.breakpoints.ours_among(body.get("hitBreakpointIds") or []),
         )
@@ -192,10 +218,14 @@ class DapDebuggee(DapConnection):
         return halt
 
     async def resume(self, move: Move, thread: int, *, into_libraries: bool) -> None:
+        if self.kill_watch.look():
+            return
+        self.kill_watch.stop()
         request, arguments = _MOVES[move]
         await self.client.request(request, {"threadId": thread, **arguments})
 
     async def pause(self) -> None:
+        attaching.check_not_held(self.pid)
         await self.client.request("pause", {"threadId": next(iter(await self.reader.threads()), 0)})
 
     async def check_recorded(self) -> None:

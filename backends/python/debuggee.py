@@ -11,6 +11,7 @@ from dbgtui.backends.languages import Python
 from dbgtui.backends.python.breakpoints import EngineBreakpoints
 from dbgtui.backends.python.calls import calls_on_line
 from dbgtui.backends.python.reader import EngineReader
+from dbgtui.backends.targets import attaching
 from dbgtui.session.backend import capabilities
 from dbgtui.session.backend.capabilities import Capabilities
 from dbgtui.session.backend.moving import Reloaded
@@ -47,6 +48,7 @@ class EngineDebuggee(DapDebuggee):
         await self.client.request(_STEPS.get(move, "continue"), arguments)
 
     async def pause(self) -> None:
+        attaching.check_not_held(self.pid)
         await self.client.request("pause", {"threadId": 0})
 
     async def step_into(self, thread: int, target: int) -> None:

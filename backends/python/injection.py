@@ -13,12 +13,15 @@ import psutil
 from dbgtui.backends.dap.adapter import MissingAdapterError
 from dbgtui.backends.python.engine.children import BOOT_FOLDER
 from dbgtui.backends.system.host import ProgramHost
+from dbgtui.backends.system.installing import installed_command
 from dbgtui.backends.targets.interpreter import Interpreter
 from dbgtui.session.base.errors import DebugError
 
 _HAS_REMOTE_EXEC = (3, 14)
 _CALL_SECONDS = 20
 _LOOK_SECONDS = 0.3
+_NEWER_GDB = "this processor needs gdb 14 or newer, so run `dbgtui adapters install gdb`"
+"""An older one cannot call a function on a processor that has Intel's AMX registers."""
 _LOADER = """\
 with open({boot!a}, "rb") as file:
     boot = {{"__name__": "dbgtui", "__file__": {boot!a}}}
@@ -40,8 +43,12 @@ end
 """
 
 
+def _gdb() -> str | None:
+    return installed_command("gdb") or shutil.which("gdb")
+
+
 def check_injectable(python: Interpreter) -> None:
-    if python.version < _HAS_REMOTE_EXEC and not shutil.which("gdb"):
+    if python.version < _HAS_REMOTE_EXEC and not _gdb():
         raise MissingAdapterError("Before Python 3.14, attaching needs gdb; install gdb.")
 
 
@@ -59,15 +66,13 @@ async def inject(
     # It gets a namespace of its own, or it would overwrite the program's globals.
     code = f"exec(bytes.fromhex('{loader.encode().hex()}'), {{}})"
     script = host.scratch / "attach"  # A file, because any user can read a command line.
-    if python.version >= _HAS_REMOTE_EXEC and not (
-        shutil.which("gdb") and await _is_blocked(process)
-    ):
+    if python.version >= _HAS_REMOTE_EXEC and not (_gdb() and await _is_blocked(process)):
         script.write_text(code)
         remote_exec = "import sys; sys.remote_exec(int(sys.argv[1]), sys.argv[2])"
         command = [python.executable, "-I", "-c", remote_exec, str(pid), str(script)]
     else:
         script.write_text(_GDB_SCRIPT.format(code=code))
-        command = ["gdb", "-nx", "-batch", "-readnever", "-p", str(pid), "-x", str(script)]
+        command = [str(_gdb()), "-nx", "-batch", "-readnever", "-p", str(pid), "-x", str(script)]
     if sys.platform != "win32" and (owner := process.uids().effective) != os.geteuid():
         for path in (host.scratch, script):
             os.chown(path, owner, -1)
@@ -90,9 +95,8 @@ async def _await_call(
             _, complaints = await helper.communicate()
             if helper.returncode and not has_called.is_set():
                 cause = "".join(complaints.decode(errors="replace").strip().splitlines()[-1:])
-                raise DebugError(
-                    f"Process {pid} could not be attached to ({cause}); launch it instead."
-                )
+                advice = _NEWER_GDB if "extended state status" in cause else "launch it instead"
+                raise DebugError(f"Process {pid} could not be attached to ({cause}); {advice}.")
             await has_called.wait()
     except TimeoutError:
         raise DebugError(

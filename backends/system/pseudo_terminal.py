@@ -15,7 +15,7 @@ from dbgtui.session.base.errors import DebugError
 _MAX_BYTES_AT_ONCE = 256 * 1024
 _BYTES_BETWEEN_RESTS = 32 * 1024
 _REST_SECONDS = 0.001
-_MAX_INPUT_LINE_BYTES = 4_095
+_MAX_INPUT_LINE_BYTES = 4_095 if sys.platform == "linux" else 1_023
 _MAX_UNSENT_BYTES = 1_000_000
 
 

@@ -26,7 +26,8 @@ def kill_families(leaders: dict[int, str]) -> list[int]:
     doomed: list[psutil.Process] = []
     marked: list[psutil.Process] = []
     for pid in psutil.pids():
-        with contextlib.suppress(psutil.Error, OSError):
+        # On macOS, psutil raises SystemError for the environment of some protected processes.
+        with contextlib.suppress(psutil.Error, OSError, SystemError):
             if _leader_of(pid) in leaders:
                 doomed.append(psutil.Process(pid))
             elif psutil.Process(pid).environ().get(MARK_VARIABLE) in leaders.values():

@@ -72,9 +72,20 @@ def _status(pid: int) -> dict[str, str]:
     return {name: value.strip() for name, _, value in (line.partition(":") for line in lines)}
 
 
+def check_not_held(pid: int | None) -> None:
+    """A debugger that lives inside a process cannot answer while the system holds it."""
+    with contextlib.suppress(psutil.Error):
+        if pid and psutil.Process(pid).status() == psutil.STATUS_STOPPED:
+            raise DebugError(
+                f"Process {pid} is held by SIGSTOP or Ctrl-Z, and so cannot answer; "
+                f"release it with kill -CONT {pid}."
+            )
+
+
 def parse_address(text: str) -> tuple[str, int]:
     host, _, port = text.strip().rpartition(":")
-    if not (port.isascii() and port.isdecimal() and 0 < int(port) < 65536):
+    is_port = port.isascii() and port.isdecimal() and 0 < int(port) < 65536
+    if not (is_port and re.fullmatch(r"[\w.:%\[\]-]*", host)):
         raise DebugError(f"{text!r} is not an address; write PORT or HOST:PORT.")
     return host.strip("[]") or "127.0.0.1", int(port)
 

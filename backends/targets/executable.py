@@ -1,9 +1,10 @@
-"""What an ELF executable says about itself."""
+"""What an executable says about itself."""
 
+import mmap
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from elftools.common.exceptions import ELFError
 from elftools.elf.elffile import ELFFile
@@ -11,8 +12,10 @@ from elftools.elf.elffile import ELFFile
 from dbgtui.session.base.errors import DebugError
 
 _DEBUG_SECTIONS = {".debug_info", ".zdebug_info", ".gnu_debuglink"}
+_SANITIZERS = (b"__asan_init", b"__tsan_init", b"__msan_init")
 
-_RUST_MAIN = re.compile(rb"\0(?:_ZN\d+(\w+?)4main17h[0-9a-f]{16}E|_RNvCs\w+?_\d+(\w+?)4main)\0")
+_RUST_MAIN = re.compile(rb"\0_?(?:_ZN\d+(\w+?)4main17h[0-9a-f]{16}E|_RNvCs\w+?_\d+(\w+?)4main)\0")
+"""Mach-O puts one more underscore before each name."""
 
 
 @dataclass(frozen=True)
@@ -25,23 +28,38 @@ class Executable:
 
 
 def read_executable(path: Path) -> Executable:
-    """For another format than ELF, the usual answers."""
     try:
         with path.open("rb") as file:
-            elf: Any = ELFFile(file)
-            if elf["e_type"] == "ET_CORE":
-                raise DebugError(f"{path.name} is a core file; open it with --dump.")
-            sections = {section.name: section for section in elf.iter_sections()}
-            names, imports = (
-                sections[each].data() if each in sections else b""
-                for each in (".strtab", ".dynstr")
-            )
-    except (ELFError, OSError):
+            is_elf = file.read(4) == b"\x7fELF"
+            return _read_elf(path, file) if is_elf else _read_any(file)
+    except (ELFError, OSError, ValueError):
         return Executable()
+
+
+def _read_elf(path: Path, file: BinaryIO) -> Executable:
+    elf: Any = ELFFile(file)
+    if elf["e_type"] == "ET_CORE":
+        raise DebugError(f"{path.name} is a core file; open it with --dump.")
+    sections = {section.name: section for section in elf.iter_sections()}
+    names, imports = (
+        sections[each].data() if each in sections else b"" for each in (".strtab", ".dynstr")
+    )
     has_debug_info = bool(_DEBUG_SECTIONS & sections.keys())
     if crate := _RUST_MAIN.search(names):
-        return Executable(has_debug_info, f"{(crate[1] or crate[2]).decode()}::main", is_rust=True)
+        return Executable(has_debug_info, _main_of(crate), is_rust=True)
     # A linker may store `main` as the tail of a longer name.
     mains = [name for name in ("MAIN__", "main") if f"{name}\0".encode() in names]
-    is_sanitized = any(b"__%bsan_init" % it in names + imports for it in (b"a", b"t", b"m"))
+    is_sanitized = any(each in names + imports for each in _SANITIZERS)
     return Executable(has_debug_info, next(iter(mains), None), is_sanitized=is_sanitized)
+
+
+def _read_any(file: BinaryIO) -> Executable:
+    """For Mach-O and the rest, the names are looked for in the whole file."""
+    with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        if crate := _RUST_MAIN.search(data):
+            return Executable(main=_main_of(crate), is_rust=True)
+        return Executable(is_sanitized=any(data.find(each) >= 0 for each in _SANITIZERS))
+
+
+def _main_of(crate: re.Match[bytes]) -> str:
+    return f"{(crate[1] or crate[2]).decode()}::main"

@@ -1,8 +1,12 @@
 """Failures that a user can act on. Their text names the cause and the next step."""
 
+import errno
 import logging
 
 log = logging.getLogger(__name__)
+
+_BAD_NAMES = (errno.ENAMETOOLONG, errno.ELOOP, errno.EACCES)
+"""With these, even asking whether a file exists is an error."""
 
 
 class DebugError(Exception):
@@ -33,8 +37,10 @@ class NotRecordedError(DebugError):
 
 
 def explain(error: Exception, advice: str = "the session lives, so go on") -> str:
-    """What to tell the user. Anything but a DebugError is a bug of ours, and is logged as one."""
+    """What to tell the user. What they cannot act on is a bug of ours, and is logged as one."""
     if isinstance(error, DebugError):
         return str(error)
+    if isinstance(error, OSError) and error.errno in _BAD_NAMES and error.filename:
+        return f"{error.filename!s:.80}: {error.strerror}; check the name."
     log.error("dbgtui failed", exc_info=error)
     return f"dbgtui failed ({error!r}), and its log has the details; {advice}."

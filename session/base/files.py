@@ -3,6 +3,7 @@
 import contextlib
 import errno
 import os
+import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,8 +13,35 @@ import platformdirs
 
 
 def state_folder() -> Path:
-    # Not the runtime folder: an agent and a terminal may disagree on XDG_RUNTIME_DIR.
     return platformdirs.user_state_path("dbgtui", appauthor=False)
+
+
+def meeting_places(name: str) -> list[Path]:
+    """Where our processes leave a file or a folder for each other.
+
+    An MCP client passes few variables on to its servers, and XDG_STATE_HOME is not among them. So
+    beside the state folder there is the one that it would be without that variable.
+    """
+    usual = state_folder() if sys.platform == "win32" else expanded("~/.local/state/dbgtui")
+    return [folder / name for folder in dict.fromkeys([state_folder(), usual])]
+
+
+def publish(name: str, text: str) -> None:
+    """Write a file in every meeting place. Raises an OSError only if none can be written."""
+    places, errors = meeting_places(name), []
+    for path in places:
+        try:
+            write_privately(path, text)
+        except OSError as error:
+            errors.append(error)
+    if len(errors) == len(places):
+        raise errors[0]
+
+
+def withdraw(name: str) -> None:
+    for path in meeting_places(name):
+        with contextlib.suppress(OSError):
+            path.unlink()
 
 
 @contextlib.contextmanager

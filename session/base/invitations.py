@@ -6,9 +6,8 @@ It leaves a file in the user's own folder. The debugger answers with another, wh
 import contextlib
 import json
 from dataclasses import dataclass
-from pathlib import Path
 
-from dbgtui.session.base.files import state_folder, write_privately
+from dbgtui.session.base.files import meeting_places, publish, withdraw
 
 
 @dataclass(frozen=True)
@@ -16,41 +15,44 @@ class Invitation:
     pid: int
 
     @property
-    def _path(self) -> Path:
-        return state_folder() / "waiting" / str(self.pid)
+    def _name(self) -> str:
+        return f"waiting/{self.pid}"
 
     def open(self, place: str) -> None:
         self.withdraw()
-        write_privately(self._path, place)
+        publish(self._name, place)
 
     def withdraw(self) -> None:
-        self._path.unlink(missing_ok=True)
-        self._path.with_suffix(".answer").unlink(missing_ok=True)
+        withdraw(self._name)
+        withdraw(f"{self._name}.answer")
 
     @property
     def place(self) -> str | None:
         """Where the program waits. None if it does not, or was killed while it did."""
         import psutil  # The program's side never needs it.
 
-        with contextlib.suppress(OSError, psutil.Error):
-            process = psutil.Process(self.pid)
-            is_its_own = process.create_time() < self._path.stat().st_mtime + 2
-            if is_its_own and process.status() != psutil.STATUS_ZOMBIE:
-                return self._path.read_text(encoding="utf-8")
+        for path in meeting_places(self._name):
+            with contextlib.suppress(OSError, psutil.Error):
+                process = psutil.Process(self.pid)
+                is_its_own = process.create_time() < path.stat().st_mtime + 2
+                if is_its_own and process.status() != psutil.STATUS_ZOMBIE:
+                    return path.read_text(encoding="utf-8")
         return None
 
     def answer(self, variables: dict[str, str]) -> None:
-        write_privately(self._path.with_suffix(".answer"), json.dumps(variables))
+        publish(f"{self._name}.answer", json.dumps(variables))
 
     def read_answer(self) -> dict[str, str] | None:
-        with contextlib.suppress(FileNotFoundError):
-            return dict(json.loads(self._path.with_suffix(".answer").read_bytes()))
+        for path in meeting_places(f"{self._name}.answer"):
+            with contextlib.suppress(OSError):
+                return dict(json.loads(path.read_bytes()))
         return None
 
 
 def waiting_programs() -> list[str]:
     """A line for each."""
-    pids = (int(it.name) for it in (state_folder() / "waiting").glob("*") if it.name.isdecimal())
+    names = {it.name for folder in meeting_places("waiting") for it in folder.glob("*")}
+    pids = map(int, filter(str.isdecimal, names))
     places = {pid: Invitation(pid).place for pid in sorted(pids)}
     return [
         f"process {pid} waits for a debugger at {place}; attach to it by its pid"

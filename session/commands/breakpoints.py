@@ -8,13 +8,31 @@ from dbgtui.session.breakpoints.breakpoint import Breakpoint
 from dbgtui.session.commands.context import CommandContext
 from dbgtui.session.source.locations import Exceptions, describe_location
 
-_BREAK = re.compile(
-    r"(?P<location>.*?:/.*?/|.*?)(?:(?:^|\s+)if\s+(?P<condition>.+?))?"
-    r"(?:(?:^|\s+)hit\s+(?P<hit_condition>[=<>%]*\s*\w+))?(?:(?:^|\s+)log\s+(?P<log_message>.+))?",
-    re.DOTALL,
+_LOCATION = re.compile(r".*?:/.*?/(?=\s|$)|")
+_TERM = re.compile(
+    r"""(?P<quoted> "(?:[^"\\]|\\.)*" | (?<!\w)'(?:[^'\\]|\\.)*' | \{[^{}]*\} | \([^()]*\) )
+      | (?:^|\s) (?P<word> if | log | hit(?=\s+[=<>%]*\s*\w+(?:\s+(?:if|log)\s|\s*$)) ) \s""",
+    re.VERBOSE,
 )
 
-_HIT_BEFORE_IF = re.compile(r"(\shit\s+[=<>%]*\s*\d+)(\s+if\s+.+?)(?=\s+log\s|$)")
+
+def _split_terms(text: str) -> tuple[str, dict[str, str]]:
+    """The location, and what follows `if`, `hit` and `log`, which may come in any order.
+
+    A word is plain text the second time, and inside quotes or brackets.
+    """
+    location = _LOCATION.match(text)
+    words: dict[str, re.Match[str]] = {}
+    for match in _TERM.finditer(text, location.end() if location else 0):
+        is_prose = match["word"] == "hit" and "log" in words and text[match.end()].isalpha()
+        if match["word"] and not is_prose:
+            words.setdefault(match["word"], match)
+    starts = [*(each.start() for each in words.values()), len(text)]
+    terms = {
+        word: text[match.end() : end].strip()
+        for (word, match), end in zip(words.items(), starts[1:], strict=True)
+    }
+    return text[: starts[0]].strip(), terms
 
 
 async def toggle_breakpoint(context: CommandContext, text: str) -> str | None:
@@ -28,15 +46,14 @@ async def toggle_breakpoint(context: CommandContext, text: str) -> str | None:
 
 
 async def set_breakpoint(context: CommandContext, text: str) -> str:
-    match = _BREAK.fullmatch(_HIT_BEFORE_IF.sub(r"\2\1", text))
-    assert match, "every part of the pattern is optional"
+    location, terms = _split_terms(text)
     breakpoints = context.session.breakpoints
     added = await breakpoints.set(
         PERSON,
-        context.location(match["location"]),
-        condition=match["condition"],
-        hit_condition=match["hit_condition"],
-        log_message=match["log_message"],
+        context.location(location),
+        condition=terms.get("if"),
+        hit_condition=terms.get("hit"),
+        log_message=terms.get("log"),
         frame=at.frame if (at := context.session.inspector.selection) else None,
     )
     return breakpoints.describe(added) + context.session.control.warning_for(added.location)

@@ -121,7 +121,8 @@ class Driver:
     async def pause(self) -> None:
         self._pause_wanted = True
         if self._snapshot is None:
-            await self._debuggee.capabilities.require(capabilities.MOVE).pause()
+            # A caller that loses patience must not take the request with it.
+            await self._tasks.finish(self._debuggee.capabilities.require(capabilities.MOVE).pause())
 
     def look_again(self) -> None:
         """Replace the stop by a new one, because its stack has changed though nothing has run."""

@@ -67,6 +67,9 @@ class Sources:
         return _short_name(path, self.workspace, tuple(self.program_folders), is_recorded)
 
     def place_of(self, frame: Frame) -> str:
+        return f"{self._place_of(frame)} (a guess)" if frame.is_guess else self._place_of(frame)
+
+    def _place_of(self, frame: Frame) -> str:
         if frame.path is None:
             if frame.origin and frame.line:
                 name = frame.origin if frame.has_text else frame.origin.rpartition("/")[2]
@@ -90,3 +93,14 @@ def _short_name(
     # A short name must not lead to another file.
     unshadowed = [str(name) for name in names if is_recorded or not (workspace / name).exists()]
     return min(unshadowed, key=len, default=str(path))
+
+
+def absence_of(frame: Frame) -> str:
+    """What has become of a frame's file. Empty if it is here, or the code never had one."""
+    file = Path(frame.origin)
+    if frame.path or not frame.line:
+        return ""
+    if file.is_absolute() and os.path.isdir(file.parent):  # noqa: PTH112
+        return f"{frame.origin} has been deleted or moved"
+    is_file = frame.address or file.is_absolute()
+    return f"{frame.origin} is not on this machine" if is_file and not frame.has_text else ""

@@ -109,12 +109,12 @@ def build_parser() -> argparse.ArgumentParser:
     add("--session", metavar="ID", help="for call, where a workspace has several")
     add("--lent-terminal", action="store_true", help=argparse.SUPPRESS)
     add("--for-calls", action="store_true", help=argparse.SUPPRESS)
-    add("--http-port", type=_port, metavar="PORT", help="serve MCP on this loopback port")
+    add("--http-port", "--port", type=_port, metavar="PORT", help="serve MCP on this loopback port")
     modes = parser.add_mutually_exclusive_group()
     modes.add_argument("--mcp-only", action="store_true", help="serve agents without a TUI")
     modes.add_argument("--no-mcp", action="store_true", help="let no agent in")
     add("--no-token", action="store_true", help="let HTTP clients in without a token; unsafe")
-    add("--transport", choices=["stdio"], help="as in dap-mcp; for HTTP, use --http-port")
+    add("--transport", choices=["stdio", "sse"], help="as in dap-mcp; sse serves HTTP at /sse")
     add("-v", "--debug-json", action="store_true", help="write the protocol traffic to a log file")
     add("--completion", choices=["bash", "zsh", "fish"], metavar="SHELL", action=_PrintCompletion,
         help="print the completion script for bash, zsh or fish")  # fmt: skip

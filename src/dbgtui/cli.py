@@ -1,6 +1,8 @@
 """From the command line to a plan."""
 
 import argparse
+import dataclasses
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -9,7 +11,7 @@ from typing import NoReturn
 
 from dbgtui.arguments import build_parser, split_options
 from dbgtui.asking import ask, can_ask
-from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.errors import DebugError, explain
 from dbgtui.session.base.files import expanded
 from dbgtui.session.base.model import ATTACH_TARGETS, Launch
 from dbgtui.session.base.text import visible
@@ -20,6 +22,7 @@ from dbgtui.settings import load_settings
 from dbgtui.startup import Mode, Plan, run
 from dbgtui.subcommands import SUBCOMMANDS, offer_to_join
 
+_DAP_MCPS_PORT = 8000
 _LAUNCH_OPTIONS = {
     "breaks": "-b",
     "cwd": "--cwd",
@@ -72,6 +75,8 @@ def plan_from(words: Sequence[str]) -> Plan:
     given = {name: getattr(flags, name) for name in ("python", "toolset", "http_port", "control")}
     given |= {name: True for name in ("debug_json", "no_mcp", "no_token") if getattr(flags, name)}
     settings = load_settings(workspace, {k: v for k, v in given.items() if v is not None})
+    if flags.transport == "sse" and settings.http_port is None:
+        settings = dataclasses.replace(settings, http_port=_DAP_MCPS_PORT)
     if is_relay:
         mode = Mode.RELAY
     elif flags.output:
@@ -198,16 +203,20 @@ def _launch(flags: argparse.Namespace, command: list[str], folder: Path) -> Laun
 
 
 def main() -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):
+        # A pipe on Windows has the system's code page, which lacks the arrows of our replies.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         plan = plan_from(sys.argv[1:])
         if plan.subcommand:
             sys.exit(SUBCOMMANDS[plan.subcommand[0]](plan, plan.subcommand[1:]))
         is_bare = plan.mode is Mode.TUI and not (plan.launch or plan.config)
         sys.exit(0 if is_bare and offer_to_join(plan) else run(plan))
-    except DebugError as error:
-        print(f"dbgtui: {visible(str(error))}", file=sys.stderr)
-        sys.exit(2)
     except BrokenPipeError:  # As in `dbgtui call … | head`.
         os._exit(141)
+    except (DebugError, OSError) as error:
+        print(f"dbgtui: {visible(explain(error, 'try again'))}", file=sys.stderr)
+        sys.exit(2)
     except KeyboardInterrupt:
         sys.exit(130)

@@ -51,7 +51,7 @@ class Settings:
     js_debug: str | None = _setting(
         None, "Where js-debug is, unless `JS_DEBUG_DAP` says.", personal=True
     )
-    adapters: dict[str, OwnAdapter] = _setting({}, "[Your own adapters](adapters.md#your-own).")
+    adapters: dict[str, OwnAdapter] = _setting({}, "[Your own adapters](own-adapters.md).")
     step_into_libraries: bool = _setting(False, "Whether steps enter library code at the start.")
     evaluate_timeout: float = _setting(
         10, "Seconds after which an expression is broken off.", gt=0, le=3600

@@ -12,6 +12,7 @@ import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from logging.handlers import RotatingFileHandler
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _LEAVING_SECONDS = 5
+_MOST_LOG_BYTES = 20_000_000
 _NO_TOKEN = "There is no token, so any program on this machine can run code as you through {}."
 
 
@@ -286,7 +288,7 @@ def _start_logging(session: Session, *, with_traffic: bool) -> None:
     with contextlib.suppress(OSError):
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         if os.access(path.parent, os.W_OK):
-            handler = logging.FileHandler(path, encoding="utf-8", delay=True)
+            handler = RotatingFileHandler(path, "a", _MOST_LOG_BYTES, 1, "utf-8", delay=True)
     logging.raiseExceptions = False
     logging.basicConfig(handlers=[handler], format="%(asctime)s %(name)s %(message)s")
     logging.captureWarnings(True)

@@ -53,7 +53,8 @@ async def test_the_person_is_asked_before_the_screen_opens(project):
         await tui.shows("['small', 'ann']")
 
 
-async def test_a_process_is_picked_by_its_name(agent, project, started):
+async def test_a_process_is_picked_by_its_name(agent, project, started, use_debugger):
+    await use_debugger("gdb")  # To enter Python.
     name = f"{project.folder.parent.name}_{free_port()}.py"
     project.write(name, SPINNER)
     process = await started(sys.executable, "-u", name)

@@ -3,17 +3,25 @@
 import asyncio
 import contextlib
 import json
+import os
+import shutil
 import stat
 import subprocess
+from typing import get_args
 
 import httpx2
+import mcp
 import psutil
 import pytest
 from clients import over_http, over_stdio
-from debuggers import free_port
-from support import DBGTUI, JOB, eventually, is_gone
+from debuggers import TOOLS, free_port
+from mcp.client.sse import sse_client
+from support import DBGTUI, JOB, ROOT, eventually, is_gone
 
-from dbgtui.mcp_bridge.discovery import running_sessions, state_folder
+from dbgtui.mcp_bridge.discovery import running_sessions
+from dbgtui.mcp_bridge.offer import ToolsetName
+from dbgtui.mcp_bridge.toolsets import TOOLSETS
+from dbgtui.session.base.files import state_folder
 
 MODES = pytest.mark.parametrize("mode", ["auto", "legacy"])
 
@@ -38,7 +46,8 @@ async def test_stdio(project, mode):
         assert (await agent.raw.list_resource_templates()).resource_templates == []
         assert tools["stack"].annotations.read_only_hint
         assert tools["terminate"].annotations.destructive_hint
-        assert tools["step"].annotations.destructive_hint is False
+        assert tools["step"].annotations.destructive_hint  # Its `until` may be any expression.
+        assert tools["pause"].annotations.destructive_hint is False
         assert (
             len(json.dumps([tool.model_dump(exclude_none=True) for tool in tools.values()]))
             <= 14_000
@@ -124,3 +133,49 @@ async def test_windbg_mcps_variables_and_a_client_without_headers(project, monke
     finally:
         server.terminate()
         await server.wait()
+
+
+async def test_dap_mcps_event_stream_is_behind_the_same_guard(project):
+    project.write("app.py", JOB)
+    project.write("c.json", json.dumps({"type": "debugpy", "program": "app.py"}))
+    options = ["--toolset", "dap-mcp", "--config", "c.json", "--transport", "sse"]
+    async with (
+        http_server(project, *options) as (record, base),
+        httpx2.AsyncClient(trust_env=False, timeout=30) as http,
+    ):
+        token = {"Authorization": f"Bearer {record.token}"}
+        assert (await http.get(f"{base}/sse")).status_code == 401
+        assert (await http.post(f"{base}/messages/", json={})).status_code == 401
+        page = await http.get(f"{base}/sse", headers=token | {"Origin": "https://evil.example"})
+        assert page.status_code == 403
+        async with mcp.Client(sse_client(f"{base}/sse", token), mode="legacy") as client:
+            await client.call_tool("set_breakpoint", {"path": "app.py", "line": 5})
+            assert "42" in (await client.call_tool("launch", {})).content[0].text
+
+
+async def test_the_typescript_client_takes_every_toolset(project, use_debugger):
+    await use_debugger("node")
+    project.write("app.py", JOB)
+    (project.folder / "node_modules").symlink_to(TOOLS / "node_modules")
+    client = shutil.copy(ROOT / "tests/programs/client.mjs", project.folder)
+    async with http_server(project, "app.py") as (record, base):
+        node = await asyncio.create_subprocess_exec(
+            *("node", client, DBGTUI, base, record.token),
+            cwd=project.folder,
+            stdout=subprocess.PIPE,
+        )
+        seen = json.loads((await node.communicate())[0])
+    toolsets = get_args(ToolsetName)
+    assert seen.keys() == {f"{it} on {way}" for it in toolsets for way in ("stdio", "HTTP")}
+    for name, (tools, reply) in seen.items():
+        assert tools == len(TOOLSETS[name.split()[0]].tools) and "app.py" in reply, name
+
+
+async def test_a_call_into_a_pipe_with_a_narrow_encoding(project):
+    project.write("app.py", JOB)
+    async with http_server(project, "app.py"):
+        narrow = os.environ | {"PYTHONIOENCODING": "cp1252"}
+        call = subprocess.run(
+            [DBGTUI, "call", "wait"], cwd=project.folder, env=narrow, capture_output=True
+        )
+    assert "→ 1   def total" in call.stdout.decode(), call.stderr

@@ -111,3 +111,14 @@ async def test_a_direct_http_client_that_waits_hears_when_the_person_quits(proje
             assert (await waiting).startswith("terminated")
         assert await tui.exit_code() == 0
     assert running_sessions() == []
+
+
+async def test_an_agent_finds_the_tui_from_a_subfolder_and_with_few_variables(project, tmp_path):
+    (project.folder / ".git").mkdir()
+    project.write("src/app.py", JOB)
+    own_state = {"XDG_STATE_HOME": str(tmp_path / "state")}
+    with Terminal([DBGTUI, "src/app.py"], project.folder, env=own_state) as tui:
+        await tui.shows("entry")
+        command = ["mcp", "--workspace", str(project.folder / "src")]
+        async with over_stdio(tmp_path, *command, env={"XDG_STATE_HOME": ""}) as agent:
+            assert (await agent("step")).startswith("[You are now in the person's TUI")

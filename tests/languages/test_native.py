@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import shutil
 
 import pytest
 from debuggers import build
@@ -118,9 +119,9 @@ async def test_without_debug_information_it_says_so_and_shows_instructions(
 
 
 async def test_a_missing_source_is_named_and_values_still_show(project, agent, adapter):
-    source = project.write("small.c", C)
-    build(project, "cc", "-g", "small.c", "-o", "small")
-    source.unlink()
+    source = project.write("elsewhere/small.c", C)
+    build(project, "cc", "-g", source, "-o", "small")
+    shutil.rmtree(source.parent)
     reply = await agent("launch", program="small", adapter=adapter, breakpoints=["twice"])
     assert "small.c is not on this machine" in reply and "\n→ 0x" in reply and "n = 2" in reply
 

@@ -1,9 +1,12 @@
 """TypeScript, child processes and workers."""
 
+import json
 import subprocess
 
+import httpx2
+import psutil
 import pytest
-from debuggers import TOOLS, build, need
+from debuggers import TOOLS, build, free_port, need
 
 TYPESCRIPT = """
     interface Item { price: number }
@@ -107,3 +110,41 @@ async def test_a_process_that_is_not_node_is_not_signalled(agent, use_debugger):
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as other:
         assert "not node" in await agent.refused("attach", pid=other.pid, adapter="node")
     assert other.returncode == 0
+
+
+async def test_a_rejection_stops_only_if_nothing_is_about_to_handle_it(project, agent):
+    project.write(
+        "rejects.js",
+        """
+        new Promise((_, no) => no(new Error("first"))).catch(() => console.log("caught"));
+        Promise.reject(new Error("second"))
+          .then(() => {}, () => console.log("caught too"));
+        async function fail() {
+          const n = 42;
+          throw new Error("unhandled " + n);
+        }
+        setTimeout(fail, 1);
+        """,
+    )
+    reply = await agent("launch", program="rejects.js", stop_on_entry=False)
+    assert "exception · Timeout.fail at rejects.js:6" in reply and "n = 42" in reply
+    assert "caught too" in reply
+
+
+async def test_the_inspector_does_not_tell_its_secret(project, agent, session):
+    project.write("one.js", "const one = 1;")
+    await agent("launch", program="one.js")
+    program = psutil.Process(session.control.stop.process.debuggee.pid)
+    [address] = [it.laddr for it in program.net_connections() if it.status == "LISTEN"]
+    async with httpx2.AsyncClient(trust_env=False, timeout=30) as http:
+        answer = await http.get(f"http://127.0.0.1:{address.port}/json/list")
+    assert address.ip == "127.0.0.1" and "ws://" not in answer.text
+
+
+async def test_attach_simple_port(project, agent):
+    port = free_port()
+    project.write("one.js", "const one = 1;\nconsole.log(one);")
+    entry = {"name": "it", "type": "node", "program": "one.js", "attachSimplePort": port}
+    entry["runtimeArgs"] = [f"--inspect-brk=127.0.0.1:{port}"]
+    project.write(".vscode/launch.json", json.dumps({"configurations": [entry]}))
+    assert "one = 1" in await agent("launch", config="it", breakpoints=["one.js:2"])

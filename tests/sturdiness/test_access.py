@@ -15,8 +15,9 @@ from support import DBGTUI, JOB, eventually, is_gone
 from terminal import Terminal
 
 from dbgtui.backends.dap.framing import encode
-from dbgtui.mcp_bridge.discovery import running_sessions, state_folder
+from dbgtui.mcp_bridge.discovery import running_sessions
 from dbgtui.mcp_bridge.guard import MAX_BODY_BYTES
+from dbgtui.session.base.files import state_folder
 
 TOKEN = "lasting-token-4242"
 

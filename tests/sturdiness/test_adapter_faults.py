@@ -7,25 +7,12 @@ import signal
 
 import psutil
 import pytest
-from fake_adapter import SOURCE, FakeAdapter
 from support import JOB, eventually, is_gone
 
 from dbgtui.backends.dap import client
 from dbgtui.backends.dap.framing import encode
-from dbgtui.settings import Settings
 
 LAUNCH = {"program": "app.txt", "adapter": "fake", "stop_on_entry": True}
-
-
-@pytest.fixture
-def fake(project):
-    return FakeAdapter(project.write("app.txt", SOURCE))
-
-
-@pytest.fixture
-async def settings(fake):
-    async with fake.listening() as adapters:
-        yield Settings(adapters=adapters)
 
 
 @pytest.fixture

@@ -3,14 +3,12 @@
 import logging
 
 import pytest
-from fake_adapter import SOURCE, FakeAdapter
 from support import Agent
 
 from dbgtui.backends.dap.debuggee import DapDebuggee
 from dbgtui.mcp_bridge import host
 from dbgtui.mcp_bridge.host import ToolHost
 from dbgtui.session.base.events import Events, OutputAdded
-from dbgtui.settings import Settings
 from dbgtui.startup import build_session
 
 
@@ -19,13 +17,12 @@ def broken(*_):
 
 
 @pytest.fixture
-async def agent(project):
-    async with FakeAdapter(project.write("app.txt", SOURCE)).listening() as adapters:
-        session = build_session(Settings(adapters=adapters), project.folder, project.folder)
-        agent = Agent(ToolHost(session))
-        await agent("launch", program="app.txt", adapter="fake")
-        yield agent
-        await session.close()
+async def agent(project, settings, fake):
+    session = build_session(settings, project.folder, project.folder)
+    agent = Agent(ToolHost(session))
+    await agent("launch", program="app.txt", adapter="fake")
+    yield agent
+    await session.close()
 
 
 def logged(caplog):

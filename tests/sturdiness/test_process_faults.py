@@ -14,9 +14,10 @@ from debuggers import build
 from support import DBGTUI, JOB, SPINNER, eventually, is_gone
 from terminal import Terminal
 
-from dbgtui.mcp_bridge.discovery import running_sessions, state_folder
+from dbgtui.mcp_bridge.discovery import running_sessions
 from dbgtui.mcp_bridge.endpoint import Endpoint
 from dbgtui.session.base import files
+from dbgtui.session.base.files import state_folder
 from dbgtui.session.saved import Saved
 
 DAEMONS = {
@@ -134,7 +135,8 @@ async def test_the_tui_quits_while_an_agent_waits_through_the_relay(project):
 
 async def test_a_state_folder_that_cannot_be_written(project):
     project.write("app.py", JOB)
-    blocked = {"XDG_STATE_HOME": str(project.folder / "app.py")}  # Refuses even root.
+    a_file = str(project.folder / "app.py")  # Refuses even root.
+    blocked = {"XDG_STATE_HOME": a_file, "HOME": a_file}
     with Terminal([DBGTUI, "app.py"], project.folder, env=blocked, size=(50, 300)) as tui:
         await tui.shows("STOPPED", "will not find this session", "Breakpoints cannot be saved")
         tui.type("jjjbcR")
@@ -185,3 +187,25 @@ async def test_a_crash_of_our_own_restores_the_terminal_and_shows_no_secret(proj
         assert await tui.exit_code() == 1
         await tui.shows("a bug of ours")
         assert b"\x1b[?1049l" in tui.raw and b"s3cret" not in tui.raw
+
+
+async def test_a_name_that_is_too_long_is_not_our_failure(project, agent):
+    project.write("app.py", JOB)
+    for field in ("cwd", "program", "python", "config"):
+        refusal = await agent.refused("launch", **{"program": "app.py", field: "x" * 5_000})
+        assert len(refusal) < 5_300, field
+
+
+def test_the_log_of_the_traffic_is_bounded(project):
+    flood = """
+        import logging, pathlib
+        from dbgtui import startup
+        from dbgtui.settings import Settings
+        here = pathlib.Path.cwd()
+        startup._start_logging(startup.build_session(Settings(), here, here), with_traffic=True)
+        for _ in range(500):
+            logging.getLogger("dbgtui.wire").debug("x" * 100_000)
+    """
+    build(project, sys.executable, project.write("flood.py", flood))
+    sizes = [each.stat().st_size for each in (state_folder() / "logs").iterdir()]
+    assert len(sizes) == 2 and max(sizes) <= 20_000_000

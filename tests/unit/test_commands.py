@@ -4,6 +4,8 @@ import pytest
 
 from dbgtui.app.highlight import Highlighter
 from dbgtui.session.base.errors import DebugError
+from dbgtui.session.commands.breakpoints import set_breakpoint
+from dbgtui.session.commands.context import CommandContext
 from dbgtui.session.commands.table import COMMANDS, parse_line
 
 
@@ -47,3 +49,24 @@ async def test_colours_that_were_guessed_inside_a_long_string_are_corrected():
 def test_an_argument_is_not_dropped():
     with pytest.raises(DebugError, match="takes nothing more"):
         parse_line(":continue 3")
+
+
+@pytest.mark.parametrize(
+    ("terms", "condition", "hits", "message"),
+    [
+        ("if n > 1 hit %2 log n is {n}", "n > 1", "%2", "n is {n}"),
+        ("log n is {n} if n > 1", "n > 1", None, "n is {n}"),
+        ("log {1 if n else 2} hit 3 if log", "log", "3", "{1 if n else 2}"),
+        ("if (1 if n else 0) log it's a hit now", "(1 if n else 0)", None, "it's a hit now"),
+        ("if s == ' log '", "s == ' log '", None, None),
+    ],
+)
+async def test_a_breakpoints_terms_come_in_any_order(
+    project, session, terms, condition, hits, message
+):
+    project.write("app.py", "n = 1")
+    await set_breakpoint(CommandContext(session, None, None), f"app.py:1 {terms}")
+    [added] = session.breakpoints
+    spec = added.spec
+    assert (spec.condition, str(spec.hit_condition)) == (condition, str(hits))
+    assert (spec.log_message and spec.log_message.template) == message

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from dbgtui.backends.targets.executable import read_executable
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.files import locked
 from dbgtui.session.source import outline
@@ -64,3 +65,10 @@ def test_a_lock_never_has_two_holders(tmp_path):
         pass
     with locked(tmp_path / "it.lock", 0.01):
         pass
+
+
+def test_a_rust_program_is_known_in_mach_o(tmp_path):
+    names = b"\0_main\0__ZN4shop4main17h0123456789abcdefE\0"
+    (tmp_path / "shop").write_bytes(b"\xcf\xfa\xed\xfe" + bytes(60) + names)
+    executable = read_executable(tmp_path / "shop")
+    assert executable.is_rust and executable.main == "shop::main"

@@ -86,4 +86,5 @@ def test_textuals_key_parser_still_reads_keys():
 def test_users_get_the_versions_that_ci_runs():
     locked = tomllib.loads((ROOT / "uv.lock").read_text())["package"]
     declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
-    assert set(declared) <= {f"{each['name']}=={each.get('version')}" for each in locked}
+    versions = {each.partition(";")[0] for each in declared}
+    assert versions <= {f"{each['name']}=={each.get('version')}" for each in locked}

@@ -5,6 +5,7 @@ import subprocess
 import pytest
 from support import eventually, printed, sample
 
+from dbgtui.backends.cdb import engine
 from dbgtui.session.base.model import PERSON
 
 
@@ -99,6 +100,17 @@ async def test_go_is_never_timed_out_or_queued_twice(cdb, agent, windbg, session
     assert "pause · subject!spin at subject.c:33" in await agent("pause")
     assert (cdb.received.count("g"), cdb.received.count("<break>")) == (1, 1)
     assert "DbgPrint: spinning" in printed(session)
+
+
+async def test_a_break_that_was_lost_is_sent_again(cdb, agent, monkeypatch):
+    await launch(agent, "spin")
+    await agent("continue", timeout=0)
+    await cdb.is_running()
+    with monkeypatch.context() as lossy:
+        lossy.setattr(engine, "interrupt", lambda _: True)
+        assert "still running" in await agent("pause", timeout=0)
+    monkeypatch.setattr(engine, "_BREAK_LOST_SECONDS", 0)
+    assert "pause · subject!spin" in await agent("pause")
 
 
 async def test_a_break_right_after_go_is_not_lost_and_none_is_sent_at_a_stop(cdb, agent, windbg):

@@ -156,6 +156,18 @@ def test_values():
     assert dx(recorded("dx_natvis")).length == 50
 
 
+def test_a_stack_with_a_column_of_architectures_and_warnings_in_its_rows():
+    warning = "*** WARNING: Unable to verify checksum for app.exe\n"
+    stack = parsers.stack(
+        " #   Arch Child-SP          RetAddr               Call Site\n"
+        "00 ARM64EC 000000c1`2a6ff7a8 00007ff6`00001050     ntdll!NtWait+0x14\n"
+        f"01   AMD64 000000c1`2a6ff7b0 00007ff6`00001070     {warning}app!wait+0x10\n"
+        f"02   AMD64 000000c1`2a6ff7e0 00007ff6`00001090     app!main+0x20{warning}"
+        f"{warning}03   AMD64 000000c1`2a6ff810 00000000`00000000     app!start+0x30"
+    )
+    assert [row.function for row in stack] == ["ntdll!NtWait", "app!wait", "app!main", "app!start"]
+
+
 def test_synthetic_lines():
     stack = parsers.stack(
         "0a 0ed07df4 202010a4 app!Grid<int,2>::operator[]+0x1c [C:\\a [1]\\g.h @ 7]\n"

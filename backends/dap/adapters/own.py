@@ -12,6 +12,9 @@ from dbgtui.backends.targets import attaching
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.files import expanded
 from dbgtui.session.base.model import Launch
+from dbgtui.session.source.locations import Line
+
+_SOCKET, _PROGRAM, _ARGS = "${socket}", "${program}", "${args}"
 
 
 class Own(Adapter):
@@ -26,6 +29,9 @@ class Own(Adapter):
         }
         self.path_map = PathMap(folders)
         self.source_folders = [*self.source_folders, *folders.values()]
+        self._holds_program = any(_SOCKET in word for word in own.command)
+        # One that holds the program would let it run on when we disconnect.
+        self.ends_its_program = not self._holds_program
 
     @classmethod
     async def locate(cls, options: Options) -> Installation:
@@ -34,17 +40,50 @@ class Own(Adapter):
     async def prepare(self) -> None:
         if bool(self._own.command) == bool(self._own.address):
             raise DebugError(f"Give the adapter {self.name} either a command or an address.")
+        if self._holds_program and self.launch.program:  # It has no launch to ask for a stop in.
+            self.entry = Line((self.launch.folder / self.launch.program).resolve(), 1)
 
     async def connect(self, host: ProgramHost) -> Link:
         if self._own.address:
             return Link(*await attaching.connect(self._own.address))
-        return await self.start_piped(host, self._own.command)
+        launch, socket = self.launch, host.scratch / "dap"
+        command = self._command(str(socket))
+        if not self._holds_program:
+            return await self.start_piped(host, command)
+        self.program_process = await host.terminal.spawn(
+            host.children, command, launch.working_directory, launch.env
+        )
+        return await self.reach_socket(socket, self.program_process)
+
+    def _command(self, socket: str) -> list[str]:
+        words: list[str] = []
+        for word in self._own.command:
+            if word == _ARGS:
+                words += self.launch.args
+            elif _PROGRAM in word and not self.launch.program:
+                raise DebugError(f"The adapter {self.name} needs a program's file; name one.")
+            else:
+                words.append(word.replace(_SOCKET, socket).replace(_PROGRAM, self._program))
+        return words
+
+    @property
+    def _program(self) -> str:
+        return self.path_map.remote((self.launch.folder / (self.launch.program or "")).resolve())
+
+    async def connect_child(self, host: ProgramHost, configuration: Json) -> Link:
+        if self._own.like == "debugpy":
+            address = "{host}:{port}".format_map(configuration["connect"])
+            return Link(*await attaching.connect(address))
+        if self._holds_program:
+            return await super().connect_child(host, configuration)
+        return await self.connect(host)
 
     def start_arguments(self, *, stop_on_entry: bool) -> Json:
         launch, remote = self.launch, self.path_map.remote
-        target: Json = {}
+        # debugpy holds a child until we call at a port of its own machine, which may not be ours.
+        target: Json = {"subProcess": False} if self._own.like == "debugpy" else {}
         if launch.program:
-            target["program"] = remote((launch.folder / launch.program).resolve())
+            target["program"] = self._program
         if launch.is_attach:
             if launch.pid is not None:
                 target |= {"pid": launch.pid, "processId": launch.pid}

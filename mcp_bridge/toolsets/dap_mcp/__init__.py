@@ -257,7 +257,7 @@ class DapMcp(Toolset):
 _TOOLS = [
     Tool("get_launch_config", "reads", get_launch_config),
     Tool("launch", "destroys", launch),
-    Tool("set_breakpoint", "changes", set_breakpoint),
+    Tool("set_breakpoint", "destroys", set_breakpoint),
     Tool("remove_breakpoint", "changes", remove_breakpoint),
     Tool("list_all_breakpoints", "reads", list_all_breakpoints),
     Tool("remove_all_breakpoints", "changes", remove_all_breakpoints),

@@ -13,7 +13,7 @@ class SetBreakpoint(Arguments):
         description=f"{LOCATION}; *0xADDRESS, watch:EXPRESSION (stops when it changes) or "
         "exception:FILTER; or the id of a breakpoint to change"
     )
-    condition: str | None = Field(None, description="stop only when this expression is true")
+    condition: str | None = Field(None, description="stop only if this is true")
     hit_condition: str | None = Field(None, description="3 (third hit only), >=3, or %3")
     log_message: str | None = Field(
         None, description="log this, with {expressions} filled in, and do not stop"
@@ -22,7 +22,7 @@ class SetBreakpoint(Arguments):
 
 
 async def set_breakpoint(call: Call, arguments: SetBreakpoint) -> str:
-    """Set a breakpoint, before launch or at any time. It replaces the one at that location;
+    """Set a breakpoint, before launch or at any time. It replaces the one there;
     with only `enabled` given, it switches that one on or off."""
     breakpoints, text = call.session.breakpoints, arguments.location
     if text.strip().isdecimal():

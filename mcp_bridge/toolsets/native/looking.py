@@ -18,6 +18,7 @@ from dbgtui.session.inspection.definitions import find_source
 from dbgtui.session.inspection.tables import Table
 from dbgtui.session.inspection.viewpoint import Viewpoint
 from dbgtui.session.source.locations import Line, parse_place
+from dbgtui.session.source.sources import absence_of
 
 _OUTPUT_PAGE = 100
 _RAW_MOVE_SECONDS = 5
@@ -50,7 +51,7 @@ async def status(call: Call, _: Arguments) -> str:
 
 
 class InFrame(Arguments):
-    frame: int | None = Field(None, ge=0, description="0 is innermost; default: that of the stop")
+    frame: int | None = Field(None, ge=0, description="0 is innermost; default: the stop's")
     thread: int | None = None
 
 
@@ -151,7 +152,10 @@ async def source(call: Call, arguments: Source) -> str:
         lines = formats.source_lines(text, first, first + arguments.lines - 1, stop.frame.line)
         return "\n".join([f"{stop.frame.origin} ({plural(len(text), 'line')})", *lines])
     else:
-        raise DebugError("The program is not stopped in a source file; give a location.")
+        absence = stop and absence_of(stop.frame)
+        raise DebugError(
+            f"{absence or 'The program is not stopped in a source file'}; give a location."
+        )
     first = max(1, place.line - arguments.lines // 2)
     current = stop.frame.line if stop and stop.frame.path == place.path else 0
     text = session.sources.lines(place.path)
@@ -185,8 +189,7 @@ class Console(Arguments):
 
 
 async def console(call: Call, arguments: Console) -> str:
-    """Send a command to the debugger's own command line, one in WinDbg's language (on any
-    debugger), or a DAP request."""
+    """Run a command of the debugger's own, one of WinDbg's (on any debugger), or a DAP request."""
     inspector, before = call.session.inspector, call.session.control.stop
     if arguments.command.strip() == ".more":
         return budget.rest_of_the_last(call.agent_state)
@@ -207,11 +210,11 @@ async def console(call: Call, arguments: Console) -> str:
 
 
 class Sessions(Arguments):
-    use: str | None = Field(None, description="the id of the session to work in from now on")
+    use: str | None = Field(None, description="the id of the one to work in")
 
 
 async def sessions(call: Call, arguments: Sessions) -> str:
-    """List the running dbgtui sessions, or choose one. Needed only when a reply says so."""
+    """List the running dbgtui sessions, or choose one. Needed only if a reply says so."""
     if arguments.use:
         return call.directory.use_session(arguments.use)
     return call.directory.describe_sessions()

@@ -1,5 +1,6 @@
 """The tools that start, move and end the program. Each waits, and replies with a report."""
 
+import asyncio
 import contextlib
 import re
 from collections.abc import Sequence
@@ -32,7 +33,7 @@ _STEPS_BACK = {"over": Move.BACK, "in": Move.BACK_IN, "out": Move.BACK_OUT, "bac
 
 
 class Timed(Arguments):
-    timeout: float = Field(30, ge=0, description=f"seconds, at most {LONGEST_WAIT}")
+    timeout: float = Field(30, ge=0, description=f"seconds, up to {LONGEST_WAIT}")
 
     @field_validator("timeout")
     @classmethod
@@ -85,8 +86,7 @@ class Attach(Timed):
 
 
 async def attach(call: Call, arguments: Attach) -> str:
-    """Attach to a program and pause it (or run to the breakpoints), or open a dump.
-    terminate then detaches."""
+    """Attach to a program, or open a dump. terminate then detaches."""
     if all(getattr(arguments, target) is None for target in ATTACH_TARGETS):
         raise DebugError(f"Say what to attach to, with one of {', '.join(ATTACH_TARGETS)}.")
     return await _begin(call, arguments, ())
@@ -128,7 +128,7 @@ class Restart(Timed, OfProgram):
 
 
 async def restart(call: Call, arguments: Restart) -> str:
-    """Run the same launch afresh, with the code as it is now and the same breakpoints."""
+    """Launch again, with the code as it is now and the same breakpoints."""
     arguments.choose(call)
     await call.session.control.restart(call.agent)
     call.agent_state.catch_up(call.session.output)
@@ -189,8 +189,8 @@ class Step(Timed):
     kind: Literal["over", "in", "out", "instruction", "back"] = "over"
     back: bool = Field(False, description="if recorded: reverse over, in or out")
     count: int = Field(1, ge=1)
-    until: str | None = Field(None, description="step on until this expression is true")
-    thread: int | None = Field(None, description="default: the one that stopped")
+    until: str | None = Field(None, description="step on until this is true")
+    thread: int | None = Field(None, description="default: the stop's")
     libraries: bool | None = Field(None, description="true to enter library code")
 
 
@@ -267,12 +267,15 @@ async def _registers(call: Call) -> dict[str, str]:
 
 
 async def pause(call: Call, arguments: Timed) -> str:
-    """Stop the running program where it is, in all its processes."""
+    """Stop the running program, in all its processes."""
     control = call.session.control
     control.leave_ended()
     run, processes = control.live_run(), control.programs.processes
     if any(process.state is not State.STOPPED for process in processes) or not run.stop:
-        await control.pause(call.agent)
+        try:
+            await asyncio.wait_for(control.pause(call.agent), max(arguments.timeout, _ECHO_SECONDS))
+        except TimeoutError:
+            return await report(call.session, call.agent_state)
     return await _next_report(call, arguments.timeout)
 
 

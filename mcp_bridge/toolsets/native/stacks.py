@@ -19,13 +19,13 @@ _THREADS_WITH_STACKS = 1_000
 
 
 class Stack(Arguments):
-    thread: int | Literal["all"] | None = Field(None, description="default: the one that stopped")
+    thread: int | Literal["all"] | None = Field(None, description="default: the stop's")
     start: int = Field(0, ge=0)
     count: int | None = Field(None, ge=1, le=200, description="default 20; for all threads, 8")
 
 
 async def stack(call: Call, arguments: Stack) -> str:
-    """List the frames of one thread, or of all threads, with equal stacks grouped."""
+    """List one thread's frames, or all threads' with equal stacks grouped."""
     session = call.session
     if arguments.thread == "all":
         return await _all_stacks(call, arguments.start, arguments.count or _FRAMES_OF_EACH_THREAD)

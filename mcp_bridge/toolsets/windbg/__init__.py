@@ -71,7 +71,7 @@ _TOOLS = [
     _tool("step_into", "changes", lines.step_into),
     _tool("step_over", "changes", lines.step_over),
     _tool("step_out", "changes", lines.step_out),
-    _tool("bp_set", "changes", lines.bp_set),
+    _tool("bp_set", "destroys", lines.bp_set),
     _tool("bp_list", "reads", lines.bp_list),
     _tool("bp_clear", "changes", lines.bp_clear),
     _tool("bp_enable", "changes", lines.bp_enable),

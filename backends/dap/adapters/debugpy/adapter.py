@@ -86,7 +86,7 @@ class Debugpy(Adapter):
             "stopOnEntry": stop_on_entry,
         }
 
-    async def connect_child(self, configuration: Json) -> Link:
+    async def connect_child(self, host: ProgramHost, configuration: Json) -> Link:
         address = configuration["connect"]
         link = Link(*await attaching.connect(f"{address['host']}:{address['port']}"))
         link.writer.write(self.own_environment.get(KEY_VARIABLE, "").encode())

@@ -5,6 +5,7 @@ here sends two at once.
 """
 
 import ast
+import dataclasses
 import json
 import time
 from collections.abc import Sequence
@@ -17,6 +18,7 @@ from dbgtui.backends.dap.reader import DapReader
 from dbgtui.session.backend.reading import AsyncTask
 from dbgtui.session.base.errors import DebugError, EvaluationError
 from dbgtui.session.base.model import Frame, Page, Variable
+from dbgtui.session.source.sources import absence_of
 
 HELPERS = "__import__('sys')._dbgtui"
 _NOT_SUSPENDED = "Unable to find thread"
@@ -41,9 +43,12 @@ class DebugpyReader(DapReader):
         return Page([self.frame_of(row, thread) for row in rows], start, total)
 
     def frame_of(self, row: Json, thread: int) -> Frame:
-        return super().frame_of(
+        frame = super().frame_of(
             row | {"name": row["name"].removesuffix(" (Current frame)")}, thread
         )
+        # For a file that is gone it would make up a listing from the bytecode.
+        is_gone = frame.has_text and not self.run.launch.address and absence_of(frame)
+        return dataclasses.replace(frame, has_text=False) if is_gone else frame
 
     async def scopes(self, frame: Frame) -> Sequence[Variable]:
         number = self.handle_of(frame).id

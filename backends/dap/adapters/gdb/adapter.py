@@ -1,5 +1,8 @@
 """Starting gdb and the program under it."""
 
+import re
+import shlex
+
 from dbgtui.backends.dap.adapter import Installation, MissingAdapterError, find_executable
 from dbgtui.backends.dap.adapters.gdb.debuggee import HAS_ITS_CORE, ON_OUR_TERMINAL, GdbDebuggee
 from dbgtui.backends.dap.adapters.last_words import SANITIZER_HOOK
@@ -11,6 +14,7 @@ from dbgtui.backends.system.host import ProgramHost
 from dbgtui.backends.targets import attaching
 
 _OLDEST = 14
+_PLAIN_PATH = re.compile(r"[\w./+@-]+")
 # Where distributions keep the printers for the C++ library. A gdb from elsewhere does not look.
 _SYSTEM_PRINTERS = "/usr/share/gdb/auto-load"
 
@@ -41,8 +45,9 @@ class Gdb(NativeAdapter):
         self._tty = host.terminal.path
         if self._tty:
             early.append(f"set inferior-tty {self._tty}")
-        if (stdin := self.launch.stdin) is not None:
-            early.append(f"""set exec-wrapper sh -c 'exec "$@" < /dev/fd/{stdin}' sh""")
+        self._executable = self._plainly_named(host)
+        if wrapper := self._wrapper():
+            early.append(f"set exec-wrapper {wrapper}")
         if folder := self.rust_printers:
             early += [
                 f"python import sys; sys.path.append({str(folder)!r})",
@@ -56,11 +61,13 @@ class Gdb(NativeAdapter):
             *self.launch.configured.adapter_command[1:],
             "--quiet",
             "--interpreter=dap",
+            # In a request it would become part of a command, where a line break starts another.
+            f"--cd={self.launch.working_directory.absolute()}",
         ]
         command += [word for each in early for word in ("-iex", each)]
         # Named here, and not in the request, its breakpoints are bound and checked at once.
-        if self.program and self.program.path.exists():
-            command += ["--se", str(self.program.path)]
+        if self._executable:
+            command += ["--se", self._executable]
         if self.launch.dump:  # Before version 18, no request opens one.
             command += ["--core", str(self.launch.dump_path)]
             command += ["-ex", "python gdb.dap.events.inferior_running = False"]
@@ -70,7 +77,28 @@ class Gdb(NativeAdapter):
         if self.is_sanitized:
             late.insert(0, f"with breakpoint pending on -- break {SANITIZER_HOOK}")
         command += [word for each in late for word in ("-ex", each)]
+        stdin = self.launch.stdin
         return await self.start_piped(host, command, [] if stdin is None else [stdin])
+
+    def _plainly_named(self, host: ProgramHost) -> str | None:
+        """The program, or a link to it. gdb hands its name to a shell, and quotes only some of the
+        characters that mean something there."""
+        if not (self.program and self.program.path.exists()):
+            return None
+        if _PLAIN_PATH.fullmatch(str(self.program.path)):
+            return str(self.program.path)
+        link = host.scratch / re.sub(r"[^\w.-]", "_", self.program.path.name)
+        link.symlink_to(self.program.path)
+        return str(link)
+
+    def _wrapper(self) -> str | None:
+        """A command that starts the program by its own name, and with its redirected input."""
+        stdin = self.launch.stdin
+        if self.program is None or (self._executable == str(self.program.path) and stdin is None):
+            return None
+        redirection = "" if stdin is None else f" < /dev/fd/{stdin}"
+        script = f'shift; exec "$0" "$@"{redirection}'
+        return shlex.join(["sh", "-c", script, str(self.program.path)])
 
     def start_arguments(self, *, stop_on_entry: bool) -> Json:
         launch = self.launch
@@ -85,8 +113,10 @@ class Gdb(NativeAdapter):
             arguments["target"] = (
                 address if is_pipe else "{}:{}".format(*attaching.parse_address(address))
             )
-        if self.found.major > _OLDEST:  # It has the program already, but 14 runs only a named one.
-            arguments.pop("program", None)
+        arguments.pop("cwd", None)
+        # It has the program already, but version 14 runs only one that the request names.
+        if arguments.pop("program", None) and self.found.major == _OLDEST:
+            arguments["program"] = self._executable
         return arguments | {ON_OUR_TERMINAL: bool(self._tty), HAS_ITS_CORE: bool(launch.dump)}
 
 

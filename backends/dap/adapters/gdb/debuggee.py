@@ -90,6 +90,8 @@ class GdbDebuggee(NativeDebuggee):
 
     async def configure(self) -> None:
         await self.reader.load_inside()
+        if await self.reader.ask("runs_at_launch"):
+            self.flags["supportsConfigurationDoneRequest"] = False
         if self.run.stop_on_entry and not self.run.launch.is_attach:
             await self.reader.ask("stop_before_main")
         await super().configure()
@@ -122,6 +124,7 @@ class GdbDebuggee(NativeDebuggee):
 
     def _report_running(self) -> None:
         self._cancel_call_timer()
+        self.kill_watch.stop()
         self.commands.program_runs.set()
         self.listener.resumed()
 
@@ -146,6 +149,7 @@ class GdbDebuggee(NativeDebuggee):
     async def clarify(self, halt: Halt, top: Frame) -> Halt:
         facts = await self.reader.ask("stop")
         self.pid = facts.get("pid") or self.pid  # It is another after a fork that was followed.
+        self.kill_watch.start(self.pid)
         # Version 14 gives a signal's stop the reason that it had expected.
         is_unexpected = facts.get("signal-name") not in (None, "", "SIGINT", "SIGTRAP")
         if is_unexpected and halt.reason is Reason.STEP:
@@ -162,8 +166,14 @@ class GdbDebuggee(NativeDebuggee):
         return await super().clarify(halt, top)
 
     async def ending(self) -> Ending:
-        number = await self.reader.ask("exit_signal")  # The exit code is then reported as 0.
-        return Ending.signalled(number) if number else await super().ending()
+        code, number = await self.reader.ask("exit_status")  # Its event says 0 for what it lacks.
+        if number:
+            return Ending.signalled(number)
+        if code is not None:
+            return Ending.exited(code)
+        if self.has_halted:
+            return Ending("ended")
+        return Ending("gdb could not start the program; its output says why.", failed=True)
 
     async def resume(self, move: Move, thread: int, *, into_libraries: bool) -> None:
         try:

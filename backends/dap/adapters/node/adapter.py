@@ -95,7 +95,7 @@ class Node(Adapter):
             stdout=asyncio.subprocess.DEVNULL,
             stderr=asyncio.subprocess.DEVNULL,
         )
-        return await self.connect_child({})
+        return await self.connect_child(host, {})
 
     def terminal_environment(self, env: Json) -> Json:
         """The inspector's address holds a secret, which js-debug would have it tell any caller."""
@@ -103,7 +103,7 @@ class Node(Adapter):
             return env | {"NODE_OPTIONS": options.replace("publish-uid=http", "publish-uid=,")}
         return env
 
-    async def connect_child(self, configuration: Json) -> Link:
+    async def connect_child(self, host: ProgramHost, configuration: Json) -> Link:
         return await self.reach_socket(self._socket, self._server)
 
     def start_arguments(self, *, stop_on_entry: bool) -> Json:

@@ -1,10 +1,12 @@
 """A Node.js process or worker under js-debug."""
 
+import contextlib
 import dataclasses
 import re
 
 from dbgtui.backends.dap.adapters.node.nagle import remove_delay
 from dbgtui.backends.dap.adapters.node.reader import NodeReader
+from dbgtui.backends.dap.adapters.node.rejections import gets_a_handler
 from dbgtui.backends.dap.breakpoints import DapBreakpoints
 from dbgtui.backends.dap.debuggee import DapDebuggee
 from dbgtui.backends.dap.framing import Json
@@ -12,7 +14,12 @@ from dbgtui.session.backend import capabilities
 from dbgtui.session.backend.breakpoints import Binding
 from dbgtui.session.backend.capabilities import Capabilities
 from dbgtui.session.backend.reading import Halt
+from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.model import Frame, Reason
+from dbgtui.session.source.reading import read_source
+
+_REJECTION = "promise rejection"
+_CALLS_SEARCHED = 3
 
 
 class NodeBreakpoints(DapBreakpoints):
@@ -90,6 +97,20 @@ class NodeDebuggee(DapDebuggee):
     async def clarify(self, halt: Halt, top: Frame) -> Halt:
         if halt.reason is not Reason.EXCEPTION:
             return halt
+        wants_all = "all" in self.breakpoints.chosen_filters
+        if _REJECTION in halt.detail and not wants_all and await self._is_handled(halt.thread):
+            return Halt(Reason.BREAKPOINT, halt.thread, breakpoints=[])
         thrown = await self.client.request("exceptionInfo", {"threadId": halt.thread})
         text = ": ".join(filter(None, (thrown.get("exceptionId"), thrown.get("description"))))
         return dataclasses.replace(halt, detail=text.partition("\n    at ")[0])
+
+    async def _is_handled(self, thread: int) -> bool:
+        """The promise may be made a few calls above the one that attaches its handler."""
+        for row in (await self.reader.stack_rows(thread, 0, _CALLS_SEARCHED))[0]:
+            if row.get("presentationHint") == "label":
+                break
+            with contextlib.suppress(DebugError):
+                path = self.reader.frame_of(row, thread).path
+                if path and gets_a_handler(read_source(path), row["line"], row.get("column", 1)):
+                    return True
+        return False

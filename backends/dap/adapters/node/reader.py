@@ -26,9 +26,9 @@ class NodeReader(GenericReader):
 
     def frame_of(self, row: Json, thread: int) -> Frame:
         frame = super().frame_of(row, thread)
-        return dataclasses.replace(
-            frame, function=re.sub(r"^(global|Object)\.", "", frame.function)
-        )
+        # It names a method by the first line of its object's description.
+        function = re.sub(r"^(\w+) [{(\[].*\.", r"\1.", frame.function)
+        return dataclasses.replace(frame, function=re.sub(r"^(global|Object)\.", "", function))
 
     def is_local(self, scope: Json) -> bool:
         return str(scope["name"]).startswith(("Local", "Block", "Catch", "With"))

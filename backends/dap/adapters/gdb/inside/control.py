@@ -108,9 +108,10 @@ def is_recording() -> Json:
     return gdb.current_recording() is not None
 
 
-def exit_signal() -> Json:
-    number = gdb.convenience_variable("_exitsignal")
-    return None if number is None else int(number)
+def exit_status() -> Json:
+    """The code and the signal, of which a program that has ended has one."""
+    numbers = map(gdb.convenience_variable, ("_exitcode", "_exitsignal"))
+    return [None if each is None else int(each) for each in numbers]
 
 
 def configure(seconds: int) -> None:

@@ -17,10 +17,15 @@ _call_seconds: list[int] = []
 def modernise(seconds: int) -> None:
     if _MAJOR < 16:
         _allow_breakpoints_while_running()
+        gdb.dap.breakpoint._catch_exception = _catchpoint
     if _MAJOR == 14:
         _call_seconds.append(seconds)
         _tell_of_pending_breakpoints()
-        gdb.dap.breakpoint._catch_exception = _catchpoint
+
+
+def runs_at_launch() -> bool:
+    """Without waiting for configurationDone, which it then refuses or holds until a stop."""
+    return _MAJOR == 15
 
 
 def _allow_breakpoints_while_running() -> None:

@@ -1,0 +1,60 @@
+"""Noticing that a stopped program has been killed from outside.
+
+A debugger that holds a process does not listen for its end. It would go on to refuse every move, or
+to report a stop that never was. Only SIGKILL can end a process that is held.
+"""
+
+import asyncio
+import contextlib
+from collections.abc import Callable
+
+import psutil
+
+from dbgtui.session.base.tasks import Tasks
+
+_LOOK_SECONDS = 0.5
+
+
+class KillWatch:
+    def __init__(self, tasks: Tasks, on_kill: Callable[[], None]) -> None:
+        self._tasks = tasks
+        self._on_kill = on_kill
+        self._held: psutil.Process | None = None
+        self._watching: asyncio.Task[None] | None = None
+        self.has_seen_kill = False
+
+    def start(self, pid: int | None) -> None:
+        """A process of another machine, or one whose debugger lives inside it, is not watched."""
+        self.stop()
+        with contextlib.suppress(psutil.Error):
+            if pid and (process := psutil.Process(pid)).status() == psutil.STATUS_TRACING_STOP:
+                self._held = process
+                self._watching = self._tasks.start(self._watch())
+
+    def stop(self) -> None:
+        self._held = None
+        if self._watching:
+            self._watching.cancel()
+
+    def look(self) -> bool:
+        if self._held and _has_ended(self._held):
+            self._held, self.has_seen_kill = None, True
+            self._on_kill()
+        return self.has_seen_kill
+
+    async def _watch(self) -> None:
+        while self._held and not _has_ended(self._held):
+            await asyncio.sleep(_LOOK_SECONDS)
+        # An expression may have called exit(), which the debugger does report.
+        await asyncio.sleep(_LOOK_SECONDS)
+        self.look()
+
+
+def _has_ended(process: psutil.Process) -> bool:
+    """A zombie first thread does not tell by itself, since the others may live on."""
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE and all(
+            psutil.Process(each.id).status() == psutil.STATUS_ZOMBIE for each in process.threads()
+        )
+    except psutil.NoSuchProcess:
+        return not process.is_running()

@@ -1,0 +1,71 @@
+"""What happens to a program and its files from outside the debugger."""
+
+import os
+import shutil
+import signal
+
+import psutil
+import pytest
+from support import eventually
+
+NATIVE = ["gdb", "gdb-14", "lldb-dap-21"]
+
+
+def pid_of(session):
+    return session.control.stop.process.debuggee.pid
+
+
+@pytest.mark.parametrize("subject", [*NATIVE, "lldb-dap-19", "dlv"], indirect=True)
+async def test_killed_while_stopped(subject, agent, session):
+    await subject.launch(to="return")
+    program = psutil.Process(pid_of(session))
+    program.kill()
+    await eventually(lambda: not program.is_running() or program.status() == psutil.STATUS_ZOMBIE)
+    assert "ended by SIGKILL" in (await agent.call("continue")).text
+    assert "acc = 42" in await agent("restart")
+    os.kill(pid_of(session), signal.SIGKILL)
+    await eventually(lambda: session.control.run.ending)
+    assert "ended by SIGKILL" in await agent("status")
+
+
+@pytest.mark.parametrize("subject", ["python", "debugpy"], indirect=True)
+async def test_a_pause_of_a_program_that_the_system_holds(subject, agent, session):
+    await subject.launch("spin", to="spin")
+    program = psutil.Process(pid_of(session))
+    await agent("remove_breakpoint", location="all")
+    await agent("continue", timeout=0)
+    os.kill(program.pid, signal.SIGSTOP)
+    await eventually(lambda: program.status() == psutil.STATUS_STOPPED)
+    assert f"kill -CONT {program.pid}" in await agent.refused("pause")
+    program.resume()
+    await eventually(lambda: program.status() != psutil.STATUS_STOPPED)
+    assert "· pause ·" in await agent("pause")
+
+
+@pytest.mark.parametrize("subject", ["python", "debugpy", "gdb", "lldb-dap-21"], indirect=True)
+async def test_a_source_file_that_is_deleted(subject, agent):
+    await subject.launch(to=["call", "return"])
+    subject.source.unlink()
+    reply = await agent("continue")
+    assert f"{subject.source.name} has been deleted or moved" in reply and "acc = 42" in reply
+
+
+@pytest.mark.parametrize("subject", NATIVE, indirect=True)
+async def test_a_folder_whose_name_means_something_to_a_shell(subject, agent, project):
+    folder = project.folder / "a\\b $HOME 'c"
+    folder.mkdir()
+    program = shutil.move(project.folder / "subject", folder)
+    given = {"program": program, "cwd": str(folder), "adapter": subject.adapter}
+    await agent("launch", **given, args=["x"], breakpoints=[subject.at("call")])
+    assert (await agent.value("argv[0][0]")).endswith("'/'")
+    assert await agent.value(f"argv[0][{len(program)}] == 0 && argc == 2") in ("1", "true")
+    assert (await agent("continue")).startswith("exited with code 3")
+
+
+@pytest.mark.parametrize("subject", NATIVE, indirect=True)
+async def test_a_program_that_cannot_start_is_not_said_to_have_exited(subject, agent, project):
+    program = project.folder / "subject"
+    program.write_bytes(program.read_bytes().replace(b"/ld-linux", b"/no-linux", 1))
+    reply = await agent.call("launch", program="subject", adapter=subject.adapter)
+    assert "exited with code 0" not in reply.text and "stop 1" not in reply.text
+    assert reply.is_error or "code 127" in reply.text, reply.text
