@@ -12,6 +12,7 @@ import pytest
 from debuggers import TOOLS, need
 from install_tools import ENVIRONMENT, install_missing, link_installed, search_path
 from support import Agent, Project, eventually
+from tiers import left_to_thorough
 
 from dbgtui.backends.dap.adapters.built_in import BUILT_IN
 from dbgtui.backends.options import Options
@@ -32,6 +33,9 @@ _KEPT_IN_THE_REAL_HOME = {
 def pytest_addoption(parser):
     parser.addoption(
         "--no-install", action="store_true", help="use only the debuggers that are here already"
+    )
+    parser.addoption(
+        "--thorough", action="store_true", help="add the long comparisons, and every version"
     )
 
 
@@ -62,8 +66,13 @@ def pytest_xdist_auto_num_workers():
     return math.ceil(1.5 * cores)
 
 
-def pytest_collection_modifyitems(items):
-    """A slow test that came last would keep one worker busy while the others had nothing to do."""
+@pytest.hookimpl(trylast=True)  # After -k, so that a version that is asked for by name does run.
+def pytest_collection_modifyitems(config, items):
+    if not config.option.thorough:
+        left = set(left_to_thorough(items))
+        config.hook.pytest_deselected(items=list(left))
+        items[:] = [item for item in items if item not in left]
+    # A slow test that came last would keep one worker busy while the others had nothing to do.
     items.sort(key=lambda item: not item.get_closest_marker("slow"))
 
 

@@ -76,6 +76,8 @@ class Inputs:
             question = Question(_CMAKE_TARGET, "Debug which program?", choices=self._built())
             path = self._home / self._answer(question, variable, "needs VS Code")
             return str({"Path": path, "Directory": path.parent, "Filename": path.name}[part[1]])
+        if name == "cmake.buildDirectory" and not is_known:
+            return str(self._home / "build")
         if name == "pickArgs":
             return self._answer(Question(name, "Arguments", ""), variable, "")
         return self._answer(Question(name, f"What {name} would give"), variable, "needs VS Code")

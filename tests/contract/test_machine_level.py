@@ -44,6 +44,7 @@ async def offers(subject, feature, tool, **arguments):
     return None
 
 
+@pytest.mark.every_version
 async def test_the_table_modules_and_sources(subject, session):
     await subject.launch(to="loop")
     assert set(filter(session.control.stop.process.offers, OPTIONAL)) == documented(subject)
@@ -55,6 +56,7 @@ async def test_the_table_modules_and_sources(subject, session):
         assert str(subject.source) in reply
 
 
+@pytest.mark.every_version
 async def test_memory(subject, agent):
     await subject.launch("look", to="look")
     if reply := await offers(subject, capabilities.READ_MEMORY, "memory", address="point", count=4):

@@ -14,6 +14,7 @@ def headline(reply):
     return reply.splitlines()[0]
 
 
+@pytest.mark.every_version
 async def test_entry_breakpoint_steps_and_exit(subject, agent):
     reply = await subject.launch()
     assert re.match(rf"stop 1 · entry · \S+ at {subject.source.name}:\d+$", headline(reply))
@@ -66,6 +67,7 @@ async def test_a_conditional_logpoint_logs_and_does_not_derail_a_step(subject, a
     )
 
 
+@pytest.mark.every_version
 async def test_values_are_read_in_pages_and_written(subject, agent, session):
     await subject.launch("look", to="look")
     assert await agent("variables", path="point.y") == "y = 4"
@@ -141,6 +143,7 @@ async def test_redirected_input(subject, project, session):
     assert "hello Bob" in printed(session)[0]
 
 
+@pytest.mark.every_version
 async def test_pause_a_breakpoint_set_while_running_and_restart(subject, agent, session):
     await subject.launch("spin", stop_on_entry=False, timeout=0)
     await eventually(lambda: printed(session))

@@ -52,6 +52,7 @@ def facts(reply):
     }
 
 
+@pytest.mark.thorough
 async def test_one_script_gives_the_same_stops_frames_and_values_as_the_real_dap_mcp(project):
     need(PEER.exists(), "run .ci/install-debuggers for dap-mcp")
     project.write("src/job.py", JOB)

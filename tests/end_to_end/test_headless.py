@@ -153,6 +153,7 @@ async def test_dap_mcps_event_stream_is_behind_the_same_guard(project):
             assert "42" in (await client.call_tool("launch", {})).content[0].text
 
 
+@pytest.mark.thorough
 async def test_the_typescript_client_takes_every_toolset(project, use_debugger):
     await use_debugger("node")
     project.write("app.py", JOB)

@@ -35,6 +35,7 @@ async def test_cpythons_own(project, agent, age):
 
 @pytest.mark.parametrize("version", ["3.8", "3.14"])
 @pytest.mark.parametrize("record", [False, True], ids=["live", "recorded"])
+@pytest.mark.thorough
 async def test_tornados(project, agent, version, record):
     modules = [f"tornado.test.{name}_test" for name in ("gen", "concurrent", "template")]
     passed, differences = await compare(

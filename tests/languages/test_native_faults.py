@@ -11,6 +11,8 @@ from terminal import Terminal
 
 from dbgtui.session.base.model import PERSON
 
+pytestmark = pytest.mark.every_version
+
 FAULTS = """
     #include <errno.h>
     #include <signal.h>

@@ -90,6 +90,7 @@ async def test_steps_cross_in_both_directions(launch, agent, debugger, python):
 
 
 @pytest.mark.parametrize("python", ["3.8", "own", "3.12", "3.13", "3.14"])
+@pytest.mark.every_version
 async def test_a_segfault_shows_the_python_that_led_to_it(launch, agent, python):
     reply = await launch("gdb", "crash", python=python)
     assert "exception · crash at extension.c:25" in reply and "SIGSEGV" in reply

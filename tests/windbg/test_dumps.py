@@ -11,6 +11,8 @@ from dbgtui.backends.targets.dump_formats import read_dump
 from dbgtui.backends.targets.minidump.streams import Stream
 from dbgtui.session.base.errors import DebugError
 
+pytestmark = pytest.mark.every_version
+
 LEDGER = ROOT / "examples/ledger"
 WINDOWS, MACOS, LINUX = 2, 0x8101, 0x8201
 

@@ -1,6 +1,5 @@
 """Another process's memory, as Linux shows it to that process's ancestors."""
 
-import os
 import struct
 from pathlib import Path
 
@@ -21,8 +20,9 @@ class Memory:
     def read(self, address: int, count: int) -> bytes:
         try:
             with Path(f"/proc/{self.pid}/mem").open("rb", buffering=0) as file:
-                data = os.pread(file.fileno(), count, address)
-        except (OSError, OverflowError):
+                file.seek(address)
+                data = file.read(count)
+        except (OSError, OverflowError, ValueError):
             raise UnreadableError from None
         if len(data) != count:
             raise UnreadableError

@@ -69,7 +69,7 @@ class LaunchArguments(Timed):
 
 
 async def launch(call: Call, arguments: LaunchArguments) -> str:
-    """Start a program and run it to its first stop."""
+    """Run a program to its first stop."""
     return await _begin(call, arguments, arguments.breakpoints)
 
 
