@@ -3,18 +3,14 @@
 import asyncio
 import dataclasses
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 from dbgtui.backends.mixed.reader import Beneath, is_python
 from dbgtui.backends.mixed.sides import Sides
 from dbgtui.session.backend.breakpoints import Binding, BreakpointSpec
 from dbgtui.session.backend.reading import Halt
+from dbgtui.session.source import suffixes
 from dbgtui.session.source.locations import Address, Data, Exceptions, Function, Group, Line
 
-_NATIVE_SUFFIXES = {
-    *(".c", ".h", ".cc", ".cpp", ".cxx", ".hh", ".hpp", ".hxx"),
-    *(".rs", ".pyx", ".pxd", ".pxi", ".f", ".f90", ".zig", ".s"),
-}
 _ANSWER_SECONDS = 0.5
 """The engine answers only when it gets the GIL, which C code may keep for any time."""
 _PENDING = Binding(
@@ -28,6 +24,7 @@ class MixedBreakpoints:
         self._for_engine: dict[Group, Sequence[BreakpointSpec]] = {}
         self._delivered: dict[Group, Sequence[BreakpointSpec]] = {}
         self._native_groups: set[Group] = set()
+        self._known: dict[BreakpointSpec, BreakpointSpec] = {}
         self._native: dict[int, Binding] = {}
         self._python: dict[int, Binding] = {}
         self._delivering = asyncio.Lock()
@@ -40,13 +37,22 @@ class MixedBreakpoints:
     def _is_native(self, spec: BreakpointSpec) -> bool:
         match spec.location:
             case Line(path):
-                return Path(path).suffix.lower() in _NATIVE_SUFFIXES
+                return suffixes.is_native(path)
             case Data():
                 return spec.frame is not None and not is_python(spec.frame)
             case Exceptions(name):
                 return name in self._sides.native.breakpoints.filters()
             case Address() | Function():
                 return True
+
+    async def _as_known(self, spec: BreakpointSpec) -> BreakpointSpec:
+        """With its frame as the native debugger knows it, looked up once while that frame lives."""
+        if not (spec.frame and isinstance(spec.frame.handle, Beneath)):
+            return spec
+        if spec not in self._known:
+            frame = await spec.frame.handle.found_by(self._sides.native.reader)
+            self._known[spec] = dataclasses.replace(spec, frame=frame)
+        return self._known[spec]
 
     async def set(self, group: Group, specs: Sequence[BreakpointSpec]) -> Sequence[Binding]:
         sides = self._sides
@@ -57,7 +63,8 @@ class MixedBreakpoints:
         if natives or group in self._native_groups:
             self._native_groups.add(group)
             async with sides.held():
-                bindings = await sides.native.breakpoints.set(group, list(map(_as_known, natives)))
+                known = [await self._as_known(spec) for spec in natives]
+                bindings = await sides.native.breakpoints.set(group, known)
             for spec, binding in zip(natives, bindings, strict=True):
                 # An extension is loaded by an import, so it is no news that it is not there yet.
                 is_pending = binding.is_pending or binding.may_bind_later
@@ -113,8 +120,3 @@ class MixedBreakpoints:
         for number in self._native.keys() & self._python.keys() & set(numbers):
             binding = (self._native if is_native else self._python)[number]
             self._sides.listener.rebound(number, dataclasses.replace(binding, bound=True))
-
-
-def _as_known(spec: BreakpointSpec) -> BreakpointSpec:
-    handle = spec.frame.handle if spec.frame else None
-    return dataclasses.replace(spec, frame=handle.frame) if isinstance(handle, Beneath) else spec

@@ -59,9 +59,8 @@ class EngineListener(_SideListener):
         """It says so only just before it halts."""
 
     def ended(self) -> None:
-        if (
-            not self._has_ended
-        ):  # It is told twice, and an `exec` may have brought the next by then.
+        # It is told twice, and an `exec` may have brought the next by then.
+        if not self._has_ended:
             self._has_ended = True
             self._sides.engine = self._sides.process = self._sides.engine_halt = None
 

@@ -6,7 +6,7 @@ import dataclasses
 from collections.abc import AsyncIterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from dbgtui.backends.dap.reader import FrameHandle
+from dbgtui.backends.dap.reader import DapReader
 from dbgtui.backends.mixed.cpython.interpreter import PythonFrame
 from dbgtui.backends.mixed.frozen import FROZEN, FrozenHandle, FrozenValues
 from dbgtui.backends.mixed.sides import Sides
@@ -23,6 +23,17 @@ class Beneath:
     """A native frame at the engine's stop. The debugger's handles last only while it is held."""
 
     frame: Frame
+    height: int
+    """How many native frames lie beneath it, by which it is found again."""
+
+    async def found_by(self, reader: DapReader) -> Frame:
+        """The process must be held."""
+        thread = reader.handle_of(self.frame).thread
+        outermost_first = (await reader.stack(thread, 0, _MOST_FRAMES)).items[::-1]
+        now = outermost_first[self.height : self.height + 1]
+        if not now or now[0].address != self.frame.address:
+            raise DebugError("That thread runs on in C; set a breakpoint there to read it.")
+        return now[0]
 
 
 def is_python(frame: Frame) -> bool:
@@ -63,42 +74,39 @@ class MixedReader:
     async def frames(self, thread: int) -> list[Frame]:
         sides, process = self._sides, self._sides.process
         if sides.is_native.is_set() or process is None:
-            return await self._from_outside(thread)
+            return await self._from_outside(thread, is_beneath=False)
         if thread not in process.python.threads().values() and thread in process.threads():
-            return list(map(_beneath, await self._from_outside(thread)))  # It is C's alone.
+            return await self._from_outside(thread, is_beneath=True)  # It is C's alone.
         own = (await sides.live_engine().reader.stack(thread, 0, _MOST_FRAMES)).items
         is_task = thread not in process.threads().values()
         called: dict[int | None, list[Frame]] = {}
         above: list[Frame] = []
-        for frame in [] if is_task else await self._from_outside(thread):
+        for frame in [] if is_task else await self._from_outside(thread, is_beneath=True):
             if is_python(frame):
                 called[frame.identity], above = above, []
             else:
-                above.append(_beneath(frame))
+                above.append(frame)
         if own and own[0].identity != next(iter(called), None):
             called.pop(own[0].identity, None)  # A step out has ended, though they are still there.
         # The engine's own list also has the frames that an exception has left.
         return [each for frame in own for each in (*called.pop(frame.identity, ()), frame)]
 
-    async def _from_outside(self, thread: int) -> list[Frame]:
+    async def _from_outside(self, thread: int, *, is_beneath: bool) -> list[Frame]:
         sides = self._sides
         async with sides.held():
             page = await self._native.stack(await sides.native_thread(thread), 0, _MOST_FRAMES)
-            return sides.process.stack(thread, page.items) if sides.process else list(page.items)
+            frames = [
+                dataclasses.replace(it, handle=Beneath(it, height)) if is_beneath else it
+                for height, it in enumerate(reversed(page.items))
+            ][::-1]
+            return sides.process.stack(thread, frames) if sides.process else frames
 
     @contextlib.asynccontextmanager
     async def native_frame(self, frame: Frame) -> AsyncIterator[Frame]:
         """The frame as the native debugger knows it, which holds the process meanwhile."""
         async with self._sides.held():
-            if isinstance(frame.handle, Beneath):
-                frame = frame.handle.frame
-                assert isinstance(frame.handle, FrameHandle)
-                now = await self._native.stack(frame.handle.thread, 0, _MOST_FRAMES)
-                if (frame.handle, frame.address) not in [
-                    (it.handle, it.address) for it in now.items
-                ]:
-                    raise DebugError("That thread runs on in C; set a breakpoint there to read it.")
-            yield frame
+            handle = frame.handle
+            yield await handle.found_by(self._native) if isinstance(handle, Beneath) else frame
 
     async def scopes(self, frame: Frame) -> Sequence[Variable]:
         match frame.handle:
@@ -116,8 +124,9 @@ class MixedReader:
                 return self._frozen.children(parent, start, count)
             case Handle():
                 return await self._sides.live_engine().reader.children(parent, start, count)
-            case Beneath(native):
-                async with self.native_frame(_beneath(native)):
+            case Beneath():
+                async with self._sides.held():
+                    native = await parent.handle.found_by(self._native)
                     scope = (await self._native.scopes(native))[0]
                     variables = (await self._native.children(scope, 0, _MOST_COPIED)).items
                     return Page.cut(list(map(self._copied, variables)), start, count)
@@ -170,7 +179,3 @@ class MixedReader:
         if isinstance(frame.handle, EngineFrame):
             return await self._sides.live_engine().reader.whole_result(expression, frame)
         return (await self.evaluate(expression, frame)).value
-
-
-def _beneath(frame: Frame) -> Frame:
-    return dataclasses.replace(frame, handle=Beneath(frame))

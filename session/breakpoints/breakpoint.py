@@ -10,6 +10,10 @@ from dbgtui.session.base.model import Actor, Reason
 from dbgtui.session.source.anchors import Anchor
 from dbgtui.session.source.locations import Exceptions, Line, Location
 
+FOR_ANOTHER_PROGRAM = Binding(
+    False, message="no program in its file's language is being debugged", is_pending=True
+)
+
 
 @dataclass(eq=False)
 class Breakpoint:
@@ -31,7 +35,8 @@ class Breakpoint:
     @property
     def binding(self) -> Binding | None:
         """A bound one if any process has bound it. None until a debugger has seen it."""
-        return max(self.bindings.values(), key=lambda binding: binding.bound, default=None)
+        bindings = self.bindings.values()
+        return max(bindings, key=lambda it: (it.bound, it is not FOR_ANOTHER_PROGRAM), default=None)
 
     @property
     def location(self) -> Location:

@@ -17,7 +17,7 @@ from dbgtui.session.backend.capabilities import Capability
 from dbgtui.session.backend.debuggee import Debuggee
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.tasks import Tasks
-from dbgtui.session.breakpoints.breakpoint import Breakpoint
+from dbgtui.session.breakpoints.breakpoint import FOR_ANOTHER_PROGRAM, Breakpoint
 from dbgtui.session.breakpoints.table import BreakpointTable
 from dbgtui.session.gate.activity import Gate
 from dbgtui.session.source.locations import (
@@ -26,9 +26,11 @@ from dbgtui.session.source.locations import (
     Exceptions,
     Function,
     Group,
+    Line,
     Location,
     group_of,
 )
+from dbgtui.session.source.suffixes import is_foreign
 
 _CAPABILITY_OF_GROUP: dict[Group, Capability[Any]] = {
     Function: capabilities.FUNCTION_BREAKPOINTS,
@@ -155,7 +157,8 @@ class Installer:
         except DebugError as error:
             bindings = [Binding(False, message=str(error))] * len(members)
         for member, binding in zip(members, bindings, strict=False):
-            member.bindings[debuggee] = binding
+            is_misplaced = _is_for_another(debuggee, member, binding)
+            member.bindings[debuggee] = FOR_ANOTHER_PROGRAM if is_misplaced else binding
             self._table.note_place(member)
 
     def _crowded_out(self, debuggee: Debuggee, members: list[Breakpoint]) -> set[Breakpoint]:
@@ -167,3 +170,11 @@ class Installer:
                 reason = f"it would land on the line of breakpoint {holder.id}"
                 member.bindings = {debuggee: Binding(False, message=reason)}
         return set(members) - set(holders.values())
+
+
+def _is_for_another(debuggee: Debuggee, breakpoint: Breakpoint, binding: Binding) -> bool:
+    """A debugger's own reason for refusing a file of another language would only mislead."""
+    place = breakpoint.spec.location
+    if binding.bound or binding.is_pending or not isinstance(place, Line):
+        return False
+    return is_foreign(place.path, to_python=debuggee.language.is_python)

@@ -97,3 +97,13 @@ async def test_memory_corruption(investigation, project, use_debugger):
         await agent("set_breakpoint", location="watch:account->balance")
         reply = await agent("continue")
         assert "account->balance is now " in reply and "strcpy" in reply
+
+
+async def test_a_client_and_its_server(investigation, project, use_debugger):
+    await use_debugger("lldb-dap-21")
+    shutil.copytree(project.folder / "shop", project.folder, dirs_exist_ok=True)
+    async with investigation() as agent:
+        reply = await agent("launch", config="both", breakpoints=["client.c:16", "server.py:17"])
+        assert "quantity = 3" in reply and "not bound" not in reply
+        assert "quantity = 768" in await agent("continue")
+        assert "programs: server stopped; client stopped" in await agent("pause")

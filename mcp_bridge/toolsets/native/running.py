@@ -15,6 +15,7 @@ from dbgtui.mcp_bridge.toolsets.native.breakpoints import LOCATION
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.model import ATTACH_TARGETS, PERSON, Frame, Launch, Move
 from dbgtui.session.base.text import plural, visible
+from dbgtui.session.execution.control import Control
 from dbgtui.session.execution.states import State
 from dbgtui.session.session import Session
 
@@ -270,13 +271,19 @@ async def pause(call: Call, arguments: Timed) -> str:
     """Stop the running program, in all its processes."""
     control = call.session.control
     control.leave_ended()
-    run, processes = control.live_run(), control.programs.processes
-    if any(process.state is not State.STOPPED for process in processes) or not run.stop:
+    if not control.live_run().stop or not _all_have_stopped(control):
+        patience = max(arguments.timeout, _ECHO_SECONDS)
         try:
-            await asyncio.wait_for(control.pause(call.agent), max(arguments.timeout, _ECHO_SECONDS))
+            await asyncio.wait_for(control.pause(call.agent), patience)
         except TimeoutError:
             return await report(call.session, call.agent_state)
+        # One program may have been stopped all along, and the report is about the others too.
+        await call.session.events.until(lambda: _all_have_stopped(control), _ECHO_SECONDS)
     return await _next_report(call, arguments.timeout)
+
+
+def _all_have_stopped(control: Control) -> bool:
+    return all(process.state is State.STOPPED for process in control.programs.processes)
 
 
 async def wait(call: Call, arguments: Timed) -> str:

@@ -1,0 +1,20 @@
+"""Telling a source file's language by its name."""
+
+from pathlib import Path
+
+_NATIVE = {
+    *(".c", ".h", ".cc", ".cpp", ".cxx", ".hh", ".hpp", ".hxx"),
+    *(".rs", ".pyx", ".pxd", ".pxi", ".f", ".f90", ".zig", ".s"),
+}
+_GO_AND_JAVASCRIPT = {".go", ".js", ".mjs", ".cjs", ".ts", ".mts", ".cts"}
+
+
+def is_native(path: Path) -> bool:
+    return path.suffix.lower() in _NATIVE
+
+
+def is_foreign(path: Path, *, to_python: bool) -> bool:
+    """It is plainly not for Python's debugger, or else plainly for no other."""
+    if to_python:
+        return is_native(path) or path.suffix.lower() in _GO_AND_JAVASCRIPT
+    return path.suffix.lower() == ".py"
