@@ -112,7 +112,7 @@ class SourceView(CursorRows, WideRows):
             absence = absence_of(at.frame) or f"{at.frame.function} has no source file here"
             self._show_message(at.frame.origin, f"{absence}.")
         elif not at and program != self._program:
-            self._show_message("Source", "It is running. o opens a file, and p pauses the program.")
+            self._show_message("Source", "Not stopped. o opens a file, and p pauses the program.")
         self._program = program
         self._offer_reload()
         self._mark_lines()
