@@ -10,6 +10,7 @@ from typing import Any
 
 from textual.app import App, SuspendNotSupported
 
+from dbgtui.session.base.environment import child_environment
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.model import PERSON
 from dbgtui.session.session import Session
@@ -40,7 +41,7 @@ def _suspended(app: App[Any]) -> Iterator[None]:
 async def run_in(app: App[Any], command: Sequence[str]) -> None:
     with _suspended(app):
         try:
-            await (await asyncio.create_subprocess_exec(*command)).wait()
+            await (await asyncio.create_subprocess_exec(*command, env=child_environment())).wait()
         except OSError as error:
             raise DebugError(f"{command[0]} cannot be run ({error.strerror}); check it.") from None
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import dataclasses
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,26 +21,20 @@ from dbgtui.backends.recording.file import is_recording, read_recording
 from dbgtui.backends.system.host import ProgramHost
 from dbgtui.backends.targets import attaching
 from dbgtui.backends.targets.building import built
+from dbgtui.backends.targets.checks import check_launch, check_runnable
 from dbgtui.backends.targets.dump_formats import read_dump
 from dbgtui.backends.targets.dumps import Dump, KernelDump
 from dbgtui.backends.targets.minidump.dump import Minidump
 from dbgtui.backends.targets.programs import Program, ProgramKind, find_program
 from dbgtui.session.backend.backend import Backend
 from dbgtui.session.base.errors import DebugError
-from dbgtui.session.base.model import ATTACH_TARGETS, Launch
+from dbgtui.session.base.launch import Launch
 from dbgtui.session.recording.recording import Recording
 
 ADAPTERS: dict[str, type[Adapter]] = {PythonEngine.name: PythonEngine, **BUILT_IN}
 """In the order of preference."""
 NAMES = (*ADAPTERS, CDB)
 """The debuggers that need no describing in the settings."""
-_COMPILERS = {
-    ".c": "cc -g",
-    **dict.fromkeys((".cc", ".cpp", ".cxx"), "c++ -g"),
-    ".rs": "rustc -g",
-    ".swift": "swiftc -g",
-    ".f90": "gfortran -g",
-}
 
 
 @dataclass(frozen=True)
@@ -58,7 +51,7 @@ class Registry:
                 f"There is no adapter {launch.adapter}; choose from {', '.join(known)}, "
                 "or describe it under [adapters] in the settings."
             )
-        _check(launch, records_by_default=self.options.record)
+        check_launch(launch, records_by_default=self.options.record)
         if launch.dump and is_recording(launch.dump_path):
             from dbgtui.backends.recording.backend import SavedRecording  # Slow to import.
 
@@ -151,7 +144,7 @@ class Registry:
             if program and is_native and (launch.native or program.executable.is_rust):
                 candidates.reverse()
         if program and not launch.is_attach:
-            _check_runnable(launch, program, candidates)
+            check_runnable(launch, program, has_adapter=bool(candidates))
         missing = []
         for candidate in candidates:
             try:
@@ -205,45 +198,3 @@ async def _identify(command: str) -> Installation:
     if found is None:
         raise DebugError(f"There is no debugger at {command}; correct the configuration's path.")
     return found
-
-
-def _check(launch: Launch, *, records_by_default: bool) -> None:
-    if launch.is_attach:
-        if sum(getattr(launch, each) is not None for each in (*ATTACH_TARGETS, "module")) > 1:
-            raise DebugError(f"Name just one of {', '.join(ATTACH_TARGETS)}.")
-    else:
-        named = sum(map(bool, (launch.program, launch.module, launch.code, launch.command)))
-        if named > 1 or not (named or launch.configured.arguments):
-            raise DebugError("Name either a program or a module to launch.")
-    texts = [launch.title, launch.cwd or "", *launch.args, *launch.env, *launch.env.values()]
-    if any("\0" in text for text in texts) or any("=" in name or not name for name in launch.env):
-        raise DebugError("A NUL, or a variable's name with = in it, cannot be passed; remove it.")
-    if launch.command and launch.adapter not in (None, PythonEngine.name):
-        raise DebugError("A command's Python is debugged by the adapter python; leave out adapter.")
-    if launch.include and not (records_by_default if launch.record is None else launch.record):
-        raise DebugError("include names packages to record; add record, or leave it out.")
-    for name in launch.include:
-        if not all(part.isidentifier() for part in name.split(".")):
-            raise DebugError(f"{name!r} is no package; give the name that you would import.")
-    if not launch.working_directory.is_dir():
-        raise DebugError(f"There is no folder {launch.cwd} to run in; check the path.")
-
-
-def _check_runnable(launch: Launch, program: Program, adapters: list[type[Adapter]]) -> None:
-    name = launch.program
-    if compiler := _COMPILERS.get(program.path.suffix):
-        binary = program.path.stem
-        raise DebugError(
-            f"{name} is a source file; build it ({compiler} {name} -o {binary}) and debug that."
-        )
-    if program.is_windows and sys.platform != "win32":
-        raise DebugError(
-            f"{name} is a Windows program; debug it there, or open a dump of it with --dump."
-        )
-    if program.path.is_dir() and program.kind is not ProgramKind.GO:
-        raise DebugError(f"{name} is a folder; name a file in it, or a module with -m.")
-    if not adapters:
-        raise DebugError(
-            f"{name} is no kind of program that dbgtui knows; give a Python, JavaScript or Go file "
-            "or a binary, or name an adapter."
-        )

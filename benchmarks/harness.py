@@ -18,7 +18,8 @@ import mcp
 import psutil
 
 from dbgtui.backends.dap.client import DapClient, Link
-from dbgtui.session.base.model import PERSON, Launch
+from dbgtui.session.base.launch import Launch
+from dbgtui.session.base.model import PERSON
 from dbgtui.settings import Settings
 from dbgtui.startup import build_session
 

@@ -227,15 +227,21 @@ def unread_output(session: Session, agent_state: AgentState, limit: int) -> str:
 
 def new_output(session: Session, agent_state: AgentState) -> list[str]:
     programs = session.control.programs
-    outputs = [(f"output of {visible(run.name)}", run.output) for run in programs.runs]
+    if not programs.are_several:
+        return _under("output", session.output, agent_state.catch_up(session.output))
     return [
         line
-        for heading, output in (outputs if programs.are_several else [("output", session.output)])
-        for line in _under(heading, output, agent_state.catch_up(output))
+        for number, run in enumerate(programs.runs, 1)
+        for line in _under(
+            f"output of {visible(run.name)}",
+            run.output,
+            agent_state.catch_up(run.output),
+            f', program="{number}"',
+        )
     ]
 
 
-def _under(heading: str, output: Output, unread: range) -> list[str]:
+def _under(heading: str, output: Output, unread: range, whose: str = "") -> list[str]:
     kept = range(max(unread.start, output.first), unread.stop)
     if len(unread) <= _OUTPUT_HEAD + _OUTPUT_TAIL + 1:
         lines = formats.output_lines(output, kept)
@@ -244,7 +250,7 @@ def _under(heading: str, output: Output, unread: range) -> list[str]:
         left_out = plural(len(unread) - len(head) - _OUTPUT_TAIL, "line")
         lines = [
             *formats.output_lines(output, head),
-            f"… {left_out} left out: output(since={kept.start + len(head)})",
+            f"… {left_out} left out: output(since={kept.start + len(head)}{whose})",
             *formats.output_lines(output, kept[-_OUTPUT_TAIL:]),
         ]
     if len(lines) > 1:

@@ -26,7 +26,8 @@ from dbgtui.mcp_bridge.endpoint import Endpoint
 from dbgtui.mcp_bridge.host import ToolHost
 from dbgtui.mcp_bridge.http import serving
 from dbgtui.mcp_bridge.offer import Offer
-from dbgtui.session.base.model import PERSON, Launch
+from dbgtui.session.base.launch import Launch
+from dbgtui.session.base.model import PERSON
 from dbgtui.session.gate.permissions import ControlMode
 from dbgtui.settings import Settings
 from dbgtui.startup import build_session

@@ -43,14 +43,14 @@ SPINNER = """
 
 
 def lacking(advice):
-    """A test skips for want of a tool or a sample, except in CI, which must have them all."""
+    """A test skips for want of a tool, except in CI, which must have them all."""
     (pytest.fail if os.environ.get("DEBUGGERS_REQUIRED") else pytest.skip)(advice)
 
 
 def sample(name):
     """A public sample file or folder, which is no part of the project."""
     if not SAMPLES.is_dir():
-        lacking(f"{SAMPLES} is not here; set SAMPLES to a folder with windbg-output and minidumps")
+        pytest.skip(f"{SAMPLES} is not here; set SAMPLES to one with windbg-output and minidumps")
     path = SAMPLES / name
     if not path.exists():
         lacking(f"{SAMPLES} lacks the sample {name}")

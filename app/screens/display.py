@@ -22,7 +22,7 @@ from dbgtui.app.widgets.question import QuestionBox
 from dbgtui.app.widgets.registers import RegisterList
 from dbgtui.app.widgets.rows import CommandRequested
 from dbgtui.session.base.errors import DebugError
-from dbgtui.session.configurations.inputs import Question
+from dbgtui.session.configurations.inputs import InputPrompt
 from dbgtui.session.gate.permissions import PermissionRequest
 from dbgtui.session.inspection.tables import Table
 from dbgtui.session.source.locations import Address, Line
@@ -150,7 +150,7 @@ class ScreenDisplay:
         self.has_asked.set()
         return await choice
 
-    async def ask(self, question: Question) -> str | None:
+    async def ask(self, question: InputPrompt) -> str | None:
         if choices := question.choices:
             first = sorted(choices, key=lambda each: each != question.default)
             return await self.pick(question.prompt, lambda: {it: choices[it] for it in first})

@@ -75,7 +75,8 @@ class MainScreen(PaneLayout):
         self._tasks.cancel()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        is_busy = self.session.control.state.is_moving or self.session.gate.permissions.agent_calls
+        control, agent_calls = self.session.control, self.session.gate.permissions.agent_calls
+        is_busy = control.state.is_moving or control.is_building or agent_calls
         is_typing = self.focused is self.program_input.field
         return {
             "break_in": bool(is_busy or is_typing),
@@ -98,7 +99,8 @@ class MainScreen(PaneLayout):
         elif self.session.gate.permissions.agent_calls:
             await self.action_command("interrupt")
         else:
-            is_starting = self.session.control.state is State.STARTING
+            control = self.session.control
+            is_starting = control.is_building or control.state is State.STARTING
             await self.action_command("terminate" if is_starting else "pause")
 
     def action_search_history(self) -> None:

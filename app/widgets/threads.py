@@ -32,20 +32,20 @@ class ThreadList(CursorRows):
         names = await control.threads() if control.state.is_live or control.programs.live else {}
         at = self.session.inspector.selection
         before, self._selected = self._selected, at.thread if at else None
-        has_children = control.programs.names_processes and not control.traveller.stop
+        shows_processes = control.programs.names_processes and not control.traveller.stop
         tasks = await self._look_closer(list(names))
         self._rows = []
         for process, group in groupby(names, key=lambda thread: thread.process):
             threads = list(group)
             # A running process has no stacks to choose among, so its heading says it all.
-            is_folded = has_children and (process.stop is None or len(threads) == 1)
-            if has_children:
+            is_folded = shows_processes and (process.stop is None or len(threads) == 1)
+            if shows_processes:
                 self._rows.append((threads[0], self._process_row(process, threads, is_folded)))
             if not is_folded:
                 self._rows += [(each, self._thread_row(each, names[each])) for each in threads]
         self._rows += [(task, self._task_row(task)) for task in tasks]
         self.set_row_count(len(self._rows))
-        self.display = len(self._rows) > 1 or (has_children and bool(self._rows))
+        self.display = len(self._rows) > 1 or (shows_processes and bool(self._rows))
         chosen = [index for index, (thread, _) in enumerate(self._rows) if thread == self._selected]
         if chosen and self._selected != before:
             self.move_cursor(chosen[-1])

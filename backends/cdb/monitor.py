@@ -144,7 +144,7 @@ class TargetMonitor:
             # In user mode a break is a new thread, which interests nobody.
             thread = thread if engine.framer.is_kernel else 0
             if busy_period.is_only_for_a_moment:
-                return Halt(Reason.BREAKPOINT, thread, breakpoints=[])
+                return Halt.passing(thread)
             return Halt(Reason.PAUSE, thread)
         if is_break and was_seeking and event.exception_code == halts.WOW64_BREAK:
             return await self._seek_entry(event)  # A 32-bit program has a second loader.
@@ -168,7 +168,7 @@ class TargetMonitor:
                 else Halt(Reason.PAUSE, engine.framer.thread)
             )
         if not self._run.stop_on_entry:
-            return Halt(Reason.BREAKPOINT, 0, breakpoints=[])
+            return Halt.passing(0)
         if launch.is_attach:
             return Halt(Reason.PAUSE, 0)
         return await self._seek_entry(event)

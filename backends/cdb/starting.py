@@ -7,11 +7,11 @@ import shutil
 from pathlib import Path
 
 from dbgtui.backends.options import Options
-from dbgtui.backends.targets import attaching
+from dbgtui.backends.targets import servers
 from dbgtui.backends.targets.programs import Program
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.files import expanded
-from dbgtui.session.base.model import Launch
+from dbgtui.session.base.launch import Launch
 
 CDB = "cdb"
 HOW_TO_GET = "on Windows run `winget install Microsoft.WinDbg`, or set cdb to its path"
@@ -86,7 +86,7 @@ def _transport(text: str) -> str:
         return text
     address, comma, more = text.removeprefix("tcp:").partition(",")
     try:
-        host, port = attaching.parse_address(address)
+        host, port = servers.host_and_port(address)
     except DebugError:
         raise DebugError(f"{address!r} is no WinDbg's address; write tcp:HOST:PORT.") from None
     return f"tcp:server={host},port={port}{comma}{more}"

@@ -21,7 +21,7 @@ from dbgtui.backends.system.processes import capture
 from dbgtui.backends.targets.dumps import Dump
 from dbgtui.backends.targets.programs import Program, ProgramKind
 from dbgtui.session.base.errors import DebugError
-from dbgtui.session.base.model import Launch
+from dbgtui.session.base.launch import Launch
 from dbgtui.session.source.locations import Location
 
 _LISTEN_SECONDS = 20

@@ -174,7 +174,7 @@ class DapBackend:
         code = await program.wait()
         with contextlib.suppress(TimeoutError):  # Its last log lines come by way of the adapter.
             await asyncio.wait_for(self._debuggees[0].has_terminated.wait(), _LAST_WORD_SECONDS)
-        self._end(Ending.exited(code) if code >= 0 else Ending.signalled(-code))
+        self._end(Ending.of_returncode(code))
 
     def _end(self, ending: Ending) -> None:
         if not self._ending.done():

@@ -17,7 +17,8 @@ from dbgtui.backends.targets.dumps import Dump
 from dbgtui.session.backend.backend import RunListener
 from dbgtui.session.backend.language import Language
 from dbgtui.session.base.errors import DebugError
-from dbgtui.session.base.model import Ending, Launch
+from dbgtui.session.base.launch import Launch
+from dbgtui.session.base.model import Ending
 from dbgtui.session.base.tasks import Tasks
 
 _START_SECONDS = 600

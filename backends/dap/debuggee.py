@@ -193,7 +193,7 @@ class DapDebuggee(DapConnection):
             crash = self.run.dump.crash if self.run.dump else Crash()
             return Halt(Reason.DUMP, crash.thread or halt.thread, crash.cause, record=crash.record)
         if launch.is_attach and self.halts_on_attach:
-            passes = Halt(Reason.BREAKPOINT, halt.thread, breakpoints=[])
+            passes = Halt.passing(halt.thread)
             return Halt(Reason.PAUSE, halt.thread) if should_stop else passes
         is_entry = should_stop and not (launch.is_attach or self.is_child)
         return Halt(Reason.ENTRY, halt.thread) if is_entry and halt.reason is Reason.PAUSE else halt

@@ -21,7 +21,7 @@ from dbgtui.backends.system.host import ProgramHost
 from dbgtui.session.backend.backend import RunListener
 from dbgtui.session.backend.debuggee import Debuggee, DebuggeeListener
 from dbgtui.session.base.errors import DebugError
-from dbgtui.session.base.model import Launch
+from dbgtui.session.base.launch import Launch
 
 _HANDLED_BY_PYTHON = (
     *("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGPIPE"),

@@ -67,6 +67,8 @@ class FrozenValues:
             has_members = address and self._objects.has_members(address)
             members = self._objects.members(address or 0, 0, _MOST_SEARCHED) if has_members else ()
             address = dict(members).get(key)
+        if path and not address and expression.strip()[0].isalpha():
+            raise EvaluationError(f"{expression} was not found here; check the name or the key.")
         if not address:
             raise EvaluationError(f"Only a variable or its items can be read here. {FROZEN}")
         return self._variable(expression, address)

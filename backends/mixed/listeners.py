@@ -59,7 +59,7 @@ class EngineListener(_SideListener):
         """It says so only just before it halts."""
 
     def ended(self) -> None:
-        # It is told twice, and an `exec` may have brought the next by then.
+        # Two events call this. By the second, an `exec` may have started a new engine.
         if not self._has_ended:
             self._has_ended = True
             self._sides.engine = self._sides.process = self._sides.engine_halt = None

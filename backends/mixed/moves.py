@@ -17,7 +17,7 @@ from dbgtui.session.base.model import Frame, Move, Reason
 
 _PYTHON_PAUSE_SECONDS = 0.5
 """If no thread has come to a line of Python by then, the native debugger pauses them."""
-_GATE_MICROSECONDS = 2_000_000
+_CATCH_UP_MICROSECONDS = 2_000_000
 
 
 class MixedMoves:
@@ -130,12 +130,12 @@ class MixedMoves:
         if stepper:
             await client.request("stepFromNative", {"threadId": stepper, "into": goes_in})
         if waits:
-            await client.request("openGate")
+            await client.request("releaseCatchUpLock")
 
     async def _wait_for_engine(self, native_thread: int) -> None:
-        """Or the thread would run on in Python for some milliseconds before the engine knew."""
+        """Hold the thread until the engine has its breakpoints and step, or it may pass them."""
         assert self._sides.process
-        gate = self._sides.process.gate
+        lock = self._sides.process.catch_up_lock
 
         async def call(function: str, *arguments: int) -> int:
             return await self._sides.native.call(native_thread, function, *arguments)
@@ -143,7 +143,7 @@ class MixedMoves:
         has_gil = await call("PyGILState_Check") & 1
         state = await call("PyEval_SaveThread") if has_gil else 0
         try:
-            await call("PyThread_acquire_lock_timed", gate, _GATE_MICROSECONDS, 0)
+            await call("PyThread_acquire_lock_timed", lock, _CATCH_UP_MICROSECONDS, 0)
         finally:
             if state:
                 await call("PyEval_RestoreThread", state)

@@ -16,7 +16,7 @@ from dbgtui.backends.dap.adapters.native import SYSTEM_SOURCES
 
 _INSTALLED = re.compile(r"/(?:site|dist)-packages/|/include/python\d")
 _GENERATED = re.compile(
-    r"__Pyx|__pyx_(?:pw|tp)_|__py(?:function|method)_|trampoline|pybind11::|8pybind11"
+    r"__Pyx|__pyx_(?:pw|tp)_|__py(?:function|method)_|(?:::|10)trampoline|pybind11::|8pybind11"
 )
 """The glue that Cython, PyO3 and pybind11 write. It counts as a library, though its file is not."""
 

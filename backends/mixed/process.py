@@ -14,7 +14,7 @@ from dbgtui.backends.mixed.stacks import in_call_order
 from dbgtui.backends.system.mappings import mapped_files
 from dbgtui.session.base.model import Frame
 
-_SYSTEM_FOLDERS = ("/usr/lib", "/lib")
+_SYSTEM_FOLDERS = ("/usr/lib/", "/usr/lib64/", "/lib/", "/lib64/")
 _TRAMPOLINE = "__init__"
 """The file of a frame that Python puts under a class's `__init__`, and shows to nobody."""
 
@@ -23,7 +23,7 @@ class PythonProcess:
     def __init__(self, pid: int, told: Json) -> None:
         """`told` is the engine's answer to the request `describeInterpreter`."""
         self.pid = pid
-        self.gate: int = told["gate"]
+        self.catch_up_lock: int = told["catchUpLock"]
         """The address of a lock, on which a thread can wait for the engine."""
         self._told = told
         self._memory = Memory(pid)

@@ -6,11 +6,13 @@ import dataclasses
 from collections.abc import AsyncIterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from dbgtui.backends.dap.reader import DapReader
+from dbgtui.backends.dap.reader import DapReader, FrameHandle
 from dbgtui.backends.mixed.cpython.interpreter import PythonFrame
 from dbgtui.backends.mixed.frozen import FROZEN, FrozenHandle, FrozenValues
 from dbgtui.backends.mixed.sides import Sides
 from dbgtui.backends.python.reader import EngineFrame, Handle
+from dbgtui.session.backend import capabilities
+from dbgtui.session.backend.reading import WholeValues
 from dbgtui.session.base.errors import DebugError, EvaluationError
 from dbgtui.session.base.model import Frame, Page, Variable
 
@@ -87,7 +89,8 @@ class MixedReader:
             else:
                 above.append(frame)
         if own and own[0].identity != next(iter(called), None):
-            called.pop(own[0].identity, None)  # A step out has ended, though they are still there.
+            # The native frames that a step out has just left are still on the stack.
+            called.pop(own[0].identity, None)
         # The engine's own list also has the frames that an exception has left.
         return [each for frame in own for each in (*called.pop(frame.identity, ()), frame)]
 
@@ -173,9 +176,16 @@ class MixedReader:
     async def whole_text(self, variable: Variable, frame: Frame) -> str:
         if isinstance(frame.handle, EngineFrame):
             return await self._sides.live_engine().reader.whole_text(variable, frame)
-        return variable.value
+        whole = self._native_whole_values(frame)
+        return await whole.whole_text(variable, frame) if whole else variable.value
 
     async def whole_result(self, expression: str, frame: Frame) -> str:
         if isinstance(frame.handle, EngineFrame):
             return await self._sides.live_engine().reader.whole_result(expression, frame)
+        if whole := self._native_whole_values(frame):
+            return await whole.whole_result(expression, frame)
         return (await self.evaluate(expression, frame)).value
+
+    def _native_whole_values(self, frame: Frame) -> WholeValues | None:
+        is_held = isinstance(frame.handle, FrameHandle)
+        return self._sides.native.capabilities.get(capabilities.WHOLE_VALUES) if is_held else None

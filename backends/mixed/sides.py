@@ -12,7 +12,7 @@ import signal
 import sys
 from collections.abc import AsyncIterator, Callable
 
-from dbgtui.backends.dap.adapters.native_debuggee import NativeDebuggee, passing
+from dbgtui.backends.dap.adapters.native_debuggee import NativeDebuggee
 from dbgtui.backends.mixed.process import PythonProcess
 from dbgtui.backends.python.debuggee import EngineDebuggee
 from dbgtui.session.backend.debuggee import DebuggeeListener
@@ -116,7 +116,7 @@ class Sides:
         return waiting
 
     def native_ran_by_itself(self) -> None:
-        """As after `:raw continue`. What it tells of our own moves may come too late to count."""
+        """As after `:raw continue`. Reports of our own moves may arrive late, and are ignored."""
         if self.is_native.is_set():
             self.listener.resumed()
             if waiting := self._let_go():
@@ -144,7 +144,7 @@ class Sides:
             if self.is_pausing:
                 stops = [Halt(Reason.PAUSE, thread)]
             elif self.is_stepping_natively:  # The session knows how to finish the step.
-                stops = [passing(halts[0][0])]
+                stops = [Halt.passing(halts[0][0].thread)]
         if stops:
             if self.engine_halt:  # It has been shown, and so its hit has been counted.
                 self.engine_halt = Halt(Reason.PAUSE, self.engine_halt.thread)

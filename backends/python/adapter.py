@@ -17,7 +17,7 @@ from dbgtui.backends.targets import attaching
 from dbgtui.backends.targets.interpreter import interpreter_for, is_test_runner, probe
 from dbgtui.backends.targets.programs import ProgramKind, find_program
 from dbgtui.session.base.invitations import Invitation
-from dbgtui.session.base.model import Launch
+from dbgtui.session.base.launch import Launch
 
 
 class PythonEngine(Adapter):

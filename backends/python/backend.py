@@ -89,7 +89,7 @@ class PythonBackend(DapBackend):
             self._run.listener.lost_sight()
             if self._adapter.launch.command:
                 self._run.listener.noticed(_NO_PYTHON)
-        self._end(Ending.exited(code) if code >= 0 else Ending.signalled(-code))
+        self._end(Ending.of_returncode(code))
 
     async def _hear_last_words(self, pid: int) -> None:
         """What it logged just before its end may still be on its way."""

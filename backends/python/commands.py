@@ -9,7 +9,7 @@ from pathlib import Path
 
 from dbgtui.backends.python.engine.children import BOOT_FOLDER
 from dbgtui.backends.targets.programs import Program
-from dbgtui.session.base.model import Launch
+from dbgtui.session.base.launch import Launch
 
 _RUNNERS = re.compile(
     r"python[\d.]*|uvx?|poetry|pdm|hatch|pipenv|pipx|pixi|conda|tox|nox|g?make|just|env|(ba|z)?sh"

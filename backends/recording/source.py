@@ -9,7 +9,8 @@ from typing import Any
 
 from dbgtui.backends.recording.file import Heading, write_recording
 from dbgtui.backends.recording.replay import PythonReplay
-from dbgtui.session.base.model import Ending, Launch
+from dbgtui.session.base.launch import Launch
+from dbgtui.session.base.model import Ending
 from dbgtui.session.recording.recording import Recording
 
 _LOOK_SECONDS = 0.1

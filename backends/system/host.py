@@ -8,7 +8,7 @@ from pathlib import Path
 from dbgtui.backends.system.processes import Children
 from dbgtui.backends.system.terminal import Inherited, Terminal, open_terminal
 from dbgtui.session.base.errors import DebugError
-from dbgtui.session.base.model import Launch
+from dbgtui.session.base.launch import Launch
 from dbgtui.session.execution.states import State, refusal
 
 

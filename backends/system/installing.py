@@ -7,6 +7,7 @@ from pathlib import Path
 
 import platformdirs
 
+from dbgtui.session.base.environment import child_environment
 from dbgtui.session.base.errors import DebugError
 
 _PACKAGES = {"gdb": "gdb=18", "lldb-dap": "lldb=21", "dlv": "delve=1.26"}
@@ -40,7 +41,7 @@ def install(name: str) -> None:
         raise DebugError(f"{name} comes from conda-forge; install micromamba or conda first.")
     command = [client, "create", "--yes", "--prefix", str(folder_of(name))]
     command += ["--override-channels", "--channel", "conda-forge", _PACKAGES[name]]
-    if subprocess.run(command, stdin=subprocess.DEVNULL, check=False).returncode:
+    if subprocess.call(command, stdin=subprocess.DEVNULL, env=child_environment()):
         raise DebugError(f"{name} was not installed; correct what is reported above.")
 
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import IO
 
 from dbgtui.backends.system import reaper
+from dbgtui.session.base.environment import child_environment
 from dbgtui.session.base.errors import DebugError
 
 _PROBE_SECONDS = 15
@@ -21,16 +22,6 @@ _OWN_GROUP = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
 """What Windows has in place of a new session: our Ctrl-C does not reach the child."""
 
 Stream = int | None
-
-
-def child_environment(changes: Mapping[str, str | None] | None = None) -> dict[str, str]:
-    """Our environment, less the token: access to the session is the right to run code."""
-    merged = {**os.environ, **(changes or {})}
-    return {
-        name: value
-        for name, value in merged.items()
-        if value is not None and name.upper() != "DBGTUI_TOKEN"
-    }
 
 
 class Children:

@@ -1,6 +1,5 @@
 """Why an attach would be refused, found out before a debugger tries and says less."""
 
-import asyncio
 import contextlib
 import os
 import re
@@ -12,7 +11,6 @@ import psutil
 from dbgtui.backends.targets.programs import Program, ProgramKind
 from dbgtui.session.base.errors import DebugError
 
-_CONNECT_SECONDS = 10
 _PTRACE_SCOPE = Path("/proc/sys/kernel/yama/ptrace_scope")
 _CAP_SYS_PTRACE = 1 << 19
 
@@ -80,40 +78,3 @@ def check_not_held(pid: int | None) -> None:
                 f"Process {pid} is held by SIGSTOP or Ctrl-Z, and so cannot answer; "
                 f"release it with kill -CONT {pid}."
             )
-
-
-def parse_address(text: str) -> tuple[str, int]:
-    host, _, port = text.strip().rpartition(":")
-    is_port = port.isascii() and port.isdecimal() and 0 < int(port) < 65536
-    if not (is_port and re.fullmatch(r"[\w.:%\[\]-]*", host)):
-        raise DebugError(f"{text!r} is not an address; write PORT or HOST:PORT.")
-    return host.strip("[]") or "127.0.0.1", int(port)
-
-
-async def connect(address: str) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
-    host, port = parse_address(address)
-    try:
-        async with asyncio.timeout(_CONNECT_SECONDS):
-            return await asyncio.open_connection(host, port)
-    except ConnectionRefusedError:
-        raise nothing_listening(address) from None
-    except (OSError, UnicodeError) as error:
-        cause = str(error) or f"no answer in {_CONNECT_SECONDS} s"
-        raise DebugError(f"{host}:{port} cannot be reached ({cause}); check the address.") from None
-
-
-def check_listening(address: str) -> None:
-    """Look without calling, for a stub that serves only its first caller. Only here can we see."""
-    host, port = parse_address(address)
-    with contextlib.suppress(psutil.AccessDenied):
-        listening = [each for each in psutil.net_connections("tcp") if each.status == "LISTEN"]
-        is_here = host in ("127.0.0.1", "localhost", "::1")
-        if is_here and not any(each.laddr and each.laddr.port == port for each in listening):
-            raise nothing_listening(address)
-
-
-def nothing_listening(address: str) -> DebugError:
-    host, port = parse_address(address)
-    return DebugError(
-        f"Nothing is listening at {host}:{port}; start the program with its debug server first."
-    )

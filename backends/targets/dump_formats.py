@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from dbgtui.backends.targets.dumps import Dump, KernelDump
+from dbgtui.backends.targets.minidump.dump import read_minidump
 from dbgtui.session.base.errors import DebugError
 
 _MINIDUMP = b"MDMP"
@@ -19,8 +20,6 @@ def read_dump(path: Path) -> Dump:
     if magic in _KERNEL_DUMPS:
         return KernelDump()
     if magic.startswith(_MINIDUMP):
-        from dbgtui.backends.targets.minidump.dump import read_minidump
-
         return read_minidump(path)
     if magic.startswith(b"\x7fELF"):
         from dbgtui.backends.targets.core_file import read_core
@@ -31,5 +30,5 @@ def read_dump(path: Path) -> Dump:
     if magic.startswith((b"MSCF", b"PK\3\4", b"\x1f\x8b", b"\x28\xb5\x2f\xfd")):
         raise DebugError(f"{path.name} is an archive; unpack the dump in it, and open that.")
     raise DebugError(
-        f"{path.name} is not a core file or a Windows dump, nor a recording; check the name."
+        f"{path.name} is not a core file or a minidump, nor a recording; check the name."
     )

@@ -1,4 +1,4 @@
-"""What a core file or a Windows dump says about itself, before any debugger opens it."""
+"""What a core file or a minidump says about itself, before any debugger opens it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

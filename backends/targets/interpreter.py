@@ -12,7 +12,7 @@ from dbgtui.backends.system.processes import capture
 from dbgtui.backends.targets.programs import BIN, Program, find_command
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.files import expanded
-from dbgtui.session.base.model import Launch
+from dbgtui.session.base.launch import Launch
 
 _PROBE = Path(__file__).with_name("probe.py")
 _OLDEST = (3, 8)

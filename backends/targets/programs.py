@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.files import expanded
-from dbgtui.session.base.model import Launch
+from dbgtui.session.base.launch import Launch
 
 if TYPE_CHECKING:
     from dbgtui.backends.targets.executable import Executable

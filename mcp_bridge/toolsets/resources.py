@@ -38,7 +38,8 @@ PROMPTS = {
         "Find why a program crashes or gives a wrong result",
         "Use the debugger to find the cause of this in {program}: {symptom}. Launch it without "
         "stopping on entry, since a crash stops by itself with its values alive. For a wrong "
-        "value, trace the line that computes it, and find the first row that is wrong. Pin a note "
+        "value in Python, launch with record and ask why. Otherwise trace the line that computes "
+        "it, and find the first row that is wrong. Pin a note "
         "to the line at fault, with the values that prove it, before you change any code.",
     ),
     "find_hang": Prompt(

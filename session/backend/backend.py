@@ -7,7 +7,8 @@ from typing import Protocol
 
 from dbgtui.session.backend.debuggee import Debuggee, DebuggeeListener
 from dbgtui.session.backend.recording import RecordingSource
-from dbgtui.session.base.model import Ending, Launch
+from dbgtui.session.base.launch import Launch
+from dbgtui.session.base.model import Ending
 from dbgtui.session.recording.recording import Recording
 from dbgtui.session.source.locations import Location
 

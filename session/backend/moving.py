@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from dbgtui.session.base.model import Frame, Launch, Move
+from dbgtui.session.base.launch import Launch
+from dbgtui.session.base.model import Frame, Move
 from dbgtui.session.source.locations import Line
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, Self
 
 from dbgtui.session.backend.exception_record import ExceptionRecord
 from dbgtui.session.base.model import Frame, Page, Reason, Variable
@@ -24,6 +24,11 @@ class Halt:
     """The id of the test that has failed here."""
     must_stop: bool = False
     """The session may not let it pass, because it may have interrupted another client's step."""
+
+    @classmethod
+    def passing(cls, thread: int) -> Self:
+        """A halt from which the session goes on, and finishes any step."""
+        return cls(Reason.BREAKPOINT, thread, breakpoints=[])
 
 
 @dataclass(frozen=True)

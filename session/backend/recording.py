@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import Protocol
 
 from dbgtui.session.backend.debuggee import Debuggee
-from dbgtui.session.base.model import Ending, Frame, Launch, Variable
+from dbgtui.session.base.launch import Launch
+from dbgtui.session.base.model import Ending, Frame, Variable
 from dbgtui.session.recording.events import Moment
 from dbgtui.session.recording.recording import Recording
 

@@ -32,6 +32,9 @@ class Breakpoint:
     def id(self) -> int:
         return self.spec.id
 
+    def is_for(self, debuggee: Debuggee) -> bool:
+        return True
+
     @property
     def binding(self) -> Binding | None:
         """A bound one if any process has bound it. None until a debugger has seen it."""
@@ -87,13 +90,23 @@ class Breakpoint:
 
 @dataclass(eq=False)
 class TemporaryBreakpoint(Breakpoint):
-    """An unlisted breakpoint that lasts until the next stop: for "run to here", for the stop on
-    entry, or for a trace."""
+    """An unlisted breakpoint that lasts until the next stop: for "run to here", or a trace."""
 
     reason: Reason = Reason.ARRIVED
     """What the stop at it is called."""
     on_log: Callable[[str], object] | None = None
     """Takes what it logs, in place of the output pane."""
+
+
+@dataclass(eq=False)
+class EntryBreakpoint(TemporaryBreakpoint):
+    """It brings about one program's stop on entry, and lasts until that program stops."""
+
+    reason: Reason = Reason.ENTRY
+    debuggees: set[Debuggee] = field(default_factory=set)
+
+    def is_for(self, debuggee: Debuggee) -> bool:
+        return debuggee in self.debuggees
 
 
 @dataclass(frozen=True)

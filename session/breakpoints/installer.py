@@ -17,7 +17,11 @@ from dbgtui.session.backend.capabilities import Capability
 from dbgtui.session.backend.debuggee import Debuggee
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.tasks import Tasks
-from dbgtui.session.breakpoints.breakpoint import FOR_ANOTHER_PROGRAM, Breakpoint
+from dbgtui.session.breakpoints.breakpoint import (
+    FOR_ANOTHER_PROGRAM,
+    Breakpoint,
+    TemporaryBreakpoint,
+)
 from dbgtui.session.breakpoints.table import BreakpointTable
 from dbgtui.session.gate.activity import Gate
 from dbgtui.session.source.locations import (
@@ -53,7 +57,8 @@ class Installer:
         troubles = {breakpoint: breakpoint.trouble for breakpoint in self._table}
         async with self._sending:
             self._debuggees.append(debuggee)
-            for group in {group_of(each.location) for each in self._table.active()}:
+            own = (each for each in self._table.active() if each.is_for(debuggee))
+            for group in {group_of(each.location) for each in own}:
                 await self._send(debuggee, group)
         for breakpoint, before in troubles.items():
             is_pending = breakpoint.binding and breakpoint.binding.is_pending
@@ -86,7 +91,7 @@ class Installer:
     def rebind(self, debuggee: Debuggee, breakpoint_id: int, binding: Binding) -> None:
         """A debugger has changed its answer, as it does when it loads a library."""
         breakpoint = self._table.get(breakpoint_id)
-        if breakpoint is None or breakpoint is self._table.temporary:
+        if breakpoint is None or isinstance(breakpoint, TemporaryBreakpoint):
             return
         before = breakpoint.trouble
         breakpoint.bindings[debuggee] = binding
@@ -110,6 +115,8 @@ class Installer:
                 for debuggee in tuple(self._debuggees):
                     changer = debuggee.capabilities.get(capabilities.CHANGE_BREAKPOINTS)
                     for group, members in groups.items():
+                        if not any(each.is_for(debuggee) for each in members):
+                            continue
                         if changer and group is not Exceptions:
                             await self._send_changes(debuggee, changer, members)
                         else:
@@ -130,7 +137,8 @@ class Installer:
             setter: BreakpointSetter = debuggee.capabilities.require(capability)
             return await setter.set(group, specs)
 
-        members = [each for each in self._table.active() if group_of(each.location) == group]
+        in_group = (each for each in self._table.active() if group_of(each.location) == group)
+        members = [each for each in in_group if each.is_for(debuggee)]
         await self._bind(debuggee, members, replace)
         if crowded := self._crowded_out(debuggee, members):
             await self._bind(debuggee, [each for each in members if each not in crowded], replace)
@@ -139,7 +147,8 @@ class Installer:
         self, debuggee: Debuggee, changer: BreakpointChanger, changed: list[Breakpoint]
     ) -> None:
         """Send only these, and any that has lost its line to one of them and may now have it."""
-        members = self._table.active_near({each.location for each in changed})
+        near = self._table.active_near({each.location for each in changed})
+        members = [each for each in near if each.is_for(debuggee)]
         removed = {each.id for each in changed} - {each.id for each in members}
         await self._bind(debuggee, members, lambda specs: changer.change(specs, list(removed)))
         neighbours = self._table.active_near({each.location for each in members})
@@ -166,7 +175,7 @@ class Installer:
         holders: dict[Location, Breakpoint] = {}
         for member in members:
             holder = holders.setdefault(member.location, member)
-            if holder not in (member, self._table.temporary):
+            if holder is not member and not isinstance(holder, TemporaryBreakpoint):
                 reason = f"it would land on the line of breakpoint {holder.id}"
                 member.bindings = {debuggee: Binding(False, message=reason)}
         return set(members) - set(holders.values())

@@ -9,7 +9,7 @@ from dbgtui.session.backend.breakpoints import BreakpointSpec
 from dbgtui.session.backend.hits import HitCondition, LogMessage
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.events import Events
-from dbgtui.session.base.model import DEBUGGER, PERSON, Actor, Frame, Reason
+from dbgtui.session.base.model import DEBUGGER, PERSON, Actor, Frame
 from dbgtui.session.base.text import plural
 from dbgtui.session.breakpoints.breakpoint import Breakpoint, SavedBreakpoint
 from dbgtui.session.breakpoints.installer import Installer
@@ -130,7 +130,8 @@ class Breakpoints:
                 return Anchor.at(self._sources.lines(location.path), location.line)
         return None
 
-    def _follow_edits(self, breakpoint: Breakpoint) -> None:
+    def _follow_edits(self, breakpoint: Breakpoint) -> bool:
+        """Returns whether it has moved."""
         old, anchor = breakpoint.spec.location, breakpoint.anchor
         with contextlib.suppress(DebugError):  # The file may come back, with another branch.
             if isinstance(old, Line) and anchor:
@@ -138,6 +139,7 @@ class Breakpoints:
                 breakpoint.spec = dataclasses.replace(breakpoint.spec, location=new)
                 breakpoint.anchor = self._anchor_at(new)
                 self.table.note_place(breakpoint)
+        return breakpoint.spec.location != old
 
     async def follow_edits(self, path: Path) -> None:
         """The program now runs this file as it is on disk."""
@@ -180,6 +182,18 @@ class Breakpoints:
             self._follow_edits(breakpoint)
         self.table.announce_change()
 
+    async def reset_unused(self) -> None:
+        """Like `reset`, while other programs live on, and so only for what they have not loaded."""
+        self.installer.forget_ended()
+        unused = [
+            each
+            for each in self
+            if not any(it.bound and not it.was_never_loaded for it in each.bindings.values())
+        ]
+        for breakpoint in unused:
+            breakpoint.hits = 0
+        await self.installer.update(*[it for it in unused if self._follow_edits(it)])
+
     def explain_misses(self, *, has_children: bool, has_lost_sight: bool) -> None:
         """At the end of a run, say of each that was not hit why not."""
         for breakpoint in self:
@@ -187,6 +201,5 @@ class Breakpoints:
                 place = self.place_of(breakpoint)
                 self._gate.notice(f"breakpoint {breakpoint.id} at {place} was not hit: {reason}")
         goal = self.temporary.current
-        is_run_to = goal and goal.reason is Reason.ARRIVED and not goal.on_log
-        if goal and is_run_to and (reason := goal.why_missed(has_children, has_lost_sight)):
+        if goal and not goal.on_log and (reason := goal.why_missed(has_children, has_lost_sight)):
             self._gate.notice(f"it did not get to {self.place_of(goal)}: {reason}")

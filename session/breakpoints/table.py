@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence, Set
 
 from dbgtui.session.base.events import BreakpointsChanged, Events
 from dbgtui.session.base.text import plural
-from dbgtui.session.breakpoints.breakpoint import Breakpoint, TemporaryBreakpoint
+from dbgtui.session.breakpoints.breakpoint import Breakpoint, EntryBreakpoint, TemporaryBreakpoint
 from dbgtui.session.source.locations import Location, describe_location
 from dbgtui.session.source.sources import Sources
 
@@ -19,9 +19,14 @@ class BreakpointTable:
         self._ids_by_place: dict[Location, set[int]] = {}
         """Every place that each has been asked for or bound at. Some may be out of date."""
         self.temporary: TemporaryBreakpoint | None = None
+        self.entries: set[EntryBreakpoint] = set()
+
+    @property
+    def _unlisted(self) -> list[Breakpoint]:
+        return [*self.entries, self.temporary] if self.temporary else [*self.entries]
 
     def __iter__(self) -> Iterator[Breakpoint]:
-        """The breakpoints that users see, which the temporary one is not among."""
+        """The breakpoints that users see, which the temporary ones are not among."""
         return iter(list(self._listed.values()))
 
     def new_id(self) -> int:
@@ -44,9 +49,8 @@ class BreakpointTable:
         self._events.emit(BreakpointsChanged())
 
     def get(self, breakpoint_id: int) -> Breakpoint | None:
-        if self.temporary and self.temporary.id == breakpoint_id:
-            return self.temporary
-        return self._listed.get(breakpoint_id)
+        unlisted = (each for each in self._unlisted if each.id == breakpoint_id)
+        return self._listed.get(breakpoint_id) or next(unlisted, None)
 
     def at(self, location: Location) -> Breakpoint | None:
         fitting = (it for it in self._near(location) if location in (it.spec.location, it.location))
@@ -60,8 +64,7 @@ class BreakpointTable:
     def active_near(self, places: Set[Location]) -> list[Breakpoint]:
         """Like `active`, but only those that are or have been at one of these places."""
         found = [each for place in places for each in self._near(place)]
-        if self.temporary and places & {self.temporary.spec.location, self.temporary.location}:
-            found.append(self.temporary)
+        found += [it for it in self._unlisted if places & {it.spec.location, it.location}]
         return self._by_precedence(found)
 
     def _by_precedence(self, breakpoints: Iterable[Breakpoint]) -> list[Breakpoint]:
@@ -69,8 +72,7 @@ class BreakpointTable:
 
     def active(self) -> list[Breakpoint]:
         """Those that debuggers are given. Of two on one line, the earlier in this list wins."""
-        enabled = [each for each in self if each.enabled]
-        return [self.temporary, *enabled] if self.temporary else enabled
+        return [*self._unlisted, *(each for each in self if each.enabled)]
 
     def involved(self, ids: Sequence[int] | None, place: Location | None) -> list[Breakpoint]:
         """The breakpoints behind a halt, by their ids if the debugger gave any."""

@@ -1,4 +1,4 @@
-"""Placing and removing the one temporary breakpoint."""
+"""Placing and removing the breakpoints that users do not see."""
 
 import itertools
 from collections.abc import Callable
@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from dbgtui.session.backend.breakpoints import BreakpointSpec
 from dbgtui.session.backend.hits import LogMessage
-from dbgtui.session.base.model import DEBUGGER, Frame, Reason
-from dbgtui.session.breakpoints.breakpoint import TemporaryBreakpoint
+from dbgtui.session.base.model import DEBUGGER, Frame
+from dbgtui.session.breakpoints.breakpoint import EntryBreakpoint, TemporaryBreakpoint
 from dbgtui.session.breakpoints.installer import Installer
 from dbgtui.session.breakpoints.table import BreakpointTable
 from dbgtui.session.source.locations import Location
@@ -18,7 +18,6 @@ class Destination:
     """Where a program is to run to. A trace also gives the terms on which it logs there."""
 
     location: Location
-    reason: Reason = Reason.ARRIVED
     condition: str | None = None
     log_message: LogMessage | None = None
     frame: Frame | None = None
@@ -48,7 +47,7 @@ class TemporaryBreakpoints:
             frame=to.frame,
             last_hit=to.last_hit,
         )
-        placed = TemporaryBreakpoint(spec, DEBUGGER, reason=to.reason, on_log=to.on_log)
+        placed = TemporaryBreakpoint(spec, DEBUGGER, on_log=to.on_log)
         self._table.temporary = placed
         await self._installer.update(placed)
         return placed
@@ -56,3 +55,13 @@ class TemporaryBreakpoints:
     async def clear(self) -> None:
         old, self._table.temporary = self._table.temporary, None
         await (self._installer.update(old) if old else self._installer.update())
+
+    def add_entry(self, location: Location) -> EntryBreakpoint:
+        """It reaches only the processes that are added to it, as each is installed."""
+        entry = EntryBreakpoint(BreakpointSpec(next(self._ids), location), DEBUGGER)
+        self._table.entries.add(entry)
+        return entry
+
+    async def remove_entry(self, entry: EntryBreakpoint) -> None:
+        self._table.entries.discard(entry)
+        await self._installer.update(entry)

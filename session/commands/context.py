@@ -9,7 +9,7 @@ from typing import Literal, Protocol
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.model import PERSON
 from dbgtui.session.commands.console import Console
-from dbgtui.session.configurations.inputs import Question
+from dbgtui.session.configurations.inputs import InputPrompt
 from dbgtui.session.gate.permissions import PermissionRequest
 from dbgtui.session.inspection.tables import Table
 from dbgtui.session.session import Session
@@ -65,7 +65,7 @@ class Display(Protocol):
     async def pick(self, heading: str, choices: Callable[[], Mapping[str, str]]) -> str | None:
         """Have the person choose one, each shown with its remark. They are listed in a thread."""
 
-    async def ask(self, question: Question) -> str | None:
+    async def ask(self, question: InputPrompt) -> str | None:
         """None if the person declines to answer."""
 
     async def confirm(self, question: str) -> bool: ...

@@ -5,7 +5,8 @@ import os
 import shlex
 
 from dbgtui.session.base.errors import DebugError
-from dbgtui.session.base.model import PERSON, Launch
+from dbgtui.session.base.launch import Launch
+from dbgtui.session.base.model import PERSON
 from dbgtui.session.commands.context import CommandContext
 from dbgtui.session.configurations.file import ConfigurationFile
 from dbgtui.session.configurations.inputs import NeedsInputError, process_question

@@ -27,7 +27,7 @@ def _offering_to_record(handler: Handler) -> Handler:
 
 async def record(context: CommandContext, packages: str) -> None:
     included = {"include": packages.split()} if packages else {}
-    await context.session.control.restart(PERSON, record=True, **included)
+    await context.session.control.restart(PERSON, None, record=True, **included)
 
 
 @_offering_to_record

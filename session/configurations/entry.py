@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from dbgtui.session.base.errors import DebugError
-from dbgtui.session.base.model import BuildStep
+from dbgtui.session.base.launch import BuildStep
 
 _OPERATOR = re.compile(r"<|2?>>?|2>&1|\||&&")
 _OPERATOR_OR_PATTERN = re.compile(rf"{_OPERATOR.pattern}|~.*|.*(?:\*|\$\w).*")

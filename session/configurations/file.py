@@ -2,21 +2,23 @@
 
 import contextlib
 import dataclasses
-from collections.abc import Collection
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
 from dbgtui.session.base.errors import DebugError
-from dbgtui.session.base.model import Launch
+from dbgtui.session.base.files import expanded
+from dbgtui.session.base.launch import Launch
 from dbgtui.session.configurations.entry import Entry
 from dbgtui.session.configurations.inputs import Answers, Inputs
 from dbgtui.session.configurations.reading import for_this_system, read_json
-from dbgtui.session.configurations.tasks import Tasks, UnknownTaskError
+from dbgtui.session.configurations.tasks import TasksFile, UnknownTaskError
 from dbgtui.session.configurations.translation import launch_for
 from dbgtui.session.configurations.variables import Variables, uses_the_file
 from dbgtui.session.source.sources import Sources
 
+_REPLACED_WHOLE = {"program", "args", "cwd"}
 _PICKED_ARGUMENTS = "${command:pickArgs}"
 _USUAL_PYTHON = (
     "${command:python.interpreterPath}",
@@ -84,32 +86,38 @@ class ConfigurationFile:
         folder: Path,
         file: Path | None = None,
         shown: Path | None = None,
-        overridden: Collection[str] = (),
+        overrides: Mapping[str, Any] = {},
     ) -> Launch:
         """`folder` is where the asker is. The `file` that they name, or else the one `shown`,
         stands for the one that an editor has open. If none is asked for, `file` is the program.
-        The asker has values of their own for the keys that are `overridden`."""
+        `overrides` are the asker's own values for the launch's fields."""
         if name in self.compounds and name not in self.entries:
-            return self._compound(str(name), folder, file or shown)
-        name = self.choose(name)
-        keys = self.entries[name] | {"name": name} | dict.fromkeys(overridden)
+            return self._compound(str(name), folder, file or shown, overrides)
+        name, given = self.choose(name), dict(overrides)
         if file and not uses_the_file(self.entries[name]):
-            named = self.launch(name, folder, overridden=[*overridden, "program"])
-            return named.changed(program=str(file), module=None, code=None)
+            given |= {"program": str(file), "module": None, "code": None}
+        if given.get("cwd"):
+            given["cwd"] = str(folder / expanded(given["cwd"]))
+        # What is overridden needs no values for its variables.
+        keys = self.entries[name] | {"name": name} | dict.fromkeys(given.keys() & _REPLACED_WHOLE)
         try:
             if self.is_dap_mcps:
-                return launch_for(Entry(keys | {"tools": None}, folder))
-            return launch_for(self._filled_in(keys, file or shown))
+                return launch_for(Entry(keys | {"tools": None}, folder)).changed(**given)
+            return launch_for(self._filled_in(keys, file or shown)).changed(**given)
         except DebugError as error:
             error.args = (f"{self.path}, {name!r}: {error}",)
             raise
 
-    def _compound(self, name: str, folder: Path, shown: Path | None) -> Launch:
+    def _compound(
+        self, name: str, folder: Path, shown: Path | None, overrides: Mapping[str, Any]
+    ) -> Launch:
+        if overrides.get("args"):
+            raise DebugError(f"{name!r} is several programs; give each its args in {self.path}.")
         members = self.compounds[name] if isinstance(self.compounds[name], list) else []
         names = [str(each.get("name") if isinstance(each, dict) else each) for each in members]
         if not names or not self.entries.keys() >= set(names):
             raise DebugError(f"{self.path}: {name!r} must list configurations by name; correct it.")
-        first, *others = [self.launch(each, folder, shown=shown) for each in names]
+        first, *others = [self.launch(each, folder, None, shown, overrides) for each in names]
         own = next(each for each in self._objects("compounds") if str(each.get("name")) == name)
         task = self._filled_in({"preLaunchTask": own.get("preLaunchTask")}, shown)
         task.decline("preLaunchTask")
@@ -140,7 +148,7 @@ class ConfigurationFile:
         build = []
         if task := keys.get("preLaunchTask"):
             with contextlib.suppress(UnknownTaskError):  # It is then named as not honoured.
-                build = Tasks(home / ".vscode/tasks.json", variables).steps(str(task))
+                build = TasksFile(home / ".vscode/tasks.json", variables).steps(str(task))
                 del keys["preLaunchTask"]
         # A task that is left is only named, so its variables need no values.
         filled = {
@@ -165,6 +173,5 @@ class ConfigurationFile:
         if wanted in names or len(fitting) == 1:
             return wanted if wanted in names else fitting[0]
         fault = "several configurations" if fitting else f"no configuration {wanted!r}"
-        raise DebugError(
-            f"{self.path} has {fault}; name one of {', '.join(map(repr, fitting or names))}."
-        )
+        choices = ", ".join(map(repr, fitting or [*names, *self.compounds]))
+        raise DebugError(f"{self.path} has {fault}; name one of {choices}.")

@@ -19,7 +19,7 @@ _MOST_SEARCHED = 20_000
 
 
 @dataclass(frozen=True)
-class Question:
+class InputPrompt:
     name: str
     prompt: str
     default: str | None = None
@@ -29,7 +29,7 @@ class Question:
 
 
 class NeedsInputError(DebugError):
-    def __init__(self, text: str, question: Question) -> None:
+    def __init__(self, text: str, question: InputPrompt) -> None:
         super().__init__(text)
         self.question = question
 
@@ -41,8 +41,8 @@ class Answers:
     """A person is there, and so is asked even what has a default."""
 
 
-def process_question(name: str = "pickProcess", among: str = "") -> Question:
-    return Question(name, "Attach to which process?", choices=own_processes(among))
+def process_question(name: str = "pickProcess", among: str = "") -> InputPrompt:
+    return InputPrompt(name, "Attach to which process?", choices=own_processes(among))
 
 
 class Inputs:
@@ -58,7 +58,7 @@ class Inputs:
         keys = self._declared[name]
         options = keys["options"] if isinstance(keys.get("options"), list) else []
         labelled = (it if isinstance(it, dict) else {"value": it} for it in options)
-        question = Question(
+        question = InputPrompt(
             name,
             str(keys.get("description") or name),
             as_text(keys["default"]) if "default" in keys else None,
@@ -70,19 +70,19 @@ class Inputs:
     def of_command(self, name: str) -> str:
         variable, is_known = f"${{command:{name}}}", name in self._answers.given
         if _PICKS_PROCESS.search(name):
-            question = Question(name, "") if is_known else process_question(name)
+            question = InputPrompt(name, "") if is_known else process_question(name)
             return str(pid_named(self._answer(question, variable, "needs a process's id or name")))
         if part := _OF_CMAKE_TARGET.fullmatch(name):
-            question = Question(_CMAKE_TARGET, "Debug which program?", choices=self._built())
+            question = InputPrompt(_CMAKE_TARGET, "Debug which program?", choices=self._built())
             path = self._home / self._answer(question, variable, "needs VS Code")
             return str({"Path": path, "Directory": path.parent, "Filename": path.name}[part[1]])
         if name == "cmake.buildDirectory" and not is_known:
             return str(self._home / "build")
         if name == "pickArgs":
-            return self._answer(Question(name, "Arguments", ""), variable, "")
-        return self._answer(Question(name, f"What {name} would give"), variable, "needs VS Code")
+            return self._answer(InputPrompt(name, "Arguments", ""), variable, "")
+        return self._answer(InputPrompt(name, f"What {name} would give"), variable, "needs VS Code")
 
-    def _answer(self, question: Question, variable: str, cause: str) -> str:
+    def _answer(self, question: InputPrompt, variable: str, cause: str) -> str:
         if question.name in self._answers.given:
             return self._answers.given[question.name]
         if question.default is not None and not self._answers.can_ask:

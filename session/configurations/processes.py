@@ -8,6 +8,7 @@ import psutil
 from dbgtui.session.base.errors import DebugError
 
 _MOST_NAMED = 20
+_INTERPRETER = re.compile(r"(?:python|pypy|node|ruby|perl)[\w.]*", re.IGNORECASE)
 
 
 def own_processes(name: str = "") -> dict[str, str]:
@@ -25,7 +26,9 @@ def own_processes(name: str = "") -> dict[str, str]:
 
 
 def _names_in(command: list[str]) -> list[str]:
-    return [Path(word).name for word in command if not word.startswith("-")][:2]
+    """An editor that has the script open must not pass for it."""
+    names = [Path(word).name for word in command if not word.startswith("-")]
+    return names[: 2 if names and _INTERPRETER.fullmatch(names[0]) else 1]
 
 
 def pid_named(text: str) -> int:

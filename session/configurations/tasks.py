@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from dbgtui.session.base.errors import DebugError
-from dbgtui.session.base.model import BuildStep
+from dbgtui.session.base.launch import BuildStep
 from dbgtui.session.configurations.entry import Entry, as_text
 from dbgtui.session.configurations.reading import for_this_system, read_json
 from dbgtui.session.configurations.variables import Variables
@@ -28,7 +28,7 @@ class UnknownTaskError(DebugError):
     """Only VS Code can run it: an extension provides it, or it runs on in the background."""
 
 
-class Tasks:
+class TasksFile:
     def __init__(self, path: Path, variables: Variables) -> None:
         self._variables = variables
         tasks = read_json(path).get("tasks", []) if path.is_file() else []
@@ -51,7 +51,8 @@ class Tasks:
             options = Entry(self._variables.fill(task.table("options")), task.folder)
             env = {name: as_text(value) for name, value in options.table("env").items()}
             name = task.text("label") or label
-            steps[name] = BuildStep(name, command, task.folder / (options.path("cwd") or ""), env)
+            folder = task.folder / (options.path("cwd") or task.path("path") or "")
+            steps[name] = BuildStep(name, command, folder, env)
         return list(steps.values())
 
     def _find(self, label: str) -> dict[str, Any]:
@@ -67,7 +68,8 @@ class Tasks:
                     raise UnknownTaskError(label)
                 return task
         if label.startswith("npm: "):
-            return {"type": "npm", "script": label.removeprefix("npm: ")}
+            script, _, folder = label.removeprefix("npm: ").partition(" - ")
+            return {"type": "npm", "script": script, "path": folder}
         if label == _CMAKE_BUILD:
             return self._cmake_build({"label": label})
         raise UnknownTaskError(label)

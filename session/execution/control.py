@@ -33,8 +33,12 @@ class Control:
         self.programs = Programs()
         self.into_libraries = into_libraries
         self.terminal_size = (100, 24)
-        launcher = Launcher(parts, debuggers, self)
-        self.launch, self.restart = launcher.launch, launcher.restart
+        self._launcher = Launcher(parts, debuggers, self)
+        self.launch, self.restart = self._launcher.launch, self._launcher.restart
+
+    @property
+    def is_building(self) -> bool:
+        return self._launcher.build is not None
 
     @property
     def run(self) -> Run | None:
@@ -110,9 +114,14 @@ class Control:
     def _driver_of(self, process: Process) -> Driver:
         return self.programs.run_of(process).driver_of(process)
 
-    async def terminate(self, actor: Actor) -> None:
+    async def terminate(self, actor: Actor, run: Run | None = None) -> None:
+        """Without `run`: the build that is under way, or else the program in focus."""
+        if run is None and (build := self._launcher.build):
+            async with self._gate.admit(actor, Effect.CHANGES, "gave up the build"):
+                build.cancel()
+            return
         self.leave_ended()
-        run = self.live_run()
+        run = run or self.live_run()
         text = f"{'left' if run.launch.is_attach else 'ended'} {run.launch.title}"
         async with self._gate.admit(actor, Effect.CHANGES, text) as activity:
             self._gate.begin_move(activity)
@@ -157,7 +166,8 @@ class Control:
                 await temporary.clear()
             self._check_unmoved(stop)
             self._gate.begin_move(activity)
-            seen = [it for it in self.programs.processes if it.stop and not it.stop.awaits_focus]
+            movable = (it for it in self.programs.processes if it.offers(capabilities.MOVE))
+            seen = [it for it in movable if it.stop and not it.stop.awaits_focus]
             await asyncio.gather(*(self._driver_of(process).move() for process in seen))
 
     async def _check_reachable(self, goal: TemporaryBreakpoint) -> None:
@@ -261,8 +271,10 @@ class Control:
         """Wait for the program to stop or end. Holds no lock, so pause and terminate work."""
         return await self._parts.events.until(lambda: not self.state.is_moving, timeout)
 
-    async def send_input(self, actor: Actor, text: str) -> None:
-        backend = self.live_run().backend
+    async def send_input(self, actor: Actor, text: str, run: Run | None = None) -> None:
+        if run and run.ending:
+            raise refusal(run.state)
+        backend = (run or self.live_run()).backend
         async with self._gate.admit(actor, Effect.CHANGES, f"typed {text!r}"):
             backend.terminal.send_input(text)
 

@@ -6,8 +6,8 @@ from typing import NamedTuple, Protocol
 
 from dbgtui.session.backend.backend import Backend, Debuggers
 from dbgtui.session.base.errors import DebugError
-from dbgtui.session.base.model import Actor, Launch, Reason
-from dbgtui.session.breakpoints.temporary import Destination
+from dbgtui.session.base.launch import Launch
+from dbgtui.session.base.model import Actor
 from dbgtui.session.execution.output import Output
 from dbgtui.session.execution.parts import SessionParts
 from dbgtui.session.execution.programs import Programs
@@ -29,7 +29,7 @@ class _Prepared(NamedTuple):
 
 
 class Controller(Protocol):
-    """What a start changes or needs of the control over running programs."""
+    """The parts of `Control` that starting a program reads or sets."""
 
     programs: Programs
     traveller: Traveller
@@ -48,6 +48,8 @@ class Launcher:
         self._control = control
         self._programs = control.programs
         self._changing_run = asyncio.Lock()
+        self.build: asyncio.Task[Launch] | None = None
+        """Under way, and there to be cancelled, since a task may never end."""
 
     async def launch(
         self,
@@ -86,14 +88,19 @@ class Launcher:
     def _have_all_started(self) -> bool:
         return all(each.state is not State.STARTING for each in self._programs.runs)
 
-    async def restart(self, actor: Actor, **changes: object) -> None:
+    async def restart(self, actor: Actor, run: Run | None = None, **changes: object) -> None:
+        if (run := run or self._programs.focused) is None:
+            raise refusal(State.EMPTY)
+        # While we wait, the focus may move, and another restart may put a new run in this place.
+        place = self._programs.runs.index(run)
         await self._gate.permissions.require(actor, "restart")
         async with self._changing_run:
-            if (run := self._programs.focused) is None:
-                raise refusal(State.EMPTY)
+            run = self._programs.runs[: place + 1][-1]
             launch = run.launch.changed(**changes)
             if launch.lends_terminal:
                 raise DebugError("dbgtui did not start this program; quit, and run it again.")
+            if launch.is_attach and launch.record:
+                raise DebugError("What was attached to cannot be recorded; launch it instead.")
             if launch.is_attach:
                 await run.end()  # A process can have only one debugger.
             prepared = await self._prepare(launch, run.output)
@@ -102,8 +109,15 @@ class Launcher:
     async def _prepare(self, launch: Launch, output: Output) -> _Prepared:
         if launch.configured.build and output is not self._control.output:
             self._gate.notice(f"building {launch.title}")  # Its output is not in sight.
-        launch = await self._debuggers.build(launch, output.write)
-        return _Prepared(launch, await self._debuggers.prepare(launch), output)
+        self.build = build = asyncio.create_task(self._debuggers.build(launch, output.write))
+        try:
+            await asyncio.wait([build])
+        finally:
+            self.build = None
+            build.cancel()
+        if build.cancelled():
+            raise DebugError("The build was given up, so nothing was started.")
+        return _Prepared(build.result(), await self._debuggers.prepare(build.result()), output)
 
     async def _begin(
         self,
@@ -116,11 +130,8 @@ class Launcher:
         takes_focus: bool = True,
     ) -> None:
         """`beside` keeps the other programs."""
-        (launch, backend, output), breakpoints, programs = (
-            prepared,
-            self._parts.breakpoints,
-            self._programs,
-        )
+        launch, backend, output = prepared
+        breakpoints, programs = self._parts.breakpoints, self._programs
         text = f"{'restarted' if instead_of else launch.verbs[0]} {launch.title}"
         async with self._gate.admit(actor, Effect.RUNS_CODE, text) as activity:
             self._control.traveller.leave()
@@ -136,12 +147,11 @@ class Launcher:
             if launch.configured.into_libraries is not None:
                 self._control.into_libraries = launch.configured.into_libraries
             if programs.live:
-                breakpoints.installer.forget_ended()
+                await breakpoints.reset_unused()
             else:
                 breakpoints.reset()
             for location in breaks:
                 await breakpoints.ensure(actor, location)
-            stop_on_entry = await self._arrange_entry(launch, backend)
             self._gate.begin_move(activity)
             if unhonoured := launch.configured.unhonoured:
                 self._gate.notice(
@@ -150,15 +160,10 @@ class Launcher:
             backend.terminal.resize(*self._control.terminal_size)
             run = Run(launch, backend, output, self._parts, programs)
             programs.add(run, instead_of=instead_of, takes_focus=takes_focus)
-            run.start(stop_on_entry=stop_on_entry)
+            run.start(stop_on_entry=self._stops_on_entry(launch, backend))
 
-    async def _arrange_entry(self, launch: Launch, backend: Backend) -> bool:
-        """Returns whether the debugger itself is to stop on entry."""
-        breakpoints, is_wanted = self._parts.breakpoints, launch.stop_on_entry
-        if is_wanted is None:
-            has_breakpoints = any(each.enabled and not each.is_restored for each in breakpoints)
-            is_wanted = backend.prefers_entry_stop and not has_breakpoints
-        if is_wanted and backend.entry:
-            await breakpoints.temporary.place(Destination(backend.entry, Reason.ENTRY))
-            return False
-        return is_wanted
+    def _stops_on_entry(self, launch: Launch, backend: Backend) -> bool:
+        if launch.stop_on_entry is not None:
+            return launch.stop_on_entry
+        has_breakpoints = any(it.enabled and not it.is_restored for it in self._parts.breakpoints)
+        return backend.prefers_entry_stop and not has_breakpoints

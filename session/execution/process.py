@@ -35,7 +35,7 @@ class Process:
         self.debuggee = debuggee
         self.serial = next(_serials)
         """Unique among the processes of all runs."""
-        self.program = ""
+        self.program_name = ""
         """The name of its program, if the session has several."""
         self.state = State.STARTING
         self.stop: Stop | None = None
@@ -48,7 +48,11 @@ class Process:
 
     @property
     def name(self) -> str:
-        return f"{self.program} ({self.debuggee.name})" if self.program else self.debuggee.name
+        return (
+            f"{self.program_name} ({self.debuggee.name})"
+            if self.program_name
+            else self.debuggee.name
+        )
 
     @property
     def debugger(self) -> str:
@@ -100,7 +104,7 @@ class Process:
 @dataclass(frozen=True)
 class Thread:
     number: int
-    """Unique among all processes of a run, unlike the debugger's own `id`."""
+    """Unique among all programs of the session, unlike the debugger's own `id`."""
     id: int
     process: Process
 

@@ -63,7 +63,7 @@ class Programs:
         self.focused = run if takes_focus else self.focused
         for other in self.runs:
             for process in other.processes:
-                process.program = other.name
+                process.program_name = other.name
 
     async def end(self) -> None:
         await asyncio.gather(*(each.end() for each in self.runs))

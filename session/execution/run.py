@@ -18,8 +18,10 @@ from dbgtui.session.backend.debuggee import Debuggee, DebuggeeListener
 from dbgtui.session.backend.recording import RecordingSource
 from dbgtui.session.base.errors import DebugError, explain
 from dbgtui.session.base.events import ActivityChanged, StateChanged, ThreadsChanged
-from dbgtui.session.base.model import DEBUGGER, Ending, Launch, Reason
+from dbgtui.session.base.launch import Launch
+from dbgtui.session.base.model import DEBUGGER, Ending, Reason
 from dbgtui.session.base.tasks import Tasks
+from dbgtui.session.breakpoints.breakpoint import Breakpoint, EntryBreakpoint
 from dbgtui.session.execution.driver import Driver
 from dbgtui.session.execution.halts import HaltJudge
 from dbgtui.session.execution.output import Output
@@ -77,6 +79,9 @@ class Run:
         self._life: asyncio.Task[None] | None = None
         self._has_started = False
         self._has_lost_sight = False
+        self._entry: EntryBreakpoint | None = None
+        self._counted: dict[Breakpoint, int] = {}
+        """This run's share of the hits that its debugger counts."""
         self._stepper: Driver | None = None
         """The process whose step keeps the focus from the others for a moment."""
 
@@ -110,7 +115,9 @@ class Run:
         await self._judge.before_move(stop)
 
     def start(self, *, stop_on_entry: bool) -> None:
-        self._life = self._tasks.start(self._live(stop_on_entry))
+        if stop_on_entry and self.backend.entry:  # Or else the debugger chooses the place.
+            self._entry = self._parts.breakpoints.temporary.add_entry(self.backend.entry)
+        self._life = self._tasks.start(self._live(stop_on_entry and not self._entry))
         self._life.add_done_callback(
             lambda _: self._conclude(Ending(self.launch.verbs[1], is_ours=True))
         )
@@ -134,6 +141,7 @@ class Run:
             return
         self.ending, self.stop = ending, None
         self.leaving()
+        self._remove_entry()
         self.output.finish_line()
         has_others = self._peers.has_others(self)
         if self._peers.may_focus(self) and not (has_others and ending.is_ours):
@@ -146,6 +154,11 @@ class Run:
             )
         self._parts.events.emit(StateChanged())
         self._peers.offer_focus()
+
+    def _remove_entry(self) -> None:
+        if entry := self._entry:
+            self._entry = None
+            self._tasks.start(self._parts.breakpoints.temporary.remove_entry(entry))
 
     async def threads(self) -> dict[Thread, str]:
         threads: dict[Thread, str] = {}
@@ -163,13 +176,15 @@ class Run:
 
     def add_process(self, debuggee: Debuggee) -> Driver:
         process = Process(debuggee, self._peers.thread_numbers)
-        process.program = self.name if self._peers.are_several else ""
+        process.program_name = self.name if self._peers.are_several else ""
         self._drivers[process] = Driver(process, self._parts, self._judge, self._process_changed)
         self.has_children = self._has_started
         return self._drivers[process]
 
     async def configure(self, listener: DebuggeeListener) -> None:
         assert isinstance(listener, Driver)
+        if self._entry:
+            self._entry.debuggees.add(listener.process.debuggee)
         await self._parts.breakpoints.installer.install(listener.process.debuggee)
         listener.ready()
         if self._has_started:
@@ -193,8 +208,10 @@ class Run:
 
     def counted(self, breakpoint_id: int, hits: int) -> None:
         table = self._parts.breakpoints.table
-        if (breakpoint := table.get(breakpoint_id)) and hits != breakpoint.hits:
-            breakpoint.hits = hits
+        breakpoint = table.get(breakpoint_id)
+        if breakpoint and (more := hits - self._counted.get(breakpoint, 0)):
+            self._counted[breakpoint] = hits
+            breakpoint.hits += more
             table.announce_change()
 
     def lost_sight(self) -> None:
@@ -216,6 +233,8 @@ class Run:
             self._drivers.pop(process, None)
         if self.ending:
             return
+        if process.stop:
+            self._remove_entry()
         if self.stop and self.stop.process is process and process.stop is not self.stop:
             self.stop = None
             if driver.step and driver.is_running:
@@ -225,9 +244,8 @@ class Run:
         elif self.has_children or process.stop is None or self._peers.has_others(self):
             is_held = self.stop or not self._peers.may_focus(self)
             if is_held and process.stop and process.stop.reason is Reason.PAUSE:
-                process.stop.awaits_focus = (
-                    False  # One pause stops every process, and is told once.
-                )
+                # One pause stops every process, and is told once.
+                process.stop.awaits_focus = False
             self._parts.events.emit(ThreadsChanged())
         self._peers.offer_focus()
 

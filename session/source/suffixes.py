@@ -3,8 +3,8 @@
 from pathlib import Path
 
 _NATIVE = {
-    *(".c", ".h", ".cc", ".cpp", ".cxx", ".hh", ".hpp", ".hxx"),
-    *(".rs", ".pyx", ".pxd", ".pxi", ".f", ".f90", ".zig", ".s"),
+    *(".c", ".h", ".cc", ".cpp", ".cxx", ".hh", ".hpp", ".hxx", ".inl", ".ipp", ".tcc", ".inc"),
+    *(".rs", ".pyx", ".pxd", ".pxi", ".f", ".f90", ".f95", ".cu", ".cuh", ".zig", ".s"),
 }
 _GO_AND_JAVASCRIPT = {".go", ".js", ".mjs", ".cjs", ".ts", ".mts", ".cts"}
 
@@ -14,7 +14,7 @@ def is_native(path: Path) -> bool:
 
 
 def is_foreign(path: Path, *, to_python: bool) -> bool:
-    """It is plainly not for Python's debugger, or else plainly for no other."""
+    """Whether the suffix shows that the file is in another language than a debugger's."""
     if to_python:
         return is_native(path) or path.suffix.lower() in _GO_AND_JAVASCRIPT
     return path.suffix.lower() == ".py"

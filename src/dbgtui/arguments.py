@@ -18,9 +18,9 @@ _USAGE = """\
 dbgtui [OPTIONS] PROGRAM [ARG…]     debug a program; all after PROGRAM is the program's
        dbgtui [OPTIONS] -m MODULE [ARG…]   as python -m
        dbgtui run COMMAND [ARG…]           debug the Python that make, tox, uv or a script starts
-       dbgtui --pid PID                    attach to a process
+       dbgtui --pid [PID|NAME]             attach to a process, or choose one
        dbgtui --attach [HOST:]PORT         attach to debugpy; with --adapter, to node, dlv or a stub
-       dbgtui --dump FILE [PROGRAM]        open a core file, a Windows dump or a recording
+       dbgtui --dump FILE [PROGRAM]        open a core file, a minidump or a recording
        dbgtui record -o FILE PROGRAM       record a Python program with no terminal, and save it
        dbgtui --connect tcp:HOST:PORT      join a WinDbg that ran .server
        dbgtui --kernel CONNECTION          debug a Windows kernel through kd
@@ -29,7 +29,7 @@ dbgtui [OPTIONS] PROGRAM [ARG…]     debug a program; all after PROGRAM is the 
        dbgtui call TOOL [KEY=VALUE…]       one tool call, to this workspace's session
        dbgtui skill                        print a skill file that teaches an agent the tools
        dbgtui sessions                     what is running
-       dbgtui adapters                     what is installed, and how to get the rest
+       dbgtui adapters [install NAME]      list the debuggers, or fetch one
        dbgtui [OPTIONS]                    open empty, and launch from the console or an agent
        dbgtui --mcp-only [PROGRAM]         no TUI: MCP on stdio, or on HTTP with --http-port
        dbgtui mcp [OPTIONS]                for an agent: joins this workspace's TUI, if any"""
@@ -78,7 +78,7 @@ def build_parser() -> argparse.ArgumentParser:
     targets(
         "--attach", dest="address", metavar="ADDRESS", help="attach to the server at [HOST:]PORT"
     )
-    targets("--dump", metavar="FILE", help="open this core file, Windows dump or recording")
+    targets("--dump", metavar="FILE", help="open this core file, minidump or recording")
     targets("--connect", metavar="ADDRESS", help="join the WinDbg at tcp:HOST:PORT")
     targets("--kernel", metavar="CONNECTION", help="as kd's -k takes it, or `local`")
     targets("--exe", metavar="PATH", help="the program, as Windbg-MCP names it")
@@ -148,11 +148,13 @@ def split_options(
     takes_value = {
         flag for action in parser._actions if action.nargs != 0 for flag in action.option_strings
     }
+    may_be_bare = {flag for it in parser._actions if it.nargs == "?" for flag in it.option_strings}
     options: list[str] = []
     rest = list(words)
     while rest and rest[0].startswith("-") and not rest[0].startswith("-m"):
         word = rest.pop(0)
         if word == "--":
             break
-        options.append(f"{word}={rest.pop(0)}" if word in takes_value and rest else word)
+        is_bare = not rest or (word in may_be_bare and rest[0].startswith("--"))
+        options.append(f"{word}={rest.pop(0)}" if word in takes_value and not is_bare else word)
     return options, rest

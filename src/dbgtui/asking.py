@@ -5,7 +5,7 @@ import sys
 
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.text import clip, visible
-from dbgtui.session.configurations.inputs import Question, process_question
+from dbgtui.session.configurations.inputs import InputPrompt, process_question
 from dbgtui.session.configurations.processes import pid_named
 
 _MOST_LISTED = 30
@@ -15,7 +15,7 @@ def can_ask() -> bool:
     return sys.stdin.isatty() and sys.stdout.isatty()
 
 
-def ask(question: Question) -> str:
+def ask(question: InputPrompt) -> str:
     for choice, remark in list(question.choices.items())[:_MOST_LISTED]:
         print(visible(f"  {choice}  {clip(remark, 100)}".rstrip()))
     default = question.default

@@ -13,7 +13,7 @@ from dbgtui.arguments import build_parser, split_options
 from dbgtui.asking import ask, can_ask
 from dbgtui.session.base.errors import DebugError, explain
 from dbgtui.session.base.files import expanded
-from dbgtui.session.base.model import ATTACH_TARGETS, Launch
+from dbgtui.session.base.launch import ATTACH_TARGETS, Launch
 from dbgtui.session.base.text import visible
 from dbgtui.session.configurations.file import ConfigurationFile
 from dbgtui.session.configurations.inputs import NeedsInputError
@@ -131,7 +131,7 @@ def _configured_launch(
         raise DebugError("A configuration names its own target; leave out the other.")
     given = {
         "args": command[1:],
-        "cwd": flags.cwd and str(folder / flags.cwd),
+        "cwd": flags.cwd,
         "env": dict(flags.env),
         "python": flags.python,
         "runtime_args": flags.runtime_arg,
@@ -141,10 +141,10 @@ def _configured_launch(
         "native": flags.native,
     }
     given = {name: value for name, value in given.items() if value}
-    named, overridden = folder / command[0] if command else None, given.keys() & {"args", "cwd"}
+    named = folder / command[0] if command else None
     while True:
         try:
-            return file.launch(flags.name, folder, named, overridden=overridden).changed(**given)
+            return file.launch(flags.name, folder, named, overrides=given)
         except NeedsInputError as error:
             if not file.answers.can_ask:
                 raise

@@ -23,7 +23,9 @@ from dbgtui.mcp_bridge.endpoint import Endpoint
 from dbgtui.mcp_bridge.offer import Offer, Preferences
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.files import state_folder
-from dbgtui.session.base.model import PERSON, Launch
+from dbgtui.session.base.launch import Launch
+from dbgtui.session.base.model import PERSON
+from dbgtui.session.base.text import visible
 from dbgtui.session.saved import Saved
 from dbgtui.session.session import Session
 from dbgtui.settings import Settings
@@ -96,7 +98,7 @@ def build_session(settings: Settings, workspace: Path, folder: Path) -> Session:
 
 def run(plan: Plan) -> int:
     sys.setswitchinterval(0.001)  # Keys, the screen and imports have threads, which take turns.
-    _keep_deafness_from_children()
+    _stop_children_inheriting_ignored_signals()
     if plan.mode is Mode.TUI:
         stdin = _claim_terminal()
         if plan.launch:
@@ -104,7 +106,7 @@ def run(plan: Plan) -> int:
     return asyncio.run(_host(plan))
 
 
-def _keep_deafness_from_children() -> None:
+def _stop_children_inheriting_ignored_signals() -> None:
     """`&` and nohup have us ignore signals. A program would inherit that, but not a handler."""
     if sys.platform != "win32":
         for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
@@ -161,12 +163,21 @@ async def _host(plan: Plan) -> int:
             loop = asyncio.get_running_loop()
             importing = loop.run_in_executor(None, importlib.import_module, "dbgtui.app.app")
         if plan.launch:
+            output = session.output
+            output.tap = _show_build if plan.mode is Mode.TUI else None
             await session.control.launch(PERSON, plan.launch, plan.breakpoints)
+            output.tap = None
         if plan.mode is Mode.TUI:
             await importing
             return await _show(session, endpoint, plan, saved)
         assert endpoint is not None
         return await _serve(session, endpoint, plan)
+
+
+def _show_build(text: str) -> None:
+    """The first build runs before there is a screen, and may take minutes."""
+    for line in text.splitlines():
+        print(visible(line), file=sys.stderr)
 
 
 def _screen_options(plan: Plan, **more: object) -> ScreenOptions:

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from dbgtui.backends.recording.file import check_writable
 from dbgtui.session.base.errors import DebugError
-from dbgtui.session.base.model import PERSON, Launch
+from dbgtui.session.base.launch import Launch
+from dbgtui.session.base.model import PERSON
 from dbgtui.session.base.tasks import Tasks
 from dbgtui.session.base.text import visible
 from dbgtui.session.session import Session

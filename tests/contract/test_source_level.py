@@ -7,7 +7,8 @@ import psutil
 import pytest
 from support import eventually, is_gone, printed
 
-from dbgtui.session.base.model import PERSON, Launch
+from dbgtui.session.base.launch import Launch
+from dbgtui.session.base.model import PERSON
 
 
 def headline(reply):

@@ -5,8 +5,12 @@ import shutil
 
 import pytest
 from debuggers import build
+from support import DBGTUI
+from terminal import Terminal
 
+from dbgtui.backends.targets.tool_commands import launch_for_tool
 from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.launch import Launch
 from dbgtui.session.configurations.file import ConfigurationFile
 
 MAIN = "int main(void) {\n    int size = %s;\n    return size;\n}"
@@ -102,3 +106,38 @@ async def test_npm_test(project, agent, use_debugger):
     env = {"npm_config_update_notifier": "false"}
     reply = await agent("launch", program="npm", args=["test"], breakpoints=["it.js:2"], env=env)
     assert "n = 7" in reply
+
+
+@pytest.mark.parametrize(
+    ("command", "package", "flags", "args"),
+    [
+        ("test -cover ./pkg -run X -v", "pkg", ["-cover"], ["-test.run=X", "-test.v"]),
+        ("test -tags a ./pkg -args -x", "pkg", ["-tags=a"], ["-x"]),
+        ("run -v ./pkg -v", "pkg", ["-v"], ["-v"]),
+    ],
+)
+def test_gos_flags_go_to_the_build_or_the_program(project, command, package, flags, args):
+    launch = launch_for_tool(Launch(project.folder, "go", args=command.split()))
+    assert launch.program == str(project.folder / package)
+    assert (launch.runtime_args, launch.args) == (flags, args)
+
+
+def test_an_npm_task_runs_in_its_own_folder(project):
+    configure(project, {"type": "node", "program": "a.js", "preLaunchTask": "npm: build - web"})
+    file = ConfigurationFile.read(project.folder / ".vscode/launch.json")
+    [step] = file.launch("it", project.folder).configured.build
+    assert (step.command, step.folder) == (["npm", "run", "build"], project.folder / "web")
+
+
+async def test_a_build_that_never_ends_is_shown_and_can_be_given_up(project):
+    project.write("app.py", "n = 1")
+    task = "echo compiling; test -e again && echo watching && sleep 500; touch again"
+    entry = {"type": "debugpy", "program": "app.py", "preLaunchTask": "it", "stopOnEntry": True}
+    configure(project, entry, {"label": "it", "type": "shell", "command": task})
+    with Terminal([DBGTUI, "--name", "it"], project.folder) as tui:
+        await tui.shows("STOPPED  entry")
+        assert tui.raw.index(b"compiling") < tui.raw.index(b"\x1b[?1049h")
+        tui.type("R")
+        await tui.shows("watching")
+        tui.type("\x03")
+        await tui.shows("The build was given up", "STOPPED  entry")

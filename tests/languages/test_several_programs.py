@@ -5,6 +5,7 @@ import sys
 
 import pytest
 from debuggers import build
+from support import ROOT, eventually
 
 SERVER = """
     import socket
@@ -103,3 +104,43 @@ async def test_a_thread_names_its_program(project, agent):
     assert [await agent.value("mine", thread=n) for n in (1, 2)] == ["'a'", "'b'"]
     assert "a.py:3" in await agent("step", thread=1)
     assert "programs" not in await agent("launch", program="b.py", replace=True)
+
+
+async def test_each_program_of_a_compound_has_its_own_stop_on_entry(project, agent, use_debugger):
+    await use_debugger("gdb")
+    project.write("a.c", "int main(void) {\n    return 0;\n}")
+    build(project, "cc", "-g", "a.c", "-o", "a")
+    entry = {"type": "gdb", "program": "a", "stopAtEntry": True}
+    content = {
+        "configurations": [entry | {"name": name} for name in ("one", "two")],
+        "compounds": [{"name": "both", "configurations": ["one", "two"]}],
+    }
+    project.write(".vscode/launch.json", json.dumps(content))
+    reply = await agent("launch", config="both", env={"A": "1"})
+    runs = agent.host.session.control.programs.runs
+    await eventually(lambda: all(it.processes and it.processes[0].stop for it in runs))
+    assert "· entry · main" in reply and runs[1].processes[0].stop.reason == "entry"
+    assert [run.launch.env for run in runs] == [{"A": "1"}] * 2
+    assert "give each its args" in await agent.refused("launch", config="both", args=["x"])
+
+
+async def test_one_program_is_edited_restarted_and_typed_to_beside_another(project, agent, session):
+    project.write("asker.py", "print('name?')\nprint('hello', input())")
+    project.write("job.py", "n = 1\nn += 1  # here")
+    await agent("launch", program="asker.py", stop_on_entry=False, timeout=0)
+    await agent("launch", program="job.py", add=True, breakpoints=["job.py:2"])
+    project.write("job.py", "first = 0\nn = 1\nn += 1  # here")
+    assert "at job.py:3" in await agent("restart", program="job")
+    await agent("send_input", text="ann", program="asker")
+    await eventually(lambda: len(session.control.programs.live) == 1)
+    assert "hello ann" in await agent("output", program="asker")
+
+
+async def test_a_dump_stays_as_it_is_while_a_program_runs(project, agent, session, use_debugger):
+    await use_debugger("lldb-dap-21")
+    project.write("job.py", "n = 1")
+    await agent("attach", dump=str(ROOT / "examples/ledger/ledger.dmp"))
+    crash = session.control.stop
+    await agent("launch", program="job.py", add=True)
+    assert "job.py exited with code 0" in await agent("continue")
+    assert crash.process.stop is crash

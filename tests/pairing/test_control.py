@@ -5,7 +5,8 @@ import asyncio
 import pytest
 from support import JOB, Agent, eventually
 
-from dbgtui.session.base.model import PERSON, Launch, Move
+from dbgtui.session.base.launch import Launch
+from dbgtui.session.base.model import PERSON, Move
 from dbgtui.session.gate import permissions
 from dbgtui.session.gate.permissions import ControlMode
 

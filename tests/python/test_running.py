@@ -7,7 +7,8 @@ import psutil
 import pytest
 from support import JOB, SPINNER, eventually, is_gone, printed
 
-from dbgtui.session.base.model import PERSON, Launch
+from dbgtui.session.base.launch import Launch
+from dbgtui.session.base.model import PERSON
 
 
 async def test_a_launch_stops_on_the_first_line(project, agent):

@@ -24,7 +24,8 @@ from textual._context import active_app
 from dbgtui.app.app import DebuggerApp
 from dbgtui.app.widgets.variables import VariableTree
 from dbgtui.mcp_bridge.host import ToolHost
-from dbgtui.session.base.model import PERSON, Launch
+from dbgtui.session.base.launch import Launch
+from dbgtui.session.base.model import PERSON
 from dbgtui.settings import Settings
 from dbgtui.startup import build_session
 

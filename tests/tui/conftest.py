@@ -6,7 +6,8 @@ from textual import events
 from textual.keys import _character_to_key
 
 from dbgtui.app.app import DebuggerApp
-from dbgtui.session.base.model import PERSON, Launch
+from dbgtui.session.base.launch import Launch
+from dbgtui.session.base.model import PERSON
 
 
 class Tui:

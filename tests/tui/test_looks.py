@@ -4,7 +4,8 @@ import pytest
 from support import JOB, eventually
 
 from dbgtui.app.app import DebuggerApp
-from dbgtui.session.base.model import PERSON, Launch
+from dbgtui.session.base.launch import Launch
+from dbgtui.session.base.model import PERSON
 from dbgtui.settings import Settings
 from dbgtui.startup import build_session
 

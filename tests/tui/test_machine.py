@@ -5,7 +5,8 @@ import re
 import pytest
 from debuggers import build
 
-from dbgtui.session.base.model import PERSON, Launch
+from dbgtui.session.base.launch import Launch
+from dbgtui.session.base.model import PERSON
 
 C = "int main(void) {\n    char word[] = \"tea\";\n    word[0] = 's';\n    return word[0];\n}"
 

@@ -4,7 +4,8 @@ import pytest
 from support import JOB
 
 from dbgtui.app.options import ScreenOptions
-from dbgtui.session.base.model import PERSON, Launch
+from dbgtui.session.base.launch import Launch
+from dbgtui.session.base.model import PERSON
 
 ORDER = """
     from types import SimpleNamespace

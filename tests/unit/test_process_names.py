@@ -28,3 +28,11 @@ def test_one_none_or_several(tmp_path):
         assert pid_named(script.name) == first
         with running(script) as second, pytest.raises(DebugError, match=f"Several.* {second} "):
             pid_named(script.name)
+
+
+def test_a_program_that_only_reads_the_script_is_not_taken_for_it(tmp_path):
+    name = f"{uuid.uuid4()}.py"
+    (tmp_path / name).touch()
+    pipes = {"stdin": subprocess.PIPE, "cwd": tmp_path}
+    with subprocess.Popen(["cat", name, "-"], **pipes), pytest.raises(DebugError, match="None of"):
+        pid_named(name)

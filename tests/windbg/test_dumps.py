@@ -107,7 +107,7 @@ async def test_what_cannot_be_opened_says_why(agent, project):
         (whole[:-100], "is truncated"),
         (whole[:10], "is truncated"),
         (b"MDMP" + bytes(100), "is damaged"),
-        (b"", "is not a core file or a Windows dump"),
+        (b"", "is not a core file or a minidump"),
         (b"PK\3\4", "is an archive"),
         (program, "is a program, not a dump"),
     ]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from dbgtui.backends.dap.adapter import Adapter
 from dbgtui.backends.dap.framing import Json
 from dbgtui.backends.system.processes import capture
-from dbgtui.backends.targets import attaching
+from dbgtui.backends.targets import attaching, servers
 from dbgtui.backends.targets.programs import ProgramKind
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.model import signal_named
@@ -44,7 +44,7 @@ class NativeAdapter(Adapter):
         if launch.pid is not None:
             attaching.check_traceable(launch.pid)
         if launch.address and not launch.address.startswith("|"):
-            attaching.check_listening(launch.address)
+            servers.check_listening(launch.address)
         if launch.is_attach and self.program is None:
             return
         program = self.required_program()

@@ -20,7 +20,8 @@ from dbgtui.backends.dap.reader import parse_address
 from dbgtui.backends.system.mappings import mapped_files
 from dbgtui.session.backend.reading import Halt, LockWait
 from dbgtui.session.base.errors import DebugError, EvaluationError
-from dbgtui.session.base.model import Frame, Launch, Reason
+from dbgtui.session.base.launch import Launch
+from dbgtui.session.base.model import Frame, Reason
 
 _LOCKING = re.compile(r"pthread_mutex_(?:timed|clock)?lock")
 _OWNER_OFFSET = 8
@@ -92,12 +93,14 @@ class NativeDebuggee(DapDebuggee):
         if last_words.SANITIZER_HOOK in top.function:
             return Halt(Reason.EXCEPTION, halt.thread, last_words.sanitizer_report(output))
         if "__cxa_rethrow" in top.function and last_words.uncaught_exception(output):
-            return passing(halt)  # The library throws it again to print its message.
+            return Halt.passing(halt.thread)  # The library throws it again to print its message.
         if "__cxa_" in top.function:
             return Halt(Reason.EXCEPTION, halt.thread, await self._thrown(top))
         if halt.detail.startswith("SIGABRT") and (cause := last_words.uncaught_exception(output)):
             return dataclasses.replace(halt, detail=f"{halt.detail}\n{cause}")
-        return passing(halt) if self._is_ignored(halt.detail.partition(":")[0]) else halt
+        return (
+            Halt.passing(halt.thread) if self._is_ignored(halt.detail.partition(":")[0]) else halt
+        )
 
     def _check_age(self, frame: Frame) -> None:
         """An edit after the launch is the session's to tell of. Only Linux names the binary."""
@@ -166,11 +169,6 @@ class NativeDebuggee(DapDebuggee):
                 owner = await self._number(f"*(int *){mutex + _OWNER_OFFSET}", stack[0])
                 return LockWait(mutex, owner) if owner else None
         return None
-
-
-def passing(halt: Halt) -> Halt:
-    """A halt from which the session goes on, and finishes any step."""
-    return Halt(Reason.BREAKPOINT, halt.thread, breakpoints=[])
 
 
 def call_expression(function: str, arguments: Sequence[int]) -> str:

@@ -8,10 +8,10 @@ from dbgtui.backends.dap.framing import Json
 from dbgtui.backends.options import Options, OwnAdapter
 from dbgtui.backends.path_map import PathMap
 from dbgtui.backends.system.host import ProgramHost
-from dbgtui.backends.targets import attaching
+from dbgtui.backends.targets import servers
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.files import expanded
-from dbgtui.session.base.model import Launch
+from dbgtui.session.base.launch import Launch
 from dbgtui.session.source.locations import Line
 
 _SOCKET, _PROGRAM, _ARGS = "${socket}", "${program}", "${args}"
@@ -45,7 +45,7 @@ class Own(Adapter):
 
     async def connect(self, host: ProgramHost) -> Link:
         if self._own.address:
-            return Link(*await attaching.connect(self._own.address))
+            return Link(*await servers.connect(self._own.address))
         launch, socket = self.launch, host.scratch / "dap"
         command = self._command(str(socket))
         if not self._holds_program:
@@ -73,7 +73,7 @@ class Own(Adapter):
     async def connect_child(self, host: ProgramHost, configuration: Json) -> Link:
         if self._own.like == "debugpy":
             address = "{host}:{port}".format_map(configuration["connect"])
-            return Link(*await attaching.connect(address))
+            return Link(*await servers.connect(address))
         if self._holds_program:
             return await super().connect_child(host, configuration)
         return await self.connect(host)
@@ -88,9 +88,7 @@ class Own(Adapter):
             if launch.pid is not None:
                 target |= {"pid": launch.pid, "processId": launch.pid}
             if launch.address:
-                target |= zip(
-                    ("host", "port"), attaching.parse_address(launch.address), strict=True
-                )
+                target |= zip(("host", "port"), servers.host_and_port(launch.address), strict=True)
             if launch.dump:
                 target["coreFile"] = remote(launch.dump_path)
             return {"request": "attach", **target, **self._own.attach}

@@ -18,22 +18,22 @@ from .stepping import INTO, OVER, Step
 class NativeRequests:
     def __init__(self, debugger: Debugger) -> None:
         self._debugger = debugger
-        self._gate = 0
+        self._catch_up_lock = 0
         """A lock of C's. The native debugger makes a thread wait on it until we have caught up."""
 
     def handlers(self) -> dict[str, Callable[[dict[str, Any]], Any]]:
         return {
             "describeInterpreter": self._describe,
             "stepFromNative": self._step,
-            "openGate": lambda _: c_api.release_lock(self._gate),
+            "releaseCatchUpLock": lambda _: c_api.release_lock(self._catch_up_lock),
         }
 
     def _describe(self, _: object) -> dict[str, Any]:
-        self._gate = c_api.new_held_lock()
+        self._catch_up_lock = c_api.new_held_lock()
         return {
             "version": sys.version_info[:2],
             "state": c_api.thread_state(),
-            "gate": self._gate,
+            "catchUpLock": self._catch_up_lock,
             "mainThread": self._debugger.main_thread,
             "ownThread": get_ident(),
             "folder": files.path_of(""),

@@ -76,7 +76,8 @@ async def _outcome(call: Call) -> str:
 async def get_launch_config(call: Call, _: Arguments) -> str:
     """The configuration that launch uses, with a schema that explains its fields."""
     file = call.configurations()
-    data = file.entries[file.choose(call.preferences.config_name)]
+    name = file.choose(call.preferences.config_name)
+    data = file.entries.get(name) or {"configurations": file.compounds[name]}
     fields = {key: {"description": _MEANINGS.get(key, "passed to the adapter")} for key in data}
     schema = element("schema", as_json({"type": "object", "properties": fields}))
     return element("config", f"{schema}\n{element('data', as_json(data))}")
@@ -225,7 +226,7 @@ async def view_file_around_line(call: Call, arguments: ViewFile) -> str:
 
 async def terminate(call: Call, _: Arguments) -> str:
     """End the program. The breakpoints stay."""
-    if call.session.control.state.is_live:
+    if call.session.control.programs.live:
         await call.session.control.terminate(call.agent)
     call.agent_state.situation = situation(call.session)
     return "Debugger terminated"

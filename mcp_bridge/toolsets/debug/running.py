@@ -5,7 +5,8 @@ from dbgtui.mcp_bridge.reports import situation, unread_output
 from dbgtui.mcp_bridge.tool import Call
 from dbgtui.mcp_bridge.toolsets.debug.arguments import Debug, listing
 from dbgtui.session.base.errors import DebugError
-from dbgtui.session.base.model import Configured, Launch, Move
+from dbgtui.session.base.launch import Configured, Launch
+from dbgtui.session.base.model import Move
 from dbgtui.session.base.text import clip, visible
 from dbgtui.session.execution.process import Stop
 from dbgtui.session.inspection.viewpoint import Viewpoint
@@ -54,7 +55,7 @@ async def outcome(call: Call, seconds: float) -> str:
 
 
 async def _begin(call: Call, given: Debug, wanted: Launch) -> str:
-    if call.session.control.state.is_live:
+    if call.session.control.programs.live:
         raise DebugError("A debug session is active already; terminate it first.")
     await call.session.control.launch(call.agent, wanted)
     call.agent_state.catch_up(call.session.output)
@@ -103,7 +104,7 @@ async def pause(call: Call, given: Debug) -> str:
 
 
 async def terminate(call: Call, _: Debug) -> str:
-    if not call.session.control.state.is_live:
+    if not call.session.control.programs.live:
         return "No debug session to terminate."
     await call.session.control.terminate(call.agent)
     call.agent_state.situation = situation(call.session)

@@ -16,7 +16,7 @@ class SetBreakpoint(Arguments):
     condition: str | None = Field(None, description="stop only if this is true")
     hit_condition: str | None = Field(None, description="3 (third hit only), >=3, or %3")
     log_message: str | None = Field(
-        None, description="log this, with {expressions} filled in, and do not stop"
+        None, description="log this, filling in {expressions}, and do not stop"
     )
     enabled: bool = True
 

@@ -87,7 +87,7 @@ class Note(Arguments):
 
 
 async def note(call: Call, arguments: Note) -> str:
-    """Tell the person what you found or what you are doing."""
+    """Tell the person what you found or are doing."""
     session, text = call.session, arguments.location
     place = parse_place(text, session.sources, call.agent.folder) if text else None
     await session.pairing.note(call.agent, arguments.text, place)

@@ -7,6 +7,7 @@ from pydantic import Field
 from dbgtui.mcp_bridge import answers, budget, formats
 from dbgtui.mcp_bridge.reports import new_output, report
 from dbgtui.mcp_bridge.tool import Arguments, Call
+from dbgtui.mcp_bridge.toolsets.native.programs import OfProgram
 from dbgtui.mcp_bridge.toolsets.native.tables import table_lines
 from dbgtui.session.backend.tables import TableQuery
 from dbgtui.session.base.errors import DebugError
@@ -28,7 +29,7 @@ _TABLE_ROWS = 10
 
 
 async def status(call: Call, _: Arguments) -> str:
-    """The whole picture: state, stop, all locals, breakpoints, threads, and what the person is
+    """Everything: state, stop, all locals, breakpoints, threads, and what the person is
     looking at."""
     session, run = call.session, call.session.control.run
     lines = [f"program: {run.launch.title}"] if run else []
@@ -73,7 +74,7 @@ class Variables(InFrame):
 
 
 async def variables(call: Call, arguments: Variables) -> str:
-    """List the locals, or one variable and what it holds."""
+    """List the locals, or what one variable holds."""
     at = await _viewpoint(call, arguments.thread, arguments.frame)
     value = await call.session.inspector.lookup(call.agent, at, arguments.path)
     variable = value.variable
@@ -97,7 +98,7 @@ class Evaluate(InFrame):
 
 
 async def evaluate(call: Call, arguments: Evaluate) -> str:
-    """Evaluate an expression in a frame, or run a statement such as `x = 5`."""
+    """Evaluate an expression, or run a statement such as `x = 5`."""
     at = await _viewpoint(call, arguments.thread, arguments.frame)
     value = await call.session.inspector.evaluate(call.agent, at, arguments.expression)
     text = clip(value.variable.value, formats.LONG_VALUE) + value.variable.caveat
@@ -140,7 +141,7 @@ async def _place_named(call: Call, text: str, lines: int) -> Line:
 
 
 async def source(call: Call, arguments: Source) -> str:
-    """Show numbered source lines, of libraries too."""
+    """Show source, of libraries too."""
     session, stop = call.session, call.session.control.stop
     if arguments.location:
         place = await _place_named(call, arguments.location, arguments.lines)
@@ -163,28 +164,30 @@ async def source(call: Call, arguments: Source) -> str:
     return "\n".join([f"{place.path} ({plural(len(text), 'line')})", *lines])
 
 
-class Output(Arguments):
-    since: int | None = Field(None, ge=0, description="lines to skip; default: show the last 100")
+class Output(OfProgram):
+    since: int | None = Field(None, ge=0, description="lines to skip; default: all but 100")
 
 
 async def output(call: Call, arguments: Output) -> str:
-    """Read what the program has printed, and what breakpoints have logged."""
-    log = call.session.past.output
+    """Read the program's output and breakpoints' logs."""
+    run = arguments.run(call)
+    log = run.output if run else call.session.past.output
     start = max(0, log.end - _OUTPUT_PAGE) if arguments.since is None else arguments.since
     shown = range(max(start, log.first), log.end)[:_OUTPUT_PAGE]
     if not shown:
         return f"no output after line {log.end}" if log.end else "no output"
-    if shown.stop == log.end and log is call.session.output:
+    if shown.stop == log.end and (run or log is call.session.output):
         call.agent_state.catch_up(log)
     heading = f"lines {shown.start + 1}–{shown.stop} of {log.end}"
     if start < log.first:
         heading += " (earlier ones are no longer kept)"
-    more = [f"… more: output(since={shown.stop})"] if shown.stop < log.end else []
+    whose = f", program={arguments.program!r}" if run else ""
+    more = [f"… more: output(since={shown.stop}{whose})"] if shown.stop < log.end else []
     return "\n".join([heading, *(f"  {log.plain(index).rstrip()}" for index in shown), *more])
 
 
 class Console(Arguments):
-    command: str = Field(description="for dap, the request's name and then its JSON arguments")
+    command: str = Field(description="for dap: the request, then its JSON")
     language: Literal["debugger", "windbg", "dap"] = "debugger"
 
 
@@ -214,7 +217,7 @@ class Sessions(Arguments):
 
 
 async def sessions(call: Call, arguments: Sessions) -> str:
-    """List the running dbgtui sessions, or choose one. Needed only if a reply says so."""
+    """List the sessions, or choose one. Only if a reply says so."""
     if arguments.use:
         return call.directory.use_session(arguments.use)
     return call.directory.describe_sessions()

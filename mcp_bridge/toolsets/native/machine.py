@@ -35,7 +35,7 @@ class Disassemble(Arguments):
 
 
 async def disassemble(call: Call, arguments: Disassemble) -> str:
-    """List instructions, from an address forward."""
+    """List instructions."""
     machine, at = call.session.machine, await call.session.inspector.viewpoint()
     text = arguments.address
     address = await machine.address_of(call.agent, at, text) if text else None
@@ -49,7 +49,7 @@ class Modules(Arguments):
 
 
 async def modules(call: Call, arguments: Modules) -> str:
-    """List the loaded modules or libraries."""
+    """List the loaded modules."""
     machine, at = call.session.machine, await call.session.inspector.viewpoint()
     if arguments.sources:
         lines = await machine.loaded_sources(call.agent, at, arguments.filter)

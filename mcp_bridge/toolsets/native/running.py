@@ -12,8 +12,10 @@ from dbgtui.mcp_bridge import formats
 from dbgtui.mcp_bridge.reports import report, situation
 from dbgtui.mcp_bridge.tool import LONGEST_WAIT, Arguments, Call
 from dbgtui.mcp_bridge.toolsets.native.breakpoints import LOCATION
+from dbgtui.mcp_bridge.toolsets.native.programs import OfProgram
 from dbgtui.session.base.errors import DebugError
-from dbgtui.session.base.model import ATTACH_TARGETS, PERSON, Frame, Launch, Move
+from dbgtui.session.base.launch import ATTACH_TARGETS, Launch
+from dbgtui.session.base.model import PERSON, Frame, Move
 from dbgtui.session.base.text import plural, visible
 from dbgtui.session.execution.control import Control
 from dbgtui.session.execution.states import State
@@ -104,8 +106,7 @@ async def _begin(
     if name := given.pop("config", None):
         program, file = given.pop("program", None), call.configurations()
         file.answers.given |= inputs
-        named, overridden = program and call.folder / program, given.keys() & {"args", "cwd"}
-        wanted = file.launch(name, call.folder, named, overridden=overridden).changed(**given)
+        wanted = file.launch(name, call.folder, program and call.folder / program, overrides=given)
     else:
         wanted = Launch(call.folder, **given)
     control = call.session.control
@@ -115,23 +116,13 @@ async def _begin(
     return await _next_report(call, arguments.timeout)
 
 
-class OfProgram(Arguments):
-    program: str | None = None
-
-    def choose(self, call: Call) -> None:
-        control = call.session.control
-        if self.program:
-            control.choose(control.programs.named(self.program))
-
-
 class Restart(Timed, OfProgram):
     pass
 
 
 async def restart(call: Call, arguments: Restart) -> str:
     """Launch again, with the code as it is now and the same breakpoints."""
-    arguments.choose(call)
-    await call.session.control.restart(call.agent)
+    await call.session.control.restart(call.agent, arguments.run(call))
     call.agent_state.catch_up(call.session.output)
     return await _next_report(call, arguments.timeout)
 
@@ -155,16 +146,16 @@ async def reload(call: Call, arguments: Reload) -> str:
 
 async def terminate(call: Call, arguments: OfProgram) -> str:
     """End the program and its children, or detach from it. Breakpoints stay."""
-    call.session.control.leave_ended()
-    arguments.choose(call)
-    run = call.session.control.run
-    if run and run.ending and run.ending.failed:
+    control, named = call.session.control, arguments.run(call)
+    control.leave_ended()
+    run = named or control.run
+    if not (run and run.ending) or control.is_building:
+        await control.terminate(call.agent, named)
+    elif run.ending.failed:
         call.agent_state.situation = run.ending
         return "it has ended already"
-    if run and run.ending:
-        call.session.travel.leave()
     else:
-        await call.session.control.terminate(call.agent)
+        call.session.travel.leave()
     return await report(call.session, call.agent_state)
 
 
@@ -301,17 +292,17 @@ async def wait(call: Call, arguments: Timed) -> str:
     return await report(session, call.agent_state)
 
 
-class SendInput(Arguments):
+class SendInput(OfProgram):
     text: str = Field(
         description="a newline is added; \\u0004 alone is end of input, \\u0003 Ctrl-C"
     )
 
 
 async def send_input(call: Call, arguments: SendInput) -> str:
-    """Type a line into the program's terminal, and see what it does within a second."""
-    text = arguments.text
+    """Type a line to the program, and see what it does within a second."""
+    control, run, text = call.session.control, arguments.run(call), arguments.text
     is_complete = text.endswith(("\n", "\x03", "\x04"))
-    await call.session.control.send_input(call.agent, text if is_complete else f"{text}\n")
-    if call.session.control.state is State.STOPPED:
+    await control.send_input(call.agent, text if is_complete else f"{text}\n", run)
+    if (run or control).state is State.STOPPED:
         return "sent; the program will read it when it runs"
     return await _next_report(call, _ECHO_SECONDS)

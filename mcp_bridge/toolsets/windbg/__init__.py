@@ -9,7 +9,7 @@ from dbgtui.mcp_bridge.reports import situation
 from dbgtui.mcp_bridge.tool import Arguments, Call, Nature, Tool, Toolset
 from dbgtui.mcp_bridge.toolsets.windbg import lines
 from dbgtui.session.base.errors import DebugError
-from dbgtui.session.base.model import Launch
+from dbgtui.session.base.launch import Launch
 
 _INSTRUCTIONS = """\
 A live WinDbg session, or another debugger that speaks its language. A person may be using it too.

@@ -15,7 +15,7 @@ from dbgtui.backends.dap.client import Link
 from dbgtui.backends.dap.framing import Json
 from dbgtui.backends.options import Options
 from dbgtui.backends.system.host import ProgramHost
-from dbgtui.backends.targets import attaching
+from dbgtui.backends.targets import attaching, servers
 from dbgtui.backends.targets.interpreter import interpreter_for, is_test_runner
 from dbgtui.backends.targets.programs import ProgramKind
 from dbgtui.session.base.errors import DebugError
@@ -58,7 +58,7 @@ class Debugpy(Adapter):
 
     async def connect(self, host: ProgramHost) -> Link:
         if self.launch.address:
-            return Link(*await attaching.connect(self.launch.address))
+            return Link(*await servers.connect(self.launch.address))
         if theirs := self.launch.configured.adapter_command:
             return await self.start_piped(host, theirs)
         self.own_environment[KEY_VARIABLE] = os.urandom(16).hex()
@@ -70,7 +70,7 @@ class Debugpy(Adapter):
     def start_arguments(self, *, stop_on_entry: bool) -> Json:
         launch = self.launch
         if launch.address:
-            host, port = attaching.parse_address(launch.address)
+            host, port = servers.host_and_port(launch.address)
             return {"request": "attach", "connect": {"host": host, "port": port}}
         if launch.pid is not None:
             return {"request": "attach", "processId": launch.pid}
@@ -88,7 +88,7 @@ class Debugpy(Adapter):
 
     async def connect_child(self, host: ProgramHost, configuration: Json) -> Link:
         address = configuration["connect"]
-        link = Link(*await attaching.connect(f"{address['host']}:{address['port']}"))
+        link = Link(*await servers.connect(f"{address['host']}:{address['port']}"))
         link.writer.write(self.own_environment.get(KEY_VARIABLE, "").encode())
         return link
 

@@ -10,7 +10,7 @@ from dbgtui.backends.dap.client import Link
 from dbgtui.backends.dap.framing import Json
 from dbgtui.backends.options import Options
 from dbgtui.backends.system.host import ProgramHost
-from dbgtui.backends.targets import attaching
+from dbgtui.backends.targets import attaching, servers
 from dbgtui.backends.targets.programs import ProgramKind
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.source.locations import Function
@@ -30,7 +30,8 @@ class Dlv(Adapter):
         found = await find_executable(["dlv", str(Path.home() / "go/bin/dlv")], "version")
         if found is None:
             raise MissingAdapterError(
-                "dlv is not installed; run: go install github.com/go-delve/delve/cmd/dlv@latest"
+                "dlv is not installed; run: go install github.com/go-delve/delve/cmd/dlv@latest, "
+                "or dbgtui adapters install dlv."
             )
         return found
 
@@ -57,7 +58,7 @@ class Dlv(Adapter):
 
     async def connect(self, host: ProgramHost) -> Link:
         if self.launch.address:
-            return Link(*await attaching.connect(self.launch.address))
+            return Link(*await servers.connect(self.launch.address))
         self._binary, socket = host.scratch / "program", host.scratch / "dap"
         command = [
             self.found.path,

@@ -11,9 +11,10 @@ from dbgtui.backends.dap.client import Link
 from dbgtui.backends.dap.framing import Json
 from dbgtui.backends.options import Options
 from dbgtui.backends.system.host import ProgramHost
-from dbgtui.backends.targets import attaching
+from dbgtui.backends.targets import servers
 
 _OLDEST = 14
+_HOW_TO_GET = f"install gdb {_OLDEST} or newer, as with dbgtui adapters install gdb"
 _PLAIN_PATH = re.compile(r"[\w./+@-]+")
 # Where distributions keep the printers for the C++ library. A gdb from elsewhere does not look.
 _SYSTEM_PRINTERS = "/usr/share/gdb/auto-load"
@@ -27,7 +28,7 @@ class Gdb(NativeAdapter):
     async def locate(cls, options: Options) -> Installation:
         found = await find_executable(["gdb"], "--version")
         if found is None:
-            raise MissingAdapterError(f"gdb is not installed; install gdb {_OLDEST} or newer.")
+            raise MissingAdapterError(f"gdb is not installed; {_HOW_TO_GET}.")
         _check_version(found)
         return found
 
@@ -111,7 +112,7 @@ class Gdb(NativeAdapter):
         if address := launch.address:
             is_pipe = address.startswith("|")
             arguments["target"] = (
-                address if is_pipe else "{}:{}".format(*attaching.parse_address(address))
+                address if is_pipe else "{}:{}".format(*servers.host_and_port(address))
             )
         arguments.pop("cwd", None)
         # It has the program already, but version 14 runs only one that the request names.
@@ -123,6 +124,5 @@ class Gdb(NativeAdapter):
 def _check_version(found: Installation) -> None:
     if found.major < _OLDEST:
         raise MissingAdapterError(
-            f"gdb {found.version} has no DAP mode; install gdb {_OLDEST} or newer, "
-            "or use --adapter lldb-dap."
+            f"gdb {found.version} has no DAP mode; {_HOW_TO_GET}, or use --adapter lldb-dap."
         )

@@ -15,7 +15,8 @@ from dbgtui.session.backend import capabilities
 from dbgtui.session.backend.capabilities import Capabilities
 from dbgtui.session.backend.reading import Halt
 from dbgtui.session.base.errors import DebugError
-from dbgtui.session.base.model import Ending, Frame, Launch, Move, Reason
+from dbgtui.session.base.launch import Launch
+from dbgtui.session.base.model import Ending, Frame, Move, Reason
 
 ON_OUR_TERMINAL = "dbgtuiTerminal"
 """A start argument for ourselves: the program's output will not come through gdb."""

@@ -1,1 +1,1 @@
-"""C, C++, Rust, Swift and Windows dumps, through lldb-dap."""
+"""C, C++, Rust, Swift and minidumps, through lldb-dap."""

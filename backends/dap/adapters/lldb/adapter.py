@@ -17,7 +17,7 @@ from dbgtui.backends.dap.framing import Json
 from dbgtui.backends.options import Options
 from dbgtui.backends.system.host import ProgramHost
 from dbgtui.backends.system.processes import capture
-from dbgtui.backends.targets import attaching
+from dbgtui.backends.targets import attaching, servers
 from dbgtui.backends.targets.dumps import Dump
 from dbgtui.backends.targets.minidump.dump import Minidump
 
@@ -55,7 +55,8 @@ class Lldb(NativeAdapter):
         found = await find_executable(names, "--version")
         if found is None:
             raise MissingAdapterError(
-                "lldb-dap is not installed; install LLDB 19 or newer (apt install lldb-19)."
+                "lldb-dap is not installed; run dbgtui adapters install lldb-dap, "
+                "or install LLDB 19 or newer (apt install lldb-19)."
             )
         if found.version == "unknown":  # Before 20 it will not say, but its name may.
             number = re.search(r"(?:lldb-\w+|llvm)-(\d+)", str(Path(found.path).resolve()))
@@ -101,8 +102,8 @@ class Lldb(NativeAdapter):
             commands.append(f'command script import "{self.rust_printers / "lldb_lookup.py"}"')
             if (script := self.rust_printers / "lldb_commands").exists():
                 commands.append(f'command source -s true "{script}"')
-        if self.dump and self.dump.is_windows:
-            commands += self._windows_settings()
+        if isinstance(self.dump, Minidump):
+            commands += self._search_path_settings()
         arguments: Json = {
             "initCommands": commands,
             "stopOnEntry": stop_on_entry or launch.is_attach,
@@ -124,7 +125,7 @@ class Lldb(NativeAdapter):
             *launch.debugger_commands,
         ]
         if launch.address:
-            host, port = attaching.parse_address(launch.address)
+            host, port = servers.host_and_port(launch.address)
             arguments["attachCommands"] = [f"gdb-remote {host}:{port}"]
         if launch.is_attach:
             return self.usual_attach() | arguments
@@ -133,8 +134,8 @@ class Lldb(NativeAdapter):
         variables = [f"{name}={value}" for name, value in launch.env.items()]
         return self.usual_launch() | arguments | {"env": variables, "runInTerminal": is_ours}
 
-    def _windows_settings(self) -> list[str]:
-        """Where the dump's DLLs and PDBs may be."""
+    def _search_path_settings(self) -> list[str]:
+        """Where the dump's binaries and symbols may be."""
         options = self.options
         folders = [self.launch.dump_path.parent, *options.folders_in(options.symbol_path)]
         quoted = " ".join(f"'{each}'" for each in folders if not re.search("['`]", str(each)))

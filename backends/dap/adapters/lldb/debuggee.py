@@ -7,7 +7,7 @@ import re
 from dbgtui.backends.dap.adapters.lldb.breakpoints import LldbBreakpoints
 from dbgtui.backends.dap.adapters.lldb.machine import LldbMachine, LldbSymbols
 from dbgtui.backends.dap.adapters.lldb.reader import LldbReader
-from dbgtui.backends.dap.adapters.native_debuggee import NativeDebuggee, call_expression, passing
+from dbgtui.backends.dap.adapters.native_debuggee import NativeDebuggee, call_expression
 from dbgtui.backends.dap.client import Link
 from dbgtui.backends.dap.commands import DapCommandLine
 from dbgtui.backends.dap.connection import DapRun
@@ -15,7 +15,8 @@ from dbgtui.backends.dap.framing import Json
 from dbgtui.session.backend import capabilities
 from dbgtui.session.backend.capabilities import Capabilities
 from dbgtui.session.backend.reading import Halt
-from dbgtui.session.base.model import Frame, Launch, Move, Reason
+from dbgtui.session.base.launch import Launch
+from dbgtui.session.base.model import Frame, Move, Reason
 
 FORK = "fork"
 """LLDB tells of no fork, so we break on it."""
@@ -127,9 +128,11 @@ class LldbDebuggee(NativeDebuggee):
             and _FORKING.fullmatch(top.function)
         ):
             self.note_fork()
-            return passing(halt)
+            return Halt.passing(halt.thread)
         if _SANITIZER_DIES.search(top.function):
-            return passing(halt)  # It stops for a sanitizer too, and we have done so already.
+            return Halt.passing(
+                halt.thread
+            )  # It stops for a sanitizer too, and we have done so already.
         return await super().clarify(halt, top)
 
     async def resume(self, move: Move, thread: int, *, into_libraries: bool) -> None:

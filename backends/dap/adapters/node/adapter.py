@@ -20,7 +20,7 @@ from dbgtui.backends.dap.framing import Json
 from dbgtui.backends.options import Options
 from dbgtui.backends.system.host import ProgramHost
 from dbgtui.backends.system.installing import folder_of
-from dbgtui.backends.targets import attaching
+from dbgtui.backends.targets import attaching, servers
 from dbgtui.backends.targets.programs import ProgramKind
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.files import expanded
@@ -74,7 +74,7 @@ class Node(Adapter):
             raise DebugError("node attaches to a port or to a process id; give one.")
         if launch.is_attach:
             self._address = launch.address or await _open_inspector(launch.pid or 0)
-            (await attaching.connect(self._address))[1].close()
+            (await servers.connect(self._address))[1].close()
             return
         if self.program is None and "runtimeExecutable" in launch.configured.arguments:
             return  # Such as npm, whose arguments name the script.
@@ -117,7 +117,7 @@ class Node(Adapter):
             "__breakOnConditionalError": True,
         }
         if self.launch.is_attach:
-            host, port = attaching.parse_address(self._address)
+            host, port = servers.host_and_port(self._address)
             return common | {"request": "attach", "address": host, "port": port}
         return (
             self.usual_launch()

@@ -99,7 +99,7 @@ class NodeDebuggee(DapDebuggee):
             return halt
         wants_all = "all" in self.breakpoints.chosen_filters
         if _REJECTION in halt.detail and not wants_all and await self._is_handled(halt.thread):
-            return Halt(Reason.BREAKPOINT, halt.thread, breakpoints=[])
+            return Halt.passing(halt.thread)
         thrown = await self.client.request("exceptionInfo", {"threadId": halt.thread})
         text = ": ".join(filter(None, (thrown.get("exceptionId"), thrown.get("description"))))
         return dataclasses.replace(halt, detail=text.partition("\n    at ")[0])

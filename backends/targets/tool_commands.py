@@ -1,0 +1,80 @@
+"""Commands such as `cargo test`, which both build a program and start it."""
+
+import os
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.launch import BuildStep, Configured, Launch
+
+_CARGO_TAKES_VALUE = re.compile(
+    r"-[pFjZ]|--(?:package|bin|example|test|bench|features|profile|target|target-dir|jobs"
+    r"|manifest-path|exclude|config|color)"
+)
+_GO_TEST_FLAG = re.compile(
+    r"v|short|failfast|benchmem|fullpath|run|skip|bench|benchtime|count|cpu|list|parallel|shuffle"
+    r"|timeout|fuzz\w*|\w+profile\w*|outputdir|trace"
+)
+"""Any other is for the build."""
+_GO_SWITCH = re.compile(r"[anvx]|short|failfast|benchmem|fullpath|race|[am]san|cover|trimpath|work")
+"""Any other takes a value."""
+
+
+def launch_for_tool(launch: Launch) -> Launch:
+    """For `cargo test` and the like, it is not the tool that is to be debugged."""
+    if launch.is_attach or launch.configured.name:
+        return launch
+    match [launch.program, *launch.args]:
+        case ["cargo", "run" | "test" as verb, *_]:
+            return _cargo(launch, verb, launch.args[1:])
+        case ["go", "run" | "test" as verb, *_]:
+            return _go(launch, verb, launch.args[1:])
+        case ["npm", "test" | "start" | "run", *_]:
+            name = " ".join(["npm", *launch.args])
+            configured = Configured(name, arguments={"runtimeExecutable": "npm"})
+            given = {"runtime_args": launch.args, "stop_on_entry": False, "adapter": "node"}
+            return launch.changed(program=None, args=(), configured=configured, **given)
+    return launch
+
+
+def _cargo(launch: Launch, verb: str, words: Sequence[str]) -> Launch:
+    end = [*words, "--"].index("--")
+    options = ["--no-run"] if verb == "test" else []
+    args: list[str] = []
+    for last, word in zip(["", *words], words[:end], strict=False):
+        is_cargos = word.startswith("-") or _CARGO_TAKES_VALUE.fullmatch(last)
+        (options if is_cargos else args).append(word)
+    step = BuildStep("cargo", ["cargo", verb, *options], launch.working_directory, launch.env, {})
+    # A test's main is the harness's, which is no place to stop.
+    given = {"stop_on_entry": False} if verb == "test" else {}
+    args += words[end + 1 :]
+    return launch.changed(args=args, configured=Configured(build=[step]), **given)
+
+
+def _go(launch: Launch, verb: str, words: Sequence[str]) -> Launch:
+    package, flags, rest = "", list(launch.runtime_args), iter(words)
+    args: list[str] = []
+    for word in rest:
+        if word == "-args":
+            args += rest
+        elif word.startswith("-"):
+            flag = word.lstrip("-")
+            if "=" not in flag and not _GO_SWITCH.fullmatch(flag):
+                flag += f"={next(rest, '')}"
+            if verb == "test" and _GO_TEST_FLAG.fullmatch(flag.partition("=")[0]):
+                args.append(f"-test.{flag}")
+            else:
+                flags.append(f"-{flag}")
+        elif package or word.endswith("..."):
+            raise DebugError("One package is debugged at a time; name its folder, as in ./pkg.")
+        else:
+            package = word
+            args += rest if verb == "run" else []
+    if package.endswith(".go") and args[:1] and args[0].endswith(".go"):
+        raise DebugError("Several files are built as a package; name its folder, as in go run .")
+    path = os.path.normpath(launch.working_directory / package)
+    given: dict[str, Any] = {"cwd": path, "stop_on_entry": False} if verb == "test" else {}
+    configured = Configured(arguments={"mode": "test"} if verb == "test" else {})
+    given |= {"adapter": launch.adapter or "dlv", "configured": configured}
+    return launch.changed(program=path, args=args, runtime_args=flags, **given)

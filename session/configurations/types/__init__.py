@@ -1,0 +1,1 @@
+"""What the keys of each type of configuration mean."""
