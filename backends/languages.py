@@ -3,6 +3,8 @@
 import ast
 import re
 
+from dbgtui.session.source.locations import Location
+
 _SYNTAX_ERROR = re.compile(r"syntax ?error|\bexpected (expression|operand|')", re.IGNORECASE)
 # gdb answers a test in C with 0, cdb with 0x0, and for a character both add it in quotes.
 _FALSE = re.compile(r"[Ff]alse|(?:0x)?0+(?: .*)?")
@@ -24,7 +26,7 @@ class CFamily:
     def as_logged(self, expression: str) -> str:
         return expression
 
-    def is_beyond_debugger(self, condition: str) -> bool:
+    def is_beyond_debugger(self, condition: str, location: Location) -> bool:
         return False
 
     def is_syntax_error(self, failure: str) -> bool:
@@ -48,7 +50,7 @@ class Python:
             return _UNQUOTED % f'f"""{{{expression}}}"""'
         return expression
 
-    def is_beyond_debugger(self, condition: str) -> bool:
+    def is_beyond_debugger(self, condition: str, location: Location) -> bool:
         return False
 
     def is_syntax_error(self, failure: str) -> bool:

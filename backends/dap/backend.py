@@ -171,9 +171,12 @@ class DapBackend:
         self._start(self._await_program(program))
 
     async def _await_program(self, program: asyncio.subprocess.Process) -> None:
-        code = await program.wait()
+        code, root = await program.wait(), self._debuggees[0]
+        if root.has_left_first_process:
+            await self._await_termination(root)
+            return
         with contextlib.suppress(TimeoutError):  # Its last log lines come by way of the adapter.
-            await asyncio.wait_for(self._debuggees[0].has_terminated.wait(), _LAST_WORD_SECONDS)
+            await asyncio.wait_for(root.has_terminated.wait(), _LAST_WORD_SECONDS)
         self._end(Ending.of_returncode(code))
 
     def _end(self, ending: Ending) -> None:

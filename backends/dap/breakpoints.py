@@ -74,7 +74,8 @@ class DapBreakpoints:
             await self.set(group, [])
 
     async def describe(self, spec: BreakpointSpec) -> Json:
-        is_sent = spec.condition and not self._language.is_beyond_debugger(spec.condition)
+        is_beyond = self._language.is_beyond_debugger
+        is_sent = spec.condition and not is_beyond(spec.condition, spec.location)
         if is_sent and not self.reader.connection.flags.get("supportsConditionalBreakpoints"):
             raise DebugError(f"{self.client.name} takes no conditions; set it without one")
         condition = {"condition": spec.condition} if is_sent else {}

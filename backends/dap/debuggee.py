@@ -65,6 +65,8 @@ class DapDebuggee(DapConnection):
         self.commands = self.commands_type(self.reader)
         self.is_child = False
         self.has_halted = False
+        self.has_left_first_process = False
+        """The debugger has gone with the child of a fork."""
         self._halted_thread: int | None = None
         self.kill_watch = KillWatch(self.tasks, lambda: self.on_event("terminated", {}))
 

@@ -19,7 +19,9 @@ async def built(launch: Launch, printed: Callable[[str], None]) -> Launch:
     for step in launch.configured.build:
         messages = await _run(step, printed)
         if step.artifact is not None:
-            launch = launch.changed(program=_executable_among(messages, step))
+            # The harness would keep a panic's message to itself until the test has ended.
+            env = {"RUST_TEST_NOCAPTURE": "1"} if step.command[1] == "test" else {}
+            launch = launch.changed(program=_executable_among(messages, step), env=env)
     return launch
 
 

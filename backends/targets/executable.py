@@ -12,7 +12,7 @@ from elftools.elf.elffile import ELFFile
 from dbgtui.session.base.errors import DebugError
 
 _DEBUG_SECTIONS = {".debug_info", ".zdebug_info", ".gnu_debuglink"}
-_SANITIZERS = (b"__asan_init", b"__tsan_init", b"__msan_init")
+_SANITIZERS = (b"__asan_init", b"__tsan_init", b"__msan_init", b"__ubsan_handle_")
 
 _RUST_MAIN = re.compile(rb"\0_?(?:_ZN\d+(\w+?)4main17h[0-9a-f]{16}E|_RNvCs\w+?_\d+(\w+?)4main)\0")
 """Mach-O puts one more underscore before each name."""

@@ -2,6 +2,8 @@
 
 from typing import Protocol
 
+from dbgtui.session.source.locations import Location
+
 
 class Language(Protocol):
     @property
@@ -15,7 +17,7 @@ class Language(Protocol):
     def as_logged(self, expression: str) -> str:
         """An expression whose value reads as this one does in a log message."""
 
-    def is_beyond_debugger(self, condition: str) -> bool:
+    def is_beyond_debugger(self, condition: str, location: Location) -> bool:
         """Whether only `evaluate` can work it out, so that the session must test it at each hit."""
 
     def is_syntax_error(self, failure: str) -> bool: ...

@@ -133,7 +133,11 @@ class ConfigurationFile:
         home = self.path.absolute().parent  # It, or its .vscode, may be a link to elsewhere.
         home = (home.parent if home.name == ".vscode" else home).resolve()
         keys = for_this_system(keys)
-        inputs = Inputs(self._objects("inputs"), self.answers, home)
+        tasks_file = home / ".vscode/tasks.json"
+        declared = self._objects("inputs")
+        if keys.get("preLaunchTask") and tasks_file.is_file():
+            declared = [*self.read(tasks_file)._objects("inputs"), *declared]
+        inputs = Inputs(declared, self.answers, home)
         paths = [
             (each, (home / str(each.get("path"))).resolve()) for each in self._objects("folders")
         ]
@@ -148,7 +152,7 @@ class ConfigurationFile:
         build = []
         if task := keys.get("preLaunchTask"):
             with contextlib.suppress(UnknownTaskError):  # It is then named as not honoured.
-                build = TasksFile(home / ".vscode/tasks.json", variables).steps(str(task))
+                build = TasksFile(tasks_file, variables).steps(str(task))
                 del keys["preLaunchTask"]
         # A task that is left is only named, so its variables need no values.
         filled = {

@@ -5,6 +5,7 @@ some of those: a hit count may not be met, a logpoint only logs, and a step may 
 library that it is to skip.
 """
 
+from dbgtui.session.backend.breakpoints import BreakpointSpec
 from dbgtui.session.backend.reading import Halt
 from dbgtui.session.base.errors import EvaluationError
 from dbgtui.session.base.model import DEBUGGER, Move, Reason
@@ -75,7 +76,7 @@ class HaltJudge:
                 await self._breakpoints.remove(DEBUGGER, breakpoint)  # Its memory is another's now.
                 return False
             old = await watched.read(stop)
-        if not await _meets_condition(stop, spec.condition):
+        if not await _meets_condition(stop, spec):
             return False
         self._table.count_hit(breakpoint)
         if spec.hit_condition and not spec.hit_condition.admits(breakpoint.hits):
@@ -90,10 +91,11 @@ class HaltJudge:
         return spec.log_message is None or breakpoint.hits == spec.last_hit
 
 
-async def _meets_condition(stop: Stop, condition: str | None) -> bool:
+async def _meets_condition(stop: Stop, spec: BreakpointSpec) -> bool:
     """Most have been tested by the debugger. One that fails stops, and says why."""
+    language, condition = stop.process.debuggee.language, spec.condition
     try:
-        is_ours = condition and stop.process.debuggee.language.is_beyond_debugger(condition)
+        is_ours = condition and language.is_beyond_debugger(condition, spec.location)
         return await stop.is_true(condition) if condition and is_ours else True
     except EvaluationError as error:
         stop.detail = f"Its condition failed: {error}"

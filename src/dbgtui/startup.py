@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import dataclasses
+import functools
 import importlib
 import logging
 import os
@@ -222,7 +223,9 @@ async def _show(session: Session, endpoint: Endpoint | None, plan: Plan, saved: 
     try:
         await app.run_async()
         if is_borrowing:
-            print(session.output.as_printed(), end="", flush=True)
+            show = functools.partial(print, end="", flush=True)
+            show(session.output.as_printed())
+            session.output.tap = show  # It may print more while we detach.
     finally:
         await session.close()  # First, so that an agent who is waiting hears of it.
         for task in bridge:

@@ -95,11 +95,9 @@ def call(plan: Plan, words: Sequence[str]) -> int:
             record, tool, arguments, dataclasses.asdict(plan.offer.preferences)
         )
     finally:
-        # A failed first launch leaves nothing, unless another call has got in before it.
-        is_unused = is_new and not any(
-            it.id == record.id and it.program for it in running_sessions()
-        )
-        if record.is_for_calls and (tool == "terminate" if succeeded else is_unused):
+        # It ends with its last program. So does a failed first launch, unless another has got in.
+        is_idle = not any(it.id == record.id and it.program for it in running_sessions())
+        if record.is_for_calls and is_idle and (tool == "terminate" if succeeded else is_new):
             clients.end(record)
     return 0 if succeeded else 1
 

@@ -74,13 +74,15 @@ async def test_cargo(project, agent, use_debugger):
         }
         fn main() { double(std::env::args().count()); }
         #[test] fn other() { double(5); }
-        #[test] fn wanted() { double(7); }
+        #[test] fn wanted() { assert_eq!(double(7), 0); }
         """,
     )
     build(project, "cargo", "generate-lockfile", "--offline")
     launch = {"program": "cargo", "breakpoints": ["src/main.rs:2"], "replace": True}
     assert "n = 3" in await agent("launch", args=["run", "--", "x", "--y"], **launch)
     assert "n = 7" in await agent("launch", args=["test", "wanted"], **launch)
+    reply = await agent("continue")
+    assert "panic: assertion `left == right` failed" in reply and "not yet declared" not in reply
     cargo = {"args": ["build"], "filter": {"name": "a-b", "kind": "bin"}}
     configure(project, {"type": "lldb", "cargo": cargo, "args": ["x"]})
     assert "n = 2" in await agent("launch", config="it", adapter="gdb", replace=True)
@@ -141,3 +143,12 @@ async def test_a_build_that_never_ends_is_shown_and_can_be_given_up(project):
         await tui.shows("watching")
         tui.type("\x03")
         await tui.shows("The build was given up", "STOPPED  entry")
+
+
+def test_a_task_has_inputs_of_its_own(project):
+    configure(project, {"type": "gdb", "preLaunchTask": "it"})
+    tasks = [{"label": "it", "type": "process", "command": "cc", "args": ["${input:level}"]}]
+    inputs = [{"id": "level", "default": "-O1"}]
+    project.write(".vscode/tasks.json", json.dumps({"tasks": tasks, "inputs": inputs}))
+    file = ConfigurationFile.read(project.folder / ".vscode/launch.json")
+    assert file.launch("it", project.folder).configured.build[0].command == ["cc", "-O1"]

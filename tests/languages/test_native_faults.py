@@ -76,10 +76,10 @@ SHAPES = """
     int main(int argc, char **) {
         if (argc > 1) { std::thread a(take, &left, &right), b(take, &right, &left); a.join(); }
         std::vector<int> v{3, 1, 2};
-        std::map<std::string, int> m{{"a", 1}, {"b", 2}};
+        std::map<std::string, int> m{{"a", 1}, {"b", 2}}; std::map<int, Square> k{{1, {}}};
         std::string s = "hello";
         std::unique_ptr<Shape> p = std::make_unique<Square>();
-        std::optional<int> o = 7; const auto &r = v;
+        std::optional<int> o = 7; const auto &r = v; std::string z("a\\0b", 3);
         std::function<int(int)> f = [&](int x) {
             return x + v[0]; // lambda
         };
@@ -129,6 +129,7 @@ async def test_either_side_of_a_fork(faults, agent):
     reply = await faults("fork", 'faults.c:/printf("worker/', follow_fork="child")
     assert "id = 1" in reply and "only the child is followed" in reply
     assert re.search(r"exception · main at faults.c:25.*\nSIGSEGV", await agent("continue"))
+    assert (await agent("continue")).startswith("ended by SIGSEGV")
     reply = await faults("fork", replace=True)
     assert "id = 0" in reply and "only the parent is followed" in reply
 
@@ -159,7 +160,8 @@ async def test_values_signals_and_a_watched_local(faults, agent, session):
 
 async def test_the_standard_library(agent, adapter, shapes_folder):
     loop = f"{shapes_folder}/shapes.cpp:/loop/"
-    await agent("set_breakpoint", location=loop, condition='v.size() == 4 && s == "hello"')
+    condition = 'v.size() == 4 && v[n] == 1 && s == "hello"'
+    await agent("set_breakpoint", location=loop, condition=condition)
     reply = await agent("launch", program=f"{shapes_folder}/shapes", adapter=adapter)
     assert "n = 1" in reply and "{3, 1, 2, 3}" in reply and '["a"] = 1, ["b"] = 2' in reply
     assert re.search(r"\br = .*\{3, 1, 2, 3\}", reply)
@@ -168,8 +170,14 @@ async def test_the_standard_library(agent, adapter, shapes_folder):
         "v[1] + m.size()": "3",
         'm["b"]': "2",
         's != "hello"': "false",
+        "k[n].side + v[n + 1]": "6",
+        "v.size() - 5 > 0": "true",
+        "n == 0 && k[0].side || k[1].side == 4": "true",
+        "(unsigned char)200,x": "0xc8",
     }.items():
         assert await agent.value(expression) == value
+    assert "has no key 0" in await agent.refused("evaluate", expression="k[0]")
+    assert await agent.value("z") != '"a"'
     reply = await agent("step", kind="in")
     assert "shapes.cpp:29" in reply and "x = 1" in reply
     await agent(
@@ -200,6 +208,17 @@ async def test_a_deadlock_in_the_tui(adapter, shapes_folder):
         )
 
 
+@pytest.mark.parametrize("adapter", ["lldb-dap-21"], indirect=True)
+async def test_the_first_pause_has_every_thread(agent, adapter, shapes_folder, session):
+    given = {"args": ["d"], "stop_on_entry": False, "timeout": 0}
+    await agent("launch", program=f"{shapes_folder}/shapes", adapter=adapter, **given)
+    [process] = await eventually(lambda: session.control.programs.processes)
+    program = psutil.Process(await eventually(lambda: process.debuggee.pid))
+    await eventually(lambda: program.num_threads() == 3 and session.control.state == "running")
+    await agent("pause")
+    assert len(await session.control.threads()) == 3
+
+
 async def test_rust_names_and_panics(project, agent, adapter):
     project.write(
         "shadow.rs",
@@ -216,3 +235,12 @@ async def test_rust_names_and_panics(project, agent, adapter):
     assert await agent.value("size") == "11"
     await agent("remove_breakpoint", location="all")
     assert "panic: size is 11" in await agent("continue")
+
+
+@pytest.mark.parametrize("adapter", ["gdb", "lldb-dap-21"], indirect=True)
+async def test_undefined_behaviour(project, agent, adapter):
+    project.write("a.c", "int main(int n, char **_) {\n    return n += 0x7fffffff;\n}")
+    build(project, "cc", "-g", "-fsanitize=undefined", "a.c", "-o", "a")
+    reply = await agent("launch", program="a", adapter=adapter, stop_on_entry=False)
+    assert "exception · main at a.c:2" in reply and "Sanitizer: signed integer overflow" in reply
+    assert (await agent("continue")).startswith("exited with code 0")

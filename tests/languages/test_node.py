@@ -148,3 +148,15 @@ async def test_attach_simple_port(project, agent):
     entry["runtimeArgs"] = [f"--inspect-brk=127.0.0.1:{port}"]
     project.write(".vscode/launch.json", json.dumps({"configurations": [entry]}))
     assert "one = 1" in await agent("launch", config="it", breakpoints=["one.js:2"])
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "Promise.reject(new Error('lost')).catch();",
+        "async function f() { Promise.reject(new Error('lost')); }\nf().catch(() => {});",
+    ],
+)
+async def test_a_handler_that_is_only_near_does_not_hide_a_rejection(project, agent, source):
+    project.write("a.js", source)
+    assert "exception ·" in await agent("launch", program="a.js", stop_on_entry=False)

@@ -1,11 +1,14 @@
 """A Python server and its Go client, in one session."""
 
 import json
+import subprocess
 import sys
 
 import pytest
 from debuggers import build
-from support import ROOT, eventually
+from support import DBGTUI, ROOT, eventually
+
+from dbgtui.mcp_bridge.discovery import running_sessions
 
 SERVER = """
     import socket
@@ -144,3 +147,16 @@ async def test_a_dump_stays_as_it_is_while_a_program_runs(project, agent, sessio
     await agent("launch", program="job.py", add=True)
     assert "job.py exited with code 0" in await agent("continue")
     assert crash.process.stop is crash
+
+
+def test_a_session_for_calls_ends_only_with_its_last_program(project):
+    def call(*words):
+        command = [DBGTUI, "call", *words]
+        return subprocess.run(command, cwd=project.folder, capture_output=True, text=True).stdout
+
+    for name in ("one.py", "two.py"):
+        project.write(name, "n = 1")
+        call("launch", f"program={name}", "add=true")
+    call("terminate", "program=two")
+    assert "one.py terminated" in call("terminate")
+    assert running_sessions() == []

@@ -5,7 +5,9 @@ import re
 SANITIZER_HOOK = "__sanitizer_report_error_summary"
 """Every sanitizer calls it once its report has been printed."""
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m|\r")
-_FINDING = re.compile(r"(?:ERROR|WARNING): (\w+Sanitizer): ([^\n(]*?)(?: on |\s*\(|\n)")
+_FINDING = re.compile(
+    r"(?:ERROR|WARNING): (\w+Sanitizer): ([^\n(]*?)(?: on |\s*\(|\n)|: runtime error: (.*)"
+)
 _STACK = re.compile(r"^\s*(\S[^\n]*):\n((?: +#\d+ [^\n]*\n)+)", re.MULTILINE)
 _FRAME = re.compile(r"#\d+ (?:0x\w+ in )?(.+?) (\S+?):(\d+)(?::\d+)?(?: \(.*\))?$", re.MULTILINE)
 _RUNTIME = re.compile(r"/libsanitizer/|/compiler-rt/|/csu/|sysdeps/|/include/c\+\+/")
@@ -22,7 +24,7 @@ def sanitizer_report(output: str) -> str:
     *_, finding = None, *_FINDING.finditer(text)
     if finding is None:
         return "a sanitizer has found a fault; its report is in the output"
-    lines = [f"{finding[1]}: {finding[2]}"]
+    lines = [f"{finding[1] or 'UndefinedBehaviorSanitizer'}: {finding[2] or finding[3]}"]
     for heading, stack in _STACK.findall(text, finding.end()):
         own = [
             f"{function} at {path.rpartition('/')[2]}:{line}"

@@ -19,6 +19,12 @@ SYSTEM_SOURCES = re.compile(
     r"|/libsanitizer/|/compiler-rt/"
 )
 RUST_PANIC = "rust_panic"
+_SANITIZER_OPTIONS = {
+    # The search for leaks cannot run under a debugger, and would make the exit code 1.
+    "ASAN_OPTIONS": "detect_leaks=0",
+    # It is at the summary that we stop.
+    "UBSAN_OPTIONS": "print_summary=1",
+}
 
 
 class NativeAdapter(Adapter):
@@ -64,9 +70,9 @@ class NativeAdapter(Adapter):
             )
         self.is_rust, self.is_sanitized = executable.is_rust, executable.is_sanitized
         if self.is_sanitized and not launch.is_attach:
-            # Its search for leaks cannot run under a debugger, and would make the exit code 1.
-            given = {**os.environ, **launch.env}.get("ASAN_OPTIONS", "")
-            self.launch = launch.changed(env={"ASAN_OPTIONS": f"detect_leaks=0:{given}"})
+            given = {**os.environ, **launch.env}
+            env = {name: f"{it}:{given.get(name, '')}" for name, it in _SANITIZER_OPTIONS.items()}
+            self.launch = launch.changed(env=env)
         manifests = (options.workspace.glob(each) for each in ("Cargo.toml", "*/Cargo.toml"))
         has_rust = self.is_rust or (launch.native and any(map(list, manifests)))
         if has_rust and shutil.which("rustc"):

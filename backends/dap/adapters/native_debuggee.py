@@ -75,6 +75,7 @@ class NativeDebuggee(DapDebuggee):
 
     def note_fork(self) -> None:
         self.run.listener.lost_sight()
+        self.has_left_first_process |= self._followed == "child"
         if not self._has_told_of_fork:
             self._has_told_of_fork = True
             side = self._followed

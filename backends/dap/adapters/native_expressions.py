@@ -8,28 +8,41 @@ import contextlib
 import dataclasses
 import re
 from abc import abstractmethod
+from collections.abc import Awaitable, Callable
 
+from dbgtui.backends.dap.adapters.c_syntax import (
+    COMPARISON,
+    ITEM,
+    SIZE,
+    STEP,
+    TEXT,
+    WRITES,
+    is_balanced,
+    number_in,
+    operands_of,
+)
 from dbgtui.backends.dap.reader import DapReader
 from dbgtui.backends.languages import CFamily
-from dbgtui.session.base.errors import DebugError, EvaluationError
+from dbgtui.session.base.errors import EvaluationError
 from dbgtui.session.base.model import Frame, Variable
-from dbgtui.session.source.reading import read_source
+from dbgtui.session.source.locations import Line, Location
 
-_PATH = r"(?<![\w.>\]])[A-Za-z_]\w*(?:(?:\.|->|::)\w+|\[\w+\])*?"
-_TEXT = r'"(?:[^"\\]|\\.)*"'
-_SIZE = re.compile(rf"({_PATH})(\.|->)(size|length|len|empty|is_empty)\(\)")
-_KEY = re.compile(rf"({_PATH})\[({_TEXT})\]")
-_COMPARISON = re.compile(rf"({_PATH})\s*([=!]=)\s*({_TEXT})")
 _COUNT = re.compile(r"[^{]*?(?:size=|with |of length )(\d+)")
-_FORMAT = re.compile(r"(.+?)\s*,\s*([xodb]|\d{1,7})|\*(.+?)@(\d{1,7})")
-_MAY_COME_ROUND = re.compile(r"\b(?:for|while|do|loop|static)\b|;.*;")
+_MAP = re.compile(r"(?:const )?[\w:]*(?:map|Map)<")
+_C_NUMBER = re.compile(r"(?:(?:unsigned|signed|char|short|long|int|float|double|\w+_t) ?)+")
+_FORMAT = re.compile(r"(.+)\s*,\s*(\w+)|\*(.+?)@(\w+)")
+_BASES = ("x", "o", "b", "d")
 _MOST_KEYS = 10_000
-NOT_DECLARED = "<not yet declared>"
+_MOST_ITEMS = 9_999_999
+_C = CFamily()
 
 
 class Native(CFamily):
-    def is_beyond_debugger(self, condition: str) -> bool:
-        return any(each.search(condition) for each in (_SIZE, _KEY, _COMPARISON))
+    def is_beyond_debugger(self, condition: str, location: Location) -> bool:
+        """In C, what has a subscript is an array, which the debugger tests much faster."""
+        may_be_container = isinstance(location, Line) and location.path.suffix != ".c"
+        has_item = ITEM.search(condition) if may_be_container else '["' in condition
+        return bool(has_item or SIZE.search(condition) or COMPARISON.search(condition))
 
 
 class NativeReader(DapReader):
@@ -39,90 +52,159 @@ class NativeReader(DapReader):
     @abstractmethod
     async def as_array(self, pointer: str, count: int, frame: Frame | None) -> str: ...
 
+    async def value_for(self, key: str, entry: Variable) -> Variable | None:
+        """What a map's entry holds, if it has this key."""
+        return entry if entry.name == f"[{key}]" else None
+
     async def evaluate(self, expression: str, frame: Frame | None) -> Variable:
         shown = _FORMAT.fullmatch(expression.strip())
-        if shown is None or _has_open_bracket(shown[1] or ""):
+        if shown is None or not is_balanced(shown[1] or ""):
             return await self._evaluate_with_help(expression, frame)
         subject, how = shown[1] or shown[3], shown[2] or shown[4]
-        if how.isdecimal():
-            result = await self.evaluate_as_it_is(
-                await self.as_array(subject, int(how), frame), frame
-            )
-        else:
+        if shown[2] in _BASES:
             result = await self._in_base(subject, how, frame)
+        else:
+            count = number_in((await self.evaluate_as_it_is(how, frame)).value)
+            if count is None or not 0 < count <= _MOST_ITEMS:
+                raise EvaluationError(f"{how} is no length; give one from 1 to {_MOST_ITEMS:,}.")
+            result = await self.evaluate_as_it_is(await self.as_array(subject, count, frame), frame)
         return dataclasses.replace(result, name=expression)
 
     async def _in_base(self, expression: str, base: str, frame: Frame | None) -> Variable:
-        result = await self._evaluate_with_help(expression, frame)
-        number = re.match(r"-?(?:0x[0-9a-f]+|\d+)(?![\w.])", result.value)
-        if number is None:
+        result = await self.evaluate(expression, frame)
+        if (value := number_in(result.value)) is None:
             raise EvaluationError(f"{expression} is no whole number; leave out ,{base}")
-        value = int(number[0], 0)
+        if result.value.startswith("'"):  # Its type says whether it has a sign.
+            value = int((await self.evaluate_as_it_is(f"(int)({result.type}){value}", frame)).value)
         if value < 0 and base != "d":  # As it is stored.
             size = await self.evaluate_as_it_is(f"sizeof({result.type})", frame)
             value %= 256 ** int(size.value)
         return dataclasses.replace(result, value=format(value, base if base == "d" else f"#{base}"))
 
     async def _evaluate_with_help(self, expression: str, frame: Frame | None) -> Variable:
-        try:
+        if WRITES.search(re.sub(TEXT, '""', expression)):
             return await self.evaluate_as_it_is(expression, frame)
-        except EvaluationError:
-            simpler = expression
-            for pattern, read in (
-                (_KEY, self._item),
-                (_SIZE, self._size),
-                (_COMPARISON, self._same),
-            ):
-                for match in reversed(list(pattern.finditer(simpler))):
-                    if (constant := await read(match, frame)) is not None:
-                        simpler = simpler[: match.start()] + constant + simpler[match.end() :]
-            if simpler == expression:
-                raise
-        if re.fullmatch(_TEXT, simpler):
-            return Variable(expression, simpler)
-        return dataclasses.replace(await self.evaluate_as_it_is(simpler, frame), name=expression)
+        # These come first, since gdb's own stand-in for size() gives a signed number.
+        simpler, failure = await _replaced(expression, SIZE, self._size, frame), None
+        if not await self._has_map_item(simpler, frame):
+            try:
+                result = await self.evaluate_as_it_is(simpler, frame)
+                return dataclasses.replace(result, name=expression)
+            except EvaluationError as error:
+                failure = error
+        result = await self._evaluate_in_parts(simpler, failure, frame)
+        return dataclasses.replace(result, name=expression)
+
+    async def _evaluate_in_parts(
+        self, expression: str, failure: EvaluationError | None, frame: Frame | None
+    ) -> Variable:
+        if (item := ITEM.fullmatch(expression.strip())) and (found := await self._at(item, frame)):
+            return found
+        # One at a time, since the first may be there to guard the second.
+        for operator, decisive in (("||", True), ("&&", False)):
+            if len(operands := operands_of(expression, operator)) > 1:
+                for operand in operands:
+                    test = await self._evaluate_with_help(_C.as_test(operand), frame)
+                    if _C.is_true(test.value) == decisive:
+                        break
+                return test
+        simpler = await _replaced(expression, COMPARISON, self._same, frame)
+        simpler = await _replaced(simpler, ITEM, self._item, frame)
+        if failure and simpler == expression:
+            raise failure
+        return await self.evaluate_as_it_is(simpler, frame)
+
+    async def _has_map_item(self, expression: str, frame: Frame | None) -> bool:
+        """LLDB would take its key for a position, and the real operator adds a missing one."""
+        for item in ITEM.finditer(re.sub(TEXT, '""', expression)):
+            with contextlib.suppress(EvaluationError):
+                if _MAP.match((await self.evaluate_as_it_is(item[1], frame)).type):
+                    return True
+        return False
+
+    async def _at(self, item: re.Match[str], frame: Frame | None) -> Variable | None:
+        """Go down through the children that the debugger shows. None if it shows none such."""
+        value: Variable | None = await self.evaluate_as_it_is(item[1], frame)
+        for step in STEP.findall(item[2]):
+            if value is None or not value.has_children:
+                return None
+            if step.startswith("["):
+                value = await self._subscript(value, step[1:-1].strip(), frame)
+            else:
+                members = (await self.children(value, 0, _MOST_KEYS)).items
+                value = next((it for it in members if it.name == step.lstrip(".->:")), None)
+        return value
+
+    async def _subscript(self, value: Variable, index: str, frame: Frame | None) -> Variable | None:
+        is_literal = re.fullmatch(rf"{TEXT}|-?[1-9]\d*|0", index)
+        key = index if is_literal else (await self._evaluate_with_help(index, frame)).value
+        number, count = number_in(key), _COUNT.match(value.value)
+        if _MAP.match(value.type):
+            page = await self.children(value, 0, _MOST_KEYS)
+            for entry in page.items:
+                if found := await self.value_for(key, entry):
+                    return found
+            is_whole = count and len(page.items) == int(count[1]) and page.items[0].name != "…"
+            cause = "has no key" if is_whole or not page.items else "cannot be searched for"
+            raise EvaluationError(f"The map {cause} {key}; open it to see its entries.")
+        if number is None or count is None:
+            return None
+        if not 0 <= number < int(count[1]):
+            raise EvaluationError(f"There is no item {number}, since the size is {count[1]}.")
+        return next(iter((await self.children(value, number, 1)).items), None)
+
+    async def _item(self, match: re.Match[str], frame: Frame | None) -> str | None:
+        """As a constant, if it is simple enough to be one."""
+        item = await self._at(match, frame)
+        if item is None or item.has_children:
+            return None
+        number = number_in(item.value)
+        return _as(item.type, item.value if number is None else number, frame)
 
     async def _size(self, match: re.Match[str], frame: Frame | None) -> str | None:
         subject = match[1] if match[2] == "." else f"*{match[1]}"
-        text = (await self.evaluate_as_it_is(subject, frame)).value
+        try:
+            text = (await self._evaluate_with_help(subject, frame)).value
+        except EvaluationError:
+            return None
         if count := _COUNT.match(text):
             size = int(count[1])
         elif re.fullmatch(r'"[^"\\]*"', text):
             size = len(text.encode()) - 2
         else:
             return None
-        return _truth(size == 0) if match[3].endswith("empty") else str(size)
+        is_test = match[3].endswith("empty")
+        return _truth(size == 0) if is_test else _as("unsigned long", size, frame)
 
     async def _same(self, match: re.Match[str], frame: Frame | None) -> str | None:
         """Text with escapes may be spelled in several ways, and so can only be found equal."""
-        text = (await self.evaluate_as_it_is(match[1], frame)).value
-        if text == match[3] or (re.fullmatch(_TEXT, text) and "\\" not in text + match[3]):
+        text = (await self._evaluate_with_help(match[1], frame)).value
+        if text == match[3] or (re.fullmatch(TEXT, text) and "\\" not in text + match[3]):
             return _truth((text == match[3]) == (match[2] == "=="))
         return None
 
-    async def _item(self, match: re.Match[str], frame: Frame | None) -> str | None:
-        mapping = await self.evaluate_as_it_is(match[1], frame)
-        page = await self.children(mapping, 0, _MOST_KEYS) if mapping.has_children else None
-        for item in page.items if page else ():
-            if item.name == f"[{match[2]}]" and not item.has_children:
-                return item.value
-        return None
+
+async def _replaced(
+    expression: str,
+    pattern: re.Pattern[str],
+    read: Callable[[re.Match[str], Frame | None], Awaitable[str | None]],
+    frame: Frame | None,
+) -> str:
+    """With a constant in the place of each match that can be read, outside strings."""
+    strings = [range(each.start() + 1, each.end()) for each in re.finditer(TEXT, expression)]
+    for match in reversed(list(pattern.finditer(expression))):
+        is_text = any(match.start() in each for each in strings)
+        if not is_text and (constant := await read(match, frame)) is not None:
+            expression = expression[: match.start()] + constant + expression[match.end() :]
+    return expression
+
+
+def _as(kind: str, constant: object, frame: Frame | None) -> str:
+    """With its type, or an unsigned number would be compared as a signed one."""
+    is_rust = frame and frame.path and frame.path.suffix == ".rs"
+    return f"(({kind}){constant})" if _C_NUMBER.fullmatch(kind) and not is_rust else f"({constant})"
 
 
 def _truth(is_true: bool) -> str:
     """C has no `true`."""
     return "(1 == 1)" if is_true else "(1 == 0)"
-
-
-def _has_open_bracket(text: str) -> bool:
-    return sum(map(text.count, "([{")) > sum(map(text.count, ")]}"))
-
-
-def is_undeclared(frame: Frame, declared: int) -> bool:
-    """Its memory holds whatever was there before. A loop's header comes round to its own."""
-    if not (declared and frame.line) or declared != frame.line:
-        return declared > frame.line > 0
-    with contextlib.suppress(DebugError, IndexError):
-        if frame.path:
-            return not _MAY_COME_ROUND.search(read_source(frame.path)[declared - 1])
-    return False

@@ -63,6 +63,12 @@ class GoReader(GenericReader):
                     text = await self.evaluate(f"{subject}.{method}()", frame)
                     return dataclasses.replace(text, name=expression)
             raise EvaluationError(f"{subject} has no Error or String method in this program")
+        if shown := re.fullmatch(r"(.+),([xob])", expression):
+            number = await self.evaluate(shown[1], frame)
+            if not re.fullmatch(r"-?\d+", number.value):
+                raise EvaluationError(f"{shown[1]} is no whole number; leave out ,{shown[2]}")
+            digits = format(int(number.value), f"#{shown[2]}")
+            return dataclasses.replace(number, name=expression, value=digits)
         try:
             if not _ASSIGNMENT.match(expression):
                 return await super().evaluate(expression, frame)

@@ -6,13 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from dbgtui.backends.dap.adapters.declarations import NOT_DECLARED, is_undeclared
 from dbgtui.backends.dap.adapters.gdb import inside
 from dbgtui.backends.dap.adapters.native import SYSTEM_SOURCES
-from dbgtui.backends.dap.adapters.native_expressions import (
-    NOT_DECLARED,
-    NativeReader,
-    is_undeclared,
-)
+from dbgtui.backends.dap.adapters.native_expressions import NativeReader
 from dbgtui.backends.dap.reader import FrameHandle
 from dbgtui.session.backend.reading import REGISTER_SCOPE
 from dbgtui.session.base.errors import EvaluationError

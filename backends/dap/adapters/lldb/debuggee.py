@@ -16,13 +16,13 @@ from dbgtui.session.backend import capabilities
 from dbgtui.session.backend.capabilities import Capabilities
 from dbgtui.session.backend.reading import Halt
 from dbgtui.session.base.launch import Launch
-from dbgtui.session.base.model import Frame, Move, Reason
+from dbgtui.session.base.model import Ending, Frame, Move, Reason
 
 FORK = "fork"
 """LLDB tells of no fork, so we break on it."""
 _TRAP = "dbgtui_trap"
 _FORKING = re.compile(r"\w*fork")
-_SANITIZER_DIES = re.compile(r"[AMT]sanDie|__[amt]san::\(anonymous|__tsan_on_report")
+_SANITIZER_DIES = re.compile(r"[AMT]sanDie|__[amt]san::\(anonymous|__(?:t|ub)san_on_report")
 _HANDLING = {
     "stop": "-s true -p true",
     "pass": "-s false -n false -p true",
@@ -46,6 +46,7 @@ class LldbDebuggee(NativeDebuggee):
         super().__init__(name, link, run)
         self._is_stopped = False
         self._is_stepping = False
+        self._last_signal = ""
 
     def correct_capabilities(self, offered: Capabilities) -> None:
         # Version 19 has no requests for these, so they are done by commands.
@@ -114,6 +115,7 @@ class LldbDebuggee(NativeDebuggee):
         self.reader.forget_frame()
         halt, description = super().halt_of(body), body.get("description") or ""
         self._is_stepping &= halt.reason is not Reason.STEP
+        self._last_signal = description.removeprefix("signal ").partition(":")[0]
         if watchpoint := re.match(r"(?:watchpoint|data breakpoint) (\d+)", description):
             hit = self.breakpoints.ours_among([-int(watchpoint[1])])
             return Halt(Reason.BREAKPOINT, halt.thread, breakpoints=hit)
@@ -129,11 +131,15 @@ class LldbDebuggee(NativeDebuggee):
         ):
             self.note_fork()
             return Halt.passing(halt.thread)
-        if _SANITIZER_DIES.search(top.function):
-            return Halt.passing(
-                halt.thread
-            )  # It stops for a sanitizer too, and we have done so already.
+        if _SANITIZER_DIES.search(top.function):  # Our own breakpoint stops for its report.
+            return Halt.passing(halt.thread)
         return await super().clarify(halt, top)
+
+    async def ending(self) -> Ending:
+        """It gives the number of a fatal signal as the exit code."""
+        by_signal = Ending.signalled(self.exit_code or 0)
+        is_that = self._last_signal and by_signal.text.endswith(f" {self._last_signal}")
+        return by_signal if is_that else await super().ending()
 
     async def resume(self, move: Move, thread: int, *, into_libraries: bool) -> None:
         if self._is_stepping:  # It would yet finish a step that a breakpoint cut short.

@@ -102,10 +102,7 @@ class MinidumpReader(LldbReader):
 
     def handle_of(self, frame: Frame) -> FrameHandle:
         if not isinstance(frame.handle, FrameHandle):
-            raise DebugError(
-                "Only this frame's return address is known; for its variables, put its module's "
-                "binary beside the dump."
-            )
+            raise DebugError("Only this frame's address is known; choose another to look into.")
         return frame.handle
 
     async def scopes(self, frame: Frame) -> list[Variable]:

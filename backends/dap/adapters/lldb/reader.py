@@ -1,15 +1,15 @@
 """Frames, values and commands under lldb-dap."""
 
+import contextlib
 import dataclasses
 import re
+import sys
+from collections.abc import Mapping
 from pathlib import PureWindowsPath
 
+from dbgtui.backends.dap.adapters.declarations import NOT_DECLARED, is_undeclared
 from dbgtui.backends.dap.adapters.native import SYSTEM_SOURCES
-from dbgtui.backends.dap.adapters.native_expressions import (
-    NOT_DECLARED,
-    NativeReader,
-    is_undeclared,
-)
+from dbgtui.backends.dap.adapters.native_expressions import NativeReader
 from dbgtui.backends.dap.framing import Json
 from dbgtui.backends.dap.generic_reader import GenericReader, Handle
 from dbgtui.session.backend.reading import REGISTER_SCOPE
@@ -22,8 +22,10 @@ _WRAPPER = re.compile(
     r"(?:const )?std::(?:__\w+::)?(?:unique_ptr|shared_ptr|optional|variant)<.*>(?: &)?$"
 )
 _PAIR = re.compile(r"\{first:(\"(?:[^\"\\]|\\.)*\"|-?\d+), second:(.*)\}")
-_DECLARATION = re.compile(r"^LOCAL: \S+?:(\d+)(?::\d+)?: \(.*?\) (\w+) =", re.MULTILINE)
+_DECLARATION = re.compile(r"^LOCAL: (\S+?):(\d+)(?::\d+)?: \(.*?\) (\w+) =", re.MULTILINE)
 _SHADOWED = re.compile(r"(\w+) @ .*:(\d+)")
+_STRING = re.compile(r"(?:const )?std::(?:string|(?:__cxx11::)?basic_string<char(?:, .*)?>)")
+_PLAIN_PATH = re.compile(r"\w+(?:(?:\.|->)\w+)*")
 _SUMMARY_ITEMS = 12
 _MOST_LOCALS = 1_000
 _AS_IN_GDB = {
@@ -42,6 +44,13 @@ class LldbReader(NativeReader, GenericReader):
     hidden_names = frozenset({"[raw]"})
     _scoped: Frame | None = None
     """The frame whose scopes were last asked for, which lldb-dap takes as the current one."""
+    _has_listed_threads = False
+
+    async def threads(self) -> Mapping[int, str]:
+        if not self._has_listed_threads:  # Version 21 first gives those that it had at the start.
+            self._has_listed_threads = True
+            await super().threads()
+        return await super().threads()
 
     def forget_frame(self) -> None:
         self._scoped = None
@@ -88,9 +97,30 @@ class LldbReader(NativeReader, GenericReader):
         whole = [each for each in registers if len(each.value.split(" ")[0]) == width]
         return Page.cut([*whole, *other_groups], start, count)
 
+    async def value_for(self, key: str, entry: Variable) -> Variable | None:
+        """An entry is a pair in C++, and a tuple in Rust."""
+        summary = entry.handle.row["value"] if isinstance(entry.handle, Handle) else ""
+        if not summary.startswith((f"{{first:{key}, ", f"({key}, ")):
+            return None
+        return (await self.children(entry, 0, 2)).items[-1]
+
+    async def _with_true_length(self, string: Variable) -> Variable:
+        """LLDB reads libstdc++'s string as C's, up to the first NUL."""
+        assert isinstance(string.handle, Handle)
+        name, frame = string.handle.row.get("evaluateName") or string.name, string.handle.frame
+        if _PLAIN_PATH.fullmatch(name) and sys.platform == "linux":
+            with contextlib.suppress(EvaluationError, ValueError):
+                length = await GenericReader.evaluate(self, f"{name}._M_string_length", frame)
+                if hidden := max(0, int(length.value) - len(string.value[1:-1].encode())):
+                    text = f"{string.value}…(+{hidden:,} bytes from a NUL on)"
+                    return dataclasses.replace(string, value=text)
+        return string
+
     async def _with_contents(self, variable: Variable) -> Variable:
         """LLDB sums up a container by its size alone, and a smart pointer by its address."""
         text, handle = variable.value.strip(), variable.handle
+        if _STRING.fullmatch(variable.type) and re.fullmatch(r'"[^"\\]*"', text):
+            return await self._with_true_length(variable)
         is_wrapper = _WRAPPER.match(variable.type)
         is_bare_array = variable.type.endswith("]") and (not text or " @ 0x" in text)
         is_container = _SIZED.fullmatch(text) or is_bare_array
@@ -118,7 +148,9 @@ class LldbReader(NativeReader, GenericReader):
         if frame.path is None or self.run.launch.dump:
             return variables
         listing = await self.raw_command("frame variable --no-args -c -D 0 -R -s", frame)
-        lines = {name: int(line) for line, name in _DECLARATION.findall(listing)}
+        # A macro's variables are declared in its own file.
+        own = (it for it in _DECLARATION.findall(listing) if it[0].endswith(frame.path.name))
+        lines = {name: int(line) for _, line, name in own}
         shadowed = [(_SHADOWED.fullmatch(each.name), each) for each in variables]
         live = {
             m[1]: each

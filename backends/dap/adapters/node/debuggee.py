@@ -4,9 +4,9 @@ import contextlib
 import dataclasses
 import re
 
+from dbgtui.backends.dap.adapters.node import rejections
 from dbgtui.backends.dap.adapters.node.nagle import remove_delay
 from dbgtui.backends.dap.adapters.node.reader import NodeReader
-from dbgtui.backends.dap.adapters.node.rejections import gets_a_handler
 from dbgtui.backends.dap.breakpoints import DapBreakpoints
 from dbgtui.backends.dap.debuggee import DapDebuggee
 from dbgtui.backends.dap.framing import Json
@@ -106,11 +106,16 @@ class NodeDebuggee(DapDebuggee):
 
     async def _is_handled(self, thread: int) -> bool:
         """The promise may be made a few calls above the one that attaches its handler."""
+        is_passed_up = True
         for row in (await self.reader.stack_rows(thread, 0, _CALLS_SEARCHED))[0]:
-            if row.get("presentationHint") == "label":
+            path = self.reader.frame_of(row, thread).path
+            if path is None:
                 break
             with contextlib.suppress(DebugError):
-                path = self.reader.frame_of(row, thread).path
-                if path and gets_a_handler(read_source(path), row["line"], row.get("column", 1)):
+                place = read_source(path), row["line"], row.get("column", 1)
+                if not (is_passed_up or rejections.makes_a_promise(*place)):
+                    break
+                if rejections.gets_a_handler(*place):
                     return True
+                is_passed_up = rejections.reaches_the_caller(*place)
         return False

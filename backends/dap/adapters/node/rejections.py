@@ -12,7 +12,8 @@ _TEXT_OR_COMMENT = re.compile(
 )
 _INNERMOST_BRACKETS = re.compile(r"[(\[{][^()\[\]{}]*[)\]}]")
 _END = re.compile(r"[;,)\]}]|\n(?!\s*\.)")
-_HANDLER = re.compile(r"\.\s*(?:catch\s*«|then\s*«2)")
+_HANDLER = re.compile(r"\.\s*(?:catch\s*«[12]|then\s*«2)")
+_HANDS_ON = re.compile(r"\b(?:throw|return|await)\b|=>")
 _MOST_LINES = 200
 _MOST_CHARACTERS = 20_000
 
@@ -21,11 +22,24 @@ def gets_a_handler(lines: Sequence[str], line: int, column: int) -> bool:
     """Whether the expression at this place goes on to `.catch(…)` or `.then(…, …)`."""
     rest = "\n".join(lines[line - 1 :][:_MOST_LINES])[column - 1 :]
     rest = _TEXT_OR_COMMENT.sub("", rest[:_MOST_CHARACTERS])
-    # Each pair of brackets becomes a mark, which tells whether it held a second argument.
+    # Each pair of brackets becomes a mark, which tells how many arguments it held: up to two.
     while (shorter := _INNERMOST_BRACKETS.sub(_mark, rest)) != rest:
         rest = shorter
     return bool(_HANDLER.search(_END.split(rest, maxsplit=1)[0]))
 
 
 def _mark(brackets: re.Match[str]) -> str:
-    return "«2»" if "," in brackets[0][1:-1].strip().rstrip(",") else "«»"
+    inside = brackets[0][1:-1].strip().rstrip(",")
+    return f"«{2 if ',' in inside else 1 if inside else 0}»"
+
+
+def reaches_the_caller(lines: Sequence[str], line: int, column: int) -> bool:
+    """Whether the statement at this place hands the rejection on, and does not just drop it."""
+    text = "".join(lines[line - 1 : line])
+    statement = re.split(r"[;{]", text[: column - 1])[-1] + text[column - 1 :][:10]
+    return bool(_HANDS_ON.search(statement))
+
+
+def makes_a_promise(lines: Sequence[str], line: int, column: int) -> bool:
+    """Then the frame above is its executor, which rejects it by a plain call."""
+    return "".join(lines[line - 1 : line])[column - 1 :].startswith("new Promise")

@@ -89,9 +89,11 @@ def scope(thread: int, index: int, name: str, start: int, count: int) -> Json:
         return [[_register(frame, each) for each in names[start : start + count]], len(names), {}]
     symbols = list(_symbols(frame, static=name == "Globals"))
     members = [(own, each.value(frame)) for own, each in symbols]
+    here = frame.find_sal().symtab
     declared = {
         own: each.line
         for own, each in symbols
+        if here and each.symtab and each.symtab.filename == here.filename  # Or it is a macro's.
         if each.needs_frame and not each.is_argument and not own.startswith("_")
     }
     if name == "Locals" and index == 0 and "finish-value" in last_stop:
