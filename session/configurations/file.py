@@ -115,8 +115,12 @@ class ConfigurationFile:
             raise DebugError(f"{name!r} is several programs; give each its args in {self.path}.")
         members = self.compounds[name] if isinstance(self.compounds[name], list) else []
         names = [str(each.get("name") if isinstance(each, dict) else each) for each in members]
-        if not names or not self.entries.keys() >= set(names):
+        if not names:
             raise DebugError(f"{self.path}: {name!r} must list configurations by name; correct it.")
+        if unknown := [each for each in names if each not in self.entries]:
+            raise DebugError(
+                f"{self.path}: {name!r} lists {unknown[0]!r}, but none has that name; correct it."
+            )
         first, *others = [self.launch(each, folder, None, shown, overrides) for each in names]
         own = next(each for each in self._objects("compounds") if str(each.get("name")) == name)
         task = self._filled_in({"preLaunchTask": own.get("preLaunchTask")}, shown)

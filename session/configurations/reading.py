@@ -29,7 +29,7 @@ def read_json(path: Path) -> dict[str, Any]:
     for pattern in (_COMMENT, _TRAILING_COMMA):
         text = pattern.sub(lambda match: match[1] or re.sub(r"[^\n]", " ", match[0]), text)
     try:
-        content = json.loads(text, strict=False)
+        content = json.loads(text if text.strip() else "{}", strict=False)
     except json.JSONDecodeError as error:
         advice = "double each backslash" if "escape" in error.msg else "correct it"
         cause = error.msg.removesuffix(" at").removesuffix(" starting")

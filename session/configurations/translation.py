@@ -23,7 +23,7 @@ _CONFIGURED = {each.name for each in dataclasses.fields(Configured)}
 
 def launch_for(entry: Entry) -> Launch:
     name, kind = entry.text("name") or "the configuration", entry.text("type")
-    request = entry.text("request") or "launch"
+    request = (entry.text("request") or "launch").strip().lower()
     if kind is None:
         raise DebugError("it has no type; give one, such as debugpy.")
     kind = kind.strip().lower() if kind.strip().lower() in _TYPES else kind

@@ -5,15 +5,11 @@ import contextlib
 import dataclasses
 import functools
 import importlib
-import logging
 import os
-import signal
 import sys
-import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
-from logging.handlers import RotatingFileHandler
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -22,7 +18,12 @@ from dbgtui.backends.options import Options
 from dbgtui.backends.registry import Registry
 from dbgtui.mcp_bridge.endpoint import Endpoint
 from dbgtui.mcp_bridge.offer import Offer, Preferences
-from dbgtui.session.base.errors import DebugError
+from dbgtui.own_process import (
+    claim_terminal,
+    on_fatal_signals,
+    start_logging,
+    stop_children_inheriting_ignored_signals,
+)
 from dbgtui.session.base.files import state_folder
 from dbgtui.session.base.launch import Launch
 from dbgtui.session.base.model import PERSON
@@ -37,8 +38,6 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_LEAVING_SECONDS = 5
-_MOST_LOG_BYTES = 20_000_000
 _NO_TOKEN = "There is no token, so any program on this machine can run code as you through {}."
 
 
@@ -99,45 +98,18 @@ def build_session(settings: Settings, workspace: Path, folder: Path) -> Session:
 
 def run(plan: Plan) -> int:
     sys.setswitchinterval(0.001)  # Keys, the screen and imports have threads, which take turns.
-    _stop_children_inheriting_ignored_signals()
+    stop_children_inheriting_ignored_signals()
     if plan.mode is Mode.TUI:
-        stdin = _claim_terminal()
+        stdin = claim_terminal()
         if plan.launch:
             plan = dataclasses.replace(plan, launch=dataclasses.replace(plan.launch, stdin=stdin))
     return asyncio.run(_host(plan))
 
 
-def _stop_children_inheriting_ignored_signals() -> None:
-    """`&` and nohup have us ignore signals. A program would inherit that, but not a handler."""
-    if sys.platform != "win32":
-        for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
-            if signal.getsignal(number) is signal.SIG_IGN:
-                signal.signal(number, lambda *_: None)
-
-
-def _claim_terminal() -> int | None:
-    """Put the keyboard on standard input. Returns what was redirected there, for the program."""
-    refusal = DebugError(
-        "There is no terminal to draw on; run dbgtui in one, or use --mcp-only to serve an agent."
-    )
-    if not sys.stderr.isatty():
-        raise refusal
-    if sys.stdin.isatty():
-        return None
-    try:
-        keyboard = os.open("CONIN$" if sys.platform == "win32" else "/dev/tty", os.O_RDWR)
-    except OSError:
-        raise refusal from None
-    redirected = os.dup(0)
-    os.dup2(keyboard, 0)
-    os.close(keyboard)
-    return redirected
-
-
 async def _host(plan: Plan) -> int:
     settings = plan.settings
     session = build_session(settings, plan.workspace, plan.folder)
-    _start_logging(session, with_traffic=settings.debug_json)
+    start_logging(session, with_traffic=settings.debug_json)
     if plan.launch and plan.recording:
         return await record(session, plan.launch, plan.recording)
     async with contextlib.AsyncExitStack() as stack:
@@ -216,7 +188,7 @@ async def _show(session: Session, endpoint: Endpoint | None, plan: Plan, saved: 
         app.exit()
 
     bridge = [asyncio.create_task(let_agents_in(endpoint))] if endpoint else []
-    _on_fatal_signals(lambda number: app.exit(None, 128 + number))
+    on_fatal_signals(lambda number: app.exit(None, 128 + number))
     is_borrowing = bool(plan.launch and plan.launch.lends_terminal)
     if is_borrowing:  # The program waits at its exit for the terminal to be given back.
         bridge.append(asyncio.create_task(leave_at_the_end()))
@@ -247,7 +219,7 @@ async def _serve(session: Session, endpoint: Endpoint, plan: Plan) -> int:
         endpoint.close()
         os._exit(128 + number)
 
-    _on_fatal_signals(lambda number: asyncio.create_task(die(number)))
+    on_fatal_signals(lambda number: asyncio.create_task(die(number)))
     if endpoint.token is None:
         print(f"dbgtui: warning: {_NO_TOKEN.format(endpoint.url)}", file=sys.stderr)
     elif plan.mode is Mode.HTTP:
@@ -274,38 +246,3 @@ async def _serve(session: Session, endpoint: Endpoint, plan: Plan) -> int:
 
     await serve(session, endpoint, plan.offer, show_to)
     return 0
-
-
-def _on_fatal_signals(leave: Callable[[int], object]) -> None:
-    loop = asyncio.get_running_loop()
-
-    def insist(number: int, _: object) -> None:
-        """Textual can block for ever on a terminal that has closed. The reaper then cleans up."""
-        deadline = threading.Timer(_LEAVING_SECONDS, os._exit, [128 + number])
-        deadline.daemon = True
-        deadline.start()
-        loop.call_soon_threadsafe(leave, number)
-
-    if sys.platform == "win32":
-        hang_up = signal.SIGBREAK
-    else:
-        hang_up = signal.SIGHUP
-        loop.add_signal_handler(hang_up, bool)  # So that every signal wakes the loop.
-    for number in (signal.SIGTERM, signal.SIGINT, hang_up):
-        signal.signal(number, insist)
-
-
-def _start_logging(session: Session, *, with_traffic: bool) -> None:
-    """Log to a file, made only if there is something to say: the terminal and stdio are taken."""
-    path = state_folder() / "logs" / f"{os.getpid()}.log"
-    handler: logging.Handler = logging.NullHandler()
-    with contextlib.suppress(OSError):
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if os.access(path.parent, os.W_OK):
-            handler = RotatingFileHandler(path, "a", _MOST_LOG_BYTES, 1, "utf-8", delay=True)
-    logging.raiseExceptions = False
-    logging.basicConfig(handlers=[handler], format="%(asctime)s %(name)s %(message)s")
-    logging.captureWarnings(True)
-    if with_traffic:
-        logging.getLogger("dbgtui.wire").setLevel(logging.DEBUG)
-        session.gate.notice(f"Protocol traffic goes to {path}")

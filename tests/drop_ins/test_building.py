@@ -152,3 +152,10 @@ def test_a_task_has_inputs_of_its_own(project):
     project.write(".vscode/tasks.json", json.dumps({"tasks": tasks, "inputs": inputs}))
     file = ConfigurationFile.read(project.folder / ".vscode/launch.json")
     assert file.launch("it", project.folder).configured.build[0].command == ["cc", "-O1"]
+
+
+def test_a_tasks_file_that_holds_only_a_comment_blocks_nothing(project):
+    configure(project, {"type": "gdb", "request": "Launch", "preLaunchTask": "it"})
+    project.write(".vscode/tasks.json", "// none yet\n")
+    file = ConfigurationFile.read(project.folder / ".vscode/launch.json")
+    assert "'it' is not run" in file.launch("it", project.folder).configured.unhonoured[0]

@@ -199,10 +199,10 @@ async def test_a_name_that_is_too_long_is_not_our_failure(project, agent):
 def test_the_log_of_the_traffic_is_bounded(project):
     flood = """
         import logging, pathlib
-        from dbgtui import startup
+        from dbgtui import own_process, startup
         from dbgtui.settings import Settings
         here = pathlib.Path.cwd()
-        startup._start_logging(startup.build_session(Settings(), here, here), with_traffic=True)
+        own_process.start_logging(startup.build_session(Settings(), here, here), with_traffic=True)
         for _ in range(500):
             logging.getLogger("dbgtui.wire").debug("x" * 100_000)
     """

@@ -6,7 +6,7 @@ from dbgtui.mcp_bridge import formats
 from dbgtui.mcp_bridge.reports import report
 from dbgtui.mcp_bridge.tool import Arguments, Call
 from dbgtui.mcp_bridge.toolsets.native.past import every_write, past_hits
-from dbgtui.mcp_bridge.toolsets.native.running import Timed
+from dbgtui.mcp_bridge.toolsets.native.waiting import Timed
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.text import visible
 from dbgtui.session.execution.timeline import StopRecord

@@ -1,20 +1,18 @@
-"""The tools that start, move and end the program. Each waits, and replies with a report."""
+"""The tools that move the program. Each waits, and replies with a report."""
 
 import asyncio
 import contextlib
 import re
-from collections.abc import Sequence
 from typing import Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field
 
 from dbgtui.mcp_bridge import formats
 from dbgtui.mcp_bridge.reports import report, situation
-from dbgtui.mcp_bridge.tool import LONGEST_WAIT, Arguments, Call
-from dbgtui.mcp_bridge.toolsets.native.breakpoints import LOCATION
+from dbgtui.mcp_bridge.tool import Call
 from dbgtui.mcp_bridge.toolsets.native.programs import OfProgram
+from dbgtui.mcp_bridge.toolsets.native.waiting import Timed, next_report
 from dbgtui.session.base.errors import DebugError
-from dbgtui.session.base.launch import ATTACH_TARGETS, Launch
 from dbgtui.session.base.model import PERSON, Frame, Move
 from dbgtui.session.base.text import plural, visible
 from dbgtui.session.execution.control import Control
@@ -35,130 +33,6 @@ _STEPS = {
 _STEPS_BACK = {"over": Move.BACK, "in": Move.BACK_IN, "out": Move.BACK_OUT, "back": Move.BACK}
 
 
-class Timed(Arguments):
-    timeout: float = Field(30, ge=0, description=f"seconds, up to {LONGEST_WAIT}")
-
-    @field_validator("timeout")
-    @classmethod
-    def _capped(cls, seconds: float) -> float:
-        return min(seconds, LONGEST_WAIT)
-
-
-async def _next_report(call: Call, timeout: float) -> str:
-    await call.session.control.wait(call.at_most(timeout))
-    return await report(call.session, call.agent_state)
-
-
-class LaunchArguments(Timed):
-    program: str | None = Field(None, description="a script, binary or Go folder")
-    module: str | None = Field(None, description="or as python -m")
-    config: str | None = Field(None, description="or a name in launch.json; program is its ${file}")
-    inputs: dict[str, str] = Field({}, description="answers for its ${input:ID}")
-    command: list[str] = Field([], description="or any command that starts Python")
-    args: list[str] = []
-    cwd: str | None = None
-    env: dict[str, str] = {}
-    python: str | None = Field(None, description="default: the project's")
-    runtime_args: list[str] = Field([], description="for the interpreter, or Go's build")
-    adapter: str | None = Field(None, description="default: by the program")
-    breakpoints: list[str] = Field([], description=f"each {LOCATION}")
-    stop_on_entry: bool | None = Field(None, description="default: if no breakpoint is set")
-    record: bool = Field(False, description="Python: for why, history, calls and compare")
-    include: list[str] = Field([], description="packages to record too")
-    native: bool = Field(False, description="Python with its C")
-    follow_fork: Literal["parent", "child"] | None = None
-    replace: bool = Field(False, description="end the current program")
-    add: bool = Field(False, description="or keep it")
-
-
-async def launch(call: Call, arguments: LaunchArguments) -> str:
-    """Run a program to its first stop."""
-    return await _begin(call, arguments, arguments.breakpoints)
-
-
-class Attach(Timed):
-    pid: int | None = None
-    address: str | None = Field(None, description="a debug server's [HOST:]PORT")
-    dump: str | None = Field(None, description="a core, .dmp or saved recording")
-    connect: str | None = Field(None, description="a WinDbg's tcp:HOST:PORT")
-    kernel: str | None = Field(None, description="as kd -k")
-    program: str | None = Field(None, description="its executable")
-    adapter: str | None = Field(None, description="for an address: debugpy, node, dlv or gdb")
-    replace: bool = False
-    add: bool = False
-
-
-async def attach(call: Call, arguments: Attach) -> str:
-    """Attach to a program, or open a dump. terminate then detaches."""
-    if all(getattr(arguments, target) is None for target in ATTACH_TARGETS):
-        raise DebugError(f"Say what to attach to, with one of {', '.join(ATTACH_TARGETS)}.")
-    return await _begin(call, arguments, ())
-
-
-async def _begin(
-    call: Call, arguments: LaunchArguments | Attach, breakpoints: Sequence[str]
-) -> str:
-    replace, add = arguments.replace, arguments.add
-    given = arguments.model_dump(
-        exclude={"timeout", "breakpoints", "replace", "add"}, exclude_unset=True
-    )
-    inputs = given.pop("inputs", {})
-    if name := given.pop("config", None):
-        program, file = given.pop("program", None), call.configurations()
-        file.answers.given |= inputs
-        wanted = file.launch(name, call.folder, program and call.folder / program, overrides=given)
-    else:
-        wanted = Launch(call.folder, **given)
-    control = call.session.control
-    await control.launch(call.agent, wanted, breakpoints, replace=replace, add=add)
-    if not control.programs.are_several:  # Of several, the first may have printed by now.
-        call.agent_state.catch_up(control.output)
-    return await _next_report(call, arguments.timeout)
-
-
-class Restart(Timed, OfProgram):
-    pass
-
-
-async def restart(call: Call, arguments: Restart) -> str:
-    """Launch again, with the code as it is now and the same breakpoints."""
-    await call.session.control.restart(call.agent, arguments.run(call))
-    call.agent_state.catch_up(call.session.output)
-    return await _next_report(call, arguments.timeout)
-
-
-class Reload(Timed):
-    path: str
-    again: int | None = Field(None, ge=0, description="a frame to run again")
-
-
-async def reload(call: Call, arguments: Reload) -> str:
-    """Python: put a file's edited functions into the running program."""
-    session = call.session
-    path = session.sources.find(arguments.path, call.agent.folder)
-    lines = list(map(visible, await session.reloading.reload(call.agent, path)))
-    if arguments.again is not None:
-        at = await session.inspector.viewpoint(None, arguments.again)
-        await session.reloading.run_again(call.agent, at.thread, at.frame)
-        lines.append(await _next_report(call, arguments.timeout))
-    return "\n".join(lines)
-
-
-async def terminate(call: Call, arguments: OfProgram) -> str:
-    """End the program and its children, or detach from it. Breakpoints stay."""
-    control, named = call.session.control, arguments.run(call)
-    control.leave_ended()
-    run = named or control.run
-    if not (run and run.ending) or control.is_building:
-        await control.terminate(call.agent, named)
-    elif run.ending.failed:
-        call.agent_state.situation = run.ending
-        return "it has ended already"
-    else:
-        call.session.travel.leave()
-    return await report(call.session, call.agent_state)
-
-
 class Continue(Timed):
     to: str | None = Field(None, description="a location to stop at once; if recorded, @N or @now")
     back: bool = Field(False, description="if recorded: run backwards")
@@ -174,7 +48,7 @@ async def resume(call: Call, arguments: Continue) -> str:
         await session.travel.run(call.agent, to, backward=True)
     else:
         await session.control.resume(call.agent, session.locate(call.agent, text) if text else None)
-    return await _next_report(call, arguments.timeout)
+    return await next_report(call, arguments.timeout)
 
 
 class Step(Timed):
@@ -270,7 +144,7 @@ async def pause(call: Call, arguments: Timed) -> str:
             return await report(call.session, call.agent_state)
         # One program may have been stopped all along, and the report is about the others too.
         await call.session.events.until(lambda: _all_have_stopped(control), _ECHO_SECONDS)
-    return await _next_report(call, arguments.timeout)
+    return await next_report(call, arguments.timeout)
 
 
 def _all_have_stopped(control: Control) -> bool:
@@ -305,4 +179,4 @@ async def send_input(call: Call, arguments: SendInput) -> str:
     await control.send_input(call.agent, text if is_complete else f"{text}\n", run)
     if (run or control).state is State.STOPPED:
         return "sent; the program will read it when it runs"
-    return await _next_report(call, _ECHO_SECONDS)
+    return await next_report(call, _ECHO_SECONDS)
