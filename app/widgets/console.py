@@ -66,7 +66,7 @@ class Transcript(WrappedLog, can_focus=False):
         self._add(("… ", "person") if goes_on else lead, text, "plain")
 
     def add_answer(self, text: str, style: str | None) -> None:
-        """Without an ink, the text is coloured as a value."""
+        """Without a style, the text is coloured as a value."""
         self._add(("  ", "plain"), text, style)
 
     def _add(self, lead: Span, text: str, style: str | None) -> None:

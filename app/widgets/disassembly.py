@@ -11,6 +11,7 @@ from dbgtui.session.backend import capabilities
 from dbgtui.session.base.errors import DebugError, StaleStopError
 from dbgtui.session.base.events import BreakpointsChanged, SelectionChanged, StateChanged
 from dbgtui.session.base.model import PERSON, Instruction
+from dbgtui.session.execution.process import Process
 from dbgtui.session.inspection.viewpoint import Viewpoint
 from dbgtui.session.session import Session
 from dbgtui.session.source.locations import Address
@@ -28,6 +29,7 @@ class Disassembly(CursorRows):
         super().__init__(session, classes="pane")
         self._listing: Sequence[Instruction] = ()
         self._at: Viewpoint | None = None
+        self._listed: Process | None = None
 
     @property
     def cursor_address(self) -> Address | None:
@@ -59,7 +61,7 @@ class Disassembly(CursorRows):
     async def _list(self, at: Viewpoint) -> None:
         # Code cannot be read backward with certainty, so what went before stays from earlier stops.
         kept = [each.address for each in self._listing[: _LISTED // 2]]
-        is_near = at.frame.address in kept
+        is_near = self._listed is at.process and at.frame.address in kept
         try:
             start = kept[0] if is_near else None
             self._listing = await self.session.machine.disassemble(PERSON, at, start, _LISTED)
@@ -67,7 +69,7 @@ class Disassembly(CursorRows):
             return
         except DebugError as error:
             self._listing, self.placeholder = (), str(error)
-        self._at = at
+        self._at, self._listed = at, at.process
         self.border_title = title(f"Instructions of {at.frame.function}")
         self.border_subtitle = title(absence_of(at.frame))
         self.set_row_count(len(self._listing))

@@ -7,6 +7,7 @@ from dbgtui.app.widgets.rows import Rows
 from dbgtui.session.base.errors import DebugError, StaleStopError
 from dbgtui.session.base.events import StateChanged, ValuesChanged
 from dbgtui.session.base.model import PERSON
+from dbgtui.session.execution.process import Stop
 from dbgtui.session.inspection.machine import hex_dump
 from dbgtui.session.session import Session
 
@@ -23,7 +24,7 @@ class MemoryView(Rows):
         super().__init__(session, classes="pane")
         self._address: int | None = None
         self._data = self._earlier = b""
-        self._stop: object = None
+        self._stop: Stop | None = None
         self._rows: list[tuple[str, str, str]] = []
 
     def show(self, address: int | None) -> None:
@@ -43,7 +44,9 @@ class MemoryView(Rows):
             except DebugError as error:
                 self.placeholder = str(error)
             if data != self._data or at.stop is not self._stop:
-                self._earlier, self._data, self._stop = self._data, data, at.stop
+                is_same = self._stop and self._stop.process is at.process
+                self._earlier = self._data if is_same else b""
+                self._data, self._stop = data, at.stop
         self._rows = list(hex_dump(self._address or 0, data, self._row_bytes))
         self.set_row_count(len(self._rows))
 

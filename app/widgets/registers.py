@@ -35,7 +35,8 @@ class RegisterList(Rows):
             except DebugError as error:
                 self.placeholder = str(error)
             if at.stop is not self._stop:
-                self._stop, self._earlier = at.stop, self._values
+                is_same = self._stop and self._stop.process is at.process
+                self._stop, self._earlier = at.stop, self._values if is_same else {}
             self._values = values
         self._lay_out(values)
 

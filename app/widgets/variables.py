@@ -137,7 +137,7 @@ class VariableTree(CursorRows):
             None,
             variable.value,
         )
-        # In the past, the sign tells of a value that is only as last seen, however long it is.
+        # ≈ marks a value as last recorded. It comes first, so that a long one cannot hide it.
         sign = " ≈ " if variable.seen is not None else " ≔ " if has_changed else " = "
         return [
             *start,

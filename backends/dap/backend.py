@@ -20,7 +20,7 @@ from dbgtui.session.source.locations import Location
 
 T = TypeVar("T")
 
-_LAST_WORD_SECONDS = 1.0
+_DRAIN_SECONDS = 1.0
 """How long after the adapter has gone the program may take to tell how it ended."""
 _RECENT_CHARACTERS = 30_000
 """Enough of the output for a sanitizer's report."""
@@ -154,7 +154,7 @@ class DapBackend:
             if self._adapter.program_process and isinstance(error, ConnectionLostError):
                 root.has_terminated.set()  # The connection may just have ended with the program.
             if root.has_terminated.is_set():
-                await asyncio.sleep(_LAST_WORD_SECONDS)
+                await asyncio.sleep(_DRAIN_SECONDS)
             self._end(Ending(self._explain(error), failed=True))
 
     async def _await_termination(self, root: DapDebuggee) -> None:
@@ -176,7 +176,7 @@ class DapBackend:
             await self._await_termination(root)
             return
         with contextlib.suppress(TimeoutError):  # Its last log lines come by way of the adapter.
-            await asyncio.wait_for(root.has_terminated.wait(), _LAST_WORD_SECONDS)
+            await asyncio.wait_for(root.has_terminated.wait(), _DRAIN_SECONDS)
         self._end(Ending.of_returncode(code))
 
     def _end(self, ending: Ending) -> None:

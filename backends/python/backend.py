@@ -19,7 +19,7 @@ from dbgtui.backends.python.engine.children import INCLUDED, RECORDING
 from dbgtui.backends.python.port import EnginePort
 from dbgtui.session.base.model import Ending
 
-_LAST_WORD_SECONDS = 1
+_DRAIN_SECONDS = 1
 _LOOK_SECONDS = 0.2
 _NO_PYTHON = (
     "it started no Python that took the debugger; one needs 3.8 or newer, and PYTHONPATH added to "
@@ -84,17 +84,17 @@ class PythonBackend(DapBackend):
 
     async def _await_exit(self, program: asyncio.subprocess.Process) -> None:
         code = await program.wait()
-        await self._hear_last_words(program.pid)
+        await self._drain_events(program.pid)
         if not self._has_called.is_set():
             self._run.listener.lost_sight()
             if self._adapter.launch.command:
                 self._run.listener.noticed(_NO_PYTHON)
         self._end(Ending.of_returncode(code))
 
-    async def _hear_last_words(self, pid: int) -> None:
+    async def _drain_events(self, pid: int) -> None:
         """What it logged just before its end may still be on its way."""
         with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(_LAST_WORD_SECONDS):
+            async with asyncio.timeout(_DRAIN_SECONDS):
                 for debuggee in [each for each in self._debuggees if each.pid == pid]:
                     await debuggee.has_terminated.wait()
         self._counters.report()
@@ -105,5 +105,5 @@ class PythonBackend(DapBackend):
             process = psutil.Process(pid)
             while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
                 await asyncio.sleep(_LOOK_SECONDS)
-        await self._hear_last_words(pid)
+        await self._drain_events(pid)
         self._end(Ending("ended"))

@@ -7,6 +7,7 @@ from dbgtui.backends.languages import Python
 from dbgtui.backends.recording.expressions import Expression
 from dbgtui.session.backend.capabilities import Capabilities
 from dbgtui.session.backend.reading import Halt
+from dbgtui.session.base.errors import EvaluationError
 from dbgtui.session.base.model import Frame, Page, Variable
 from dbgtui.session.recording.events import Moment
 from dbgtui.session.recording.sightings import (
@@ -46,7 +47,10 @@ class PythonReplay:
     def work_out(self, expression: str, moment: Moment) -> Variable:
         worked = Expression(expression, moment)
         if worked.recorded is None:
-            return Variable(expression, repr(worked.result), seen=worked.seen)
+            try:
+                return Variable(expression, repr(worked.result), seen=worked.seen)
+            except ValueError:  # Python refuses to write out a number of thousands of digits.
+                raise EvaluationError("That number is too long to show; ask for a part.") from None
         return _variable(expression, Sighting(worked.recorded, worked.seen), moment)
 
     async def clarify(self, halt: Halt, top: Frame) -> Halt:

@@ -40,15 +40,15 @@ def program_of(pid: int) -> Program:
 
 
 def check_traceable(pid: int) -> None:
-    if tracer := int(_status(pid).get("TracerPid", 0)):
-        name = _status(tracer).get("Name", "a debugger")
+    if tracer := int(status_of(pid).get("TracerPid", 0)):
+        name = status_of(tracer).get("Name", "a debugger")
         raise DebugError(
             f"Process {pid} is already traced by {name} ({tracer}); detach that first."
         )
     scope = ptrace_scope()
     if scope == 3:
         raise DebugError("This system forbids attaching (ptrace_scope is 3); launch the program.")
-    if scope and not int(_status(os.getpid()).get("CapEff", "0"), 16) & _CAP_SYS_PTRACE:
+    if scope and not int(status_of(os.getpid()).get("CapEff", "0"), 16) & _CAP_SYS_PTRACE:
         raise DebugError(
             f"This system lets only root attach (ptrace_scope is {scope}); launch the program, "
             "or run: sudo sysctl kernel.yama.ptrace_scope=0"
@@ -62,7 +62,7 @@ def ptrace_scope() -> int:
     return 0
 
 
-def _status(pid: int) -> dict[str, str]:
+def status_of(pid: int) -> dict[str, str]:
     try:
         lines = Path(f"/proc/{pid}/status").read_text(errors="replace").splitlines()
     except OSError:

@@ -12,13 +12,19 @@ _CARGO_TAKES_VALUE = re.compile(
     r"-[pFjZ]|--(?:package|bin|example|test|bench|features|profile|target|target-dir|jobs"
     r"|manifest-path|exclude|config|color)"
 )
+# Go's flags: those for the build, those for a test binary, and of both, those without a value.
+_GO_BUILD_FLAG = re.compile(
+    r"[anpvx]|race|[am]san|cover(?:mode|pkg)?|work|trimpath|tags|mod\w*|\w+flags|build\w+|compiler"
+    r"|linkshared|overlay|pgo|toolexec"
+)
 _GO_TEST_FLAG = re.compile(
     r"v|short|failfast|benchmem|fullpath|run|skip|bench|benchtime|count|cpu|list|parallel|shuffle"
     r"|timeout|fuzz\w*|\w+profile\w*|outputdir|trace"
 )
-"""Any other is for the build."""
-_GO_SWITCH = re.compile(r"[anvx]|short|failfast|benchmem|fullpath|race|[am]san|cover|trimpath|work")
-"""Any other takes a value."""
+_GO_SWITCH = re.compile(
+    r"[anvx]|short|failfast|benchmem|fullpath|race|[am]san|cover|trimpath|work|buildvcs|modcacherw"
+    r"|linkshared"
+)
 
 
 def launch_for_tool(launch: Launch) -> Launch:
@@ -59,13 +65,17 @@ def _go(launch: Launch, verb: str, words: Sequence[str]) -> Launch:
         if word == "-args":
             args += rest
         elif word.startswith("-"):
-            flag = word.lstrip("-")
-            if "=" not in flag and not _GO_SWITCH.fullmatch(flag):
+            flag = word.lstrip("-").removeprefix("test.")
+            name = flag.partition("=")[0]
+            is_for_test = verb == "test" and _GO_TEST_FLAG.fullmatch(name)
+            if not (is_for_test or _GO_BUILD_FLAG.fullmatch(name)):
+                if not package:
+                    raise DebugError(f"{word} cannot be used under a debugger; leave it out.")
+                args.append(word)  # The test's own, such as -update.
+                continue
+            if name == flag and not _GO_SWITCH.fullmatch(name):
                 flag += f"={next(rest, '')}"
-            if verb == "test" and _GO_TEST_FLAG.fullmatch(flag.partition("=")[0]):
-                args.append(f"-test.{flag}")
-            else:
-                flags.append(f"-{flag}")
+            (args if is_for_test else flags).append(f"-test.{flag}" if is_for_test else f"-{flag}")
         elif package or word.endswith("..."):
             raise DebugError("One package is debugged at a time; name its folder, as in ./pkg.")
         else:

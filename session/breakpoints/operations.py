@@ -183,7 +183,7 @@ class Breakpoints:
         self.table.announce_change()
 
     async def reset_unused(self) -> None:
-        """Like `reset`, while other programs live on, and so only for what they have not loaded."""
+        """Reset only the breakpoints that no live program has bound. The others are in use."""
         self.installer.forget_ended()
         unused = [
             each

@@ -18,7 +18,7 @@ from dbgtui.session.configurations.translation import launch_for
 from dbgtui.session.configurations.variables import Variables, uses_the_file
 from dbgtui.session.source.sources import Sources
 
-_REPLACED_WHOLE = {"program", "args", "cwd"}
+_REPLACED_WHOLE = {"args", "cwd"}
 _PICKED_ARGUMENTS = "${command:pickArgs}"
 _USUAL_PYTHON = (
     "${command:python.interpreterPath}",
@@ -94,12 +94,13 @@ class ConfigurationFile:
         if name in self.compounds and name not in self.entries:
             return self._compound(str(name), folder, file or shown, overrides)
         name, given = self.choose(name), dict(overrides)
-        if file and not uses_the_file(self.entries[name]):
-            given |= {"program": str(file), "module": None, "code": None}
         if given.get("cwd"):
             given["cwd"] = str(folder / expanded(given["cwd"]))
         # What is overridden needs no values for its variables.
         keys = self.entries[name] | {"name": name} | dict.fromkeys(given.keys() & _REPLACED_WHOLE)
+        if file and not uses_the_file(self.entries[name]):
+            keys = for_this_system(keys) | {"module": None, "code": None}
+            keys["program"] = str(file) if self.is_dap_mcps else "${file}"
         try:
             if self.is_dap_mcps:
                 return launch_for(Entry(keys | {"tools": None}, folder)).changed(**given)

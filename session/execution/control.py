@@ -30,7 +30,7 @@ class Control:
     def __init__(self, parts: SessionParts, debuggers: Debuggers, *, into_libraries: bool) -> None:
         self._parts = parts
         self._gate = parts.gate
-        self.programs = Programs()
+        self.programs = Programs(lambda: self.traveller.stop is not None)
         self.into_libraries = into_libraries
         self.terminal_size = (100, 24)
         self._launcher = Launcher(parts, debuggers, self)
@@ -118,14 +118,16 @@ class Control:
         """Without `run`: the build that is under way, or else the program in focus."""
         if run is None and (build := self._launcher.build):
             async with self._gate.admit(actor, Effect.CHANGES, "gave up the build"):
-                build.cancel()
+                if not build.cancel():
+                    raise DebugError("The build has just ended; terminate again for the program.")
             return
         self.leave_ended()
         run = run or self.live_run()
         text = f"{'left' if run.launch.is_attach else 'ended'} {run.launch.title}"
         async with self._gate.admit(actor, Effect.CHANGES, text) as activity:
             self._gate.begin_move(activity)
-            self.traveller.leave()
+            if run is self.run:
+                self.traveller.leave()
             has_others = self.programs.has_others(run)
             if has_others:
                 self._gate.conclude_move(run.launch.verbs[1])

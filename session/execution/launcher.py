@@ -49,7 +49,7 @@ class Launcher:
         self._programs = control.programs
         self._changing_run = asyncio.Lock()
         self.build: asyncio.Task[Launch] | None = None
-        """Under way, and there to be cancelled, since a task may never end."""
+        """The build in progress, so that terminate can cancel a task that never ends."""
 
     async def launch(
         self,

@@ -1,11 +1,13 @@
 """The programs of a session, one run of each, and which of them has the focus.
 
-A stop takes the focus unless another program is stopped or stepping there, and else waits its turn.
+A stop takes the focus unless another program is stopped, stepping or in its past there.
+Otherwise it waits its turn.
 A program that ends keeps the focus until something else is asked for, so that its end is seen.
 """
 
 import asyncio
 import itertools
+from collections.abc import Callable
 
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.execution.process import Process, Thread
@@ -14,7 +16,8 @@ from dbgtui.session.execution.states import State, refusal
 
 
 class Programs:
-    def __init__(self) -> None:
+    def __init__(self, is_in_past: Callable[[], bool]) -> None:
+        self._is_in_past = is_in_past
         self.runs: list[Run] = []
         self.focused: Run | None = None
         self.thread_numbers = itertools.count(1)
@@ -75,7 +78,9 @@ class Programs:
         return any(each is not run for each in self.live)
 
     def may_focus(self, run: Run) -> bool:
-        return self.focused in (None, run) or not (self.focused and self.focused.holds_focus)
+        if self.focused is None or self.focused is run:
+            return True
+        return not (self.focused.holds_focus or self._is_in_past())
 
     def take_focus(self, run: Run) -> None:
         self.focused = run

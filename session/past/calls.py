@@ -175,7 +175,10 @@ def _grouped(calls: list[Call | None]) -> Iterator[tuple[list[Call], bool]]:
     gap = calls.index(None) if None in calls else None
     if gap and _likeness(calls[gap - 1]) != _likeness(calls[gap + 1]):
         gap = None
-    inside = calls.pop(gap) or calls[gap] if gap else None
+    inside = None
+    if gap:  # Like calls on both sides of the gap are one run, of unknown length.
+        del calls[gap]
+        inside = calls[gap]
     for _, group in itertools.groupby(calls, _likeness):
         repeats = [each for each in group if each]
         yield repeats, inside not in repeats

@@ -1,7 +1,8 @@
 """What a failing run did that a passing one did not.
 
 The first place where two runs part says little, since they part early over things that do not
-matter. So this looks at tests that both runs make, and that only the failing one decides so.
+matter. So this looks for conditions that both runs reach, and that go another way in the
+failing one.
 """
 
 import itertools
@@ -120,7 +121,7 @@ def compare(recording: Recording, other: Recording | None, name: str | None, row
             each.event, each.text + (f" · from {rows.place(called_at.site)}" if called_at else "")
         )
     if not differences:
-        rows.say("no test went another way, and no attribute got a value of a new kind")
+        rows.say("no condition went another way, and no attribute got a value of a new kind")
     elif differences[_MOST_ROWS:]:
         rows.say(f"… {len(differences) - _MOST_ROWS:,} more")
 

@@ -44,13 +44,16 @@ class Past:
         self._travel = travel
         self._debuggers = debuggers
         self._printed = PastOutput()
-        self._recordings: list[Recording] = []
-        """The last two: this run's, and the one to compare it with."""
+        self._recordings: dict[int, list[Recording]] = {}
+        """The last two at each place among the programs: its run's, and the one before it."""
         parts.events.subscribe(self._notice)
 
     def _notice(self, event: Event) -> None:
-        if isinstance(event, StateChanged) and self.recording not in (None, *self._recordings):
-            self._recordings = [*self._recordings[-1:], self._travel.source.recording]
+        runs = self._control.programs.runs if isinstance(event, StateChanged) else []
+        for place, run in enumerate(runs):
+            known = self._recordings.setdefault(place, [])
+            if run.recorded and run.recorded.recording not in known:
+                known[:] = [*known[-1:], run.recorded.recording]
 
     @property
     def recording(self) -> Recording | None:
@@ -109,7 +112,8 @@ class Past:
     async def compare(self, actor: Actor, to: Path | None = None) -> list[str]:
         current = self._travel.source.recording
         saved = await self._debuggers.open_recording(to) if to else None
-        previous = next((each for each in self._recordings if each is not current), None)
+        own = next((each for each in self._recordings.values() if current in each), [])
+        previous = next((each for each in own if each is not current), None)
 
         def ask(recording: Recording, _: Moment | None, rows: Rows) -> None:
             compare(recording, saved or previous, to.name if to else None, rows)

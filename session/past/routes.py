@@ -1,5 +1,6 @@
 """Where a step or a run through the recording ends. None means that nothing lies that way."""
 
+import builtins
 import heapq
 from collections.abc import Iterable, Iterator
 
@@ -81,7 +82,18 @@ def hits(
     if not any(map(words, recording.processes.values())):
         raise DebugError("No recorded code is there; for a library's, launch with include.")
     found = events_at(recording, recording.find_anywhere(words, span, backward))
-    return (each for each in found if each.kind != Kind.RAISE or has_failed(each.call))
+    if isinstance(location, Exceptions):
+        return (each for each in found if has_failed(each.call) and _is_of_type(each, location))
+    return found
+
+
+def _is_of_type(raised: Event, wanted: Exceptions) -> bool:
+    """A recording has no classes' bases, so only the built-in exceptions' are known."""
+    if not wanted.is_type:
+        return True
+    name, own = wanted.filter.split()[0].rpartition(".")[2], raised.value.class_name
+    bases = getattr(getattr(builtins, own, None), "__mro__", ())
+    return name in (own, "Exception", "BaseException", *(each.__name__ for each in bases))
 
 
 def _statements_at(process: RecordedProcess, place: Line) -> Iterable[Site]:

@@ -187,6 +187,7 @@ class Travel:
             else:
                 self.leave()
                 gate.conclude_move("the present")
+                control.programs.offer_focus()  # Another program's stop may have been waiting.
 
     def _arrive(self, arrival: Arrival) -> Stop:
         event, moment = arrival.event, Moment.after(arrival.event)

@@ -11,6 +11,7 @@ from dbgtui.session.backend import capabilities
 from dbgtui.session.backend.capabilities import Capability
 from dbgtui.session.base.errors import DebugError, StaleStopError
 from dbgtui.session.base.model import DEBUGGER, Actor, Module
+from dbgtui.session.execution.process import Stop
 from dbgtui.session.execution.snapshot import Value
 from dbgtui.session.inspection import symbols
 from dbgtui.session.inspection.viewpoint import Viewpoint
@@ -35,28 +36,35 @@ class WinDbgClient:
     next_address: dict[str, int] = field(default_factory=dict)
     """Where `u` and `d` go on, given no address."""
     _chosen: Viewpoint | None = None
+    _chosen_at: Stop | None = None
 
     async def viewpoint(self) -> Viewpoint:
         if self.follows_panes:
             return self.session.inspector.selected()
-        if self._chosen and self._chosen.stop is self.session.control.stop:
-            return self._chosen
-        return await self.session.inspector.viewpoint(index=0)
+        return self._still_chosen or await self.session.inspector.viewpoint(index=0)
+
+    @property
+    def _still_chosen(self) -> Viewpoint | None:
+        """It may be in another process than the one in focus. A new stop in focus replaces it."""
+        is_valid = self._chosen and self._chosen.stop.is_current and not self.follows_panes
+        return self._chosen if is_valid and self._chosen_at is self.session.control.stop else None
 
     def choose(self, viewpoint: Viewpoint) -> None:
         if self.follows_panes:
             self.session.inspector.select(viewpoint)
-        self._chosen = viewpoint
+        self._chosen, self._chosen_at = viewpoint, self.session.control.stop
 
     def aside(self, viewpoint: Viewpoint) -> "WinDbgClient":
         """For a look at another thread or frame, which leaves the current one as it is."""
-        return dataclasses.replace(self, follows_panes=False, _chosen=viewpoint)
+        other = dataclasses.replace(self, follows_panes=False)
+        other.choose(viewpoint)
+        return other
 
     async def frame(self, index: int) -> Viewpoint:
         return await self.session.inspector.viewpoint((await self.viewpoint()).thread, index)
 
     def offers(self, capability: Capability[Any]) -> bool:
-        stop = self.session.control.stop
+        stop = chosen.stop if (chosen := self._still_chosen) else self.session.control.stop
         return stop is not None and stop.process.offers(capability)
 
     async def registers(self, at: Viewpoint | None = None) -> dict[str, int]:

@@ -115,6 +115,7 @@ async def test_npm_test(project, agent, use_debugger):
     [
         ("test -cover ./pkg -run X -v", "pkg", ["-cover"], ["-test.run=X", "-test.v"]),
         ("test -tags a ./pkg -args -x", "pkg", ["-tags=a"], ["-x"]),
+        ("test ./pkg -update -test.run X", "pkg", [], ["-update", "-test.run=X"]),
         ("run -v ./pkg -v", "pkg", ["-v"], ["-v"]),
     ],
 )

@@ -173,6 +173,7 @@ async def test_the_standard_library(agent, adapter, shapes_folder):
         "k[n].side + v[n + 1]": "6",
         "v.size() - 5 > 0": "true",
         "n == 0 && k[0].side || k[1].side == 4": "true",
+        "n>v.size() ? k[0].side : k[v[1]].side": "4",
         "(unsigned char)200,x": "0xc8",
     }.items():
         assert await agent.value(expression) == value

@@ -160,3 +160,21 @@ def test_a_session_for_calls_ends_only_with_its_last_program(project):
     call("terminate", "program=two")
     assert "one.py terminated" in call("terminate")
     assert running_sessions() == []
+
+
+async def test_the_past_keeps_the_focus_and_windbg_reaches_the_other(project, agent, session):
+    project.write("waiter.py", "input()\nn = 1")
+    project.write("job.py", "def work():\n    n = 1\n    n = 2\nwork()")
+    await agent("launch", program="waiter.py", breakpoints=["waiter.py:2"], timeout=0)
+    await agent("launch", program="job.py", add=True, record=True)
+    await agent("step", kind="back")
+    past, [waiter, _] = session.control.stop, session.control.programs.runs
+    await agent("send_input", text="go", program="waiter")
+    await eventually(lambda: waiter.processes[0].stop)
+    assert session.control.stop is past and "job.py" in await agent("step", kind="back")
+    await agent("continue", to="@now")
+    assert "waiter.py:2" in await agent("status")
+    await agent("set_breakpoint", location="job.py:3")
+    await agent("restart", program="job")
+    stacks = await agent.windbg("~*k")
+    assert "waiter.py @ 2" in stacks and "job.py @ 3" in stacks

@@ -5,35 +5,51 @@ import itertools
 import re
 
 TEXT = r'"(?:[^"\\]|\\.)*"'
-_INDEX = rf"\[(?:{TEXT}|[^\[\]\"]+)\]"
+_LITERAL = re.compile(rf"{TEXT}|'(?:[^'\\]|\\[^']*|\\')'")
+_INDEX = rf"\[(?:{TEXT}|(?:[^\[\]\"]|\[[^\[\]]*\])+)\]"
 _MEMBER = r"(?:\.|->|::)\w+"
-_NAME = rf"(?<![\w.>\]])[A-Za-z_]\w*(?:{_MEMBER})*?"
+_NAME = rf"(?<![\w.\]])(?<!->)[A-Za-z_]\w*(?:{_MEMBER})*?"
 _PATH = rf"{_NAME}(?:{_INDEX}(?:{_MEMBER}|{_INDEX})*?)?"
 ITEM = re.compile(rf"({_NAME})((?:{_INDEX}(?:{_MEMBER})*)+)(?![\w(\[.]|->)")
+SUBSCRIPT = re.compile(rf"({_NAME})({_INDEX})")
 STEP = re.compile(rf"{_INDEX}|{_MEMBER}")
 SIZE = re.compile(rf"({_PATH})(\.|->)(size|length|len|empty|is_empty)\(\)")
 COMPARISON = re.compile(rf"({_PATH})\s*([=!]=)\s*({TEXT})")
-WRITES = re.compile(r"(?<![=!<>])=(?!=)|\+\+|--|(?<![\w)\]& ])\s*&(?!&)|^\s*&")
+_WRITES = re.compile(r"(?<![=!<>])=(?!=)|<<=|>>=|\+\+|--|(?<![\w)\]& ])\s*&(?!&)|^\s*&")
 
 
-def operands_of(expression: str, operator: str) -> list[str]:
-    """Of the outermost `&&` or `||`. A test's wrapping is taken off, since only truth is asked."""
-    text = expression.strip()
-    while (test := re.fullmatch(r"(?:!!)?\((.*)\)", text)) and is_balanced(test[1]):
-        text = test[1]
-    operands = [""]
-    for piece in re.split(rf"({TEXT}|{re.escape(operator)})", text):
-        if piece == operator and is_balanced(operands[-1]) and "?" not in text:
-            operands.append("")
-        else:
-            operands[-1] += piece
-    return operands
+def without_literals(text: str) -> str:
+    """Of the same length, so that a place in it is one in the text too."""
+    return _LITERAL.sub(lambda it: '"'.ljust(len(it[0]) - 1) + '"', text)
+
+
+def only_reads(expression: str) -> bool:
+    """It assigns nothing and takes no address, so a constant can stand for any of its values."""
+    return not _WRITES.search(without_literals(expression))
 
 
 def is_balanced(text: str) -> bool:
-    depths = itertools.accumulate((it in "([{") - (it in ")]}") for it in re.sub(TEXT, "", text))
+    depths = itertools.accumulate((it in "([{") - (it in ")]}") for it in without_literals(text))
     *_, last = steps = [0, *depths]
     return min(steps) == last == 0
+
+
+def unwrapped(expression: str) -> tuple[str, bool]:
+    """Without the brackets around it, and whether they made it a test, as `!!(…)` does."""
+    text, is_test = expression.strip(), False
+    while (wrapped := re.fullmatch(r"(!!)?\((.*)\)", text)) and is_balanced(wrapped[2]):
+        text, is_test = wrapped[2].strip(), is_test or bool(wrapped[1])
+    return text, is_test
+
+
+def split_at(operator: str, text: str) -> list[str]:
+    """At each match of a pattern that is outside brackets and literals."""
+    parts, start = [], 0
+    for match in re.finditer(operator, without_literals(text)):
+        if is_balanced(text[: match.start()]):
+            parts.append(text[start : match.start()])
+            start = match.end()
+    return [*parts, text[start:]]
 
 
 def number_in(text: str) -> int | None:

@@ -22,7 +22,7 @@ RUST_PANIC = "rust_panic"
 _SANITIZER_OPTIONS = {
     # The search for leaks cannot run under a debugger, and would make the exit code 1.
     "ASAN_OPTIONS": "detect_leaks=0",
-    # It is at the summary that we stop.
+    # Our breakpoint is on the function that prints the summary, which UBSan omits by default.
     "UBSAN_OPTIONS": "print_summary=1",
 }
 

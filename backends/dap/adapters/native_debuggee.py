@@ -18,6 +18,7 @@ from dbgtui.backends.dap.connection import DapRun
 from dbgtui.backends.dap.debuggee import DapDebuggee
 from dbgtui.backends.dap.reader import parse_address
 from dbgtui.backends.system.mappings import mapped_files
+from dbgtui.backends.targets import attaching
 from dbgtui.session.backend.reading import Halt, LockWait
 from dbgtui.session.base.errors import DebugError, EvaluationError
 from dbgtui.session.base.launch import Launch
@@ -119,13 +120,16 @@ class NativeDebuggee(DapDebuggee):
                     )
 
     def _is_ignored(self, name: str) -> bool:
-        """By the program itself, and with no word from the user. Only Linux tells."""
+        """By the program itself, and with no word from the user."""
         if name in self._signals or name in ("SIGSEGV", "SIGBUS", "SIGFPE", "SIGILL"):
             return False
-        with contextlib.suppress(OSError, KeyError):
-            status = Path(f"/proc/{self.pid}/status").read_text(errors="replace")
-            mask = int(status.partition("SigIgn:")[2].split()[0], 16)
-            return bool(mask >> (signal.Signals[name] - 1) & 1) and name != "SIGABRT"
+        return name != "SIGABRT" and self.has_signal_in("SigIgn", name)
+
+    def has_signal_in(self, mask: str, name: str) -> bool:
+        """Whether the process ignores it (`SigIgn`) or catches it (`SigCgt`). Only Linux tells."""
+        with contextlib.suppress(KeyError):
+            bits = int(attaching.status_of(self.pid or 0)[mask], 16)
+            return bool(bits >> (signal.Signals[name] - 1) & 1)
         return False
 
     async def _thrown(self, top: Frame) -> str:

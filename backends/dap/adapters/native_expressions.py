@@ -10,16 +10,16 @@ import re
 from abc import abstractmethod
 from collections.abc import Awaitable, Callable
 
+from dbgtui.backends.dap.adapters import c_syntax
 from dbgtui.backends.dap.adapters.c_syntax import (
     COMPARISON,
     ITEM,
     SIZE,
     STEP,
+    SUBSCRIPT,
     TEXT,
-    WRITES,
     is_balanced,
     number_in,
-    operands_of,
 )
 from dbgtui.backends.dap.reader import DapReader
 from dbgtui.backends.languages import CFamily
@@ -27,8 +27,8 @@ from dbgtui.session.base.errors import EvaluationError
 from dbgtui.session.base.model import Frame, Variable
 from dbgtui.session.source.locations import Line, Location
 
-_COUNT = re.compile(r"[^{]*?(?:size=|with |of length )(\d+)")
-_MAP = re.compile(r"(?:const )?[\w:]*(?:map|Map)<")
+_COUNT = re.compile(r'[^{"]*?(?:size=|with |of length )(\d+)')
+_MAP = re.compile(r"(?:const )?(?:\w+::)*(?:(?:unordered_)?(?:multi)?map|HashMap|BTreeMap)<.*[>&]")
 _C_NUMBER = re.compile(r"(?:(?:unsigned|signed|char|short|long|int|float|double|\w+_t) ?)+")
 _FORMAT = re.compile(r"(.+)\s*,\s*(\w+)|\*(.+?)@(\w+)")
 _BASES = ("x", "o", "b", "d")
@@ -41,7 +41,7 @@ class Native(CFamily):
     def is_beyond_debugger(self, condition: str, location: Location) -> bool:
         """In C, what has a subscript is an array, which the debugger tests much faster."""
         may_be_container = isinstance(location, Line) and location.path.suffix != ".c"
-        has_item = ITEM.search(condition) if may_be_container else '["' in condition
+        has_item = SUBSCRIPT.search(condition) if may_be_container else '["' in condition
         return bool(has_item or SIZE.search(condition) or COMPARISON.search(condition))
 
 
@@ -82,11 +82,11 @@ class NativeReader(DapReader):
         return dataclasses.replace(result, value=format(value, base if base == "d" else f"#{base}"))
 
     async def _evaluate_with_help(self, expression: str, frame: Frame | None) -> Variable:
-        if WRITES.search(re.sub(TEXT, '""', expression)):
+        if not c_syntax.only_reads(expression):
             return await self.evaluate_as_it_is(expression, frame)
         # These come first, since gdb's own stand-in for size() gives a signed number.
         simpler, failure = await _replaced(expression, SIZE, self._size, frame), None
-        if not await self._has_map_item(simpler, frame):
+        if not await self._map_subscripts(simpler, frame):
             try:
                 result = await self.evaluate_as_it_is(simpler, frame)
                 return dataclasses.replace(result, name=expression)
@@ -100,27 +100,46 @@ class NativeReader(DapReader):
     ) -> Variable:
         if (item := ITEM.fullmatch(expression.strip())) and (found := await self._at(item, frame)):
             return found
-        # One at a time, since the first may be there to guard the second.
-        for operator, decisive in (("||", True), ("&&", False)):
-            if len(operands := operands_of(expression, operator)) > 1:
-                for operand in operands:
-                    test = await self._evaluate_with_help(_C.as_test(operand), frame)
-                    if _C.is_true(test.value) == decisive:
-                        break
-                return test
+        if chosen := await self._evaluate_lazily(expression, frame):
+            return chosen
         simpler = await _replaced(expression, COMPARISON, self._same, frame)
         simpler = await _replaced(simpler, ITEM, self._item, frame)
+        for left in await self._map_subscripts(simpler, frame):
+            await self._at(left, frame)  # It raises for a missing key.
         if failure and simpler == expression:
             raise failure
         return await self.evaluate_as_it_is(simpler, frame)
 
-    async def _has_map_item(self, expression: str, frame: Frame | None) -> bool:
-        """LLDB would take its key for a position, and the real operator adds a missing one."""
-        for item in ITEM.finditer(re.sub(TEXT, '""', expression)):
+    async def _evaluate_lazily(self, expression: str, frame: Frame | None) -> Variable | None:
+        """For `?:`, `||` and `&&`, whose first operand may be there to guard the next."""
+        text, is_test = c_syntax.unwrapped(expression)
+
+        async def test(operand: str) -> Variable:
+            return await self._evaluate_with_help(_C.as_test(operand), frame)
+
+        condition, *rest = c_syntax.split_at(r"\?", text)
+        if rest:
+            first, *second = c_syntax.split_at(r"(?<!:):(?!:)", "?".join(rest))
+            if len(c_syntax.split_at(r"\?", first)) > 1 or not second:
+                return None
+            arm = first if _C.is_true((await test(condition)).value) else ":".join(second)
+            return await (test(arm) if is_test else self._evaluate_with_help(arm.strip(), frame))
+        for operator, decisive in ((r"\|\|", True), ("&&", False)):
+            if len(operands := c_syntax.split_at(operator, text)) > 1:
+                for operand in operands:
+                    if _C.is_true((outcome := await test(operand)).value) == decisive:
+                        break
+                return outcome
+        return None
+
+    async def _map_subscripts(self, expression: str, frame: Frame | None) -> list[re.Match[str]]:
+        """We read these: LLDB takes a key for an index, and operator[] adds a missing one."""
+        found = []
+        for match in _outside_literals(SUBSCRIPT, expression):
             with contextlib.suppress(EvaluationError):
-                if _MAP.match((await self.evaluate_as_it_is(item[1], frame)).type):
-                    return True
-        return False
+                if _MAP.fullmatch((await self.evaluate_as_it_is(match[1], frame)).type):
+                    found.append(match)
+        return found
 
     async def _at(self, item: re.Match[str], frame: Frame | None) -> Variable | None:
         """Go down through the children that the debugger shows. None if it shows none such."""
@@ -139,7 +158,7 @@ class NativeReader(DapReader):
         is_literal = re.fullmatch(rf"{TEXT}|-?[1-9]\d*|0", index)
         key = index if is_literal else (await self._evaluate_with_help(index, frame)).value
         number, count = number_in(key), _COUNT.match(value.value)
-        if _MAP.match(value.type):
+        if _MAP.fullmatch(value.type):
             page = await self.children(value, 0, _MOST_KEYS)
             for entry in page.items:
                 if found := await self.value_for(key, entry):
@@ -190,13 +209,16 @@ async def _replaced(
     read: Callable[[re.Match[str], Frame | None], Awaitable[str | None]],
     frame: Frame | None,
 ) -> str:
-    """With a constant in the place of each match that can be read, outside strings."""
-    strings = [range(each.start() + 1, each.end()) for each in re.finditer(TEXT, expression)]
-    for match in reversed(list(pattern.finditer(expression))):
-        is_text = any(match.start() in each for each in strings)
-        if not is_text and (constant := await read(match, frame)) is not None:
+    """With a constant in the place of each match that can be read."""
+    for match in reversed(_outside_literals(pattern, expression)):
+        if (constant := await read(match, frame)) is not None:
             expression = expression[: match.start()] + constant + expression[match.end() :]
     return expression
+
+
+def _outside_literals(pattern: re.Pattern[str], expression: str) -> list[re.Match[str]]:
+    code = c_syntax.without_literals(expression)
+    return [match for match in pattern.finditer(expression) if code[match.start()] != " "]
 
 
 def _as(kind: str, constant: object, frame: Frame | None) -> str:

@@ -38,7 +38,8 @@ class ExceptionType:
     def fits(self, error: BaseException) -> bool:
         names = (f".{each.__module__}.{each.__name__}" for each in type(error).__mro__)
         package, _, name = self.name.rpartition(".")
-        return any(it.endswith(f".{name}") and it.startswith(f".{package}") for it in names)
+        prefix = f".{package}." if package else "."
+        return any(it.endswith(f".{name}") and it.startswith(prefix) for it in names)
 
 
 class Breakpoints:

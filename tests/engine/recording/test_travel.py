@@ -171,3 +171,19 @@ async def test_the_setting(python, agent):
     assert "the past" in await agent("step", kind="back")
     await python.launch(JOB, "here", record=False)
     assert "record=true" in await agent.refused("step", kind="back")
+
+
+async def test_running_back_to_an_exception_of_one_type(python, agent):
+    source = """
+        def fail(kind):
+            raise kind
+        for kind in (KeyError, ValueError):
+            try:
+                fail(kind)
+            except Exception:
+                pass
+    """
+    await python.launch(source, record=True)
+    await agent("set_breakpoint", location="exception:LookupError")
+    await agent("continue", back=True)
+    assert "KeyError" in await agent.value("kind")

@@ -115,7 +115,9 @@ class LldbDebuggee(NativeDebuggee):
         self.reader.forget_frame()
         halt, description = super().halt_of(body), body.get("description") or ""
         self._is_stepping &= halt.reason is not Reason.STEP
-        self._last_signal = description.removeprefix("signal ").partition(":")[0]
+        name = description.removeprefix("signal ").partition(":")[0]
+        is_fatal = name.startswith("SIG") and not self.has_signal_in("SigCgt", name)
+        self._last_signal = name if is_fatal else ""
         if watchpoint := re.match(r"(?:watchpoint|data breakpoint) (\d+)", description):
             hit = self.breakpoints.ours_among([-int(watchpoint[1])])
             return Halt(Reason.BREAKPOINT, halt.thread, breakpoints=hit)

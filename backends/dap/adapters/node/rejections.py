@@ -8,12 +8,13 @@ import re
 from collections.abc import Sequence
 
 _TEXT_OR_COMMENT = re.compile(
-    r"""(["'`])(?:\\.|(?!\1).)*\1 | //[^\n]* | /\*.*?\*/""", re.VERBOSE | re.DOTALL
+    r"""(["'`])(?:\\.|(?!\1)[^\\])*\1 | //[^\n]* | /\*.*?\*/""", re.VERBOSE | re.DOTALL
 )
 _INNERMOST_BRACKETS = re.compile(r"[(\[{][^()\[\]{}]*[)\]}]")
 _END = re.compile(r"[;,)\]}]|\n(?!\s*\.)")
 _HANDLER = re.compile(r"\.\s*(?:catch\s*«[12]|then\s*«2)")
-_HANDS_ON = re.compile(r"\b(?:throw|return|await)\b|=>")
+_HANDS_ON = re.compile(r"(?:throw|return|await)\b")
+_STATEMENT_START = re.compile(r"(?:^|[;{}])\s*(?:\w+\.)*\Z")
 _MOST_LINES = 200
 _MOST_CHARACTERS = 20_000
 
@@ -34,10 +35,10 @@ def _mark(brackets: re.Match[str]) -> str:
 
 
 def reaches_the_caller(lines: Sequence[str], line: int, column: int) -> bool:
-    """Whether the statement at this place hands the rejection on, and does not just drop it."""
-    text = "".join(lines[line - 1 : line])
-    statement = re.split(r"[;{]", text[: column - 1])[-1] + text[column - 1 :][:10]
-    return bool(_HANDS_ON.search(statement))
+    """It does unless the call at this place is a statement of its own, which drops its promise."""
+    here = "".join(lines[line - 1 : line])
+    before = "\n".join([*lines[max(0, line - 3) : line - 1], here[: column - 1]])
+    return bool(_HANDS_ON.match(here, column - 1)) or not _STATEMENT_START.search(before[-200:])
 
 
 def makes_a_promise(lines: Sequence[str], line: int, column: int) -> bool:

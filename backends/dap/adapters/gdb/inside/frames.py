@@ -93,7 +93,8 @@ def scope(thread: int, index: int, name: str, start: int, count: int) -> Json:
     declared = {
         own: each.line
         for own, each in symbols
-        if here and each.symtab and each.symtab.filename == here.filename  # Or it is a macro's.
+        # A macro's variable has its line in another file.
+        if here and each.symtab and each.symtab.filename == here.filename
         if each.needs_frame and not each.is_argument and not own.startswith("_")
     }
     if name == "Locals" and index == 0 and "finish-value" in last_stop:
