@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import dataclasses
 import sys
 import time
 import zlib
@@ -57,7 +58,8 @@ class Timeline:
         self.records: deque[StopRecord] = deque(maxlen=MOST_STOPS)
 
     def add(self, stop: Stop, move: Activity) -> None:
-        frame = stop.frame
+        # The handle would keep the whole run in memory, long after it has ended.
+        frame = dataclasses.replace(stop.frame, handle=None)
         source: Sequence[str] = ()
         with contextlib.suppress(DebugError):
             source = self._sources.lines(frame.path) if frame.path else source

@@ -2,10 +2,12 @@
 
 import asyncio
 import errno
+import gc
 import os
 import re
 import signal
 import sys
+import weakref
 
 import psutil
 import pytest
@@ -209,3 +211,12 @@ def test_the_log_of_the_traffic_is_bounded(project):
     build(project, sys.executable, project.write("flood.py", flood))
     sizes = [each.stat().st_size for each in (state_folder() / "logs").iterdir()]
     assert len(sizes) == 2 and max(sizes) <= 20_000_000
+
+
+async def test_the_timeline_does_not_keep_an_ended_run_in_memory(project, agent, session):
+    project.write("app.py", JOB)
+    await agent("launch", program="app.py")
+    first = weakref.ref(session.control.run)
+    await agent("restart")
+    await agent("restart")
+    await eventually(lambda: (gc.collect(), first())[1] is None)
