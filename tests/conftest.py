@@ -35,7 +35,7 @@ def pytest_addoption(parser):
         "--no-install", action="store_true", help="use only the debuggers that are here already"
     )
     parser.addoption(
-        "--thorough", action="store_true", help="add the long comparisons, and every version"
+        "--thorough", action="store_true", help="add the long tests, and every version"
     )
 
 

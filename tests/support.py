@@ -89,7 +89,7 @@ class Agent:
     async def refused(self, tool, **arguments):
         reply = await self.call(tool, **arguments)
         assert reply.is_error, reply.text
-        assert "Traceback" not in reply.text and "dbgtui failed" not in reply.text
+        assert "Traceback" not in reply.text and "dbgtui failed" not in reply.text, reply.text
         return reply.text
 
     async def windbg(self, command):

@@ -9,6 +9,7 @@ PAIRS = [
     ("debugpy", "python"),
     ("own", "3.8"),
     ("3.12", "3.14"),
+    ("legacy", "auto"),
 ]
 
 

@@ -215,6 +215,7 @@ async def test_nothing_listens_beyond_loopback(subject):
     assert len(processes) > 1 and {each.laddr.ip for each in listening} <= {"127.0.0.1", "::1"}
 
 
+@pytest.mark.thorough
 async def test_a_hit_count_that_is_set_again_starts_again(subject, agent):
     await subject.launch()
     for price in "24":

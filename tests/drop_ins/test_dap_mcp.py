@@ -143,6 +143,7 @@ async def test_the_tools_section_hides_tools_and_shortens_values(project):
 @pytest.mark.parametrize(
     ("kind", "debugger"), [("lldb", "lldb-dap-19"), ("gdb", "gdb"), ("mine", "lldb-dap-21")]
 )
+@pytest.mark.thorough
 async def test_other_types_start_their_debugger_and_get_their_arguments(
     project, use_debugger, kind, debugger
 ):

@@ -115,6 +115,7 @@ async def test_every_action(project, use_debugger):
 
 
 @pytest.mark.parametrize("debugger", ["debugpy", "lldb-dap-19", "dlv", "node"])
+@pytest.mark.thorough
 async def test_queued_breakpoints_logs_frames_and_stale_handles(project, use_debugger, debugger):
     adapter = await use_debugger(debugger)
     name = {"debugpy": "subject.py", "node": "subject.js", "dlv": "gosubject/subject.go"}.get(

@@ -38,6 +38,7 @@ async def http_server(project, *args):
 
 
 @MODES
+@pytest.mark.every_version
 async def test_stdio(project, mode):
     project.write("app.py", JOB)
     async with over_stdio(project.folder, "--mcp-only", "--debug-json", mode=mode) as agent:

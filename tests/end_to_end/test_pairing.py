@@ -61,6 +61,7 @@ async def test_an_agents_own_live_session_is_never_left_silently(project):
             assert "program: other.py" in await agent("status")
 
 
+@pytest.mark.thorough
 async def test_several_tuis_need_a_choice_and_another_workspaces_is_never_picked(project, tmp_path):
     elsewhere = Project(tmp_path / "elsewhere")
     elsewhere.write("far.py", "x = 1")

@@ -154,6 +154,7 @@ async def test_gdb_breaks_off_a_call_that_never_returns(project, agent, use_debu
 
 
 @pytest.mark.parametrize("adapter", ["gdb", "lldb-dap-19", "lldb-dap-21"])
+@pytest.mark.thorough
 async def test_a_filled_hash_map_is_not_shown_as_empty(project, agent, use_debugger, adapter):
     source = """
         #include <bits/stdc++.h>

@@ -11,8 +11,6 @@ from terminal import Terminal
 
 from dbgtui.session.base.model import PERSON
 
-pytestmark = pytest.mark.every_version
-
 FAULTS = """
     #include <errno.h>
     #include <signal.h>
@@ -116,6 +114,7 @@ def shapes_folder(tmp_path_factory):
     return project.folder
 
 
+@pytest.mark.every_version
 async def test_a_sanitizers_report(faults, agent):
     reply = await faults("stale", flags=["-fsanitize=address"])
     assert "exception · stale at faults.c:11" in reply
@@ -125,6 +124,7 @@ async def test_a_sanitizers_report(faults, agent):
     assert (await agent("continue")).startswith("exited with code 1")
 
 
+@pytest.mark.every_version
 async def test_either_side_of_a_fork(faults, agent):
     reply = await faults("fork", 'faults.c:/printf("worker/', follow_fork="child")
     assert "id = 1" in reply and "only the child is followed" in reply
@@ -134,6 +134,7 @@ async def test_either_side_of_a_fork(faults, agent):
     assert "id = 0" in reply and "only the parent is followed" in reply
 
 
+@pytest.mark.thorough
 async def test_a_binary_that_is_older_than_its_source(faults, agent, project):
     assert "newer" not in await faults("", "faults.c:/start/")
     os.utime(project.folder / "faults", (1, 1))
@@ -158,6 +159,7 @@ async def test_values_signals_and_a_watched_local(faults, agent, session):
     assert "breakpoint 2" in await agent("continue")
 
 
+@pytest.mark.every_version
 async def test_the_standard_library(agent, adapter, shapes_folder):
     loop = f"{shapes_folder}/shapes.cpp:/loop/"
     condition = 'v.size() == 4 && v[n] == 1 && s == "hello"'
@@ -190,6 +192,7 @@ async def test_the_standard_library(agent, adapter, shapes_folder):
     assert "uncaught std::runtime_error: bad hello" in await agent("continue")
 
 
+@pytest.mark.every_version
 async def test_a_deadlock_in_the_tui(adapter, shapes_folder):
     with Terminal(
         [DBGTUI, "--adapter", adapter, "./shapes", "d"], shapes_folder, size=(40, 200)

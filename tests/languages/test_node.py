@@ -34,6 +34,7 @@ def node_modules(project):
 
 
 @pytest.mark.parametrize("program", ["shop.ts", "dist/shop.js"])
+@pytest.mark.thorough
 async def test_typescript_through_tsx_and_through_source_maps(
     project, agent, node_modules, program
 ):

@@ -8,6 +8,7 @@ import subprocess
 import termios
 
 import psutil
+import pytest
 from clients import over_stdio
 from support import DBGTUI, JOB, SPINNER, eventually, is_gone
 from terminal import Terminal
@@ -77,6 +78,7 @@ async def test_ask_watch_and_interrupt(project):
             assert "only watch" in await agent.refused("step")
 
 
+@pytest.mark.thorough
 async def test_the_timeline_and_an_export(project):
     project.write("app.py", JOB)
     with Terminal([DBGTUI, "-b", "total", "app.py"], project.folder) as tui:

@@ -133,6 +133,7 @@ async def test_symbols_types_and_expressions(run):
     assert await run("? dwo(point+4) * 10") == "Evaluate expression: 64 = 00000000`00000040"
 
 
+@pytest.mark.thorough
 async def test_an_agent_finds_a_crash_with_windbg_tools_alone(adapter, project):
     options = ["--toolset", "windbg", "--mcp-only", "--adapter", adapter, "--standalone"]
     async with over_stdio(project.folder, *options, "--exe", "subject", "crash") as agent:

@@ -63,6 +63,7 @@ async def test_a_name_that_is_out_of_scope_is_not_run_as_a_command(adapter, agen
     assert "rip" in await debug("debug", action="evaluate", expression=command)
 
 
+@pytest.mark.thorough
 async def test_counted_steps_end_with_the_time(adapter, agent):
     hasty = Agent(agent.host, toolset="windbg", preferences=Preferences(windbg_timeout=2))
     await hasty("windbg_exec", command="l-t")
