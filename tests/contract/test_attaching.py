@@ -69,7 +69,7 @@ async def test_no_watchpoint_is_left_behind(subject, agent, started, while_runni
     await leave_it_running(agent, psutil.Process(process.pid))
 
 
-@pytest.mark.thorough
+@pytest.mark.every_version
 async def test_it_runs_on_after_our_sigkill(subject, project, started):
     need(can_trace(), "run: sudo sysctl kernel.yama.ptrace_scope=0")
     command = list(subject.command)
@@ -85,7 +85,6 @@ async def test_it_runs_on_after_our_sigkill(subject, project, started):
 
 
 @pytest.mark.parametrize("subject", ["gdb", "lldb-dap-19", "lldb-dap-21"], indirect=True)
-@pytest.mark.thorough
 async def test_it_runs_on_when_we_are_killed_with_a_question_unanswered(subject, project, started):
     need(can_trace(), "run: sudo sysctl kernel.yama.ptrace_scope=0")
     program = psutil.Process((await started(*subject.command, "spin")).pid)

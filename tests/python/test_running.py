@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 
 import psutil
 import pytest
@@ -201,14 +202,19 @@ async def test_redirected_input_is_read_anew_on_restart(project, session):
 
 
 async def test_a_killed_adapter_ends_the_run_and_restart_works(project, agent, session):
-    project.write("job.py", JOB)
-    await agent("launch", program="job.py", breakpoints=["job.py:4"], adapter="debugpy")
+    # debugpy lets the program go when its adapter dies. This one cannot then end by itself.
+    project.write("job.py", "import time\ntime.sleep(600)\n")
+    await agent("launch", program="job.py", breakpoints=["job.py:2"], adapter="debugpy")
     program = psutil.Process(int(await agent.value("__import__('os').getpid()")))
     for child in psutil.Process().children():
         if not is_gone(child) and child.cmdline()[-1].endswith("adapter"):
             child.kill()
     await eventually(lambda: not session.control.state.is_live)
-    assert "debugpy is gone" in await agent.refused("wait")
+    reply = await agent.call("wait")
+    # debugpy's launcher kills the program twice, and may print that the second try failed.
+    ours, _, _ = reply.text.partition("\noutput:\n")
+    assert reply.is_error
+    assert re.fullmatch(r"debugpy is gone \(.+\); restart to go on\.", ours)
     await eventually(lambda: is_gone(program))
     assert "breakpoint 1" in await agent("restart")
 
