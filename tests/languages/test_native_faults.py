@@ -223,6 +223,33 @@ async def test_the_first_pause_has_every_thread(agent, adapter, shapes_folder, s
     assert len(await session.control.threads()) == 3
 
 
+@pytest.mark.every_version
+@pytest.mark.parametrize("adapter", ["lldb-dap-19", "lldb-dap-21"], indirect=True)
+async def test_a_map_whose_links_go_round(project, agent, adapter):
+    project.write(
+        "ring.cpp",
+        """
+        #include <map>
+        using Map = std::map<int, int>;
+        void *ring[] = {ring, ring, ring, ring};
+        long words[] = {0, 0, (long)ring, (long)ring, (long)ring, 900000000};
+        int main() {
+            Map &damaged = *(Map *)words, *pointer = &damaged, large;
+            for (int n = 0; n < 20000; n++) large[n] = -n;
+            struct Holder { Map member; } &holder = *(Holder *)words;
+            return 0; // here
+        }
+        """,
+    )
+    build(project, "c++", "-g", "ring.cpp", "-o", "ring")
+    reply = await agent("launch", program="ring", adapter=adapter, breakpoints=["ring.cpp:/here/"])
+    assert "damaged = <not initialised, or damaged>" in reply
+    assert "large = size=20000 {[0] = 0, [1] = -1," in reply
+    for expression in ("damaged", "pointer", "*pointer", "holder.member"):
+        assert await agent.value(expression) == "<not initialised, or damaged>"
+    assert "member = <not initialised, or damaged>" in await agent("variables", path="holder")
+
+
 async def test_rust_names_and_panics(project, agent, adapter):
     project.write(
         "shadow.rs",

@@ -12,6 +12,7 @@ from dbgtui.backends.dap.adapters.native import SYSTEM_SOURCES
 from dbgtui.backends.dap.adapters.native_expressions import NativeReader
 from dbgtui.backends.dap.framing import Json
 from dbgtui.backends.dap.generic_reader import GenericReader, Handle
+from dbgtui.backends.dap.reader import parse_address
 from dbgtui.session.backend.reading import REGISTER_SCOPE
 from dbgtui.session.base.errors import EvaluationError
 from dbgtui.session.base.model import Frame, Page, Variable
@@ -21,6 +22,9 @@ _SIZED = re.compile(r"(?:0x\w+ )?size=[1-9]\d*")  # A reference has its address 
 _WRAPPER = re.compile(
     r"(?:const )?std::(?:__\w+::)?(?:unique_ptr|shared_ptr|optional|variant)<.*>(?: &)?$"
 )
+_VECTOR = re.compile(r"(?:const )?(?:std::vector|alloc::vec::Vec)<")
+_LARGE = re.compile(r"size=\d{5}")
+_BROKEN_TREE = "<not initialised, or damaged>"
 _PAIR = re.compile(r"\{first:(\"(?:[^\"\\]|\\.)*\"|-?\d+), second:(.*)\}")
 _DECLARATION = re.compile(r"^LOCAL: (\S+?):(\d+)(?::\d+)?: \(.*?\) (\w+) =", re.MULTILINE)
 _SHADOWED = re.compile(r"(\w+) @ .*:(\d+)")
@@ -85,10 +89,10 @@ class LldbReader(NativeReader, GenericReader):
             if not page.total and re.match("size=[1-9]", parent.value):
                 return Page.cut([Variable("…", "LLDB cannot list them; gdb can")], start, count)
             assert isinstance(parent.handle, Handle)
-            items = [await self._with_contents(_by_its_key(each)) for each in page.items]
+            items = list(map(_by_its_key, page.items))
             if parent.handle.parts and parent.handle.frame:
                 items = await self._as_declared(items, parent.handle.frame)
-            return Page(items, page.start, page.total)
+            return Page([await self._with_contents(each) for each in items], page.start, page.total)
         general, *other_groups = (await super().children(parent, 0, 100)).items
         registers = (await super().children(general, 0, 500)).items
         width = max(
@@ -116,6 +120,20 @@ class LldbReader(NativeReader, GenericReader):
                     return dataclasses.replace(string, value=text)
         return string
 
+    async def _is_broken_tree(self, name: str, frame: Frame | None) -> bool:
+        """LLDB follows a circle of links for as many steps as a map or a set claims items."""
+        header = f"{name}._M_t._M_impl._M_header"
+        try:
+            address = await GenericReader.evaluate(self, f"&{header}", frame)
+        except EvaluationError:
+            return False  # It is no tree of libstdc++'s.
+        try:
+            # In a sound tree, the header and the root are each other's parents.
+            back = await GenericReader.evaluate(self, f"{header}._M_parent->_M_parent", frame)
+        except EvaluationError:
+            return True
+        return parse_address(back.value) != parse_address(address.value)
+
     async def _with_contents(self, variable: Variable) -> Variable:
         """LLDB sums up a container by its size alone, and a smart pointer by its address."""
         text, handle = variable.value.strip(), variable.handle
@@ -124,8 +142,16 @@ class LldbReader(NativeReader, GenericReader):
         is_wrapper = _WRAPPER.match(variable.type)
         is_bare_array = variable.type.endswith("]") and (not text or " @ 0x" in text)
         is_container = _SIZED.fullmatch(text) or is_bare_array
-        if not (isinstance(handle, Handle) and handle.reference and (is_wrapper or is_container)):
+        if not (isinstance(handle, Handle) and variable.has_children):
             return variable
+        if not (is_wrapper or is_container):
+            return variable
+        if _LARGE.search(text) and not _VECTOR.match(variable.type):  # A typedef may hide a tree.
+            name = handle.row.get("evaluateName") or variable.name
+            if not _PLAIN_PATH.fullmatch(name.removeprefix("*")):
+                return variable  # To check it might call a function again.
+            if await self._is_broken_tree(f"({name})" if name[0] == "*" else name, handle.frame):
+                return dataclasses.replace(variable, value=_BROKEN_TREE, has_children=False)
         count = 1 if is_wrapper else _SUMMARY_ITEMS
         if not is_wrapper and not handle.row.get("indexedVariables"):
             return variable  # It could be read only whole.
