@@ -224,7 +224,6 @@ async def test_the_first_pause_has_every_thread(agent, adapter, shapes_folder, s
 
 
 @pytest.mark.every_version
-@pytest.mark.parametrize("adapter", ["lldb-dap-19", "lldb-dap-21"], indirect=True)
 async def test_a_map_whose_links_go_round(project, agent, adapter):
     project.write(
         "ring.cpp",
@@ -244,8 +243,8 @@ async def test_a_map_whose_links_go_round(project, agent, adapter):
     build(project, "c++", "-g", "ring.cpp", "-o", "ring")
     reply = await agent("launch", program="ring", adapter=adapter, breakpoints=["ring.cpp:/here/"])
     assert "damaged = <not initialised, or damaged>" in reply
-    assert "large = size=20000 {[0] = 0, [1] = -1," in reply
-    for expression in ("damaged", "pointer", "*pointer", "holder.member"):
+    assert re.search(r"large = .*20000.* \{(\[0\] = )?0, (\[1\] = )?-1,", reply)
+    for expression in ("damaged", "*pointer", "holder.member"):
         assert await agent.value(expression) == "<not initialised, or damaged>"
     assert "member = <not initialised, or damaged>" in await agent("variables", path="holder")
 

@@ -15,7 +15,7 @@ from dbgtui.session.backend.reading import REGISTER_SCOPE
 from dbgtui.session.base.errors import EvaluationError
 from dbgtui.session.base.model import Frame, Page, Variable
 
-_INSIDE = ("older", "values", "symbols", "frames", "forks", "control", "answer")
+_INSIDE = ("older", "trees", "values", "symbols", "frames", "forks", "control", "answer")
 """Each after those that it imports."""
 
 _LOAD = """

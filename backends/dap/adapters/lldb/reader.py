@@ -131,7 +131,7 @@ class LldbReader(NativeReader, GenericReader):
             # In a sound tree, the header and the root are each other's parents.
             back = await GenericReader.evaluate(self, f"{header}._M_parent->_M_parent", frame)
         except EvaluationError:
-            return True
+            return not self.run.launch.dump  # A dump may leave the heap out.
         return parse_address(back.value) != parse_address(address.value)
 
     async def _with_contents(self, variable: Variable) -> Variable:

@@ -2,13 +2,14 @@
 
 import json
 
-from dbgtui.backends.dap.adapters.gdb.inside import control, frames, older, symbols, values
+from dbgtui.backends.dap.adapters.gdb.inside import control, frames, older, symbols, trees, values
 
 _FUNCTIONS = {**vars(older), **vars(values), **vars(symbols), **vars(frames), **vars(control)}
 
 
 def answer(request: str) -> None:
     name, *arguments = json.loads(request)
+    trees.guard_printers()
     try:
         reply = {"result": _FUNCTIONS[name](*arguments)}
     except Exception as error:
