@@ -8,6 +8,9 @@ import psutil
 import pytest
 from debuggers import TOOLS, build, free_port, need
 
+from dbgtui.backends.dap.adapters.node.debuggee import NodeDebuggee
+from dbgtui.backends.dap.client import DapClient
+
 TYPESCRIPT = """
     interface Item { price: number }
 
@@ -161,3 +164,31 @@ async def test_attach_simple_port(project, agent):
 async def test_a_handler_that_is_only_near_does_not_hide_a_rejection(project, agent, source):
     project.write("a.js", source)
     assert "exception ·" in await agent("launch", program="a.js", stop_on_entry=False)
+
+
+async def test_a_breakpoint_that_js_debug_cannot_name(project, agent, monkeypatch):
+    """Its own breakpoint at the top of a file sometimes shows, by a race that is staged here."""
+    project.write(
+        "two.js",
+        """
+        function total() {
+          let sum = 40; // js-debug's
+          sum += 2;
+          return sum; // ours
+        }
+        total();
+        """,
+    )
+    request, halt_of = DapClient.request, NodeDebuggee.halt_of
+
+    async def with_one_more(client, command, arguments=None, *rest, **more):
+        if command == "setBreakpoints" and arguments["breakpoints"]:
+            arguments["breakpoints"].append({"line": 2})
+        return await request(client, command, arguments, *rest, **more)
+
+    monkeypatch.setattr(DapClient, "request", with_one_more)
+    monkeypatch.setattr(
+        NodeDebuggee, "halt_of", lambda it, body: halt_of(it, body | {"hitBreakpointIds": []})
+    )
+    reply = await agent("launch", program="two.js", breakpoints=["two.js:/ours/"])
+    assert "breakpoint 1 · total at two.js:4" in reply and "sum = 42" in reply

@@ -16,6 +16,7 @@ from dbgtui.session.backend.capabilities import Capabilities
 from dbgtui.session.backend.reading import Halt
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.model import Frame, Reason
+from dbgtui.session.source.locations import Line
 from dbgtui.session.source.reading import read_source
 
 _REJECTION = "promise rejection"
@@ -92,9 +93,15 @@ class NodeDebuggee(DapDebuggee):
             return Halt(Reason.PAUSE, halt.thread)
         if halt.reason is Reason.PAUSE and not was_asked:  # A `debugger` statement.
             return Halt(Reason.BREAKPOINT, halt.thread)
+        if halt.reason is Reason.BREAKPOINT and body.get("hitBreakpointIds") == []:
+            # It cannot name a breakpoint that is hit while being set or removed. That is
+            # mostly the one that it puts at the top of each file for its own purposes.
+            return Halt.passing(halt.thread)
         return halt
 
     async def clarify(self, halt: Halt, top: Frame) -> Halt:
+        if halt.breakpoints == []:
+            return dataclasses.replace(halt, breakpoints=self._breakpoints_at(top))
         if halt.reason is not Reason.EXCEPTION:
             return halt
         wants_all = "all" in self.breakpoints.chosen_filters
@@ -103,6 +110,14 @@ class NodeDebuggee(DapDebuggee):
         thrown = await self.client.request("exceptionInfo", {"threadId": halt.thread})
         text = ": ".join(filter(None, (thrown.get("exceptionId"), thrown.get("description"))))
         return dataclasses.replace(halt, detail=text.partition("\n    at ")[0])
+
+    def _breakpoints_at(self, frame: Frame) -> list[int]:
+        return [
+            spec.id
+            for spec, binding in self.breakpoints.placed.values()
+            if isinstance(spec.location, Line)
+            and (spec.location.path, binding.line or spec.location.line) == (frame.path, frame.line)
+        ]
 
     async def _is_handled(self, thread: int) -> bool:
         """The promise may be made a few calls above the one that attaches its handler."""
