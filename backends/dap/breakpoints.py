@@ -43,6 +43,16 @@ class DapBreakpoints:
     def ours_among(self, adapter_ids: Iterable[int]) -> list[int] | None:
         return [self.ids[each] for each in adapter_ids if each in self.ids] or None
 
+    def placed_at(self, frame: Frame, ids: Iterable[int]) -> list[int]:
+        """Those of the session's `ids` that are on the frame's line."""
+        placed = {number: self.placed[number] for number in ids}
+        return [
+            number
+            for number, (spec, binding) in placed.items()
+            if (binding.line or getattr(spec.location, "line", None)) == frame.line
+            and getattr(spec.location, "path", frame.path) == frame.path
+        ]
+
     async def set(self, group: Group, specs: Sequence[BreakpointSpec]) -> Sequence[Binding]:
         if group is Exceptions:
             return await self.set_exceptions(specs)

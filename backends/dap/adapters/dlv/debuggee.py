@@ -79,21 +79,12 @@ class GoDebuggee(DapDebuggee):
                 is_further_on = frame.line == top.line and frame.address != top.address
                 if not is_further_on and (hit := await self._hit_in(frame, halt.breakpoints)):
                     self.listener.halted(Halt(Reason.BREAKPOINT, goroutine, breakpoints=hit))
-        own = self._placed_at(top, halt.breakpoints)
+        own = self.breakpoints.placed_at(top, halt.breakpoints)
         return dataclasses.replace(halt, breakpoints=own or halt.breakpoints)
-
-    def _placed_at(self, frame: Frame, ids: Sequence[int]) -> list[int]:
-        placed = {number: self.breakpoints.placed[number] for number in ids}
-        return [
-            number
-            for number, (spec, binding) in placed.items()
-            if binding.line == frame.line
-            and getattr(spec.location, "path", frame.path) == frame.path
-        ]
 
     async def _hit_in(self, frame: Frame, ids: Sequence[int]) -> list[int]:
         hit = []
-        for number in self._placed_at(frame, ids):
+        for number in self.breakpoints.placed_at(frame, ids):
             condition = self.breakpoints.placed[number][0].condition
             with contextlib.suppress(EvaluationError):
                 if not condition or (await self.reader.evaluate(condition, frame)).value == "true":

@@ -16,7 +16,6 @@ from dbgtui.session.backend.capabilities import Capabilities
 from dbgtui.session.backend.reading import Halt
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.model import Frame, Reason
-from dbgtui.session.source.locations import Line
 from dbgtui.session.source.reading import read_source
 
 _REJECTION = "promise rejection"
@@ -101,7 +100,8 @@ class NodeDebuggee(DapDebuggee):
 
     async def clarify(self, halt: Halt, top: Frame) -> Halt:
         if halt.breakpoints == []:
-            return dataclasses.replace(halt, breakpoints=self._breakpoints_at(top))
+            there = self.breakpoints.placed_at(top, self.breakpoints.placed)
+            return dataclasses.replace(halt, breakpoints=there)
         if halt.reason is not Reason.EXCEPTION:
             return halt
         wants_all = "all" in self.breakpoints.chosen_filters
@@ -110,14 +110,6 @@ class NodeDebuggee(DapDebuggee):
         thrown = await self.client.request("exceptionInfo", {"threadId": halt.thread})
         text = ": ".join(filter(None, (thrown.get("exceptionId"), thrown.get("description"))))
         return dataclasses.replace(halt, detail=text.partition("\n    at ")[0])
-
-    def _breakpoints_at(self, frame: Frame) -> list[int]:
-        return [
-            spec.id
-            for spec, binding in self.breakpoints.placed.values()
-            if isinstance(spec.location, Line)
-            and (spec.location.path, binding.line or spec.location.line) == (frame.path, frame.line)
-        ]
 
     async def _is_handled(self, thread: int) -> bool:
         """The promise may be made a few calls above the one that attaches its handler."""
