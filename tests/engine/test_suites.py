@@ -25,7 +25,6 @@ def pythons_with_their_tests():
 
 
 @pytest.mark.parametrize("age", [0, -1], ids=["oldest", "newest"])
-@pytest.mark.thorough
 async def test_cpythons_own(project, agent, age):
     modules = ["test.test_generators.ExceptionTest", "test.test_traceback.TracebackCases"]
     modules += ["test.test_gc.GCCallbackTests", "test.test_threading.ExceptHookTests"]
