@@ -9,6 +9,7 @@ from debuggers import build
 from support import DBGTUI, Project, eventually
 from terminal import Terminal
 
+from dbgtui.backends.dap.client import DapClient
 from dbgtui.session.base.model import PERSON
 
 FAULTS = """
@@ -132,6 +133,23 @@ async def test_either_side_of_a_fork(faults, agent):
     assert (await agent("continue")).startswith("ended by SIGSEGV")
     reply = await faults("fork", replace=True)
     assert "id = 0" in reply and "only the parent is followed" in reply
+
+
+@pytest.mark.parametrize("adapter", ["lldb-dap-21"], indirect=True)
+async def test_a_stack_left_over_from_the_loader(faults, agent, monkeypatch):
+    """LLDB keeps one in about one run of 200, until a register is written. Here it is staged."""
+    await faults("crash", "faults.c:/start/")
+    request, commands = DapClient.request, []
+
+    async def with_a_stale_top(client, command, arguments=None, *rest, **more):
+        body = await request(client, command, arguments, *rest, **more)
+        commands.append(str(arguments))
+        if command == "stackTrace" and not any("register write" in it for it in commands):
+            body["stackFrames"][0] |= {"name": "dl_main", "source": {"path": "elf/rtld.c"}}
+        return body
+
+    monkeypatch.setattr(DapClient, "request", with_a_stale_top)
+    assert "exception · main at faults.c:25" in await agent("continue")
 
 
 @pytest.mark.thorough

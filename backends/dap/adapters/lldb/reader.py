@@ -30,6 +30,7 @@ _DECLARATION = re.compile(r"^LOCAL: (\S+?):(\d+)(?::\d+)?: \(.*?\) (\w+) =", re.
 _SHADOWED = re.compile(r"(\w+) @ .*:(\d+)")
 _STRING = re.compile(r"(?:const )?std::(?:string|(?:__cxx11::)?basic_string<char(?:, .*)?>)")
 _PLAIN_PATH = re.compile(r"\w+(?:(?:\.|->)\w+)*")
+_LOADER = re.compile(r"\bld-linux|\b(?:rtld|dl-\w+)\.c$")
 _SUMMARY_ITEMS = 12
 _MOST_LOCALS = 1_000
 _AS_IN_GDB = {
@@ -55,6 +56,18 @@ class LldbReader(NativeReader, GenericReader):
             self._has_listed_threads = True
             await super().threads()
         return await super().threads()
+
+    async def stack(self, thread: int, start: int, count: int) -> Page[Frame]:
+        page = await super().stack(thread, start, count)
+        if start == 0 and page.items and _LOADER.search(page.items[0].origin):
+            # Soon after libraries load, it may keep the stack of its own stop in the loader.
+            # The registers are right, and writing one back makes it unwind anew.
+            top = page.items[0]
+            if value := re.search(r"= (0x\w+)", await self.raw_command("register read sp", top)):
+                await self.raw_command(f"register write sp {value[1]}", top)
+                self.forget_frame()
+                return await super().stack(thread, start, count)
+        return page
 
     def forget_frame(self) -> None:
         self._scoped = None
