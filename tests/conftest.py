@@ -101,7 +101,8 @@ def own_home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("XDG_CONFIG_HOME", str(home / "config"))
     for name in [*(name for name in os.environ if name.startswith("DBGTUI_")), "NO_COLOR"]:
         monkeypatch.delenv(name, raising=False)
-    for name in ("PYTHONUNBUFFERED", "PYTHONPATH", "COLUMNS", "LINES"):
+    # The programs that tests debug must act alike on every machine. pytest and tox read `CI`.
+    for name in ("PYTHONUNBUFFERED", "PYTHONPATH", "COLUMNS", "LINES", "CI"):
         monkeypatch.delenv(name, raising=False)
 
 

@@ -50,8 +50,10 @@ async def test_tox_is_not_stopped_in_and_its_bare_environment_is_followed(projec
         commands = {shutil.which("pytest")} -q
         """,
     )
+    # On a CI server tox would list the environment's packages with pip, which this one lacks.
+    command = ["tox", "-e", "py", "--no-list-dependencies"]
     env = {"VIRTUALENV_NO_SEED": "1"}
-    assert "test_dict[2] failed" in await agent("launch", command=["tox", "-e", "py"], env=env)
+    assert "test_dict[2] failed" in await agent("launch", command=command, env=env)
 
 
 @pytest.mark.parametrize("command", ["python app.py 7", "./start.sh 7", "env A=1 python app.py 7"])
