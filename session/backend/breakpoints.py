@@ -41,6 +41,10 @@ class Binding:
     was_never_loaded: bool = False
     """For a debugger that binds to any file: the program has not loaded this one."""
 
+    @property
+    def has_code(self) -> bool:
+        return self.bound and not self.was_never_loaded
+
 
 class BreakpointSetter(Protocol):
     async def set(self, group: Group, specs: Sequence[BreakpointSpec]) -> Sequence[Binding]:

@@ -8,11 +8,16 @@ from dbgtui.session.backend.debuggee import Debuggee
 from dbgtui.session.backend.hits import HitCondition, LogMessage
 from dbgtui.session.base.model import Actor, Reason
 from dbgtui.session.source.anchors import Anchor
-from dbgtui.session.source.locations import Exceptions, Line, Location
+from dbgtui.session.source.locations import Line, Location
 
 FOR_ANOTHER_PROGRAM = Binding(
     False, message="no program in its file's language is being debugged", is_pending=True
 )
+
+
+def relevance(binding: Binding) -> tuple[bool, ...]:
+    """Orders what several processes made of one breakpoint. The highest is the one to show."""
+    return binding.has_code, binding.bound, binding is not FOR_ANOTHER_PROGRAM
 
 
 @dataclass(eq=False)
@@ -38,8 +43,7 @@ class Breakpoint:
     @property
     def binding(self) -> Binding | None:
         """A bound one if any process has bound it. None until a debugger has seen it."""
-        bindings = self.bindings.values()
-        return max(bindings, key=lambda it: (it.bound, it is not FOR_ANOTHER_PROGRAM), default=None)
+        return max(self.bindings.values(), key=relevance, default=None)
 
     @property
     def location(self) -> Location:
@@ -67,25 +71,6 @@ class Breakpoint:
         if isinstance(asked, Line) and asked != self.location:
             return f"moved from line {asked.line}, which has no code to stop at"
         return ""
-
-    def why_missed(self, has_children: bool, has_lost_sight: bool) -> str:
-        """At the end of a run; empty if there is nothing to explain."""
-        spec, binding = self.spec, self.binding
-        if self.hits or self.is_restored or not (self.enabled and binding):
-            return ""
-        if not binding.bound:
-            return f"never bound: {binding.message or 'the debugger never found its code'}"
-        if isinstance(spec.location, Exceptions):
-            return ""
-        if has_lost_sight:
-            return "the program may have passed it unseen, where the debugger could not trace it"
-        if binding.was_never_loaded and not has_children:
-            return "its file was never loaded"
-        if spec.condition:
-            return "it was never reached with its condition true"
-        if spec.hit_condition:
-            return "it was never reached with its hit count met"
-        return "it was never reached"
 
 
 @dataclass(eq=False)

@@ -21,6 +21,7 @@ from dbgtui.session.breakpoints.breakpoint import (
     FOR_ANOTHER_PROGRAM,
     Breakpoint,
     TemporaryBreakpoint,
+    relevance,
 )
 from dbgtui.session.breakpoints.table import BreakpointTable
 from dbgtui.session.gate.activity import Gate
@@ -74,7 +75,7 @@ class Installer:
             # One binding is kept, so that the end of the run can tell why it was not hit.
             others = [it for owner, it in breakpoint.bindings.items() if owner is not debuggee]
             own = breakpoint.bindings.get(debuggee)
-            if own and any(each.bound >= own.bound for each in others):
+            if own and any(relevance(each) >= relevance(own) for each in others):
                 breakpoint.bindings.pop(debuggee, None)
 
     def forget_ended(self) -> None:

@@ -185,21 +185,7 @@ class Breakpoints:
     async def reset_unused(self) -> None:
         """Reset only the breakpoints that no live program has bound. The others are in use."""
         self.installer.forget_ended()
-        unused = [
-            each
-            for each in self
-            if not any(it.bound and not it.was_never_loaded for it in each.bindings.values())
-        ]
+        unused = [each for each in self if not (each.binding and each.binding.has_code)]
         for breakpoint in unused:
             breakpoint.hits = 0
         await self.installer.update(*[it for it in unused if self._follow_edits(it)])
-
-    def explain_misses(self, *, has_children: bool, has_lost_sight: bool) -> None:
-        """At the end of a run, say of each that was not hit why not."""
-        for breakpoint in self:
-            if reason := breakpoint.why_missed(has_children, has_lost_sight):
-                place = self.place_of(breakpoint)
-                self._gate.notice(f"breakpoint {breakpoint.id} at {place} was not hit: {reason}")
-        goal = self.temporary.current
-        if goal and not goal.on_log and (reason := goal.why_missed(has_children, has_lost_sight)):
-            self._gate.notice(f"it did not get to {self.place_of(goal)}: {reason}")

@@ -22,6 +22,7 @@ from dbgtui.session.base.launch import Launch
 from dbgtui.session.base.model import DEBUGGER, Ending, Reason
 from dbgtui.session.base.tasks import Tasks
 from dbgtui.session.breakpoints.breakpoint import Breakpoint, EntryBreakpoint
+from dbgtui.session.breakpoints.misses import Misses
 from dbgtui.session.execution.driver import Driver
 from dbgtui.session.execution.halts import HaltJudge
 from dbgtui.session.execution.output import Output
@@ -78,7 +79,7 @@ class Run:
         self._tasks = Tasks()
         self._life: asyncio.Task[None] | None = None
         self._has_started = False
-        self._has_lost_sight = False
+        self._misses = Misses(parts.breakpoints.table)
         self._entry: EntryBreakpoint | None = None
         self._counted: dict[Breakpoint, int] = {}
         """This run's share of the hits that its debugger counts."""
@@ -148,12 +149,17 @@ class Run:
             self._parts.gate.conclude_move(ending.text)
         if has_others and not ending.is_ours:
             self.noticed(f"{self.name}: {ending.text}")
-        elif not (ending.failed or ending.is_ours or self._peers.are_several):
-            self._parts.breakpoints.explain_misses(
-                has_children=self.has_children, has_lost_sight=self._has_lost_sight
-            )
+        if not (ending.failed or ending.is_ours):
+            self._explain_misses()
         self._parts.events.emit(StateChanged())
         self._peers.offer_focus()
+
+    def _explain_misses(self) -> None:
+        for text in self._misses.of_breakpoints(self.name if self._peers.are_several else ""):
+            self.noticed(text)
+        # Another program may yet get to the place that was run to.
+        if not self._peers.has_others(self) and (text := self._misses.of_destination()):
+            self.noticed(text)
 
     def _remove_entry(self) -> None:
         if entry := self._entry:
@@ -179,6 +185,7 @@ class Run:
         process.program_name = self.name if self._peers.are_several else ""
         self._drivers[process] = Driver(process, self._parts, self._judge, self._process_changed)
         self.has_children = self._has_started
+        self._misses.add_process(debuggee, is_child=self._has_started)
         return self._drivers[process]
 
     async def configure(self, listener: DebuggeeListener) -> None:
@@ -215,7 +222,7 @@ class Run:
             table.announce_change()
 
     def lost_sight(self) -> None:
-        self._has_lost_sight = True
+        self._misses.has_lost_sight = True
 
     def recording(self, source: RecordingSource) -> None:
         self.recorded = source

@@ -83,6 +83,31 @@ async def test_the_one_that_lives_on_is_still_reached(project, agent):
     assert "· <module> at spin.py:" in await agent("terminate")
 
 
+async def test_each_program_explains_its_own_misses_as_it_ends(project, agent):
+    project.write("shared.py", "def unused():\n    return 1")
+    project.write("unused.py", "n = 1")
+    project.write("server.py", "import shared\nif input():\n    n = 1")
+    project.write("client.py", "import shared\nif not shared:\n    n = 1")
+    places = ["server.py:2", "server.py:3", "client.py:3", "shared.py:2", "unused.py:1"]
+
+    def misses(reply):
+        return [line.partition(" at ")[2] for line in reply.splitlines() if "not hit" in line]
+
+    await agent("launch", program="server.py", breakpoints=places)
+    await agent("continue", timeout=0)
+    assert misses(await agent("launch", program="client.py", add=True)) == [
+        "client.py:3 was not hit in client.py: it was never reached"
+    ]
+    reply = await agent("send_input", text="", program="server")
+    while "server.py exited" not in reply:
+        reply += await agent("wait")
+    assert misses(reply) == [
+        "server.py:3 was not hit in server.py: it was never reached",
+        "shared.py:2 was not hit in server.py: it was never reached",
+        "unused.py:1 was not hit in server.py: its file was never loaded",
+    ]
+
+
 async def test_a_watch_beside_another_program(project, agent, use_debugger):
     await use_debugger("gdb")
     project.write("it.c", "int total;\nint main(void) {\n    total += 2;\n    return 0;\n}")

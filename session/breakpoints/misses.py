@@ -1,0 +1,57 @@
+"""Why a run has ended without hitting a breakpoint."""
+
+from collections.abc import Iterator
+from weakref import WeakSet
+
+from dbgtui.session.backend.debuggee import Debuggee
+from dbgtui.session.breakpoints.breakpoint import Breakpoint
+from dbgtui.session.breakpoints.table import BreakpointTable
+from dbgtui.session.source.locations import Exceptions
+
+
+class Misses:
+    """Collects what one run has seen, and explains its misses at its end."""
+
+    def __init__(self, table: BreakpointTable) -> None:
+        self._table = table
+        self._debuggees: WeakSet[Debuggee] = WeakSet()
+        self._has_children = False
+        self.has_lost_sight = False
+
+    def add_process(self, debuggee: Debuggee, *, is_child: bool) -> None:
+        self._debuggees.add(debuggee)
+        self._has_children = is_child
+
+    def of_breakpoints(self, program_name: str) -> Iterator[str]:
+        """An ended run keeps a binding only if no other program has one as relevant."""
+        within = f" in {program_name}" if program_name else ""
+        for breakpoint in self._table:
+            is_own = any(each in self._debuggees for each in breakpoint.bindings)
+            if is_own and (reason := self._reason_for(breakpoint)):
+                place = self._table.place_of(breakpoint)
+                yield f"breakpoint {breakpoint.id} at {place} was not hit{within}: {reason}"
+
+    def of_destination(self) -> str:
+        goal = self._table.temporary
+        if goal and not goal.on_log and (reason := self._reason_for(goal)):
+            return f"it did not get to {self._table.place_of(goal)}: {reason}"
+        return ""
+
+    def _reason_for(self, breakpoint: Breakpoint) -> str:
+        """Empty if there is nothing to explain."""
+        spec, binding = breakpoint.spec, breakpoint.binding
+        if breakpoint.hits or breakpoint.is_restored or not (breakpoint.enabled and binding):
+            return ""
+        if not binding.bound:
+            return f"never bound: {binding.message or 'the debugger never found its code'}"
+        if isinstance(spec.location, Exceptions):
+            return ""
+        if self.has_lost_sight:
+            return "the program may have passed it unseen, where the debugger could not trace it"
+        if binding.was_never_loaded and not self._has_children:
+            return "its file was never loaded"
+        if spec.condition:
+            return "it was never reached with its condition true"
+        if spec.hit_condition:
+            return "it was never reached with its hit count met"
+        return "it was never reached"
