@@ -166,7 +166,8 @@ async def test_a_handler_that_is_only_near_does_not_hide_a_rejection(project, ag
     assert "exception ·" in await agent("launch", program="a.js", stop_on_entry=False)
 
 
-async def test_a_breakpoint_that_js_debug_cannot_name(project, agent, monkeypatch):
+@pytest.mark.parametrize("report", [{"hitBreakpointIds": []}, {"reason": "pause"}], ids=str)
+async def test_a_breakpoint_that_js_debug_cannot_name(project, agent, monkeypatch, report):
     """Its own breakpoint at the top of a file sometimes shows, by a race that is staged here."""
     project.write(
         "two.js",
@@ -187,8 +188,14 @@ async def test_a_breakpoint_that_js_debug_cannot_name(project, agent, monkeypatc
         return await request(client, command, arguments, *rest, **more)
 
     monkeypatch.setattr(DapClient, "request", with_one_more)
-    monkeypatch.setattr(
-        NodeDebuggee, "halt_of", lambda it, body: halt_of(it, body | {"hitBreakpointIds": []})
-    )
+    monkeypatch.setattr(NodeDebuggee, "halt_of", lambda it, body: halt_of(it, body | report))
     reply = await agent("launch", program="two.js", breakpoints=["two.js:/ours/"])
     assert "breakpoint 1 · total at two.js:4" in reply and "sum = 42" in reply
+
+
+async def test_a_debugger_statement_stops_beside_a_breakpoint_after_an_edit(project, agent):
+    source = "let n = 1;\nn += 1; // here\ndebugger;\nn += 1;"
+    project.write("a.js", source)
+    await agent("launch", program="a.js", breakpoints=["a.js:/here/"])
+    project.write("a.js", f"// A new first line.\n{source}")
+    assert "breakpoint · <anonymous> at a.js:3" in await agent("continue")

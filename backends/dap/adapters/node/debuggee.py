@@ -16,10 +16,12 @@ from dbgtui.session.backend.capabilities import Capabilities
 from dbgtui.session.backend.reading import Halt
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.model import Frame, Reason
+from dbgtui.session.source.locations import Line
 from dbgtui.session.source.reading import read_source
 
 _REJECTION = "promise rejection"
 _CALLS_SEARCHED = 3
+_DEBUGGER_STATEMENT = re.compile(r"\bdebugger\b")
 
 
 class NodeBreakpoints(DapBreakpoints):
@@ -48,6 +50,8 @@ class NodeDebuggee(DapDebuggee):
 
     _title = ""
     _is_pausing = False
+    _is_at_debugger_statement = False
+    """So js-debug says of the last halt."""
 
     @property
     def name(self) -> str:
@@ -88,18 +92,17 @@ class NodeDebuggee(DapDebuggee):
     def halt_of(self, body: Json) -> Halt:
         halt = super().halt_of(body)
         was_asked, self._is_pausing = self._is_pausing, False
+        self._is_at_debugger_statement = halt.reason is Reason.PAUSE and not was_asked
         if was_asked and halt.reason is Reason.STEP:
             return Halt(Reason.PAUSE, halt.thread)
-        if halt.reason is Reason.PAUSE and not was_asked:  # A `debugger` statement.
+        if self._is_at_debugger_statement:
             return Halt(Reason.BREAKPOINT, halt.thread)
         if halt.reason is Reason.BREAKPOINT and body.get("hitBreakpointIds") == []:
-            # It cannot name a breakpoint that is hit while being set or removed. That is
-            # mostly the one that it puts at the top of each file for its own purposes.
-            return Halt.passing(halt.thread)
+            return Halt.passing(halt.thread)  # It cannot name one that is being set or removed.
         return halt
 
     async def clarify(self, halt: Halt, top: Frame) -> Halt:
-        if halt.breakpoints == []:
+        if halt.breakpoints == [] or self._is_its_own_breakpoint(top):
             there = self.breakpoints.placed_at(top, self.breakpoints.placed)
             return dataclasses.replace(halt, breakpoints=there)
         if halt.reason is not Reason.EXCEPTION:
@@ -110,6 +113,20 @@ class NodeDebuggee(DapDebuggee):
         thrown = await self.client.request("exceptionInfo", {"threadId": halt.thread})
         text = ": ".join(filter(None, (thrown.get("exceptionId"), thrown.get("description"))))
         return dataclasses.replace(halt, detail=text.partition("\n    at ")[0])
+
+    def _is_its_own_breakpoint(self, top: Frame) -> bool:
+        """js-debug puts one at the top of each file that has one of ours.
+
+        If a new process hits it before js-debug has noted its id, js-debug reports a `debugger`
+        statement. The whole file is searched for one, since an edit may have moved its lines.
+        """
+        if not self._is_at_debugger_statement or self.run.launch.is_attach or top.path is None:
+            return False
+        places = (spec.location for spec, _ in self.breakpoints.placed.values())
+        if any(isinstance(each, Line) and each.path == top.path for each in places):
+            with contextlib.suppress(DebugError):
+                return not any(map(_DEBUGGER_STATEMENT.search, read_source(top.path)))
+        return False
 
     async def _is_handled(self, thread: int) -> bool:
         """The promise may be made a few calls above the one that attaches its handler."""
