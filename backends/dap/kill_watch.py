@@ -7,12 +7,14 @@ to report a stop that never was. Only SIGKILL can end a process that is held.
 import asyncio
 import contextlib
 from collections.abc import Callable
+from pathlib import Path
 
 import psutil
 
 from dbgtui.session.base.tasks import Tasks
 
 _LOOK_SECONDS = 0.5
+_SIGKILL_BIT = 1 << 8
 
 
 class KillWatch:
@@ -53,8 +55,16 @@ class KillWatch:
 def _has_ended(process: psutil.Process) -> bool:
     """A zombie first thread does not tell by itself, since the others may live on."""
     try:
+        if _is_dying(process.pid):
+            return True
         return process.status() == psutil.STATUS_ZOMBIE and all(
             psutil.Process(each.id).status() == psutil.STATUS_ZOMBIE for each in process.threads()
         )
-    except psutil.NoSuchProcess:
+    except (psutil.NoSuchProcess, OSError):
         return not process.is_running()
+
+
+def _is_dying(pid: int) -> bool:
+    """A SIGKILL for the whole process shows at once, while its threads die one by one."""
+    pending = Path(f"/proc/{pid}/status").read_bytes().partition(b"\nShdPnd:")[2].split()[0]
+    return bool(int(pending, 16) & _SIGKILL_BIT)

@@ -20,7 +20,7 @@ async def test_killed_while_stopped(subject, agent, session):
     await subject.launch(to="return")
     program = psutil.Process(pid_of(session))
     program.kill()
-    await eventually(lambda: not program.is_running() or program.status() == psutil.STATUS_ZOMBIE)
+    # Not waited for, so the move finds it in the midst of dying.
     assert "ended by SIGKILL" in (await agent.call("continue")).text
     assert "acc = 42" in await agent("restart")
     os.kill(pid_of(session), signal.SIGKILL)
