@@ -94,11 +94,17 @@ async def test_it_runs_on_when_we_are_killed_with_a_question_unanswered(subject,
         ours = tui.descendants()
         debugger = next(it for it in ours if it.name().startswith(subject.adapter))
         debugger.suspend()
+        await eventually(lambda: is_suspended(debugger))  # Or a thread may yet read the question.
         tui.type(":ticks + 1\r")
         await eventually(lambda: unread_input(debugger))
     debugger.resume()
     await eventually(lambda: all(map(is_gone, ours)))
     await runs_on(program)
+
+
+def is_suspended(process):
+    threads = (psutil.Process(each.id) for each in process.threads())
+    return all(each.status() == psutil.STATUS_STOPPED for each in threads)
 
 
 def unread_input(process):
