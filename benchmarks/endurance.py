@@ -23,6 +23,8 @@ from dbgtui.startup import build_session
 PROGRAM = "def spin(n=0):\n    while True:\n        n += 1\n        print(n)\nspin()\n"
 WARMING_STEPS = 3_000
 """Enough to fill the history and the activity log, which keep 2,000 entries each."""
+BATCHES, BATCH_STEPS = 40, 300
+"""The best batch counts. A shared machine's slow spells are larger than the growth looked for."""
 
 
 async def measure():
@@ -37,10 +39,13 @@ async def measure():
         assert reply.text.startswith("stop "), reply.text
         return time.perf_counter() - began
 
+    async def median_step():
+        return statistics.median([await call("step") for _ in range(BATCH_STEPS)])
+
     async def after(tool, count):
         for _ in range(count):
             await call(tool)
-        step = statistics.median([await call("step") for _ in range(300)])
+        step = min([await median_step() for _ in range(BATCHES)])
         await asyncio.sleep(1)
         gc.collect()
         memory = process.memory_info().rss / 2**20
