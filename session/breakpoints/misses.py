@@ -15,29 +15,27 @@ class Misses:
     def __init__(self, table: BreakpointTable) -> None:
         self._table = table
         self._debuggees: WeakSet[Debuggee] = WeakSet()
-        self._has_children = False
         self.has_lost_sight = False
 
-    def add_process(self, debuggee: Debuggee, *, is_child: bool) -> None:
+    def add_process(self, debuggee: Debuggee) -> None:
         self._debuggees.add(debuggee)
-        self._has_children = is_child
 
-    def of_breakpoints(self, program_name: str) -> Iterator[str]:
+    def of_breakpoints(self, program_name: str, *, has_children: bool) -> Iterator[str]:
         """An ended run keeps a binding only if no other program has one as relevant."""
         within = f" in {program_name}" if program_name else ""
         for breakpoint in self._table:
             is_own = any(each in self._debuggees for each in breakpoint.bindings)
-            if is_own and (reason := self._reason_for(breakpoint)):
+            if is_own and (reason := self._reason_for(breakpoint, has_children)):
                 place = self._table.place_of(breakpoint)
                 yield f"breakpoint {breakpoint.id} at {place} was not hit{within}: {reason}"
 
-    def of_destination(self) -> str:
+    def of_destination(self, *, has_children: bool) -> str:
         goal = self._table.temporary
-        if goal and not goal.on_log and (reason := self._reason_for(goal)):
+        if goal and not goal.on_log and (reason := self._reason_for(goal, has_children)):
             return f"it did not get to {self._table.place_of(goal)}: {reason}"
         return ""
 
-    def _reason_for(self, breakpoint: Breakpoint) -> str:
+    def _reason_for(self, breakpoint: Breakpoint, has_children: bool) -> str:
         """Empty if there is nothing to explain."""
         spec, binding = breakpoint.spec, breakpoint.binding
         if breakpoint.hits or breakpoint.is_restored or not (breakpoint.enabled and binding):
@@ -48,7 +46,7 @@ class Misses:
             return ""
         if self.has_lost_sight:
             return "the program may have passed it unseen, where the debugger could not trace it"
-        if binding.was_never_loaded and not self._has_children:
+        if binding.was_never_loaded and not has_children:
             return "its file was never loaded"
         if spec.condition:
             return "it was never reached with its condition true"

@@ -155,10 +155,12 @@ class Run:
         self._peers.offer_focus()
 
     def _explain_misses(self) -> None:
-        for text in self._misses.of_breakpoints(self.name if self._peers.are_several else ""):
+        name = self.name if self._peers.are_several else ""
+        for text in self._misses.of_breakpoints(name, has_children=self.has_children):
             self.noticed(text)
-        # Another program may yet get to the place that was run to.
-        if not self._peers.has_others(self) and (text := self._misses.of_destination()):
+        if self._peers.has_others(self):
+            return  # Another program may yet get to the place that was run to.
+        if text := self._misses.of_destination(has_children=self.has_children):
             self.noticed(text)
 
     def _remove_entry(self) -> None:
@@ -185,7 +187,7 @@ class Run:
         process.program_name = self.name if self._peers.are_several else ""
         self._drivers[process] = Driver(process, self._parts, self._judge, self._process_changed)
         self.has_children = self._has_started
-        self._misses.add_process(debuggee, is_child=self._has_started)
+        self._misses.add_process(debuggee)
         return self._drivers[process]
 
     async def configure(self, listener: DebuggeeListener) -> None:
