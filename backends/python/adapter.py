@@ -10,7 +10,7 @@ from dbgtui.backends.dap.framing import Json
 from dbgtui.backends.options import Options
 from dbgtui.backends.python.commands import path_with_stand_ins
 from dbgtui.backends.python.debuggee import EngineDebuggee
-from dbgtui.backends.python.engine.children import BOOT_FOLDER, RECORDING, with_engine
+from dbgtui.backends.python.engine.integrations.children import BOOT_FOLDER, RECORDING, with_engine
 from dbgtui.backends.python.injection import check_injectable, inject
 from dbgtui.backends.system.host import ProgramHost
 from dbgtui.backends.targets import attaching

@@ -15,7 +15,7 @@ from dbgtui.backends.dap.client import Link
 from dbgtui.backends.python.adapter import PythonEngine
 from dbgtui.backends.python.counters import HitCounters
 from dbgtui.backends.python.debuggee import EngineDebuggee
-from dbgtui.backends.python.engine.children import INCLUDED, RECORDING
+from dbgtui.backends.python.engine.integrations.children import INCLUDED, RECORDING
 from dbgtui.backends.python.port import EnginePort
 from dbgtui.session.base.model import Ending
 

@@ -7,7 +7,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from dbgtui.backends.python.engine.children import BOOT_FOLDER
+from dbgtui.backends.python.engine.integrations.children import BOOT_FOLDER
 from dbgtui.backends.targets.programs import Program
 from dbgtui.session.base.launch import Launch
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 
 from dbgtui.backends.dap.adapter import MissingAdapterError
-from dbgtui.backends.python.engine.children import BOOT_FOLDER
+from dbgtui.backends.python.engine.integrations.children import BOOT_FOLDER
 from dbgtui.backends.system.host import ProgramHost
 from dbgtui.backends.system.installing import installed_command
 from dbgtui.backends.targets.interpreter import Interpreter

@@ -8,6 +8,6 @@ It is a guest in that process, and keeps to three rules.
   looks one up later. A test that mocks `time.monotonic` must not stop our clock or count our calls.
 - It keeps no frame or value of the program's after a stop, because that would keep files open.
 
-`hooks` hears the interpreter's events, `debugger` decides which of them stop the program, `stops`
-holds its threads, and `server` answers dbgtui's requests.
+Each folder is a room, and imports only from those before it: `base`, `values`, then `hooks` and
+`recording`, `stopping`, then `inspection` and `integrations`, `server`, and `start` at the top.
 """

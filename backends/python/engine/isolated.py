@@ -8,8 +8,8 @@ from os import getcwd, path
 from types import CodeType
 from typing import Any
 
-from . import files
-from .errors import ENGINE_FOLDER
+from .base import files
+from .base.errors import ENGINE_FOLDER
 
 
 def run_program(

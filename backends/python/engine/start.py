@@ -10,23 +10,23 @@ from collections.abc import Callable, Mapping
 from sys import gettrace
 from types import CodeType
 
-from .children import INCLUDED, RECORDING, Children, take_from_environment, with_engine
-from .debugger import Debugger
-from .errors import Refusal
-from .frames import on_written
-from .frameworks import Frameworks
-from .hooks import IS_TRACING
+from .base.errors import Refusal
+from .base.frames import on_written
+from .base.patches import Patches
+from .base.wire import Wire
+from .hooks.hooks import IS_TRACING
+from .hooks.monitoring import MonitoringHooks
+from .hooks.tracing import TracingHooks
+from .integrations.children import INCLUDED, RECORDING, Children, take_from_environment, with_engine
+from .integrations.frameworks import Frameworks
+from .integrations.testing import watch_tests
 from .isolated import run_program
-from .monitoring import MonitoringHooks
-from .patches import Patches
-from .recorded_code import RecordedCode
-from .recorder import Recorder
-from .requests import Requests
-from .server import Server
-from .stops import Position
-from .testing import watch_tests
-from .tracing import TracingHooks
-from .wire import Wire
+from .recording.recorded_code import RecordedCode
+from .recording.recorder import Recorder
+from .server.requests import Requests
+from .server.server import Server
+from .stopping.debugger import Debugger
+from .stopping.stops import Position
 
 
 class Engine:

@@ -14,6 +14,7 @@ MYPY = False
 if MYPY:
     from typing import Any  # noqa: F401
 
+PACKAGE = "dbgtui_engine"
 ONLY_FOR_ANNOTATIONS = ("typing", "collections.abc")
 
 
@@ -44,21 +45,26 @@ class PrivateImporter:
         ]
 
     def import_module(self, name, outer=None, inner=None, members=(), level=0):
-        # type: (str, object, object, Any, int) -> Any
+        # type: (str, Any, object, Any, int) -> Any
         if name in ONLY_FOR_ANNOTATIONS or name == "__future__":
             return Anything()
-        if level and not name:  # As in `from . import frames`.
-            package = type(sys)("dbgtui_engine")
-            vars(package).update((each, self.import_module(each, level=1)) for each in members)
-            return package
-        key = "." * level + name
-        if key not in self.modules:
-            self.modules[key] = self.load_own(name) if level else self.load_standard(name)
-        return self.modules[key]
+        if level:
+            package = outer["__name__"].split(".")[1:-level]
+            return self.import_own(package + name.split(".") if name else package, members)
+        if name not in self.modules:
+            self.modules[name] = self.load_standard(name)
+        return self.modules[name]
 
-    def load_own(self, name):  # type: (str) -> Any
-        path = os.path.join(self.engine_folder, name + ".py")
-        return self.run(self.machinery.spec_from_file_location("dbgtui_engine." + name, path))
+    def import_own(self, parts, members=()):  # type: (list[str], Any) -> Any
+        name, path = ".".join([PACKAGE] + parts), os.path.join(self.engine_folder, *parts)  # noqa: RUF005
+        if name in self.modules:
+            return self.modules[name]
+        if os.path.isdir(path):  # As in `from ..base import frames`.
+            room = type(sys)(name)
+            vars(room).update((each, self.import_own(parts + [each])) for each in members)  # noqa: RUF005
+            return room
+        self.modules[name] = self.run(self.machinery.spec_from_file_location(name, path + ".py"))
+        return self.modules[name]
 
     def load_standard(self, name):  # type: (str) -> Any
         spec = self.bootstrap.BuiltinImporter.find_spec(name)
@@ -89,7 +95,7 @@ def load_engine(cache):  # type: (str) -> Any
     settings = sys.dont_write_bytecode, sys.pycache_prefix
     sys.dont_write_bytecode, sys.pycache_prefix = False, cache
     try:
-        return importer.import_module("start", level=1)
+        return importer.import_own(["start"])
     finally:
         sys.dont_write_bytecode, sys.pycache_prefix = settings
         # C code imports with its caller's builtins, and from now on it does so for the program.

@@ -1,0 +1,1 @@
+"""What every room needs: errors, patches, the wire, code objects, files and frames."""

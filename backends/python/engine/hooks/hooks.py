@@ -1,0 +1,164 @@
+"""One interface to the interpreter's events, which `monitoring` and `tracing` implement.
+
+The listener says what it wants to hear of each code object. Code of which it wants nothing runs
+at full speed under `sys.monitoring`, and pays only for its calls under `sys.settrace`.
+"""
+
+from __future__ import annotations
+
+import sys
+from _weakref import ref
+from collections.abc import Callable, Mapping
+from sys import _getframe, getrecursionlimit, setrecursionlimit
+from types import CodeType, FrameType, TracebackType
+from typing import Any
+
+from ..base.errors import is_our_bug
+from ..base.frames import copied_names, empty_copy, running_frames
+
+IS_TRACING = sys.version_info < (3, 12)
+_HEADROOM = 200
+"""The frames that we may need on top of the program's, which may be at its recursion limit."""
+
+
+class Interest:
+    """What the listener wants to hear of one code object."""
+
+    def __init__(self) -> None:
+        self.lines: Mapping[int, CodeType | None] = {}
+        """Lines with a breakpoint. One that has a condition here is reported only if that holds."""
+        self.every_line = False
+        self.pausing = False
+        """Its threads are to stop at the first chance, even inside a line."""
+        self.start = False
+        self.leaving = False
+        self.unwinding = False
+        """If an exception leaves it, the listener needs to be given that."""
+        self.exceptions = False
+        self.copied_names: frozenset[str] = frozenset()
+
+    @property
+    def wants_frames(self) -> bool:
+        return bool(self.lines or self.every_line or self.leaving or self.exceptions)
+
+
+class Listener:
+    def interest_in(self, frame: FrameType) -> Interest:
+        raise NotImplementedError
+
+    def started(self, frame: FrameType) -> None:
+        raise NotImplementedError
+
+    def reached_line(self, frame: FrameType, condition: bool | Exception | None) -> None:
+        """`condition` is what came of the line's condition, if the hooks have evaluated it."""
+        raise NotImplementedError
+
+    def leaving(self, frame: FrameType, how: str, value: object) -> None:
+        """`how` is "return", "yield" or "unwind". An unwind has its exception, if that is known."""
+        raise NotImplementedError
+
+    def raised(self, frame: FrameType, error: BaseException, traceback: TracebackType) -> None:
+        """An exception was raised in a frame, or has come up into it."""
+        raise NotImplementedError
+
+    def failed(self, error: Exception) -> None:
+        raise NotImplementedError
+
+    def lost_events(self) -> None:
+        """Something else has taken the interpreter's events, so breakpoints may be missed."""
+        raise NotImplementedError
+
+
+class Hooks:
+    def __init__(self, listener: Listener) -> None:
+        self.listener = listener
+        self.is_installed = False
+        self.interests: dict[int, Interest] = {}
+        """By the code's id, because hashing a code object is slow."""
+        self.generation = 0
+        """It grows at each refresh, so a thread can tell that its answer is out of date."""
+        self._watchers: dict[int, Any] = {}
+
+    def install(self, *, has_threads: bool) -> None:
+        raise NotImplementedError
+
+    def uninstall(self) -> None:
+        raise NotImplementedError
+
+    def arm(self, frame: FrameType) -> None:
+        """Make a frame that is running already report what the listener wants of it."""
+        raise NotImplementedError
+
+    def want_exceptions(self, wanted: bool) -> None:
+        """For hooks that must be told beyond `Interest.exceptions`."""
+
+    def refresh(self, *, with_greenlets: bool = False) -> None:
+        """Ask the listener anew, because its breakpoints or its step have changed."""
+        self.generation += 1
+        self.interests.clear()
+        for frame in running_frames(with_greenlets=with_greenlets):
+            self.arm(frame)
+
+    def interest_in(self, frame: FrameType) -> Interest:
+        code, key = frame.f_code, id(frame.f_code)
+        interest = self.interests.get(key)
+        while interest is None:
+            generation = self.generation
+            interest = self.tell(self.listener.interest_in, frame) if self.is_installed else None
+            interest = interest or Interest()
+            if interest.lines:
+                interest.copied_names = copied_names(code, is_traced=IS_TRACING)
+            if key not in self._watchers:
+                self._watchers[key] = ref(code, lambda _: self._forget(key))
+            if generation == self.generation:
+                self.interests[key] = interest
+            else:
+                interest = None
+        return interest
+
+    def _forget(self, key: int) -> None:
+        """Its code is gone, and other code may get the same id."""
+        self.interests.pop(key, None)
+        self._watchers.pop(key, None)
+
+    def test_line(self, frame: FrameType, condition: CodeType | None, interest: Interest) -> None:
+        """This is all that a false condition costs, so it is kept short."""
+        outcome: bool | Exception | None = None
+        if condition is not None:
+            copy = frame.f_locals
+            try:
+                outcome = not not eval(condition, frame.f_globals, copy)  # noqa: SIM208
+            except Exception as error:
+                outcome = error.with_traceback(None)
+            if interest.copied_names:
+                empty_copy(frame, copy, interest.copied_names)
+            if outcome is False:
+                return
+            del copy
+        self.tell(self.listener.reached_line, frame, outcome)
+
+    def tell(self, method: Callable[..., Any], *arguments: object) -> Any:
+        """Call the listener. A bug of ours goes to dbgtui, and is never raised in the program."""
+        limit = getrecursionlimit()
+        is_cramped = not has_room()
+        if is_cramped:
+            setrecursionlimit(limit + _HEADROOM)
+        try:
+            return method(*arguments)
+        except Exception as error:
+            if not is_our_bug(error):
+                raise
+            self.listener.failed(error)
+            return None
+        finally:
+            if is_cramped:
+                setrecursionlimit(limit)
+
+
+def has_room(frames: int = 40) -> bool:
+    """Whether this many more frames fit under the recursion limit."""
+    try:
+        _getframe(getrecursionlimit() - frames)
+    except ValueError:
+        return True
+    return False

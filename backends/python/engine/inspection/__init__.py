@@ -1,0 +1,1 @@
+"""Reading a stopped program: its frames, variables and tasks."""

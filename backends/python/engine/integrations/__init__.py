@@ -1,0 +1,1 @@
+"""What the engine must know of frameworks, test runners and child processes."""

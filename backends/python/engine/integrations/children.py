@@ -1,0 +1,196 @@
+"""Getting the engine into the Python processes that the program starts.
+
+Children find it through PYTHONPATH. Our variables are kept in the C library's environment, which
+children inherit, and out of `os.environ`, which the program reads. The wrappers here see to the
+rest: a child that is given an environment of its own, and a Python that ignores PYTHONPATH.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+from _warnings import warn
+from collections.abc import Callable, Mapping, Sequence
+from os import environ, fsdecode, getpid, pathsep, putenv, sep, unsetenv
+from sys import _current_frames
+from typing import Any
+
+from ..base.errors import ENGINE_FOLDER
+from ..base.files import without_warnings
+from ..base.patches import Patches
+
+BOOT_FOLDER = ENGINE_FOLDER + "boot"
+_ADDRESS, _CACHE, _OWNER = "DBGTUI_ENGINE", "DBGTUI_ENGINE_CACHE", "DBGTUI_ENGINE_PID"
+RECORDING, INCLUDED = "DBGTUI_ENGINE_RECORDING", "DBGTUI_ENGINE_INCLUDED"
+_OURS = (_ADDRESS, _CACHE, RECORDING, INCLUDED)
+_OF_THE_RUN = "DBGTUI_RUN"
+_CALLERS_LEVEL = 3
+"""Past our function and the wrapper that calls it."""
+
+
+def take_from_environment() -> dict[str, str]:
+    """Returns our variables, and leaves `os.environ` as it would be without dbgtui."""
+    ours = {name: environ.pop(name) for name in _OURS if name in environ}
+    environ.pop(_OWNER, None)
+    first, has_more, rest = environ.get("PYTHONPATH", "").partition(pathsep)
+    if first == BOOT_FOLDER and has_more:
+        environ["PYTHONPATH"] = rest
+    elif first == BOOT_FOLDER:
+        del environ["PYTHONPATH"]
+    return ours
+
+
+def split_command(words: Sequence[str]) -> tuple[int, str] | None:
+    """For a command that runs a Python program: where its options end, and their letters."""
+    name = words[0].rpartition(sep)[2].lower().replace(".exe", "") if words else ""
+    if name.rstrip("0123456789.dtw") != "python":
+        return None
+    index, letters = 1, ""
+    while index < len(words) and words[index].startswith("-") and words[index] != "-":
+        word = words[index]
+        if word.startswith("--"):
+            return index, ""
+        for position, letter in enumerate(word[1:], 1):
+            if letter in "cm":
+                return index, letters
+            if letter in "WX":
+                index += position == len(word) - 1  # Its value is the next word.
+                break
+            letters += letter
+        index += 1
+    return index, letters
+
+
+def with_engine(words: Sequence[str], *, is_recorded: bool) -> list[str]:
+    """`-I`, `-E` and `-S` keep our `sitecustomize` from being imported, so it runs as a script.
+
+    It does for a recorded script too, since Python offers no way to replace a script's code.
+    """
+    index, letters = split_command(words) or (len(words), "")
+    is_plain = index < len(words) and words[index] != "-" and not set(letters) & set("ihVx?")
+    needs_runner = is_plain and is_recorded and not words[index].startswith(("-", BOOT_FOLDER))
+    if not (needs_runner or (is_plain and set(letters) & set("IES"))):
+        return list(words)
+    options, rest = list(words[:index]), list(words[index:])
+    if rest[0].startswith("-") and rest[0][1] not in "cm":  # As in `-Ic`.
+        split = min(rest[0].find(letter) % len(rest[0] + " ") for letter in "cm")
+        options, rest = [*options, rest[0][:split]], [f"-{rest[0][split:]}", *rest[1:]]
+    return [*options, f"{BOOT_FOLDER}{sep}sitecustomize.py", *rest]
+
+
+class Children:
+    def __init__(self, variables: Mapping[str, str], patches: Patches) -> None:
+        self._variables = variables
+        self._patches = patches
+        self.follows_everything = False
+        """tox and its like start scripts in an environment that they make from nothing."""
+        self.is_spawning = False
+        """A fork that is about to run another program, and so needs no engine of its own."""
+
+    def follow(self) -> None:
+        self.export()
+        for module in (os, sys.modules.get("posix")):
+            self._patches.wrap(module, "execv", self._execv)
+            for name in ("execve", "posix_spawn", "posix_spawnp"):
+                self._patches.wrap(module, name, self._with_environment)
+
+    def hide_our_thread(self) -> None:
+        if sys.version_info >= (3, 12):
+            for name in ("fork", "forkpty"):
+                self._patches.wrap(os, name, _fork)
+
+    def adapt(self, name: str, module: object) -> None:
+        if name == "_posixsubprocess":
+            self._patches.wrap(module, "fork_exec", self._fork_exec)
+        elif name == "subprocess":
+            self._patches.wrap(module, "_fork_exec", self._fork_exec)
+
+    def export(self) -> None:
+        for name, value in self._additions(environ.get("PYTHONPATH")).items():
+            putenv(name, value)
+        putenv(_OWNER, str(getpid()))
+
+    def withdraw(self) -> None:
+        for name in (*_OURS, _OWNER, "PYTHONPATH"):
+            unsetenv(name)
+        if "PYTHONPATH" in environ:
+            putenv("PYTHONPATH", environ["PYTHONPATH"])
+
+    def _additions(self, path: str | None) -> dict[str, str]:
+        return {
+            **self._variables,
+            "PYTHONPATH": BOOT_FOLDER + ("" if path is None else pathsep + path),
+        }
+
+    def _changes_to(self, given: Mapping[str, str], words: list[str]) -> dict[str, str]:
+        """An environment that was made from nothing stays as it is, unless it is for a Python."""
+        is_followed = self.follows_everything or _OF_THE_RUN in given or split_command(words)
+        if _ADDRESS in given or not is_followed:
+            return {}
+        return self._additions(given.get("PYTHONPATH"))
+
+    def _fork_exec(self, original: Callable[..., int], *arguments: Any) -> int:
+        given = list(arguments)
+        try:
+            words = list(map(fsdecode, given[0] or ()))
+            variables = dict(fsdecode(each).partition("=")[::2] for each in given[5] or ())
+        except (TypeError, IndexError):
+            return original(*arguments)  # Let it complain of its arguments.
+        if (command := self._command(words)) != words:
+            given[0] = command
+        if given[5] is None:
+            self.export()  # The program may have set PYTHONPATH since.
+        elif changes := self._changes_to(variables, words):
+            given[5] = [os.fsencode(f"{n}={it}") for n, it in {**variables, **changes}.items()]
+        self.is_spawning = True
+        try:
+            return original(*given)
+        finally:
+            self.is_spawning = False
+
+    def _execv(self, original: Callable[..., None], path: Any, words: Any, /) -> None:
+        self.export()
+        unsetenv(_OWNER)  # The new program has our process id, and needs an engine all the same.
+        try:
+            original(path, self._command(words))
+        finally:
+            self.export()
+
+    def _with_environment(
+        self, original: Callable[..., Any], path: Any, argv: Any, env: Any, **options: object
+    ) -> Any:
+        if env is None:
+            self.export()
+            return original(path, self._command(argv), env, **options)
+        try:
+            variables = {fsdecode(name): fsdecode(value) for name, value in env.items()}
+            changes = self._changes_to(variables, list(map(fsdecode, argv)))
+        except (TypeError, AttributeError):
+            changes = {}
+        return original(
+            path, self._command(argv), {**variables, **changes} if changes else env, **options
+        )
+
+    def _command(self, words: Any) -> Any:
+        if type(words) not in (list, tuple):
+            return words
+        try:
+            return with_engine(list(map(fsdecode, words)), is_recorded=RECORDING in self._variables)
+        except TypeError:
+            return words
+
+
+def _fork(original: Callable[[], Any]) -> Any:
+    """Python warns of a fork in a process with threads, and would count ours."""
+    parent, has_threads = getpid(), len(_current_frames()) > 2
+    result = without_warnings(original)
+    if has_threads and getpid() == parent:
+        text = (
+            f"This process (pid={parent}) is multi-threaded, "
+            f"use of {original.__name__}() may lead to deadlocks in the child."
+        )
+        try:
+            warn(text, DeprecationWarning, _CALLERS_LEVEL)
+        except DeprecationWarning:
+            return result  # Nor does Python's own warning ever become an error.
+    return result

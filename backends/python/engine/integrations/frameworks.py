@@ -1,0 +1,163 @@
+"""Where Python, pytest and other debuggers do something that must become a stop of ours.
+
+Most of it needs no patch. We ask to hear when a function of theirs starts or ends.
+"""
+
+from __future__ import annotations
+
+import sys
+from _thread import get_ident
+from sys import _getframe, exc_info
+from types import FrameType
+from typing import Any
+
+from ..base.errors import ENGINE_FOLDER, entries_of
+from ..base.files import is_library
+from ..base.frames import visible_from
+from ..base.patches import Patches
+from ..hooks.hooks import IS_TRACING
+from ..hooks.qt import trace_qt_threads
+from ..hooks.tracing import TracingHooks
+from ..stopping.debugger import Debugger
+from ..stopping.stacks import story_of
+from ..stopping.stops import Position
+
+_OTHER_DEBUGGERS = ("pdb", "ipdb", "ipdb.__main__", "pudb")
+_QT_MODULES = tuple(f"{name}.QtCore" for name in ("PyQt5", "PyQt6", "PySide2", "PySide6"))
+
+
+class Frameworks:
+    def __init__(self, debugger: Debugger, patches: Patches) -> None:
+        self._debugger = debugger
+        self._patches = patches
+        debugger.on_leaving.update(
+            {
+                ("_frozen_importlib", "_load_unlocked"): self._on_import,
+                ("importlib._bootstrap", "_load_unlocked"): self._on_import,
+                ("__main__", "<module>"): self._on_end_of_program,
+                ("runpy", "_run_module_as_main"): self._on_end_of_program,
+                ("threading", "_bootstrap_inner"): self._on_end_of_thread,
+                ("starlette.middleware.errors", "__call__"): self._on_end_of_request,
+            }
+        )
+        debugger.on_start.update(
+            {
+                ("threading", "_bootstrap_inner"): self._on_new_thread,
+                ("threading", "invoke_excepthook"): self._on_handled,
+                ("django.core.handlers.exception", "handle_uncaught_exception"): self._on_handled,
+                ("flask.app", "handle_exception"): self._on_handled,
+            }
+        )
+        if IS_TRACING:  # There is one trace function, and coverage would take it from us.
+            debugger.on_start["coverage.collector", "start"] = self._on_coverage
+            debugger.on_start["pytest_cov.plugin", "pytest_load_initial_conftests"] = (
+                self._on_pytest_cov
+            )
+        self.on_import = [self._adapt]
+        self.is_among_tools = False
+        """This may be a tool that a command has started, whose own failure is no stop."""
+        self._last_shown: tuple[int, int] | None = None
+
+    def adapt_loaded_modules(self) -> None:
+        for name, module in list(sys.modules.items()):
+            for adapt in self.on_import:
+                adapt(name, module)
+
+    def _on_import(self, frame: FrameType, how: str, module: object) -> None:
+        if how == "return" and type(module) is type(sys):
+            for adapt in self.on_import:
+                adapt(str(vars(module).get("__name__")), module)
+
+    def _adapt(self, name: str, module: Any) -> None:
+        if name in _OTHER_DEBUGGERS:
+            self._patches.wrap(module, "set_trace", self._set_trace)
+        elif name == "_pytest.debugging":  # It puts its own in the place of pdb's.
+            self._patches.wrap(module.pytestPDB, "set_trace", self._set_trace)
+        elif name == "dbgtui.inside":
+            self._patches.wrap(module, "stop", self._stop_as_asked)
+        elif name == "pytest_timeout":
+            module.SUPPRESS_TIMEOUT = True  # As it does for the debuggers that it knows.
+        elif name in _QT_MODULES and isinstance(hooks := self._debugger.hooks, TracingHooks):
+            trace_qt_threads(module, hooks)
+            self._debugger.lost_events()  # Qt has threads of its own that we cannot reach.
+
+    def _set_trace(self, original: object, *_: object, **__: object) -> None:
+        """`breakpoint()` comes here too, by way of pdb."""
+        caller = next(visible_from(_getframe()), None)
+        self._debugger.stop_here(Position(caller), "breakpoint")
+
+    def _stop_as_asked(self, _: object, frame: FrameType, error: BaseException | None) -> None:
+        if error is None:
+            self._debugger.stop_here(Position(frame), "breakpoint")
+        elif self._last_shown != (id(error), id(error.__traceback__)):  # As under pytest's --pdb.
+            position, text = self._post_mortem(error, frame)
+            self._debugger.stop_here(position, "exception", text=text)
+
+    def _post_mortem(self, error: BaseException, below: FrameType | None) -> tuple[Position, str]:
+        position = Position(below)
+        position.error = error
+        return position, story_of(error)
+
+    def _on_end_of_program(self, frame: FrameType, how: str, _: object) -> None:
+        is_outermost = frame.f_back is None and not frame.f_code.co_filename.startswith(
+            ENGINE_FOLDER
+        )
+        if how == "unwind" and is_outermost:
+            self._patches.wrap(sys, "excepthook", self._excepthook)
+
+    def _excepthook(self, original: Any, kind: type, error: BaseException, traceback: Any) -> None:
+        sys.excepthook = original
+        self.stop_for_uncaught(error)
+        original(kind, error, traceback)
+
+    def stop_for_uncaught(self, error: BaseException) -> None:
+        files = (each.tb_frame.f_code.co_filename for each in entries_of(error.__traceback__))
+        is_a_tools = self.is_among_tools and all(map(is_library, files))
+        if not (is_a_tools or isinstance(error, KeyboardInterrupt)):
+            position, text = self._post_mortem(error, None)
+            self._debugger.stop_here(position, "exception", text=text)
+
+    def stop_after(self, error: BaseException, frame: FrameType, **details: object) -> None:
+        """From within an event of `frame`, which is dealing with the exception."""
+        self._last_shown = id(error), id(error.__traceback__)
+        position, text = self._post_mortem(error, frame.f_back)
+        thread = self._debugger.stops.current_thread()
+        self._debugger.stop(thread, position, "exception", text=text, **details)
+
+    def _on_new_thread(self, _: FrameType) -> None:
+        self._debugger.wire.event("thread", reason="started", threadId=get_ident())
+
+    def _on_end_of_thread(self, *_: object) -> None:
+        if not _is_green():
+            self._debugger.stops.forget_thread(get_ident())
+            self._debugger.wire.event("thread", reason="exited", threadId=get_ident())
+
+    def _on_handled(self, frame: FrameType) -> None:
+        """A thread's last resort, or a web framework's. A 404 or a redirect does not get here."""
+        if isinstance(error := exc_info()[1], Exception):
+            self.stop_after(error, frame)
+
+    def _on_end_of_request(self, frame: FrameType, how: str, error: object) -> None:
+        if how == "unwind" and isinstance(error, Exception):
+            self.stop_after(error, frame)
+
+    def _on_pytest_cov(self, frame: FrameType) -> None:
+        options = frame.f_locals["early_config"].known_args_namespace
+        if getattr(options, "cov_source", None) and not options.no_cov:
+            options.no_cov = True
+            frame.f_locals["args"].append("--no-cov")
+            self._debugger.wire.notice(
+                "pytest-cov is off for this run, since no breakpoint would be hit beside it"
+            )
+
+    def _on_coverage(self, _: FrameType) -> None:
+        self._debugger.lost_events()
+        self._debugger.wire.notice(
+            "coverage has taken over Python's tracing, so breakpoints and steps will not work; "
+            "run without it, or on Python 3.12 or newer"
+        )
+
+
+def _is_green() -> bool:
+    """Under gevent a `Thread` is a greenlet, whose end is not that of the thread it ran in."""
+    return getattr(sys.modules.get("threading"), "get_ident", get_ident) is not get_ident

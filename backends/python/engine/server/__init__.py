@@ -1,0 +1,1 @@
+"""The engine's thread, and its answers to dbgtui's requests."""

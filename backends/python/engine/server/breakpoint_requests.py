@@ -1,0 +1,79 @@
+"""The requests that set breakpoints."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from itertools import count
+from typing import Any
+
+from ..inspection.inspection import Inspection
+from ..stopping.debugger import Debugger
+from ..stopping.hits import Terms
+from ..stopping.watchpoints import Watchpoint
+
+_FIRST_OWN_ID = 1_000_000
+"""dbgtui gives its breakpoints their ids. One that comes without gets an id from here on."""
+
+
+class BreakpointRequests:
+    def __init__(self, debugger: Debugger, inspection: Callable[[], Inspection]) -> None:
+        self._debugger = debugger
+        self._breakpoints = debugger.breakpoints
+        self._inspection = inspection
+        self._ids = count(_FIRST_OWN_ID)
+
+    def handlers(self) -> dict[str, Callable[[dict[str, Any]], Any]]:
+        """The last two are our own. DAP can only replace all of a file's breakpoints at once."""
+        return {
+            "setBreakpoints": self._set_lines,
+            "setFunctionBreakpoints": self._set_functions,
+            "setExceptionBreakpoints": self._set_exceptions,
+            "changeBreakpoints": self._change,
+            "addWatchpoint": self._add_watchpoint,
+        }
+
+    def _set_lines(self, given: dict[str, Any]) -> dict[str, Any]:
+        path = given["source"]["path"]
+        added = [{**each, "path": path} for each in given.get("breakpoints", ())]
+        return self._change({"remove": self._breakpoints.ids_in(path), "add": added})
+
+    def _set_functions(self, given: dict[str, Any]) -> dict[str, Any]:
+        return self._change(
+            {"remove": self._breakpoints.function_ids(), "add": given["breakpoints"]}
+        )
+
+    def _change(self, given: dict[str, Any]) -> dict[str, Any]:
+        for number in given["remove"]:
+            self._breakpoints.remove(number)
+            self._debugger.watchpoints.remove(number)
+        answers = []
+        for each in given["add"]:
+            wanted = {"id": next(self._ids), **each}
+            if "path" in wanted:
+                answers.append(self._breakpoints.add_line(wanted["path"], wanted))
+            elif "exception" in wanted:
+                answers.append(self._breakpoints.add_exception(wanted))
+            else:
+                answers.append(self._breakpoints.add_function(wanted))
+        self._refresh()
+        return {"breakpoints": answers}
+
+    def _add_watchpoint(self, given: dict[str, Any]) -> None:
+        shown, ident = self._inspection().frame(given["frameId"])
+        watchpoint = Watchpoint(given["expression"], shown.frame, Terms(given))
+        self._debugger.watchpoints.by_id[given["id"]] = watchpoint
+        thread = self._debugger.stops.thread(ident)
+        if thread.position and (top := thread.position.frame):
+            thread.last_line = id(top), top.f_lineno
+        self._refresh()
+
+    def _set_exceptions(self, given: dict[str, Any]) -> None:
+        self._debugger.exception_filters = given["filters"]
+        self._refresh()
+
+    def _refresh(self) -> None:
+        self._debugger.has_new_breakpoints = True
+        if self._debugger.hooks.is_installed:
+            self._debugger.hooks.want_exceptions(self._debugger.wants_raises)
+        if not self._debugger.stops.is_stopped:  # Else the next move does it, once for all changes.
+            self._debugger.refresh()

@@ -1,0 +1,1 @@
+"""Deciding when the program stops, holding its threads, stepping, and reloading its code."""

@@ -1,0 +1,185 @@
+"""Stopping where a variable, an attribute or an item changes, in place too.
+
+Python has no event for a write. So while there is a watchpoint, we compare a fingerprint of its
+value after each line of the user's code.
+"""
+
+from __future__ import annotations
+
+import _ast
+from _weakref import ref
+from collections.abc import Callable
+from types import CodeType, FrameType
+from typing import Any
+
+from ..base.errors import Refusal, describe
+from ..base.files import compile_quietly
+from ..base.frames import variable_names
+from ..base.wire import Wire
+from ..values.evaluation import namespace_of
+from ..values.members import stored_attributes
+from ..values.values import SCALARS, contents_of, summary
+from .hits import Terms
+from .stops import Thread
+
+_MISSING = object()
+_MOST_COMPARED = 100_000
+"""The values that one fingerprint covers. A change in those beyond goes unnoticed."""
+_LONGEST_SHOWN = 200
+
+
+class Watchpoint:
+    def __init__(self, expression: str, frame: FrameType, terms: Terms) -> None:
+        self.expression = expression
+        self.terms = terms
+        self.frame: FrameType | None = None
+        """For a local: the frame with which it ends."""
+        self.owner: Callable[[], object] = lambda: self
+        """For an attribute or an item: what holds it, or None once that has been freed."""
+        try:
+            self._read = self._reader_for(expression.strip(), frame)
+            self._fingerprint, self._text = self._look()
+        except Refusal:
+            raise
+        except Exception as error:
+            raise Refusal(describe(error)) from None
+
+    def _reader_for(self, expression: str, frame: FrameType) -> Callable[[], object]:
+        """The owner of an attribute or an item is worked out now, once, as by `watch -location`."""
+        node = compile_quietly(expression, "eval", _ast.PyCF_ONLY_AST).body
+        kind, namespace = type(node).__name__, namespace_of(frame)
+
+        def value_of(part: Any) -> Any:
+            part = part.value if type(part).__name__ == "Index" else part  # Python 3.8 wraps it.
+            return eval(compile_quietly(_ast.Expression(part), "eval"), namespace)
+
+        value_of(node)  # A misspelt name is refused now.
+        if kind == "Name":
+            name, module = node.id, frame.f_globals
+            if name not in variable_names(frame.f_code):
+                return lambda: module.get(name, _MISSING)
+            self.frame = frame
+            return lambda: self.frame and self.frame.f_locals.get(name, _MISSING)
+        if kind == "Attribute":
+            self.owner = _weakly(value_of(node.value))
+            return lambda: _attribute(self.owner(), node.attr)
+        if kind == "Subscript":
+            self.owner, key = _weakly(value_of(node.value)), value_of(node.slice)
+            return lambda: _item(self.owner(), key)
+        raise Refusal("only a variable, an attribute or an item can be watched")
+
+    def _look(self) -> tuple[list[object], str]:
+        value = self._read()
+        return _fingerprint(value), "(not set)" if value is _MISSING else summary(value)
+
+    def change(self) -> str | None:
+        """What has become of the value since the last look, if anything."""
+        if _fingerprint(self._read()) == self._fingerprint:
+            return None
+        old = self._text
+        self._fingerprint, self._text = self._look()
+        if old == self._text:
+            return f"{self.expression} has changed inside, and still shows as {_shortened(old)}"
+        return f"{self.expression} is now {_shortened(self._text)}, and was {_shortened(old)}"
+
+
+def _shortened(text: str) -> str:
+    half = _LONGEST_SHOWN // 2
+    return text if len(text) <= _LONGEST_SHOWN else f"{text[:half]}…{text[-half:]}"
+
+
+def _weakly(owner: object) -> Callable[[], object]:
+    try:
+        return ref(owner)
+    except TypeError:
+        return lambda: owner  # A list or a dictionary can only be kept alive.
+
+
+def _attribute(owner: object, name: str) -> object:
+    stored = stored_attributes(owner)
+    try:
+        return stored[name] if name in stored else getattr(owner, name)
+    except Exception:
+        return _MISSING
+
+
+def _item(owner: Any, key: object) -> object:
+    if issubclass(type(owner), dict):
+        return dict.get(owner, key, _MISSING)  # Subscripting would add the key to a defaultdict.
+    try:
+        return owner[key]
+    except Exception:
+        return _MISSING
+
+
+def _fingerprint(value: object) -> list[object]:
+    """Plain data that differs when a value or anything in it does. It refers to no object."""
+    marks: list[object] = []
+    waiting: list[Any] = [value]
+    seen: set[int] = set()
+    for each in waiting:
+        kind = type(each)
+        if kind in SCALARS:
+            marks += [id(kind), repr(each) if kind in (float, complex) else each]
+        elif id(each) in seen or callable(each) or kind is type(_ast):
+            marks.append(id(each))
+        else:
+            seen.add(id(each))
+            contents = contents_of(each, _MOST_COMPARED - len(waiting))
+            attributes = stored_attributes(each)
+            data = _buffer_hash(each)
+            is_opaque = contents is None and not attributes and data is None
+            marks += [id(each) if is_opaque else id(kind), len(contents or ()), data, *attributes]
+            if len(waiting) < _MOST_COMPARED:
+                waiting += [*(contents or ()), *attributes.values()]
+    return marks
+
+
+def _buffer_hash(value: Any) -> int | None:
+    """For a bytearray, an array or the like."""
+    try:
+        with memoryview(value) as view:
+            return hash(view.tobytes())
+    except (TypeError, ValueError, BufferError):
+        return None
+
+
+class Watchpoints:
+    def __init__(self, wire: Wire) -> None:
+        self._wire = wire
+        self.by_id: dict[int, Watchpoint] = {}
+
+    def __bool__(self) -> bool:
+        return bool(self.by_id)
+
+    def remove(self, *ids: int) -> None:
+        for number in ids:
+            if watchpoint := self.by_id.pop(number, None):
+                watchpoint.frame, watchpoint.owner = None, lambda: None  # It is in a cycle.
+
+    def has_local_in(self, code: CodeType) -> bool:
+        return any(each.frame and each.frame.f_code is code for each in list(self.by_id.values()))
+
+    def changes(self) -> list[tuple[Terms, str]]:
+        for each in list(self.by_id.values()):
+            if each.owner() is None:
+                self._end(each, "what held it has been freed")
+        looks = [(each.terms, each.change()) for each in list(self.by_id.values())]
+        return [(terms, change) for terms, change in looks if change]
+
+    def line_before(self, thread: Thread, frame: FrameType) -> int | None:
+        """The line that has just run, and so has made any change. None if that was elsewhere."""
+        before, thread.last_line = thread.last_line, (id(frame), frame.f_lineno)
+        return before[1] if before and before[0] == id(frame) else None
+
+    def leave(self, thread: Thread, frame: FrameType, how: str) -> None:
+        caller = frame.f_back
+        thread.last_line = (id(caller), caller.f_lineno) if caller else None
+        for each in list(self.by_id.values()):
+            if each.frame is frame and how != "yield":
+                self._end(each, "its function has returned")
+
+    def _end(self, watchpoint: Watchpoint, why: str) -> None:
+        self.remove(watchpoint.terms.id)
+        ended = {"id": watchpoint.terms.id, "verified": False, "message": why}
+        self._wire.event("breakpoint", reason="changed", breakpoint=ended)

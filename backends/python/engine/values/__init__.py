@@ -1,0 +1,1 @@
+"""The program's values: showing them, listing their members, and evaluating expressions."""

@@ -1,0 +1,231 @@
+"""Data frames, series, arrays, tensors and lists of records, each read in its own way."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from ..base.errors import Refusal
+from .members import stored_attributes
+from .values import container_base
+
+_SAMPLED_RECORDS = 100
+_NAMES_IN_A_SUMMARY = 12
+
+if TYPE_CHECKING:
+    Counts = tuple[int, int, list[tuple[Any, int]]]
+    """The missing values, the distinct ones, and the commonest with their counts."""
+
+
+class Source:
+    def __init__(self, value: Any) -> None:
+        self.value = value
+        self.length = len(value)
+
+    def columns(self) -> list[tuple[str, str]]:
+        """Each one's name and type."""
+        raise NotImplementedError
+
+    def cells(self, column: int, rows: Sequence[int] | None) -> list[Any]:
+        """None stands for all rows."""
+        raise NotImplementedError
+
+    def keys(self, column: int) -> list[Any]:
+        """What a column's cells are compared by."""
+        return self.cells(column, None)
+
+    def key_of(self, column: int, text: str) -> str:
+        """A filter's operand, in the terms of `keys`."""
+        return text
+
+    def labels(self, rows: Sequence[int]) -> list[Any]:
+        return list(rows)
+
+    def counts(self, column: int, rows: Sequence[int] | None) -> Counts | None:
+        """Where its library can count much faster than we can."""
+        return None
+
+    def heading(self) -> str:
+        """What stands for it in a list of variables. Empty if its repr serves as well."""
+        columns = self.columns()
+        names = ", ".join(name for name, _ in columns[:_NAMES_IN_A_SUMMARY])
+        more = ", …" if columns[_NAMES_IN_A_SUMMARY:] else ""
+        return f"{type(self.value).__name__} {self.length:,}×{len(columns):,} [{names}{more}]"
+
+
+class PandasFrame(Source):
+    def columns(self) -> list[tuple[str, str]]:
+        return [(str(name), str(kind)) for name, kind in self.value.dtypes.items()]
+
+    def cells(self, column: int, rows: Sequence[int] | None) -> list[Any]:
+        series = self.value.iloc[:, column]
+        return _as_list(series if rows is None else series.iloc[list(rows)])
+
+    def _ranks(self, column: int) -> dict[Any, int]:
+        dtype = self.value.dtypes.iloc[column]
+        categories = dtype.categories if getattr(dtype, "ordered", False) else ()
+        return {each: rank for rank, each in enumerate(categories)}
+
+    def keys(self, column: int) -> list[Any]:
+        cells, ranks = self.cells(column, None), self._ranks(column)
+        return list(map(ranks.get, cells)) if ranks else cells
+
+    def key_of(self, column: int, text: str) -> str:
+        ranks = {str(each): str(rank) for each, rank in self._ranks(column).items()}
+        if ranks and text != "missing" and text.strip("'\"") not in ranks:
+            raise Refusal(f"{text} is none of its categories; name one of {', '.join(ranks)}.")
+        return ranks.get(text.strip("'\""), text)
+
+    def labels(self, rows: Sequence[int]) -> list[Any]:
+        return list(self.value.index[list(rows)].tolist())
+
+    def counts(self, column: int, rows: Sequence[int] | None) -> Counts | None:
+        series = self.value.iloc[slice(None) if rows is None else list(rows), column]
+        if series.dtype.kind not in "Mm":  # It is times that are slow to take out one by one.
+            return None
+        tally = series.value_counts()
+        commonest = [(each, int(count)) for each, count in tally.head().items()]
+        return int(series.isna().sum()), len(tally), commonest
+
+
+class PolarsFrame(Source):
+    def columns(self) -> list[tuple[str, str]]:
+        return [(name, str(kind)) for name, kind in self.value.schema.items()]
+
+    def cells(self, column: int, rows: Sequence[int] | None) -> list[Any]:
+        series = self.value.to_series(column)
+        chosen = series if rows is None else series.gather(list(rows))
+        is_narrow = str(series.dtype) == "Float32"
+        return list((chosen.cast(str).cast(float) if is_narrow else chosen).to_list())
+
+
+class Series(Source):
+    def __init__(self, value: Any) -> None:
+        super().__init__(value)
+        self._frame = (PandasFrame if hasattr(value, "iloc") else PolarsFrame)(value.to_frame())
+
+    def columns(self) -> list[tuple[str, str]]:
+        return self._frame.columns()
+
+    def cells(self, column: int, rows: Sequence[int] | None) -> list[Any]:
+        return self._frame.cells(column, rows)
+
+    def keys(self, column: int) -> list[Any]:
+        return self._frame.keys(column)
+
+    def key_of(self, column: int, text: str) -> str:
+        return self._frame.key_of(column, text)
+
+    def labels(self, rows: Sequence[int]) -> list[Any]:
+        return self._frame.labels(rows)
+
+    def counts(self, column: int, rows: Sequence[int] | None) -> Counts | None:
+        return self._frame.counts(column, rows)
+
+    def heading(self) -> str:
+        first = self.cells(0, range(min(self.length, 5)))
+        items = ", ".join(map(str, first)) + (", …" if self.length > len(first) else "")
+        return f"Series {self.length:,} {self.value.dtype} [{items}]"
+
+
+class Array(Source):
+    """Of more than two dimensions, the later ones together make the columns."""
+
+    def columns(self) -> list[tuple[str, str]]:
+        dtype = self.value.dtype
+        if fields := getattr(dtype, "names", None):
+            return [(name, str(dtype[name])) for name in fields]
+        return [(",".join(map(str, it)) or "0", str(dtype)) for it in self._indexes()]
+
+    def _indexes(self) -> list[tuple[int, ...]]:
+        found: list[tuple[int, ...]] = [()]
+        for size in self.value.shape[1:]:
+            found = [(*start, n) for start in found for n in range(size)]
+        return found
+
+    def _column(self, column: int) -> Any:
+        value = self.value.detach() if hasattr(self.value, "detach") else self.value
+        if fields := getattr(value.dtype, "names", None):
+            return value[fields[column]]
+        index = []
+        for size in reversed(value.shape[1:]):
+            column, within = divmod(column, size)
+            index.append(within)
+        return value[(slice(None), *reversed(index))]
+
+    def keys(self, column: int) -> list[Any]:
+        own = self._column(column)
+        kind = getattr(own.dtype, "kind", "")
+        return _as_list(own.astype(f"{kind}8[us]") if kind in ("M", "m") else own)
+
+    def cells(self, column: int, rows: Sequence[int] | None) -> list[Any]:
+        own = self._column(column)
+        chosen = own if rows is None else own[list(rows)]
+        # NumPy would give a time as a bare count of nanoseconds.
+        is_time = getattr(chosen.dtype, "kind", "") in ("M", "m")
+        return _as_list(chosen.astype(str) if is_time else chosen)
+
+    def heading(self) -> str:
+        text, shape = repr(self.value), "×".join(f"{size:,}" for size in self.value.shape)
+        if "\n" not in text and "..." not in text:
+            return ""
+        items = " ".join(text[text.find("[") : text.rfind("]") + 1].split())
+        return f"{type(self.value).__name__} {shape} {self.value.dtype} {items}"
+
+
+class Records(Source):
+    def __init__(self, value: Any) -> None:
+        super().__init__(container_base(value).__getitem__(value, slice(None)))
+        self._types: dict[Any, str] = {}
+        for record in self.value[:_SAMPLED_RECORDS] + self.value[-_SAMPLED_RECORDS:]:
+            for key, each in _fields_of(record).items():
+                if self._types.get(key, "NoneType") == "NoneType":
+                    self._types[key] = type(each).__name__
+
+    def columns(self) -> list[tuple[str, str]]:
+        return [(str(key), kind) for key, kind in self._types.items()]
+
+    def cells(self, column: int, rows: Sequence[int] | None) -> list[Any]:
+        key = list(self._types)[column]
+        records = self.value if rows is None else [self.value[each] for each in rows]
+        return [dict.get(_fields_of(each), key) for each in records]
+
+    def heading(self) -> str:
+        return ""
+
+
+def _as_list(values: Any) -> list[Any]:
+    """A narrow float keeps the digits that its library shows: 0.1, and not 0.10000000149."""
+    is_narrow = str(values.dtype) in ("float32", "float16")
+    return list((values.astype(str).astype(float) if is_narrow else values).tolist())
+
+
+def _fields_of(record: Any) -> dict[Any, Any]:
+    base = container_base(record)
+    if base is dict:
+        return record  # type: ignore[no-any-return]
+    if base is tuple:
+        return dict(zip(getattr(type(record), "_fields", ()), record))
+    return {name: it for name, it in stored_attributes(record).items() if name[:1] != "_"}
+
+
+_SOURCES: dict[tuple[str, str], type[Source]] = {
+    ("pandas", "DataFrame"): PandasFrame,
+    ("polars", "DataFrame"): PolarsFrame,
+    ("pandas", "Series"): Series,
+    ("polars", "Series"): Series,
+    ("numpy", "ndarray"): Array,
+    ("torch", "Tensor"): Array,
+}
+
+
+def kind_of_table(value: Any) -> type[Source] | None:
+    for kind in type.__dict__["__mro__"].__get__(type(value)):
+        module = str(type.__dict__["__module__"].__get__(kind)).partition(".")[0]
+        if source := _SOURCES.get((module, type.__dict__["__name__"].__get__(kind))):
+            return source if source is not Array or value.ndim else None
+    base = container_base(value)
+    if base in (list, tuple) and base.__len__(value):
+        first = base.__getitem__(value, 0)
+        return Records if not callable(first) and dict.__len__(_fields_of(first)) else None
+    return None
