@@ -29,6 +29,7 @@ class Options:
     workspace: Path
     python: str | None = None
     record: bool = False
+    recording_limit: float = 2_000
     follow_fork: Literal["parent", "child"] = "parent"
     signals: Mapping[str, Literal["stop", "pass", "drop"]] = field(default_factory=dict)
     debugger_commands: Mapping[str, list[str]] = field(default_factory=dict)

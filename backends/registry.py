@@ -29,7 +29,7 @@ from dbgtui.backends.targets.programs import Program, ProgramKind, find_program
 from dbgtui.session.backend.backend import Backend
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.launch import Launch
-from dbgtui.session.recording.recording import Recording
+from dbgtui.session.recording.run.recording import Recording
 
 ADAPTERS: dict[str, type[Adapter]] = {PythonEngine.name: PythonEngine, **BUILT_IN}
 """In the order of preference."""

@@ -203,7 +203,8 @@ def _breakpoints_not_hit(session: Session, stop: Stop) -> list[str]:
 
 async def _origins(session: Session, stop: Stop) -> list[str]:
     is_wanted = stop.is_crash and session.past.recording
-    return await session.past.origins(Viewpoint.of(stop)) if is_wanted else []
+    rows = await session.past.origins(Viewpoint.of(stop)) if is_wanted else []
+    return [*map(str, rows), *(session.past.caveats if stop.position is not None else ())]
 
 
 async def _watches(session: Session, stop: Stop) -> list[str]:

@@ -1,8 +1,8 @@
 """An answer about the past. Enter goes to a row's position, and a call tree can be walked."""
 
 import itertools
-import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -14,39 +14,33 @@ from dbgtui.app.widgets.rows import CursorRows, Rows, WrappedLog
 from dbgtui.app.widgets.session_widget import title
 from dbgtui.session.base.model import PERSON
 from dbgtui.session.past.calls import CallFilter
+from dbgtui.session.past.rows import Row, Style
 from dbgtui.session.session import Session
 
-_POSITION = re.compile(r"( *)(@\d+)( .*)?")
-_STEP = re.compile(r"( \S+)( at \S+:\d+) · (.*)")
-_CALL = re.compile(r"( [^( ]+)(.*?)( at \S+:\d+)( \(\+.*\))?")
 
-
-def _spans_of(row: str) -> list[Span]:
-    if not (found := _POSITION.fullmatch(row)):
-        return [(row, "muted" if row.startswith((" ", "(", "…")) else "strong")]
-    indent, position, rest = found.groups("")
-    start: list[Span] = [(indent, "plain"), (position, "faint")]
-    if step := _STEP.fullmatch(rest):
-        code, dot, value = step[3].partition(" · ")
-        place: list[Span] = [(step[1], "name"), (step[2], "muted")]
-        return [*start, *place, (f"  {code}", "plain"), (dot, "faint"), (value, "changed")]
-    if call := _CALL.fullmatch(rest):
-        name: Span = (call[1], "error" if " raised " in call[2] else "name")
-        return [*start, name, *value_spans(call[2]), (call[3], "muted"), (call[4] or "", "builtin")]
-    return [*start, *value_spans(rest)]
-
-
-def _depth_of(row: str) -> int:
-    return len(row) - len(row.lstrip(" "))
+def _spans_of(row: Row) -> list[Span]:
+    start: list[Span] = [("  " * row.depth, "plain")]
+    start += [] if row.position is None else [(f"@{row.position}", "faint")]
+    remark: Span = (row.remark, "builtin")
+    place: Span = (f" at {row.place}", "muted")
+    if row.style is Style.EVENT:
+        code: list[Span] = [(f"  {row.code}", "plain"), (" · ", "faint"), (row.value, "changed")]
+        return [*start, (f" {row.function}", "name"), place, *code, remark]
+    if row.is_call:
+        name: Span = (f" {row.function}", "name" if row.style is Style.CALL else "error")
+        return [*start, name, *value_spans(row.value), place, remark]
+    if row.style is Style.CELLS:
+        return [*start, *value_spans(row.value), remark]
+    return [*start, (row.value, "strong" if row.style is Style.HEADING else "muted")]
 
 
 class WholeRow(WrappedLog, can_focus=False):
     """The row under the cursor, where it is too wide for the list."""
 
-    text = ""
+    shown = Row(Style.NOTE, "")
 
     def entries(self) -> list[tuple[Span, ...]]:
-        return [((" ", "plain"), *_spans_of(self.text.strip()))]
+        return [((" ", "plain"), *_spans_of(replace(self.shown, depth=0)))]
 
 
 class AnswerRows(CursorRows):
@@ -55,12 +49,12 @@ class AnswerRows(CursorRows):
         Binding("left,h", "close", "Close the call", show=False, priority=True),
     ]
 
-    def __init__(self, session: Session, heading: str, rows: Sequence[str]) -> None:
+    def __init__(self, session: Session, heading: str, rows: Sequence[Row]) -> None:
         super().__init__(session, classes="pane")
         self._rows = list(rows)
-        self.cursor = next((n for n, row in enumerate(rows) if _POSITION.fullmatch(row)), 0)
+        self.cursor = next((n for n, row in enumerate(rows) if row.position is not None), 0)
         self.border_title = title(heading)
-        is_tree = any(_CALL.fullmatch(m[3] or "") for m in map(_POSITION.fullmatch, rows) if m)
+        is_tree = any(row.is_call for row in rows)
         walking = " · → opens · ← closes" if is_tree else ""
         self.border_subtitle = f"Enter goes there{walking} · Escape closes"
 
@@ -71,48 +65,50 @@ class AnswerRows(CursorRows):
     def move_cursor(self, index: int) -> None:
         super().move_cursor(index)
         whole = self.screen.query_one(WholeRow)
-        whole.text = self._rows[self.cursor]
-        whole.display = max(map(len, self._rows)) >= self.app.size.width - 4
+        whole.shown = self._rows[self.cursor]
+        whole.display = max(len(str(row)) for row in self._rows) >= self.app.size.width - 4
         whole.fall_behind()
 
     def row(self, index: int) -> Sequence[Span]:
         return [(" ", "plain"), *_spans_of(self._rows[index])]
 
     def chosen(self, index: int) -> None:
-        if found := _POSITION.fullmatch(self._rows[index]):
-            self.screen.dismiss(found[2])
+        if (position := self._rows[index].position) is not None:
+            self.screen.dismiss(f"@{position}")
 
     @property
     def _inside(self) -> slice:
         """The rows that stand under the cursor's."""
-        depth, start = _depth_of(self._rows[self.cursor]), self.cursor + 1
-        deeper = itertools.takewhile(lambda row: _depth_of(row) > depth, self._rows[start:])
+        depth, start = self._rows[self.cursor].depth, self.cursor + 1
+        deeper = itertools.takewhile(lambda row: row.depth > depth, self._rows[start:])
         return slice(start, start + len(list(deeper)))
 
     async def action_open(self) -> None:
         await self._show_call(depth=2)
 
     async def action_close(self) -> None:
-        if self._rows[self._inside]:
+        if self._rows[self._inside] and self._rows[self.cursor].is_call:
             await self._show_call(depth=1)
         else:
-            depth = _depth_of(self._rows[self.cursor])
-            above = [n for n in range(self.cursor) if _depth_of(self._rows[n]) < depth]
+            depth = self._rows[self.cursor].depth
+            above = [n for n in range(self.cursor) if self._rows[n].depth < depth]
             self.move_cursor(above[-1] if above else self.cursor)
 
     async def _show_call(self, depth: int) -> None:
-        found = _POSITION.fullmatch(self._rows[self.cursor])
-        if found and _CALL.fullmatch(found[3] or ""):
-            rows = await self.session.past.calls(PERSON, CallFilter(under=found[2], depth=depth))
-            own = [found[1] + row for row in rows if not row.startswith("(")]
-            self._rows[self.cursor : self._inside.stop] = own
+        chosen, past = self._rows[self.cursor], self.session.past
+        if chosen.is_call:
+            rows = await past.calls(PERSON, CallFilter(under=f"@{chosen.position}", depth=depth))
+            own = rows[: len(rows) - len(past.caveats)]
+            self._rows[self.cursor : self._inside.stop] = [
+                replace(row, depth=row.depth + chosen.depth) for row in own
+            ]
             self.on_resize()
 
 
 class AnswerScreen(ModalScreen[str | None]):
     BINDINGS = [Binding("escape,q", "dismiss", "Close")]
 
-    def __init__(self, session: Session, heading: str, rows: Sequence[str]) -> None:
+    def __init__(self, session: Session, heading: str, rows: Sequence[Row]) -> None:
         super().__init__()
         self._panes: list[Rows] = [
             AnswerRows(session, heading, rows),

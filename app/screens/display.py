@@ -25,6 +25,7 @@ from dbgtui.session.base.errors import DebugError
 from dbgtui.session.configurations.inputs import InputPrompt
 from dbgtui.session.gate.permissions import PermissionRequest
 from dbgtui.session.inspection.tables import Table
+from dbgtui.session.past.rows import Row
 from dbgtui.session.source.locations import Address, Line
 
 _PANES = {
@@ -78,7 +79,7 @@ class ScreenDisplay:
     def show_table(self, heading: str, table: Table) -> None:
         self._screen.app.push_screen(TableScreen(self._session, heading, table))
 
-    def show_answer(self, heading: str, rows: Sequence[str]) -> None:
+    def show_answer(self, heading: str, rows: Sequence[Row]) -> None:
         def go_to(position: str | None) -> None:
             if position:
                 self._screen.post_message(CommandRequested(f":goto {position}"))

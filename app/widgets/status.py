@@ -7,6 +7,7 @@ from textual.strip import Strip
 from dbgtui.app.styles import Span
 from dbgtui.app.widgets.session_widget import SessionWidget
 from dbgtui.session.base.events import ActivityChanged, SelectionChanged, StateChanged
+from dbgtui.session.base.text import size_text
 from dbgtui.session.execution.states import State
 from dbgtui.session.gate.permissions import ControlMode
 from dbgtui.session.session import Session
@@ -20,6 +21,7 @@ class StatusLine(SessionWidget):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._state: list[Span] = []
+        self._recorded = ""
 
     def on_mount(self) -> None:
         self.set_interval(_PRESENCE_CHECK_SECONDS, self.refresh)
@@ -28,7 +30,9 @@ class StatusLine(SessionWidget):
     async def catch_up(self) -> None:
         control = self.session.control
         run, stop = control.run, control.stop
-        (self._clock.resume if control.state is State.STARTING else self._clock.pause)()
+        is_growing = control.state.is_moving and self.session.past.recording
+        is_ticking = control.state is State.STARTING or is_growing
+        (self._clock.resume if is_ticking else self._clock.pause)()
         badge = "running" if control.state.is_moving else "idle"
         details: list[Span] = [(run.launch.title, "plain")] if run else []
         if stop and run:
@@ -55,10 +59,12 @@ class StatusLine(SessionWidget):
         state: Span = (f" {control.state.upper()} ", badge)
         if stop and stop.position is not None:
             state = (" THE PAST ", "past")
+        recording = self.session.past.recording
+        self._recorded = f"  rec {size_text(recording.size)}" if recording else ""
         self._state = [state, (" ", "plain"), *details]
 
     def line(self, y: int) -> Strip:
-        spans: list[Span] = []
+        spans: list[Span] = [(self._recorded, "muted")]
         if (programs := self.session.control.programs).are_several:
             spans.append((f"  P: {len(programs.runs)} programs", "muted"))
         if self.session.control.into_libraries:

@@ -10,7 +10,8 @@ from dbgtui.backends.dap.framing import Json
 from dbgtui.backends.options import Options
 from dbgtui.backends.python.commands import path_with_stand_ins
 from dbgtui.backends.python.debuggee import EngineDebuggee
-from dbgtui.backends.python.engine.integrations.children import BOOT_FOLDER, RECORDING, with_engine
+from dbgtui.backends.python.engine.integrations.children import BOOT_FOLDER, with_engine
+from dbgtui.backends.python.engine.recording.options import RECORDING
 from dbgtui.backends.python.injection import check_injectable, inject
 from dbgtui.backends.system.host import ProgramHost
 from dbgtui.backends.targets import attaching
@@ -98,7 +99,6 @@ class PythonEngine(Adapter):
         return {
             "request": "attach" if is_attach else "launch",
             "stopOnEntry": stop_on_entry and not is_attach,
-            "noDebug": self.launch.is_unattended,
             "onlyTest": self.launch.only_test,
             "evaluateTimeout": self.options.evaluate_timeout,
             **({"command": self.launch.command} if self.launch.command else {}),

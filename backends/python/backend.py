@@ -6,6 +6,7 @@ children alike, and its connection may close and come again, as it does at an `e
 
 import asyncio
 import contextlib
+import os
 from functools import cached_property
 
 import psutil
@@ -15,8 +16,11 @@ from dbgtui.backends.dap.client import Link
 from dbgtui.backends.python.adapter import PythonEngine
 from dbgtui.backends.python.counters import HitCounters
 from dbgtui.backends.python.debuggee import EngineDebuggee
-from dbgtui.backends.python.engine.integrations.children import INCLUDED, RECORDING
+from dbgtui.backends.python.engine.integrations.children import ADDRESS, UNATTENDED
+from dbgtui.backends.python.engine.recording.options import RECORDING
+from dbgtui.backends.python.engine.recording.options import Options as RecordingOptions
 from dbgtui.backends.python.port import EnginePort
+from dbgtui.session.base.launch import function_named
 from dbgtui.session.base.model import Ending
 
 _DRAIN_SECONDS = 1
@@ -39,7 +43,12 @@ class PythonBackend(DapBackend):
         self._has_called = asyncio.Event()
         port = await stack.enter_async_context(EnginePort(self._on_call))
         if adapter.launch.pid is None:
-            program = await adapter.start_program(host, port.variables | self._record(stack))
+            variables = port.variables
+            if adapter.launch.is_unattended:
+                variables |= {
+                    ADDRESS: f"{UNATTENDED}{' command' if adapter.launch.command else ''}"
+                }
+            program = await adapter.start_program(host, variables | self._record(stack))
             self._start(self._await_exit(program))
         else:
             stack.push_async_callback(self._detach)
@@ -53,13 +62,16 @@ class PythonBackend(DapBackend):
         launch = self._adapter.launch
         if not launch.record:
             return {}
-        from dbgtui.backends.recording.source import Spool  # Most runs need none of this.
+        from dbgtui.backends.recording.source import LiveSource  # Most runs need none of this.
 
-        spool = Spool(self._host.scratch / "recording")
-        stack.push_async_callback(spool.catch_up)
-        self._start(spool.follow())
-        self._run.listener.recording(spool)
-        return {RECORDING: str(spool.folder), INCLUDED: " ".join(launch.include)}
+        limit = int(self._adapter.options.recording_limit * 1_000_000)
+        source = LiveSource(self._host.scratch / "recording", limit)
+        source.recording.only_in = launch.record_in
+        stack.push_async_callback(source.close)
+        self._run.listener.recording(source)
+        functions = list(map(function_named, launch.record_in))
+        options = RecordingOptions(str(source.folder), os.getpid(), launch.include, functions)
+        return {RECORDING: str(options)}
 
     def _on_call(self, link: Link) -> None:
         debuggee = self._debuggee(link)
@@ -85,7 +97,7 @@ class PythonBackend(DapBackend):
     async def _await_exit(self, program: asyncio.subprocess.Process) -> None:
         code = await program.wait()
         await self._drain_events(program.pid)
-        if not self._has_called.is_set():
+        if not (self._has_called.is_set() or self._adapter.launch.is_unattended):
             self._run.listener.lost_sight()
             if self._adapter.launch.command:
                 self._run.listener.noticed(_NO_PYTHON)

@@ -36,7 +36,7 @@ class EngineReader(DapReader):
     def frame_of(self, row: Json, thread: int) -> Frame:
         handle = EngineFrame(row["id"], thread, row["source"]["sourceReference"], self.connection)
         return dataclasses.replace(
-            super().frame_of(row, thread), handle=handle, identity=row["frameAddress"]
+            super().frame_of(row, thread), handle=handle, identity=row["identity"]
         )
 
     async def scopes(self, frame: Frame) -> Sequence[Variable]:

@@ -26,7 +26,7 @@ class SavedRecording:
 
     def __init__(self, path: Path) -> None:
         self._recording, self._heading = read_recording(path)
-        if not self._recording.chunks:
+        if not self._recording.first_process:
             raise DebugError(f"{path} holds none of your code; record it again, with --include.")
         self.source_folders = [Path(self._heading.folder)]
 

@@ -1,15 +1,28 @@
 """Working out a Python expression from recorded values. None of the program's code is run."""
 
 import ast
+import contextlib
 import operator
 import re
 from collections.abc import Callable, Sized
+from dataclasses import dataclass
 from typing import Any
 
+from dbgtui.backends.recording.everyday import MAKERS, rebuilt
 from dbgtui.session.base.errors import EvaluationError
-from dbgtui.session.recording.events import Moment
-from dbgtui.session.recording.sightings import Sighting, attribute_at, variable_at
-from dbgtui.session.recording.values import PastValue
+from dbgtui.session.recording.run.events import Moment
+from dbgtui.session.recording.run.values import Kind, Value
+from dbgtui.session.recording.state.copies import CONTAINERS, SEQUENCES, Copy, copy_of, key_of
+from dbgtui.session.recording.state.showing import defined_name
+from dbgtui.session.recording.state.sightings import (
+    Sighting,
+    item_at,
+    items_at,
+    member_at,
+    variable_at,
+)
+from dbgtui.session.recording.state.variables import mangled
+from dbgtui.session.recording.store.layout import Shape
 
 _LARGEST_RESULT = 100_000
 _OPERATORS: dict[type, Callable[..., Any]] = {
@@ -27,10 +40,14 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
 }
 _METHODS = re.compile(r"is\w+|(starts|ends)with|lower|upper|[lr]?strip|split|find|count|index|get")
 _CONTAINERS: dict[str, type] = {each.__name__: each for each in (list, tuple, set, frozenset)}
+_MAKERS: dict[Shape, type] = {
+    Shape.LIST: list, Shape.DEQUE: list, Shape.TUPLE: tuple, Shape.DICT: dict, Shape.SET: set,
+    Shape.FROZENSET: frozenset,
+}  # fmt: skip
 
 
 class Expression:
-    """Its methods give a `PastValue` for what was recorded, and else a plain result."""
+    """Its methods give a `Sighting` for what was recorded, and else a plain result."""
 
     def __init__(self, text: str, at: Moment) -> None:
         self._at = at
@@ -45,10 +62,6 @@ class Expression:
         except (ArithmeticError, LookupError, TypeError, ValueError, RecursionError) as error:
             raise EvaluationError(f"{type(error).__name__}: {error}") from None
 
-    @property
-    def recorded(self) -> PastValue | None:
-        return self.result if isinstance(self.result, PastValue) else None
-
     def _value(self, node: ast.expr) -> Any:
         match node:
             case ast.Constant(value):
@@ -56,110 +69,183 @@ class Expression:
             case ast.Name(name):
                 return self._known(variable_at(self._at, name), node)
             case ast.Attribute(owner, name):
-                holder = self._value(owner)
-                is_recorded, name = isinstance(holder, PastValue), self._mangled(name)
-                return self._known(
-                    attribute_at(self._at, holder, name) if is_recorded else None, node
-                )
+                return self._attribute(self._value(owner), name, node)
             case ast.Subscript(owner, ast.Slice(lower, upper, step)):
                 bounds = (each and self._plain(each) for each in (lower, upper, step))
                 return self._plain(owner)[slice(*bounds)]
             case ast.Subscript(owner, key):
-                return self._item(self._value(owner), self._plain(key), node)
+                return self._item(self._value(owner), self._value(key), node)
             case ast.Tuple(items) | ast.List(items) | ast.Set(items):
                 return _CONTAINERS[type(node).__name__.lower()](map(self._plain, items))
             case ast.UnaryOp(ast.Not(), operand):
-                return not _is_true(self._value(operand), operand)
+                return not self._is_true(self._value(operand), operand)
             case ast.UnaryOp(sign, operand):
                 return _OPERATORS[type(sign)](self._plain(operand))
             case ast.BinOp(left, sign, right) if type(sign) in _OPERATORS:
                 return _calculate(type(sign), self._plain(left), self._plain(right))
             case ast.BoolOp(sign, operands):
                 for operand in operands[:-1]:
-                    if _is_true(value := self._value(operand), operand) == isinstance(sign, ast.Or):
+                    if self._is_true(value := self._value(operand), operand) == isinstance(
+                        sign, ast.Or
+                    ):
                         return value
                 return self._value(operands[-1])
             case ast.IfExp(test, yes, no):
-                return self._value(yes if _is_true(self._value(test), test) else no)
+                return self._value(yes if self._is_true(self._value(test), test) else no)
             case ast.Compare(first, signs, others):
                 return all(map(self._compare, [first, *others], signs, others))
             case ast.Call(function, arguments, []):
                 return self._call(function, arguments, node)
         raise _needs_code(node)
 
-    def _mangled(self, name: str) -> str:
-        owner = self._at.call.name.split(".")[-2:-1]
-        is_private = owner and name.startswith("__") and not name.endswith("__")
-        return f"_{owner[0].lstrip('_')}{name}" if is_private else name
+    def _birth(self, value: Any) -> Copy | None:
+        is_recorded = isinstance(value, Sighting)
+        return copy_of(self._at.process, value.value, self._at.place) if is_recorded else None
 
-    def _known(self, sighting: Sighting | None, node: ast.expr) -> PastValue:
-        if sighting is None:
+    def _rests_on(self, seen: int | None) -> None:
+        self.seen = min((each for each in (self.seen, seen) if each is not None), default=None)
+
+    def _known(self, sighting: Sighting | None, node: ast.expr) -> Sighting:
+        if sighting is None or sighting.value is None:
             raise EvaluationError(f"{ast.unparse(node)} was not set then, or was not recorded")
-        if sighting.seen is not None:
-            self.seen = sighting.seen if self.seen is None else min(self.seen, sighting.seen)
-        return sighting.value
+        self._rests_on(sighting.seen)
+        return sighting
+
+    def _attribute(self, holder: Any, name: str, node: ast.expr) -> Any:
+        birth = self._birth(holder)
+        if birth is None:
+            plain = self._as_plain(holder, node)
+            found = getattr(plain, name, self) if not name.startswith("_") else self
+            if found is self or callable(found):
+                raise _needs_code(node)
+            return found
+        if (
+            birth.is_class
+            and birth.kind.name in ("EnumType", "EnumMeta")
+            and not name.startswith("_")
+        ):
+            return Sighting(Value(Kind.EVERYDAY, f"{defined_name(birth, self._at)}.{name}"))
+        if birth.shape == Shape.EXCEPTION and name == "args":
+            return tuple(self._items(holder, birth, node))
+        found = member_at(self._at, holder, mangled(self._at.call.function, name))
+        if found is None and birth.kind.intercepts(name):
+            raise _needs_code(node)
+        return self._known(found, node)
 
     def _plain(self, node: ast.expr) -> Any:
-        return _plain(self._value(node), node)
+        return self._as_plain(self._value(node), node)
+
+    def _as_plain(self, value: Any, node: ast.expr) -> Any:
+        """A container is rebuilt, and what cannot be stands in it by its identity."""
+        if not isinstance(value, Sighting):
+            return value
+        recorded, birth = value.value, self._birth(value)
+        if recorded and recorded.is_plain:
+            return recorded.data
+        if recorded and recorded.kind is Kind.EVERYDAY and not recorded.length:
+            with contextlib.suppress(ValueError):
+                return rebuilt(recorded.data)
+            if "(" not in recorded.data:
+                return _Unique(recorded, recorded.data)
+        if birth and birth.shape in _MAKERS and not _has_own_methods(birth):
+            return _MAKERS[birth.shape](self._items(value, birth, node))
+        if birth and birth.shape not in (Shape.OPAQUE, *CONTAINERS) and not _has_own_methods(birth):
+            return _Unique(birth.value, f"<{birth.kind.name} #{birth.number}>")
+        raise EvaluationError(
+            f"{ast.unparse(node)} was not recorded whole, or has methods of its own, so nothing "
+            "can be worked out from it"
+        )
+
+    def _items(self, holder: Sighting, birth: Copy, node: ast.expr) -> list[Any]:
+        items = items_at(self._at, holder, 0, _LARGEST_RESULT)
+        self._rests_on(items.seen)
+        if len(items.pairs) != items.length:
+            raise EvaluationError(f"{ast.unparse(node)} has too many items; ask for one")
+        values = [self._as_plain(self._known(each, node), node) for _, each in items.pairs]
+        if birth.shape != Shape.DICT:
+            return values
+        keys = (self._as_plain(Sighting(key), node) for key, _ in items.pairs)
+        return list(zip(keys, values, strict=True))
 
     def _item(self, holder: Any, key: Any, node: ast.expr) -> Any:
-        if not (isinstance(holder, PastValue) and holder.identity):
-            return _plain(holder, node)[key]
-        if holder.base not in ("list", "tuple", "dict"):
+        birth = self._birth(holder)
+        if birth is None:
+            return self._as_plain(holder, node)[self._as_plain(key, node)]
+        if birth.shape not in (Shape.DICT, *SEQUENCES) or birth.kind.overrides("__getitem__"):
             raise _needs_code(node)
-        if holder.base != "dict" and operator.index(key) < 0:
-            key += holder.length
-        for own_key, item in holder.items:
-            if (own_key.is_scalar and own_key.snapshot == key) or str(own_key) == repr(key):
-                return item
-        is_whole = len(holder.items) == holder.length
-        why = "was not there then" if is_whole else "is not among the items that were recorded"
-        raise EvaluationError(f"{ast.unparse(node)} {why}")
+        is_recorded = isinstance(key, Sighting)
+        slot = key_of(self._at.process, key.value, self._at.place) if is_recorded else key
+        if (found := item_at(self._at, holder, slot)) is None:
+            raise EvaluationError(f"{ast.unparse(node)} was not there then")
+        return self._known(found, node)
 
     def _compare(self, left: ast.expr, sign: ast.cmpop, right: ast.expr) -> bool:
         if not isinstance(sign, ast.Is | ast.IsNot):
             return bool(_OPERATORS[type(sign)](self._plain(left), self._plain(right)))
-        one, other = (self._value(each) for each in (left, right))
-        one, other = (it.snapshot if isinstance(it, PastValue) else it for it in (one, other))
-        if not any(it is None or isinstance(it, bool) for it in (one, other)):
-            raise EvaluationError("in the past, `is` compares only with None, True and False")
-        return (one is other) == isinstance(sign, ast.Is)
+        sides = [self._value(each) for each in (left, right)]
+        one, other = (
+            it.value if isinstance(it, Sighting) else Value(Kind.PLAIN, it) for it in sides
+        )
+        assert one is not None and other is not None
+        is_same = one.is_same(other)
+        is_one_of_a_kind = (
+            one.number
+            or isinstance(one.data, bool | None)
+            or (one.kind is Kind.EVERYDAY and "(" not in one.data)
+        )
+        if is_same and not is_one_of_a_kind:
+            raise EvaluationError(
+                "a recording does not tell equal numbers or strings apart; use =="
+            )
+        return is_same == isinstance(sign, ast.Is)
+
+    def _length(self, value: Any) -> int | None:
+        birth = self._birth(value)
+        if birth is None or birth.shape not in _MAKERS or birth.kind.overrides("__len__"):
+            return None
+        items = items_at(self._at, value, 0, 0)
+        self._rests_on(items.seen)
+        return items.length
+
+    def _is_true(self, value: Any, node: ast.expr) -> bool:
+        length = self._length(value)
+        return bool(self._as_plain(value, node) if length is None else length)
 
     def _call(self, function: ast.expr, arguments: list[ast.expr], node: ast.expr) -> Any:
         match function:
             case ast.Name(name) if name in _FUNCTIONS and not variable_at(self._at, name):
                 given = list(map(self._value, arguments))
-                if name == "len" and len(given) == 1 and _is_builtin_container(given[0]):
-                    return given[0].length
-                return _FUNCTIONS[name](*map(_plain, given, arguments))
+                if (
+                    name == "len"
+                    and len(given) == 1
+                    and (length := self._length(given[0])) is not None
+                ):
+                    return length
+                return _FUNCTIONS[name](*map(self._as_plain, given, arguments))
+            case ast.Name(name) if name in MAKERS and name != "range":
+                return MAKERS[name](*map(self._plain, arguments))
             case ast.Attribute(owner, name) if _METHODS.fullmatch(name):
                 if method := getattr(self._plain(owner), name, None):
                     return method(*map(self._plain, arguments))
         raise _needs_code(node)
 
 
-def _is_builtin_container(value: Any) -> bool:
-    """A subclass may have methods of its own."""
-    return isinstance(value, PastValue) and value.is_container and value.class_name == value.base
+@dataclass(frozen=True)
+class _Unique:
+    """Stands for an object that equals only itself."""
+
+    value: Value
+    text: str
+
+    def __repr__(self) -> str:
+        return self.text
+
+    def __bool__(self) -> bool:
+        raise TypeError(f"the truth of {self.text} would take its code to tell")
 
 
-def _plain(value: Any, node: ast.expr) -> Any:
-    if not isinstance(value, PastValue):
-        return value
-    if value.is_scalar:
-        return value.snapshot
-    if _is_builtin_container(value) and len(value.items) == value.length:
-        if value.base == "dict":
-            return {_plain(key, node): _plain(item, node) for key, item in value.items}
-        if value.base in _CONTAINERS:
-            return _CONTAINERS[value.base](_plain(item, node) for _, item in value.items)
-    raise EvaluationError(
-        f"{ast.unparse(node)} was not recorded whole, so nothing can be worked out from it"
-    )
-
-
-def _is_true(value: Any, node: ast.expr) -> bool:
-    return bool(value.length if _is_builtin_container(value) else _plain(value, node))
+def _has_own_methods(birth: Copy) -> bool:
+    return any(map(birth.kind.overrides, ("__getitem__", "__iter__", "__len__", "__eq__")))
 
 
 def _calculate(sign: type, left: Any, right: Any) -> Any:

@@ -1,30 +1,21 @@
-"""A saved recording. docs/recording-format.md describes it."""
+"""A saved recording: a first line, a heading, the store's records, and an end."""
 
-import json
-import struct
-import zlib
+import errno
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import BinaryIO
 
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.files import replacing
-from dbgtui.session.recording.recording import Recording
+from dbgtui.session.recording.run.recording import Recording
+from dbgtui.session.recording.store import records
+from dbgtui.session.recording.store.store import Store
+from dbgtui.session.recording.store.texts import decoded, with_masks
 
-VERSION = 1
+VERSION = 2
 _MAGIC = b"dbgtui recording "
-_RECORD = struct.Struct("<cI")
-_LARGEST_RECORD = 256_000_000
-_DAMAGE = (
-    zlib.error,
-    struct.error,
-    ValueError,
-    LookupError,
-    TypeError,
-    AssertionError,
-    StopIteration,
-)
+_DAMAGED = "is cut short, since its file is cut off or damaged"
 
 
 @dataclass(frozen=True)
@@ -33,8 +24,8 @@ class Heading:
     folder: str
     ending: str
     has_failed: bool
-    first: int
-    is_cut_short: bool
+    faults: list[str] = field(default_factory=list)
+    only_in: list[str] = field(default_factory=list)
 
 
 def is_recording(path: Path) -> bool:
@@ -54,72 +45,58 @@ def check_writable(path: Path) -> None:
 
 def write_recording(path: Path, recording: Recording, heading: Heading) -> None:
     check_writable(path)
-    chunks = [each for each in recording.chunks if each.start >= heading.first]
-    names = {process: name for name, process in recording.processes.items()}
+    title, _ = decoded(with_masks(heading.title.encode(errors="replace"), recording.secrets()))
     try:
         with replacing(path) as file:
-
-            def write(tag: bytes, packed: bytes) -> None:
-                file.write(_RECORD.pack(tag, len(packed)) + packed)
-
             file.write(b"%b%d\n" % (_MAGIC, VERSION))
-            write(b"H", _packed(asdict(heading)))
-            for about in recording.declarations:
-                write(b"D", _packed(about))
-            for chunk in chunks:
-                write(b"P", _packed(names[chunk.process]))
-                write(b"K", chunk.packed_keys)
-                write(b"V", chunk.packed_values)
-            write(b"E", _packed(None))
+            file.write(records.encoded(records.HEADING, asdict(heading) | {"title": title}))
+            file.writelines(records.encoded(*each) for each in recording.store.records_to_save())
+            file.write(records.encoded(records.END, {}))
     except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise DebugError(f"{path} was not saved, since its disk is full; make room.") from None
         raise DebugError(f"{path} cannot be written ({error.strerror}); try another.") from None
 
 
-def _packed(data: object) -> bytes:
-    return zlib.compress(json.dumps(data).encode())
-
-
 def read_recording(path: Path) -> tuple[Recording, Heading]:
-    """Of a file that is cut off or damaged, what comes before the fault."""
+    """Of a file that is cut off or damaged, what comes before the fault is read."""
+    store, heading, is_whole = Store(), None, False
     try:
-        with path.open("rb") as file:
-            first_line = file.readline(100)
-            if not first_line.startswith(_MAGIC):
-                raise DebugError(f"{path} is no recording; make one with dbgtui record -o FILE.")
-            version = first_line.removeprefix(_MAGIC).strip()
-            if version.isdigit() and int(version) > VERSION:
-                raise DebugError(f"{path} was made by a newer dbgtui; upgrade to open it.")
-            return _read(_records(file), path)
+        file = path.open("rb")
+        try:
+            for found in _read(file, path, store):
+                heading, is_whole = found or heading, found is None
+        except records.DamagedError:
+            pass
     except OSError as error:
         raise DebugError(f"{path} cannot be read ({error.strerror}); check it.") from None
-
-
-def _read(records: Iterator[tuple[bytes, bytes]], path: Path) -> tuple[Recording, Heading]:
-    recording = None
-    try:
-        heading = Heading(**json.loads(next(records)[1]))
-        recording = Recording(heading.first)
-        while (record := next(records))[0] != b"E":
-            if record[0] == b"D":
-                recording.declare(json.loads(record[1]))
-            else:
-                process = recording.processes[json.loads(record[1])]
-                recording.add(process, next(records)[1], next(records)[1])
-        recording.is_cut_short = heading.is_cut_short
-    except _DAMAGE:
-        if not (recording and recording.chunks):
-            raise DebugError(
-                f"{path} is cut off or damaged before its first event; copy it again, as binary."
-            ) from None
-        recording.is_cut_short = True
+    if heading is None or not (is_whole or store.end):
+        raise DebugError(
+            f"{path} is cut off or damaged before its first event; copy it again, as binary."
+        )
+    recording = Recording(store)
+    recording.faults = [*heading.faults, *([] if is_whole else [_DAMAGED])]
+    recording.only_in = heading.only_in
     return recording, heading
 
 
-def _records(file: BinaryIO) -> Iterator[tuple[bytes, bytes]]:
-    while True:
-        tag, size = _RECORD.unpack(file.read(_RECORD.size))
-        unpacker = zlib.decompressobj()
-        data = unpacker.decompress(file.read(min(size, _LARGEST_RECORD)), _LARGEST_RECORD)
-        if not unpacker.eof:  # Its checksum comes last.
-            raise zlib.error
-        yield tag, data
+def _read(file: BinaryIO, path: Path, store: Store) -> Iterator[Heading | None]:
+    """Fills the store. Yields the heading first, and None once the file's end has been reached."""
+    first_line, stored = file.readline(100), records.RecordFile(file)
+    if not first_line.startswith(_MAGIC):
+        raise DebugError(f"{path} is no recording; make one with dbgtui record -o FILE.")
+    version = first_line.removeprefix(_MAGIC).strip()
+    if version.isdigit() and int(version) > VERSION:
+        raise DebugError(f"{path} was made by a newer dbgtui; upgrade to open it.")
+    if version == b"1":
+        from dbgtui.backends.recording.version_1.file import convert  # Few sessions need it.
+
+        yield from (facts and Heading(**facts) for facts in convert(file, store))
+        return
+    for record in stored.records():
+        if record.letter == records.HEADING:
+            yield Heading(**{name: it for name, it in record.facts.items() if name != "sizes"})
+        elif record.letter == records.END:
+            yield None
+        else:
+            store.load(record)

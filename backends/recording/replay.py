@@ -1,26 +1,32 @@
 """A moment of a recorded Python process, read as a stop is."""
 
 import asyncio
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from dbgtui.backends.languages import Python
 from dbgtui.backends.recording.expressions import Expression
+from dbgtui.backends.recording.screening import screened
 from dbgtui.session.backend.capabilities import Capabilities
 from dbgtui.session.backend.reading import Halt
 from dbgtui.session.base.errors import EvaluationError
 from dbgtui.session.base.model import Frame, Page, Variable
-from dbgtui.session.recording.events import Moment
-from dbgtui.session.recording.sightings import (
+from dbgtui.session.recording.run.events import Event, Moment
+from dbgtui.session.recording.run.process import Process
+from dbgtui.session.recording.run.sites import Site
+from dbgtui.session.recording.state.copies import CONTAINERS, copy_of
+from dbgtui.session.recording.state.showing import Writer, class_name_of, defined_name, text_at
+from dbgtui.session.recording.state.sightings import (
     Sighting,
-    attributes_at,
-    global_names,
-    local_names,
-    summary,
+    items_at,
+    members_at,
+    names_in,
     variable_at,
 )
+from dbgtui.session.recording.store.layout import Shape
 
-_Members = Callable[[], list[Variable]]
-"""A variable's handle: what lists its children."""
+_Members = Callable[[int, int], Page[Variable]]
+"""A variable's handle, which lists a page of its children."""
+_ITEMS_BY_DEPTH = (60, 20, 10, 5)
 
 
 class PythonReplay:
@@ -33,25 +39,33 @@ class PythonReplay:
         self.capabilities = Capabilities(self.debugger, advice="go to @now first")
         self._pid = pid
         self._thread = 0
-        self._stack: list[Frame] = []
+        self._stack: list[Moment] = []
 
-    def show(self, moment: Moment, thread: int) -> list[Frame]:
-        self._thread, self._stack = thread, []
-        at: Moment | None = moment
-        while at:
+    def show(self, moment: Moment, count: int) -> Page[Frame]:
+        self._thread, self._stack = moment.thread, moment.stack()
+        return self._frames(0, count)
+
+    def _frames(self, start: int, count: int) -> Page[Frame]:
+        frames = []
+        for at in self._stack[start : start + count]:
             site = statement.site if (statement := at.statement) else at.call.function
-            self._stack.append(Frame(at, at.call.name.rpartition(".")[2], site.path, site.line))
-            at = at.caller
-        return self._stack
+            frames.append(Frame(at, at.call.name.rpartition(".")[2], site.path, site.line))
+        return Page(frames, start, len(self._stack))
+
+    def screen(
+        self, process: Process, site: Site, condition: str, span: range, backward: bool
+    ) -> Iterator[Event]:
+        return screened(process, site, condition, span, backward)
 
     def work_out(self, expression: str, moment: Moment) -> Variable:
         worked = Expression(expression, moment)
-        if worked.recorded is None:
-            try:
-                return Variable(expression, repr(worked.result), seen=worked.seen)
-            except ValueError:  # Python refuses to write out a number of thousands of digits.
-                raise EvaluationError("That number is too long to show; ask for a part.") from None
-        return _variable(expression, Sighting(worked.recorded, worked.seen), moment)
+        try:
+            if isinstance(worked.result, Sighting):
+                sighting = Sighting(worked.result.value, worked.seen, worked.result.lent)
+                return _variable(expression, sighting, moment)
+            return Variable(expression, repr(worked.result), seen=_position(moment, worked.seen))
+        except ValueError:  # Python refuses to write out a number of thousands of digits.
+            raise EvaluationError("That number is too long to show; ask for a part.") from None
 
     async def clarify(self, halt: Halt, top: Frame) -> Halt:
         return halt
@@ -63,18 +77,19 @@ class PythonReplay:
         return self._pid, None
 
     async def stack(self, thread: int, start: int, count: int) -> Page[Frame]:
-        return Page.cut(self._stack, start, count)
+        return await asyncio.to_thread(self._frames, start, count)
 
     async def scopes(self, frame: Frame) -> Sequence[Variable]:
         at = _moment_of(frame)
-        scopes: dict[str, _Members] = {"Locals": lambda: _locals(at)}
-        if at.call.function.holder:
-            scopes["Globals"] = lambda: _variables(global_names(at), at)
+        function = at.call.function
+        scopes = {"Locals": _scope(at, function)}
+        if function.holder:
+            scopes["Globals"] = _scope(at, function.file.sites[0])
         return [Variable(name, "", handle=it, has_children=True) for name, it in scopes.items()]
 
     async def children(self, parent: Variable, start: int, count: int) -> Page[Variable]:
         assert callable(parent.handle)
-        return Page.cut(await asyncio.to_thread(parent.handle), start, count)
+        return await asyncio.to_thread(parent.handle, start, count)
 
     async def evaluate(self, expression: str, frame: Frame) -> Variable:
         return await asyncio.to_thread(self.work_out, expression, _moment_of(frame))
@@ -85,42 +100,51 @@ def _moment_of(frame: Frame) -> Moment:
     return frame.handle
 
 
-def _locals(at: Moment) -> list[Variable]:
-    found = _variables(local_names(at), at)
-    if at.call.known_start is None:
-        found.append(Variable("…", "unknown, since this call's start is not in the recording"))
-    return found
+def _position(at: Moment, place: int | None) -> int | None:
+    return None if place is None else at.process.log.position_of(place)
 
 
-def _variables(names: list[str], at: Moment) -> list[Variable]:
-    sightings = ((name, variable_at(at, name)) for name in sorted(names))
-    return [_variable(name, sighting, at) for name, sighting in sightings if sighting]
+def _scope(at: Moment, home: Site) -> _Members:
+    def members(start: int, count: int) -> Page[Variable]:
+        sightings = ((name, variable_at(at, name, home)) for name in sorted(names_in(home)))
+        found = [_variable(name, sighting, at) for name, sighting in sightings if sighting]
+        if home is at.call.function and at.call.entering is None:
+            found.append(Variable("…", "unknown, since this call's start is not in the recording"))
+        return Page.cut(found, start, count)
+
+    return members
 
 
 def _variable(name: str, sighting: Sighting, at: Moment) -> Variable:
-    value = sighting.value
+    birth = copy_of(at.process, sighting.value, at.place)
+    is_container = birth is not None and birth.shape in CONTAINERS
 
-    def members() -> list[Variable]:
-        found = [
-            _variable(f"[{key}]", Sighting(item, sighting.seen), at) for key, item in value.items
-        ]
-        if value.base == "exception":
-            found = [_variable("args", Sighting(value.arguments, sighting.seen), at)]
-        elif len(found) < value.length:
-            found.append(Variable("…", f"{value.length - len(found):,} more were not recorded"))
-        attributes = sorted(
-            attributes_at(at, value).items(), key=lambda it: (it[0][0] == "_", it[0])
-        )
-        return found + [_variable(own, each, at) for own, each in attributes]
+    def members(start: int, count: int) -> Page[Variable]:
+        found, length = [], 0
+        if birth and is_container:
+            items = items_at(at, sighting, start, count)
+            prefix = "args" if birth.shape == Shape.EXCEPTION else ""
+            found = [_variable(f"{prefix}[{text_at(at, key)}]", it, at) for key, it in items.pairs]
+            length = len(found) + start if items.length is None else items.length
+            if len(found) < min(count, length - start):
+                rest = Variable(
+                    "…", f"{length - start - len(found):,} more are not listed; name a key"
+                )
+                return Page([*found, rest], start, start + len(found) + 1)
+        named = sorted(members_at(at, sighting).items(), key=lambda it: (it[0][:1] == "_", it[0]))
+        chosen = named[max(start - length, 0) :][: count - len(found)]
+        found += [_variable(own, each, at) for own, each in chosen]
+        return Page(found, start, length + len(named))
 
-    text, seen = summary(at, sighting)
-    is_builtin = value.is_container and value.class_name == value.base
+    writer = Writer(at, _ITEMS_BY_DEPTH)
+    text = writer.text(sighting, with_attributes=True)
+    is_empty = text in ("[]", "()", "{}", "set()")
     return Variable(
         name,
         text,
-        value.class_name,
+        class_name_of(at, sighting.value),
         members,
-        has_children=bool(value.length if is_builtin else value.identity),
-        is_definition=(value.defined_name or "").rpartition(".")[2] == name,
-        seen=seen,
+        has_children=birth is not None and birth.shape <= Shape.EXCEPTION and not is_empty,
+        is_definition=birth is not None and defined_name(birth, at).rpartition(".")[2] == name,
+        seen=_position(at, writer.seen),
     )

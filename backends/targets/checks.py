@@ -4,7 +4,7 @@ import sys
 
 from dbgtui.backends.targets.programs import Program, ProgramKind
 from dbgtui.session.base.errors import DebugError
-from dbgtui.session.base.launch import ATTACH_TARGETS, Launch
+from dbgtui.session.base.launch import ATTACH_TARGETS, Launch, function_named
 
 _COMPILERS = {
     ".c": "cc -g",
@@ -28,8 +28,14 @@ def check_launch(launch: Launch, *, records_by_default: bool) -> None:
         raise DebugError("A NUL, or a variable's name with = in it, cannot be passed; remove it.")
     if launch.command and launch.adapter not in (None, "python"):
         raise DebugError("A command's Python is debugged by the adapter python; leave out adapter.")
-    if launch.include and not (records_by_default if launch.record is None else launch.record):
+    is_recorded = records_by_default if launch.record is None else launch.record
+    if launch.include and not is_recorded:
         raise DebugError("include names packages to record; add record, or leave it out.")
+    if launch.record_in and not is_recorded:
+        raise DebugError("record_in names functions to record; add record, or leave it out.")
+    for name in launch.record_in:
+        if not all(part.isidentifier() for part in function_named(name).split(".")):
+            raise DebugError(f"{name!r} is no function; give a name such as handle or Order.add.")
     for name in launch.include:
         if not all(part.isidentifier() for part in name.split(".")):
             raise DebugError(f"{name!r} is no package; give the name that you would import.")

@@ -9,7 +9,7 @@ from dbgtui.session.backend.debuggee import Debuggee, DebuggeeListener
 from dbgtui.session.backend.recording import RecordingSource
 from dbgtui.session.base.launch import Launch
 from dbgtui.session.base.model import Ending
-from dbgtui.session.recording.recording import Recording
+from dbgtui.session.recording.run.recording import Recording
 from dbgtui.session.source.locations import Location
 
 

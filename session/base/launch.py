@@ -78,6 +78,8 @@ class Launch:
     """None leaves it to the settings."""
     include: Sequence[str] = ()
     """The installed packages that are recorded too."""
+    record_in: Sequence[str] = ()
+    """If any functions are named, only what runs during their calls is recorded."""
     native: bool = False
     """A Python program is debugged together with its extension modules."""
     stdin: int | None = None
@@ -133,3 +135,9 @@ class Launch:
     @property
     def working_directory(self) -> Path:
         return self.folder / expanded(self.cwd or ".")
+
+
+def function_named(text: str) -> str:
+    """Returns a function's dotted name, also for a test that is given as pytest lists it."""
+    path, is_test, rest = text.partition("[")[0].partition("::")
+    return ".".join([Path(path).stem, *rest.split("::")]) if is_test else text

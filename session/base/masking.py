@@ -1,6 +1,7 @@
 """Hiding what looks like a credential. It prevents accidents, and is no barrier."""
 
 import re
+from collections.abc import Iterator
 
 MASK = "[masked]"
 _TOKENS = re.compile(
@@ -13,28 +14,60 @@ _TOKENS = re.compile(
     )""",
     re.VERBOSE | re.ASCII,
 )
-_URL_PASSWORD = re.compile(r"""(://[^\s/:@'"<>]{0,200}:)[^\s/@'"<>]{1,500}(?=@)""")
+_TOKEN_STARTS = (
+    *("AKIA", "ASIA", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "xox"),
+    *(
+        "xapp-",
+        "npm_",
+        "hf_",
+        "pypi-AgE",
+        "sk_",
+        "rk_",
+        "whsec_",
+        "AIza",
+        "ya29.",
+        "SG.",
+        "sk-",
+        "eyJ",
+    ),
+)
+_URL_PASSWORD = re.compile(r"""(://[^\s/:@'"<>\xff]{0,200}:)[^\s/@'"<>\xff]{1,500}(?=@)""")
 _KEY_START = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----")
 _KEY_BODY = re.compile(r"(?:(?<=\\n)|(?<![\w\\+/]))[A-Za-z0-9+/]{16,}={0,2}")
 _REACH = 600
-_KEY_END = "-----END"
+_KEY_END = re.compile("-----END|\xff")
+"""In a recording, the second ends each text."""
+_WORD = re.compile(r"[a-z/]+(?:[A-Z][a-z/]{2,})*")
 
 
 def masked(text: str) -> str:
-    text = _TOKENS.sub(
-        lambda match: f"{match['kind'] or match['long'] or match['jwt']}{MASK}", text
-    )
-    text = _URL_PASSWORD.sub(rf"\1{MASK}", text)
+    parts, end = [], 0
+    for span in credentials_in(text):
+        if span.start >= end:
+            parts += text[end : span.start], MASK
+        end = max(end, span.stop)
+    return "".join([*parts, text[end:]])
+
+
+def credentials_in(text: str) -> list[range]:
+    """Where the secret part of each one is, in order. Looking for fixed starts keeps this quick."""
+    found = []
+    for start in _TOKEN_STARTS:
+        for token in filter(None, (_TOKENS.match(text, at) for at in places_of(start, text))):
+            found.append(range(max(map(token.end, ("kind", "long", "jwt"))), token.end()))
+    found += [range(url.end(1), url.end()) for url in _URL_PASSWORD.finditer(text)]
     # A key may be cut short, or broken over numbered lines, so its body is sought piece by piece.
-    before, *keys = _KEY_START.split(text)
-    for start, rest in zip(_KEY_START.findall(text), keys, strict=True):
-        body, end, after = rest.partition(_KEY_END)
-        before += start + _KEY_BODY.sub(_mask_unless_a_word, body) + end + after
-    return before
+    for key in _KEY_START.finditer(text):
+        end = _KEY_END.search(text, key.end())
+        pieces = _KEY_BODY.finditer(text, key.end(), end.start() if end else len(text))
+        found += [range(*each.span()) for each in pieces if not _WORD.fullmatch(each[0])]
+    return sorted(found, key=lambda span: span.start)
 
 
-def _mask_unless_a_word(match: re.Match[str]) -> str:
-    return match[0] if re.fullmatch(r"[a-z/]+(?:[A-Z][a-z/]{2,})*", match[0]) else MASK
+def places_of(part: str, text: str) -> Iterator[int]:
+    at = -1
+    while (at := text.find(part, at + 1)) >= 0:
+        yield at
 
 
 def safe_end(text: str, end: int) -> int:

@@ -12,6 +12,7 @@ from dbgtui.session.commands.console import Console
 from dbgtui.session.configurations.inputs import InputPrompt
 from dbgtui.session.gate.permissions import PermissionRequest
 from dbgtui.session.inspection.tables import Table
+from dbgtui.session.past.rows import Row
 from dbgtui.session.session import Session
 from dbgtui.session.source.locations import Address, Line, Location
 
@@ -40,7 +41,7 @@ class Display(Protocol):
 
     def show_table(self, heading: str, table: Table) -> None: ...
 
-    def show_answer(self, heading: str, rows: Sequence[str]) -> None:
+    def show_answer(self, heading: str, rows: Sequence[Row]) -> None:
         """Rows about the past, each of which leads to the position that it names."""
 
     def show_help(self) -> None: ...

@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.text import clip, plural
 from dbgtui.session.past.positions import parse_position
-from dbgtui.session.past.rows import Rows
-from dbgtui.session.recording.events import Call, events_at
-from dbgtui.session.recording.recording import Recording
-from dbgtui.session.recording.sites import Kind, RecordedProcess, Site, words_of
-from dbgtui.session.recording.values import PastValue
+from dbgtui.session.past.rows import Row, Rows, Style
+from dbgtui.session.recording.run.events import Call, Event, Moment
+from dbgtui.session.recording.run.process import Process
+from dbgtui.session.recording.run.recording import Recording
+from dbgtui.session.recording.run.sites import Site
+from dbgtui.session.recording.state.showing import class_name_of, text_of
 
 _MOST_ROWS = 200
 _MOST_REPEATS = 4
@@ -39,13 +40,17 @@ def is_called(function: Site, name: str) -> bool:
     return f".{function.path.stem}.{function.name}".endswith(f".{name}")
 
 
+def error_name(call: Call) -> str:
+    return class_name_of(Moment.after(call.error), call.error.value) if call.error else ""
+
+
 def has_failed(call: Call) -> bool:
-    return bool(call.error and call.error.value.class_name != "GeneratorExit")
+    return bool(call.error) and error_name(call) != "GeneratorExit"
 
 
 def is_failure(call: Call) -> bool:
     """Not an exit, a skipped test, or a test that is marked as one that fails."""
-    if not (call.error and has_failed(call)) or call.error.value.class_name in _NO_FAILURES:
+    if not has_failed(call) or error_name(call) in _NO_FAILURES:
         return False
     above = reversed(call.function.file.lines[: call.function.line - 1])
     decorators = itertools.takewhile(lambda line: line.lstrip().startswith("@"), above)
@@ -55,26 +60,29 @@ def is_failure(call: Call) -> bool:
 def calls_of(
     recording: Recording, is_wanted: Callable[[Site], bool], span: range, backward: bool = False
 ) -> Iterator[Call]:
-    def words(process: RecordedProcess) -> set[int]:
-        return words_of(filter(is_wanted, process.functions), Kind.CALL)
+    def sites(process: Process) -> list[Site]:
+        return [it for file in process.files for it in file.functions if is_wanted(it)]
 
-    return (it.call for it in events_at(recording, recording.find_anywhere(words, span, backward)))
+    return (event.call for event in recording.events(sites, span, backward))
 
 
 def outermost_calls(recording: Recording, backward: bool) -> Iterator[Call]:
-    def of(process: RecordedProcess) -> Iterator[Call]:
-        links = recording.find(process, 0, process.caller_words, recording.span, backward)
-        calls = (each.call for each in events_at(recording, (link + 1 for link in links)))
+    def of(process: Process) -> Iterator[Call]:
+        calls = recording.outermost_calls(process, backward)
         # A call that began before a fork, or in the part that was dropped, has no such link.
-        last = recording.find(process, None, process.statement_words, recording.span, True)
-        root = next((each.call for each in events_at(recording, last)), None)
+        last = next(recording.statements(recording.span, True, process), None)
+        root = last.call if last and (process.is_forked or recording.dropped) else None
         while root and root.caller:
             root = root.caller
-        unlinked = [root] if root and root.known_start is None else []
+        unlinked = [root] if root and root.entering is None else []
         return itertools.chain(calls, unlinked) if backward else itertools.chain(unlinked, calls)
 
-    streams = map(of, recording.processes.values())
-    return heapq.merge(*streams, key=lambda call: call.start, reverse=backward)
+    streams = map(of, recording.processes)
+    return heapq.merge(*streams, key=lambda call: call.position, reverse=backward)
+
+
+def positions_of(call: Call) -> range:
+    return range(call.position, call.process.log.position_of(call.span.stop - 1) + 1)
 
 
 def both_ends(calls: Calls) -> list[Call | None]:
@@ -86,8 +94,13 @@ def both_ends(calls: Calls) -> list[Call | None]:
     return [*first[:_CALLS_AT_EACH_END], None, *reversed(last)]
 
 
-def is_plain_import(call: Call) -> bool:
+def _is_plain_import(call: Call) -> bool:
     return call.name == "<module>" and call.caller is not None and not has_failed(call)
+
+
+def _is_part_of_caller(call: Call) -> bool:
+    """A class's body and a generator expression run as calls, but nobody thinks of them so."""
+    return call.function.style in ("class", "generator")
 
 
 class CallTree:
@@ -102,10 +115,10 @@ class CallTree:
         listed = self._listed if wanted.function else self._roots
         most = _MOST_LISTED if wanted.function else _MOST_REPEATS
         self._tell(lambda backward: self._shown(listed(backward), backward), 0, depth, most)
-        if not self._rows.lines:
+        if not self._rows:
             raise DebugError("No recorded call fits; for a library's, launch with include.")
-        if len(self._rows.lines) >= _MOST_ROWS:
-            self._rows.say("… more; narrow it with function, under, package or depth")
+        if len(self._rows) >= _MOST_ROWS:
+            self._rows.note("… more; narrow it with function, under, package or depth")
 
     def _roots(self, backward: bool) -> Iterator[Call]:
         recording, under = self._recording, self._wanted.under
@@ -118,9 +131,7 @@ class CallTree:
 
     def _listed(self, backward: bool) -> Iterator[Call]:
         recording, name = self._recording, self._wanted.function or ""
-        spans = (
-            (it.span for it in self._roots(backward)) if self._wanted.under else [recording.span]
-        )
+        spans = map(positions_of, self._roots(backward)) if self._wanted.under else [recording.span]
         for span in spans:
             yield from calls_of(recording, lambda it: is_called(it, name), span, backward)
 
@@ -132,19 +143,21 @@ class CallTree:
             call = next(waiting[-1], None)
             if call is None:
                 waiting.pop()
-            elif is_plain_import(call):
+            elif _is_plain_import(call):
                 continue
-            elif package and f"/{package.replace('.', '/')}/" not in _module_of(call):
-                waiting.append(call.callees(backward))
+            elif _is_part_of_caller(call) or (
+                package and f"/{package.replace('.', '/')}/" not in _module_of(call)
+            ):
+                waiting.append(call.callees(backward=backward))
             else:
                 yield call
 
     def _tell(self, calls: Calls, level: int, depth: int, most: int) -> None:
         for repeats, is_counted in _grouped(both_ends(calls)):
             if not repeats:
-                self._rows.say(f"{'  ' * level}… more calls")
+                self._rows.note("… more calls", level)
             for index, call in enumerate(repeats):
-                if len(self._rows.lines) >= _MOST_ROWS:
+                if len(self._rows) >= _MOST_ROWS:
                     return
                 if len(repeats) <= most or index < most - 2 or index == len(repeats) - 1:
                     self._tell_one(call, level, depth)
@@ -152,20 +165,24 @@ class CallTree:
                     folded = plural(len(repeats) - most + 1, "more call")
                     text = f"{folded} of {call.name}"
                     if not is_counted:
-                        total = call.process.totals[call.function.word(Kind.CALL)]
+                        total = self._recording.totals(call.process, [call.function])[call.function]
                         text = f"more calls of {call.name}, which has {total:,} in all"
-                    self._rows.say(f"{'  ' * level}… {text}")
+                    self._rows.note(f"… {text}", level)
 
     def _tell_one(self, call: Call, level: int, depth: int) -> None:
         def callees(backward: bool) -> Iterator[Call]:
-            return self._shown(call.callees(backward), backward)
+            return self._shown(call.callees(backward=backward), backward)
 
-        is_cut, more = level + 1 >= depth, ""
+        is_cut, remarks = level + 1 >= depth, () if level else self._rows.process_of(call.process)
         if is_cut and (count := len(list(itertools.islice(callees(False), _MOST_COUNTED)))):
-            more = f" (+{plural(count, 'call')}{' or more' if count == _MOST_COUNTED else ''})"
-        place = self._rows.place(call.function)
-        whose = "" if level else self._rows.process_of(call.process)
-        self._rows.say(f"{'  ' * level}@{call.start} {describe_call(call)}{whose} at {place}{more}")
+            remarks += (f"+{plural(count, 'call')}{' or more' if count == _MOST_COUNTED else ''}",)
+        style, place = (
+            Style.FAILED_CALL if has_failed(call) else Style.CALL,
+            self._rows.place(call.function),
+        )
+        self._rows.add(
+            Row(style, _describe(call), level, call.position, call.name, place, "", remarks)
+        )
         if not is_cut:
             self._tell(callees, level + 1, depth, _MOST_REPEATS)
 
@@ -188,22 +205,23 @@ def _likeness(call: Call | None) -> object:
     return call and (call.function, has_failed(call))
 
 
-def describe_call(call: Call) -> str:
-    arguments = ", ".join(f"{it.site.name}={_brief(it.value)}" for it in call.parameters)
+def _describe(call: Call) -> str:
+    """Returns a call's arguments and its outcome."""
+    arguments = ", ".join(f"{it.site.name}={_brief(it)}" for it in call.parameters)
     if call.error and has_failed(call):
-        outcome = f" raised {_brief(call.error.value)}"
+        outcome = f" raised {_brief(call.error)}"
     elif call.end is None:
         outcome = " has not returned"
-    elif call.result and call.result.site.is_yield:
-        outcome = f" last yielded {_brief(call.result.value)}"
+    elif call.result and call.result.site.kind == "yield":
+        outcome = f" last yielded {_brief(call.result)}"
     else:
-        outcome = f" → {_brief(call.result.value)}" if call.result else ""
-    listed = f"({'…' if call.known_start is None else arguments})"
-    return f"{call.name}{'' if call.name == '<module>' else listed}{outcome}"
+        outcome = f" → {_brief(call.result)}" if call.result else ""
+    listed = f"({arguments if call.entering else '…'})"
+    return f"{'' if call.name == '<module>' else listed}{outcome}"
 
 
-def _brief(value: PastValue) -> str:
-    return clip(str(value), _LONGEST_VALUE)
+def _brief(event: Event) -> str:
+    return clip(text_of(event), _LONGEST_VALUE)
 
 
 def _module_of(call: Call) -> str:

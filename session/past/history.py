@@ -1,117 +1,125 @@
 """Every write to a variable, an attribute or an item, with the changes in place between them."""
 
 import itertools
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Iterator
 
 from dbgtui.session.base.errors import DebugError
+from dbgtui.session.past.positions import last_to_write
 from dbgtui.session.past.rows import Rows, short
-from dbgtui.session.recording.events import Event, Moment, events_at
-from dbgtui.session.recording.places import Member, Place, changes, place_at, split_path, variable
-from dbgtui.session.recording.recording import Recording
-from dbgtui.session.recording.sites import Kind, RecordedProcess, words_of
+from dbgtui.session.recording.flow.paths import NoSuchPathError, Slot, find_path, split_path
+from dbgtui.session.recording.flow.writes import (
+    Write,
+    changes_in_place,
+    stores_on_class,
+    writes_named,
+    writes_to,
+)
+from dbgtui.session.recording.run.events import Moment
+from dbgtui.session.recording.run.recording import Recording
+from dbgtui.session.recording.state.showing import text_at
+from dbgtui.session.recording.state.variables import Variable, variable_of
 
 _ROWS_AT_EACH_END = 100
 
-Writes = Callable[[range, bool], Iterator[Event]]
-"""Lists some writes in a span, forward or backward."""
+Writes = Callable[[bool], Iterator[tuple[Variable | Slot, Write]]]
+"""Lists some writes, forward or backward, each with what it is a write to."""
 
 
 def history(recording: Recording, at: Moment | None, path: str, rows: Rows) -> None:
-    name, members = split_path(path)
-    span = at.past if at else recording.span
-    if at and (place := place_at(at, path)) and place.last_write(at):
-        _tell(place.writes, lambda _: place, span, rows)
-    else:
-        attribute = "".join(members)
-        writes = _of_class(recording, name, attribute) if members else _in_any_call(recording, name)
-        for each in (span, recording.span):  # If there is none so far, those that are to come.
-            if not rows.lines:
-                _tell(writes, _place_of, each, rows, names_owner=bool(members))
-    if not rows.lines:
-        raise DebugError(
+    name, steps = split_path(path)
+    own = at or (last_to_write(recording, name) if steps else None)
+    refusal = None
+    try:
+        place = find_path(own, path).place if own else None
+    except NoSuchPathError as error:
+        place, refusal = None, error
+    is_class = len(steps) == 1 and steps[0].startswith(".") and (place is None or _is_class(place))
+    if own and place and not is_class:
+        span = range(at.place if at else own.process.log.end)
+        _tell(lambda back: ((place, it) for it in writes_to(place, span, back)), at, rows)
+    # If there is no write so far, those that are to come are shown.
+    for until in (at, None) if at else (None,):
+        span = range(until.position if until else recording.end)
+        if not rows and is_class:
+            _tell(_on_class(recording, name, steps[0][1:], span), until, rows, names_owner=True)
+        elif not rows and not steps:
+            _tell(_in_any_call(recording, name, span), until, rows)
+    if not rows:
+        raise (refusal if refusal and steps and not is_class else None) or DebugError(
             f"The recording has no write to {path}. Name a variable, a path such as order.total, "
             "or Class.attribute; for a library's, launch with include."
         )
 
 
-def _of_class(recording: Recording, name: str, attribute: str) -> Writes:
-    def words(process: RecordedProcess) -> set[int]:
-        return words_of(process.stores.get(attribute, ()), Kind.WRITE)
-
-    def writes(span: range, backward: bool) -> Iterator[Event]:
-        for event in events_at(recording, recording.find_anywhere(words, span, backward)):
-            # A subclass's instance counts where the class's own method writes it.
-            if name in (event.owner.class_name, *event.site.function.name.split(".")[-2:-1]):
-                yield event
-
-    return writes
+def _is_class(place: Variable | Slot) -> bool:
+    return isinstance(place, Slot) and place.holder.is_class
 
 
-def _in_any_call(recording: Recording, name: str) -> Writes:
-    def words(process: RecordedProcess) -> set[int]:
-        sites = [site for it in process.functions for site in (it.variables or {}).get(name, ())]
-        passed_to = (each.function for each in sites if each.kind == "parameter")
-        return words_of(sites, Kind.WRITE) | words_of(passed_to, Kind.CALL)
+def _on_class(recording: Recording, name: str, attribute: str, span: range) -> Writes:
+    return lambda backward: stores_on_class(recording, name, attribute, span, backward)
 
-    def writes(span: range, backward: bool) -> Iterator[Event]:
-        for event in events_at(recording, recording.find_anywhere(words, span, backward)):
-            passed = event.call.parameters if event.kind == Kind.CALL else [event]
-            yield from (each for each in passed if each.site.name == name)
+
+def _in_any_call(recording: Recording, name: str, span: range) -> Writes:
+    def writes(backward: bool) -> Iterator[tuple[Variable, Write]]:
+        for event in writes_named(recording, name, span, backward):
+            variable = variable_of(event.site, event.call)
+            for write in writes_to(variable, range(event.place, event.place + 1), backward):
+                yield variable, write
 
     return writes
 
 
-def _place_of(write: Event) -> Place:
-    if write.member:
-        return Member(write.recording, write.process, write.owner.identity, write.member)
-    return variable(Moment.after(write), write.site.name)
-
-
-def _tell(
-    writes: Writes,
-    place_of: Callable[[Event], Place],
-    span: range,
-    rows: Rows,
-    *,
-    names_owner: bool = False,
-) -> None:
-    """Of very many, the first and the last."""
-    told: dict[Hashable, tuple[Event, str]] = {}
-    reached = []
-    for backward in (False, True):
-        chosen: list[tuple[Event, str]] = []
-        for write in writes(span, backward):
-            whose = f" of {write.owner}" if names_owner else ""
-            life = _life_of(write, place_of(write), span, backward)
-            chosen += [(it, text + whose) for it, text in itertools.islice(life, _ROWS_AT_EACH_END)]
-            if len(chosen) >= _ROWS_AT_EACH_END:
-                break
-        chosen = chosen[:_ROWS_AT_EACH_END]
-        told |= {event.position: (event, text) for event, text in chosen}
-        reached += [chosen[-1][0].position] if len(chosen) == _ROWS_AT_EACH_END else []
-    for event, text in sorted(told.values(), key=lambda row: row[0].position):
-        rows.of(event, text)
-        if reached and event.position == reached[0] < reached[1]:
-            rows.say(f"… more, up to @{reached[1]}; go to a position and ask again there")
-
-
-def _life_of(
-    write: Event, place: Place, span: range, backward: bool
-) -> Iterator[tuple[Event, str]]:
-    """A write, and the changes to its container for as long as the place holds that."""
-    earlier = next(place.writes(range(span.start, write.position), backward=True), None)
-    new = short(write.value)
-    if earlier and write.site.kind != "parameter":
-        since = changes(earlier, range(earlier.position, write.position), backward=True)
-        new = f"{short(next((it for it, _ in since), earlier).value)} → {new}"
-    end = span.stop
-    if write.value.can_change:
-        if write.site.kind != "store" and write.site.home is None:
-            end = min(end, write.call.span.stop)
-        end = next((it.position for it in place.writes(range(write.position + 1, end))), end)
-    later = (
-        (event, f"{short(before)} → {short(event.value)}" if before else short(event.value))
-        for event, before in changes(write, range(write.position, end), backward)
+def _tell(writes: Writes, until: Moment | None, rows: Rows, *, names_owner: bool = False) -> None:
+    """A long history is cut to its first and last hundred writes."""
+    ends = [
+        list(itertools.islice(_with_changes(writes, until, it), _ROWS_AT_EACH_END))
+        for it in (False, True)
+    ]
+    told = {
+        (write.event.position, write.is_unrecorded): (place, write)
+        for place, write in ends[1] + ends[0]
+    }
+    is_cut = (
+        len(ends[0]) == _ROWS_AT_EACH_END
+        and ends[0][-1][1].event.position < ends[1][-1][1].event.position
     )
-    own = [(write, new)]
-    return itertools.chain(later, own) if backward else itertools.chain(own, later)
+    for _, (place, write) in sorted(told.items(), key=lambda each: each[0]):
+        event, text = write.event, short(write.new())
+        text = f"{short(write.old())} → {text}" if write.old else text
+        if names_owner and isinstance(place, Slot) and not place.holder.is_class:
+            text += f" of {text_at(Moment.after(event), place.holder.value)}"
+        remarks = ["inferred"] if write.is_inferred else []
+        remarks += (
+            ["by code that is not recorded"]
+            if write.is_unrecorded and not event.process.is_converted
+            else []
+        )
+        remarks += ["from the debugger"] if event.is_by_debugger else []
+        rows.of(event, text, 0, tuple(remarks))
+        if is_cut and write is ends[0][-1][1]:
+            rows.note(
+                f"… more, up to @{ends[1][-1][1].event.position}; go to a position and ask again there"
+            )
+
+
+def _with_changes(
+    writes: Writes, until: Moment | None, backward: bool
+) -> Iterator[tuple[Variable | Slot, Write]]:
+    """Adds the changes to each container, for as long as the place has held it."""
+    for place, write in writes(backward):
+        event, changes = write.event, []
+        if write.value and write.value.number:
+            log = event.process.log
+            end = log.place_of(until.position) if until else log.end
+            if (
+                isinstance(place, Variable)
+                and place.owner
+                and place.owner.end
+                and not place.is_captured
+            ):
+                end = min(end, place.owner.end)
+            later = next(writes_to(place, range(event.place + 1, end), False), None)
+            span = range(event.place + 1, later.event.place if later else end)
+            changes = changes_in_place(event.process, write.value, span)
+        own = [write, *changes]
+        yield from ((place, each) for each in (reversed(own) if backward else own))

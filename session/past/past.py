@@ -3,13 +3,15 @@
 import asyncio
 import contextlib
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from dbgtui.session.backend.backend import Debuggers
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.events import Event, StateChanged
+from dbgtui.session.base.masking import MASK
 from dbgtui.session.base.model import Actor
+from dbgtui.session.base.text import visible
 from dbgtui.session.execution.control import Control
 from dbgtui.session.execution.output import Output
 from dbgtui.session.execution.parts import SessionParts
@@ -22,14 +24,14 @@ from dbgtui.session.past.compare import compare
 from dbgtui.session.past.history import history
 from dbgtui.session.past.positions import last_to_write, moment_at, moment_in, parse_position
 from dbgtui.session.past.printed import PastOutput
-from dbgtui.session.past.rows import Rows, short
+from dbgtui.session.past.rows import Row, Rows, Style, short
 from dbgtui.session.past.travel import Travel
 from dbgtui.session.past.why import origins, why
-from dbgtui.session.recording.events import Event as RecordedEvent
-from dbgtui.session.recording.events import Moment
-from dbgtui.session.recording.places import place_at
-from dbgtui.session.recording.recording import Recording
-from dbgtui.session.recording.sites import STATEMENT_STARTS, STATEMENTS
+from dbgtui.session.recording.flow.paths import find_path, split_path
+from dbgtui.session.recording.run.events import Event as RecordedEvent
+from dbgtui.session.recording.run.events import Moment
+from dbgtui.session.recording.run.recording import Recording
+from dbgtui.session.recording.run.sites import STATEMENTS
 from dbgtui.session.source.locations import Location
 
 Question = Callable[[Recording, Moment | None, Rows], None]
@@ -68,7 +70,7 @@ class Past:
             return self._control.output
         return self._printed.at(self._travel.source.recording, stop.position)
 
-    async def history(self, actor: Actor, at: Viewpoint | None, path: str) -> list[str]:
+    async def history(self, actor: Actor, at: Viewpoint | None, path: str) -> list[Row]:
         now = await _present_value(at, path)
 
         def ask(recording: Recording, moment: Moment | None, rows: Rows) -> None:
@@ -77,11 +79,11 @@ class Past:
 
         return await self._ask(actor, f"asked for the history of {path}", at, ask)
 
-    async def why(self, actor: Actor, at: Viewpoint | None, path: str) -> list[str]:
+    async def why(self, actor: Actor, at: Viewpoint | None, path: str) -> list[Row]:
         now = await _present_value(at, path)
 
         def ask(recording: Recording, moment: Moment | None, rows: Rows) -> None:
-            moment = moment if at else last_to_write(recording, path)
+            moment = moment if at else last_to_write(recording, split_path(path)[0])
             if moment is None:
                 raise DebugError(f"The recording has no {path} here; choose a frame of your code.")
             why(moment, path, rows)
@@ -89,7 +91,7 @@ class Past:
 
         return await self._ask(actor, f"asked why {path}", at, ask)
 
-    async def origins(self, at: Viewpoint) -> list[str]:
+    async def origins(self, at: Viewpoint) -> list[Row]:
         """Where the values on a frame's line came from, and on the innermost recorded line."""
         with contextlib.suppress(DebugError):
             await self._travel.source.catch_up()
@@ -98,18 +100,18 @@ class Past:
             def ask(_: Recording, moment: Moment | None, rows: Rows) -> None:
                 for each in dict.fromkeys(filter(None, (innermost, moment))):
                     if statement := each.statement:
-                        origins(statement.site, each, rows)
+                        origins(statement, each, rows)
 
             return await self._answer(at, ask)
         return []
 
-    async def calls(self, actor: Actor, wanted: CallFilter) -> list[str]:
+    async def calls(self, actor: Actor, wanted: CallFilter) -> list[Row]:
         def ask(recording: Recording, _: Moment | None, rows: Rows) -> None:
             CallTree(recording, wanted, rows).tell()
 
         return await self._ask(actor, "asked for the calls", None, ask)
 
-    async def compare(self, actor: Actor, to: Path | None = None) -> list[str]:
+    async def compare(self, actor: Actor, to: Path | None = None) -> list[Row]:
         current = self._travel.source.recording
         saved = await self._debuggers.open_recording(to) if to else None
         own = next((each for each in self._recordings.values() if current in each), [])
@@ -128,13 +130,13 @@ class Past:
         expressions: list[str],
         condition: str | None,
         limit: int,
-    ) -> list[str]:
+    ) -> list[Row]:
         def ask(_: Recording, moment: Moment | None, rows: Rows) -> None:
             tables.trace(self._travel, location, moment, expressions, condition, limit, rows)
 
         return await self._ask(actor, "traced the past", at, ask)
 
-    async def rounds(self, actor: Actor, at: Viewpoint, line: int) -> list[str]:
+    async def rounds(self, actor: Actor, at: Viewpoint, line: int) -> list[Row]:
         def ask(_: Recording, moment: Moment | None, rows: Rows) -> None:
             if moment is None:
                 raise DebugError("This frame is not recorded; choose one of your code.")
@@ -154,14 +156,9 @@ class Past:
         """How often each statement of a file has run, in the whole recording."""
         source = self._travel.source
         await source.catch_up()
-        lines, counts = self._parts.sources.lines(path), Counter[int]()
-        for process in source.recording.processes.values():
-            for file in (it for it in process.files if it.path == path and it.lines == lines):
-                # Of several statements on a line, the first counts.
-                firsts = {it.line: it for it in reversed(file.sites) if it.kind in STATEMENTS}
-                for line, site in firsts.items():
-                    counts[line] += sum(process.totals[site.word(it)] for it in STATEMENT_STARTS)
-        return counts
+        return await asyncio.to_thread(
+            _line_counts, source.recording, path, self._parts.sources.lines(path)
+        )
 
     async def save(self, actor: Actor, path: Path) -> None:
         source, run = self._travel.source, self._control.run
@@ -170,23 +167,37 @@ class Past:
             await source.catch_up()
             await asyncio.to_thread(source.save, path, run.launch, run.ending)
 
-    async def _ask(self, actor: Actor, text: str, at: Viewpoint | None, ask: Question) -> list[str]:
+    async def _ask(self, actor: Actor, text: str, at: Viewpoint | None, ask: Question) -> list[Row]:
         async with self._parts.gate.admit(actor, Effect.READS, text):
             rows = await self._answer(at, ask)
-        recording = self._travel.source.recording
-        if recording.first:
-            rows.append(f"(all before @{recording.first} was dropped, to keep the recording small)")
-        if recording.is_cut_short:
-            rows.append("(the recording is cut short, so some of the run's end is unknown)")
-        return rows
+        return [*rows, *(Row(Style.NOTE, each) for each in self.caveats)]
 
-    async def _answer(self, at: Viewpoint | None, ask: Question) -> list[str]:
+    @property
+    def caveats(self) -> list[str]:
+        """What every answer must say of a recording that lacks some of its run."""
+        if (recording := self.recording) is None:
+            return []
+        faults = [f"(the recording {each})" for each in recording.faults]
+        faults += [
+            f"(process {it.pid} is recorded only in part: {it.fault})"
+            for it in recording.processes
+            if it.fault
+        ]
+        if gap := recording.dropped:
+            faults.append(
+                f"(@{gap.start} to @{gap.stop - 1} was dropped, to keep within recording_limit)"
+            )
+        if recording.only_in:
+            faults.append(f"(only what ran during {', '.join(recording.only_in)} is recorded)")
+        return list(map(visible, faults))
+
+    async def _answer(self, at: Viewpoint | None, ask: Question) -> list[Row]:
         source = self._travel.source
         rows = Rows(self._parts.sources, source.recording)
         await source.catch_up()
         moment = await moment_at(source.recording, at) if at else None
         await asyncio.to_thread(ask, source.recording, moment, rows)
-        return rows.lines
+        return rows.finished()
 
 
 async def _present_value(at: Viewpoint | None, path: str) -> str | None:
@@ -197,7 +208,22 @@ async def _present_value(at: Viewpoint | None, path: str) -> str | None:
 
 
 def _check_against_present(at: Moment | None, path: str, now: str | None, rows: Rows) -> None:
-    place = place_at(at, path) if at and now else None
-    write = place.last_write(at) if place and at else None
-    if write and write.value.is_scalar and str(write.value) != now:
-        rows.say(f"(it is now {short(now)}, so code that is not recorded has changed it since)")
+    with contextlib.suppress(DebugError):
+        source = find_path(at, path).source if at and now else None
+        value = source and source.value
+        if value and value.is_plain and repr(value.data) != now and MASK not in str(value.data):
+            rows.note(
+                f"(it is now {short(now)}, so code that is not recorded has changed it since)"
+            )
+
+
+def _line_counts(recording: Recording, path: Path, lines: Sequence[str]) -> dict[int, int]:
+    counts = Counter[int]()
+    for process in recording.processes:
+        for file in (it for it in process.files if it.path == path and it.lines == lines):
+            # Of several statements on a line, the first counts.
+            firsts = {it.line: it for it in reversed(file.sites) if it.kind in STATEMENTS}
+            totals = recording.totals(process, firsts.values())
+            for line, site in firsts.items():
+                counts[line] += totals[site]
+    return counts

@@ -6,9 +6,9 @@ from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.model import Frame
 from dbgtui.session.execution.process import Stop, Thread
 from dbgtui.session.inspection.viewpoint import Viewpoint
-from dbgtui.session.recording.events import Event, Moment, events_at, last_of_frame
-from dbgtui.session.recording.recording import Recording
-from dbgtui.session.recording.sites import Kind, RecordedProcess, words_of
+from dbgtui.session.recording.flow.writes import writes_named
+from dbgtui.session.recording.run.events import Event, Moment, call_numbered
+from dbgtui.session.recording.run.recording import Recording
 
 _DEEPEST = 200
 
@@ -21,11 +21,18 @@ def parse_position(recording: Recording, text: str) -> Event:
 
 
 def event_near(recording: Recording, position: int) -> Event:
-    """A container's state is logged just before the event that saw it, and stands for that."""
+    """An object's copy is logged just before the event that saw it, and stands for that."""
     if position >= recording.end:
         raise DebugError(f"There is no @{position}; the recording ends at @{recording.end - 1}.")
-    after, before = range(position, recording.end), reversed(recording.before(position))
-    event = next(events_at(recording, after), None) or next(events_at(recording, before), None)
+    if position in (gap := recording.dropped):
+        raise DebugError(
+            f"@{position} was dropped, with all from @{gap.start} to @{gap.stop - 1}; "
+            "raise recording_limit, or record less with --record-in."
+        )
+    event = recording.failure_at(position) or next(
+        recording.all_events(range(position, recording.end)), None
+    )
+    event = event or next(recording.all_events(range(position), backward=True), None)
     if event is None:
         raise DebugError("None of your code has run yet; step or continue first.")
     return event
@@ -35,17 +42,15 @@ def moment_of(recording: Recording, frame: Frame, pid: int | None) -> Moment | N
     """The recorded call that a frame is, in the past or in the live program."""
     if isinstance(frame.handle, Moment):
         return frame.handle
-    process = next((it for it in reversed(recording.processes.values()) if it.pid == pid), None)
-    if process is None or frame.identity is None:
-        return None
-    last = last_of_frame(recording, process, frame.identity, recording.end)
+    process = next((it for it in reversed(recording.processes) if it.pid == pid), None)
+    call = process and frame.identity and call_numbered(process, frame.identity, process.log.end)
     # A frame that is not recorded may stand where a recorded one once did.
     name = frame.function.partition(" [")[0]
-    if last is None or (last.site.path, last.call.name.rpartition(".")[2]) != (frame.path, name):
+    if not call or (call.function.path, call.name.rpartition(".")[2]) != (frame.path, name):
         return None
-    if last.call.error:  # The exception keeps its frames alive.
-        return Moment(last.call, last.call.error.position)
-    return Moment(last.call, recording.end) if last.call.end is None else None
+    if call.error:  # The exception keeps its frames alive.
+        return Moment(call, call.process.log.end, call.error.place)
+    return Moment(call, call.process.log.end) if call.end is None else None
 
 
 async def moment_at(recording: Recording, at: Viewpoint) -> Moment | None:
@@ -53,7 +58,7 @@ async def moment_at(recording: Recording, at: Viewpoint) -> Moment | None:
 
 
 async def moment_in(recording: Recording, stop: Stop, thread: Thread | None) -> Moment | None:
-    """That of a thread's innermost recorded frame."""
+    """Returns the moment of a thread's innermost recorded frame."""
     if thread is None or thread.process is not stop.process:
         thread = stop.thread
     pid, _ = await stop.system_ids(thread)
@@ -61,19 +66,13 @@ async def moment_in(recording: Recording, stop: Stop, thread: Thread | None) -> 
     return next(filter(None, (moment_of(recording, each, pid) for each in frames)), None)
 
 
-def last_to_write(recording: Recording, path: str) -> Moment | None:
+def last_to_write(recording: Recording, name: str) -> Moment | None:
     """With no frame to go by, a name means the variable of that name that was written last."""
-    name = path.replace("[", ".").partition(".")[0].strip()
-
-    def words(process: RecordedProcess) -> set[int]:
-        sites = (site for it in process.functions for site in (it.variables or {}).get(name, ()))
-        return words_of(sites, Kind.WRITE)
-
+    first, last = recording.first_process, None
     # The first process's comes before a worker's, which may only have imported the same module.
-    found = (
-        recording.last(it, None, words(it), recording.span) for it in recording.processes.values()
-    )
-    for write in events_at(recording, (each for each in found if each is not None)):
-        is_local = write.site.home is None
-        return Moment(write.call, write.call.span.stop if is_local else recording.end)
-    return None
+    for process in (first, None):
+        last = last or next(writes_named(recording, name, recording.span, True, process), None)
+    if last is None:
+        return None
+    is_global = last.site.home.style == "module"
+    return Moment(last.call, last.process.log.end if is_global else last.call.span.stop)

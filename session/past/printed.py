@@ -4,8 +4,7 @@ import itertools
 
 from dbgtui.session.base.events import Events
 from dbgtui.session.execution.output import MAX_LINES, Output
-from dbgtui.session.recording.recording import Recording
-from dbgtui.session.recording.sites import Kind
+from dbgtui.session.recording.run.recording import Recording
 
 
 class PastOutput:
@@ -16,10 +15,10 @@ class PastOutput:
         self._output = Output(Events())
 
     def at(self, recording: Recording, position: int) -> Output:
-        writes = recording.find_anywhere(lambda _: {Kind.OUTPUT}, recording.before(position), True)
+        writes = recording.output(position)
         last = list(itertools.islice(writes, 1))
         if (recording, last) != self._key:
-            positions = [*last, *itertools.islice(writes, 2 * MAX_LINES)]
+            pieces = [*last, *itertools.islice(writes, 2 * MAX_LINES)]
             self._key, self._output = (recording, last), Output(Events())
-            self._output.write("".join(map(recording.value_at, reversed(positions))))
+            self._output.write("".join(text for _, text in reversed(pieces)))
         return self._output

@@ -1,44 +1,153 @@
-"""The rows in which questions are answered. The person and the agent get the same."""
+"""The records in which questions are answered. Each face draws them in its own way."""
+
+import itertools
+from dataclasses import dataclass, replace
+from enum import Enum, auto
 
 from dbgtui.session.base.text import clip, visible
-from dbgtui.session.recording.events import Event
-from dbgtui.session.recording.recording import Recording
-from dbgtui.session.recording.sites import RecordedProcess, Site
+from dbgtui.session.recording.run.events import Event
+from dbgtui.session.recording.run.process import Process
+from dbgtui.session.recording.run.recording import Recording
+from dbgtui.session.recording.run.sites import Site
 from dbgtui.session.source.sources import Sources
 
 _LONGEST_VALUE = 160
+_MOST_ROOTS = 2_000
+
+
+class Style(Enum):
+    HEADING = auto()
+    NOTE = auto()
+    EVENT = auto()
+    """A function, a place, its code and a value."""
+    CALL = auto()
+    """A function, its arguments and outcome as the value, and a place."""
+    FAILED_CALL = auto()
+    CELLS = auto()
+
+
+@dataclass(frozen=True)
+class Row:
+    style: Style
+    value: str
+    depth: int = 0
+    position: int | None = None
+    function: str = ""
+    place: str = ""
+    code: str = ""
+    remarks: tuple[str, ...] = ()
+    """How sure it is, and whose it is."""
+
+    @property
+    def is_call(self) -> bool:
+        return self.style in (Style.CALL, Style.FAILED_CALL)
+
+    @property
+    def remark(self) -> str:
+        return f" ({', '.join(self.remarks)})" if self.remarks else ""
+
+    def __str__(self) -> str:
+        start = "  " * self.depth + ("" if self.position is None else f"@{self.position}")
+        if self.is_call:
+            return f"{start} {self.function}{self.value} at {self.place}{self.remark}"
+        if self.style is Style.EVENT:
+            return (
+                f"{start} {self.function} at {self.place} · {self.code} · {self.value}{self.remark}"
+            )
+        return f"{start}{self.value}{self.remark}"
 
 
 def short(value: object) -> str:
     return clip(str(value), _LONGEST_VALUE)
 
 
+def threads_of(recording: Recording, process: Process) -> list[int]:
+    """Returns a process's threads, in the order in which they first ran recorded code."""
+    roots = itertools.islice(recording.outermost_calls(process, backward=False), _MOST_ROOTS)
+    return process.remembered(
+        "threads", lambda: list(dict.fromkeys(it.link.thread for it in roots))
+    )
+
+
 class Rows:
     def __init__(self, sources: Sources, recording: Recording) -> None:
         self._recording = recording
         self._sources = sources
-        self.lines: list[str] = []
+        self._rows: list[Row] = []
+        self._strands: dict[int, tuple[str, str]] = {}
+        """By a row's index, the thread and the task of its event."""
+
+    def __len__(self) -> int:
+        return len(self._rows)
 
     def fresh(self) -> "Rows":
         return Rows(self._sources, self._recording)
 
+    def finished(self) -> list[Row]:
+        """A thread or a task is named only where the rows have several, or it is not the first."""
+        threads, tasks = ({strand[side] for strand in self._strands.values()} for side in (0, 1))
+        rows = list(self._rows)
+        for index, (thread, task) in self._strands.items():
+            named = [thread] if threads != {"in thread 1"} else []
+            named += [task] if task and len(tasks - {""}) > 1 else []
+            rows[index] = replace(rows[index], remarks=(*rows[index].remarks, *named))
+        return rows
+
     def place(self, site: Site) -> str:
         return f"{self._sources.name_of(site.path)}:{site.line}"
 
-    def process_of(self, process: RecordedProcess) -> str:
+    def process_of(self, process: Process) -> tuple[str, ...]:
         """Empty for the first one."""
-        return "" if process is self._recording.first_process else f" (in process {process.pid})"
+        return () if process is self._recording.first_process else (f"in process {process.pid}",)
 
-    def at(self, position: int, site: Site, text: str, indent: str = "") -> None:
-        self.say(f"{indent}@{position} {site.function.name} at {self.place(site)} · {text}")
+    def add(self, row: Row) -> None:
+        texts = {
+            name: visible(getattr(row, name)) for name in ("value", "function", "place", "code")
+        }
+        self._rows.append(replace(row, remarks=tuple(map(visible, row.remarks)), **texts))  # type: ignore[arg-type]
 
-    def of(self, event: Event, text: str, indent: str = "") -> None:
-        self.at(
-            event.position,
-            event.site,
-            f"{event.text} · {text}{self.process_of(event.process)}",
-            indent,
+    def of(self, event: Event, value: str, depth: int = 0, remarks: tuple[str, ...] = ()) -> None:
+        site, process = event.site, event.process
+        if process.is_converted and "inferred" not in remarks:
+            remarks = (*remarks, "inferred")
+        if not self.process_of(process):
+            self._strands[len(self)] = self._thread_of(event), _task_of(event)
+        shown = site.statement if site.holder and site.statement.kind != "function" else site
+        shown = site if site.line - shown.line > 0 and site.kind != "parameter" else shown
+        code = shown.text if shown.text else event.text
+        remarks += self.process_of(process)
+        self.add(
+            Row(
+                Style.EVENT,
+                value,
+                depth,
+                event.position,
+                event.call.name,
+                self.place(shown),
+                code,
+                remarks,
+            )
         )
 
-    def say(self, text: str) -> None:
-        self.lines.append(visible(text))
+    def _thread_of(self, event: Event) -> str:
+        threads = threads_of(self._recording, event.process)
+        thread = event.call.link_at(event.place).thread
+        return f"in thread {threads.index(thread) + 1 if thread in threads else thread or 1}"
+
+    def heading(self, text: str) -> None:
+        self.add(Row(Style.HEADING, text))
+
+    def note(self, text: str, depth: int = 0) -> None:
+        self.add(Row(Style.NOTE, text, depth))
+
+
+def _task_of(event: Event) -> str:
+    """A task is known by its outermost coroutine, and by the position at which that began."""
+    call, task = event.call, None
+    for _ in range(_MOST_ROOTS):
+        link = call.link_at(event.place)
+        task = call if call.function.facts.get("is_async") else task
+        if link.caller is None or (task and not link.caller.suspends):
+            break
+        call = link.caller
+    return f"in task {task.name} @{task.position}" if task else ""

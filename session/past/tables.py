@@ -5,12 +5,12 @@ import time
 
 from dbgtui.session.base.errors import DebugError, EvaluationError
 from dbgtui.session.base.text import clip
-from dbgtui.session.past import routes
-from dbgtui.session.past.rows import Rows, short
+from dbgtui.session.past.rows import Row, Rows, Style, short
 from dbgtui.session.past.travel import SEARCH_SECONDS, Travel
-from dbgtui.session.recording.events import Event, Moment
-from dbgtui.session.recording.sightings import summary, variable_at
-from dbgtui.session.recording.sites import Kind, Site, words_of
+from dbgtui.session.recording.run.events import Event, Moment
+from dbgtui.session.recording.run.sites import Site
+from dbgtui.session.recording.state.showing import Writer
+from dbgtui.session.recording.state.sightings import variable_at
 from dbgtui.session.source.locations import Location
 
 _ROUNDS_AT_EACH_END = 100
@@ -34,30 +34,25 @@ def trace(
         return short(found.value) + found.caveat
 
     recording, deadline = travel.source.recording, time.monotonic() + SEARCH_SECONDS
-    rows.say(" | ".join(["position", *expressions]))
-    for event in routes.hits(recording, location, at, recording.span, backward=False):
-        if len(rows.lines) > limit or time.monotonic() > deadline:
-            rows.say(f"… more from @{event.position} on; raise the limit, or add a condition")
+    found = []
+    for event in travel.candidates(location, condition, at, recording.span, backward=False):
+        if len(found) >= limit or time.monotonic() > deadline:
+            more = f"… more from @{event.position} on; raise the limit, or add a condition"
+            found.append(Row(Style.NOTE, more))
             break
         if not condition or travel.is_true(condition, event):
-            rows.say(
-                " | ".join(
-                    [
-                        f"@{event.position}{rows.process_of(event.process)}",
-                        *(cell(it, event) for it in expressions),
-                    ]
-                )
+            cells = "".join(f" | {cell(each, event)}" for each in expressions)
+            found.append(
+                Row(Style.CELLS, cells, 0, event.position, remarks=rows.process_of(event.process))
             )
-    if len(rows.lines) == 1:
-        rows.lines = ["no hits"]
+    rows.heading(" | ".join(["position", *expressions]) if found else "no hits")
+    for row in found:
+        rows.add(row)
 
 
 def loop_around(function: Site, line: int) -> Site:
-    loops = [
-        site
-        for site in function.file.sites
-        if site.ways and site.line <= line <= site.last_line and site.function is function
-    ]
+    sites = function.file.sites_in(function)
+    loops = [site for site in sites if site.line <= line <= site.facts.get("last_line", 0)]
     if not loops:
         raise DebugError(f"Line {line} is in no loop of {function.name}; put the cursor in one.")
     return loops[-1]
@@ -66,46 +61,35 @@ def loop_around(function: Site, line: int) -> Site:
 def rounds(at: Moment, line: int, rows: Rows) -> None:
     """In one call, each round of a loop, with the variables that it sets as the round left them."""
     call, loop = at.call, loop_around(at.call.function, line)
-    writes = sorted(
-        (site.line, site.number, name)
-        for name, sites in (call.function.variables or {}).items()
-        for site in sites
-        if site.kind == "write" and loop.line <= site.line <= loop.last_line
-    )
-    names = list(dict.fromkeys(name for _, _, name in writes))
+    lines = range(loop.line, loop.facts["last_line"] + 1)
+    writes = (it for it in call.sites("write") if it.line in lines and it.home.kind == "function")
+    names = list(dict.fromkeys(it.name for it in writes if not it.is_hidden))
     first, last = (
-        list(
-            itertools.islice(
-                call.events({loop.ways[0].word(Kind.LINE)}, call.span, backward),
-                _ROUNDS_AT_EACH_END,
-            )
-        )
+        list(itertools.islice(call.events(loop.ways[:1], call.span, backward), _ROUNDS_AT_EACH_END))
         for backward in (False, True)
     )
     if not first:
         raise DebugError(f"The loop at line {loop.line} has made no round in this call.")
-    later = [each for each in reversed(last) if each.position > first[-1].position]
-    table = [["", *names], *(_round(each, loop, names) for each in first)]
-    if len(later) == _ROUNDS_AT_EACH_END:
-        table.append(["…"] * (1 + len(names)))
-    table += [_round(each, loop, names) for each in later]
+    later = [each for each in reversed(last) if each.place > first[-1].place]
+    starts = [*first, *([None] if len(later) == _ROUNDS_AT_EACH_END else []), *later]
+    table = [
+        ["", *names],
+        *(_round(it, lines, names) if it else ["…"] * (1 + len(names)) for it in starts),
+    ]
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    for cells in table:
-        rows.say("  ".join(map(str.ljust, cells, widths)).rstrip())
+    for start, cells in zip([None, *starts], table, strict=True):
+        text = "  ".join(map(str.ljust, cells, widths)).rstrip()
+        if start:
+            rows.add(Row(Style.CELLS, text.removeprefix(cells[0]), 0, start.position))
+        else:
+            rows.heading(text)
 
 
-def _round(start: Event, loop: Site, names: list[str]) -> list[str]:
+def _round(start: Event, lines: range, names: list[str]) -> list[str]:
     call = start.call
-    outside = [
-        site
-        for site in call.function.file.sites
-        if site.holder is call.function and not loop.line < site.line <= loop.last_line
-    ]
-    words = words_of(outside, Kind.LINE, Kind.AGAIN)
-    end = next(call.events(words, start.recording.after(start.position)), None)
-    at = Moment(call, end.position if end else call.span.stop)
+    later = call.statements(range(start.place + 1, call.span.stop))
+    end = next((it for it in later if it.site.line not in lines[1:]), None)
+    at = Moment(call, end.place if end else call.span.stop)
     values = (variable_at(at, name) for name in names)
-    return [
-        f"@{start.position}",
-        *(clip(summary(at, it)[0], _WIDEST_CELL) if it else "" for it in values),
-    ]
+    texts = (Writer(at).text(it, with_attributes=True) if it else "" for it in values)
+    return [f"@{start.position}", *(clip(text, _WIDEST_CELL) for text in texts)]

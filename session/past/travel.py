@@ -5,13 +5,14 @@ import contextlib
 import heapq
 import itertools
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from dbgtui.session.backend.recording import RecordingSource, Replay
 from dbgtui.session.base import events
 from dbgtui.session.base.errors import DebugError, EvaluationError, NotRecordedError
-from dbgtui.session.base.model import Actor, Move, Page, Reason
+from dbgtui.session.base.model import Actor, Move, Reason
 from dbgtui.session.breakpoints.breakpoint import Breakpoint
 from dbgtui.session.execution.control import Control
 from dbgtui.session.execution.parts import SessionParts
@@ -21,9 +22,12 @@ from dbgtui.session.execution.states import State, refusal
 from dbgtui.session.gate.activity import Effect
 from dbgtui.session.past import routes
 from dbgtui.session.past.positions import moment_in, parse_position
-from dbgtui.session.recording.events import Event, Moment
-from dbgtui.session.recording.recording import Recording
-from dbgtui.session.recording.sites import Kind, RecordedProcess
+from dbgtui.session.past.rows import threads_of
+from dbgtui.session.recording.run.events import Event, Moment
+from dbgtui.session.recording.run.process import Process as RecordedProcess
+from dbgtui.session.recording.run.recording import Recording, places_in
+from dbgtui.session.recording.run.sites import SourceFile
+from dbgtui.session.recording.state.showing import text_of
 from dbgtui.session.source.locations import Location, describe_location
 
 SEARCH_SECONDS = 10
@@ -41,6 +45,22 @@ class Arrival:
 
 Route = Callable[[Recording, Moment | None, int], Arrival | None]
 """From a moment and its position to where a move ends. None is the present."""
+
+
+class _Lines(Mapping[Path, Sequence[str]]):
+    """The lines of each recorded file, which are read only when they are shown."""
+
+    def __init__(self, files: Mapping[Path, SourceFile]) -> None:
+        self._files = files
+
+    def __getitem__(self, path: Path) -> Sequence[str]:
+        return self._files[path].lines
+
+    def __iter__(self) -> Iterator[Path]:
+        return iter(self._files)
+
+    def __len__(self) -> int:
+        return len(self._files)
 
 
 class Travel:
@@ -89,7 +109,7 @@ class Travel:
             if at is None:
                 event = routes.first_or_last(recording, backward=True)
             else:
-                event = routes.step_from(at, position, move)
+                event = routes.step_from(recording, at, position, move)
             if event is None and move.is_backward:
                 raise DebugError(_AT_THE_START)
             if event is None:
@@ -106,7 +126,7 @@ class Travel:
         ]
 
         def route(recording: Recording, at: Moment | None, position: int) -> Arrival | None:
-            span = recording.before(position) if backward else recording.after(position)
+            span = range(position) if backward else recording.after(position)
             streams = [self._stops_at(each, at, span, backward) for each in breakpoints]
             if to:
                 found = routes.hits(recording, to, at, span, backward)
@@ -128,7 +148,7 @@ class Travel:
         condition, deadline = breakpoint.spec.condition, time.monotonic() + SEARCH_SECONDS
         found: Iterator[Event] = iter(())
         with contextlib.suppress(DebugError):  # It may be in code that is not recorded.
-            found = routes.hits(self.source.recording, breakpoint.location, at, span, backward)
+            found = self.candidates(breakpoint.location, condition, at, span, backward)
         for event in found:
             detail = ""
             try:
@@ -140,6 +160,29 @@ class Travel:
                 detail = f"Its condition failed: {error}"
             yield Arrival(event, Reason.BREAKPOINT, breakpoint, detail)
 
+    def candidates(
+        self,
+        location: Location,
+        condition: str | None,
+        at: Moment | None,
+        span: range,
+        backward: bool,
+    ) -> Iterator[Event]:
+        """Yields the hits of a location, less many of those at which a condition is sure to be false."""
+        recording = self.source.recording
+        found = routes.hits(recording, location, at, span, backward)
+        sites = {each: routes.sites_at(each, location) for each in recording.processes}
+        if not (condition and any(sites.values())):
+            return found
+        streams = (
+            self.replay_of(process).screen(
+                process, site, condition, places_in(process, span), backward
+            )
+            for process in sites
+            for site in sites[process]
+        )
+        return heapq.merge(*streams, key=lambda event: event.position, reverse=backward)
+
     def is_true(self, condition: str, event: Event) -> bool:
         replay = self.replay_of(event.process)
         test = replay.work_out(replay.language.as_test(condition), Moment.after(event))
@@ -149,9 +192,8 @@ class Travel:
         if recorded not in self._processes:
             replay, recording = self.source.replay(recorded.pid), self.source.recording
             process = Process(replay, itertools.count(1))
-            for link in itertools.islice(recording.find(recorded, 0, None, recording.span), 1):
-                if recording.chunk_at(link).site_at(link, Kind.CALLER):
-                    process.thread(recording.value_at(link))  # The first thread is number 1.
+            for thread in threads_of(recording, recorded):
+                process.thread(thread)  # Threads have the numbers that rows give them.
             self._processes[recorded] = process, replay
         return self._processes[recorded][1]
 
@@ -192,23 +234,24 @@ class Travel:
     def _arrive(self, arrival: Arrival) -> Stop:
         event, moment = arrival.event, Moment.after(arrival.event)
         replay, (process, _) = self.replay_of(event.process), self._processes[event.process]
-        stack = replay.show(moment, moment.thread)
+        top = replay.show(moment, FRAMES_PER_FETCH)
         self._expire()
         snapshot = Snapshot(replay.reader, asyncio.Lock())
         snapshot.number = next(self._parts.stop_numbers)
         reason, detail = arrival.reason, arrival.detail
-        if event.kind == Kind.RAISE:
-            reason, detail = Reason.EXCEPTION, str(event.value)
-        top = Page.cut(stack, 0, FRAMES_PER_FETCH)
+        if event.is_failure:
+            reason, detail = Reason.EXCEPTION, text_of(event)
         self.stop = stop = Stop(snapshot, process.thread(moment.thread), reason, top, detail)
         stop.breakpoint, stop.position = arrival.breakpoint, event.position
         process.state, process.stop = State.STOPPED, stop
         process.forget_thread_names()
         # A file that was reloaded has several texts, and the one that ran here is put last.
-        processes = self.source.recording.processes.values()
-        on_stack = (it.handle.call.function.file for it in stack if isinstance(it.handle, Moment))
+        processes = self.source.recording.processes
+        on_stack = (
+            it.handle.call.function.file for it in top.items if isinstance(it.handle, Moment)
+        )
         files = [*(file for each in processes for file in each.files), *reversed(list(on_stack))]
-        self._parts.sources.recorded = {file.path: file.lines for file in files}
+        self._parts.sources.recorded = _Lines({file.path: file for file in files})
         self._parts.events.emit(events.StateChanged())
         return stop
 

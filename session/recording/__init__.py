@@ -1,1 +1,1 @@
-"""A recorded run in memory, and reading its events, calls and values at any position."""
+"""A recorded run. Each folder imports only from those before it: `store`, `run`, `state`, `flow`."""

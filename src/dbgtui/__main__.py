@@ -1,12 +1,22 @@
 """The `dbgtui` command."""
 
 import gc
+import os
+import sys
 
 _ALLOCATIONS_TO_A_COLLECTION = 50_000
 """At Python's 700, collecting takes a fifth of the time of importing and of drawing."""
 
 
+def _prefer_our_libraries() -> None:
+    """PYTHONPATH is meant for the program, and may hold a NumPy built for another Python."""
+    named = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
+    theirs = set(map(os.path.abspath, named))
+    sys.path.sort(key=lambda folder: folder in theirs)
+
+
 def main() -> None:
+    _prefer_our_libraries()
     gc.set_threshold(_ALLOCATIONS_TO_A_COLLECTION)
     from dbgtui import cli
 

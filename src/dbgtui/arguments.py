@@ -93,6 +93,8 @@ def build_parser() -> argparse.ArgumentParser:
     add("--record", action="store_true", help="record your Python code, to ask why afterwards")
     add("--include", action="append", default=[], metavar="PACKAGE",
         help="record this installed package too; repeats")  # fmt: skip
+    add("--record-in", action="append", default=[], metavar="FUNCTION",
+        help="record only during calls of this function or test; repeats")  # fmt: skip
     add("--native", action="store_true", help="debug Python together with its extension modules")
     add("-o", "--output", metavar="FILE", help="where dbgtui record saves")
     add("--python", metavar="PATH", help="the interpreter that runs the program")

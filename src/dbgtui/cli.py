@@ -31,6 +31,7 @@ _LAUNCH_OPTIONS = {
     "adapter": "--adapter",
     "record": "--record",
     "include": "--include",
+    "record_in": "--record-in",
     "native": "--native",
 }
 
@@ -138,6 +139,7 @@ def _configured_launch(
         "adapter": flags.adapter,
         "record": flags.record,
         "include": flags.include,
+        "record_in": flags.record_in,
         "native": flags.native,
     }
     given = {name: value for name, value in given.items() if value}
@@ -198,6 +200,7 @@ def _launch(flags: argparse.Namespace, command: list[str], folder: Path) -> Laun
         adapter=flags.adapter,
         record=flags.record or None,
         include=flags.include,
+        record_in=flags.record_in,
         native=flags.native,
     )
 

@@ -39,6 +39,9 @@ def _setting(default: Any, help: str, *, personal: bool = False, **limits: Any) 
 class Settings:
     python: str | None = _setting(None, "The interpreter that runs Python programs.")
     record: bool = _setting(False, "[Record](recording.md) every Python program that is launched.")
+    recording_limit: float = _setting(
+        2_000, "Megabytes of disk for one recording; beyond that, its middle is dropped.", ge=1
+    )
     follow_fork: Literal["parent", "child"] = _setting(
         "parent", "The side of a fork that gdb and LLDB follow: `parent` or `child`."
     )

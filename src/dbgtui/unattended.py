@@ -44,7 +44,7 @@ async def record(session: Session, launch: Launch, path: Path) -> int:
     await session.past.save(PERSON, path)
     recording = session.past.recording
     advice = f"open it with dbgtui --dump {path.name}"
-    if not (recording and recording.chunks):
+    if not (recording and recording.first_process):
         advice = "it holds none of your code, so name a package with --include"
     print(visible(f"dbgtui: saved {path}; {advice}"), file=sys.stderr)
     return 128 + (ending.signal or signals[-1]) if ending.code is None else ending.code

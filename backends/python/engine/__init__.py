@@ -9,5 +9,6 @@ It is a guest in that process, and keeps to three rules.
 - It keeps no frame or value of the program's after a stop, because that would keep files open.
 
 Each folder is a room, and imports only from those before it: `base`, `values`, then `hooks` and
-`recording`, `stopping`, then `inspection` and `integrations`, `server`, and `start` at the top.
+`recording`, `stopping`, then `inspection` and `integrations`, `server`, and at the top `start`
+for a process that is debugged and `unattended` for one that is only recorded.
 """

@@ -14,19 +14,25 @@ from .base.errors import Refusal
 from .base.frames import on_written
 from .base.patches import Patches
 from .base.wire import Wire
-from .hooks.hooks import IS_TRACING
+from .hooks.hooks import IS_TRACING, Hooks
 from .hooks.monitoring import MonitoringHooks
 from .hooks.tracing import TracingHooks
-from .integrations.children import INCLUDED, RECORDING, Children, take_from_environment, with_engine
+from .integrations.children import CACHE, Children, restart_on_our_runner, take_from_environment
 from .integrations.frameworks import Frameworks
+from .integrations.imports import follow_imports
 from .integrations.testing import watch_tests
 from .isolated import run_program
-from .recording.recorded_code import RecordedCode
-from .recording.recorder import Recorder
+from .recording.options import RECORDING, Options
 from .server.requests import Requests
 from .server.server import Server
 from .stopping.debugger import Debugger
-from .stopping.stops import Position
+from .stopping.rerun import Rerun
+from .stopping.stacks import ShownFrame
+from .stopping.stops import Position, Stops
+
+if RECORDING in os.environ:  # A run that is not recorded need not load the recorder.
+    from .recording.recorded_code import RecordedCode
+    from .recording.recorder import Recorder
 
 
 class Engine:
@@ -37,19 +43,20 @@ class Engine:
         self._variables = variables
         self.is_connected = False
         self._main_thread = get_ident()
-        self._recorder = Recorder(variables[RECORDING]) if RECORDING in variables else None
-        self._recorded_code = None
-        if self._recorder:
-            self._recorded_code = RecordedCode(self._recorder, variables[INCLUDED].split())
-            self._recorded_code.install()
-            on_written.append(self._recorder.assigned)
+        self._recorder: Recorder | None = None
+        self._recorded_code: RecordedCode | None = None
+        if RECORDING in variables:
+            self._begin_recording()
         register_at_exit(self._on_exit)
         if sys.platform != "win32":
-            os.register_at_fork(before=self._flush, after_in_child=self._on_fork)
+            os.register_at_fork(after_in_child=self._on_fork)
 
-    def _flush(self) -> None:
-        if self._recorder:
-            self._recorder.flush()
+    def _begin_recording(self) -> None:
+        options = Options.parse(self._variables[RECORDING])
+        debuggers = Hooks.tell, Stops.park, Server.start
+        self._recorder = Recorder(options, debuggers, Rerun.run)
+        self._recorded_code = RecordedCode(self._recorder, self._variables[CACHE])
+        on_written.append(self._recorder.assigned)
 
     def in_place_of(self, code: CodeType) -> CodeType:
         return self._recorded_code.in_place_of(code) if self._recorded_code else code
@@ -63,9 +70,9 @@ class Engine:
             return
         self.is_connected, self._patches = True, Patches()
         self._debugger = debugger = Debugger(self._wire)
-        debugger.flush_recording = self._recorder.flush if self._recorder else None
-        if self._recorded_code:
+        if self._recorder and self._recorded_code:
             debugger.reloader.recorded_code = self._recorded_code
+            ShownFrame.call_number = self._recorder.call_number
         debugger.hooks = TracingHooks(debugger) if IS_TRACING else MonitoringHooks(debugger)
         self._children = Children(self._variables, self._patches)
         self._frameworks = Frameworks(debugger, self._patches)
@@ -87,16 +94,13 @@ class Engine:
         self._children.follows_everything = self._frameworks.is_among_tools = "command" in options
         watch_tests(self._frameworks, debugger, options.get("onlyTest"))
         self._children.hide_our_thread()
+        adapters = [self._frameworks.adapt]
         if options.get("subProcess", True):
             self._children.follow()
-            self._frameworks.on_import.append(self._children.adapt)
-        if self._recorder and self._recorded_code:
-            for stream in (sys.__stdout__, sys.__stderr__):
-                self._patches.wrap(stream, "write", self._recorder.write_output)
-            self._recorded_code.complain = self._wire.notice
-            self._frameworks.on_import.append(self._recorded_code.adapt)
-            self._patches.wrap(os, "_exit", self._exit)
-        self._frameworks.adapt_loaded_modules()
+            adapters.append(self._children.adapt)
+        if self._recorded_code:
+            adapters.append(self._recorded_code.adapt)
+        follow_imports(self._patches, adapters)
         try:
             debugger.hooks.install(has_threads=has_threads)
         except Refusal as refusal:
@@ -104,11 +108,6 @@ class Engine:
             self._wire.notice(str(refusal))
         if debugger.hooks.is_installed:
             debugger.hooks.want_exceptions(debugger.wants_raises)
-
-    def _exit(self, original: Callable[[int], None], status: int) -> None:
-        """multiprocessing's children end so, without `atexit`."""
-        self._flush()
-        original(status)
 
     def stop_for_uncaught(self, error: BaseException) -> None:
         if self.is_connected:
@@ -134,8 +133,8 @@ class Engine:
 
     def _on_fork(self) -> None:
         """The child has a copy of all our state but not our thread, so it starts afresh."""
-        if self._recorder:
-            self._recorder.after_fork()
+        if self._recorder and not (self.is_connected and self._children.is_spawning):
+            self._recorder.begin_process()
         if not self.is_connected:
             return
         is_ours = self._debugger.stops.current_thread().is_busy
@@ -147,7 +146,6 @@ class Engine:
             self.connect()
 
     def _on_exit(self) -> None:
-        self._flush()
         if not self.is_connected:
             return
         debugger = self._debugger
@@ -167,10 +165,7 @@ def from_environment() -> Engine:
 
 
 def from_site() -> None:
-    """A shell may have started this Python, not knowing that a recorded script needs our runner."""
-    words = list(getattr(sys, "orig_argv", ()))
-    if RECORDING in os.environ and (command := with_engine(words, is_recorded=True)) != words:
-        os.execv(sys.executable, command)
+    restart_on_our_runner()
     from_environment()
 
 

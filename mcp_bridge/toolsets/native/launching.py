@@ -31,6 +31,7 @@ class LaunchArguments(Timed):
     stop_on_entry: bool | None = Field(None, description="default: if no breakpoint is set")
     record: bool = Field(False, description="Python: for why, history, calls and compare")
     include: list[str] = Field([], description="packages to record too")
+    record_in: list[str] = Field([], description="record only during these functions")
     native: bool = Field(False, description="Python with its C")
     follow_fork: Literal["parent", "child"] | None = None
     replace: bool = Field(False, description="end the current program")

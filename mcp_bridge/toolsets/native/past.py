@@ -7,6 +7,7 @@ from dbgtui.mcp_bridge.tool import Arguments, Call
 from dbgtui.session.base.files import expanded
 from dbgtui.session.inspection.viewpoint import Viewpoint
 from dbgtui.session.past.calls import CallFilter
+from dbgtui.session.past.rows import Row
 
 
 async def _viewpoint(call: Call, frame: int | None = None) -> Viewpoint | None:
@@ -14,8 +15,9 @@ async def _viewpoint(call: Call, frame: int | None = None) -> Viewpoint | None:
     return await call.session.inspector.viewpoint(None, frame) if is_stopped else None
 
 
-def _fitted(call: Call, rows: list[str]) -> str:
-    return "\n".join(formats.ends_of(rows, call.preferences.reply_budget * 3 // 4, "row"))
+def _fitted(call: Call, rows: list[Row]) -> str:
+    lines = list(map(str, rows))
+    return "\n".join(formats.ends_of(lines, call.preferences.reply_budget * 3 // 4, "row"))
 
 
 async def every_write(call: Call, path: str) -> str:

@@ -79,26 +79,13 @@ def _instructions(code: CodeType) -> Iterator[tuple[int, int | None, str, int]]:
 def calls_on_line(code: CodeType, line: int) -> list[int]:
     """The offsets of the line's calls, in the order in which they are made."""
     calls = []
-    open_calls: list[bool] = []  # The recorder's, each with whether it waits for the program's.
+    is_operator = False  # The recorder writes `a.b += c` as a call of a constant.
     for offset, number, name, argument in _instructions(code):
-        if number != line:
-            continue
-        if name == "LOAD_CONST" and _is_the_recorders(code.co_consts[argument]):
-            open_calls.append(False)
-        elif name in ("LOAD_METHOD", "LOAD_ATTR") and open_calls:
-            index = argument >> 1 if sys.version_info >= (3, 12) else argument
-            open_calls[-1] |= code.co_names[index] == "after_call"
-        elif name in _CALLS and open_calls[-1:] == [False]:
-            open_calls.pop()
-        elif name in _CALLS:
+        if number == line and name == "LOAD_CONST":
+            is_operator |= type(code.co_consts[argument]) is type(id)
+        elif number == line and name in _CALLS:
             calls.append(offset)
-            open_calls[-1:] = [False] if open_calls else []
-    return calls
-
-
-def _is_the_recorders(constant: object) -> bool:
-    """Python's compiler makes no such constants."""
-    return type(constant) is type(id) or type(constant).__name__ == "Recorder"
+    return calls[:-1] if is_operator else calls
 
 
 def first_line_of(code: CodeType) -> int:

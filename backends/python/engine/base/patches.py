@@ -43,9 +43,11 @@ class Patches:
         original = getattr(owner, name, None)
         if original is None or type(original) is _Wrapper:
             return
-        wrapper = _Wrapper(original, replacement)
-        self._made.append((owner, name, original, wrapper))
-        setattr(owner, name, wrapper)
+        self.replace(owner, name, _Wrapper(original, replacement))
+
+    def replace(self, owner: object, name: str, value: object) -> None:
+        self._made.append((owner, name, getattr(owner, name, None), value))
+        setattr(owner, name, value)
 
     def undo(self) -> None:
         for owner, name, original, wrapper in self._made:

@@ -11,7 +11,7 @@ from sys import platform
 from types import SimpleNamespace
 from typing import Any
 
-_FIRST_HIGH_DESCRIPTOR = 200
+FIRST_HIGH_DESCRIPTOR = 200
 _scan: Any = make_scanner(
     SimpleNamespace(  # type: ignore[arg-type]
         strict=True,
@@ -20,6 +20,7 @@ _scan: Any = make_scanner(
         parse_float=float,
         parse_int=int,
         parse_constant=float,
+        array_hook=None,
     )
 )
 _encode: Any = make_encoder(None, str, encode_basestring_ascii, None, ":", ",", False, False, True)
@@ -103,7 +104,7 @@ def _out_of_the_way(low: socket) -> socket:
     """Move a socket to a high descriptor, so that the program's files get their usual numbers."""
     if platform == "win32":
         return low
-    number = _FIRST_HIGH_DESCRIPTOR
+    number = FIRST_HIGH_DESCRIPTOR
     while _is_open(number):
         number += 1
     try:

@@ -18,11 +18,13 @@ from typing import Any
 from ..base.errors import ENGINE_FOLDER
 from ..base.files import without_warnings
 from ..base.patches import Patches
+from ..recording.options import RECORDING
 
 BOOT_FOLDER = ENGINE_FOLDER + "boot"
-_ADDRESS, _CACHE, _OWNER = "DBGTUI_ENGINE", "DBGTUI_ENGINE_CACHE", "DBGTUI_ENGINE_PID"
-RECORDING, INCLUDED = "DBGTUI_ENGINE_RECORDING", "DBGTUI_ENGINE_INCLUDED"
-_OURS = (_ADDRESS, _CACHE, RECORDING, INCLUDED)
+ADDRESS, CACHE, _OWNER = "DBGTUI_ENGINE", "DBGTUI_ENGINE_CACHE", "DBGTUI_ENGINE_PID"
+UNATTENDED = "unattended"
+"""It starts the address of a run that has no dbgtui to connect to."""
+_OURS = (ADDRESS, CACHE, RECORDING)
 _OF_THE_RUN = "DBGTUI_RUN"
 _CALLERS_LEVEL = 3
 """Past our function and the wrapper that calls it."""
@@ -78,6 +80,13 @@ def with_engine(words: Sequence[str], *, is_recorded: bool) -> list[str]:
     return [*options, f"{BOOT_FOLDER}{sep}sitecustomize.py", *rest]
 
 
+def restart_on_our_runner() -> None:
+    """A shell may have started this Python, not knowing that a recorded script needs our runner."""
+    words = list(getattr(sys, "orig_argv", ()))
+    if RECORDING in environ and (command := with_engine(words, is_recorded=True)) != words:
+        os.execv(sys.executable, command)
+
+
 class Children:
     def __init__(self, variables: Mapping[str, str], patches: Patches) -> None:
         self._variables = variables
@@ -125,7 +134,7 @@ class Children:
     def _changes_to(self, given: Mapping[str, str], words: list[str]) -> dict[str, str]:
         """An environment that was made from nothing stays as it is, unless it is for a Python."""
         is_followed = self.follows_everything or _OF_THE_RUN in given or split_command(words)
-        if _ADDRESS in given or not is_followed:
+        if ADDRESS in given or not is_followed:
             return {}
         return self._additions(given.get("PYTHONPATH"))
 

@@ -21,8 +21,8 @@ from ..hooks.tracing import TracingHooks
 from ..stopping.debugger import Debugger
 from ..stopping.stacks import story_of
 from ..stopping.stops import Position
+from .imports import OTHER_DEBUGGERS
 
-_OTHER_DEBUGGERS = ("pdb", "ipdb", "ipdb.__main__", "pudb")
 _QT_MODULES = tuple(f"{name}.QtCore" for name in ("PyQt5", "PyQt6", "PySide2", "PySide6"))
 
 
@@ -32,8 +32,6 @@ class Frameworks:
         self._patches = patches
         debugger.on_leaving.update(
             {
-                ("_frozen_importlib", "_load_unlocked"): self._on_import,
-                ("importlib._bootstrap", "_load_unlocked"): self._on_import,
                 ("__main__", "<module>"): self._on_end_of_program,
                 ("runpy", "_run_module_as_main"): self._on_end_of_program,
                 ("threading", "_bootstrap_inner"): self._on_end_of_thread,
@@ -53,30 +51,19 @@ class Frameworks:
             debugger.on_start["pytest_cov.plugin", "pytest_load_initial_conftests"] = (
                 self._on_pytest_cov
             )
-        self.on_import = [self._adapt]
         self.is_among_tools = False
         """This may be a tool that a command has started, whose own failure is no stop."""
         self._last_shown: tuple[int, int] | None = None
 
-    def adapt_loaded_modules(self) -> None:
-        for name, module in list(sys.modules.items()):
-            for adapt in self.on_import:
-                adapt(name, module)
-
-    def _on_import(self, frame: FrameType, how: str, module: object) -> None:
-        if how == "return" and type(module) is type(sys):
-            for adapt in self.on_import:
-                adapt(str(vars(module).get("__name__")), module)
-
-    def _adapt(self, name: str, module: Any) -> None:
-        if name in _OTHER_DEBUGGERS:
+    def adapt(self, name: str, module: Any) -> None:
+        if name in OTHER_DEBUGGERS:
             self._patches.wrap(module, "set_trace", self._set_trace)
         elif name == "_pytest.debugging":  # It puts its own in the place of pdb's.
             self._patches.wrap(module.pytestPDB, "set_trace", self._set_trace)
         elif name == "dbgtui.inside":
             self._patches.wrap(module, "stop", self._stop_as_asked)
-        elif name == "pytest_timeout":
-            module.SUPPRESS_TIMEOUT = True  # As it does for the debuggers that it knows.
+        elif name == "pytest_timeout":  # A stop must not count against a test's time.
+            self._patches.replace(module, "SUPPRESS_TIMEOUT", True)
         elif name in _QT_MODULES and isinstance(hooks := self._debugger.hooks, TracingHooks):
             trace_qt_threads(module, hooks)
             self._debugger.lost_events()  # Qt has threads of its own that we cannot reach.

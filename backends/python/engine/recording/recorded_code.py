@@ -1,6 +1,8 @@
 """Putting recorded code in the place of a module's own, wherever Python or pytest gets code.
 
-The original is made first, as ever. So errors, warnings and `.pyc` files are the usual ones.
+The original is made first, as ever, so errors, warnings and `.pyc` files are the usual ones. It is
+replaced only if it is what its source compiles to. Otherwise an import hook has changed it, and
+the module is left alone.
 """
 
 from __future__ import annotations
@@ -8,39 +10,40 @@ from __future__ import annotations
 import _ast
 import gc
 import sys
-from collections.abc import Callable, Sequence
-from os import sep
-from types import CodeType
+from collections.abc import Callable
+from os import fsdecode, sep
+from types import CodeType, FunctionType
 from typing import Any
 
-from ..base.errors import describe_bug
+from ..base.bytecode import nested_in
+from ..base.errors import describe, is_our_bug
 from ..base.files import is_library, package_path, path_of, without_warnings
 from ..base.patches import Patches
-from ..base.syntax import GET_FRAME, ID, RECORDER
-from .instrument import instrument
+from .cache import Cache
+from .pytests_rewriting import PytestsRewriting
 from .recorder import Recorder
-from .sites import Sites
+from .rewriting.statements import rewrite
+
+_HOOKED = "an import hook has changed its code"
 
 
 class RecordedCode:
-    def __init__(self, recorder: Recorder, packages: Sequence[str]) -> None:
+    def __init__(self, recorder: Recorder, cache_folder: str) -> None:
         self._recorder = recorder
-        self._packages = tuple(
-            f"{sep}{name.replace('.', sep)}{end}" for name in packages for end in (sep, ".py")
-        )
-        self._constants = {RECORDER: recorder, ID: id, GET_FRAME: sys._getframe}
+        self._cache = Cache(cache_folder)
+        names = (name.replace(".", sep) for name in recorder.options.packages)
+        self._packages = tuple(f"{sep}{name}{end}" for name in names for end in (sep, ".py"))
         self.plain: dict[str, CodeType] = {}
         """Each file's own code, by which a reload tells what has been edited."""
         self._patches = Patches()
-        self._machinery: Any = sys.modules["_frozen_importlib_external"]
-        self.complain: Callable[[str], None] = lambda _: None
+        self._patch_loader()
 
-    def install(self) -> None:
-        loader = self._machinery.SourceFileLoader
+    def _patch_loader(self) -> None:
+        loader = sys.modules["_frozen_importlib_external"].SourceFileLoader
         original = loader.get_code
 
         def get_code(self_: Any, fullname: str) -> Any:
-            return self.in_place_of(original(self_, fullname))
+            return self.in_place_of(original(self_, fullname), fullname)
 
         loader.get_code = get_code
 
@@ -48,70 +51,85 @@ class RecordedCode:
         wrap = self._patches.wrap
         if name == "runpy":  # multiprocessing runs the main script through it in a new process.
             wrap(module, "_get_code_from_file", lambda get, *given: self._replace_in(get(*given)))
+        elif name == "os":
+            wrap(module, "putenv", self._putenv)
+        elif name == "numba.core.bytecode":
+            wrap(module, "get_code_object", self._restoring)
         elif name == "_pytest.assertion.rewrite":
-            wrap(module, "rewrite_asserts", self._rewrite_asserts)
-            wrap(module, "_rewrite_test", self._rewrite_test)
-            wrap(module, "_read_pyc", self._read_pyc)
-            wrap(module, "_write_pyc", self._write_pyc)
+            PytestsRewriting(module, self.in_place_of).install(self._patches)
 
     def is_recorded(self, filename: str) -> bool:
         if not is_library(filename):
             return not filename.startswith("<")
         return package_path(filename).startswith(self._packages)
 
-    def in_place_of(self, code: Any) -> Any:
+    def in_place_of(
+        self, code: Any, module: str = "__main__", hook: PytestsRewriting | None = None
+    ) -> Any:
+        """With a `hook`, the code is what pytest has made of the source."""
         if type(code) is not CodeType or not self.is_recorded(code.co_filename):
             return code
-        self.plain[code.co_filename] = code
+        name, path, recorder = code.co_filename, path_of(code.co_filename), self._recorder
         try:
-            with open(path_of(code.co_filename), "rb") as file:
+            with open(path, "rb") as file:
                 source = file.read()
-            name = code.co_filename
-            with self._recorder.numbering:
-                return self._bound(_without_collecting(lambda: self._compile(source, name)))
+            variant = f"{recorder.packs_values} {hook and hook.variant}"
+            plain, *rewritten = self._cache.get(
+                name, variant, source, lambda: self._rewritten(source, name, hook)
+            )
+            if plain != code:
+                recorder.note_unrecorded(path, module, _HOOKED)
+                return code
+            recorded = recorder.add_file(path, module, tuple(rewritten))
         except Exception as error:
-            self.complain(f"{code.co_filename} is not recorded: {describe_bug(error)}")
+            if not (hook or is_our_bug(error)):
+                raise
+            recorder.note_unrecorded(path, module, f"rewriting it failed with {describe(error)}")
             return code
+        self.plain[name] = code
+        return recorded
 
-    def _compile(self, source: bytes, name: str) -> Any:
-        tree = without_warnings(lambda: compile(source, name, "exec", _ast.PyCF_ONLY_AST, True))
-        self._instrument(tree, source, name)
-        return without_warnings(lambda: compile(tree, name, "exec", 0, True))
+    def _rewritten(
+        self, source: bytes, name: str, hook: PytestsRewriting | None
+    ) -> tuple[Any, ...]:
+        def parsed(*, marks_asserts: bool) -> Any:
+            tree = compile(source, name, "exec", _ast.PyCF_ONLY_AST, True)
+            if hook:
+                hook.rewrite(tree, source, name, marks_asserts=marks_asserts)
+            return tree
 
-    def _instrument(self, tree: Any, source: bytes, filename: str) -> None:
-        with self._recorder.numbering:  # Threads may import at the same time.
-            sites = Sites(len(self._recorder.paths), source.decode(errors="replace"))
-            instrument(tree, sites)
-            self._recorder.add_file(path_of(filename), source, sites.rows, sites.paths)
+        def make() -> tuple[Any, ...]:
+            plain = compile(parsed(marks_asserts=False) if hook else source, name, "exec", 0, True)
+            sites = rewrite(tree := parsed(marks_asserts=True), self._recorder.packs_values)
+            code = compile(tree, name, "exec", 0, True)
+            return plain, code, sites.probes, len(sites.rows), sites.table(source)
 
-    def _bound(self, code: CodeType) -> CodeType:
-        def bound(constant: object) -> object:
-            if type(constant) is CodeType:
-                return self._bound(constant)
-            return self._constants.get(constant, constant) if type(constant) is str else constant
-
-        return code.replace(co_consts=tuple(map(bound, code.co_consts)))
+        return without_warnings(lambda: _without_collecting(make))  # type: ignore[no-any-return]
 
     def _replace_in(self, found: Any) -> Any:
-        return (
-            tuple(map(self.in_place_of, found)) if type(found) is tuple else self.in_place_of(found)
-        )
+        if type(found) is tuple:
+            return tuple(map(self.in_place_of, found))
+        return self.in_place_of(found)
 
-    def _rewrite_asserts(self, original: Any, tree: Any, source: bytes, *more: Any) -> None:
-        if more and more[0] and self.is_recorded(more[0]):
-            self._instrument(tree, source, more[0])
-        original(tree, source, *more)
+    def _putenv(self, original: Any, name: Any, value: Any) -> None:
+        original(name, value)
+        self._recorder.note_variable(fsdecode(name), fsdecode(value))
 
-    def _rewrite_test(self, original: Any, *arguments: object) -> Any:
-        status, code = original(*arguments)
-        return status, self._bound(code)
+    def _restoring(self, original: Any, function: Any) -> Any:
+        """numba compiles a function's bytecode, so the function gets its own code back."""
+        if type(function) is FunctionType and function.__code__.co_filename in self.plain:
+            code = function.__code__
+            for own, _ in nested_in(self.plain[code.co_filename]):
+                if _outline_of(own) == _outline_of(code):
+                    function.__code__ = own
+                    name = f"{function.__module__}:{function.__qualname__}"
+                    self._recorder.note_unrecorded(code.co_filename, name, "numba compiles it")
+                    break
+        return original(function)
 
-    def _read_pyc(self, original: Any, source: object, *more: object) -> Any:
-        """pytest's cache must neither supply a recorded file's code nor receive it."""
-        return None if self.is_recorded(str(source)) else original(source, *more)
 
-    def _write_pyc(self, original: Any, state: object, code: CodeType, *more: object) -> Any:
-        return self.is_recorded(code.co_filename) or original(state, code, *more)
+def _outline_of(code: CodeType) -> object:
+    return code.co_name, code.co_firstlineno, code.co_freevars, code.co_varnames[: code.co_argcount]
 
 
 def _without_collecting(action: Callable[[], Any]) -> Any:

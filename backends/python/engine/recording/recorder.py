@@ -1,214 +1,136 @@
-"""What recorded code calls. It runs for every line of the program, so each method does little."""
+"""One process's recorder: its ring, its numbering of sites, and what it logs beside the probes."""
 
 from __future__ import annotations
 
-from _thread import RLock, get_ident
+import os
+import sys
+from _operator import __dict__ as _operators
+from _thread import RLock
 from collections.abc import Callable, Mapping, Sequence
-from os import getpid, urandom
-from sys import _getframe, exc_info
-from types import FrameType
+from os import fsencode, getpid, sep, urandom
+from time import time_ns
+from types import CodeType, FrameType
 from typing import Any
 
-from ..base.bytecode import SUSPENDS
-from ..base.errors import ENGINE_FOLDER
-from .entries import (
-    ASSIGN,
-    CALL,
-    CALLER,
-    CHANGE,
-    END,
-    KINDS,
-    OUTPUT,
-    OWNER,
-    RESUME,
-    VALUE,
-    WRITE,
-    write_chunk,
-)
-from .peeking import UNKNOWN, class_of, peek
-from .snapshots import DELETED, MOST_BITS, Snapshots
+from ..base.errors import is_our_bug
+from ..base.patches import Patches
+from ..base.wire import encode
+from . import layout
+from .classes import describe_class, label_of
+from .options import Options, is_secret
+from .rewriting.sites import OPERATOR, PROBE
+from .rewriting.targets import IN_PLACE
+from .ring import create_ring
 
-_MUTED = -1
-"""In place of a word: this call is the debugger's doing, and is to be left out."""
-_DEBUGGERS_FILES = {
-    f"{ENGINE_FOLDER}{name}.py" for name in ("hooks/hooks", "stopping/stops", "server/server")
-}
-    f"{ENGINE_FOLDER}{name}.py" for name in ("hooks/hooks", "stopping/stops", "server/server")
-}
-_RERUN_FILE = f"{ENGINE_FOLDER}stopping/rerun.py"
-_LONGEST_OUTPUT = 10_000
+_LONGEST_OUTPUT = 100_000
+_LARGEST_DECLARATION = layout.TEXT_BYTES - 1
+_IN_PLACE = [_operators[name] for name in IN_PLACE.values()]
+_STAND_IN = "type('Probe', (), {'__getitem__': lambda self, given: %s})()"
+_REDUCED = tuple((eval, (_STAND_IN % it, {})) for it in ("None", "given", "given[0]"))
+"""A function that is pickled takes its probes along, and they arrive as ones that log nothing."""
+
+
+def load_compiled_probes() -> Any:
+    """Raises an ImportError if they were not built, or if this interpreter cannot load them."""
+    if "t" in getattr(sys, "abiflags", ""):
+        raise ImportError("a free-threaded Python has no stable ABI")
+    machinery = sys.modules["_frozen_importlib_external"]
+    path = sep.join([__file__.rpartition(sep)[0], "compiled", "probes.abi3.so"])
+    spec = machinery.spec_from_file_location("dbgtui_engine.probes", path)
+    if spec is None or not os.path.exists(path):
+        raise ImportError("they were not built")
+    module = spec.loader.create_module(spec)
+    sys.modules.pop(spec.name, None)
+    return module
+
+
+try:
+    if os.environ.get("DBGTUI_PROBES") == "python":
+        raise ImportError("the twin is asked for")
+    probes = load_compiled_probes()
+except ImportError:
+    from .twin import probes
 
 
 class Recorder:
-    """It stands among the constants of recorded code, where no name can hide it or show it."""
+    def __init__(self, options: Options, debuggers: Sequence[Any] = (), rerun: Any = None) -> None:
+        """What runs under a module of `debuggers` is left out, unless `rerun`'s is between."""
+        self.options = options
+        self.packs_values = bool(probes.PACKS_VALUES)
+        self._next_site = layout.FIRST_SITE
+        self._name = ""
+        muting = tuple(each.__globals__ for each in debuggers)
+        helpers = describe_class, label_of, is_our_bug
+        probes.prepare(
+            bool(options.functions), muting, rerun and rerun.__globals__, _REDUCED, helpers
+        )
+        self.begin_process()
+        for stream in (sys.__stdout__, sys.__stderr__):
+            Patches().wrap(stream, "write", self._write_output)
 
-    def __init__(self, folder: str) -> None:
-        self._folder = folder
-        self._entries: list[Any] = []
-        self.log = self._entries.extend
-        self._snapshots = Snapshots(self.log)
-        self._take = self._snapshots.take
-        self._running: dict[int, int] = {}
-        """By a frame's id, the word with which its call began."""
-        self._muted: set[int] = set()
-        self._has_muted = False
-        self._files: list[dict[str, Any]] = []
-        self.paths: list[Sequence[Any]] = []
-        """For each site, the ways from the names that it passes to what it writes or may change."""
-        self._begin_process()
+    def begin_process(self) -> None:
+        """A pid would not do for a process's name, since it stays the same through `exec`."""
+        parent, self._name = self._name, f"{time_ns():020}-{getpid()}-{urandom(3).hex()}"
+        self._numbering = RLock()
+        try:
+            probes.open_ring(create_ring(self.options.folder, self._name), self.options.host)
+        except OSError:
+            probes.open_ring(None, 0)  # dbgtui learns why from the file that is left.
+        self._declare(layout.PROCESS, name=self._name, parent=parent, sites=self._next_site)
+        for name, value in os.environ.items():
+            self.note_variable(name, value)
 
-    def _begin_process(self, **more: object) -> None:
-        """A pid would not do for its name, since it stays the same through `exec`."""
-        self._about: dict[str, Any] = {"process": urandom(6).hex(), "pid": getpid(), **more}
-        self._chunks = 0
-        self._writing, self.numbering = RLock(), RLock()
+    def _declare(self, site: int, **facts: object) -> None:
+        probes.log_text(site, encode(facts))
 
-    def add_file(self, path: str, source: bytes, rows: list[Any], paths: list[Any]) -> None:
-        text = source.decode("latin-1")  # dbgtui decodes it, which takes the module tokenize.
-        self._files.append({"path": path, "source": text, "first": len(self.paths), "sites": rows})
-        self.paths += paths
+    def note_variable(self, name: str, value: str) -> None:
+        """dbgtui must know each secret of the environment, to mask it wherever it turns up."""
+        if is_secret(name, value):
+            probes.log_text(layout.SECRET, fsencode(value))
 
-    def enter(self, word: int, *arguments: Any) -> None:
-        frame = _getframe(1)
-        key, caller = id(frame), id(frame.f_back)
-        if caller not in self._running:
-            caller = self._recorded_caller(frame)
-            if caller == _MUTED:
-                self._has_muted = True
-                self.log((key, _MUTED, None))
-                return
-        self._running[key] = word
-        for each in arguments:
-            if type(each) is not int or each.bit_length() > MOST_BITS:
-                arguments = tuple(map(self._take, arguments))
-                break
-        self.log((caller, word + (CALLER - CALL), get_ident(), key, word, arguments))
+    def note_unrecorded(self, path: str, module: str, reason: str) -> None:
+        self._declare(layout.UNRECORDED, path=path, module=module, reason=reason)
 
-    def _recorded_caller(self, frame: FrameType) -> int:
-        caller = frame.f_back
-        while caller is not None:
-            if id(caller) in self._running:
-                return id(caller)
-            if caller.f_code.co_filename == _RERUN_FILE:
-                return 0
-            if caller.f_code.co_filename in _DEBUGGERS_FILES:
-                return _MUTED
-            caller = caller.f_back
-        return 0
+    def add_file(self, path: str, module: str, rewritten: tuple[Any, ...]) -> CodeType:
+        """Number a file's sites, and return its code with probes in place of the placeholders."""
+        code, described, site_count, table = rewritten
+        with self._numbering:  # Threads may import at the same time.
+            first, self._next_site = self._next_site, self._next_site + site_count
+        heading = encode({"path": path, "module": module, "first": first, "count": site_count})
+        if self._next_site > layout.MOST_SITES or len(heading + table) >= _LARGEST_DECLARATION:
+            raise OverflowError("it is too large")
+        probes.log_text(layout.FILE, b"%b\n%b" % (heading, table))
+        stem = path.rpartition(sep)[2].rpartition(".")[0]
 
-    def resumed(self, value: Any) -> Any:
-        """A generator or a coroutine goes on, perhaps under other callers than before."""
-        frame: FrameType | None = _getframe(1)
-        while frame is not None and frame.f_code.co_flags & SUSPENDS:
-            if word := self._running.get(id(frame)):
-                caller = max(self._recorded_caller(frame), 0)
-                self.log((id(frame), word + (RESUME - CALL), (caller, get_ident())))
-            frame = frame.f_back
-        return value
+        def bound(constant: Any) -> object:
+            if type(constant) is CodeType:
+                return constant.replace(co_consts=tuple(map(bound, constant.co_consts)))
+            if type(constant) is not complex or constant.real not in (PROBE, OPERATOR):
+                return constant
+            if constant.real == OPERATOR:
+                return _IN_PLACE[int(constant.imag)]
+            operation, site, depth, mode, is_packed, pairs, name = described[int(constant.imag)]
+            if name and self.options.opens_recording(f"{module}.{name}", f"{stem}.{name}"):
+                mode |= layout.OPENS_RECORDING
+            return probes.new_probe(first, operation, site, depth, mode, is_packed, pairs)
 
-    def saw(self, word: int, value: Any) -> Any:
-        """A value is read, written or returned."""
-        if type(value) is int and value.bit_length() <= MOST_BITS:
-            self.log((id(_getframe(1)), word, value))
-        else:
-            self.log((id(_getframe(1)), word, self._take(value)))
-        return value
-
-    def lent(self, word: int, value: Any) -> Any:
-        """A local is about to be passed. The reader knows it, unless it has changed in place."""
-        if type(value) is not int and type(value) is not str and class_of(value).is_changeable:
-            self.log((id(_getframe(1)), word, self._take(value)))
-        return value
-
-    def after_call(self, word: int, result: Any, *roots: object) -> Any:
-        frame = id(_getframe(1))
-        for root in roots:
-            if type(root) is not int and type(root) is not str:
-                self._look_for_changes(frame, word, roots)
-                break
-        is_plain = type(result) is int and result.bit_length() <= MOST_BITS
-        self.log((frame, word, result if is_plain else self._take(result)))
-        return result
-
-    def _look_for_changes(self, frame: int, word: int, roots: Sequence[object]) -> None:
-        for root, path in zip(roots, self.paths[word // KINDS]):
-            value = root
-            for step in path:
-                value = peek(value, step)
-            self._snapshots.note_change(value, frame, word + (CHANGE - VALUE))
-
-    def deleted(self, word: int) -> None:
-        self.log((id(_getframe(1)), word, DELETED))
-
-    def wrote_member(self, word: int, root: object, *keys: object) -> None:
-        """The statement is over, so the value is read back. A setter's own writes stand for it."""
-        names = iter(keys)
-        *path, last = [step or (next(names),) for step in self.paths[word // KINDS]]
-        frame, holders = id(_getframe(1)), [root]
-        for step in path:
-            holders.append(peek(holders[-1], step))
-        if (owner := holders[-1]) is UNKNOWN:
-            return
-        value = peek(owner, last)
-        if value is not UNKNOWN or type(last) is str:
-            key = last if type(last) is str else [self._snapshots.brief(last[0])]
-            identity, name = self._snapshots.name_of(owner)
-            index = identity, word + (OWNER - WRITE), (name, key, value is not UNKNOWN)
-            self.log(index if value is UNKNOWN else (*index, frame, word, self._take(value)))
-        for holder in reversed(holders):
-            self._snapshots.note_change(holder, frame, word + (CHANGE - WRITE))
-
-    def unwinds(self, word: int) -> None:
-        self.log((id(_getframe(1)), word, self._take(exc_info()[1])))
-
-    def leave(self, word: int) -> None:
-        frame = id(_getframe(1))
-        self._running.pop(frame, None)
-        self.log((frame, word, None))
+        return bound(code)  # type: ignore[return-value]
 
     def assigned(self, frame: FrameType, values: Mapping[str, object], deleted: list[str]) -> None:
         """The user has changed a frame's variables from the debugger."""
-        if word := self._running.get(id(frame)):
-            taken = {name: self._take(value) for name, value in values.items()}
-            gone = dict.fromkeys(deleted, DELETED)
-            self.log((id(frame), word + (ASSIGN - CALL), {**taken, **gone}))
+        for name, value in values.items():
+            probes.log_variable(frame, name, (value,))
+        for name in deleted:
+            probes.log_variable(frame, name, ())
 
-    def write_output(self, write: Callable[[str], int], text: str) -> int:
+    def _write_output(self, write: Callable[[str], int], text: str) -> int:
         count = write(text)
-        self.log((0, OUTPUT, str.__getitem__(text, slice(_LONGEST_OUTPUT))))
+        head = str.encode(str.__getitem__(text, slice(_LONGEST_OUTPUT)), "utf-8", "replace")
+        length = str.__len__(text)
+        probes.log_text(
+            layout.OUTPUT, head + b"\xfc%d" % length if length > _LONGEST_OUTPUT else head
+        )
         return count
 
-    def flush(self) -> None:
-        with self._writing:
-            entries = self._entries[:]
-            del self._entries[: len(entries)]
-            self._snapshots.forget()
-            if not entries:
-                return
-            files = self._files[:]
-            del self._files[: len(files)]
-            about = {**self._about, "number": self._chunks, "files": files}
-            self._chunks += 1
-            if self._has_muted or self._muted:
-                self._has_muted = _MUTED in self._entries[1::3]
-                entries = self._without_muted(entries)
-            write_chunk(self._folder, about, entries)
-
-    def _without_muted(self, entries: list[Any]) -> list[Any]:
-        """Showing a value runs its `__repr__`, which is no part of what the program did."""
-        kept: list[Any] = []
-        for index in range(0, len(entries), 3):
-            subject, word, _ = entry = entries[index : index + 3]
-            if word == _MUTED:
-                self._muted.add(subject)
-            elif subject not in self._muted:
-                kept += entry
-            elif word % KINDS == END:
-                self._muted.remove(subject)
-        return kept
-
-    def after_fork(self) -> None:
-        inherited = self._files[0]["first"] if self._files else len(self.paths)
-        self._begin_process(parent=self._about["process"], inherited=inherited)
-        self._entries.clear()
-        self._snapshots.forget()
+    def call_number(self, frame: FrameType) -> int:
+        return int(probes.call_number(frame))

@@ -150,7 +150,6 @@ class Requests:
         self.debugger.stops_on_entry = bool(given.get("stopOnEntry"))
         if "command" in given:
             self.debugger.stops_on_entry &= files.sort_out_script()
-        self.debugger.never_stops = bool(given.get("noDebug"))
         wire = self.debugger.wire
         wire.event("process", name="python", systemProcessId=getpid())
         wire.event("thread", reason="started", threadId=self.debugger.main_thread)

@@ -66,11 +66,8 @@ class Server:
                 if not (self._has_main_thread or len(_current_frames()) > 1):
                     self._wire.event("terminated")
                     self._wire.hang_up()
-                flush = self._requests.debugger.flush_recording
-                if flush:
-                    flush()
                 is_waiting = self._jobs_under_way or self._stops.is_pausing
-                is_timing = is_waiting or flush or not self._has_main_thread
+                is_timing = is_waiting or not self._has_main_thread
                 if request := self._wire.receive(_TICK_SECONDS if is_timing else None):
                     self._dispatch(request)
                     self._requests.after_answering()

@@ -36,14 +36,11 @@ class Debugger(Listener):
         self.reloader = Reloader()
         self.exception_filters: list[str] = []
         self.stops_on_entry = False
-        self.never_stops = False
-        """Nobody is there to let it go on: the run is only being recorded."""
         self.main_thread = get_ident()
         self.on_start: dict[tuple[str, str], Callable[[FrameType], None]] = {}
         """What `frameworks` wants called when a function starts, by its module and name."""
         self.on_leaving: dict[tuple[str, str], Callable[[FrameType, str, Any], None]] = {}
         self.has_new_breakpoints = False
-        self.flush_recording: Callable[[], None] | None = None
         self._has_lost_events = False
         self._has_failed = False
 
@@ -264,15 +261,12 @@ class Debugger(Listener):
             self.announce(thread.ident, reason, **details)
 
         thread.has_read_locals = True
-        if not self.never_stops:
-            self.stops.stop(thread, position, announce)
+        self.stops.stop(thread, position, announce)
         action, thread.afterwards = thread.afterwards, None
         if action:
             action(thread)
 
     def announce(self, thread: int, reason: str, **details: object) -> None:
-        if self.flush_recording:
-            self.flush_recording()
         self.wire.event(
             "stopped", reason=reason, threadId=thread, allThreadsStopped=True, **details
         )

@@ -17,7 +17,6 @@ from ..base.errors import Refusal, describe
 from ..base.files import identity_of, without_warnings
 from ..base.frames import running_frames
 from ..base.syntax import FUNCTIONS, kind_of, name_bound_by
-from ..recording.recorded_code import RecordedCode
 
 _NOT_PLAIN = object()
 superseded: dict[int, tuple[CodeType, CodeType]] = {}
@@ -25,7 +24,8 @@ superseded: dict[int, tuple[CodeType, CodeType]] = {}
 
 
 class Reloader:
-    recorded_code: RecordedCode | None = None
+    recorded_code: Any = None
+    """On a recorded run, what puts probes into the new code."""
 
     def reload(self, path: str) -> dict[str, list[str]]:
         identity = identity_of(path)
@@ -46,7 +46,12 @@ class Reloader:
             raise Refusal(f"Nothing was reloaded: {describe(error)}; correct that first.") from None
         recorded = self.recorded_code
         before = recorded.plain.get(filename) if recorded else None
-        edit = Edit(filename, code, recorded.in_place_of(code) if recorded else code, before)
+        edit = Edit(
+            filename,
+            code,
+            recorded.in_place_of(code, modules[0].__name__) if recorded else code,
+            before,
+        )
         for module in modules:
             edit.add_what_is_new(tree.body, module, vars(module))
         edit.replace_functions(tree)

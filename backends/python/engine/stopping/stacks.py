@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from os import sep
 from types import FrameType
 from typing import Any
@@ -22,6 +22,9 @@ _NO_TEXT = "# Python has not kept the text of this line."
 
 
 class ShownFrame:
+    call_number: Callable[[FrameType], int] = id
+    """What tells a frame from others: its address, or on a recorded run, its call's number."""
+
     def __init__(self, frame: FrameType, line: int | None = None, label: str = "") -> None:
         self.frame = frame
         self.line = line or frame.f_lineno or frame.f_code.co_firstlineno
@@ -42,7 +45,7 @@ class ShownFrame:
             "source": {"path": path, "sourceReference": number if path.startswith("<") else 0},
             "line": line,
             "column": 1,
-            "frameAddress": id(self.frame),
+            "identity": ShownFrame.call_number(self.frame),
             "presentationHint": "subtle" if is_library(filename) else "normal",
         }
 

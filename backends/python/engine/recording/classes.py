@@ -1,0 +1,162 @@
+"""What the probes need to know of a class. It is worked out once, and runs none of its code."""
+
+from __future__ import annotations
+
+import sys
+from _weakref import ref
+from types import (
+    AsyncGeneratorType,
+    BuiltinFunctionType,
+    CoroutineType,
+    FunctionType,
+    GeneratorType,
+    GetSetDescriptorType,
+    MemberDescriptorType,
+    MethodDescriptorType,
+    MethodType,
+    MethodWrapperType,
+    ModuleType,
+    WrapperDescriptorType,
+)
+from typing import Any
+
+from ..base.wire import encode
+from ..values.members import class_members
+from . import layout
+from .everyday import full_name, own_members, shower_for
+
+_FRAME_ATTRIBUTES = {
+    id(GeneratorType): "gi_frame",
+    id(CoroutineType): "cr_frame",
+    id(AsyncGeneratorType): "ag_frame",
+}
+_SHAPES = {
+    id(FunctionType): layout.FUNCTION,
+    id(MethodType): layout.BOUND_METHOD,
+    id(MethodDescriptorType): layout.C_FUNCTION,
+    id(WrapperDescriptorType): layout.C_FUNCTION,
+    id(MethodWrapperType): layout.C_FUNCTION,
+}
+_PRIVATE = ("os._Environ",)
+"""A copy of `os.environ` would hold variables that the program never read."""
+_ACCESSORS = (
+    *("__getitem__", "__setitem__", "__delitem__", "__iter__", "__missing__", "__iadd__"),
+    *("__getattribute__", "__setattr__", "__delattr__", "__len__", "__eq__"),
+)
+_mro_of = type.__dict__["__mro__"].__get__
+_arguments_of = BaseException.__dict__["args"].__get__
+
+
+def describe_class(kind: type) -> tuple[Any, ...]:
+    """Returns a weak reference, the shape, two readers, the slots and two truth values.
+
+    The readers list a container's items and measure it, or the first shows an everyday value. The
+    truth values say whether instances have a `__dict__`, and whether reading a key can add it.
+    Python keeps the same weak reference for `__subclasses__`, so the program sees no new one.
+    """
+    members = class_members(kind)
+    shape, read, measure = _shape_of(kind, members)
+    slots: tuple[str, ...] = ()
+    has_dict = False
+    if shape == layout.GENERATOR:
+        slots = (_FRAME_ATTRIBUTES[id(kind)],)
+    elif shape == layout.C_FUNCTION:
+        slots = ("__name__", "__self__") if "__self__" in members else ("__qualname__",)
+    elif layout.INSTANCE <= shape <= layout.EXCEPTION:
+        slots = tuple(name for name, member in members.items() if _is_slot(member))
+        slots += ("maxlen",) if shape == layout.DEQUE and _is_in_c(members.get("maxlen")) else ()
+        has_dict = _is_plain_dict(members.get("__dict__"))
+        if shape == layout.INSTANCE and not (slots or has_dict or _is_written_in_python(kind)):
+            shape = layout.OPAQUE
+    return ref(kind), shape, read, measure, slots, has_dict, "__missing__" in members
+
+
+def _shape_of(kind: type, members: dict[str, Any]) -> tuple[int, Any, Any]:
+    if id(kind) in _SHAPES:
+        return _SHAPES[id(kind)], None, None
+    if id(kind) in _FRAME_ATTRIBUTES:
+        return layout.GENERATOR, None, None
+    if show := shower_for(kind, members):
+        return layout.EVERYDAY, show, None
+    deque = getattr(sys.modules.get("_collections"), "deque", list)
+    containers: Any = (list, dict, set, deque, tuple, frozenset)
+    for shape, base in enumerate(containers, layout.LIST):
+        if issubclass(kind, base):
+            return shape, dict.items if base is dict else base.__iter__, base.__len__
+    for base, shape, read in (
+        (BaseException, layout.EXCEPTION, _arguments_of),
+        (type, layout.TYPE, _mro_of),
+        (ModuleType, layout.MODULE, None),
+        (BuiltinFunctionType, layout.C_FUNCTION, None),
+    ):
+        if issubclass(kind, base):
+            return shape, read, None
+    return layout.OPAQUE if full_name(kind) in _PRIVATE else layout.INSTANCE, None, None
+
+
+def _is_written_in_python(kind: type) -> bool:
+    members = own_members(kind)
+    return "__slots__" in members or _is_plain_dict(members.get("__dict__"))
+
+
+def _is_in_c(member: object) -> bool:
+    return type(member) is GetSetDescriptorType
+
+
+def _is_slot(member: Any) -> bool:
+    return type(member) is MemberDescriptorType and "__slots__" in own_members(member.__objclass__)
+
+
+def _is_plain_dict(member: Any) -> bool:
+    """A proxy's `__dict__` is a getter of its own, which may run any code."""
+    if type(member) is GetSetDescriptorType:
+        is_pythons = (member.__doc__ or "").startswith("dictionary for instance variables")
+        return is_pythons or member.__objclass__ is BaseException
+    return type(member) is MemberDescriptorType
+
+
+def label_of(definition: Any) -> int | str:
+    """What dbgtui is told of a function, a module or a class. A recorded function is its site."""
+    if type(definition) is FunctionType:
+        for constant in definition.__code__.co_consts:
+            if site := getattr(constant, "function_site", 0):
+                return int(site)
+        return f"{_text(definition.__module__)}:{definition.__qualname__}"
+    if issubclass(type(definition), ModuleType):
+        members = ModuleType.__dict__["__dict__"].__get__(definition) or {}
+        return _text(dict.get(members, "__name__"))
+    return encode(_facts_of(definition)).decode()
+
+
+def _text(value: object) -> str:
+    return value if type(value) is str else ""
+
+
+def _facts_of(kind: type) -> dict[str, Any]:
+    members = class_members(kind)
+    module, _, name = full_name(kind, ":").partition(":")
+    facts: dict[str, Any] = {"module": module, "name": name}
+    fields = members.get("_fields")
+    if issubclass(kind, tuple) and type(fields) is tuple:
+        facts["fields"] = list(map(_text, fields))
+    initializer = members.get("__init__")
+    if type(initializer) is FunctionType:
+        facts["initializer"] = label_of(initializer)
+        code = initializer.__code__
+        is_generated = code.co_filename.startswith("<")
+        if is_generated and ("__dataclass_fields__" in members or "__attrs_attrs__" in members):
+            facts["fields"] = code.co_varnames[1 : code.co_argcount + code.co_kwonlyargcount]
+    if type(creator := members.get("__new__")) is staticmethod:
+        facts["creator"] = type(creator.__func__) is FunctionType and label_of(creator.__func__)
+    bases = list(map(full_name, _mro_of(kind) or ()))
+    facts["is_filling"] = "collections.defaultdict" in bases
+    facts["is_ordered"] = "collections.OrderedDict" in bases
+    facts["accessors"] = [name for name in _ACCESSORS if type(members.get(name)) is FunctionType]
+    facts["descriptors"] = [name for name, member in members.items() if _takes_stores(name, member)]
+    return facts
+
+
+def _takes_stores(name: object, member: object) -> bool:
+    if type(name) is not str or name.startswith("__") or type(member) is MemberDescriptorType:
+        return False
+    return any("__set__" in own_members(base) for base in _mro_of(type(member)))

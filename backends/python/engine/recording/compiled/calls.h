@@ -1,0 +1,92 @@
+/* Which recorded call each frame is, and which recorded call is below it. */
+
+typedef struct {
+    /* A call that has ended keeps its number, since a traceback may keep its frame. */
+    uint32_t number, caller, thread, unstarted_number;
+    uint8_t is_running, mode;
+    /* The address of its code tells its frame from a later one in the same place. */
+    const void *code, *unstarted_code, *constructed;
+    /* The clock when this call last saw an object. */
+    uint64_t looked;
+} Call;
+
+static struct {
+    Table by_frame;
+    uint32_t count;
+    int is_gated;
+    /* How many calls of the functions that --record-in names are running. */
+    long open_count;
+    PyObject *debuggers_globals, *rerun_globals;
+    const void *last_frame;
+    Call *last_call;
+} calls = {.by_frame = {.record_size = sizeof(Call)}};
+
+static uint32_t new_call_number(void)
+{
+    return calls.count = calls.count % (L_IS_OBJECT - 1) + 1;
+}
+
+/* Returns an attribute that its owner keeps alive, or NULL for None. */
+static inline PyObject *borrowed(PyObject *owner, PyObject *name)
+{
+    PyObject *value = PyObject_GetAttr(owner, name);
+    if (!value) {
+        PyErr_Clear();
+        return NULL;
+    }
+    Py_DECREF(value);
+    return value == Py_None ? NULL : value;
+}
+
+static inline Call *running_call(PyObject *frame)
+{
+    if (frame != calls.last_frame || !calls.last_call) {
+        calls.last_call = table_find(&calls.by_frame, frame);
+        calls.last_frame = frame;
+    }
+    return calls.last_call && calls.last_call->is_running ? calls.last_call : NULL;
+}
+
+/* A lambda that fails never logs its end, so its frame's address may be another's now. */
+static inline Call *call_at(PyObject *frame)
+{
+    Call *call = running_call(frame);
+    if (call && call->mode & L_IS_UNGUARDED && call->code != borrowed(frame, names.f_code))
+        return NULL;
+    return call;
+}
+
+typedef struct {
+    Call *call;
+    PyObject *frame;
+    int is_direct, is_debugger;
+} Caller;
+
+static Caller caller_of(PyObject *frame)
+{
+    for (int is_direct = 1; (frame = borrowed(frame, names.f_back)); is_direct = 0) {
+        Call *call = call_at(frame);
+        if (call)
+            return (Caller){call, frame, is_direct, 0};
+        PyObject *globals = borrowed(frame, names.f_globals);
+        if (globals == calls.rerun_globals)
+            break;
+        for (Py_ssize_t index = PyTuple_Size(calls.debuggers_globals); index--;)
+            if (globals == PyTuple_GetItem(calls.debuggers_globals, index))
+                return (Caller){.is_debugger = 1};
+    }
+    return (Caller){0};
+}
+
+static inline uint64_t link_of(const Call *call)
+{
+    return call->caller | (uint64_t)call->thread << 32;
+}
+
+/* Returns the payload that names a call's caller and thread. */
+static inline uint64_t link_to(Call *call, const Call *caller)
+{
+    call->caller = caller ? caller->number : 0;
+    call->thread = caller ? caller->thread : PyThread_get_thread_native_id() & 0x7FFFFFFF;
+    return link_of(call);
+}

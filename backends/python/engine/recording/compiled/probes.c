@@ -1,0 +1,427 @@
+/* The compiled probes. ../twin/ does the same in Python, and writes the same bytes.
+ *
+ * The module is built once for the stable ABI, and uses only what Python 3.8 has. The names that
+ * start with L_ are those of ../layout.py, which the build defines. The headers hold code, so that
+ * the compiler sees it all at once. */
+
+#define Py_LIMITED_API 0x030B0000
+#include <Python.h>
+
+#include <errno.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+/* The stable ABI keeps this function, but newer headers leave it out. */
+PyAPI_FUNC(PyObject *) PyWeakref_GetObject(PyObject *reference);
+
+static struct {
+    PyObject *f_back, *f_code, *f_globals, *code, *dict, *func, *self, *name, *closure;
+} names;
+
+#include "table.h"
+#include "entries.h"
+#include "calls.h"
+#include "values.h"
+
+#define ONLY_SOMETIMES (L_ONLY_CHANGEABLE | L_ONLY_IF_LENT | L_ONLY_IF_FILLING)
+
+typedef struct {
+    uint32_t site, flags;
+} Target;
+
+/* A constant of recorded code. `probe[values]` logs the values, and gives the first. */
+typedef struct {
+    PyObject_VAR_HEAD
+    uint32_t site;
+    uint8_t operation, depth, mode, is_packed;
+    Target targets[];
+} Probe;
+
+static PyObject *probe_type, *reduced;
+
+static inline PyObject *value_at(const Probe *probe, PyObject *given, Py_ssize_t index)
+{
+    return probe->is_packed ? PyTuple_GetItem(given, index) : given;
+}
+
+static int is_wanted(Look *look, uint32_t flags, PyObject *value)
+{
+    Class *kind = class_of(look, Py_TYPE(value));
+    if (!kind || flags & L_ONLY_IF_FILLING)
+        return kind && kind->is_filling;
+    if (flags & L_ONLY_CHANGEABLE)
+        return kind->shape <= L_DEQUE;
+    if (!kind->is_changeable)
+        return 0;
+    Known *known = known_at(value);
+    return known && known->is_lent;
+}
+
+/* dbgtui knows what the methods of the built-in containers do, except for `sort`. */
+static int receiver_entry(Look *look, Entry *entry, PyObject *method, uint32_t tag)
+{
+    uint32_t site = L_RECEIVER, flags = L_IS_LENT;
+    if (tag == L_BUILTIN) {
+        Class *kind = class_of(look, Py_TYPE(method));
+        if (!kind || kind->shape != L_C_FUNCTION || Py_SIZE(kind->slots) < 2)
+            return 0;
+    }
+    PyObject *receiver = borrowed(method, names.self);
+    receiver = receiver ? receiver : Py_None;
+    Class *kind = class_of(look, Py_TYPE(receiver));
+    Known *function = tag == L_METHOD ? known_at(borrowed(method, names.func)) : NULL;
+    if (function && function->is_recorded) {
+        site = L_SELF;
+        flags = 0;
+    } else if (tag == L_BUILTIN && kind && kind->shape >= L_LIST && kind->shape <= L_DEQUE) {
+        PyObject *name = kind->shape == L_LIST ? PyObject_GetAttr(method, names.name) : NULL;
+        flags = name && !PyUnicode_CompareWithASCIIString(name, "sort") ? flags : L_WILL_CHANGE;
+        Py_XDECREF(name);
+        PyErr_Clear();
+    }
+    Encoded encoded = encode(look, receiver, flags, Py_REFCNT(receiver) - 1, 0);
+    entry->word = site << 8 | encoded.tag;
+    entry->payload = encoded.payload;
+    return 1;
+}
+
+static void log_value(Look *look, Call *call, Target target, PyObject *value)
+{
+    uint32_t flags = target.flags;
+    if (flags & ONLY_SOMETIMES && !is_wanted(look, flags, value))
+        return;
+    Known *known = flags & (L_IS_CONSTRUCTED | L_ONLY_IF_LENT) ? known_at(value) : NULL;
+    if (flags & L_IS_CONSTRUCTED && !(known && known->is_constructed))
+        call->constructed = value;
+    Encoded encoded = encode(look, value, flags, Py_REFCNT(value) - 1, 0);
+    if (flags & L_ONLY_IF_LENT && known->copied <= look->began)
+        return; /* The object was too large to be copied again. */
+    Entry entries[2] = {{0, call->number, 0}, {target.site << 8 | encoded.tag, call->number, encoded.payload}};
+    int is_method = flags & L_IS_CALLEE && (encoded.tag == L_METHOD || encoded.tag == L_BUILTIN);
+    if (is_method && receiver_entry(look, entries, value, encoded.tag))
+        write_entries(entries, 2);
+    else
+        write_entries(entries + 1, 1);
+}
+
+static void log_cells(Call *call, uint32_t site, PyObject *function)
+{
+    PyObject *cells = borrowed(function, names.closure);
+    for (Py_ssize_t index = 0; cells && index < Py_SIZE(cells); index++)
+        write_entry(site, L_CELL, call->number, (uintptr_t)PyTuple_GetItem(cells, index));
+}
+
+static inline void log_values(Look *look, const Probe *probe, Call *call, PyObject *given, int is_direct)
+{
+    look->began = values.clock;
+    look->looked = call->looked;
+    look->statement = probe->site;
+    for (Py_ssize_t index = 0; index < Py_SIZE((PyObject *)probe); index++) {
+        Target target = probe->targets[index];
+        PyObject *value = value_at(probe, given, index);
+        if (target.flags & L_IS_SKIPPED)
+            continue;
+        if (PyLong_CheckExact(value)) { /* Most values are small integers. */
+            if (target.flags & ONLY_SOMETIMES)
+                continue;
+            int overflows;
+            long long number = PyLong_AsLongLongAndOverflow(value, &overflows);
+            if (!overflows) {
+                write_entry(target.site, L_INT, call->number, (uint64_t)number);
+                continue;
+            }
+        }
+        if (target.flags & L_IS_ARGUMENT && !is_direct)
+            target.flags = (target.flags & ~L_IS_ARGUMENT) | L_LOOK_AGAIN;
+        if (target.flags & L_HOLDS_CELLS)
+            log_cells(call, target.site, value);
+        else
+            log_value(look, call, target, value);
+    }
+    if (values.clock != look->began)
+        call->looked = values.clock;
+}
+
+static inline void begin(Call *call, const Probe *probe, uint32_t number, const void *code, Caller caller)
+{
+    *call = (Call){.number = number, .is_running = 1, .mode = probe->mode, .code = code,
+                   .looked = values.clock};
+    write_entry(probe->site, caller.is_direct ? L_DIRECT : L_INDIRECT, number, link_to(call, caller.call));
+}
+
+static void log_enter(Look *look, const Probe *probe, PyObject *frame, PyObject *given)
+{
+    Call *call = table_get(&calls.by_frame, frame);
+    if (!call)
+        return;
+    Call before = *call;
+    *call = (Call){0};
+    int opens = (probe->mode & L_OPENS_RECORDING) != 0, is_shut = calls.is_gated && !calls.open_count;
+    if (is_shut && !opens) {
+        PyObject *below = borrowed(frame, names.f_back);
+        if (!below || !call_at(below))
+            return;
+    }
+    Caller caller = caller_of(frame);
+    if (caller.is_debugger)
+        return;
+    if (is_shut && opens) {
+        values.era++;
+        write_entry(L_GAP, L_MARK, 0, 0);
+    }
+    calls.open_count += opens;
+    const void *code = probe->mode ? borrowed(frame, names.f_code) : NULL;
+    int is_paired = probe->mode & L_SUSPENDS && before.unstarted_number && before.unstarted_code == code;
+    begin(call, probe, is_paired ? before.unstarted_number : new_call_number(), code, caller);
+    log_values(look, probe, call, given, caller.is_direct);
+}
+
+/* A generator expression has no statement to log its start, so its maker does. */
+static void log_generate(Look *look, const Probe *probe, Call *maker, PyObject *generator)
+{
+    Class *kind = class_of(look, Py_TYPE(generator));
+    PyObject *frame = kind ? borrowed(generator, PyTuple_GetItem(kind->slots, 0)) : NULL;
+    Call *call = frame ? table_get(&calls.by_frame, frame) : NULL;
+    if (call)
+        begin(call, probe, new_call_number(), borrowed(frame, names.f_code), (Caller){maker, NULL, 1, 0});
+}
+
+/* A generator may go on under another caller than before, and so may those that await it. */
+static void log_go_on(PyObject *frame)
+{
+    for (Call *call = call_at(frame); call && call->mode & L_SUSPENDS;) {
+        Caller caller = caller_of(frame);
+        uint64_t before = link_of(call), link = link_to(call, caller.call);
+        if (link != before)
+            write_entry(L_RESUME, L_INDIRECT, call->number, link);
+        call = caller.call;
+        frame = caller.frame;
+    }
+}
+
+static inline void log_end(Call *call)
+{
+    call->is_running = 0;
+    calls.open_count -= (call->mode & L_OPENS_RECORDING) != 0;
+    Known *known = call->constructed ? known_at(call->constructed) : NULL;
+    if (known) {
+        known->seen = ++values.clock;
+        known->is_constructed = 0;
+        known->is_handed = 1;
+    }
+    write_entry(L_LEAVE, L_MARK, call->number, 0);
+}
+
+static void log_raise(Look *look, Call *call)
+{
+    PyObject *kind, *error, *traceback;
+    PyErr_GetExcInfo(&kind, &error, &traceback);
+    look->began = look->looked = values.clock;
+    Encoded encoded = encode(look, error ? error : Py_None, 0, 1, 0);
+    write_entry(L_UNWIND, encoded.tag, call->number, encoded.payload);
+    Py_XDECREF(kind);
+    Py_XDECREF(error);
+    Py_XDECREF(traceback);
+}
+
+static inline void run(Look *look, const Probe *probe, PyObject *frame, PyObject *given)
+{
+    if (probe->operation == L_ENTER) {
+        log_enter(look, probe, frame, given);
+        return;
+    }
+    Call *call = running_call(frame);
+    if (!call)
+        return;
+    switch (probe->operation) {
+    case L_STATEMENT:
+    case L_NEXT_ROUND:
+        write_entry(probe->site, probe->operation == L_STATEMENT ? L_MARK : L_ROUND, call->number, 0);
+        return;
+    case L_GENERATE:
+        log_generate(look, probe, call, value_at(probe, given, 0));
+        break;
+    case L_GO_ON:
+        log_go_on(frame);
+        break;
+    case L_RAISE:
+        log_raise(look, call);
+        break;
+    }
+    log_values(look, probe, call, given, 1);
+    if (probe->operation == L_RETURN || probe->operation == L_END || probe->operation == L_RAISE)
+        log_end(call);
+}
+
+static PyObject *probe_subscript(PyObject *self, PyObject *given)
+{
+    const Probe *probe = (Probe *)self;
+    if (ring.is_on) {
+        Look look = {0};
+        PyObject *frame = (PyObject *)PyEval_GetFrame();
+        for (int depth = probe->depth; frame && depth; depth--)
+            frame = borrowed(frame, names.f_back);
+        if (frame)
+            run(&look, probe, frame, given);
+        if (look.signalled) {
+            PyErr_SetObject((PyObject *)Py_TYPE(look.signalled), look.signalled);
+            Py_DECREF(look.signalled);
+            return NULL;
+        }
+    }
+    return Py_NewRef(probe->operation == L_ENTER ? Py_None : value_at(probe, given, 0));
+}
+
+static PyObject *probe_reduce(PyObject *self, PyObject *unused)
+{
+    const Probe *probe = (Probe *)self;
+    return Py_NewRef(PyTuple_GetItem(reduced, probe->operation == L_ENTER ? 0 : 1 + probe->is_packed));
+}
+
+static PyObject *probe_function_site(PyObject *self, void *unused)
+{
+    const Probe *probe = (Probe *)self;
+    return PyLong_FromLong(probe->operation == L_ENTER ? (long)probe->site : 0);
+}
+
+static PyObject *new_probe(PyObject *module, PyObject *arguments)
+{
+    unsigned char operation, depth, mode, is_packed;
+    unsigned int first, site;
+    PyObject *targets;
+    if (!PyArg_ParseTuple(arguments, "IbIbbbO!", &first, &operation, &site, &depth, &mode, &is_packed,
+                          &PyTuple_Type, &targets))
+        return NULL;
+    Py_ssize_t count = Py_SIZE(targets) / 2;
+    Probe *probe = PyObject_NewVar(Probe, (PyTypeObject *)probe_type, count);
+    if (!probe)
+        return NULL;
+    probe->site = first + site;
+    probe->operation = operation;
+    probe->depth = depth;
+    probe->mode = mode;
+    probe->is_packed = is_packed;
+    for (Py_ssize_t index = 0; index < count; index++) {
+        probe->targets[index].site = first + (uint32_t)PyLong_AsLong(PyTuple_GetItem(targets, 2 * index));
+        probe->targets[index].flags = (uint32_t)PyLong_AsLong(PyTuple_GetItem(targets, 2 * index + 1));
+    }
+    return (PyObject *)probe;
+}
+
+static PyObject *prepare(PyObject *module, PyObject *arguments)
+{
+    if (!PyArg_ParseTuple(arguments, "pO!OO!(OOO)", &calls.is_gated, &PyTuple_Type,
+                          &calls.debuggers_globals, &calls.rerun_globals, &PyTuple_Type, &reduced,
+                          &values.describe_class, &values.label_of, &values.is_our_bug))
+        return NULL;
+    Py_INCREF(arguments); /* The references above are borrowed from it for good. */
+    return Py_NewRef(Py_None);
+}
+
+/* A forked process opens its own ring, and goes on with the calls that are running. */
+static PyObject *open_ring(PyObject *module, PyObject *arguments)
+{
+    PyObject *mapping;
+    if (!PyArg_ParseTuple(arguments, "Ol", &mapping, &ring.host))
+        return NULL;
+    ring.is_on = 0;
+    PyBuffer_Release(&ring.buffer);
+    if (mapping == Py_None)
+        return Py_NewRef(Py_None);
+    if (PyObject_GetBuffer(mapping, &ring.buffer, PyBUF_WRITABLE))
+        return NULL;
+    ring.header = ring.buffer.buf;
+    ring.texts = (char *)ring.buffer.buf + L_HEADER_BYTES;
+    ring.first = ring.next = (Entry *)(ring.texts + L_TEXT_BYTES);
+    ring.end = ring.first + L_ENTRY_BYTES / sizeof(Entry);
+    ring.laps = ring.text_end = ring.epoch = values.object_count = 0;
+    ring.is_on = 1;
+    forget_texts();
+    values.era++;
+    values.birth_credit = values.copy_credit = L_MOST_CREDIT;
+    return Py_NewRef(Py_None);
+}
+
+static PyObject *log_text(PyObject *module, PyObject *arguments)
+{
+    unsigned int site;
+    PyObject *data;
+    if (!PyArg_ParseTuple(arguments, "IS", &site, &data))
+        return NULL;
+    if (ring.is_on)
+        write_entry(site, L_TEXT, 0, add_text(PyBytes_AsString(data), (size_t)PyBytes_Size(data), "\xff"));
+    return Py_NewRef(Py_None);
+}
+
+/* The debugger has set a variable, or deleted it if the holder is empty. */
+static PyObject *log_variable(PyObject *module, PyObject *arguments)
+{
+    PyObject *frame, *name, *holder;
+    if (!PyArg_ParseTuple(arguments, "OUO!", &frame, &name, &PyTuple_Type, &holder))
+        return NULL;
+    Call *call = ring.is_on ? call_at(frame) : NULL;
+    if (call) {
+        Look look = {.began = values.clock, .looked = values.clock};
+        Encoded value = {L_MARK, 0};
+        if (Py_SIZE(holder))
+            value = encode(&look, PyTuple_GetItem(holder, 0), L_LOOK_AGAIN, 1, 0);
+        Encoded key = encode(&look, name, 0, 1, 0);
+        Entry entries[] = {{L_ASSIGNED_NAME << 8 | key.tag, call->number, key.payload},
+                           {L_ASSIGNED << 8 | value.tag, call->number, value.payload}};
+        write_entries(entries, 2);
+        Py_XDECREF(look.signalled);
+    }
+    return Py_NewRef(Py_None);
+}
+
+static PyObject *call_number(PyObject *module, PyObject *frame)
+{
+    Call *call = table_find(&calls.by_frame, frame);
+    return PyLong_FromUnsignedLong(call ? call->number : 0);
+}
+
+static PyType_Spec probe_spec = {
+    "dbgtui.Probe", sizeof(Probe), sizeof(Target), Py_TPFLAGS_DEFAULT,
+    (PyType_Slot[]){
+        {Py_mp_subscript, probe_subscript},
+        {Py_tp_methods, (PyMethodDef[]){{"__reduce__", probe_reduce, METH_NOARGS}, {NULL}}},
+        {Py_tp_getset, (PyGetSetDef[]){{"function_site", probe_function_site}, {NULL}}},
+        {0, NULL},
+    },
+};
+
+static PyModuleDef definition = {
+    PyModuleDef_HEAD_INIT, "probes", NULL, -1,
+    (PyMethodDef[]){
+        {"prepare", prepare, METH_VARARGS},
+        {"open_ring", open_ring, METH_VARARGS},
+        {"new_probe", new_probe, METH_VARARGS},
+        {"log_text", log_text, METH_VARARGS},
+        {"log_variable", log_variable, METH_VARARGS},
+        {"call_number", call_number, METH_O},
+        {NULL},
+    },
+};
+
+PyMODINIT_FUNC PyInit_probes(void)
+{
+    names.f_back = PyUnicode_InternFromString("f_back");
+    names.f_code = PyUnicode_InternFromString("f_code");
+    names.f_globals = PyUnicode_InternFromString("f_globals");
+    names.code = PyUnicode_InternFromString("__code__");
+    names.dict = PyUnicode_InternFromString("__dict__");
+    names.func = PyUnicode_InternFromString("__func__");
+    names.self = PyUnicode_InternFromString("__self__");
+    names.name = PyUnicode_InternFromString("__name__");
+    names.closure = PyUnicode_InternFromString("__closure__");
+    probe_type = PyErr_Occurred() ? NULL : PyType_FromSpec(&probe_spec);
+    PyObject *module = probe_type ? PyModule_Create(&definition) : NULL;
+    if (module && PyModule_AddIntConstant(module, "PACKS_VALUES", 0))
+        Py_CLEAR(module);
+    return module;
+}

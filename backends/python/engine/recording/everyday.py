@@ -1,0 +1,106 @@
+"""Values that never change and are known by their text: dates, paths, members of an Enum.
+
+Each is read from where it is stored, because its own `__repr__` may be the program's.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from os import sep
+from typing import Any
+
+own_members: Callable[[type], Mapping[str, Any]] = type.__dict__["__dict__"].__get__
+_name_of = type.__dict__["__name__"].__get__
+_qualified_name_of = type.__dict__["__qualname__"].__get__
+_mro_of = type.__dict__["__mro__"].__get__
+_stored = object.__getattribute__
+_PLAIN_ZONES = ("datetime.timezone", "zoneinfo.ZoneInfo")
+_SHOWN_BY_C = (
+    *("builtins.complex", "builtins.range", "builtins.ellipsis", "builtins.NotImplementedType"),
+    *("datetime.date", "datetime.timedelta", "decimal.Decimal", *_PLAIN_ZONES),
+)
+
+
+def full_name(kind: type, joint: str = ".") -> str:
+    """A class that was made without globals has no `__module__`."""
+    try:
+        module = type.__dict__["__module__"].__get__(kind)
+    except AttributeError:
+        module = ""
+    return f"{module if type(module) is str else ''}{joint}{_qualified_name_of(kind)}"
+
+
+def shower_for(kind: type, members: Mapping[str, Any]) -> Callable[[Any], str] | None:
+    if "_member_map_" in members:
+        return _show_member
+    for base in _mro_of(kind) or ():
+        name, own_repr = full_name(base), own_members(base).get("__repr__")
+        is_in_c = type(own_repr) is type(object.__repr__)
+        if name in ("datetime.datetime", "datetime.time") and is_in_c:
+            return _time_shower(base)
+        if name in _SHOWN_BY_C and is_in_c:
+            return own_repr
+        if name in _SHOWERS:
+            return _SHOWERS[name]
+        if base is str or base is bytes or base is int or base is float:
+            return _subclass_shower(base)
+    return None
+
+
+def _show_member(member: Any) -> str:
+    stored, name = _stored(member, "__dict__"), _name_of(type(member))
+    if type(stored.get("_name_")) is str:
+        return f"{name}.{stored['_name_']}"
+    return f"{name}({stored['_value_'] if type(stored.get('_value_')) is int else '...'})"
+
+
+def _time_shower(base: Any) -> Callable[[Any], str]:
+    def show(time: Any) -> str:
+        zone = base.tzinfo.__get__(time)
+        if zone is None or full_name(type(zone)) in _PLAIN_ZONES:
+            return str(base.__repr__(time))
+        names = ("year", "month", "day", "hour", "minute", "second", "microsecond")
+        parts = [str(getattr(base, name).__get__(time)) for name in names if hasattr(base, name)]
+        return f"{full_name(base)}({', '.join(parts)}, tzinfo=<{_name_of(type(zone))}>)"
+
+    return show
+
+
+def _subclass_shower(base: Any) -> Callable[[Any], str]:
+    def show(value: Any) -> str:
+        return f"{_name_of(type(value))}({base.__repr__(value)})"
+
+    return show
+
+
+def _show_fraction(fraction: Any) -> str:
+    parts = (int.__repr__(_stored(fraction, name)) for name in ("_numerator", "_denominator"))
+    return f"{_name_of(type(fraction))}({', '.join(parts)})"
+
+
+def _show_uuid(uuid: Any) -> str:
+    digits = int.__format__(_stored(uuid, "int"), "032x")
+    return f"UUID('{digits[:8]}-{digits[8:12]}-{digits[12:16]}-{digits[16:20]}-{digits[20:]}')"
+
+
+def _show_path(path: Any) -> str:
+    """Python 3.12 and newer keep the pieces as they were given, and older ones parse them."""
+    try:
+        pieces = _stored(path, "_raw_paths")
+    except AttributeError:
+        pieces = _stored(path, "_parts")
+    root, parts = "", []
+    for piece in pieces:
+        text = str.replace(piece, sep, "/")
+        if text.startswith("/"):
+            root, parts = "/", []
+        parts += [part for part in text.split("/") if part not in ("", ".")]
+    return f"{_name_of(type(path))}({root + '/'.join(parts) or '.'!r})"
+
+
+_SHOWERS: dict[str, Callable[[Any], str]] = {
+    "fractions.Fraction": _show_fraction,
+    "uuid.UUID": _show_uuid,
+    "pathlib.PurePath": _show_path,
+    "pathlib._local.PurePath": _show_path,
+}

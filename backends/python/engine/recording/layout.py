@@ -1,0 +1,84 @@
+"""The numbers that the rewriter, the probes and dbgtui agree on. The build defines them for C too.
+
+An entry is sixteen bytes: a word, a subject and a payload. The word is a site's number times 256,
+plus a tag that says what the payload is. The subject is the number of a call or of an object.
+"""
+
+# Tags.
+MARK, ROUND, NONE, BOOL, INT, FLOAT, TEXT, BYTES, BIG_INT, SHOWN, BUILTIN = range(1, 12)
+OBJECT, METHOD, DIRECT, INDIRECT, CELL, UNKNOWN = range(12, 18)
+
+# Sites that stand in no source file.
+LEAVE, UNWIND, RESUME, RECEIVER, SELF, ASSIGNED_NAME, ASSIGNED = range(1, 8)
+PROCESS, FILE, UNRECORDED, SECRET, OUTPUT, GAP, FAULT = range(8, 15)
+BIRTH, COPY, CLASS, LABEL, ITEM, FIELD = range(16, 22)
+FIRST_SITE = 32
+MOST_SITES = 1 << 24
+
+IS_OBJECT = 1 << 31
+"""This bit of a subject tells an object's number from a call's."""
+
+# Shapes. A copy's first entry has its object's shape in place of a tag.
+OPAQUE, INSTANCE, LIST, DICT, SET, DEQUE, TUPLE, FROZENSET, EXCEPTION = range(9)
+TYPE, FUNCTION, MODULE, GENERATOR = range(9, 13)
+# Values of these three shapes are logged without a number.
+EVERYDAY, BOUND_METHOD, C_FUNCTION = range(13, 16)
+IS_KEPT, IS_CUT = 0x40, 0x80
+"""Bits beside a shape: unrecorded code holds the object, and the copy leaves something out."""
+
+# What a probe does.
+STATEMENT, NEXT_ROUND, VALUES, ENTER, RETURN, END, RAISE, GO_ON, GENERATE = range(9)
+
+# What an ENTER probe knows of its function.
+SUSPENDS, IS_UNGUARDED, OPENS_RECORDING = 1, 2, 4
+
+# What a probe knows of each value. An address alone cannot tell a new object from an old one.
+IS_NEW = 1 << 0
+"""The expression has just made the object."""
+MAY_BE_NEW = 1 << 1
+"""The object is new if nothing else holds it and no recorded code has handed it on."""
+IS_FOREIGN = 1 << 2
+"""Unrecorded code may have returned the object, and may have changed it."""
+MAY_OUTLIVE = 1 << 3
+"""An old object may have outlived its container, as the result of `pop` does."""
+ITEMS_MAY_OUTLIVE = 1 << 4
+IS_AWAITED = 1 << 5
+IS_LENT = 1 << 6
+"""The object is passed to a call that may change it."""
+ONLY_CHANGEABLE = 1 << 7
+"""The value is a local's, and is logged only so that its object's uses can be found."""
+ONLY_IF_LENT = 1 << 8
+IS_RESULT = 1 << 9
+IS_CALLEE = 1 << 10
+HAS_CHANGED = 1 << 11
+"""A store has just changed the object, so a copy made now would be out of order."""
+IS_CONSTRUCTED = 1 << 12
+IS_FINISHED = 1 << 13
+"""The object is the `self` of a method such as `__post_init__`, and has its fields already."""
+IS_ARGUMENT = 1 << 14
+HOLDS_CELLS = 1 << 15
+ONLY_IF_FILLING = 1 << 16
+"""The value is logged only if reading a missing key would add it, as in a defaultdict."""
+LOOK_AGAIN = 1 << 17
+IS_SKIPPED = 1 << 18
+WILL_CHANGE = 1 << 19
+"""Recorded code is about to change the container, which will explain its next length."""
+HAS_NEW_TUPLES = 1 << 20
+"""Its items are tuples that `zip` or its like has just made, though their items may be old."""
+HOLDER = 1 << 24
+"""Each one of these is a reference that a new object has beside the probe's own."""
+
+# The ring: a header of 8-byte numbers, then the texts, then the entries.
+LAPS_FILLED, LAPS_EMPTIED, TEXT_END, IS_CLOSED, LAP_START = range(5)
+HEADER_BYTES, TEXT_BYTES, ENTRY_BYTES = 4096, 8 << 20, 16 << 20
+RING_BYTES = HEADER_BYTES + TEXT_BYTES + ENTRY_BYTES
+
+# Bounds.
+LONGEST_TEXT = 1024
+MOST_ITEMS, SURE_ITEMS, MOST_FIELDS, FINGERPRINTED_ITEMS = 10_000, 32, 64, 16
+DEEPEST_CONTAINER, DEEPEST_INSTANCE = 8, 3
+MOST_CREDIT = 200_000
+"""Copying spends a credit for each item, and sightings earn it back, which bounds its cost."""
+MOST_TEXTS = 1 << 18
+LAPS_IN_AN_EPOCH = 4
+"""Each epoch repeats the texts and copies that it needs, so that earlier ones can be dropped."""

@@ -1,0 +1,69 @@
+"""pytest rewrites the asserts of a test module, and the probes go into what it has made."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from sys import _getframe
+from typing import Any
+
+from ..base.frames import callers_of
+from ..base.patches import Patches
+from ..base.syntax import NODES, children_of, kind_of
+from .rewriting.nodes import constant, new
+
+
+class PytestsRewriting:
+    def __init__(
+        self, module: Any, in_place_of: Callable[[Any, str, PytestsRewriting], Any]
+    ) -> None:
+        self._module = module
+        self._in_place_of = in_place_of
+        self._config: Any = None
+        self._unwritten: dict[int, Any] = {}
+        """By the id of recorded code, the code that pytest is to put into its own cache."""
+
+    def install(self, patches: Patches) -> None:
+        patches.wrap(self._module, "_read_pyc", lambda read, *given: self._replaced(read(*given)))
+        patches.wrap(self._module, "_rewrite_test", self._rewrite_test)
+        patches.wrap(self._module, "_write_pyc", self._write_pyc)
+
+    @property
+    def variant(self) -> str:
+        """All that pytest's rewriting depends on, beside the source."""
+        calls_hook = self._config.getini("enable_assertion_pass_hook")
+        return f"pytest {sys.modules['_pytest'].__version__} {calls_hook}"
+
+    def rewrite(self, tree: Any, source: bytes, name: str, *, marks_asserts: bool) -> None:
+        if marks_asserts:
+            _mark_asserts(tree)
+        self._module.rewrite_asserts(tree, source, name, self._config)
+
+    def _replaced(self, code: Any) -> Any:
+        for frame in callers_of(_getframe(1)):
+            if frame.f_globals is vars(self._module) and frame.f_code.co_name == "exec_module":
+                self._config = frame.f_locals["self"].config
+                return self._in_place_of(code, frame.f_locals["module"].__name__, self)
+        return code
+
+    def _rewrite_test(self, original: Any, *arguments: Any) -> Any:
+        status, code = original(*arguments)
+        recorded = self._replaced(code)
+        self._unwritten[id(recorded)] = code
+        return status, recorded
+
+    def _write_pyc(self, original: Any, state: object, code: Any, *more: object) -> Any:
+        return original(state, self._unwritten.pop(id(code), code), *more)
+
+
+def _mark_asserts(node: Any) -> None:
+    """Put each assert into a block of its own, which then holds the statements that replace it."""
+    for name in ("body", "orelse", "finalbody"):
+        block: Any = getattr(node, name, None)
+        for index, statement in enumerate(block if type(block) is list else ()):
+            if kind_of(statement) == "Assert":
+                block[index] = new("If", statement, constant(True, statement), [statement], [])
+                block[index].is_assert = True
+    for child in children_of(node):
+        if not isinstance(child, NODES.expr) and not hasattr(child, "is_assert"):
+            _mark_asserts(child)

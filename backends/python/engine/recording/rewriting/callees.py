@@ -1,0 +1,57 @@
+"""What a called name suggests about when to copy an object.
+
+These are hints that save copying. dbgtui goes by what was really called, so a wrong hint makes a
+value doubtful and never false.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ...base.syntax import kind_of
+from ..layout import HAS_NEW_TUPLES, HOLDER, IS_FOREIGN, ITEMS_MAY_OUTLIVE, MAY_BE_NEW, MAY_OUTLIVE
+
+_TAKE_OUT = {"pop", "popleft", "heappop", "heapreplace", "heappushpop", "next", "min", "max"}
+_LOOK_UP = {"get", "setdefault", "getattr", "cast", "iter"}
+_REARRANGE = {
+    *("list", "tuple", "dict", "set", "frozenset", "sorted", "deque", "OrderedDict", "copy"),
+    *("popitem", "fromkeys", "nsmallest", "nlargest", "union", "intersection", "difference"),
+}
+LEAVE_ARGUMENTS_ALONE = {
+    *("isinstance", "issubclass", "len", "type", "id", "hash", "bool", "callable", "hasattr"),
+    *("print", "repr", "str", "format", "join", "sum", "any", "all", "min", "max", "super"),
+    *("zip", "enumerate", "reversed", "range", "next", "setattr", "__setattr__", "index", "count"),
+    *("append", "appendleft", "add", "insert", "extend", "remove", "discard", "pop"),
+    *_LOOK_UP,
+    *(_REARRANGE - {"popitem"}),
+}
+COUNT_REFERENCES = {"resize"}
+"""NumPy refuses to resize an array that a bound method holds, so this callee has no probe."""
+
+
+MAKE_TUPLES = {"zip", "enumerate", "items"}
+SURELY_NEW = MAY_BE_NEW | HOLDER * 100
+"""A new object that others hold already, as the event loop holds a task."""
+_START_TASKS = {"gather", "create_task", "submit"}
+
+
+def name_called_by(node: Any) -> str:
+    function = getattr(node, "func", None)
+    return str(getattr(function, "attr", getattr(function, "id", "")))
+
+
+def flags_of(call: Any) -> int:
+    """Returns what is known of a call's result."""
+    name = name_called_by(call)
+    if name in _REARRANGE and len(call.args) == 1 and name not in ("dict", "OrderedDict"):
+        if name_called_by(call.args[0]) in MAKE_TUPLES:
+            return MAY_BE_NEW | HAS_NEW_TUPLES
+        if kind_of(call.args[0]) in ("Name", "Attribute") and kind_of(call.func) == "Name":
+            return MAY_BE_NEW  # The old items are still held by the argument.
+    if name in _START_TASKS or (name[:1].isupper() and name not in _REARRANGE):
+        return SURELY_NEW | IS_FOREIGN
+    if name in _TAKE_OUT:
+        return MAY_BE_NEW | MAY_OUTLIVE
+    if name in _REARRANGE:
+        return MAY_BE_NEW | ITEMS_MAY_OUTLIVE
+    return MAY_BE_NEW if name in _LOOK_UP else MAY_BE_NEW | IS_FOREIGN

@@ -1,0 +1,95 @@
+"""Building the nodes that the rewriter adds, at places that add no line to what a tracer sees."""
+
+from __future__ import annotations
+
+import sys
+from typing import Any
+
+from ...base.syntax import NODES, kind_of
+
+LOAD, STORE, DELETE = NODES.Load(), NODES.Store(), NODES.Del()
+_FIRST_PARTS = {
+    **dict.fromkeys(("Assign", "AnnAssign", "Expr", "Return", "NamedExpr"), "value"),
+    **dict.fromkeys(("Attribute", "Subscript", "Await", "Starred", "Yield", "YieldFrom"), "value"),
+    **dict.fromkeys(("If", "While", "IfExp", "Assert"), "test"),
+    **dict.fromkeys(("For", "AsyncFor"), "iter"),
+    **dict.fromkeys(("BinOp", "Compare"), "left"),
+    **dict.fromkeys(("List", "Tuple", "Set"), "elts"),
+    "Call": "func",
+    "BoolOp": "values",
+    "UnaryOp": "operand",
+    "Dict": "keys",
+    "Raise": "exc",
+    "Match": "subject",
+}
+
+
+class Place:
+    def __init__(self, line: int, column: int) -> None:
+        self.lineno = self.end_lineno = line
+        self.col_offset = self.end_col_offset = column
+
+
+LINE_ZERO = Place(0, 0)
+"""No breakpoint or step stops on it."""
+NOWHERE = Place(-1, -1) if sys.version_info >= (3, 10) else LINE_ZERO
+"""Code that is nowhere joins the line that has run before it."""
+
+
+def or_nowhere(place: Any, node: Any) -> Any:
+    """Before Python 3.10, all code has a line, so it takes that of `node`."""
+    return place if sys.version_info >= (3, 10) else start_of(node)
+
+
+def new(kind: str, like: Any, *fields: Any) -> Any:
+    return placed(getattr(NODES, kind)(*fields), like)
+
+
+def placed(node: Any, like: Any) -> Any:
+    node.lineno, node.end_lineno = like.lineno, like.end_lineno
+    node.col_offset, node.end_col_offset = like.col_offset, like.end_col_offset
+    return node
+
+
+def constant(value: object, like: Any) -> Any:
+    return new("Constant", like, value, None)
+
+
+def load(name: str, like: Any) -> Any:
+    return new("Name", like, name, LOAD)
+
+
+def statement_of(expression: Any) -> Any:
+    return new("Expr", expression, expression)
+
+
+def start_of(node: Any) -> Place:
+    return Place(node.lineno, node.col_offset)
+
+
+def first_to_run(node: Any) -> Place:
+    """Where the first part of a statement or an expression to be evaluated stands."""
+    while True:
+        part = getattr(node, _FIRST_PARTS.get(kind_of(node), "no part"), None)
+        part = part[0] if type(part) is list and part else part
+        if not part:
+            return start_of(node)
+        node = part
+
+
+def last_to_run(node: Any) -> Any:
+    """Python puts an attribute that spans lines on its last one, and a probe must follow it."""
+    if kind_of(node) == "Attribute" and node.lineno != node.end_lineno:
+        return or_nowhere(Place(node.end_lineno, node.end_col_offset), node)
+    return node
+
+
+def move_to_method_name(call: Any, method: Any) -> None:
+    """Python reports a method's call at the method's name, but not once a probe stands between."""
+    has_stars = any(kind_of(each) == "Starred" for each in call.args)
+    has_stars |= any(each.arg is None for each in call.keywords)
+    if has_stars or call.lineno == method.end_lineno:
+        return
+    if sys.version_info >= (3, 11) or (sys.version_info >= (3, 10) and not call.keywords):
+        call.lineno = method.end_lineno
+        call.col_offset = max(method.end_col_offset - len(method.attr), 0)

@@ -1,0 +1,138 @@
+"""Where each name of a module lives, and whether its reads must be logged."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ...base.syntax import FUNCTIONS, children_of, kind_of, name_bound_by, parameters_of
+
+MODULE, FUNCTION, LAMBDA, CLASS = "module", "function", "lambda", "class"
+GENERATOR, COMPREHENSION = "generator expression", "comprehension"
+_STYLES = {
+    **dict.fromkeys(FUNCTIONS, FUNCTION),
+    **dict.fromkeys(("ListComp", "SetComp", "DictComp"), COMPREHENSION),
+    "Lambda": LAMBDA,
+    "ClassDef": CLASS,
+    "GeneratorExp": GENERATOR,
+}
+
+
+class Scope:
+    def __init__(self, style: str, name: str, outer: Scope | None) -> None:
+        self.style = style
+        self.outer = outer
+        self.name: str = f"{outer.name}.{name}" if outer and outer.outer else name
+        self.call: Scope = self
+        """The scope whose call its events belong to. A comprehension makes no call of its own."""
+        if outer and style == COMPREHENSION:
+            self.call, self.name = outer.call, outer.name
+        self.class_name: str = name.lstrip("_") if style == CLASS else ""
+        self.class_name = self.class_name or (outer.class_name if outer and style != CLASS else "")
+        self.site = 0
+        self.suspends = style == GENERATOR
+        self.used: set[str] = set()
+        self.bound: set[str] = set()
+        self.globals: set[str] = set()
+        self.nonlocals: set[str] = set()
+        self.unsteady: set[str] = set()
+        """Its names that another call can write, or that can change within one statement."""
+        self.captured: set[str] = set()
+        """Its names whose cells tell a closure which call it came from."""
+        self.free: dict[Scope, str] = {}
+        """For each function around it whose variables it uses, the name of one."""
+
+    def mangled(self, name: str) -> str:
+        is_private = self.class_name and name.startswith("__") and not name.endswith("__")
+        return f"_{self.class_name}{name}" if is_private else name
+
+    def home_of(self, name: str) -> Scope:
+        scope = self
+        while scope.outer:
+            if scope is self or scope.style != CLASS:
+                if name in scope.globals:
+                    break
+                if name in scope.bound and name not in scope.nonlocals:
+                    return scope
+            scope = scope.outer
+        while scope.outer:
+            scope = scope.outer
+        return scope
+
+    def is_private(self, name: str) -> bool:
+        """Whether the name's last logged write is sure to be its value, so that reads need no log."""
+        home = self.home_of(name)
+        is_local = home.call is self.call and home.style not in (MODULE, CLASS)
+        return is_local and name not in home.unsteady
+
+
+def scopes_of(module: Any) -> dict[int, Scope]:
+    """Returns each scope by the id of its node."""
+    scopes = {id(module): Scope(MODULE, "<module>", None)}
+    waiting = [(each, scopes[id(module)]) for each in module.body]
+    walruses = []
+    while waiting:
+        node, scope = waiting.pop()
+        kind = kind_of(node)
+        if name := name_bound_by(node):
+            scope.bound.add(scope.mangled(name))
+        if kind == "Name":
+            scope.used.add(scope.mangled(node.id))
+        elif kind in _STYLES:
+            inner = scopes[id(node)] = _scope_for(node, scope)
+            outside, inside = _parts_of(node)
+            waiting += [(each, scope) for each in outside] + [(each, inner) for each in inside]
+        elif kind in ("Global", "Nonlocal"):
+            declared = scope.globals if kind == "Global" else scope.nonlocals
+            declared.update(map(scope.mangled, node.names))
+        elif kind == "NamedExpr":
+            walruses.append((scope, scope.mangled(node.target.id)))
+            waiting.append((node.value, scope))
+        else:
+            scope.call.suspends |= kind in ("Yield", "YieldFrom")
+            waiting += [(each, scope) for each in children_of(node)]
+    for scope, name in walruses:
+        scope.used.add(name)
+        while scope.outer and scope.style in (COMPREHENSION, GENERATOR):
+            scope = scope.outer
+        scope.bound.add(name)
+        scope.unsteady.add(name)
+    for scope in scopes.values():
+        _note_closures(scope)
+    return scopes
+
+
+def _scope_for(node: Any, outer: Scope) -> Scope:
+    style = _STYLES[kind_of(node)]
+    scope = Scope(
+        style, getattr(node, "name", "<lambda>" if style == LAMBDA else "<genexpr>"), outer
+    )
+    scope.suspends |= kind_of(node) == "AsyncFunctionDef"
+    if style in (FUNCTION, LAMBDA):
+        scope.bound.update(scope.mangled(name) for name, _ in parameters_of(node))
+    return scope
+
+
+def _parts_of(node: Any) -> tuple[list[Any], list[Any]]:
+    """Returns what is evaluated around a scope, and what is evaluated in it."""
+    if hasattr(node, "generators"):
+        first, *others = node.generators
+        own = [each for each in children_of(node) if kind_of(each) != "comprehension"]
+        return [first.iter], [first.target, *first.ifs, *others, *own]
+    body = node.body if type(node.body) is list else [node.body]
+    inside = set(map(id, body))
+    return [each for each in children_of(node) if id(each) not in inside], body
+
+
+def _note_closures(scope: Scope) -> None:
+    for name in sorted(scope.used | scope.nonlocals):
+        home = scope.home_of(name)
+        if home.call is scope.call or home.style not in (FUNCTION, LAMBDA):
+            continue
+        if name in scope.nonlocals:
+            home.unsteady.add(name)
+        between: Scope | None = scope
+        while between and between is not home:
+            if between.style in (FUNCTION, LAMBDA) and home not in between.free:
+                between.free[home] = name
+                home.captured.add(name)
+            between = between.outer

@@ -1,0 +1,103 @@
+"""The sites of one source file, and the probes that log them. Both are numbered from zero."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from ...base.syntax import NODES
+from ...base.wire import encode
+from .. import layout
+from .nodes import LOAD, constant, first_to_run, last_to_run, load, new, statement_of
+
+PROBE, OPERATOR = 7.654321e-301, 7.654321e-302
+"""A complex constant with one of these real parts holds the place of a probe, or of an operator's
+function. The compiler cannot fold a subscript of it, and `marshal` can write it."""
+_OPERANDS, _EXTRA = 7, 8
+
+
+class Logged:
+    """A value for a probe: the node that gives it, its site, and what is known of it."""
+
+    def __init__(self, node: Any, site: int, flags: int = 0) -> None:
+        self.node = node
+        self.site = site
+        self.flags = flags
+
+
+class Sites:
+    def __init__(self, packs_values: bool) -> None:
+        self.rows: list[list[Any]] = []
+        self.probes: list[tuple[Any, ...]] = []
+        self.texts: list[str] = []
+        """The string constants. They stand apart from the rows, so that secrets can be masked."""
+        self.holder: int | None = None
+        """The statement, or else the function, that new sites are in."""
+        self.depth = 0
+        """How many frames of comprehensions stand between a probe and its call's frame."""
+        self._packs_values = packs_values
+
+    def add(
+        self, kind: str, node: Any, name: str = "", operands: Sequence[Any] = (), **extra: object
+    ) -> int:
+        """`operands` are the sites that it is made from, each after a label that says how."""
+        span = node.lineno, node.col_offset, node.end_lineno, node.end_col_offset
+        self.rows.append([kind, *span, self.holder, name, list(operands), extra])
+        return len(self.rows) - 1
+
+    def table(self, source: bytes) -> bytes:
+        """What dbgtui is told of the file. It decodes the source, since that takes `tokenize`."""
+        texts = (
+            each.encode("utf-8", "surrogatepass")
+            for each in (source.decode("latin-1"), *self.texts)
+        )
+        return b"%b\n%b" % (encode(self.rows), b"\xfb".join(texts))
+
+    def operands(self, site: int) -> list[Any]:
+        return self.rows[site][_OPERANDS]  # type: ignore[no-any-return]
+
+    def extra(self, site: int) -> dict[str, Any]:
+        return self.rows[site][_EXTRA]  # type: ignore[no-any-return]
+
+    def probe(
+        self,
+        operation: int,
+        values: Sequence[Logged],
+        like: Any = None,
+        *,
+        site: int | None = None,
+        mode: int = 0,
+        name: str = "",
+    ) -> Any:
+        """Returns an expression that logs the values, and gives the first of them or None."""
+        first = first_to_run(values[0].node) if like is None else like
+        like = last_to_run(values[0].node) if like is None else like
+        is_packed = len(values) > 1 or (self._packs_values and bool(values))
+        if is_packed:
+            given = new("Tuple", like, [each.node for each in values], LOAD)
+        else:
+            given = values[0].node if values else constant(None, like)
+        pairs = tuple(part for each in values for part in (each.site, each.flags))
+        placeholder = constant(complex(PROBE, len(self.probes)), first)
+        site = (self.holder or 0) if site is None else site
+        self.probes.append((operation, site, self.depth, mode, is_packed, pairs, name))
+        return new("Subscript", like, placeholder, _as_key(given), LOAD)
+
+    def logged(
+        self, value: Logged, names: Sequence[Logged] = (), operation: int = layout.VALUES
+    ) -> Any:
+        """`names` are variables that are read once more after the value, only to be logged."""
+        like = last_to_run(value.node)
+        again = [Logged(load(each.node.id, like), each.site, each.flags) for each in names]
+        return self.probe(operation, [value, *again])
+
+    def statement(
+        self, operation: int, like: Any, values: Sequence[Logged] = (), **more: Any
+    ) -> Any:
+        return statement_of(self.probe(operation, values, like, **more))
+
+
+def _as_key(node: Any) -> Any:
+    """Python 3.8 wants it wrapped."""
+    index = getattr(NODES, "Index", None)
+    return index(node) if index else node

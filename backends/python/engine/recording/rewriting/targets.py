@@ -1,0 +1,250 @@
+"""Logging what is written: names, attributes and items, and the parts of what is unpacked.
+
+A write is logged after it, so that one which fails is never logged. Only a lone name's is logged
+just before, because that cannot fail.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from ...base.syntax import children_of, kind_of, name_bound_by
+from .. import layout
+from ..layout import HOLDER, ITEMS_MAY_OUTLIVE, MAY_BE_NEW, MAY_OUTLIVE
+from .callees import MAKE_TUPLES
+from .expressions import Expressions, Opened, key_of, set_key
+from .nodes import DELETE, LOAD, NODES, NOWHERE, STORE, constant, load, new, or_nowhere
+from .scopes import CLASS
+from .sites import OPERATOR, Logged
+
+IN_PLACE = {
+    **{"Add": "iadd", "Sub": "isub", "Mult": "imul", "MatMult": "imatmul", "Div": "itruediv"},
+    **{"FloorDiv": "ifloordiv", "Mod": "imod", "Pow": "ipow", "LShift": "ilshift"},
+    **{"RShift": "irshift", "BitAnd": "iand", "BitOr": "ior", "BitXor": "ixor"},
+}
+"""Each operator's function in the module `operator`."""
+_UNPACKED = MAY_BE_NEW | MAY_OUTLIVE | HOLDER
+_MAY_REBIND = ("Call", "Await", "Yield", "YieldFrom", "NamedExpr")
+
+
+class Targets(Expressions):
+    def bindings(self, target: Any, source: int | None, like: Any, flags: int) -> list[Logged]:
+        """Returns what a probe is to log once the target is set. Without a source it is deleted."""
+        parts = _parts_of(target, [])
+        rebound = {each.id for each, _ in parts if kind_of(each) == "Name"}
+        found: list[Logged] = []
+        for part, path in parts:
+            operands = [] if source is None else [("", source)]
+            extra = {"path": path} if path else {}
+            if kind_of(part) != "Name":
+                found += self._store(part, operands, like, rebound, extra)
+            elif source is None:
+                found.append(Logged(constant(None, like), self.variable("delete", part, part.id)))
+            else:
+                is_rest = bool(path) and type(path[-1]) is list
+                site = self.variable("write", part, part.id, operands, **extra)
+                found += self.read_back(part.id, site, like, layout.IS_NEW if is_rest else flags)
+        return found
+
+    def read_back(self, name: str, site: int, like: Any, flags: int = 0) -> list[Logged]:
+        """A class's namespace may be an object of the program's, which would see a read."""
+        return [] if self.scope.style == CLASS else [Logged(load(name, like), site, flags)]
+
+    def _store(
+        self, target: Any, operands: list[Any], like: Any, rebound: set[str], extra: Any
+    ) -> list[Logged]:
+        """A local owner or key is logged after the store, beside it, which saves a probe."""
+        after: list[Logged] = []
+
+        def logged(part: Opened, flags: int) -> Any:
+            if part.is_local and part.node.id not in rebound:
+                self.sites.extra(part.site)["is_logged"] = True
+                after.append(Logged(load(part.node.id, like), part.site, flags))
+                return part.node
+            is_name = part.is_local or kind_of(part.node) in ("BoolOp", "IfExp", "NamedExpr")
+            return self.close(part, is_forced=is_name)
+
+        is_local = self.is_local(target.value) and target.value.id not in rebound
+        owner, name = self.open(target.value, 0 if is_local else layout.WILL_CHANGE), ""
+        target.value = logged(owner, layout.HAS_CHANGED)
+        operands = [*operands, ("owner", owner.site)]
+        if kind_of(target) == "Attribute":
+            name = self.scope.mangled(target.attr)
+        else:
+            key = self.key(target)
+            set_key(target, logged(key, 0))
+            operands.append(("key", key.site))
+        kind = "store" if kind_of(target.ctx) == "Store" else "remove"
+        site = self.sites.add(kind, target, name, operands, **extra)
+        return [*after, Logged(constant(None, like), site)]
+
+    def round_of(self, target: Any, iterable: tuple[str, int], like: Any) -> list[Logged]:
+        """Returns what a loop or a comprehension binds in each round."""
+        maker, site = iterable
+        # These keep the tuple that they give, so it and its items have one more holder.
+        flags = MAY_BE_NEW | HOLDER * (2 if maker in MAKE_TUPLES else 1)
+        item = self.sites.add("next", target, "", [("", site)])
+        found = self.bindings(target, item, like, flags)
+        if found:
+            self.sites.extra(item)["counter"] = found[-1].site
+        return found
+
+    def assignment(self, node: Any, targets: Sequence[Any]) -> list[Any]:
+        """Returns the statements that are to follow it."""
+        value, like = self.open(node.value), or_nowhere(NOWHERE, node)
+        if len(targets) == 1 and kind_of(targets[0]) == "Name":
+            site = self.variable("write", targets[0], targets[0].id, [("", value.site)])
+            node.value = self.close_as(value, site)
+            return []
+        is_plain = len(targets) == 1 and kind_of(targets[0]) in ("Attribute", "Subscript")
+        node.value = self.close(value, is_forced=value.is_local and not is_plain)
+        found = [it for each in targets for it in self.bindings(each, value.site, like, _UNPACKED)]
+        return self.logging(found, like)
+
+    def logging(self, found: list[Logged], like: Any, operation: int = layout.VALUES) -> list[Any]:
+        return [self.sites.statement(operation, like, found)] if found else []
+
+    def update(self, node: Any) -> list[Any]:
+        """Returns the statements that take the place of one such as `total += price`."""
+        target, like = node.target, or_nowhere(NOWHERE, node)
+        if self.is_local(target):  # It stays as it is, so that Python can grow a string in place.
+            before = self.open(load(target.id, target))
+            node.value, operand = self.visit(node.value)
+            result = self._updated(node, before.site, operand)
+            site = self.variable("write", target, target.id, [("", result)])
+            self.sites.extra(result)["logged_as"] = site
+            flags = MAY_BE_NEW | MAY_OUTLIVE | layout.HAS_CHANGED
+            return [node, *self.logging(self.read_back(target.id, site, like, flags), like)]
+        saving, names = self._saved_parts(node)
+        before = self.open(_read_of(target))
+        before.names = []
+        arguments = [self.close(before)]
+        value, operand = self.visit(node.value)
+        function = constant(complex(OPERATOR, list(IN_PLACE).index(kind_of(node.op))), target)
+        call = new("Call", node, function, [*arguments, value], [])
+        flags = MAY_BE_NEW | ITEMS_MAY_OUTLIVE | layout.HAS_CHANGED
+        result = Opened(call, self._updated(node, before.site, operand), flags)
+        if kind_of(target) == "Name":
+            site = self.variable("write", target, target.id, [("", result.site)])
+            return [new("Assign", node, [target], self.close_as(result, site), None)]
+        assigning = new("Assign", node, [target], self.close(result), None)
+        body = [
+            *saving,
+            assigning,
+            *self.logging(self.bindings(target, result.site, like, 0), like),
+        ]
+        return [new("Try", node, body, [], [], _forgetting(names, like))] if names else body
+
+    def _updated(self, node: Any, before: int, operand: int) -> int:
+        return self.sites.add("update", node, kind_of(node.op), [("", before), ("", operand)])
+
+    def _saved_parts(self, node: Any) -> tuple[list[Any], list[str]]:
+        """The owner and the key are needed twice and evaluated once, so hidden names hold them."""
+        target, statements = node.target, []
+        names: list[str] = []
+        may_rebind = _has(node, _MAY_REBIND)
+
+        def saved(part: Any) -> Any:
+            kind = kind_of(part)
+            if kind in ("Slice", "ExtSlice", "Index") or _has_slices(part):
+                return _with_parts(part, saved)
+            if kind == "Constant" or self.is_local(part) or (kind == "Name" and not may_rebind):
+                return part
+            names.append(name := f"__dbgtui {len(names)}__")
+            self.scope.bound.add(name)
+            statement = new("Assign", part, [new("Name", part, name, STORE)], part, None)
+            self.assignment(statement, statement.targets)
+            statements.append(statement)
+            return load(name, part)
+
+        if kind_of(target) != "Name":
+            target.value = saved(target.value)
+        if kind_of(target) == "Subscript":
+            set_key(target, saved(key_of(target)))
+        return statements, names
+
+    def captures(self, pattern: Any, subject: int, like: Any) -> list[Logged]:
+        """Returns the names that a `case` binds."""
+        found: list[Logged] = []
+        for node, path in _patterns_in(pattern, []):
+            if name := name_bound_by(node):
+                site = self.variable("write", node, name, [("", subject)], path=path)
+                is_rest = kind_of(node) != "MatchAs"
+                found += self.read_back(name, site, like, layout.IS_NEW if is_rest else 0)
+        return found
+
+
+def _parts_of(target: Any, path: list[Any]) -> list[tuple[Any, list[Any]]]:
+    """Returns each single target, with the steps from the whole value to its part."""
+    if kind_of(target) == "Starred":
+        return _parts_of(target.value, path)
+    if kind_of(target) not in ("Tuple", "List"):
+        return [(target, path)]
+    steps = _steps_to(target.elts, "Starred")
+    return [it for each, step in zip(target.elts, steps) for it in _parts_of(each, [*path, step])]
+
+
+def _steps_to(elements: list[Any], star: str) -> list[Any]:
+    """A step is an index, which counts from the end after a star, or the star's own range."""
+    count, kinds = len(elements), list(map(kind_of, elements))
+    at = kinds.index(star) if star in kinds else count
+    rest = [["rest", at, count - at - 1]] if at < count else []
+    return [*range(at), *rest, *range(at + 1 - count, 0)]
+
+
+def _patterns_in(pattern: Any, path: list[Any]) -> list[tuple[Any, list[Any]]]:
+    kind, inner = kind_of(pattern), list(getattr(pattern, "patterns", ()))
+    steps: list[Any] = [["unknown"]] * len(inner)
+    if kind == "MatchAs":
+        return [(pattern, path), *(_patterns_in(pattern.pattern, path) if pattern.pattern else ())]
+    if kind == "MatchSequence":
+        steps = _steps_to(inner, "MatchStar")
+    elif kind == "MatchMapping":
+        steps = [["key", it.value] if _is_plain_key(it) else ["unknown"] for it in pattern.keys]
+    elif kind == "MatchClass":
+        steps = [["position", index] for index in range(len(inner))]
+        steps += [["attribute", name] for name in pattern.kwd_attrs]
+        inner += pattern.kwd_patterns
+    own = [(pattern, path if kind == "MatchStar" else [*path, ["unknown"]])]
+    return own + [
+        it for each, step in zip(inner, steps) for it in _patterns_in(each, [*path, step])
+    ]
+
+
+def _is_plain_key(node: Any) -> bool:
+    return kind_of(node) == "Constant" and type(node.value) in (str, int)
+
+
+def _has(node: Any, kinds: Sequence[str]) -> bool:
+    return kind_of(node) in kinds or any(_has(each, kinds) for each in children_of(node))
+
+
+def _has_slices(node: Any) -> bool:
+    return kind_of(node) == "Tuple" and "Slice" in map(kind_of, node.elts)
+
+
+def _with_parts(node: Any, change: Any) -> Any:
+    """Returns a copy of a node, with `change` applied to each of its children."""
+
+    def changed(value: Any) -> Any:
+        if type(value) is list:
+            return list(map(changed, value))
+        if not isinstance(value, NODES.AST):
+            return value
+        return LOAD if isinstance(value, NODES.expr_context) else change(value)
+
+    fields = [changed(getattr(node, name, None)) for name in node._fields]
+    return new(kind_of(node), node, *fields) if hasattr(node, "lineno") else type(node)(*fields)
+
+
+def _read_of(target: Any) -> Any:
+    return _with_parts(target, _read_of)
+
+
+def _forgetting(names: list[str], like: Any) -> list[Any]:
+    """An exception may have left some of the names unset, so all are set before they are deleted."""
+    unset = new(
+        "Assign", like, [new("Name", like, it, STORE) for it in names], constant(None, like), None
+    )
+    return [unset, new("Delete", like, [new("Name", like, name, DELETE) for name in names])]

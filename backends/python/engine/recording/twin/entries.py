@@ -1,0 +1,97 @@
+"""Writing entries and texts into the ring, and waiting for dbgtui when it is full."""
+
+from __future__ import annotations
+
+from _struct import Struct  # type: ignore[import-not-found]
+from _thread import RLock
+from collections.abc import Callable
+from mmap import mmap
+from os import kill
+from sys import platform
+from time import sleep
+from typing import Any
+
+from .. import layout
+from ..layout import HEADER_BYTES, LONGEST_TEXT, TEXT_BYTES
+
+pack: Callable[[int, int, int], bytes] = Struct("<IIq").pack
+_FIRST_ENTRY = HEADER_BYTES + TEXT_BYTES
+_WAIT_SECONDS = 0.0005
+_WAITS_PER_CHECK = 2_000
+
+
+class RingClosed(Exception):
+    """dbgtui has stopped emptying the ring, so nothing more can be recorded."""
+
+
+def _is_gone(pid: int) -> bool:
+    if platform == "win32":
+        return False  # There, any signal ends the process.
+    try:
+        kill(pid, 0)
+    except OSError as error:
+        return isinstance(error, ProcessLookupError)
+    return False
+
+
+class Entries:
+    def __init__(self, ring: mmap, host: int) -> None:
+        self.ring = ring
+        self.lock = RLock()
+        self.epoch = 0
+        self._header: Any = memoryview(ring)[:HEADER_BYTES].cast("Q")
+        self._host = host
+        self._laps = self._text_end = 0
+        self._texts: dict[int, int] = {}
+        """By a text's hash, where it has been written."""
+        ring.seek(_FIRST_ENTRY)
+
+    def write(self, entries: bytes) -> None:
+        """One call of `mmap.write` takes its place and fills it, with no switch of threads."""
+        with self.lock:
+            while True:
+                try:
+                    self.ring.write(entries)
+                    return
+                except ValueError as error:
+                    if error.__traceback__ and error.__traceback__.tb_next:
+                        raise  # A signal's handler has raised it.
+                self._finish_lap()
+
+    def _finish_lap(self) -> None:
+        header, waits = self._header, 0
+        self.ring.seek(0, 2)
+        header[layout.LAPS_FILLED] = self._laps + 1
+        while header[layout.LAPS_EMPTIED] <= self._laps:
+            waits += 1
+            if header[layout.IS_CLOSED] or (not waits % _WAITS_PER_CHECK and _is_gone(self._host)):
+                raise RingClosed
+            sleep(_WAIT_SECONDS)
+        self._laps, self._text_end = self._laps + 1, 0
+        self.ring.seek(_FIRST_ENTRY)
+        if self._laps % layout.LAPS_IN_AN_EPOCH == 0:
+            self.epoch += 1
+            self._texts.clear()
+
+    def add_text(self, data: bytes) -> int:
+        """Returns the text's place among all that this process has written."""
+        if self._text_end + len(data) + 1 > TEXT_BYTES or self.ring.tell() == len(self.ring):
+            self._finish_lap()
+        start = self._text_end
+        self._text_end = end = start + len(data) + 1
+        self.ring[HEADER_BYTES + start : HEADER_BYTES + end] = data + b"\xff"
+        self._header[layout.TEXT_END] = self._text_end
+        return self._laps * TEXT_BYTES + start
+
+    def place_of(self, text: str, length: int, longest: int = LONGEST_TEXT) -> int:
+        """A text that is cut ends with a byte that UTF-8 never has, and its whole length."""
+        head = text[:longest]
+        key = hash(head) ^ length
+        place = self._texts.get(key)
+        if place is None:
+            data = head.encode("utf-8", "surrogatepass")
+            place = self.add_text(data + b"\xfc%d" % length if length > len(head) else data)
+            if len(self._texts) >= layout.MOST_TEXTS:
+                self._texts.clear()
+            self._texts[key] = place
+        return place

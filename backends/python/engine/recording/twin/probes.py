@@ -1,0 +1,411 @@
+"""The probes, and the writer behind them. A process has one writer, so its state is this module's.
+
+Most values are small integers, and each kind of probe logs those without a further call.
+"""
+
+from __future__ import annotations
+
+from _struct import Struct  # type: ignore[import-not-found]
+from _struct import error as StructError
+from collections.abc import Callable, Sequence
+from mmap import mmap
+from sys import _getframe, exc_info, getrefcount
+from types import FrameType
+from typing import Any
+
+from ...base.errors import describe_bug, is_our_bug
+from .. import layout
+from ..layout import DIRECT, INT, IS_ARGUMENT, IS_CALLEE, LEAVE, MARK, OBJECT
+from .calls import Call, Calls
+from .entries import Entries, RingClosed, pack
+from .values import Values
+
+PACKS_VALUES = True
+"""Python code can count a value's references only if the value comes in a tuple."""
+_ONLY_SOMETIMES = layout.ONLY_CHANGEABLE | layout.ONLY_IF_LENT | layout.ONLY_IF_FILLING
+_NO_ROOM = (KeyError, ValueError, StructError)
+_pack_two = Struct("<IIqIIq").pack
+_calls = Calls()
+_running = _calls.running
+_by_frame = _calls.by_frame
+_entries: Entries
+_values: Values
+_write: Callable[[bytes], int]
+_is_on = False
+_reduced: Any = None
+
+
+def prepare(
+    is_gated: bool,
+    debuggers_globals: Sequence[object],
+    rerun_globals: object,
+    reduced: object,
+    helpers: object,
+) -> None:
+    """`helpers` are the functions that C must be handed, and that Python imports."""
+    global _reduced
+    _calls.is_gated, _reduced = is_gated, reduced
+    _calls.debuggers_globals = [id(each) for each in debuggers_globals]
+    _calls.rerun_globals = id(rerun_globals)
+
+
+def open_ring(ring: mmap | None, host: int) -> None:
+    """A forked process opens its own, and goes on with the calls that are running."""
+    global _entries, _values, _write, _is_on
+    _is_on = ring is not None
+    if ring is None:
+        _running.clear()
+        return
+    _entries = Entries(ring, host)
+    _values, _write = Values(_entries, _calls), ring.write
+    for call in _by_frame.values():
+        call.looked = 0
+
+
+def log_text(site: int, data: bytes) -> None:
+    _guarded(lambda: _entries.write(pack(site << 8 | layout.TEXT, 0, _entries.add_text(data))))
+
+
+def log_variable(frame: FrameType, name: str, holder: tuple[Any, ...]) -> None:
+    """The debugger has set a variable, or deleted it if `holder` is empty."""
+
+    def log() -> None:
+        if call := _calls.at(frame):
+            _values.began = _values.looked = _values.clock
+            tag, payload = _values.encode(holder[0], layout.LOOK_AGAIN, 1) if holder else (MARK, 0)
+            name_tag, place = _values.encode(name, 0, 1)
+            _entries.write(
+                pack(layout.ASSIGNED_NAME << 8 | name_tag, call.number, place)
+                + pack(layout.ASSIGNED << 8 | tag, call.number, payload)
+            )
+
+    _guarded(log)
+
+
+def call_number(frame: FrameType) -> int:
+    return _by_frame[id(frame)].number if id(frame) in _by_frame else 0
+
+
+def _guarded(action: Callable[..., object], *arguments: object) -> None:
+    """A fault of ours ends the recording, and only a signal's exception reaches the program."""
+    if not _is_on:
+        return
+    try:
+        with _entries.lock:
+            action(*arguments)
+    except RingClosed:
+        open_ring(None, 0)
+    except RecursionError:
+        return  # The program is at its limit, and must be the one to find that out.
+    except Exception as error:
+        if not is_our_bug(error):
+            raise
+        if action is not _log_fault:
+            _guarded(_log_fault, describe_bug(error))
+        open_ring(None, 0)
+
+
+def _log_fault(text: str) -> None:
+    _entries.write(pack(layout.FAULT << 8 | layout.TEXT, 0, _entries.add_text(text.encode())))
+
+
+class Probe:
+    """A constant of recorded code. `probe[values]` logs the values, and gives the first."""
+
+    __slots__ = ("depth", "function_site", "mode", "operation", "site", "targets", "words")
+
+    def __init__(
+        self, operation: int, site: int, depth: int, mode: int, targets: list[tuple[int, int]]
+    ) -> None:
+        self.operation, self.site, self.depth, self.mode = operation, site, depth + 1, mode
+        self.targets = targets
+        self.function_site = site if operation == layout.ENTER else 0
+        self.words = [number << 8 | INT for number, _ in targets]
+
+    def __reduce__(self) -> Any:
+        return _reduced[2 if self.operation != layout.ENTER and self.targets else 0]
+
+    def __getitem__(self, values: Any) -> Any:
+        frame = _getframe(self.depth)
+        if id(frame) in _running:
+            _guarded(_OPERATIONS[self.operation], self, frame, values)
+        return values[0] if values else None
+
+
+class _Statement(Probe):
+    __slots__ = ("word",)
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.word = self.site << 8 | (MARK if self.operation == layout.STATEMENT else layout.ROUND)
+
+    def __getitem__(self, _: Any) -> None:
+        if number := _running.get(id(_getframe(1))):
+            try:
+                _write(pack(self.word, number, 0))
+            except ValueError as error:
+                _raise_if_a_signals(error)
+                _guarded(_entries.write, pack(self.word, number, 0))
+
+
+class _Value(Probe):
+    """It logs one value, and any others only if they are objects."""
+
+    __slots__ = ()
+
+    def __getitem__(self, values: Any) -> Any:
+        for value in values:
+            if type(value) is not int:
+                break
+        else:
+            try:
+                _write(pack(self.words[0], _running[id(_getframe(self.depth))], values[0]))
+                return values[0]
+            except _NO_ROOM as error:
+                _raise_if_a_signals(error)
+        del value
+        frame = _getframe(self.depth)
+        if id(frame) in _running:
+            _guarded(_log_values, self, frame, values)
+        return values[0]
+
+
+class _Callee(Probe):
+    __slots__ = ()
+
+    def __getitem__(self, values: Any) -> Any:
+        frame = _getframe(self.depth)
+        if id(frame) not in _running:
+            return values[0]
+        known = _values.objects.get(id(values[0]))
+        if known and known.is_recorded and type(values[0]) is _FUNCTION:
+            for value in values[1:]:
+                if type(value) is not int:
+                    del value
+                    break
+            else:
+                if known.fingerprint == id(values[0].__code__) and known.epoch == _entries.epoch:
+                    call = _by_frame[id(frame)]
+                    try:
+                        _write(pack(self.words[0] + OBJECT - INT, call.number, known.number))
+                        _values.see_again(known, call)
+                        return values[0]
+                    except ValueError as error:
+                        _raise_if_a_signals(error)
+        _guarded(_log_values, self, frame, values)
+        return values[0]
+
+
+class _Return(Probe):
+    __slots__ = ()
+
+    def __getitem__(self, values: Any) -> Any:
+        address = id(_getframe(1))
+        if number := _running.get(address):
+            call = _by_frame[address]
+            if type(values[0]) is int and not (call.constructed or call.mode):
+                try:
+                    _write(_pack_two(self.words[0], number, values[0], _LEFT, number, 0))
+                    del _running[address]
+                    return values[0]
+                except _NO_ROOM as error:
+                    _raise_if_a_signals(error)
+            _guarded(_log_return, self, _getframe(1), values)
+        return values[0]
+
+
+class _Enter(Probe):
+    __slots__ = ()
+
+    def __getitem__(self, values: Any) -> None:
+        frame = _getframe(1)
+        below = id(frame.f_back)
+        if not self.mode and below in _running and not (caller := _by_frame[below]).mode:
+            for value in values or ():
+                if type(value) is not int:
+                    del value
+                    break
+            else:
+                number = _calls.new_number()
+                call = Call(number, 0, 0, _values.clock)
+                try:
+                    data = pack(self.site << 8 | DIRECT, number, _calls.link(call, caller))
+                    for word, value in zip(self.words, values or ()):
+                        data += pack(word, number, value)
+                    _write(data)
+                    _by_frame[id(frame)], _running[id(frame)] = call, number
+                    return
+                except _NO_ROOM as error:
+                    _raise_if_a_signals(error)
+        _guarded(_log_enter, self, frame, values)
+
+
+_LEFT = LEAVE << 8 | MARK
+_FUNCTION = type(_guarded)
+
+
+def _raise_if_a_signals(error: Exception) -> None:
+    if error.__traceback__ and error.__traceback__.tb_next:
+        raise error
+
+
+def new_probe(
+    first: int, operation: int, site: int, depth: int, mode: int, _: int, pairs: Sequence[int]
+) -> Probe:
+    """`pairs` has each value's site and flags in turn. Sites count from the file's `first`."""
+    kind: type[Probe] = Probe
+    site, flags = first + site, pairs[1::2]
+    targets = [(first + own, each) for own, each in zip(pairs[::2], flags)]
+    if operation in (layout.STATEMENT, layout.NEXT_ROUND):
+        kind = _Statement
+    elif operation == layout.ENTER:
+        kind = _Enter
+    elif operation == layout.RETURN:
+        kind = _Return
+    elif operation == layout.VALUES and all(each & _ONLY_SOMETIMES for each in flags[1:]):
+        if flags[0] & IS_CALLEE:
+            kind = _Callee
+        elif not flags[0] & (_ONLY_SOMETIMES | layout.IS_SKIPPED):
+            kind = _Value
+    return kind(operation, site, depth, mode, targets)
+
+
+def _log_values(probe: Probe, frame: FrameType, values: Any, is_direct: bool = True) -> None:
+    call = _by_frame[id(frame)]
+    began = _values.clock
+    for index, (site, flags) in enumerate(probe.targets):
+        _values.began, _values.looked, _values.statement = began, call.looked, probe.site
+        if flags & IS_ARGUMENT and not is_direct:
+            flags = flags & ~IS_ARGUMENT | layout.LOOK_AGAIN
+        holders = getrefcount(values[index]) - 2
+        if flags & layout.HOLDS_CELLS:
+            for cell in values[index].__closure__:
+                _entries.write(pack(site << 8 | layout.CELL, call.number, id(cell)))
+        elif not flags & layout.IS_SKIPPED:
+            _log_value(call, site, flags, values[index], holders)
+    if _values.clock != began:
+        call.looked = _values.clock
+
+
+def _log_value(call: Call, site: int, flags: int, value: Any, holders: int) -> None:
+    if flags & _ONLY_SOMETIMES and not _is_wanted(flags, value):
+        return
+    known = _values.objects.get(id(value))
+    if flags & layout.IS_CONSTRUCTED and not (known and known.is_constructed):
+        call.constructed = id(value)
+    tag, payload = _values.encode(value, flags, holders)
+    data = pack(site << 8 | tag, call.number, payload)
+    if flags & layout.ONLY_IF_LENT and known and known.copied <= _values.began:
+        return  # The object was too large to be copied again.
+    if flags & IS_CALLEE and (tag == layout.METHOD or tag == layout.BUILTIN):
+        data = _receiver_entry(call, value, tag) + data
+    _entries.write(data)
+
+
+def _is_wanted(flags: int, value: Any) -> bool:
+    kind = _values.class_of(type(value))
+    if flags & layout.ONLY_IF_FILLING:
+        return bool(kind.is_filling)
+    if flags & layout.ONLY_CHANGEABLE:
+        return bool(kind.shape <= layout.DEQUE)
+    known = _values.objects.get(id(value))
+    return kind.is_changeable and known is not None and known.is_lent
+
+
+def _receiver_entry(call: Call, method: Any, tag: int) -> bytes:
+    """dbgtui knows what the methods of the built-in containers do, except for `sort`."""
+    site, flags = layout.RECEIVER, layout.IS_LENT
+    if tag == layout.METHOD:
+        if _values.objects[id(method.__func__)].is_recorded:
+            site, flags = layout.SELF, 0
+    elif len(_values.class_of(type(method)).slots) < 2:
+        return b""
+    else:
+        shape = _values.class_of(type(method.__self__)).shape
+        if layout.LIST <= shape <= layout.DEQUE and method.__name__ != "sort":
+            flags = layout.WILL_CHANGE
+    holder = (method.__self__,)
+    holders = getrefcount(holder[0]) - 3
+    tag, payload = _values.encode(holder[0], flags, holders)
+    return pack(site << 8 | tag, call.number, payload)
+
+
+def _log_enter(probe: Probe, frame: FrameType, values: Any) -> None:
+    address, code = id(frame), id(frame.f_code)
+    _running.pop(address, None)
+    _by_frame.pop(address, None)
+    unstarted = _calls.unstarted.pop(address, None)
+    opens = probe.mode & layout.OPENS_RECORDING
+    is_shut = _calls.is_gated and not _calls.open_count
+    if is_shut and not (opens or (frame.f_back and _calls.at(frame.f_back))):
+        return
+    caller, callers_frame, is_debuggers = _calls.caller_of(frame)
+    if is_debuggers:
+        return
+    if is_shut and opens:
+        _values.objects.clear()
+        _entries.write(pack(layout.GAP << 8 | MARK, 0, 0))
+    _calls.open_count += bool(opens)
+    is_paired = probe.mode & layout.SUSPENDS and unstarted and unstarted.code == code
+    number = unstarted.number if unstarted and is_paired else _calls.new_number()
+    call = Call(number, probe.mode, code, _values.clock)
+    is_direct = caller is not None and callers_frame is frame.f_back
+    _begin(call, probe.site, address, caller, is_direct)
+    _log_values(probe, frame, values, is_direct)
+
+
+def _begin(call: Call, site: int, address: int, caller: Call | None, is_direct: bool) -> None:
+    word = site << 8 | (DIRECT if is_direct else layout.INDIRECT)
+    _entries.write(pack(word, call.number, _calls.link(call, caller)))
+    _by_frame[address], _running[address] = call, call.number
+
+
+def _log_generate(probe: Probe, frame: FrameType, values: Any) -> None:
+    """A generator expression has no statement to log its start, so its maker does."""
+    own = getattr(values[0], _values.class_of(type(values[0])).slots[0])
+    call = Call(_calls.new_number(), probe.mode, id(own.f_code), _values.clock)
+    _begin(call, probe.site, id(own), _by_frame[id(frame)], True)
+    _log_values(probe, frame, values)
+
+
+def _log_go_on(probe: Probe, frame: FrameType, values: Any) -> None:
+    """A generator may go on under another caller than before, and so may those that await it."""
+    current: FrameType | None = frame
+    call = _calls.at(frame)
+    while call and current and call.mode & layout.SUSPENDS:
+        caller, callers_frame, _ = _calls.caller_of(current)
+        before = call.caller | call.thread << 32
+        if (link := _calls.link(call, caller)) != before:
+            _entries.write(pack(layout.RESUME << 8 | layout.INDIRECT, call.number, link))
+        call, current = caller, callers_frame
+    _log_values(probe, frame, values)
+
+
+def _log_end(_: Probe, frame: FrameType, __: Any) -> None:
+    call = _by_frame[id(frame)]
+    del _running[id(frame)]
+    _calls.open_count -= bool(call.mode & layout.OPENS_RECORDING)
+    if known := _values.objects.get(call.constructed):
+        _values.clock += 1
+        known.seen, known.is_constructed, known.is_handed = _values.clock, False, True
+    _entries.write(pack(_LEFT, call.number, 0))
+
+
+def _log_return(probe: Probe, frame: FrameType, values: Any) -> None:
+    _log_values(probe, frame, values)
+    _log_end(probe, frame, values)
+
+
+def _log_raise(probe: Probe, frame: FrameType, values: Any) -> None:
+    _values.began = _values.looked = _values.clock
+    _log_value(_by_frame[id(frame)], layout.UNWIND, 0, exc_info()[1], 1)
+    _log_end(probe, frame, values)
+
+
+_OPERATIONS = {
+    layout.VALUES: _log_values,
+    layout.END: _log_end,
+    layout.RAISE: _log_raise,
+    layout.GO_ON: _log_go_on,
+    layout.GENERATE: _log_generate,
+}

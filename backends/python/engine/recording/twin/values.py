@@ -1,0 +1,317 @@
+"""Turning a value into a tag and a payload, and deciding when an object is new or is copied."""
+
+from __future__ import annotations
+
+from _struct import Struct  # type: ignore[import-not-found]
+from collections.abc import Callable
+from itertools import chain, islice
+from sys import getrefcount
+from typing import Any
+
+from ...base.errors import is_our_bug
+from .. import layout
+from ..classes import describe_class, label_of
+from ..layout import (
+    BIRTH,
+    COPY,
+    HOLDER,
+    INSTANCE,
+    IS_FOREIGN,
+    IS_LENT,
+    IS_RESULT,
+    LOOK_AGAIN,
+    MAY_BE_NEW,
+    MAY_OUTLIVE,
+    OBJECT,
+    SURE_ITEMS,
+)
+from .calls import Call, Calls
+from .entries import Entries, pack
+
+_float_bytes, _int_from = Struct("<d").pack, Struct("<q").unpack
+_stored = object.__getattribute__
+_HOLDERS_OF_A_PASSED_ITEM = 3
+"""The parameter, the probe, and the C code that has made the object and passed it on."""
+
+
+class Class:
+    def __init__(self, number: int, described: tuple[Any, ...]) -> None:
+        self.number = number
+        self.reference, self.shape, self.read, self.measure, self.slots = described[:5]
+        self.has_dict, self.is_filling = described[5:]
+        self.is_changeable = INSTANCE <= self.shape <= layout.DEQUE
+
+
+class Known:
+    """What is remembered of the object that was last seen at an address."""
+
+    __slots__ = (
+        *(
+            "number",
+            "kind",
+            "fingerprint",
+            "seen",
+            "copied",
+            "epoch",
+            "holders",
+            "length",
+            "lent_in",
+        ),
+        *("is_lent", "is_handed", "is_constructed", "is_uncopied", "is_recorded"),
+    )
+
+    def __init__(self, number: int, kind: int, fingerprint: int) -> None:
+        self.number, self.kind, self.fingerprint = number, kind, fingerprint
+        self.seen = self.copied = self.epoch = self.holders = 0
+        self.lent_in = 0
+        """The statement that last passed it to a call."""
+        self.length = -1
+        """It is -1 while a change is expected."""
+        self.is_lent = self.is_handed = self.is_constructed = False
+        self.is_uncopied = self.is_recorded = False
+
+
+class Values:
+    def __init__(self, entries: Entries, calls: Calls) -> None:
+        self._entries = entries
+        self._calls = calls
+        self._classes: dict[int, Class] = {}
+        self.objects: dict[int, Known] = {}
+        self._class_count = self._object_count = 0
+        self.clock = 0
+        """How many times an object has been seen."""
+        self.began = self.looked = 0
+        """The clock when this probe began, and when its call last saw an object."""
+        self.statement = 0
+        self._birth_credit = self._copy_credit = layout.MOST_CREDIT
+
+    def class_of(self, kind: type) -> Class:
+        known = self._classes.get(id(kind))
+        if known is None or known.reference() is not kind:
+            self._class_count += 1
+            known = self._classes[id(kind)] = Class(self._class_count, describe_class(kind))
+        return known
+
+    def encode(self, value: Any, flags: int, holders: int, depth: int = 0) -> tuple[int, int]:
+        """`holders` counts the references to the value, beside the one that the probe has."""
+        kind = type(value)
+        if kind is int:
+            if -(1 << 63) <= value < 1 << 63:
+                return layout.INT, value
+            return self._text(layout.BIG_INT, hex(value))
+        if kind is str:
+            return layout.TEXT, self._entries.place_of(value, len(value))
+        if value is None:
+            return layout.NONE, 0
+        if kind is bool:
+            return layout.BOOL, int(value)
+        if kind is float:
+            return layout.FLOAT, _int_from(_float_bytes(value))[0]
+        if kind is bytes:
+            head = value[: layout.LONGEST_TEXT].decode("latin-1")
+            return layout.BYTES, self._entries.place_of(head, len(value))
+        known = self.class_of(kind)
+        if known.shape < layout.EVERYDAY:
+            return OBJECT, self._object(value, known, flags, holders, depth)
+        if known.shape == layout.C_FUNCTION:
+            return self._text(layout.BUILTIN, getattr(value, known.slots[0]))
+        if known.shape == layout.BOUND_METHOD:
+            tag, payload = self.encode(value.__func__, 0, 1, depth + 1)
+            return layout.METHOD if tag == OBJECT else tag, payload
+        text = _attempt(known.read, value)
+        return (layout.UNKNOWN, 0) if text is None else self._text(layout.SHOWN, text)
+
+    def _text(self, tag: int, text: str) -> tuple[int, int]:
+        return tag, self._entries.place_of(text, len(text))
+
+    def _object(self, value: Any, kind: Class, flags: int, holders: int, depth: int) -> int:
+        self.clock += 1
+        if not depth and kind.shape != layout.FUNCTION:
+            self._birth_credit = min(self._birth_credit + 4, layout.MOST_CREDIT)
+            self._copy_credit = min(self._copy_credit + 1, layout.MOST_CREDIT)
+        length = min(kind.measure(value), 0x7FFFFFFF) if kind.measure else 0
+        fingerprint = self._fingerprint(value, kind, length)
+        known = self.objects.get(id(value))
+        is_shared = holders > flags // HOLDER
+        if known is None or known.kind != kind.number or known.fingerprint != fingerprint:
+            look = BIRTH
+        elif known.copied > self.began:
+            look = 0
+        elif self._is_new(value, kind, known, flags, is_shared, depth):
+            look = BIRTH
+        else:
+            look = COPY if self._needs_copy(kind, known, flags, holders, length, depth) else 0
+        if known is None or look == BIRTH:
+            self._object_count = self._object_count % (layout.IS_OBJECT - 1) + 1
+            known = self.objects[id(value)] = Known(self._object_count, kind.number, fingerprint)
+        was_handed = self._is_handed_on(known, flags)
+        known.length = -1 if flags & layout.WILL_CHANGE else length
+        stays_handed = known.is_handed and not flags & (MAY_BE_NEW | layout.IS_ARGUMENT)
+        known.seen, known.is_handed = self.clock, bool(flags & IS_RESULT or stays_handed)
+        if look:
+            is_kept = (known.is_lent and holders > known.holders) or (
+                flags & IS_FOREIGN and is_shared and not was_handed
+            )
+            shape = kind.shape | (layout.IS_KEPT if is_kept and not depth else 0)
+            self._copy(value, kind, known, look << 8 | shape, length, flags, depth)
+        if flags & IS_LENT and kind.is_changeable:
+            known.is_lent, known.holders, known.lent_in = True, holders, self.statement
+        elif flags & layout.IS_ARGUMENT:
+            known.is_lent = False
+        if flags & layout.IS_CONSTRUCTED:
+            known.is_constructed = True
+        return known.number | length << 32
+
+    def see_again(self, function: Known, call: Call) -> None:
+        """Does all that `_object` would do for a function that is known already."""
+        function.seen = call.looked = self.clock = self.clock + 1
+
+    def _fingerprint(self, value: Any, kind: Class, length: int) -> int:
+        """Tells an object that cannot change from an earlier one at its address."""
+        if kind.shape == layout.FUNCTION:
+            return id(value.__code__)
+        if kind.shape == layout.TYPE:
+            return self.class_of(value).number
+        if not layout.TUPLE <= kind.shape <= layout.EXCEPTION:
+            return 0
+        items = islice(kind.read(value) or (), layout.FINGERPRINTED_ITEMS)
+        marks = [hash(item) if _is_hashed(type(item)) else id(item) for item in items]
+        return hash((length, *marks))
+
+    def _is_new(
+        self, value: Any, kind: Class, known: Known, flags: int, is_shared: bool, depth: int
+    ) -> bool:
+        if flags & layout.IS_NEW:
+            return True
+        if flags & layout.IS_CONSTRUCTED:
+            if known.is_constructed or not kind.is_changeable:
+                return False
+            return bool(flags & layout.IS_FINISHED) or not _fields_of(value, kind)
+        if not flags & MAY_BE_NEW or is_shared or flags & MAY_OUTLIVE:
+            return False
+        if depth and known.is_lent and known.lent_in == self.statement:
+            return False  # It was made for this very call, whose result may be all that holds it.
+        return not self._is_handed_on(known, flags)
+
+    def _is_handed_on(self, known: Known, flags: int) -> bool:
+        """Whether recorded code has returned or yielded the object since this call last looked."""
+        return known.is_handed and bool(known.seen > self.looked or flags & layout.IS_AWAITED)
+
+    def _needs_copy(
+        self, kind: Class, known: Known, flags: int, holders: int, length: int, depth: int
+    ) -> bool:
+        if flags & layout.HAS_CHANGED:
+            return False
+        if not depth and (known.is_uncopied or known.epoch != self._entries.epoch):
+            return True
+        if not kind.is_changeable:
+            return known.epoch != self._entries.epoch
+        if flags & layout.IS_ARGUMENT:
+            is_due = not known.is_lent and holders < _HOLDERS_OF_A_PASSED_ITEM
+        elif flags & MAY_BE_NEW and not self._is_handed_on(known, flags):
+            is_due = known.is_lent or holders <= flags // HOLDER or bool(flags & IS_FOREIGN)
+        else:
+            is_due = known.is_lent or bool(flags & LOOK_AGAIN)
+        is_due |= known.length not in (-1, length) and not kind.is_filling
+        is_affordable = length < self._copy_credit or (length <= SURE_ITEMS and not depth)
+        return is_due and is_affordable and length <= layout.MOST_ITEMS
+
+    def _copy(
+        self, value: Any, kind: Class, known: Known, word: int, length: int, flags: int, depth: int
+    ) -> None:
+        """Log an object's class, items and fields. Those that are objects are copied before it."""
+        is_birth, subject = word >> 8 == BIRTH, known.number | layout.IS_OBJECT
+        known.copied, known.epoch, known.is_lent = self.clock, self._entries.epoch, False
+        credit = self._birth_credit if is_birth else self._copy_credit
+        deepest = layout.DEEPEST_INSTANCE if kind.shape == INSTANCE else layout.DEEPEST_CONTAINER
+        has_contents = INSTANCE <= kind.shape <= layout.EXCEPTION
+        known.is_uncopied = has_contents and (depth >= deepest or (depth > 1 and credit <= 0))
+        most = 0 if known.is_uncopied else max(SURE_ITEMS, min(credit, layout.MOST_ITEMS))
+        items = _items_of(value, kind, most if has_contents else layout.MOST_ITEMS)
+        fields = _fields_of(value, kind) if has_contents and not known.is_uncopied else []
+        if known.is_uncopied or length > most or len(fields) > 2 * layout.MOST_FIELDS:
+            word |= layout.IS_CUT
+        del fields[2 * layout.MOST_FIELDS :]
+        if is_birth:
+            self._birth_credit -= len(items) + len(fields)
+        else:
+            self._copy_credit -= len(items) + len(fields) + 2
+        body = [(layout.CLASS, *self.encode(type(value), 0, 1, depth + 1))]
+        if kind.shape >= layout.TYPE:
+            body.append((layout.LABEL, *self._label(value, kind, known)))
+        inherited = _flags_of_items(flags, is_birth) if has_contents else 0
+        for site, held in ((layout.ITEM, items), (layout.FIELD, fields)):
+            for index in range(len(held)):
+                holders = getrefcount(held[index]) - 2
+                body.append((site, *self.encode(held[index], inherited, holders, depth + 1)))
+        entries = [pack(site << 8 | tag, subject, payload) for site, tag, payload in body]
+        self._entries.write(pack(word, subject, length | len(body) << 32) + b"".join(entries))
+
+    def _label(self, value: Any, kind: Class, known: Known) -> tuple[int, int]:
+        if kind.shape == layout.GENERATOR:
+            call = self.call_of_generator(value, kind)
+            return layout.INT, call.number if call else 0
+        label = _attempt(label_of, value)
+        known.is_recorded = type(label) is int
+        if type(label) is str:
+            return layout.TEXT, self._entries.place_of(label, len(label), len(label))
+        return (layout.INT, label) if known.is_recorded else (layout.UNKNOWN, 0)
+
+    def call_of_generator(self, generator: Any, kind: Class) -> Call | None:
+        """A generator's call gets its number before it starts, so that the two can be paired."""
+        calls, frame = self._calls, getattr(generator, kind.slots[0])
+        if frame is None:
+            return None
+        if call := calls.at(frame):
+            return call
+        call = Call(calls.new_number(), 0, id(frame.f_code), self.clock)
+        calls.unstarted[id(frame)] = call
+        return call
+
+
+def _is_hashed(kind: type) -> bool:
+    return kind is str or kind is int or kind is float
+
+
+def _flags_of_items(flags: int, is_birth: bool) -> int:
+    if not is_birth:
+        return LOOK_AGAIN
+    if flags & layout.IS_NEW or not flags & MAY_BE_NEW:
+        return flags & (IS_RESULT | (IS_LENT if flags & layout.IS_NEW else 0))
+    if flags & layout.HAS_NEW_TUPLES:
+        return MAY_BE_NEW | layout.ITEMS_MAY_OUTLIVE | HOLDER
+    if flags & layout.ITEMS_MAY_OUTLIVE:
+        return MAY_BE_NEW | MAY_OUTLIVE | HOLDER
+    return MAY_BE_NEW | HOLDER | (flags & IS_FOREIGN)
+
+
+def _items_of(value: Any, kind: Class, most: int) -> list[Any]:
+    """Each step is C code, so no other thread can change the container meanwhile."""
+    if kind.read is None:
+        return []
+    items = islice(kind.read(value) or (), most)
+    return list(chain.from_iterable(items) if kind.shape == layout.DICT else items)
+
+
+def _fields_of(value: Any, kind: Class) -> list[Any]:
+    """Returns names and values in turn, and one pair more than a copy takes if there is one."""
+    fields: list[Any] = []
+    for name in kind.slots:
+        try:
+            fields += name, _stored(value, name)
+        except AttributeError:
+            continue
+    if kind.has_dict:
+        pairs = islice(dict.items(_stored(value, "__dict__")), layout.MOST_FIELDS + 1)
+        fields += chain.from_iterable(pairs)
+    return fields
+
+
+def _attempt(read: Callable[[Any], Any], value: Any) -> Any:
+    """An object that is still being made may lack what is to be read."""
+    try:
+        return read(value)
+    except Exception as error:
+        if not is_our_bug(error):
+            raise
+        return None

@@ -1,0 +1,180 @@
+"""Emptying the rings that a program's processes write into.
+
+Each process makes a ring in one folder. It fills the ring from its start, and at the end waits until
+we have stored all of it and cleared it. So a program never outruns the disk, and nothing that it has
+logged is lost when it dies.
+"""
+
+import contextlib
+import errno
+import logging
+import mmap
+import os
+import threading
+from pathlib import Path
+
+from psutil import pid_exists
+
+from dbgtui.backends.python.engine.recording import layout
+from dbgtui.session.recording.run.recording import Recording
+from dbgtui.session.recording.store.arrays import np
+from dbgtui.session.recording.store.chunks import MOST_ENTRIES
+from dbgtui.session.recording.store.store import Store
+
+_FIRST_ENTRY = layout.HEADER_BYTES + layout.TEXT_BYTES
+_CAPACITY = layout.ENTRY_BYTES // 16
+_BUSY_SECONDS, _IDLE_SECONDS = 0.002, 0.02
+_ROUNDS_PER_LISTING = 5
+
+
+class _Ring:
+    def __init__(self, path: Path, store: Store) -> None:
+        with path.open("r+b") as file:
+            mapping = mmap.mmap(file.fileno(), layout.RING_BYTES)
+        self.path = path
+        self.pid = int(path.stem.split("-")[1])
+        self._store = store
+        self._log = store.log_named(path.stem)
+        self._header = np.frombuffer(mapping, "<u8", 8)
+        self._texts = memoryview(mapping)[layout.HEADER_BYTES : _FIRST_ENTRY]
+        self._rows = np.frombuffer(mapping, "<i8", offset=_FIRST_ENTRY).reshape(-1, 2)
+        self._words = self._rows.view("<u4")[:, 0]
+        self._laps = int(self._header[layout.LAPS_EMPTIED])
+        # A ring that is salvaged has been stored in part.
+        self._taken = self._log.end - int(self._header[layout.LAP_START])
+        last = self._log.texts.blocks[-1:]
+        stored = last[0].start + last[0].size if last else 0
+        self._text_taken = max(stored - self._laps * layout.TEXT_BYTES, 0)
+
+    def take_in(self, least: int) -> bool:
+        """Returns whether there was any news. Fewer than `least` entries are left for later."""
+        is_full = self._header[layout.LAPS_FILLED] > self._laps
+        end = self._end()
+        if end - self._taken < least and not is_full:
+            return False
+        text_end = int(self._header[layout.TEXT_END])  # Entries name only texts that are there.
+        if text_end > self._text_taken:
+            start = self._laps * layout.TEXT_BYTES + self._text_taken
+            self._store.add_texts(self._log, start, bytes(self._texts[self._text_taken : text_end]))
+            self._text_taken = text_end
+        rows, self._taken = self._rows[self._taken : end], end
+        self._store.add_entries(self._log, rows)
+        if is_full:
+            self._clear()
+        return True
+
+    def _end(self) -> int:
+        """Entries are written in order and none has a word of zero, so the end can be bisected."""
+        low, high = self._taken, _CAPACITY
+        if low == high or not self._words[low]:
+            return low
+        while low < high:
+            middle = (low + high) // 2
+            low, high = (middle + 1, high) if self._words[middle] else (low, middle)
+        written = self._words[self._taken : low]
+        return low if written.all() else self._taken + int(written.argmin())
+
+    def _clear(self) -> None:
+        self._store.flush()
+        self._rows[: self._taken] = 0
+        self._laps, self._taken, self._text_taken = self._laps + 1, 0, 0
+        self._header[layout.TEXT_END] = 0
+        self._header[layout.LAP_START] = self._log.end
+        self._header[layout.LAPS_EMPTIED] = self._laps
+
+
+def _close(ring: Path) -> None:
+    """A process that lives on stops recording when its ring is full, and does not wait for us."""
+    with contextlib.suppress(OSError), ring.open("r+b") as file:
+        file.seek(layout.IS_CLOSED * 8)
+        file.write(b"\x01")
+
+
+class Spool:
+    def __init__(self, folder: Path, recording: Recording) -> None:
+        self._folder = folder
+        self._recording = recording
+        self._rings: dict[str, _Ring] = {}
+        self._known: set[str] = set()
+        self._turn = threading.Lock()
+        self._is_over = threading.Event()
+        self._has_failed = False
+
+    def follow(self) -> None:
+        """Runs in a thread of its own until `close`."""
+        rounds, had_news = 0, False
+        while not self._is_over.wait(_BUSY_SECONDS if had_news else _IDLE_SECONDS):
+            rounds += 1
+            with self._turn:
+                lists = not had_news or rounds % _ROUNDS_PER_LISTING == 0
+                had_news = self._take_in(MOST_ENTRIES, lists=lists)
+
+    def catch_up(self) -> None:
+        with self._turn:
+            self._take_in(1, lists=True)
+
+    def close(self) -> None:
+        self.catch_up()
+        with self._turn:
+            self._is_over.set()
+            self._close_rings()
+
+    def _close_rings(self) -> None:
+        self._rings = {}
+        for path in self._folder.glob("*.ring"):
+            _close(path)
+
+    def _take_in(self, least: int, *, lists: bool) -> bool:
+        if not (self._is_over.is_set() or self._has_failed):
+            try:
+                return self._empty_rings(least, lists=lists)
+            except OSError as error:
+                self._note_failure(error.errno or errno.EIO)
+            except Exception:
+                logging.getLogger(__name__).exception("taking in a recording")
+                self._recording.faults.append("is cut short, since dbgtui failed; its log says why")
+            self._has_failed = True
+        self._close_rings()
+        return False
+
+    def _empty_rings(self, least: int, *, lists: bool) -> bool:
+        has_new = lists and self._open_new_rings()
+        # Entries of different processes are ordered as they are taken in, so none may wait.
+        are_several = len(self._rings) > 1
+        ended = [
+            n for n, it in self._rings.items() if lists and are_several and not pid_exists(it.pid)
+        ]
+        news = [
+            ring.take_in(1 if has_new or are_several else least) for ring in self._rings.values()
+        ]
+        for name in ended:
+            self._recording.store.flush()
+            self._rings.pop(name).path.unlink()
+        return any(news)
+
+    def _open_new_rings(self) -> bool:
+        new = sorted(set(os.listdir(self._folder)) - self._known)  # noqa: PTH208
+        for name in new:
+            if name.endswith(".failed"):
+                self._note_failure(int(name.split(".")[1]))
+            elif name.endswith(".ring"):
+                if not _is_ready(self._folder / name):
+                    continue
+                self._rings[name] = _Ring(self._folder / name, self._recording.store)
+            self._known.add(name)
+        return bool(new)
+
+    def _note_failure(self, number: int) -> None:
+        cause = f"{self._folder} could not be written ({os.strerror(number)})"
+        if number in (errno.ENOSPC, errno.EDQUOT):
+            cause = f"the disk of {self._folder.parent.parent} was full; make room, or set TMPDIR"
+        if (fault := f"is cut short, since {cause}") not in self._recording.faults:
+            self._recording.faults.append(fault)
+
+
+def _is_ready(path: Path) -> bool:
+    """Its process may still be reserving it, or may have failed to."""
+    try:
+        return path.stat().st_size == layout.RING_BYTES
+    except FileNotFoundError:
+        return False

@@ -1,0 +1,49 @@
+"""Builds the recorder's compiled probes. Without a compiler the install goes on without them."""
+
+import os
+import runpy
+import shlex
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+
+RECORDER = Path("backends/python/engine/recording")
+LIBRARY = RECORDER / "compiled/probes.abi3.so"
+
+
+def compile_probes(root):
+    """Returns the reason if they cannot be built."""
+    layout = runpy.run_path(root / RECORDER / "layout.py")
+    draft = root / LIBRARY.with_suffix(f".{os.getpid()}.draft")
+    command = [
+        *shlex.split(os.environ.get("CC") or "cc"),
+        *("-std=gnu11", "-O2", "-shared", "-fPIC", "-Wall", "-Wno-deprecated-declarations"),
+        *(["-undefined", "dynamic_lookup"] if sys.platform == "darwin" else []),
+        *(f"-DL_{name}={value}L" for name, value in layout.items() if name.isupper()),
+        *(f"-I{sysconfig.get_path(name)}" for name in ("include", "platinclude")),
+        *(root / RECORDER / "compiled/probes.c", "-o", draft),
+    ]
+    try:
+        subprocess.run(command, check=True)
+    except (OSError, subprocess.CalledProcessError) as error:
+        # A library of older sources would write what dbgtui no longer reads.
+        (root / LIBRARY).unlink(missing_ok=True)
+        return error.strerror if isinstance(error, OSError) else "the compiler failed"
+    draft.replace(root / LIBRARY)  # A running program may have the old file mapped.
+    return None
+
+
+class CompiledProbes(BuildHookInterface):
+    def initialize(self, version, build_data):
+        reason = "they need POSIX" if os.name != "posix" else compile_probes(Path(self.root))
+        if reason:
+            self.app.display_warning(
+                f"The probes were not compiled ({reason}); recording is slower."
+            )
+        elif version != "editable":
+            platform = sysconfig.get_platform().replace("-", "_").replace(".", "_")
+            build_data.update(pure_python=False, tag=f"cp311-abi3-{platform}")
+            build_data["artifacts"].append(f"/{LIBRARY.as_posix()}")

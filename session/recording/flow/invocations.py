@@ -1,0 +1,268 @@
+"""Finding the expression that started a call, and what it passed for each parameter."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from dbgtui.session.recording.run.events import Call, Event, events_of
+from dbgtui.session.recording.run.sites import Site
+from dbgtui.session.recording.state.copies import Copy, copy_of
+from dbgtui.session.recording.state.heap import (
+    Arguments,
+    Iteration,
+    calls_by_map,
+    first_mention,
+    key_source,
+    stored_by,
+)
+from dbgtui.session.recording.state.sources import Bundle, Derived, Source
+from dbgtui.session.recording.state.uses import Use, evaluation_around
+from dbgtui.session.recording.store.layout import IS_OBJECT, Fixed
+from dbgtui.session.recording.store.log import Query
+
+_SIGNS = {
+    **{"Add": "add", "Sub": "sub", "Mult": "mul", "MatMult": "matmul", "Div": "truediv"},
+    **{"FloorDiv": "floordiv", "Mod": "mod", "Pow": "pow", "LShift": "lshift", "RShift": "rshift"},
+    **{"BitAnd": "and", "BitOr": "or", "BitXor": "xor", "USub": "neg", "UAdd": "pos"},
+    **{
+        "Invert": "invert",
+        "Eq": "eq",
+        "NotEq": "ne",
+        "Lt": "lt",
+        "LtE": "le",
+        "Gt": "gt",
+        "GtE": "ge",
+    },
+    **{"In": "contains", "NotIn": "contains"},
+}
+_MOST_MAPS = 8
+_REFLECTIONS = {"lt": "gt", "gt": "lt", "le": "ge", "ge": "le"}
+_ACCESSORS = {
+    "attribute": ("__getattr__", "__getattribute__", "__get__"),
+    "item": ("__getitem__", "__missing__"),
+    "store": ("__setitem__", "__setattr__", "__set__"),
+    "remove": ("__delitem__", "__delattr__", "__delete__"),
+}
+
+
+@dataclass(frozen=True)
+class Invocation:
+    use: Use
+    positional: list[Source]
+    named: dict[str, Source]
+    is_inferred: bool = False
+    """Unrecorded code stands between, and may have passed on other arguments."""
+
+
+def short_name(function: Site) -> str:
+    return function.name.rpartition(".")[2]
+
+
+def methods_for(site: Site) -> tuple[str, ...]:
+    """Returns the names of the methods that Python may call to evaluate a site."""
+    if site.kind in _ACCESSORS:
+        return (site.name, *_ACCESSORS[site.kind])
+    sign = _SIGNS.get(site.name) if site.kind in ("operator", "update") else None
+    names = (sign, f"r{sign}", f"i{sign}", _REFLECTIONS.get(sign)) if sign else ()
+    return tuple(f"__{name}__" for name in names)
+
+
+def invocation_of(call: Call) -> Invocation | None:
+    if (
+        call.suspends and not call.process.is_converted
+    ):  # It was called when its generator was made, and started only later.
+        use = _making_of(call)
+        return use and _explicit(use, call, is_direct=True)
+    candidates = list(_under_way(call))
+    for use in candidates:
+        if use.site.kind == "call" and (found := _explicit(use, call, call.link.is_direct)):
+            return found
+        if call.link.is_direct and short_name(call.function) in methods_for(use.site):
+            return _implicit(use, call)
+    if found := _by_map(call):
+        return found
+    use = next((each for each in candidates if each.site.kind == "call"), None)
+    return use and _through_unrecorded(use, call)
+
+
+def _making_of(generator: Call) -> Use | None:
+    process, log = generator.process, generator.process.log
+    query = Query([Fixed.LABEL], low_half=generator.number)
+    for label in log.find(query, 0, generator.start, backward=True):
+        header = log.one(Fixed.BIRTH, label.subject, label.place - 2, label.place, backward=True)
+        birth = header and Copy(process, header)
+        if birth and birth.shape.name == "GENERATOR" and label.subject > IS_OBJECT:
+            event = first_mention(birth)
+            return (
+                Use.of(event)
+                if isinstance(event, Event) and event.site.expression.kind == "call"
+                else None
+            )
+    return None
+
+
+def _under_way(call: Call) -> Iterator[Use]:
+    """Yields the caller's expressions that may have started a call, the likeliest first."""
+    caller = call.caller
+    before = caller and caller.last(None, call.start)
+    if caller is None or before is None:
+        return
+    log = call.process.log
+    after = next(caller.events(None, range(call.start, log.end)), None) if call.end else None
+    sites = [after.site.expression] if after else []
+    if after and (parent := after.site.parent) and parent.kind in ("store", "remove"):
+        sites.append(parent)
+    site: Site | None = before.site
+    while site := site and site.parent:
+        sites.append(site)
+    statement = before.site.statement
+    # Format 1 logged no callee, so there a call may have no entry before it.
+    kinds = (*_ACCESSORS, "operator", "update", *(["call"] * call.process.is_converted))
+    sites += [it for it in caller.sites(*kinds) if it.statement is statement]
+    for each in dict.fromkeys(sites):
+        is_logged_after = each.kind in ("store", "remove") and after is not None
+        finished = evaluation_around(each, before) if is_logged_after else None
+        yield finished or Use(each, caller, call.start, is_unfinished=True)
+
+
+def _explicit(use: Use, call: Call, is_direct: bool) -> Invocation | None:
+    callee, name = use.callee, short_name(call.function)
+    function = use.operand("callee")
+    receiver = None
+    if callee.function is call.function:
+        owner = function and function.site.kind == "attribute" and function.operand("owner")
+        if callee.receiver and function:
+            is_owner = owner and callee.receiver.is_same(owner.value)
+            receiver = (
+                Source.of(owner)
+                if owner and is_owner
+                else Source(callee.receiver, Derived([]), verb="itself")
+            )
+    elif callee.made and name in ("__init__", "__new__", "__post_init__", "__attrs_post_init__"):
+        facts = callee.made.facts
+        is_own = call.function.number in (facts.get("initializer"), facts.get("creator"))
+        if not (is_own or "post_init" in name):
+            return None
+        receiver = (
+            Source(None, use) if name != "__new__" or function is None else Source.of(function)
+        )
+    elif name == "__call__" and is_direct and function and callee.name.endswith(".__call__"):
+        receiver = Source.of(function)
+    else:
+        return None
+    arguments = Arguments(use, receiver)
+    return Invocation(use, arguments.positional, arguments.named)
+
+
+def _implicit(use: Use, call: Call) -> Invocation:
+    site, name = use.site, short_name(call.function)
+    if site.kind in ("operator", "update"):
+        given = [Source.of(operand) for _, operand in use.operands]
+        own = f"__{_SIGNS[site.name]}__", f"__i{_SIGNS[site.name]}__"
+        first = next(iter(call.parameters), None)
+        is_swapped = (
+            name not in own
+            or name == "__contains__"
+            or (
+                first is not None
+                and first.value is not None
+                and not first.value.is_same(given[0].value)
+            )
+        )
+        return Invocation(use, given[::-1] if is_swapped else given, {})
+    owner, key = use.operand("owner"), use.operand("key")
+    given = [Source.of(owner)] if owner else []
+    unlisted = Source(None, Derived([]), verb="itself")
+    if name in ("__get__", "__set__", "__delete__"):
+        given.insert(0, unlisted)
+    elif name != site.name:
+        given.append(key_source(key) if key else unlisted)
+    return Invocation(use, [*given, stored_by(use)] if site.kind == "store" else given, {})
+
+
+def _by_map(call: Call) -> Invocation | None:
+    """`map` and `filter` call their function once for each item, whenever an item is taken."""
+    process, caller = call.process, call.caller
+    if caller is None or not call.link.is_direct:
+        return None
+    sites = [it for it in caller.sites("call") if it.name in ("map", "filter")]
+    made = caller.events([it.entry_site or it for it in sites], range(call.start), backward=True)
+    for use in map(Use.of, itertools.islice(made, _MOST_MAPS)):
+        given = Arguments(use).positional
+        function = copy_of(process, given[0].value, use.end) if given else None
+        if (
+            use.callee.name.startswith("builtins:")
+            and function
+            and function.function is call.function
+        ):
+            calls = calls_by_map(use, call.function, range(use.end, call.start))
+            count = sum(1 for _ in calls)
+            items = [Iteration(each, process, use.end, call.start).nth(count) for each in given[1:]]
+            return Invocation(use, list(filter(None, items)), {}) if all(items) else None
+    return None
+
+
+def _through_unrecorded(use: Use, call: Call) -> Invocation:
+    """A function such as `sorted` calls its key once for each item. Other callers may do anything."""
+    arguments, name = Arguments(use), use.callee.name
+    is_keyed = name in ("builtins:sorted", "builtins:min", "builtins:max", ".sort")
+    whole = Source(use.callee.receiver, use) if name == ".sort" else arguments.get(0)
+    if is_keyed and whole and call.caller and len(arguments.positional) <= 1:
+        process, query = call.process, Query([call.function.number], low_half=call.caller.number)
+        earlier = sum(1 for _ in events_of(process, process.log.find(query, use.begin, call.start)))
+        end = use.begin if name == ".sort" else call.start
+        if item := Iteration(whole, process, use.begin, end).nth(earlier):
+            return Invocation(use, [item], {})
+    return Invocation(use, arguments.positional, arguments.named, is_inferred=True)
+
+
+def passed_for(parameter: Event) -> Source:
+    """Returns the source of a parameter's value, with the event that passed it."""
+    call, value = parameter.call, parameter.value
+    found = invocation_of(call)
+    source = found and _bound(parameter, found)
+    if found is None or (source is None and found.is_inferred):
+        who = found.use.callee.title if found else "code"
+        told = f"{who}, which is not recorded," if found else "code that is not recorded"
+        return Source.unknown(f"{told} has passed it", value)
+    if source is None:
+        return _default_of(parameter)
+    event = found.use.call.last(None, found.use.end) if found.use.event is None else found.use.event
+    return Source(value, source, event, found.is_inferred, f"passes {parameter.site.name}")
+
+
+def _bound(parameter: Event, found: Invocation) -> Source | None:
+    parameters, site = parameter.call.function.operands, parameter.site
+    stars = parameter.call.function.label_of(site)
+    by_place = [each for label, each in parameters if not label]
+    if found.is_inferred:
+        value, given = parameter.value, [*found.positional, *found.named.values()]
+        index = by_place.index(site) if site in by_place else len(given)
+        likely = [found.named.get(site.name), *found.positional[index : index + 1]]
+        fitting = (
+            each for each in (*likely, *given) if each and value and value.is_same(each.value)
+        )
+        return next(fitting, None)
+    if stars == "*":
+        return Source(None, Bundle(found.positional[len(by_place) :]))
+    if stars == "**":
+        own = {each.name for label, each in parameters if label in ("", "=")}
+        named = {name: each for name, each in found.named.items() if name not in own}
+        return Source(None, Bundle(list(named.values()), list(named)))
+    if site in by_place and (index := by_place.index(site)) < len(found.positional):
+        return found.positional[index]
+    return found.named.get(site.name)
+
+
+def _default_of(parameter: Event) -> Source:
+    """A function that was defined more than once may have the defaults of any of those times."""
+    process, definition = parameter.process, parameter.call.function.linked("definition")
+    site = definition and definition.operand(f"={parameter.site.name}")
+    found = process.log.find(
+        Query([site.number] if site else []), 0, parameter.place, backward=True
+    )
+    last, earlier = (next(events_of(process, found), None) for _ in range(2))
+    if last is None:
+        return Source.unknown("it was passed in a way that is not recorded", parameter.value)
+    verb = f"the default of {parameter.site.name}"
+    return Source(parameter.value, Source.of(Use.of(last)), last, earlier is not None, verb)

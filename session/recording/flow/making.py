@@ -1,0 +1,314 @@
+"""Where the items and fields that an object was born with came from."""
+
+import itertools
+from collections.abc import Callable
+
+from dbgtui.session.recording.run.events import call_numbered
+from dbgtui.session.recording.run.values import Value, contradicts, plain
+from dbgtui.session.recording.state.copies import SETS, Copy, copy_of, key_of
+from dbgtui.session.recording.state.heap import (
+    Arguments,
+    Iteration,
+    contents_of,
+    item_of,
+    key_source,
+    maker_of,
+    pairs_of,
+    parts_of,
+)
+from dbgtui.session.recording.state.sightings import attribute_of
+from dbgtui.session.recording.state.sources import Bundle, Copied, Derived, Initial, Source
+from dbgtui.session.recording.state.uses import Use
+from dbgtui.session.recording.store.layout import Shape
+
+_MOST_SEARCHED = 20_000
+_SEQUENCE_MAKERS = ("builtins:list", "builtins:tuple", "collections:deque")
+_SET_MAKERS = ("builtins:set", "builtins:frozenset", ".union", ".intersection", ".difference")
+_DICT_MAKERS = ("builtins:dict", "collections:OrderedDict", "collections:defaultdict")
+_COPIERS = (
+    "copy:copy",
+    "copy:deepcopy",
+    "dataclasses:replace",
+    "copy:replace",
+    "attr._make:evolve",
+)
+_Pairs = list[tuple[Source, Source]]
+
+
+def made_with(initial: Initial, value: Value | None, maker: Source) -> Source | None:
+    """`maker` is where the object itself came from. None if that says nothing of its parts."""
+    origin = maker.origin
+    if isinstance(origin, Bundle):
+        slot = origin.names.index(initial.slot) if initial.slot in origin.names else initial.slot
+        is_there = isinstance(slot, int) and slot < len(origin.parts) and initial.part == "item"
+        return origin.parts[slot] if isinstance(slot, int) and is_there else None
+    if isinstance(origin, Copied):
+        process, original = initial.birth.process, origin.original.value
+        if initial.part != "field":
+            return (
+                item_of(process, original, initial.slot, origin.before)
+                if initial.part == "item"
+                else None
+            )
+        birth = copy_of(process, original, origin.before)
+        return birth and attribute_of(process, birth, str(initial.slot), origin.before).source
+    if not isinstance(origin, Use):
+        return None
+    if initial.part == "field":
+        return _field(origin, initial, value) if origin.site.kind == "call" else None
+    if initial.birth.shape == Shape.DICT:
+        return _of_dict(origin, initial)
+    if initial.birth.shape in SETS:
+        keys = ((key_of(origin.process, it.value, origin.end), it) for it in _candidates(origin))
+        return next((source for key, source in keys if key == initial.slot), None)
+    assert isinstance(initial.slot, int)
+    return _of_sequence(origin, initial.slot, initial.birth)
+
+
+def deep_copying(maker: Source) -> int:
+    """Returns the place of the `deepcopy` that has made an object, or 0 if none has."""
+    origin = maker.origin
+    if isinstance(origin, Use) and origin.site.kind == "call":
+        return origin.end if origin.callee.name == "copy:deepcopy" else 0
+    return origin.before if isinstance(origin, Copied) else 0
+
+
+def _iteration(source: Source, use: Use) -> Iteration:
+    start = source.origin.end if isinstance(source.origin, Use) else use.begin
+    return Iteration(source, use.process, min(start, use.begin), use.end)
+
+
+def _elements(use: Use, label: str = "") -> Callable[[int], Source | None]:
+    """Returns what gives a comprehension's nth element, or its nth key."""
+    site, iterable = use.site.operand(label), use.operand("iterable")
+
+    def nth(number: int) -> Source | None:
+        event = site and iterable and use.call.nth(site, range(iterable.end, use.end), number)
+        return event and Source(event.value, Use(event.site, use.call, event.place + 1))
+
+    return nth
+
+
+def _every(use: Use, label: str) -> list[Source]:
+    site, iterable = use.site.operand(label), use.operand("iterable")
+    events = use.call.events([site], range(iterable.end, use.end)) if site and iterable else ()
+    found = itertools.islice(events, _MOST_SEARCHED)
+    return [Source(event.value, Use(event.site, use.call, event.place + 1)) for event in found]
+
+
+def _spread(use: Use) -> list[Source]:
+    """Returns a display's elements, up to the first `*` whose length is not known."""
+    found = []
+    for label, operand in use.operands:
+        items = _iteration(Source.of(operand), use).all() if label else [Source.of(operand)]
+        if items is None:
+            break
+        found += items
+    return found
+
+
+def _of_sequence(use: Use, index: int, birth: Copy) -> Source | None:
+    site, process = use.site, use.process
+    if site.kind == "constant":
+        return Source(None, use)
+    if site.kind == "comprehension":
+        return _elements(use)(index)
+    if site.kind == "display":
+        if not any(label for label, _ in site.operands):
+            return (
+                Source.of(use.at(site.operands[index][1])) if index < len(site.operands) else None
+            )
+        return next(iter(_spread(use)[index:]), None)
+    if site.kind == "call":
+        return _of_call(use, index, birth)
+    if site.kind == "attribute" and site.name == "args":
+        error = copy_of(process, use.operands[0][1].value, use.end)
+        is_error = error is not None and error.shape == Shape.EXCEPTION
+        return item_of(process, error.value, index, use.end) if error and is_error else None
+    if site.kind == "await":
+        return _gathered(use, index)
+    operands = [Source.of(operand) for _, operand in use.operands]
+    sizes = [contents_of(process, each.value, use.end) for each in operands]
+    if site.kind == "item" and sizes[0] and (key := key_source(use.operands[1][1]).value):
+        is_slice = isinstance(key.data, slice)
+        return sizes[0].item(range(sizes[0].length)[key.data][index]) if is_slice else None
+    if site.name == "Add" and sizes[0]:
+        is_left = index < sizes[0].length
+        return (
+            sizes[0].item(index)
+            if is_left
+            else item_of(process, operands[1].value, index - sizes[0].length, use.end)
+        )
+    repeated = next(filter(None, sizes), None) if site.name == "Mult" else None
+    return repeated.item(index % repeated.length) if repeated and repeated.length else None
+
+
+def _of_call(use: Use, index: int, birth: Copy) -> Source | None:
+    callee, arguments = use.callee, Arguments(use)
+    first = arguments.get(0, "iterable")
+    if birth.shape == Shape.EXCEPTION:
+        return arguments.get(index)
+    if birth.kind.fields and index < len(birth.kind.fields):
+        name = birth.kind.fields[index]
+        if callee.made:
+            return arguments.get(index, name)
+        if callee.name.endswith("._replace"):
+            return arguments.named.get(name) or item_of(
+                use.process, callee.receiver, index, use.end
+            )
+    if callee.name == ".copy":
+        return item_of(use.process, callee.receiver, index, use.end)
+    if first is None:
+        return None
+    if callee.name in ("builtins:sorted", "heapq:nsmallest", "heapq:nlargest"):
+        return _sorted(_iteration(arguments.positional[-1], use).all() or [], index, birth)
+    is_subclass = callee.made is not None and "initializer" not in callee.made.facts
+    if (
+        callee.name in (*_SEQUENCE_MAKERS, *_COPIERS)
+        or is_subclass
+        or callee.name.endswith("._make")
+    ):
+        iteration = _iteration(first, use)
+        items = iteration.all() if birth.shape == Shape.DEQUE else None
+        skipped = len(items) - birth.length if items else 0
+        return iteration.nth(index + skipped, next(iter(birth.items[index:]), None))
+    return None
+
+
+def _sorted(items: list[Source], index: int, birth: Copy) -> Source | None:
+    """A sort keeps equal items in their order, so the nth of them stays the nth."""
+    if index >= len(birth.items) or (value := birth.items[index]) is None:
+        return None
+    twins = sum(_is_alike(each, value, birth) for each in birth.items[:index])
+    fitting = (each for each in items if _is_source_of(each, value, birth))
+    return next(
+        itertools.islice(
+            fitting,
+            twins
+            if any(it.value is None for it in items)
+            else sum(map(value.is_same, birth.items[:index])),
+            None,
+        ),
+        None,
+    )
+
+
+def _is_alike(one: Value | None, other: Value, birth: Copy) -> bool:
+    return key_of(birth.process, one, birth.place) == key_of(birth.process, other, birth.place)
+
+
+def _is_source_of(source: Source, value: Value, birth: Copy) -> bool:
+    parts, copy = parts_of(source), copy_of(birth.process, value, birth.place)
+    if parts is None or copy is None:
+        return value.is_same(source.value)
+    return len(parts) == len(copy.items) and not any(
+        map(contradicts, (it.value for it in parts), copy.items)
+    )
+
+
+def result_of_coroutine(source: Source, use: Use) -> Source | None:
+    """Returns the result of a recorded coroutine or generator, also through a task that ran it."""
+    from_task = ("create_task", "ensure_future", "wait_for", "shield", "run", "run_until_complete")
+    birth = copy_of(use.process, source.value, use.end)
+    if birth is None:
+        return None
+    call = (
+        birth.shape == Shape.GENERATOR
+        and birth.label
+        and call_numbered(use.process, birth.label, use.end)
+    )
+    if call:
+        result = call.last(call.sites("return"), use.end)
+        return Source.written(result) if result else None
+    made = maker_of(birth)
+    is_passed_on = (
+        made and made.callee.name.startswith("asyncio.") and made.callee.name.endswith(from_task)
+    )
+    inner = Arguments(made).get(0) if made and is_passed_on else None
+    return inner and result_of_coroutine(inner, use)
+
+
+def _gathered(use: Use, index: int) -> Source | None:
+    awaited = use.operands[0][1]
+    birth = copy_of(use.process, awaited.value, use.end)
+    made = birth and maker_of(birth)
+    given = (
+        Arguments(made).get(index) if made and made.callee.name == "asyncio.tasks:gather" else None
+    )
+    return given and result_of_coroutine(given, use)
+
+
+def _candidates(use: Use) -> list[Source]:
+    """Returns all that may have gone into a new set, in the order in which it was offered."""
+    if use.site.kind == "comprehension":
+        return _every(use, "")
+    if use.site.kind == "display":
+        return _spread(use)
+    wholes = [Source.of(operand) for _, operand in use.operands]
+    if use.site.kind == "call":
+        receiver = [Source(use.callee.receiver, use)] if use.callee.receiver else []
+        is_known = use.callee.name in (*_SET_MAKERS, *_COPIERS, ".copy")
+        wholes = [*receiver, *Arguments(use).positional] if is_known else []
+    return [item for whole in wholes for item in _iteration(whole, use).all() or ()]
+
+
+def _of_dict(use: Use, initial: Initial) -> Source | None:
+    """Of equal keys, the first stays, with the last one's value."""
+    pairs = _pairs(use) or []
+    fitting = [
+        pair for pair in pairs if key_of(use.process, pair[0].value, use.end) == initial.slot
+    ]
+    if not fitting:
+        return None
+    source = fitting[0][0] if initial.part == "key" else fitting[-1][1]
+    return source.inferred(len(pairs) >= _MOST_SEARCHED)
+
+
+def _pairs(use: Use) -> _Pairs | None:
+    site = use.site
+    if site.kind == "comprehension":
+        return list(zip(_every(use, "key"), _every(use, ""), strict=False))
+    found: _Pairs = []
+    if site.kind == "call":
+        callee, arguments = use.callee, Arguments(use)
+        given = arguments.positional[callee.name == "collections:defaultdict" :]
+        if callee.name == ".fromkeys" and given:
+            value = arguments.get(1) or Source(plain(None), Derived([]), verb="its default")
+            return [(key, value) for key in _iteration(given[0], use).all() or ()]
+        if callee.name == ".copy":
+            return pairs_of(Source(callee.receiver, use), use)
+        is_subclass = callee.made is not None and "initializer" not in callee.made.facts
+        if callee.name not in (*_DICT_MAKERS, *_COPIERS) and not is_subclass:
+            return None
+        named = [(Source(plain(name), Derived([])), each) for name, each in arguments.named.items()]
+        listed = pairs_of(given[0], use) if given else []
+        return None if listed is None else listed + named
+    operands = iter(use.operands)
+    for label, operand in operands:
+        if label == "key":
+            found.append((Source.of(operand), Source.of(next(operands)[1])))
+        elif (listed := pairs_of(Source.of(operand), use)) is not None:
+            found += listed
+        else:
+            found = [(key, value.inferred()) for key, value in found]
+    return found
+
+
+def _field(use: Use, initial: Initial, value: Value | None) -> Source | None:
+    callee, arguments, name = use.callee, Arguments(use), str(initial.slot)
+    process, kind = use.process, initial.birth.kind
+    if callee.name in _COPIERS:
+        original = copy_of(process, (first := arguments.get(0)) and first.value, use.end)
+        return arguments.named.get(name) or (
+            original and attribute_of(process, original, name, use.end).source
+        )
+    bare = name.lstrip("_") if name not in kind.fields else name
+    if callee.made and bare in kind.fields:
+        made = copy_of(process, Value(initial.birth.value.kind, kind.number), use.end)
+        default = made and attribute_of(process, made, name, use.end).source
+        is_default = default is not None and not contradicts(default.value, value)
+        return arguments.get(kind.fields.index(bare), bare) or (default if is_default else None)
+    # A keyword that is passed to a class which is not recorded usually becomes its attribute.
+    given = arguments.named.get(bare)
+    is_fitting = given is not None and value is not None and value.is_same(given.value)
+    return given.inferred(callee.name != "types:SimpleNamespace") if given and is_fitting else None

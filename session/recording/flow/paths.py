@@ -1,0 +1,105 @@
+"""What a path such as `order.rows[0]` meant at a moment. It is walked, and never evaluated."""
+
+import ast
+import re
+from dataclasses import dataclass
+
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.recording.flow.trace import member_of
+from dbgtui.session.recording.run.events import Moment
+from dbgtui.session.recording.run.values import contradicts
+from dbgtui.session.recording.state.copies import CONTAINERS, SETS, Copy, copy_of, key_of
+from dbgtui.session.recording.state.heap import contents_of
+from dbgtui.session.recording.state.showing import text_at
+from dbgtui.session.recording.state.sightings import source_of_variable, variable_at
+from dbgtui.session.recording.state.sources import UNSEEN, Source
+from dbgtui.session.recording.state.variables import Variable, mangled, variable_named
+from dbgtui.session.recording.store.layout import Shape
+
+_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*" """.strip()
+_STEP = re.compile(rf"\.\w+|\[(?:{_QUOTED}|[^]'\"])+\]")
+_PATH = re.compile(rf"(\w+)((?:{_STEP.pattern})*)")
+
+
+class NoSuchPathError(DebugError):
+    pass
+
+
+@dataclass(frozen=True)
+class Slot:
+    """One attribute or item of one object."""
+
+    holder: Copy
+    key: object
+    is_attribute: bool
+
+
+@dataclass(frozen=True)
+class Found:
+    place: Variable | Slot
+    source: Source | None
+    """None if nothing was there at that moment."""
+
+
+def split_path(path: str) -> tuple[str, list[str]]:
+    """`order.rows["a"]` is "order", with the steps `.rows` and `["a"]`."""
+    if not (match := _PATH.fullmatch(path.strip())):
+        raise DebugError(
+            f"{path!r} is no variable, attribute or item. The past runs no code, so name one, "
+            "as in order.rows[0]."
+        )
+    return match[1], _STEP.findall(match[2])
+
+
+def find_path(at: Moment, path: str) -> Found:
+    name, steps = split_path(path)
+    variable = variable_named(at, name)
+    if variable is None:
+        raise NoSuchPathError(f"The recording has no {name} in {at.call.name}; choose a frame.")
+    source, seen = source_of_variable(variable, at.place), variable_at(at, name)
+    if seen is None or (source and contradicts(seen.value, source.value)) or source is None:
+        source = seen and Source.unknown(UNSEEN, seen.value)
+    elif seen.seen is not None:
+        source = source.inferred()
+    found = Found(variable, source)
+    for step in steps:
+        found, name = _member(at, found.source, name, step), name + step
+    return found
+
+
+def _member(at: Moment, holder: Source | None, path: str, step: str) -> Found:
+    if holder is None:
+        raise NoSuchPathError(
+            f"{path} was not set then; ask at another position, or ask its history."
+        )
+    birth, is_attribute = copy_of(at.process, holder.value, at.place), step.startswith(".")
+    if birth is None or not (is_attribute or birth.shape in CONTAINERS):
+        raise NoSuchPathError(
+            f"{path} was {text_at(at, holder.value)}, and the recording has no {step} of that; "
+            f"ask about {path} itself."
+        )
+    key = (
+        mangled(at.call.function, step[1:]) if is_attribute else _key(at, birth, step[1:-1].strip())
+    )
+    source = member_of(holder, at.process, key, at.place, is_attribute=is_attribute)
+    return Found(Slot(birth, key, is_attribute), source)
+
+
+def _key(at: Moment, holder: Copy, text: str) -> object:
+    """A key is a literal, a path, or the text that the variables pane shows for it."""
+    contents = contents_of(at.process, holder.value, at.place)
+    keys = list(contents.pairs) if contents else []
+    try:
+        key = ast.literal_eval(text)
+        hash(key)
+    except (ValueError, SyntaxError, TypeError):
+        for own, (source, _) in contents.pairs.items() if contents else ():
+            if text_at(at, source.value) == text:
+                return own
+        named = find_path(at, text).source
+        return key_of(at.process, named and named.value, at.place)
+    if holder.shape in SETS and isinstance(key, int):
+        return keys[key] if 0 <= key < len(keys) else object()
+    if holder.shape != Shape.DICT and contents and isinstance(key, int) and key < 0:
+        return key + contents.length if -key <= contents.length else object()
+    return key

@@ -1,0 +1,209 @@
+"""A value's trail: the events that handed it on, back to where it was made."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from dbgtui.session.recording.flow.trace import Step, step_from
+from dbgtui.session.recording.run.events import Event, Moment
+from dbgtui.session.recording.run.sites import READS, Site
+from dbgtui.session.recording.run.values import Kind, Value
+from dbgtui.session.recording.state.copies import copy_of
+from dbgtui.session.recording.state.heap import contents_of
+from dbgtui.session.recording.state.showing import text_at
+from dbgtui.session.recording.state.sources import Derived, Source
+from dbgtui.session.recording.state.uses import Use
+from dbgtui.session.recording.store.layout import Shape
+
+_LONGEST = 1_000
+_MOST_ITEMS = 6
+_NEVER_ASKED_ABOUT = (Shape.TYPE, Shape.FUNCTION, Shape.MODULE, Shape.EXCEPTION)
+_NAMED = (*READS, "attribute", "item")
+
+
+@dataclass(frozen=True)
+class Stop:
+    event: Event
+    value: Value | None
+    verb: str
+    """What the event did with the value, where its code does not say."""
+    is_inferred: bool
+    """Only an equal value suggests the link from the stop before it."""
+
+
+@dataclass
+class Trail:
+    label: str
+    """The expression that the value was read through."""
+    value: Value | None
+    at: Moment
+    stops: list[Stop] = field(default_factory=list)
+    end: Source | None = None
+    last_step: Step = field(default_factory=Step)
+    ends_inferred: bool = False
+
+    @property
+    def note(self) -> str:
+        is_lost = self.is_unknown and self.at.process.is_converted
+        return "the file's old format does not tell" if is_lost else self.last_step.note
+
+    @property
+    def is_unknown(self) -> bool:
+        return self.last_step.is_unknown
+
+    @property
+    def is_inferred(self) -> bool:
+        return self.ends_inferred or any(stop.is_inferred for stop in self.stops)
+
+    @property
+    def key(self) -> object:
+        """What is equal for two trails that tell the same."""
+        places = tuple(stop.event.place for stop in self.stops)
+        return places or self.label, self.value and self.value.identity
+
+    @property
+    def relation(self) -> str:
+        origin = self.end.origin if self.end else None
+        if isinstance(origin, Derived) and origin.is_part:
+            return "part of"
+        return "holds" if self._added else "made from"
+
+    @cached_property
+    def _added(self) -> list["Trail"]:
+        """A container is also made of what has been put into it since its birth."""
+        contents = contents_of(self.at.process, self.value, self.at.place)
+        if contents is None:
+            return []
+        if contents.is_sequence:
+            first = max(contents.length - _MOST_ITEMS, 0)
+            labelled = [(f"[{n}]", each) for n, each in enumerate(contents.items(first), first)]
+        else:
+            pairs = list(contents.pairs.values())[-_MOST_ITEMS:]
+            labelled = [
+                (f"[{text_at(self.at, key.value)}]", contents.shown(it)) for key, it in pairs
+            ]
+        has_changed = any(source.event for _, source in labelled)
+        return (
+            [trail_from(source, self.at, label) for label, source in labelled]
+            if has_changed
+            else []
+        )
+
+    @cached_property
+    def operands(self) -> list["Trail"]:
+        """The parts of one expression are flattened into the values that it has read."""
+        if self._added:
+            return self._added
+        found, at = [], _moment_of(self.end, self.at)
+        for source in self.last_step.operands:
+            trail = trail_from(source, _moment_of(source, at), _label_of(source))
+            site = (
+                trail.end.origin.site if trail.end and isinstance(trail.end.origin, Use) else None
+            )
+            if trail.stops or trail.note or (site and site.kind in _NAMED):
+                found += [trail] if _is_worth_asking(trail) else []
+            else:
+                found += trail.operands
+        return found
+
+
+def _moment_of(source: Source | None, otherwise: Moment) -> Moment:
+    origin = source.origin if source else None
+    return Moment(origin.call, origin.end) if isinstance(origin, Use) else otherwise
+
+
+def _label_of(source: Source) -> str:
+    origin = source.origin
+    while isinstance(origin, Source):
+        origin = origin.origin
+    if isinstance(origin, Use) and origin.site.is_hidden and origin.write:
+        return _label_of(
+            Source.of(Use(origin.write.site.operands[0][1], origin.call, origin.write.place + 1))
+        )
+    site = origin.site if isinstance(origin, Use) else None
+    return "an item" if site is None else site.text
+
+
+def _is_worth_asking(trail: Trail) -> bool:
+    birth = copy_of(trail.at.process, trail.value, trail.at.place)
+    is_callable = trail.value is not None and trail.value.kind in (Kind.BUILTIN, Kind.METHOD)
+    return not (is_callable or (birth and birth.shape in _NEVER_ASKED_ABOUT))
+
+
+def trail_from(source: Source, at: Moment, label: str = "") -> Trail:
+    trail, is_inferred = Trail(label, source.value, at), False
+    for _ in range(_LONGEST):
+        is_inferred |= source.is_inferred
+        trail.value = trail.value or source.value
+        origin = source.origin
+        is_own_row = isinstance(origin, Event) and not (
+            origin.site.is_hidden or _is_passed(origin, trail)
+        )
+        for event in (source.event, origin if is_own_row else None):
+            if isinstance(event, Event) and not _repeats(trail, event, source):
+                trail.stops.append(Stop(event, source.value, source.verb, is_inferred))
+                is_inferred = False
+        trail.end, trail.last_step = source, step_from(source, at.process)
+        if trail.last_step.same is None:
+            break
+        behind = trail.last_step.same
+        if (
+            isinstance(origin, Event)
+            and not is_own_row
+            and behind.event is None
+            and not origin.site.is_hidden
+        ):
+            trail.stops.append(Stop(origin, source.value, origin.site.name, is_inferred))
+        source = behind
+    else:
+        trail.last_step = Step(note="the trail goes on; go to its last row, and ask there")
+    trail.ends_inferred = is_inferred
+    return trail
+
+
+def _is_passed(write: Event, trail: Trail) -> bool:
+    """A parameter's row is that of the call which passed it."""
+    return write.site.kind == "parameter" and not write.is_by_debugger
+
+
+def _repeats(trail: Trail, event: Event, source: Source) -> bool:
+    """Whether the row before has the same run of the same statement, and so says it all."""
+    if not trail.stops or (last := trail.stops[-1].event).call != event.call:
+        return False
+    is_same = last.site.statement is event.site.statement and last.site.line == event.site.line
+    return is_same and last.call.statement_at(last.place) == event.call.statement_at(event.place)
+
+
+def operands_read_by(statement: Event, before: int | None = None) -> list[Trail]:
+    """Returns the trails of the variables and members that one run of a statement has read."""
+    call, log = statement.call, statement.process.log
+    following = next(call.statements(range(statement.place + 1, log.end)), None)
+    end = min(before or log.end, following.place if following else log.end)
+    trails: dict[str, Trail] = {}
+    for site in call.sites(*_NAMED, "call"):
+        use = Use(site, call, end)
+        if (
+            site.statement is not statement.site
+            or site.is_hidden
+            or _is_inside_another(use, statement)
+        ):
+            continue
+        has_run = use.event.place > statement.place if use.event else site.kind == "local"
+        if has_run and use.value:
+            trail = trail_from(Source.of(use), Moment(call, use.end), site.text)
+            if _is_worth_asking(trail) and (site.kind != "call" or trail.stops):
+                trails.setdefault(trail.label, trail)
+    return list(trails.values())
+
+
+def _is_inside_another(use: Use, statement: Event) -> bool:
+    """Of `order.rate`, only the whole is wanted, unless reading that has failed."""
+    parent: Site | None = use.site.parent
+    if (
+        parent is None
+        or parent.kind not in ("attribute", "item")
+        or parent.label_of(use.site) != "owner"
+    ):
+        return False
+    whole = Use(parent, use.call, use.before)
+    is_method = parent.parent is not None and parent.parent.operand("callee") is parent
+    return whole.event is not None and whole.event.place > statement.place and not is_method

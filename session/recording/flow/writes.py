@@ -1,0 +1,193 @@
+"""Every write to a variable, an attribute or an item, and every change to a container in place."""
+
+import itertools
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from dbgtui.session.recording.flow.paths import Slot
+from dbgtui.session.recording.flow.trace import chain_from
+from dbgtui.session.recording.run.events import Event, Moment, next_event
+from dbgtui.session.recording.run.process import Process
+from dbgtui.session.recording.run.recording import Recording
+from dbgtui.session.recording.run.sites import WRITES, Site
+from dbgtui.session.recording.run.values import Value, contradicts
+from dbgtui.session.recording.state.changes import Changes, Interest
+from dbgtui.session.recording.state.contents import Contents
+from dbgtui.session.recording.state.copies import CONTAINERS, Copy, copy_of, names_of_class
+from dbgtui.session.recording.state.fields import field_of, field_writes
+from dbgtui.session.recording.state.heap import replay_of, stored_by
+from dbgtui.session.recording.state.showing import contents_text, text_at
+from dbgtui.session.recording.state.sightings import attribute_of
+from dbgtui.session.recording.state.sources import Source
+from dbgtui.session.recording.state.uses import Use
+from dbgtui.session.recording.state.variables import Variable, value_written, variable_of
+from dbgtui.session.recording.store.layout import Shape
+
+DELETED = "(deleted)"
+
+
+@dataclass(frozen=True)
+class Write:
+    event: Event
+    new: Callable[[], str]
+    """Texts are made only for the writes that are shown."""
+    old: Callable[[], str] | None = None
+    value: Value | None = None
+    is_inferred: bool = False
+    is_unrecorded: bool = False
+    """Unrecorded code has made the change, during this event or before it."""
+
+
+def _text(event: Event, value: Value | None, is_there: bool = True) -> Callable[[], str]:
+    return lambda: text_at(Moment(event.call, event.place + 1), value) if is_there else DELETED
+
+
+def writes_to(place: Variable | Slot, span: range, backward: bool) -> Iterator[Write]:
+    if isinstance(place, Variable):
+        return _of_variable(place, span, backward)
+    if (
+        place.is_attribute
+        and place.key in place.holder.kind.fields
+        and place.holder.shape == Shape.TUPLE
+    ):
+        place = Slot(place.holder, place.holder.kind.fields.index(str(place.key)), False)
+    if place.is_attribute:
+        return _of_field(place.holder, str(place.key), span, backward)
+    found = [each for each in _of_item(place, span.stop) if each.event.place in span]
+    return reversed(found) if backward else iter(found)
+
+
+def _of_variable(variable: Variable, span: range, backward: bool) -> Iterator[Write]:
+    for event in variable.writes(span, backward):
+        earlier = None if event.site.kind == "parameter" else variable.last_write(event.place)
+        old = _text(event, earlier.value) if earlier and not earlier.is_deletion else None
+        new = _text(event, event.value, not event.is_deletion)
+        yield Write(event, new, old, value_written(event))
+
+
+def _of_field(birth: Copy, name: str, span: range, backward: bool) -> Iterator[Write]:
+    def later() -> Iterator[Write]:
+        for write in field_writes(birth, name, span, backward):
+            yield _write_of(write.event, write.source, field_of(birth, name, write.place).source)
+
+    first = field_of(birth, name, birth.end).source if birth.end > span.start else None
+    initial = list(_initial(birth, first))
+    return itertools.chain(later(), initial) if backward else itertools.chain(initial, later())
+
+
+def _write_of(event: Event, source: Source | None, earlier: Source | None) -> Write:
+    value = source and source.value
+    old = earlier and _text(event, earlier.value)
+    is_unrecorded = source is not None and source.is_unknown
+    is_inferred = source is not None and source.is_inferred and not is_unrecorded
+    return Write(
+        event, _text(event, value, source is not None), old, value, is_inferred, is_unrecorded
+    )
+
+
+def _initial(birth: Copy, source: Source | None) -> Iterator[Write]:
+    """Yields the write that an object's making amounts to, if it was born with the member."""
+    chain = itertools.islice(chain_from(source, birth.process), 2) if source else ()
+    if source and (event := next((each.event for each in chain if each.event), None)):
+        yield Write(event, _text(event, source.value), None, source.value)
+
+
+def _of_item(slot: Slot, before: int) -> Iterator[Write]:
+    birth, replay = slot.holder, replay_of(slot.holder)
+    contents = Contents(birth)
+    earlier = contents.item(slot.key)
+    yield from _initial(birth, earlier)
+    if (changes := replay.changes(before)) is None:
+        for _, event, source in replay.item_steps(frozenset([slot.key]), before):
+            if event:
+                yield _write_of(event, source, earlier)
+                earlier = source
+        return
+    held = contents.held(slot.key)
+    for step in replay.steps(contents, changes):
+        now = contents.held(slot.key)
+        source = contents.item(slot.key)
+        is_same = now == held or (
+            step.is_copy and source and earlier and not contradicts(source.value, earlier.value)
+        )
+        if not is_same and (event := step.event or next_event(birth.process, step.change.place)):
+            yield _write_of(event, source, earlier)
+        held, earlier = now, source
+
+
+def changes_in_place(process: Process, value: Value | None, span: range) -> list[Write]:
+    """Of a container that was changed very often, the changes come without its contents."""
+    birth = copy_of(process, value, span.stop)
+    if birth is None or birth.shape not in CONTAINERS:
+        return []
+    replay = replay_of(birth)
+    if (changes := replay.changes(span.stop)) is None:
+        return _ends_of_many(birth, span)
+    contents, found = Contents(birth), []
+    earlier = contents_text(contents)
+    for step in replay.steps(contents, changes):
+        now = contents_text(contents)
+        event = step.event or next_event(process, step.change.place)
+        if event and step.change.place in span:
+            at = Moment(event.call, step.change.place + 1)
+            new, old = (lambda text=text, at=at: text(at) for text in (now, earlier))
+            found.append(Write(event, new, old, is_unrecorded=step.is_copy and not step.is_sort))
+        earlier = now
+    return found
+
+
+def _ends_of_many(birth: Copy, span: range, count: int = 100) -> list[Write]:
+    changes = Changes(birth, Interest())
+    ends = (itertools.islice(changes.between(span, backward), count) for backward in (False, True))
+    chosen = {change.place: change for change in itertools.chain(*ends)}
+    events = (chosen[place].event for place in sorted(chosen))
+    return [Write(event, lambda: "changed in place") for event in events if event]
+
+
+def sites_named(process: Process, name: str, kinds: tuple[str, ...]) -> list[Site]:
+    files = (file for file in process.files if file.may_have(name))
+    return [
+        site for file in files for site in file.sites if site.name == name and site.kind in kinds
+    ]
+
+
+def writes_named(
+    recording: Recording, name: str, span: range, backward: bool, within: Process | None = None
+) -> Iterator[Event]:
+    """The writes to the variables of one name, in all calls."""
+
+    def sites(process: Process) -> list[Site]:
+        return sites_named(process, name, WRITES) if within in (None, process) else []
+
+    return recording.events(sites, span, backward)
+
+
+def stores_on_class(
+    recording: Recording, class_name: str, attribute: str, span: range, backward: bool
+) -> Iterator[tuple[Variable | Slot, Write]]:
+    """The stores to one attribute of all instances of a class, and of the class itself."""
+    hidden = f"_{class_name.lstrip('_')}{attribute}"
+
+    def sites(process: Process) -> list[Site]:
+        return [
+            site
+            for name in (attribute, hidden)
+            for site in sites_named(process, name, ("store", "write"))
+            if site.kind == "store"
+            or (site.home.style == "class" and f".{site.home.name}".endswith(f".{class_name}"))
+        ]
+
+    for event in recording.events(sites, span, backward):
+        if event.site.kind == "write":
+            variable = variable_of(event.site, event.call)
+            yield from (
+                (variable, it)
+                for it in _of_variable(variable, range(event.place, event.place + 1), False)
+            )
+            continue
+        use = Use.of(event)
+        owner = use.operand("owner")
+        birth = owner and copy_of(event.process, owner.value, event.place)
+        if birth and class_name in names_of_class(birth):
+            earlier = attribute_of(event.process, birth, event.site.name, event.place).source
+            yield Slot(birth, event.site.name, True), _write_of(event, stored_by(use), earlier)

@@ -1,0 +1,319 @@
+"""Events and calls. They are made when asked for, and find what they need by searching.
+
+A place is an entry's number in its own process, and a position is its number in the whole run.
+"""
+
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from dbgtui.session.recording.run.process import Process
+from dbgtui.session.recording.run.sites import RESULTS, STATEMENTS, Site
+from dbgtui.session.recording.run.values import Value
+from dbgtui.session.recording.store.layout import (
+    FIRST_SITE,
+    IS_OBJECT,
+    LINK_TAGS,
+    LOW_HALF,
+    STATEMENT_TAGS,
+    Entry,
+    Fixed,
+    Tag,
+)
+from dbgtui.session.recording.store.log import Query
+
+_VALUE_TAGS = range(Tag.MARK, Tag.UNKNOWN + 1)
+
+
+@dataclass(frozen=True)
+class Event:
+    """Something that a call did."""
+
+    call: "Call"
+    entry: Entry
+
+    @property
+    def process(self) -> Process:
+        return self.call.process
+
+    @property
+    def place(self) -> int:
+        return self.entry.place
+
+    @property
+    def position(self) -> int:
+        return self.process.log.position_of(self.place)
+
+    @property
+    def site(self) -> Site:
+        """What has no site of its own, such as the end of a call, has its function's."""
+        is_own = self.entry.site >= FIRST_SITE
+        return self.process.site(self.entry.site) if is_own else self.call.function
+
+    @cached_property
+    def value(self) -> Value | None:
+        return self.process.value(self.entry.tag, self.entry.payload)
+
+    @property
+    def is_failure(self) -> bool:
+        """An exception leaves the call, and is the value."""
+        return self.entry.site == Fixed.UNWIND
+
+    @property
+    def is_by_debugger(self) -> bool:
+        return self.entry.site == Fixed.ASSIGNED
+
+    @property
+    def is_deletion(self) -> bool:
+        return self.entry.tag == Tag.MARK if self.is_by_debugger else self.site.kind == "delete"
+
+    @property
+    def text(self) -> str:
+        """The source of its statement."""
+        return self.site.statement.text
+
+
+def event_of(process: Process, entry: Entry) -> Event | None:
+    """None for an entry that belongs to no call."""
+    if not 0 < entry.subject < IS_OBJECT:
+        return None
+    if entry.site >= FIRST_SITE:
+        return Event(
+            _call(process, entry.subject, process.site(entry.site).function, entry.place), entry
+        )
+    call = call_numbered(process, entry.subject, entry.place)
+    return call and Event(call, entry)
+
+
+def events_of(process: Process, entries: Iterable[Entry]) -> Iterator[Event]:
+    return filter(None, (event_of(process, each) for each in entries))
+
+
+def events_in(process: Process, sites: Collection[Site] | None, span: range) -> Iterator[Event]:
+    """Yields the events at some sites, the latest first. Without sites, those of exceptions."""
+    query = Query([Fixed.UNWIND] if sites is None else numbers_of(sites))
+    return events_of(process, process.log.find(query, span.start, span.stop, backward=True))
+
+
+def next_event(process: Process, place: int) -> Event | None:
+    """Returns the first event of the source at a place or after it."""
+    found = process.log.find(Query(tags=_VALUE_TAGS), place, process.log.end)
+    return next(events_of(process, found), None)
+
+
+def previous_event(process: Process, span: range) -> Event | None:
+    entry = process.log.last(Query(tags=_VALUE_TAGS), span.start, span.stop)
+    return entry and event_of(process, entry)
+
+
+def _call(process: Process, number: int, function: Site, near: int) -> "Call":
+    return process.remembered(("call", number), lambda: Call(process, number, function, near))
+
+
+def call_numbered(process: Process, number: int, near: int) -> "Call | None":
+    """Finds the call by an entry of its own, before `near` if there is one."""
+
+    def find() -> Call | None:
+        log, query = process.log, Query(subject=number, tags=_VALUE_TAGS)
+        entry = log.last(query, 0, near) or next(log.find(query, near, log.end), None)
+        return entry and _call(process, number, process.site(entry.site).function, entry.place)
+
+    return process.remembered(("numbered", number), find) if number else None
+
+
+def numbers_of(sites: Iterable[Site]) -> list[int]:
+    return [site.number for site in sites]
+
+
+@dataclass(frozen=True)
+class Link:
+    """Who called or resumed a call, and in which thread."""
+
+    caller: "Call | None"
+    thread: int
+    place: int
+    is_direct: bool = False
+    """No unrecorded Python code stands between the two."""
+
+
+@dataclass(frozen=True)
+class Call:
+    process: Process
+    number: int
+    function: Site = field(compare=False)
+    near: int = field(compare=False)
+    """The place of any one of its entries."""
+
+    @property
+    def name(self) -> str:
+        return self.function.name
+
+    @cached_property
+    def entering(self) -> Event | None:
+        """None if its start was dropped, or came before its process was forked."""
+        entry = self.process.log.one(self.function.number, self.number, 0, self.near + 1, True)
+        return entry and Event(self, entry)
+
+    @property
+    def start(self) -> int:
+        return self.entering.place if self.entering else 0
+
+    @property
+    def position(self) -> int:
+        return self.process.log.position_of(self.start)
+
+    @cached_property
+    def end(self) -> int | None:
+        log = self.process.log
+        entry = log.one(Fixed.LEAVE, self.number, self.near, log.end, backward=False)
+        return entry and entry.place
+
+    @property
+    def span(self) -> range:
+        return range(self.start, self.process.log.end if self.end is None else self.end + 1)
+
+    def last_of(self, site: Site | int, before: int, since: int = 0) -> Event | None:
+        number = site if isinstance(site, int) else site.number
+        entry = self.process.log.one(number, self.number, max(since, self.start), before, True)
+        return entry and Event(self, entry)
+
+    def next_of(self, site: Site, since: int, before: int | None = None) -> Event | None:
+        log = self.process.log
+        entry = log.one(
+            site.number, self.number, since, log.end if before is None else before, False
+        )
+        return entry and Event(self, entry)
+
+    def events(
+        self, sites: Collection[Site] | None, span: range, backward: bool = False
+    ) -> Iterator[Event]:
+        """Its own events at some sites, or at any site of the source."""
+        if sites is None:
+            return self._events(Query(subject=self.number, tags=_VALUE_TAGS), span, backward)
+        return self._events(Query(numbers_of(sites), self.number), span, backward)
+
+    def statements(self, span: range, backward: bool = False) -> Iterator[Event]:
+        return self._events(Query(subject=self.number, tags=STATEMENT_TAGS), span, backward)
+
+    def _events(self, query: Query, span: range, backward: bool) -> Iterator[Event]:
+        found = self.process.log.find(query, max(span.start, self.start), span.stop, backward)
+        return (Event(self, entry) for entry in found)
+
+    def last(self, sites: Collection[Site] | None, before: int) -> Event | None:
+        if sites is not None and len(sites) < 2:
+            return next((self.last_of(site, before) for site in sites), None)
+        return next(self.events(sites, range(before), backward=True), None)
+
+    def count(self, site: Site, span: range) -> int:
+        return self.process.log.count(Query([site.number], self.number), span)
+
+    def nth(self, site: Site, span: range, number: int) -> Event | None:
+        entry = self.process.log.nth(Query([site.number], self.number), span, number)
+        return entry and Event(self, entry)
+
+    def statement_at(self, place: int) -> Event | None:
+        """The start of the statement that is under way."""
+        return next(self.statements(range(place + 1), backward=True), None)
+
+    def sites(self, *kinds: str) -> list[Site]:
+        return [it for it in self.function.file.sites_in(self.function) if it.kind in kinds]
+
+    @property
+    def has_statements(self) -> bool:
+        return bool(self.sites(*STATEMENTS))
+
+    @property
+    def parameters(self) -> list[Event]:
+        sites = [site for _, site in self.function.operands] if self.entering else []
+        return list(filter(None, (self.next_of(site, self.start) for site in sites)))
+
+    @cached_property
+    def error(self) -> Event | None:
+        """The exception that it ended with."""
+        last = self.process.log.last(Query(subject=self.number), self.start, self.end or 0)
+        return Event(self, last) if last and last.site == Fixed.UNWIND else None
+
+    @cached_property
+    def result(self) -> Event | None:
+        """What it last returned or yielded."""
+        return self.last(self.sites(*RESULTS), self.span.stop)
+
+    def link_at(self, place: int) -> Link:
+        """A generator's link changes when another call resumes it."""
+        resumed = self.last_of(Fixed.RESUME, place + 1) if self.suspends else None
+        event = resumed or self.entering
+        if event is None:
+            return Link(None, 0, 0)
+        payload = event.entry.payload
+        caller = call_numbered(self.process, payload & LOW_HALF, event.place)
+        return Link(caller, payload >> 32, event.place, event.entry.tag == Tag.DIRECT)
+
+    @property
+    def suspends(self) -> bool:
+        return "suspends" in self.function.facts
+
+    @cached_property
+    def link(self) -> Link:
+        return self.link_at(self.start)
+
+    @property
+    def caller(self) -> "Call | None":
+        return self.link.caller
+
+    def callees(self, span: range | None = None, backward: bool = False) -> Iterator["Call"]:
+        return calls_under(self.process, self.number, self.span if span is None else span, backward)
+
+
+def calls_under(process: Process, caller: int, span: range, backward: bool) -> Iterator[Call]:
+    """The calls that a call starts. Those of 0 have no recorded caller."""
+    found = process.log.find(
+        Query(tags=LINK_TAGS, low_half=caller), span.start, span.stop, backward
+    )
+    return (event.call for event in events_of(process, found))
+
+
+@dataclass(frozen=True)
+class Moment:
+    """A call, just before a place."""
+
+    call: Call
+    place: int
+    idle_since: int | None = field(default=None, compare=False)
+    """The call has logged nothing from here on, which spares a deep stack long searches."""
+
+    @classmethod
+    def after(cls, event: Event) -> "Moment":
+        """A call's start is shown with its parameters, which are logged just after it."""
+        parameters = event.call.parameters if event.entry.site == event.call.function.number else []
+        return cls(event.call, max(each.place for each in (event, *parameters)) + 1)
+
+    @property
+    def process(self) -> Process:
+        return self.call.process
+
+    @property
+    def position(self) -> int:
+        return self.process.log.position_of(self.place - 1) + 1
+
+    @property
+    def statement(self) -> Event | None:
+        return self.call.statement_at((self.idle_since or self.place) - 1)
+
+    @property
+    def thread(self) -> int:
+        return self.call.link_at(self.place - 1).thread
+
+    def stack(self) -> list["Moment"]:
+        """Returns this frame and all below it."""
+        frames = [self]
+        while below := frames[-1].caller:
+            frames.append(below)
+        return frames
+
+    @property
+    def caller(self) -> "Moment | None":
+        """The frame below this one on the stack."""
+        link = self.call.link_at(self.place - 1) if self.call.suspends else self.call.link
+        if link.caller is None or not self.call.suspends:
+            return link.caller and Moment(link.caller, self.place, link.place)
+        return Moment(link.caller, self.place) if self.place - 1 in link.caller.span else None

@@ -1,0 +1,135 @@
+"""One recorded process: its files, and what its entries' payloads stand for."""
+
+import bisect
+import json
+import struct
+import threading
+from collections.abc import Callable, Collection, Hashable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from dbgtui.session.recording.run.sites import Site, SourceFile
+from dbgtui.session.recording.run.values import Kind, Value, plain
+from dbgtui.session.recording.store.layout import LOW_HALF, Fixed, Tag
+from dbgtui.session.recording.store.log import Log
+from dbgtui.session.recording.store.texts import decoded
+
+T = TypeVar("T")
+_MOST_REMEMBERED = 100_000
+
+
+@dataclass(frozen=True)
+class Unrecorded:
+    """A module, or a function as `module:name`, that should have been recorded and is not."""
+
+    path: Path
+    name: str
+    reason: str
+
+
+class Process:
+    """Each process numbers its own sites. A forked one starts with its parent's."""
+
+    def __init__(
+        self, log: Log, others: dict[str, "Process"], secrets: Callable[[], Collection[bytes]]
+    ) -> None:
+        self.log = log
+        self.pid = int(log.name.split("-")[1])
+        self.files: list[SourceFile] = []
+        self.unrecorded: list[Unrecorded] = []
+        self.fault = ""
+        """Why its recorder gave up, if it did."""
+        self.is_forked = False
+        self.is_converted = False
+        """It comes from a file of format 1, whose links rest on equal values alone."""
+        self._others = others
+        self._secrets = secrets
+        self._declared = self._remembered_end = 0
+        self._remembered: dict[Hashable, Any] = {}
+        self._turn = threading.Lock()
+
+    def read_declarations(self) -> None:
+        with self._turn:
+            for site, place in self.log.declarations[self._declared :]:
+                self._declared += 1
+                if self.log.texts.block_at(place) and site != Fixed.SECRET:
+                    self._declare(site, place)
+
+    def _declare(self, site: int, place: int) -> None:
+        texts = self.log.texts
+        if site == Fixed.FAULT:
+            self.fault = self.text(place)[0]
+            return
+        facts = json.loads(
+            (texts.at(place, b"\n") if site == Fixed.FILE else texts.at(place)) or b""
+        )
+        if site == Fixed.UNRECORDED:
+            self.unrecorded.append(
+                Unrecorded(Path(facts["path"]), facts["module"], facts["reason"])
+            )
+        elif site == Fixed.FILE:
+            path, first = Path(facts["path"]).resolve(), facts["first"]
+            file = SourceFile(
+                path,
+                facts["module"],
+                first,
+                facts["count"],
+                lambda: texts.at(place) or b"",
+                "is_decoded" in facts,
+            )
+            self.files = sorted([*self.files, file], key=lambda each: each.first)
+        else:
+            self.is_converted = "is_converted" in facts
+            if parent := self._others.get(facts["parent"]):
+                self.is_forked = True
+                self.files = [each for each in parent.files if each.first < facts["sites"]]
+
+    def site(self, number: int) -> Site:
+        file = self.file_of(number)
+        return file.sites[number - file.first]
+
+    def file_of(self, site: int) -> SourceFile:
+        if not self.files or site >= self.files[-1].first + self.files[-1].count:
+            self.read_declarations()
+        files = self.files
+        return files[bisect.bisect_right(files, site, key=lambda file: file.first) - 1]
+
+    def text(self, place: int) -> tuple[str, int]:
+        """Returns it, and how many characters were cut from it."""
+        raw = self.log.texts.at(place)
+        return ("", 1) if raw is None else self.decoded(raw)
+
+    def decoded(self, raw: bytes) -> tuple[str, int]:
+        return decoded(raw, self._secrets())
+
+    def value(self, tag: int, payload: int) -> Value | None:
+        """None if the entry has no value, or if its text is no longer kept."""
+        if tag == Tag.INT:
+            return plain(payload)
+        if tag in (Tag.OBJECT, Tag.METHOD):
+            kind = Kind.OBJECT if tag == Tag.OBJECT else Kind.METHOD
+            return Value(kind, payload & LOW_HALF, payload >> 32)
+        if tag in (Tag.NONE, Tag.BOOL):
+            return plain(None if tag == Tag.NONE else bool(payload))
+        if tag == Tag.FLOAT:
+            return plain(struct.unpack("<d", struct.pack("<q", payload))[0])
+        if not Tag.TEXT <= tag <= Tag.BUILTIN or self.log.texts.block_at(payload) is None:
+            return None
+        text, missing = self.text(payload)
+        if tag == Tag.TEXT:
+            return Value(Kind.PLAIN, text, missing)
+        if tag == Tag.BYTES:
+            return Value(Kind.PLAIN, text.encode("latin-1", "replace"), missing)
+        if tag == Tag.BIG_INT and not missing and "[" not in text:
+            return plain(int(text, 16))
+        return Value(Kind.BUILTIN if tag == Tag.BUILTIN else Kind.EVERYDAY, text, missing)
+
+    def remembered(self, key: Hashable, work_out: Callable[[], T]) -> T:
+        """An answer is kept until the process logs more, which may change it."""
+        if self._remembered_end != self.log.end or len(self._remembered) > _MOST_REMEMBERED:
+            self._remembered, self._remembered_end = {}, self.log.end
+        remembered = self._remembered
+        if key not in remembered:
+            remembered[key] = work_out()
+        return remembered[key]  # type: ignore[no-any-return]

@@ -1,0 +1,124 @@
+"""A whole recorded run. A position is an entry's number in it, and is shown as `@N`."""
+
+import heapq
+import threading
+from collections.abc import Callable, Collection, Iterator
+
+from dbgtui.session.recording.run.events import Call, Event, calls_under, events_of
+from dbgtui.session.recording.run.process import Process
+from dbgtui.session.recording.run.sites import Site
+from dbgtui.session.recording.store.layout import STATEMENT_TAGS, Fixed, Tag
+from dbgtui.session.recording.store.log import Query
+from dbgtui.session.recording.store.store import Store
+
+_ANY_TAG = range(Tag.MARK, Tag.UNKNOWN + 1)
+
+
+class Recording:
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.faults: list[str] = []
+        """Why some of the run is missing, each as words that follow "the recording"."""
+        self.only_in: Collection[str] = ()
+        """The functions that `--record-in` has named."""
+        self._processes: dict[str, Process] = {}
+        self._secrets: tuple[int, Collection[bytes]] = 0, ()
+        self._turn = threading.Lock()
+
+    @property
+    def processes(self) -> list[Process]:
+        with self._turn:
+            for name, log in self.store.logs.items():
+                if name not in self._processes:
+                    self._processes[name] = Process(log, self._processes, self.secrets)
+                self._processes[name].read_declarations()
+            return [each for each in self._processes.values() if each.log.chunks]
+
+    def secrets(self) -> Collection[bytes]:
+        """The values of the environment's variables whose names say that they are secret."""
+        if self._secrets[0] != self.end:
+            self._secrets = self.end, self.store.secrets()
+        return self._secrets[1]
+
+    @property
+    def end(self) -> int:
+        return self.store.end
+
+    @property
+    def size(self) -> int:
+        return self.store.size
+
+    @property
+    def dropped(self) -> range:
+        return self.store.dropped
+
+    @property
+    def span(self) -> range:
+        return range(self.end)
+
+    def after(self, position: int) -> range:
+        return range(position + 1, self.end)
+
+    @property
+    def first_process(self) -> Process | None:
+        """The first to run any recorded code."""
+        return next((each for each in self.processes if each.files), None)
+
+    def events(
+        self, sites: Callable[[Process], Collection[Site]], span: range, backward: bool = False
+    ) -> Iterator[Event]:
+        return self._find(lambda it: Query([site.number for site in sites(it)]), span, backward)
+
+    def all_events(self, span: range, backward: bool = False) -> Iterator[Event]:
+        return self._find(lambda _: Query(tags=_ANY_TAG), span, backward)
+
+    def statements(
+        self, span: range, backward: bool = False, within: Process | None = None
+    ) -> Iterator[Event]:
+        wanted, none = Query(tags=STATEMENT_TAGS), Query(())
+        return self._find(lambda it: wanted if within in (None, it) else none, span, backward)
+
+    def failures(self, span: range, backward: bool = False) -> Iterator[Event]:
+        """Each time that an exception leaves a call."""
+        return self._find(lambda _: Query([Fixed.UNWIND]), span, backward)
+
+    def failure_at(self, position: int) -> Event | None:
+        return next(self.failures(range(position, position + 1)), None)
+
+    def _find(
+        self, query: Callable[[Process], Query], span: range, backward: bool
+    ) -> Iterator[Event]:
+        def of(process: Process) -> Iterator[Event]:
+            own = places_in(process, span)
+            return events_of(
+                process, process.log.find(query(process), own.start, own.stop, backward)
+            )
+
+        streams = map(of, self.processes)
+        return heapq.merge(*streams, key=lambda event: event.position, reverse=backward)
+
+    def outermost_calls(self, process: Process, backward: bool) -> Iterator[Call]:
+        return calls_under(process, 0, range(process.log.end), backward)
+
+    def output(self, before: int) -> Iterator[tuple[int, str]]:
+        """What the program printed, each piece with its position, and the latest first."""
+
+        def of(process: Process) -> Iterator[tuple[int, str]]:
+            log = process.log
+            for entry in log.find(Query([Fixed.OUTPUT]), 0, log.place_of(before), backward=True):
+                text, missing = process.text(entry.payload)
+                yield log.position_of(entry.place), f"{text}…(+{missing:,})" if missing else text
+
+        return heapq.merge(*map(of, self.processes), reverse=True)
+
+    def counts(self, process: Process, span: range) -> dict[Site, int]:
+        """How often each site was logged between two places."""
+        return {process.site(site): count for site, count in process.log.counts(span).items()}
+
+    def totals(self, process: Process, sites: Collection[Site]) -> dict[Site, int]:
+        counts = process.log.counts(range(process.log.end), [site.number for site in sites])
+        return {site: counts.get(site.number, 0) for site in sites}
+
+
+def places_in(process: Process, positions: range) -> range:
+    return range(process.log.place_of(positions.start), process.log.place_of(positions.stop))

@@ -1,0 +1,279 @@
+"""Finding what was done to one object, among all the entries that mention it.
+
+An object may be mentioned millions of times, so the mentions that cannot matter are sorted out by
+whole columns, and only the rest are read one by one.
+"""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from dbgtui.session.recording.run.events import Event, event_of, next_event
+from dbgtui.session.recording.run.process import Process
+from dbgtui.session.recording.run.sites import Site
+from dbgtui.session.recording.state import effects
+from dbgtui.session.recording.state.copies import Copy
+from dbgtui.session.recording.state.uses import Use, evaluation_around
+from dbgtui.session.recording.store.arrays import Array, np
+from dbgtui.session.recording.store.chunks import Chunk, Columns
+from dbgtui.session.recording.store.layout import FIRST_SITE, IS_OBJECT, Entry, Fixed, Shape, Tag
+from dbgtui.session.recording.store.log import Query, beside
+
+CHANGING_METHODS = {
+    *("append", "appendleft", "extend", "extendleft", "insert", "pop", "popleft", "popitem"),
+    *("remove", "discard", "clear", "reverse", "rotate", "sort", "add", "update", "setdefault"),
+    *("move_to_end", "difference_update", "intersection_update", "symmetric_difference_update"),
+    *("__setitem__", "__delitem__", "__init__", "__iadd__", "__imul__", "__ior__"),
+}
+_TAKE_THEIR_TIME = ("extend", "extendleft", "update", "sort", "__init__")
+_FEW = 8
+
+
+class Action(Enum):
+    COPY = auto()
+    STORE = auto()
+    """A write to an item or an attribute, or its deletion."""
+    METHOD = auto()
+    """A call of a built-in method or function whose effect is known."""
+    UPDATE = auto()
+    """An operator such as `+=`."""
+    FILL = auto()
+    """A read of a key that a defaultdict may have lacked."""
+    SUSPECT = auto()
+    """Unrecorded code has been handed the object."""
+
+
+@dataclass(frozen=True)
+class Change:
+    action: Action
+    place: int
+    """It holds at the places after this."""
+    mention: Entry
+    use: Use | None = None
+    name: str = ""
+    """The method, or the attribute that is stored."""
+
+    @property
+    def event(self) -> Event | None:
+        return self.use and (self.use.event or Event(self.use.call, self.mention))
+
+    @property
+    def length(self) -> int:
+        """The object's, where it was mentioned."""
+        return self.mention.payload >> 32
+
+
+@dataclass(frozen=True)
+class Interest:
+    """Which stores are wanted. Copies and suspects always are."""
+
+    attribute: str | None = None
+    """The name of one attribute, or "" for all. None stands for the items."""
+    keys: Collection[object] | None = None
+    """If only some items are wanted: their keys, each a plain integer or a string."""
+
+
+def consumer_of(site: Site) -> tuple[Site | None, str]:
+    """Returns the site that takes an entry's value as an operand, and the operand's label."""
+    while site.parent and site.parent.kind == "choice" and site.parent.entry_site is None:
+        if site.parent.label_of(site):
+            return None, ""
+        site = site.parent
+    return site.parent, site.parent.label_of(site) if site.parent else ""
+
+
+def has_come_back(copy: Copy) -> bool:
+    """Whether a copy was made because a call has returned the object, and not after it was passed."""
+    event = next_event(copy.process, copy.end)
+    return event is not None and event.site.expression.kind in ("call", "await")
+
+
+class Changes:
+    def __init__(self, birth: Copy, interest: Interest) -> None:
+        self._birth = birth
+        self._process: Process = birth.process
+        self._interest = interest
+        self._key_payloads: dict[int, Array] = {}
+
+    def mentions(self, span: range, backward: bool = False) -> Iterator[Array]:
+        """Yields, chunk by chunk, the places of the mentions that may be changes, and of copies."""
+        number, log = self._birth.number, self._process.log
+        copies = Query([Fixed.COPY], number + IS_OBJECT)
+
+        def choose(chunk: Chunk, columns: Columns, offsets: Array) -> Array:
+            low, high = max(span.start - chunk.start, 0), min(span.stop, chunk.end) - chunk.start
+            chosen = [
+                copies.offsets_in(columns, low, high) if copies.may_be_in(chunk) else offsets[:0]
+            ]
+            sites = columns.words[offsets] >> 8
+            is_alike = len(sites) and sites.min() == sites.max()
+            for site in sites[:1] if is_alike else np.unique(sites):
+                own = offsets if is_alike else offsets[sites == site]
+                chosen.append(self._relevant(int(site), own, chunk, columns, offsets))
+            places = np.sort(np.concatenate(chosen)) + chunk.start
+            return places[::-1] if backward else places
+
+        return log.sift(_Either(mentions=number), span, choose, backward)
+
+    def between(self, span: range, backward: bool = False) -> Iterator[Change]:
+        """They come in the order of their mentions, which a nested call can make differ from theirs."""
+        for places in self.mentions(span, backward):
+            yield from filter(None, map(self.at, places.tolist()))
+
+    def _relevant(
+        self, site: int, own: Array, chunk: Chunk, columns: Columns, every: Array
+    ) -> Array:
+        wants_items = self._interest.attribute is None
+        if site == Fixed.RECEIVER:
+            return self._receivers(own, chunk, columns)
+        if site < FIRST_SITE:
+            return own[:0]
+        mentioned = self._process.site(site)
+        if mentioned.expression.kind == "update" and wants_items:
+            return own
+        user, label = consumer_of(mentioned)
+        if user and user.kind == "call" and label not in ("callee", "*", "**"):
+            return self._arguments(user, own, chunk, columns)
+        if user is None or label != "owner":
+            return own[:0]
+        if user.kind in ("store", "remove") and not user.name:
+            return self._with_key(user, own, columns) if wants_items else own[:0]
+        if user.kind in ("store", "remove"):
+            return own if self._interest.attribute in ("", user.name) else own[:0]
+        if user.kind == "item" and wants_items and self._birth.kind.facts.get("is_filling"):
+            lengths, index = columns.payloads[every] >> 32, np.searchsorted(every, own)
+            steps = np.concatenate([[True], lengths[1:] != lengths[:-1], [True]])
+            return self._with_key(user, own[steps[index] | steps[index + 1]], columns)
+        return own if user.name == "__dict__" and not wants_items else own[:0]
+
+    def _receivers(self, own: Array, chunk: Chunk, columns: Columns) -> Array:
+        """The method stands in the entry after its receiver's."""
+        following = np.minimum(own + 1, len(columns.words) - 1)
+        payloads, kept = columns.payloads[following], np.ones(len(own), bool)
+        for payload in np.unique(payloads) if len(own) > _FEW else ():
+            is_it = (payloads == payload) & (following > own)
+            if not is_it.any():
+                continue
+            entry = chunk.entry(chunk.start + int(following[is_it.argmax()]))
+            name = self._process.text(entry.payload)[0] if entry.tag == Tag.BUILTIN else None
+            if name is not None and not self._is_wanted(name):
+                kept &= ~is_it
+            elif name == "append" and (keys := self._interest.keys) is not None:
+                kept &= ~is_it | np.isin(columns.payloads[own] >> 32, self._payloads(Tag.INT, keys))
+        return own[kept]
+
+    def _is_wanted(self, method: str) -> bool:
+        if self._interest.attribute is None:
+            return method in CHANGING_METHODS
+        return f".{method}" in effects.SETTERS
+
+    def _arguments(self, call: Site, own: Array, chunk: Chunk, columns: Columns) -> Array:
+        callee = call.operand("callee")
+        if callee is None or len(own) <= _FEW:
+            return own
+        found, is_there = beside(columns, own, callee.number, backward=True)
+        payloads, kept = columns.payloads[found], np.ones(len(own), bool)
+        distinct = np.unique(payloads[is_there])
+        for payload in distinct if len(distinct) * _FEW < len(own) else ():
+            is_it = is_there & (payloads == payload)
+            event = event_of(self._process, chunk.entry(chunk.start + int(own[is_it.argmax()])))
+            if event and effects.is_harmless(
+                evaluation_around(call, event).callee, to_receiver=False
+            ):
+                kept &= ~is_it
+        return own[kept]
+
+    def _with_key(self, store: Site, own: Array, columns: Columns) -> Array:
+        """Leaves out the stores that are sure to have another key than those that are wanted."""
+        key, keys = store.operand("key"), self._interest.keys
+        shifts_others = store.kind == "remove" and self._birth.shape != Shape.DICT
+        if keys is None or key is None or key.entry_site is None or shifts_others:
+            return own
+        found, is_there = beside(columns, own, key.number, backward=False)
+        tags, payloads = columns.tags[found], columns.payloads[found]
+        is_other = np.zeros(len(own), bool)
+        for tag in (Tag.INT, Tag.TEXT):
+            if (has_tag := tags == tag).any():
+                is_other |= has_tag & ~np.isin(payloads, self._payloads(tag, keys))
+        if self._birth.shape != Shape.DICT:
+            is_other &= payloads >= 0
+        return own[~(is_there & is_other)]
+
+    def _payloads(self, tag: Tag, keys: Collection[object]) -> Array:
+        if tag not in self._key_payloads:
+            texts = self._process.log.texts
+            places = (
+                place for key in keys if isinstance(key, str) for place in texts.places_of(key)
+            )
+            numbers = (key for key in keys if isinstance(key, int) and key.bit_length() < 64)
+            self._key_payloads[tag] = np.fromiter(numbers if tag == Tag.INT else places, "i8")
+        return self._key_payloads[tag]
+
+    def at(self, place: int) -> Change | None:
+        """Returns what a mention turns out to be, or None if it has changed nothing."""
+        key = "change", place, self._interest.attribute is None
+        return self._process.remembered(key, lambda: self._read(place))
+
+    def _read(self, place: int) -> Change | None:
+        process = self._process
+        mention = process.log.entry(place)
+        if mention is None or mention.site == Fixed.COPY:
+            return mention and Change(Action.COPY, place, mention)
+        if mention.site == Fixed.RECEIVER:
+            following = process.log.entry(place + 1)
+            event = following and event_of(process, following)
+            call = event and event.site.parent
+            return event and call and self._called(evaluation_around(call, event), mention, None)
+        event = event_of(process, mention)
+        if event is None:
+            return None
+        if event.site.expression.kind == "update" and self._interest.attribute is None:
+            use = Use.of(event)
+            is_in_place = (value := use.operands[0][1].value) and value.is_same(event.value)
+            return (
+                Change(Action.UPDATE, place, mention, use, use.site.name) if is_in_place else None
+            )
+        user, _ = consumer_of(event.site)
+        assert user is not None
+        use = evaluation_around(user, event)
+        if user.kind == "item" and event.site.kind == "local":  # It is logged after the item.
+            use = Use(user, event.call, place)
+        if user.kind == "call":
+            return self._called(use, mention, event.site)
+        if user.kind == "attribute":
+            return Change(Action.SUSPECT, place, mention, use)
+        action = Action.FILL if user.kind == "item" else Action.STORE
+        return Change(action, use.end, mention, use, user.name) if use.event else None
+
+    def _called(self, use: Use, mention: Entry, argument: Site | None) -> Change | None:
+        """`argument` is None if the object is the receiver."""
+        callee = use.callee
+        first = next((site for label, site in use.site.operands if label != "callee"), None)
+        is_first = argument is not None and first is not None and argument in first.and_operands()
+        name = callee.name.rpartition(":")[2].lstrip(".")
+        is_receiver = is_first if callee.is_unbound else argument is None
+        if callee.name in effects.SETTERS:
+            is_target = is_first if ":" in callee.name else is_receiver
+            is_known = is_target and self._interest.attribute is not None
+        elif callee.name in effects.HEAP_FUNCTIONS:
+            is_known = is_first and self._interest.attribute is None
+        elif callee.name.startswith(".") and (is_receiver or callee.is_unbound):
+            is_known = is_receiver and self._is_wanted(name)
+        elif effects.is_harmless(callee, to_receiver=argument is None):
+            return None
+        else:
+            return Change(Action.SUSPECT, mention.place, mention, use)
+        if use.event is None and is_known and name in _TAKE_THEIR_TIME:
+            return Change(Action.SUSPECT, mention.place, mention, use)
+        if not is_known or use.event is None:
+            return None
+        place = use.end if name in _TAKE_THEIR_TIME else use.begin
+        return Change(Action.METHOD, place, mention, use, name)
+
+
+class _Either(Query):
+    """Fits an object's mentions, and also opens the chunks that have only a copy of it."""
+
+    def may_be_in(self, chunk: Chunk) -> bool:
+        subject = (self.mentions or 0) + IS_OBJECT
+        return super().may_be_in(chunk) or chunk.may_have([Fixed.COPY], subject, None)

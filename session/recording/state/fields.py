@@ -1,0 +1,163 @@
+"""What an object's attributes were at any time. Only the last write to each matters."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from dbgtui.session.recording.run.events import Event, next_event
+from dbgtui.session.recording.run.values import contradicts
+from dbgtui.session.recording.state.changes import Action, Change, Changes, Interest, has_come_back
+from dbgtui.session.recording.state.copies import Copy
+from dbgtui.session.recording.state.heap import Operation
+from dbgtui.session.recording.state.sources import DROPPED, UNSEEN, Initial, Source
+from dbgtui.session.recording.store.layout import Shape
+
+_MOST_COPIES = 500
+_SAMPLED_CHUNKS = 2
+
+
+@dataclass(frozen=True)
+class Field:
+    source: Source | None
+    """None if the object did not have the attribute."""
+    seen: int
+    """The last place at which it is known to have been so."""
+    is_doubtful: bool
+    """Unrecorded code could have changed it since."""
+
+
+@dataclass(frozen=True)
+class FieldWrite:
+    name: str
+    place: int
+    event: Event
+    source: Source | None
+    """None for a deletion."""
+
+
+def write_by(birth: Copy, change: Change) -> FieldWrite | None:
+    """None if the change writes no attribute, or if a recorded setter stands for it."""
+    use, event = change.use, change.event
+    if use is None or event is None or change.action not in (Action.STORE, Action.METHOD):
+        return None
+    operation, name = Operation(change), change.name
+    source = operation.argument(0)
+    if change.action is Action.METHOD:
+        if source is None or source.value is None:
+            return None
+        name, source = source.value.data, operation.argument(1)
+    is_intercepted = not change.name.startswith("__") or change.action is Action.STORE
+    if is_intercepted := is_intercepted and birth.kind.intercepts(name):
+        statement = use.call.statement_at(use.end)
+        setters = (name, "__setattr__", "__set__", "__delattr__", "__delete__")
+        callees = use.call.callees(range(statement.place if statement else 0, use.end), True)
+        if any(callee.name.rpartition(".")[2] in setters for callee in callees):
+            return None
+    return FieldWrite(
+        name, change.place, event, source and operation.moved(source).inferred(is_intercepted)
+    )
+
+
+def field_writes(
+    birth: Copy, name: str, span: range, backward: bool = False
+) -> Iterator[FieldWrite]:
+    """Yields the writes to an attribute, and the changes that a copy has shown."""
+    own = range(max(span.start, birth.end), span.stop)
+    for change in Changes(birth, Interest(name)).between(own, backward):
+        write = (
+            write_by(birth, change)
+            if change.action is not Action.COPY
+            else _shown_by(birth, name, change)
+        )
+        if write and write.name == name and write.place < span.stop:
+            yield write
+
+
+def _shown_by(birth: Copy, name: str, copying: Change) -> FieldWrite | None:
+    copy = Copy(birth.process, copying.mention)
+    if name not in copy.fields:
+        return None
+    before = field_of(birth, name, copy.place).source
+    if before and not contradicts(before.value, copy.fields[name]):
+        return None
+    source = field_of(birth, name, copy.end).source
+    event = (source and source.event) or next_event(birth.process, copy.end)
+    return event and FieldWrite(name, copy.place, event, source)
+
+
+def field_of(birth: Copy, name: str, before: int) -> Field:
+    """Goes back to the last write, past the copies that agree with what came after them."""
+    process = birth.process
+    latest: Copy | None = None
+    earliest = birth
+    has_suspect = is_doubtful = is_kept = False
+    suspect = None
+    source = None
+    changes = Changes(birth, Interest(name)).between(range(birth.end, before), backward=True)
+    place = birth.place
+    for count, change in enumerate(changes):
+        if change.action is Action.SUSPECT:
+            has_suspect, is_doubtful = True, is_doubtful or latest is None or is_kept
+            suspect = suspect or change
+        elif change.action is Action.COPY:
+            copy = Copy(process, change.mention)
+            if copy.shape == Shape.MODULE or (copy.is_cut and name not in copy.fields):
+                continue
+            if latest and (_differ(latest, copy, name) or count > _MOST_COPIES):
+                source, place = _unexplained(latest, name, suspect), copy.place
+                break
+            if copy.is_kept and has_come_back(copy):
+                has_suspect = is_doubtful = True
+            latest, earliest, is_kept, suspect = latest or copy, copy, is_kept or copy.is_kept, None
+        elif (write := write_by(birth, change)) and write.name == name and change.place < before:
+            source, place = write.source, change.place
+            is_doubtful |= latest is None and bool(source and source.is_inferred)
+            break
+    else:
+        if name in birth.fields or birth.is_cut:
+            origin = Source(birth.fields.get(name), Initial(birth, name, "field"))
+            source = origin if birth.is_birth else Source.unknown(DROPPED, origin.value)
+    if latest and source and source.value is None and name in latest.fields:
+        source = Source(latest.fields[name], source.origin, source.event, source.is_inferred)
+    if latest and (
+        (source is None) == (name in latest.fields)
+        or (source and contradicts(source.value, latest.fields[name]))
+    ):
+        source = _unexplained(earliest, name, suspect)
+    seen = latest.place if latest else place
+    has_gap = process.log.has_gap(place, before)
+    is_doubtful |= birth.is_kept or (has_gap and process.log.has_gap(seen, before))
+    return Field(source and source.inferred(has_suspect or has_gap), seen, is_doubtful)
+
+
+def _differ(one: Copy, other: Copy, name: str) -> bool:
+    is_in_both = name in one.fields and name in other.fields
+    is_in_one = (name in one.fields) != (name in other.fields)
+    return is_in_one or (is_in_both and contradicts(one.fields[name], other.fields[name]))
+
+
+def _unexplained(copy: Copy, name: str, suspect: Change | None) -> Source | None:
+    if name not in copy.fields:
+        return None
+    if suspect is None or suspect.use is None:
+        return Source.unknown(UNSEEN, copy.fields[name])
+    is_call = suspect.use.site.kind == "call"
+    reason = f"{suspect.use.callee.title}, which is not recorded, has set it"
+    return Source.unknown(
+        reason if is_call else "it was set through __dict__", copy.fields[name], suspect.event
+    )
+
+
+def field_names(birth: Copy, before: int, *, is_brief: bool = False) -> list[str]:
+    """Returns the names that it has had. In brief, only its first and last changes are looked at."""
+    process, changes = birth.process, Changes(birth, Interest(""))
+    names, span = dict.fromkeys(birth.fields), range(birth.end, before)
+    ends = (itertools.islice(changes.mentions(span, it), _SAMPLED_CHUNKS) for it in (False, True))
+    for places in itertools.chain(*ends) if is_brief else changes.mentions(span):
+        for place in process.log.one_of_each_site(places):
+            change = changes.at(place)
+            if change and change.action is Action.COPY:
+                names |= dict.fromkeys(Copy(process, change.mention).fields)
+            elif write := change and write_by(birth, change):
+                names[write.name] = None
+    return list(names)

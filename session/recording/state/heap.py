@@ -1,0 +1,567 @@
+"""Containers and iterators at any time: what they hold, and what each item that they give came from."""
+
+import itertools
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from dbgtui.session.recording.run.events import (
+    Call,
+    Event,
+    call_numbered,
+    event_of,
+    events_of,
+    previous_event,
+)
+from dbgtui.session.recording.run.process import Process
+from dbgtui.session.recording.run.sites import Site
+from dbgtui.session.recording.run.values import Kind, Value, plain
+from dbgtui.session.recording.state.changes import Action, Change, consumer_of
+from dbgtui.session.recording.state.contents import Contents
+from dbgtui.session.recording.state.copies import CONTAINERS, SETS, Copy, copy_of
+from dbgtui.session.recording.state.replay import MOST_CHANGES, TOO_MANY, Replay
+from dbgtui.session.recording.state.sources import Bundle, Derived, Initial, Source
+from dbgtui.session.recording.state.uses import Use, evaluation_around
+from dbgtui.session.recording.store.layout import FIRST_SITE, Fixed, Shape
+from dbgtui.session.recording.store.log import Query
+
+_VIEWS = {".keys": 0, ".values": 1, ".items": None}
+_MOST_USES = 200
+
+
+def replay_of(birth: Copy) -> Replay:
+    return Replay(birth, Operation)
+
+
+def contents_of(process: Process, value: Value | None, before: int) -> Contents | None:
+    """None for what is no container, or was changed too often. The result must not be changed."""
+    birth = copy_of(process, value, before)
+    if birth is None or birth.shape not in CONTAINERS or birth.place >= before:
+        return None
+    return process.remembered(
+        ("contents", birth.number, before), lambda: replay_of(birth).contents(before)
+    )
+
+
+def item_of(process: Process, value: Value | None, key: object, before: int) -> Source | None:
+    """Returns None if a container is known to have no such item."""
+    if contents := contents_of(process, value, before):
+        return contents.item(key)
+    birth = copy_of(process, value, before)
+    if birth is None or birth.shape not in CONTAINERS or birth.place >= before:
+        return Source.unknown("the recording does not have what held it")
+    replay = replay_of(birth)
+    if birth.shape != Shape.DICT and isinstance(key, int) and key < 0:
+        length = replay.length(before)
+        key = None if length is None else key + length
+    if not isinstance(key, int | str):
+        return Source.unknown(TOO_MANY)
+    found = replay.items(frozenset([key]), before).get(key)
+    return found and found.inferred(process.log.has_gap(birth.place, before))
+
+
+def held_by(item: Source | None, holder: Source) -> Source | None:
+    """Equal tuples may be one object, or stand at one address, so only the way to one tells its line."""
+    if item and isinstance(item.origin, Initial) and item.origin.birth.shape == Shape.TUPLE:
+        return replace(item, origin=replace(item.origin, holder=holder))
+    return item
+
+
+class Arguments:
+    """What a call was given, with `*` and `**` spread out."""
+
+    def __init__(self, use: Use, receiver: Source | None = None) -> None:
+        self._use = use
+        self._receiver = receiver
+
+    @cached_property
+    def positional(self) -> list[Source]:
+        """They end early where the length of something that was spread out is not known."""
+        found = [self._receiver] if self._receiver else []
+        for label, use in self._use.operands:
+            if label == "*":
+                items = Iteration(Source.of(use), use.process, use.end, self._use.begin).all()
+                if items is None:
+                    break
+                found += items
+            elif not label:
+                found.append(Source.of(use))
+        return found
+
+    @cached_property
+    def named(self) -> dict[str, Source]:
+        found = {}
+        for label, use in self._use.operands:
+            if label.startswith("="):
+                found[label[1:]] = Source.of(use)
+            elif label == "**" and (
+                contents := contents_of(use.process, use.value, self._use.begin)
+            ):
+                found |= {str(key): contents.shown(pair[1]) for key, pair in contents.pairs.items()}
+        return found
+
+    def get(self, index: int | None, name: str = "") -> Source | None:
+        is_there = index is not None and index < len(self.positional)
+        return self.positional[index] if index is not None and is_there else self.named.get(name)
+
+
+class Operation:
+    """A change as its model sees it: a store or an operator has arguments as a method's call has."""
+
+    def __init__(self, change: Change) -> None:
+        self._change = change
+
+    @property
+    def _use(self) -> Use:
+        assert self._change.use is not None
+        return self._change.use
+
+    @property
+    def result(self) -> Value | None:
+        return self._use.value
+
+    @cached_property
+    def _given(self) -> tuple[list[Source], dict[str, Source]]:
+        change, use = self._change, self._change.use
+        if use is None:
+            return [], {}
+        return use.process.remembered(
+            ("given", change.mention.place), lambda: _given_to(change, use)
+        )
+
+    def argument(self, index: int, name: str = "") -> Source | None:
+        positional, named = self._given
+        return positional[index] if index < len(positional) else named.get(name)
+
+    def moved(self, source: Source) -> Source:
+        return source.moved_by(self._change.event)
+
+    def items_of(self, index: int) -> list[Source]:
+        use, source = self._use, self._given[0][index]
+        start = min(use.begin, source.origin.end if isinstance(source.origin, Use) else use.begin)
+        items = Iteration(source, use.process, start, min(use.end, self._change.place)).all()
+        if items is None:
+            raise ValueError(source.value)
+        return items
+
+    def pairs(self) -> list[tuple[Source, Source]]:
+        positional, named = self._given
+        found = pairs_of(positional[0], self._use) if positional else []
+        if found is None:
+            raise ValueError(positional[0].value)
+        return found + [(Source(plain(name), Derived([])), each) for name, each in named.items()]
+
+
+def _given_to(change: Change, use: Use) -> tuple[list[Source], dict[str, Source]]:
+    if use.site.kind == "call":
+        arguments = Arguments(use)
+        has_receiver_first = use.callee.is_unbound or ":" in use.callee.name
+        skipped = int(has_receiver_first and change.action is Action.METHOD)
+        return arguments.positional[skipped:], arguments.named
+    if change.action is Action.UPDATE:
+        return [Source.of(use.operands[1][1])], {}
+    key = use.operand("key")
+    value = [stored_by(use)] if use.site.kind == "store" else []
+    return [key_source(key), *value] if key else value, {}
+
+
+def key_source(key: Use) -> Source:
+    """A slice becomes a value of its own, where its bounds are known."""
+    if key.site.kind != "slice":
+        return Source.of(key)
+    bounds = {label: use.value for label, use in key.operands}
+    if not all(each and each.is_plain for each in bounds.values()):
+        return Source(None, key)
+    parts = (value and value.data for value in map(bounds.get, ("lower", "upper", "step")))
+    return Source(Value(Kind.EVERYDAY, slice(*parts)), key)
+
+
+def stored_by(target: Use) -> Source:
+    """Returns the source of what a write or a store has put into its target."""
+    whole = target.operand("")
+    if whole is None:
+        return Source.unknown("the recording does not say where it came from", target.value)
+    is_name = target.site.kind == "write"
+    path = target.site.facts.get("path", ())
+    if whole.site.kind == "next":
+        source = item_in_round(whole, None if path or not is_name else target.value)
+    else:
+        source = Source.of(whole)
+    for step in path:
+        source = part_of(source, step, whole, target.end)
+    return source
+
+
+def part_of(whole: Source, step: object, use: Use, before: int) -> Source:
+    """Returns the part that a step of an unpacking or of a pattern takes from a value."""
+    process, parts = use.process, parts_of(whole)
+    found = None
+    if isinstance(step, int) and parts is not None:
+        found = parts[step] if -len(parts) <= step < len(parts) else None
+    elif isinstance(step, list) and step[0] == "key":
+        found = item_of(process, whole.value, step[1], before)
+    elif isinstance(step, int) or (isinstance(step, list) and step[0] == "rest"):
+        is_taken_at_once = use.event is not None and use.site.kind != "next"
+        end = (
+            use.end + 1
+            if is_taken_at_once and contents_of(process, whole.value, use.end + 1)
+            else before
+        )
+        iteration = Iteration(whole, process, use.end, end)
+        if isinstance(step, int) and step >= 0:
+            found = iteration.nth(step)
+        elif (items := parts or iteration.all()) is not None:
+            found = (
+                items[step]
+                if isinstance(step, int)
+                else Source(None, Bundle(items[step[1] : len(items) - step[2]]))
+            )
+    return found.inferred(whole.is_inferred) if found else Source(None, Derived([whole]))
+
+
+def parts_of(source: Source) -> list[Source] | None:
+    """Returns the parts of a tuple that Python has put together, also after it has been moved."""
+    if isinstance(source.origin, Source) and source.value is None:
+        parts = parts_of(source.origin)
+        return parts and [part.moved_by(source.event) for part in parts]
+    return list(source.origin.parts) if isinstance(source.origin, Bundle) else None
+
+
+def pairs_of(source: Source, use: Use) -> list[tuple[Source, Source]] | None:
+    """Returns what `dict(source)` would hold."""
+    process = use.process
+    contents = contents_of(process, source.value, use.end)
+    if contents and contents.birth.shape == Shape.DICT:
+        pairs = [(contents.shown(key), contents.shown(it)) for key, it in contents.pairs.values()]
+        return None if contents.missing else pairs
+    start = source.origin.end if isinstance(source.origin, Use) else use.begin
+    items = Iteration(source, process, min(start, use.begin), use.end).all()
+    taken = Use(use.site, use.call, use.end, is_unfinished=True)
+    return items and [
+        (part_of(it, 0, taken, use.end), part_of(it, 1, taken, use.end)) for it in items
+    ]
+
+
+def item_in_round(item: Use, value: Value | None) -> Source:
+    """Returns the source of what a loop has taken from its iterable in one round."""
+    iterable, counter = item.operand(""), item.site.linked("counter")
+    assert iterable is not None
+    if counter is None or iterable.event is None:
+        return Source(value, Derived([Source.of(iterable)]))
+    start = iterable.end if iterable.call is item.call else item.call.start
+
+    def rounds_since(place: int) -> int:
+        return item.call.count(counter, range(max(place, start), item.end))
+
+    last = item.call.last_of(counter, item.end, start)
+    source = Source.of(iterable)
+    iteration = Iteration(source, item.process, iterable.end, item.end, rounds_since)
+    found = iteration.nth(rounds_since(start), value)
+    if found is None or isinstance(found.origin, Derived):
+        since = last.place if last else iterable.end
+        found = _given_by_method(item.call, range(since, item.end)) or found
+    return found or Source(value, Derived([source]))
+
+
+def _given_by_method(call: Call, span: range) -> Source | None:
+    """An object's own `__next__` or `__iter__` has returned or yielded the item just before."""
+    event = previous_event(call.process, range(span.start + 1, _first_of_round(call, span)))
+    if event is None or event.call == call or event.site.kind not in ("return", "yield"):
+        return None
+    is_own = event.call.name.endswith(("__next__", "__iter__", "__anext__", "__aiter__"))
+    return Source.written(event).inferred(not is_own)
+
+
+def _first_of_round(call: Call, span: range) -> int:
+    """Several targets are logged one after another, so the round's first may lie before the end."""
+    end = span.stop
+    for event in call.events(None, span, backward=True):
+        if event.site.kind != "write":
+            break
+        end = event.place
+    return end
+
+
+@dataclass(frozen=True)
+class Iteration:
+    """One pass over an iterable."""
+
+    source: Source
+    process: Process
+    start: int
+    end: int
+    """The pass has got this far."""
+    rounds_since: Callable[[int], int] | None = None
+    """For a loop, whose latest item is the one that is asked for: counts its earlier rounds."""
+
+    def over(self, source: Source | None) -> "Iteration":
+        return replace(self, source=source or Source.unknown("it was not passed as expected"))
+
+    def all(self) -> list[Source] | None:
+        """Returns None if it is not known how many items there are."""
+        birth = copy_of(self.process, self.source.value, self.end)
+        if (parts := parts_of(self.source)) is not None:
+            return parts
+        if contents := contents_of(self.process, self.source.value, self.end):
+            items = [held_by(each, self.source) or each for each in contents.items()]
+            return None if contents.missing else items
+        if birth and (generator := self._generator(birth)):
+            items = list(itertools.islice(self._yields(generator), MOST_CHANGES + 1))
+            return items if len(items) <= MOST_CHANGES else None
+        value = self.source.value
+        if value and value.is_plain and isinstance(value.data, str | bytes):
+            return [Source(plain(each), Derived([self.source])) for each in value.data]
+        if value and value.kind is Kind.EVERYDAY and value.data.startswith("range("):
+            numbers = range(*map(int, value.data[6:-1].split(", ")))[: MOST_CHANGES + 1]
+            items = [Source(plain(each), Derived([self.source])) for each in numbers]
+            return items if len(items) <= MOST_CHANGES else None
+        return self._all_of_iterator(birth) if birth else None
+
+    def nth(self, number: int, value: Value | None = None) -> Source | None:
+        """`value` is the item, if that is known. It alone can tell which of a set's is meant."""
+        birth = copy_of(self.process, self.source.value, self.end)
+        if birth is None:
+            items = self.all() if number < MOST_CHANGES else None
+            return (
+                items[number]
+                if items and number < len(items)
+                else Source(value, Derived([self.source]))
+            )
+        if birth.shape in SETS:
+            contents = contents_of(self.process, self.source.value, self.end)
+            return contents and value and contents.item(contents.key_of(value))
+        if birth.shape == Shape.DICT:
+            return self._of_view(self.source, 0, number)
+        if birth.shape in CONTAINERS:
+            return held_by(item_of(self.process, self.source.value, number, self.end), self.source)
+        if generator := self._generator(birth):
+            if self.rounds_since:
+                return self._latest_yield(generator)
+            return next(itertools.islice(self._yields(generator), number, None), None)
+        made = maker_of(birth)
+        return made and self._nth_of_iterator(made, *self._taken(birth, made, number), value)
+
+    def _generator(self, birth: Copy) -> Call | None:
+        is_numbered = birth.shape == Shape.GENERATOR and isinstance(birth.label, int)
+        return call_numbered(self.process, birth.label, self.end) if is_numbered else None
+
+    def _giving_sites(self, generator: Call) -> list[Site]:
+        delegated = (site.operands[0][1] for site in generator.sites("delegate"))
+        return [*generator.sites("yield"), *delegated]
+
+    def _yields(self, generator: Call) -> Iterator[Source]:
+        sites = self._giving_sites(generator)
+        earlier = generator.last(sites, self.start)
+        for event in itertools.chain(
+            [earlier] if earlier else [], generator.events(sites, range(self.start, self.end))
+        ):
+            if event.site.kind != "yield":
+                start = max(self.start, event.place)
+                end = event.site.parent and generator.next_of(
+                    event.site.parent, event.place, self.end
+                )
+                if not (end and end.place < self.start):
+                    inner = Iteration(
+                        Source.of(Use.of(event)),
+                        self.process,
+                        start,
+                        end.place if end else self.end,
+                    )
+                    yield from (
+                        it.inferred(event is earlier).moved_by(event) for it in inner.all() or ()
+                    )
+            elif event is not earlier:
+                yield Source.written(event)
+
+    def _latest_yield(self, generator: Call) -> Source | None:
+        event = generator.last(self._giving_sites(generator), self.end)
+        if event is None or event.site.kind == "yield":
+            return event and Source.written(event)
+        assert self.rounds_since is not None
+        inner = replace(self, source=Source.of(Use.of(event)), start=event.place)
+        found = inner.nth(self.rounds_since(event.place))
+        return found and found.inferred(event.place < self.start).moved_by(event)
+
+    def _taken(self, birth: Copy, made: Use, number: int) -> tuple[int, bool]:
+        """Returns how many items an iterator has given before this one, and whether that is sure."""
+        if (
+            made.end >= self.start
+            or consumer_of(made.event.site if made.event else made.site)[0]
+            and made.site.entry_site is made.site
+        ):
+            return number, True
+        log, count, is_sure = self.process.log, 0, True
+        mentions = log.find(Query(mentions=birth.number), made.end + 1, self.end)
+        events = list(
+            itertools.islice(
+                events_of(self.process, (it for it in mentions if it.site >= FIRST_SITE)),
+                _MOST_USES,
+            )
+        )
+        for event in events:
+            user, _ = consumer_of(event.site)
+            if user and user.kind == "call":
+                use = evaluation_around(user, event)
+                is_next = use.callee.name == "builtins:next"
+                count += is_next and use.event is not None and use.end < self.end
+                is_sure &= is_next or use.callee.function is not None or use.end >= self.end
+            elif user and user.kind == "next" and (counter := user.linked("counter")):
+                again = event.call.next_of(event.site, event.place + 1, self.end)
+                count += event.call.count(
+                    counter, range(event.place, again.place if again else self.end)
+                )
+            elif user and user.kind in ("write", "store") and "path" in user.facts:
+                is_sure &= event.place >= self.start
+        is_unpacked = self.rounds_since is None
+        return count + number * is_unpacked, is_sure and len(events) < _MOST_USES
+
+    def _nth_of_iterator(
+        self, made: Use, number: int, is_sure: bool, value: Value | None
+    ) -> Source | None:
+        name, given = made.callee.name, Arguments(made)
+        first = self.over(given.get(0, "iterable"))
+        found = None
+        if name in _VIEWS and made.callee.receiver:
+            found = self._of_view(Source(made.callee.receiver, made), _VIEWS[name], number)
+        elif name in ("builtins:iter", "builtins:aiter"):
+            found = first.nth(number, value) if len(given.positional) == 1 else None
+        elif name == "builtins:enumerate":
+            start = given.get(1, "start")
+            index = Source(None, Derived([start] if start else []), made.event, verb="counts")
+            item = first.nth(number)
+            found = item and Source(None, Bundle([index, item]))
+        elif name == "builtins:zip":
+            parts = [
+                self.over(each).nth(number) or Source(None, Derived([each]))
+                for each in given.positional
+            ]
+            found = Source(None, Bundle(parts))
+            is_sure &= len({each.value for each in given.positional}) == len(parts) or not any(
+                maker_of(birth)
+                for each in given.positional
+                if (birth := copy_of(self.process, each.value, self.end))
+                and birth.shape == Shape.OPAQUE
+            )
+        elif name == "builtins:reversed":
+            items = replace(first, end=made.end, rounds_since=None).all()
+            found = (
+                first.nth(len(items) - 1 - number, value) if items and number < len(items) else None
+            )
+        elif name == "builtins:map":
+            found = self._mapped(made, number)
+        elif items := self._all_made_by(made):
+            found = items[number] if number < len(items) else None
+        return found and found.inferred(not is_sure)
+
+    def _of_view(self, mapping: Source, side: int | None, number: int) -> Source | None:
+        contents = contents_of(self.process, mapping.value, self.end)
+        pair = contents and next(itertools.islice(contents.pairs.values(), number, None), None)
+        if not (contents and pair):
+            return None
+        sides = list(map(contents.shown, pair))
+        return Source(None, Bundle(sides)) if side is None else sides[side]
+
+    def _mapped(self, made: Use, number: int) -> Source | None:
+        given = Arguments(made).positional
+        function = copy_of(self.process, given[0].value, made.end) if given else None
+        if function is None or function.function is None:
+            parts = [self.over(each).nth(number) for each in given[1:]]
+            return Source(None, Derived(list(filter(None, parts))))
+        calls = calls_by_map(made, function.function, range(made.end, self.end))
+        call = next(itertools.islice(calls, number, None), None)
+        return call and call.result and Source.written(call.result)
+
+    def _filtered(self, made: Use) -> list[Source] | None:
+        """Returns the items that `filter` has let through so far."""
+        given = Arguments(made).positional
+        function = copy_of(self.process, given[0].value, made.end) if given else None
+        items = replace(self, rounds_since=None).over(given[-1]).all() if given else None
+        if function is None or function.function is None or items is None:
+            return None
+        calls = calls_by_map(made, function.function, range(made.end, self.end))
+        verdicts = [
+            call.result and call.result.value for call in itertools.islice(calls, len(items))
+        ]
+        if not all(each and each.is_plain for each in verdicts):
+            return None
+        return [item for item, it in zip(items, verdicts, strict=False) if it and it.data]
+
+    def _all_of_iterator(self, birth: Copy) -> list[Source] | None:
+        made = maker_of(birth)
+        if made is None:
+            return None
+        name, given = made.callee.name, Arguments(made).positional
+        taken, is_sure = self._taken(birth, made, 0)
+        items = self._all_made_by(made)
+        if name in _VIEWS or name in ("builtins:zip", "builtins:enumerate", "builtins:map"):
+            sources = [Source(made.callee.receiver, made)] if name in _VIEWS else given
+            sources = (
+                sources[1:]
+                if name == "builtins:map"
+                else sources[:1]
+                if "enumerate" in name
+                else sources
+            )
+            lengths = [
+                len(each) for source in sources if (each := self.over(source).all()) is not None
+            ]
+            if not lengths or len(lengths) < len(sources):
+                return None
+            found = (self._nth_of_iterator(made, n, True, None) for n in range(min(lengths)))
+            items = [each or Source(None, Derived(sources)) for each in found]
+            taken = 0 if name in _VIEWS else taken
+        return items and [each.inferred(not is_sure) for each in items[taken:]]
+
+    def _all_made_by(self, made: Use) -> list[Source] | None:
+        """Returns all that an iterator gives, for those that only pick from other iterables."""
+        name, given = made.callee.name, Arguments(made).positional
+        if name == "builtins:filter":
+            return self._filtered(made)
+        whole = replace(self, rounds_since=None)
+        lists = [
+            whole.over(each).all() for each in (given if name == "itertools:chain" else given[:1])
+        ]
+        if not lists or None in lists:
+            return None
+        items = [item for each in lists for item in each or ()]
+        if name in ("itertools:chain", "builtins:iter"):
+            return items
+        if name == "builtins:reversed":
+            return items[::-1]
+        bounds = [each.value.data for each in given[1:] if each.value and each.value.is_plain]
+        if name == "itertools:islice" and len(bounds) == len(given) - 1 > 0:
+            return items[slice(*bounds)]
+        return None
+
+
+def calls_by_map(made: Use, function: Site, span: range) -> Iterator[Call]:
+    """Yields the calls of a function that `map` or `filter` has made, and no expression has."""
+    process = made.process
+    for event in events_of(
+        process, process.log.find(Query([function.number]), span.start, span.stop)
+    ):
+        caller = event.call.caller
+        before = caller and caller.last(None, event.place)
+        site = before and before.site.parent
+        use = caller and site and Use(site, caller, event.place, is_unfinished=True)
+        if not (use and use.site.kind == "call" and use.callee.function is function):
+            yield event.call
+
+
+def first_mention(birth: Copy) -> Event | Copy | None:
+    """Returns the event that first had an object, or the copy of the object that it came inside."""
+    process, log = birth.process, birth.process.log
+    entry = next(log.find(Query(mentions=birth.number), birth.end, log.end), None)
+    if entry is None or not birth.is_birth:
+        return None
+    if event := event_of(process, entry):
+        return event
+    header = log.last(Query([Fixed.BIRTH, Fixed.COPY], entry.subject), 0, entry.place)
+    return header and Copy(process, header)
+
+
+def maker_of(birth: Copy) -> Use | None:
+    """Returns the call whose result an object was at its birth."""
+    event = first_mention(birth)
+    use = Use.of(event) if isinstance(event, Event) else None
+    return use if use and use.site.kind == "call" else None

@@ -1,0 +1,253 @@
+"""Working out a container's contents, by doing to a copy of its birth what the program did to it."""
+
+import itertools
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass
+
+from dbgtui.session.recording.run.events import Event, events_of
+from dbgtui.session.recording.run.values import Value
+from dbgtui.session.recording.state.changes import (
+    Action,
+    Change,
+    Changes,
+    Interest,
+    consumer_of,
+    has_come_back,
+)
+from dbgtui.session.recording.state.contents import Contents
+from dbgtui.session.recording.state.copies import SEQUENCES, Copy, key_of
+from dbgtui.session.recording.state.models import CANNOT_TELL, Operation, model_for
+from dbgtui.session.recording.state.sources import Derived, Source
+from dbgtui.session.recording.store.arrays import np
+from dbgtui.session.recording.store.layout import FIRST_SITE, Fixed, Shape
+from dbgtui.session.recording.store.log import Query
+
+MOST_CHANGES = 5_000
+"""Of a container that was changed more often, only single items are worked out."""
+_LAST_CHANGES = 200
+_IN_PLACE = {
+    "Add": "add",
+    "Mult": "mul",
+    "Sub": "sub",
+    "BitOr": "or",
+    "BitAnd": "and",
+    "BitXor": "xor",
+}
+_NEVER_CHANGE = (Shape.TUPLE, Shape.FROZENSET, Shape.EXCEPTION)
+TOO_MANY = "its container was changed too often for this item to be worked out"
+
+
+@dataclass(frozen=True)
+class Step:
+    """A change that has just been done to some contents."""
+
+    change: Change
+    event: Event | None
+    """The recorded operation, or for a copy that differed, the suspect."""
+    is_sort: bool = False
+
+    @property
+    def is_copy(self) -> bool:
+        return self.change.action is Action.COPY
+
+
+class Replay:
+    def __init__(self, birth: Copy, operation_of: Callable[[Change], Operation]) -> None:
+        self._birth = birth
+        self._process = birth.process
+        self._operation_of = operation_of
+
+    def changes(self, before: int, keys: Collection[object] | None = None) -> list[Change] | None:
+        """Returns the changes in order, or None if there are too many."""
+        if self._birth.shape in _NEVER_CHANGE:
+            return []
+        found, places = Changes(self._birth, Interest(keys=keys)), []
+        known = self._process.remembered(
+            ("mentions", self._birth.number, keys), lambda: _Scan(self._birth.end)
+        )
+        if len(known.places) <= MOST_CHANGES or keys is not None:
+            for more in found.mentions(range(known.end, before)):
+                places += more.tolist()
+                if keys is None and len(known.places) + len(places) > MOST_CHANGES:
+                    break
+            known.places, known.end = sorted({*known.places, *places}), max(known.end, before)
+        places = known.places[: int(np.searchsorted(known.places, before))]
+        if len(places) > MOST_CHANGES:
+            if keys is None:
+                return None
+            places = places[:_LAST_CHANGES] + places[-_LAST_CHANGES:]
+        changes = (each for each in map(found.at, places) if each and each.place < before)
+        return sorted(changes, key=lambda change: (change.place, change.action is Action.COPY))
+
+    def contents(self, before: int) -> Contents | None:
+        """Returns None if it was changed too often."""
+        if (changes := self.changes(before)) is None:
+            return None
+        contents = Contents(self._birth)
+        for _ in self.steps(contents, changes):
+            pass
+        if self._birth.shape not in _NEVER_CHANGE:
+            self._check_last_length(contents, changes[-1] if changes else None, before)
+            contents.is_stale |= self._process.log.has_gap(contents.seen, before)
+        return contents
+
+    def steps(self, contents: Contents, changes: Iterable[Change]) -> Iterator[Step]:
+        """Yields after each change that has, or may have, made a difference."""
+        done = 0
+        for change in changes:
+            if change.mention.site == Fixed.RECEIVER and change.mention.place >= done:
+                contents.expect(change.length)
+            done, event, is_sort = change.place, change.event, contents.is_sorted
+            if change.action is Action.COPY:
+                event = contents.suspect and contents.suspect.event
+                is_gap = self._process.log.has_gap(contents.seen, done)
+                copy = Copy(self._process, change.mention)
+                if is_gap or (copy.is_kept and has_come_back(copy)):
+                    contents.suspected, contents.is_kept = done, contents.is_kept or copy.is_kept
+                if not contents.compare_with(copy):
+                    continue
+            elif not self._apply(contents, change):
+                continue
+            yield Step(change, event, is_sort)
+
+    def _apply(self, contents: Contents, change: Change) -> bool:
+        use, operation = change.use, self._operation_of(change)
+        assert use is not None
+        if change.action is Action.FILL:
+            return _fill(contents, operation)
+        name = method_of(change)
+        contents.is_heap &= name.startswith("heap")
+        if change.action is Action.STORE and self._birth.kind.overrides(name):
+            statement = use.call.statement_at(use.end)
+            callees = use.call.callees(range(statement.place if statement else 0, use.end), True)
+            if any(callee.name.endswith(f".{name}") for callee in callees):
+                return False  # Its class's own method is recorded, and tells what happened.
+            contents.suspected = change.place + 1
+        if model := change.action is not Action.SUSPECT and model_for(self._birth.shape, name):
+            try:
+                model(contents, operation)
+            except CANNOT_TELL:
+                pass
+            else:
+                return True
+        suspected = contents.suspected
+        given = (operation.argument(index) for index in range(len(use.site.operands)))
+        contents.hand_to(change, (operation.moved(each) for each in given if each))
+        if name == "sort":
+            contents.is_sorted, contents.suspected = True, suspected
+        return False
+
+    def _check_last_length(self, contents: Contents, last: Change | None, before: int) -> None:
+        process = self._process
+        since = last.place + 1 if last else self._birth.end
+        for entry in process.log.find(Query(mentions=self._birth.number), since, before, True):
+            if entry.site >= FIRST_SITE or entry.site in (Fixed.RECEIVER, Fixed.SELF):
+                [event] = events_of(process, [entry])
+                user, _ = consumer_of(event.site)
+                if not (user and user.kind in ("store", "remove", "item")):
+                    contents.expect(entry.payload >> 32)
+                return
+        if last and last.action is Action.STORE and last.use and _is_logged_after(last):
+            contents.expect(last.length)
+
+    def items(self, keys: frozenset[object], before: int) -> dict[object, Source | None]:
+        """Returns some items of a container, however often it was changed."""
+        first = Contents(self._birth)
+        found = {key: first.item(key) for key in keys}
+        return found | {key: source for key, _, source in self.item_steps(keys, before)}
+
+    def item_steps(
+        self, keys: frozenset[object], before: int
+    ) -> Iterator[tuple[object, Event | None, Source | None]]:
+        """Yields the writes to some keys.
+
+        A list counts as a dict of its indexes here, which holds while it only grows at its end.
+        """
+        birth, first = self._birth, Contents(self._birth)
+        present = {key for key in keys if first.item(key)}
+        is_sequence = birth.shape in SEQUENCES
+        for change in self.changes(before, keys) or ():
+            name, operation = method_of(change), self._operation_of(change)
+            key, value = operation.argument(0), operation.argument(1)
+            slot = key_of(self._process, key and key.value, change.place)
+            if change.action is Action.COPY:
+                continue
+            if name == "append" and not self._is_nested(change):
+                slot, value = change.length, key
+            elif name == "__setitem__" and (isinstance(slot, int) or not is_sequence):
+                slot = (
+                    slot + change.length
+                    if is_sequence and isinstance(slot, int) and slot < 0
+                    else slot
+                )
+            elif name in ("__delitem__", "pop") and birth.shape == Shape.DICT:
+                value = None
+            elif name == "setdefault" or change.action is Action.FILL:
+                if slot in present:
+                    continue
+                value = value or Source(operation.result, Derived([]), verb="its default")
+            else:
+                yield from ((each, change.event, Source.unknown(TOO_MANY)) for each in keys)
+                continue
+            if slot in keys:
+                (present.add if value else present.discard)(slot)
+                yield slot, change.event, value and operation.moved(value)
+
+    def first_keys(self, before: int) -> list[object]:
+        """Returns the plain keys that a dict got first, which can be looked for one by one."""
+        found, contents = Changes(self._birth, Interest()), Contents(self._birth)
+        changes = itertools.islice(found.between(range(self._birth.end, before)), _LAST_CHANGES)
+        for _ in self.steps(contents, changes):
+            pass
+        return [key for key in contents.pairs if isinstance(key, int | str)]
+
+    def _is_nested(self, change: Change) -> bool:
+        """Whether the container was used again while the arguments were being evaluated."""
+        query, start = (
+            Query([Fixed.RECEIVER], mentions=self._birth.number),
+            change.mention.place + 1,
+        )
+        return self._process.log.last(query, start, change.place) is not None
+
+    def length(self, before: int) -> int | None:
+        """Returns the length that the program last saw, if nothing may have changed it since."""
+        found = Changes(self._birth, Interest())
+        for entry in self._process.log.find(Query(mentions=self._birth.number), 0, before, True):
+            change = next(found.between(range(entry.place, entry.place + 1)), None)
+            if change is None or change.place >= before or _is_logged_after(change):
+                return entry.payload >> 32
+            return change.length + 1 if change.name == "append" else None
+        return None
+
+
+@dataclass
+class _Scan:
+    """The mentions of a container that have been found up to a place."""
+
+    end: int
+
+    def __post_init__(self) -> None:
+        self.places: list[int] = []
+
+
+def method_of(change: Change) -> str:
+    if change.action is Action.STORE and change.use:
+        return "__setitem__" if change.use.site.kind == "store" else "__delitem__"
+    return f"__i{_IN_PLACE.get(change.name)}__" if change.action is Action.UPDATE else change.name
+
+
+def _is_logged_after(change: Change) -> bool:
+    """A store's owner is logged after the store if it is a local."""
+    owner = change.use and change.use.site.operand("owner")
+    return change.action is Action.STORE and owner is not None and owner.kind == "local"
+
+
+def _fill(contents: Contents, operation: Operation) -> bool:
+    key = operation.argument(0)
+    if key is None or contents.item(contents.key_of(key.value)):
+        return False
+    result: Value | None = operation.result
+    contents.put(
+        operation.moved(key), operation.moved(Source(result, Derived([]), verb="its default"))
+    )
+    return True

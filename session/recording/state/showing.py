@@ -1,0 +1,158 @@
+"""A recorded value as text, as it was at a moment."""
+
+import itertools
+from collections.abc import Callable
+
+from dbgtui.session.base.text import clip
+from dbgtui.session.recording.run.events import Event, Moment, call_numbered
+from dbgtui.session.recording.run.values import Kind, Value
+from dbgtui.session.recording.state.contents import Contents
+from dbgtui.session.recording.state.copies import (
+    CONTAINERS,
+    SETS,
+    Copy,
+    class_numbered,
+    copy_of,
+    first_copy,
+    names_of_class,
+)
+from dbgtui.session.recording.state.sightings import Sighting, items_at, members_at
+from dbgtui.session.recording.state.sources import Source
+from dbgtui.session.recording.store.layout import Shape
+
+NOT_RECORDED = "(not recorded)"
+_ITEMS_BY_DEPTH = (12, 6, 3)
+_MOST_ATTRIBUTES = 6
+_LONGEST_INNER = 60
+_BRACKETS = {
+    "builtins:list": "[]",
+    "builtins:tuple": "()",
+    "builtins:set": "{}",
+    "builtins:dict": "{}",
+}
+
+
+class Writer:
+    """Writes one value, and notes the oldest sighting that its text rests on."""
+
+    def __init__(self, at: Moment, items_by_depth: tuple[int, ...] = _ITEMS_BY_DEPTH) -> None:
+        self._at = at
+        self._items_by_depth = items_by_depth
+        self.seen: int | None = None
+
+    def _rests_on(self, seen: int | None) -> None:
+        self.seen = min((each for each in (self.seen, seen) if each is not None), default=None)
+
+    def text(self, sighting: Sighting, depth: int = 0, *, with_attributes: bool = False) -> str:
+        value = sighting.value
+        self._rests_on(sighting.seen)
+        if value is None or value.kind not in (Kind.OBJECT, Kind.METHOD):
+            text = scalar_text(value)
+            return clip(text, _LONGEST_INNER) if depth else text
+        birth = first_copy(self._at.process, value.data, self._at.place)
+        if birth is None:
+            return f"<object #{value.data}>"
+        if birth.shape in CONTAINERS:
+            return self._container(sighting, birth, depth)
+        if name := defined_name(birth, self._at):
+            return f"<{'method' if value.kind is Kind.METHOD else birth.kind.name} {name}>"
+        members = members_at(self._at, sighting, is_brief=True) if with_attributes else {}
+        shown = itertools.islice(members.items(), _MOST_ATTRIBUTES)
+        parts = [f" {name}={self.text(each, depth + 1)}" for name, each in shown]
+        more = [" …"] if len(members) > len(parts) else []
+        return f"<{birth.kind.name} #{birth.number}{','.join(parts + more)}>"
+
+    def _container(self, sighting: Sighting, birth: Copy, depth: int) -> str:
+        most = self._items_by_depth[depth] if depth < len(self._items_by_depth) else 0
+        items = items_at(self._at, sighting, 0, most, may_search=False)
+        self._rests_on(items.seen)
+        pairs = list(itertools.takewhile(lambda pair: pair[1].value is not None, items.pairs))
+        texts = [self.text(item, depth + 1) for _, item in pairs]
+        if birth.shape == Shape.DICT:
+            keys = (self.text(Sighting(key), depth + 1) for key, _ in pairs)
+            texts = [f"{key}: {text}" for key, text in zip(keys, texts, strict=True)]
+        return container_text(birth, texts, items.length)
+
+
+def container_text(birth: Copy, texts: list[str], length: int | None) -> str:
+    kind = birth.kind
+    if birth.shape == Shape.TUPLE and kind.fields:
+        texts = [f"{name}={text}" for name, text in zip(kind.fields, texts, strict=False)]
+    if length is None or length > len(texts):
+        rest = "" if length is None else f" {length - len(texts):,} {'more' if texts else 'items'}"
+        texts = [*texts, f"…{rest}"]
+    inside = ", ".join(texts) + ("," if kind.full_name == "builtins:tuple" and length == 1 else "")
+    if (
+        brackets := _BRACKETS.get(kind.full_name)
+        if length != 0 or birth.shape not in SETS
+        else None
+    ):
+        return f"{brackets[0]}{inside}{brackets[1]}"
+    if birth.shape in (Shape.TUPLE, Shape.EXCEPTION) or not texts:
+        return f"{kind.name}({inside})"
+    return (
+        f"{kind.name}([{inside}])"
+        if birth.shape in (Shape.LIST, Shape.DEQUE)
+        else f"{kind.name}({{{inside}}})"
+    )
+
+
+def scalar_text(value: Value | None) -> str:
+    if value is None:
+        return NOT_RECORDED
+    if value.kind is Kind.BUILTIN:
+        return f"<built-in {value.data}>"
+    text = value.data if value.kind is Kind.EVERYDAY else repr(value.data)
+    return f"{text}…(+{value.length:,})" if value.length else str(text)
+
+
+def defined_name(birth: Copy, at: Moment) -> str:
+    """Returns the name of a module, a class, a function or a recorded generator."""
+    if birth.shape == Shape.TYPE:
+        return class_numbered(at.process, birth.number, at.place).name
+    if birth.shape == Shape.GENERATOR:
+        call = birth.label and call_numbered(at.process, birth.label, at.place)
+        return call.name if call else ""
+    if birth.function:
+        return birth.function.name
+    return (
+        str(birth.label).rpartition(":")[2] if birth.shape in (Shape.FUNCTION, Shape.MODULE) else ""
+    )
+
+
+def text_at(at: Moment, value: Value | None) -> str:
+    return Writer(at).text(Sighting(value))
+
+
+def text_of(event: Event) -> str:
+    """Returns an event's value as it was just then."""
+    return text_at(Moment(event.call, event.place + 1), event.value)
+
+
+def class_name_of(at: Moment, value: Value | None) -> str:
+    if birth := copy_of(at.process, value, at.place):
+        return birth.kind.name
+    return type(value.data).__name__ if value and value.kind is Kind.PLAIN else ""
+
+
+def base_names_of(event: Event) -> list[str]:
+    """Returns the names of the class of an event's value, and of all its bases."""
+    birth = copy_of(event.process, event.value, event.place)
+    return names_of_class(birth) if birth else []
+
+
+def contents_text(contents: Contents) -> Callable[[Moment], str]:
+    """Returns what writes some contents as they are now, however they change later."""
+    birth, length, most = contents.birth, contents.length, _ITEMS_BY_DEPTH[0]
+    slots, pairs = contents.slots[:most], list(itertools.islice(contents.pairs.values(), most))
+
+    def write(at: Moment) -> str:
+        def text(source: Source) -> str:
+            return Writer(at).text(Sighting(source.value), 1)
+
+        texts = [text(contents.source_of(slot)) for slot in slots]
+        is_dict = birth.shape == Shape.DICT
+        texts += [f"{text(key)}: {text(it)}" if is_dict else text(it) for key, it in pairs]
+        return container_text(birth, texts, length)
+
+    return write

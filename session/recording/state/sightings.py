@@ -1,0 +1,247 @@
+"""What a frame's variables and an object's members were at a moment, and how sure that is."""
+
+from dataclasses import dataclass
+
+from dbgtui.session.recording.run.events import Call, Event, Moment, events_of
+from dbgtui.session.recording.run.process import Process
+from dbgtui.session.recording.run.sites import Site
+from dbgtui.session.recording.run.values import Value, contradicts, plain
+from dbgtui.session.recording.state.changes import Action, Changes, Interest
+from dbgtui.session.recording.state.copies import (
+    CONTAINERS,
+    SETS,
+    Class,
+    Copy,
+    class_numbered,
+    copy_of,
+    first_copy,
+    modules_of,
+)
+from dbgtui.session.recording.state.fields import Field, field_names, field_of
+from dbgtui.session.recording.state.heap import contents_of, item_of, replay_of
+from dbgtui.session.recording.state.sources import Source
+from dbgtui.session.recording.state.variables import Variable, variable_named
+from dbgtui.session.recording.store.layout import Shape
+from dbgtui.session.recording.store.log import Query
+
+_OPENS_GLOBALS = ("globals", "exec")
+_RECENT_CHANGES = 200
+_LOOK_BACK = 500_000
+
+
+@dataclass(frozen=True)
+class Sighting:
+    value: Value | None
+    """None if it was there, but was not recorded."""
+    seen: int | None = None
+    """The place at which it was last known to be so. None if it is certain."""
+    lent: int = -1
+    """The last place at which unrecorded code was handed something that holds it."""
+
+
+def names_in(function: Site) -> list[str]:
+    """Returns the names of a function's variables, with those that it takes from around it."""
+    file = function.file
+    names = dict.fromkeys(file.variables[function])
+    for site in file.sites_in(function):
+        if site.kind in ("read", "write") and site.home.kind == "function" and site.home.holder:
+            names[site.name] = None
+    return [name for name in names if name.isidentifier()]
+
+
+def variable_at(at: Moment, name: str, home: Site | None = None) -> Sighting | None:
+    """Returns None if it was not set then. With a module as `home`, its global is meant."""
+    is_global = home is not None and home.style == "module"
+    variable = (
+        Variable(at.process, home, name, None) if home and is_global else variable_named(at, name)
+    )
+    if variable is None:
+        return None
+    is_own = variable.owner == at.call and not variable.is_captured
+    source = source_of_variable(variable, (is_own and at.idle_since) or at.place)
+    write = source and source.write
+    read = variable.last_read(range(write.place + 1 if write else 0, at.place))
+    if read and read.value and (source is None or contradicts(read.value, source.value)):
+        return Sighting(read.value, read.place)
+    if source is None or write is None or _has_left_handler(write, at):
+        return None
+    last = read or write
+    is_doubtful = variable.may_be_stale(last, at.place) or (
+        variable.is_global and _is_open(variable.home, at.process)
+    )
+    return Sighting(source.value, last.place if is_doubtful else None)
+
+
+def source_of_variable(variable: Variable, before: int) -> Source | None:
+    """A global may also have been set from outside, as an attribute of its module."""
+    process, write = variable.process, variable.last_write(before)
+    number = modules_of(process).get(variable.home.file.module) if variable.is_global else None
+    if number and (module := first_copy(process, number, before)):
+        field = field_of(module, variable.name, before)
+        if field.seen > max(write.place if write else 0, module.place):
+            return field.source
+    return Source.written(write) if write and not write.is_deletion else None
+
+
+def _has_left_handler(write: Event, at: Moment) -> bool:
+    """Python deletes the name of an exception at the end of its handler."""
+    site, statement = write.site, at.statement
+    if "until" not in site.facts or write.call != at.call or statement is None:
+        return False
+    return (
+        statement.place > write.place
+        and not site.line <= statement.site.line <= site.facts["until"]
+    )
+
+
+def _is_open(module: Site, process: Process) -> bool:
+    """Whether a module's code may set its globals without naming them."""
+
+    def look() -> bool:
+        return any(it.kind == "call" and it.name in _OPENS_GLOBALS for it in module.file.sites)
+
+    return process.remembered(("is open", module), look)
+
+
+def class_body(process: Process, kind: Class, before: int) -> Call | None:
+    """Returns the call that ran a class's body, which is the last of its name before its birth."""
+
+    def find() -> Call | None:
+        module, _, name = kind.full_name.replace(".<locals>", "").partition(":")
+        files = (file for file in process.files if file.module == module)
+        sites = [
+            it.number
+            for file in files
+            for it in file.functions
+            if it.style == "class" and it.name == name
+        ]
+        birth = first_copy(process, kind.number, before)
+        found = process.log.find(Query(sites), 0, birth.place if birth else 0, backward=True)
+        return next((event.call for event in events_of(process, found)), None)
+
+    return process.remembered(("body", kind.number), find)
+
+
+def attribute_of(process: Process, birth: Copy, name: str, before: int) -> Field:
+    """Looks in the object, and then in its classes. A property's value is not found this way."""
+    if birth.shape == Shape.MODULE:
+        file = next((it for it in reversed(process.files) if it.module == birth.label), None)
+        if file:
+            variable = Variable(process, file.sites[0], name, None)
+            return Field(source_of_variable(variable, before), before, is_doubtful=False)
+    own = field_of(birth, name, before)
+    kind = (
+        class_numbered(process, birth.number, before) if birth.shape == Shape.TYPE else birth.kind
+    )
+    if birth.shape == Shape.TUPLE and name in kind.fields:
+        contents = contents_of(process, birth.value, before)
+        return Field(contents and contents.item(kind.fields.index(name)), before, is_doubtful=False)
+    if own.source or birth.shape == Shape.MODULE:
+        return own
+    for number in kind.bases:
+        base = first_copy(process, number, before)
+        field = field_of(base, name, before) if base else own
+        if field.source is None and (
+            body := class_body(process, class_numbered(process, number, before), before)
+        ):
+            write = Variable(process, body.function, name, body).last_write(before)
+            field = Field(write and Source.written(write), write.place if write else 0, False)
+        if field.source:
+            return Field(field.source, field.seen, field.is_doubtful or own.is_doubtful)
+    return own
+
+
+def last_lent(birth: Copy, before: int) -> int:
+    """Returns when unrecorded code was last handed an object, as far as its last changes tell."""
+
+    def find() -> int:
+        interest = Interest(keys=()) if birth.shape in CONTAINERS else Interest("?")
+        changes = Changes(birth, interest).between(
+            range(max(birth.end, before - _LOOK_BACK), before), True
+        )
+        recent = (change for change, _ in zip(changes, range(_RECENT_CHANGES), strict=False))
+        return next((it.place for it in recent if it.action is Action.SUSPECT), -1)
+
+    return birth.process.remembered(("lent", birth.number, before), find)
+
+
+def member_at(at: Moment, holder: Sighting, name: str) -> Sighting | None:
+    birth = copy_of(at.process, holder.value, at.place)
+    field = birth and attribute_of(at.process, birth, name, at.place)
+    if birth is None or field is None or field.source is None:
+        return None
+    is_doubtful = field.is_doubtful or holder.lent > field.seen
+    lent = at.place if field.is_doubtful else max(holder.lent, last_lent(birth, at.place))
+    return Sighting(
+        field.source.value, _oldest(holder.seen, field.seen if is_doubtful else None), lent
+    )
+
+
+def members_at(at: Moment, holder: Sighting, *, is_brief: bool = False) -> dict[str, Sighting]:
+    birth = copy_of(at.process, holder.value, at.place)
+    if birth is None or birth.place >= at.place:
+        return {}
+    names = field_names(birth, at.place, is_brief=is_brief)
+    names = [name for name in names if not (name.startswith("__") and name.endswith("__"))]
+    found = {name: member_at(at, holder, name) for name in names}
+    return {name: each for name, each in found.items() if each}
+
+
+@dataclass(frozen=True)
+class Items:
+    """Some of a container's items, each after its key or its index."""
+
+    pairs: list[tuple[Value | None, Sighting]]
+    length: int | None
+    seen: int | None
+
+
+def items_at(
+    at: Moment, holder: Sighting, start: int, count: int, *, may_search: bool = True
+) -> Items:
+    """Without `may_search`, a container that was changed very often gives only its length."""
+    process, birth = at.process, copy_of(at.process, holder.value, at.place)
+    assert birth is not None
+    contents = contents_of(process, holder.value, at.place)
+    if contents is None:
+        return _items_of_many(at, birth, holder, range(start, start + count * may_search))
+    can_change = birth.shape not in (Shape.TUPLE, Shape.FROZENSET, Shape.EXCEPTION)
+    is_doubtful = can_change and (contents.is_doubtful or holder.lent > contents.seen)
+    seen = _oldest(holder.seen, contents.seen if is_doubtful else None)
+    lent = at.place if is_doubtful else max(holder.lent, contents.suspected)
+    if contents.is_sequence or birth.shape in SETS:
+        keys = map(plain, range(start, start + count))
+        pairs = list(zip(keys, contents.items(start, start + count), strict=False))
+    else:
+        pairs = [
+            (key.value, it) for key, it in list(contents.pairs.values())[start : start + count]
+        ]  # type: ignore[misc]
+    return Items(
+        [(key, Sighting(it.value, seen, lent)) for key, it in pairs], contents.length, seen
+    )
+
+
+def item_at(at: Moment, holder: Sighting, key: object) -> Sighting | None:
+    source = item_of(at.process, holder.value, key, at.place)
+    seen = items_at(at, holder, 0, 0).seen
+    return source and Sighting(source.value, seen, at.place if seen is not None else holder.lent)
+
+
+def _items_of_many(at: Moment, birth: Copy, holder: Sighting, wanted: range) -> Items:
+    replay = replay_of(birth)
+    length = replay.length(at.place) if birth.place < at.place else None
+    keys: list[object] = list(wanted[: max((length or 0) - wanted.start, 0)])
+    if birth.shape == Shape.DICT and wanted:
+        keys = replay.first_keys(at.place)[wanted.start : wanted.stop]
+    found = replay.items(frozenset(keys), at.place) if keys else {}
+    seen = _oldest(
+        holder.seen, birth.place if at.process.log.has_gap(birth.place, at.place) else None
+    )
+    sources = ((key, found.get(key)) for key in keys)
+    return Items(
+        [(plain(key), Sighting(it.value, seen)) for key, it in sources if it], length, seen
+    )
+
+
+def _oldest(*places: int | None) -> int | None:
+    return min((each for each in places if each is not None), default=None)

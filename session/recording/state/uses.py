@@ -1,0 +1,162 @@
+"""One evaluation of one expression: its value, its operands, and what it called."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from dbgtui.session.recording.run.events import Call, Event
+from dbgtui.session.recording.run.process import Process
+from dbgtui.session.recording.run.sites import Site
+from dbgtui.session.recording.run.values import Kind, Value, plain
+from dbgtui.session.recording.state.copies import Class, class_numbered, copy_of, first_copy
+from dbgtui.session.recording.state.variables import value_written, variable_of
+from dbgtui.session.recording.store.layout import Fixed, Shape
+
+
+@dataclass(frozen=True)
+class Callee:
+    name: str
+    """`module:name` for a function or a class, and `.name` for a method written in C."""
+    receiver: Value | None = None
+    function: Site | None = None
+    """Where it stands, if it is recorded."""
+    made: Class | None = None
+    """The class, if it is one."""
+    is_unbound: bool = False
+    """A method is called through its class, so its first argument is the receiver."""
+
+    @property
+    def title(self) -> str:
+        return self.name.replace("builtins:", "").lstrip("?:._").replace(":", ".")
+
+
+@dataclass(frozen=True)
+class Use:
+    """A site's last evaluation before a place."""
+
+    site: Site
+    call: Call
+    before: int
+    is_unfinished: bool = False
+    """It is under way at that place, and so has no value yet."""
+
+    @classmethod
+    def of(cls, event: Event) -> "Use":
+        """The expression whose value an event logs."""
+        return cls(event.site.expression, event.call, event.place + 1)
+
+    @property
+    def process(self) -> Process:
+        return self.call.process
+
+    @cached_property
+    def event(self) -> Event | None:
+        site = None if self.is_unfinished else self.site.entry_site
+        return site and self.call.last_of(site, self.before)
+
+    @property
+    def end(self) -> int:
+        """Its operands were evaluated before this place."""
+        return self.event.place if self.event else self.before
+
+    def at(self, site: Site) -> "Use":
+        """Returns the evaluation of one of its operands."""
+        call = self.call
+        if site.function is not call.function and call.caller:  # A generator's first iterable.
+            return Use(site, call.caller, call.start)
+        is_own_entry = self.event is not None and site.entry_site is self.event.site
+        return Use(site, call, self.end + is_own_entry)
+
+    def operand(self, label: str) -> "Use | None":
+        site = self.site.operand(label)
+        return site and self.at(site)
+
+    @property
+    def operands(self) -> list[tuple[str, "Use"]]:
+        return [(label, self.at(site)) for label, site in self.site.operands]
+
+    @cached_property
+    def value(self) -> Value | None:
+        site = self.site
+        if self.event:
+            return self.event.value
+        if site.kind == "local":
+            return value_written(self.write)
+        if site.kind == "choice":
+            return self.chosen and self.chosen.value
+        if "string" in site.facts:
+            return plain(self.process.decoded(site.file.string(site.facts["string"]))[0])
+        return plain(site.facts["value"]) if "value" in site.facts else None
+
+    @property
+    def write(self) -> Event | None:
+        """For a variable, the write that it has read."""
+        return variable_of(self.site, self.call).last_write(self.end)
+
+    @cached_property
+    def chosen(self) -> "Use | None":
+        """For `a or b` and its like, the operand whose value it has."""
+        options = [use for label, use in self.operands if not label and use.place >= 0]
+        return max(options, key=lambda use: use.place, default=None)
+
+    @property
+    def place(self) -> int:
+        """Where its value was logged, or -1."""
+        if self.event:
+            return self.event.place
+        return self.chosen.place if self.site.kind == "choice" and self.chosen else -1
+
+    @cached_property
+    def begin(self) -> int:
+        """The place just after its operands, where its own work begins."""
+        last = self.call.last(None, self.end)
+        return last.place + 1 if last else self.end
+
+    def invoked(self) -> Call | None:
+        """The last recorded call that its own work has started."""
+        return next(self.call.callees(range(self.begin, self.end), backward=True), None)
+
+    @cached_property
+    def callee(self) -> Callee:
+        use = self.operand("callee")
+        event = use and use.event
+        if event is None or event.value is None:
+            return Callee(f"?:{self.site.name}")
+        entry = self.process.log.entry(event.place - 1)
+        is_bound = (
+            entry
+            and entry.site in (Fixed.RECEIVER, Fixed.SELF)
+            and entry.subject == self.call.number
+        )
+        receiver = self.process.value(entry.tag, entry.payload) if entry and is_bound else None
+        return callee_of(self.process, event.value, receiver, event.place)
+
+
+def callee_of(process: Process, value: Value, receiver: Value | None, place: int) -> Callee:
+    if value.kind is Kind.BUILTIN:
+        holder = copy_of(process, receiver, place)
+        if holder and holder.shape == Shape.MODULE:
+            return Callee(f"{holder.label}:{value.data}")
+        return Callee(f".{value.data.rpartition('.')[2]}", receiver, is_unbound="." in value.data)
+    is_numbered = value.kind in (Kind.OBJECT, Kind.METHOD)
+    copy = first_copy(process, value.data, place) if is_numbered else None
+    if copy is None:
+        return Callee("?:?")
+    if copy.shape == Shape.TYPE:
+        made = class_numbered(process, copy.number, place)
+        return Callee(made.full_name, made=made)
+    if function := copy.function:
+        return Callee(f"{function.file.module}:{function.name}", receiver, function)
+    if copy.shape == Shape.FUNCTION:
+        return Callee(copy.label, receiver)
+    return Callee(f"{copy.kind.full_name}.__call__", value)
+
+
+def evaluation_around(site: Site, mention: Event) -> Use:
+    """Returns the evaluation of a site that an operand's event is a part of."""
+    call, entry_site = mention.call, site.entry_site
+    log = call.process.log
+    restart = next(call.statements(range(mention.place, log.end)), None)
+    end = entry_site and call.next_of(entry_site, mention.place + 1, restart and restart.place)
+    if end is None:
+        return Use(site, call, mention.place + 1, is_unfinished=True)
+    return Use(site, call, end.place + 1)

@@ -1,0 +1,177 @@
+"""Variables: which call each one belongs to, and its writes."""
+
+import heapq
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from dbgtui.session.recording.run.events import (
+    Call,
+    Event,
+    Moment,
+    call_numbered,
+    events_of,
+    numbers_of,
+)
+from dbgtui.session.recording.run.process import Process
+from dbgtui.session.recording.run.sites import WRITES, Site
+from dbgtui.session.recording.run.values import Value
+from dbgtui.session.recording.store.layout import LOW_HALF, Fixed
+from dbgtui.session.recording.store.log import Query
+
+_MADE_IN_PLACE = ("class", "generator")
+"""The call that starts one of these is the call that it stands in."""
+
+
+@dataclass(frozen=True)
+class Variable:
+    process: Process
+    home: Site
+    name: str
+    owner: Call | None
+    """None for a global, and for a closure's variable whose call cannot be told."""
+
+    @property
+    def is_global(self) -> bool:
+        return self.home.style == "module"
+
+    @property
+    def is_captured(self) -> bool:
+        """An inner function uses it, so it may outlive its call."""
+        return any(site.function is not self.home.function for site in self.sites)
+
+    @property
+    def sites(self) -> list[Site]:
+        """A module that is reloaded is a new file with the same globals."""
+        if not self.is_global:
+            return self.home.file.variables[self.home].get(self.name, [])
+        own = self.home.file
+        files = (it for it in self.process.files if (it.path, it.module) == (own.path, own.module))
+        return [site for file in files for site in file.variables[file.sites[0]].get(self.name, ())]
+
+    def writes(self, span: range, backward: bool = False) -> Iterator[Event]:
+        written = self._events([site for site in self.sites if site.kind in WRITES], span, backward)
+        streams = written, self._assignments(span, backward)
+        return heapq.merge(*streams, key=lambda event: event.place, reverse=backward)
+
+    def last_write(self, before: int) -> Event | None:
+        sites = [site for site in self.sites if site.kind in WRITES]
+        if self.owner and all(site.function is self.owner.function for site in sites):
+            write = self.owner.last(sites, before)
+        else:
+            write = next(self._events(sites, range(before), backward=True), None)
+        return next(self._assignments(range(write.place if write else 0, before), True), write)
+
+    def last_read(self, span: range) -> Event | None:
+        """Only reads of variables that other code can reach are logged."""
+        sites = [site.entry_site for site in self.sites if site.kind == "read"]
+        return next(self._events(list(filter(None, sites)), span, backward=True), None)
+
+    def _events(self, sites: list[Site], span: range, backward: bool) -> Iterator[Event]:
+        owner = self.owner
+        if not sites:
+            return iter(())
+        if owner and all(site.function is owner.function for site in sites):
+            return owner.events(sites, span, backward)
+        start = max(span.start, owner.start if owner else 0)
+        found = self.process.log.find(Query(numbers_of(sites)), start, span.stop, backward)
+        events = events_of(self.process, found)
+        return (it for it in events if owner is None or owner_of(it.call, self.home) == owner)
+
+    def _assignments(self, span: range, backward: bool) -> Iterator[Event]:
+        """What the user has set from the debugger."""
+        process, owner = self.process, self.owner
+        query = Query([Fixed.ASSIGNED], owner.number if owner else None)
+        start = max(span.start, owner.start if owner else 0)
+        for event in events_of(process, process.log.find(query, start, span.stop, backward)):
+            named = process.log.entry(event.place - 1)
+            is_own = owner or event.call.function is self.home
+            if is_own and named and process.text(named.payload)[0] == self.name:
+                yield event
+
+    def may_be_stale(self, write: Event, before: int) -> bool:
+        """Whether the variable may have been set since a write, without that being logged."""
+        log = self.process.log
+        if self.name in self.home.facts.get("unseen", ()):
+            return True
+        if self.owner is None:
+            return (
+                not self.is_global or self.process.is_converted or log.has_gap(write.place, before)
+            )
+        if write.place < log.dropped.stop and log.dropped.start < before:
+            return True
+        statements = (site.statement for site in self.sites if site.kind in WRITES)
+        partial = {each for each in statements if "is_partial" in each.facts}
+        return bool(partial) and any(self.owner.events(partial, range(write.place, before - 1)))
+
+
+def value_written(write: Event | None) -> Value | None:
+    return None if write is None or write.is_deletion else write.value
+
+
+def owner_of(call: Call, home: Site) -> Call | None:
+    """Returns the call whose variable a name is, as seen from a call in that function or inside it."""
+    if call.function is home.function:
+        return call
+    if home.style == "module":
+        return None
+    if call.function.style in _MADE_IN_PLACE:
+        return call.caller and owner_of(call.caller, home)
+    return call.process.remembered(("owner", call.number, home), lambda: _owner_by_cell(call, home))
+
+
+def _owner_by_cell(closure: Call, home: Site) -> Call | None:
+    """A cell lives as long as its closure, so the last call to have one at its address made it."""
+    process, log = closure.process, closure.process.log
+    own, owners = (_cells_of(function, home) for function in (closure.function, home))
+    cell = own and closure.next_of(own, closure.start)
+    if not (cell and owners):
+        return None
+    query = Query([owners.number], low_half=cell.entry.payload & LOW_HALF)
+    for entry in log.find(query, 0, cell.place, backward=True):
+        if entry.payload == cell.entry.payload:
+            is_sure = not log.has_gap(entry.place, cell.place)
+            return call_numbered(process, entry.subject, entry.place + 1) if is_sure else None
+    return None
+
+
+def _cells_of(function: Site, home: Site) -> Site | None:
+    sites = function.file.sites_in(function)
+    return next((site for site in sites if site.kind == "cells" and site.home is home), None)
+
+
+def variable_of(site: Site, call: Call) -> Variable:
+    """The variable that a site reads or writes."""
+    home = site.home
+    owner = None if home.style == "module" else owner_of(call, home)
+    return Variable(call.process, home, site.name, owner)
+
+
+def variable_named(at: Moment, name: str) -> Variable | None:
+    """The variable that a name means to someone who stands in a call."""
+    call, function = at.call, at.call.function
+    variables, name = function.file.variables, mangled(function, name)
+    last = call.last(None, at.place)
+    homes = [site for site in call.sites("comprehension") if last and _is_within(last.site, site)]
+    around: Site | None = function
+    while around:
+        homes += [around] if around is function or around.style != "class" else []
+        around = around.holder and around.holder.function
+    for home in (*homes, *call.sites("comprehension")):
+        if name in variables[home]:
+            return variable_of(variables[home][name][0], call)
+    return None
+
+
+def _is_within(site: Site, comprehension: Site) -> bool:
+    start, end = comprehension.span[:2], comprehension.span[2:]
+    return site is not comprehension and start <= site.span[:2] and site.span[2:] <= end
+
+
+def mangled(function: Site, name: str) -> str:
+    """Returns a private name as the class around a function spells it."""
+    around: Site | None = function
+    while around and around.style != "class":
+        around = around.holder and around.holder.function
+    class_name = around.name.rpartition(".")[2].lstrip("_") if around else ""
+    is_private = class_name and name.startswith("__") and not name.endswith("__")
+    return f"_{class_name}{name}" if is_private else name

@@ -1,0 +1,227 @@
+"""One process's entries, and the searches that all questions come down to.
+
+One thread adds to a log while others read it. So its list of chunks is replaced, never shortened.
+"""
+
+import bisect
+import struct
+from collections.abc import Callable, Collection, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from operator import attrgetter
+from typing import TypeVar
+
+from dbgtui.session.recording.store.arrays import Array, np
+from dbgtui.session.recording.store.chunks import Chunk, Columns, counts_of
+from dbgtui.session.recording.store.layout import FIRST_SITE, IS_OBJECT, Entry, Fixed, Tag
+from dbgtui.session.recording.store.texts import Texts
+
+T = TypeVar("T")
+_WINDOWS = (256, 8192)
+"""What is sought is mostly near, so a search looks at this many entries before a whole chunk."""
+_FEW_SITES = 4
+_SAMPLED = 16
+_MOST_INDEXED_SITES = 200
+_CHUNKS_AHEAD = 8
+_KEY = struct.Struct("<II")
+_start_of = attrgetter("start")
+
+
+@dataclass(frozen=True)
+class Query:
+    """An entry must fit each part that is given."""
+
+    sites: Collection[int] | None = None
+    subject: int | None = None
+    tags: Collection[int] | None = None
+    """With tags, only sites of the source fit."""
+    mentions: int | None = None
+    """The number of the object that is the entry's value."""
+    low_half: int | None = None
+
+    def may_be_in(self, chunk: Chunk) -> bool:
+        sites = self.sites if self.sites is None or len(self.sites) <= _MOST_INDEXED_SITES else None
+        return chunk.may_have(sites, self.subject, self.mentions)
+
+    def offsets_in(self, columns: Columns, low: int, high: int) -> Array:
+        """Each part is tested only on the entries that have fitted so far."""
+        found: Array | None = None
+
+        def keep(column: Array, test: Callable[[Array], Array]) -> None:
+            nonlocal found
+            if found is None:
+                found = np.flatnonzero(test(column[low:high])) + low
+            elif len(found):
+                found = found[test(column[found])]
+
+        if self.subject is not None:
+            keep(columns.subjects, lambda subjects: subjects == self.subject)
+        if self.mentions is not None:
+            keep(columns.numbers, lambda numbers: numbers == self.mentions)
+            keep(columns.words, lambda words: (words & 0xFF == Tag.OBJECT) & _is_no_copy(words))
+        if (sites := self.sites) is not None:
+            keep(columns.words, lambda words: _is_among(words >> 8, sites))
+        if (tags := self.tags) is not None:
+            keep(columns.words, lambda it: _is_among(it & 0xFF, tags) & (it >= FIRST_SITE << 8))
+        if self.low_half is not None:
+            keep(columns.numbers, lambda numbers: numbers == self.low_half)
+        return np.arange(low, high) if found is None else found
+
+
+def _is_no_copy(words: Array) -> Array:
+    """A copy's first entry has a shape where others have a tag."""
+    sites = words >> 8
+    return (sites != Fixed.BIRTH) & (sites != Fixed.COPY)  # type: ignore[no-any-return]
+
+
+def _is_among(column: Array, numbers: Collection[int]) -> Array:
+    if len(numbers) > _FEW_SITES:
+        return np.isin(column, np.fromiter(numbers, "u4", len(numbers)))
+    fits = np.zeros(len(column), bool)
+    for number in numbers:
+        fits |= column == int(number)
+    return fits
+
+
+class Log:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.chunks: list[Chunk] = []
+        self.texts = Texts()
+        self.declarations: list[list[int]] = []
+        """The site of each, and the place of its text."""
+        self.dropped = range(0)
+        """The places that were dropped to keep the recording within its limit."""
+        self.end = 0
+
+    def chunks_in(self, start: int, end: int, backward: bool = False) -> list[Chunk]:
+        chunks = self.chunks
+        first = max(bisect.bisect_right(chunks, start, key=_start_of) - 1, 0)
+        chosen = (
+            chunks[first : bisect.bisect_left(chunks, end, key=_start_of)] if start < end else []
+        )
+        chosen = chosen[1:] if chosen and chosen[0].end <= start else chosen
+        return chosen[::-1] if backward else chosen
+
+    def entry(self, place: int) -> Entry | None:
+        return next((chunk.entry(place) for chunk in self.chunks_in(place, place + 1)), None)
+
+    def entries(self, start: int, end: int) -> Iterator[Entry]:
+        for chunk in self.chunks_in(start, end):
+            yield from map(chunk.entry, range(max(start, chunk.start), min(end, chunk.end)))
+
+    def position_of(self, place: int) -> int:
+        chunks = self.chunks
+        chunk = chunks[max(bisect.bisect_right(chunks, place, key=_start_of) - 1, 0)]
+        return chunk.position + max(min(place, chunk.end) - chunk.start, 0)
+
+    def place_of(self, position: int) -> int:
+        """Returns the first place that is at a position or after it."""
+        chunks = self.chunks
+        index = bisect.bisect_right(chunks, position, key=attrgetter("position")) - 1
+        chunk = chunks[index] if index >= 0 else None
+        return min(chunk.start + position - chunk.position, chunk.end) if chunk else 0
+
+    def one(self, site: int, subject: int, start: int, end: int, backward: bool) -> Entry | None:
+        """The nearest entry of one site and one subject, which is a plain search for bytes."""
+        needle, sites = _KEY.pack(site << 8, subject)[1:], (site,)
+        for chunk in self.chunks_in(start, end, backward):
+            if chunk.may_have(sites, subject, None) and (
+                site != Fixed.BIRTH or chunk.may_have_birth(subject - IS_OBJECT)
+            ):
+                keys = chunk.columns.keys
+                low, high = max(start - chunk.start, 0) * 8, (end - chunk.start) * 8
+                while (at := (keys.rfind if backward else keys.find)(needle, low, high)) >= 0:
+                    if at % 8 == 1:
+                        return chunk.entry(chunk.start + at // 8)
+                    low, high = (low, at + 6) if backward else (at + 1, high)
+        return None
+
+    def find(self, query: Query, start: int, end: int, backward: bool = False) -> Iterator[Entry]:
+        windows = list(_WINDOWS)
+        for chunk in filter(query.may_be_in, self.chunks_in(start, end, backward)):
+            low, high = max(start, chunk.start) - chunk.start, min(end, chunk.end) - chunk.start
+            while low < high:
+                size = min(windows.pop(0), high - low) if windows else high - low
+                part = (high - size, high) if backward else (low, low + size)
+                low, high = (low, high - size) if backward else (low + size, high)
+                offsets = query.offsets_in(chunk.columns, *part)
+                for offset in offsets[::-1] if backward else offsets:
+                    yield chunk.entry(chunk.start + int(offset))
+
+    def last(self, query: Query, start: int, end: int) -> Entry | None:
+        return next(self.find(query, start, end, backward=True), None)
+
+    def sift(
+        self,
+        query: Query,
+        span: range,
+        choose: Callable[[Chunk, Columns, Array], T],
+        backward: bool = False,
+    ) -> Iterator[T]:
+        """Yields what `choose` makes of each chunk's fitting offsets. Two threads share a long run."""
+
+        def work(chunk: Chunk, columns: Columns | None = None) -> T:
+            columns = columns or Columns(chunk)
+            low, high = max(span.start, chunk.start), min(span.stop, chunk.end)
+            return choose(
+                chunk, columns, query.offsets_in(columns, low - chunk.start, high - chunk.start)
+            )
+
+        chunks = [
+            it for it in self.chunks_in(span.start, span.stop, backward) if query.may_be_in(it)
+        ]
+        yield from (work(chunk, chunk.columns) for chunk in chunks[:_CHUNKS_AHEAD])
+        for first in range(_CHUNKS_AHEAD, len(chunks), _CHUNKS_AHEAD):
+            yield from _helpers.map(work, chunks[first : first + _CHUNKS_AHEAD])
+
+    def count(self, query: Query, span: range) -> int:
+        return sum(self.sift(query, span, lambda _, __, offsets: len(offsets)))
+
+    def nth(self, query: Query, span: range, number: int) -> Entry | None:
+        for chunk, offsets in self.sift(query, span, lambda chunk, _, found: (chunk, found)):
+            if number < len(offsets):
+                return chunk.entry(chunk.start + int(offsets[number]))
+            number -= len(offsets)
+        return None
+
+    def counts(self, span: range, sites: Collection[int] | None = None) -> dict[int, int]:
+        """How many entries each site has in a span. Sites that are not asked for may be missing."""
+        total: dict[int, int] = {}
+        for chunk in filter(Query(sites).may_be_in, self.chunks_in(span.start, span.stop)):
+            if span.start <= chunk.start and chunk.end <= span.stop:
+                found, counts = chunk.counts
+            else:
+                part = slice(max(span.start - chunk.start, 0), span.stop - chunk.start)
+                found, counts = counts_of(chunk.columns.sites[part])
+            for site, count in zip(found.tolist(), counts.tolist(), strict=True):
+                total[site] = total.get(site, 0) + count
+        return total
+
+    def one_of_each_site(self, places: Array) -> list[int]:
+        """Of places in one chunk, returns the first and the last few of each site's."""
+        if not len(places):
+            return []
+        [chunk] = self.chunks_in(int(places[0]), int(places[0]) + 1)
+        sites = chunk.columns.words[places - chunk.start] >> 8
+        groups = (places[sites == site].tolist() for site in np.unique(sites))
+        return sorted({place for own in groups for place in (*own[:_SAMPLED], *own[-_SAMPLED:])})
+
+    def has_gap(self, start: int, end: int) -> bool:
+        """Whether something between two places was dropped, or ran while recording was off."""
+        is_dropped = start < self.dropped.stop and self.dropped.start < end
+        return is_dropped or self.one(Fixed.GAP, 0, start, end, backward=True) is not None
+
+
+_helpers = ThreadPoolExecutor(2, "recording")
+
+
+def beside(columns: Columns, offsets: Array, site: int, backward: bool) -> tuple[Array, Array]:
+    """For each offset, that of the nearest entry of a site, and whether it is the same call's."""
+    others = np.flatnonzero(columns.words >> 8 == site)
+    if not len(others):
+        return offsets, np.zeros(len(offsets), bool)
+    nearest = np.searchsorted(others, offsets) - int(backward)
+    is_there = (nearest >= 0) & (nearest < len(others))
+    found = others[nearest.clip(0, len(others) - 1)]
+    return found, is_there & (columns.subjects[found] == columns.subjects[offsets])

@@ -1,0 +1,211 @@
+"""All the logs of a run, and the files that hold them.
+
+A run writes a row of segments, each a file of records. At its limit, the segments in the middle are
+given up, since the start tells how things were set up and the end how they failed.
+"""
+
+import sys
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, BinaryIO, cast
+
+from dbgtui.session.recording.store.arrays import Array, np
+from dbgtui.session.recording.store.chunks import (
+    MOST_ENTRIES,
+    OpenChunk,
+    StoredChunk,
+    declarations_in,
+)
+from dbgtui.session.recording.store.layout import Fixed
+from dbgtui.session.recording.store.log import Log
+from dbgtui.session.recording.store.records import CHUNK, TEXTS, Record, RecordFile, packed
+from dbgtui.session.recording.store.texts import MASKED, Block, with_masks
+
+_SEGMENTS = 32
+_SEGMENTS_OF_THE_START = 8
+
+
+@dataclass
+class _Segment:
+    file: RecordFile
+    path: Path | None
+    records: list[Record] = field(default_factory=list)
+
+
+class Store:
+    def __init__(self, folder: Path | None = None, limit: int | None = None) -> None:
+        """Without a folder, segments have no name. `limit` is in bytes."""
+        self.logs: dict[str, Log] = {}
+        self.end = 0
+        self.dropped = range(0)
+        """The positions that were given up."""
+        self.loaded_size = 0
+        self._folder = folder if sys.platform != "win32" else None  # It cannot delete open files.
+        self._limit = limit
+        self._segments: list[_Segment] = []
+        self._segment_count = 0
+        self._open: Log | None = None
+        """The log whose last chunk or block of texts is still in memory."""
+
+    @property
+    def size(self) -> int:
+        """How many bytes it takes on disk."""
+        return self.loaded_size + sum(each.file.size for each in self._segments)
+
+    def log_named(self, name: str) -> Log:
+        if name not in self.logs:
+            self.logs = {**self.logs, name: Log(name)}
+        return self.logs[name]
+
+    def add_texts(self, log: Log, start: int, data: bytes) -> None:
+        blocks = self._opened(log).texts.blocks
+        if blocks and isinstance(earlier := blocks[-1].content, bytes):
+            blocks[-1] = Block(blocks[-1].start, len(earlier) + len(data), earlier + data)
+        elif data:
+            blocks.append(Block(start, len(data), data))
+
+    def add_entries(self, log: Log, rows: Array) -> None:
+        """`rows` are keys and payloads. The texts that they name must have been added."""
+        while len(rows):
+            last = self._opened(log).chunks[-1] if log.chunks else None
+            waiting = last.rows if isinstance(last, OpenChunk) else rows[:0]
+            taken, rows = np.split(rows, [MOST_ENTRIES - len(waiting)])
+            start, position = log.end - len(waiting), self.end - len(waiting)
+            chunk = OpenChunk(start, position, np.concatenate([waiting, taken]))
+            self._opened(log).declarations += declarations_in(taken)
+            log.chunks = [*log.chunks[: -1 if len(waiting) else None], chunk]
+            log.end, self.end = chunk.end, self.end + len(taken)
+            if len(chunk.rows) == MOST_ENTRIES:
+                self.flush()
+
+    def _opened(self, log: Log) -> Log:
+        if self._open is not log:
+            self.flush()
+            self._open = log
+        return log
+
+    def flush(self) -> None:
+        """Write what is in memory to disk. If that fails, it stays in memory."""
+        if log := self._open:
+            blocks = log.texts.blocks
+            if blocks and isinstance(data := blocks[-1].content, bytes):
+                facts = {"start": blocks[-1].start, "size": len(data)}
+                record = self._write(log, TEXTS, facts, [packed(data)])
+                blocks[-1] = Block(blocks[-1].start, len(data), record)
+            if log.chunks and isinstance(chunk := log.chunks[-1], OpenChunk):
+                log.chunks[-1] = StoredChunk(self._write(log, CHUNK, *chunk.to_store()))
+            self._open = None
+            self._keep_within_limit()
+
+    def _write(self, log: Log, letter: bytes, facts: dict[str, Any], blobs: list[bytes]) -> Record:
+        last = self._segments[-1] if self._segments else None
+        if last is None or (self._limit and last.file.size >= self._limit / _SEGMENTS):
+            self._segment_count += 1
+            path = self._folder and self._folder / f"{self._segment_count:08}.segment"
+            file = path.open("x+b", buffering=0) if path else tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+            self._segments.append(last := _Segment(RecordFile(cast(BinaryIO, file)), path))
+        last.records.append(last.file.append(letter, {**facts, "process": log.name}, blobs))
+        return last.records[-1]
+
+    def _keep_within_limit(self) -> None:
+        while self._limit and self.size > self._limit:
+            sizes = np.cumsum([each.file.size for each in self._segments])
+            middle = (
+                int(np.searchsorted(sizes, self._limit * _SEGMENTS_OF_THE_START / _SEGMENTS)) + 1
+            )
+            if middle >= len(self._segments) - 1:
+                return
+            self._give_up(self._segments.pop(middle))
+
+    def _give_up(self, segment: _Segment) -> None:
+        for record in segment.records:
+            log = self.logs[record.facts["process"]]
+            if record.letter == CHUNK:
+                chunk = StoredChunk(record)
+                log.chunks = [each for each in log.chunks if each.start != chunk.start]
+                log.dropped = _joined(log.dropped, chunk.start, chunk.end)
+                self.dropped = _joined(
+                    self.dropped, chunk.position, chunk.position + chunk.end - chunk.start
+                )
+            else:
+                self._keep_declarations(log, record)
+        if segment.path:
+            segment.path.unlink(missing_ok=True)
+
+    def _keep_declarations(self, log: Log, record: Record) -> None:
+        """The files that were loaded in the middle of a run are still needed at its end."""
+        kept, first = [], self._segments[0]
+        for _, place in log.declarations:
+            if 0 <= place - record.facts["start"] < record.facts["size"]:
+                data = (log.texts.at(place) or b"") + b"\xff"
+                facts = {"start": place, "size": len(data), "process": log.name}
+                first.records.append(first.file.append(TEXTS, facts, [packed(data)]))
+                kept.append(Block(place, len(data), first.records[-1]))
+        others = [each for each in log.texts.blocks if each.content is not record]
+        log.texts.blocks = sorted([*others, *kept], key=lambda block: block.start)
+
+    def load(self, record: Record) -> None:
+        """Take in a record of a file that has been written before."""
+        facts = record.facts
+        log = self.log_named(facts["process"])
+        self.loaded_size += sum(facts["sizes"])
+        if record.letter == TEXTS:
+            log.texts.blocks.append(Block(facts["start"], facts["size"], record))
+            log.texts.blocks.sort(key=lambda block: block.start)
+            return
+        chunk = StoredChunk(record)
+        log.dropped = _joined(log.dropped, log.end, chunk.start)
+        self.dropped = _joined(self.dropped, self.end, chunk.position)
+        log.chunks.append(chunk)
+        log.declarations += [it for it in facts["declarations"] if it not in log.declarations]
+        log.end, self.end = chunk.end, chunk.position + facts["count"]
+
+    def secrets(self) -> set[bytes]:
+        declared = ((log, *each) for log in self.logs.values() for each in log.declarations)
+        found = {
+            log.texts.at(place) or b"" for log, site, place in declared if site == Fixed.SECRET
+        }
+        return {each for each in found if each and MASKED not in each}
+
+    def records_to_save(self) -> Iterator[tuple[bytes, dict[str, Any], list[bytes]]]:
+        """Each chunk after the texts that it may name, so that a file which is cut off still opens."""
+        secrets, waiting = (
+            self.secrets(),
+            {log: list(log.texts.blocks) for log in self.logs.values()},
+        )
+        chunks = [(log, chunk) for log in waiting for chunk in log.chunks]
+        for log, chunk in sorted(chunks, key=lambda each: each[1].position):
+            for block in waiting.pop(log, ()):
+                facts = {"start": block.start, "size": block.size, "process": log.name}
+                yield TEXTS, facts, [packed(_masked(log, block, secrets))]
+            if isinstance(chunk, OpenChunk):
+                facts, blobs = chunk.to_store()
+            else:
+                assert isinstance(chunk, StoredChunk)
+                facts, blobs = (
+                    dict(chunk.record.facts),
+                    list(map(chunk.record.packed_blob, range(3))),
+                )
+            facts["declarations"] = log.declarations if chunk is log.chunks[0] else []
+            yield CHUNK, {**facts, "process": log.name}, blobs
+
+
+def _joined(span: range, start: int, end: int) -> range:
+    return span if start >= end else range(span.start if span else start, end)
+
+
+def _masked(log: Log, block: Block, secrets: set[bytes]) -> bytes:
+    """A declaration's own facts are left as they are, since a mask in them would break them."""
+    data, parts, end = block.data, [], 0
+    for site, place in sorted(log.declarations, key=lambda each: each[1]):
+        start = place - block.start
+        if 0 <= start < len(data) and site != Fixed.SECRET:
+            parts.append(with_masks(data[end:start], secrets))
+            if site == Fixed.FILE:
+                end = data.index(b"\n", data.index(b"\n", start) + 1)
+            else:
+                end = data.index(b"\xff", start)
+            parts.append(data[start:end])
+    return b"".join([*parts, with_masks(data[end:], secrets)])

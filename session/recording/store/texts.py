@@ -1,0 +1,101 @@
+"""A process's strings, output and declarations. An entry names a text by its place in their stream.
+
+Bytes that UTF-8 never has mark the end of a text, a cut and a mask. Masking keeps every length, so
+it changes no entry.
+"""
+
+import bisect
+import functools
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+from dbgtui.session.base.masking import MASK, credentials_in, places_of
+from dbgtui.session.recording.store.records import Record
+
+END, PADDING, MASKED, CUT, SEPARATOR = b"\xff", b"\xfe", b"\xfd", b"\xfc", b"\xfb"
+_REACH = 256
+"""A cut may fall inside a credential, which then could not be told. So this much more is cut."""
+_SURE_START = 32
+_UNFINISHED_CHARACTER = re.compile(rb"[\xc2-\xf4][\x80-\xbf]{0,3}\Z")
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    start: int
+    size: int
+    content: Record | bytes
+
+    @property
+    def data(self) -> bytes:
+        return self.content if isinstance(self.content, bytes) else _data_of(self)
+
+
+@functools.lru_cache(maxsize=16)
+def _data_of(block: Block) -> bytes:
+    assert isinstance(block.content, Record)
+    return block.content.blob(0)
+
+
+class Texts:
+    def __init__(self) -> None:
+        self.blocks: list[Block] = []
+
+    def block_at(self, place: int) -> Block | None:
+        blocks = self.blocks
+        index = bisect.bisect_right(blocks, place, key=lambda block: block.start) - 1
+        return (
+            blocks[index]
+            if index >= 0 and place - blocks[index].start < blocks[index].size
+            else None
+        )
+
+    def at(self, place: int, until: bytes = END) -> bytes | None:
+        """None if it has been dropped."""
+        if (block := self.block_at(place)) is None:
+            return None
+        data, start = block.data, place - block.start
+        return data[start : data.index(until, start)]
+
+    def places_of(self, text: str) -> Iterator[int]:
+        whole = text.encode("utf-8", "surrogatepass") + END
+        for block in self.blocks:
+            data, at = block.data, -1
+            while (at := data.find(whole, at + 1)) >= 0:
+                if not at or data[at - 1 : at] == END:
+                    yield block.start + at
+
+
+def decoded(raw: bytes, secrets: Collection[bytes] = ()) -> tuple[str, int]:
+    """Returns a text, and how many characters were cut from its end."""
+    head, is_cut, length = raw.partition(CUT)
+    if is_cut or any(secret in raw for secret in secrets):
+        head = with_masks(raw, secrets, masks_credentials=bool(is_cut)).partition(CUT)[0]
+    pieces = head.replace(PADDING, b"").split(MASKED)
+    if is_cut:
+        pieces[-1] = _UNFINISHED_CHARACTER.sub(b"", pieces[-1])
+    text = MASK.join(_characters(each) for each in pieces)
+    return text, max(int(length) - len(text), 1) if length.isdigit() else 0
+
+
+def _characters(data: bytes) -> str:
+    try:
+        return data.decode("utf-8", "surrogatepass")
+    except UnicodeDecodeError:  # A mask has begun or ended inside a character.
+        return data.decode("utf-8", "replace")
+
+
+def with_masks(data: bytes, secrets: Collection[bytes], *, masks_credentials: bool = True) -> bytes:
+    text, masked = data.decode("latin-1"), bytearray(data)
+    spans = credentials_in(text) if masks_credentials else []
+    for secret in secrets:
+        for start in places_of(secret[:_SURE_START].decode("latin-1"), text):
+            found = data[start : start + len(secret)].partition(CUT)[0]
+            if secret.startswith(found):
+                spans.append(range(start, start + len(found)))
+    for span in spans:
+        masked[span.start : span.stop] = MASKED.ljust(len(span), PADDING)
+    for cut in places_of(CUT.decode("latin-1"), text):
+        start = max(cut - _REACH, data.rfind(END, 0, cut) + 1)
+        masked[start:cut] = PADDING * (cut - start)
+    return bytes(masked)
