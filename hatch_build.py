@@ -20,7 +20,15 @@ def compile_probes(root):
     draft = root / LIBRARY.with_suffix(f".{os.getpid()}.draft")
     command = [
         *shlex.split(os.environ.get("CC") or "cc"),
-        *("-std=gnu11", "-O2", "-shared", "-fPIC", "-Wall", "-Wno-deprecated-declarations"),
+        *(
+            "-std=gnu11",
+            "-O2",
+            "-shared",
+            "-fPIC",
+            "-fno-plt",
+            "-Wall",
+            "-Wno-deprecated-declarations",
+        ),
         *(["-undefined", "dynamic_lookup"] if sys.platform == "darwin" else []),
         *(f"-DL_{name}={value}L" for name, value in layout.items() if name.isupper()),
         *(f"-I{sysconfig.get_path(name)}" for name in ("include", "platinclude")),

@@ -65,7 +65,9 @@ class PythonBackend(DapBackend):
         from dbgtui.backends.recording.source import LiveSource  # Most runs need none of this.
 
         limit = int(self._adapter.options.recording_limit * 1_000_000)
-        source = LiveSource(self._host.scratch / "recording", limit)
+        source = LiveSource(
+            self._host.scratch / "recording", limit, is_asked=not launch.is_unattended
+        )
         source.recording.only_in = launch.record_in
         stack.push_async_callback(source.close)
         self._run.listener.recording(source)

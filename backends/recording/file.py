@@ -74,6 +74,7 @@ def read_recording(path: Path) -> tuple[Recording, Heading]:
         raise DebugError(
             f"{path} is cut off or damaged before its first event; copy it again, as binary."
         )
+    store.build_indexes()
     recording = Recording(store)
     recording.faults = [*heading.faults, *([] if is_whole else [_DAMAGED])]
     recording.only_in = heading.only_in

@@ -1,6 +1,7 @@
 """Where a recording comes from: a program that is running, or a file."""
 
 import asyncio
+import functools
 import threading
 from pathlib import Path
 
@@ -43,12 +44,14 @@ class Source:
 class LiveSource(Source):
     is_saved = False
 
-    def __init__(self, folder: Path, limit: int) -> None:
+    def __init__(self, folder: Path, limit: int, *, is_asked: bool) -> None:
+        """`is_asked` says that questions may come, so that it is worth getting ready for them."""
         folder.mkdir()
         super().__init__(Recording(Store(folder, limit)))
         self.folder = folder
         self._spool = Spool(folder, self.recording)
-        threading.Thread(target=self._spool.follow, name="spool", daemon=True).start()
+        follow = functools.partial(self._spool.follow, builds_indexes=is_asked)
+        threading.Thread(target=follow, name="spool", daemon=True).start()
 
     async def catch_up(self) -> None:
         await asyncio.to_thread(self._spool.catch_up)

@@ -57,6 +57,8 @@ class _Ring:
             start = self._laps * layout.TEXT_BYTES + self._text_taken
             self._store.add_texts(self._log, start, bytes(self._texts[self._text_taken : text_end]))
             self._text_taken = text_end
+        if not is_full and least == MOST_ENTRIES:  # Whole chunks need no copying to be joined.
+            end -= (end - self._taken) % MOST_ENTRIES
         rows, self._taken = self._rows[self._taken : end], end
         self._store.add_entries(self._log, rows)
         if is_full:
@@ -78,7 +80,7 @@ class _Ring:
         self._store.flush()
         self._rows[: self._taken] = 0
         self._laps, self._taken, self._text_taken = self._laps + 1, 0, 0
-        self._header[layout.TEXT_END] = 0
+        self._header[layout.TEXT_END], self._header[layout.EPOCH] = 0, self._store.epoch
         self._header[layout.LAP_START] = self._log.end
         self._header[layout.LAPS_EMPTIED] = self._laps
 
@@ -100,7 +102,7 @@ class Spool:
         self._is_over = threading.Event()
         self._has_failed = False
 
-    def follow(self) -> None:
+    def follow(self, *, builds_indexes: bool) -> None:
         """Runs in a thread of its own until `close`."""
         rounds, had_news = 0, False
         while not self._is_over.wait(_BUSY_SECONDS if had_news else _IDLE_SECONDS):
@@ -108,6 +110,8 @@ class Spool:
             with self._turn:
                 lists = not had_news or rounds % _ROUNDS_PER_LISTING == 0
                 had_news = self._take_in(MOST_ENTRIES, lists=lists)
+            if builds_indexes and had_news:
+                self._recording.store.build_indexes()
 
     def catch_up(self) -> None:
         with self._turn:

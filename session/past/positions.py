@@ -66,6 +66,13 @@ async def moment_in(recording: Recording, stop: Stop, thread: Thread | None) -> 
     return next(filter(None, (moment_of(recording, each, pid) for each in frames)), None)
 
 
+def present_of(at: Moment, stop: Stop) -> int:
+    """A statement's start may be logged by the one before it, and so before a stop at its line."""
+    last, is_top = at.call.last(None, at.place), at.call.number == stop.frame.identity
+    is_logged = last and is_top and last == at.statement and last.site.is_on_line(stop.frame.line)
+    return last.position if last and is_logged and not at.call.error else at.position
+
+
 def last_to_write(recording: Recording, name: str) -> Moment | None:
     """With no frame to go by, a name means the variable of that name that was written last."""
     first, last = recording.first_process, None

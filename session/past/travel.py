@@ -21,7 +21,7 @@ from dbgtui.session.execution.snapshot import FRAMES_PER_FETCH, Snapshot
 from dbgtui.session.execution.states import State, refusal
 from dbgtui.session.gate.activity import Effect
 from dbgtui.session.past import routes
-from dbgtui.session.past.positions import moment_in, parse_position
+from dbgtui.session.past.positions import moment_in, parse_position, present_of
 from dbgtui.session.past.rows import threads_of
 from dbgtui.session.recording.run.events import Event, Moment
 from dbgtui.session.recording.run.process import Process as RecordedProcess
@@ -209,7 +209,7 @@ class Travel:
             await source.catch_up()
             recording = source.recording
             at = await moment_in(recording, origin, thread) if origin else None
-            position = at.position if at else recording.end
+            position = present_of(at, origin) if at and origin else recording.end
             if origin and origin.position is not None:
                 position = origin.position
             arrival = await asyncio.to_thread(route, recording, at, position)

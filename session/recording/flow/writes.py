@@ -20,7 +20,12 @@ from dbgtui.session.recording.state.showing import contents_text, text_at
 from dbgtui.session.recording.state.sightings import attribute_of
 from dbgtui.session.recording.state.sources import Source
 from dbgtui.session.recording.state.uses import Use
-from dbgtui.session.recording.state.variables import Variable, value_written, variable_of
+from dbgtui.session.recording.state.variables import (
+    Variable,
+    sites_named,
+    value_written,
+    variable_of,
+)
 from dbgtui.session.recording.store.layout import Shape
 
 DELETED = "(deleted)"
@@ -142,13 +147,6 @@ def _ends_of_many(birth: Copy, span: range, count: int = 100) -> list[Write]:
     chosen = {change.place: change for change in itertools.chain(*ends)}
     events = (chosen[place].event for place in sorted(chosen))
     return [Write(event, lambda: "changed in place") for event in events if event]
-
-
-def sites_named(process: Process, name: str, kinds: tuple[str, ...]) -> list[Site]:
-    files = (file for file in process.files if file.may_have(name))
-    return [
-        site for file in files for site in file.sites if site.name == name and site.kind in kinds
-    ]
 
 
 def writes_named(

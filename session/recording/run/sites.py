@@ -93,6 +93,9 @@ class Site:
         source = self.operand("")
         return source if source and source.entry_site is self else self
 
+    def is_on_line(self, line: int | None) -> bool:
+        return line is not None and self.span[0] <= line <= self.span[2]
+
     def operand(self, label: str) -> "Site | None":
         return next((site for own, site in self.operands if own == label), None)
 

@@ -141,7 +141,7 @@ class Changes:
         if user.kind in ("store", "remove"):
             return own if self._interest.attribute in ("", user.name) else own[:0]
         if user.kind == "item" and wants_items and self._birth.kind.facts.get("is_filling"):
-            lengths, index = columns.payloads[every] >> 32, np.searchsorted(every, own)
+            lengths, index = columns.lengths[every], np.searchsorted(every, own)
             steps = np.concatenate([[True], lengths[1:] != lengths[:-1], [True]])
             return self._with_key(user, own[steps[index] | steps[index + 1]], columns)
         return own if user.name == "__dict__" and not wants_items else own[:0]
@@ -149,7 +149,7 @@ class Changes:
     def _receivers(self, own: Array, chunk: Chunk, columns: Columns) -> Array:
         """The method stands in the entry after its receiver's."""
         following = np.minimum(own + 1, len(columns.words) - 1)
-        payloads, kept = columns.payloads[following], np.ones(len(own), bool)
+        payloads, kept = columns.payloads_at(following), np.ones(len(own), bool)
         for payload in np.unique(payloads) if len(own) > _FEW else ():
             is_it = (payloads == payload) & (following > own)
             if not is_it.any():
@@ -159,7 +159,7 @@ class Changes:
             if name is not None and not self._is_wanted(name):
                 kept &= ~is_it
             elif name == "append" and (keys := self._interest.keys) is not None:
-                kept &= ~is_it | np.isin(columns.payloads[own] >> 32, self._payloads(Tag.INT, keys))
+                kept &= ~is_it | np.isin(columns.lengths[own], self._payloads(Tag.INT, keys))
         return own[kept]
 
     def _is_wanted(self, method: str) -> bool:
@@ -172,7 +172,7 @@ class Changes:
         if callee is None or len(own) <= _FEW:
             return own
         found, is_there = beside(columns, own, callee.number, backward=True)
-        payloads, kept = columns.payloads[found], np.ones(len(own), bool)
+        payloads, kept = columns.payloads_at(found), np.ones(len(own), bool)
         distinct = np.unique(payloads[is_there])
         for payload in distinct if len(distinct) * _FEW < len(own) else ():
             is_it = is_there & (payloads == payload)
@@ -190,7 +190,7 @@ class Changes:
         if keys is None or key is None or key.entry_site is None or shifts_others:
             return own
         found, is_there = beside(columns, own, key.number, backward=False)
-        tags, payloads = columns.tags[found], columns.payloads[found]
+        tags, payloads = columns.tags_at(found), columns.payloads_at(found)
         is_other = np.zeros(len(own), bool)
         for tag in (Tag.INT, Tag.TEXT):
             if (has_tag := tags == tag).any():
@@ -276,4 +276,4 @@ class _Either(Query):
 
     def may_be_in(self, chunk: Chunk) -> bool:
         subject = (self.mentions or 0) + IS_OBJECT
-        return super().may_be_in(chunk) or chunk.may_have([Fixed.COPY], subject, None)
+        return super().may_be_in(chunk) or chunk.index.may_have([Fixed.COPY], subject, None)

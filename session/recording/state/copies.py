@@ -197,7 +197,7 @@ def modules_of(process: Process) -> dict[str, int]:
     """By its name, the number of each module that recorded code has seen."""
 
     def choose(chunk: Chunk, columns: Columns, offsets: Array) -> list[Copy]:
-        shapes = columns.tags[offsets] & (IS_KEPT - 1)
+        shapes = columns.tags_at(offsets) & (IS_KEPT - 1)
         places = offsets[shapes == Shape.MODULE] + chunk.start
         return [Copy(process, chunk.entry(place)) for place in places.tolist()]
 

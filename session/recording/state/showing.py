@@ -101,7 +101,7 @@ def scalar_text(value: Value | None) -> str:
     if value is None:
         return NOT_RECORDED
     if value.kind is Kind.BUILTIN:
-        return f"<built-in {value.data}>"
+        return f"<built-in {value.data.rpartition(':')[2]}>"
     text = value.data if value.kind is Kind.EVERYDAY else repr(value.data)
     return f"{text}…(+{value.length:,})" if value.length else str(text)
 

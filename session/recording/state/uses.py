@@ -7,7 +7,7 @@ from dbgtui.session.recording.run.events import Call, Event
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.sites import Site
 from dbgtui.session.recording.run.values import Kind, Value, plain
-from dbgtui.session.recording.state.copies import Class, class_numbered, copy_of, first_copy
+from dbgtui.session.recording.state.copies import Class, class_numbered, first_copy
 from dbgtui.session.recording.state.variables import value_written, variable_of
 from dbgtui.session.recording.store.layout import Fixed, Shape
 
@@ -133,9 +133,8 @@ class Use:
 
 def callee_of(process: Process, value: Value, receiver: Value | None, place: int) -> Callee:
     if value.kind is Kind.BUILTIN:
-        holder = copy_of(process, receiver, place)
-        if holder and holder.shape == Shape.MODULE:
-            return Callee(f"{holder.label}:{value.data}")
+        if ":" in value.data:
+            return Callee(value.data)
         return Callee(f".{value.data.rpartition('.')[2]}", receiver, is_unbound="." in value.data)
     is_numbered = value.kind in (Kind.OBJECT, Kind.METHOD)
     copy = first_copy(process, value.data, place) if is_numbered else None

@@ -104,6 +104,11 @@ class Variable:
         return bool(partial) and any(self.owner.events(partial, range(write.place, before - 1)))
 
 
+def sites_named(process: Process, name: str, kinds: tuple[str, ...]) -> list[Site]:
+    files = (file for file in process.files if file.may_have(name))
+    return [it for file in files for it in file.sites if it.name == name and it.kind in kinds]
+
+
 def value_written(write: Event | None) -> Value | None:
     return None if write is None or write.is_deletion else write.value
 

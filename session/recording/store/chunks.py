@@ -1,173 +1,102 @@
-"""A stretch of one process's entries, as two columns, with an index of what is in it.
+"""A stretch of one process's entries, as four columns of 32 bits, and an index of what is in it.
 
-A key is an entry's tag, site and subject, and the other column has the payloads. The index is three
-bitmaps over the low 16 bits of sites, subjects and objects, so most searches open few chunks.
+The columns are the words, the subjects, and the two halves of the payloads. Each is packed by
+itself, so a search unpacks only those that it looks at.
 """
 
 import functools
 import struct
 from collections.abc import Iterable
-from functools import cached_property
 from typing import Any
 
 from dbgtui.session.recording.store.arrays import Array, np
-from dbgtui.session.recording.store.layout import (
-    DECLARATIONS,
-    FIRST_SITE,
-    IS_OBJECT,
-    Entry,
-    Fixed,
-    Tag,
-)
+from dbgtui.session.recording.store.layout import DECLARATIONS, Entry, Fixed, Tag
 from dbgtui.session.recording.store.records import Record, packed
 
 MOST_ENTRIES = 1 << 17
+_WORDS, _SUBJECTS, _LOWS, _HIGHS = range(4)
 _BITS = 1 << 16
-_KEY, _PAYLOAD = struct.Struct("<II"), struct.Struct("<q")
+_UNSIGNED, _SIGNED = struct.Struct("<I"), struct.Struct("<i")
 
 
 class Columns:
-    """Views of a chunk's bytes. The payloads are unpacked only if they are looked at."""
-
     def __init__(self, chunk: "Chunk") -> None:
         self._chunk = chunk
-        self.keys = chunk.key_bytes()
-        halves = np.frombuffer(self.keys, "<u4")
-        self.words, self.subjects = halves[::2], halves[1::2]
-        self.tags = np.frombuffer(self.keys, "u1")[::8]
+        self._bytes: dict[int, bytes] = {}
+        self._arrays: dict[object, Array] = {}
 
-    @cached_property
-    def sites(self) -> Array:
-        return self.words >> 8
+    def bytes_of(self, column: int) -> bytes:
+        if column not in self._bytes:
+            self._bytes[column] = self._chunk.column(column)
+        return self._bytes[column]
 
-    @property
-    def payload_bytes(self) -> bytes:
-        # `cached_property` would hold one lock for all chunks, and so keep threads from sharing work.
-        if "_payloads" not in vars(self):
-            self._payloads = self._chunk.payload_bytes()
-        return self._payloads
+    def _array(self, column: int) -> Array:
+        if column not in self._arrays:
+            self._arrays[column] = np.frombuffer(self.bytes_of(column), "<u4")
+        return self._arrays[column]
 
     @property
-    def payloads(self) -> Array:
-        return np.frombuffer(self.payload_bytes, "<i8")
+    def words(self) -> Array:
+        return self._array(_WORDS)
+
+    @property
+    def subjects(self) -> Array:
+        return self._array(_SUBJECTS)
 
     @property
     def numbers(self) -> Array:
         """The low half of each payload, which for an object is its number."""
-        return np.frombuffer(self.payload_bytes, "<u4")[::2]
-
-
-class Chunk:
-    def __init__(self, start: int, position: int, count: int) -> None:
-        self.start, self.end = start, start + count
-        """The places of its entries in their process."""
-        self.position = position
-        """The position of its first entry in the whole run."""
-
-    def key_bytes(self) -> bytes:
-        raise NotImplementedError
-
-    def payload_bytes(self) -> bytes:
-        raise NotImplementedError
-
-    def may_have(
-        self, sites: Iterable[int] | None, subject: int | None, number: int | None
-    ) -> bool:
-        return True
-
-    def may_have_birth(self, number: int) -> bool:
-        return True
+        return self._array(_LOWS)
 
     @property
-    def columns(self) -> Columns:
-        return _columns_of(self)
+    def lengths(self) -> Array:
+        """The high half of each payload, which for an object is its length."""
+        return self._array(_HIGHS)
 
-    def entry(self, place: int) -> Entry:
-        columns, offset = _columns_of(self), (place - self.start) * 8
-        word, subject = _KEY.unpack_from(columns.keys, offset)
-        [payload] = _PAYLOAD.unpack_from(columns.payload_bytes, offset)
-        return Entry(place, word >> 8, word & 0xFF, subject, payload)
+    @property
+    def sites(self) -> Array:
+        if "sites" not in self._arrays:
+            self._arrays["sites"] = self.words >> 8
+        return self._arrays["sites"]
 
-    @cached_property
-    def counts(self) -> tuple[Array, Array]:
-        """The sites of the source that it has, and how many entries each has."""
-        return counts_of(Columns(self).sites)
+    def tags_at(self, offsets: Array) -> Array:
+        return self.words[offsets].astype("u1")
 
+    def payloads_at(self, offsets: Array) -> Array:
+        return self.lengths[offsets].view("<i4").astype("i8") << 32 | self.numbers[offsets]
 
-def counts_of(sites: Array) -> tuple[Array, Array]:
-    counts = np.bincount(sites)
-    found = np.flatnonzero(counts[FIRST_SITE:]) + FIRST_SITE
-    return found.astype("u4"), counts[found].astype("u4")
+    def find_word(self, site: int, low: int, high: int, backward: bool) -> int:
+        """Returns the offset of a site's nearest entry, or -1. It is a plain search for bytes."""
+        words, needle = self.bytes_of(_WORDS), site.to_bytes(3, "little")
+        low, high = low * 4, high * 4
+        while (at := (words.rfind if backward else words.find)(needle, low, high)) >= 0:
+            if at % 4 == 1:
+                return at // 4
+            low, high = (low, at + 2) if backward else (at + 1, high)
+        return -1
 
+    def number_at(self, column: int, offset: int) -> int:
+        layout = _SIGNED if column == _HIGHS else _UNSIGNED
+        return int(layout.unpack_from(self.bytes_of(column), offset * 4)[0])
 
-@functools.lru_cache(maxsize=24)
-def _columns_of(chunk: Chunk) -> Columns:
-    return Columns(chunk)
-
-
-class OpenChunk(Chunk):
-    """The newest entries, which wait in memory until there are enough of them to store."""
-
-    def __init__(self, start: int, position: int, rows: Array) -> None:
-        super().__init__(start, position, len(rows))
-        self.rows = rows
-
-    def key_bytes(self) -> bytes:
-        return self.rows[:, 0].tobytes()
-
-    def payload_bytes(self) -> bytes:
-        return self.rows[:, 1].tobytes()
-
-    def to_store(self) -> tuple[dict[str, Any], list[bytes]]:
-        columns = Columns(self)
-        sites, numbers = columns.sites, columns.numbers
-        born = columns.subjects[sites == Fixed.BIRTH] & (IS_OBJECT - 1)
-        facts = {
-            "start": self.start,
-            "position": self.position,
-            "count": len(self.rows),
-            "births": [int(born.min()), int(born.max()) + 1] if len(born) else [0, 0],
-            "declarations": declarations_in(self.rows),
-        }
-        index = b"".join(
-            map(_bitmap, (sites, columns.subjects, numbers[columns.tags == Tag.OBJECT]))
-        )
-        return facts, [packed(each) for each in (columns.keys, columns.payload_bytes, index)]
+    def subject_at(self, offset: int) -> int:
+        return self.number_at(_SUBJECTS, offset)
 
 
-def declarations_in(rows: Array) -> list[list[int]]:
-    """Returns the site of each, and the place of its text."""
-    sites = rows.view("<u4")[:, 0] >> 8
-    fixed = np.flatnonzero(sites - int(Fixed.PROCESS) <= Fixed.FAULT - Fixed.PROCESS)
-    found = fixed[np.isin(sites[fixed], DECLARATIONS)]
-    return [[int(sites[each]), int(rows[each, 1])] for each in found]
+class Index:
+    """Which sites a chunk has, and bitmaps over the low 16 bits of its subjects and objects."""
 
-
-def _bitmap(numbers: Array) -> bytes:
-    bits = np.zeros(_BITS, bool)
-    bits[numbers.astype("u2")] = True
-    return np.packbits(bits, bitorder="little").tobytes()
-
-
-class StoredChunk(Chunk):
-    def __init__(self, record: Record) -> None:
-        facts = record.facts
-        super().__init__(facts["start"], facts["position"], facts["count"])
-        self.record = record
-        self._births = range(*facts["births"])
-
-    @cached_property
-    def _index(self) -> bytes:
-        return self.record.blob(2)
-
-    def key_bytes(self) -> bytes:
-        return self.record.blob(0)
-
-    def payload_bytes(self) -> bytes:
-        return self.record.blob(1)
+    def __init__(self, columns: Columns) -> None:
+        self.sites, self.counts = counts_of(columns.sites)
+        is_object = columns.words.astype("u1") == Tag.OBJECT
+        self._bitmaps = [
+            _bitmap(it) for it in (self.sites, columns.subjects, columns.numbers[is_object])
+        ]
+        born = columns.subjects[columns.sites == Fixed.BIRTH] if self._has(0, Fixed.BIRTH) else ()
+        self.births = range(int(born.min()), int(born.max()) + 1) if len(born) else range(0)
 
     def _has(self, bitmap: int, number: int) -> bool:
-        return bool(self._index[(bitmap * _BITS + number % _BITS) >> 3] >> (number & 7) & 1)
+        return bool(self._bitmaps[bitmap][number % _BITS >> 3] >> (number & 7) & 1)
 
     def may_have(
         self, sites: Iterable[int] | None, subject: int | None, number: int | None
@@ -178,5 +107,97 @@ class StoredChunk(Chunk):
             and (sites is None or any(self._has(0, site) for site in sites))
         )
 
-    def may_have_birth(self, number: int) -> bool:
-        return number in self._births
+
+def counts_of(sites: Array) -> tuple[Array, Array]:
+    """Returns the sites that occur, and how often each does."""
+    counts = np.bincount(sites)
+    found = np.flatnonzero(counts)
+    return found.astype("u4"), counts[found].astype("u4")
+
+
+def _bitmap(numbers: Array) -> bytes:
+    bits = np.zeros(_BITS, bool)
+    bits[numbers.astype("u2").astype("intp")] = True
+    return np.packbits(bits, bitorder="little").tobytes()
+
+
+class Chunk:
+    def __init__(self, start: int, position: int, count: int) -> None:
+        self.start, self.end = start, start + count
+        """The places of its entries in their process."""
+        self.position = position
+        """The position of its first entry in the whole run."""
+        self._index: Index | None = None
+
+    def column(self, number: int) -> bytes:
+        raise NotImplementedError
+
+    def to_store(self) -> tuple[dict[str, Any], list[bytes]]:
+        raise NotImplementedError
+
+    @property
+    def columns(self) -> Columns:
+        return _columns_of(self)
+
+    @property
+    def has_index(self) -> bool:
+        return self._index is not None
+
+    @property
+    def index(self) -> Index:
+        """It is never stored, since a run that is only saved would pay for it in vain."""
+        self._index = self._index or Index(Columns(self))
+        return self._index
+
+    def entry(self, place: int) -> Entry:
+        read, offset = _columns_of(self).number_at, place - self.start
+        word, payload = read(_WORDS, offset), read(_HIGHS, offset) << 32 | read(_LOWS, offset)
+        return Entry(place, word >> 8, word & 0xFF, read(_SUBJECTS, offset), payload)
+
+
+@functools.lru_cache(maxsize=24)
+def _columns_of(chunk: Chunk) -> Columns:
+    return Columns(chunk)
+
+
+class OpenChunk(Chunk):
+    """The newest entries, which wait in memory until there are enough of them to store."""
+
+    def __init__(self, start: int, position: int, rows: Array, earlier: "OpenChunk | None") -> None:
+        """`rows` are keys and payloads, which follow those of `earlier`."""
+        halves = rows.view("<u4")
+        self._columns = [halves[:, column].tobytes() for column in range(4)]
+        self.declarations = _declarations_in(np.frombuffer(self._columns[_WORDS], "<u4"), rows)
+        """The site of each of the new ones, and the place of its text."""
+        self._declarations = self.declarations
+        if earlier:
+            self._columns = list(map(bytes.__add__, earlier._columns, self._columns))
+            self._declarations = earlier._declarations + self.declarations
+            start, position = earlier.start, earlier.position
+        super().__init__(start, position, len(self._columns[_WORDS]) // 4)
+
+    def column(self, number: int) -> bytes:
+        return self._columns[number]
+
+    def to_store(self) -> tuple[dict[str, Any], list[bytes]]:
+        facts = {"start": self.start, "position": self.position, "count": self.end - self.start}
+        return facts | {"declarations": self._declarations}, list(map(packed, self._columns))
+
+
+def _declarations_in(words: Array, rows: Array) -> list[list[int]]:
+    first, last = int(Fixed.PROCESS) << 8, int(Fixed.FAULT + 1) << 8
+    fixed = np.flatnonzero(words - first < last - first)
+    found = fixed[np.isin(words[fixed] >> 8, DECLARATIONS)] if len(fixed) else fixed
+    return [[int(words[each] >> 8), int(rows[each, 1])] for each in found]
+
+
+class StoredChunk(Chunk):
+    def __init__(self, record: Record) -> None:
+        super().__init__(record.facts["start"], record.facts["position"], record.facts["count"])
+        self.record = record
+
+    def column(self, number: int) -> bytes:
+        return self.record.blob(number)
+
+    def to_store(self) -> tuple[dict[str, Any], list[bytes]]:
+        return dict(self.record.facts), list(map(self.record.packed_blob, range(4)))

@@ -4,16 +4,16 @@ One thread adds to a log while others read it. So its list of chunks is replaced
 """
 
 import bisect
-import struct
+from collections import deque
 from collections.abc import Callable, Collection, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from operator import attrgetter
 from typing import TypeVar
 
 from dbgtui.session.recording.store.arrays import Array, np
 from dbgtui.session.recording.store.chunks import Chunk, Columns, counts_of
-from dbgtui.session.recording.store.layout import FIRST_SITE, IS_OBJECT, Entry, Fixed, Tag
+from dbgtui.session.recording.store.layout import FIRST_SITE, Entry, Fixed, Tag
 from dbgtui.session.recording.store.texts import Texts
 
 T = TypeVar("T")
@@ -22,8 +22,7 @@ _WINDOWS = (256, 8192)
 _FEW_SITES = 4
 _SAMPLED = 16
 _MOST_INDEXED_SITES = 200
-_CHUNKS_AHEAD = 8
-_KEY = struct.Struct("<II")
+_CHUNKS_ALONE, _CHUNKS_AHEAD = 3, 6
 _start_of = attrgetter("start")
 
 
@@ -41,7 +40,7 @@ class Query:
 
     def may_be_in(self, chunk: Chunk) -> bool:
         sites = self.sites if self.sites is None or len(self.sites) <= _MOST_INDEXED_SITES else None
-        return chunk.may_have(sites, self.subject, self.mentions)
+        return chunk.index.may_have(sites, self.subject, self.mentions)
 
     def offsets_in(self, columns: Columns, low: int, high: int) -> Array:
         """Each part is tested only on the entries that have fitted so far."""
@@ -123,18 +122,27 @@ class Log:
         return min(chunk.start + position - chunk.position, chunk.end) if chunk else 0
 
     def one(self, site: int, subject: int, start: int, end: int, backward: bool) -> Entry | None:
-        """The nearest entry of one site and one subject, which is a plain search for bytes."""
-        needle, sites = _KEY.pack(site << 8, subject)[1:], (site,)
+        """Returns the nearest entry of one site and one subject. It is the most frequent search."""
+        sites = (site,)
         for chunk in self.chunks_in(start, end, backward):
-            if chunk.may_have(sites, subject, None) and (
-                site != Fixed.BIRTH or chunk.may_have_birth(subject - IS_OBJECT)
+            index = chunk.index
+            if index.may_have(sites, subject, None) and (
+                site != Fixed.BIRTH or subject in index.births
             ):
-                keys = chunk.columns.keys
-                low, high = max(start - chunk.start, 0) * 8, (end - chunk.start) * 8
-                while (at := (keys.rfind if backward else keys.find)(needle, low, high)) >= 0:
-                    if at % 8 == 1:
-                        return chunk.entry(chunk.start + at // 8)
-                    low, high = (low, at + 6) if backward else (at + 1, high)
+                columns = chunk.columns
+                low, high = max(start - chunk.start, 0), min(end, chunk.end) - chunk.start
+                for _ in range(_FEW_SITES):
+                    if (offset := columns.find_word(site, low, high, backward)) < 0:
+                        break
+                    if columns.subject_at(offset) == subject:
+                        return chunk.entry(chunk.start + offset)
+                    low, high = (low, offset) if backward else (offset + 1, high)
+                else:
+                    rest = self.find(
+                        Query(sites, subject), chunk.start + low, chunk.start + high, backward
+                    )
+                    if entry := next(rest, None):
+                        return entry
         return None
 
     def find(self, query: Query, start: int, end: int, backward: bool = False) -> Iterator[Entry]:
@@ -152,6 +160,20 @@ class Log:
     def last(self, query: Query, start: int, end: int) -> Entry | None:
         return next(self.find(query, start, end, backward=True), None)
 
+    def scan(
+        self, query: Query, span: range, work: Callable[[Chunk, Columns], T], backward: bool = False
+    ) -> Iterator[T]:
+        """Yields what `work` makes of each chunk that may fit. Two threads share a long run."""
+        chunks = list(filter(query.may_be_in, self.chunks_in(span.start, span.stop, backward)))
+        yield from (work(chunk, chunk.columns) for chunk in chunks[:_CHUNKS_ALONE])
+        ahead: deque[Future[T]] = deque()
+        for chunk in chunks[_CHUNKS_ALONE:]:
+            ahead.append(_helpers.submit(work, chunk, Columns(chunk)))
+            if len(ahead) > _CHUNKS_AHEAD:
+                yield ahead.popleft().result()
+        while ahead:
+            yield ahead.popleft().result()
+
     def sift(
         self,
         query: Query,
@@ -159,21 +181,19 @@ class Log:
         choose: Callable[[Chunk, Columns, Array], T],
         backward: bool = False,
     ) -> Iterator[T]:
-        """Yields what `choose` makes of each chunk's fitting offsets. Two threads share a long run."""
+        """Yields what `choose` makes of the offsets of each chunk's fitting entries."""
 
-        def work(chunk: Chunk, columns: Columns | None = None) -> T:
-            columns = columns or Columns(chunk)
+        def work(chunk: Chunk, columns: Columns) -> T:
             low, high = max(span.start, chunk.start), min(span.stop, chunk.end)
             return choose(
                 chunk, columns, query.offsets_in(columns, low - chunk.start, high - chunk.start)
             )
 
-        chunks = [
-            it for it in self.chunks_in(span.start, span.stop, backward) if query.may_be_in(it)
-        ]
-        yield from (work(chunk, chunk.columns) for chunk in chunks[:_CHUNKS_AHEAD])
-        for first in range(_CHUNKS_AHEAD, len(chunks), _CHUNKS_AHEAD):
-            yield from _helpers.map(work, chunks[first : first + _CHUNKS_AHEAD])
+        return self.scan(query, span, work, backward)
+
+    def build_indexes(self) -> None:
+        unindexed = [chunk for chunk in self.chunks if not chunk.has_index]
+        list(_helpers.map(attrgetter("index"), unindexed))
 
     def count(self, query: Query, span: range) -> int:
         return sum(self.sift(query, span, lambda _, __, offsets: len(offsets)))
@@ -186,17 +206,22 @@ class Log:
         return None
 
     def counts(self, span: range, sites: Collection[int] | None = None) -> dict[int, int]:
-        """How many entries each site has in a span. Sites that are not asked for may be missing."""
-        total: dict[int, int] = {}
+        """Returns how many entries some sites of the source, or all, have in a span."""
+        total = np.zeros(0, "i8")
         for chunk in filter(Query(sites).may_be_in, self.chunks_in(span.start, span.stop)):
-            if span.start <= chunk.start and chunk.end <= span.stop:
-                found, counts = chunk.counts
-            else:
+            found, counts = chunk.index.sites, chunk.index.counts
+            if chunk.start < span.start or span.stop < chunk.end:
                 part = slice(max(span.start - chunk.start, 0), span.stop - chunk.start)
                 found, counts = counts_of(chunk.columns.sites[part])
-            for site, count in zip(found.tolist(), counts.tolist(), strict=True):
-                total[site] = total.get(site, 0) + count
-        return total
+            total = (
+                np.pad(total, (0, int(found[-1]) + 1 - len(total)))
+                if found[-1] >= len(total)
+                else total
+            )
+            total[found] += counts
+        return {
+            site: int(total[site]) for site in np.flatnonzero(total).tolist() if site >= FIRST_SITE
+        }
 
     def one_of_each_site(self, places: Array) -> list[int]:
         """Of places in one chunk, returns the first and the last few of each site's."""
@@ -218,7 +243,7 @@ _helpers = ThreadPoolExecutor(2, "recording")
 
 def beside(columns: Columns, offsets: Array, site: int, backward: bool) -> tuple[Array, Array]:
     """For each offset, that of the nearest entry of a site, and whether it is the same call's."""
-    others = np.flatnonzero(columns.words >> 8 == site)
+    others = np.flatnonzero(columns.sites == site)
     if not len(others):
         return offsets, np.zeros(len(offsets), bool)
     nearest = np.searchsorted(others, offsets) - int(backward)

@@ -16,7 +16,6 @@ from dbgtui.session.recording.store.chunks import (
     MOST_ENTRIES,
     OpenChunk,
     StoredChunk,
-    declarations_in,
 )
 from dbgtui.session.recording.store.layout import Fixed
 from dbgtui.session.recording.store.log import Log
@@ -24,7 +23,7 @@ from dbgtui.session.recording.store.records import CHUNK, TEXTS, Record, RecordF
 from dbgtui.session.recording.store.texts import MASKED, Block, with_masks
 
 _SEGMENTS = 32
-_SEGMENTS_OF_THE_START = 8
+_SEGMENTS_OF_THE_START, _SEGMENTS_IN_AN_EPOCH = 8, 2
 
 
 @dataclass
@@ -54,6 +53,16 @@ class Store:
         """How many bytes it takes on disk."""
         return self.loaded_size + sum(each.file.size for each in self._segments)
 
+    @property
+    def epoch(self) -> int:
+        """It grows with each segment that may be given up, and makes recorders repeat what they need."""
+        return max(self._segment_count - _SEGMENTS_OF_THE_START, 0) // _SEGMENTS_IN_AN_EPOCH
+
+    def build_indexes(self) -> None:
+        """Searches would build them as they go, but with one thread, and while someone waits."""
+        for log in self.logs.values():
+            log.build_indexes()
+
     def log_named(self, name: str) -> Log:
         if name not in self.logs:
             self.logs = {**self.logs, name: Log(name)}
@@ -70,14 +79,13 @@ class Store:
         """`rows` are keys and payloads. The texts that they name must have been added."""
         while len(rows):
             last = self._opened(log).chunks[-1] if log.chunks else None
-            waiting = last.rows if isinstance(last, OpenChunk) else rows[:0]
-            taken, rows = np.split(rows, [MOST_ENTRIES - len(waiting)])
-            start, position = log.end - len(waiting), self.end - len(waiting)
-            chunk = OpenChunk(start, position, np.concatenate([waiting, taken]))
-            self._opened(log).declarations += declarations_in(taken)
-            log.chunks = [*log.chunks[: -1 if len(waiting) else None], chunk]
-            log.end, self.end = chunk.end, self.end + len(taken)
-            if len(chunk.rows) == MOST_ENTRIES:
+            earlier = last if isinstance(last, OpenChunk) else None
+            room = MOST_ENTRIES - (earlier.end - earlier.start if earlier else 0)
+            chunk, rows = OpenChunk(log.end, self.end, rows[:room], earlier), rows[room:]
+            self._opened(log).declarations += chunk.declarations
+            log.chunks = [*log.chunks[: -1 if earlier else None], chunk]
+            log.end, self.end = chunk.end, self.end + chunk.end - log.end
+            if chunk.end - chunk.start == MOST_ENTRIES:
                 self.flush()
 
     def _opened(self, log: Log) -> Log:
@@ -180,14 +188,7 @@ class Store:
             for block in waiting.pop(log, ()):
                 facts = {"start": block.start, "size": block.size, "process": log.name}
                 yield TEXTS, facts, [packed(_masked(log, block, secrets))]
-            if isinstance(chunk, OpenChunk):
-                facts, blobs = chunk.to_store()
-            else:
-                assert isinstance(chunk, StoredChunk)
-                facts, blobs = (
-                    dict(chunk.record.facts),
-                    list(map(chunk.record.packed_blob, range(3))),
-                )
+            facts, blobs = chunk.to_store()
             facts["declarations"] = log.declarations if chunk is log.chunks[0] else []
             yield CHUNK, {**facts, "process": log.name}, blobs
 

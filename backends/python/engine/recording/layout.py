@@ -65,11 +65,16 @@ WILL_CHANGE = 1 << 19
 """Recorded code is about to change the container, which will explain its next length."""
 HAS_NEW_TUPLES = 1 << 20
 """Its items are tuples that `zip` or its like has just made, though their items may be old."""
-HOLDER = 1 << 24
+NESTING, DEEPEST_NESTING = 1 << 21, 7
+"""A callee and its arguments have one of these for each call that they stand inside."""
+IS_PASSED = 1 << 24
+"""A probe sets this in place of IS_LENT, where the callee has turned out to be recorded."""
+HOLDER = 1 << 25
 """Each one of these is a reference that a new object has beside the probe's own."""
 
 # The ring: a header of 8-byte numbers, then the texts, then the entries.
-LAPS_FILLED, LAPS_EMPTIED, TEXT_END, IS_CLOSED, LAP_START = range(5)
+LAPS_FILLED, LAPS_EMPTIED, TEXT_END, IS_CLOSED, LAP_START, EPOCH = range(6)
+"""In a new epoch, texts and copies are repeated, so that dbgtui can drop the earlier ones."""
 HEADER_BYTES, TEXT_BYTES, ENTRY_BYTES = 4096, 8 << 20, 16 << 20
 RING_BYTES = HEADER_BYTES + TEXT_BYTES + ENTRY_BYTES
 
@@ -80,5 +85,3 @@ DEEPEST_CONTAINER, DEEPEST_INSTANCE = 8, 3
 MOST_CREDIT = 200_000
 """Copying spends a credit for each item, and sightings earn it back, which bounds its cost."""
 MOST_TEXTS = 1 << 18
-LAPS_IN_AN_EPOCH = 4
-"""Each epoch repeats the texts and copies that it needs, so that earlier ones can be dropped."""

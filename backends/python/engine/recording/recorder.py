@@ -9,7 +9,7 @@ from _thread import RLock
 from collections.abc import Callable, Mapping, Sequence
 from os import fsencode, getpid, sep, urandom
 from time import time_ns
-from types import CodeType, FrameType
+from types import CodeType, FrameType, FunctionType
 from typing import Any
 
 from ..base.errors import is_our_bug
@@ -60,7 +60,8 @@ class Recorder:
         self._next_site = layout.FIRST_SITE
         self._name = ""
         muting = tuple(each.__globals__ for each in debuggers)
-        helpers = describe_class, label_of, is_our_bug
+        getters = vars(FrameType)["f_back"], vars(FunctionType)["__code__"]
+        helpers = describe_class, label_of, is_our_bug, *getters, [].sort
         probes.prepare(
             bool(options.functions), muting, rerun and rerun.__globals__, _REDUCED, helpers
         )
@@ -109,10 +110,14 @@ class Recorder:
                 return constant
             if constant.real == OPERATOR:
                 return _IN_PLACE[int(constant.imag)]
-            operation, site, depth, mode, is_packed, pairs, name = described[int(constant.imag)]
+            operation, site, depth, mode, is_packed, pairs, name, then = described[
+                int(constant.imag)
+            ]
             if name and self.options.opens_recording(f"{module}.{name}", f"{stem}.{name}"):
                 mode |= layout.OPENS_RECORDING
-            return probes.new_probe(first, operation, site, depth, mode, is_packed, pairs)
+            return probes.new_probe(
+                first, operation, site, depth, mode, is_packed, pairs, then and then + (first << 8)
+            )
 
         return bound(code)  # type: ignore[return-value]
 

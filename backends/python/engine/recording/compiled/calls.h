@@ -4,6 +4,8 @@ typedef struct {
     /* A call that has ended keeps its number, since a traceback may keep its frame. */
     uint32_t number, caller, thread, unstarted_number;
     uint8_t is_running, mode;
+    /* A bit for each nesting of calls, which is set while the callee there is recorded. */
+    uint8_t recorded_callees;
     /* The address of its code tells its frame from a later one in the same place. */
     const void *code, *unstarted_code, *constructed;
     /* The clock when this call last saw an object. */
@@ -38,6 +40,25 @@ static inline PyObject *borrowed(PyObject *owner, PyObject *name)
     return value == Py_None ? NULL : value;
 }
 
+/* The same for an attribute that every call needs, through its descriptor and with no look-up. */
+typedef struct {
+    PyObject *descriptor;
+    descrgetfunc get;
+} Getter;
+
+static Getter back_of_frame, code_of_function;
+
+static inline PyObject *borrowed_by(const Getter *getter, PyObject *owner)
+{
+    PyObject *value = getter->get(getter->descriptor, owner, NULL);
+    if (!value) {
+        PyErr_Clear();
+        return NULL;
+    }
+    Py_DECREF(value);
+    return value == Py_None ? NULL : value;
+}
+
 static inline Call *running_call(PyObject *frame)
 {
     if (frame != calls.last_frame || !calls.last_call) {
@@ -64,7 +85,7 @@ typedef struct {
 
 static Caller caller_of(PyObject *frame)
 {
-    for (int is_direct = 1; (frame = borrowed(frame, names.f_back)); is_direct = 0) {
+    for (int is_direct = 1; (frame = borrowed_by(&back_of_frame, frame)); is_direct = 0) {
         Call *call = call_at(frame);
         if (call)
             return (Caller){call, frame, is_direct, 0};

@@ -21,6 +21,8 @@ static struct {
     char *texts;
     Entry *first, *next, *end;
     uint64_t laps, text_end, text_count;
+    /* It grows whenever the texts that were written are forgotten. */
+    uint64_t text_era;
     uint32_t epoch;
     WrittenText *written;
 } ring;
@@ -30,10 +32,11 @@ static void forget_texts(void)
     free(ring.written);
     ring.written = calloc(TEXT_SLOTS, sizeof(WrittenText));
     ring.text_count = 0;
+    ring.text_era++;
     ring.is_on &= ring.written != NULL;
 }
 
-static void finish_lap(void)
+__attribute__((noinline)) static void finish_lap(void)
 {
     atomic_thread_fence(memory_order_release);
     ring.header[L_LAPS_FILLED] = ring.laps + 1;
@@ -48,8 +51,8 @@ static void finish_lap(void)
     ring.laps++;
     ring.text_end = 0;
     ring.next = ring.first;
-    if (ring.laps % L_LAPS_IN_AN_EPOCH == 0) {
-        ring.epoch++;
+    if (ring.epoch != ring.header[L_EPOCH]) {
+        ring.epoch = (uint32_t)ring.header[L_EPOCH];
         forget_texts();
     }
 }
@@ -63,6 +66,7 @@ static inline void write_entries(const Entry *entries, size_t count)
         return;
     Entry *place = ring.next;
     ring.next += count;
+    __builtin_prefetch(place + 64, 1); /* dbgtui has cleared this memory, on another core. */
     for (size_t index = 1; index < count; index++)
         place[index] = entries[index];
     place->subject = entries->subject;

@@ -20,7 +20,7 @@
 PyAPI_FUNC(PyObject *) PyWeakref_GetObject(PyObject *reference);
 
 static struct {
-    PyObject *f_back, *f_code, *f_globals, *code, *dict, *func, *self, *name, *closure;
+    PyObject *f_code, *f_globals, *dict, *func, *self, *closure, *get;
 } names;
 
 #include "table.h"
@@ -37,12 +37,17 @@ typedef struct {
 /* A constant of recorded code. `probe[values]` logs the values, and gives the first. */
 typedef struct {
     PyObject_VAR_HEAD
-    uint32_t site;
-    uint8_t operation, depth, mode, is_packed;
+    /* `then` is the word of a start that it logs last, if it is not zero. */
+    uint32_t site, then;
+    uint8_t operation, depth, mode, is_packed, is_lone;
+    /* The C function that it last saw called, and where that one's name has been written. */
+    PyCFunction last_function;
+    uint64_t last_name, last_texts;
     Target targets[];
 } Probe;
 
 static PyObject *probe_type, *reduced;
+static PyCFunction list_sort;
 
 static inline PyObject *value_at(const Probe *probe, PyObject *given, Py_ssize_t index)
 {
@@ -65,24 +70,22 @@ static int is_wanted(Look *look, uint32_t flags, PyObject *value)
 /* dbgtui knows what the methods of the built-in containers do, except for `sort`. */
 static int receiver_entry(Look *look, Entry *entry, PyObject *method, uint32_t tag)
 {
+    int is_recorded = tag == L_METHOD && look->is_recorded;
     uint32_t site = L_RECEIVER, flags = L_IS_LENT;
     if (tag == L_BUILTIN) {
         Class *kind = class_of(look, Py_TYPE(method));
         if (!kind || kind->shape != L_C_FUNCTION || Py_SIZE(kind->slots) < 2)
             return 0;
     }
-    PyObject *receiver = borrowed(method, names.self);
+    int is_c_function = Py_TYPE(method) == &PyCFunction_Type;
+    PyObject *receiver = is_c_function ? PyCFunction_GetSelf(method) : borrowed(method, names.self);
     receiver = receiver ? receiver : Py_None;
     Class *kind = class_of(look, Py_TYPE(receiver));
-    Known *function = tag == L_METHOD ? known_at(borrowed(method, names.func)) : NULL;
-    if (function && function->is_recorded) {
+    if (is_recorded) {
         site = L_SELF;
         flags = 0;
     } else if (tag == L_BUILTIN && kind && kind->shape >= L_LIST && kind->shape <= L_DEQUE) {
-        PyObject *name = kind->shape == L_LIST ? PyObject_GetAttr(method, names.name) : NULL;
-        flags = name && !PyUnicode_CompareWithASCIIString(name, "sort") ? flags : L_WILL_CHANGE;
-        Py_XDECREF(name);
-        PyErr_Clear();
+        flags = is_c_function && PyCFunction_GetFunction(method) == list_sort ? flags : L_WILL_CHANGE;
     }
     Encoded encoded = encode(look, receiver, flags, Py_REFCNT(receiver) - 1, 0);
     entry->word = site << 8 | encoded.tag;
@@ -90,9 +93,18 @@ static int receiver_entry(Look *look, Entry *entry, PyObject *method, uint32_t t
     return 1;
 }
 
+/* Calls that are nested too deeply have no bit, and so count as not recorded. */
+static inline uint8_t bit_of_nesting(uint32_t flags)
+{
+    uint32_t nesting = flags / L_NESTING % (L_DEEPEST_NESTING + 1);
+    return nesting < L_DEEPEST_NESTING ? (uint8_t)(1 << nesting) : 0;
+}
+
 static void log_value(Look *look, Call *call, Target target, PyObject *value)
 {
     uint32_t flags = target.flags;
+    if (flags & L_IS_LENT && call->recorded_callees & bit_of_nesting(flags))
+        flags ^= L_IS_LENT | L_IS_PASSED;
     if (flags & ONLY_SOMETIMES && !is_wanted(look, flags, value))
         return;
     Known *known = flags & (L_IS_CONSTRUCTED | L_ONLY_IF_LENT) ? known_at(value) : NULL;
@@ -102,8 +114,29 @@ static void log_value(Look *look, Call *call, Target target, PyObject *value)
     if (flags & L_ONLY_IF_LENT && known->copied <= look->began)
         return; /* The object was too large to be copied again. */
     Entry entries[2] = {{0, call->number, 0}, {target.site << 8 | encoded.tag, call->number, encoded.payload}};
+    if (flags & L_IS_CALLEE && (encoded.tag == L_OBJECT || encoded.tag == L_METHOD) && look->is_recorded)
+        call->recorded_callees |= bit_of_nesting(flags);
     int is_method = flags & L_IS_CALLEE && (encoded.tag == L_METHOD || encoded.tag == L_BUILTIN);
     if (is_method && receiver_entry(look, entries, value, encoded.tag))
+        write_entries(entries, 2);
+    else
+        write_entries(entries + 1, 1);
+}
+
+/* Most callees are written in C, and making the name of one would take longer than its call. */
+static void log_c_function(Look *look, Probe *probe, Call *call, uint32_t site, PyObject *function)
+{
+    PyObject *receiver = PyCFunction_GetSelf(function);
+    int is_of_module = receiver && Py_TYPE(receiver) == &PyModule_Type;
+    if (probe->last_function != PyCFunction_GetFunction(function) || probe->last_texts != ring.text_era) {
+        Encoded name = encode(look, function, 0, 1, 0);
+        probe->last_function = name.tag == L_BUILTIN ? PyCFunction_GetFunction(function) : NULL;
+        probe->last_name = name.payload;
+        probe->last_texts = ring.text_era;
+    }
+    uint32_t tag = probe->last_function ? L_BUILTIN : L_UNKNOWN;
+    Entry entries[2] = {{0, call->number, 0}, {site << 8 | tag, call->number, probe->last_name}};
+    if (!is_of_module && receiver_entry(look, entries, function, L_BUILTIN))
         write_entries(entries, 2);
     else
         write_entries(entries + 1, 1);
@@ -138,13 +171,19 @@ static inline void log_values(Look *look, const Probe *probe, Call *call, PyObje
         }
         if (target.flags & L_IS_ARGUMENT && !is_direct)
             target.flags = (target.flags & ~L_IS_ARGUMENT) | L_LOOK_AGAIN;
+        if (target.flags & L_IS_CALLEE)
+            call->recorded_callees &= ~bit_of_nesting(target.flags);
         if (target.flags & L_HOLDS_CELLS)
             log_cells(call, target.site, value);
+        else if (target.flags & L_IS_CALLEE && Py_TYPE(value) == &PyCFunction_Type)
+            log_c_function(look, (Probe *)probe, call, target.site, value);
         else
             log_value(look, call, target, value);
     }
     if (values.clock != look->began)
         call->looked = values.clock;
+    if (probe->then)
+        write_entries(&(Entry){probe->then, call->number, 0}, 1);
 }
 
 static inline void begin(Call *call, const Probe *probe, uint32_t number, const void *code, Caller caller)
@@ -163,7 +202,7 @@ static void log_enter(Look *look, const Probe *probe, PyObject *frame, PyObject 
     *call = (Call){0};
     int opens = (probe->mode & L_OPENS_RECORDING) != 0, is_shut = calls.is_gated && !calls.open_count;
     if (is_shut && !opens) {
-        PyObject *below = borrowed(frame, names.f_back);
+        PyObject *below = borrowed_by(&back_of_frame, frame);
         if (!below || !call_at(below))
             return;
     }
@@ -178,7 +217,7 @@ static void log_enter(Look *look, const Probe *probe, PyObject *frame, PyObject 
     const void *code = probe->mode ? borrowed(frame, names.f_code) : NULL;
     int is_paired = probe->mode & L_SUSPENDS && before.unstarted_number && before.unstarted_code == code;
     begin(call, probe, is_paired ? before.unstarted_number : new_call_number(), code, caller);
-    log_values(look, probe, call, given, caller.is_direct);
+    log_values(look, probe, call, given, caller.is_direct || is_paired);
 }
 
 /* A generator expression has no statement to log its start, so its maker does. */
@@ -239,10 +278,6 @@ static inline void run(Look *look, const Probe *probe, PyObject *frame, PyObject
     if (!call)
         return;
     switch (probe->operation) {
-    case L_STATEMENT:
-    case L_NEXT_ROUND:
-        write_entry(probe->site, probe->operation == L_STATEMENT ? L_MARK : L_ROUND, call->number, 0);
-        return;
     case L_GENERATE:
         log_generate(look, probe, call, value_at(probe, given, 0));
         break;
@@ -258,23 +293,42 @@ static inline void run(Look *look, const Probe *probe, PyObject *frame, PyObject
         log_end(call);
 }
 
+__attribute__((noinline)) static PyObject *run_in_full(const Probe *probe, PyObject *frame, PyObject *given)
+{
+    Look look = {0};
+    for (int depth = probe->depth; frame && depth; depth--)
+        frame = borrowed_by(&back_of_frame, frame);
+    if (frame)
+        run(&look, probe, frame, given);
+    if (look.signalled) {
+        PyErr_SetObject((PyObject *)Py_TYPE(look.signalled), look.signalled);
+        Py_DECREF(look.signalled);
+        return NULL;
+    }
+    return Py_NewRef(probe->operation == L_ENTER ? Py_None : value_at(probe, given, 0));
+}
+
+/* A statement's start and a lone small integer are most of what is logged, so they come first. */
 static PyObject *probe_subscript(PyObject *self, PyObject *given)
 {
     const Probe *probe = (Probe *)self;
-    if (ring.is_on) {
-        Look look = {0};
-        PyObject *frame = (PyObject *)PyEval_GetFrame();
-        for (int depth = probe->depth; frame && depth; depth--)
-            frame = borrowed(frame, names.f_back);
-        if (frame)
-            run(&look, probe, frame, given);
-        if (look.signalled) {
-            PyErr_SetObject((PyObject *)Py_TYPE(look.signalled), look.signalled);
-            Py_DECREF(look.signalled);
-            return NULL;
+    PyObject *frame = ring.is_on ? (PyObject *)PyEval_GetFrame() : NULL;
+    const Call *call = frame && !probe->depth ? running_call(frame) : NULL;
+    if (call && probe->operation <= L_NEXT_ROUND) {
+        write_entry(probe->site, probe->operation == L_STATEMENT ? L_MARK : L_ROUND, call->number, 0);
+        return Py_NewRef(given);
+    }
+    if (call && probe->is_lone && PyLong_CheckExact(given)) {
+        int overflows;
+        long long number = PyLong_AsLongLongAndOverflow(given, &overflows);
+        if (!overflows) {
+            write_entry(probe->targets[0].site, L_INT, call->number, (uint64_t)number);
+            if (probe->then)
+                write_entries(&(Entry){probe->then, call->number, 0}, 1);
+            return Py_NewRef(given);
         }
     }
-    return Py_NewRef(probe->operation == L_ENTER ? Py_None : value_at(probe, given, 0));
+    return run_in_full(probe, frame, given);
 }
 
 static PyObject *probe_reduce(PyObject *self, PyObject *unused)
@@ -292,33 +346,55 @@ static PyObject *probe_function_site(PyObject *self, void *unused)
 static PyObject *new_probe(PyObject *module, PyObject *arguments)
 {
     unsigned char operation, depth, mode, is_packed;
-    unsigned int first, site;
+    unsigned int first, site, then;
     PyObject *targets;
-    if (!PyArg_ParseTuple(arguments, "IbIbbbO!", &first, &operation, &site, &depth, &mode, &is_packed,
-                          &PyTuple_Type, &targets))
+    if (!PyArg_ParseTuple(arguments, "IbIbbbO!I", &first, &operation, &site, &depth, &mode, &is_packed,
+                          &PyTuple_Type, &targets, &then))
         return NULL;
     Py_ssize_t count = Py_SIZE(targets) / 2;
     Probe *probe = PyObject_NewVar(Probe, (PyTypeObject *)probe_type, count);
     if (!probe)
         return NULL;
     probe->site = first + site;
+    probe->then = then;
     probe->operation = operation;
     probe->depth = depth;
     probe->mode = mode;
     probe->is_packed = is_packed;
+    probe->last_function = NULL;
     for (Py_ssize_t index = 0; index < count; index++) {
         probe->targets[index].site = first + (uint32_t)PyLong_AsLong(PyTuple_GetItem(targets, 2 * index));
         probe->targets[index].flags = (uint32_t)PyLong_AsLong(PyTuple_GetItem(targets, 2 * index + 1));
     }
+    probe->is_lone = operation == L_VALUES && !is_packed && count &&
+                     !(probe->targets[0].flags & (ONLY_SOMETIMES | L_IS_SKIPPED));
     return (PyObject *)probe;
+}
+
+/* Before Python 3.10, a built-in type does not tell its slots, and the slow way is taken. */
+static PyObject *call_get(PyObject *descriptor, PyObject *owner, PyObject *unused)
+{
+    return PyObject_CallMethodObjArgs(descriptor, names.get, owner, NULL);
+}
+
+static void set_getter(Getter *getter)
+{
+    getter->get = (descrgetfunc)PyType_GetSlot(Py_TYPE(getter->descriptor), Py_tp_descr_get);
+    getter->get = getter->get ? getter->get : call_get;
+    PyErr_Clear();
 }
 
 static PyObject *prepare(PyObject *module, PyObject *arguments)
 {
-    if (!PyArg_ParseTuple(arguments, "pO!OO!(OOO)", &calls.is_gated, &PyTuple_Type,
+    PyObject *sort;
+    if (!PyArg_ParseTuple(arguments, "pO!OO!(OOOOOO)", &calls.is_gated, &PyTuple_Type,
                           &calls.debuggers_globals, &calls.rerun_globals, &PyTuple_Type, &reduced,
-                          &values.describe_class, &values.label_of, &values.is_our_bug))
+                          &values.describe_class, &values.label_of, &values.is_our_bug,
+                          &back_of_frame.descriptor, &code_of_function.descriptor, &sort))
         return NULL;
+    set_getter(&back_of_frame);
+    set_getter(&code_of_function);
+    list_sort = PyCFunction_GetFunction(sort);
     Py_INCREF(arguments); /* The references above are borrowed from it for good. */
     return Py_NewRef(Py_None);
 }
@@ -410,14 +486,12 @@ static PyModuleDef definition = {
 
 PyMODINIT_FUNC PyInit_probes(void)
 {
-    names.f_back = PyUnicode_InternFromString("f_back");
     names.f_code = PyUnicode_InternFromString("f_code");
     names.f_globals = PyUnicode_InternFromString("f_globals");
-    names.code = PyUnicode_InternFromString("__code__");
     names.dict = PyUnicode_InternFromString("__dict__");
     names.func = PyUnicode_InternFromString("__func__");
     names.self = PyUnicode_InternFromString("__self__");
-    names.name = PyUnicode_InternFromString("__name__");
+    names.get = PyUnicode_InternFromString("__get__");
     names.closure = PyUnicode_InternFromString("__closure__");
     probe_type = PyErr_Occurred() ? NULL : PyType_FromSpec(&probe_spec);
     PyObject *module = probe_type ? PyModule_Create(&definition) : NULL;

@@ -14,7 +14,7 @@ typedef struct {
     uint64_t fingerprint, seen, copied;
     /* The length is -1 while a change is expected. */
     int32_t holders, length;
-    uint8_t is_lent : 1, is_handed : 1, is_constructed : 1, is_uncopied : 1, is_recorded : 1;
+    uint8_t is_lent : 1, is_passed : 1, is_handed : 1, is_constructed : 1, is_uncopied : 1, is_recorded : 1;
 } Known;
 
 /* One run of a probe. */
@@ -22,6 +22,8 @@ typedef struct {
     /* The clock when the probe began, and when its call last saw an object. */
     uint64_t began, looked;
     uint32_t statement;
+    /* Whether the object that was encoded last is a recorded function. */
+    int is_recorded;
     /* What a signal's handler has raised meanwhile, which the program is to get. */
     PyObject *signalled;
 } Look;
@@ -32,6 +34,7 @@ typedef struct {
 } Encoded;
 
 #define HOLDERS_OF_A_PASSED_ITEM 3
+#define RECENT_CLASSES 251
 #define MIN_OF(a, b) ((a) < (b) ? (a) : (b))
 
 static struct {
@@ -110,7 +113,16 @@ static Class *describe(Look *look, PyObject *type)
 
 static inline Class *class_of(Look *look, void *type)
 {
-    Class *kind = table_find(&values.classes, type);
+    static struct {
+        void *type;
+        Class *kind;
+    } recent[RECENT_CLASSES], *last;
+    last = &recent[((uintptr_t)type >> 5) % RECENT_CLASSES];
+    if (last->type != type || !last->kind) {
+        last->type = type;
+        last->kind = table_find(&values.classes, type);
+    }
+    Class *kind = last->kind;
     if (kind && (!kind->is_heap_type || PyWeakref_GetObject(kind->reference) == type))
         return kind;
     return describe(look, type);
@@ -231,7 +243,7 @@ static inline uint64_t fingerprint_of(Look *look, PyObject *value, const Class *
     if (kind->shape < L_TUPLE || kind->shape > L_FUNCTION)
         return 0;
     if (kind->shape == L_FUNCTION)
-        return (uintptr_t)borrowed(value, names.code);
+        return (uintptr_t)borrowed_by(&code_of_function, value);
     if (kind->shape == L_TYPE) {
         Class *itself = class_of(look, value);
         return itself ? itself->number : 0;
@@ -276,6 +288,12 @@ static inline int is_new(Look *look, PyObject *value, const Class *kind, const K
     return !is_handed_on(look, known, flags);
 }
 
+static inline int is_too_deep(const Class *kind, Py_ssize_t credit, int depth)
+{
+    int deepest = kind->shape == L_INSTANCE ? L_DEEPEST_INSTANCE : L_DEEPEST_CONTAINER;
+    return depth >= deepest || (depth > 1 && credit <= 0);
+}
+
 static inline int needs_copy(Look *look, const Class *kind, const Known *known, uint32_t flags,
                              Py_ssize_t holders, Py_ssize_t length, int depth)
 {
@@ -286,8 +304,10 @@ static inline int needs_copy(Look *look, const Class *kind, const Known *known, 
         return 1;
     if (!kind->is_changeable)
         return known->epoch != ring.epoch;
+    if (is_too_deep(kind, values.copy_credit, depth))
+        return 0;
     if (flags & L_IS_ARGUMENT)
-        is_due = !known->is_lent && holders < HOLDERS_OF_A_PASSED_ITEM;
+        is_due = !known->is_lent && !known->is_passed && holders < HOLDERS_OF_A_PASSED_ITEM;
     else if (flags & L_MAY_BE_NEW && !is_handed_on(look, known, flags))
         is_due = known->is_lent || holders <= flags / L_HOLDER || flags & L_IS_FOREIGN;
     else
@@ -355,9 +375,8 @@ static void copy(Look *look, PyObject *value, const Class *kind, Known *known, u
     known->epoch = ring.epoch;
     known->is_lent = 0;
     Py_ssize_t *credit = is_birth ? &values.birth_credit : &values.copy_credit;
-    int deepest = kind->shape == L_INSTANCE ? L_DEEPEST_INSTANCE : L_DEEPEST_CONTAINER;
     int has_contents = kind->shape >= L_INSTANCE && kind->shape <= L_EXCEPTION;
-    known->is_uncopied = has_contents && (depth >= deepest || (depth > 1 && *credit <= 0));
+    known->is_uncopied = has_contents && is_too_deep(kind, *credit, depth);
     Py_ssize_t most = *credit < L_SURE_ITEMS ? L_SURE_ITEMS : MIN_OF(*credit, L_MOST_ITEMS);
     most = known->is_uncopied ? 0 : most;
     Held held = {0};
@@ -439,7 +458,9 @@ static Encoded encode_object(Look *look, PyObject *value, const Class *kind, uin
     } else if (flags & L_IS_ARGUMENT) {
         known->is_lent = 0;
     }
+    known->is_passed = (flags & L_IS_PASSED) != 0;
     known->is_constructed |= (flags & L_IS_CONSTRUCTED) != 0;
+    look->is_recorded = known->is_recorded;
     return (Encoded){L_OBJECT, number | (uint64_t)length << 32};
 }
 
@@ -484,6 +505,15 @@ static Encoded encode(Look *look, PyObject *value, uint32_t flags, Py_ssize_t ho
         return encode_object(look, value, kind, flags, holders, depth);
     if (kind->shape == L_C_FUNCTION) {
         PyObject *name = PyObject_GetAttr(value, PyTuple_GetItem(kind->slots, 0));
+        PyObject *owner = name && type == &PyCFunction_Type ? PyCFunction_GetSelf(value) : NULL;
+        PyObject *module = owner && Py_TYPE(owner) == &PyModule_Type ? PyModule_GetNameObject(owner) : NULL;
+        if (module) {
+            PyObject *whole = PyUnicode_FromFormat("%U:%U", module, name);
+            Py_DECREF(module);
+            Py_DECREF(name);
+            name = whole;
+        }
+        PyErr_Clear();
         return encode_text(look, L_BUILTIN, name, L_LONGEST_TEXT);
     }
     if (kind->shape == L_BOUND_METHOD) {

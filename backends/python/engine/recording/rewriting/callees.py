@@ -30,7 +30,7 @@ COUNT_REFERENCES = {"resize"}
 
 
 MAKE_TUPLES = {"zip", "enumerate", "items"}
-SURELY_NEW = MAY_BE_NEW | HOLDER * 100
+SURELY_NEW = MAY_BE_NEW | HOLDER * 50
 """A new object that others hold already, as the event loop holds a task."""
 _START_TASKS = {"gather", "create_task", "submit"}
 

@@ -18,6 +18,7 @@ from .scopes import Scope
 from .sites import Logged, Sites
 
 _LONGEST_CONSTANT = 200
+_ALWAYS_LENT = layout.IS_LENT | layout.DEEPEST_NESTING * layout.NESTING
 _HAS_NO_VALUE = ("Starred", "Slice", "ExtSlice", "Index", "FormattedValue", "Interpolation")
 
 
@@ -150,7 +151,7 @@ class Expressions:
         # Whatever has an object's `__dict__` can change the object.
         is_exposed = node.attr == "__dict__"
         node.value, owner = self.visit(
-            node.value, layout.IS_LENT if is_exposed else 0, is_forced=is_exposed
+            node.value, _ALWAYS_LENT if is_exposed else 0, is_forced=is_exposed
         )
         name = self.scope.mangled(node.attr)
         return Opened(node, self.sites.add("attribute", node, name, [("owner", owner)]), flags)
@@ -186,11 +187,13 @@ class Expressions:
     def _call(self, node: Any) -> Opened:
         """Each local that is passed is logged by the probe of the last operand before it."""
         function, name, result = node.func, callees.name_called_by(node), callees.flags_of(node)
-        lent = 0 if name in callees.LEAVE_ARGUMENTS_ALONE else layout.IS_LENT
+        nesting = min(self.sites.nesting, layout.DEEPEST_NESTING) * layout.NESTING
+        lent = 0 if name in callees.LEAVE_ARGUMENTS_ALONE else layout.IS_LENT | nesting
+        self.sites.nesting += 1
         receiver = function.value if kind_of(function) == "Attribute" else None
         passed = [receiver] if receiver and self.is_local(receiver) else []
         callee = carrier = self.open(function)
-        callee.flags, callee.names = layout.IS_CALLEE, []
+        callee.flags, callee.names = layout.IS_CALLEE | nesting, []
         arguments, operands = [], [("callee", callee.site)]
         for holder, label, value in _arguments_of(node):
             is_spread = label.startswith("*")
@@ -206,6 +209,7 @@ class Expressions:
                 self.sites.extra(argument.site)["is_logged"] = True
             arguments.append((holder, argument))
             operands.append((label, argument.site))
+        self.sites.nesting -= 1
         if name not in callees.COUNT_REFERENCES or not receiver:
             node.func = self.close(callee, is_forced=True)
         for index, (holder, argument) in enumerate(arguments):
@@ -214,7 +218,9 @@ class Expressions:
             else:
                 holder.value = self.close(argument)
         opened = Opened(node, self.sites.add("call", node, name, operands), result)
-        for each in passed:
+        # A function of this module is recorded, and so needs no look at what it was passed.
+        is_own = kind_of(function) == "Name" and name in self.scope.home_of(name).functions
+        for each in () if is_own else passed:
             opened.names.append(Logged(each, self.sites.add("look", node), layout.ONLY_IF_LENT))
         if receiver:
             move_to_method_name(node, function)

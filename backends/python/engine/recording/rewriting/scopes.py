@@ -32,6 +32,8 @@ class Scope:
         self.suspends = style == GENERATOR
         self.used: set[str] = set()
         self.bound: set[str] = set()
+        self.functions: set[str] = set()
+        """The names that a plain `def` binds."""
         self.globals: set[str] = set()
         self.nonlocals: set[str] = set()
         self.unsteady: set[str] = set()
@@ -78,6 +80,8 @@ def scopes_of(module: Any) -> dict[int, Scope]:
         if kind == "Name":
             scope.used.add(scope.mangled(node.id))
         elif kind in _STYLES:
+            if kind in FUNCTIONS and not node.decorator_list:
+                scope.functions.add(node.name)
             inner = scopes[id(node)] = _scope_for(node, scope)
             outside, inside = _parts_of(node)
             waiting += [(each, scope) for each in outside] + [(each, inner) for each in inside]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from ...base.syntax import NODES
+from ...base.syntax import NODES, kind_of
 from ...base.wire import encode
 from .. import layout
 from .nodes import LOAD, constant, first_to_run, last_to_run, load, new, statement_of
@@ -28,13 +28,15 @@ class Logged:
 class Sites:
     def __init__(self, packs_values: bool) -> None:
         self.rows: list[list[Any]] = []
-        self.probes: list[tuple[Any, ...]] = []
+        self.probes: list[list[Any]] = []
         self.texts: list[str] = []
         """The string constants. They stand apart from the rows, so that secrets can be masked."""
         self.holder: int | None = None
         """The statement, or else the function, that new sites are in."""
         self.depth = 0
         """How many frames of comprehensions stand between a probe and its call's frame."""
+        self.nesting = 0
+        """How many calls the expression that is being rewritten stands inside."""
         self._packs_values = packs_values
 
     def add(
@@ -80,7 +82,7 @@ class Sites:
         pairs = tuple(part for each in values for part in (each.site, each.flags))
         placeholder = constant(complex(PROBE, len(self.probes)), first)
         site = (self.holder or 0) if site is None else site
-        self.probes.append((operation, site, self.depth, mode, is_packed, pairs, name))
+        self.probes.append([operation, site, self.depth, mode, is_packed, pairs, name, 0])
         return new("Subscript", like, placeholder, _as_key(given), LOAD)
 
     def logged(
@@ -90,6 +92,28 @@ class Sites:
         like = last_to_run(value.node)
         again = [Logged(load(each.node.id, like), each.site, each.flags) for each in names]
         return self.probe(operation, [value, *again])
+
+    def start(self, operation: int, site: int, like: Any, before: Sequence[Any]) -> list[Any]:
+        """Returns what logs the start of a statement or of a loop's round, after some statements.
+
+        If the last of those ends in a probe, that probe logs the start too, which saves a third of all.
+        """
+        last = before[-1] if before else None
+        is_name = kind_of(last) == "Assign" and list(map(kind_of, last.targets)) == ["Name"]  # type: ignore[union-attr]
+        node = last.value if last and (is_name or kind_of(last) == "Expr") else None
+        placeholder = getattr(getattr(node, "value", None), "value", None)
+        if (
+            kind_of(node) == "Subscript"
+            and type(placeholder) is complex
+            and placeholder.real == PROBE
+        ):
+            probe = self.probes[int(placeholder.imag)]
+            if probe[0] in (layout.VALUES, layout.ENTER) and not probe[-1]:
+                probe[-1] = site << 8 | (
+                    layout.MARK if operation == layout.STATEMENT else layout.ROUND
+                )
+                return []
+        return [self.statement(operation, like, site=site)]
 
     def statement(
         self, operation: int, like: Any, values: Sequence[Logged] = (), **more: Any

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -11,7 +11,17 @@ from ...base.syntax import FUNCTIONS, NODES, kind_of, name_bound_by
 from .. import layout
 from ..layout import GO_ON, HOLDER, MAY_BE_NEW, VALUES
 from .functions import Functions
-from .nodes import LINE_ZERO, NOWHERE, Place, constant, first_to_run, new, or_nowhere, start_of
+from .nodes import (
+    LINE_ZERO,
+    NOWHERE,
+    Place,
+    constant,
+    first_to_run,
+    new,
+    or_nowhere,
+    start_of,
+    statement_of,
+)
 from .scopes import CLASS, FUNCTION, MODULE, Scope, scopes_of
 from .sites import Logged, Sites
 
@@ -48,8 +58,8 @@ class Statements(Functions):
         first = node.body[min(kept, len(node.body) - 1)]
         outer, sites.holder = sites.holder, self.scope.site
         mode = 0 if style == FUNCTION else layout.IS_UNGUARDED
-        enter = self.entering(node, or_nowhere(LINE_ZERO, first), mode)
-        body = self._block(node.body[kept:], None) or [new("Pass", first)]
+        enter = [statement_of(self.entering(node, or_nowhere(LINE_ZERO, first), mode))]
+        body = self._block(node.body[kept:], None, enter) or [new("Pass", first)]
         ending = [sites.statement(layout.END, NOWHERE)]
         if style == CLASS:  # Inside `try`, its annotations would count as conditional.
             body += ending
@@ -62,7 +72,7 @@ class Statements(Functions):
             ]
         else:
             body = [self._guarded(body + ending)]
-        node.body[kept:] = [new("Expr", enter, enter), *body]
+        node.body[kept:] = enter + body
         sites.holder = outer
 
     def _guarded(self, body: list[Any], finally_: Any = ()) -> Any:
@@ -70,8 +80,10 @@ class Statements(Functions):
         handler = new("ExceptHandler", NOWHERE, None, None, on_error)
         return new("Try", NOWHERE, body, [handler], [], list(finally_))
 
-    def _block(self, statements: list[Any], branch: int | None) -> list[Any]:
-        """`branch` is the site of the test that decides whether the block runs."""
+    def _block(
+        self, statements: list[Any], branch: int | None, before: Sequence[Any] = ()
+    ) -> list[Any]:
+        """`branch` is the site of the test that decides whether the block runs after `before`."""
         block: list[Any] = []
         sites, outer = self.sites, self.sites.holder
         for node in statements:
@@ -91,14 +103,20 @@ class Statements(Functions):
                 sites.extra(site)["is_partial"] = True
             if kind != "While":
                 start = first_to_run((getattr(node, "decorator_list", None) or [node])[0])
-                block.append(sites.statement(layout.STATEMENT, start, site=site))
+                block += sites.start(layout.STATEMENT, site, start, block or before)
             block += _REWRITERS.get(kind, _unchanged)(self, node, site, branch)
         sites.holder = outer
         return block
 
-    def _block_in(self, loop: int | None, statements: list[Any], branch: int | None) -> list[Any]:
+    def _block_in(
+        self,
+        loop: int | None,
+        statements: list[Any],
+        branch: int | None,
+        before: Sequence[Any] = (),
+    ) -> list[Any]:
         outer, self._loop = self._loop, loop
-        block = self._block(statements, branch)
+        block = self._block(statements, branch, before)
         self._loop = outer
         return block
 
@@ -187,8 +205,8 @@ class Statements(Functions):
         self._holder_operands().append(("", iterable[1]))
         operation = GO_ON if kind_of(node) == "AsyncFor" else VALUES
         binding = self.logging(self.round_of(node.target, iterable, like), like, operation)
-        body = self._block_in(site, node.body, branch)
-        node.body = [*binding, *body, self.sites.statement(layout.NEXT_ROUND, NOWHERE, site=site)]
+        body = self._block_in(site, node.body, branch, binding)
+        node.body = [*binding, *body, *self.sites.start(layout.NEXT_ROUND, site, NOWHERE, body)]
         node.orelse = self._block(node.orelse, branch)
         return [node]
 

@@ -12,16 +12,27 @@ _thread_number = getattr(_thread, "get_native_id", _thread.get_ident)
 
 
 class Call:
-    __slots__ = ("caller", "code", "constructed", "looked", "mode", "number", "thread")
+    __slots__ = (
+        "caller",
+        "code",
+        "constructed",
+        "looked",
+        "mode",
+        "number",
+        "recorded_callees",
+        "thread",
+    )
 
-    def __init__(self, number: int, mode: int, code: int, clock: int) -> None:
+    def __init__(self, number: int, mode: int, code: int, clock: int, link: int = 0) -> None:
         self.number = number
         self.mode = mode
         self.code = code
         """The address of its code, which tells its frame from a later one in the same place."""
         self.looked = clock
         """The clock when this call last saw an object."""
-        self.caller = self.thread = self.constructed = 0
+        self.recorded_callees = 0
+        """A bit for each nesting of calls, which is set while the callee there is recorded."""
+        self.caller, self.thread, self.constructed = link & 0xFFFFFFFF, link >> 32, 0
 
 
 class Calls:

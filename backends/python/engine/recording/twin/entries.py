@@ -69,8 +69,8 @@ class Entries:
             sleep(_WAIT_SECONDS)
         self._laps, self._text_end = self._laps + 1, 0
         self.ring.seek(_FIRST_ENTRY)
-        if self._laps % layout.LAPS_IN_AN_EPOCH == 0:
-            self.epoch += 1
+        if self.epoch != header[layout.EPOCH]:
+            self.epoch = header[layout.EPOCH]
             self._texts.clear()
 
     def add_text(self, data: bytes) -> int:

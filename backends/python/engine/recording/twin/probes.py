@@ -10,7 +10,7 @@ from _struct import error as StructError
 from collections.abc import Callable, Sequence
 from mmap import mmap
 from sys import _getframe, exc_info, getrefcount
-from types import FrameType
+from types import FrameType, FunctionType
 from typing import Any
 
 from ...base.errors import describe_bug, is_our_bug
@@ -18,12 +18,15 @@ from .. import layout
 from ..layout import DIRECT, INT, IS_ARGUMENT, IS_CALLEE, LEAVE, MARK, OBJECT
 from .calls import Call, Calls
 from .entries import Entries, RingClosed, pack
-from .values import Values
+from .values import Values, is_of_module
 
+Target = Any
+"""A value's site and its flags."""
 PACKS_VALUES = True
 """Python code can count a value's references only if the value comes in a tuple."""
 _ONLY_SOMETIMES = layout.ONLY_CHANGEABLE | layout.ONLY_IF_LENT | layout.ONLY_IF_FILLING
 _NO_ROOM = (KeyError, ValueError, StructError)
+_LEFT = LEAVE << 8 | MARK
 _pack_two = Struct("<IIqIIq").pack
 _calls = Calls()
 _running = _calls.running
@@ -112,88 +115,84 @@ def _log_fault(text: str) -> None:
 class Probe:
     """A constant of recorded code. `probe[values]` logs the values, and gives the first."""
 
-    __slots__ = ("depth", "function_site", "mode", "operation", "site", "targets", "words")
+    __slots__ = ("depth", "function_site", "mode", "operation", "site", "targets", "then", "word")
 
     def __init__(
-        self, operation: int, site: int, depth: int, mode: int, targets: list[tuple[int, int]]
+        self, operation: int, site: int, depth: int, mode: int, targets: list[Target], then: int
     ) -> None:
         self.operation, self.site, self.depth, self.mode = operation, site, depth + 1, mode
         self.targets = targets
+        self.then = then
+        """The word of a start that it logs last, if it is not zero."""
         self.function_site = site if operation == layout.ENTER else 0
-        self.words = [number << 8 | INT for number, _ in targets]
+        self.word = targets[0][0] << 8 | INT if targets else 0
 
     def __reduce__(self) -> Any:
         return _reduced[2 if self.operation != layout.ENTER and self.targets else 0]
 
     def __getitem__(self, values: Any) -> Any:
-        frame = _getframe(self.depth)
+        return self._in_full(values)
+
+    def _in_full(self, values: Any) -> Any:
+        frame = _getframe(self.depth + 1)
         if id(frame) in _running:
             _guarded(_OPERATIONS[self.operation], self, frame, values)
         return values[0] if values else None
 
 
 class _Statement(Probe):
-    __slots__ = ("word",)
-
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
-        self.word = self.site << 8 | (MARK if self.operation == layout.STATEMENT else layout.ROUND)
+    __slots__ = ()
 
     def __getitem__(self, _: Any) -> None:
         if number := _running.get(id(_getframe(1))):
             try:
-                _write(pack(self.word, number, 0))
+                _write(pack(self.then, number, 0))
             except ValueError as error:
                 _raise_if_a_signals(error)
-                _guarded(_entries.write, pack(self.word, number, 0))
+                _guarded(_entries.write, pack(self.then, number, 0))
 
 
 class _Value(Probe):
-    """It logs one value, and any others only if they are objects."""
-
     __slots__ = ()
 
     def __getitem__(self, values: Any) -> Any:
-        for value in values:
-            if type(value) is not int:
-                break
-        else:
+        if type(values[0]) is int:
             try:
-                _write(pack(self.words[0], _running[id(_getframe(self.depth))], values[0]))
+                number = _running[id(_getframe(self.depth))]
+                if self.then:
+                    _write(_pack_two(self.word, number, values[0], self.then, number, 0))
+                else:
+                    _write(pack(self.word, number, values[0]))
                 return values[0]
             except _NO_ROOM as error:
                 _raise_if_a_signals(error)
-        del value
-        frame = _getframe(self.depth)
-        if id(frame) in _running:
-            _guarded(_log_values, self, frame, values)
-        return values[0]
+        return self._in_full(values)
 
 
 class _Callee(Probe):
+    """It is quick for a recorded function that is known already, and is passed no local objects."""
+
     __slots__ = ()
 
     def __getitem__(self, values: Any) -> Any:
-        frame = _getframe(self.depth)
-        if id(frame) not in _running:
-            return values[0]
-        known = _values.objects.get(id(values[0]))
-        if known and known.is_recorded and type(values[0]) is _FUNCTION:
-            for value in values[1:]:
-                if type(value) is not int:
-                    del value
+        function, address = values[0], id(_getframe(self.depth))
+        known = _values.objects.get(id(function)) if address in _running else None
+        if known and known.is_recorded and type(function) is FunctionType:
+            for index in range(1, len(values)):
+                if type(values[index]) is not int:
                     break
             else:
-                if known.fingerprint == id(values[0].__code__) and known.epoch == _entries.epoch:
-                    call = _by_frame[id(frame)]
+                if known.fingerprint == id(function.__code__) and known.epoch == _entries.epoch:
+                    call = _by_frame[address]
                     try:
-                        _write(pack(self.words[0] + OBJECT - INT, call.number, known.number))
-                        _values.see_again(known, call)
-                        return values[0]
+                        _write(pack(self.word + (OBJECT - INT), call.number, known.number))
+                        known.seen = call.looked = _values.clock = _values.clock + 1
+                        call.recorded_callees |= self.mode
+                        return function
                     except ValueError as error:
                         _raise_if_a_signals(error)
-        _guarded(_log_values, self, frame, values)
-        return values[0]
+        del function
+        return self._in_full(values)
 
 
 class _Return(Probe):
@@ -201,47 +200,48 @@ class _Return(Probe):
 
     def __getitem__(self, values: Any) -> Any:
         address = id(_getframe(1))
-        if number := _running.get(address):
+        if address in _running and type(values[0]) is int and len(values) == 1:
             call = _by_frame[address]
-            if type(values[0]) is int and not (call.constructed or call.mode):
+            if not (call.constructed or call.mode):
                 try:
-                    _write(_pack_two(self.words[0], number, values[0], _LEFT, number, 0))
+                    _write(_pack_two(self.word, call.number, values[0], _LEFT, call.number, 0))
                     del _running[address]
                     return values[0]
                 except _NO_ROOM as error:
                     _raise_if_a_signals(error)
-            _guarded(_log_return, self, _getframe(1), values)
-        return values[0]
+        return self._in_full(values)
 
 
 class _Enter(Probe):
-    __slots__ = ()
+    __slots__ = ("fields", "pack_all")
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        words = [self.site << 8 | DIRECT, *(site << 8 | INT for site, _ in self.targets), self.then]
+        self.fields = [field for word in filter(None, words) for field in (word, 0, 0)]
+        self.pack_all = Struct("<" + "IIq" * (len(self.fields) // 3)).pack
 
     def __getitem__(self, values: Any) -> None:
         frame = _getframe(1)
         below = id(frame.f_back)
         if not self.mode and below in _running and not (caller := _by_frame[below]).mode:
-            for value in values or ():
-                if type(value) is not int:
-                    del value
+            fields, index = self.fields[:], 5
+            for fields[index] in values or ():
+                if type(fields[index]) is not int:
+                    del fields
                     break
+                index += 3
             else:
-                number = _calls.new_number()
-                call = Call(number, 0, 0, _values.clock)
+                number, link = _calls.new_number(), caller.number | caller.thread << 32
+                fields[1::3], fields[2] = (number,) * (len(fields) // 3), link
                 try:
-                    data = pack(self.site << 8 | DIRECT, number, _calls.link(call, caller))
-                    for word, value in zip(self.words, values or ()):
-                        data += pack(word, number, value)
-                    _write(data)
-                    _by_frame[id(frame)], _running[id(frame)] = call, number
+                    _write(self.pack_all(*fields))
+                    _by_frame[id(frame)] = Call(number, 0, 0, _values.clock, link)
+                    _running[id(frame)] = number
                     return
                 except _NO_ROOM as error:
                     _raise_if_a_signals(error)
         _guarded(_log_enter, self, frame, values)
-
-
-_LEFT = LEAVE << 8 | MARK
-_FUNCTION = type(_guarded)
 
 
 def _raise_if_a_signals(error: Exception) -> None:
@@ -250,24 +250,24 @@ def _raise_if_a_signals(error: Exception) -> None:
 
 
 def new_probe(
-    first: int, operation: int, site: int, depth: int, mode: int, _: int, pairs: Sequence[int]
+    first: int, operation: int, site: int, depth: int, mode: int, _: int, pairs: Any, then: int
 ) -> Probe:
     """`pairs` has each value's site and flags in turn. Sites count from the file's `first`."""
     kind: type[Probe] = Probe
     site, flags = first + site, pairs[1::2]
     targets = [(first + own, each) for own, each in zip(pairs[::2], flags)]
     if operation in (layout.STATEMENT, layout.NEXT_ROUND):
-        kind = _Statement
-    elif operation == layout.ENTER:
-        kind = _Enter
-    elif operation == layout.RETURN:
-        kind = _Return
-    elif operation == layout.VALUES and all(each & _ONLY_SOMETIMES for each in flags[1:]):
-        if flags[0] & IS_CALLEE:
-            kind = _Callee
-        elif not flags[0] & (_ONLY_SOMETIMES | layout.IS_SKIPPED):
-            kind = _Value
-    return kind(operation, site, depth, mode, targets)
+        kind, then = (
+            _Statement,
+            site << 8 | (MARK if operation == layout.STATEMENT else layout.ROUND),
+        )
+    elif operation in (layout.ENTER, layout.RETURN):
+        kind = _Enter if operation == layout.ENTER else _Return
+    elif operation == layout.VALUES and flags[0] & IS_CALLEE:
+        kind, mode = _Callee, _bit_of_nesting(flags[0])
+    elif operation == layout.VALUES and len(flags) == 1 and not flags[0] & layout.IS_SKIPPED:
+        kind = _Value
+    return kind(operation, site, depth, mode, targets, then)
 
 
 def _log_values(probe: Probe, frame: FrameType, values: Any, is_direct: bool = True) -> None:
@@ -285,11 +285,15 @@ def _log_values(probe: Probe, frame: FrameType, values: Any, is_direct: bool = T
             _log_value(call, site, flags, values[index], holders)
     if _values.clock != began:
         call.looked = _values.clock
+    if probe.then:
+        _entries.write(pack(probe.then, call.number, 0))
 
 
 def _log_value(call: Call, site: int, flags: int, value: Any, holders: int) -> None:
     if flags & _ONLY_SOMETIMES and not _is_wanted(flags, value):
         return
+    if flags & layout.IS_LENT and call.recorded_callees & _bit_of_nesting(flags):
+        flags ^= layout.IS_LENT | layout.IS_PASSED
     known = _values.objects.get(id(value))
     if flags & layout.IS_CONSTRUCTED and not (known and known.is_constructed):
         call.constructed = id(value)
@@ -297,9 +301,19 @@ def _log_value(call: Call, site: int, flags: int, value: Any, holders: int) -> N
     data = pack(site << 8 | tag, call.number, payload)
     if flags & layout.ONLY_IF_LENT and known and known.copied <= _values.began:
         return  # The object was too large to be copied again.
+    if flags & IS_CALLEE:
+        call.recorded_callees &= ~_bit_of_nesting(flags)
+        if tag in (OBJECT, layout.METHOD) and _values.is_recorded:
+            call.recorded_callees |= _bit_of_nesting(flags)
     if flags & IS_CALLEE and (tag == layout.METHOD or tag == layout.BUILTIN):
         data = _receiver_entry(call, value, tag) + data
     _entries.write(data)
+
+
+def _bit_of_nesting(flags: int) -> int:
+    """Calls that are nested too deeply have no bit, and so count as not recorded."""
+    nesting = flags // layout.NESTING % (layout.DEEPEST_NESTING + 1)
+    return 1 << nesting if nesting < layout.DEEPEST_NESTING else 0
 
 
 def _is_wanted(flags: int, value: Any) -> bool:
@@ -316,9 +330,9 @@ def _receiver_entry(call: Call, method: Any, tag: int) -> bytes:
     """dbgtui knows what the methods of the built-in containers do, except for `sort`."""
     site, flags = layout.RECEIVER, layout.IS_LENT
     if tag == layout.METHOD:
-        if _values.objects[id(method.__func__)].is_recorded:
+        if _values.is_recorded:
             site, flags = layout.SELF, 0
-    elif len(_values.class_of(type(method)).slots) < 2:
+    elif len(_values.class_of(type(method)).slots) < 2 or is_of_module(method):
         return b""
     else:
         shape = _values.class_of(type(method.__self__)).shape
@@ -351,7 +365,7 @@ def _log_enter(probe: Probe, frame: FrameType, values: Any) -> None:
     call = Call(number, probe.mode, code, _values.clock)
     is_direct = caller is not None and callers_frame is frame.f_back
     _begin(call, probe.site, address, caller, is_direct)
-    _log_values(probe, frame, values, is_direct)
+    _log_values(probe, frame, values, is_direct or bool(is_paired))
 
 
 def _begin(call: Call, site: int, address: int, caller: Call | None, is_direct: bool) -> None:
@@ -404,6 +418,7 @@ def _log_raise(probe: Probe, frame: FrameType, values: Any) -> None:
 
 _OPERATIONS = {
     layout.VALUES: _log_values,
+    layout.RETURN: _log_return,
     layout.END: _log_end,
     layout.RAISE: _log_raise,
     layout.GO_ON: _log_go_on,

@@ -6,6 +6,7 @@ from _struct import Struct  # type: ignore[import-not-found]
 from collections.abc import Callable
 from itertools import chain, islice
 from sys import getrefcount
+from types import BuiltinFunctionType, ModuleType
 from typing import Any
 
 from ...base.errors import is_our_bug
@@ -57,7 +58,7 @@ class Known:
             "length",
             "lent_in",
         ),
-        *("is_lent", "is_handed", "is_constructed", "is_uncopied", "is_recorded"),
+        *("is_lent", "is_handed", "is_constructed", "is_uncopied", "is_recorded", "is_passed"),
     )
 
     def __init__(self, number: int, kind: int, fingerprint: int) -> None:
@@ -68,7 +69,7 @@ class Known:
         self.length = -1
         """It is -1 while a change is expected."""
         self.is_lent = self.is_handed = self.is_constructed = False
-        self.is_uncopied = self.is_recorded = False
+        self.is_uncopied = self.is_recorded = self.is_passed = False
 
 
 class Values:
@@ -83,6 +84,8 @@ class Values:
         self.began = self.looked = 0
         """The clock when this probe began, and when its call last saw an object."""
         self.statement = 0
+        self.is_recorded = False
+        """Whether the object that was encoded last is a recorded function."""
         self._birth_credit = self._copy_credit = layout.MOST_CREDIT
 
     def class_of(self, kind: type) -> Class:
@@ -114,7 +117,10 @@ class Values:
         if known.shape < layout.EVERYDAY:
             return OBJECT, self._object(value, known, flags, holders, depth)
         if known.shape == layout.C_FUNCTION:
-            return self._text(layout.BUILTIN, getattr(value, known.slots[0]))
+            name = getattr(value, known.slots[0])
+            if is_of_module(value):
+                name = f"{vars(value.__self__).get('__name__')}:{name}"
+            return self._text(layout.BUILTIN, name)
         if known.shape == layout.BOUND_METHOD:
             tag, payload = self.encode(value.__func__, 0, 1, depth + 1)
             return layout.METHOD if tag == OBJECT else tag, payload
@@ -158,13 +164,10 @@ class Values:
             known.is_lent, known.holders, known.lent_in = True, holders, self.statement
         elif flags & layout.IS_ARGUMENT:
             known.is_lent = False
-        if flags & layout.IS_CONSTRUCTED:
-            known.is_constructed = True
+        known.is_passed = bool(flags & layout.IS_PASSED)
+        known.is_constructed |= bool(flags & layout.IS_CONSTRUCTED)
+        self.is_recorded = known.is_recorded
         return known.number | length << 32
-
-    def see_again(self, function: Known, call: Call) -> None:
-        """Does all that `_object` would do for a function that is known already."""
-        function.seen = call.looked = self.clock = self.clock + 1
 
     def _fingerprint(self, value: Any, kind: Class, length: int) -> int:
         """Tells an object that cannot change from an earlier one at its address."""
@@ -206,8 +209,10 @@ class Values:
             return True
         if not kind.is_changeable:
             return known.epoch != self._entries.epoch
+        if _is_too_deep(kind, self._copy_credit, depth):
+            return False
         if flags & layout.IS_ARGUMENT:
-            is_due = not known.is_lent and holders < _HOLDERS_OF_A_PASSED_ITEM
+            is_due = not (known.is_lent or known.is_passed) and holders < _HOLDERS_OF_A_PASSED_ITEM
         elif flags & MAY_BE_NEW and not self._is_handed_on(known, flags):
             is_due = known.is_lent or holders <= flags // HOLDER or bool(flags & IS_FOREIGN)
         else:
@@ -223,9 +228,8 @@ class Values:
         is_birth, subject = word >> 8 == BIRTH, known.number | layout.IS_OBJECT
         known.copied, known.epoch, known.is_lent = self.clock, self._entries.epoch, False
         credit = self._birth_credit if is_birth else self._copy_credit
-        deepest = layout.DEEPEST_INSTANCE if kind.shape == INSTANCE else layout.DEEPEST_CONTAINER
         has_contents = INSTANCE <= kind.shape <= layout.EXCEPTION
-        known.is_uncopied = has_contents and (depth >= deepest or (depth > 1 and credit <= 0))
+        known.is_uncopied = has_contents and _is_too_deep(kind, credit, depth)
         most = 0 if known.is_uncopied else max(SURE_ITEMS, min(credit, layout.MOST_ITEMS))
         items = _items_of(value, kind, most if has_contents else layout.MOST_ITEMS)
         fields = _fields_of(value, kind) if has_contents and not known.is_uncopied else []
@@ -267,6 +271,15 @@ class Values:
         call = Call(calls.new_number(), 0, id(frame.f_code), self.clock)
         calls.unstarted[id(frame)] = call
         return call
+
+
+def is_of_module(function: Any) -> bool:
+    return type(function) is BuiltinFunctionType and type(function.__self__) is ModuleType
+
+
+def _is_too_deep(kind: Class, credit: int, depth: int) -> bool:
+    deepest = layout.DEEPEST_INSTANCE if kind.shape == INSTANCE else layout.DEEPEST_CONTAINER
+    return depth >= deepest or (depth > 1 and credit <= 0)
 
 
 def _is_hashed(kind: type) -> bool:

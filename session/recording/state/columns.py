@@ -1,0 +1,150 @@
+"""What some variables and attributes were at every hit of a site, a chunk's hits at a time."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+from dbgtui.session.recording.run.process import Process
+from dbgtui.session.recording.run.sites import WRITES, Site
+from dbgtui.session.recording.state.variables import sites_named
+from dbgtui.session.recording.store.arrays import Array, np
+from dbgtui.session.recording.store.chunks import Chunk, Columns
+from dbgtui.session.recording.store.layout import LOW_HALF, Fixed, Tag
+from dbgtui.session.recording.store.log import Query, beside
+
+_SETTERS = ("setattr", "delattr", "__setattr__", "__delattr__")
+
+
+@dataclass
+class Logged:
+    """A value for each hit. A tag of zero says that it is not known."""
+
+    tags: Array
+    payloads: Array
+
+
+@dataclass
+class _Writes:
+    """A chunk's writes to one name. Each has a holder: its call, or for an attribute, its object."""
+
+    offsets: Array
+    holders: Array
+    tags: Array
+    payloads: Array
+
+    def after(self, earlier: "_Writes | None") -> "_Writes":
+        """Puts the last write of the chunks before in front, or else an unknown one."""
+        own = self.holders, self.tags, self.payloads
+        before = (earlier.holders, earlier.tags, earlier.payloads) if earlier else own
+        firsts = (each[-1:] if earlier else np.zeros(1, each.dtype) for each in before)
+        return _Writes(
+            np.append(-1, self.offsets), *map(np.concatenate, zip(firsts, own, strict=True))
+        )
+
+    def at(self, hits: Array, holders: Array) -> Logged:
+        index = np.searchsorted(self.offsets, hits) - 1
+        return Logged(self.tags[index] * (self.holders[index] == holders), self.payloads[index])
+
+
+def values_at_hits(
+    process: Process, site: Site, paths: Collection[str], span: range, backward: bool
+) -> Iterator[tuple[Chunk, Array, dict[str, Logged]]]:
+    """Yields each chunk with the offsets of its hits. A path that cannot be followed is left out."""
+    log = process.log
+    is_followed = not log.dropped and log.last(Query([Fixed.ASSIGNED]), 0, span.stop) is None
+    variables = {name: sites for name in paths if is_followed and (sites := _writes_to(name, site))}
+    named = {path: path.split(".") for path in paths if path.count(".") == 1}
+    attributes = {
+        path: sites_named(process, name, ("store", "remove"))
+        for path, (owner, name) in named.items()
+        if owner in variables and site.kind != "function"
+    }
+    setters = (
+        it.operand("callee")
+        for name in _SETTERS
+        if attributes
+        for it in sites_named(process, name, ("call",))
+    )
+    unseen = [Fixed.COPY, Fixed.GAP, *(each.number for each in setters if each)]
+
+    def choose(chunk: Chunk, columns: Columns) -> tuple[Chunk, Array, Array, dict[str, _Writes]]:
+        low, high = max(span.start - chunk.start, 0), span.stop - chunk.start
+        hits = np.flatnonzero(columns.sites[low:high] == site.number) + low
+        writes = {name: _of_variable(columns, sites) for name, sites in variables.items()}
+        writes |= {
+            path: _of_attribute(chunk, columns, it, unseen) for path, it in attributes.items()
+        }
+        return chunk, hits, columns.subjects[hits], writes
+
+    written = [it.number for sites in (*variables.values(), *attributes.values()) for it in sites]
+    opening = Query([site.number, *written, *(unseen if attributes else ())])
+    carried: dict[str, _Writes] = {}
+    for chunk, hits, calls, writes in log.scan(opening, span, choose, backward):
+        carried = {
+            name: it.after(None if backward else carried.get(name)) for name, it in writes.items()
+        }
+        # A function's parameters are logged just after its start.
+        ends = hits + (1 + len(site.operands) if site.kind == "function" else 0)
+        logged = {name: carried[name].at(ends, calls) for name in variables}
+        for name in variables:
+            _look_further(process, variables[name], logged[name], chunk.start + hits, calls, site)
+        for path in attributes:
+            owners = logged[named[path][0]]
+            numbers = np.where(owners.tags == Tag.OBJECT, owners.payloads & LOW_HALF, -1)
+            logged[path] = carried[path].at(hits, numbers)
+        yield chunk, hits, logged
+
+
+def _look_further(
+    process: Process, sites: list[Site], logged: Logged, places: Array, calls: Array, site: Site
+) -> None:
+    """If one call has made all the hits and none of the writes, its last write is looked up."""
+    if (
+        len(calls) > 1
+        and not logged.tags.any()
+        and calls.min() == calls.max()
+        and site.kind != "function"
+    ):
+        query = Query([each.number for each in sites], int(calls[0]))
+        entry = process.log.last(query, 0, int(places[-1]))
+        if entry and entry.place < places[0]:
+            logged.tags[:], logged.payloads[:] = entry.tag, entry.payload
+
+
+def _writes_to(name: str, site: Site) -> list[Site]:
+    """Returns the writes to a variable that only its own call's logged statements can set."""
+    function = site.function
+    sites = [it for it in function.file.variables[function].get(name, ()) if it.kind in WRITES]
+    is_plain = all(it.kind != "delete" and "is_partial" not in it.statement.facts for it in sites)
+    return sites if is_plain and all(each.function is function for each in sites) else []
+
+
+def _offsets_of(columns: Columns, sites: list[int]) -> Array:
+    return Query(sites).offsets_in(columns, 0, len(columns.words))
+
+
+def _of_variable(columns: Columns, sites: list[Site]) -> _Writes:
+    offsets = _offsets_of(columns, [each.number for each in sites])
+    return _Writes(
+        offsets, columns.subjects[offsets], columns.tags_at(offsets), columns.payloads_at(offsets)
+    )
+
+
+def _of_attribute(chunk: Chunk, columns: Columns, stores: list[Site], unseen: list[int]) -> _Writes:
+    """Whatever else may set the attribute counts as a write of an unknown value."""
+    present = [it for it in stores if chunk.index.may_have([it.number], None, None)]
+    others = [site for site in unseen if chunk.index.may_have([site], None, None)]
+    offsets = _offsets_of(columns, [*(each.number for each in present), *others])
+    writes = _Writes(offsets, *(np.zeros(len(offsets), kind) for kind in ("i8", "u1", "i8")))
+    for store in present:
+        owner, value = (site and site.entry_site for site in map(store.operand, ("owner", "")))
+        if owner and value and "path" not in store.facts:
+            own = np.flatnonzero(columns.sites[offsets] == store.number)
+            (owners, has_owner), (values, has_value) = (
+                beside(columns, offsets[own], it.number, backward=True) for it in (owner, value)
+            )
+            writes.holders[own], writes.payloads[own] = (
+                columns.numbers[owners],
+                columns.payloads_at(values),
+            )
+            writes.tags[own] = columns.tags_at(values) * (has_owner & has_value)
+    return writes
