@@ -17,6 +17,7 @@ from dbgtui.backends.options import Options, OwnAdapter
 from dbgtui.backends.python.adapter import PythonEngine
 from dbgtui.backends.python.backend import PythonBackend
 from dbgtui.backends.python.commands import as_command
+from dbgtui.backends.python.probes import describe_probes
 from dbgtui.backends.recording.file import is_recording, read_recording
 from dbgtui.backends.system.host import ProgramHost
 from dbgtui.backends.targets import attaching
@@ -180,7 +181,8 @@ class Registry:
                 found = await adapter.locate(self.options)
             except DebugError as error:
                 return adapter.name, False, str(error)
-            return adapter.name, True, f"{found.version}  {found.path}"
+            more = f"; {await describe_probes(self.options)}" if adapter is PythonEngine else ""
+            return adapter.name, True, f"{found.version}  {found.path}{more}"
 
         cdb = find_debugger(self.options, for_kernel=False)
         return [

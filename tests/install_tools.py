@@ -184,6 +184,12 @@ def same_names(*names):
 # What the Python engine is tried against, on the oldest and the newest Python.
 LIBRARIES = ["coverage", "freezegun", "gevent", "ipdb", "pudb", "tornado"]
 
+# These look at bytecode, references or time, and so could notice a recorder.
+SENSITIVE = [
+    *("cloudpickle", "joblib", "numba", "wrapt", "typeguard"),
+    *("pytest==9.0.*", "pytest-cov", "pytest-timeout"),
+]
+
 # What its users' programs are made of.
 APPLICATIONS = [
     *("django==5.2.*", "flask==3.1.*", "fastapi==0.121.*", "uvicorn==0.38.*", "sqlalchemy==2.0.*"),
@@ -212,8 +218,9 @@ QUEUES = [
     [Gcc("gcc", ["gcc=12", "gxx=12"], {"cc": "gcc", "c++": "g++"}, system_will_do=True)],
     [FromCondaForge("gfortran", ["gfortran=12"], same_names("gfortran"), system_will_do=True)],
     [FromCondaForge("rust", ["rust"], same_names("rustc", "cargo"), system_will_do=True)],
-    *([FromCondaForge(f"python{it}", [f"python={it}"])] for it in ("3.12", "3.13")),
+    *([FromCondaForge(f"python{it}", [f"python={it}"])] for it in ("3.12", "3.13", "3.15")),
     *([PythonWithLibraries(f"python{it}", [f"python={it}", *LIBRARIES])] for it in ("3.8", "3.14")),
+    [PythonWithLibraries("recorded", ["python=3.12", *SENSITIVE])],
     [FromPyPI("applications", APPLICATIONS)],
     # Its debugger is an adapter that dbgtui has no code for.
     [FromPyPI("cmake", ["cmake==4.*"], same_names("cmake"))],

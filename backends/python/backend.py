@@ -7,6 +7,7 @@ children alike, and its connection may close and come again, as it does at an `e
 import asyncio
 import contextlib
 import os
+import sys
 from functools import cached_property
 
 import psutil
@@ -20,9 +21,11 @@ from dbgtui.backends.python.engine.integrations.children import ADDRESS, UNATTEN
 from dbgtui.backends.python.engine.recording.options import RECORDING
 from dbgtui.backends.python.engine.recording.options import Options as RecordingOptions
 from dbgtui.backends.python.port import EnginePort
+from dbgtui.backends.system.processes import remove_on_our_death
 from dbgtui.session.base.launch import function_named
 from dbgtui.session.base.model import Ending
 
+_SALVAGE = "dbgtui.backends.recording.salvage"
 _DRAIN_SECONDS = 1
 _LOOK_SECONDS = 0.2
 _NO_PYTHON = (
@@ -71,6 +74,10 @@ class PythonBackend(DapBackend):
         source.recording.only_in = launch.record_in
         stack.push_async_callback(source.close)
         self._run.listener.recording(source)
+        if launch.saved_as:
+            given = source.folder, launch.saved_as, launch.title, launch.folder.resolve()
+            salvage = [sys.executable, "-P", "-E", "-m", _SALVAGE, *map(str, given)]
+            remove_on_our_death(self._host.scratch, after=salvage)
         functions = list(map(function_named, launch.record_in))
         options = RecordingOptions(str(source.folder), os.getpid(), launch.include, functions)
         return {RECORDING: str(options)}
@@ -98,6 +105,8 @@ class PythonBackend(DapBackend):
 
     async def _await_exit(self, program: asyncio.subprocess.Process) -> None:
         code = await program.wait()
+        if self._adapter.launch.is_unattended:
+            self._host.children.let_go()  # It may have meant to leave a daemon.
         await self._drain_events(program.pid)
         if not (self._has_called.is_set() or self._adapter.launch.is_unattended):
             self._run.listener.lost_sight()

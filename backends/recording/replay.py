@@ -1,6 +1,7 @@
 """A moment of a recorded Python process, read as a stop is."""
 
 import asyncio
+import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from dbgtui.backends.languages import Python
@@ -27,6 +28,7 @@ from dbgtui.session.recording.store.layout import Shape
 _Members = Callable[[int, int], Page[Variable]]
 """A variable's handle, which lists a page of its children."""
 _ITEMS_BY_DEPTH = (60, 20, 10, 5)
+_EMPTY = ("[]", "()", "{}", "set()")
 
 
 class PythonReplay:
@@ -116,35 +118,41 @@ def _scope(at: Moment, home: Site) -> _Members:
 
 
 def _variable(name: str, sighting: Sighting, at: Moment) -> Variable:
-    birth = copy_of(at.process, sighting.value, at.place)
-    is_container = birth is not None and birth.shape in CONTAINERS
-
-    def members(start: int, count: int) -> Page[Variable]:
-        found, length = [], 0
-        if birth and is_container:
-            items = items_at(at, sighting, start, count)
-            prefix = "args" if birth.shape == Shape.EXCEPTION else ""
-            found = [_variable(f"{prefix}[{text_at(at, key)}]", it, at) for key, it in items.pairs]
-            length = len(found) + start if items.length is None else items.length
-            if len(found) < min(count, length - start):
-                rest = Variable(
-                    "…", f"{length - start - len(found):,} more are not listed; name a key"
-                )
-                return Page([*found, rest], start, start + len(found) + 1)
-        named = sorted(members_at(at, sighting).items(), key=lambda it: (it[0][:1] == "_", it[0]))
-        chosen = named[max(start - length, 0) :][: count - len(found)]
-        found += [_variable(own, each, at) for own, each in chosen]
-        return Page(found, start, length + len(named))
-
-    writer = Writer(at, _ITEMS_BY_DEPTH)
+    birth, writer = copy_of(at.process, sighting.value, at.place), Writer(at, _ITEMS_BY_DEPTH)
     text = writer.text(sighting, with_attributes=True)
-    is_empty = text in ("[]", "()", "{}", "set()")
     return Variable(
         name,
         text,
         class_name_of(at, sighting.value),
-        members,
-        has_children=birth is not None and birth.shape <= Shape.EXCEPTION and not is_empty,
+        functools.partial(_members, sighting, at),
+        has_children=birth is not None and birth.shape <= Shape.EXCEPTION and text not in _EMPTY,
         is_definition=birth is not None and defined_name(birth, at).rpartition(".")[2] == name,
         seen=_position(at, writer.seen),
     )
+
+
+def _members(holder: Sighting, at: Moment, start: int, count: int) -> Page[Variable]:
+    """Items come first, and then attributes."""
+    birth, items = copy_of(at.process, holder.value, at.place), Page[Variable]([], start, 0)
+    if birth and birth.shape == Shape.EXCEPTION:
+        texts = [each.value for each in _items(holder, at, 0, count).items]
+        text = f"({', '.join(texts)}{',' * (len(texts) == 1)})"
+        listing = functools.partial(_items, holder, at)
+        items = Page.cut(
+            [Variable("args", text, "tuple", listing, has_children=bool(texts))], start, count
+        )
+    elif birth and birth.shape in CONTAINERS:
+        items = _items(holder, at, start, count)
+    named = sorted(members_at(at, holder).items(), key=lambda it: (it[0][:1] == "_", it[0]))
+    chosen = named[max(start - items.total, 0) :][: count - len(items.items)]
+    attributes = [_variable(name, each, at) for name, each in chosen]
+    return Page([*items.items, *attributes], start, items.total + len(named))
+
+
+def _items(holder: Sighting, at: Moment, start: int, count: int) -> Page[Variable]:
+    items = items_at(at, holder, start, count)
+    found = [_variable(f"[{text_at(at, key)}]", each, at) for key, each in items.pairs]
+    if items.length is not None and len(found) >= min(count, items.length - start):
+        return Page(found, start, items.length)
+    rest = Variable("…", "the rest cannot be listed; ask for an item by its key")
+    return Page([*found, rest], start, start + len(found) + 1)

@@ -13,7 +13,7 @@ from dbgtui.session.base.model import Ending
 from dbgtui.session.recording.run.recording import Recording
 from dbgtui.session.recording.store.store import Store
 
-UNFINISHED = "was saved before the program had ended"
+UNFINISHED = "ends before the program had finished"
 
 
 class Source:
@@ -35,7 +35,7 @@ class Source:
             str(launch.folder.resolve()),
             ending.text if ending else "saved before its end",
             has_failed=ending is None or ending.code != 0,
-            faults=[*recording.faults, *([] if ending else [UNFINISHED])],
+            faults=[*recording.faults, *([UNFINISHED] if ending is None or ending.is_ours else [])],
             only_in=list(recording.only_in),
         )
         write_recording(path, recording, heading)

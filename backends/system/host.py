@@ -2,14 +2,25 @@
 
 import contextlib
 import tempfile
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterator
 from pathlib import Path
 
-from dbgtui.backends.system.processes import Children
+from dbgtui.backends.system.processes import Children, keep_on_our_death, remove_on_our_death
 from dbgtui.backends.system.terminal import Inherited, Terminal, open_terminal
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.launch import Launch
 from dbgtui.session.execution.states import State, refusal
+
+
+@contextlib.contextmanager
+def _scratch_folder() -> Iterator[Path]:
+    """A daemon that the program has left may still be writing into it."""
+    with tempfile.TemporaryDirectory(prefix="dbgtui-", ignore_cleanup_errors=True) as name:
+        remove_on_our_death(Path(name))
+        try:
+            yield Path(name)
+        finally:
+            keep_on_our_death(Path(name))
 
 
 class ProgramHost:
@@ -25,8 +36,7 @@ class ProgramHost:
         self, printed: Callable[[str], None], noticed: Callable[[str], None]
     ) -> AsyncIterator[None]:
         """Everything that is started inside this block is ended when it is left."""
-        with tempfile.TemporaryDirectory(prefix="dbgtui-") as scratch:
-            self.scratch = Path(scratch)
+        with _scratch_folder() as self.scratch:
             terminal: Terminal = (
                 Inherited()
                 if self._launch.is_unattended

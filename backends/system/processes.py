@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import ctypes
 import functools
+import json
 import os
 import signal
 import subprocess
@@ -80,6 +81,12 @@ class Children:
             executor = 'read -r _; printf %s "$0"; exec sleep 5'
             await self.spawn(["sh", "-c", executor, text], cwd="/", stdout=descriptor)
 
+    def let_go(self) -> None:
+        """Leave whatever the processes have started running, also after we are gone."""
+        processes, self._processes = self._processes, []
+        for process in processes:
+            _tell_reaper(f"-{process.pid}")
+
     async def end(self) -> list[int]:
         """Returns the daemons that were ended with them."""
         processes, self._processes = self._processes, []
@@ -93,6 +100,15 @@ class Children:
                 for process in processes:
                     await process.wait()
         return daemons
+
+
+def remove_on_our_death(folder: Path, after: Sequence[str] = ()) -> None:
+    """`after` is a command that is run first."""
+    _tell_reaper(">" + json.dumps([str(folder), *after]))
+
+
+def keep_on_our_death(folder: Path) -> None:
+    _tell_reaper("<" + json.dumps(str(folder)))
 
 
 def interrupt(process: asyncio.subprocess.Process) -> bool:

@@ -3,10 +3,16 @@
 Run as a process of its own, it reads `+PID MARK` and `-PID` lines from a pipe that only we hold.
 The pipe closes when we are gone, and whatever is still listed is then killed. After a `~` line it
 first gives debuggers time to take their breakpoints out of a program that they attached to.
+
+A line `>["FOLDER", COMMAND…]` asks it to remove a folder then too, after running a command that may
+save something from it. A line `<"FOLDER"` takes that back.
 """
 
 import contextlib
+import json
 import os
+import shutil
+import subprocess
 import sys
 import time
 
@@ -52,17 +58,27 @@ def _leader_of(pid: int) -> int:
 
 def main() -> None:
     leaders: dict[int, str] = {}
+    folders: dict[str, list[str]] = {}
     patience = 0
     for line in sys.stdin:
         pid, _, mark = line[1:].strip().partition(" ")
         if line[0] == "~":
             patience = _DETACH_SECONDS
+        elif line[0] == ">":
+            folder, *command = json.loads(line[1:])
+            folders[folder] = command
+        elif line[0] == "<":
+            folders.pop(json.loads(line[1:]), None)
         elif line[0] == "+":
             leaders[int(pid)] = mark
         else:
             leaders.pop(int(pid), None)
     time.sleep(patience if leaders else 0)
     kill_families(leaders)
+    for folder, command in folders.items():
+        if command:
+            subprocess.run(command, check=False)
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 if __name__ == "__main__":

@@ -84,8 +84,8 @@ class Launch:
     """A Python program is debugged together with its extension modules."""
     stdin: int | None = None
     """A file descriptor that the program reads in place of its terminal."""
-    is_unattended: bool = False
-    """It is only recorded: it never stops, and has our own input and output."""
+    saved_as: Path | None = None
+    """Where `dbgtui record` keeps the run, which never stops and has our own input and output."""
     lends_terminal: bool = False
     """The process has started us, in its own terminal, and takes ours in exchange."""
     follow_fork: str | None = None
@@ -107,6 +107,10 @@ class Launch:
     def is_attach(self) -> bool:
         has_target = any(getattr(self, target) is not None for target in ATTACH_TARGETS)
         return has_target or self.configured.attaches
+
+    @property
+    def is_unattended(self) -> bool:
+        return self.saved_as is not None
 
     @property
     def title(self) -> str:

@@ -14,6 +14,8 @@ from dbgtui.session.base.tasks import Tasks
 from dbgtui.session.base.text import visible
 from dbgtui.session.session import Session
 
+_OF_POSIX = () if sys.platform == "win32" else (signal.SIGHUP, signal.SIGQUIT)
+
 
 async def record(session: Session, launch: Launch, path: Path) -> int:
     """Returns the program's exit code, as a shell would give it."""
@@ -30,10 +32,10 @@ async def record(session: Session, launch: Launch, path: Path) -> int:
                 await control.close()
 
     loop = asyncio.get_running_loop()
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in (signal.SIGINT, signal.SIGTERM, *_OF_POSIX):
         signal.signal(number, lambda n, _: loop.call_soon_threadsafe(tasks.start, pass_on(n)))
     try:
-        await control.launch(PERSON, launch.changed(record=True, is_unattended=True))
+        await control.launch(PERSON, launch.changed(record=True, saved_as=path))
         await control.wait(None)
     finally:
         await session.close()
@@ -41,10 +43,14 @@ async def record(session: Session, launch: Launch, path: Path) -> int:
     assert ending is not None
     if ending.failed:
         raise DebugError(ending.text)
-    await session.past.save(PERSON, path)
     recording = session.past.recording
+    if recording and recording.faults and not recording.first_process:
+        raise DebugError(f"Nothing was saved, as the recording {recording.faults[0]}.")
+    await session.past.save(PERSON, path)
     advice = f"open it with dbgtui --dump {path.name}"
     if not (recording and recording.first_process):
         advice = "it holds none of your code, so name a package with --include"
-    print(visible(f"dbgtui: saved {path}; {advice}"), file=sys.stderr)
+    told = " ".join([f"dbgtui: saved {path}; {advice}", *session.past.caveats])
+    with contextlib.suppress(OSError):  # After SIGHUP there is no terminal.
+        print(visible(told), file=sys.stderr)
     return 128 + (ending.signal or signals[-1]) if ending.code is None else ending.code

@@ -11,7 +11,7 @@ from sys import gettrace
 from types import CodeType
 
 from .base.errors import Refusal
-from .base.frames import on_written
+from .base.frames import on_touched, on_written
 from .base.patches import Patches
 from .base.wire import Wire
 from .hooks.hooks import IS_TRACING, Hooks
@@ -57,6 +57,7 @@ class Engine:
         self._recorder = Recorder(options, debuggers, Rerun.run)
         self._recorded_code = RecordedCode(self._recorder, self._variables[CACHE])
         on_written.append(self._recorder.assigned)
+        on_touched.append(self._recorder.touched)
 
     def in_place_of(self, code: CodeType) -> CodeType:
         return self._recorded_code.in_place_of(code) if self._recorded_code else code

@@ -46,7 +46,7 @@ class Recording:
 
     @property
     def size(self) -> int:
-        return self.store.size
+        return self.store.size + self.store.size_in_memory
 
     @property
     def dropped(self) -> range:

@@ -114,8 +114,7 @@ def _writes_to(name: str, site: Site) -> list[Site]:
     """Returns the writes to a variable that only its own call's logged statements can set."""
     function = site.function
     sites = [it for it in function.file.variables[function].get(name, ()) if it.kind in WRITES]
-    is_plain = all(it.kind != "delete" and "is_partial" not in it.statement.facts for it in sites)
-    return sites if is_plain and all(each.function is function for each in sites) else []
+    return sites if all(it.function is function and it.kind != "delete" for it in sites) else []
 
 
 def _offsets_of(columns: Columns, sites: list[int]) -> Array:

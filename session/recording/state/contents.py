@@ -7,7 +7,7 @@ from typing import Any
 from dbgtui.session.recording.run.values import Value, contradicts
 from dbgtui.session.recording.state.changes import Change
 from dbgtui.session.recording.state.copies import SEQUENCES, SETS, Copy, key_of
-from dbgtui.session.recording.state.sources import DROPPED, UNSEEN, Initial, Source
+from dbgtui.session.recording.state.sources import DROPPED, TOO_MANY, UNSEEN, Initial, Source
 from dbgtui.session.recording.store.layout import Shape
 
 
@@ -28,6 +28,7 @@ Slot = Source | Ranked | int
 
 class Contents:
     def __init__(self, birth: Copy) -> None:
+        """It may start from a later copy, and then does not know where its first items came from."""
         self.birth = birth
         self.is_sequence = birth.shape in SEQUENCES
         self.slots: list[Slot] = []
@@ -68,7 +69,7 @@ class Contents:
 
     def _initial(self, value: Value | None, slot: object, part: str = "item") -> Source:
         if not self.birth.is_birth:
-            return Source.unknown(DROPPED, value)
+            return Source.unknown(DROPPED if self.birth.process.log.dropped else TOO_MANY, value)
         return Source(value, Initial(self.birth, slot, part))
 
     def source_of(self, slot: Slot) -> Source:

@@ -19,8 +19,8 @@ from dbgtui.session.recording.run.values import Kind, Value, plain
 from dbgtui.session.recording.state.changes import Action, Change, consumer_of
 from dbgtui.session.recording.state.contents import Contents
 from dbgtui.session.recording.state.copies import CONTAINERS, SETS, Copy, copy_of
-from dbgtui.session.recording.state.replay import MOST_CHANGES, TOO_MANY, Replay
-from dbgtui.session.recording.state.sources import Bundle, Derived, Initial, Source
+from dbgtui.session.recording.state.replay import MOST_CHANGES, Replay
+from dbgtui.session.recording.state.sources import TOO_MANY, Bundle, Derived, Initial, Source
 from dbgtui.session.recording.state.uses import Use, evaluation_around
 from dbgtui.session.recording.store.layout import FIRST_SITE, Fixed, Shape
 from dbgtui.session.recording.store.log import Query
@@ -33,21 +33,23 @@ def replay_of(birth: Copy) -> Replay:
     return Replay(birth, Operation)
 
 
-def contents_of(process: Process, value: Value | None, before: int) -> Contents | None:
-    """None for what is no container, or was changed too often. The result must not be changed."""
+def contents_of(
+    process: Process, value: Value | None, before: int, most: int = MOST_CHANGES
+) -> Contents | None:
+    """None for what is no container, or cannot be worked out. The result must not be changed."""
     birth = copy_of(process, value, before)
     if birth is None or birth.shape not in CONTAINERS or birth.place >= before:
         return None
-    return process.remembered(
-        ("contents", birth.number, before), lambda: replay_of(birth).contents(before)
-    )
+    key = "contents", birth.number, before, most
+    return process.remembered(key, lambda: replay_of(birth).contents(before, most))
 
 
 def item_of(process: Process, value: Value | None, key: object, before: int) -> Source | None:
     """Returns None if a container is known to have no such item."""
-    if contents := contents_of(process, value, before):
-        return contents.item(key)
-    birth = copy_of(process, value, before)
+    contents, birth = contents_of(process, value, before), copy_of(process, value, before)
+    found = contents and contents.item(key)
+    if contents and (contents.birth.is_birth or found is None or not found.is_unknown):
+        return found
     if birth is None or birth.shape not in CONTAINERS or birth.place >= before:
         return Source.unknown("the recording does not have what held it")
     replay = replay_of(birth)
@@ -55,9 +57,11 @@ def item_of(process: Process, value: Value | None, key: object, before: int) -> 
         length = replay.length(before)
         key = None if length is None else key + length
     if not isinstance(key, int | str):
-        return Source.unknown(TOO_MANY)
-    found = replay.items(frozenset([key]), before).get(key)
-    return found and found.inferred(process.log.has_gap(birth.place, before))
+        return found or Source.unknown(TOO_MANY)
+    alone = replay.items(frozenset([key]), before).get(key)
+    if found and not (alone and alone.value and alone.value.is_same(found.value)):
+        return found
+    return alone and alone.inferred(process.log.has_gap(birth.place, before))
 
 
 def held_by(item: Source | None, holder: Source) -> Source | None:

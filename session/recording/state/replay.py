@@ -1,8 +1,11 @@
 """Working out a container's contents, by doing to a copy of its birth what the program did to it."""
 
+import bisect
 import itertools
-from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import dataclass
+import math
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
 
 from dbgtui.session.recording.run.events import Event, events_of
 from dbgtui.session.recording.run.values import Value
@@ -17,8 +20,7 @@ from dbgtui.session.recording.state.changes import (
 from dbgtui.session.recording.state.contents import Contents
 from dbgtui.session.recording.state.copies import SEQUENCES, Copy, key_of
 from dbgtui.session.recording.state.models import CANNOT_TELL, Operation, model_for
-from dbgtui.session.recording.state.sources import Derived, Source
-from dbgtui.session.recording.store.arrays import np
+from dbgtui.session.recording.state.sources import TOO_MANY, Derived, Source
 from dbgtui.session.recording.store.layout import FIRST_SITE, Fixed, Shape
 from dbgtui.session.recording.store.log import Query
 
@@ -34,7 +36,6 @@ _IN_PLACE = {
     "BitXor": "xor",
 }
 _NEVER_CHANGE = (Shape.TUPLE, Shape.FROZENSET, Shape.EXCEPTION)
-TOO_MANY = "its container was changed too often for this item to be worked out"
 
 
 @dataclass(frozen=True)
@@ -57,32 +58,36 @@ class Replay:
         self._process = birth.process
         self._operation_of = operation_of
 
-    def changes(self, before: int, keys: Collection[object] | None = None) -> list[Change] | None:
+    def changes(self, before: int, most: int = MOST_CHANGES) -> list[Change] | None:
         """Returns the changes in order, or None if there are too many."""
+        places = self._places(before, None, most)
+        return self._read(places, before) if len(places) <= most else None
+
+    def _places(self, before: int, keys: frozenset[object] | None, most: float) -> list[int]:
+        """Returns the mentions that may be changes. It stops looking once there are too many."""
         if self._birth.shape in _NEVER_CHANGE:
             return []
-        found, places = Changes(self._birth, Interest(keys=keys)), []
-        known = self._process.remembered(
-            ("mentions", self._birth.number, keys), lambda: _Scan(self._birth.end)
-        )
-        if len(known.places) <= MOST_CHANGES or keys is not None:
-            for more in found.mentions(range(known.end, before)):
-                places += more.tolist()
-                if keys is None and len(known.places) + len(places) > MOST_CHANGES:
-                    break
-            known.places, known.end = sorted({*known.places, *places}), max(known.end, before)
-        places = known.places[: int(np.searchsorted(known.places, before))]
-        if len(places) > MOST_CHANGES:
-            if keys is None:
-                return None
-            places = places[:_LAST_CHANGES] + places[-_LAST_CHANGES:]
-        changes = (each for each in map(found.at, places) if each and each.place < before)
+        key, start = ("mentions", self._birth.place, keys), self._birth.end
+        known = self._process.remembered(key, lambda: _Scan(start, []))
+        with known.turn:
+            found = Changes(self._birth, Interest(keys=keys)).mentions(range(known.end, before))
+            while len(known.places) <= most and (more := next(found, None)) is not None:
+                known.places += more.tolist()
+                known.end = known.places[-1] + 1 if len(more) else known.end
+            known.end = max(known.end, before) if len(known.places) <= most else known.end
+            return known.places[: bisect.bisect_left(known.places, before)]
+
+    def _read(self, places: list[int], before: int) -> list[Change]:
+        found = map(Changes(self._birth, Interest()).at, places)
+        changes = (each for each in found if each and each.place < before)
         return sorted(changes, key=lambda change: (change.place, change.action is Action.COPY))
 
-    def contents(self, before: int) -> Contents | None:
-        """Returns None if it was changed too often."""
-        if (changes := self.changes(before)) is None:
-            return None
+    def contents(self, before: int, most: int = MOST_CHANGES) -> Contents | None:
+        """After more than `most` changes it starts from the last copy. Without one, it gives None."""
+        if (changes := self.changes(before, most)) is None:
+            later = self._last_copy(before)
+            found = later and Replay(later, self._operation_of).contents(before)
+            return found or (self.contents(before) if most < MOST_CHANGES else None)
         contents = Contents(self._birth)
         for _ in self.steps(contents, changes):
             pass
@@ -90,6 +95,12 @@ class Replay:
             self._check_last_length(contents, changes[-1] if changes else None, before)
             contents.is_stale |= self._process.log.has_gap(contents.seen, before)
         return contents
+
+    def _last_copy(self, before: int) -> Copy | None:
+        header = self._birth.header
+        entry = self._process.log.one(Fixed.COPY, header.subject, header.place + 1, before, True)
+        copy = entry and Copy(self._process, entry)
+        return copy if copy and not copy.is_cut else None
 
     def steps(self, contents: Contents, changes: Iterable[Change]) -> Iterator[Step]:
         """Yields after each change that has, or may have, made a difference."""
@@ -166,7 +177,10 @@ class Replay:
         birth, first = self._birth, Contents(self._birth)
         present = {key for key in keys if first.item(key)}
         is_sequence = birth.shape in SEQUENCES
-        for change in self.changes(before, keys) or ():
+        places = self._places(before, keys, math.inf)
+        if len(places) > 2 * _LAST_CHANGES:
+            del places[_LAST_CHANGES:-_LAST_CHANGES]
+        for change in self._read(places, before):
             name, operation = method_of(change), self._operation_of(change)
             key, value = operation.argument(0), operation.argument(1)
             slot = key_of(self._process, key and key.value, change.place)
@@ -210,14 +224,23 @@ class Replay:
         return self._process.log.last(query, start, change.place) is not None
 
     def length(self, before: int) -> int | None:
-        """Returns the length that the program last saw, if nothing may have changed it since."""
-        found = Changes(self._birth, Interest())
-        for entry in self._process.log.find(Query(mentions=self._birth.number), 0, before, True):
-            change = next(found.between(range(entry.place, entry.place + 1)), None)
-            if change is None or change.place >= before or _is_logged_after(change):
-                return entry.payload >> 32
-            return change.length + 1 if change.name == "append" else None
-        return None
+        """Returns the length from where the program last saw it, or None if that does not tell."""
+        log, found = self._process.log, Changes(self._birth, Interest())
+        entry = log.last(Query(mentions=self._birth.number), 0, before)
+        change = entry and next(found.between(range(entry.place, entry.place + 1)), None)
+        if change is None or change.place >= before or _is_logged_after(change):
+            return entry and entry.payload >> 32
+        if method_of(change) != "__setitem__":
+            return change.length + 1 if change.name in ("append", "appendleft") else None
+        key = self._operation_of(change).argument(0)
+        if key is None or key.value is None or not key.value.is_plain:
+            return None
+        slot = key.value.data
+        is_there = (
+            self._birth.shape in SEQUENCES
+            or self.items(frozenset([slot]), change.mention.place)[slot]
+        )
+        return change.length + (not is_there)
 
 
 @dataclass
@@ -225,9 +248,8 @@ class _Scan:
     """The mentions of a container that have been found up to a place."""
 
     end: int
-
-    def __post_init__(self) -> None:
-        self.places: list[int] = []
+    places: list[int]
+    turn: threading.Lock = field(default_factory=threading.Lock)
 
 
 def method_of(change: Change) -> str:

@@ -26,6 +26,7 @@ from dbgtui.session.recording.store.log import Query
 
 _OPENS_GLOBALS = ("globals", "exec")
 _RECENT_CHANGES = 200
+_QUICK_CHANGES = 1_000
 _LOOK_BACK = 500_000
 
 
@@ -202,7 +203,7 @@ def items_at(
     """Without `may_search`, a container that was changed very often gives only its length."""
     process, birth = at.process, copy_of(at.process, holder.value, at.place)
     assert birth is not None
-    contents = contents_of(process, holder.value, at.place)
+    contents = contents_of(process, holder.value, at.place, _QUICK_CHANGES)
     if contents is None:
         return _items_of_many(at, birth, holder, range(start, start + count * may_search))
     can_change = birth.shape not in (Shape.TUPLE, Shape.FROZENSET, Shape.EXCEPTION)

@@ -84,7 +84,9 @@ class Variable:
         start = max(span.start, owner.start if owner else 0)
         for event in events_of(process, process.log.find(query, start, span.stop, backward)):
             named = process.log.entry(event.place - 1)
-            is_own = owner or event.call.function is self.home
+            function = event.call.function
+            is_local = function is not self.home and self.name in function.file.variables[function]
+            is_own = owner or (function.file is self.home.file and not is_local)
             if is_own and named and process.text(named.payload)[0] == self.name:
                 yield event
 

@@ -17,7 +17,7 @@ from dbgtui.session.recording.store.chunks import (
     OpenChunk,
     StoredChunk,
 )
-from dbgtui.session.recording.store.layout import Fixed
+from dbgtui.session.recording.store.layout import ENTRY, Fixed
 from dbgtui.session.recording.store.log import Log
 from dbgtui.session.recording.store.records import CHUNK, TEXTS, Record, RecordFile, packed
 from dbgtui.session.recording.store.texts import MASKED, Block, with_masks
@@ -52,6 +52,12 @@ class Store:
     def size(self) -> int:
         """How many bytes it takes on disk."""
         return self.loaded_size + sum(each.file.size for each in self._segments)
+
+    @property
+    def size_in_memory(self) -> int:
+        """How many bytes of entries wait to be written."""
+        last = self._open.chunks[-1:] if self._open else []
+        return sum(ENTRY.size * (it.end - it.start) for it in last if isinstance(it, OpenChunk))
 
     @property
     def epoch(self) -> int:

@@ -11,6 +11,7 @@ import pytest
 from generated_programs import generated
 
 from dbgtui.session.base.model import PERSON, Move
+from dbgtui.session.past.positions import moment_of, present_of
 
 SEEDS = range(int(os.environ.get("PAST_SEEDS", "1")))
 REAL = {
@@ -52,9 +53,11 @@ async def forward_and_back(session, **stepping):
     control, recording, trail = session.control, session.past.recording, []
     while stop := control.stop:
         await session.travel.source.catch_up()
-        files = {file.path for each in recording.processes.values() for file in each.files}
+        files = {file.path for each in recording.processes for file in each.files}
         if stop.frame.path in files and stop.frame.function != "<listcomp>":
-            trail.append(Seen(recording.end, stack_of(stop, files), await values_in(session, stop)))
+            at = moment_of(recording, stop.frame, recording.processes[0].pid)
+            now = present_of(at, stop) if at else recording.end
+            trail.append(Seen(now, stack_of(stop, files), await values_in(session, stop)))
         await control.step(PERSON, Move.IN, **stepping)
         await control.wait(30)
     assert control.run.ending.code == 0
@@ -63,7 +66,6 @@ async def forward_and_back(session, **stepping):
         stop = control.stop
         while trail and trail[-1].end > stop.position:
             trail.pop()
-        # A live stop comes just before its statement is logged.
         if (
             trail
             and trail[-1].end == stop.position
@@ -78,7 +80,7 @@ def is_comparable(live, past):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-async def test_generated_programs(python, agent, seed):
+async def test_generated_programs(python, agent, probes, seed):
     source = generated(f"{python.version} {seed}")
     await python.launch(source, record=True, stop_on_entry=True)
     compared = 0

@@ -40,6 +40,10 @@ def lines_in(reply):
     return [int(line) for line in re.findall(r"(?m)^@\d+ \S+ at \S+\.py:(\d+) ", reply)]
 
 
+def all_lines_in(reply):
+    return lines_in(re.sub(r"(?m)^ +", "", reply))
+
+
 def changes_in(reply):
     return [row.rpartition(" · ")[2] for row in reply.splitlines()]
 
@@ -52,14 +56,15 @@ async def test_a_crash_says_where_its_values_came_from(python):
 
 async def test_why(python, agent):
     await python.launch(SHOP, record=True)
-    assert lines_in(await agent("why", path="order.rate")) == [7, 17, 22]
+    assert lines_in(await agent("why", path="order.rate")) == [7, 17, 22, 2]
     assert lines_in(await agent("why", path="each")) == [23, 20]
     total = await agent("why", path="total")
-    assert total.endswith("made from self.total = 10; price = 50; count = 2")
+    assert total.splitlines()[3] == "  made from self.total = 10; price = 50; count = 2"
+    assert lines_in(total) == [27, 12] and {10, 19, 20, 24} <= set(all_lines_in(total))
     await agent("continue")
     least = await agent("why", path="least")
-    assert lines_in(least) == [27, 26, 15, 11, 10]
-    assert least.endswith("after the test at app.py:9 · if price > 100:\n  with price = 150")
+    assert lines_in(least) == [27, 26, 15, 11, 10, 24, 23, 20]
+    assert "after the test at app.py:9 · if price > 100:\n  with price = 150" in least
 
 
 async def test_why_goes_through_conversions_and_shows_what_a_generator_gave(python, agent):
@@ -74,7 +79,8 @@ async def test_why_goes_through_conversions_and_shows_what_a_generator_gave(pyth
     """
     assert "number = 42 comes from" in await python.launch(source, record=True)
     assert lines_in(await agent("why", path="number")) == [6, 5]
-    assert changes_in(await agent("why", path="both"))[-2:] == ["'4'", "'2'"]
+    both = await agent("why", path="both")
+    assert "· yield text[:1] · an item = '4'" in both and "· yield text[1:] · an item = '2'" in both
 
 
 async def test_history(python, agent):
@@ -103,28 +109,36 @@ async def test_each_frame_of_a_recursion_has_its_own_past(python, agent):
     source = "def down(n):\n    twice = n * 2\n    return down(n - 1) if n else {}\ndown(2)"
     await python.launch(source.format("1 / 0"), record=True)
     for frame, twice in enumerate([0, 2, 4]):
-        assert (await agent("why", path="twice", frame=frame)).startswith(f"twice = {twice},")
+        assert (await agent("why", path="twice", frame=frame)).startswith(f"twice = {twice}\n")
     await python.launch(source.format("breakpoint()"), record=True, replace=True)
     for frame, twice in enumerate([0, 2, 4]):
-        assert (await agent("why", path="twice", frame=frame)).startswith(f"twice = {twice},")
+        assert (await agent("why", path="twice", frame=frame)).startswith(f"twice = {twice}\n")
 
 
 async def test_a_write_that_was_not_recorded_is_never_explained_by_an_older_one(python, agent):
     source = """
+        import random
         class Box: pass
-        box = Box()
+        box, rows = Box(), [1, 1]
         box.size = 1
-        setattr(box, "size", 2)
+        exec("box.size = 2")
         size = box.size
         box.size = 3
         vars(box).update(size=4)
+        random.shuffle(rows)
+        first, same = rows[0], box
+        box.size = 5
+        exec("box.size = 6")
         print(size)  # here
     """
     await python.launch(source, "here", record=True)
     reply = await agent("why", path="size")
-    assert lines_in(reply) == [5] and "not recorded" in reply
-    assert "it is now 4" in await agent("why", path="box.size")
-    assert "it is now 4" in await agent("history", name="box.size")
+    assert lines_in(reply) == [6] and "(unknown: code that is not recorded" in reply
+    assert "· box, rows = Box(), [1, 1] · 1 (inferred)" in await agent("why", path="first")
+    assert "it is now 6" in await agent("why", path="box.size")
+    history = await agent("history", name="box.size")
+    assert "it is now 6" in history
+    assert "· vars(box).update(size=4) · 3 → 4 (by code that is not recorded)" in history
 
 
 async def test_why_does_not_pass_off_an_older_write_as_the_last(python, agent):
@@ -143,8 +157,8 @@ async def test_why_does_not_pass_off_an_older_write_as_the_last(python, agent):
     """
     await python.launch(source, record=True)
     assert lines_in(await agent("why", path="item"))[:2] == [6, 3]
-    assert "not recorded" in await agent("why", path="first")
-    assert re.match(r"y = 7.*\n.*not recorded", await agent("why", path="y"))
+    assert lines_in(await agent("why", path="first")) == [9, 7]
+    assert lines_in(await agent("why", path="y")) == [4, 3]
 
 
 @pytest.mark.parametrize("python", ["own"], indirect=True)
@@ -178,7 +192,7 @@ async def test_threads_tasks_and_children(python, agent):
     )
     found = changes_in(re.sub(r"\d+\)", "N)", await agent("history", name="done")))
     children = [f"'{how}' (in process N)" for how in ("fork", "spawn", "subprocess")]
-    assert sorted(found) == [*children, "'task'", "'thread'"]
+    assert sorted(found) == [*children, "'task' (in thread N)", "'thread' (in thread N)"]
     assert (await agent("why", path="done")).startswith("done = 'thread'")
 
 

@@ -1,5 +1,6 @@
 """`dbgtui record`, and opening what it saves."""
 
+import re
 import shutil
 import signal
 import subprocess
@@ -10,6 +11,7 @@ import pytest
 from support import DBGTUI
 
 VERSION_1 = Path(__file__).with_name("version_1.rec")
+VERSION_2 = VERSION_1.with_name("version_2.rec")
 SOURCE = """
     import sys
     def share(total, people):
@@ -52,7 +54,7 @@ async def test_a_failure_is_kept_and_opened_without_its_sources(project, agent, 
 def test_a_run_that_is_ended_by_a_signal_is_saved(project):
     project.write("app.py", "import time\nprint('ready', flush=True)\ntime.sleep(99)")
     command = [DBGTUI, "record", "-o", "run.rec", "app.py"]
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         with subprocess.Popen(command, cwd=project.folder, stdout=subprocess.PIPE) as process:
             process.stdout.readline()
             process.send_signal(number)
@@ -69,15 +71,32 @@ def test_it_never_replaces_a_file_that_is_no_recording(project):
 
 async def test_version_1_opens(agent):
     assert "exception · share at app.py:5" in await agent("attach", dump=str(VERSION_1))
-    assert (await agent("history", name="people")).endswith("3 → 0")
+    assert (await agent("history", name="people")).endswith("3 → 0 (inferred)")
     await agent("continue", back=True, to="app.py:4")
     assert await agent.value("people") == "3"
 
 
+async def test_version_1_opens_with_its_objects_and_generators(agent):
+    reply = await agent("attach", dump=str(VERSION_1.with_name("version_1_objects.rec")))
+    assert re.search(r"order = <Order #\d+ total=110, rows=\[5, 50\], rate=0.0> \(last seen", reply)
+    assert (await agent("history", name="order.rows")).endswith("[5] → [5, 50] (inferred)")
+    assert (await agent("why", path="each")).endswith("· yield 150 · 150 (inferred)")
+    assert "make(name='é', more={'rate': 0.0})" in await agent("calls")
+    assert (await agent.value("many[-2]")).startswith("98 ")
+    assert "total 110" in await agent("output")
+
+
+async def test_version_2_opens(agent):
+    assert "exception · share at app.py:5" in await agent("attach", dump=str(VERSION_2))
+    assert (await agent("history", name="people")).endswith("3 → 0")
+    assert "· share(10, int(sys.argv[1])) · passes people = 3" in await agent("why", path="people")
+
+
 @pytest.mark.parametrize("fault", ["cut", "flipped"])
-async def test_a_damaged_file_gives_what_it_holds_or_a_clear_error(agent, tmp_path, fault):
-    whole, path, outcomes = VERSION_1.read_bytes(), tmp_path / "run.rec", set()
-    for at in [*range(20, len(whole), 37), len(whole) - 3]:
+@pytest.mark.parametrize("file", [VERSION_1, VERSION_2], ids=["1", "2"])
+async def test_a_damaged_file_gives_what_it_holds_or_a_clear_error(agent, tmp_path, fault, file):
+    whole, path, outcomes = file.read_bytes(), tmp_path / "run.rec", set()
+    for at in [*range(20, len(whole), len(whole) // 40), len(whole) - 3]:
         rest = bytes([whole[at] ^ 0x55]) + whole[at + 1 :] if fault == "flipped" else b""
         path.write_bytes(whole[:at] + rest)
         reply = await agent.call("attach", dump=str(path))
@@ -91,5 +110,5 @@ async def test_a_damaged_file_gives_what_it_holds_or_a_clear_error(agent, tmp_pa
 
 async def test_a_newer_version_is_refused(agent, tmp_path):
     path = Path(shutil.copy(VERSION_1, tmp_path))
-    path.write_bytes(path.read_bytes().replace(b"recording 1", b"recording 2", 1))
+    path.write_bytes(path.read_bytes().replace(b"recording 1", b"recording 3", 1))
     assert "newer dbgtui" in await agent.refused("attach", dump=str(path))

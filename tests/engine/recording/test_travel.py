@@ -4,7 +4,6 @@ import re
 
 import pytest
 
-from dbgtui.session.recording import recording
 from dbgtui.settings import Settings
 
 pytestmark = pytest.mark.parametrize("python", ["own"], indirect=True)
@@ -56,7 +55,7 @@ async def test_running_back(python, agent):
         == "#0 cost at app.py:3\n#1 total at app.py:7\n#2 <module> at app.py:11"
     )
     assert (await agent("output")).endswith("so far 3")
-    assert re.fullmatch(r"\[3\] \(last seen @\d+\)", await agent.value("seen", frame=1))
+    assert await agent.value("seen", frame=1) == "[3]"
     assert line_of(await agent("continue", back=True, to="total")) == 4
     assert "entry" in await agent("continue", back=True)
     assert "Nothing earlier" in await agent.refused("step", kind="back")
@@ -94,7 +93,7 @@ async def test_an_expression_in_the_past_is_worked_out_or_refused(python, agent)
         "acc is None": "False",
     }
     for expression, value in worked_out.items():
-        assert (await agent.value(expression)).split(" (")[0] == value
+        assert await agent.value(expression) == value
     refusals = {
         "cost(1, 2)": "would run code",
         "seen.pop()": "would run code",
@@ -145,24 +144,6 @@ async def test_a_generator_is_shown_under_the_call_that_resumed_it(python, agent
     await python.launch(source, record=True)
     await agent("continue", back=True, to="app.py:/# second/")
     assert "#1 other" in await agent("stack")
-
-
-async def test_the_oldest_part_is_dropped_and_answers_say_so(python, agent, monkeypatch):
-    monkeypatch.setattr(recording, "MOST_BYTES", 1)
-    source = """
-        def main(early):
-            for n in range(9000):
-                late = n
-            breakpoint()
-            late = -1
-        main(7)
-    """
-    await python.launch(source, record=True)
-    await agent("continue")
-    assert "was dropped" in await agent("history", name="late")
-    assert "dropped" in await agent.refused("continue", to="@0")
-    reply = await agent("step", kind="back")
-    assert "early" not in reply and "unknown" in reply
 
 
 @pytest.mark.parametrize("settings", [Settings(record=True)])

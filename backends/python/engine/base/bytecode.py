@@ -88,6 +88,10 @@ def calls_on_line(code: CodeType, line: int) -> list[int]:
     return calls[:-1] if is_operator else calls
 
 
+def has_calls(code: CodeType) -> bool:
+    return any(name in _CALLS for it, _ in nested_in(code) for _, _, name, _ in _instructions(it))
+
+
 def first_line_of(code: CodeType) -> int:
     return min(lines_of(code) - {code.co_firstlineno}, default=code.co_firstlineno)
 

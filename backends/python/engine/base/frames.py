@@ -23,6 +23,8 @@ _HOLDERS_OF_AN_UNSHARED_COPY = 4 if sys.version_info >= (3, 11) else 5
 
 on_written: list[Callable[[FrameType, Mapping[str, object], list[str]], None]] = []
 """Who is told when the user changes a frame's variables."""
+on_touched: list[Callable[[FrameType, list[object]], None]] = []
+"""Who is told of the objects that the user's own code may have changed."""
 
 
 def callers_of(frame: FrameType | None) -> Iterator[FrameType]:

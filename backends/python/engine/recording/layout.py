@@ -82,6 +82,8 @@ RING_BYTES = HEADER_BYTES + TEXT_BYTES + ENTRY_BYTES
 LONGEST_TEXT = 1024
 MOST_ITEMS, SURE_ITEMS, MOST_FIELDS, FINGERPRINTED_ITEMS = 10_000, 32, 64, 16
 DEEPEST_CONTAINER, DEEPEST_INSTANCE = 8, 3
+CHANGES_PER_COPY = 500
+"""A container is copied after this many changes, or its length if more, to bound working it out."""
 MOST_CREDIT = 200_000
 """Copying spends a credit for each item, and sightings earn it back, which bounds its cost."""
 MOST_TEXTS = 1 << 18

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import _operator
 import os
 import sys
-from _operator import __dict__ as _operators
 from _thread import RLock
 from collections.abc import Callable, Mapping, Sequence
 from os import fsencode, getpid, sep, urandom
@@ -24,7 +24,9 @@ from .ring import create_ring
 
 _LONGEST_OUTPUT = 100_000
 _LARGEST_DECLARATION = layout.TEXT_BYTES - 1
-_IN_PLACE = [_operators[name] for name in IN_PLACE.values()]
+_operators = sys.modules.setdefault("_operator", _operator)
+"""Recorded code holds these functions, and can be pickled only if they are the program's own."""
+_IN_PLACE = [getattr(_operators, name) for name in IN_PLACE.values()]
 _STAND_IN = "type('Probe', (), {'__getitem__': lambda self, given: %s})()"
 _REDUCED = tuple((eval, (_STAND_IN % it, {})) for it in ("None", "given", "given[0]"))
 """A function that is pickled takes its probes along, and they arrive as ones that log nothing."""
@@ -61,7 +63,14 @@ class Recorder:
         self._name = ""
         muting = tuple(each.__globals__ for each in debuggers)
         getters = vars(FrameType)["f_back"], vars(FunctionType)["__code__"]
-        helpers = describe_class, label_of, is_our_bug, *getters, [].sort
+        helpers = (
+            describe_class,
+            label_of,
+            is_our_bug,
+            *getters,
+            [].sort,
+            sys.version_info < (3, 10),
+        )
         probes.prepare(
             bool(options.functions), muting, rerun and rerun.__globals__, _REDUCED, helpers
         )
@@ -127,6 +136,11 @@ class Recorder:
             probes.log_variable(frame, name, (value,))
         for name in deleted:
             probes.log_variable(frame, name, ())
+
+    def touched(self, frame: FrameType, objects: list[object]) -> None:
+        """Copy objects again, which a variable without a name does."""
+        for each in objects:
+            probes.log_variable(frame, "", (each,))
 
     def _write_output(self, write: Callable[[str], int], text: str) -> int:
         count = write(text)

@@ -7,10 +7,10 @@ from collections.abc import Callable
 from types import CodeType, FrameType
 from typing import Any
 
-from ..base.bytecode import COROUTINE, OPTIMIZED, nested_in
+from ..base.bytecode import COROUTINE, OPTIMIZED, has_calls, nested_in
 from ..base.errors import Refusal
 from ..base.files import compile_quietly
-from ..base.frames import variable_names, write_locals
+from ..base.frames import on_touched, on_written, variable_names, write_locals
 from ..base.templates import template_variables
 from .explaining import explain, help_without_pager
 
@@ -68,6 +68,7 @@ class Snippet:
         }
         namespace.update(lent)
         before, value = dict(namespace) if is_copy else {}, NO_VALUE
+        outer = {name: frame.f_globals.get(name, NO_VALUE) for name in self._names}
         try:
             for code in self._parts:
                 value = eval(code, namespace)
@@ -82,6 +83,22 @@ class Snippet:
                 before.pop(name, None)
             if is_copy:
                 _write_changes(frame, before, namespace)
+            self._tell_changes(frame, outer, namespace)
+
+    def _tell_changes(
+        self, frame: FrameType, outer: dict[str, Any], namespace: dict[str, Any]
+    ) -> None:
+        """A recording must learn what a snippet has done, since none of that is logged."""
+        now = frame.f_globals
+        changed = [name for name, value in outer.items() if now.get(name, NO_VALUE) is not value]
+        for listener in on_written if changed else ():
+            listener(
+                frame,
+                {n: now[n] for n in changed if n in now},
+                [n for n in changed if n not in now],
+            )
+        for touched in on_touched if self._statements or any(map(has_calls, self._parts)) else ():
+            touched(frame, [namespace[name] for name in sorted(self._names) if name in namespace])
 
     def _keep_scopes_apart(self, namespace: dict[str, Any], frame: FrameType) -> None:
         if "globals" in self._names:

@@ -42,7 +42,7 @@ static inline PyObject *borrowed(PyObject *owner, PyObject *name)
 
 /* The same for an attribute that every call needs, through its descriptor and with no look-up. */
 typedef struct {
-    PyObject *descriptor;
+    PyObject *descriptor, *name;
     descrgetfunc get;
 } Getter;
 
@@ -50,6 +50,8 @@ static Getter back_of_frame, code_of_function;
 
 static inline PyObject *borrowed_by(const Getter *getter, PyObject *owner)
 {
+    if (!getter->get)
+        return borrowed(owner, getter->name);
     PyObject *value = getter->get(getter->descriptor, owner, NULL);
     if (!value) {
         PyErr_Clear();

@@ -20,7 +20,7 @@
 PyAPI_FUNC(PyObject *) PyWeakref_GetObject(PyObject *reference);
 
 static struct {
-    PyObject *f_code, *f_globals, *dict, *func, *self, *closure, *get;
+    PyObject *f_code, *f_globals, *dict, *func, *self, *closure;
 } names;
 
 #include "table.h"
@@ -180,6 +180,8 @@ static inline void log_values(Look *look, const Probe *probe, Call *call, PyObje
         else
             log_value(look, call, target, value);
     }
+    if (look->due)
+        encode(look, look->due, 0, 1, 0);
     if (values.clock != look->began)
         call->looked = values.clock;
     if (probe->then)
@@ -371,29 +373,25 @@ static PyObject *new_probe(PyObject *module, PyObject *arguments)
     return (PyObject *)probe;
 }
 
-/* Before Python 3.10, a built-in type does not tell its slots, and the slow way is taken. */
-static PyObject *call_get(PyObject *descriptor, PyObject *owner, PyObject *unused)
-{
-    return PyObject_CallMethodObjArgs(descriptor, names.get, owner, NULL);
-}
-
-static void set_getter(Getter *getter)
+/* Before Python 3.10, a built-in type does not tell its slots. */
+static void set_getter(Getter *getter, const char *name)
 {
     getter->get = (descrgetfunc)PyType_GetSlot(Py_TYPE(getter->descriptor), Py_tp_descr_get);
-    getter->get = getter->get ? getter->get : call_get;
     PyErr_Clear();
+    getter->name = PyUnicode_InternFromString(name);
 }
 
 static PyObject *prepare(PyObject *module, PyObject *arguments)
 {
     PyObject *sort;
-    if (!PyArg_ParseTuple(arguments, "pO!OO!(OOOOOO)", &calls.is_gated, &PyTuple_Type,
+    if (!PyArg_ParseTuple(arguments, "pO!OO!(OOOOOOp)", &calls.is_gated, &PyTuple_Type,
                           &calls.debuggers_globals, &calls.rerun_globals, &PyTuple_Type, &reduced,
                           &values.describe_class, &values.label_of, &values.is_our_bug,
-                          &back_of_frame.descriptor, &code_of_function.descriptor, &sort))
+                          &back_of_frame.descriptor, &code_of_function.descriptor, &sort,
+                          &values.is_overflow_fatal))
         return NULL;
-    set_getter(&back_of_frame);
-    set_getter(&code_of_function);
+    set_getter(&back_of_frame, "f_back");
+    set_getter(&code_of_function, "__code__");
     list_sort = PyCFunction_GetFunction(sort);
     Py_INCREF(arguments); /* The references above are borrowed from it for good. */
     return Py_NewRef(Py_None);
@@ -449,7 +447,8 @@ static PyObject *log_variable(PyObject *module, PyObject *arguments)
         Encoded key = encode(&look, name, 0, 1, 0);
         Entry entries[] = {{L_ASSIGNED_NAME << 8 | key.tag, call->number, key.payload},
                            {L_ASSIGNED << 8 | value.tag, call->number, value.payload}};
-        write_entries(entries, 2);
+        if (PyUnicode_GetLength(name))
+            write_entries(entries, 2);
         Py_XDECREF(look.signalled);
     }
     return Py_NewRef(Py_None);
@@ -491,7 +490,6 @@ PyMODINIT_FUNC PyInit_probes(void)
     names.dict = PyUnicode_InternFromString("__dict__");
     names.func = PyUnicode_InternFromString("__func__");
     names.self = PyUnicode_InternFromString("__self__");
-    names.get = PyUnicode_InternFromString("__get__");
     names.closure = PyUnicode_InternFromString("__closure__");
     probe_type = PyErr_Occurred() ? NULL : PyType_FromSpec(&probe_spec);
     PyObject *module = probe_type ? PyModule_Create(&definition) : NULL;

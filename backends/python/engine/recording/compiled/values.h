@@ -13,7 +13,7 @@ typedef struct {
     uint32_t number, kind, epoch, era, lent_in;
     uint64_t fingerprint, seen, copied;
     /* The length is -1 while a change is expected. */
-    int32_t holders, length;
+    int32_t holders, length, changes;
     uint8_t is_lent : 1, is_passed : 1, is_handed : 1, is_constructed : 1, is_uncopied : 1, is_recorded : 1;
 } Known;
 
@@ -26,6 +26,8 @@ typedef struct {
     int is_recorded;
     /* What a signal's handler has raised meanwhile, which the program is to get. */
     PyObject *signalled;
+    /* A container that has just been changed, and is to be copied once that is logged. */
+    PyObject *due;
 } Look;
 
 typedef struct {
@@ -45,6 +47,8 @@ static struct {
     /* How many times an object has been seen. */
     uint64_t clock;
     Py_ssize_t birth_credit, copy_credit;
+    /* Before Python 3.10, a program that recurses on after a RecursionError is aborted. */
+    int is_overflow_fatal;
     PyObject *describe_class, *label_of, *is_our_bug;
 } values = {.classes = {.record_size = sizeof(Class)}, .objects = {.record_size = sizeof(Known)}};
 
@@ -55,10 +59,11 @@ static Encoded fail(Look *look)
 {
     PyObject *kind, *error, *traceback;
     PyErr_Fetch(&kind, &error, &traceback);
-    if (traceback && !PyErr_GivenExceptionMatches(kind, PyExc_RecursionError) && !look->signalled) {
+    int is_overflow = kind && PyErr_GivenExceptionMatches(kind, PyExc_RecursionError);
+    if ((is_overflow ? values.is_overflow_fatal : traceback != NULL) && !look->signalled) {
         PyErr_NormalizeException(&kind, &error, &traceback);
-        PyException_SetTraceback(error, traceback);
-        int is_ours = PyErr_GivenExceptionMatches(kind, PyExc_Exception);
+        PyException_SetTraceback(error, traceback ? traceback : Py_None);
+        int is_ours = !is_overflow && PyErr_GivenExceptionMatches(kind, PyExc_Exception);
         if (is_ours) {
             PyObject *answer = PyObject_CallFunctionObjArgs(values.is_our_bug, error, NULL);
             is_ours = answer != Py_False;
@@ -294,12 +299,20 @@ static inline int is_too_deep(const Class *kind, Py_ssize_t credit, int depth)
     return depth >= deepest || (depth > 1 && credit <= 0);
 }
 
+static inline int has_changed_often(const Class *kind, const Known *known, Py_ssize_t length)
+{
+    return kind->measure && known->changes > L_CHANGES_PER_COPY && known->changes > length &&
+           length <= L_MOST_ITEMS;
+}
+
 static inline int needs_copy(Look *look, const Class *kind, const Known *known, uint32_t flags,
                              Py_ssize_t holders, Py_ssize_t length, int depth)
 {
     int is_due;
     if (flags & L_HAS_CHANGED)
         return 0;
+    if (!depth && has_changed_often(kind, known, length))
+        return 1;
     if (!depth && (known->is_uncopied || known->epoch != ring.epoch))
         return 1;
     if (!kind->is_changeable)
@@ -379,6 +392,8 @@ static void copy(Look *look, PyObject *value, const Class *kind, Known *known, u
     known->is_uncopied = has_contents && is_too_deep(kind, *credit, depth);
     Py_ssize_t most = *credit < L_SURE_ITEMS ? L_SURE_ITEMS : MIN_OF(*credit, L_MOST_ITEMS);
     most = known->is_uncopied ? 0 : most;
+    most = has_changed_often(kind, known, length) ? length : most;
+    known->changes = 0;
     Held held = {0};
     hold_items(&held, value, kind, has_contents ? most : L_MOST_ITEMS);
     Py_ssize_t item_count = held.count;
@@ -447,8 +462,8 @@ static Encoded encode_object(Look *look, PyObject *value, const Class *kind, uin
     known->is_handed = flags & L_IS_RESULT || (known->is_handed && !(flags & (L_MAY_BE_NEW | L_IS_ARGUMENT)));
     if (site) {
         int is_kept = (known->is_lent && holders > known->holders) ||
-                      (flags & L_IS_FOREIGN && is_shared && !was_handed);
-        uint32_t shape = (uint32_t)kind->shape | (is_kept && !depth ? L_IS_KEPT : 0);
+                      (flags & L_IS_FOREIGN && is_shared && !was_handed && !depth);
+        uint32_t shape = (uint32_t)kind->shape | (is_kept ? L_IS_KEPT : 0);
         copy(look, value, kind, known, site << 8 | shape, length, flags, depth);
     }
     if (flags & L_IS_LENT && kind->is_changeable) {
@@ -458,6 +473,9 @@ static Encoded encode_object(Look *look, PyObject *value, const Class *kind, uin
     } else if (flags & L_IS_ARGUMENT) {
         known->is_lent = 0;
     }
+    known->changes += (flags & (L_WILL_CHANGE | L_HAS_CHANGED)) && known->changes <= L_MOST_ITEMS;
+    if (flags & L_HAS_CHANGED && has_changed_often(kind, known, length))
+        look->due = value;
     known->is_passed = (flags & L_IS_PASSED) != 0;
     known->is_constructed |= (flags & L_IS_CONSTRUCTED) != 0;
     look->is_recorded = known->is_recorded;

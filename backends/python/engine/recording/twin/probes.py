@@ -9,7 +9,7 @@ from _struct import Struct  # type: ignore[import-not-found]
 from _struct import error as StructError
 from collections.abc import Callable, Sequence
 from mmap import mmap
-from sys import _getframe, exc_info, getrefcount
+from sys import _getframe, exc_info, getrefcount, version_info
 from types import FrameType, FunctionType
 from typing import Any
 
@@ -77,6 +77,8 @@ def log_variable(frame: FrameType, name: str, holder: tuple[Any, ...]) -> None:
             _values.began = _values.looked = _values.clock
             tag, payload = _values.encode(holder[0], layout.LOOK_AGAIN, 1) if holder else (MARK, 0)
             name_tag, place = _values.encode(name, 0, 1)
+            if not name:
+                return
             _entries.write(
                 pack(layout.ASSIGNED_NAME << 8 | name_tag, call.number, place)
                 + pack(layout.ASSIGNED << 8 | tag, call.number, payload)
@@ -99,7 +101,8 @@ def _guarded(action: Callable[..., object], *arguments: object) -> None:
     except RingClosed:
         open_ring(None, 0)
     except RecursionError:
-        return  # The program is at its limit, and must be the one to find that out.
+        if version_info < (3, 10):
+            raise  # There, a program that recurses on after this error is aborted.
     except Exception as error:
         if not is_our_bug(error):
             raise
@@ -131,7 +134,12 @@ class Probe:
         return _reduced[2 if self.operation != layout.ENTER and self.targets else 0]
 
     def __getitem__(self, values: Any) -> Any:
-        return self._in_full(values)
+        try:
+            return self._in_full(values)
+        except RecursionError:
+            if self.operation != layout.RAISE:
+                raise
+            return None  # The program's own exception is on its way, and must stay the one.
 
     def _in_full(self, values: Any) -> Any:
         frame = _getframe(self.depth + 1)
@@ -272,7 +280,7 @@ def new_probe(
 
 def _log_values(probe: Probe, frame: FrameType, values: Any, is_direct: bool = True) -> None:
     call = _by_frame[id(frame)]
-    began = _values.clock
+    began, due = _values.clock, None
     for index, (site, flags) in enumerate(probe.targets):
         _values.began, _values.looked, _values.statement = began, call.looked, probe.site
         if flags & IS_ARGUMENT and not is_direct:
@@ -282,7 +290,11 @@ def _log_values(probe: Probe, frame: FrameType, values: Any, is_direct: bool = T
             for cell in values[index].__closure__:
                 _entries.write(pack(site << 8 | layout.CELL, call.number, id(cell)))
         elif not flags & layout.IS_SKIPPED:
+            _values.is_due = False
             _log_value(call, site, flags, values[index], holders)
+            due = index if _values.is_due else due
+    if due is not None:
+        _values.encode(values[due], 0, 1)
     if _values.clock != began:
         call.looked = _values.clock
     if probe.then:

@@ -57,13 +57,14 @@ class Known:
             "holders",
             "length",
             "lent_in",
+            "changes",
         ),
         *("is_lent", "is_handed", "is_constructed", "is_uncopied", "is_recorded", "is_passed"),
     )
 
     def __init__(self, number: int, kind: int, fingerprint: int) -> None:
         self.number, self.kind, self.fingerprint = number, kind, fingerprint
-        self.seen = self.copied = self.epoch = self.holders = 0
+        self.changes = self.seen = self.copied = self.epoch = self.holders = 0
         self.lent_in = 0
         """The statement that last passed it to a call."""
         self.length = -1
@@ -84,6 +85,8 @@ class Values:
         self.began = self.looked = 0
         """The clock when this probe began, and when its call last saw an object."""
         self.statement = 0
+        self.is_due = False
+        """The container that was encoded last is to be copied, once its change is logged."""
         self.is_recorded = False
         """Whether the object that was encoded last is a recorded function."""
         self._birth_credit = self._copy_credit = layout.MOST_CREDIT
@@ -156,14 +159,16 @@ class Values:
         known.seen, known.is_handed = self.clock, bool(flags & IS_RESULT or stays_handed)
         if look:
             is_kept = (known.is_lent and holders > known.holders) or (
-                flags & IS_FOREIGN and is_shared and not was_handed
+                flags & IS_FOREIGN and is_shared and not was_handed and not depth
             )
-            shape = kind.shape | (layout.IS_KEPT if is_kept and not depth else 0)
+            shape = kind.shape | (layout.IS_KEPT if is_kept else 0)
             self._copy(value, kind, known, look << 8 | shape, length, flags, depth)
         if flags & IS_LENT and kind.is_changeable:
             known.is_lent, known.holders, known.lent_in = True, holders, self.statement
         elif flags & layout.IS_ARGUMENT:
             known.is_lent = False
+        known.changes += bool(flags & (layout.WILL_CHANGE | layout.HAS_CHANGED))
+        self.is_due = bool(flags & layout.HAS_CHANGED) and _has_changed_often(kind, known, length)
         known.is_passed = bool(flags & layout.IS_PASSED)
         known.is_constructed |= bool(flags & layout.IS_CONSTRUCTED)
         self.is_recorded = known.is_recorded
@@ -205,6 +210,8 @@ class Values:
     ) -> bool:
         if flags & layout.HAS_CHANGED:
             return False
+        if not depth and _has_changed_often(kind, known, length):
+            return True
         if not depth and (known.is_uncopied or known.epoch != self._entries.epoch):
             return True
         if not kind.is_changeable:
@@ -231,6 +238,7 @@ class Values:
         has_contents = INSTANCE <= kind.shape <= layout.EXCEPTION
         known.is_uncopied = has_contents and _is_too_deep(kind, credit, depth)
         most = 0 if known.is_uncopied else max(SURE_ITEMS, min(credit, layout.MOST_ITEMS))
+        most, known.changes = length if _has_changed_often(kind, known, length) else most, 0
         items = _items_of(value, kind, most if has_contents else layout.MOST_ITEMS)
         fields = _fields_of(value, kind) if has_contents and not known.is_uncopied else []
         if known.is_uncopied or length > most or len(fields) > 2 * layout.MOST_FIELDS:
@@ -275,6 +283,11 @@ class Values:
 
 def is_of_module(function: Any) -> bool:
     return type(function) is BuiltinFunctionType and type(function.__self__) is ModuleType
+
+
+def _has_changed_often(kind: Class, known: Known, length: int) -> bool:
+    is_often = known.changes > max(layout.CHANGES_PER_COPY, length)
+    return bool(kind.measure) and is_often and length <= layout.MOST_ITEMS
 
 
 def _is_too_deep(kind: Class, credit: int, depth: int) -> bool:

@@ -1,0 +1,255 @@
+"""A program's output and exit code are the same under `dbgtui record` as alone."""
+
+import os
+import re
+import subprocess
+import sys
+
+import pytest
+from debuggers import TOOLS, need, python_at
+from support import DBGTUI
+
+LANGUAGE = """
+    '''The docstring.'''
+    import collections, gc, signal, sys, traceback, weakref
+    def show(*values): print(*values)
+
+    class Loud:
+        def __init__(self, name, truth=True): self.name, self.truth = name, truth
+        def __bool__(self):
+            show("tested", self.name)
+            return self.truth
+        def __lt__(self, other): return Loud("less", False)
+        def __hash__(self): return show("hashed") or 1
+        def __eq__(self, other): return show("compared")
+        def __del__(self): show("freed", self.name)
+    def tests():
+        if Loud("a", False) or Loud("b"): pass
+        if not (Loud("c") and Loud("d", False)): pass
+        if Loud("e") < Loud("f") < Loud("g"): pass
+        chosen = Loud("h", False) and 1
+        return [1 for _ in "x" if Loud("i") if Loud("j", False)]
+    tests()
+    ordered = collections.OrderedDict([(Loud("k"), 1), (Loud("l"), 2)])
+    del ordered
+
+    class Spy(dict):
+        def __getitem__(self, key): return show("get", key) or super().__getitem__(key)
+        def __setitem__(self, key, value): show("set", key) or super().__setitem__(key, value)
+    class Meta(type):
+        def __prepare__(*_): return Spy()
+    class Made(metaclass=Meta):
+        first, second = 1, 2
+        def method(self): pass
+    def said(value): return show("said", value) or value
+    spy, rows = Spy(a=[1]), [[0, 1]]
+    said(spy)[said("a")] += said([2])
+    said(rows)[said(0)][said(0):said(1)] *= said(2)
+    show(spy, rows, [name for name in globals() if " " in name])
+
+    def lives():
+        thing = Loud("m")
+        reference = weakref.ref(thing)
+        show(sys.getrefcount(thing), weakref.getweakrefcount(thing), len(gc.get_referrers(thing)))
+        Loud("n").name += "!"
+        del thing
+        show(reference(), sorted(locals()))
+    lives()
+    nameless = {}
+    exec("Nameless = type('Nameless', (), {})", {"__builtins__": __builtins__}, nameless)
+    instance, model = nameless["Nameless"](), [1]
+    def release(argument):
+        global model
+        del model
+    release(model)
+
+    def endless(n): return endless(n)
+    try:
+        endless(1)
+    except RecursionError as error:
+        show("chained:", error.__context__)
+    class Late(Exception): pass
+    def ring(*_): raise Late
+    signal.signal(signal.SIGALRM, ring)
+    class Row: pass
+    def work():
+        while True:
+            row = Row()
+    for _ in range(40):
+        try:
+            signal.setitimer(signal.ITIMER_REAL, 0.002)
+            work()
+        except Late:
+            pass
+    def fails(text):
+        return (text
+                .strip()
+                .missing())
+    class Odd:
+        def strip(self): return self
+        def missing(self): raise ValueError(__doc__)
+    fails(Odd())
+"""
+
+
+def outcomes(project, python, *words, **variables):
+    """Returns what a command printed and how it ended: alone, and then recorded."""
+    found = []
+    for start in ([python], [DBGTUI, "record", "-o", "run.rec", "--python", python]):
+        ended = subprocess.run(
+            [*start, *words],
+            cwd=project.folder,
+            env=os.environ | {"NO_COLOR": "1", "PYTHONUNBUFFERED": "1"} | variables,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            timeout=100,
+        )
+        text = re.sub(r"dbgtui: saved .*\n| in \d+\.\d+s", "", ended.stdout)
+        found.append((text.replace(f"{project.folder}/", "").splitlines(), ended.returncode))
+    return found
+
+
+def with_libraries():
+    python = TOOLS / "recorded/bin/python"
+    need(python.exists(), "install the libraries that recording is tried with")
+    return str(python)
+
+
+@pytest.mark.parametrize("version", ["3.8", "own", "3.12", "3.14", "3.15"])
+def test_the_language_does_what_it_does_alone(project, probes, version):
+    project.write("app.py", LANGUAGE)
+    alone, recorded = outcomes(project, python_at(version), "app.py")
+    assert recorded == alone and alone[0][-1] == "ValueError: The docstring."
+
+
+def test_lazy_imports_stay_lazy(project, probes):
+    project.write("heavy.py", "print('loading')\nSIZE = 3")
+    project.write("app.py", "lazy import heavy\nprint('before')\nprint(heavy.SIZE)")
+    alone, recorded = outcomes(project, python_at("3.15"), "app.py")
+    assert recorded == alone == (["before", "loading", "3"], 0)
+
+
+@pytest.mark.slow
+def test_libraries_that_look_at_code_or_references(project, probes):
+    project.write(
+        "app.py",
+        """
+        import cloudpickle, joblib, numba, numpy, pickle, wrapt
+        def weigh(n, table={}):
+            table[n] = grams = n * 28
+            table[n] += 1
+            return [grams for _ in "ab"]
+        print(pickle.loads(cloudpickle.dumps(weigh))(2))
+        print(joblib.Parallel(n_jobs=2)(joblib.delayed(weigh)(n) for n in (1, 2)))
+        @numba.njit
+        def total(n):
+            found = 0
+            for i in range(n):
+                found += i
+            return found
+        def grow():
+            array = numpy.zeros(3)
+            array.resize(6)
+            return array.shape
+        print(total(10), grow(), wrapt.ObjectProxy({"a": 1})["a"])
+        """,
+    )
+    alone, recorded = outcomes(project, with_libraries(), "app.py")
+    assert recorded == alone and alone[0][-1] == "45 (6,) 1"
+
+
+async def test_a_module_that_an_import_hook_has_changed_is_left_alone(project, agent):
+    project.write("word.py", 'WORD = "plain"')
+    project.write(
+        "app.py",
+        """
+        import importlib.machinery, importlib.util, sys
+        class Loader(importlib.machinery.SourceFileLoader):
+            def source_to_code(self, data, path, **_):
+                return super().source_to_code(data.replace(b"plain", b"changed"), path)
+        sys.dont_write_bytecode = True
+        spec = importlib.util.spec_from_file_location("word", "word.py", loader=Loader("word", "word.py"))
+        word = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(word)
+        said = word.WORD
+        print(said)
+        """,
+    )
+    alone, recorded = outcomes(project, sys.executable, "app.py")
+    assert recorded == alone == (["changed"], 0)
+    await agent("attach", dump=str(project.folder / "run.rec"))
+    reply = await agent("why", path="said")
+    assert "word, which is not recorded since an import hook has changed its code" in reply
+
+
+@pytest.mark.slow
+def test_pytest_with_its_plugins(project):
+    project.write(
+        "sign.py",
+        """
+        def sign(x):
+            if x < 0:
+                x = 0
+            for i in range(x):
+                if i:
+                    x += 1
+            while x > 2:
+                x -= 1
+            if x:
+                print(x)
+        """,
+    )
+    project.write("typed.py", "def half(n: int) -> int:\n    return n / 2")
+    project.write(
+        "test_all.py",
+        """
+        import pytest, sign, time, typed
+        def test_sign():
+            sign.sign(-1), sign.sign(2)
+        def test_types():
+            typed.half(2)
+        def test_explained():
+            rows = [1, 2]
+            assert len(rows) > 1 and rows[0] == sum(rows), "the message"
+        @pytest.mark.timeout(0.2)
+        def test_hangs():
+            time.sleep(50)
+        """,
+    )
+    options = "-q -p no:cacheprovider --tb=short --cov=sign --cov-branch --typeguard-packages=typed"
+    alone, recorded = outcomes(project, with_libraries(), "-m", "pytest", *options.split())
+    assert recorded == alone and alone[0][-1] == "3 failed, 1 passed"
+    assert any(re.fullmatch(r"sign\.py .* 100%", line) for line in alone[0])
+
+
+def test_the_twin_writes_the_same_bytes(project):
+    from origin_programs import Program
+
+    from dbgtui.backends.recording.file import read_recording
+    from dbgtui.session.recording.store.layout import FIRST_SITE, LINK_TAGS, Fixed, Tag
+
+    def entries(**variables):
+        outcomes(project, python_at("3.12"), "app.py", **variables)
+        [process] = read_recording(project.folder / "run.rec")[0].processes
+        return [
+            (site, tag, subject, value_of(process, tag, payload))
+            for _, site, tag, subject, payload in process.log.entries(0, process.log.end)
+            if site >= FIRST_SITE or site <= Fixed.SELF
+        ]
+
+    def value_of(process, tag, payload):
+        """Threads, cells and texts lie elsewhere in each run, and so may dead objects."""
+        if tag in (*LINK_TAGS, Tag.CELL, Tag.OBJECT, Tag.METHOD):
+            return (
+                None
+                if tag == Tag.CELL
+                else payload >> 32
+                if tag > Tag.BUILTIN and tag not in LINK_TAGS
+                else payload & 0xFFFFFFFF
+            )
+        return process.value(tag, payload)
+
+    project.write("app.py", Program("twins").source(are_equal=False))
+    compiled = entries()
+    assert len(compiled) > 2_000 and entries(DBGTUI_PROBES="python") == compiled

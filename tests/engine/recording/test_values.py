@@ -1,0 +1,162 @@
+"""How values show in the past, and when they are marked as doubtful."""
+
+import re
+
+import pytest
+
+pytestmark = pytest.mark.parametrize("python", ["3.8", "3.14"], indirect=True)
+
+
+async def in_the_past(python, source):
+    await python.launch(source + "\npass", record=True)
+    await python.agent("step", kind="back")
+
+
+async def test_everyday_values_show_as_themselves(python, agent, probes):
+    shown = {
+        "decimal.Decimal('1.10')": "Decimal('1.10')",
+        "datetime.date(2020, 1, 2)": "datetime.date(2020, 1, 2)",
+        "datetime.time(1, 2, tzinfo=Zone())": "datetime.time(1, 2, 0, 0, tzinfo=<Zone>)",
+        "datetime.timedelta(hours=1)": "datetime.timedelta(seconds=3600)",
+        "pathlib.Path('/a') / 'b//c.txt'": "PosixPath('/a/b/c.txt')",
+        "Colour.RED": "Colour.RED",
+        "uuid.UUID(int=255)": "UUID('00000000-0000-0000-0000-0000000000ff')",
+        "fractions.Fraction(2, 6)": "Fraction(1, 3)",
+        "Name('ann')": "Name('ann')",
+        "Count(3)": "Count(3)",
+        "2**70": str(2**70),
+        "b'\\xff'": "b'\\xff'",
+        "Pair(1, {2})": "Pair(left=1, right={2})",
+    }
+    lines = [
+        "import collections, datetime, decimal, enum, fractions, pathlib, uuid",
+        "class Zone(datetime.tzinfo): pass",
+        "class Colour(enum.IntEnum): RED = 1",
+        "class Name(str): __repr__ = None",
+        "class Count(int): pass",
+        "Pair = collections.namedtuple('Pair', 'left right')",
+        *(f"v{n} = {made}" for n, made in enumerate(shown)),
+    ]
+    await in_the_past(python, "\n".join(lines))
+    assert [await agent.value(f"v{n}") for n in range(len(shown))] == list(shown.values())
+    worked_out = {"v0 * 2": "Decimal('2.20')", "v1.year": "2020", "v5 is Colour.RED": "True"}
+    assert {each: await agent.value(each) for each in worked_out} == worked_out
+
+
+async def test_containers_are_whole_and_have_identity(python, agent):
+    source = """
+rows = [n * n for n in range(500)]
+alias, twin = rows, list(rows)
+rows[250] = -1
+table = {}
+for n in range(20_000):
+    table[n] = n + 1
+table[7] = "seven"
+many = []
+for n in range(20_000):
+    many.append(-n)
+stack, counts = [0], {"a": 0, "b": 0}
+for n in range(20_000):
+    stack.append(n)
+    stack.pop(0)
+    counts["a"] += 1"""
+    await in_the_past(python, source)
+    worked_out = {
+        "(stack, counts)": "([19999], {'a': 20000, 'b': 0})",
+        "rows[249:252]": "[62001, -1, 63001]",
+        "sum(twin)": str(sum(n * n for n in range(500))),
+        "(alias is rows, twin is rows, twin is not None)": "(True, False, True)",
+        "(len(table), table[7], table[19_999])": "(20000, 'seven', 20000)",
+        "(len(many), many[12_345], many[-1])": "(20000, -12345, -19999)",
+    }
+    assert {each: await agent.value(each) for each in worked_out} == worked_out
+    assert "[499] = 249001" in await agent("variables", path="rows", start=490)
+    assert "· many.append(-n) · -12345" in await agent("why", path="many[12345]")
+    assert (await agent("history", name="table[7]")).endswith("· 8 → 'seven'")
+    assert "· stack.append(n) · 19999" in await agent("why", path="stack[0]")
+    assert '· stack, counts = [0], {"a": 0, "b": 0} · 0' in await agent("why", path="counts['b']")
+    assert "no table[-1]" in await agent.refused("why", path="table[-1]")
+    assert "no rows[500]" in await agent.refused("why", path="rows[500]")
+    assert "has no .size" in await agent.refused("why", path="n.size")
+
+
+async def test_only_what_unrecorded_code_could_have_changed_is_doubtful(python, agent, probes):
+    source = """
+import json, queue, random
+class Box: pass
+def main():
+    box, plain, shuffled, kept = Box(), [1, 2], [3, 3], [4]
+    box.rows, box.lent = [5], [6, 7]
+    print(json.dumps(plain), len(box.rows))
+    random.shuffle(shuffled)
+    random.shuffle(box.lent)
+    waiting = queue.Queue()
+    waiting.put(kept)
+    pass  # here
+main()"""
+    await in_the_past(python, source)
+    await agent("continue", back=True, to="app.py:/# here/")
+    paths = ["plain", "shuffled", "box.rows", "box.lent", "kept"]
+    doubtful = [path for path in paths if "last seen" in await agent.value(path)]
+    assert doubtful == ["box.lent", "kept"]
+
+
+async def test_each_write_names_its_thread_or_task(python, agent, probes):
+    source = """
+        import asyncio, threading, time
+        class Box: pass
+        box = Box()
+        def write(letter):
+            for _ in range(25):
+                box.v = letter
+                time.sleep(0)
+        threads = [threading.Thread(target=write, args=each) for each in "AB"]
+        for each in threads: each.start()
+        for each in threads: each.join()
+        async def mark(letter):
+            await asyncio.sleep(0)
+            box.w = letter
+        async def main():
+            await asyncio.gather(mark("C"), mark("D"))
+        asyncio.run(main())
+    """
+    await python.launch(source, record=True)
+    writes = set(re.findall(r"'(\w)' \(in thread (\d)\)", await agent("history", name="box.v")))
+    assert writes == {("A", "2"), ("B", "3")}
+    tasks = re.findall(r"'(\w)' \(in task mark @(\d+)\)", await agent("history", name="box.w"))
+    assert [letter for letter, _ in tasks] == ["C", "D"] and tasks[0][1] != tasks[1][1]
+
+
+async def test_what_the_console_changes_is_seen(python, agent):
+    source = "LIMIT = 1\ndef main():\n    rows = [1]\n    pass  # here\n    pass\nmain()"
+    await python.launch(source, "here", record=True)
+    await agent("evaluate", expression="rows.append(2); LIMIT = 5")
+    await agent("continue")
+    await agent("continue", back=True, to="app.py:5")
+    assert (await agent.value("rows"), await agent.value("LIMIT")) == ("[1, 2]", "5")
+
+
+async def test_screening_a_condition_leaves_out_no_hit(python, agent):
+    source = """
+        class Box: pass
+        def work(box, limit):
+            for n in range(30_000):
+                box.size, word = n % 1000, "odd" if n % 2 else None
+                box.half = n / 2
+                if n == 777:
+                    setattr(box, "half", -1)
+                pass  # here
+        work(Box(), 29_998)
+    """
+    await python.launch(source, record=True)
+    expected = {
+        "n > limit": [29_999],
+        "n % 10_000 == 5 and word == 'odd'": [5, 10_005, 20_005],
+        "box.half == 12.5 or box.half < 0": [25, 777],
+        "word is None and not n > 2": [0, 2],
+    }
+    for condition, hits in expected.items():
+        table = await agent(
+            "trace", location="app.py:/# here/", expressions=["n"], condition=condition, past=True
+        )
+        assert [int(row.split()[-1]) for row in table.splitlines()[1:]] == hits, condition
