@@ -1,7 +1,7 @@
 """Random programs that only move values about, so that each value can carry its own origin.
 
-`NEW` stands for a fresh value. In one version of a program it becomes the number of its own line, so
-the program itself tells where each value came from. In the other, every `NEW` becomes the same
+`NEW` stands for a fresh value. In one version of a program it becomes the number of its own line,
+so the program itself tells where each value came from. In the other, every `NEW` becomes the same
 number. No branch depends on a value, so both versions take the same way.
 """
 

@@ -25,7 +25,7 @@ from dbgtui.backends.system.processes import remove_on_our_death
 from dbgtui.session.base.launch import function_named
 from dbgtui.session.base.model import Ending
 
-_SALVAGE = "dbgtui.backends.recording.salvage"
+_SALVAGE = "dbgtui.backends.python.salvage"
 _DRAIN_SECONDS = 1
 _LOOK_SECONDS = 0.2
 _NO_PYTHON = (
@@ -65,7 +65,7 @@ class PythonBackend(DapBackend):
         launch = self._adapter.launch
         if not launch.record:
             return {}
-        from dbgtui.backends.recording.source import LiveSource  # Most runs need none of this.
+        from dbgtui.backends.python.live_source import LiveSource  # Most runs need none of this.
 
         limit = int(self._adapter.options.recording_limit * 1_000_000)
         source = LiveSource(

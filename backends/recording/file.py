@@ -92,7 +92,7 @@ def _read(file: BinaryIO, path: Path, store: Store) -> Iterator[Heading | None]:
     if version == b"1":
         from dbgtui.backends.recording.version_1.file import convert  # Few sessions need it.
 
-        yield from (facts and Heading(**facts) for facts in convert(file, store))
+        yield from (Heading(**facts) if facts else None for facts in convert(file, store))
         return
     for record in stored.records():
         if record.letter == records.HEADING:

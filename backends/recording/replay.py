@@ -91,7 +91,8 @@ class PythonReplay:
 
     async def children(self, parent: Variable, start: int, count: int) -> Page[Variable]:
         assert callable(parent.handle)
-        return await asyncio.to_thread(parent.handle, start, count)
+        page: Page[Variable] = await asyncio.to_thread(parent.handle, start, count)
+        return page
 
     async def evaluate(self, expression: str, frame: Frame) -> Variable:
         return await asyncio.to_thread(self.work_out, expression, _moment_of(frame))

@@ -1,17 +1,12 @@
-"""Where a recording comes from: a program that is running, or a file."""
+"""A recording as the session gets it: something to ask, to step through and to save."""
 
-import asyncio
-import functools
-import threading
 from pathlib import Path
 
 from dbgtui.backends.recording.file import Heading, write_recording
 from dbgtui.backends.recording.replay import PythonReplay
-from dbgtui.backends.recording.spool import Spool
 from dbgtui.session.base.launch import Launch
 from dbgtui.session.base.model import Ending
 from dbgtui.session.recording.run.recording import Recording
-from dbgtui.session.recording.store.store import Store
 
 UNFINISHED = "ends before the program had finished"
 
@@ -39,22 +34,3 @@ class Source:
             only_in=list(recording.only_in),
         )
         write_recording(path, recording, heading)
-
-
-class LiveSource(Source):
-    is_saved = False
-
-    def __init__(self, folder: Path, limit: int, *, is_asked: bool) -> None:
-        """`is_asked` says that questions may come, so that it is worth getting ready for them."""
-        folder.mkdir()
-        super().__init__(Recording(Store(folder, limit)))
-        self.folder = folder
-        self._spool = Spool(folder, self.recording)
-        follow = functools.partial(self._spool.follow, builds_indexes=is_asked)
-        threading.Thread(target=follow, name="spool", daemon=True).start()
-
-    async def catch_up(self) -> None:
-        await asyncio.to_thread(self._spool.catch_up)
-
-    async def close(self) -> None:
-        await asyncio.to_thread(self._spool.close)

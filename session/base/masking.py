@@ -41,7 +41,8 @@ _WORD = re.compile(r"[a-z/]+(?:[A-Z][a-z/]{2,})*")
 
 
 def masked(text: str) -> str:
-    parts, end = [], 0
+    parts: list[str] = []
+    end = 0
     for span in credentials_in(text):
         if span.start >= end:
             parts += text[end : span.start], MASK

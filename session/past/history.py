@@ -98,7 +98,7 @@ def _tell(writes: Writes, until: Moment | None, rows: Rows, *, names_owner: bool
         rows.of(event, text, 0, tuple(remarks))
         if is_cut and write is ends[0][-1][1]:
             rows.note(
-                f"… more, up to @{ends[1][-1][1].event.position}; go to a position and ask again there"
+                f"… more, up to @{ends[1][-1][1].event.position}; go to a position and ask there"
             )
 
 

@@ -34,7 +34,7 @@ def trace(
         return short(found.value) + found.caveat
 
     recording, deadline = travel.source.recording, time.monotonic() + SEARCH_SECONDS
-    found = []
+    found: list[Row] = []
     for event in travel.candidates(location, condition, at, recording.span, backward=False):
         if len(found) >= limit or time.monotonic() > deadline:
             more = f"… more from @{event.position} on; raise the limit, or add a condition"

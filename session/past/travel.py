@@ -168,7 +168,7 @@ class Travel:
         span: range,
         backward: bool,
     ) -> Iterator[Event]:
-        """Yields the hits of a location, less many of those at which a condition is sure to be false."""
+        """Yields a location's hits, less many of those at which a condition is surely false."""
         recording = self.source.recording
         found = routes.hits(recording, location, at, span, backward)
         sites = {each: routes.sites_at(each, location) for each in recording.processes}

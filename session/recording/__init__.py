@@ -1,1 +1,1 @@
-"""A recorded run. Each folder imports only from those before it: `store`, `run`, `state`, `flow`."""
+"""A recorded run. Each folder builds on those before it: `store`, `run`, `state`, `flow`."""

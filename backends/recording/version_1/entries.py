@@ -1,6 +1,7 @@
 """Turning one process's entries of format 1 into today's.
 
-An old key is a subject, mostly a frame's address, and a word of 32 times a site's number plus a kind.
+An old key is a subject, mostly a frame's address, and a word of 32 times a site's number plus a
+kind.
 """
 
 import json
@@ -33,7 +34,7 @@ class Converter:
         self._values = Values()
         self._sites: dict[int, tuple[Sites, int, int]] = {}
         """By its old number: a site's file, its index there, and the file's first number."""
-        self._next_site = parent._next_site if parent else FIRST_SITE
+        self._next_site: int = parent._next_site if parent else FIRST_SITE
         if parent:
             self._sites = {old: each for old, each in parent._sites.items() if old < inherited}
         self._calls: dict[int, int] = {}

@@ -51,14 +51,16 @@ class Sites:
 
     def _row(self, index: int, site: dict[str, Any]) -> list[Any]:
         kind, name, text = site["kind"], site.get("name", ""), site["text"]
-        operands = [[label, self._index(number)] for label, number in site.get("operands", ())]
+        operands: list[Any] = [[label, self._index(n)] for label, n in site.get("operands", ())]
         unlabelled = [["", number] for _, number in operands]
         if kind in ("call", "store"):
             self._add(index, "look", self._new(index, "look", "", []))
         if kind == "function":
             return self._function(index, site, operands)
         if kind in _PLAIN:
-            facts = {fact: site[fact] for fact in ("last_line", "is_partial") if fact in site}
+            facts: dict[str, Any] = {
+                it: site[it] for it in ("last_line", "is_partial") if it in site
+            }
             facts |= {"ways": list(map(self._index, site["ways"]))} if "ways" in site else {}
             branch = self._index(site.get("branch"))
             return self._new(index, kind, "", unlabelled, branch=branch, **facts)

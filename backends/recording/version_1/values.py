@@ -1,8 +1,8 @@
 """Turning the snapshots of format 1 into values and copies.
 
-A snapshot is a JSON scalar, `[0, text]`, `[identity, class]` for an object, `[identity, class, name]`
-for a definition, `[identity, class, base, length, items]` for a container or an exception, or
-`[identity]` for the container that was last described. An even identity is only an address.
+A snapshot is a JSON scalar, `[0, text]`, `[identity, class]` for an object, `[identity, class,
+name]` for a definition, `[identity, class, base, length, items]` for a container or an exception,
+or `[identity]` for the container that was last described. An even identity is only an address.
 """
 
 import builtins

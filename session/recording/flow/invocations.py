@@ -3,37 +3,44 @@
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import final
 
 from dbgtui.session.recording.run.events import Call, Event, events_of
 from dbgtui.session.recording.run.sites import Site
+from dbgtui.session.recording.state.births import first_mention
 from dbgtui.session.recording.state.copies import Copy, copy_of
-from dbgtui.session.recording.state.heap import (
-    Arguments,
-    Iteration,
-    calls_by_map,
-    first_mention,
-    key_source,
-    stored_by,
-)
+from dbgtui.session.recording.state.heap import Arguments, Iteration, key_source, stored_by
+from dbgtui.session.recording.state.iterators import calls_by_map
 from dbgtui.session.recording.state.sources import Bundle, Derived, Source
 from dbgtui.session.recording.state.uses import Use, evaluation_around
 from dbgtui.session.recording.store.layout import IS_OBJECT, Fixed
 from dbgtui.session.recording.store.log import Query
 
 _SIGNS = {
-    **{"Add": "add", "Sub": "sub", "Mult": "mul", "MatMult": "matmul", "Div": "truediv"},
-    **{"FloorDiv": "floordiv", "Mod": "mod", "Pow": "pow", "LShift": "lshift", "RShift": "rshift"},
-    **{"BitAnd": "and", "BitOr": "or", "BitXor": "xor", "USub": "neg", "UAdd": "pos"},
-    **{
-        "Invert": "invert",
-        "Eq": "eq",
-        "NotEq": "ne",
-        "Lt": "lt",
-        "LtE": "le",
-        "Gt": "gt",
-        "GtE": "ge",
-    },
-    **{"In": "contains", "NotIn": "contains"},
+    "Add": "add",
+    "Sub": "sub",
+    "Mult": "mul",
+    "MatMult": "matmul",
+    "Div": "truediv",
+    "FloorDiv": "floordiv",
+    "Mod": "mod",
+    "Pow": "pow",
+    "LShift": "lshift",
+    "RShift": "rshift",
+    "BitAnd": "and",
+    "BitOr": "or",
+    "BitXor": "xor",
+    "USub": "neg",
+    "UAdd": "pos",
+    "Invert": "invert",
+    "Eq": "eq",
+    "NotEq": "ne",
+    "Lt": "lt",
+    "LtE": "le",
+    "Gt": "gt",
+    "GtE": "ge",
+    "In": "contains",
+    "NotIn": "contains",
 }
 _MOST_MAPS = 8
 _REFLECTIONS = {"lt": "gt", "gt": "lt", "le": "ge", "ge": "le"}
@@ -45,6 +52,7 @@ _ACCESSORS = {
 }
 
 
+@final
 @dataclass(frozen=True)
 class Invocation:
     use: Use
@@ -203,7 +211,7 @@ def _by_map(call: Call) -> Invocation | None:
 
 
 def _through_unrecorded(use: Use, call: Call) -> Invocation:
-    """A function such as `sorted` calls its key once for each item. Other callers may do anything."""
+    """A function such as `sorted` calls its key once for each item. Others may do anything."""
     arguments, name = Arguments(use), use.callee.name
     is_keyed = name in ("builtins:sorted", "builtins:min", "builtins:max", ".sort")
     whole = Source(use.callee.receiver, use) if name == ".sort" else arguments.get(0)

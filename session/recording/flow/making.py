@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from dbgtui.session.recording.run.events import call_numbered
 from dbgtui.session.recording.run.values import Value, contradicts, plain
+from dbgtui.session.recording.state.births import maker_of
 from dbgtui.session.recording.state.copies import SETS, Copy, copy_of, key_of
 from dbgtui.session.recording.state.heap import (
     Arguments,
@@ -12,7 +13,6 @@ from dbgtui.session.recording.state.heap import (
     contents_of,
     item_of,
     key_source,
-    maker_of,
     pairs_of,
     parts_of,
 )

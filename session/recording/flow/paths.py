@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 
 from dbgtui.session.base.errors import DebugError
-from dbgtui.session.recording.flow.trace import member_of
+from dbgtui.session.recording.flow.reads import member_of
 from dbgtui.session.recording.run.events import Moment
 from dbgtui.session.recording.run.values import contradicts
 from dbgtui.session.recording.state.copies import CONTAINERS, SETS, Copy, copy_of, key_of

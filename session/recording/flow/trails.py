@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from dbgtui.session.recording.flow.trace import Step, step_from
+from dbgtui.session.recording.flow.steps import Step
+from dbgtui.session.recording.flow.trace import step_from
 from dbgtui.session.recording.run.events import Event, Moment
 from dbgtui.session.recording.run.sites import READS, Site
 from dbgtui.session.recording.run.values import Kind, Value

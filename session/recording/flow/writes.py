@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import final
 
 from dbgtui.session.recording.flow.paths import Slot
 from dbgtui.session.recording.flow.trace import chain_from
@@ -31,6 +32,7 @@ from dbgtui.session.recording.store.layout import Shape
 DELETED = "(deleted)"
 
 
+@final
 @dataclass(frozen=True)
 class Write:
     event: Event

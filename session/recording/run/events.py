@@ -6,6 +6,7 @@ A place is an entry's number in its own process, and a position is its number in
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import final
 
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.sites import RESULTS, STATEMENTS, Site
@@ -25,6 +26,7 @@ from dbgtui.session.recording.store.log import Query
 _VALUE_TAGS = range(Tag.MARK, Tag.UNKNOWN + 1)
 
 
+@final
 @dataclass(frozen=True)
 class Event:
     """Something that a call did."""
@@ -136,6 +138,7 @@ class Link:
     """No unrecorded Python code stands between the two."""
 
 
+@final
 @dataclass(frozen=True)
 class Call:
     process: Process
@@ -272,6 +275,7 @@ def calls_under(process: Process, caller: int, span: range, backward: bool) -> I
     return (event.call for event in events_of(process, found))
 
 
+@final
 @dataclass(frozen=True)
 class Moment:
     """A call, just before a place."""

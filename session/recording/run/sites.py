@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, final
 
 from dbgtui.session.base.masking import safe_end
 from dbgtui.session.recording.store import texts
@@ -20,6 +20,7 @@ _WITHOUT_ENTRY = ("local", "choice", "parts", "slice", "next", "entered", "caugh
 _LONGEST_TEXT = 100
 
 
+@final
 @dataclass(eq=False, slots=True)
 class Site:
     """A function, a statement or an expression. docs/architecture.md lists the kinds."""
@@ -72,7 +73,7 @@ class Site:
     @property
     def home(self) -> "Site":
         """The function or the comprehension that a variable belongs to."""
-        return self.file.sites[self.facts["home"]]
+        return self.file.sites[int(self.facts["home"])]
 
     @property
     def ways(self) -> list["Site"]:
@@ -113,6 +114,7 @@ class Site:
         return self.kind in (*READS, *WRITES) and not self.name.isidentifier()
 
 
+@final
 @dataclass(eq=False)
 class SourceFile:
     """Its sites are read when they are first needed, since a question meets few files."""

@@ -1,7 +1,7 @@
 """A value as it was logged. Of an object, that is only its number and its length."""
 
 from enum import Enum, auto
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, final
 
 
 class Kind(Enum):
@@ -14,6 +14,7 @@ class Kind(Enum):
     OBJECT = auto()
 
 
+@final
 class Value(NamedTuple):
     kind: Kind
     data: Any

@@ -1,1 +1,1 @@
-"""What variables, containers and objects held at any time: their birth, plus what was done to them."""
+"""What variables and objects held at any time: their birth, plus what was done to them."""

@@ -7,6 +7,7 @@ whole columns, and only the rest are read one by one.
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
+from typing import final
 
 from dbgtui.session.recording.run.events import Event, event_of, next_event
 from dbgtui.session.recording.run.process import Process
@@ -43,6 +44,7 @@ class Action(Enum):
     """Unrecorded code has been handed the object."""
 
 
+@final
 @dataclass(frozen=True)
 class Change:
     action: Action
@@ -83,9 +85,10 @@ def consumer_of(site: Site) -> tuple[Site | None, str]:
 
 
 def has_come_back(copy: Copy) -> bool:
-    """Whether a copy was made because a call has returned the object, and not after it was passed."""
+    """Whether an object was copied because a call has returned it, and not since it was passed."""
     event = next_event(copy.process, copy.end)
-    return event is not None and event.site.expression.kind in ("call", "await")
+    is_result = event is not None and event.site.expression.kind in ("call", "await")
+    return event is not None and is_result and copy.value.is_same(event.value)
 
 
 class Changes:
@@ -110,13 +113,13 @@ class Changes:
             for site in sites[:1] if is_alike else np.unique(sites):
                 own = offsets if is_alike else offsets[sites == site]
                 chosen.append(self._relevant(int(site), own, chunk, columns, offsets))
-            places = np.sort(np.concatenate(chosen)) + chunk.start
+            places: Array = np.sort(np.concatenate(chosen)) + chunk.start
             return places[::-1] if backward else places
 
         return log.sift(_Either(mentions=number), span, choose, backward)
 
     def between(self, span: range, backward: bool = False) -> Iterator[Change]:
-        """They come in the order of their mentions, which a nested call can make differ from theirs."""
+        """Changes come in the order of their mentions, so a nested call's comes too late."""
         for places in self.mentions(span, backward):
             yield from filter(None, map(self.at, places.tolist()))
 

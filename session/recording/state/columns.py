@@ -24,7 +24,7 @@ class Logged:
 
 @dataclass
 class _Writes:
-    """A chunk's writes to one name. Each has a holder: its call, or for an attribute, its object."""
+    """A chunk's writes to one name. Each has a holder: its call, or an attribute's object."""
 
     offsets: Array
     holders: Array
@@ -48,7 +48,7 @@ class _Writes:
 def values_at_hits(
     process: Process, site: Site, paths: Collection[str], span: range, backward: bool
 ) -> Iterator[tuple[Chunk, Array, dict[str, Logged]]]:
-    """Yields each chunk with the offsets of its hits. A path that cannot be followed is left out."""
+    """Yields each chunk with its hits' offsets. A path that cannot be followed is left out."""
     log = process.log
     is_followed = not log.dropped and log.last(Query([Fixed.ASSIGNED]), 0, span.stop) is None
     variables = {name: sites for name in paths if is_followed and (sites := _writes_to(name, site))}

@@ -2,7 +2,7 @@
 
 from collections import defaultdict, deque
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, final
 
 from dbgtui.session.recording.run.values import Value, contradicts
 from dbgtui.session.recording.state.changes import Change
@@ -26,9 +26,10 @@ Slot = Source | Ranked | int
 """An integer stands for the item that has had that index since the birth."""
 
 
+@final
 class Contents:
     def __init__(self, birth: Copy) -> None:
-        """It may start from a later copy, and then does not know where its first items came from."""
+        """Contents that start from a later copy do not know where their first items came from."""
         self.birth = birth
         self.is_sequence = birth.shape in SEQUENCES
         self.slots: list[Slot] = []
@@ -134,7 +135,7 @@ class Contents:
         return Source.unknown(reason, value, self.suspect.event)
 
     def compare_with(self, copy: Copy) -> bool:
-        """Take a later copy's values, and keep the sources that fit. Returns whether it differed."""
+        """Take a later copy's values, and keep the sources that fit. Returns whether any differ."""
         if copy.is_cut:
             return self._follow_start(copy)
         has_differed = self._follow_items(copy) if self.is_sequence else self._follow_pairs(copy)

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, final
 
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.sites import Site
@@ -57,6 +57,7 @@ class Class:
         return self.overrides("__setattr__") or attribute in self.facts.get("descriptors", ())
 
 
+@final
 @dataclass(frozen=True)
 class Copy:
     process: Process

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import final
 
 from dbgtui.session.recording.run.events import Event, next_event
 from dbgtui.session.recording.run.values import contradicts
@@ -16,6 +17,7 @@ _MOST_COPIES = 500
 _SAMPLED_CHUNKS = 2
 
 
+@final
 @dataclass(frozen=True)
 class Field:
     source: Source | None
@@ -26,6 +28,7 @@ class Field:
     """Unrecorded code could have changed it since."""
 
 
+@final
 @dataclass(frozen=True)
 class FieldWrite:
     name: str
@@ -149,7 +152,7 @@ def _unexplained(copy: Copy, name: str, suspect: Change | None) -> Source | None
 
 
 def field_names(birth: Copy, before: int, *, is_brief: bool = False) -> list[str]:
-    """Returns the names that it has had. In brief, only its first and last changes are looked at."""
+    """Returns an object's attribute names. In brief, only its first and last changes count."""
     process, changes = birth.process, Changes(birth, Interest(""))
     names, span = dict.fromkeys(birth.fields), range(birth.end, before)
     ends = (itertools.islice(changes.mentions(span, it), _SAMPLED_CHUNKS) for it in (False, True))

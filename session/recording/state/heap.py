@@ -1,4 +1,7 @@
-"""Containers and iterators at any time: what they hold, and what each item that they give came from."""
+"""Containers and iterables at any time: what they hold, and where each item came from.
+
+The parts need each other: a container holds what its changes were given, such as another's items.
+"""
 
 import itertools
 from collections.abc import Callable, Iterator
@@ -7,26 +10,21 @@ from functools import cached_property
 
 from dbgtui.session.recording.run.events import (
     Call,
-    Event,
     call_numbered,
-    event_of,
-    events_of,
     previous_event,
 )
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.sites import Site
 from dbgtui.session.recording.run.values import Kind, Value, plain
-from dbgtui.session.recording.state.changes import Action, Change, consumer_of
+from dbgtui.session.recording.state.births import maker_of
+from dbgtui.session.recording.state.changes import Action, Change
 from dbgtui.session.recording.state.contents import Contents
 from dbgtui.session.recording.state.copies import CONTAINERS, SETS, Copy, copy_of
+from dbgtui.session.recording.state.iterators import BuiltIterator
 from dbgtui.session.recording.state.replay import MOST_CHANGES, Replay
 from dbgtui.session.recording.state.sources import TOO_MANY, Bundle, Derived, Initial, Source
-from dbgtui.session.recording.state.uses import Use, evaluation_around
-from dbgtui.session.recording.store.layout import FIRST_SITE, Fixed, Shape
-from dbgtui.session.recording.store.log import Query
-
-_VIEWS = {".keys": 0, ".values": 1, ".items": None}
-_MOST_USES = 200
+from dbgtui.session.recording.state.uses import Use
+from dbgtui.session.recording.store.layout import Shape
 
 
 def replay_of(birth: Copy) -> Replay:
@@ -65,7 +63,7 @@ def item_of(process: Process, value: Value | None, key: object, before: int) -> 
 
 
 def held_by(item: Source | None, holder: Source) -> Source | None:
-    """Equal tuples may be one object, or stand at one address, so only the way to one tells its line."""
+    """Equal tuples may be one object, so only the way to a tuple tells which line made it."""
     if item and isinstance(item.origin, Initial) and item.origin.birth.shape == Shape.TUPLE:
         return replace(item, origin=replace(item.origin, holder=holder))
     return item
@@ -110,7 +108,7 @@ class Arguments:
 
 
 class Operation:
-    """A change as its model sees it: a store or an operator has arguments as a method's call has."""
+    """A change as its model sees it: a store or an operator has arguments like a method call."""
 
     def __init__(self, change: Change) -> None:
         self._change = change
@@ -241,9 +239,9 @@ def pairs_of(source: Source, use: Use) -> list[tuple[Source, Source]] | None:
     start = source.origin.end if isinstance(source.origin, Use) else use.begin
     items = Iteration(source, process, min(start, use.begin), use.end).all()
     taken = Use(use.site, use.call, use.end, is_unfinished=True)
-    return items and [
-        (part_of(it, 0, taken, use.end), part_of(it, 1, taken, use.end)) for it in items
-    ]
+    if items is None:
+        return None
+    return [(part_of(it, 0, taken, use.end), part_of(it, 1, taken, use.end)) for it in items]
 
 
 def item_in_round(item: Use, value: Value | None) -> Source:
@@ -301,6 +299,9 @@ class Iteration:
     def over(self, source: Source | None) -> "Iteration":
         return replace(self, source=source or Source.unknown("it was not passed as expected"))
 
+    def whole(self, end: int | None = None) -> "Iteration":
+        return replace(self, end=end or self.end, rounds_since=None)
+
     def all(self) -> list[Source] | None:
         """Returns None if it is not known how many items there are."""
         birth = copy_of(self.process, self.source.value, self.end)
@@ -319,7 +320,8 @@ class Iteration:
             numbers = range(*map(int, value.data[6:-1].split(", ")))[: MOST_CHANGES + 1]
             items = [Source(plain(each), Derived([self.source])) for each in numbers]
             return items if len(items) <= MOST_CHANGES else None
-        return self._all_of_iterator(birth) if birth else None
+        made = birth and maker_of(birth)
+        return BuiltIterator(self, birth, made, Arguments(made)).all() if birth and made else None
 
     def nth(self, number: int, value: Value | None = None) -> Source | None:
         """`value` is the item, if that is known. It alone can tell which of a set's is meant."""
@@ -335,7 +337,7 @@ class Iteration:
             contents = contents_of(self.process, self.source.value, self.end)
             return contents and value and contents.item(contents.key_of(value))
         if birth.shape == Shape.DICT:
-            return self._of_view(self.source, 0, number)
+            return self.of_view(self.source, 0, number)
         if birth.shape in CONTAINERS:
             return held_by(item_of(self.process, self.source.value, number, self.end), self.source)
         if generator := self._generator(birth):
@@ -343,7 +345,7 @@ class Iteration:
                 return self._latest_yield(generator)
             return next(itertools.islice(self._yields(generator), number, None), None)
         made = maker_of(birth)
-        return made and self._nth_of_iterator(made, *self._taken(birth, made, number), value)
+        return made and BuiltIterator(self, birth, made, Arguments(made)).nth(number, value)
 
     def _generator(self, birth: Copy) -> Call | None:
         is_numbered = birth.shape == Shape.GENERATOR and isinstance(birth.label, int)
@@ -386,186 +388,11 @@ class Iteration:
         found = inner.nth(self.rounds_since(event.place))
         return found and found.inferred(event.place < self.start).moved_by(event)
 
-    def _taken(self, birth: Copy, made: Use, number: int) -> tuple[int, bool]:
-        """Returns how many items an iterator has given before this one, and whether that is sure."""
-        if (
-            made.end >= self.start
-            or consumer_of(made.event.site if made.event else made.site)[0]
-            and made.site.entry_site is made.site
-        ):
-            return number, True
-        log, count, is_sure = self.process.log, 0, True
-        mentions = log.find(Query(mentions=birth.number), made.end + 1, self.end)
-        events = list(
-            itertools.islice(
-                events_of(self.process, (it for it in mentions if it.site >= FIRST_SITE)),
-                _MOST_USES,
-            )
-        )
-        for event in events:
-            user, _ = consumer_of(event.site)
-            if user and user.kind == "call":
-                use = evaluation_around(user, event)
-                is_next = use.callee.name == "builtins:next"
-                count += is_next and use.event is not None and use.end < self.end
-                is_sure &= is_next or use.callee.function is not None or use.end >= self.end
-            elif user and user.kind == "next" and (counter := user.linked("counter")):
-                again = event.call.next_of(event.site, event.place + 1, self.end)
-                count += event.call.count(
-                    counter, range(event.place, again.place if again else self.end)
-                )
-            elif user and user.kind in ("write", "store") and "path" in user.facts:
-                is_sure &= event.place >= self.start
-        is_unpacked = self.rounds_since is None
-        return count + number * is_unpacked, is_sure and len(events) < _MOST_USES
-
-    def _nth_of_iterator(
-        self, made: Use, number: int, is_sure: bool, value: Value | None
-    ) -> Source | None:
-        name, given = made.callee.name, Arguments(made)
-        first = self.over(given.get(0, "iterable"))
-        found = None
-        if name in _VIEWS and made.callee.receiver:
-            found = self._of_view(Source(made.callee.receiver, made), _VIEWS[name], number)
-        elif name in ("builtins:iter", "builtins:aiter"):
-            found = first.nth(number, value) if len(given.positional) == 1 else None
-        elif name == "builtins:enumerate":
-            start = given.get(1, "start")
-            index = Source(None, Derived([start] if start else []), made.event, verb="counts")
-            item = first.nth(number)
-            found = item and Source(None, Bundle([index, item]))
-        elif name == "builtins:zip":
-            parts = [
-                self.over(each).nth(number) or Source(None, Derived([each]))
-                for each in given.positional
-            ]
-            found = Source(None, Bundle(parts))
-            is_sure &= len({each.value for each in given.positional}) == len(parts) or not any(
-                maker_of(birth)
-                for each in given.positional
-                if (birth := copy_of(self.process, each.value, self.end))
-                and birth.shape == Shape.OPAQUE
-            )
-        elif name == "builtins:reversed":
-            items = replace(first, end=made.end, rounds_since=None).all()
-            found = (
-                first.nth(len(items) - 1 - number, value) if items and number < len(items) else None
-            )
-        elif name == "builtins:map":
-            found = self._mapped(made, number)
-        elif items := self._all_made_by(made):
-            found = items[number] if number < len(items) else None
-        return found and found.inferred(not is_sure)
-
-    def _of_view(self, mapping: Source, side: int | None, number: int) -> Source | None:
+    def of_view(self, mapping: Source, side: int | None, number: int) -> Source | None:
+        """Returns a dict's key for side 0, its value for side 1, and both for None."""
         contents = contents_of(self.process, mapping.value, self.end)
         pair = contents and next(itertools.islice(contents.pairs.values(), number, None), None)
         if not (contents and pair):
             return None
         sides = list(map(contents.shown, pair))
         return Source(None, Bundle(sides)) if side is None else sides[side]
-
-    def _mapped(self, made: Use, number: int) -> Source | None:
-        given = Arguments(made).positional
-        function = copy_of(self.process, given[0].value, made.end) if given else None
-        if function is None or function.function is None:
-            parts = [self.over(each).nth(number) for each in given[1:]]
-            return Source(None, Derived(list(filter(None, parts))))
-        calls = calls_by_map(made, function.function, range(made.end, self.end))
-        call = next(itertools.islice(calls, number, None), None)
-        return call and call.result and Source.written(call.result)
-
-    def _filtered(self, made: Use) -> list[Source] | None:
-        """Returns the items that `filter` has let through so far."""
-        given = Arguments(made).positional
-        function = copy_of(self.process, given[0].value, made.end) if given else None
-        items = replace(self, rounds_since=None).over(given[-1]).all() if given else None
-        if function is None or function.function is None or items is None:
-            return None
-        calls = calls_by_map(made, function.function, range(made.end, self.end))
-        verdicts = [
-            call.result and call.result.value for call in itertools.islice(calls, len(items))
-        ]
-        if not all(each and each.is_plain for each in verdicts):
-            return None
-        return [item for item, it in zip(items, verdicts, strict=False) if it and it.data]
-
-    def _all_of_iterator(self, birth: Copy) -> list[Source] | None:
-        made = maker_of(birth)
-        if made is None:
-            return None
-        name, given = made.callee.name, Arguments(made).positional
-        taken, is_sure = self._taken(birth, made, 0)
-        items = self._all_made_by(made)
-        if name in _VIEWS or name in ("builtins:zip", "builtins:enumerate", "builtins:map"):
-            sources = [Source(made.callee.receiver, made)] if name in _VIEWS else given
-            sources = (
-                sources[1:]
-                if name == "builtins:map"
-                else sources[:1]
-                if "enumerate" in name
-                else sources
-            )
-            lengths = [
-                len(each) for source in sources if (each := self.over(source).all()) is not None
-            ]
-            if not lengths or len(lengths) < len(sources):
-                return None
-            found = (self._nth_of_iterator(made, n, True, None) for n in range(min(lengths)))
-            items = [each or Source(None, Derived(sources)) for each in found]
-            taken = 0 if name in _VIEWS else taken
-        return items and [each.inferred(not is_sure) for each in items[taken:]]
-
-    def _all_made_by(self, made: Use) -> list[Source] | None:
-        """Returns all that an iterator gives, for those that only pick from other iterables."""
-        name, given = made.callee.name, Arguments(made).positional
-        if name == "builtins:filter":
-            return self._filtered(made)
-        whole = replace(self, rounds_since=None)
-        lists = [
-            whole.over(each).all() for each in (given if name == "itertools:chain" else given[:1])
-        ]
-        if not lists or None in lists:
-            return None
-        items = [item for each in lists for item in each or ()]
-        if name in ("itertools:chain", "builtins:iter"):
-            return items
-        if name == "builtins:reversed":
-            return items[::-1]
-        bounds = [each.value.data for each in given[1:] if each.value and each.value.is_plain]
-        if name == "itertools:islice" and len(bounds) == len(given) - 1 > 0:
-            return items[slice(*bounds)]
-        return None
-
-
-def calls_by_map(made: Use, function: Site, span: range) -> Iterator[Call]:
-    """Yields the calls of a function that `map` or `filter` has made, and no expression has."""
-    process = made.process
-    for event in events_of(
-        process, process.log.find(Query([function.number]), span.start, span.stop)
-    ):
-        caller = event.call.caller
-        before = caller and caller.last(None, event.place)
-        site = before and before.site.parent
-        use = caller and site and Use(site, caller, event.place, is_unfinished=True)
-        if not (use and use.site.kind == "call" and use.callee.function is function):
-            yield event.call
-
-
-def first_mention(birth: Copy) -> Event | Copy | None:
-    """Returns the event that first had an object, or the copy of the object that it came inside."""
-    process, log = birth.process, birth.process.log
-    entry = next(log.find(Query(mentions=birth.number), birth.end, log.end), None)
-    if entry is None or not birth.is_birth:
-        return None
-    if event := event_of(process, entry):
-        return event
-    header = log.last(Query([Fixed.BIRTH, Fixed.COPY], entry.subject), 0, entry.place)
-    return header and Copy(process, header)
-
-
-def maker_of(birth: Copy) -> Use | None:
-    """Returns the call whose result an object was at its birth."""
-    event = first_mention(birth)
-    use = Use.of(event) if isinstance(event, Event) else None
-    return use if use and use.site.kind == "call" else None

@@ -1,4 +1,4 @@
-"""Working out a container's contents, by doing to a copy of its birth what the program did to it."""
+"""Working out a container's contents, by doing to its birth what the program did to it."""
 
 import bisect
 import itertools
@@ -83,7 +83,7 @@ class Replay:
         return sorted(changes, key=lambda change: (change.place, change.action is Action.COPY))
 
     def contents(self, before: int, most: int = MOST_CHANGES) -> Contents | None:
-        """After more than `most` changes it starts from the last copy. Without one, it gives None."""
+        """After more than `most` changes, the last copy is the start. None means there is none."""
         if (changes := self.changes(before, most)) is None:
             later = self._last_copy(before)
             found = later and Replay(later, self._operation_of).contents(before)

@@ -1,6 +1,7 @@
 """What a frame's variables and an object's members were at a moment, and how sure that is."""
 
 from dataclasses import dataclass
+from typing import Any, final
 
 from dbgtui.session.recording.run.events import Call, Event, Moment, events_of
 from dbgtui.session.recording.run.process import Process
@@ -30,6 +31,7 @@ _QUICK_CHANGES = 1_000
 _LOOK_BACK = 500_000
 
 
+@final
 @dataclass(frozen=True)
 class Sighting:
     value: Value | None
@@ -210,13 +212,14 @@ def items_at(
     is_doubtful = can_change and (contents.is_doubtful or holder.lent > contents.seen)
     seen = _oldest(holder.seen, contents.seen if is_doubtful else None)
     lent = at.place if is_doubtful else max(holder.lent, contents.suspected)
+    pairs: list[tuple[Any, Source]]
     if contents.is_sequence or birth.shape in SETS:
         keys = map(plain, range(start, start + count))
         pairs = list(zip(keys, contents.items(start, start + count), strict=False))
     else:
         pairs = [
             (key.value, it) for key, it in list(contents.pairs.values())[start : start + count]
-        ]  # type: ignore[misc]
+        ]
     return Items(
         [(key, Sighting(it.value, seen, lent)) for key, it in pairs], contents.length, seen
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import final
 
 from dbgtui.session.recording.run.events import Event
 from dbgtui.session.recording.run.values import Value
@@ -53,6 +54,7 @@ class Unknown:
     """A whole clause, such as "code that is not recorded has put it there"."""
 
 
+@final
 @dataclass(frozen=True)
 class Source:
     value: Value | None

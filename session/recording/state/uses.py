@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import final
 
 from dbgtui.session.recording.run.events import Call, Event
 from dbgtui.session.recording.run.process import Process
@@ -29,6 +30,7 @@ class Callee:
         return self.name.replace("builtins:", "").lstrip("?:._").replace(":", ".")
 
 
+@final
 @dataclass(frozen=True)
 class Use:
     """A site's last evaluation before a place."""

@@ -116,7 +116,7 @@ def value_written(write: Event | None) -> Value | None:
 
 
 def owner_of(call: Call, home: Site) -> Call | None:
-    """Returns the call whose variable a name is, as seen from a call in that function or inside it."""
+    """Returns the call that holds a variable, as seen from its function or one inside that."""
     if call.function is home.function:
         return call
     if home.style == "module":
@@ -170,8 +170,8 @@ def variable_named(at: Moment, name: str) -> Variable | None:
 
 
 def _is_within(site: Site, comprehension: Site) -> bool:
-    start, end = comprehension.span[:2], comprehension.span[2:]
-    return site is not comprehension and start <= site.span[:2] and site.span[2:] <= end
+    outer, inner = list(comprehension.span), list(site.span)
+    return site is not comprehension and outer[:2] <= inner[:2] and inner[2:] <= outer[2:]
 
 
 def mangled(function: Site, name: str) -> str:

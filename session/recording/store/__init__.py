@@ -1,1 +1,1 @@
-"""A recording's entries and texts on disk, and searching them. Nothing here knows what they mean."""
+"""A recording's entries and texts on disk, and searching them. Nothing here knows their meaning."""

@@ -63,7 +63,8 @@ class Columns:
         return self.words[offsets].astype("u1")
 
     def payloads_at(self, offsets: Array) -> Array:
-        return self.lengths[offsets].view("<i4").astype("i8") << 32 | self.numbers[offsets]
+        high: Array = self.lengths[offsets].view("<i4").astype("i8") << 32
+        return high | self.numbers[offsets]
 
     def find_word(self, site: int, low: int, high: int, backward: bool) -> int:
         """Returns the offset of a site's nearest entry, or -1. It is a plain search for bytes."""
@@ -92,7 +93,7 @@ class Index:
         self._bitmaps = [
             _bitmap(it) for it in (self.sites, columns.subjects, columns.numbers[is_object])
         ]
-        born = columns.subjects[columns.sites == Fixed.BIRTH] if self._has(0, Fixed.BIRTH) else ()
+        born = columns.subjects[columns.sites == Fixed.BIRTH if self._has(0, Fixed.BIRTH) else []]
         self.births = range(int(born.min()), int(born.max()) + 1) if len(born) else range(0)
 
     def _has(self, bitmap: int, number: int) -> bool:

@@ -2,7 +2,7 @@
 
 import struct
 from enum import IntEnum
-from typing import NamedTuple
+from typing import NamedTuple, final
 
 ENTRY = struct.Struct("<IIq")
 FIRST_SITE = 32
@@ -38,6 +38,7 @@ class Shape(IntEnum):
     TYPE, FUNCTION, MODULE, GENERATOR = range(9, 13)
 
 
+@final
 class Entry(NamedTuple):
     place: int
     """Its number among its own process's entries."""

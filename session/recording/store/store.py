@@ -61,7 +61,7 @@ class Store:
 
     @property
     def epoch(self) -> int:
-        """It grows with each segment that may be given up, and makes recorders repeat what they need."""
+        """The epoch grows with each segment that may be dropped, so that recorders start afresh."""
         return max(self._segment_count - _SEGMENTS_OF_THE_START, 0) // _SEGMENTS_IN_AN_EPOCH
 
     def build_indexes(self) -> None:
@@ -177,14 +177,16 @@ class Store:
         log.end, self.end = chunk.end, chunk.position + facts["count"]
 
     def secrets(self) -> set[bytes]:
-        declared = ((log, *each) for log in self.logs.values() for each in log.declarations)
         found = {
-            log.texts.at(place) or b"" for log, site, place in declared if site == Fixed.SECRET
+            log.texts.at(place)
+            for log in self.logs.values()
+            for site, place in log.declarations
+            if site == Fixed.SECRET
         }
         return {each for each in found if each and MASKED not in each}
 
     def records_to_save(self) -> Iterator[tuple[bytes, dict[str, Any], list[bytes]]]:
-        """Each chunk after the texts that it may name, so that a file which is cut off still opens."""
+        """A chunk comes after the texts that it may name, so that a file cut short still opens."""
         secrets, waiting = (
             self.secrets(),
             {log: list(log.texts.blocks) for log in self.logs.values()},

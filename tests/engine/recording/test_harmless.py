@@ -169,7 +169,8 @@ async def test_a_module_that_an_import_hook_has_changed_is_left_alone(project, a
             def source_to_code(self, data, path, **_):
                 return super().source_to_code(data.replace(b"plain", b"changed"), path)
         sys.dont_write_bytecode = True
-        spec = importlib.util.spec_from_file_location("word", "word.py", loader=Loader("word", "word.py"))
+        loader = Loader("word", "word.py")
+        spec = importlib.util.spec_from_file_location("word", "word.py", loader=loader)
         word = importlib.util.module_from_spec(spec)
         spec.loader.exec_module(word)
         said = word.WORD

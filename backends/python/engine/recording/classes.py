@@ -123,7 +123,7 @@ def label_of(definition: Any) -> int | str:
                 return int(site)
         return f"{_text(definition.__module__)}:{definition.__qualname__}"
     if issubclass(type(definition), ModuleType):
-        members = ModuleType.__dict__["__dict__"].__get__(definition) or {}
+        members = vars(ModuleType)["__dict__"].__get__(definition) or {}
         return _text(dict.get(members, "__name__"))
     return encode(_facts_of(definition)).decode()
 

@@ -89,7 +89,8 @@ def _show_path(path: Any) -> str:
         pieces = _stored(path, "_raw_paths")
     except AttributeError:
         pieces = _stored(path, "_parts")
-    root, parts = "", []
+    root = ""
+    parts: list[str] = []
     for piece in pieces:
         text = str.replace(piece, sep, "/")
         if text.startswith("/"):

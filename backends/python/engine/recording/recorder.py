@@ -28,7 +28,9 @@ _operators = sys.modules.setdefault("_operator", _operator)
 """Recorded code holds these functions, and can be pickled only if they are the program's own."""
 _IN_PLACE = [getattr(_operators, name) for name in IN_PLACE.values()]
 _STAND_IN = "type('Probe', (), {'__getitem__': lambda self, given: %s})()"
-_REDUCED = tuple((eval, (_STAND_IN % it, {})) for it in ("None", "given", "given[0]"))
+_REDUCED: tuple[Any, ...] = tuple(
+    (eval, (_STAND_IN % it, {})) for it in ("None", "given", "given[0]")
+)
 """A function that is pickled takes its probes along, and they arrive as ones that log nothing."""
 
 
@@ -63,7 +65,7 @@ class Recorder:
         self._name = ""
         muting = tuple(each.__globals__ for each in debuggers)
         getters = vars(FrameType)["f_back"], vars(FunctionType)["__code__"]
-        helpers = (
+        helpers: tuple[Any, ...] = (
             describe_class,
             label_of,
             is_our_bug,

@@ -9,11 +9,11 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ...base.syntax import kind_of
+from ...base.syntax import NODES, kind_of
 from .. import layout
 from ..layout import IS_NEW, ITEMS_MAY_OUTLIVE, MAY_BE_NEW, MAY_OUTLIVE
 from . import callees
-from .nodes import NODES, constant, move_to_method_name
+from .nodes import constant, move_to_method_name
 from .scopes import Scope
 from .sites import Logged, Sites
 
@@ -65,7 +65,7 @@ class Expressions:
         if id(node) in self.scopes:
             opened = self.open_scope(node)
         else:
-            opened = _OPENERS.get(kind, Expressions._operator)(self, node)
+            opened = _OPENERS[kind](self, node) if kind in _OPENERS else self._operator(node)
         opened.flags |= flags
         return opened
 
@@ -346,6 +346,9 @@ _OPENERS: dict[str, Callable[[Any, Any], Opened]] = {
     "Call": Expressions._call,
     "Dict": Expressions._dict,
     "Yield": Expressions._yield,
-    **dict.fromkeys(("List", "Tuple", "Set"), Expressions._sequence),
-    **dict.fromkeys(("Await", "YieldFrom"), Expressions._await),
+    "List": Expressions._sequence,
+    "Tuple": Expressions._sequence,
+    "Set": Expressions._sequence,
+    "Await": Expressions._await,
+    "YieldFrom": Expressions._await,
 }

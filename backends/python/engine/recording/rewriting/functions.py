@@ -19,7 +19,7 @@ _FINISHERS = ("__post_init__", "__attrs_post_init__", "model_post_init")
 
 
 class Functions(Targets):
-    def inside(self, node: Any, kind: str, span: Any = None, **extra: object) -> tuple[Any, int]:
+    def inside(self, node: Any, kind: str, span: Any = None, **extra: Any) -> tuple[Any, int]:
         """Returns the rewriter for a node's own scope, and that scope's site."""
         scope = self.scopes[id(node)]
         extra.update({"suspends": True} if scope.suspends else {})

@@ -61,7 +61,7 @@ class Scope:
         return scope
 
     def is_private(self, name: str) -> bool:
-        """Whether the name's last logged write is sure to be its value, so that reads need no log."""
+        """Whether a name's last logged write is sure to be its value, so reads need no entry."""
         home = self.home_of(name)
         is_local = home.call is self.call and home.style not in (MODULE, CLASS)
         return is_local and name not in home.unsteady

@@ -96,7 +96,7 @@ class Sites:
     def start(self, operation: int, site: int, like: Any, before: Sequence[Any]) -> list[Any]:
         """Returns what logs the start of a statement or of a loop's round, after some statements.
 
-        If the last of those ends in a probe, that probe logs the start too, which saves a third of all.
+        If the last of those ends in a probe, that probe logs the start too, which saves a probe.
         """
         last = before[-1] if before else None
         is_name = kind_of(last) == "Assign" and list(map(kind_of, last.targets)) == ["Name"]  # type: ignore[union-attr]

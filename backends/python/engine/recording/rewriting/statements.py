@@ -48,7 +48,7 @@ class Statements(Functions):
         self._has_late_end = False
 
     def body_of(self, node: Any) -> None:
-        """Rewrite the body of a module, a class or a function, so that its start and end are logged."""
+        """Rewrite the body of a module, a class or a function to log its start and its end."""
         kept = 0  # A docstring and `from __future__` must stay in front.
         while kept < len(node.body) and _must_lead(node.body[kept]):
             kept += 1
@@ -104,7 +104,7 @@ class Statements(Functions):
             if kind != "While":
                 start = first_to_run((getattr(node, "decorator_list", None) or [node])[0])
                 block += sites.start(layout.STATEMENT, site, start, block or before)
-            block += _REWRITERS.get(kind, _unchanged)(self, node, site, branch)
+            block += _REWRITERS[kind](self, node, site, branch) if kind in _REWRITERS else [node]
         sites.holder = outer
         return block
 
@@ -293,10 +293,6 @@ class Statements(Functions):
         return [node, *self.logging(self.read_back(node.name, written, like, flags), like)]
 
 
-def _unchanged(_: Statements, node: Any, *__: object) -> list[Any]:
-    return [node]
-
-
 def _head_of(node: Any) -> Any:
     """Returns the span of a compound statement's head. An end column of -1 takes the whole line."""
     body = getattr(node, "body", getattr(node, "cases", None))
@@ -338,13 +334,20 @@ def _is_pytests_own(value: Any) -> bool:
 
 
 _REWRITERS: dict[str, Callable[..., list[Any]]] = {
-    **dict.fromkeys(("Expr", "Raise"), Statements._evaluating),
-    **dict.fromkeys(("Assign", "AnnAssign"), Statements._assign),
-    **dict.fromkeys(("For", "AsyncFor"), Statements._for),
-    **dict.fromkeys(("With", "AsyncWith"), Statements._with),
-    **dict.fromkeys(("Try", "TryStar"), Statements._try),
+    "Expr": Statements._evaluating,
+    "Raise": Statements._evaluating,
+    "Assign": Statements._assign,
+    "AnnAssign": Statements._assign,
+    "For": Statements._for,
+    "AsyncFor": Statements._for,
+    "With": Statements._with,
+    "AsyncWith": Statements._with,
+    "Try": Statements._try,
+    "TryStar": Statements._try,
     **dict.fromkeys(_IMPORTS, Statements._import),
-    **dict.fromkeys((*FUNCTIONS, "ClassDef"), Statements._define),
+    "FunctionDef": Statements._define,
+    "AsyncFunctionDef": Statements._define,
+    "ClassDef": Statements._define,
     "AugAssign": lambda rewriter, node, *_: rewriter.update(node),
     "Delete": Statements._delete,
     "Return": Statements._return,

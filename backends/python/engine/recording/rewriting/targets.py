@@ -9,19 +9,29 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from ...base.syntax import children_of, kind_of, name_bound_by
+from ...base.syntax import NODES, children_of, kind_of, name_bound_by
 from .. import layout
 from ..layout import HOLDER, ITEMS_MAY_OUTLIVE, MAY_BE_NEW, MAY_OUTLIVE
 from .callees import MAKE_TUPLES
 from .expressions import Expressions, Opened, key_of, set_key
-from .nodes import DELETE, LOAD, NODES, NOWHERE, STORE, constant, load, new, or_nowhere
+from .nodes import DELETE, LOAD, NOWHERE, STORE, constant, load, new, or_nowhere
 from .scopes import CLASS
 from .sites import OPERATOR, Logged
 
 IN_PLACE = {
-    **{"Add": "iadd", "Sub": "isub", "Mult": "imul", "MatMult": "imatmul", "Div": "itruediv"},
-    **{"FloorDiv": "ifloordiv", "Mod": "imod", "Pow": "ipow", "LShift": "ilshift"},
-    **{"RShift": "irshift", "BitAnd": "iand", "BitOr": "ior", "BitXor": "ixor"},
+    "Add": "iadd",
+    "Sub": "isub",
+    "Mult": "imul",
+    "MatMult": "imatmul",
+    "Div": "itruediv",
+    "FloorDiv": "ifloordiv",
+    "Mod": "imod",
+    "Pow": "ipow",
+    "LShift": "ilshift",
+    "RShift": "irshift",
+    "BitAnd": "iand",
+    "BitOr": "ior",
+    "BitXor": "ixor",
 }
 """Each operator's function in the module `operator`."""
 _UNPACKED = MAY_BE_NEW | MAY_OUTLIVE | HOLDER
@@ -124,15 +134,15 @@ class Targets(Expressions):
         function = constant(complex(OPERATOR, list(IN_PLACE).index(kind_of(node.op))), target)
         call = new("Call", node, function, [*arguments, value], [])
         flags = MAY_BE_NEW | ITEMS_MAY_OUTLIVE | layout.HAS_CHANGED
-        result = Opened(call, self._updated(node, before.site, operand), flags)
+        updated = Opened(call, self._updated(node, before.site, operand), flags)
         if kind_of(target) == "Name":
-            site = self.variable("write", target, target.id, [("", result.site)])
-            return [new("Assign", node, [target], self.close_as(result, site), None)]
-        assigning = new("Assign", node, [target], self.close(result), None)
+            site = self.variable("write", target, target.id, [("", updated.site)])
+            return [new("Assign", node, [target], self.close_as(updated, site), None)]
+        assigning = new("Assign", node, [target], self.close(updated), None)
         body = [
             *saving,
             assigning,
-            *self.logging(self.bindings(target, result.site, like, 0), like),
+            *self.logging(self.bindings(target, updated.site, like, 0), like),
         ]
         return [new("Try", node, body, [], [], _forgetting(names, like))] if names else body
 
@@ -243,7 +253,7 @@ def _read_of(target: Any) -> Any:
 
 
 def _forgetting(names: list[str], like: Any) -> list[Any]:
-    """An exception may have left some of the names unset, so all are set before they are deleted."""
+    """An exception may have left some names unset, so all are set before they are deleted."""
     unset = new(
         "Assign", like, [new("Name", like, it, STORE) for it in names], constant(None, like), None
     )

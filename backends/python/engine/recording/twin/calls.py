@@ -61,7 +61,7 @@ class Calls:
         return None if call.mode & layout.IS_UNGUARDED and call.code != id(frame.f_code) else call
 
     def caller_of(self, frame: FrameType) -> tuple[Call | None, FrameType | None, bool]:
-        """Returns the nearest recorded caller, its frame, and whether the debugger is the caller."""
+        """Returns the nearest recorded caller, its frame, and whether the debugger has called."""
         below = frame.f_back
         while below is not None:
             if call := self.at(below):

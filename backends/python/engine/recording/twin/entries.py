@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from _struct import Struct  # type: ignore[import-not-found]
+from _struct import Struct
 from _thread import RLock
 from collections.abc import Callable
 from mmap import mmap

@@ -5,8 +5,8 @@ Most values are small integers, and each kind of probe logs those without a furt
 
 from __future__ import annotations
 
-from _struct import Struct  # type: ignore[import-not-found]
-from _struct import error as StructError
+from _struct import Struct
+from _struct import error as StructError  # type: ignore[attr-defined]
 from collections.abc import Callable, Sequence
 from mmap import mmap
 from sys import _getframe, exc_info, getrefcount, version_info

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from _struct import Struct  # type: ignore[import-not-found]
+from _struct import Struct
 from collections.abc import Callable
 from itertools import chain, islice
 from sys import getrefcount

@@ -7,8 +7,8 @@ import contextlib
 import sys
 from pathlib import Path
 
+from dbgtui.backends.python.spool import Spool
 from dbgtui.backends.recording.file import Heading, write_recording
-from dbgtui.backends.recording.spool import Spool
 from dbgtui.session.recording.run.recording import Recording
 from dbgtui.session.recording.store.records import DamagedError, RecordFile
 from dbgtui.session.recording.store.store import Store

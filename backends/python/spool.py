@@ -1,8 +1,8 @@
 """Emptying the rings that a program's processes write into.
 
-Each process makes a ring in one folder. It fills the ring from its start, and at the end waits until
-we have stored all of it and cleared it. So a program never outruns the disk, and nothing that it has
-logged is lost when it dies.
+Each process makes a ring in one folder. It fills the ring from its start, and at the end waits
+until we have stored all of it and cleared it. So a program never outruns the disk, and nothing that
+it has logged is lost when it dies.
 """
 
 import contextlib

@@ -1,0 +1,86 @@
+"""The write that a read of a variable, an import, an attribute or an item has met."""
+
+from dbgtui.session.recording.flow.steps import Step, unrecorded
+from dbgtui.session.recording.run.events import Event
+from dbgtui.session.recording.run.process import Process
+from dbgtui.session.recording.state.copies import CONTAINERS, copy_of, key_of
+from dbgtui.session.recording.state.heap import held_by, item_of
+from dbgtui.session.recording.state.sightings import attribute_of, source_of_variable
+from dbgtui.session.recording.state.sources import (
+    DROPPED,
+    UNSEEN,
+    Source,
+)
+from dbgtui.session.recording.state.uses import Use
+from dbgtui.session.recording.state.variables import Variable
+from dbgtui.session.recording.store.layout import Shape
+
+
+def behind_read(use: Use, variable: Variable) -> Source | Step:
+    source = source_of_variable(variable, use.end)
+    if source is None and variable.home.style == "class":  # A class falls back on the globals.
+        variable = Variable(use.process, use.site.file.sites[0], variable.name, None)
+        source = source_of_variable(variable, use.end)
+    if source is None and variable.is_global:
+        stars = (it for it in use.site.file.sites if it.kind == "import" and it.name == "*")
+        found = (_global_of(use, site.facts["module"], variable.name) for site in stars)
+        source = next(filter(None, found), None)
+    if source is None:
+        is_cut = use.call.entering is None or use.process.log.has_gap(0, use.end)
+        return Step(note=DROPPED if is_cut else UNSEEN, is_unknown=True)
+    write = source.event or source.origin
+    return source.inferred(isinstance(write, Event) and variable.may_be_stale(write, use.end))
+
+
+def _global_of(use: Use, module: str, name: str) -> Source | None:
+    own = use.site.file
+    level = len(module) - len(module.lstrip("."))
+    if level:
+        package = own.module.split(".")[: None if own.path.stem == "__init__" else -1]
+        module = ".".join([*package[: len(package) - level + 1], module[level:]]).strip(".")
+    file = next((each for each in reversed(use.process.files) if each.module == module), None)
+    return file and source_of_variable(Variable(use.process, file.sites[0], name, None), use.end)
+
+
+def behind_import(use: Use) -> Source | Step:
+    module = use.site.facts["module"]
+    if not module:
+        return Step()
+    return _global_of(use, module, use.site.name) or Step(note=unrecorded(use.process, module))
+
+
+def behind_member(use: Use) -> Source | Step | None:
+    owner, process = use.operand("owner"), use.process
+    birth = owner and copy_of(process, owner.value, use.end)
+    if owner is None or birth is None:
+        return None
+    if use.site.kind == "attribute":
+        found = attribute_of(process, birth, use.site.name, use.end).source
+        if found is None and birth.shape == Shape.MODULE:
+            return Step(note=unrecorded(process, birth.label))
+        return held_by(found, Source.of(owner))
+    key = use.operand("key")
+    if birth.shape not in CONTAINERS or key is None or key.site.kind == "slice":
+        return None
+    # A read that adds its key takes effect at its own entry.
+    found = item_of(process, owner.value, key_of(process, key.value, use.end), use.end + 1)
+    if found is None and birth.kind.overrides("__missing__"):
+        return None
+    source = held_by(found, Source.of(owner))
+    return (
+        source.inferred(birth.kind.overrides("__getitem__"))
+        if source
+        else Step(note=UNSEEN, is_unknown=True)
+    )
+
+
+def member_of(
+    holder: Source, process: Process, step: object, before: int, *, is_attribute: bool
+) -> Source | None:
+    """Returns the source of an attribute or an item of a value. None if there is none."""
+    birth = copy_of(process, holder.value, before)
+    if birth is None or not (is_attribute or birth.shape in CONTAINERS):
+        return None
+    if is_attribute:
+        return held_by(attribute_of(process, birth, str(step), before).source, holder)
+    return held_by(item_of(process, holder.value, step, before), holder)

@@ -1,0 +1,146 @@
+"""Where the result of a call came from, whether the callee is recorded or built in."""
+
+from dbgtui.session.recording.flow.invocations import methods_for, short_name
+from dbgtui.session.recording.flow.making import result_of_coroutine
+from dbgtui.session.recording.flow.reads import member_of
+from dbgtui.session.recording.flow.steps import Step, made_from, unrecorded
+from dbgtui.session.recording.run.events import Call, previous_event
+from dbgtui.session.recording.run.values import Value, contradicts
+from dbgtui.session.recording.state.changes import Action, Change
+from dbgtui.session.recording.state.copies import CONTAINERS, Copy, copy_of, key_of
+from dbgtui.session.recording.state.heap import Arguments, Iteration, Operation, item_of, replay_of
+from dbgtui.session.recording.state.models import CANNOT_TELL, model_for
+from dbgtui.session.recording.state.sources import (
+    Derived,
+    Source,
+)
+from dbgtui.session.recording.state.uses import Use
+
+_PURE_MODULES = ("builtins", "math", "decimal", "fractions", "collections", "itertools", "operator")
+
+
+def _result_of(call: Call) -> Source | Step:
+    result = call.last(call.sites("return"), call.span.stop)
+    if result:
+        return Source.written(result)
+    last = call.statement_at(call.span.stop)
+    return Source(None, Derived([]), last, verb="returns") if last else Step()
+
+
+def returned_by_method(use: Use) -> Source | Step | None:
+    invoked = use.invoked()
+    is_own = invoked and short_name(invoked.function) in methods_for(use.site)
+    if invoked is None or not is_own or invoked.error:
+        return None
+    found = _result_of(invoked)
+    if isinstance(found, Source) and contradicts(found.value, use.value):
+        return Step(operands=[found])  # As when `not in` turns the method's answer round.
+    return found.inferred(not invoked.link.is_direct) if isinstance(found, Source) else found
+
+
+def behind_call(use: Use, value: Value | None) -> Source | Step:
+    callee, invoked = use.callee, use.invoked() if use.event else None
+    if callee.function and (callee.function.facts.get("suspends") or use.event is None):
+        return made_from(use)
+    is_own = invoked and (
+        invoked.function is callee.function or short_name(invoked.function) == "__call__"
+    )
+    if invoked and is_own and not invoked.error:
+        return _result_of(invoked)
+    if callee.function:
+        return made_from(use, f"this call of {callee.function.name} is not in the recording")
+    if found := _handed_on(use, value):
+        return found
+    if (
+        invoked
+        and invoked.result
+        and not callee.made
+        and value
+        and value.is_same(invoked.result.value)
+    ):
+        return Source.written(invoked.result).inferred()
+    module = callee.name.partition(":")[0]
+    is_plain = (
+        callee.name.startswith(".")
+        or module in _PURE_MODULES
+        or (
+            callee.made
+            and (callee.made.fields or not isinstance(callee.made.facts.get("initializer"), str))
+        )
+    )
+    return made_from(use, "" if is_plain else unrecorded(use.process, callee.name))
+
+
+def _handed_on(use: Use, value: Value | None) -> Source | None:
+    """Returns the source of a result that a built-in function has taken from its arguments."""
+    name, arguments, process = use.callee.name, Arguments(use), use.process
+    first = arguments.get(0)
+    takes_first = use.callee.is_unbound or name.startswith("_heapq:")
+    receiver = first and first.value if takes_first else use.callee.receiver
+    birth = copy_of(process, receiver, use.end)
+    if birth and birth.shape in CONTAINERS and use.event:
+        method = name.rpartition(":")[2].lstrip(".")
+        return _taken_from(birth, Change(Action.METHOD, use.begin, use.event.entry, use, method))
+    if birth and name in (".send", ".__next__", ".throw"):
+        return Iteration(Source(receiver, use), process, use.begin, use.end).nth(0, value)
+    if first is None:
+        return None
+    iteration = Iteration(first, process, use.begin, use.end)
+    if name in ("builtins:min", "builtins:max"):
+        items = arguments.positional if arguments.positional[1:] else iteration.all() or []
+        return next((each for each in items if value and value.is_same(each.value)), None)
+    if name == "builtins:next":
+        return iteration.nth(0, value) or arguments.get(1)
+    if (
+        name in ("builtins:getattr", ".__getattribute__")
+        and (named := arguments.get(int(":" in name or takes_first)))
+        and named.value
+    ):
+        holder = first if ":" in name or takes_first else Source(use.callee.receiver, use)
+        found = member_of(holder, process, named.value.data, use.end, is_attribute=True)
+        invoked = use.invoked()
+        getter = invoked and invoked.result and Source.written(invoked.result)
+        return getter or found or arguments.get(2)
+    if name == "typing:cast":
+        return arguments.get(1)
+    if name.startswith("asyncio.") and name.endswith((":run", ".run_until_complete")):
+        return result_of_coroutine(first, use)
+    return None
+
+
+def _taken_from(birth: Copy, change: Change) -> Source | None:
+    model, operation = model_for(birth.shape, change.name), Operation(change)
+    if model is None:
+        return None
+    contents = replay_of(birth).contents(change.place)
+    if contents is None and change.name == "get" and (key := operation.argument(0)):
+        slot = key_of(birth.process, key.value, change.place)
+        return item_of(birth.process, birth.value, slot, change.place) or operation.argument(1)
+    try:
+        return model(contents, operation) if contents else None
+    except CANNOT_TELL:
+        return None
+
+
+def last_result(use: Use, value: Value | None, methods: tuple[str, ...]) -> Source | None:
+    """Returns what a call has returned or yielded just before, if that is the value."""
+    event = previous_event(use.process, range(use.begin, use.end))
+    if (
+        event is None
+        or event.site.kind not in ("return", "yield")
+        or contradicts(event.value, value)
+    ):
+        return None
+    return Source.written(event).inferred(short_name(event.call.function) not in methods)
+
+
+def behind_send(use: Use, value: Value | None) -> Source | Step:
+    """A generator gets what its caller's `send` was given, and None from anything else."""
+    caller = use.call.link_at(use.end).caller
+    last = caller and caller.last(None, use.end)
+    site = last and last.site.parent
+    if caller and site and site.kind == "call":
+        call = Use(site, caller, use.end, is_unfinished=True)
+        if call.callee.name == ".send" and (given := Arguments(call).get(0)):
+            return Source(value, given, last, verb="sends")
+    return Step(note="the generator was resumed with it")

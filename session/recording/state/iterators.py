@@ -1,0 +1,194 @@
+"""The iterators of built-in functions, such as `zip` and `map`, and the views of a dict."""
+
+import itertools
+from collections.abc import Callable, Iterator
+from typing import Protocol, Self
+
+from dbgtui.session.recording.run.events import (
+    Call,
+    events_of,
+)
+from dbgtui.session.recording.run.sites import Site
+from dbgtui.session.recording.run.values import Value
+from dbgtui.session.recording.state.births import maker_of
+from dbgtui.session.recording.state.changes import consumer_of
+from dbgtui.session.recording.state.copies import Copy, copy_of
+from dbgtui.session.recording.state.sources import Bundle, Derived, Source
+from dbgtui.session.recording.state.uses import Use, evaluation_around
+from dbgtui.session.recording.store.layout import FIRST_SITE, Shape
+from dbgtui.session.recording.store.log import Query
+
+_VIEWS = {".keys": 0, ".values": 1, ".items": None}
+_MOST_USES = 200
+
+
+class Pass(Protocol):
+    """What an iterator needs of the `Iteration` that goes through it."""
+
+    @property
+    def start(self) -> int: ...
+    @property
+    def end(self) -> int: ...
+    @property
+    def rounds_since(self) -> Callable[[int], int] | None: ...
+    def over(self, source: Source | None) -> Self: ...
+    def whole(self, end: int | None = None) -> Self: ...
+    def all(self) -> list[Source] | None: ...
+    def nth(self, number: int, value: Value | None = None) -> Source | None: ...
+    def of_view(self, mapping: Source, side: int | None, number: int) -> Source | None: ...
+
+
+class Given(Protocol):
+    @property
+    def positional(self) -> list[Source]: ...
+    def get(self, index: int | None, name: str = "") -> Source | None: ...
+
+
+class BuiltIterator:
+    def __init__(self, iteration: Pass, birth: Copy, made: Use, arguments: Given) -> None:
+        """`made` is the call that has returned the iterator, and `arguments` are that call's."""
+        self._pass, self._birth, self._made, self._arguments = iteration, birth, made, arguments
+        self._process, self._name = made.process, made.callee.name
+        self._given = arguments.positional
+
+    def nth(self, number: int, value: Value | None) -> Source | None:
+        number, is_sure = self._position(number)
+        found = self._item(number, value)
+        return found and found.inferred(not is_sure)
+
+    def all(self) -> list[Source] | None:
+        taken, is_sure = self._position(0)
+        items = self._picked()
+        if (sources := self._walked_in_step()) is not None:
+            lists = [self._pass.over(source).all() for source in sources]
+            if not lists or None in lists:
+                return None
+            found = (self._item(n, None) for n in range(min(len(each or ()) for each in lists)))
+            items = [each or Source(None, Derived(sources)) for each in found]
+            taken = 0 if self._name in _VIEWS else taken
+        return items and [each.inferred(not is_sure) for each in items[taken:]]
+
+    def _walked_in_step(self) -> list[Source] | None:
+        """Returns the iterables of which each item takes one item, if the iterator is that sort."""
+        if self._name in _VIEWS:
+            return [Source(self._made.callee.receiver, self._made)]
+        given = self._given
+        by_name = {"zip": given, "enumerate": given[:1], "map": given[1:]}
+        return by_name.get(self._name.removeprefix("builtins:"))
+
+    def _position(self, number: int) -> tuple[int, bool]:
+        """Returns how many items came before this pass's item, and whether that is sure."""
+        made, start, end = self._made, self._pass.start, self._pass.end
+        consumer, _ = consumer_of(made.event.site if made.event else made.site)
+        if made.end >= start or (consumer and made.site.entry_site is made.site):
+            return number, True
+        mentions = self._process.log.find(Query(mentions=self._birth.number), made.end + 1, end)
+        uses = events_of(self._process, (it for it in mentions if it.site >= FIRST_SITE))
+        events, count, is_sure = list(itertools.islice(uses, _MOST_USES)), 0, True
+        for event in events:
+            user, _ = consumer_of(event.site)
+            if user and user.kind == "call":
+                use = evaluation_around(user, event)
+                is_next = use.callee.name == "builtins:next"
+                count += is_next and use.event is not None and use.end < end
+                is_sure &= is_next or use.callee.function is not None or use.end >= end
+            elif user and user.kind == "next" and (counter := user.linked("counter")):
+                again = event.call.next_of(event.site, event.place + 1, end)
+                count += event.call.count(
+                    counter, range(event.place, again.place if again else end)
+                )
+            elif user and user.kind in ("write", "store") and "path" in user.facts:
+                is_sure &= event.place >= start
+        is_unpacked = self._pass.rounds_since is None
+        return count + number * is_unpacked, is_sure and len(events) < _MOST_USES
+
+    def _item(self, number: int, value: Value | None) -> Source | None:
+        made, name = self._made, self._name
+        first = self._pass.over(self._arguments.get(0, "iterable"))
+        if name in _VIEWS and made.callee.receiver:
+            return self._pass.of_view(Source(made.callee.receiver, made), _VIEWS[name], number)
+        if name in ("builtins:iter", "builtins:aiter"):
+            return first.nth(number, value) if len(self._given) == 1 else None
+        if name == "builtins:enumerate":
+            start = self._arguments.get(1, "start")
+            index = Source(None, Derived([start] if start else []), made.event, verb="counts")
+            item = first.nth(number)
+            return item and Source(None, Bundle([index, item]))
+        if name == "builtins:zip":
+            return self._zipped(number)
+        if name == "builtins:reversed":
+            length = len(first.whole(made.end).all() or ())
+            return first.nth(length - 1 - number, value) if number < length else None
+        if name == "builtins:map":
+            return self._mapped(number)
+        items = self._picked() or []
+        return items[number] if number < len(items) else None
+
+    def _zipped(self, number: int) -> Source:
+        """An iterator that `zip` is given twice has advanced twice as far as its count says."""
+        given = self._given
+        parts = [self._pass.over(it).nth(number) or Source(None, Derived([it])) for it in given]
+        births = (copy_of(self._process, each.value, self._pass.end) for each in given)
+        is_shared = len({each.value for each in given}) < len(given) and any(
+            birth and birth.shape == Shape.OPAQUE and maker_of(birth) for birth in births
+        )
+        return Source(None, Bundle(parts)).inferred(is_shared)
+
+    def _calls(self) -> Iterator[Call] | None:
+        """Returns the calls that `map` or `filter` has made, or None if they are not recorded."""
+        first = self._given[0].value if self._given else None
+        birth = copy_of(self._process, first, self._made.end)
+        function = birth and birth.function
+        span = range(self._made.end, self._pass.end)
+        return function and calls_by_map(self._made, function, span)
+
+    def _mapped(self, number: int) -> Source | None:
+        if (calls := self._calls()) is None:
+            parts = [self._pass.over(each).nth(number) for each in self._given[1:]]
+            return Source(None, Derived(list(filter(None, parts))))
+        call = next(itertools.islice(calls, number, None), None)
+        return call and call.result and Source.written(call.result)
+
+    def _filtered(self) -> list[Source] | None:
+        """Returns the items that `filter` has let through so far."""
+        calls = self._calls()
+        items = self._pass.whole().over(self._given[-1]).all() if calls else None
+        if calls is None or items is None:
+            return None
+        verdicts = [it.result and it.result.value for it in itertools.islice(calls, len(items))]
+        if not all(each and each.is_plain for each in verdicts):
+            return None
+        return [item for item, it in zip(items, verdicts, strict=False) if it and it.data]
+
+    def _picked(self) -> list[Source] | None:
+        """Returns all that an iterator gives, for those that only pick from other iterables."""
+        name, given = self._name, self._given
+        if name == "builtins:filter":
+            return self._filtered()
+        sources = given if name == "itertools:chain" else given[:1]
+        lists = [self._pass.whole().over(each).all() for each in sources]
+        if not lists or None in lists:
+            return None
+        items = [item for each in lists for item in each or ()]
+        if name in ("itertools:chain", "builtins:iter"):
+            return items
+        if name == "builtins:reversed":
+            return items[::-1]
+        bounds = [each.value.data for each in given[1:] if each.value and each.value.is_plain]
+        if name == "itertools:islice" and len(bounds) == len(given) - 1 > 0:
+            return items[slice(*bounds)]
+        return None
+
+
+def calls_by_map(made: Use, function: Site, span: range) -> Iterator[Call]:
+    """Yields the calls of a function that `map` or `filter` has made, and no expression has."""
+    process = made.process
+    for event in events_of(
+        process, process.log.find(Query([function.number]), span.start, span.stop)
+    ):
+        caller = event.call.caller
+        before = caller and caller.last(None, event.place)
+        site = before and before.site.parent
+        use = caller and site and Use(site, caller, event.place, is_unfinished=True)
+        if not (use and use.site.kind == "call" and use.callee.function is function):
+            yield event.call
