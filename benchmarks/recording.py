@@ -1,5 +1,6 @@
 """What recording costs, beside the bare run and PySnooper, and how a long recording answers."""
 
+import math
 import os
 import statistics
 import subprocess
@@ -8,7 +9,8 @@ from pathlib import Path
 
 import psutil
 from engine import ROUNDS, pythons, took
-from harness import DBGTUI, connect, installed, judge, ms, table
+from harmless import unpacked
+from harness import DBGTUI, TOOLS, connect, installed, judge, ms, table
 
 HOT = """\
 import sys, time
@@ -28,8 +30,33 @@ began = time.process_time()
 result = work(count)
 with open("took", "w") as file:
     file.write(str((time.process_time() - began) / count))
-for n in range(100):
-    add(n, n)  # steps
+"""
+LONG = """\
+import sys
+class Ledger:
+    total = 0
+def price(n):
+    return n + 1
+def main(count):
+    first = 42
+    ledger, prices = Ledger(), {}
+    for n in range(count):
+        cost = price(n)
+        ledger.total += cost
+        prices[n] = cost  # hit
+    oldest = prices[0]
+    raise RuntimeError(first)
+main(int(sys.argv[1]) // 5)
+"""
+DEEP = """\
+import sys
+sys.setrecursionlimit(20_000)
+sys.tracebacklimit = 3
+def down(depth, given):
+    if not depth:
+        raise RuntimeError(given)
+    return down(depth - 1, given)
+down(9_000, 42)
 """
 SUITES = {
     "toolz": "toolz",
@@ -43,89 +70,123 @@ PACKAGES = [
     "jsonschema==4.25.1",
     "networkx==3.5",
 ]
+PYTEST = ["-m", "pytest", "-q", "-p", "no:cacheprovider"]
+TWIN = {"DBGTUI_PROBES": "python"}
 
 
-def with_packages():
-    return os.environ | {"PYTHONPATH": str(installed("recording", PACKAGES, pythons()["3.12"]))}
-
-
-def seconds_of(*command):
+def seconds_of(*command, variables=None, folder=None):
+    packages = {"PYTHONPATH": str(installed("recording", PACKAGES, pythons()["3.12"]))}
+    environment = os.environ | packages | (variables or {})
     began = time.perf_counter()
-    subprocess.run(command, env=with_packages(), capture_output=True, check=False)
+    subprocess.run(command, env=environment, cwd=folder, capture_output=True, check=False)
     return time.perf_counter() - began
+
+
+def recorded(python, file):
+    return [DBGTUI, "record", "-o", str(Path(file).resolve()), "--python", python]
 
 
 async def slowdown():
     """On code that does nothing but call and assign, by the program's processor time."""
     Path("hot.py").write_text(HOT)
     rows = []
-    for version, python in pythons().items():
-        times = {"bare": [], "recorded": [], "snooped": []}
-        for _ in range(ROUNDS):
-            seconds_of(python, "hot.py", "2000000")
-            times["bare"].append(took())
-            seconds_of(DBGTUI, "record", "-o", "hot.rec", "--python", python, "hot.py", "100000")
-            times["recorded"].append(took())
-            seconds_of(python, "hot.py", "3000", "snoop")
-            times["snooped"].append(took())
-        ours, peers = (min(times[it]) / min(times["bare"]) for it in ("recorded", "snooped"))
-        rows.append([version, f"{ours:.0f}×", f"{peers:,.0f}×"])
-        judge(f"recording on {version}: within 20 times the bare run", ours <= 20)
-    table(["Python", "dbgtui", "PySnooper"], *rows)
+    for version, python in every_python().items():
+        record = recorded(python, "hot.rec")
+        runs = {
+            "bare": ([python, "hot.py", "3000000"], None),
+            "compiled": ([*record, "hot.py", "3000000"], None),
+            "twin": ([*record, "hot.py", "200000"], TWIN),
+            "snooped": ([python, "hot.py", "3000", "snoop"], None),
+        }
+        best = dict.fromkeys(runs, math.inf)
+        for name, (command, variables) in [*runs.items()] * ROUNDS:
+            Path("took").unlink(missing_ok=True)
+            seconds_of(*command, variables=variables)
+            best[name] = min(best[name], took())
+        compiled, twin, snooped = (best[it] / best["bare"] for it in list(runs)[1:])
+        rows.append([version, f"{compiled:.1f}×", f"{twin:.0f}×", f"{snooped:,.0f}×"])
+        judge(f"recording on {version}: within 5 times the bare run", compiled <= 5)
+        judge(f"recording with the twin on {version}: within 25 times", twin <= 25)
+    table(["Python", "compiled probes", "probes in Python", "PySnooper"], *rows)
+
+
+def every_python():
+    return dict(sorted((pythons() | {"3.13": str(TOOLS / "python3.13/bin/python")}).items()))
 
 
 async def suites():
-    """Whole commands, with the package and its tests recorded."""
-    python, rows = pythons()["3.12"], []
-    for package, tests in SUITES.items():
-        pytest = ["-m", "pytest", "-q", "-p", "no:cacheprovider", "--pyargs", tests]
-        bare = min(seconds_of(python, *pytest) for _ in range(ROUNDS))
-        record = [DBGTUI, "record", "-o", "suite.rec", "--python", python, "--include", package]
-        recorded = seconds_of(*record, *pytest)
-        size = Path("suite.rec").stat().st_size / 1e6
-        rows.append(
-            [
-                tests,
-                f"{bare:.1f} s",
-                f"{recorded:.1f} s",
-                f"{recorded / bare:.1f}×",
-                f"{size:.0f} MB",
+    """Whole commands, with the package and its tests recorded, and the rewritten code cached."""
+    rows = []
+    runs = {it: (None, ["--include", it], ["--pyargs", tests]) for it, tests in SUITES.items()}
+    source = unpacked("cachetools")
+    runs["cachetools"] = source, [], ["-o", "pythonpath=src", "tests"]
+    for package, (folder, options, tests) in runs.items():
+        row = [package]
+        for version, python in every_python().items():
+            commands = [python], [*recorded(python, "suite.rec"), *options]
+            times = [
+                [seconds_of(*command, *PYTEST, *tests, folder=folder) for command in commands]
+                for _ in range(ROUNDS + 1)
             ]
-        )
-        judge(
-            f"recording the tests of {package}: within 3 times the bare run", recorded <= 3 * bare
-        )
-    table(["tests", "bare", "recorded", "slower by", "saved"], *rows)
+            bare, ours = map(min, zip(*times, strict=True))
+            row.append(f"{ours / bare:.1f}× of {bare:.1f} s")
+            judge(f"recording {package}'s tests on {version}: within 1.5 times", ours <= 1.5 * bare)
+        rows.append([*row, f"{Path('suite.rec').stat().st_size / 1e6:.1f} MB"])
+    table(["tests", *every_python(), "saved"], *rows)
 
 
 def peak_megabytes(process):
-    return (
-        int(Path(f"/proc/{process.pid}/status").read_text().partition("VmHWM:")[2].split()[0])
-        / 1024
-    )
+    status = Path(f"/proc/{process.pid}/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) / 1024
+
+
+async def questions_about(lines):
+    """Returns the seconds that a saved run takes to open and to answer, and dbgtui's memory."""
+    seconds_of(*recorded(pythons()["3.14"], "long.rec"), "long.py", str(lines))
+    last_round = f"n == {lines // 5 - 1}"
+    async with connect(DBGTUI, "--mcp-only") as call:
+        timings = {
+            "opening": await call("attach", dump="long.rec"),
+            "`why` an early item": await call("why", path="oldest"),
+            "`why` a running total": await call("why", path="ledger.total"),
+            "`history` of a local": await call("history", name="cost"),
+            "`history` of an item": await call("history", name="prices[0]"),
+            "`calls`": await call("calls"),
+            "`trace` with a condition": await call(
+                "trace",
+                location="long.py:/# hit/",
+                expressions=["cost"],
+                condition=last_round,
+                past=True,
+            ),
+        }
+        assert f"| {lines // 5}" in call.replies[-1], call.replies[-1]
+        timings["going to the middle"] = await call("continue", to=f"@{lines}")
+        steps = [await call("step", kind="in", back=True) for _ in range(30)]
+        timings["a step back"] = statistics.median(steps)
+        return timings, max(map(peak_megabytes, psutil.Process().children()))
 
 
 async def long_run():
-    """Twelve million lines, and then questions at a live stop."""
-    Path("hot.py").write_text(HOT)
+    """Ten million lines and then a hundred million, each question asked once."""
+    Path("long.py").write_text(LONG)
+    (short, memory), (long, more_memory) = [await questions_about(10**it) for it in (7, 8)]
+    rows = [[name, ms(short[name]), ms(long[name])] for name in short]
+    memories = ["dbgtui's peak memory", f"{memory:.0f} MB", f"{more_memory:.0f} MB"]
+    table(["", "10 million lines", "100 million lines"], *rows, memories)
+    judge("10 million lines open within 3 s", short.pop("opening") < 3)
+    judge("a question at that size takes under 1 s", max(short.values()) < 1)
+    judge("dbgtui stays under 500 MB at that size", memory < 500)
+    # A question that takes no time at all varies by more than tenfold.
+    is_linear = all(long[name] <= 10 * max(short[name], 0.1) for name in short)
+    judge("nothing grows faster than the run", is_linear and more_memory <= 10 * memory)
+
+
+async def deep_run():
+    """A recursion that fails 9,000 calls deep."""
+    Path("deep.py").write_text(DEEP)
+    seconds_of(*recorded(pythons()["3.14"], "deep.rec"), "deep.py")
     async with connect(DBGTUI, "--mcp-only") as call:
-        launch = {"args": ["4000000"], "breakpoints": ["hot.py:/# steps/"], "record": True}
-        await call("launch", program="hot.py", python=pythons()["3.14"], **launch)
-        while not call.replies[-1].startswith("stop"):
-            await call("wait")
-        await call("remove_breakpoint", location="all")
-        questions = {
-            "why": await call("why", path="result"),
-            "history": await call("history", name="total"),
-            "calls": await call("calls"),
-            "going to the middle": await call("continue", to="@24000000"),
-        }
-        back = statistics.median([await call("step", kind="in", back=True) for _ in range(60)])
-        await call("continue", to="@now")
-        forward = statistics.median([await call("step", kind="in") for _ in range(60)])
-        memory = sum(map(peak_megabytes, psutil.Process().children(recursive=True)))
-    timings = questions | {"a step back": back, "a step": forward}
-    table([*timings, "memory"], [*map(ms, timings.values()), f"{memory:.0f} MB"])
-    judge("12 million lines take under 1 GB in both processes", memory < 1024)
-    judge("a question at that size takes under 1 s", max(questions.values()) < 1)
-    judge("a step back is as fast as a step", back <= forward)
+        timings = await call("attach", dump="deep.rec"), await call("step", kind="in", back=True)
+    table(["opening", "a step back"], list(map(ms, timings)))
+    judge("a deep recursion opens, and steps back, within 1 s", max(timings) < 1)

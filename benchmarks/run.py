@@ -25,6 +25,7 @@ PARTS = {
     "recording": recording.slowdown,
     "suites": recording.suites,
     "long": recording.long_run,
+    "deep": recording.deep_run,
     "bugs": real_bugs.measure,
     "agent": agent.job,
     "trace": agent.trace,

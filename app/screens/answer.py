@@ -13,7 +13,7 @@ from dbgtui.app.styles import Span
 from dbgtui.app.widgets.rows import CursorRows, Rows, WrappedLog
 from dbgtui.app.widgets.session_widget import title
 from dbgtui.session.base.model import PERSON
-from dbgtui.session.past.calls import CallFilter
+from dbgtui.session.past.call_filter import CallFilter
 from dbgtui.session.past.rows import Row, Style
 from dbgtui.session.session import Session
 

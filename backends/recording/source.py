@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from dbgtui.backends.recording.file import Heading, write_recording
-from dbgtui.backends.recording.replay import PythonReplay
+from dbgtui.session.backend.recording import Replay
 from dbgtui.session.base.launch import Launch
 from dbgtui.session.base.model import Ending
 from dbgtui.session.recording.run.recording import Recording
@@ -20,7 +20,9 @@ class Source:
     async def catch_up(self) -> None:
         pass  # It is all there.
 
-    def replay(self, pid: int) -> PythonReplay:
+    def replay(self, pid: int) -> Replay:
+        from dbgtui.backends.recording.replay import PythonReplay  # `dbgtui record` needs none.
+
         return PythonReplay(pid)
 
     def save(self, path: Path, launch: Launch, ending: Ending | None) -> None:

@@ -7,7 +7,7 @@ from dbgtui.session.base.files import expanded
 from dbgtui.session.base.model import PERSON, Move
 from dbgtui.session.commands import running
 from dbgtui.session.commands.context import CommandContext
-from dbgtui.session.past.calls import CallFilter
+from dbgtui.session.past.call_filter import CallFilter
 
 Handler = Callable[[CommandContext, str], Awaitable[str | None]]
 

@@ -3,10 +3,10 @@
 import heapq
 import itertools
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.text import clip, plural
+from dbgtui.session.past.call_filter import CallFilter
 from dbgtui.session.past.positions import parse_position
 from dbgtui.session.past.rows import Row, Rows, Style
 from dbgtui.session.recording.run.events import Call, Event, Moment
@@ -25,15 +25,6 @@ _NO_FAILURES = ("SystemExit", "Skipped", "SkipTest", "XFailed")
 
 Calls = Callable[[bool], Iterator[Call]]
 """Lists some calls, forward or backward."""
-
-
-@dataclass(frozen=True)
-class CallFilter:
-    function: str | None = None
-    under: str | None = None
-    """A function, or a position such as `@12`."""
-    package: str | None = None
-    depth: int | None = None
 
 
 def is_called(function: Site, name: str) -> bool:

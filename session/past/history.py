@@ -4,12 +4,12 @@ import itertools
 from collections.abc import Callable, Iterator
 
 from dbgtui.session.base.errors import DebugError
-from dbgtui.session.past.positions import last_to_write
 from dbgtui.session.past.rows import Rows, short
 from dbgtui.session.recording.flow.paths import NoSuchPathError, Slot, find_path, split_path
 from dbgtui.session.recording.flow.writes import (
     Write,
     changes_in_place,
+    last_to_write,
     stores_on_class,
     writes_named,
     writes_to,

@@ -18,16 +18,12 @@ from dbgtui.session.execution.parts import SessionParts
 from dbgtui.session.gate.activity import Effect
 from dbgtui.session.inspection.paths import walk
 from dbgtui.session.inspection.viewpoint import Viewpoint
-from dbgtui.session.past import tables
-from dbgtui.session.past.calls import CallFilter, CallTree
-from dbgtui.session.past.compare import compare
-from dbgtui.session.past.history import history
-from dbgtui.session.past.positions import last_to_write, moment_at, moment_in, parse_position
+from dbgtui.session.past.call_filter import CallFilter
+from dbgtui.session.past.positions import moment_at, moment_in, parse_position
 from dbgtui.session.past.printed import PastOutput
+from dbgtui.session.past.questions import calls, compare, history, paths, tables, why, writes
 from dbgtui.session.past.rows import Row, Rows, Style, short
 from dbgtui.session.past.travel import Travel
-from dbgtui.session.past.why import origins, why
-from dbgtui.session.recording.flow.paths import find_path, split_path
 from dbgtui.session.recording.run.events import Event as RecordedEvent
 from dbgtui.session.recording.run.events import Moment
 from dbgtui.session.recording.run.recording import Recording
@@ -74,7 +70,7 @@ class Past:
         now = await _present_value(at, path)
 
         def ask(recording: Recording, moment: Moment | None, rows: Rows) -> None:
-            history(recording, moment, path, rows)
+            history.history(recording, moment, path, rows)
             _check_against_present(moment, path, now, rows)
 
         return await self._ask(actor, f"asked for the history of {path}", at, ask)
@@ -83,10 +79,10 @@ class Past:
         now = await _present_value(at, path)
 
         def ask(recording: Recording, moment: Moment | None, rows: Rows) -> None:
-            moment = moment if at else last_to_write(recording, split_path(path)[0])
+            moment = moment if at else writes.last_to_write(recording, paths.split_path(path)[0])
             if moment is None:
                 raise DebugError(f"The recording has no {path} here; choose a frame of your code.")
-            why(moment, path, rows)
+            why.why(moment, path, rows)
             _check_against_present(moment, path, now, rows)
 
         return await self._ask(actor, f"asked why {path}", at, ask)
@@ -100,14 +96,14 @@ class Past:
             def ask(_: Recording, moment: Moment | None, rows: Rows) -> None:
                 for each in dict.fromkeys(filter(None, (innermost, moment))):
                     if statement := each.statement:
-                        origins(statement, each, rows)
+                        why.origins(statement, each, rows)
 
             return await self._answer(at, ask)
         return []
 
     async def calls(self, actor: Actor, wanted: CallFilter) -> list[Row]:
         def ask(recording: Recording, _: Moment | None, rows: Rows) -> None:
-            CallTree(recording, wanted, rows).tell()
+            calls.CallTree(recording, wanted, rows).tell()
 
         return await self._ask(actor, "asked for the calls", None, ask)
 
@@ -118,7 +114,7 @@ class Past:
         previous = next((each for each in own if each is not current), None)
 
         def ask(recording: Recording, _: Moment | None, rows: Rows) -> None:
-            compare(recording, saved or previous, to.name if to else None, rows)
+            compare.compare(recording, saved or previous, to.name if to else None, rows)
 
         return await self._ask(actor, "compared runs", None, ask)
 
@@ -209,7 +205,7 @@ async def _present_value(at: Viewpoint | None, path: str) -> str | None:
 
 def _check_against_present(at: Moment | None, path: str, now: str | None, rows: Rows) -> None:
     with contextlib.suppress(DebugError):
-        source = find_path(at, path).source if at and now else None
+        source = paths.find_path(at, path).source if at and now else None
         value = source and source.value
         if value and value.is_plain and repr(value.data) != now and MASK not in str(value.data):
             rows.note(

@@ -6,7 +6,6 @@ from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.model import Frame
 from dbgtui.session.execution.process import Stop, Thread
 from dbgtui.session.inspection.viewpoint import Viewpoint
-from dbgtui.session.recording.flow.writes import writes_named
 from dbgtui.session.recording.run.events import Event, Moment, call_numbered
 from dbgtui.session.recording.run.recording import Recording
 
@@ -71,15 +70,3 @@ def present_of(at: Moment, stop: Stop) -> int:
     last, is_top = at.call.last(None, at.place), at.call.number == stop.frame.identity
     is_logged = last and is_top and last == at.statement and last.site.is_on_line(stop.frame.line)
     return last.position if last and is_logged and not at.call.error else at.position
-
-
-def last_to_write(recording: Recording, name: str) -> Moment | None:
-    """With no frame to go by, a name means the variable of that name that was written last."""
-    first, last = recording.first_process, None
-    # The first process's comes before a worker's, which may only have imported the same module.
-    for process in (first, None):
-        last = last or next(writes_named(recording, name, recording.span, True, process), None)
-    if last is None:
-        return None
-    is_global = last.site.home.style == "module"
-    return Moment(last.call, last.process.log.end if is_global else last.call.span.stop)

@@ -8,9 +8,11 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from dbgtui.session.backend.recording import RecordingSource, Replay
 from dbgtui.session.base import events
+from dbgtui.session.base.deferred import deferred
 from dbgtui.session.base.errors import DebugError, EvaluationError, NotRecordedError
 from dbgtui.session.base.model import Actor, Move, Reason
 from dbgtui.session.breakpoints.breakpoint import Breakpoint
@@ -20,15 +22,20 @@ from dbgtui.session.execution.process import Process, Stop, Thread
 from dbgtui.session.execution.snapshot import FRAMES_PER_FETCH, Snapshot
 from dbgtui.session.execution.states import State, refusal
 from dbgtui.session.gate.activity import Effect
-from dbgtui.session.past import routes
 from dbgtui.session.past.positions import moment_in, parse_position, present_of
 from dbgtui.session.past.rows import threads_of
 from dbgtui.session.recording.run.events import Event, Moment
 from dbgtui.session.recording.run.process import Process as RecordedProcess
 from dbgtui.session.recording.run.recording import Recording, places_in
 from dbgtui.session.recording.run.sites import SourceFile
-from dbgtui.session.recording.state.showing import text_of
 from dbgtui.session.source.locations import Location, describe_location
+
+if TYPE_CHECKING:
+    from dbgtui.session.past import routes
+    from dbgtui.session.recording.state import showing
+else:
+    routes = deferred("dbgtui.session.past.routes")
+    showing = deferred("dbgtui.session.recording.state.showing")
 
 SEARCH_SECONDS = 10
 _AT_THE_START = "Nothing earlier is recorded; step or continue forward."
@@ -240,7 +247,7 @@ class Travel:
         snapshot.number = next(self._parts.stop_numbers)
         reason, detail = arrival.reason, arrival.detail
         if event.is_failure:
-            reason, detail = Reason.EXCEPTION, text_of(event)
+            reason, detail = Reason.EXCEPTION, showing.text_of(event)
         self.stop = stop = Stop(snapshot, process.thread(moment.thread), reason, top, detail)
         stop.breakpoint, stop.position = arrival.breakpoint, event.position
         process.state, process.stop = State.STOPPED, stop

@@ -43,7 +43,7 @@ async def set_breakpoint(call: Call, arguments: SetBreakpoint) -> str:
 
 
 class RemoveBreakpoint(Arguments):
-    location: str = Field(description="a location, an id, or `all` for all of your own")
+    location: str = Field(description="a location, an id, or `all` of your own")
 
 
 async def remove_breakpoint(call: Call, arguments: RemoveBreakpoint) -> str:

@@ -20,11 +20,11 @@ class Trace(Timed):
     expressions: list[str] = Field(min_length=1, max_length=12)
     condition: str | None = None
     limit: int = Field(100, ge=1, le=100_000, description="stop at this hit")
-    past: bool = Field(False, description="answer from the recording, and run nothing")
+    past: bool = Field(False, description="from the recording; run nothing")
 
 
 async def trace(call: Call, arguments: Trace) -> str:
-    """Run on, and return a table of the expressions each time the location is about to run."""
+    """Run on, and tabulate the expressions each time the location is about to run."""
     session = call.session
     if arguments.past or session.travel.stop:
         return await past_hits(
@@ -58,7 +58,7 @@ def _told(record: StopRecord) -> str:
 
 
 async def history(call: Call, arguments: History) -> str:
-    """Every write to a name, on a recorded run. Else look back at the stops so far."""
+    """Every write to a name, on a recorded run. Else the stops so far."""
     timeline, name = call.session.timeline, arguments.name
     if name and arguments.stop is None and call.session.past.recording:
         return await every_write(call, name)

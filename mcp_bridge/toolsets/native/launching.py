@@ -18,9 +18,9 @@ from dbgtui.session.base.text import visible
 class LaunchArguments(Timed):
     program: str | None = Field(None, description="a script, binary or Go folder")
     module: str | None = Field(None, description="or as python -m")
-    config: str | None = Field(None, description="or a name in launch.json; program is its ${file}")
-    inputs: dict[str, str] = Field({}, description="answers for its ${input:ID}")
-    command: list[str] = Field([], description="or any command that starts Python")
+    config: str | None = Field(None, description="or a name in launch.json; program is ${file}")
+    inputs: dict[str, str] = Field({}, description="for its ${input:ID}")
+    command: list[str] = Field([], description="or one that starts Python")
     args: list[str] = []
     cwd: str | None = None
     env: dict[str, str] = {}
@@ -29,9 +29,9 @@ class LaunchArguments(Timed):
     adapter: str | None = Field(None, description="default: by the program")
     breakpoints: list[str] = Field([], description=f"each {LOCATION}")
     stop_on_entry: bool | None = Field(None, description="default: if no breakpoint is set")
-    record: bool = Field(False, description="Python: for why, history, calls and compare")
+    record: bool = Field(False, description="Python: for why, history, calls, compare")
     include: list[str] = Field([], description="packages to record too")
-    record_in: list[str] = Field([], description="record only during these functions")
+    record_in: list[str] = Field([], description="only these functions")
     native: bool = Field(False, description="Python with its C")
     follow_fork: Literal["parent", "child"] | None = None
     replace: bool = Field(False, description="end the current program")
@@ -88,7 +88,7 @@ class Restart(Timed, OfProgram):
 
 
 async def restart(call: Call, arguments: Restart) -> str:
-    """Launch again, with the code as it is now and the same breakpoints."""
+    """Launch again, with the current code and the same breakpoints."""
     await call.session.control.restart(call.agent, arguments.run(call))
     call.agent_state.catch_up(call.session.output)
     return await next_report(call, arguments.timeout)

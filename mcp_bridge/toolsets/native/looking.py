@@ -192,7 +192,7 @@ class Console(Arguments):
 
 
 async def console(call: Call, arguments: Console) -> str:
-    """Run a command of the debugger's own, one of WinDbg's (on any debugger), or a DAP request."""
+    """Run a command of the debugger's, of WinDbg's (on any debugger), or a DAP request."""
     inspector, before = call.session.inspector, call.session.control.stop
     if arguments.command.strip() == ".more":
         return budget.rest_of_the_last(call.agent_state)

@@ -6,7 +6,7 @@ from dbgtui.mcp_bridge import formats
 from dbgtui.mcp_bridge.tool import Arguments, Call
 from dbgtui.session.base.files import expanded
 from dbgtui.session.inspection.viewpoint import Viewpoint
-from dbgtui.session.past.calls import CallFilter
+from dbgtui.session.past.call_filter import CallFilter
 from dbgtui.session.past.rows import Row
 
 

@@ -34,7 +34,7 @@ _STEPS_BACK = {"over": Move.BACK, "in": Move.BACK_IN, "out": Move.BACK_OUT, "bac
 
 
 class Continue(Timed):
-    to: str | None = Field(None, description="a location to stop at once; if recorded, @N or @now")
+    to: str | None = Field(None, description="a location to stop at; if recorded, @N or @now")
     back: bool = Field(False, description="if recorded: run backwards")
 
 
@@ -61,7 +61,7 @@ class Step(Timed):
 
 
 async def step(call: Call, arguments: Step) -> str:
-    """Step over a line, into a call, out of the function, by one instruction, or back."""
+    """Step over a line, into or out of a call, by one instruction, or back."""
     session, count = call.session, arguments.count
     thread = await session.inspector.thread(arguments.thread) if arguments.thread else None
     by_instruction = arguments.kind == "instruction"

@@ -234,7 +234,7 @@ def passed_for(parameter: Event) -> Source:
         told = f"{who}, which is not recorded," if found else "code that is not recorded"
         return Source.unknown(f"{told} has passed it", value)
     if source is None:
-        return _default_of(parameter)
+        return _default_of(parameter, found.use)
     event = found.use.call.last(None, found.use.end) if found.use.event is None else found.use.event
     return Source(value, source, event, found.is_inferred, f"passes {parameter.site.name}")
 
@@ -262,15 +262,20 @@ def _bound(parameter: Event, found: Invocation) -> Source | None:
     return found.named.get(site.name)
 
 
-def _default_of(parameter: Event) -> Source:
-    """A function that was defined more than once may have the defaults of any of those times."""
-    process, definition = parameter.process, parameter.call.function.linked("definition")
+def _default_of(parameter: Event, use: Use) -> Source:
+    """Of a function that was defined several times, the callee's birth tells which time counts."""
+    process, function = parameter.process, parameter.call.function
+    definition, callee = function.linked("definition"), use.operand("callee")
     site = definition and definition.operand(f"={parameter.site.name}")
-    found = process.log.find(
-        Query([site.number] if site else []), 0, parameter.place, backward=True
-    )
+    birth = copy_of(process, callee and callee.value, use.end)
+    before, is_born_there = parameter.place, False
+    if birth and birth.function is function:
+        first = first_mention(birth)
+        made = first.site.expression if isinstance(first, Event) else None
+        before, is_born_there = birth.place, bool(made and definition in (made, made.operand("")))
+    found = process.log.find(Query([site.number] if site else []), 0, before, backward=True)
     last, earlier = (next(events_of(process, found), None) for _ in range(2))
     if last is None:
         return Source.unknown("it was passed in a way that is not recorded", parameter.value)
-    verb = f"the default of {parameter.site.name}"
-    return Source(parameter.value, Source.of(Use.of(last)), last, earlier is not None, verb)
+    verb, is_inferred = f"the default of {parameter.site.name}", bool(earlier) and not is_born_there
+    return Source(parameter.value, Source.of(Use.of(last)), last, is_inferred, verb)

@@ -191,3 +191,15 @@ def stores_on_class(
         if birth and class_name in names_of_class(birth):
             earlier = attribute_of(event.process, birth, event.site.name, event.place).source
             yield Slot(birth, event.site.name, True), _write_of(event, stored_by(use), earlier)
+
+
+def last_to_write(recording: Recording, name: str) -> Moment | None:
+    """With no frame to go by, a name means the variable of that name that was written last."""
+    first, last = recording.first_process, None
+    # The first process's comes before a worker's, which may only have imported the same module.
+    for process in (first, None):
+        last = last or next(writes_named(recording, name, recording.span, True, process), None)
+    if last is None:
+        return None
+    is_global = last.site.home.style == "module"
+    return Moment(last.call, last.process.log.end if is_global else last.call.span.stop)

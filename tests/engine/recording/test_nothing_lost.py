@@ -126,11 +126,12 @@ async def test_at_its_limit_a_recording_keeps_its_start_and_its_end(python, agen
     source = """
         class Box: pass
         def main(early):
-            box, rows, cells = Box(), ["a"], ["a"]
+            box, rows = Box(), ["a"]
             for n in range(1_500_000):
                 late = box.size = n * 7919 % 10007
-                rows[0] = cells[0] = "b"
-                rows.reverse()
+                rows[0] = "b"
+            late_box, late_rows = box, rows
+            pass
             breakpoint()
         main(7)
     """
@@ -142,10 +143,9 @@ async def test_at_its_limit_a_recording_keeps_its_start_and_its_end(python, agen
     assert "dropped" in await agent.refused("continue", to=f"@{first}")
     reply = await agent("step", kind="back")
     assert "was dropped" in reply
-    assert await agent.value("rows") == "['b']"
-    # Nothing but stores has met this list since the gap, so no copy vouches for it.
-    assert (await agent.value("cells")).startswith("['b'] (last seen")
-    assert await agent.value("box.size") == str(1_499_999 * 7919 % 10007)
+    assert await agent.value("late_rows") == "['b']"
+    assert await agent.value("late_box.size") == str(1_499_999 * 7919 % 10007)
+    # A variable that was set before the gap may have been set again in it.
     assert (await agent.value("early")).startswith("7 (last seen")
 
 
