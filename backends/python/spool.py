@@ -177,7 +177,7 @@ class Spool:
 
 
 def _is_ready(path: Path) -> bool:
-    """Its process may still be reserving it, or may have failed to."""
+    """A ring's process may still be reserving it, or may have failed to."""
     try:
         return path.stat().st_size == layout.RING_BYTES
     except FileNotFoundError:

@@ -47,7 +47,7 @@ _MAKERS: dict[Shape, type] = {
 
 
 class Expression:
-    """Its methods give a `Sighting` for what was recorded, and else a plain result."""
+    """The methods give a `Sighting` for what was recorded, and else a plain result."""
 
     def __init__(self, text: str, at: Moment) -> None:
         self._at = at

@@ -9,7 +9,7 @@ from dbgtui.session.base.model import Move
 from dbgtui.session.past.calls import has_failed, is_called, is_failure, outermost_calls
 from dbgtui.session.recording.flow.paths import find_path
 from dbgtui.session.recording.flow.writes import changes_in_place, writes_to
-from dbgtui.session.recording.run.events import Event, Moment
+from dbgtui.session.recording.run.events import Event, Moment, raising_of
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.recording import Recording, places_in
 from dbgtui.session.recording.run.sites import STATEMENTS, Site
@@ -50,14 +50,7 @@ def last_failure(recording: Recording) -> Event | None:
     """Where the last exception to leave the user's code altogether was raised."""
     roots = itertools.islice(outermost_calls(recording, backward=True), _MOST_ROOTS)
     error = next((call.error for call in roots if is_failure(call)), None)
-    if error is None:
-        return None
-    for earlier in recording.failures(range(error.call.position, error.position), backward=True):
-        if earlier.process is not error.process or earlier.value == error.value:
-            error = earlier if earlier.process is error.process else error
-        elif earlier.call.caller == error.call:
-            break
-    return error
+    return error and raising_of(error)
 
 
 def sites_at(process: Process, location: Location) -> list[Site]:

@@ -30,7 +30,7 @@ class LaunchArguments(Timed):
     breakpoints: list[str] = Field([], description=f"each {LOCATION}")
     stop_on_entry: bool | None = Field(None, description="default: if no breakpoint is set")
     record: bool = Field(False, description="Python: for why, history, calls, compare")
-    include: list[str] = Field([], description="packages to record too")
+    include: list[str] = Field([], description="packages to record")
     record_in: list[str] = Field([], description="only these functions")
     native: bool = Field(False, description="Python with its C")
     follow_fork: Literal["parent", "child"] | None = None

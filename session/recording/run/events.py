@@ -97,6 +97,19 @@ def events_in(process: Process, sites: Collection[Site] | None, span: range) -> 
     return events_of(process, process.log.find(query, span.start, span.stop, backward=True))
 
 
+def raising_of(error: Event) -> Event:
+    """Returns where the exception that leaves a call has first left one, within that call."""
+    process, first = error.process, error.entry
+    for entry in process.log.find(Query([Fixed.UNWIND]), error.call.start, error.place, True):
+        if (entry.tag, entry.payload) == (first.tag, first.payload):
+            first = entry
+            continue
+        other = event_of(process, entry)
+        if other and other.call.caller and other.call.caller.number == first.subject:
+            break
+    return event_of(process, first) or error
+
+
 def next_event(process: Process, place: int) -> Event | None:
     """Returns the first event of the source at a place or after it."""
     found = process.log.find(Query(tags=_VALUE_TAGS), place, process.log.end)
@@ -117,7 +130,9 @@ def call_numbered(process: Process, number: int, near: int) -> "Call | None":
 
     def find() -> Call | None:
         log, query = process.log, Query(subject=number, tags=_VALUE_TAGS)
-        entry = log.last(query, 0, near) or next(log.find(query, near, log.end), None)
+        entry = log.entry(near - 1)  # A call's start mostly follows an entry of its caller's.
+        if not (entry and entry.subject == number and entry.site >= FIRST_SITE):
+            entry = log.last(query, 0, near) or next(log.find(query, near, log.end), None)
         return entry and _call(process, number, process.site(entry.site).function, entry.place)
 
     return process.remembered(("numbered", number), find) if number else None
@@ -190,7 +205,7 @@ class Call:
     def events(
         self, sites: Collection[Site] | None, span: range, backward: bool = False
     ) -> Iterator[Event]:
-        """Its own events at some sites, or at any site of the source."""
+        """Yields the call's own events at some sites, or at any site of the source."""
         if sites is None:
             return self._events(Query(subject=self.number, tags=_VALUE_TAGS), span, backward)
         return self._events(Query(numbers_of(sites), self.number), span, backward)

@@ -42,7 +42,7 @@ class Process:
         """Why its recorder gave up, if it did."""
         self.is_forked = False
         self.is_converted = False
-        """It comes from a file of format 1, whose links rest on equal values alone."""
+        """The process comes from a file of format 1, whose links rest on equal values alone."""
         self._others = others
         self._secrets = secrets
         self._declared = self._remembered_end = 0

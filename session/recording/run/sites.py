@@ -29,7 +29,7 @@ class Site:
     kind: str
     file: "SourceFile"
     span: Sequence[int]
-    """Its first line and column, and its last."""
+    """The site's first line and column, and its last."""
     name: str
     facts: dict[str, Any]
     holder: "Site | None" = None
@@ -110,14 +110,14 @@ class Site:
 
     @property
     def is_hidden(self) -> bool:
-        """It is a variable that pytest or the recorder has added to hold a value for a moment."""
+        """Whether pytest or the recorder has added this variable to hold a value briefly."""
         return self.kind in (*READS, *WRITES) and not self.name.isidentifier()
 
 
 @final
 @dataclass(eq=False)
 class SourceFile:
-    """Its sites are read when they are first needed, since a question meets few files."""
+    """A file's sites are read when they are first needed, since a question meets few files."""
 
     path: Path
     module: str
@@ -125,7 +125,7 @@ class SourceFile:
     count: int
     read_declaration: Callable[[], bytes] = field(repr=False)
     is_decoded: bool = False
-    """Its source is in UTF-8, whatever encoding it declares."""
+    """A recorded source is in UTF-8, whatever encoding it declares."""
 
     @cached_property
     def _texts(self) -> list[bytes]:

@@ -49,7 +49,7 @@ class Action(Enum):
 class Change:
     action: Action
     place: int
-    """It holds at the places after this."""
+    """The change holds at the places after this."""
     mention: Entry
     use: Use | None = None
     name: str = ""

@@ -153,7 +153,7 @@ class Copy:
 
 
 def first_copy(process: Process, number: int, before: int) -> Copy | None:
-    """Its birth, or if that was dropped, the first copy that is left."""
+    """Returns an object's birth, or if that was dropped, the first copy that is left."""
 
     def find() -> Copy | None:
         log, subject = process.log, number + IS_OBJECT

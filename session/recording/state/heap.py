@@ -78,7 +78,7 @@ class Arguments:
 
     @cached_property
     def positional(self) -> list[Source]:
-        """They end early where the length of something that was spread out is not known."""
+        """The list ends early where the length of something that was spread out is not known."""
         found = [self._receiver] if self._receiver else []
         for label, use in self._use.operands:
             if label == "*":

@@ -39,7 +39,7 @@ class Use:
     call: Call
     before: int
     is_unfinished: bool = False
-    """It is under way at that place, and so has no value yet."""
+    """The evaluation is under way at that place, and so has no value yet."""
 
     @classmethod
     def of(cls, event: Event) -> "Use":
@@ -57,7 +57,7 @@ class Use:
 
     @property
     def end(self) -> int:
-        """Its operands were evaluated before this place."""
+        """The operands were evaluated before this place."""
         return self.event.place if self.event else self.before
 
     def at(self, site: Site) -> "Use":

@@ -128,6 +128,8 @@ class Chunk:
         """The places of its entries in their process."""
         self.position = position
         """The position of its first entry in the whole run."""
+        self.counted: dict[str, int] = {}
+        """By a query, how many entries fit it."""
         self._index: Index | None = None
 
     def column(self, number: int) -> bytes:
@@ -146,7 +148,7 @@ class Chunk:
 
     @property
     def index(self) -> Index:
-        """It is never stored, since a run that is only saved would pay for it in vain."""
+        """An index is never stored, since a run that is only saved would pay for it in vain."""
         self._index = self._index or Index(Columns(self))
         return self._index
 

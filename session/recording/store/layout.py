@@ -41,7 +41,7 @@ class Shape(IntEnum):
 @final
 class Entry(NamedTuple):
     place: int
-    """Its number among its own process's entries."""
+    """The entry's number among its own process's entries."""
     site: int
     tag: int
     subject: int

@@ -4,6 +4,7 @@ One thread adds to a log while others read it. So its list of chunks is replaced
 """
 
 import bisect
+import functools
 from collections import deque
 from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -61,10 +62,16 @@ class Query:
         if (sites := self.sites) is not None:
             keep(columns.words, lambda words: _is_among(words >> 8, sites))
         if (tags := self.tags) is not None:
-            keep(columns.words, lambda it: _is_among(it & 0xFF, tags) & (it >= FIRST_SITE << 8))
+            fits = _table_of(tuple(tags))
+            keep(columns.words, lambda it: fits[it.astype("u1")] & (it >= FIRST_SITE << 8))
         if self.low_half is not None:
             keep(columns.numbers, lambda numbers: numbers == self.low_half)
         return np.arange(low, high) if found is None else found
+
+
+@functools.cache
+def _table_of(tags: tuple[int, ...]) -> Array:
+    return np.isin(np.arange(256), tags)
 
 
 def _is_no_copy(words: Array) -> Array:
@@ -196,7 +203,17 @@ class Log:
         list(_helpers.map(attrgetter("index"), unindexed))
 
     def count(self, query: Query, span: range) -> int:
-        return sum(self.sift(query, span, lambda _, __, offsets: len(offsets)))
+        """A whole chunk's count is kept, since a trail asks about one round after another."""
+        key = repr(query)
+
+        def work(chunk: Chunk, columns: Columns) -> int:
+            low, high = max(span.start, chunk.start), min(span.stop, chunk.end)
+            known = chunk.counted if (low, high) == (chunk.start, chunk.end) else {}
+            if key not in known:
+                known[key] = len(query.offsets_in(columns, low - chunk.start, high - chunk.start))
+            return known[key]
+
+        return sum(self.scan(query, span, work))
 
     def nth(self, query: Query, span: range, number: int) -> Entry | None:
         for chunk, offsets in self.sift(query, span, lambda chunk, _, found: (chunk, found)):

@@ -23,7 +23,7 @@ from ..recording.options import RECORDING
 BOOT_FOLDER = ENGINE_FOLDER + "boot"
 ADDRESS, CACHE, _OWNER = "DBGTUI_ENGINE", "DBGTUI_ENGINE_CACHE", "DBGTUI_ENGINE_PID"
 UNATTENDED = "unattended"
-"""It starts the address of a run that has no dbgtui to connect to."""
+"""This word starts the address of a run that has no dbgtui to connect to."""
 _OURS = (ADDRESS, CACHE, RECORDING)
 _OF_THE_RUN = "DBGTUI_RUN"
 _CALLERS_LEVEL = 3

@@ -64,7 +64,7 @@ IS_SKIPPED = 1 << 18
 WILL_CHANGE = 1 << 19
 """Recorded code is about to change the container, which will explain its next length."""
 HAS_NEW_TUPLES = 1 << 20
-"""Its items are tuples that `zip` or its like has just made, though their items may be old."""
+"""The value's items are tuples that `zip` or its like has just made, from old items perhaps."""
 NESTING, DEEPEST_NESTING = 1 << 21, 7
 """A callee and its arguments have one of these for each call that they stand inside."""
 IS_PASSED = 1 << 24

@@ -21,7 +21,7 @@ static struct {
     char *texts;
     Entry *first, *next, *end;
     uint64_t laps, text_end, text_count;
-    /* It grows whenever the texts that were written are forgotten. */
+    /* The era grows whenever the texts that were written are forgotten. */
     uint64_t text_era;
     uint32_t epoch;
     WrittenText *written;

@@ -28,7 +28,7 @@ class Opened(Logged):
     def __init__(self, node: Any, site: int, flags: int = 0, *, is_known: bool = False) -> None:
         super().__init__(node, site, flags)
         self.is_known = is_known
-        """Its value follows from other entries, so it needs none of its own."""
+        """The value follows from other entries, so it needs none of its own."""
         self.is_local = False
         self.names: list[Logged] = []
         """The variables that its probe logs after it."""
@@ -122,7 +122,7 @@ class Expressions:
         return Opened(node, self.sites.add("constant", node))
 
     def _choice(self, node: Any, flags: int) -> Opened:
-        """Its value is that of the last operand to be logged."""
+        """The value is that of the last operand to be logged."""
         operands = []
         if kind_of(node) == "IfExp":
             node.test, site = self.test(node.test)

@@ -37,9 +37,9 @@ class Scope:
         self.globals: set[str] = set()
         self.nonlocals: set[str] = set()
         self.unsteady: set[str] = set()
-        """Its names that another call can write, or that can change within one statement."""
+        """The names that another call can write, or that can change within one statement."""
         self.captured: set[str] = set()
-        """Its names whose cells tell a closure which call it came from."""
+        """The names whose cells tell a closure which call it came from."""
         self.free: dict[Scope, str] = {}
         """For each function around it whose variables it uses, the name of one."""
 

@@ -178,7 +178,7 @@ class _Value(Probe):
 
 
 class _Callee(Probe):
-    """It is quick for a recorded function that is known already, and is passed no local objects."""
+    """This probe is quick for a known, recorded function that is passed no local objects."""
 
     __slots__ = ()
 

@@ -68,7 +68,7 @@ class Known:
         self.lent_in = 0
         """The statement that last passed it to a call."""
         self.length = -1
-        """It is -1 while a change is expected."""
+        """The length is -1 while a change is expected."""
         self.is_lent = self.is_handed = self.is_constructed = False
         self.is_uncopied = self.is_recorded = self.is_passed = False
 
