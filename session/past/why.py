@@ -80,6 +80,8 @@ def _tell(branch: _Branch, rows: Rows) -> None:
     if listed := _listed(trail.operands):
         doubt = " (inferred)" if trail.ends_inferred else ""
         rows.note(f"{trail.relation} {listed}{doubt}{' …' if branch.is_cut else ''}", depth + 1)
+    if listed := _listed(trail.deciders):
+        rows.note(f"chosen by {listed}", depth + 1)
     if not depth and stops and (test := stops[-1].event.site.statement.linked("branch")):
         tested = stops[-1].event.call.last_of(test, stops[-1].event.place)
         rows.note(f"after the test at {rows.place(test)} · {test.text}", 1)

@@ -106,6 +106,17 @@ class Trail:
                 found += trail.operands
         return found
 
+    @property
+    def deciders(self) -> list["Trail"]:
+        """The values that a conditional expression has tested, if the value was made in one."""
+        made = self.end.origin if self.end else None
+        choice = made.site.parent if isinstance(made, Use) else None
+        test = choice.operand("test") if choice and choice.kind == "choice" else None
+        if test is None or not isinstance(made, Use):
+            return []
+        tested = Step(operands=[Source.of(Use(test, made.call, made.end))])
+        return Trail("", None, self.at, last_step=tested).operands
+
 
 def _moment_of(source: Source | None, otherwise: Moment) -> Moment:
     origin = source.origin if source else None

@@ -111,3 +111,14 @@ async def test_why_names_the_lines_that_went_into_a_value(python, agent, case):
     assert lines_marked(source, "in") <= named, reply
     assert not lines_marked(source, "out") & named, reply
     assert not re.search("inferred|unknown", reply), reply
+
+
+async def test_a_conditional_expression_says_what_chose_its_value(python, agent):
+    source = """
+        def rate_for(count):
+            return 0.1 if count >= 10 else 0.0
+        answer, other = rate_for(20), rate_for(30)
+        pass  # ask
+    """
+    await python.launch(source, "ask", record=True)
+    assert "chosen by count = 20" in await agent("why", path="answer")
