@@ -126,7 +126,7 @@ async def suites():
             commands = [python], [*recorded(python, "suite.rec"), *options]
             times = [
                 [seconds_of(*command, *PYTEST, *tests, folder=folder) for command in commands]
-                for _ in range(ROUNDS + 1)
+                for _ in range(ROUNDS)
             ]
             bare, ours = map(min, zip(*times, strict=True))
             row.append(f"{ours / bare:.1f}× of {bare:.1f} s")

@@ -23,6 +23,7 @@ from dbgtui.session.recording.store.store import Store
 
 _FIRST_ENTRY = layout.HEADER_BYTES + layout.TEXT_BYTES
 _CAPACITY = layout.ENTRY_BYTES // 16
+_LARGEST_GROUP = 2 * (layout.MOST_ITEMS + layout.MOST_FIELDS) + 3
 _BUSY_SECONDS, _IDLE_SECONDS = 0.002, 0.02
 _ROUNDS_PER_LISTING = 5
 
@@ -73,8 +74,10 @@ class _Ring:
         while low < high:
             middle = (low + high) // 2
             low, high = (middle + 1, high) if self._words[middle] else (low, middle)
-        written = self._words[self._taken : low]
-        return low if written.all() else self._taken + int(written.argmin())
+        # A group that is being written may still lack some words.
+        start = max(self._taken, low - _LARGEST_GROUP)
+        written = self._words[start:low]
+        return low if written.all() else start + int(written.argmin())
 
     def _clear(self) -> None:
         self._store.flush()

@@ -1,5 +1,6 @@
 """The `dbgtui` command."""
 
+import atexit
 import gc
 import os
 import sys
@@ -18,6 +19,7 @@ def _prefer_our_libraries() -> None:
 def main() -> None:
     _prefer_our_libraries()
     gc.set_threshold(_ALLOCATIONS_TO_A_COLLECTION)
+    atexit.register(gc.freeze)  # Python's last collection would only delay the exit.
     from dbgtui import cli
 
     cli.main()

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import shlex
 import signal
 import sys
 from pathlib import Path
@@ -11,7 +12,7 @@ from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.launch import Launch
 from dbgtui.session.base.model import PERSON
 from dbgtui.session.base.tasks import Tasks
-from dbgtui.session.base.text import visible
+from dbgtui.session.base.text import size_text, visible
 from dbgtui.session.session import Session
 
 _OF_POSIX = () if sys.platform == "win32" else (signal.SIGHUP, signal.SIGQUIT)
@@ -47,10 +48,16 @@ async def record(session: Session, launch: Launch, path: Path) -> int:
     if recording and recording.faults and not recording.first_process:
         raise DebugError(f"Nothing was saved, as the recording {recording.faults[0]}.")
     await session.past.save(PERSON, path)
-    advice = f"open it with dbgtui --dump {path.name}"
+    short = path.relative_to(launch.folder) if path.is_relative_to(launch.folder) else path
+    advice = f"open it with dbgtui --dump {shlex.quote(str(short))}"
     if not (recording and recording.first_process):
         advice = "it holds none of your code, so name a package with --include"
-    told = " ".join([f"dbgtui: saved {path}; {advice}", *session.past.caveats])
+    told = " ".join(
+        [
+            f"dbgtui: saved {size_text(path.stat().st_size)} as {path}; {advice}",
+            *session.past.caveats,
+        ]
+    )
     with contextlib.suppress(OSError):  # After SIGHUP there is no terminal.
         print(visible(told), file=sys.stderr)
     return 128 + (ending.signal or signals[-1]) if ending.code is None else ending.code

@@ -33,9 +33,18 @@ class _Segment:
     records: list[Record] = field(default_factory=list)
 
 
+def _keep_freed_memory() -> None:
+    """glibc keeps freed memory up to the largest block that it has seen freed.
+
+    Otherwise each unpacked column would be handed back to the system, and be paged in anew.
+    """
+    bytes(16 << 20)
+
+
 class Store:
     def __init__(self, folder: Path | None = None, limit: int | None = None) -> None:
         """Without a folder, segments have no name. `limit` is in bytes."""
+        _keep_freed_memory()
         self.logs: dict[str, Log] = {}
         self.end = 0
         self.dropped = range(0)
