@@ -1,5 +1,6 @@
 """What recording costs, beside the bare run and PySnooper, and how a long recording answers."""
 
+import functools
 import math
 import os
 import statistics
@@ -74,11 +75,16 @@ PYTEST = ["-m", "pytest", "-q", "-p", "no:cacheprovider"]
 TWIN = {"DBGTUI_PROBES": "python"}
 
 
+def packages_for(version):
+    folder = installed(f"recording-{version}", PACKAGES, every_python()[version])
+    return {"PYTHONPATH": str(folder)}
+
+
 def seconds_of(*command, variables=None, folder=None):
-    packages = {"PYTHONPATH": str(installed("recording", PACKAGES, pythons()["3.12"]))}
-    environment = os.environ | packages | (variables or {})
-    began = time.perf_counter()
-    subprocess.run(command, env=environment, cwd=folder, capture_output=True, check=False)
+    """Exit code 1 is that of a program or a test that fails, which some here are meant to."""
+    environment, began = os.environ | (variables or {}), time.perf_counter()
+    ended = subprocess.run(command, env=environment, cwd=folder, capture_output=True, check=False)
+    assert ended.returncode in (0, 1), (command, ended.stdout[-2_000:], ended.stderr[-2_000:])
     return time.perf_counter() - began
 
 
@@ -96,7 +102,7 @@ async def slowdown():
             "bare": ([python, "hot.py", "3000000"], None),
             "compiled": ([*record, "hot.py", "3000000"], None),
             "twin": ([*record, "hot.py", "200000"], TWIN),
-            "snooped": ([python, "hot.py", "3000", "snoop"], None),
+            "snooped": ([python, "hot.py", "3000", "snoop"], packages_for(version)),
         }
         best = dict.fromkeys(runs, math.inf)
         for name, (command, variables) in [*runs.items()] * ROUNDS:
@@ -124,10 +130,10 @@ async def suites():
         row = [package]
         for version, python in every_python().items():
             commands = [python], [*recorded(python, "suite.rec"), *options]
-            times = [
-                [seconds_of(*command, *PYTEST, *tests, folder=folder) for command in commands]
-                for _ in range(ROUNDS)
-            ]
+            run = functools.partial(seconds_of, variables=packages_for(version), folder=folder)
+            run(*commands[1], *PYTEST, *tests, "--collect-only")  # This fills both caches.
+            rounds = range(1 if package == "networkx" else ROUNDS)
+            times = [[run(*command, *PYTEST, *tests) for command in commands] for _ in rounds]
             bare, ours = map(min, zip(*times, strict=True))
             row.append(f"{ours / bare:.1f}× of {bare:.1f} s")
             judge(f"recording {package}'s tests on {version}: within 1.5 times", ours <= 1.5 * bare)
