@@ -15,7 +15,9 @@ from dbgtui.session.base.tasks import Tasks
 from dbgtui.session.base.text import size_text, visible
 from dbgtui.session.session import Session
 
-_OF_POSIX = () if sys.platform == "win32" else (signal.SIGHUP, signal.SIGQUIT)
+_SIGNALS = [signal.SIGINT, signal.SIGTERM]
+if sys.platform != "win32":
+    _SIGNALS += [signal.SIGHUP, signal.SIGQUIT]
 
 
 async def record(session: Session, launch: Launch, path: Path) -> int:
@@ -33,7 +35,7 @@ async def record(session: Session, launch: Launch, path: Path) -> int:
                 await control.close()
 
     loop = asyncio.get_running_loop()
-    for number in (signal.SIGINT, signal.SIGTERM, *_OF_POSIX):
+    for number in _SIGNALS:
         signal.signal(number, lambda n, _: loop.call_soon_threadsafe(tasks.start, pass_on(n)))
     try:
         await control.launch(PERSON, launch.changed(record=True, saved_as=path))
