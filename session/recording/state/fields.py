@@ -3,9 +3,10 @@
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import final
 
-from dbgtui.session.recording.run.events import Event, next_event
+from dbgtui.session.recording.run.events import Event, Moment, next_event
 from dbgtui.session.recording.run.values import contradicts
 from dbgtui.session.recording.state.changes import Action, Change, Changes, Interest, has_come_back
 from dbgtui.session.recording.state.copies import Copy
@@ -15,6 +16,7 @@ from dbgtui.session.recording.store.layout import Shape
 
 _MOST_COPIES = 500
 _SAMPLED_CHUNKS = 2
+_place_of = attrgetter("place")
 
 
 @final
@@ -64,7 +66,24 @@ def write_by(birth: Copy, change: Change) -> FieldWrite | None:
 def field_writes(
     birth: Copy, name: str, span: range, backward: bool = False
 ) -> Iterator[FieldWrite]:
-    """Yields the writes to an attribute, and the changes that a copy has shown."""
+    """Yields the writes to an attribute, and the changes that a copy has shown, in their order."""
+    waiting: list[FieldWrite] = []
+    told: set[int] = set()
+    for write in _writes_as_mentioned(birth, name, span, backward):
+        if backward:
+            own = sorted([write, *_setters_around(birth, write, span.stop)], key=_place_of)
+            yield from (each for each in reversed(own) if each.place not in told)
+            told |= {each.place for each in own if each is not write}
+        else:
+            while waiting and waiting[-1].place <= write.place:
+                yield waiting.pop()
+            waiting.append(write)
+    yield from reversed(waiting)
+
+
+def _writes_as_mentioned(
+    birth: Copy, name: str, span: range, backward: bool
+) -> Iterator[FieldWrite]:
     own = range(max(span.start, birth.end), span.stop)
     for change in Changes(birth, Interest(name)).between(own, backward):
         write = (
@@ -113,7 +132,9 @@ def field_of(birth: Copy, name: str, before: int) -> Field:
                 has_suspect = is_doubtful = True
             latest, earliest, is_kept, suspect = latest or copy, copy, is_kept or copy.is_kept, None
         elif (write := write_by(birth, change)) and write.name == name and change.place < before:
-            source, place = write.source, change.place
+            write = max([write, *_setters_around(birth, write, before)], key=_place_of)
+            source, place = write.source, write.place
+            latest = latest if latest and latest.place >= place else None
             is_doubtful |= latest is None and bool(source and source.is_inferred)
             break
     else:
@@ -131,6 +152,23 @@ def field_of(birth: Copy, name: str, before: int) -> Field:
     has_gap = process.log.has_gap(place, before)
     is_doubtful |= birth.is_kept or (has_gap and process.log.has_gap(seen, before))
     return Field(source and source.inferred(has_suspect or has_gap), seen, is_doubtful)
+
+
+def _setters_around(birth: Copy, inner: FieldWrite, before: int) -> Iterator[FieldWrite]:
+    """`setattr(a, "x", f())` mentions `a` before `f` runs, but writes after whatever `f` writes."""
+    files = birth.process.files
+    has_setters = birth.process.remembered(
+        ("has setters", len(files)),
+        lambda: any(file.may_have(name) for file in files for name in ("setattr", "__setattr__")),
+    )
+    for frame in Moment(inner.event.call, inner.place + 1).stack() if has_setters else ():
+        sites = [it.statement for it in frame.call.sites("call") if "setattr" in it.name]
+        if sites and (statement := frame.statement) and statement.site in sites:
+            span = range(max(statement.place, birth.end), inner.place)
+            for change in Changes(birth, Interest(inner.name)).between(span):
+                write = write_by(birth, change) if change.action is Action.METHOD else None
+                if write and write.name == inner.name and write.place < before:
+                    yield write
 
 
 def _differ(one: Copy, other: Copy, name: str) -> bool:

@@ -82,6 +82,15 @@ CASES = {
         width = 3  # in
         answer = f"{name:>{width}}".strip()
     """,
+    "a setattr whose argument writes too": """
+        class Box:
+            def fill(self):
+                self.x = 3  # out
+                return 3  # in
+        box = Box()
+        setattr(box, "x", box.fill())  # in
+        answer = box.x
+    """,
     "awaited results": """
         import asyncio
         async def fetch(n):
@@ -122,3 +131,18 @@ async def test_a_conditional_expression_says_what_chose_its_value(python, agent)
     """
     await python.launch(source, "ask", record=True)
     assert "chosen by count = 20" in await agent("why", path="answer")
+
+
+async def test_history_has_a_setattr_after_the_writes_in_its_arguments(python, agent):
+    source = """
+        class Box:
+            def fill(self):
+                self.x = 1
+                return 2
+        box = Box()
+        setattr(box, "x", box.fill())
+        pass  # ask
+    """
+    await python.launch(source, "ask", record=True)
+    history = await agent("history", name="box.x")
+    assert re.findall(r"(?m)^@.* · (.*)$", history) == ["1", "1 → 2"]
