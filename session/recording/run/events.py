@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import final
 
 from dbgtui.session.recording.run.process import Process
-from dbgtui.session.recording.run.sites import RESULTS, STATEMENTS, Site
+from dbgtui.session.recording.run.sites import RESULTS, Site
 from dbgtui.session.recording.run.values import Value
 from dbgtui.session.recording.store.layout import (
     FIRST_SITE,
@@ -235,10 +235,6 @@ class Call:
 
     def sites(self, *kinds: str) -> list[Site]:
         return [it for it in self.function.file.sites_in(self.function) if it.kind in kinds]
-
-    @property
-    def has_statements(self) -> bool:
-        return bool(self.sites(*STATEMENTS))
 
     @property
     def parameters(self) -> list[Event]:
