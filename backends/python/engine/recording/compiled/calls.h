@@ -85,7 +85,7 @@ typedef struct {
     int is_direct, is_debugger;
 } Caller;
 
-static Caller caller_of(PyObject *frame)
+ALWAYS_INLINE Caller caller_of(PyObject *frame)
 {
     for (int is_direct = 1; (frame = borrowed_by(&back_of_frame, frame)); is_direct = 0) {
         Call *call = call_at(frame);

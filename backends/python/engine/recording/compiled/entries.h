@@ -27,26 +27,38 @@ static struct {
     WrittenText *written;
 } ring;
 
+/* A ring that is off has no room, so that writing an entry needs only one check. */
+static void stop_writing(void)
+{
+    ring.is_on = 0;
+    ring.next = ring.end;
+}
+
 static void forget_texts(void)
 {
     free(ring.written);
     ring.written = calloc(TEXT_SLOTS, sizeof(WrittenText));
     ring.text_count = 0;
     ring.text_era++;
-    ring.is_on &= ring.written != NULL;
+    if (!ring.written)
+        stop_writing();
 }
 
-__attribute__((noinline)) static void finish_lap(void)
+/* Returns whether there is room again. */
+__attribute__((noinline, cold)) static int finish_lap(void)
 {
+    if (!ring.is_on)
+        return 0;
     atomic_thread_fence(memory_order_release);
     ring.header[L_LAPS_FILLED] = ring.laps + 1;
     for (int waits = 1; ring.is_on && ring.header[L_LAPS_EMPTIED] <= ring.laps; waits++) {
         int is_orphan = waits % WAITS_PER_CHECK == 0 && kill((pid_t)ring.host, 0) && errno == ESRCH;
-        ring.is_on = !ring.header[L_IS_CLOSED] && !is_orphan;
+        if (ring.header[L_IS_CLOSED] || is_orphan)
+            stop_writing();
         nanosleep(&(struct timespec){0, 200000}, NULL);
     }
     if (!ring.is_on)
-        return;
+        return 0;
     atomic_thread_fence(memory_order_acquire);
     ring.laps++;
     ring.text_end = 0;
@@ -55,14 +67,13 @@ __attribute__((noinline)) static void finish_lap(void)
         ring.epoch = (uint32_t)ring.header[L_EPOCH];
         forget_texts();
     }
+    return ring.is_on;
 }
 
 /* dbgtui reads up to the first word that is zero, so the first word is written last. */
 static inline void write_entries(const Entry *entries, size_t count)
 {
-    if ((size_t)(ring.end - ring.next) < count)
-        finish_lap();
-    if (!ring.is_on)
+    if (UNLIKELY((size_t)(ring.end - ring.next) < count) && !finish_lap())
         return;
     Entry *place = ring.next;
     ring.next += count;
@@ -75,9 +86,14 @@ static inline void write_entries(const Entry *entries, size_t count)
     place->word = entries->word;
 }
 
+static inline void write_word(uint32_t word, uint32_t subject, uint64_t payload)
+{
+    write_entries(&(Entry){word, subject, payload}, 1);
+}
+
 static inline void write_entry(uint32_t site, uint32_t tag, uint32_t subject, uint64_t payload)
 {
-    write_entries(&(Entry){site << 8 | tag, subject, payload}, 1);
+    write_word(site << 8 | tag, subject, payload);
 }
 
 /* Returns the text's place among all that this process has written. */

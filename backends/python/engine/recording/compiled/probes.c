@@ -23,6 +23,9 @@ static struct {
     PyObject *f_code, *f_globals, *dict, *func, *self, *closure;
 } names;
 
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
 #include "table.h"
 #include "entries.h"
 #include "calls.h"
@@ -39,7 +42,7 @@ typedef struct {
     PyObject_VAR_HEAD
     /* `then` is the word of a start that it logs last, if it is not zero. */
     uint32_t site, then;
-    uint8_t operation, depth, mode, is_packed, is_lone;
+    uint8_t operation, depth, mode, is_packed;
     /* The C function that it last saw called, and where that one's name has been written. */
     PyCFunction last_function;
     uint64_t last_name, last_texts;
@@ -47,6 +50,7 @@ typedef struct {
 } Probe;
 
 static PyObject *probe_type, *reduced;
+static PyTypeObject *function_type;
 static PyCFunction list_sort;
 
 static inline PyObject *value_at(const Probe *probe, PyObject *given, Py_ssize_t index)
@@ -149,26 +153,55 @@ static void log_cells(Call *call, uint32_t site, PyObject *function)
         write_entry(site, L_CELL, call->number, (uintptr_t)PyTuple_GetItem(cells, index));
 }
 
-static inline void log_values(Look *look, const Probe *probe, Call *call, PyObject *given, int is_direct)
+ALWAYS_INLINE int log_small_integer(const Call *call, Target target, PyObject *value)
 {
-    look->began = values.clock;
-    look->looked = call->looked;
-    look->statement = probe->site;
-    for (Py_ssize_t index = 0; index < Py_SIZE((PyObject *)probe); index++) {
+    if (!PyLong_CheckExact(value))
+        return 0;
+    if (target.flags & (ONLY_SOMETIMES | L_IS_SKIPPED))
+        return 1;
+    int overflows;
+    long long number = PyLong_AsLongLongAndOverflow(value, &overflows);
+    if (UNLIKELY(overflows))
+        return 0;
+    write_entry(target.site, L_INT, call->number, (uint64_t)number);
+    return 1;
+}
+
+/* A recorded function that has been logged before needs only its number. */
+ALWAYS_INLINE int log_known_callee(Call *call, Target target, PyObject *value)
+{
+    if (!(target.flags & L_IS_CALLEE) || Py_TYPE(value) != function_type)
+        return 0;
+    Known *known = known_at(value);
+    if (!known || !known->is_recorded || known->epoch != ring.epoch ||
+        known->fingerprint != (uintptr_t)borrowed_by(&code_of_function, value))
+        return 0;
+    known->seen = ++values.clock;
+    call->recorded_callees |= bit_of_nesting(target.flags);
+    write_entry(target.site, L_OBJECT, call->number, known->number);
+    return 1;
+}
+
+/* Returns 0, with the exception set, if a signal's handler has raised one during the look. */
+static int pass_on_signal(Look *look)
+{
+    if (!look->signalled)
+        return 1;
+    PyErr_SetObject((PyObject *)Py_TYPE(look->signalled), look->signalled);
+    Py_DECREF(look->signalled);
+    return 0;
+}
+
+/* Logs a probe's values from `first` on. Returns 0 if a signal's handler has raised meanwhile. */
+__attribute__((noinline)) static int log_in_full(Probe *probe, Call *call, PyObject *given, int is_direct,
+                                                 Py_ssize_t first, uint64_t began)
+{
+    Look look = {.began = began, .looked = call->looked, .statement = probe->site};
+    for (Py_ssize_t index = first; index < Py_SIZE((PyObject *)probe); index++) {
         Target target = probe->targets[index];
         PyObject *value = value_at(probe, given, index);
-        if (target.flags & L_IS_SKIPPED)
+        if (target.flags & L_IS_SKIPPED || log_small_integer(call, target, value))
             continue;
-        if (PyLong_CheckExact(value)) { /* Most values are small integers. */
-            if (target.flags & ONLY_SOMETIMES)
-                continue;
-            int overflows;
-            long long number = PyLong_AsLongLongAndOverflow(value, &overflows);
-            if (!overflows) {
-                write_entry(target.site, L_INT, call->number, (uint64_t)number);
-                continue;
-            }
-        }
         if (target.flags & L_IS_ARGUMENT && !is_direct)
             target.flags = (target.flags & ~L_IS_ARGUMENT) | L_LOOK_AGAIN;
         if (target.flags & L_IS_CALLEE)
@@ -176,16 +209,36 @@ static inline void log_values(Look *look, const Probe *probe, Call *call, PyObje
         if (target.flags & L_HOLDS_CELLS)
             log_cells(call, target.site, value);
         else if (target.flags & L_IS_CALLEE && Py_TYPE(value) == &PyCFunction_Type)
-            log_c_function(look, (Probe *)probe, call, target.site, value);
+            log_c_function(&look, probe, call, target.site, value);
         else
-            log_value(look, call, target, value);
+            log_value(&look, call, target, value);
     }
-    if (look->due)
-        encode(look, look->due, 0, 1, 0);
-    if (values.clock != look->began)
+    if (look.due)
+        encode(&look, look.due, 0, 1, 0);
+    if (values.clock != began)
+        call->looked = values.clock;
+    return pass_on_signal(&look);
+}
+
+/* The commonest values need no look at any object, and are logged without preparing for one. */
+ALWAYS_INLINE int log_values(Probe *probe, Call *call, PyObject *given, int is_direct)
+{
+    int is_fine = 1;
+    uint64_t began = values.clock;
+    Py_ssize_t count = Py_SIZE((PyObject *)probe), index = 0;
+    for (; index < count; index++) {
+        Target target = probe->targets[index];
+        PyObject *value = value_at(probe, given, index);
+        if (!log_small_integer(call, target, value) && !log_known_callee(call, target, value))
+            break;
+    }
+    if (index < count)
+        is_fine = log_in_full(probe, call, given, is_direct, index, began);
+    else if (values.clock != began)
         call->looked = values.clock;
     if (probe->then)
-        write_entries(&(Entry){probe->then, call->number, 0}, 1);
+        write_word(probe->then, call->number, 0);
+    return is_fine;
 }
 
 static inline void begin(Call *call, const Probe *probe, uint32_t number, const void *code, Caller caller)
@@ -195,31 +248,33 @@ static inline void begin(Call *call, const Probe *probe, uint32_t number, const 
     write_entry(probe->site, caller.is_direct ? L_DIRECT : L_INDIRECT, number, link_to(call, caller.call));
 }
 
-static void log_enter(Look *look, const Probe *probe, PyObject *frame, PyObject *given)
+static int log_enter(Probe *probe, PyObject *frame, PyObject *given)
 {
     Call *call = table_get(&calls.by_frame, frame);
     if (!call)
-        return;
-    Call before = *call;
-    *call = (Call){0};
+        return 1;
+    uint32_t unstarted_number = call->unstarted_number;
+    call->number = call->unstarted_number = call->is_running = 0;
     int opens = (probe->mode & L_OPENS_RECORDING) != 0, is_shut = calls.is_gated && !calls.open_count;
     if (is_shut && !opens) {
         PyObject *below = borrowed_by(&back_of_frame, frame);
         if (!below || !call_at(below))
-            return;
+            return 1;
     }
     Caller caller = caller_of(frame);
     if (caller.is_debugger)
-        return;
+        return 1;
     if (is_shut && opens) {
         values.era++;
         write_entry(L_GAP, L_MARK, 0, 0);
     }
     calls.open_count += opens;
     const void *code = probe->mode ? borrowed(frame, names.f_code) : NULL;
-    int is_paired = probe->mode & L_SUSPENDS && before.unstarted_number && before.unstarted_code == code;
-    begin(call, probe, is_paired ? before.unstarted_number : new_call_number(), code, caller);
-    log_values(look, probe, call, given, caller.is_direct || is_paired);
+    int is_paired = probe->mode & L_SUSPENDS && unstarted_number && call->unstarted_code == code;
+    begin(call, probe, is_paired ? unstarted_number : new_call_number(), code, caller);
+    calls.last_frame = frame;
+    calls.last_call = call;
+    return log_values(probe, call, given, caller.is_direct || is_paired);
 }
 
 /* A generator expression has no statement to log its start, so its maker does. */
@@ -270,67 +325,50 @@ static void log_raise(Look *look, Call *call)
     Py_XDECREF(traceback);
 }
 
-static inline void run(Look *look, const Probe *probe, PyObject *frame, PyObject *given)
-{
-    if (probe->operation == L_ENTER) {
-        log_enter(look, probe, frame, given);
-        return;
-    }
-    Call *call = running_call(frame);
-    if (!call)
-        return;
-    switch (probe->operation) {
-    case L_GENERATE:
-        log_generate(look, probe, call, value_at(probe, given, 0));
-        break;
-    case L_GO_ON:
-        log_go_on(frame);
-        break;
-    case L_RAISE:
-        log_raise(look, call);
-        break;
-    }
-    log_values(look, probe, call, given, 1);
-    if (probe->operation == L_RETURN || probe->operation == L_END || probe->operation == L_RAISE)
-        log_end(call);
-}
-
-__attribute__((noinline)) static PyObject *run_in_full(const Probe *probe, PyObject *frame, PyObject *given)
+/* The operations that only generators, coroutines and exceptions need. */
+__attribute__((noinline)) static int log_rarer(Probe *probe, Call *call, PyObject *frame, PyObject *given)
 {
     Look look = {0};
-    for (int depth = probe->depth; frame && depth; depth--)
-        frame = borrowed_by(&back_of_frame, frame);
-    if (frame)
-        run(&look, probe, frame, given);
-    if (look.signalled) {
-        PyErr_SetObject((PyObject *)Py_TYPE(look.signalled), look.signalled);
-        Py_DECREF(look.signalled);
-        return NULL;
-    }
-    return Py_NewRef(probe->operation == L_ENTER ? Py_None : value_at(probe, given, 0));
+    if (probe->operation == L_GENERATE)
+        log_generate(&look, probe, call, value_at(probe, given, 0));
+    else if (probe->operation == L_GO_ON)
+        log_go_on(frame);
+    else
+        log_raise(&look, call);
+    int is_fine = pass_on_signal(&look) && log_values(probe, call, given, 1);
+    if (probe->operation == L_RAISE)
+        log_end(call);
+    return is_fine;
 }
 
-/* A statement's start and a lone small integer are most of what is logged, so they come first. */
+ALWAYS_INLINE int run(Probe *probe, PyObject *frame, PyObject *given)
+{
+    if (probe->operation == L_ENTER)
+        return log_enter(probe, frame, given);
+    Call *call = running_call(frame);
+    if (UNLIKELY(!call))
+        return 1;
+    if (probe->operation <= L_NEXT_ROUND) {
+        write_entry(probe->site, probe->operation == L_STATEMENT ? L_MARK : L_ROUND, call->number, 0);
+        return 1;
+    }
+    if (UNLIKELY(probe->operation >= L_RAISE))
+        return log_rarer(probe, call, frame, given);
+    int is_fine = log_values(probe, call, given, 1);
+    if (probe->operation != L_VALUES)
+        log_end(call);
+    return is_fine;
+}
+
 static PyObject *probe_subscript(PyObject *self, PyObject *given)
 {
-    const Probe *probe = (Probe *)self;
+    Probe *probe = (Probe *)self;
     PyObject *frame = ring.is_on ? (PyObject *)PyEval_GetFrame() : NULL;
-    const Call *call = frame && !probe->depth ? running_call(frame) : NULL;
-    if (call && probe->operation <= L_NEXT_ROUND) {
-        write_entry(probe->site, probe->operation == L_STATEMENT ? L_MARK : L_ROUND, call->number, 0);
-        return Py_NewRef(given);
-    }
-    if (call && probe->is_lone && PyLong_CheckExact(given)) {
-        int overflows;
-        long long number = PyLong_AsLongLongAndOverflow(given, &overflows);
-        if (!overflows) {
-            write_entry(probe->targets[0].site, L_INT, call->number, (uint64_t)number);
-            if (probe->then)
-                write_entries(&(Entry){probe->then, call->number, 0}, 1);
-            return Py_NewRef(given);
-        }
-    }
-    return run_in_full(probe, frame, given);
+    for (int depth = probe->depth; UNLIKELY(depth) && frame; depth--)
+        frame = borrowed_by(&back_of_frame, frame);
+    if (frame && UNLIKELY(!run(probe, frame, given)))
+        return NULL;
+    return Py_NewRef(probe->operation == L_ENTER ? Py_None : value_at(probe, given, 0));
 }
 
 static PyObject *probe_reduce(PyObject *self, PyObject *unused)
@@ -368,8 +406,6 @@ static PyObject *new_probe(PyObject *module, PyObject *arguments)
         probe->targets[index].site = first + (uint32_t)PyLong_AsLong(PyTuple_GetItem(targets, 2 * index));
         probe->targets[index].flags = (uint32_t)PyLong_AsLong(PyTuple_GetItem(targets, 2 * index + 1));
     }
-    probe->is_lone = operation == L_VALUES && !is_packed && count &&
-                     !(probe->targets[0].flags & (ONLY_SOMETIMES | L_IS_SKIPPED));
     return (PyObject *)probe;
 }
 
@@ -390,6 +426,7 @@ static PyObject *prepare(PyObject *module, PyObject *arguments)
                           &back_of_frame.descriptor, &code_of_function.descriptor, &sort,
                           &values.is_overflow_fatal))
         return NULL;
+    function_type = (PyTypeObject *)PyObject_GetAttrString(code_of_function.descriptor, "__objclass__");
     set_getter(&back_of_frame, "f_back");
     set_getter(&code_of_function, "__code__");
     list_sort = PyCFunction_GetFunction(sort);
@@ -403,7 +440,7 @@ static PyObject *open_ring(PyObject *module, PyObject *arguments)
     PyObject *mapping;
     if (!PyArg_ParseTuple(arguments, "Ol", &mapping, &ring.host))
         return NULL;
-    ring.is_on = 0;
+    stop_writing();
     PyBuffer_Release(&ring.buffer);
     if (mapping == Py_None)
         return Py_NewRef(Py_None);

@@ -165,7 +165,7 @@ static void hold(Held *held, PyObject *item)
         Py_ssize_t capacity = held->capacity ? held->capacity * 4 : 32;
         PyObject **items = realloc(held->items, (size_t)capacity * sizeof *items);
         if (!items) {
-            ring.is_on = 0;
+            stop_writing();
             return;
         }
         held->items = items;
@@ -404,8 +404,9 @@ static void copy(Look *look, PyObject *value, const Class *kind, Known *known, u
     release(&held, item_count + 2 * L_MOST_FIELDS);
     *credit -= held.count + (is_birth ? 0 : 2);
     Entry *entries = malloc((size_t)(held.count + 3) * sizeof(Entry)), *next = entries;
-    ring.is_on &= entries != NULL;
-    if (entries) {
+    if (!entries) {
+        stop_writing();
+    } else {
         Encoded part = encode(look, (PyObject *)Py_TYPE(value), 0, 1, depth + 1);
         *++next = (Entry){L_CLASS << 8 | part.tag, subject, part.payload};
         if (kind->shape >= L_TYPE) {
