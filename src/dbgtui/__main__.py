@@ -18,10 +18,13 @@ def _prefer_our_libraries() -> None:
 
 def main() -> None:
     _prefer_our_libraries()
-    gc.set_threshold(_ALLOCATIONS_TO_A_COLLECTION)
     atexit.register(gc.freeze)  # Python's last collection would only delay the exit.
+    gc.disable()  # What is imported lives for good, so no collection need look at it.
     from dbgtui import cli
 
+    gc.freeze()
+    gc.set_threshold(_ALLOCATIONS_TO_A_COLLECTION)
+    gc.enable()
     cli.main()
 
 

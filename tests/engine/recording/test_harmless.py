@@ -68,6 +68,8 @@ LANGUAGE = """
         endless(1)
     except RecursionError as error:
         show("chained:", error.__context__)
+        deepest = traceback.extract_tb(error.__traceback__)[-1]
+        show(deepest.name, deepest.lineno)
     class Late(Exception): pass
     def ring(*_): raise Late
     signal.signal(signal.SIGALRM, ring)

@@ -26,6 +26,7 @@ PACKS_VALUES = True
 """Python code can count a value's references only if the value comes in a tuple."""
 _ONLY_SOMETIMES = layout.ONLY_CHANGEABLE | layout.ONLY_IF_LENT | layout.ONLY_IF_FILLING
 _NO_ROOM = (KeyError, ValueError, StructError)
+_FRAMES_TOO_DEEP_TO_LOG = 8
 _LEFT = LEAVE << 8 | MARK
 _pack_two = Struct("<IIqIIq").pack
 _calls = Calls()
@@ -134,18 +135,33 @@ class Probe:
         return _reduced[2 if self.operation != layout.ENTER and self.targets else 0]
 
     def __getitem__(self, values: Any) -> Any:
-        try:
-            return self._in_full(values)
-        except RecursionError:
-            if self.operation != layout.RAISE:
-                raise
-            return None  # The program's own exception is on its way, and must stay the one.
+        return self._in_full(values)
 
     def _in_full(self, values: Any) -> Any:
         frame = _getframe(self.depth + 1)
         if id(frame) in _running:
             _guarded(_OPERATIONS[self.operation], self, frame, values)
         return values[0] if values else None
+
+
+class _Raise(Probe):
+    """A RecursionError may have come inside a probe, whose frames the program must not see."""
+
+    __slots__ = ()
+
+    def __getitem__(self, values: Any) -> None:
+        try:
+            kind, link = exc_info()[::2]
+            for _ in range(_FRAMES_TOO_DEEP_TO_LOG if kind is RecursionError else 0):
+                if not (link and (inner := link.tb_next)):
+                    break
+                # A call that has failed in its first probe is on line 0, and had not begun.
+                if inner.tb_frame.f_code.co_filename == __file__ or not inner.tb_lineno:
+                    link.tb_next = None
+                link = inner
+            self._in_full(values)
+        except RecursionError:
+            return  # The program's own exception is on its way, and must stay the one.
 
 
 class _Statement(Probe):
@@ -269,8 +285,8 @@ def new_probe(
             _Statement,
             site << 8 | (MARK if operation == layout.STATEMENT else layout.ROUND),
         )
-    elif operation in (layout.ENTER, layout.RETURN):
-        kind = _Enter if operation == layout.ENTER else _Return
+    elif operation in (layout.ENTER, layout.RETURN, layout.RAISE):
+        kind = {layout.ENTER: _Enter, layout.RETURN: _Return, layout.RAISE: _Raise}[operation]
     elif operation == layout.VALUES and flags[0] & IS_CALLEE:
         kind, mode = _Callee, _bit_of_nesting(flags[0])
     elif operation == layout.VALUES and len(flags) == 1 and not flags[0] & layout.IS_SKIPPED:
