@@ -142,15 +142,16 @@ class Tool:
 
 
 def _as(kind: str | None, value: object, is_from_shell: bool) -> object:
-    """A shell has only strings, and agents write true where a tool takes "true"."""
+    """Some clients send a list as its JSON text, and agents write true for "true"."""
     if kind == "string" and isinstance(value, bool):
         return str(value).lower()
-    if not is_from_shell:
-        return value
     if kind in ("array", "object") and isinstance(value, str):
         with contextlib.suppress(ValueError, RecursionError):
             if isinstance(parsed := json.loads(value), list if kind == "array" else dict):
                 return parsed
+    if not is_from_shell:
+        return value
+    if kind in ("array", "object") and isinstance(value, str):
         value = [value]
     if kind == "object" and isinstance(value, list) and all("=" in str(each) for each in value):
         return dict(str(each).split("=", 1) for each in value)

@@ -194,6 +194,7 @@ SENSITIVE = [
 APPLICATIONS = [
     *("django==5.2.*", "flask==3.1.*", "fastapi==0.121.*", "uvicorn==0.38.*", "sqlalchemy==2.0.*"),
     *("pandas==2.3.*", "polars-lts-cpu==1.33.*", "pytest==9.0.*", "tox==4.32.*"),
+    *("pytest-xdist==3.*", "nox", "dask", "joblib"),
 ]
 
 # Each list is installed in its order, beside the other lists.

@@ -106,6 +106,7 @@ class _Joiner:
         self.counted, self.lost_sight = session.counted, session.lost_sight
         self.recording, self.noticed = session.recording, session.noticed
         self.progressed = session.progressed
+        self.started_other_program = session.started_other_program
 
     @property
     def has_processes(self) -> bool:

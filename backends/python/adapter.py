@@ -63,7 +63,7 @@ class PythonEngine(Adapter):
         if launch.command:
             return with_engine(self._command, is_recorded=is_recorded)
         if self.program:
-            target = [str(self.program.path)]
+            target = [self.program.as_typed(launch, launch.program or "")]
         else:
             target = ["-m", launch.module] if launch.module else ["-c", launch.code or ""]
         given = ["python", *launch.runtime_args, *target, *launch.args]
@@ -107,6 +107,7 @@ class PythonEngine(Adapter):
 
 def _found(launch: Launch, options: Options) -> list[str]:
     name, *arguments = launch.command
-    path = find_program(name, launch, options.workspace).path
-    is_shell_script = path.suffix == ".sh" and not os.access(path, os.X_OK)
-    return ["sh", str(path), *arguments] if is_shell_script else [str(path), *arguments]
+    program = find_program(name, launch, options.workspace)
+    if program.path.suffix == ".sh" and not os.access(program.path, os.X_OK):
+        return ["sh", program.as_typed(launch, name), *arguments]
+    return [program.as_typed(launch, name) if os.sep in name else str(program.path), *arguments]

@@ -17,10 +17,12 @@ from dbgtui.backends.dap.client import Link
 from dbgtui.backends.python.adapter import PythonEngine
 from dbgtui.backends.python.counters import HitCounters
 from dbgtui.backends.python.debuggee import EngineDebuggee
-from dbgtui.backends.python.engine.integrations.children import ADDRESS, UNATTENDED
+from dbgtui.backends.python.engine.integrations.children import ADDRESS, UNATTENDED, UNSEEN
 from dbgtui.backends.python.engine.recording.options import RECORDING
 from dbgtui.backends.python.engine.recording.options import Options as RecordingOptions
 from dbgtui.backends.python.port import EnginePort
+from dbgtui.backends.python.unseen import UnseenPythons
+from dbgtui.backends.recording.source import Source
 from dbgtui.backends.system.processes import remove_on_our_death
 from dbgtui.session.base.launch import function_named
 from dbgtui.session.base.model import Ending
@@ -32,10 +34,15 @@ _NO_PYTHON = (
     "it started no Python that took the debugger; one needs 3.8 or newer, and PYTHONPATH added to "
     "and not replaced. To debug the command itself, name an adapter."
 )
+_NO_ENGINE = (
+    "Python ran without the debugger, since it ended before loading it, or ignores PYTHONPATH; "
+    "try the adapter debugpy."
+)
 
 
 class PythonBackend(DapBackend):
     _adapter: PythonEngine
+    _source: Source | None = None
 
     @property
     def can_record(self) -> bool:
@@ -45,8 +52,12 @@ class PythonBackend(DapBackend):
         adapter, host = self._adapter, self._host
         self._has_called = asyncio.Event()
         port = await stack.enter_async_context(EnginePort(self._on_call))
+        self._unseen = UnseenPythons(host.scratch / "unseen", self._on_unseen)
+        self._start(self._unseen.watch())
+        variables = port.variables | {UNSEEN: str(self._unseen.path)}
+        if adapter.launch.command:
+            self._run.listener.started_other_program()
         if adapter.launch.pid is None:
-            variables = port.variables
             if adapter.launch.is_unattended:
                 variables |= {
                     ADDRESS: f"{UNATTENDED}{' command' if adapter.launch.command else ''}"
@@ -55,7 +66,7 @@ class PythonBackend(DapBackend):
             self._start(self._await_exit(program))
         else:
             stack.push_async_callback(self._detach)
-            await adapter.inject(host, port.variables, self._has_called)
+            await adapter.inject(host, variables, self._has_called)
             self._start(self._await_end_of(adapter.launch.pid))
         self._run.listener.progressed("")
         host.allow_resizing()
@@ -68,7 +79,7 @@ class PythonBackend(DapBackend):
         from dbgtui.backends.python.live_source import LiveSource  # Most runs need none of this.
 
         limit = int(self._adapter.options.recording_limit * 1_000_000)
-        source = LiveSource(
+        source = self._source = LiveSource(
             self._host.scratch / "recording", limit, is_asked=not launch.is_unattended
         )
         source.recording.only_in = launch.record_in
@@ -81,6 +92,12 @@ class PythonBackend(DapBackend):
         functions = list(map(function_named, launch.record_in))
         options = RecordingOptions(str(source.folder), os.getpid(), launch.include, functions)
         return {RECORDING: str(options)}
+
+    def _on_unseen(self, reason: str) -> None:
+        self._run.listener.lost_sight()
+        self._run.listener.noticed(reason)
+        if self._source:
+            self._source.recording.faults.append(f"is incomplete, since {reason}")
 
     def _on_call(self, link: Link) -> None:
         debuggee = self._debuggee(link)
@@ -108,10 +125,9 @@ class PythonBackend(DapBackend):
         if self._adapter.launch.is_unattended:
             self._host.children.let_go()  # It may have meant to leave a daemon.
         await self._drain_events(program.pid)
-        if not (self._has_called.is_set() or self._adapter.launch.is_unattended):
-            self._run.listener.lost_sight()
-            if self._adapter.launch.command:
-                self._run.listener.noticed(_NO_PYTHON)
+        launch = self._adapter.launch
+        if not (self._has_called.is_set() or launch.is_unattended or self._unseen.reasons):
+            self._on_unseen(_NO_PYTHON if launch.command else _NO_ENGINE)
         self._end(Ending.of_returncode(code))
 
     async def _drain_events(self, pid: int) -> None:
@@ -121,6 +137,7 @@ class PythonBackend(DapBackend):
                 for debuggee in [each for each in self._debuggees if each.pid == pid]:
                     await debuggee.has_terminated.wait()
         self._counters.report()
+        self._unseen.look()
 
     async def _await_end_of(self, pid: int) -> None:
         """We are not its parent, so we must keep looking, and never learn its exit code."""

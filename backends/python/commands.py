@@ -21,7 +21,17 @@ case ":$PYTHONPATH:" in
     *:{boot}:*) ;;
     *) export PYTHONPATH={boot}"${{PYTHONPATH:+:$PYTHONPATH}}";;
 esac
-exec {real} "$@"
+# The script may have changed PATH since the launch, as `conda activate` does.
+others= rest=$PATH:
+while [ -n "$rest" ]; do
+    [ "${{rest%%:*}}" = {folder} ] || others=$others:${{rest%%:*}}
+    rest=${{rest#*:}}
+done
+others=${{others#:}}
+real=$(PATH=$others; command -v {name}) || PATH=$others
+# A shim of pyenv's or mise's looks through PATH itself, and would come back here for ever.
+case $real in */shims/*) PATH=$others;; esac
+exec "${{real:-{name}}}" "$@"
 """
 
 
@@ -33,7 +43,7 @@ def as_command(launch: Launch, program: Program | None) -> Launch:
     is_ours = program.path.parent.resolve() == launch.folder.resolve()
     is_runner = is_named and not is_ours and _RUNNERS.fullmatch(program.path.name)
     if is_runner or _SHELL_SCRIPT.match(program.head):
-        return launch.changed(program=None, args=(), command=[str(program.path), *launch.args])
+        return launch.changed(program=None, args=(), command=[launch.program, *launch.args])
     return launch
 
 
@@ -44,8 +54,10 @@ def path_with_stand_ins(launch: Launch, folder: Path) -> str:
         return path
     folder.mkdir()
     for name in ("python", "python3", "pytest"):
-        if real := shutil.which(name, path=path):
-            script = _STAND_IN.format(boot=shlex.quote(BOOT_FOLDER), real=shlex.quote(real))
+        if shutil.which(name, path=path):
+            script = _STAND_IN.format(
+                boot=shlex.quote(BOOT_FOLDER), folder=shlex.quote(str(folder)), name=name
+            )
             (folder / name).write_text(script)
             (folder / name).chmod(0o700)
     return f"{folder}{os.pathsep}{path}"

@@ -21,6 +21,7 @@ from dbgtui.session.source.reading import read_source
 
 _STEPS = {Move.OVER: "next", Move.IN: "stepIn", Move.OUT: "stepOut"}
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
+_OTHERS_RAN = "the expression was waiting, so the other threads ran meanwhile"
 _NOT_RECORDED = "python cannot step back unless it records; use --record, or record=true."
 
 
@@ -92,6 +93,11 @@ class EngineDebuggee(DapDebuggee):
                     self.listener.rebound(number, binding)
             case "lostEvents":
                 self.run.listener.lost_sight()
+            case "otherProgram":
+                self.run.listener.started_other_program()
+            case "othersRan":
+                self.run.listener.noticed(_OTHERS_RAN)
+                self.listener.values_written()
             case "closed":
                 self.has_terminated.set()
         super().on_event(event, body)

@@ -36,7 +36,10 @@ class EngineReader(DapReader):
     def frame_of(self, row: Json, thread: int) -> Frame:
         handle = EngineFrame(row["id"], thread, row["source"]["sourceReference"], self.connection)
         return dataclasses.replace(
-            super().frame_of(row, thread), handle=handle, identity=row["identity"]
+            super().frame_of(row, thread),
+            handle=handle,
+            identity=row["identity"],
+            class_name=row["className"],
         )
 
     async def scopes(self, frame: Frame) -> Sequence[Variable]:

@@ -64,6 +64,12 @@ class Program:
 
         return read_executable(self.path)
 
+    def as_typed(self, launch: Launch, name: str) -> str:
+        """The program sees its name as `argv[0]`. A full path stands in where the name would not
+        lead to the file from the program's working directory."""
+        leads_here = launch.working_directory / name == self.path and not name.startswith("-")
+        return name if leads_here else str(self.path)
+
     @classmethod
     def at(cls, path: Path) -> "Program":
         if path.is_dir():

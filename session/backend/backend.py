@@ -35,6 +35,9 @@ class RunListener(Protocol):
     def lost_sight(self) -> None:
         """The debugger has missed some of what the program did, and so perhaps a breakpoint."""
 
+    def started_other_program(self) -> None:
+        """A program that is not debugged has started, and may run the user's code unseen."""
+
     def recording(self, source: RecordingSource) -> None:
         """The run is being recorded."""
 

@@ -116,6 +116,9 @@ class Frame:
     is_guess: bool = False
     """It was found by scanning the stack, and may be left over from an earlier call."""
 
+    class_name: str = ""
+    """The Python class that its code stands in, which decides what `__total` means."""
+
     @property
     def has_source(self) -> bool:
         return self.path is not None or self.has_text

@@ -15,7 +15,7 @@ class Misses:
     def __init__(self, table: BreakpointTable) -> None:
         self._table = table
         self._debuggees: WeakSet[Debuggee] = WeakSet()
-        self.has_lost_sight = False
+        self.has_lost_sight = self.has_other_programs = False
 
     def add_process(self, debuggee: Debuggee) -> None:
         self._debuggees.add(debuggee)
@@ -46,10 +46,11 @@ class Misses:
             return ""
         if self.has_lost_sight:
             return "the program may have passed it unseen, where the debugger could not trace it"
+        where = " in a process that had the debugger" if self.has_other_programs else ""
         if binding.was_never_loaded and not has_children:
-            return "its file was never loaded"
+            return f"its file was never loaded{where}"
         if spec.condition:
-            return "it was never reached with its condition true"
+            return f"it was never reached with its condition true{where}"
         if spec.hit_condition:
-            return "it was never reached with its hit count met"
-        return "it was never reached"
+            return f"it was never reached with its hit count met{where}"
+        return f"it was never reached{where}"

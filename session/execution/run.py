@@ -79,6 +79,7 @@ class Run:
         self._tasks = Tasks()
         self._life: asyncio.Task[None] | None = None
         self._has_started = False
+        self._process_names: set[str] = set()
         self._misses = Misses(parts.breakpoints.table)
         self._entry: EntryBreakpoint | None = None
         self._counted: dict[Breakpoint, int] = {}
@@ -196,8 +197,11 @@ class Run:
             self._entry.debuggees.add(listener.process.debuggee)
         await self._parts.breakpoints.installer.install(listener.process.debuggee)
         listener.ready()
+        name = listener.process.name
+        is_back = name in self._process_names  # It has run `exec`, or closed its descriptors.
+        self._process_names.add(name)
         if self._has_started:
-            self.noticed(f"following child {listener.process.name}")
+            self.noticed(f"{name} has connected again" if is_back else f"following child {name}")
         else:
             self._has_started = True
             self._parts.events.emit(StateChanged())
@@ -225,6 +229,9 @@ class Run:
 
     def lost_sight(self) -> None:
         self._misses.has_lost_sight = True
+
+    def started_other_program(self) -> None:
+        self._misses.has_other_programs = True
 
     def recording(self, source: RecordingSource) -> None:
         self.recorded = source

@@ -10,6 +10,7 @@ from dbgtui.session.execution.snapshot import PAGE_SIZE, Value
 
 _MAX_SEARCHED_PAGES = 100
 _PART_ENDS = re.compile(r"$|[.\[]|->")
+_PRIVATE_NAME = re.compile(r"__\w*+(?<!__)")
 _INDEX = re.compile(r"\[([0-9]{1,18})\]")
 _DOUBLE_QUOTED_KEY = re.compile(r'\["(?:[^"\\]|\\.)*"\]')
 
@@ -19,6 +20,7 @@ async def walk(scopes: Sequence[Value], path: str) -> Value:
     rest = path.strip()
     parents = scopes
     while True:
+        rest = _with_stored_name(rest, scopes[0].frame.class_name)
         if parents is scopes:
             found = await _first_part(scopes[:1], rest) or _match(scopes, rest)
             found = found or await _first_part(scopes[1:], rest)
@@ -30,6 +32,12 @@ async def walk(scopes: Sequence[Value], path: str) -> Value:
         if not rest:
             return value
         parents, rest = [value], rest.removeprefix(".").removeprefix("->")
+
+
+def _with_stored_name(rest: str, class_name: str) -> str:
+    """Inside the Python class `Account`, `__cents` is stored as `_Account__cents`."""
+    prefix = class_name.lstrip("_")
+    return f"_{prefix}{rest}" if prefix and _PRIVATE_NAME.match(rest) else rest
 
 
 async def _first_part(parents: Sequence[Value], rest: str) -> tuple[Value, str] | None:
@@ -77,6 +85,8 @@ async def _not_found(parents: Sequence[Value], rest: str, path: str) -> DebugErr
     names = [child.variable.name for parent in parents for child in (await parent.children()).items]
     part = re.split(r"(?<=.)[.\[]", rest, maxsplit=1)[0]
     owner = parents[0].path if len(parents) == 1 and parents[0].path else "This frame"
-    if part.isidentifier() and (close := difflib.get_close_matches(part, names, n=1, cutoff=0.7)):
+    private = [name for name in names if _PRIVATE_NAME.match(part) and name.endswith(part)]
+    close = private or difflib.get_close_matches(part, names, n=1, cutoff=0.7)
+    if part.isidentifier() and close:
         return DebugError(f"{owner} has no {part}; did you mean {close[0]}?")
     return DebugError(f"{owner} has no {part}; list what it has, or evaluate {path} instead.")

@@ -1,4 +1,4 @@
-"""The Python engine on each kind of interpreter. It uses other means on each of these four."""
+"""The Python engine on each kind of interpreter. It uses other means on each of these."""
 
 import os
 import subprocess
@@ -18,7 +18,7 @@ class Python:
 
     @property
     def has_monitoring(self):
-        return self.version in ("3.12", "3.14")
+        return self.version not in ("3.8", "own")
 
     async def launch(self, source, *marks, **more):
         """Runs `app.py` to the lines that end in a comment such as `# here`."""
@@ -44,6 +44,6 @@ class Python:
         return alone.stdout
 
 
-@pytest.fixture(params=["3.8", "own", "3.12", "3.14"])
+@pytest.fixture(params=["3.8", "own", "3.12", "3.14", "3.15"])
 def python(request, project, agent):
     return Python(request.param, python_at(request.param), project, agent)

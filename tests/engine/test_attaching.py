@@ -5,7 +5,7 @@ import pytest
 from support import eventually
 
 PROGRAM = """
-    import threading, time
+    import os, resource, threading, time
     json, decode = "mine", "too"
     def work():
         while True:
@@ -13,6 +13,8 @@ PROGRAM = """
             ready = json + decode  # here
             print(ready, flush=True)
     if __name__ == "__main__":
+        resource.setrlimit(resource.RLIMIT_NOFILE, (2_000, 2_000))
+        beyond_select = [os.dup(1) for _ in range(1_100)]
         threading.Thread(target=work).start()
         while True:
             time.sleep(0.01)
@@ -54,7 +56,7 @@ async def test_the_programs_globals_are_left_alone(agent, running, adapter, use_
     await look_and_leave(agent, running, adapter=adapter)
 
 
-@pytest.mark.parametrize("python", ["3.14"], indirect=True)
+@pytest.mark.parametrize("python", ["3.14", "3.15"], indirect=True)
 async def test_the_newest_python_needs_no_native_debugger(agent, running, monkeypatch):
     monkeypatch.setenv("PATH", os.devnull)
     await look_and_leave(agent, running)

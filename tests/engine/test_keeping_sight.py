@@ -1,6 +1,7 @@
 """Breakpoints hold whatever the program does to Python, or a reply says that they may not."""
 
 import pytest
+from debuggers import python_with_applications
 
 with_libraries = pytest.mark.parametrize("python", ["3.8", "3.14"], indirect=True)
 
@@ -83,14 +84,14 @@ async def test_a_trace_function_of_the_programs_own(python):
 async def test_coverage_runs_beside_it_or_is_told_of(python, agent):
     reply = await python.launch(
         """
-        import coverage
+        import coverage, os
         measured = coverage.Coverage(data_file=None)
         def f():
             return 1  # here
         measured.start()
         f()
         measured.stop()
-        print("covered", 4 in measured.get_data().lines(__file__))
+        print("covered", 4 in measured.get_data().lines(os.path.abspath(__file__)))
         """,
         "here",
     )
@@ -109,3 +110,68 @@ async def test_a_fault_of_the_engines_shows_as_ours(python, agent):
     reply = await agent("step")
     assert "dbgtui failed in its Python engine (TypeError" in reply
     assert reply.startswith("exited with code 0") and "the program goes on" in reply
+
+
+DAEMON = """
+    import os
+    def serve(round):
+        os.closerange(3, 65_536)
+        logs = [open("log", "a") for _ in range(250)]  # One of them gets the debugger's number.
+        served = 41 + round
+        print("served", served, file=logs[0])  # here
+    for round in range(2):
+        serve(round)
+    print(open("log").read().split())
+"""
+
+
+async def test_a_program_that_closes_every_descriptor_still_stops(python, agent):
+    reply = await python.launch(DAEMON, "here")
+    assert "served = 41" in reply and "has connected again" in reply
+    assert "served = 42" in await agent("continue")
+    assert "output: ['served', '41', 'served', '42']" in await agent("continue")
+
+
+@pytest.mark.parametrize("python", ["3.14", "3.15"], indirect=True)
+async def test_a_subinterpreter_is_said_to_run_unseen(python, project):
+    project.write("inner.py", "print('ran')")
+    source = """
+        from concurrent import interpreters
+        inner = interpreters.create()
+        inner.exec("import sys; sys.path.insert(0, '.'); import inner")
+        inner.close()
+    """
+    await python.agent("set_breakpoint", location="inner.py:1")
+    reply = await python.launch(source)
+    assert "ran" in reply and "a subinterpreter runs without the debugger" in reply
+    assert "may have passed it unseen" in reply
+
+
+async def test_an_engine_that_cannot_load_is_reported(project, agent):
+    project.write("site/sitecustomize.py", "import _json; del _json.make_scanner")
+    project.write("app.py", "print('ran')")
+    given = {"env": {"PYTHONPATH": "site"}, "breakpoints": ["app.py:1"]}
+    reply = await agent("launch", program="app.py", **given)
+    assert "runs without the debugger, which failed: ImportError" in reply
+    assert "output: ran\n" in reply and "never reached" not in reply
+
+
+SENT = """
+    def weigh(n):
+        grams = n * 28
+        return grams  # here
+    if __name__ == "__main__":
+        import %s
+"""
+JOBLIB = "joblib; print(joblib.Parallel(2)([joblib.delayed(weigh)(2)]))"
+DASK = "dask; print(list(dask.compute(dask.delayed(weigh)(2), scheduler='processes')))"
+
+
+@pytest.mark.parametrize("sending", [JOBLIB, DASK], ids=["joblib", "dask"])
+async def test_a_function_that_was_pickled_stops_in_its_worker(project, agent, sending):
+    python = python_with_applications()
+    project.write("app.py", SENT % sending)
+    reply = await agent("launch", program="app.py", python=python, breakpoints=["app.py:2"])
+    assert "weigh at app.py:2" in reply and "grams = n * 28" in reply
+    assert "grams = 56" in await agent("step")
+    assert "[56]" in await agent("continue")

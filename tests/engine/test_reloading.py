@@ -121,3 +121,27 @@ async def test_only_this_lines_calls_are_offered(python, agent, session, record)
     assert list(calls.values()) == ["len", "f", "g"]
     await session.control.step(PERSON, Move.IN, target=list(calls)[-1])
     assert "g at app.py:3" in await agent("wait")
+
+
+GENERICS = """
+    def first[T](items: list[T]) -> T:
+        return items[0]
+    class Stack[T]:
+        def top[U](self):
+            return 100
+    ready = True  # here
+    print(first([1, 2]), Stack().top())
+"""
+
+
+@pytest.mark.parametrize("python", ["3.12", "3.15"], indirect=True)
+async def test_generic_definitions_are_reloaded_and_found_by_name(python, agent, edit):
+    await python.launch(GENERICS, "here")
+    edit(GENERICS, ("items[0]", "items[1]"), ("100", "200"))
+    reply = await agent("reload", path="app.py")
+    assert "Stack.top" in reply and "first" in reply and "gone" not in reply
+    for name in ("app.first", "app.Stack.top"):
+        assert "not bound" not in await agent("set_breakpoint", location=name)
+    assert "first at app.py" in await agent("continue")
+    assert "top at app.py" in await agent("continue")
+    assert "output: 2 200" in await agent("continue")

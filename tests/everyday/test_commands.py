@@ -2,10 +2,12 @@
 
 import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
-from debuggers import need, python_with_applications
+from debuggers import need, python_at, python_with_applications
 from support import printed
 
 from dbgtui.cli import plan_from
@@ -71,6 +73,67 @@ async def test_a_script_of_the_users_stops_on_entry_and_is_recorded(project, age
 async def test_a_command_that_starts_no_python_says_so(agent):
     assert "started no Python" in await agent("launch", command=["true"])
     assert "no file nonesuch" in await agent.refused("launch", command=["nonesuch"])
+
+
+async def test_one_test_is_run_alone_under_xdist(project, agent, session):
+    project.write("test_it.py", TESTS)
+    assert "test_dict[2] failed" in await agent("launch", module="pytest", args=["-q", "-n", "1"])
+    await session.control.restart(PERSON, only_test=session.control.stop.test)
+    assert "test_dict[2] failed" in await agent("wait")
+    assert "\n1 failed in" in (await agent("continue")).replace("  ", "")
+
+
+SWITCH = """\
+#!/bin/sh
+PATH=$(echo "$PATH" | sed "s|$1|$2|")
+PYTHONPATH=elsewhere python app.py
+"""
+SHIM = """\
+#!/bin/sh
+exec "$(PATH=$(echo "$PATH" | sed "s|$(dirname "$0"):||"); command -v python)" "$@"
+"""
+
+
+@pytest.mark.parametrize("has_shim", [False, True])
+async def test_a_script_that_switches_pythons_gets_the_new_one(project, agent, has_shim):
+    """The script changes PATH as conda does, and the shim looks through it as pyenv's does."""
+    old, new = (str(Path(python_at(it)).parent) for it in ("3.12", "3.14"))
+    project.write("app.py", "import sys\nversion = sys.version_info[:2]\ndone = True")
+    project.write("switch.sh", SWITCH).chmod(0o755)
+    project.write("shims/python", SHIM).chmod(0o755)
+    path = os.pathsep.join([*([str(project.folder / "shims")] * has_shim), old, os.defpath])
+    given = {"env": {"PATH": path}, "breakpoints": ["app.py:3"]}
+    assert "version = (3, 14)" in await agent("launch", command=["./switch.sh", old, new], **given)
+
+
+async def test_nox_runs_the_python_of_its_session(project, agent):
+    project.write("app.py", "import sys\nprefix = sys.prefix.rpartition('/')[2]\ndone = True")
+    project.write("noxfile.py", "import nox\n@nox.session\ndef own(s): s.run('python', 'app.py')")
+    given = {"env": {"VIRTUALENV_NO_SEED": "1"}, "breakpoints": ["app.py:3"]}
+    assert "prefix = 'own'" in await agent("launch", command=["nox"], **given)
+
+
+@pytest.mark.parametrize("record", [False, True])
+@pytest.mark.parametrize("name", ["tools/app.py", "./tools/app.py"])
+async def test_a_program_sees_its_name_as_it_was_typed(project, agent, name, record):
+    project.write("tools/app.py", f"#!{sys.executable}\nimport sys; print(sys.argv, __file__)")
+    (project.folder / name).chmod(0o755)
+    alone = subprocess.run([name], cwd=project.folder, capture_output=True, text=True).stdout
+    for how in ({"program": name}, {"command": [name]}):
+        assert alone.strip() in await agent("launch", **how, record=record, stop_on_entry=False)
+
+
+async def test_a_line_that_another_program_may_have_run_is_not_called_unreached(project, agent):
+    source = """
+        import os, sys
+        if sys.argv[1:]:
+            print("ran")
+        else:
+            os.system(f"{sys.executable} -I app.py child")
+    """
+    project.write("app.py", source)
+    reply = await agent("launch", program="app.py", breakpoints=["app.py:3"])
+    assert "ran" in reply and "never reached in a process that had the debugger" in reply
 
 
 def test_all_after_run_is_the_commands():

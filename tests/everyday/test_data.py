@@ -68,6 +68,59 @@ async def test_cells_are_compared_as_their_type_has_it(run, agent):
     assert "\n2" in await agent("variables", path="bare")
 
 
+EXACT = """
+    import datetime, fractions, numpy, pandas, polars
+    from decimal import Decimal
+    columns = {
+        "price": [Decimal("9.99"), Decimal("10.10"), Decimal("19.99")], "ok": [False, True, None],
+        "big": [1, 2**60, 2**60 + 1], "word": ["missing", "10", None],
+        "day": [datetime.date(2024, 1, 9), datetime.date(2024, 1, 10), None],
+    }
+    records = [dict(zip(columns, row)) for row in zip(*columns.values())]
+    frame, lazy = pandas.DataFrame(columns), polars.DataFrame(columns)
+    shares = [0.3, 0.1, 0.123456789]
+    frame["share"] = pandas.array(shares, dtype="Float32")
+    frame["at"] = pandas.to_datetime(["2024-01-01", "2024-07-01", None]).tz_localize("Europe/Paris")
+    lazy = lazy.with_columns(
+        share=polars.Series(shares, dtype=polars.Float32),
+        level=polars.Series(["hi", "lo", "mid"], dtype=polars.Enum(["lo", "mid", "hi"])),
+    )
+    for record, share in zip(records, shares):
+        record.update(share=numpy.float32(share), third=fractions.Fraction(record["big"], 3))
+    breakpoint()
+"""
+
+
+async def test_an_operand_is_read_in_the_columns_own_type(run, agent):
+    async def labels(path, wanted):
+        reply = await agent("variables", path=path, filter=wanted)
+        return "".join(row[0] for row in rows_of(reply))
+
+    await run(EXACT)
+    found = {
+        "price = 10.10": "1",
+        "price > 19.99": "",
+        "price >= 19.99": "2",
+        "ok = true": "1",
+        "ok = False": "0",
+        "ok != TRUE": "02",
+        f"big > {2**60}": "2",
+        "share = 0.1": "1",
+        "share = 0.123456789": "2",
+        "share > 0.3": "",
+        "word = 'missing'": "0",
+        "word = missing": "2",
+        "day > 2024-01-09": "1",
+    }
+    for path in ("records", "frame", "lazy"):
+        assert {it: await labels(path, it) for it in found} == found, path
+        for wanted, cause in {"price > ten": "no number", "ok = yes": "neither true"}.items():
+            assert cause in await agent.refused("variables", path=path, filter=wanted)
+    assert await labels("records", "third = 1/3") == "0"
+    assert await labels("frame", "at = 2024-07-01") == "1"
+    assert await labels("lazy", "level > lo") == "02"
+
+
 DJANGO = """
     import django, dataclasses
     from django.conf import settings

@@ -57,7 +57,10 @@ def _run(
     elif flag == "-m":
         __import__("runpy")._run_module_as_main(target)
     elif path.isfile(target) and not target.endswith((".pyc", ".zip", ".pyz")):
-        main.__file__, main.__cached__ = path.abspath(target), None
+        full_path = path.join(getcwd(), target) if sys.version_info >= (3, 9) else target
+        main.__file__ = full_path
+        if sys.version_info < (3, 15):
+            main.__cached__ = None
         with open(target, "rb") as file:
             source = file.read()
         loaders = sys.modules["_frozen_importlib_external"]

@@ -41,7 +41,7 @@ class Engine:
     ) -> None:
         self._on_detach = on_detach
         self._variables = variables
-        self.is_connected = False
+        self.is_connected = self.has_connected = False
         self._main_thread = get_ident()
         self._recorder: Recorder | None = None
         self._recorded_code: RecordedCode | None = None
@@ -69,7 +69,8 @@ class Engine:
             self._wire = Wire(int(port), key)
         except OSError:
             return
-        self.is_connected, self._patches = True, Patches()
+        self.is_connected = self.has_connected = True
+        self._patches = Patches()
         self._debugger = debugger = Debugger(self._wire)
         if self._recorder and self._recorded_code:
             debugger.reloader.recorded_code = self._recorded_code
@@ -97,6 +98,7 @@ class Engine:
         self._children.hide_our_thread()
         adapters = [self._frameworks.adapt]
         if options.get("subProcess", True):
+            self._children.on_other_program = lambda: self._wire.event("otherProgram")
             self._children.follow()
             adapters.append(self._children.adapt)
         if self._recorded_code:
@@ -167,7 +169,8 @@ def from_environment() -> Engine:
 
 def from_site() -> None:
     restart_on_our_runner()
-    from_environment()
+    if not from_environment().has_connected:
+        raise ConnectionError("dbgtui cannot be reached from this process")
 
 
 def attach(variables: Mapping[str, str], on_detach: Callable[[], object] = bool) -> None:

@@ -39,6 +39,10 @@ def lines_of(code: CodeType) -> frozenset[int]:
     return _known_lines[key][0]
 
 
+def variable_names(code: CodeType) -> tuple[str, ...]:
+    return code.co_varnames + code.co_cellvars + code.co_freevars
+
+
 def line_at(code: CodeType, offset: int) -> int | None:
     return next((line for start, end, line in line_ranges(code) if start <= offset < end), None)
 
@@ -48,6 +52,8 @@ def nested_in(
 ) -> Iterator[tuple[CodeType, tuple[str, ...]]]:
     """A code object and all those inside it, each with the names that lead to it."""
     yield code, outer
+    if code.co_name.startswith("<generic parameters of "):
+        outer = outer[:-1]  # Python wraps a generic definition in a scope that nobody names.
     for constant in code.co_consts:
         if type(constant) is CodeType:
             yield from nested_in(constant, (*outer, constant.co_name))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
-from types import FrameType
+from types import CodeType, FrameType
 from typing import Any
 
 from .errors import Refusal
@@ -21,17 +21,17 @@ _callbacks: list[object] = []
 """C calls these later, so they must never be freed."""
 
 
-def _prototype(result: str, *arguments: str) -> Any:
+def _c_type(code: str) -> Any:
     if _ffi is None:
         raise Refusal("This Python was built without ctypes, which that needs; use another.")
+    return type("c_value", (_ffi._SimpleCData,), {"_type_": code})
 
-    def c_type(code: str) -> Any:
-        return type("c_value", (_ffi._SimpleCData,), {"_type_": code})
 
+def _prototype(result: str, *arguments: str) -> Any:
     members = {
+        "_restype_": _c_type(result),
+        "_argtypes_": tuple(map(_c_type, arguments)),
         "_flags_": _ffi.FUNCFLAG_CDECL | _ffi.FUNCFLAG_PYTHONAPI,
-        "_restype_": c_type(result),
-        "_argtypes_": tuple(map(c_type, arguments)),
     }
     return type("c_function", (_ffi.CFuncPtr,), members)
 
@@ -48,6 +48,24 @@ def write_locals_back(frame: FrameType, *, deletes: bool = True) -> None:
     """Before 3.13, `f_locals` is a copy. This gives the frame's variables its values."""
     name = "PyFrame_LocalsToFast"
     (_functions.get(name) or _function(name, _INT, _OBJECT, _INT))(frame, deletes)
+
+
+def kinds_of_locals(code: CodeType) -> Any:
+    """Returns the pointer by which a code object holds a byte of flags for each of its locals.
+
+    From Python 3.11 it comes just before the pointers to the file's name and the code's own.
+    """
+    pointer = _c_type(_POINTER)
+    size = _ffi.sizeof(pointer)
+    fields = [pointer.from_address(id(code) + it) for it in range(0, CodeType.__basicsize__, size)]
+    for kinds, filename, name in zip(fields, fields[1:], fields[2:]):
+        if (filename.value, name.value) == (id(code.co_filename), id(code.co_name)):
+            return kinds
+    raise Refusal("This Python lays out its code in a way that dbgtui does not know.")
+
+
+def object_at(address: int) -> Any:
+    return _ffi.PyObj_FromPtr(address)
 
 
 def raise_in_thread(ident: int, kind: type[BaseException]) -> None:

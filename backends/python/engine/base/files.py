@@ -6,10 +6,10 @@ import os
 import sys
 from collections.abc import Callable
 from os import altsep, getcwd, sep, stat
-from types import CodeType
+from types import CodeType, FrameType
 from typing import Any
 
-from .bytecode import lines_of, nested_in
+from .bytecode import OPTIMIZED, lines_of, nested_in
 from .errors import ENGINE_FOLDER
 
 _STANDARD_FOLDER = os.__file__.rpartition(sep)[0] + sep
@@ -22,6 +22,18 @@ _PACKAGE_FOLDERS = (f"{sep}site-packages{sep}", f"{sep}dist-packages{sep}")
 LIBRARY_FOLDERS = (*_PACKAGE_FOLDERS, _STANDARD_FOLDER)
 HIDDEN = (ENGINE_FOLDER, "<frozen importlib", "<frozen runpy>", f"{_STANDARD_FOLDER}runpy.py")
 COMPILED_BY_US = "<dbgtui>"
+_PICKLED = "<dynamic-code>"
+
+
+def filename_of(frame: FrameType) -> str:
+    """cloudpickle, which joblib and dask use, renames a function's file but keeps `__file__`."""
+    code = frame.f_code
+    if code.co_filename == _PICKLED and type(name := frame.f_globals.get("__file__")) is str:
+        try:
+            return name if code in outline_of(path_of(name)) else _PICKLED
+        except (OSError, SyntaxError, ValueError):
+            return _PICKLED
+    return code.co_filename
 
 
 def path_of(filename: str) -> str:
@@ -47,6 +59,10 @@ def is_library(filename: str) -> bool:
         return not (runs_a_string and filename == "<string>")
     is_installed = filename == tool_script or any(each in filename for each in _PACKAGE_FOLDERS)
     return is_installed or filename.startswith((_STANDARD_FOLDER, ENGINE_FOLDER))
+
+
+def is_in_library(frame: FrameType) -> bool:
+    return is_library(filename_of(frame))
 
 
 def sort_out_script() -> bool:
@@ -83,9 +99,20 @@ class Outline:
         code = compile_quietly(source, "exec")
         self.lines: set[int] = set()
         self._names: dict[tuple[int, str], tuple[str, ...]] = {}
+        self._functions: set[tuple[str, ...]] = set()
         for each, names in nested_in(code):
             self.lines |= lines_of(each)
             self._names[each.co_firstlineno, each.co_name] = names
+            if each.co_flags & OPTIMIZED:
+                self._functions.add(names)
+
+    def __contains__(self, code: CodeType) -> bool:
+        return (code.co_firstlineno, code.co_name) in self._names
+
+    def qualified_name_of(self, code: CodeType) -> str:
+        *outer, own = self.names_of(code) or (code.co_name,)
+        is_function = (tuple(outer[: n + 1]) in self._functions for n in range(len(outer)))
+        return "".join(n + (".<locals>." if it else ".") for n, it in zip(outer, is_function)) + own
 
     def names_of(self, code: CodeType) -> tuple[str, ...]:
         """The classes and functions around a function, and then its own name."""
@@ -102,6 +129,16 @@ def outline_of(path: str) -> Outline:
     if path not in _outlines or _outlines[path][0] != version:
         _outlines[path] = version, Outline(path)
     return _outlines[path][1]
+
+
+def qualified_name_of(code: CodeType) -> str:
+    """Before Python 3.11, only the source tells what a code object stands in."""
+    if sys.version_info >= (3, 11):
+        return code.co_qualname
+    try:
+        return outline_of(path_of(code.co_filename)).qualified_name_of(code)
+    except (OSError, SyntaxError, ValueError):
+        return code.co_name
 
 
 def compile_quietly(source: Any, mode: str, flags: int = 0) -> Any:

@@ -10,7 +10,8 @@ from types import CodeType, FrameType
 from typing import Any
 
 from . import c_api
-from .bytecode import OPTIMIZED
+from .bytecode import OPTIMIZED, variable_names
+from .comprehensions import is_in_comprehension, write_in_comprehension
 from .files import is_hidden
 
 LOCALS_ARE_COPIED = sys.version_info < (3, 13)
@@ -48,16 +49,15 @@ def running_frames(*, with_greenlets: bool) -> Iterator[FrameType]:
         yield from callers_of(tops.pop())
 
 
-def variable_names(code: CodeType) -> tuple[str, ...]:
-    return code.co_varnames + code.co_cellvars + code.co_freevars
-
-
 def write_locals(frame: FrameType, values: Mapping[str, object], deleted: list[str]) -> None:
-    namespace = frame.f_locals
-    for name, value in values.items():
-        namespace[name] = value
-    for name in deleted:
-        del namespace[name]
+    if is_in_comprehension(frame):
+        write_in_comprehension(frame, values, deleted)
+    else:
+        namespace = frame.f_locals
+        for name, value in values.items():
+            namespace[name] = value
+        for name in deleted:
+            del namespace[name]
     if LOCALS_ARE_COPIED and frame.f_code.co_flags & OPTIMIZED:
         c_api.write_locals_back(frame)
     for listener in on_written:

@@ -36,6 +36,13 @@ def name_bound_by(node: Any) -> str | None:
     return None
 
 
+def mangled(name: str, class_name: str) -> str:
+    """Returns the name under which Python stores a name that stands in this class."""
+    prefix = class_name.lstrip("_")
+    is_private = prefix and name.startswith("__") and not name.endswith("__")
+    return f"_{prefix}{name}" if is_private else name
+
+
 def parameters_of(function: Any) -> list[tuple[str, str]]:
     """Each with its stars, or "=" if it can be passed by keyword only."""
     given = function.args

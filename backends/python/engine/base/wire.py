@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import select
 from _json import encode_basestring_ascii, make_encoder, make_scanner
 from _socket import IPPROTO_TCP, SHUT_RDWR, TCP_NODELAY, socket
-from _thread import RLock
+from _thread import RLock, get_ident
 from os import dup2, fstat
-from select import select
 from sys import platform
+from time import sleep
 from types import SimpleNamespace
 from typing import Any
 
 FIRST_HIGH_DESCRIPTOR = 200
+_WAIT_SECONDS = 0.01
+_POLLIN = 1
+_select, _poll = select.select, getattr(select, "poll", None)
 _scan: Any = make_scanner(
     SimpleNamespace(  # type: ignore[arg-type]
         strict=True,
@@ -31,47 +35,83 @@ def encode(data: object) -> bytes:
 
 
 class Wire:
+    """The program may close our descriptor, as a daemon closes all. The wire then connects anew."""
+
     def __init__(self, port: int, key: str) -> None:
-        """Each side shows its half of the key, so neither can be mistaken for a stranger."""
-        self._socket = _out_of_the_way(socket())
+        self._port, self._key = port, key
         self._sending = RLock()
-        self._received = b""
         self._number = 0
+        self._receiver: int | None = None
+        self._is_over = False
+        self.is_renewing = False
+        """The connection is a new one, and dbgtui has not yet set its breakpoints over it."""
+        self._connect()
+
+    def _connect(self) -> None:
+        """Each side shows its half of the key, so neither can be mistaken for a stranger."""
+        self._socket, self._received = _out_of_the_way(socket()), b""
+        self._identity = _identity_of(self._socket.fileno())
         try:
             self._socket.setblocking(True)
             self._socket.setsockopt(IPPROTO_TCP, TCP_NODELAY, 1)
-            self._socket.connect(("127.0.0.1", port))
-            half = len(key) // 2
-            self._socket.sendall(key[:half].encode())
-            if self._read(half) != key[half:].encode():
+            self._socket.connect(("127.0.0.1", self._port))
+            half = len(self._key) // 2
+            self._socket.sendall(self._key[:half].encode())
+            if self._read(half) != self._key[half:].encode():
                 raise ConnectionError("that is not dbgtui")
         except BaseException:
             self.close()
             raise
+
+    @property
+    def _is_cut(self) -> bool:
+        """The descriptor is closed, or is by now that of one of the program's files."""
+        return _identity_of(self._socket.fileno()) != self._identity
+
+    def await_connection(self) -> None:
+        """Hold a thread of the program's while the receiving thread renews the connection."""
+        while (self._is_cut or self.is_renewing) and not self._is_over:
+            if get_ident() == self._receiver:
+                return
+            sleep(_WAIT_SECONDS)
 
     def send(self, message: dict[str, Any]) -> None:
         with self._sending:
             self._number += 1
             body = encode({**message, "seq": self._number})
             try:
-                self._socket.sendall(b"Content-Length: %d\r\n\r\n%b" % (len(body), body))
+                if not self._is_cut:
+                    self._socket.sendall(b"Content-Length: %d\r\n\r\n%b" % (len(body), body))
             except OSError:
                 return  # dbgtui has gone. The server finds that out, and detaches.
 
     def event(self, name: str, /, **body: object) -> None:
+        self.await_connection()
         self.send({"type": "event", "event": name, "body": body})
 
     def notice(self, text: str) -> None:
         self.event("output", category="console", output=text)
 
-    def receive(self, timeout: float | None) -> Any:
+    def receive(self, timeout: float) -> Any:
         """The next message, or None if the time runs out. At the end it raises an OSError."""
-        if not self._received and not select([self._socket], [], [], timeout)[0]:
-            return None
-        while b"\r\n\r\n" not in self._received:
-            self._read_more()
-        header, _, self._received = self._received.partition(b"\r\n\r\n")
-        return _scan(self._read(int(header.rpartition(b":")[2])).decode(), 0)[0]
+        self._receiver = get_ident()
+        has_data = self._received or self._is_cut or _is_readable(self._socket, timeout)
+        if self._is_cut:
+            self._renew()
+        elif has_data:
+            while b"\r\n\r\n" not in self._received:
+                self._read_more()
+            header, _, self._received = self._received.partition(b"\r\n\r\n")
+            return _scan(self._read(int(header.rpartition(b":")[2])).decode(), 0)[0]
+        return None
+
+    def _renew(self) -> None:
+        if self._is_over:
+            raise ConnectionError("the conversation is over")
+        self.is_renewing = True
+        with self._sending:
+            self._socket.detach()
+            self._connect()
 
     def _read(self, count: int) -> bytes:
         while len(self._received) < count:
@@ -87,17 +127,29 @@ class Wire:
 
     def hang_up(self) -> None:
         """End the conversation, which also wakes the thread that is receiving."""
+        self._is_over = True
         try:
-            self._socket.shutdown(SHUT_RDWR)
+            if not self._is_cut:
+                self._socket.shutdown(SHUT_RDWR)
         except OSError:
             return
 
     def close(self) -> None:
         """In a forked child, this leaves the parent's connection as it is."""
-        try:
+        self._is_over = True
+        if self._is_cut:
+            self._socket.detach()
+        else:
             self._socket.close()
-        except OSError:
-            return  # The program has closed every descriptor, as a daemon does.
+
+
+def _is_readable(connection: socket, timeout: float) -> bool:
+    """`select` refuses a descriptor above 1,023, but it is all that Windows has."""
+    if _poll is None:
+        return bool(_select([connection], [], [], timeout)[0])
+    poller = _poll()
+    poller.register(connection, _POLLIN)
+    return bool(poller.poll(timeout * 1000))
 
 
 def _out_of_the_way(low: socket) -> socket:
@@ -105,7 +157,7 @@ def _out_of_the_way(low: socket) -> socket:
     if platform == "win32":
         return low
     number = FIRST_HIGH_DESCRIPTOR
-    while _is_open(number):
+    while _identity_of(number):
         number += 1
     try:
         high = socket(fileno=dup2(low.fileno(), number, inheritable=False))
@@ -115,9 +167,10 @@ def _out_of_the_way(low: socket) -> socket:
     return high
 
 
-def _is_open(descriptor: int) -> bool:
+def _identity_of(descriptor: int) -> tuple[int, int] | None:
+    """None for one that is closed, and on Windows, where a socket is no descriptor."""
     try:
-        fstat(descriptor)
+        status = None if platform == "win32" else fstat(descriptor)
     except OSError:
-        return False
-    return True
+        return None
+    return status and (status.st_dev, status.st_ino)

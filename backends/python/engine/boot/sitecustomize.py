@@ -103,16 +103,29 @@ def load_engine(cache):  # type: (str) -> Any
         importer.builtins["__import__"] = __import__
 
 
-def start_engine():  # type: () -> Any
-    is_supported = sys.version_info >= (3, 8) and sys.implementation.name == "cpython"
-    # A subinterpreter reads this file again, in a process that has its engine already.
-    is_first = os.environ.get("DBGTUI_ENGINE_PID") != str(os.getpid())
+def start_engine():  # type: () -> None
     is_run_later = getattr(sys, "argv", [""])[0] == __file__  # As the script.
-    if is_supported and is_first and not is_run_later and "DBGTUI_ENGINE" in os.environ:
-        start = load_engine(os.environ["DBGTUI_ENGINE_CACHE"])
-        start.from_site()
-        return start
-    return None
+    if is_run_later or "DBGTUI_ENGINE" not in os.environ:
+        return
+    path = os.environ.get("DBGTUI_ENGINE_UNSEEN", os.devnull)  # The engine hides its variables.
+    python = "Python " + ".".join(map(str, sys.version_info[:2]))
+    if sys.version_info < (3, 8) or sys.implementation.name != "cpython":
+        tell_unseen(path, python + " runs without the debugger, which needs CPython 3.8 or newer")
+    elif os.environ.get("DBGTUI_ENGINE_PID") == str(os.getpid()):
+        tell_unseen(path, "a subinterpreter runs without the debugger")
+    else:
+        try:
+            load_engine(os.environ["DBGTUI_ENGINE_CACHE"]).from_site()
+        except Exception as error:
+            tell_unseen(path, python + " runs without the debugger, which failed: " + repr(error))
+
+
+def tell_unseen(path, reason):  # type: (str, str) -> None
+    try:
+        with open(path, "a") as file:
+            file.write(reason + "\n")
+    except Exception:  # Python 2 has no one class for these.
+        return  # dbgtui has gone, and its folder with it.
 
 
 if __name__ == "sitecustomize":

@@ -9,7 +9,7 @@ from types import FrameType
 from typing import Any
 
 from ..base.errors import Refusal
-from ..base.files import is_library
+from ..base.files import is_in_library
 from ..base.frames import callers_of, release_locals
 
 _MOST_TASKS = 2_000
@@ -62,7 +62,7 @@ def awaited_by(task: Any) -> str:
     if others:
         return ", ".join(each.get_name() for each in others if not each.done())
     frames = frames_of(task)
-    if not (frames and is_library(frames[0].f_code.co_filename)):
+    if not (frames and is_in_library(frames[0])):
         return "a future"
     owner, function = frames[0].f_locals.get("self"), frames[0].f_code.co_name
     release_locals(frames[0], is_traced=False)
@@ -89,20 +89,25 @@ def finish(coroutine: Any, seconds: float) -> object:
 
 def _finish_inside(asyncio: Any, loop: Any, coroutine: Any, seconds: float) -> object:
     """Turn a loop from inside one of its own callbacks."""
-    # The turn that is under way has counted its callbacks, and must find them when it goes on.
-    counted, stopped_task = list(loop._ready), asyncio.current_task(loop)
-    loop._ready.clear()
+    ready, stopped_task = list(loop._ready), asyncio.current_task(loop)
+    count = len(ready)
+    loop._ready.clear()  # The program's callbacks run only if the expression has to wait.
     if stopped_task:
         asyncio.tasks._leave_task(loop, stopped_task)
     task = loop.create_task(coroutine)
     task.add_done_callback(lambda _: None)  # So that the last turn does not wait for anything.
     timer = loop.call_later(seconds, task.cancel)
     try:
+        loop._run_once()
         while not task.done():
+            loop._ready.extendleft(reversed(ready))
+            ready.clear()
             loop._run_once()
     finally:
         timer.cancel()
-        loop._ready.extendleft(reversed(counted))
+        # The turn that is under way has counted its callbacks, and must find as many again.
+        idle = asyncio.Handle(bool, (), loop)
+        loop._ready.extendleft(reversed(ready) if ready else [idle] * count)
         if stopped_task:
             asyncio.tasks._enter_task(loop, stopped_task)
     if task.cancelled():

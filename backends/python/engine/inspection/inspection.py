@@ -12,7 +12,7 @@ from typing import Any
 from ..base.bytecode import calls_on_line
 from ..base.deadlines import Deadlines, Overdue
 from ..base.errors import Refusal, describe, entries_of
-from ..base.files import COMPILED_BY_US, is_hidden
+from ..base.files import COMPILED_BY_US, filename_of, is_hidden
 from ..base.frames import release_locals
 from ..stopping.stacks import ShownFrame, stack_at
 from ..stopping.stops import Position, Stops
@@ -59,8 +59,8 @@ class Inspection:
             self._frames.update((number, (each, runner)) for number, each in numbered)
         return self._stacks[thread]
 
-    def forget_stack(self, thread: int) -> None:
-        self._stacks.pop(thread, None)
+    def forget_stacks(self) -> None:
+        self._stacks.clear()
 
     def runner_of(self, thread: int) -> int:
         """The thread itself, or for a task, the one that runs its loop."""
@@ -173,7 +173,7 @@ def _place_of(error: BaseException) -> str:
 
 
 def _file_of(entry: TracebackType) -> str:
-    return entry.tb_frame.f_code.co_filename
+    return filename_of(entry.tb_frame)
 
 
 def whole_text(value: Any) -> str:

@@ -8,8 +8,9 @@ from typing import Any
 
 from ..base.bytecode import imported_names
 from ..base.deadlines import Deadlines, Overdue
-from ..base.errors import Refusal
+from ..base.errors import Refusal, describe
 from ..base.frames import write_locals
+from ..base.names import full_name
 from ..base.templates import template_variables
 from ..stopping.stacks import ShownFrame
 from ..values import members
@@ -122,7 +123,7 @@ class Variables:
         kind = type(value)
         if kind.__repr__ is object.__repr__:
             return repr(value)
-        name = f"{kind.__module__}.{kind.__qualname__}"
+        name = full_name(kind)
         try:
             if name not in self._slow_types:
                 return str(self._deadlines.within(_REPR_SECONDS, lambda: repr(value)))
@@ -139,13 +140,18 @@ class Variables:
         count = count or length + len(named)
         listed = members.items(owner, start, count) if start < length else []
         listed += named[max(0, start - length) : max(0, start + count - length)]
-        rows = [
-            {"name": each.name, **self.describe(each.value, thread, is_listed=True)}
-            for each in listed
-        ]
+        rows = [self._row_of(each, thread) for each in listed]
         for row, member in zip(rows, listed):
             row["isDefinition"] = is_scope and owner.is_definition(member)
         return {"variables": rows, "total": length + len(named)}
+
+    def _row_of(self, member: Member, thread: int) -> dict[str, Any]:
+        """A value that cannot be read must not hide the others."""
+        try:
+            return {"name": member.name, **self.describe(member.value, thread, is_listed=True)}
+        except Exception as error:
+            text = f"<it cannot be shown: {describe(error)}>"
+            return {"name": member.name, "value": text, "variablesReference": 0}
 
     def member(self, reference: int, name: str, position: int | None) -> Member:
         """`position` spares a search through a large container."""

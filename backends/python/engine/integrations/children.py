@@ -24,7 +24,9 @@ BOOT_FOLDER = ENGINE_FOLDER + "boot"
 ADDRESS, CACHE, _OWNER = "DBGTUI_ENGINE", "DBGTUI_ENGINE_CACHE", "DBGTUI_ENGINE_PID"
 UNATTENDED = "unattended"
 """This word starts the address of a run that has no dbgtui to connect to."""
-_OURS = (ADDRESS, CACHE, RECORDING)
+UNSEEN = "DBGTUI_ENGINE_UNSEEN"
+"""It names the file in which a Python says why it runs without the engine."""
+_OURS = (ADDRESS, CACHE, RECORDING, UNSEEN)
 _OF_THE_RUN = "DBGTUI_RUN"
 _CALLERS_LEVEL = 3
 """Past our function and the wrapper that calls it."""
@@ -93,6 +95,8 @@ class Children:
         self._patches = patches
         self.follows_everything = False
         """tox and its like start scripts in an environment that they make from nothing."""
+        self.on_other_program: Callable[[], object] = bool
+        """This is told of a child that is no Python, and so may start one that we never see."""
         self.is_spawning = False
         """A fork that is about to run another program, and so needs no engine of its own."""
 
@@ -100,6 +104,7 @@ class Children:
         self.export()
         for module in (os, sys.modules.get("posix")):
             self._patches.wrap(module, "execv", self._execv)
+            self._patches.wrap(module, "system", self._system)
             for name in ("execve", "posix_spawn", "posix_spawnp"):
                 self._patches.wrap(module, name, self._with_environment)
 
@@ -157,6 +162,11 @@ class Children:
         finally:
             self.is_spawning = False
 
+    def _system(self, original: Callable[..., int], *arguments: Any, **named: Any) -> int:
+        self.export()
+        self.on_other_program()
+        return original(*arguments, **named)
+
     def _execv(self, original: Callable[..., None], path: Any, words: Any, /) -> None:
         self.export()
         unsetenv(_OWNER)  # The new program has our process id, and needs an engine all the same.
@@ -184,9 +194,12 @@ class Children:
         if type(words) not in (list, tuple):
             return words
         try:
-            return with_engine(list(map(fsdecode, words)), is_recorded=RECORDING in self._variables)
+            decoded = list(map(fsdecode, words))
         except TypeError:
             return words
+        if not split_command(decoded):
+            self.on_other_program()
+        return with_engine(decoded, is_recorded=RECORDING in self._variables)
 
 
 def _fork(original: Callable[[], Any]) -> Any:

@@ -12,7 +12,7 @@ from types import FrameType
 from typing import Any
 
 from ..base.errors import ENGINE_FOLDER, entries_of
-from ..base.files import is_library
+from ..base.files import is_in_library
 from ..base.frames import visible_from
 from ..base.patches import Patches
 from ..hooks.hooks import IS_TRACING
@@ -98,8 +98,8 @@ class Frameworks:
         original(kind, error, traceback)
 
     def stop_for_uncaught(self, error: BaseException) -> None:
-        files = (each.tb_frame.f_code.co_filename for each in entries_of(error.__traceback__))
-        is_a_tools = self.is_among_tools and all(map(is_library, files))
+        frames = (each.tb_frame for each in entries_of(error.__traceback__))
+        is_a_tools = self.is_among_tools and all(map(is_in_library, frames))
         if not (is_a_tools or isinstance(error, KeyboardInterrupt)):
             position, text = self._post_mortem(error, None)
             self._debugger.stop_here(position, "exception", text=text)

@@ -29,7 +29,11 @@ def watch_tests(frameworks: Frameworks, debugger: Debugger, only: str | None) ->
 
     def keep_one_item(frame: FrameType) -> None:
         items = frame.f_locals["session"].items
-        items[:] = [each for each in items if each.nodeid == only]
+        # pytest-xdist adds a test's group to its id.
+        items[:] = [each for each in items if f"{only}@".startswith(f"{each.nodeid}@")]
+
+    def do_without_workers(frame: FrameType) -> None:
+        frame.f_locals["config"].option.numprocesses = 0
 
     def keep_one_test(frame: FrameType) -> None:
         tests: list[Any] = frame.f_locals["self"]._tests
@@ -40,4 +44,5 @@ def watch_tests(frameworks: Frameworks, debugger: Debugger, only: str | None) ->
         debugger.on_start["unittest.result", name] = on_unittest_outcome
     if only:
         debugger.on_start["_pytest.main", "pytest_runtestloop"] = keep_one_item
+        debugger.on_start["xdist.plugin", "pytest_cmdline_main"] = do_without_workers
         debugger.on_start["unittest.suite", "run"] = keep_one_test

@@ -20,10 +20,11 @@ from types import (
 )
 from typing import Any
 
+from ..base.names import full_name
 from ..base.wire import encode
 from ..values.members import class_members
 from . import layout
-from .everyday import full_name, own_members, shower_for
+from .everyday import own_members, shower_for
 
 _FRAME_ATTRIBUTES = {
     id(GeneratorType): "gi_frame",

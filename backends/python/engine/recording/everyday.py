@@ -9,9 +9,10 @@ from collections.abc import Callable, Mapping
 from os import sep
 from typing import Any
 
+from ..base.names import full_name
+
 own_members: Callable[[type], Mapping[str, Any]] = type.__dict__["__dict__"].__get__
 _name_of = type.__dict__["__name__"].__get__
-_qualified_name_of = type.__dict__["__qualname__"].__get__
 _mro_of = type.__dict__["__mro__"].__get__
 _stored = object.__getattribute__
 _PLAIN_ZONES = ("datetime.timezone", "zoneinfo.ZoneInfo")
@@ -19,15 +20,6 @@ _SHOWN_BY_C = (
     *("builtins.complex", "builtins.range", "builtins.ellipsis", "builtins.NotImplementedType"),
     *("datetime.date", "datetime.timedelta", "decimal.Decimal", *_PLAIN_ZONES),
 )
-
-
-def full_name(kind: type, joint: str = ".") -> str:
-    """A class that was made without globals has no `__module__`."""
-    try:
-        module = type.__dict__["__module__"].__get__(kind)
-    except AttributeError:
-        module = ""
-    return f"{module if type(module) is str else ''}{joint}{_qualified_name_of(kind)}"
 
 
 def shower_for(kind: type, members: Mapping[str, Any]) -> Callable[[Any], str] | None:

@@ -4,21 +4,24 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
+from types import FrameType
 from typing import Any
 
 from ..base.errors import Refusal, describe
+from ..base.names import module_of
 from ..base.patches import Patches
 from ..base.wire import Wire
 from ..inspection.inspection import Inspection, whole_text
+from ..stopping.unblocking import Unblocking
 from ..values.evaluation import NO_VALUE, Snippet
 from ..values.queries import WouldQuery, not_loaded, without_queries
 
 _USUAL_SECONDS = 10
 
 
-def parse(text: str) -> Snippet:
+def parse(text: str, frame: FrameType) -> Snippet:
     try:
-        return Snippet(text)
+        return Snippet(text, frame.f_code)
     except SyntaxError as error:
         raise Refusal(f"SyntaxError: {error.msg}") from None
     except (ValueError, RecursionError, MemoryError) as error:
@@ -27,8 +30,13 @@ def parse(text: str) -> Snippet:
 
 class ReadingRequests:
     def __init__(
-        self, inspection: Callable[[], Inspection], options: dict[str, Any], wire: Wire
+        self,
+        inspection: Callable[[], Inspection],
+        options: dict[str, Any],
+        wire: Wire,
+        unblocking: Unblocking,
     ) -> None:
+        self._unblocking = unblocking
         self._wire = wire
         self._inspection = inspection
         self._options = options
@@ -79,13 +87,18 @@ class ReadingRequests:
             if _is_captured(stream):
                 with_output.wrap(stream, "write", self._write_to_us)
         try:
-            value = inspection.evaluate(parse(given["expression"]), given["frameId"], self._seconds)
+            value = self._value_of(given["expression"], given["frameId"])
         finally:
             with_output.undo()
         inspection.results[given["expression"]] = value
         if given.get("context") == "clipboard":
             return {"result": inspection.running(lambda: whole_text(value), self._seconds)}
         return inspection.result(value, inspection.frame(given["frameId"])[1])
+
+    def _value_of(self, text: str, frame: int) -> object:
+        inspection = self._inspection()
+        snippet = parse(text, inspection.frame(frame)[0].frame)
+        return self._unblocking.during(lambda: inspection.evaluate(snippet, frame, self._seconds))
 
     def _write_to_us(self, _: object, text: str) -> int:
         self._wire.event("output", category="stdout", output=text)
@@ -107,7 +120,7 @@ class ReadingRequests:
         variables = inspection.variables
         member = variables.member(reference, given["name"], given.get("position"))
         frame = given.get("frameId") or inspection.stack(variables.thread_of(reference))[0][0]
-        value = inspection.evaluate(parse(f"({given['value']}\n)"), frame, self._seconds)
+        value = self._value_of(f"({given['value']}\n)", frame)
         inspection.running(lambda: variables.assign(reference, member, value), self._seconds)
         return variables.describe(value, variables.thread_of(reference))
 
@@ -125,7 +138,7 @@ class ReadingRequests:
 
 def _is_captured(stream: Any) -> bool:
     """As by pytest. What an expression prints there, the user would never see."""
-    return stream not in (sys.__stdout__, sys.__stderr__) and "_pytest" in type(stream).__module__
+    return stream not in (sys.__stdout__, sys.__stderr__) and "_pytest" in module_of(type(stream))
 
 
 def _looked_at(value: object) -> str:

@@ -14,7 +14,7 @@ from typing import Any
 from ..base import files
 from ..base.deadlines import Deadlines
 from ..base.errors import Refusal
-from ..base.files import is_library, without_warnings
+from ..base.files import is_in_library, without_warnings
 from ..hooks.hooks import IS_TRACING
 from ..inspection import coroutines
 from ..inspection.inspection import Inspection
@@ -24,6 +24,7 @@ from ..stopping.rerun import Rerun
 from ..stopping.stacks import thread_name
 from ..stopping.stepping import INTO, OUT, OVER, Step
 from ..stopping.stops import Thread
+from ..stopping.unblocking import Unblocking
 from .breakpoint_requests import BreakpointRequests
 from .native_requests import NativeRequests
 from .reading_requests import ReadingRequests, parse
@@ -66,12 +67,13 @@ class Requests:
         self._pause_due = 0.0
         self._prepared: Rerun | None = None
         self._then: Callable[[], None] | None = None
-        reading = ReadingRequests(self.inspection, self.options, debugger.wire)
+        self._unblocking = Unblocking(self._stops, self._others_ran)
+        reading = ReadingRequests(self.inspection, self.options, debugger.wire, self._unblocking)
         self._handlers: dict[str, Callable[[dict[str, Any]], Any]] = {
             "initialize": lambda _: _FLAGS,
             "launch": self._begin,
             "attach": self._begin,
-            "configurationDone": lambda _: self._later(self.is_configured.release),
+            "configurationDone": lambda _: self._later(self._configured),
             "disconnect": lambda _: self._later(detach),
             "threads": self._threads,
             "continue": lambda _: self._resume(None),
@@ -111,12 +113,19 @@ class Requests:
         thread = self._stops.thread(ident)
         if thread.position or command not in ("evaluate", "goto"):
             return thread, False
-        snippet = parse(given.get("expression", "pass"))
-        if snippet.awaits and (loop := coroutines.loop_under(_current_frames().get(ident))):
+        is_evaluation = command == "evaluate"
+        snippet = is_evaluation and parse(
+            given["expression"], inspection.frame(given["frameId"])[0].frame
+        )
+        if (
+            snippet
+            and snippet.awaits
+            and (loop := coroutines.loop_under(_current_frames().get(ident)))
+        ):
             # An idle loop waits in `select`. Once woken, its thread parks and takes the job.
             self._later(lambda: loop.call_soon_threadsafe(bool))
             return thread, True
-        if not snippet.is_expression:
+        if not (snippet and snippet.is_expression):
             raise Refusal(
                 "This thread is blocked in a call, so it runs no statement; choose another."
             )
@@ -133,6 +142,7 @@ class Requests:
 
     def keep_time(self) -> None:
         self._deadlines.enforce()
+        self._unblocking.check()
         if monotonic() >= self._pause_due and self._stops.stop_blocked():
             self.debugger.announce(self._program_threads()[0], "pause", text=_BLOCKED)
 
@@ -146,14 +156,28 @@ class Requests:
         return self._inspection
 
     def _begin(self, given: dict[str, Any]) -> None:
-        self.options.update(given)
-        self.debugger.stops_on_entry = bool(given.get("stopOnEntry"))
-        if "command" in given:
-            self.debugger.stops_on_entry &= files.sort_out_script()
         wire = self.debugger.wire
+        if not wire.is_renewing:
+            self.options.update(given)
+            self.debugger.stops_on_entry = bool(given.get("stopOnEntry"))
+            if "command" in given:
+                self.debugger.stops_on_entry &= files.sort_out_script()
         wire.event("process", name="python", systemProcessId=getpid())
         wire.event("thread", reason="started", threadId=self.debugger.main_thread)
         wire.event("initialized")
+
+    def _configured(self) -> None:
+        wire = self.debugger.wire
+        if not wire.is_renewing:
+            self.is_configured.release()
+        elif self._stops.announced is not None:  # The stop was told on the old connection.
+            self.debugger.announce(self._stops.announced, "pause")
+        wire.is_renewing = False
+
+    def _others_ran(self) -> None:
+        if self._inspection:
+            self._inspection.forget_stacks()
+        self.debugger.wire.event("othersRan")
 
     def _program_threads(self) -> list[int]:
         """The main thread comes first."""
@@ -176,7 +200,7 @@ class Requests:
                 stack = [runner.position.frame] if runner.position.frame else []
             into_libraries, call = given.get("intoLibraries", False), given.get("targetId")
             if runner.ident != thread and not into_libraries:  # A task waits inside a library.
-                stack = [each for each in stack if not is_library(each.f_code.co_filename)] or stack
+                stack = [each for each in stack if not is_in_library(each)] or stack
             if not stack:
                 self._resume(None)
                 return
@@ -216,7 +240,7 @@ class Requests:
             without_warnings(lambda: setattr(position.frame, "f_lineno", given["targetId"]))
         except ValueError as error:
             raise Refusal(str(error)) from None
-        self.inspection().forget_stack(given["threadId"])
+        self.inspection().forget_stacks()
         self.debugger.announce(given["threadId"], "goto")
 
     def _reload(self, given: dict[str, Any]) -> dict[str, Any]:

@@ -14,6 +14,8 @@ from .requests import Requests
 
 _TICK_SECONDS = 0.05
 """How often the time is looked at, while a pause or a job is under way."""
+_IDLE_SECONDS = 0.5
+"""Nothing wakes the server when the program closes its descriptor, so it looks this often."""
 _mask_signals: Any = getattr(_signal, "pthread_sigmask", None)
 _ALL_SIGNALS = _signal.valid_signals()
 _SET_MASK: Any = getattr(_signal, "SIG_SETMASK", None)
@@ -68,7 +70,7 @@ class Server:
                     self._wire.hang_up()
                 is_waiting = self._jobs_under_way or self._stops.is_pausing
                 is_timing = is_waiting or not self._has_main_thread
-                if request := self._wire.receive(_TICK_SECONDS if is_timing else None):
+                if request := self._wire.receive(_TICK_SECONDS if is_timing else _IDLE_SECONDS):
                     self._dispatch(request)
                     self._requests.after_answering()
                 self._requests.keep_time()

@@ -11,8 +11,9 @@ from typing import Any
 
 from ..base.bytecode import line_to_break_at, lines_of, nested_in
 from ..base.errors import ENGINE_FOLDER, Refusal
-from ..base.files import identity_of, outline_of, path_of
+from ..base.files import filename_of, identity_of, outline_of, path_of
 from ..base.frames import running_frames
+from ..base.names import module_of
 from ..base.templates import first_tags, is_template, jinja_lines
 from ..base.wire import Wire
 from .hits import Terms
@@ -36,7 +37,7 @@ class ExceptionType:
         self.terms = Terms(given)
 
     def fits(self, error: BaseException) -> bool:
-        names = (f".{each.__module__}.{each.__name__}" for each in type(error).__mro__)
+        names = (f".{module_of(each)}.{each.__name__}" for each in type(error).__mro__)
         package, _, name = self.name.rpartition(".")
         prefix = f".{package}." if package else "."
         return any(it.endswith(f".{name}") and it.startswith(prefix) for it in names)
@@ -146,7 +147,7 @@ class Breakpoints:
     def lines_in(self, frame: FrameType) -> dict[int, list[Terms]]:
         """By the lines of its code, which for a template are not those of its file."""
         code = frame.f_code
-        file = self.file_of(code.co_filename)
+        file = self.file_of(filename_of(frame))
         if not (file and file.by_line):
             return {}
         in_file = jinja_lines(frame) or {line: line for line in file.by_line.copy()}

@@ -10,7 +10,7 @@ from typing import Any
 
 from ..base.bytecode import COMPREHENSIONS, comprehension_around
 from ..base.errors import ENGINE_FOLDER, describe, describe_bug, entries_of
-from ..base.files import is_library
+from ..base.files import filename_of, is_in_library
 from ..base.frames import release_locals, visible_from
 from ..base.templates import DJANGO_NODE, jinja_lines, line_begun_by
 from ..base.wire import Wire
@@ -57,7 +57,7 @@ class Debugger(Listener):
         code, interest, step = frame.f_code, Interest(), self.stops.step
         if code.co_filename.startswith(ENGINE_FOLDER):
             return interest
-        is_users, key = not is_library(code.co_filename), _key_of(frame)
+        is_users, key = not is_in_library(frame), _key_of(frame)
         if code.co_name == "<module>":
             self.breakpoints.bind_functions_in(code)
         is_watched = bool(self.watchpoints) and (is_users or self.watchpoints.has_local_in(code))
@@ -66,11 +66,11 @@ class Debugger(Listener):
             interest.pausing
             or is_watched
             or (self.stops_on_entry and is_users)
-            or bool(step and step.wants_lines_of(code))
+            or bool(step and step.wants_lines_of(frame))
         )
         is_tested_here = interest.every_line or jinja_lines(frame)
         interest.lines = {
-            line: None if is_tested_here or others else terms.simple_condition
+            line: None if is_tested_here or others else terms.simple_condition(code)
             for line, (terms, *others) in self.breakpoints.lines_in(frame).items()
             if not (code.co_name in COMPREHENSIONS and line == code.co_firstlineno)
         }
@@ -140,19 +140,19 @@ class Debugger(Listener):
         if self.watchpoints:
             self._check_watchpoints(thread, frame, self.watchpoints.line_before(thread, frame))
         step = stops.step  # One that begins while the thread is parked here must leave this line.
-        if stops.is_stopped and (thread.jobs or not stops.is_blocked):
+        if stops.is_stopped and (thread.jobs or stops.evaluator or not stops.is_blocked):
             thread.has_read_locals = True
             stops.park(thread, position)
         hit, failure = self._hits_at(thread, frame, condition)
         if hit:
             self.stop(thread, position, "breakpoint", hitBreakpointIds=hit, text=failure)
-        elif self.stops_on_entry and not is_library(frame.f_code.co_filename):
+        elif self.stops_on_entry and not is_in_library(frame):
             self.stops_on_entry = False
             self.stop(thread, position, "entry")
         elif step and step is stops.step and step.ends_at_line(frame):
             step = None
             self.stop(thread, position, "step")
-        elif (stops.is_pausing or stops.is_blocked) and next(visible_from(frame), None) is frame:
+        elif stops.wants_pause and next(visible_from(frame), None) is frame:
             self.stop(thread, position, "pause")
 
     def _hits_at(
@@ -160,7 +160,7 @@ class Debugger(Listener):
     ) -> tuple[list[int], str]:
         code, line = frame.f_code, frame.f_lineno
         in_file = lines.get(line, 0) if (lines := jinja_lines(frame)) else line
-        here = self.breakpoints.on_line(code.co_filename, in_file)
+        here = self.breakpoints.on_line(filename_of(frame), in_file)
         # A breakpoint on a comprehension's line is hit once, and not again for each item.
         is_own_line = code.co_name in COMPREHENSIONS and line == code.co_firstlineno
         if here and (is_own_line or comprehension_around(code, frame.f_lasti) == line):
@@ -230,8 +230,8 @@ class Debugger(Listener):
 
     def raised(self, frame: FrameType, error: BaseException, traceback: TracebackType) -> None:
         """An exception stops once, in the first frame of the user's code that it comes to."""
-        below = [each.tb_frame.f_code.co_filename for each in entries_of(traceback.tb_next)]
-        has_reached_us = all(map(is_library, below)) and not is_library(frame.f_code.co_filename)
+        below = [each.tb_frame for each in entries_of(traceback.tb_next)]
+        has_reached_us = all(map(is_in_library, below)) and not is_in_library(frame)
         types = [
             each
             for each in self.breakpoints.exceptions.values()
@@ -267,6 +267,8 @@ class Debugger(Listener):
             action(thread)
 
     def announce(self, thread: int, reason: str, **details: object) -> None:
+        self.wire.await_connection()
+        self.stops.announced = thread
         self.wire.event(
             "stopped", reason=reason, threadId=thread, allThreadsStopped=True, **details
         )
@@ -290,4 +292,4 @@ def _leaves_users_code(frame: FrameType, error: object) -> bool:
     caller = frame.f_back
     if not isinstance(error, Exception) or isinstance(error, _NO_FAILURES) or caller is None:
         return False
-    return is_library(caller.f_code.co_filename) and not is_library(frame.f_code.co_filename)
+    return is_in_library(caller) and not is_in_library(frame)

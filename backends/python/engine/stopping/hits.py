@@ -8,7 +8,7 @@ from types import CodeType, FrameType
 from typing import Any
 
 from ..base.errors import Refusal, describe
-from ..base.files import compile_quietly
+from ..values.enclosing_class import Expression
 from ..values.evaluation import namespace_of
 from ..values.values import summary
 
@@ -20,7 +20,7 @@ class Terms:
 
     def __init__(self, given: dict[str, Any]) -> None:
         self.id: int = given.get("id", 0)
-        self.condition = _compile_condition(given.get("condition"))
+        self._condition = _compile_condition(given.get("condition"))
         self._counter: str | None = given.get("counter")
         self._hit_test: list[Any] | None = given.get("hitTest")
         self._last_hit: int | None = given.get("lastHit")
@@ -29,16 +29,18 @@ class Terms:
             for text, expression in given.get("logParts", ())
         ]
 
-    @property
-    def simple_condition(self) -> CodeType | None:
+    def simple_condition(self, within: CodeType) -> CodeType | None:
         """The condition, if it has no lambda or comprehension, which could not see the locals."""
-        code = self.condition
+        code = self._condition.code_within(within) if self._condition else None
         is_simple = code and not any(type(each) is CodeType for each in code.co_consts)
         return code if is_simple else None
 
     def test(self, frame: FrameType) -> bool | Exception:
         try:
-            return self.condition is None or bool(eval(self.condition, namespace_of(frame)))
+            condition = self._condition
+            return not condition or bool(
+                eval(condition.code_within(frame.f_code), namespace_of(frame))
+            )
         except Exception as error:
             return error.with_traceback(None)
 
@@ -56,7 +58,7 @@ class Terms:
     def _message(self, frame: FrameType) -> str:
         namespace, pieces = namespace_of(frame), []
         for text, expression in self._log_parts:
-            shown = _logged(expression, namespace) if expression else ""
+            shown = _logged(expression, frame.f_code, namespace) if expression else ""
             if self._last_hit and len(shown) > _LONGEST_TRACED:
                 shown = f"{shown[:_LONGEST_TRACED]}…(+{len(shown) - _LONGEST_TRACED:,})"
             pieces += [text, shown]
@@ -83,30 +85,32 @@ def _count(path: str) -> int:
         close(descriptor)
 
 
-def _compile_condition(text: str | None) -> CodeType | None:
+def _compile_condition(text: str | None) -> Expression | None:
     try:
-        return compile_quietly(f"({text}\n)", "eval") if text else None
+        return Expression(f"({text}\n)") if text else None
     except (SyntaxError, ValueError) as error:
         cause = getattr(error, "msg", error)
         raise Refusal(f"its condition has a SyntaxError ({cause}); correct it") from None
 
 
-def _compile_logged(text: str) -> tuple[CodeType, bool] | str:
+def _compile_logged(text: str) -> tuple[Expression, bool] | str:
     """Its code and whether that gives finished text; or, if it does not compile, the complaint."""
     try:
-        return compile_quietly(f"({text}\n)", "eval"), False
+        return Expression(f"({text}\n)"), False
     except (SyntaxError, ValueError):
         try:  # Perhaps it has a format, as in `{price:.2f}`.
-            return compile_quietly('f"""{' + text + '}"""', "eval"), True
+            return Expression('f"""{' + text + '}"""'), True
         except (SyntaxError, ValueError) as error:
             return f"<{describe(error)}>"
 
 
-def _logged(expression: tuple[CodeType, bool] | str, namespace: dict[str, Any]) -> str:
+def _logged(
+    expression: tuple[Expression, bool] | str, within: CodeType, namespace: dict[str, Any]
+) -> str:
     if isinstance(expression, str):
         return expression
     try:
-        value = eval(expression[0], namespace)
+        value = eval(expression[0].code_within(within), namespace)
         return str(value) if expression[1] else summary(value)
     except Exception as error:  # One expression that fails must not lose the whole line.
         return f"<{describe(error)}>"

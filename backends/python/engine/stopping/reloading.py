@@ -16,7 +16,7 @@ from ..base.bytecode import OPTIMIZED, line_ranges, nested_in
 from ..base.errors import Refusal, describe
 from ..base.files import identity_of, without_warnings
 from ..base.frames import running_frames
-from ..base.syntax import FUNCTIONS, kind_of, name_bound_by
+from ..base.syntax import FUNCTIONS, kind_of, mangled, name_bound_by
 
 _NOT_PLAIN = object()
 superseded: dict[int, tuple[CodeType, CodeType]] = {}
@@ -227,8 +227,7 @@ def _plain_texts(values: tuple[object, ...]) -> list[str]:
 
 
 def _mangled(name: str, owner: Any) -> str:
-    is_private = isinstance(owner, type) and name.startswith("__") and not name.endswith("__")
-    return f"_{owner.__name__.lstrip('_')}{name}" if is_private else name
+    return mangled(name, owner.__name__ if isinstance(owner, type) else "")
 
 
 def _file_of(module: ModuleType) -> str:

@@ -10,9 +10,10 @@ from typing import Any
 
 from ..base.bytecode import lines_of
 from ..base.errors import describe, entries_of
-from ..base.files import is_hidden, is_library, path_of
+from ..base.files import filename_of, is_hidden, is_library, path_of
 from ..base.frames import visible_from
 from ..base.templates import template_place
+from ..values.enclosing_class import class_around
 from .reloading import superseded
 from .stops import Position
 
@@ -35,7 +36,7 @@ class ShownFrame:
     def describe(self, number: int) -> dict[str, Any]:
         code = self.frame.f_code
         in_template = template_place(self.frame, self.line)
-        filename, line = in_template or (code.co_filename, self.line)
+        filename, line = in_template or (filename_of(self.frame), self.line)
         path, name = path_of(filename), "<template>" if in_template else code.co_name
         if id(code) in superseded and not self.label:
             name += " [old code]"
@@ -45,6 +46,7 @@ class ShownFrame:
             "source": {"path": path, "sourceReference": number if path.startswith("<") else 0},
             "line": line,
             "column": 1,
+            "className": class_around(code).rpartition(".")[2],
             "identity": ShownFrame.call_number(self.frame),
             "presentationHint": "subtle" if is_library(filename) else "normal",
         }
@@ -112,8 +114,8 @@ def story_of(error: BaseException) -> str:
         if len(text) > _LONGEST_MESSAGE:  # Of a worker's traceback, it is the end that matters.
             text = f"{text[:100]}…{text[-400:]}"
         for top in _frames_of(other, "")[:1]:
-            code = top.frame.f_code
-            text += f" in {code.co_name} at {code.co_filename.rpartition(sep)[2]}:{top.line}"
+            file = filename_of(top.frame).rpartition(sep)[2]
+            text += f" in {top.frame.f_code.co_name} at {file}:{top.line}"
         lines.append(f"{relation} {text}")
     return "\n".join(lines)
 

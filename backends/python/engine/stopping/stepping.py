@@ -16,7 +16,7 @@ from ..base.bytecode import (
     comprehension_around,
     start_of_instruction,
 )
-from ..base.files import is_hidden, is_library
+from ..base.files import filename_of, is_hidden, is_library
 from ..base.frames import callers_of
 from ..base.templates import jinja_lines, template_place
 
@@ -41,18 +41,18 @@ class Step:
         self._began_in = template_place(frame, frame.f_lineno or 0)
         self.ends_at_template_node = kind == INTO or (kind == OVER and bool(self._began_in))
 
-    def may_end_in(self, code: CodeType) -> bool:
-        name = code.co_filename
+    def may_end_in(self, frame: FrameType) -> bool:
+        name = filename_of(frame)
         return not is_hidden(name) and (self._into_libraries or not is_library(name))
 
-    def wants_lines_of(self, code: CodeType) -> bool:
-        return self.may_end_in(code) and (self.kind == INTO or self.is_about(code))
+    def wants_lines_of(self, frame: FrameType) -> bool:
+        return self.may_end_in(frame) and (self.kind == INTO or self.is_about(frame.f_code))
 
     def is_about(self, code: CodeType) -> bool:
         return self.frame is not None and self.frame.f_code is code
 
     def ends_at_line(self, frame: FrameType) -> bool:
-        if self.kind == OUT or not self.may_end_in(frame.f_code):
+        if self.kind == OUT or not self.may_end_in(frame):
             return False
         if self._began_in and (lines := jinja_lines(frame)) and frame.f_lineno not in lines:
             return False  # A line of a template is several of its code.
@@ -77,7 +77,7 @@ class Step:
         self._call, self._was_in_comprehension = None, False
         if caller is None:
             return False
-        if not self.may_end_in(caller.f_code):
+        if not self.may_end_in(caller):
             # A library is to be passed over, but not the next function of the user's that it calls.
             # Nor is an event loop left, since that would take the rest of the program.
             is_task = frame.f_code.co_flags & COROUTINE and not caller.f_code.co_flags & COROUTINE

@@ -66,6 +66,11 @@ class Stops:
         self.step: Step | None = None
         self.is_over = False
         """dbgtui has gone, so a thread that is waiting for its turn to stop gives up."""
+        self.announced: int | None = None
+        """The thread whose stop dbgtui has been told of."""
+        self.evaluator: int | None = None
+        """The thread that is evaluating an expression."""
+        self._others_may_run = False
         self._is_resuming = False
         self._threads: dict[int, Thread] = {}
         self._turn = allocate_lock()
@@ -92,7 +97,7 @@ class Stops:
     ) -> None:
         interruption = None
         thread.position = position
-        while (announce or self.is_stopped or thread.jobs) and not self.is_over:
+        while (announce or self._holds(thread, position) or thread.jobs) and not self.is_over:
             try:
                 if announce and self._claim(thread):
                     claimed, announce = announce, None
@@ -110,6 +115,31 @@ class Stops:
                 raise interruption
         finally:
             interruption = None
+
+    def _holds(self, thread: Thread, position: Position) -> bool:
+        """A thread without a frame is at the program's exit, which would end the stop too."""
+        may_run = self._others_may_run and position.frame is not None
+        return self.is_stopped and not (may_run and thread.ident not in self._at_work)
+
+    @property
+    def _at_work(self) -> tuple[int | None, int | None]:
+        return self.announced, self.evaluator
+
+    def release_others(self) -> None:
+        """Until the evaluation ends, threads hold only for stops of their own."""
+        with self._turn:
+            parked = [it for it in list(self._threads.values()) if it.position]
+            others = [it for it in parked if it.ident not in self._at_work]
+            if others and self.evaluator is not None:
+                self._others_may_run = True
+        for thread in others:
+            thread.wake()
+
+    def end_evaluation(self) -> bool:
+        """Returns whether other threads were released for it."""
+        with self._turn:
+            were_released, self._others_may_run, self.evaluator = self._others_may_run, False, None
+        return were_released
 
     def _claim(self, thread: Thread) -> bool:
         with self._turn:
@@ -133,13 +163,19 @@ class Stops:
     def resume(self, step: Step | None, prepare: Callable[[], None]) -> None:
         """`prepare` sees the new state before any thread does."""
         with self._turn:
-            self.step, self._is_resuming = step, True
+            self.step, self._is_resuming, self._others_may_run = step, True, False
+            self.announced = self.evaluator = None
             try:
                 prepare()
             finally:
                 self.is_stopped = self.is_pausing = self.is_blocked = self._is_resuming = False
         for thread in list(self._threads.values()):
             thread.wake()
+
+    @property
+    def wants_pause(self) -> bool:
+        """Whether the next thread that gets to a line is to make a stop there."""
+        return self.is_pausing or (self.is_blocked and self.evaluator is None)
 
     @property
     def wants_threads_parked(self) -> bool:

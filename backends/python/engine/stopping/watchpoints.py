@@ -12,10 +12,11 @@ from collections.abc import Callable
 from types import CodeType, FrameType
 from typing import Any
 
+from ..base.bytecode import variable_names
 from ..base.errors import Refusal, describe
 from ..base.files import compile_quietly
-from ..base.frames import variable_names
 from ..base.wire import Wire
+from ..values.enclosing_class import compile_within
 from ..values.evaluation import namespace_of
 from ..values.members import stored_attributes
 from ..values.values import SCALARS, contents_of, summary
@@ -51,9 +52,9 @@ class Watchpoint:
 
         def value_of(part: Any) -> Any:
             part = part.value if type(part).__name__ == "Index" else part  # Python 3.8 wraps it.
-            return eval(compile_quietly(_ast.Expression(part), "eval"), namespace)
+            return eval(compile_within(frame.f_code, _ast.Expression(part), "eval"), namespace)
 
-        value_of(node)  # A misspelt name is refused now.
+        value_of(node)  # This refuses a misspelt name, and gives private names their stored form.
         if kind == "Name":
             name, module = node.id, frame.f_globals
             if name not in variable_names(frame.f_code):

@@ -7,11 +7,12 @@ from collections.abc import Callable
 from types import CodeType, FrameType
 from typing import Any
 
-from ..base.bytecode import COROUTINE, OPTIMIZED, has_calls, nested_in
+from ..base.bytecode import COROUTINE, OPTIMIZED, has_calls, nested_in, variable_names
 from ..base.errors import Refusal
 from ..base.files import compile_quietly
-from ..base.frames import on_touched, on_written, variable_names, write_locals
+from ..base.frames import on_touched, on_written, write_locals
 from ..base.templates import template_variables
+from .enclosing_class import compile_within
 from .explaining import explain, help_without_pager
 
 NO_VALUE = object()
@@ -30,17 +31,15 @@ def namespace_of(frame: FrameType) -> dict[str, Any]:
 class Snippet:
     """What the user typed. If it ends in an expression, that gives its value."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, within: CodeType) -> None:
         code = text.strip()
         self._question_marks = 0 if "#" in code else len(code) - len(code.rstrip("?"))
         tree = compile_quietly(code.rstrip("?") + "\n", "exec", _ast.PyCF_ONLY_AST | _ALLOW_AWAIT)
         self._last: CodeType | None = None
         if tree.body and type(tree.body[-1]).__name__ == "Expr":
             last = _ast.Expression(tree.body.pop().value)
-            self._last = compile_quietly(last, "eval", _ALLOW_AWAIT)
-        self._statements: CodeType | None = (
-            compile_quietly(tree, "exec", _ALLOW_AWAIT) if tree.body else None
-        )
+            self._last = compile_within(within, last, "eval", _ALLOW_AWAIT)
+        self._statements = compile_within(within, tree, "exec", _ALLOW_AWAIT) if tree.body else None
         self._parts = [code for code in (self._statements, self._last) if code]
         self._names = {n for part in self._parts for it, _ in nested_in(part) for n in it.co_names}
 
@@ -127,6 +126,6 @@ def _write_changes(frame: FrameType, before: dict[str, Any], after: dict[str, An
                 del frame.f_globals[name]
                 deleted.remove(name)
     try:
-        write_locals(frame, changed, [name for name in deleted if name in local_names])
+        write_locals(frame, changed, deleted)
     except ValueError:
         raise Refusal("This Python cannot delete a function's local; assign None to it.") from None

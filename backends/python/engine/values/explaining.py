@@ -6,6 +6,7 @@ from collections.abc import Callable
 from os import getcwd, sep
 from typing import Any
 
+from ..base.names import module_of
 from .values import summary
 
 _LONGEST_VALUE = 300
@@ -36,7 +37,7 @@ def explain(value: Any, *, with_source: bool) -> Text:
         "Type": type(value).__qualname__,
         "Value": None if is_code else summary(value)[:_LONGEST_VALUE],
         "Length": _or_none(
-            lambda: str(len(value)) if type(value).__module__ == "builtins" else None
+            lambda: str(len(value)) if module_of(type(value)) == "builtins" else None
         ),
         "Signature": _or_none(lambda: f"{value.__name__}{inspect.signature(value)}"),
         "File": _or_none(lambda: inspect.getsourcefile(defined).replace(getcwd() + sep, "", 1)),

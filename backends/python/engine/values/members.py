@@ -133,7 +133,7 @@ def is_definition(name: str, value: Any) -> bool:
         return bool(type.__dict__["__name__"].__get__(value) == name)
     if kind is ModuleType:
         return str(vars(value).get("__name__")).rpartition(".")[2] == name
-    return kind in (FunctionType, BuiltinFunctionType) and value.__name__ == name
+    return (kind is FunctionType or kind is BuiltinFunctionType) and value.__name__ == name
 
 
 def every_attribute(value: object) -> dict[str, Any]:

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from ..base.errors import Refusal
+from ..base.names import module_of
+from .cell_tests import number_of
 from .members import stored_attributes
 from .values import container_base
 
@@ -30,13 +33,28 @@ class Source:
         """None stands for all rows."""
         raise NotImplementedError
 
+    def categories(self, column: int) -> Sequence[Any]:
+        """The values that a column can hold, in their order, if they have one of their own."""
+        return ()
+
+    def narrowed(self, column: int, number: float) -> float | None:
+        """The nearest number that a column of floats under 64 bits can hold, as it is shown."""
+        return None
+
     def keys(self, column: int) -> list[Any]:
         """What a column's cells are compared by."""
-        return self.cells(column, None)
+        ranks = {each: rank for rank, each in enumerate(self.categories(column))}
+        cells = self.cells(column, None)
+        return list(map(ranks.get, cells)) if ranks else cells
 
     def key_of(self, column: int, text: str) -> str:
         """A filter's operand, in the terms of `keys`."""
-        return text
+        if names := list(map(str, self.categories(column))):
+            if text not in names:
+                raise Refusal(f"{text} is none of its categories; name one of {', '.join(names)}.")
+            return str(names.index(text))
+        is_narrow = self.narrowed(column, 0.0) is not None
+        return str(self.narrowed(column, number_of(text, float))) if is_narrow else text
 
     def labels(self, rows: Sequence[int]) -> list[Any]:
         return list(rows)
@@ -61,20 +79,13 @@ class PandasFrame(Source):
         series = self.value.iloc[:, column]
         return _as_list(series if rows is None else series.iloc[list(rows)])
 
-    def _ranks(self, column: int) -> dict[Any, int]:
+    def categories(self, column: int) -> Sequence[Any]:
         dtype = self.value.dtypes.iloc[column]
-        categories = dtype.categories if getattr(dtype, "ordered", False) else ()
-        return {each: rank for rank, each in enumerate(categories)}
+        return list(dtype.categories) if getattr(dtype, "ordered", False) else ()
 
-    def keys(self, column: int) -> list[Any]:
-        cells, ranks = self.cells(column, None), self._ranks(column)
-        return list(map(ranks.get, cells)) if ranks else cells
-
-    def key_of(self, column: int, text: str) -> str:
-        ranks = {str(each): str(rank) for each, rank in self._ranks(column).items()}
-        if ranks and text != "missing" and text.strip("'\"") not in ranks:
-            raise Refusal(f"{text} is none of its categories; name one of {', '.join(ranks)}.")
-        return ranks.get(text.strip("'\""), text)
+    def narrowed(self, column: int, number: float) -> float | None:
+        narrow = _narrow_type(self.value.dtypes.iloc[column])
+        return narrow and float(str(narrow(number)))
 
     def labels(self, rows: Sequence[int]) -> list[Any]:
         return list(self.value.index[list(rows)].tolist())
@@ -98,6 +109,16 @@ class PolarsFrame(Source):
         is_narrow = str(series.dtype) == "Float32"
         return list((chosen.cast(str).cast(float) if is_narrow else chosen).to_list())
 
+    def categories(self, column: int) -> Sequence[Any]:
+        dtype = self.value.dtypes[column]
+        return list(dtype.categories) if type(dtype).__name__ == "Enum" else ()
+
+    def narrowed(self, column: int, number: float) -> float | None:
+        series = self.value.to_series(column)
+        if str(series.dtype) != "Float32":
+            return None
+        return float(type(series)([number], dtype=series.dtype).cast(str)[0])
+
 
 class Series(Source):
     def __init__(self, value: Any) -> None:
@@ -110,11 +131,11 @@ class Series(Source):
     def cells(self, column: int, rows: Sequence[int] | None) -> list[Any]:
         return self._frame.cells(column, rows)
 
-    def keys(self, column: int) -> list[Any]:
-        return self._frame.keys(column)
+    def categories(self, column: int) -> Sequence[Any]:
+        return self._frame.categories(column)
 
-    def key_of(self, column: int, text: str) -> str:
-        return self._frame.key_of(column, text)
+    def narrowed(self, column: int, number: float) -> float | None:
+        return self._frame.narrowed(column, number)
 
     def labels(self, rows: Sequence[int]) -> list[Any]:
         return self._frame.labels(rows)
@@ -152,6 +173,10 @@ class Array(Source):
             column, within = divmod(column, size)
             index.append(within)
         return value[(slice(None), *reversed(index))]
+
+    def narrowed(self, column: int, number: float) -> float | None:
+        narrow = _narrow_type(self._column(column).dtype)
+        return narrow and float(str(narrow(number)))
 
     def keys(self, column: int) -> list[Any]:
         own = self._column(column)
@@ -196,8 +221,17 @@ class Records(Source):
 
 def _as_list(values: Any) -> list[Any]:
     """A narrow float keeps the digits that its library shows: 0.1, and not 0.10000000149."""
-    is_narrow = str(values.dtype) in ("float32", "float16")
-    return list((values.astype(str).astype(float) if is_narrow else values).tolist())
+    cells, narrow = list(values.tolist()), _narrow_type(values.dtype)
+    if narrow is None:
+        return cells
+    return [float(str(narrow(each))) if type(each) is float else each for each in cells]
+
+
+def _narrow_type(dtype: Any) -> Any:
+    """Returns NumPy's type for any library's floats of under 64 bits, and else None."""
+    name = str(getattr(dtype, "numpy_dtype", dtype)).rpartition(".")[2]
+    is_narrow = name in ("float32", "float16")
+    return getattr(sys.modules.get("numpy"), name, None) if is_narrow else None
 
 
 def _fields_of(record: Any) -> dict[Any, Any]:
@@ -220,8 +254,8 @@ _SOURCES: dict[tuple[str, str], type[Source]] = {
 
 
 def kind_of_table(value: Any) -> type[Source] | None:
-    for kind in type.__dict__["__mro__"].__get__(type(value)):
-        module = str(type.__dict__["__module__"].__get__(kind)).partition(".")[0]
+    for kind in type.__dict__["__mro__"].__get__(type(value)) or ():
+        module = module_of(kind).partition(".")[0]
         if source := _SOURCES.get((module, type.__dict__["__name__"].__get__(kind))):
             return source if source is not Array or value.ndim else None
     base = container_base(value)

@@ -2,27 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from ..base.errors import Refusal
+from ..base.names import module_of
+from .cell_tests import COMPARISONS, is_missing, rows_that_fit
 from .table_sources import Source
 from .values import summary
 
 _LONGEST_CELL = 200
 _BINS = 10
 _COMMONEST = 3
-_SECONDS = {"": 1, "second": 1, "minute": 60, "hour": 3600, "day": 86_400, "week": 604_800}
-_TESTS: dict[str, Callable[[Any, Any], Any]] = {
-    ">=": lambda a, b: a >= b,
-    "<=": lambda a, b: a <= b,
-    "!=": lambda a, b: a != b,
-    "==": lambda a, b: a == b,
-    ">": lambda a, b: a > b,
-    "<": lambda a, b: a < b,
-    "=": lambda a, b: a == b,
-    "~": lambda a, b: str(b).lower() in str(a).lower(),
-}
+_SIGNS = (*COMPARISONS, "~")
 
 
 class Table:
@@ -63,8 +55,8 @@ class Table:
     def _sorted(self, rows: Sequence[int], order: str) -> list[int]:
         is_descending = order.startswith("-") and order not in dict(self._columns)
         cells = self._source.keys(self._index_of(order[is_descending:]))
-        missing = [row for row in rows if _is_missing(cells[row])]
-        present = [row for row in rows if not _is_missing(cells[row])] if missing else rows
+        missing = [row for row in rows if is_missing(cells[row])]
+        present = [row for row in rows if not is_missing(cells[row])] if missing else rows
         try:
             return sorted(present, key=cells.__getitem__, reverse=is_descending) + missing
         except TypeError:  # It holds several types.
@@ -74,7 +66,7 @@ class Table:
         """As in `price > 10 and name ~ tea`. Anything else is text to find in any column."""
         earlier, _, last = wanted.rpartition(" and ")
         rows = self._view(earlier, "")
-        sign = min((it for it in _TESTS if it in last), key=last.find, default=None)
+        sign = min((it for it in _SIGNS if it in last), key=last.find, default=None)
         if sign is None:
             found: set[int] = set()
             for column in range(len(self._columns)):
@@ -83,19 +75,23 @@ class Table:
             return sorted(found)
         name, _, operand = map(str.strip, last.partition(sign))
         column = self._index_of(name)
-        if sign == "~":
-            cells, test = self._source.cells(column, None), _test_for(sign, operand)
-        else:
+        if operand == "missing" and sign in ("=", "==", "!="):
             cells = self._source.keys(column)
-            test = _test_for(sign, self._source.key_of(column, operand))
-        return [row for row in rows if test(cells[row])]
+            return [row for row in rows if is_missing(cells[row]) == (sign != "!=")]
+        text = operand.strip("'\"")
+        if sign == "~":
+            cells, text = self._source.cells(column, None), text.lower()
+            return [n for n in rows if not is_missing(cells[n]) and text in str(cells[n]).lower()]
+        return rows_that_fit(
+            self._source.keys(column), rows, sign, self._source.key_of(column, text)
+        )
 
     def summarize(self, given: dict[str, Any]) -> dict[str, Any]:
         rows = self._view(given["filter"], "") if given["filter"] else None
         counts = self._source.counts(given["column"], rows)
         if counts is None:
             cells = self._source.cells(given["column"], rows)
-            present = [each for each in cells if not _is_missing(each)]
+            present = [each for each in cells if not is_missing(each)]
             if present and set(map(type, present)) <= {int, float}:
                 limits = _text(min(present)), _text(max(present))
                 missing = len(cells) - len(present)
@@ -111,48 +107,6 @@ class Table:
         return {"missing": missing, "distinct": distinct, "commonest": listed}
 
 
-def _test_for(sign: str, operand: str) -> Callable[[Any], Any]:
-    if operand == "missing" and sign in ("=", "==", "!="):
-        return lambda cell: _is_missing(cell) == (sign != "!=")
-    test, text, number = _TESTS[sign], operand.strip("'\""), _number(operand)
-
-    def fits(cell: Any) -> Any:
-        if _is_missing(cell):
-            return sign == "!="
-        if sign != "~" and hasattr(cell, "total_seconds"):
-            return test(cell.total_seconds(), _seconds(text))
-        if sign != "~" and hasattr(cell, "combine"):
-            return test(cell, _time(type(cell), text, cell.tzinfo))
-        is_number = number is not None and sign != "~" and hasattr(cell, "as_integer_ratio")
-        return test(cell, number) if is_number else test(str(cell), text)
-
-    return fits
-
-
-def _time(kind: Any, text: str, zone: object) -> Any:
-    """A time that names no zone is in the cell's."""
-    try:
-        time = kind.fromisoformat(text)
-    except ValueError:
-        raise Refusal(f"{text} is no time; write it as 2024-01-31 or 2024-01-31 09:30.") from None
-    return time if time.tzinfo else time.replace(tzinfo=zone)
-
-
-def _seconds(text: str) -> float:
-    unit = text.lstrip("-+.0123456789 ")
-    count, scale = _number(text[: len(text) - len(unit)].strip()), _SECONDS.get(unit.rstrip("s"))
-    if count is None or scale is None:
-        raise Refusal(f"{text} is no length of time; write it as 5 days, 2 hours or 1.5 seconds.")
-    return count * scale
-
-
-def _number(text: str) -> float | None:
-    try:
-        return int(text) if text.lstrip("-").isdecimal() else float(text)
-    except ValueError:
-        return None
-
-
 def _histogram(numbers: list[float]) -> list[int]:
     finite = [each for each in numbers if each - each == 0]
     low, high = min(finite, default=0), max(finite, default=0)
@@ -163,15 +117,8 @@ def _histogram(numbers: list[float]) -> list[int]:
     return [*bins[: _BINS - 1], sum(bins[_BINS - 1 :])]
 
 
-def _is_missing(cell: Any) -> bool:
-    kind = type(cell)
-    if kind is float:
-        return bool(cell != cell)
-    return cell is None or kind.__name__ in ("NAType", "NaTType")
-
-
 def _text(cell: Any, longest: int = _LONGEST_CELL) -> str:
-    is_plain = type(cell) is str or type(cell).__module__.startswith(
+    is_plain = type(cell) is str or module_of(type(cell)).startswith(
         ("pandas", "datetime", "decimal")
     )
     text = str(cell) if is_plain else summary(cell)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...base.syntax import FUNCTIONS, children_of, kind_of, name_bound_by, parameters_of
+from ...base.syntax import FUNCTIONS, children_of, kind_of, mangled, name_bound_by, parameters_of
 
 MODULE, FUNCTION, LAMBDA, CLASS = "module", "function", "lambda", "class"
 GENERATOR, COMPREHENSION = "generator expression", "comprehension"
@@ -44,8 +44,7 @@ class Scope:
         """For each function around it whose variables it uses, the name of one."""
 
     def mangled(self, name: str) -> str:
-        is_private = self.class_name and name.startswith("__") and not name.endswith("__")
-        return f"_{self.class_name}{name}" if is_private else name
+        return mangled(name, self.class_name)
 
     def home_of(self, name: str) -> Scope:
         scope = self
