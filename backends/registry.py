@@ -16,7 +16,7 @@ from dbgtui.backends.dap.backend import DapBackend
 from dbgtui.backends.options import Options, OwnAdapter
 from dbgtui.backends.python.adapter import PythonEngine
 from dbgtui.backends.python.backend import PythonBackend
-from dbgtui.backends.python.commands import as_command
+from dbgtui.backends.python.commands import as_command, as_program
 from dbgtui.backends.python.probes import describe_probes
 from dbgtui.backends.recording.file import is_recording, read_recording
 from dbgtui.backends.system.host import ProgramHost
@@ -64,6 +64,7 @@ class Registry:
             await adapter.prepare()
         else:
             dump = read_dump(launch.dump_path) if launch.dump else None
+            launch = as_program(launch, self.options.workspace)
             program = self._program(launch, dump)
             launch = as_command(launch, program)
             program = None if launch.command else program

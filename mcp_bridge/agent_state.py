@@ -1,5 +1,6 @@
 """What one agent has been told so far, so that its next reply need hold only the news."""
 
+import asyncio
 from dataclasses import dataclass, field
 from pathlib import Path
 from weakref import WeakKeyDictionary
@@ -8,6 +9,8 @@ from dbgtui.mcp_bridge.handles import Handles
 from dbgtui.session.base.model import Actor
 from dbgtui.session.execution.output import Output, OutputPosition
 from dbgtui.session.windbg.interpreter import WinDbg
+
+STILL_BUILDING = "still building; wait for it, or terminate to give it up"
 
 
 @dataclass
@@ -30,6 +33,8 @@ class AgentState:
     """The file that dap-mcp's view_file_around_line last showed."""
     is_waiting: bool = False
     """The program was running at its last reply."""
+    launch: asyncio.Task[None] | None = None
+    """Its launch, until it has been told how that went."""
 
     def catch_up(self, output: Output) -> range:
         """Returns the lines that it had not read."""

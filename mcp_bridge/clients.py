@@ -15,6 +15,7 @@ import psutil
 from dbgtui.mcp_bridge.discovery import SessionRecord, nearest, running_sessions
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.files import locked, state_folder
+from dbgtui.session.base.model import SHELL
 
 _STARTING_SECONDS = 30
 
@@ -75,10 +76,10 @@ def call(
     for word in words:
         name, equals, value = word.partition("=")
         if not (name and equals):
-            raise DebugError(f"{word!r} is not KEY=VALUE; write, say, program=app.py.")
+            name, value = "", word  # The session knows the tool's arguments, and so what to advise.
         arguments.setdefault(name, []).append(value)
     wanted = {
-        "agent": {"id": f"call:{record.workspace}", "name": "shell", "folder": str(Path.cwd())},
+        "agent": {"id": SHELL.id, "name": SHELL.name, "folder": str(Path.cwd())},
         "toolset": "native",
         "tool": tool,
         "arguments": {name: each if each[1:] else each[0] for name, each in arguments.items()},

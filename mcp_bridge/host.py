@@ -55,7 +55,7 @@ class ToolHost:
         except Exception as error:
             text, failed = explain(error), True
         others = [*messages(self.session, state), *await news(self.session, state)]
-        state.is_waiting = self.session.control.state.is_moving
+        state.is_waiting = self.session.control.state.is_moving or state.launch is not None
         text, others = self._presentable(text), list(map(self._presentable, others))
         limit = request.preferences.reply_budget
         return Reply(budget.fit(toolset, state, text, others, limit, failed), failed)
@@ -85,7 +85,7 @@ class ToolHost:
         if work.cancelled() and agent_call.was_interrupted:
             await self.session.control.wait(_PROGRESS_SECONDS)
             raise DebugError("The person interrupted this call; ask what they want first.")
-        return work.result()
+        return "\n".join(filter(None, [work.result(), arguments.remark]))
 
     def _state_of(self, agent: Actor) -> AgentState:
         agent_state = self._agent_states.pop(agent, None) or AgentState(

@@ -5,9 +5,9 @@ import textwrap
 from collections.abc import Sequence
 
 from dbgtui.mcp_bridge import formats
-from dbgtui.mcp_bridge.agent_state import AgentState
+from dbgtui.mcp_bridge.agent_state import STILL_BUILDING, AgentState
 from dbgtui.session.backend import capabilities
-from dbgtui.session.base.errors import DebugError, StaleStopError
+from dbgtui.session.base.errors import DebugError, StaleStopError, explain
 from dbgtui.session.base.masking import masked
 from dbgtui.session.base.model import DEBUGGER, Move, Page, Reason
 from dbgtui.session.base.text import clip, plural, visible
@@ -30,6 +30,8 @@ _OUTDATED = "(this file has changed since launch, so its lines may be off; {})"
 
 async def report(session: Session, agent_state: AgentState, *, whole: bool = False) -> str:
     """The state of the program now. Within one frame, only what changed unless `whole`."""
+    if agent_state.launch and session.control.is_building:
+        return "\n".join([STILL_BUILDING, *new_output(session, agent_state)])
     while stop := session.control.stop:
         try:
             lines = await _stop_report(session, agent_state, stop, whole)
@@ -295,6 +297,10 @@ async def news(session: Session, agent_state: AgentState) -> list[str]:
     ]
     if len(lines) > _MEANWHILE:
         lines[:-_MEANWHILE] = [f"… {plural(len(lines) - _MEANWHILE, 'earlier action')}"]
+    if (launch := agent_state.launch) and launch.done():
+        agent_state.launch = None
+        if not launch.cancelled() and isinstance(failure := launch.exception(), Exception):
+            lines.append(explain(failure))
     lines = [f"meanwhile: {line}" for line in lines]
     if (now := situation(session)) and now is not agent_state.situation:
         try:

@@ -117,9 +117,11 @@ async def _get_prompt(
 
 def _declare(tool: Tool) -> types.Tool:
     if tool.nature == "reads":
-        hints = types.ToolAnnotations(read_only_hint=True)
+        hints = types.ToolAnnotations(read_only_hint=True, open_world_hint=False)
     else:
-        hints = types.ToolAnnotations(destructive_hint=tool.nature == "destroys")
+        # What may run an expression of the agent's may also reach beyond this machine.
+        is_unbounded = tool.nature == "destroys"
+        hints = types.ToolAnnotations(destructive_hint=is_unbounded, open_world_hint=is_unbounded)
     return types.Tool(
         name=tool.name, description=tool.description, input_schema=tool.schema, annotations=hints
     )

@@ -1,9 +1,11 @@
 """What a tool is: its arguments, its handler, and the call that it serves."""
 
+import asyncio
 import contextlib
 import difflib
 import inspect
 import json
+import shlex
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -13,7 +15,7 @@ from typing import Any, Literal, Protocol, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from dbgtui.mcp_bridge.agent_state import AgentState
+from dbgtui.mcp_bridge.agent_state import STILL_BUILDING, AgentState
 from dbgtui.mcp_bridge.offer import Preferences
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.model import Actor
@@ -22,6 +24,7 @@ from dbgtui.session.session import Session
 
 LONGEST_WAIT = 50
 """Common clients give up on a call after 60 s."""
+_GLANCE = 0.2
 
 Nature = Literal["reads", "changes", "destroys"]
 """A tool that may run an expression of the agent's, as a condition does, may destroy anything."""
@@ -29,6 +32,11 @@ Nature = Literal["reads", "changes", "destroys"]
 
 class Arguments(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    @property
+    def remark(self) -> str:
+        """What the reply must say of an argument that is not taken as it was given."""
+        return ""
 
 
 @dataclass(frozen=True)
@@ -78,11 +86,50 @@ class Call:
         """False while the program runs, and at a stop that came after "still running". Where
         continue is also the way to wait, it must tell of that stop, not run past it."""
         control = self.session.control
-        return not (control.state.is_moving or (self.agent_state.is_waiting and control.run))
+        is_busy = control.state.is_moving or self.agent_state.launch
+        return not (is_busy or (self.agent_state.is_waiting and control.run))
 
     def at_most(self, seconds: float) -> float:
         """A wait that ends before the client gives up, though the person's yes took its time."""
+        seconds = min(seconds, LONGEST_WAIT)
         return max(min(seconds, 3), min(seconds, self.began + LONGEST_WAIT + 3 - time.monotonic()))
+
+    async def launch(self, launching: Callable[[], Awaitable[None]], seconds: float) -> float:
+        """Launch or restart, and return the seconds that are left. A build goes on after them."""
+        control, state = self.session.control, self.agent_state
+        if self.is_building:
+            raise DebugError(f"Your last launch is {STILL_BUILDING}.")
+
+        async def launch() -> None:
+            await launching()
+            if not control.programs.are_several:  # Of several, the first may have printed by now.
+                state.catch_up(control.output)
+
+        state.launch = control.launches.start(launch())
+        return await self.collect_launch(seconds)
+
+    async def collect_launch(self, seconds: float) -> float:
+        """Wait for this agent's launch, if one is under way. Returns the seconds that are left."""
+        deadline = time.monotonic() + self.at_most(seconds)
+        launch = self.agent_state.launch
+        if launch is None:
+            return seconds
+        try:
+            while not launch.done():
+                await asyncio.wait([launch], timeout=max(deadline - time.monotonic(), _GLANCE))
+                if self.is_building:
+                    return 0
+        except asyncio.CancelledError:
+            if not self.is_building:  # Only a build outlasts a client that has given up.
+                launch.cancel()
+            raise
+        self.agent_state.launch = None
+        launch.result()
+        return max(0, deadline - time.monotonic())
+
+    @property
+    def is_building(self) -> bool:
+        return self.agent_state.launch is not None and self.session.control.is_building
 
     def configurations(self) -> ConfigurationFile:
         return ConfigurationFile.find(self.preferences.config, self.session.sources, self.folder)
@@ -121,6 +168,14 @@ class Tool:
 
     def parse(self, arguments: Mapping[str, Any], *, is_from_shell: bool) -> Arguments:
         known = list(self.arguments.model_fields)
+        if bare := arguments.get(""):
+            word = str(bare[0] if isinstance(bare, list) else bare)
+            first = self.schema.get("required") or [name for name in known if name != "timeout"]
+            advice = (
+                f"write, say, {(first or known)[0]}={shlex.quote(word)}" if known else "drop it"
+            )
+            names = ", ".join(known) or "none"
+            raise DebugError(f"{word!r} is not KEY=VALUE; {advice}. {self.name} takes {names}.")
         for name in arguments.keys() - known:
             close = difflib.get_close_matches(name, known, n=1)
             advice = (
@@ -161,8 +216,8 @@ def _as(kind: str | None, value: object, is_from_shell: bool) -> object:
 def _brief(schema: dict[str, Any]) -> dict[str, Any]:
     choices = [each for each in schema.get("anyOf", ()) if each != {"type": "null"}]
     merged = schema | (choices[0] if len(choices) == 1 else {"anyOf": choices})
-    unsaid = {"title"} | ({"anyOf"} if len(choices) < 2 else set())
-    if merged.get("default") in (None, [], {}, ""):
+    unsaid = {"title", "minimum"} | ({"anyOf"} if len(choices) < 2 else set())
+    if merged.get("default") in (None, [], {}, "", False):
         unsaid.add("default")
     return {key: value for key, value in merged.items() if key not in unsaid}
 

@@ -1,4 +1,4 @@
-"""The person's breakpoints, watches and console lines, kept for each workspace.
+"""The breakpoints, watches and console lines of the person, or of `dbgtui call`, in a workspace.
 
 Each instance writes only its own changes into what the file holds then, so that two of them do not
 lose each other's entries.
@@ -17,7 +17,7 @@ from dbgtui.session.backend.hits import HitCondition, LogMessage
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.events import BreakpointsChanged, Event, ValuesChanged
 from dbgtui.session.base.files import locked, write_privately
-from dbgtui.session.base.model import PERSON
+from dbgtui.session.base.model import PERSON, Actor
 from dbgtui.session.breakpoints.breakpoint import Breakpoint, SavedBreakpoint
 from dbgtui.session.session import Session
 from dbgtui.session.source.anchors import Anchor
@@ -90,8 +90,8 @@ def _entries(breakpoints: list[Json], watches: list[str]) -> Entries:
 
 
 class Saved:
-    def __init__(self, session: Session, folder: Path, *, of_agents_too: bool = False) -> None:
-        self._of_agents_too = of_agents_too
+    def __init__(self, session: Session, folder: Path, owner: Actor = PERSON) -> None:
+        self._owner = owner
         self._session = session
         name = hashlib.sha256(os.fsencode(session.sources.workspace)).hexdigest()[:16]
         self.path = folder / f"{name}.json"
@@ -109,7 +109,7 @@ class Saved:
             if kind == "watches":
                 session.inspector.watches.append(row)
             else:
-                session.breakpoints.restore(_breakpoint_of(row))
+                session.breakpoints.restore(self._owner, _breakpoint_of(row))
         session.events.subscribe(self._notice)
 
     def add_line(self, line: str) -> None:
@@ -120,7 +120,7 @@ class Saved:
             self._save([])
 
     def _save(self, new_lines: list[str]) -> None:
-        own = (it for it in self._session.breakpoints if self._of_agents_too or it.owner == PERSON)
+        own = (it for it in self._session.breakpoints if it.owner == self._owner)
         ours = _entries(list(filter(None, map(_row_of, own))), self._session.inspector.watches)
         known, self._known = self._known, ours
         if ours == known and not new_lines:

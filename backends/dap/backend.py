@@ -92,6 +92,7 @@ class DapBackend:
                 lambda: recent,
                 self._answer,
                 adapter.options.evaluate_timeout,
+                host.scratch,
             )
             listener.progressed(adapter.slow_start)
             await self.begin(stack)

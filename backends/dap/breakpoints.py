@@ -1,5 +1,6 @@
 """Telling an adapter its breakpoints, and knowing them again when it speaks of them."""
 
+import contextlib
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import ClassVar
@@ -7,7 +8,7 @@ from typing import ClassVar
 from dbgtui.backends.dap.framing import Json
 from dbgtui.backends.dap.reader import DapReader
 from dbgtui.session.backend.breakpoints import Binding, BreakpointSpec
-from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.errors import DebugError, EvaluationError
 from dbgtui.session.base.model import Frame
 from dbgtui.session.source.locations import Access, Address, Data, Exceptions, Function, Group, Line
 
@@ -52,6 +53,18 @@ class DapBreakpoints:
             if (binding.line or getattr(spec.location, "line", None)) == frame.line
             and getattr(spec.location, "path", frame.path) == frame.path
         ]
+
+    async def met_in(self, frame: Frame, ids: Iterable[int]) -> list[int]:
+        """Those that have no condition for the debugger to test, or whose condition is true."""
+        met, language = [], self._language
+        for spec in (self.placed[number][0] for number in dict.fromkeys(ids)):
+            if not spec.condition or language.is_beyond_debugger(spec.condition, spec.location):
+                met.append(spec.id)
+                continue
+            with contextlib.suppress(EvaluationError):
+                test = await self.reader.evaluate(language.as_test(spec.condition), frame)
+                met += [spec.id] if language.is_true(test.value) else []
+        return met
 
     async def set(self, group: Group, specs: Sequence[BreakpointSpec]) -> Sequence[Binding]:
         if group is Exceptions:

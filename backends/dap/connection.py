@@ -6,6 +6,7 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import ClassVar
 
 from dbgtui.backends.dap.client import ConnectionLostError, DapClient, Link
@@ -52,6 +53,7 @@ class DapRun:
     recent_output: Callable[[], str]
     answer: Callable[[str, Json], Awaitable[Json]]
     evaluate_timeout: float
+    scratch: Path
 
 
 class DapConnection(ABC):

@@ -144,10 +144,12 @@ class DapDebuggee(DapConnection):
         if event == "closed":  # LLDB may die with its program.
             self.kill_watch.look()
         elif event in ("exited", "terminated"):
-            self.kill_watch.stop()
+            self.kill_watch.forget()
         match event:
             case "process":
                 self.pid = body.get("systemProcessId") or self.pid
+            case "stopped" if self._was_killed_as_it_resumed():
+                pass
             case "stopped" if "threadId" not in body:
                 self.tasks.start(self._halt_in_any_thread(body))
             case "stopped":
@@ -174,6 +176,10 @@ class DapDebuggee(DapConnection):
                 self.on_output(body.get("category") or "console", body["output"])
             case "terminated" | "closed" if "listener" in vars(self):
                 self.listener.ended()
+
+    def _was_killed_as_it_resumed(self) -> bool:
+        """The parent of a fork may end in peace while the debugger goes with the child."""
+        return not self.has_left_first_process and self.kill_watch.look_back()
 
     async def outcome(self) -> Ending:
         return Ending.signalled(_SIGKILL) if self.kill_watch.has_seen_kill else await self.ending()
@@ -222,9 +228,13 @@ class DapDebuggee(DapConnection):
     async def resume(self, move: Move, thread: int, *, into_libraries: bool) -> None:
         if self.kill_watch.look():
             return
-        self.kill_watch.stop()
+        self.kill_watch.release()
         request, arguments = _MOVES[move]
-        await self.client.request(request, {"threadId": thread, **arguments})
+        try:
+            await self.client.request(request, {"threadId": thread, **arguments})
+        except DebugError:
+            if not self._was_killed_as_it_resumed():
+                raise
 
     async def pause(self) -> None:
         attaching.check_not_held(self.pid)

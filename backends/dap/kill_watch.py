@@ -22,6 +22,7 @@ class KillWatch:
         self._tasks = tasks
         self._on_kill = on_kill
         self._held: psutil.Process | None = None
+        self._released: psutil.Process | None = None
         self._watching: asyncio.Task[None] | None = None
         self.has_seen_kill = False
 
@@ -37,6 +38,30 @@ class KillWatch:
         self._held = None
         if self._watching:
             self._watching.cancel()
+
+    def release(self) -> None:
+        """The process is about to run, and a kill may yet come before the debugger lets it."""
+        held = self._held
+        self.stop()
+        if held:
+            self._released = held
+            self._tasks.start(self._look_back_once(held))
+
+    async def _look_back_once(self, process: psutil.Process) -> None:
+        """gdb may say nothing more. A process that has ended in peace is the debugger's to tell."""
+        await asyncio.sleep(_LOOK_SECONDS)
+        with contextlib.suppress(OSError):
+            if self._released is process and _is_dying(process.pid):
+                self.look_back()
+
+    def forget(self) -> None:
+        self._released = None
+        self.stop()
+
+    def look_back(self) -> bool:
+        """A debugger that resumes a process which has just been killed may report a stop."""
+        self._held, self._released = self._released or self._held, None
+        return self.look()
 
     def look(self) -> bool:
         if self._held and _has_ended(self._held):

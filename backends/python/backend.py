@@ -82,7 +82,7 @@ class PythonBackend(DapBackend):
         source = self._source = LiveSource(
             self._host.scratch / "recording", limit, is_asked=not launch.is_unattended
         )
-        source.recording.only_in = launch.record_in
+        source.recording.only_in, source.recording.included = launch.record_in, launch.include
         stack.push_async_callback(source.close)
         self._run.listener.recording(source)
         if launch.saved_as:

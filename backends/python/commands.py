@@ -1,5 +1,6 @@
 """Debugging the Python that some other command starts, such as `make test` or `uv run`."""
 
+import contextlib
 import os
 import re
 import shlex
@@ -8,7 +9,8 @@ import sys
 from pathlib import Path
 
 from dbgtui.backends.python.engine.integrations.children import BOOT_FOLDER
-from dbgtui.backends.targets.programs import Program
+from dbgtui.backends.targets.programs import Program, ProgramKind, find_program
+from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.launch import Launch
 
 _RUNNERS = re.compile(
@@ -44,6 +46,16 @@ def as_command(launch: Launch, program: Program | None) -> Launch:
     is_runner = is_named and not is_ours and _RUNNERS.fullmatch(program.path.name)
     if is_runner or _SHELL_SCRIPT.match(program.head):
         return launch.changed(program=None, args=(), command=[launch.program, *launch.args])
+    return launch
+
+
+def as_program(launch: Launch, workspace: Path) -> Launch:
+    """A command that is written in JavaScript, such as `vitest`, is itself what to debug."""
+    if launch.command and launch.adapter != "python":
+        name, *args = launch.command
+        with contextlib.suppress(DebugError):  # Starting the command tells what is wrong with it.
+            if find_program(name, launch, workspace).kind is ProgramKind.JAVASCRIPT:
+                return launch.changed(program=name, args=[*args, *launch.args], command=())
     return launch
 
 

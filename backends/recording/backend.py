@@ -27,7 +27,8 @@ class SavedRecording:
     def __init__(self, path: Path) -> None:
         self._recording, self._heading = read_recording(path)
         if not self._recording.first_process:
-            raise DebugError(f"{path} holds none of your code; record it again, with --include.")
+            how = "another --include" if self._heading.included else "--include"
+            raise DebugError(f"{path} holds none of your code; record it again, with {how}.")
         self.source_folders = [Path(self._heading.folder)]
 
     async def run(self, listener: RunListener, *, stop_on_entry: bool) -> Ending:

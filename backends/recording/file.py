@@ -26,6 +26,7 @@ class Heading:
     has_failed: bool
     faults: list[str] = field(default_factory=list)
     only_in: list[str] = field(default_factory=list)
+    included: list[str] = field(default_factory=list)
 
 
 def is_recording(path: Path) -> bool:
@@ -77,7 +78,7 @@ def read_recording(path: Path) -> tuple[Recording, Heading]:
     store.build_indexes()
     recording = Recording(store)
     recording.faults = [*heading.faults, *([] if is_whole else [_DAMAGED])]
-    recording.only_in = heading.only_in
+    recording.only_in, recording.included = heading.only_in, heading.included
     return recording, heading
 
 

@@ -34,5 +34,6 @@ class Source:
             has_failed=ending is None or ending.code != 0,
             faults=[*recording.faults, *([UNFINISHED] if ending is None or ending.is_ours else [])],
             only_in=list(recording.only_in),
+            included=list(recording.included),
         )
         write_recording(path, recording, heading)

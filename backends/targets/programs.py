@@ -112,6 +112,7 @@ def _command_folders(launch: Launch, workspace: Path) -> Iterator[Path]:
         for name in (".venv", "venv"):
             if (root / name / "pyvenv.cfg").is_file():
                 yield root / name / BIN
+    yield launch.working_directory / "node_modules/.bin"
     is_private = sys.prefix != sys.base_prefix
     for entry in environment.get("PATH", "").split(os.pathsep):
         if entry and not (is_private and Path(entry) == Path(sys.prefix, BIN)):

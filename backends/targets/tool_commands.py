@@ -2,12 +2,15 @@
 
 import os
 import re
+import shlex
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.launch import BuildStep, Configured, Launch
 
+_NODE_TOOLS = ("node", "npm", "npx", "pnpm", "pnpx", "yarn")
 _CARGO_TAKES_VALUE = re.compile(
     r"-[pFjZ]|--(?:package|bin|example|test|bench|features|profile|target|target-dir|jobs"
     r"|manifest-path|exclude|config|color)"
@@ -28,20 +31,34 @@ _GO_SWITCH = re.compile(
 
 
 def launch_for_tool(launch: Launch) -> Launch:
-    """For `cargo test` and the like, it is not the tool that is to be debugged."""
-    if launch.is_attach or launch.configured.name:
+    """For `cargo test` and the like, it is not the tool that is to be debugged. With the adapter
+    python, it is the Python that the tool starts."""
+    tool, *words = [*(launch.command or [launch.program or ""]), *launch.args]
+    if not tool or launch.is_attach or launch.configured.name:
         return launch
-    match [launch.program, *launch.args]:
-        case ["cargo", "run" | "test" as verb, *_]:
-            return _cargo(launch, verb, launch.args[1:])
-        case ["go", "run" | "test" as verb, *_]:
-            return _go(launch, verb, launch.args[1:])
-        case ["npm", "test" | "start" | "run", *_]:
-            name = " ".join(["npm", *launch.args])
-            configured = Configured(name, arguments={"runtimeExecutable": "npm"})
-            given = {"runtime_args": launch.args, "stop_on_entry": False, "adapter": "node"}
-            return launch.changed(program=None, args=(), configured=configured, **given)
+    as_program = launch.changed(program=tool, args=words, command=())
+    name, may_be_node = Path(tool).stem, launch.adapter in (None, "node")
+    if launch.adapter == "python":
+        is_tool = tool in ("cargo", "go", *_NODE_TOOLS)
+        return launch.changed(program=None, args=(), command=[tool, *words]) if is_tool else launch
+    match [name if Path(tool).suffix in ("", ".exe", ".cmd") else "", *words]:
+        case ["cargo", "run" | "test" as verb, *rest]:
+            return _cargo(as_program, verb, rest)
+        case ["go", "run" | "test" as verb, *rest]:
+            return _go(as_program, verb, rest)
+        case ["node", script, *rest] if tool == "node" and may_be_node and _is_script(script):
+            return as_program.changed(program=script, args=rest)
+        case [runner, *_] if runner in _NODE_TOOLS and may_be_node:
+            configured = Configured(
+                shlex.join([tool, *words]), arguments={"runtimeExecutable": tool}
+            )
+            given = {"runtime_args": words, "stop_on_entry": False, "adapter": "node"}
+            return as_program.changed(program=None, args=(), configured=configured, **given)
     return launch
+
+
+def _is_script(word: str) -> bool:
+    return not word.startswith("-") and word.endswith((".js", ".mjs", ".cjs"))
 
 
 def _cargo(launch: Launch, verb: str, words: Sequence[str]) -> Launch:

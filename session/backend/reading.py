@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol, Self
 
 from dbgtui.session.backend.exception_record import ExceptionRecord
-from dbgtui.session.base.model import Frame, Page, Reason, Variable
+from dbgtui.session.base.model import Frame, Move, Page, Reason, Variable
 
 REGISTER_SCOPE = "Registers"
 
@@ -24,6 +24,8 @@ class Halt:
     """The id of the test that has failed here."""
     must_stop: bool = False
     """The session may not let it pass, because it may have interrupted another client's step."""
+    goes_on_by: Move | None = None
+    """The debugger has stopped short, and the thread needs this move to get where it was going."""
 
     @classmethod
     def passing(cls, thread: int) -> Self:

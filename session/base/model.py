@@ -28,6 +28,8 @@ class Actor:
 
 PERSON = Actor("person", "the person")
 DEBUGGER = Actor("debugger", "the debugger")
+SHELL = Actor("call", "shell")
+"""Whoever uses `dbgtui call`."""
 
 
 class Move(Enum):

@@ -1,6 +1,7 @@
 """Making a program's text safe to show, and short enough."""
 
 import re
+import unicodedata
 
 from dbgtui.session.base.masking import safe_end
 
@@ -52,3 +53,8 @@ def size_text(size: int) -> str:
     if size < 1_000_000:
         return f"{size / 1_000:.0f} kB"
     return f"{size / 1e6:.0f} MB" if size < 1_000_000_000 else f"{size / 1e9:.1f} GB"
+
+
+def composed(text: str) -> str:
+    """An accented letter is one character as most keyboards type it, and two as macOS saves it."""
+    return unicodedata.normalize("NFC", text)

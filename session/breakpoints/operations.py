@@ -110,8 +110,8 @@ class Breakpoints:
             self._gate.notice(f"kept as it was: {self.describe(breakpoint)}")
         breakpoint.is_restored = False
 
-    def restore(self, saved: SavedBreakpoint) -> None:
-        """Add one of the person's breakpoints from the saved workspace, before any launch."""
+    def restore(self, owner: Actor, saved: SavedBreakpoint) -> None:
+        """Add a breakpoint from the saved workspace, before any launch."""
         spec = BreakpointSpec(
             self.table.new_id(),
             saved.location,
@@ -119,7 +119,7 @@ class Breakpoints:
             saved.hit_condition,
             saved.log_message,
         )
-        breakpoint = Breakpoint(spec, PERSON, saved.enabled, anchor=saved.anchor, is_restored=True)
+        breakpoint = Breakpoint(spec, owner, saved.enabled, anchor=saved.anchor, is_restored=True)
         self._follow_edits(breakpoint)
         if not self.at(breakpoint.location):
             self.table.put(breakpoint)

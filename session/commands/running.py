@@ -62,9 +62,9 @@ async def retest(context: CommandContext, text: str) -> None:
         return
     stop, run = control.stop, control.run
     test = (stop and stop.test) or (run and run.launch.only_test)
-    if text or not test:
+    if text or not (test and run):
         raise DebugError("Write :retest where a test has failed, or :retest all for the whole run.")
-    await control.restart(PERSON, only_test=test, record=True)
+    await control.restart(PERSON, only_test=test, record=run.backend.can_record)
 
 
 async def reload(context: CommandContext, text: str) -> str:

@@ -10,6 +10,7 @@ from typing import Any, Self
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.files import expanded
 from dbgtui.session.base.launch import Launch
+from dbgtui.session.base.text import composed
 from dbgtui.session.configurations.entry import Entry
 from dbgtui.session.configurations.inputs import Answers, Inputs
 from dbgtui.session.configurations.reading import for_this_system, read_json
@@ -91,9 +92,9 @@ class ConfigurationFile:
         """`folder` is where the asker is. The `file` that they name, or else the one `shown`,
         stands for the one that an editor has open. If none is asked for, `file` is the program.
         `overrides` are the asker's own values for the launch's fields."""
-        if name in self.compounds and name not in self.entries:
-            return self._compound(str(name), folder, file or shown, overrides)
         name, given = self.choose(name), dict(overrides)
+        if name not in self.entries:
+            return self._compound(name, folder, file or shown, overrides)
         if given.get("cwd"):
             given["cwd"] = str(folder / expanded(given["cwd"]))
         # What is overridden needs no values for its variables.
@@ -118,7 +119,7 @@ class ConfigurationFile:
         names = [str(each.get("name") if isinstance(each, dict) else each) for each in members]
         if not names:
             raise DebugError(f"{self.path}: {name!r} must list configurations by name; correct it.")
-        if unknown := [each for each in names if each not in self.entries]:
+        if unknown := [each for each in names if composed(each) not in map(composed, self.entries)]:
             raise DebugError(
                 f"{self.path}: {name!r} lists {unknown[0]!r}, but none has that name; correct it."
             )
@@ -176,11 +177,11 @@ class ConfigurationFile:
         names = list(self.entries)
         if not names:
             raise DebugError(f"{self.path} has no configurations; add one.")
-        if wanted in self.compounds:
-            return str(wanted)
-        fitting = [name for name in names if (wanted or "").casefold() in name.casefold()]
-        if wanted in names or len(fitting) == 1:
-            return wanted if wanted in names else fitting[0]
+        typed = composed(wanted or "")
+        exact = [name for name in (*names, *self.compounds) if composed(name) == typed]
+        fitting = [name for name in names if typed.casefold() in composed(name).casefold()]
+        if exact or len(fitting) == 1:
+            return (exact or fitting)[0]
         fault = "several configurations" if fitting else f"no configuration {wanted!r}"
         choices = ", ".join(map(repr, fitting or [*names, *self.compounds]))
         raise DebugError(f"{self.path} has {fault}; name one of {choices}.")

@@ -1,27 +1,21 @@
 """The tasks of .vscode/tasks.json, as the steps that build a program."""
 
-import os
-import re
-import shlex
-import subprocess
 from pathlib import Path
 from typing import Any
 
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.launch import BuildStep
+from dbgtui.session.base.text import composed
 from dbgtui.session.configurations.entry import Entry, as_text
 from dbgtui.session.configurations.reading import for_this_system, read_json
+from dbgtui.session.configurations.task_commands import KINDS, command_of
 from dbgtui.session.configurations.variables import Variables
 
 _DEFAULT = "${defaultBuildTask}"
 _MOST_TASKS = 50
-_SHELL_PART = re.compile(r"""\$\{[^${}]+\}|\\.|['"]""")
-_TOOLS = {
-    "npm": ["npm", "run"],
-    "cargo": ["cargo"],
-    **{kind: [] for kind in ("cppbuild", "shell", "process")},
-}
 _CMAKE_BUILD = "CMake: build"
+
+Json = dict[str, Any]
 
 
 class UnknownTaskError(DebugError):
@@ -31,42 +25,45 @@ class UnknownTaskError(DebugError):
 class TasksFile:
     def __init__(self, path: Path, variables: Variables) -> None:
         self._variables = variables
-        tasks = read_json(path).get("tasks", []) if path.is_file() else []
+        self._top = _for_this_system(read_json(path) if path.is_file() else {})
+        tasks = self._top.get("tasks", [])
         if not (isinstance(tasks, list) and all(isinstance(each, dict) for each in tasks)):
             raise DebugError(f"{path}: tasks must be a list of objects; correct it.")
-        self._tasks = [for_this_system(each) for each in tasks]
+        self._tasks = [_for_this_system(each) for each in tasks]
 
     def steps(self, label: str, waiting: tuple[str, ...] = ()) -> list[BuildStep]:
         """Those that it depends on come first, one after another."""
         if label in waiting or len(waiting) > _MOST_TASKS:
             raise DebugError(f"the task {label!r} depends on itself; correct tasks.json.")
         task = Entry(self._find(label), self._variables.folder)
-        needed = task.take("dependsOn", (str, list), "a label or a list") or []
+        needed = task.take("dependsOn", (str, list, dict), "a label or a list") or []
         steps = {
             step.label: step
-            for each in ([needed] if isinstance(needed, str) else needed)
-            for step in self.steps(str(each), (*waiting, label))
+            for each in (needed if isinstance(needed, list) else [needed])
+            for step in self.steps(_label_of(each), (*waiting, label))
         }
-        if command := self._command(task):
-            options = Entry(self._variables.fill(task.table("options")), task.folder)
+        options = Entry(self._variables.fill(task.table("options")), task.folder)
+        if command := command_of(task, options, self._variables):
             env = {name: as_text(value) for name, value in options.table("env").items()}
             name = task.text("label") or label
             folder = task.folder / (options.path("cwd") or task.path("path") or "")
             steps[name] = BuildStep(name, command, folder, env)
+        elif not needed:
+            raise DebugError(f"the task {label!r} has no command; give it one in tasks.json.")
         return list(steps.values())
 
-    def _find(self, label: str) -> dict[str, Any]:
+    def _find(self, label: str) -> Json:
         for task in self._tasks:
             is_default = label == _DEFAULT and task.get("group") == {
                 "kind": "build",
                 "isDefault": True,
             }
-            if is_default or task.get("label") == label:
+            if is_default or composed(str(task.get("label"))) == composed(label):
                 if (task.get("type"), task.get("command")) == ("cmake", "build"):
                     return self._cmake_build(task | {"label": task.get("label", label)})
-                if task.get("isBackground") or str(task.get("type", "process")) not in _TOOLS:
+                if task.get("isBackground") or str(task.get("type", "process")) not in KINDS:
                     raise UnknownTaskError(label)
-                return task
+                return _with_top_level(task, self._top)
         if label.startswith("npm: "):
             script, _, folder = label.removeprefix("npm: ").partition(" - ")
             return {"type": "npm", "script": script, "path": folder}
@@ -74,7 +71,7 @@ class TasksFile:
             return self._cmake_build({"label": label})
         raise UnknownTaskError(label)
 
-    def _cmake_build(self, task: dict[str, Any]) -> dict[str, Any]:
+    def _cmake_build(self, task: Json) -> Json:
         """CMake Tools' task, for a project that has been configured in that extension's folder."""
         if not (self._variables.folder / "build/CMakeCache.txt").is_file():
             raise UnknownTaskError(task["label"])
@@ -82,34 +79,40 @@ class TasksFile:
         args = ["--build", "build", *(["--target", *targets] if targets else [])]
         return task | {"type": "process", "command": "cmake", "args": args}
 
-    def _command(self, task: Entry) -> list[str]:
-        kind, command = task.text("type") or "process", task.text("command", "script")
-        given = task.take("args", list, "a list") or []
-        args = [as_text(each.get("value") if isinstance(each, dict) else each) for each in given]
-        if command is None:
-            return []
-        fill = self._variables.fill
-        if kind not in ("shell", "cppbuild"):
-            return [*_TOOLS[kind], *fill([command, *args])]
-        if os.name == "nt":
-            return ["cmd", "/c", f"{fill(command)} {subprocess.list2cmdline(fill(args))}"]
-        # As in VS Code, an argument is the shell's to expand unless it holds a space.
-        words = [
-            shlex.quote(fill(it)) if " " in it and it[0] not in "'\"" else self._for_shell(it)
-            for it in args
-        ]
-        shell = "/bin/bash" if Path("/bin/bash").exists() else "/bin/sh"
-        return [shell, "-c", " ".join([self._for_shell(command), *words])]
 
-    def _for_shell(self, text: str) -> str:
-        """A variable's value stays text, whatever quotes stand around it."""
-        open_quote = ""
+def _for_this_system(keys: Json) -> Json:
+    """The options under linux, osx or windows add to the common ones, and so do the tasks."""
+    ours = for_this_system(keys)
+    ours["options"] = _merged(keys.get("options"), ours.get("options"))
+    if isinstance(common := keys.get("tasks"), list) and isinstance(ours["tasks"], list):
+        ours["tasks"] = [*ours["tasks"], *common]
+    return ours
 
-        def replace(match: re.Match[str]) -> str:
-            nonlocal open_quote
-            if match[0] in "'\"" and open_quote in ("", match[0]):
-                open_quote = "" if open_quote else match[0]
-            value = self._variables.fill(match[0])
-            return match[0] if value == match[0] else open_quote + shlex.quote(value) + open_quote
 
-        return _SHELL_PART.sub(replace, text)
+def _merged(common: Any, special: Any) -> Any:
+    if isinstance(common, dict) and isinstance(special, dict):
+        return common | {name: _merged(common.get(name), it) for name, it in special.items()}
+    return special
+
+
+def _with_top_level(task: Json, top: Json) -> Json:
+    """What a task leaves unsaid comes from the top of the file, unless an extension provides it."""
+    only_depends = "dependsOn" in task and not task.get("command")
+    if only_depends or task.get("type") not in (None, "shell", "process"):
+        return task
+    outer, own = Entry(top, Path()), Entry(task, Path())
+    options, own_options = outer.table("options"), own.table("options")
+    shell = _merged(options.get("shell"), own_options.get("shell", options.get("shell")))
+    filled = (
+        {"type": top.get("type")} | task | {"options": options | own_options | {"shell": shell}}
+    )
+    if not task.get("command"):
+        args = [word for each in (outer, own) for word in each.take("args", list, "a list") or []]
+        filled |= {"command": top.get("command"), "args": args}
+    return filled
+
+
+def _label_of(dependency: object) -> str:
+    if isinstance(dependency, dict) and dependency.get("type") == "npm":
+        return f"npm: {dependency.get('script')} - {dependency.get('path', '')}"
+    return str(dependency)

@@ -8,6 +8,7 @@ from dbgtui.session.backend.backend import Debuggers
 from dbgtui.session.base.errors import DebugError, NotRecordedError
 from dbgtui.session.base.events import StateChanged
 from dbgtui.session.base.model import Actor, Move, Reason
+from dbgtui.session.base.tasks import Tasks
 from dbgtui.session.breakpoints.breakpoint import TemporaryBreakpoint
 from dbgtui.session.breakpoints.temporary import Destination
 from dbgtui.session.execution.driver import Driver
@@ -35,10 +36,12 @@ class Control:
         self.terminal_size = (100, 24)
         self._launcher = Launcher(parts, debuggers, self)
         self.launch, self.restart = self._launcher.launch, self._launcher.restart
+        self.launches = Tasks()
+        """Those whose callers may leave before the build has ended."""
 
     @property
     def is_building(self) -> bool:
-        return self._launcher.build is not None
+        return self._launcher.build is not None and not self._launcher.build.done()
 
     @property
     def run(self) -> Run | None:
@@ -120,22 +123,27 @@ class Control:
             async with self._gate.admit(actor, Effect.CHANGES, "gave up the build"):
                 if not build.cancel():
                     raise DebugError("The build has just ended; terminate again for the program.")
+                await asyncio.wait([build])
             return
         self.leave_ended()
         run = run or self.live_run()
         text = f"{'left' if run.launch.is_attach else 'ended'} {run.launch.title}"
         async with self._gate.admit(actor, Effect.CHANGES, text) as activity:
-            self._gate.begin_move(activity)
+            self._gate.begin_move(activity, [run])
             if run is self.run:
                 self.traveller.leave()
             has_others = self.programs.has_others(run)
             if has_others:
-                self._gate.conclude_move(run.launch.verbs[1])
+                self._gate.conclude_move(run, run.launch.verbs[1])
             await run.end()
             if has_others:
                 self.leave_ended()
 
     async def close(self) -> None:
+        self.launches.cancel()
+        if build := self._launcher.build:
+            build.cancel()
+            await asyncio.wait([build])
         await self.programs.end()
 
     async def resume(self, actor: Actor, to: Location | None = None) -> None:
@@ -167,9 +175,9 @@ class Control:
             else:
                 await temporary.clear()
             self._check_unmoved(stop)
-            self._gate.begin_move(activity)
             movable = (it for it in self.programs.processes if it.offers(capabilities.MOVE))
             seen = [it for it in movable if it.stop and not it.stop.awaits_focus]
+            self._gate.begin_move(activity, map(self.programs.run_of, seen))
             await asyncio.gather(*(self._driver_of(process).move() for process in seen))
 
     async def _check_reachable(self, goal: TemporaryBreakpoint) -> None:
@@ -219,11 +227,12 @@ class Control:
             if stop is not self.stop and stop is thread.process.stop:
                 self.focus(stop)
             self._check_unmoved(stop)
-            self._gate.begin_move(activity)
+            run = self.programs.run_of(stop.process)
+            self._gate.begin_move(activity, [run])
             try:
                 await driver.move(step)
             except DebugError as error:
-                self._gate.conclude_move(str(error))
+                self._gate.conclude_move(run, str(error))
                 raise
 
     async def calls_on_line(self, thread: Thread) -> Mapping[int, str]:
@@ -266,7 +275,7 @@ class Control:
         if not running and self.state is not State.RUNNING:
             raise refusal(self.state)
         async with self._gate.admit(actor, Effect.CHANGES, "paused") as activity:
-            self._gate.begin_move(activity)
+            self._gate.begin_move(activity, map(self.programs.run_of, running))
             await asyncio.gather(*(self._driver_of(process).pause() for process in running))
 
     async def wait(self, timeout: float | None) -> bool:

@@ -43,6 +43,8 @@ class HaltJudge:
 
     async def wants_stop(self, stop: Stop, halt: Halt, step: PendingStep | None) -> bool:
         """Whether the halt stops by itself. This counts and logs its hits, and fills in `stop`."""
+        if halt.goes_on_by:
+            return False
         if halt.reason is Reason.BREAKPOINT:
             return await self._breakpoint_stops(stop, halt)
         return not (halt.reason is Reason.STEP and step and step.goes_on_from(stop.stack))
@@ -106,8 +108,8 @@ async def carry_on(stop: Stop, halt: Halt, step: PendingStep | None) -> Stop | M
     """How a process goes on from a halt that is no stop. A step may prove to be complete."""
     if halt.must_stop:
         return Stop(stop.snapshot, stop.thread, Reason.STEP, stop.stack)
-    if step is None:
-        return Move.CONTINUE
+    if halt.goes_on_by or step is None:
+        return halt.goes_on_by or Move.CONTINUE
     stack = await stop.snapshot.stack(step.thread)
     mid_line = halt.reason is Reason.STEP or halt.thread != step.thread
     if move := step.next_move(stack, mid_line=mid_line):

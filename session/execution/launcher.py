@@ -114,7 +114,8 @@ class Launcher:
             await asyncio.wait([build])
         finally:
             self.build = None
-            build.cancel()
+            if not build.cancelling():
+                build.cancel()
         if build.cancelled():
             raise DebugError("The build was given up, so nothing was started.")
         return _Prepared(build.result(), await self._debuggers.prepare(build.result()), output)
@@ -152,13 +153,13 @@ class Launcher:
                 breakpoints.reset()
             for location in breaks:
                 await breakpoints.ensure(actor, location)
-            self._gate.begin_move(activity)
+            run = Run(launch, backend, output, self._parts, programs)
+            self._gate.begin_move(activity, [run])
             if unhonoured := launch.configured.unhonoured:
                 self._gate.notice(
                     f"not honoured in {launch.configured.name}: {'; '.join(unhonoured)}"
                 )
             backend.terminal.resize(*self._control.terminal_size)
-            run = Run(launch, backend, output, self._parts, programs)
             programs.add(run, instead_of=instead_of, takes_focus=takes_focus)
             run.start(stop_on_entry=self._stops_on_entry(launch, backend))
 

@@ -79,6 +79,7 @@ class Run:
         self._tasks = Tasks()
         self._life: asyncio.Task[None] | None = None
         self._has_started = False
+        self._stops_on_entry = False
         self._process_names: set[str] = set()
         self._misses = Misses(parts.breakpoints.table)
         self._entry: EntryBreakpoint | None = None
@@ -94,6 +95,12 @@ class Run:
         if self.stop:
             return State.STOPPED
         return State.RUNNING if self._has_started else State.STARTING
+
+    @property
+    def is_on_its_way_in(self) -> bool:
+        """It is starting, or has yet to reach the stop on entry that was asked for."""
+        is_due = self._stops_on_entry and not (self.has_stopped or self.ending)
+        return is_due or self.state is State.STARTING
 
     @property
     def name(self) -> str:
@@ -117,6 +124,7 @@ class Run:
         await self._judge.before_move(stop)
 
     def start(self, *, stop_on_entry: bool) -> None:
+        self._stops_on_entry = stop_on_entry
         if stop_on_entry and self.backend.entry:  # Or else the debugger chooses the place.
             self._entry = self._parts.breakpoints.temporary.add_entry(self.backend.entry)
         self._life = self._tasks.start(self._live(stop_on_entry and not self._entry))
@@ -147,7 +155,7 @@ class Run:
         self.output.finish_line()
         has_others = self._peers.has_others(self)
         if self._peers.may_focus(self) and not (has_others and ending.is_ours):
-            self._parts.gate.conclude_move(ending.text)
+            self._parts.gate.conclude_move(self, ending.text)
         if has_others and not ending.is_ours:
             self.noticed(f"{self.name}: {ending.text}")
         if not (ending.failed or ending.is_ours):
@@ -290,7 +298,7 @@ class Run:
             stop.awaits_focus = False
             place = self._parts.sources.place_of(stop.frame)
             move = self._parts.gate.conclude_move(
-                place if stop.reason is Reason.STEP else f"{stop.cause} at {place}"
+                self, place if stop.reason is Reason.STEP else f"{stop.cause} at {place}"
             )
             self._parts.timeline.add(stop, move)
             self._keep_sources(stop)

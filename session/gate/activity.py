@@ -4,9 +4,10 @@ import contextlib
 import itertools
 import time
 from collections import deque
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from weakref import WeakKeyDictionary
 
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.events import ActivityChanged, Events
@@ -41,7 +42,7 @@ class Gate:
         self._events = events
         self._numbers = itertools.count(1)
         self._last_seen: dict[Actor, float] = {}
-        self._open_move: Activity | None = None
+        self._open_moves: WeakKeyDictionary[object, Activity] = WeakKeyDictionary()
         self._last_move: Activity | None = None
         self.permissions = Permissions(events, mode, lambda: PERSON in self.present)
         self.log: deque[Activity] = deque(maxlen=_MAX_ENTRIES)
@@ -72,15 +73,16 @@ class Gate:
                     "reply; see where it is, and ask again if you still mean it."
                 )
 
-    def begin_move(self, activity: Activity) -> None:
+    def begin_move(self, activity: Activity, programs: Iterable[object]) -> None:
         """Log a move at once, since its stop may come before the operation returns."""
-        self._open_move = self._last_move = activity
+        self._open_moves.update(dict.fromkeys(programs, activity))
+        self._last_move = activity
         self._record(activity)
 
-    def conclude_move(self, outcome: str) -> Activity:
-        """Note where the program got to, beside the move that sent it there."""
-        move, self._open_move = self._open_move, None
-        if move is None:
+    def conclude_move(self, program: object, outcome: str) -> Activity:
+        """Note where a program got to, beside the move that sent it there."""
+        move = self._open_moves.pop(program, None)
+        if move is None or move.outcome:  # Of several that moved together, the first has it.
             move = self._last_move = Activity(DEBUGGER, Effect.READS, outcome)
             self._record(move)
         else:

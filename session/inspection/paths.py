@@ -10,6 +10,8 @@ from dbgtui.session.execution.snapshot import PAGE_SIZE, Value
 
 _MAX_SEARCHED_PAGES = 100
 _PART_ENDS = re.compile(r"$|[.\[]|->")
+_HELD = ("get()", "[contained value]", "pointer", "Value")
+"""As gdb and LLDB name it."""
 _PRIVATE_NAME = re.compile(r"__\w*+(?<!__)")
 _INDEX = re.compile(r"\[([0-9]{1,18})\]")
 _DOUBLE_QUOTED_KEY = re.compile(r'\["(?:[^"\\]|\\.)*"\]')
@@ -31,7 +33,16 @@ async def walk(scopes: Sequence[Value], path: str) -> Value:
         value, rest = found
         if not rest:
             return value
-        parents, rest = [value], rest.removeprefix(".").removeprefix("->")
+        parents = [await _pointee_holder(value) if rest.startswith("->") else value]
+        rest = rest.removeprefix(".").removeprefix("->")
+
+
+async def _pointee_holder(value: Value) -> Value:
+    """A smart pointer or an optional of C++ lists what it holds as a child."""
+    if "*" in value.variable.type.rpartition(">")[2]:
+        return value
+    first = (await value.children()).items[:1]
+    return first[0] if first and first[0].variable.name in _HELD else value
 
 
 def _with_stored_name(rest: str, class_name: str) -> str:

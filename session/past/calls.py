@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.text import clip, plural
+from dbgtui.session.past import absences
 from dbgtui.session.past.call_filter import CallFilter
 from dbgtui.session.past.positions import parse_position
 from dbgtui.session.past.rows import Row, Rows, Style
@@ -107,9 +108,23 @@ class CallTree:
         most = _MOST_LISTED if wanted.function else _MOST_REPEATS
         self._tell(lambda backward: self._shown(listed(backward), backward), 0, depth, most)
         if not self._rows:
-            raise DebugError("No recorded call fits; for a library's, launch with include.")
+            raise DebugError(self._why_none())
         if len(self._rows) >= _MOST_ROWS:
             self._rows.note("… more; narrow it with function, under, package or depth")
+
+    def _why_none(self) -> str:
+        recording, wanted = self._recording, self._wanted
+        functions = [
+            it for each in recording.processes for file in each.files for it in file.functions
+        ]
+        for name in (wanted.function, wanted.under):
+            if name and name[0] != "@" and not any(is_called(it, name) for it in functions):
+                return absences.no_function(recording, name)
+        if absence := wanted.package and absences.no_package(recording, wanted.package):
+            return absence
+        if wanted.function and not (wanted.under or wanted.package):
+            return f"{wanted.function} has no call in the recording; see what ran with calls alone."
+        return "No recorded call fits; ask again with fewer of function, under and package."
 
     def _roots(self, backward: bool) -> Iterator[Call]:
         recording, under = self._recording, self._wanted.under

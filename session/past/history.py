@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Callable, Iterator
 
 from dbgtui.session.base.errors import DebugError
+from dbgtui.session.past.absences import about_libraries
 from dbgtui.session.past.rows import Rows, short
 from dbgtui.session.recording.flow.paths import NoSuchPathError, Slot, find_path, split_path
 from dbgtui.session.recording.flow.writes import (
@@ -47,7 +48,7 @@ def history(recording: Recording, at: Moment | None, path: str, rows: Rows) -> N
     if not rows:
         raise (refusal if refusal and steps and not is_class else None) or DebugError(
             f"The recording has no write to {path}. Name a variable, a path such as order.total, "
-            "or Class.attribute; for a library's, launch with include."
+            f"or Class.attribute. {about_libraries(recording)}"
         )
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.model import Move
+from dbgtui.session.past.absences import no_code_at
 from dbgtui.session.past.calls import has_failed, is_called, is_failure, outermost_calls
 from dbgtui.session.recording.flow.paths import find_path
 from dbgtui.session.recording.flow.writes import changes_in_place, writes_to
@@ -73,7 +74,7 @@ def hits(
         found = recording.failures(span, backward)
         return (each for each in found if has_failed(each.call) and _is_of_type(each, location))
     if not any(sites_at(process, location) for process in recording.processes):
-        raise DebugError("No recorded code is there; for a library's, launch with include.")
+        raise DebugError(no_code_at(recording, location))
     return recording.events(lambda process: sites_at(process, location), span, backward)
 
 

@@ -227,15 +227,15 @@ class Travel:
                 arrival = Arrival(last, Reason.ARRIVED)
             if control.stop is not origin or source is not self.source:
                 raise DebugError("Someone else has just moved the program; look where it is first.")
-            gate.begin_move(activity)
+            gate.begin_move(activity, [self])
             if arrival:
                 stop = self._arrive(arrival)
                 gate.conclude_move(
-                    f"@{stop.position} at {self._parts.sources.place_of(stop.frame)}"
+                    self, f"@{stop.position} at {self._parts.sources.place_of(stop.frame)}"
                 )
             else:
                 self.leave()
-                gate.conclude_move("the present")
+                gate.conclude_move(self, "the present")
                 control.programs.offer_focus()  # Another program's stop may have been waiting.
 
     def _arrive(self, arrival: Arrival) -> Stop:

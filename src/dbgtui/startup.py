@@ -26,7 +26,7 @@ from dbgtui.own_process import (
 )
 from dbgtui.session.base.files import state_folder
 from dbgtui.session.base.launch import Launch
-from dbgtui.session.base.model import PERSON
+from dbgtui.session.base.model import PERSON, SHELL
 from dbgtui.session.base.text import visible
 from dbgtui.session.saved import Saved
 from dbgtui.session.session import Session
@@ -129,7 +129,7 @@ async def _host(plan: Plan) -> int:
         stack.push_async_callback(session.close)
         saved = Saved(session, state_folder() / "workspaces")
         if plan.is_for_calls:  # It ends with its program, and the next call starts another.
-            Saved(session, state_folder() / "calls", of_agents_too=True).restore()
+            Saved(session, state_folder() / "calls", SHELL).restore()
         if plan.mode is Mode.TUI:
             saved.restore()
             # In a thread, so that the launch is checked and the debugger starts meanwhile.

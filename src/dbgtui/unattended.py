@@ -53,7 +53,7 @@ async def record(session: Session, launch: Launch, path: Path) -> int:
     short = path.relative_to(launch.folder) if path.is_relative_to(launch.folder) else path
     advice = f"open it with dbgtui --dump {shlex.quote(str(short))}"
     if not (recording and recording.first_process):
-        advice = "it holds none of your code, so name a package with --include"
+        advice = _why_empty(launch)
     told = " ".join(
         [
             f"dbgtui: saved {size_text(path.stat().st_size)} as {path}; {advice}",
@@ -63,3 +63,11 @@ async def record(session: Session, launch: Launch, path: Path) -> int:
     with contextlib.suppress(OSError):  # After SIGHUP there is no terminal.
         print(visible(told), file=sys.stderr)
     return 128 + (ending.signal or signals[-1]) if ending.code is None else ending.code
+
+
+def _why_empty(launch: Launch) -> str:
+    if launch.record_in:
+        return f"it is empty, so check that the program calls {' or '.join(launch.record_in)}"
+    if launch.include:
+        return f"it is empty, so check that the program imports {' or '.join(launch.include)}"
+    return "it holds none of your code, so name a package with --include"

@@ -8,6 +8,8 @@ import psutil
 import pytest
 from support import eventually
 
+from dbgtui.backends.dap.kill_watch import KillWatch
+
 NATIVE = ["gdb", "gdb-14", "lldb-dap-21"]
 
 
@@ -26,6 +28,15 @@ async def test_killed_while_stopped(subject, agent, session):
     os.kill(pid_of(session), signal.SIGKILL)
     await eventually(lambda: session.control.run.ending)
     assert "ended by SIGKILL" in await agent("status")
+
+
+@pytest.mark.parametrize("subject", [*NATIVE, "lldb-dap-19", "dlv"], indirect=True)
+@pytest.mark.parametrize("move", ["continue", "step"])
+async def test_killed_between_our_look_and_the_move(subject, agent, session, monkeypatch, move):
+    await subject.launch(to="return")
+    release, pid = KillWatch.release, pid_of(session)
+    monkeypatch.setattr(KillWatch, "release", lambda it: (release(it), os.kill(pid, 9)))
+    assert "ended by SIGKILL" in (await agent.call(move)).text
 
 
 @pytest.mark.parametrize("subject", ["python", "debugpy"], indirect=True)

@@ -1,11 +1,15 @@
 """Projects that are built before they start: tasks.json, cargo, go and npm."""
 
+import asyncio
 import json
 import shutil
+import subprocess
+import sys
+import unicodedata
 
 import pytest
 from debuggers import build
-from support import DBGTUI
+from support import DBGTUI, eventually
 from terminal import Terminal
 
 from dbgtui.backends.targets.tool_commands import launch_for_tool
@@ -101,12 +105,21 @@ async def test_go_test(project, agent, use_debugger):
 
 
 @pytest.mark.skipif(not shutil.which("npm"), reason="npm is not installed")
-async def test_npm_test(project, agent, use_debugger):
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"program": "npm", "args": ["test"]},
+        {"command": ["npm", "test"]},
+        {"command": '["node", "it.js"]'},
+    ],
+    ids=["program", "command", "json"],
+)
+async def test_a_command_of_nodes_however_it_is_given(project, agent, use_debugger, given):
     await use_debugger("node")
     project.write("package.json", '{"scripts": {"test": "node it.js"}}')
     project.write("it.js", "function look(n) {\n  console.log(n);\n}\nlook(7);")
     env = {"npm_config_update_notifier": "false"}
-    reply = await agent("launch", program="npm", args=["test"], breakpoints=["it.js:2"], env=env)
+    reply = await agent("launch", breakpoints=["it.js:2"], env=env, **given)
     assert "n = 7" in reply
 
 
@@ -160,3 +173,107 @@ def test_a_tasks_file_that_holds_only_a_comment_blocks_nothing(project):
     project.write(".vscode/tasks.json", "// none yet\n")
     file = ConfigurationFile.read(project.folder / ".vscode/launch.json")
     assert "'it' is not run" in file.launch("it", project.folder).configured.unhonoured[0]
+
+
+WHERE = "echo $(basename $PWD) $A $B"
+QUOTED = [
+    "'[%s]'",
+    {"value": "$A", "quoting": "strong"},
+    {"value": "$A is set", "quoting": "weak"},
+    {"value": "it's so", "quoting": "escape"},
+    '-DNAME="a b"',
+    "two words",
+]
+
+
+@pytest.mark.parametrize(
+    ("top", "task", "output"),
+    [
+        ({}, {"type": "shell", "command": ["echo", "1", "&&", "echo", "2"]}, "1\n2\n"),
+        ({"command": "echo", "args": ["it"]}, {"args": ["is built"]}, "it is built\n"),
+        ({"type": "shell"}, {"command": "echo $((1 + 1))"}, "2\n"),
+        (
+            {"type": "shell", "options": {"cwd": "${workspaceFolder}/out", "env": {"A": "1"}}},
+            {"command": WHERE},
+            "out 1\n",
+        ),
+        (
+            {"type": "shell", "options": {"cwd": "out", "env": {"A": "1"}}},
+            {"command": WHERE, "options": {"env": {"B": "2"}}},
+            "out 2\n",
+        ),
+        (
+            {"type": "shell"},
+            {
+                "command": WHERE,
+                "options": {"cwd": "out", "env": {"A": "1"}},
+                **{name: {"options": {"env": {"B": "2"}}} for name in ("linux", "osx")},
+            },
+            "out 1 2\n",
+        ),
+        (
+            {"type": "shell", "options": {"env": {"A": "1"}}},
+            {"command": "printf", "args": QUOTED},
+            "[$A][1 is set][it's so][-DNAME=a b][two words]",
+        ),
+        (
+            {"options": {"shell": {"executable": sys.executable, "args": ["-c"]}}},
+            {"type": "shell", "command": "print(6 * 7)"},
+            "42\n",
+        ),
+    ],
+)
+def test_a_task_runs_as_in_vs_code(project, top, task, output):
+    configure(project, {"type": "gdb", "preLaunchTask": "it"})
+    project.write(".vscode/tasks.json", json.dumps(top | {"tasks": [{"label": "it", **task}]}))
+    (project.folder / "out").mkdir()
+    file = ConfigurationFile.read(project.folder / ".vscode/launch.json")
+    [step] = file.launch("it", project.folder).configured.build
+    env = {"PATH": "/usr/bin:/bin", **step.env}
+    assert subprocess.check_output(step.command, cwd=step.folder, env=env, text=True) == output
+
+
+def test_a_task_without_a_command_is_refused(project):
+    configure(project, {"type": "gdb", "preLaunchTask": "it"}, {"label": "it", "args": ["all"]})
+    with pytest.raises(DebugError, match="has no command"):
+        ConfigurationFile.read(project.folder / ".vscode/launch.json").launch("it", project.folder)
+
+
+@pytest.mark.parametrize(("saved", "typed"), [("NFC", "NFD"), ("NFD", "NFC")])
+def test_a_name_matches_in_either_normal_form(project, saved, typed):
+    saved, typed = (unicodedata.normalize(form, "Débogage") for form in (saved, typed))
+    entry = {"name": saved, "type": "gdb", "preLaunchTask": typed}
+    configure(project, entry, {"label": saved, "command": "make"})
+    file = ConfigurationFile.read(project.folder / ".vscode/launch.json")
+    assert len(file.launch(typed, project.folder).configured.build) == 1
+
+
+@pytest.fixture
+def slow_build(project):
+    """It ends once the file `code` is there, with the exit code that this holds."""
+    project.write("app.py", "n = 1")
+    task = "echo compiling; touch began; until test -s code; do sleep 0.02; done; exit $(cat code)"
+    entry = {"type": "debugpy", "program": "app.py", "preLaunchTask": "it", "stopOnEntry": True}
+    configure(project, entry, {"label": "it", "type": "shell", "command": task})
+
+
+async def test_wait_collects_a_launch_that_is_still_building(project, agent, slow_build):
+    assert (await agent("launch", config="it", timeout=0)).startswith("still building")
+    assert "still building" in await agent("wait", timeout=0)
+    assert "still building" in await agent.refused("launch", config="it")
+    project.write("code", "3")
+    assert "it failed with code 3" in await agent.refused("wait")
+    (project.folder / "code").unlink()
+    await agent("launch", config="it", timeout=0)
+    assert "still building" not in await agent("terminate")
+    assert "no program" in await agent("status")
+
+
+async def test_a_build_outlasts_a_client_that_gives_up(project, agent, slow_build):
+    launching = asyncio.create_task(agent("launch", config="it"))
+    await eventually((project.folder / "began").exists)
+    launching.cancel()
+    await asyncio.wait([launching])
+    project.write("code", "0")
+    reply = await agent("wait", timeout=120)
+    assert "entry · <module> at app.py:1" in reply and "cut to the limit, 50 s" in reply

@@ -49,6 +49,8 @@ async def test_stdio(project, mode):
         assert tools["terminate"].annotations.destructive_hint
         assert tools["step"].annotations.destructive_hint  # Its `until` may be any expression.
         assert tools["pause"].annotations.destructive_hint is False
+        assert tools["pause"].annotations.open_world_hint is False
+        assert all(tool.annotations.open_world_hint is not None for tool in tools.values())
         assert (
             len(json.dumps([tool.model_dump(exclude_none=True) for tool in tools.values()]))
             <= 14_000

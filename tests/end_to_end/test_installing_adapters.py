@@ -1,8 +1,10 @@
 """`dbgtui adapters install`, with a conda client and an archive of the test's own."""
 
+import hashlib
 import os
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 from support import DBGTUI
@@ -10,6 +12,7 @@ from support import DBGTUI
 from dbgtui.backends.dap.adapters.node.adapter import Node
 from dbgtui.backends.options import Options
 from dbgtui.backends.system import installing
+from dbgtui.session.base.errors import DebugError
 
 CLIENT = """#!/bin/sh
 mkdir -p "$4/bin"; printf '#!/bin/sh\\necho GNU gdb 18.7' > "$4/bin/gdb"; chmod +x "$4/bin/gdb"
@@ -41,6 +44,11 @@ async def test_js_debug_is_unpacked_where_it_is_looked_for(project, monkeypatch,
     project.write("release/js-debug/src/dapDebugServer.js", "")
     archive = shutil.make_archive(project.folder / "it", "gztar", project.folder / "release")
     monkeypatch.setattr(installing, "_JS_DEBUG", f"file://{archive}")
+    with pytest.raises(DebugError, match="wrong checksum"):
+        installing.install("node")
+    assert not installing.folder_of("node").exists()
+    checksum = hashlib.sha256(Path(archive).read_bytes()).hexdigest()
+    monkeypatch.setattr(installing, "_JS_DEBUG_SHA256", checksum)
     installing.install("node")
     found = await Node.locate(Options(project.folder))
     assert found.path.startswith(str(installing.folder_of("node")))

@@ -33,7 +33,7 @@ class Python:
         while session.control.state.is_live:
             await self.agent("continue")
         alone = subprocess.run(
-            [self.executable, "-u", self.project.folder / "app.py"],
+            [self.executable, "-u", "app.py"],
             cwd=self.project.folder,
             env=os.environ | {"NO_COLOR": "1"},
             stdout=subprocess.PIPE,

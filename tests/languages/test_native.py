@@ -1,12 +1,14 @@
 """C++, Rust and Fortran, and binaries that lack something."""
 
 import itertools
+import os
 import re
 import shutil
+import signal
 
 import pytest
 from debuggers import build
-from support import eventually
+from support import eventually, printed
 
 from dbgtui.settings import Settings
 
@@ -184,3 +186,94 @@ async def test_resizing_does_not_upset_a_start(project, agent, session, use_debu
         lambda: session.control.resize_terminal(next(widths), 9) or session.control.stop
     )
     assert "entry · main at app.c:2" in await agent("wait")
+
+
+async def test_a_function_on_one_line_has_its_arguments(project, agent, adapter):
+    project.write(
+        "it.c",
+        """
+        static int twice(int n){ return n * 2; }
+        int main(void) {
+            int sum = twice(21);
+            for (int i = 0; i < 5; i++) sum += twice(i);
+        }
+        """,
+    )
+    build(project, "cc", "-g", "it.c", "-o", "it")
+    await agent("launch", program="it", adapter=adapter)
+    assert "n = 21" in await agent("step", kind="in")
+    await agent("set_breakpoint", location="twice", condition="n == 2")
+    assert re.search(r"breakpoint 1 · twice(?s:.*)n = 2\b", await agent("continue"))
+    await agent("set_breakpoint", location="it.c:1")
+    await agent("continue")
+    assert await agent.value("n") == "3"
+
+
+async def test_no_thread_loses_its_hit_in_a_function_on_one_line(project, agent, adapter, session):
+    project.write(
+        "it.c",
+        """
+        #include <pthread.h>
+        static long twice(long n){ return n * 2; }
+        void *work(void *first) {
+            for (long n = 0; n < 5; n++) twice((long)first + n);
+        }
+        int main(void) {
+            pthread_t threads[3];
+            for (long i = 0; i < 3; i++) pthread_create(threads + i, 0, work, (void *)(5 * i));
+            for (int i = 0; i < 3; i++) pthread_join(threads[i], 0);
+        }
+        """,
+    )
+    build(project, "cc", "-g", "-pthread", "it.c", "-o", "it")
+    await agent("set_breakpoint", location="twice", log_message="{n}")
+    assert "exited" in await agent("launch", program="it", adapter=adapter)
+    assert sorted(int(line.split()[-1]) for line in printed(session)) == list(range(15))
+
+
+async def test_a_signal_that_comes_during_a_stop_makes_no_second_hit(
+    project, agent, adapter, session
+):
+    """Lending the terminal to a program sends it SIGWINCH, which curses handles."""
+    project.write(
+        "it.c",
+        """
+        #include <signal.h>
+        volatile int handled, total;
+        void handle(int number) { handled++; }
+        int main(void) {
+            signal(SIGWINCH, handle);
+            for (int i = 0; i < 5; i++) {
+                total += 100;
+                total += 1;
+            }
+        }
+        """,
+    )
+    build(project, "cc", "-g", "it.c", "-o", "it")
+    await agent("launch", program="it", adapter=adapter, breakpoints=["it.c:7"])
+    for move, total in (("continue", "101"), ("step", "201")):
+        os.kill(session.control.stop.process.debuggee.pid, signal.SIGWINCH)
+        await agent(move)
+        assert await agent.value("total") == total
+    assert await agent.value("handled") == "2"
+
+
+async def test_a_path_leads_through_a_smart_pointer(project, agent, adapter):
+    project.write(
+        "it.cpp",
+        """
+        #include <memory>
+        #include <vector>
+        struct Cart { std::vector<int> items{4, 5}; int pointer = 3; };
+        int main() {
+            auto own = std::make_unique<Cart>();
+            auto shared = std::make_shared<Cart>();
+            return own->pointer;
+        }
+        """,
+    )
+    build(project, "c++", "-g", "it.cpp", "-o", "it")
+    await agent("launch", program="it", adapter=adapter, breakpoints=["it.cpp:7"])
+    assert await agent("variables", path="own->items[1]") == "[1] = 5"
+    assert await agent("variables", path="shared->pointer") == "pointer = 3"

@@ -1,12 +1,15 @@
 """TypeScript, child processes and workers."""
 
+import asyncio
 import json
+import re
 import subprocess
 
 import httpx2
 import psutil
 import pytest
 from debuggers import TOOLS, build, free_port, need
+from support import printed
 
 from dbgtui.backends.dap.adapters.node.debuggee import NodeDebuggee
 from dbgtui.backends.dap.client import DapClient
@@ -199,3 +202,59 @@ async def test_a_debugger_statement_stops_beside_a_breakpoint_after_an_edit(proj
     await agent("launch", program="a.js", breakpoints=["a.js:/here/"])
     project.write("a.js", f"// A new first line.\n{source}")
     assert "breakpoint · <anonymous> at a.js:3" in await agent("continue")
+
+
+FAIL = "async function fail(n) { throw new Error('no ' + n); }\n"
+
+
+@pytest.mark.parametrize(
+    ("source", "stops"),
+    [
+        ("Promise.allSettled([fail(1), Promise.reject(2)]);", False),
+        ("Promise.allSettled([1, 2].map((n) => fail(n)));", False),
+        ("Promise.allSettled(\n  [1].map(async (n) => {\n    throw n;\n  }),\n);", False),
+        ("const all = [1].map(fail);\nconsole.log(1);\nawait Promise.allSettled(all);", False),
+        ("Promise.all([fail(1)]).catch(() => {});", False),
+        ("Promise.all([fail(1)]);", True),
+        ("const lost = fail(1), all = [];\nawait Promise.allSettled(all);", True),
+    ],
+)
+async def test_a_rejection_that_is_gathered_does_not_stop(project, agent, source, stops):
+    project.write("a.js", f"{FAIL}setTimeout(async () => {{\n{source}\n}});")
+    reply = await agent("launch", program="a.js", stop_on_entry=False)
+    assert ("exception · " if stops else "exited with code 0") in reply
+
+
+async def test_a_condition_on_a_private_field(project, agent):
+    source = (
+        "class Meter {\n#ticks = 0;\nadd(n) {\nthis.#ticks += n;\n}\n}\nconst it = new Meter();"
+    )
+    project.write("a.js", f"{source}\nfor (const n of [1, 2, 3, 4]) it.add(n);")
+    await agent("set_breakpoint", location="a.js:4", condition="this.#ticks > 2")
+    assert "n = 3" in await agent("launch", program="a.js")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "command", [["npx", "vitest", "run"], ["jest", "--no-cache"]], ids=["vitest", "jest"]
+)
+async def test_a_stop_does_not_count_against_a_tests_time_limit(
+    project, agent, node_modules, command
+):
+    project.write("package.json", "{}")
+    project.write(
+        "it.test.js",
+        f"""
+        {'import { test } from "vitest";' if "vitest" in command else "// jest has globals."}
+        test("is stopped", async () => {{
+          const n = 7;
+          await new Promise((done) => setTimeout(done, n));
+        }}, 1500);
+        test("hangs", () => new Promise(() => {{}}), 50);
+        """,
+    )
+    given = {"env": {"NO_COLOR": "1", "npm_config_update_notifier": "false"}, "timeout": 50}
+    assert "n = 7" in await agent("launch", command=command, breakpoints=["it.test.js:4"], **given)
+    await asyncio.sleep(1.6)
+    await agent("continue", timeout=50)
+    assert re.search(r"1 failed\W+1 passed", "\n".join(printed(agent.host.session)))

@@ -3,6 +3,7 @@
 import contextlib
 import re
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 from xml.sax.saxutils import escape
@@ -62,6 +63,8 @@ def _find_file(call: Call, name: str) -> Path:
 
 async def _outcome(call: Call) -> str:
     control = call.session.control
+    if call.is_building:
+        return view.ending_events(call, None)
     await control.wait(call.at_most(_WAIT_SECONDS))
     if stop := control.stop:
         options = _tool_options(call.preferences).get("debuggerView", {})
@@ -88,8 +91,7 @@ async def launch(call: Call, _: Arguments) -> str:
     wanted = call.configurations().launch(call.preferences.config_name, call.folder)
     if call.session.control.state.is_live:
         raise DebugError("A program is being debugged already; terminate it first.")
-    await call.session.control.launch(call.agent, wanted)
-    call.agent_state.catch_up(call.session.output)
+    await call.launch(partial(call.session.control.launch, call.agent, wanted), _WAIT_SECONDS)
     return await _outcome(call)
 
 
@@ -163,6 +165,7 @@ async def continue_execution(call: Call, _: Arguments) -> str:
     """Run to the next stop. If the program is running already, wait for that."""
     if call.has_seen_the_stop:
         await call.session.control.resume(call.agent)
+    await call.collect_launch(_WAIT_SECONDS)
     return await _outcome(call)
 
 
@@ -226,7 +229,7 @@ async def view_file_around_line(call: Call, arguments: ViewFile) -> str:
 
 async def terminate(call: Call, _: Arguments) -> str:
     """End the program. The breakpoints stay."""
-    if call.session.control.programs.live:
+    if call.session.control.programs.live or call.is_building:
         await call.session.control.terminate(call.agent)
     call.agent_state.situation = situation(call.session)
     return "Debugger terminated"

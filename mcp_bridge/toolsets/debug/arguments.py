@@ -67,6 +67,10 @@ class Debug(Arguments):
     def seconds(self) -> float:
         return max(5, min(self.timeout, 300))
 
+    @property
+    def remark(self) -> str:
+        return "" if self.seconds == self.timeout else f"(timeout was taken as {self.seconds:g}s)"
+
     def needs(self, value: T | None, name: str) -> T:
         if value is None:
             raise DebugError(f"{name} is required for {self.action}; give it.")

@@ -1,5 +1,7 @@
 """The actions that start, move and end the program."""
 
+from functools import partial
+
 from dbgtui.mcp_bridge import formats
 from dbgtui.mcp_bridge.reports import situation, unread_output
 from dbgtui.mcp_bridge.tool import Call
@@ -36,6 +38,8 @@ def _output_limit(call: Call) -> int:
 
 async def outcome(call: Call, seconds: float) -> str:
     control = call.session.control
+    if call.is_building:
+        return "Program is still building. Use continue to wait, or terminate to give it up."
     await control.wait(seconds)
     ending = control.run.ending if control.run else None
     if control.stop:
@@ -57,8 +61,7 @@ async def outcome(call: Call, seconds: float) -> str:
 async def _begin(call: Call, given: Debug, wanted: Launch) -> str:
     if call.session.control.programs.live:
         raise DebugError("A debug session is active already; terminate it first.")
-    await call.session.control.launch(call.agent, wanted)
-    call.agent_state.catch_up(call.session.output)
+    await call.launch(partial(call.session.control.launch, call.agent, wanted), given.seconds)
     is_given = "timeout" in given.model_fields_set
     return await outcome(call, given.seconds if is_given else call.preferences.first_stop_wait)
 
@@ -89,7 +92,7 @@ async def resume(call: Call, given: Debug) -> str:
     control = call.session.control
     if call.has_seen_the_stop:
         await control.resume(call.agent)
-    return await outcome(call, given.seconds)
+    return await outcome(call, await call.collect_launch(given.seconds))
 
 
 async def step(move: Move, call: Call, given: Debug) -> str:
@@ -104,7 +107,7 @@ async def pause(call: Call, given: Debug) -> str:
 
 
 async def terminate(call: Call, _: Debug) -> str:
-    if not call.session.control.programs.live:
+    if not (call.session.control.programs.live or call.is_building):
         return "No debug session to terminate."
     await call.session.control.terminate(call.agent)
     call.agent_state.situation = situation(call.session)

@@ -58,7 +58,7 @@ def _told(record: StopRecord) -> str:
 
 
 async def history(call: Call, arguments: History) -> str:
-    """Every write to a name, on a recorded run. Else the stops so far."""
+    """If recorded: every write to a name. Else the stops so far."""
     timeline, name = call.session.timeline, arguments.name
     if name and arguments.stop is None and call.session.past.recording:
         return await every_write(call, name)

@@ -1,6 +1,7 @@
 """The tools that start, reload and end a program."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Literal
 
 from pydantic import Field
@@ -20,7 +21,7 @@ class LaunchArguments(Timed):
     module: str | None = Field(None, description="or as python -m")
     config: str | None = Field(None, description="or a name in launch.json; program is ${file}")
     inputs: dict[str, str] = Field({}, description="for its ${input:ID}")
-    command: list[str] = Field([], description="or one that starts Python")
+    command: list[str] = Field([], description="or any, as typed")
     args: list[str] = []
     cwd: str | None = None
     env: dict[str, str] = {}
@@ -56,7 +57,7 @@ class Attach(Timed):
 
 
 async def attach(call: Call, arguments: Attach) -> str:
-    """Attach to a program, or open a dump. terminate then detaches."""
+    """Attach to a program, or open a dump. terminate detaches."""
     if all(getattr(arguments, target) is None for target in ATTACH_TARGETS):
         raise DebugError(f"Say what to attach to, with one of {', '.join(ATTACH_TARGETS)}.")
     return await _begin(call, arguments, ())
@@ -76,11 +77,10 @@ async def _begin(
         wanted = file.launch(name, call.folder, program and call.folder / program, overrides=given)
     else:
         wanted = Launch(call.folder, **given)
-    control = call.session.control
-    await control.launch(call.agent, wanted, breakpoints, replace=replace, add=add)
-    if not control.programs.are_several:  # Of several, the first may have printed by now.
-        call.agent_state.catch_up(control.output)
-    return await next_report(call, arguments.timeout)
+    launching = partial(
+        call.session.control.launch, call.agent, wanted, breakpoints, replace=replace, add=add
+    )
+    return await next_report(call, await call.launch(launching, arguments.timeout))
 
 
 class Restart(Timed, OfProgram):
@@ -88,10 +88,9 @@ class Restart(Timed, OfProgram):
 
 
 async def restart(call: Call, arguments: Restart) -> str:
-    """Launch again, with the current code and the same breakpoints."""
-    await call.session.control.restart(call.agent, arguments.run(call))
-    call.agent_state.catch_up(call.session.output)
-    return await next_report(call, arguments.timeout)
+    """Launch the current code, with the same breakpoints."""
+    restarting = partial(call.session.control.restart, call.agent, arguments.run(call))
+    return await next_report(call, await call.launch(restarting, arguments.timeout))
 
 
 class Reload(Timed):
@@ -100,7 +99,7 @@ class Reload(Timed):
 
 
 async def reload(call: Call, arguments: Reload) -> str:
-    """Python: put a file's edited functions into the running program."""
+    """Python: load a file's edited functions, live."""
     session = call.session
     path = session.sources.find(arguments.path, call.agent.folder)
     lines = list(map(visible, await session.reloading.reload(call.agent, path)))
@@ -112,7 +111,7 @@ async def reload(call: Call, arguments: Reload) -> str:
 
 
 async def terminate(call: Call, arguments: OfProgram) -> str:
-    """End the program and its children, or detach from it. Breakpoints stay."""
+    """End the program and its children, or detach. Breakpoints stay."""
     control, named = call.session.control, arguments.run(call)
     control.leave_ended()
     run = named or control.run

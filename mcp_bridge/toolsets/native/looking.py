@@ -29,8 +29,7 @@ _TABLE_ROWS = 10
 
 
 async def status(call: Call, _: Arguments) -> str:
-    """Everything: state, stop, all locals, breakpoints, threads, and what the person is
-    looking at."""
+    """The stop, all locals, breakpoints, threads, and what the person is looking at."""
     session, run = call.session, call.session.control.run
     lines = [f"program: {run.launch.title}"] if run else []
     lines.append(await report(session, call.agent_state, whole=True))
@@ -98,7 +97,7 @@ class Evaluate(InFrame):
 
 
 async def evaluate(call: Call, arguments: Evaluate) -> str:
-    """Evaluate an expression, or run a statement such as `x = 5`."""
+    """Evaluate an expression, or a statement: `x = 5`."""
     at = await _viewpoint(call, arguments.thread, arguments.frame)
     value = await call.session.inspector.evaluate(call.agent, at, arguments.expression)
     text = clip(value.variable.value, formats.LONG_VALUE) + value.variable.caveat
@@ -192,7 +191,7 @@ class Console(Arguments):
 
 
 async def console(call: Call, arguments: Console) -> str:
-    """Run a command of the debugger's, of WinDbg's (on any debugger), or a DAP request."""
+    """Run the debugger's command, WinDbg's (on any debugger), or a DAP request."""
     inspector, before = call.session.inspector, call.session.control.stop
     if arguments.command.strip() == ".more":
         return budget.rest_of_the_last(call.agent_state)
@@ -217,7 +216,7 @@ class Sessions(Arguments):
 
 
 async def sessions(call: Call, arguments: Sessions) -> str:
-    """List the sessions, or choose one. Only if a reply says so."""
+    """List the sessions or choose one, if a reply says so."""
     if arguments.use:
         return call.directory.use_session(arguments.use)
     return call.directory.describe_sessions()

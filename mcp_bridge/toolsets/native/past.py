@@ -30,7 +30,7 @@ class Why(Arguments):
 
 
 async def why(call: Call, arguments: Why) -> str:
-    """On a recorded run: follow a value back to where it was made."""
+    """If recorded: follow a value back to where it was made."""
     at = await _viewpoint(call, arguments.frame)
     return _fitted(call, await call.session.past.why(call.agent, at, arguments.path))
 
@@ -43,7 +43,7 @@ class Calls(Arguments):
 
 
 async def calls(call: Call, arguments: Calls) -> str:
-    """On a recorded run: the call tree with arguments, results and exceptions."""
+    """If recorded: the call tree with arguments, results and exceptions."""
     wanted = CallFilter(**arguments.model_dump())
     return _fitted(call, await call.session.past.calls(call.agent, wanted))
 

@@ -61,7 +61,7 @@ class Step(Timed):
 
 
 async def step(call: Call, arguments: Step) -> str:
-    """Step over a line, into or out of a call, by one instruction, or back."""
+    """Step by a line, into or out of a call, or by an instruction."""
     session, count = call.session, arguments.count
     thread = await session.inspector.thread(arguments.thread) if arguments.thread else None
     by_instruction = arguments.kind == "instruction"
@@ -133,11 +133,11 @@ async def _registers(call: Call) -> dict[str, str]:
 
 
 async def pause(call: Call, arguments: Timed) -> str:
-    """Stop the running program, in all its processes."""
+    """Stop all the program's processes."""
     control = call.session.control
     control.leave_ended()
     if not control.live_run().stop or not _all_have_stopped(control):
-        patience = max(arguments.timeout, _ECHO_SECONDS)
+        patience = max(call.at_most(arguments.timeout), _ECHO_SECONDS)
         try:
             await asyncio.wait_for(control.pause(call.agent), patience)
         except TimeoutError:
@@ -152,8 +152,10 @@ def _all_have_stopped(control: Control) -> bool:
 
 
 async def wait(call: Call, arguments: Timed) -> str:
-    """Wait until the program stops or ends, or the person says something."""
+    """Wait for a stop, the end, or the person's word."""
     session, told = call.session, call.agent_state.situation
+    if call.agent_state.launch:
+        return await next_report(call, await call.collect_launch(arguments.timeout))
     if situation(session) is told:
         session.control.leave_ended()
 
@@ -162,7 +164,7 @@ async def wait(call: Call, arguments: Timed) -> str:
         is_still = not (session.control.state.is_moving or is_listening)
         return is_still or session.pairing.has_message_for(call.agent)
 
-    await session.events.until(has_news, arguments.timeout)
+    await session.events.until(has_news, call.at_most(arguments.timeout))
     return await report(session, call.agent_state)
 
 
@@ -173,7 +175,7 @@ class SendInput(OfProgram):
 
 
 async def send_input(call: Call, arguments: SendInput) -> str:
-    """Type a line to the program, and see what it does within a second."""
+    """Type a line to the program, and watch it for a second."""
     control, run, text = call.session.control, arguments.run(call), arguments.text
     is_complete = text.endswith(("\n", "\x03", "\x04"))
     await control.send_input(call.agent, text if is_complete else f"{text}\n", run)

@@ -25,7 +25,7 @@ class Stack(Arguments):
 
 
 async def stack(call: Call, arguments: Stack) -> str:
-    """List one thread's frames, or all threads' with equal stacks grouped."""
+    """List one thread's frames, or all threads', grouped."""
     session = call.session
     if arguments.thread == "all":
         return await _all_stacks(call, arguments.start, arguments.count or _FRAMES_OF_EACH_THREAD)

@@ -1,18 +1,18 @@
 """What the tools that wait for the next stop have in common."""
 
-from pydantic import Field, field_validator
+from pydantic import Field
 
 from dbgtui.mcp_bridge.reports import report
 from dbgtui.mcp_bridge.tool import LONGEST_WAIT, Arguments, Call
 
 
 class Timed(Arguments):
-    timeout: float = Field(30, ge=0, description=f"seconds, up to {LONGEST_WAIT}")
+    timeout: float = Field(30, ge=0, description=f"seconds, to {LONGEST_WAIT}")
 
-    @field_validator("timeout")
-    @classmethod
-    def _capped(cls, seconds: float) -> float:
-        return min(seconds, LONGEST_WAIT)
+    @property
+    def remark(self) -> str:
+        is_cut = self.timeout > LONGEST_WAIT
+        return f"(timeout was cut to the limit, {LONGEST_WAIT} s; wait goes on waiting)" * is_cut
 
 
 async def next_report(call: Call, timeout: float) -> str:

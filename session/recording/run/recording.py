@@ -19,6 +19,7 @@ class Recording:
         self.store = store
         self.faults: list[str] = []
         """Why some of the run is missing, each as words that follow "the recording"."""
+        self.included: Collection[str] = ()
         self.only_in: Collection[str] = ()
         """The functions that `--record-in` has named."""
         self._processes: dict[str, Process] = {}

@@ -1,11 +1,12 @@
 """Finding and starting Delve."""
 
+import re
 import shutil
 import subprocess
 from pathlib import Path
 
 from dbgtui.backends.dap.adapter import Adapter, Installation, MissingAdapterError, find_executable
-from dbgtui.backends.dap.adapters.dlv.debuggee import GoDebuggee
+from dbgtui.backends.dap.adapters.dlv.debuggee import LOG_FILE, GoDebuggee
 from dbgtui.backends.dap.client import Link
 from dbgtui.backends.dap.framing import Json
 from dbgtui.backends.options import Options
@@ -64,7 +65,8 @@ class Dlv(Adapter):
             self.found.path,
             "dap",
             f"--listen=unix:{socket}",
-            f"--log-dest={host.scratch}/log",
+            "--check-go-version=false",
+            f"--log-dest={host.scratch / LOG_FILE}",
         ]
         if self.launch.pid is not None:  # On our terminal, it would die with us, still attached.
             quiet = subprocess.DEVNULL
@@ -72,6 +74,13 @@ class Dlv(Adapter):
         else:  # The program gets whatever terminal dlv has. Builds start from dlv's folder.
             server = await host.terminal.spawn(host.children, command, self._package, _NO_SIDECAR)
         return await self.reach_socket(socket, server)
+
+    def usual_launch(self) -> Json:
+        arguments = super().usual_launch()
+        if test := self.launch.only_test:
+            pattern = "/".join(f"^{re.escape(each)}$" for each in test.split("/"))
+            arguments["args"] = [*self.launch.args, f"-test.run={pattern}"]
+        return arguments
 
     def start_arguments(self, *, stop_on_entry: bool) -> Json:
         launch = self.launch

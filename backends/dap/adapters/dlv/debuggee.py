@@ -1,10 +1,10 @@
 """A Go process under Delve: its events, and the hits that Delve merges into one stop."""
 
-import contextlib
 import dataclasses
 import re
 from collections.abc import Sequence
 
+from dbgtui.backends.dap.adapters.dlv import failed_tests
 from dbgtui.backends.dap.adapters.dlv.reader import GoMachine, GoReader
 from dbgtui.backends.dap.commands import DapCommandLine
 from dbgtui.backends.dap.debuggee import DapDebuggee
@@ -12,14 +12,20 @@ from dbgtui.backends.dap.framing import Json
 from dbgtui.session.backend import capabilities
 from dbgtui.session.backend.capabilities import Capabilities
 from dbgtui.session.backend.reading import Halt
-from dbgtui.session.base.errors import DebugError, EvaluationError
+from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.model import Ending, Frame, Move, Reason
+from dbgtui.session.source.locations import Function
 
+LOG_FILE = "log"
+_TOO_OLD = re.compile(r"too old for Go version (\S+)")
 _EXIT = re.compile(r"has exited with status (-?\d+)")
 
 
 class GoDebuggee(DapDebuggee):
+    reader: GoReader
+    breakpoints: failed_tests.GoBreakpoints
     reader_type = GoReader
+    breakpoints_type = failed_tests.GoBreakpoints
     commands_type = DapCommandLine
     machine_type = GoMachine
     start_defaults = {"showRegisters": True, "hideSystemGoroutines": True, "stackTraceDepth": 1000}
@@ -29,9 +35,23 @@ class GoDebuggee(DapDebuggee):
 
     def correct_capabilities(self, offered: Capabilities) -> None:
         offered.offer(capabilities.REGISTERS, self.reader)
+        offered.offer(capabilities.WHOLE_VALUES, self.reader)
         offered.withdraw(capabilities.COMPLETIONS)  # It completes commands, not names.
 
+    async def configure(self) -> None:
+        log = self.run.scratch / LOG_FILE
+        if log.exists() and (newer := _TOO_OLD.search(log.read_text(errors="replace"))):
+            self.run.listener.noticed(
+                f"this Delve is older than the program's {newer[1]}, so values may be wrong; "
+                "run dbgtui adapters install dlv for the newest"
+            )
+        if self.breakpoints.stops_at_failures:
+            await self.breakpoints.set(Function, [])
+        await super().configure()
+
     async def start(self, arguments: Json) -> None:
+        is_test = arguments.get("mode") == "test" or arguments.get("program", "").endswith(".test")
+        self.breakpoints.stops_at_failures = is_test and not self.run.launch.is_attach
         try:
             await super().start(arguments)
         except DebugError as error:
@@ -69,6 +89,8 @@ class GoDebuggee(DapDebuggee):
     async def clarify(self, halt: Halt, top: Frame) -> Halt:
         """Goroutines that hit breakpoints together make one stop. Give the others theirs."""
         may_hide_hits, self._may_hide_hits = self._may_hide_hits, False
+        if failed_tests.is_failure(halt):
+            return await failed_tests.failure_of(self.reader, halt, top)
         if not (may_hide_hits and halt.breakpoints):
             return halt
         for goroutine, name in (await self.reader.threads()).items():
@@ -83,13 +105,7 @@ class GoDebuggee(DapDebuggee):
         return dataclasses.replace(halt, breakpoints=own or halt.breakpoints)
 
     async def _hit_in(self, frame: Frame, ids: Sequence[int]) -> list[int]:
-        hit = []
-        for number in self.breakpoints.placed_at(frame, ids):
-            condition = self.breakpoints.placed[number][0].condition
-            with contextlib.suppress(EvaluationError):
-                if not condition or (await self.reader.evaluate(condition, frame)).value == "true":
-                    hit.append(number)
-        return hit
+        return await self.breakpoints.met_in(frame, self.breakpoints.placed_at(frame, ids))
 
     def on_event(self, event: str, body: Json) -> None:
         if event == "stopped" and body.get("threadId", 0) <= 0:

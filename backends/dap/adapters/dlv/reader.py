@@ -13,6 +13,11 @@ from dbgtui.session.base.errors import EvaluationError
 from dbgtui.session.base.model import Frame, Page, Variable
 
 _ASSIGNMENT = re.compile(r"[\w.*\[\]]+\s*=(?!=)")
+_CUT_STRING = re.compile(r'".*\.\.\.\+\d+ more"')
+_CHARACTER = re.compile(r"\\x..|\\.|.")
+_SLICE = 4_096
+_LONGEST_RUNE = 4
+_LONGEST_WHOLE = 2_000_000
 
 
 class GoReader(GenericReader):
@@ -80,6 +85,34 @@ class GoReader(GenericReader):
         except EvaluationError as error:
             raise EvaluationError(_plain(error)) from None
         return dataclasses.replace(result, name=expression)
+
+    async def whole_text(self, variable: Variable, frame: Frame) -> str:
+        """Delve cuts a string short, so it is read in slices."""
+        assert isinstance(variable.handle, Handle)
+        name = variable.handle.row.get("evaluateName") or variable.name
+        if not _CUT_STRING.fullmatch(variable.value):
+            return variable.value
+        try:
+            length = int((await self.run_expression(f"len({name})", frame, "watch"))["result"])
+        except EvaluationError:
+            return variable.value  # It is a call's result, and its end says how much is missing.
+        pieces, start = [], 0
+        while start < min(length, _LONGEST_WHOLE):
+            end = min(start + _SLICE, length)
+            body = await self.run_expression(f"({name})[{start}:{end}]", frame, "clipboard")
+            characters = _CHARACTER.findall(body["result"][1:-1])
+            # A slice may end within a character, whose bytes then go to the next one.
+            for _ in range(_LONGEST_RUNE - 1):
+                if end < length and characters[-1].startswith("\\x"):
+                    characters.pop()
+                    end -= 1
+            pieces += characters
+            start = end
+        rest = f"...+{length - start} more" if start < length else ""
+        return f'"{"".join(pieces)}{rest}"'
+
+    async def whole_result(self, expression: str, frame: Frame) -> str:
+        return await self.whole_text(await self.evaluate(expression, frame), frame)
 
     async def raw_command(self, command: str, frame: Frame | None) -> str:
         return await super().raw_command(f"dlv {command.removeprefix('dlv ')}", frame)

@@ -3,20 +3,24 @@
 import asyncio
 import dataclasses
 import re
+import signal
 
 from dbgtui.backends.dap.adapters.lldb.breakpoints import LldbBreakpoints
 from dbgtui.backends.dap.adapters.lldb.machine import LldbMachine, LldbSymbols
+from dbgtui.backends.dap.adapters.lldb.prologues import NativeUnderLldb, Prologues
 from dbgtui.backends.dap.adapters.lldb.reader import LldbReader
 from dbgtui.backends.dap.adapters.native_debuggee import NativeDebuggee, call_expression
 from dbgtui.backends.dap.client import Link
 from dbgtui.backends.dap.commands import DapCommandLine
 from dbgtui.backends.dap.connection import DapRun
 from dbgtui.backends.dap.framing import Json
+from dbgtui.backends.targets import attaching
 from dbgtui.session.backend import capabilities
 from dbgtui.session.backend.capabilities import Capabilities
 from dbgtui.session.backend.reading import Halt
 from dbgtui.session.base.launch import Launch
 from dbgtui.session.base.model import Ending, Frame, Move, Reason
+from dbgtui.session.source.locations import Function, Line
 
 FORK = "fork"
 """LLDB tells of no fork, so we break on it."""
@@ -33,6 +37,7 @@ _HANDLING = {
 
 class LldbDebuggee(NativeDebuggee):
     reader: LldbReader
+    language = NativeUnderLldb()
     reader_type = LldbReader
     commands_type = DapCommandLine
     breakpoints_type = LldbBreakpoints
@@ -47,6 +52,12 @@ class LldbDebuggee(NativeDebuggee):
         self._is_stopped = False
         self._is_stepping = False
         self._last_signal = ""
+        self._steps: dict[int, Move] = {}
+        """The step that was last asked for, by its thread."""
+        self._prologues = Prologues(self.reader)
+        self._at_breakpoint: dict[int, int | None] = {}
+        """By thread, the address of the breakpoint where it has halted."""
+        self._comes_back_to: dict[int, int | None] = {}
 
     def correct_capabilities(self, offered: Capabilities) -> None:
         # Version 19 has no requests for these, so they are done by commands.
@@ -126,6 +137,18 @@ class LldbDebuggee(NativeDebuggee):
         return dataclasses.replace(halt, detail=halt.detail.removeprefix("signal "))
 
     async def clarify(self, halt: Halt, top: Frame) -> Halt:
+        thread = halt.thread
+        if halt.reason is Reason.BREAKPOINT:
+            self._at_breakpoint[thread] = top.address
+            if self._comes_back_to.get(thread) == top.address:
+                del self._comes_back_to[thread]
+                step = self._steps.get(thread)
+                return Halt(Reason.STEP, thread, goes_on_by=step) if step else Halt.passing(thread)
+        if first := await self._prologues.taken_up(halt, top):
+            return first
+        halt = await self._with_every_hit(halt, top)
+        if self._wants_arguments(halt) and await self._prologues.put_off(halt, top):
+            return Halt(Reason.STEP, thread, goes_on_by=Move.CONTINUE)
         if (
             halt.reason is Reason.BREAKPOINT
             and not halt.breakpoints
@@ -137,6 +160,35 @@ class LldbDebuggee(NativeDebuggee):
             return Halt.passing(halt.thread)
         return await super().clarify(halt, top)
 
+    async def _with_every_hit(self, halt: Halt, top: Frame) -> Halt:
+        """Of several breakpoints at one address it names the first, whichever has stopped."""
+        breakpoints = self.breakpoints
+        if not halt.breakpoints or len(breakpoints.placed_at(top, breakpoints.placed)) < 2:
+            return halt
+        threads = await self.reader.raw_command("thread list", None)
+        own = re.search(rf"tid = {halt.thread},.*stop reason = breakpoint (.*)", threads)
+        named = breakpoints.ours_among(map(int, re.findall(r"(\d+)\.\d", own[1]))) if own else None
+        if not named or named == halt.breakpoints:
+            return halt
+        return dataclasses.replace(halt, breakpoints=await breakpoints.met_in(top, named))
+
+    def _wants_arguments(self, halt: Halt) -> bool:
+        if halt.reason is Reason.STEP:
+            return self._steps.get(halt.thread) is not Move.INSTRUCTION
+        specs = (self.breakpoints.placed.get(number) for number in halt.breakpoints or ())
+        return any(it and isinstance(it[0].location, Line | Function) for it in specs)
+
+    def _runs_a_handler_first(self, thread: int) -> bool:
+        """A signal that came during the stop, as SIGWINCH does when the terminal is lent."""
+        status = attaching.status_of(thread) if self.pid and not self.run.launch.address else {}
+        own, shared, caught, blocked = (
+            int(status.get(mask, "0"), 16) for mask in ("SigPnd", "ShdPnd", "SigCgt", "SigBlk")
+        )
+        due = (own | shared) & caught & ~blocked
+        names = [each.name for each in signal.Signals if due >> (each - 1) & 1]
+        handling = dict.fromkeys(("SIGINT", "SIGTRAP"), "hold") | self._signals
+        return any(handling.get(name) not in ("drop", "hold") for name in names)
+
     async def ending(self) -> Ending:
         """It gives the number of a fatal signal as the exit code."""
         by_signal = Ending.signalled(self.exit_code or 0)
@@ -144,6 +196,10 @@ class LldbDebuggee(NativeDebuggee):
         return by_signal if is_that else await super().ending()
 
     async def resume(self, move: Move, thread: int, *, into_libraries: bool) -> None:
+        # LLDB would take the return from a signal's handler for another hit.
+        left, self._at_breakpoint = self._at_breakpoint, {}
+        self._comes_back_to |= {it: left[it] for it in left if self._runs_a_handler_first(it)}
+        self._steps = {} if move is Move.CONTINUE else {thread: move}
         if self._is_stepping:  # It would yet finish a step that a breakpoint cut short.
             await self.reader.raw_command("thread plan discard 1", None)
         self._is_stopped, self._is_stepping = False, move is not Move.CONTINUE

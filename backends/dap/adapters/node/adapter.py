@@ -14,7 +14,7 @@ import platformdirs
 import psutil
 
 from dbgtui.backends.dap.adapter import Adapter, Installation, MissingAdapterError, find_executable
-from dbgtui.backends.dap.adapters.node.debuggee import NodeDebuggee
+from dbgtui.backends.dap.adapters.node.debuggee import STOPS_FILE, NodeDebuggee
 from dbgtui.backends.dap.client import Link
 from dbgtui.backends.dap.framing import Json
 from dbgtui.backends.options import Options
@@ -28,6 +28,7 @@ from dbgtui.session.source.locations import Line
 from dbgtui.session.source.reading import read_source
 
 _SERVERS = ("src/dapDebugServer.js", "dapDebugServer.js", "vsDebugServer.cjs")
+_TIME_LIMITS = Path(__file__).with_name("time_limits.cjs")
 _DECLARATION = re.compile(
     r"""[\s})\]/*#] | $ | ["']use\ strict | import\b | export\s*[{*]
       | ((export|default|declare|abstract|async)\s+)* (function|class|interface|type)\b""",
@@ -87,7 +88,7 @@ class Node(Adapter):
         self.entry = _first_statement(_original_of(program))
 
     async def connect(self, host: ProgramHost) -> Link:
-        self._socket = host.scratch / "dap"
+        self._socket, self._stops = host.scratch / "dap", host.scratch / STOPS_FILE
         command = ["node", self.found.path, str(self._socket)]
         self._server = await host.children.spawn(
             command,
@@ -100,7 +101,9 @@ class Node(Adapter):
     def terminal_environment(self, env: Json) -> Json:
         """The inspector's address holds a secret, which js-debug would have it tell any caller."""
         if options := env.get("NODE_OPTIONS"):
-            return env | {"NODE_OPTIONS": options.replace("publish-uid=http", "publish-uid=,")}
+            options = options.replace("publish-uid=http", "publish-uid=,")
+            options += f" --require {json.dumps(str(_TIME_LIMITS), ensure_ascii=False)}"
+            return env | {"NODE_OPTIONS": options, "DBGTUI_STOPS": str(self._stops)}
         return env
 
     async def connect_child(self, host: ProgramHost, configuration: Json) -> Link:

@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import re
+import time
 
 from dbgtui.backends.dap.adapters.node import rejections
 from dbgtui.backends.dap.adapters.node.nagle import remove_delay
@@ -10,18 +11,27 @@ from dbgtui.backends.dap.adapters.node.reader import NodeReader
 from dbgtui.backends.dap.breakpoints import DapBreakpoints
 from dbgtui.backends.dap.debuggee import DapDebuggee
 from dbgtui.backends.dap.framing import Json
+from dbgtui.backends.languages import CFamily
 from dbgtui.session.backend import capabilities
 from dbgtui.session.backend.breakpoints import Binding
 from dbgtui.session.backend.capabilities import Capabilities
 from dbgtui.session.backend.reading import Halt
 from dbgtui.session.base.errors import DebugError
-from dbgtui.session.base.model import Frame, Reason
-from dbgtui.session.source.locations import Line
+from dbgtui.session.base.model import Frame, Move, Reason
+from dbgtui.session.source.locations import Line, Location
 from dbgtui.session.source.reading import read_source
 
+STOPS_FILE = "stops"
+"""It tells time_limits.cjs how long each stop has lasted."""
 _REJECTION = "promise rejection"
 _CALLS_SEARCHED = 3
 _DEBUGGER_STATEMENT = re.compile(r"\bdebugger\b")
+
+
+class JavaScript(CFamily):
+    def is_beyond_debugger(self, condition: str, location: Location) -> bool:
+        """js-debug checks a condition outside any class, where a private name is an error."""
+        return "#" in condition
 
 
 class NodeBreakpoints(DapBreakpoints):
@@ -44,11 +54,13 @@ class NodeBreakpoints(DapBreakpoints):
 class NodeDebuggee(DapDebuggee):
     """The first connection is only a container. Each process or worker then asks for its own."""
 
+    language = JavaScript()
     reader_type = NodeReader
     breakpoints_type = NodeBreakpoints
     survives_unknown_requests = False  # It never answers them.
 
     _title = ""
+    _halted_at = 0.0
     _is_pausing = False
     _is_at_debugger_statement = False
     """So js-debug says of the last halt."""
@@ -85,12 +97,24 @@ class NodeDebuggee(DapDebuggee):
         elif self._title and self.run.launch.is_attach:  # Else the terminal has it all.
             super().on_output(category, text)
 
+    async def resume(self, move: Move, thread: int, *, into_libraries: bool) -> None:
+        self._note_time_stopped()
+        await super().resume(move, thread, into_libraries=into_libraries)
+
+    async def move_to(self, request: str, thread: int, target: int) -> None:
+        self._note_time_stopped()
+        await super().move_to(request, thread, target)
+
+    def _note_time_stopped(self) -> None:
+        with (self.run.scratch / STOPS_FILE).open("a") as file:
+            file.write(f"{(time.monotonic() - self._halted_at) * 1_000:.0f}\n")
+
     async def pause(self) -> None:
         self._is_pausing = True
         await super().pause()
 
     def halt_of(self, body: Json) -> Halt:
-        halt = super().halt_of(body)
+        halt, self._halted_at = super().halt_of(body), time.monotonic()
         was_asked, self._is_pausing = self._is_pausing, False
         self._is_at_debugger_statement = halt.reason is Reason.PAUSE and not was_asked
         if was_asked and halt.reason is Reason.STEP:
@@ -139,7 +163,7 @@ class NodeDebuggee(DapDebuggee):
                 place = read_source(path), row["line"], row.get("column", 1)
                 if not (is_passed_up or rejections.makes_a_promise(*place)):
                     break
-                if rejections.gets_a_handler(*place):
+                if rejections.gets_a_handler(*place) or rejections.is_gathered(*place):
                     return True
                 is_passed_up = rejections.reaches_the_caller(*place)
         return False

@@ -12,7 +12,7 @@ _MODULE_NAMES = {"exports", "require", "module", "__filename", "__dirname", "thi
 
 
 class NodeReader(GenericReader):
-    library_paths = re.compile(r"^<node_internals>|^node:|/node_modules/")
+    library_paths = re.compile(r"^<node_internals>|^node:|/node_modules/|/time_limits\.cjs$")
     hidden_names = frozenset({"[[Prototype]]"})
 
     async def stack(self, thread: int, start: int, count: int) -> Page[Frame]:

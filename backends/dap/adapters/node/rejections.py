@@ -15,6 +15,9 @@ _END = re.compile(r"[;,)\]}]|\n(?!\s*\.)")
 _HANDLER = re.compile(r"\.\s*(?:catch\s*«[12]|then\s*«2)")
 _HANDS_ON = re.compile(r"(?:throw|return|await)\b")
 _STATEMENT_START = re.compile(r"(?:^|[;{}])\s*(?:\w+\.)*\Z")
+_GATHERING = re.compile(r"Promise\.(allSettled|any|all|race)\(\s*\[?[^()\[{;]*\Z")
+_TAKE_ALL_FAILURES = ("allSettled", "any")
+_KEPT = re.compile(r"(?:([\w$]+)\s*=(?![=>])\s*\[?|([\w$]+)\.push\()[^()\[{;=]*\Z")
 _MOST_LINES = 200
 _MOST_CHARACTERS = 20_000
 
@@ -22,11 +25,35 @@ _MOST_CHARACTERS = 20_000
 def gets_a_handler(lines: Sequence[str], line: int, column: int) -> bool:
     """Whether the expression at this place goes on to `.catch(…)` or `.then(…, …)`."""
     rest = "\n".join(lines[line - 1 :][:_MOST_LINES])[column - 1 :]
-    rest = _TEXT_OR_COMMENT.sub("", rest[:_MOST_CHARACTERS])
-    # Each pair of brackets becomes a mark, which tells how many arguments it held: up to two.
-    while (shorter := _INNERMOST_BRACKETS.sub(_mark, rest)) != rest:
-        rest = shorter
+    return _has_handler(_folded(rest[:_MOST_CHARACTERS]))
+
+
+def _has_handler(rest: str) -> bool:
     return bool(_HANDLER.search(_END.split(rest, maxsplit=1)[0]))
+
+
+def is_gathered(lines: Sequence[str], line: int, column: int) -> bool:
+    """Whether the promise goes to `Promise.allSettled`, or its like, before anything is awaited."""
+    here = "".join(lines[line - 1 : line])
+    earlier = "\n".join([*lines[: line - 1][-_MOST_LINES:], here[: column - 1]])
+    later = "\n".join([here[column - 1 :], *lines[line:][:_MOST_LINES]])[:_MOST_CHARACTERS]
+    before = _folded(earlier[-_MOST_CHARACTERS:])
+    if gathering := _GATHERING.search(before):
+        closed = _folded(gathering[0] + later)
+        return gathering[1] in _TAKE_ALL_FAILURES or _has_handler(closed)
+    if kept := _KEPT.search(before):
+        name, waited = re.escape(kept[1] or kept[2]), r"(?:(?!\bawait\b(?!\s+Promise)).)*?"
+        gathers = rf"{waited}Promise\.(?:allSettled|any)\([^()]*(?<![\w$.]){name}(?![\w$])"
+        return bool(re.match(gathers, later, re.DOTALL))
+    return False
+
+
+def _folded(code: str) -> str:
+    """Each pair of brackets becomes a mark, which tells how many arguments it held: up to two."""
+    code = _TEXT_OR_COMMENT.sub("", code)
+    while (shorter := _INNERMOST_BRACKETS.sub(_mark, code)) != code:
+        code = shorter
+    return code
 
 
 def _mark(brackets: re.Match[str]) -> str:
