@@ -3,6 +3,7 @@
 import contextlib
 import http.client
 import json
+import shlex
 import subprocess
 import sys
 import time
@@ -76,7 +77,7 @@ def call(
     for word in words:
         name, equals, value = word.partition("=")
         if not (name and equals):
-            name, value = "", word  # The session knows the tool's arguments, and so what to advise.
+            raise DebugError(f"{word!r} is not KEY=VALUE; {_advice_for(tool, word)}.")
         arguments.setdefault(name, []).append(value)
     wanted = {
         "agent": {"id": SHELL.id, "name": SHELL.name, "folder": str(Path.cwd())},
@@ -92,6 +93,17 @@ def call(
         reply = json.loads(lines.splitlines()[-1])
     print(reply["text"], file=sys.stderr if reply["is_error"] else sys.stdout, flush=True)
     return not reply["is_error"]
+
+
+def _advice_for(name: str, word: str) -> str:
+    from dbgtui.mcp_bridge.toolsets import TOOLSETS  # Slow to import.
+
+    tool = TOOLSETS["native"].tools.get(name)
+    if tool is None:
+        return f"nor is there a tool {name}"
+    known = sorted(tool.arguments.model_fields, key=lambda each: each == "timeout")
+    likely = tool.schema.get("required") or known
+    return f"write, say, {likely[0]}={shlex.quote(word)}" if known else f"{name} takes nothing"
 
 
 def start_for_calls(workspace: Path, options: Sequence[str]) -> tuple[SessionRecord, bool]:

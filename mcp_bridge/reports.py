@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dbgtui.mcp_bridge import formats
 from dbgtui.mcp_bridge.agent_state import STILL_BUILDING, AgentState
 from dbgtui.session.backend import capabilities
-from dbgtui.session.base.errors import DebugError, StaleStopError, explain
+from dbgtui.session.base.errors import DebugError, StaleStopError
 from dbgtui.session.base.masking import masked
 from dbgtui.session.base.model import DEBUGGER, Move, Page, Reason
 from dbgtui.session.base.text import clip, plural, visible
@@ -299,8 +299,8 @@ async def news(session: Session, agent_state: AgentState) -> list[str]:
         lines[:-_MEANWHILE] = [f"… {plural(len(lines) - _MEANWHILE, 'earlier action')}"]
     if (launch := agent_state.launch) and launch.done():
         agent_state.launch = None
-        if not launch.cancelled() and isinstance(failure := launch.exception(), Exception):
-            lines.append(explain(failure))
+        if not launch.cancelled() and (failure := launch.exception()):
+            lines.append(str(failure))
     lines = [f"meanwhile: {line}" for line in lines]
     if (now := situation(session)) and now is not agent_state.situation:
         try:

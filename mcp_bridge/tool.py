@@ -5,7 +5,6 @@ import contextlib
 import difflib
 import inspect
 import json
-import shlex
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -17,7 +16,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from dbgtui.mcp_bridge.agent_state import STILL_BUILDING, AgentState
 from dbgtui.mcp_bridge.offer import Preferences
-from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.errors import DebugError, explain
 from dbgtui.session.base.model import Actor
 from dbgtui.session.configurations.file import ConfigurationFile
 from dbgtui.session.session import Session
@@ -101,7 +100,10 @@ class Call:
             raise DebugError(f"Your last launch is {STILL_BUILDING}.")
 
         async def launch() -> None:
-            await launching()
+            try:
+                await launching()
+            except Exception as error:  # Its caller may be gone, so the fault is put in words here.
+                raise DebugError(explain(error)) from None
             if not control.programs.are_several:  # Of several, the first may have printed by now.
                 state.catch_up(control.output)
 
@@ -168,14 +170,6 @@ class Tool:
 
     def parse(self, arguments: Mapping[str, Any], *, is_from_shell: bool) -> Arguments:
         known = list(self.arguments.model_fields)
-        if bare := arguments.get(""):
-            word = str(bare[0] if isinstance(bare, list) else bare)
-            first = self.schema.get("required") or [name for name in known if name != "timeout"]
-            advice = (
-                f"write, say, {(first or known)[0]}={shlex.quote(word)}" if known else "drop it"
-            )
-            names = ", ".join(known) or "none"
-            raise DebugError(f"{word!r} is not KEY=VALUE; {advice}. {self.name} takes {names}.")
         for name in arguments.keys() - known:
             close = difflib.get_close_matches(name, known, n=1)
             advice = (

@@ -148,7 +148,7 @@ class DapDebuggee(DapConnection):
         match event:
             case "process":
                 self.pid = body.get("systemProcessId") or self.pid
-            case "stopped" if self._was_killed_as_it_resumed():
+            case "stopped" if self.kill_watch.look_back():
                 pass
             case "stopped" if "threadId" not in body:
                 self.tasks.start(self._halt_in_any_thread(body))
@@ -176,10 +176,6 @@ class DapDebuggee(DapConnection):
                 self.on_output(body.get("category") or "console", body["output"])
             case "terminated" | "closed" if "listener" in vars(self):
                 self.listener.ended()
-
-    def _was_killed_as_it_resumed(self) -> bool:
-        """The parent of a fork may end in peace while the debugger goes with the child."""
-        return not self.has_left_first_process and self.kill_watch.look_back()
 
     async def outcome(self) -> Ending:
         return Ending.signalled(_SIGKILL) if self.kill_watch.has_seen_kill else await self.ending()
@@ -233,7 +229,7 @@ class DapDebuggee(DapConnection):
         try:
             await self.client.request(request, {"threadId": thread, **arguments})
         except DebugError:
-            if not self._was_killed_as_it_resumed():
+            if not self.kill_watch.look_back():
                 raise
 
     async def pause(self) -> None:

@@ -45,14 +45,13 @@ class KillWatch:
         self.stop()
         if held:
             self._released = held
-            self._tasks.start(self._look_back_once(held))
+            self._tasks.start(self._look_back_later(held))
 
-    async def _look_back_once(self, process: psutil.Process) -> None:
-        """gdb may say nothing more. A process that has ended in peace is the debugger's to tell."""
+    async def _look_back_later(self, process: psutil.Process) -> None:
+        """gdb may say nothing more at all."""
         await asyncio.sleep(_LOOK_SECONDS)
-        with contextlib.suppress(OSError):
-            if self._released is process and _is_dying(process.pid):
-                self.look_back()
+        if self._released is process:
+            self.look_back()
 
     def forget(self) -> None:
         self._released = None
@@ -60,8 +59,12 @@ class KillWatch:
 
     def look_back(self) -> bool:
         """A debugger that resumes a process which has just been killed may report a stop."""
-        self._held, self._released = self._released or self._held, None
-        return self.look()
+        released, self._released = self._released, None
+        with contextlib.suppress(OSError):  # Once it is gone, only its debugger knows how it ended.
+            if released and _is_dying(released.pid):
+                self._held = released
+                self.look()
+        return self.has_seen_kill
 
     def look(self) -> bool:
         if self._held and _has_ended(self._held):

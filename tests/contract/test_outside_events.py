@@ -36,7 +36,8 @@ async def test_killed_between_our_look_and_the_move(subject, agent, session, mon
     await subject.launch(to="return")
     release, pid = KillWatch.release, pid_of(session)
     monkeypatch.setattr(KillWatch, "release", lambda it: (release(it), os.kill(pid, 9)))
-    assert "ended by SIGKILL" in (await agent.call(move)).text
+    # LLDB may die with its program, and then nobody can tell which of them went first.
+    assert (await agent.call(move)).text.startswith(("ended by SIGKILL", "lldb-dap is gone"))
 
 
 @pytest.mark.parametrize("subject", ["python", "debugpy"], indirect=True)

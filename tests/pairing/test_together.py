@@ -142,7 +142,9 @@ def test_call_from_a_shell(project):
     try:
         assert code == 0 and "x = 'b c'" in reply
         assert call("evaluate", "expression=len(x) == 3") == (0, "True\n")
-        assert call("evaluate", "expression=nope")[0] == 1 and call("evaluate", "nope")[0] == 2
+        assert call("evaluate", "expression=nope")[0] == 1
+        code, advice = call("evaluate", "a + b")
+        assert code == 2 and "expression='a + b'" in advice
         assert "exited with code 0" in call("step", "count=3")[1]
     finally:
         assert call("terminate")[0] == 0
@@ -150,6 +152,7 @@ def test_call_from_a_shell(project):
     try:
         again = call("launch", "program=app.py", "env=A=1", "stop_on_entry=false")
         assert "breakpoint 1 · <module> at app.py:3" in again[1]
+        assert "app.py:3" in (status := call("status")[1]) and "set by" not in status
     finally:
         assert call("terminate")[0] == 0
     assert "why path= frame=" in call("--help")[1]

@@ -16,7 +16,8 @@ from dbgtui.session.source.locations import Function, Group
 
 _METHOD = "testing.(*common)."
 FAIL = f"{_METHOD}Fail"
-_OURS = BreakpointSpec(-1, Function(FAIL))
+_OURS = BreakpointSpec(0, Function(FAIL))
+"""The session gives no breakpoint this id."""
 _LOGS_FIRST = ("Error", "Errorf", "Fatal", "Fatalf")
 _ENTRY = re.compile(r"^ {4}\S+:\d+: ", re.MULTILINE)
 _FRAMES = 6
