@@ -29,6 +29,7 @@ _Members = Callable[[int, int], Page[Variable]]
 """A variable's handle, which lists a page of its children."""
 _ITEMS_BY_DEPTH = (60, 20, 10, 5)
 _EMPTY = ("[]", "()", "{}", "set()")
+from dbgtui.session.recording.state.variables import class_around
 
 
 class PythonReplay:
@@ -51,7 +52,8 @@ class PythonReplay:
         frames = []
         for at in self._stack[start : start + count]:
             site = statement.site if (statement := at.statement) else at.call.function
-            frames.append(Frame(at, at.call.name.rpartition(".")[2], site.path, site.line))
+            name, owner = at.call.name.rpartition(".")[2], class_around(at.call.function)
+            frames.append(Frame(at, name, site.path, site.line, class_name=owner))
         return Page(frames, start, len(self._stack))
 
     def screen(

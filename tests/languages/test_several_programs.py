@@ -203,3 +203,16 @@ async def test_the_past_keeps_the_focus_and_windbg_reaches_the_other(project, ag
     await agent("restart", program="job")
     stacks = await agent.windbg("~*k")
     assert "waiter.py @ 2" in stacks and "job.py @ 3" in stacks
+
+
+async def test_a_stop_is_credited_to_the_move_of_its_own_program(project, agent, session):
+    project.write(
+        "early.py", "import os\nwhile not os.path.exists('go'): pass\nbreakpoint()\nn = 1"
+    )
+    project.write("late.py", "import time\ntime.sleep(500)")
+    for name in ("early.py", "late.py"):
+        await agent("launch", program=name, stop_on_entry=False, add=True, timeout=0)
+    project.write("go", "")
+    await eventually(lambda: session.control.stop)
+    outcomes = {each.text: each.outcome for each in session.gate.log}
+    assert "at early.py" in outcomes["launched early.py"] and not outcomes["launched late.py"]

@@ -189,3 +189,26 @@ async def test_a_thread_that_is_blocked_has_its_values(agent, project):
     assert "lock = <locked _thread.lock" in await agent("variables")
     assert await agent.value("n + 1") == "42"
     assert "NameError" in await agent.refused("evaluate", expression="nope")
+
+
+@pytest.mark.parametrize("adapter", ["python", "debugpy"])
+async def test_private_names_and_super_mean_what_they_do_in_the_class(project, agent, adapter):
+    project.write(
+        "bank.py",
+        """
+        class Base:
+            def fee(self): return 3
+        class Account(Base):
+            __cents = 0
+            def fee(self):
+                self.__cents += 10
+                return 0  # here
+        account = Account()
+        for _ in range(3): account.fee()
+        """,
+    )
+    await agent("set_breakpoint", location="bank.py:/here/", condition="self.__cents == 20")
+    await agent("launch", program="bank.py", adapter=adapter)
+    assert await agent.value("super().fee() + self.__cents") == "23"
+    await agent("evaluate", expression="self.__cents = 1000")
+    assert await agent.value("vars(self)") == "{'_Account__cents': 1000}"

@@ -174,11 +174,15 @@ def _is_within(site: Site, comprehension: Site) -> bool:
     return site is not comprehension and outer[:2] <= inner[:2] and inner[2:] <= outer[2:]
 
 
-def mangled(function: Site, name: str) -> str:
-    """Returns a private name as the class around a function spells it."""
+def class_around(function: Site) -> str:
     around: Site | None = function
     while around and around.style != "class":
         around = around.holder and around.holder.function
-    class_name = around.name.rpartition(".")[2].lstrip("_") if around else ""
+    return around.name.rpartition(".")[2] if around else ""
+
+
+def mangled(function: Site, name: str) -> str:
+    """Returns a private name as the class around a function spells it."""
+    class_name = class_around(function).lstrip("_")
     is_private = class_name and name.startswith("__") and not name.endswith("__")
     return f"_{class_name}{name}" if is_private else name

@@ -297,3 +297,13 @@ async def test_a_question_says_how_to_get_a_recording(project, agent):
     again = {"program": "app.py", "replace": True}
     assert "Only a Python" in await agent.refused("launch", record=True, adapter="debugpy", **again)
     assert "add record" in await agent.refused("launch", include=["json"], **again)
+
+
+@pytest.mark.parametrize("python", ["own"], indirect=True)
+async def test_advice_fits_what_the_recording_lacks(python, agent):
+    source = "import json\ndef total(): pass\ndef unused(): pass\ntotal()\nend = 1  # here"
+    await python.launch(source, "here", record=True, include=["json", "yaml"])
+    assert "did you mean total?" in await agent.refused("calls", function="totl")
+    assert "unused has no call" in await agent.refused("calls", function="unused")
+    assert "No Python code of yaml ran" in await agent.refused("calls", function="safe_load")
+    assert "add it to include" in await agent.refused("calls", package="csv")

@@ -5,15 +5,15 @@ import contextlib
 import dataclasses
 import itertools
 import tokenize
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
+from dbgtui.backends.dap.adapters.debugpy.classes import as_written_at, definitions_around
 from dbgtui.backends.dap.adapters.debugpy.reader import HELPERS
 from dbgtui.backends.dap.breakpoints import DapBreakpoints
 from dbgtui.backends.dap.framing import Json
 from dbgtui.backends.dap.reader import DapReader
 from dbgtui.session.backend.breakpoints import Binding, BreakpointSpec
-from dbgtui.session.backend.hits import LogMessage
 from dbgtui.session.base.model import Frame
 from dbgtui.session.source.locations import Function, Group, Line
 
@@ -75,21 +75,27 @@ class DebugpyBreakpoints(DapBreakpoints):
 
     def _describe_line(self, spec: BreakpointSpec, place: Line) -> Json:
         """Count and log inside the program: far quicker than stopping, and no thread is missed."""
-        described: Json = {"line": _next_code_line(place)}
+        line = _next_code_line(place)
+        described: Json = {"line": line}
+        condition = spec.condition and as_written_at(spec.condition, place.path, line)
+        parts = [
+            (text, expression and as_written_at(expression, place.path, line))
+            for text, expression in (spec.log_message.parts if spec.log_message else ())
+        ]
         # debugpy's own hit condition is an alternative to the condition, not a further test, and
         # starts from zero whenever another breakpoint in the file changes.
         test, mark = "", f"{LOG_MARK}{spec.id}:"
         if spec.last_hit and spec.log_message:
-            arguments = (self._counter_of(spec), spec.last_hit, mark, spec.log_message.parts)
+            arguments = (self._counter_of(spec), spec.last_hit, mark, parts)
             test = f"{HELPERS}.trace(*{arguments!a}, globals(), locals())"
         elif spec.log_message:
-            described["logMessage"] = mark + _log_template(spec.log_message)
+            described["logMessage"] = mark + _log_template(parts)
         if hits := spec.hit_condition:
             test = f"{HELPERS}.count({self._counter_of(spec)!r}) {hits.operator} {hits.count}"
             test += " == 0" if hits.operator == "%" else ""
-        if spec.condition or test:
-            both = f"({spec.condition}\n) and {test}"
-            described["condition"] = both if spec.condition and test else spec.condition or test
+        if condition or test:
+            both = f"({condition}\n) and {test}"
+            described["condition"] = both if condition and test else condition or test
         return described
 
     def _counter_of(self, spec: BreakpointSpec) -> str:
@@ -99,7 +105,7 @@ class DebugpyBreakpoints(DapBreakpoints):
         return self._counted[spec.id][1]
 
 
-def _log_template(message: LogMessage) -> str:
+def _log_template(parts: Sequence[tuple[str, str | None]]) -> str:
     def quoted(text: str) -> str:
         # debugpy has no way to write a brace, so even plain text goes as an expression.
         return ascii(text).replace("{", r"\x7b").replace("}", r"\x7d")
@@ -107,7 +113,7 @@ def _log_template(message: LogMessage) -> str:
     show = "{{" + HELPERS + ".show({}, globals(), locals())}}"
     return "".join(
         f"{{{quoted(text)}}}" + (show.format(quoted(expression)) if expression else "")
-        for text, expression in message.parts
+        for text, expression in parts
     )
 
 
@@ -134,19 +140,12 @@ def _is_function(name: str, frame: Frame) -> bool:
         tree = ast.parse(frame.path.read_bytes())
     except (OSError, SyntaxError, ValueError):
         return True
-    full_name = [*_module_parts(frame.path), *_enclosing_names(tree, frame.line)]
+    full_name = [
+        *_module_parts(frame.path),
+        *(it.name for it in definitions_around(tree, frame.line)),
+    ]
     return full_name[-len(name.split(".")) :] == name.split(".")
 
 
 def _module_parts(path: Path) -> tuple[str, ...]:
     return path.parent.parts if path.stem == "__init__" else path.with_suffix("").parts
-
-
-def _enclosing_names(node: ast.AST, line: int) -> Iterator[str]:
-    for child in ast.iter_child_nodes(node):
-        if isinstance(child, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
-            first = min(each.lineno for each in (child, *child.decorator_list))
-            if not first <= line <= (child.end_lineno or line):
-                continue
-            yield child.name
-        yield from _enclosing_names(child, line)

@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from dbgtui.backends.dap.adapters.debugpy import variables
+from dbgtui.backends.dap.adapters.debugpy.classes import as_written_at
 from dbgtui.backends.dap.client import RequestError
 from dbgtui.backends.dap.framing import Json
 from dbgtui.backends.dap.reader import DapReader
@@ -75,9 +76,9 @@ class DebugpyReader(DapReader):
             raise DebugError("That would end the program; use terminate, or quit the debugger.")
         # Only `repl` runs statements, but it answers None with nothing at all.
         context = "watch" if _is_expression(expression) else "repl"
-        began = time.monotonic()
+        began, code = time.monotonic(), as_written_at(expression, frame.path, frame.line)
         try:
-            body = await self.run_expression(expression, frame, context)
+            body = await self.run_expression(code, frame, context)
         except EvaluationError as error:
             cause = last_line(str(error)) if context == "repl" else str(error)
             limit = self.run.evaluate_timeout
@@ -87,7 +88,7 @@ class DebugpyReader(DapReader):
                     "try something shorter, or raise the setting evaluate_timeout."
                 )
             if cause.startswith(_NOT_SUSPENDED) and context == "watch":
-                call = f"blocked_value({self.handle_of(frame).id}, {expression.strip()!r})"
+                call = f"blocked_value({self.handle_of(frame).id}, {code.strip()!r})"
                 return Variable(*await self.call_helper(call))
             if cause.startswith(_NOT_SUSPENDED):
                 cause = "This thread is blocked in a call, so it runs no statement; choose another."
@@ -121,7 +122,8 @@ class DebugpyReader(DapReader):
         return await self.whole_result(handle.expression, frame)
 
     async def whole_result(self, expression: str, frame: Frame) -> str:
-        return str(await self.call_helper(f"whole(({expression}\n))", frame))
+        code = as_written_at(expression, frame.path, frame.line)
+        return str(await self.call_helper(f"whole(({code}\n))", frame))
 
 
 def _is_expression(text: str) -> bool:

@@ -1,0 +1,49 @@
+"""Rewriting Python so that it means under debugpy what it would mean inside a class."""
+
+import ast
+import contextlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from dbgtui.backends.python.engine.base.syntax import mangled
+
+Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+
+
+def definitions_around(node: ast.AST, line: int) -> Iterator[Definition]:
+    """The outermost comes first."""
+    for child in ast.iter_child_nodes(node):
+        if isinstance(child, Definition):
+            first = min(each.lineno for each in (child, *child.decorator_list))
+            if not first <= line <= (child.end_lineno or line):
+                continue
+            yield child
+        yield from definitions_around(child, line)
+
+
+def as_written_at(text: str, path: Path | None, line: int) -> str:
+    """With its private names as they are stored, and with arguments for `super()`."""
+    if path and ("__" in text or "super" in text):
+        with contextlib.suppress(OSError, SyntaxError, ValueError, RecursionError):
+            around = list(definitions_around(ast.parse(path.read_bytes()), line))
+            # On its own first line, a class is not yet around anything.
+            classes = [it for it in around if isinstance(it, ast.ClassDef) and it.lineno < line]
+            if classes:
+                return _within(ast.parse(text.strip()), classes[-1].name, around[-1])
+    return text
+
+
+def _within(tree: ast.Module, class_name: str, innermost: Definition) -> str:
+    given = None if isinstance(innermost, ast.ClassDef) else innermost.args
+    parameters = [*given.posonlyargs, *given.args] if given else []
+    for node in ast.walk(tree):
+        match node:
+            case ast.Name():
+                node.id = mangled(node.id, class_name)
+            case ast.Attribute():
+                node.attr = mangled(node.attr, class_name)
+            case ast.arg():
+                node.arg = mangled(node.arg, class_name)
+            case ast.Call(ast.Name("super"), []) if parameters:
+                node.args = [ast.Name(class_name), ast.Name(parameters[0].arg)]
+    return ast.unparse(tree)
