@@ -23,13 +23,13 @@ from dbgtui.session.recording.state.sightings import (
     names_in,
     variable_at,
 )
+from dbgtui.session.recording.state.variables import class_around
 from dbgtui.session.recording.store.layout import Shape
 
 _Members = Callable[[int, int], Page[Variable]]
 """A variable's handle, which lists a page of its children."""
 _ITEMS_BY_DEPTH = (60, 20, 10, 5)
 _EMPTY = ("[]", "()", "{}", "set()")
-from dbgtui.session.recording.state.variables import class_around
 
 
 class PythonReplay:
