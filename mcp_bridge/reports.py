@@ -87,7 +87,7 @@ async def _stop_report(
         *await _code(session, stop, _SOURCE_CONTEXT if is_new_frame else 0),
         *(_stack(session, stop) if is_new_frame else []),
         *variables,
-        *await _origins(session, stop),
+        *await _causes(session, stop),
         *(await formats.lock_lines(stop) if stop.reason in (Reason.PAUSE, Reason.DUMP) else []),
         *formats.labelled("not hit so far", _breakpoints_not_hit(session, stop)),
         *formats.labelled("watches", await _watches(session, stop)),
@@ -203,9 +203,9 @@ def _breakpoints_not_hit(session: Session, stop: Stop) -> list[str]:
     return waiting[:_MEANWHILE] if stop.reason is Reason.EXCEPTION and stop.position is None else []
 
 
-async def _origins(session: Session, stop: Stop) -> list[str]:
+async def _causes(session: Session, stop: Stop) -> list[str]:
     is_wanted = stop.is_crash and session.past.recording
-    rows = await session.past.origins(Viewpoint.of(stop)) if is_wanted else []
+    rows = await session.past.causes(Viewpoint.of(stop)) if is_wanted else []
     return [*map(str, rows), *(session.past.caveats if stop.position is not None else ())]
 
 

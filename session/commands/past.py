@@ -8,6 +8,7 @@ from dbgtui.session.base.model import PERSON, Move
 from dbgtui.session.commands import running
 from dbgtui.session.commands.context import CommandContext
 from dbgtui.session.past.call_filter import CallFilter
+from dbgtui.session.past.why_question import WhyQuestion
 
 Handler = Callable[[CommandContext, str], Awaitable[str | None]]
 
@@ -33,7 +34,7 @@ async def record(context: CommandContext, packages: str) -> None:
 @_offering_to_record
 async def why(context: CommandContext, path: str) -> None:
     session = context.session
-    rows = await session.past.why(PERSON, session.inspector.selection, path)
+    rows = await session.past.why(PERSON, session.inspector.selection, WhyQuestion(path))
     context.display.show_answer(f"Why {path}", rows)
 
 

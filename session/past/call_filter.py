@@ -10,3 +10,5 @@ class CallFilter:
     """A function, or a position such as `@12`."""
     package: str | None = None
     depth: int | None = None
+    at: str | None = None
+    """The position of the one call that is wanted, whole."""

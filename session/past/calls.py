@@ -14,6 +14,7 @@ from dbgtui.session.recording.run.events import Call, Event, Moment
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.recording import Recording
 from dbgtui.session.recording.run.sites import Site
+from dbgtui.session.recording.run.tests import test_at
 from dbgtui.session.recording.state.showing import class_name_of, text_of
 
 _MOST_ROWS = 200
@@ -44,9 +45,8 @@ def is_failure(call: Call) -> bool:
     """Not an exit, a skipped test, or a test that is marked as one that fails."""
     if not has_failed(call) or error_name(call) in _NO_FAILURES:
         return False
-    above = reversed(call.function.file.lines[: call.function.line - 1])
-    decorators = itertools.takewhile(lambda line: line.lstrip().startswith("@"), above)
-    return not any("xfail" in each or "expectedFailure" in each for each in decorators)
+    test = test_at(call.process, call.start)
+    return test is None or test.outcome == "failed"
 
 
 def calls_of(
@@ -182,15 +182,14 @@ class CallTree:
         is_cut, remarks = level + 1 >= depth, () if level else self._rows.process_of(call.process)
         if is_cut and (count := len(list(itertools.islice(callees(False), _MOST_COUNTED)))):
             remarks += (f"+{plural(count, 'call')}{' or more' if count == _MOST_COUNTED else ''}",)
-        style, place = (
-            Style.FAILED_CALL if has_failed(call) else Style.CALL,
-            self._rows.place(call.function),
-        )
-        self._rows.add(
-            Row(style, _describe(call), level, call.position, call.name, place, "", remarks)
-        )
+        self._rows.add(row_of(call, self._rows, level, remarks))
         if not is_cut:
             self._tell(callees, level + 1, depth, _MOST_REPEATS)
+
+
+def row_of(call: Call, rows: Rows, depth: int, remarks: tuple[str, ...] = ()) -> Row:
+    style, place = Style.FAILED_CALL if has_failed(call) else Style.CALL, rows.place(call.function)
+    return Row(style, _describe(call), depth, call.position, call.name, place, "", remarks)
 
 
 def _grouped(calls: list[Call | None]) -> Iterator[tuple[list[Call], bool]]:

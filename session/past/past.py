@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -19,16 +20,29 @@ from dbgtui.session.gate.activity import Effect
 from dbgtui.session.inspection.paths import walk
 from dbgtui.session.inspection.viewpoint import Viewpoint
 from dbgtui.session.past.call_filter import CallFilter
-from dbgtui.session.past.positions import moment_at, moment_in, parse_position
+from dbgtui.session.past.positions import event_near, moment_at, moment_in, parse_position
 from dbgtui.session.past.printed import PastOutput
-from dbgtui.session.past.questions import calls, compare, history, paths, tables, why, writes
+from dbgtui.session.past.questions import (
+    calls,
+    compare,
+    failure,
+    history,
+    objects,
+    one_call,
+    paths,
+    subjects,
+    tables,
+    why,
+    writes,
+)
 from dbgtui.session.past.rows import Row, Rows, Style, short
 from dbgtui.session.past.travel import Travel
+from dbgtui.session.past.why_question import WhyQuestion
 from dbgtui.session.recording.run.events import Event as RecordedEvent
 from dbgtui.session.recording.run.events import Moment
 from dbgtui.session.recording.run.recording import Recording
 from dbgtui.session.recording.run.sites import STATEMENTS
-from dbgtui.session.source.locations import Location
+from dbgtui.session.source.locations import Location, describe_location
 
 Question = Callable[[Recording, Moment | None, Rows], None]
 
@@ -44,6 +58,8 @@ class Past:
         self._printed = PastOutput()
         self._recordings: dict[int, list[Recording]] = {}
         """The last two at each place among the programs: its run's, and the one before it."""
+        self.agents_answer: tuple[str, list[Row]] | None = None
+        """The last answer to an agent's why, with its heading."""
         parts.events.subscribe(self._notice)
 
     def _notice(self, event: Event) -> None:
@@ -66,55 +82,85 @@ class Past:
             return self._control.output
         return self._printed.at(self._travel.source.recording, stop.position)
 
+    @property
+    def _earlier(self) -> Recording | None:
+        """The recording of the run before this one."""
+        current = self._travel.source.recording
+        own = next((each for each in self._recordings.values() if current in each), [])
+        return next((each for each in own if each is not current), None)
+
     async def history(self, actor: Actor, at: Viewpoint | None, path: str) -> list[Row]:
         now = await _present_value(at, path)
 
         def ask(recording: Recording, moment: Moment | None, rows: Rows) -> None:
+            if path.strip().startswith("#"):
+                until = moment or _at_the_end(recording)
+                if birth := subjects.object_named(until, path):
+                    return objects.life_of(birth, until, rows)
             history.history(recording, moment, path, rows)
-            _check_against_present(moment, path, now, rows)
+            return _check_against_present(moment, path, now, rows)
 
         return await self._ask(actor, f"asked for the history of {path}", at, ask)
 
-    async def why(self, actor: Actor, at: Viewpoint | None, path: str) -> list[Row]:
-        now = await _present_value(at, path)
+    async def why(self, actor: Actor, at: Viewpoint | None, question: WhyQuestion) -> list[Row]:
+        path, location, output = question.path, question.location, question.output
+        at = None if question.at else at
+        now = await _present_value(at, path) if path else None
+        is_past = bool(question.at or (at and at.stop.position is not None))
 
         def ask(recording: Recording, moment: Moment | None, rows: Rows) -> None:
-            moment = moment if at else writes.last_to_write(recording, paths.split_path(path)[0])
-            if moment is None:
+            if question.at:
+                moment = Moment.after(parse_position(recording, question.at))
+            asked = why.Why(recording, rows, self._earlier, question.depth)
+            before = moment.position if moment and is_past else recording.end
+            if location:
+                asked.of_line(location, before)
+            elif output is not None:
+                asked.of_output(output, before)
+            elif moment := moment if at or question.at else _home_of(recording, path or ""):
+                asked.of_value(moment, path or "")
+                _check_against_present(moment, path or "", now, rows)
+            else:
                 raise DebugError(f"The recording has no {path} here; choose a frame of your code.")
-            why.why(moment, path, rows)
-            _check_against_present(moment, path, now, rows)
 
-        return await self._ask(actor, f"asked why {path}", at, ask)
+        subject = path or output or (location and describe_location(location, self._parts.sources))
+        rows = await self._ask(actor, f"asked why {subject}", at, ask)
+        if actor.is_agent:
+            self.agents_answer = f"{actor.name} asked why {subject}", rows
+        return rows
 
-    async def origins(self, at: Viewpoint) -> list[Row]:
-        """Where the values on a frame's line came from, and on the innermost recorded line."""
+    async def more(self, row: Row) -> list[Row]:
+        """Returns what is left out beneath a row."""
+        rows = await self._answer(None, lambda _, __, rows: row.more(rows) if row.more else None)
+        return [each for each in rows if each.depth or not each.value.startswith("(… is left")]
+
+    async def causes(self, at: Viewpoint) -> list[Row]:
+        """What is said unasked at a failure."""
         with contextlib.suppress(DebugError):
             await self._travel.source.catch_up()
             innermost = await moment_in(self._travel.source.recording, at.stop, at.thread)
 
-            def ask(_: Recording, moment: Moment | None, rows: Rows) -> None:
-                for each in dict.fromkeys(filter(None, (innermost, moment))):
-                    if statement := each.statement:
-                        why.origins(statement, each, rows)
+            def ask(recording: Recording, moment: Moment | None, rows: Rows) -> None:
+                if failed := innermost or moment:
+                    failure.Failure(recording, failed, self._earlier).tell(rows, moment)
 
             return await self._answer(at, ask)
         return []
 
     async def calls(self, actor: Actor, wanted: CallFilter) -> list[Row]:
         def ask(recording: Recording, _: Moment | None, rows: Rows) -> None:
-            calls.CallTree(recording, wanted, rows).tell()
+            if wanted.at:
+                one_call.tell_call(recording, parse_position(recording, wanted.at).call, rows)
+            else:
+                calls.CallTree(recording, wanted, rows).tell()
 
         return await self._ask(actor, "asked for the calls", None, ask)
 
     async def compare(self, actor: Actor, to: Path | None = None) -> list[Row]:
-        current = self._travel.source.recording
         saved = await self._debuggers.open_recording(to) if to else None
-        own = next((each for each in self._recordings.values() if current in each), [])
-        previous = next((each for each in own if each is not current), None)
 
         def ask(recording: Recording, _: Moment | None, rows: Rows) -> None:
-            compare.compare(recording, saved or previous, to.name if to else None, rows)
+            compare.compare(recording, saved or self._earlier, to.name if to else None, rows)
 
         return await self._ask(actor, "compared runs", None, ask)
 
@@ -194,6 +240,19 @@ class Past:
         moment = await moment_at(source.recording, at) if at else None
         await asyncio.to_thread(ask, source.recording, moment, rows)
         return rows.finished()
+
+
+def _at_the_end(recording: Recording) -> Moment:
+    last = event_near(recording, max(recording.end - 1, 0))
+    return Moment(last.call, last.process.log.end)
+
+
+def _home_of(recording: Recording, text: str) -> Moment | None:
+    """With no frame to go by, a question is about the call that last wrote one of its names."""
+    if text.strip().startswith("#"):
+        return _at_the_end(recording)
+    names = re.findall(r"(?<![\w.'\"])[^\W\d]\w*", text)
+    return next(filter(None, (writes.last_to_write(recording, name) for name in names)), None)
 
 
 async def _present_value(at: Viewpoint | None, path: str) -> str | None:

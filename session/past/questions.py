@@ -4,16 +4,29 @@ from typing import TYPE_CHECKING
 
 from dbgtui.session.base.deferred import deferred
 
-__all__ = ["calls", "compare", "history", "paths", "tables", "why", "writes"]
+__all__ = [
+    "calls", "compare", "failure", "history", "objects", "one_call", "paths", "subjects", "tables",
+    "why", "writes",
+]  # fmt: skip
 
 if TYPE_CHECKING:
-    from dbgtui.session.past import calls, compare, history, tables, why
-    from dbgtui.session.recording.flow import paths, writes
+    from dbgtui.session.past import calls, compare, failure, history, objects, one_call, tables, why
+    from dbgtui.session.recording.flow import paths, subjects, writes
 else:
-    calls = deferred("dbgtui.session.past.calls")
-    compare = deferred("dbgtui.session.past.compare")
-    history = deferred("dbgtui.session.past.history")
-    tables = deferred("dbgtui.session.past.tables")
-    why = deferred("dbgtui.session.past.why")
-    paths = deferred("dbgtui.session.recording.flow.paths")
-    writes = deferred("dbgtui.session.recording.flow.writes")
+    calls, compare, failure, history, objects, one_call, tables, why = (
+        deferred(f"dbgtui.session.past.{name}")
+        for name in (
+            "calls",
+            "compare",
+            "failure",
+            "history",
+            "objects",
+            "one_call",
+            "tables",
+            "why",
+        )
+    )
+    paths, subjects, writes = (
+        deferred(f"dbgtui.session.recording.flow.{name}")
+        for name in ("paths", "subjects", "writes")
+    )

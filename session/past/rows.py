@@ -1,9 +1,11 @@
 """The records in which questions are answered. Each face draws them in its own way."""
 
 import itertools
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
+from dbgtui.session.base.masking import safe_end
 from dbgtui.session.base.text import clip, visible
 from dbgtui.session.recording.run.events import Event
 from dbgtui.session.recording.run.process import Process
@@ -12,6 +14,7 @@ from dbgtui.session.recording.run.sites import Site
 from dbgtui.session.source.sources import Sources
 
 _LONGEST_VALUE = 160
+_START_OF_REPEAT = 16
 _MOST_ROOTS = 2_000
 
 
@@ -37,6 +40,10 @@ class Row:
     code: str = ""
     remarks: tuple[str, ...] = ()
     """How sure it is, and whose it is."""
+    site: Site | None = field(default=None, compare=False)
+    """The very expression or statement that it is about."""
+    more: "Callable[[Rows], None] | None" = field(default=None, compare=False)
+    """This writes what is left out beneath it."""
 
     @property
     def is_call(self) -> bool:
@@ -47,13 +54,16 @@ class Row:
         return f" ({', '.join(self.remarks)})" if self.remarks else ""
 
     def __str__(self) -> str:
+        return self._text + (" …" if self.more else "")
+
+    @property
+    def _text(self) -> str:
         start = "  " * self.depth + ("" if self.position is None else f"@{self.position}")
         if self.is_call:
             return f"{start} {self.function}{self.value} at {self.place}{self.remark}"
         if self.style is Style.EVENT:
-            return (
-                f"{start} {self.function} at {self.place} · {self.code} · {self.value}{self.remark}"
-            )
+            told = " · ".join(filter(None, (self.place, self.code, self.value)))
+            return f"{start} {self.function} at {told}{self.remark}"
         return f"{start}{self.value}{self.remark}"
 
 
@@ -82,6 +92,36 @@ class Rows:
 
     def fresh(self) -> "Rows":
         return Rows(self._sources, self._recording)
+
+    @property
+    def size(self) -> int:
+        return sum(len(str(row)) + 1 for row in self._rows)
+
+    def extend(self, other: "Rows", depth: int = 0) -> None:
+        self._strands |= {len(self) + index: it for index, it in other._strands.items()}
+        self._rows += [replace(row, depth=row.depth + depth) for row in other._rows]
+
+    def ends(self, most: int, advice: str) -> "Rows":
+        """Of too many rows, the first and the last."""
+        if len(self) <= most:
+            return self
+        kept, half = self.fresh(), most // 2
+        kept._rows = self._rows[:half]
+        kept.note(f"… {len(self) - 2 * half:,} more rows; {advice}", 1)
+        kept._rows += self._rows[-half:]
+        return kept
+
+    def change_last(self, change: Callable[[Row], Row]) -> None:
+        self._rows[-1:] = map(change, self._rows[-1:])
+
+    def shorten_repeats(self, texts: Collection[str]) -> None:
+        """A long value is written out only the first time."""
+        for text in sorted(map(visible, texts), key=len, reverse=True):
+            having = [index for index, row in enumerate(self._rows) if text in row.value]
+            for index in having[1:]:
+                row = self._rows[index]
+                brief = f"{text[: safe_end(text, _START_OF_REPEAT)]}… as above"
+                self._rows[index] = replace(row, value=row.value.replace(text, brief))
 
     def finished(self) -> list[Row]:
         """A thread or a task is named only where the rows have several, or it is not the first."""
@@ -126,6 +166,7 @@ class Rows:
                 self.place(shown),
                 code,
                 remarks,
+                site.expression,
             )
         )
 

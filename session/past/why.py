@@ -1,116 +1,186 @@
-"""From a value back to where it was made, and on through what it was made from, as a tree."""
+"""The questions why: of a value, of a line, and of a text that was printed."""
 
-from collections import deque
-from dataclasses import dataclass, field
+import itertools
+from dataclasses import dataclass
 
 from dbgtui.session.base.errors import DebugError
-from dbgtui.session.past.rows import Row, Rows, short
-from dbgtui.session.recording.flow.paths import find_path
-from dbgtui.session.recording.flow.trails import Trail, operands_read_by, trail_from
-from dbgtui.session.recording.run.events import Event, Moment
-from dbgtui.session.recording.state.showing import text_at
+from dbgtui.session.base.text import plural
+from dbgtui.session.past.absences import about_libraries, no_code_at
+from dbgtui.session.past.routes import sites_at
+from dbgtui.session.past.rows import Rows, short
+from dbgtui.session.past.suspicion import Suspicion
+from dbgtui.session.past.telling import Cause
+from dbgtui.session.past.tree import MOST_ROWS, Tree
+from dbgtui.session.recording.flow.conditions import Decision, closest_approach, guard_of
+from dbgtui.session.recording.flow.losses import Search
+from dbgtui.session.recording.flow.printing import printed_by
+from dbgtui.session.recording.flow.subjects import Missing, subject_of
+from dbgtui.session.recording.flow.trails import label_of, trail_from
+from dbgtui.session.recording.run.blocks import statement_of
+from dbgtui.session.recording.run.events import Event, Moment, events_in
+from dbgtui.session.recording.run.process import Process
+from dbgtui.session.recording.run.recording import Recording
+from dbgtui.session.recording.run.sites import Site
+from dbgtui.session.recording.state.variables import sites_named
+from dbgtui.session.source.locations import Line, Location
 
-_MOST_ROWS = 40
-_MOST_STEPS = 60
-_DEEPEST = 6
-_MOST_OPERANDS = 6
-
-
-@dataclass
-class _Branch:
-    trail: Trail
-    depth: int
-    branches: list["_Branch"] = field(default_factory=list)
-    is_cut: bool = False
-
-
-def why(at: Moment, path: str, rows: Rows) -> None:
-    source = find_path(at, path).source
-    if source is None:
-        raise DebugError(f"There was no {path} then; check the name, or ask at another position.")
-    rows.heading(f"{path} = {short(text_at(at, source.value))}")
-    root = _grown(trail_from(source, at))
-    _tell(root, rows)
-    if _is_cut(root):
-        rows.note("(… marks where more is left out; go to that row, and ask there)")
+_MOST_TURNINGS = 3
+_SAMPLED_TURNINGS = 20
+_MOST_CALLERS = 3
+_DEEPEST_CALLER = 4
+_MOST_GUARDS = 6
 
 
-def _grown(trail: Trail) -> _Branch:
-    """The nearest operands come first, until the rows are used up."""
-    root, room = _Branch(trail, 0), _MOST_ROWS - len(trail.stops)
-    waiting, told = deque([root]), {trail.key}
-    while waiting:
-        branch = waiting.popleft()
-        operands = [each for each in branch.trail.operands if each.stops or each.note]
-        depth = branch.depth + (len(operands) > 1)
-        for operand in operands[:_MOST_OPERANDS]:
-            if operand.key in told:
-                continue
-            if room <= 0 or depth > _DEEPEST:
-                branch.is_cut = True
-                break
-            told.add(operand.key)
-            room -= min(len(operand.stops), _MOST_STEPS) + 1
-            branch.branches.append(_Branch(operand, depth))
-            waiting.append(branch.branches[-1])
-    return root
+@dataclass(frozen=True)
+class Why:
+    recording: Recording
+    rows: Rows
+    earlier: Recording | None = None
+    """A run that has gone well."""
+    depth: int | None = None
 
+    def _tree(self, at: Moment) -> Tree:
+        return Tree(self.rows, Suspicion(self.recording, at, self.earlier), self.depth)
 
-def _is_cut(branch: _Branch) -> bool:
-    return branch.is_cut or any(map(_is_cut, branch.branches))
+    def of_value(self, at: Moment, text: str) -> None:
+        subject = subject_of(at, text)
+        if isinstance(subject, Missing):
+            holder = subject.holder
+            losses = Search(at, subject.key).losses(holder.source, holder.place)
+            if not losses:
+                raise DebugError(
+                    f"There was no {text} then, and no recorded filter or removal had that item; "
+                    "check it, or ask why of the container."
+                )
+            self.rows.heading(f"{short(repr(subject.key))} is missing")
+            self._tree(at).tell([*losses])
+            return
+        trail = trail_from(subject.source, subject.at, piece=subject.piece)
+        trail.place = subject.place
+        tree = self._tree(at)
+        self.rows.heading(f"{text} = {tree.teller.text(subject.at, trail.value, subject.piece)}")
+        tree.tell([trail])
 
+    def of_output(self, text: str, before: int) -> None:
+        run, parts = printed_by(self.recording, text, before)
+        at, trails = Moment.after(run), []
+        for source, piece, read_at in parts:
+            trails.append(trail_from(source, read_at, label_of(source), piece))
+        tree = self._tree(at)
+        self.rows.of(run, f"printed {short(repr(text))}")
+        if listed := tree.teller.listed(trails):
+            self.rows.note(f"made from {listed}", 1)
+        tree.tell([*trails, *filter(None, [guard_of(run)])])
 
-def _tell(branch: _Branch, rows: Rows) -> None:
-    trail, depth = branch.trail, branch.depth
-    stops = trail.stops
-    for index, stop in enumerate(stops):
-        if len(stops) > _MOST_STEPS and _MOST_STEPS // 2 <= index < len(stops) - _MOST_STEPS // 2:
-            if index == _MOST_STEPS // 2:
-                rows.note(f"… {len(stops) - _MOST_STEPS:,} more steps that hand it on", depth)
-            continue
-        name = stop.verb or (trail.label if not index else "")
-        text = short(text_at(Moment(stop.event.call, stop.event.place + 1), stop.value))
-        remarks = ("inferred",) if stop.is_inferred else ()
-        rows.of(stop.event, f"{name} = {text}" if name else text, depth, remarks)
-    if trail.note:
-        about = f"{trail.label}: " if trail.label and not stops else ""
-        rows.note(
-            f"({'unknown: ' if trail.is_unknown else ''}{about}{trail.note})", depth + bool(stops)
-        )
-    if listed := _listed(trail.operands):
-        doubt = " (inferred)" if trail.ends_inferred else ""
-        rows.note(f"{trail.relation} {listed}{doubt}{' …' if branch.is_cut else ''}", depth + 1)
-    if listed := _listed(trail.deciders):
-        rows.note(f"chosen by {listed}", depth + 1)
-    if not depth and stops and (test := stops[-1].event.site.statement.linked("branch")):
-        tested = stops[-1].event.call.last_of(test, stops[-1].event.place)
-        rows.note(f"after the test at {rows.place(test)} · {test.text}", 1)
-        if tested and (listed := _listed(operands_read_by(tested))):
-            rows.note(f"with {listed}", 1)
-    for each in branch.branches:
-        _tell(each, rows)
-
-
-def _listed(operands: list[Trail]) -> str:
-    texts = (f"{it.label} = {short(text_at(it.at, it.value))}" for it in operands)
-    distinct = list(dict.fromkeys(texts))
-    more = ["…"] if distinct[_MOST_OPERANDS:] else []
-    return "; ".join([*distinct[:_MOST_OPERANDS], *more])
-
-
-def origins(statement: Event, at: Moment, rows: Rows) -> None:
-    """For each value that a statement has read, the end of its trail."""
-    for trail in operands_read_by(statement, at.place)[:_MOST_OPERANDS]:
-        if trail.stops:
-            own, last = rows.fresh(), trail.stops[-1]
-            own.of(
-                last.event,
-                short(text_at(at, last.value)),
-                0,
-                ("inferred",) if trail.is_inferred else (),
+    def of_line(self, location: Location, before: int) -> None:
+        """Why its last run before a position has happened, or why it has had none."""
+        recording = self.recording
+        found = [(it, site) for it in recording.processes for site in sites_at(it, location)]
+        if not found:
+            self._of_unloaded(location)
+            return
+        runs = recording.events(lambda it: sites_at(it, location), range(before), backward=True)
+        process, site = found[0]
+        span = range(process.log.place_of(before))
+        if run := next(runs, None):
+            count = run.process.log.counts(range(run.place + 1), [run.site.number])[run.site.number]
+            self.rows.heading(
+                f"{self.rows.place(run.site)} ran {plural(count, 'time')}, last here:"
             )
-            end: list[Row | str] = [*own.finished()]
-            end += [f"{trail.relation} {listed}"] if (listed := _listed(trail.operands)) else []
-            end += [trail.note] if trail.note else []
-            text = short(text_at(at, trail.value))
-            rows.heading(f"{trail.label} = {text} comes from {', '.join(map(str, end))}")
+            self.rows.of(run, "ran")
+            self._tree(Moment.after(run)).tell(_reasons_for(run))
+            return
+        so_far = "had not run by then" if before < recording.end else "never ran"
+        self.rows.heading(f"{self.rows.place(site)} · {site.text} · {so_far}")
+        self._why_not(process, site, span, 0, set())
+
+    def _of_unloaded(self, location: Location) -> None:
+        recording = self.recording
+        paths = {file.path for process in recording.processes for file in process.files}
+        if not isinstance(location, Line) or location.path in paths:
+            raise DebugError(no_code_at(recording, location))
+        path = location.path
+        for process in recording.processes:
+            if skipped := next((it for it in process.unrecorded if it.path == path), None):
+                raise DebugError(f"{path.name} is not recorded, since {skipped.reason}.")
+        if "site-packages" in path.parts or "lib" in path.parts:
+            raise DebugError(f"No recorded code is there. {about_libraries(recording)}")
+        self.rows.heading(
+            f"{path.name}:{location.line} never ran, since its module was never imported"
+        )
+        name = path.parent.name if path.stem == "__init__" else path.stem
+        for process in recording.processes:
+            imports = [it for file in process.files for it in file.sites if _imports(it, name)]
+            self._of_callers(process, imports, range(process.log.end), 0, set(), "imports it")
+
+    def _why_not(
+        self, process: Process, site: Site, span: range, depth: int, seen: set[Site]
+    ) -> None:
+        function, own = site.function, statement_of(site)
+        turnings = closest_approach(own, process, span) if own else []
+        if turnings:
+            tree = self._tree(Moment.after(turnings[0].event))
+            distinct = {
+                tree.teller.listed(tree.teller.operands_of(it)): it
+                for it in turnings[:_SAMPLED_TURNINGS]
+            }
+            tree.tell([*itertools.islice(distinct.values(), _MOST_TURNINGS)], depth)
+            if len(turnings) > min(len(distinct), _MOST_TURNINGS):
+                self.rows.note(
+                    f"(the run turned away there {len(turnings):,} times or more)", depth
+                )
+            return
+        if next(events_in(process, [function], span), None):
+            self.rows.note(f"{function.name} has begun, and has not got there", depth)
+            return
+        self.rows.note(f"{function.name} was never called", depth)
+        definition = function.linked("definition")
+        if definition and not next(events_in(process, [definition.statement], span), None):
+            self._of_callers(process, [definition], span, depth, seen, "defines it")
+            return
+        owner, _, name = function.name.rpartition(".")
+        name = owner.rpartition(".")[2] if name in ("__init__", "__new__") else name
+        users = sites_named(process, name, ("read", "local", "attribute"))
+        if not self._of_callers(process, users, span, depth, seen, "names it"):
+            self.rows.note(f"(no recorded code names {name})", depth + 1)
+
+    def _of_callers(
+        self,
+        process: Process,
+        sites: list[Site],
+        span: range,
+        depth: int,
+        seen: set[Site],
+        verb: str,
+    ) -> bool:
+        """Returns whether there are any."""
+        statements = list(dict.fromkeys(it.statement for it in sites))
+        for site in [each for each in statements if each not in seen][:_MOST_CALLERS]:
+            seen.add(site)
+            if run := next(events_in(process, [site], span), None):
+                self.rows.of(run, f"{verb}, and ran", depth + 1)
+                continue
+            self.rows.note(
+                f"{self.rows.place(site)} · {site.text} · {verb}, and never ran", depth + 1
+            )
+            if depth < _DEEPEST_CALLER and len(self.rows) < MOST_ROWS:
+                self._why_not(process, site, span, depth + 2, seen)
+        return bool(statements)
+
+
+def _imports(site: Site, name: str) -> bool:
+    return site.kind == "import" and name in f"{site.facts['module']}.{site.name}".split(".")
+
+
+def _reasons_for(run: Event) -> list[Cause]:
+    """Returns the decisions and the calls on the way to a run, the nearest first."""
+    found: list[Cause] = []
+    while len(found) < _MOST_GUARDS:
+        caller = Moment.after(run).caller
+        calling = caller and caller.statement
+        decision = guard_of(run) or (calling and Decision(calling, f"called {run.call.name}"))
+        if decision is None:
+            break
+        found.append(decision)
+        run = decision.event
+    return found

@@ -4,10 +4,12 @@ from pydantic import Field
 
 from dbgtui.mcp_bridge import formats
 from dbgtui.mcp_bridge.tool import Arguments, Call
+from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.files import expanded
 from dbgtui.session.inspection.viewpoint import Viewpoint
 from dbgtui.session.past.call_filter import CallFilter
 from dbgtui.session.past.rows import Row
+from dbgtui.session.past.why_question import WhyQuestion
 
 
 async def _viewpoint(call: Call, frame: int | None = None) -> Viewpoint | None:
@@ -25,14 +27,23 @@ async def every_write(call: Call, path: str) -> str:
 
 
 class Why(Arguments):
-    path: str = Field(description="total, order.total or rows[0]")
+    path: str | None = Field(None, description="rows[0].total, part of a line, or #N")
+    location: str | None = Field(None, description="or why it ran, or not")
+    output: str | None = Field(None, description="or printed text")
+    at: str | None = Field(None, description="@N")
+    depth: int | None = Field(None, ge=0, le=100)
     frame: int | None = Field(None, ge=0)
 
 
 async def why(call: Call, arguments: Why) -> str:
-    """If recorded: follow a value back to where it was made."""
+    """If recorded: the causes of a value."""
+    path, location, output = arguments.path, arguments.location, arguments.output
+    if sum(map(bool, (path, location, output))) != 1:
+        raise DebugError("Give one of path, location and output.")
+    place = call.session.locate(call.agent, location) if location else None
+    question = WhyQuestion(path, place, output, arguments.at, arguments.depth)
     at = await _viewpoint(call, arguments.frame)
-    return _fitted(call, await call.session.past.why(call.agent, at, arguments.path))
+    return _fitted(call, await call.session.past.why(call.agent, at, question))
 
 
 class Calls(Arguments):
@@ -40,6 +51,7 @@ class Calls(Arguments):
     under: str | None = Field(None, description="a function or @position")
     package: str | None = None
     depth: int | None = Field(None, ge=1, le=100)
+    at: str | None = Field(None, description="@N: that call, whole")
 
 
 async def calls(call: Call, arguments: Calls) -> str:

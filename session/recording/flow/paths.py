@@ -41,6 +41,10 @@ class Found:
     """None if nothing was there at that moment."""
 
 
+def is_path(text: str) -> bool:
+    return bool(_PATH.fullmatch(text.strip()))
+
+
 def split_path(path: str) -> tuple[str, list[str]]:
     """`order.rows["a"]` is "order", with the steps `.rows` and `["a"]`."""
     if not (match := _PATH.fullmatch(path.strip())):

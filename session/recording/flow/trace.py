@@ -91,7 +91,7 @@ def _behind_birth(initial: Initial, value: Value | None) -> Source | Step:
     birth = initial.birth
     chain = list(chain_from(initial.holder, birth.process)) if initial.holder else []
     if not (chain and _has_made_it(chain[-1]) and len(chain) < _LONGEST_CHAIN):
-        start = _source_at_birth(birth)
+        start = source_at_birth(birth)
         chain = list(chain_from(start, birth.process)) if start else []
     if not chain:
         return Step(note=UNSEEN, is_unknown=True)
@@ -118,7 +118,7 @@ def _has_made_it(end: Source) -> bool:
     )
 
 
-def _source_at_birth(birth: Copy) -> Source | None:
+def source_at_birth(birth: Copy) -> Source | None:
     """Returns the object's own source where it was first seen, which may be inside another."""
     first = first_mention(birth)
     if isinstance(first, Event):
@@ -163,7 +163,7 @@ def _behind_use(use: Use, value: Value | None) -> Source | Step:
         return last_result(use, value, ("__enter__", "__aenter__")) or made_from(use)
     if kind == "caught":
         birth = copy_of(use.process, value, use.end)
-        start = birth and _source_at_birth(birth)
+        start = birth and source_at_birth(birth)
         if start and isinstance(start.origin, Use) and start.origin.site.kind == "call":
             return start.moved_by(start.origin.event)
         return Step(note="it was raised")

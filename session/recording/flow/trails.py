@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from dbgtui.session.recording.flow.paths import Slot
+from dbgtui.session.recording.flow.pieces import behind_piece
 from dbgtui.session.recording.flow.steps import Step
 from dbgtui.session.recording.flow.trace import step_from
 from dbgtui.session.recording.run.events import Event, Moment
@@ -13,8 +15,10 @@ from dbgtui.session.recording.state.heap import contents_of
 from dbgtui.session.recording.state.showing import text_at
 from dbgtui.session.recording.state.sources import Derived, Source
 from dbgtui.session.recording.state.uses import Use
+from dbgtui.session.recording.state.variables import Variable
 from dbgtui.session.recording.store.layout import Shape
 
+AN_ITEM = "an item"
 _LONGEST = 1_000
 _MOST_ITEMS = 6
 _NEVER_ASKED_ABOUT = (Shape.TYPE, Shape.FUNCTION, Shape.MODULE, Shape.EXCEPTION)
@@ -41,6 +45,11 @@ class Trail:
     end: Source | None = None
     last_step: Step = field(default_factory=Step)
     ends_inferred: bool = False
+    piece: range | None = None
+    place: Variable | Slot | None = None
+    """What was asked about, if no expression has read it."""
+    reads: list[Use] = field(default_factory=list)
+    """The expressions that have had the value, the latest first."""
 
     @property
     def note(self) -> str:
@@ -59,7 +68,7 @@ class Trail:
     def key(self) -> object:
         """What is equal for two trails that tell the same."""
         places = tuple(stop.event.place for stop in self.stops)
-        return places or self.label, self.value and self.value.identity
+        return places or self.label, self.value and self.value.identity, self.piece
 
     @property
     def relation(self) -> str:
@@ -95,8 +104,8 @@ class Trail:
         if self._added:
             return self._added
         found, at = [], _moment_of(self.end, self.at)
-        for source in self.last_step.operands:
-            trail = trail_from(source, _moment_of(source, at), _label_of(source))
+        for source, piece in self._parts:
+            trail = trail_from(source, _moment_of(source, at), label_of(source), piece)
             site = (
                 trail.end.origin.site if trail.end and isinstance(trail.end.origin, Use) else None
             )
@@ -105,6 +114,14 @@ class Trail:
             else:
                 found += trail.operands
         return found
+
+    @cached_property
+    def _parts(self) -> list[tuple[Source, range | None]]:
+        made = self.end.origin if self.end else None
+        parts = behind_piece(made, self.piece) if self.piece and isinstance(made, Use) else None
+        if parts is None:
+            return [(source, None) for source in self.last_step.operands]
+        return [(source, piece) for source, piece in parts if source]
 
     @property
     def deciders(self) -> list["Trail"]:
@@ -123,16 +140,16 @@ def _moment_of(source: Source | None, otherwise: Moment) -> Moment:
     return Moment(origin.call, origin.end) if isinstance(origin, Use) else otherwise
 
 
-def _label_of(source: Source) -> str:
+def label_of(source: Source) -> str:
     origin = source.origin
     while isinstance(origin, Source):
         origin = origin.origin
     if isinstance(origin, Use) and origin.site.is_hidden and origin.write:
-        return _label_of(
+        return label_of(
             Source.of(Use(origin.write.site.operands[0][1], origin.call, origin.write.place + 1))
         )
     site = origin.site if isinstance(origin, Use) else None
-    return "an item" if site is None else site.text
+    return AN_ITEM if site is None else site.text
 
 
 def _is_worth_asking(trail: Trail) -> bool:
@@ -141,9 +158,11 @@ def _is_worth_asking(trail: Trail) -> bool:
     return not (is_callable or (birth and birth.shape in _NEVER_ASKED_ABOUT))
 
 
-def trail_from(source: Source, at: Moment, label: str = "") -> Trail:
-    trail, is_inferred = Trail(label, source.value, at), False
+def trail_from(source: Source, at: Moment, label: str = "", piece: range | None = None) -> Trail:
+    """With a `piece`, only that stretch of a string is followed."""
+    trail, is_inferred = Trail(label, source.value, at, piece=piece), False
     for _ in range(_LONGEST):
+        trail.reads += [source.origin] if isinstance(source.origin, Use) else []
         is_inferred |= source.is_inferred
         trail.value = trail.value or source.value
         origin = source.origin

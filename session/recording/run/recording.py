@@ -3,6 +3,7 @@
 import heapq
 import threading
 from collections.abc import Callable, Collection, Iterator
+from typing import NamedTuple
 
 from dbgtui.session.recording.run.events import Call, Event, calls_under, events_of
 from dbgtui.session.recording.run.process import Process
@@ -12,6 +13,15 @@ from dbgtui.session.recording.store.log import Query
 from dbgtui.session.recording.store.store import Store
 
 _ANY_TAG = range(Tag.MARK, Tag.UNKNOWN + 1)
+
+
+class Written(NamedTuple):
+    """One write to standard output or standard error."""
+
+    position: int
+    text: str
+    process: Process
+    place: int
 
 
 class Recording:
@@ -103,14 +113,17 @@ class Recording:
 
     def output(self, before: int) -> Iterator[tuple[int, str]]:
         """What the program printed, each piece with its position, and the latest first."""
+        return ((each.position, each.text) for each in self.writes(before))
 
-        def of(process: Process) -> Iterator[tuple[int, str]]:
+    def writes(self, before: int) -> Iterator[Written]:
+        def of(process: Process) -> Iterator[Written]:
             log = process.log
             for entry in log.find(Query([Fixed.OUTPUT]), 0, log.place_of(before), backward=True):
                 text, missing = process.text(entry.payload)
-                yield log.position_of(entry.place), f"{text}…(+{missing:,})" if missing else text
+                text += f"…(+{missing:,})" if missing else ""
+                yield Written(log.position_of(entry.place), text, process, entry.place)
 
-        return heapq.merge(*map(of, self.processes), reverse=True)
+        return heapq.merge(*map(of, self.processes), key=lambda it: it.position, reverse=True)
 
     def counts(self, process: Process, span: range) -> dict[Site, int]:
         """How often each site was logged between two places."""

@@ -126,6 +126,8 @@ class SourceFile:
     read_declaration: Callable[[], bytes] = field(repr=False)
     is_decoded: bool = False
     """A recorded source is in UTF-8, whatever encoding it declares."""
+    derived: dict[object, Any] = field(default_factory=dict, repr=False)
+    """What has been worked out from its sites and its source, and is kept for the next question."""
 
     @cached_property
     def _texts(self) -> list[bytes]:

@@ -62,6 +62,13 @@ def item_of(process: Process, value: Value | None, key: object, before: int) -> 
     return alone and alone.inferred(process.log.has_gap(birth.place, before))
 
 
+def generator_of(birth: Copy | None, near: int) -> Call | None:
+    """Returns the call that a generator runs, if that is recorded."""
+    if birth and birth.shape == Shape.GENERATOR and isinstance(birth.label, int):
+        return call_numbered(birth.process, birth.label, near)
+    return None
+
+
 def held_by(item: Source | None, holder: Source) -> Source | None:
     """Equal tuples may be one object, so only the way to a tuple tells which line made it."""
     if item and isinstance(item.origin, Initial) and item.origin.birth.shape == Shape.TUPLE:
@@ -310,7 +317,7 @@ class Iteration:
         if contents := contents_of(self.process, self.source.value, self.end):
             items = [held_by(each, self.source) or each for each in contents.items()]
             return None if contents.missing else items
-        if birth and (generator := self._generator(birth)):
+        if birth and (generator := generator_of(birth, self.end)):
             items = list(itertools.islice(self._yields(generator), MOST_CHANGES + 1))
             return items if len(items) <= MOST_CHANGES else None
         value = self.source.value
@@ -340,16 +347,12 @@ class Iteration:
             return self.of_view(self.source, 0, number)
         if birth.shape in CONTAINERS:
             return held_by(item_of(self.process, self.source.value, number, self.end), self.source)
-        if generator := self._generator(birth):
+        if generator := generator_of(birth, self.end):
             if self.rounds_since:
                 return self._latest_yield(generator)
             return next(itertools.islice(self._yields(generator), number, None), None)
         made = maker_of(birth)
         return made and BuiltIterator(self, birth, made, Arguments(made)).nth(number, value)
-
-    def _generator(self, birth: Copy) -> Call | None:
-        is_numbered = birth.shape == Shape.GENERATOR and isinstance(birth.label, int)
-        return call_numbered(self.process, birth.label, self.end) if is_numbered else None
 
     def _giving_sites(self, generator: Call) -> list[Site]:
         delegated = (site.operands[0][1] for site in generator.sites("delegate"))

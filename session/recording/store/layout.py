@@ -26,7 +26,7 @@ class Fixed(IntEnum):
     """The sites that stand in no source file."""
 
     LEAVE, UNWIND, RESUME, RECEIVER, SELF, ASSIGNED_NAME, ASSIGNED = range(1, 8)
-    PROCESS, FILE, UNRECORDED, SECRET, OUTPUT, GAP, FAULT = range(8, 15)
+    PROCESS, FILE, UNRECORDED, SECRET, OUTPUT, GAP, FAULT, TEST = range(8, 16)
     BIRTH, COPY, CLASS, LABEL, ITEM, FIELD = range(16, 22)
 
 

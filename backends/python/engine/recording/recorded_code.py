@@ -20,6 +20,7 @@ from ..base.errors import describe, is_our_bug
 from ..base.files import is_library, package_path, path_of, without_warnings
 from ..base.patches import Patches
 from .cache import Cache
+from .outcomes import watch_pytest, watch_unittest
 from .pytests_rewriting import PytestsRewriting
 from .recorder import Recorder
 from .rewriting.statements import rewrite
@@ -55,6 +56,10 @@ class RecordedCode:
             wrap(module, "putenv", self._putenv)
         elif name == "numba.core.bytecode":
             wrap(module, "get_code_object", self._restoring)
+        elif name == "_pytest.runner":
+            watch_pytest(module, self._recorder, self._patches)
+        elif name == "unittest.result":
+            watch_unittest(module, self._recorder, self._patches)
         elif name == "_pytest.assertion.rewrite":
             PytestsRewriting(module, self.in_place_of).install(self._patches)
 

@@ -103,6 +103,10 @@ class Recorder:
     def note_unrecorded(self, path: str, module: str, reason: str) -> None:
         self._declare(layout.UNRECORDED, path=path, module=module, reason=reason)
 
+    def note_test(self, news: str, test: str) -> None:
+        """`news` is "began", or an outcome: "passed", "failed" or "skipped"."""
+        probes.log_text(layout.TEST, f"{news} {test}".encode(errors="replace"))
+
     def add_file(self, path: str, module: str, rewritten: tuple[Any, ...]) -> CodeType:
         """Number a file's sites, and return its code with probes in place of the placeholders."""
         code, described, site_count, table = rewritten

@@ -1,0 +1,45 @@
+"""Logging where each test of pytest's or unittest's begins, and how it turns out."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..base.patches import Patches
+from .recorder import Recorder
+
+_OF_UNITTEST = {
+    "startTest": "began",
+    "addSuccess": "passed",
+    **dict.fromkeys(("addFailure", "addError"), "failed"),
+    **dict.fromkeys(("addSkip", "addExpectedFailure"), "skipped"),
+}
+
+
+def watch_pytest(runner: Any, recorder: Recorder, patches: Patches) -> None:
+    """Neither function is on the stack while a test runs."""
+
+    def on_phase(original: Any, item: Any, when: str | None) -> Any:
+        if when == "setup":
+            recorder.note_test("began", item.nodeid)
+        return original(item, when)
+
+    def on_report(original: Any, call: Any, report: Any) -> Any:
+        if report.when == "call" or (report.when == "setup" and not report.passed):
+            outcome = "skipped" if hasattr(report, "wasxfail") else report.outcome
+            recorder.note_test(outcome, report.nodeid)
+        return original(call, report)
+
+    patches.wrap(runner, "_update_current_test_var", on_phase)
+    patches.wrap(runner, "check_interactive_exception", on_report)
+
+
+def watch_unittest(result: Any, recorder: Recorder, patches: Patches) -> None:
+    def noting(original: Any, news: str) -> Any:
+        def method(self: Any, test: Any, *given: Any, **named: Any) -> Any:
+            recorder.note_test(news, test.id())
+            return original(self, test, *given, **named)
+
+        return method
+
+    for name, news in _OF_UNITTEST.items():
+        patches.replace(result.TestResult, name, noting(getattr(result.TestResult, name), news))

@@ -1,0 +1,169 @@
+"""What a report says unasked at a failure: where the values differ, and the likeliest causes."""
+
+import itertools
+from dataclasses import dataclass
+
+from dbgtui.session.past.rows import Row, Rows, short
+from dbgtui.session.past.suspicion import Suspicion, is_changed
+from dbgtui.session.past.telling import Teller
+from dbgtui.session.recording.flow.conditions import Decision, decision_at, following
+from dbgtui.session.recording.flow.differences import Side, sides_compared
+from dbgtui.session.recording.flow.losses import Search
+from dbgtui.session.recording.flow.omissions import Omission
+from dbgtui.session.recording.flow.pieces import text_of
+from dbgtui.session.recording.flow.slices import Member, Role, Slice, Wanted
+from dbgtui.session.recording.flow.trails import operands_read_by
+from dbgtui.session.recording.run.events import Event, Moment, events_in
+from dbgtui.session.recording.run.recording import Recording
+from dbgtui.session.recording.run.sites import STATEMENTS, Site
+from dbgtui.session.recording.state.copies import key_of
+
+_MOST_SUSPECTS, _MOST_WITHOUT_MEASURE = 15, 6
+_MOST_CHARACTERS = 2_600
+_MOST_ORIGINS = 4
+_LAST_CALLS = 2
+_BESIDE_THE_DIFFERENCE = 3.0
+"""How much further away lies what has fed the failing statement, but not the differing part."""
+
+
+@dataclass(frozen=True)
+class Suspect:
+    site: Site
+    score: float
+    member: Member | None
+    """None if the statement has run, but is not known to bear on the failure."""
+
+
+class Failure:
+    def __init__(self, recording: Recording, at: Moment, earlier: Recording | None) -> None:
+        """`at` is the innermost recorded frame."""
+        self._at = at
+        self.suspicion = Suspicion(recording, at, earlier)
+        self._teller = Teller(self.suspicion)
+        run = at.statement
+        self._sides = run and sides_compared(run, at.place)
+        self.slice = self._sliced(run)
+
+    def _sliced(self, run: Event | None) -> Slice:
+        found = Slice(self._at.process)
+        if self._sides:
+            *sides, at = self._sides
+            for side in sides:
+                found.add(Wanted(side.source, at, side.piece))
+                for loss in self._losses(side, at):
+                    found.add_decision(loss)
+        if run:
+            found.add_decision(Decision(run, "failed"), _BESIDE_THE_DIFFERENCE * bool(self._sides))
+            # A call that should have raised, or has no result, is all that such a failure has.
+            for callee in itertools.islice(run.call.callees(backward=True), _LAST_CALLS):
+                if last := callee.statement_at(callee.span.stop):
+                    found.add_decision(Decision(last, "ran"), 2 * _BESIDE_THE_DIFFERENCE)
+        return found.complete()
+
+    def _losses(self, side: Side, at: Moment) -> list[Decision]:
+        if side.lacks is None:
+            return []
+        return Search(at, key_of(at.process, side.lacks.value, at.place)).losses(side.source)
+
+    def suspects(self) -> list[Suspect]:
+        """The likeliest comes first."""
+        suspicion, members = self.suspicion, self.slice.members
+        ran = [it for it in suspicion.ran if it.kind in STATEMENTS] if suspicion.measure else []
+        sites = (it for it in dict.fromkeys([*members, *ran]) if not suspicion.is_tests_own(it))
+        found = [Suspect(site, self._score(site), members.get(site)) for site in sites]
+        return sorted(found, key=lambda each: -each.score)
+
+    def _score(self, site: Site) -> float:
+        suspicion, member = self.suspicion, self.slice.members.get(site)
+        decision = member and member.decision
+        passes = suspicion.passes_like(decision) if decision else suspicion.passes_through(site)
+        score = suspicion.rarity(passes) + is_changed(site)
+        return score + (0.2 + 0.8 / (1 + member.distance / 4) if member else 0)
+
+    def tell(self, rows: Rows, shown: Moment | None) -> None:
+        """`shown` is the frame that the report is about."""
+        if self._sides and any(map(_is_narrowed, self._sides[:2])):
+            left, right, at = self._sides
+            rows.heading(f"they differ at {self._told(left, at)}, against {self._told(right, at)}")
+        for at in dict.fromkeys(filter(None, (self._at, shown))):
+            if statement := at.statement:
+                self._tell_origins(statement, at, rows)
+        measure, failing = self.suspicion.measure, self._at.statement
+        most = _MOST_SUSPECTS if measure else _MOST_WITHOUT_MEASURE
+        suspects = [it for it in self.suspects() if not (failing and it.site is failing.site)]
+        if suspects:
+            rows.heading(f"likeliest causes{f', judged by {measure}' if measure else ''}:")
+        for index, suspect in enumerate(suspects):
+            if index == most or rows.size > _MOST_CHARACTERS:
+                rows.note(f"… {len(suspects) - index:,} more; ask why of a value or a line", 1)
+                break
+            rows.extend(self.rows_of(suspect, rows.fresh()), 1)
+        rows.shorten_repeats(self._teller.long_texts)
+
+    def _told(self, side: Side, at: Moment) -> str:
+        if side.lacks:
+            return f"{side.label}, which lacks {self._teller.text(at, side.lacks.value)}"
+        whole = text_of(side.source.value)
+        if side.piece and whole:
+            start, stop = side.piece.start, side.piece.stop
+            return f"{side.label}[{start}:{stop}] = {short(repr(whole[start:stop]))}"
+        return f"{side.label} = {self._teller.text(at, side.source.value)}"
+
+    def _tell_origins(self, statement: Event, at: Moment, rows: Rows) -> None:
+        """For each value that a statement has read, the end of its trail."""
+        teller = self._teller
+        for trail in operands_read_by(statement, at.place)[:_MOST_ORIGINS]:
+            if trail.stops:
+                own, last = rows.fresh(), trail.stops[-1]
+                own.of(last.event, "", 0, ("inferred",) * trail.is_inferred)
+                end: list[Row | str] = [*own.finished()]
+                end += (
+                    [f"{trail.relation} {listed}"]
+                    if (listed := teller.listed(trail.operands))
+                    else []
+                )
+                end += [trail.note] if trail.note else []
+                text = teller.text(at, trail.value)
+                rows.heading(f"{trail.label} = {text} comes from {', '.join(map(str, end))}")
+
+    def rows_of(self, suspect: Suspect, rows: Rows) -> Rows:
+        teller, member, site = self._teller, suspect.member, suspect.site
+        if member and member.decision and member.role is Role.OMITTED:
+            turning = member.decision
+            teller.tell_omission(
+                Omission(site, turning),
+                rows,
+                f", since line {turning.event.site.line} {turning.in_words}",
+            )
+            return rows
+        event = (
+            member.event
+            if member
+            else next(events_in(self._at.process, [site], self.suspicion.span))
+        )
+        if member and member.decision and member.decision.outcome not in ("ran", "failed"):
+            teller.tell_decision(member.decision, rows)
+        elif site.kind == "test":
+            teller.tell_decision(decision_at(event.call.statement_at(event.place) or event), rows)
+        else:
+            rows.of(event, self._outcome_of(event), 0, self.suspicion.remarks(site))
+        return rows
+
+    def _outcome_of(self, event: Event) -> str:
+        """Returns what a statement has made, or else what it has read."""
+        run = event.call.statement_at(event.place)
+        if event.value is None and run:
+            after = following(run)
+            span = range(run.place, after.place if after else run.call.span.stop)
+            event = next(
+                run.call.events(run.call.sites("write", "return", "yield"), span, backward=True),
+                event,
+            )
+        if event.value:
+            return self._teller.text(Moment(event.call, event.place + 1), event.value)
+        listed = self._teller.listed(operands_read_by(run)) if run else ""
+        return f"with {listed}" if listed else "ran"
+
+
+def _is_narrowed(side: Side) -> bool:
+    return bool(side.piece or side.lacks or side.is_part)

@@ -1,0 +1,104 @@
+"""The life of one object: its birth, its changes, and the places that have held it."""
+
+import itertools
+from collections.abc import Iterator
+
+from dbgtui.session.past.rows import Rows, short
+from dbgtui.session.past.tree import MOST_ROWS
+from dbgtui.session.recording.flow.paths import Slot
+from dbgtui.session.recording.flow.trace import source_at_birth
+from dbgtui.session.recording.flow.trails import trail_from
+from dbgtui.session.recording.flow.writes import Write, changes_in_place, writes_to
+from dbgtui.session.recording.run.events import Event, Moment, events_of
+from dbgtui.session.recording.run.sites import Site
+from dbgtui.session.recording.run.tests import test_at
+from dbgtui.session.recording.state.changes import consumer_of
+from dbgtui.session.recording.state.copies import Copy
+from dbgtui.session.recording.state.fields import field_names
+from dbgtui.session.recording.state.showing import text_at
+from dbgtui.session.recording.state.uses import Use
+from dbgtui.session.recording.store.log import Query
+
+_MOST_MENTIONS = 20_000
+_WRITES_AT_EACH_END = 50
+_KEEPERS = ("append", "appendleft", "add", "insert", "setdefault", "put", "heappush")
+
+Told = tuple[Event, str]
+
+
+def life_of(birth: Copy, at: Moment, rows: Rows) -> None:
+    span = range(birth.place, max(at.place, birth.end + 1))
+    rows.heading(f"#{birth.number} = {short(text_at(Moment(at.call, span.stop), birth.value))}")
+    source = source_at_birth(birth)
+    stops = trail_from(source, at).stops if source else []
+    born = [(stops[-1].event, "is its birth")] if stops else []
+    changes = sorted(_changes(birth, span), key=lambda each: each[0].place)
+    holders = [it for it in _holders(birth, span) if not (born and it[0] == born[0][0])]
+    for heading, told in (("", born), ("changes:", changes), ("held by:", holders)):
+        if told and heading:
+            rows.note(heading)
+        half = MOST_ROWS // 4
+        for index, (event, text) in enumerate(told):
+            if index == half and len(told) > 2 * half:
+                rows.note(
+                    f"… {len(told) - 2 * half:,} more; ask the history of one attribute or item", 1
+                )
+            if index < half or index >= len(told) - half:
+                test = test_at(event.process, event.place)
+                rows.of(event, text, bool(heading), (f"during {test.name}",) if test else ())
+
+
+def _changes(birth: Copy, span: range) -> Iterator[Told]:
+    def told(write: Write, name: str) -> Told:
+        old = f"{short(write.old())} → " if write.old else ""
+        by_whom = " (by code that is not recorded)" if write.is_unrecorded else ""
+        return write.event, f"{name}{old}{short(write.new())}{by_whom}"
+
+    yield from (told(each, "") for each in changes_in_place(birth.process, birth.value, span))
+    for name in field_names(birth, span.stop, is_brief=True):
+        ends = (writes_to(Slot(birth, name, True), span, it) for it in (False, True))
+        writes = {it.event: it for end in ends for it in itertools.islice(end, _WRITES_AT_EACH_END)}
+        yield from (told(each, f".{name} = ") for each in writes.values())
+
+
+def _holders(birth: Copy, span: range) -> list[Told]:
+    """Each place is told once, where it first got the object."""
+    found = birth.process.log.find(Query(mentions=birth.number), span.start, span.stop)
+    holders: dict[Site, Told] = {}
+    for event in events_of(birth.process, itertools.islice(found, _MOST_MENTIONS)):
+        site = event.site
+        if site not in holders and (name := _holder_named(site)):
+            holders[site] = event, name
+    return [*holders.values(), *_stores_of_locals(birth, holders, span)]
+
+
+def _holder_named(site: Site) -> str:
+    user, label = consumer_of(site)
+    if site.kind in ("write", "parameter"):
+        is_own = site.name in ("self", "cls") or site.is_hidden
+        return (
+            ""
+            if is_own
+            else f"{site.name}, a {'global' if site.home.style == 'module' else 'variable'}"
+        )
+    if site.kind == "store" or (user and user.kind == "store" and not label):
+        return (site if site.kind == "store" else user or site).text
+    if user and user.kind == "display":
+        return f"the new {user.name}"
+    callee = (
+        user.operand("callee") if user and user.name in _KEEPERS and label != "callee" else None
+    )
+    owner = callee and callee.operand("owner")
+    return owner.text if owner else ""
+
+
+def _stores_of_locals(birth: Copy, holders: dict[Site, Told], span: range) -> Iterator[Told]:
+    """A local is not logged where it is read, so `self.rows = rows` does not mention the object."""
+    for site, (write, _) in holders.items():
+        if site.kind not in ("write", "parameter"):
+            continue
+        for read in site.file.variables[site.home][site.name]:
+            name = _holder_named(read) if read.kind == "local" and read not in holders else ""
+            run = write.call.next_of(read.statement, write.place, span.stop) if name else None
+            if run and birth.value.is_same(Use(read, write.call, run.place + 1).value):
+                yield run, name

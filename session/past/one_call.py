@@ -1,0 +1,148 @@
+"""One call, whole: its arguments, its lines, its callees, its effects and its result."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from dbgtui.session.base.text import clip, plural
+from dbgtui.session.past.calls import row_of
+from dbgtui.session.past.rows import Rows, short
+from dbgtui.session.past.tree import MOST_ROWS
+from dbgtui.session.recording.flow.conditions import decision_at, following
+from dbgtui.session.recording.flow.omissions import CHANGERS
+from dbgtui.session.recording.run.blocks import Statement, statement_of
+from dbgtui.session.recording.run.events import Call, Event, Moment, events_in
+from dbgtui.session.recording.run.recording import Recording
+from dbgtui.session.recording.run.sites import RESULTS, STATEMENTS, Site
+from dbgtui.session.recording.run.values import Value
+from dbgtui.session.recording.state.copies import copy_of
+from dbgtui.session.recording.state.heap import stored_by
+from dbgtui.session.recording.state.showing import text_at
+from dbgtui.session.recording.state.uses import Use
+
+_MOST_EFFECTS = 8
+_MOST_CALLEES = 2
+_RUNS_OF_AN_EFFECT = 50
+_LONGEST_VALUE = 60
+
+
+def tell_call(recording: Recording, call: Call, rows: Rows) -> None:
+    rows.add(row_of(call, rows, 0))
+    lines = rows.fresh()
+    _Lines(call, lines).tell(call.span, None, 1)
+    rows.extend(lines.ends(2 * MOST_ROWS, "go to a position and step"))
+    effects = sorted(_effects(recording, call), key=lambda each: each[0].place)
+    if effects:
+        rows.note("it changed outside itself:")
+    for event, text in effects[:_MOST_EFFECTS]:
+        rows.of(event, text, 1)
+    if effects[_MOST_EFFECTS:]:
+        rows.note(f"… {len(effects) - _MOST_EFFECTS:,} more", 1)
+
+
+@dataclass(frozen=True)
+class _Lines:
+    call: Call
+    rows: Rows
+
+    def tell(self, span: range, loop: Statement | None, depth: int) -> None:
+        """Tells the statements in a span, which is the whole call or one round of `loop`."""
+        start = span.start
+        while run := next(self.call.statements(range(start, span.stop)), None):
+            own = statement_of(run.site)
+            if own and own is not loop and own.keyword in ("for", "while"):
+                start = self._tell_loop(run, own, span.stop, depth)
+            else:
+                start = self._tell_line(run, depth)
+
+    def _tell_loop(self, first: Event, loop: Statement, before: int, depth: int) -> int:
+        """Only the first round and the last are told. Returns where the loop has ended."""
+        call = self.call
+        outside = [it for it in call.sites(*STATEMENTS) if not _is_in_rounds(loop, it)]
+        after = next(call.events(outside, range(first.place, before)), None) if outside else None
+        span = range(first.place, after.place if after else before)
+        final = call.last_of(first.site, span.stop, span.start) or first
+        has_body = next(call.statements(range(final.place + 1, span.stop)), None)
+        rounds = call.count(first.site, span) - (not has_body)
+        if not rounds:
+            return self._tell_line(first, depth)
+        self.rows.note(plural(rounds, "round") + ":", depth)
+        for number in sorted({0, rounds - 1}):
+            if number > 1:
+                self.rows.note(f"… {plural(rounds - 2, 'more round')}", depth + 1)
+            begin, end = (call.nth(first.site, span, it) for it in (number, number + 1))
+            if begin:
+                self.tell(range(begin.place, end.place if end else span.stop), loop, depth + 1)
+        return span.stop
+
+    def _tell_line(self, run: Event, depth: int) -> int:
+        call, after = self.call, following(run)
+        span = range(run.place + 1, after.place if after else call.span.stop)
+        sites = [it for it in call.sites("write", "store", *RESULTS) if it.statement is run.site]
+        last = (call.last_of(it, span.stop, span.start) for it in sites if not it.is_hidden)
+        told = [_effect_of(each) for each in last if each and not _is_comprehensions(each.site)]
+        if run.site.kind == "test" or (run.site.kind == "loop" and not told):
+            told.append(decision_at(run).outcome)
+        self.rows.of(run, "; ".join(told), depth)
+        callees = list(itertools.islice(call.callees(span), _MOST_CALLEES + 1))
+        for callee in callees[:_MOST_CALLEES]:
+            self.rows.add(row_of(callee, self.rows, depth + 1))
+        if callees[_MOST_CALLEES:]:
+            self.rows.note("… more calls", depth + 1)
+        return span.stop
+
+
+def _is_comprehensions(site: Site) -> bool:
+    return site.kind == "write" and site.home.kind == "comprehension"
+
+
+def _is_in_rounds(loop: Statement, site: Site) -> bool:
+    own = statement_of(site)
+    inner = own and next((it for it in own.and_parents() if it.parent is loop), None)
+    return own is loop or (inner is not None and not inner.clause)
+
+
+def _effect_of(event: Event) -> str:
+    site = event.site
+    value = stored_by(Use.of(event)).value if site.kind == "store" else event.value
+    text = clip(text_at(Moment(event.call, event.place + 1), value), _LONGEST_VALUE)
+    return (
+        text
+        if site.kind in RESULTS
+        else f"{site.text if site.kind == 'store' else site.name} = {text}"
+    )
+
+
+def _effects(recording: Recording, call: Call) -> Iterator[tuple[Event, str]]:
+    """Yields, for each line under the call, its last change to what was there before the call."""
+    process = call.process
+    for site in recording.counts(process, call.span):
+        own = site if site.kind in ("write", "store", "remove") else site.expression
+        is_global = own.kind == "write" and own.home.style == "module" and call.name != "<module>"
+        if not (
+            is_global
+            or own.kind in ("store", "remove", "update")
+            or (own.kind == "call" and own.name in CHANGERS)
+        ):
+            continue
+        for event in itertools.islice(events_in(process, [site], call.span), _RUNS_OF_AN_EFFECT):
+            if not _is_under(event, call):
+                continue
+            use = Use(own, event.call, event.place + 1)
+            changed = None if is_global else _changed_by(use)
+            birth = copy_of(process, changed, event.place)
+            if is_global or (birth and birth.place < call.start):
+                now = short(text_at(Moment(event.call, event.place + 1), changed))
+                yield event, _effect_of(event) if own.kind in ("write", "store") else f"left {now}"
+                break
+
+
+def _changed_by(use: Use) -> Value | None:
+    if use.site.kind == "call":
+        return use.callee.receiver
+    holder = use.operands[0][1] if use.site.kind == "update" else use.operand("owner")
+    return holder and holder.value
+
+
+def _is_under(event: Event, call: Call) -> bool:
+    return any(frame.call == call for frame in Moment.after(event).stack())

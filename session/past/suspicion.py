@@ -1,0 +1,131 @@
+"""How much a statement stands out: by the passing runs that do without it, and by what git says."""
+
+import difflib
+import math
+import subprocess
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from pathlib import PurePosixPath
+
+from dbgtui.session.base.text import plural
+from dbgtui.session.recording.flow.conditions import Decision
+from dbgtui.session.recording.run.events import Moment
+from dbgtui.session.recording.run.recording import Recording
+from dbgtui.session.recording.run.sites import STATEMENTS, Site, SourceFile
+from dbgtui.session.recording.run.tests import test_at, tests_in
+
+_MOST_TESTS = 1_000
+_GIT_SECONDS = 2
+_COUNTED = (*STATEMENTS, "function")
+
+Where = tuple[str, str, str, int]
+"""By text and not by line or folder, so that two runs may be of slightly different sources."""
+
+
+def where(site: Site) -> Where:
+    known = site.file.derived.setdefault("where", {})
+    if site not in known:
+        seen = Counter[tuple[str, str]]()
+        for each in site.file.sites_in(site.function):
+            if each.kind == site.kind:
+                known[each] = (
+                    each.path.name,
+                    site.function.name,
+                    each.text,
+                    seen[each.kind, each.text],
+                )
+                seen[each.kind, each.text] += 1
+    return known[site]  # type: ignore[no-any-return]
+
+
+class Suspicion:
+    def __init__(self, recording: Recording, at: Moment, earlier: Recording | None = None) -> None:
+        """`earlier` is a run that has gone well. It counts if no test has passed in this one."""
+        process = at.process
+        tests = tests_in(process)
+        self.test = test_at(process, at.place - 1) or test_at(process, at.call.start)
+        passed = [it for it in tests if it.outcome == "passed" and it is not self.test]
+        self.span = self.test.span if self.test else range(at.place)
+        self.ran = recording.counts(process, self.span)
+        spans = [it.span for it in passed[-_MOST_TESTS:]]
+        self._passing: list[Mapping[int, int]] = [process.log.counts(span) for span in spans]
+        self.measure = f"{plural(len(spans), 'test')} that passed" if spans else ""
+        if earlier and not spans:
+            self._passing = [self._in_our_numbers(earlier)]
+            self.measure = "the run before"
+        self._passes = Counter(site for each in self._passing for site in each)
+
+    def _in_our_numbers(self, other: Recording) -> dict[int, int]:
+        counts = Counter[tuple[str, Where]]()
+        for process in other.processes:
+            for site, count in other.counts(process, range(process.log.end)).items():
+                if site.kind in _COUNTED:
+                    counts[site.kind, where(site)] += count
+        ours = (
+            it for file in {it.file for it in self.ran} for it in file.sites if it.kind in _COUNTED
+        )
+        return {it.number: n for it in ours if (n := counts[it.kind, where(it)])}
+
+    def passes_through(self, site: Site) -> int:
+        return self._passes[site.statement.number]
+
+    def passes_like(self, decision: Decision) -> int:
+        """Returns how many passing runs have had this outcome of a test."""
+        site = decision.event.site
+        if decision.outcome not in ("true", "false") or not site.ways:
+            return self.passes_through(site)
+        first = site.ways[0].number
+        if decision.outcome == "true":
+            return self._passes[first]
+        return sum(it.get(site.number, 0) > it.get(first, 0) for it in self._passing)
+
+    def rarity(self, passes: int) -> float:
+        """Ochiai's measure, for one failing run. It is 0 if there is nothing to measure by."""
+        return 1 / math.sqrt(1 + passes) if self._passing else 0
+
+    def is_tests_own(self, site: Site) -> bool:
+        """No other test runs a test's own lines, which makes them no more suspect."""
+        file, name = site.file, self.test.id if self.test else ""
+        is_in_it = PurePosixPath(name.partition("::")[0]).name == file.path.name or name.startswith(
+            f"{file.module}."
+        )
+        return bool(name) and (is_in_it or file.path.name == "conftest.py")
+
+    def of(self, sites: Iterable[Site]) -> float:
+        """From 0 to 2, for the most suspect of some statements."""
+        own = (it for it in sites if not self.is_tests_own(it))
+        return max((self.rarity(self.passes_through(it)) + is_changed(it) for it in own), default=0)
+
+    def remarks(self, site: Site, decision: Decision | None = None) -> tuple[str, ...]:
+        if self.is_tests_own(site):
+            return ()
+        passes = self.passes_like(decision) if decision else self.passes_through(site)
+        is_alone = self._passing and not passes and site.statement in self.ran
+        return ("only in this run",) * bool(is_alone) + ("uncommitted",) * is_changed(site)
+
+
+def is_changed(site: Site) -> bool:
+    """Whether the statement, as it ran, differs from git's last commit."""
+    file = site.file
+    if "changed" not in file.derived:
+        file.derived["changed"] = _changed_lines(file)
+    first, _, last, _ = site.statement.span
+    return any(line in file.derived["changed"] for line in range(first, last + 1))
+
+
+def _changed_lines(file: SourceFile) -> set[int]:
+    """Of all of git's commands, cat-file runs nothing that a repository's settings name."""
+    command = ["git", "cat-file", "blob", f"HEAD:./{file.path.name}"]
+    try:
+        committed = subprocess.run(
+            command, cwd=file.path.parent, capture_output=True, check=True, timeout=_GIT_SECONDS
+        ).stdout
+    except (OSError, subprocess.SubprocessError):
+        return set()
+    old = committed.decode(errors="replace").splitlines()
+    changes = difflib.SequenceMatcher(None, old, file.lines).get_opcodes()
+    # Where lines were only deleted, the line after them counts.
+    spans = (
+        range(start, max(end, start + 1)) for kind, _, _, start, end in changes if kind != "equal"
+    )
+    return {line + 1 for span in spans for line in span}

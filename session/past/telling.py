@@ -1,0 +1,147 @@
+"""The rows for one cause: a value's trail, a decision, or a write that did not run."""
+
+from dbgtui.session.past.rows import Row, Rows, Style, short
+from dbgtui.session.past.suspicion import Suspicion
+from dbgtui.session.recording.flow.conditions import Decision
+from dbgtui.session.recording.flow.omissions import Omission
+from dbgtui.session.recording.flow.pieces import text_of
+from dbgtui.session.recording.flow.trails import AN_ITEM, Stop, Trail, operands_read_by, trail_from
+from dbgtui.session.recording.run.events import Call, Event, Moment
+from dbgtui.session.recording.run.tests import test_at
+from dbgtui.session.recording.run.values import Value
+from dbgtui.session.recording.state.showing import text_at
+from dbgtui.session.recording.state.sources import Source
+
+_MOST_LISTED = 6
+_STOPS_AT_EACH_END = 3
+_MOST_UNFOLDED = 60
+_LONG_TEXT = 40
+_DEEPEST_STACK = 100
+
+Cause = Trail | Decision | Omission
+
+
+class Teller:
+    def __init__(self, suspicion: Suspicion, *, folds: bool = True) -> None:
+        self._suspicion = suspicion
+        self._at_each_end = _STOPS_AT_EACH_END if folds else _MOST_UNFOLDED // 2
+        self._operands: dict[Event, list[Trail]] = {}
+        self.long_texts: set[str] = set()
+
+    def text(self, at: Moment, value: Value | None, piece: range | None = None) -> str:
+        whole = text_of(value)
+        if piece and whole and len(piece) < len(whole):
+            return f"{short(repr(whole[piece.start : piece.stop]))} in {self.text(at, value)}"
+        text = short(text_at(at, value))
+        self.long_texts |= {text} if len(text) > _LONG_TEXT else set()
+        return text
+
+    def listed(self, operands: list[Trail]) -> str:
+        texts = (f"{it.label} = {self.text(it.at, it.value, it.piece)}" for it in operands)
+        distinct = list(dict.fromkeys(texts))
+        more = ["…"] if distinct[_MOST_LISTED:] else []
+        return "; ".join([*distinct[:_MOST_LISTED], *more])
+
+    def operands_of(self, decision: Decision) -> list[Trail]:
+        event = decision.event
+        if decision.outcome.startswith("called "):
+            return []
+        if event not in self._operands:
+            run = event.call.statement_at(event.place)
+            is_round = (
+                event.site.kind == "write"
+            )  # A comprehension's variable stands for its round.
+            own = [
+                trail_from(Source.written(event), Moment.after(event), event.site.name)
+            ] * is_round
+            self._operands[event] = own or (operands_read_by(run) if run else [])
+        return self._operands[event]
+
+    def rows_of(self, cause: Cause, rows: Rows) -> Rows:
+        if isinstance(cause, Trail):
+            self._tell_trail(cause, rows)
+        elif isinstance(cause, Decision):
+            self.tell_decision(cause, rows)
+        else:
+            self.tell_omission(cause, rows)
+            self.tell_decision(cause.turning, rows, depth=1)
+        return rows
+
+    def tell_omission(self, omission: Omission, rows: Rows, more: str = "") -> None:
+        site, event = omission.site.statement, omission.turning.event
+        place, remarks = rows.place(site), self._suspicion.remarks(site)
+        rows.add(
+            Row(
+                Style.EVENT,
+                f"did not run{more}",
+                0,
+                event.position,
+                site.function.name,
+                place,
+                site.text,
+                remarks,
+                site,
+            )
+        )
+
+    def tell_decision(self, decision: Decision, rows: Rows, depth: int = 0) -> None:
+        text, avoided = decision.outcome, decision.avoided
+        text += f", so no {avoided.keyword} at line {avoided.site.line}" if avoided else ""
+        if listed := self.listed(self.operands_of(decision)):
+            text += f", with {listed}"
+        rows.of(decision.event, text, depth, self._suspicion.remarks(decision.event.site, decision))
+
+    def _tell_trail(self, trail: Trail, rows: Rows) -> None:
+        stops, end, folded = trail.stops, self._at_each_end, 0
+        later = trail.at.call
+        for index, stop in enumerate(stops):
+            remarks = ("inferred",) * stop.is_inferred + _earlier_call(stop.event, later)
+            suspect = self._suspicion.remarks(stop.event.site)
+            later = stop.event.call
+            is_plain = not (remarks or (suspect and len(stops) <= _MOST_UNFOLDED))
+            if end <= index < len(stops) - end and len(stops) > 2 * end + 1 and is_plain:
+                folded += 1
+                continue
+            if folded:
+                rows.note(f"… {folded:,} more steps that hand it on")
+            folded = 0
+            rows.of(
+                stop.event, self._of_stop(stop, "" if index or trail.label == AN_ITEM else trail.label), 0, remarks + suspect
+            )
+        if trail.note:
+            about = f"{trail.label}: " if trail.label and not stops else ""
+            rows.note(
+                f"({'unknown: ' if trail.is_unknown else ''}{about}{trail.note})", bool(stops)
+            )
+        if listed := self.listed(trail.operands):
+            rows.note(f"{trail.relation} {listed}{' (inferred)' if trail.ends_inferred else ''}", 1)
+        if listed := self.listed(trail.deciders):
+            rows.note(f"chosen by {listed}", 1)
+
+    def _of_stop(self, stop: Stop, label: str) -> str:
+        name = stop.verb or label
+        text = self.text(Moment(stop.event.call, stop.event.place + 1), stop.value)
+        return f"{name} = {text}" if name else text
+
+
+def _earlier_call(write: Event, reader: Call) -> tuple[str, ...]:
+    """Says so if a value was left over from another test, or from another call of a function that
+    is on the reader's stack. That is how caches and shared state go wrong."""
+    if write.call == reader or write.site.kind in ("return", "yield"):
+        return ()
+    theirs, ours = (test_at(write.process, each) for each in (write.place, reader.start))
+    if theirs and theirs is not ours and reader.start > theirs.span.stop:
+        return (f"during {theirs.name}",)
+    own = _callers(reader)
+    functions = {each.function for each in own}
+    apart = [it for it in _callers(write.call) if it not in own and it.function in functions]
+    if apart and apart[-1].end is not None and apart[-1].end < reader.start:
+        return (f"in an earlier call of {apart[-1].name}",)
+    return ()
+
+
+def _callers(call: Call) -> list[Call]:
+    found = [call]
+    while len(found) < _DEEPEST_STACK and (caller := found[-1].caller):
+        found.append(caller)
+    return found

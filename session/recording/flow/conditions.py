@@ -1,0 +1,155 @@
+"""What has let a statement run, and what has turned the run away from one."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from dbgtui.session.recording.run.blocks import Statement, statement_of
+from dbgtui.session.recording.run.events import Call, Event, events_in, raising_of
+from dbgtui.session.recording.run.process import Process
+from dbgtui.session.recording.run.sites import Site
+
+_MOST_EXAMINED = 400
+
+
+@dataclass(frozen=True)
+class Decision:
+    """One run of a statement that has chosen where the run goes on."""
+
+    event: Event
+    outcome: str
+    """Such as "false", or "raised KeyError"."""
+    avoided: Statement | None = None
+    """The jump that another outcome would have led to."""
+
+    @property
+    def in_words(self) -> str:
+        """The outcome, as words that follow the name of its line."""
+        return f"was {self.outcome}" if self.outcome in ("true", "false") else self.outcome
+
+
+def following(run: Event) -> Event | None:
+    return next(run.call.statements(range(run.place + 1, run.process.log.end)), None)
+
+
+def decision_at(run: Event, avoided: Statement | None = None) -> Decision:
+    """`run` is the start of a test, or of a round of a loop."""
+    own, after = statement_of(run.site), following(run)
+    taken = after and statement_of(after.site)
+    is_inside = own is not None and taken is not None and taken.parent is own
+    if after is None and (run.call.end is None or run.call.error):
+        outcome = "raised an exception" if run.call.error else "is under way"
+    elif taken and taken.clause == "except" and not taken.earlier and not is_inside:
+        outcome = "raised an exception"
+    elif own and own.keyword == "match":
+        outcome = f"led to line {after.site.line}" if after and is_inside else "matched no case"
+    elif run.site.kind == "loop":
+        outcome = "has an item" if is_inside and taken and not taken.clause else "has no item left"
+    else:
+        outcome = "true" if is_inside and taken and not taken.clause else "false"
+    return Decision(run, outcome, avoided)
+
+
+def guard_of(event: Event) -> Decision | None:
+    """Returns the last choice in its own call without which an event would not have happened."""
+    call, own = event.call, statement_of(event.site)
+    run = call.statement_at(event.place)
+    if own is None or run is None:
+        return None
+    test = call.last(own.guards, run.place) if own.guards else None
+    failed = own.catcher and _failure_caught(call, own.catcher, run)
+    if failed and (test is None or test.place < failed.event.place):
+        return failed
+    return test and decision_at(test, own.guards[test.site])
+
+
+def _failure_caught(call: Call, catcher: Statement, before: Event) -> Decision | None:
+    for run in call.statements(range(before.place), backward=True):
+        own = statement_of(run.site)
+        clause = own and next((it.clause for it in own.and_parents() if it.parent is catcher), None)
+        if clause == "":
+            return _raising_in(run)
+        if clause is None:
+            break
+    return None
+
+
+def _raising_in(run: Event) -> Decision:
+    """The exception may come from a call that the statement has made."""
+    after = following(run)
+    span = range(run.place, after.place if after else run.call.span.stop)
+    callee = next(run.call.callees(span, backward=True), None)
+    if callee and callee.error:
+        first = raising_of(callee.error)
+        run = first.call.statement_at(first.place) or run
+    return Decision(run, "raised an exception")
+
+
+def turnings(
+    wanted: Statement, process: Process, span: range, call: Call | None = None
+) -> Iterator[Decision]:
+    """Yields each time that the run was on its way to a statement and went elsewhere, the latest
+    first. A jump is given as it is, and its own guard tells why it was taken."""
+    sites = _forks_before(wanted)
+    found = call.events(sites, span, backward=True) if call else events_in(process, sites, span)
+    for run in itertools.islice(found if sites else (), _MOST_EXAMINED):
+        fork = statement_of(run.site)
+        if fork is None or fork.is_jump:
+            yield Decision(run, "went past it")
+            continue
+        after = following(run)
+        first = next(it for it in wanted.and_parents() if it.parent is fork).first_of_block()
+        if not (after and after.site is first.site) and not _has_had_a_round(run, first):
+            yield decision_at(run)
+
+
+def _forks_before(wanted: Statement) -> list[Site]:
+    forks = []
+    for step in wanted.way_here():
+        if not step.holds(wanted):
+            forks += [jump.site for jump in step.exits]
+        elif step.is_conditional:
+            forks.append(step.site)
+    return forks
+
+
+def _has_had_a_round(run: Event, first: Statement) -> bool:
+    """A loop that has simply come to its end has turned the run away from nothing."""
+    loop = first.parent
+    if loop is None or first.clause or loop.keyword not in ("for", "while"):
+        return False
+    before = next(run.call.statements(range(run.place), backward=True), None)
+    last = before and statement_of(before.site)
+    return bool(last and last is not loop and loop.holds(last))
+
+
+def closest_approach(wanted: Statement, process: Process, span: range) -> list[Decision]:
+    """Of a statement that has not run, returns the turnings that came nearest to it."""
+    way = list(wanted.way_here())
+    counts = process.log.counts(span, [step.site.number for step in way])
+    reached = next((step for step in way if counts.get(step.site.number)), None)
+    if reached is None:
+        return []
+    nearest = [
+        each
+        for each in turnings(wanted, process, span)
+        if (own := statement_of(each.event.site))
+        and (own is reached or (reached.holds(own) and not reached.holds(wanted)))
+    ]
+    last = next(events_in(process, [reached.site], span))
+    return nearest or [_end_of_the_way(last, reached, wanted, span)]
+
+
+def _end_of_the_way(run: Event, reached: Statement, wanted: Statement, span: range) -> Decision:
+    if reached.keyword == "try" and wanted.catcher is reached:
+        return Decision(run, "raised nothing that this handler takes")
+    inside = itertools.takewhile(
+        lambda it: (own := statement_of(it.site)) and reached.holds(own),
+        run.call.statements(range(run.place, span.stop)),
+    )
+    last = [run, *inside][-1]
+    after = following(last)
+    is_over = (after and after.place < span.stop) or (
+        run.call.error and run.call.error.place in span
+    )
+    return _raising_in(last) if is_over else Decision(last, "is as far as the run has got")

@@ -1,0 +1,157 @@
+"""The part in which the two sides of a failed comparison differ."""
+
+import difflib
+import itertools
+import re
+from dataclasses import dataclass
+
+from dbgtui.session.recording.flow.pieces import text_of
+from dbgtui.session.recording.flow.reads import member_of
+from dbgtui.session.recording.flow.trails import label_of
+from dbgtui.session.recording.run.events import Event, Moment
+from dbgtui.session.recording.run.values import Value, plain
+from dbgtui.session.recording.state.copies import copy_of
+from dbgtui.session.recording.state.fields import field_names
+from dbgtui.session.recording.state.heap import Arguments, contents_of, held_by
+from dbgtui.session.recording.state.showing import text_at
+from dbgtui.session.recording.state.sources import Derived, Source
+from dbgtui.session.recording.state.uses import Use
+from dbgtui.session.recording.store.layout import Shape
+
+_COMPARES = re.compile(r"assert(?:\w*Equals?|_equal)|eq_")
+_FALSE = plain(False)
+_DEEPEST = 8
+_MOST_COMPARED = 2_000
+
+
+@dataclass(frozen=True)
+class Side:
+    label: str
+    source: Source
+    piece: range | None = None
+    """The stretch of a string that differs."""
+    lacks: Source | None = None
+    """The item, or the key, that only the other side has."""
+    is_part: bool = False
+
+
+def sides_compared(statement: Event, before: int) -> tuple[Side, Side, Moment] | None:
+    """Returns the differing parts of a statement's last `==` that was false, or of the arguments
+    of its `assertEqual`."""
+    call = statement.call
+    for site in reversed(call.sites("operator", "call")):
+        use = Use(site, call, before)
+        has_run = use.event is not None and use.event.place > statement.place
+        if site.statement is not statement.site:
+            continue
+        if site.name == "Eq" and len(site.operands) == 2 and has_run and use.value == _FALSE:
+            given = [Source.of(each) for _, each in use.operands]
+        elif site.kind == "call" and _COMPARES.fullmatch(site.name) and not has_run:
+            use = Use(site, call, before, is_unfinished=True)
+            given = Arguments(use).positional[:2]
+        else:
+            continue
+        if len(given) == 2:
+            at = Moment(call, use.end)
+            left, right = (Side(label_of(each), each) for each in given)
+            return *_Comparer(at).narrowed(left, right, 0), at
+    return None
+
+
+class _Comparer:
+    def __init__(self, at: Moment) -> None:
+        self._at = at
+        self._process = at.process
+
+    def _likeness(self, value: Value | None, depth: int = 0) -> object:
+        """Returns what is equal for two values that look alike in all their parts."""
+        birth = copy_of(self._process, value, self._at.place)
+        if value is None or birth is None or depth > _DEEPEST:
+            return value.data if value and value.is_plain else value and value.identity
+        contents = contents_of(self._process, value, self._at.place)
+        if contents and contents.is_sequence:
+            items = contents.items(0, _MOST_COMPARED)
+            return birth.shape, *(self._likeness(each.value, depth + 1) for each in items)
+        members = self._members(Source(value, Derived([])))
+        inside = frozenset((n, self._likeness(it.value, depth + 1)) for n, it in members.items())
+        return inside if members or contents else value.identity
+
+    def _members(self, holder: Source) -> dict[str, Source]:
+        """A dict's values, a set's items, or the attributes of an object that compares by them."""
+        at, birth = self._at, copy_of(self._process, holder.value, self._at.place)
+        if contents := contents_of(self._process, holder.value, at.place):
+            pairs = itertools.islice(contents.pairs.values(), _MOST_COMPARED)
+            return {f"[{text_at(at, key.value)}]": contents.shown(it) for key, it in pairs}
+        if birth is None or birth.shape != Shape.INSTANCE or not birth.kind.overrides("__eq__"):
+            return {}
+        names = field_names(birth, at.place, is_brief=True)
+        found = (member_of(holder, self._process, it, at.place, is_attribute=True) for it in names)
+        return {f".{name}": it for name, it in zip(names, found, strict=True) if it}
+
+    def narrowed(self, left: Side, right: Side, depth: int) -> tuple[Side, Side]:
+        sides = left, right
+        one, other = (text_of(each.source.value) for each in sides)
+        if one is not None and other is not None:
+            return _with_pieces(left, right, one, other)
+        first, second = (copy_of(self._process, it.source.value, self._at.place) for it in sides)
+        if not (first and second and first.shape == second.shape) or depth > _DEEPEST:
+            return sides
+        contents = [contents_of(self._process, it.source.value, self._at.place) for it in sides]
+        if contents[0] and contents[1] and contents[0].is_sequence:
+            items = contents[0].items(0, _MOST_COMPARED), contents[1].items(0, _MOST_COMPARED)
+            return self._of_sequences(left, right, items, depth)
+        ours, theirs = self._members(left.source), self._members(right.source)
+        for name in {**ours, **theirs}:
+            if name not in theirs:
+                return _inside(left, name, ours[name]), self._lacking(right, left, name)
+            if name not in ours:
+                return self._lacking(left, right, name), _inside(right, name, theirs[name])
+            if self._likeness(ours[name].value) != self._likeness(theirs[name].value):
+                inner = _inside(left, name, ours[name]), _inside(right, name, theirs[name])
+                return self.narrowed(*inner, depth + 1)
+        return sides
+
+    def _lacking(self, side: Side, other: Side, name: str) -> Side:
+        contents = contents_of(self._process, other.source.value, self._at.place)
+        keys = (key for key, _ in contents.pairs.values()) if contents else ()
+        key = next((it for it in keys if f"[{text_at(self._at, it.value)}]" == name), None)
+        return Side(side.label, side.source, lacks=key)
+
+    def _of_sequences(
+        self, left: Side, right: Side, items: tuple[list[Source], list[Source]], depth: int
+    ) -> tuple[Side, Side]:
+        ours, theirs = ([self._likeness(each.value) for each in own] for own in items)
+        index = next(
+            (n for n, it in enumerate(zip(ours, theirs, strict=False)) if it[0] != it[1]),
+            min(map(len, items)),
+        )
+        extra = len(ours) - len(theirs)
+
+        def item(side: Side, own: list[Source]) -> Side:
+            return _inside(side, f"[{index}]", held_by(own[index], side.source) or own[index])
+
+        if extra > 0 and (index == len(theirs) or theirs[index] in ours[index + 1 :]):
+            return item(left, items[0]), Side(right.label, right.source, lacks=items[0][index])
+        if extra < 0 and (index == len(ours) or ours[index] in theirs[index + 1 :]):
+            return Side(left.label, left.source, lacks=items[1][index]), item(right, items[1])
+        if index == len(ours):
+            return left, right
+        return self.narrowed(item(left, items[0]), item(right, items[1]), depth + 1)
+
+
+def _inside(side: Side, step: str, source: Source) -> Side:
+    return Side(f"{side.label}{step}", source, is_part=True)
+
+
+def _with_pieces(left: Side, right: Side, one: str, other: str) -> tuple[Side, Side]:
+    """Where one side has nothing, its stretch is the characters on both sides of the gap."""
+    changes = difflib.SequenceMatcher(None, one, other, autojunk=False).get_opcodes()
+    change = next((each for each in changes if each[0] != "equal"), None)
+    if change is None:
+        return left, right
+
+    def narrowed(side: Side, text: str, start: int, end: int) -> Side:
+        piece = range(start, end) or range(max(start - 1, 0), min(end + 1, len(text)))
+        return Side(side.label, side.source, piece or None)
+
+    return narrowed(left, one, *change[1:3]), narrowed(right, other, *change[3:])

@@ -1,0 +1,133 @@
+"""Where an item that is missing from a container was filtered out, removed or overwritten."""
+
+import itertools
+from collections import deque
+from collections.abc import Iterator
+
+from dbgtui.session.recording.flow.conditions import Decision
+from dbgtui.session.recording.flow.omissions import place_read_by, turnings_from_writes
+from dbgtui.session.recording.flow.paths import Slot
+from dbgtui.session.recording.flow.trace import chain_from, step_from
+from dbgtui.session.recording.run.events import Call, Event, Moment
+from dbgtui.session.recording.run.sites import Site
+from dbgtui.session.recording.run.values import Value
+from dbgtui.session.recording.state.contents import Contents
+from dbgtui.session.recording.state.copies import CONTAINERS, copy_of, key_of
+from dbgtui.session.recording.state.heap import contents_of, generator_of, replay_of
+from dbgtui.session.recording.state.sightings import Sighting, members_at
+from dbgtui.session.recording.state.sources import Source
+from dbgtui.session.recording.state.uses import Use
+from dbgtui.session.recording.state.variables import Variable
+
+_MOST_CONTAINERS = 20
+_MOST_ROUNDS = 2_000
+_MOST_PARTS = 20
+
+
+class Search:
+    """`key` is the missing item or key, as `key_of` gives it."""
+
+    def __init__(self, at: Moment, key: object) -> None:
+        self._at = at
+        self._process = at.process
+        self._key = key
+
+    def losses(self, holder: Source, place: Variable | Slot | None = None) -> list[Decision]:
+        """Looks in the container first, and then in those that it was made from."""
+        waiting = deque([(holder, self._at.place, place)])
+        for _ in range(_MOST_CONTAINERS):
+            if not waiting:
+                break
+            source, before, place = waiting.popleft()
+            chain = list(chain_from(source, self._process))
+            uses = [each.origin for each in chain if isinstance(each.origin, Use)]
+            reads = [(place, before), *((place_read_by(each), each.end) for each in uses)]
+            found = self._removal(source.value, before) or self._skipped(reads)
+            made = chain[-1].origin if isinstance(chain[-1].origin, Use) else None
+            found = found or (self._filtered(made, before) if made else [])
+            if found:
+                return found
+            for operand in self._operands_of(made, chain[-1]) if made else ():
+                contents = contents_of(self._process, operand.value, made.end if made else before)
+                if made and made.event and contents and self._is_in(contents):
+                    return [Decision(made.event, "was given it, and left it out")]
+                waiting.append((operand, made.end if made else before, None))
+        return []
+
+    def _operands_of(self, made: Use, source: Source) -> list[Source]:
+        if made.site.kind == "call":
+            owner = (callee := made.operand("callee")) and callee.operand("owner")
+            given = [use for label, use in made.operands if label != "callee"]
+            return [Source.of(each) for each in (owner, *given) if each]
+        return step_from(source, self._process).operands[-_MOST_PARTS:]
+
+    def _is_it(self, value: Value | None, place: int) -> bool:
+        return key_of(self._process, value, place) == self._key
+
+    def _is_in(self, contents: Contents) -> bool:
+        if contents.is_sequence:
+            return any(contents.key_of(each.value) == self._key for each in contents.items())
+        return self._key in contents.pairs
+
+    def _removal(self, value: Value | None, before: int) -> list[Decision]:
+        birth = copy_of(self._process, value, before)
+        if birth is None or birth.shape not in CONTAINERS:
+            return []
+        replay, contents = replay_of(birth), Contents(birth)
+        was_there, found = self._is_in(contents), []
+        for step in replay.steps(contents, (replay.changes(before) or [])[:_MOST_ROUNDS]):
+            is_there = self._is_in(contents)
+            if was_there and not is_there and step.event:
+                is_store = step.event.site.expression.kind == "store"
+                found = [Decision(step.event, "overwrote it" if is_store else "removed it")]
+            was_there, found = is_there, [] if is_there else found
+        return found
+
+    def _skipped(self, reads: list[tuple[Variable | Slot | None, int]]) -> list[Decision]:
+        """Finds a turning away from a statement that adds items, made with the item in hand."""
+        for place, before in reads:
+            for _, turnings in turnings_from_writes(place, before) if place else ():
+                for turning in turnings:
+                    if self._is_in_hand(Moment.after(turning.event)):
+                        return [turning]
+        return []
+
+    def _is_in_hand(self, at: Moment) -> bool:
+        """Whether a variable that this round of a loop has set, or a parameter, has the item."""
+        loop = at.call.last(at.call.sites("loop"), at.place)
+        writes = at.call.events(
+            at.call.sites("write", "parameter"), range(loop.place if loop else 0, at.place)
+        )
+        return any(self._has_it(each.value, at) for each in writes)
+
+    def _has_it(self, value: Value | None, at: Moment) -> bool:
+        contents = contents_of(self._process, value, at.place)
+        if contents and contents.length <= _MOST_PARTS:
+            inside = contents.items() + [contents.shown(it) for _, it in contents.pairs.values()]
+            parts = [each.value for each in inside]
+        else:
+            parts = [it.value for it in members_at(at, Sighting(value), is_brief=True).values()]
+        return any(self._is_it(each, at.place) for each in (value, *parts))
+
+    def _filtered(self, made: Use, before: int) -> list[Decision]:
+        """Finds the round of a comprehension that had the item and gave nothing."""
+        if made.site.kind == "comprehension" and (iterable := made.operand("iterable")):
+            elements = [site for label, site in made.site.operands if not label]
+            rounds = self._rounds(made.call, made.site, elements, range(iterable.end, made.end))
+        elif call := generator_of(copy_of(self._process, made.value, before), before):
+            rounds = self._rounds(call, call.function, call.sites("yield"), range(before))
+        else:
+            return []
+        return [Decision(each, "filtered it out") for each in itertools.islice(rounds, 1)]
+
+    def _rounds(self, call: Call, home: Site, elements: list[Site], span: range) -> Iterator[Event]:
+        targets = [it for it in call.sites("write") if it.home is home]
+        in_hand: Event | None = None
+        for event in itertools.islice(call.events([*targets, *elements], span), _MOST_ROUNDS):
+            if in_hand and event.site is in_hand.site:
+                yield in_hand
+            if event.site in elements or (in_hand and event.site is in_hand.site):
+                in_hand = None
+            if event.site in targets and self._has_it(event.value, Moment.after(event)):
+                in_hand = event
+        yield from [in_hand] if in_hand else []

@@ -1,0 +1,106 @@
+"""The writes that could have changed a value before it was read, and did not run."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from dbgtui.session.recording.flow.conditions import Decision, turnings
+from dbgtui.session.recording.flow.paths import Slot
+from dbgtui.session.recording.run.blocks import statement_of
+from dbgtui.session.recording.run.events import Call, Event
+from dbgtui.session.recording.run.sites import READS, Site
+from dbgtui.session.recording.state.copies import CONTAINERS, copy_of, first_copy
+from dbgtui.session.recording.state.sightings import attribute_of
+from dbgtui.session.recording.state.uses import Use
+from dbgtui.session.recording.state.variables import Variable, sites_named, variable_of
+
+CHANGERS = {
+    *("append", "appendleft", "extend", "insert", "add", "update", "setdefault", "sort", "reverse"),
+    *("pop", "popleft", "popitem", "remove", "discard", "clear"),
+}
+_MOST_TURNINGS = 100
+
+
+@dataclass(frozen=True)
+class Omission:
+    site: Site
+    """The write that did not run."""
+    turning: Decision
+
+
+def place_read_by(use: Use) -> Variable | Slot | None:
+    if use.site.kind in READS and not use.site.is_hidden:
+        return variable_of(use.site, use.call)
+    owner = use.operand("owner") if use.site.kind == "attribute" else None
+    birth = owner and copy_of(use.process, owner.value, use.end)
+    return Slot(birth, use.site.name, True) if birth else None
+
+
+def omissions(place: Variable | Slot, before: int) -> list[Omission]:
+    """Returns the last turning away from each such write, the latest first."""
+    found = (
+        Omission(site, turning)
+        for site, every in turnings_from_writes(place, before)
+        for turning in itertools.islice(every, 1)
+    )
+    return sorted(found, key=lambda each: -each.turning.event.place)
+
+
+def turnings_from_writes(
+    place: Variable | Slot, before: int
+) -> Iterator[tuple[Site, Iterator[Decision]]]:
+    """Yields the writes to a place, and the changes to the container in it, each with the times
+    since its last write that the run has turned away from them."""
+    call: Call | None = None
+    if isinstance(place, Variable):
+        process, write = place.process, place.last_write(before)
+        value, mentions = write and write.value, place.sites
+        call = None if place.is_captured else place.owner
+    elif place.is_attribute:
+        process, name = place.holder.process, str(place.key)
+        source = attribute_of(process, place.holder, name, before).source
+        write, value = source and source.write, source and source.value
+        mentions = process.remembered(
+            ("members", name), lambda: sites_named(process, name, ("store", "attribute"))
+        )
+    else:
+        return
+    birth = copy_of(process, value, before)
+    is_container = birth is not None and birth.shape in CONTAINERS
+    born = place.holder.place if isinstance(place, Slot) else 0
+    span = range(write.place + 1 if write else born, before)
+    for site in mentions:
+        is_write = site.kind in ("write", "store")
+        if (is_write or (is_container and _is_changed_at(site))) and (own := statement_of(site)):
+            every = itertools.islice(turnings(own, process, span, call), _MOST_TURNINGS)
+            yield site, _of_same_holder(every, site, place)
+
+
+def _is_changed_at(site: Site) -> bool:
+    user = site.parent
+    if user is None or user.label_of(site) != "owner":
+        return False
+    return user.kind in ("store", "remove") or (user.kind == "attribute" and user.name in CHANGERS)
+
+
+def _of_same_holder(
+    every: Iterator[Decision], site: Site, place: Variable | Slot
+) -> Iterator[Decision]:
+    """An attribute of the same name on another object is another matter."""
+    if isinstance(place, Variable):
+        return every
+    return (each for each in every if _holder_at(site, each.event) == place.holder.number)
+
+
+def _holder_at(member: Site, run: Event) -> int | None:
+    """Returns the object whose attribute a site would have touched, had it run just then."""
+    owner, end = member.operand("owner"), run.place + 1
+    if owner is None:
+        return None
+    if owner.kind in READS:
+        write = variable_of(owner, run.call).last_write(end)
+        return write.value.number if write and write.value else None
+    outer = owner.kind == "attribute" and _holder_at(owner, run)
+    birth = first_copy(run.process, outer, end) if outer else None
+    source = birth and attribute_of(run.process, birth, owner.name, end).source
+    return source.value.number if source and source.value else None

@@ -1,0 +1,88 @@
+"""The statement that has printed a text, and the operands that the text was taken from."""
+
+import bisect
+import itertools
+
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.recording.flow.pieces import formatted, joined, parts_under, text_of
+from dbgtui.session.recording.run.events import Event, Moment, previous_event
+from dbgtui.session.recording.run.recording import Recording, Written
+from dbgtui.session.recording.state.heap import Arguments
+from dbgtui.session.recording.state.sources import Source
+from dbgtui.session.recording.state.uses import Use
+
+_MOST_WRITES = 50_000
+
+Operand = tuple[Source, range | None, Moment]
+
+
+def printed_by(recording: Recording, text: str, before: int) -> tuple[Event, list[Operand]]:
+    """Of a text that was printed several times, the last time counts."""
+    writes = list(itertools.islice(recording.writes(before), _MOST_WRITES))[::-1]
+    start = "".join(each.text for each in writes).rfind(text) if text else -1
+    if start < 0:
+        raise DebugError(
+            f"The recorded output has no {text!r}; copy a short piece of one line, exactly."
+        )
+    offsets = list(itertools.accumulate((len(each.text) for each in writes), initial=0))
+    index = bisect.bisect_right(offsets, start) - 1
+    use = _call_under_way(writes[index])
+    if use is None:
+        raise DebugError("Code that is not recorded has printed that, under no call of yours.")
+    own = [
+        n
+        for n, each in enumerate(writes)
+        if each.process is use.process and use.begin <= each.place < _end_of(use)
+    ]
+    whole = "".join(writes[n].text for n in own)
+    first = start - offsets[own[0]]
+    run = use.call.statement_at(use.end - 1)
+    assert run is not None
+    at = Moment(use.call, use.end)
+    return run, [
+        (it, piece, at) for it, piece in _operands(use, whole, range(first, first + len(text)))
+    ]
+
+
+def _call_under_way(write: Written) -> Use | None:
+    """The call's own entry is the next that its frame logs, and its callee's came before."""
+    before = previous_event(write.process, range(write.place))
+    call = before and before.call
+    while call and call.end is not None and call.end < write.place:
+        call = call.caller
+    last = call and call.last(None, write.place)
+    if call is None or last is None:
+        return None
+    site = last.site.expression.parent
+    while site and site.kind != "call":
+        site = site.parent
+    return site and Use(site, call, write.place, is_unfinished=True)
+
+
+def _end_of(use: Use) -> int:
+    after = next(use.call.events(None, range(use.end, use.process.log.end)), None)
+    return after.place if after else use.process.log.end
+
+
+def _operands(use: Use, whole: str, piece: range) -> list[tuple[Source, range | None]]:
+    arguments, parts = Arguments(use), None
+    if use.callee.name == "builtins:print":
+        separator, end = (
+            formatted(arguments.named[name], "") if name in arguments.named else (usual, None)
+            for name, usual in (("sep", " "), ("end", "\n"))
+        )
+        parts = parts_under(whole, [*joined(arguments.positional, separator), end], piece)
+    if parts is not None:
+        return [(source, own) for source, own in parts if source]
+    wanted = whole[piece.start : piece.stop]
+    holding = [
+        (it, text)
+        for it in arguments.positional
+        if (text := text_of(it.value)) and text.count(wanted) == 1
+    ]
+    if len(holding) == 1:
+        [(source, text)] = holding
+        is_certain = text == whole
+        start = text.index(wanted)
+        return [(source.inferred(not is_certain), range(start, start + len(wanted)))]
+    return [(source, None) for source in arguments.positional]

@@ -1,0 +1,212 @@
+"""All the statements that a value depends on, each with how far from it they are.
+
+A statement is in the slice if its value has flowed in, if it has let such a statement run, or if it
+has turned the run away from a write that would have flowed in.
+"""
+
+import heapq
+import itertools
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from dbgtui.session.recording.flow.conditions import Decision, following, guard_of
+from dbgtui.session.recording.flow.omissions import omissions, place_read_by
+from dbgtui.session.recording.flow.pieces import behind_piece
+from dbgtui.session.recording.flow.trace import step_from
+from dbgtui.session.recording.run.blocks import statement_of
+from dbgtui.session.recording.run.events import Call, Event, Moment
+from dbgtui.session.recording.run.process import Process
+from dbgtui.session.recording.run.sites import Site
+from dbgtui.session.recording.state.heap import contents_of
+from dbgtui.session.recording.state.sources import Source
+from dbgtui.session.recording.state.uses import Use
+
+_MOST_LINKS = 5_000
+_RUNS_OF_A_SITE = 3
+"""A loop's further rounds seldom lead anywhere new."""
+_ITEMS_AT_EACH_END = 3
+_HANDED_ON, _COMPUTED, _GUARDED, _CALLED, _OMITTED = 0.1, 1.0, 1.5, 1.0, 1.5
+"""How far each sort of link leads away."""
+
+
+class Role(Enum):
+    FLOWS = auto()
+    MAKES = auto()
+    DECIDES = auto()
+    CALLS = auto()
+    OMITTED = auto()
+
+
+@dataclass(frozen=True)
+class Member:
+    """The nearest run of a statement in the slice."""
+
+    site: Site
+    distance: float
+    role: Role
+    event: Event
+    """For a write that did not run, this is where the run turned away."""
+    decision: Decision | None = None
+
+
+@dataclass(frozen=True)
+class Wanted:
+    source: Source
+    at: Moment
+    piece: range | None = None
+    is_whole: bool = True
+    """What a container holds matters too, and not only which container it is."""
+
+
+class Slice:
+    def __init__(self, process: Process) -> None:
+        self._process = process
+        self.members: dict[Site, Member] = {}
+        self._waiting: list[tuple[float, int, Wanted | Event]] = []
+        self._numbers = itertools.count()
+        self._runs: dict[object, set[object]] = {}
+
+    def add(self, wanted: Wanted | Event, distance: float = 0) -> None:
+        """An event stands for the reasons why its statement ran."""
+        heapq.heappush(self._waiting, (distance, next(self._numbers), wanted))
+
+    def _add_operands(self, run: Event, distance: float = 0) -> None:
+        for use in uses_in(run):
+            self.add(Wanted(Source.of(use), Moment(use.call, use.end)), distance)
+
+    def complete(self) -> "Slice":
+        for _ in range(_MOST_LINKS):
+            if not self._waiting:
+                break
+            distance, _, wanted = heapq.heappop(self._waiting)
+            if isinstance(wanted, Event):
+                self._follow_control(wanted, distance)
+            else:
+                self._follow_value(wanted, distance)
+        return self
+
+    def _is_new(self, site: object, run: object) -> bool:
+        runs = self._runs.setdefault(site, set())
+        is_new = run not in runs and len(runs) < _RUNS_OF_A_SITE
+        runs |= {run} if is_new else set()
+        return is_new
+
+    def _note(self, event: Event, distance: float, role: Role, why: Decision | None = None) -> None:
+        site = event.site.statement
+        known = self.members.get(site)
+        if known is None or (role is Role.MAKES and known.role is Role.FLOWS):
+            self.members[site] = Member(site, distance, role, event, why)
+        run = event.call.statement_at(event.place) or event
+        if self._is_new((site, "control"), run.place):
+            self.add(event, distance)
+
+    def _follow_value(self, wanted: Wanted, distance: float) -> None:
+        source, at, origin = wanted.source, wanted.at, wanted.source.origin
+        if isinstance(origin, Use):
+            at = Moment(origin.call, origin.end)
+            if not self._is_new(
+                (origin.site, wanted.is_whole), (origin.call, origin.end, wanted.piece)
+            ):
+                return
+            self._follow_omissions(origin, distance)
+        step = step_from(source, self._process)
+        for event in (source.event, origin):
+            if isinstance(event, Event) and event.site.kind != "parameter":
+                self._note(event, distance, Role.FLOWS)
+        if wanted.is_whole:
+            for item in _items_of(source, wanted.at):
+                self.add(Wanted(item, wanted.at), distance + _COMPUTED)
+        if step.same:
+            self.add(Wanted(step.same, at, wanted.piece, is_whole=False), distance + _HANDED_ON)
+        if not isinstance(origin, Use):
+            for operand in step.operands:
+                self.add(Wanted(operand, at), distance + _COMPUTED)
+            return
+        for test in _tests_in(origin):
+            self.add(Wanted(Source.of(test), at), distance + _GUARDED)
+        if step.same:  # Another object or another key would have given another value.
+            for label, chooser in origin.operands:
+                if label in ("owner", "key"):
+                    self.add(Wanted(Source.of(chooser), at, is_whole=False), distance + _GUARDED)
+            return
+        if made := origin.event or origin.call.statement_at(origin.end - 1):
+            self._note(made, distance, Role.MAKES)
+        parts = behind_piece(origin, wanted.piece) if wanted.piece else None
+        for part, piece in parts or ():
+            if part:
+                self.add(Wanted(part, at, piece), distance + _HANDED_ON)
+        for operand in step.operands:
+            self.add(Wanted(operand, at), distance + _COMPUTED * (3 if parts else 1))
+        for callee in _called_back(origin):
+            if callee.result:
+                self.add(Wanted(Source.written(callee.result), at), distance + _COMPUTED)
+
+    def _follow_omissions(self, use: Use, distance: float) -> None:
+        place = place_read_by(use)
+        for each in omissions(place, use.end) if place else ():
+            site, turning = each.site.statement, each.turning
+            far = distance + _OMITTED
+            self.members.setdefault(site, Member(site, far, Role.OMITTED, turning.event, turning))
+            self.add_decision(turning, far)
+
+    def add_decision(self, decision: Decision, distance: float = 0) -> None:
+        run = decision.event
+        self._note(run, distance, Role.DECIDES, decision)
+        if self._is_new((run.site, "operands"), run.place):
+            self._add_operands(run, distance + _HANDED_ON)
+
+    def _follow_control(self, event: Event, distance: float) -> None:
+        if guard := guard_of(event):
+            own = statement_of(event.site)
+            is_bare_jump = own is not None and own.is_jump and event.value is None
+            self.add_decision(guard, distance + (_HANDED_ON if is_bare_jump else _GUARDED))
+        elif (caller := Moment.after(event).caller) and (calling := caller.statement):
+            self._note(calling, distance + _CALLED, Role.CALLS)
+
+
+def uses_in(run: Event) -> Iterator[Use]:
+    """Yields the outermost expressions that one run of a statement has evaluated."""
+    call, after = run.call, following(run)
+    end = after.place if after else call.span.stop
+    sites = call.function.file.sites_in(call.function)
+    roots = [it for it in sites if it.holder is run.site and it.parent in (None, run.site)]
+    return _evaluated((Use(it, call, end) for it in roots if not it.is_hidden), run.place)
+
+
+def _evaluated(uses: Iterable[Use], since: int) -> Iterator[Use]:
+    """Of an expression that has not finished, or has no value of its own, its operands count."""
+    for use in uses:
+        if use.place > since or use.site.kind == "local":
+            yield use
+        elif use.site.kind != "function":
+            unfinished = Use(use.site, use.call, use.before, is_unfinished=True)
+            yield from _evaluated((each for _, each in unfinished.operands), since)
+
+
+def _tests_in(use: Use) -> Iterator[Use]:
+    """Yields what has chosen among an expression's parts, or has filtered its items."""
+    run = use.call.statement_at(use.end - 1)
+    if run and use.site.kind in ("choice", "comprehension"):
+        is_choice = use.site.kind == "choice"
+        tests = (
+            it for label, it in use.operands if label == "test" or (is_choice and it != use.chosen)
+        )
+        yield from _evaluated(tests, run.place)
+
+
+def _items_of(source: Source, at: Moment) -> list[Source]:
+    contents = contents_of(at.process, source.value, at.place)
+    if contents is None:
+        return []
+    slots = contents.slots if contents.is_sequence else [it for _, it in contents.pairs.values()]
+    ends = slots[:_ITEMS_AT_EACH_END] + slots[_ITEMS_AT_EACH_END:][-_ITEMS_AT_EACH_END:]
+    return list(map(contents.shown, ends))
+
+
+def _called_back(use: Use) -> list[Call]:
+    """What a function that is not recorded returns may rest on the callbacks that it has made."""
+    if use.event is None:
+        return []
+    callees = use.call.callees(range(use.begin, use.end), backward=True)
+    return list(itertools.islice(callees, _RUNS_OF_A_SITE))

@@ -1,0 +1,138 @@
+"""What the text of a question stands for: a path, a part of a line, an object or a stretch."""
+
+import ast
+import contextlib
+import re
+from dataclasses import dataclass
+
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.recording.flow.conditions import following
+from dbgtui.session.recording.flow.paths import NoSuchPathError, Slot, find_path, is_path
+from dbgtui.session.recording.flow.pieces import text_of
+from dbgtui.session.recording.flow.trace import source_at_birth
+from dbgtui.session.recording.run.events import Moment
+from dbgtui.session.recording.run.sites import STATEMENTS, WRITES
+from dbgtui.session.recording.state.copies import Copy, first_copy, key_of
+from dbgtui.session.recording.state.heap import contents_of
+from dbgtui.session.recording.state.sources import UNSEEN, Source
+from dbgtui.session.recording.state.uses import Use
+from dbgtui.session.recording.state.variables import Variable
+
+_OBJECT = re.compile(r"#([0-9]{1,9})")
+_STRETCH = re.compile(r"(.+)\[\s*(-?[0-9]{1,9})?\s*:\s*(-?[0-9]{1,9})?\s*\]")
+_NO_EXPRESSIONS = (*STATEMENTS, *WRITES, "function", "cells", "look", "store", "remove", "return")
+
+
+@dataclass(frozen=True)
+class Subject:
+    source: Source
+    at: Moment
+    place: Variable | Slot | None = None
+    piece: range | None = None
+
+
+@dataclass(frozen=True)
+class Missing:
+    """An item or a key that a container lacks."""
+
+    holder: Subject
+    key: object
+
+
+def object_named(at: Moment, text: str) -> Copy | None:
+    """None unless the text is a number such as `#6`."""
+    if not (match := _OBJECT.fullmatch(text.strip())):
+        return None
+    if birth := first_copy(at.process, int(match[1]), at.process.log.end):
+        return birth
+    raise DebugError(
+        f"There is no object {match[0]}; take a number from a value, as in <Order #6>."
+    )
+
+
+def subject_of(at: Moment, text: str) -> Subject | Missing:
+    text = text.strip()
+    if birth := object_named(at, text):
+        return Subject(source_at_birth(birth) or Source.unknown(UNSEEN, birth.value), at)
+    try:
+        if is_path(text) and not _STRETCH.fullmatch(text):
+            return _at_path(at, text)
+    except NoSuchPathError:
+        if found := _evaluated(at, text):
+            return found
+        raise
+    if found_here := _missing_in(at, text) or _evaluated(at, text) or _stretch(at, text):
+        return found_here
+    raise DebugError(
+        f"{at.call.name} has not worked out {text} by then. The past runs no code, so name a "
+        "variable, a path such as order.rows[0], or a part of a line as it is written there."
+    )
+
+
+def _at_path(at: Moment, path: str) -> Subject | Missing:
+    found = find_path(at, path)
+    if found.source:
+        return Subject(found.source, at, found.place)
+    if isinstance(found.place, Slot) and not found.place.is_attribute:
+        holder = subject_of(at, path[: path.rindex("[")])
+        if isinstance(holder, Subject):
+            return Missing(holder, found.place.key)
+    raise NoSuchPathError(f"There was no {path} then; check the name, or ask at another position.")
+
+
+def _missing_in(at: Moment, text: str) -> Missing | None:
+    """`3 in result` asks where the 3 was lost, if it is not there."""
+    with contextlib.suppress(SyntaxError, ValueError, TypeError, RecursionError, DebugError):
+        match ast.parse(text, mode="eval").body:
+            case ast.Compare(item, [ast.In() | ast.NotIn()], [whole]):
+                holder = subject_of(at, ast.unparse(whole))
+                contents = isinstance(holder, Subject) and contents_of(
+                    at.process, holder.source.value, at.place
+                )
+                key = _key_for(at, item)
+                if (
+                    contents
+                    and isinstance(holder, Subject)
+                    and all(contents.key_of(it.value) != key for it in contents.items())
+                ):
+                    return Missing(holder, key)
+    return None
+
+
+def _key_for(at: Moment, item: ast.expr) -> object:
+    with contextlib.suppress(ValueError):
+        return ast.literal_eval(item)
+    source = find_path(at, ast.unparse(item)).source
+    return key_of(at.process, source and source.value, at.place)
+
+
+def _evaluated(at: Moment, text: str) -> Subject | None:
+    """Finds the call's last evaluation of an expression, up to the end of its current statement."""
+    call, wanted = at.call, _without_spaces(text)
+    run = at.statement
+    after = run and following(run)
+    end = after.place if after else max(at.place, call.span.stop)
+    sites = call.function.file.sites_in(call.function)
+    fitting = [
+        Use(site, call, end)
+        for site in sites
+        if site.kind not in _NO_EXPRESSIONS and _without_spaces(site.text) == wanted
+    ]
+    use = max(fitting, key=lambda each: each.place, default=None)
+    return Subject(Source.of(use), Moment(call, use.end + 1)) if use and use.place >= 0 else None
+
+
+def _without_spaces(code: str) -> str:
+    with contextlib.suppress(SyntaxError, ValueError, RecursionError):
+        return ast.unparse(ast.parse(f"({code})", mode="eval"))
+    return "".join(code.split())
+
+
+def _stretch(at: Moment, text: str) -> Subject | None:
+    match = _STRETCH.fullmatch(text)
+    whole = match and subject_of(at, match[1])
+    if match and isinstance(whole, Subject) and (string := text_of(whole.source.value)):
+        bounds = (int(each) if each else None for each in match.groups()[1:])
+        if piece := range(len(string))[slice(*bounds)]:
+            return Subject(whole.source, whole.at, whole.place, piece)
+    return None

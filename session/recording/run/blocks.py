@@ -1,0 +1,145 @@
+"""How a function's statements are nested, and so which of them decide whether another runs.
+
+It goes by indentation, since our own Python may be too old to parse the recorded source.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import final
+
+from dbgtui.session.recording.run.sites import STATEMENTS, Site
+
+_KEYWORD = re.compile(r"(?:async\s+)?(\w*)")
+_CLAUSE = re.compile(r"(\s*)(else|except|finally|case)\b")
+_LOOPS = ("for", "while")
+
+
+@final
+@dataclass(eq=False)
+class Statement:
+    site: Site
+    keyword: str
+    """Its first word."""
+    parent: "Statement | None" = None
+    clause: str = ""
+    """The keyword of its parent's clause that it stands in. It is empty for the first block."""
+    earlier: "Statement | None" = None
+    """The one before it in the same block."""
+    inner: list["Statement"] = field(default_factory=list)
+
+    @property
+    def is_conditional(self) -> bool:
+        return self.site.kind != "statement"
+
+    @property
+    def opens(self) -> str:
+        """The keyword of its clauses that are indented further than itself."""
+        return "case" if self.keyword == "match" else ""
+
+    @property
+    def is_jump(self) -> bool:
+        return self.keyword in ("return", "raise", "break", "continue")
+
+    def and_parents(self) -> Iterator["Statement"]:
+        statement: Statement | None = self
+        while statement:
+            yield statement
+            statement = statement.parent
+
+    def holds(self, other: "Statement") -> bool:
+        return self in other.and_parents()
+
+    def first_of_block(self) -> "Statement":
+        first = self
+        while first.earlier:
+            first = first.earlier
+        return first
+
+    def way_here(self) -> Iterator["Statement"]:
+        """Yields what has to be passed or entered on the way to it, the nearest first."""
+        step = self.earlier or self.parent
+        while step:
+            yield step
+            step = step.earlier or step.parent
+
+    @cached_property
+    def exits(self) -> list["Statement"]:
+        """The jumps in it that can lead past what follows it."""
+        if self.is_jump:
+            return [self]
+        return [
+            jump
+            for inner in self.inner
+            for jump in inner.exits
+            if jump.keyword in ("return", "raise") or self.keyword not in _LOOPS or inner.clause
+        ]
+
+    @cached_property
+    def guards(self) -> dict[Site, "Statement | None"]:
+        """The tests and loops of which the last to run has let it run. With each comes the jump
+        that it could have led to, unless it has the statement in its own block."""
+        found: dict[Site, Statement | None] = {}
+        for step in self.way_here():
+            if step.holds(self):
+                if step.is_conditional:
+                    return found | {step.site: None}
+                continue
+            for jump in step.exits:
+                around = [it for it in jump.and_parents() if it.site.kind == "test"]
+                found |= {it.site: jump for it in around if step.holds(it)}
+        return found
+
+    @property
+    def catcher(self) -> "Statement | None":
+        """The `try` whose handler it stands in, unless a test stands between."""
+        for step in self.and_parents():
+            if step.clause == "except":
+                return step.parent
+            if step.parent and step.parent.is_conditional:
+                break
+        return None
+
+
+def statement_of(site: Site) -> Statement | None:
+    """None in a lambda or a generator expression, which has no statements."""
+    function, known = site.function, site.file.derived
+    if function not in known:
+        known[function] = _nested(function)
+    return known[function].get(site.statement)  # type: ignore[no-any-return]
+
+
+def _nested(function: Site) -> dict[Site, Statement]:
+    lines = function.file.lines
+    sites = [it for it in function.file.sites_in(function) if it.kind in STATEMENTS]
+    found: dict[Site, Statement] = {}
+    around: list[Statement] = []
+    top = Statement(function, "")
+    last_line = 0
+    for site in sorted(sites, key=lambda each: list(each.span[:2])):
+        word = _KEYWORD.match(site.text)
+        own, column = Statement(site, word[1] if word else ""), site.span[1]
+        while around and around[-1].site.span[1] >= column + (own.keyword == "elif"):
+            around.pop()
+        parent = around[-1] if around else top
+        own.parent = None if parent is top else parent
+        first = parent.site.line if not parent.inner else last_line
+        clauses = (_CLAUSE.match(line) for line in lines[first : site.line])
+        opened = [
+            it[2]
+            for it in clauses
+            if it and (len(it[1]) == parent.site.span[1] or it[2] == parent.opens)
+        ]
+        if own.keyword == "elif":
+            own.clause = "else"
+        elif opened and own.parent:
+            own.clause = opened[-1]
+        elif parent.inner:
+            own.earlier = parent.inner[-1]
+            own.clause = own.earlier.clause
+        parent.inner.append(own)
+        found[site], last_line = own, site.line
+        if site.span[3] < 0:
+            around.append(own)
+    return found
