@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from dbgtui.app.styles import Span
 from dbgtui.session.base.model import Frame, Variable
+from dbgtui.session.base.text import visible
 
 _NAME = re.compile(r"[^\W\d]\w*")
 _OWNERS = re.compile(r"(?:[^\W\d]\w*(?:\[[\w'\"-]+\])*(?:\.|->))*$")
@@ -44,6 +45,21 @@ def names_in(spans: Sequence[Span]) -> list[Name]:
         if not text[:start].endswith((".", "->")):
             names.append(Name(name.start(), name.end(), text[start : name.end()]))
     return names
+
+
+def columns_of(span: Sequence[int], line: int, lines: Sequence[str]) -> list[tuple[int, int]]:
+    """Returns what a span covers of a line as it is drawn. A span counts bytes of UTF-8, and one
+    that ends at -1 takes the rest of its line."""
+    first, start, last, end = span
+    if not first <= line <= last:
+        return []
+    text = lines[line - 1].encode(errors="replace")
+    start = start if line == first else len(text) - len(text.lstrip())
+    end = end if line == last and end >= 0 else len(text)
+    left, right = (
+        len(visible(text[:it].decode(errors="replace").expandtabs(4))) for it in (start, end)
+    )
+    return [(left, right)]
 
 
 def inline_values(

@@ -92,6 +92,7 @@ class TextStyles:
             "comment": style("foreground", 0.55 if theme.dark else 0.7, italic=True),
             "operator": style("secondary", 0.85),
             "match": badge("warning"),
+            "marked": badge("primary"),
             "stopped": badge("warning"),
             "running": badge("success"),
             "failed": badge("error"),

@@ -14,6 +14,7 @@ import tarfile
 import time
 import tomllib
 from pathlib import Path
+from statistics import median
 
 from harness import TOOLS, installed, judge, table
 
@@ -75,7 +76,9 @@ def faulty_lines(bug, folder):
     ]
     for start, count, lines in _HUNK.findall(diff):
         start, count = int(start), int(count or 1)
-        is_in_text = any(start in it and start + max(count - 1, 0) + (not count) in it for it in texts)
+        is_in_text = any(
+            start in it and start + max(count - 1, 0) + (not count) in it for it in texts
+        )
         if is_in_text or all(map(_NO_CODE.fullmatch, lines.splitlines())):
             continue
         old = range(start, start + count) if count else range(start, start + 2)
@@ -111,7 +114,7 @@ def ochiai_rank(bug, lines, suspicion):
 
 
 async def at_the_failure(bug, folder, session):
-    """Runs the test's file, recorded, and returns a caller of tools and the reply at the failure."""
+    """Runs the test's file, recorded, and returns the reply at the failure."""
     host = ToolHost(session)
 
     async def call(tool, **arguments):
@@ -132,14 +135,14 @@ async def at_the_failure(bug, folder, session):
     control = session.control
     while control.state.is_live and not (control.stop and control.stop.test == bug["test"]):
         reply = await call("continue" if control.stop else "wait", timeout=50)
-    return call, reply
+    return reply
 
 
 async def ranks_of(bug, shows_replies):
     folder = check_out(bug)
     lines, session = faulty_lines(bug, folder), build_session(Settings(), folder, folder)
     try:
-        call, reply = await at_the_failure(bug, folder, session)
+        reply = await at_the_failure(bug, folder, session)
         reply, stop = reply.partition("\noutput:")[0], session.control.stop
         began = time.perf_counter()
         await session.past.causes(session.inspector.selected())
@@ -151,7 +154,18 @@ async def ranks_of(bug, shows_replies):
     if shows_replies:
         print("==", bug["repository"], bug["fix"][:8], sorted(lines), "\n" + reply)
     listed = reply.partition("\nlikeliest causes")[2].splitlines()[1:]
-    return names_the_cause(bug, lines, reply), rank_in(bug, lines, listed), ochiai, seconds, len(reply)
+    return (
+        names_the_cause(bug, lines, reply),
+        rank_in(bug, lines, listed),
+        ochiai,
+        seconds,
+        len(reply),
+    )
+
+
+def share(hits):
+    hits = list(map(bool, hits))
+    return f"{sum(hits)} ({sum(hits) / len(hits):.0%})"
 
 
 async def measure(halves=("tuning", "unseen"), shows_replies=False):
@@ -159,14 +173,11 @@ async def measure(halves=("tuning", "unseen"), shows_replies=False):
     for half in halves:
         found = [await ranks_of(it, shows_replies) for it in BUGS if it["half"] == half]
         named, ours, ochiai, seconds, sizes = zip(*found, strict=True)
-
-        def share(hits, total=len(found)):
-            return f"{(count := sum(map(bool, hits)))} ({count / total:.0%})"
-
-        tops = (share(it and it <= n for it in ranks) for ranks in (ours, ochiai) for n in (5, 15))
-        middle = len(found) // 2
-        rows.append([half, len(found), share(named), *tops, f"{sorted(seconds)[middle]:.1f} s, at most {max(seconds):.1f}", f"{sorted(sizes)[middle]:,}"])
+        tops = [share(it and it <= n for it in ranks) for ranks in (ours, ochiai) for n in (5, 15)]
+        times = f"{median(seconds):.1f} s, at most {max(seconds):.1f}"
+        rows.append([half, len(found), share(named), *tops, times, f"{median(sizes):,.0f}"])
         if half == "unseen":
-            judge("the reply at a failure names the cause of 60% of the unseen bugs", sum(named) >= 0.6 * len(found))
+            target = "the reply at a failure names the cause of 60% of the unseen bugs"
+            judge(target, sum(named) >= 0.6 * len(found))
     heads = ["the reply names it", "in its top 5", "top 15", "Ochiai's top 5", "top 15"]
     table(["half", "bugs", *heads, "time", "characters"], *rows)

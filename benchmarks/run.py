@@ -14,6 +14,7 @@ import agent
 import endurance
 import engine
 import harness
+import history_bugs
 import person
 import real_bugs
 import recording
@@ -27,6 +28,7 @@ PARTS = {
     "long": recording.long_run,
     "deep": recording.deep_run,
     "bugs": real_bugs.measure,
+    "causes": history_bugs.measure,
     "agent": agent.job,
     "trace": agent.trace,
     "adapters": adapters.compare,

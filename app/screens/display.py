@@ -7,7 +7,6 @@ from typing import Literal
 from textual.widget import Widget
 
 from dbgtui.app import real_terminal
-from dbgtui.app.screens.answer import AnswerScreen
 from dbgtui.app.screens.confirm import ConfirmScreen
 from dbgtui.app.screens.form import FormScreen
 from dbgtui.app.screens.help import HelpScreen
@@ -18,14 +17,16 @@ from dbgtui.app.screens.timeline import TimelineScreen
 from dbgtui.app.screens.viewer import ViewerScreen
 from dbgtui.app.widgets.disassembly import Disassembly
 from dbgtui.app.widgets.memory import MemoryView
+from dbgtui.app.widgets.output import OutputLog
 from dbgtui.app.widgets.question import QuestionBox
 from dbgtui.app.widgets.registers import RegisterList
-from dbgtui.app.widgets.rows import CommandRequested
+from dbgtui.app.widgets.variables import VariableTree
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.configurations.inputs import InputPrompt
 from dbgtui.session.gate.permissions import PermissionRequest
 from dbgtui.session.inspection.tables import Table
 from dbgtui.session.past.rows import Row
+from dbgtui.session.past.why_question import WhyQuestion
 from dbgtui.session.source.locations import Address, Line
 
 _PANES = {
@@ -61,6 +62,12 @@ class ScreenDisplay:
     def question(self) -> PermissionRequest | None:
         return self._screen.query_one(QuestionBox).shown
 
+    @property
+    def pointed_at(self) -> WhyQuestion | None:
+        focused = self._screen.focused
+        pane = focused if isinstance(focused, VariableTree | OutputLog) else self._screen.source
+        return pane.question
+
     def show_source(self, place: Line) -> None:
         self._screen.remove_class("-no-source")
         self._screen.source.show(place)
@@ -80,11 +87,8 @@ class ScreenDisplay:
         self._screen.app.push_screen(TableScreen(self._session, heading, table))
 
     def show_answer(self, heading: str, rows: Sequence[Row]) -> None:
-        def go_to(position: str | None) -> None:
-            if position:
-                self._screen.post_message(CommandRequested(f":goto {position}"))
-
-        self._screen.app.push_screen(AnswerScreen(self._session, heading, rows), go_to)
+        self._screen.answer.open(heading, rows)
+        self._screen.reveal(self._screen.answer.rows)
 
     def show_help(self) -> None:
         self._screen.app.push_screen(HelpScreen(self._screen.keys))

@@ -4,9 +4,12 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 from textual.screen import Screen
 from textual.widget import Widget
+from textual.widgets import Input
 
 from dbgtui.app.keymap import Keys
 from dbgtui.app.widgets.activity import ActivityLog
+from dbgtui.app.widgets.answer import AnswerRows
+from dbgtui.app.widgets.answer_pane import AnswerPane
 from dbgtui.app.widgets.breakpoints import BreakpointList
 from dbgtui.app.widgets.console_pane import ConsolePane
 from dbgtui.app.widgets.disassembly import Disassembly
@@ -25,6 +28,8 @@ from dbgtui.app.widgets.variables import VariableTree
 from dbgtui.session.base.text import visible
 from dbgtui.session.session import Session
 
+_Searchable = SourceView | OutputLog | VariableTree | AnswerRows
+
 
 class PaneLayout(Screen[None]):
     AUTO_FOCUS = "SourceView"
@@ -38,10 +43,11 @@ class PaneLayout(Screen[None]):
         self.session = session
         self.keys = keys
         self.source = SourceView(session)
+        self.answer = AnswerPane(session, self.source)
         self.console = console
         self.program_input = Prompt("❯", "i types to the program", id="input")
         self._search = Prompt("/", "text to find; Enter then finds the next", id="search")
-        self._searched: SourceView | OutputLog | VariableTree = self.source
+        self._searched: _Searchable = self.source
 
     def compose(self) -> ComposeResult:
         session = self.session
@@ -61,6 +67,7 @@ class PaneLayout(Screen[None]):
                 yield ThreadList(session)
                 yield BreakpointList(session)
                 yield ActivityLog(session)
+        yield self.answer
         with Vertical(id="bottom"):
             yield self._search
             yield QuestionBox(session)
@@ -81,7 +88,7 @@ class PaneLayout(Screen[None]):
             group.set_class(all(each.has_class("-hidden") for each in group.children), "-hidden")
 
     def search(self, text: str) -> None:
-        if isinstance(self.focused, SourceView | OutputLog | VariableTree):
+        if isinstance(self.focused, _Searchable):
             self._searched = self.focused
         elif self.focused is not self._search.field:
             self._searched = self.source
@@ -103,9 +110,22 @@ class PaneLayout(Screen[None]):
         index = chain.index(self.focused) if self.focused in chain else -1
         return self.set_focus(chain[(index + direction) % len(chain)], scroll_visible=False)
 
+    async def action_escape(self) -> None:
+        """Escape leaves one thing at a time: a search or a prompt first, and then an answer."""
+        rows, is_searching = self.answer.rows, self.focused is self._search.field
+        if self.answer.is_open and self._searched is rows and (is_searching or rows.sought):
+            self.action_back()
+            self.reveal(rows)
+        elif self.answer.is_open and not isinstance(self.focused, Input):
+            self.action_back()
+            await self.answer.leave()
+        else:
+            self.action_back()
+
     def action_back(self) -> None:
         self._search.display = False
-        for pane in (self.source, self.query_one(OutputLog), self.query_one(VariableTree)):
+        lists = self.query_one(OutputLog), self.query_one(VariableTree), self.answer.rows
+        for pane in (self.source, *lists):
             if pane.sought:
                 pane.sought = ""
                 pane.fall_behind()

@@ -34,7 +34,7 @@ _PATIENCE_SECONDS = 0.3
 class MainScreen(PaneLayout):
     COMMANDS = {CommandProvider}
     BINDINGS = [
-        Binding("escape", "back", priority=True),
+        Binding("escape", "escape", priority=True),
         Binding("tab", "cycle(1)", priority=True),
         Binding("shift+tab", "cycle(-1)", priority=True),
         Binding("ctrl+c", "break_in", priority=True),

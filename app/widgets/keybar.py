@@ -6,6 +6,7 @@ from textual.strip import Strip
 from dbgtui.app.keymap import Keys
 from dbgtui.app.styles import Span
 from dbgtui.app.widgets.session_widget import SessionWidget
+from dbgtui.session.base.events import ActivityChanged, StateChanged
 from dbgtui.session.commands.table import COMMANDS, key_name
 from dbgtui.session.session import Session
 
@@ -14,8 +15,12 @@ _ALWAYS_SHOWN = 2
 
 
 class KeyBar(SessionWidget):
+    FOLLOWS = (StateChanged, ActivityChanged)
+    IS_MINOR = True
+
     def __init__(self, session: Session, keys: Keys) -> None:
         super().__init__(session)
+        self._keys = keys
         self._general = [
             (key_name(keys[name][0]), command.label)
             for name, command in COMMANDS.items()
@@ -25,8 +30,15 @@ class KeyBar(SessionWidget):
     def on_mount(self) -> None:
         self.watch(self.screen, "focused", self.fall_behind)
 
+    @property
+    def _questions(self) -> list[tuple[str, str]]:
+        run, past = self.session.control.run, self.session.past
+        offered = [("why", "Why")] if run and (run.recorded or run.backend.can_record) else []
+        offered += [("answer", "Agent's why")] if past.agents_answer else []
+        return [(key_name(self._keys[it][0]), label) for it, label in offered if self._keys[it]]
+
     def line(self, y: int) -> Strip:
-        hints = [*getattr(self.screen.focused, "HINTS", ()), *self._general]
+        hints = [*getattr(self.screen.focused, "HINTS", ()), *self._questions, *self._general]
         width = self.size.width
         while len(hints) > _ALWAYS_SHOWN and sum(cell_len(k + v) + 3 for k, v in hints) > width:
             del hints[-_ALWAYS_SHOWN - 1]

@@ -12,6 +12,7 @@ from dbgtui.app.styles import Span
 from dbgtui.app.widgets.rows import Log, WideRows
 from dbgtui.app.widgets.session_widget import subtitle
 from dbgtui.session.base.events import Event, OutputAdded, StateChanged
+from dbgtui.session.past.why_question import WhyQuestion
 from dbgtui.session.session import Session
 
 _NARROWEST = 40
@@ -23,8 +24,13 @@ class OutputLog(Log, WideRows):
     FOLLOWS = (OutputAdded,)
     REST_SECONDS = 1 / 15
     HINTS = [("/", "Search"), ("i", "Type"), ("F", "Full screen")]
-    BINDINGS = [Binding("enter", "find_next", "Next match", show=False)]
-    _found = -1
+    BINDINGS = [
+        Binding("enter", "find_next", "Next match", show=False),
+        Binding("up,k", "move(-1)", "Previous line", show=False, priority=True),
+        Binding("down,j", "move(1)", "Next line", show=False, priority=True),
+    ]
+    _chosen = -1
+    """The line that was found or moved to, counted from the start of all output."""
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -44,11 +50,37 @@ class OutputLog(Log, WideRows):
 
     def search(self, text: str) -> bool:
         output = self._output
-        found = self.next_match(text, self._found, lambda index: output.plain(output.first + index))
+        after = max(self._chosen - output.first, -1)
+        found = self.next_match(text, after, lambda index: output.plain(output.first + index))
         if found is not None:
-            self._found = found
+            self._chosen = output.first + found
             self.scroll_to_row(found - self.page_size.height // 2)
         return found is not None
+
+    @property
+    def _cursor(self) -> int:
+        """Until the person has chosen a line, the cursor is on the last one in sight."""
+        top = self.scroll_offset.y
+        in_sight = range(top, min(top + self.page_size.height, self.row_count))
+        chosen = self._chosen - self._output.first
+        return chosen if chosen in in_sight else in_sight.stop - 1
+
+    def action_move(self, lines: int) -> None:
+        index = max(0, min(self._cursor + lines, self.row_count - 1))
+        self._chosen = self._output.first + index
+        self.scroll_to_row(min(index, max(self.scroll_offset.y, index - self.page_size.height + 1)))
+        self.redraw()
+
+    @property
+    def question(self) -> WhyQuestion | None:
+        output = self._output
+        line = output.first + self._cursor
+        text = output.plain(line).strip() if output.first <= line < output.end else ""
+        later = sum(output.plain(each).count(text) for each in range(line + 1, output.end))
+        return WhyQuestion(output=text, later_copies=later) if text else None
+
+    def background_of(self, index: int) -> str:
+        return "cursor wash" if self.has_focus and index == self._cursor else "paper"
 
     def action_find_next(self) -> None:
         if self.sought:
@@ -69,7 +101,9 @@ class OutputLog(Log, WideRows):
         return self.with_matches(spans)
 
     def line(self, y: int) -> Strip:
-        key = self.scroll_offset.y, self.page_size, self.sought, self._found, self.text_styles
+        key: tuple[object, ...]
+        key = self.scroll_offset.y, self.page_size, self.sought, self._chosen, self.text_styles
+        key += (self.has_focus,)
         if key != self._page[0]:
             self._page = key, self._wrapped()
         rows, width = self._page[1], self.page_size.width
@@ -84,12 +118,13 @@ class OutputLog(Log, WideRows):
         rows: list[Strip] = []
         kept_until = None
         for index in range(top, min(top + height, count)):
-            strip = self.text_styles.strip(self.row(index))
+            strip = self.text_styles.strip(self.row(index), self.background_of(index))
             starts = range(0, strip.cell_length or 1, max(width - 1, 1))
             rows += [strip.crop(start, start + starts.step) for start in starts]
-            if kept_until is None and (
-                index == count - 1 or (self.sought and index == self._found)
-            ):
+            is_chosen = (
+                self.sought or self.has_focus
+            ) and self._output.first + index == self._chosen
+            if kept_until is None and (index == count - 1 or is_chosen):
                 kept_until = len(rows)
         return rows[max((kept_until or 0) - height, 0) :]
 

@@ -10,7 +10,7 @@ from textual.strip import Strip
 
 from dbgtui.app.highlight import Highlighter
 from dbgtui.app.line_counts import LineCounts
-from dbgtui.app.source_names import Name, inline_values, names_in
+from dbgtui.app.source_names import Name, columns_of, inline_values, names_in
 from dbgtui.app.styles import Span, restyled
 from dbgtui.app.widgets.breakpoints import marker_of
 from dbgtui.app.widgets.rows import CommandRequested, CursorRows, WideRows
@@ -26,6 +26,8 @@ from dbgtui.session.base.events import (
 )
 from dbgtui.session.base.model import Frame
 from dbgtui.session.inspection.viewpoint import Viewpoint
+from dbgtui.session.past.why_question import WhyQuestion
+from dbgtui.session.recording.run.sites import Site
 from dbgtui.session.session import Session
 from dbgtui.session.source.locations import Line
 from dbgtui.session.source.sources import absence_of
@@ -63,6 +65,7 @@ class SourceView(CursorRows, WideRows):
         self._values: dict[int, str] = {}
         self._chosen: tuple[int, Name] | None = None
         """The one under the cursor, with its row."""
+        self._marked: Site | None = None
         self._text_shown: Viewpoint | None = None
         self._program: str | None = None
         self._counts = LineCounts({})
@@ -71,6 +74,18 @@ class SourceView(CursorRows, WideRows):
     def cursor_line(self) -> Line | None:
         is_file = self.path is not None and self.path.is_absolute()
         return Line(self.path, self.cursor + 1) if self.path and is_file else None
+
+    @property
+    def question(self) -> WhyQuestion | None:
+        name = self._pointed.expression if self._pointed else None
+        return WhyQuestion(name, self.cursor_line) if self.cursor_line else None
+
+    def mark(self, site: Site | None) -> None:
+        """Shows the expression that an answer's row is about, until the next move."""
+        self._marked = site
+        if site:
+            self.show(Line(site.path, site.line))
+        self.redraw()
 
     async def catch_up(self) -> None:
         self.follow()
@@ -102,7 +117,7 @@ class SourceView(CursorRows, WideRows):
         at, before = self.session.inspector.selection, self._at
         self._at, run = at, self.session.control.run
         if at != before:
-            self._values = {}
+            self._values, self._marked, self._chosen = {}, None, None
         program = run.launch.title if run else None
         if at and at == before and self._was_reloaded():
             self.show(Line(at.frame.path or Path(), self.cursor + 1))
@@ -269,6 +284,8 @@ class SourceView(CursorRows, WideRows):
         code = self.with_matches(spans if is_here else self._counts.dimmed(index + 1, spans))
         if index == self.cursor and (name := self._pointed):
             code = restyled(code, [(name.start, name.end)], "pointed")
+        if self._marked and self._marked.path == self.path:
+            code = restyled(code, columns_of(self._marked.span, index + 1, self._lines), "marked")
         remark = self._notes.get(index)
         if highlighter.needs_catching_up():
             self.run_worker(self._correct_colours(highlighter))

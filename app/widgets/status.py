@@ -59,6 +59,7 @@ class StatusLine(SessionWidget):
         state: Span = (f" {control.state.upper()} ", badge)
         if stop and stop.position is not None:
             state = (" THE PAST ", "past")
+            details += [(" · the program runs on", "muted")] if run and run.state.is_moving else []
         recording = self.session.past.recording
         self._recorded = f"  rec {size_text(recording.size)}" if recording else ""
         self._state = [state, (" ", "plain"), *details]

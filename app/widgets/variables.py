@@ -16,6 +16,7 @@ from dbgtui.session.base.events import SelectionChanged, StateChanged, ValuesCha
 from dbgtui.session.base.text import visible
 from dbgtui.session.execution.snapshot import Value
 from dbgtui.session.inspection.viewpoint import Viewpoint
+from dbgtui.session.past.why_question import WhyQuestion
 from dbgtui.session.session import Session
 
 _LONGEST_DRAFT = 200
@@ -40,7 +41,6 @@ class VariableTree(CursorRows):
         Binding("y", "run('copy')", "Copy", priority=True),
         Binding("P", "copy_path", "Copy its path", priority=True),
         Binding("D", "run('diff')", "Compare it with when you last did", priority=True),
-        Binding("W", "run('why')", "Why it is so, on a recorded run", priority=True),
         Binding("C", "run('history')", "Its changes, on a recorded run", priority=True),
         Binding("H", "hex", "Hex", priority=True),
         Binding("x,delete", "unwatch", "Unwatch", priority=True),
@@ -63,6 +63,11 @@ class VariableTree(CursorRows):
         """The variable under the cursor, once the person has put it on one."""
         rows = (row for row in self._rows if row.key == self._pointed)
         return next((row.value for row in rows), None)
+
+    @property
+    def question(self) -> WhyQuestion | None:
+        has_value = self._rows and self._rows[self.cursor].value
+        return WhyQuestion(self._path_of(self._rows[self.cursor])) if has_value else None
 
     def move_cursor(self, index: int) -> None:
         super().move_cursor(index)

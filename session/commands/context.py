@@ -13,6 +13,7 @@ from dbgtui.session.configurations.inputs import InputPrompt
 from dbgtui.session.gate.permissions import PermissionRequest
 from dbgtui.session.inspection.tables import Table
 from dbgtui.session.past.rows import Row
+from dbgtui.session.past.why_question import WhyQuestion
 from dbgtui.session.session import Session
 from dbgtui.session.source.locations import Address, Line, Location
 
@@ -30,6 +31,10 @@ class Display(Protocol):
     @property
     def question(self) -> PermissionRequest | None:
         """The agent's question that is on the screen."""
+
+    @property
+    def pointed_at(self) -> WhyQuestion | None:
+        """The name, the line or the output that the cursor is on."""
 
     def show_source(self, place: Line) -> None: ...
 

@@ -1,27 +1,55 @@
 """The commands that ask a recording, and that move through it."""
 
 import functools
+import re
 from collections.abc import Awaitable, Callable
 
+from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.files import expanded
 from dbgtui.session.base.model import PERSON, Move
 from dbgtui.session.commands import running
 from dbgtui.session.commands.context import CommandContext
+from dbgtui.session.commands.recording_again import record_again
 from dbgtui.session.past.call_filter import CallFilter
 from dbgtui.session.past.why_question import WhyQuestion
+from dbgtui.session.source.locations import Line
 
 Handler = Callable[[CommandContext, str], Awaitable[str | None]]
+
+_QUESTION = re.compile(
+    r"""(?: (?P<quote>["'])(?P<output>.+)(?P=quote)
+          | (?P<line>[0-9]+ | [^\[(]+\.\w+:(?:[0-9]+|/.+/))
+          | (?P<path>.+?)
+        ) (?:\s+(?P<at>@[0-9,]+))?""",
+    re.VERBOSE | re.DOTALL,
+)
+
+
+async def _has_recorded_again(context: CommandContext) -> bool:
+    """Offers to, and returns whether the recorded run has got to where the person was."""
+    session = context.session
+    if not await context.display.confirm(
+        "This run is not recorded. Run it again to here, and record?"
+    ):
+        return False
+    if not await record_again(session):
+        raise DebugError(
+            "The run is recorded now, and is not where you were; go there and ask again."
+        )
+    return True
+
+
+def _lacks_recording(context: CommandContext) -> bool:
+    run = context.session.control.run
+    return run is not None and not run.recorded and run.backend.can_record
 
 
 def _offering_to_record(handler: Handler) -> Handler:
     @functools.wraps(handler)
     async def handle(context: CommandContext, text: str) -> str | None:
-        run = context.session.control.run
-        if run is None or run.recorded or not run.backend.can_record:
-            return await handler(context, text)
-        if await context.display.confirm("This run is not recorded. Restart it, and record?"):
-            await record(context, "")
-        return None
+        if _lacks_recording(context) and not await _has_recorded_again(context):
+            return None
+        return await handler(context, text)
 
     return handle
 
@@ -31,24 +59,63 @@ async def record(context: CommandContext, packages: str) -> None:
     await context.session.control.restart(PERSON, None, record=True, **included)
 
 
-@_offering_to_record
-async def why(context: CommandContext, path: str) -> None:
-    session = context.session
-    rows = await session.past.why(PERSON, session.inspector.selection, WhyQuestion(path))
-    context.display.show_answer(f"Why {path}", rows)
+async def why(context: CommandContext, text: str) -> None:
+    session, question = context.session, _question_in(context, text)
+    if _lacks_recording(context) and not await _has_recorded_again(context):
+        return
+    at = session.inspector.selection
+    is_at_frame = (
+        at
+        and at.frame.path
+        and question == WhyQuestion(location=Line(at.frame.path, at.frame.line))
+    )
+    if at and at.stop.is_crash and is_at_frame and (rows := await session.past.causes(at)):
+        context.display.show_answer("Why it failed", rows)
+    else:
+        rows = await session.past.why(PERSON, at, question)
+        context.display.show_answer(f"Why {question.subject(session.sources)}", rows)
+
+
+def _question_in(context: CommandContext, text: str) -> WhyQuestion:
+    if not text:
+        if pointed := context.display.pointed_at:
+            return pointed
+        raise DebugError("Put the cursor on a variable, a line or some output, or name a value.")
+    match = _QUESTION.fullmatch(text)
+    assert match is not None
+    if match["output"]:
+        return WhyQuestion(output=match["output"], at=match["at"])
+    if match["line"]:
+        return WhyQuestion(location=context.location(match["line"]), at=match["at"])
+    return WhyQuestion(match["path"], at=match["at"])
+
+
+async def agents_answer(context: CommandContext, _: str) -> None:
+    if (answer := context.session.past.agents_answer) is None:
+        raise DebugError("No agent has asked why about this run; :why asks for yourself.")
+    context.display.show_answer(*answer)
 
 
 @_offering_to_record
 async def history(context: CommandContext, path: str) -> None:
     session = context.session
     rows = await session.past.history(PERSON, session.inspector.selection, path)
-    context.display.show_answer(f"Every write to {path}", rows)
+    context.display.show_answer(f"The history of {path}", rows)
 
 
 @_offering_to_record
 async def calls(context: CommandContext, text: str) -> None:
     wanted = CallFilter(under=text) if text.startswith("@") else CallFilter(function=text or None)
     context.display.show_answer("Calls", await context.session.past.calls(PERSON, wanted))
+
+
+@_offering_to_record
+async def whole_call(context: CommandContext, position: str) -> None:
+    past = context.session.past
+    position = position or await past.position_of(context.session.inspector.selected())
+    context.display.show_answer(
+        "What the call did", await past.calls(PERSON, CallFilter(at=position))
+    )
 
 
 @_offering_to_record

@@ -65,6 +65,8 @@ class Run:
         self.backend = backend
         self.stop: Stop | None = None
         """The stop that has the focus."""
+        self.last_unstepped: Stop | None = None
+        """The last stop that no step has led to, which a new run can get to by continuing."""
         self.ending: Ending | None = None
         self.recorded: RecordingSource | None = None
         self.first_sources: dict[Path, Sequence[str]] = {}
@@ -296,6 +298,7 @@ class Run:
         stop.snapshot.number = stop.number or next(self._parts.stop_numbers)
         if stop.awaits_focus:
             stop.awaits_focus = False
+            self.last_unstepped = self.last_unstepped if stop.reason is Reason.STEP else stop
             place = self._parts.sources.place_of(stop.frame)
             move = self._parts.gate.conclude_move(
                 self, place if stop.reason is Reason.STEP else f"{stop.cause} at {place}"

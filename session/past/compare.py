@@ -1,113 +1,53 @@
 """What a failing run did that a passing one did not.
 
 The first place where two runs part says little, since they part early over things that do not
-matter. So this looks for conditions that both runs reach, and that go another way in the
-failing one.
+matter. So this looks at statements that both runs reach, and puts first the differences on which
+the failure depends.
 """
 
-import itertools
-from collections import Counter, defaultdict
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from dbgtui.session.base.errors import DebugError
-from dbgtui.session.past.calls import calls_of, error_name, has_failed, is_failure
+from dbgtui.session.past.behaviour import Behaviour
+from dbgtui.session.past.calls import error_name, has_failed, is_failure
+from dbgtui.session.past.failure import Failure
+from dbgtui.session.past.routes import first_or_last
 from dbgtui.session.past.rows import Rows, short
-from dbgtui.session.recording.run.events import Call, Event, Moment, events_in
-from dbgtui.session.recording.run.process import Process
+from dbgtui.session.past.suspicion import where
+from dbgtui.session.past.telling import Teller
+from dbgtui.session.recording.flow.printing import last_to_print
+from dbgtui.session.recording.flow.trails import operands_read_by, trail_from
+from dbgtui.session.recording.run.events import Event, Moment, raising_of
 from dbgtui.session.recording.run.recording import Recording
-from dbgtui.session.recording.run.sites import Site
+from dbgtui.session.recording.run.tests import tests_in
 from dbgtui.session.recording.state.copies import CONTAINERS, copy_of
-from dbgtui.session.recording.state.heap import stored_by
+from dbgtui.session.recording.state.heap import source_written_by
 from dbgtui.session.recording.state.showing import text_at, text_of
-from dbgtui.session.recording.state.uses import Use
 
-_MOST_ROWS = 15
-_MOST_TESTS = 2_000
-_SAMPLE = 30
-_MOST_FAILURES = 1_000
+_MOST_ROWS, _MOST_UNRELATED = 15, 5
+_MOST_TESTS = 1_000
+_MOST_NUMBERS = 60
+_RUNS_OF_A_NUMBER = 5
 _FEW_VALUES = 3
 """An attribute that takes more in the passing run holds data, and a new value of it is no news."""
-
-_Where = tuple[str, str, str, int]
-"""By text and not by line or folder, so that the runs may be of slightly different sources."""
-
-
-class Behaviour:
-    """What some stretches of a recording did. It goes by counts, so their length hardly matters."""
-
-    def __init__(self, recording: Recording, stretches: list[tuple[Process, range]]) -> None:
-        self._recording = recording
-        self._stretches = stretches
-        self._counts: Counter[Site] = Counter()
-        for process, span in stretches:
-            self._counts.update(recording.counts(process, span))
-
-    @classmethod
-    def of_run(cls, recording: Recording) -> "Behaviour":
-        return cls(recording, [(each, range(each.log.end)) for each in recording.processes])
-
-    @classmethod
-    def of_calls(cls, recording: Recording, calls: list[Call]) -> "Behaviour":
-        return cls(recording, [(each.process, each.span) for each in calls])
-
-    def sites(self, kind: str) -> dict[_Where, list[Site]]:
-        found = defaultdict(list)
-        for site in self._counts:
-            if site.kind == kind:
-                found[_where(site)].append(site)
-        return found
-
-    def ways(self, tests: list[Site]) -> set[int]:
-        """The index of each block that a test led to, and -1 if it led to none."""
-        taken = set()
-        for test in tests:
-            counts = [self._counts[way] for way in test.ways]
-            taken |= {index for index, count in enumerate(counts) if count}
-            taken |= {-1} if self._counts[test] > sum(counts) else set()
-        return taken
-
-    def events(self, sites: list[Site]) -> Iterator[Event]:
-        """The latest first."""
-        for process, span in reversed(self._stretches):
-            yield from events_in(process, [it for it in sites if it.file in process.files], span)
-
-    def sample(self, sites: list[Site]) -> list[Event]:
-        return list(itertools.islice(self.events(sites), _SAMPLE))
-
-    def failures(self) -> Iterator[Event]:
-        """The latest first."""
-        found = (events_in(process, None, span) for process, span in reversed(self._stretches))
-        return itertools.islice(itertools.chain.from_iterable(found), _MOST_FAILURES)
-
-
-def _where(site: Site) -> _Where:
-    function = site.function
-    earlier = (it for it in site.file.sites_in(function) if it.kind == site.kind)
-    twins = itertools.takewhile(lambda it: it is not site, earlier)
-    return site.path.name, function.name, site.text, sum(it.text == site.text for it in twins)
 
 
 @dataclass(frozen=True)
 class Difference:
-    rank: int
     event: Event
     text: str
 
 
 def compare(recording: Recording, other: Recording | None, name: str | None, rows: Rows) -> None:
     """`name` is the other recording's, if that was asked for."""
-    is_test = lambda site: site.name.rpartition(".")[2].startswith("test")  # noqa: E731
-    found = calls_of(recording, is_test, recording.span, backward=True)
-    tests = [] if name else list(itertools.islice(found, _MOST_TESTS))
-    failed = [each for each in tests if is_failure(each)]
-    passed = [each for each in tests if each.end and not has_failed(each)]
+    tests = [] if name else [it for process in recording.processes for it in tests_in(process)]
+    failed = [each for each in tests if each.outcome == "failed"][-1:]
+    passed = [each for each in tests if each.outcome == "passed"][-_MOST_TESTS:]
     if failed and passed:
         rows.heading(f"{failed[0].name} against the tests that passed ({len(passed)}):")
-        failing, passing = (
-            Behaviour.of_calls(recording, failed[:1]),
-            Behaviour.of_calls(recording, passed),
-        )
+        failing, passing = (Behaviour.of_tests(recording, each) for each in (failed, passed))
     elif other:
         rows.heading(f"this run against {name or 'the recorded run before it'}:")
         failing, passing = Behaviour.of_run(recording), Behaviour.of_run(other)
@@ -116,75 +56,163 @@ def compare(recording: Recording, other: Recording | None, name: str | None, row
             "There is nothing to compare with; record a run that goes well and then one that "
             "fails, or run tests of which some pass before one fails."
         )
-    differences = [
-        each for look in (_branches, _values, _errors) for each in look(failing, passing)
-    ]
-    # Within a rank the earlier comes first, as a cause precedes its effects.
-    differences.sort(key=lambda it: (it.rank, it.event.position))
-    for each in differences[:_MOST_ROWS]:
-        caller = Moment.after(each.event).caller
-        called_at = caller.statement if caller else None
-        rows.of(
-            each.event, each.text + (f" · from {rows.place(called_at.site)}" if called_at else "")
+    Comparison(failing, passing, Failure(recording, _outcome_of(recording, failing))).tell(rows)
+
+
+def _outcome_of(recording: Recording, failing: Behaviour) -> Moment:
+    """A run that raises nothing is judged by what it has printed last, or else by its end."""
+    escaped = (it for it in failing.failures() if is_failure(it.call) and not it.call.caller)
+    if error := next(escaped, None):
+        raised = raising_of(error)
+        return Moment(raised.call, raised.process.log.end, raised.place)
+    if last := last_to_print(recording) or first_or_last(recording, backward=True):
+        return Moment.after(last)
+    raise DebugError("None of your code has run yet; step or continue first.")
+
+
+class Comparison:
+    def __init__(self, failing: Behaviour, passing: Behaviour, failure: Failure) -> None:
+        self._failing = failing
+        self._passing = passing
+        self._failure = failure
+        self._is_tests_own = failure.suspicion.is_tests_own
+        self._teller = Teller(failure.suspicion)
+
+    def tell(self, rows: Rows) -> None:
+        found = [*self._branches(), *self._attributes(), *self._numbers(), *self._errors()]
+        distinct = {it.event.site.statement: it for it in reversed(found)}
+        differences = [it for it in distinct.values() if not self._is_tests_own(it.event.site)]
+        # Among equals the earlier comes first, as a cause precedes its effects.
+        differences.sort(key=lambda it: (-self._closeness(it), it.event.position))
+        related = [each for each in differences if self._closeness(each)]
+        others = differences[len(related) :][: max(_MOST_UNRELATED - len(related), 0)]
+        for each in [*related[:_MOST_ROWS], *others]:
+            if others and each is others[0]:
+                rows.note("the outcome is not known to depend on these:")
+            caller = Moment.after(each.event).caller
+            called_at = caller and caller.statement
+            whence = f" · from {rows.place(called_at.site)}" if called_at else ""
+            rows.of(each.event, each.text + whence)
+        rows.shorten_repeats(self._teller.long_texts)
+        if not differences:
+            rows.note("no condition went another way, and no value differs more than the input")
+        elif left_out := len(differences) - len(related[:_MOST_ROWS]) - len(others):
+            rows.note(f"… {left_out:,} more, further from the outcome; ask why of a value")
+
+    def _closeness(self, difference: Difference) -> float:
+        site = difference.event.site
+        return max(map(self._failure.closeness, [site, *site.ways]))
+
+    def _operands(self, event: Event) -> str:
+        run = event.call.statement_at(event.place)
+        return self._teller.listed(operands_read_by(run)) if run else ""
+
+    def _with_operands(self, event: Event, text: str) -> Difference:
+        listed = self._operands(event)
+        return Difference(event, f"{text}, with {listed}" if listed else text)
+
+    def _branches(self) -> Iterator[Difference]:
+        failing, known = self._failing, self._passing.sites("test")
+        for place, tests in failing.sites("test").items():
+            usual = self._passing.ways(known.get(place, []))
+            for way in failing.ways(tests) - usual if usual else ():
+                if event := failing.test_that_led(tests, way):
+                    how = f"led to line {event.site.ways[way].line}" if way >= 0 else "was false"
+                    yield self._with_operands(event, f"only here {how}")
+
+    def _attributes(self) -> Iterator[Difference]:
+        known = self._passing.sites("store")
+        for place, sites in self._failing.sites("store").items():
+            if place not in known or not sites[0].name:
+                continue
+            usual = _kinds_stored(self._passing.sample(known[place]))
+            if 0 < len(usual) <= _FEW_VALUES:
+                kinds = _kinds_stored(self._failing.sample(sites)).items()
+                new = (it for kind, it in kinds if kind not in usual and not self._is_input(it))
+                if store := next(new, None):
+                    text = short(text_at(Moment.after(store), source_written_by(store).value))
+                    yield Difference(store, f"{text}, and there {short(', '.join(usual))}")
+
+    def _is_input(self, store: Event) -> bool:
+        """Whether a value was only handed on from the test, or from outside the program."""
+        trail = trail_from(source_written_by(store), Moment.after(store))
+        is_from_test = any(self._is_tests_own(stop.event.site) for stop in trail.stops)
+        return is_from_test or bool(trail.note and not trail.operands)
+
+    def _numbers(self) -> Iterator[Difference]:
+        """Another input gives other numbers everywhere. So a number counts only if its sign is
+        new, or if the same operands have given another result."""
+        pairs = [
+            (sites, known[place])
+            for kind in ("write", "store", "return")
+            for known in [self._passing.sites(kind)]
+            for place, sites in self._failing.sites(kind).items()
+            if place in known and self._failure.closeness(sites[0])
+        ]
+        pairs.sort(key=lambda pair: -self._failure.closeness(pair[0][0]))
+        for sites, known_sites in pairs[:_MOST_NUMBERS]:
+            ours = _numbers_of(self._failing.sample(sites))
+            theirs = _numbers_of(self._passing.sample(known_sites)) if ours else {}
+            new = {event: it for event, it in ours.items() if it not in theirs.values()}
+            if theirs and new and (found := self._of_numbers(new, theirs)):
+                yield found
+
+    def _of_numbers(self, new: dict[Event, float], usual: dict[Event, float]) -> Difference | None:
+        results = {self._operands(it): usual[it] for it in list(usual)[-_RUNS_OF_A_NUMBER:]}
+        for event in reversed(list(new)[-_RUNS_OF_A_NUMBER:]):
+            if (there := results.get(self._operands(event))) is not None:
+                return self._with_operands(event, f"{new[event]!r}, and there {there!r}")
+        signs, low, high = (
+            set(map(_sign_of, usual.values())),
+            min(usual.values()),
+            max(usual.values()),
         )
-    if not differences:
-        rows.note("no condition went another way, and no attribute got a value of a new kind")
-    elif differences[_MOST_ROWS:]:
-        rows.note(f"… {len(differences) - _MOST_ROWS:,} more")
+        for event, number in reversed(new.items()):
+            if _sign_of(number) not in signs and _is_computed(event):
+                span = repr(low) if low == high else f"{low!r} to {high!r}"
+                return self._with_operands(event, f"{number!r}, and there {span}")
+        return None
+
+    def _errors(self) -> Iterator[Difference]:
+        usual = {(where(it.call.function), error_name(it.call)) for it in self._passing.failures()}
+        for error in self._failing.failures():
+            call, inner = error.call, next(error.call.callees(backward=True), None)
+            is_own = has_failed(call) and not (inner and has_failed(inner))
+            if is_own and (kind := (where(call.function), error_name(call))) not in usual:
+                usual.add(kind)
+                run = call.statement_at(error.place) or error
+                yield Difference(run, f"raised {short(text_of(error))}")
 
 
-def _branches(failing: Behaviour, passing: Behaviour) -> Iterator[Difference]:
-    known = passing.sites("test")
-    for where, tests in failing.sites("test").items():
-        ways, usual = failing.ways(tests), passing.ways(known.get(where, []))
-        for way in ways - usual if usual else ():
-            if event := _test_that_led(failing, tests, way):
-                first = event.site.ways[way] if way >= 0 else None
-                how = f"led to line {first.line}: {first.text}" if first else "was false"
-                yield Difference(bool(ways & usual), event, f"only here {how}")
+def _kinds_stored(stores: list[Event]) -> dict[str, Event]:
+    """An object counts by its class, and a container not at all."""
+    found = {}
+    for store in stores:
+        value = source_written_by(store).value
+        birth = copy_of(store.process, value, store.place)
+        if value and not (birth and birth.shape in CONTAINERS):
+            found[birth.kind.name if birth else text_at(Moment.after(store), value)] = store
+    return found
 
 
-def _test_that_led(failing: Behaviour, tests: list[Site], way: int) -> Event | None:
-    if way >= 0:
-        for taken in failing.events([it.ways[way] for it in tests if it.ways[way:]]):
-            return taken.call.last(tests, taken.place)
-    for test in itertools.islice(failing.events(tests), 10 * _SAMPLE):
-        following = next(test.call.statements(range(test.place + 1, test.call.span.stop)), None)
-        if not (following.site in test.site.ways if following else test.call.error):
-            return test
-    return None
+def _numbers_of(events: list[Event]) -> dict[Event, float]:
+    values = ((event, source_written_by(event).value) for event in events)
+    plain = ((event, value.data) for event, value in values if value and value.is_plain)
+    return {
+        event: data
+        for event, data in plain
+        if isinstance(data, int | float) and not isinstance(data, bool)
+    }
 
 
-def _values(failing: Behaviour, passing: Behaviour) -> Iterator[Difference]:
-    def kinds(stores: list[Event]) -> dict[str, tuple[Event, str]]:
-        """An object counts by its class, and a container not at all."""
-        found = {}
-        for store in stores:
-            value = stored_by(Use.of(store)).value
-            birth = copy_of(store.process, value, store.place)
-            if value and not (birth and birth.shape in CONTAINERS):
-                text = text_at(Moment.after(store), value)
-                found[birth.kind.name if birth else text] = store, text
-        return found
-
-    known = passing.sites("store")
-    for where, sites in failing.sites("store").items():
-        if where not in known or not sites[0].name:
-            continue
-        usual = kinds(passing.sample(known[where]))
-        if 0 < len(usual) <= _FEW_VALUES:
-            new = [each for kind, each in kinds(failing.sample(sites)).items() if kind not in usual]
-            for store, text in new[:1]:
-                yield Difference(2, store, f"{short(text)}, and there {short(', '.join(usual))}")
+def _sign_of(number: float) -> object:
+    is_finite = isinstance(number, int) or math.isfinite(number)
+    return (number > 0) - (number < 0) if is_finite else repr(number)
 
 
-def _errors(failing: Behaviour, passing: Behaviour) -> Iterator[Difference]:
-    usual = {(_where(it.call.function), error_name(it.call)) for it in passing.failures()}
-    for error in failing.failures():
-        call, inner = error.call, next(error.call.callees(backward=True), None)
-        is_own = has_failed(call) and not (inner and has_failed(inner))
-        if is_own and (kind := (_where(call.function), error_name(call))) not in usual:
-            usual.add(kind)
-            yield Difference(
-                3, call.statement_at(error.place) or error, f"raised {short(text_of(error))}"
-            )
+def _is_computed(event: Event) -> bool:
+    """A copy only repeats the difference of the statement that has made the number."""
+    trail = trail_from(source_written_by(event), Moment.after(event))
+    return bool(trail.operands) and all(
+        stop.event.site.statement is event.site.statement for stop in trail.stops
+    )

@@ -17,6 +17,7 @@ from dbgtui.session.recording.run.events import Event, Moment, events_in
 from dbgtui.session.recording.run.recording import Recording
 from dbgtui.session.recording.run.sites import STATEMENTS, Site
 from dbgtui.session.recording.state.copies import key_of
+from dbgtui.session.recording.state.heap import source_written_by
 
 _MOST_SUSPECTS, _MOST_WITHOUT_MEASURE = 15, 6
 _MOST_CHARACTERS = 2_600
@@ -24,6 +25,10 @@ _MOST_ORIGINS = 4
 _LAST_CALLS = 2
 _BESIDE_THE_DIFFERENCE = 3.0
 """How much further away lies what has fed the failing statement, but not the differing part."""
+
+_WEIGHT_OF_RARITY, _WEIGHT_OF_CLOSENESS, _HALF_AS_CLOSE = 4.0, 3.0, 4.0
+"""These were fitted to the tuning half of benchmarks/history_bugs.py."""
+_WEIGHT_OF_CHANGE = 2.0
 
 
 @dataclass(frozen=True)
@@ -35,7 +40,7 @@ class Suspect:
 
 
 class Failure:
-    def __init__(self, recording: Recording, at: Moment, earlier: Recording | None) -> None:
+    def __init__(self, recording: Recording, at: Moment, earlier: Recording | None = None) -> None:
         """`at` is the innermost recorded frame."""
         self._at = at
         self.suspicion = Suspicion(recording, at, earlier)
@@ -74,11 +79,18 @@ class Failure:
         return sorted(found, key=lambda each: -each.score)
 
     def _score(self, site: Site) -> float:
-        suspicion, member = self.suspicion, self.slice.members.get(site)
-        decision = member and member.decision
-        passes = suspicion.passes_like(decision) if decision else suspicion.passes_through(site)
-        score = suspicion.rarity(passes) + is_changed(site)
-        return score + (0.2 + 0.8 / (1 + member.distance / 4) if member else 0)
+        rarity = self.suspicion.rarity(self.suspicion.passes_through(site))
+        rarity *= site in self.suspicion.ran
+        return (
+            _WEIGHT_OF_RARITY * rarity
+            + _WEIGHT_OF_CLOSENESS * self.closeness(site)
+            + _WEIGHT_OF_CHANGE * is_changed(site)
+        )
+
+    def closeness(self, site: Site) -> float:
+        """Returns 1 for a statement at the failure, and 0 for one that does not bear on it."""
+        member = self.slice.members.get(site.statement)
+        return 1 / (1 + member.distance / _HALF_AS_CLOSE) if member else 0
 
     def tell(self, rows: Rows, shown: Moment | None) -> None:
         """`shown` is the frame that the report is about."""
@@ -88,9 +100,9 @@ class Failure:
         for at in dict.fromkeys(filter(None, (self._at, shown))):
             if statement := at.statement:
                 self._tell_origins(statement, at, rows)
-        measure, failing = self.suspicion.measure, self._at.statement
+        measure = self.suspicion.measure
         most = _MOST_SUSPECTS if measure else _MOST_WITHOUT_MEASURE
-        suspects = [it for it in self.suspects() if not (failing and it.site is failing.site)]
+        suspects = self.suspects()
         if suspects:
             rows.heading(f"likeliest causes{f', judged by {measure}' if measure else ''}:")
         for index, suspect in enumerate(suspects):
@@ -98,6 +110,8 @@ class Failure:
                 rows.note(f"… {len(suspects) - index:,} more; ask why of a value or a line", 1)
                 break
             rows.extend(self.rows_of(suspect, rows.fresh()), 1)
+        if self.slice.is_cut:
+            rows.note("(the search for causes ran out of time before its furthest links)")
         rows.shorten_repeats(self._teller.long_texts)
 
     def _told(self, side: Side, at: Moment) -> str:
@@ -152,15 +166,17 @@ class Failure:
     def _outcome_of(self, event: Event) -> str:
         """Returns what a statement has made, or else what it has read."""
         run = event.call.statement_at(event.place)
-        if event.value is None and run:
+        if event.value is None and event.site.kind != "store" and run:
             after = following(run)
             span = range(run.place, after.place if after else run.call.span.stop)
             event = next(
-                run.call.events(run.call.sites("write", "return", "yield"), span, backward=True),
+                run.call.events(
+                    run.call.sites("write", "store", "return", "yield"), span, backward=True
+                ),
                 event,
             )
-        if event.value:
-            return self._teller.text(Moment(event.call, event.place + 1), event.value)
+        if value := source_written_by(event).value:
+            return self._teller.text(Moment(event.call, event.place + 1), value)
         listed = self._teller.listed(operands_read_by(run)) if run else ""
         return f"with {listed}" if listed else "ran"
 

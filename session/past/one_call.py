@@ -16,7 +16,7 @@ from dbgtui.session.recording.run.recording import Recording
 from dbgtui.session.recording.run.sites import RESULTS, STATEMENTS, Site
 from dbgtui.session.recording.run.values import Value
 from dbgtui.session.recording.state.copies import copy_of
-from dbgtui.session.recording.state.heap import stored_by
+from dbgtui.session.recording.state.heap import source_written_by
 from dbgtui.session.recording.state.showing import text_at
 from dbgtui.session.recording.state.uses import Use
 
@@ -104,7 +104,7 @@ def _is_in_rounds(loop: Statement, site: Site) -> bool:
 
 def _effect_of(event: Event) -> str:
     site = event.site
-    value = stored_by(Use.of(event)).value if site.kind == "store" else event.value
+    value = source_written_by(event).value
     text = clip(text_at(Moment(event.call, event.place + 1), value), _LONGEST_VALUE)
     return (
         text

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from dbgtui.session.backend.backend import Debuggers
 from dbgtui.session.base.errors import DebugError
-from dbgtui.session.base.events import Event, StateChanged
+from dbgtui.session.base.events import ActivityChanged, Event, StateChanged
 from dbgtui.session.base.masking import MASK
 from dbgtui.session.base.model import Actor
 from dbgtui.session.base.text import visible
@@ -42,7 +42,7 @@ from dbgtui.session.recording.run.events import Event as RecordedEvent
 from dbgtui.session.recording.run.events import Moment
 from dbgtui.session.recording.run.recording import Recording
 from dbgtui.session.recording.run.sites import STATEMENTS
-from dbgtui.session.source.locations import Location, describe_location
+from dbgtui.session.source.locations import Location
 
 Question = Callable[[Recording, Moment | None, Rows], None]
 
@@ -58,8 +58,7 @@ class Past:
         self._printed = PastOutput()
         self._recordings: dict[int, list[Recording]] = {}
         """The last two at each place among the programs: its run's, and the one before it."""
-        self.agents_answer: tuple[str, list[Row]] | None = None
-        """The last answer to an agent's why, with its heading."""
+        self._agents_answer: tuple[Recording | None, tuple[str, list[Row]] | None] = None, None
         parts.events.subscribe(self._notice)
 
     def _notice(self, event: Event) -> None:
@@ -73,6 +72,12 @@ class Past:
     def recording(self) -> Recording | None:
         run = self._control.run
         return run.recorded.recording if run and run.recorded else None
+
+    @property
+    def agents_answer(self) -> tuple[str, list[Row]] | None:
+        """The last answer to an agent's why about this recording, with its heading."""
+        recording, answer = self._agents_answer
+        return answer if recording is self.recording else None
 
     @property
     def output(self) -> Output:
@@ -105,7 +110,7 @@ class Past:
     async def why(self, actor: Actor, at: Viewpoint | None, question: WhyQuestion) -> list[Row]:
         path, location, output = question.path, question.location, question.output
         at = None if question.at else at
-        now = await _present_value(at, path) if path else None
+        now = await _present_value(at, path) if path and not location else None
         is_past = bool(question.at or (at and at.stop.position is not None))
 
         def ask(recording: Recording, moment: Moment | None, rows: Rows) -> None:
@@ -113,26 +118,37 @@ class Past:
                 moment = Moment.after(parse_position(recording, question.at))
             asked = why.Why(recording, rows, self._earlier, question.depth)
             before = moment.position if moment and is_past else recording.end
-            if location:
+            if path and location:
+                asked.of_name(path, location, moment, before)
+            elif location:
                 asked.of_line(location, before)
-            elif output is not None:
-                asked.of_output(output, before)
+            elif output:
+                asked.of_output(output, before, question.later_copies)
             elif moment := moment if at or question.at else _home_of(recording, path or ""):
                 asked.of_value(moment, path or "")
                 _check_against_present(moment, path or "", now, rows)
             else:
                 raise DebugError(f"The recording has no {path} here; choose a frame of your code.")
 
-        subject = path or output or (location and describe_location(location, self._parts.sources))
+        subject = question.subject(self._parts.sources)
         rows = await self._ask(actor, f"asked why {subject}", at, ask)
         if actor.is_agent:
-            self.agents_answer = f"{actor.name} asked why {subject}", rows
+            self._agents_answer = self.recording, (f"{actor.name} asked why {subject}", rows)
+            self._parts.events.emit(ActivityChanged())
         return rows
 
     async def more(self, row: Row) -> list[Row]:
         """Returns what is left out beneath a row."""
-        rows = await self._answer(None, lambda _, __, rows: row.more(rows) if row.more else None)
-        return [each for each in rows if each.depth or not each.value.startswith("(… is left")]
+
+        def ask(recording: Recording, _: Moment | None, rows: Rows) -> None:
+            if row.more:
+                row.more(rows)
+            else:
+                wanted = CallFilter(under=f"@{row.position}", depth=2)
+                calls.CallTree(recording, wanted, rows).tell()
+
+        rows = await self._answer(None, ask)
+        return rows if row.more else rows[1:]
 
     async def causes(self, at: Viewpoint) -> list[Row]:
         """What is said unasked at a failure."""
@@ -185,6 +201,13 @@ class Past:
             tables.rounds(moment, line, rows)
 
         return await self._ask(actor, "asked for a loop's rounds", at, ask)
+
+    async def position_of(self, at: Viewpoint) -> str:
+        """Returns where a frame's call has begun."""
+        await self._travel.source.catch_up()
+        if moment := await moment_at(self._travel.source.recording, at):
+            return f"@{moment.call.position}"
+        raise DebugError("This frame is not recorded; choose one of your code.")
 
     async def event_at(self, position: str) -> RecordedEvent:
         await self._travel.source.catch_up()

@@ -106,7 +106,10 @@ class Teller:
                 rows.note(f"… {folded:,} more steps that hand it on")
             folded = 0
             rows.of(
-                stop.event, self._of_stop(stop, "" if index or trail.label == AN_ITEM else trail.label), 0, remarks + suspect
+                stop.event,
+                self._of_stop(stop, "" if index or trail.label == AN_ITEM else trail.label),
+                0,
+                remarks + suspect,
             )
         if trail.note:
             about = f"{trail.label}: " if trail.label and not stops else ""

@@ -21,7 +21,7 @@ from dbgtui.session.execution.parts import SessionParts
 from dbgtui.session.execution.process import Process, Stop, Thread
 from dbgtui.session.execution.snapshot import FRAMES_PER_FETCH, Snapshot
 from dbgtui.session.execution.states import State, refusal
-from dbgtui.session.gate.activity import Effect
+from dbgtui.session.gate.activity import Activity, Effect
 from dbgtui.session.past.positions import moment_in, parse_position, present_of
 from dbgtui.session.past.rows import threads_of
 from dbgtui.session.recording.run.events import Event, Moment
@@ -38,6 +38,7 @@ else:
     showing = deferred("dbgtui.session.recording.state.showing")
 
 SEARCH_SECONDS = 10
+_WENT_TO = "went to @"
 _AT_THE_START = "Nothing earlier is recorded; step or continue forward."
 _AT_THE_END = "This is the end of the recording; step back, or go to a position."
 
@@ -76,6 +77,7 @@ class Travel:
         self._control = control
         self._processes: dict[RecordedProcess, tuple[Process, Replay]] = {}
         self.stop: Stop | None = None
+        self._visit: Activity | None = None
         parts.events.subscribe(self._notice)
 
     @property
@@ -106,7 +108,7 @@ class Travel:
                 None if name == "now" else Arrival(parse_position(recording, name), Reason.ARRIVED)
             )
 
-        await self._move(actor, f"went to @{name}", route)
+        await self._move(actor, f"{_WENT_TO}{name}", route)
 
     async def step(self, actor: Actor, move: Move, thread: Thread | None) -> None:
         if move in (Move.INSTRUCTION, Move.JUMP, Move.AGAIN):
@@ -208,7 +210,8 @@ class Travel:
         self, actor: Actor, text: str, route: Route, thread: Thread | None = None
     ) -> None:
         source, control, gate = self.source, self._control, self._parts.gate
-        if control.state.is_moving:
+        is_visit = text.startswith(_WENT_TO)  # It needs no stop to start from.
+        if control.state is State.STARTING or (control.state.is_moving and not is_visit):
             raise refusal(control.state)
         gate.check_up_to_date(actor)
         async with gate.admit(actor, Effect.CHANGES, text) as activity:
@@ -227,6 +230,11 @@ class Travel:
                 arrival = Arrival(last, Reason.ARRIVED)
             if control.stop is not origin or source is not self.source:
                 raise DebugError("Someone else has just moved the program; look where it is first.")
+            # Somebody who walks through an answer visits many rows, and only the last is news.
+            last_entry = gate.log[-1] if gate.log else None
+            if is_visit and last_entry and last_entry is self._visit and last_entry.actor == actor:
+                gate.log.pop()
+            self._visit = activity if is_visit else None
             gate.begin_move(activity, [self])
             if arrival:
                 stop = self._arrive(arrival)

@@ -54,11 +54,18 @@ class Tree:
         self._most_alike = _MOST_ALIKE if depth is None else self._room[0]
 
     def tell(self, causes: list[Cause], depth: int = 0) -> None:
+        self._advise(self.write(causes, depth))
+
+    def write(self, causes: list[Cause], depth: int = 0) -> list[Cause]:
+        """Returns the causes that are left out."""
         roots = [_Branch(each, depth=depth) for each in causes]
         self._told |= set(map(_key_of, causes))
         self._grow(roots)
         left_out = [cause for root in roots for cause in self._write(root)]
         self._rows.shorten_repeats(self.teller.long_texts)
+        return left_out
+
+    def _advise(self, left_out: list[Cause]) -> None:
         if example := next((it for it in left_out if isinstance(it, Trail) and it.label), None):
             event = example.at.call.last(None, example.at.place + 1)
             where = f", at=@{event.position}" if event else ""
@@ -150,14 +157,16 @@ class Tree:
 
 
 def _open(suspicion: Suspicion, causes: list[Cause], rows: Rows) -> None:
-    Tree(rows, suspicion, depth=0).tell(causes)
+    Tree(rows, suspicion, depth=0).write(causes)
 
 
 def _key_of(cause: Cause) -> object:
     """One row stands for all the runs of a test that have had the same outcome."""
     if isinstance(cause, Trail):
         return cause.key
-    return cause.site.statement if isinstance(cause, Omission) else (cause.event.site, cause.outcome)
+    return (
+        cause.site.statement if isinstance(cause, Omission) else (cause.event.site, cause.outcome)
+    )
 
 
 def omissions_of(trail: Trail) -> list[Omission]:

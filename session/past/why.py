@@ -11,7 +11,7 @@ from dbgtui.session.past.rows import Rows, short
 from dbgtui.session.past.suspicion import Suspicion
 from dbgtui.session.past.telling import Cause
 from dbgtui.session.past.tree import MOST_ROWS, Tree
-from dbgtui.session.recording.flow.conditions import Decision, closest_approach, guard_of
+from dbgtui.session.recording.flow.conditions import Decision, closest_approach, following, guard_of
 from dbgtui.session.recording.flow.losses import Search
 from dbgtui.session.recording.flow.printing import printed_by
 from dbgtui.session.recording.flow.subjects import Missing, subject_of
@@ -61,8 +61,8 @@ class Why:
         self.rows.heading(f"{text} = {tree.teller.text(subject.at, trail.value, subject.piece)}")
         tree.tell([trail])
 
-    def of_output(self, text: str, before: int) -> None:
-        run, parts = printed_by(self.recording, text, before)
+    def of_output(self, text: str, before: int, later_copies: int) -> None:
+        run, parts = printed_by(self.recording, text, before, later_copies)
         at, trails = Moment.after(run), []
         for source, piece, read_at in parts:
             trails.append(trail_from(source, read_at, label_of(source), piece))
@@ -71,6 +71,20 @@ class Why:
         if listed := tree.teller.listed(trails):
             self.rows.note(f"made from {listed}", 1)
         tree.tell([*trails, *filter(None, [guard_of(run)])])
+
+    def of_name(self, name: str, line: Location, at: Moment | None, before: int) -> None:
+        """A name in another function than the frame's means what it did when its line last ran."""
+        if at and any(it.function is at.call.function for it in sites_at(at.process, line)):
+            self.of_value(at, name)
+            return
+        runs = self.recording.events(lambda it: sites_at(it, line), range(before), backward=True)
+        if run := next(runs, None):
+            after, now = following(run), run.process.log.place_of(before)
+            self.of_value(
+                Moment(run.call, min(after.place if after else run.call.span.stop, now)), name
+            )
+        else:
+            self.of_line(line, before)
 
     def of_line(self, location: Location, before: int) -> None:
         """Why its last run before a position has happened, or why it has had none."""

@@ -2,17 +2,24 @@
 
 from dataclasses import dataclass
 
-from dbgtui.session.source.locations import Location
+from dbgtui.session.source.locations import Location, describe_location
+from dbgtui.session.source.sources import Sources
 
 
 @dataclass(frozen=True)
 class WhyQuestion:
-    """It has one of `path`, `location` and `output`."""
-
     path: str | None = None
     """A path, a part of a line, or an object's number."""
     location: Location | None = None
+    """With a `path`, this is the line on which that name stands."""
     output: str | None = None
     at: str | None = None
     """A position, which stands in for the stop."""
     depth: int | None = None
+    later_copies: int = 0
+    """How often the same output was printed again after the time that is meant."""
+
+    def subject(self, sources: Sources) -> str:
+        if self.location and not self.path:
+            return describe_location(self.location, sources)
+        return self.path or repr(self.output)

@@ -16,11 +16,16 @@ _MOST_WRITES = 50_000
 Operand = tuple[Source, range | None, Moment]
 
 
-def printed_by(recording: Recording, text: str, before: int) -> tuple[Event, list[Operand]]:
-    """Of a text that was printed several times, the last time counts."""
+def printed_by(
+    recording: Recording, text: str, before: int, later_copies: int = 0
+) -> tuple[Event, list[Operand]]:
+    """Of a text that was printed several times, the last counts, but for `later_copies`."""
     writes = list(itertools.islice(recording.writes(before), _MOST_WRITES))[::-1]
-    start = "".join(each.text for each in writes).rfind(text) if text else -1
-    if start < 0:
+    earlier, *rest = "".join(it.text for it in writes).rsplit(text or None, later_copies + 1) or [
+        ""
+    ]
+    start = len(earlier)
+    if not text or len(rest) <= later_copies:
         raise DebugError(
             f"The recorded output has no {text!r}; copy a short piece of one line, exactly."
         )
@@ -42,6 +47,12 @@ def printed_by(recording: Recording, text: str, before: int) -> tuple[Event, lis
     return run, [
         (it, piece, at) for it, piece in _operands(use, whole, range(first, first + len(text)))
     ]
+
+
+def last_to_print(recording: Recording) -> Event | None:
+    write = next(recording.writes(recording.end), None)
+    use = write and _call_under_way(write)
+    return use and use.call.statement_at(use.end - 1)
 
 
 def _call_under_way(write: Written) -> Use | None:

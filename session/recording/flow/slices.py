@@ -6,6 +6,7 @@ has turned the run away from a write that would have flowed in.
 
 import heapq
 import itertools
+import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -22,7 +23,7 @@ from dbgtui.session.recording.state.heap import contents_of
 from dbgtui.session.recording.state.sources import Source
 from dbgtui.session.recording.state.uses import Use
 
-_MOST_LINKS = 5_000
+_MOST_SECONDS = 2
 _RUNS_OF_A_SITE = 3
 """A loop's further rounds seldom lead anywhere new."""
 _ITEMS_AT_EACH_END = 3
@@ -76,15 +77,19 @@ class Slice:
             self.add(Wanted(Source.of(use), Moment(use.call, use.end)), distance)
 
     def complete(self) -> "Slice":
-        for _ in range(_MOST_LINKS):
-            if not self._waiting:
-                break
+        """The nearest links are followed first, so what time leaves out is the furthest."""
+        deadline = time.process_time() + _MOST_SECONDS
+        while self._waiting and time.process_time() < deadline:
             distance, _, wanted = heapq.heappop(self._waiting)
             if isinstance(wanted, Event):
                 self._follow_control(wanted, distance)
             else:
                 self._follow_value(wanted, distance)
         return self
+
+    @property
+    def is_cut(self) -> bool:
+        return bool(self._waiting)
 
     def _is_new(self, site: object, run: object) -> bool:
         runs = self._runs.setdefault(site, set())

@@ -10,6 +10,7 @@ from functools import cached_property
 
 from dbgtui.session.recording.run.events import (
     Call,
+    Event,
     call_numbered,
     previous_event,
 )
@@ -183,6 +184,11 @@ def key_source(key: Use) -> Source:
         return Source(None, key)
     parts = (value and value.data for value in map(bounds.get, ("lower", "upper", "step")))
     return Source(Value(Kind.EVERYDAY, slice(*parts)), key)
+
+
+def source_written_by(event: Event) -> Source:
+    """A store logs its target, and not its value as the other events do."""
+    return stored_by(Use.of(event)) if event.site.kind == "store" else Source.written(event)
 
 
 def stored_by(target: Use) -> Source:

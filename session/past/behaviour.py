@@ -1,0 +1,72 @@
+"""What some stretches of a recording did. It goes by counts, so their length hardly matters."""
+
+import itertools
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from dbgtui.session.past.suspicion import Where, where
+from dbgtui.session.recording.flow.conditions import following
+from dbgtui.session.recording.run.events import Event, events_in
+from dbgtui.session.recording.run.process import Process
+from dbgtui.session.recording.run.recording import Recording
+from dbgtui.session.recording.run.sites import Site
+from dbgtui.session.recording.run.tests import Test
+
+_SAMPLE = 30
+_MOST_FAILURES = 1_000
+
+
+class Behaviour:
+    def __init__(self, recording: Recording, stretches: list[tuple[Process, range]]) -> None:
+        self._stretches = stretches
+        self._counts: Counter[Site] = Counter()
+        for process, span in stretches:
+            self._counts.update(recording.counts(process, span))
+
+    @classmethod
+    def of_run(cls, recording: Recording) -> "Behaviour":
+        return cls(recording, [(each, range(each.log.end)) for each in recording.processes])
+
+    @classmethod
+    def of_tests(cls, recording: Recording, tests: list[Test]) -> "Behaviour":
+        return cls(recording, [(each.process, each.span) for each in tests])
+
+    def sites(self, kind: str) -> dict[Where, list[Site]]:
+        found = defaultdict(list)
+        for site in self._counts:
+            if site.kind == kind:
+                found[where(site)].append(site)
+        return found
+
+    def ways(self, tests: list[Site]) -> set[int]:
+        """The index of each block that a test led to, and -1 if it led to none."""
+        taken = set()
+        for test in tests:
+            counts = [self._counts[way] for way in test.ways]
+            taken |= {index for index, count in enumerate(counts) if count}
+            taken |= {-1} if self._counts[test] > sum(counts) else set()
+        return taken
+
+    def events(self, sites: list[Site]) -> Iterator[Event]:
+        """The latest first."""
+        for process, span in reversed(self._stretches):
+            yield from events_in(process, [it for it in sites if it.file in process.files], span)
+
+    def sample(self, sites: list[Site]) -> list[Event]:
+        return list(itertools.islice(self.events(sites), _SAMPLE))
+
+    def failures(self) -> Iterator[Event]:
+        """The latest first."""
+        found = (events_in(process, None, span) for process, span in reversed(self._stretches))
+        return itertools.islice(itertools.chain.from_iterable(found), _MOST_FAILURES)
+
+    def test_that_led(self, tests: list[Site], way: int) -> Event | None:
+        """`way` is one of those that `ways` returns."""
+        if way >= 0:
+            for taken in self.events([it.ways[way] for it in tests if it.ways[way:]]):
+                return taken.call.last(tests, taken.place)
+        for test in itertools.islice(self.events(tests), 10 * _SAMPLE):
+            after = following(test)
+            if not (after.site in test.site.ways if after else test.call.error):
+                return test
+        return None
