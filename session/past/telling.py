@@ -48,13 +48,12 @@ class Teller:
             return []
         if event not in self._operands:
             run = event.call.statement_at(event.place)
-            is_round = (
-                event.site.kind == "write"
-            )  # A comprehension's variable stands for its round.
-            own = [
-                trail_from(Source.written(event), Moment.after(event), event.site.name)
-            ] * is_round
-            self._operands[event] = own or (operands_read_by(run) if run else [])
+            if event.site.kind == "write":  # A comprehension's variable stands for its round.
+                own = trail_from(Source.written(event), Moment.after(event), event.site.name)
+                del own.stops[:1]
+                self._operands[event] = [own]
+            else:
+                self._operands[event] = operands_read_by(run) if run else []
         return self._operands[event]
 
     def rows_of(self, cause: Cause, rows: Rows) -> Rows:

@@ -139,8 +139,8 @@ class Tree:
             operands, events = self.teller.operands_of(decision), [decision.event]
             if (own := statement_of(decision.event.site)) and own.is_jump:
                 yield from ((0, each) for each in _tests_before(events))
-        worth_telling = [it for it in operands if it.stops or it.note or omissions_of(it)]
-        yield from ((_OPERAND, each) for each in worth_telling[:_MOST_OPERANDS])
+        worth_telling = itertools.islice(_with_a_past(operands), _MOST_OPERANDS)
+        yield from ((_OPERAND, each) for each in worth_telling)
         yield from ((_GUARD, each) for each in _tests_before(events[::-1][:_GUARDED_STOPS]))
 
     def _write(self, branch: _Branch) -> list[Cause]:
@@ -167,6 +167,15 @@ def _key_of(cause: Cause) -> object:
     return (
         cause.site.statement if isinstance(cause, Omission) else (cause.event.site, cause.outcome)
     )
+
+
+def _with_a_past(operands: list[Trail]) -> Iterator[Trail]:
+    """An operand that was computed on the spot, as a slice is, gives way to its own operands."""
+    for operand in operands:
+        if operand.stops or operand.note or omissions_of(operand):
+            yield operand
+        else:
+            yield from _with_a_past(operand.operands)
 
 
 def omissions_of(trail: Trail) -> list[Omission]:

@@ -40,9 +40,9 @@ async def test_the_call_tree_opens_and_closes(open_tui):
 async def test_a_question_offers_to_record_and_the_recording_can_be_saved(open_tui, project):
     async with open_tui(JOB, RETURN) as tui:
         await tui.press(",")
-        await tui.shows("Restart it, and record?")
+        await tui.shows("Run it again to here, and record?")
         await tui.press("y")
-        await tui.shows("steps back", "STOPPED")
+        await tui.shows("THE PAST", "total at app.py:3")
         await tui.enter(":save run.rec")
         await tui.shows("Saved.")
         await tui.enter(":dump run.rec")

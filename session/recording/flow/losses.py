@@ -51,7 +51,8 @@ class Search:
                 contents = contents_of(self._process, operand.value, made.end if made else before)
                 if made and made.event and contents and self._is_in(contents):
                     return [Decision(made.event, "was given it, and left it out")]
-                waiting.append((operand, made.end if made else before, None))
+                if not (operand.value and operand.value.is_plain):
+                    waiting.append((operand, made.end if made else before, None))
         return []
 
     def _operands_of(self, made: Use, source: Source) -> list[Source]:

@@ -21,11 +21,9 @@ def printed_by(
 ) -> tuple[Event, list[Operand]]:
     """Of a text that was printed several times, the last counts, but for `later_copies`."""
     writes = list(itertools.islice(recording.writes(before), _MOST_WRITES))[::-1]
-    earlier, *rest = "".join(it.text for it in writes).rsplit(text or None, later_copies + 1) or [
-        ""
-    ]
+    earlier, *rest = "".join(it.text for it in writes).rsplit(text, later_copies + 1)
     start = len(earlier)
-    if not text or len(rest) <= later_copies:
+    if len(rest) <= later_copies:
         raise DebugError(
             f"The recorded output has no {text!r}; copy a short piece of one line, exactly."
         )

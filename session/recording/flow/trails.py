@@ -77,6 +77,16 @@ class Trail:
             return "part of"
         return "holds" if self._added else "made from"
 
+    def skip_stops_in(self, told: list[Stop]) -> None:
+        """A value that moves within a statement which has its row needs no other row for that."""
+        while told and self.stops and _is_same_run(told[0].event, self.stops[0].event):
+            if self.stops[0].is_inferred or self.stops[0].verb:
+                return
+            own = (it for it in self.reads if it.site.statement is told[0].event.site.statement)
+            if self.label == AN_ITEM:
+                self.label = next((it.site.text for it in own if it.site.kind in _NAMED), AN_ITEM)
+            del self.stops[0]
+
     @cached_property
     def _added(self) -> list["Trail"]:
         """A container is also made of what has been put into it since its birth."""
@@ -106,6 +116,7 @@ class Trail:
         found, at = [], _moment_of(self.end, self.at)
         for source, piece in self._parts:
             trail = trail_from(source, _moment_of(source, at), label_of(source), piece)
+            trail.skip_stops_in(self.stops[-1:])
             site = (
                 trail.end.origin.site if trail.end and isinstance(trail.end.origin, Use) else None
             )
@@ -170,7 +181,9 @@ def trail_from(source: Source, at: Moment, label: str = "", piece: range | None 
             origin.site.is_hidden or _is_passed(origin, trail)
         )
         for event in (source.event, origin if is_own_row else None):
-            if isinstance(event, Event) and not _repeats(trail, event, source):
+            if isinstance(event, Event) and not (
+                trail.stops and _is_same_run(trail.stops[-1].event, event)
+            ):
                 trail.stops.append(Stop(event, source.value, source.verb, is_inferred))
                 is_inferred = False
         trail.end, trail.last_step = source, step_from(source, at.process)
@@ -196,12 +209,14 @@ def _is_passed(write: Event, trail: Trail) -> bool:
     return write.site.kind == "parameter" and not write.is_by_debugger
 
 
-def _repeats(trail: Trail, event: Event, source: Source) -> bool:
-    """Whether the row before has the same run of the same statement, and so says it all."""
-    if not trail.stops or (last := trail.stops[-1].event).call != event.call:
-        return False
-    is_same = last.site.statement is event.site.statement and last.site.line == event.site.line
-    return is_same and last.call.statement_at(last.place) == event.call.statement_at(event.place)
+def _is_same_run(one: Event, other: Event) -> bool:
+    """Whether two events are of one run of one line, so that one row says it all."""
+    is_same = one.site.statement is other.site.statement and one.site.line == other.site.line
+    return (
+        is_same
+        and one.call == other.call
+        and one.call.statement_at(one.place) == other.call.statement_at(other.place)
+    )
 
 
 def operands_read_by(statement: Event, before: int | None = None) -> list[Trail]:

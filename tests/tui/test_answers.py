@@ -1,0 +1,138 @@
+"""The pane in which why is answered."""
+
+import pytest
+
+from dbgtui.app.widgets.output import OutputLog
+
+SHOP = """
+    def net(gross, off):
+        größe = "é"; rest = gross - off
+        if rest > 100:
+            print("large")
+        return rest
+    for n in (7, 8):
+        print("same")
+        price = n * 2
+        paid = net(price, 3)
+        print(f"paid {paid}")  # here
+"""
+HERE = "app.py:/here/"
+
+
+def marked(tui):
+    source = tui.app.screen.source
+    wanted = source.text_styles["marked"].bgcolor
+    strips = (source.line(y) for y in range(source.size.height))
+    return "".join(it.text for strip in strips for it in strip if it.style.bgcolor == wanted)
+
+
+@pytest.mark.parametrize("size", [(80, 24), (150, 44)])
+async def test_moving_through_an_answer_visits_its_moments_and_escape_returns(open_tui, size):
+    async with open_tui(SHOP, HERE, record=True, size=size) as tui:
+        await tui.shows("W Why")
+        await tui.press(":", *"why paid", "enter")
+        await tui.shows("Why paid", "paid = 11", "STOPPED", "# here")
+        await tui.press("j", "j", "j")
+        await tui.shows("THE PAST", "net at app.py:2", "gross = 14")
+        await tui.until(lambda: marked(tui) == "gross - off")
+        await tui.press("escape")
+        await tui.shows("STOPPED", "<module> at app.py:10")
+        await tui.hides("Why paid")
+        assert marked(tui) == ""
+
+
+async def test_rows_close_open_and_are_searched(open_tui):
+    async with open_tui(SHOP, HERE, record=True) as tui:
+        await tui.press(":", *"why paid", "enter")
+        await tui.shows("made from gross")
+        await tui.press("j", "j", "j", "left")
+        await tui.hides("made from gross")
+        await tui.press("right")
+        await tui.shows("made from gross")
+        await tui.press("left", "/", *"n * 2", "enter")
+        await tui.shows("made from gross", "<module> at app.py:8")
+        await tui.press("escape")
+        await tui.shows("Why paid", "THE PAST")
+        await tui.press("enter", "escape")
+        await tui.hides("Why paid")
+        await tui.shows("THE PAST")
+
+
+async def test_what_an_answer_has_left_out_opens_in_place(open_tui):
+    lines = [f"n{n} = {n}" for n in range(64)]
+    lines += [f"n{64 + n} = n{2 * n} + n{2 * n + 1}" for n in range(63)]
+    async with open_tui("\n".join([*lines, "end = 1"]), "app.py:128", record=True) as tui:
+        await tui.press(":", *"why n126", "enter")
+        await tui.shows("Why n126")
+        rows = tui.app.screen.answer.rows
+        count = rows.row_count
+        closed = next(n for n in range(count) if "▸" in rows.row(n)[0][0])
+        await tui.press(*["j"] * closed, "right")
+        await tui.until(lambda: rows.row_count > count)
+
+
+async def test_the_key_asks_about_a_name_a_line_and_a_variable(open_tui):
+    async with open_tui(SHOP, HERE, record=True) as tui:
+        await tui.press("g", "j", "j", "j", "W")
+        await tui.shows("never ran", "false, with rest = 11")
+        await tui.press("escape", "k", "right", "W")
+        await tui.shows("Why rest", "rest = 11")
+        await tui.press("escape", "tab", "G", "W")
+        await tui.shows("Why price", "price = 14")
+
+
+async def test_the_key_asks_about_the_very_line_of_output(open_tui, session):
+    async with open_tui(SHOP, HERE, record=True) as tui:
+        await tui.press("c")
+        await tui.shows("paid = 13", "│ paid 11")
+        tui.app.screen.query_one(OutputLog).focus()
+        await tui.press("k", "W")
+        await tui.shows("Why 'paid 11'", "paid = 11")
+        await tui.press("escape", "k", "W")
+        await tui.shows("Why 'same'")
+        await tui.press("enter")
+        await tui.shows("THE PAST", "n = 7")
+
+
+async def test_the_key_at_a_crash_lists_the_likeliest_causes(open_tui):
+    async with open_tui("n = 1\nm = n - 1\nn / m", record=True, stop_on_entry=False) as tui:
+        await tui.shows("ZeroDivisionError")
+        await tui.press("W")
+        await tui.shows("Why it failed", "likeliest causes")
+
+
+async def test_a_run_is_recorded_again_to_the_same_hit(open_tui):
+    async with open_tui(SHOP, HERE) as tui:
+        await tui.press("c")
+        await tui.shows("paid = 13")
+        await tui.press("k", "right", "W")
+        await tui.shows("Run it again to here, and record?")
+        await tui.press("y")
+        await tui.shows("Why paid", "net(price, 3) · paid = 13")
+
+
+async def test_a_row_is_visited_while_the_program_runs(open_tui, session):
+    async with open_tui(
+        "n = 6\nm = n * 7\nprint(m)\ninput()", record=True, stop_on_entry=False
+    ) as tui:
+        await tui.shows("│ 42")
+        await tui.press(":", *"why '42'", "enter")
+        await tui.shows("Why '42'", "RUNNING")
+        await tui.press("j", "j")
+        await tui.shows("THE PAST", "the program runs on", "n = 6")
+        await tui.press("escape")
+        await tui.shows("RUNNING")
+
+
+async def test_an_agents_answer_opens_on_one_key(open_tui, agent):
+    async with open_tui(SHOP, HERE, record=True) as tui:
+        await agent("why", path="price")
+        await tui.shows("M Agent's why")
+        await tui.press("M")
+        await tui.shows("price = n * 2 · price = 14")
+        for row in range(3):
+            await tui.press("j")
+            await tui.until(lambda: not tui.app.screen.answer._wanted)
+        await tui.press("escape")
+        await tui.shows("STOPPED")
+        assert (await agent("stack")).count("went to") == 1
