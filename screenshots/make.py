@@ -129,10 +129,12 @@ async def recording():
     at_the_end = ("invoice.py", "invoice.py:/return amount/")
     async with debugging(*at_the_end, record=True, size=(132, 34)) as scene:
         await scene.pilot.press(":", *"why discount", "enter")
+        await scene.press("j")
         await scene.shoot("why")
-        await scene.press("escape", "escape", "k", "O")
+        await scene.press("escape", "k", "O")
+        await scene.press("j", "j")
         await scene.shoot("loop")
-        await scene.press("j", "j", "enter", "n", "n")
+        await scene.press("j", "enter", "escape", "n", "n")
         await scene.shoot("recording")
     async with debugging(*at_the_end, record=True, size=(80, 24)) as scene:
         await scene.press(",", ",", "T")

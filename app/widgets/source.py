@@ -85,6 +85,12 @@ class SourceView(CursorRows, WideRows):
         self._marked = site
         if site:
             self.show(Line(site.path, site.line))
+        self.shift = 0
+        if site and site.path == self.path and site.line <= self.row_count:
+            line = self._lines[site.line - 1].expandtabs(4)
+            for start, end in columns_of(site.span, site.line, self._lines):
+                if cell_len(line[:end]) >= self.text_width:
+                    self.shift_to(line, min(end, start + self.text_width // 2))
         self.redraw()
 
     async def catch_up(self) -> None:

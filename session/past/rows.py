@@ -11,6 +11,7 @@ from dbgtui.session.recording.run.events import Event
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.recording import Recording
 from dbgtui.session.recording.run.sites import Site
+from dbgtui.session.recording.state.uses import Use
 from dbgtui.session.source.sources import Sources
 
 _LONGEST_VALUE = 160
@@ -166,7 +167,7 @@ class Rows:
                 self.place(shown),
                 code,
                 remarks,
-                site.expression,
+                _giver_of(Use.of(event)).site,
             )
         )
 
@@ -192,3 +193,12 @@ def _task_of(event: Event) -> str:
             break
         call = link.caller
     return f"in task {task.name} @{task.position}" if task else ""
+
+
+def _giver_of(use: Use) -> Use:
+    """Returns the part of a statement that has given the value: the right side of an assignment
+    that unpacks nothing, and of `a or b` the operand that was chosen."""
+    if use.site.kind in ("write", "store", "return", "yield") and not use.site.facts.get("path"):
+        value = use.operand("")
+        return _giver_of(value) if value and value.site.kind != "next" else use
+    return _giver_of(use.chosen) if use.site.kind == "choice" and use.chosen else use

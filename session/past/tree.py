@@ -13,7 +13,6 @@ from dbgtui.session.past.telling import Cause, Teller
 from dbgtui.session.recording.flow.conditions import Decision, guard_of
 from dbgtui.session.recording.flow.omissions import Omission, omissions, place_read_by
 from dbgtui.session.recording.flow.trails import Trail
-from dbgtui.session.recording.run.blocks import statement_of
 from dbgtui.session.recording.run.events import Event
 from dbgtui.session.recording.run.sites import Site
 
@@ -137,8 +136,8 @@ class Tree:
             decision = cause.turning if isinstance(cause, Omission) else cause
             self._told.add(_key_of(decision))
             operands, events = self.teller.operands_of(decision), [decision.event]
-            if (own := statement_of(decision.event.site)) and own.is_jump:
-                yield from ((0, each) for each in _tests_before(events))
+            if decision.forced_by:
+                yield 0, decision.forced_by
         worth_telling = itertools.islice(_with_a_past(operands), _MOST_OPERANDS)
         yield from ((_OPERAND, each) for each in worth_telling)
         yield from ((_GUARD, each) for each in _tests_before(events[::-1][:_GUARDED_STOPS]))

@@ -21,9 +21,9 @@ HERE = "app.py:/here/"
 
 def marked(tui):
     source = tui.app.screen.source
-    wanted = source.text_styles["marked"].bgcolor
+    wanted = source.text_styles["marked"]
     strips = (source.line(y) for y in range(source.size.height))
-    return "".join(it.text for strip in strips for it in strip if it.style.bgcolor == wanted)
+    return "".join(it.text for strip in strips for it in strip if it.style + wanted == it.style)
 
 
 @pytest.mark.parametrize("size", [(80, 24), (150, 44)])
@@ -77,7 +77,7 @@ async def test_the_key_asks_about_a_name_a_line_and_a_variable(open_tui):
         await tui.shows("never ran", "false, with rest = 11")
         await tui.press("escape", "k", "right", "W")
         await tui.shows("Why rest", "rest = 11")
-        await tui.press("escape", "tab", "G", "W")
+        await tui.press("escape", "tab", "G", "k", "k", "W")
         await tui.shows("Why price", "price = 14")
 
 
@@ -108,7 +108,7 @@ async def test_a_run_is_recorded_again_to_the_same_hit(open_tui):
         await tui.press("k", "right", "W")
         await tui.shows("Run it again to here, and record?")
         await tui.press("y")
-        await tui.shows("Why paid", "net(price, 3) · paid = 13")
+        await tui.shows("Why paid", "net(price, 3) · 13")
 
 
 async def test_a_row_is_visited_while_the_program_runs(open_tui, session):
@@ -129,10 +129,11 @@ async def test_an_agents_answer_opens_on_one_key(open_tui, agent):
         await agent("why", path="price")
         await tui.shows("M Agent's why")
         await tui.press("M")
-        await tui.shows("price = n * 2 · price = 14")
-        for row in range(3):
-            await tui.press("j")
-            await tui.until(lambda: not tui.app.screen.answer._wanted)
+        await tui.shows("price = n * 2 · 14")
+        await tui.press("j")
+        await tui.shows("THE PAST", "<module> at app.py:8")
+        await tui.press("j", "j")
+        await tui.until(lambda: marked(tui) == "n")
         await tui.press("escape")
         await tui.shows("STOPPED")
         assert (await agent("stack")).count("went to") == 1

@@ -22,7 +22,7 @@ async def test_a_row_of_an_answer_leads_to_its_time(open_tui):
         await tui.shows("acc = 42")
         await tui.press("k", "O")
         await tui.shows("price  acc", "3      12")
-        await tui.press("j", "enter")
+        await tui.press("j", "j", "enter")
         await tui.shows("THE PAST", "price = 2", "acc = 2")
 
 

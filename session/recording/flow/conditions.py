@@ -21,6 +21,8 @@ class Decision:
     """Such as "false", or "raised KeyError"."""
     avoided: Statement | None = None
     """The jump that another outcome would have led to."""
+    forced_by: "Decision | None" = None
+    """For a jump, the test that has left the run no other way."""
 
     @property
     def in_words(self) -> str:
@@ -89,13 +91,15 @@ def turnings(
     wanted: Statement, process: Process, span: range, call: Call | None = None
 ) -> Iterator[Decision]:
     """Yields each time that the run was on its way to a statement and went elsewhere, the latest
-    first. A jump is given as it is, and its own guard tells why it was taken."""
+    first."""
     sites = _forks_before(wanted)
     found = call.events(sites, span, backward=True) if call else events_in(process, sites, span)
     for run in itertools.islice(found if sites else (), _MOST_EXAMINED):
         fork = statement_of(run.site)
         if fork is None or fork.is_jump:
-            yield Decision(run, "went past it")
+            test = fork and fork.point_of_no_return(wanted)
+            testing = test and run.call.last([test.site], run.place)
+            yield Decision(run, "went past it", forced_by=testing and decision_at(testing))
             continue
         after = following(run)
         first = next(it for it in wanted.and_parents() if it.parent is fork).first_of_block()

@@ -8,8 +8,9 @@ from dbgtui.session.recording.flow.conditions import Decision
 from dbgtui.session.recording.flow.omissions import place_read_by, turnings_from_writes
 from dbgtui.session.recording.flow.paths import Slot
 from dbgtui.session.recording.flow.trace import chain_from, step_from
+from dbgtui.session.recording.run.blocks import statement_of
 from dbgtui.session.recording.run.events import Call, Event, Moment
-from dbgtui.session.recording.run.sites import Site
+from dbgtui.session.recording.run.sites import READS, Site
 from dbgtui.session.recording.run.values import Value
 from dbgtui.session.recording.state.contents import Contents
 from dbgtui.session.recording.state.copies import CONTAINERS, copy_of, key_of
@@ -19,7 +20,7 @@ from dbgtui.session.recording.state.sources import Source
 from dbgtui.session.recording.state.uses import Use
 from dbgtui.session.recording.state.variables import Variable
 
-_MOST_CONTAINERS = 20
+_MOST_CONTAINERS = 50
 _MOST_ROUNDS = 2_000
 _MOST_PARTS = 20
 
@@ -53,7 +54,21 @@ class Search:
                     return [Decision(made.event, "was given it, and left it out")]
                 if not (operand.value and operand.value.is_plain):
                     waiting.append((operand, made.end if made else before, None))
+            waiting += ((Source.of(it), it.end, None) for it in self._feeders(source.value, before))
         return []
+
+    def _feeders(self, value: Value | None, before: int) -> Iterator[Use]:
+        """Yields the containers that were read to fill one, such as that of a loop that appends."""
+        birth = copy_of(self._process, value, before)
+        changes = replay_of(birth).changes(before) if birth and birth.shape in CONTAINERS else None
+        events = {it.event.site.statement: it.event for it in changes or () if it.event}
+        for event in events.values():
+            own = statement_of(event.site)
+            around = [it.site for it in own.and_parents() if it.site.kind != "test"] if own else []
+            for site in event.call.sites(*READS, "attribute", "item", "call"):
+                use = Use(site, event.call, event.place)
+                if site.statement in around and use.value and not use.value.is_same(value):
+                    yield from [use] if contents_of(self._process, use.value, use.end) else []
 
     def _operands_of(self, made: Use, source: Source) -> list[Source]:
         if made.site.kind == "call":

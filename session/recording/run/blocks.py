@@ -77,6 +77,25 @@ class Statement:
         ]
 
     @cached_property
+    def never_falls_through(self) -> bool:
+        if self.keyword not in ("if", "elif"):
+            return self.is_jump
+        return {it.clause for it in self.inner if it.never_falls_through} == {"", "else"}
+
+    def point_of_no_return(self, wanted: "Statement") -> "Statement | None":
+        """For a jump, the outermost test after which the run had to jump past a statement."""
+        found = None
+        for step in self.and_parents():
+            if step.parent is None or step.parent.holds(wanted):
+                break
+            rest = step.parent.inner[step.parent.inner.index(step) :]
+            if step.parent.site.kind == "test" and any(
+                it.never_falls_through for it in rest if it.clause == step.clause
+            ):
+                found = step.parent
+        return found
+
+    @cached_property
     def guards(self) -> dict[Site, "Statement | None"]:
         """The tests and loops of which the last to run has let it run. With each comes the jump
         that it could have led to, unless it has the statement in its own block."""

@@ -63,8 +63,8 @@ async def test_why(python, agent):
     assert lines_in(total) == [27, 12] and {10, 19, 20, 24} <= set(all_lines_in(total))
     await agent("continue")
     least = await agent("why", path="least")
-    assert lines_in(least) == [27, 26, 15, 11, 10, 24, 23, 20]
-    assert "after the test at app.py:9 · if price > 100:\n  with price = 150" in least
+    assert all_lines_in(least) == [27, 26, 15, 11, 10, 24, 23, 20, 9]
+    assert least.endswith("app.py:9 · if price > 100: · true, with price = 150")
 
 
 async def test_why_goes_through_conversions_and_shows_what_a_generator_gave(python, agent):
@@ -80,7 +80,7 @@ async def test_why_goes_through_conversions_and_shows_what_a_generator_gave(pyth
     assert "number = 42 comes from" in await python.launch(source, record=True)
     assert lines_in(await agent("why", path="number")) == [6, 5]
     both = await agent("why", path="both")
-    assert "· yield text[:1] · an item = '4'" in both and "· yield text[1:] · an item = '2'" in both
+    assert "· yield text[:1] · '4'" in both and "· yield text[1:] · '2'" in both
 
 
 async def test_history(python, agent):
@@ -259,7 +259,7 @@ async def test_compare_with_the_tests_that_passed(project, agent):
         assert "assert -10 > 0" in reply
         first = (await agent("compare")).splitlines()[1]
         assert first.endswith(
-            "price at shop.py:2 · if n > 9: · only here led to line 3: n -= 20"
+            "price at shop.py:2 · if n > 9: · only here led to line 3, with n = 10"
             " · from test_shop.py:7"
         )
 

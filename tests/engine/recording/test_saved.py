@@ -43,7 +43,8 @@ async def test_a_failure_is_kept_and_opened_without_its_sources(project, agent, 
     reply = await agent("attach", dump=str(project.folder / "bad.rec"))
     assert "exception · share at app.py:5" in reply and "return total / people" in reply
     assert "people = 0 comes from" in reply
-    assert "people -= 3" in await agent("compare", to=str(project.folder / "good.rec"))
+    differences = await agent("compare", to=str(project.folder / "good.rec"))
+    assert "if people > 2: · only here led to line 4, with people = 3" in differences
     assert "ghp_[masked]" in await agent("history", name="token")
     assert "people = 3" in await agent("continue", back=True, to="app.py:/people -= 3/")
     assert "sharing" in await agent("output")
