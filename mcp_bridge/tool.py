@@ -210,7 +210,7 @@ def _as(kind: str | None, value: object, is_from_shell: bool) -> object:
 def _brief(schema: dict[str, Any]) -> dict[str, Any]:
     choices = [each for each in schema.get("anyOf", ()) if each != {"type": "null"}]
     merged = schema | (choices[0] if len(choices) == 1 else {"anyOf": choices})
-    unsaid = {"title", "minimum"} | ({"anyOf"} if len(choices) < 2 else set())
+    unsaid = {"title", "minimum", "maximum"} | ({"anyOf"} if len(choices) < 2 else set())
     if merged.get("default") in (None, [], {}, "", False):
         unsaid.add("default")
     return {key: value for key, value in merged.items() if key not in unsaid}

@@ -42,6 +42,13 @@ class OutputLog(Log, WideRows):
         is_other_time = self.session.travel.stop or self._output is not self.session.output
         if isinstance(event, StateChanged) and is_other_time:
             self.fall_behind()
+        if isinstance(event, OutputAdded) and not (self.has_focus or self.sought):
+            self._chosen = -1
+
+    @property
+    def row_to_keep_in_sight(self) -> int:
+        chosen = self._chosen - self._output.first
+        return chosen if chosen >= 0 else self.row_count
 
     def on_resize(self) -> None:
         width, height = self.page_size

@@ -123,8 +123,12 @@ class Log(Rows):
         if was_at_end:
             self.scroll_to_row(count - self.page_size.height)
 
+    @property
+    def row_to_keep_in_sight(self) -> int:
+        return self.row_count
+
     def on_resize(self) -> None:
-        self.scroll_to_row(self.row_count - self.page_size.height)
+        self.scroll_to_row(min(self.row_count - self.page_size.height, self.row_to_keep_in_sight))
 
 
 class WrappedLog(Log):

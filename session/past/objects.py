@@ -9,7 +9,7 @@ from dbgtui.session.recording.flow.paths import Slot
 from dbgtui.session.recording.flow.trace import source_at_birth
 from dbgtui.session.recording.flow.trails import trail_from
 from dbgtui.session.recording.flow.writes import Write, changes_in_place, writes_to
-from dbgtui.session.recording.run.events import Event, Moment, events_of
+from dbgtui.session.recording.run.events import Event, Moment, mentions_of
 from dbgtui.session.recording.run.sites import Site
 from dbgtui.session.recording.run.tests import test_at
 from dbgtui.session.recording.state.changes import consumer_of
@@ -17,7 +17,6 @@ from dbgtui.session.recording.state.copies import Copy
 from dbgtui.session.recording.state.fields import field_names
 from dbgtui.session.recording.state.showing import text_at
 from dbgtui.session.recording.state.uses import Use
-from dbgtui.session.recording.store.log import Query
 
 _MOST_MENTIONS = 20_000
 _WRITES_AT_EACH_END = 50
@@ -29,11 +28,9 @@ Told = tuple[Event, str]
 def life_of(birth: Copy, at: Moment, rows: Rows) -> None:
     span = range(birth.place, max(at.place, birth.end + 1))
     rows.heading(f"#{birth.number} = {short(text_at(Moment(at.call, span.stop), birth.value))}")
-    source = source_at_birth(birth)
-    stops = trail_from(source, at).stops if source else []
-    born = [(stops[-1].event, "is its birth")] if stops else []
+    born = [(event, "is its birth")] if (event := _making_of(birth, at)) else []
     changes = sorted(_changes(birth, span), key=lambda each: each[0].place)
-    holders = [it for it in _holders(birth, span) if not (born and it[0] == born[0][0])]
+    holders = _holders(birth, span)
     for heading, told in (("", born), ("changes:", changes), ("held by:", holders)):
         if told and heading:
             rows.note(heading)
@@ -46,6 +43,14 @@ def life_of(birth: Copy, at: Moment, rows: Rows) -> None:
             if index < half or index >= len(told) - half:
                 test = test_at(event.process, event.place)
                 rows.of(event, text, bool(heading), (f"during {test.name}",) if test else ())
+
+
+def _making_of(birth: Copy, at: Moment) -> Event | None:
+    source = source_at_birth(birth)
+    trail = source and trail_from(source, at)
+    if trail and trail.stops:
+        return trail.stops[-1].event
+    return trail.reads[-1].event if trail and trail.reads else None
 
 
 def _changes(birth: Copy, span: range) -> Iterator[Told]:
@@ -63,9 +68,8 @@ def _changes(birth: Copy, span: range) -> Iterator[Told]:
 
 def _holders(birth: Copy, span: range) -> list[Told]:
     """Each place is told once, where it first got the object."""
-    found = birth.process.log.find(Query(mentions=birth.number), span.start, span.stop)
     holders: dict[Site, Told] = {}
-    for event in events_of(birth.process, itertools.islice(found, _MOST_MENTIONS)):
+    for event in itertools.islice(mentions_of(birth.process, birth.number, span), _MOST_MENTIONS):
         site = event.site
         if site not in holders and (name := _holder_named(site)):
             holders[site] = event, name

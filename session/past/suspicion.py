@@ -2,9 +2,11 @@
 
 import difflib
 import math
+import re
 import subprocess
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from pathlib import PurePosixPath
 
 from dbgtui.session.base.text import plural
@@ -84,12 +86,22 @@ class Suspicion:
         return 1 / math.sqrt(1 + passes) if self._passing else 0
 
     def is_tests_own(self, site: Site) -> bool:
-        """No other test runs a test's own lines, which makes them no more suspect."""
-        file, name = site.file, self.test.id if self.test else ""
-        is_in_it = PurePosixPath(name.partition("::")[0]).name == file.path.name or name.startswith(
-            f"{file.module}."
-        )
-        return bool(name) and (is_in_it or file.path.name == "conftest.py")
+        """No other test runs a test's own lines, which makes them no more suspect. The rest of
+        its file is suspect only if the test runs nothing else."""
+        if not self._is_in_tests_file(site.file):
+            return False
+        name = re.sub(r"\[.*", "", self.test.id if self.test else "")
+        return self._runs_other_files or re.split("[:.]", name)[-1] in site.function.name.split(".")
+
+    @cached_property
+    def _runs_other_files(self) -> bool:
+        return not all(map(self._is_in_tests_file, {it.file for it in self.ran}))
+
+    def _is_in_tests_file(self, file: SourceFile) -> bool:
+        if self.test is None:
+            return False
+        name = PurePosixPath(self.test.id.partition("::")[0]).name
+        return file.path.name in (name, "conftest.py") or self.test.id.startswith(f"{file.module}.")
 
     def of(self, sites: Iterable[Site]) -> float:
         """From 0 to 2, for the most suspect of some statements."""

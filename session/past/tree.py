@@ -140,7 +140,7 @@ class Tree:
                 yield 0, decision.forced_by
         worth_telling = itertools.islice(_with_a_past(operands), _MOST_OPERANDS)
         yield from ((_OPERAND, each) for each in worth_telling)
-        yield from ((_GUARD, each) for each in _tests_before(events[::-1][:_GUARDED_STOPS]))
+        yield from ((_GUARD, each) for each in tests_before(events[::-1][:_GUARDED_STOPS]))
 
     def _write(self, branch: _Branch) -> list[Cause]:
         """Returns what is left out in it."""
@@ -186,7 +186,7 @@ def omissions_of(trail: Trail) -> list[Omission]:
     return list({each.site.statement: each for each in found}.values())[:_MOST_OMISSIONS]
 
 
-def _tests_before(events: list[Event]) -> Iterator[Decision]:
+def tests_before(events: list[Event]) -> Iterator[Decision]:
     """That a loop has had one more item explains nothing, so what let the loop run is given."""
     for event in events:
         guard = guard_of(event)

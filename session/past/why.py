@@ -10,7 +10,7 @@ from dbgtui.session.past.routes import sites_at
 from dbgtui.session.past.rows import Rows, short
 from dbgtui.session.past.suspicion import Suspicion
 from dbgtui.session.past.telling import Cause
-from dbgtui.session.past.tree import MOST_ROWS, Tree
+from dbgtui.session.past.tree import MOST_ROWS, Tree, tests_before
 from dbgtui.session.recording.flow.conditions import Decision, closest_approach, following, guard_of
 from dbgtui.session.recording.flow.losses import Search
 from dbgtui.session.recording.flow.printing import printed_by
@@ -65,12 +65,13 @@ class Why:
         run, parts = printed_by(self.recording, text, before, later_copies)
         at, trails = Moment.after(run), []
         for source, piece, read_at in parts:
-            trails.append(trail_from(source, read_at, label_of(source), piece))
+            trail = trail_from(source, read_at, label_of(source), piece)
+            trails += [trail] if trail.stops or trail.note else trail.operands
         tree = self._tree(at)
         self.rows.of(run, f"printed {short(repr(text))}")
         if listed := tree.teller.listed(trails):
             self.rows.note(f"made from {listed}", 1)
-        tree.tell([*trails, *filter(None, [guard_of(run)])])
+        tree.tell([*trails, *tests_before([run])])
 
     def of_name(self, name: str, line: Location, at: Moment | None, before: int) -> None:
         """A name in another function than the frame's means what it did when its line last ran."""

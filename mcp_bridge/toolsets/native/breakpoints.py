@@ -11,7 +11,7 @@ LOCATION = "app.py:12, app.py:/text on the line/, or a function's name"
 class SetBreakpoint(Arguments):
     location: str = Field(
         description=f"{LOCATION}; *0xADDRESS, watch:EXPRESSION (stops when it changes) or "
-        "exception:FILTER; or the id of a breakpoint to change"
+        "exception:FILTER; or an id"
     )
     condition: str | None = Field(None, description="stop only if this is true")
     hit_condition: str | None = Field(None, description="3 (third hit only), >=3, or %3")
@@ -22,7 +22,7 @@ class SetBreakpoint(Arguments):
 
 
 async def set_breakpoint(call: Call, arguments: SetBreakpoint) -> str:
-    """Set a breakpoint, before launch or at any time. It replaces the one there;
+    """Set a breakpoint, also before launch. It replaces the one there;
     with only `enabled` given, it switches that one on or off."""
     breakpoints, text = call.session.breakpoints, arguments.location
     if text.strip().isdecimal():

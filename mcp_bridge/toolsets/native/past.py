@@ -27,16 +27,16 @@ async def every_write(call: Call, path: str) -> str:
 
 
 class Why(Arguments):
-    path: str | None = Field(None, description="rows[0].total, part of a line, or #N")
-    location: str | None = Field(None, description="or why it ran, or not")
-    output: str | None = Field(None, description="or printed text")
+    path: str | None = Field(None, description="rows[0].n, part of a line, #N, or 3 in rows")
+    location: str | None = Field(None, description="why it ran, or did not")
+    output: str | None = None
     at: str | None = Field(None, description="@N")
     depth: int | None = Field(None, ge=0, le=100)
     frame: int | None = Field(None, ge=0)
 
 
 async def why(call: Call, arguments: Why) -> str:
-    """If recorded: the causes of a value."""
+    """If recorded: the causes of a value, a line or a printed text."""
     path, location, output = arguments.path, arguments.location, arguments.output
     if sum(map(bool, (path, location, output))) != 1:
         raise DebugError("Give one of path, location and output.")
@@ -47,7 +47,7 @@ async def why(call: Call, arguments: Why) -> str:
 
 
 class Calls(Arguments):
-    function: str | None = Field(None, description="list the calls of this one")
+    function: str | None = Field(None, description="only its calls")
     under: str | None = Field(None, description="a function or @position")
     package: str | None = None
     depth: int | None = Field(None, ge=1, le=100)

@@ -56,7 +56,7 @@ class Step(Timed):
     back: bool = Field(False, description="if recorded: reverse over, in or out")
     count: int = Field(1, ge=1)
     until: str | None = Field(None, description="step on until this is true")
-    thread: int | None = Field(None, description="default: the stop's")
+    thread: int | None = None
     libraries: bool | None = Field(None, description="true to enter library code")
 
 

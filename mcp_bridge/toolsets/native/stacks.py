@@ -19,7 +19,7 @@ _THREADS_WITH_STACKS = 1_000
 
 
 class Stack(Arguments):
-    thread: int | Literal["all"] | None = Field(None, description="default: the stop's")
+    thread: int | Literal["all"] | None = Field(None)
     start: int = Field(0, ge=0)
     count: int | None = Field(None, ge=1, le=200, description="default 20; for all threads, 8")
 

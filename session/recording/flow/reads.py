@@ -15,6 +15,8 @@ from dbgtui.session.recording.state.uses import Use
 from dbgtui.session.recording.state.variables import Variable
 from dbgtui.session.recording.store.layout import Shape
 
+_SET_BY_IMPORT = ("__name__", "__file__", "__package__", "__doc__", "__spec__")
+
 
 def behind_read(use: Use, variable: Variable) -> Source | Step:
     source = source_of_variable(variable, use.end)
@@ -25,6 +27,8 @@ def behind_read(use: Use, variable: Variable) -> Source | Step:
         stars = (it for it in use.site.file.sites if it.kind == "import" and it.name == "*")
         found = (_global_of(use, site.facts["module"], variable.name) for site in stars)
         source = next(filter(None, found), None)
+    if source is None and variable.name in _SET_BY_IMPORT:
+        return Step()
     if source is None:
         is_cut = use.call.entering is None or use.process.log.has_gap(0, use.end)
         return Step(note=DROPPED if is_cut else UNSEEN, is_unknown=True)

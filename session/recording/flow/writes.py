@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import final
 
+from dbgtui.session.base.private_names import stored_name
 from dbgtui.session.recording.flow.paths import Slot
 from dbgtui.session.recording.flow.trace import chain_from
 from dbgtui.session.recording.run.events import Event, Moment, next_event
@@ -166,12 +167,12 @@ def stores_on_class(
     recording: Recording, class_name: str, attribute: str, span: range, backward: bool
 ) -> Iterator[tuple[Variable | Slot, Write]]:
     """The stores to one attribute of all instances of a class, and of the class itself."""
-    hidden = f"_{class_name.lstrip('_')}{attribute}"
+    hidden = stored_name(attribute, class_name)
 
     def sites(process: Process) -> list[Site]:
         return [
             site
-            for name in (attribute, hidden)
+            for name in dict.fromkeys([attribute, hidden])
             for site in sites_named(process, name, ("store", "write"))
             if site.kind == "store"
             or (site.home.style == "class" and f".{site.home.name}".endswith(f".{class_name}"))

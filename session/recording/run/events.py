@@ -91,6 +91,11 @@ def events_of(process: Process, entries: Iterable[Entry]) -> Iterator[Event]:
     return filter(None, (event_of(process, each) for each in entries))
 
 
+def mentions_of(process: Process, number: int, span: range) -> Iterator[Event]:
+    """Yields the events whose value is the object with that number."""
+    return events_of(process, process.log.find(Query(mentions=number), span.start, span.stop))
+
+
 def events_in(process: Process, sites: Collection[Site] | None, span: range) -> Iterator[Event]:
     """Yields the events at some sites, the latest first. Without sites, those of exceptions."""
     query = Query([Fixed.UNWIND] if sites is None else numbers_of(sites))

@@ -4,6 +4,7 @@ import heapq
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from dbgtui.session.base.private_names import stored_name
 from dbgtui.session.recording.run.events import (
     Call,
     Event,
@@ -183,6 +184,4 @@ def class_around(function: Site) -> str:
 
 def mangled(function: Site, name: str) -> str:
     """Returns a private name as the class around a function spells it."""
-    class_name = class_around(function).lstrip("_")
-    is_private = class_name and name.startswith("__") and not name.endswith("__")
-    return f"_{class_name}{name}" if is_private else name
+    return stored_name(name, class_around(function))

@@ -170,3 +170,21 @@ async def test_compare_finds_the_number_that_an_edit_has_changed(project, agent)
         await agent("launch", program="app.py", args=[n], record=True, stop_on_entry=False)
     [_, row] = (await agent("compare")).splitlines()
     assert row.endswith("app.py:3 · rate = 0.25 · 0.25, and there 0.2")
+
+
+async def test_code_in_the_tests_own_file_is_suspect_if_no_other_has_run(project, agent):
+    source = """
+        def reward(tier):
+            points = 0
+            if tier == "gold":
+                points += 25
+            return points
+        def test_gold():
+            tier = "Gold"
+            assert reward(tier) == 25
+    """
+    project.write("test_points.py", source)
+    reply = await agent("launch", module="pytest", python=sys.executable, record=True)
+    causes = reply.partition("likeliest causes")[2].partition("output:")[0]
+    assert "points += 25 · did not run, since line 3 was false" in causes
+    assert "false, with tier = 'Gold'" in causes and "test_gold" not in causes

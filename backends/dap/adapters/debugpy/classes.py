@@ -5,7 +5,7 @@ import contextlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from dbgtui.backends.python.engine.base.syntax import mangled
+from dbgtui.session.base.private_names import stored_name
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 
@@ -39,11 +39,11 @@ def _within(tree: ast.Module, class_name: str, innermost: Definition) -> str:
     for node in ast.walk(tree):
         match node:
             case ast.Name():
-                node.id = mangled(node.id, class_name)
+                node.id = stored_name(node.id, class_name)
             case ast.Attribute():
-                node.attr = mangled(node.attr, class_name)
+                node.attr = stored_name(node.attr, class_name)
             case ast.arg():
-                node.arg = mangled(node.arg, class_name)
+                node.arg = stored_name(node.arg, class_name)
             case ast.Call(ast.Name("super"), []) if parameters:
                 node.args = [ast.Name(class_name), ast.Name(parameters[0].arg)]
     return ast.unparse(tree)
