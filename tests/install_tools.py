@@ -66,7 +66,7 @@ class Tool:
         return self._receipt.exists() and self._receipt.read_text() == self._order
 
     def is_wanted(self):
-        system = os.pathsep.join(each for each in os.get_exec_path() if Path(each) != BIN)
+        system = os.pathsep.join(it for it in os.get_exec_path() if Path(it).resolve() != BIN)
         is_there = all(shutil.which(name, path=system) for name in self.programs)
         return not (self.system_will_do and is_there)
 
