@@ -236,7 +236,15 @@ async def test_a_condition_on_a_private_field(project, agent):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "command", [["npx", "vitest", "run"], ["jest", "--no-cache"]], ids=["vitest", "jest"]
+    "command",
+    [
+        ["npx", "vitest", "run"],
+        ["vitest", "run", "--pool=threads"],
+        pytest.param(["vitest", "run", "--pool=vmThreads"], marks=pytest.mark.thorough),
+        pytest.param(["vitest", "run", "--pool=vmForks"], marks=pytest.mark.thorough),
+        ["jest", "--no-cache"],
+    ],
+    ids=" ".join,
 )
 async def test_a_stop_does_not_count_against_a_tests_time_limit(
     project, agent, node_modules, command

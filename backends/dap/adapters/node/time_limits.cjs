@@ -5,6 +5,7 @@
 const RUNNER_PROCESS = /[\\/](vitest|tinypool|jest)\b/;
 const RUNNER_CODE = /[\\/]node_modules[\\/](@vitest[\\/]runner|jest-circus)[\\/]/;
 const { readFileSync } = require("node:fs");
+const { getEnvironmentData, isMainThread, setEnvironmentData } = require("node:worker_threads");
 const stops = process.env.DBGTUI_STOPS;
 
 function stopped() {
@@ -57,8 +58,12 @@ function lendSlowClock(owner) {
   Object.defineProperty(owner, "now", { get, set, configurable: true });
 }
 
-const runner = RUNNER_PROCESS.exec(process.argv[1] ?? "")?.[1];
+// A worker thread does not know its script yet, so it takes the word of the thread that made it.
+const runner = isMainThread
+  ? RUNNER_PROCESS.exec(process.argv[1] ?? "")?.[1]
+  : getEnvironmentData(__filename);
 if (runner && stops) {
+  setEnvironmentData(__filename, runner);
   globalThis.setTimeout = new Proxy(setTimeout, { apply });
   if (runner !== "jest") [Date, performance].forEach(lendSlowClock);
 }
