@@ -1,6 +1,5 @@
 """A file of configurations, and choosing one of them."""
 
-import contextlib
 import dataclasses
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -155,11 +154,14 @@ class ConfigurationFile:
             keys["args"] = _PICKED_ARGUMENTS  # The answer is several words.
         if keys.get("type") in ("debugpy", "python") and (variables.folder / ".env").is_file():
             keys.setdefault("envFile", ".env")  # As VS Code's Python extension does.
-        build = []
+        build, left_out = [], []
         if task := keys.get("preLaunchTask"):
-            with contextlib.suppress(UnknownTaskError):  # It is then named as not honoured.
+            try:
                 build = TasksFile(tasks_file, variables).steps(str(task))
                 del keys["preLaunchTask"]
+            except UnknownTaskError as unknown:  # The key stays, and is named as not honoured.
+                if str(unknown) != str(task):
+                    left_out.append(f"only VS Code can run the task {str(unknown)!r}")
         # A task that is left is only named, so its variables need no values.
         filled = {
             key: value
@@ -169,7 +171,7 @@ class ConfigurationFile:
             if value not in _USUAL_PYTHON
         }
         entry = Entry(filled, variables.folder)
-        entry.unhonoured += inputs.unasked
+        entry.unhonoured += [*inputs.unasked, *left_out]
         entry.build += build
         return entry
 

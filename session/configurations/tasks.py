@@ -1,5 +1,6 @@
 """The tasks of .vscode/tasks.json, as the steps that build a program."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,8 @@ from dbgtui.session.configurations.variables import Variables
 _DEFAULT = "${defaultBuildTask}"
 _MOST_TASKS = 50
 _CMAKE_BUILD = "CMake: build"
+_OF_AN_EXTENSION = re.compile(r"[\w/+.-]+: ")
+"""An extension's task has a label such as `tsc: build`, and need not be in the file."""
 
 Json = dict[str, Any]
 
@@ -35,7 +38,14 @@ class TasksFile:
         """Those that it depends on come first, one after another."""
         if label in waiting or len(waiting) > _MOST_TASKS:
             raise DebugError(f"the task {label!r} depends on itself; correct tasks.json.")
-        task = Entry(self._find(label), self._variables.folder)
+        if (found := self._find(label)) is None:
+            if waiting and not _OF_AN_EXTENSION.match(label):
+                raise DebugError(
+                    f"the task {waiting[-1]!r} depends on {label!r}, but no task has that label; "
+                    "correct tasks.json."
+                )
+            raise UnknownTaskError(label)
+        task = Entry(found, self._variables.folder)
         needed = task.take("dependsOn", (str, list, dict), "a label or a list") or []
         steps = {
             step.label: step
@@ -52,7 +62,7 @@ class TasksFile:
             raise DebugError(f"the task {label!r} has no command; give it one in tasks.json.")
         return list(steps.values())
 
-    def _find(self, label: str) -> Json:
+    def _find(self, label: str) -> Json | None:
         for task in self._tasks:
             is_default = label == _DEFAULT and task.get("group") == {
                 "kind": "build",
@@ -69,7 +79,7 @@ class TasksFile:
             return {"type": "npm", "script": script, "path": folder}
         if label == _CMAKE_BUILD:
             return self._cmake_build({"label": label})
-        raise UnknownTaskError(label)
+        return None
 
     def _cmake_build(self, task: Json) -> Json:
         """CMake Tools' task, for a project that has been configured in that extension's folder."""
@@ -115,4 +125,6 @@ def _with_top_level(task: Json, top: Json) -> Json:
 def _label_of(dependency: object) -> str:
     if isinstance(dependency, dict) and dependency.get("type") == "npm":
         return f"npm: {dependency.get('script')} - {dependency.get('path', '')}"
+    if isinstance(dependency, dict):
+        return f"{dependency.get('type')}: {dependency.get('label', '…')}"
     return str(dependency)

@@ -67,6 +67,17 @@ def test_tasks_in_a_circle(project):
         ConfigurationFile.read(project.folder / ".vscode/launch.json").launch("it", project.folder)
 
 
+async def test_a_dependency_that_cannot_be_run_is_named(project, agent):
+    project.write("app.py", "n = 1")
+    entry = {"type": "debugpy", "program": "app.py", "preLaunchTask": "all"}
+    configure(project, entry, {"label": "all", "dependsOn": ["complie"]})
+    refusal = await agent.refused("launch", config="it")
+    assert "the task 'all' depends on 'complie', but no task has that label" in refusal
+    configure(project, entry, {"label": "all", "dependsOn": ["tsc: build"]})
+    reply = await agent("launch", config="it")
+    assert "'all' is not run" in reply and "only VS Code can run the task 'tsc: build'" in reply
+
+
 async def test_cargo(project, agent, use_debugger):
     await use_debugger("gdb")
     project.write("Cargo.toml", '[package]\nname = "a-b"\nversion = "0.1.0"\nedition = "2021"')
