@@ -10,8 +10,6 @@ from dbgtui.session.base.model import Actor
 from dbgtui.session.execution.output import Output, OutputPosition
 from dbgtui.session.windbg.interpreter import WinDbg
 
-STILL_BUILDING = "still building; wait for it, or terminate to give it up"
-
 
 @dataclass
 class AgentState:

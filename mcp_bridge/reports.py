@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Sequence
 
 from dbgtui.mcp_bridge import formats
-from dbgtui.mcp_bridge.agent_state import STILL_BUILDING, AgentState
+from dbgtui.mcp_bridge.agent_state import AgentState
 from dbgtui.session.backend import capabilities
 from dbgtui.session.base.errors import DebugError, StaleStopError
 from dbgtui.session.base.masking import masked
@@ -15,6 +15,7 @@ from dbgtui.session.execution.output import Output
 from dbgtui.session.execution.process import Stop
 from dbgtui.session.execution.run import Run
 from dbgtui.session.execution.snapshot import Value
+from dbgtui.session.execution.states import STILL_BUILDING
 from dbgtui.session.gate.activity import Activity, Effect
 from dbgtui.session.inspection.viewpoint import Viewpoint
 from dbgtui.session.session import Session
@@ -60,6 +61,8 @@ def _state_line(session: Session, agent_state: AgentState) -> str:
     run = session.control.run
     if run is None:
         return "no program; launch one"
+    if run.is_building:
+        return STILL_BUILDING
     if run.ending is None:
         return f"still {run.state}; wait for it, pause it, or send_input if it is asking"
     agent_state.situation = run.ending

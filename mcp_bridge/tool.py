@@ -14,11 +14,12 @@ from typing import Any, Literal, Protocol, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from dbgtui.mcp_bridge.agent_state import STILL_BUILDING, AgentState
+from dbgtui.mcp_bridge.agent_state import AgentState
 from dbgtui.mcp_bridge.offer import Preferences
 from dbgtui.session.base.errors import DebugError, explain
 from dbgtui.session.base.model import Actor
 from dbgtui.session.configurations.file import ConfigurationFile
+from dbgtui.session.execution.states import STILL_BUILDING
 from dbgtui.session.session import Session
 
 LONGEST_WAIT = 50

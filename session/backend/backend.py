@@ -12,6 +12,9 @@ from dbgtui.session.base.model import Ending
 from dbgtui.session.recording.run.recording import Recording
 from dbgtui.session.source.locations import Location
 
+BUILDING = "building"
+"""This is the progress of a debugger that builds the program itself, as Delve does."""
+
 
 class RunListener(Protocol):
     @property

@@ -18,7 +18,7 @@ from dbgtui.session.execution.parts import SessionParts
 from dbgtui.session.execution.process import Process, Stop, Thread
 from dbgtui.session.execution.programs import Programs
 from dbgtui.session.execution.run import Run
-from dbgtui.session.execution.states import State, refusal
+from dbgtui.session.execution.states import STILL_BUILDING, State, refusal
 from dbgtui.session.execution.stepping import PendingStep
 from dbgtui.session.execution.visit import Traveller
 from dbgtui.session.gate.activity import Effect
@@ -65,15 +65,22 @@ class Control:
     def stop(self) -> Stop | None:
         return self.traveller.stop or (self.run.stop if self.run else None)
 
+    def _refusal(self, state: State) -> DebugError:
+        """During a build, advice to launch or restart would start a second one."""
+        is_built_by_debugger = self.run is not None and self.run.is_building
+        if is_built_by_debugger or (self.is_building and not state.is_live):
+            return DebugError(f"The program is {STILL_BUILDING}.")
+        return refusal(state)
+
     def live_run(self) -> Run:
         if self.run is None or not self.run.state.is_live:
-            raise refusal(self._present_state)
+            raise self._refusal(self._present_state)
         return self.run
 
     async def threads(self) -> dict[Thread, str]:
         past = self.traveller.stop
         if not (past or self.programs.live):
-            raise refusal(self._present_state)
+            raise self._refusal(self._present_state)
         return await (past.process if past else self.programs).threads()
 
     def warning_for(self, location: Location) -> str:
@@ -87,7 +94,7 @@ class Control:
         """The stop in focus, or that of another thread's process."""
         stop = thread.process.stop if thread else self.stop
         if stop is None:
-            raise refusal(thread.process.state if thread else self.state)
+            raise refusal(thread.process.state) if thread else self._refusal(self.state)
         return stop
 
     def choose(self, run: Run) -> None:
@@ -273,7 +280,7 @@ class Control:
         self.live_run()
         running = [each for each in self.programs.processes if each.state is State.RUNNING]
         if not running and self.state is not State.RUNNING:
-            raise refusal(self.state)
+            raise self._refusal(self.state)
         async with self._gate.admit(actor, Effect.CHANGES, "paused") as activity:
             self._gate.begin_move(activity, map(self.programs.run_of, running))
             await asyncio.gather(*(self._driver_of(process).pause() for process in running))

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Protocol
 
 from dbgtui.session.backend import capabilities
-from dbgtui.session.backend.backend import Backend
+from dbgtui.session.backend.backend import BUILDING, Backend
 from dbgtui.session.backend.debuggee import Debuggee, DebuggeeListener
 from dbgtui.session.backend.recording import RecordingSource
 from dbgtui.session.base.errors import DebugError, explain
@@ -97,6 +97,10 @@ class Run:
         if self.stop:
             return State.STOPPED
         return State.RUNNING if self._has_started else State.STARTING
+
+    @property
+    def is_building(self) -> bool:
+        return self.progress == BUILDING and self.state is State.STARTING
 
     @property
     def is_on_its_way_in(self) -> bool:

@@ -44,6 +44,8 @@ _TRANSITIONS = {
     (State.STOPPED, Change.END): State.ENDED,
 }
 
+STILL_BUILDING = "still building; wait for it, or terminate to give it up"
+
 _REFUSALS = {
     State.EMPTY: "No program is loaded; launch one first.",
     State.STARTING: "The program is still starting; wait for it to stop.",

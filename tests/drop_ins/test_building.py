@@ -272,6 +272,9 @@ async def test_wait_collects_a_launch_that_is_still_building(project, agent, slo
     assert (await agent("launch", config="it", timeout=0)).startswith("still building")
     assert "still building" in await agent("wait", timeout=0)
     assert "still building" in await agent.refused("launch", config="it")
+    for tool in ("continue", "step", "pause", "stack", "variables"):
+        assert "still building" in await agent.refused(tool)
+    assert "still building" in await agent.refused("evaluate", expression="n")
     project.write("code", "3")
     assert "it failed with code 3" in await agent.refused("wait")
     (project.folder / "code").unlink()

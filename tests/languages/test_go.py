@@ -4,6 +4,7 @@ import json
 
 import pytest
 from debuggers import build
+from support import eventually
 
 from dbgtui.session.base.model import PERSON
 
@@ -70,3 +71,14 @@ async def test_a_go_that_is_newer_than_delve_is_debugged_with_a_warning(project,
     binary.write_bytes(binary.read_bytes().replace(b"cmd/compile go1.2", b"cmd/compile go1.9"))
     reply = await agent("launch", program="it", breakpoints=["main.go:4"])
     assert "n = 41" in reply and "dbgtui adapters install dlv" in reply
+
+
+async def test_a_build_of_delves_is_called_a_build(project, agent, tmp_path):
+    project.write("shop_test.go", TESTS)
+    wait = project.write("wait.sh", f"#!/bin/sh\ntouch {tmp_path}/began\nexec sleep 600")
+    wait.chmod(0o755)
+    await agent("launch", command=["go", "test", f"-toolexec={wait}"], timeout=0)
+    await eventually((tmp_path / "began").exists)
+    assert (await agent("wait", timeout=0)).startswith("still building")
+    assert "still building" in await agent.refused("continue")
+    assert "still building" not in await agent("terminate")

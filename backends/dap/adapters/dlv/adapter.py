@@ -13,6 +13,7 @@ from dbgtui.backends.options import Options
 from dbgtui.backends.system.host import ProgramHost
 from dbgtui.backends.targets import attaching, servers
 from dbgtui.backends.targets.programs import ProgramKind
+from dbgtui.session.backend.backend import BUILDING
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.source.locations import Function
 
@@ -48,7 +49,7 @@ class Dlv(Adapter):
         if not program.is_binary and not shutil.which("go"):
             raise DebugError(f"Building {launch.program} needs go; install it, or give a binary.")
         if not program.is_binary:
-            self.slow_start = f"building {launch.title}"
+            self.slow_start = BUILDING
         self.entry = Function("main.main")
         self.source_folders = [self._package, *self.source_folders]
 
