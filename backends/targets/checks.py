@@ -51,9 +51,7 @@ def check_runnable(launch: Launch, program: Program, *, has_adapter: bool) -> No
             f"{name} is a source file; build it ({compiler} {name} -o {binary}) and debug that."
         )
     if program.is_windows and sys.platform != "win32":
-        raise DebugError(
-            f"{name} is a Windows program; debug it there, or open a dump of it with --dump."
-        )
+        raise DebugError(f"{name} is a Windows program; debug it there, or open a dump of it.")
     if program.path.is_dir() and program.kind is not ProgramKind.GO:
         raise DebugError(f"{name} is a folder; name a file in it, or a module with -m.")
     if not has_adapter:

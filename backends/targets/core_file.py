@@ -48,7 +48,7 @@ def read_core(path: Path) -> Core:
         with path.open("rb") as file:
             elf: Any = ELFFile(file)
             if elf["e_type"] != "ET_CORE":
-                raise DebugError(f"{path.name} is a program, not a core file; leave out --dump.")
+                raise DebugError(f"{path.name} is a program, not a core file; launch it instead.")
             segments = list(elf.iter_segments())
             whole = max((each["p_offset"] + each["p_filesz"] for each in segments), default=0)
             if size < whole:

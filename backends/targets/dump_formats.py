@@ -26,7 +26,7 @@ def read_dump(path: Path) -> Dump:
 
         return read_core(path)
     if magic.startswith(b"MZ"):
-        raise DebugError(f"{path.name} is a program, not a dump; name the dump after --dump.")
+        raise DebugError(f"{path.name} is a program, not a dump; give the dump as the option dump.")
     if magic.startswith((b"MSCF", b"PK\3\4", b"\x1f\x8b", b"\x28\xb5\x2f\xfd")):
         raise DebugError(f"{path.name} is an archive; unpack the dump in it, and open that.")
     raise DebugError(

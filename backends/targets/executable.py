@@ -39,7 +39,7 @@ def read_executable(path: Path) -> Executable:
 def _read_elf(path: Path, file: BinaryIO) -> Executable:
     elf: Any = ELFFile(file)
     if elf["e_type"] == "ET_CORE":
-        raise DebugError(f"{path.name} is a core file; open it with --dump.")
+        raise DebugError(f"{path.name} is a core file; open it with the option dump.")
     sections = {section.name: section for section in elf.iter_sections()}
     names, imports = (
         sections[each].data() if each in sections else b"" for each in (".strtab", ".dynstr")

@@ -83,12 +83,13 @@ async def probe(python: str, launch: Launch, script: Path | None) -> Interpreter
     except (ValueError, SyntaxError, LookupError, TypeError):
         complaint = "".join(f" ({line})" for line in result.stderr.strip().splitlines()[:1])
         raise DebugError(
-            f"{python} does not work as a Python interpreter{complaint}; choose one with --python."
+            f"{python} does not work as a Python interpreter{complaint}; "
+            "choose one with the option python."
         ) from None
     if version < _OLDEST:
         raise DebugError(
             f"{python} is Python {version[0]}.{version[1]}, too old to debug; "
-            "choose 3.8 or newer with --python."
+            "choose 3.8 or newer with the option python."
         )
     if fault and script:
         raise DebugError(
@@ -98,7 +99,7 @@ async def probe(python: str, launch: Launch, script: Path | None) -> Interpreter
     if fault:
         raise DebugError(
             f"{python} has no module {launch.module}; install it there, "
-            "or choose another interpreter with --python."
+            "or choose another interpreter with the option python."
         )
     folders = [Path(entry).resolve() for entry in report["path"] if entry]
     executable = report["executable"] or python

@@ -75,6 +75,7 @@ async def test_a_faulty_launch_says_what_to_do_and_the_live_program_survives(pro
         ({}, "either a program or a module"),
         ({"program": "job.py", "python": "/no/python"}, "There is no interpreter /no/python"),
         ({"program": "job.py", "python": "true"}, "does not work as a Python interpreter"),
+        ({"program": "job.py", "python": "true"}, "choose one with the option python"),
         ({"program": "job.py", "cwd": "nowhere"}, "There is no folder nowhere"),
         ({"program": "job.py", "adapter": "pdb"}, "There is no adapter pdb"),
         ({"program": "job.py", "args": ["a\0b"]}, "NUL"),

@@ -42,7 +42,7 @@ class Debugpy(Adapter):
     async def prepare(self) -> None:
         launch = self.launch
         if launch.dump:
-            raise DebugError("debugpy cannot open dumps; use --adapter gdb or lldb-dap.")
+            raise DebugError("debugpy cannot open dumps; use the adapter gdb or lldb-dap.")
         if launch.pid is not None:
             attaching.check_traceable(launch.pid)
             if sys.platform == "linux" and not shutil.which("gdb"):

@@ -124,5 +124,5 @@ class Gdb(NativeAdapter):
 def _check_version(found: Installation) -> None:
     if found.major < _OLDEST:
         raise MissingAdapterError(
-            f"gdb {found.version} has no DAP mode; {_HOW_TO_GET}, or use --adapter lldb-dap."
+            f"gdb {found.version} has no DAP mode; {_HOW_TO_GET}, or use the adapter lldb-dap."
         )

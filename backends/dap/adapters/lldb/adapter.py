@@ -68,7 +68,7 @@ class Lldb(NativeAdapter):
         if self.is_rust:
             self.warnings.append(
                 "LLDB shows the wrong variant of some Rust enums that hold a String or a Vec; "
-                "gdb does not, so check with --adapter gdb."
+                "gdb does not, so check with the adapter gdb."
             )
 
     def take_dump(self, dump: Dump) -> None:

@@ -70,7 +70,7 @@ class Node(Adapter):
         launch = self.launch
         self._runtime_args = list(launch.runtime_args)
         if launch.dump:
-            raise DebugError("node cannot open dumps; use --adapter gdb or lldb-dap.")
+            raise DebugError("node cannot open dumps; use the adapter gdb or lldb-dap.")
         if launch.is_attach and launch.pid is None and not launch.address:
             raise DebugError("node attaches to a port or to a process id; give one.")
         if launch.is_attach:
