@@ -27,7 +27,7 @@ LONGEST_WAIT = 50
 _GLANCE = 0.2
 
 Nature = Literal["reads", "changes", "destroys"]
-"""A tool that may run an expression of the agent's, as a condition does, may destroy anything."""
+"""A tool that may run the agent's text, as a condition or a shell's input, may destroy anything."""
 
 
 class Arguments(BaseModel):

@@ -50,6 +50,7 @@ async def test_stdio(project, mode):
         assert tools["step"].annotations.destructive_hint  # Its `until` may be any expression.
         assert tools["pause"].annotations.destructive_hint is False
         assert tools["pause"].annotations.open_world_hint is False
+        assert tools["send_input"].annotations.open_world_hint  # The program may be a shell.
         assert all(tool.annotations.open_world_hint is not None for tool in tools.values())
         assert (
             len(json.dumps([tool.model_dump(exclude_none=True) for tool in tools.values()]))

@@ -54,7 +54,7 @@ _TOOLS = [
     Tool("compare", "reads", past.compare),
     Tool("source", "reads", looking.source),
     Tool("output", "reads", looking.output),
-    Tool("send_input", "changes", running.send_input),
+    Tool("send_input", "destroys", running.send_input),
     Tool("memory", "destroys", machine.memory),
     Tool("disassemble", "destroys", machine.disassemble),
     Tool("modules", "reads", machine.modules),
