@@ -176,3 +176,11 @@ async def test_a_log_message_takes_formats_and_survives_a_failing_expression(pro
     assert "[log 1] 42.0 rate=2 <NameError: name 'nope' is not defined>" in await agent(
         "launch", program="job.py"
     )
+
+
+@pytest.mark.parametrize("adapter", ["python", "debugpy"])
+@pytest.mark.parametrize("how", [{"program": "app.py"}, {"module": "app"}], ids=["file", "module"])
+async def test_a_function_of_the_main_module(project, agent, how, adapter):
+    project.write("other.py", "def f(n):\n    return n")
+    project.write("app.py", "import other\ndef f(n):\n    return n\nother.f(1)\nf(2)")
+    assert "n = 2" in await agent("launch", **how, adapter=adapter, breakpoints=["__main__.f"])

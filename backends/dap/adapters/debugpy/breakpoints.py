@@ -65,7 +65,13 @@ class DebugpyBreakpoints(DapBreakpoints):
     def really_hit(self, ids: Sequence[int] | None, top: Frame) -> Sequence[int] | None:
         if not self._functions.keys() & (ids or ()):
             return ids
-        return [number for number, name in self._functions.items() if _is_function(name, top)]
+        launch = self.reader.run.launch
+        main = launch.module or Path(launch.program or "").stem
+        return [
+            number
+            for number, name in self._functions.items()
+            if _is_function(name, top) or _is_function(name.replace("__main__", main), top)
+        ]
 
     async def describe(self, spec: BreakpointSpec) -> Json:
         if isinstance(spec.location, Line):

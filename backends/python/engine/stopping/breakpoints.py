@@ -191,4 +191,10 @@ def _is_called(code: CodeType, names: list[str]) -> bool:
     except (OSError, SyntaxError, ValueError):
         return True
     module = [part for part in path.rpartition(".")[0].split(sep) if part != "__init__"]
-    return [*module, *inner][-len(names) :] == names
+    is_in_main = names == ["__main__", *inner] and identity_of(path) == _main_file()
+    return is_in_main or [*module, *inner][-len(names) :] == names
+
+
+def _main_file() -> tuple[int, int] | None:
+    name = getattr(sys.modules.get("__main__"), "__file__", None)
+    return identity_of(path_of(name)) if type(name) is str else None
