@@ -82,15 +82,16 @@ class DapBreakpoints:
                 described[spec] = await self.describe(spec)
             except DebugError as error:
                 bindings[spec] = Binding(False, message=str(error))
-        body = await self.client.request(
-            request, {**arguments, "breakpoints": list(described.values())}
-        )
-        for spec, answer in zip(described, body.get("breakpoints") or [], strict=False):
+        answers = await self.send(request, {**arguments, "breakpoints": list(described.values())})
+        for spec, answer in zip(described, answers, strict=False):
             bindings[spec] = self.binding_of(answer)
             self.placed[spec.id] = spec, bindings[spec]
             if "id" in answer:
                 self.ids[answer["id"]] = spec.id
         return [bindings.get(spec, Binding(False, may_bind_later=True)) for spec in specs]
+
+    async def send(self, request: str, arguments: Json) -> Sequence[Json]:
+        return (await self.client.request(request, arguments)).get("breakpoints") or []
 
     async def clear(self) -> None:
         for group in tuple(self._groups):

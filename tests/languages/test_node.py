@@ -232,6 +232,16 @@ async def test_a_condition_on_a_private_field(project, agent):
     project.write("a.js", f"{source}\nfor (const n of [1, 2, 3, 4]) it.add(n);")
     await agent("set_breakpoint", location="a.js:4", condition="this.#ticks > 2")
     assert "n = 3" in await agent("launch", program="a.js")
+    changed = await agent("set_breakpoint", location="1", condition="this.#ticks > 5")
+    assert changed == "breakpoint 1 at a.js:4 if this.#ticks > 5"
+    assert "n = 4" in await agent("continue")
+
+
+async def test_a_change_that_js_debug_need_not_know_leaves_a_breakpoint_bound(project, agent):
+    project.write("a.js", "for (const n of [1, 2, 3, 4]) {\n  console.log(n);\n}")
+    await agent("launch", program="a.js", breakpoints=["a.js:2"])
+    assert "not bound" not in await agent("set_breakpoint", location="1", hit_condition="2")
+    assert "n = 3" in await agent("continue")
 
 
 @pytest.mark.slow

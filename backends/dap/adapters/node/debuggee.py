@@ -6,14 +6,13 @@ import re
 import time
 
 from dbgtui.backends.dap.adapters.node import rejections
+from dbgtui.backends.dap.adapters.node.breakpoints import NodeBreakpoints
 from dbgtui.backends.dap.adapters.node.nagle import remove_delay
 from dbgtui.backends.dap.adapters.node.reader import NodeReader
-from dbgtui.backends.dap.breakpoints import DapBreakpoints
 from dbgtui.backends.dap.debuggee import DapDebuggee
 from dbgtui.backends.dap.framing import Json
 from dbgtui.backends.languages import CFamily
 from dbgtui.session.backend import capabilities
-from dbgtui.session.backend.breakpoints import Binding
 from dbgtui.session.backend.capabilities import Capabilities
 from dbgtui.session.backend.reading import Halt
 from dbgtui.session.base.errors import DebugError
@@ -34,26 +33,10 @@ class JavaScript(CFamily):
         return "#" in condition
 
 
-class NodeBreakpoints(DapBreakpoints):
-    fatal_filters = ("uncaught",)
-
-    def binding_of(self, answer: Json) -> Binding:
-        binding = super().binding_of(answer)
-        # Each starts out unverified, and is bound when its file is loaded.
-        return (
-            binding
-            if binding.bound
-            else Binding(
-                False,
-                message="its file is not loaded yet, or its condition is malformed",
-                is_pending=True,
-            )
-        )
-
-
 class NodeDebuggee(DapDebuggee):
     """The first connection is only a container. Each process or worker then asks for its own."""
 
+    breakpoints: NodeBreakpoints
     language = JavaScript()
     reader_type = NodeReader
     breakpoints_type = NodeBreakpoints
@@ -90,6 +73,11 @@ class NodeDebuggee(DapDebuggee):
     async def settle(self) -> None:
         if self._title:
             await super().settle()
+
+    def on_event(self, event: str, body: Json) -> None:
+        if event == "breakpoint":
+            self.breakpoints.note_change(body["breakpoint"])
+        super().on_event(event, body)
 
     def on_output(self, category: str, text: str) -> None:
         if text.startswith("Syntax error setting breakpoint"):
