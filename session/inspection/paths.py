@@ -10,6 +10,9 @@ from dbgtui.session.execution.snapshot import PAGE_SIZE, Value
 
 _MAX_SEARCHED_PAGES = 100
 _PART_ENDS = re.compile(r"$|[.\[]|->")
+_STARRED = re.compile(r"^\(\*([^()]+)\)\.")
+"""`(*p).items` is another spelling of `p->items`."""
+_NAME = re.compile(r"[\w$#]+")
 _HELD = ("get()", "[contained value]", "pointer", "Value")
 """As gdb and LLDB name it."""
 _PRIVATE_NAME = re.compile(r"__\w*+(?<!__)")
@@ -19,7 +22,7 @@ _DOUBLE_QUOTED_KEY = re.compile(r'\["(?:[^"\\]|\\.)*"\]')
 
 async def walk(scopes: Sequence[Value], path: str) -> Value:
     """The variable at a path. It may start with a scope's name; else the nearest scope has it."""
-    rest = path.strip()
+    rest = _STARRED.sub(r"\1->", path.strip())
     parents = scopes
     while True:
         rest = _with_stored_name(rest, scopes[0].frame.class_name)
@@ -94,8 +97,16 @@ def _with_plain_quotes(rest: str) -> str:
 
 async def _not_found(parents: Sequence[Value], rest: str, path: str) -> DebugError:
     names = [child.variable.name for parent in parents for child in (await parent.children()).items]
-    part = re.split(r"(?<=.)[.\[]", rest, maxsplit=1)[0]
-    owner = parents[0].path if len(parents) == 1 and parents[0].path else "This frame"
+    part = re.split(r"(?<=.)(?:[.\[]|->)", rest, maxsplit=1)[0]
+    holder = parents[0].path if len(parents) == 1 else ""
+    if not (holder or _NAME.fullmatch(part)):
+        return DebugError(f"{path} is an expression, and a path runs no code; evaluate it instead.")
+    if part.startswith("["):  # The value may have it all the same, as a data frame has a column.
+        return DebugError(
+            f"{holder} lists no {part}, and a path reaches only what is listed; "
+            f"evaluate {path} instead."
+        )
+    owner = holder or "This frame"
     private = [name for name in names if _PRIVATE_NAME.match(part) and name.endswith(part)]
     close = private or difflib.get_close_matches(part, names, n=1, cutoff=0.7)
     if part.isidentifier() and close:

@@ -1,6 +1,7 @@
 """Tables, as an agent reads them, and values that must not reach for a database."""
 
 import pytest
+from debuggers import python_with_applications
 
 from dbgtui.session.inspection.pretty import pretty, pretty_json
 
@@ -176,3 +177,11 @@ def test_text_is_laid_out_by_its_brackets():
     assert pretty("[" * 50, 10) == "[" * 50
     laid_out = pretty_json('{"price":1.10,"tags":["a, b: c","a rather longer tag"],"price":2}')
     assert laid_out.splitlines()[1:4] == ['  "price": 1.10,', '  "tags": [', '    "a, b: c",']
+
+
+async def test_a_column_that_no_path_reaches_is_not_called_missing(project, agent):
+    project.write("app.py", "import pandas\ndf = pandas.DataFrame({'g': [1, 2]})\ndone = True")
+    given = {"python": python_with_applications(), "breakpoints": ["app.py:3"]}
+    await agent("launch", program="app.py", **given)
+    refusal = await agent.refused("variables", path='df["g"]')
+    assert "has no" not in refusal and 'evaluate df["g"]' in refusal

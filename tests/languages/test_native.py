@@ -277,3 +277,5 @@ async def test_a_path_leads_through_a_smart_pointer(project, agent, adapter):
     await agent("launch", program="it", adapter=adapter, breakpoints=["it.cpp:7"])
     assert await agent("variables", path="own->items[1]") == "[1] = 5"
     assert await agent("variables", path="shared->pointer") == "pointer = 3"
+    assert await agent("variables", path="(*own).items[1]") == "[1] = 5"
+    assert "is an expression" in await agent.refused("variables", path="*own")
