@@ -25,6 +25,7 @@ from dbgtui.backends.targets.building import built
 from dbgtui.backends.targets.checks import check_launch, check_runnable
 from dbgtui.backends.targets.dump_formats import read_dump
 from dbgtui.backends.targets.dumps import Dump, KernelDump
+from dbgtui.backends.targets.launchers import through_launchers
 from dbgtui.backends.targets.minidump.dump import Minidump
 from dbgtui.backends.targets.programs import Program, ProgramKind, find_program
 from dbgtui.session.backend.backend import Backend
@@ -43,7 +44,7 @@ class Registry:
     options: Options
 
     async def build(self, launch: Launch, printed: Callable[[str], None]) -> Launch:
-        return await built(launch, printed)
+        return await built(through_launchers(launch, self.options.workspace), printed)
 
     async def prepare(self, launch: Launch) -> Backend:
         known = [*NAMES, *self.options.adapters]
@@ -66,7 +67,7 @@ class Registry:
             dump = read_dump(launch.dump_path) if launch.dump else None
             launch = as_program(launch, self.options.workspace)
             program = self._program(launch, dump)
-            launch = as_command(launch, program)
+            launch = as_command(launch, program, self.options.workspace)
             program = None if launch.command else program
             if self._is_for_cdb(launch, program, dump) and not launch.record:
                 from dbgtui.backends.cdb.backend import CdbBackend  # Slow to import.

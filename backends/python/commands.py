@@ -2,21 +2,17 @@
 
 import contextlib
 import os
-import re
 import shlex
 import shutil
 import sys
 from pathlib import Path
 
 from dbgtui.backends.python.engine.integrations.children import BOOT_FOLDER
+from dbgtui.backends.targets.launchers import is_launcher
 from dbgtui.backends.targets.programs import Program, ProgramKind, find_program
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.launch import Launch
 
-_RUNNERS = re.compile(
-    r"python[\d.]*|uvx?|poetry|pdm|hatch|pipenv|pipx|pixi|conda|tox|nox|g?make|just|env|(ba|z)?sh"
-)
-_SHELL_SCRIPT = re.compile(rb"#!.*\b(ba|da|z)?sh\b(?!\n'''exec)")
 _STAND_IN = """\
 #!/bin/sh
 case ":$PYTHONPATH:" in
@@ -37,14 +33,11 @@ exec "${{real:-{name}}}" "$@"
 """
 
 
-def as_command(launch: Launch, program: Program | None) -> Launch:
+def as_command(launch: Launch, program: Program | None, workspace: Path) -> Launch:
     """Nobody who types `dbgtui make test` wants to debug make. One who does names an adapter."""
     if program is None or launch.program is None or launch.adapter or launch.is_attach:
         return launch
-    is_named = Path(launch.program).name == launch.program or program.path.name.startswith("python")
-    is_ours = program.path.parent.resolve() == launch.folder.resolve()
-    is_runner = is_named and not is_ours and _RUNNERS.fullmatch(program.path.name)
-    if is_runner or _SHELL_SCRIPT.match(program.head):
+    if is_launcher(program, launch, workspace):
         return launch.changed(program=None, args=(), command=[launch.program, *launch.args])
     return launch
 

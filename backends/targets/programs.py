@@ -92,7 +92,10 @@ def find_program(name: str, launch: Launch, workspace: Path) -> Program:
             command = None if os.sep in name else find_command(name, launch, workspace)
             path = Path(command).absolute() if command else path
         if path is None:
-            raise DebugError(f"There is no file {name} in {launch.folder}; check the name.")
+            first, _, rest = name.partition(" ")
+            is_line = rest and find_command(first, launch, workspace)
+            advice = "give a whole command line as command" if is_line else "check the name"
+            raise DebugError(f"There is no file {name} in {launch.folder}; {advice}.")
         return Program.at(path)
     except OSError as error:
         raise DebugError(f"{name} cannot be read ({error.strerror}); check it.") from None

@@ -10,7 +10,7 @@ from typing import Any
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.launch import BuildStep, Configured, Launch
 
-_NODE_TOOLS = ("node", "npm", "npx", "pnpm", "pnpx", "yarn")
+NODE_TOOLS = ("node", "npm", "npx", "pnpm", "pnpx", "yarn")
 _CARGO_TAKES_VALUE = re.compile(
     r"-[pFjZ]|--(?:package|bin|example|test|bench|features|profile|target|target-dir|jobs"
     r"|manifest-path|exclude|config|color)"
@@ -39,7 +39,7 @@ def launch_for_tool(launch: Launch) -> Launch:
     as_program = launch.changed(program=tool, args=words, command=())
     name, may_be_node = Path(tool).stem, launch.adapter in (None, "node")
     if launch.adapter == "python":
-        is_tool = tool in ("cargo", "go", *_NODE_TOOLS)
+        is_tool = tool in ("cargo", "go", *NODE_TOOLS)
         return launch.changed(program=None, args=(), command=[tool, *words]) if is_tool else launch
     match [name if Path(tool).suffix in ("", ".exe", ".cmd") else "", *words]:
         case ["cargo", "run" | "test" as verb, *rest]:
@@ -48,13 +48,16 @@ def launch_for_tool(launch: Launch) -> Launch:
             return _go(as_program, verb, rest)
         case ["node", script, *rest] if tool == "node" and may_be_node and _is_script(script):
             return as_program.changed(program=script, args=rest)
-        case [runner, *_] if runner in _NODE_TOOLS and may_be_node:
-            configured = Configured(
-                shlex.join([tool, *words]), arguments={"runtimeExecutable": tool}
-            )
-            given = {"runtime_args": words, "stop_on_entry": False, "adapter": "node"}
-            return as_program.changed(program=None, args=(), configured=configured, **given)
+        case [runner, *_] if runner in NODE_TOOLS and may_be_node:
+            return under_node(launch, tool, words, executable=tool)
     return launch
+
+
+def under_node(launch: Launch, name: str, words: Sequence[str], *, executable: str) -> Launch:
+    """js-debug runs any command, and debugs every Node.js process that this starts."""
+    configured = Configured(shlex.join([name, *words]), arguments={"runtimeExecutable": executable})
+    given = {"runtime_args": words, "stop_on_entry": False, "adapter": "node"}
+    return launch.changed(program=None, args=(), command=(), configured=configured, **given)
 
 
 def _is_script(word: str) -> bool:

@@ -122,16 +122,49 @@ async def test_go_test(project, agent, use_debugger):
         {"program": "npm", "args": ["test"]},
         {"command": ["npm", "test"]},
         {"command": '["node", "it.js"]'},
+        {"command": ["env", "CI=1", "npm", "test"]},
+        {"program": "timeout", "args": ["60", "node", "it.js"]},
+        {"command": ["sh", "-c", "cd . && npm test"]},
+        {"command": "npm test"},
+        {"program": "start.sh", "adapter": "node"},
     ],
-    ids=["program", "command", "json"],
+    ids=["program", "command", "json", "env", "timeout", "shell", "line", "script"],
 )
 async def test_a_command_of_nodes_however_it_is_given(project, agent, use_debugger, given):
     await use_debugger("node")
     project.write("package.json", '{"scripts": {"test": "node it.js"}}')
     project.write("it.js", "function look(n) {\n  console.log(n);\n}\nlook(7);")
+    project.write("start.sh", "#!/bin/sh\nnode it.js").chmod(0o755)
     env = {"npm_config_update_notifier": "false"}
     reply = await agent("launch", breakpoints=["it.js:2"], env=env, **given)
     assert "n = 7" in reply
+
+
+async def test_a_command_that_starts_no_python_gets_advice_that_works(project, agent, use_debugger):
+    await use_debugger("node")
+    await use_debugger("gdb")
+    project.write("it.js", "const n = 7;\nconsole.log(n);")
+    project.write("main.c", MAIN % 3)
+    build(project, "cc", "-g", "main.c", "-o", "main")
+    (project.folder / "Makefile").write_text("test:\n\tnode it.js\n")
+    given = {"command": ["make", "test"], "breakpoints": ["it.js:2"]}
+    assert "name the adapter node" in await agent("launch", **given)
+    assert "n = 7" in await agent("launch", adapter="node", **given)
+    given = {"command": ["./main"], "breakpoints": ["main.c:3"], "replace": True}
+    assert "for the command itself, gdb" in await agent("launch", **given)
+    assert "size = 3" in await agent("launch", adapter="gdb", **given)
+
+
+async def test_go_takes_variables_in_front_and_refuses_other_launchers(
+    project, agent, use_debugger
+):
+    await use_debugger("dlv")
+    project.write("go.mod", "module shop\n\ngo 1.20")
+    source = 'package main\nimport "os"\nfunc main() {\na := os.Getenv("A")\nprintln(a)\n}'
+    project.write("main.go", source)
+    refusal = await agent.refused("launch", command=["timeout", "60", "go", "run", "."])
+    assert "go run cannot be debugged behind timeout" in refusal
+    assert 'a = "1"' in await agent("launch", command="A=1 go run .", breakpoints=["main.go:5"])
 
 
 @pytest.mark.parametrize(

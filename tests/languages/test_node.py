@@ -249,7 +249,7 @@ async def test_a_change_that_js_debug_need_not_know_leaves_a_breakpoint_bound(pr
     "command",
     [
         ["npx", "vitest", "run"],
-        ["vitest", "run", "--pool=threads"],
+        ["sh", "-c", "npx vitest run --pool=threads"],
         pytest.param(["vitest", "run", "--pool=vmThreads"], marks=pytest.mark.thorough),
         pytest.param(["vitest", "run", "--pool=vmForks"], marks=pytest.mark.thorough),
         ["jest", "--no-cache"],
@@ -263,7 +263,7 @@ async def test_a_stop_does_not_count_against_a_tests_time_limit(
     project.write(
         "it.test.js",
         f"""
-        {'import { test } from "vitest";' if "vitest" in command else "// jest has globals."}
+        {'import { test } from "vitest";' if command[0] != "jest" else "// jest has globals."}
         test("is stopped", async () => {{
           const n = 7;
           await new Promise((done) => setTimeout(done, n));

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from dbgtui.mcp_bridge.reports import report
 from dbgtui.mcp_bridge.tool import Call
@@ -37,6 +37,11 @@ class LaunchArguments(Timed):
     follow_fork: Literal["parent", "child"] | None = None
     replace: bool = Field(False, description="end the current program")
     add: bool = Field(False, description="or keep it")
+
+    @field_validator("command", mode="before")
+    @classmethod
+    def _take_a_line(cls, command: object) -> object:
+        return [command] if isinstance(command, str) else command
 
 
 async def launch(call: Call, arguments: LaunchArguments) -> str:
