@@ -21,7 +21,7 @@ from dbgtui.backends.python.engine.integrations.children import ADDRESS, UNATTEN
 from dbgtui.backends.python.engine.recording.options import RECORDING
 from dbgtui.backends.python.engine.recording.options import Options as RecordingOptions
 from dbgtui.backends.python.port import EnginePort
-from dbgtui.backends.python.unseen import UnseenPythons
+from dbgtui.backends.python.unseen import SILENT_CAUSES, UnseenPythons
 from dbgtui.backends.recording.source import Source
 from dbgtui.backends.system.processes import remove_on_our_death
 from dbgtui.session.base.launch import function_named
@@ -31,8 +31,8 @@ _SALVAGE = "dbgtui.backends.python.salvage"
 _DRAIN_SECONDS = 1
 _LOOK_SECONDS = 0.2
 _NO_PYTHON = (
-    "it started no Python that took the debugger; one needs 3.8 or newer, and PYTHONPATH added to "
-    "and not replaced. To debug the command itself, name an adapter."
+    "it started no Python that took the debugger. For JavaScript that it starts, name the adapter "
+    f"node, and for the command itself, gdb or lldb-dap. {SILENT_CAUSES}"
 )
 _NO_ENGINE = (
     "Python ran without the debugger, since it ended before loading it, or ignores PYTHONPATH; "
@@ -56,7 +56,7 @@ class PythonBackend(DapBackend):
         self._start(self._unseen.watch())
         variables = port.variables | {UNSEEN: str(self._unseen.path)}
         if adapter.launch.command:
-            self._run.listener.started_other_program()
+            self._run.listener.started_other_program(SILENT_CAUSES)
         if adapter.launch.pid is None:
             if adapter.launch.is_unattended:
                 variables |= {

@@ -11,6 +11,7 @@ from dbgtui.backends.languages import Python
 from dbgtui.backends.python.breakpoints import EngineBreakpoints
 from dbgtui.backends.python.calls import calls_on_line
 from dbgtui.backends.python.reader import EngineReader
+from dbgtui.backends.python.unseen import SILENT_CAUSES
 from dbgtui.backends.targets import attaching
 from dbgtui.session.backend import capabilities
 from dbgtui.session.backend.capabilities import Capabilities
@@ -94,7 +95,7 @@ class EngineDebuggee(DapDebuggee):
             case "lostEvents":
                 self.run.listener.lost_sight()
             case "otherProgram":
-                self.run.listener.started_other_program()
+                self.run.listener.started_other_program(SILENT_CAUSES)
             case "othersRan":
                 self.run.listener.noticed(_OTHERS_RAN)
                 self.listener.values_written()

@@ -10,6 +10,12 @@ from collections.abc import Callable
 from pathlib import Path
 
 _LOOK_SECONDS = 0.5
+SILENT_CAUSES = (
+    "A Python that another program starts misses the debugger under -I, -E or -S; leave those out. "
+    "So does one whose PYTHONPATH is replaced, if it is named by a path or follows an activate of "
+    "conda or a venv; write PYTHONPATH=src:$PYTHONPATH."
+)
+"""Such a Python never runs our script, so it can give no reason."""
 
 
 class UnseenPythons:

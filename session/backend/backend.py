@@ -38,8 +38,11 @@ class RunListener(Protocol):
     def lost_sight(self) -> None:
         """The debugger has missed some of what the program did, and so perhaps a breakpoint."""
 
-    def started_other_program(self) -> None:
-        """A program that is not debugged has started, and may run the user's code unseen."""
+    def started_other_program(self, advice: str) -> None:
+        """A program that is not debugged has started, and may run the user's code unseen.
+
+        The advice says how that comes about. It is shown if a breakpoint is never reached.
+        """
 
     def recording(self, source: RecordingSource) -> None:
         """The run is being recorded."""

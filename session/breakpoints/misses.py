@@ -8,6 +8,8 @@ from dbgtui.session.breakpoints.breakpoint import Breakpoint
 from dbgtui.session.breakpoints.table import BreakpointTable
 from dbgtui.session.source.locations import Exceptions
 
+_WHERE_SEEN = " in a process that had the debugger"
+
 
 class Misses:
     """Collects what one run has seen, and explains its misses at its end."""
@@ -15,7 +17,8 @@ class Misses:
     def __init__(self, table: BreakpointTable) -> None:
         self._table = table
         self._debuggees: WeakSet[Debuggee] = WeakSet()
-        self.has_lost_sight = self.has_other_programs = False
+        self.has_lost_sight = False
+        self.advice_on_other_programs = ""
 
     def add_process(self, debuggee: Debuggee) -> None:
         self._debuggees.add(debuggee)
@@ -23,11 +26,15 @@ class Misses:
     def of_breakpoints(self, program_name: str, *, has_children: bool) -> Iterator[str]:
         """An ended run keeps a binding only if no other program has one as relevant."""
         within = f" in {program_name}" if program_name else ""
+        may_have_run = False
         for breakpoint in self._table:
             is_own = any(each in self._debuggees for each in breakpoint.bindings)
             if is_own and (reason := self._reason_for(breakpoint, has_children)):
                 place = self._table.place_of(breakpoint)
                 yield f"breakpoint {breakpoint.id} at {place} was not hit{within}: {reason}"
+                may_have_run |= reason.endswith(_WHERE_SEEN)
+        if may_have_run:
+            yield self.advice_on_other_programs
 
     def of_destination(self, *, has_children: bool) -> str:
         goal = self._table.temporary
@@ -46,7 +53,7 @@ class Misses:
             return ""
         if self.has_lost_sight:
             return "the program may have passed it unseen, where the debugger could not trace it"
-        where = " in a process that had the debugger" if self.has_other_programs else ""
+        where = _WHERE_SEEN if self.advice_on_other_programs else ""
         if binding.was_never_loaded and not has_children:
             return f"its file was never loaded{where}"
         if spec.condition:

@@ -244,8 +244,8 @@ class Run:
     def lost_sight(self) -> None:
         self._misses.has_lost_sight = True
 
-    def started_other_program(self) -> None:
-        self._misses.has_other_programs = True
+    def started_other_program(self, advice: str) -> None:
+        self._misses.advice_on_other_programs = advice
 
     def recording(self, source: RecordingSource) -> None:
         self.recorded = source

@@ -134,6 +134,59 @@ async def test_a_line_that_another_program_may_have_run_is_not_called_unreached(
     project.write("app.py", source)
     reply = await agent("launch", program="app.py", breakpoints=["app.py:3"])
     assert "ran" in reply and "never reached in a process that had the debugger" in reply
+    assert "under -I, -E or -S; leave those out" in reply
+
+
+async def test_a_python_that_a_shell_isolates_has_its_cause_named(project, agent):
+    project.write("app.py", "n = 1")
+    assert "under -I" in await agent("launch", command=["sh", "-c", "python -I app.py"])
+
+
+@pytest.mark.parametrize("manager", ["venv", "micromamba"])
+async def test_a_path_that_is_replaced_after_an_activate_gets_advice_that_works(
+    project, agent, manager
+):
+    activate = f". {Path(python_with_applications()).with_name('activate')}"
+    if manager == "micromamba":
+        if not shutil.which(manager):
+            pytest.skip("micromamba is not installed")
+        prefix = Path(python_at("3.12")).parent.parent
+        activate = f'eval "$(micromamba shell hook -s bash)"; micromamba activate {prefix}'
+    project.write("app.py", "n = 1\ndone = True")
+    script = f"#!/bin/bash\n{activate}\nPYTHONPATH=%s python app.py"
+    project.write("start.sh", script % "src").chmod(0o755)
+    reply = await agent("launch", program="start.sh", breakpoints=["app.py:2"])
+    assert "follows an activate" in reply and "write PYTHONPATH=src:$PYTHONPATH." in reply
+    project.write("start.sh", script % "src:$PYTHONPATH")
+    assert "n = 1" in await agent("restart")
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"program": "timeout", "args": ["60", "python", "app.py", "a b"]},
+        {"program": shutil.which("nice"), "args": ["python", "app.py", "a b"]},
+        {"command": "python app.py 'a b'"},
+        {"command": "A=1 python app.py 'a b'"},
+        {"command": "node --version; python app.py 'a b'"},
+    ],
+    ids=["timeout", "path", "line", "variable", "shell"],
+)
+async def test_a_command_of_pythons_however_it_is_given(project, agent, given):
+    project.write("app.py", "import sys\nargs = sys.argv[1:]\ndone = True")
+    assert "args = ['a b']" in await agent("launch", breakpoints=["app.py:3"], **given)
+
+
+@pytest.mark.skipif(not shutil.which("micromamba"), reason="micromamba is not installed")
+async def test_micromamba_is_a_command_and_no_native_program(project, agent):
+    project.write("app.py", "import sys\nversion = sys.version_info[:2]\ndone = True")
+    args = ["run", "-p", str(Path(python_at("3.12")).parent.parent), "python", "app.py"]
+    reply = await agent("launch", program="micromamba", args=args, breakpoints=["app.py:3"])
+    assert "version = (3, 12)" in reply
+
+
+async def test_a_command_line_in_place_of_a_program(agent):
+    assert "as command" in await agent.refused("launch", program="python app.py")
 
 
 def test_all_after_run_is_the_commands():
