@@ -5,8 +5,6 @@ import contextlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from dbgtui.backends.python.engine.base.syntax import mangled
-
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 
 
@@ -39,11 +37,16 @@ def _within(tree: ast.Module, class_name: str, innermost: Definition) -> str:
     for node in ast.walk(tree):
         match node:
             case ast.Name():
-                node.id = mangled(node.id, class_name)
+                node.id = _stored(node.id, class_name)
             case ast.Attribute():
-                node.attr = mangled(node.attr, class_name)
+                node.attr = _stored(node.attr, class_name)
             case ast.arg():
-                node.arg = mangled(node.arg, class_name)
+                node.arg = _stored(node.arg, class_name)
             case ast.Call(ast.Name("super"), []) if parameters:
                 node.args = [ast.Name(class_name), ast.Name(parameters[0].arg)]
     return ast.unparse(tree)
+
+
+def _stored(name: str, class_name: str) -> str:
+    prefix = class_name.lstrip("_")
+    return f"_{prefix}{name}" if prefix and name[:2] == "__" != name[-2:] else name
