@@ -57,10 +57,16 @@ async def hand_over(app: App[Any], session: Session) -> None:
     terminal, pane_size = control.live_run().backend.terminal, control.terminal_size
     terminal.send_input("")  # A program that takes no input is refused before we suspend.
     decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
+    must_redraw = output.is_full_screen
 
     def show(text: str) -> None:
         with open(2, "wb", closefd=False) as screen:
             screen.write(text.encode(errors="replace"))
+
+    def pass_output(text: str) -> None:
+        nonlocal must_redraw
+        must_redraw = False
+        show(text)
 
     def pass_keys() -> None:
         keys, way_back, _ = (os.read(0, 4096) or _WAY_BACK).partition(_WAY_BACK)
@@ -77,7 +83,7 @@ async def hand_over(app: App[Any], session: Session) -> None:
         undo.callback(show, _RESET)
         show("\r\n[The program has the terminal. Ctrl-] returns to dbgtui.]\r\n")
         show("".join(output.modes.values()))
-        output.tap = show
+        output.tap = pass_output
         undo.callback(setattr, output, "tap", None)
         undo.callback(control.resize_terminal, *pane_size)
         loop.add_reader(0, pass_keys)
@@ -85,7 +91,9 @@ async def hand_over(app: App[Any], session: Session) -> None:
         waiting = asyncio.ensure_future(control.wait(None))
         undo.callback(waiting.cancel)
         while not waiting.done():
-            # A change of size is also what has a full-screen program draw itself anew.
-            if (size := tuple(os.get_terminal_size(2))) != control.terminal_size:
+            # Only a change of size has a full-screen program draw itself anew, and one that was
+            # stopped never saw the pane's size. So it is given one line less until it has drawn.
+            columns, lines = os.get_terminal_size(2)
+            if (size := (columns, max(lines - must_redraw, 0))) != control.terminal_size:
                 control.resize_terminal(*size)
             await asyncio.wait([waiting], timeout=0.2)

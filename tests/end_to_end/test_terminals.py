@@ -4,8 +4,10 @@ import re
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
+from debuggers import build
 from support import DBGTUI, JOB, eventually, is_gone
 from terminal import Terminal
 
@@ -82,6 +84,38 @@ async def test_a_full_screen_program_is_handed_the_terminal(project):
         await tui.shows("wide 150 key")
         tui.type("x")
         await tui.shows("STOPPED  breakpoint 1", "last = 'x'")
+
+
+MENU = """
+    #include <curses.h>
+    int main(void) {
+        int at = 0;
+        initscr(); cbreak(); noecho();
+        for (;;) {
+            mvprintw(0, 0, "MENU %dx%d", COLS, LINES);
+            mvprintw(2, 0, "item %d", at);
+            if (getch() == 'j')
+                at++;
+        }
+    }
+"""
+
+
+@pytest.mark.parametrize("debugger", ["gdb", "lldb-dap-19", "lldb-dap-21"])
+async def test_a_full_screen_program_draws_anew_after_each_stop(project, use_debugger, debugger):
+    adapter = await use_debugger(debugger)
+    if not Path("/usr/include/curses.h").exists():
+        pytest.skip("the headers of ncurses are not installed")
+    project.write("menu.c", MENU)
+    build(project, "cc", "-g", "menu.c", "-o", "menu", "-lncurses")
+    with Terminal([DBGTUI, "--adapter", adapter, "-b", "menu.c:9", "menu"], project.folder) as tui:
+        await tui.shows("a full-screen program: F shows it")
+        for at in range(4):
+            tui.type("F")
+            await tui.hides("Variables")
+            await tui.shows("MENU 150x40", f"item {at}")
+            tui.type("j")
+            await tui.shows("STOPPED", f"at = {at}" if at == 0 else f"at ≔ {at}")
 
 
 async def test_the_editor_opens_at_the_line(project):
