@@ -12,7 +12,7 @@ import pytest
 
 from dbgtui.mcp_bridge.offer import Preferences
 from dbgtui.mcp_bridge.tool import Request
-from dbgtui.session.base.model import Actor
+from dbgtui.session.base.model import PERSON, Actor
 
 ROOT = Path(__file__).parent.parent
 DBGTUI = str(Path(sys.executable).with_name("dbgtui"))
@@ -117,3 +117,8 @@ def is_gone(process):
         return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return True
+
+
+async def viewed(session, text):
+    """What `:view` shows."""
+    return await session.inspector.whole_text(PERSON, session.inspector.selected(), text)

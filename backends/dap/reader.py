@@ -120,3 +120,8 @@ class DapReader(ABC):
 def parse_address(text: str | None) -> int | None:
     match = re.match(r"0[xX][0-9a-fA-F]+", text or "")
     return int(match[0], 16) if match else None
+
+
+def cut_short(text: str) -> str:
+    """A debugger's own mark for a cut, such as three dots, could be a part of the value."""
+    return f"{text} (cut short by the debugger; ask for a part of it)"

@@ -177,6 +177,8 @@ class Variable:
     """Its text only stands in for it, because reading it would run a property or a query."""
     seen: int | None = None
     """In the past: the position at which it was last seen to be so, unless it is certain."""
+    is_cut: bool = False
+    """The debugger has shortened its text, and can be asked for the whole."""
 
     @property
     def caveat(self) -> str:

@@ -1,6 +1,7 @@
 """The operations that look into a stopped program, and the person's place in it."""
 
 import contextlib
+import dataclasses
 from collections.abc import Iterable
 
 from dbgtui.session.backend import capabilities
@@ -138,6 +139,19 @@ class Inspector:
                 return value
         async with self._gate.admit(actor, Effect.RUNS_CODE, f"evaluated {text}"):
             return await at.stop.snapshot.evaluate(text, at.frame)
+
+    async def uncut(self, at: Viewpoint, value: Value) -> Value:
+        """The same value, with the whole of a text that the debugger has shortened."""
+        variable, whole = (
+            value.variable,
+            at.process.debuggee.capabilities.get(capabilities.WHOLE_VALUES),
+        )
+        if whole is None or not variable.is_cut:
+            return value
+        text = await value.snapshot.read(
+            (value, "whole"), lambda: whole.whole_text(variable, value.frame)
+        )
+        return dataclasses.replace(value, variable=dataclasses.replace(variable, value=text))
 
     async def whole_text(self, actor: Actor, at: Viewpoint, text: str) -> str:
         """A value without the debugger's cuts, where it can give that.

@@ -4,7 +4,7 @@ import json
 
 import pytest
 from debuggers import build
-from support import eventually
+from support import eventually, viewed
 
 from dbgtui.session.base.model import PERSON
 
@@ -62,6 +62,34 @@ async def test_a_long_string_is_read_whole(project, agent, session):
     for path in ("query", "it.query", "query[0:]"):
         whole = await session.inspector.whole_text(PERSON, session.inspector.selected(), path)
         assert json.loads(whole) == text
+
+
+async def test_a_long_string_inside_another_value_is_read_whole(project, agent, session):
+    project.write(
+        "main.go",
+        """
+        package main
+        import ("errors"; "strings")
+        type Row struct{ q string; n int }
+        func long() string { return strings.Repeat("ab", 3000) + "END" }
+        func main() {
+            q := long()
+            var boxed any = q
+            row, pointer, err := Row{q, 1}, &q, errors.New(q)
+            byKey, numbers := map[string]any{"k": q}, make([]int, 500)
+            println(boxed, row.n, pointer, err, byKey, numbers)
+        }
+        """,
+    )
+    await agent("launch", program="main.go", breakpoints=["main.go:10"])
+    quoted = f'"{"ab" * 3000}END"'
+    assert await viewed(session, "row") == f"main.Row {{q: {quoted}, n: 1}}"
+    for path in ("q", "boxed", "pointer", "err", "byKey", 'byKey["k"]', "row"):
+        assert quoted in await viewed(session, path), path
+        assert quoted in await agent.value(path), path
+    assert quoted in await agent("variables", path="row.q")
+    for text in ("numbers", "long()"):
+        assert "cut short" in await viewed(session, text)
 
 
 async def test_a_go_that_is_newer_than_delve_is_debugged_with_a_warning(project, agent):

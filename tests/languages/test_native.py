@@ -8,7 +8,7 @@ import signal
 
 import pytest
 from debuggers import build
-from support import eventually, printed
+from support import eventually, printed, viewed
 
 from dbgtui.settings import Settings
 
@@ -279,3 +279,31 @@ async def test_a_path_leads_through_a_smart_pointer(project, agent, adapter):
     assert await agent("variables", path="shared->pointer") == "pointer = 3"
     assert await agent("variables", path="(*own).items[1]") == "[1] = 5"
     assert "is an expression" in await agent.refused("variables", path="*own")
+
+
+async def test_a_long_string_is_viewed_whole(project, agent, adapter, session):
+    project.write(
+        "it.cpp",
+        """
+        #include <string>
+        #include <vector>
+        struct Row { std::string q; };
+        int main() {
+            std::string q = std::string(6000, 'a') + "END";
+            const char *raw = q.c_str();
+            Row row{q};
+            std::vector<std::string> all{q};
+            return 0;
+        }
+        """,
+    )
+    build(project, "c++", "-g", "it.cpp", "-o", "it")
+    await agent("launch", program="it", adapter=adapter, breakpoints=["it.cpp:9"])
+    for text in ("q", "raw", "row.q", "row", "all[0]", "all", "raw + 0"):
+        shown = await viewed(session, text)
+        assert f'"{"a" * 6000}END"' in shown and "cut short" not in shown, text
+    if adapter == "lldb-dap":
+        assert 'END"' in await agent.value("row.q")
+        assert "= 1024" in await agent(
+            "console", command="settings show target.max-string-summary-length"
+        )

@@ -9,7 +9,7 @@ import httpx2
 import psutil
 import pytest
 from debuggers import TOOLS, build, free_port, need
-from support import printed
+from support import printed, viewed
 
 from dbgtui.backends.dap.adapters.node.debuggee import NodeDebuggee
 from dbgtui.backends.dap.client import DapClient
@@ -276,3 +276,28 @@ async def test_a_stop_does_not_count_against_a_tests_time_limit(
     await asyncio.sleep(1.6)
     await agent("continue", timeout=50)
     assert re.search(r"1 failed\W+1 passed", "\n".join(printed(agent.host.session)))
+
+
+async def test_a_long_string_is_shown_whole_or_said_to_be_cut(project, agent, session):
+    project.write(
+        "a.js",
+        """
+        const q = "a".repeat(2000) + "MIDDLE" + "z".repeat(2000), huge = "b".repeat(300000);
+        const o = { q, "a b": [q] }, short = "so…";
+        let calls = 0;
+        function f() {
+          const call = () => (calls++, q);
+          console.log(o, huge.length, short, call);
+        }
+        f();
+        """,
+    )
+    await agent("launch", program="a.js", breakpoints=["a.js:6"])
+    whole = f"'{'a' * 2000}MIDDLE{'z' * 2000}'"
+    for text in ("o.q", 'o["a b"][0]', "o.q + ''", "call()"):
+        assert await viewed(session, text) == whole, text
+    assert await agent.value("o.q") == whole
+    assert "cut short" in await agent.value("call()") and await agent.value("calls") == "2"
+    assert await viewed(session, "short") == "'so…'"
+    for text in ("huge", "o"):
+        assert "cut short" in await viewed(session, text), text

@@ -88,6 +88,8 @@ async def variables(call: Call, arguments: Variables) -> str:
         lines = [f"nothing from {arguments.start} on; it has {page.total:,} in all"]
     if not value.path:
         return "\n".join(lines) or "no variables"
+    if not page.total:
+        value = await call.session.inspector.uncut(at, value)
     limit = formats.SHORT_VALUE if value.variable.has_children else formats.LONG_VALUE
     return "\n".join([formats.assignment(value, limit), *(f"  {line}" for line in lines)])
 
@@ -100,6 +102,7 @@ async def evaluate(call: Call, arguments: Evaluate) -> str:
     """Evaluate an expression, or a statement: `x = 5`."""
     at = await _viewpoint(call, arguments.thread, arguments.frame)
     value = await call.session.inspector.evaluate(call.agent, at, arguments.expression)
+    value = await call.session.inspector.uncut(at, value)
     text = clip(value.variable.value, formats.LONG_VALUE) + value.variable.caveat
     lines = [text or "done", *await _fields(value)]
     return "\n".join([*lines, *new_output(call.session, call.agent_state)])

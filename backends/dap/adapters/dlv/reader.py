@@ -4,19 +4,24 @@ import contextlib
 import dataclasses
 import itertools
 import re
+from collections import defaultdict
 from collections.abc import Mapping
 
 from dbgtui.backends.dap.framing import Json
 from dbgtui.backends.dap.generic_reader import GenericReader, Handle
 from dbgtui.backends.dap.machine import DapMachine
+from dbgtui.backends.dap.reader import cut_short
 from dbgtui.session.base.errors import EvaluationError
 from dbgtui.session.base.model import Frame, Page, Variable
 
 _ASSIGNMENT = re.compile(r"[\w.*\[\]]+\s*=(?!=)")
 _CUT_STRING = re.compile(r'".*\.\.\.\+\d+ more"')
+_CUT_END = re.compile(r'\.\.\.\+\d+ more"')
+_CUT_SUMMARY = re.compile(r"\.\.\.(?:\+\d+ more|$)")
 _CHARACTER = re.compile(r"\\x..|\\.|.")
 _SLICE = 4_096
 _LONGEST_RUNE = 4
+_MOST_PARTS = 64
 _LONGEST_WHOLE = 2_000_000
 
 
@@ -49,7 +54,11 @@ class GoReader(GenericReader):
         name = f"[{name}]" if is_in_map and not name.startswith("[") else name
         value = re.sub(r"^(\d+) = 0x[0-9a-f]+$", r"\1", variable.value)
         return dataclasses.replace(
-            variable, name=name, value=value, is_definition=name.startswith("~r")
+            variable,
+            name=name,
+            value=value,
+            is_definition=name.startswith("~r"),
+            is_cut=bool(_CUT_STRING.fullmatch(value) or value.endswith("...")),
         )
 
     async def children(self, parent: Variable, start: int, count: int) -> Page[Variable]:
@@ -87,15 +96,38 @@ class GoReader(GenericReader):
         return dataclasses.replace(result, name=expression)
 
     async def whole_text(self, variable: Variable, frame: Frame) -> str:
+        text = variable.value
+        # A call's result cannot be read again, since Delve refuses to call from here.
+        with contextlib.suppress(EvaluationError):
+            if _CUT_STRING.fullmatch(text):
+                text = await self._whole_string(variable, frame)
+            elif variable.is_cut:
+                text = await self._whole_summary(variable, frame)
+        return cut_short(text) if _CUT_SUMMARY.search(text) else text
+
+    async def _whole_summary(self, variable: Variable, frame: Frame) -> str:
+        """The summary of a struct, an interface or a pointer is cut, as is each string in it."""
+        body = await self.run_expression(_expression_for(variable), frame, "clipboard")
+        text = str(body["result"])
+        if not text.startswith(variable.value.removesuffix("...")):
+            return variable.value  # An inner variable hides this one.
+        parts, wholes = [variable], defaultdict[str, set[str]](set)
+        for part in itertools.islice(parts, _MOST_PARTS if _CUT_END.search(text) else 0):
+            if _CUT_STRING.fullmatch(part.value) and part.value in text:
+                wholes[part.value].add(await self._whole_string(part, frame))
+            elif part.is_cut and part.has_children:
+                parts += [
+                    it for it in (await self.children(part, 0, _MOST_PARTS)).items if it.is_cut
+                ]
+        for cut, found in wholes.items():
+            if len(found) == 1:  # Else strings that differ start alike, and could be mixed up.
+                text = text.replace(cut, found.pop())
+        return text
+
+    async def _whole_string(self, variable: Variable, frame: Frame) -> str:
         """Delve cuts a string short, so it is read in slices."""
-        assert isinstance(variable.handle, Handle)
-        name = variable.handle.row.get("evaluateName") or variable.name
-        if not _CUT_STRING.fullmatch(variable.value):
-            return variable.value
-        try:
-            length = int((await self.run_expression(f"len({name})", frame, "watch"))["result"])
-        except EvaluationError:
-            return variable.value  # It is a call's result, and its end says how much is missing.
+        name = _expression_for(variable)
+        length = int((await self.run_expression(f"len({name})", frame, "watch"))["result"])
         pieces, start = [], 0
         while start < min(length, _LONGEST_WHOLE):
             end = min(start + _SLICE, length)
@@ -116,6 +148,11 @@ class GoReader(GenericReader):
 
     async def raw_command(self, command: str, frame: Frame | None) -> str:
         return await super().raw_command(f"dlv {command.removeprefix('dlv ')}", frame)
+
+
+def _expression_for(variable: Variable) -> str:
+    assert isinstance(variable.handle, Handle)
+    return str(variable.handle.row.get("evaluateName") or variable.name)
 
 
 def _plain(error: EvaluationError) -> str:

@@ -67,6 +67,7 @@ class LldbDebuggee(NativeDebuggee):
         offered.offer(capabilities.STEP_INSTRUCTION, self)
         offered.offer(capabilities.REGISTERS, self.reader)
         offered.offer(capabilities.VECTOR_REGISTERS, self.reader)
+        offered.offer(capabilities.WHOLE_VALUES, self.reader)
         offered.offer(capabilities.TUNE, self)
         offered.offer(capabilities.LOCKS, self)
         offered.offer(capabilities.SYMBOLS, LldbSymbols(self.reader))

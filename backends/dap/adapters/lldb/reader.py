@@ -4,7 +4,7 @@ import contextlib
 import dataclasses
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Mapping
 from pathlib import PureWindowsPath
 
 from dbgtui.backends.dap.adapters.declarations import NOT_DECLARED, is_undeclared
@@ -12,7 +12,7 @@ from dbgtui.backends.dap.adapters.native import SYSTEM_SOURCES
 from dbgtui.backends.dap.adapters.native_expressions import NativeReader
 from dbgtui.backends.dap.framing import Json
 from dbgtui.backends.dap.generic_reader import GenericReader, Handle
-from dbgtui.backends.dap.reader import parse_address
+from dbgtui.backends.dap.reader import cut_short, parse_address
 from dbgtui.session.backend.reading import REGISTER_SCOPE
 from dbgtui.session.base.errors import EvaluationError
 from dbgtui.session.base.model import Frame, Page, Variable
@@ -31,6 +31,11 @@ _SHADOWED = re.compile(r"(\w+) @ .*:(\d+)")
 _STRING = re.compile(r"(?:const )?std::(?:string|(?:__cxx11::)?basic_string<char(?:, .*)?>)")
 _PLAIN_PATH = re.compile(r"\w+(?:(?:\.|->)\w+)*")
 _LOADER = re.compile(r"\bld-linux|\b(?:rtld|dl-\w+)\.c$")
+_CUT = '"...'
+_CUT_SUMMARY = re.compile(r'"\.\.\.|\.\.\.\}')
+_READS_ONLY = re.compile(r"\*?\w+(?:(?:\.|->)\w+|\[\d+\])*")
+_STRING_LIMIT = "target.max-string-summary-length"
+_LONGEST_WHOLE = 1_000_000
 _SUMMARY_ITEMS = 12
 _MOST_LOCALS = 1_000
 _AS_IN_GDB = {
@@ -210,10 +215,47 @@ class LldbReader(NativeReader, GenericReader):
 
     def variable_of(self, handle: Handle) -> Variable:
         variable = super().variable_of(handle)
+        variable = dataclasses.replace(variable, is_cut=variable.value.endswith(_CUT))
         if self.run.launch.dump and variable.type.endswith("*"):
             # Version 19 shows a string that a dump leaves out as an empty one.
             return dataclasses.replace(variable, value=variable.value.removesuffix(' ""'))
         return variable
+
+    async def whole_text(self, variable: Variable, frame: Frame) -> str:
+        handle = variable.handle
+        if _CUT in variable.value and isinstance(handle, Handle):
+            if handle.container:
+                async with self._whole_strings():
+                    variable = await self._listed_again(handle.container, handle.row) or variable
+            elif _READS_ONLY.fullmatch(variable.name):  # Anything else must not be run twice.
+                return await self.whole_result(variable.name, frame)
+        return _with_cuts_named(variable.value)
+
+    async def _listed_again(self, container: Handle, row: Json) -> Variable | None:
+        """LLDB's own expression for a container's item is one that it cannot evaluate."""
+        index = re.fullmatch(r"\[(\d+)\]", row["name"])
+        wanted = {"filter": "indexed", "start": int(index[1]), "count": 1} if index else {}
+        same = [it for it in await self.fetch(container, wanted) if it.name == row["name"]]
+        return await self._with_contents(_by_its_key(same[0])) if len(same) == 1 else None
+
+    async def whole_result(self, expression: str, frame: Frame) -> str:
+        async with self._whole_strings():
+            return _with_cuts_named((await self.evaluate(expression, frame)).value)
+
+    @contextlib.asynccontextmanager
+    async def _whole_strings(self) -> AsyncIterator[None]:
+        """The limit is raised only meanwhile, or each string not yet initialised would be slow."""
+        usual = int((await self.checked(f"settings show {_STRING_LIMIT}")).split()[-1])
+        await self._limit_strings(_LONGEST_WHOLE)
+        try:
+            yield
+        finally:
+            await self._limit_strings(usual)
+
+    async def _limit_strings(self, length: int) -> None:
+        await self.checked(f"settings set {_STRING_LIMIT} {length}")
+        # LLDB keeps the summaries that it has made until a formatter is added, for any type.
+        await self.checked("type summary add -s none dbgtui_no_such_type")
 
     async def vector_register(self, name: str, frame: Frame) -> bytes:
         listing = await self.checked(f"register read {name}", frame)
@@ -271,6 +313,10 @@ def _by_its_key(item: Variable) -> Variable:
     if pair is None or not item.name.startswith("[") or "{" in pair[2] or " @ " in pair[2]:
         return item
     return Variable(f"[{pair[1]}]", pair[2], item.type, item.handle)
+
+
+def _with_cuts_named(text: str) -> str:
+    return cut_short(text) if _CUT_SUMMARY.search(text) else text
 
 
 def _counts_in(summary: str) -> str:

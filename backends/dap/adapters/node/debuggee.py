@@ -36,6 +36,7 @@ class JavaScript(CFamily):
 class NodeDebuggee(DapDebuggee):
     """The first connection is only a container. Each process or worker then asks for its own."""
 
+    reader: NodeReader
     breakpoints: NodeBreakpoints
     language = JavaScript()
     reader_type = NodeReader
@@ -54,6 +55,7 @@ class NodeDebuggee(DapDebuggee):
         return worker[0] if worker else super().name
 
     def correct_capabilities(self, offered: Capabilities) -> None:
+        offered.offer(capabilities.WHOLE_VALUES, self.reader)
         # What it calls memory is only the contents of typed arrays.
         offered.withdraw(capabilities.READ_MEMORY)
         offered.withdraw(capabilities.WRITE_MEMORY)

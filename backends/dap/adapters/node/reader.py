@@ -1,14 +1,19 @@
 """Frames and values under js-debug."""
 
+import contextlib
 import dataclasses
 import re
 
 from dbgtui.backends.dap.framing import Json
 from dbgtui.backends.dap.generic_reader import GenericReader, Handle
+from dbgtui.backends.dap.reader import cut_short
 from dbgtui.session.base.errors import EvaluationError
 from dbgtui.session.base.model import Frame, Page, Variable
 
 _MODULE_NAMES = {"exports", "require", "module", "__filename", "__dirname", "this"}
+_LONGEST_LISTED, _LONGEST_IN_REPL = 990, 99_990
+"""js-debug takes the middle out of a string that is a little longer than these."""
+_PLAIN_PATH = re.compile(r"[\w$]+(?:\.#?[\w$]+|\[\d+\])*")
 
 
 class NodeReader(GenericReader):
@@ -41,11 +46,42 @@ class NodeReader(GenericReader):
             variable.name != "this" or variable.value in ("undefined", "global", "Object")
         )
         return dataclasses.replace(
-            variable, is_definition=in_scope and bool(is_function or is_boilerplate)
+            variable,
+            is_definition=in_scope and bool(is_function or is_boilerplate),
+            is_cut=_is_cut(variable, _LONGEST_IN_REPL if in_scope else _LONGEST_LISTED),
         )
 
-    async def evaluate(self, expression: str, frame: Frame | None) -> Variable:
+    async def run_expression(self, expression: str, frame: Frame | None, context: str) -> Json:
         try:
-            return await super().evaluate(expression, frame)
+            return await super().run_expression(expression, frame, context)
         except EvaluationError as error:
             raise EvaluationError(str(error).removeprefix("Uncaught ").partition("\n")[0]) from None
+
+    async def whole_text(self, variable: Variable, frame: Frame) -> str:
+        assert isinstance(variable.handle, Handle)
+        if not variable.is_cut:
+            return _with_cuts_named(variable)
+        row = variable.handle.row
+        # Any other expression may have effects, which must not happen twice.
+        if name := row.get("evaluateName") or (_PLAIN_PATH.fullmatch(row["name"]) and row["name"]):
+            with contextlib.suppress(EvaluationError):
+                # The name leads elsewhere if an inner variable hides its first part.
+                if (await self.evaluate(name, frame)).value == variable.value:
+                    return await self.whole_result(name, frame)
+        return cut_short(variable.value)
+
+    async def whole_result(self, expression: str, frame: Frame) -> str:
+        """The context `clipboard` has no limit, but its own names hide the program's `o` or `s`."""
+        body = await self.run_expression(expression, frame, "repl")
+        result = Variable(expression, body.get("result", ""), body.get("type", ""))
+        return _with_cuts_named(result)
+
+
+def _is_cut(variable: Variable, longest: int) -> bool:
+    return variable.type == "string" and "…" in variable.value and len(variable.value) > longest
+
+
+def _with_cuts_named(variable: Variable) -> str:
+    is_summary = variable.type != "string" and "…" in variable.value
+    is_cut = is_summary or _is_cut(variable, _LONGEST_IN_REPL)
+    return cut_short(variable.value) if is_cut else variable.value
