@@ -54,7 +54,9 @@ def through_launchers(launch: Launch, workspace: Path) -> Launch:
     if program is None or name in NODE_TOOLS:
         return launch
     is_launched = is_launcher(program, launch, workspace)
-    if launch.adapter == "node" and is_launched:
+    # pnpm installs a package's commands as shell scripts.
+    is_a_packages = launch.adapter is None and program.path.parent.match("node_modules/.bin")
+    if is_launched and (launch.adapter == "node" or is_a_packages):
         return under_node(launch, name, args, executable=str(program.path))
     if launch.adapter or not is_launched:
         return launch

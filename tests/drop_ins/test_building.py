@@ -127,14 +127,16 @@ async def test_go_test(project, agent, use_debugger):
         {"command": ["sh", "-c", "cd . && npm test"]},
         {"command": "npm test"},
         {"program": "start.sh", "adapter": "node"},
+        {"command": ["tool"]},
     ],
-    ids=["program", "command", "json", "env", "timeout", "shell", "line", "script"],
+    ids=["program", "command", "json", "env", "timeout", "shell", "line", "script", "pnpm"],
 )
 async def test_a_command_of_nodes_however_it_is_given(project, agent, use_debugger, given):
     await use_debugger("node")
     project.write("package.json", '{"scripts": {"test": "node it.js"}}')
     project.write("it.js", "function look(n) {\n  console.log(n);\n}\nlook(7);")
-    project.write("start.sh", "#!/bin/sh\nnode it.js").chmod(0o755)
+    for script in ("start.sh", "node_modules/.bin/tool"):
+        project.write(script, "#!/bin/sh\nnode it.js").chmod(0o755)
     env = {"npm_config_update_notifier": "false"}
     reply = await agent("launch", breakpoints=["it.js:2"], env=env, **given)
     assert "n = 7" in reply
