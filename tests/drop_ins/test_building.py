@@ -67,6 +67,17 @@ def test_tasks_in_a_circle(project):
         ConfigurationFile.read(project.folder / ".vscode/launch.json").launch("it", project.folder)
 
 
+async def test_a_dependency_that_cannot_be_run_is_named(project, agent):
+    project.write("app.py", "n = 1")
+    entry = {"type": "debugpy", "program": "app.py", "preLaunchTask": "all"}
+    configure(project, entry, {"label": "all", "dependsOn": ["complie"]})
+    refusal = await agent.refused("launch", config="it")
+    assert "the task 'all' depends on 'complie', but no task has that label" in refusal
+    configure(project, entry, {"label": "all", "dependsOn": ["tsc: build"]})
+    reply = await agent("launch", config="it")
+    assert "'all' is not run" in reply and "only VS Code can run the task 'tsc: build'" in reply
+
+
 async def test_cargo(project, agent, use_debugger):
     await use_debugger("gdb")
     project.write("Cargo.toml", '[package]\nname = "a-b"\nversion = "0.1.0"\nedition = "2021"')
@@ -111,16 +122,51 @@ async def test_go_test(project, agent, use_debugger):
         {"program": "npm", "args": ["test"]},
         {"command": ["npm", "test"]},
         {"command": '["node", "it.js"]'},
+        {"command": ["env", "CI=1", "npm", "test"]},
+        {"program": "timeout", "args": ["60", "node", "it.js"]},
+        {"command": ["sh", "-c", "cd . && npm test"]},
+        {"command": "npm test"},
+        {"program": "start.sh", "adapter": "node"},
+        {"command": ["tool"]},
     ],
-    ids=["program", "command", "json"],
+    ids=["program", "command", "json", "env", "timeout", "shell", "line", "script", "pnpm"],
 )
 async def test_a_command_of_nodes_however_it_is_given(project, agent, use_debugger, given):
     await use_debugger("node")
     project.write("package.json", '{"scripts": {"test": "node it.js"}}')
     project.write("it.js", "function look(n) {\n  console.log(n);\n}\nlook(7);")
+    for script in ("start.sh", "node_modules/.bin/tool"):
+        project.write(script, "#!/bin/sh\nnode it.js").chmod(0o755)
     env = {"npm_config_update_notifier": "false"}
     reply = await agent("launch", breakpoints=["it.js:2"], env=env, **given)
     assert "n = 7" in reply
+
+
+async def test_a_command_that_starts_no_python_gets_advice_that_works(project, agent, use_debugger):
+    await use_debugger("node")
+    await use_debugger("gdb")
+    project.write("it.js", "const n = 7;\nconsole.log(n);")
+    project.write("main.c", MAIN % 3)
+    build(project, "cc", "-g", "main.c", "-o", "main")
+    (project.folder / "Makefile").write_text("test:\n\tnode it.js\n")
+    given = {"command": ["make", "test"], "breakpoints": ["it.js:2"]}
+    assert "name the adapter node" in await agent("launch", **given)
+    assert "n = 7" in await agent("launch", adapter="node", **given)
+    given = {"command": ["./main"], "breakpoints": ["main.c:3"], "replace": True}
+    assert "for the command itself, gdb" in await agent("launch", **given)
+    assert "size = 3" in await agent("launch", adapter="gdb", **given)
+
+
+async def test_go_takes_variables_in_front_and_refuses_other_launchers(
+    project, agent, use_debugger
+):
+    await use_debugger("dlv")
+    project.write("go.mod", "module shop\n\ngo 1.20")
+    source = 'package main\nimport "os"\nfunc main() {\na := os.Getenv("A")\nprintln(a)\n}'
+    project.write("main.go", source)
+    refusal = await agent.refused("launch", command=["timeout", "60", "go", "run", "."])
+    assert "go run cannot be debugged behind timeout" in refusal
+    assert 'a = "1"' in await agent("launch", command="A=1 go run .", breakpoints=["main.go:5"])
 
 
 @pytest.mark.parametrize(
@@ -261,6 +307,9 @@ async def test_wait_collects_a_launch_that_is_still_building(project, agent, slo
     assert (await agent("launch", config="it", timeout=0)).startswith("still building")
     assert "still building" in await agent("wait", timeout=0)
     assert "still building" in await agent.refused("launch", config="it")
+    for tool in ("continue", "step", "pause", "stack", "variables"):
+        assert "still building" in await agent.refused(tool)
+    assert "still building" in await agent.refused("evaluate", expression="n")
     project.write("code", "3")
     assert "it failed with code 3" in await agent.refused("wait")
     (project.folder / "code").unlink()

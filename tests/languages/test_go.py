@@ -4,6 +4,7 @@ import json
 
 import pytest
 from debuggers import build
+from support import eventually, viewed
 
 from dbgtui.session.base.model import PERSON
 
@@ -63,6 +64,34 @@ async def test_a_long_string_is_read_whole(project, agent, session):
         assert json.loads(whole) == text
 
 
+async def test_a_long_string_inside_another_value_is_read_whole(project, agent, session):
+    project.write(
+        "main.go",
+        """
+        package main
+        import ("errors"; "strings")
+        type Row struct{ q string; n int }
+        func long() string { return strings.Repeat("ab", 3000) + "END" }
+        func main() {
+            q := long()
+            var boxed any = q
+            row, pointer, err := Row{q, 1}, &q, errors.New(q)
+            byKey, numbers := map[string]any{"k": q}, make([]int, 500)
+            println(boxed, row.n, pointer, err, byKey, numbers)
+        }
+        """,
+    )
+    await agent("launch", program="main.go", breakpoints=["main.go:10"])
+    quoted = f'"{"ab" * 3000}END"'
+    assert await viewed(session, "row") == f"main.Row {{q: {quoted}, n: 1}}"
+    for path in ("q", "boxed", "pointer", "err", "byKey", 'byKey["k"]', "row"):
+        assert quoted in await viewed(session, path), path
+        assert quoted in await agent.value(path), path
+    assert quoted in await agent("variables", path="row.q")
+    for text in ("numbers", "long()"):
+        assert "cut short" in await viewed(session, text)
+
+
 async def test_a_go_that_is_newer_than_delve_is_debugged_with_a_warning(project, agent):
     project.write("main.go", "package main\nfunc main() {\nn := 41\nprintln(n)\n}")
     build(project, "go", "build", "-gcflags=-N -l", "-ldflags=-compressdwarf=false", "-o", "it")
@@ -70,3 +99,14 @@ async def test_a_go_that_is_newer_than_delve_is_debugged_with_a_warning(project,
     binary.write_bytes(binary.read_bytes().replace(b"cmd/compile go1.2", b"cmd/compile go1.9"))
     reply = await agent("launch", program="it", breakpoints=["main.go:4"])
     assert "n = 41" in reply and "dbgtui adapters install dlv" in reply
+
+
+async def test_a_build_of_delves_is_called_a_build(project, agent, tmp_path):
+    project.write("shop_test.go", TESTS)
+    wait = project.write("wait.sh", f"#!/bin/sh\ntouch {tmp_path}/began\nexec sleep 600")
+    wait.chmod(0o755)
+    await agent("launch", command=["go", "test", f"-toolexec={wait}"], timeout=0)
+    await eventually((tmp_path / "began").exists)
+    assert (await agent("wait", timeout=0)).startswith("still building")
+    assert "still building" in await agent.refused("continue")
+    assert "still building" not in await agent("terminate")

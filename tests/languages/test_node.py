@@ -9,7 +9,7 @@ import httpx2
 import psutil
 import pytest
 from debuggers import TOOLS, build, free_port, need
-from support import printed
+from support import printed, viewed
 
 from dbgtui.backends.dap.adapters.node.debuggee import NodeDebuggee
 from dbgtui.backends.dap.client import DapClient
@@ -232,11 +232,29 @@ async def test_a_condition_on_a_private_field(project, agent):
     project.write("a.js", f"{source}\nfor (const n of [1, 2, 3, 4]) it.add(n);")
     await agent("set_breakpoint", location="a.js:4", condition="this.#ticks > 2")
     assert "n = 3" in await agent("launch", program="a.js")
+    changed = await agent("set_breakpoint", location="1", condition="this.#ticks > 5")
+    assert changed == "breakpoint 1 at a.js:4 if this.#ticks > 5"
+    assert "n = 4" in await agent("continue")
+
+
+async def test_a_change_that_js_debug_need_not_know_leaves_a_breakpoint_bound(project, agent):
+    project.write("a.js", "for (const n of [1, 2, 3, 4]) {\n  console.log(n);\n}")
+    await agent("launch", program="a.js", breakpoints=["a.js:2"])
+    assert "not bound" not in await agent("set_breakpoint", location="1", hit_condition="2")
+    assert "n = 3" in await agent("continue")
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "command", [["npx", "vitest", "run"], ["jest", "--no-cache"]], ids=["vitest", "jest"]
+    "command",
+    [
+        ["npx", "vitest", "run"],
+        ["sh", "-c", "npx vitest run --pool=threads"],
+        pytest.param(["vitest", "run", "--pool=vmThreads"], marks=pytest.mark.thorough),
+        pytest.param(["vitest", "run", "--pool=vmForks"], marks=pytest.mark.thorough),
+        ["jest", "--no-cache"],
+    ],
+    ids=" ".join,
 )
 async def test_a_stop_does_not_count_against_a_tests_time_limit(
     project, agent, node_modules, command
@@ -245,7 +263,7 @@ async def test_a_stop_does_not_count_against_a_tests_time_limit(
     project.write(
         "it.test.js",
         f"""
-        {'import { test } from "vitest";' if "vitest" in command else "// jest has globals."}
+        {'import { test } from "vitest";' if command[0] != "jest" else "// jest has globals."}
         test("is stopped", async () => {{
           const n = 7;
           await new Promise((done) => setTimeout(done, n));
@@ -258,3 +276,28 @@ async def test_a_stop_does_not_count_against_a_tests_time_limit(
     await asyncio.sleep(1.6)
     await agent("continue", timeout=50)
     assert re.search(r"1 failed\W+1 passed", "\n".join(printed(agent.host.session)))
+
+
+async def test_a_long_string_is_shown_whole_or_said_to_be_cut(project, agent, session):
+    project.write(
+        "a.js",
+        """
+        const q = "a".repeat(2000) + "MIDDLE" + "z".repeat(2000), huge = "b".repeat(300000);
+        const o = { q, "a b": [q] }, short = "so…";
+        let calls = 0;
+        function f() {
+          const call = () => (calls++, q);
+          console.log(o, huge.length, short, call);
+        }
+        f();
+        """,
+    )
+    await agent("launch", program="a.js", breakpoints=["a.js:6"])
+    whole = f"'{'a' * 2000}MIDDLE{'z' * 2000}'"
+    for text in ("o.q", 'o["a b"][0]', "o.q + ''", "call()"):
+        assert await viewed(session, text) == whole, text
+    assert await agent.value("o.q") == whole
+    assert "cut short" in await agent.value("call()") and await agent.value("calls") == "2"
+    assert await viewed(session, "short") == "'so…'"
+    for text in ("huge", "o"):
+        assert "cut short" in await viewed(session, text), text
