@@ -86,9 +86,14 @@ class ScreenDisplay:
     def show_table(self, heading: str, table: Table) -> None:
         self._screen.app.push_screen(TableScreen(self._session, heading, table))
 
-    def show_answer(self, heading: str, rows: Sequence[Row]) -> None:
-        self._screen.answer.open(heading, rows)
-        self._screen.reveal(self._screen.answer.rows)
+    async def show_answer(self, heading: str, rows: Awaitable[Sequence[Row]]) -> None:
+        screen = self._screen
+        screen.status.show_work(heading)
+        try:
+            screen.answer.open(heading, await rows)
+        finally:
+            screen.status.show_work("")
+        screen.reveal(screen.answer.rows)
 
     def show_help(self) -> None:
         self._screen.app.push_screen(HelpScreen(self._screen.keys))

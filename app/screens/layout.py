@@ -43,6 +43,7 @@ class PaneLayout(Screen[None]):
         self.session = session
         self.keys = keys
         self.source = SourceView(session)
+        self.status = StatusLine(session)
         self.answer = AnswerPane(session, self.source)
         self.console = console
         self.program_input = Prompt("❯", "i types to the program", id="input")
@@ -72,7 +73,7 @@ class PaneLayout(Screen[None]):
             yield self._search
             yield QuestionBox(session)
             yield TimeBar(session)
-            yield StatusLine(session)
+            yield self.status
             yield KeyBar(session, self.keys)
 
     def reveal(self, widget: Widget) -> None:

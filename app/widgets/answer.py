@@ -17,7 +17,7 @@ from dbgtui.session.past.rows import Row, Style
 from dbgtui.session.session import Session
 
 
-def _spans_of(row: Row) -> list[Span]:
+def _spans_of(row: Row, *, is_narrow: bool = False) -> list[Span]:
     start: list[Span] = [] if row.position is None else [(f"@{row.position}", "faint")]
     remark: Span = (row.remark, "builtin")
     place: Span = (f" at {row.place}", "muted")
@@ -27,6 +27,8 @@ def _spans_of(row: Row) -> list[Span]:
             (" · " * bool(row.value), "faint"),
             (row.value, "changed"),
         ]
+        if is_narrow:
+            return [*start, (f" {row.place.rpartition('/')[2]}", "muted"), *code, remark]
         return [*start, (f" {row.function}", "name"), place, *code, remark]
     if row.is_call:
         name: Span = (f" {row.function}", "name" if row.style is Style.CALL else "error")
@@ -164,7 +166,8 @@ class AnswerRows(CursorRows, WideRows):
         is_closed = node.has_more or (node.children and not node.is_open)
         twisty = "▸" if is_closed else "▾" if node.children else " "
         start: Span = (f" {'  ' * node.depth}{twisty} ", "muted")
-        return self.with_matches([start, *_spans_of(node.row)])
+        is_narrow = self.screen.has_class("-narrow")
+        return self.with_matches([start, *_spans_of(node.row, is_narrow=is_narrow)])
 
     def draw_row(self, index: int, width: int) -> Strip:
         """The cursor's row stays marked while another pane has the focus."""

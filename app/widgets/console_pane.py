@@ -18,6 +18,8 @@ from dbgtui.session.session import Session
 Tell = Callable[[str, bool], None]
 """Takes a command's answer, and whether it is an error."""
 
+_MAY_BE_COMMAND = re.compile(r"([\w-]+)(?: +\(.*)?")
+"""Python could read each of these, and right after the key `:` a command is meant."""
 _MOST_COMPLETIONS = 60
 
 
@@ -62,7 +64,8 @@ class ConsolePane(Vertical):
     async def enter(self, typed: str) -> None:
         follows_colon, self.follows_colon = self.follows_colon, False
         word, language = typed.strip(), self.language
-        is_command = word in COMMANDS and not await language.has_variable(word)
+        name = found[1] if (found := _MAY_BE_COMMAND.fullmatch(word)) else ""
+        is_command = follows_colon and name in COMMANDS and not await language.has_variable(name)
         line = f":{word}" if follows_colon and (is_command or self._is_line_number(word)) else typed
         line = line.replace(LINE_BREAK, "\n")
         if word:
@@ -92,7 +95,8 @@ class ConsolePane(Vertical):
     def _show_answer(self, line: str, text: str, is_error: bool) -> None:
         self._transcript.add_answer(text, "error" if is_error else "muted")
         word = re.fullmatch(r"([a-z]+)(?: \w.*)?", line)
-        if is_error and word and any(name.startswith(word[1]) for name in COMMANDS):
+        is_code = word and not (word[1] in COMMANDS and " " in line)
+        if is_error and word and is_code and any(name.startswith(word[1]) for name in COMMANDS):
             self._transcript.add_answer(f"For the command, write :{line}.", "muted")
 
     async def complete(self) -> None:

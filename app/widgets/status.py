@@ -21,7 +21,12 @@ class StatusLine(SessionWidget):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._state: list[Span] = []
-        self._recorded = ""
+        self._recorded = self._work = ""
+
+    def show_work(self, question: str) -> None:
+        """An answer may take seconds, and its pane opens only when it is there."""
+        self._work = question
+        self.refresh()
 
     def on_mount(self) -> None:
         self.set_interval(_PRESENCE_CHECK_SECONDS, self.refresh)
@@ -60,12 +65,12 @@ class StatusLine(SessionWidget):
         if stop and stop.position is not None:
             state = (" THE PAST ", "past")
             details += [(" · the program runs on", "muted")] if run and run.state.is_moving else []
-        recording = self.session.past.recording
-        self._recorded = f"  rec {size_text(recording.size)}" if recording else ""
-        self._state = [state, (" ", "plain"), *details]
+        self._state, past = [state, (" ", "plain"), *details], self.session.past
+        self._recorded = f"  rec {size_text(await past.size())}" if past.recording else ""
 
     def line(self, y: int) -> Strip:
-        spans: list[Span] = [(self._recorded, "muted")]
+        spans: list[Span] = [(f"  {self._work}…" if self._work else "", "here")]
+        spans.append((self._recorded, "muted"))
         if (programs := self.session.control.programs).are_several:
             spans.append((f"  P: {len(programs.runs)} programs", "muted"))
         if self.session.control.into_libraries:

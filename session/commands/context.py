@@ -46,7 +46,7 @@ class Display(Protocol):
 
     def show_table(self, heading: str, table: Table) -> None: ...
 
-    def show_answer(self, heading: str, rows: Sequence[Row]) -> None:
+    async def show_answer(self, heading: str, rows: Awaitable[Sequence[Row]]) -> None:
         """Rows about the past, each of which leads to the position that it names."""
 
     def show_help(self) -> None: ...

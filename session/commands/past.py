@@ -1,5 +1,6 @@
 """The commands that ask a recording, and that move through it."""
 
+import asyncio
 import functools
 import re
 from collections.abc import Awaitable, Callable
@@ -11,6 +12,7 @@ from dbgtui.session.commands import running
 from dbgtui.session.commands.context import CommandContext
 from dbgtui.session.commands.recording_again import record_again
 from dbgtui.session.past.call_filter import CallFilter
+from dbgtui.session.past.rows import Row
 from dbgtui.session.past.why_question import WhyQuestion
 from dbgtui.session.source.locations import Line
 
@@ -69,11 +71,14 @@ async def why(context: CommandContext, text: str) -> None:
         and at.frame.path
         and question == WhyQuestion(location=Line(at.frame.path, at.frame.line))
     )
-    if at and at.stop.is_crash and is_at_frame and (rows := await session.past.causes(at)):
-        context.display.show_answer("Why it failed", rows)
-    else:
-        rows = await session.past.why(PERSON, at, question)
-        context.display.show_answer(f"Why {question.subject(session.sources)}", rows)
+    is_failure = at and at.stop.is_crash and is_at_frame
+
+    async def answer() -> list[Row]:
+        causes = await session.past.causes(at) if at and is_failure else []
+        return causes or await session.past.why(PERSON, at, question)
+
+    subject = "it failed" if is_failure else question.subject(session.sources)
+    await context.display.show_answer(f"Why {subject}", answer())
 
 
 def _question_in(context: CommandContext, text: str) -> WhyQuestion:
@@ -93,36 +98,36 @@ def _question_in(context: CommandContext, text: str) -> WhyQuestion:
 async def agents_answer(context: CommandContext, _: str) -> None:
     if (answer := context.session.past.agents_answer) is None:
         raise DebugError("No agent has asked why about this run; :why asks for yourself.")
-    context.display.show_answer(*answer)
+    await context.display.show_answer(answer[0], asyncio.sleep(0, answer[1]))
 
 
 @_offering_to_record
 async def history(context: CommandContext, path: str) -> None:
     session = context.session
-    rows = await session.past.history(PERSON, session.inspector.selection, path)
-    context.display.show_answer(f"The history of {path}", rows)
+    rows = session.past.history(PERSON, session.inspector.selection, path)
+    await context.display.show_answer(f"The history of {path}", rows)
 
 
 @_offering_to_record
 async def calls(context: CommandContext, text: str) -> None:
     wanted = CallFilter(under=text) if text.startswith("@") else CallFilter(function=text or None)
-    context.display.show_answer("Calls", await context.session.past.calls(PERSON, wanted))
+    await context.display.show_answer("Calls", context.session.past.calls(PERSON, wanted))
 
 
 @_offering_to_record
 async def whole_call(context: CommandContext, position: str) -> None:
     past = context.session.past
     position = position or await past.position_of(context.session.inspector.selected())
-    context.display.show_answer(
-        "What the call did", await past.calls(PERSON, CallFilter(at=position))
+    await context.display.show_answer(
+        "What the call did", past.calls(PERSON, CallFilter(at=position))
     )
 
 
 @_offering_to_record
 async def compare(context: CommandContext, file: str) -> None:
     to = context.session.sources.folder / expanded(file) if file else None
-    rows = await context.session.past.compare(PERSON, to)
-    context.display.show_answer("What only this run did", rows)
+    rows = context.session.past.compare(PERSON, to)
+    await context.display.show_answer("What only this run did", rows)
 
 
 @_offering_to_record
@@ -130,8 +135,8 @@ async def loop(context: CommandContext, _: str) -> None:
     session, cursor = context.session, context.display.cursor
     at = session.inspector.selected()
     line = cursor.line if cursor and cursor.path == at.frame.path else at.frame.line
-    rows = await session.past.rounds(PERSON, at, line)
-    context.display.show_answer("The loop, as each round left it", rows)
+    rows = session.past.rounds(PERSON, at, line)
+    await context.display.show_answer("The loop, as each round left it", rows)
 
 
 @_offering_to_record

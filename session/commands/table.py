@@ -283,7 +283,7 @@ SECTIONS: dict[str, list[Command]] = {
 COMMANDS = {command.name: command for section in SECTIONS.values() for command in section}
 
 _NO_EXPRESSION_GOES_ON = re.compile(
-    r"(?!(?:is|in|if|not|and|or|for)\b)(?:[\w~\"']|-m |--add |--native |\.*/\w)"
+    r"(?!(?:is|in|if|not|and|or|for)\b)(?:[\w~\"']|[@#][0-9]|-m |--add |--native |\.*/\w)"
 )
 """What can follow a command's name, but not a variable of that name: `step 5`, not `step + 5`."""
 

@@ -215,7 +215,7 @@ def _describe(call: Call) -> str:
     arguments = ", ".join(f"{it.site.name}={_brief(it)}" for it in call.parameters)
     if call.error and has_failed(call):
         outcome = f" raised {_brief(call.error)}"
-    elif call.end is None:
+    elif call.end is None and not call.name.endswith("<genexpr>"):  # Its end is not logged.
         outcome = " has not returned"
     elif call.result and call.result.site.kind == "yield":
         outcome = f" last yielded {_brief(call.result)}"

@@ -117,7 +117,7 @@ class Comparison:
             usual = self._passing.ways(known.get(place, []))
             for way in failing.ways(tests) - usual if usual else ():
                 if event := failing.test_that_led(tests, way):
-                    how = f"led to line {event.site.ways[way].line}" if way >= 0 else "was false"
+                    how = f"led to line {event.site.ways[way].line}" if way >= 0 else "it was false"
                     yield self._with_operands(event, f"only here {how}")
 
     def _attributes(self) -> Iterator[Difference]:

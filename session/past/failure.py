@@ -60,7 +60,8 @@ class Failure:
         if run:
             found.add_decision(Decision(run, "failed"), _BESIDE_THE_DIFFERENCE * bool(self._sides))
             # A call that should have raised, or has no result, is all that such a failure has.
-            for callee in itertools.islice(run.call.callees(backward=True), _LAST_CALLS):
+            callees = run.call.callees(range(run.call.start, self.suspicion.span.stop), True)
+            for callee in itertools.islice(callees, _LAST_CALLS):
                 if last := callee.statement_at(callee.span.stop):
                     found.add_decision(Decision(last, "ran"), 2 * _BESIDE_THE_DIFFERENCE)
         return found.complete()

@@ -217,6 +217,11 @@ class Past:
         event = await self.event_at(position)
         return self._travel.replay_of(event.process).work_out(expression, Moment.after(event)).value
 
+    async def size(self) -> int:
+        """The recording's bytes, with all that the program has logged so far."""
+        await self._travel.source.catch_up()
+        return self._travel.source.recording.size
+
     async def line_counts(self, path: Path) -> dict[int, int]:
         """How often each statement of a file has run, in the whole recording."""
         source = self._travel.source

@@ -1,6 +1,7 @@
 """How much a statement stands out: by the passing runs that do without it, and by what git says."""
 
 import difflib
+import itertools
 import math
 import re
 import subprocess
@@ -40,6 +41,14 @@ def where(site: Site) -> Where:
     return known[site]  # type: ignore[no-any-return]
 
 
+def _before_the_report(at: Moment) -> int:
+    """A failed assertion calls `__repr__` for its message, and no cause can come after that."""
+    last = at.call.last(None, at.place)
+    callees = at.call.callees(range(last.place if last else at.place, at.place))
+    reprs = (it for it in itertools.islice(callees, _MOST_TESTS) if it.name.endswith(".__repr__"))
+    return next((it.start for it in reprs), at.place)
+
+
 class Suspicion:
     def __init__(self, recording: Recording, at: Moment, earlier: Recording | None = None) -> None:
         """`earlier` is a run that has gone well. It counts if no test has passed in this one."""
@@ -47,7 +56,7 @@ class Suspicion:
         tests = tests_in(process)
         self.test = test_at(process, at.place - 1) or test_at(process, at.call.start)
         passed = [it for it in tests if it.outcome == "passed" and it is not self.test]
-        self.span = self.test.span if self.test else range(at.place)
+        self.span = range(self.test.span.start if self.test else 0, _before_the_report(at))
         self.ran = recording.counts(process, self.span)
         spans = [it.span for it in passed[-_MOST_TESTS:]]
         self._passing: list[Mapping[int, int]] = [process.log.counts(span) for span in spans]

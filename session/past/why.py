@@ -58,7 +58,8 @@ class Why:
         trail = trail_from(subject.source, subject.at, piece=subject.piece)
         trail.place = subject.place
         tree = self._tree(at)
-        self.rows.heading(f"{text} = {tree.teller.text(subject.at, trail.value, subject.piece)}")
+        shown = tree.teller.text(subject.at, trail.value, subject.piece)
+        self.rows.heading(f"{shown} is there" if subject.is_item else f"{text} = {shown}")
         tree.tell([trail])
 
     def of_output(self, text: str, before: int, later_copies: int) -> None:

@@ -137,3 +137,13 @@ async def test_an_agents_answer_opens_on_one_key(open_tui, agent):
         await tui.press("escape")
         await tui.shows("STOPPED")
         assert (await agent("stack")).count("went to") == 1
+
+
+async def test_a_command_with_a_position_or_a_number_needs_no_second_colon(open_tui):
+    async with open_tui("rows = [7]\nrows.append(8)\nend = 1", "app.py:3", record=True) as tui:
+        await tui.press(":", *"why (rows)", "enter")
+        await tui.shows("Why (rows)")
+        await tui.press("escape", ":", *"history #3", "enter")
+        await tui.shows("The history of #3")
+        await tui.press("escape", ":", *"goto @0", "enter")
+        await tui.shows("THE PAST")

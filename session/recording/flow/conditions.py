@@ -10,6 +10,7 @@ from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.sites import Site
 
 _MOST_EXAMINED = 400
+_RAISED = "raised an exception"
 
 
 @dataclass(frozen=True)
@@ -40,9 +41,9 @@ def decision_at(run: Event, avoided: Statement | None = None) -> Decision:
     taken = after and statement_of(after.site)
     is_inside = own is not None and taken is not None and taken.parent is own
     if after is None and (run.call.end is None or run.call.error):
-        outcome = "raised an exception" if run.call.error else "is under way"
+        outcome = _RAISED if run.call.error else "is under way"
     elif taken and taken.clause == "except" and not taken.earlier and not is_inside:
-        outcome = "raised an exception"
+        outcome = _RAISED
     elif own and own.keyword == "match":
         outcome = f"led to line {after.site.line}" if after and is_inside else "matched no case"
     elif run.site.kind == "loop":
@@ -84,7 +85,7 @@ def _raising_in(run: Event) -> Decision:
     if callee and callee.error:
         first = raising_of(callee.error)
         run = first.call.statement_at(first.place) or run
-    return Decision(run, "raised an exception")
+    return Decision(run, _RAISED)
 
 
 def turnings(
@@ -92,10 +93,14 @@ def turnings(
 ) -> Iterator[Decision]:
     """Yields each time that the run was on its way to a statement and went elsewhere, the latest
     first."""
-    sites = _forks_before(wanted)
+    handlers = _handlers_around(wanted)
+    sites = [*_forks_before(wanted), *handlers]
     found = call.events(sites, span, backward=True) if call else events_in(process, sites, span)
     for run in itertools.islice(found if sites else (), _MOST_EXAMINED):
         fork = statement_of(run.site)
+        if run.site in handlers:
+            yield from _raised_before(wanted, handlers[run.site], run)
+            continue
         if fork is None or fork.is_jump:
             test = fork and fork.point_of_no_return(wanted)
             testing = test and run.call.last([test.site], run.place)
@@ -115,6 +120,28 @@ def _forks_before(wanted: Statement) -> list[Site]:
         elif step.is_conditional:
             forks.append(step.site)
     return forks
+
+
+def _handlers_around(wanted: Statement) -> dict[Site, Statement]:
+    """Returns the first statement of each handler that an exception can lead to past a statement,
+    with its `try`."""
+    tries = [it.parent for it in wanted.and_parents() if it.parent and it.clause in ("", "else")]
+    return {
+        inner.site: around
+        for around in tries
+        for inner in around.inner
+        if inner.clause == "except" and inner.earlier is None
+    }
+
+
+def _raised_before(wanted: Statement, catcher: Statement, handling: Event) -> Iterator[Decision]:
+    """Yields the statement whose exception was caught, unless the wanted one had run by then."""
+    call = handling.call
+    before = next(call.statements(range(handling.place), backward=True), None)
+    began = call.last([catcher.site], handling.place)
+    if before and not call.last_of(wanted.site, handling.place, began.place if began else 0):
+        raising = _raising_in(before)
+        yield Decision(before, _RAISED, forced_by=raising if raising.event != before else None)
 
 
 def _has_had_a_round(run: Event, first: Statement) -> bool:
@@ -138,7 +165,8 @@ def closest_approach(wanted: Statement, process: Process, span: range) -> list[D
         each
         for each in turnings(wanted, process, span)
         if (own := statement_of(each.event.site))
-        and (own is reached or (reached.holds(own) and not reached.holds(wanted)))
+        and reached.holds(own)
+        and (own is reached or not reached.holds(wanted) or each.outcome == _RAISED)
     ]
     last = next(events_in(process, [reached.site], span))
     return nearest or [_end_of_the_way(last, reached, wanted, span)]

@@ -21,6 +21,8 @@ from dbgtui.session.recording.store.layout import Shape
 _COMPARES = re.compile(r"assert(?:\w*Equals?|_equal)|eq_")
 _FALSE = plain(False)
 _DEEPEST = 8
+_LEAST_LIKENESS = 0.5
+"""Texts that are less alike than this differ as wholes."""
 _MOST_COMPARED = 2_000
 
 
@@ -145,9 +147,9 @@ def _inside(side: Side, step: str, source: Source) -> Side:
 
 def _with_pieces(left: Side, right: Side, one: str, other: str) -> tuple[Side, Side]:
     """Where one side has nothing, its stretch is the characters on both sides of the gap."""
-    changes = difflib.SequenceMatcher(None, one, other, autojunk=False).get_opcodes()
-    change = next((each for each in changes if each[0] != "equal"), None)
-    if change is None:
+    matcher = difflib.SequenceMatcher(None, one, other, autojunk=False)
+    change = next((each for each in matcher.get_opcodes() if each[0] != "equal"), None)
+    if change is None or matcher.ratio() < _LEAST_LIKENESS:
         return left, right
 
     def narrowed(side: Side, text: str, start: int, end: int) -> Side:

@@ -50,7 +50,8 @@ class Search:
                 return found
             for operand in self._operands_of(made, chain[-1]) if made else ():
                 contents = contents_of(self._process, operand.value, made.end if made else before)
-                if made and made.event and contents and self._is_in(contents):
+                is_given = contents and self._is_in(contents)
+                if made and made.event and is_given and self._lacks_it(source.value, made):
                     return [Decision(made.event, "was given it, and left it out")]
                 if not (operand.value and operand.value.is_plain):
                     waiting.append((operand, made.end if made else before, None))
@@ -84,6 +85,12 @@ class Search:
         if contents.is_sequence:
             return any(contents.key_of(each.value) == self._key for each in contents.items())
         return self._key in contents.pairs
+
+    def _lacks_it(self, value: Value | None, made: Use) -> bool:
+        """A result may have the item inside another, as a pair of `sorted(d.items())` has a key."""
+        contents, at = contents_of(self._process, value, made.end + 1), Moment(made.call, made.end)
+        items = contents.items(0, _MOST_ROUNDS) if contents else []
+        return contents is not None and not any(self._has_it(it.value, at) for it in items)
 
     def _removal(self, value: Value | None, before: int) -> list[Decision]:
         birth = copy_of(self._process, value, before)

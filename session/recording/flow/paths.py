@@ -67,11 +67,11 @@ def find_path(at: Moment, path: str) -> Found:
         source = source.inferred()
     found = Found(variable, source)
     for step in steps:
-        found, name = _member(at, found.source, name, step), name + step
+        found, name = member_at(at, found.source, name, step), name + step
     return found
 
 
-def _member(at: Moment, holder: Source | None, path: str, step: str) -> Found:
+def member_at(at: Moment, holder: Source | None, path: str, step: str) -> Found:
     if holder is None:
         raise NoSuchPathError(
             f"{path} was not set then; ask at another position, or ask its history."

@@ -78,8 +78,8 @@ class Slice:
 
     def complete(self) -> "Slice":
         """The nearest links are followed first, so what time leaves out is the furthest."""
-        deadline = time.process_time() + _MOST_SECONDS
-        while self._waiting and time.process_time() < deadline:
+        deadline = time.thread_time() + _MOST_SECONDS
+        while self._waiting and time.thread_time() < deadline:
             distance, _, wanted = heapq.heappop(self._waiting)
             if isinstance(wanted, Event):
                 self._follow_control(wanted, distance)

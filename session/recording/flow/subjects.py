@@ -7,13 +7,13 @@ from dataclasses import dataclass
 
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.recording.flow.conditions import following
-from dbgtui.session.recording.flow.paths import NoSuchPathError, Slot, find_path, is_path
+from dbgtui.session.recording.flow.paths import NoSuchPathError, Slot, find_path, is_path, member_at
 from dbgtui.session.recording.flow.pieces import text_of
 from dbgtui.session.recording.flow.trace import source_at_birth
 from dbgtui.session.recording.run.events import Moment
-from dbgtui.session.recording.run.sites import STATEMENTS, WRITES
+from dbgtui.session.recording.run.sites import STATEMENTS, WRITES, Site
 from dbgtui.session.recording.state.copies import Copy, first_copy, key_of
-from dbgtui.session.recording.state.heap import contents_of
+from dbgtui.session.recording.state.heap import contents_of, held_by
 from dbgtui.session.recording.state.sources import UNSEEN, Source
 from dbgtui.session.recording.state.uses import Use
 from dbgtui.session.recording.state.variables import Variable
@@ -29,6 +29,8 @@ class Subject:
     at: Moment
     place: Variable | Slot | None = None
     piece: range | None = None
+    is_item: bool = False
+    """It is the item that a question such as `3 in result` has found."""
 
 
 @dataclass(frozen=True)
@@ -61,12 +63,35 @@ def subject_of(at: Moment, text: str) -> Subject | Missing:
         if found := _evaluated(at, text):
             return found
         raise
-    if found_here := _missing_in(at, text) or _evaluated(at, text) or _stretch(at, text):
+    try:
+        tree = ast.parse(text, mode="eval").body
+    except (SyntaxError, ValueError, RecursionError):
+        raise DebugError(f"{text} is no Python expression; correct it, and ask again.") from None
+    found_here = _missing_in(at, tree) or _evaluated(at, text) or _stretch(at, text)
+    if found_here := found_here or _member_of_expression(at, tree):
         return found_here
+    if _sites_with_text(at, text):
+        raise DebugError(f"{at.call.name} has not run {text} yet; step over it, and ask again.")
     raise DebugError(
-        f"{at.call.name} has not worked out {text} by then. The past runs no code, so name a "
+        f"{text} is no part of a line of {at.call.name}. The past runs no code, so name a "
         "variable, a path such as order.rows[0], or a part of a line as it is written there."
     )
+
+
+def _member_of_expression(at: Moment, tree: ast.expr) -> Subject | Missing | None:
+    """Answers for `load()["rate"]`, where the source has only `load()`."""
+    if not isinstance(tree, ast.Subscript | ast.Attribute):
+        return None
+    path = ast.unparse(tree.value)
+    step = f".{tree.attr}" if isinstance(tree, ast.Attribute) else f"[{ast.unparse(tree.slice)}]"
+    holder = subject_of(at, path)
+    if not isinstance(holder, Subject):
+        return holder
+    found = member_at(holder.at, holder.source, path, step)
+    if found.source:
+        return Subject(found.source, holder.at, found.place)
+    assert isinstance(found.place, Slot)
+    return None if found.place.is_attribute else Missing(holder, found.place.key)
 
 
 def _at_path(at: Moment, path: str) -> Subject | Missing:
@@ -80,23 +105,29 @@ def _at_path(at: Moment, path: str) -> Subject | Missing:
     raise NoSuchPathError(f"There was no {path} then; check the name, or ask at another position.")
 
 
-def _missing_in(at: Moment, text: str) -> Missing | None:
-    """`3 in result` asks where the 3 was lost, if it is not there."""
-    with contextlib.suppress(SyntaxError, ValueError, TypeError, RecursionError, DebugError):
-        match ast.parse(text, mode="eval").body:
-            case ast.Compare(item, [ast.In() | ast.NotIn()], [whole]):
-                holder = subject_of(at, ast.unparse(whole))
-                contents = isinstance(holder, Subject) and contents_of(
-                    at.process, holder.source.value, at.place
-                )
+def _missing_in(at: Moment, tree: ast.expr) -> Subject | Missing | None:
+    """`3 in result` asks where the 3 was lost, or if it is there, where it came from."""
+    match tree:
+        case ast.Compare(item, [ast.In() | ast.NotIn()], [whole]):
+            holder = subject_of(at, ast.unparse(whole))
+            value = holder.source.value if isinstance(holder, Subject) else None
+            contents = contents_of(at.process, value, at.place)
+            if contents and isinstance(holder, Subject) and _is_key(item):
                 key = _key_for(at, item)
-                if (
-                    contents
-                    and isinstance(holder, Subject)
-                    and all(contents.key_of(it.value) != key for it in contents.items())
-                ):
+                keys = [it for it, _ in contents.pairs.values()]
+                there = (it for it in keys or contents.items() if contents.key_of(it.value) == key)
+                found = held_by(next(there, None), holder.source)
+                if found is None:
                     return Missing(holder, key)
+                return _evaluated(at, ast.unparse(tree)) or Subject(found, at, is_item=True)
     return None
+
+
+def _is_key(item: ast.expr) -> bool:
+    with contextlib.suppress(ValueError, TypeError):
+        hash(ast.literal_eval(item))
+        return True
+    return is_path(ast.unparse(item))
 
 
 def _key_for(at: Moment, item: ast.expr) -> object:
@@ -108,18 +139,18 @@ def _key_for(at: Moment, item: ast.expr) -> object:
 
 def _evaluated(at: Moment, text: str) -> Subject | None:
     """Finds the call's last evaluation of an expression, up to the end of its current statement."""
-    call, wanted = at.call, _without_spaces(text)
-    run = at.statement
+    call, run = at.call, at.statement
     after = run and following(run)
     end = after.place if after else max(at.place, call.span.stop)
-    sites = call.function.file.sites_in(call.function)
-    fitting = [
-        Use(site, call, end)
-        for site in sites
-        if site.kind not in _NO_EXPRESSIONS and _without_spaces(site.text) == wanted
-    ]
+    fitting = [Use(site, call, end) for site in _sites_with_text(at, text)]
     use = max(fitting, key=lambda each: each.place, default=None)
     return Subject(Source.of(use), Moment(call, use.end + 1)) if use and use.place >= 0 else None
+
+
+def _sites_with_text(at: Moment, text: str) -> list[Site]:
+    function, wanted = at.call.function, _without_spaces(text)
+    sites = (it for it in function.file.sites_in(function) if it.kind not in _NO_EXPRESSIONS)
+    return [site for site in sites if _without_spaces(site.text) == wanted]
 
 
 def _without_spaces(code: str) -> str:
@@ -135,4 +166,5 @@ def _stretch(at: Moment, text: str) -> Subject | None:
         bounds = (int(each) if each else None for each in match.groups()[1:])
         if piece := range(len(string))[slice(*bounds)]:
             return Subject(whole.source, whole.at, whole.place, piece)
+        raise DebugError(f"{match[1]} has {len(string):,} characters; name a stretch within them.")
     return None

@@ -4,6 +4,8 @@ import re
 import subprocess
 import sys
 
+import pytest
+
 ACCOUNTS = """
     CACHE = {}
     class Account:
@@ -62,7 +64,7 @@ async def test_a_part_of_a_line_is_asked_about_at_a_position(python, agent):
     at = position_of(await agent("why", location="app.py:12"), "if amount < 0")
     assert (await agent("why", path="amount<0", at=at)).startswith("amount<0 = True\n")
     assert "one of path, location and output" in await agent.refused("why")
-    assert "has not worked out" in await agent.refused("why", path="len(amounts)")
+    assert "no part of a line" in await agent.refused("why", path="len(amounts)")
 
 
 async def test_state_that_an_earlier_call_has_left_is_said_to_be_so(python, agent):
@@ -188,3 +190,64 @@ async def test_code_in_the_tests_own_file_is_suspect_if_no_other_has_run(project
     causes = reply.partition("likeliest causes")[2].partition("output:")[0]
     assert "points += 25 · did not run, since line 3 was false" in causes
     assert "false, with tier = 'Gold'" in causes and "test_gold" not in causes
+
+
+async def test_what_a_failed_assertion_runs_for_its_message_is_no_cause(project, agent):
+    source = """
+        class Box:
+            def __repr__(self):
+                return "Box"
+            def size(self, n):
+                return n * 2
+    """
+    project.write("box.py", source)
+    tests = "def test_0(): assert Box().size(0) == 0\ndef test_3(): assert Box().size(3) == 9"
+    project.write("test_box.py", f"from box import Box\n{tests}")
+    reply = await agent("launch", module="pytest", python=sys.executable, record=True)
+    causes = reply.partition("likeliest causes")[2].partition("output:")[0]
+    assert "return n * 2" in causes.splitlines()[1] and "__repr__" not in causes
+
+
+SWALLOWING = """
+    def numbers(data):
+        new = {}
+        for key, value in sorted(data.items()):
+            try:
+                n = int(key)
+                half = n / 2
+            except ValueError:
+                pass
+            else:
+                new[key] = value
+        return new
+    def conf(strict):
+        return {"extra": not strict}
+    total = sum(n for n in (1, 2))
+    empty = numbers({})
+    new, title = numbers({"bar": 2}), conf(True) and "abc"
+    end = total * 2  # here
+"""
+
+
+@pytest.mark.parametrize("python", ["own"], indirect=True)
+async def test_a_swallowed_exception_is_why_a_line_did_not_run(python, agent):
+    await python.launch(SWALLOWING, "here", record=True)
+    lines = ({"location": f"app.py:{n}"} for n in (6, 10))
+    for question in ({"path": '"bar" in new'}, *lines):
+        first = (await agent("why", **question)).splitlines()[1]
+        assert first.endswith("n = int(key) · raised an exception, with key = 'bar'")
+    assert "has not returned" not in (await agent("calls", at="@0"))
+
+
+@pytest.mark.parametrize("python", ["own"], indirect=True)
+async def test_each_question_that_has_no_answer_gets_its_own_reason(python, agent):
+    await python.launch(SWALLOWING, "here", record=True)
+    assert "made from strict = True" in await agent("why", path="conf(True)['extra']")
+    for path, reason in {
+        "1 +": "no Python expression",
+        "title[90:99]": "title has 3 characters",
+        "1 in rows": "has no rows in <module>",
+        "total * 2": "has not run total * 2 yet",
+        "total * 3": "no part of a line",
+    }.items():
+        assert reason in await agent.refused("why", path=path)
