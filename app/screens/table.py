@@ -80,7 +80,9 @@ class TableView(SessionWidget, can_focus=True):
         self._remark = ("", "plain")
         passing = f"{page.total:,} of " if query.filter else ""
         size = f"{passing}{plural(page.length, 'row')} × {plural(page.width, 'column')}"
-        self.border_title = title(" · ".join(filter(None, [self._heading, size, query.filter])))
+        self.border_title = title(
+            " · ".join(filter(None, [self._heading, size, query.filter, page.caveat]))
+        )
         subtitle(self, _KEYS)
         self.run_worker(self._summarize(), group="summary")
 

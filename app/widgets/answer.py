@@ -30,6 +30,9 @@ def _spans_of(row: Row, *, is_narrow: bool = False) -> list[Span]:
         if is_narrow:
             return [*start, (f" {row.place.rpartition('/')[2]}", "muted"), *code, remark]
         return [*start, (f" {row.function}", "name"), place, *code, remark]
+    if row.style is Style.EFFECT:
+        told = (f" {row.function} ", "keyword"), (row.value, "plain")
+        return [*start, *told, *([place] if row.place else []), remark]
     if row.is_call:
         name: Span = (f" {row.function}", "name" if row.style is Style.CALL else "error")
         return [*start, name, *value_spans(row.value), place, remark]

@@ -1,4 +1,6 @@
-"""Where in a recorded run the panes are. A click goes to that point."""
+"""Where in a recorded run the panes are. A click goes to that point, and marks show the effects."""
+
+from collections.abc import Collection
 
 from textual import events
 from textual.strip import Strip
@@ -15,6 +17,9 @@ class TimeBar(SessionWidget):
     FOLLOWS = (StateChanged,)
     _span = range(0)
     _position: int | None = None
+    _marks: Collection[int] = ()
+    """The cells whose part of the run has an effect."""
+    _marked: object = None
 
     async def catch_up(self) -> None:
         recording, past = self.session.past.recording, self.session.travel.stop
@@ -23,6 +28,12 @@ class TimeBar(SessionWidget):
         if recording:
             await self.session.travel.source.catch_up()
             self._span, self._position = recording.span, past.position if past else None
+            if self._marked != (wanted := (recording, recording.end, self._length)):
+                self._marks = await self.session.past.parts_with_effects(self._length)
+                self._marked = wanted
+
+    def on_resize(self) -> None:
+        self.fall_behind()
 
     @property
     def _hint(self) -> str:
@@ -38,11 +49,13 @@ class TimeBar(SessionWidget):
             label, passed = "now", last
         else:
             label, passed = f"@{position}", (position - span.start) * last // max(len(span), 1)
+        line: Span = "━", "name" if position is None else "keyword"
+        cells: list[Span] = [*[line] * passed, ("●", "here"), *[("─", "faint")] * (last - passed)]
+        for cell in (each for each in self._marks if each <= last and each != passed):
+            cells[cell] = "┿" if cell < passed else "┼", "builtin"
         spans: list[Span] = [
             (f" {label}".ljust(_LABEL_WIDTH), "muted" if position is None else "agent"),
-            ("━" * passed, "name" if position is None else "keyword"),
-            ("●", "here"),
-            ("─" * (last - passed), "faint"),
+            *cells,
             (self._hint, "faint"),
         ]
         return self.text_styles.fitted(spans, self.size.width)

@@ -21,6 +21,7 @@ from dbgtui.session.recording.state.sightings import (
     member_at,
     variable_at,
 )
+from dbgtui.session.recording.state.tables import doubtful_since, summary_at
 from dbgtui.session.recording.state.variables import mangled
 from dbgtui.session.recording.store.layout import Shape
 
@@ -125,12 +126,24 @@ class Expression:
             and not name.startswith("_")
         ):
             return Sighting(Value(Kind.EVERYDAY, f"{defined_name(birth, self._at)}.{name}"))
+        if birth.shape == Shape.TABLE:
+            return self._of_table(birth, name, node, is_attribute=True)
         if birth.shape == Shape.EXCEPTION and name == "args":
             return tuple(self._items(holder, birth, node))
         found = member_at(self._at, holder, mangled(self._at.call.function, name))
         if found is None and birth.kind.intercepts(name):
             raise _needs_code(node)
         return self._known(found, node)
+
+    def _of_table(self, birth: Copy, name: object, node: ast.expr, *, is_attribute: bool) -> Any:
+        """Of a table, the recording can tell only the shape and what it has kept of a column."""
+        summary = summary_at(birth, self._at.place)
+        self._rests_on(doubtful_since(birth, self._at.place))
+        if is_attribute and name == "shape" and summary.sort:
+            return summary.shape
+        if column := summary.column(name):
+            return Sighting(Value(Kind.EVERYDAY, f"column({column})"))
+        raise _needs_code(node)
 
     def _plain(self, node: ast.expr) -> Any:
         return self._as_plain(self._value(node), node)
@@ -149,7 +162,11 @@ class Expression:
                 return _Unique(recorded, recorded.data)
         if birth and birth.shape in _MAKERS and not _has_own_methods(birth):
             return _MAKERS[birth.shape](self._items(value, birth, node))
-        if birth and birth.shape not in (Shape.OPAQUE, *CONTAINERS) and not _has_own_methods(birth):
+        if (
+            birth
+            and birth.shape not in (Shape.OPAQUE, Shape.TABLE, *CONTAINERS)
+            and not _has_own_methods(birth)
+        ):
             return _Unique(birth.value, f"<{birth.kind.name} #{birth.number}>")
         raise EvaluationError(
             f"{ast.unparse(node)} was not recorded whole, or has methods of its own, so nothing "
@@ -171,6 +188,8 @@ class Expression:
         birth = self._birth(holder)
         if birth is None:
             return self._as_plain(holder, node)[self._as_plain(key, node)]
+        if birth.shape == Shape.TABLE:
+            return self._of_table(birth, self._as_plain(key, node), node, is_attribute=False)
         if birth.shape not in (Shape.DICT, *SEQUENCES) or birth.kind.overrides("__getitem__"):
             raise _needs_code(node)
         is_recorded = isinstance(key, Sighting)
@@ -215,6 +234,9 @@ class Expression:
         match function:
             case ast.Name(name) if name in _FUNCTIONS and not variable_at(self._at, name):
                 given = list(map(self._value, arguments))
+                birth = self._birth(given[0]) if name == "len" and given else None
+                if birth and birth.shape == Shape.TABLE:
+                    return self._of_table(birth, "shape", node, is_attribute=True)[0]
                 if (
                     name == "len"
                     and len(given) == 1

@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from dbgtui.backends.languages import Python
 from dbgtui.backends.recording.expressions import Expression
+from dbgtui.backends.recording.kept_tables import KeptTable, KeptTables
 from dbgtui.backends.recording.screening import screened
-from dbgtui.session.backend.capabilities import Capabilities
+from dbgtui.session.backend.capabilities import TABLES, Capabilities
 from dbgtui.session.backend.reading import Halt
 from dbgtui.session.base.errors import EvaluationError
 from dbgtui.session.base.model import Frame, Page, Variable
@@ -23,6 +24,7 @@ from dbgtui.session.recording.state.sightings import (
     names_in,
     variable_at,
 )
+from dbgtui.session.recording.state.tables import summary_at
 from dbgtui.session.recording.state.variables import class_around
 from dbgtui.session.recording.store.layout import Shape
 
@@ -40,6 +42,7 @@ class PythonReplay:
         self.name = f"process {pid}"
         self.reader = self
         self.capabilities = Capabilities(self.debugger, advice="go to @now first")
+        self.capabilities.offer(TABLES, KeptTables())
         self._pid = pid
         self._thread = 0
         self._stack: list[Moment] = []
@@ -123,6 +126,10 @@ def _scope(at: Moment, home: Site) -> _Members:
 def _variable(name: str, sighting: Sighting, at: Moment) -> Variable:
     birth, writer = copy_of(at.process, sighting.value, at.place), Writer(at, _ITEMS_BY_DEPTH)
     text = writer.text(sighting, with_attributes=True)
+    if birth and birth.shape == Shape.TABLE:
+        kept, seen = KeptTable(summary_at(birth, at.place)), _position(at, writer.seen)
+        is_frame = kept.summary.sort == "frame"
+        return Variable(name, text, birth.kind.name, kept, is_frame, is_table=True, seen=seen)
     return Variable(
         name,
         text,

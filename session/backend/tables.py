@@ -31,27 +31,33 @@ class TablePage:
     """Those of this page, each with its type."""
     labels: Sequence[str]
     rows: Sequence[Sequence[str]]
+    caveat: str = ""
+    """What a recording has not kept of the table."""
 
 
 @dataclass(frozen=True)
 class ColumnSummary:
-    missing: int
+    missing: int | None
+    """None if they were not counted."""
     range: Sequence[str] = ()
     bins: Sequence[int] = ()
-    distinct: int = 0
+    distinct: int | None = None
     commonest: Sequence[tuple[str, int]] = ()
 
     def __str__(self) -> str:
+        missing = "missing not counted" if self.missing is None else f"{self.missing:,} missing"
         if self.range:
             most, steps = max(*self.bins, 1), len(_BARS) - 1
             bars = "".join(_BARS[-(-count * steps // most)] for count in self.bins)
             text = f"{self.range[0]} to {self.range[1]} ▕{bars}▏"
+        elif self.distinct is None:
+            return missing
         else:
             commonest = ", ".join(
                 f"{text} ×{count:,}" for text, count in self.commonest if count > 1
             )
             text = f"{self.distinct:,} distinct{': ' if commonest else ''}{commonest}"
-        return f"{self.missing:,} missing · {text}"
+        return f"{missing} · {text}"
 
 
 class TableReader(Protocol):

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterable
 
 from dbgtui.session.backend import capabilities
-from dbgtui.session.backend.tables import TableQuery
+from dbgtui.session.backend.tables import TablePage, TableQuery
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.model import PERSON
 from dbgtui.session.commands.pdb_words import COMMAND_OF_WORD, REPEATED, command_line
@@ -35,8 +35,8 @@ class Console:
         self.windbg = WinDbg(session, PERSON)
         self.listed: tuple[Viewpoint, int] | None = None
         """Where `l` goes on."""
-        self.kept: dict[str, str] = {}
-        """For `:diff`: each expression's text when it was last asked."""
+        self.kept: dict[str, str | TablePage] = {}
+        """For `:diff`: each expression's text or table when it was last asked."""
         self._repeated = ""
 
     @property

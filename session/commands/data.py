@@ -4,7 +4,7 @@ import ast
 import difflib
 import re
 
-from dbgtui.session.backend.tables import TableQuery
+from dbgtui.session.backend.tables import TablePage, TableQuery
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.model import PERSON
 from dbgtui.session.commands.context import CommandContext
@@ -14,6 +14,7 @@ from dbgtui.session.inspection.tables import Table
 
 _COMPARED_PART = TableQuery(count=5_000, column_count=200, longest_cell=1_000_000)
 _PARTLY = "the first "
+_KEPT_FIRST_ROWS = 8
 _PLAIN_OBJECT = re.compile(r"<\S+ object at 0x[0-9a-fA-F]+>")
 _DEEPEST_ATTRIBUTE, _MOST_ATTRIBUTES = 3, 1_000
 _MOST_COMPARED_LINES = 20_000
@@ -50,22 +51,30 @@ async def copy(context: CommandContext, text: str) -> str:
     return f"Sent {len(whole):,} characters to the terminal's clipboard."
 
 
-async def _comparable(context: CommandContext, text: str) -> str:
+async def _comparable(context: CommandContext, text: str) -> str | TablePage:
     value = await _value(context, text)
     if value.variable.is_table and value.variable.type not in ("list", "tuple"):
-        return await _table_as_text(Table.of(value, context.session.inspector.selected()))
+        return await Table.of(value, context.session.inspector.selected()).page(_COMPARED_PART)
     if _PLAIN_OBJECT.fullmatch(value.variable.value):
         return "\n".join(await _attributes(value, "", _DEEPEST_ATTRIBUTE))
     return _laid_out(await _whole_text(context, text))
 
 
-async def _table_as_text(table: Table) -> str:
-    page = await table.page(_COMPARED_PART)
+def _as_texts(*sides: str | TablePage) -> list[str]:
+    """Where a recording has kept only some rows, both tables are compared by their first ones."""
+    kept = [
+        it for it in sides if isinstance(it, TablePage) and len(it.rows) == it.total < it.length
+    ]
+    most = _KEPT_FIRST_ROWS if kept else None
+    return [side if isinstance(side, str) else _table_as_text(side, most) for side in sides]
+
+
+def _table_as_text(page: TablePage, most: int | None) -> str:
+    rows = [[label, *row] for label, row in zip(page.labels, page.rows[:most], strict=False)]
     heading = f"{page.length:,}×{page.width:,} cells"
-    if len(page.rows) < page.length or len(page.columns) < page.width:
-        heading = f"{_PARTLY}{len(page.rows):,}×{len(page.columns):,} of {heading}"
+    if len(rows) < page.length or len(page.columns) < page.width:
+        heading = f"{_PARTLY}{len(rows):,}×{len(page.columns):,} of {heading}"
     columns = ["", *(f"{name}: {kind}" for name, kind in page.columns)]
-    rows = [[label, *row] for label, row in zip(page.labels, page.rows, strict=False)]
     return "\n".join([heading, *map(" | ".join, [columns, *rows])])
 
 
@@ -96,7 +105,8 @@ async def diff(context: CommandContext, text: str) -> str | None:
         old, new = await _comparable(context, first), await _comparable(context, second)
     elif position:
         names = f"{first} at {position}", first
-        old = _laid_out(await session.past.value_at(position, first))
+        old = await session.past.value_at(position, first, _COMPARED_PART)
+        old = _laid_out(old) if isinstance(old, str) else old
         new = await _comparable(context, first)
     else:
         names, new = (f"{first} before", first), await _comparable(context, first)
@@ -104,11 +114,14 @@ async def diff(context: CommandContext, text: str) -> str | None:
         if earlier is None:
             return f"Kept {first}. Ask again later to see what has changed."
         old = earlier
+    old, new = _as_texts(old, new)
     if old == new:
         part = new.partition("\n")[0]
         return f"They read the same{f', in {part}' if part.startswith(_PARTLY) else ''}."
     if max(old.count("\n"), new.count("\n")) > _MOST_COMPARED_LINES:
         raise DebugError(f"That is over {_MOST_COMPARED_LINES:,} lines; compare a part of it.")
-    lines = difflib.unified_diff(old.split("\n"), new.split("\n"), *names, lineterm="")
+    lines = list(difflib.unified_diff(old.split("\n"), new.split("\n"), *names, lineterm=""))
+    if new.startswith(_PARTLY):
+        lines.append(f"(Only {new.partition(chr(10))[0]} are compared.)")
     context.display.show_text(f"{names[0]} → {names[1]}", "\n".join(lines))
     return None

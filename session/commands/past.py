@@ -12,6 +12,7 @@ from dbgtui.session.commands import running
 from dbgtui.session.commands.context import CommandContext
 from dbgtui.session.commands.recording_again import record_again
 from dbgtui.session.past.call_filter import CallFilter
+from dbgtui.session.past.effect_filter import EFFECT_KINDS, EffectFilter
 from dbgtui.session.past.rows import Row
 from dbgtui.session.past.why_question import WhyQuestion
 from dbgtui.session.source.locations import Line
@@ -112,6 +113,15 @@ async def history(context: CommandContext, path: str) -> None:
 async def calls(context: CommandContext, text: str) -> None:
     wanted = CallFilter(under=text) if text.startswith("@") else CallFilter(function=text or None)
     await context.display.show_answer("Calls", context.session.past.calls(PERSON, wanted))
+
+
+@_offering_to_record
+async def effects(context: CommandContext, text: str) -> None:
+    words = text.split()
+    kind = next((each for each in EFFECT_KINDS if words[:1] == [each]), None)
+    under = words.pop() if words and re.fullmatch("@[0-9,]+", words[-1]) else None
+    wanted = EffectFilter(kind, " ".join(words[bool(kind) :]), under)
+    await context.display.show_answer("Effects", context.session.past.effects(PERSON, wanted))
 
 
 @_offering_to_record

@@ -8,8 +8,9 @@ from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.text import clip, plural
 from dbgtui.session.past import absences
 from dbgtui.session.past.call_filter import CallFilter
-from dbgtui.session.past.positions import parse_position
+from dbgtui.session.past.positions import effect_at, parse_position
 from dbgtui.session.past.rows import Row, Rows, Style
+from dbgtui.session.recording.run.effects import request_begun_by
 from dbgtui.session.recording.run.events import Call, Event, Moment
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.recording import Recording
@@ -131,6 +132,8 @@ class CallTree:
         if under is None:
             return outermost_calls(recording, backward)
         if under.startswith("@"):
+            if (request := effect_at(recording, under)) and request.kind == "request":
+                return iter(list(request.calls_served())[:: -1 if backward else 1])
             return iter([parse_position(recording, under).call])
         found = calls_of(recording, lambda it: is_called(it, under), recording.span, backward)
         return (it for it in found if not (it.caller and it.caller.function is it.function))
@@ -180,6 +183,9 @@ class CallTree:
             return self._shown(call.callees(backward=backward), backward)
 
         is_cut, remarks = level + 1 >= depth, () if level else self._rows.process_of(call.process)
+        request = request_begun_by(call)
+        if request and not (call.caller and call.caller.start > request.place):
+            remarks += (f"for {clip(request.what, _LONGEST_VALUE)} @{request.position}",)
         if is_cut and (count := len(list(itertools.islice(callees(False), _MOST_COUNTED)))):
             remarks += (f"+{plural(count, 'call')}{' or more' if count == _MOST_COUNTED else ''}",)
         self._rows.add(row_of(call, self._rows, level, remarks))

@@ -3,6 +3,7 @@
 import itertools
 from dataclasses import dataclass
 
+from dbgtui.session.past.effect_rows import effect_row
 from dbgtui.session.past.rows import Row, Rows, short
 from dbgtui.session.past.suspicion import Suspicion, is_changed
 from dbgtui.session.past.telling import Teller
@@ -21,7 +22,7 @@ from dbgtui.session.recording.state.heap import source_written_by
 
 _MOST_SUSPECTS, _MOST_WITHOUT_MEASURE = 15, 6
 _MOST_CHARACTERS = 2_600
-_MOST_ORIGINS = 4
+_MOST_ORIGINS, _MOST_EFFECTS = 4, 2
 _LAST_CALLS = 2
 _BESIDE_THE_DIFFERENCE = 3.0
 """How much further away lies what has fed the failing statement, but not the differing part."""
@@ -101,6 +102,10 @@ class Failure:
         for at in dict.fromkeys(filter(None, (self._at, shown))):
             if statement := at.statement:
                 self._tell_origins(statement, at, rows)
+        if effects := list(self.slice.effects.values())[:_MOST_EFFECTS]:
+            rows.heading("it rests on:")
+        for effect in effects:
+            rows.add(effect_row([effect], rows, 1))
         measure = self.suspicion.measure
         most = _MOST_SUSPECTS if measure else _MOST_WITHOUT_MEASURE
         suspects = self.suspects()
@@ -140,6 +145,7 @@ class Failure:
                 end += [trail.note] if trail.note else []
                 text = teller.text(at, trail.value)
                 rows.heading(f"{trail.label} = {text} comes from {', '.join(map(str, end))}")
+                teller.tell_first_missing(trail, rows)
 
     def rows_of(self, suspect: Suspect, rows: Rows) -> Rows:
         teller, member, site = self._teller, suspect.member, suspect.site

@@ -14,10 +14,12 @@ from dbgtui.session.recording.flow.writes import (
     stores_on_class,
     writes_named,
     writes_to,
+    writes_to_column,
 )
 from dbgtui.session.recording.run.events import Moment
 from dbgtui.session.recording.run.recording import Recording
 from dbgtui.session.recording.state.showing import text_at
+from dbgtui.session.recording.state.sources import InFrame
 from dbgtui.session.recording.state.variables import Variable, variable_of
 
 _ROWS_AT_EACH_END = 100
@@ -31,9 +33,14 @@ def history(recording: Recording, at: Moment | None, path: str, rows: Rows) -> N
     own = at or (last_to_write(recording, name) if steps else None)
     refusal = None
     try:
-        place = find_path(own, path).place if own else None
+        found = find_path(own, path) if own else None
     except NoSuchPathError as error:
-        place, refusal = None, error
+        found, refusal = None, error
+    place = found.place if found else None
+    if found and found.source and isinstance(found.source.origin, InFrame):
+        writes = [(found.place, each) for each in writes_to_column(found.source)]
+        _tell(lambda backward: reversed(writes) if backward else iter(writes), at, rows)
+        return
     is_class = len(steps) == 1 and steps[0].startswith(".") and (place is None or _is_class(place))
     if own and place and not is_class:
         span = range(at.place if at else own.process.log.end)

@@ -8,6 +8,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from dbgtui.session.backend.backend import Debuggers
+from dbgtui.session.backend.capabilities import TABLES
+from dbgtui.session.backend.tables import TablePage, TableQuery
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.events import ActivityChanged, Event, StateChanged
 from dbgtui.session.base.masking import MASK
@@ -20,11 +22,13 @@ from dbgtui.session.gate.activity import Effect
 from dbgtui.session.inspection.paths import walk
 from dbgtui.session.inspection.viewpoint import Viewpoint
 from dbgtui.session.past.call_filter import CallFilter
+from dbgtui.session.past.effect_filter import EffectFilter
 from dbgtui.session.past.positions import event_near, moment_at, moment_in, parse_position
 from dbgtui.session.past.printed import PastOutput
 from dbgtui.session.past.questions import (
     calls,
     compare,
+    effects,
     failure,
     history,
     objects,
@@ -172,6 +176,16 @@ class Past:
 
         return await self._ask(actor, "asked for the calls", None, ask)
 
+    async def effects(self, actor: Actor, wanted: EffectFilter) -> list[Row]:
+        def ask(recording: Recording, _: Moment | None, rows: Rows) -> None:
+            effects.list_effects(recording, wanted, rows)
+
+        return await self._ask(actor, "asked for the effects", None, ask)
+
+    async def parts_with_effects(self, parts: int) -> set[int]:
+        recording = self._travel.source.recording
+        return await asyncio.to_thread(lambda: effects.parts_with_effects(recording, parts))
+
     async def compare(self, actor: Actor, to: Path | None = None) -> list[Row]:
         saved = await self._debuggers.open_recording(to) if to else None
 
@@ -213,9 +227,14 @@ class Past:
         await self._travel.source.catch_up()
         return parse_position(self._travel.source.recording, position)
 
-    async def value_at(self, position: str, expression: str) -> str:
+    async def value_at(self, position: str, expression: str, query: TableQuery) -> str | TablePage:
+        """Of an array or a data frame, returns what was kept."""
         event = await self.event_at(position)
-        return self._travel.replay_of(event.process).work_out(expression, Moment.after(event)).value
+        replay = self._travel.replay_of(event.process)
+        variable = replay.work_out(expression, Moment.after(event))
+        if variable.is_table:
+            return await replay.capabilities.require(TABLES).table_page(variable, query)
+        return variable.value
 
     async def size(self) -> int:
         """The recording's bytes, with all that the program has logged so far."""
@@ -294,7 +313,8 @@ def _check_against_present(at: Moment | None, path: str, now: str | None, rows: 
     with contextlib.suppress(DebugError):
         source = paths.find_path(at, path).source if at and now else None
         value = source and source.value
-        if value and value.is_plain and repr(value.data) != now and MASK not in str(value.data):
+        is_comparable = value and value.is_plain and not (now or "").startswith("np.")
+        if value and is_comparable and repr(value.data) != now and MASK not in str(value.data):
             rows.note(
                 f"(it is now {short(now)}, so code that is not recorded has changed it since)"
             )

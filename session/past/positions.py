@@ -6,21 +6,37 @@ from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.model import Frame
 from dbgtui.session.execution.process import Stop, Thread
 from dbgtui.session.inspection.viewpoint import Viewpoint
+from dbgtui.session.recording.run.effects import Effect, effects_in
 from dbgtui.session.recording.run.events import Event, Moment, call_numbered
-from dbgtui.session.recording.run.recording import Recording
+from dbgtui.session.recording.run.recording import Recording, places_in
 
 _DEEPEST = 200
 
 
 def parse_position(recording: Recording, text: str) -> Event:
+    return event_near(recording, _number_in(text))
+
+
+def effect_at(recording: Recording, text: str) -> Effect | None:
+    return _effect_at(recording, _number_in(text))
+
+
+def _effect_at(recording: Recording, position: int) -> Effect | None:
+    span = range(position, position + 1)
+    found = (it for each in recording.processes for it in effects_in(each, places_in(each, span)))
+    return next(found, None)
+
+
+def _number_in(text: str) -> int:
     match = re.fullmatch(r"@?([0-9][0-9,]{0,19})", text.strip())
     if match is None:
         raise DebugError(f"{text!r} is no position; take one such as @120 from an answer's rows.")
-    return event_near(recording, int(match[1].replace(",", "")))
+    return int(match[1].replace(",", ""))
 
 
 def event_near(recording: Recording, position: int) -> Event:
-    """An object's copy is logged just before the event that saw it, and stands for that."""
+    """An object's copy is logged just before the event that saw it, and stands for that.
+    A request stands for its first call, and another effect for the line that has caused it."""
     if position >= recording.end:
         raise DebugError(f"There is no @{position}; the recording ends at @{recording.end - 1}.")
     if position in (gap := recording.dropped):
@@ -28,6 +44,10 @@ def event_near(recording: Recording, position: int) -> Event:
             f"@{position} was dropped, with all from @{gap.start} to @{gap.stop - 1}; "
             "raise recording_limit, or record less with --record-in."
         )
+    if effect := _effect_at(recording, position):
+        handler = next(effect.calls_served(), None) if effect.kind == "request" else None
+        if event := (handler and handler.entering) or effect.cause:
+            return event
     event = recording.failure_at(position) or next(
         recording.all_events(range(position, recording.end)), None
     )

@@ -1,6 +1,7 @@
 """The records in which questions are answered. Each face draws them in its own way."""
 
 import itertools
+import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
@@ -17,6 +18,7 @@ from dbgtui.session.source.sources import Sources
 _LONGEST_VALUE = 160
 _START_OF_REPEAT = 16
 _MOST_ROOTS = 2_000
+_NUMBERED = re.compile(r"<\w+ #\d+")
 
 
 class Style(Enum):
@@ -27,6 +29,8 @@ class Style(Enum):
     CALL = auto()
     """A function, its arguments and outcome as the value, and a place."""
     FAILED_CALL = auto()
+    EFFECT = auto()
+    """Its kind in the function's place, what it did as the value, and a place if it has one."""
     CELLS = auto()
 
 
@@ -62,6 +66,9 @@ class Row:
         start = "  " * self.depth + ("" if self.position is None else f"@{self.position}")
         if self.is_call:
             return f"{start} {self.function}{self.value} at {self.place}{self.remark}"
+        if self.style is Style.EFFECT:
+            place = f" at {self.place}" if self.place else ""
+            return f"{start} {self.function} {self.value}{place}{self.remark}"
         if self.style is Style.EVENT:
             told = " · ".join(filter(None, (self.place, self.code, self.value)))
             return f"{start} {self.function} at {told}{self.remark}"
@@ -121,7 +128,9 @@ class Rows:
             having = [index for index, row in enumerate(self._rows) if text in row.value]
             for index in having[1:]:
                 row = self._rows[index]
-                brief = f"{text[: safe_end(text, _START_OF_REPEAT)]}… as above"
+                table = _NUMBERED.match(text)
+                start = text[: safe_end(text, _START_OF_REPEAT)]
+                brief = f"{table[0]}>" if table else f"{start}… as above"
                 self._rows[index] = replace(row, value=row.value.replace(text, brief))
 
     def finished(self) -> list[Row]:

@@ -61,8 +61,8 @@ class Suspicion:
         spans = [it.span for it in passed[-_MOST_TESTS:]]
         self._passing: list[Mapping[int, int]] = [process.log.counts(span) for span in spans]
         self.measure = f"{plural(len(spans), 'test')} that passed" if spans else ""
-        if earlier and not spans:
-            self._passing = [self._in_our_numbers(earlier)]
+        if earlier and not spans and (counts := self._in_our_numbers(earlier)):
+            self._passing = [counts]
             self.measure = "the run before"
         self._passes = Counter(site for each in self._passing for site in each)
 

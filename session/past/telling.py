@@ -1,14 +1,16 @@
 """The rows for one cause: a value's trail, a decision, or a write that did not run."""
 
+from dbgtui.session.past.effect_rows import effect_row
 from dbgtui.session.past.rows import Row, Rows, Style, short
 from dbgtui.session.past.suspicion import Suspicion
 from dbgtui.session.recording.flow.conditions import Decision
+from dbgtui.session.recording.flow.missing_values import first_with_missing
 from dbgtui.session.recording.flow.omissions import Omission
 from dbgtui.session.recording.flow.pieces import text_of
 from dbgtui.session.recording.flow.trails import AN_ITEM, Stop, Trail, operands_read_by, trail_from
 from dbgtui.session.recording.run.events import Call, Event, Moment
 from dbgtui.session.recording.run.tests import test_at
-from dbgtui.session.recording.run.values import Value
+from dbgtui.session.recording.run.values import Kind, Value
 from dbgtui.session.recording.state.showing import text_at
 from dbgtui.session.recording.state.sources import Source
 
@@ -33,7 +35,8 @@ class Teller:
         if piece and whole and len(piece) < len(whole):
             return f"{short(repr(whole[piece.start : piece.stop]))} in {self.text(at, value)}"
         text = short(text_at(at, value))
-        self.long_texts |= {text} if len(text) > _LONG_TEXT else set()
+        is_long = len(text) > _LONG_TEXT and not (value and value.kind is Kind.EVERYDAY)
+        self.long_texts |= {text} if is_long else set()
         return text
 
     def listed(self, operands: list[Trail]) -> str:
@@ -110,6 +113,8 @@ class Teller:
                 0,
                 remarks + suspect,
             )
+        for effect in trail.effects:
+            rows.add(effect_row([effect], rows, bool(stops)))
         if trail.note:
             about = f"{trail.label}: " if trail.label and not stops else ""
             rows.note(
@@ -119,6 +124,18 @@ class Teller:
             rows.note(f"{trail.relation} {listed}{' (inferred)' if trail.ends_inferred else ''}", 1)
         if listed := self.listed(trail.deciders):
             rows.note(f"chosen by {listed}", 1)
+
+    def tell_first_missing(self, trail: Trail, rows: Rows) -> None:
+        first, is_sure = first_with_missing(trail) or (trail, False)
+        if first is not trail and first.stops:
+            stop, listed = first.stops[-1], self.listed(first.operands)
+            text = f"missing values first appear here: {self.text(first.at, first.value)}"
+            doubt = () if is_sure else ("or earlier, where they were not counted",)
+            rows.of(stop.event, text, 0, doubt)
+            for effect in first.effects:
+                rows.add(effect_row([effect], rows, 1))
+            if listed:
+                rows.note(f"made from {listed}", 1)
 
     def _of_stop(self, stop: Stop, label: str) -> str:
         name = stop.verb or label

@@ -11,6 +11,7 @@ from dbgtui.session.past.rows import Rows
 from dbgtui.session.past.suspicion import Suspicion
 from dbgtui.session.past.telling import Cause, Teller
 from dbgtui.session.recording.flow.conditions import Decision, guard_of
+from dbgtui.session.recording.flow.missing_values import missing_in
 from dbgtui.session.recording.flow.omissions import Omission, omissions, place_read_by
 from dbgtui.session.recording.flow.trails import Trail
 from dbgtui.session.recording.run.events import Event
@@ -131,7 +132,9 @@ class Tree:
     def _behind(self, cause: Cause) -> Iterator[tuple[float, Cause]]:
         if isinstance(cause, Trail):
             yield from ((_OMISSION, each) for each in omissions_of(cause))
-            operands, events = cause.operands + cause.deciders, [it.event for it in cause.stops]
+            lacking = list(filter(missing_in, cause.operands)) if missing_in(cause) else []
+            operands = (lacking or cause.operands) + cause.deciders
+            events = [it.event for it in cause.stops]
         else:
             decision = cause.turning if isinstance(cause, Omission) else cause
             self._told.add(_key_of(decision))
@@ -171,7 +174,7 @@ def _key_of(cause: Cause) -> object:
 def _with_a_past(operands: list[Trail]) -> Iterator[Trail]:
     """An operand that was computed on the spot, as a slice is, gives way to its own operands."""
     for operand in operands:
-        if operand.stops or operand.note or omissions_of(operand):
+        if operand.has_a_past or omissions_of(operand):
             yield operand
         else:
             yield from _with_a_past(operand.operands)

@@ -60,6 +60,7 @@ class Why:
         tree = self._tree(at)
         shown = tree.teller.text(subject.at, trail.value, subject.piece)
         self.rows.heading(f"{shown} is there" if subject.is_item else f"{text} = {shown}")
+        tree.teller.tell_first_missing(trail, self.rows)
         tree.tell([trail])
 
     def of_output(self, text: str, before: int, later_copies: int) -> None:
@@ -67,7 +68,7 @@ class Why:
         at, trails = Moment.after(run), []
         for source, piece, read_at in parts:
             trail = trail_from(source, read_at, label_of(source), piece)
-            trails += [trail] if trail.stops or trail.note else trail.operands
+            trails += [trail] if trail.has_a_past else trail.operands
         tree = self._tree(at)
         self.rows.of(run, f"printed {short(repr(text))}")
         if listed := tree.teller.listed(trails):

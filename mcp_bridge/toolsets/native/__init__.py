@@ -23,7 +23,8 @@ within one frame, only what changed. Never poll. "still running" is no error: wa
 4. trace shows many iterations in one call, step(until=…) finds the line that changes something, \
 and pause then stack(thread="all") explains a hang.
 5. For a wrong value in Python, launch(record=true, stop_on_entry=false) once, then ask why(path), \
-history(name), calls or compare, even after the exit. include=["pkg"] records a library too. \
+history(name), calls, effects (SQL, HTTP) or compare, even after the exit. \
+include=["pkg"] records a library too. \
 continue(to="@N") goes to a row's time, and step(back=true) goes back.
 6. After editing the code, restart, or in Python reload. \
 When done, terminate, unless a person is using the session.
@@ -51,6 +52,7 @@ _TOOLS = [
     Tool("history", "reads", investigating.history),
     Tool("why", "reads", past.why),
     Tool("calls", "reads", past.calls),
+    Tool("effects", "reads", past.effects),
     Tool("compare", "reads", past.compare),
     Tool("source", "reads", looking.source),
     Tool("output", "reads", looking.output),

@@ -77,7 +77,7 @@ async def variables(call: Call, arguments: Variables) -> str:
     at = await _viewpoint(call, arguments.thread, arguments.frame)
     value = await call.session.inspector.lookup(call.agent, at, arguments.path)
     variable = value.variable
-    has_items = variable.type in ("list", "tuple", "ndarray")
+    has_items = variable.type in ("list", "tuple", "ndarray") and variable.has_children
     if arguments.sort or arguments.filter or (variable.is_table and not has_items):
         count = arguments.count if "count" in arguments.model_fields_set else _TABLE_ROWS
         query = TableQuery(arguments.start, count, sort=arguments.sort, filter=arguments.filter)

@@ -8,6 +8,7 @@ from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.files import expanded
 from dbgtui.session.inspection.viewpoint import Viewpoint
 from dbgtui.session.past.call_filter import CallFilter
+from dbgtui.session.past.effect_filter import EffectFilter, EffectKind
 from dbgtui.session.past.rows import Row
 from dbgtui.session.past.why_question import WhyQuestion
 
@@ -58,6 +59,18 @@ async def calls(call: Call, arguments: Calls) -> str:
     """If recorded: the call tree with arguments, results and exceptions."""
     wanted = CallFilter(**arguments.model_dump())
     return _fitted(call, await call.session.past.calls(call.agent, wanted))
+
+
+class Effects(Arguments):
+    kind: EffectKind | None = None
+    match: str | None = None
+    under: str | None = Field(None, description="@N of a call or effect")
+
+
+async def effects(call: Call, arguments: Effects) -> str:
+    """If recorded: what the run did to the world."""
+    wanted = EffectFilter(**arguments.model_dump())
+    return _fitted(call, await call.session.past.effects(call.agent, wanted))
 
 
 class Compare(Arguments):

@@ -25,4 +25,5 @@ async def table_lines(table: Table, query: TableQuery) -> list[str]:
         lines.append(f"… {plural(page.width - len(page.columns), 'more column')}; evaluate those")
     if (end := query.start + len(page.rows)) < page.total:
         lines.append(f"… {page.total - end:,} more: start={end}")
+    lines += [f"({page.caveat})"] if page.caveat else []
     return list(map(visible, lines))

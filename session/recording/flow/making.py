@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dbgtui.session.recording.run.events import call_numbered
 from dbgtui.session.recording.run.values import Value, contradicts, plain
 from dbgtui.session.recording.state.births import maker_of
-from dbgtui.session.recording.state.copies import SETS, Copy, copy_of, key_of
+from dbgtui.session.recording.state.copies import SETS, Copy, copy_of, first_copy, key_of
 from dbgtui.session.recording.state.heap import (
     Arguments,
     Iteration,
@@ -294,6 +294,31 @@ def _pairs(use: Use) -> _Pairs | None:
     return found
 
 
+def took_default(initial: Initial, maker: Source) -> bool:
+    """A pydantic model itself tells which fields it was given. Of a dataclass, its call does."""
+    birth, name, made = initial.birth, str(initial.slot), maker.origin
+    name = name if name in birth.kind.fields else name.lstrip("_")
+    if initial.part != "field" or name not in birth.kind.fields:
+        return False
+    if birth.kind.facts.get("is_model"):
+        given = birth.fields.get("__pydantic_fields_set__") or birth.fields.get("__fields_set__")
+        names = copy_of(birth.process, given, birth.end)
+        return names is not None and not names.is_cut and plain(name) not in names.items
+    if not (isinstance(made, Use) and made.site.kind == "call" and made.callee.made):
+        return False
+    arguments = Arguments(made)
+    spread = (it for label, it in made.operands if label.startswith("*"))
+    is_known = all(contents_of(made.process, it.value, made.end) for it in spread)
+    return is_known and arguments.get(birth.kind.fields.index(name), name) is None
+
+
+def default_of(initial: Initial) -> Source | None:
+    """Returns what the class's body has written for a field."""
+    birth = initial.birth
+    made = first_copy(birth.process, birth.kind.number, birth.end)
+    return made and attribute_of(birth.process, made, str(initial.slot), birth.end).source
+
+
 def _field(use: Use, initial: Initial, value: Value | None) -> Source | None:
     callee, arguments, name = use.callee, Arguments(use), str(initial.slot)
     process, kind = use.process, initial.birth.kind
@@ -304,10 +329,10 @@ def _field(use: Use, initial: Initial, value: Value | None) -> Source | None:
         )
     bare = name.lstrip("_") if name not in kind.fields else name
     if callee.made and bare in kind.fields:
-        made = copy_of(process, Value(initial.birth.value.kind, kind.number), use.end)
-        default = made and attribute_of(process, made, name, use.end).source
-        is_default = default is not None and not contradicts(default.value, value)
-        return arguments.get(kind.fields.index(bare), bare) or (default if is_default else None)
+        return arguments.get(kind.fields.index(bare), bare)
+    if callee.name.endswith((".model_validate", ".parse_obj")) and (data := arguments.get(0)):
+        is_dict = contents_of(process, data.value, use.end)
+        return item_of(process, data.value, name, use.end) if is_dict else None
     # A keyword that is passed to a class which is not recorded usually becomes its attribute.
     given = arguments.named.get(bare)
     is_fitting = given is not None and value is not None and value.is_same(given.value)

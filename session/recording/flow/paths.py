@@ -77,7 +77,7 @@ def member_at(at: Moment, holder: Source | None, path: str, step: str) -> Found:
             f"{path} was not set then; ask at another position, or ask its history."
         )
     birth, is_attribute = copy_of(at.process, holder.value, at.place), step.startswith(".")
-    if birth is None or not (is_attribute or birth.shape in CONTAINERS):
+    if birth is None or not (is_attribute or birth.shape in (*CONTAINERS, Shape.TABLE)):
         raise NoSuchPathError(
             f"{path} was {text_at(at, holder.value)}, and the recording has no {step} of that; "
             f"ask about {path} itself."
@@ -86,6 +86,11 @@ def member_at(at: Moment, holder: Source | None, path: str, step: str) -> Found:
         mangled(at.call.function, step[1:]) if is_attribute else _key(at, birth, step[1:-1].strip())
     )
     source = member_of(holder, at.process, key, at.place, is_attribute=is_attribute)
+    if source is None and birth.shape == Shape.TABLE:
+        raise NoSuchPathError(
+            f"{path} was {text_at(at, holder.value)}, and the recording has no column {step} of "
+            f"that; ask about a frame's column, or about {path} itself."
+        )
     return Found(Slot(birth, key, is_attribute), source)
 
 

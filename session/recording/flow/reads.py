@@ -1,5 +1,8 @@
 """The write that a read of a variable, an import, an attribute or an item has met."""
 
+from dataclasses import replace
+
+from dbgtui.session.recording.flow.frame_columns import column_of
 from dbgtui.session.recording.flow.steps import Step, unrecorded
 from dbgtui.session.recording.run.events import Event
 from dbgtui.session.recording.run.process import Process
@@ -58,6 +61,8 @@ def behind_member(use: Use) -> Source | Step | None:
     birth = owner and copy_of(process, owner.value, use.end)
     if owner is None or birth is None:
         return None
+    if birth.shape == Shape.TABLE:
+        return _column_read_by(use, owner)
     if use.site.kind == "attribute":
         found = attribute_of(process, birth, use.site.name, use.end).source
         if found is None and birth.shape == Shape.MODULE:
@@ -78,11 +83,20 @@ def behind_member(use: Use) -> Source | Step | None:
     )
 
 
+def _column_read_by(use: Use, frame: Use) -> Source | None:
+    key = use.operand("key")
+    name = key.value and key.value.is_plain and key.value.data if key else use.site.name
+    column = column_of(Source.of(frame), use.process, name, use.end) if name else None
+    return column and replace(column, value=use.value)
+
+
 def member_of(
     holder: Source, process: Process, step: object, before: int, *, is_attribute: bool
 ) -> Source | None:
     """Returns the source of an attribute or an item of a value. None if there is none."""
     birth = copy_of(process, holder.value, before)
+    if birth and birth.shape == Shape.TABLE:
+        return column_of(holder, process, step, before)
     if birth is None or not (is_attribute or birth.shape in CONTAINERS):
         return None
     if is_attribute:

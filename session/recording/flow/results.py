@@ -17,6 +17,11 @@ from dbgtui.session.recording.state.sources import (
 from dbgtui.session.recording.state.uses import Use
 
 _PURE_MODULES = ("builtins", "math", "decimal", "fractions", "collections", "itertools", "operator")
+_DATA_LIBRARIES = (
+    *("numpy", "pandas", "polars", "json", "pydantic", "sqlalchemy", "sqlite3", "psycopg"),
+    *("psycopg2", "asyncpg", "pymysql", "requests", "httpx", "http"),
+)
+"""These make their results from their arguments, or else through effects, which are recorded."""
 
 
 def _result_of(call: Call) -> Source | Step:
@@ -63,6 +68,7 @@ def behind_call(use: Use, value: Value | None) -> Source | Step:
     is_plain = (
         callee.name.startswith(".")
         or module in _PURE_MODULES
+        or module.partition(".")[0] in _DATA_LIBRARIES
         or (
             callee.made
             and (callee.made.fields or not isinstance(callee.made.facts.get("initializer"), str))

@@ -16,6 +16,7 @@ from dbgtui.session.recording.flow.omissions import omissions, place_read_by
 from dbgtui.session.recording.flow.pieces import behind_piece
 from dbgtui.session.recording.flow.trace import step_from
 from dbgtui.session.recording.run.blocks import statement_of
+from dbgtui.session.recording.run.effects import Effect
 from dbgtui.session.recording.run.events import Call, Event, Moment
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.sites import Site
@@ -64,6 +65,8 @@ class Slice:
     def __init__(self, process: Process) -> None:
         self._process = process
         self.members: dict[Site, Member] = {}
+        self.effects: dict[int, Effect] = {}
+        """By their places, those that have brought a value in, the nearest first."""
         self._waiting: list[tuple[float, int, Wanted | Event]] = []
         self._numbers = itertools.count()
         self._runs: dict[object, set[object]] = {}
@@ -122,6 +125,10 @@ class Slice:
         if wanted.is_whole:
             for item in _items_of(source, wanted.at):
                 self.add(Wanted(item, wanted.at), distance + _COMPUTED)
+        for effect in step.effects:
+            self.effects.setdefault(effect.place, effect)
+            if effect.cause:
+                self._note(effect.cause, distance, Role.MAKES)
         if step.same:
             self.add(Wanted(step.same, at, wanted.piece, is_whole=False), distance + _HANDED_ON)
         if not isinstance(origin, Use):

@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from dbgtui.session.recording.run.effects import Effect
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.state.copies import copy_of
 from dbgtui.session.recording.state.heap import (
@@ -29,6 +30,8 @@ class Step:
     note: str = ""
     """Why the trail ends or has a gap, as a whole clause."""
     is_unknown: bool = False
+    effects: list[Effect] = field(default_factory=list)
+    """What the program did to the world to get it."""
 
 
 def made_from(use: Use, note: str = "") -> Step:

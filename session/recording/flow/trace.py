@@ -7,8 +7,20 @@ unrecorded has intervened, and the link is unknown.
 from collections.abc import Iterator
 from dataclasses import replace
 
+from dbgtui.session.recording.flow.frame_columns import behind_column
 from dbgtui.session.recording.flow.invocations import passed_for
-from dbgtui.session.recording.flow.making import deep_copying, made_with, result_of_coroutine
+from dbgtui.session.recording.flow.making import (
+    deep_copying,
+    default_of,
+    made_with,
+    result_of_coroutine,
+    took_default,
+)
+from dbgtui.session.recording.flow.outside import (
+    brought_by_effects,
+    last_query_of_cursor,
+    note_on_origin,
+)
 from dbgtui.session.recording.flow.reads import behind_import, behind_member, behind_read
 from dbgtui.session.recording.flow.results import (
     behind_call,
@@ -17,7 +29,8 @@ from dbgtui.session.recording.flow.results import (
     returned_by_method,
 )
 from dbgtui.session.recording.flow.steps import Step, made_from
-from dbgtui.session.recording.run.events import Event
+from dbgtui.session.recording.run.effects import request_begun_by
+from dbgtui.session.recording.run.events import Event, next_event
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.sites import READS
 from dbgtui.session.recording.run.values import Value, contradicts
@@ -29,6 +42,7 @@ from dbgtui.session.recording.state.sources import (
     Bundle,
     Copied,
     Derived,
+    InFrame,
     Initial,
     Source,
     Unknown,
@@ -48,6 +62,8 @@ def step_from(source: Source, process: Process) -> Step:
         return Step(operands=list(origin.parts))
     if isinstance(origin, Copied):
         return Step(operands=[origin.original])
+    if isinstance(origin, InFrame):
+        return _behind_column(origin, process)
     if isinstance(origin, Source):
         found: Source | Step = origin
     elif isinstance(origin, Event):
@@ -56,6 +72,7 @@ def step_from(source: Source, process: Process) -> Step:
         found = _behind_birth(origin, source.value)
     else:
         found = _behind_use(origin, source.value)
+        found = _from_outside(origin, found) or found
     if isinstance(found, Step):
         return found
     if contradicts(found.value, source.value):
@@ -73,6 +90,33 @@ def chain_from(source: Source, process: Process) -> Iterator[Source]:
         current = step_from(current, process).same
 
 
+def making_of(source: Source, process: Process) -> Use | None:
+    """Returns the expression that has made a value."""
+    *_, end = chain_from(source, process)
+    return end.origin if isinstance(end.origin, Use) and _has_made_it(end) else None
+
+
+def _behind_column(origin: InFrame, process: Process) -> Step:
+    found = behind_column(origin, lambda it: making_of(it, process))
+    if found:
+        return found
+    made = making_of(origin.frame, process)
+    return step_from(Source.of(made), process) if made else Step(operands=[origin.frame])
+
+
+def _from_outside(use: Use, found: Source | Step) -> Step | None:
+    """A recorded callee's result has its own trail, whatever else the call has done."""
+    kind = use.site.kind
+    if kind in READS:
+        return last_query_of_cursor(use)
+    is_explained = isinstance(found, Source) and not found.is_unknown and kind != "attribute"
+    if is_explained or kind not in ("call", "await", "attribute", "item", "entered"):
+        return None
+    if kind in ("call", "item") and (note := note_on_origin(use)):
+        return made_from(use, note)
+    return brought_by_effects(use) or (last_query_of_cursor(use) if kind == "attribute" else None)
+
+
 def _unrecorded_modules(process: Process) -> str:
     names = list(dict.fromkeys(each.name for each in process.unrecorded))
     return f", perhaps that of {', '.join(names[:3])}" if names else ""
@@ -83,7 +127,9 @@ def _behind_write(event: Event) -> Source | Step:
     if event.is_by_debugger:
         return Step(note="it was set from the debugger")
     if site.kind == "parameter":
-        return passed_for(event)
+        passed = passed_for(event)
+        request = request_begun_by(event.call) if passed.is_unknown else None
+        return Step(effects=[request]) if request else passed
     return stored_by(Use(site, event.call, event.place + 1))
 
 
@@ -102,6 +148,14 @@ def _behind_birth(initial: Initial, value: Value | None) -> Source | Step:
     made = maker.origin.event if isinstance(maker.origin, Use) else None
     event = made or (events[-1] if events and isinstance(events[-1], Event) else None)
     found = made_with(initial, value, maker)
+    if took_default(initial, maker):
+        default = default_of(initial)
+        is_fitting = default is not None and not contradicts(default.value, value)
+        origin = default if default and is_fitting else Derived([])
+        event = event or next_event(birth.process, birth.end)
+        return Source(value, origin, event, is_inferred, f"{initial.slot} takes its default")
+    if found and contradicts(found.value, value) and initial.part == "field" and birth.kind.fields:
+        return Source(value, Derived([found]), event, is_inferred)  # A validator has converted it.
     if found and contradicts(found.value, value) and (before := deep_copying(maker)):
         return Source(value, Copied(found, before), event, is_inferred)
     if found is None or contradicts(found.value, value):

@@ -6,14 +6,15 @@ from functools import cached_property
 from dbgtui.session.recording.flow.paths import Slot
 from dbgtui.session.recording.flow.pieces import behind_piece
 from dbgtui.session.recording.flow.steps import Step
-from dbgtui.session.recording.flow.trace import step_from
+from dbgtui.session.recording.flow.trace import making_of, step_from
+from dbgtui.session.recording.run.effects import Effect
 from dbgtui.session.recording.run.events import Event, Moment
 from dbgtui.session.recording.run.sites import READS, Site
 from dbgtui.session.recording.run.values import Kind, Value
 from dbgtui.session.recording.state.copies import copy_of
 from dbgtui.session.recording.state.heap import contents_of
 from dbgtui.session.recording.state.showing import text_at
-from dbgtui.session.recording.state.sources import Derived, Source
+from dbgtui.session.recording.state.sources import Derived, InFrame, Source
 from dbgtui.session.recording.state.uses import Use
 from dbgtui.session.recording.state.variables import Variable
 from dbgtui.session.recording.store.layout import Shape
@@ -22,6 +23,16 @@ AN_ITEM = "an item"
 _LONGEST = 1_000
 _MOST_ITEMS = 6
 _NEVER_ASKED_ABOUT = (Shape.TYPE, Shape.FUNCTION, Shape.MODULE, Shape.EXCEPTION)
+_CHANNELS = (
+    "Connection",
+    "connection",
+    "Session",
+    "AsyncSession",
+    "Client",
+    "AsyncClient",
+    "_Environ",
+)
+"""Where a library's connection came from says nothing of the data that came through it."""
 _NAMED = (*READS, "attribute", "item")
 
 
@@ -57,6 +68,14 @@ class Trail:
         return "the file's old format does not tell" if is_lost else self.last_step.note
 
     @property
+    def effects(self) -> list[Effect]:
+        return self.last_step.effects
+
+    @property
+    def has_a_past(self) -> bool:
+        return bool(self.stops or self.note or self.effects)
+
+    @property
     def is_unknown(self) -> bool:
         return self.last_step.is_unknown
 
@@ -68,6 +87,7 @@ class Trail:
     def key(self) -> object:
         """What is equal for two trails that tell the same."""
         places = tuple(stop.event.place for stop in self.stops)
+        places += tuple(effect.place for effect in self.effects)
         return places or self.label, self.value and self.value.identity, self.piece
 
     @property
@@ -120,7 +140,7 @@ class Trail:
             site = (
                 trail.end.origin.site if trail.end and isinstance(trail.end.origin, Use) else None
             )
-            if trail.stops or trail.note or (site and site.kind in _NAMED):
+            if trail.has_a_past or (site and site.kind in _NAMED):
                 found += [trail] if _is_worth_asking(trail) else []
             else:
                 found += trail.operands
@@ -148,6 +168,8 @@ class Trail:
 
 def _moment_of(source: Source | None, otherwise: Moment) -> Moment:
     origin = source.origin if source else None
+    if isinstance(origin, InFrame):
+        return Moment(otherwise.call, origin.before)
     return Moment(origin.call, origin.end) if isinstance(origin, Use) else otherwise
 
 
@@ -155,6 +177,8 @@ def label_of(source: Source) -> str:
     origin = source.origin
     while isinstance(origin, Source):
         origin = origin.origin
+    if isinstance(origin, InFrame):
+        return f"column {origin.column.name}"
     if isinstance(origin, Use) and origin.site.is_hidden and origin.write:
         return label_of(
             Source.of(Use(origin.write.site.operands[0][1], origin.call, origin.write.place + 1))
@@ -166,6 +190,8 @@ def label_of(source: Source) -> str:
 def _is_worth_asking(trail: Trail) -> bool:
     birth = copy_of(trail.at.process, trail.value, trail.at.place)
     is_callable = trail.value is not None and trail.value.kind in (Kind.BUILTIN, Kind.METHOD)
+    if birth and birth.kind.name in _CHANNELS and not trail.effects:
+        return any(it.module == birth.kind.facts.get("module") for it in birth.process.files)
     return not (is_callable or (birth and birth.shape in _NEVER_ASKED_ABOUT))
 
 
@@ -180,7 +206,7 @@ def trail_from(source: Source, at: Moment, label: str = "", piece: range | None 
         is_own_row = isinstance(origin, Event) and not (
             origin.site.is_hidden or _is_passed(origin, trail)
         )
-        for event in (source.event, origin if is_own_row else None):
+        for event in (source.event or _birth_of_column(source), origin if is_own_row else None):
             if isinstance(event, Event) and not (
                 trail.stops and _is_same_run(trail.stops[-1].event, event)
             ):
@@ -202,6 +228,12 @@ def trail_from(source: Source, at: Moment, label: str = "", piece: range | None 
         trail.last_step = Step(note="the trail goes on; go to its last row, and ask there")
     trail.ends_inferred = is_inferred
     return trail
+
+
+def _birth_of_column(source: Source) -> Event | None:
+    origin = source.origin
+    made = isinstance(origin, InFrame) and making_of(origin.frame, origin.birth.process)
+    return made.event if made else None
 
 
 def _is_passed(write: Event, trail: Trail) -> bool:

@@ -3,11 +3,13 @@
 import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import final
 
 from dbgtui.session.base.private_names import stored_name
+from dbgtui.session.recording.flow.frame_columns import earlier_column, frame_behind
 from dbgtui.session.recording.flow.paths import Slot
-from dbgtui.session.recording.flow.trace import chain_from
+from dbgtui.session.recording.flow.trace import chain_from, making_of
 from dbgtui.session.recording.run.events import Event, Moment, next_event
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.recording import Recording
@@ -20,7 +22,8 @@ from dbgtui.session.recording.state.fields import field_of, field_writes
 from dbgtui.session.recording.state.heap import replay_of, stored_by
 from dbgtui.session.recording.state.showing import contents_text, text_at
 from dbgtui.session.recording.state.sightings import attribute_of
-from dbgtui.session.recording.state.sources import Source
+from dbgtui.session.recording.state.sources import InFrame, Source
+from dbgtui.session.recording.state.tables import changes_of, last_copy, summary_at, table_of
 from dbgtui.session.recording.state.uses import Use
 from dbgtui.session.recording.state.variables import (
     Variable,
@@ -31,6 +34,7 @@ from dbgtui.session.recording.state.variables import (
 from dbgtui.session.recording.store.layout import Shape
 
 DELETED = "(deleted)"
+_MOST_OF_A_TABLE = 100
 
 
 @final
@@ -70,7 +74,25 @@ def _of_variable(variable: Variable, span: range, backward: bool) -> Iterator[Wr
         earlier = None if event.site.kind == "parameter" else variable.last_write(event.place)
         old = _text(event, earlier.value) if earlier and not earlier.is_deletion else None
         new = _text(event, event.value, not event.is_deletion)
+        if difference := _between_tables(event, earlier and earlier.value, event.value):
+            new, old = difference, None
         yield Write(event, new, old, value_written(event))
+
+
+def _between_tables(event: Event, old: Value | None, new: Value | None) -> Callable[[], str] | None:
+    """A variable's first frame is compared with the one that it was made from."""
+    first, second = (table_of(event.process, each, event.place) for each in (old, new))
+    if second and first is None and event.site.kind == "write":
+        made_by = partial(making_of, process=event.process)
+        given, _ = frame_behind(Source.written(event), made_by) or (None, 0)
+        first = table_of(event.process, given and given.value, event.place)
+        first = first if summary_at(second, event.place).sort == "frame" else None
+    if first is None or second is None:
+        return None
+    # An update in place, such as `+=`, has its new summary just before its write.
+    last = last_copy(first, event.place)
+    before = last.place if first == second and last.end == event.place else event.place
+    return lambda: summary_at(second, event.place).difference_from(summary_at(first, before))
 
 
 def _of_field(birth: Copy, name: str, span: range, backward: bool) -> Iterator[Write]:
@@ -88,6 +110,8 @@ def _write_of(event: Event, source: Source | None, earlier: Source | None) -> Wr
     old = earlier and _text(event, earlier.value)
     is_unrecorded = source is not None and source.is_unknown
     is_inferred = source is not None and source.is_inferred and not is_unrecorded
+    if difference := earlier and _between_tables(event, earlier.value, value):
+        return Write(event, difference, None, value, is_inferred, is_unrecorded)
     return Write(
         event, _text(event, value, source is not None), old, value, is_inferred, is_unrecorded
     )
@@ -126,6 +150,8 @@ def _of_item(slot: Slot, before: int) -> Iterator[Write]:
 def changes_in_place(process: Process, value: Value | None, span: range) -> list[Write]:
     """Of a container that was changed very often, the changes come without its contents."""
     birth = copy_of(process, value, span.stop)
+    if birth and birth.shape == Shape.TABLE:
+        return _of_table(birth, span)
     if birth is None or birth.shape not in CONTAINERS:
         return []
     replay = replay_of(birth)
@@ -142,6 +168,35 @@ def changes_in_place(process: Process, value: Value | None, span: range) -> list
             found.append(Write(event, new, old, is_unrecorded=step.is_copy and not step.is_sort))
         earlier = now
     return found
+
+
+def _of_table(birth: Copy, span: range) -> list[Write]:
+    ends = (changes_of(birth, span, backward, _MOST_OF_A_TABLE) for backward in (False, True))
+    changes = {change.copy.place: change for change in itertools.chain(*ends)}
+    return [
+        Write(event, partial(it.new.difference_from, it.old), is_inferred=it.is_inferred)
+        for _, it in sorted(changes.items())
+        if (event := it.event) and event.site.kind != "write"
+    ]
+
+
+def writes_to_column(column: Source) -> list[Write]:
+    """Returns the steps that have made and changed a column, in the frames before its own too."""
+    found: list[Write] = []
+    current: Source | None = column
+    while (
+        current and isinstance(origin := current.origin, InFrame) and len(found) < _MOST_OF_A_TABLE
+    ):
+        process = origin.birth.process
+        made = partial(making_of, process=process)
+        making = None if origin.change else made(origin.frame)
+        event = current.event or (making and making.event)
+        current = earlier_column(origin, made)
+        old = current.origin.column if current and isinstance(current.origin, InFrame) else None
+        if event and (origin.change or old != origin.column):
+            new, is_inferred = partial(str, origin.column), bool(current and current.is_inferred)
+            found.append(Write(event, new, partial(str, old) if old else None, None, is_inferred))
+    return found[::-1]
 
 
 def _ends_of_many(birth: Copy, span: range, count: int = 100) -> list[Write]:

@@ -91,9 +91,12 @@ def events_of(process: Process, entries: Iterable[Entry]) -> Iterator[Event]:
     return filter(None, (event_of(process, each) for each in entries))
 
 
-def mentions_of(process: Process, number: int, span: range) -> Iterator[Event]:
+def mentions_of(
+    process: Process, number: int, span: range, backward: bool = False
+) -> Iterator[Event]:
     """Yields the events whose value is the object with that number."""
-    return events_of(process, process.log.find(Query(mentions=number), span.start, span.stop))
+    found = process.log.find(Query(mentions=number), span.start, span.stop, backward)
+    return events_of(process, found)
 
 
 def events_in(process: Process, sites: Collection[Site] | None, span: range) -> Iterator[Event]:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
+from dbgtui.session.recording.run.numpy_scalars import scalar_in
 from dbgtui.session.recording.run.sites import Site, SourceFile
 from dbgtui.session.recording.run.values import Kind, Value, plain
 from dbgtui.session.recording.store.layout import LOW_HALF, Fixed, Tag
@@ -38,6 +39,8 @@ class Process:
         self.pid = int(log.name.split("-")[1])
         self.files: list[SourceFile] = []
         self.unrecorded: list[Unrecorded] = []
+        self.unwatched: dict[str, str] = {}
+        """By a library's name, why its effects are not recorded."""
         self.fault = ""
         """Why its recorder gave up, if it did."""
         self.is_forked = False
@@ -64,7 +67,9 @@ class Process:
         facts = json.loads(
             (texts.at(place, b"\n") if site == Fixed.FILE else texts.at(place)) or b""
         )
-        if site == Fixed.UNRECORDED:
+        if "effects_of" in facts:
+            self.unwatched[facts["effects_of"]] = facts["reason"]
+        elif site == Fixed.UNRECORDED:
             self.unrecorded.append(
                 Unrecorded(Path(facts["path"]), facts["module"], facts["reason"])
             )
@@ -123,6 +128,8 @@ class Process:
             return Value(Kind.PLAIN, text.encode("latin-1", "replace"), missing)
         if tag == Tag.BIG_INT and not missing and "[" not in text:
             return plain(int(text, 16))
+        if tag == Tag.SHOWN and not missing and (scalar := scalar_in(text)) is not None:
+            return plain(scalar)
         return Value(Kind.BUILTIN if tag == Tag.BUILTIN else Kind.EVERYDAY, text, missing)
 
     def remembered(self, key: Hashable, work_out: Callable[[], T]) -> T:

@@ -38,7 +38,7 @@ class Value(NamedTuple):
             return self.kind, self.data
         return (
             self.kind,
-            repr(self.data) if type(self.data) is float else self.data,
+            repr(self.data) if isinstance(self.data, float) else self.data,
             type(self.data),
         )
 

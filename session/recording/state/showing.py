@@ -18,6 +18,7 @@ from dbgtui.session.recording.state.copies import (
 )
 from dbgtui.session.recording.state.sightings import Sighting, items_at, members_at
 from dbgtui.session.recording.state.sources import Source
+from dbgtui.session.recording.state.tables import doubtful_since, summary_at
 from dbgtui.session.recording.store.layout import Shape
 
 NOT_RECORDED = "(not recorded)"
@@ -54,6 +55,11 @@ class Writer:
             return f"<object #{value.data}>"
         if birth.shape in CONTAINERS:
             return self._container(sighting, birth, depth)
+        if birth.shape == Shape.TABLE:
+            self._rests_on(doubtful_since(birth, self._at.place))
+            summary = summary_at(birth, self._at.place)
+            told = f"{birth.kind.name} #{birth.number} {summary.size if depth else summary}"
+            return f"<{told.rstrip()}>"
         if name := defined_name(birth, self._at):
             return f"<{'method' if value.kind is Kind.METHOD else birth.kind.name} {name}>"
         members = members_at(self._at, sighting, is_brief=True) if with_attributes else {}

@@ -7,6 +7,7 @@ from typing import final
 from dbgtui.session.recording.run.events import Event
 from dbgtui.session.recording.run.values import Value
 from dbgtui.session.recording.state.copies import Copy
+from dbgtui.session.recording.state.tables import Column, TableChange
 from dbgtui.session.recording.state.uses import Use
 
 
@@ -49,6 +50,18 @@ class Copied:
 
 
 @dataclass(frozen=True)
+class InFrame:
+    """One column of a data frame, as it was just before a place."""
+
+    frame: "Source"
+    birth: Copy
+    column: Column
+    before: int
+    change: TableChange | None
+    """None if the frame has had the column since its birth."""
+
+
+@dataclass(frozen=True)
 class Unknown:
     reason: str
     """A whole clause, such as "code that is not recorded has put it there"."""
@@ -58,7 +71,7 @@ class Unknown:
 @dataclass(frozen=True)
 class Source:
     value: Value | None
-    origin: "Use | Event | Source | Initial | Bundle | Derived | Copied | Unknown"
+    origin: "Use | Event | Source | Initial | Bundle | Derived | Copied | InFrame | Unknown"
     """An event here is a write or a result."""
     event: Event | None = None
     """What has moved the value, such as the store that put it into its container."""

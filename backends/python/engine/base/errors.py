@@ -40,3 +40,8 @@ def describe_bug(error: BaseException) -> str:
     return (
         f"dbgtui failed in its Python engine ({describe(error)}, at {place}); the program goes on."
     )
+
+
+def drop_first_frame(error: BaseException) -> None:
+    """From Python 3.11, a bare `raise` after this leaves the handler's frame out of a traceback."""
+    error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next

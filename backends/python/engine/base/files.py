@@ -10,7 +10,7 @@ from types import CodeType, FrameType
 from typing import Any
 
 from .bytecode import OPTIMIZED, lines_of, nested_in
-from .errors import ENGINE_FOLDER
+from .errors import ENGINE_FOLDER, entries_of
 
 _STANDARD_FOLDER = os.__file__.rpartition(sep)[0] + sep
 _FIRST_FOLDER = getcwd()
@@ -59,6 +59,11 @@ def is_library(filename: str) -> bool:
         return not (runs_a_string and filename == "<string>")
     is_installed = filename == tool_script or any(each in filename for each in _PACKAGE_FOLDERS)
     return is_installed or filename.startswith((_STANDARD_FOLDER, ENGINE_FOLDER))
+
+
+def is_raised_by_program(error: Exception) -> bool:
+    """While we call a library, the program's code can run only as the handler of a signal."""
+    return not all(is_in_library(each.tb_frame) for each in entries_of(error.__traceback__))
 
 
 def is_in_library(frame: FrameType) -> bool:

@@ -25,6 +25,8 @@ from ..base.wire import encode
 from ..values.members import class_members
 from . import layout
 from .everyday import own_members, shower_for
+from .tables.summaries import summarizer_for
+from .taps import Tap
 
 _FRAME_ATTRIBUTES = {
     id(GeneratorType): "gi_frame",
@@ -33,6 +35,7 @@ _FRAME_ATTRIBUTES = {
 }
 _SHAPES = {
     id(FunctionType): layout.FUNCTION,
+    id(Tap): layout.FUNCTION,
     id(MethodType): layout.BOUND_METHOD,
     id(MethodDescriptorType): layout.C_FUNCTION,
     id(WrapperDescriptorType): layout.C_FUNCTION,
@@ -53,13 +56,16 @@ def describe_class(kind: type) -> tuple[Any, ...]:
 
     The readers list a container's items and measure it, or the first shows an everyday value. The
     truth values say whether instances have a `__dict__`, and whether reading a key can add it.
+    A table's one slot is the function that summarizes it.
     Python keeps the same weak reference for `__subclasses__`, so the program sees no new one.
     """
     members = class_members(kind)
     shape, read, measure = _shape_of(kind, members)
-    slots: tuple[str, ...] = ()
+    slots: tuple[Any, ...] = ()
     has_dict = False
-    if shape == layout.GENERATOR:
+    if summarize := summarizer_for(kind):
+        shape, slots = layout.TABLE, (summarize,)
+    elif shape == layout.GENERATOR:
         slots = (_FRAME_ATTRIBUTES[id(kind)],)
     elif shape == layout.C_FUNCTION:
         slots = ("__name__", "__self__") if "__self__" in members else ("__qualname__",)
@@ -118,6 +124,8 @@ def _is_plain_dict(member: Any) -> bool:
 
 def label_of(definition: Any) -> int | str:
     """What dbgtui is told of a function, a module or a class. A recorded function is its site."""
+    if type(definition) is Tap:
+        return definition.full_name
     if type(definition) is FunctionType:
         for constant in definition.__code__.co_consts:
             if site := getattr(constant, "function_site", 0):
@@ -147,6 +155,8 @@ def _facts_of(kind: type) -> dict[str, Any]:
         is_generated = code.co_filename.startswith("<")
         if is_generated and ("__dataclass_fields__" in members or "__attrs_attrs__" in members):
             facts["fields"] = code.co_varnames[1 : code.co_argcount + code.co_kwonlyargcount]
+    if fields := _fields_of_model(members):
+        facts["fields"], facts["is_model"] = fields, True
     if type(creator := members.get("__new__")) is staticmethod:
         facts["creator"] = type(creator.__func__) is FunctionType and label_of(creator.__func__)
     bases = list(map(full_name, _mro_of(kind) or ()))
@@ -155,6 +165,15 @@ def _facts_of(kind: type) -> dict[str, Any]:
     facts["accessors"] = [name for name in _ACCESSORS if type(members.get(name)) is FunctionType]
     facts["descriptors"] = [name for name, member in members.items() if _takes_stores(name, member)]
     return facts
+
+
+def _fields_of_model(members: dict[str, Any]) -> list[str]:
+    """pydantic's models keep their fields under one of these names, by its version."""
+    if "__pydantic_fields_set__" not in members and "__fields_set__" not in members:
+        return []
+    names = ("__pydantic_fields__", "model_fields", "__fields__")
+    found = (members[name] for name in names if type(members.get(name)) is dict)
+    return list(map(_text, next(found, ())))
 
 
 def _takes_stores(name: object, member: object) -> bool:

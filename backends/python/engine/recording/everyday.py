@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping
 from os import sep
 from typing import Any
 
-from ..base.names import full_name
+from ..base.names import full_name, module_of
 
 own_members: Callable[[type], Mapping[str, Any]] = type.__dict__["__dict__"].__get__
 _name_of = type.__dict__["__name__"].__get__
@@ -20,11 +20,19 @@ _SHOWN_BY_C = (
     *("builtins.complex", "builtins.range", "builtins.ellipsis", "builtins.NotImplementedType"),
     *("datetime.date", "datetime.timedelta", "decimal.Decimal", *_PLAIN_ZONES),
 )
+_NUMPY_SCALARS = (
+    "numpy.number",
+    "numpy.bool",
+    "numpy.bool_",
+    "numpy.datetime64",
+    "numpy.character",
+)
 
 
 def shower_for(kind: type, members: Mapping[str, Any]) -> Callable[[Any], str] | None:
     if "_member_map_" in members:
         return _show_member
+    is_numpys = module_of(kind) == "numpy"
     for base in _mro_of(kind) or ():
         name, own_repr = full_name(base), own_members(base).get("__repr__")
         is_in_c = type(own_repr) is type(object.__repr__)
@@ -32,11 +40,21 @@ def shower_for(kind: type, members: Mapping[str, Any]) -> Callable[[Any], str] |
             return _time_shower(base)
         if name in _SHOWN_BY_C and is_in_c:
             return own_repr
+        if name in _NUMPY_SCALARS and is_numpys:
+            return _show_numpy_scalar
         if name in _SHOWERS:
             return _SHOWERS[name]
         if base is str or base is bytes or base is int or base is float:
             return _subclass_shower(base)
     return None
+
+
+def _show_numpy_scalar(scalar: Any) -> str:
+    """The text is NumPy 2's under any version, so that dbgtui can read the number from it."""
+    name = _name_of(type(scalar)).rstrip("_")
+    if name in ("str", "bytes", "float64"):
+        return f"np.{name}({scalar.item()!r})"
+    return f"np.{name}({str(scalar)!r})" if "time" in name else f"np.{name}({scalar!s})"
 
 
 def _show_member(member: Any) -> str:

@@ -12,6 +12,8 @@ OBJECT, METHOD, DIRECT, INDIRECT, CELL, UNKNOWN = range(12, 18)
 LEAVE, UNWIND, RESUME, RECEIVER, SELF, ASSIGNED_NAME, ASSIGNED = range(1, 8)
 PROCESS, FILE, UNRECORDED, SECRET, OUTPUT, GAP, FAULT, TEST = range(8, 16)
 BIRTH, COPY, CLASS, LABEL, ITEM, FIELD = range(16, 22)
+EFFECT, EFFECT_DETAIL, SERVING = range(22, 25)
+"""A SERVING entry's payload has a request's number, and above it that of a call made for it."""
 FIRST_SITE = 32
 MOST_SITES = 1 << 24
 
@@ -20,11 +22,12 @@ IS_OBJECT = 1 << 31
 
 # Shapes. A copy's first entry has its object's shape in place of a tag.
 OPAQUE, INSTANCE, LIST, DICT, SET, DEQUE, TUPLE, FROZENSET, EXCEPTION = range(9)
-TYPE, FUNCTION, MODULE, GENERATOR = range(9, 13)
+TYPE, FUNCTION, MODULE, GENERATOR, TABLE = range(9, 14)
 # Values of these three shapes are logged without a number.
-EVERYDAY, BOUND_METHOD, C_FUNCTION = range(13, 16)
+EVERYDAY, BOUND_METHOD, C_FUNCTION = range(14, 17)
 IS_KEPT, IS_CUT = 0x40, 0x80
-"""Bits beside a shape: unrecorded code holds the object, and the copy leaves something out."""
+"""Bits beside a shape: unrecorded code holds the object, and the copy leaves something out. For a
+table, the first says that the change has come before the statement that is under way."""
 
 # What a probe does.
 STATEMENT, NEXT_ROUND, VALUES, ENTER, RETURN, END, RAISE, GO_ON, GENERATE = range(9)
@@ -65,6 +68,9 @@ WILL_CHANGE = 1 << 19
 """Recorded code is about to change the container, which will explain its next length."""
 HAS_NEW_TUPLES = 1 << 20
 """The value's items are tuples that `zip` or its like has just made, from old items perhaps."""
+ONLY_IF_TABLE = ONLY_IF_LENT | HAS_CHANGED
+"""The statement may have changed the variable's value in place, if that is an array or a frame."""
+IF_LENT_OR_TABLE = ONLY_IF_LENT | LOOK_AGAIN
 NESTING, DEEPEST_NESTING = 1 << 21, 7
 """A callee and its arguments have one of these for each call that they stand inside."""
 IS_PASSED = 1 << 24
@@ -77,6 +83,9 @@ LAPS_FILLED, LAPS_EMPTIED, TEXT_END, IS_CLOSED, LAP_START, EPOCH = range(6)
 """In a new epoch, texts and copies are repeated, so that dbgtui can drop the earlier ones."""
 HEADER_BYTES, TEXT_BYTES, ENTRY_BYTES = 4096, 8 << 20, 16 << 20
 RING_BYTES = HEADER_BYTES + TEXT_BYTES + ENTRY_BYTES
+
+# The text of an effect or of a table has these between its fields and its lines.
+FIELD_END, LINE_END = 0x1F, 0x1E
 
 # Bounds.
 LONGEST_TEXT = 1024

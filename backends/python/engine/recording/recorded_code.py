@@ -20,6 +20,7 @@ from ..base.errors import describe, is_our_bug
 from ..base.files import is_library, package_path, path_of, without_warnings
 from ..base.patches import Patches
 from .cache import Cache
+from .effects.watching import watch_module
 from .outcomes import watch_pytest, watch_unittest
 from .pytests_rewriting import PytestsRewriting
 from .recorder import Recorder
@@ -50,6 +51,8 @@ class RecordedCode:
 
     def adapt(self, name: str, module: Any) -> None:
         wrap = self._patches.wrap
+        if reason := watch_module(name, module):
+            self._recorder.note_unwatched(name, reason)
         if name == "runpy":  # multiprocessing runs the main script through it in a new process.
             wrap(module, "_get_code_from_file", lambda get, *given: self._replace_in(get(*given)))
         elif name == "os":

@@ -18,6 +18,7 @@ from ..base.wire import encode
 from . import layout
 from .classes import describe_class, label_of
 from .options import Options, is_secret
+from .probes import probes
 from .rewriting.sites import OPERATOR, PROBE
 from .rewriting.targets import IN_PLACE
 from .ring import create_ring
@@ -32,28 +33,6 @@ _REDUCED: tuple[Any, ...] = tuple(
     (eval, (_STAND_IN % it, {})) for it in ("None", "given", "given[0]")
 )
 """A function that is pickled takes its probes along, and they arrive as ones that log nothing."""
-
-
-def load_compiled_probes() -> Any:
-    """Raises an ImportError if they were not built, or if this interpreter cannot load them."""
-    if "t" in getattr(sys, "abiflags", ""):
-        raise ImportError("a free-threaded Python has no stable ABI")
-    machinery = sys.modules["_frozen_importlib_external"]
-    path = sep.join([__file__.rpartition(sep)[0], "compiled", "probes.abi3.so"])
-    spec = machinery.spec_from_file_location("dbgtui_engine.probes", path)
-    if spec is None or not os.path.exists(path):
-        raise ImportError("they were not built")
-    module = spec.loader.create_module(spec)
-    sys.modules.pop(spec.name, None)
-    return module
-
-
-try:
-    if os.environ.get("DBGTUI_PROBES") == "python":
-        raise ImportError("the twin is asked for")
-    probes = load_compiled_probes()
-except ImportError:
-    from .twin import probes
 
 
 class Recorder:
@@ -102,6 +81,9 @@ class Recorder:
 
     def note_unrecorded(self, path: str, module: str, reason: str) -> None:
         self._declare(layout.UNRECORDED, path=path, module=module, reason=reason)
+
+    def note_unwatched(self, module: str, reason: str) -> None:
+        self._declare(layout.UNRECORDED, effects_of=module, reason=reason)
 
     def note_test(self, news: str, test: str) -> None:
         """`news` is "began", or an outcome: "passed", "failed" or "skipped"."""

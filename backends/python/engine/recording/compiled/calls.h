@@ -19,6 +19,8 @@ static struct {
     /* How many calls of the functions that --record-in names are running. */
     long open_count;
     PyObject *debuggers_globals, *rerun_globals;
+    /* Once the program serves requests, this gives the number of the current one. */
+    PyObject *current_request;
     const void *last_frame;
     Call *last_call;
 } calls = {.by_frame = {.record_size = sizeof(Call)}};

@@ -63,6 +63,10 @@ static int is_wanted(Look *look, uint32_t flags, PyObject *value)
     Class *kind = class_of(look, Py_TYPE(value));
     if (!kind || flags & L_ONLY_IF_FILLING)
         return kind && kind->is_filling;
+    if ((flags & L_ONLY_IF_TABLE) == L_ONLY_IF_TABLE)
+        return kind->shape == L_TABLE;
+    if (kind->shape == L_TABLE)
+        return (flags & L_IF_LENT_OR_TABLE) == L_IF_LENT_OR_TABLE;
     if (flags & L_ONLY_CHANGEABLE)
         return kind->shape <= L_DEQUE;
     if (!kind->is_changeable)
@@ -115,7 +119,7 @@ static void log_value(Look *look, Call *call, Target target, PyObject *value)
     if (flags & L_IS_CONSTRUCTED && !(known && known->is_constructed))
         call->constructed = value;
     Encoded encoded = encode(look, value, flags, Py_REFCNT(value) - 1, 0);
-    if (flags & L_ONLY_IF_LENT && known->copied <= look->began)
+    if ((flags & L_ONLY_IF_TABLE) == L_ONLY_IF_LENT && known && known->copied <= look->began)
         return; /* The object was too large to be copied again. */
     Entry entries[2] = {{0, call->number, 0}, {target.site << 8 | encoded.tag, call->number, encoded.payload}};
     if (flags & L_IS_CALLEE && (encoded.tag == L_OBJECT || encoded.tag == L_METHOD) && look->is_recorded)
@@ -248,6 +252,16 @@ static inline void begin(Call *call, const Probe *probe, uint32_t number, const 
     write_entry(probe->site, caller.is_direct ? L_DIRECT : L_INDIRECT, number, link_to(call, caller.call));
 }
 
+__attribute__((noinline)) static void log_serving(uint32_t call)
+{
+    PyObject *current = PyObject_CallFunctionObjArgs(calls.current_request, NULL);
+    long request = current ? PyLong_AsLong(current) : 0;
+    Py_XDECREF(current);
+    PyErr_Clear();
+    if (request > 0)
+        write_entry(L_SERVING, L_INT, 0, (uint64_t)request | (uint64_t)call << 32);
+}
+
 static int log_enter(Probe *probe, PyObject *frame, PyObject *given)
 {
     Call *call = table_get(&calls.by_frame, frame);
@@ -271,7 +285,10 @@ static int log_enter(Probe *probe, PyObject *frame, PyObject *given)
     calls.open_count += opens;
     const void *code = probe->mode ? borrowed(frame, names.f_code) : NULL;
     int is_paired = probe->mode & L_SUSPENDS && unstarted_number && call->unstarted_code == code;
-    begin(call, probe, is_paired ? unstarted_number : new_call_number(), code, caller);
+    uint32_t number = is_paired ? unstarted_number : new_call_number();
+    if (UNLIKELY(!caller.is_direct && calls.current_request))
+        log_serving(number);
+    begin(call, probe, number, code, caller);
     calls.last_frame = frame;
     calls.last_call = call;
     return log_values(probe, call, given, caller.is_direct || is_paired);
@@ -460,13 +477,57 @@ static PyObject *open_ring(PyObject *module, PyObject *arguments)
 
 static PyObject *log_text(PyObject *module, PyObject *arguments)
 {
-    unsigned int site;
+    unsigned int site, subject = 0;
     PyObject *data;
-    if (!PyArg_ParseTuple(arguments, "IS", &site, &data))
+    if (!PyArg_ParseTuple(arguments, "IS|I", &site, &data, &subject))
         return NULL;
     if (ring.is_on)
-        write_entry(site, L_TEXT, 0, add_text(PyBytes_AsString(data), (size_t)PyBytes_Size(data), "\xff"));
+        write_entry(site, L_TEXT, subject, add_text(PyBytes_AsString(data), (size_t)PyBytes_Size(data), "\xff"));
     return Py_NewRef(Py_None);
+}
+
+/* Returns the number and the frame of the nearest recorded call, or None while nothing is recorded. */
+static PyObject *recorded_caller(PyObject *module, PyObject *unused)
+{
+    Caller caller = caller_of((PyObject *)PyEval_GetFrame());
+    if (!ring.is_on || caller.is_debugger || (calls.is_gated && !calls.open_count))
+        return Py_NewRef(Py_None);
+    return Py_BuildValue("IO", caller.call ? caller.call->number : 0, caller.call ? caller.frame : Py_None);
+}
+
+static PyObject *follow_requests(PyObject *module, PyObject *current_request)
+{
+    calls.current_request = Py_NewRef(current_request);
+    return Py_NewRef(Py_None);
+}
+
+/* `around(original, before, …)` calls a library's function with no frame of ours below it, which a
+ * traceback or a warning would show. `before` may return what is to hear of the outcome. */
+static PyObject *around(PyObject *module, PyObject *arguments, PyObject *named)
+{
+    PyObject *given = PyTuple_GetSlice(arguments, 2, PY_SSIZE_T_MAX), *result = NULL;
+    PyObject *before = given ? PyTuple_GetItem(arguments, 1) : NULL;
+    PyObject *after = before ? PyObject_CallFunctionObjArgs(before, given, named, NULL) : NULL;
+    if (after)
+        result = PyObject_Call(PyTuple_GetItem(arguments, 0), given, named);
+    if (after && after != Py_None) {
+        PyObject *kind, *error, *traceback;
+        PyErr_Fetch(&kind, &error, &traceback);
+        PyErr_NormalizeException(&kind, &error, &traceback);
+        PyObject *done = PyObject_CallFunctionObjArgs(after, result ? result : Py_None, error, NULL);
+        if (done) {
+            PyErr_Restore(kind, error, traceback);
+        } else { /* A signal's handler has raised. */
+            Py_CLEAR(result);
+            Py_XDECREF(kind);
+            Py_XDECREF(error);
+            Py_XDECREF(traceback);
+        }
+        Py_XDECREF(done);
+    }
+    Py_XDECREF(after);
+    Py_XDECREF(given);
+    return result;
 }
 
 /* The debugger has set a variable, or deleted it if the holder is empty. */
@@ -516,6 +577,9 @@ static PyModuleDef definition = {
         {"log_text", log_text, METH_VARARGS},
         {"log_variable", log_variable, METH_VARARGS},
         {"call_number", call_number, METH_O},
+        {"recorded_caller", recorded_caller, METH_NOARGS},
+        {"follow_requests", follow_requests, METH_O},
+        {"around", (PyCFunction)(void (*)(void))around, METH_VARARGS | METH_KEYWORDS},
         {NULL},
     },
 };

@@ -11,7 +11,8 @@ typedef struct {
 typedef struct {
     /* `lent_in` is the statement that last passed it to a call. */
     uint32_t number, kind, epoch, era, lent_in;
-    uint64_t fingerprint, seen, copied;
+    /* `summary` is the place of the text that describes a table. */
+    uint64_t fingerprint, seen, copied, summary;
     /* The length is -1 while a change is expected. */
     int32_t holders, length, changes;
     uint8_t is_lent : 1, is_passed : 1, is_handed : 1, is_constructed : 1, is_uncopied : 1, is_recorded : 1;
@@ -367,6 +368,8 @@ static uint32_t call_of_generator(PyObject *generator, const Class *kind)
 
 static Encoded encode_label(Look *look, PyObject *value, const Class *kind, Known *known)
 {
+    if (kind->shape == L_TABLE)
+        return (Encoded){known->summary ? L_TEXT : L_UNKNOWN, known->summary};
     if (kind->shape == L_GENERATOR)
         return (Encoded){L_INT, call_of_generator(value, kind)};
     PyObject *label = PyObject_CallFunctionObjArgs(values.label_of, value, NULL);
@@ -427,6 +430,16 @@ static void copy(Look *look, PyObject *value, const Class *kind, Known *known, u
     release(&held, 0);
 }
 
+/* Returns the place of a table's summary, or the old one's if a new look is not worth its time. */
+static uint64_t summary_of(Look *look, PyObject *value, const Class *kind, uint64_t old, int is_due)
+{
+    PyObject *text = PyObject_CallFunction(PyTuple_GetItem(kind->slots, 0), "OIi", value, look->statement, is_due);
+    if (text != Py_None)
+        return encode_text(look, L_TEXT, text, PY_SSIZE_T_MAX).payload;
+    Py_DECREF(text);
+    return old;
+}
+
 static Encoded encode_object(Look *look, PyObject *value, const Class *kind, uint32_t flags,
                              Py_ssize_t holders, int depth)
 {
@@ -451,6 +464,12 @@ static Encoded encode_object(Look *look, PyObject *value, const Class *kind, uin
         site = L_BIRTH;
     else if (needs_copy(look, kind, known, flags, holders, length, depth))
         site = L_COPY;
+    uint64_t summary = known->summary;
+    if (kind->shape == L_TABLE && (site || (!depth && known->copied <= look->began))) {
+        int is_due = site || flags & L_ONLY_IF_TABLE || known->length < 0;
+        summary = summary_of(look, value, kind, summary, is_due);
+        site = site || (!is_due && summary == known->summary) ? site : L_COPY;
+    }
     if (site == L_BIRTH) {
         values.object_count = values.object_count % (L_IS_OBJECT - 1) + 1;
         *known = (Known){.number = values.object_count, .kind = kind->number, .era = values.era,
@@ -458,12 +477,15 @@ static Encoded encode_object(Look *look, PyObject *value, const Class *kind, uin
     }
     int was_handed = is_handed_on(look, known, flags);
     uint32_t number = known->number;
+    known->summary = summary;
     known->length = flags & L_WILL_CHANGE ? -1 : (int32_t)length;
     known->seen = values.clock;
     known->is_handed = flags & L_IS_RESULT || (known->is_handed && !(flags & (L_MAY_BE_NEW | L_IS_ARGUMENT)));
     if (site) {
         int is_kept = (known->is_lent && holders > known->holders) ||
                       (flags & L_IS_FOREIGN && is_shared && !was_handed && !depth);
+        if (kind->shape == L_TABLE)
+            is_kept = site == L_COPY && !(flags & L_ONLY_IF_TABLE);
         uint32_t shape = (uint32_t)kind->shape | (is_kept ? L_IS_KEPT : 0);
         copy(look, value, kind, known, site << 8 | shape, length, flags, depth);
     }

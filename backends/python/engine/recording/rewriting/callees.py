@@ -27,8 +27,12 @@ LEAVE_ARGUMENTS_ALONE = {
 }
 COUNT_REFERENCES = {"resize"}
 """NumPy refuses to resize an array that a bound method holds, so this callee has no probe."""
-
-
+_CHANGE_THEIR_TABLE = {
+    *("sort", "fill", "put", "partition", "resize", "itemset", "insert", "update", "extend"),
+    *("insert_column", "replace_column", "drop_in_place", "scatter"),
+}
+_CHANGE_THEIR_ARGUMENT = {"shuffle", "copyto", "fill_diagonal", "putmask", "place"}
+INDEXERS = ("loc", "iloc", "at", "iat", "flat")
 MAKE_TUPLES = {"zip", "enumerate", "items"}
 SURELY_NEW = MAY_BE_NEW | HOLDER * 50
 """A new object that others hold already, as the event loop holds a task."""
@@ -38,6 +42,15 @@ _START_TASKS = {"gather", "create_task", "submit"}
 def name_called_by(node: Any) -> str:
     function = getattr(node, "func", None)
     return str(getattr(function, "attr", getattr(function, "id", "")))
+
+
+def changed_in_place_by(call: Any) -> list[Any]:
+    """Returns the operands that a call changes, if they are arrays or data frames."""
+    name, keywords = name_called_by(call), {each.arg: each.value for each in call.keywords}
+    changed = [keywords["out"]] if "out" in keywords else []
+    if name in _CHANGE_THEIR_TABLE or "inplace" in keywords or "in_place" in keywords:
+        changed.append(getattr(call.func, "value", None))
+    return [*changed, *call.args[: name in _CHANGE_THEIR_ARGUMENT]]
 
 
 def flags_of(call: Any) -> int:

@@ -13,8 +13,8 @@ from ...base.syntax import NODES, kind_of
 from .. import layout
 from ..layout import IS_NEW, ITEMS_MAY_OUTLIVE, MAY_BE_NEW, MAY_OUTLIVE
 from . import callees
-from .nodes import constant, move_to_method_name
-from .scopes import Scope
+from .nodes import constant, load, move_to_method_name
+from .scopes import CLASS, Scope
 from .sites import Logged, Sites
 
 _LONGEST_CONSTANT = 200
@@ -104,6 +104,12 @@ class Expressions:
     def is_local(self, node: Any) -> bool:
         return kind_of(node) == "Name" and self.scope.is_private(self.scope.mangled(node.id))
 
+    def look_at(self, node: Any) -> list[Logged]:
+        """Returns what summarizes a variable's table anew. A class's namespace would see a read."""
+        if kind_of(node) != "Name" or self.scope.style == CLASS:
+            return []
+        return [Logged(load(node.id, node), self.sites.add("look", node), layout.ONLY_IF_TABLE)]
+
     def _name(self, node: Any) -> Opened:
         is_local = self.is_local(node)
         site = self.variable("local" if is_local else "read", node, node.id)
@@ -192,6 +198,7 @@ class Expressions:
         self.sites.nesting += 1
         receiver = function.value if kind_of(function) == "Attribute" else None
         passed = [receiver] if receiver and self.is_local(receiver) else []
+        changed = callees.changed_in_place_by(node)
         callee = carrier = self.open(function)
         callee.flags, callee.names = layout.IS_CALLEE | nesting, []
         arguments, operands = [], [("callee", callee.site)]
@@ -221,7 +228,9 @@ class Expressions:
         # A function of this module is recorded, and so needs no look at what it was passed.
         is_own = kind_of(function) == "Name" and name in self.scope.home_of(name).functions
         for each in () if is_own else passed:
-            opened.names.append(Logged(each, self.sites.add("look", node), layout.ONLY_IF_LENT))
+            flags = layout.IF_LENT_OR_TABLE if each in changed else layout.ONLY_IF_LENT
+            opened.names.append(Logged(each, self.sites.add("look", node), flags))
+        opened.names += [it for each in changed if each not in passed for it in self.look_at(each)]
         if receiver:
             move_to_method_name(node, function)
         return opened

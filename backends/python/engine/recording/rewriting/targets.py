@@ -12,7 +12,7 @@ from typing import Any
 from ...base.syntax import NODES, children_of, kind_of, name_bound_by
 from .. import layout
 from ..layout import HOLDER, ITEMS_MAY_OUTLIVE, MAY_BE_NEW, MAY_OUTLIVE
-from .callees import MAKE_TUPLES
+from .callees import INDEXERS, MAKE_TUPLES
 from .expressions import Expressions, Opened, key_of, set_key
 from .nodes import DELETE, LOAD, NOWHERE, STORE, constant, load, new, or_nowhere
 from .scopes import CLASS
@@ -76,6 +76,8 @@ class Targets(Expressions):
             return self.close(part, is_forced=is_name)
 
         is_local = self.is_local(target.value) and target.value.id not in rebound
+        table = None if is_local else _table_changed_by(target)
+        looks = [] if getattr(table, "id", "") in rebound else self.look_at(table)
         owner, name = self.open(target.value, 0 if is_local else layout.WILL_CHANGE), ""
         target.value = logged(owner, layout.HAS_CHANGED)
         operands = [*operands, ("owner", owner.site)]
@@ -87,7 +89,7 @@ class Targets(Expressions):
             operands.append(("key", key.site))
         kind = "store" if kind_of(target.ctx) == "Store" else "remove"
         site = self.sites.add(kind, target, name, operands, **extra)
-        return [*after, Logged(constant(None, like), site)]
+        return [*after, Logged(constant(None, like), site), *looks]
 
     def round_of(self, target: Any, iterable: tuple[str, int], like: Any) -> list[Logged]:
         """Returns what a loop or a comprehension binds in each round."""
@@ -183,6 +185,14 @@ class Targets(Expressions):
                 is_rest = kind_of(node) != "MatchAs"
                 found += self.read_back(name, site, like, layout.IS_NEW if is_rest else 0)
         return found
+
+
+def _table_changed_by(target: Any) -> Any:
+    """Returns the `df` of `df[key]`, `df.loc[key]` or `df[key][row]`."""
+    owner = target.value
+    is_indexer = kind_of(owner) == "Attribute" and owner.attr in INDEXERS
+    is_through = kind_of(target) == "Subscript" and (is_indexer or kind_of(owner) == "Subscript")
+    return owner.value if is_through else owner
 
 
 def _parts_of(target: Any, path: list[Any]) -> list[tuple[Any, list[Any]]]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import _thread
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from types import FrameType
 
 from .. import layout
@@ -48,6 +48,7 @@ class Calls:
         self.is_gated = False
         self.debuggers_globals: Sequence[int] = ()
         self.rerun_globals = 0
+        self.current_request: Callable[[], int] = int
 
     def new_number(self) -> int:
         self.count = self.count % (layout.IS_OBJECT - 1) + 1

@@ -13,7 +13,7 @@ from sys import _getframe, exc_info, getrefcount, version_info
 from types import FrameType, FunctionType
 from typing import Any
 
-from ...base.errors import describe_bug, is_our_bug
+from ...base.errors import describe_bug, drop_first_frame, is_our_bug
 from .. import layout
 from ..layout import DIRECT, INT, IS_ARGUMENT, IS_CALLEE, LEAVE, MARK, OBJECT
 from .calls import Call, Calls
@@ -66,8 +66,36 @@ def open_ring(ring: mmap | None, host: int) -> None:
         call.looked = 0
 
 
-def log_text(site: int, data: bytes) -> None:
-    _guarded(lambda: _entries.write(pack(site << 8 | layout.TEXT, 0, _entries.add_text(data))))
+def log_text(site: int, data: bytes, subject: int = 0) -> None:
+    word = site << 8 | layout.TEXT
+    _guarded(lambda: _entries.write(pack(word, subject, _entries.add_text(data))))
+
+
+def recorded_caller() -> tuple[int, FrameType | None] | None:
+    """Returns the nearest recorded call's number and frame, or None while nothing is recorded."""
+    call, frame, is_debuggers = _calls.caller_of(_getframe(1))
+    if not _is_on or is_debuggers or (_calls.is_gated and not _calls.open_count):
+        return None
+    return call.number if call else 0, frame
+
+
+def follow_requests(current_request: Callable[[], int]) -> None:
+    _calls.current_request = current_request
+
+
+def around(original: Any, before: Any, /, *given: Any, **named: Any) -> Any:
+    """Calls a library's function. `before` may return what is to hear of the outcome."""
+    after = before(given, named)
+    try:
+        result = original(*given, **named)
+    except BaseException as error:
+        if after:
+            after(None, error)
+        drop_first_frame(error)
+        raise
+    if after:
+        after(result, None)
+    return result
 
 
 def log_variable(frame: FrameType, name: str, holder: tuple[Any, ...]) -> None:
@@ -327,7 +355,11 @@ def _log_value(call: Call, site: int, flags: int, value: Any, holders: int) -> N
         call.constructed = id(value)
     tag, payload = _values.encode(value, flags, holders)
     data = pack(site << 8 | tag, call.number, payload)
-    if flags & layout.ONLY_IF_LENT and known and known.copied <= _values.began:
+    if (
+        flags & layout.ONLY_IF_TABLE == layout.ONLY_IF_LENT
+        and known
+        and known.copied <= _values.began
+    ):
         return  # The object was too large to be copied again.
     if flags & IS_CALLEE:
         call.recorded_callees &= ~_bit_of_nesting(flags)
@@ -348,6 +380,10 @@ def _is_wanted(flags: int, value: Any) -> bool:
     kind = _values.class_of(type(value))
     if flags & layout.ONLY_IF_FILLING:
         return bool(kind.is_filling)
+    if flags & layout.ONLY_IF_TABLE == layout.ONLY_IF_TABLE:
+        return bool(kind.shape == layout.TABLE)
+    if kind.shape == layout.TABLE:
+        return flags & layout.IF_LENT_OR_TABLE == layout.IF_LENT_OR_TABLE
     if flags & layout.ONLY_CHANGEABLE:
         return bool(kind.shape <= layout.DEQUE)
     known = _values.objects.get(id(value))
@@ -392,6 +428,8 @@ def _log_enter(probe: Probe, frame: FrameType, values: Any) -> None:
     number = unstarted.number if unstarted and is_paired else _calls.new_number()
     call = Call(number, probe.mode, code, _values.clock)
     is_direct = caller is not None and callers_frame is frame.f_back
+    if not is_direct and (request := _calls.current_request()):
+        _entries.write(pack(layout.SERVING << 8 | INT, 0, request | number << 32))
     _begin(call, probe.site, address, caller, is_direct)
     _log_values(probe, frame, values, is_direct or bool(is_paired))
 

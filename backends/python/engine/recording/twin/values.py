@@ -47,19 +47,9 @@ class Known:
     """What is remembered of the object that was last seen at an address."""
 
     __slots__ = (
-        *(
-            "number",
-            "kind",
-            "fingerprint",
-            "seen",
-            "copied",
-            "epoch",
-            "holders",
-            "length",
-            "lent_in",
-            "changes",
-        ),
-        *("is_lent", "is_handed", "is_constructed", "is_uncopied", "is_recorded", "is_passed"),
+        *("number", "kind", "fingerprint", "seen", "copied", "epoch", "holders", "length"),
+        *("lent_in", "changes", "summary", "is_lent", "is_handed", "is_constructed"),
+        *("is_uncopied", "is_recorded", "is_passed"),
     )
 
     def __init__(self, number: int, kind: int, fingerprint: int) -> None:
@@ -67,6 +57,8 @@ class Known:
         self.changes = self.seen = self.copied = self.epoch = self.holders = 0
         self.lent_in = 0
         """The statement that last passed it to a call."""
+        self.summary = 0
+        """The place of the text that describes a table."""
         self.length = -1
         """The length is -1 while a change is expected."""
         self.is_lent = self.is_handed = self.is_constructed = False
@@ -150,9 +142,15 @@ class Values:
             look = BIRTH
         else:
             look = COPY if self._needs_copy(kind, known, flags, holders, length, depth) else 0
+        summary = known.summary if known else 0
+        if kind.shape == layout.TABLE and (look or (not depth and known.copied <= self.began)):  # type: ignore[union-attr]
+            is_due = bool(look or flags & layout.ONLY_IF_TABLE or (known and known.length < 0))
+            old, summary = summary, self._summary_of(value, kind, summary, is_due)
+            look = look or (COPY if is_due or summary != old else 0)
         if known is None or look == BIRTH:
             self._object_count = self._object_count % (layout.IS_OBJECT - 1) + 1
             known = self.objects[id(value)] = Known(self._object_count, kind.number, fingerprint)
+        known.summary = summary
         was_handed = self._is_handed_on(known, flags)
         known.length = -1 if flags & layout.WILL_CHANGE else length
         stays_handed = known.is_handed and not flags & (MAY_BE_NEW | layout.IS_ARGUMENT)
@@ -161,6 +159,8 @@ class Values:
             is_kept = (known.is_lent and holders > known.holders) or (
                 flags & IS_FOREIGN and is_shared and not was_handed and not depth
             )
+            if kind.shape == layout.TABLE:
+                is_kept = look == COPY and not flags & layout.ONLY_IF_TABLE
             shape = kind.shape | (layout.IS_KEPT if is_kept else 0)
             self._copy(value, kind, known, look << 8 | shape, length, flags, depth)
         if flags & IS_LENT and kind.is_changeable:
@@ -174,10 +174,15 @@ class Values:
         self.is_recorded = known.is_recorded
         return known.number | length << 32
 
+    def _summary_of(self, table: Any, kind: Class, old: int, is_due: bool) -> int:
+        """Returns the old one's place if a new look is not worth its time."""
+        text = kind.slots[0](table, self.statement, is_due)
+        return old if text is None else self._entries.place_of(text, len(text), len(text))
+
     def _fingerprint(self, value: Any, kind: Class, length: int) -> int:
         """Tells an object that cannot change from an earlier one at its address."""
         if kind.shape == layout.FUNCTION:
-            return id(value.__code__)
+            return id(getattr(value, "__code__", None))  # A tap on a C function has no code.
         if kind.shape == layout.TYPE:
             return self.class_of(value).number
         if not layout.TUPLE <= kind.shape <= layout.EXCEPTION:
@@ -260,6 +265,8 @@ class Values:
         self._entries.write(pack(word, subject, length | len(body) << 32) + b"".join(entries))
 
     def _label(self, value: Any, kind: Class, known: Known) -> tuple[int, int]:
+        if kind.shape == layout.TABLE:
+            return layout.TEXT, known.summary
         if kind.shape == layout.GENERATOR:
             call = self.call_of_generator(value, kind)
             return layout.INT, call.number if call else 0

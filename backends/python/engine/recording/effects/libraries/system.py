@@ -1,0 +1,122 @@
+"""Files, processes, the environment and the current folder."""
+
+from __future__ import annotations
+
+from sys import _getframe, modules
+from typing import TYPE_CHECKING, Any
+
+from ....base.errors import ENGINE_FOLDER
+from ....base.names import module_of
+from ...options import is_secret
+from ...plain_text import shown
+from ..credentials import decoded, without_credentials
+from ..effects import Effect, begin, current_request, recorded_caller, watch
+
+if TYPE_CHECKING:
+    from ..effects import Observing
+
+_MACHINERY = ("<frozen importlib", "<frozen zipimport")
+_MOST_CHILDREN = 1_000
+_children: dict[int, Effect] = {}
+"""By its pid, each process whose end has not been seen."""
+
+
+def _is_for_program() -> bool:
+    """What an import or a tool such as pytest does for itself is left out."""
+    number, recorded = recorded_caller()
+    frame: Any = _getframe(1)
+    while frame and frame.f_code.co_filename.startswith(ENGINE_FOLDER):
+        frame = frame.f_back
+    while frame and frame is not recorded:
+        if frame.f_code.co_filename.startswith(_MACHINERY):
+            return False
+        frame = frame.f_back
+    return bool(number or current_request())
+
+
+def _path_text(path: Any) -> str:
+    """Any other object's `__fspath__` may be the program's."""
+    is_pathlibs = module_of(type(path)).partition(".")[0] == "pathlib"
+    return decoded(path.__fspath__() if is_pathlibs else path) or shown(path)
+
+
+def _doing(kind: str, what: str) -> Observing:
+    if _is_for_program():
+        effect = begin(kind, what)
+        yield effect
+        effect.end()
+
+
+def adapt_open(module: Any) -> None:
+    """The three modules must keep having one and the same function."""
+    watch(module, "open", "file", _opening)
+    for members in (vars(modules[name]) for name in ("io", "_io") if name in modules):
+        if members["open"] is module.open.__wrapped__:
+            members["open"] = module.open
+
+
+def _opening(file: Any, mode: str = "r", *given: Any, **named: Any) -> Observing:
+    if type(file) is not int:
+        yield from _doing("file", f"open {_path_text(file)} ({mode})")
+
+
+def adapt_os(module: Any) -> None:
+    watch(module, "chdir", "process", _changing_folder)
+    watch(module, "system", "process", _running_shell)
+    watch(module._Environ, "__setitem__", "process", _setting)
+    watch(module._Environ, "__delitem__", "process", _unsetting)
+
+
+def _changing_folder(path: Any) -> Observing:
+    return _doing("process", f"chdir {_path_text(path)}")
+
+
+def _setting(_: Any, key: Any, value: Any) -> Observing:
+    name, text = decoded(key), decoded(value)
+    text = "[masked]" if is_secret(name, text) else without_credentials(text)
+    return _doing("process", f"setenv {name}={text}")
+
+
+def _unsetting(_: Any, key: Any) -> Observing:
+    return _doing("process", f"unsetenv {decoded(key)}")
+
+
+def _running_shell(command: Any) -> Observing:
+    if _is_for_program():
+        effect = begin("process", f"run {_path_text(command)}")
+        effect.end(f"wait status {(yield effect)}")
+
+
+def adapt_subprocess(module: Any) -> None:
+    watch(module.Popen, "__init__", "process", _spawning)
+    for name in ("wait", "poll"):
+        watch(module.Popen, name, "process", _waiting)
+
+
+def _spawning(process: Any, args: Any, *given: Any, **named: Any) -> Observing:
+    if _is_for_program():
+        words = args if type(args) in (list, tuple) else [args]
+        texts = (without_credentials(_path_text(word)) for word in words)
+        effect = begin("process", f"run {' '.join(texts)}")
+        yield effect
+        effect.end(f"pid {process.pid}")
+        if len(_children) >= _MOST_CHILDREN:
+            del _children[next(iter(_children))]
+        _children[process.pid] = effect
+
+
+def _waiting(process: Any, timeout: Any = None) -> Observing:
+    code = yield None
+    if code is not None and (effect := _children.pop(process.pid, None)):
+        effect.end(f"exited with code {code}")
+
+
+def adapt_multiprocessing(module: Any) -> None:
+    watch(module.BaseProcess, "start", "process", _starting)
+
+
+def _starting(process: Any) -> Observing:
+    if _is_for_program():
+        effect = begin("process", f"start {decoded(process.name)}")
+        yield effect
+        effect.end(f"pid {process.pid}")

@@ -1,0 +1,35 @@
+"""What the observers of all databases share."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from ..plain_text import shown
+from .credentials import note_connection
+from .effects import Effect, begin
+
+if TYPE_CHECKING:
+    from .effects import Observing
+
+
+def begin_query(sql: Any, parameters: Any) -> Effect:
+    text = sql.decode(errors="replace") if type(sql) in (bytes, bytearray) else str.__str__(sql)
+    effect = begin("sql", text)
+    kind = type(parameters)
+    if kind not in (dict, list, tuple) and issubclass(kind, dict):
+        parameters = dict(dict.items(parameters))
+    elif kind not in (dict, list, tuple) and issubclass(kind, tuple):
+        parameters = tuple(tuple.__iter__(parameters))
+    text = shown(parameters)
+    effect.add("parameters", "" if text in ("None", "()", "[]", "{}") else text)
+    return effect
+
+
+def rows(count: int) -> str:
+    """A driver gives -1 where it does not know."""
+    return f"{count:,} row{'' if count == 1 else 's'}" if count >= 0 else ""
+
+
+def connecting(*given: object, **options: object) -> Observing:
+    note_connection(*given, **options)
+    yield None

@@ -1,0 +1,62 @@
+"""One effect, or several like ones, as a row."""
+
+import re
+from collections.abc import Callable, Sequence
+
+from dbgtui.session.base.text import clip, plural
+from dbgtui.session.past.rows import Row, Rows, Style
+from dbgtui.session.recording.run.effects import Effect
+
+_LONGEST_WHAT, _LONGEST_DETAIL = 150, 70
+_LONG_COLUMN_LIST = re.compile(r"(?i)\b(SELECT|RETURNING) [^()]{60,}?(?= FROM |$)")
+
+
+def effect_row(
+    effects: Sequence[Effect], rows: Rows, depth: int, more: Callable[[Rows], None] | None = None
+) -> Row:
+    """The first effect stands for all, but for the time, which is their sum."""
+    first, cause = effects[0], effects[0].cause
+    times = [each.details.nanoseconds for each in effects]
+    count = f"×{len(effects):,} " if effects[1:] else ""
+    time = "has not ended" if None in times else duration(sum(filter(None, times)))
+    site = cause and (cause.site if cause.site.statement.span[3] >= 0 else cause.site.statement)
+    return Row(
+        Style.EFFECT,
+        f"{count}{told(first)} · {time}",
+        depth,
+        first.position,
+        first.kind,
+        rows.place(site) if site else "",
+        remarks=rows.process_of(first.process),
+        site=site and site.statement,
+        more=more,
+    )
+
+
+def told(effect: Effect) -> str:
+    texts, what = effect.details.texts, " ".join(effect.what.split())
+    if "message" in texts:
+        what = f"{what.partition(': ')[0]}: {' '.join(texts['message'].split())}"
+    if effect.kind == "sql" and len(what) > _LONGEST_WHAT:
+        what = _LONG_COLUMN_LIST.sub(r"\1 …", what)
+    given = texts.get("parameters") or texts.get("sent")
+    parts = [clip(what, _LONGEST_WHAT), given and f"with {_brief(given)}"]
+    result = [outcome_of(effect), _brief(texts.get("received", ""))]
+    return " ".join(filter(None, [*parts, "→" if any(result) else "", *result]))
+
+
+def outcome_of(effect: Effect) -> str:
+    details = effect.details
+    fetched = "" if details.fetched is None else f"{plural(details.fetched, 'row')} fetched"
+    return details.outcome or fetched
+
+
+def _brief(text: str) -> str:
+    return clip(" ".join(text.split()), _LONGEST_DETAIL)
+
+
+def duration(nanoseconds: int) -> str:
+    milliseconds = nanoseconds / 1e6
+    if milliseconds >= 1_000:
+        return f"{milliseconds / 1_000:,.1f} s"
+    return f"{milliseconds:.{2 if milliseconds < 1 else 1 if milliseconds < 100 else 0}f} ms"

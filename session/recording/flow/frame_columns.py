@@ -1,0 +1,142 @@
+"""Following one column of a data frame back, through stores and the calls that make new frames.
+
+A library does not tell what it did with a column. So a link through a call rests on the column's
+name, and is marked as inferred.
+"""
+
+from collections.abc import Callable, Iterator
+
+from dbgtui.session.recording.flow.steps import Step, made_from
+from dbgtui.session.recording.run.events import Event
+from dbgtui.session.recording.run.process import Process
+from dbgtui.session.recording.run.values import Kind, Value
+from dbgtui.session.recording.state.heap import Arguments, contents_of, item_of, stored_by
+from dbgtui.session.recording.state.sources import InFrame, Source
+from dbgtui.session.recording.state.tables import TableChange, changes_of, summary_at, table_of
+from dbgtui.session.recording.state.uses import Use
+
+_MOST_CHANGES = 2_000
+_DEEPEST_EXPRESSION = 12
+
+Making = Callable[[Source], Use | None]
+"""Returns the expression that has made a value."""
+
+
+def column_of(frame: Source, process: Process, name: object, before: int) -> Source | None:
+    birth = table_of(process, frame.value, before)
+    column = birth and summary_at(birth, before).column(name)
+    if birth is None or column is None:
+        return None
+    changes = changes_of(birth, range(before), True, _MOST_CHANGES)
+    change = next((each for each in changes if _bears_on(each, column.name)), None)
+    origin = InFrame(frame, birth, column, before, change)
+    event = change and (_store_of(change, column.name) or change.event)
+    return Source(
+        Value(Kind.EVERYDAY, str(column)), origin, event, bool(change and change.is_inferred)
+    )
+
+
+def _bears_on(change: TableChange, name: str) -> bool:
+    has_changed = change.old.column(name) != change.new.column(name)
+    named = [it for store in change.stores for it in _names_stored(store)]
+    is_others = any(map(change.new.column, named)) and change.old.column(name) is not None
+    return name in named or (has_changed and not is_others and not change.old.is_brief)
+
+
+def _store_of(change: TableChange, name: str) -> Event | None:
+    stores = [it for it in change.stores if it.site.kind == "store"]
+    return next((it for it in stores if name in _names_stored(it)), stores[0] if stores else None)
+
+
+def _names_stored(store: Event) -> list[str]:
+    """The column of `df.loc[rows, "price"]` is the key's last part."""
+    key = Use.of(store).operand("key")
+    if key and (key.site.kind == "parts" or key.site.name == "tuple") and key.operands:
+        key = key.operands[-1][1]
+    if key is None:
+        return [store.site.name]
+    contents = contents_of(key.process, key.value, store.place)
+    values = [it.value for it in contents.items()] if contents else [key.value]
+    return [str(value.data) for value in values if value and value.is_plain]
+
+
+def earlier_column(origin: InFrame, made_by: Making) -> Source | None:
+    """Returns the column of the same name before its last change, or in the frame before."""
+    process, name = origin.birth.process, origin.column.name
+    if origin.change:
+        return column_of(origin.frame, process, name, origin.change.copy.place)
+    made = made_by(origin.frame)
+    found = (column_of(it, process, name, at) for it, at in _frames_given(made, made_by))
+    return next((each.inferred() for each in found if each), None)
+
+
+def behind_column(origin: InFrame, made_by: Making) -> Step | None:
+    """Returns None where the frame's making does not tell of single columns."""
+    name, change, earlier = origin.column.name, origin.change, earlier_column(origin, made_by)
+    if change:
+        store = _store_of(change, name)
+        use = store and Use.of(store)
+        owner = use and use.operand("owner")
+        is_whole = owner and origin.birth.value.is_same(owner.value)
+        stored = [stored_by(use)] if use else []
+        return Step(operands=[*stored, *([] if is_whole or earlier is None else [earlier])])
+    made = made_by(origin.frame)
+    if made is None:
+        return None
+    process = made.process
+    arguments = Arguments(made) if made.site.kind == "call" else None
+    given = _given_as(name, arguments, made) if arguments else None
+    if given and earlier is None:
+        return Step(operands=[given])
+    frames = list(_frames_given(made, made_by))
+    same = [it for frame, at in frames if (it := column_of(frame, process, name, at))]
+    texts = _texts_in(made) if given or not same or _is_assigning(made, name) else []
+    named = [
+        it
+        for text in dict.fromkeys(texts)
+        for frame, at in frames
+        if text != name and (it := column_of(frame, process, text, at))
+    ]
+    operands = [each.inferred() for each in (*named, *same)]
+    return Step(operands=[*filter(None, [given]), *operands]) if operands else None
+
+
+def _is_assigning(made: Use, name: str) -> bool:
+    """polars overwrites a column with an expression such as `(pl.col("a") * 2).alias("b")`."""
+    return made.site.name in ("with_columns", "select", "agg") and name in _texts_in(made)
+
+
+def _given_as(name: str, arguments: Arguments, made: Use) -> Source | None:
+    """Returns the keyword of `assign(price=…)`, or the item of `DataFrame({"price": …})`."""
+    first = arguments.get(0, "data")
+    if first and made.callee.made and contents_of(made.process, first.value, made.end):
+        return item_of(made.process, first.value, name, made.end)
+    return arguments.named.get(name)
+
+
+def frame_behind(frame: Source, made_by: Making) -> tuple[Source, int] | None:
+    """Returns the first frame that another was made from, and the place at which it was read."""
+    return next(_frames_given(made_by(frame), made_by), None)
+
+
+def _frames_given(
+    made: Use | None, made_by: Making, depth: int = 0
+) -> Iterator[tuple[Source, int]]:
+    """Yields the frames that went into a call, each with the place at which it was read. The search
+    goes on through what is no frame, as a grouping, a lazy frame or a list of frames is not."""
+    if made is None or depth > _DEEPEST_EXPRESSION:
+        return
+    for operand in made_from(made).operands:
+        table = table_of(made.process, operand.value, made.end)
+        if table and summary_at(table, made.end).sort == "frame":
+            yield operand, made.end
+        elif table is None and operand.value and operand.value.number:
+            yield from _frames_given(made_by(operand), made_by, depth + 1)
+
+
+def _texts_in(use: Use, depth: int = 0) -> list[str]:
+    """Returns the strings among a call's arguments, any of which may name a column."""
+    if use.value and isinstance(use.value.data, str) and use.value.is_plain:
+        return [use.value.data]
+    operands = (it for label, it in use.operands if depth or label != "callee")
+    return [text for each in operands for text in _texts_in(each, depth + 1)]
