@@ -15,6 +15,7 @@ import endurance
 import engine
 import harness
 import history_bugs
+import libraries
 import person
 import real_bugs
 import recording
@@ -25,6 +26,8 @@ PARTS = {
     "breakpoints": engine.many_breakpoints,
     "recording": recording.slowdown,
     "suites": recording.suites,
+    "pipeline": libraries.pipeline,
+    "service": libraries.service,
     "long": recording.long_run,
     "deep": recording.deep_run,
     "bugs": real_bugs.measure,

@@ -21,7 +21,8 @@ from dbgtui.session.recording.state.sightings import (
     member_at,
     variable_at,
 )
-from dbgtui.session.recording.state.tables import doubtful_since, summary_at
+from dbgtui.session.recording.state.table_changes import doubtful_since
+from dbgtui.session.recording.state.tables import summary_at
 from dbgtui.session.recording.state.variables import mangled
 from dbgtui.session.recording.store.layout import Shape
 

@@ -1,6 +1,7 @@
 """A moment of a recorded Python process, read as a stop is."""
 
 import asyncio
+import builtins
 import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
@@ -116,11 +117,18 @@ def _scope(at: Moment, home: Site) -> _Members:
     def members(start: int, count: int) -> Page[Variable]:
         sightings = ((name, variable_at(at, name, home)) for name in sorted(names_in(home)))
         found = [_variable(name, sighting, at) for name, sighting in sightings if sighting]
+        found = [it for it in found if not (it.name in vars(builtins) and _is_only_read(home, it))]
         if home is at.call.function and at.call.entering is None:
             found.append(Variable("…", "unknown, since this call's start is not in the recording"))
         return Page.cut(found, start, count)
 
     return members
+
+
+def _is_only_read(home: Site, variable: Variable) -> bool:
+    """A built-in name that a module has read is none of its globals."""
+    sites = home.file.variables[home].get(variable.name, ())
+    return home.style == "module" and all(site.kind == "read" for site in sites)
 
 
 def _variable(name: str, sighting: Sighting, at: Moment) -> Variable:

@@ -220,7 +220,7 @@ SECTIONS: dict[str, list[Command]] = {
                 past.calls, ("T",)),
         Command("effects [KIND] [TEXT] [@POSITION]",
                 "List the queries, HTTP calls, requests, logs, files and processes",
-                past.effects, ("x",)),
+                past.effects, ("Q",)),
         Command("did [@POSITION]", "Show all that one call did; alone, the selected frame's",
                 past.whole_call),
         Command("compare [FILE]", "Show what this run did that a passing one did not",

@@ -4,7 +4,7 @@ from dbgtui.session.past.effect_rows import effect_row
 from dbgtui.session.past.rows import Row, Rows, Style, short
 from dbgtui.session.past.suspicion import Suspicion
 from dbgtui.session.recording.flow.conditions import Decision
-from dbgtui.session.recording.flow.missing_values import first_with_missing
+from dbgtui.session.recording.flow.missing_values import first_with_missing, has_missing, missing_in
 from dbgtui.session.recording.flow.omissions import Omission
 from dbgtui.session.recording.flow.pieces import text_of
 from dbgtui.session.recording.flow.trails import AN_ITEM, Stop, Trail, operands_read_by, trail_from
@@ -126,10 +126,12 @@ class Teller:
             rows.note(f"chosen by {listed}", 1)
 
     def tell_first_missing(self, trail: Trail, rows: Rows) -> None:
-        first, is_sure = first_with_missing(trail) or (trail, False)
-        if first is not trail and first.stops:
-            stop, listed = first.stops[-1], self.listed(first.operands)
-            text = f"missing values first appear here: {self.text(first.at, first.value)}"
+        first, is_sure = first_with_missing(trail)
+        is_news = first is not trail or any(stop.change for stop in trail.stops)
+        if missing_in(trail) and is_news and first.stops:
+            stop = next((it for it in reversed(first.stops) if has_missing(it)), first.stops[-1])
+            listed = "" if stop.change else self.listed(first.operands)
+            text = f"missing values first appear here: {self.text(stop.at, stop.value)}"
             doubt = () if is_sure else ("or earlier, where they were not counted",)
             rows.of(stop.event, text, 0, doubt)
             for effect in first.effects:
@@ -139,7 +141,7 @@ class Teller:
 
     def _of_stop(self, stop: Stop, label: str) -> str:
         name = stop.verb or label
-        text = self.text(Moment(stop.event.call, stop.event.place + 1), stop.value)
+        text = self.text(stop.at, stop.value)
         return f"{name} = {text}" if name else text
 
 

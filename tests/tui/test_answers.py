@@ -1,6 +1,7 @@
 """The pane in which why is answered."""
 
 import pytest
+from debuggers import python_with_applications
 
 from dbgtui.app.widgets.output import OutputLog
 
@@ -147,3 +148,44 @@ async def test_a_command_with_a_position_or_a_number_needs_no_second_colon(open_
         await tui.shows("The history of #3")
         await tui.press("escape", ":", *"goto @0", "enter")
         await tui.shows("THE PAST")
+
+
+async def test_effects_are_listed_marked_on_the_bar_and_visited(open_tui):
+    source = """
+        import sqlite3
+        db = sqlite3.connect(":memory:")
+        for n in range(3):
+            db.execute("select ?", (n,))
+        end = 1
+    """
+    async with open_tui(source, "app.py:5", record=True) as tui:
+        await tui.shows("━┿")
+        await tui.press("Q")
+        await tui.shows("sql ×3 select ? with (0,)")
+        await tui.press("right")
+        await tui.shows("sql select ? with (2,)")
+        await tui.press("j", "j", "enter")
+        await tui.shows("THE PAST", "<module> at app.py:4", "n = 1")
+        await tui.press(":", *"effects sql (2,)", "enter")
+        await tui.shows("Effects", "with (2,)")
+        await tui.hides("with (0,)")
+
+
+async def test_a_table_is_viewed_and_compared_in_the_past(open_tui, session):
+    source = """
+        import pandas as pd
+        df = pd.DataFrame({"n": range(20), "name": "tea"})
+        df["n"] += 1
+        end = 1
+    """
+    python = python_with_applications()
+    async with open_tui(source, "app.py:4", record=True, python=python) as tui:
+        await tui.press(",")
+        await tui.shows("THE PAST")
+        position = session.travel.stop.position
+        await tui.press(":", *"view df", "enter")
+        await tui.shows("20 rows × 2 columns · only 8 of its rows were kept", "tea")
+        await tui.press("escape", "escape", "=")
+        await tui.shows("STOPPED")
+        await tui.press(":", *f"diff df @{position}", "enter")
+        await tui.shows("-7 | 7 | tea", "+7 | 8 | tea", "Only the first 8×2 of 20×2 cells")

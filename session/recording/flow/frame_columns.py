@@ -12,7 +12,8 @@ from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.values import Kind, Value
 from dbgtui.session.recording.state.heap import Arguments, contents_of, item_of, stored_by
 from dbgtui.session.recording.state.sources import InFrame, Source
-from dbgtui.session.recording.state.tables import TableChange, changes_of, summary_at, table_of
+from dbgtui.session.recording.state.table_changes import TableChange, changes_of
+from dbgtui.session.recording.state.tables import summary_at, table_of
 from dbgtui.session.recording.state.uses import Use
 
 _MOST_CHANGES = 2_000
@@ -37,9 +38,10 @@ def column_of(frame: Source, process: Process, name: object, before: int) -> Sou
 
 
 def _bears_on(change: TableChange, name: str) -> bool:
-    has_changed = change.old.column(name) != change.new.column(name)
+    old, new = change.old.column(name), change.new.column(name)
+    has_changed = old is None or new is None or old.differs_from(new)
     named = [it for store in change.stores for it in _names_stored(store)]
-    is_others = any(map(change.new.column, named)) and change.old.column(name) is not None
+    is_others = any(map(change.new.column, named)) and old is not None
     return name in named or (has_changed and not is_others and not change.old.is_brief)
 
 
@@ -123,14 +125,14 @@ def _frames_given(
     made: Use | None, made_by: Making, depth: int = 0
 ) -> Iterator[tuple[Source, int]]:
     """Yields the frames that went into a call, each with the place at which it was read. The search
-    goes on through what is no frame, as a grouping, a lazy frame or a list of frames is not."""
+    goes on through what is no frame, such as a grouping, a series or a list of frames."""
     if made is None or depth > _DEEPEST_EXPRESSION:
         return
     for operand in made_from(made).operands:
         table = table_of(made.process, operand.value, made.end)
         if table and summary_at(table, made.end).sort == "frame":
             yield operand, made.end
-        elif table is None and operand.value and operand.value.number:
+        elif operand.value and operand.value.number:
             yield from _frames_given(made_by(operand), made_by, depth + 1)
 
 

@@ -2,7 +2,7 @@
 
 import math
 
-from dbgtui.session.recording.flow.trails import Trail
+from dbgtui.session.recording.flow.trails import Stop, Trail
 from dbgtui.session.recording.state.sources import InFrame
 from dbgtui.session.recording.state.tables import summary_at, table_of
 
@@ -20,11 +20,16 @@ def missing_in(trail: Trail) -> int | None:
     return int(bool(value and isinstance(value.data, float) and math.isnan(value.data)))
 
 
-def first_with_missing(trail: Trail) -> tuple[Trail, bool] | None:
+def has_missing(stop: Stop) -> bool:
+    table = table_of(stop.event.process, stop.value, stop.at.place)
+    return bool(table and summary_at(table, stop.at.place).missing)
+
+
+def first_with_missing(trail: Trail) -> tuple[Trail, bool]:
     """Returns the earliest value on the way that has some, and whether its operands surely had
     none."""
     if not missing_in(trail):
-        return None
+        return trail, False
     first = trail
     for _ in range(_MOST_STEPS):
         operands = _nearest_data(trail, 0)

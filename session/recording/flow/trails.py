@@ -12,9 +12,11 @@ from dbgtui.session.recording.run.events import Event, Moment
 from dbgtui.session.recording.run.sites import READS, Site
 from dbgtui.session.recording.run.values import Kind, Value
 from dbgtui.session.recording.state.copies import copy_of
-from dbgtui.session.recording.state.heap import contents_of
+from dbgtui.session.recording.state.heap import contents_of, stored_by
 from dbgtui.session.recording.state.showing import text_at
 from dbgtui.session.recording.state.sources import Derived, InFrame, Source
+from dbgtui.session.recording.state.table_changes import TableChange, changes_of
+from dbgtui.session.recording.state.tables import table_of
 from dbgtui.session.recording.state.uses import Use
 from dbgtui.session.recording.state.variables import Variable
 from dbgtui.session.recording.store.layout import Shape
@@ -44,6 +46,14 @@ class Stop:
     """What the event did with the value, where its code does not say."""
     is_inferred: bool
     """Only an equal value suggests the link from the stop before it."""
+    change: TableChange | None = None
+
+    @property
+    def at(self) -> Moment:
+        """When the value was as this stop has left it."""
+        return Moment(
+            self.event.call, self.change.copy.end if self.change else self.event.place + 1
+        )
 
 
 @dataclass
@@ -134,7 +144,9 @@ class Trail:
         if self._added:
             return self._added
         found, at = [], _moment_of(self.end, self.at)
-        for source, piece in self._parts:
+        stores = (it for stop in self.stops if stop.change for it in stop.change.stores)
+        stored = [(stored_by(Use.of(it)), None) for it in stores if it.site.kind == "store"]
+        for source, piece in [*self._parts, *stored]:
             trail = trail_from(source, _moment_of(source, at), label_of(source), piece)
             trail.skip_stops_in(self.stops[-1:])
             site = (
@@ -227,7 +239,25 @@ def trail_from(source: Source, at: Moment, label: str = "", piece: range | None 
     else:
         trail.last_step = Step(note="the trail goes on; go to its last row, and ask there")
     trail.ends_inferred = is_inferred
+    if changes := _changes_to_table(trail):
+        trail.stops = sorted([*trail.stops, *changes], key=lambda stop: -stop.event.place)
     return trail
+
+
+def _changes_to_table(trail: Trail) -> list[Stop]:
+    """An array or a frame is also made by what has changed it in place since its trail's start."""
+    birth = table_of(trail.at.process, trail.value, trail.at.place)
+    if birth is None or (trail.end and isinstance(trail.end.origin, InFrame)) or not trail.stops:
+        return []
+    span = range(trail.stops[-1].event.place, trail.at.place)
+    changes = list(changes_of(birth, span, True, _LONGEST))
+    # The first to bring missing values is kept, however many changes have followed it.
+    first = [it for it in changes if it.new.missing and not it.old.missing][:1]
+    return [
+        Stop(event, trail.value, "", change.is_inferred, change)
+        for change in dict.fromkeys([*changes[:_MOST_ITEMS], *first])
+        if (event := change.event) and event.site.kind != "write"
+    ]
 
 
 def _birth_of_column(source: Source) -> Event | None:

@@ -1,22 +1,24 @@
-"""What was kept of an array, a data frame or a series, and how it has changed."""
+"""What was kept of an array, a data frame or a series."""
 
 import functools
 import itertools
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 from typing import final
 
-from dbgtui.session.recording.run.events import Event, mentions_of, next_event
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.values import Value
 from dbgtui.session.recording.state.copies import Copy, copy_of
-from dbgtui.session.recording.store.layout import FIELD_END, LINE_END, Fixed, Shape
+from dbgtui.session.recording.store.arrays import Array
+from dbgtui.session.recording.store.chunks import Chunk, Columns
+from dbgtui.session.recording.store.layout import FIELD_END, IS_KEPT, LINE_END, Fixed, Shape
 from dbgtui.session.recording.store.log import Query
 
 _MOST_NAMES, _MOST_CELLS = 8, 5
-INDEXERS = ("loc", "iloc", "at", "iat", "flat")
+_MOST_OF_A_CHUNK = 1_000
+FIRST_ROWS = 8
+"""These are always kept. A later row is kept only if it is a column's first missing value."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,16 @@ class Column:
     """None if they were not counted."""
     cells: Sequence[str]
     length: int
+    memory: str = field(default="0", compare=False)
+    """Columns with the same one may change together. Zero stands for none."""
+
+    def differs_from(self, other: "Column") -> bool:
+        """A count that was not made is no difference, nor is the row that it would have added."""
+        counts = self.missing, other.missing
+        one, another = (
+            (it.name, it.type_name, it.length, it.cells[:FIRST_ROWS]) for it in (self, other)
+        )
+        return one != another or (None not in counts and counts[0] != counts[1])
 
     def __str__(self) -> str:
         more = ["…"] if self.length > _MOST_CELLS else []
@@ -66,6 +78,10 @@ class Summary:
         is_known = self.has_all_columns and None not in counts and bool(counts)
         return sum(filter(None, counts)) or (0 if is_known else None)
 
+    @property
+    def memory(self) -> set[str]:
+        return {column.memory for column in self.columns} - {"0"}
+
     def column(self, name: object) -> Column | None:
         is_named = self.sort == "frame" and isinstance(name, str | int)
         return next((it for it in self.columns if is_named and it.name == str(name)), None)
@@ -77,14 +93,17 @@ class Summary:
         if self.sort == "frame":
             inside = f"[{_listed([column.name for column in self.columns], self.shape[1])}]"
         elif len(self.shape) > 1:
-            inside = first.type_name
+            rows = [f"[{', '.join(it.cells[n] for it in self.columns)}]" for n in self.rows[:2]]
+            more = ["…"] if self.shape[0] > len(rows) else []
+            is_matrix = first.name and len(self.columns) <= _MOST_CELLS
+            inside = first.type_name + (f" [{', '.join(rows + more)}]" if is_matrix else "")
         else:
             return " ".join(filter(None, [self.size, first.name and repr(first.name), str(first)]))
         return f"{self.size} {inside}{_missing_text(self.missing)}"
 
     def difference_from(self, old: "Summary") -> str:
         if self.sort != "frame" or old.sort != "frame":
-            return f"{old} → {self}"
+            return f"{old} → {self}" if str(old) != str(self) else str(self)
         parts = [self.size if self.shape == old.shape else f"{old.size} → {self.size}"]
         if not (self.has_all_columns and old.has_all_columns):
             return f"{parts[0]} (not all columns were kept)"
@@ -126,8 +145,8 @@ def _parsed(text: str) -> Summary:
         is_flattened = sort == "array" and lines[2:] and not lines[2][0]
         length = math.prod(shape) if is_flattened else shape[0] if shape else 0
         columns = [
-            Column(name, type_name, int(missing) if missing else None, cells, length)
-            for name, type_name, missing, *cells in lines[2:]
+            Column(name, type_name, int(missing) if missing else None, cells, length, memory)
+            for name, type_name, memory, missing, *cells in lines[2:]
         ]
     except ValueError:  # The table could not be read, or a mask has fallen into a number.
         return Summary()
@@ -153,92 +172,11 @@ def summary_at(birth: Copy, before: int) -> Summary:
     return summary_in(last_copy(birth, before))
 
 
-def doubtful_since(birth: Copy, before: int) -> int | None:
-    """Returns the place of a table's last summary, if the table may have changed unseen since."""
-    log, last = birth.process.log, last_copy(birth, before)
-    mention = _last_mention(birth, before)
-    if mention and mention.place > last.end and _is_changed_through(mention):
-        return last.place
-    later = log.one(Fixed.COPY, birth.header.subject, before, log.end, backward=False)
-    change = later and TableChange(birth, Copy(birth.process, later))
-    if change and change.copy.is_kept and change.is_visible:
-        return last.place if _last_mention(birth, change.copy.place) == mention else None
-    return None
+def table_copies(process: Process, span: range) -> Iterator[Copy]:
+    """Yields every summary in a span that is not a table's first."""
 
+    def choose(chunk: Chunk, columns: Columns, offsets: Array) -> list[Copy]:
+        places = offsets[columns.tags_at(offsets) & (IS_KEPT - 1) == Shape.TABLE] + chunk.start
+        return [Copy(process, chunk.entry(place)) for place in places[:_MOST_OF_A_CHUNK].tolist()]
 
-def _last_mention(birth: Copy, before: int) -> Event | None:
-    return next(mentions_of(birth.process, birth.number, range(birth.place, before), True), None)
-
-
-def _is_changed_through(mention: Event) -> bool:
-    """Whether the mention leads to a store. Of a variable, a look follows that store at once."""
-    site = mention.site.expression
-    if site.parent and site.parent.kind == "attribute" and site.parent.name in INDEXERS:
-        site = site.parent
-    user = site.parent
-    is_owner = user and user.kind in ("store", "remove") and user.label_of(site) == "owner"
-    after = next(mention.call.statements(range(mention.place, mention.process.log.end)), None)
-    return bool(is_owner and after and mention.site.kind not in ("read", "local"))
-
-
-@final
-@dataclass(frozen=True)
-class TableChange:
-    """A summary after the first. Most are taken by the statement that has changed the table."""
-
-    birth: Copy
-    copy: Copy
-
-    @property
-    def new(self) -> Summary:
-        return summary_in(self.copy)
-
-    @cached_property
-    def old(self) -> Summary:
-        return summary_at(self.birth, self.copy.place)
-
-    @property
-    def is_visible(self) -> bool:
-        """Whether what was kept of the table has changed."""
-        old, new = self.old, self.new
-        if old.is_brief or new.is_brief:
-            return old.shape != new.shape
-        return old.shape != new.shape or any(
-            (one.name, one.cells[:_MOST_CELLS]) != (other.name, other.cells[:_MOST_CELLS])
-            or (None not in (one.missing, other.missing) and one != other)
-            for one, other in zip(old.columns, new.columns, strict=False)
-        )
-
-    @cached_property
-    def event(self) -> Event | None:
-        """An event of the statement that has made the change, or last had the table before it."""
-        if self.copy.is_kept:
-            return _last_mention(self.birth, self.copy.place)
-        return next_event(self.birth.process, self.copy.end)
-
-    @cached_property
-    def stores(self) -> list[Event]:
-        """The stores and deletions of that statement."""
-        event = self.event
-        if event is None or (self.copy.is_kept and not _is_changed_through(event)):
-            return []
-        call, end = event.call, event.process.log.end
-        run = call.statement_at(event.place)
-        after = next(call.statements(range(event.place, end)), None)
-        span = range(run.place if run else event.place, after.place if after else end)
-        return list(call.events(call.sites("store", "remove"), span))
-
-    @property
-    def is_inferred(self) -> bool:
-        """The change was only found later, and may have come through a view or a library."""
-        return self.copy.is_kept and not self.stores
-
-
-def changes_of(birth: Copy, span: range, backward: bool, most: int) -> Iterator[TableChange]:
-    """Of the `most` nearest summaries, yields those that follow a change."""
-    query = Query([Fixed.COPY], birth.header.subject)
-    entries = birth.process.log.find(query, max(span.start, birth.end), span.stop, backward)
-    changes = (
-        TableChange(birth, Copy(birth.process, it)) for it in itertools.islice(entries, most)
-    )
-    return (each for each in changes if each.event and (each.is_visible or each.stores))
+    return itertools.chain.from_iterable(process.log.sift(Query([Fixed.COPY]), span, choose))

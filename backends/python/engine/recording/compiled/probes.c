@@ -66,7 +66,7 @@ static int is_wanted(Look *look, uint32_t flags, PyObject *value)
     if ((flags & L_ONLY_IF_TABLE) == L_ONLY_IF_TABLE)
         return kind->shape == L_TABLE;
     if (kind->shape == L_TABLE)
-        return (flags & L_IF_LENT_OR_TABLE) == L_IF_LENT_OR_TABLE;
+        return flags & L_ONLY_CHANGEABLE || (flags & L_IF_LENT_OR_TABLE) == L_IF_LENT_OR_TABLE;
     if (flags & L_ONLY_CHANGEABLE)
         return kind->shape <= L_DEQUE;
     if (!kind->is_changeable)

@@ -30,6 +30,13 @@ class Column:
         """Returns how many values are missing and the first one's row, if that can be told."""
         raise NotImplementedError
 
+    def memory(self) -> int:
+        """Returns what is equal for columns whose values may change together, as views do."""
+        array = self.values
+        while module_of(type(array)) == "numpy" and getattr(array, "base", None) is not None:
+            array = array.base
+        return id(array)
+
     def cell(self, row: int) -> str:
         return cell_text(self.values[row])
 

@@ -33,6 +33,13 @@ class PandasColumn(Column):
         numpy = sys.modules["numpy"]
         return counted(numpy.asarray(sys.modules["pandas"].isna(self.values)))
 
+    def memory(self) -> int:
+        """An array of pandas' own keeps its values in one of NumPy's."""
+        stored = {} if self._is_foreign else getattr(self.values, "__dict__", {})
+        inner = getattr(self.values, "_ndarray", None) if stored else None
+        inner = stored.get("_data") if inner is None else inner
+        return super().memory() if inner is None else Column("", "", inner).memory()
+
     def cell(self, row: int) -> str:
         return "?" if self._is_foreign else super().cell(row)
 

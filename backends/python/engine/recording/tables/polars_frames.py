@@ -11,6 +11,10 @@ class PolarsColumn(Column):
     def __init__(self, series: Any) -> None:
         super().__init__(series.name, str(series.dtype), series)
 
+    def memory(self) -> int:
+        """polars copies what is shared before it changes it."""
+        return 0
+
     def missing(self) -> tuple[int, int]:
         """polars tells a null from a NaN, and both count."""
         series = self.values

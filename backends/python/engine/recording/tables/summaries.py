@@ -1,7 +1,8 @@
 """The text that is kept of a table, and the bound on the time that making it may take.
 
 Its first line has the table's sort and shape. The second has the numbers of the rows that are kept,
-and the third their labels. Each further line has a column's name, type, missing count and cells.
+and the third their labels. Each further line has a column's name, type, memory, missing count and
+cells.
 """
 
 from __future__ import annotations
@@ -107,5 +108,6 @@ def _lines_of(reader: Reader, columns: list[Column], seconds: float) -> list[str
     lines = [list(map(str, rows)), list(map(reader.label, rows))]
     for column, found in missing.items():
         count = str(found[0]) if found else ""
-        lines.append([column.name, column.type_name, count, *map(column.cell, rows)])
+        head = [column.name, column.type_name, f"{column.memory():x}", count]
+        lines.append([*head, *map(column.cell, rows)])
     return [FIELD_END.join(map(as_field, line)) for line in lines]

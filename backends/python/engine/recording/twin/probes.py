@@ -383,7 +383,8 @@ def _is_wanted(flags: int, value: Any) -> bool:
     if flags & layout.ONLY_IF_TABLE == layout.ONLY_IF_TABLE:
         return bool(kind.shape == layout.TABLE)
     if kind.shape == layout.TABLE:
-        return flags & layout.IF_LENT_OR_TABLE == layout.IF_LENT_OR_TABLE
+        is_changed = flags & layout.IF_LENT_OR_TABLE == layout.IF_LENT_OR_TABLE
+        return is_changed or bool(flags & layout.ONLY_CHANGEABLE)
     if flags & layout.ONLY_CHANGEABLE:
         return bool(kind.shape <= layout.DEQUE)
     known = _values.objects.get(id(value))

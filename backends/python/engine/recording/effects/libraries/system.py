@@ -15,20 +15,20 @@ from ..effects import Effect, begin, current_request, recorded_caller, watch
 if TYPE_CHECKING:
     from ..effects import Observing
 
-_MACHINERY = ("<frozen importlib", "<frozen zipimport")
+_MACHINERY = ("importlib._bootstrap", "_frozen_importlib", "linecache")
 _MOST_CHILDREN = 1_000
 _children: dict[int, Effect] = {}
 """By its pid, each process whose end has not been seen."""
 
 
 def _is_for_program() -> bool:
-    """What an import or a tool such as pytest does for itself is left out."""
+    """What an import, a traceback or a tool such as pytest does for itself is left out."""
     number, recorded = recorded_caller()
     frame: Any = _getframe(1)
     while frame and frame.f_code.co_filename.startswith(ENGINE_FOLDER):
         frame = frame.f_back
     while frame and frame is not recorded:
-        if frame.f_code.co_filename.startswith(_MACHINERY):
+        if frame.f_globals.get("__name__") in _MACHINERY:
             return False
         frame = frame.f_back
     return bool(number or current_request())

@@ -1,0 +1,173 @@
+"""The changes in place to an array or a data frame, and when one may have gone unseen."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import final
+
+from dbgtui.session.recording.run.events import Event, mentions_of, next_event
+from dbgtui.session.recording.run.sites import READS
+from dbgtui.session.recording.state.copies import Copy, first_copy
+from dbgtui.session.recording.state.tables import (
+    Summary,
+    last_copy,
+    summary_at,
+    summary_in,
+    table_copies,
+)
+from dbgtui.session.recording.state.uses import Use
+from dbgtui.session.recording.store.layout import Fixed
+from dbgtui.session.recording.store.log import Query
+
+_INDEXERS = ("loc", "iloc", "at", "iat", "flat")
+_IN_PLACE_KEYWORDS = ("=inplace", "=in_place")
+_IN_PLACE_METHODS = ("sort", "fill", "put", "partition", "resize", "insert", "update", "pop")
+_LEAVE_ARGUMENTS_ALONE = ("builtins", "numpy", "pandas", "polars", "")
+_MOST_OTHER_CHANGES = 100
+
+
+def doubtful_since(birth: Copy, before: int) -> int | None:
+    """Returns the place of a table's last summary, if the table may have changed unseen since."""
+    last, mention = last_copy(birth, before), _last_mention(birth, before)
+    is_doubtful = (
+        (mention and _may_change_through(mention, before))
+        or _is_found_changed(birth, mention, before)
+        or any(_changes_to_shared_memory(last, before))
+    )
+    return last.place if is_doubtful else None
+
+
+def _last_mention(birth: Copy, before: int) -> Event | None:
+    return next(mentions_of(birth.process, birth.number, range(birth.place, before), True), None)
+
+
+def _may_change_through(mention: Event, before: int) -> bool:
+    """Whether a table's last use has stored into it, or has handed it to what may."""
+    call, site = mention.call, mention.site.expression
+    if not call.last(None, before) or call.last(None, before) == mention:
+        return False
+    if mention.entry.site == Fixed.RECEIVER:
+        callee = next(call.events(None, range(mention.place, before)), None)
+        user = callee and callee.site.parent
+        labels = [label for label, _ in user.operands] if user else []
+        is_in_place = any(map(labels.__contains__, _IN_PLACE_KEYWORDS))
+        return is_in_place or bool(user and user.name in _IN_PLACE_METHODS)
+    if site.parent and site.parent.kind == "call" and site.parent.label_of(site) != "callee":
+        called = Use(site.parent, call, mention.place + 1, is_unfinished=True).callee
+        library = called.name.partition(":")[0].partition(".")[0]
+        is_harmless = called.function or library in _LEAVE_ARGUMENTS_ALONE
+        return not is_harmless or site.parent.label_of(site) == "=out"
+    return site.kind not in READS and _is_stored_into(mention)
+
+
+def _is_stored_into(mention: Event) -> bool:
+    site = mention.site.expression
+    while site.parent and site.parent.label_of(site) == "owner":
+        if site.parent.kind in ("store", "remove"):
+            return True
+        if site.parent.kind == "attribute" and site.parent.name not in _INDEXERS:
+            break
+        site = site.parent
+    return False
+
+
+def _is_found_changed(birth: Copy, mention: Event | None, before: int) -> bool:
+    """Whether the table's next use finds it other than its last has left it."""
+    log = birth.process.log
+    later = log.one(Fixed.COPY, birth.header.subject, before, log.end, backward=False)
+    change = later and TableChange(birth, Copy(birth.process, later))
+    if change is None or not (change.copy.is_kept and change.is_visible):
+        return False
+    return _last_mention(birth, change.copy.place) == mention
+
+
+def _changes_to_shared_memory(last: Copy, before: int) -> Iterator[Copy]:
+    """Yields the later summaries of the tables that may share a table's memory, as views do."""
+    own = summary_in(last)
+    others = (it for it in table_copies(last.process, range(last.end, before)) if not it.is_kept)
+    for count, copy in enumerate(others if own.memory else ()):
+        birth = first_copy(copy.process, copy.number, copy.place)
+        old, new = summary_at(birth, copy.place) if birth else Summary(), summary_in(copy)
+        # A frame that has only got a new column has left the memory of its others alone.
+        is_addition = new.columns[: len(old.columns)] == old.columns != new.columns
+        if (
+            count == _MOST_OTHER_CHANGES
+            or old.is_brief
+            or (own.memory & old.memory and not is_addition)
+        ):
+            yield copy
+        if count == _MOST_OTHER_CHANGES:
+            return
+
+
+@final
+@dataclass(frozen=True)
+class TableChange:
+    """A summary after the first. Most are taken by the statement that has changed the table."""
+
+    birth: Copy
+    copy: Copy
+
+    @property
+    def new(self) -> Summary:
+        return summary_in(self.copy)
+
+    @cached_property
+    def old(self) -> Summary:
+        return summary_at(self.birth, self.copy.place)
+
+    @property
+    def is_visible(self) -> bool:
+        """Whether what was kept of the table has changed."""
+        old, new = self.old, self.new
+        if old.is_brief or new.is_brief:
+            return old.shape != new.shape
+        return old.shape != new.shape or any(
+            one.differs_from(other) for one, other in zip(old.columns, new.columns, strict=False)
+        )
+
+    @cached_property
+    def event(self) -> Event | None:
+        """An event of the statement that has made the change, or last had the table before it."""
+        mention = self._mention
+        if not self.copy.is_kept or self.stores:
+            return self.stores[0] if self.copy.is_kept else mention
+        last = last_copy(self.birth, self.copy.place)
+        for shared in list(_changes_to_shared_memory(last, self.copy.place))[-1:]:
+            if mention is None or mention.place < shared.place:
+                return next_event(last.process, shared.end)
+        return mention and mention.call.statement_at(mention.place)
+
+    @cached_property
+    def _mention(self) -> Event | None:
+        if self.copy.is_kept:
+            return _last_mention(self.birth, self.copy.place)
+        return next_event(self.birth.process, self.copy.end)
+
+    @cached_property
+    def stores(self) -> list[Event]:
+        """The stores and deletions of that statement."""
+        event = self._mention
+        if event is None or (self.copy.is_kept and not _is_stored_into(event)):
+            return []
+        call, end = event.call, event.process.log.end
+        run = call.statement_at(event.place)
+        after = next(call.statements(range(event.place, end)), None)
+        span = range(run.place if run else event.place, after.place if after else end)
+        return list(call.events(call.sites("store", "remove"), span))
+
+    @property
+    def is_inferred(self) -> bool:
+        """The change was only found later, and may have come through a view or a library."""
+        return self.copy.is_kept and not self.stores
+
+
+def changes_of(birth: Copy, span: range, backward: bool, most: int) -> Iterator[TableChange]:
+    """Of the `most` nearest summaries, yields those that follow a change."""
+    query = Query([Fixed.COPY], birth.header.subject)
+    entries = birth.process.log.find(query, max(span.start, birth.end), span.stop, backward)
+    changes = (
+        TableChange(birth, Copy(birth.process, it)) for it in itertools.islice(entries, most)
+    )
+    return (each for each in changes if each.event and (each.is_visible or each.stores))
