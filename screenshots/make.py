@@ -142,6 +142,23 @@ async def recording():
         await scene.shoot("calls")
 
 
+async def libraries():
+    services, frames = (
+        HERE.parent / ".tools" / it / "bin/python" for it in ("services", "applications")
+    )
+    launch = {"record": True, "stop_on_entry": False, "size": (132, 34)}
+    async with debugging("coupon_service.py", python=str(services), **launch) as scene:
+        await scene.pilot.press(":", *"effects checkout", "enter")
+        await scene.pilot.pause(3)
+        await scene.press("j", "j", "j")
+        await scene.shoot("effects")
+    async with debugging("revenue.py", python=str(frames), **launch) as scene:
+        await scene.pilot.press(":", *'why df["usd"]', "enter")
+        await scene.pilot.pause(1)
+        await scene.press("j")
+        await scene.shoot("missing")
+
+
 async def data():
     python = str(HERE.parent / ".tools/applications/bin/python")
     async with debugging("sales.py", "sales.py:/takings/", python=python, size=(80, 24)) as scene:
@@ -201,7 +218,18 @@ async def small():
 
 
 async def main():
-    for scene in (pairing, together, recording, data, crash, workers, machine, dump, small):
+    for scene in (
+        pairing,
+        together,
+        recording,
+        libraries,
+        data,
+        crash,
+        workers,
+        machine,
+        dump,
+        small,
+    ):
         if scene.__name__ in sys.argv[1:] or not sys.argv[1:]:
             await scene()
 

@@ -52,7 +52,7 @@ class TimeBar(SessionWidget):
         line: Span = "━", "name" if position is None else "keyword"
         cells: list[Span] = [*[line] * passed, ("●", "here"), *[("─", "faint")] * (last - passed)]
         for cell in (each for each in self._marks if each <= last and each != passed):
-            cells[cell] = "┿" if cell < passed else "┼", "builtin"
+            cells[cell] = "▪", "builtin"
         spans: list[Span] = [
             (f" {label}".ljust(_LABEL_WIDTH), "muted" if position is None else "agent"),
             *cells,

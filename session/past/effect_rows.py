@@ -8,7 +8,7 @@ from dbgtui.session.past.rows import Row, Rows, Style
 from dbgtui.session.recording.run.effects import Effect
 
 _LONGEST_WHAT, _LONGEST_DETAIL = 150, 70
-_LONG_COLUMN_LIST = re.compile(r"(?i)\b(SELECT|RETURNING) [^()]{60,}?(?= FROM |$)")
+_LONG_COLUMN_LIST = re.compile(r"(?i)\b(SELECT|RETURNING) [^()]{50,}?(?= FROM |$)")
 
 
 def effect_row(
@@ -37,7 +37,7 @@ def told(effect: Effect) -> str:
     texts, what = effect.details.texts, " ".join(effect.what.split())
     if "message" in texts:
         what = f"{what.partition(': ')[0]}: {' '.join(texts['message'].split())}"
-    if effect.kind == "sql" and len(what) > _LONGEST_WHAT:
+    if effect.kind == "sql":
         what = _LONG_COLUMN_LIST.sub(r"\1 …", what)
     given = texts.get("parameters") or texts.get("sent")
     parts = [clip(what, _LONGEST_WHAT), given and f"with {_brief(given)}"]

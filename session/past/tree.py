@@ -132,8 +132,9 @@ class Tree:
     def _behind(self, cause: Cause) -> Iterator[tuple[float, Cause]]:
         if isinstance(cause, Trail):
             yield from ((_OMISSION, each) for each in omissions_of(cause))
-            lacking = list(filter(missing_in, cause.operands)) if missing_in(cause) else []
-            operands = (lacking or cause.operands) + cause.deciders
+            operands = cause.stored + cause.operands
+            lacking = list(filter(missing_in, operands)) if missing_in(cause) else []
+            operands = (lacking or operands) + cause.deciders
             events = [it.event for it in cause.stops]
         else:
             decision = cause.turning if isinstance(cause, Omission) else cause

@@ -159,7 +159,7 @@ async def test_effects_are_listed_marked_on_the_bar_and_visited(open_tui):
         end = 1
     """
     async with open_tui(source, "app.py:5", record=True) as tui:
-        await tui.shows("━┿")
+        await tui.shows("━▪")
         await tui.press("Q")
         await tui.shows("sql ×3 select ? with (0,)")
         await tui.press("right")

@@ -18,7 +18,8 @@ A person may be watching the same session and using it too.
 1. launch(program, breakpoints=["app.py:12"]) runs to the first stop. An uncaught exception \
 always stops, with its frames alive, so launch(program, stop_on_entry=false) finds a crash.
 2. launch, continue, step and pause wait, and reply with the place, the locals and new output; \
-within one frame, only what changed. Never poll. "still running" is no error: wait or pause.
+within one frame, only what changed. Never poll. "still running" is no error: wait or pause. \
+timeout is in seconds, up to 50.
 3. Look closer with variables (by path), evaluate, stack and source. Frame 0 is the innermost.
 4. trace shows many iterations in one call, step(until=…) finds the line that changes something, \
 and pause then stack(thread="all") explains a hang.

@@ -51,7 +51,7 @@ async def status(call: Call, _: Arguments) -> str:
 
 
 class InFrame(Arguments):
-    frame: int | None = Field(None, ge=0, description="0 is innermost; default: the stop's")
+    frame: int | None = Field(None, ge=0)
     thread: int | None = None
 
 

@@ -7,7 +7,7 @@ from dbgtui.mcp_bridge.tool import LONGEST_WAIT, Arguments, Call
 
 
 class Timed(Arguments):
-    timeout: float = Field(30, ge=0, description=f"seconds, to {LONGEST_WAIT}")
+    timeout: float = Field(30, ge=0)
 
     @property
     def remark(self) -> str:

@@ -10,6 +10,7 @@ from dbgtui.session.recording.flow.steps import Step, made_from
 from dbgtui.session.recording.run.events import Event
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.values import Kind, Value
+from dbgtui.session.recording.state.copies import copy_of
 from dbgtui.session.recording.state.heap import Arguments, contents_of, item_of, stored_by
 from dbgtui.session.recording.state.sources import InFrame, Source
 from dbgtui.session.recording.state.table_changes import TableChange, changes_of
@@ -114,6 +115,18 @@ def _given_as(name: str, arguments: Arguments, made: Use) -> Source | None:
     if first and made.callee.made and contents_of(made.process, first.value, made.end):
         return item_of(made.process, first.value, name, made.end)
     return arguments.named.get(name)
+
+
+def column_chosen_by(item: Use, made_by: Making) -> Step | None:
+    """For `df.groupby("region")["usd"]` and its like, returns the way to the frame's column."""
+    owner, key = item.operand("owner"), item.operand("key")
+    birth = owner and copy_of(item.process, owner.value, item.end)
+    if not (owner and birth and birth.kind.full_name.startswith("pandas.") and key and key.value):
+        return None
+    frames = _frames_given(made_by(Source.of(owner)), made_by) if key.value.is_plain else ()
+    found = (column_of(frame, item.process, key.value.data, at) for frame, at in frames)
+    column = next(filter(None, found), None)
+    return column and Step(operands=[column])
 
 
 def frame_behind(frame: Source, made_by: Making) -> tuple[Source, int] | None:

@@ -44,7 +44,7 @@ def first_with_missing(trail: Trail) -> tuple[Trail, bool]:
 def _nearest_data(trail: Trail, depth: int) -> list[Trail]:
     """An object such as a grouping or a list is no table itself, but may have been made of one."""
     found = []
-    for operand in trail.operands:
+    for operand in (*trail.operands, *reversed(trail.stored)):
         value, at = operand.value, operand.at
         is_other = value and value.number and not table_of(at.process, value, at.place)
         is_detour = is_other and depth < _DEEPEST_DETOUR

@@ -7,7 +7,7 @@ unrecorded has intervened, and the link is unknown.
 from collections.abc import Iterator
 from dataclasses import replace
 
-from dbgtui.session.recording.flow.frame_columns import behind_column
+from dbgtui.session.recording.flow.frame_columns import behind_column, column_chosen_by
 from dbgtui.session.recording.flow.invocations import passed_for
 from dbgtui.session.recording.flow.making import (
     deep_copying,
@@ -210,7 +210,10 @@ def _behind_use(use: Use, value: Value | None) -> Source | Step:
     if kind == "call":
         return behind_call(use, value)
     if kind in ("attribute", "item", "operator", "update"):
-        return returned_by_method(use) or behind_member(use) or made_from(use)
+        found = returned_by_method(use) or behind_member(use)
+        if found is None and kind == "item":
+            found = column_chosen_by(use, lambda it: making_of(it, use.process))
+        return found or made_from(use)
     if kind == "import":
         return behind_import(use)
     if kind == "entered":

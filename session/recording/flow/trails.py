@@ -143,16 +143,25 @@ class Trail:
         """The parts of one expression are flattened into the values that it has read."""
         if self._added:
             return self._added
-        found, at = [], _moment_of(self.end, self.at)
+        return self._trails_of(self._parts)
+
+    @cached_property
+    def stored(self) -> list["Trail"]:
+        """The values that have been stored into an array or a frame since it was made."""
         stores = (it for stop in self.stops if stop.change for it in stop.change.stores)
-        stored = [(stored_by(Use.of(it)), None) for it in stores if it.site.kind == "store"]
-        for source, piece in [*self._parts, *stored]:
+        sources = (stored_by(Use.of(it)) for it in stores if it.site.kind == "store")
+        return self._trails_of([(source, None) for source in sources])
+
+    def _trails_of(self, parts: list[tuple[Source, range | None]]) -> list["Trail"]:
+        found, at = [], _moment_of(self.end, self.at)
+        for source, piece in parts:
             trail = trail_from(source, _moment_of(source, at), label_of(source), piece)
             trail.skip_stops_in(self.stops[-1:])
             site = (
                 trail.end.origin.site if trail.end and isinstance(trail.end.origin, Use) else None
             )
-            if trail.has_a_past or (site and site.kind in _NAMED):
+            is_named = site and site.kind in _NAMED and not _leads_to_column(trail)
+            if trail.has_a_past or is_named:
                 found += [trail] if _is_worth_asking(trail) else []
             else:
                 found += trail.operands
@@ -178,6 +187,10 @@ class Trail:
         return Trail("", None, self.at, last_step=tested).operands
 
 
+def _leads_to_column(trail: Trail) -> bool:
+    return any(isinstance(operand.origin, InFrame) for operand in trail.last_step.operands)
+
+
 def _moment_of(source: Source | None, otherwise: Moment) -> Moment:
     origin = source.origin if source else None
     if isinstance(origin, InFrame):
@@ -189,6 +202,8 @@ def label_of(source: Source) -> str:
     origin = source.origin
     while isinstance(origin, Source):
         origin = origin.origin
+    if isinstance(origin, Event) and origin.site.kind == "parameter":
+        return origin.site.name
     if isinstance(origin, InFrame):
         return f"column {origin.column.name}"
     if isinstance(origin, Use) and origin.site.is_hidden and origin.write:

@@ -59,8 +59,8 @@ class Writer:
         if birth.shape == Shape.TABLE:
             self._rests_on(doubtful_since(birth, self._at.place))
             summary = summary_at(birth, self._at.place)
-            told = f"{birth.kind.name} #{birth.number} {summary.size if depth else summary}"
-            return f"<{told.rstrip()}>"
+            told = summary.size if depth else str(summary)
+            return f"<{birth.kind.name} #{birth.number}{f': {told}' if told else ''}>"
         if name := defined_name(birth, self._at):
             return f"<{'method' if value.kind is Kind.METHOD else birth.kind.name} {name}>"
         members = members_at(self._at, sighting, is_brief=True) if with_attributes else {}
