@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary
 from dbgtui.mcp_bridge.handles import Handles
 from dbgtui.session.base.model import Actor
 from dbgtui.session.execution.output import Output, OutputPosition
+from dbgtui.session.explaining.explainer import Explained
 from dbgtui.session.windbg.interpreter import WinDbg
 
 
@@ -33,6 +34,9 @@ class AgentState:
     """The program was running at its last reply."""
     launch: asyncio.Task[None] | None = None
     """Its launch, until it has been told how that went."""
+    explaining: asyncio.Task[Explained] | None = None
+    """Its call of `explain`, until it has got the report."""
+    progress: str = "starting"
 
     def catch_up(self, output: Output) -> range:
         """Returns the lines that it had not read."""

@@ -207,7 +207,7 @@ def _breakpoints_not_hit(session: Session, stop: Stop) -> list[str]:
 
 
 async def _causes(session: Session, stop: Stop) -> list[str]:
-    is_wanted = stop.is_crash and session.past.recording
+    is_wanted = (stop.is_crash or stop.reason is Reason.PAUSE) and session.past.recording
     rows = await session.past.causes(Viewpoint.of(stop)) if is_wanted else []
     return [*map(str, rows), *(session.past.caveats if stop.position is not None else ())]
 

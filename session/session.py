@@ -13,6 +13,7 @@ from dbgtui.session.execution.parts import SessionParts
 from dbgtui.session.execution.reloading import Reloading
 from dbgtui.session.execution.timeline import Timeline
 from dbgtui.session.execution.tracing import Tracer
+from dbgtui.session.explaining.explainer import Explainer
 from dbgtui.session.gate.activity import Gate
 from dbgtui.session.gate.permissions import ControlMode
 from dbgtui.session.inspection.inspector import Inspector
@@ -59,6 +60,7 @@ class Session:
         self.reloading = Reloading(parts, self.control)
         self.travel = self.control.traveller = Travel(parts, self.control)
         self.past = Past(parts, self.control, self.travel, debuggers)
+        self.explainer = Explainer(parts, self.control, self.travel, debuggers)
         self.pairing = Pairing(parts, self.control, self.inspector)
         self.machine = MachineLevel(parts, self.control, self.inspector, self.questions)
 

@@ -18,13 +18,13 @@ from dbgtui.backends.python.adapter import PythonEngine
 from dbgtui.backends.python.counters import HitCounters
 from dbgtui.backends.python.debuggee import EngineDebuggee
 from dbgtui.backends.python.engine.integrations.children import ADDRESS, UNATTENDED, UNSEEN
-from dbgtui.backends.python.engine.recording.options import RECORDING
+from dbgtui.backends.python.engine.recording.options import HASH_SEED, RECORDING, SEED, TRIAL_FILE
 from dbgtui.backends.python.engine.recording.options import Options as RecordingOptions
 from dbgtui.backends.python.port import EnginePort
 from dbgtui.backends.python.unseen import SILENT_CAUSES, UnseenPythons
 from dbgtui.backends.recording.source import Source
 from dbgtui.backends.system.processes import remove_on_our_death
-from dbgtui.session.base.launch import function_named
+from dbgtui.session.base.launch import function_named, new_seed
 from dbgtui.session.base.model import Ending
 
 _SALVAGE = "dbgtui.backends.python.salvage"
@@ -91,7 +91,13 @@ class PythonBackend(DapBackend):
             remove_on_our_death(self._host.scratch, after=salvage)
         functions = list(map(function_named, launch.record_in))
         options = RecordingOptions(str(source.folder), os.getpid(), launch.include, functions)
-        return {RECORDING: str(options)}
+        if trial := launch.trial:
+            words = [name for name, it in vars(trial).items() if it is True]
+            text = "\n".join([" ".join(words), *trial.tests])
+            (source.folder / TRIAL_FILE).write_bytes(text.encode())
+        seed = str(launch.seed or new_seed())
+        is_users = HASH_SEED in {**os.environ, **launch.env}
+        return {RECORDING: str(options), SEED: seed} | ({} if is_users else {HASH_SEED: seed})
 
     def _on_unseen(self, reason: str) -> None:
         self._run.listener.lost_sight()
@@ -122,7 +128,7 @@ class PythonBackend(DapBackend):
 
     async def _await_exit(self, program: asyncio.subprocess.Process) -> None:
         code = await program.wait()
-        if self._adapter.launch.is_unattended:
+        if self._adapter.launch.saved_as:
             self._host.children.let_go()  # It may have meant to leave a daemon.
         await self._drain_events(program.pid)
         launch = self._adapter.launch

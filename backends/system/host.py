@@ -39,7 +39,7 @@ class ProgramHost:
         with _scratch_folder() as self.scratch:
             terminal: Terminal = (
                 Inherited()
-                if self._launch.is_unattended
+                if self._launch.saved_as
                 else open_terminal(
                     printed, self._launch.stdin, outlives_us=self._launch.lends_terminal
                 )

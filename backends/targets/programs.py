@@ -102,12 +102,13 @@ def find_program(name: str, launch: Launch, workspace: Path) -> Program:
 
 
 def find_command(name: str, launch: Launch, workspace: Path) -> str | None:
-    folders = os.pathsep.join(map(str, _command_folders(launch, workspace)))
+    folders = os.pathsep.join(map(str, _command_folders(name, launch, workspace)))
     return shutil.which(name, path=folders)
 
 
-def _command_folders(launch: Launch, workspace: Path) -> Iterator[Path]:
-    """The user's environments and then PATH, without the environment that is dbgtui's own."""
+def _command_folders(command: str, launch: Launch, workspace: Path) -> Iterator[Path]:
+    """Yields the user's environments and then PATH. dbgtui's own Python is nobody's choice, but a
+    command such as pytest stands beside it only if that is the project's environment too."""
     environment = {**os.environ, **launch.env}
     if active := environment.get("VIRTUAL_ENV"):
         yield Path(active, BIN)
@@ -116,7 +117,7 @@ def _command_folders(launch: Launch, workspace: Path) -> Iterator[Path]:
             if (root / name / "pyvenv.cfg").is_file():
                 yield root / name / BIN
     yield launch.working_directory / "node_modules/.bin"
-    is_private = sys.prefix != sys.base_prefix
+    is_private = sys.prefix != sys.base_prefix and command.startswith("python")
     for entry in environment.get("PATH", "").split(os.pathsep):
         if entry and not (is_private and Path(entry) == Path(sys.prefix, BIN)):
             yield Path(entry)

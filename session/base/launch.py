@@ -47,6 +47,20 @@ class Configured:
 
 
 @dataclass(frozen=True)
+class TrialPlan:
+    """What a run does that dbgtui makes for itself."""
+
+    tests: Sequence[str] = ()
+    """Only these run, in this order. Without any, all run as usual."""
+    collects_all: bool = False
+    """The files of the other tests are imported all the same."""
+    adds_neighbours: bool = False
+    """The other tests of the last one's file run before them."""
+    disturbs: bool = False
+    """Threads and tasks are stalled, as the seed decides."""
+
+
+@dataclass(frozen=True)
 class Launch:
     """What to debug: a program or a Python module to start, or with one of `ATTACH_TARGETS`,
     something that exists already. `program` then names its executable."""
@@ -86,6 +100,12 @@ class Launch:
     """A file descriptor that the program reads in place of its terminal."""
     saved_as: Path | None = None
     """Where `dbgtui record` keeps the run, which never stops and has our own input and output."""
+    trial: TrialPlan | None = None
+    """A trial never stops either."""
+    seed: int | None = None
+    """For a recorded run: what decides the order of its sets, and its random draws."""
+    position: str | None = None
+    """Where a saved recording opens."""
     lends_terminal: bool = False
     """The process has started us, in its own terminal, and takes ours in exchange."""
     follow_fork: str | None = None
@@ -110,7 +130,7 @@ class Launch:
 
     @property
     def is_unattended(self) -> bool:
-        return self.saved_as is not None
+        return self.saved_as is not None or self.trial is not None
 
     @property
     def title(self) -> str:
@@ -139,6 +159,11 @@ class Launch:
     @property
     def working_directory(self) -> Path:
         return self.folder / expanded(self.cwd or ".")
+
+
+def new_seed() -> int:
+    """A seed is short, since people type it."""
+    return int.from_bytes(os.urandom(4)) % 999_999 + 1
 
 
 def function_named(text: str) -> str:

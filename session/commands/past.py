@@ -7,13 +7,14 @@ from collections.abc import Awaitable, Callable
 
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.files import expanded
-from dbgtui.session.base.model import PERSON, Move
+from dbgtui.session.base.model import PERSON, Move, Reason
+from dbgtui.session.base.text import visible
 from dbgtui.session.commands import running
 from dbgtui.session.commands.context import CommandContext
 from dbgtui.session.commands.recording_again import record_again
 from dbgtui.session.past.call_filter import CallFilter
 from dbgtui.session.past.effect_filter import EFFECT_KINDS, EffectFilter
-from dbgtui.session.past.rows import Row
+from dbgtui.session.past.rows import Row, Style
 from dbgtui.session.past.why_question import WhyQuestion
 from dbgtui.session.source.locations import Line
 
@@ -72,13 +73,15 @@ async def why(context: CommandContext, text: str) -> None:
         and at.frame.path
         and question == WhyQuestion(location=Line(at.frame.path, at.frame.line))
     )
-    is_failure = at and at.stop.is_crash and is_at_frame
+    is_paused = at and at.stop.reason is Reason.PAUSE
+    is_failure = at and (at.stop.is_crash or is_paused) and is_at_frame
 
     async def answer() -> list[Row]:
         causes = await session.past.causes(at) if at and is_failure else []
         return causes or await session.past.why(PERSON, at, question)
 
-    subject = "it failed" if is_failure else question.subject(session.sources)
+    about_run = "it stands here" if is_paused else "it failed"
+    subject = about_run if is_failure else question.subject(session.sources)
     await context.display.show_answer(f"Why {subject}", answer())
 
 
@@ -113,6 +116,20 @@ async def history(context: CommandContext, path: str) -> None:
 async def calls(context: CommandContext, text: str) -> None:
     wanted = CallFilter(under=text) if text.startswith("@") else CallFilter(function=text or None)
     await context.display.show_answer("Calls", context.session.past.calls(PERSON, wanted))
+
+
+@_offering_to_record
+async def explain(context: CommandContext, _: str) -> None:
+    async def answer() -> list[Row]:
+        found = await context.session.explainer.explain_own(PERSON, lambda _: None)
+        rows = [
+            it
+            for each in found.reports
+            for it in (Row(Style.HEADING, visible(each.title)), *each.rows)
+        ]
+        return rows + [Row(Style.NOTE, visible(line)) for line in found.closing_lines]
+
+    await context.display.show_answer("Why it failed", answer())
 
 
 @_offering_to_record

@@ -212,6 +212,8 @@ SECTIONS: dict[str, list[Command]] = {
         Command("why [VALUE|LINE|'OUTPUT'] [@POSITION]",
                 "Explain a value, a line or some output; alone, the one at the cursor",
                 past.why, ("W",)),
+        Command("explain", "Say why the run has failed or hangs; this may run its tests again",
+                past.explain),
         Command("answer", "Open the answer to an agent's last why",
                 past.agents_answer, ("M",)),
         Command("history PATH|#N", "List the writes to a variable, a Class.attribute or an object",

@@ -164,6 +164,11 @@ class Run:
             self._parts.gate.conclude_move(self, ending.text)
         if has_others and not ending.is_ours:
             self.noticed(f"{self.name}: {ending.text}")
+        if ending.code == 0 and (test := self.launch.only_test):
+            self.noticed(
+                f"{test} has passed alone. Unless you have changed something, another test or "
+                "chance makes it fail; dbgtui explain on the whole run finds out which"
+            )
         if not (ending.failed or ending.is_ours):
             self._explain_misses()
         self._parts.events.emit(StateChanged())

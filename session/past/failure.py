@@ -14,9 +14,11 @@ from dbgtui.session.recording.flow.omissions import Omission
 from dbgtui.session.recording.flow.pieces import text_of
 from dbgtui.session.recording.flow.slices import Member, Role, Slice, Wanted
 from dbgtui.session.recording.flow.trails import operands_read_by
+from dbgtui.session.recording.run.blocks import statement_of
 from dbgtui.session.recording.run.events import Event, Moment, events_in
 from dbgtui.session.recording.run.recording import Recording
 from dbgtui.session.recording.run.sites import STATEMENTS, Site
+from dbgtui.session.recording.run.values import plain
 from dbgtui.session.recording.state.copies import key_of
 from dbgtui.session.recording.state.heap import source_written_by
 
@@ -77,7 +79,8 @@ class Failure:
         suspicion, members = self.suspicion, self.slice.members
         ran = [it for it in suspicion.ran if it.kind in STATEMENTS] if suspicion.measure else []
         sites = (it for it in dict.fromkeys([*members, *ran]) if not suspicion.is_tests_own(it))
-        found = [Suspect(site, self._score(site), members.get(site)) for site in sites]
+        doing = (it for it in sites if is_changed(it) or not _only_declares(it, it in members))
+        found = [Suspect(site, self._score(site), members.get(site)) for site in doing]
         return sorted(found, key=lambda each: -each.score)
 
     def _score(self, site: Site) -> float:
@@ -182,10 +185,18 @@ class Failure:
                 ),
                 event,
             )
-        if value := source_written_by(event).value:
+        value = source_written_by(event).value
+        if value and not (event.site.kind == "call" and value == plain(None)):
             return self._teller.text(Moment(event.call, event.place + 1), value)
         listed = self._teller.listed(operands_read_by(run)) if run else ""
         return f"with {listed}" if listed else "ran"
+
+
+def _only_declares(site: Site, is_in_slice: bool) -> bool:
+    """A definition is in the slice if one of its defaults is."""
+    own = statement_of(site)
+    keyword = own.keyword if own else ""
+    return keyword in ("import", "from") or (keyword in ("def", "class") and not is_in_slice)
 
 
 def _is_narrowed(side: Side) -> bool:

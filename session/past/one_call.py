@@ -31,7 +31,7 @@ def tell_call(recording: Recording, call: Call, rows: Rows) -> None:
     lines = rows.fresh()
     _Lines(call, lines).tell(call.span, None, 1)
     rows.extend(lines.ends(2 * MOST_ROWS, "go to a position and step"))
-    effects = sorted(_effects(recording, call), key=lambda each: each[0].place)
+    effects = sorted(changes_outside(recording, call), key=lambda each: each[0].place)
     if effects:
         rows.note("it changed outside itself:")
     for event, text in effects[:_MOST_EFFECTS]:
@@ -113,7 +113,7 @@ def _effect_of(event: Event) -> str:
     )
 
 
-def _effects(recording: Recording, call: Call) -> Iterator[tuple[Event, str]]:
+def changes_outside(recording: Recording, call: Call) -> Iterator[tuple[Event, str]]:
     """Yields, for each line under the call, its last change to what was there before the call."""
     process = call.process
     for site in recording.counts(process, call.span):

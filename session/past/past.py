@@ -13,7 +13,7 @@ from dbgtui.session.backend.tables import TablePage, TableQuery
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.events import ActivityChanged, Event, StateChanged
 from dbgtui.session.base.masking import MASK
-from dbgtui.session.base.model import Actor
+from dbgtui.session.base.model import Actor, Reason
 from dbgtui.session.base.text import visible
 from dbgtui.session.execution.control import Control
 from dbgtui.session.execution.output import Output
@@ -30,6 +30,7 @@ from dbgtui.session.past.questions import (
     compare,
     effects,
     failure,
+    hangs,
     history,
     objects,
     one_call,
@@ -155,13 +156,15 @@ class Past:
         return rows if row.more else rows[1:]
 
     async def causes(self, at: Viewpoint) -> list[Row]:
-        """What is said unasked at a failure."""
+        """What is said unasked at a failure, or at a pause."""
         with contextlib.suppress(DebugError):
             await self._travel.source.catch_up()
             innermost = await moment_in(self._travel.source.recording, at.stop, at.thread)
 
             def ask(recording: Recording, moment: Moment | None, rows: Rows) -> None:
-                if failed := innermost or moment:
+                if at.stop.reason is Reason.PAUSE:
+                    hangs.tell_hang(recording, recording.end, rows)
+                elif failed := innermost or moment:
                     failure.Failure(recording, failed, self._earlier).tell(rows, moment)
 
             return await self._answer(at, ask)

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 from dbgtui.session.base.deferred import deferred
 
 __all__ = [
-    "calls", "compare", "effects", "failure", "history", "objects", "one_call", "paths", "subjects",
-    "tables", "why", "writes",
+    "calls", "compare", "effects", "failure", "hangs", "history", "objects", "one_call", "paths",
+    "subjects", "tables", "why", "writes",
 ]  # fmt: skip
 
 if TYPE_CHECKING:
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
         compare,
         effects,
         failure,
+        hangs,
         history,
         objects,
         one_call,

@@ -12,6 +12,7 @@ from dbgtui.session.recording.run.events import Event
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.recording import Recording
 from dbgtui.session.recording.run.sites import Site
+from dbgtui.session.recording.run.strands import Strand, strand_of
 from dbgtui.session.recording.state.uses import Use
 from dbgtui.session.source.sources import Sources
 
@@ -64,14 +65,15 @@ class Row:
     @property
     def _text(self) -> str:
         start = "  " * self.depth + ("" if self.position is None else f"@{self.position}")
+        lead = f"{start} " if self.position is not None else start
         if self.is_call:
-            return f"{start} {self.function}{self.value} at {self.place}{self.remark}"
+            return f"{lead}{self.function}{self.value} at {self.place}{self.remark}"
         if self.style is Style.EFFECT:
             place = f" at {self.place}" if self.place else ""
-            return f"{start} {self.function} {self.value}{place}{self.remark}"
+            return f"{lead}{self.function} {self.value}{place}{self.remark}"
         if self.style is Style.EVENT:
             told = " · ".join(filter(None, (self.place, self.code, self.value)))
-            return f"{start} {self.function} at {told}{self.remark}"
+            return f"{lead}{self.function} at {told}{self.remark}"
         return f"{start}{self.value}{self.remark}"
 
 
@@ -100,6 +102,9 @@ class Rows:
 
     def fresh(self) -> "Rows":
         return Rows(self._sources, self._recording)
+
+    def about(self, recording: Recording) -> "Rows":
+        return Rows(self._sources, recording)
 
     @property
     def size(self) -> int:
@@ -161,7 +166,12 @@ class Rows:
         if process.is_converted and "inferred" not in remarks:
             remarks = (*remarks, "inferred")
         if not self.process_of(process):
-            self._strands[len(self)] = self._thread_of(event), _task_of(event)
+            strand = strand_of(event)
+            thread = f"in {self.name_of(Strand(strand.thread, None), process)}"
+            self._strands[len(self)] = (
+                thread,
+                f"in {self.name_of(strand, process)}" * bool(strand.task),
+            )
         shown = site.statement if site.holder and site.statement.kind != "function" else site
         shown = site if site.line - shown.line > 0 and site.kind != "parameter" else shown
         code = shown.text if shown.text else event.text
@@ -180,28 +190,17 @@ class Rows:
             )
         )
 
-    def _thread_of(self, event: Event) -> str:
-        threads = threads_of(self._recording, event.process)
-        thread = event.call.link_at(event.place).thread
-        return f"in thread {threads.index(thread) + 1 if thread in threads else thread or 1}"
+    def name_of(self, strand: Strand, process: Process) -> str:
+        if strand.task:
+            return f"task {strand.task.name} @{strand.task.position}"
+        threads, thread = threads_of(self._recording, process), strand.thread
+        return f"thread {threads.index(thread) + 1 if thread in threads else thread or 1}"
 
     def heading(self, text: str) -> None:
         self.add(Row(Style.HEADING, text))
 
     def note(self, text: str, depth: int = 0) -> None:
         self.add(Row(Style.NOTE, text, depth))
-
-
-def _task_of(event: Event) -> str:
-    """A task is known by its outermost coroutine, and by the position at which that began."""
-    call, task = event.call, None
-    for _ in range(_MOST_ROOTS):
-        link = call.link_at(event.place)
-        task = call if call.function.facts.get("is_async") else task
-        if link.caller is None or (task and not link.caller.suspends):
-            break
-        call = link.caller
-    return f"in task {task.name} @{task.position}" if task else ""
 
 
 def _giver_of(use: Use) -> Use:

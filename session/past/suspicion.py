@@ -63,7 +63,7 @@ class Suspicion:
         self.measure = f"{plural(len(spans), 'test')} that passed" if spans else ""
         if earlier and not spans and (counts := self._in_our_numbers(earlier)):
             self._passing = [counts]
-            self.measure = "the run before"
+            self.measure = "the other run"
         self._passes = Counter(site for each in self._passing for site in each)
 
     def _in_our_numbers(self, other: Recording) -> dict[int, int]:

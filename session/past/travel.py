@@ -19,6 +19,7 @@ from dbgtui.session.breakpoints.breakpoint import Breakpoint
 from dbgtui.session.execution.control import Control
 from dbgtui.session.execution.parts import SessionParts
 from dbgtui.session.execution.process import Process, Stop, Thread
+from dbgtui.session.execution.run import Run
 from dbgtui.session.execution.snapshot import FRAMES_PER_FETCH, Snapshot
 from dbgtui.session.execution.states import State, refusal
 from dbgtui.session.gate.activity import Activity, Effect
@@ -94,10 +95,21 @@ class Travel:
         if isinstance(event, events.StateChanged) and run and is_opened and not run.has_stopped:
             run.has_stopped, recording = True, self.source.recording
             has_failed = run.ending and run.ending.code != 0
-            if failure := has_failed and routes.last_failure(recording):
+            if wanted := self._event_to_open_at(run):
+                reason = Reason.EXCEPTION if wanted.is_failure else Reason.ARRIVED
+                self._arrive(Arrival(wanted, reason))
+            elif failure := has_failed and routes.last_failure(recording):
                 self._arrive(Arrival(failure, Reason.EXCEPTION))
             elif last := routes.first_or_last(recording, backward=True):
                 self._arrive(Arrival(last, Reason.ARRIVED))
+
+    def _event_to_open_at(self, run: Run) -> Event | None:
+        try:
+            position = run.launch.position
+            return parse_position(self.source.recording, position) if position else None
+        except DebugError as error:
+            run.noticed(str(error))
+            return None
 
     async def go_to(self, actor: Actor, position: str) -> None:
         """`@120`, or `@now` for the present."""

@@ -1,6 +1,7 @@
 """The command line's flags, their help and their completion."""
 
 import argparse
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NoReturn, get_args
@@ -17,6 +18,7 @@ from dbgtui.subcommands import SUBCOMMANDS
 _USAGE = """\
 dbgtui [OPTIONS] PROGRAM [ARG…]     debug a program; all after PROGRAM is the program's
        dbgtui [OPTIONS] -m MODULE [ARG…]   as python -m
+       dbgtui explain PROGRAM [ARG…]       run a Python program or its tests; if it fails, say why
        dbgtui run COMMAND [ARG…]           debug the Python that make, tox, uv or a script starts
        dbgtui --pid [PID|NAME]             attach to a process, or choose one
        dbgtui --attach [HOST:]PORT         attach to debugpy; with --adapter, to node, dlv or a stub
@@ -51,7 +53,7 @@ class _PrintCompletion(argparse.Action):
             elif action.dest == "adapter":
                 action.choices = list(NAMES)
         # shtab offers either words or files.
-        words = " ".join(["mcp", "record", "run", *SUBCOMMANDS])
+        words = " ".join(["explain", "mcp", "record", "run", *SUBCOMMANDS])
         vars(parser.add_argument("program", nargs="*"))["complete"] = {
             "bash": "_dbgtui_words_and_files",
             "zsh": f"{{compadd {words}; _files}}",
@@ -96,7 +98,17 @@ def build_parser() -> argparse.ArgumentParser:
     add("--record-in", action="append", default=[], metavar="FUNCTION",
         help="record only during calls of this function or test; repeats")  # fmt: skip
     add("--native", action="store_true", help="debug Python together with its extension modules")
-    add("-o", "--output", metavar="FILE", help="where dbgtui record saves")
+    add("-o", "--output", metavar="FILE", help="where dbgtui record or explain saves")
+    add("--repeat", type=_count, metavar="N", help="explain: run up to N times, for a rare failure")
+    add("--timeout", type=_seconds, metavar="SECONDS", help="explain: take a longer run for a hang")
+    add("--disturb", action="store_true", help="explain: stall threads and tasks, as --repeat does")
+    add(
+        "--seed",
+        type=_count,
+        metavar="N",
+        help="repeat a recorded run's set order and random draws",
+    )
+    add("--at", metavar="POSITION", help="open a recording at this position")
     add("--python", metavar="PATH", help="the interpreter that runs the program")
     add("--runtime-arg", action="append", default=[], metavar="ARG",
         help="an argument for the interpreter; repeats")  # fmt: skip
@@ -135,6 +147,18 @@ def _folder(text: str) -> Path:
     if not expanded(text).is_dir():
         raise argparse.ArgumentTypeError(f"there is no folder {text}")
     return expanded(text).resolve()
+
+
+def _count(text: str) -> int:
+    if not (text.isdecimal() and 0 < int(text) < 1 << 31):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 to 2147483647")
+    return int(text)
+
+
+def _seconds(text: str) -> float:
+    if not (re.fullmatch(r"[0-9]{1,9}(\.[0-9]*)?", text) and float(text)):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds, such as 2.5")
+    return float(text)
 
 
 def _port(text: str) -> int:

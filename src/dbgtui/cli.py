@@ -13,7 +13,7 @@ from dbgtui.arguments import build_parser, split_options
 from dbgtui.asking import ask, can_ask
 from dbgtui.session.base.errors import DebugError, explain
 from dbgtui.session.base.files import expanded
-from dbgtui.session.base.launch import ATTACH_TARGETS, Launch
+from dbgtui.session.base.launch import ATTACH_TARGETS, Launch, TrialPlan
 from dbgtui.session.base.text import visible
 from dbgtui.session.configurations.file import ConfigurationFile
 from dbgtui.session.configurations.inputs import NeedsInputError
@@ -39,17 +39,16 @@ _LAUNCH_OPTIONS = {
 def plan_from(words: Sequence[str]) -> Plan:
     parser = build_parser()
     options, command = split_options(words, parser)
-    subcommand = (
-        command[0] if command and command[0] in ("mcp", "record", "run", *SUBCOMMANDS) else None
-    )
-    is_relay = subcommand == "mcp"
+    known = ("explain", "mcp", "record", "run", *SUBCOMMANDS)
+    subcommand = command[0] if command and command[0] in known else None
+    is_relay, is_explaining = subcommand == "mcp", subcommand == "explain"
     if subcommand:
         more_options, command = split_options(command[1:], parser)
         options += more_options
     if subcommand == "call" and {"-h", "--help"} & {*options}:
         options, command = [], ["help"]
     flags = parser.parse_args(options)
-    if subcommand == "record" and command[:1] == ["run"]:
+    if subcommand in ("record", "explain") and command[:1] == ["run"]:
         command, is_command = command[1:], True
     else:
         is_command = subcommand == "run"
@@ -57,11 +56,16 @@ def plan_from(words: Sequence[str]) -> Plan:
         raise DebugError("dbgtui run takes a command, as in dbgtui run make test.")
     if subcommand == "run":
         subcommand = None
-    if subcommand == "record":
+    if subcommand in ("record", "explain"):
+        _check_recording(subcommand, flags, command)
         subcommand = None
-        _check_recording(flags, command)
     elif flags.output:
         raise DebugError("-o belongs to dbgtui record; write dbgtui record -o FILE PROGRAM.")
+    for name in ("repeat", "timeout", "disturb"):
+        if getattr(flags, name) and not is_explaining:
+            raise DebugError(f"--{name} belongs to dbgtui explain; write that first.")
+    if flags.at and not flags.dump:
+        raise DebugError("--at is a place in a saved recording; name that with --dump FILE.")
     words_after = [subcommand, *command] if subcommand in SUBCOMMANDS else []
     command = [] if words_after else command
     command = [flags.exe, *command] if flags.exe else command
@@ -80,6 +84,8 @@ def plan_from(words: Sequence[str]) -> Plan:
         settings = dataclasses.replace(settings, http_port=_DAP_MCPS_PORT)
     if is_relay:
         mode = Mode.RELAY
+    elif is_explaining:
+        mode = Mode.EXPLAIN
     elif flags.output:
         mode = Mode.RECORD
     elif flags.mcp_only:
@@ -101,6 +107,9 @@ def plan_from(words: Sequence[str]) -> Plan:
         launch = _launch(flags, command, folder)
         if launch and is_command:
             launch = launch.changed(program=None, args=(), command=command)
+    if launch:
+        trial = TrialPlan(disturbs=True) if flags.disturb else None
+        launch = launch.changed(seed=flags.seed, position=flags.at, trial=trial)
     return Plan(
         mode,
         settings,
@@ -115,14 +124,18 @@ def plan_from(words: Sequence[str]) -> Plan:
         words_after,
         options,
         folder / expanded(flags.output) if flags.output else None,
+        flags.repeat or 1,
+        flags.timeout,
     )
 
 
-def _check_recording(flags: argparse.Namespace, command: list[str]) -> None:
-    if not (flags.output and (command or flags.name)):
+def _check_recording(name: str, flags: argparse.Namespace, command: list[str]) -> None:
+    if name == "explain" and not (command or flags.name):
+        raise DebugError("Name a program or a command, as in dbgtui explain pytest.")
+    if name == "record" and not (flags.output and (command or flags.name)):
         raise DebugError("Name a file and a program, as in dbgtui record -o run.rec app.py.")
     if flags.breaks or flags.mcp_only or _attaches(flags):
-        raise DebugError("dbgtui record launches a program and never stops it; give no more.")
+        raise DebugError(f"dbgtui {name} launches a program and never stops it; give no more.")
 
 
 def _configured_launch(

@@ -46,6 +46,7 @@ class Mode(Enum):
     STDIO = auto()
     HTTP = auto()
     RELAY = auto()
+    EXPLAIN = auto()
     RECORD = auto()
 
 
@@ -65,7 +66,9 @@ class Plan:
     """For one that hosts no session: its name and its words."""
     options: Sequence[str] = ()
     recording: Path | None = None
-    """Where `dbgtui record` saves."""
+    """Where `dbgtui record` or `dbgtui explain` saves."""
+    repeat: int = 1
+    timeout: float | None = None
 
     @property
     def offer(self) -> Offer:
@@ -110,6 +113,11 @@ async def _host(plan: Plan) -> int:
     settings = plan.settings
     session = build_session(settings, plan.workspace, plan.folder)
     start_logging(session, with_traffic=settings.debug_json)
+    if plan.launch and plan.mode is Mode.EXPLAIN:
+        from dbgtui.explaining import Wanted, explain  # Slow to import.
+
+        wanted = Wanted(plan.repeat, plan.timeout, plan.recording)
+        return await explain(session.debuggers, session.sources, plan.launch, wanted)
     if plan.launch and plan.recording:
         return await record(session, plan.launch, plan.recording)
     async with contextlib.AsyncExitStack() as stack:

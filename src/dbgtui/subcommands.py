@@ -15,7 +15,7 @@ from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.text import visible
 from dbgtui.startup import Plan, build_registry
 
-_STARTING_TOOLS = ("launch", "attach")
+_STARTING_TOOLS = ("launch", "attach", "explain")
 
 
 def adapters(plan: Plan, words: Sequence[str]) -> int:

@@ -10,14 +10,14 @@ from pathlib import Path
 from dbgtui.backends.recording.file import check_writable
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.launch import Launch
-from dbgtui.session.base.model import PERSON
+from dbgtui.session.base.model import PERSON, Ending
 from dbgtui.session.base.tasks import Tasks
 from dbgtui.session.base.text import size_text, visible
 from dbgtui.session.session import Session
 
-_SIGNALS = [signal.SIGINT, signal.SIGTERM]
+SIGNALS = [signal.SIGINT, signal.SIGTERM]
 if sys.platform != "win32":
-    _SIGNALS += [signal.SIGHUP, signal.SIGQUIT]
+    SIGNALS += [signal.SIGHUP, signal.SIGQUIT]
 
 
 async def record(session: Session, launch: Launch, path: Path) -> int:
@@ -35,7 +35,7 @@ async def record(session: Session, launch: Launch, path: Path) -> int:
                 await control.close()
 
     loop = asyncio.get_running_loop()
-    for number in _SIGNALS:
+    for number in SIGNALS:
         signal.signal(number, lambda n, _: loop.call_soon_threadsafe(tasks.start, pass_on(n)))
     try:
         await control.launch(PERSON, launch.changed(record=True, saved_as=path))
@@ -53,7 +53,7 @@ async def record(session: Session, launch: Launch, path: Path) -> int:
     short = path.relative_to(launch.folder) if path.is_relative_to(launch.folder) else path
     advice = f"open it with dbgtui --dump {shlex.quote(str(short))}"
     if not (recording and recording.first_process):
-        advice = _why_empty(launch)
+        advice = why_empty(launch)
     told = " ".join(
         [
             f"dbgtui: saved {size_text(path.stat().st_size)} as {path}; {advice}",
@@ -62,10 +62,15 @@ async def record(session: Session, launch: Launch, path: Path) -> int:
     )
     with contextlib.suppress(OSError):  # After SIGHUP there is no terminal.
         print(visible(told), file=sys.stderr)
+    return exit_code_of(ending, signals)
+
+
+def exit_code_of(ending: Ending, signals: list[int]) -> int:
+    """`signals` are those that we have got ourselves."""
     return 128 + (ending.signal or signals[-1]) if ending.code is None else ending.code
 
 
-def _why_empty(launch: Launch) -> str:
+def why_empty(launch: Launch) -> str:
     if launch.record_in:
         return f"it is empty, so check that the program calls {' or '.join(launch.record_in)}"
     if launch.include:

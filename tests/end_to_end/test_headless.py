@@ -54,7 +54,7 @@ async def test_stdio(project, mode):
         assert all(tool.annotations.open_world_hint is not None for tool in tools.values())
         assert (
             len(json.dumps([tool.model_dump(exclude_none=True) for tool in tools.values()]))
-            <= 14_000
+            < 15_000
         )
 
         assert "breakpoint 1" in await agent("launch", program="app.py", breakpoints=["total"])

@@ -22,7 +22,7 @@ from .integrations.frameworks import Frameworks
 from .integrations.imports import follow_imports
 from .integrations.testing import watch_tests
 from .isolated import run_program
-from .recording.options import RECORDING, Options
+from .recording.options import RECORDING, SEED, Options
 from .server.requests import Requests
 from .server.server import Server
 from .stopping.debugger import Debugger
@@ -54,7 +54,7 @@ class Engine:
     def _begin_recording(self) -> None:
         options = Options.parse(self._variables[RECORDING])
         debuggers = Hooks.tell, Stops.park, Server.start
-        self._recorder = Recorder(options, debuggers, Rerun.run)
+        self._recorder = Recorder(options, int(self._variables[SEED]), debuggers, Rerun.run)
         self._recorded_code = RecordedCode(self._recorder, self._variables[CACHE])
         on_written.append(self._recorder.assigned)
         on_touched.append(self._recorder.touched)

@@ -21,22 +21,24 @@ from .integrations.children import (
 )
 from .integrations.imports import OTHER_DEBUGGERS, follow_imports
 from .isolated import run_program
-from .recording.options import RECORDING, Options
+from .recording.options import RECORDING, SEED, Options
 from .recording.recorded_code import RecordedCode
 from .recording.recorder import Recorder
+from .recording.trials import adapters_for_trial
 
 
 class Unattended:
     def __init__(self, variables: Mapping[str, str]) -> None:
         self._patches = Patches()
         self._children = Children(variables, self._patches)
-        self._recorder = Recorder(Options.parse(variables[RECORDING]))
+        self._recorder = Recorder(Options.parse(variables[RECORDING]), int(variables[SEED]))
         self.recorded_code = RecordedCode(self._recorder, variables[CACHE])
         if variables[ADDRESS].endswith("command"):
             self._children.follows_everything = True
             sort_out_script()
         self._children.follow()
-        follow_imports(self._patches, [self._adapt, self._children.adapt, self.recorded_code.adapt])
+        adapters = [self._adapt, self._children.adapt, self.recorded_code.adapt]
+        follow_imports(self._patches, [*adapters, *adapters_for_trial(self._recorder)])
         if sys.platform != "win32":
             os.register_at_fork(after_in_child=self._on_fork)
 

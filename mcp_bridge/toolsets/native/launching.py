@@ -1,8 +1,9 @@
 """The tools that start, reload and end a program."""
 
+import asyncio
 from collections.abc import Sequence
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field, field_validator
 
@@ -75,17 +76,20 @@ async def _begin(
     given = arguments.model_dump(
         exclude={"timeout", "breakpoints", "replace", "add"}, exclude_unset=True
     )
-    inputs = given.pop("inputs", {})
-    if name := given.pop("config", None):
-        program, file = given.pop("program", None), call.configurations()
-        file.answers.given |= inputs
-        wanted = file.launch(name, call.folder, program and call.folder / program, overrides=given)
-    else:
-        wanted = Launch(call.folder, **given)
+    wanted = launch_of(call, given)
     launching = partial(
         call.session.control.launch, call.agent, wanted, breakpoints, replace=replace, add=add
     )
     return await next_report(call, await call.launch(launching, arguments.timeout))
+
+
+def launch_of(call: Call, given: dict[str, Any]) -> Launch:
+    inputs = given.pop("inputs", {})
+    if name := given.pop("config", None):
+        program, file = given.pop("program", None), call.configurations()
+        file.answers.given |= inputs
+        return file.launch(name, call.folder, program and call.folder / program, overrides=given)
+    return Launch(call.folder, **given)
 
 
 class Restart(Timed, OfProgram):
@@ -117,6 +121,11 @@ async def reload(call: Call, arguments: Reload) -> str:
 
 async def terminate(call: Call, arguments: OfProgram) -> str:
     """End the program and its children, or detach. Breakpoints stay."""
+    if work := call.agent_state.explaining:
+        call.agent_state.explaining = None
+        work.cancel()
+        await asyncio.wait([work])
+        return "explain has been ended"
     control, named = call.session.control, arguments.run(call)
     control.leave_ended()
     run = named or control.run

@@ -10,6 +10,7 @@ from pydantic import Field
 from dbgtui.mcp_bridge import formats
 from dbgtui.mcp_bridge.reports import report, situation
 from dbgtui.mcp_bridge.tool import Call
+from dbgtui.mcp_bridge.toolsets.native.explaining import collect_explanation
 from dbgtui.mcp_bridge.toolsets.native.programs import OfProgram
 from dbgtui.mcp_bridge.toolsets.native.waiting import Timed, next_report
 from dbgtui.session.base.errors import DebugError
@@ -154,6 +155,8 @@ def _all_have_stopped(control: Control) -> bool:
 async def wait(call: Call, arguments: Timed) -> str:
     """Wait for a stop, the end, or the person's word."""
     session, told = call.session, call.agent_state.situation
+    if call.agent_state.explaining:
+        return await collect_explanation(call, arguments.timeout)
     if call.agent_state.launch:
         return await next_report(call, await call.collect_launch(arguments.timeout))
     if situation(session) is told:

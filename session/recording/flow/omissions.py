@@ -71,12 +71,12 @@ def turnings_from_writes(
     span = range(write.place + 1 if write else born, before)
     for site in mentions:
         is_write = site.kind in ("write", "store")
-        if (is_write or (is_container and _is_changed_at(site))) and (own := statement_of(site)):
+        if (is_write or (is_container and is_changed_at(site))) and (own := statement_of(site)):
             every = itertools.islice(turnings(own, process, span, call), _MOST_TURNINGS)
             yield site, _of_same_holder(every, site, place)
 
 
-def _is_changed_at(site: Site) -> bool:
+def is_changed_at(site: Site) -> bool:
     user = site.parent
     if user is None or user.label_of(site) != "owner":
         return False
@@ -104,3 +104,17 @@ def _holder_at(member: Site, run: Event) -> int | None:
     birth = first_copy(run.process, outer, end) if outer else None
     source = birth and attribute_of(run.process, birth, owner.name, end).source
     return source.value.number if source and source.value else None
+
+
+def turnings_from_exits(test: Event) -> list[Omission]:
+    """For one round of a loop, returns each `break` or `return` in it that it has not reached."""
+    loop, call = statement_of(test.site), test.call
+    following = call.next_of(test.site, test.place + 1)
+    span = range(test.place, following.place if following else call.process.log.end)
+    jumps = [jump for inner in loop.inner for jump in inner.exits] if loop else []
+    return [
+        Omission(jump.site, turning)
+        for jump in jumps
+        if jump.keyword != "continue"
+        for turning in itertools.islice(turnings(jump, call.process, span, call), 1)
+    ]

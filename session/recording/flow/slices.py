@@ -14,6 +14,7 @@ from enum import Enum, auto
 from dbgtui.session.recording.flow.conditions import Decision, following, guard_of
 from dbgtui.session.recording.flow.omissions import omissions, place_read_by
 from dbgtui.session.recording.flow.pieces import behind_piece
+from dbgtui.session.recording.flow.steps import Step
 from dbgtui.session.recording.flow.trace import step_from
 from dbgtui.session.recording.run.blocks import statement_of
 from dbgtui.session.recording.run.effects import Effect
@@ -59,6 +60,8 @@ class Wanted:
     piece: range | None = None
     is_whole: bool = True
     """What a container holds matters too, and not only which container it is."""
+    reader: Use | None = None
+    """The expression that has got the value from this source."""
 
 
 class Slice:
@@ -67,6 +70,8 @@ class Slice:
         self.members: dict[Site, Member] = {}
         self.effects: dict[int, Effect] = {}
         """By their places, those that have brought a value in, the nearest first."""
+        self.links: list[tuple[Wanted, Step]] = []
+        """Every link that has been followed, the nearest first."""
         self._waiting: list[tuple[float, int, Wanted | Event]] = []
         self._numbers = itertools.count()
         self._runs: dict[object, set[object]] = {}
@@ -119,21 +124,25 @@ class Slice:
                 return
             self._follow_omissions(origin, distance)
         step = step_from(source, self._process)
+        self.links.append((wanted, step))
+        reader = origin if isinstance(origin, Use) else wanted.reader
         for event in (source.event, origin):
             if isinstance(event, Event) and event.site.kind != "parameter":
                 self._note(event, distance, Role.FLOWS)
         if wanted.is_whole:
             for item in _items_of(source, wanted.at):
-                self.add(Wanted(item, wanted.at), distance + _COMPUTED)
+                self.add(
+                    Wanted(item, wanted.at, reader=wanted.reader or reader), distance + _COMPUTED
+                )
         for effect in step.effects:
             self.effects.setdefault(effect.place, effect)
             if effect.cause:
                 self._note(effect.cause, distance, Role.MAKES)
         if step.same:
-            self.add(Wanted(step.same, at, wanted.piece, is_whole=False), distance + _HANDED_ON)
+            self.add(Wanted(step.same, at, wanted.piece, False, reader), distance + _HANDED_ON)
         if not isinstance(origin, Use):
             for operand in step.operands:
-                self.add(Wanted(operand, at), distance + _COMPUTED)
+                self.add(Wanted(operand, at, reader=reader), distance + _COMPUTED)
             return
         for test in _tests_in(origin):
             self.add(Wanted(Source.of(test), at), distance + _GUARDED)

@@ -43,6 +43,9 @@ class Process:
         """By a library's name, why its effects are not recorded."""
         self.fault = ""
         """Why its recorder gave up, if it did."""
+        self.seed = 0
+        self.hash_seed = ""
+        """It is empty if that is not known."""
         self.is_forked = False
         self.is_converted = False
         """The process comes from a file of format 1, whose links rest on equal values alone."""
@@ -86,6 +89,7 @@ class Process:
             self.files = sorted([*self.files, file], key=lambda each: each.first)
         else:
             self.is_converted = "is_converted" in facts
+            self.seed, self.hash_seed = facts.get("seed", 0), facts.get("hash_seed", "")
             if parent := self._others.get(facts["parent"]):
                 self.is_forked = True
                 self.files = [each for each in parent.files if each.first < facts["sites"]]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from dbgtui.session.recording.run.process import Process
-from dbgtui.session.recording.store.layout import Fixed
+from dbgtui.session.recording.store.layout import FIELD_END, Fixed
 from dbgtui.session.recording.store.log import Query
 
 
@@ -34,6 +34,44 @@ def tests_in(process: Process) -> list[Test]:
         return tests
 
     return process.remembered("tests", read)
+
+
+def unfinished_test(process: Process, before: int) -> Test | None:
+    """Returns the test that was under way at a place, with its span up to there."""
+    entry = process.log.last(Query([Fixed.TEST]), 0, before)
+    news, _, name = process.text(entry.payload)[0].partition(" ") if entry else ("", "", "")
+    return (
+        Test(name, "failed", process, range(entry.place, before))
+        if entry and news == "began"
+        else None
+    )
+
+
+def last_test_begun(process: Process, place: int) -> Test | None:
+    """A test's teardown comes after its outcome, and is its own too."""
+    return next((it for it in reversed(tests_in(process)) if it.span.start <= place), None)
+
+
+@dataclass(frozen=True)
+class Runner:
+    """The process that has been asked to run tests."""
+
+    name: str
+    """It is "pytest" or "unittest"."""
+    root: str
+    """The folder that pytest's ids start from."""
+    folder: str
+    python_path: str
+    command: list[str]
+
+
+def runner_of(process: Process) -> Runner | None:
+    first = next(process.log.find(Query([Fixed.TEST]), 0, process.log.end), None)
+    news, _, text = process.text(first.payload)[0].partition(" ") if first else ("", "", "")
+    fields = text.split(FIELD_END)
+    if news != "runner" or len(fields) < 6:
+        return None
+    return Runner(fields[0], fields[1], fields[2], fields[3], fields[4:])
 
 
 def test_at(process: Process, place: int) -> Test | None:

@@ -18,7 +18,7 @@ from typing import Any
 from ..base.errors import ENGINE_FOLDER
 from ..base.files import without_warnings
 from ..base.patches import Patches
-from ..recording.options import RECORDING
+from ..recording.options import HASH_SEED, RECORDING, SEED
 
 BOOT_FOLDER = ENGINE_FOLDER + "boot"
 ADDRESS, CACHE, _OWNER = "DBGTUI_ENGINE", "DBGTUI_ENGINE_CACHE", "DBGTUI_ENGINE_PID"
@@ -26,7 +26,7 @@ UNATTENDED = "unattended"
 """This word starts the address of a run that has no dbgtui to connect to."""
 UNSEEN = "DBGTUI_ENGINE_UNSEEN"
 """It names the file in which a Python says why it runs without the engine."""
-_OURS = (ADDRESS, CACHE, RECORDING, UNSEEN)
+_OURS = (ADDRESS, CACHE, RECORDING, SEED, UNSEEN)
 _OF_THE_RUN = "DBGTUI_RUN"
 _CALLERS_LEVEL = 3
 """Past our function and the wrapper that calls it."""
@@ -36,6 +36,8 @@ def take_from_environment() -> dict[str, str]:
     """Returns our variables, and leaves `os.environ` as it would be without dbgtui."""
     ours = {name: environ.pop(name) for name in _OURS if name in environ}
     environ.pop(_OWNER, None)
+    if SEED in ours and environ.get(HASH_SEED) == ours[SEED]:
+        del environ[HASH_SEED]
     first, has_more, rest = environ.get("PYTHONPATH", "").partition(pathsep)
     if first == BOOT_FOLDER and has_more:
         environ["PYTHONPATH"] = rest
@@ -93,6 +95,7 @@ class Children:
     def __init__(self, variables: Mapping[str, str], patches: Patches) -> None:
         self._variables = variables
         self._patches = patches
+        self._seed = int(variables.get(SEED, 0))
         self.follows_everything = False
         """tox and its like start scripts in an environment that they make from nothing."""
         self.on_other_program: Callable[[], object] = bool
@@ -120,28 +123,31 @@ class Children:
             self._patches.wrap(module, "_fork_exec", self._fork_exec)
 
     def export(self) -> None:
-        for name, value in self._additions(environ.get("PYTHONPATH")).items():
+        for name, value in self._additions(environ).items():
             putenv(name, value)
         putenv(_OWNER, str(getpid()))
 
     def withdraw(self) -> None:
-        for name in (*_OURS, _OWNER, "PYTHONPATH"):
+        for name in (*_OURS, _OWNER, "PYTHONPATH", HASH_SEED):
             unsetenv(name)
-        if "PYTHONPATH" in environ:
-            putenv("PYTHONPATH", environ["PYTHONPATH"])
+            if name in environ:
+                putenv(name, environ[name])
 
-    def _additions(self, path: str | None) -> dict[str, str]:
-        return {
-            **self._variables,
-            "PYTHONPATH": BOOT_FOLDER + ("" if path is None else pathsep + path),
-        }
+    def _additions(self, given: Mapping[str, str]) -> dict[str, str]:
+        path = BOOT_FOLDER + (pathsep + given["PYTHONPATH"] if "PYTHONPATH" in given else "")
+        additions = {**self._variables, "PYTHONPATH": path}
+        if self._seed:  # Alone, each child would hash in a way of its own too.
+            self._seed = self._seed * 48_271 % 0x7FFFFFFF or 1
+            additions[SEED] = str(self._seed)
+            additions[HASH_SEED] = given.get(HASH_SEED, str(self._seed))
+        return additions
 
     def _changes_to(self, given: Mapping[str, str], words: list[str]) -> dict[str, str]:
         """An environment that was made from nothing stays as it is, unless it is for a Python."""
         is_followed = self.follows_everything or _OF_THE_RUN in given or split_command(words)
         if ADDRESS in given or not is_followed:
             return {}
-        return self._additions(given.get("PYTHONPATH"))
+        return self._additions(given)
 
     def _fork_exec(self, original: Callable[..., int], *arguments: Any) -> int:
         given = list(arguments)

@@ -5,6 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 RECORDING = "DBGTUI_ENGINE_RECORDING"
+SEED = "DBGTUI_ENGINE_SEED"
+"""This seeds `random`, the disturbing of a schedule and, unless the user has set that, hashing."""
+HASH_SEED = "PYTHONHASHSEED"
+TRIAL_FILE = "trial"
+"""In a trial's folder, its first line has the trial's words, and the others the tests to run."""
 _SECRET_WORDS = ("SECRET", "TOKEN", "PASSWORD", "PASSWD", "PASSPHRASE", "CREDENTIAL", "APIKEY")
 _SECRET_PARTS = ("KEY", "PASS", "PWD", "AUTH", "PAT", "DSN", "COOKIE")
 _NO_SECRETS = ("FILE", "PATH", "DIR", "SOCK", "URL", "ID", "NAME")

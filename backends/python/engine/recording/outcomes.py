@@ -33,6 +33,17 @@ def watch_pytest(runner: Any, recorder: Recorder, patches: Patches) -> None:
     patches.wrap(runner, "check_interactive_exception", on_report)
 
 
+def watch_pytests_start(main: Any, recorder: Recorder, patches: Patches) -> None:
+    original = main.Session.__init__
+
+    def on_session(session: Any, config: Any) -> None:
+        if not hasattr(config, "workerinput"):  # A worker of pytest-xdist has no command.
+            recorder.note_runner("pytest", str(getattr(config, "rootpath", None) or config.rootdir))
+        original(session, config)
+
+    patches.replace(main.Session, "__init__", on_session)
+
+
 def watch_unittest(result: Any, recorder: Recorder, patches: Patches) -> None:
     def noting(original: Any, news: str) -> Any:
         def method(self: Any, test: Any, *given: Any, **named: Any) -> Any:
@@ -41,5 +52,17 @@ def watch_unittest(result: Any, recorder: Recorder, patches: Patches) -> None:
 
         return method
 
+    def on_subtest(self: Any, test: Any, subtest: Any, error: Any) -> Any:
+        if error:
+            recorder.note_test("failed", test.id())
+        return add_subtest(self, test, subtest, error)
+
+    def on_run(self: Any) -> Any:
+        recorder.note_runner("unittest", "")
+        return start_run(self)
+
+    add_subtest, start_run = result.TestResult.addSubTest, result.TestResult.startTestRun
+    patches.replace(result.TestResult, "addSubTest", on_subtest)
+    patches.replace(result.TestResult, "startTestRun", on_run)
     for name, news in _OF_UNITTEST.items():
         patches.replace(result.TestResult, name, noting(getattr(result.TestResult, name), news))

@@ -21,7 +21,7 @@ from ..base.files import is_library, package_path, path_of, without_warnings
 from ..base.patches import Patches
 from .cache import Cache
 from .effects.watching import watch_module
-from .outcomes import watch_pytest, watch_unittest
+from .outcomes import watch_pytest, watch_pytests_start, watch_unittest
 from .pytests_rewriting import PytestsRewriting
 from .recorder import Recorder
 from .rewriting.statements import rewrite
@@ -57,10 +57,16 @@ class RecordedCode:
             wrap(module, "_get_code_from_file", lambda get, *given: self._replace_in(get(*given)))
         elif name == "os":
             wrap(module, "putenv", self._putenv)
+        elif name in ("random", "numpy.random.mtrand") and hasattr(module, "seed"):
+            # Each has just seeded itself from the system, in a way that nobody could repeat.
+            if is_library(vars(module).get("__file__") or ""):
+                module.seed(self._recorder.seed)
         elif name == "numba.core.bytecode":
             wrap(module, "get_code_object", self._restoring)
         elif name == "_pytest.runner":
             watch_pytest(module, self._recorder, self._patches)
+        elif name == "_pytest.main":
+            watch_pytests_start(module, self._recorder, self._patches)
         elif name == "unittest.result":
             watch_unittest(module, self._recorder, self._patches)
         elif name == "_pytest.assertion.rewrite":

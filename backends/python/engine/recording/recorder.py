@@ -17,7 +17,7 @@ from ..base.patches import Patches
 from ..base.wire import encode
 from . import layout
 from .classes import describe_class, label_of
-from .options import Options, is_secret
+from .options import HASH_SEED, Options, is_secret
 from .probes import probes
 from .rewriting.sites import OPERATOR, PROBE
 from .rewriting.targets import IN_PLACE
@@ -36,9 +36,11 @@ _REDUCED: tuple[Any, ...] = tuple(
 
 
 class Recorder:
-    def __init__(self, options: Options, debuggers: Sequence[Any] = (), rerun: Any = None) -> None:
+    def __init__(
+        self, options: Options, seed: int, debuggers: Sequence[Any] = (), rerun: Any = None
+    ) -> None:
         """What runs under a module of `debuggers` is left out, unless `rerun`'s is between."""
-        self.options = options
+        self.options, self.seed = options, seed
         self.packs_values = bool(probes.PACKS_VALUES)
         self._next_site = layout.FIRST_SITE
         self._name = ""
@@ -67,7 +69,11 @@ class Recorder:
             probes.open_ring(create_ring(self.options.folder, self._name), self.options.host)
         except OSError:
             probes.open_ring(None, 0)  # dbgtui learns why from the file that is left.
-        self._declare(layout.PROCESS, name=self._name, parent=parent, sites=self._next_site)
+        hash_seed = "" if sys.flags.ignore_environment else os.environ.get(HASH_SEED, self.seed)
+        seeds = {"seed": self.seed, "hash_seed": str(hash_seed)}
+        self._declare(
+            layout.PROCESS, name=self._name, parent=parent, sites=self._next_site, **seeds
+        )
         for name, value in os.environ.items():
             self.note_variable(name, value)
 
@@ -84,6 +90,14 @@ class Recorder:
 
     def note_unwatched(self, module: str, reason: str) -> None:
         self._declare(layout.UNRECORDED, effects_of=module, reason=reason)
+
+    def note_runner(self, name: str, root: str) -> None:
+        """dbgtui runs tests again through the command of this process, and not of its parents."""
+        spec = getattr(sys.modules["__main__"], "__spec__", None)
+        start = ["-m", spec.name.replace(".__main__", "")] if spec else sys.argv[:1]
+        place = [root, os.getcwd(), os.environ.get("PYTHONPATH", "")]
+        fields = [name, *place, sys.executable, *start, *sys.argv[1:]]
+        self.note_test("runner", chr(layout.FIELD_END).join(fields))
 
     def note_test(self, news: str, test: str) -> None:
         """`news` is "began", or an outcome: "passed", "failed" or "skipped"."""

@@ -1,0 +1,68 @@
+"""Stalling threads and tasks, so that a rare schedule comes about soon.
+
+A stall comes only where a function of the user's starts, or where it gets the result of one written
+in C. Python may switch threads there anyway, so each schedule is one that could really happen. That
+is not so between the read and the write of `n += 1`, from Python 3.10 on.
+"""
+
+from __future__ import annotations
+
+from _thread import get_ident
+from sys import setprofile, setswitchinterval
+from time import sleep
+from types import FrameType
+from typing import Any
+
+from ..base.files import is_library
+
+_LONGEST_STALL = 0.003
+_EAGER_VISITS = 6
+"""A place stalls often at its first visits and ever more rarely later, so that loops stay quick."""
+_RARE_SWITCHES = 0.05
+"""Python could otherwise switch inside our own hook, at a place where the program alone cannot."""
+
+
+class Disturber:
+    def __init__(self, seed: int) -> None:
+        self._seed = seed
+        self._states: dict[int, int] = {}
+        self._visits: dict[tuple[int, int, int], int] = {}
+        self._is_library: dict[str, bool] = {}
+
+    def adapt(self, name: str, module: Any) -> None:
+        """The first thread is left alone until there is another, or an event loop."""
+        if name == "threading":
+            module.setprofile(self._on_event)
+            self._begin_with(module.Thread, "start")
+        elif name == "asyncio.base_events":
+            self._begin_with(module.BaseEventLoop, "run_forever")
+
+    def _begin_with(self, owner: Any, name: str) -> None:
+        original = getattr(owner, name)
+
+        def method(instance: Any) -> Any:
+            setswitchinterval(_RARE_SWITCHES)
+            setprofile(self._on_event)
+            return original(instance)
+
+        setattr(owner, name, method)
+
+    def _on_event(self, frame: FrameType, event: str, _: object) -> None:
+        if event != "call" and event != "c_return":
+            return
+        code = frame.f_code
+        if code.co_filename not in self._is_library:
+            self._is_library[code.co_filename] = is_library(code.co_filename)
+        if self._is_library[code.co_filename]:
+            return
+        place = get_ident(), id(code), frame.f_lasti
+        visits = self._visits[place] = self._visits.get(place, 0) + 1
+        if self._draw() < _EAGER_VISITS / (visits + 2 * _EAGER_VISITS):
+            sleep(self._draw() * _LONGEST_STALL)
+
+    def _draw(self) -> float:
+        """Each thread has a sequence of its own, which the program's `random` does not feel."""
+        state = self._states.get(get_ident()) or self._seed + len(self._states) * 7_919
+        state = self._states[get_ident()] = (state * 6364136223846793005 + 1) % (1 << 64)
+        state = (state ^ state >> 29) * 0xBF58476D1CE4E5B9 % (1 << 64)
+        return (state >> 11) / (1 << 53)

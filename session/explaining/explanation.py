@@ -1,0 +1,203 @@
+"""Finding out why a run has failed, and putting that into a short report."""
+
+import asyncio
+import contextlib
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+from dbgtui.session.backend.backend import Debuggers
+from dbgtui.session.base.text import clip, plural
+from dbgtui.session.explaining.chance_rows import race_in, rarity_of, tell_chance, tell_race
+from dbgtui.session.explaining.failures import Failed, failures_in
+from dbgtui.session.explaining.order_rows import leftovers_of, tell_order
+from dbgtui.session.past.hangs import tell_hang
+from dbgtui.session.past.rows import Row, Rows, Style
+from dbgtui.session.recording.flow.leftovers import unwritten_state
+from dbgtui.session.recording.run.events import Event
+from dbgtui.session.recording.run.sites import Site
+from dbgtui.session.recording.run.tests import Test, tests_in, unfinished_test
+from dbgtui.session.source.sources import Sources
+from dbgtui.session.trials.order import Order
+from dbgtui.session.trials.repeats import Repeats
+from dbgtui.session.trials.reruns import OutOfTimeError, Reruns
+from dbgtui.session.trials.trial import Outcome
+
+_MOST_CAUSES = 3
+_ROWS_OF_ONE, _ROWS_OF_SEVERAL = 26, 14
+_ROWS_OF_CONTEXT = 6
+_MOST_SUSPECTED_TESTS = 2
+_MOST_NAMED = 3
+_LONGEST_ERROR = 120
+_SIGNS_OF_MISSING_STATE = ("KeyError", "AttributeError", "NameError", "FileNotFoundError")
+
+
+@dataclass(frozen=True)
+class Report:
+    """The rows for one cause."""
+
+    title: str
+    rows: list[Row]
+    event: Event | None
+    """Where to open the recording."""
+
+    def lines(self) -> list[str]:
+        return [self.title, *(f"  {row}" for row in self.rows)]
+
+    @property
+    def suspect(self) -> Site | None:
+        """The first row with a line of the source names the likeliest cause."""
+        sites = (row.site for row in self.rows if row.site and row.style is Style.EVENT)
+        return next(sites, self.event and self.event.site)
+
+
+@dataclass
+class Explanation:
+    """`investigate` may be cancelled at any time, and the reports then have what it has learned."""
+
+    debuggers: Debuggers
+    sources: Sources
+    first: Outcome
+    tell: Callable[[str], None]
+    """This hears of the progress."""
+    _repeats: Repeats | None = None
+    _reruns: Reruns | None = None
+    _failures: list[Failed] | None = None
+    _unread: list[Test] = field(default_factory=list)
+    _orders: dict[str, Order] = field(default_factory=dict)
+
+    @property
+    def failing(self) -> Outcome | None:
+        found = self._repeats and self._repeats.failing
+        return found or (self.first if self.first.has_failed else None)
+
+    async def investigate(self, repeat: int = 1, timeout: float | None = None) -> None:
+        if repeat > 1:
+            self._repeats = Repeats(self.debuggers, self.first, timeout, self.tell)
+            await self._repeats.search(repeat)
+        if self.failing is None or self._hang_position() is not None:
+            return
+        failures = await asyncio.to_thread(self._read_failures)
+        if failures and self._repeats and self._repeats.passing:
+            await self._repeats.find_sure_command(failures[0].event.process)
+        elif reruns := Reruns.of(self.debuggers, self.failing, self.tell):
+            self._reruns = reruns
+            with contextlib.suppress(OutOfTimeError):
+                for failed in failures[:_MOST_CAUSES]:
+                    await self._check_order(failed, reruns)
+
+    def _read_failures(self) -> list[Failed]:
+        assert self.failing is not None
+        if self._failures is None:
+            passing = self._repeats and self._repeats.passing
+            found = failures_in(self.failing.recording, passing.recording if passing else None)
+            self._failures, self._unread = found
+        return self._failures
+
+    async def _check_order(self, failed: Failed, reruns: Reruns) -> None:
+        if (test := failed.test) is None or failed.is_timeout:
+            return
+        found = await asyncio.to_thread(leftovers_of, failed)
+        suspects = list(dict.fromkeys(each.test.id for each in found))[:_MOST_SUSPECTED_TESTS]
+        may_need_another = await asyncio.to_thread(_may_need_another, failed)
+        is_first = test is tests_in(test.process)[0] and len(self.first.tests) == 1
+        if may_need_another or not is_first:
+            order = self._orders[test.id] = Order(test)
+            await order.search(reruns, suspects, may_need_another=may_need_another)
+
+    def _hang_position(self) -> int | None:
+        """pytest-timeout's thread ends the process in the middle of the test that hangs."""
+        assert self.failing is not None
+        recording, output = self.failing.recording, self.failing.recording.output
+        if self.failing.stopped_at is None and any(
+            "+ Timeout +" in text
+            for _, (_, text) in zip(range(20), output(recording.end), strict=False)
+        ):
+            is_cut = any(unfinished_test(it, it.log.end) for it in recording.processes)
+            return recording.end if is_cut else None
+        return self.failing.stopped_at
+
+    def reports(self) -> list[Report]:
+        if self.failing is None:
+            return []
+        if (position := self._hang_position()) is not None:
+            return [self._of_hang(self.failing, position)]
+        failures = self._read_failures()[:_MOST_CAUSES]
+        most = _ROWS_OF_SEVERAL if failures[1:] else _ROWS_OF_ONE
+        return [self._of_failure(failed, most) for failed in failures]
+
+    def _of_hang(self, run: Outcome, position: int) -> Report:
+        rows = Rows(self.sources, run.recording)
+        under_way = (
+            unfinished_test(it, it.log.place_of(position)) for it in run.recording.processes
+        )
+        name = next((test.name for test in under_way if test), run.launch.title)
+        if self._repeats:
+            rows.heading(f"it failed in {self._repeats.failures} of {self._repeats.runs} runs")
+        event = tell_hang(run.recording, position, rows)
+        return Report(f"{name} did not end", _cut(rows, _ROWS_OF_ONE), event)
+
+    def _of_failure(self, failed: Failed, most: int) -> Report:
+        assert self.failing is not None
+        rows = Rows(self.sources, failed.recording)
+        if failed.alike:
+            rows.heading(f"from the same cause: {_named(failed.alike)}")
+        if failed.is_timeout:
+            event = tell_hang(failed.recording, failed.event.position, rows)
+            return Report(f"{self._name_of(failed)} did not end", _cut(rows, most), event)
+        race = race_in(failed)
+        if race:
+            tell_race(race, rows)
+        if self._repeats and failed is self._read_failures()[0]:
+            tell_chance(failed, self._repeats, rows, is_race=race is not None)
+        if self._reruns and failed.test and (order := self._orders.get(failed.test.id)):
+            tell_order(failed, order, self._reruns, rows)
+        if any(
+            row.depth for row in rows.finished()
+        ):  # The cause is found, and the rest is context.
+            most = min(most, len(rows) + _ROWS_OF_CONTEXT)
+        failed.analysis.tell(rows, None)
+        how = clip(failed.error, _LONGEST_ERROR) or self.failing.ending.text
+        title = f"{self._name_of(failed)} failed at {rows.place(failed.statement.site)}: {how}"
+        return Report(title, _cut(rows, most), failed.event)
+
+    def _name_of(self, failed: Failed) -> str:
+        return failed.test.name if failed.test else self.first.launch.title
+
+    def closing_lines(self) -> list[str]:
+        """What has no report of its own, and what was run to find all this out."""
+        repeats, reruns, lines = self._repeats, self._reruns, []
+        if self.failing is None:
+            return [rarity_of(repeats.runs)] if repeats else []
+        others = (self._failures or [])[_MOST_CAUSES:]
+        tests = [it for each in others for it in (each.test, *each.alike) if it] + self._unread
+        lines += [f"not explained: {_named(tests)}; run those alone"] if tests else []
+        if repeats and repeats.checks:
+            lines.append(f"ran it {plural(repeats.checks, 'more time')} to check the seeds")
+        if reruns and reruns.count:
+            orders = self._orders.values()
+            same = [it.victim for it in orders if it.outcome_alone == "failed" and not it.together]
+            result = f"; {_named(same)} failed alone too" if same else ""
+            result += "" if all(it.is_finished for it in orders) else "; that was cut short"
+            time = f"{reruns.seconds:.1f} s of at most {reruns.limit} s"
+            lines.append(f"ran tests again {plural(reruns.count, 'time')}, in {time}{result}")
+        return lines
+
+
+def _may_need_another(failed: Failed) -> bool:
+    """Tests that nobody has asked for are run only on a sign that this one lacks what they set up:
+    something is missing that a function has yet to write."""
+    return failed.error.startswith(_SIGNS_OF_MISSING_STATE) or bool(
+        failed.test and unwritten_state(failed.analysis.slice, failed.test)
+    )
+
+
+def _named(tests: list[Test]) -> str:
+    more = f" and {len(tests) - _MOST_NAMED:,} more" if tests[_MOST_NAMED:] else ""
+    return ", ".join(test.name for test in tests[:_MOST_NAMED]) + more
+
+
+def _cut(rows: Rows, most: int) -> list[Row]:
+    """The advice to ask on is for somebody who has the recording open."""
+    kept = [it for it in rows.finished() if not (it.style is Style.NOTE and it.value[:1] in "…(")]
+    kept = [replace(row, more=None) for row in kept[:most]]
+    return kept[:-1] if kept and kept[-1].value.endswith(":") else kept

@@ -1,0 +1,89 @@
+"""Why a run did not go on: who waited for whom, and which loop did not end."""
+
+from dbgtui.session.past.rows import Rows, short
+from dbgtui.session.past.suspicion import Suspicion
+from dbgtui.session.past.tree import Tree
+from dbgtui.session.recording.flow.conditions import Decision
+from dbgtui.session.recording.flow.omissions import turnings_from_exits
+from dbgtui.session.recording.flow.waits import Standing, holder_of, standings
+from dbgtui.session.recording.run.events import Event, Moment
+from dbgtui.session.recording.run.process import Process
+from dbgtui.session.recording.run.recording import Recording
+from dbgtui.session.recording.run.strands import Strand
+from dbgtui.session.recording.state.showing import text_at
+
+_MOST_STRANDS = 8
+
+
+def tell_hang(recording: Recording, position: int, rows: Rows) -> Event | None:
+    """Returns the event that is most worth looking at."""
+    first = None
+    for process in recording.processes:
+        before = process.log.place_of(position)
+        everyone = standings(process, before) if process.files and before else []
+        if everyone:
+            told = _tell_process(recording, process, everyone, before, rows)
+            first = first or told
+    return first
+
+
+def _tell_process(
+    recording: Recording, process: Process, everyone: list[Standing], before: int, rows: Rows
+) -> Event:
+    holders = {it.strand: holder_of(it, everyone, before) for it in everyone}
+    waits_for = {strand: holder[0] for strand, holder in holders.items() if holder}
+    cycle = _cycle_in(waits_for)
+    if cycle:
+        names = [rows.name_of(strand, process) for strand in (*cycle, cycle[0])]
+        circle = "itself" if len(cycle) == 1 else ", which waits for ".join(names[1:])
+        rows.heading(f"deadlock: {names[0]} waits for {circle}")
+    ranked = sorted(everyone, key=lambda it: (it.strand not in cycle, not it.loop, not it.awaited))
+    for standing in ranked[:_MOST_STRANDS]:
+        run = standing.last.call.statement_at(standing.last.place) or standing.last
+        if standing.loop and not (standing.awaited and holders[standing.strand]):
+            _tell_loop(recording, standing, standing.loop, rows)
+        elif awaited := standing.awaited:
+            text = short(text_at(Moment(awaited.call, before), awaited.value))
+            rows.of(run, f"waits for {awaited.site.text} = {text}")
+            _tell_holder(standing, holders[standing.strand], everyone, rows)
+        else:
+            rows.of(run, "is under way")
+    if ranked[_MOST_STRANDS:]:
+        rows.note(f"… {len(ranked) - _MOST_STRANDS:,} more threads and tasks")
+    return ranked[0].loop or ranked[0].last
+
+
+def _tell_holder(
+    waiter: Standing,
+    holder: tuple[Strand, Event | None] | None,
+    everyone: list[Standing],
+    rows: Rows,
+) -> None:
+    if holder is None:
+        return
+    strand, taking = holder
+    name = rows.name_of(strand, waiter.last.process)
+    has_ended = all(strand != each.strand for each in everyone)
+    if taking:
+        rows.of(taking, f"took it here{', and has ended' if has_ended else ''}", 1)
+    else:
+        rows.note(f"that is {name}", 1)
+
+
+def _tell_loop(recording: Recording, standing: Standing, test: Event, rows: Rows) -> None:
+    """The last round may have been cut off inside the condition, so the one before it is told."""
+    test = test.call.last_of(test.site, test.place) or test
+    rows.heading(f"this loop has not ended after {standing.rounds:,} rounds:")
+    tree = Tree(rows, Suspicion(recording, Moment.after(test)))
+    exits = turnings_from_exits(test)
+    tree.tell([Decision(test, "true"), *exits])
+
+
+def _cycle_in(waits_for: dict[Strand, Strand]) -> list[Strand]:
+    for start in waits_for:
+        path = [start]
+        while (following := waits_for.get(path[-1])) and following not in path:
+            path.append(following)
+        if following == start:
+            return path
+    return []

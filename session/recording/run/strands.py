@@ -1,0 +1,25 @@
+"""Threads and tasks. A strand is either: a sequence of steps between which others may run."""
+
+from dataclasses import dataclass
+
+from dbgtui.session.recording.run.events import Call, Event
+
+_DEEPEST_STACK = 2_000
+
+
+@dataclass(frozen=True)
+class Strand:
+    thread: int
+    task: Call | None
+    """A task is known by its outermost coroutine."""
+
+
+def strand_of(event: Event) -> Strand:
+    call, task = event.call, None
+    for _ in range(_DEEPEST_STACK):
+        link = call.link_at(event.place)
+        task = call if call.function.facts.get("is_async") else task
+        if link.caller is None or (task and not link.caller.suspends):
+            break
+        call = link.caller
+    return Strand(event.call.link_at(event.place).thread, task)

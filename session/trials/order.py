@@ -1,0 +1,77 @@
+"""Finding the test after which another turns out otherwise than alone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from dbgtui.session.recording.run.tests import Test, tests_in
+from dbgtui.session.trials.reruns import Reruns
+from dbgtui.session.trials.trial import Outcome
+
+
+@dataclass
+class Order:
+    """This is filled in as trials end, so that an interruption loses nothing."""
+
+    victim: Test
+    alone: Outcome | None = None
+    together: Outcome | None = None
+    """The shortest run so far in which the test turns out otherwise than alone."""
+    others: Sequence[str] = field(default_factory=list)
+    """The tests before it in that run."""
+    is_finished: bool = False
+
+    @property
+    def outcome_alone(self) -> str:
+        """It is empty if the test could not be run alone."""
+        return self._outcome_in(self.alone)
+
+    def _outcome_in(self, run: Outcome | None) -> str:
+        test = run and run.test_named(self.victim.id)
+        return test.outcome if test else ""
+
+    async def search(
+        self, reruns: Reruns, suspects: Sequence[str], *, may_need_another: bool
+    ) -> None:
+        """`suspects` are the tests that the recording points at, which spares most trials."""
+        self.alone = await reruns.run(self.victim)
+        earlier = [
+            it.id for it in tests_in(self.victim.process) if it.span.stop <= self.victim.span.start
+        ]
+        if self.outcome_alone == "passed":
+            await self._find_polluter(reruns, suspects, earlier)
+        elif self.outcome_alone == "failed" and may_need_another:
+            await self._differs(reruns, [], adds_neighbours=True)
+            await self._narrow(reruns)
+        self.is_finished = True
+
+    async def _find_polluter(
+        self, reruns: Reruns, suspects: Sequence[str], earlier: list[str]
+    ) -> None:
+        for suspect in suspects:
+            if await self._differs(reruns, [suspect]):
+                return
+        if earlier and await self._differs(reruns, earlier):
+            await self._narrow(reruns)
+        else:
+            await self._differs(reruns, [], collects_all=True)
+
+    async def _narrow(self, reruns: Reruns) -> None:
+        """Drops ever smaller parts of the other tests, as long as the outcome stays."""
+        size = len(self.others) // 2
+        while size:
+            others = list(self.others)
+            for start in range(0, len(others), size):
+                if (rest := others[:start] + others[start + size :]) and await self._differs(
+                    reruns, rest
+                ):
+                    size = min(size, len(rest) // 2)
+                    break
+            else:
+                size //= 2
+
+    async def _differs(self, reruns: Reruns, others: Sequence[str], **plan: bool) -> bool:
+        run = await reruns.run(self.victim, others, **plan)
+        if self._outcome_in(run) in ("", "skipped", self.outcome_alone):
+            return False
+        self.together, self.others = run, [test.id for test in run.tests[:-1]]
+        return True

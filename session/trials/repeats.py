@@ -1,0 +1,111 @@
+"""Running a program again and again, until it has both failed and passed."""
+
+import asyncio
+import itertools
+import os
+from collections.abc import Callable, Coroutine
+from dataclasses import dataclass
+
+from dbgtui.session.backend.backend import Debuggers
+from dbgtui.session.base.launch import Launch, TrialPlan, new_seed
+from dbgtui.session.recording.run.effects import effects_in
+from dbgtui.session.recording.run.process import Process
+from dbgtui.session.trials.trial import Outcome, Trial
+
+_MOST_AT_ONCE = 8
+CHECKS = 3
+_MOST_EFFECTS = 10_000
+HASH_SEED = "PYTHONHASHSEED"
+
+
+@dataclass
+class Repeats:
+    """This is filled in as trials end, so that an interruption loses nothing."""
+
+    debuggers: Debuggers
+    first: Outcome
+    timeout: float | None
+    tell: Callable[[str], None]
+    failing: Outcome | None = None
+    passing: Outcome | None = None
+    runs: int = 0
+    failures: int = 0
+    checks: int = 0
+    """How many more runs have tested what makes it fail."""
+    sure_hash_seed: str = ""
+    """With this one, it has failed whatever the other seeds were."""
+    is_seed_sure: bool = False
+
+    async def search(self, most: int) -> None:
+        self._count(self.first)
+        left = iter(range(most - 1))
+
+        async def work() -> None:
+            while not (self.failing and self.passing) and next(left, None) is not None:
+                self._count(await self._run(TrialPlan(disturbs=True), new_seed()))
+                self.tell(f"{self.runs} of {most} runs, {self.failures} failed")
+
+        cores = min(os.cpu_count() or 1, _MOST_AT_ONCE)
+        await _together([work() for _ in range(cores if self.is_parallel else 1)])
+
+    def _count(self, outcome: Outcome) -> None:
+        self.runs, self.failures = self.runs + 1, self.failures + outcome.has_failed
+        if outcome.has_failed:
+            self.failing = self.failing or outcome
+        else:
+            self.passing = self.passing or outcome
+
+    @property
+    def is_parallel(self) -> bool:
+        """Runs that use files, sockets or other processes could disturb each other."""
+        processes = self.first.recording.processes
+        return len(processes) == 1 and not _meets_the_world(processes[0])
+
+    async def find_sure_command(self, process: Process) -> None:
+        """Looks for seeds with which it always fails. `process` is the one that has failed."""
+        assert self.failing and self.failing.launch.seed
+        self.tell("checking what makes it fail")
+        launch, is_first = self.failing.launch, process.seed == self.failing.launch.seed
+        if (
+            is_first
+            and process.hash_seed
+            and await self._always_fails(
+                launch.changed(seed=None, trial=TrialPlan(), env={HASH_SEED: process.hash_seed})
+            )
+        ):
+            self.sure_hash_seed = process.hash_seed
+        else:
+            self.is_seed_sure = await self._always_fails(
+                launch.changed(trial=launch.trial or TrialPlan())
+            )
+
+    async def _always_fails(self, launch: Launch) -> bool:
+        for _ in range(CHECKS):
+            self.checks += 1
+            outcome = await Trial(self.debuggers, launch.changed(saved_as=None)).run(self.timeout)
+            if not outcome.has_failed:
+                return False
+        return True
+
+    async def _run(self, plan: TrialPlan, seed: int) -> Outcome:
+        launch = self.first.launch.changed(saved_as=None, trial=plan, seed=seed)
+        return await Trial(self.debuggers, launch).run(self.timeout)
+
+
+def _meets_the_world(process: Process) -> bool:
+    effects = itertools.islice(effects_in(process, range(process.log.end)), _MOST_EFFECTS)
+    is_reading = ("(r)", "(rb)", "(rt)")
+    uses_sockets = any(file.may_have("socket") for file in process.files)
+    return uses_sockets or any(
+        effect.kind != "log" and not effect.what.endswith(is_reading) for effect in effects
+    )
+
+
+async def _together(works: list[Coroutine[None, None, None]]) -> None:
+    tasks = list(map(asyncio.ensure_future, works))
+    try:
+        await asyncio.gather(*tasks)
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks)

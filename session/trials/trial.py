@@ -1,0 +1,132 @@
+"""One recorded run that never stops."""
+
+import asyncio
+import contextlib
+import os
+import re
+import time
+from dataclasses import dataclass
+from typing import Any
+
+from dbgtui.session.backend.backend import Debuggers
+from dbgtui.session.backend.debuggee import Debuggee, DebuggeeListener
+from dbgtui.session.backend.recording import RecordingSource
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.launch import Launch, new_seed
+from dbgtui.session.base.model import Ending
+from dbgtui.session.recording.run.recording import Recording
+from dbgtui.session.recording.run.tests import Test, tests_in
+
+_KEPT_OUTPUT = 20_000
+_SECONDS_TO_LEAVE = 2
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    launch: Launch
+    ending: Ending
+    source: RecordingSource
+    output: str = ""
+    """Its end. It is empty for a run that has had our own terminal."""
+    seconds: float = 0
+    stopped_at: int | None = None
+    """The position at which it was broken off, if it was."""
+
+    @property
+    def recording(self) -> Recording:
+        return self.source.recording
+
+    @property
+    def plain_output(self) -> str:
+        return _COLOUR.sub("", self.output).replace("\r\n", "\n")
+
+    @property
+    def has_failed(self) -> bool:
+        return self.ending.code != 0 or self.stopped_at is not None
+
+    @property
+    def tests(self) -> list[Test]:
+        return [test for process in self.recording.processes for test in tests_in(process)]
+
+    def test_named(self, name: str) -> Test | None:
+        """pytest-xdist adds a test's group to its id."""
+        ids = name, name.rpartition("@")[0]
+        return next((test for test in reversed(self.tests) if test.id in ids), None)
+
+
+class Trial:
+    """This is the run's listener. Nothing connects to it, since the program never stops."""
+
+    has_processes = False
+
+    def __init__(self, debuggers: Debuggers, launch: Launch) -> None:
+        self._debuggers = debuggers
+        self._launch = launch.changed(record=True, seed=launch.seed or new_seed())
+        self._source: RecordingSource | None = None
+        self._output = ""
+        self.interruption = asyncio.Event()
+        """Once this is set, the program gets Ctrl-C, and is ended if it does not leave."""
+
+    async def run(self, timeout: float | None = None) -> Outcome:
+        launch = await self._debuggers.build(self._launch, self.printed)
+        with open(os.devnull, "rb") as nothing:  # noqa: PTH123
+            given = launch if launch.saved_as else launch.changed(stdin=nothing.fileno())
+            backend, began = await self._debuggers.prepare(given), time.monotonic()
+            running = asyncio.ensure_future(backend.run(self, stop_on_entry=False))
+            try:
+                stopped_at = await self._await_end(running, timeout)
+                if not running.done():
+                    with contextlib.suppress(DebugError):
+                        backend.terminal.send_input("\x03")
+                    await asyncio.wait([running], timeout=_SECONDS_TO_LEAVE)
+            finally:
+                running.cancel()
+                await asyncio.wait([running])
+        ending = (
+            Ending("ended by dbgtui", is_ours=True) if running.cancelled() else running.result()
+        )
+        if ending.failed or self._source is None:
+            raise DebugError(ending.text)
+        seconds = time.monotonic() - began
+        return Outcome(self._launch, ending, self._source, self._output, seconds, stopped_at)
+
+    async def _await_end(
+        self, running: asyncio.Future[Ending], timeout: float | None
+    ) -> int | None:
+        """Returns the position that the run has reached, if it has not ended by itself."""
+        interrupted = asyncio.ensure_future(self.interruption.wait())
+        try:
+            either: list[asyncio.Future[Any]] = [running, interrupted]
+            await asyncio.wait(either, timeout=timeout, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            interrupted.cancel()
+        if running.done() or self._source is None:
+            return None
+        await self._source.catch_up()
+        return self._source.recording.end
+
+    def recording(self, source: RecordingSource) -> None:
+        self._source = source
+
+    def printed(self, text: str) -> None:
+        self._output = (self._output + text)[-_KEPT_OUTPUT:]
+
+    def add_process(self, debuggee: Debuggee) -> DebuggeeListener:
+        raise DebugError("A trial cannot be debugged.")
+
+    async def configure(self, listener: DebuggeeListener) -> None: ...
+
+    def leaving(self) -> None: ...
+
+    def logged(self, breakpoint_id: int, text: str) -> None: ...
+
+    def counted(self, breakpoint_id: int, hits: int) -> None: ...
+
+    def lost_sight(self) -> None: ...
+
+    def started_other_program(self, advice: str) -> None: ...
+
+    def noticed(self, text: str) -> None: ...
+
+    def progressed(self, text: str) -> None: ...
