@@ -199,6 +199,22 @@ APPLICATIONS = [
     *("pytest-xdist==3.*", "nox", "dask", "joblib"),
 ]
 
+# The libraries whose queries, HTTP calls and requests are recorded, on the newest Python.
+SERVICES = [
+    *("psycopg[binary,pool]==3.*", "psycopg2-binary==2.*", "asyncpg", "pymysql==1.*"),
+    *("sqlalchemy[asyncio]==2.*", "django==6.*", "flask==3.*", "fastapi", "uvicorn", "httptools"),
+    *("requests==2.*", "httpx", "pydantic==2.*", "attrs"),
+]
+
+# The same a major version or some years earlier, on the oldest Python, with old data frames.
+OLD_LIBRARIES = [
+    *("psycopg[binary,pool]==3.0.*", "psycopg2-binary==2.8.*", "asyncpg==0.25.*", "pymysql==0.10.*"),
+    *("sqlalchemy[asyncio]==1.4.*", "django==3.2.*", "flask==2.0.*", "werkzeug==2.0.*"),
+    *("fastapi==0.88.*", "uvicorn==0.17.*", "httptools", "anyio==3.*"),
+    *("requests==2.25.*", "httpx==0.23.*", "pydantic==1.*", "attrs==21.*"),
+    *("numpy==1.*", "pandas==1.5.*", "polars-lts-cpu==0.20.*"),
+]
+
 # Each list is installed in its order, beside the other lists.
 QUEUES = [
     [
@@ -227,6 +243,11 @@ QUEUES = [
     *([PythonWithLibraries(f"python{it}", [f"python={it}", *LIBRARIES])] for it in ("3.8", "3.14")),
     [PythonWithLibraries("recorded", ["python=3.12", *SENSITIVE])],
     [FromPyPI("applications", APPLICATIONS)],
+    [PythonWithLibraries("services", ["python=3.14", *SERVICES])],
+    [PythonWithLibraries("old-libraries", ["python=3.8", *OLD_LIBRARIES])],
+    [FromPyPI("new-frames", ["pandas==3.*", "polars[rtcompat]"])],
+    [FromCondaForge("postgresql", ["postgresql=18"])],
+    [FromCondaForge("mysql", ["mysql-server=9"])],
     # Its debugger is an adapter that dbgtui has no code for.
     [FromPyPI("cmake", ["cmake==4.*"], same_names("cmake"))],
     # The tool that --toolset dap-mcp stands in for, to compare with.
