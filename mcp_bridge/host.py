@@ -4,7 +4,7 @@ import asyncio
 import json
 import logging
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 
 from dbgtui.mcp_bridge import budget
 from dbgtui.mcp_bridge.agent_state import AgentState
@@ -56,12 +56,13 @@ class ToolHost:
             text, failed = explain(error), True
         others = [*messages(self.session, state), *await news(self.session, state)]
         state.is_waiting = self.session.control.state.is_moving or state.launch is not None
-        text, others = self._presentable(text), list(map(self._presentable, others))
+        secrets = await self.session.past.secrets()
+        text, *others = (self._presentable(each, secrets) for each in (text, *others))
         limit = request.preferences.reply_budget
         return Reply(budget.fit(toolset, state, text, others, limit, failed), failed)
 
-    def _presentable(self, text: str) -> str:
-        return visible_text(masked(text) if self.session.pairing.masks_secrets else text)
+    def _presentable(self, text: str, secrets: Sequence[str] = ()) -> str:
+        return visible_text(masked(text, secrets) if self.session.pairing.masks_secrets else text)
 
     async def _run(self, request: Request, call: Call, progress: Progress | None) -> str:
         """The tool runs in a task of its own, so that the person can interrupt it."""

@@ -28,7 +28,12 @@ def python_at(version):
 
 def python_with_applications():
     """It has Django, Flask, FastAPI, SQLAlchemy, pandas, polars, pytest and tox."""
-    python = TOOLS / "applications/bin/python"
+    return python_with("applications")
+
+
+def python_with(libraries):
+    """The interpreter of one of the environments that `install_tools` makes."""
+    python = TOOLS / libraries / "bin/python"
     need(python.exists(), "run tests/install_tools.py")
     return str(python)
 

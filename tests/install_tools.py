@@ -203,12 +203,17 @@ APPLICATIONS = [
 SERVICES = [
     *("psycopg[binary,pool]==3.*", "psycopg2-binary==2.*", "asyncpg", "pymysql==1.*"),
     *("sqlalchemy[asyncio]==2.*", "django==6.*", "flask==3.*", "fastapi", "uvicorn", "httptools"),
-    *("requests==2.*", "httpx", "pydantic==2.*", "attrs"),
+    *("zttp", "requests==2.*", "httpx", "httpx2", "pydantic==2.*", "attrs"),
 ]
 
 # The same a major version or some years earlier, on the oldest Python, with old data frames.
 OLD_LIBRARIES = [
-    *("psycopg[binary,pool]==3.0.*", "psycopg2-binary==2.8.*", "asyncpg==0.25.*", "pymysql==0.10.*"),
+    *(
+        "psycopg[binary,pool]==3.0.*",
+        "psycopg2-binary==2.8.*",
+        "asyncpg==0.25.*",
+        "pymysql==0.10.*",
+    ),
     *("sqlalchemy[asyncio]==1.4.*", "django==3.2.*", "flask==2.0.*", "werkzeug==2.0.*"),
     *("fastapi==0.88.*", "uvicorn==0.17.*", "httptools", "anyio==3.*"),
     *("requests==2.25.*", "httpx==0.23.*", "pydantic==1.*", "attrs==21.*"),

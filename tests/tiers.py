@@ -10,6 +10,7 @@ PAIRS = [
     ("own", "3.8"),
     ("3.12", "3.14"),
     ("3.14", "3.15"),
+    ("old-libraries", "services"),
     ("legacy", "auto"),
 ]
 

@@ -1,7 +1,7 @@
 """Hiding what looks like a credential. It prevents accidents, and is no barrier."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 MASK = "[masked]"
 _TOKENS = re.compile(
@@ -37,10 +37,14 @@ _KEY_BODY = re.compile(r"(?:(?<=\\n)|(?<![\w\\+/]))[A-Za-z0-9+/]{16,}={0,2}")
 _REACH = 600
 _KEY_END = re.compile("-----END|\xff")
 """In a recording, the second ends each text."""
+_HARDLY_SECRET = re.compile(r".{0,5}|[a-z]{0,15}")
 _WORD = re.compile(r"[a-z/]+(?:[A-Z][a-z/]{2,})*")
 
 
-def masked(text: str) -> str:
+def masked(text: str, secrets: Iterable[str] = ()) -> str:
+    """A short secret or a plain word is left, since masking it would hide names and code too."""
+    for secret in sorted((it for it in secrets if it in text), key=len, reverse=True):
+        text = text if _HARDLY_SECRET.fullmatch(secret) else text.replace(secret, MASK)
     parts: list[str] = []
     end = 0
     for span in credentials_in(text):

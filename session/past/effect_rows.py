@@ -41,7 +41,7 @@ def told(effect: Effect) -> str:
         what = _LONG_COLUMN_LIST.sub(r"\1 …", what)
     given = texts.get("parameters") or texts.get("sent")
     parts = [clip(what, _LONGEST_WHAT), given and f"with {_brief(given)}"]
-    result = [outcome_of(effect), _brief(texts.get("received", ""))]
+    result = [clip(outcome_of(effect), _LONGEST_WHAT), _brief(texts.get("received", ""))]
     return " ".join(filter(None, [*parts, "→" if any(result) else "", *result]))
 
 

@@ -141,6 +141,14 @@ class Past:
             self._parts.events.emit(ActivityChanged())
         return rows
 
+    async def secrets(self) -> list[str]:
+        """The credentials that the recorder has met, which a live value or the source may hold."""
+        run = self._control.run
+        if not (run and run.recorded):
+            return []
+        await run.recorded.catch_up()
+        return [each.decode(errors="replace") for each in run.recorded.recording.secrets()]
+
     async def more(self, row: Row) -> list[Row]:
         """Returns what is left out beneath a row."""
 

@@ -30,8 +30,9 @@ _COPIERS = (
     "copy:deepcopy",
     "dataclasses:replace",
     "copy:replace",
-    "attr._make:evolve",
 )
+_MODEL_COPIERS, _MODEL_PARSERS = ("model_copy", "copy"), ("model_validate", "parse_obj")
+"""These are told by their names in the source, since pydantic 1's compiled methods have none."""
 _Pairs = list[tuple[Source, Source]]
 
 
@@ -52,6 +53,12 @@ def made_with(initial: Initial, value: Value | None, maker: Source) -> Source | 
             )
         birth = copy_of(process, original, origin.before)
         return birth and attribute_of(process, birth, str(initial.slot), origin.before).source
+    if isinstance(origin, Derived) and origin.is_converted and initial.part != "key":
+        process, given, end = initial.birth.process, origin.parts[0].value, initial.birth.place
+        found = (
+            item_of(process, given, initial.slot, end) if contents_of(process, given, end) else None
+        )
+        return found and found.inferred()  # A validator may also have moved the items.
     if not isinstance(origin, Use):
         return None
     if initial.part == "field":
@@ -63,6 +70,12 @@ def made_with(initial: Initial, value: Value | None, maker: Source) -> Source | 
         return next((source for key, source in keys if key == initial.slot), None)
     assert isinstance(initial.slot, int)
     return _of_sequence(origin, initial.slot, initial.birth)
+
+
+def is_validated(initial: Initial, maker: Source) -> bool:
+    """Whether a part that differs from what was given for it has been converted on purpose."""
+    is_inside = isinstance(maker.origin, Derived) and maker.origin.is_converted
+    return is_inside or (initial.part == "field" and bool(initial.birth.kind.fields))
 
 
 def deep_copying(maker: Source) -> int:
@@ -300,6 +313,8 @@ def took_default(initial: Initial, maker: Source) -> bool:
     name = name if name in birth.kind.fields else name.lstrip("_")
     if initial.part != "field" or name not in birth.kind.fields:
         return False
+    if isinstance(made, Use) and made.site.kind == "call" and _original_of(made):
+        return False
     if birth.kind.facts.get("is_model"):
         given = birth.fields.get("__pydantic_fields_set__") or birth.fields.get("__fields_set__")
         names = copy_of(birth.process, given, birth.end)
@@ -319,21 +334,41 @@ def default_of(initial: Initial) -> Source | None:
     return made and attribute_of(birth.process, made, str(initial.slot), birth.end).source
 
 
+def _original_of(use: Use) -> Value | None:
+    """Returns the object that a call copies. attrs gives `evolve` the name of its latest class."""
+    callee = use.callee
+    if use.site.name in _MODEL_COPIERS and callee.function is None:
+        owner = (method := use.operand("callee")) and method.operand("owner")
+        model = owner and copy_of(use.process, owner.value, use.end)
+        if model and model.kind.facts.get("is_model"):
+            return model.value
+    is_evolve = callee.function is None and callee.name.endswith((":evolve", ".evolve"))
+    first = Arguments(use).get(0) if callee.name in _COPIERS or is_evolve else None
+    return first and first.value
+
+
 def _field(use: Use, initial: Initial, value: Value | None) -> Source | None:
     callee, arguments, name = use.callee, Arguments(use), str(initial.slot)
     process, kind = use.process, initial.birth.kind
-    if callee.name in _COPIERS:
-        original = copy_of(process, (first := arguments.get(0)) and first.value, use.end)
-        return arguments.named.get(name) or (
-            original and attribute_of(process, original, name, use.end).source
-        )
     bare = name.lstrip("_") if name not in kind.fields else name
+    if original := copy_of(process, _original_of(use), use.end):
+        changed = arguments.named.get(bare)
+        if (update := arguments.named.get("update")) and use.site.name in _MODEL_COPIERS:
+            changed = item_of(process, update.value, name, use.end)
+        return changed or attribute_of(process, original, name, use.end).source
     if callee.made and bare in kind.fields:
-        return arguments.get(kind.fields.index(bare), bare)
-    if callee.name.endswith((".model_validate", ".parse_obj")) and (data := arguments.get(0)):
+        return arguments.get(kind.fields.index(bare), bare) or _by_alias(arguments, initial, value)
+    if use.site.name in _MODEL_PARSERS and kind.fields and (data := arguments.get(0)):
         is_dict = contents_of(process, data.value, use.end)
         return item_of(process, data.value, name, use.end) if is_dict else None
     # A keyword that is passed to a class which is not recorded usually becomes its attribute.
     given = arguments.named.get(bare)
     is_fitting = given is not None and value is not None and value.is_same(given.value)
     return given.inferred(callee.name != "types:SimpleNamespace") if given and is_fitting else None
+
+
+def _by_alias(arguments: Arguments, initial: Initial, value: Value | None) -> Source | None:
+    """Aliases are not recorded, so the one other keyword that has the value is taken for it."""
+    others = (it for name, it in arguments.named.items() if name not in initial.birth.kind.fields)
+    fitting = [each for each in others if value and value.is_same(each.value)]
+    return fitting[0].inferred() if len(fitting) == 1 else None

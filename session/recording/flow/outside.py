@@ -5,13 +5,36 @@ import re
 
 from dbgtui.session.recording.flow.steps import Step, made_from
 from dbgtui.session.recording.run.effects import Effect, effects_in
-from dbgtui.session.recording.run.values import Value
-from dbgtui.session.recording.state.copies import copy_of, names_of_class
+from dbgtui.session.recording.run.events import Call, Event, events_in, mentions_of
+from dbgtui.session.recording.run.values import Value, contradicts
+from dbgtui.session.recording.state.births import first_mention
+from dbgtui.session.recording.state.copies import Copy, copy_of, names_of_class
 from dbgtui.session.recording.state.heap import Arguments
+from dbgtui.session.recording.state.sources import Source
 from dbgtui.session.recording.state.uses import Use
+from dbgtui.session.recording.store.layout import Shape
 
 _MOST_EFFECTS = 3
 _MOST_QUERIES_BACK = 200
+_MOST_READS_BACK = 5_000
+_LOOPS = ("next", "comprehension")
+_CHANNELS = (
+    *(
+        "Connection",
+        "AsyncConnection",
+        "connection",
+        "PoolConnectionProxy",
+        "Engine",
+        "AsyncEngine",
+    ),
+    *("Pool", "ConnectionPool", "AsyncConnectionPool", "Session", "AsyncSession", "scoped_session"),
+    *("Manager", "InstrumentedAttribute", "Client", "AsyncClient", "TestClient", "_Environ"),
+)
+_SETTING_UP = re.compile(
+    r"(?i)\s*(begin|commit|rollback|savepoint|release|set|show|pragma)\b"
+    r"|select (pg_catalog\.version|version|current_schema|database|set_config|@@|t\.oid,)"
+)
+"""What a library sends for itself when it connects or begins a transaction."""
 _CLOCK = re.compile(
     r"time:(time|monotonic|perf_counter|process_time)(_ns)?|django\.utils\.timezone:now"
     r"|(datetime|date|Timestamp)\.(now|utcnow|today)"
@@ -23,22 +46,114 @@ _CHANCE = re.compile(
 _NO_DRAWS = ("Random", "SystemRandom", "default_rng", "RandomState", "seed")
 
 
+def is_channel(birth: Copy) -> bool:
+    """Where a library's connection came from says nothing of the data that came through it."""
+    return birth.kind.name in _CHANNELS and _is_of_library(birth)
+
+
+def _is_of_library(copy: Copy) -> bool:
+    return all(file.module != copy.kind.facts.get("module") for file in copy.process.files)
+
+
 def brought_by_effects(use: Use) -> Step | None:
     """For a call, an `await` or a lazy attribute during which the program turned to the world."""
-    found = effects_in(use.process, range(use.begin, use.end), use.call, True) if use.event else ()
-    bringing = (it for it in found if it.kind != "log" and not _only_sets(it))
-    effects = list(itertools.islice(bringing, _MOST_EFFECTS))
-    return Step(operands=made_from(use).operands, effects=effects[::-1]) if effects else None
+    effects = _bringing(use.call, range(use.begin, use.end)) if use.event else []
+    if not effects:
+        return None
+    # A cursor would lead on to the query that it had run before this one.
+    operands = [it for it in made_from(use).operands if not _cursor(use, it.value)]
+    return Step(operands=operands, effects=effects)
+
+
+def _bringing(call: Call, span: range) -> list[Effect]:
+    """Returns the last few effects that could have brought a value."""
+    found = itertools.islice(effects_in(call.process, span, call, True), _MOST_QUERIES_BACK)
+    bringing = [it for it in found if it.kind != "log" and not _only_sets(it)]
+    wanted = [it for it in bringing if not (it.kind == "sql" and _SETTING_UP.match(it.what))]
+    return (wanted or bringing[:1])[:_MOST_EFFECTS][::-1]
+
+
+def loaded_earlier(use: Use, found: Source | None) -> Source | None:
+    """For an attribute, returns the earlier read of it that has loaded the value."""
+    owner = use.operand("owner")
+    birth = owner and copy_of(use.process, owner.value, use.end)
+    loaded = birth and last_loaded(birth, use.site.name, use.end, found)
+    return loaded if loaded and not contradicts(loaded.value, use.value) else None
+
+
+def last_loaded(birth: Copy, name: str, before: int, found: Source | None) -> Source | None:
+    """An ORM keeps what it has loaded where no recorded write shows it, and `found` is then only
+    the class's descriptor or an older value."""
+    process = birth.process
+    if birth.shape != Shape.INSTANCE:
+        return None
+    write = found.write if found and not found.is_unknown else None
+    span = range(max(birth.end, write.place if write else 0), before)
+    first = next(effects_in(process, span), None)
+    if first is None:
+        return None
+    files = (file for file in process.files if file.may_have(name))
+    sites = [
+        it for file in files for it in file.sites if it.kind == "attribute" and it.name == name
+    ]
+    logged = [it.entry_site for it in sites if it.entry_site]
+    events = events_in(process, logged, range(first.place, before))
+    for read in map(Use.of, itertools.islice(events, _MOST_READS_BACK)):
+        owner = read.operand("owner")
+        if owner and birth.value.is_same(owner.value) and _has_effects(read):
+            return Source.of(read)
+    return None
+
+
+def _has_effects(use: Use) -> bool:
+    return bool(_bringing(use.call, range(use.begin, use.end)))
+
+
+def query_that_filled(use: Use) -> list[Effect]:
+    """Django's QuerySet runs its query when a loop first takes an item, and keeps the rows."""
+    parent = use.site.parent
+    if parent is None or parent.kind not in (*_LOOPS, "item"):
+        return []
+    birth = copy_of(use.process, use.value, use.end + 1)
+    if birth is None or "QuerySet" not in names_of_class(birth):
+        return []
+    mentions = mentions_of(use.process, birth.number, range(birth.end, use.end + 1))
+    for event in itertools.islice(mentions, _MOST_QUERIES_BACK):
+        loop = event.site.expression.parent
+        if loop and loop.kind in _LOOPS:
+            end = use.process.log.end
+            following = next(event.call.events(None, range(event.place + 1, end)), None)
+            return _bringing(event.call, range(event.place, following.place if following else end))
+    return []
 
 
 def _only_sets(effect: Effect) -> bool:
     return effect.kind == "process" and not effect.what.startswith("run ")
 
 
+def _cursor(use: Use, value: Value | None) -> Copy | None:
+    birth = copy_of(use.process, value, use.end)
+    return birth if birth and _is_cursor(birth) else None
+
+
+def _is_cursor(copy: Copy) -> bool:
+    return "cursor" in copy.kind.name.lower()
+
+
+def fetching_of(birth: Copy) -> Event | None:
+    """PyMySQL's rows are first seen inside their cursor, before the program fetches them."""
+    holder = first_mention(birth)
+    if isinstance(holder, Copy) and holder.is_birth and not _is_cursor(holder):
+        holder = first_mention(holder)
+    if not (isinstance(holder, Copy) and _is_cursor(holder) and _is_of_library(holder)):
+        return None
+    process = birth.process
+    return next(mentions_of(process, birth.number, range(birth.end, process.log.end)), None)
+
+
 def last_query_of_cursor(use: Use) -> Step | None:
     """What is fetched from a cursor comes from its last query, and not from where it was made."""
-    birth = copy_of(use.process, use.value, use.end)
-    if birth is None or "cursor" not in birth.kind.name.lower():
+    if (birth := _cursor(use, use.value)) is None:
         return None
     earlier = effects_in(use.process, range(birth.place, use.end), backward=True)
     for effect in itertools.islice(earlier, _MOST_QUERIES_BACK):

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from dbgtui.session.recording.flow.frame_columns import column_of
+from dbgtui.session.recording.flow.outside import last_loaded
 from dbgtui.session.recording.flow.steps import Step, unrecorded
 from dbgtui.session.recording.run.events import Event
 from dbgtui.session.recording.run.process import Process
@@ -100,5 +101,6 @@ def member_of(
     if birth is None or not (is_attribute or birth.shape in CONTAINERS):
         return None
     if is_attribute:
-        return held_by(attribute_of(process, birth, str(step), before).source, holder)
+        found = attribute_of(process, birth, str(step), before).source
+        return last_loaded(birth, str(step), before, found) or held_by(found, holder)
     return held_by(item_of(process, holder.value, step, before), holder)

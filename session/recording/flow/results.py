@@ -19,7 +19,7 @@ from dbgtui.session.recording.state.uses import Use
 _PURE_MODULES = ("builtins", "math", "decimal", "fractions", "collections", "itertools", "operator")
 _DATA_LIBRARIES = (
     *("numpy", "pandas", "polars", "json", "pydantic", "sqlalchemy", "sqlite3", "psycopg"),
-    *("psycopg2", "asyncpg", "pymysql", "requests", "httpx", "http"),
+    *("psycopg2", "asyncpg", "pymysql", "requests", "httpx", "httpx2", "http"),
 )
 """These make their results from their arguments, or else through effects, which are recorded."""
 
@@ -69,6 +69,7 @@ def behind_call(use: Use, value: Value | None) -> Source | Step:
         callee.name.startswith(".")
         or module in _PURE_MODULES
         or module.partition(".")[0] in _DATA_LIBRARIES
+        or module.startswith("django.db.")
         or (
             callee.made
             and (callee.made.fields or not isinstance(callee.made.facts.get("initializer"), str))

@@ -12,14 +12,18 @@ from dbgtui.session.recording.flow.invocations import passed_for
 from dbgtui.session.recording.flow.making import (
     deep_copying,
     default_of,
+    is_validated,
     made_with,
     result_of_coroutine,
     took_default,
 )
 from dbgtui.session.recording.flow.outside import (
     brought_by_effects,
+    fetching_of,
     last_query_of_cursor,
+    loaded_earlier,
     note_on_origin,
+    query_that_filled,
 )
 from dbgtui.session.recording.flow.reads import behind_import, behind_member, behind_read
 from dbgtui.session.recording.flow.results import (
@@ -107,6 +111,9 @@ def _behind_column(origin: InFrame, process: Process) -> Step:
 def _from_outside(use: Use, found: Source | Step) -> Step | None:
     """A recorded callee's result has its own trail, whatever else the call has done."""
     kind = use.site.kind
+    if filling := query_that_filled(use):
+        own = Step(found) if isinstance(found, Source) else found
+        return replace(own, effects=filling)
     if kind in READS:
         return last_query_of_cursor(use)
     is_explained = isinstance(found, Source) and not found.is_unknown and kind != "attribute"
@@ -114,7 +121,10 @@ def _from_outside(use: Use, found: Source | Step) -> Step | None:
         return None
     if kind in ("call", "item") and (note := note_on_origin(use)):
         return made_from(use, note)
-    return brought_by_effects(use) or (last_query_of_cursor(use) if kind == "attribute" else None)
+    if (brought := brought_by_effects(use)) or kind != "attribute":
+        return brought
+    loaded = loaded_earlier(use, found if isinstance(found, Source) else None)
+    return Step(loaded) if loaded else last_query_of_cursor(use)
 
 
 def _unrecorded_modules(process: Process) -> str:
@@ -154,8 +164,8 @@ def _behind_birth(initial: Initial, value: Value | None) -> Source | Step:
         origin = default if default and is_fitting else Derived([])
         event = event or next_event(birth.process, birth.end)
         return Source(value, origin, event, is_inferred, f"{initial.slot} takes its default")
-    if found and contradicts(found.value, value) and initial.part == "field" and birth.kind.fields:
-        return Source(value, Derived([found]), event, is_inferred)  # A validator has converted it.
+    if found and contradicts(found.value, value) and is_validated(initial, maker):
+        return Source(value, Derived([found], is_converted=True), event, is_inferred)
     if found and contradicts(found.value, value) and (before := deep_copying(maker)):
         return Source(value, Copied(found, before), event, is_inferred)
     if found is None or contradicts(found.value, value):
@@ -167,6 +177,8 @@ def _behind_birth(initial: Initial, value: Value | None) -> Source | Step:
 
 
 def _has_made_it(end: Source) -> bool:
+    if isinstance(end.origin, Derived):
+        return end.origin.is_converted
     return isinstance(end.origin, Bundle) or (
         isinstance(end.origin, Use) and end.origin.site.kind not in READS
     )
@@ -174,7 +186,7 @@ def _has_made_it(end: Source) -> bool:
 
 def source_at_birth(birth: Copy) -> Source | None:
     """Returns the object's own source where it was first seen, which may be inside another."""
-    first = first_mention(birth)
+    first = fetching_of(birth) or first_mention(birth)
     if isinstance(first, Event):
         is_write = first.site.expression.kind in ("write", "parameter")
         return Source.written(first) if is_write else Source(birth.value, Use.of(first))

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from dbgtui.session.recording.flow.outside import is_channel
 from dbgtui.session.recording.flow.paths import Slot
 from dbgtui.session.recording.flow.pieces import behind_piece
 from dbgtui.session.recording.flow.steps import Step
@@ -23,16 +24,6 @@ AN_ITEM = "an item"
 _LONGEST = 1_000
 _MOST_ITEMS = 6
 _NEVER_ASKED_ABOUT = (Shape.TYPE, Shape.FUNCTION, Shape.MODULE, Shape.EXCEPTION)
-_CHANNELS = (
-    "Connection",
-    "connection",
-    "Session",
-    "AsyncSession",
-    "Client",
-    "AsyncClient",
-    "_Environ",
-)
-"""Where a library's connection came from says nothing of the data that came through it."""
 _NAMED = (*READS, "attribute", "item")
 
 
@@ -61,15 +52,12 @@ class Trail:
     """What was asked about, if no expression has read it."""
     reads: list[Use] = field(default_factory=list)
     """The expressions that have had the value, the latest first."""
+    effects: list[Effect] = field(default_factory=list)
 
     @property
     def note(self) -> str:
         is_lost = self.is_unknown and self.at.process.is_converted
         return "the file's old format does not tell" if is_lost else self.last_step.note
-
-    @property
-    def effects(self) -> list[Effect]:
-        return self.last_step.effects
 
     @property
     def has_a_past(self) -> bool:
@@ -190,8 +178,8 @@ def label_of(source: Source) -> str:
 def _is_worth_asking(trail: Trail) -> bool:
     birth = copy_of(trail.at.process, trail.value, trail.at.place)
     is_callable = trail.value is not None and trail.value.kind in (Kind.BUILTIN, Kind.METHOD)
-    if birth and birth.kind.name in _CHANNELS and not trail.effects:
-        return any(it.module == birth.kind.facts.get("module") for it in birth.process.files)
+    if birth and is_channel(birth):
+        return False
     return not (is_callable or (birth and birth.shape in _NEVER_ASKED_ABOUT))
 
 
@@ -213,6 +201,7 @@ def trail_from(source: Source, at: Moment, label: str = "", piece: range | None 
                 trail.stops.append(Stop(event, source.value, source.verb, is_inferred))
                 is_inferred = False
         trail.end, trail.last_step = source, step_from(source, at.process)
+        trail.effects += [it for it in trail.last_step.effects if it not in trail.effects]
         if trail.last_step.same is None:
             break
         behind = trail.last_step.same

@@ -40,7 +40,8 @@ class Effect:
     number: int
     kind: str
     request: int
-    """The number of the request that was being served, or 0."""
+    """The number of the request that was being served, or 0. One that a server has received has
+    its own."""
     what: str
 
     @property
@@ -63,6 +64,8 @@ class Effect:
     def cause(self) -> Event | None:
         """The last event of the nearest recorded call. The line that has started a server is no
         cause of what is done for a request."""
+        if self.request == self.number:
+            return None
         call = call_numbered(self.process, self.entry.subject, self.place)
         request = request_numbered(self.process, self.request, self.place)
         if call is None or (request and request.entry.subject == call.number):

@@ -39,6 +39,8 @@ class Derived:
     parts: Sequence["Source"]
     is_part: bool = False
     """The value came inside the one part, and how it got there is not known."""
+    is_converted: bool = False
+    """A validator has made it from the one part, as it makes a model from a dict."""
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 from ..base.errors import drop_first_frame
 
-__all__ = ["Tap", "partial", "set_member", "tapped_coroutine"]
+__all__ = ["Tap", "partial", "set_member", "tap_for"]
+_IS_COROUTINE = 0x80
 
 if TYPE_CHECKING:
     Before = Callable[..., Any]
@@ -34,6 +35,11 @@ class Tap(partial):  # type: ignore[misc]
     def __class__(self) -> type:
         return type(self.__wrapped__)
 
+    @property
+    def func(self) -> Any:
+        """`inspect` looks through a `partial` at this, to tell a generator or a coroutine."""
+        return self.__wrapped__
+
     def __get__(self, instance: object, owner: type | None = None) -> Any:
         is_method = instance is not None and hasattr(type(self.__wrapped__), "__get__")
         return MethodType(self, instance) if is_method else self
@@ -55,24 +61,83 @@ class Tap(partial):  # type: ignore[misc]
         return str(self.__wrapped__.__qualname__)
 
 
-def tapped_coroutine(original: Any, before: Before) -> Any:
-    async def tap(*given: Any, **named: Any) -> Any:
-        after = before(given, named)
-        try:
-            result = await original(*given, **named)
-        except BaseException as error:
-            if after:
-                after(None, error)
-            drop_first_frame(error)
-            raise
-        if after:
-            after(result, None)
-        return result
+class _Progress:
+    """Hears of each step of a coroutine, and tells an observer of the first and the last."""
 
-    for name in ("__module__", "__name__", "__qualname__", "__doc__"):
-        setattr(tap, name, getattr(original, name))
-    vars(tap).update(vars(original), __wrapped__=original)
-    return tap
+    def __init__(self, begin: Callable[[], Any]) -> None:
+        self._begin: Any = begin
+        self._after: Any = None
+
+    def before_step(self, *_: Any) -> Any:
+        if self._begin:
+            begin, self._begin = self._begin, None
+            self._after = begin()
+        return self._after and self._after_step
+
+    def _after_step(self, _: Any, error: BaseException | None = None) -> None:
+        if error is not None:
+            after, self._after = self._after, None
+            after(*((error.value, None) if type(error) is StopIteration else (None, error)))
+
+
+class _Coroutine:
+    """Stands in for a coroutine. Each step is made by `around`, so it has no frame of its own."""
+
+    __slots__ = ("__weakref__", "_own", "send", "throw")
+
+    def __init__(self, around: Any, original: Any, before: Before, /, *given: Any, **named: Any):
+        self._own = original(*given, **named)
+        step = _Progress(partial(before, given, named)).before_step
+        self.send = partial(around, self._own.send, step)
+        self.throw = partial(around, self._own.throw, step)
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        return type(self._own)
+
+    @property
+    def __next__(self) -> Any:
+        return partial(self.send, None)
+
+    def __await__(self) -> _Coroutine:
+        return self
+
+    __iter__ = __await__
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._own, name)
+
+    def __repr__(self) -> str:
+        return repr(self._own)
+
+
+async def _awaiting(original: Any, before: Before, given: Any, named: Any) -> Any:
+    after = before(given, named)
+    try:
+        result = await original(*given, **named)
+    except BaseException as error:
+        if after:
+            after(None, error)
+        drop_first_frame(error)
+        raise
+    if after:
+        after(result, None)
+    return result
+
+
+def _start(original: Any, before: Before, /, *given: Any, **named: Any) -> Any:
+    """The warning that a coroutine was never awaited must have the original's name."""
+    coroutine: Any = _awaiting(original, before, given, named)
+    coroutine.__name__, coroutine.__qualname__ = original.__name__, original.__qualname__
+    return coroutine
+
+
+def tap_for(around: Any, original: Any, before: Before) -> Tap:
+    if not getattr(getattr(original, "__code__", None), "co_flags", 0) & _IS_COROUTINE:
+        return Tap(around, original, before)
+    # Before Python 3.11, a coroutine of ours could not leave its frame out of a traceback.
+    start = _start if sys.version_info >= (3, 11) else partial(_Coroutine, around)
+    return Tap(start, original, before)
 
 
 def set_member(owner: Any, name: str, value: object) -> None:

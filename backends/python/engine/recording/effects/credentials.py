@@ -19,6 +19,8 @@ _COOKIES = ("cookie", "set-cookie")
 _ALSO_SECRET = ("sig", "signature", "x-amz-signature", "code", "session", "sessionid", "jwt")
 _SHORTEST, _SHORTEST_WORD, _SHORTEST_COOKIE = 6, 16, 16
 _BODY_START = 2_000
+_BASE64 = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
+_NEVER_QUOTED = f"{_BASE64[:-2]}_.-~"
 _MOST_REMEMBERED = 10_000
 _declared: set[str] = set()
 
@@ -49,22 +51,83 @@ def decoded(text: Any) -> str:
 def note_headers(headers: Iterable[tuple[Any, Any]]) -> None:
     for name, value in ((decoded(name).lower(), decoded(value)) for name, value in headers):
         if name in _SIGNED:
-            declare(value.partition(" ")[2] or value)
+            scheme, _, token = value.partition(" ")
+            is_new = token not in _declared
+            declare(token or value)
+            if is_new and scheme.lower() == "basic":
+                user, _, password = _from_base64(token).partition(":")
+                _declare_password(password or user)  # Some services take a key as the user's name.
         elif name in _COOKIES:
             pairs = value.split(";")[: None if name == "cookie" else 1]
             for cookie in (pair.partition("=")[2] for pair in pairs):
                 declare(cookie if len(cookie) >= _SHORTEST_COOKIE else "")
+        elif name in ("location", "referer"):
+            without_credentials(value)
         elif is_secret(name, value):
             declare(value)
+
+
+def _from_base64(text: str) -> str:
+    """Requests encodes a password as Latin-1, and other clients as UTF-8."""
+    digits = [_BASE64.index(letter) for letter in text[:_BODY_START] if letter in _BASE64]
+    bits = "".join(f"{digit:06b}" for digit in digits)
+    data = bytes(int(bits[at : at + 8], 2) for at in range(0, len(bits) - 7, 8))
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        return data.decode("latin-1")
+
+
+def _unquoted(text: str) -> str:
+    """The program's own variable holds a credential as it was before it went into a URL."""
+    first, *rest = text.encode("utf-8", "replace").split(b"%")
+    try:
+        data = first + b"".join(bytes([int(piece[:2], 16)]) + piece[2:] for piece in rest)
+    except ValueError:
+        return text
+    return data.decode(errors="replace")
+
+
+def _declare_password(password: str) -> None:
+    """SQLAlchemy takes the password from a URL, for which the program may have quoted it."""
+    if password not in _declared:
+        data = password.encode("utf-8", "replace")
+        quoted = "".join(chr(it) if chr(it) in _NEVER_QUOTED else f"%{it:02X}" for it in data)
+        for spelling in (password, quoted, quoted.replace("%20", "+"), quoted.replace("%2F", "/")):
+            declare(spelling)
+
+
+def _declare_quoted(text: str) -> None:
+    for spelling in (text, _unquoted(text), _unquoted(text.replace("+", " "))):
+        declare(spelling)
 
 
 def note_connection(*texts: object, **options: object) -> None:
     """Takes a database's URL, a string such as `host=db password=x`, or keywords."""
     for text in map(decoded, (*texts, options.get("dsn"), options.get("conninfo"))):
         without_credentials(text)
-        for piece in text.split("password=")[1:]:
-            declare(piece[1:].partition("'")[0] if piece[:1] == "'" else piece.partition(" ")[0])
-    declare(options.get("password") or options.get("passwd"))
+        for piece in () if "://" in text else text.split("password")[1:]:
+            _note_setting(piece)
+    for name in ("password", "passwd", "sslpassword"):
+        _declare_password(decoded(options.get(name)))
+
+
+def _note_setting(rest: str) -> None:
+    """Takes what follows the word `password` in a string of libpq's, which may be quoted."""
+    before, _, value = rest.partition("=")
+    if before.strip() or not value.strip():
+        return
+    start = len(rest) - len(value.lstrip())
+    is_quoted = rest[start] == "'"
+    end, letters = start + is_quoted, []
+    while end < len(rest) and not (rest[end] == "'" if is_quoted else rest[end].isspace()):
+        end += rest[end] == "\\"
+        letters.append(rest[end : end + 1])
+        end += 1
+    _declare_password("".join(letters))
+    declare(rest[start + is_quoted : end])
+    if "".join(letters) not in _declared:  # A plain word can still be masked beside its name.
+        declare(f"password{rest[: end + is_quoted]}")
 
 
 def without_credentials(url: str) -> str:
@@ -73,7 +136,8 @@ def without_credentials(url: str) -> str:
     host, slash, path = rest.partition("/")
     if "@" in host:
         user, _, host = host.rpartition("@")
-        declare(user.partition(":")[2] or user)
+        name, _, password = user.partition(":")
+        _declare_quoted(password or (name if scheme.startswith("http") else ""))
         host = f"{_MASK}@{host}"
     return f"{scheme}{slashes}{host}{slash}{path}{mark}{_masked_form(query)}"
 
@@ -82,7 +146,7 @@ def _masked_form(form: str) -> str:
     pairs = form.split("&")
     for index, (name, _, value) in enumerate(pair.partition("=") for pair in pairs):
         if value and _is_credential(name, value):
-            declare(value)
+            _declare_quoted(value)
             pairs[index] = f"{name}={_MASK}"
     return "&".join(pairs)
 

@@ -15,17 +15,19 @@ from typing import TYPE_CHECKING, Any
 
 from ...base.files import is_raised_by_program
 from .. import layout
-from ..plain_text import FIELD_END, shown
+from ..plain_text import FIELD_END
 from ..probes import probes
-from ..taps import Tap, partial, set_member, tapped_coroutine
+from ..taps import Tap, partial, set_member, tap_for
 
 if TYPE_CHECKING:
-    Observing = Generator["Effect | None", Any, None]
+    Observing = Generator["Effect | Callable[[], Effect] | None", Any, None]
+    """An observer that yields a function has an effect only if the call fails."""
 
 _LONGEST_TEXT, _LONGEST_BODY = 4_000, 700
-_IS_COROUTINE = 0x80
 _numbers = count(1)
 _request = ContextVar("request", default=0)
+_waiting = ContextVar("waiting", default=(0, False))
+_arguments_of = BaseException.__dict__["args"].__get__
 _name_of = type.__dict__["__name__"].__get__
 
 
@@ -36,10 +38,15 @@ def _log(site: int, head: str, text: str, subject: int, longest: int = _LONGEST_
 
 
 class Effect:
-    def __init__(self, kind: str, what: str, caller: int) -> None:
+    def __init__(self, kind: str, what: str, caller: int, *, is_root: bool = False) -> None:
+        """A root, such as a request that a server has received, is its own request."""
         self.number, self.what, self.has_ended = next(_numbers), what, False
-        head = FIELD_END.join([str(self.number), kind, str(_request.get())])
+        head = FIELD_END.join(
+            [str(self.number), kind, str(self.number if is_root else _request.get())]
+        )
         _log(layout.EFFECT, head, what, caller)
+        self.status = ""
+        """What a request was answered with, even if it then fails."""
         self._began = perf_counter_ns()
 
     def add(self, label: str, text: str) -> None:
@@ -52,10 +59,15 @@ class Effect:
         self.add("ended", f"{perf_counter_ns() - self._began}{FIELD_END}{outcome}")
 
     def fail(self, error: BaseException) -> None:
-        """The error's own `__str__` may be the program's, so its first text is taken."""
-        texts = [each for each in BaseException.args.__get__(error) if type(each) is str]  # type: ignore[attr-defined]
+        """The error's own `__str__` may be the program's, so its first text is taken, or that of
+        the error which it wraps."""
+        given = _arguments_of(error)
+        if given and issubclass(type(given[0]), BaseException):
+            given = _arguments_of(given[0])
+        texts = [each for each in given if type(each) is str]
         message = texts[0].partition("\n")[0] if texts else ""
-        self.end(f"raised {_name_of(type(error))}" + (f"({shown(message)})" if message else ""))
+        raised = f"raised {_name_of(type(error))}" + (f": {message}" if message else "")
+        self.end(f"{self.status}, {raised}" if self.status else raised)
 
 
 def recorded_caller() -> tuple[int, FrameType | None]:
@@ -63,7 +75,14 @@ def recorded_caller() -> tuple[int, FrameType | None]:
 
 
 def begin(kind: str, what: str) -> Effect:
-    return Effect(kind, what, recorded_caller()[0])
+    caller, (waiting, is_nearest) = recorded_caller()[0], _waiting.get()
+    return Effect(kind, what, waiting if waiting and (is_nearest or not caller) else caller)
+
+
+def on_behalf_of_caller(is_nearest: bool) -> Callable[[], None]:
+    """Until the returned function is called, the present caller is the cause of effects that have
+    no other. With `is_nearest`, it is the cause of all."""
+    return partial(_leave, _waiting.set((recorded_caller()[0], is_nearest)))  # type: ignore[no-any-return]
 
 
 def current_request() -> int:
@@ -73,19 +92,49 @@ def current_request() -> int:
 def serving(request: Effect) -> Callable[[], None]:
     """Until the returned function is called, calls and effects belong to the request."""
     probes.follow_requests(_request.get)
-    return partial(_request.reset, _request.set(request.number))  # type: ignore[no-any-return]
+    return partial(_leave, _request.set(request.number))  # type: ignore[no-any-return]
+
+
+def _leave(token: Any) -> None:
+    """An unfinished task is collected in another context, where `reset` would raise."""
+    try:
+        token.var.reset(token)
+    except ValueError:
+        return
 
 
 def watch(owner: Any, name: str, kind: str, observer: Callable[..., Observing]) -> None:
+    _tap(owner, name, partial(_before, kind, observer))
+
+
+def watch_credentials(owner: Any, name: str, note: Callable[..., None]) -> None:
+    """A password is noted even while nothing is recorded, since a later copy may hold it."""
+    _tap(owner, name, partial(_noting, note))
+
+
+def _noting(note: Callable[..., None], given: Any, named: Any = None) -> None:
+    try:
+        note(*given, **named or {})
+    except Exception as error:
+        if is_raised_by_program(error):
+            raise
+
+
+def _tap(owner: Any, name: str, before: Callable[..., Any]) -> None:
     """A name that this version of the library lacks is left so."""
     original = vars(owner).get(name)
-    if original is None or type(original) is Tap:
-        return
-    before = partial(_before, kind, observer)
-    if getattr(getattr(original, "__code__", None), "co_flags", 0) & _IS_COROUTINE:
-        set_member(owner, name, tapped_coroutine(original, before))
-    else:
-        set_member(owner, name, Tap(probes.around, original, before))
+    if original is not None and type(original) is not Tap:
+        set_member(owner, name, tap_for(probes.around, original, before))
+
+
+def watch_decorated(owner: Any, name: str, kind: str, observer: Callable[..., Observing]) -> None:
+    """Watches the function inside a decorator. Where that is a coroutine function and its wrapper
+    is not, the wrapper returns before anything has happened."""
+    wrapper = vars(owner).get(name)
+    if wrapper is not None:
+        [cell] = (it for it in wrapper.__closure__ if it.cell_contents is wrapper.__wrapped__)
+        before = partial(_before, kind, observer)
+        cell.cell_contents = tap_for(probes.around, wrapper.__wrapped__, before)
 
 
 def _before(kind: str, observer: Any, given: Any, named: Any = None) -> Any:
@@ -103,18 +152,18 @@ def _before(kind: str, observer: Any, given: Any, named: Any = None) -> Any:
         return None
 
 
-def _after(observing: Any, effect: Effect | None, result: Any, error: Any = None) -> None:
+def _after(observing: Any, effect: Any, result: Any, error: Any = None) -> None:
     try:
         if error is None:
             observing.send(result)
         else:
             observing.close()
             if effect:
-                effect.fail(error)
+                (effect if type(effect) is Effect else effect()).fail(error)
     except (StopIteration, RecursionError):
         pass
     except Exception as failure:
         if is_raised_by_program(failure):
             raise
-        if effect and not effect.has_ended:
+        if type(effect) is Effect and not effect.has_ended:
             effect.end("(its outcome is not recorded)")

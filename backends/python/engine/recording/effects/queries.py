@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..plain_text import shown
-from .credentials import note_connection
 from .effects import Effect, begin
 
-if TYPE_CHECKING:
-    from .effects import Observing
+STREAMED = "streamed"
+"""The outcome of a query whose rows pass only later, so that they are not counted or timed."""
 
 
 def begin_query(sql: Any, parameters: Any) -> Effect:
@@ -28,8 +27,3 @@ def begin_query(sql: Any, parameters: Any) -> Effect:
 def rows(count: int) -> str:
     """A driver gives -1 where it does not know."""
     return f"{count:,} row{'' if count == 1 else 's'}" if count >= 0 else ""
-
-
-def connecting(*given: object, **options: object) -> Observing:
-    note_connection(*given, **options)
-    yield None

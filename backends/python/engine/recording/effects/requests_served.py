@@ -6,13 +6,12 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from .credentials import decoded, note_headers, without_credentials
-from .effects import Effect, begin, current_request, serving
+from .effects import Effect, current_request, recorded_caller, serving
 
 if TYPE_CHECKING:
     from .effects import Observing
 
 _under_way: dict[int, Effect] = {}
-_statuses: dict[int, str] = {}
 
 
 def of_environ(environ: Mapping[str, Any]) -> str:
@@ -37,8 +36,14 @@ def _line(method: str, path: str, query: str) -> str:
 
 
 def note_status(status: object) -> None:
-    if current_request() in _under_way:
-        _statuses[current_request()] = decoded(status)[:3] or str(int(status))  # type: ignore[call-overload]
+    if request := _under_way.get(current_request()):
+        request.status = decoded(status)[:3] or str(int(status))  # type: ignore[call-overload]
+
+
+def _is_same_request(outer: str, inner: str) -> bool:
+    """A mounted application, or one behind a proxy, sees the path with another prefix."""
+    (method, _, path), (own_method, _, own) = outer.partition(" "), inner.partition(" ")
+    return method == own_method and (path.endswith(own) or own.endswith(path))
 
 
 def served(
@@ -46,17 +51,19 @@ def served(
 ) -> Observing:
     """A framework that gets the request which its server has begun goes on with that one."""
     outer = _under_way.get(current_request())
-    if outer and outer.what == what and not is_server:
-        yield None
+    if outer and not is_server and _is_same_request(outer.what, what):
+        result = yield None
+        if status_of:
+            note_status(status_of(result))
         return
-    effect = begin("request", what)
+    # A connection that is kept alive may still have the context of its last request.
+    effect = Effect("request", what, recorded_caller()[0], is_root=is_server)
     _under_way[effect.number], leave = effect, serving(effect)
     try:
         result = yield effect
         if status_of:
             note_status(status_of(result))
-        effect.end(_statuses.get(effect.number, ""))
+        effect.end(effect.status)
     finally:
         del _under_way[effect.number]
-        _statuses.pop(effect.number, None)
         leave()

@@ -32,8 +32,9 @@ def adapt_starlette(module: Any) -> None:
 
 def adapt_responses(module: Any) -> None:
     """Of the responses that middleware wraps, the outermost is the last to be sent."""
-    for response in (module.Response, module.StreamingResponse, module.FileResponse):
-        watch(response, "__call__", "request", _responding)
+    for name in ("Response", "StreamingResponse", "FileResponse", "_StreamingResponse"):
+        if name in vars(module):
+            watch(vars(module)[name], "__call__", "request", _responding)
 
 
 def _in_starlette(_: Any, scope: Any, receive: Any, send: Any) -> Observing:

@@ -5,20 +5,28 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from ...taps import partial
-from ..effects import watch
-from ..queries import begin_query, connecting, rows
+from ..credentials import note_connection
+from ..effects import watch, watch_credentials, watch_decorated
+from ..queries import STREAMED, begin_query, rows
 
 if TYPE_CHECKING:
     from ..effects import Observing
 
-_METHODS = ("execute", "executemany", "fetch", "fetchmany", "fetchrow", "fetchval")
+_METHODS = ("execute", "executemany", "fetch", "fetchmany", "fetchrow", "fetchval", "cursor")
 
 
 def adapt(module: Any) -> None:
+    statement = module.prepared_stmt.PreparedStatement
     for name in _METHODS:
         watch(module.Connection, name, "sql", partial(_on_connection, name))
-        watch(module.prepared_stmt.PreparedStatement, name, "sql", partial(_on_statement, name))
-    watch(module.connect_utils, "_parse_connect_arguments", "sql", connecting)
+        watch_decorated(statement, name, "sql", partial(_on_statement, name))
+    watch(module.Connection, "prepare", "sql", _preparing)
+    watch_credentials(module.connect_utils, "_parse_connect_arguments", note_connection)
+
+
+def _preparing(_: Any, query: Any, **named: Any) -> Observing:
+    """SQLAlchemy prepares each query, so one that the server refuses is never run."""
+    yield partial(begin_query, query, None)
 
 
 def _on_connection(method: str, _: Any, /, *given: Any, **named: Any) -> Observing:
@@ -35,6 +43,9 @@ def _querying(method: str, sql: Any, given: Any, named: Any, statement: Any = No
         given = given[0] if given else named.get("args")
     effect = begin_query(sql, given)
     result = yield effect
+    if method == "cursor":
+        effect.end(STREAMED)
+        return
     status = result if method == "execute" else statement and statement.get_statusmsg()
     if method in ("fetchrow", "fetchval"):
         # A value of None may be a NULL or no row at all.

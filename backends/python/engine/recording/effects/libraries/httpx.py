@@ -1,10 +1,10 @@
-"""httpx. Its event hooks belong to one client, and come before a body is read."""
+"""httpx and httpx2. Their event hooks belong to one client, and come before a body is read."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ..credentials import without_credentials
+from ..credentials import note_headers, without_credentials
 from ..effects import watch
 from ..http_calls import begin_call, end_call
 
@@ -20,9 +20,12 @@ def adapt(module: Any) -> None:
 def _sending(_: Any, request: Any, **options: Any) -> Observing:
     body = vars(request).get("_content")
     effect = begin_call(request.method, str(request.url), request.headers.raw, body)
-    response = yield effect
+    try:
+        response = yield effect
+    finally:  # The client adds its `auth` to the request's headers on the way.
+        note_headers(request.headers.raw)
     status = str(response.status_code)
     status += f" from {without_credentials(str(response.url))}" if response.history else ""
-    # The client adds its `auth` to the request's headers on the way.
-    headers = [*response.request.headers.raw, *response.headers.raw]
+    hops = [*response.history, response]
+    headers = [it for hop in hops for it in (*hop.request.headers.raw, *hop.headers.raw)]
     end_call(effect, status, headers, vars(response).get("_content"))

@@ -4,34 +4,53 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ..effects import watch
-from ..queries import begin_query, connecting, rows
+from ..composed_sql import text_of
+from ..credentials import note_connection
+from ..effects import Effect, watch, watch_credentials
+from ..queries import STREAMED, begin_query, rows
 
 if TYPE_CHECKING:
     from ..effects import Observing
+
+_QUERY, _PARAMETERS = ("query", "statement"), ("params", "params_seq", "vars", "vars_list")
+"""What the methods of the two versions call their first and second arguments."""
 
 
 def adapt(module: Any) -> None:
     for owner in (module.Cursor, module.AsyncCursor, module.ServerCursor, module.AsyncServerCursor):
         for name in ("execute", "executemany"):
             watch(owner, name, "sql", _executing)
+        for name in ("stream", "copy"):
+            watch(owner, name, "sql", _streaming)
 
 
 def adapt_connections(module: Any) -> None:
-    """Every way to connect passes the connection's settings through this function."""
-    watch(module, "conninfo_to_dict", "sql", connecting)
+    """Every way to connect passes the connection's settings through one of these functions."""
+    for name in ("conninfo_to_dict", "make_conninfo"):
+        watch_credentials(module, name, note_connection)
 
 
 def adapt_version_2(module: Any) -> None:
     for name in ("execute", "executemany"):
         watch(module.extensions.cursor, name, "sql", _executing)
-    watch(module, "connect", "sql", connecting)
+    watch_credentials(module, "connect", note_connection)
 
 
-def _executing(cursor: Any, query: Any, params: Any = None, **named: Any) -> Observing:
-    sql = query.as_string(cursor) if hasattr(type(query), "as_string") else query
-    given = named.get("vars", named.get("vars_list", named.get("params_seq", params)))
-    effect = begin_query(sql, given)
+def _begin(given: tuple[Any, ...], named: dict[str, Any]) -> Effect:
+    query, *rest = (*given, *(named[it] for it in (*_QUERY, *_PARAMETERS) if it in named))
+    inside: list[Any] = []
+    sql = query if type(query) is bytes else text_of(query, inside)
+    return begin_query(sql, inside or (rest[0] if rest else None))
+
+
+def _executing(cursor: Any, /, *given: Any, **named: Any) -> Observing:
+    effect = _begin(given, named)
     yield effect
     # A cursor on the server has fetched nothing yet.
-    effect.end("" if getattr(cursor, "name", None) else rows(cursor.rowcount))
+    effect.end(STREAMED if getattr(cursor, "name", None) else rows(cursor.rowcount))
+
+
+def _streaming(_: Any, /, *given: Any, **named: Any) -> Observing:
+    effect = _begin(given, named)
+    yield effect
+    effect.end(STREAMED)

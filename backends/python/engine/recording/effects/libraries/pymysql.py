@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ..effects import watch
-from ..queries import begin_query, connecting, rows
+from ..credentials import note_connection
+from ..effects import watch, watch_credentials
+from ..queries import STREAMED, begin_query, rows
 
 if TYPE_CHECKING:
     from ..effects import Observing
@@ -15,10 +16,15 @@ _UNBUFFERED = (1 << 64) - 1
 
 def adapt(module: Any) -> None:
     watch(module.cursors.Cursor, "execute", "sql", _executing)
-    watch(module.connections.Connection, "__init__", "sql", connecting)
+    watch_credentials(module.connections.Connection, "__init__", _connecting)
+
+
+def _connecting(_: Any, /, *given: Any, **named: Any) -> None:
+    """Before version 1.0, the password may be the third argument."""
+    note_connection(**dict(zip(("host", "user", "password"), given), **named))
 
 
 def _executing(_: Any, query: Any, args: Any = None) -> Observing:
     effect = begin_query(query, args)
     count = yield effect
-    effect.end("" if count == _UNBUFFERED else rows(count))
+    effect.end(STREAMED if count == _UNBUFFERED else rows(count))
