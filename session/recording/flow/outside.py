@@ -10,7 +10,7 @@ from dbgtui.session.recording.run.values import Value, contradicts
 from dbgtui.session.recording.state.births import first_mention
 from dbgtui.session.recording.state.copies import Copy, copy_of, names_of_class
 from dbgtui.session.recording.state.heap import Arguments
-from dbgtui.session.recording.state.sources import Source
+from dbgtui.session.recording.state.sources import Initial, Source
 from dbgtui.session.recording.state.uses import Use
 from dbgtui.session.recording.store.layout import Shape
 
@@ -85,11 +85,13 @@ def last_loaded(birth: Copy, name: str, before: int, found: Source | None) -> So
     """An ORM keeps what it has loaded where no recorded write shows it, and `found` is then only
     the class's descriptor or an older value."""
     process = birth.process
-    if birth.shape != Shape.INSTANCE:
+    is_own = found is not None and isinstance(found.origin, Initial)
+    if birth.shape != Shape.INSTANCE or (is_own and not birth.kind.intercepts(name)):
         return None
     write = found.write if found and not found.is_unknown else None
     span = range(max(birth.end, write.place if write else 0), before)
-    first = next(effects_in(process, span), None)
+    later = itertools.islice(effects_in(process, span), _MOST_READS_BACK)
+    first = next((it for it in later if it.kind in ("sql", "http")), None)
     if first is None:
         return None
     files = (file for file in process.files if file.may_have(name))

@@ -8,6 +8,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from dbgtui.session.recording.flow.frame_columns import behind_column
+from dbgtui.session.recording.flow.from_requests import (
+    behind_proxy,
+    given_for_request,
+    is_read_from_request,
+)
 from dbgtui.session.recording.flow.invocations import passed_for
 from dbgtui.session.recording.flow.making import (
     deep_copying,
@@ -33,7 +38,6 @@ from dbgtui.session.recording.flow.results import (
     returned_by_method,
 )
 from dbgtui.session.recording.flow.steps import Step, made_from
-from dbgtui.session.recording.run.effects import request_begun_by
 from dbgtui.session.recording.run.events import Event, next_event
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.sites import READS
@@ -76,7 +80,7 @@ def step_from(source: Source, process: Process) -> Step:
         found = _behind_birth(origin, source.value)
     else:
         found = _behind_use(origin, source.value)
-        found = _from_outside(origin, found) or found
+        found = _from_outside(origin, found) or _from_request(origin, found) or found
     if isinstance(found, Step):
         return found
     if contradicts(found.value, source.value):
@@ -127,6 +131,14 @@ def _from_outside(use: Use, found: Source | Step) -> Step | None:
     return Step(loaded) if loaded else last_query_of_cursor(use)
 
 
+def _from_request(use: Use, found: Source | Step) -> Step | None:
+    if isinstance(found, Step):
+        has_gap = bool(found.note)
+    else:
+        has_gap = found.is_unknown or contradicts(found.value, use.value)
+    return made_from(use) if has_gap and is_read_from_request(use) else behind_proxy(use)
+
+
 def _unrecorded_modules(process: Process) -> str:
     names = list(dict.fromkeys(each.name for each in process.unrecorded))
     return f", perhaps that of {', '.join(names[:3])}" if names else ""
@@ -138,8 +150,7 @@ def _behind_write(event: Event) -> Source | Step:
         return Step(note="it was set from the debugger")
     if site.kind == "parameter":
         passed = passed_for(event)
-        request = request_begun_by(event.call) if passed.is_unknown else None
-        return Step(effects=[request]) if request else passed
+        return (given_for_request(event) if passed.is_unknown else None) or passed
     return stored_by(Use(site, event.call, event.place + 1))
 
 

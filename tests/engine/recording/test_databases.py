@@ -301,7 +301,7 @@ STAND_INS = """
     watched = [
         (psycopg.Cursor, "execute"), (psycopg.AsyncCursor, "execute"), (psycopg.Cursor, "stream"),
         (psycopg.conninfo, "make_conninfo"), (psycopg2, "connect"), (asyncpg.Connection, "fetch"),
-        (pymysql.cursors.Cursor, "execute"), (pymysql.Connection, "__init__"),
+        (pymysql.cursors.Cursor, "execute"), (pymysql.connections.Connection, "__init__"),
         (requests.Session, "send"), (httpx.Client, "send"), (httpx.AsyncClient, "send"),
         (urllib.request.AbstractHTTPHandler, "do_open"), (wsgiref.handlers.BaseHandler, "run"),
         (flask.Flask, "wsgi_app"), (django.core.handlers.base.BaseHandler, "get_response_async"),
@@ -536,3 +536,19 @@ async def test_a_library_that_is_not_understood_is_not_recorded(python, monkeypa
     assert "http (not recorded: reading its call raised TypeError)" in reply
     assert "the effects of pymysql are not recorded, since this version is not understood" in reply
     assert await python.prints_as_alone() == "connected 1\n\n"
+
+
+async def test_a_password_from_before_the_recorded_function_is_masked(service):
+    source = """
+        import contextlib, os, psycopg
+        WORDS = "Outer-77"
+        with contextlib.suppress(psycopg.Error):
+            psycopg.connect(host=os.getcwd(), password=WORDS)
+        def inner():
+            held = WORDS, "Shown-1"
+            return held  # ask
+        inner()
+    """
+    assert "Outer" not in await service.launch(source, "ask", record=True, record_in=["inner"])
+    saved = await saved_bytes(service)
+    assert b"Outer-77" not in saved and b"Shown-1" in saved

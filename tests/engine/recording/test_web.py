@@ -143,15 +143,18 @@ VISITOR = """
         threads = [threading.Thread(target=visit, args=(port, *each)) for each in routes]
         for each in threads: each.start()
         for each in threads: each.join()
-        print(sorted(statuses.items()))
     def with_client(get):
         for path in ("/item/a", "/item/bad", "/nowhere", "/item/b", "/item/c", "/plain/d"):
             statuses[path] = get(path).status_code
-        print(sorted(statuses.items()))
     def with_wsgiref(app):
         from wsgiref.simple_server import WSGIRequestHandler, make_server
         WSGIRequestHandler.log_message = lambda *_: None
-        server = make_server("127.0.0.1", 0, app)
+        with_server(make_server("127.0.0.1", 0, app))
+    def with_werkzeug(app):
+        from werkzeug.serving import WSGIRequestHandler, make_server
+        WSGIRequestHandler.log = lambda *_: None
+        with_server(make_server("127.0.0.1", 0, app))
+    def with_server(server):
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         visit_all(server.server_port)
         server.shutdown()
@@ -188,10 +191,13 @@ FLASK = """
     logging.basicConfig()
     app = flask.Flask("shop")
     @app.route("/item/<name>")
-    @app.route("/plain/<name>")
     def item(name):
         return work(name)
+    @app.route("/plain/<name>")
+    def plain(name):
+        return work(name)
 """
+STREAMING = FLASK.removesuffix("return work(name)\n") + "return flask.Response(map(work, [name]))\n"
 DJANGO = """
     import django
     from django.conf import settings
@@ -229,7 +235,7 @@ FASTAPI = """
 """
 SERVED = {
     "wsgiref": (BARE_WSGI, "with_wsgiref(app)"),
-    "flask": (FLASK, "with_wsgiref(app)"),
+    "flask": (STREAMING, "with_werkzeug(app)"),
     "flask_client": (FLASK, "with_client(app.test_client().get)"),
     "django_wsgi": (DJANGO, "with_wsgiref(get_wsgi_application())"),
     "django_asgi": (DJANGO, "with_uvicorn(get_asgi_application(), 'h11')"),
@@ -250,7 +256,7 @@ def serving(project, name):
     project.write("visitor.py", VISITOR)
     application, start = SERVED[name]
     imports = "    import asyncio\n    from visitor import *\n    from work import work"
-    return f"{imports}{application}    {start}\n    print()  # ask\n"
+    return f"{imports}{application}    {start}\n    print(sorted(statuses.items()))  # ask\n"
 
 
 CREDENTIALS = """
@@ -271,19 +277,48 @@ CREDENTIALS = """
     granted, cookie = answer.json()["access_token"], answer.cookies["visit"]
     print()  # ask
 """
-BODY = """
-    from fastapi import FastAPI
+FROM_FASTAPI = """
+    from fastapi import Depends, FastAPI, Request
     from fastapi.testclient import TestClient
     from pydantic import BaseModel
+    from work import work
     class Line(BaseModel):
         count: int
-        rate: float = 0.5
+        tax: float = 0.5
     app = FastAPI()
-    @app.post("/lines/{number}")
-    def add(number: int, line: Line):
-        count, rate = line.count, line.rate
+    def user_of(name: str = "ann"):
+        return work(name)
+    @app.post("/lines")
+    async def add(page: int, line: Line, request: Request, user=Depends(user_of)):
+        count, tax, rate = line.count, line.tax, (await request.json())["rate"]
         return count * rate  # ask
-    TestClient(app).post("/lines/7", json={"count": 3, "rtae": 0.1})
+    TestClient(app).post("/lines?page=7", json={"count": 3, "rate": 2})
+"""
+FROM_FLASK = """
+    import flask
+    from flask import request
+    app = flask.Flask("shop")
+    def rate_of():
+        return flask.request.json["rate"]
+    @app.route("/lines", methods=["POST"])
+    def add():
+        page, count, rate = int(request.args["page"]), request.get_json()["count"], rate_of()
+        return str(count * rate)  # ask
+    app.test_client().post("/lines?page=7", json={"count": 3, "rate": 2})
+"""
+FROM_DJANGO = """
+    import django, json
+    from django.conf import settings
+    from django.test import Client
+    from django.urls import path
+    settings.configure(ROOT_URLCONF="__main__", ALLOWED_HOSTS=["*"], SECRET_KEY="x")
+    django.setup()
+    def add(request):
+        page, count = int(request.GET["page"]), request.GET.get("page")
+        rate = json.loads(request.body)["rate"]
+        return django.http.HttpResponse(count * rate)  # ask
+    urlpatterns = [path("lines", add)]
+    Client().post("/lines?page=7", {"rate": 2}, content_type="application/json")
 """
 URL, ANSWER = "http://127.0.0.1", '200 {"rate": 7, "got": 0}'
 REDIRECTED = [f"GET {URL}/old → 302", f"GET {URL}/rate → {ANSWER}"]
@@ -362,8 +397,39 @@ async def test_each_request_holds_its_own_calls_and_effects(service, probes, nam
     await check_harmless(service)
 
 
-async def test_why_ends_at_the_request(service, probes):
-    await record(service, BODY)
-    for path in ("number", "count"):
-        assert await outside_of(service, path) == ["request POST /lines/7 · has not ended"]
-    assert "rate takes its default = 0.5" in await service.agent("why", path="rate")
+async def check_from_request(service, source):
+    await record(service, source)
+    for path in ("page", "count", "rate"):
+        [row] = await outside_of(service, path)
+        assert row.startswith("request POST /lines?page=7 · has not ended")
+        assert "not recorded" not in await service.agent("why", path=path)
+
+
+async def test_why_ends_at_fastapis_request(service, probes):
+    service.project.write("work.py", WORK)
+    await check_from_request(service, FROM_FASTAPI)
+    assert "tax takes its default = 0.5" in await service.agent("why", path="tax")
+    assert (await outside_of(service, "user"))[0].startswith("sql select ? with ['ann']")
+
+
+async def test_why_ends_at_flasks_request(service):
+    await check_from_request(service, FROM_FLASK)
+
+
+async def test_why_ends_at_djangos_request(service):
+    await check_from_request(service, FROM_DJANGO)
+
+
+async def test_a_warning_from_inside_a_watched_call_names_the_same_line(service):
+    source = """
+        import requests, warnings
+        from peer import BASE
+        def warn(response, **_):
+            for level in range(1, 6):
+                warnings.warn(f"level {level}", stacklevel=level)
+        requests.Session().get(BASE, hooks={"response": warn})
+        print()  # ask
+    """
+    service.project.write("peer.py", PEER)
+    await record(service, source)
+    assert (await service.prints_as_alone()).count("UserWarning: level") == 5

@@ -78,8 +78,7 @@ def _from_base64(text: str) -> str:
         return data.decode("latin-1")
 
 
-def _unquoted(text: str) -> str:
-    """The program's own variable holds a credential as it was before it went into a URL."""
+def unquoted(text: str) -> str:
     first, *rest = text.encode("utf-8", "replace").split(b"%")
     try:
         data = first + b"".join(bytes([int(piece[:2], 16)]) + piece[2:] for piece in rest)
@@ -98,7 +97,8 @@ def _declare_password(password: str) -> None:
 
 
 def _declare_quoted(text: str) -> None:
-    for spelling in (text, _unquoted(text), _unquoted(text.replace("+", " "))):
+    """The program's own variable holds a credential as it was before it went into a URL."""
+    for spelling in (text, unquoted(text), unquoted(text.replace("+", " "))):
         declare(spelling)
 
 

@@ -74,9 +74,13 @@ def recorded_caller() -> tuple[int, FrameType | None]:
     return probes.recorded_caller() or (0, None)
 
 
-def begin(kind: str, what: str) -> Effect:
+def causing_call() -> int:
     caller, (waiting, is_nearest) = recorded_caller()[0], _waiting.get()
-    return Effect(kind, what, waiting if waiting and (is_nearest or not caller) else caller)
+    return waiting if waiting and (is_nearest or not caller) else caller
+
+
+def begin(kind: str, what: str) -> Effect:
+    return Effect(kind, what, causing_call())
 
 
 def on_behalf_of_caller(is_nearest: bool) -> Callable[[], None]:

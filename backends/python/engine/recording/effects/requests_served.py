@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from .credentials import decoded, note_headers, without_credentials
+from .credentials import decoded, note_headers, unquoted, without_credentials
 from .effects import Effect, current_request, recorded_caller, serving
 
 if TYPE_CHECKING:
@@ -29,6 +29,13 @@ def of_scope(scope: Mapping[str, Any]) -> str:
     headers = scope.get("headers")
     note_headers(headers if type(headers) is list else ())
     return _line(scope["method"], scope["path"], decoded(scope.get("query_string")))
+
+
+def of_message(method: str, target: str, headers: Iterable[tuple[Any, Any]]) -> str:
+    """Returns the method and the path of a request as it was sent."""
+    note_headers(headers)
+    path, _, query = target.partition("?")
+    return _line(method, unquoted(path), query)
 
 
 def _line(method: str, path: str, query: str) -> str:

@@ -37,6 +37,7 @@ _ADAPTERS: dict[str, Callable[[Any], None]] = {
     "httpx._client": httpx.adapt,
     "httpx2._client": httpx.adapt,
     "wsgiref.handlers": wsgi.adapt_wsgiref,
+    "werkzeug.serving": wsgi.adapt_werkzeug,
     "flask.app": wsgi.adapt_flask,
     "django.core.handlers.base": wsgi.adapt_django,
     "uvicorn.protocols.http.h11_impl": asgi.adapt_uvicorn,

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from ...taps import partial
 from ..credentials import note_connection
-from ..effects import watch, watch_credentials, watch_decorated
+from ..effects import Effect, causing_call, watch, watch_credentials, watch_decorated
 from ..queries import STREAMED, begin_query, rows
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ def adapt(module: Any) -> None:
 
 def _preparing(_: Any, query: Any, **named: Any) -> Observing:
     """SQLAlchemy prepares each query, so one that the server refuses is never run."""
-    yield partial(begin_query, query, None)
+    yield partial(Effect, "sql", str.__str__(query), causing_call())
 
 
 def _on_connection(method: str, _: Any, /, *given: Any, **named: Any) -> Observing:

@@ -1,11 +1,11 @@
-"""WSGI requests, at the standard library's server, in Flask and in Django."""
+"""WSGI requests, at the servers of the standard library and of Werkzeug, in Flask and in Django."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
 from ..effects import watch
-from ..requests_served import note_status, of_environ, of_scope, served
+from ..requests_served import note_status, of_environ, of_message, of_scope, served
 
 if TYPE_CHECKING:
     from ..effects import Observing
@@ -23,6 +23,22 @@ def _running(handler: Any, application: Any) -> Observing:
 
 def _responding(_: Any, status: Any, *given: Any, **named: Any) -> Observing:
     note_status(status)
+    yield None
+
+
+def adapt_werkzeug(module: Any) -> None:
+    """A streamed response is made after Flask has returned, while its server still serves."""
+    watch(module.WSGIRequestHandler, "run_wsgi", "request", _in_werkzeug)
+    watch(module.WSGIRequestHandler, "log_request", "request", _logging)
+
+
+def _in_werkzeug(handler: Any) -> Observing:
+    what = of_message(handler.command, handler.path, handler.headers.raw_items())
+    return served(what, is_server=True)
+
+
+def _logging(_: Any, code: Any = "-", size: Any = "-") -> Observing:
+    note_status(code)
     yield None
 
 
