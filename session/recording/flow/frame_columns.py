@@ -10,9 +10,11 @@ from dbgtui.session.recording.flow.steps import Step, made_from
 from dbgtui.session.recording.run.events import Event
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.values import Kind, Value
+from dbgtui.session.recording.state.copies import copy_of
 from dbgtui.session.recording.state.heap import Arguments, contents_of, item_of, stored_by
 from dbgtui.session.recording.state.sources import InFrame, Source
-from dbgtui.session.recording.state.tables import TableChange, changes_of, summary_at, table_of
+from dbgtui.session.recording.state.table_changes import TableChange, changes_of
+from dbgtui.session.recording.state.tables import summary_at, table_of
 from dbgtui.session.recording.state.uses import Use
 
 _MOST_CHANGES = 2_000
@@ -37,9 +39,10 @@ def column_of(frame: Source, process: Process, name: object, before: int) -> Sou
 
 
 def _bears_on(change: TableChange, name: str) -> bool:
-    has_changed = change.old.column(name) != change.new.column(name)
+    old, new = change.old.column(name), change.new.column(name)
+    has_changed = old is None or new is None or old.differs_from(new)
     named = [it for store in change.stores for it in _names_stored(store)]
-    is_others = any(map(change.new.column, named)) and change.old.column(name) is not None
+    is_others = any(map(change.new.column, named)) and old is not None
     return name in named or (has_changed and not is_others and not change.old.is_brief)
 
 
@@ -114,6 +117,18 @@ def _given_as(name: str, arguments: Arguments, made: Use) -> Source | None:
     return arguments.named.get(name)
 
 
+def column_chosen_by(item: Use, made_by: Making) -> Step | None:
+    """For `df.groupby("region")["usd"]` and its like, returns the way to the frame's column."""
+    owner, key = item.operand("owner"), item.operand("key")
+    birth = owner and copy_of(item.process, owner.value, item.end)
+    if not (owner and birth and birth.kind.full_name.startswith("pandas.") and key and key.value):
+        return None
+    frames = _frames_given(made_by(Source.of(owner)), made_by) if key.value.is_plain else ()
+    found = (column_of(frame, item.process, key.value.data, at) for frame, at in frames)
+    column = next(filter(None, found), None)
+    return column and Step(operands=[column])
+
+
 def frame_behind(frame: Source, made_by: Making) -> tuple[Source, int] | None:
     """Returns the first frame that another was made from, and the place at which it was read."""
     return next(_frames_given(made_by(frame), made_by), None)
@@ -123,14 +138,14 @@ def _frames_given(
     made: Use | None, made_by: Making, depth: int = 0
 ) -> Iterator[tuple[Source, int]]:
     """Yields the frames that went into a call, each with the place at which it was read. The search
-    goes on through what is no frame, as a grouping, a lazy frame or a list of frames is not."""
+    goes on through what is no frame, such as a grouping, a series or a list of frames."""
     if made is None or depth > _DEEPEST_EXPRESSION:
         return
     for operand in made_from(made).operands:
         table = table_of(made.process, operand.value, made.end)
         if table and summary_at(table, made.end).sort == "frame":
             yield operand, made.end
-        elif table is None and operand.value and operand.value.number:
+        elif operand.value and operand.value.number:
             yield from _frames_given(made_by(operand), made_by, depth + 1)
 
 
