@@ -8,7 +8,7 @@ from dbgtui.session.past.rows import Row, Rows, Style
 from dbgtui.session.recording.run.effects import Effect
 
 _LONGEST_WHAT, _LONGEST_DETAIL = 150, 70
-_LONG_COLUMN_LIST = re.compile(r"(?i)\b(SELECT|RETURNING) [^()]{50,}?(?= FROM |$)")
+_LONG_COLUMN_LIST = re.compile(r"(?i)\b(SELECT|RETURNING) (?:(?! FROM )[^()]){50,}(?= FROM |$)")
 
 
 def effect_row(

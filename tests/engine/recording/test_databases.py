@@ -339,6 +339,7 @@ STAND_INS = """
     print()  # ask
 """
 SELECTED = "select n from t where n >= %(n)s"
+NO_COLUMN = 'column "missing" does not exist'
 FROM_LEAST = ["made from least = 2"]
 LAZY = re.compile(r'sql ×80 SELECT .* FROM "?(shop_)?customer.* → 1 row at app\.py:(\d+) …')
 
@@ -377,9 +378,7 @@ async def test_psycopg(service, probes, postgresql):
         "composed": ['update "t" set n = Loud(2) where n = %s [3] → 1 row'],
         "far": ["select n + 10 from t → streamed"],
         "stream": ["select n + 20 from t → streamed"],
-        "fails": [
-            'select missing from t → raised UndefinedColumn: column "missing" does not exist'
-        ],
+        "fails": [f"select missing from t → raised UndefinedColumn({NO_COLUMN!r})"],
         "async": ["select generate_series(1, %s::int) [4] → 4 rows"],
     }
     check_server_got(postgresql, service, "create", "many", "select", "far", "stream", "async")
@@ -413,9 +412,7 @@ async def test_psycopg2(service, probes, postgresql):
         "select": [f"{SELECTED} {{'n': 2}} → 4 rows"],
         "composed": ['update "t" set n = 2 where n = %s [3] → 1 row'],
         "far": ["select n + 10 from t → streamed"],
-        "fails": [
-            'select missing from t → raised UndefinedColumn: column "missing" does not exist'
-        ],
+        "fails": [f"select missing from t → raised UndefinedColumn({NO_COLUMN!r})"],
     }
     check_server_got(postgresql, service, "create", "many", "values", "select", "composed", "far")
     assert (await outside_of(service, "first"))[1:2] == FROM_LEAST
@@ -442,9 +439,7 @@ async def test_asyncpg(service, probes, postgresql):
         "none": ["select n from t where n = $1 (9,) → 0 rows"],
         "transaction": ["BEGIN; →"],
         "far": ["select n + 10 from t → streamed", "COMMIT; →"],
-        "fails": [
-            'select missing from t → raised UndefinedColumnError: column "missing" does not exist'
-        ],
+        "fails": [f"select missing from t → raised UndefinedColumnError({NO_COLUMN!r})"],
     }
     check_server_got(postgresql, service, "create", "many", "select", "prepared", "far", "pool")
     assert (await outside_of(service, "first"))[1:2] == FROM_LEAST
@@ -461,7 +456,7 @@ async def test_asyncpg(service, probes, postgresql):
 async def test_pymysql(service, probes, mysql):
     await record(service, PYMYSQL)
     found = by_mark(service, "sql")
-    assert found.pop("fails")[0].endswith("Error: Unknown column 'missing' in 'field list'")
+    assert found.pop("fails")[0].endswith("""Error("Unknown column 'missing' in 'field list'")""")
     assert found == {
         "create": ["create temporary table t (n int) → 0 rows"],
         "many": ["insert into t values (1),(2),(3) → 3 rows"],

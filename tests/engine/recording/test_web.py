@@ -324,8 +324,8 @@ URL, ANSWER = "http://127.0.0.1", '200 {"rate": 7, "got": 0}'
 REDIRECTED = [f"GET {URL}/old → 302", f"GET {URL}/rate → {ANSWER}"]
 FOLLOWED = [f'GET {URL}/old → 200 from {URL}/rate {{"rate": 7, "got": 0}}']
 CLIENTS = {
-    "urllib": (URLLIB, REDIRECTED, "URLError: Connection refused"),
-    "requests": (REQUESTS, REDIRECTED, "ConnectionError: HTTPConnectionPool"),
+    "urllib": (URLLIB, REDIRECTED, "URLError('Connection refused')"),
+    "requests": (REQUESTS, REDIRECTED, "ConnectionError("),
     "httpx": (HTTPX, FOLLOWED, "ConnectError"),
     "async_httpx": (ASYNC_HTTPX, FOLLOWED, "ConnectError"),
 }

@@ -66,7 +66,7 @@ class Effect:
             given = _arguments_of(given[0])
         texts = [each for each in given if type(each) is str]
         message = texts[0].partition("\n")[0] if texts else ""
-        raised = f"raised {_name_of(type(error))}" + (f": {message}" if message else "")
+        raised = f"raised {_name_of(type(error))}" + (f"({message!r})" if message else "")
         self.end(f"{self.status}, {raised}" if self.status else raised)
 
 
