@@ -8,7 +8,7 @@ from dbgtui.session.past.rows import Row, Rows, Style
 from dbgtui.session.recording.run.effects import Effect
 
 _LONGEST_WHAT, _LONGEST_DETAIL = 150, 70
-_LONG_COLUMN_LIST = re.compile(r"(?i)\b(SELECT|RETURNING) [^()]{50,}?(?= FROM |$)")
+_LONG_COLUMN_LIST = re.compile(r"(?i)\b(SELECT|RETURNING) (?:(?! FROM )[^()]){50,}(?= FROM |$)")
 
 
 def effect_row(
@@ -41,7 +41,7 @@ def told(effect: Effect) -> str:
         what = _LONG_COLUMN_LIST.sub(r"\1 …", what)
     given = texts.get("parameters") or texts.get("sent")
     parts = [clip(what, _LONGEST_WHAT), given and f"with {_brief(given)}"]
-    result = [outcome_of(effect), _brief(texts.get("received", ""))]
+    result = [clip(outcome_of(effect), _LONGEST_WHAT), _brief(texts.get("received", ""))]
     return " ".join(filter(None, [*parts, "→" if any(result) else "", *result]))
 
 

@@ -8,18 +8,27 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from dbgtui.session.recording.flow.frame_columns import behind_column, column_chosen_by
+from dbgtui.session.recording.flow.from_requests import (
+    behind_proxy,
+    given_for_request,
+    is_read_from_request,
+)
 from dbgtui.session.recording.flow.invocations import passed_for
 from dbgtui.session.recording.flow.making import (
     deep_copying,
     default_of,
+    is_validated,
     made_with,
     result_of_coroutine,
     took_default,
 )
 from dbgtui.session.recording.flow.outside import (
     brought_by_effects,
+    fetching_of,
     last_query_of_cursor,
+    loaded_earlier,
     note_on_origin,
+    query_that_filled,
 )
 from dbgtui.session.recording.flow.reads import behind_import, behind_member, behind_read
 from dbgtui.session.recording.flow.results import (
@@ -29,7 +38,6 @@ from dbgtui.session.recording.flow.results import (
     returned_by_method,
 )
 from dbgtui.session.recording.flow.steps import Step, made_from
-from dbgtui.session.recording.run.effects import request_begun_by
 from dbgtui.session.recording.run.events import Event, next_event
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.sites import READS
@@ -72,7 +80,7 @@ def step_from(source: Source, process: Process) -> Step:
         found = _behind_birth(origin, source.value)
     else:
         found = _behind_use(origin, source.value)
-        found = _from_outside(origin, found) or found
+        found = _from_outside(origin, found) or _from_request(origin, found) or found
     if isinstance(found, Step):
         return found
     if contradicts(found.value, source.value):
@@ -107,6 +115,9 @@ def _behind_column(origin: InFrame, process: Process) -> Step:
 def _from_outside(use: Use, found: Source | Step) -> Step | None:
     """A recorded callee's result has its own trail, whatever else the call has done."""
     kind = use.site.kind
+    if filling := query_that_filled(use):
+        own = Step(found) if isinstance(found, Source) else found
+        return replace(own, effects=filling)
     if kind in READS:
         return last_query_of_cursor(use)
     is_explained = isinstance(found, Source) and not found.is_unknown and kind != "attribute"
@@ -114,7 +125,18 @@ def _from_outside(use: Use, found: Source | Step) -> Step | None:
         return None
     if kind in ("call", "item") and (note := note_on_origin(use)):
         return made_from(use, note)
-    return brought_by_effects(use) or (last_query_of_cursor(use) if kind == "attribute" else None)
+    if (brought := brought_by_effects(use)) or kind != "attribute":
+        return brought
+    loaded = loaded_earlier(use, found if isinstance(found, Source) else None)
+    return Step(loaded) if loaded else last_query_of_cursor(use)
+
+
+def _from_request(use: Use, found: Source | Step) -> Step | None:
+    if isinstance(found, Step):
+        has_gap = bool(found.note)
+    else:
+        has_gap = found.is_unknown or contradicts(found.value, use.value)
+    return made_from(use) if has_gap and is_read_from_request(use) else behind_proxy(use)
 
 
 def _unrecorded_modules(process: Process) -> str:
@@ -128,8 +150,7 @@ def _behind_write(event: Event) -> Source | Step:
         return Step(note="it was set from the debugger")
     if site.kind == "parameter":
         passed = passed_for(event)
-        request = request_begun_by(event.call) if passed.is_unknown else None
-        return Step(effects=[request]) if request else passed
+        return (given_for_request(event) if passed.is_unknown else None) or passed
     return stored_by(Use(site, event.call, event.place + 1))
 
 
@@ -154,8 +175,8 @@ def _behind_birth(initial: Initial, value: Value | None) -> Source | Step:
         origin = default if default and is_fitting else Derived([])
         event = event or next_event(birth.process, birth.end)
         return Source(value, origin, event, is_inferred, f"{initial.slot} takes its default")
-    if found and contradicts(found.value, value) and initial.part == "field" and birth.kind.fields:
-        return Source(value, Derived([found]), event, is_inferred)  # A validator has converted it.
+    if found and contradicts(found.value, value) and is_validated(initial, maker):
+        return Source(value, Derived([found], is_converted=True), event, is_inferred)
     if found and contradicts(found.value, value) and (before := deep_copying(maker)):
         return Source(value, Copied(found, before), event, is_inferred)
     if found is None or contradicts(found.value, value):
@@ -167,6 +188,8 @@ def _behind_birth(initial: Initial, value: Value | None) -> Source | Step:
 
 
 def _has_made_it(end: Source) -> bool:
+    if isinstance(end.origin, Derived):
+        return end.origin.is_converted
     return isinstance(end.origin, Bundle) or (
         isinstance(end.origin, Use) and end.origin.site.kind not in READS
     )
@@ -174,7 +197,7 @@ def _has_made_it(end: Source) -> bool:
 
 def source_at_birth(birth: Copy) -> Source | None:
     """Returns the object's own source where it was first seen, which may be inside another."""
-    first = first_mention(birth)
+    first = fetching_of(birth) or first_mention(birth)
     if isinstance(first, Event):
         is_write = first.site.expression.kind in ("write", "parameter")
         return Source.written(first) if is_write else Source(birth.value, Use.of(first))
