@@ -64,7 +64,8 @@ def _tell_state(failed: Failed, order: Order, together: Outcome, rows: Rows) -> 
         found, own = leftovers_of(again) if again else [], rows.about(together.recording)
     found.sort(key=lambda each: not _is_otherwise_alone(each, order))
     for leftover in found[:_MOST_LEFTOVERS]:
-        if leftover is found[0] or _is_otherwise_alone(leftover, order):
+        is_other = leftover.write != found[0].write and _is_otherwise_alone(leftover, order)
+        if leftover is found[0] or is_other:
             _tell_leftover(leftover, own)
     if not found:
         own.note("the line that reads what it leaves is not recorded; it changes these:", 1)

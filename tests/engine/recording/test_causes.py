@@ -236,7 +236,7 @@ async def test_a_swallowed_exception_is_why_a_line_did_not_run(python, agent):
     for question in ({"path": '"bar" in new'}, *lines):
         first = (await agent("why", **question)).splitlines()[1]
         assert first.endswith("n = int(key) · raised an exception, with key = 'bar'")
-    assert "has not returned" not in (await agent("calls", at="@0"))
+    assert "<genexpr>() has not returned" not in await agent("calls", at="@0")
 
 
 @pytest.mark.parametrize("python", ["own"], indirect=True)

@@ -6,14 +6,14 @@ import re
 import subprocess
 
 import pytest
-from debuggers import python_with_applications
+from debuggers import python_with
 
 pytestmark = pytest.mark.parametrize("python", ["own"], indirect=True)
 
 
-@pytest.fixture
-def python(python):
-    python.executable = python_with_applications()
+@pytest.fixture(params=["applications", "old-libraries", "new-frames"])
+def python(request, python):
+    python.executable = python_with(request.param)
     return python
 
 

@@ -15,7 +15,7 @@ from ..layout import HOLDER, ITEMS_MAY_OUTLIVE, MAY_BE_NEW, MAY_OUTLIVE
 from .callees import INDEXERS, MAKE_TUPLES
 from .expressions import Expressions, Opened, key_of, set_key
 from .nodes import DELETE, LOAD, NOWHERE, STORE, constant, load, new, or_nowhere
-from .scopes import CLASS
+from .scopes import CLASS, MODULE
 from .sites import OPERATOR, Logged
 
 IN_PLACE = {
@@ -131,22 +131,29 @@ class Targets(Expressions):
         saving, names = self._saved_parts(node)
         before = self.open(_read_of(target))
         before.names = []
-        arguments = [self.close(before)]
+        read = self.close(before)
         value, operand = self.visit(node.value)
-        function = constant(complex(OPERATOR, list(IN_PLACE).index(kind_of(node.op))), target)
-        call = new("Call", node, function, [*arguments, value], [])
         flags = MAY_BE_NEW | ITEMS_MAY_OUTLIVE | layout.HAS_CHANGED
-        updated = Opened(call, self._updated(node, before.site, operand), flags)
+        if self.scope.style in (MODULE, CLASS):
+            function = constant(complex(OPERATOR, list(IN_PLACE).index(kind_of(node.op))), target)
+            result = new("Call", node, function, [read, value], [])
+        else:  # At a call, Python could switch threads between the read and the write.
+            names.append(name := self._hidden_name(len(names)))
+            saving.append(new("Assign", target, [new("Name", target, name, STORE)], read, None))
+            saving.append(new("AugAssign", node, new("Name", target, name, STORE), node.op, value))
+            result, flags = load(name, node), flags | HOLDER
+        updated = Opened(result, self._updated(node, before.site, operand), flags)
         if kind_of(target) == "Name":
             site = self.variable("write", target, target.id, [("", updated.site)])
-            return [new("Assign", node, [target], self.close_as(updated, site), None)]
-        assigning = new("Assign", node, [target], self.close(updated), None)
-        body = [
-            *saving,
-            assigning,
-            *self.logging(self.bindings(target, updated.site, like, 0), like),
-        ]
+            body = [*saving, new("Assign", node, [target], self.close_as(updated, site), None)]
+        else:
+            body = [*saving, new("Assign", node, [target], self.close(updated), None)]
+            body += self.logging(self.bindings(target, updated.site, like, 0), like)
         return [new("Try", node, body, [], [], _forgetting(names, like))] if names else body
+
+    def _hidden_name(self, number: int) -> str:
+        self.scope.bound.add(name := f"__dbgtui {number}__")
+        return name
 
     def _updated(self, node: Any, before: int, operand: int) -> int:
         return self.sites.add("update", node, kind_of(node.op), [("", before), ("", operand)])
@@ -163,8 +170,7 @@ class Targets(Expressions):
                 return _with_parts(part, saved)
             if kind == "Constant" or self.is_local(part) or (kind == "Name" and not may_rebind):
                 return part
-            names.append(name := f"__dbgtui {len(names)}__")
-            self.scope.bound.add(name)
+            names.append(name := self._hidden_name(len(names)))
             statement = new("Assign", part, [new("Name", part, name, STORE)], part, None)
             self.assignment(statement, statement.targets)
             statements.append(statement)

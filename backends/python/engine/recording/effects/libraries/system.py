@@ -15,7 +15,7 @@ from ..effects import Effect, begin, current_request, recorded_caller, watch
 if TYPE_CHECKING:
     from ..effects import Observing
 
-_MACHINERY = ("importlib._bootstrap", "_frozen_importlib", "linecache")
+_MACHINERY = ("importlib._bootstrap", "_frozen_importlib", "linecache", "importlib.metadata")
 _MOST_CHILDREN = 1_000
 _children: dict[int, Effect] = {}
 """By its pid, each process whose end has not been seen."""
