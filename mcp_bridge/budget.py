@@ -7,6 +7,15 @@ from dbgtui.mcp_bridge.tool import Toolset
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.text import plural
 
+LEAST_FOR_NEWS = 400
+"""Less room would not hold an action and a stop's first line, so the news waits for more."""
+
+
+def room_for_news(toolset: Toolset, text: str, budget: int, failed: bool) -> int:
+    """The news gets what the answer leaves. An answer that must be cut anyway leaves an eighth."""
+    spare = budget - len(toolset.compose(text, [], failed=failed))
+    return spare if spare >= 0 else max(budget // 8, LEAST_FOR_NEWS)
+
 
 def fit(
     toolset: Toolset,
@@ -16,20 +25,32 @@ def fit(
     budget: int,
     failed: bool,
 ) -> str:
-    whole = toolset.compose(text, news, failed=failed)
-    room, rest = budget, ""
+    told, untold = _fit_news(toolset, news, room_for_news(toolset, text, budget, failed))
+    whole = toolset.compose(text, told, failed=failed)
+    room, rest = budget - sum(map(len, told)), ""
     while len(whole) > budget:
-        # The news gets what the text leaves, and at least half. Escaping may make both longer.
-        told, untold = _split("\n".join(news), max(room // 2, room - len(text)))
-        shown, rest = _split(text, room - len(told))
-        if rest or untold:
-            count = plural(f"{rest}\n{untold}".strip("\n").count("\n") + 1, "more line")
-            shown = toolset.cut_short(shown, f"… {count}: {toolset.how_to_go_on}", failed=failed)
-        whole = toolset.compose(shown, [told] if told else [], failed=failed)
-        rest = "\n".join(filter(None, (rest, untold)))
+        # Escaping may make the text longer, so its room shrinks until the reply fits.
+        shown, rest = _split(text, room)
+        if rest:
+            shown = toolset.cut_short(shown, _notice(toolset, rest), failed=failed)
+        whole = toolset.compose(shown, told, failed=failed)
         room -= max(len(whole) - budget, 0) // 4 + 20
-    agent_state.unsent = rest
+    agent_state.unsent = "\n".join(filter(None, (rest, untold)))
     return whole
+
+
+def _fit_news(toolset: Toolset, news: Sequence[str], room: int) -> tuple[Sequence[str], str]:
+    told, untold, length = news, "", room
+    while length > 0 and (excess := len(toolset.compose("", told, failed=False)) - room) > 0:
+        start, untold = _split("\n".join(news), length)
+        told = [start, _notice(toolset, untold)] if untold else news
+        length -= min(excess // 4, length // 8) + 20
+    return told, untold
+
+
+def _notice(toolset: Toolset, rest: str) -> str:
+    count = plural(rest.strip("\n").count("\n") + 1, "more line")
+    return f"… {count}: {toolset.how_to_go_on}"
 
 
 def _split(text: str, room: int) -> tuple[str, str]:

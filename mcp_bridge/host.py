@@ -54,11 +54,23 @@ class ToolHost:
             text, failed = await self._run(request, call, progress), False
         except Exception as error:
             text, failed = explain(error), True
-        others = [*messages(self.session, state), *await news(self.session, state)]
+        text, limit = self._presentable(text), request.preferences.reply_budget
+        others = await self._catch_up(
+            state, budget.room_for_news(toolset, text, limit, failed), limit
+        )
         state.is_waiting = self.session.control.state.is_moving or state.launch is not None
-        text, others = self._presentable(text), list(map(self._presentable, others))
-        limit = request.preferences.reply_budget
         return Reply(budget.fit(toolset, state, text, others, limit, failed), failed)
+
+    async def _catch_up(self, state: AgentState, room: int, limit: int) -> list[str]:
+        """What has no room beside the answer is not gathered, so a later reply still tells it."""
+        if room < budget.LEAST_FOR_NEWS:
+            return []
+        # A message may be longer than a small budget, so beside a short answer any is delivered.
+        lines = messages(self.session, state, None if room > limit // 2 else room)
+        room -= sum(map(len, lines))
+        if room >= budget.LEAST_FOR_NEWS:
+            lines += await news(self.session, state, room)
+        return list(map(self._presentable, lines))
 
     def _presentable(self, text: str) -> str:
         return visible_text(masked(text) if self.session.pairing.masks_secrets else text)

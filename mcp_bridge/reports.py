@@ -26,13 +26,25 @@ _STACK_TOP = 4
 _LOCALS = 40
 _OUTPUT_HEAD, _OUTPUT_TAIL = 8, 20
 _MEANWHILE = 8
+_LONGEST_ACTION = 400
+_AROUND_A_MESSAGE = 100
 _OUTDATED = "(this file has changed since launch, so its lines may be off; {})"
 
 
-async def report(session: Session, agent_state: AgentState, *, whole: bool = False) -> str:
-    """The state of the program now. Within one frame, only what changed unless `whole`."""
+async def report(session: Session, agent_state: AgentState) -> str:
+    """The state of the program now, and what it has printed."""
+    return "\n".join([*await state_lines(session, agent_state), *new_output(session, agent_state)])
+
+
+async def state_lines(
+    session: Session, agent_state: AgentState, *, whole: bool = False
+) -> list[str]:
+    """The state of the program now. Within one frame, only what changed unless `whole`.
+
+    A tool with more to say puts that before the new output, since the budget cuts from the end.
+    """
     if agent_state.launch and session.control.is_building:
-        return "\n".join([STILL_BUILDING, *new_output(session, agent_state)])
+        return [STILL_BUILDING]
     while stop := session.control.stop:
         try:
             lines = await _stop_report(session, agent_state, stop, whole)
@@ -41,7 +53,7 @@ async def report(session: Session, agent_state: AgentState, *, whole: bool = Fal
             await session.control.wait(1)  # Someone moved it on; tell where it gets to.
     else:
         lines = [_state_line(session, agent_state)]
-    return "\n".join([*lines, *_programs(session), *new_output(session, agent_state)])
+    return [*lines, *_programs(session)]
 
 
 def _programs(session: Session) -> list[str]:
@@ -270,11 +282,14 @@ def situation(session: Session) -> object:
     return run and (session.control.stop or run.ending)
 
 
-def messages(session: Session, agent_state: AgentState) -> list[str]:
-    """The person's next message. One to a reply, so that the budget never cuts it off."""
-    message = session.pairing.deliver_next(agent_state.agent)
+def messages(session: Session, agent_state: AgentState, room: int | None) -> list[str]:
+    """The person's next message. One that the budget would cut waits for a reply with room."""
+    message = session.pairing.next_for(agent_state.agent)
     if message is None:
         return []
+    if room is not None and len(message.text + message.context) + _AROUND_A_MESSAGE > room:
+        return ["(the person has a long message for you, which comes with the next short reply)"]
+    session.pairing.deliver_next(agent_state.agent)
     lines = [f"the person says: {message.text}"]
     if message.context:
         lines.append(f"  (looking at {message.context})")
@@ -283,7 +298,7 @@ def messages(session: Session, agent_state: AgentState) -> list[str]:
     return lines
 
 
-async def news(session: Session, agent_state: AgentState) -> list[str]:
+async def news(session: Session, agent_state: AgentState, room: int) -> list[str]:
     """What others did since this agent's last reply, and the stop that it has not been told of."""
     entries = session.gate.since(agent_state.activity)
     agent_state.activity = entries[-1].number if entries else agent_state.activity
@@ -294,12 +309,16 @@ async def news(session: Session, agent_state: AgentState) -> list[str]:
         for each in entries
         if each.actor != agent_state.agent and each.effect is not Effect.READS
     ]
-    lines = [
-        _retell(list(run))
+    actions = [
+        _retell(list(run), min(_LONGEST_ACTION, room // 3))
         for _, run in itertools.groupby(theirs, key=lambda each: (each.actor, each.text))
     ]
-    if len(lines) > _MEANWHILE:
-        lines[:-_MEANWHILE] = [f"… {plural(len(lines) - _MEANWHILE, 'earlier action')}"]
+    # The actions take at most half of the room, so that the stop's first line is never cut off.
+    lines = actions[-_MEANWHILE:]
+    while sum(map(len, lines)) > room // 2:
+        del lines[0]
+    if len(actions) > len(lines):
+        lines.insert(0, f"… {plural(len(actions) - len(lines), 'earlier action')}")
     if (launch := agent_state.launch) and launch.done():
         agent_state.launch = None
         if not launch.cancelled() and (failure := launch.exception()):
@@ -313,9 +332,9 @@ async def news(session: Session, agent_state: AgentState) -> list[str]:
     return lines
 
 
-def _retell(repeats: list[Activity]) -> str:
+def _retell(repeats: list[Activity], width: int) -> str:
     last = repeats[-1]
     text = last.text if last.actor == DEBUGGER else f"{last.actor.name} {last.text}"
     times = f" {len(repeats)} times" if len(repeats) > 1 else ""
     outcome = f" → {last.outcome}" if last.outcome else ""
-    return visible(clip(f"{text}{times}{outcome}", 400))
+    return visible(clip(f"{text}{times}{outcome}", width))

@@ -83,11 +83,14 @@ class Pairing:
             entry.outcome = "undelivered"
             self.messages.append(Message(text, self.attention(), entry, set(self._gate.agents)))
 
+    def next_for(self, agent: Actor) -> Message | None:
+        return next((each for each in self.messages if each.awaits(agent)), None)
+
     def has_message_for(self, agent: Actor) -> bool:
-        return any(message.awaits(agent) for message in self.messages)
+        return self.next_for(agent) is not None
 
     def deliver_next(self, agent: Actor) -> Message | None:
-        message = next((each for each in self.messages if each.awaits(agent)), None)
+        message = self.next_for(agent)
         if message:
             message.readers.append(agent)
             message.entry.outcome = f"read by {', '.join(each.name for each in message.readers)}"

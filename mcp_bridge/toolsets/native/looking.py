@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from dbgtui.mcp_bridge import answers, budget, formats
-from dbgtui.mcp_bridge.reports import new_output, report
+from dbgtui.mcp_bridge.reports import new_output, report, state_lines
 from dbgtui.mcp_bridge.tool import Arguments, Call
 from dbgtui.mcp_bridge.toolsets.native.programs import OfProgram
 from dbgtui.mcp_bridge.toolsets.native.tables import table_lines
@@ -32,7 +32,7 @@ async def status(call: Call, _: Arguments) -> str:
     """The stop, all locals, breakpoints, threads, and what the person is looking at."""
     session, run = call.session, call.session.control.run
     lines = [f"program: {run.launch.title}"] if run else []
-    lines.append(await report(session, call.agent_state, whole=True))
+    lines += await state_lines(session, call.agent_state, whole=True)
     breakpoints = [
         visible(session.breakpoints.describe(each).removeprefix("breakpoint "))
         + ("" if each.owner == call.agent else f", set by {each.owner.name}")
@@ -47,7 +47,7 @@ async def status(call: Call, _: Arguments) -> str:
         lines.append(f"the person is here{looking}")
     if (mode := session.gate.permissions.mode) is not ControlMode.DRIVE:
         lines.append(f"control: {mode}")
-    return "\n".join(lines)
+    return "\n".join([*lines, *new_output(session, call.agent_state)])
 
 
 class InFrame(Arguments):

@@ -8,7 +8,7 @@ from typing import Literal
 from pydantic import Field
 
 from dbgtui.mcp_bridge import formats
-from dbgtui.mcp_bridge.reports import report, situation
+from dbgtui.mcp_bridge.reports import new_output, report, situation, state_lines
 from dbgtui.mcp_bridge.tool import Call
 from dbgtui.mcp_bridge.toolsets.native.programs import OfProgram
 from dbgtui.mcp_bridge.toolsets.native.waiting import Timed, next_report
@@ -79,7 +79,7 @@ async def step(call: Call, arguments: Step) -> str:
         thread=thread,
         into_libraries=arguments.libraries,
     )
-    lines = [await report(session, call.agent_state)]
+    lines = await state_lines(session, call.agent_state)
     if before:
         after = await _registers(call)
         changed = [f"{name} = {text}" for name, text in after.items() if before.get(name) != text]
@@ -100,7 +100,7 @@ async def step(call: Call, arguments: Step) -> str:
         lines.append(f"({arguments.until}: {outcome} after {plural(steps.taken, 'step')})")
     elif steps.taken < count:
         lines.append(f"(in step {steps.taken} of {count})")
-    return "\n".join(lines)
+    return "\n".join([*lines, *new_output(session, call.agent_state)])
 
 
 def _abridged(places: list[str]) -> list[str]:
