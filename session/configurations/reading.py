@@ -24,10 +24,25 @@ def for_this_system(keys: dict[str, Any]) -> dict[str, Any]:
 
 
 def read_json(path: Path) -> dict[str, Any]:
-    text = read_text(path)
-    # Blanked, not removed, so that an error's line and column stay true.
-    for pattern in (_COMMENT, _TRAILING_COMMA):
-        text = pattern.sub(lambda match: match[1] or re.sub(r"[^\n]", " ", match[0]), text)
+    return parse_json(read_text(path), path)
+
+
+def without_comments(text: str) -> str:
+    return _blanked(_COMMENT, text)
+
+
+def plain_json(text: str) -> str:
+    """The text without its comments and trailing commas, which `json` would refuse."""
+    return _blanked(_TRAILING_COMMA, without_comments(text))
+
+
+def _blanked(pattern: re.Pattern[str], text: str) -> str:
+    """Matches become spaces, so that everything else keeps its line and column."""
+    return pattern.sub(lambda match: match[1] or re.sub(r"[^\n]", " ", match[0]), text)
+
+
+def parse_json(text: str, path: Path) -> dict[str, Any]:
+    text = plain_json(text)
     try:
         content = json.loads(text if text.strip() else "{}", strict=False)
     except json.JSONDecodeError as error:

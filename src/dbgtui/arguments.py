@@ -27,6 +27,7 @@ dbgtui [OPTIONS] PROGRAM [ARG…]     debug a program; all after PROGRAM is the 
        dbgtui --config FILE [--name NAME]  a launch.json, or dap-mcp's configuration
        dbgtui join [ID]                    open the TUI on a running headless session
        dbgtui call TOOL [KEY=VALUE…]       one tool call, to this workspace's session
+       dbgtui setup [CLIENT]               connect claude, codex, cursor, gemini or vscode
        dbgtui skill                        print a skill file that teaches an agent the tools
        dbgtui sessions                     what is running
        dbgtui adapters [install NAME]      list the debuggers, or fetch one

@@ -47,7 +47,7 @@ def plan_from(words: Sequence[str]) -> Plan:
         more_options, command = split_options(command[1:], parser)
         options += more_options
     if subcommand == "call" and {"-h", "--help"} & {*options}:
-        options, command = [], ["help"]
+        options, command = [], ["help", *command]
     flags = parser.parse_args(options)
     if subcommand == "record" and command[:1] == ["run"]:
         command, is_command = command[1:], True

@@ -1,4 +1,4 @@
-"""The commands that host no session: `adapters`, `sessions`, `join`, `call` and `skill`."""
+"""The commands that host no session, such as `adapters`, `join`, `call` and `setup`."""
 
 import asyncio
 import dataclasses
@@ -8,6 +8,8 @@ from pathlib import Path
 
 from dbgtui.asking import can_ask
 from dbgtui.backends.system import installing
+from dbgtui.connecting.command import setup
+from dbgtui.connecting.tool_help import tool_help
 from dbgtui.mcp_bridge import clients
 from dbgtui.mcp_bridge.discovery import describe_sessions, running_sessions
 from dbgtui.mcp_bridge.guest import join_as_terminal
@@ -81,8 +83,9 @@ def call(plan: Plan, words: Sequence[str]) -> int:
         raise DebugError(
             "Name a tool, as in dbgtui call launch program=app.py; dbgtui call --help lists them."
         )
-    if words[0] == "help":
-        return _list_tools()
+    if words[0] == "help" or {"-h", "--help"} & {*words}:
+        print(tool_help(next((it for it in words if it not in ("help", "-h", "--help")), None)))
+        return 0
     tool, *arguments = words
     record, is_new = clients.find_session(plan.workspace, plan.session), False
     if record is None:
@@ -102,16 +105,6 @@ def call(plan: Plan, words: Sequence[str]) -> int:
     return 0 if succeeded else 1
 
 
-def _list_tools() -> int:
-    from dbgtui.mcp_bridge.toolsets.native import NATIVE  # Slow to import.
-
-    print("dbgtui call TOOL [KEY=VALUE…]\n")
-    for name, tool in NATIVE.tools.items():
-        print(f"{name} {' '.join(f'{each}=' for each in tool.arguments.model_fields)}".rstrip())
-        print(f"    {tool.description}")
-    return 0
-
-
 def skill(plan: Plan, words: Sequence[str]) -> int:
     _take_at_most(0, words)
     print(Path(__file__).with_name("skill.md").read_text(encoding="utf-8"), end="")
@@ -124,5 +117,5 @@ def _take_at_most(count: int, words: Sequence[str]) -> None:
 
 
 SUBCOMMANDS: dict[str, Callable[[Plan, Sequence[str]], int]] = {
-    each.__name__: each for each in (adapters, sessions, join, call, skill)
+    each.__name__: each for each in (adapters, sessions, join, call, skill, setup)
 }
