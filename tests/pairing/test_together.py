@@ -155,7 +155,7 @@ def test_call_from_a_shell(project):
         assert "app.py:3" in (status := call("status")[1]) and "set by" not in status
     finally:
         assert call("terminate")[0] == 0
-    assert "why path= frame=" in call("--help")[1]
+    assert "why path= location= output=" in call("--help")[1]
 
 
 def test_two_launches_at_once_share_one_session(project):
