@@ -119,7 +119,9 @@ async def thread_lines(session: Session) -> list[str]:
 
 async def lock_lines(stop: Stop) -> list[str]:
     waits = await lock_waits(stop)
-    return [visible(f"thread {thread.number} {text}") for thread, text in waits.items()]
+    tasks = {stop.thread_of(it): f"task {it.name}" for it in await stop.tasks()} if waits else {}
+    names = {thread: tasks.get(thread, f"thread {thread.number}") for thread in waits}
+    return [visible(f"{names[thread]} {text}") for thread, text in waits.items()]
 
 
 def ends_of(lines: list[str], room: int, noun: str) -> list[str]:

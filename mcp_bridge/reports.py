@@ -103,7 +103,7 @@ async def _stop_report(
         *(_stack(session, stop) if is_new_frame else []),
         *variables,
         *await _causes(session, stop),
-        *(await formats.lock_lines(stop) if stop.reason in (Reason.PAUSE, Reason.DUMP) else []),
+        *(await formats.lock_lines(stop) if _tells_of_locks(session, stop) else []),
         *formats.labelled("not hit so far", _breakpoints_not_hit(session, stop)),
         *formats.labelled("watches", await _watches(session, stop)),
         *formats.labelled("also stopped", _waiting_stops(session, stop)),
@@ -216,6 +216,11 @@ def _breakpoints_not_hit(session: Session, stop: Stop) -> list[str]:
         if each.enabled and not (each.hits or each.is_restored)
     ]
     return waiting[:_MEANWHILE] if stop.reason is Reason.EXCEPTION and stop.position is None else []
+
+
+def _tells_of_locks(session: Session, stop: Stop) -> bool:
+    """A recording says more of them, among the causes."""
+    return stop.reason in (Reason.PAUSE, Reason.DUMP) and not session.past.recording
 
 
 async def _causes(session: Session, stop: Stop) -> list[str]:

@@ -11,6 +11,7 @@ PAIRS = [
     ("3.12", "3.14"),
     ("3.14", "3.15"),
     ("old-libraries", "services"),
+    ("old-libraries", "new-frames"),
     ("legacy", "auto"),
 ]
 

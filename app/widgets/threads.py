@@ -53,8 +53,8 @@ class ThreadList(CursorRows):
     async def _look_closer(self, threads: list[Thread]) -> Sequence[AsyncTask]:
         """Where each thread is after a pause, so that a deadlock shows; and asyncio's tasks."""
         stop, places = self.session.control.stop, {}
-        if stop and stop.reason in (Reason.PAUSE, Reason.DUMP) and len(threads) > 1:
-            for thread in threads[:_PLACED_THREADS]:
+        if stop and stop.reason in (Reason.PAUSE, Reason.DUMP):
+            for thread in threads[:_PLACED_THREADS] if threads[1:] else ():
                 if own := thread.process.stop:
                     places[thread] = self._place_in((await own.stack_of(thread)).items)
             for thread, text in (await lock_waits(stop)).items():
@@ -67,11 +67,15 @@ class ThreadList(CursorRows):
         return f"{frame.function} {self.session.sources.place_of(frame)}" if frame else ""
 
     def _task_row(self, task: AsyncTask) -> list[Span]:
+        stop = self.session.control.stop
+        thread = stop and stop.thread_of(task)
+        awaits = f"awaits {task.awaits}" if task.awaits else ""
+        wait = self._places.get(thread, "").removesuffix(" · ") if thread else ""
         return [
             ("   ↻ ", "faint"),
             (task.name, "plain"),
             (f"  {self._place_in(task.frames)}", "muted"),
-            (f"  awaits {task.awaits}" if task.awaits else "", "number"),
+            (f"  {wait or awaits}" if wait or awaits else "", "number"),
         ]
 
     def _process_row(self, process: Process, threads: list[Thread], is_folded: bool) -> list[Span]:

@@ -36,6 +36,7 @@ class EngineDebuggee(DapDebuggee):
     def correct_capabilities(self, offered: Capabilities) -> None:
         offered.offer(capabilities.CHANGE_BREAKPOINTS, self.breakpoints)
         offered.offer(capabilities.TASKS, self.reader)
+        offered.offer(capabilities.WAITS, self.reader)
         offered.offer(capabilities.WHOLE_VALUES, self.reader)
         offered.offer(capabilities.TABLES, self.reader)
         offered.offer(capabilities.KEEP_RESULT, self.reader)

@@ -1,13 +1,14 @@
 """Frames, values and tasks from the engine."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from dbgtui.backends.dap.client import RequestError
 from dbgtui.backends.dap.framing import Json
 from dbgtui.backends.dap.reader import DapReader, FrameHandle
-from dbgtui.session.backend.reading import AsyncTask
+from dbgtui.backends.python.waits import waits_in
+from dbgtui.session.backend.reading import AsyncTask, Wait
 from dbgtui.session.backend.tables import ColumnSummary, TablePage, TableQuery
 from dbgtui.session.base.errors import DebugError, EvaluationError
 from dbgtui.session.base.model import Frame, Page, Variable
@@ -113,6 +114,9 @@ class EngineReader(DapReader):
             )
             for row in (await self._run_code("tasks", {}))["tasks"]
         ]
+
+    async def waits(self, stacks: Mapping[int, Sequence[Frame]]) -> Mapping[int, Wait]:
+        return await waits_in(self, stacks)
 
     async def _run_code(self, request: str, arguments: Json) -> Json:
         try:

@@ -28,6 +28,7 @@ from dbgtui.session.backend.reading import (
     StopReader,
     TaskLister,
     VariableWriter,
+    WaitLister,
     WholeValues,
 )
 from dbgtui.session.backend.tables import TableReader
@@ -63,6 +64,7 @@ WHOLE_VALUES = Capability[WholeValues]("show a value in full")
 TABLES = Capability[TableReader]("show a table", "list its items instead")
 KEEP_RESULT = Capability[ResultKeeper]("remember a result")
 LOCKS = Capability[LockReader]("tell who holds a lock")
+WAITS = Capability[WaitLister]("tell what a thread waits for")
 TASKS = Capability[TaskLister]("list tasks")
 COMPLETIONS = Capability[Completer]("complete names")
 SOURCE_TEXT = Capability[SourceProvider]("supply source")

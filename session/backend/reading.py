@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Protocol, Self
 
 from dbgtui.session.backend.exception_record import ExceptionRecord
@@ -52,6 +53,17 @@ class LockWait:
     """What the operating system calls the thread that holds it."""
 
 
+@dataclass(frozen=True)
+class Wait:
+    """What a thread or a task waits for, in a language whose locks have no address to go by."""
+
+    name: str
+    holder: int | None = None
+    """The id of the thread or the task that holds it, which has taken it at the place below."""
+    path: Path | None = None
+    line: int = 0
+
+
 class StopReader(Protocol):
     """The session sends one request at a time, so a reader may keep state between requests."""
 
@@ -87,6 +99,11 @@ class WholeValues(Protocol):
 
 class LockReader(Protocol):
     async def lock_wait(self, thread: int, stack: list[Frame]) -> LockWait | None: ...
+
+
+class WaitLister(Protocol):
+    async def waits(self, stacks: Mapping[int, Sequence[Frame]]) -> Mapping[int, Wait]:
+        """Takes the frames of each thread and task, by its id."""
 
 
 class ResultKeeper(Protocol):

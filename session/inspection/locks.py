@@ -1,9 +1,11 @@
-"""Which thread holds the mutex that another waits for."""
+"""Which thread or task holds the lock that another waits for."""
 
 import contextlib
+from collections.abc import Mapping
 from functools import partial
 
 from dbgtui.session.backend import capabilities
+from dbgtui.session.backend.reading import Wait
 from dbgtui.session.base.errors import EvaluationError
 from dbgtui.session.execution.process import Stop, Thread
 
@@ -26,7 +28,38 @@ async def lock_waits(stop: Stop) -> dict[Thread, str]:
             holder = f"thread {owners[0].number}" if owners else "a thread that has ended"
             name = await _name_of(stop, wait.mutex)
             told[thread] = f"waits for {name}, which {'it' if owners == [thread] else holder} holds"
+    return told or await _waits_by_source(stop)
+
+
+async def _waits_by_source(stop: Stop) -> dict[Thread, str]:
+    if (lister := stop.process.debuggee.capabilities.get(capabilities.WAITS)) is None:
+        return {}
+    names, stacks = {}, {}
+    for thread in list(await stop.process.threads())[:_MOST_THREADS]:
+        names[thread.id] = f"thread {thread.number}"
+        stacks[thread.id] = (await stop.stack_of(thread)).items
+    for task in (await stop.tasks())[:_MOST_THREADS]:
+        if task.thread is not None:
+            names[task.thread], stacks[task.thread] = f"task {task.name}", task.frames
+    waits = await stop.snapshot.read("waits", partial(lister.waits, stacks))
+    told = {}
+    for strand, wait in waits.items():
+        text = f"waits for {wait.name}"
+        if wait.holder is not None and wait.path:
+            holder = "it" if wait.holder == strand else names[wait.holder]
+            text += f", which {holder} has held since {wait.path.name}:{wait.line}"
+        told[stop.process.thread(strand)] = text + " (deadlock)" * _is_in_cycle(strand, waits)
     return told
+
+
+def _is_in_cycle(strand: int, waits: Mapping[int, Wait]) -> bool:
+    holders: dict[int | None, int | None] = {key: wait.holder for key, wait in waits.items()}
+    current: int | None = strand
+    for _ in waits:
+        current = holders.get(current)
+        if current == strand:
+            return True
+    return False
 
 
 async def _name_of(stop: Stop, address: int) -> str:

@@ -63,27 +63,23 @@ class Repeats:
 
     async def find_sure_command(self, process: Process) -> None:
         """Looks for seeds with which it always fails. `process` is the one that has failed."""
-        assert self.failing and self.failing.launch.seed
+        assert self.failing and self.passing
         self.tell("checking what makes it fail")
-        launch, is_first = self.failing.launch, process.seed == self.failing.launch.seed
-        if (
-            is_first
-            and process.hash_seed
-            and await self._always_fails(
-                launch.changed(seed=None, trial=TrialPlan(), env={HASH_SEED: process.hash_seed})
-            )
-        ):
+        launch = self.failing.launch.changed(trial=self.failing.launch.trial or TrialPlan())
+        hashing = launch.changed(trial=TrialPlan(), env={HASH_SEED: process.hash_seed})
+        # If a random draw decides, then the passing run's seed makes it pass under any hashing.
+        others = [self.passing.launch.seed, *(new_seed() for _ in range(CHECKS - 1))]
+        is_first = process.hash_seed and process.seed == launch.seed
+        if is_first and await self._always_fails(hashing, others):
             self.sure_hash_seed = process.hash_seed
         else:
-            self.is_seed_sure = await self._always_fails(
-                launch.changed(trial=launch.trial or TrialPlan())
-            )
+            self.is_seed_sure = await self._always_fails(launch, [launch.seed] * CHECKS)
 
-    async def _always_fails(self, launch: Launch) -> bool:
-        for _ in range(CHECKS):
+    async def _always_fails(self, launch: Launch, seeds: list[int | None]) -> bool:
+        for seed in seeds:
             self.checks += 1
-            outcome = await Trial(self.debuggers, launch.changed(saved_as=None)).run(self.timeout)
-            if not outcome.has_failed:
+            trial = Trial(self.debuggers, launch.changed(saved_as=None, seed=seed))
+            if not (await trial.run(self.timeout)).has_failed:
                 return False
         return True
 

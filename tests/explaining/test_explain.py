@@ -344,3 +344,35 @@ async def test_a_pause_of_a_recorded_run_names_the_deadlock(project, agent):
             break
         await agent("continue", timeout=0.05)
     assert "deadlock: thread" in reply and reply.count("took it here") == 2
+
+
+TASKS = """
+    import asyncio
+    class Bank:
+        async def move(self, source, target):
+            async with source:
+                await asyncio.sleep(0)
+                print("ready", flush=True)
+                async with target:
+                    pass
+    async def main():
+        one, other = asyncio.Lock(), asyncio.Lock()
+        await asyncio.gather(Bank().move(one, other), Bank().move(other, one))
+    asyncio.run(main())
+"""
+
+
+@pytest.mark.parametrize(("source", "sort"), [(DEADLOCK, "thread"), (TASKS, "task")])
+async def test_a_pause_of_a_live_run_names_the_deadlock(project, agent, source, sort):
+    project.write("app.py", source)
+    await agent("launch", program="app.py", stop_on_entry=False, timeout=0)
+    await eventually(lambda: "readyready" in "".join(printed(agent.host.session)))
+    for _ in range(100):
+        if "(deadlock)" in (reply := await agent("pause")):
+            break
+        await agent("continue", timeout=0.05)
+    wait = (
+        rf"{sort} (\S+) waits for target, which {sort} (\S+) has held since app.py:4 \(deadlock\)"
+    )
+    one, other = re.findall(wait, reply)
+    assert one == other[::-1] and one[0] != one[1]

@@ -101,4 +101,4 @@ async def test_one_key_asks_why_and_one_lists_the_changes(open_tui):
         await tui.press("W")
         await tui.shows("Why total", "made from total = 8")
         await tui.press("escape", "C")
-        await tui.shows("Every write to total", "total += 1 · 8 → 9")
+        await tui.shows("The history of total", "total += 1 · 8 → 9")

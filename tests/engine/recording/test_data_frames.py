@@ -11,10 +11,9 @@ from debuggers import python_with
 pytestmark = pytest.mark.parametrize("python", ["own"], indirect=True)
 
 
-@pytest.fixture(params=["applications", "old-libraries", "new-frames"])
-def python(request, python):
+@pytest.fixture(autouse=True, params=["old-libraries", "applications", "new-frames"])
+def libraries(request, python):
     python.executable = python_with(request.param)
-    return python
 
 
 PANDAS = {
@@ -166,8 +165,11 @@ async def test_changes_in_place_are_told_and_what_may_be_stale_is_marked(python,
         await agent("history", name="grid")
     )
     await agent("continue", back=True, to="app.py:/late/")
-    for name, is_stale in {"own": False, "grid": False, "view": True, "job.df": True}.items():
+    for name, is_stale in {"own": False, "grid": False, "view": True}.items():
         assert ("last seen" in await agent("evaluate", expression=name)) == is_stale, name
+    # pandas 3 returns the frame that it has filled, so there its new state has been seen.
+    filled = await agent("evaluate", expression="job.df")
+    assert ("last seen" in filled) == ("1 missing" in filled)
 
 
 async def test_the_past_says_what_it_has_not_kept_of_a_table(python, agent):
