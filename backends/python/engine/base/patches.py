@@ -6,16 +6,10 @@ from collections.abc import Callable
 from typing import Any
 
 
-class _Wrapper:
-    """An object and not a function, so that like a builtin it is no method in a class."""
+class StandIn:
+    """This passes for the function `__wrapped__`, to a program that looks at it."""
 
-    def __init__(self, original: Any, replacement: Callable[..., Any]) -> None:
-        self.__wrapped__ = original
-        self.__doc__ = original.__doc__
-        self._replacement = replacement
-
-    def __call__(self, /, *positional: Any, **named: Any) -> Any:
-        return self._replacement(self.__wrapped__, *positional, **named)
+    __wrapped__: Any
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self.__wrapped__, name)
@@ -31,7 +25,19 @@ class _Wrapper:
         return hash(self.__wrapped__)
 
     def __reduce__(self) -> str:
-        return str(self.__wrapped__.__name__)
+        return str(self.__wrapped__.__qualname__)
+
+
+class _Wrapper(StandIn):
+    """This is an object and not a function, so that like a builtin it is no method in a class."""
+
+    def __init__(self, original: Any, replacement: Callable[..., Any]) -> None:
+        self.__wrapped__ = original
+        self.__doc__ = original.__doc__
+        self._replacement = replacement
+
+    def __call__(self, /, *positional: Any, **named: Any) -> Any:
+        return self._replacement(self.__wrapped__, *positional, **named)
 
 
 class Patches:

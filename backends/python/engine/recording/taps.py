@@ -10,6 +10,7 @@ from types import MethodType
 from typing import TYPE_CHECKING, Any
 
 from ..base.errors import drop_first_frame
+from ..base.patches import StandIn
 
 __all__ = ["Tap", "partial", "set_member", "tap_for"]
 _IS_COROUTINE = 0x80
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     Before = Callable[..., Any]
 
 
-class Tap(partial):  # type: ignore[misc]
+class Tap(StandIn, partial):  # type: ignore[misc]
     """Stands in for a function. `partial` makes the call, and has no frame for a traceback."""
 
     def __new__(cls, around: Any, original: Any, before: Before) -> Tap:
@@ -43,22 +44,6 @@ class Tap(partial):  # type: ignore[misc]
     def __get__(self, instance: object, owner: type | None = None) -> Any:
         is_method = instance is not None and hasattr(type(self.__wrapped__), "__get__")
         return MethodType(self, instance) if is_method else self
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self.__wrapped__, name)
-
-    def __repr__(self) -> str:
-        return repr(self.__wrapped__)
-
-    # Sets such as `os.supports_fd` hold the original.
-    def __eq__(self, other: object) -> bool:
-        return other is self or other is self.__wrapped__
-
-    def __hash__(self) -> int:
-        return hash(self.__wrapped__)
-
-    def __reduce__(self) -> str:
-        return str(self.__wrapped__.__qualname__)
 
 
 class _Progress:
