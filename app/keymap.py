@@ -8,7 +8,7 @@ from textual.binding import Binding
 from textual.command import DiscoveryHit, Hit, Hits, Provider
 from textual.content import Content
 
-from dbgtui.session.commands.table import COMMANDS, Command, key_name
+from dbgtui.session.commands.command_table import COMMANDS, Command, key_name
 
 Keys = Mapping[str, Sequence[str]]
 """The keys of each command, by its name."""

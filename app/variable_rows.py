@@ -4,7 +4,7 @@ from collections.abc import Set
 from dataclasses import dataclass
 
 from dbgtui.session.base.errors import DebugError, StaleStopError
-from dbgtui.session.execution.snapshot import PAGE_SIZE, Value
+from dbgtui.session.execution.state.snapshot import PAGE_SIZE, Value
 from dbgtui.session.inspection.inspector import Inspector
 from dbgtui.session.inspection.viewpoint import Viewpoint
 

@@ -13,12 +13,12 @@ import psutil
 from harness import judge, ms, table
 
 from dbgtui.app.app import DebuggerApp
-from dbgtui.mcp_bridge.host import ToolHost
-from dbgtui.mcp_bridge.offer import Preferences
-from dbgtui.mcp_bridge.tool import Request
+from dbgtui.command_line.startup import build_session
+from dbgtui.mcp_bridge.serving.host import ToolHost
+from dbgtui.mcp_bridge.tools.offer import Preferences
+from dbgtui.mcp_bridge.tools.tool import Request
 from dbgtui.session.base.model import Actor
-from dbgtui.settings import Settings
-from dbgtui.startup import build_session
+from dbgtui.settings.loading import Settings
 
 PROGRAM = "def spin(n=0):\n    while True:\n        n += 1\n        print(n)\nspin()\n"
 WARMING_STEPS = 3_000

@@ -18,10 +18,10 @@ import mcp
 import psutil
 
 from dbgtui.backends.dap.client import DapClient, Link
+from dbgtui.command_line.startup import build_session
 from dbgtui.session.base.launch import Launch
 from dbgtui.session.base.model import PERSON
-from dbgtui.settings import Settings
-from dbgtui.startup import build_session
+from dbgtui.settings.loading import Settings
 
 ROOT = Path(__file__).resolve().parent.parent
 TOOLS = ROOT / ".tools"

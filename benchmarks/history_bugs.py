@@ -18,14 +18,14 @@ from statistics import median
 
 from harness import TOOLS, installed, judge, table
 
-from dbgtui.mcp_bridge.host import ToolHost
-from dbgtui.mcp_bridge.tool import Request
+from dbgtui.command_line.startup import build_session
+from dbgtui.mcp_bridge.serving.host import ToolHost
+from dbgtui.mcp_bridge.tools.tool import Request
 from dbgtui.session.base.model import Actor
 from dbgtui.session.past.positions import moment_in
 from dbgtui.session.past.suspicion import Suspicion
 from dbgtui.session.recording.run.sites import STATEMENTS
-from dbgtui.settings import Settings
-from dbgtui.startup import build_session
+from dbgtui.settings.loading import Settings
 
 BUGS = tomllib.loads((Path(__file__).with_name("bugs") / "history.toml").read_text())["bug"]
 PYTHON = str(TOOLS / "python3.12/bin/python")

@@ -6,11 +6,11 @@ from argparse import SUPPRESS
 from pathlib import Path
 
 from dbgtui.app.screens.help import PANE_KEYS
-from dbgtui.arguments import build_parser
+from dbgtui.command_line.arguments import build_parser
 from dbgtui.mcp_bridge.toolsets import TOOLSETS
-from dbgtui.session.commands.table import SECTIONS
-from dbgtui.session.windbg.table import ROWS
-from dbgtui.settings import Settings
+from dbgtui.session.commands.command_table import SECTIONS
+from dbgtui.session.windbg.interpreted_commands import ROWS
+from dbgtui.settings.loading import Settings
 
 DOCS = Path(__file__).parent
 BLOCK = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)

@@ -22,15 +22,15 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.types import Implementation
 
 from dbgtui.app.app import DebuggerApp
-from dbgtui.mcp_bridge.endpoint import Endpoint
-from dbgtui.mcp_bridge.host import ToolHost
-from dbgtui.mcp_bridge.http import serving
-from dbgtui.mcp_bridge.offer import Offer
+from dbgtui.command_line.startup import build_session
+from dbgtui.mcp_bridge.finding.endpoint import Endpoint
+from dbgtui.mcp_bridge.serving.host import ToolHost
+from dbgtui.mcp_bridge.serving.http import serving
+from dbgtui.mcp_bridge.tools.offer import Offer
 from dbgtui.session.base.launch import Launch
 from dbgtui.session.base.model import PERSON
 from dbgtui.session.gate.permissions import ControlMode
-from dbgtui.settings import Settings
-from dbgtui.startup import build_session
+from dbgtui.settings.loading import Settings
 
 HERE = Path(__file__).resolve().parent
 EXAMPLES = HERE.parent / "examples"

@@ -5,7 +5,7 @@ import time
 
 from dbgtui.session.base.masking import masked
 from dbgtui.session.base.text import visible, visible_lines
-from dbgtui.session.execution.timeline import StopRecord, Timeline
+from dbgtui.session.execution.state.timeline import StopRecord, Timeline
 from dbgtui.session.session import Session
 
 

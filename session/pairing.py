@@ -9,9 +9,9 @@ from dbgtui.session.base.events import ActivityChanged, NotesChanged
 from dbgtui.session.base.model import PERSON, Actor
 from dbgtui.session.base.text import clip
 from dbgtui.session.execution.control import Control
-from dbgtui.session.execution.parts import SessionParts
-from dbgtui.session.execution.snapshot import Value
-from dbgtui.session.execution.states import State
+from dbgtui.session.execution.state.parts import SessionParts
+from dbgtui.session.execution.state.snapshot import Value
+from dbgtui.session.execution.state.states import State
 from dbgtui.session.gate.activity import Activity, Effect
 from dbgtui.session.gate.permissions import ControlMode
 from dbgtui.session.inspection.inspector import Inspector

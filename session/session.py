@@ -8,10 +8,10 @@ from dbgtui.session.base.events import Events
 from dbgtui.session.base.model import Actor
 from dbgtui.session.breakpoints.operations import Breakpoints
 from dbgtui.session.execution.control import Control
-from dbgtui.session.execution.output import Output
-from dbgtui.session.execution.parts import SessionParts
 from dbgtui.session.execution.reloading import Reloading
-from dbgtui.session.execution.timeline import Timeline
+from dbgtui.session.execution.state.output import Output
+from dbgtui.session.execution.state.parts import SessionParts
+from dbgtui.session.execution.state.timeline import Timeline
 from dbgtui.session.execution.tracing import Tracer
 from dbgtui.session.explaining.explainer import Explainer
 from dbgtui.session.gate.activity import Gate

@@ -17,10 +17,10 @@ from tiers import left_to_thorough
 from dbgtui.backends.dap.adapters.built_in import BUILT_IN
 from dbgtui.backends.options import Options
 from dbgtui.backends.system.reaper import kill_families
-from dbgtui.mcp_bridge.host import ToolHost
+from dbgtui.command_line.startup import build_session
+from dbgtui.mcp_bridge.serving.host import ToolHost
 from dbgtui.session.base.errors import DebugError
-from dbgtui.settings import Settings
-from dbgtui.startup import build_session
+from dbgtui.settings.loading import Settings
 
 _KEPT_IN_THE_REAL_HOME = {
     "CARGO_HOME": ".cargo",

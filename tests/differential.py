@@ -20,9 +20,9 @@ from pathlib import Path
 
 from support import ROOT, Agent
 
-from dbgtui.mcp_bridge.host import ToolHost
-from dbgtui.settings import Settings
-from dbgtui.startup import build_session
+from dbgtui.command_line.startup import build_session
+from dbgtui.mcp_bridge.serving.host import ToolHost
+from dbgtui.settings.loading import Settings
 
 RUNNER = ROOT / "tests/programs/run_suite.py"
 CPYTHON = [

@@ -10,8 +10,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from dbgtui.mcp_bridge.offer import Preferences
-from dbgtui.mcp_bridge.tool import Request
+from dbgtui.mcp_bridge.tools.offer import Preferences
+from dbgtui.mcp_bridge.tools.tool import Request
 from dbgtui.session.base.model import PERSON, Actor
 
 ROOT = Path(__file__).parent.parent

@@ -12,7 +12,7 @@ from dbgtui.app.screens.form import FormScreen
 from dbgtui.app.screens.help import HelpScreen
 from dbgtui.app.screens.layout import PaneLayout
 from dbgtui.app.screens.picker import PickerScreen
-from dbgtui.app.screens.table import TableScreen
+from dbgtui.app.screens.table_viewer import TableScreen
 from dbgtui.app.screens.timeline import TimelineScreen
 from dbgtui.app.screens.viewer import ViewerScreen
 from dbgtui.app.widgets.disassembly import Disassembly
@@ -24,7 +24,7 @@ from dbgtui.app.widgets.variables import VariableTree
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.configurations.inputs import InputPrompt
 from dbgtui.session.gate.permissions import PermissionRequest
-from dbgtui.session.inspection.tables import Table
+from dbgtui.session.inspection.table_value import Table
 from dbgtui.session.past.rows import Row
 from dbgtui.session.past.why_question import WhyQuestion
 from dbgtui.session.source.locations import Address, Line

@@ -10,7 +10,7 @@ from textual.widgets import Static
 
 from dbgtui.app.keymap import Keys
 from dbgtui.app.styles import styles_of
-from dbgtui.session.commands.table import SECTIONS, key_name
+from dbgtui.session.commands.command_table import SECTIONS, key_name
 
 PANE_KEYS = [
     ("Tab", "any pane", "Go to the next pane; Escape returns to the source"),

@@ -20,10 +20,10 @@ from dbgtui.session.base.errors import DebugError, explain
 from dbgtui.session.base.events import Event, StateChanged
 from dbgtui.session.base.model import PERSON
 from dbgtui.session.base.tasks import Tasks
+from dbgtui.session.commands.command_table import COMMANDS, parse_line
 from dbgtui.session.commands.context import CommandContext
-from dbgtui.session.commands.table import COMMANDS, parse_line
 from dbgtui.session.configurations.file import usual_file
-from dbgtui.session.execution.states import State
+from dbgtui.session.execution.state.states import State
 from dbgtui.session.pairing import Cursors
 from dbgtui.session.session import Session
 

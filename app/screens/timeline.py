@@ -16,7 +16,7 @@ from dbgtui.app.widgets.rows import CursorRows, Rows
 from dbgtui.app.widgets.session_widget import title
 from dbgtui.session.base.events import TimelineChanged
 from dbgtui.session.base.model import PERSON
-from dbgtui.session.execution.timeline import StopRecord
+from dbgtui.session.execution.state.timeline import StopRecord
 from dbgtui.session.session import Session
 
 

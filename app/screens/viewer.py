@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from rich.cells import chop_cells
 
-from dbgtui.app.screens.asking import AskingScreen
+from dbgtui.app.screens.pane_with_prompt import AskingScreen
 from dbgtui.app.styles import Span
 from dbgtui.app.widgets.rows import CursorRows, WideRows
 from dbgtui.app.widgets.session_widget import title

@@ -10,7 +10,7 @@ from dbgtui.session.base.events import Answered, Event, StateChanged
 from dbgtui.session.base.model import PERSON, Actor
 from dbgtui.session.base.text import clip, visible_lines
 from dbgtui.session.commands.console import Console
-from dbgtui.session.execution.process import Stop
+from dbgtui.session.execution.state.process import Stop
 from dbgtui.session.session import Session
 
 _MAX_LINES = 1_000

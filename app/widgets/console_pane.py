@@ -10,8 +10,8 @@ from textual.containers import Vertical
 from dbgtui.app.widgets.console import Transcript
 from dbgtui.app.widgets.prompt import LINE_BREAK, Prompt
 from dbgtui.session.base.model import PERSON
+from dbgtui.session.commands.command_table import COMMANDS
 from dbgtui.session.commands.console import Console
-from dbgtui.session.commands.table import COMMANDS
 from dbgtui.session.saved import Saved
 from dbgtui.session.session import Session
 

@@ -11,7 +11,7 @@ from dbgtui.session.backend import capabilities
 from dbgtui.session.base.errors import DebugError, StaleStopError
 from dbgtui.session.base.events import BreakpointsChanged, SelectionChanged, StateChanged
 from dbgtui.session.base.model import PERSON, Instruction
-from dbgtui.session.execution.process import Process
+from dbgtui.session.execution.state.process import Process
 from dbgtui.session.inspection.viewpoint import Viewpoint
 from dbgtui.session.session import Session
 from dbgtui.session.source.locations import Address

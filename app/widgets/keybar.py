@@ -7,7 +7,7 @@ from dbgtui.app.keymap import Keys
 from dbgtui.app.styles import Span
 from dbgtui.app.widgets.session_widget import SessionWidget
 from dbgtui.session.base.events import ActivityChanged, StateChanged
-from dbgtui.session.commands.table import COMMANDS, key_name
+from dbgtui.session.commands.command_table import COMMANDS, key_name
 from dbgtui.session.session import Session
 
 _ALWAYS_SHOWN = 2

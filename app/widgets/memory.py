@@ -7,7 +7,7 @@ from dbgtui.app.widgets.rows import Rows
 from dbgtui.session.base.errors import DebugError, StaleStopError
 from dbgtui.session.base.events import StateChanged, ValuesChanged
 from dbgtui.session.base.model import PERSON
-from dbgtui.session.execution.process import Stop
+from dbgtui.session.execution.state.process import Stop
 from dbgtui.session.inspection.machine import hex_dump
 from dbgtui.session.session import Session
 

@@ -6,7 +6,7 @@ from dbgtui.app.styles import Span
 from dbgtui.app.widgets.rows import Rows
 from dbgtui.session.base.errors import DebugError, StaleStopError
 from dbgtui.session.base.events import SelectionChanged, StateChanged, ValuesChanged
-from dbgtui.session.execution.process import Stop
+from dbgtui.session.execution.state.process import Stop
 from dbgtui.session.session import Session
 
 _NAME_WIDTH = 7

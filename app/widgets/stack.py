@@ -6,7 +6,7 @@ from dbgtui.app.styles import Span
 from dbgtui.app.widgets.rows import CommandRequested, CursorRows
 from dbgtui.session.base.events import SelectionChanged, StateChanged
 from dbgtui.session.base.model import Frame
-from dbgtui.session.execution.snapshot import FRAMES_PER_FETCH
+from dbgtui.session.execution.state.snapshot import FRAMES_PER_FETCH
 from dbgtui.session.inspection.viewpoint import Viewpoint
 from dbgtui.session.session import Session
 

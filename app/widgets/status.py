@@ -8,7 +8,7 @@ from dbgtui.app.styles import Span
 from dbgtui.app.widgets.session_widget import SessionWidget
 from dbgtui.session.base.events import ActivityChanged, SelectionChanged, StateChanged
 from dbgtui.session.base.text import size_text
-from dbgtui.session.execution.states import State
+from dbgtui.session.execution.state.states import State
 from dbgtui.session.gate.permissions import ControlMode
 from dbgtui.session.session import Session
 

@@ -9,7 +9,7 @@ from dbgtui.session.backend.reading import AsyncTask
 from dbgtui.session.base.events import SelectionChanged, StateChanged, ThreadsChanged
 from dbgtui.session.base.model import Frame, Reason
 from dbgtui.session.base.text import plural
-from dbgtui.session.execution.process import Process, Thread
+from dbgtui.session.execution.state.process import Process, Thread
 from dbgtui.session.inspection.locks import lock_waits
 from dbgtui.session.session import Session
 

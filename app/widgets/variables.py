@@ -14,7 +14,7 @@ from dbgtui.app.widgets.session_widget import subtitle
 from dbgtui.session.base.errors import DebugError, StaleStopError
 from dbgtui.session.base.events import SelectionChanged, StateChanged, ValuesChanged
 from dbgtui.session.base.text import visible
-from dbgtui.session.execution.snapshot import Value
+from dbgtui.session.execution.state.snapshot import Value
 from dbgtui.session.inspection.viewpoint import Viewpoint
 from dbgtui.session.past.why_question import WhyQuestion
 from dbgtui.session.session import Session

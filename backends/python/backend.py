@@ -17,7 +17,7 @@ from dbgtui.backends.dap.client import Link
 from dbgtui.backends.python.adapter import PythonEngine
 from dbgtui.backends.python.counters import HitCounters
 from dbgtui.backends.python.debuggee import EngineDebuggee
-from dbgtui.backends.python.engine.integrations.children import ADDRESS, UNATTENDED, UNSEEN
+from dbgtui.backends.python.engine.integrations.children import ADDRESS, RECORD_ONLY, UNSEEN
 from dbgtui.backends.python.engine.recording.options import HASH_SEED, RECORDING, SEED, TRIAL_FILE
 from dbgtui.backends.python.engine.recording.options import Options as RecordingOptions
 from dbgtui.backends.python.port import EnginePort
@@ -58,9 +58,9 @@ class PythonBackend(DapBackend):
         if adapter.launch.command:
             self._run.listener.started_other_program(SILENT_CAUSES)
         if adapter.launch.pid is None:
-            if adapter.launch.is_unattended:
+            if adapter.launch.is_record_only:
                 variables |= {
-                    ADDRESS: f"{UNATTENDED}{' command' if adapter.launch.command else ''}"
+                    ADDRESS: f"{RECORD_ONLY}{' command' if adapter.launch.command else ''}"
                 }
             program = await adapter.start_program(host, variables | self._record(stack))
             self._start(self._await_exit(program))
@@ -80,7 +80,7 @@ class PythonBackend(DapBackend):
 
         limit = int(self._adapter.options.recording_limit * 1_000_000)
         source = self._source = LiveSource(
-            self._host.scratch / "recording", limit, is_asked=not launch.is_unattended
+            self._host.scratch / "recording", limit, is_asked=not launch.is_record_only
         )
         source.recording.only_in, source.recording.included = launch.record_in, launch.include
         stack.push_async_callback(source.close)
@@ -132,7 +132,7 @@ class PythonBackend(DapBackend):
             self._host.children.let_go()  # It may have meant to leave a daemon.
         await self._drain_events(program.pid)
         launch = self._adapter.launch
-        if not (self._has_called.is_set() or launch.is_unattended or self._unseen.reasons):
+        if not (self._has_called.is_set() or launch.is_record_only or self._unseen.reasons):
             self._on_unseen(_NO_PYTHON if launch.command else _NO_ENGINE)
         self._end(Ending.of_returncode(code))
 

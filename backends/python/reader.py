@@ -9,7 +9,7 @@ from dbgtui.backends.dap.framing import Json
 from dbgtui.backends.dap.reader import DapReader, FrameHandle
 from dbgtui.backends.python.waits import waits_in
 from dbgtui.session.backend.reading import AsyncTask, Wait
-from dbgtui.session.backend.tables import ColumnSummary, TablePage, TableQuery
+from dbgtui.session.backend.table_reading import ColumnSummary, TablePage, TableQuery
 from dbgtui.session.base.errors import DebugError, EvaluationError
 from dbgtui.session.base.model import Frame, Page, Variable
 

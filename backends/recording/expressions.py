@@ -22,7 +22,7 @@ from dbgtui.session.recording.state.sightings import (
     variable_at,
 )
 from dbgtui.session.recording.state.table_changes import doubtful_since
-from dbgtui.session.recording.state.tables import summary_at
+from dbgtui.session.recording.state.table_summaries import summary_at
 from dbgtui.session.recording.state.variables import mangled
 from dbgtui.session.recording.store.layout import Shape
 

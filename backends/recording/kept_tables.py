@@ -4,11 +4,11 @@ import ast
 import contextlib
 from dataclasses import dataclass
 
-from dbgtui.session.backend.tables import ColumnSummary, TablePage, TableQuery
+from dbgtui.session.backend.table_reading import ColumnSummary, TablePage, TableQuery
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.model import Page, Variable
 from dbgtui.session.base.text import plural
-from dbgtui.session.recording.state.tables import Summary
+from dbgtui.session.recording.state.table_summaries import Summary
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ from dbgtui.session.recording.state.sightings import (
     names_in,
     variable_at,
 )
-from dbgtui.session.recording.state.tables import summary_at
+from dbgtui.session.recording.state.table_summaries import summary_at
 from dbgtui.session.recording.state.variables import class_around
 from dbgtui.session.recording.store.layout import Shape
 

@@ -9,7 +9,7 @@ from dbgtui.backends.system.processes import Children, keep_on_our_death, remove
 from dbgtui.backends.system.terminal import Inherited, Terminal, open_terminal
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.launch import Launch
-from dbgtui.session.execution.states import State, refusal
+from dbgtui.session.execution.state.states import State, refusal
 
 
 @contextlib.contextmanager

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from dbgtui.mcp_bridge.tool import Arguments, Call, Tool, Toolset
-from dbgtui.mcp_bridge.toolsets.native import looking
+from dbgtui.mcp_bridge.tools.tool import Arguments, Call, Tool, Toolset
+from dbgtui.mcp_bridge.toolsets.default import looking
 
 SCHEME = "dbgtui://"
 _ENTRIES = 60

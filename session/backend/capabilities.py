@@ -31,7 +31,7 @@ from dbgtui.session.backend.reading import (
     WaitLister,
     WholeValues,
 )
-from dbgtui.session.backend.tables import TableReader
+from dbgtui.session.backend.table_reading import TableReader
 from dbgtui.session.base.errors import DebugError
 
 T = TypeVar("T")

@@ -129,7 +129,7 @@ class Launch:
         return has_target or self.configured.attaches
 
     @property
-    def is_unattended(self) -> bool:
+    def is_record_only(self) -> bool:
         return self.saved_as is not None or self.trial is not None
 
     @property

@@ -6,7 +6,7 @@ from dbgtui.session.backend.breakpoints import Binding, BreakpointSpec
 from dbgtui.session.backend.debuggee import Debuggee
 from dbgtui.session.base.model import DEBUGGER
 from dbgtui.session.breakpoints.breakpoint import Breakpoint
-from dbgtui.session.breakpoints.table import BreakpointTable
+from dbgtui.session.breakpoints.breakpoint_table import BreakpointTable
 from dbgtui.session.source.locations import Location
 
 

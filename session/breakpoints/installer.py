@@ -23,7 +23,7 @@ from dbgtui.session.breakpoints.breakpoint import (
     TemporaryBreakpoint,
     relevance,
 )
-from dbgtui.session.breakpoints.table import BreakpointTable
+from dbgtui.session.breakpoints.breakpoint_table import BreakpointTable
 from dbgtui.session.gate.activity import Gate
 from dbgtui.session.source.locations import (
     Address,

@@ -5,7 +5,7 @@ from weakref import WeakSet
 
 from dbgtui.session.backend.debuggee import Debuggee
 from dbgtui.session.breakpoints.breakpoint import Breakpoint
-from dbgtui.session.breakpoints.table import BreakpointTable
+from dbgtui.session.breakpoints.breakpoint_table import BreakpointTable
 from dbgtui.session.source.locations import Exceptions
 
 _WHERE_SEEN = " in a process that had the debugger"

@@ -12,8 +12,8 @@ from dbgtui.session.base.events import Events
 from dbgtui.session.base.model import DEBUGGER, PERSON, Actor, Frame
 from dbgtui.session.base.text import plural
 from dbgtui.session.breakpoints.breakpoint import Breakpoint, SavedBreakpoint
+from dbgtui.session.breakpoints.breakpoint_table import BreakpointTable
 from dbgtui.session.breakpoints.installer import Installer
-from dbgtui.session.breakpoints.table import BreakpointTable
 from dbgtui.session.breakpoints.temporary import TemporaryBreakpoints
 from dbgtui.session.gate.activity import Effect, Gate
 from dbgtui.session.source.anchors import Anchor

@@ -8,8 +8,8 @@ from dbgtui.session.backend.breakpoints import BreakpointSpec
 from dbgtui.session.backend.hits import LogMessage
 from dbgtui.session.base.model import DEBUGGER, Frame
 from dbgtui.session.breakpoints.breakpoint import EntryBreakpoint, TemporaryBreakpoint
+from dbgtui.session.breakpoints.breakpoint_table import BreakpointTable
 from dbgtui.session.breakpoints.installer import Installer
-from dbgtui.session.breakpoints.table import BreakpointTable
 from dbgtui.session.source.locations import Location
 
 

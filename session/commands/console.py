@@ -5,11 +5,11 @@ import textwrap
 from collections.abc import Iterable
 
 from dbgtui.session.backend import capabilities
-from dbgtui.session.backend.tables import TablePage, TableQuery
+from dbgtui.session.backend.table_reading import TablePage, TableQuery
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.model import PERSON
 from dbgtui.session.commands.pdb_words import COMMAND_OF_WORD, REPEATED, command_line
-from dbgtui.session.inspection.tables import Table
+from dbgtui.session.inspection.table_value import Table
 from dbgtui.session.inspection.viewpoint import Viewpoint
 from dbgtui.session.session import Session
 from dbgtui.session.windbg.interpreter import WinDbg

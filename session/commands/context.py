@@ -11,7 +11,7 @@ from dbgtui.session.base.model import PERSON
 from dbgtui.session.commands.console import Console
 from dbgtui.session.configurations.inputs import InputPrompt
 from dbgtui.session.gate.permissions import PermissionRequest
-from dbgtui.session.inspection.tables import Table
+from dbgtui.session.inspection.table_value import Table
 from dbgtui.session.past.rows import Row
 from dbgtui.session.past.why_question import WhyQuestion
 from dbgtui.session.session import Session

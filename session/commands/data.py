@@ -4,13 +4,13 @@ import ast
 import difflib
 import re
 
-from dbgtui.session.backend.tables import TablePage, TableQuery
+from dbgtui.session.backend.table_reading import TablePage, TableQuery
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.model import PERSON
 from dbgtui.session.commands.context import CommandContext
-from dbgtui.session.execution.snapshot import Value
+from dbgtui.session.execution.state.snapshot import Value
 from dbgtui.session.inspection.pretty import pretty
-from dbgtui.session.inspection.tables import Table
+from dbgtui.session.inspection.table_value import Table
 
 _COMPARED_PART = TableQuery(count=5_000, column_count=200, longest_cell=1_000_000)
 _PARTLY = "the first "

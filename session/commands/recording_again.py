@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from dbgtui.session.base.model import PERSON, Reason
 from dbgtui.session.breakpoints.breakpoint import Breakpoint
-from dbgtui.session.execution.process import Stop
+from dbgtui.session.execution.state.process import Stop
 from dbgtui.session.session import Session
 
 

@@ -11,16 +11,16 @@ from dbgtui.session.base.model import Actor, Move, Reason
 from dbgtui.session.base.tasks import Tasks
 from dbgtui.session.breakpoints.breakpoint import TemporaryBreakpoint
 from dbgtui.session.breakpoints.temporary import Destination
-from dbgtui.session.execution.driver import Driver
-from dbgtui.session.execution.launcher import Launcher
-from dbgtui.session.execution.output import Output
-from dbgtui.session.execution.parts import SessionParts
-from dbgtui.session.execution.process import Process, Stop, Thread
-from dbgtui.session.execution.programs import Programs
-from dbgtui.session.execution.run import Run
-from dbgtui.session.execution.states import STILL_BUILDING, State, refusal
-from dbgtui.session.execution.stepping import PendingStep
-from dbgtui.session.execution.visit import Traveller
+from dbgtui.session.execution.moving.driver import Driver
+from dbgtui.session.execution.moving.stepping import PendingStep
+from dbgtui.session.execution.runs.launcher import Launcher
+from dbgtui.session.execution.runs.programs import Programs
+from dbgtui.session.execution.runs.run import Run
+from dbgtui.session.execution.state.output import Output
+from dbgtui.session.execution.state.parts import SessionParts
+from dbgtui.session.execution.state.process import Process, Stop, Thread
+from dbgtui.session.execution.state.states import STILL_BUILDING, State, refusal
+from dbgtui.session.execution.state.visit import Traveller
 from dbgtui.session.gate.activity import Effect
 from dbgtui.session.source.locations import Line, Location, describe_location
 

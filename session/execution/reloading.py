@@ -10,8 +10,8 @@ from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.events import SelectionChanged
 from dbgtui.session.base.model import Actor, Frame, Move
 from dbgtui.session.execution.control import Control
-from dbgtui.session.execution.parts import SessionParts
-from dbgtui.session.execution.process import Thread
+from dbgtui.session.execution.state.parts import SessionParts
+from dbgtui.session.execution.state.process import Thread
 from dbgtui.session.gate.activity import Effect
 from dbgtui.session.source.anchors import Anchor
 

@@ -10,8 +10,8 @@ from dbgtui.session.base.model import Actor, Frame, Move, Reason
 from dbgtui.session.base.text import clip, plural
 from dbgtui.session.breakpoints.temporary import Destination
 from dbgtui.session.execution.control import Control
-from dbgtui.session.execution.parts import SessionParts
-from dbgtui.session.execution.process import Stop, Thread
+from dbgtui.session.execution.state.parts import SessionParts
+from dbgtui.session.execution.state.process import Stop, Thread
 from dbgtui.session.gate.permissions import AgentCall, current_agent_call, tell_progress
 from dbgtui.session.source.locations import Exceptions, Line, Location
 

@@ -12,7 +12,7 @@ from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.launch import Launch, TrialPlan
 from dbgtui.session.base.model import Actor, Ending, Reason
 from dbgtui.session.execution.control import Control
-from dbgtui.session.execution.parts import SessionParts
+from dbgtui.session.execution.state.parts import SessionParts
 from dbgtui.session.explaining.keeping import new_recording_path, remove_old_recordings
 from dbgtui.session.gate.activity import Effect
 from dbgtui.session.past.travel import Travel

@@ -10,9 +10,9 @@ from dbgtui.session.base.events import Event, LookedAt, SelectionChanged, Values
 from dbgtui.session.base.model import PERSON, Actor, Frame, Page
 from dbgtui.session.base.tasks import Tasks
 from dbgtui.session.execution.control import Control
-from dbgtui.session.execution.parts import SessionParts
-from dbgtui.session.execution.process import Stop, Thread
-from dbgtui.session.execution.snapshot import Value
+from dbgtui.session.execution.state.parts import SessionParts
+from dbgtui.session.execution.state.process import Stop, Thread
+from dbgtui.session.execution.state.snapshot import Value
 from dbgtui.session.gate.activity import Effect
 from dbgtui.session.inspection.paths import walk
 from dbgtui.session.inspection.questions import Questions

@@ -7,7 +7,7 @@ from functools import partial
 from dbgtui.session.backend import capabilities
 from dbgtui.session.backend.reading import Wait
 from dbgtui.session.base.errors import EvaluationError
-from dbgtui.session.execution.process import Stop, Thread
+from dbgtui.session.execution.state.process import Stop, Thread
 
 _MOST_THREADS = 64
 

@@ -11,7 +11,7 @@ from dbgtui.session.backend.reading import REGISTER_SCOPE
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.model import DEBUGGER, Actor, Instruction, Module
 from dbgtui.session.execution.control import Control
-from dbgtui.session.execution.parts import SessionParts
+from dbgtui.session.execution.state.parts import SessionParts
 from dbgtui.session.gate.activity import Effect
 from dbgtui.session.inspection.inspector import Inspector
 from dbgtui.session.inspection.questions import Questions

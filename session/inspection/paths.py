@@ -6,7 +6,7 @@ import re
 from collections.abc import AsyncIterator, Sequence
 
 from dbgtui.session.base.errors import DebugError
-from dbgtui.session.execution.snapshot import PAGE_SIZE, Value
+from dbgtui.session.execution.state.snapshot import PAGE_SIZE, Value
 
 _MAX_SEARCHED_PAGES = 100
 _PART_ENDS = re.compile(r"$|[.\[]|->")

@@ -8,9 +8,9 @@ from dbgtui.session.backend.raw import WinDbgEngine
 from dbgtui.session.base.errors import DebugError, StaleStopError
 from dbgtui.session.base.model import Actor, Frame, Page
 from dbgtui.session.execution.control import Control
-from dbgtui.session.execution.process import Stop
-from dbgtui.session.execution.snapshot import FRAMES_PER_FETCH
-from dbgtui.session.execution.states import State
+from dbgtui.session.execution.state.process import Stop
+from dbgtui.session.execution.state.snapshot import FRAMES_PER_FETCH
+from dbgtui.session.execution.state.states import State
 from dbgtui.session.gate.activity import Effect
 from dbgtui.session.inspection.questions import Questions
 from dbgtui.session.inspection.viewpoint import Viewpoint

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dbgtui.session.backend import capabilities
 from dbgtui.session.backend.machine import Symbols
 from dbgtui.session.base.model import Field, Module, Symbol
-from dbgtui.session.execution.snapshot import Value
+from dbgtui.session.execution.state.snapshot import Value
 from dbgtui.session.inspection.viewpoint import Viewpoint
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from dbgtui.session.backend import capabilities
 from dbgtui.session.base.model import Frame, Page
-from dbgtui.session.execution.process import Process, Stop, Thread
-from dbgtui.session.execution.snapshot import FRAMES_PER_FETCH, Value
+from dbgtui.session.execution.state.process import Process, Stop, Thread
+from dbgtui.session.execution.state.snapshot import FRAMES_PER_FETCH, Value
 
 
 @dataclass(frozen=True)

@@ -9,15 +9,15 @@ from pathlib import Path
 
 from dbgtui.session.backend.backend import Debuggers
 from dbgtui.session.backend.capabilities import TABLES
-from dbgtui.session.backend.tables import TablePage, TableQuery
+from dbgtui.session.backend.table_reading import TablePage, TableQuery
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.events import ActivityChanged, Event, StateChanged
 from dbgtui.session.base.masking import MASK
 from dbgtui.session.base.model import Actor, Reason
 from dbgtui.session.base.text import visible
 from dbgtui.session.execution.control import Control
-from dbgtui.session.execution.output import Output
-from dbgtui.session.execution.parts import SessionParts
+from dbgtui.session.execution.state.output import Output
+from dbgtui.session.execution.state.parts import SessionParts
 from dbgtui.session.gate.activity import Effect
 from dbgtui.session.inspection.paths import walk
 from dbgtui.session.inspection.viewpoint import Viewpoint
@@ -32,11 +32,11 @@ from dbgtui.session.past.questions import (
     failure,
     hangs,
     history,
+    hits_and_rounds,
     objects,
     one_call,
     paths,
     subjects,
-    tables,
     why,
     writes,
 )
@@ -215,7 +215,9 @@ class Past:
         limit: int,
     ) -> list[Row]:
         def ask(_: Recording, moment: Moment | None, rows: Rows) -> None:
-            tables.trace(self._travel, location, moment, expressions, condition, limit, rows)
+            hits_and_rounds.trace(
+                self._travel, location, moment, expressions, condition, limit, rows
+            )
 
         return await self._ask(actor, "traced the past", at, ask)
 
@@ -223,7 +225,7 @@ class Past:
         def ask(_: Recording, moment: Moment | None, rows: Rows) -> None:
             if moment is None:
                 raise DebugError("This frame is not recorded; choose one of your code.")
-            tables.rounds(moment, line, rows)
+            hits_and_rounds.rounds(moment, line, rows)
 
         return await self._ask(actor, "asked for a loop's rounds", at, ask)
 

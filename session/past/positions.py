@@ -4,7 +4,7 @@ import re
 
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.model import Frame
-from dbgtui.session.execution.process import Stop, Thread
+from dbgtui.session.execution.state.process import Stop, Thread
 from dbgtui.session.inspection.viewpoint import Viewpoint
 from dbgtui.session.recording.run.effects import Effect, effects_in
 from dbgtui.session.recording.run.events import Event, Moment, call_numbered

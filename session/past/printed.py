@@ -3,7 +3,7 @@
 import itertools
 
 from dbgtui.session.base.events import Events
-from dbgtui.session.execution.output import MAX_LINES, Output
+from dbgtui.session.execution.state.output import MAX_LINES, Output
 from dbgtui.session.recording.run.recording import Recording
 
 

@@ -5,8 +5,19 @@ from typing import TYPE_CHECKING
 from dbgtui.session.base.deferred import deferred
 
 __all__ = [
-    "calls", "compare", "effects", "failure", "hangs", "history", "objects", "one_call", "paths",
-    "subjects", "tables", "why", "writes",
+    "calls",
+    "compare",
+    "effects",
+    "failure",
+    "hangs",
+    "history",
+    "hits_and_rounds",
+    "objects",
+    "one_call",
+    "paths",
+    "subjects",
+    "why",
+    "writes",
 ]  # fmt: skip
 
 if TYPE_CHECKING:
@@ -17,9 +28,9 @@ if TYPE_CHECKING:
         failure,
         hangs,
         history,
+        hits_and_rounds,
         objects,
         one_call,
-        tables,
         why,
     )
     from dbgtui.session.recording.flow import paths, subjects, writes

@@ -17,11 +17,11 @@ from dbgtui.session.base.errors import DebugError, EvaluationError, NotRecordedE
 from dbgtui.session.base.model import Actor, Move, Reason
 from dbgtui.session.breakpoints.breakpoint import Breakpoint
 from dbgtui.session.execution.control import Control
-from dbgtui.session.execution.parts import SessionParts
-from dbgtui.session.execution.process import Process, Stop, Thread
-from dbgtui.session.execution.run import Run
-from dbgtui.session.execution.snapshot import FRAMES_PER_FETCH, Snapshot
-from dbgtui.session.execution.states import State, refusal
+from dbgtui.session.execution.runs.run import Run
+from dbgtui.session.execution.state.parts import SessionParts
+from dbgtui.session.execution.state.process import Process, Stop, Thread
+from dbgtui.session.execution.state.snapshot import FRAMES_PER_FETCH, Snapshot
+from dbgtui.session.execution.state.states import State, refusal
 from dbgtui.session.gate.activity import Activity, Effect
 from dbgtui.session.past.positions import moment_in, parse_position, present_of
 from dbgtui.session.past.rows import threads_of

@@ -11,8 +11,8 @@ from dbgtui.session.backend import capabilities
 from dbgtui.session.backend.capabilities import Capability
 from dbgtui.session.base.errors import DebugError, StaleStopError
 from dbgtui.session.base.model import DEBUGGER, Actor, Module
-from dbgtui.session.execution.process import Stop
-from dbgtui.session.execution.snapshot import Value
+from dbgtui.session.execution.state.process import Stop
+from dbgtui.session.execution.state.snapshot import Value
 from dbgtui.session.inspection import symbols
 from dbgtui.session.inspection.viewpoint import Viewpoint
 from dbgtui.session.session import Session

@@ -6,7 +6,7 @@ import signal
 from dbgtui.session.backend import capabilities
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.model import Reason
-from dbgtui.session.execution.process import Stop
+from dbgtui.session.execution.state.process import Stop
 from dbgtui.session.inspection.viewpoint import Viewpoint
 from dbgtui.session.windbg import code, masm, running, stacks, values
 from dbgtui.session.windbg.client import WinDbgClient, if_known, shown, with_offset

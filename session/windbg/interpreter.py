@@ -3,11 +3,11 @@
 from dbgtui.session.backend import capabilities
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.model import PERSON, Actor
-from dbgtui.session.execution.process import Stop
+from dbgtui.session.execution.state.process import Stop
 from dbgtui.session.gate.activity import Effect
 from dbgtui.session.inspection.viewpoint import Viewpoint
 from dbgtui.session.session import Session
-from dbgtui.session.windbg import running, table
+from dbgtui.session.windbg import interpreted_commands, running
 from dbgtui.session.windbg.client import WinDbgClient, if_known
 from dbgtui.session.windbg.syntax import check_line, statements
 
@@ -54,7 +54,7 @@ class WinDbg:
 
     async def _interpret(self, line: str) -> list[str]:
         client, control = self._client, self._session.control
-        commands = [table.find(command) for command in statements(line)]
+        commands = [interpreted_commands.find(command) for command in statements(line)]
         lines: list[str] = []
         async with self._session.gate.admit(client.actor, Effect.READS, f"ran {line}"):
             for handler, arguments in commands:

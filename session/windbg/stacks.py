@@ -6,7 +6,7 @@ from dbgtui.session.backend import capabilities
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.model import Frame
 from dbgtui.session.base.text import clip, plural
-from dbgtui.session.execution.process import Thread
+from dbgtui.session.execution.state.process import Thread
 from dbgtui.session.inspection import symbols
 from dbgtui.session.inspection.viewpoint import Viewpoint
 from dbgtui.session.windbg import code, masm, registers, values

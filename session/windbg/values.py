@@ -7,7 +7,7 @@ import struct
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.model import DEBUGGER
 from dbgtui.session.base.text import clip
-from dbgtui.session.execution.snapshot import Value
+from dbgtui.session.execution.state.snapshot import Value
 from dbgtui.session.inspection import symbols
 from dbgtui.session.inspection.viewpoint import Viewpoint
 from dbgtui.session.windbg import masm

@@ -11,22 +11,22 @@ __all__ = ["post_mortem", "set_trace"]
 
 def set_trace(*_: object, **__: object) -> None:
     """Stop here in dbgtui. It takes and ignores whatever `breakpoint()` is given."""
-    from dbgtui import inside
+    from dbgtui.in_program import stopping
 
-    inside.stop(sys._getframe(1), None)
+    stopping.stop(sys._getframe(1), None)
 
 
 def post_mortem(error: object = None) -> None:
     """Look at an exception or a traceback; by default, at the one being handled or the last."""
-    from dbgtui import inside
+    from dbgtui.in_program import stopping
 
-    inside.stop(sys._getframe(1), inside.exception_for(error))
+    stopping.stop(sys._getframe(1), stopping.exception_for(error))
 
 
 def __getattr__(name: str) -> object:
     """`Debugger` is for pytest's `--pdbcls`, and needs pdb, which is slow to import."""
     if name != "Debugger":
         raise AttributeError(f"module 'dbgtui' has no attribute {name!r}")
-    from dbgtui.pdb_class import Debugger
+    from dbgtui.in_program.pdb_class import Debugger
 
     return Debugger

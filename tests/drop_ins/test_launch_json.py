@@ -8,7 +8,7 @@ import pytest
 from debuggers import build, free_port
 from support import ROOT
 
-from dbgtui.cli import plan_from
+from dbgtui.command_line.plan import plan_from
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.configurations.file import ConfigurationFile
 

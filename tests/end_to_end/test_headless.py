@@ -18,8 +18,8 @@ from debuggers import TOOLS, free_port
 from mcp.client.sse import sse_client
 from support import DBGTUI, JOB, ROOT, eventually, is_gone
 
-from dbgtui.mcp_bridge.discovery import running_sessions
-from dbgtui.mcp_bridge.offer import ToolsetName
+from dbgtui.mcp_bridge.finding.discovery import running_sessions
+from dbgtui.mcp_bridge.tools.offer import ToolsetName
 from dbgtui.mcp_bridge.toolsets import TOOLSETS
 from dbgtui.session.base.files import state_folder
 

@@ -7,7 +7,7 @@ from clients import over_http, over_stdio
 from support import DBGTUI, JOB, SPINNER, Project, eventually, is_gone
 from terminal import Terminal
 
-from dbgtui.mcp_bridge.discovery import running_sessions
+from dbgtui.mcp_bridge.finding.discovery import running_sessions
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])

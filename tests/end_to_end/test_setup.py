@@ -10,11 +10,11 @@ import pytest
 from clients import over_stdio
 from support import DBGTUI, ROOT
 
-from dbgtui.connecting.tool_help import tool_help
-from dbgtui.mcp_bridge.toolsets.native import NATIVE
+from dbgtui.command_line.shell_tools import tool_help
+from dbgtui.mcp_bridge.toolsets.default import DEFAULT
 from dbgtui.session.configurations.reading import read_json
 
-SKILL = (ROOT / "src/dbgtui/skill.md").read_bytes()
+SKILL = (ROOT / "src/dbgtui/command_line/skill.md").read_bytes()
 SHARED_SKILL = ".agents/skills/dbgtui/SKILL.md"
 
 
@@ -241,13 +241,13 @@ def test_a_wrong_place_and_a_missing_command_are_told(dbgtui, folder):
 @pytest.mark.parametrize("words", ["step --help", "step count=2 -h", "--help step", "help step"])
 def test_a_tool_is_explained_without_a_session(dbgtui, words):
     code, said = dbgtui("call", *words.split())
-    assert code == 0 and NATIVE.tools["step"].description in said
+    assert code == 0 and DEFAULT.tools["step"].description in said
     assert "  back (true or false; default false)\n      if recorded: reverse" in said
     assert "  count (integer; default 1)\n" in said and "kind (one of over, in, out" in said
 
 
 def test_every_tool_has_help_and_an_unknown_one_is_named(dbgtui):
-    for name, tool in NATIVE.tools.items():
+    for name, tool in DEFAULT.tools.items():
         assert all(f"\n  {each} (" in tool_help(name) for each in tool.arguments.model_fields)
     assert "  expressions (text, repeats; required)" in tool_help("trace")
     code, said = dbgtui("call", "stpe", "--help")

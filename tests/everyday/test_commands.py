@@ -10,7 +10,7 @@ import pytest
 from debuggers import need, python_at, python_with_applications
 from support import printed
 
-from dbgtui.cli import plan_from
+from dbgtui.command_line.plan import plan_from
 from dbgtui.session.base.model import PERSON
 
 TESTS = """

@@ -9,7 +9,7 @@ import pytest
 from support import eventually
 from terminal import Terminal
 
-from dbgtui.mcp_bridge.discovery import describe_sessions
+from dbgtui.mcp_bridge.finding.discovery import describe_sessions
 
 PROGRAM = """
     import dbgtui

@@ -312,7 +312,7 @@ def test_pytests_own_flag_and_github_actions(project):
     project.write("test_shop.py", "import shop\ndef test_name(): assert shop.name() == ''")
     summary = project.folder / "summary.md"
     actions = {"GITHUB_ACTIONS": "true", "GITHUB_STEP_SUMMARY": str(summary)}
-    flags = ["-p", "dbgtui.pytest_plugin", "--explain", "--tb=no"]
+    flags = ["-p", "dbgtui.in_program.pytest_plugin", "--explain", "--tb=no"]
     ended = run(project, sys.executable, *PYTEST, *flags, **actions, GITHUB_WORKSPACE="")
     [annotation] = [line for line in ended.stderr.splitlines() if line.lstrip().startswith("::")]
     assert ended.returncode == 1 and "1 failed" in ended.stdout and "##[" not in ended.stderr

@@ -8,10 +8,10 @@ import pytest
 from debuggers import build, free_port
 from support import DBGTUI, JOB, ROOT, Agent, Project, printed
 
-from dbgtui.mcp_bridge.host import ToolHost
+from dbgtui.command_line.startup import build_session
+from dbgtui.mcp_bridge.serving.host import ToolHost
 from dbgtui.session.base.errors import DebugError
-from dbgtui.settings import load_settings, user_file
-from dbgtui.startup import build_session
+from dbgtui.settings.loading import load_settings, user_file
 
 C = "int main(void) {\n    int answer = 42;\n    return answer;\n}"
 

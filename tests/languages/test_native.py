@@ -10,7 +10,7 @@ import pytest
 from debuggers import build
 from support import eventually, printed, viewed
 
-from dbgtui.settings import Settings
+from dbgtui.settings.loading import Settings
 
 C = "int twice(int n) {\n    return 2 * n;\n}\nint main(void) {\n    return twice(2);\n}"
 

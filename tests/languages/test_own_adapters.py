@@ -7,7 +7,7 @@ import pytest
 from debuggers import need
 
 from dbgtui.backends.options import OwnAdapter
-from dbgtui.settings import Settings
+from dbgtui.settings.loading import Settings
 
 DEBUGPY = [sys.executable, "-m", "debugpy.adapter"]
 PARENT = """

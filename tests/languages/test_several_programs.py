@@ -8,7 +8,7 @@ import pytest
 from debuggers import build
 from support import DBGTUI, ROOT, eventually
 
-from dbgtui.mcp_bridge.discovery import running_sessions
+from dbgtui.mcp_bridge.finding.discovery import running_sessions
 
 SERVER = """
     import socket

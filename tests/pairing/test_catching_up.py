@@ -5,7 +5,7 @@ import re
 import pytest
 from support import Agent
 
-from dbgtui.mcp_bridge.offer import Preferences
+from dbgtui.mcp_bridge.tools.offer import Preferences
 from dbgtui.session.base.model import PERSON, Move
 
 BUDGET = Preferences().reply_budget

@@ -6,7 +6,7 @@ import re
 import pytest
 from support import JOB, SPINNER, Agent, eventually
 
-from dbgtui.mcp_bridge.offer import Preferences
+from dbgtui.mcp_bridge.tools.offer import Preferences
 from dbgtui.session.base.masking import masked
 from dbgtui.session.base.text import clip
 from dbgtui.session.export import as_markdown

@@ -13,7 +13,7 @@ from clients import over_stdio
 from support import DBGTUI, JOB, SPINNER, eventually, is_gone
 from terminal import Terminal
 
-from dbgtui.mcp_bridge.discovery import running_sessions
+from dbgtui.mcp_bridge.finding.discovery import running_sessions
 
 
 async def test_the_person_points_and_the_agent_explains(project):

@@ -5,7 +5,7 @@ from support import JOB
 
 from dbgtui.session.base.errors import DebugError, StaleStopError
 from dbgtui.session.base.model import PERSON
-from dbgtui.settings import Settings
+from dbgtui.settings.loading import Settings
 
 DATA = """
     import collections

@@ -1,7 +1,7 @@
 import pytest
 from fake_adapter import SOURCE, FakeAdapter
 
-from dbgtui.settings import Settings
+from dbgtui.settings.loading import Settings
 
 
 @pytest.fixture

@@ -15,8 +15,8 @@ from support import DBGTUI, JOB, eventually, is_gone
 from terminal import Terminal
 
 from dbgtui.backends.dap.framing import encode
-from dbgtui.mcp_bridge.discovery import running_sessions
-from dbgtui.mcp_bridge.guard import MAX_BODY_BYTES
+from dbgtui.mcp_bridge.finding.discovery import running_sessions
+from dbgtui.mcp_bridge.serving.guard import MAX_BODY_BYTES
 from dbgtui.session.base.files import state_folder
 
 TOKEN = "lasting-token-4242"

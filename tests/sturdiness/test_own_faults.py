@@ -6,10 +6,10 @@ import pytest
 from support import Agent
 
 from dbgtui.backends.dap.debuggee import DapDebuggee
-from dbgtui.mcp_bridge import host
-from dbgtui.mcp_bridge.host import ToolHost
+from dbgtui.command_line.startup import build_session
+from dbgtui.mcp_bridge.serving import host
+from dbgtui.mcp_bridge.serving.host import ToolHost
 from dbgtui.session.base.events import Events, OutputAdded
-from dbgtui.startup import build_session
 
 
 def broken(*_):

@@ -16,8 +16,8 @@ from debuggers import build
 from support import DBGTUI, JOB, SPINNER, eventually, is_gone
 from terminal import Terminal
 
-from dbgtui.mcp_bridge.discovery import running_sessions
-from dbgtui.mcp_bridge.endpoint import Endpoint
+from dbgtui.mcp_bridge.finding.discovery import running_sessions
+from dbgtui.mcp_bridge.finding.endpoint import Endpoint
 from dbgtui.session.base import files
 from dbgtui.session.base.files import state_folder
 from dbgtui.session.saved import Saved

@@ -13,14 +13,14 @@ from dbgtui.backends.dap.framing import Decoder, FramingError, encode
 from dbgtui.session.backend.hits import HitCondition, LogMessage
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.events import Events
-from dbgtui.session.commands.table import COMMANDS, parse_line
+from dbgtui.session.commands.command_table import COMMANDS, parse_line
 from dbgtui.session.configurations.file import ConfigurationFile
 from dbgtui.session.configurations.reading import read_json
-from dbgtui.session.execution.output import Output
+from dbgtui.session.execution.state.output import Output
 from dbgtui.session.source import locations
 from dbgtui.session.source.anchors import Anchor
 from dbgtui.session.source.sources import Sources
-from dbgtui.session.windbg import masm, syntax, table
+from dbgtui.session.windbg import interpreted_commands, masm, syntax
 
 settings.register_profile(
     "ours", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -147,7 +147,7 @@ def test_a_windbg_line_is_understood_or_refused(line):
         grammar.check(line, is_shared=True)
         assert not grammar.quits(line)
         assert grammar.moves(line) or not grammar.only_goes(line)
-        assert all(callable(table.find(each)[0]) for each in syntax.statements(line))
+        assert all(callable(interpreted_commands.find(each)[0]) for each in syntax.statements(line))
 
 
 @given(COMMAND_LINES)

@@ -23,11 +23,11 @@ from textual._context import active_app
 
 from dbgtui.app.app import DebuggerApp
 from dbgtui.app.widgets.variables import VariableTree
-from dbgtui.mcp_bridge.host import ToolHost
+from dbgtui.command_line.startup import build_session
+from dbgtui.mcp_bridge.serving.host import ToolHost
 from dbgtui.session.base.launch import Launch
 from dbgtui.session.base.model import PERSON
-from dbgtui.settings import Settings
-from dbgtui.startup import build_session
+from dbgtui.settings.loading import Settings
 
 EXAMPLES = int(os.environ.get("RACES", 20))
 CALLS = [

@@ -3,7 +3,7 @@
 import pytest
 from support import JOB, SPINNER
 
-from dbgtui.session.execution.states import State
+from dbgtui.session.execution.state.states import State
 
 
 @pytest.mark.parametrize(

@@ -4,10 +4,10 @@ import pytest
 from support import JOB, eventually
 
 from dbgtui.app.app import DebuggerApp
+from dbgtui.command_line.startup import build_session
 from dbgtui.session.base.launch import Launch
 from dbgtui.session.base.model import PERSON
-from dbgtui.settings import Settings
-from dbgtui.startup import build_session
+from dbgtui.settings.loading import Settings
 
 
 class OwningApp(DebuggerApp):

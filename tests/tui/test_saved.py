@@ -8,11 +8,11 @@ from clients import over_stdio
 from support import DBGTUI, JOB, ROOT
 from terminal import Terminal
 
+from dbgtui.command_line.startup import build_session
 from dbgtui.session.base.files import state_folder
 from dbgtui.session.base.model import PERSON
 from dbgtui.session.saved import Saved
-from dbgtui.settings import Settings
-from dbgtui.startup import build_session
+from dbgtui.settings.loading import Settings
 
 
 @pytest.fixture

@@ -5,8 +5,8 @@ import pytest
 from dbgtui.app.highlight import Highlighter
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.commands.breakpoints import set_breakpoint
+from dbgtui.session.commands.command_table import COMMANDS, parse_line
 from dbgtui.session.commands.context import CommandContext
-from dbgtui.session.commands.table import COMMANDS, parse_line
 
 
 @pytest.mark.parametrize(

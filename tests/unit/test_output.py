@@ -1,7 +1,7 @@
 import pytest
 
 from dbgtui.session.base.events import Events
-from dbgtui.session.execution.output import MAX_LINES, Output
+from dbgtui.session.execution.state.output import MAX_LINES, Output
 
 
 def written(*chunks):

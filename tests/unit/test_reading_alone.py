@@ -5,7 +5,7 @@ import asyncio
 from support import Agent
 
 from dbgtui.backends.languages import Python
-from dbgtui.mcp_bridge.host import ToolHost
+from dbgtui.mcp_bridge.serving.host import ToolHost
 from dbgtui.session.backend.capabilities import Capabilities
 from dbgtui.session.backend.reading import Halt
 from dbgtui.session.base.model import Frame, Page, Reason, Variable

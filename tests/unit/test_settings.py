@@ -1,8 +1,8 @@
 import pytest
 
-from dbgtui.cli import plan_from
+from dbgtui.command_line.plan import plan_from
 from dbgtui.session.base.errors import DebugError
-from dbgtui.settings import load_settings, user_file
+from dbgtui.settings.loading import load_settings, user_file
 
 
 def write_user_file(text):

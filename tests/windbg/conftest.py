@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from support import ROOT, Agent, eventually
 
-from dbgtui.settings import Settings
+from dbgtui.settings.loading import Settings
 
 
 class StandIn:

@@ -4,7 +4,7 @@ import pytest
 from debuggers import build
 from support import Agent
 
-from dbgtui.mcp_bridge.offer import Preferences
+from dbgtui.mcp_bridge.tools.offer import Preferences
 
 PROGRAM = """
     typedef struct { int x, y; } Point, *PPoint;

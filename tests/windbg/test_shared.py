@@ -4,7 +4,7 @@ import pytest
 from support import Agent, eventually, printed
 
 from dbgtui.mcp_bridge.toolsets.windbg import WINDBG
-from dbgtui.session.execution.states import State
+from dbgtui.session.execution.state.states import State
 
 
 @pytest.fixture

@@ -10,5 +10,5 @@ It is a guest in that process, and keeps to three rules.
 
 Each folder is a room, and imports only from those before it: `base`, `values`, then `hooks` and
 `recording`, `stopping`, then `inspection` and `integrations`, `server`, and at the top `start`
-for a process that is debugged and `unattended` for one that is only recorded.
+for a process that is debugged and `record_only` for one that is only recorded.
 """

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 from xml.sax.saxutils import escape
 
-from dbgtui.mcp_bridge.handles import Reference
-from dbgtui.mcp_bridge.offer import Preferences
-from dbgtui.mcp_bridge.reports import situation
-from dbgtui.mcp_bridge.tool import Arguments, Call, Tool, Toolset
+from dbgtui.mcp_bridge.replies.reports import situation
+from dbgtui.mcp_bridge.tools.handles import Reference
+from dbgtui.mcp_bridge.tools.offer import Preferences
+from dbgtui.mcp_bridge.tools.tool import Arguments, Call, Tool, Toolset
 from dbgtui.mcp_bridge.toolsets.dap_mcp import view
 from dbgtui.mcp_bridge.toolsets.dap_mcp.view import as_json, element
 from dbgtui.session.base.errors import DebugError

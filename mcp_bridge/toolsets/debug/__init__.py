@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 from functools import partial
 
-from dbgtui.mcp_bridge.tool import Call, Tool, Toolset
+from dbgtui.mcp_bridge.tools.tool import Call, Tool, Toolset
 from dbgtui.mcp_bridge.toolsets.debug import breakpoints, looking, running
 from dbgtui.mcp_bridge.toolsets.debug.arguments import Action, Debug
 from dbgtui.session.base.model import Move

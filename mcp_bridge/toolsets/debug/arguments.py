@@ -4,7 +4,7 @@ from typing import Any, Literal, TypeVar
 
 from pydantic import Field
 
-from dbgtui.mcp_bridge.tool import Arguments, Call
+from dbgtui.mcp_bridge.tools.tool import Arguments, Call
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.inspection.viewpoint import Viewpoint
 

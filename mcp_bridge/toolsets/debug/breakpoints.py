@@ -1,6 +1,6 @@
 """The actions on breakpoints. Each replies with all breakpoints of its kind."""
 
-from dbgtui.mcp_bridge.tool import Call
+from dbgtui.mcp_bridge.tools.tool import Call
 from dbgtui.mcp_bridge.toolsets.debug.arguments import Debug, listing
 from dbgtui.session.backend import capabilities
 from dbgtui.session.base.errors import DebugError

@@ -3,9 +3,9 @@
 import base64
 import json
 
-from dbgtui.mcp_bridge import formats
-from dbgtui.mcp_bridge.handles import Reference
-from dbgtui.mcp_bridge.tool import Call
+from dbgtui.mcp_bridge.replies import formats
+from dbgtui.mcp_bridge.tools.handles import Reference
+from dbgtui.mcp_bridge.tools.tool import Call
 from dbgtui.mcp_bridge.toolsets.debug import running
 from dbgtui.mcp_bridge.toolsets.debug.arguments import Debug, listing
 from dbgtui.session.base.errors import DebugError, EvaluationError

@@ -2,15 +2,15 @@
 
 from functools import partial
 
-from dbgtui.mcp_bridge import formats
-from dbgtui.mcp_bridge.reports import situation, unread_output
-from dbgtui.mcp_bridge.tool import Call
+from dbgtui.mcp_bridge.replies import formats
+from dbgtui.mcp_bridge.replies.reports import situation, unread_output
+from dbgtui.mcp_bridge.tools.tool import Call
 from dbgtui.mcp_bridge.toolsets.debug.arguments import Debug, listing
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.launch import Configured, Launch
 from dbgtui.session.base.model import Move
 from dbgtui.session.base.text import clip, visible
-from dbgtui.session.execution.process import Stop
+from dbgtui.session.execution.state.process import Stop
 from dbgtui.session.inspection.viewpoint import Viewpoint
 
 _SOURCE_CONTEXT = 3

@@ -4,9 +4,9 @@ import time
 from collections.abc import Callable
 from typing import Any, get_type_hints
 
-from dbgtui.mcp_bridge import answers, budget
-from dbgtui.mcp_bridge.reports import situation
-from dbgtui.mcp_bridge.tool import Arguments, Call, Nature, Tool, Toolset
+from dbgtui.mcp_bridge.replies import budget, windbg_answers
+from dbgtui.mcp_bridge.replies.reports import situation
+from dbgtui.mcp_bridge.tools.tool import Arguments, Call, Nature, Tool, Toolset
 from dbgtui.mcp_bridge.toolsets.windbg import lines
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.launch import Launch
@@ -49,7 +49,9 @@ def _tool(name: str, nature: Nature, line_for: Callable[[Any], str]) -> Tool:
     async def handler(call: Call, arguments: Arguments) -> str:
         line = line_for(arguments)
         await _reach_target(call)
-        return await answers.run_windbg(call, line, _patience(call), only_reads=nature == "reads")
+        return await windbg_answers.run_windbg(
+            call, line, _patience(call), only_reads=nature == "reads"
+        )
 
     handler.__doc__ = line_for.__doc__
     handler.__annotations__["arguments"] = next(iter(get_type_hints(line_for).values()))
@@ -59,7 +61,7 @@ def _tool(name: str, nature: Nature, line_for: Callable[[Any], str]) -> Tool:
 async def break_in(call: Call, _: Arguments) -> str:
     """Stop the running target, as Ctrl+Break does."""
     await _reach_target(call)
-    return await answers.in_windbg(call, call.agent_state.windbg.break_in(_patience(call)))
+    return await windbg_answers.in_windbg(call, call.agent_state.windbg.break_in(_patience(call)))
 
 
 async def more(call: Call, _: Arguments) -> str:

@@ -9,7 +9,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from dbgtui.mcp_bridge.tool import Arguments
+from dbgtui.mcp_bridge.tools.tool import Arguments
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.windbg.syntax import argument, quoted
 

@@ -14,7 +14,7 @@ from dbgtui.session.recording.state.copies import copy_of
 from dbgtui.session.recording.state.heap import Arguments, contents_of, item_of, stored_by
 from dbgtui.session.recording.state.sources import InFrame, Source
 from dbgtui.session.recording.state.table_changes import TableChange, changes_of
-from dbgtui.session.recording.state.tables import summary_at, table_of
+from dbgtui.session.recording.state.table_summaries import summary_at, table_of
 from dbgtui.session.recording.state.uses import Use
 
 _MOST_CHANGES = 2_000

@@ -4,7 +4,7 @@ import math
 
 from dbgtui.session.recording.flow.trails import Stop, Trail
 from dbgtui.session.recording.state.sources import InFrame
-from dbgtui.session.recording.state.tables import summary_at, table_of
+from dbgtui.session.recording.state.table_summaries import summary_at, table_of
 
 _MOST_STEPS = 200
 _DEEPEST_DETOUR = 3

@@ -17,7 +17,7 @@ from dbgtui.session.recording.state.heap import contents_of, stored_by
 from dbgtui.session.recording.state.showing import text_at
 from dbgtui.session.recording.state.sources import Derived, InFrame, Source
 from dbgtui.session.recording.state.table_changes import TableChange, changes_of
-from dbgtui.session.recording.state.tables import table_of
+from dbgtui.session.recording.state.table_summaries import table_of
 from dbgtui.session.recording.state.uses import Use
 from dbgtui.session.recording.state.variables import Variable
 from dbgtui.session.recording.store.layout import Shape

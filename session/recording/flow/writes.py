@@ -24,7 +24,7 @@ from dbgtui.session.recording.state.showing import contents_text, text_at
 from dbgtui.session.recording.state.sightings import attribute_of
 from dbgtui.session.recording.state.sources import InFrame, Source
 from dbgtui.session.recording.state.table_changes import changes_of
-from dbgtui.session.recording.state.tables import last_copy, summary_at, table_of
+from dbgtui.session.recording.state.table_summaries import last_copy, summary_at, table_of
 from dbgtui.session.recording.state.uses import Use
 from dbgtui.session.recording.state.variables import (
     Variable,

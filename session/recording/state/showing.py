@@ -19,7 +19,7 @@ from dbgtui.session.recording.state.copies import (
 from dbgtui.session.recording.state.sightings import Sighting, items_at, members_at
 from dbgtui.session.recording.state.sources import Source
 from dbgtui.session.recording.state.table_changes import doubtful_since
-from dbgtui.session.recording.state.tables import summary_at
+from dbgtui.session.recording.state.table_summaries import summary_at
 from dbgtui.session.recording.store.layout import Shape
 
 NOT_RECORDED = "(not recorded)"

@@ -8,7 +8,7 @@ from dbgtui.session.recording.run.events import Event
 from dbgtui.session.recording.run.values import Value
 from dbgtui.session.recording.state.copies import Copy
 from dbgtui.session.recording.state.table_changes import TableChange
-from dbgtui.session.recording.state.tables import Column
+from dbgtui.session.recording.state.table_summaries import Column
 from dbgtui.session.recording.state.uses import Use
 
 

@@ -9,7 +9,7 @@ from typing import final
 from dbgtui.session.recording.run.events import Event, mentions_of, next_event
 from dbgtui.session.recording.run.sites import READS
 from dbgtui.session.recording.state.copies import Copy, first_copy
-from dbgtui.session.recording.state.tables import (
+from dbgtui.session.recording.state.table_summaries import (
     Summary,
     last_copy,
     summary_at,

@@ -12,7 +12,7 @@ import pytest
 from support import DBGTUI, eventually, is_gone
 
 from dbgtui.backends.recording.file import read_recording
-from dbgtui.settings import Settings
+from dbgtui.settings.loading import Settings
 
 pytestmark = pytest.mark.parametrize("python", ["own"], indirect=True)
 COUNTING = "n = 41\nn += 1\n"

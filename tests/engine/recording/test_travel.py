@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from dbgtui.settings import Settings
+from dbgtui.settings.loading import Settings
 
 pytestmark = pytest.mark.parametrize("python", ["own"], indirect=True)
 

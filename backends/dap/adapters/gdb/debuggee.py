@@ -90,7 +90,7 @@ class GdbDebuggee(NativeDebuggee):
         )
 
     async def configure(self) -> None:
-        await self.reader.load_inside()
+        await self.reader.load_scripts()
         if await self.reader.ask("runs_at_launch"):
             self.flags["supportsConfigurationDoneRequest"] = False
         if self.run.stop_on_entry and not self.run.launch.is_attach:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from dbgtui.backends.dap.adapters.declarations import NOT_DECLARED, is_undeclared
-from dbgtui.backends.dap.adapters.gdb import inside
+from dbgtui.backends.dap.adapters.gdb import scripts
 from dbgtui.backends.dap.adapters.native import SYSTEM_SOURCES
 from dbgtui.backends.dap.adapters.native_expressions import NativeReader
 from dbgtui.backends.dap.reader import FrameHandle
@@ -15,7 +15,7 @@ from dbgtui.session.backend.reading import REGISTER_SCOPE
 from dbgtui.session.base.errors import EvaluationError
 from dbgtui.session.base.model import Frame, Page, Variable
 
-_INSIDE = ("older", "trees", "values", "symbols", "frames", "forks", "control", "answer")
+_SCRIPTS = ("older", "trees", "values", "symbols", "frames", "forks", "control", "answer")
 """Each after those that it imports."""
 
 _LOAD = """
@@ -28,11 +28,11 @@ answer = module.answer
 
 
 def _loader() -> str:
-    """A statement that holds all of `inside`, since gdb's Python may not see our files."""
-    sources = {inside.__name__: ""}
-    for name in _INSIDE:
-        path = Path(inside.__file__).with_name(f"{name}.py")
-        sources[f"{inside.__name__}.{name}"] = path.read_text(encoding="utf-8")
+    """A statement that holds all of `scripts`, since gdb's Python may not see our files."""
+    sources = {scripts.__name__: ""}
+    for name in _SCRIPTS:
+        path = Path(scripts.__file__).with_name(f"{name}.py")
+        sources[f"{scripts.__name__}.{name}"] = path.read_text(encoding="utf-8")
     return f"_dbgtui = {{'sources': {sources!a}}}; exec({_LOAD!r}, _dbgtui)"
 
 
@@ -41,7 +41,7 @@ class GdbReader(NativeReader):
     is_calling = False
     """An expression of ours is under way, and may be running a function of the program."""
 
-    async def load_inside(self) -> None:
+    async def load_scripts(self) -> None:
         await self.run_expression(f"python {_loader()}", None, "repl")
         await self.ask("configure", math.ceil(self.run.evaluate_timeout))
 

@@ -95,8 +95,8 @@ def load_engine(cache):  # type: (str) -> Any
     settings = sys.dont_write_bytecode, sys.pycache_prefix
     sys.dont_write_bytecode, sys.pycache_prefix = False, cache
     try:
-        is_unattended = os.environ.get("DBGTUI_ENGINE", "").startswith("unattended")
-        return importer.import_own(["unattended" if is_unattended else "start"])
+        is_record_only = os.environ.get("DBGTUI_ENGINE", "").startswith("record_only")
+        return importer.import_own(["record_only" if is_record_only else "start"])
     finally:
         sys.dont_write_bytecode, sys.pycache_prefix = settings
         # C code imports with its caller's builtins, and from now on it does so for the program.

@@ -16,8 +16,8 @@ from ..stopping.stacks import ShownFrame
 from ..values import members
 from ..values.members import Member
 from ..values.queries import WouldQuery, not_loaded, without_queries
+from ..values.table_pages import Table
 from ..values.table_sources import kind_of_table
-from ..values.tables import Table
 from ..values.values import container_base, summary
 
 _REPR_SECONDS = 1

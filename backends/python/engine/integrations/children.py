@@ -22,7 +22,7 @@ from ..recording.options import HASH_SEED, RECORDING, SEED
 
 BOOT_FOLDER = ENGINE_FOLDER + "boot"
 ADDRESS, CACHE, _OWNER = "DBGTUI_ENGINE", "DBGTUI_ENGINE_CACHE", "DBGTUI_ENGINE_PID"
-UNATTENDED = "unattended"
+RECORD_ONLY = "record_only"
 """This word starts the address of a run that has no dbgtui to connect to."""
 UNSEEN = "DBGTUI_ENGINE_UNSEEN"
 """It names the file in which a Python says why it runs without the engine."""

@@ -60,7 +60,7 @@ class Frameworks:
             self._patches.wrap(module, "set_trace", self._set_trace)
         elif name == "_pytest.debugging":  # It puts its own in the place of pdb's.
             self._patches.wrap(module.pytestPDB, "set_trace", self._set_trace)
-        elif name == "dbgtui.inside":
+        elif name == "dbgtui.in_program.stopping":
             self._patches.wrap(module, "stop", self._stop_as_asked)
         elif name == "pytest_timeout":  # A stop must not count against a test's time.
             self._patches.replace(module, "SUPPRESS_TIMEOUT", True)

@@ -24,8 +24,8 @@ from ..base.names import full_name
 from ..base.wire import encode
 from ..values.members import class_members
 from . import layout
+from .data_frames.summaries import summarizer_for
 from .everyday import own_members, shower_for
-from .tables.summaries import summarizer_for
 from .taps import Tap
 
 _FRAME_ATTRIBUTES = {

@@ -1,0 +1,1 @@
+"""How a session is found: its address, its discovery file, and the shell commands that reach it."""

@@ -1,0 +1,121 @@
+"""Finding, starting and calling a session from the shell. This is light to import."""
+
+import contextlib
+import http.client
+import json
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from dbgtui.mcp_bridge.finding.discovery import SessionRecord, nearest, running_sessions
+from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.files import locked, state_folder
+from dbgtui.session.base.model import SHELL
+
+_STARTING_SECONDS = 30
+
+
+def find_session(
+    workspace: Path, wanted: str | None, *, headless: bool = False
+) -> SessionRecord | None:
+    """The one with this id; else this workspace's, a TUI before any other and an idle one last."""
+    records = running_sessions()
+    if wanted:
+        if found := next((each for each in records if each.id == wanted), None):
+            return found
+        raise DebugError(f"There is no session {wanted}; `dbgtui sessions` lists them.")
+    records = [each for each in records if not (headless and each.has_tui)]
+    for kind in (
+        [each for each in records if each.has_tui],
+        [each for each in records if each.program or each.is_for_calls],
+        records if headless else [],
+    ):
+        fitting = nearest(kind, workspace)
+        if len(fitting) > 1:
+            ids = ", ".join(each.id for each in fitting)
+            raise DebugError(
+                f"This workspace has several sessions; name one of {ids}, "
+                "as in `dbgtui join ID` or `dbgtui call --session ID`."
+            )
+        if fitting:
+            return fitting[0]
+    return None
+
+
+@contextlib.contextmanager
+def connection_to(record: SessionRecord) -> Iterator[http.client.HTTPConnection]:
+    try:
+        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", record.port)) as connection:
+            yield connection
+    except (OSError, http.client.HTTPException):
+        raise DebugError(
+            f"Session {record.id} has closed; `dbgtui sessions` lists the rest."
+        ) from None
+
+
+def request(
+    connection: http.client.HTTPConnection, secret: str, method: str, path: str, body: bytes = b""
+) -> http.client.HTTPResponse:
+    connection.request(method, path, body or None, {"Authorization": f"Bearer {secret}"})
+    response = connection.getresponse()
+    if response.status >= 300:
+        raise DebugError(response.read(300).decode(errors="replace"))
+    return response
+
+
+def call(
+    record: SessionRecord, tool: str, arguments: Mapping[str, Any], preferences: Mapping[str, Any]
+) -> bool:
+    """Print the reply, and return whether the tool succeeded."""
+    wanted = {
+        "agent": {"id": SHELL.id, "name": SHELL.name, "folder": str(Path.cwd())},
+        "toolset": "native",
+        "tool": tool,
+        "arguments": arguments,
+        "preferences": preferences,
+        "is_from_shell": True,
+    }
+    body = json.dumps(wanted, default=str).encode()
+    with connection_to(record) as connection:
+        lines = request(connection, record.relay_secret, "POST", "/relay", body).read()
+        reply = json.loads(lines.splitlines()[-1])
+    print(reply["text"], file=sys.stderr if reply["is_error"] else sys.stdout, flush=True)
+    return not reply["is_error"]
+
+
+def start_for_calls(workspace: Path, options: Sequence[str]) -> tuple[SessionRecord, bool]:
+    """A headless session that outlives this process, and whether it was we who started it."""
+    try:
+        with locked(state_folder() / "starting.lock", _STARTING_SECONDS):
+            other = find_session(workspace, None)
+            return (other, False) if other else (_start(options), True)
+    except OSError as error:
+        raise DebugError(
+            f"A session cannot be started ({error}); set XDG_STATE_HOME to a folder that can be "
+            "written."
+        ) from None
+
+
+def _start(options: Sequence[str]) -> SessionRecord:
+    command = [sys.executable, "-P", "-m", "dbgtui", "--mcp-only", "--for-calls", *options]
+    quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+    host = subprocess.Popen(command, start_new_session=True, **quiet)  # type: ignore[call-overload]
+    deadline = time.monotonic() + _STARTING_SECONDS
+    while host.poll() is None and time.monotonic() < deadline:
+        pids = {host.pid, *(each.pid for each in psutil.Process(host.pid).children())}
+        if record := next((each for each in running_sessions() if each.pid in pids), None):
+            return record
+        time.sleep(0.02)
+    raise DebugError("A session did not start; run `dbgtui --mcp-only` to see why.")
+
+
+def end(record: SessionRecord) -> None:
+    with contextlib.suppress(psutil.Error):
+        psutil.Process(record.pid).terminate()
+    while record.is_alive:
+        time.sleep(0.02)

@@ -1,0 +1,1 @@
+"""What a tool is, and what the bridge remembers of each agent between its calls."""

@@ -1,0 +1,1 @@
+"""Moving one process, and deciding which of its halts are stops."""

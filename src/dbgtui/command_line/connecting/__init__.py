@@ -1,0 +1,1 @@
+"""Connecting an agent to a project with `dbgtui setup`."""
