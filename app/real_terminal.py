@@ -54,7 +54,7 @@ async def hand_over(app: App[Any], session: Session) -> None:
     import tty
 
     control, output, loop = session.control, session.output, asyncio.get_running_loop()
-    terminal, pane_size = control.live_run().backend.terminal, control.terminal_size
+    terminal, pane_size = control.live_run().backend.terminal, control.programs.terminal_size
     terminal.send_input("")  # A program that takes no input is refused before we suspend.
     decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
     must_redraw = output.is_full_screen
@@ -85,7 +85,7 @@ async def hand_over(app: App[Any], session: Session) -> None:
         show("".join(output.modes.values()))
         output.tap = pass_output
         undo.callback(setattr, output, "tap", None)
-        undo.callback(control.resize_terminal, *pane_size)
+        undo.callback(control.programs.resize_terminals, *pane_size)
         loop.add_reader(0, pass_keys)
         undo.callback(loop.remove_reader, 0)
         waiting = asyncio.ensure_future(control.wait(None))
@@ -94,6 +94,6 @@ async def hand_over(app: App[Any], session: Session) -> None:
             # Only a change of size has a full-screen program draw itself anew, and one that was
             # stopped never saw the pane's size. So it is given one line less until it has drawn.
             columns, lines = os.get_terminal_size(2)
-            if (size := (columns, max(lines - must_redraw, 0))) != control.terminal_size:
-                control.resize_terminal(*size)
+            if (size := (columns, max(lines - must_redraw, 0))) != control.programs.terminal_size:
+                control.programs.resize_terminals(*size)
             await asyncio.wait([waiting], timeout=0.2)

@@ -9,9 +9,12 @@ from dbgtui.session.base.model import Actor
 from dbgtui.session.breakpoints.operations import Breakpoints
 from dbgtui.session.execution.control import Control
 from dbgtui.session.execution.reloading import Reloading
+from dbgtui.session.execution.runs.launcher import Launcher
+from dbgtui.session.execution.runs.programs import Programs
 from dbgtui.session.execution.state.output import Output
-from dbgtui.session.execution.state.parts import SessionParts
+from dbgtui.session.execution.state.parts import SessionParts, StepOptions
 from dbgtui.session.execution.state.timeline import Timeline
+from dbgtui.session.execution.state.visit import Visit
 from dbgtui.session.execution.tracing import Tracer
 from dbgtui.session.explaining.explainer import Explainer
 from dbgtui.session.gate.activity import Gate
@@ -50,15 +53,19 @@ class Session:
             Output(self.events),
             self.breakpoints,
             self.timeline,
+            Visit(self.events, self.sources),
+            StepOptions(into_libraries),
             itertools.count(1),
         )
-        self.control = Control(parts, debuggers, into_libraries=into_libraries)
+        self.programs = Programs(parts)
+        self.launcher = Launcher(parts, debuggers, self.programs)
+        self.travel = Travel(parts, self.programs)
+        self.control = Control(parts, self.programs, self.launcher, self.travel)
         self.questions = Questions(self.gate, self.events)
         self.inspector = Inspector(parts, self.control, self.questions)
         self.raw = RawCommands(self.control, self.questions)
         self.tracer = Tracer(parts, self.control)
         self.reloading = Reloading(parts, self.control)
-        self.travel = self.control.traveller = Travel(parts, self.control)
         self.past = Past(parts, self.control, self.travel, debuggers)
         self.explainer = Explainer(parts, self.control, self.travel, debuggers)
         self.pairing = Pairing(parts, self.control, self.inspector)
@@ -66,11 +73,12 @@ class Session:
 
     @property
     def output(self) -> Output:
-        """That of the program in focus."""
-        return self.control.output
+        """The output of the program in focus."""
+        return self.programs.output
 
     def locate(self, actor: Actor, text: str) -> Location:
         return parse_location(text, self.sources, actor.folder)
 
     async def close(self) -> None:
-        await self.control.close()
+        await self.launcher.close()
+        await self.programs.end()

@@ -76,7 +76,7 @@ class MainScreen(PaneLayout):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         control, agent_calls = self.session.control, self.session.gate.permissions.agent_calls
-        is_busy = control.state.is_moving or control.is_building or agent_calls
+        is_busy = control.state.is_moving or self.session.launcher.is_building or agent_calls
         is_typing = self.focused is self.program_input.field
         return {
             "break_in": bool(is_busy or is_typing),
@@ -100,7 +100,7 @@ class MainScreen(PaneLayout):
             await self.action_command("interrupt")
         else:
             control = self.session.control
-            is_starting = control.is_building or control.state is State.STARTING
+            is_starting = self.session.launcher.is_building or control.state is State.STARTING
             await self.action_command("terminate" if is_starting else "pause")
 
     def action_search_history(self) -> None:

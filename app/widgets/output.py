@@ -53,7 +53,9 @@ class OutputLog(Log, WideRows):
     def on_resize(self) -> None:
         width, height = self.page_size
         if width and height:
-            self.session.control.resize_terminal(max(width - 2, _NARROWEST), max(height, 4))
+            self.session.control.programs.resize_terminals(
+                max(width - 2, _NARROWEST), max(height, 4)
+            )
 
     def search(self, text: str) -> bool:
         output = self._output

@@ -32,7 +32,7 @@ class ThreadList(CursorRows):
         names = await control.threads() if control.state.is_live or control.programs.live else {}
         at = self.session.inspector.selection
         before, self._selected = self._selected, at.thread if at else None
-        shows_processes = control.programs.names_processes and not control.traveller.stop
+        shows_processes = control.programs.names_processes and not control.programs.visit.stop
         tasks = await self._look_closer(list(names))
         self._rows = []
         for process, group in groupby(names, key=lambda thread: thread.process):

@@ -13,6 +13,7 @@ from dbgtui.session.backend.capabilities import TABLES, Capabilities
 from dbgtui.session.backend.reading import Halt
 from dbgtui.session.base.errors import EvaluationError
 from dbgtui.session.base.model import Frame, Page, Variable
+from dbgtui.session.base.python_text import container_text
 from dbgtui.session.recording.run.events import Event, Moment
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.sites import Site
@@ -154,7 +155,7 @@ def _members(holder: Sighting, at: Moment, start: int, count: int) -> Page[Varia
     birth, items = copy_of(at.process, holder.value, at.place), Page[Variable]([], start, 0)
     if birth and birth.shape == Shape.EXCEPTION:
         texts = [each.value for each in _items(holder, at, 0, count).items]
-        text = f"({', '.join(texts)}{',' * (len(texts) == 1)})"
+        text = container_text("tuple", texts, len(texts))
         listing = functools.partial(_items, holder, at)
         items = Page.cut(
             [Variable("args", text, "tuple", listing, has_children=bool(texts))], start, count

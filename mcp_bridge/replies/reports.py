@@ -43,7 +43,7 @@ async def state_lines(
 
     A tool with more to say puts that before the new output, since the budget cuts from the end.
     """
-    if agent_state.launch and session.control.is_building:
+    if agent_state.launch and session.launcher.is_building:
         return [STILL_BUILDING]
     while stop := session.control.stop:
         try:

@@ -106,9 +106,9 @@ class Call:
             except Exception as error:  # Its caller may be gone, so the fault is put in words here.
                 raise DebugError(explain(error)) from None
             if not control.programs.are_several:  # Of several, the first may have printed by now.
-                state.catch_up(control.output)
+                state.catch_up(control.programs.output)
 
-        state.launch = control.launches.start(launch())
+        state.launch = self.session.launcher.launches.start(launch())
         return await self.collect_launch(seconds)
 
     async def collect_launch(self, seconds: float) -> float:
@@ -132,7 +132,7 @@ class Call:
 
     @property
     def is_building(self) -> bool:
-        return self.agent_state.launch is not None and self.session.control.is_building
+        return self.agent_state.launch is not None and self.session.launcher.is_building
 
     def configurations(self) -> ConfigurationFile:
         return ConfigurationFile.find(self.preferences.config, self.session.sources, self.folder)

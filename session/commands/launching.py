@@ -44,7 +44,7 @@ async def choose_program(context: CommandContext, text: str) -> None:
     if not (control.run and control.programs.are_several):
         raise DebugError("There is no other program; start one with :launch --add PROGRAM.")
     following = runs[(runs.index(control.run) + 1) % len(runs)]
-    control.choose(control.programs.named(text) if text else following)
+    control.programs.choose(control.programs.named(text) if text else following)
 
 
 async def attach(context: CommandContext, text: str) -> None:

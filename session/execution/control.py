@@ -1,14 +1,12 @@
-"""The operations that start, move and end the program."""
+"""The operations that move and end a program that has been started."""
 
 import asyncio
 from collections.abc import Mapping
+from typing import Protocol
 
 from dbgtui.session.backend import capabilities
-from dbgtui.session.backend.backend import Debuggers
 from dbgtui.session.base.errors import DebugError, NotRecordedError
-from dbgtui.session.base.events import StateChanged
 from dbgtui.session.base.model import Actor, Move, Reason
-from dbgtui.session.base.tasks import Tasks
 from dbgtui.session.breakpoints.breakpoint import TemporaryBreakpoint
 from dbgtui.session.breakpoints.temporary import Destination
 from dbgtui.session.execution.moving.driver import Driver
@@ -16,71 +14,65 @@ from dbgtui.session.execution.moving.stepping import PendingStep
 from dbgtui.session.execution.runs.launcher import Launcher
 from dbgtui.session.execution.runs.programs import Programs
 from dbgtui.session.execution.runs.run import Run
-from dbgtui.session.execution.state.output import Output
 from dbgtui.session.execution.state.parts import SessionParts
 from dbgtui.session.execution.state.process import Process, Stop, Thread
 from dbgtui.session.execution.state.states import STILL_BUILDING, State, refusal
-from dbgtui.session.execution.state.visit import Traveller
 from dbgtui.session.gate.activity import Effect
 from dbgtui.session.source.locations import Line, Location, describe_location
 
 
-class Control:
-    traveller: Traveller
+class Traveller(Protocol):
+    """What moves through a recording, which a room above this one knows how to read."""
 
-    def __init__(self, parts: SessionParts, debuggers: Debuggers, *, into_libraries: bool) -> None:
+    async def step(self, actor: Actor, move: Move, thread: Thread | None) -> None: ...
+
+    async def run(self, actor: Actor, to: Location | None, *, backward: bool) -> None: ...
+
+
+class Control:
+    def __init__(
+        self, parts: SessionParts, programs: Programs, launcher: Launcher, traveller: Traveller
+    ) -> None:
         self._parts = parts
         self._gate = parts.gate
-        self.programs = Programs(lambda: self.traveller.stop is not None)
-        self.into_libraries = into_libraries
-        self.terminal_size = (100, 24)
-        self._launcher = Launcher(parts, debuggers, self)
-        self.launch, self.restart = self._launcher.launch, self._launcher.restart
-        self.launches = Tasks()
-        """Those whose callers may leave before the build has ended."""
-
-    @property
-    def is_building(self) -> bool:
-        return self._launcher.build is not None and not self._launcher.build.done()
+        self._visit = parts.visit
+        self._launcher = launcher
+        self._traveller = traveller
+        self.programs = programs
+        self.launch, self.restart = launcher.launch, launcher.restart
 
     @property
     def run(self) -> Run | None:
-        """That of the program in focus."""
         return self.programs.focused
 
     @property
-    def output(self) -> Output:
-        return self.run.output if self.run else self._parts.output
-
-    @property
     def state(self) -> State:
-        """In the past it is STOPPED, whatever the program's own."""
-        return State.STOPPED if self.traveller.stop else self._present_state
-
-    @property
-    def _present_state(self) -> State:
-        return self.run.state if self.run else State.EMPTY
+        return self.programs.state
 
     @property
     def stop(self) -> Stop | None:
-        return self.traveller.stop or (self.run.stop if self.run else None)
+        return self.programs.stop
+
+    @property
+    def into_libraries(self) -> bool:
+        return self._parts.step_options.into_libraries
 
     def _refusal(self, state: State) -> DebugError:
         """During a build, advice to launch or restart would start a second one."""
         is_built_by_debugger = self.run is not None and self.run.is_building
-        if is_built_by_debugger or (self.is_building and not state.is_live):
+        if is_built_by_debugger or (self._launcher.is_building and not state.is_live):
             return DebugError(f"The program is {STILL_BUILDING}.")
         return refusal(state)
 
     def live_run(self) -> Run:
         if self.run is None or not self.run.state.is_live:
-            raise self._refusal(self._present_state)
+            raise self._refusal(self.programs.present_state)
         return self.run
 
     async def threads(self) -> dict[Thread, str]:
-        past = self.traveller.stop
+        past = self._visit.stop
         if not (past or self.programs.live):
-            raise self._refusal(self._present_state)
+            raise self._refusal(self.programs.present_state)
         return await (past.process if past else self.programs).threads()
 
     def warning_for(self, location: Location) -> str:
@@ -97,72 +89,38 @@ class Control:
             raise refusal(thread.process.state) if thread else self._refusal(self.state)
         return stop
 
-    def choose(self, run: Run) -> None:
-        """Give a program the focus, whatever its state."""
-        if run is not self.run:
-            self.traveller.leave()
-            self.programs.take_focus(run)
-            stops = (each.stop for each in run.processes)
-            if stop := run.stop or next(filter(None, stops), None):
-                run.focus(stop)
-            else:
-                self._parts.events.emit(StateChanged())
-
-    def leave_ended(self) -> None:
-        """Go on to a live program, if the one in focus has ended and its past is not shown."""
-        if (
-            self.run
-            and self.run.ending
-            and not self.traveller.stop
-            and (live := self.programs.live)
-        ):
-            self.choose(max(live, key=lambda run: run.stop is not None))
-
-    def focus(self, stop: Stop) -> None:
-        self.programs.run_of(stop.process).focus(stop)
-
     def _driver_of(self, process: Process) -> Driver:
         return self.programs.run_of(process).driver_of(process)
 
     async def terminate(self, actor: Actor, run: Run | None = None) -> None:
         """Without `run`: the build that is under way, or else the program in focus."""
-        if run is None and (build := self._launcher.build):
-            async with self._gate.admit(actor, Effect.CHANGES, "gave up the build"):
-                if not build.cancel():
-                    raise DebugError("The build has just ended; terminate again for the program.")
-                await asyncio.wait([build])
+        if run is None and self._launcher.has_build:
+            await self._launcher.give_up_build(actor)
             return
-        self.leave_ended()
+        self.programs.leave_ended()
         run = run or self.live_run()
         text = f"{'left' if run.launch.is_attach else 'ended'} {run.launch.title}"
         async with self._gate.admit(actor, Effect.CHANGES, text) as activity:
             self._gate.begin_move(activity, [run])
             if run is self.run:
-                self.traveller.leave()
+                self._visit.leave()
             has_others = self.programs.has_others(run)
             if has_others:
                 self._gate.conclude_move(run, run.launch.verbs[1])
             await run.end()
             if has_others:
-                self.leave_ended()
-
-    async def close(self) -> None:
-        self.launches.cancel()
-        if build := self._launcher.build:
-            build.cancel()
-            await asyncio.wait([build])
-        await self.programs.end()
+                self.programs.leave_ended()
 
     async def resume(self, actor: Actor, to: Location | None = None) -> None:
         """Continue, and with it every other process whose stop has been seen."""
         await self.run_to(actor, Destination(to) if to else None)
 
     async def run_to(self, actor: Actor, destination: Destination | None) -> None:
-        if self.traveller.stop:
+        if self._visit.stop:
             to = destination.location if destination else None
-            await self.traveller.run(actor, to, backward=False)
+            await self._traveller.run(actor, to, backward=False)
             return
-        self.leave_ended()
+        self.programs.leave_ended()
         stop = self.current_stop()
         temporary = self._parts.breakpoints.temporary
         text = "continued"
@@ -207,12 +165,12 @@ class Control:
         frame: int = 0,
     ) -> None:
         """`frame` is the index of the frame that steps, once those above it have returned."""
-        if self.traveller.stop or (move.is_backward and self.run and self.run.recorded):
-            await self.traveller.step(actor, move, thread)
+        if self._visit.stop or (move.is_backward and self.run and self.run.recorded):
+            await self._traveller.step(actor, move, thread)
             return
         if move in (Move.BACK_IN, Move.BACK_OUT):
             raise NotRecordedError
-        self.leave_ended()
+        self.programs.leave_ended()
         stop = self.current_stop(thread)
         thread, driver = thread or stop.thread, self._driver_of(stop.process)
         self._gate.check_up_to_date(actor)
@@ -232,7 +190,7 @@ class Control:
             if frame and stop.reason is not Reason.EXCEPTION:
                 step.begin_below(await stop.snapshot.stack(thread.id, frame), frame)
             if stop is not self.stop and stop is thread.process.stop:
-                self.focus(stop)
+                self.programs.focus(stop)
             self._check_unmoved(stop)
             run = self.programs.run_of(stop.process)
             self._gate.begin_move(activity, [run])
@@ -276,7 +234,7 @@ class Control:
             raise DebugError("Someone else has just moved the program; look where it is first.")
 
     async def pause(self, actor: Actor) -> None:
-        self.leave_ended()
+        self.programs.leave_ended()
         self.live_run()
         running = [each for each in self.programs.processes if each.state is State.RUNNING]
         if not running and self.state is not State.RUNNING:
@@ -296,11 +254,6 @@ class Control:
         async with self._gate.admit(actor, Effect.CHANGES, f"typed {text!r}"):
             backend.terminal.send_input(text)
 
-    def resize_terminal(self, columns: int, lines: int) -> None:
-        self.terminal_size = columns, lines
-        for run in self.programs.runs:
-            run.backend.terminal.resize(columns, lines)
-
     async def tune(self, actor: Actor, text: str, **changes: object) -> None:
         """Change what forks or signals do, now and after a restart."""
         run, stop = self.live_run(), self.current_stop()
@@ -312,4 +265,4 @@ class Control:
     async def set_into_libraries(self, actor: Actor, wanted: bool) -> None:
         text = f"made steps {'enter' if wanted else 'skip'} library code"
         async with self._gate.admit(actor, Effect.CHANGES, text):
-            self.into_libraries = wanted
+            self._parts.step_options.into_libraries = wanted

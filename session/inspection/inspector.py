@@ -57,11 +57,11 @@ class Inspector:
         return self.selection or Viewpoint.of(self._control.current_stop())
 
     def select(self, viewpoint: Viewpoint) -> None:
-        is_other_time = self._control.traveller.stop not in (None, viewpoint.stop)
+        is_other_time = self._control.programs.visit.stop not in (None, viewpoint.stop)
         if viewpoint.stop.is_current and not is_other_time:
             self._chosen = viewpoint
             if viewpoint.stop is not self._control.stop:
-                self._control.focus(viewpoint.stop)
+                self._control.programs.focus(viewpoint.stop)
             self._events.emit(SelectionChanged())
 
     async def thread(self, number: int) -> Thread:
@@ -118,7 +118,7 @@ class Inspector:
         if not expression.strip():
             raise DebugError("The expression is empty; give one to evaluate.")
         async with self._questions.asking(actor, "evaluated", expression) as answer:
-            output, snapshot = self._control.output, at.stop.snapshot
+            output, snapshot = self._control.programs.output, at.stop.snapshot
             mark = output.mark
             value = await snapshot.evaluate(expression, at.frame)
             printed = [n for n in output.unread(mark) if n >= output.first]

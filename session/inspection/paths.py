@@ -1,11 +1,11 @@
 """Finding a variable by its path, such as `order.items[3]`. Paths are walked, never evaluated."""
 
-import ast
 import difflib
 import re
 from collections.abc import AsyncIterator, Sequence
 
 from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.variable_paths import as_python_lists, first_part
 from dbgtui.session.execution.state.snapshot import PAGE_SIZE, Value
 
 _MAX_SEARCHED_PAGES = 100
@@ -17,7 +17,6 @@ _HELD = ("get()", "[contained value]", "pointer", "Value")
 """As gdb and LLDB name it."""
 _PRIVATE_NAME = re.compile(r"__\w*+(?<!__)")
 _INDEX = re.compile(r"\[([0-9]{1,18})\]")
-_DOUBLE_QUOTED_KEY = re.compile(r'\["(?:[^"\\]|\\.)*"\]')
 
 
 async def walk(scopes: Sequence[Value], path: str) -> Value:
@@ -27,10 +26,10 @@ async def walk(scopes: Sequence[Value], path: str) -> Value:
     while True:
         rest = _with_stored_name(rest, scopes[0].frame.class_name)
         if parents is scopes:
-            found = await _first_part(scopes[:1], rest) or _match(scopes, rest)
-            found = found or await _first_part(scopes[1:], rest)
+            found = await _first_child(scopes[:1], rest) or _match(scopes, rest)
+            found = found or await _first_child(scopes[1:], rest)
         else:
-            found = await _first_part(parents, rest)
+            found = await _first_child(parents, rest)
         if found is None:
             raise await _not_found(parents, rest, path)
         value, rest = found
@@ -54,10 +53,12 @@ def _with_stored_name(rest: str, class_name: str) -> str:
     return f"_{prefix}{rest}" if prefix and _PRIVATE_NAME.match(rest) else rest
 
 
-async def _first_part(parents: Sequence[Value], rest: str) -> tuple[Value, str] | None:
+async def _first_child(parents: Sequence[Value], rest: str) -> tuple[Value, str] | None:
+    part = first_part(rest)
+    respelled = as_python_lists(part) + rest[len(part) :]
     for parent in parents:
         async for children in _likely_pages(parent, rest):
-            if found := _match(children, rest) or _match(children, _with_plain_quotes(rest)):
+            if found := _match(children, rest) or _match(children, respelled):
                 return found
     return None
 
@@ -87,17 +88,9 @@ async def _likely_pages(parent: Value, rest: str) -> AsyncIterator[Sequence[Valu
         yield (await parent.children(start)).items
 
 
-def _with_plain_quotes(rest: str) -> str:
-    key = _DOUBLE_QUOTED_KEY.match(rest)
-    try:
-        return f"{ast.literal_eval(key[0])!r}{rest[key.end() :]}" if key else rest
-    except (SyntaxError, ValueError):
-        return rest
-
-
 async def _not_found(parents: Sequence[Value], rest: str, path: str) -> DebugError:
     names = [child.variable.name for parent in parents for child in (await parent.children()).items]
-    part = re.split(r"(?<=.)(?:[.\[]|->)", rest, maxsplit=1)[0]
+    part = first_part(rest)
     holder = parents[0].path if len(parents) == 1 else ""
     if not (holder or _NAME.fullmatch(part)):
         return DebugError(f"{path} is an expression, and a path runs no code; evaluate it instead.")

@@ -89,7 +89,7 @@ class Past:
         """The program's, as far as it had got at the time that is shown."""
         stop = self._travel.stop
         if stop is None or stop.position is None:
-            return self._control.output
+            return self._control.programs.output
         return self._printed.at(self._travel.source.recording, stop.position)
 
     @property

@@ -16,7 +16,7 @@ from dbgtui.session.base.deferred import deferred
 from dbgtui.session.base.errors import DebugError, EvaluationError, NotRecordedError
 from dbgtui.session.base.model import Actor, Move, Reason
 from dbgtui.session.breakpoints.breakpoint import Breakpoint
-from dbgtui.session.execution.control import Control
+from dbgtui.session.execution.runs.programs import Programs
 from dbgtui.session.execution.runs.run import Run
 from dbgtui.session.execution.state.parts import SessionParts
 from dbgtui.session.execution.state.process import Process, Stop, Thread
@@ -73,28 +73,36 @@ class _Lines(Mapping[Path, Sequence[str]]):
 
 
 class Travel:
-    def __init__(self, parts: SessionParts, control: Control) -> None:
+    def __init__(self, parts: SessionParts, programs: Programs) -> None:
         self._parts = parts
-        self._control = control
+        self._programs = programs
         self._processes: dict[RecordedProcess, tuple[Process, Replay]] = {}
-        self.stop: Stop | None = None
-        self._visit: Activity | None = None
+        self._last_visit: Activity | None = None
         parts.events.subscribe(self._notice)
 
     @property
+    def stop(self) -> Stop | None:
+        return self._parts.visit.stop
+
+    @property
     def source(self) -> RecordingSource:
-        run = self._control.run
+        run = self._programs.focused
         if run is None or run.recorded is None:
             raise NotRecordedError
         return run.recorded
 
     def _notice(self, event: events.Event) -> None:
+        if isinstance(event, events.StateChanged):
+            if self.stop is None:
+                self._processes = {}  # In the present, a recording may grow or be replaced.
+            self._open_saved()
+
+    def _open_saved(self) -> None:
         """A saved recording has no present, so it opens where it failed, or else at its end."""
-        run = self._control.run
-        is_opened = run and run.ending and run.recorded and run.recorded.is_saved
-        if isinstance(event, events.StateChanged) and run and is_opened and not run.has_stopped:
+        run = self._programs.focused
+        if run and run.ending and run.recorded and run.recorded.is_saved and not run.has_stopped:
             run.has_stopped, recording = True, self.source.recording
-            has_failed = run.ending and run.ending.code != 0
+            has_failed = run.ending.code != 0
             if wanted := self._event_to_open_at(run):
                 reason = Reason.EXCEPTION if wanted.is_failure else Reason.ARRIVED
                 self._arrive(Arrival(wanted, reason))
@@ -210,24 +218,28 @@ class Travel:
         return replay.language.is_true(test.value)
 
     def replay_of(self, recorded: RecordedProcess) -> Replay:
-        if recorded not in self._processes:
-            replay, recording = self.source.replay(recorded.pid), self.source.recording
-            process = Process(replay, itertools.count(1))
-            for thread in threads_of(recording, recorded):
-                process.thread(thread)  # Threads have the numbers that rows give them.
-            self._processes[recorded] = process, replay
-        return self._processes[recorded][1]
+        return self._replayed(recorded)[1]
+
+    def _replayed(self, recorded: RecordedProcess) -> tuple[Process, Replay]:
+        if known := self._processes.get(recorded):
+            return known
+        replay, recording = self.source.replay(recorded.pid), self.source.recording
+        process = Process(replay, itertools.count(1))
+        for thread in threads_of(recording, recorded):
+            process.thread(thread)  # Threads have the numbers that rows give them.
+        self._processes[recorded] = process, replay
+        return process, replay
 
     async def _move(
         self, actor: Actor, text: str, route: Route, thread: Thread | None = None
     ) -> None:
-        source, control, gate = self.source, self._control, self._parts.gate
+        source, programs, gate = self.source, self._programs, self._parts.gate
         is_visit = text.startswith(_WENT_TO)  # It needs no stop to start from.
-        if control.state is State.STARTING or (control.state.is_moving and not is_visit):
-            raise refusal(control.state)
+        if programs.state is State.STARTING or (programs.state.is_moving and not is_visit):
+            raise refusal(programs.state)
         gate.check_up_to_date(actor)
         async with gate.admit(actor, Effect.CHANGES, text) as activity:
-            origin = control.stop
+            origin = programs.stop
             await source.catch_up()
             recording = source.recording
             at = await moment_in(recording, origin, thread) if origin else None
@@ -240,13 +252,18 @@ class Travel:
                 if last is None or last.position <= position:
                     raise DebugError(_AT_THE_END)
                 arrival = Arrival(last, Reason.ARRIVED)
-            if control.stop is not origin or source is not self.source:
+            if programs.stop is not origin or source is not self.source:
                 raise DebugError("Someone else has just moved the program; look where it is first.")
             # Somebody who walks through an answer visits many rows, and only the last is news.
             last_entry = gate.log[-1] if gate.log else None
-            if is_visit and last_entry and last_entry is self._visit and last_entry.actor == actor:
+            if (
+                is_visit
+                and last_entry
+                and last_entry is self._last_visit
+                and last_entry.actor == actor
+            ):
                 gate.log.pop()
-            self._visit = activity if is_visit else None
+            self._last_visit = activity if is_visit else None
             gate.begin_move(activity, [self])
             if arrival:
                 stop = self._arrive(arrival)
@@ -254,23 +271,22 @@ class Travel:
                     self, f"@{stop.position} at {self._parts.sources.place_of(stop.frame)}"
                 )
             else:
-                self.leave()
+                self._parts.visit.leave()
                 gate.conclude_move(self, "the present")
-                control.programs.offer_focus()  # Another program's stop may have been waiting.
+                programs.offer_focus()  # Another program's stop may have been waiting.
 
     def _arrive(self, arrival: Arrival) -> Stop:
         event, moment = arrival.event, Moment.after(arrival.event)
-        replay, (process, _) = self.replay_of(event.process), self._processes[event.process]
+        process, replay = self._replayed(event.process)
         top = replay.show(moment, FRAMES_PER_FETCH)
-        self._expire()
         snapshot = Snapshot(replay.reader, asyncio.Lock())
         snapshot.number = next(self._parts.stop_numbers)
         reason, detail = arrival.reason, arrival.detail
         if event.is_failure:
             reason, detail = Reason.EXCEPTION, showing.text_of(event)
-        self.stop = stop = Stop(snapshot, process.thread(moment.thread), reason, top, detail)
+        stop = Stop(snapshot, process.thread(moment.thread), reason, top, detail)
         stop.breakpoint, stop.position = arrival.breakpoint, event.position
-        process.state, process.stop = State.STOPPED, stop
+        process.state = State.STOPPED
         process.forget_thread_names()
         # A file that was reloaded has several texts, and the one that ran here is put last.
         processes = self.source.recording.processes
@@ -278,18 +294,5 @@ class Travel:
             it.handle.call.function.file for it in top.items if isinstance(it.handle, Moment)
         )
         files = [*(file for each in processes for file in each.files), *reversed(list(on_stack))]
-        self._parts.sources.recorded = _Lines({file.path: file for file in files})
-        self._parts.events.emit(events.StateChanged())
+        self._parts.visit.show(stop, _Lines({file.path: file for file in files}))
         return stop
-
-    def _expire(self) -> None:
-        if self.stop:
-            self.stop.snapshot.expire()
-            self.stop.process.stop, self.stop = None, None
-
-    def leave(self) -> None:
-        self._processes = {}
-        if self.stop:
-            self._expire()
-            self._parts.sources.recorded = {}
-            self._parts.events.emit(events.StateChanged())

@@ -48,7 +48,7 @@ async def explain(call: Call, arguments: Explain) -> str:
         raise DebugError("repeat and hang_after are for a new run; name its program or module.")
     else:
         work = explainer.explain_own(call.agent, tell)
-    state.explaining = call.session.control.launches.start(work)
+    state.explaining = call.session.launcher.launches.start(work)
     return await collect_explanation(call, arguments.timeout)
 
 

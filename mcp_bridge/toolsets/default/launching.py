@@ -127,13 +127,13 @@ async def terminate(call: Call, arguments: OfProgram) -> str:
         await asyncio.wait([work])
         return "explain has been ended"
     control, named = call.session.control, arguments.run(call)
-    control.leave_ended()
+    control.programs.leave_ended()
     run = named or control.run
-    if not (run and run.ending) or control.is_building:
+    if not (run and run.ending) or call.session.launcher.is_building:
         await control.terminate(call.agent, named)
     elif run.ending.failed:
         call.agent_state.situation = run.ending
         return "it has ended already"
     else:
-        call.session.travel.leave()
+        call.session.programs.visit.leave()
     return await report(call.session, call.agent_state)

@@ -136,7 +136,7 @@ async def _registers(call: Call) -> dict[str, str]:
 async def pause(call: Call, arguments: Timed) -> str:
     """Stop all the program's processes."""
     control = call.session.control
-    control.leave_ended()
+    control.programs.leave_ended()
     if not control.live_run().stop or not _all_have_stopped(control):
         patience = max(call.at_most(arguments.timeout), _ECHO_SECONDS)
         try:
@@ -160,7 +160,7 @@ async def wait(call: Call, arguments: Timed) -> str:
     if call.agent_state.launch:
         return await next_report(call, await call.collect_launch(arguments.timeout))
     if situation(session) is told:
-        session.control.leave_ended()
+        session.control.programs.leave_ended()
 
     def has_news() -> bool:
         is_listening = PERSON in session.gate.present and situation(session) is told

@@ -2,18 +2,18 @@
 
 import asyncio
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from dbgtui.session.backend.backend import Backend, Debuggers
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.launch import Launch
 from dbgtui.session.base.model import Actor
+from dbgtui.session.base.tasks import Tasks
 from dbgtui.session.execution.runs.programs import Programs
 from dbgtui.session.execution.runs.run import Run
 from dbgtui.session.execution.state.output import Output
 from dbgtui.session.execution.state.parts import SessionParts
 from dbgtui.session.execution.state.states import State, refusal
-from dbgtui.session.execution.state.visit import Traveller
 from dbgtui.session.gate.activity import Effect
 from dbgtui.session.source.locations import Location, parse_location
 from dbgtui.session.source.sources import Sources
@@ -28,28 +28,38 @@ class _Prepared(NamedTuple):
     output: Output
 
 
-class Controller(Protocol):
-    """The parts of `Control` that starting a program reads or sets."""
-
-    programs: Programs
-    traveller: Traveller
-    into_libraries: bool
-    terminal_size: tuple[int, int]
-
-    @property
-    def output(self) -> Output: ...
-
-
 class Launcher:
-    def __init__(self, parts: SessionParts, debuggers: Debuggers, control: Controller) -> None:
+    def __init__(self, parts: SessionParts, debuggers: Debuggers, programs: Programs) -> None:
         self._parts = parts
         self._gate = parts.gate
         self._debuggers = debuggers
-        self._control = control
-        self._programs = control.programs
+        self._programs = programs
         self._changing_run = asyncio.Lock()
-        self.build: asyncio.Task[Launch] | None = None
-        """The build in progress, so that terminate can cancel a task that never ends."""
+        self._build: asyncio.Task[Launch] | None = None
+        self.launches = Tasks()
+        """A launch runs among these tasks if its caller may leave before the build has ended."""
+
+    @property
+    def is_building(self) -> bool:
+        return self._build is not None and not self._build.done()
+
+    @property
+    def has_build(self) -> bool:
+        """A build counts until its launch has taken the result, even if it has just ended."""
+        return self._build is not None
+
+    async def give_up_build(self, actor: Actor) -> None:
+        build = self._build
+        async with self._gate.admit(actor, Effect.CHANGES, "gave up the build"):
+            if not (build and build.cancel()):
+                raise DebugError("The build has just ended; terminate again for the program.")
+            await asyncio.wait([build])
+
+    async def close(self) -> None:
+        self.launches.cancel()
+        if build := self._build:
+            build.cancel()
+            await asyncio.wait([build])
 
     async def launch(
         self,
@@ -107,13 +117,13 @@ class Launcher:
             await self._begin(actor, prepared, beside=self._programs.are_several, instead_of=run)
 
     async def _prepare(self, launch: Launch, output: Output) -> _Prepared:
-        if launch.configured.build and output is not self._control.output:
+        if launch.configured.build and output is not self._programs.output:
             self._gate.notice(f"building {launch.title}")  # Its output is not in sight.
-        self.build = build = asyncio.create_task(self._debuggers.build(launch, output.write))
+        self._build = build = asyncio.create_task(self._debuggers.build(launch, output.write))
         try:
             await asyncio.wait([build])
         finally:
-            self.build = None
+            self._build = None
             if not build.cancelling():
                 build.cancel()
         if build.cancelled():
@@ -135,7 +145,7 @@ class Launcher:
         breakpoints, programs = self._parts.breakpoints, self._programs
         text = f"{'restarted' if instead_of else launch.verbs[0]} {launch.title}"
         async with self._gate.admit(actor, Effect.RUNS_CODE, text) as activity:
-            self._control.traveller.leave()
+            self._parts.visit.leave()
             if instead_of or not beside:
                 await (instead_of if instead_of and beside else programs).end()
             if programs.focused and output.end:
@@ -146,21 +156,21 @@ class Launcher:
             folders = dict.fromkeys(folder for each in backends for folder in each.source_folders)
             self._parts.sources.program_folders = list(folders)
             if launch.configured.into_libraries is not None:
-                self._control.into_libraries = launch.configured.into_libraries
+                self._parts.step_options.into_libraries = launch.configured.into_libraries
             if programs.live:
                 await breakpoints.reset_unused()
             else:
                 breakpoints.reset()
             for location in breaks:
                 await breakpoints.ensure(actor, location)
-            run = Run(launch, backend, output, self._parts, programs)
+            run = programs.add(
+                launch, backend, output, instead_of=instead_of, takes_focus=takes_focus
+            )
             self._gate.begin_move(activity, [run])
             if unhonoured := launch.configured.unhonoured:
                 self._gate.notice(
                     f"not honoured in {launch.configured.name}: {'; '.join(unhonoured)}"
                 )
-            backend.terminal.resize(*self._control.terminal_size)
-            programs.add(run, instead_of=instead_of, takes_focus=takes_focus)
             run.start(stop_on_entry=self._stops_on_entry(launch, backend))
 
     def _stops_on_entry(self, launch: Launch, backend: Backend) -> bool:

@@ -1,23 +1,22 @@
-"""One run of a program, with all its processes, and which of them has the focus.
+"""One run of a program: its life, its processes, and the one stop of theirs that it shows.
 
-A stop takes the focus when no other process holds it stopped. Otherwise it waits its turn, so
-that four workers at one breakpoint are shown one after another and none is missed.
+A run shows one stop at a time, and the others wait their turn. Four workers at one breakpoint are
+therefore shown one after another, and none is missed.
 """
 
 import asyncio
 import contextlib
 import logging
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Protocol
 
 from dbgtui.session.backend import capabilities
 from dbgtui.session.backend.backend import BUILDING, Backend
 from dbgtui.session.backend.debuggee import Debuggee, DebuggeeListener
 from dbgtui.session.backend.recording import RecordingSource
 from dbgtui.session.base.errors import DebugError, explain
-from dbgtui.session.base.events import ActivityChanged, StateChanged, ThreadsChanged
+from dbgtui.session.base.events import ActivityChanged, StateChanged
 from dbgtui.session.base.launch import Launch
 from dbgtui.session.base.model import DEBUGGER, Ending, Reason
 from dbgtui.session.base.tasks import Tasks
@@ -37,30 +36,23 @@ _STEP_PATIENCE_SECONDS = 1.0
 """How long a step keeps the focus from a waiting stop. The step may be waiting for that process."""
 
 
-class Peers(Protocol):
-    """All the runs of the session, this one among them."""
-
-    @property
-    def thread_numbers(self) -> Iterator[int]: ...
-
-    @property
-    def are_several(self) -> bool: ...
-
-    def has_others(self, run: "Run") -> bool: ...
-
-    def may_focus(self, run: "Run") -> bool: ...
-
-    def take_focus(self, run: "Run") -> None: ...
-
-    def offer_focus(self) -> None: ...
-
-
 class Run:
+    """`on_change` hears whenever a waiting stop may have come to its turn. It is given the process
+    whose state has changed out of sight, if there is one. `on_end` hears once, at the run's end.
+    """
+
     def __init__(
-        self, launch: Launch, backend: Backend, output: Output, parts: SessionParts, peers: Peers
+        self,
+        launch: Launch,
+        backend: Backend,
+        output: Output,
+        parts: SessionParts,
+        thread_numbers: Iterator[int],
+        *,
+        on_change: Callable[["Run", Process | None], None],
+        on_end: Callable[["Run", Ending], None],
     ) -> None:
         self.output = output
-        self._peers = peers
         self.launch = launch
         self.backend = backend
         self.stop: Stop | None = None
@@ -75,7 +67,12 @@ class Run:
         self.has_stopped = False
         self.progress = ""
         self.started = time.monotonic()
+        self.misses = Misses(parts.breakpoints.table)
         self._parts = parts
+        self._thread_numbers = thread_numbers
+        self._on_change = on_change
+        self._on_end = on_end
+        self._program_name = ""
         self._drivers: dict[Process, Driver] = {}
         self._judge = HaltJudge(parts.breakpoints, output)
         self._tasks = Tasks()
@@ -83,7 +80,6 @@ class Run:
         self._has_started = False
         self._stops_on_entry = False
         self._process_names: set[str] = set()
-        self._misses = Misses(parts.breakpoints.table)
         self._entry: EntryBreakpoint | None = None
         self._counted: dict[Breakpoint, int] = {}
         """This run's share of the hits that its debugger counts."""
@@ -120,6 +116,12 @@ class Run:
     def processes(self) -> list[Process]:
         """The live processes, oldest first."""
         return list(self._drivers)
+
+    def name_processes(self) -> None:
+        """Put the program's name on its processes, now that another program runs beside it."""
+        self._program_name = self.name
+        for process in self.processes:
+            process.program_name = self.name
 
     def driver_of(self, process: Process) -> Driver:
         if process not in self._drivers:
@@ -159,29 +161,7 @@ class Run:
         self.leaving()
         self._remove_entry()
         self.output.finish_line()
-        has_others = self._peers.has_others(self)
-        if self._peers.may_focus(self) and not (has_others and ending.is_ours):
-            self._parts.gate.conclude_move(self, ending.text)
-        if has_others and not ending.is_ours:
-            self.noticed(f"{self.name}: {ending.text}")
-        if ending.code == 0 and (test := self.launch.only_test):
-            self.noticed(
-                f"{test} has passed alone. Unless you have changed something, another test or "
-                "chance makes it fail; dbgtui explain on the whole run finds out which"
-            )
-        if not (ending.failed or ending.is_ours):
-            self._explain_misses()
-        self._parts.events.emit(StateChanged())
-        self._peers.offer_focus()
-
-    def _explain_misses(self) -> None:
-        name = self.name if self._peers.are_several else ""
-        for text in self._misses.of_breakpoints(name, has_children=self.has_children):
-            self.noticed(text)
-        if self._peers.has_others(self):
-            return  # Another program may yet get to the place that was run to.
-        if text := self._misses.of_destination(has_children=self.has_children):
-            self.noticed(text)
+        self._on_end(self, ending)
 
     def _remove_entry(self) -> None:
         if entry := self._entry:
@@ -203,11 +183,11 @@ class Run:
         return self._has_started
 
     def add_process(self, debuggee: Debuggee) -> Driver:
-        process = Process(debuggee, self._peers.thread_numbers)
-        process.program_name = self.name if self._peers.are_several else ""
+        process = Process(debuggee, self._thread_numbers)
+        process.program_name = self._program_name
         self._drivers[process] = Driver(process, self._parts, self._judge, self._process_changed)
         self.has_children = self._has_started
-        self._misses.add_process(debuggee)
+        self.misses.add_process(debuggee)
         return self._drivers[process]
 
     async def configure(self, listener: DebuggeeListener) -> None:
@@ -247,10 +227,10 @@ class Run:
             table.announce_change()
 
     def lost_sight(self) -> None:
-        self._misses.has_lost_sight = True
+        self.misses.has_lost_sight = True
 
     def started_other_program(self, advice: str) -> None:
-        self._misses.advice_on_other_programs = advice
+        self.misses.advice_on_other_programs = advice
 
     def recording(self, source: RecordingSource) -> None:
         self.recorded = source
@@ -276,34 +256,27 @@ class Run:
                 self._stepper = driver
                 self._tasks.start(self._lose_patience(driver.step))
             self._parts.events.emit(StateChanged())
-        elif self.has_children or process.stop is None or self._peers.has_others(self):
-            is_held = self.stop or not self._peers.may_focus(self)
-            if is_held and process.stop and process.stop.reason is Reason.PAUSE:
-                # One pause stops every process, and is told once.
-                process.stop.awaits_focus = False
-            self._parts.events.emit(ThreadsChanged())
-        self._peers.offer_focus()
+            self._on_change(self, None)
+        else:
+            self._on_change(self, process)
 
     async def _lose_patience(self, step: PendingStep) -> None:
         await asyncio.sleep(_STEP_PATIENCE_SECONDS)
         if self._stepper and self._stepper.step is step:
             self._stepper = None
-            self._peers.offer_focus()
+            self._on_change(self, None)
 
-    def offer_focus(self) -> None:
-        stepper = self._stepper
-        if self.stop or self.ending or (stepper and stepper.is_running):
-            return
-        if not self._peers.may_focus(self):
-            return
-        self._stepper = None
+    def take_next_stop(self) -> Stop | None:
+        """Return the waiting stop whose turn it is. The end of a step comes before the others."""
+        if self.holds_focus or self.ending:
+            return None
+        stepper, self._stepper = self._stepper, None
         in_turn = [stepper.process, *self.processes] if stepper else self.processes
-        if waiting := [each.stop for each in in_turn if each.stop and each.stop.awaits_focus]:
-            self.focus(waiting[0])
+        stops = (process.stop for process in in_turn)
+        return next((stop for stop in stops if stop and stop.awaits_focus), None)
 
-    def focus(self, stop: Stop) -> None:
+    def show(self, stop: Stop) -> None:
         self.stop, self.has_stopped = stop, True
-        self._peers.take_focus(self)
         stop.snapshot.number = stop.number or next(self._parts.stop_numbers)
         if stop.awaits_focus:
             stop.awaits_focus = False

@@ -1,21 +1,34 @@
-"""Being in the past. While a visit lasts, its stop stands in the place of the program's own."""
+"""A visit to the past. While it lasts, its stop stands in the place of the program's own."""
 
-from typing import Protocol
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 
-from dbgtui.session.base.model import Actor, Move
-from dbgtui.session.execution.state.process import Stop, Thread
-from dbgtui.session.source.locations import Location
+from dbgtui.session.base.events import Events, StateChanged
+from dbgtui.session.execution.state.process import Stop
+from dbgtui.session.source.sources import Sources
 
 
-class Traveller(Protocol):
-    """What moves through a recording. `past.travel` implements it."""
+class Visit:
+    def __init__(self, events: Events, sources: Sources) -> None:
+        self._events = events
+        self._sources = sources
+        self.stop: Stop | None = None
+        """The recorded stop that is shown. There is none in the present."""
 
-    @property
-    def stop(self) -> Stop | None:
-        """None in the present."""
+    def show(self, stop: Stop, recorded_sources: Mapping[Path, Sequence[str]]) -> None:
+        """Show a recorded stop, with the source files as they were when they ran."""
+        self._drop_stop()
+        self.stop = stop.process.stop = stop
+        self._sources.recorded = recorded_sources
+        self._events.emit(StateChanged())
 
-    async def step(self, actor: Actor, move: Move, thread: Thread | None) -> None: ...
+    def leave(self) -> None:
+        if self.stop:
+            self._drop_stop()
+            self._sources.recorded = {}
+            self._events.emit(StateChanged())
 
-    async def run(self, actor: Actor, to: Location | None, *, backward: bool) -> None: ...
-
-    def leave(self) -> None: ...
+    def _drop_stop(self) -> None:
+        if self.stop:
+            self.stop.snapshot.expire()
+            self.stop.process.stop, self.stop = None, None

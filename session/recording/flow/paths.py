@@ -1,10 +1,10 @@
 """What a path such as `order.rows[0]` meant at a moment. It is walked, and never evaluated."""
 
 import ast
-import re
 from dataclasses import dataclass
 
 from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.variable_paths import VariablePath, parse_path
 from dbgtui.session.recording.flow.reads import member_of
 from dbgtui.session.recording.run.events import Moment
 from dbgtui.session.recording.run.values import contradicts
@@ -15,10 +15,6 @@ from dbgtui.session.recording.state.sightings import source_of_variable, variabl
 from dbgtui.session.recording.state.sources import UNSEEN, Source
 from dbgtui.session.recording.state.variables import Variable, mangled, variable_named
 from dbgtui.session.recording.store.layout import Shape
-
-_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*" """.strip()
-_STEP = re.compile(rf"\.\w+|\[(?:{_QUOTED}|[^]'\"])+\]")
-_PATH = re.compile(rf"(\w+)((?:{_STEP.pattern})*)")
 
 
 class NoSuchPathError(DebugError):
@@ -42,17 +38,22 @@ class Found:
 
 
 def is_path(text: str) -> bool:
-    return bool(_PATH.fullmatch(text.strip()))
+    """Tell whether a text is a path as Python spells one, which has no `->` and no `#`."""
+    path = parse_path(text)
+    if path is None:
+        return False
+    members = (step.removeprefix(".") for step in path.steps if not step.startswith("["))
+    return all(name.isidentifier() for name in (path.name, *members))
 
 
-def split_path(path: str) -> tuple[str, list[str]]:
-    """`order.rows["a"]` is "order", with the steps `.rows` and `["a"]`."""
-    if not (match := _PATH.fullmatch(path.strip())):
+def split_path(text: str) -> VariablePath:
+    path = parse_path(text)
+    if not (path and is_path(text)):
         raise DebugError(
-            f"{path!r} is no variable, attribute or item. The past runs no code, so name one, "
+            f"{text!r} is no variable, attribute or item. The past runs no code, so name one, "
             "as in order.rows[0]."
         )
-    return match[1], _STEP.findall(match[2])
+    return path
 
 
 def find_path(at: Moment, path: str) -> Found:

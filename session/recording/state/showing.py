@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Callable
 
+from dbgtui.session.base import python_text
 from dbgtui.session.base.text import clip
 from dbgtui.session.recording.run.events import Event, Moment, call_numbered
 from dbgtui.session.recording.run.values import Kind, Value
@@ -26,11 +27,13 @@ NOT_RECORDED = "(not recorded)"
 _ITEMS_BY_DEPTH = (12, 6, 3)
 _MOST_ATTRIBUTES = 6
 _LONGEST_INNER = 60
-_BRACKETS = {
-    "builtins:list": "[]",
-    "builtins:tuple": "()",
-    "builtins:set": "{}",
-    "builtins:dict": "{}",
+_BASES = {
+    Shape.LIST: "list",
+    Shape.DEQUE: "list",
+    Shape.TUPLE: "tuple",
+    Shape.EXCEPTION: "tuple",
+    Shape.DICT: "dict",
+    **dict.fromkeys(SETS, "set"),
 }
 
 
@@ -85,23 +88,9 @@ def container_text(birth: Copy, texts: list[str], length: int | None) -> str:
     kind = birth.kind
     if birth.shape == Shape.TUPLE and kind.fields:
         texts = [f"{name}={text}" for name, text in zip(kind.fields, texts, strict=False)]
-    if length is None or length > len(texts):
-        rest = "" if length is None else f" {length - len(texts):,} {'more' if texts else 'items'}"
-        texts = [*texts, f"…{rest}"]
-    inside = ", ".join(texts) + ("," if kind.full_name == "builtins:tuple" and length == 1 else "")
-    if (
-        brackets := _BRACKETS.get(kind.full_name)
-        if length != 0 or birth.shape not in SETS
-        else None
-    ):
-        return f"{brackets[0]}{inside}{brackets[1]}"
-    if birth.shape in (Shape.TUPLE, Shape.EXCEPTION) or not texts:
-        return f"{kind.name}({inside})"
-    return (
-        f"{kind.name}([{inside}])"
-        if birth.shape in (Shape.LIST, Shape.DEQUE)
-        else f"{kind.name}({{{inside}}})"
-    )
+    base = _BASES[birth.shape]
+    name = "" if kind.full_name == f"builtins:{base}" else kind.name
+    return python_text.container_text(base, texts, length, name)
 
 
 def scalar_text(value: Value | None) -> str:
@@ -110,7 +99,7 @@ def scalar_text(value: Value | None) -> str:
     if value.kind is Kind.BUILTIN:
         return f"<built-in {value.data.rpartition(':')[2]}>"
     text = value.data if value.kind is Kind.EVERYDAY else repr(value.data)
-    return f"{text}…(+{value.length:,})" if value.length else str(text)
+    return python_text.cut_text(str(text), value.length or 0)
 
 
 def defined_name(birth: Copy, at: Moment) -> str:

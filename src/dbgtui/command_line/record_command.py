@@ -32,7 +32,7 @@ async def record(session: Session, launch: Launch, path: Path) -> int:
             if signals == [signal.SIGINT]:
                 await control.send_input(PERSON, "\x03")
             else:
-                await control.close()
+                await session.close()
 
     loop = asyncio.get_running_loop()
     for number in SIGNALS:
