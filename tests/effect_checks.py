@@ -38,7 +38,7 @@ def mark_of(python, effect):
 
 def steady(reply):
     """Returns a reply's lines without positions, numbers of objects, ports and durations."""
-    reply = re.sub(r"@\d+ | #\d+| · [\d,.]+ m?s\b|(?<=127\.0\.0\.1):\d+", "", reply)
+    reply = re.sub(r"@\d+ | #\d+| · [\d,.]+ m?s\b(?: in all)?|(?<=127\.0\.0\.1):\d+", "", reply)
     return reply.splitlines()
 
 

@@ -19,6 +19,7 @@ def effect_row(
     times = [each.details.nanoseconds for each in effects]
     count = f"×{len(effects):,} " if effects[1:] else ""
     time = "has not ended" if None in times else duration(sum(filter(None, times)))
+    time += " in all" if effects[1:] and None not in times else ""
     site = cause and (cause.site if cause.site.statement.span[3] >= 0 else cause.site.statement)
     return Row(
         Style.EFFECT,

@@ -126,14 +126,13 @@ class Teller:
             rows.note(f"chosen by {listed}", 1)
 
     def tell_first_missing(self, trail: Trail, rows: Rows) -> None:
-        first, is_sure = first_with_missing(trail)
+        first, doubts = first_with_missing(trail)
         is_news = first is not trail or any(stop.change for stop in trail.stops)
         if missing_in(trail) and is_news and first.stops:
             stop = next((it for it in reversed(first.stops) if has_missing(it)), first.stops[-1])
             listed = "" if stop.change else self.listed(first.operands)
             text = f"missing values first appear here: {self.text(stop.at, stop.value)}"
-            doubt = () if is_sure else ("or earlier, where they were not counted",)
-            rows.of(stop.event, text, 0, doubt)
+            rows.of(stop.event, text, 0, doubts)
             for effect in first.effects:
                 rows.add(effect_row([effect], rows, 1))
             if listed:

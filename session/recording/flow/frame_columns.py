@@ -6,6 +6,12 @@ name, and is marked as inferred.
 
 from collections.abc import Callable, Iterator
 
+from dbgtui.session.recording.flow.column_names import (
+    is_carrying,
+    name_at_same_place,
+    origins_of,
+    texts_in,
+)
 from dbgtui.session.recording.flow.steps import Step, made_from
 from dbgtui.session.recording.run.events import Event
 from dbgtui.session.recording.run.process import Process
@@ -14,7 +20,7 @@ from dbgtui.session.recording.state.copies import copy_of
 from dbgtui.session.recording.state.heap import Arguments, contents_of, item_of, stored_by
 from dbgtui.session.recording.state.sources import InFrame, Source
 from dbgtui.session.recording.state.table_changes import TableChange, changes_of
-from dbgtui.session.recording.state.table_summaries import summary_at, table_of
+from dbgtui.session.recording.state.table_summaries import Summary, summary_at, summary_in, table_of
 from dbgtui.session.recording.state.uses import Use
 
 _MOST_CHANGES = 2_000
@@ -29,13 +35,14 @@ def column_of(frame: Source, process: Process, name: object, before: int) -> Sou
     column = birth and summary_at(birth, before).column(name)
     if birth is None or column is None:
         return None
+    if [other.name for other in summary_at(birth, before).columns].count(column.name) > 1:
+        return None  # pandas gives a frame of all the columns that share a name.
     changes = changes_of(birth, range(before), True, _MOST_CHANGES)
     change = next((each for each in changes if _bears_on(each, column.name)), None)
     origin = InFrame(frame, birth, column, before, change)
     event = change and (_store_of(change, column.name) or change.event)
-    return Source(
-        Value(Kind.EVERYDAY, str(column)), origin, event, bool(change and change.is_inferred)
-    )
+    is_inferred = bool(change and (change.is_inferred or _may_have_changed(change, column.name)))
+    return Source(Value(Kind.EVERYDAY, str(column)), origin, event, is_inferred)
 
 
 def _bears_on(change: TableChange, name: str) -> bool:
@@ -43,7 +50,18 @@ def _bears_on(change: TableChange, name: str) -> bool:
     has_changed = old is None or new is None or old.differs_from(new)
     named = [it for store in change.stores for it in _names_stored(store)]
     is_others = any(map(change.new.column, named)) and old is not None
-    return name in named or (has_changed and not is_others and not change.old.is_brief)
+    is_seen = has_changed and not is_others and not change.old.is_brief
+    return name in named or is_seen or _may_have_changed(change, name)
+
+
+def _may_have_changed(change: TableChange, name: str) -> bool:
+    """A call in place may have changed rows that were not kept, unless it names other columns."""
+    call, old, new = change.call_in_place, change.old.column(name), change.new.column(name)
+    if not (call and old and new) or old.differs_from(new) or change.has_all_rows:
+        return False
+    arguments = (use for label, use in call.operands if label != "callee")
+    named = [text for use in arguments for text in texts_in(use) if change.old.column(text)]
+    return name in named or not named
 
 
 def _store_of(change: TableChange, name: str) -> Event | None:
@@ -64,11 +82,16 @@ def _names_stored(store: Event) -> list[str]:
 
 
 def earlier_column(origin: InFrame, made_by: Making) -> Source | None:
-    """Returns the column of the same name before its last change, or in the frame before."""
-    process, name = origin.birth.process, origin.column.name
-    if origin.change:
-        return column_of(origin.frame, process, name, origin.change.copy.place)
+    """Return the same column before its last change, or in the frame that its own was made from."""
+    process, name, change = origin.birth.process, origin.column.name, origin.change
+    if change:
+        old_name = name_at_same_place(name, change.new, change.old) if change.is_renaming else name
+        return column_of(origin.frame, process, old_name, change.copy.place)
     made = made_by(origin.frame)
+    if made is None:
+        return None
+    if is_carrying(made) and (carried := _columns_given(origin, made, made_by)):
+        return carried[0]
     found = (column_of(it, process, name, at) for it, at in _frames_given(made, made_by))
     return next((each.inferred() for each in found if each), None)
 
@@ -76,6 +99,8 @@ def earlier_column(origin: InFrame, made_by: Making) -> Source | None:
 def behind_column(origin: InFrame, made_by: Making) -> Step | None:
     """Returns None where the frame's making does not tell of single columns."""
     name, change, earlier = origin.column.name, origin.change, earlier_column(origin, made_by)
+    if change and change.is_renaming:
+        return Step(operands=[earlier] if earlier else [])
     if change:
         store = _store_of(change, name)
         use = store and Use.of(store)
@@ -86,27 +111,26 @@ def behind_column(origin: InFrame, made_by: Making) -> Step | None:
     made = made_by(origin.frame)
     if made is None:
         return None
-    process = made.process
-    arguments = Arguments(made) if made.site.kind == "call" else None
-    given = _given_as(name, arguments, made) if arguments else None
-    if given and earlier is None:
+    given = _given_as(name, Arguments(made), made) if made.site.kind == "call" else None
+    if given and table_of(made.process, given.value, made.end):
         return Step(operands=[given])
-    frames = list(_frames_given(made, made_by))
-    same = [it for frame, at in frames if (it := column_of(frame, process, name, at))]
-    texts = _texts_in(made) if given or not same or _is_assigning(made, name) else []
-    named = [
-        it
-        for text in dict.fromkeys(texts)
-        for frame, at in frames
-        if text != name and (it := column_of(frame, process, text, at))
+    operands = [*filter(None, [given]), *_columns_given(origin, made, made_by)]
+    return Step(operands=operands) if operands else None
+
+
+def _columns_given(origin: InFrame, made: Use, made_by: Making) -> list[Source]:
+    process, frames = made.process, list(_frames_given(made, made_by))
+    births = [table_of(process, frame.value, made.end) for frame, _ in frames]
+    summaries = [
+        summary_at(birth, at) if birth else Summary()
+        for birth, (_, at) in zip(births, frames, strict=True)
     ]
-    operands = [each.inferred() for each in (*named, *same)]
-    return Step(operands=[*filter(None, [given]), *operands]) if operands else None
-
-
-def _is_assigning(made: Use, name: str) -> bool:
-    """polars overwrites a column with an expression such as `(pl.col("a") * 2).alias("b")`."""
-    return made.site.name in ("with_columns", "select", "agg") and name in _texts_in(made)
+    result = summary_in(origin.birth)
+    columns = (
+        column_of(frames[index][0], process, name, frames[index][1])
+        for index, name in origins_of(origin.column.name, made, result, summaries)
+    )
+    return [column.inferred() for column in columns if column]
 
 
 def _given_as(name: str, arguments: Arguments, made: Use) -> Source | None:
@@ -147,11 +171,3 @@ def _frames_given(
             yield operand, made.end
         elif operand.value and operand.value.number:
             yield from _frames_given(made_by(operand), made_by, depth + 1)
-
-
-def _texts_in(use: Use, depth: int = 0) -> list[str]:
-    """Returns the strings among a call's arguments, any of which may name a column."""
-    if use.value and isinstance(use.value.data, str) and use.value.is_plain:
-        return [use.value.data]
-    operands = (it for label, it in use.operands if depth or label != "callee")
-    return [text for each in operands for text in _texts_in(each, depth + 1)]

@@ -25,20 +25,30 @@ def has_missing(stop: Stop) -> bool:
     return bool(table and summary_at(table, stop.at.place).missing)
 
 
-def first_with_missing(trail: Trail) -> tuple[Trail, bool]:
-    """Returns the earliest value on the way that has some, and whether its operands surely had
-    none."""
-    if not missing_in(trail):
-        return trail, False
-    first = trail
-    for _ in range(_MOST_STEPS):
+def first_with_missing(trail: Trail) -> tuple[Trail, tuple[str, ...]]:
+    """Return the earliest value on the way that has missing values, and the doubts about that."""
+    first, doubts = trail, dict[str, None]()
+    for _ in range(_MOST_STEPS if missing_in(trail) else 0):
         operands = _nearest_data(trail, 0)
         earlier = next((each for each in operands if missing_in(each)), None)
         if earlier is None:
-            return first, None not in map(missing_in, operands) and not trail.is_unknown
+            if None not in map(missing_in, operands) and not trail.is_unknown:
+                return first, tuple(doubts)
+            break
+        if _is_guessed(trail, earlier):
+            doubts["inferred"] = None
         trail = earlier
         first = trail if trail.stops else first
-    return first, False
+    return first, (*doubts, "or earlier, where they were not counted")
+
+
+def _is_guessed(later: Trail, earlier: Trail) -> bool:
+    """A link by a column's name is a guess. So is one to a whole frame, since the frame's missing
+    values may be in columns that the later value owes nothing to."""
+    table = table_of(earlier.at.process, earlier.value, earlier.at.place)
+    is_frame = table is not None and summary_at(table, earlier.at.place).sort == "frame"
+    is_of_column = later.end is not None and isinstance(later.end.origin, InFrame)
+    return earlier.is_inferred or (is_frame and is_of_column)
 
 
 def _nearest_data(trail: Trail, depth: int) -> list[Trail]:

@@ -87,10 +87,15 @@ def member_at(at: Moment, holder: Source | None, path: str, step: str) -> Found:
         mangled(at.call.function, step[1:]) if is_attribute else _key(at, birth, step[1:-1].strip())
     )
     source = member_of(holder, at.process, key, at.place, is_attribute=is_attribute)
+    if source is None and birth.shape == Shape.TABLE and not is_attribute:
+        raise NoSuchPathError(
+            f"{path} was {text_at(at, holder.value)}, and the recording has no single column "
+            f"{step} of that; ask about a frame's column, or about {path} itself."
+        )
     if source is None and birth.shape == Shape.TABLE:
         raise NoSuchPathError(
-            f"{path} was {text_at(at, holder.value)}, and the recording has no column {step} of "
-            f"that; ask about a frame's column, or about {path} itself."
+            f"{path} was {text_at(at, holder.value)}, and of that the recording follows only the "
+            f"columns; ask about one, or about {path} itself."
         )
     return Found(Slot(birth, key, is_attribute), source)
 

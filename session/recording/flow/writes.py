@@ -196,6 +196,8 @@ def writes_to_column(column: Source) -> list[Write]:
         old = current.origin.column if current and isinstance(current.origin, InFrame) else None
         if event and (origin.change or old != origin.column):
             new, is_inferred = partial(str, origin.column), bool(current and current.is_inferred)
+            if str(old) == str(origin.column):
+                new, old = partial("{}, with no change in what is shown".format, old), None
             found.append(Write(event, new, partial(str, old) if old else None, None, is_inferred))
     return found[::-1]
 

@@ -7,9 +7,10 @@ from functools import cached_property
 from typing import final
 
 from dbgtui.session.recording.run.events import Event, mentions_of, next_event
-from dbgtui.session.recording.run.sites import READS
+from dbgtui.session.recording.run.sites import READS, Site
 from dbgtui.session.recording.state.copies import Copy, first_copy
 from dbgtui.session.recording.state.table_summaries import (
+    FIRST_ROWS,
     Summary,
     last_copy,
     summary_at,
@@ -49,16 +50,19 @@ def _may_change_through(mention: Event, before: int) -> bool:
         return False
     if mention.entry.site == Fixed.RECEIVER:
         callee = next(call.events(None, range(mention.place, before)), None)
-        user = callee and callee.site.parent
-        labels = [label for label, _ in user.operands] if user else []
-        is_in_place = any(map(labels.__contains__, _IN_PLACE_KEYWORDS))
-        return is_in_place or bool(user and user.name in _IN_PLACE_METHODS)
+        return _is_in_place(callee and callee.site.parent)
     if site.parent and site.parent.kind == "call" and site.parent.label_of(site) != "callee":
         called = Use(site.parent, call, mention.place + 1, is_unfinished=True).callee
         library = called.name.partition(":")[0].partition(".")[0]
         is_harmless = called.function or library in _LEAVE_ARGUMENTS_ALONE
         return not is_harmless or site.parent.label_of(site) == "=out"
     return site.kind not in READS and _is_stored_into(mention)
+
+
+def _is_in_place(call: Site | None) -> bool:
+    labels = [label for label, _ in call.operands] if call else []
+    has_keyword = any(keyword in labels for keyword in _IN_PLACE_KEYWORDS)
+    return has_keyword or bool(call and call.name in _IN_PLACE_METHODS)
 
 
 def _is_stored_into(mention: Event) -> bool:
@@ -157,6 +161,39 @@ class TableChange:
         span = range(run.place if run else event.place, after.place if after else end)
         return list(call.events(call.sites("store", "remove"), span))
 
+    @cached_property
+    def call_in_place(self) -> Use | None:
+        """The call such as `fillna(0, inplace=True)` after which this summary was taken."""
+        mention = _last_mention(self.birth, self.copy.place)
+        if mention is None:
+            return None
+        # From pandas 3, such a call returns its table, and that result is then the last mention.
+        site: Site | None = mention.site.expression
+        if mention.entry.site == Fixed.RECEIVER:
+            callee = next(mention.call.events(None, range(mention.place, self.copy.place)), None)
+            site = callee and callee.site.parent
+        return (
+            Use(site, mention.call, self.copy.place)
+            if site and site.kind == "call" and _is_in_place(site)
+            else None
+        )
+
+    @property
+    def has_all_rows(self) -> bool:
+        return bool(self.new.columns) and self.new.columns[0].length <= FIRST_ROWS
+
+    @property
+    def is_renaming(self) -> bool:
+        if self.call_in_place:
+            return self.call_in_place.site.name == "rename"
+        return [store.site.name for store in self.stores] == ["columns"]
+
+    @property
+    def is_real(self) -> bool:
+        """A table is also summarized after statements that have only used it."""
+        is_hidden = self.call_in_place is not None and not self.has_all_rows
+        return bool(self.event and (self.is_visible or self.stores or is_hidden))
+
     @property
     def is_inferred(self) -> bool:
         """The change was only found later, and may have come through a view or a library."""
@@ -170,4 +207,4 @@ def changes_of(birth: Copy, span: range, backward: bool, most: int) -> Iterator[
     changes = (
         TableChange(birth, Copy(birth.process, it)) for it in itertools.islice(entries, most)
     )
-    return (each for each in changes if each.event and (each.is_visible or each.stores))
+    return (each for each in changes if each.is_real)

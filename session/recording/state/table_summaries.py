@@ -4,7 +4,7 @@ import functools
 import itertools
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import final
 
 from dbgtui.session.recording.run.process import Process
@@ -107,6 +107,8 @@ class Summary:
         parts = [self.size if self.shape == old.shape else f"{old.size} → {self.size}"]
         if not (self.has_all_columns and old.has_all_columns):
             return f"{parts[0]} (not all columns were kept)"
+        if renamed := self._renamed_from(old):
+            return f"{parts[0]}, renamed {_listed(renamed)}"
         added = [it for it in self.columns if not old.column(it.name)]
         dropped = [it.name for it in old.columns if not self.column(it.name)]
         parts += [f"added {_listed([it.name for it in added])}"] if added else []
@@ -125,7 +127,19 @@ class Summary:
         if changed and self.shape[0] == old.shape[0]:
             is_moved = self.labels != old.labels
             parts.append("other rows come first" if is_moved else f"changed {_listed(changed)}")
+        is_cut = self.shape[0] > FIRST_ROWS
+        if is_cut and self.shape == old.shape and not parts[1:]:
+            parts.append("no change in the rows that were kept")
         return ", ".join(parts)
+
+    def _renamed_from(self, old: "Summary") -> list[str]:
+        """List the new names, if nothing else differs."""
+        if self.shape != old.shape:
+            return []
+        pairs = list(zip(old.columns, self.columns, strict=True))
+        if any(replace(before, name=now.name).differs_from(now) for before, now in pairs):
+            return []
+        return [f"{before.name} → {now.name}" for before, now in pairs if before.name != now.name]
 
 
 def _listed(names: list[str], count: int = 0) -> str:

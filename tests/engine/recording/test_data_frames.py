@@ -125,7 +125,7 @@ async def test_a_frame_and_a_column_each_have_a_history(python, agent, probes):
         f"{before} → float64 [1.0, 0.0, 1.1, 1.1] (inferred)",
     ]
     assert "app.py:3 " in await agent("why", path='df["region"]')
-    assert "no column ['nothing']" in await agent.refused("why", path="df['nothing']")
+    assert "no single column ['nothing']" in await agent.refused("why", path="df['nothing']")
 
 
 IN_PLACE = """
@@ -218,3 +218,70 @@ async def test_nothing_lazy_is_computed_and_no_code_of_the_programs_runs(python,
     """
     await python.launch(source, record=True)
     await python.prints_as_alone()
+
+
+# Each column's values are its own, so they tell which column it really came from.
+LEFT, RIGHT = '{"k": [1, 2], "a": [11, 12], "v": [21, 22]}', '{"k": [1, 2], "v": [31, 32]}'
+CARRIED = {
+    "pandas": [
+        'df = left.merge(right, on="k")',
+        'df = left.merge(right, on="k", suffixes=("", "_new"))',
+        'df = left.join(right, lsuffix="_old")',
+        'df = left.rename(columns={"a": "v", "v": "a"}); df["later"] = df["k"]',
+        'df = left.copy(); df.rename(columns={"a": "v", "v": "a"}, inplace=True)',
+        'df = left.copy(); df.columns = ["v", "k", "b"]',
+        'df = left.add_prefix("x")',
+    ],
+    "polars": [
+        'df = left.join(right, on="k")',
+        'df = left.rename({"a": "v", "v": "a"})',
+        'df = left.with_columns(lib.col("a").alias("v"), lib.col("v").alias("w"))',
+        'df = left.select([lib.col("v").alias("a"), lib.col("a").alias("b")])',
+        'df = left.with_columns(x=lib.col("v"), y=lib.col("a"))',
+    ],
+}
+
+
+@pytest.mark.parametrize("library", CARRIED)
+async def test_a_column_is_followed_under_its_other_names(python, agent, library):
+    start = [
+        f"import {library} as lib",
+        f"left = lib.DataFrame({LEFT})",
+        f"right = lib.DataFrame({RIGHT})",
+    ]
+    steps = [f"{step}; df{n} = df" for n, step in enumerate(CARRIED[library])]
+    lines = [
+        *start,
+        *steps,
+        f"names = [list(globals()[f'df{{n}}'].columns) for n in range({len(steps)})]",
+    ]
+    listing = "\n".join([*lines, "print(names)"])
+    names = ast.literal_eval(subprocess.check_output([python.executable, "-c", listing], text=True))
+    await python.launch("\n".join([*lines, "end = 1  # here"]), "here", record=True)
+    for n, columns in enumerate(names):
+        for column in columns:
+            reply = await agent("why", path=f"df{n}[{column!r}]")
+            assert len(set(re.findall(r"64 (\[\d+, \d+\])", reply))) == 1, reply
+            assert re.search(r"app.py:[23] .* column ", reply), reply
+
+
+UNSEEN = """
+    import pandas as pd
+    sales = pd.DataFrame({"shop": ["a", "b", None, "a"], "month": [1, 1, 1, 2], "sum": [1.0] * 4})
+    wide = sales.pivot_table(index="shop", columns="month", values="sum")
+    long = pd.DataFrame({"n": [1.0] * 10 + [500.0], "m": 1.0})
+    long.clip(upper=10, inplace=True)
+    long.fillna({"m": 0}, inplace=True)
+    total = long["n"].sum()
+    twice = pd.concat([long, long], axis=1)
+    end = 1  # here
+"""
+
+
+async def test_what_a_summary_cannot_show_is_not_passed_over(python, agent):
+    await python.launch(UNSEEN, "here", record=True)
+    assert "column shop" not in await agent("why", path="wide[2]")
+    reply = await agent("why", path="total")
+    assert re.search(r"long.clip.*inferred", reply) and "fillna" not in reply
+    assert "no change in the rows that were kept" in await agent("history", name="long")
+    assert "no single column" in await agent.refused("why", path="twice['n']")
