@@ -16,6 +16,7 @@ import engine
 import harness
 import history_bugs
 import libraries
+import order
 import person
 import real_bugs
 import recording
@@ -32,6 +33,7 @@ PARTS = {
     "deep": recording.deep_run,
     "bugs": real_bugs.measure,
     "causes": history_bugs.measure,
+    "order": order.measure,
     "agent": agent.job,
     "trace": agent.trace,
     "adapters": adapters.compare,

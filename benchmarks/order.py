@@ -1,0 +1,93 @@
+"""Whether `dbgtui explain` names the test and the line that pollute a real test, and how soon.
+
+Each victim of bugs/order.toml runs in the order that makes it fail, once under dbgtui and once
+under detect-test-pollution. BUG_MIRROR works as in history_bugs.py.
+"""
+
+import io
+import os
+import re
+import subprocess
+import tarfile
+import tempfile
+import time
+import tomllib
+from pathlib import Path
+from statistics import median
+
+from harness import DBGTUI, TOOLS, installed, judge, table
+from history_bugs import git, share
+
+VICTIMS = tomllib.loads((Path(__file__).with_name("bugs") / "order.toml").read_text())["victim"]
+PYTHON = str(TOOLS / "python3.8/bin/python")
+"""The projects date from the time of this version."""
+_FINDING = re.compile(r"^  it passes alone, and fails after (.*):\n((?:    .*\n)*)", re.MULTILINE)
+
+
+def checked_out(entry, commit):
+    folder = Path(tempfile.mkdtemp(dir=Path.cwd()), entry["repository"].partition("/")[2])
+    with tarfile.open(fileobj=io.BytesIO(git(entry, "archive", commit))) as archive:
+        archive.extractall(folder, filter="data")
+    return folder
+
+
+def timed(victim, *command):
+    """Each command gets a copy of its own, so that it meets no file of an earlier one."""
+    requirements = ["pytest==7.4.4", "detect-test-pollution==1.2.0", *victim["requirements"]]
+    folder = checked_out(victim, victim["commit"])
+    environment = os.environ | {
+        "PYTHONPATH": str(installed("-".join(requirements), requirements, PYTHON)),
+        "PYTEST_ADDOPTS": "-o addopts=",
+    }
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)
+    began = time.perf_counter()
+    done = subprocess.run(
+        command, cwd=folder, env=environment, capture_output=True, text=True, check=False
+    )
+    return done, time.perf_counter() - began
+
+
+def by_dbgtui(victim, shows_reports):
+    """A line counts only among the rows that say what the polluter has written."""
+    command = DBGTUI, "explain", "--python", PYTHON, "-m", "pytest", "-q", *victim["order"]
+    done, seconds = timed(victim, *command)
+    if shows_reports:
+        print("==", victim["repository"], victim["lines"][:3], f"{seconds:.1f} s", done.stderr)
+    found = _FINDING.search(done.stderr)
+    named, rows = found.groups() if found else ("", "")
+    is_named = named in (test.partition("::")[2] for test in victim["polluters"])
+    writes = [row for row in rows.splitlines() if " · read " not in row]
+    places = {place for row in writes for place in re.findall(r" at (\S+:\d+) ", row)}
+    return is_named, is_named and not places.isdisjoint(victim["lines"]), seconds
+
+
+def by_peer(victim):
+    tests = Path("tests.txt").resolve()
+    tests.write_text("\n".join(victim["order"]))
+    words = "--failing-test", victim["test"], "--testids-file", tests
+    done, seconds = timed(victim, PYTHON, "-m", "detect_test_pollution", *words)
+    return done.stdout.partition("the polluting test is: ")[2].strip() in victim[
+        "polluters"
+    ], seconds
+
+
+async def measure(victims=VICTIMS, shows_reports=False):
+    found = [(*by_dbgtui(it, shows_reports), *by_peer(it)) for it in victims]
+    named, lines, ours, peer_named, theirs = zip(*found, strict=True)
+    if shows_reports:
+        for victim, figures in zip(victims, found, strict=True):
+            print(victim["test"], len(victim["order"]), *(round(it, 1) for it in figures))
+    table(
+        [f"{len(found)} victims", "names a polluter", "names the line", "median time", "in all"],
+        ["dbgtui explain", share(named), share(lines), *_times(ours)],
+        ["detect-test-pollution", share(peer_named), "", *_times(theirs)],
+    )
+    quicker = share(one < other for one, other in zip(ours, theirs, strict=True))
+    print(f"dbgtui was the quicker for {quicker}.\n")
+    judge("the report names the polluter of 90% of the victims", sum(named) >= 0.9 * len(found))
+    judge("the report names the polluting line for 70%", sum(lines) >= 0.7 * len(found))
+    judge("it takes less time than detect-test-pollution", sum(ours) < sum(theirs))
+
+
+def _times(seconds):
+    return f"{median(seconds):.1f} s", f"{sum(seconds):.0f} s"
