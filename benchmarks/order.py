@@ -65,10 +65,10 @@ def by_peer(victim):
     tests = Path("tests.txt").resolve()
     tests.write_text("\n".join(victim["order"]))
     words = "--failing-test", victim["test"], "--testids-file", tests
-    done, seconds = timed(victim, PYTHON, "-m", "detect_test_pollution", *words)
-    return done.stdout.partition("the polluting test is: ")[2].strip() in victim[
-        "polluters"
-    ], seconds
+    start = "import detect_test_pollution as peer; peer.main()"  # It fails under `python -m`.
+    done, seconds = timed(victim, PYTHON, "-c", start, *words)
+    named = done.stdout.partition("the polluting test is: ")[2].strip()
+    return named in victim["polluters"], seconds
 
 
 async def measure(victims=VICTIMS, shows_reports=False):
