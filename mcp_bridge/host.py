@@ -54,12 +54,25 @@ class ToolHost:
             text, failed = await self._run(request, call, progress), False
         except Exception as error:
             text, failed = explain(error), True
-        others = [*messages(self.session, state), *await news(self.session, state)]
-        state.is_waiting = self.session.control.state.is_moving or state.launch is not None
         secrets = await self.session.past.secrets()
-        text, *others = (self._presentable(each, secrets) for each in (text, *others))
-        limit = request.preferences.reply_budget
+        text, limit = self._presentable(text, secrets), request.preferences.reply_budget
+        others = await self._catch_up(
+            state, budget.room_for_news(toolset, text, limit, failed), limit
+        )
+        state.is_waiting = self.session.control.state.is_moving or state.launch is not None
+        others = [self._presentable(each, secrets) for each in others]
         return Reply(budget.fit(toolset, state, text, others, limit, failed), failed)
+
+    async def _catch_up(self, state: AgentState, room: int, limit: int) -> list[str]:
+        """What has no room beside the answer is not gathered, so a later reply still tells it."""
+        if room < budget.LEAST_FOR_NEWS:
+            return []
+        # A message may be longer than a small budget, so beside a short answer any is delivered.
+        lines = messages(self.session, state, None if room > limit // 2 else room)
+        room -= sum(map(len, lines))
+        if room >= budget.LEAST_FOR_NEWS:
+            lines += await news(self.session, state, room)
+        return lines
 
     def _presentable(self, text: str, secrets: Sequence[str] = ()) -> str:
         return visible_text(masked(text, secrets) if self.session.pairing.masks_secrets else text)
