@@ -48,7 +48,8 @@ def timed(victim, *command):
 
 
 def by_dbgtui(victim, shows_reports):
-    """A line counts only among the rows that say what the polluter has written."""
+    """A report names a line if it says that the polluter wrote the state there. It only lists the
+    line if that is among a few of the polluter's changes."""
     command = DBGTUI, "explain", "--python", PYTHON, "-m", "pytest", "-q", *victim["order"]
     done, seconds = timed(victim, *command)
     if shows_reports:
@@ -56,9 +57,13 @@ def by_dbgtui(victim, shows_reports):
     found = _FINDING.search(done.stderr)
     named, rows = found.groups() if found else ("", "")
     is_named = named in (test.partition("::")[2] for test in victim["polluters"])
-    writes = [row for row in rows.splitlines() if " · read " not in row]
-    places = {place for row in writes for place in re.findall(r" at (\S+:\d+) ", row)}
-    return is_named, is_named and not places.isdisjoint(victim["lines"]), seconds
+    own = [
+        row
+        for row in rows.splitlines()
+        if is_named and any(f" at {line} · " in row for line in victim["lines"])
+    ]
+    is_written = any("wrote it here" in row for row in own)
+    return is_named, is_written, any(" · read " not in row for row in own), seconds
 
 
 def by_peer(victim):
@@ -73,14 +78,21 @@ def by_peer(victim):
 
 async def measure(victims=VICTIMS, shows_reports=False):
     found = [(*by_dbgtui(it, shows_reports), *by_peer(it)) for it in victims]
-    named, lines, ours, peer_named, theirs = zip(*found, strict=True)
+    named, lines, listed, ours, peer_named, theirs = zip(*found, strict=True)
     if shows_reports:
         for victim, figures in zip(victims, found, strict=True):
             print(victim["test"], len(victim["order"]), *(round(it, 1) for it in figures))
     table(
-        [f"{len(found)} victims", "names a polluter", "names the line", "median time", "in all"],
-        ["dbgtui explain", share(named), share(lines), *_times(ours)],
-        ["detect-test-pollution", share(peer_named), "", *_times(theirs)],
+        [
+            f"{len(found)} victims",
+            "names a polluter",
+            "the line",
+            "or lists it",
+            "median time",
+            "in all",
+        ],
+        ["dbgtui explain", share(named), share(lines), share(listed), *_times(ours)],
+        ["detect-test-pollution", share(peer_named), "", "", *_times(theirs)],
     )
     quicker = share(one < other for one, other in zip(ours, theirs, strict=True))
     print(f"dbgtui was the quicker for {quicker}.\n")

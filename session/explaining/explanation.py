@@ -8,8 +8,8 @@ from dataclasses import dataclass, field, replace
 from dbgtui.session.backend.backend import Debuggers
 from dbgtui.session.base.text import clip, plural
 from dbgtui.session.explaining.chance_rows import race_in, rarity_of, tell_chance, tell_race
-from dbgtui.session.explaining.failures import Failed, failures_in
-from dbgtui.session.explaining.order_rows import leftovers_of, tell_order
+from dbgtui.session.explaining.failures import Failed, failure_of, failures_in
+from dbgtui.session.explaining.order_rows import leftovers_of, suspected_tests, tell_order
 from dbgtui.session.past.hangs import tell_hang
 from dbgtui.session.past.rows import Row, Rows, Style
 from dbgtui.session.recording.flow.leftovers import unwritten_state
@@ -84,6 +84,7 @@ class Explanation:
             with contextlib.suppress(OutOfTimeError):
                 for failed in failures[:_MOST_CAUSES]:
                     await self._check_order(failed, reruns)
+                    await self._part_with_victims(failed, reruns)
 
     def _read_failures(self) -> list[Failed]:
         assert self.failing is not None
@@ -96,13 +97,26 @@ class Explanation:
     async def _check_order(self, failed: Failed, reruns: Reruns) -> None:
         if (test := failed.test) is None or failed.is_timeout:
             return
-        found = await asyncio.to_thread(leftovers_of, failed)
-        suspects = list(dict.fromkeys(each.test.id for each in found))[:_MOST_SUSPECTED_TESTS]
+        suspects = (await asyncio.to_thread(suspected_tests, failed))[:_MOST_SUSPECTED_TESTS]
         may_need_another = await asyncio.to_thread(_may_need_another, failed)
         is_first = test is tests_in(test.process)[0] and len(self.first.tests) == 1
         if may_need_another or not is_first:
             order = self._orders[test.id] = Order(test)
             await order.search(reruns, suspects, may_need_another=may_need_another)
+
+    async def _part_with_victims(self, failed: Failed, reruns: Reruns) -> None:
+        """A test that passes alone has another cause than one that fails alone, however alike."""
+        order, failures = failed.test and self._orders.get(failed.test.id), self._read_failures()
+        if order and order.outcome_alone == "passed":
+            return
+        for test in failed.alike[:_MOST_SUSPECTED_TESTS]:
+            other = await asyncio.to_thread(failure_of, failed.recording, test)
+            found = await asyncio.to_thread(leftovers_of, other) if other else []
+            if other and found:
+                await self._check_order(other, reruns)
+                if test.id in self._orders and self._orders[test.id].outcome_alone == "passed":
+                    failed.alike.remove(test)
+                    failures.insert(failures.index(failed) + 1, other)
 
     def _hang_position(self) -> int | None:
         """pytest-timeout's thread ends the process in the middle of the test that hangs."""

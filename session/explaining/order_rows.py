@@ -3,6 +3,7 @@
 import itertools
 import re
 from dataclasses import replace
+from enum import IntEnum, auto
 
 from dbgtui.session.base.text import plural
 from dbgtui.session.explaining.failures import Failed, failure_of
@@ -11,13 +12,28 @@ from dbgtui.session.past.one_call import changes_outside
 from dbgtui.session.past.rows import Rows, short
 from dbgtui.session.past.suspicion import where
 from dbgtui.session.recording.flow.conditions import following
-from dbgtui.session.recording.flow.leftovers import Leftover, is_lasting, leftovers
+from dbgtui.session.recording.flow.file_uses import file_changes
+from dbgtui.session.recording.flow.leftovers import (
+    Leftover,
+    is_lasting,
+    leftovers,
+    library_calls,
+    other_leftovers,
+)
 from dbgtui.session.recording.run.effects import effects_in
-from dbgtui.session.recording.run.events import Event, Moment, calls_under, events_in
+from dbgtui.session.recording.run.events import (
+    Event,
+    Moment,
+    calls_under,
+    event_of,
+    events_in,
+    numbers_of,
+)
 from dbgtui.session.recording.run.recording import Recording
 from dbgtui.session.recording.run.sites import Site
-from dbgtui.session.recording.run.tests import Test
+from dbgtui.session.recording.run.tests import Test, tests_in
 from dbgtui.session.recording.state.showing import text_at
+from dbgtui.session.recording.store.log import Query
 from dbgtui.session.trials.order import Order
 from dbgtui.session.trials.reruns import Reruns
 from dbgtui.session.trials.trial import Outcome
@@ -25,17 +41,44 @@ from dbgtui.session.trials.trial import Outcome
 _MOST_NAMED = 3
 _MOST_LEFTOVERS = 2
 _MOST_CHANGES = 4
-_MOST_READS = 50
+_MOST_WEIGHED = 40
+
+
+class _Alone(IntEnum):
+    """What a test has read at the same point when it ran alone. The most telling comes first."""
+
+    OTHER = auto()
+    UNKNOWN = auto()
+    ALIKE = auto()
+    """The texts are the same, but a text shows only part of an object."""
+    SAME = auto()
 
 
 def leftovers_of(failed: Failed) -> list[Leftover]:
-    return leftovers(failed.analysis.slice, failed.test) if failed.test else []
+    if (test := failed.test) is None:
+        return []
+    return test.process.remembered(
+        ("leftovers", test.span), lambda: leftovers(failed.analysis.slice, test)
+    )
+
+
+def _other_leftovers_of(failed: Failed) -> list[Leftover]:
+    if (test := failed.test) is None:
+        return []
+    return test.process.remembered(("other leftovers", test.span), lambda: other_leftovers(test))
+
+
+def suspected_tests(failed: Failed) -> list[str]:
+    """Returns the ids of the earlier tests whose state it has read, the likeliest first."""
+    found = [it for it in leftovers_of(failed) if not it.is_by_import]
+    found = found or [it for it in reversed(_other_leftovers_of(failed)) if not it.is_by_import]
+    return list(dict.fromkeys(each.test.id for each in found))
 
 
 def tell_order(failed: Failed, order: Order, reruns: Reruns, rows: Rows) -> None:
     together, passes_alone = order.together, order.outcome_alone == "passed"
     if together is None:
-        lasting = [each for each in leftovers_of(failed) if each.outlives_run]
+        lasting = [each for each in leftovers_of(failed) if _outlives(each, order)]
         if passes_alone:
             rest = "and after the same tests too, so chance may decide; try --repeat 20"
             rows.heading(f"it passes alone{f', {rest}' if order.is_finished else ''}")
@@ -55,24 +98,57 @@ def tell_order(failed: Failed, order: Order, reruns: Reruns, rows: Rows) -> None
             rows.note(f"this shows it: {reruns.command_for([*order.others, order.victim.id])}", 1)
 
 
+def _outlives(leftover: Leftover, order: Order) -> bool:
+    """A file is no leftover if the test makes its own when it is alone, as a fixture may."""
+    if leftover.file is None:
+        return False
+    read = _first_alone(leftover.read.site, order)
+    changes = file_changes(read.process, range(read.place)) if read else []
+    return all(it.path.name != leftover.file.name for it in changes)
+
+
 def _tell_state(failed: Failed, order: Order, together: Outcome, rows: Rows) -> None:
     """The rows come from the real run if it has them, since only its positions can be opened."""
-    found = [each for each in leftovers_of(failed) if each.test.id in order.others]
-    own = rows.fresh()
+    found, own = _telling_leftovers(failed, order), rows.fresh()
     if not found:
-        again = _same_place_in(together, failed)
-        found, own = leftovers_of(again) if again else [], rows.about(together.recording)
-    found.sort(key=lambda each: not _is_otherwise_alone(each, order))
-    for leftover in found[:_MOST_LEFTOVERS]:
-        is_other = leftover.write != found[0].write and _is_otherwise_alone(leftover, order)
-        if leftover is found[0] or is_other:
-            _tell_leftover(leftover, own)
+        own, again = rows.about(together.recording), None
+        if order.outcome_alone != "passed" or len(together.tests) < len(_tests_until(failed)):
+            again = _same_place_in(together, failed)
+        found = _telling_leftovers(again, order) if again else []
+    for leftover in found:
+        _tell_leftover(leftover, own)
     if not found:
-        own.note("the line that reads what it leaves is not recorded; it changes these:", 1)
-        _tell_changes(together, own)
+        _tell_changes(together, order, own)
     is_real = bool(found) and found[0].read.process is failed.event.process
     for row in own.finished():
         rows.add(row if is_real else replace(row, position=None))
+
+
+def _tests_until(failed: Failed) -> list[Test]:
+    return [it for it in tests_in(failed.event.process) if it.span.start <= failed.event.place]
+
+
+def _telling_leftovers(failed: Failed, order: Order) -> list[Leftover]:
+    """Returns those whose value differs from that in the run alone, or else the likeliest one."""
+    assert failed.test
+    victim = failed.test
+
+    def weighed(found: list[Leftover]) -> list[tuple[_Alone, Leftover]]:
+        own = [it for it in found if it.test.id in order.others][:_MOST_WEIGHED]
+        return [(_read_alone(it, victim, order), it) for it in own]
+
+    near = weighed(leftovers_of(failed))
+    found = [it for alone, it in near if alone is _Alone.OTHER]
+    if not found:
+        likely = [each for each in near if each[0] is not _Alone.SAME and not each[1].is_by_import]
+        found = [min(likely, key=lambda each: each[0])[1]] if likely else []
+        if all(it.use for it in found):  # A file or the environment has no value to compare.
+            others = weighed(_other_leftovers_of(failed))
+            found = [it for alone, it in others if alone is _Alone.OTHER] or found
+    by_write: dict[Site, Leftover] = {}
+    for each in found:
+        by_write.setdefault(each.write.site.statement, each)
+    return list(by_write.values())[:_MOST_LEFTOVERS]
 
 
 def _same_place_in(run: Outcome, failed: Failed) -> Failed | None:
@@ -93,18 +169,33 @@ def _sites_like(site: Site, recording: Recording, test: Test) -> list[Site]:
     return [it for it in ran if it.kind == site.kind and where(it) == where(site)]
 
 
-def _is_otherwise_alone(leftover: Leftover, order: Order) -> bool:
-    """Whether the test, run alone, never reads that value there."""
-    event = leftover.use and leftover.use.event
+def _sites_alone(site: Site, order: Order) -> tuple[Test, list[Site]] | None:
     test = order.alone and order.alone.test_named(order.victim.id)
-    if not (event and test and order.alone):
-        return False
-    sites = _sites_like(event.site, order.alone.recording, test)
-    reads = (
-        itertools.islice(events_in(test.process, sites, test.span), _MOST_READS) if sites else ()
+    sites = _sites_like(site, order.alone.recording, test) if order.alone and test else []
+    return (test, sites) if test and sites else None
+
+
+def _first_alone(site: Site, order: Order, skipped: int = 0) -> Event | None:
+    """Returns the first event at the same site in the run alone, after skipping some."""
+    if (found := _sites_alone(site, order)) is None:
+        return None
+    test, sites = found
+    entry = test.process.log.nth(Query(numbers_of(sites)), test.span, skipped)
+    return entry and event_of(test.process, entry)
+
+
+def _read_alone(leftover: Leftover, victim: Test, order: Order) -> _Alone:
+    if (event := leftover.use and leftover.use.event) is None:
+        return _Alone.UNKNOWN
+    before = range(victim.span.start, event.place)
+    other = _first_alone(
+        event.site, order, victim.process.log.count(Query([event.site.number]), before)
     )
-    texts = {_without_numbers(Moment.after(it), it) for it in reads}
-    return _without_numbers(Moment.after(event), event) not in texts
+    if other is None:
+        return _Alone.UNKNOWN
+    if len({_without_numbers(Moment.after(it), it) for it in (event, other)}) > 1:
+        return _Alone.OTHER
+    return _Alone.SAME if event.value and event.value.is_plain else _Alone.ALIKE
 
 
 def _without_numbers(at: Moment, event: Event) -> str:
@@ -118,12 +209,22 @@ def _tell_leftover(leftover: Leftover, rows: Rows) -> None:
     rows.of(leftover.read, f"read {leftover.state}{value}", 1)
 
 
-def _tell_changes(together: Outcome, rows: Rows) -> None:
-    first = together.tests[0]
-    process, span = first.process, range(first.span.start, together.tests[-1].span.start)
-    for effect in itertools.islice(filter(is_lasting, effects_in(process, span)), _MOST_CHANGES):
-        rows.add(effect_row([effect], rows, 2))
+def _tell_changes(together: Outcome, order: Order, rows: Rows) -> None:
+    """A line that the test also runs when it is alone is less likely to matter, and comes last."""
+    first, victim = together.tests[0], together.tests[-1]
+    process, span = first.process, range(first.span.start, victim.span.start)
+    effects = list(itertools.islice(filter(is_lasting, effects_in(process, span)), _MOST_CHANGES))
     calls = calls_under(process, 0, span, backward=False)
-    changes = (it for call in calls for it in changes_outside(together.recording, call))
-    for event, text in itertools.islice(changes, _MOST_CHANGES):
+    every = (it for call in calls for it in changes_outside(together.recording, call))
+    own = (it for it in every if it[0].site.kind != "write" or it[0].call.name != "<module>")
+    changes = list(itertools.islice(own, _MOST_WEIGHED))
+    causes = {it.cause.site.statement for it in effects if it.cause}
+    unseen = (it for it in library_calls(process, span, victim) if it.site.statement not in causes)
+    changes += ((it, "may change a library") for it in itertools.islice(unseen, _MOST_WEIGHED))
+    changes.sort(key=lambda it: _sites_alone(it[0].site, order) is not None)
+    listed = "; it changes these:" if effects or changes else ""
+    rows.note(f"the line that reads what it leaves is not recorded{listed}", 1)
+    for effect in effects:
+        rows.add(effect_row([effect], rows, 2))
+    for event, text in changes[:_MOST_CHANGES]:
         rows.of(event, text, 2)

@@ -19,6 +19,8 @@ class Order:
     others: Sequence[str] = field(default_factory=list)
     """The tests before it in that run."""
     is_finished: bool = False
+    _harmless: set[tuple[str, ...]] = field(default_factory=set)
+    """The lists of tests after which it has turned out as it does alone."""
 
     @property
     def outcome_alone(self) -> str:
@@ -57,6 +59,7 @@ class Order:
 
     async def _narrow(self, reruns: Reruns) -> None:
         """Drops ever smaller parts of the other tests, as long as the outcome stays."""
+        await self._bisect(reruns)
         size = len(self.others) // 2
         while size:
             others = list(self.others)
@@ -69,9 +72,20 @@ class Order:
             else:
                 size //= 2
 
+    async def _bisect(self, reruns: Reruns) -> None:
+        """Mostly one test is to blame, and then a half that is harmless convicts the other."""
+        left = list(self.others)
+        while half := len(left) // 2:
+            left = left[half:] if await self._differs(reruns, left[half:]) else left[:half]
+        if left != list(self.others):
+            await self._differs(reruns, left)
+
     async def _differs(self, reruns: Reruns, others: Sequence[str], **plan: bool) -> bool:
+        if not plan and tuple(others) in self._harmless:
+            return False
         run = await reruns.run(self.victim, others, **plan)
         if self._outcome_in(run) in ("", "skipped", self.outcome_alone):
+            self._harmless.add(tuple(others))
             return False
         self.together, self.others = run, [test.id for test in run.tests[:-1]]
         return True

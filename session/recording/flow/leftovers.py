@@ -2,25 +2,33 @@
 
 import itertools
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from pathlib import Path
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import PurePath
 
-from dbgtui.session.recording.flow.omissions import is_changed_at
+from dbgtui.session.recording.flow.file_uses import file_changes, file_reads, is_writing
+from dbgtui.session.recording.flow.omissions import CHANGERS, is_changed_at
 from dbgtui.session.recording.flow.slices import Slice, Wanted
 from dbgtui.session.recording.flow.steps import Step
+from dbgtui.session.recording.flow.trace import step_from
 from dbgtui.session.recording.run.effects import Effect, effects_in
 from dbgtui.session.recording.run.events import Event, Moment, events_in, mentions_of
-from dbgtui.session.recording.run.sites import READS, Site
+from dbgtui.session.recording.run.process import Process
+from dbgtui.session.recording.run.sites import READS, RESULTS, Site
 from dbgtui.session.recording.run.tests import Test, last_test_begun
+from dbgtui.session.recording.state.changes import Action
 from dbgtui.session.recording.state.copies import CONTAINERS, copy_of
 from dbgtui.session.recording.state.heap import replay_of
+from dbgtui.session.recording.state.sources import Source
 from dbgtui.session.recording.state.uses import Use, evaluation_around
 from dbgtui.session.recording.state.variables import sites_named
 
 _SETTERS = ("start", "setattr", "setitem", "__enter__", "enter_context")
 _MOST_SEARCHED = 500
-_WRITTEN_FILE = re.compile(r"open (.*) \(.*[wax+].*\)")
+_SECONDS_FOR_OTHER_READS = 0.5
+_MOST_HANDINGS = 4
+_SHARED_READS = ("read", "attribute", "item")
 
 
 @dataclass(frozen=True)
@@ -33,42 +41,96 @@ class Leftover:
     """The expression through which it was read, or what it is, such as a file."""
     use: Use | None = None
     is_inferred: bool = False
-    outlives_run: bool = False
+    file: PurePath | None = None
+    """State in a file may outlive the run."""
+
+    @property
+    def is_by_import(self) -> bool:
+        """What a module does when it is imported is mostly the same whichever test imports it."""
+        return any(it.call.name == "<module>" for it in Moment.after(self.write).stack())
 
 
 def leftovers(found: Slice, victim: Test) -> list[Leftover]:
     """Those that are nearest to the failure come first, and inferred ones last."""
-    every = [it for wanted, step in found.links for it in _of_link(wanted, step, victim)]
-    every += _of_effects(found, victim)
+    every = [it for link in _with_callees(found, victim) for it in _of_link(*link, victim)]
+    return _distinct(sorted(every + list(_of_world(found, victim)), key=lambda it: it.is_inferred))
+
+
+def other_leftovers(victim: Test) -> list[Leftover]:
+    """Returns what any line of a test has read, the earliest first. A slice loses a value that
+    passes through a library, as into a JSON text. Their bearing on the failure is inferred."""
+    process, every = victim.process, list[Leftover]()
+    deadline = time.thread_time() + _SECONDS_FOR_OTHER_READS
+    ran = map(process.site, process.log.counts(victim.span))
+    for site in (it for it in ran if it.expression.kind in (*_SHARED_READS, "local", "write")):
+        if time.thread_time() > deadline:
+            break
+        for event in itertools.islice(events_in(process, [site], victim.span), 1):
+            every += (it for link in _links_of(Use.of(event)) for it in _of_link(*link, victim))
+    every.sort(key=lambda it: it.read.place)
+    return _distinct(replace(it, is_inferred=True) for it in every)
+
+
+def _distinct(every: Iterable[Leftover]) -> list[Leftover]:
     distinct: dict[object, Leftover] = {}
-    for each in sorted(every, key=lambda it: it.is_inferred):
+    for each in every:
         distinct.setdefault((each.read.site.statement, each.state, each.test.id), each)
     return list(distinct.values())
 
 
+def _with_callees(found: Slice, victim: Test) -> Iterator[tuple[Wanted, Step]]:
+    """A slice does not ask where a function came from, and a test may have replaced that too."""
+    for wanted, step in found.links:
+        yield wanted, step
+        use = wanted.source.origin
+        if isinstance(use, Use) and use.site.kind == "call" and use.end in victim.span:
+            callee = use.operand("callee")
+            yield from _links_of(callee) if callee and callee.site.kind in _SHARED_READS else ()
+
+
+def _links_of(use: Use) -> Iterator[tuple[Wanted, Step]]:
+    source: Source | None = Source.of(use)
+    for _ in range(_MOST_HANDINGS):
+        if source is None or (isinstance(source.origin, Use) and source.origin is not use):
+            return
+        step = step_from(source, use.process)
+        yield Wanted(source, Moment(use.call, use.end), reader=use), step
+        source = None if source.write else step.same
+
+
 def _earlier_test(write: Event | None, victim: Test) -> Test | None:
-    """What a module does when it is imported is the same whichever test imports it."""
-    if write is None or write.place >= victim.span.start:
-        return None
-    is_import = any(it.call.name == "<module>" for it in Moment.after(write).stack()[:-1])
-    test = last_test_begun(victim.process, write.place)
-    return None if is_import or write.call.name == "<module>" else test
+    is_earlier = write is not None and write.place < victim.span.start
+    return last_test_begun(victim.process, write.place) if write and is_earlier else None
 
 
 def _of_link(wanted: Wanted, step: Step, victim: Test) -> Iterator[Leftover]:
     origin = wanted.source.origin
     use = origin if isinstance(origin, Use) else wanted.reader
     read = use and use.end > victim.span.start and use.call.last(None, use.end + 1)
-    if use is None or not read:
+    if use is None or use.site.is_hidden or not read:
         return
-    writes = [(wanted.source.write, False), (_last_change(wanted, use, victim), False)]
+    write = wanted.source.write
+    is_write = write and write.site.kind not in RESULTS  # A library may have filled a result.
+    writes = [(write if is_write else None, False), (_last_change(wanted, use, victim), False)]
     if isinstance(origin, Use):
         writes.append((_filling_of_cache(origin, victim), False))
     if step.is_unknown:
         writes.append((_patching_of(use, victim), True))
     for write, is_inferred in writes:
         if write and (test := _earlier_test(write, victim)):
-            yield Leftover(test, write, read, use.site.text, use, is_inferred)
+            yield Leftover(test, write, read, _spelling_of(use.site), use, is_inferred)
+
+
+def _spelling_of(site: Site) -> str:
+    """Some versions of pytest give each part of an `assert` the place of the whole statement."""
+    if site.span != site.statement.span or site.kind not in (*READS, "attribute", "item"):
+        return site.text
+    owner, key = site.operand("owner"), site.operand("key")
+    is_named = owner and owner.kind in (*READS, "attribute", "item") and not owner.is_hidden
+    start = _spelling_of(owner) if owner and is_named else ""
+    if site.kind == "item":
+        return f"{start}[{key.facts.get('value', '…') if key else '…'}]"
+    return f"{start}.{site.name}" if start else site.name
 
 
 def _last_change(wanted: Wanted, use: Use, victim: Test) -> Event | None:
@@ -76,7 +138,8 @@ def _last_change(wanted: Wanted, use: Use, victim: Test) -> Event | None:
     birth = copy_of(use.process, wanted.source.value, use.end)
     is_shared = birth and birth.shape in CONTAINERS and birth.place < victim.span.start
     changes = replay_of(birth).changes(victim.span.start) if birth and is_shared else None
-    return next((it.event for it in reversed(changes or []) if it.event), None)
+    sure = (it for it in reversed(changes or []) if it.action not in (Action.COPY, Action.SUSPECT))
+    return next((it.event for it in sure if it.event), None)
 
 
 def _filling_of_cache(use: Use, victim: Test) -> Event | None:
@@ -114,38 +177,60 @@ def _lines_of(function: Site) -> list[str]:
     return list(function.file.lines[function.line - 1 : max(it.span[2] for it in own)])
 
 
-def _of_effects(found: Slice, victim: Test) -> Iterator[Leftover]:
-    process = victim.process
-    earlier = effects_in(process, range(victim.span.start), backward=True)
-    changes = list(itertools.islice(filter(is_lasting, earlier), _MOST_SEARCHED))
-    for read, state, is_wanted in _reads_of_the_world(found, victim):
-        last = next((each for each in changes if is_wanted(each.what)), None)
-        if last and last.cause and (test := _earlier_test(last.cause, victim)):
-            is_guess = state == "the current folder"
-            yield Leftover(test, last.cause, read, state, None, is_guess, last.kind == "file")
+def _of_world(found: Slice, victim: Test) -> Iterator[Leftover]:
+    process, before = victim.process, range(victim.span.stop)
+    effects = effects_in(process, before, backward=True)
+    settings = list(itertools.islice(filter(_changes_process, effects), _MOST_SEARCHED))
+
+    def last_setting(pattern: str, read: Event) -> Event | None:
+        earlier = (it for it in settings if it.place < read.place)
+        return next((it.cause for it in earlier if re.match(pattern, it.what)), None)
+
+    def left(write: Event | None, read: Event, state: str) -> list[Leftover]:
+        test = _earlier_test(write, victim)
+        return [Leftover(test, write, read, state)] if write and test else []
+
+    for wanted, step in found.links:
+        use, name = wanted.source.origin, step.note.rpartition("environment's ")[2]
+        if name != step.note and isinstance(use, Use) and use.event and use.end in victim.span:
+            write = last_setting(rf"(un)?setenv {re.escape(name)}(=|$)", use.event)
+            yield from left(write, use.event, f"the environment's {name}")
+    uses = [it.source.origin for it, _ in found.links if isinstance(it.source.origin, Use)]
+    reads = file_reads(process, victim.span, uses)
+    changes = file_changes(process, before) if reads else []
+    for read in reads:
+        earlier = (it for it in changes if it.event.place < read.event.place)
+        write = next((it.event for it in earlier if it.is_felt_by(read)), None)
+        state = f"the file {read.path}"
+        yield from (replace(it, file=read.path) for it in left(write, read.event, state))
+        if not read.path.is_absolute():
+            write = last_setting("chdir ", read.event)
+            guesses = left(write, read.event, "the current folder")
+            yield from (replace(it, is_inferred=True) for it in guesses)
+
+
+def _changes_process(effect: Effect) -> bool:
+    return effect.what.startswith(("setenv ", "unsetenv ", "chdir "))
 
 
 def is_lasting(effect: Effect) -> bool:
     """Whether a later test may feel it."""
-    changes_process = effect.what.startswith(("setenv ", "unsetenv ", "chdir "))
-    return changes_process or (effect.kind == "file" and bool(_WRITTEN_FILE.fullmatch(effect.what)))
+    return _changes_process(effect) or is_writing(effect)
 
 
-def _reads_of_the_world(
-    found: Slice, victim: Test
-) -> Iterator[tuple[Event, str, Callable[[str], object]]]:
-    """Yields each with a test of whether an earlier effect has changed what it reads."""
-    for wanted, step in found.links:
-        use, name = wanted.source.origin, step.note.rpartition("environment's ")[2]
-        if name != step.note and isinstance(use, Use) and use.event and use.end in victim.span:
-            setting = re.compile(rf"(un)?setenv {re.escape(name)}(=|$)")
-            yield use.event, f"the environment's {name}", setting.match
-    for effect in itertools.islice(effects_in(victim.process, victim.span), _MOST_SEARCHED):
-        if effect.kind == "file" and effect.cause:
-            path = effect.what.removeprefix("open ").rpartition(" (")[0]
-            yield effect.cause, f"the file {path}", re.compile(rf"open {re.escape(path)} \(").match
-            if not Path(path).is_absolute():
-                yield effect.cause, "the current folder", re.compile("chdir ").match
+def library_calls(process: Process, span: range, victim: Test) -> Iterator[Event]:
+    """Yields the calls in a span that may have changed a library's state. Each is a statement of
+    its own, and is to a library's function, or to a method of an object that the victim meets."""
+    for site in map(process.site, process.log.counts(span)):
+        if site.kind != "call" or site.span != site.statement.span or site.name in CHANGERS:
+            continue
+        for event in itertools.islice(events_in(process, [site], span), 1):
+            callee = Use.of(event).callee
+            number = callee.receiver.number if callee.receiver else 0
+            is_met = number and next(mentions_of(process, number, victim.span), None)
+            is_plain_function = not (callee.receiver or callee.name.startswith(("builtins:", "?")))
+            if callee.function is None and (is_met or is_plain_function):
+                yield event
 
 
 def unwritten_state(found: Slice, victim: Test) -> bool:

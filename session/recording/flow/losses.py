@@ -32,6 +32,8 @@ class Search:
         self._at = at
         self._process = at.process
         self._key = key
+        self._is_match: dict[tuple[Value | None, int], bool] = {}
+        """A list is searched after each of its changes, and an object's key is slow to work out."""
 
     def losses(self, holder: Source, place: Variable | Slot | None = None) -> list[Decision]:
         """Looks in the container first, and then in those that it was made from."""
@@ -79,11 +81,13 @@ class Search:
         return step_from(source, self._process).operands[-_MOST_PARTS:]
 
     def _is_it(self, value: Value | None, place: int) -> bool:
-        return key_of(self._process, value, place) == self._key
+        if (value, place) not in self._is_match:
+            self._is_match[value, place] = key_of(self._process, value, place) == self._key
+        return self._is_match[value, place]
 
     def _is_in(self, contents: Contents) -> bool:
         if contents.is_sequence:
-            return any(contents.key_of(each.value) == self._key for each in contents.items())
+            return any(self._is_it(each.value, contents.birth.place) for each in contents.items())
         return self._key in contents.pairs
 
     def _lacks_it(self, value: Value | None, made: Use) -> bool:

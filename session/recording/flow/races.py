@@ -11,6 +11,8 @@ from dbgtui.session.recording.run.strands import Strand, strand_of
 from dbgtui.session.recording.state.copies import key_of
 from dbgtui.session.recording.state.uses import Use
 from dbgtui.session.recording.state.variables import variable_of
+from dbgtui.session.recording.store.layout import LINK_TAGS
+from dbgtui.session.recording.store.log import Query
 
 _MOST_EVENTS = 30_000
 _WRITES, _READS = ("store", "remove", "write"), ("attribute", "item", "read")
@@ -28,6 +30,8 @@ class Race:
 
 def races_in(process: Process, span: range, suspects: Iterable[Site], failed: Event) -> list[Race]:
     """Those whose statements are among `suspects` come first, in their order."""
+    if not _has_several_strands(process, span):
+        return []
     ranks = {site: rank for rank, site in enumerate(suspects)}
     found = list(_races(_accesses(process, span), failed))
     return sorted(
@@ -36,6 +40,14 @@ def races_in(process: Process, span: range, suspects: Iterable[Site], failed: Ev
             ranks.get(each.site.statement, len(ranks)) for each in (it.last, it.read)
         ),
     )
+
+
+def _has_several_strands(process: Process, span: range) -> bool:
+    """Most runs have one thread and no task, and are spared the slow search."""
+    roots = process.log.find(Query(tags=LINK_TAGS, low_half=0), 0, span.stop)
+    threads = (entry.payload >> 32 for entry in roots)
+    first, ran = next(threads, None), map(process.site, process.log.counts(span))
+    return any(it != first for it in threads) or any(it.facts.get("is_async") for it in ran)
 
 
 def _accesses(process: Process, span: range) -> list[Event]:

@@ -1,0 +1,83 @@
+"""Which line has last changed a file or a folder that another line reads."""
+
+import itertools
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import PurePath
+
+from dbgtui.session.recording.run.effects import Effect, effects_in
+from dbgtui.session.recording.run.events import Event, events_in
+from dbgtui.session.recording.run.process import Process
+from dbgtui.session.recording.run.values import Kind, Value
+from dbgtui.session.recording.state.uses import Use
+
+_MOST_SEARCHED = 500
+_OPENING = re.compile(r"open (.*) \((\S*)\)")
+_PATH_OBJECT = re.compile(r"\w*Path\(['\"](.*)['\"]\)")
+_MODULES = ("os", "posix", "nt", "posixpath", "ntpath", "genericpath", "shutil", "pathlib")
+_MAKERS = ("mkdir", "makedirs", "touch", "symlink", "symlink_to")
+_REMOVERS = ("remove", "unlink", "rmdir", "removedirs", "rmtree", "rename", "replace", "move")
+_LISTERS = ("listdir", "scandir", "walk", "iterdir", "glob", "rglob")
+_LOOKERS = ("exists", "isfile", "isdir", "is_file", "is_dir", "stat", "getsize", *_LISTERS)
+
+
+@dataclass(frozen=True)
+class FileUse:
+    event: Event
+    path: PurePath
+    action: str
+    """It is "open", or the name of a function such as `mkdir`."""
+
+    def is_felt_by(self, read: "FileUse") -> bool:
+        if read.path in self.path.parents:
+            return self.action in ("mkdir", "makedirs") or read.action in _LISTERS
+        is_inside = self.path in read.path.parents and self.action in _REMOVERS
+        return is_inside or self.path == read.path
+
+
+def is_writing(effect: Effect) -> bool:
+    opening = _OPENING.fullmatch(effect.what) if effect.kind == "file" else None
+    return bool(opening and set(opening[2]) & set("wax+"))
+
+
+def file_changes(process: Process, span: range) -> list[FileUse]:
+    """The latest comes first. Only an opening is logged as an effect, so the other changes are
+    found among the recorded calls."""
+    effects = filter(is_writing, effects_in(process, span, backward=True))
+    ran = map(process.site, process.log.counts(span))
+    sites = [it for it in ran if it.expression.name in (*_MAKERS, *_REMOVERS)]
+    events = itertools.islice(events_in(process, sites, span), _MOST_SEARCHED) if sites else ()
+    found = [*_openings(effects), *(it for each in events for it in _of_call(Use.of(each)))]
+    return sorted(found, key=lambda it: -it.event.place)
+
+
+def file_reads(process: Process, span: range, uses: Iterable[Use]) -> list[FileUse]:
+    """A look at a file counts only among `uses`. An opening that empties the file reads nothing."""
+    looks = [it for use in uses if use.site.name in _LOOKERS for it in _of_call(use)]
+    effects = (it for it in effects_in(process, span) if "w" not in it.what.rpartition(" (")[2])
+    return [it for it in looks if it.event.place in span] + list(_openings(effects))
+
+
+def _openings(effects: Iterable[Effect]) -> Iterator[FileUse]:
+    for effect in itertools.islice(effects, _MOST_SEARCHED):
+        opening = _OPENING.fullmatch(effect.what) if effect.kind == "file" else None
+        if opening and effect.cause:
+            yield FileUse(effect.cause, PurePath(opening[1]), "open")
+
+
+def _of_call(use: Use) -> Iterator[FileUse]:
+    if use.site.kind != "call" or use.event is None:
+        return
+    if use.callee.name.partition(":")[0].partition(".")[0] in _MODULES:
+        given = [it.value for label, it in use.operands if label != "callee"]
+        for path in filter(None, map(_path_in, [use.callee.receiver, *given])):
+            yield FileUse(use.event, PurePath(path), use.site.name)
+
+
+def _path_in(value: Value | None) -> str:
+    if value and value.kind is Kind.EVERYDAY:
+        return found[1] if (found := _PATH_OBJECT.fullmatch(value.data)) else ""
+    data = value.data if value and value.is_plain else None
+    text = data.decode(errors="replace") if isinstance(data, bytes) else data
+    return text if isinstance(text, str) else ""
