@@ -18,6 +18,7 @@ import history_bugs
 import libraries
 import order
 import person
+import races
 import real_bugs
 import recording
 
@@ -34,6 +35,7 @@ PARTS = {
     "bugs": real_bugs.measure,
     "causes": history_bugs.measure,
     "order": order.measure,
+    "races": races.measure,
     "agent": agent.job,
     "trace": agent.trace,
     "adapters": adapters.compare,
