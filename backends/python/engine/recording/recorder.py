@@ -22,6 +22,7 @@ from .probes import probes
 from .rewriting.sites import OPERATOR, PROBE
 from .rewriting.targets import IN_PLACE
 from .ring import create_ring
+from .twin.turns import Turns
 
 _LONGEST_OUTPUT = 100_000
 _LARGEST_DECLARATION = layout.TEXT_BYTES - 1
@@ -33,6 +34,7 @@ _REDUCED: tuple[Any, ...] = tuple(
     (eval, (_STAND_IN % it, {})) for it in ("None", "given", "given[0]")
 )
 """A function that is pickled takes its probes along, and they arrive as ones that log nothing."""
+_OF_UPDATES = (*_IN_PLACE, Turns(_REDUCED[0]))
 
 
 class Recorder:
@@ -120,7 +122,7 @@ class Recorder:
             if type(constant) is not complex or constant.real not in (PROBE, OPERATOR):
                 return constant
             if constant.real == OPERATOR:
-                return _IN_PLACE[int(constant.imag)]
+                return _OF_UPDATES[int(constant.imag)]
             operation, site, depth, mode, is_packed, pairs, name, then = described[
                 int(constant.imag)
             ]

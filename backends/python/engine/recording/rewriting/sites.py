@@ -37,7 +37,7 @@ class Sites:
         """How many frames of comprehensions stand between a probe and its call's frame."""
         self.nesting = 0
         """How many calls the expression that is being rewritten stands inside."""
-        self._packs_values = packs_values
+        self.packs_values = packs_values
 
     def add(
         self, kind: str, node: Any, name: str = "", operands: Sequence[Any] = (), **extra: object
@@ -74,7 +74,7 @@ class Sites:
         """Returns an expression that logs the values, and gives the first of them or None."""
         first = first_to_run(values[0].node) if like is None else like
         like = last_to_run(values[0].node) if like is None else like
-        is_packed = len(values) > 1 or (self._packs_values and bool(values))
+        is_packed = len(values) > 1 or (self.packs_values and bool(values))
         if is_packed:
             given = new("Tuple", like, [each.node for each in values], LOAD)
         else:

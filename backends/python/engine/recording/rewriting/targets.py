@@ -6,6 +6,7 @@ just before, because that cannot fail.
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,7 +15,7 @@ from .. import layout
 from ..layout import HOLDER, ITEMS_MAY_OUTLIVE, MAY_BE_NEW, MAY_OUTLIVE
 from .callees import INDEXERS, MAKE_TUPLES
 from .expressions import Expressions, Opened, key_of, set_key
-from .nodes import DELETE, LOAD, NOWHERE, STORE, constant, load, new, or_nowhere
+from .nodes import DELETE, LOAD, NOWHERE, STORE, constant, load, new, or_nowhere, statement_of
 from .scopes import CLASS, MODULE
 from .sites import OPERATOR, Logged
 
@@ -36,6 +37,8 @@ IN_PLACE = {
 """Each operator's function in the module `operator`."""
 _UNPACKED = MAY_BE_NEW | MAY_OUTLIVE | HOLDER
 _MAY_REBIND = ("Call", "Await", "Yield", "YieldFrom", "NamedExpr")
+_MAY_SWITCH = (*_MAY_REBIND, "ListComp", "SetComp", "DictComp")
+"""Python may switch threads in these, with or without probes."""
 
 
 class Targets(Expressions):
@@ -128,7 +131,9 @@ class Targets(Expressions):
             self.sites.extra(result)["logged_as"] = site
             flags = MAY_BE_NEW | MAY_OUTLIVE | layout.HAS_CHANGED
             return [node, *self.logging(self.read_back(target.id, site, like, flags), like)]
+        is_whole = sys.version_info >= (3, 10) and not _has(node.value, _MAY_SWITCH)
         saving, names = self._saved_parts(node)
+        ending = []
         before = self.open(_read_of(target))
         before.names = []
         read = self.close(before)
@@ -138,6 +143,9 @@ class Targets(Expressions):
             function = constant(complex(OPERATOR, list(IN_PLACE).index(kind_of(node.op))), target)
             result = new("Call", node, function, [read, value], [])
         else:  # At a call, Python could switch threads between the read and the write.
+            if is_whole and self.sites.packs_values:  # The probes are those in Python.
+                saving.append(_turn(like, begins=True))
+                ending.append(_turn(like, begins=False))
             names.append(name := self._hidden_name(len(names)))
             saving.append(new("Assign", target, [new("Name", target, name, STORE)], read, None))
             saving.append(new("AugAssign", node, new("Name", target, name, STORE), node.op, value))
@@ -149,7 +157,9 @@ class Targets(Expressions):
         else:
             body = [*saving, new("Assign", node, [target], self.close(updated), None)]
             body += self.logging(self.bindings(target, updated.site, like, 0), like)
-        return [new("Try", node, body, [], [], _forgetting(names, like))] if names else body
+        if not names:
+            return body
+        return [new("Try", node, body, [], [], ending + _forgetting(names, like))]
 
     def _hidden_name(self, number: int) -> str:
         self.scope.bound.add(name := f"__dbgtui {number}__")
@@ -240,6 +250,12 @@ def _patterns_in(pattern: Any, path: list[Any]) -> list[tuple[Any, list[Any]]]:
 
 def _is_plain_key(node: Any) -> bool:
     return kind_of(node) == "Constant" and type(node.value) in (str, int)
+
+
+def _turn(like: Any, *, begins: bool) -> Any:
+    """twin/turns.py says why. Its object comes after the operators' functions."""
+    turns = constant(complex(OPERATOR, len(IN_PLACE)), like)
+    return statement_of(new("Subscript", like, turns, constant(begins, like), LOAD))
 
 
 def _has(node: Any, kinds: Sequence[str]) -> bool:
