@@ -7,9 +7,7 @@ from dbgtui.session.base.text import plural
 from dbgtui.session.explaining.failures import Failed
 from dbgtui.session.past.rows import Rows, short
 from dbgtui.session.recording.flow.chance import Chance, entries_of_chance
-from dbgtui.session.recording.flow.races import Race, races_in
 from dbgtui.session.recording.run.events import Event, Moment
-from dbgtui.session.recording.run.strands import strand_of
 from dbgtui.session.recording.state.heap import source_written_by
 from dbgtui.session.recording.state.showing import text_at
 from dbgtui.session.trials.repeats import CHECKS, HASH_SEED, Repeats
@@ -24,30 +22,6 @@ def rarity_of(runs: int) -> str:
         f"{plural(runs, 'run')} passed. A failure that comes in {rate:.{0 if rate > 0.1 else 1}%} "
         "of runs or more would have shown, with 95% confidence; a rarer one may not have."
     )
-
-
-def race_in(failed: Failed) -> Race | None:
-    analysis = failed.analysis
-    suspects = list(analysis.slice.members)
-    found = races_in(failed.event.process, analysis.suspicion.span, suspects, failed.statement)
-    return next((it for it in found if _bears_on(it, failed)), None)
-
-
-def _bears_on(race: Race, failed: Failed) -> bool:
-    return any(
-        map(failed.analysis.closeness, (race.read.site, race.last.site, race.other_write.site))
-    )
-
-
-def tell_race(race: Race, rows: Rows) -> None:
-    steps = [("A read", race.read), ("B wrote", race.other_write), ("A wrote", race.last)]
-    told = [f"{what} {_value_of(event)}" for what, event in steps]
-    if race.last.site.kind not in ("store", "write", "remove"):
-        told[2] = "A failed"
-    names = [rows.name_of(strand_of(it), it.process) for it in (race.read, race.other_write)]
-    rows.heading(f"a race of {names[0]} (A) and {names[1]} (B): {' · '.join(told)}")
-    for (_, event), text in zip(steps, told, strict=True):
-        rows.of(event, text, 1)
 
 
 def _value_of(event: Event) -> str:

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field, replace
 
 from dbgtui.session.backend.backend import Debuggers
 from dbgtui.session.base.text import clip, plural
-from dbgtui.session.explaining.chance_rows import race_in, rarity_of, tell_chance, tell_race
+from dbgtui.session.explaining.chance_rows import rarity_of, tell_chance
 from dbgtui.session.explaining.failures import Failed, failure_of, failures_in
 from dbgtui.session.explaining.order_rows import leftovers_of, suspected_tests, tell_order
+from dbgtui.session.explaining.race_rows import race_in, tell_race
 from dbgtui.session.past.hangs import tell_hang
 from dbgtui.session.past.rows import Row, Rows, Style
 from dbgtui.session.recording.flow.leftovers import unwritten_state

@@ -54,7 +54,7 @@ def file_changes(process: Process, span: range) -> list[FileUse]:
 
 def file_reads(process: Process, span: range, uses: Iterable[Use]) -> list[FileUse]:
     """A look at a file counts only among `uses`. An opening that empties the file reads nothing."""
-    looks = [it for use in uses if use.site.name in _LOOKERS for it in _of_call(use)]
+    looks = [it for use in uses for it in _of_call(use) if it.action in _LOOKERS]
     effects = (it for it in effects_in(process, span) if "w" not in it.what.rpartition(" (")[2])
     return [it for it in looks if it.event.place in span] + list(_openings(effects))
 
@@ -69,10 +69,11 @@ def _openings(effects: Iterable[Effect]) -> Iterator[FileUse]:
 def _of_call(use: Use) -> Iterator[FileUse]:
     if use.site.kind != "call" or use.event is None:
         return
-    if use.callee.name.partition(":")[0].partition(".")[0] in _MODULES:
+    names = re.split("[:.]", use.callee.name)  # In an `assert`, pytest hides the site's own name.
+    if names[0] in _MODULES:
         given = [it.value for label, it in use.operands if label != "callee"]
         for path in filter(None, map(_path_in, [use.callee.receiver, *given])):
-            yield FileUse(use.event, PurePath(path), use.site.name)
+            yield FileUse(use.event, PurePath(path), names[-1])
 
 
 def _path_in(value: Value | None) -> str:

@@ -123,6 +123,8 @@ def _of_link(wanted: Wanted, step: Step, victim: Test) -> Iterator[Leftover]:
 
 def _spelling_of(site: Site) -> str:
     """Some versions of pytest give each part of an `assert` the place of the whole statement."""
+    if site.kind in RESULTS and (value := site.operand("")):
+        return _spelling_of(value)
     if site.span != site.statement.span or site.kind not in (*READS, "attribute", "item"):
         return site.text
     owner, key = site.operand("owner"), site.operand("key")

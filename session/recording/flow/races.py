@@ -1,45 +1,82 @@
-"""A write that rests on a read which another thread or task has since made stale."""
+"""Two threads or tasks whose steps on one piece of state have come in an unlucky order."""
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
 
-from dbgtui.session.recording.run.events import Event, events_in
+from dbgtui.session.recording.flow.omissions import CHANGERS, is_changed_at
+from dbgtui.session.recording.run.events import Call, Event, Moment, events_in, mentions_of
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.sites import Site
 from dbgtui.session.recording.run.strands import Strand, strand_of
-from dbgtui.session.recording.state.copies import key_of
-from dbgtui.session.recording.state.uses import Use
+from dbgtui.session.recording.state.copies import CONTAINERS, copy_of, key_of
+from dbgtui.session.recording.state.uses import Use, evaluation_around
 from dbgtui.session.recording.state.variables import variable_of
 from dbgtui.session.recording.store.layout import LINK_TAGS
 from dbgtui.session.recording.store.log import Query
 
+_T = TypeVar("_T")
 _MOST_EVENTS = 30_000
 _WRITES, _READS = ("store", "remove", "write"), ("attribute", "item", "read")
+_WHOLE = object()
+"""The slot of an access to all of a container."""
 
 
 @dataclass(frozen=True)
 class Race:
-    """One strand reads, another writes, and the first goes on from what it has read."""
+    """One strand reads, and another then writes."""
 
     read: Event
     other_write: Event
-    last: Event
+    last: Event | None = None
     """The first strand's write, or the statement at which it has failed."""
+    making: Event | None = None
+    """Without `last`, the read has come too early, while the other strand was still setting up
+    the object that it had made here."""
+    has_failed: bool = False
+    """The first strand has failed at `last`, or without that at `read`."""
+    is_guess: bool = False
+    """The race has happened, but is not known to bear on the failure."""
+
+    @property
+    def events(self) -> list[Event]:
+        return list(filter(None, (self.read, self.other_write, self.last)))
 
 
-def races_in(process: Process, span: range, suspects: Iterable[Site], failed: Event) -> list[Race]:
-    """Those whose statements are among `suspects` come first, in their order."""
+@dataclass(frozen=True)
+class _Access:
+    event: Event
+    holder: Hashable
+    """An object's number, or what tells a variable's scope from others."""
+    slot: object
+    is_write: bool = False
+
+    @cached_property
+    def strand(self) -> Strand:
+        return strand_of(self.event)
+
+
+def races_in(
+    process: Process, span: range, suspects: Iterable[Site], failed: Event, *, is_by_chance: bool
+) -> list[Race]:
+    """Those whose statements are among `suspects` come first, in their order. Correct programs
+    share containers and unfinished objects too, so those count only in a failure by chance."""
     if not _has_several_strands(process, span):
         return []
     ranks = {site: rank for rank, site in enumerate(suspects)}
-    found = list(_races(_accesses(process, span), failed))
-    return sorted(
-        found,
-        key=lambda it: min(
-            ranks.get(each.site.statement, len(ranks)) for each in (it.last, it.read)
-        ),
-    )
+    accesses = _accesses(process, span, with_containers=is_by_chance)
+    found = list(_stale_reads(accesses, failed, is_loose=is_by_chance))
+    if is_by_chance:
+        later = _accesses(process, range(span.stop, process.log.end), with_containers=True)
+        found += _early_reads([*accesses, *_unfinished_reads(failed), *later], failed)
+
+    def rank(race: Race) -> tuple[bool, int]:
+        own = (it.site.statement for it in (race.last, race.read) if it)
+        return not race.has_failed, min(ranks.get(it, len(ranks)) for it in own)
+
+    return sorted(found, key=rank)
 
 
 def _has_several_strands(process: Process, span: range) -> bool:
@@ -50,14 +87,21 @@ def _has_several_strands(process: Process, span: range) -> bool:
     return any(it != first for it in threads) or any(it.facts.get("is_async") for it in ran)
 
 
-def _accesses(process: Process, span: range) -> list[Event]:
-    """Only a name that the run has written to counts, and no function's own variable."""
+def _accesses(process: Process, span: range, *, with_containers: bool) -> list[_Access]:
+    """Only what the span has written to counts, and no function's own variable."""
     ran = map(process.site, process.log.counts(span))
     shared = [it for it in ran if _is_shared(it) or _is_shared(it.expression)]
     written = {site.name for site in shared if site.kind in _WRITES and _is_shared(site)}
-    sites = [it for it in shared if it.name in written or it.expression.name in written]
-    found = events_in(process, sites, span) if sites else ()
-    return list(itertools.islice(found, _MOST_EVENTS))[::-1]
+    named = {it for it in shared if it.name in written or it.expression.name in written}
+    sites = shared if with_containers else named
+    events = list(itertools.islice(events_in(process, sites, span), _MOST_EVENTS)) if sites else []
+    found = [it for event in events if event.site in named for it in _of_name(event)]
+    if with_containers:
+        found += (it for event in events for it in _of_method(event))
+        changed = {it.holder for it in found if it.is_write}
+        whole = (it for it in events if it.value and it.value.number in changed)
+        found += (it for event in whole for it in _of_container(event))
+    return sorted(found, key=lambda it: (it.event.place, it.is_write))
 
 
 def _is_shared(site: Site) -> bool:
@@ -66,42 +110,129 @@ def _is_shared(site: Site) -> bool:
     return site.kind in (*_WRITES, *_READS)
 
 
-def _location(site: Site, event: Event) -> object:
-    if site.kind in ("read", "write"):
-        variable = variable_of(site, event.call)
-        return variable.home, variable.owner, site.name
-    use = Use(site, event.call, event.place + 1)
-    owner, key = use.operand("owner"), use.operand("key")
-    slot = key_of(event.process, key.value, event.place) if key else site.name
-    return owner and owner.value and (owner.value.number, slot)
+def _of_name(event: Event) -> Iterator[_Access]:
+    """One event may stand for a write and for the read whose value it takes."""
+    read, own = event.site.expression, event.site
+    if read.kind in _READS:
+        yield from _at(Use(read, event.call, event.place + 1), event)
+    if own.kind in _WRITES and _is_shared(own):
+        yield from _at(Use(own, event.call, event.place + 1), event, is_write=True)
 
 
-def _races(accesses: list[Event], failed: Event) -> Iterator[Race]:
-    reads: dict[tuple[object, Strand], Event] = {}
-    writes: dict[object, Event] = {}
-    for event in accesses:
-        strand, read = strand_of(event), event.site.expression
-        if read.kind in _READS:
-            reads[_location(read, event), strand] = event
-        if event.site.kind not in _WRITES or not _is_shared(event.site):
+def _at(use: Use, event: Event, *, is_write: bool = False) -> Iterator[_Access]:
+    if use.site.kind in ("read", "write"):
+        variable = variable_of(use.site, use.call)
+        yield _Access(event, (variable.home, variable.owner), use.site.name, is_write)
+    elif (owner := use.operand("owner")) and owner.value and owner.value.number:
+        key = use.operand("key")
+        slot = key_of(use.process, key.value, event.place) if key else use.site.name
+        yield _Access(event, owner.value.number, slot, is_write)
+
+
+def _of_method(event: Event) -> Iterator[_Access]:
+    """A call such as `pop` counts where its method is fetched. Its result is logged too late, since
+    another thread may run first, and is not logged at all if it raises."""
+    site = event.site
+    if site.kind == "attribute" and site.name in CHANGERS and site.parent:
+        receiver = Use(site.parent, event.call, event.place + 1, is_unfinished=True).callee.receiver
+        birth = copy_of(event.process, receiver, event.place)
+        if birth and birth.shape in CONTAINERS:
+            yield _Access(event, birth.number, _WHOLE, is_write=True)
+
+
+def _of_container(event: Event) -> Iterator[_Access]:
+    """To fetch a container is to read it, since `in`, a loop or a missing key logs no item."""
+    site, birth = event.site.expression, copy_of(event.process, event.value, event.place)
+    if site.kind not in _READS or is_changed_at(site) or not birth or birth.shape not in CONTAINERS:
+        return
+    user, key = site.parent, None
+    if user and user.kind == "item" and user.label_of(site) == "owner":
+        key = evaluation_around(user, event).operand("key")
+    slot = key_of(event.process, key.value, event.place) if key and key.value else _WHOLE
+    yield _Access(event, birth.number, slot)
+
+
+def _unfinished_reads(failed: Event) -> Iterator[_Access]:
+    """The read of an attribute that is missing has no event, so its statement stands for it."""
+    call = failed.call
+    for site in call.sites("attribute") if call.error else ():
+        if site.statement is failed.site and not call.next_of(site, failed.place):
+            use = Use(site, call, call.span.stop, is_unfinished=True)
+            owner = use.operand("owner")
+            if owner and (owner.site.kind == "local" or owner.place > failed.place):
+                yield from _at(use, failed)
+
+
+def _stale_reads(accesses: list[_Access], failed: Event, *, is_loose: bool) -> Iterator[Race]:
+    """Yields each read that a strand has gone on from, although another had since written."""
+    reads: dict[tuple[Hashable, Strand], dict[object, _Access]] = {}
+    overtaken: dict[tuple[Hashable, Strand], dict[object, tuple[_Access, _Access]]] = {}
+    strands: dict[Hashable, set[Strand]] = {}
+    for access in accesses:
+        event, own = access.event, (access.holder, access.strand)
+        stale = overtaken.setdefault(own, {})
+        if not access.is_write:
+            strands.setdefault(access.holder, set()).add(access.strand)
+            reads.setdefault(own, {})[access.slot] = access
+            stale.pop(access.slot, None)
             continue
-        location = _location(event.site, event)
-        own, other = reads.pop((location, strand), None), writes.get(location)
-        if location and own and other and _is_between(own, other, event):
-            yield Race(own, other, event)
-        writes[location] = event
-    for (location, strand), own in reads.items():
-        other = writes.get(location)
-        if other and strand == strand_of(failed) and _is_between(own, other, failed):
-            yield from [Race(own, other, failed)] if own.call == failed.call else []
+        _take(reads.get(own, {}), access)
+        for read, other in _take(stale, access):
+            if _is_in_hand(read.event, event, is_loose=is_loose):
+                has_failed = event.call == failed.call and event.place > failed.place
+                yield Race(read.event, other.event, event, has_failed=has_failed)
+        for strand in strands.get(access.holder, set()) - {access.strand}:
+            known = reads.get((access.holder, strand), {})
+            slots = list(known) if access.slot is _WHOLE else [access.slot, _WHOLE]
+            pairs = {it: (known[it], access) for it in slots if it in known}
+            overtaken[access.holder, strand].update(pairs)
+    for stale in overtaken.values():
+        for read, other in stale.values():
+            if read.event.call == failed.call and other.event.place < failed.place:
+                yield Race(read.event, other.event, failed, has_failed=True)
 
 
-def _is_between(read: Event, other: Event, last: Event) -> bool:
+def _take(by_slot: dict[object, _T], write: _Access) -> list[_T]:
+    """Removes and returns what a write uses up."""
+    slots = list(by_slot) if write.slot is _WHOLE else [write.slot, _WHOLE]
+    return [by_slot.pop(it) for it in slots if it in by_slot]
+
+
+def _is_in_hand(read: Event, last: Event, *, is_loose: bool) -> bool:
     """A read counts only while its call, or the one that it has returned to, is under way."""
-    caller = read.call.caller
-    is_in_hand = last.call in (read.call, caller) or last.call.caller in (
-        read.call,
-        caller or read.call,
+    under_way = _calls_at(last) if is_loose else [last.call, last.call.caller]
+    return read.call in under_way or (read.call.caller or read.call) in under_way
+
+
+def _calls_at(event: Event) -> list[Call | None]:
+    return [frame.call for frame in Moment.after(event).stack()]
+
+
+def _early_reads(accesses: list[_Access], failed: Event) -> Iterator[Race]:
+    """Yields each read of an object that another strand has shared before it was complete."""
+    reads: dict[Hashable, dict[object, _Access]] = {}
+    for access in sorted(accesses, key=lambda it: it.event.place):
+        known = reads.setdefault(access.holder, {})
+        if not access.is_write:
+            making = _making_of(access)
+            if making and strand_of(making) != access.strand:
+                known.setdefault(access.slot, access)
+        elif known and (making := _making_of(access)) and _is_set_up_by(making, access.event):
+            for read in _take(known, access):
+                yield Race(read.event, access.event, None, making, read.event == failed)
+
+
+def _making_of(access: _Access) -> Event | None:
+    process, number = access.event.process, access.holder
+    if not isinstance(number, int):
+        return None
+    whole = range(process.log.end)
+    return process.remembered(
+        ("making", number), lambda: next(mentions_of(process, number, whole), None)
     )
-    is_others = strand_of(other) != strand_of(last)
-    return is_in_hand and is_others and read.place < other.place < last.place
+
+
+def _is_set_up_by(making: Event, write: Event) -> bool:
+    """A module's code may be under way for the whole run, so it does not count as setting up."""
+    makers = {it for it in (making.call, making.call.caller) if it and it.name != "<module>"}
+    return not makers.isdisjoint(_calls_at(write))

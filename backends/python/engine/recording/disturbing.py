@@ -3,11 +3,15 @@
 A stall comes only where a function of the user's starts, or where it gets the result of one written
 in C. Python may switch threads there anyway, so each schedule is one that could really happen. That
 is not so between the read and the write of `n += 1`, from Python 3.10 on.
+
+Stalls at random soon carry two threads far apart, while most races need both in the same few lines.
+So with half of the seeds, a thread that is the first at a place waits there for another.
 """
 
 from __future__ import annotations
 
 from _thread import get_ident
+from collections.abc import Sequence
 from sys import setprofile, setswitchinterval
 from time import sleep
 from types import FrameType
@@ -16,6 +20,8 @@ from typing import Any
 from ..base.files import is_library
 
 _LONGEST_STALL = 0.003
+_FIRST_WAIT, _LATER_WAIT, _ALL_WAITS, _GLANCE = 0.02, 0.003, 1.0, 0.0002
+"""A thread's first wait is the longest, since the other thread may not have started yet."""
 _EAGER_VISITS = 6
 """A place stalls often at its first visits and ever more rarely later, so that loops stay quick."""
 _RARE_SWITCHES = 0.05
@@ -23,10 +29,17 @@ _RARE_SWITCHES = 0.05
 
 
 class Disturber:
-    def __init__(self, seed: int) -> None:
+    def __init__(self, seed: int, packages: Sequence[str]) -> None:
+        """`packages` are installed, but recorded, and so count as the user's."""
         self._seed = seed
+        self._packages = tuple(f"{name}." for name in packages)
         self._states: dict[int, int] = {}
         self._visits: dict[tuple[int, int, int], int] = {}
+        self._first_thread = get_ident()
+        self._waiting_left = _ALL_WAITS * (seed % 2)
+        self._waiters: set[int] = set()
+        self._arrivals: dict[tuple[int, int], int] = {}
+        """How many threads have come to each place."""
         self._is_library: dict[str, bool] = {}
 
     def adapt(self, name: str, module: Any) -> None:
@@ -52,13 +65,26 @@ class Disturber:
             return
         code = frame.f_code
         if code.co_filename not in self._is_library:
-            self._is_library[code.co_filename] = is_library(code.co_filename)
+            is_included = f"{frame.f_globals.get('__name__')}.".startswith(self._packages)
+            self._is_library[code.co_filename] = is_library(code.co_filename) and not is_included
         if self._is_library[code.co_filename]:
             return
         place = get_ident(), id(code), frame.f_lasti
         visits = self._visits[place] = self._visits.get(place, 0) + 1
-        if self._draw() < _EAGER_VISITS / (visits + 2 * _EAGER_VISITS):
+        if self._waiting_left > 0 and visits == 1 and get_ident() != self._first_thread:
+            self._await_another(place[1:])
+        elif self._draw() < _EAGER_VISITS / (visits + 2 * _EAGER_VISITS):
             sleep(self._draw() * _LONGEST_STALL)
+
+    def _await_another(self, place: tuple[int, int]) -> None:
+        self._arrivals[place] = self._arrivals.get(place, 0) + 1
+        patience = _LATER_WAIT if get_ident() in self._waiters else _FIRST_WAIT
+        self._waiters.add(get_ident())
+        for _ in range(round(patience / _GLANCE)):
+            sleep(_GLANCE)
+            self._waiting_left -= _GLANCE
+            if self._arrivals[place] > 1:
+                return
 
     def _draw(self) -> float:
         """Each thread has a sequence of its own, which the program's `random` does not feel."""

@@ -27,7 +27,8 @@ def adapters_for_trial(recorder: Recorder) -> list[Callable[[str, Any], None]]:
     except OSError:
         return []
     environ["COVERAGE_FILE"] = folder + "coverage"
-    disturbing = [Disturber(recorder.seed).adapt] if "disturbs" in words else []
+    disturber = Disturber(recorder.seed, recorder.options.packages)
+    disturbing = [disturber.adapt] if "disturbs" in words else []
     return [_Choice(tests, words.split()).adapt, *disturbing]
 
 

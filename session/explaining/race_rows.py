@@ -1,0 +1,51 @@
+"""What a report says of a race: the steps of the two threads or tasks, in their order."""
+
+from dataclasses import replace
+
+from dbgtui.session.explaining.failures import Failed
+from dbgtui.session.past.rows import Rows, short
+from dbgtui.session.recording.flow.chance import entries_of_chance
+from dbgtui.session.recording.flow.races import Race, races_in
+from dbgtui.session.recording.run.events import Event, Moment
+from dbgtui.session.recording.run.strands import strand_of
+from dbgtui.session.recording.state.heap import source_written_by
+from dbgtui.session.recording.state.showing import text_at
+
+
+def race_in(failed: Failed) -> Race | None:
+    """A slice lacks a look into a cache that has found nothing, and what a pool has handed back. So
+    in a failure by chance that nothing else explains, a race outside the slice counts too."""
+    analysis, is_by_chance = failed.analysis, failed.passing is not None
+    process, span, members = failed.event.process, analysis.suspicion.span, analysis.slice.members
+    found = races_in(process, span, members, failed.statement, is_by_chance=is_by_chance)
+    near = [race for race in found if any(analysis.closeness(it.site) for it in race.events)]
+    if near or not (found and is_by_chance) or any(entries_of_chance(analysis.slice)):
+        return next(iter(near), None)
+    functions = {site.function for site in members}
+    return replace(min(found, key=lambda it: it.read.site.function not in functions), is_guess=True)
+
+
+def tell_race(race: Race, rows: Rows) -> None:
+    is_missing = race.has_failed and not race.last
+    steps = [(race.making, f"B made {_value_of(race.making)}")] if race.making else []
+    steps.append((race.read, "A read it too early" if is_missing else _step("A read", race.read)))
+    steps.append((race.other_write, _step("B wrote", race.other_write)))
+    if race.last:
+        steps.append((race.last, "A failed" if race.has_failed else _step("A wrote", race.last)))
+    names = [rows.name_of(strand_of(it), it.process) for it in (race.read, race.other_write)]
+    told = " · ".join(text for _, text in steps)
+    doubt = " may decide it" if race.is_guess else ""
+    rows.heading(f"a race of {names[0]} (A) and {names[1]} (B){doubt}: {told}")
+    for event, text in steps:
+        rows.of(event, text, 1)
+
+
+def _step(what: str, event: Event) -> str:
+    if what.endswith("wrote") and event.site.kind == "attribute":
+        return f"{what} with {event.site.name}()"
+    return f"{what} {'nothing' if event.site.kind == 'remove' else _value_of(event)}"
+
+
+def _value_of(event: Event) -> str:
+    value = source_written_by(event).value if event.site.kind == "store" else event.value
+    return short(text_at(Moment.after(event), value))
