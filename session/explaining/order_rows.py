@@ -31,7 +31,7 @@ from dbgtui.session.recording.run.events import (
 )
 from dbgtui.session.recording.run.recording import Recording
 from dbgtui.session.recording.run.sites import Site
-from dbgtui.session.recording.run.tests import Test, tests_in
+from dbgtui.session.recording.run.tests import Test
 from dbgtui.session.recording.state.showing import text_at
 from dbgtui.session.recording.store.log import Query
 from dbgtui.session.trials.order import Order
@@ -111,9 +111,10 @@ def _tell_state(failed: Failed, order: Order, together: Outcome, rows: Rows) -> 
     """The rows come from the real run if it has them, since only its positions can be opened."""
     found, own = _telling_leftovers(failed, order), rows.fresh()
     if not found:
-        own, again = rows.about(together.recording), None
-        if order.outcome_alone != "passed" or len(together.tests) < len(_tests_until(failed)):
-            again = _same_place_in(together, failed)
+        # A later test may have overwritten the state. Without that sign, a second slice is spared.
+        is_worth_it = order.outcome_alone != "passed" or leftovers_of(failed)
+        own = rows.about(together.recording)
+        again = _same_place_in(together, failed) if is_worth_it else None
         found = _telling_leftovers(again, order) if again else []
     for leftover in found:
         _tell_leftover(leftover, own)
@@ -122,10 +123,6 @@ def _tell_state(failed: Failed, order: Order, together: Outcome, rows: Rows) -> 
     is_real = bool(found) and found[0].read.process is failed.event.process
     for row in own.finished():
         rows.add(row if is_real else replace(row, position=None))
-
-
-def _tests_until(failed: Failed) -> list[Test]:
-    return [it for it in tests_in(failed.event.process) if it.span.start <= failed.event.place]
 
 
 def _telling_leftovers(failed: Failed, order: Order) -> list[Leftover]:
