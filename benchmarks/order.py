@@ -1,7 +1,8 @@
 """Whether `dbgtui explain` names the test and the line that pollute a real test, and how soon.
 
 Each victim of bugs/order.toml runs in the order that makes it fail, once under dbgtui and once
-under detect-test-pollution. BUG_MIRROR works as in history_bugs.py.
+under detect-test-pollution. dbgtui was fitted to the part "tuning" alone.
+BUG_MIRROR works as in history_bugs.py.
 """
 
 import io
@@ -76,29 +77,24 @@ def by_peer(victim):
     return named in victim["polluters"], seconds
 
 
-async def measure(victims=VICTIMS, shows_reports=False):
+def measure_part(part, victims, shows_reports):
     found = [(*by_dbgtui(it, shows_reports), *by_peer(it)) for it in victims]
     named, lines, listed, ours, peer_named, theirs = zip(*found, strict=True)
-    if shows_reports:
-        for victim, figures in zip(victims, found, strict=True):
-            print(victim["test"], len(victim["order"]), *(round(it, 1) for it in figures))
     table(
-        [
-            f"{len(found)} victims",
-            "names a polluter",
-            "the line",
-            "or lists it",
-            "median time",
-            "in all",
-        ],
+        [f"{part}, {len(found)} victims", "polluter", "line", "or lists it", "median", "in all"],
         ["dbgtui explain", share(named), share(lines), share(listed), *_times(ours)],
         ["detect-test-pollution", share(peer_named), "", "", *_times(theirs)],
     )
     quicker = share(one < other for one, other in zip(ours, theirs, strict=True))
     print(f"dbgtui was the quicker for {quicker}.\n")
-    judge("the report names the polluter of 90% of the victims", sum(named) >= 0.9 * len(found))
-    judge("the report names the polluting line for 70%", sum(lines) >= 0.7 * len(found))
-    judge("it takes less time than detect-test-pollution", sum(ours) < sum(theirs))
+    judge(f"the report names the polluter in 90% ({part})", sum(named) >= 0.9 * len(found))
+    judge(f"the report names the polluting line in 70% ({part})", sum(lines) >= 0.7 * len(found))
+    judge(f"it takes less time than detect-test-pollution ({part})", sum(ours) < sum(theirs))
+
+
+async def measure(victims=VICTIMS, shows_reports=False):
+    for part in dict.fromkeys(it["part"] for it in victims):
+        measure_part(part, [it for it in victims if it["part"] == part], shows_reports)
 
 
 def _times(seconds):
