@@ -16,7 +16,9 @@ import engine
 import harness
 import history_bugs
 import libraries
+import order
 import person
+import races
 import real_bugs
 import recording
 
@@ -32,6 +34,8 @@ PARTS = {
     "deep": recording.deep_run,
     "bugs": real_bugs.measure,
     "causes": history_bugs.measure,
+    "order": order.measure,
+    "races": races.measure,
     "agent": agent.job,
     "trace": agent.trace,
     "adapters": adapters.compare,
