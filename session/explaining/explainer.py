@@ -53,7 +53,13 @@ class Explainer:
         ):
             raise DebugError("This run has not failed; ask why of a value or a line instead.")
         ending = run.ending or Ending("has failed", code=1)
-        first = Outcome(run.launch, ending, source, stopped_at=end if is_hang else None)
+        first = Outcome(
+            run.launch,
+            ending,
+            source,
+            stopped_at=end if is_hang else None,
+            is_held_at_error=not (run.ending or is_hang),
+        )
         # A saved recording is only read, and a live one's tests are run again.
         effect = Effect.READS if source.is_saved or is_hang else Effect.RUNS_CODE
         async with self._parts.gate.admit(actor, effect, "asked why the run has failed"):

@@ -60,6 +60,9 @@ class Explanation:
     first: Outcome
     tell: Callable[[str], None]
     """This hears of the progress."""
+    given: bytes | None = b""
+    """This was the first run's input. It is None for a pipe or a terminal, which is read once."""
+    _is_unrepeatable: bool = False
     _repeats: Repeats | None = None
     _reruns: Reruns | None = None
     _failures: list[Failed] | None = None
@@ -72,8 +75,11 @@ class Explanation:
         return found or (self.first if self.first.has_failed else None)
 
     async def investigate(self, repeat: int = 1, timeout: float | None = None) -> None:
-        if repeat > 1:
-            self._repeats = Repeats(self.debuggers, self.first, timeout, self.tell)
+        self._is_unrepeatable = repeat > 1 and self.given is None and _reads_input(self.first)
+        if repeat > 1 and not self._is_unrepeatable:
+            self._repeats = Repeats(
+                self.debuggers, self.first, timeout, self.tell, self.given or b""
+            )
             await self._repeats.search(repeat)
         if self.failing is None or self._hang_position() is not None:
             return
@@ -91,7 +97,7 @@ class Explanation:
         assert self.failing is not None
         if self._failures is None:
             passing = self._repeats and self._repeats.passing
-            found = failures_in(self.failing.recording, passing.recording if passing else None)
+            found = failures_in(self.failing, passing.recording if passing else None)
             self._failures, self._unread = found
         return self._failures
 
@@ -135,12 +141,16 @@ class Explanation:
         if self.failing is None:
             return []
         if (position := self._hang_position()) is not None:
-            return [self._of_hang(self.failing, position)]
+            earlier = [failed for failed in self._read_failures() if failed.test][:_MOST_CAUSES]
+            hang = self._of_hang(
+                self.failing, position, _ROWS_OF_SEVERAL if earlier else _ROWS_OF_ONE
+            )
+            return [*(self._of_failure(failed, _ROWS_OF_SEVERAL) for failed in earlier), hang]
         failures = self._read_failures()[:_MOST_CAUSES]
         most = _ROWS_OF_SEVERAL if failures[1:] else _ROWS_OF_ONE
         return [self._of_failure(failed, most) for failed in failures]
 
-    def _of_hang(self, run: Outcome, position: int) -> Report:
+    def _of_hang(self, run: Outcome, position: int, most: int) -> Report:
         rows = Rows(self.sources, run.recording)
         under_way = (
             unfinished_test(it, it.log.place_of(position)) for it in run.recording.processes
@@ -149,13 +159,14 @@ class Explanation:
         if self._repeats:
             rows.heading(f"it failed in {self._repeats.failures} of {self._repeats.runs} runs")
         event = tell_hang(run.recording, position, rows)
-        return Report(f"{name} did not end", _cut(rows, _ROWS_OF_ONE), event)
+        return Report(f"{name} did not end", _cut(rows, most), event)
 
     def _of_failure(self, failed: Failed, most: int) -> Report:
         assert self.failing is not None
         rows = Rows(self.sources, failed.recording)
         if failed.alike:
-            rows.heading(f"from the same cause: {_named(failed.alike)}")
+            likely = "" if failed.is_raised_by_code_under_test else "probably "
+            rows.heading(f"{likely}from the same cause: {_named(failed.alike)}")
         if failed.is_timeout:
             event = tell_hang(failed.recording, failed.event.position, rows)
             return Report(f"{self._name_of(failed)} did not end", _cut(rows, most), event)
@@ -171,8 +182,11 @@ class Explanation:
         ):  # The cause is found, and the rest is context.
             most = min(most, len(rows) + _ROWS_OF_CONTEXT)
         failed.analysis.tell(rows, None)
-        how = clip(failed.error, _LONGEST_ERROR) or self.failing.ending.text
-        title = f"{self._name_of(failed)} failed at {rows.place(failed.statement.site)}: {how}"
+        how = clip(failed.error, _LONGEST_ERROR) or (
+            "" if failed.test else self.failing.ending.text
+        )
+        place = f"{self._name_of(failed)} failed at {rows.place(failed.statement.site)}"
+        title = f"{place}: {how}" if how else place
         return Report(title, _cut(rows, most), failed.event)
 
     def _name_of(self, failed: Failed) -> str:
@@ -181,8 +195,10 @@ class Explanation:
     def closing_lines(self) -> list[str]:
         """What has no report of its own, and what was run to find all this out."""
         repeats, reruns, lines = self._repeats, self._reruns, []
+        if self._is_unrepeatable:
+            lines.append("ran it once, since its input cannot be read again; give that as < FILE")
         if self.failing is None:
-            return [rarity_of(repeats.runs)] if repeats else []
+            return [rarity_of(repeats.runs)] if repeats else lines
         others = (self._failures or [])[_MOST_CAUSES:]
         tests = [it for each in others for it in (each.test, *each.alike) if it] + self._unread
         lines += [f"not explained: {_named(tests)}; run those alone"] if tests else []
@@ -196,6 +212,12 @@ class Explanation:
             time = f"{reruns.seconds:.1f} s of at most {reruns.limit} s"
             lines.append(f"ran tests again {plural(reruns.count, 'time')}, in {time}{result}")
         return lines
+
+
+def _reads_input(run: Outcome) -> bool:
+    files = (file for process in run.recording.processes for file in process.files)
+    names = ("stdin", "input")
+    return not run.tests and any(file.may_have(name) for file in files for name in names)
 
 
 def _may_need_another(failed: Failed) -> bool:

@@ -10,14 +10,23 @@ from dbgtui.session.past.calls import error_name, has_failed
 from dbgtui.session.past.failure import Failure
 from dbgtui.session.past.suspicion import where
 from dbgtui.session.recording.flow.pieces import text_of
-from dbgtui.session.recording.run.events import Event, Moment, events_in, previous_event, raising_of
+from dbgtui.session.recording.run.events import (
+    Call,
+    Event,
+    Moment,
+    events_in,
+    previous_event,
+    raising_of,
+)
 from dbgtui.session.recording.run.recording import Recording
-from dbgtui.session.recording.run.tests import Test, tests_in
+from dbgtui.session.recording.run.tests import Test, runner_of
 from dbgtui.session.recording.state.heap import contents_of
 from dbgtui.session.recording.state.showing import text_at
+from dbgtui.session.trials.trial import Outcome
 
 _SECONDS_TO_GROUP = 6
 _MOST_EXCEPTIONS = 200
+_GOOD_EXITS = ("SystemExit()", "SystemExit(0)", "SystemExit(None)", "SystemExit(False)")
 
 
 @dataclass
@@ -56,13 +65,18 @@ class Failed:
         """pytest-timeout fails a test from a signal's handler."""
         return self.error.startswith("Failed: Timeout")
 
+    @property
+    def is_raised_by_code_under_test(self) -> bool:
+        return not self.analysis.suspicion.is_tests_own(self.statement.site)
+
     @cached_property
     def cause(self) -> object:
-        """Two failures have one cause if the same line has raised both, or leads both rankings."""
+        """Two failures have one cause if they have one class of exception, and the same line has
+        raised both or leads both rankings."""
         site = self.statement.site
-        if not self.analysis.suspicion.is_tests_own(site):
-            return where(site), error_name(self.event.call)
-        return where(next((it.site for it in self.analysis.suspects()), site))
+        if not self.is_raised_by_code_under_test:
+            site = next((suspect.site for suspect in self.analysis.suspects()), site)
+        return where(site), error_name(self.event.call), self.is_raised_by_code_under_test
 
 
 def failure_of(recording: Recording, test: Test) -> Failed | None:
@@ -78,11 +92,32 @@ def failure_of(recording: Recording, test: Test) -> Failed | None:
     return last and Failed(recording, last, test)
 
 
-def failures_in(recording: Recording, passing: Recording | None) -> tuple[list[Failed], list[Test]]:
+def _event_of_failure(run: Outcome) -> Event | None:
+    """Find where a run has failed, although none of its tests has."""
+    recording = run.recording
+    if run.is_held_at_error:
+        lasts = (next(events_in(it, None, range(it.log.end)), None) for it in recording.processes)
+        last = max(filter(None, lasts), key=lambda error: error.position, default=None)
+        return last and raising_of(last)
+    if failure := routes.last_failure(recording):
+        return failure
+    last = routes.first_or_last(recording, backward=True)
+    return last if last and _has_ended_badly(Moment.after(last).stack()[-1].call) else None
+
+
+def _has_ended_badly(outermost: Call) -> bool:
+    """The exit code of make or of pytest says nothing of the last line that happened to run."""
+    if (error := outermost.error) is None:
+        return outermost.end is None
+    exit_text = text_at(Moment.after(error), error.value)
+    return runner_of(outermost.process) is None and exit_text not in _GOOD_EXITS
+
+
+def failures_in(run: Outcome, passing: Recording | None) -> tuple[list[Failed], list[Test]]:
     """Returns one failure for each cause, and the failed tests that were not looked at."""
-    tests = [it for each in recording.processes for it in tests_in(each) if it.outcome == "failed"]
+    recording, tests = run.recording, [test for test in run.tests if test.outcome == "failed"]
     if not tests:
-        event = routes.last_failure(recording) or routes.first_or_last(recording, backward=True)
+        event = _event_of_failure(run)
         return [Failed(recording, event, None, passing)] if event else [], []
     causes: dict[object, Failed] = {}
     deadline, unread = time.monotonic() + _SECONDS_TO_GROUP, []

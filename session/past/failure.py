@@ -15,7 +15,7 @@ from dbgtui.session.recording.flow.pieces import text_of
 from dbgtui.session.recording.flow.slices import Member, Role, Slice, Wanted
 from dbgtui.session.recording.flow.trails import operands_read_by
 from dbgtui.session.recording.run.blocks import statement_of
-from dbgtui.session.recording.run.events import Event, Moment, events_in
+from dbgtui.session.recording.run.events import Event, Moment, events_in, raising_of
 from dbgtui.session.recording.run.recording import Recording
 from dbgtui.session.recording.run.sites import STATEMENTS, Site
 from dbgtui.session.recording.run.values import plain
@@ -105,10 +105,7 @@ class Failure:
         for at in dict.fromkeys(filter(None, (self._at, shown))):
             if statement := at.statement:
                 self._tell_origins(statement, at, rows)
-        if effects := list(self.slice.effects.values())[:_MOST_EFFECTS]:
-            rows.heading("it rests on:")
-        for effect in effects:
-            rows.add(effect_row([effect], rows, 1))
+        self._tell_effects(rows)
         measure = self.suspicion.measure
         most = _MOST_SUSPECTS if measure else _MOST_WITHOUT_MEASURE
         suspects = self.suspects()
@@ -123,6 +120,21 @@ class Failure:
             rows.note("(the search for causes ran out of time before its furthest links)")
         rows.shorten_repeats(self._teller.long_texts)
 
+    def _tell_effects(self, rows: Rows) -> None:
+        """A framework turns a handler's exception into a status, so that exception is shown too."""
+        if effects := list(self.slice.effects.values())[:_MOST_EFFECTS]:
+            rows.heading("it rests on:")
+        for effect in effects:
+            rows.add(effect_row([effect], rows, 1))
+            handlers = effect.calls_served() if effect.kind == "request" else ()
+            if error := next((call.error for call in handlers if call.error), None):
+                raised = raising_of(error)
+                statement = raised.call.statement_at(raised.place) or raised
+                rows.of(
+                    statement, f"raised {self._teller.text(Moment.after(raised), raised.value)}", 2
+                )
+                return
+
     def _told(self, side: Side, at: Moment) -> str:
         if side.lacks:
             return f"{side.label}, which lacks {self._teller.text(at, side.lacks.value)}"
@@ -136,7 +148,8 @@ class Failure:
         """For each value that a statement has read, the end of its trail."""
         teller = self._teller
         for trail in operands_read_by(statement, at.place)[:_MOST_ORIGINS]:
-            if trail.stops:
+            # A test's name has its parameters already.
+            if trail.stops and not self._is_tests_parameter(trail.stops[-1].event.site):
                 own, last = rows.fresh(), trail.stops[-1]
                 own.of(last.event, "", 0, ("inferred",) * trail.is_inferred)
                 end: list[Row | str] = [*own.finished()]
@@ -149,6 +162,9 @@ class Failure:
                 text = teller.text(at, trail.value)
                 rows.heading(f"{trail.label} = {text} comes from {', '.join(map(str, end))}")
                 teller.tell_first_missing(trail, rows)
+
+    def _is_tests_parameter(self, site: Site) -> bool:
+        return site.kind == "parameter" and site.function.name.rpartition(".")[2].startswith("test")
 
     def rows_of(self, suspect: Suspect, rows: Rows) -> Rows:
         teller, member, site = self._teller, suspect.member, suspect.site

@@ -26,6 +26,8 @@ class Repeats:
     first: Outcome
     timeout: float | None
     tell: Callable[[str], None]
+    given: bytes
+    """Each run reads this as its input."""
     failing: Outcome | None = None
     passing: Outcome | None = None
     runs: int = 0
@@ -78,14 +80,14 @@ class Repeats:
     async def _always_fails(self, launch: Launch, seeds: list[int | None]) -> bool:
         for seed in seeds:
             self.checks += 1
-            trial = Trial(self.debuggers, launch.changed(saved_as=None, seed=seed))
+            trial = Trial(self.debuggers, launch.changed(saved_as=None, seed=seed), self.given)
             if not (await trial.run(self.timeout)).has_failed:
                 return False
         return True
 
     async def _run(self, plan: TrialPlan, seed: int) -> Outcome:
         launch = self.first.launch.changed(saved_as=None, trial=plan, seed=seed)
-        return await Trial(self.debuggers, launch).run(self.timeout)
+        return await Trial(self.debuggers, launch, self.given).run(self.timeout)
 
 
 def _meets_the_world(process: Process) -> bool:

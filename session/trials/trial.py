@@ -2,8 +2,8 @@
 
 import asyncio
 import contextlib
-import os
 import re
+import tempfile
 import time
 from dataclasses import dataclass
 from typing import Any
@@ -32,6 +32,8 @@ class Outcome:
     seconds: float = 0
     stopped_at: int | None = None
     """The position at which it was broken off, if it was."""
+    is_held_at_error: bool = False
+    """The run has not ended, but is stopped at an exception that a framework will catch."""
 
     @property
     def recording(self) -> Recording:
@@ -60,8 +62,10 @@ class Trial:
 
     has_processes = False
 
-    def __init__(self, debuggers: Debuggers, launch: Launch) -> None:
+    def __init__(self, debuggers: Debuggers, launch: Launch, given: bytes = b"") -> None:
+        """The program reads `given` as its input, unless it runs on our own terminal."""
         self._debuggers = debuggers
+        self._given = given
         self._launch = launch.changed(record=True, seed=launch.seed or new_seed())
         self._source: RecordingSource | None = None
         self._output = ""
@@ -70,9 +74,11 @@ class Trial:
 
     async def run(self, timeout: float | None = None) -> Outcome:
         launch = await self._debuggers.build(self._launch, self.printed)
-        with open(os.devnull, "rb") as nothing:  # noqa: PTH123
-            given = launch if launch.saved_as else launch.changed(stdin=nothing.fileno())
-            backend, began = await self._debuggers.prepare(given), time.monotonic()
+        with tempfile.TemporaryFile() as stdin:
+            stdin.write(self._given)
+            stdin.seek(0)
+            launch = launch if launch.saved_as else launch.changed(stdin=stdin.fileno())
+            backend, began = await self._debuggers.prepare(launch), time.monotonic()
             running = asyncio.ensure_future(backend.run(self, stop_on_entry=False))
             try:
                 stopped_at = await self._await_end(running, timeout)

@@ -376,3 +376,83 @@ async def test_a_pause_of_a_live_run_names_the_deadlock(project, agent, source, 
     )
     one, other = re.findall(wait, reply)
     assert one == other[::-1] and one[0] != one[1]
+
+
+def test_a_runner_that_fails_by_itself_blames_no_line(project):
+    project.write("test_a.py", "def test_a():\n    pass")
+    project.write("fine.py", "import sys\nsys.exit(0)")
+    project.write("both.sh", f"#!/bin/sh\n{sys.executable} fine.py\nexit 3").chmod(0o700)
+    for words, code in [([*PYTEST, "-k", "nothing"], 5), (["./both.sh"], 3)]:
+        ended = explain(project, *words)
+        assert ended.returncode == code
+        assert report_in(ended).endswith("but none of the recorded code has failed\n")
+
+
+def test_the_stub_that_starts_pytest_is_not_the_users_code(project):
+    project.write("test_a.py", "import no_such_module")
+    report = report_in(explain(project, str(Path(sys.executable).with_name("pytest"))))
+    assert "test_a.py:1: ModuleNotFoundError" in report and "console_main" not in report
+
+
+TEARDOWN = """
+    import pytest
+    @pytest.fixture
+    def thing():
+        yield 1
+        raise OSError("cannot close")
+    def test_fine(thing):
+        pass
+"""
+SET_UP_CLASS = """
+    import unittest
+    class First(unittest.TestCase):
+        def test_fails(self):
+            self.assertEqual(1, 2)
+    class Second(unittest.TestCase):
+        @classmethod
+        def setUpClass(cls):
+            raise OSError("cannot open")
+        def test_never(self):
+            pass
+"""
+
+
+def test_a_failure_around_a_test_is_reported_too(project):
+    project.write("test_a.py", TEARDOWN)
+    assert (
+        "test_fine failed at test_a.py:5: OSError: cannot close" in explain(project, *PYTEST).stderr
+    )
+    project.write("test_a.py", SET_UP_CLASS)
+    report = report_in(explain(project, "-m", "unittest"))
+    assert "test_fails failed at" in report and "test_a.py:8: OSError: cannot open" in report
+
+
+def test_a_hang_does_not_hide_the_failures_before_it(project):
+    source = """
+        import os, signal, threading
+        def test_bad():
+            assert 1 == 2
+        def test_hangs():
+            os.kill(int(open("dbgtui.pid").read()), signal.SIGINT)
+            threading.Event().wait()
+    """
+    project.write("test_a.py", source)
+    command = shlex.join([str(DBGTUI), "explain", "--python", sys.executable, *PYTEST])
+    report = report_in(run(project, "sh", "-c", f"echo $$ > dbgtui.pid; exec {command}"))
+    assert "test_bad failed at test_a.py:3" in report and "test_hangs did not end" in report
+
+
+def test_each_repeat_gets_the_same_input_or_is_not_made(project):
+    project.write("app.py", "import sys\nassert 'tea' not in sys.stdin.read()")
+    project.write("input.txt", "tea")
+    command = shlex.join(
+        [str(DBGTUI), "explain", "--python", sys.executable, "--repeat=3", "app.py"]
+    )
+    assert "it failed in 3 of 3 runs" in run(project, "sh", "-c", f"{command} < input.txt").stderr
+    piped = run(project, "sh", "-c", command).stderr
+    assert "ran it once" in piped and "it failed in" not in piped
+
+
+def test_the_help_has_only_what_bears_on_explaining(project):
+    said = run(project, DBGTUI, "explain", "--help").stdout
+    assert "--repeat N" in said and "--include" in said and "--http-port" not in said

@@ -19,7 +19,8 @@ from dbgtui.session.recording.store.layout import Fixed
 
 _CALLEES_AT_EACH_END = 200
 _MOST_MENTIONS = 2_000
-_LEAST_ROUNDS = 100
+_LEAST_ROUNDS, _LEAST_ROUNDS_THAT_WAIT = 3, 100
+"""A worker's loop around a queue is meant to go on, so it takes more rounds to be suspect."""
 _WAITING_METHODS = (
     *("acquire", "wait", "wait_for", "get", "put", "join", "result", "communicate", "drain"),
     *("recv", "recv_into", "recvfrom", "accept", "connect", "sendall", "read", "readline"),
@@ -35,7 +36,7 @@ class Standing:
     awaited: Use | None
     """The lock, queue, future or socket whose method it is in."""
     loop: Event | None
-    """The last test of a `while` that has had very many rounds."""
+    """The last test of a `while` that has had enough rounds to be suspect."""
     rounds: int
 
 
@@ -44,7 +45,10 @@ def standings(process: Process, before: int) -> list[Standing]:
     for call in _innermost_calls(process, 0, range(before)):
         if last := call.last(None, before):
             loop, rounds = _longest_loop(Moment(call, before))
-            found.append(Standing(strand_of(last), last, _awaited(last, before), loop, rounds))
+            awaited = _awaited(last, before)
+            if rounds < (_LEAST_ROUNDS_THAT_WAIT if awaited else _LEAST_ROUNDS):
+                loop, rounds = None, 0
+            found.append(Standing(strand_of(last), last, awaited, loop, rounds))
     # A generator that was left unfinished has no end either, but its strand has gone on.
     latest = {it.strand: it for it in sorted(found, key=lambda it: it.last.place)}
     return sorted(latest.values(), key=lambda it: it.last.call.start)
@@ -117,8 +121,7 @@ def _longest_loop(at: Moment) -> tuple[Event | None, int]:
         for loop in (it for it in own.and_parents() if it.keyword == "while") if own else ():
             if last := frame.call.last_of(loop.site, at.place):
                 loops.append((last, frame.call.count(loop.site, range(at.place))))
-    longest = max(loops, key=lambda each: each[1], default=(None, 0))
-    return longest if longest[1] >= _LEAST_ROUNDS else (None, 0)
+    return max(loops, key=lambda each: each[1], default=(None, 0))
 
 
 def holder_of(

@@ -1,6 +1,6 @@
 """The tests that a recorded run has run, and how each has turned out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.store.layout import FIELD_END, Fixed
@@ -25,12 +25,19 @@ def tests_in(process: Process) -> list[Test]:
     """Returns those that have an outcome, in their order."""
 
     def read() -> list[Test]:
-        tests, start = [], None
+        tests: list[Test] = []
+        start, has_begun = 0, False
         for entry in process.log.find(Query([Fixed.TEST]), 0, process.log.end):
             news, _, name = process.text(entry.payload)[0].partition(" ")
-            if news != "began" and start is not None:
-                tests.append(Test(name, news, process, range(start, entry.place)))
-            start = entry.place if news == "began" else None
+            test = Test(name, news, process, range(start, entry.place))
+            if has_begun and news != "began":
+                tests.append(test)
+            elif news == "failed" and not (tests and tests[-1].id == name):
+                tests.append(test)  # unittest reports a failed setUpClass as a test of its own.
+            elif news == "failed" and tests[-1].outcome != "failed":
+                # The test's teardown has failed.
+                tests[-1] = replace(test, span=range(tests[-1].span.start, entry.place))
+            start, has_begun = entry.place, news == "began"
         return tests
 
     return process.remembered("tests", read)

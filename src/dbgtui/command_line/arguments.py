@@ -38,6 +38,20 @@ dbgtui [OPTIONS] PROGRAM [ARG…]     debug a program; all after PROGRAM is the 
        dbgtui mcp [OPTIONS]                for an agent: joins this workspace's TUI, if any"""
 
 
+_FLAGS_OF_EXPLAIN = ("--repeat", "--timeout", "--disturb")
+_FLAGS_OF_RECORD = (
+    "-o",
+    "--seed",
+    "--include",
+    "--record-in",
+    "--python",
+    "--runtime-arg",
+    "--cwd",
+    "--env",
+    "--name",
+)
+
+
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise DebugError(f"{message}; see dbgtui --help.")
@@ -135,6 +149,20 @@ def build_parser() -> argparse.ArgumentParser:
         help="print the completion script for bash, zsh or fish")  # fmt: skip
     add("--version", action="version", version=f"dbgtui {__version__}")
     return parser
+
+
+def help_of(subcommand: str, parser: argparse.ArgumentParser) -> str:
+    """Describe `explain` or `record` with only the flags that bear on a run that never stops."""
+    usage = next(line for line in _USAGE.splitlines() if f"dbgtui {subcommand} " in line)
+    synopsis, purpose = re.split(r" {2,}", usage.strip())
+    own = argparse.ArgumentParser(usage=synopsis, description=f"{purpose[0].upper()}{purpose[1:]}.")
+    wanted = (
+        (*_FLAGS_OF_EXPLAIN, *_FLAGS_OF_RECORD) if subcommand == "explain" else _FLAGS_OF_RECORD
+    )
+    actions = {flag: action for action in parser._actions for flag in action.option_strings}
+    for action in map(actions.__getitem__, wanted):
+        own._add_action(action)
+    return own.format_help()
 
 
 def _variable(text: str) -> tuple[str, str]:

@@ -5,6 +5,7 @@ import contextlib
 import os
 import shlex
 import signal
+import stat
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -50,9 +51,10 @@ async def explain(debuggers: Debuggers, sources: Sources, launch: Launch, wanted
 
     for number in SIGNALS:
         signal.signal(number, lambda n, _: loop.call_soon_threadsafe(on_signal, n))
+    given = _input_from_file() if wanted.repeat > 1 else None
     first = await trial.run(wanted.timeout)
     with _progress() as tell:
-        explanation = Explanation(debuggers, sources, first, tell)
+        explanation = Explanation(debuggers, sources, first, tell, given)
         if not signals:
             investigating.append(
                 asyncio.create_task(explanation.investigate(wanted.repeat, wanted.timeout))
@@ -69,6 +71,17 @@ async def explain(debuggers: Debuggers, sources: Sources, launch: Launch, wanted
     if failing and failing.stopped_at is not None and not signals:
         return _TIMED_OUT
     return exit_code_of(failing.ending, signals) if failing else 128 + signals[0] if signals else 0
+
+
+def _input_from_file() -> bytes | None:
+    """Read standard input and leave it unread, so that later runs can have the same."""
+    status = os.fstat(0)
+    if not stat.S_ISREG(status.st_mode):
+        return b"" if os.path.samestat(status, Path(os.devnull).stat()) else None
+    with open(0, "rb", buffering=0, closefd=False) as stdin:
+        start, given = stdin.tell(), stdin.readall()
+        stdin.seek(start)
+    return given
 
 
 def _short(path: Path, folder: Path) -> str:
@@ -101,10 +114,14 @@ def _print(explanation: Explanation, path: str, workspace: Path) -> None:
     blocks = [_lines_of(report, path) for report in reports]
     closing = explanation.closing_lines()
     if failing and not reports:
-        closing.insert(
-            0,
-            f"the recording tells no cause: {why_empty(failing.launch)}",
-        )
+        if any(process.files for process in failing.recording.processes):
+            closing.insert(
+                0,
+                f"{failing.launch.title} {failing.ending.text}, "
+                "but none of the recorded code has failed",
+            )
+        else:
+            closing.insert(0, f"the recording tells no cause: {why_empty(failing.launch)}")
     closing += [f"the recording {each}" for each in failing.recording.faults] if failing else []
     lines = [line for block in blocks for line in ("", *block)] + [
         f"dbgtui: {it}" for it in closing

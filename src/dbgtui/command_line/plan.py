@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
-from dbgtui.command_line.arguments import build_parser, split_options
+from dbgtui.command_line.arguments import build_parser, help_of, split_options
 from dbgtui.command_line.startup import Mode, Plan, run
 from dbgtui.command_line.subcommands import SUBCOMMANDS, offer_to_join
 from dbgtui.command_line.terminal_questions import ask, can_ask
@@ -47,6 +47,9 @@ def plan_from(words: Sequence[str]) -> Plan:
         options += more_options
     if subcommand == "call" and {"-h", "--help"} & {*options}:
         options, command = [], ["help", *command]
+    if subcommand in ("explain", "record") and {"-h", "--help"} & {*options}:
+        print(help_of(subcommand, parser), end="")
+        parser.exit()
     flags = parser.parse_args(options)
     if subcommand in ("record", "explain") and command[:1] == ["run"]:
         command, is_command = command[1:], True

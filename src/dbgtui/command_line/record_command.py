@@ -75,4 +75,4 @@ def why_empty(launch: Launch) -> str:
         return f"it is empty, so check that the program calls {' or '.join(launch.record_in)}"
     if launch.include:
         return f"it is empty, so check that the program imports {' or '.join(launch.include)}"
-    return "it holds none of your code, so name a package with --include"
+    return "none of your own Python code has run; to record a package, name it with --include"

@@ -6,7 +6,9 @@ import pytest
 
 
 def without_times(reply):
-    return re.sub(r"(?m)^( *)@\d+ | · [\d.,]+ m?s(?: in all)?|(?<=pid )\d+", r"\1", reply).splitlines()
+    return re.sub(
+        r"(?m)^( *)@\d+ | · [\d.,]+ m?s(?: in all)?|(?<=pid )\d+", r"\1", reply
+    ).splitlines()
 
 
 SHOP = """

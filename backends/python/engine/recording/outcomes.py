@@ -24,7 +24,7 @@ def watch_pytest(runner: Any, recorder: Recorder, patches: Patches) -> None:
         return original(item, when)
 
     def on_report(original: Any, call: Any, report: Any) -> Any:
-        if report.when == "call" or (report.when == "setup" and not report.passed):
+        if report.when == "call" or (report.when != "collect" and not report.passed):
             outcome = "skipped" if hasattr(report, "wasxfail") else report.outcome
             recorder.note_test(outcome, report.nodeid)
         return original(call, report)

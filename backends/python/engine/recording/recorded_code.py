@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import _ast
 import gc
+import os
 import sys
 from collections.abc import Callable
 from os import fsdecode, sep
@@ -17,7 +18,7 @@ from typing import Any
 
 from ..base.bytecode import nested_in
 from ..base.errors import describe, is_our_bug
-from ..base.files import is_library, package_path, path_of, without_warnings
+from ..base.files import identity_of, is_library, package_path, path_of, without_warnings
 from ..base.patches import Patches
 from .cache import Cache
 from .effects.watching import watch_module
@@ -27,6 +28,8 @@ from .recorder import Recorder
 from .rewriting.statements import rewrite
 
 _HOOKED = "an import hook has changed its code"
+
+_COMMANDS_FOLDER = identity_of(os.path.dirname(sys.executable))
 
 
 class RecordedCode:
@@ -74,7 +77,12 @@ class RecordedCode:
 
     def is_recorded(self, filename: str) -> bool:
         if not is_library(filename):
-            return not filename.startswith("<")
+            # A command such as `pytest` is a stub that pip has written beside the interpreter.
+            folder = (
+                None if filename.endswith(".py") else identity_of(filename.rpartition(os.sep)[0])
+            )
+            is_stub = folder is not None and folder == _COMMANDS_FOLDER
+            return not (is_stub or filename.startswith("<"))
         return package_path(filename).startswith(self._packages)
 
     def in_place_of(
