@@ -1,4 +1,4 @@
-"""The investigation as Markdown. All that we did not write stands in code, so it stays text."""
+"""The investigation as Markdown. Text from others stands in code spans, so it is never markup."""
 
 import re
 import time

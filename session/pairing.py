@@ -1,4 +1,4 @@
-"""What the person and the agents say to each other, and the person's say over the agents."""
+"""What the person and the agents say to each other, and the person's control over the agents."""
 
 from collections import deque
 from collections.abc import Callable
@@ -43,7 +43,7 @@ class Message:
     context: str
     entry: Activity
     addressees: set[Actor]
-    """The agents that were here. If none was, the first to come gets it."""
+    """These agents were present when it was sent. Until one has read it, any agent may."""
     readers: list[Actor] = field(default_factory=list)
 
     def awaits(self, agent: Actor) -> bool:
@@ -58,13 +58,13 @@ class Pairing:
         self._control = control
         self._inspector = inspector
         self.pointer: Callable[[], Cursors] = Cursors
-        """The screen, while there is one, answers this."""
+        """The screen, while there is one, sets this to a function that reports its cursors."""
         self.notes: deque[Note] = deque(maxlen=_KEPT)
         self.messages: deque[Message] = deque(maxlen=_KEPT)
         self.masks_secrets = True
 
     def attention(self) -> str:
-        """What the person is looking at, so that "why is this None?" needs no explanation."""
+        """Describe what the person is looking at, so that "why is this None?" can be understood."""
         at, pointer, parts = self._inspector.selection, self.pointer(), []
         if at:
             place = f"{at.frame.function} at {self._sources.place_of(at.frame)}"
@@ -105,7 +105,7 @@ class Pairing:
         self._events.emit(NotesChanged())
 
     def unpin_notes(self) -> None:
-        """They stay in the log, and in an export."""
+        """Take the notes off their lines. The notes stay in the log and in an export."""
         unpinned = (Note(each.author, each.text, None, each.entry) for each in self.notes)
         self.notes = deque(unpinned, maxlen=_KEPT)
         self._events.emit(NotesChanged())

@@ -38,15 +38,15 @@ _SIGNS_OF_DAMAGE = (
 
 Json = dict[str, Any]
 Entries = dict[tuple[str, str], Any]
-"""The breakpoints and watches. A key is the name of its list and its location or its text."""
+"""Breakpoints and watches are keyed by the name of their list, and their location or text."""
 
 
 class _NewerError(Exception):
-    pass
+    """The file was written by a newer dbgtui, and must not be overwritten."""
 
 
 def _row_of(breakpoint: Breakpoint) -> Json | None:
-    """None for a breakpoint on an address or on data, which means nothing in the next run."""
+    """Return a breakpoint as JSON, or None for an address or data, which the next run lacks."""
     spec = breakpoint.spec
     match spec.location:
         case Line(path, line) if breakpoint.anchor:
@@ -90,6 +90,8 @@ def _entries(breakpoints: list[Json], watches: list[str]) -> Entries:
 
 
 class Saved:
+    """The file that keeps one actor's breakpoints, watches and console lines for a workspace."""
+
     def __init__(self, session: Session, folder: Path, owner: Actor = PERSON) -> None:
         self._owner = owner
         self._session = session
@@ -98,7 +100,7 @@ class Saved:
         self.lines: list[str] = []
         self.trouble = ""
         self._known: Entries = {}
-        """Our entries, as we last read or wrote them."""
+        """Our entries were these when we last read or wrote the file."""
 
     def restore(self) -> None:
         """Load what was saved, and from now on save each change."""
@@ -131,7 +133,7 @@ class Saved:
             entries |= {key: row for key, row in ours.items() if row != known.get(key)}
             self._write(entries, [each for each in lines if each not in new_lines] + new_lines)
             return
-        self._known = known  # So that the next save tries these changes again.
+        self._known = known  # The save failed, so the next one tries these changes again.
 
     def _read(self) -> tuple[Entries, list[str]]:
         try:

@@ -73,7 +73,7 @@ class Session:
 
     @property
     def output(self) -> Output:
-        """The output of the program in focus."""
+        """Return the output of the program in focus."""
         return self.programs.output
 
     def locate(self, actor: Actor, text: str) -> Location:

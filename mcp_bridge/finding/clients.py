@@ -1,4 +1,4 @@
-"""Finding, starting and calling a session from the shell. This is light to import."""
+"""Finding, starting and calling a session from the shell. The module is quick to import."""
 
 import contextlib
 import http.client
@@ -23,7 +23,11 @@ _STARTING_SECONDS = 30
 def find_session(
     workspace: Path, wanted: str | None, *, headless: bool = False
 ) -> SessionRecord | None:
-    """The one with this id; else this workspace's, a TUI before any other and an idle one last."""
+    """Return the session with the id `wanted`, or else this workspace's.
+
+    A TUI is preferred, and then a session that has a program or serves `dbgtui call`. With
+    `headless`, TUIs are left out, and an idle session will do as a last resort.
+    """
     records = running_sessions()
     if wanted:
         if found := next((each for each in records if each.id == wanted), None):
@@ -71,7 +75,7 @@ def request(
 def call(
     record: SessionRecord, tool: str, arguments: Mapping[str, Any], preferences: Mapping[str, Any]
 ) -> bool:
-    """Print the reply, and return whether the tool succeeded."""
+    """Call a tool, print the reply, and return whether the tool succeeded."""
     wanted = {
         "agent": {"id": SHELL.id, "name": SHELL.name, "folder": str(Path.cwd())},
         "toolset": "native",
@@ -89,7 +93,7 @@ def call(
 
 
 def start_for_calls(workspace: Path, options: Sequence[str]) -> tuple[SessionRecord, bool]:
-    """A headless session that outlives this process, and whether it was we who started it."""
+    """Find or start a session that outlives this process, and say whether we started it."""
     try:
         with locked(state_folder() / "starting.lock", _STARTING_SECONDS):
             other = find_session(workspace, None)

@@ -1,4 +1,4 @@
-"""The small files by which sessions are found. They hold secrets, for their owner's eyes only."""
+"""The small files by which sessions are found. They hold secrets, so only the owner reads them."""
 
 import contextlib
 import dataclasses
@@ -16,20 +16,22 @@ from dbgtui.session.source.sources import find_workspace
 
 @dataclass(frozen=True)
 class SessionRecord:
+    """The contents of one running session's discovery file."""
+
     pid: int
     started: float
-    """When that process began, since its pid will be used again."""
+    """The process's start time tells it from a later process with the same pid."""
     workspace: str
     port: int
     has_tui: bool
     relay_secret: str = dataclasses.field(repr=False)
     token: str | None = dataclasses.field(repr=False)
-    """For direct HTTP clients. The lasting DBGTUI_TOKEN is never written down."""
+    """Direct HTTP clients send this token. A token that the user has set is never written down."""
     program: str | None = None
-    """What is being debugged right now."""
+    """The programs that are being debugged right now are named here."""
     join_secret: str = dataclasses.field(default="", repr=False)
     is_for_calls: bool = False
-    """`dbgtui call` started it, and ends it with the program."""
+    """`dbgtui call` started the session, and ends it together with the program."""
 
     @property
     def id(self) -> str:
@@ -65,7 +67,7 @@ class SessionRecord:
 
 
 def running_sessions() -> list[SessionRecord]:
-    """The sessions of this user, oldest first. The files of dead ones are removed."""
+    """Return this user's sessions, oldest first, and remove the files of dead ones."""
     known = {field.name for field in dataclasses.fields(SessionRecord)}
     records: dict[int, SessionRecord] = {}
     for path in (it for folder in meeting_places("sessions") for it in folder.glob("*.json")):
@@ -82,7 +84,7 @@ def running_sessions() -> list[SessionRecord]:
 
 
 def nearest(records: Sequence[SessionRecord], workspace: Path) -> list[SessionRecord]:
-    """Those of this workspace or, if it has none, those of the git root around it."""
+    """Return this workspace's sessions or, if it has none, those of the git root around it."""
     own = [each for each in records if each.workspace == str(workspace)]
     return own or [each for each in records if each.workspace == str(find_workspace(workspace))]
 

@@ -1,7 +1,7 @@
 """A session's address: its loopback port, its secrets and its discovery file.
 
-This is light to import. The port listens from the first moment, and early callers wait in its
-backlog until the server, whose import takes a second, is there to answer.
+The module is quick to import, so the port listens from the first moment. Early callers wait in its
+backlog until the server, which is slow to import, is there to answer.
 """
 
 import asyncio
@@ -32,7 +32,7 @@ class Endpoint:
         is_open: bool = False,
         is_for_calls: bool = False,
     ) -> None:
-        """`is_open` lets direct HTTP clients in without a token."""
+        """Listen, and publish the file. `is_open` lets direct HTTP clients in without a token."""
         self._session = session
         self.socket = _listen(port or 0)
         self.token = None if is_open else token or secrets.token_urlsafe(32)
@@ -55,9 +55,10 @@ class Endpoint:
         return f"http://127.0.0.1:{self.record.port}/mcp"
 
     async def first_caller(self) -> None:
-        """Wait for one, and leave it in the backlog."""
+        """Wait until a client connects, and leave it in the backlog for the server."""
         loop, has_come = asyncio.get_running_loop(), asyncio.Event()
-        with contextlib.suppress(NotImplementedError):  # On Windows.
+        # Windows' event loop has no `add_reader`, so there the server starts at once.
+        with contextlib.suppress(NotImplementedError):
             loop.add_reader(self.socket, has_come.set)
             try:
                 await has_come.wait()
@@ -65,7 +66,7 @@ class Endpoint:
                 loop.remove_reader(self.socket)
 
     def neighbours(self) -> list[discovery.SessionRecord]:
-        """The headless sessions in this workspace that are debugging something."""
+        """Return the headless sessions in this workspace that are debugging something."""
         return [
             record
             for record in discovery.running_sessions()

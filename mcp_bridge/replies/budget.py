@@ -8,11 +8,11 @@ from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.text import plural
 
 LEAST_FOR_NEWS = 400
-"""Less room would not hold an action and a stop's first line, so the news waits for more."""
+"""Less room would not hold an action and a stop's first line, so the news then waits for later."""
 
 
 def room_for_news(toolset: Toolset, text: str, budget: int, failed: bool) -> int:
-    """The news gets what the answer leaves. An answer that must be cut anyway leaves an eighth."""
+    """Return the room for news: what the answer leaves, or an eighth if it must be cut anyway."""
     spare = budget - len(toolset.compose(text, [], failed=failed))
     return spare if spare >= 0 else max(budget // 8, LEAST_FOR_NEWS)
 
@@ -25,6 +25,7 @@ def fit(
     budget: int,
     failed: bool,
 ) -> str:
+    """Compose a reply within the budget, and keep what was cut for the agent to ask for."""
     told, untold = _fit_news(toolset, news, room_for_news(toolset, text, budget, failed))
     whole = toolset.compose(text, told, failed=failed)
     room, rest = budget - sum(map(len, told)), ""

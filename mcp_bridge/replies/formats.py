@@ -22,7 +22,7 @@ _LITERAL = re.compile(r"-?[\d.]+(e[-+]?\d+)?|None|[Tt]rue|[Ff]alse|null|undefine
 
 
 def assignment(value: Value, limit: int = SHORT_VALUE) -> str:
-    """`name = value`, with the type where the value does not show it."""
+    """Write `name = value`, and add the type where the value does not show it."""
     variable = value.variable
     is_evident = (
         variable.type in _EVIDENT_TYPES
@@ -35,7 +35,7 @@ def assignment(value: Value, limit: int = SHORT_VALUE) -> str:
 
 
 def labelled(label: str, items: Sequence[str]) -> list[str]:
-    """Items behind a label: on its line if they are short, else one to a line."""
+    """Write items behind a label: on its line if they are short, or else one to a line."""
     if not items:
         return []
     if len(items) == 1 or sum(map(len, items)) <= 90:
@@ -44,7 +44,7 @@ def labelled(label: str, items: Sequence[str]) -> list[str]:
 
 
 def listing(page: Page[Value], path: str | None) -> list[str]:
-    """A page of variables, and how to get the next."""
+    """Write a page of variables, and say how to get the next."""
     lines = [assignment(value) for value in page.items if not value.variable.is_definition]
     if names := [value.variable.name for value in page.items if value.variable.is_definition]:
         lines.append(f"(defined or imported: {clip(', '.join(names), 400)})")
@@ -88,7 +88,7 @@ def output_lines(output: Output, indexes: Iterable[int]) -> list[str]:
 
 
 def last_output(output: Output, wanted: range, limit: int) -> str:
-    """The end of these lines, in at most about `limit` characters."""
+    """Return the last of the wanted lines, in at most about `limit` characters."""
     lines: list[str] = []
     for index in reversed(range(max(wanted.start, output.first), wanted.stop)):
         if limit <= 0:
@@ -125,7 +125,7 @@ async def lock_lines(stop: Stop) -> list[str]:
 
 
 def ends_of(lines: list[str], room: int, noun: str) -> list[str]:
-    """As many of the first and the last lines as fit."""
+    """Keep as many of the first and the last lines as fit, and say how many are left out."""
     kept = len(lines)
     while (
         kept > 2 and sum(len(each) + 1 for each in lines[: kept // 2] + lines[-kept // 2 :]) > room

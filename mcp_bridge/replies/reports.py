@@ -32,14 +32,14 @@ _OUTDATED = "(this file has changed since launch, so its lines may be off; {})"
 
 
 async def report(session: Session, agent_state: AgentState) -> str:
-    """The state of the program now, and what it has printed."""
+    """Report the state of the program, and what it has printed since the last reply."""
     return "\n".join([*await state_lines(session, agent_state), *new_output(session, agent_state)])
 
 
 async def state_lines(
     session: Session, agent_state: AgentState, *, whole: bool = False
 ) -> list[str]:
-    """The state of the program now. Within one frame, only what changed unless `whole`.
+    """Describe the state of the program. Within one frame, tell only the changes unless `whole`.
 
     A tool with more to say puts that before the new output, since the budget cuts from the end.
     """
@@ -50,7 +50,7 @@ async def state_lines(
             lines = await _stop_report(session, agent_state, stop, whole)
             break
         except StaleStopError:
-            await session.control.wait(1)  # Someone moved it on; tell where it gets to.
+            await session.control.wait(1)  # Someone has moved the program, so report its next stop.
     else:
         lines = [_state_line(session, agent_state)]
     return [*lines, *_programs(session)]
@@ -136,7 +136,7 @@ async def _headline(session: Session, stop: Stop) -> str:
 
 
 async def _code(session: Session, stop: Stop, context: int) -> list[str]:
-    """The source at the stop; the instructions where there is none, or the step was by one."""
+    """Show the source at a stop, and instructions if it has no source or was stepped by one."""
     frame, at = stop.frame, Viewpoint.of(stop)
     lines: list[str] = []
     try:
@@ -198,7 +198,7 @@ def _changed_locals(page: Page[Value], agent_state: AgentState) -> list[str]:
 
 
 def _change(value: Value, before: str) -> str:
-    """A changed value; of a long one, the part where it differs."""
+    """Write a changed value. A long one is shown from where it starts to differ."""
     now = value.variable.value
     same = sum(1 for _ in itertools.takewhile(lambda pair: pair[0] == pair[1], zip(now, before)))  # noqa: B905
     # A credential is recognised by its start, so a piece from its middle would go unmasked.
@@ -209,7 +209,7 @@ def _change(value: Value, before: str) -> str:
 
 
 def _breakpoints_not_hit(session: Session, stop: Stop) -> list[str]:
-    """One who was waiting for a breakpoint must not take an exception's stop for it."""
+    """List unhit breakpoints at an exception, so that an agent does not take it for a hit."""
     waiting = [
         visible(f"breakpoint {each.id} at {session.breakpoints.place_of(each)}")
         for each in session.breakpoints
@@ -219,7 +219,7 @@ def _breakpoints_not_hit(session: Session, stop: Stop) -> list[str]:
 
 
 def _tells_of_locks(session: Session, stop: Stop) -> bool:
-    """A recording says more of them, among the causes."""
+    """Say whether the report lists lock waits. A recorded run tells of them among its causes."""
     return stop.reason in (Reason.PAUSE, Reason.DUMP) and not session.past.recording
 
 
@@ -244,7 +244,7 @@ def _waiting_stops(session: Session, focus: Stop) -> list[str]:
 
 
 def unread_output(session: Session, agent_state: AgentState, limit: int) -> str:
-    """What the program has printed since this agent's last reply; of too much, the end."""
+    """Return what the program has printed since this agent's last reply, or the end of it."""
     return formats.last_output(session.output, agent_state.catch_up(session.output), limit)
 
 
@@ -282,13 +282,13 @@ def _under(heading: str, output: Output, unread: range, whose: str = "") -> list
 
 
 def situation(session: Session) -> object:
-    """The stop or the ending, if there is one."""
+    """Return the current stop or the run's ending, if there is one."""
     run = session.control.run
     return run and (session.control.stop or run.ending)
 
 
 def messages(session: Session, agent_state: AgentState, room: int | None) -> list[str]:
-    """The person's next message. One that the budget would cut waits for a reply with room."""
+    """Deliver the person's next message. If the budget would cut it, it waits for a later reply."""
     message = session.pairing.next_for(agent_state.agent)
     if message is None:
         return []
@@ -304,7 +304,7 @@ def messages(session: Session, agent_state: AgentState, room: int | None) -> lis
 
 
 async def news(session: Session, agent_state: AgentState, room: int) -> list[str]:
-    """What others did since this agent's last reply, and the stop that it has not been told of."""
+    """Tell what others did since this agent's last reply, and of any stop that it has missed."""
     entries = session.gate.since(agent_state.activity)
     agent_state.activity = entries[-1].number if entries else agent_state.activity
     said = {id(message.entry) for message in session.pairing.messages}

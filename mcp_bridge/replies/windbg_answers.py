@@ -17,7 +17,7 @@ async def run_windbg(call: Call, line: str, timeout: float, *, only_reads: bool 
 
 
 async def in_windbg(call: Call, answer: Awaitable[str]) -> str:
-    """The reply to something in WinDbg's language, which tells of a stop in its own way."""
+    """Make a reply of an answer in WinDbg's language, which reports a stop in its own way."""
     before = situation(call.session)
     text = await answer
     if situation(call.session) is not before:

@@ -13,8 +13,10 @@ _LOOPBACK_NAMES = {"127.0.0.1", "localhost", "::1"}
 
 
 class Guard:
+    """ASGI middleware that checks a request's Host, Origin, token and size."""
+
     def __init__(self, app: ASGIApp, secret: str | None) -> None:
-        """Without a secret, any local program gets in, but still no web page."""
+        """Guard an app. Without a secret, any local program gets in, but still no web page."""
         self._app = RequestBodyLimitMiddleware(app, MAX_BODY_BYTES)
         self._secret = secret
 

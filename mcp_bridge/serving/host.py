@@ -25,10 +25,12 @@ _MAX_AGENTS = 64
 _PROGRESS_SECONDS = 1
 
 Progress = Callable[[float, str], Awaitable[None]]
-"""Takes the seconds that a call has run, and how far it has got."""
+"""A progress callback takes the seconds that a call has run, and how far it has got."""
 
 
 class ToolHost:
+    """The runner of tool calls on one session, which remembers what each agent has been told."""
+
     def __init__(self, session: Session) -> None:
         self.session = session
         self._agent_states: dict[Actor, AgentState] = {}
@@ -36,7 +38,7 @@ class ToolHost:
     async def call(
         self, request: Request, progress: Progress | None = None, *, directory: Directory
     ) -> Reply:
-        """Every call gets a reply, whatever goes wrong. An agent would wait minutes for none."""
+        """Reply to a call whatever goes wrong, since an agent would wait minutes for a reply."""
         try:
             reply = await self._reply_to(request, progress, directory)
         except Exception as error:
@@ -64,10 +66,11 @@ class ToolHost:
         return Reply(budget.fit(toolset, state, text, others, limit, failed), failed)
 
     async def _catch_up(self, state: AgentState, room: int, limit: int) -> list[str]:
-        """What has no room beside the answer is not gathered, so a later reply still tells it."""
+        """Gather messages and news. What has no room is left for a later reply."""
         if room < budget.LEAST_FOR_NEWS:
             return []
-        # A message may be longer than a small budget, so beside a short answer any is delivered.
+        # A message may be longer than a small budget, so beside a short answer it is delivered
+        # whatever its length.
         lines = messages(self.session, state, None if room > limit // 2 else room)
         room -= sum(map(len, lines))
         if room >= budget.LEAST_FOR_NEWS:
@@ -78,7 +81,7 @@ class ToolHost:
         return visible_text(masked(text, secrets) if self.session.pairing.masks_secrets else text)
 
     async def _run(self, request: Request, call: Call, progress: Progress | None) -> str:
-        """The tool runs in a task of its own, so that the person can interrupt it."""
+        """Run the tool in a task of its own, so that the person can interrupt it."""
         tool = TOOLSETS[request.toolset].find(request.tool, request.preferences)
         arguments = tool.parse(request.arguments, is_from_shell=request.is_from_shell)
         given = arguments.model_dump(mode="json", exclude_unset=True)

@@ -1,8 +1,8 @@
 """The HTTP server of a process that hosts a session.
 
-`/mcp` and `/mcp/NAME` are streamable HTTP, and `/sse` the transport before it, all behind the
-token. `/relay` takes the calls that `dbgtui mcp` and `dbgtui call` forward, and `/join` a terminal,
-each behind a secret of its own.
+`/mcp` and `/mcp/NAME` speak streamable HTTP, and `/sse` speaks MCP's older transport. All of them
+need the token. `/relay` takes the calls that `dbgtui mcp` and `dbgtui call` forward, and `/join`
+takes a terminal. Each of those two has a secret of its own.
 """
 
 import asyncio
@@ -44,11 +44,11 @@ class _Server(uvicorn.Server):
         self.is_over = asyncio.Event()
 
     async def main_loop(self) -> None:
-        await self.is_over.wait()  # Its own wakes ten times a second.
+        await self.is_over.wait()  # uvicorn's own loop would wake ten times a second.
 
     @contextlib.contextmanager
     def capture_signals(self) -> Iterator[None]:
-        yield  # Signals belong to the process that we are a guest in.
+        yield  # dbgtui handles signals itself, so uvicorn must not.
 
 
 @contextlib.asynccontextmanager
@@ -95,14 +95,14 @@ async def serving(
     try:
         yield
     finally:
-        # Without the first, an older client's open event stream holds up the exit.
+        # Without `should_exit`, an older client's open event stream holds up the exit.
         AppStatus.should_exit = True
         server.is_over.set()
         await running
 
 
 def _event_stream_routes(server: Server[Any], token: str | None) -> list[Route]:
-    """At dap-mcp's paths: a client listens at the first, and posts its messages to the second."""
+    """Serve SSE at dap-mcp's paths: a client listens at `/sse`, and posts to `/messages/`."""
     transport = SseServerTransport("/messages/")
 
     async def listen(scope: Scope, receive: Receive, send: Send) -> None:
@@ -120,8 +120,11 @@ def _direct_client(name: str) -> Actor:
 
 
 async def _relayed(host: ToolHost, endpoint: Endpoint, http: HttpRequest) -> Response:
-    """POST is a call, which is cancelled if its connection closes. Each line of the response is a
-    list that tells of progress, and the last is the reply. DELETE is a farewell."""
+    """Serve a forwarded call (POST), or note that an agent has left (DELETE).
+
+    A call is cancelled if its connection closes. The last line of the response is the reply, and
+    each line before it is a JSON list that tells of progress.
+    """
     try:
         request = REQUEST.validate_json(await http.body())
     except ValidationError:

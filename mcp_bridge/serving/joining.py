@@ -1,6 +1,7 @@
 """The host's side of `dbgtui join`: the TUI runs here, on a terminal at the other end of HTTP.
 
-A GET is the screen, for as long as it lasts. Each POST is some keys, or a new size.
+One GET streams the screen for as long as the guest stays. Each POST brings some keys, or a new
+size.
 """
 
 import asyncio
@@ -11,7 +12,7 @@ from starlette.responses import PlainTextResponse, Response, StreamingResponse
 
 _LARGEST_SIDE = 2_000
 _MOST_UNREAD_WRITES = 10_000
-"""A terminal that is so far behind counts as gone."""
+"""A terminal that is this many writes behind counts as gone."""
 
 
 class GuestTerminal:
@@ -19,7 +20,7 @@ class GuestTerminal:
         self.size = size
         self.colours = colours
         self.input: asyncio.Queue[bytes | tuple[int, int] | None] = asyncio.Queue()
-        """Keys, a new size, or None once the terminal has gone."""
+        """Each item is some keys, a new size, or None once the terminal has gone."""
         self.output: asyncio.Queue[str | None] = asyncio.Queue()
 
     def write(self, text: str) -> None:
@@ -45,7 +46,7 @@ class JoinRoute:
             return Response(status_code=204)
         if request.method != "GET" or size is None:
             return PlainTextResponse("Use the same version of dbgtui on both sides.", 400)
-        if self._showing:  # The one who left a moment ago.
+        if self._showing:  # The last guest may have left only a moment ago.
             await asyncio.wait([self._showing], timeout=1)
         if self._showing and not self._showing.done():
             return PlainTextResponse("Somebody has joined it already; they must leave first.", 409)

@@ -1,4 +1,4 @@
-"""`dbgtui mcp`: decides at each call which session serves it.
+"""The relay behind `dbgtui mcp`, which decides at each call which session serves it.
 
 An agent's client starts first and lives longest, so TUIs come and go around it.
 """
@@ -16,7 +16,7 @@ from dbgtui.mcp_bridge.tools.tool import Reply, Request
 from dbgtui.session.base.errors import DebugError
 
 _CALL_SECONDS = 360
-"""The `debug` tool may wait for five minutes."""
+"""A forwarded call may take this long, because the `debug` tool may wait for five minutes."""
 _OWN = "a headless session of your own"
 
 
@@ -26,7 +26,7 @@ class Relay:
         self._own_id = own_id
         self._client = client
         self._bound: SessionRecord | None = None
-        """The session that served the last call; None is our own."""
+        """This session served the last call. None stands for our own headless session."""
         self._is_pinned = False
         self._announced: set[str] = set()
         self._last_request: Request | None = None
@@ -44,7 +44,7 @@ class Relay:
         return (await self._forward(request, self._bound, progress)).after(remark)
 
     def _rebind(self) -> str:
-        """Choose the session for the next call, and say so if it is another than before."""
+        """Choose the session for the next call, and return a remark if the agent must be told."""
         before = self._bound
         if before and before.path.exists() and before.is_alive:
             return ""

@@ -29,7 +29,7 @@ def build_server(
     identify: Callable[[str], Actor],
     serve: Callable[[Request, Progress], Awaitable[Reply]],
 ) -> Server[Any]:
-    """`identify` turns the name that a client gives itself into an actor."""
+    """Build the server. `identify` turns the name that a client gives itself into an actor."""
     toolset = TOOLSETS[offer.toolset]
     listed = [_declare(tool) for tool in toolset.offered(offer.preferences).values()]
     schemas = {tool.name: tool.input_schema for tool in listed}
@@ -119,7 +119,7 @@ def _declare(tool: Tool) -> types.Tool:
     if tool.nature == "reads":
         hints = types.ToolAnnotations(read_only_hint=True, open_world_hint=False)
     else:
-        # What may run an expression of the agent's may also reach beyond this machine.
+        # A tool that may run an agent's expression may also reach beyond this machine.
         is_unbounded = tool.nature == "destroys"
         hints = types.ToolAnnotations(destructive_hint=is_unbounded, open_world_hint=is_unbounded)
     return types.Tool(

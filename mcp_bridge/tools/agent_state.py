@@ -17,29 +17,29 @@ class AgentState:
     agent: Actor
     windbg: WinDbg
     read: WeakKeyDictionary[Output, OutputPosition] = field(default_factory=WeakKeyDictionary)
-    """How far it has read each program's output."""
+    """The agent has read each program's output up to this position."""
     activity: int = 0
-    """The number of the last entry of the activity log that it was told of."""
+    """The agent has been told of the activity log up to the entry with this number."""
     situation: object = None
-    """The stop or the ending of its last report."""
+    """The agent's last report was about this stop or ending."""
     frame: object = None
-    """What tells the frame of its last report from other frames."""
+    """This key stands for the frame of the last report, and comes from `Stop.activation`."""
     locals: dict[str, str] = field(default_factory=dict)
     unsent: str = ""
-    """The rest of the last answer that was too long for one reply."""
+    """This text did not fit into the last reply, and the agent can ask for it."""
     handles: Handles = field(default_factory=Handles)
     viewed: Path | None = None
-    """The file that dap-mcp's view_file_around_line last showed."""
+    """dap-mcp's `view_file_around_line` last showed this file."""
     is_waiting: bool = False
-    """The program was running at its last reply."""
+    """The program was running at the agent's last reply."""
     launch: asyncio.Task[None] | None = None
-    """Its launch, until it has been told how that went."""
+    """The agent's launch is kept here until the agent has been told how it went."""
     explaining: asyncio.Task[Explained] | None = None
-    """Its call of `explain`, until it has got the report."""
+    """The agent's `explain` is kept here until the agent has got the report."""
     progress: str = "starting"
 
     def catch_up(self, output: Output) -> range:
-        """Returns the lines that it had not read."""
+        """Mark an output as read, and return the lines that the agent had not read."""
         unread = output.unread(self.read.get(output, OutputPosition()))
         self.read[output] = output.mark
         return unread

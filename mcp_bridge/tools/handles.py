@@ -13,13 +13,13 @@ from dbgtui.session.inspection.viewpoint import Viewpoint
 
 @dataclass(frozen=True)
 class Reference:
-    """The path to a variable. It is walked at each use, because code may have changed values."""
+    """The path to a variable. The path is walked at each use, since code may change the values."""
 
     at: Viewpoint
     start: str | Value
-    """A scope's name, or the result of an expression."""
+    """The path starts at a scope with this name, or at the result of an expression."""
     steps: tuple[tuple[int, str], ...] = ()
-    """Each member's position and name."""
+    """Each step has a member's position and its name."""
 
     def member(self, position: int, value: Value) -> "Reference":
         return Reference(self.at, self.start, (*self.steps, (position, value.variable.name)))
@@ -75,5 +75,5 @@ class Handles:
         self._chosen = at
 
     def current(self, stop: Stop) -> Viewpoint:
-        """The frame that this agent chose at this stop, else the stop's own."""
+        """Return the frame that this agent chose at this stop, or else the stop's own."""
         return self._chosen if self._chosen and self._chosen.stop is stop else Viewpoint.of(stop)

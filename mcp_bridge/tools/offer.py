@@ -1,4 +1,4 @@
-"""What a server offers its clients. This is light to import."""
+"""What a server offers its clients. The module is quick to import."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,8 +9,11 @@ ToolsetName = Literal["native", "debug", "dap-mcp", "windbg"]
 
 @dataclass(frozen=True)
 class Preferences:
-    """The settings that shape a tool's work. They travel with each call, since the session that
-    serves it may have been started with others."""
+    """The settings that shape a tool's work.
+
+    They travel with each call, since the session that serves it may have been started with other
+    settings.
+    """
 
     config: Path | None = None
     config_name: str | None = None

@@ -27,7 +27,7 @@ LONGEST_WAIT = 50
 _GLANCE = 0.2
 
 Nature = Literal["reads", "changes", "destroys"]
-"""A tool that may run the agent's text, as a condition or a shell's input, may destroy anything."""
+"""A tool that may run an agent's text, even as a condition or as input, counts as "destroys"."""
 
 
 class Arguments(BaseModel):
@@ -35,7 +35,7 @@ class Arguments(BaseModel):
 
     @property
     def remark(self) -> str:
-        """What the reply must say of an argument that is not taken as it was given."""
+        """Return what the reply must say if an argument was not taken as it was given."""
         return ""
 
 
@@ -49,7 +49,7 @@ class Request:
     arguments: Mapping[str, Any]
     preferences: Preferences = Preferences()
     is_from_shell: bool = False
-    """Its lists and objects are written as strings."""
+    """The call comes from `dbgtui call`, where lists and objects are written as strings."""
 
 
 @dataclass(frozen=True)
@@ -71,6 +71,8 @@ class Directory(Protocol):
 
 @dataclass(frozen=True)
 class Call:
+    """What a tool's handler is given: the session, and the agent that is calling."""
+
     session: Session
     agent_state: AgentState
     directory: Directory
@@ -83,19 +85,23 @@ class Call:
 
     @property
     def has_seen_the_stop(self) -> bool:
-        """False while the program runs, and at a stop that came after "still running". Where
-        continue is also the way to wait, it must tell of that stop, not run past it."""
+        """Say whether the agent knows of the current stop, and so may continue from it.
+
+        The answer is no while the program runs, and at a stop that came after "still running". In a
+        toolset where continuing is also the way to wait, the call must report that stop and not run
+        past it.
+        """
         control = self.session.control
         is_busy = control.state.is_moving or self.agent_state.launch
         return not (is_busy or (self.agent_state.is_waiting and control.run))
 
     def at_most(self, seconds: float) -> float:
-        """A wait that ends before the client gives up, though the person's yes took its time."""
+        """Shorten a wait to end before the client gives up, counting the time already spent."""
         seconds = min(seconds, LONGEST_WAIT)
         return max(min(seconds, 3), min(seconds, self.began + LONGEST_WAIT + 3 - time.monotonic()))
 
     async def launch(self, launching: Callable[[], Awaitable[None]], seconds: float) -> float:
-        """Launch or restart, and return the seconds that are left. A build goes on after them."""
+        """Launch or restart, and return the seconds left. A build goes on when they run out."""
         control, state = self.session.control, self.agent_state
         if self.is_building:
             raise DebugError(f"Your last launch is {STILL_BUILDING}.")
@@ -103,16 +109,19 @@ class Call:
         async def launch() -> None:
             try:
                 await launching()
-            except Exception as error:  # Its caller may be gone, so the fault is put in words here.
+            # The caller may be gone, so the fault is put into words here.
+            except Exception as error:
                 raise DebugError(explain(error)) from None
-            if not control.programs.are_several:  # Of several, the first may have printed by now.
+            # A lone program starts with no unread output. Among several, the first may have printed
+            # by now, and that output must still be reported.
+            if not control.programs.are_several:
                 state.catch_up(control.programs.output)
 
         state.launch = self.session.launcher.launches.start(launch())
         return await self.collect_launch(seconds)
 
     async def collect_launch(self, seconds: float) -> float:
-        """Wait for this agent's launch, if one is under way. Returns the seconds that are left."""
+        """Wait for this agent's launch, if one is under way, and return the seconds left."""
         deadline = time.monotonic() + self.at_most(seconds)
         launch = self.agent_state.launch
         if launch is None:
@@ -150,7 +159,7 @@ class Tool:
     name: str
     nature: Nature
     handler: Handler
-    """Its docstring is the description, and its second parameter's type gives the schema."""
+    """The handler's docstring is sent as the description. Its second parameter gives the schema."""
 
     @property
     def description(self) -> str:
@@ -163,7 +172,7 @@ class Tool:
 
     @cached_property
     def schema(self) -> dict[str, Any]:
-        """The JSON schema, without what an agent would pay for and learn nothing from."""
+        """Return the JSON schema, without the parts that cost an agent tokens and tell nothing."""
         full = self.arguments.model_json_schema()
         properties = {name: _brief(each) for name, each in full["properties"].items()}
         required = {"required": full["required"]} if "required" in full else {}
@@ -192,7 +201,10 @@ class Tool:
 
 
 def _as(kind: str | None, value: object, is_from_shell: bool) -> object:
-    """Some clients send a list as its JSON text, and agents write true for "true"."""
+    """Convert an argument to its type.
+
+    Some clients send a list as JSON text, or true for "true".
+    """
     if kind == "string" and isinstance(value, bool):
         return str(value).lower()
     if kind in ("array", "object") and isinstance(value, str):
@@ -219,6 +231,8 @@ def _brief(schema: dict[str, Any]) -> dict[str, Any]:
 
 @dataclass
 class Toolset:
+    """The tools that one client is offered, and the form that their replies take."""
+
     name: str
     instructions: str
     tools: Mapping[str, Tool]
@@ -234,7 +248,7 @@ class Toolset:
         return tools[name]
 
     def compose(self, text: str, news: Sequence[str], *, failed: bool) -> str:
-        """A whole reply, from a tool's text or its error and from what others did meanwhile."""
+        """Compose a reply from a tool's text or its error, and from what others did meanwhile."""
         return "\n".join([text, *news])
 
     def cut_short(self, start: str, notice: str, *, failed: bool) -> str:

@@ -30,7 +30,7 @@ RESOURCES = Toolset("resources", "", {tool.name: tool for tool in _RESOURCES})
 class Prompt:
     description: str
     text: str
-    """With `{program}` and `{symptom}` in it."""
+    """The text is a template with `{program}` and `{symptom}` in it."""
 
 
 PROMPTS = {

@@ -1,1 +1,1 @@
-"""What a debugger must offer the session, and what it may."""
+"""The interfaces that a debugger implements for the session: some required, most optional."""

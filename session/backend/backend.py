@@ -13,10 +13,12 @@ from dbgtui.session.recording.run.recording import Recording
 from dbgtui.session.source.locations import Location
 
 BUILDING = "building"
-"""This is the progress of a debugger that builds the program itself, as Delve does."""
+"""A debugger that builds the program itself, as Delve does, reports this as its progress."""
 
 
 class RunListener(Protocol):
+    """What a backend tells the session about the run as a whole."""
+
     @property
     def has_processes(self) -> bool: ...
 
@@ -26,36 +28,36 @@ class RunListener(Protocol):
         """Give a new process its breakpoints. The backend holds it back until this returns."""
 
     def leaving(self) -> None:
-        """The backend is letting go. The session ignores the halts and moves that follow."""
+        """Report that the backend is letting go, so the session ignores later halts and moves."""
 
     def printed(self, text: str) -> None: ...
 
     def logged(self, breakpoint_id: int, text: str) -> None: ...
 
     def counted(self, breakpoint_id: int, hits: int) -> None:
-        """All the hits so far of a breakpoint whose binding `counts_hits`."""
+        """Report the total hits so far of a breakpoint whose binding has `counts_hits`."""
 
     def lost_sight(self) -> None:
-        """The debugger has missed some of what the program did, and so perhaps a breakpoint."""
+        """Report that the debugger missed part of the run, and so perhaps a breakpoint."""
 
     def started_other_program(self, advice: str) -> None:
-        """A program that is not debugged has started, and may run the user's code unseen.
+        """Report that a program has started that is not debugged, and may run the user's code.
 
-        The advice says how that comes about. It is shown if a breakpoint is never reached.
+        `advice` says how that came about, and is shown if a breakpoint is never reached.
         """
 
     def recording(self, source: RecordingSource) -> None:
-        """The run is being recorded."""
+        """Hand over the recording of this run."""
 
     def noticed(self, text: str) -> None:
-        """The debugger has something to say to the user."""
+        """Pass on a message from the debugger to the user."""
 
     def progressed(self, text: str) -> None:
-        """What slow work the debugger is at; empty once it is done."""
+        """Name the slow work that the debugger is doing. An empty text means that it is done."""
 
 
 class ProgramTerminal(Protocol):
-    """What the program reads from and draws on. Its output comes through `RunListener.printed`."""
+    """The program's terminal. The program's output comes through `RunListener.printed`."""
 
     def send_input(self, text: str) -> None: ...
 
@@ -65,34 +67,39 @@ class ProgramTerminal(Protocol):
 class Backend(Protocol):
     @property
     def source_folders(self) -> Sequence[Path]:
-        """Where this program's files, and its libraries, are looked for."""
+        """The program's files and its libraries are looked for in these folders."""
 
     @property
     def prefers_entry_stop(self) -> bool:
-        """False for a test runner and the like, whose first line interests nobody."""
+        """Say whether the first line is worth a stop. A test runner's first line is not."""
 
     @property
     def is_windows(self) -> bool:
-        """A WinDbg target or a Windows dump, whose users think in WinDbg's language."""
+        """Say whether this is a WinDbg target or a Windows dump, whose users type WinDbg."""
 
     @property
     def can_record(self) -> bool: ...
 
     @property
     def entry(self) -> Location | None:
-        """Where the user's code begins, for a debugger that cannot stop there by itself."""
+        """Return where the user's code begins, if the debugger cannot stop there by itself."""
 
     @property
     def terminal(self) -> ProgramTerminal: ...
 
     async def run(self, listener: RunListener, *, stop_on_entry: bool) -> Ending:
-        """Run the program to its end. However this returns, or is cancelled, what it launched is
-        ended and what it attached to is let go."""
+        """Run the program to its end.
+
+        However the call ends, even by being cancelled, the backend ends what it launched and
+        detaches from what it attached to.
+        """
 
 
 class Debuggers(Protocol):
+    """The debuggers on this machine. The wiring supplies them, so the session imports none."""
+
     async def build(self, launch: Launch, printed: Callable[[str], None]) -> Launch:
-        """Run its build steps, if it has any. Returns the launch of what they have built."""
+        """Run a launch's build steps, if it has any, and return the launch of what they built."""
 
     async def prepare(self, launch: Launch) -> Backend:
         """Check a launch without starting the program, so that a bad one costs nothing."""
@@ -100,4 +107,4 @@ class Debuggers(Protocol):
     async def open_recording(self, path: Path) -> Recording: ...
 
     async def describe(self) -> Sequence[tuple[str, bool, str]]:
-        """Each debugger's name, whether it is there, and where it is or how to get it."""
+        """List each debugger's name, whether it is installed, and its path or how to get it."""

@@ -12,15 +12,15 @@ from dbgtui.session.source.locations import Group, Location
 @dataclass(frozen=True)
 class BreakpointSpec:
     id: int
-    """The number that users see. A temporary breakpoint, which they do not, has one below zero."""
+    """Users see this number. Temporary breakpoints are hidden, and have negative ids."""
     location: Location
     condition: str | None = None
     hit_condition: HitCondition | None = None
     log_message: LogMessage | None = None
     frame: Frame | None = None
-    """For a data breakpoint, the frame in which its expression was meant."""
+    """A data breakpoint's expression is evaluated in this frame."""
     last_hit: int | None = None
-    """With a log message: the hit that stops, once it is logged."""
+    """A breakpoint with a log message stops at this hit, after logging it."""
 
 
 @dataclass(frozen=True)
@@ -31,15 +31,15 @@ class Binding:
     line: int | None = None
     message: str = ""
     is_pending: bool = False
-    """Not bound yet, which is no cause for a warning."""
+    """The breakpoint is not bound yet, and that is no cause for a warning."""
     may_bind_later: bool = False
-    """Not found, which is worth a warning, but a library that is loaded later may have it."""
+    """The code was not found, which is worth a warning, but a library loaded later may have it."""
     filters_hits: bool = False
     """The debugger applies the hit condition and the log message, so the session need not."""
     counts_hits: bool = False
     """The debugger tells the number of hits through `RunListener.counted`."""
     was_never_loaded: bool = False
-    """For a debugger that binds to any file: the program has not loaded this one."""
+    """The debugger binds breakpoints in any file, but the program has not loaded this one."""
 
     @property
     def has_code(self) -> bool:
@@ -52,24 +52,24 @@ class BreakpointSetter(Protocol):
 
 
 class BreakpointChanger(Protocol):
-    """Changing some breakpoints and leaving the others, so that their number costs nothing."""
+    """A debugger that changes single breakpoints, so a change stays fast when there are many."""
 
     async def change(
         self, specs: Sequence[BreakpointSpec], removed: Sequence[int]
     ) -> Sequence[Binding]:
-        """Each spec is added, or replaces the one with its id. None is for exceptions."""
+        """Add each spec, or replace the one with its id. Exception breakpoints never come here."""
 
 
 class ExceptionFilters(BreakpointSetter, Protocol):
     def filters(self) -> Mapping[str, str]:
-        """The filters that can be switched on, each with its description."""
+        """Return the filters that can be switched on, each with its description."""
 
 
 class ExternalBreakpoints(Protocol):
     """How a debugger reports the changes that its other clients make to its breakpoints."""
 
     def is_enabled(self, breakpoint_id: int) -> bool | None:
-        """None if the session has no such breakpoint."""
+        """Say whether a breakpoint is enabled, or return None if the session does not have it."""
 
     def added(self, names: Sequence[Location], enabled: bool) -> int:
         """List a breakpoint under the first of its names that is free, and return its id."""

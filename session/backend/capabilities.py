@@ -40,7 +40,7 @@ T = TypeVar("T")
 @dataclass(frozen=True)
 class Capability(Generic[T]):
     action: str
-    """It completes "gdb cannot …"."""
+    """The action completes the sentence "gdb cannot …"."""
     advice: str = "use another way or adapter"
 
 
@@ -87,7 +87,7 @@ class Capabilities:
     """The capabilities of one debuggee, each with the object that implements it."""
 
     def __init__(self, debugger: str, advice: str = "") -> None:
-        """`advice` replaces that of each capability."""
+        """Start with no capabilities. If `advice` is given, it replaces each capability's own."""
         self._debugger = debugger
         self._advice = advice
         self._offered: dict[Capability[Any], Any] = {}
@@ -97,7 +97,10 @@ class Capabilities:
         self._offered[capability] = implementation
 
     def withdraw(self, capability: Capability[T], refusal: str = "") -> None:
-        """`refusal` replaces the usual message, where the debugger is not what is lacking."""
+        """Take a capability away.
+
+        `refusal` replaces the usual message, for cases where the debugger is not what is lacking.
+        """
         self._offered.pop(capability, None)
         self._refusals[capability] = refusal
 

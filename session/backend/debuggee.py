@@ -28,13 +28,13 @@ class DebuggeeListener(Protocol):
 
     @property
     def is_running(self) -> bool:
-        """True also during a halt that the session has not yet judged to be a stop."""
+        """Say whether the process runs. A halt not yet judged to be a stop counts as running."""
 
     def values_written(self) -> None:
-        """Somebody else may have written values at this stop."""
+        """Report that another client of the debugger may have written values at this stop."""
 
     def looked_at(self, thread: int, frame: int) -> None:
-        """Somebody chose a frame in the debugger's own window."""
+        """Report that somebody chose a frame in the debugger's own window."""
 
     @property
     def external_breakpoints(self) -> ExternalBreakpoints: ...
@@ -43,7 +43,7 @@ class DebuggeeListener(Protocol):
 class Debuggee(Protocol):
     @property
     def name(self) -> str:
-        """What tells it from the run's other processes, such as `process 12`."""
+        """The name tells this process from the run's others, as `process 12` does."""
 
     @property
     def debugger(self) -> str: ...
@@ -56,7 +56,7 @@ class Debuggee(Protocol):
 
     @property
     def capabilities(self) -> Capabilities:
-        """Everything beyond reading a stop, moving the process included."""
+        """The capabilities hold everything beyond reading a stop, even moving the process."""
 
     async def clarify(self, halt: Halt, top: Frame) -> Halt:
         """Add to a halt what can be told only from the stopped process."""

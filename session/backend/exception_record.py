@@ -54,7 +54,7 @@ class ExceptionRecord:
 
     @property
     def access(self) -> tuple[str, int] | None:
-        """For a bad use of memory: what was tried, such as `write to`, and where."""
+        """Describe a bad use of memory by what was tried, such as `write to`, and the address."""
         if self.code in (_ACCESS_VIOLATION, _IN_PAGE_ERROR) and len(self.parameters) >= 2:
             return _ACCESSES.get(self.parameters[0], "use"), self.parameters[1]
         return None

@@ -18,7 +18,7 @@ _COMPARISONS = {
 
 @dataclass(frozen=True)
 class HitCondition:
-    """Which hits count, among those whose condition is true. The first hit is 1."""
+    """A rule for which hits stop. Hits count from 1, and only while the condition is true."""
 
     operator: str
     count: int
@@ -48,7 +48,7 @@ class LogMessage:
 
     template: str
     parts: tuple[tuple[str, str | None], ...]
-    """Each piece of plain text, with the expression that follows it."""
+    """Each part is a piece of plain text and the expression that follows it."""
 
     @classmethod
     def parse(cls, template: str) -> Self:

@@ -1,4 +1,4 @@
-"""Knowing a language: the little that the session must write or read in the program's own."""
+"""The little that the session must write or read in the program's own language."""
 
 from typing import Protocol
 
@@ -10,14 +10,14 @@ class Language(Protocol):
     def is_python(self) -> bool: ...
 
     def as_test(self, expression: str) -> str:
-        """An expression that has the truth of this one, as a value that `is_true` can read."""
+        """Wrap an expression so that `is_true` can read its truth from its value."""
 
     def is_true(self, value: str) -> bool: ...
 
     def as_logged(self, expression: str) -> str:
-        """An expression whose value reads as this one does in a log message."""
+        """Wrap an expression so that its value is written as a log message should show it."""
 
     def is_beyond_debugger(self, condition: str, location: Location) -> bool:
-        """Whether only `evaluate` can work it out, so that the session must test it at each hit."""
+        """Say whether the session must test a condition at each hit, since the debugger cannot."""
 
     def is_syntax_error(self, failure: str) -> bool: ...

@@ -1,4 +1,4 @@
-"""The level below the source. Debuggers differ most here, so each interface is small."""
+"""Interfaces for memory, instructions and symbols. Each is small, as debuggers differ most here."""
 
 from collections.abc import Sequence
 from typing import Protocol
@@ -8,10 +8,10 @@ from dbgtui.session.base.model import Field, Frame, Instruction, Module, Symbol,
 
 class MemoryReader(Protocol):
     async def address_of(self, expression: str, frame: Frame) -> int:
-        """Where a pointer points, or where any other value lies."""
+        """Return where a pointer points, or where any other value is stored."""
 
     async def read_memory(self, address: int, count: int) -> bytes:
-        """As many of these bytes as can be read, from the first on."""
+        """Read up to `count` bytes, and stop at the first that cannot be read."""
 
 
 class MemoryWriter(Protocol):
@@ -20,7 +20,7 @@ class MemoryWriter(Protocol):
 
 class VectorReader(Protocol):
     async def vector_register(self, name: str, frame: Frame) -> bytes:
-        """One such as xmm0, with its lowest byte first."""
+        """Read a register such as xmm0, with its lowest byte first."""
 
 
 class Disassembler(Protocol):
@@ -39,14 +39,14 @@ class Symbols(Protocol):
     """The names and the types in a program's binaries."""
 
     async def matching(self, pattern: str, module: Module) -> Sequence[Symbol]:
-        """The symbols whose whole name fits a pattern with `*` and `?`."""
+        """Return the symbols whose whole name fits a pattern with `*` and `?`."""
 
     async def containing(self, address: int) -> Symbol | None: ...
 
     async def parameters(self, frame: Frame) -> Sequence[str]:
-        """Which of a frame's locals it was called with."""
+        """Return the names of those locals of a frame that are its parameters."""
 
     async def fields(self, type_name: str, frame: Frame) -> Sequence[Field]:
-        """The members of a type, named with or without `struct`."""
+        """Return the members of a type, which may be named with or without `struct`."""
 
     async def value_at(self, type_name: str, address: int, frame: Frame) -> Variable: ...

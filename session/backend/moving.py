@@ -25,19 +25,19 @@ class Reverser(Protocol):
 
 class Tuner(Protocol):
     async def tune(self, launch: Launch) -> None:
-        """Apply its `follow_fork` and its `signals` from now on."""
+        """Apply the launch's `follow_fork` and `signals` from now on."""
 
 
 class CallChooser(Protocol):
     async def calls_on_line(self, frame: Frame) -> Mapping[int, str]:
-        """The calls that are still to come on the frame's line, each under a number."""
+        """Return the calls still to come on the frame's line, each under a number."""
 
     async def step_into(self, thread: int, target: int) -> None: ...
 
 
 class Jumper(Protocol):
     async def jump_target(self, line: Line) -> int:
-        """The debugger's number for a line that can be jumped to."""
+        """Return the debugger's number for a line that can be jumped to."""
 
     async def jump(self, thread: int, target: int) -> None: ...
 
@@ -46,13 +46,16 @@ class Jumper(Protocol):
 class Reloaded:
     replaced: Sequence[str]
     left: Sequence[str]
-    """A sentence for each thing that could not be replaced."""
+    """Each sentence here tells of one thing that could not be replaced."""
 
 
 class Reloader(Protocol):
     async def reload(self, path: Path) -> Reloaded: ...
 
     async def rerun_target(self, frame: Frame, line: int) -> int:
-        """Check that a frame can run again. `line` is the frame's, in its file as it is now."""
+        """Check that a frame can run again, and return the target for `rerun`.
+
+        `line` is where the frame's current line stands in the file as it is now.
+        """
 
     async def rerun(self, thread: int, target: int) -> None: ...

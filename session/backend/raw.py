@@ -9,10 +9,10 @@ class CommandLine(Protocol):
     async def run(self, command: str, frame: Frame | None) -> str: ...
 
     def may_change_stack(self, command: str) -> bool:
-        """Whether a command can change the stack without running, so that no event tells of it."""
+        """Say whether a command can change the stack without running, which no event reports."""
 
     def is_clearly_command(self, text: str) -> bool:
-        """Whether a text that failed as an expression can safely be tried as a command."""
+        """Say whether a text that failed as an expression can safely be tried as a command."""
 
 
 class RequestSender(Protocol):
@@ -25,9 +25,9 @@ class WinDbgEngine(Protocol):
 
     @property
     def current_frame(self) -> tuple[int, int]:
-        """The thread, and the index of the frame, that the last command left current."""
+        """Return the thread and the frame index that the last command left current."""
 
     async def go_back(self) -> None:
-        """Put the engine's other clients back where they were before that command."""
+        """Put the engine's other clients back where they were before the last command."""
 
     def moves(self, line: str) -> bool: ...

@@ -13,24 +13,24 @@ REGISTER_SCOPE = "Registers"
 
 @dataclass(frozen=True)
 class Halt:
-    """A debugger's word that a process stopped. The session decides whether it is a stop."""
+    """A debugger's report that it holds a process. The session decides whether that is a stop."""
 
     reason: Reason
     thread: int
     detail: str = ""
     breakpoints: Sequence[int] | None = None
-    """The ids of the breakpoints that were hit, or None if the debugger does not say."""
+    """These are the ids of the breakpoints that were hit, or None if the debugger does not say."""
     record: ExceptionRecord | None = None
     test: str = ""
-    """The id of the test that has failed here."""
+    """If a test has failed here, this is its id."""
     must_stop: bool = False
-    """The session may not let it pass, because it may have interrupted another client's step."""
+    """The session must stop here, because the halt may have interrupted another client's step."""
     goes_on_by: Move | None = None
     """The debugger has stopped short, and the thread needs this move to get where it was going."""
 
     @classmethod
     def passing(cls, thread: int) -> Self:
-        """A halt from which the session goes on, and finishes any step."""
+        """Make a halt that is no stop: the session goes on from it, and finishes any step."""
         return cls(Reason.BREAKPOINT, thread, breakpoints=[])
 
 
@@ -42,15 +42,17 @@ class AsyncTask:
     awaits: str
     frames: Sequence[Frame]
     thread: int | None = None
-    """An id under which it can be read and stepped as a thread is, if the debugger has one."""
+    """The task can be read and stepped like a thread under this id, if the debugger has one."""
 
 
 @dataclass(frozen=True)
 class LockWait:
+    """A native thread's wait for a mutex."""
+
     mutex: int
-    """Its address."""
+    """The mutex is known by its address."""
     owner: int
-    """What the operating system calls the thread that holds it."""
+    """The thread that holds the mutex is known by the operating system's id for it."""
 
 
 @dataclass(frozen=True)
@@ -59,26 +61,29 @@ class Wait:
 
     name: str
     holder: int | None = None
-    """The id of the thread or the task that holds it, which has taken it at the place below."""
+    """The thread or task with this id holds the lock, and took it at `path` and `line`."""
     path: Path | None = None
     line: int = 0
 
 
 class StopReader(Protocol):
-    """The session sends one request at a time, so a reader may keep state between requests."""
+    """What every debugger can read of a stopped process.
+
+    The session sends one request at a time, so a reader may keep state between requests.
+    """
 
     async def threads(self) -> Mapping[int, str]: ...
 
     async def system_ids(self, thread: int) -> tuple[int | None, int | None]:
-        """What the operating system calls the process and the thread, where that is known."""
+        """Return the operating system's ids for the process and the thread, where known."""
 
     async def stack(self, thread: int, start: int, count: int) -> Page[Frame]: ...
 
     async def scopes(self, frame: Frame) -> Sequence[Variable]:
-        """The frame's scopes, locals first. Registers, in hex, are in one called REGISTER_SCOPE."""
+        """Return the frame's scopes, locals first. REGISTER_SCOPE holds the registers, in hex."""
 
     async def children(self, parent: Variable, start: int, count: int) -> Page[Variable]:
-        """A page of children. Indexed ones come first, so `[n]` stands at position n."""
+        """Return a page of children. Indexed ones come first, so `[n]` stands at position n."""
 
     async def evaluate(self, expression: str, frame: Frame) -> Variable:
         """Run an expression or a statement. A statement's value is empty."""
@@ -103,7 +108,7 @@ class LockReader(Protocol):
 
 class WaitLister(Protocol):
     async def waits(self, stacks: Mapping[int, Sequence[Frame]]) -> Mapping[int, Wait]:
-        """Takes the frames of each thread and task, by its id."""
+        """Find what each thread or task waits for. `stacks` has their frames, by id."""
 
 
 class ResultKeeper(Protocol):
@@ -117,9 +122,9 @@ class TaskLister(Protocol):
 
 class Completer(Protocol):
     async def completions(self, text: str, frame: Frame) -> Sequence[str]:
-        """What the name at the end of the text may become."""
+        """Return the possible completions of the name that the text ends with."""
 
 
 class SourceProvider(Protocol):
     async def source_text(self, frame: Frame) -> str:
-        """The source of a frame that has no file."""
+        """Return the source of a frame that has no file."""

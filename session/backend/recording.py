@@ -14,18 +14,18 @@ from dbgtui.session.recording.run.sites import Site
 
 
 class Replay(Debuggee, Protocol):
-    """A process as it was. It offers reading alone, so every pane and tool can show the past."""
+    """A recorded process, offered as a read-only debuggee so that any pane or tool can show it."""
 
     def show(self, moment: Moment, count: int) -> Page[Frame]:
-        """Make this the stop that is read. Returns its top frames, whose handles are moments."""
+        """Make `moment` the stop that is read. Return its top frames, whose handles are moments."""
 
     def screen(
         self, process: Process, site: Site, condition: str, span: range, backward: bool
     ) -> Iterator[Event]:
-        """Yields a site's events, and may leave out those at which a condition is surely false."""
+        """Yield a site's events. Events at which the condition is surely false may be left out."""
 
     def work_out(self, expression: str, moment: Moment) -> Variable:
-        """From recorded values alone. Raises an EvaluationError if they do not tell."""
+        """Evaluate from recorded values alone. Raise an EvaluationError if they are not enough."""
 
 
 class RecordingSource(Protocol):
@@ -34,7 +34,7 @@ class RecordingSource(Protocol):
 
     @property
     def is_saved(self) -> bool:
-        """It comes from a file, and so has no present."""
+        """Say whether the recording comes from a file, and so has no live program behind it."""
 
     async def catch_up(self) -> None:
         """Take in all that the program has logged so far."""

@@ -16,7 +16,7 @@ class TableQuery:
     first_column: int = 0
     column_count: int = 30
     sort: str = ""
-    """A column's name, after a minus for the largest first."""
+    """Rows are sorted by the column of this name. A leading minus puts the largest first."""
     filter: str = ""
     longest_cell: int = 200
 
@@ -25,20 +25,20 @@ class TableQuery:
 class TablePage:
     length: int
     total: int
-    """The rows that pass the filter."""
+    """This many rows pass the filter."""
     width: int
     columns: Sequence[tuple[str, str]]
-    """Those of this page, each with its type."""
+    """Each column on this page has its name and its type here."""
     labels: Sequence[str]
     rows: Sequence[Sequence[str]]
     caveat: str = ""
-    """What a recording has not kept of the table."""
+    """The caveat says what a recording has not kept of the table."""
 
 
 @dataclass(frozen=True)
 class ColumnSummary:
     missing: int | None
-    """None if they were not counted."""
+    """The number of missing values is None if they were not counted."""
     range: Sequence[str] = ()
     bins: Sequence[int] = ()
     distinct: int | None = None

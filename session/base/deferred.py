@@ -14,5 +14,8 @@ class _Deferred:
 
 
 def deferred(module: str) -> Any:
-    """Unlike `importlib.util.LazyLoader` before Python 3.12, this is safe for several threads."""
+    """Return a stand-in that imports the module when one of its attributes is first read.
+
+    Unlike `importlib.util.LazyLoader` before Python 3.12, the stand-in is safe for several threads.
+    """
     return _Deferred(module)

@@ -1,11 +1,11 @@
-"""The variables that our children get."""
+"""The environment variables that our child processes get."""
 
 import os
 from collections.abc import Mapping
 
 
 def child_environment(changes: Mapping[str, str | None] | None = None) -> dict[str, str]:
-    """Our environment, less the token: access to the session is the right to run code."""
+    """Return our environment without the token, which would let a child run code in the session."""
     merged = {**os.environ, **(changes or {})}
     return {
         name: value

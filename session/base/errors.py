@@ -6,7 +6,7 @@ import logging
 log = logging.getLogger(__name__)
 
 _BAD_NAMES = (errno.ENAMETOOLONG, errno.ELOOP, errno.EACCES)
-"""With these, even asking whether a file exists is an error."""
+"""A name that causes one of these errors makes even `Path.exists` raise."""
 
 
 class DebugError(Exception):
@@ -37,7 +37,7 @@ class NotRecordedError(DebugError):
 
 
 def explain(error: Exception, advice: str = "the session lives, so go on") -> str:
-    """What to tell the user. What they cannot act on is a bug of ours, and is logged as one."""
+    """Return what to tell the user about an error. An unexpected one is logged as our bug."""
     if isinstance(error, DebugError):
         return str(error)
     if isinstance(error, OSError) and error.errno in _BAD_NAMES and error.filename:

@@ -81,7 +81,10 @@ class Events:
         self._listeners: list[Listener] = []
 
     def subscribe(self, listener: Listener) -> Callable[[], None]:
-        """Call `listener`, which must not block, for each event. Returns what unsubscribes it."""
+        """Call `listener`, which must not block, for each event.
+
+        Return a function that ends this.
+        """
         self._listeners.append(listener)
         return lambda: self._listeners.remove(listener)
 
@@ -94,7 +97,7 @@ class Events:
                 log.exception("a listener failed on %s", type(event).__name__)
 
     async def until(self, condition: Callable[[], object], timeout: float | None) -> bool:
-        """Wait for a condition to hold. Returns False if the time ran out first."""
+        """Wait for a condition to hold. Return False if the time ran out first."""
         changed = asyncio.Event()
         unsubscribe = self.subscribe(lambda _: changed.set())
         try:

@@ -17,17 +17,17 @@ def state_folder() -> Path:
 
 
 def meeting_places(name: str) -> list[Path]:
-    """Where our processes leave a file or a folder for each other.
+    """Return the paths at which our processes leave a file or a folder for each other.
 
     An MCP client passes few variables on to its servers, and XDG_STATE_HOME is not among them. So
-    beside the state folder there is the one that it would be without that variable.
+    there are two places: the state folder, and the folder that it would be without that variable.
     """
     usual = state_folder() if sys.platform == "win32" else expanded("~/.local/state/dbgtui")
     return [folder / name for folder in dict.fromkeys([state_folder(), usual])]
 
 
 def publish(name: str, text: str) -> None:
-    """Write a file in every meeting place. Raises an OSError only if none can be written."""
+    """Write a file in every meeting place. Raise an OSError only if none can be written."""
     places, errors = meeting_places(name), []
     for path in places:
         try:
@@ -47,7 +47,7 @@ def withdraw(name: str) -> None:
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """Write a file that only its owner can read. A failure leaves the old one as it was."""
-    descriptor, draft = tempfile.mkstemp(dir=path.parent)  # Made with mode 0600.
+    descriptor, draft = tempfile.mkstemp(dir=path.parent)  # mkstemp gives it mode 0600.
     try:
         with os.fdopen(descriptor, "wb") as file:
             yield file
@@ -64,8 +64,8 @@ def write_privately(path: Path, text: str) -> None:
 
 @contextlib.contextmanager
 def locked(lock: Path, patience: float) -> Iterator[None]:
-    """Raises an OSError if another process holds the lock for more than `patience` seconds."""
-    import filelock  # Slow to import, and not needed at the start.
+    """Hold a file lock. Raise an OSError if another process keeps it for `patience` seconds."""
+    import filelock  # The import is slow, and start-up does not need it.
 
     lock.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     try:
@@ -76,5 +76,5 @@ def locked(lock: Path, patience: float) -> Iterator[None]:
 
 
 def expanded(name: str | Path) -> Path:
-    """A path with its `~` filled in. `Path.expanduser` would raise for a name like `~notes`."""
+    """Fill in a path's `~`. `Path.expanduser` would raise for a name like `~notes`."""
     return Path(os.path.expanduser(name))  # noqa: PTH111

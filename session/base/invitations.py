@@ -1,6 +1,7 @@
 """How a program that has called `dbgtui.set_trace()` waits for a debugger, and is found by one.
 
-It leaves a file in the user's own folder. The debugger answers with another, which has its key.
+The program leaves a file in the user's state folder. The debugger answers with a second file, which
+holds the key for connecting to it.
 """
 
 import contextlib
@@ -28,8 +29,8 @@ class Invitation:
 
     @property
     def place(self) -> str | None:
-        """Where the program waits. None if it does not, or was killed while it did."""
-        import psutil  # The program's side never needs it.
+        """Return the place in the source where the program waits, or None if it waits no longer."""
+        import psutil  # The waiting program imports this module too, and never needs psutil.
 
         for path in meeting_places(self._name):
             with contextlib.suppress(OSError, psutil.Error):
@@ -50,7 +51,7 @@ class Invitation:
 
 
 def waiting_programs() -> list[str]:
-    """A line for each."""
+    """Return a line of text for each program that waits for a debugger."""
     names = {it.name for folder in meeting_places("waiting") for it in folder.glob("*")}
     pids = map(int, filter(str.isdecimal, names))
     places = {pid: Invitation(pid).place for pid in sorted(pids)}

@@ -22,7 +22,10 @@ class BuildStep:
     folder: Path
     env: Mapping[str, str] = field(default_factory=dict)
     artifact: Mapping[str, str] | None = None
-    """Set if cargo builds the program here: its target's name and kind, or empty for any."""
+    """If cargo builds the program in this step, this has the target's name and kind.
+
+    An empty mapping accepts any target.
+    """
 
 
 @dataclass(frozen=True)
@@ -32,54 +35,56 @@ class Configured:
     name: str = ""
     adapter_command: Sequence[str] = ()
     arguments: Mapping[str, Any] = field(default_factory=dict)
-    """For the adapter's launch or attach request, as they are."""
+    """These arguments go unchanged into the adapter's launch or attach request."""
     attaches: bool = False
-    """An attach, even if only those arguments, or the adapter, know to what."""
+    """The launch is an attach, even if only `arguments` or the adapter knows to what."""
     source_folders: Sequence[Path] = ()
     path_mappings: Mapping[str, Path] = field(default_factory=dict)
-    """The folder here for each that the debugger knows."""
+    """Each folder as the debugger names it is mapped to the folder on this machine."""
     into_libraries: bool | None = None
     unhonoured: Sequence[str] = ()
     build: Sequence[BuildStep] = ()
-    """What is run before each start."""
+    """These steps run before each start."""
     companions: Sequence["Launch"] = ()
-    """The other programs of a compound, which are launched beside this one."""
+    """A compound's other programs are launched beside this one."""
 
 
 @dataclass(frozen=True)
 class TrialPlan:
-    """What a run does that dbgtui makes for itself."""
+    """What to do in a trial, which is a run that dbgtui makes for itself to explain a failure."""
 
     tests: Sequence[str] = ()
-    """Only these run, in this order. Without any, all run as usual."""
+    """Only these tests run, in this order. If none is named, all run as usual."""
     collects_all: bool = False
     """The files of the other tests are imported all the same."""
     adds_neighbours: bool = False
-    """The other tests of the last one's file run before them."""
+    """The other tests in the last named test's file run before the named ones."""
     disturbs: bool = False
     """Threads and tasks are stalled, as the seed decides."""
 
 
 @dataclass(frozen=True)
 class Launch:
-    """What to debug: a program or a Python module to start, or with one of `ATTACH_TARGETS`,
-    something that exists already. `program` then names its executable."""
+    """What to debug: a program or a Python module to start, or something that exists already.
+
+    In the second case one of `ATTACH_TARGETS` is set, and `program` names the executable.
+    """
 
     folder: Path
-    """Where relative paths start, and the working directory unless `cwd` is given."""
+    """Relative paths start here. This is also the working directory, unless `cwd` is given."""
     program: str | None = None
     module: str | None = None
     code: str | None = None
-    """Python to run, as `python -c` does."""
+    """This Python source is run as `python -c` would run it."""
     command: Sequence[str] = ()
-    """Any command, such as `make test`. It is the Python that it starts which is debugged."""
+    """Any command can be run, such as `make test`. The Python that it starts is debugged."""
     pid: int | None = None
     address: str | None = None
     dump: str | None = None
     connect: str | None = None
-    """The address of a WinDbg that ran `.server`."""
+    """A WinDbg that has run `.server` listens at this address."""
     kernel: str | None = None
-    """A kernel connection, as kd's `-k` takes it."""
+    """The kernel connection is written as kd's `-k` takes it."""
     args: Sequence[str] = ()
     cwd: str | None = None
     env: Mapping[str, str] = field(default_factory=dict)
@@ -87,39 +92,40 @@ class Launch:
     runtime_args: Sequence[str] = ()
     adapter: str | None = None
     stop_on_entry: bool | None = None
-    """None stops at the first line unless there are breakpoints to run to."""
+    """With None, the program stops at its first line unless there are breakpoints to run to."""
     record: bool | None = None
-    """None leaves it to the settings."""
+    """With None, the settings decide whether the run is recorded."""
     include: Sequence[str] = ()
-    """The installed packages that are recorded too."""
+    """These installed packages are recorded along with the user's code."""
     record_in: Sequence[str] = ()
     """If any functions are named, only what runs during their calls is recorded."""
     native: bool = False
     """A Python program is debugged together with its extension modules."""
     stdin: int | None = None
-    """A file descriptor that the program reads in place of its terminal."""
+    """The program reads this file descriptor in place of its terminal."""
     saved_as: Path | None = None
-    """Where `dbgtui record` keeps the run, which never stops and has our own input and output."""
+    """`dbgtui record` saves the run here. Such a run never stops, and uses our own terminal."""
     trial: TrialPlan | None = None
-    """A trial never stops either."""
+    """A trial is recorded and never stops, like a run with `saved_as`."""
     seed: int | None = None
-    """For a recorded run: what decides the order of its sets, and its random draws."""
+    """In a recorded run, the seed decides the order of sets and the random draws."""
     position: str | None = None
-    """Where a saved recording opens."""
+    """A saved recording opens at this position."""
     lends_terminal: bool = False
-    """The process has started us, in its own terminal, and takes ours in exchange."""
+    """The program has started dbgtui in its own terminal, and takes our pty in exchange."""
     follow_fork: str | None = None
-    """The side that is followed, "parent" or "child", where a debugger can hold only one."""
+    """A debugger that can hold only one side of a fork follows this one: "parent" or "child"."""
     signals: Mapping[str, str] = field(default_factory=dict)
-    """What a signal does: "stop", "pass" to the program, "drop", or "hold": stop and drop."""
+    """Each signal is mapped to "stop", "pass" (to the program), "drop" or "hold" (stop and drop).
+    """
     debugger_commands: Sequence[str] = ()
-    """For gdb or LLDB to run before the program."""
+    """gdb or LLDB runs these commands before it starts the program."""
     only_test: str | None = None
-    """Of the tests that it would run, the one to keep."""
+    """A test runner runs only the test with this id, out of all that it collects."""
     configured: Configured = Configured()
 
     def changed(self, **fields: Any) -> Self:
-        """With what was given for this one launch. Variables add to those that it has."""
+        """Return a copy with these fields replaced. `env` adds to the variables already there."""
         fields["env"] = {**self.env, **fields.get("env", {})}
         return dataclasses.replace(self, **fields)
 
@@ -147,7 +153,7 @@ class Launch:
 
     @property
     def verbs(self) -> tuple[str, str]:
-        """How the activity log tells of its start, and of our ending it."""
+        """Return the activity log's verbs for starting this launch and for ending it."""
         if self.dump:
             return "opened", "closed"
         return ("attached to", "detached") if self.is_attach else ("launched", "terminated")
@@ -162,11 +168,11 @@ class Launch:
 
 
 def new_seed() -> int:
-    """A seed is short, since people type it."""
+    """Draw a random seed that is short enough to type."""
     return int.from_bytes(os.urandom(4)) % 999_999 + 1
 
 
 def function_named(text: str) -> str:
-    """Returns a function's dotted name, also for a test that is given as pytest lists it."""
+    """Return a function's dotted name, also for a test that is given as pytest lists it."""
     path, is_test, rest = text.partition("[")[0].partition("::")
     return ".".join([Path(path).stem, *rest.split("::")]) if is_test else text

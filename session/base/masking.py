@@ -1,4 +1,4 @@
-"""Hiding what looks like a credential. It prevents accidents, and is no barrier."""
+"""Hiding what looks like a credential. Masking prevents accidents, and stops no attacker."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -36,13 +36,16 @@ _KEY_START = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----")
 _KEY_BODY = re.compile(r"(?:(?<=\\n)|(?<![\w\\+/]))[A-Za-z0-9+/]{16,}={0,2}")
 _REACH = 600
 _KEY_END = re.compile("-----END|\xff")
-"""In a recording, the second ends each text."""
+"""A key ends at its END line, or at the byte 0xff that ends each text in a recording."""
 _HARDLY_SECRET = re.compile(r".{0,5}|[a-z]{0,15}")
 _WORD = re.compile(r"[a-z/]+(?:[A-Z][a-z/]{2,})*")
 
 
 def masked(text: str, secrets: Iterable[str] = ()) -> str:
-    """A short secret or a plain word is left, since masking it would hide names and code too."""
+    """Hide the given secrets in a text, and whatever else looks like a credential.
+
+    A secret that is short or a plain word stays, since masking it would hide names and code too.
+    """
     for secret in sorted((it for it in secrets if it in text), key=len, reverse=True):
         text = text if _HARDLY_SECRET.fullmatch(secret) else text.replace(secret, MASK)
     parts: list[str] = []
@@ -55,7 +58,11 @@ def masked(text: str, secrets: Iterable[str] = ()) -> str:
 
 
 def credentials_in(text: str) -> list[range]:
-    """Where the secret part of each one is, in order. Looking for fixed starts keeps this quick."""
+    """Return the span of each credential's secret part, in order.
+
+    Tokens are matched only where one of their fixed prefixes is found, which keeps the search
+    quick.
+    """
     found = []
     for start in _TOKEN_STARTS:
         for token in filter(None, (_TOKENS.match(text, at) for at in places_of(start, text))):
@@ -76,7 +83,7 @@ def places_of(part: str, text: str) -> Iterator[int]:
 
 
 def safe_end(text: str, end: int) -> int:
-    """Where to cut a text at `end` or before, since half a credential could not be told."""
+    """Move a cut back so that it splits no credential, since half of one would escape masking."""
     start = max(0, end - _REACH)
     for pattern in (_TOKENS, _URL_PASSWORD):
         for match in pattern.finditer(text, start, end + _REACH):

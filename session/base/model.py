@@ -19,7 +19,7 @@ class Actor:
     id: str
     name: str = field(compare=False)
     folder: Path | None = field(default=None, compare=False)
-    """Where this actor's relative paths start."""
+    """The actor's relative paths start in this folder."""
 
     @property
     def is_agent(self) -> bool:
@@ -29,11 +29,11 @@ class Actor:
 PERSON = Actor("person", "the person")
 DEBUGGER = Actor("debugger", "the debugger")
 SHELL = Actor("call", "shell")
-"""Whoever uses `dbgtui call`."""
+"""Everyone who uses `dbgtui call` acts as this one actor."""
 
 
 class Move(Enum):
-    """The ways to set a stopped program going. The value tells of it in the activity log."""
+    """The ways to set a stopped program going. Each value is the activity log's wording."""
 
     CONTINUE = "continued"
     OVER = "stepped over"
@@ -72,7 +72,7 @@ class Ending:
     """The debugger, not the program, brought the run down."""
     code: int | None = None
     is_ours: bool = False
-    """We ended it, or let it go."""
+    """dbgtui itself ended the program or detached from it."""
     signal: int | None = None
 
     @classmethod
@@ -89,7 +89,7 @@ class Ending:
 
 
 def signal_named(text: str) -> str:
-    """`usr1` is SIGUSR1."""
+    """Return a signal's full name, such as SIGUSR1 for `usr1`."""
     name = "SIG" + text.strip().upper().removeprefix("SIG")
     if name not in signal.Signals.__members__:
         raise DebugError(f"There is no signal {text}; name one such as SIGUSR1.")
@@ -103,23 +103,23 @@ def signal_name(number: int) -> str:
 @dataclass(frozen=True)
 class Frame:
     handle: Hashable
-    """The backend's own key to this frame."""
+    """The backend knows the frame by this key, which the session never reads."""
     function: str
     path: Path | None
     line: int
     origin: str = ""
-    """Where code without a file comes from: `<string>`, a library, or a file that is missing."""
+    """Code without a file comes from here: `<string>`, a library, or a file that is missing."""
     is_library: bool = False
     address: int | None = None
     has_text: bool = False
-    """It has no file, but the debugger holds its source."""
+    """The frame has no file, but the debugger holds its source."""
     identity: int | None = None
-    """What tells this call from others: its key in a recording, or its Python frame's address."""
+    """The call's key in a recording, or its Python frame's address, tells it from other calls."""
     is_guess: bool = False
-    """It was found by scanning the stack, and may be left over from an earlier call."""
+    """The frame was found by scanning the stack, and may be left over from an earlier call."""
 
     class_name: str = ""
-    """The Python class that its code stands in, which decides what `__total` means."""
+    """The frame's code stands in this Python class, which decides what `__total` means."""
 
     @property
     def has_source(self) -> bool:
@@ -131,7 +131,7 @@ class Instruction:
     address: int
     text: str
     symbol: str = ""
-    """The function or label that starts here."""
+    """A function or label that starts at this instruction is named here."""
     line: int | None = None
     code: bytes = b""
 
@@ -168,17 +168,17 @@ class Variable:
     value: str
     type: str = ""
     handle: object = None
-    """The backend's own key to this variable."""
+    """The backend knows the variable by this key, which the session never reads."""
     has_children: bool = False
     is_definition: bool = False
-    """An imported module, a function or a class under its own name: rarely what one looks for."""
+    """The variable is an imported module, a function or a class, which people rarely look for."""
     is_table: bool = False
     is_lazy: bool = False
-    """Its text only stands in for it, because reading it would run a property or a query."""
+    """The value is only a placeholder, because reading it would run a property or a query."""
     seen: int | None = None
-    """In the past: the position at which it was last seen to be so, unless it is certain."""
+    """In the past, an uncertain value was last seen at this position. A certain one has None."""
     is_cut: bool = False
-    """The debugger has shortened its text, and can be asked for the whole."""
+    """The debugger has shortened the value, and can be asked for the whole of it."""
 
     @property
     def caveat(self) -> str:

@@ -13,7 +13,7 @@ log = logging.getLogger(__name__)
 
 
 class Tasks:
-    """Keeps tasks alive until they finish, and logs the failures that nobody expected."""
+    """A set of tasks that are kept alive until they finish. Unexpected failures are logged."""
 
     def __init__(self) -> None:
         self._running: set[asyncio.Task[Any]] = set()

@@ -7,7 +7,7 @@ from dbgtui.session.base.masking import safe_end
 
 _CONTROL_PICTURES = 0x2400
 _CLIPPED = re.compile(r"…\(\+([0-9][0-9,]*)\)\Z")
-# Controls, lone surrogates, and the marks that break or reorder a line.
+# These are control characters, lone surrogates, and the marks that break or reorder a line.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -22,7 +22,7 @@ def visible_lines(text: str) -> list[str]:
 
 
 def visible_text(text: str) -> str:
-    """Like `visible`, but its lines and tabs stay."""
+    """Make a text safe as `visible` does, but keep its lines and tabs."""
     lines = (line.removesuffix("\r").split("\t") for line in text.split("\n"))
     return "\n".join("\t".join(map(visible, cells)) for cells in lines)
 
@@ -56,5 +56,5 @@ def size_text(size: int) -> str:
 
 
 def composed(text: str) -> str:
-    """An accented letter is one character as most keyboards type it, and two as macOS saves it."""
+    """Make each accented letter one character, as keyboards type it. macOS saves it as two."""
     return unicodedata.normalize("NFC", text)

@@ -16,7 +16,7 @@ FOR_ANOTHER_PROGRAM = Binding(
 
 
 def relevance(binding: Binding) -> tuple[bool, ...]:
-    """Orders what several processes made of one breakpoint. The highest is the one to show."""
+    """Rank what several processes made of one breakpoint. The highest binding is the one shown."""
     return binding.has_code, binding.bound, binding is not FOR_ANOTHER_PROGRAM
 
 
@@ -29,9 +29,9 @@ class Breakpoint:
     bindings: dict[Debuggee, Binding] = field(default_factory=dict)
     anchor: Anchor | None = None
     is_once: bool = False
-    """It is removed at its first stop."""
+    """The breakpoint is removed at its first stop."""
     is_restored: bool = False
-    """Loaded from the saved workspace, and so perhaps meant for another program."""
+    """The breakpoint comes from the saved workspace, and so may be meant for another program."""
 
     @property
     def id(self) -> int:
@@ -42,12 +42,12 @@ class Breakpoint:
 
     @property
     def binding(self) -> Binding | None:
-        """A bound one if any process has bound it. None until a debugger has seen it."""
+        """Return the most relevant binding, or None until a debugger has seen the breakpoint."""
         return max(self.bindings.values(), key=relevance, default=None)
 
     @property
     def location(self) -> Location:
-        """Where it really is, which may not be where it was asked for."""
+        """Return where the breakpoint really is, which may not be where it was asked for."""
         asked, binding = self.spec.location, self.binding
         if isinstance(asked, Line) and binding and binding.bound and binding.line:
             return Line(asked.path, binding.line)
@@ -55,14 +55,14 @@ class Breakpoint:
 
     @property
     def terms(self) -> str:
-        """Its condition, hit condition and message, as `:break` takes them."""
+        """Write the condition, hit condition and message as `:break` takes them."""
         spec = self.spec
         terms = {"if": spec.condition, "hit": spec.hit_condition, "log": spec.log_message}
         return " ".join(f"{word} {term}" for word, term in terms.items() if term)
 
     @property
     def trouble(self) -> str:
-        """Why it is not as it was asked for, if it is not."""
+        """Say why the breakpoint is unbound or has moved. The text is empty if all is well."""
         asked, binding = self.spec.location, self.binding
         if not self.enabled or binding is None:
             return ""
@@ -78,14 +78,17 @@ class TemporaryBreakpoint(Breakpoint):
     """An unlisted breakpoint that lasts until the next stop: for "run to here", or a trace."""
 
     reason: Reason = Reason.ARRIVED
-    """What the stop at it is called."""
+    """A stop at this breakpoint is given this reason."""
     on_log: Callable[[str], object] | None = None
-    """Takes what it logs, in place of the output pane."""
+    """If set, this function gets the logged lines in place of the output pane."""
 
 
 @dataclass(eq=False)
 class EntryBreakpoint(TemporaryBreakpoint):
-    """It brings about one program's stop on entry, and lasts until that program stops."""
+    """The hidden breakpoint behind one program's stop on entry.
+
+    It lasts until that program stops.
+    """
 
     reason: Reason = Reason.ENTRY
     debuggees: set[Debuggee] = field(default_factory=set)

@@ -1,4 +1,4 @@
-"""Which breakpoints there are. Everything else in this folder changes them through this table."""
+"""The table of all breakpoints. The rest of this folder changes them only through it."""
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence, Set
@@ -17,7 +17,9 @@ class BreakpointTable:
         self._ids = itertools.count(1)
         self._listed: dict[int, Breakpoint] = {}
         self._ids_by_place: dict[Location, set[int]] = {}
-        """Every place that each has been asked for or bound at. Some may be out of date."""
+        """Each place has the breakpoints that were ever asked for or bound there, and may have
+        left.
+        """
         self.temporary: TemporaryBreakpoint | None = None
         self.entries: set[EntryBreakpoint] = set()
 
@@ -26,7 +28,7 @@ class BreakpointTable:
         return [*self.entries, self.temporary] if self.temporary else [*self.entries]
 
     def __iter__(self) -> Iterator[Breakpoint]:
-        """The breakpoints that users see, which the temporary ones are not among."""
+        """Iterate over the breakpoints that users see, which leaves out the temporary ones."""
         return iter(list(self._listed.values()))
 
     def new_id(self) -> int:
@@ -37,7 +39,7 @@ class BreakpointTable:
         self.note_place(breakpoint)
 
     def note_place(self, breakpoint: Breakpoint) -> None:
-        """To be called whenever a breakpoint may have moved."""
+        """Index a breakpoint under its places. Call this whenever it may have moved."""
         if breakpoint is self._listed.get(breakpoint.id):
             for place in (breakpoint.spec.location, breakpoint.location):
                 self._ids_by_place.setdefault(place, set()).add(breakpoint.id)
@@ -62,7 +64,7 @@ class BreakpointTable:
         return [self._listed[each] for each in sorted(ids)]
 
     def active_near(self, places: Set[Location]) -> list[Breakpoint]:
-        """Like `active`, but only those that are or have been at one of these places."""
+        """Return the active breakpoints that are, or once were, at one of these places."""
         found = [each for place in places for each in self._near(place)]
         found += [it for it in self._unlisted if places & {it.spec.location, it.location}]
         return self._by_precedence(found)
@@ -71,11 +73,14 @@ class BreakpointTable:
         return sorted({each for each in breakpoints if each.enabled}, key=lambda each: each.id)
 
     def active(self) -> list[Breakpoint]:
-        """Those that debuggers are given. Of two on one line, the earlier in this list wins."""
+        """Return the breakpoints that debuggers are given.
+
+        If two share a line, the earlier wins.
+        """
         return [*self._unlisted, *(each for each in self if each.enabled)]
 
     def involved(self, ids: Sequence[int] | None, place: Location | None) -> list[Breakpoint]:
-        """The breakpoints behind a halt, by their ids if the debugger gave any."""
+        """Return the breakpoints behind a halt, by its ids or else by its place."""
         if ids is None:
             return [each for each in self.active() if each.location == place]
         return self._by_precedence(filter(None, map(self.get, ids)))

@@ -11,7 +11,7 @@ from dbgtui.session.source.locations import Location
 
 
 class ExternalChanges:
-    """The debugger has made each change already, so none is sent back to it."""
+    """The table's side of changes that the debugger has made already, so none is sent back."""
 
     def __init__(self, table: BreakpointTable, debuggee: Debuggee) -> None:
         self._table = table

@@ -72,7 +72,8 @@ class Installer:
         with contextlib.suppress(ValueError):
             self._debuggees.remove(debuggee)
         for breakpoint in self._table:
-            # One binding is kept, so that the end of the run can tell why it was not hit.
+            # The most relevant binding is kept, so that the run's end can tell why there was no
+            # hit.
             others = [it for owner, it in breakpoint.bindings.items() if owner is not debuggee]
             own = breakpoint.bindings.get(debuggee)
             if own and any(relevance(each) >= relevance(own) for each in others):
@@ -90,7 +91,7 @@ class Installer:
         self._debuggees.clear()
 
     def rebind(self, debuggee: Debuggee, breakpoint_id: int, binding: Binding) -> None:
-        """A debugger has changed its answer, as it does when it loads a library."""
+        """Take a debugger's new answer for a breakpoint, as it gives after loading a library."""
         breakpoint = self._table.get(breakpoint_id)
         if breakpoint is None or isinstance(breakpoint, TemporaryBreakpoint):
             return
@@ -103,9 +104,9 @@ class Installer:
             self._table.announce_change()
 
     async def update(self, *changed: Breakpoint) -> None:
-        """Tell every process of a change to these, even if the caller is cancelled.
+        """Tell every process that these breakpoints have changed, even if the caller is cancelled.
 
-        It also waits for earlier changes, so a move that follows it cannot overtake them.
+        The call also waits for earlier changes, so a move that follows cannot overtake them.
         """
         groups: dict[Group, list[Breakpoint]] = {}
         for breakpoint in changed:
@@ -147,7 +148,7 @@ class Installer:
     async def _send_changes(
         self, debuggee: Debuggee, changer: BreakpointChanger, changed: list[Breakpoint]
     ) -> None:
-        """Send only these, and any that has lost its line to one of them and may now have it."""
+        """Send the changed breakpoints, and any that lost its line to one and may now get it."""
         near = self._table.active_near({each.location for each in changed})
         members = [each for each in near if each.is_for(debuggee)]
         removed = {each.id for each in changed} - {each.id for each in members}
@@ -172,7 +173,10 @@ class Installer:
             self._table.note_place(member)
 
     def _crowded_out(self, debuggee: Debuggee, members: list[Breakpoint]) -> set[Breakpoint]:
-        """A line takes one breakpoint, and only once they are bound do we know where each is."""
+        """Return the breakpoints that lose their line to another, since a line takes only one.
+
+        A debugger may move a breakpoint, so this is known only once they are bound.
+        """
         holders: dict[Location, Breakpoint] = {}
         for member in members:
             holder = holders.setdefault(member.location, member)
@@ -183,7 +187,10 @@ class Installer:
 
 
 def _is_for_another(debuggee: Debuggee, breakpoint: Breakpoint, binding: Binding) -> bool:
-    """A debugger's own reason for refusing a file of another language would only mislead."""
+    """Say whether a breakpoint was refused because its file is in another language.
+
+    The debugger's own reason for such a refusal would only mislead.
+    """
     place = breakpoint.spec.location
     if binding.bound or binding.is_pending or not isinstance(place, Line):
         return False

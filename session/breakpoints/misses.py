@@ -12,7 +12,7 @@ _WHERE_SEEN = " in a process that had the debugger"
 
 
 class Misses:
-    """Collects what one run has seen, and explains its misses at its end."""
+    """What one run has seen, collected so that its end can explain the breakpoints not hit."""
 
     def __init__(self, table: BreakpointTable) -> None:
         self._table = table
@@ -24,7 +24,11 @@ class Misses:
         self._debuggees.add(debuggee)
 
     def of_breakpoints(self, program_name: str, *, has_children: bool) -> Iterator[str]:
-        """An ended run keeps a binding only if no other program has one as relevant."""
+        """Yield a sentence for each breakpoint that this run was given and never hit.
+
+        An ended run keeps its binding only if no other program has one as relevant, so a breakpoint
+        that is meant for another program is left out.
+        """
         within = f" in {program_name}" if program_name else ""
         may_have_run = False
         for breakpoint in self._table:
@@ -43,7 +47,7 @@ class Misses:
         return ""
 
     def _reason_for(self, breakpoint: Breakpoint, has_children: bool) -> str:
-        """Empty if there is nothing to explain."""
+        """Say why a breakpoint was not hit. The text is empty if there is nothing to explain."""
         spec, binding = breakpoint.spec, breakpoint.binding
         if breakpoint.hits or breakpoint.is_restored or not (breakpoint.enabled and binding):
             return ""

@@ -50,7 +50,7 @@ class Breakpoints:
         return self.table.describe(breakpoint)
 
     def find(self, actor: Actor, text: str) -> Breakpoint:
-        """The breakpoint with this id, or at this location."""
+        """Return the breakpoint that a text names by its id or its location."""
         if text.strip().isdecimal():
             found = self.table.get(int(text))
         else:
@@ -90,7 +90,8 @@ class Breakpoints:
             frame = frame if isinstance(location, Data) else None
             spec = BreakpointSpec(number, location, condition or None, hits, message, frame)
             breakpoint = Breakpoint(spec, actor, enabled, anchor=self._anchor_at(location))
-            # It stays the person's, or an agent that removes all its own would remove it too.
+            # An unchanged breakpoint stays the person's, or an agent that removes all its own would
+            # remove this one too.
             if old and old.owner == PERSON and old.terms == breakpoint.terms:
                 breakpoint.owner = PERSON
             self.table.put(breakpoint)
@@ -131,9 +132,10 @@ class Breakpoints:
         return None
 
     def _follow_edits(self, breakpoint: Breakpoint) -> bool:
-        """Returns whether it has moved."""
+        """Move a breakpoint to where its line now stands in the file, and say whether it moved."""
         old, anchor = breakpoint.spec.location, breakpoint.anchor
-        with contextlib.suppress(DebugError):  # The file may come back, with another branch.
+        # A missing file may come back with another git branch.
+        with contextlib.suppress(DebugError):
             if isinstance(old, Line) and anchor:
                 new = Line(old.path, anchor.find(self._sources.lines(old.path), old.line))
                 breakpoint.spec = dataclasses.replace(breakpoint.spec, location=new)
@@ -142,7 +144,7 @@ class Breakpoints:
         return breakpoint.spec.location != old
 
     async def follow_edits(self, path: Path) -> None:
-        """The program now runs this file as it is on disk."""
+        """Move a file's breakpoints to their new lines, now that the program has reloaded it."""
         own = [it for it in self if isinstance(it.location, Line) and it.location.path == path]
         for breakpoint in own:
             self._follow_edits(breakpoint)
@@ -174,7 +176,8 @@ class Breakpoints:
         self.installer.uninstall_all()
         for breakpoint in self:
             if breakpoint.owner == DEBUGGER:
-                # It was set in the debugger itself, perhaps with a condition that we cannot read.
+                # The breakpoint was set in the debugger itself, perhaps with a condition that we
+                # cannot read.
                 self.table.discard(breakpoint)
             breakpoint.hits = 0
             breakpoint.spec = dataclasses.replace(breakpoint.spec, frame=None)

@@ -29,7 +29,8 @@ class TemporaryBreakpoints:
     def __init__(self, table: BreakpointTable, installer: Installer) -> None:
         self._table = table
         self._installer = installer
-        # Each gets a new id, so that a late message about an earlier one is not taken for it.
+        # Each temporary breakpoint gets a new id, so that a late message about an earlier one is
+        # not taken for it.
         self._ids = itertools.count(-1, -1)
 
     @property
@@ -57,7 +58,10 @@ class TemporaryBreakpoints:
         await (self._installer.update(old) if old else self._installer.update())
 
     def add_entry(self, location: Location) -> EntryBreakpoint:
-        """It reaches only the processes that are added to it, as each is installed."""
+        """Add an entry breakpoint.
+
+        A process gets it only if added to `debuggees` before install.
+        """
         entry = EntryBreakpoint(BreakpointSpec(next(self._ids), location), DEBUGGER)
         self._table.entries.add(entry)
         return entry

@@ -27,18 +27,18 @@ class Entry:
         return value
 
     def text(self, *names: str) -> str | None:
-        """The first of these keys that has a value."""
+        """Take out all these keys, and return the first value that is not empty."""
         values = [self.take(name, (str, int), "text") for name in names]
         return next((str(value) for value in values if value not in (None, "")), None)
 
     def path(self, *names: str) -> str | None:
-        """A file that was written on Windows has its backslashes."""
+        """Take a path. The backslashes of one written on Windows become slashes here."""
         text = self.text(*names)
         is_foreign = text and os.sep == "/" and not (self.folder / text).exists()
         if not (text and is_foreign):
             return text
         text = text.replace("\\", "/")
-        # VS Code goes up by the text alone, so `${file}/..` is the file's folder.
+        # VS Code resolves `..` by the text alone, so `${file}/..` is the file's folder.
         return os.path.normpath(text) if ".." in Path(text).parts else text
 
     def flag(self, *names: str) -> bool | None:
@@ -55,7 +55,7 @@ class Entry:
         return dict(self.take(name, dict, "an object") or {})
 
     def words(self, name: str) -> list[str]:
-        """A list, or one string that is split as a shell would."""
+        """Take a list of words, or one string that is split as a shell would split it."""
         value = self.take(name, (list, str), "a list or a string") or []
         if isinstance(value, list):
             if not all(isinstance(word, str | int | float) for word in value):
@@ -72,11 +72,12 @@ class Entry:
         return words
 
     def drop(self, *names: str) -> None:
-        """Keys that mean nothing outside VS Code, or ask for what is so anyway."""
+        """Discard keys that mean nothing outside VS Code, or ask for what dbgtui does anyway."""
         for name in names:
             self.rest.pop(name, None)
 
     def decline(self, *names: str) -> None:
+        """Discard keys that dbgtui does not support, and tell the user of those that are set."""
         self.unhonoured += [name for name in names if self.rest.pop(name, None)]
 
 

@@ -28,7 +28,7 @@ _USUAL_PYTHON = (
 
 
 def usual_file(sources: Sources, folder: Path) -> Path | None:
-    """The nearest .vscode/launch.json, from a folder up to the workspace."""
+    """Return the nearest .vscode/launch.json, looking from a folder up to the workspace."""
     inside = [each for each in (folder, *folder.parents) if each.is_relative_to(sources.workspace)]
     paths = (each / ".vscode" / "launch.json" for each in (*inside, sources.workspace))
     return next(filter(Path.is_file, paths), None)
@@ -39,12 +39,12 @@ class ConfigurationFile:
     path: Path
     content: dict[str, Any]
     answers: Answers = dataclasses.field(default_factory=Answers)
-    """To what its configurations ask. Whoever launches one fills them in."""
+    """Whoever launches a configuration puts the answers to its questions here."""
 
     @classmethod
     def read(cls, path: Path) -> Self:
         content = read_json(path)
-        inner = content.get("launch")  # A .code-workspace, or settings.json.
+        inner = content.get("launch")  # A .code-workspace or settings.json has this key.
         return cls(path, content | inner if isinstance(inner, dict) else content)
 
     @classmethod
@@ -55,7 +55,7 @@ class ConfigurationFile:
 
     @property
     def is_dap_mcps(self) -> bool:
-        """It is one configuration, and has no variables."""
+        """Say whether this is dap-mcp's kind of file: one configuration, without variables."""
         return "configurations" not in self.content and "type" in self.content
 
     def _objects(self, key: str) -> list[dict[str, Any]]:
@@ -66,7 +66,7 @@ class ConfigurationFile:
 
     @property
     def entries(self) -> dict[str, dict[str, Any]]:
-        """By name. Of two with one name, the second gets a number."""
+        """Return the configurations by name. A name that is repeated gets a number added."""
         named: dict[str, dict[str, Any]] = {}
         entries = [self.content] if self.is_dap_mcps else self._objects("configurations")
         for number, entry in enumerate(entries, 1):
@@ -88,15 +88,18 @@ class ConfigurationFile:
         shown: Path | None = None,
         overrides: Mapping[str, Any] = {},
     ) -> Launch:
-        """`folder` is where the asker is. The `file` that they name, or else the one `shown`,
-        stands for the one that an editor has open. If none is asked for, `file` is the program.
-        `overrides` are the asker's own values for the launch's fields."""
+        """Turn the configuration or compound with this name into a launch.
+
+        `folder` is the caller's working directory. `${file}` means `file`, or else the file `shown`
+        on screen. If the configuration does not use `${file}`, then `file` replaces its program.
+        `overrides` are the caller's own values for the launch's fields.
+        """
         name, given = self.choose(name), dict(overrides)
         if name not in self.entries:
             return self._compound(name, folder, file or shown, overrides)
         if given.get("cwd"):
             given["cwd"] = str(folder / expanded(given["cwd"]))
-        # What is overridden needs no values for its variables.
+        # An overridden key is emptied first, so that its variables need no values.
         keys = self.entries[name] | {"name": name} | dict.fromkeys(given.keys() & _REPLACED_WHOLE)
         if file and not uses_the_file(self.entries[name]):
             keys = for_this_system(keys) | {"module": None, "code": None}
@@ -135,7 +138,8 @@ class ConfigurationFile:
         return first.changed(configured=configured)
 
     def _filled_in(self, keys: dict[str, Any], file: Path | None) -> Entry:
-        home = self.path.absolute().parent  # It, or its .vscode, may be a link to elsewhere.
+        # The file or its .vscode may be a link, which is not followed.
+        home = self.path.absolute().parent
         home = (home.parent if home.name == ".vscode" else home).resolve()
         keys = for_this_system(keys)
         tasks_file = home / ".vscode/tasks.json"
@@ -151,18 +155,18 @@ class ConfigurationFile:
             folders or {home.name: home}, file, inputs, home / ".vscode/settings.json"
         )
         if keys.get("args") == [_PICKED_ARGUMENTS]:
-            keys["args"] = _PICKED_ARGUMENTS  # The answer is several words.
+            keys["args"] = _PICKED_ARGUMENTS  # The answer is split into words.
         if keys.get("type") in ("debugpy", "python") and (variables.folder / ".env").is_file():
-            keys.setdefault("envFile", ".env")  # As VS Code's Python extension does.
+            keys.setdefault("envFile", ".env")  # VS Code's Python extension does the same.
         build, left_out = [], []
         if task := keys.get("preLaunchTask"):
             try:
                 build = TasksFile(tasks_file, variables).steps(str(task))
                 del keys["preLaunchTask"]
-            except UnknownTaskError as unknown:  # The key stays, and is named as not honoured.
+            except UnknownTaskError as unknown:  # The key stays, and is reported as not honoured.
                 if str(unknown) != str(task):
                     left_out.append(f"only VS Code can run the task {str(unknown)!r}")
-        # A task that is left is only named, so its variables need no values.
+        # A task that is not run is only named, so its variables need no values.
         filled = {
             key: value
             if key in ("name", "preLaunchTask", "postDebugTask")

@@ -24,7 +24,7 @@ class InputPrompt:
     prompt: str
     default: str | None = None
     choices: Mapping[str, str] = field(default_factory=dict)
-    """Each with a remark. If there are none, any text will do."""
+    """Each choice is mapped to a remark. If there are no choices, any text will do."""
     is_secret: bool = False
 
 
@@ -38,7 +38,7 @@ class NeedsInputError(DebugError):
 class Answers:
     given: dict[str, str] = field(default_factory=dict)
     can_ask: bool = False
-    """A person is there, and so is asked even what has a default."""
+    """A person is present, and so is asked even the questions that have a default."""
 
 
 def process_question(name: str = "pickProcess", among: str = "") -> InputPrompt:
@@ -95,7 +95,7 @@ class Inputs:
         )
 
     def _built(self) -> dict[str, str]:
-        """The programs in CMake's usual folder."""
+        """List the executables in CMake's usual build folder."""
         paths = islice((self._home / "build").rglob("*"), _MOST_SEARCHED)
         return {
             str(path.relative_to(self._home)): ""

@@ -12,7 +12,7 @@ _INTERPRETER = re.compile(r"(?:python|pypy|node|ruby|perl)[\w.]*", re.IGNORECASE
 
 
 def own_processes(name: str = "") -> dict[str, str]:
-    """Command lines by process id, newest first. `name` is that of a program or of its script."""
+    """Return command lines by process id, newest first. `name` picks a program or a script."""
     ours = psutil.Process()
     wanted = ["cmdline", "username", "create_time"]
     found = [
@@ -26,13 +26,16 @@ def own_processes(name: str = "") -> dict[str, str]:
 
 
 def _names_in(command: list[str]) -> list[str]:
-    """An editor that has the script open must not pass for it."""
+    """Return a command's program, and its script if the program is an interpreter.
+
+    Other arguments are left out, or an editor that has the script open would be taken for it.
+    """
     names = [Path(word).name for word in command if not word.startswith("-")]
     return names[: 2 if names and _INTERPRETER.fullmatch(names[0]) else 1]
 
 
 def pid_named(text: str) -> int:
-    """A number as it is, or the one process that has that name."""
+    """Return the process id that a text gives, as a number or as the name of one process."""
     if re.fullmatch(r"-?[0-9]{1,30}", text):
         return int(text)
     found = own_processes(text)

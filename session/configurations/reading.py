@@ -17,7 +17,7 @@ _TRAILING_COMMA = re.compile(rf"({_STRING})|,(?=\s*[\]}}])")
 
 
 def for_this_system(keys: dict[str, Any]) -> dict[str, Any]:
-    """With the keys under linux, osx or windows in the place of the common ones."""
+    """Let the keys under `linux`, `osx` or `windows` replace the common ones."""
     ours = keys.get(_SYSTEMS.get(sys.platform, "linux"))
     common = {name: value for name, value in keys.items() if name not in _SYSTEMS.values()}
     return common | ours if isinstance(ours, dict) else common
@@ -32,12 +32,12 @@ def without_comments(text: str) -> str:
 
 
 def plain_json(text: str) -> str:
-    """The text without its comments and trailing commas, which `json` would refuse."""
+    """Remove the comments and trailing commas that `json` would refuse."""
     return _blanked(_TRAILING_COMMA, without_comments(text))
 
 
 def _blanked(pattern: re.Pattern[str], text: str) -> str:
-    """Matches become spaces, so that everything else keeps its line and column."""
+    """Turn matches into spaces, so that everything else keeps its line and column."""
     return pattern.sub(lambda match: match[1] or re.sub(r"[^\n]", " ", match[0]), text)
 
 
@@ -61,7 +61,7 @@ def parse_json(text: str, path: Path) -> dict[str, Any]:
 
 
 def read_env(path: Path) -> tuple[dict[str, str], list[int]]:
-    """Its variables, and the lines that are passed over because they are not NAME=VALUE."""
+    """Return an env file's variables, and the numbers of the lines that are not NAME=VALUE."""
     from dotenv import dotenv_values
     from dotenv.parser import parse_stream
 

@@ -24,7 +24,7 @@ class _Word(NamedTuple):
 
 
 def command_of(task: Entry, options: Entry, variables: Variables) -> list[str]:
-    """Empty for a task that only depends on others."""
+    """Return a task's command, which is empty if the task only depends on others."""
     kind = task.text("type") or "process"
     given = task.take("command", (str, list, dict), "text") or task.text("script")
     if not given:
@@ -59,7 +59,7 @@ def _shell(chosen: Entry) -> list[str]:
 
 
 def _quoted(word: _Word, variables: Variables) -> str:
-    """A plain word is the shell's to expand, unless it has a space outside quotes."""
+    """Quote a word for the shell. A plain word is left to expand, unless it has a bare space."""
     if word.quoting == "weak":
         return _with_values(f'"{word.text}"', variables)
     if word.quoting == "escape":
@@ -70,7 +70,7 @@ def _quoted(word: _Word, variables: Variables) -> str:
 
 
 def _with_values(text: str, variables: Variables) -> str:
-    """A variable's value stays text, whatever quotes stand around it."""
+    """Fill in variables so that the shell takes each value as text, inside quotes or not."""
     open_quote = ""
 
     def replace(match: re.Match[str]) -> str:

@@ -22,7 +22,7 @@ Json = dict[str, Any]
 
 
 class UnknownTaskError(DebugError):
-    """Only VS Code can run it: an extension provides it, or it runs on in the background."""
+    """Only VS Code can run the task: an extension provides it, or it stays in the background."""
 
 
 class TasksFile:
@@ -35,7 +35,7 @@ class TasksFile:
         self._tasks = [_for_this_system(each) for each in tasks]
 
     def steps(self, label: str, waiting: tuple[str, ...] = ()) -> list[BuildStep]:
-        """Those that it depends on come first, one after another."""
+        """Return a task's steps, after those of the tasks that it depends on."""
         if label in waiting or len(waiting) > _MOST_TASKS:
             raise DebugError(f"the task {label!r} depends on itself; correct tasks.json.")
         if (found := self._find(label)) is None:
@@ -82,7 +82,7 @@ class TasksFile:
         return None
 
     def _cmake_build(self, task: Json) -> Json:
-        """CMake Tools' task, for a project that has been configured in that extension's folder."""
+        """Imitate CMake Tools' build task, for a project configured in its `build` folder."""
         if not (self._variables.folder / "build/CMakeCache.txt").is_file():
             raise UnknownTaskError(task["label"])
         targets = Entry(task, self._variables.folder).words("targets")
@@ -91,7 +91,7 @@ class TasksFile:
 
 
 def _for_this_system(keys: Json) -> Json:
-    """The options under linux, osx or windows add to the common ones, and so do the tasks."""
+    """Add the options and tasks under `linux`, `osx` or `windows` to the common ones."""
     ours = for_this_system(keys)
     ours["options"] = _merged(keys.get("options"), ours.get("options"))
     if isinstance(common := keys.get("tasks"), list) and isinstance(ours["tasks"], list):
@@ -106,7 +106,7 @@ def _merged(common: Any, special: Any) -> Any:
 
 
 def _with_top_level(task: Json, top: Json) -> Json:
-    """What a task leaves unsaid comes from the top of the file, unless an extension provides it."""
+    """Fill in what a task leaves out from the top of the file, unless it is an extension's task."""
     only_depends = "dependsOn" in task and not task.get("command")
     if only_depends or task.get("type") not in (None, "shell", "process"):
         return task

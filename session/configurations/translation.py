@@ -1,4 +1,4 @@
-"""From a configuration to a launch."""
+"""Translating a configuration into a launch."""
 
 import dataclasses
 import re

@@ -1,4 +1,4 @@
-"""VS Code's `${variables}`. One that it does not know stays as it is, there as here."""
+"""VS Code's `${variables}`. An unknown variable is left as it is written, as in VS Code."""
 
 import os
 import re
@@ -26,7 +26,7 @@ class NeedsFileError(DebugError):
 @dataclass
 class Variables:
     folders: Mapping[str, Path]
-    """The workspace's, by name. The first is the usual one."""
+    """The workspace's folders are held by name. The first is `${workspaceFolder}`."""
     file: Path | None
     inputs: Inputs
     settings_file: Path

@@ -22,7 +22,7 @@ from dbgtui.session.source.locations import Line, Location, describe_location
 
 
 class Traveller(Protocol):
-    """What moves through a recording, which a room above this one knows how to read."""
+    """The part that moves through a recording. `session/past/` implements it, above this folder."""
 
     async def step(self, actor: Actor, move: Move, thread: Thread | None) -> None: ...
 
@@ -58,7 +58,7 @@ class Control:
         return self._parts.step_options.into_libraries
 
     def _refusal(self, state: State) -> DebugError:
-        """During a build, advice to launch or restart would start a second one."""
+        """Return the error for a state. During a build it must not advise starting a second one."""
         is_built_by_debugger = self.run is not None and self.run.is_building
         if is_built_by_debugger or (self._launcher.is_building and not state.is_live):
             return DebugError(f"The program is {STILL_BUILDING}.")
@@ -76,14 +76,14 @@ class Control:
         return await (past.process if past else self.programs).threads()
 
     def warning_for(self, location: Location) -> str:
-        """For a breakpoint in a file that the program runs in an earlier form."""
+        """Return a warning for a breakpoint in a file that was edited after the program began."""
         processes = self.programs.processes
         if isinstance(location, Line) and any(it.has_outdated(location.path) for it in processes):
             return "; the file has changed since launch, so it may stop elsewhere until a restart"
         return ""
 
     def current_stop(self, thread: Thread | None = None) -> Stop:
-        """The stop in focus, or that of another thread's process."""
+        """Return the stop in focus, or the stop of the given thread's process."""
         stop = thread.process.stop if thread else self.stop
         if stop is None:
             raise refusal(thread.process.state) if thread else self._refusal(self.state)
@@ -93,7 +93,7 @@ class Control:
         return self.programs.run_of(process).driver_of(process)
 
     async def terminate(self, actor: Actor, run: Run | None = None) -> None:
-        """Without `run`: the build that is under way, or else the program in focus."""
+        """End a run. By default, give up the build under way, or else end the program in focus."""
         if run is None and self._launcher.has_build:
             await self._launcher.give_up_build(actor)
             return
@@ -112,7 +112,7 @@ class Control:
                 self.programs.leave_ended()
 
     async def resume(self, actor: Actor, to: Location | None = None) -> None:
-        """Continue, and with it every other process whose stop has been seen."""
+        """Continue the process in focus, and every other process whose stop has been shown."""
         await self.run_to(actor, Destination(to) if to else None)
 
     async def run_to(self, actor: Actor, destination: Destination | None) -> None:
@@ -164,7 +164,10 @@ class Control:
         target: int | None = None,
         frame: int = 0,
     ) -> None:
-        """`frame` is the index of the frame that steps, once those above it have returned."""
+        """Start a step.
+
+        With `frame`, the frames above that index return before the step is taken.
+        """
         if self._visit.stop or (move.is_backward and self.run and self.run.recorded):
             await self._traveller.step(actor, move, thread)
             return
@@ -182,7 +185,7 @@ class Control:
             if into_libraries is None:
                 # From inside a library, skipping libraries would turn every step into a step out.
                 is_inside = bool(origin.items and origin.items[0].is_library)
-                # A waiting task is always inside one, though nobody has stepped there.
+                # A waiting task is always inside a library, though nobody has stepped there.
                 if is_inside and thread != stop.thread:
                     is_inside = thread in await stop.process.threads()
                 into_libraries = self.into_libraries or (is_inside and not stop.index)
@@ -201,7 +204,7 @@ class Control:
                 raise
 
     async def calls_on_line(self, thread: Thread) -> Mapping[int, str]:
-        """The calls that a thread can step into. `step` takes the key of one as its target."""
+        """Return the calls that a thread can step into. `step` takes a key of these as `target`."""
         stop = self.current_stop(thread)
         chooser = stop.process.debuggee.capabilities.require(capabilities.CHOOSE_CALL)
         top = await stop.snapshot.frame(thread.id, 0)
@@ -223,7 +226,7 @@ class Control:
             self._driver_of(stop.process).look_again()
 
     def exception_filters(self) -> Mapping[str, str]:
-        """The filters that `exception:` can switch on, each with its description."""
+        """Return the filters that `exception:` can switch on, each with its description."""
         for process in self.live_run().processes:
             if offered := process.debuggee.capabilities.get(capabilities.EXCEPTION_BREAKPOINTS):
                 return offered.filters()
@@ -244,7 +247,7 @@ class Control:
             await asyncio.gather(*(self._driver_of(process).pause() for process in running))
 
     async def wait(self, timeout: float | None) -> bool:
-        """Wait for the program to stop or end. Holds no lock, so pause and terminate work."""
+        """Wait for the program to stop or end. No lock is held, so pause and terminate work."""
         return await self._parts.events.until(lambda: not self.state.is_moving, timeout)
 
     async def send_input(self, actor: Actor, text: str, run: Run | None = None) -> None:

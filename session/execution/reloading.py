@@ -22,7 +22,7 @@ class Reloading:
         self._control = control
 
     async def reload(self, actor: Actor, path: Path) -> list[str]:
-        """Returns what was replaced, and a line for each thing that was not."""
+        """Reload a file. Return a line about what was replaced, and one for each thing left."""
         processes, name = self._control.live_run().processes, self._parts.sources.name_of(path)
         replaced: dict[str, None] = {}
         left: dict[str, None] = {}
@@ -42,19 +42,20 @@ class Reloading:
         return [told if replaced else f"no function of {name} has changed", *left]
 
     async def run_again(self, actor: Actor, thread: Thread, frame: Frame) -> None:
-        """With the file as it is now, which is reloaded first if it has changed."""
+        """Run a frame again with its file as it is now, reloading the file first if it changed."""
         stop = self._control.current_stop(thread)
         reloader = stop.process.debuggee.capabilities.require(capabilities.RELOAD)
         if frame.path and stop.process.has_outdated(frame.path):
             self._parts.gate.notice("; ".join(await self.reload(actor, frame.path)))
         line = self._line_now(frame)
         target = await stop.snapshot.write(lambda: reloader.rerun_target(frame, line))
-        if frame.function == "<module>" and frame.path:  # Its lines will be those of the new text.
+        # The module will run with the lines of the new text.
+        if frame.function == "<module>" and frame.path:
             self._control.live_run().first_sources.pop(frame.path, None)
         await self._control.step(actor, Move.AGAIN, thread, target=target)
 
     def _line_now(self, frame: Frame) -> int:
-        """A frame's line is one of its file as it was."""
+        """Find a frame's line in the file as it is now. The frame counts lines in the old text."""
         with contextlib.suppress(DebugError):
             if frame.path and (source := self._control.live_run().first_sources.get(frame.path)):
                 now = self._parts.sources.lines(frame.path)
@@ -64,7 +65,7 @@ class Reloading:
 
 
 def _added_above(old: Sequence[str], new: Sequence[str], line: int) -> int | None:
-    """Where new lines begin that stand directly above the top-level statement around a line."""
+    """Return the first new line directly above the top-level statement that holds `line`."""
     starts = (n for n in reversed(range(min(line, len(old)))) if old[n][:1].isalpha())
     start = next(starts, 0)
     for change, first_old, _, first_new, _ in difflib.SequenceMatcher(None, old, new).get_opcodes():

@@ -1,4 +1,4 @@
-"""Running on while recording expressions at one place, and stepping until one is true."""
+"""Running on while logging expressions at one place, and stepping until an expression is true."""
 
 import time
 from collections.abc import Sequence
@@ -22,6 +22,8 @@ _PAUSE_SECONDS = 3
 
 @dataclass
 class Trace:
+    """The values of some expressions, with one row for each hit of the traced place."""
+
     expressions: Sequence[str]
     rows: list[list[str]] = field(default_factory=list)
     trouble: str = ""
@@ -32,12 +34,14 @@ class Trace:
 
 @dataclass
 class Steps:
+    """What came of a series of steps."""
+
     taken: int = 0
     passed: list[Frame] = field(default_factory=list)
-    """Where each step began."""
+    """Each step began in one of these frames."""
     has_come_true: bool = False
     failure: str = ""
-    """Why the expression could not be evaluated, if it never could."""
+    """If the expression could never be evaluated, this says why."""
 
 
 async def _check_syntax(stop: Stop, expression: str) -> None:
@@ -64,8 +68,8 @@ class Tracer:
     ) -> Trace:
         """Run on, logging the expressions at each hit, and stop at hit number `limit`.
 
-        However it ends, it leaves no breakpoint behind. One of the user's at the same place is
-        passed over meanwhile.
+        However the trace ends, it leaves no breakpoint behind. A breakpoint of the user's at the
+        same place is passed over meanwhile.
         """
         if isinstance(location, Exceptions):
             raise DebugError("An exception cannot be traced; give a line or a function.")
@@ -77,7 +81,8 @@ class Tracer:
         message = LogMessage("", (("", first), *((_BETWEEN_VALUES, each) for each in others)))
         is_there = stop.frame.path and location == Line(stop.frame.path, stop.frame.line)
         if is_there and (not condition or await stop.is_true(condition)):
-            trace.add(await stop.fill_in(message))  # Going on would pass this hit by.
+            # The program is at the place already, and going on would miss this hit.
+            trace.add(await stop.fill_in(message))
         if len(trace.rows) == limit:
             return trace
         last = limit - len(trace.rows)
@@ -125,7 +130,7 @@ class Tracer:
         thread: Thread | None = None,
         into_libraries: bool | None = None,
     ) -> Steps:
-        """Step and wait, `count` times, unless `until` comes true or something else stops it."""
+        """Take `count` steps, or fewer if `until` comes true or something else intervenes."""
         control, deadline, steps = self._control, time.monotonic() + timeout, Steps()
         could_tell = False
         if until:
@@ -148,7 +153,7 @@ class Tracer:
             try:
                 steps.has_come_true = bool(until and await stop.is_true(until))
                 could_tell, steps.failure = True, ""
-            except EvaluationError as error:  # It may come into scope later.
+            except EvaluationError as error:  # The expression's names may come into scope later.
                 steps.failure = "" if could_tell else str(error)
             if steps.has_come_true or stop.reason is not Reason.STEP or time.monotonic() > deadline:
                 break

@@ -21,7 +21,7 @@ PRESENCE_SECONDS = 300
 class Effect(Enum):
     READS = auto()
     SAYS = auto()
-    """A note or a message, which changes nothing but is news."""
+    """A note or a message changes nothing, but the others are told of it."""
     CHANGES = auto()
     RUNS_CODE = auto()
 
@@ -32,7 +32,7 @@ class Activity:
     effect: Effect
     text: str
     outcome: str = ""
-    """What came of it. For a move, this is filled in when the program next stops."""
+    """The outcome says what came of the operation. A move gets it when the program next stops."""
     number: int = 0
     time: float = field(default_factory=time.time)
 
@@ -49,12 +49,12 @@ class Gate:
 
     @contextlib.asynccontextmanager
     async def admit(self, actor: Actor, effect: Effect, text: str) -> AsyncIterator[Activity]:
-        """Run an operation in an actor's name. It is logged unless it raises."""
+        """Run an operation in an actor's name, and log it unless it raises."""
         if effect in (Effect.CHANGES, Effect.RUNS_CODE):
             await self.permissions.require(actor, text)
         activity = Activity(actor, effect, text)
         yield activity
-        # The panes read all the time, which is no news.
+        # The person's reads are not logged, because the panes read all the time.
         if not activity.number and (effect is not Effect.READS or actor.is_agent):
             self._record(activity)
 
@@ -66,7 +66,7 @@ class Gate:
         """Refuse a move that an agent decided on before it knew of someone else's."""
         agent_call, move = current_agent_call(), self._last_move
         if agent_call and move and agent_call.heard is not None:
-            heard, agent_call.heard = agent_call.heard, None  # Checked once for each call.
+            heard, agent_call.heard = agent_call.heard, None  # Each call is checked only once.
             if move.actor != actor and move.number > heard:
                 raise DebugError(
                     f"Not done, since {move.actor.name} has moved the program since your last "
@@ -82,7 +82,8 @@ class Gate:
     def conclude_move(self, program: object, outcome: str) -> Activity:
         """Note where a program got to, beside the move that sent it there."""
         move = self._open_moves.pop(program, None)
-        if move is None or move.outcome:  # Of several that moved together, the first has it.
+        # If one move set several programs going, the first to stop has filled in its outcome.
+        if move is None or move.outcome:
             move = self._last_move = Activity(DEBUGGER, Effect.READS, outcome)
             self._record(move)
         else:
@@ -116,6 +117,6 @@ class Gate:
 
     @property
     def present(self) -> list[Actor]:
-        """Who is here. MCP has no lasting connection, so an agent counts if it was seen lately."""
+        """List who is here. MCP has no lasting connection, so an agent counts if seen lately."""
         cutoff = time.monotonic() - PRESENCE_SECONDS
         return [who for who, seen in self._last_seen.items() if seen > cutoff or not who.is_agent]

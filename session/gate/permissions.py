@@ -25,9 +25,9 @@ class AgentCall:
 
     actor: Actor
     text: str
-    """The call, with all its arguments."""
+    """The text shows the call with all its arguments."""
     heard: int | None = None
-    """The last entry of the activity log that the agent knows of; None on its first call."""
+    """The agent knows the activity log up to this entry. Its first call has None."""
     cancel: Callable[[], object] = bool
     progress: str = ""
     is_approved: bool = False
@@ -117,7 +117,7 @@ class Permissions:
         self._events.emit(PermissionsChanged())
 
     def interrupt(self, agents: list[Actor]) -> None:
-        """End the calls under way. An agent that is between two has its next one refused."""
+        """End the calls under way. An agent that is between calls has its next change refused."""
         self._to_be_stopped = set(agents) - {agent_call.actor for agent_call in self.agent_calls}
         self._end(list(self.agent_calls))
 

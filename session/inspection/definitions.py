@@ -14,7 +14,10 @@ from dbgtui.session.source.sources import Sources
 
 
 async def find_source(name: str, sources: Sources, loaded: Sequence[Path]) -> Line | None:
-    """`core.py`, `total`, `Order.total` or `shop.Order.total`. The workspace's own come first."""
+    """Find `core.py`, `total`, `Order.total` or `shop.Order.total`.
+
+    A function in the workspace is preferred to one in a library.
+    """
     found = await asyncio.to_thread(_candidates, name, sources, loaded)
     if len({each.path for each in found}) > 1:
         places = ", ".join(f"{sources.name_of(it.path)}:{it.line}" for it in found[:5])
@@ -39,7 +42,7 @@ def _candidates(name: str, sources: Sources, loaded: Sequence[Path]) -> list[Lin
 def _in_python(parts: list[str], paths: Sequence[Path]) -> list[Line]:
     found = []
     for path in paths:
-        # Its Python may be newer than ours.
+        # A file may be written for a newer Python than ours, and then does not parse.
         with contextlib.suppress(OSError, SyntaxError, ValueError):
             source = path.read_bytes()
             if not any(f"{word} {parts[-1]}".encode() in source for word in ("def", "class")):

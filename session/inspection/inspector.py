@@ -42,7 +42,7 @@ class Inspector:
 
     @property
     def selection(self) -> Viewpoint | None:
-        """What the person is looking at. Each new stop resets it; no agent moves it."""
+        """Return what the person is looking at. Each new stop resets it, and no agent moves it."""
         stop = self._control.stop
         if stop is None:
             return None
@@ -50,7 +50,7 @@ class Inspector:
 
     @property
     def results(self) -> list[Value]:
-        """What the person has evaluated at this stop, and can open."""
+        """Return the values that the person has evaluated at this stop, and can open."""
         return [each for each in self._results[-_KEPT_RESULTS:] if each.is_current]
 
     def selected(self) -> Viewpoint:
@@ -78,7 +78,7 @@ class Inspector:
         raise DebugError(f"There is no thread {number}; name one of {known}.")
 
     async def viewpoint(self, thread: Thread | None = None, index: int | None = None) -> Viewpoint:
-        """A frame by its index. The defaults are the thread and the frame of the stop."""
+        """Return the viewpoint of a frame. The defaults are the stop's own thread and frame."""
         stop = self._control.current_stop(thread)
         thread = thread or stop.thread
         if index is None:
@@ -93,7 +93,7 @@ class Inspector:
     async def stacks(
         self, actor: Actor, threads: Iterable[Thread], start: int, count: int
     ) -> dict[Thread, Page[Frame] | DebugError]:
-        """The stacks of those threads that are stopped. One that cannot be read gets its error."""
+        """Return the stacks of the stopped threads. A stack that cannot be read gives its error."""
         results: dict[Thread, Page[Frame] | DebugError] = {}
         async with self._gate.admit(actor, Effect.READS, "read every thread's stack"):
             for thread in threads:
@@ -107,7 +107,7 @@ class Inspector:
         return results
 
     async def lookup(self, actor: Actor, at: Viewpoint, path: str | None) -> Value:
-        """The variable at a path; without one, the scope of the locals."""
+        """Return the variable at a path, or without a path, the scope of the locals."""
         async with self._gate.admit(actor, Effect.READS, f"looked at {path or 'the locals'}"):
             scopes = await at.scopes()
             if not scopes:
@@ -133,7 +133,10 @@ class Inspector:
         return value
 
     async def value_of(self, actor: Actor, at: Viewpoint, text: str) -> Value:
-        """A path is walked, so that no code runs. Anything else is evaluated."""
+        """Return the value of a text.
+
+        A path is walked so that no code runs, if that is possible.
+        """
         with contextlib.suppress(DebugError):
             if not (value := await self.lookup(actor, at, text)).variable.is_lazy:
                 return value
@@ -141,7 +144,7 @@ class Inspector:
             return await at.stop.snapshot.evaluate(text, at.frame)
 
     async def uncut(self, at: Viewpoint, value: Value) -> Value:
-        """The same value, with the whole of a text that the debugger has shortened."""
+        """Return a value with its whole text, if the debugger has shortened it."""
         variable, whole = (
             value.variable,
             at.process.debuggee.capabilities.get(capabilities.WHOLE_VALUES),
@@ -154,7 +157,7 @@ class Inspector:
         return dataclasses.replace(value, variable=dataclasses.replace(variable, value=text))
 
     async def whole_text(self, actor: Actor, at: Viewpoint, text: str) -> str:
-        """A value without the debugger's cuts, where it can give that.
+        """Return a value's text without the debugger's cuts, where the debugger can give that.
 
         A path is walked, so that no code runs. Anything else is evaluated.
         """
@@ -209,7 +212,7 @@ class Inspector:
 
 
 async def _first_frame(stop: Stop, thread: Thread) -> int:
-    """A waiting task is always deep in a library, so it is shown at the user's nearest frame."""
+    """Choose a thread's frame to show. A waiting task is deep in a library, so show the user's."""
     if thread in await stop.process.threads():
         return 0
     frames = (await stop.stack_of(thread)).items

@@ -13,7 +13,7 @@ _MOST_THREADS = 64
 
 
 async def lock_waits(stop: Stop) -> dict[Thread, str]:
-    """For each thread that waits, words such as "waits for m2, which thread 3 holds"."""
+    """Describe each waiting thread, as in "waits for m2, which thread 3 holds"."""
     offered = stop.process.debuggee.capabilities
     locks, told = offered.get(capabilities.LOCKS), {}
     threads = list(await stop.process.threads())[:_MOST_THREADS] if locks else []

@@ -34,7 +34,7 @@ class MachineLevel:
         self._questions = questions
 
     async def registers(self, at: Viewpoint) -> dict[str, str]:
-        """Each general register's value, in hex."""
+        """Return each general register's value, in hex."""
         _require(at, capabilities.REGISTERS)
         for scope in await at.scopes():
             if scope.variable.name == REGISTER_SCOPE:
@@ -59,7 +59,7 @@ class MachineLevel:
             self._control.look_again(at.stop)
 
     async def address_of(self, actor: Actor, at: Viewpoint, text: str) -> int:
-        """The address that a text means: a number, a pointer's target, or a value's own."""
+        """Return the address that a text means: a number, a pointer's target, or a value's own."""
         if number := _NUMBER.fullmatch(text.strip()):
             return int(number[1], 0)
         machine = _require(at, capabilities.READ_MEMORY)
@@ -77,7 +77,7 @@ class MachineLevel:
             return data
 
     async def write(self, actor: Actor, at: Viewpoint, address: int, digits: str) -> int:
-        """Write bytes that are given in hex. Returns how many."""
+        """Write bytes that are given in hex, and return how many there were."""
         machine = _require(at, capabilities.WRITE_MEMORY)
         try:
             data = bytes.fromhex(digits)
@@ -92,7 +92,7 @@ class MachineLevel:
     async def disassemble(
         self, actor: Actor, at: Viewpoint, address: int | None, count: int
     ) -> Sequence[Instruction]:
-        """Instructions from an address on, by default from the frame's next one."""
+        """Return the instructions from an address on, by default from the frame's next one."""
         machine = _require(at, capabilities.DISASSEMBLE)
         start = at.frame.address if address is None else address
         if start is None:
@@ -114,7 +114,7 @@ class MachineLevel:
             ]
 
     async def loaded_files(self, at: Viewpoint | None) -> list[Path]:
-        """Those of the program's modules, where the debugger lists them."""
+        """Return the files of the program's modules, if the debugger lists them."""
         if at is None or not at.process.offers(capabilities.MODULES):
             return []
         modules = await at.stop.snapshot.read("modules", _require(at, capabilities.MODULES).modules)
@@ -132,7 +132,7 @@ def _require(at: Viewpoint, capability: Capability[T]) -> T:
 
 
 def hex_dump(address: int, data: bytes, width: int = 16) -> Iterator[tuple[str, str, str]]:
-    """Rows of an address, its bytes in hex, and the same bytes as text."""
+    """Yield rows of an address, its bytes in hex, and the same bytes as text."""
     for offset in range(0, len(data), width):
         row = data[offset : offset + width]
         text = "".join(chr(byte) if 32 <= byte < 127 else "." for byte in row)

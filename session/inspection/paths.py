@@ -14,13 +14,13 @@ _STARRED = re.compile(r"^\(\*([^()]+)\)\.")
 """`(*p).items` is another spelling of `p->items`."""
 _NAME = re.compile(r"[\w$#]+")
 _HELD = ("get()", "[contained value]", "pointer", "Value")
-"""As gdb and LLDB name it."""
+"""gdb and LLDB give one of these names to the value inside a smart pointer or an optional."""
 _PRIVATE_NAME = re.compile(r"__\w*+(?<!__)")
 _INDEX = re.compile(r"\[([0-9]{1,18})\]")
 
 
 async def walk(scopes: Sequence[Value], path: str) -> Value:
-    """The variable at a path. It may start with a scope's name; else the nearest scope has it."""
+    """Return the variable at a path, from the nearest scope unless the path starts with a scope."""
     rest = _STARRED.sub(r"\1->", path.strip())
     parents = scopes
     while True:
@@ -40,7 +40,7 @@ async def walk(scopes: Sequence[Value], path: str) -> Value:
 
 
 async def _pointee_holder(value: Value) -> Value:
-    """A smart pointer or an optional of C++ lists what it holds as a child."""
+    """Look inside a C++ smart pointer or optional, which lists what it holds as a child."""
     if "*" in value.variable.type.rpartition(">")[2]:
         return value
     first = (await value.children()).items[:1]
@@ -48,7 +48,7 @@ async def _pointee_holder(value: Value) -> Value:
 
 
 def _with_stored_name(rest: str, class_name: str) -> str:
-    """Inside the Python class `Account`, `__cents` is stored as `_Account__cents`."""
+    """Spell a private name as Python stores it: in `Account`, `__cents` is `_Account__cents`."""
     prefix = class_name.lstrip("_")
     return f"_{prefix}{rest}" if prefix and _PRIVATE_NAME.match(rest) else rest
 
@@ -64,7 +64,7 @@ async def _first_child(parents: Sequence[Value], rest: str) -> tuple[Value, str]
 
 
 def _match(values: Sequence[Value], rest: str) -> tuple[Value, str] | None:
-    """The value whose name starts `rest`. Names may hold dots, so the longest wins."""
+    """Find the value whose name starts `rest`. Names may hold dots, so the longest wins."""
     matches = [
         (value, rest[len(name) :])
         for value in values
@@ -94,7 +94,7 @@ async def _not_found(parents: Sequence[Value], rest: str, path: str) -> DebugErr
     holder = parents[0].path if len(parents) == 1 else ""
     if not (holder or _NAME.fullmatch(part)):
         return DebugError(f"{path} is an expression, and a path runs no code; evaluate it instead.")
-    if part.startswith("["):  # The value may have it all the same, as a data frame has a column.
+    if part.startswith("["):  # An unlisted item may still exist, as a data frame's column does.
         return DebugError(
             f"{holder} lists no {part}, and a path reaches only what is listed; "
             f"evaluate {path} instead."

@@ -1,4 +1,4 @@
-"""Laying a value's text out over lines by its brackets, which works for any language's."""
+"""Laying a value's text out over several lines by its brackets, which works for any language."""
 
 import contextlib
 import json
@@ -10,11 +10,11 @@ _DEEPEST = 100
 _TOKEN = re.compile(r"""(["'])(?:(?!\1)[^\\\n]|\\.)*\1|[][(){}]|, |[^][(){},"']+|.""", re.DOTALL)
 
 Group = list["str | Group"]
-"""What a pair of brackets holds, with the brackets."""
+"""A group is what a pair of brackets holds, together with the brackets."""
 
 
 def pretty(text: str, width: int = 88) -> str:
-    """Text that is very long, has lines already, or lacks a bracket stays as it is."""
+    """Break a text into lines, unless it is very long, has lines already or lacks a bracket."""
     if not width < len(text) <= _LONGEST or "\n" in text:
         return text
     open_groups: list[Group] = [[]]
@@ -58,7 +58,8 @@ def pretty_json(text: str) -> str:
     with contextlib.suppress(ValueError, RecursionError):
         if text.lstrip()[:1] in ("[", "{") and len(text) <= _LONGEST:
             json.loads(text)
-            # Laid out as text, so that its numbers and its repeated keys stay as they are.
+            # The text is laid out, not the parsed value, so numbers and repeated keys stay as
+            # written.
             spaced = re.sub(r'("(?:[^"\\]|\\.)*")|([,:])\s*|\s+', _with_space, text)
             return pretty(spaced, 40)
     return text

@@ -22,7 +22,7 @@ class RawCommands:
         self._questions = questions
 
     def is_clearly_command(self, at: Viewpoint, text: str) -> bool:
-        """Whether a text that failed as an expression can safely be tried as a command."""
+        """Say whether a text that failed as an expression can safely be tried as a command."""
         command_line = at.process.debuggee.capabilities.get(capabilities.COMMAND_LINE)
         return command_line is not None and command_line.is_clearly_command(text)
 
@@ -58,7 +58,7 @@ class RawCommands:
                 self._control.look_again(stop)
 
     async def request(self, actor: Actor, request: str) -> str:
-        """It goes to the process in focus, or while none is stopped, to the first."""
+        """Send a DAP request to the process in focus, or to the first if none is stopped."""
         stop, processes = self._control.stop, self._control.live_run().processes
         async with self._questions.asking(actor, "sent", request) as answer:
             if not processes:

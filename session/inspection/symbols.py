@@ -1,4 +1,4 @@
-"""The operations on names and types: what lies at an address, and where a name does."""
+"""The operations on symbols and types, such as finding an address's name or a name's address."""
 
 from collections.abc import Sequence
 
@@ -31,7 +31,7 @@ async def containing(at: Viewpoint, address: int) -> Symbol | None:
 
 
 async def address_of(at: Viewpoint, name: str) -> int:
-    """Where a variable or a function lies. `name` must be a plain name, so that no code runs."""
+    """Return a variable's or a function's address. `name` must be plain, so that no code runs."""
     memory = at.process.debuggee.capabilities.require(capabilities.READ_MEMORY)
     return await at.stop.snapshot.read(
         ("address", name, at.frame), lambda: memory.address_of(f"&{name}", at.frame)
@@ -39,7 +39,7 @@ async def address_of(at: Viewpoint, name: str) -> int:
 
 
 async def variable(at: Viewpoint, name: str) -> Value:
-    """A variable that no scope lists, such as a global. `name` must be a plain name."""
+    """Read a variable that no scope lists, such as a global. `name` must be a plain name."""
     return await at.stop.snapshot.watch(name, at.frame)
 
 

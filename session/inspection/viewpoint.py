@@ -36,7 +36,7 @@ class Viewpoint:
         return await self.stop.snapshot.locals(self.frame)
 
     async def completions(self, text: str) -> Sequence[str]:
-        """What the debugger says that the name at the end of the text may become."""
+        """Return the debugger's completions for the name that the text ends with."""
         completer = self.process.debuggee.capabilities.get(capabilities.COMPLETIONS)
         if completer is None:
             return ()
@@ -45,7 +45,7 @@ class Viewpoint:
         )
 
     async def source_lines(self) -> Sequence[str]:
-        """The source of a frame that `has_text`."""
+        """Fetch the source of a frame that has no file, but `has_text`."""
         provider = self.process.debuggee.capabilities.require(capabilities.SOURCE_TEXT)
 
         async def fetch() -> Sequence[str]:

@@ -19,7 +19,10 @@ class Anchor:
         return cls(tuple(lines[n].strip() if 0 <= n < len(lines) else "" for n in indexes))
 
     def find(self, lines: Sequence[str], was: int) -> int:
-        """The likeliest line, and of equals the nearest. If none is like it, the same number."""
+        """Return the line most like the anchor, and among equals the one nearest to `was`.
+
+        If no line is like it, the old number is kept.
+        """
         if self.at(lines, was) == self:
             return was
         texts = {text for text in self.around if text}
@@ -34,6 +37,6 @@ class Anchor:
         return best if scores.get(best, 0) >= 2 else min(was, len(lines))
 
     def _likeness(self, other: "Anchor") -> int:
-        """The line's own text outweighs all its neighbours'."""
+        """Score a match. The line's own text outweighs that of all its neighbours together."""
         pairs = enumerate(zip(self.around, other.around, strict=False))
         return sum(2 * _REACH + 1 if n == _REACH else 1 for n, (a, b) in pairs if a and a == b)

@@ -1,4 +1,4 @@
-"""LOCATION, as flags, the console and tools all write it."""
+"""Parsing and writing a LOCATION, which flags, the console and tools all spell the same way."""
 
 import re
 from dataclasses import dataclass
@@ -51,7 +51,7 @@ class Exceptions:
 
     @property
     def is_type(self) -> bool:
-        """As `KeyError` and `shop.Refused anywhere` are, and a debugger's own filters are not."""
+        """Say whether the filter names a type, as `KeyError` and `shop.Refused anywhere` do."""
         return self.filter.split()[0].rpartition(".")[2][:1].isupper()
 
 
@@ -63,7 +63,8 @@ Group = Path | type[Location]
 _BY_TEXT = re.compile(r"(?P<file>.{2,}?):/(?P<text>.+)/")
 _BY_NUMBER = re.compile(r"(?P<file>.+):(?P<line>-?[0-9]{1,12})")
 _ADDRESS = re.compile(r"\*\s*(0[xX][0-9a-fA-F]{1,16})")
-# Room for `shop::Cart<int>::add(int)`, `example.com/shop.(*Cart).Add` and `nt!NtClose+0x10`.
+# The pattern admits `shop::Cart<int>::add(int)`, `example.com/shop.(*Cart).Add` and
+# `nt!NtClose+0x10`.
 _FUNCTION = re.compile(r"(?:[^\W\d]|::)(?:::|[\w.<>()*&~,/$!+-]|(?<=,) )*")
 _SOURCE_FILE = re.compile(r".*\.(py|c|h|cc|cpp|hpp|rs|go|[cm]?[jt]s|swift|f90)")
 

@@ -1,4 +1,4 @@
-"""The workspace's source files and functions, for the pickers. It goes by patterns, not parsers."""
+"""The workspace's source files and functions, found by patterns and not by parsing."""
 
 import contextlib
 import posixpath
@@ -44,12 +44,12 @@ def source_files(sources: Sources) -> list[Path]:
 
 
 def _unignored_files(sources: Sources) -> Iterator[Path]:
-    from pathspec import GitIgnoreSpec  # Slow to import, and only the pickers need it.
+    from pathspec import GitIgnoreSpec  # The import is slow, and start-up does not need it.
 
     rules: dict[Path, GitIgnoreSpec] = {}
 
     def is_ignored(folder: Path, name: str) -> bool:
-        """As in git, the nearest .gitignore that has a rule for the name decides."""
+        """Apply git's rule: the nearest .gitignore that has a pattern for the name decides."""
         for home in filter(rules.__contains__, (folder, *folder.parents)):
             relative = posixpath.join(*folder.relative_to(home).parts, name)
             if (verdict := rules[home].check_file(relative).include) is not None:
@@ -58,14 +58,14 @@ def _unignored_files(sources: Sources) -> Iterator[Path]:
 
     for folder, subfolders, files in sources.walk():
         if ".gitignore" in files:
-            with contextlib.suppress(DebugError, ValueError):  # Then nothing is hidden by it.
+            with contextlib.suppress(DebugError, ValueError):  # An unreadable file hides nothing.
                 rules[folder] = GitIgnoreSpec.from_lines(read_source(folder / ".gitignore"))
         subfolders[:] = [name for name in subfolders if not is_ignored(folder, f"{name}/")]
         yield from (folder / name for name in files if not is_ignored(folder, name))
 
 
 def function_around(lines: Sequence[str], frame: Frame) -> range:
-    """The lines of a frame's function, by their indentation. At the top level, the whole file."""
+    """Find the lines of a frame's function by indentation. The top level is the whole file."""
     name = re.split(r"\W+", frame.function.partition("(")[0].partition(" [")[0])[-1]
     pattern = _DEFINITIONS.get(frame.path.suffix[1:] if frame.path else "py", _DEFINITIONS["py"])
     for first in reversed(range(1, min(frame.line, len(lines)) + 1)):
@@ -85,7 +85,7 @@ def _depth_of(line: str) -> int:
 
 
 def functions(sources: Sources, first: Path | None) -> Iterator[tuple[str, Line]]:
-    """The workspace's functions. Those of `first` come first, even if it is a library's file."""
+    """Yield the workspace's functions, after those of the file `first`, wherever it is."""
     for path in dict.fromkeys([*filter(None, [first]), *source_files(sources)[:_MOST_READ_FILES]]):
         with contextlib.suppress(OSError, DebugError):
             if (

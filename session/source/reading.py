@@ -13,7 +13,7 @@ _PYTHON_SUFFIXES = (".py", ".pyw")
 
 
 def read_source(path: Path, name: str = "") -> Sequence[str]:
-    """A source file's lines. The same object is returned until the file changes.
+    """Return a source file's lines. The same object is returned until the file changes.
 
     `name` is what an error calls the file.
     """
@@ -40,7 +40,7 @@ def _read_lines(path: Path, _modified: int, _size: int) -> tuple[str, ...]:
             text = file.read()
     else:
         text = _plain_text(path)
-    # Not splitlines(): compilers do not count a form feed or U+2028 as the end of a line.
+    # splitlines() would also split at a form feed or U+2028, which compilers do not.
     return tuple(text.removesuffix("\n").split("\n"))
 
 
@@ -50,7 +50,7 @@ def _decode(data: bytes) -> str:
     with contextlib.suppress(UnicodeError):
         if b"\0" not in data:
             return data.decode("utf-8-sig")
-    import charset_normalizer  # Slow to import.
+    import charset_normalizer  # The import is slow, and most files do not need it.
 
     match = charset_normalizer.from_bytes(data).best()
     if match is None:
@@ -63,7 +63,7 @@ def _plain_text(path: Path) -> str:
 
 
 def read_text(path: Path) -> str:
-    """A settings file or the like, with plain line ends."""
+    """Read a settings file or the like, with every line end turned into a newline."""
     if path.exists() and not path.is_file():
         raise DebugError(f"{path} is not a file; check the name.")
     try:

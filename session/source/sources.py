@@ -16,7 +16,7 @@ _UNSEARCHED_FOLDERS = {"node_modules", "__pycache__", "site-packages"}
 
 
 def find_workspace(folder: Path) -> Path:
-    """The enclosing git root, else the folder itself."""
+    """Return the git root around a folder, or the folder itself if there is none."""
     folder = folder.resolve()
     return next((root for root in (folder, *folder.parents) if (root / ".git").exists()), folder)
 
@@ -27,16 +27,17 @@ class Sources:
         self.folder = folder
         self.program_folders: Sequence[Path] = ()
         self.recorded: Mapping[Path, Sequence[str]] = {}
-        """While the past is shown: the files as they ran, which may not be on this machine."""
+        """While the past is shown, this holds the files as they ran. They may not be on disk."""
 
     def find(self, name: str, start: Path | None = None) -> Path:
-        """The file that a user means by `name`. Every name that `name_of` gives is found."""
+        """Return the file that a user means by `name`. Every name from `name_of` is found."""
         path = expanded(name)
         recorded = [each for each in self.recorded if each.parts[-len(path.parts) :] == path.parts]
         if recorded:
             return min(recorded, key=lambda each: len(each.parts))
         for folder in (start or self.folder, self.workspace, *self.program_folders):
-            if os.path.isfile(folder / path):  # noqa: PTH113 (Path.is_file raises for a long name)
+            # `Path.is_file` would raise for a very long name.
+            if os.path.isfile(folder / path):  # noqa: PTH113
                 return (folder / path).resolve()
         matches = [] if path.is_absolute() or not path.name else sorted(self._search(path))
         if len(matches) > 1:
@@ -54,7 +55,7 @@ class Sources:
                 yield path.resolve()
 
     def walk(self) -> Iterator[tuple[Path, list[str], list[str]]]:
-        """The workspace's own folders, as `os.walk` gives them."""
+        """Walk the workspace as `os.walk` does, without hidden folders and installed packages."""
         for folder, subfolders, files in islice(os.walk(self.workspace), _MAX_SEARCHED_FOLDERS):
             subfolders[:] = [
                 name for name in subfolders if name[0] != "." and name not in _UNSEARCHED_FOLDERS
@@ -62,7 +63,7 @@ class Sources:
             yield Path(folder), subfolders, files
 
     def name_of(self, path: Path) -> str:
-        """A file's path from the workspace, or for a library from the folder that holds it."""
+        """Return a file's path from the workspace, or a library's from the folder that holds it."""
         is_recorded = path in self.recorded
         return _short_name(path, self.workspace, tuple(self.program_folders), is_recorded)
 
@@ -79,7 +80,10 @@ class Sources:
         return f"{self.name_of(frame.path)}:{frame.line}"
 
     def lines(self, path: Path) -> Sequence[str]:
-        """The file as it is on disk now. The same object is returned until the file changes."""
+        """Return a file's lines as they are on disk, or as recorded while the past is shown.
+
+        The same object is returned until the file changes.
+        """
         return self.recorded.get(path) or read_source(path, self.name_of(path))
 
 
@@ -96,7 +100,7 @@ def _short_name(
 
 
 def absence_of(frame: Frame) -> str:
-    """What has become of a frame's file. Empty if it is here, or the code never had one."""
+    """Say why a frame's file is missing. The text is empty if it is here, or never existed."""
     file = Path(frame.origin)
     if frame.path or not frame.line:
         return ""

@@ -14,7 +14,7 @@ def is_native(path: Path) -> bool:
 
 
 def is_foreign(path: Path, *, to_python: bool) -> bool:
-    """Whether the suffix shows that the file is in another language than a debugger's."""
+    """Say whether the suffix shows that a file is in another language than the debugger's."""
     if to_python:
         return is_native(path) or path.suffix.lower() in _GO_AND_JAVASCRIPT
     return path.suffix.lower() == ".py"

@@ -6,11 +6,11 @@ import os
 import sys
 
 _ALLOCATIONS_TO_A_COLLECTION = 50_000
-"""At Python's 700, collecting takes a fifth of the time of importing and of drawing."""
+"""At Python's usual threshold of 700, collecting takes a fifth of the time to import and draw."""
 
 
 def _prefer_our_libraries() -> None:
-    """PYTHONPATH is meant for the program, and may hold a NumPy built for another Python."""
+    """Search PYTHONPATH last: it is the program's, and may hold a NumPy for another Python."""
     named = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
     theirs = set(map(os.path.abspath, named))
     sys.path.sort(key=lambda folder: folder in theirs)

@@ -252,7 +252,7 @@ class DapMcp(Toolset):
         return "\n".join([text, element("meanwhile", escape("\n".join(news)))])
 
     def cut_short(self, start: str, notice: str, *, failed: bool) -> str:
-        """The view fits itself to the budget. Anything else that does not becomes mere text."""
+        """Wrap a cut reply as escaped text, since XML that is cut short would not parse."""
         return (
             f"{start}\n{notice}" if failed else element("truncated", escape(f"{start}\n{notice}"))
         )

@@ -20,7 +20,7 @@ from dbgtui.session.inspection.viewpoint import Viewpoint
 
 @dataclass(frozen=True)
 class Limits:
-    """How much of each part a view has. Each is halved until the view fits its budget."""
+    """The size of each part of a view. The parts shrink until the view fits its budget."""
 
     source_span: int = 20
     line: int = 240
@@ -39,7 +39,7 @@ class Limits:
 
 
 def element(tag: str, content: str = "", /, **attributes: object) -> str:
-    """`content` must be XML already."""
+    """Write an XML element. The attributes are escaped here, but `content` must be XML already."""
     opening = tag + "".join(
         ' {}="{}"'.format(name, escape(visible(str(value)), {'"': "&quot;"}))
         for name, value in attributes.items()
@@ -49,7 +49,7 @@ def element(tag: str, content: str = "", /, **attributes: object) -> str:
 
 
 def as_json(body: object) -> str:
-    """JSON that is also XML as it stands, so it can be read with or without an XML parser."""
+    """Write JSON that needs no escaping in XML, so it can be read with or without an XML parser."""
     return json.dumps(body).replace("&", r"\u0026").replace("<", r"\u003c").replace(">", r"\u003e")
 
 

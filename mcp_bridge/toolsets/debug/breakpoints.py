@@ -101,7 +101,7 @@ async def remove_on_instruction(call: Call, given: Debug) -> str:
 
 
 async def data_info(call: Call, given: Debug) -> str:
-    """A data id is an expression, and after an @ the id of its frame if that is not the stop's."""
+    """Make a data id: an expression, plus `@` and a frame's id if the frame is not the stop's."""
     at, name = given.viewpoint(call), given.needs(given.name, "name")
     at.process.require(capabilities.DATA_BREAKPOINTS)
     if (number := given.variable_ref or given.scope_id) is not None:

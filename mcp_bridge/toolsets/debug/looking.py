@@ -164,7 +164,7 @@ async def modules(call: Call, given: Debug) -> str:
 
 async def loaded_sources(call: Call, given: Debug) -> str:
     names = await call.session.machine.loaded_sources(call.agent, given.viewpoint(call), "")
-    # The workspace's first, since a system library with debug information has thousands.
+    # The workspace's files come first, since a system library may have thousands.
     names.sort(key=lambda name: not name.startswith(str(call.session.sources.workspace)))
     end = given.start + _PAGE
     more = f"\n… {len(names) - end:,} more: start={end}" if len(names) > end else ""

@@ -32,7 +32,7 @@ def _stopped(call: Call, stop: Stop) -> list[str]:
 
 
 def _output_limit(call: Call) -> int:
-    """Its end matters most, and the budget would cut just that."""
+    """Limit the output to fit the budget, which would otherwise cut the end that matters most."""
     return min(call.preferences.output_per_reply, call.preferences.reply_budget * 3 // 4)
 
 

@@ -1,4 +1,4 @@
-"""dbgtui's own tools, made for one who pays for every call and character."""
+"""dbgtui's own tools, made for an agent that pays for every call and character."""
 
 from dbgtui.mcp_bridge.tools.tool import Tool, Toolset
 from dbgtui.mcp_bridge.toolsets.default import (

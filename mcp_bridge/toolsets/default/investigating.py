@@ -1,4 +1,4 @@
-"""The tools that save calls, and the one that explains."""
+"""The tools `trace` and `history`, which each save many calls, and the tool `note`."""
 
 from pydantic import Field
 

@@ -109,7 +109,7 @@ async def evaluate(call: Call, arguments: Evaluate) -> str:
 
 
 async def _fields(value: Value) -> list[str]:
-    """The fields of a result whose own text, like `<Order object at 0x…>`, tells nothing."""
+    """List the fields of a result whose own text, like `<Order object at 0x…>`, tells nothing."""
     if not value.variable.value.startswith("<") or " at 0x" not in value.variable.value:
         return []
     page = await value.children()

@@ -105,7 +105,7 @@ async def step(call: Call, arguments: Step) -> str:
 
 
 def _abridged(places: list[str]) -> list[str]:
-    """A file is named once for a run of its lines."""
+    """Shorten a list of places by naming a file only once for a run of its lines."""
     shown = places[-_MOST_PASSED:]
     files = ["", *(place.rpartition(":")[0] for place in shown)]
     short = [it.removeprefix(f"{file}:") for it, file in zip(shown, files, strict=False)]
@@ -113,7 +113,7 @@ def _abridged(places: list[str]) -> list[str]:
 
 
 def _has_skipped_a_call(session: Session, passed: list[Frame], libraries: bool | None) -> bool:
-    """Whether a step in has stayed in its function, though its line looks as if it had a call."""
+    """Say whether a step in has stayed in its function, though its line seems to have a call."""
     stop, origin = session.control.stop, passed[-1] if passed else None
     if not (stop and origin and origin.path) or libraries or session.control.into_libraries:
         return False
@@ -125,7 +125,7 @@ def _has_skipped_a_call(session: Session, passed: list[Frame], libraries: bool |
 
 
 async def _registers(call: Call) -> dict[str, str]:
-    """Empty where the program is not stopped, or its debugger has none to show."""
+    """Read the registers. There are none while the program runs, or if its debugger has none."""
     try:
         at = await call.session.inspector.viewpoint(index=0)
         return await call.session.machine.registers(at)

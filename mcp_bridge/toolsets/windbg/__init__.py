@@ -23,7 +23,7 @@ _TO_A_BREAKPOINT_SECONDS = 10
 
 
 async def _reach_target(call: Call) -> None:
-    """With no target, join the usual WinDbg. It may start later, so each call tries anew."""
+    """Join the configured WinDbg if there is no target. Each call tries, as it may start late."""
     control = call.session.control
     run = control.run
     is_new = run is None or bool(run.launch.connect and run.ending)

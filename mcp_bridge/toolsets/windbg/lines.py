@@ -1,6 +1,7 @@
 """Each of Windbg-MCP's tools as the line of WinDbg's language that it stands for.
 
-Every argument is a string there. A docstring here is a tool's description.
+Windbg-MCP takes every argument as a string. The docstring of each public function here is sent to
+agents as a tool's description.
 """
 
 import itertools
@@ -26,7 +27,7 @@ def _needed(text: str) -> str:
 
 
 def _operand(text: str) -> str:
-    """An expression that cannot run into what follows it."""
+    """Check an expression, and add parentheses so that it cannot run into what follows it."""
     text = _needed(text)
     depths = list(itertools.accumulate((each == "(") - (each == ")") for each in text))
     if min(depths) < 0 or depths[-1]:

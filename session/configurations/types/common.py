@@ -9,7 +9,7 @@ from dbgtui.session.configurations.entry import Entry, as_text
 from dbgtui.session.configurations.reading import read_env
 
 Fields = dict[str, Any]
-"""Those of a `Launch` and of its `Configured`, by name."""
+"""The fields of a `Launch` and of its `Configured` are collected by name."""
 
 
 def command_at(entry: Entry, text: str) -> str:

@@ -1,4 +1,4 @@
-"""The types go and dlv."""
+"""The configuration types `go` and `dlv`."""
 
 from dbgtui.session.configurations.entry import Entry
 from dbgtui.session.configurations.types.common import Fields, address_of

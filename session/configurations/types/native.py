@@ -1,4 +1,4 @@
-"""The types for C, C++ and Rust."""
+"""The configuration types for C, C++ and Rust."""
 
 import re
 
@@ -12,13 +12,13 @@ from dbgtui.session.configurations.types.common import (
 )
 
 _TEMPLATE_GDB_PATH = "/usr/bin/gdb"
-"""VS Code's template writes this path. It is ignored, since the gdb on PATH may be newer."""
+"""VS Code's template writes this path. We ignore it, since the gdb on PATH may be newer."""
 _USUAL_SETUP = re.compile(r"-enable-pretty-printing|-gdb-set disassembly-flavor intel")
 _SETS_UP = re.compile(r"(?:set|settings|handle|skip|source|dir|directory|type) .*")
 
 
 def from_lldb(entry: Entry, fields: Fields) -> Fields:
-    """lldb-dap's own type, and CodeLLDB's, which shares most of its keys."""
+    """Translate lldb-dap's own type, and CodeLLDB's, which shares most of its keys."""
     if given := entry.take("cargo", (dict, list), "an object or a list"):
         cargo = Entry(given if isinstance(given, dict) else {"args": given}, entry.folder)
         wanted = {name: str(value) for name, value in cargo.table("filter").items()}
@@ -37,7 +37,7 @@ def from_lldb(entry: Entry, fields: Fields) -> Fields:
 
 
 def from_gdb(entry: Entry, fields: Fields) -> Fields:
-    """gdb's own keys, and those of the Native Debug extension."""
+    """Translate gdb's own keys, and those of the Native Debug extension."""
     target, program = entry.text("target"), fields["program"] or entry.path("executable")
     entry.drop("remote", "valuesFormatting")
     entry.decline("ssh")
@@ -54,7 +54,7 @@ def from_gdb(entry: Entry, fields: Fields) -> Fields:
 
 
 def from_microsoft(entry: Entry, fields: Fields) -> Fields:
-    """cppdbg and cppvsdbg. Neither is a DAP adapter that we run, so no key is passed on."""
+    """Translate cppdbg and cppvsdbg. We run neither adapter, so no key is passed on."""
     adapter = {"gdb": "gdb", "lldb": "lldb-dap"}.get(entry.text("MIMode") or "")
     more = mappings_of(entry, "sourceFileMap") | {
         "adapter": adapter,
@@ -74,7 +74,7 @@ def from_microsoft(entry: Entry, fields: Fields) -> Fields:
 
 
 def _settings_among(entry: Entry, key: str) -> list[str]:
-    """They run before the program exists, so only those that set something up are taken."""
+    """Take the commands that only set something up, since they run before the program exists."""
     taken = []
     for command in entry.take(key, list, "a list") or ():
         text = str(command.get("text") if isinstance(command, dict) else command)

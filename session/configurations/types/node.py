@@ -1,4 +1,4 @@
-"""The types of js-debug."""
+"""The configuration types of js-debug."""
 
 import itertools
 import re
@@ -8,7 +8,8 @@ from dbgtui.session.configurations.types.common import Fields, address_of
 
 
 def from_node(entry: Entry, fields: Fields) -> Fields:
-    # Steps pass over these anyway, and with anything to skip a pause takes js-debug seconds.
+    # Steps pass over Node's internals and modules anyway, and with anything in `skipFiles` a pause
+    # takes js-debug seconds.
     skipped = entry.words("skipFiles")
     if skipped := [each for each in skipped if not re.search("node_(internals|modules)", each)]:
         entry.rest["skipFiles"] = skipped

@@ -1,4 +1,4 @@
-"""The types debugpy and python."""
+"""The configuration types `debugpy` and `python`."""
 
 import os
 from pathlib import Path
@@ -58,7 +58,7 @@ def from_python(entry: Entry, fields: Fields) -> Fields:
 
 
 def _with_inherited_paths(env: dict[str, str]) -> dict[str, str]:
-    """VS Code's Python extension puts these two before the inherited ones, not in their place."""
+    """Put PATH and PYTHONPATH before the inherited values, as VS Code's Python extension does."""
     inherited = {name: os.environ.get(name, "") for name in ("PATH", "PYTHONPATH") if env.get(name)}
     return env | {
         name: env[name] + os.pathsep + value

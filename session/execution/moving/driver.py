@@ -21,11 +21,11 @@ from dbgtui.session.execution.state.snapshot import Snapshot
 from dbgtui.session.execution.state.states import Change, State, advance
 
 _DEEPEST_SHOWN = 200
-"""How far down the stack a stop inside a library looks for the user's frame."""
+"""A stop inside a library searches this many frames for one of the user's."""
 
 
 class Driver:
-    """It is the debuggee's listener, so its plain methods must not block."""
+    """The mover of one process. The debuggee calls its plain methods, so they must not block."""
 
     def __init__(
         self,
@@ -45,9 +45,9 @@ class Driver:
         self._queue = asyncio.Lock()
         self._tasks = Tasks()
         self._halts: deque[Halt] = deque()
-        """Halts not yet examined. Several threads can hit breakpoints at the same moment."""
+        """These halts wait to be examined. Several threads can hit breakpoints at one moment."""
         self._snapshot: Snapshot | None = None
-        """There is one whenever the debugger holds the process, be that a stop or not."""
+        """A snapshot exists whenever the debugger holds the process, even if that is no stop."""
         self._pause_wanted = False
 
     @property
@@ -58,7 +58,7 @@ class Driver:
         """Take a step, or without one, continue."""
         stop = self.process.stop
         if stop:
-            self.step = step  # Set first, because the run looks at it when the state changes.
+            self.step = step  # The run reads this when the state changes, so it is set first.
         self._change(Change.RESUME)
         assert stop is not None
         if step:
@@ -121,7 +121,7 @@ class Driver:
     async def pause(self) -> None:
         self._pause_wanted = True
         if self._snapshot is None:
-            # A caller that loses patience must not take the request with it.
+            # The request is sent even if the caller is cancelled.
             await self._tasks.finish(self._debuggee.capabilities.require(capabilities.MOVE).pause())
 
     def look_again(self) -> None:
@@ -141,7 +141,7 @@ class Driver:
             self._examine_next()
 
     def resumed(self) -> None:
-        """The process runs, whether or not we asked for it."""
+        """Note that the process runs, whether or not we asked for it."""
         self._halts.clear()
         self._expire()
         if self.process.state is State.STOPPED:
@@ -154,7 +154,7 @@ class Driver:
             self._change(Change.END)
 
     def thread_started(self, thread: int) -> None:
-        self.process.thread(thread)  # Numbered now, so that numbers follow the order of starting.
+        self.process.thread(thread)  # Numbering it now keeps the numbers in order of starting.
         self._threads_changed()
 
     def thread_exited(self, thread: int) -> None:
@@ -206,7 +206,8 @@ class Driver:
             outcome = await self._outcome_of(stop, halt)
         except StaleStopError:
             return
-        except Exception as error:  # The process is halted whatever went wrong, and must say so.
+        # The process is halted whatever went wrong, so it must be shown as stopped.
+        except Exception as error:
             outcome = Stop(snapshot, thread, halt.reason, Page([], 0, 0), explain(error))
         if not snapshot.is_current:
             return

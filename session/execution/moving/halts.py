@@ -42,7 +42,7 @@ class HaltJudge:
                     await watched.read(stop)
 
     async def wants_stop(self, stop: Stop, halt: Halt, step: PendingStep | None) -> bool:
-        """Whether the halt stops by itself. This counts and logs its hits, and fills in `stop`."""
+        """Say whether a halt is a stop. Also count and log its hits, and fill in `stop`."""
         if halt.goes_on_by:
             return False
         if halt.reason is Reason.BREAKPOINT:
@@ -75,7 +75,8 @@ class HaltJudge:
             return True
         if watched := self._watched.get(breakpoint):
             if watched.is_local and await watched.frame_in(stop) is None:
-                await self._breakpoints.remove(DEBUGGER, breakpoint)  # Its memory is another's now.
+                # The local has gone, and its memory now belongs to something else.
+                await self._breakpoints.remove(DEBUGGER, breakpoint)
                 return False
             old = await watched.read(stop)
         if not await _meets_condition(stop, spec):
@@ -94,7 +95,7 @@ class HaltJudge:
 
 
 async def _meets_condition(stop: Stop, spec: BreakpointSpec) -> bool:
-    """Most have been tested by the debugger. One that fails stops, and says why."""
+    """Test a condition that the debugger could not. If it raises, stop and say why."""
     language, condition = stop.process.debuggee.language, spec.condition
     try:
         is_ours = condition and language.is_beyond_debugger(condition, spec.location)
@@ -105,7 +106,7 @@ async def _meets_condition(stop: Stop, spec: BreakpointSpec) -> bool:
 
 
 async def carry_on(stop: Stop, halt: Halt, step: PendingStep | None) -> Stop | Move:
-    """How a process goes on from a halt that is no stop. A step may prove to be complete."""
+    """Return the move that goes on from a halt that is no stop, or the stop if a step is done."""
     if halt.must_stop:
         return Stop(stop.snapshot, stop.thread, Reason.STEP, stop.stack)
     if halt.goes_on_by or step is None:

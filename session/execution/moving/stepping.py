@@ -27,14 +27,15 @@ class PendingStep:
     origin: Page[Frame]
     into_libraries: bool
     target: int | None = None
-    """The debugger's number for the call to step into, or for the line to jump to."""
+    """The debugger's number names the call to step into, or the line to jump to."""
     climbing: bool = False
-    """We have sent a step out to get back to the user's frame, so its end is not this step's."""
+    """We have sent a step out to get back to the user's frame, and its end does not end this step.
+    """
     dives: int = 0
-    """The steps that we have taken in a library, on the way to a function of the user's."""
+    """We have taken this many steps in a library, on the way to a function of the user's."""
 
     def begin_below(self, stack: Page[Frame], index: int) -> None:
-        """Make it a step of the frame at `index`, with which `stack` starts."""
+        """Make this a step of the frame at `index`, which is the first frame in `stack`."""
         self.origin, self.climbing = Page(stack.items, 0, stack.total - index), True
 
     @property
@@ -42,11 +43,11 @@ class PendingStep:
         return Move.OUT if self.climbing else self.move
 
     def goes_on_from(self, stack: Page[Frame]) -> bool:
-        """Whether the end of the debugger's step may not be the end of ours."""
+        """Say whether our step may have to go on from where the debugger's step has ended."""
         return self.climbing or self._is_lost_in_library(stack)
 
     def next_move(self, stack: Page[Frame], *, mid_line: bool) -> Move | None:
-        """What still has to be done from here; None if the step is complete.
+        """Return the move that is still needed, or None if the step is complete.
 
         `mid_line` says that the thread did not come to rest at the start of a line.
         """
@@ -68,7 +69,10 @@ class PendingStep:
         return self.move if unfinished else None
 
     def _may_call_back(self, stack: Page[Frame], deeper: int) -> bool:
-        """Going through a library is slow, so the name of its first function must hint at it."""
+        """Guess from a library function's name whether it calls the user's code back.
+
+        Stepping through a library is slow, so only such functions are stepped through.
+        """
         if (
             self.move is not Move.IN
             or self.dives >= _MOST_DIVES

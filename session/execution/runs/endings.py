@@ -7,7 +7,11 @@ from dbgtui.session.execution.runs.run import Run
 
 
 def notices_at_end(run: Run, ending: Ending, *, is_named: bool, has_others: bool) -> Iterator[str]:
-    """`is_named` says that the session has several programs, and `has_others` that some live on."""
+    """Yield the notices for a run that has ended.
+
+    `is_named` says that the session has several programs, and `has_others` that some of them live
+    on.
+    """
     if has_others and not ending.is_ours:
         yield f"{run.name}: {ending.text}"
     if ending.code == 0 and (test := run.launch.only_test):

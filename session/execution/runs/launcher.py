@@ -19,7 +19,7 @@ from dbgtui.session.source.locations import Location, parse_location
 from dbgtui.session.source.sources import Sources
 
 _COMPANION_SECONDS = 30
-"""How long a compound's program waits for the one before it to have started."""
+"""A program of a compound waits this long for the one before it to have started."""
 
 
 class _Prepared(NamedTuple):
@@ -70,8 +70,8 @@ class Launcher:
         replace: bool = False,
         add: bool = False,
     ) -> None:
-        """Start a program. If the launch is at fault, those that run now are not touched."""
-        # Asked this early because checking a launch runs its interpreter.
+        """Start a program. A launch that proves faulty leaves the running programs untouched."""
+        # Permission is asked this early because checking a launch runs its interpreter.
         for each in (launch, *launch.configured.companions):
             await self._gate.permissions.require(actor, f"launch {each.title}")
         async with self._changing_run:
@@ -118,7 +118,8 @@ class Launcher:
 
     async def _prepare(self, launch: Launch, output: Output) -> _Prepared:
         if launch.configured.build and output is not self._programs.output:
-            self._gate.notice(f"building {launch.title}")  # Its output is not in sight.
+            # The build's output goes to a log that is not on screen.
+            self._gate.notice(f"building {launch.title}")
         self._build = build = asyncio.create_task(self._debuggers.build(launch, output.write))
         try:
             await asyncio.wait([build])
@@ -140,7 +141,7 @@ class Launcher:
         instead_of: Run | None = None,
         takes_focus: bool = True,
     ) -> None:
-        """`beside` keeps the other programs."""
+        """Start the run of a prepared launch. The other programs end, unless `beside` is set."""
         launch, backend, output = prepared
         breakpoints, programs = self._parts.breakpoints, self._programs
         text = f"{'restarted' if instead_of else launch.verbs[0]} {launch.title}"

@@ -1,8 +1,8 @@
 """The programs of a session, one run of each, and which of them has the focus.
 
-A stop takes the focus unless another program is stopped, stepping or in its past there.
-Otherwise it waits its turn.
-A program that ends keeps the focus until something else is asked for, so that its end is seen.
+A new stop takes the focus, unless the program in focus is stopped, is stepping or is showing its
+past. In those cases the stop waits its turn. A program that ends keeps the focus until something
+else is asked for, so that its end is seen.
 """
 
 import asyncio
@@ -77,7 +77,7 @@ class Programs:
         raise refusal(State.ENDED)
 
     def named(self, text: str) -> Run:
-        """By its number, or by a part of its name."""
+        """Return the run that a text names by its number or by a part of its name."""
         numbered = {str(n): run for n, run in enumerate(self.runs, 1)}
         fitting = [run for run in self.runs if text.casefold() in run.name.casefold()]
         if text in numbered or len(fitting) == 1:

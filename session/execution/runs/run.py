@@ -33,12 +33,17 @@ from dbgtui.session.execution.state.states import State, refusal
 log = logging.getLogger(__name__)
 
 _STEP_PATIENCE_SECONDS = 1.0
-"""How long a step keeps the focus from a waiting stop. The step may be waiting for that process."""
+"""A step keeps the focus from another process's stop for only this long, since the step may be
+waiting for that process.
+"""
 
 
 class Run:
-    """`on_change` hears whenever a waiting stop may have come to its turn. It is given the process
-    whose state has changed out of sight, if there is one. `on_end` hears once, at the run's end.
+    """One launch or attach, with all its processes.
+
+    `on_change` is called whenever a waiting stop may have come to its turn. It is given the process
+    whose state has changed out of sight, if there is one. `on_end` is called once, at the run's
+    end.
     """
 
     def __init__(
@@ -56,13 +61,14 @@ class Run:
         self.launch = launch
         self.backend = backend
         self.stop: Stop | None = None
-        """The stop that has the focus."""
+        """The run shows this stop, and those of its other processes wait."""
         self.last_unstepped: Stop | None = None
-        """The last stop that no step has led to, which a new run can get to by continuing."""
+        """No step led to this stop, the last of its kind, so a new run can reach it by continuing.
+        """
         self.ending: Ending | None = None
         self.recorded: RecordingSource | None = None
         self.first_sources: dict[Path, Sequence[str]] = {}
-        """Its own files, as they were when a stop first had them on its stack."""
+        """Each of the user's files is kept as it was when a stop first had it on the stack."""
         self.has_children = False
         self.has_stopped = False
         self.progress = ""
@@ -82,9 +88,9 @@ class Run:
         self._process_names: set[str] = set()
         self._entry: EntryBreakpoint | None = None
         self._counted: dict[Breakpoint, int] = {}
-        """This run's share of the hits that its debugger counts."""
+        """The debugger has counted this many hits of each breakpoint in this run."""
         self._stepper: Driver | None = None
-        """The process whose step keeps the focus from the others for a moment."""
+        """This driver's step keeps the focus from the other processes for a moment."""
 
     @property
     def state(self) -> State:
@@ -100,7 +106,7 @@ class Run:
 
     @property
     def is_on_its_way_in(self) -> bool:
-        """It is starting, or has yet to reach the stop on entry that was asked for."""
+        """Say whether the run is starting, or has yet to reach the stop on entry asked for."""
         is_due = self._stops_on_entry and not (self.has_stopped or self.ending)
         return is_due or self.state is State.STARTING
 
@@ -114,7 +120,7 @@ class Run:
 
     @property
     def processes(self) -> list[Process]:
-        """The live processes, oldest first."""
+        """Return the live processes, oldest first."""
         return list(self._drivers)
 
     def name_processes(self) -> None:
@@ -133,7 +139,7 @@ class Run:
 
     def start(self, *, stop_on_entry: bool) -> None:
         self._stops_on_entry = stop_on_entry
-        if stop_on_entry and self.backend.entry:  # Or else the debugger chooses the place.
+        if stop_on_entry and self.backend.entry:  # Without `entry`, the debugger chooses the place.
             self._entry = self._parts.breakpoints.temporary.add_entry(self.backend.entry)
         self._life = self._tasks.start(self._live(stop_on_entry and not self._entry))
         self._life.add_done_callback(
@@ -197,7 +203,8 @@ class Run:
         await self._parts.breakpoints.installer.install(listener.process.debuggee)
         listener.ready()
         name = listener.process.name
-        is_back = name in self._process_names  # It has run `exec`, or closed its descriptors.
+        # A process connects again after it runs `exec` or closes its descriptors.
+        is_back = name in self._process_names
         self._process_names.add(name)
         if self._has_started:
             self.noticed(f"{name} has connected again" if is_back else f"following child {name}")

@@ -26,7 +26,7 @@ _CONTROL = re.compile(
 )
 
 StyledText = tuple[str, str]
-"""Text, and the SGR escape sequences that style it."""
+"""A piece of text is paired with the SGR escape sequences that style it."""
 
 
 @dataclass(frozen=True)
@@ -44,13 +44,13 @@ class Output:
         self._unfinished = ""
         self._finished_count = 0
         self.modes: dict[str, str] = {}
-        """The terminal's modes that the program has set, such as the alternate screen."""
+        """The program has set these modes of the terminal, such as the alternate screen."""
         self.tap: Callable[[str], object] | None = None
-        """Takes the output in our place, while the program has the real terminal."""
+        """While the program has the real terminal, its output is passed to this function."""
 
     @property
     def first(self) -> int:
-        """The index of the oldest line that is still kept."""
+        """Return the index of the oldest line that is still kept."""
         return self._finished_count - len(self._lines)
 
     @property
@@ -103,13 +103,13 @@ class Output:
         return "".join(text for text, _ in self.styled(index))
 
     def as_printed(self) -> str:
-        """All that is kept, with its colours, for a real terminal."""
+        """Return all the output that is kept, with its colours, for a real terminal."""
         lines = (self.styled(index) for index in range(self.first, self.end))
         texts = ("".join(f"{sgr}{text}\x1b[m" if sgr else text for text, sgr in it) for it in lines)
         return "".join(f"{text}\n" for text in texts)
 
     def unread(self, mark: OutputPosition) -> range:
-        """The lines that are new or have changed since a mark, some perhaps no longer kept."""
+        """Return the lines that are new or changed since a mark. Some may no longer be kept."""
         seen = "".join(text for text, _ in _interpret(mark.unfinished))
         is_unchanged = self.first <= mark.lines < self.end and self.plain(mark.lines) == seen
         return range(mark.lines + bool(seen and is_unchanged), self.end)
@@ -143,7 +143,7 @@ def _restyle(style: str, change: re.Match[str]) -> str:
 
 
 def _interpret(line: str) -> list[StyledText]:
-    """What a terminal would show of one line."""
+    """Return what a terminal would show of one line."""
     line = line.removesuffix("\r")
     if not _CONTROL.search(line):
         return [(visible(line), "")]

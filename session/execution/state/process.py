@@ -1,6 +1,6 @@
 """A debugged process, its threads, and the stop that holds it.
 
-These only say where a process is. `driver` moves it, and is the one that changes them.
+These classes only say where a process is. `Driver` moves the process, and changes them.
 """
 
 import asyncio
@@ -34,9 +34,9 @@ class Process:
     def __init__(self, debuggee: Debuggee, thread_numbers: Iterator[int]) -> None:
         self.debuggee = debuggee
         self.serial = next(_serials)
-        """Unique among the processes of all runs."""
+        """The serial is unique among the processes of all runs."""
         self.program_name = ""
-        """The name of its program, if the session has several."""
+        """The program's name is set only if the session has several programs."""
         self.state = State.STARTING
         self.stop: Stop | None = None
         self._born = time.time()
@@ -70,7 +70,7 @@ class Process:
         self.debuggee.capabilities.require(capability)
 
     def has_outdated(self, path: Path | None) -> bool:
-        """Whether a file was edited after this process began, so that its lines may be off."""
+        """Say whether a file was edited after the process loaded it, so its lines may be off."""
         with contextlib.suppress(OSError):
             loaded = self._reloaded.get(path, self._born)
             return path is not None and loaded < path.stat().st_mtime <= time.time()
@@ -104,7 +104,7 @@ class Process:
 @dataclass(frozen=True)
 class Thread:
     number: int
-    """Unique among all programs of the session, unlike the debugger's own `id`."""
+    """The number is unique among all programs of the session, unlike the debugger's own `id`."""
     id: int
     process: Process
 
@@ -115,17 +115,17 @@ class Stop:
     thread: Thread
     reason: Reason
     stack: Page[Frame]
-    """The top of the stack."""
+    """Only the top frames are held here."""
     detail: str = ""
     record: ExceptionRecord | None = None
     test: str = ""
     breakpoint: Breakpoint | None = None
     move: Move | None = None
-    """The step that led here."""
+    """If a step led to this stop, this is its move."""
     position: int | None = None
-    """For a stop in the past."""
+    """Only a stop in the past has a position."""
     awaits_focus: bool = True
-    """Nobody has been shown it yet, because another process's stop has the focus."""
+    """Nobody has been shown the stop yet, because another process's stop has the focus."""
 
     @property
     def number(self) -> int:
@@ -137,13 +137,16 @@ class Stop:
 
     @property
     def is_current(self) -> bool:
-        """False once the process has moved on."""
+        """Say whether the process is still at this stop."""
         return self.snapshot.is_current
 
     @property
     def index(self) -> int:
-        """The frame to show. A step or a breakpoint asked for the innermost one; any other
-        stop may come inside a library, and shows the nearest frame of the user's code."""
+        """Return the index of the frame to show.
+
+        A step or a breakpoint asked for the innermost frame. Any other stop may come inside a
+        library, and shows the nearest frame of the user's code.
+        """
         is_data = self.breakpoint and isinstance(self.breakpoint.location, Data)
         if self.reason in (Reason.STEP, Reason.BREAKPOINT, Reason.ARRIVED) and not is_data:
             return 0
@@ -158,7 +161,7 @@ class Stop:
         return self.activation_of(self.index, self.frame)
 
     def activation_of(self, index: int, frame: Frame) -> object:
-        """What tells a frame from those of other functions, depths, threads and runs."""
+        """Return a key that tells a frame from others by function, depth, thread and run."""
         thread, depth = self.thread, self.stack.total - index
         return (self.process.serial, thread.number, depth, frame.function, frame.path)
 
@@ -172,7 +175,7 @@ class Stop:
 
     @property
     def failed_case(self) -> str:
-        """Such as "test_dict[2] failed". Empty if no test has."""
+        """Return a text such as "test_dict[2] failed", which is empty if no test has failed."""
         return f"{self.test.partition('::')[2] or self.test} failed" if self.test else ""
 
     async def stack_of(
@@ -181,19 +184,19 @@ class Stop:
         return await self.snapshot.stack(thread.id, start, count)
 
     async def system_ids(self, thread: Thread) -> tuple[int | None, int | None]:
-        """What the operating system calls the process and the thread, where that is known."""
+        """Return the operating system's ids for the process and the thread, where known."""
         reader = self.process.debuggee.reader
         return await self.snapshot.read(("ids", thread.id), lambda: reader.system_ids(thread.id))
 
     async def tasks(self) -> Sequence[AsyncTask]:
-        """Empty where the debugger knows of no tasks, or fails to list them."""
+        """List the tasks. There are none if the debugger knows of none, or fails to list them."""
         with contextlib.suppress(EvaluationError):
             if lister := self.process.debuggee.capabilities.get(capabilities.TASKS):
                 return await self.snapshot.read("tasks", lister.tasks)
         return ()
 
     def thread_of(self, task: AsyncTask) -> Thread | None:
-        """What a task is chosen by, where the debugger can read a task as it does a thread."""
+        """Return the thread that stands for a task, if the debugger can read tasks like threads."""
         return None if task.thread is None else self.process.thread(task.thread)
 
     async def is_true(self, expression: str) -> bool:

@@ -1,7 +1,7 @@
 """What can be read of a process at one stop.
 
-Everything is fetched once, for all who ask, and dies with the stop: debuggers reuse their handles,
-so one from an earlier stop would be answered, and wrongly.
+Everything is fetched once, for all who ask, and is dropped when the process moves. Debuggers reuse
+their handles, so a handle from an earlier stop would get a wrong answer rather than an error.
 """
 
 import asyncio
@@ -122,7 +122,7 @@ class Snapshot:
         return result
 
     async def _in_turn(self, request: Callable[[], Awaitable[T]]) -> T:
-        # One request at a time, so that a read never overlaps a write or a move.
+        # Requests go one at a time, so that a read never overlaps a write or a move.
         async with self._queue:
             self._check_current()
             return await request()
@@ -143,7 +143,7 @@ class Value:
 
     @property
     def is_current(self) -> bool:
-        """False once the process has moved on."""
+        """Say whether the process is still at the stop that this value belongs to."""
         return self.snapshot.is_current
 
     async def children(self, start: int = 0, count: int = PAGE_SIZE) -> Page["Value"]:

@@ -62,5 +62,5 @@ def advance(state: State, change: Change) -> State:
 
 
 def refusal(state: State) -> DebugError:
-    """The error for an operation that this state does not allow."""
+    """Return the error for an operation that this state does not allow."""
     return DebugError(_REFUSALS[state])

@@ -22,7 +22,7 @@ from dbgtui.session.source.sources import Sources
 MOST_STOPS = 2_000
 _LONGEST_VALUE = 200
 _PATIENCE_SECONDS = 0.5
-"""How long a move waits for the locals, which a slow `repr` may hold up."""
+"""A move waits only this long for the locals, which a slow `repr` may hold up."""
 
 
 @dataclass(eq=False)
@@ -34,7 +34,7 @@ class StopRecord:
     place: str
     move: Activity
     source: Sequence[str]
-    """The file as it was then."""
+    """The file's lines are kept as they were at the stop."""
     activation: object
     locals: dict[str, str] | None = None
     time: float = field(default_factory=time.time)
@@ -44,7 +44,7 @@ class StopRecord:
 
 
 def _shortened(value: str) -> str:
-    """A long value is cut and gets a checksum, so that a change in the rest still shows."""
+    """Cut a long value and add a checksum, so that a change in the rest still shows."""
     short = clip(value, _LONGEST_VALUE)
     return value if short == value else f"{short} #{zlib.crc32(ascii(value).encode()):08x}"
 
@@ -82,7 +82,7 @@ class Timeline:
         self._events.emit(TimelineChanged())
 
     async def complete(self, patience: float = _PATIENCE_SECONDS) -> None:
-        """Wait until the locals of the last stop have been recorded."""
+        """Wait until the locals of the last stop have been fetched."""
         if self._fetching and not self._fetching.done():
             await asyncio.wait([self._fetching], timeout=patience)
 
@@ -93,14 +93,14 @@ class Timeline:
         raise DebugError(f"Stop {number} is not recorded; those that are: {kept}.")
 
     def before(self, record: StopRecord) -> StopRecord | None:
-        """The last earlier stop in the same function whose locals are known."""
+        """Return the last earlier stop in the same function whose locals are known."""
         earlier = (each for each in reversed(self.records) if each.number < record.number)
         return next(
             (each for each in earlier if each.activation == record.activation and each.locals), None
         )
 
     def changes(self, name: str) -> Iterator[tuple[StopRecord, StopRecord | None]]:
-        """Each stop at which a local had a new value, with that function's stop before it."""
+        """Yield each stop at which a local had a new value, with that function's stop before it."""
         last: dict[object, StopRecord] = {}
         for record in self.records:
             if record.locals is not None:

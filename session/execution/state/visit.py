@@ -13,7 +13,7 @@ class Visit:
         self._events = events
         self._sources = sources
         self.stop: Stop | None = None
-        """The recorded stop that is shown. There is none in the present."""
+        """This stop in the past is the one shown. There is none in the present."""
 
     def show(self, stop: Stop, recorded_sources: Mapping[Path, Sequence[str]]) -> None:
         """Show a recorded stop, with the source files as they were when they ran."""

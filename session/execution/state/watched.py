@@ -16,7 +16,7 @@ class Watched:
     expression: str
     thread: int
     depth: int
-    """Of its frame, counted from the outermost, since that does not change while it runs."""
+    """The frame's depth is counted from the outermost, which stays the same while it runs."""
     function: str
     is_local: bool
     value: str = ""
@@ -32,13 +32,13 @@ class Watched:
         return cls(expression, stop.thread.id, depth, frame.function, is_local)
 
     async def frame_in(self, stop: Stop) -> Frame | None:
-        """None once its function has returned."""
+        """Return the watched value's frame at this stop, or None once its function has returned."""
         index = (await stop.snapshot.stack(self.thread)).total - self.depth
         frame = await stop.snapshot.frame(self.thread, index) if index >= 0 else None
         return frame if frame and frame.function == self.function else None
 
     async def read(self, stop: Stop) -> str:
-        """Returns what it was before. Both are empty where it is out of scope."""
+        """Read the value again, and return the old one. A value that is out of scope is empty."""
         old, self.value = self.value, ""
         with contextlib.suppress(EvaluationError):
             frame = await self.frame_in(stop) or stop.frame

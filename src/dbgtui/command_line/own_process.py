@@ -19,7 +19,11 @@ _MOST_LOG_BYTES = 20_000_000
 
 
 def stop_children_inheriting_ignored_signals() -> None:
-    """`&` and nohup have us ignore signals. A program would inherit that, but not a handler."""
+    """Replace each ignored signal with a handler that does nothing.
+
+    `&` and nohup start us with signals ignored. A debugged program would inherit that, but it does
+    not inherit a handler.
+    """
     if sys.platform != "win32":
         for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
             if signal.getsignal(number) is signal.SIG_IGN:
@@ -27,7 +31,7 @@ def stop_children_inheriting_ignored_signals() -> None:
 
 
 def claim_terminal() -> int | None:
-    """Put the keyboard on standard input. Returns what was redirected there, for the program."""
+    """Put the keyboard on standard input, and return what was redirected there for the program."""
     refusal = DebugError(
         "There is no terminal to draw on; run dbgtui in one, or use --mcp-only to serve an agent."
     )
@@ -49,7 +53,10 @@ def on_fatal_signals(leave: Callable[[int], object]) -> None:
     loop = asyncio.get_running_loop()
 
     def insist(number: int, _: object) -> None:
-        """Textual can block for ever on a terminal that has closed. The reaper then cleans up."""
+        """Leave, and set a deadline: Textual can block for ever on a terminal that has closed.
+
+        After a forced exit, the reaper process ends our children.
+        """
         deadline = threading.Timer(_LEAVING_SECONDS, os._exit, [128 + number])
         deadline.daemon = True
         deadline.start()
@@ -59,13 +66,14 @@ def on_fatal_signals(leave: Callable[[int], object]) -> None:
         hang_up = signal.SIGBREAK
     else:
         hang_up = signal.SIGHUP
-        loop.add_signal_handler(hang_up, bool)  # So that every signal wakes the loop.
+        # Once the loop has any handler, every signal wakes it.
+        loop.add_signal_handler(hang_up, bool)
     for number in (signal.SIGTERM, signal.SIGINT, hang_up):
         signal.signal(number, insist)
 
 
 def start_logging(session: Session, *, with_traffic: bool) -> None:
-    """Log to a file, made only if there is something to say: the terminal and stdio are taken."""
+    """Log to a file, since the terminal and stdio are taken. The first entry creates the file."""
     path = state_folder() / "logs" / f"{os.getpid()}.log"
     handler: logging.Handler = logging.NullHandler()
     with contextlib.suppress(OSError):

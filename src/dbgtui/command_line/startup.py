@@ -52,6 +52,8 @@ class Mode(Enum):
 
 @dataclass(frozen=True)
 class Plan:
+    """What the command line and the settings ask for."""
+
     mode: Mode
     settings: Settings
     workspace: Path
@@ -63,10 +65,10 @@ class Plan:
     is_for_calls: bool = False
     session: str | None = None
     subcommand: Sequence[str] = ()
-    """For one that hosts no session: its name and its words."""
+    """A subcommand that hosts no session is held as its name and its words."""
     options: Sequence[str] = ()
     recording: Path | None = None
-    """Where `dbgtui record` or `dbgtui explain` saves."""
+    """`dbgtui record` or `dbgtui explain` saves the recording here."""
     repeat: int = 1
     timeout: float | None = None
 
@@ -77,7 +79,7 @@ class Plan:
 
 
 def _part_of(settings: Settings, shape: type[T], **more: object) -> T:
-    """A dataclass of those settings that have its fields' names."""
+    """Fill the dataclass `shape` with the settings that have its fields' names."""
     names = shape.__annotations__.keys() - more.keys()
     return shape(**{name: getattr(settings, name) for name in names}, **more)
 
@@ -100,7 +102,8 @@ def build_session(settings: Settings, workspace: Path, folder: Path) -> Session:
 
 
 def run(plan: Plan) -> int:
-    sys.setswitchinterval(0.001)  # Keys, the screen and imports have threads, which take turns.
+    # Keys, the screen and imports each have a thread, and none should wait long for its turn.
+    sys.setswitchinterval(0.001)
     stop_children_inheriting_ignored_signals()
     if plan.mode is Mode.TUI:
         stdin = claim_terminal()
@@ -114,10 +117,8 @@ async def _host(plan: Plan) -> int:
     session = build_session(settings, plan.workspace, plan.folder)
     start_logging(session, with_traffic=settings.debug_json)
     if plan.launch and plan.mode is Mode.EXPLAIN:
-        from dbgtui.command_line.explain_command import (
-            Wanted,
-            explain,  # Slow to import.
-        )
+        # The import is slow, and only this mode needs it.
+        from dbgtui.command_line.explain_command import Wanted, explain
 
         wanted = Wanted(plan.repeat, plan.timeout, plan.recording)
         return await explain(session.debuggers, session.sources, plan.launch, wanted)
@@ -139,11 +140,12 @@ async def _host(plan: Plan) -> int:
             stack.callback(endpoint.close)
         stack.push_async_callback(session.close)
         saved = Saved(session, state_folder() / "workspaces")
-        if plan.is_for_calls:  # It ends with its program, and the next call starts another.
+        # This session ends with its program, so the next one restores its breakpoints.
+        if plan.is_for_calls:
             Saved(session, state_folder() / "calls", SHELL).restore()
         if plan.mode is Mode.TUI:
             saved.restore()
-            # In a thread, so that the launch is checked and the debugger starts meanwhile.
+            # The import runs in a thread, while the launch is checked and the debugger starts.
             loop = asyncio.get_running_loop()
             importing = loop.run_in_executor(None, importlib.import_module, "dbgtui.app.app")
         if plan.launch:
@@ -159,7 +161,7 @@ async def _host(plan: Plan) -> int:
 
 
 def _show_build(text: str) -> None:
-    """The first build runs before there is a screen, and may take minutes."""
+    """Print a build's output. The first build runs before there is a screen, and may be long."""
     for line in text.splitlines():
         print(visible(line), file=sys.stderr)
 
@@ -208,9 +210,10 @@ async def _show(session: Session, endpoint: Endpoint | None, plan: Plan, saved: 
         if is_borrowing:
             show = functools.partial(print, end="", flush=True)
             show(session.output.as_printed())
-            session.output.tap = show  # It may print more while we detach.
+            session.output.tap = show  # The program may print more while we detach.
     finally:
-        await session.close()  # First, so that an agent who is waiting hears of it.
+        # The session closes before the server, so that a waiting agent gets its reply.
+        await session.close()
         for task in bridge:
             task.cancel()
             with contextlib.suppress(asyncio.CancelledError):

@@ -64,7 +64,7 @@ def join(plan: Plan, words: Sequence[str]) -> int:
 
 
 def offer_to_join(plan: Plan) -> bool:
-    """For a bare `dbgtui`. Returns whether the person did."""
+    """Offer to join an agent's session, for a bare `dbgtui`. Return whether the person joined."""
     if not can_ask() or sys.platform == "win32":
         return False
     for record in running_sessions():
@@ -98,7 +98,8 @@ def call(plan: Plan, words: Sequence[str]) -> int:
             record, tool, arguments, dataclasses.asdict(plan.offer.preferences)
         )
     finally:
-        # It ends with its last program. So does a failed first launch, unless another has got in.
+        # A session that `call` started ends with its last program. It also ends if its first launch
+        # fails, unless another caller has launched a program in it meanwhile.
         is_idle = not any(it.id == record.id and it.program for it in running_sessions())
         if record.is_for_calls and is_idle and (tool == "terminate" if succeeded else is_new):
             clients.end(record)

@@ -30,7 +30,7 @@ def ask(question: InputPrompt) -> str:
 
 
 def chosen_process(text: str) -> int:
-    """By its id or its name. Where that leaves several, the person chooses."""
+    """Find a process by its id or its name. If several have the name, the person chooses."""
     if can_ask() and not text.isdecimal():
         question = process_question(among=text)
         text = ask(question) if len(question.choices) > 1 else text

@@ -1,4 +1,4 @@
-"""`pytest --explain`. pytest loads this at every start, so it imports nothing until it is asked."""
+"""The plugin for `pytest --explain`. pytest loads it at every start, so it must import little."""
 
 import os
 import sys
@@ -16,7 +16,7 @@ def pytest_addoption(parser: "Any") -> None:
 
 
 def pytest_load_initial_conftests(early_config: "Any") -> None:
-    """Recording must begin before any of the project's code is imported, so pytest starts anew."""
+    """Start pytest anew under `dbgtui explain`, since recording must precede any import."""
     if not early_config.known_args_namespace.explain or _IS_EXPLAINED in os.environ:
         return
     if capture := early_config.pluginmanager.get_plugin("capturemanager"):
@@ -25,6 +25,7 @@ def pytest_load_initial_conftests(early_config: "Any") -> None:
     is_script = os.path.basename(sys.argv[0]) in ("pytest", "py.test")  # noqa: PTH119
     start = sys.argv[:1] if is_script else ["-m", "pytest"]
     command = [sys.executable, "-P", "-m", "dbgtui", "explain", "--python", sys.executable, *start]
-    if sys.platform == "win32":  # There, `exec` lets the shell go on before the program has ended.
+    # On Windows, `exec` would let the shell go on before the program has ended.
+    if sys.platform == "win32":
         os._exit(__import__("subprocess").call([*command, *given]))
     os.execv(sys.executable, [*command, *given])

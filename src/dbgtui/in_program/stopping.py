@@ -39,7 +39,7 @@ def exception_for(given: object) -> BaseException:
 
 
 def stop(frame: FrameType, error: BaseException | None) -> None:
-    """While the engine is connected, it stands in this function's place."""
+    """Connect a debugger, and stop in it. While connected, the engine replaces this function."""
     with _joining:
         if stop is _stop_unconnected and not _is_dismissed:
             _join(f"{frame.f_code.co_filename}:{frame.f_lineno}")
@@ -60,7 +60,7 @@ def _join(place: str) -> None:
             os.write(2, os.fsencode(text))
         while (variables := invitation.read_answer()) is None:
             if tui and tui.poll() is not None:
-                return  # It has said why.
+                return  # The TUI has ended, and has said why.
             time.sleep(_LOOK_SECONDS)
     finally:
         invitation.withdraw()
@@ -70,12 +70,12 @@ def _join(place: str) -> None:
 
 
 def _move_to_pane(terminal: int, pane: str) -> Callable[[], object]:
-    """Returns what moves the program back."""
+    """Move the program's input and output to the TUI's pane. Return a function that undoes it."""
     if sys.platform == "win32":
         return bool
     in_pane = os.open(pane, os.O_RDWR | os.O_NOCTTY)
-    # /dev/tty is a device of its own, so the real one is taken from a descriptor that has it.
-    # Only the process's own terminal tells its foreground group.
+    # /dev/tty is a device of its own, so the real terminal is taken from another descriptor that
+    # has it open. `tcgetpgrp` succeeds only on the process's own terminal, which finds one.
     own = _descriptors(lambda each: each != terminal and os.tcgetpgrp(each))
     real = next(map(os.dup, own), terminal)
 
@@ -85,7 +85,7 @@ def _move_to_pane(terminal: int, pane: str) -> Callable[[], object]:
         _redirect(in_pane, real)
         os.close(in_pane)
         vars(getpass)["os"] = os
-        if can_wake:  # A read that waits on the pane starts again, on the real terminal.
+        if can_wake:  # The signal restarts a read that waits on the pane, now on the real terminal.
             for thread in filter(None, (each.ident for each in threading.enumerate())):
                 signal.pthread_kill(thread, signal.SIGURG)
 
@@ -95,14 +95,14 @@ def _move_to_pane(terminal: int, pane: str) -> Callable[[], object]:
     is_main = threading.current_thread() is threading.main_thread()
     if can_wake := is_main and signal.getsignal(signal.SIGURG) == signal.SIG_DFL:
         signal.signal(signal.SIGURG, lambda *_: None)
-    # getpass passes over the standard streams, and would ask behind the TUI.
+    # getpass opens /dev/tty instead of using the standard streams, and would ask behind the TUI.
     vars(getpass)["os"] = SimpleNamespace(**{**vars(os), "open": open_pane})
     _redirect(real, in_pane)
     return take_back
 
 
 def _own_terminal() -> int | None:
-    """None for a worker, whose terminal is its parent's, and in the background."""
+    """Open the terminal. A worker or a background process gets None, as it is not theirs."""
     processes = sys.modules.get("multiprocessing")
     if (processes and processes.parent_process()) or os.environ.get("PYTEST_XDIST_WORKER"):
         return None
@@ -120,7 +120,8 @@ def _start_tui(terminal: int) -> "subprocess.Popen[bytes]":
         stream.flush()
     command = [sys.executable, "-P", "-m", "dbgtui", "--pid", str(os.getpid()), "--lent-terminal"]
     tui = subprocess.Popen(command, stdin=terminal, stdout=terminal, stderr=terminal)
-    atexit.register(tui.wait)  # Or the shell would take the terminal back from under it.
+    # If we exited first, the shell would take the terminal back from under the TUI.
+    atexit.register(tui.wait)
     return tui
 
 
@@ -132,7 +133,7 @@ def _descriptors(is_wanted: Callable[[int], object]) -> Iterator[int]:
 
 
 def _redirect(old: int, new: int) -> None:
-    """Every descriptor, because pytest keeps copies of the standard three while it captures."""
+    """Redirect every descriptor of a file, since pytest keeps copies of the standard three."""
     for number in list(_descriptors(lambda each: each != old and os.path.sameopenfile(each, old))):
         os.dup2(new, number, inheritable=os.get_inheritable(number))
 

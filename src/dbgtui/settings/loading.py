@@ -30,7 +30,7 @@ _OUR_TABLE = r"(?m)tool\s*\.\s*dbgtui|^dbgtui\s*[=.]"
 
 
 def _setting(default: Any, help: str, *, personal: bool = False, **limits: Any) -> Any:
-    """A `personal` setting is never taken from a workspace, whose files anyone may have written."""
+    """Declare a setting. A `personal` one never comes from a workspace, which anyone may write."""
     metadata = {"help": help, "personal": personal, "limits": limits}
     return field(default_factory=lambda: copy.copy(default), metadata=metadata, repr=not personal)
 
@@ -121,7 +121,7 @@ def user_file() -> Path:
 
 
 def load_settings(workspace: Path, flags: Mapping[str, Any]) -> Settings:
-    """Strongest first: flags, variables, the workspace's files, the user's file."""
+    """Load the settings. Flags beat variables, then come the workspace's files and the user's."""
     files: dict[Path | str, dict[str, Any]] = {
         path: values
         for path, values in (
@@ -138,7 +138,7 @@ def load_settings(workspace: Path, flags: Mapping[str, Any]) -> Settings:
 
 
 def _from_windbg_mcp() -> dict[Path | str, dict[str, Any]]:
-    """What Windbg-MCP's variables say, under the name of each."""
+    """Return the settings that Windbg-MCP's variables give, each under its variable's name."""
     given = {name: os.environ.get(f"WINDBG_MCP_{name}") for name in ("DEBUG_HOST", "DEBUG_PORT")}
     server = f"tcp:{given['DEBUG_HOST'] or '127.0.0.1'}:{given['DEBUG_PORT'] or 50000}"
     found: dict[Path | str, dict[str, Any]] = {
@@ -181,7 +181,7 @@ def _from_workspace(path: Path, workspace: Path) -> tuple[Path, dict[str, Any]]:
         values["python"] = str(workspace / expanded(python))
     adapters = values.get("adapters")
     for name, adapter in adapters.items() if isinstance(adapters, dict) else ():
-        # It holds a command from a stranger, perhaps, so it runs only when asked for by name.
+        # A workspace's adapter may be a stranger's command, so it runs only when it is named.
         if name in _taken_names():
             raise DebugError(f"{path}: the adapter name {name} is taken; choose another.")
         if isinstance(adapter, dict):

@@ -32,7 +32,7 @@ class Client:
     own_instructions: tuple[str, ...] = ()
     """The client reads these files in place of AGENTS.md."""
     reads_agents_md: bool = True
-    """Such a client reads AGENTS.md where the project has none of its own instructions."""
+    """If set, the client reads AGENTS.md where the project has none of `own_instructions`."""
     refuses: tuple[JsonExtra, ...] = ()
     """The client reads no server from a file that has one of these."""
 
@@ -108,7 +108,7 @@ NAMES = ", ".join(client.name for client in CLIENTS)
 
 
 def client_named(name: str) -> Client:
-    """A client also goes by its title and its program, as in `claude-code` or `code`."""
+    """Find a client by its name, its title or its program, as in `claude-code` or `code`."""
     for client in CLIENTS:
         if _letters(name) in (client.name, client.program, _letters(client.title)):
             return client

@@ -85,7 +85,7 @@ def _is_accepted(drafts: Drafts, workspace: Path) -> bool:
 
 
 def _warn_unless_on_path() -> None:
-    """The entries are shared through the repository, so they cannot hold this machine's path."""
+    """Warn if a client may not find `dbgtui`. Its entry is shared, so it holds no full path."""
     found, environment = shutil.which("dbgtui"), os.environ.get("VIRTUAL_ENV")
     if found is None:
         print("A client cannot start dbgtui, since it is not on the PATH; add its folder.")

@@ -104,7 +104,7 @@ def _read(path: Path, name: Path) -> bytes | None:
 
 
 def _write(path: Path, content: bytes) -> None:
-    """The file is shortened last, so a full disk cannot take the space that its old text needs."""
+    """Write in place and truncate last, so a full disk cannot take the old text's space."""
     with path.open("r+b" if path.exists() else "wb") as file:
         file.write(content)
         file.truncate()

@@ -33,6 +33,6 @@ def add_advice(drafts: Drafts, client: Client) -> None:
 
 
 def _advise(draft: Draft) -> None:
-    """A file that already names the command is left alone, so the person may reword the advice."""
+    """Add the advice unless the file names the command already, so the person may reword it."""
     if "dbgtui explain" not in draft.text:
         draft.append(_ADVICE)

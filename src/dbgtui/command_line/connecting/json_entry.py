@@ -33,7 +33,7 @@ class JsonExtra(enum.StrEnum):
 
 
 def add_to_json(draft: Draft, key: str, name: str, entry: Mapping[str, object]) -> None:
-    """An entry that already has this name is the person's own, and stays as it is."""
+    """Add a server's entry. One that already has this name is the person's own, and stays."""
     content = parse_json(draft.text, draft.name)
     if not isinstance(content.get(key, {}), dict):
         raise DebugError(f'{draft.name}: "{key}" must be an object, in braces; correct it.')
@@ -50,7 +50,7 @@ def add_to_json(draft: Draft, key: str, name: str, entry: Mapping[str, object]) 
 
 
 def _start_of_value(plain: str, opening: int, key: str) -> int:
-    """Of two members with one key, the last counts, as it does for the clients."""
+    """Find where a key's value starts. If the key is repeated the last counts, as for clients."""
     starts: dict[str, int] = {}
     position = _next_value(plain, opening + 1)
     while plain[position] != "}":

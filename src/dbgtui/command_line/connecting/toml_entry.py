@@ -10,7 +10,7 @@ from dbgtui.session.base.errors import DebugError
 
 
 def add_to_toml(draft: Draft, key: str, name: str, entry: Mapping[str, object]) -> None:
-    """An entry that already has this name is the person's own, and stays as it is."""
+    """Add a server's entry. One that already has this name is the person's own, and stays."""
     servers = _parsed(draft, "{cause}; correct it").get(key, {})
     if not isinstance(servers, dict):
         raise DebugError(f"{draft.name}: {key} must be a table; correct it.")
