@@ -52,10 +52,11 @@ def as_markdown(session: Session) -> str:
     ]
     sections += [
         (
-            each.entry.time,
-            f"**Message** from the person\n\n{_block([each.text, *filter(None, [each.context])])}",
+            message.entry.time,
+            "**Message** from the person\n\n"
+            + _block([message.text, *filter(None, [message.context])]),
         )
-        for each in pairing.messages
+        for message in pairing.messages
     ]
     parts = [
         f"# Debugging {_inline(run.launch.title) if run else 'nothing'}",

@@ -84,7 +84,7 @@ class Pairing:
             self.messages.append(Message(text, self.attention(), entry, set(self._gate.agents)))
 
     def next_for(self, agent: Actor) -> Message | None:
-        return next((each for each in self.messages if each.awaits(agent)), None)
+        return next((message for message in self.messages if message.awaits(agent)), None)
 
     def has_message_for(self, agent: Actor) -> bool:
         return self.next_for(agent) is not None
@@ -93,7 +93,9 @@ class Pairing:
         message = self.next_for(agent)
         if message:
             message.readers.append(agent)
-            message.entry.outcome = f"read by {', '.join(each.name for each in message.readers)}"
+            message.entry.outcome = (
+                f"read by {', '.join(reader.name for reader in message.readers)}"
+            )
             self._events.emit(ActivityChanged())
         return message
 
@@ -106,7 +108,7 @@ class Pairing:
 
     def unpin_notes(self) -> None:
         """Take the notes off their lines. The notes stay in the log and in an export."""
-        unpinned = (Note(each.author, each.text, None, each.entry) for each in self.notes)
+        unpinned = (Note(note.author, note.text, None, note.entry) for note in self.notes)
         self.notes = deque(unpinned, maxlen=_KEPT)
         self._events.emit(NotesChanged())
 

@@ -59,7 +59,9 @@ def _row_of(breakpoint: Breakpoint) -> Json | None:
             return None
     terms = {"condition": spec.condition, "hit": spec.hit_condition, "log": spec.log_message}
     return (
-        row | {name: str(it) for name, it in terms.items() if it} | {"enabled": breakpoint.enabled}
+        row
+        | {name: str(term) for name, term in terms.items() if term}
+        | {"enabled": breakpoint.enabled}
     )
 
 
@@ -122,7 +124,11 @@ class Saved:
             self._save([])
 
     def _save(self, new_lines: list[str]) -> None:
-        own = (it for it in self._session.breakpoints if it.owner == self._owner)
+        own = (
+            breakpoint
+            for breakpoint in self._session.breakpoints
+            if breakpoint.owner == self._owner
+        )
         ours = _entries(list(filter(None, map(_row_of, own))), self._session.inspector.watches)
         known, self._known = self._known, ours
         if ours == known and not new_lines:
@@ -131,7 +137,7 @@ class Saved:
             entries, lines = self._read()
             entries = {key: row for key, row in entries.items() if key in ours or key not in known}
             entries |= {key: row for key, row in ours.items() if row != known.get(key)}
-            self._write(entries, [each for each in lines if each not in new_lines] + new_lines)
+            self._write(entries, [line for line in lines if line not in new_lines] + new_lines)
             return
         self._known = known  # The save failed, so the next one tries these changes again.
 

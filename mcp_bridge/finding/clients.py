@@ -30,18 +30,18 @@ def find_session(
     """
     records = running_sessions()
     if wanted:
-        if found := next((each for each in records if each.id == wanted), None):
+        if found := next((record for record in records if record.id == wanted), None):
             return found
         raise DebugError(f"There is no session {wanted}; `dbgtui sessions` lists them.")
-    records = [each for each in records if not (headless and each.has_tui)]
+    records = [record for record in records if not (headless and record.has_tui)]
     for kind in (
-        [each for each in records if each.has_tui],
-        [each for each in records if each.program or each.is_for_calls],
+        [record for record in records if record.has_tui],
+        [record for record in records if record.program or record.is_for_calls],
         records if headless else [],
     ):
         fitting = nearest(kind, workspace)
         if len(fitting) > 1:
-            ids = ", ".join(each.id for each in fitting)
+            ids = ", ".join(record.id for record in fitting)
             raise DebugError(
                 f"This workspace has several sessions; name one of {ids}, "
                 "as in `dbgtui join ID` or `dbgtui call --session ID`."
@@ -111,8 +111,8 @@ def _start(options: Sequence[str]) -> SessionRecord:
     host = subprocess.Popen(command, start_new_session=True, **quiet)  # type: ignore[call-overload]
     deadline = time.monotonic() + _STARTING_SECONDS
     while host.poll() is None and time.monotonic() < deadline:
-        pids = {host.pid, *(each.pid for each in psutil.Process(host.pid).children())}
-        if record := next((each for each in running_sessions() if each.pid in pids), None):
+        pids = {host.pid, *(child.pid for child in psutil.Process(host.pid).children())}
+        if record := next((record for record in running_sessions() if record.pid in pids), None):
             return record
         time.sleep(0.02)
     raise DebugError("A session did not start; run `dbgtui --mcp-only` to see why.")

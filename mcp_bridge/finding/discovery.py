@@ -70,7 +70,7 @@ def running_sessions() -> list[SessionRecord]:
     """Return this user's sessions, oldest first, and remove the files of dead ones."""
     known = {field.name for field in dataclasses.fields(SessionRecord)}
     records: dict[int, SessionRecord] = {}
-    for path in (it for folder in meeting_places("sessions") for it in folder.glob("*.json")):
+    for path in (path for folder in meeting_places("sessions") for path in folder.glob("*.json")):
         with contextlib.suppress(OSError, ValueError, TypeError, AttributeError):
             fields = json.loads(path.read_bytes())
             record = SessionRecord(
@@ -85,8 +85,10 @@ def running_sessions() -> list[SessionRecord]:
 
 def nearest(records: Sequence[SessionRecord], workspace: Path) -> list[SessionRecord]:
     """Return this workspace's sessions or, if it has none, those of the git root around it."""
-    own = [each for each in records if each.workspace == str(workspace)]
-    return own or [each for each in records if each.workspace == str(find_workspace(workspace))]
+    own = [record for record in records if record.workspace == str(workspace)]
+    return own or [
+        record for record in records if record.workspace == str(find_workspace(workspace))
+    ]
 
 
 def describe_sessions(current_id: str) -> str:

@@ -66,9 +66,10 @@ def source_lines(text: Sequence[str], first: int, last: int, marked: int) -> lis
 
 def instruction_lines(listing: Sequence[Instruction], marked: int | None) -> list[str]:
     lines = []
-    for each in listing:
-        lines += [f"{each.symbol}:"] if each.symbol else []
-        lines.append(f"{'→' if each.address == marked else ' '} {each.address:#x} {each.text}")
+    for instruction in listing:
+        lines += [f"{instruction.symbol}:"] if instruction.symbol else []
+        marker = "→" if instruction.address == marked else " "
+        lines.append(f"{marker} {instruction.address:#x} {instruction.text}")
     return lines
 
 
@@ -119,7 +120,9 @@ async def thread_lines(session: Session) -> list[str]:
 
 async def lock_lines(stop: Stop) -> list[str]:
     waits = await lock_waits(stop)
-    tasks = {stop.thread_of(it): f"task {it.name}" for it in await stop.tasks()} if waits else {}
+    tasks = (
+        {stop.thread_of(task): f"task {task.name}" for task in await stop.tasks()} if waits else {}
+    )
     names = {thread: tasks.get(thread, f"thread {thread.number}") for thread in waits}
     return [visible(f"{names[thread]} {text}") for thread, text in waits.items()]
 
@@ -128,7 +131,7 @@ def ends_of(lines: list[str], room: int, noun: str) -> list[str]:
     """Keep as many of the first and the last lines as fit, and say how many are left out."""
     kept = len(lines)
     while (
-        kept > 2 and sum(len(each) + 1 for each in lines[: kept // 2] + lines[-kept // 2 :]) > room
+        kept > 2 and sum(len(line) + 1 for line in lines[: kept // 2] + lines[-kept // 2 :]) > room
     ):
         kept = kept * 9 // 10
     if kept == len(lines):

@@ -66,7 +66,7 @@ def _programs(session: Session) -> list[str]:
 
 
 def _state_of(run: Run) -> str:
-    return "stopped" if any(each.stop for each in run.processes) else run.state
+    return "stopped" if any(process.stop for process in run.processes) else run.state
 
 
 def _state_line(session: Session, agent_state: AgentState) -> str:
@@ -161,8 +161,8 @@ def _source(text: Sequence[str], line: int, context: int) -> list[str]:
     lines = formats.source_lines(text, line - context, line + context, line)
     # Indentation that all the lines share says nothing.
     gutter = len(f"→ {min(line + context, len(text))} ")
-    code = textwrap.dedent("\n".join(each[gutter:] for each in lines)).split("\n")
-    return [f"{each[:gutter]}  {text}".rstrip() for each, text in zip(lines, code, strict=False)]
+    code = textwrap.dedent("\n".join(line[gutter:] for line in lines)).split("\n")
+    return [f"{line[:gutter]}  {text}".rstrip() for line, text in zip(lines, code, strict=False)]
 
 
 def _stack(session: Session, stop: Stop) -> list[str]:
@@ -211,9 +211,9 @@ def _change(value: Value, before: str) -> str:
 def _breakpoints_not_hit(session: Session, stop: Stop) -> list[str]:
     """List unhit breakpoints at an exception, so that an agent does not take it for a hit."""
     waiting = [
-        visible(f"breakpoint {each.id} at {session.breakpoints.place_of(each)}")
-        for each in session.breakpoints
-        if each.enabled and not (each.hits or each.is_restored)
+        visible(f"breakpoint {breakpoint.id} at {session.breakpoints.place_of(breakpoint)}")
+        for breakpoint in session.breakpoints
+        if breakpoint.enabled and not (breakpoint.hits or breakpoint.is_restored)
     ]
     return waiting[:_MEANWHILE] if stop.reason is Reason.EXCEPTION and stop.position is None else []
 
@@ -231,7 +231,7 @@ async def _causes(session: Session, stop: Stop) -> list[str]:
 
 async def _watches(session: Session, stop: Stop) -> list[str]:
     results = await session.inspector.watched(Viewpoint.of(stop))
-    return [formats.assignment(each) for each in results.values() if isinstance(each, Value)]
+    return [formats.assignment(result) for result in results.values() if isinstance(result, Value)]
 
 
 def _waiting_stops(session: Session, focus: Stop) -> list[str]:
@@ -308,15 +308,15 @@ async def news(session: Session, agent_state: AgentState, room: int) -> list[str
     entries = session.gate.since(agent_state.activity)
     agent_state.activity = entries[-1].number if entries else agent_state.activity
     said = {id(message.entry) for message in session.pairing.messages}
-    entries = [each for each in entries if id(each) not in said]
+    entries = [entry for entry in entries if id(entry) not in said]
     theirs = [
-        each
-        for each in entries
-        if each.actor != agent_state.agent and each.effect is not Effect.READS
+        entry
+        for entry in entries
+        if entry.actor != agent_state.agent and entry.effect is not Effect.READS
     ]
     actions = [
         _retell(list(run), min(_LONGEST_ACTION, room // 3))
-        for _, run in itertools.groupby(theirs, key=lambda each: (each.actor, each.text))
+        for _, run in itertools.groupby(theirs, key=lambda entry: (entry.actor, entry.text))
     ]
     # The actions take at most half of the room, so that the stop's first line is never cut off.
     lines = actions[-_MEANWHILE:]

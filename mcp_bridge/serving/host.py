@@ -62,7 +62,7 @@ class ToolHost:
             state, budget.room_for_news(toolset, text, limit, failed), limit
         )
         state.is_waiting = self.session.control.state.is_moving or state.launch is not None
-        others = [self._presentable(each, secrets) for each in others]
+        others = [self._presentable(news_line, secrets) for news_line in others]
         return Reply(budget.fit(toolset, state, text, others, limit, failed), failed)
 
     async def _catch_up(self, state: AgentState, room: int, limit: int) -> list[str]:
@@ -85,7 +85,9 @@ class ToolHost:
         tool = TOOLSETS[request.toolset].find(request.tool, request.preferences)
         arguments = tool.parse(request.arguments, is_from_shell=request.is_from_shell)
         given = arguments.model_dump(mode="json", exclude_unset=True)
-        shown = ", ".join(f"{n}={json.dumps(it, ensure_ascii=False)}" for n, it in given.items())
+        shown = ", ".join(
+            f"{n}={json.dumps(value, ensure_ascii=False)}" for n, value in given.items()
+        )
         agent_call = AgentCall(
             call.agent, f"{tool.name}({shown})", call.agent_state.activity or None
         )

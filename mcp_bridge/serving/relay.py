@@ -50,7 +50,7 @@ class Relay:
             return ""
         closed = f"Session {before.id} has closed. " if before else ""
         self._bound, self._is_pinned = None, self._is_pinned and not before
-        everywhere = [each for each in discovery.running_sessions() if each.has_tui]
+        everywhere = [record for record in discovery.running_sessions() if record.has_tui]
         tuis = discovery.nearest(everywhere, self._own.session.sources.workspace)
         if not tuis or self._is_pinned:
             return f"[{closed}You are in {_OWN}.]" if closed else ""

@@ -84,9 +84,9 @@ async def _list_resources(*_: object) -> types.ListResourcesResult:
     return types.ListResourcesResult(
         resources=[
             types.Resource(
-                uri=SCHEME + name, name=name, description=it.description, mime_type=_PLAIN
+                uri=SCHEME + name, name=name, description=tool.description, mime_type=_PLAIN
             )
-            for name, it in RESOURCES.tools.items()
+            for name, tool in RESOURCES.tools.items()
         ]
     )
 

@@ -31,7 +31,7 @@ class Reference:
             value = next(scope for scope in scopes if scope.variable.name == self.start)
         for position, name in self.steps:
             page = await value.children(position - position % PAGE_SIZE)
-            member = next((each for each in page.items if each.variable.name == name), None)
+            member = next((child for child in page.items if child.variable.name == name), None)
             if member is None:
                 raise DebugError(f"{name} is no longer there; list its parent again.")
             value = member

@@ -174,7 +174,9 @@ class Tool:
     def schema(self) -> dict[str, Any]:
         """Return the JSON schema, without the parts that cost an agent tokens and tell nothing."""
         full = self.arguments.model_json_schema()
-        properties = {name: _brief(each) for name, each in full["properties"].items()}
+        properties = {
+            name: _brief(field_schema) for name, field_schema in full["properties"].items()
+        }
         required = {"required": full["required"]} if "required" in full else {}
         return {"type": "object", "properties": properties, **required}
 
@@ -215,13 +217,13 @@ def _as(kind: str | None, value: object, is_from_shell: bool) -> object:
         return value
     if kind in ("array", "object") and isinstance(value, str):
         value = [value]
-    if kind == "object" and isinstance(value, list) and all("=" in str(each) for each in value):
-        return dict(str(each).split("=", 1) for each in value)
+    if kind == "object" and isinstance(value, list) and all("=" in str(pair) for pair in value):
+        return dict(str(pair).split("=", 1) for pair in value)
     return value
 
 
 def _brief(schema: dict[str, Any]) -> dict[str, Any]:
-    choices = [each for each in schema.get("anyOf", ()) if each != {"type": "null"}]
+    choices = [choice for choice in schema.get("anyOf", ()) if choice != {"type": "null"}]
     merged = schema | (choices[0] if len(choices) == 1 else {"anyOf": choices})
     unsaid = {"title", "minimum", "maximum"} | ({"anyOf"} if len(choices) < 2 else set())
     if merged.get("default") in (None, [], {}, "", False):

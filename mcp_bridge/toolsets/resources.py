@@ -13,8 +13,8 @@ async def activity(call: Call, _: Arguments) -> str:
     """Who did what lately."""
     entries = list(call.session.gate.log)[-_ENTRIES:]
     return "\n".join(
-        f"{each.actor.name} {each.text}" + (f" → {each.outcome}" if each.outcome else "")
-        for each in entries
+        f"{entry.actor.name} {entry.text}" + (f" → {entry.outcome}" if entry.outcome else "")
+        for entry in entries
     )
 
 

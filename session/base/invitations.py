@@ -52,7 +52,7 @@ class Invitation:
 
 def waiting_programs() -> list[str]:
     """Return a line of text for each program that waits for a debugger."""
-    names = {it.name for folder in meeting_places("waiting") for it in folder.glob("*")}
+    names = {file.name for folder in meeting_places("waiting") for file in folder.glob("*")}
     pids = map(int, filter(str.isdecimal, names))
     places = {pid: Invitation(pid).place for pid in sorted(pids)}
     return [

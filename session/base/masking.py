@@ -46,7 +46,7 @@ def masked(text: str, secrets: Iterable[str] = ()) -> str:
 
     A secret that is short or a plain word stays, since masking it would hide names and code too.
     """
-    for secret in sorted((it for it in secrets if it in text), key=len, reverse=True):
+    for secret in sorted((secret for secret in secrets if secret in text), key=len, reverse=True):
         text = text if _HARDLY_SECRET.fullmatch(secret) else text.replace(secret, MASK)
     parts: list[str] = []
     end = 0
@@ -72,7 +72,7 @@ def credentials_in(text: str) -> list[range]:
     for key in _KEY_START.finditer(text):
         end = _KEY_END.search(text, key.end())
         pieces = _KEY_BODY.finditer(text, key.end(), end.start() if end else len(text))
-        found += [range(*each.span()) for each in pieces if not _WORD.fullmatch(each[0])]
+        found += [range(*piece.span()) for piece in pieces if not _WORD.fullmatch(piece[0])]
     return sorted(found, key=lambda span: span.start)
 
 

@@ -97,7 +97,7 @@ def signal_named(text: str) -> str:
 
 
 def signal_name(number: int) -> str:
-    return next((each.name for each in signal.Signals if each == number), f"signal {number}")
+    return next((known.name for known in signal.Signals if known == number), f"signal {number}")
 
 
 @dataclass(frozen=True)

@@ -58,7 +58,7 @@ class Breakpoint:
         """Write the condition, hit condition and message as `:break` takes them."""
         spec = self.spec
         terms = {"if": spec.condition, "hit": spec.hit_condition, "log": spec.log_message}
-        return " ".join(f"{word} {term}" for word, term in terms.items() if term)
+        return " ".join(f"{keyword} {term}" for keyword, term in terms.items() if term)
 
     @property
     def trouble(self) -> str:

@@ -51,38 +51,51 @@ class BreakpointTable:
         self._events.emit(BreakpointsChanged())
 
     def get(self, breakpoint_id: int) -> Breakpoint | None:
-        unlisted = (each for each in self._unlisted if each.id == breakpoint_id)
+        unlisted = (breakpoint for breakpoint in self._unlisted if breakpoint.id == breakpoint_id)
         return self._listed.get(breakpoint_id) or next(unlisted, None)
 
     def at(self, location: Location) -> Breakpoint | None:
-        fitting = (it for it in self._near(location) if location in (it.spec.location, it.location))
+        fitting = (
+            breakpoint
+            for breakpoint in self._near(location)
+            if location in (breakpoint.spec.location, breakpoint.location)
+        )
         return next(fitting, None)
 
     def _near(self, place: Location) -> list[Breakpoint]:
         ids = self._ids_by_place.get(place, set())
-        ids.difference_update([each for each in ids if each not in self._listed])
-        return [self._listed[each] for each in sorted(ids)]
+        ids.difference_update(
+            [breakpoint_id for breakpoint_id in ids if breakpoint_id not in self._listed]
+        )
+        return [self._listed[breakpoint_id] for breakpoint_id in sorted(ids)]
 
     def active_near(self, places: Set[Location]) -> list[Breakpoint]:
         """Return the active breakpoints that are, or once were, at one of these places."""
-        found = [each for place in places for each in self._near(place)]
-        found += [it for it in self._unlisted if places & {it.spec.location, it.location}]
+        found = [breakpoint for place in places for breakpoint in self._near(place)]
+        found += [
+            breakpoint
+            for breakpoint in self._unlisted
+            if places & {breakpoint.spec.location, breakpoint.location}
+        ]
         return self._by_precedence(found)
 
     def _by_precedence(self, breakpoints: Iterable[Breakpoint]) -> list[Breakpoint]:
-        return sorted({each for each in breakpoints if each.enabled}, key=lambda each: each.id)
+        return sorted(
+            {breakpoint for breakpoint in breakpoints if breakpoint.enabled},
+            key=lambda breakpoint: breakpoint.id,
+        )
 
     def active(self) -> list[Breakpoint]:
         """Return the breakpoints that debuggers are given.
 
         If two share a line, the earlier wins.
         """
-        return [*self._unlisted, *(each for each in self if each.enabled)]
+        return [*self._unlisted, *(breakpoint for breakpoint in self if breakpoint.enabled)]
 
     def involved(self, ids: Sequence[int] | None, place: Location | None) -> list[Breakpoint]:
         """Return the breakpoints behind a halt, by its ids or else by its place."""
         if ids is None:
-            return [each for each in self.active() if each.location == place]
+            return [breakpoint for breakpoint in self.active() if breakpoint.location == place]
         return self._by_precedence(filter(None, map(self.get, ids)))
 
     def count_hit(self, breakpoint: Breakpoint) -> None:

@@ -58,8 +58,8 @@ class Installer:
         troubles = {breakpoint: breakpoint.trouble for breakpoint in self._table}
         async with self._sending:
             self._debuggees.append(debuggee)
-            own = (each for each in self._table.active() if each.is_for(debuggee))
-            for group in {group_of(each.location) for each in own}:
+            own = (breakpoint for breakpoint in self._table.active() if breakpoint.is_for(debuggee))
+            for group in {group_of(member.location) for member in own}:
                 await self._send(debuggee, group)
         for breakpoint, before in troubles.items():
             is_pending = breakpoint.binding and breakpoint.binding.is_pending
@@ -74,17 +74,23 @@ class Installer:
         for breakpoint in self._table:
             # The most relevant binding is kept, so that the run's end can tell why there was no
             # hit.
-            others = [it for owner, it in breakpoint.bindings.items() if owner is not debuggee]
+            others = [
+                binding for owner, binding in breakpoint.bindings.items() if owner is not debuggee
+            ]
             own = breakpoint.bindings.get(debuggee)
-            if own and any(relevance(each) >= relevance(own) for each in others):
+            if own and any(relevance(binding) >= relevance(own) for binding in others):
                 breakpoint.bindings.pop(debuggee, None)
 
     def forget_ended(self) -> None:
         """Drop what ended processes made of the breakpoints, while others live on."""
         for breakpoint in self._table:
-            live = {it: own for it, own in breakpoint.bindings.items() if it in self._debuggees}
+            live = {
+                debuggee: own
+                for debuggee, own in breakpoint.bindings.items()
+                if debuggee in self._debuggees
+            }
             breakpoint.bindings = live
-            if not any(each.bound for each in live.values()):
+            if not any(binding.bound for binding in live.values()):
                 breakpoint.spec = dataclasses.replace(breakpoint.spec, frame=None)
 
     def uninstall_all(self) -> None:
@@ -117,7 +123,7 @@ class Installer:
                 for debuggee in tuple(self._debuggees):
                     changer = debuggee.capabilities.get(capabilities.CHANGE_BREAKPOINTS)
                     for group, members in groups.items():
-                        if not any(each.is_for(debuggee) for each in members):
+                        if not any(member.is_for(debuggee) for member in members):
                             continue
                         if changer and group is not Exceptions:
                             await self._send_changes(debuggee, changer, members)
@@ -139,23 +145,31 @@ class Installer:
             setter: BreakpointSetter = debuggee.capabilities.require(capability)
             return await setter.set(group, specs)
 
-        in_group = (each for each in self._table.active() if group_of(each.location) == group)
-        members = [each for each in in_group if each.is_for(debuggee)]
+        in_group = (
+            breakpoint
+            for breakpoint in self._table.active()
+            if group_of(breakpoint.location) == group
+        )
+        members = [member for member in in_group if member.is_for(debuggee)]
         await self._bind(debuggee, members, replace)
         if crowded := self._crowded_out(debuggee, members):
-            await self._bind(debuggee, [each for each in members if each not in crowded], replace)
+            await self._bind(
+                debuggee, [member for member in members if member not in crowded], replace
+            )
 
     async def _send_changes(
         self, debuggee: Debuggee, changer: BreakpointChanger, changed: list[Breakpoint]
     ) -> None:
         """Send the changed breakpoints, and any that lost its line to one and may now get it."""
-        near = self._table.active_near({each.location for each in changed})
-        members = [each for each in near if each.is_for(debuggee)]
-        removed = {each.id for each in changed} - {each.id for each in members}
+        near = self._table.active_near({breakpoint.location for breakpoint in changed})
+        members = [member for member in near if member.is_for(debuggee)]
+        removed = {breakpoint.id for breakpoint in changed} - {member.id for member in members}
         await self._bind(debuggee, members, lambda specs: changer.change(specs, list(removed)))
-        neighbours = self._table.active_near({each.location for each in members})
+        neighbours = self._table.active_near({member.location for member in members})
         if crowded := self._crowded_out(debuggee, neighbours):
-            await self._bind(debuggee, [], lambda _: changer.change([], [it.id for it in crowded]))
+            await self._bind(
+                debuggee, [], lambda _: changer.change([], [member.id for member in crowded])
+            )
 
     async def _bind(
         self,
@@ -177,13 +191,13 @@ class Installer:
 
         A debugger may move a breakpoint, so this is known only once they are bound.
         """
-        holders: dict[Location, Breakpoint] = {}
+        first_at_place: dict[Location, Breakpoint] = {}
         for member in members:
-            holder = holders.setdefault(member.location, member)
-            if holder is not member and not isinstance(holder, TemporaryBreakpoint):
-                reason = f"it would land on the line of breakpoint {holder.id}"
+            first = first_at_place.setdefault(member.location, member)
+            if first is not member and not isinstance(first, TemporaryBreakpoint):
+                reason = f"it would land on the line of breakpoint {first.id}"
                 member.bindings = {debuggee: Binding(False, message=reason)}
-        return set(members) - set(holders.values())
+        return set(members) - set(first_at_place.values())
 
 
 def _is_for_another(debuggee: Debuggee, breakpoint: Breakpoint, binding: Binding) -> bool:

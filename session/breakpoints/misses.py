@@ -32,7 +32,7 @@ class Misses:
         within = f" in {program_name}" if program_name else ""
         may_have_run = False
         for breakpoint in self._table:
-            is_own = any(each in self._debuggees for each in breakpoint.bindings)
+            is_own = any(debuggee in self._debuggees for debuggee in breakpoint.bindings)
             if is_own and (reason := self._reason_for(breakpoint, has_children)):
                 place = self._table.place_of(breakpoint)
                 yield f"breakpoint {breakpoint.id} at {place} was not hit{within}: {reason}"

@@ -56,7 +56,9 @@ class Breakpoints:
         else:
             found = self.at(parse_location(text, self._sources, actor.folder))
         if found is None:
-            known = ", ".join(f"{each.id} at {self.place_of(each)}" for each in self)
+            known = ", ".join(
+                f"{breakpoint.id} at {self.place_of(breakpoint)}" for breakpoint in self
+            )
             advice = f"name one of {known}" if known else "none is set"
             raise DebugError(f"There is no breakpoint {text}; {advice}.")
         return found
@@ -145,7 +147,11 @@ class Breakpoints:
 
     async def follow_edits(self, path: Path) -> None:
         """Move a file's breakpoints to their new lines, now that the program has reloaded it."""
-        own = [it for it in self if isinstance(it.location, Line) and it.location.path == path]
+        own = [
+            breakpoint
+            for breakpoint in self
+            if isinstance(breakpoint.location, Line) and breakpoint.location.path == path
+        ]
         for breakpoint in own:
             self._follow_edits(breakpoint)
         await self.installer.update(*own)
@@ -161,7 +167,10 @@ class Breakpoints:
     def names_of(self, breakpoints: Sequence[Breakpoint]) -> str:
         if len(breakpoints) > _MOST_NAMED:
             return plural(len(breakpoints), "breakpoint")
-        return ", ".join(f"breakpoint {each.id} at {self.place_of(each)}" for each in breakpoints)
+        return ", ".join(
+            f"breakpoint {breakpoint.id} at {self.place_of(breakpoint)}"
+            for breakpoint in breakpoints
+        )
 
     async def enable(self, actor: Actor, breakpoint: Breakpoint, enabled: bool) -> None:
         verb = "enabled" if enabled else "disabled"
@@ -188,7 +197,13 @@ class Breakpoints:
     async def reset_unused(self) -> None:
         """Reset only the breakpoints that no live program has bound. The others are in use."""
         self.installer.forget_ended()
-        unused = [each for each in self if not (each.binding and each.binding.has_code)]
+        unused = [
+            breakpoint
+            for breakpoint in self
+            if not (breakpoint.binding and breakpoint.binding.has_code)
+        ]
         for breakpoint in unused:
             breakpoint.hits = 0
-        await self.installer.update(*[it for it in unused if self._follow_edits(it)])
+        await self.installer.update(
+            *[breakpoint for breakpoint in unused if self._follow_edits(breakpoint)]
+        )

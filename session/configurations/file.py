@@ -29,8 +29,10 @@ _USUAL_PYTHON = (
 
 def usual_file(sources: Sources, folder: Path) -> Path | None:
     """Return the nearest .vscode/launch.json, looking from a folder up to the workspace."""
-    inside = [each for each in (folder, *folder.parents) if each.is_relative_to(sources.workspace)]
-    paths = (each / ".vscode" / "launch.json" for each in (*inside, sources.workspace))
+    inside = [
+        parent for parent in (folder, *folder.parents) if parent.is_relative_to(sources.workspace)
+    ]
+    paths = (parent / ".vscode" / "launch.json" for parent in (*inside, sources.workspace))
     return next(filter(Path.is_file, paths), None)
 
 
@@ -60,7 +62,7 @@ class ConfigurationFile:
 
     def _objects(self, key: str) -> list[dict[str, Any]]:
         items = self.content.get(key) or []
-        if not (isinstance(items, list) and all(isinstance(each, dict) for each in items)):
+        if not (isinstance(items, list) and all(isinstance(item, dict) for item in items)):
             raise DebugError(f"{self.path}: {key} must be a list of objects; correct it.")
         return items
 
@@ -77,7 +79,8 @@ class ConfigurationFile:
     @property
     def compounds(self) -> dict[str, Any]:
         return {
-            str(each.get("name")): each.get("configurations") for each in self._objects("compounds")
+            str(compound.get("name")): compound.get("configurations")
+            for compound in self._objects("compounds")
         }
 
     def launch(
@@ -118,15 +121,20 @@ class ConfigurationFile:
         if overrides.get("args"):
             raise DebugError(f"{name!r} is several programs; give each its args in {self.path}.")
         members = self.compounds[name] if isinstance(self.compounds[name], list) else []
-        names = [str(each.get("name") if isinstance(each, dict) else each) for each in members]
+        names = [
+            str(member.get("name") if isinstance(member, dict) else member) for member in members
+        ]
         if not names:
             raise DebugError(f"{self.path}: {name!r} must list configurations by name; correct it.")
-        if unknown := [each for each in names if composed(each) not in map(composed, self.entries)]:
+        known = set(map(composed, self.entries))
+        if unknown := [member for member in names if composed(member) not in known]:
             raise DebugError(
                 f"{self.path}: {name!r} lists {unknown[0]!r}, but none has that name; correct it."
             )
-        first, *others = [self.launch(each, folder, None, shown, overrides) for each in names]
-        own = next(each for each in self._objects("compounds") if str(each.get("name")) == name)
+        first, *others = [self.launch(member, folder, None, shown, overrides) for member in names]
+        own = next(
+            compound for compound in self._objects("compounds") if str(compound.get("name")) == name
+        )
         task = self._filled_in({"preLaunchTask": own.get("preLaunchTask")}, shown)
         task.decline("preLaunchTask")
         configured = dataclasses.replace(
@@ -139,20 +147,21 @@ class ConfigurationFile:
 
     def _filled_in(self, keys: dict[str, Any], file: Path | None) -> Entry:
         # The file or its .vscode may be a link, which is not followed.
-        home = self.path.absolute().parent
-        home = (home.parent if home.name == ".vscode" else home).resolve()
+        root = self.path.absolute().parent
+        root = (root.parent if root.name == ".vscode" else root).resolve()
         keys = for_this_system(keys)
-        tasks_file = home / ".vscode/tasks.json"
+        tasks_file = root / ".vscode/tasks.json"
         declared = self._objects("inputs")
         if keys.get("preLaunchTask") and tasks_file.is_file():
             declared = [*self.read(tasks_file)._objects("inputs"), *declared]
-        inputs = Inputs(declared, self.answers, home)
+        inputs = Inputs(declared, self.answers, root)
         paths = [
-            (each, (home / str(each.get("path"))).resolve()) for each in self._objects("folders")
+            (folder, (root / str(folder.get("path"))).resolve())
+            for folder in self._objects("folders")
         ]
-        folders = {str(each.get("name") or path.name): path for each, path in paths}
+        folders = {str(folder.get("name") or path.name): path for folder, path in paths}
         variables = Variables(
-            folders or {home.name: home}, file, inputs, home / ".vscode/settings.json"
+            folders or {root.name: root}, file, inputs, root / ".vscode/settings.json"
         )
         if keys.get("args") == [_PICKED_ARGUMENTS]:
             keys["args"] = _PICKED_ARGUMENTS  # The answer is split into words.

@@ -46,10 +46,10 @@ def process_question(name: str = "pickProcess", among: str = "") -> InputPrompt:
 
 
 class Inputs:
-    def __init__(self, declared: Sequence[Mapping[str, Any]], answers: Answers, home: Path) -> None:
-        self._declared = {str(each.get("id")): each for each in declared}
+    def __init__(self, declared: Sequence[Mapping[str, Any]], answers: Answers, root: Path) -> None:
+        self._declared = {str(declaration.get("id")): declaration for declaration in declared}
         self._answers = answers
-        self._home = home
+        self._root = root
         self.unasked: list[str] = []
 
     def of_input(self, name: str) -> str:
@@ -57,12 +57,12 @@ class Inputs:
             raise DebugError(f"${{input:{name}}} is not among the file's inputs; add it there.")
         keys = self._declared[name]
         options = keys["options"] if isinstance(keys.get("options"), list) else []
-        labelled = (it if isinstance(it, dict) else {"value": it} for it in options)
+        labelled = (option if isinstance(option, dict) else {"value": option} for option in options)
         question = InputPrompt(
             name,
             str(keys.get("description") or name),
             as_text(keys["default"]) if "default" in keys else None,
-            {as_text(it.get("value")): str(it.get("label", "")) for it in labelled},
+            {as_text(option.get("value")): str(option.get("label", "")) for option in labelled},
             bool(keys.get("password")),
         )
         return self._answer(question, f"${{input:{name}}}", "has no default")
@@ -74,10 +74,10 @@ class Inputs:
             return str(pid_named(self._answer(question, variable, "needs a process's id or name")))
         if part := _OF_CMAKE_TARGET.fullmatch(name):
             question = InputPrompt(_CMAKE_TARGET, "Debug which program?", choices=self._built())
-            path = self._home / self._answer(question, variable, "needs VS Code")
+            path = self._root / self._answer(question, variable, "needs VS Code")
             return str({"Path": path, "Directory": path.parent, "Filename": path.name}[part[1]])
         if name == "cmake.buildDirectory" and not is_known:
-            return str(self._home / "build")
+            return str(self._root / "build")
         if name == "pickArgs":
             return self._answer(InputPrompt(name, "Arguments", ""), variable, "")
         return self._answer(InputPrompt(name, f"What {name} would give"), variable, "needs VS Code")
@@ -96,9 +96,9 @@ class Inputs:
 
     def _built(self) -> dict[str, str]:
         """List the executables in CMake's usual build folder."""
-        paths = islice((self._home / "build").rglob("*"), _MOST_SEARCHED)
+        paths = islice((self._root / "build").rglob("*"), _MOST_SEARCHED)
         return {
-            str(path.relative_to(self._home)): ""
+            str(path.relative_to(self._root)): ""
             for path in sorted(paths)
             if path.suffix in ("", ".exe") and "CMakeFiles" not in path.parts
             if path.is_file() and os.access(path, os.X_OK)

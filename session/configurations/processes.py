@@ -16,13 +16,15 @@ def own_processes(name: str = "") -> dict[str, str]:
     ours = psutil.Process()
     wanted = ["cmdline", "username", "create_time"]
     found = [
-        each
-        for each in psutil.process_iter(wanted, ad_value=[])
-        if each.info["username"] == ours.username() and each != ours and each.info["cmdline"]
-        if not name or name in _names_in(each.info["cmdline"])
+        process
+        for process in psutil.process_iter(wanted, ad_value=[])
+        if process.info["username"] == ours.username()
+        and process != ours
+        and process.info["cmdline"]
+        if not name or name in _names_in(process.info["cmdline"])
     ]
-    found.sort(key=lambda each: each.info["create_time"] or 0, reverse=True)
-    return {str(each.pid): " ".join(each.info["cmdline"]) for each in found}
+    found.sort(key=lambda process: process.info["create_time"] or 0, reverse=True)
+    return {str(process.pid): " ".join(process.info["cmdline"]) for process in found}
 
 
 def _names_in(command: list[str]) -> list[str]:

@@ -30,7 +30,7 @@ def command_of(task: Entry, options: Entry, variables: Variables) -> list[str]:
     if not given:
         return []
     words = list(map(_word_of, [given, *(task.take("args", list, "a list") or [])]))
-    filled = [variables.fill(each.text) for each in words]
+    filled = [variables.fill(word.text) for word in words]
     if kind not in _IN_A_SHELL:
         return [*_TOOLS[kind], *filled]
     if os.name == "nt":
@@ -38,7 +38,7 @@ def command_of(task: Entry, options: Entry, variables: Variables) -> list[str]:
     elif len(words) == 1 and not words[0].quoting:
         line = _with_values(words[0].text, variables)
     else:
-        line = " ".join(_quoted(each, variables) for each in words)
+        line = " ".join(_quoted(word, variables) for word in words)
     return [*_shell(Entry(options.table("shell"), options.folder)), line]
 
 

@@ -30,9 +30,9 @@ class TasksFile:
         self._variables = variables
         self._top = _for_this_system(read_json(path) if path.is_file() else {})
         tasks = self._top.get("tasks", [])
-        if not (isinstance(tasks, list) and all(isinstance(each, dict) for each in tasks)):
+        if not (isinstance(tasks, list) and all(isinstance(task, dict) for task in tasks)):
             raise DebugError(f"{path}: tasks must be a list of objects; correct it.")
-        self._tasks = [_for_this_system(each) for each in tasks]
+        self._tasks = [_for_this_system(task) for task in tasks]
 
     def steps(self, label: str, waiting: tuple[str, ...] = ()) -> list[BuildStep]:
         """Return a task's steps, after those of the tasks that it depends on."""
@@ -49,8 +49,8 @@ class TasksFile:
         needed = task.take("dependsOn", (str, list, dict), "a label or a list") or []
         steps = {
             step.label: step
-            for each in (needed if isinstance(needed, list) else [needed])
-            for step in self.steps(_label_of(each), (*waiting, label))
+            for dependency in (needed if isinstance(needed, list) else [needed])
+            for step in self.steps(_label_of(dependency), (*waiting, label))
         }
         options = Entry(self._variables.fill(task.table("options")), task.folder)
         if command := command_of(task, options, self._variables):
@@ -101,7 +101,9 @@ def _for_this_system(keys: Json) -> Json:
 
 def _merged(common: Any, special: Any) -> Any:
     if isinstance(common, dict) and isinstance(special, dict):
-        return common | {name: _merged(common.get(name), it) for name, it in special.items()}
+        return common | {
+            name: _merged(common.get(name), override) for name, override in special.items()
+        }
     return special
 
 
@@ -117,7 +119,7 @@ def _with_top_level(task: Json, top: Json) -> Json:
         {"type": top.get("type")} | task | {"options": options | own_options | {"shell": shell}}
     )
     if not task.get("command"):
-        args = [word for each in (outer, own) for word in each.take("args", list, "a list") or []]
+        args = [word for level in (outer, own) for word in level.take("args", list, "a list") or []]
         filled |= {"command": top.get("command"), "args": args}
     return filled
 

@@ -18,7 +18,7 @@ from dbgtui.session.configurations.types.native import from_gdb, from_lldb, from
 from dbgtui.session.configurations.types.node import from_node
 from dbgtui.session.configurations.types.python import from_python
 
-_CONFIGURED = {each.name for each in dataclasses.fields(Configured)}
+_CONFIGURED = {field.name for field in dataclasses.fields(Configured)}
 
 
 def launch_for(entry: Entry) -> Launch:
@@ -45,7 +45,9 @@ def launch_for(entry: Entry) -> Launch:
         "cwd": entry.path("cwd"),
         "env": environment_of(entry),
         "stop_on_entry": bool(entry.flag("stopOnEntry", "stopAtEntry")),
-        "source_folders": [(entry.folder / each).resolve() for each in entry.words("sourceDirs")],
+        "source_folders": [
+            (entry.folder / folder).resolve() for folder in entry.words("sourceDirs")
+        ],
     }
     if debugger := entry.path("debuggerPath"):
         fields["adapter_command"] = [command_at(entry, debugger), *entry.words("debuggerArgs")]

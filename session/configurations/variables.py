@@ -41,7 +41,7 @@ class Variables:
         if isinstance(value, list):
             return list(map(self.fill, value))
         if isinstance(value, dict):
-            return {self.fill(name): self.fill(each) for name, each in value.items()}
+            return {self.fill(name): self.fill(inner) for name, inner in value.items()}
         return value
 
     def _value_of(self, match: re.Match[str]) -> str:

@@ -78,7 +78,9 @@ class Control:
     def warning_for(self, location: Location) -> str:
         """Return a warning for a breakpoint in a file that was edited after the program began."""
         processes = self.programs.processes
-        if isinstance(location, Line) and any(it.has_outdated(location.path) for it in processes):
+        if isinstance(location, Line) and any(
+            process.has_outdated(location.path) for process in processes
+        ):
             return "; the file has changed since launch, so it may stop elsewhere until a restart"
         return ""
 
@@ -140,8 +142,12 @@ class Control:
             else:
                 await temporary.clear()
             self._check_unmoved(stop)
-            movable = (it for it in self.programs.processes if it.offers(capabilities.MOVE))
-            seen = [it for it in movable if it.stop and not it.stop.awaits_focus]
+            movable = (
+                process for process in self.programs.processes if process.offers(capabilities.MOVE)
+            )
+            seen = [
+                process for process in movable if process.stop and not process.stop.awaits_focus
+            ]
             self._gate.begin_move(activity, map(self.programs.run_of, seen))
             await asyncio.gather(*(self._driver_of(process).move() for process in seen))
 
@@ -239,7 +245,7 @@ class Control:
     async def pause(self, actor: Actor) -> None:
         self.programs.leave_ended()
         self.live_run()
-        running = [each for each in self.programs.processes if each.state is State.RUNNING]
+        running = [process for process in self.programs.processes if process.state is State.RUNNING]
         if not running and self.state is not State.RUNNING:
             raise self._refusal(self.state)
         async with self._gate.admit(actor, Effect.CHANGES, "paused") as activity:

@@ -29,7 +29,7 @@ class Trace:
     trouble: str = ""
 
     def add(self, line: str) -> None:
-        self.rows.append([clip(each, _LONGEST_VALUE) for each in line.split(_BETWEEN_VALUES)])
+        self.rows.append([clip(value, _LONGEST_VALUE) for value in line.split(_BETWEEN_VALUES)])
 
 
 @dataclass
@@ -78,7 +78,9 @@ class Tracer:
         self._parts.gate.check_up_to_date(actor)
         stop, trace = control.current_stop(), Trace(expressions)
         first, *others = expressions
-        message = LogMessage("", (("", first), *((_BETWEEN_VALUES, each) for each in others)))
+        message = LogMessage(
+            "", (("", first), *((_BETWEEN_VALUES, expression) for expression in others))
+        )
         is_there = stop.frame.path and location == Line(stop.frame.path, stop.frame.line)
         if is_there and (not condition or await stop.is_true(condition)):
             # The program is at the place already, and going on would miss this hit.

@@ -19,8 +19,8 @@ async def find_source(name: str, sources: Sources, loaded: Sequence[Path]) -> Li
     A function in the workspace is preferred to one in a library.
     """
     found = await asyncio.to_thread(_candidates, name, sources, loaded)
-    if len({each.path for each in found}) > 1:
-        places = ", ".join(f"{sources.name_of(it.path)}:{it.line}" for it in found[:5])
+    if len({match.path for match in found}) > 1:
+        places = ", ".join(f"{sources.name_of(match.path)}:{match.line}" for match in found[:5])
         raise DebugError(f"{name} could be several things; name one of {places}.")
     return found[-1] if found else None
 
@@ -34,7 +34,7 @@ def _candidates(name: str, sources: Sources, loaded: Sequence[Path]) -> list[Lin
     own = [path for path in source_files(sources) if path.suffix == ".py"]
     return (
         _in_python(parts, own)
-        or [line for each, line in functions(sources, None) if each == name]
+        or [line for function, line in functions(sources, None) if function == name]
         or _in_python(parts, [path for path in loaded if path.suffix == ".py"])
     )
 
@@ -49,7 +49,7 @@ def _in_python(parts: list[str], paths: Sequence[Path]) -> list[Line]:
                 continue
             with warnings.catch_warnings(action="ignore"):
                 tree = ast.parse(source)
-            module = [each for each in path.with_suffix("").parts if each != "__init__"]
+            module = [part for part in path.with_suffix("").parts if part != "__init__"]
             for names, line in _definitions(tree, module):
                 if names[-len(parts) :] == parts:
                     found.append(Line(path, line))

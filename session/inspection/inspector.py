@@ -51,7 +51,7 @@ class Inspector:
     @property
     def results(self) -> list[Value]:
         """Return the values that the person has evaluated at this stop, and can open."""
-        return [each for each in self._results[-_KEPT_RESULTS:] if each.is_current]
+        return [result for result in self._results[-_KEPT_RESULTS:] if result.is_current]
 
     def selected(self) -> Viewpoint:
         return self.selection or Viewpoint.of(self._control.current_stop())
@@ -70,7 +70,7 @@ class Inspector:
             if thread.number == number:
                 return thread
         processes = dict.fromkeys(thread.process for thread in threads)
-        for stop in filter(None, (each.stop for each in processes)):
+        for stop in filter(None, (process.stop for process in processes)):
             for of_task in filter(None, map(stop.thread_of, await stop.tasks())):
                 if of_task.number == number:
                     return of_task
@@ -129,7 +129,10 @@ class Inspector:
             if keeper and actor == PERSON:
                 await snapshot.write(lambda: keeper.keep_result(expression))
             if actor == PERSON and value.variable.has_children:
-                self._results = [*(it for it in self.results if it.path != value.path), value]
+                self._results = [
+                    *(result for result in self.results if result.path != value.path),
+                    value,
+                ]
         return value
 
     async def value_of(self, actor: Actor, at: Viewpoint, text: str) -> Value:

@@ -24,7 +24,7 @@ async def lock_waits(stop: Stop) -> dict[Thread, str]:
                 ("lock", thread), partial(locks.lock_wait, thread.id, stack)
             )
         ):
-            owners = [it for it in threads if (await stop.system_ids(it))[1] == wait.owner]
+            owners = [other for other in threads if (await stop.system_ids(other))[1] == wait.owner]
             holder = f"thread {owners[0].number}" if owners else "a thread that has ended"
             name = await _name_of(stop, wait.mutex)
             told[thread] = f"waits for {name}, which {'it' if owners == [thread] else holder} holds"
@@ -43,21 +43,21 @@ async def _waits_by_source(stop: Stop) -> dict[Thread, str]:
             names[task.thread], stacks[task.thread] = f"task {task.name}", task.frames
     waits = await stop.snapshot.read("waits", partial(lister.waits, stacks))
     told = {}
-    for strand, wait in waits.items():
+    for waiter, wait in waits.items():
         text = f"waits for {wait.name}"
         if wait.holder is not None and wait.path:
-            holder = "it" if wait.holder == strand else names[wait.holder]
+            holder = "it" if wait.holder == waiter else names[wait.holder]
             text += f", which {holder} has held since {wait.path.name}:{wait.line}"
-        told[stop.process.thread(strand)] = text + " (deadlock)" * _is_in_cycle(strand, waits)
+        told[stop.process.thread(waiter)] = text + " (deadlock)" * _is_in_cycle(waiter, waits)
     return told
 
 
-def _is_in_cycle(strand: int, waits: Mapping[int, Wait]) -> bool:
+def _is_in_cycle(waiter: int, waits: Mapping[int, Wait]) -> bool:
     holders: dict[int | None, int | None] = {key: wait.holder for key, wait in waits.items()}
-    current: int | None = strand
+    current: int | None = waiter
     for _ in waits:
         current = holders.get(current)
-        if current == strand:
+        if current == waiter:
             return True
     return False
 

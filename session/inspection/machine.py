@@ -40,7 +40,9 @@ class MachineLevel:
             if scope.variable.name == REGISTER_SCOPE:
                 registers = (value.variable for value in (await scope.children()).items)
                 return {
-                    each.name: each.value.split()[0] for each in registers if each.value[:2] == "0x"
+                    register.name: register.value.split()[0]
+                    for register in registers
+                    if register.value[:2] == "0x"
                 }
         return {}
 
@@ -53,7 +55,7 @@ class MachineLevel:
     async def set_register(self, actor: Actor, at: Viewpoint, name: str, value: int) -> None:
         scope = await self._inspector.lookup(DEBUGGER, at, REGISTER_SCOPE)
         members = (await scope.children()).items
-        register = next(each for each in members if each.variable.name.lower() == name)
+        register = next(member for member in members if member.variable.name.lower() == name)
         await self._inspector.assign(actor, at, register, f"{value:#x}")
         if name in _STACK_REGISTERS:
             self._control.look_again(at.stop)
@@ -110,7 +112,9 @@ class MachineLevel:
         async with self._gate.admit(actor, Effect.READS, "listed the modules"):
             modules = await at.stop.snapshot.read("modules", machine.modules)
             return [
-                each for each in modules if wanted.lower() in f"{each.name} {each.path}".lower()
+                module
+                for module in modules
+                if wanted.lower() in f"{module.name} {module.path}".lower()
             ]
 
     async def loaded_files(self, at: Viewpoint | None) -> list[Path]:
@@ -118,7 +122,7 @@ class MachineLevel:
         if at is None or not at.process.offers(capabilities.MODULES):
             return []
         modules = await at.stop.snapshot.read("modules", _require(at, capabilities.MODULES).modules)
-        return sorted({Path(each.path) for each in modules if each.path})
+        return sorted({Path(module.path) for module in modules if module.path})
 
     async def loaded_sources(self, actor: Actor, at: Viewpoint, wanted: str) -> list[str]:
         machine = _require(at, capabilities.LOADED_SOURCES)

@@ -35,11 +35,11 @@ async def walk(scopes: Sequence[Value], path: str) -> Value:
         value, rest = found
         if not rest:
             return value
-        parents = [await _pointee_holder(value) if rest.startswith("->") else value]
+        parents = [await _unwrapped(value) if rest.startswith("->") else value]
         rest = rest.removeprefix(".").removeprefix("->")
 
 
-async def _pointee_holder(value: Value) -> Value:
+async def _unwrapped(value: Value) -> Value:
     """Look inside a C++ smart pointer or optional, which lists what it holds as a child."""
     if "*" in value.variable.type.rpartition(">")[2]:
         return value
@@ -91,15 +91,15 @@ async def _likely_pages(parent: Value, rest: str) -> AsyncIterator[Sequence[Valu
 async def _not_found(parents: Sequence[Value], rest: str, path: str) -> DebugError:
     names = [child.variable.name for parent in parents for child in (await parent.children()).items]
     part = first_part(rest)
-    holder = parents[0].path if len(parents) == 1 else ""
-    if not (holder or _NAME.fullmatch(part)):
+    parent_path = parents[0].path if len(parents) == 1 else ""
+    if not (parent_path or _NAME.fullmatch(part)):
         return DebugError(f"{path} is an expression, and a path runs no code; evaluate it instead.")
     if part.startswith("["):  # An unlisted item may still exist, as a data frame's column does.
         return DebugError(
-            f"{holder} lists no {part}, and a path reaches only what is listed; "
+            f"{parent_path} lists no {part}, and a path reaches only what is listed; "
             f"evaluate {path} instead."
         )
-    owner = holder or "This frame"
+    owner = parent_path or "This frame"
     private = [name for name in names if _PRIVATE_NAME.match(part) and name.endswith(part)]
     close = private or difflib.get_close_matches(part, names, n=1, cutoff=0.7)
     if part.isidentifier() and close:

@@ -33,7 +33,7 @@ def pretty(text: str, width: int = 88) -> str:
 
 
 def _flat(group: Group) -> str:
-    return "".join(each if isinstance(each, str) else _flat(each) for each in group)
+    return "".join(piece if isinstance(piece, str) else _flat(piece) for piece in group)
 
 
 def _lines(item: Group, indent: str, width: int) -> Iterator[str]:
@@ -45,9 +45,9 @@ def _lines(item: Group, indent: str, width: int) -> Iterator[str]:
             continue
         yield line + flat[0]
         inner: list[Group] = [[]]
-        for each in part[1:-1]:
-            inner[-1].append("," if each == ", " else each)
-            inner += [[]] if each == ", " else []
+        for piece in part[1:-1]:
+            inner[-1].append("," if piece == ", " else piece)
+            inner += [[]] if piece == ", " else []
         for each_item in inner:
             yield from _lines(each_item, f"{indent}  ", width)
         line = indent + flat[-1]

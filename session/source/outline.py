@@ -50,9 +50,9 @@ def _unignored_files(sources: Sources) -> Iterator[Path]:
 
     def is_ignored(folder: Path, name: str) -> bool:
         """Apply git's rule: the nearest .gitignore that has a pattern for the name decides."""
-        for home in filter(rules.__contains__, (folder, *folder.parents)):
-            relative = posixpath.join(*folder.relative_to(home).parts, name)
-            if (verdict := rules[home].check_file(relative).include) is not None:
+        for ancestor in filter(rules.__contains__, (folder, *folder.parents)):
+            relative = posixpath.join(*folder.relative_to(ancestor).parts, name)
+            if (verdict := rules[ancestor].check_file(relative).include) is not None:
                 return verdict
         return False
 

@@ -32,9 +32,9 @@ class Sources:
     def find(self, name: str, start: Path | None = None) -> Path:
         """Return the file that a user means by `name`. Every name from `name_of` is found."""
         path = expanded(name)
-        recorded = [each for each in self.recorded if each.parts[-len(path.parts) :] == path.parts]
+        recorded = [file for file in self.recorded if file.parts[-len(path.parts) :] == path.parts]
         if recorded:
-            return min(recorded, key=lambda each: len(each.parts))
+            return min(recorded, key=lambda file: len(file.parts))
         for folder in (start or self.folder, self.workspace, *self.program_folders):
             # `Path.is_file` would raise for a very long name.
             if os.path.isfile(folder / path):  # noqa: PTH113

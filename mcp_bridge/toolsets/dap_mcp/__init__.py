@@ -46,7 +46,9 @@ _MEANINGS = {
 def _tool_options(preferences: Preferences) -> Mapping[str, Mapping[str, Any]]:
     content = ConfigurationFile.read(preferences.config).content if preferences.config else {}
     tools = content.get("tools") or {}
-    if not (isinstance(tools, dict) and all(isinstance(each, dict) for each in tools.values())):
+    if not (
+        isinstance(tools, dict) and all(isinstance(options, dict) for options in tools.values())
+    ):
         raise DebugError(f"{preferences.config}: each of tools must be an object; correct it.")
     return tools
 
@@ -112,11 +114,11 @@ def _line_of(call: Call, place: FileAndLine) -> Line:
 
 def _breakpoints_in(call: Call, path: Path) -> str:
     rows = [
-        {"id": each.id, "verified": not each.binding or each.binding.bound}
+        {"id": breakpoint.id, "verified": not breakpoint.binding or breakpoint.binding.bound}
         | {"source": {"path": str(path)}, "line": place.line}
-        | ({"message": each.trouble} if each.trouble else {})
-        for each in call.session.breakpoints
-        if isinstance(place := each.location, Line) and place.path == path
+        | ({"message": breakpoint.trouble} if breakpoint.trouble else {})
+        for breakpoint in call.session.breakpoints
+        if isinstance(place := breakpoint.location, Line) and place.path == path
     ]
     return element("response", as_json({"breakpoints": rows}), command="setBreakpoints")
 
@@ -139,13 +141,13 @@ async def remove_breakpoint(call: Call, arguments: FileAndLine) -> str:
 async def list_all_breakpoints(call: Call, _: Arguments) -> str:
     """List the breakpoints on lines, by file."""
     files: dict[Path, list[str]] = {}
-    for each in call.session.breakpoints:
-        if isinstance(place := each.location, Line):
+    for breakpoint in call.session.breakpoints:
+        if isinstance(place := breakpoint.location, Line):
             row = element(
                 "breakpoint",
                 line=place.line,
-                condition=each.spec.condition,
-                enabled=None if each.enabled else "false",
+                condition=breakpoint.spec.condition,
+                enabled=None if breakpoint.enabled else "false",
             )
             files.setdefault(place.path, []).append(row)
     listed = (element("file", "\n".join(rows), path=path) for path, rows in files.items())
@@ -155,7 +157,9 @@ async def list_all_breakpoints(call: Call, _: Arguments) -> str:
 async def remove_all_breakpoints(call: Call, _: Arguments) -> str:
     """Remove all the breakpoints that you set."""
     breakpoints = call.session.breakpoints
-    await breakpoints.remove(call.agent, *(it for it in breakpoints if it.owner == call.agent))
+    await breakpoints.remove(
+        call.agent, *(breakpoint for breakpoint in breakpoints if breakpoint.owner == call.agent)
+    )
     if list(breakpoints):
         return "All breakpoints removed, but for those of others"
     return "All breakpoints removed"

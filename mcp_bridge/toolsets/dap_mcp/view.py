@@ -104,7 +104,7 @@ async def _scope(call: Call, at: Viewpoint, scope: Value, limits: Limits) -> str
 async def _variables(call: Call, at: Viewpoint, limits: Limits) -> str:
     try:
         scopes = [s for s in await at.scopes() if s.variable.name != REGISTER_SCOPE]
-        content = "\n".join([await _scope(call, at, each, limits) for each in scopes[:3]])
+        content = "\n".join([await _scope(call, at, scope, limits) for scope in scopes[:3]])
     except StaleStopError:
         raise
     except DebugError as error:

@@ -25,7 +25,9 @@ def _row(call: Call, breakpoint: Breakpoint) -> str:
         case Line(line=line):
             name = f"line {line}"
         case Data(name, kind):
-            access = f"({next(word for word, each in _ACCESSES.items() if each is kind)})"
+            access = (
+                f"({next(word for word, access_kind in _ACCESSES.items() if access_kind is kind)})"
+            )
         case _:
             name = call.session.breakpoints.place_of(breakpoint).removeprefix("*")
     is_bound = binding and binding.bound and call.session.control.state.is_live
@@ -49,9 +51,11 @@ def _kin_of(call: Call, location: Location) -> str:
         else f"{headings[type(location)]} breakpoints"
     )
     kin = [
-        each for each in call.session.breakpoints if group_of(each.location) == group_of(location)
+        breakpoint
+        for breakpoint in call.session.breakpoints
+        if group_of(breakpoint.location) == group_of(location)
     ]
-    return listing(heading, [_row(call, each) for each in kin])
+    return listing(heading, [_row(call, breakpoint) for breakpoint in kin])
 
 
 async def _set(call: Call, given: Debug, location: Location, frame: Frame | None = None) -> str:

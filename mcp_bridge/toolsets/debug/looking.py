@@ -63,7 +63,9 @@ async def stack_trace(call: Call, given: Debug) -> str:
 
 async def threads(call: Call, _: Debug) -> str:
     named = await call.session.control.threads()
-    return listing("Threads", [visible(f"{each.number}: {name}") for each, name in named.items()])
+    return listing(
+        "Threads", [visible(f"{thread.number}: {name}") for thread, name in named.items()]
+    )
 
 
 async def _members(call: Call, reference: Reference, start: int, count: int) -> list[str]:
@@ -115,9 +117,9 @@ async def disassemble(call: Call, given: Debug) -> str:
     address = await _address(call, given, start) if start else None
     found = await call.session.machine.disassemble(call.agent, at, address, skipped + count)
     rows = [
-        f"{each.address:#x}  {each.code.hex(' '):<20}  {each.text}"
-        + (f"  <{each.symbol}>" if each.symbol else "")
-        for each in found[skipped:]
+        f"{instruction.address:#x}  {instruction.code.hex(' '):<20}  {instruction.text}"
+        + (f"  <{instruction.symbol}>" if instruction.symbol else "")
+        for instruction in found[skipped:]
     ]
     return "\n".join(["Disassembly:", *rows])
 

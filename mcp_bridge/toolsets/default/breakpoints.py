@@ -50,7 +50,7 @@ async def remove_breakpoint(call: Call, arguments: RemoveBreakpoint) -> str:
     """Remove a breakpoint."""
     breakpoints = call.session.breakpoints
     if arguments.location == "all":
-        doomed = [each for each in breakpoints if each.owner == call.agent]
+        doomed = [breakpoint for breakpoint in breakpoints if breakpoint.owner == call.agent]
     else:
         doomed = [breakpoints.find(call.agent, arguments.location)]
     await breakpoints.remove(call.agent, *doomed)

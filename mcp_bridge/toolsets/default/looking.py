@@ -34,9 +34,9 @@ async def status(call: Call, _: Arguments) -> str:
     lines = [f"program: {run.launch.title}"] if run else []
     lines += await state_lines(session, call.agent_state, whole=True)
     breakpoints = [
-        visible(session.breakpoints.describe(each).removeprefix("breakpoint "))
-        + ("" if each.owner == call.agent else f", set by {each.owner.name}")
-        for each in session.breakpoints
+        visible(session.breakpoints.describe(breakpoint).removeprefix("breakpoint "))
+        + ("" if breakpoint.owner == call.agent else f", set by {breakpoint.owner.name}")
+        for breakpoint in session.breakpoints
     ]
     lines += formats.labelled("breakpoints", breakpoints)
     if session.control.state.is_live or session.control.programs.live:

@@ -85,7 +85,7 @@ async def step(call: Call, arguments: Step) -> str:
         after = await _registers(call)
         changed = [f"{name} = {text}" for name, text in after.items() if before.get(name) != text]
         lines += formats.labelled("registers changed", changed)
-    places = [visible(session.sources.place_of(each)) for each in steps.passed]
+    places = [visible(session.sources.place_of(frame)) for frame in steps.passed]
     if steps.has_come_true and places and not session.travel.stop:
         lines.append(f"made true by {places[-1]}")
     elif len(places) > 1 and not (arguments.until or by_instruction):
@@ -108,7 +108,7 @@ def _abridged(places: list[str]) -> list[str]:
     """Shorten a list of places by naming a file only once for a run of its lines."""
     shown = places[-_MOST_PASSED:]
     files = ["", *(place.rpartition(":")[0] for place in shown)]
-    short = [it.removeprefix(f"{file}:") for it, file in zip(shown, files, strict=False)]
+    short = [place.removeprefix(f"{file}:") for place, file in zip(shown, files, strict=False)]
     return short if len(shown) == len(places) else ["…", *short]
 
 

@@ -77,8 +77,8 @@ async def _tasks_of(thread: Thread) -> Sequence[AsyncTask]:
 def _task_lines(session: Session, stop: Stop, tasks: Sequence[AsyncTask]) -> list[str]:
     groups: dict[tuple[str, ...], list[AsyncTask]] = {}
     for task in tasks:
-        own = [each for each in task.frames if not each.is_library] or task.frames
-        frames = (f"  {formats.frame_line(session, each)}" for each in own)
+        own = [frame for frame in task.frames if not frame.is_library] or task.frames
+        frames = (f"  {formats.frame_line(session, frame)}" for frame in own)
         state = f"awaits {task.awaits}" if task.awaits else "is ready or running"
         groups.setdefault((state, *frames), []).append(task)
     lines = []

@@ -20,7 +20,7 @@ async def table_lines(table: Table, query: TableQuery) -> list[str]:
         lines.append(clip(f"  {name}: {kind}{summary}", formats.SHORT_VALUE))
     lines.append(" | ".join(["row", *(name for name, _ in page.columns)]))
     for label, row in zip(page.labels, page.rows, strict=False):
-        lines.append(" | ".join(clip(each, _WIDEST_CELL) for each in (label, *row)))
+        lines.append(" | ".join(clip(cell, _WIDEST_CELL) for cell in (label, *row)))
     if page.width > len(page.columns):
         lines.append(f"… {plural(page.width - len(page.columns), 'more column')}; evaluate those")
     if (end := query.start + len(page.rows)) < page.total:

@@ -29,7 +29,9 @@ def _needed(text: str) -> str:
 def _operand(text: str) -> str:
     """Check an expression, and add parentheses so that it cannot run into what follows it."""
     text = _needed(text)
-    depths = list(itertools.accumulate((each == "(") - (each == ")") for each in text))
+    depths = list(
+        itertools.accumulate((character == "(") - (character == ")") for character in text)
+    )
     if min(depths) < 0 or depths[-1]:
         raise DebugError(f"The parentheses in {text!r} do not match; correct them.")
     return text if re.fullmatch(r"[\w@$!`:.+]*[\w`.]", text) else f"({text})"

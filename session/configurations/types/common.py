@@ -32,12 +32,12 @@ def environment_of(entry: Entry) -> dict[str, str]:
             entry.unhonoured.append(f"envFile {name} does not exist")
     for key in ("environment", "env"):
         given = entry.take(key, (dict, list), "an object or a list") or {}
-        for each in given.items() if isinstance(given, dict) else given:
-            match each:
+        for item in given.items() if isinstance(given, dict) else given:
+            match item:
                 case (str(name), value) | {"name": str(name), "value": value}:
                     variables[name] = value
-                case str() if "=" in each:
-                    name, _, variables[name] = each.partition("=")
+                case str() if "=" in item:
+                    name, _, variables[name] = item.partition("=")
                 case _:
                     raise DebugError(f"each item of {key} needs a name and a value; correct it.")
     entry.unhonoured += [f"unsetting {name}" for name, value in variables.items() if value is None]

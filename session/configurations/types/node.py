@@ -11,7 +11,9 @@ def from_node(entry: Entry, fields: Fields) -> Fields:
     # Steps pass over Node's internals and modules anyway, and with anything in `skipFiles` a pause
     # takes js-debug seconds.
     skipped = entry.words("skipFiles")
-    if skipped := [each for each in skipped if not re.search("node_(internals|modules)", each)]:
+    if skipped := [
+        pattern for pattern in skipped if not re.search("node_(internals|modules)", pattern)
+    ]:
         entry.rest["skipFiles"] = skipped
     entry.decline("runtimeVersion")
     command = entry.words("command")
@@ -21,7 +23,9 @@ def from_node(entry: Entry, fields: Fields) -> Fields:
     else:  # js-debug opens the inspector by itself.
         given = itertools.pairwise(["", *arguments])
         arguments = [
-            it for last, it in given if last != "--inspect-port" and not it.startswith("--inspect")
+            argument
+            for last, argument in given
+            if last != "--inspect-port" and not argument.startswith("--inspect")
         ]
     if "remoteRoot" in entry.rest:
         entry.rest.setdefault("localRoot", str(entry.folder))
@@ -34,7 +38,9 @@ def from_node(entry: Entry, fields: Fields) -> Fields:
             entry.rest.setdefault("runtimeExecutable", "node")
     elif not (entry.folder / program).is_file():
         endings = (
-            each for each in (".js", "/index.js") if (entry.folder / (program + each)).is_file()
+            ending
+            for ending in (".js", "/index.js")
+            if (entry.folder / (program + ending)).is_file()
         )
         more["program"] = program + next(endings, "")
     return more | {"runtime_args": arguments}

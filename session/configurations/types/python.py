@@ -78,9 +78,14 @@ def _listening_address(entry: Entry) -> dict[str, Any]:
 
 def _local_roots(entry: Entry) -> dict[str, Path]:
     pairs = entry.take("pathMappings", list, "a list") or []
-    if not all(isinstance(it, dict) and {"localRoot", "remoteRoot"} <= it.keys() for it in pairs):
+    if not all(
+        isinstance(mapping, dict) and {"localRoot", "remoteRoot"} <= mapping.keys()
+        for mapping in pairs
+    ):
         raise DebugError("each of pathMappings needs a localRoot and a remoteRoot; correct it.")
     return {
-        str(entry.folder / str(it["remoteRoot"])): (entry.folder / str(it["localRoot"])).resolve()
-        for it in pairs
+        str(entry.folder / str(mapping["remoteRoot"])): (
+            entry.folder / str(mapping["localRoot"])
+        ).resolve()
+        for mapping in pairs
     }

@@ -200,7 +200,7 @@ class Driver:
             if stack.items:
                 halt = await self._debuggee.clarify(halt, stack.items[0])
             is_unplanned = halt.reason in (Reason.EXCEPTION, Reason.PAUSE, Reason.DUMP)
-            if is_unplanned and stack.remaining and all(it.is_library for it in stack.items):
+            if is_unplanned and stack.remaining and all(frame.is_library for frame in stack.items):
                 stack = await snapshot.stack(thread.id, 0, _DEEPEST_SHOWN)
             stop = Stop(snapshot, thread, halt.reason, stack, halt.detail, halt.record, halt.test)
             outcome = await self._outcome_of(stop, halt)

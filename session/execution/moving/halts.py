@@ -58,8 +58,11 @@ class HaltJudge:
     async def _breakpoint_stops(self, stop: Stop, halt: Halt) -> bool:
         place = Line(stop.frame.path, stop.frame.line) if stop.frame.path else None
         there = self._table.involved(halt.breakpoints, place)
-        involved = [each for each in there if each.is_for(stop.process.debuggee)]
-        if temporary := next((it for it in involved if isinstance(it, TemporaryBreakpoint)), None):
+        involved = [breakpoint for breakpoint in there if breakpoint.is_for(stop.process.debuggee)]
+        if temporary := next(
+            (breakpoint for breakpoint in involved if isinstance(breakpoint, TemporaryBreakpoint)),
+            None,
+        ):
             stop.reason = temporary.reason
             return temporary.spec.log_message is None or await self._hit_stops(temporary, stop)
         for breakpoint in involved:

@@ -72,8 +72,8 @@ class Launcher:
     ) -> None:
         """Start a program. A launch that proves faulty leaves the running programs untouched."""
         # Permission is asked this early because checking a launch runs its interpreter.
-        for each in (launch, *launch.configured.companions):
-            await self._gate.permissions.require(actor, f"launch {each.title}")
+        for program in (launch, *launch.configured.companions):
+            await self._gate.permissions.require(actor, f"launch {program.title}")
         async with self._changing_run:
             if (live := self._programs.live) and not (replace or add):
                 raise DebugError(
@@ -83,11 +83,14 @@ class Launcher:
             beside, events = add and bool(live), self._parts.events
             first = await self._prepare(launch, Output(events) if beside else self._parts.output)
             others = [
-                await self._prepare(it, Output(events)) for it in launch.configured.companions
+                await self._prepare(companion, Output(events))
+                for companion in launch.configured.companions
             ]
             sources = Sources(self._parts.sources.workspace, launch.folder)
             sources.program_folders = [
-                folder for each in (first, *others) for folder in each.backend.source_folders
+                folder
+                for prepared in (first, *others)
+                for folder in prepared.backend.source_folders
             ]
             locations = [parse_location(text, sources) for text in breakpoints]
             await self._begin(actor, first, locations, beside=beside)
@@ -96,7 +99,7 @@ class Launcher:
                 await self._begin(actor, other, beside=True, takes_focus=False)
 
     def _have_all_started(self) -> bool:
-        return all(each.state is not State.STARTING for each in self._programs.runs)
+        return all(run.state is not State.STARTING for run in self._programs.runs)
 
     async def restart(self, actor: Actor, run: Run | None = None, **changes: object) -> None:
         if (run := run or self._programs.focused) is None:
@@ -153,8 +156,10 @@ class Launcher:
                 output.write_aside(f"[{text}]")
             if not beside:
                 programs.start_afresh()
-            backends = [*(each.backend for each in programs.runs), backend]
-            folders = dict.fromkeys(folder for each in backends for folder in each.source_folders)
+            backends = [*(other.backend for other in programs.runs), backend]
+            folders = dict.fromkeys(
+                folder for run_backend in backends for folder in run_backend.source_folders
+            )
             self._parts.sources.program_folders = list(folders)
             if launch.configured.into_libraries is not None:
                 self._parts.step_options.into_libraries = launch.configured.into_libraries
@@ -177,5 +182,8 @@ class Launcher:
     def _stops_on_entry(self, launch: Launch, backend: Backend) -> bool:
         if launch.stop_on_entry is not None:
             return launch.stop_on_entry
-        has_breakpoints = any(it.enabled and not it.is_restored for it in self._parts.breakpoints)
+        has_breakpoints = any(
+            breakpoint.enabled and not breakpoint.is_restored
+            for breakpoint in self._parts.breakpoints
+        )
         return backend.prefers_entry_stop and not has_breakpoints

@@ -50,7 +50,7 @@ class Programs:
 
     @property
     def live(self) -> list[Run]:
-        return [each for each in self.runs if each.state.is_live]
+        return [run for run in self.runs if run.state.is_live]
 
     @property
     def processes(self) -> list[Process]:
@@ -62,7 +62,7 @@ class Programs:
 
     @property
     def names_processes(self) -> bool:
-        return self.are_several or any(each.has_children for each in self.runs)
+        return self.are_several or any(run.has_children for run in self.runs)
 
     async def threads(self) -> dict[Thread, str]:
         threads: dict[Thread, str] = {}

@@ -302,6 +302,8 @@ class Run:
 
     def _keep_sources(self, stop: Stop) -> None:
         if stop.process.offers(capabilities.RELOAD):
-            for path in {it.path for it in stop.stack.items if it.path and not it.is_library}:
+            for path in {
+                frame.path for frame in stop.stack.items if frame.path and not frame.is_library
+            }:
                 with contextlib.suppress(DebugError):
                     self.first_sources.setdefault(path, self._parts.sources.lines(path))

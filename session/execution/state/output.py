@@ -105,7 +105,9 @@ class Output:
     def as_printed(self) -> str:
         """Return all the output that is kept, with its colours, for a real terminal."""
         lines = (self.styled(index) for index in range(self.first, self.end))
-        texts = ("".join(f"{sgr}{text}\x1b[m" if sgr else text for text, sgr in it) for it in lines)
+        texts = (
+            "".join(f"{sgr}{text}\x1b[m" if sgr else text for text, sgr in piece) for piece in lines
+        )
         return "".join(f"{text}\n" for text in texts)
 
     def unread(self, mark: OutputPosition) -> range:

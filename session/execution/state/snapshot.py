@@ -71,7 +71,7 @@ class Snapshot:
     async def children(self, parent: "Value", start: int, count: int) -> Page["Value"]:
         async def fetch() -> Page[Value]:
             page = await self._reader.children(parent.variable, start, count)
-            return Page([parent.child(each) for each in page.items], page.start, page.total)
+            return Page([parent.child(child) for child in page.items], page.start, page.total)
 
         return await self._once(self._values, (parent, start, count), fetch)
 

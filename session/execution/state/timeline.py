@@ -72,12 +72,12 @@ class Timeline:
 
     async def _fetch_locals(self, stop: Stop, record: StopRecord) -> None:
         with contextlib.suppress(DebugError):
-            variables = (each.variable for each in (await stop.snapshot.locals(stop.frame)).items)
+            variables = (value.variable for value in (await stop.snapshot.locals(stop.frame)).items)
             # Most locals do not change between stops. Interning stores each such text once.
             record.locals = {
-                sys.intern(each.name): sys.intern(_shortened(each.value))
-                for each in variables
-                if not each.is_definition
+                sys.intern(variable.name): sys.intern(_shortened(variable.value))
+                for variable in variables
+                if not variable.is_definition
             }
         self._events.emit(TimelineChanged())
 
@@ -87,16 +87,17 @@ class Timeline:
             await asyncio.wait([self._fetching], timeout=patience)
 
     def at(self, number: int) -> StopRecord:
-        if record := next((each for each in self.records if each.number == number), None):
+        if record := next((record for record in self.records if record.number == number), None):
             return record
         kept = f"{self.records[0].number} to {self.records[-1].number}" if self.records else "none"
         raise DebugError(f"Stop {number} is not recorded; those that are: {kept}.")
 
     def before(self, record: StopRecord) -> StopRecord | None:
         """Return the last earlier stop in the same function whose locals are known."""
-        earlier = (each for each in reversed(self.records) if each.number < record.number)
+        earlier = (other for other in reversed(self.records) if other.number < record.number)
         return next(
-            (each for each in earlier if each.activation == record.activation and each.locals), None
+            (other for other in earlier if other.activation == record.activation and other.locals),
+            None,
         )
 
     def changes(self, name: str) -> Iterator[tuple[StopRecord, StopRecord | None]]:

@@ -26,8 +26,10 @@ class Watched:
         if frame not in stop.stack.items:
             return None
         root = _OWN_MEMORY.fullmatch(expression)
-        variables = (each.variable for each in (await stop.snapshot.locals(frame)).items)
-        is_local = any(root and it.name == root[1] and "&" not in it.type for it in variables)
+        variables = (value.variable for value in (await stop.snapshot.locals(frame)).items)
+        is_local = any(
+            root and variable.name == root[1] and "&" not in variable.type for variable in variables
+        )
         depth = stop.stack.total - stop.stack.items.index(frame)
         return cls(expression, stop.thread.id, depth, frame.function, is_local)
 

@@ -44,7 +44,9 @@ def tool_help(name: str | None) -> str:
         return "\n".join(_explained(DEFAULT.find(name, Preferences())))
     lines = ["dbgtui call TOOL [KEY=VALUE…]", "dbgtui call TOOL --help explains its arguments.", ""]
     for tool in DEFAULT.tools.values():
-        usage = " ".join([tool.name, *(f"{each}=" for each in tool.arguments.model_fields)])
+        usage = " ".join(
+            [tool.name, *(f"{argument_name}=" for argument_name in tool.arguments.model_fields)]
+        )
         lines += [usage, f"    {tool.description}"]
     return "\n".join(lines)
 

@@ -84,7 +84,9 @@ def call(plan: Plan, words: Sequence[str]) -> int:
             "Name a tool, as in dbgtui call launch program=app.py; dbgtui call --help lists them."
         )
     if words[0] == "help" or {"-h", "--help"} & {*words}:
-        print(tool_help(next((it for it in words if it not in ("help", "-h", "--help")), None)))
+        print(
+            tool_help(next((word for word in words if word not in ("help", "-h", "--help")), None))
+        )
         return 0
     tool, arguments = words[0], tool_arguments(words[0], words[1:])
     record, is_new = clients.find_session(plan.workspace, plan.session), False
@@ -100,7 +102,7 @@ def call(plan: Plan, words: Sequence[str]) -> int:
     finally:
         # A session that `call` started ends with its last program. It also ends if its first launch
         # fails, unless another caller has launched a program in it meanwhile.
-        is_idle = not any(it.id == record.id and it.program for it in running_sessions())
+        is_idle = not any(live.id == record.id and live.program for live in running_sessions())
         if record.is_for_calls and is_idle and (tool == "terminate" if succeeded else is_new):
             clients.end(record)
     return 0 if succeeded else 1
@@ -118,5 +120,5 @@ def _take_at_most(count: int, words: Sequence[str]) -> None:
 
 
 SUBCOMMANDS: dict[str, Callable[[Plan, Sequence[str]], int]] = {
-    each.__name__: each for each in (adapters, sessions, join, call, skill, setup)
+    subcommand.__name__: subcommand for subcommand in (adapters, sessions, join, call, skill, setup)
 }

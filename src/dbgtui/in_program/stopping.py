@@ -76,7 +76,7 @@ def _move_to_pane(terminal: int, pane: str) -> Callable[[], object]:
     in_pane = os.open(pane, os.O_RDWR | os.O_NOCTTY)
     # /dev/tty is a device of its own, so the real terminal is taken from another descriptor that
     # has it open. `tcgetpgrp` succeeds only on the process's own terminal, which finds one.
-    own = _descriptors(lambda each: each != terminal and os.tcgetpgrp(each))
+    own = _descriptors(lambda descriptor: descriptor != terminal and os.tcgetpgrp(descriptor))
     real = next(map(os.dup, own), terminal)
 
     def take_back() -> None:
@@ -86,7 +86,7 @@ def _move_to_pane(terminal: int, pane: str) -> Callable[[], object]:
         os.close(in_pane)
         vars(getpass)["os"] = os
         if can_wake:  # The signal restarts a read that waits on the pane, now on the real terminal.
-            for thread in filter(None, (each.ident for each in threading.enumerate())):
+            for thread in filter(None, (thread.ident for thread in threading.enumerate())):
                 signal.pthread_kill(thread, signal.SIGURG)
 
     def open_pane(path: str, flags: int) -> int:
@@ -134,7 +134,9 @@ def _descriptors(is_wanted: Callable[[int], object]) -> Iterator[int]:
 
 def _redirect(old: int, new: int) -> None:
     """Redirect every descriptor of a file, since pytest keeps copies of the standard three."""
-    for number in list(_descriptors(lambda each: each != old and os.path.sameopenfile(each, old))):
+    for number in list(
+        _descriptors(lambda descriptor: descriptor != old and os.path.sameopenfile(descriptor, old))
+    ):
         os.dup2(new, number, inheritable=os.get_inheritable(number))
 
 

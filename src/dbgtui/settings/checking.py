@@ -40,12 +40,14 @@ def combine(
             dotenv_settings: PydanticBaseSettingsSource,
             file_secret_settings: PydanticBaseSettingsSource,
         ) -> tuple[PydanticBaseSettingsSource, ...]:
-            from_files = [InitSettingsSource(settings_cls, dict(each)) for each in files.values()]
+            from_files = [
+                InitSettingsSource(settings_cls, dict(values)) for values in files.values()
+            ]
             return init_settings, env_settings, *reversed(from_files)
 
     definitions: dict[str, Any] = {
-        each.name: (each.type, Field(getattr(shape(), each.name), **each.metadata["limits"]))
-        for each in dataclasses.fields(shape)  # type: ignore[arg-type]
+        field.name: (field.type, Field(getattr(shape(), field.name), **field.metadata["limits"]))
+        for field in dataclasses.fields(shape)  # type: ignore[arg-type]
     }
     model = create_model(shape.__name__, __base__=Sources, **definitions)
     try:
@@ -53,9 +55,9 @@ def combine(
     except ValidationError as error:
         fault = error.errors()[0]
         name = str(fault["loc"][0])
-        holders = [path for path, values in files.items() if _holds(values, fault["loc"])]
+        faulty_files = [path for path, values in files.items() if _holds(values, fault["loc"])]
         variable = f"{prefix}{name}".upper()
-        origin = holders[-1] if holders and variable not in os.environ else variable
+        origin = faulty_files[-1] if faulty_files and variable not in os.environ else variable
         if name in definitions:
             where = ".".join(map(str, fault["loc"]))
             raise DebugError(f"{origin}: {where} is wrong ({fault['msg']}); correct it.") from None

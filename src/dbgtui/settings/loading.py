@@ -152,7 +152,7 @@ def _from_windbg_mcp() -> dict[Path | str, dict[str, Any]]:
 
 
 def _combined(flags: Mapping[str, Any], files: Mapping[Path | str, dict[str, Any]]) -> Settings:
-    names = {f"{ENV_PREFIX}{each.name}".upper() for each in fields(Settings)}
+    names = {f"{ENV_PREFIX}{setting.name}".upper() for setting in fields(Settings)}
     if not files and not names & {name.upper() for name in os.environ}:
         return Settings(**flags)
     # Importing pydantic takes a quarter of a second, so only those who have settings wait for it.
@@ -172,10 +172,10 @@ def _from_workspace(path: Path, workspace: Path) -> tuple[Path, dict[str, Any]]:
         values = _plain_names(table)
     else:
         values = _read(path)
-    for each in fields(Settings):
-        if each.metadata["personal"] and each.name in values:
+    for setting in fields(Settings):
+        if setting.metadata["personal"] and setting.name in values:
             raise DebugError(
-                f"{path}: {each.name} cannot be set by a workspace; move it to {user_file()}."
+                f"{path}: {setting.name} cannot be set by a workspace; move it to {user_file()}."
             )
     if isinstance(python := values.get("python"), str) and "/" in python:
         values["python"] = str(workspace / expanded(python))

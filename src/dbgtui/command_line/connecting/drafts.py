@@ -67,7 +67,9 @@ class Drafts:
 
     @property
     def changed(self) -> list[Draft]:
-        return [each for each in self._drafts.values() if each.content != (each.original or b"")]
+        return [
+            draft for draft in self._drafts.values() if draft.content != (draft.original or b"")
+        ]
 
     def save(self) -> None:
         """Write every change or none. Files are written in place, to keep owners and modes."""
