@@ -25,11 +25,11 @@ class SessionRecord:
     port: int
     has_tui: bool
     relay_secret: str = dataclasses.field(repr=False)
+    join_secret: str = dataclasses.field(repr=False)
     token: str | None = dataclasses.field(repr=False)
     """Direct HTTP clients send this token. A token that the user has set is never written down."""
     program: str | None = None
     """The programs that are being debugged right now are named here."""
-    join_secret: str = dataclasses.field(default="", repr=False)
     is_for_calls: bool = False
     """`dbgtui call` started the session, and ends it together with the program."""
 
@@ -68,6 +68,7 @@ class SessionRecord:
 
 def running_sessions() -> list[SessionRecord]:
     """Return this user's sessions, oldest first, and remove the files of dead ones."""
+    # A newer dbgtui may be running beside this one, and may write fields that we do not know.
     known = {field.name for field in dataclasses.fields(SessionRecord)}
     records: dict[int, SessionRecord] = {}
     for path in (path for folder in meeting_places("sessions") for path in folder.glob("*.json")):
