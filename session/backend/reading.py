@@ -19,7 +19,7 @@ class Halt:
     thread: int
     detail: str = ""
     breakpoints: Sequence[int] | None = None
-    """These are the ids of the breakpoints that were hit, or None if the debugger does not say."""
+    """The breakpoints with these ids were hit. None means that the debugger does not say."""
     record: ExceptionRecord | None = None
     test: str = ""
     """If a test has failed here, this is its id."""

@@ -7,7 +7,7 @@ from dbgtui.session.base.masking import safe_end
 
 _CONTROL_PICTURES = 0x2400
 _CLIPPED = re.compile(r"…\(\+([0-9][0-9,]*)\)\Z")
-# These are control characters, lone surrogates, and the marks that break or reorder a line.
+# Control characters, lone surrogates, and marks that break or reorder a line are unsafe.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
