@@ -43,7 +43,7 @@ class Message:
     context: str
     entry: Activity
     addressees: set[Actor]
-    """These agents were present when it was sent. Until one has read it, any agent may."""
+    """The agents present at sending each get the message. Until one has, any agent may."""
     readers: list[Actor] = field(default_factory=list)
 
     def awaits(self, agent: Actor) -> bool:

@@ -1,4 +1,4 @@
-"""Which thread or task holds the lock that another waits for."""
+"""Finding the thread or task that holds the lock that another waits for."""
 
 import contextlib
 from collections.abc import Mapping
