@@ -38,15 +38,15 @@ _SIGNS_OF_DAMAGE = (
 
 Json = dict[str, Any]
 Entries = dict[tuple[str, str], Any]
-"""The breakpoints and watches. A key is the name of its list and its location or its text."""
+"""Breakpoints and watches are keyed by the name of their list, and their location or text."""
 
 
 class _NewerError(Exception):
-    pass
+    """The file was written by a newer dbgtui, and must not be overwritten."""
 
 
 def _row_of(breakpoint: Breakpoint) -> Json | None:
-    """None for a breakpoint on an address or on data, which means nothing in the next run."""
+    """Return a breakpoint as JSON, or None for an address or data, which the next run lacks."""
     spec = breakpoint.spec
     match spec.location:
         case Line(path, line) if breakpoint.anchor:
@@ -59,7 +59,9 @@ def _row_of(breakpoint: Breakpoint) -> Json | None:
             return None
     terms = {"condition": spec.condition, "hit": spec.hit_condition, "log": spec.log_message}
     return (
-        row | {name: str(it) for name, it in terms.items() if it} | {"enabled": breakpoint.enabled}
+        row
+        | {name: str(term) for name, term in terms.items() if term}
+        | {"enabled": breakpoint.enabled}
     )
 
 
@@ -90,6 +92,8 @@ def _entries(breakpoints: list[Json], watches: list[str]) -> Entries:
 
 
 class Saved:
+    """The file that keeps one actor's breakpoints, watches and console lines for a workspace."""
+
     def __init__(self, session: Session, folder: Path, owner: Actor = PERSON) -> None:
         self._owner = owner
         self._session = session
@@ -98,7 +102,7 @@ class Saved:
         self.lines: list[str] = []
         self.trouble = ""
         self._known: Entries = {}
-        """Our entries, as we last read or wrote them."""
+        """Our entries were these when we last read or wrote the file."""
 
     def restore(self) -> None:
         """Load what was saved, and from now on save each change."""
@@ -120,7 +124,11 @@ class Saved:
             self._save([])
 
     def _save(self, new_lines: list[str]) -> None:
-        own = (it for it in self._session.breakpoints if it.owner == self._owner)
+        own = (
+            breakpoint
+            for breakpoint in self._session.breakpoints
+            if breakpoint.owner == self._owner
+        )
         ours = _entries(list(filter(None, map(_row_of, own))), self._session.inspector.watches)
         known, self._known = self._known, ours
         if ours == known and not new_lines:
@@ -129,9 +137,9 @@ class Saved:
             entries, lines = self._read()
             entries = {key: row for key, row in entries.items() if key in ours or key not in known}
             entries |= {key: row for key, row in ours.items() if row != known.get(key)}
-            self._write(entries, [each for each in lines if each not in new_lines] + new_lines)
+            self._write(entries, [line for line in lines if line not in new_lines] + new_lines)
             return
-        self._known = known  # So that the next save tries these changes again.
+        self._known = known  # The save failed, so the next one tries these changes again.
 
     def _read(self) -> tuple[Entries, list[str]]:
         try:

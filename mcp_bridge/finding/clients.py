@@ -1,4 +1,4 @@
-"""Finding, starting and calling a session from the shell. This is light to import."""
+"""Finding, starting and calling a session from the shell. The module is quick to import."""
 
 import contextlib
 import http.client
@@ -23,21 +23,25 @@ _STARTING_SECONDS = 30
 def find_session(
     workspace: Path, wanted: str | None, *, headless: bool = False
 ) -> SessionRecord | None:
-    """The one with this id; else this workspace's, a TUI before any other and an idle one last."""
+    """Return the session with the id `wanted`, or else this workspace's.
+
+    A TUI is preferred, and then a session that has a program or serves `dbgtui call`. With
+    `headless`, TUIs are left out, and an idle session will do as a last resort.
+    """
     records = running_sessions()
     if wanted:
-        if found := next((each for each in records if each.id == wanted), None):
+        if found := next((record for record in records if record.id == wanted), None):
             return found
         raise DebugError(f"There is no session {wanted}; `dbgtui sessions` lists them.")
-    records = [each for each in records if not (headless and each.has_tui)]
+    records = [record for record in records if not (headless and record.has_tui)]
     for kind in (
-        [each for each in records if each.has_tui],
-        [each for each in records if each.program or each.is_for_calls],
+        [record for record in records if record.has_tui],
+        [record for record in records if record.program or record.is_for_calls],
         records if headless else [],
     ):
         fitting = nearest(kind, workspace)
         if len(fitting) > 1:
-            ids = ", ".join(each.id for each in fitting)
+            ids = ", ".join(record.id for record in fitting)
             raise DebugError(
                 f"This workspace has several sessions; name one of {ids}, "
                 "as in `dbgtui join ID` or `dbgtui call --session ID`."
@@ -71,7 +75,7 @@ def request(
 def call(
     record: SessionRecord, tool: str, arguments: Mapping[str, Any], preferences: Mapping[str, Any]
 ) -> bool:
-    """Print the reply, and return whether the tool succeeded."""
+    """Call a tool, print the reply, and return whether the tool succeeded."""
     wanted = {
         "agent": {"id": SHELL.id, "name": SHELL.name, "folder": str(Path.cwd())},
         "toolset": "native",
@@ -89,7 +93,7 @@ def call(
 
 
 def start_for_calls(workspace: Path, options: Sequence[str]) -> tuple[SessionRecord, bool]:
-    """A headless session that outlives this process, and whether it was we who started it."""
+    """Find or start a session that outlives this process, and say whether we started it."""
     try:
         with locked(state_folder() / "starting.lock", _STARTING_SECONDS):
             other = find_session(workspace, None)
@@ -107,8 +111,8 @@ def _start(options: Sequence[str]) -> SessionRecord:
     host = subprocess.Popen(command, start_new_session=True, **quiet)  # type: ignore[call-overload]
     deadline = time.monotonic() + _STARTING_SECONDS
     while host.poll() is None and time.monotonic() < deadline:
-        pids = {host.pid, *(each.pid for each in psutil.Process(host.pid).children())}
-        if record := next((each for each in running_sessions() if each.pid in pids), None):
+        pids = {host.pid, *(child.pid for child in psutil.Process(host.pid).children())}
+        if record := next((record for record in running_sessions() if record.pid in pids), None):
             return record
         time.sleep(0.02)
     raise DebugError("A session did not start; run `dbgtui --mcp-only` to see why.")

@@ -32,14 +32,14 @@ _OUTDATED = "(this file has changed since launch, so its lines may be off; {})"
 
 
 async def report(session: Session, agent_state: AgentState) -> str:
-    """The state of the program now, and what it has printed."""
+    """Report the state of the program, and what it has printed since the last reply."""
     return "\n".join([*await state_lines(session, agent_state), *new_output(session, agent_state)])
 
 
 async def state_lines(
     session: Session, agent_state: AgentState, *, whole: bool = False
 ) -> list[str]:
-    """The state of the program now. Within one frame, only what changed unless `whole`.
+    """Describe the state of the program. Within one frame, tell only the changes unless `whole`.
 
     A tool with more to say puts that before the new output, since the budget cuts from the end.
     """
@@ -50,7 +50,7 @@ async def state_lines(
             lines = await _stop_report(session, agent_state, stop, whole)
             break
         except StaleStopError:
-            await session.control.wait(1)  # Someone moved it on; tell where it gets to.
+            await session.control.wait(1)  # Someone has moved the program, so report its next stop.
     else:
         lines = [_state_line(session, agent_state)]
     return [*lines, *_programs(session)]
@@ -66,7 +66,7 @@ def _programs(session: Session) -> list[str]:
 
 
 def _state_of(run: Run) -> str:
-    return "stopped" if any(each.stop for each in run.processes) else run.state
+    return "stopped" if any(process.stop for process in run.processes) else run.state
 
 
 def _state_line(session: Session, agent_state: AgentState) -> str:
@@ -136,7 +136,7 @@ async def _headline(session: Session, stop: Stop) -> str:
 
 
 async def _code(session: Session, stop: Stop, context: int) -> list[str]:
-    """The source at the stop; the instructions where there is none, or the step was by one."""
+    """Show the source at a stop, and instructions if it has no source or was stepped by one."""
     frame, at = stop.frame, Viewpoint.of(stop)
     lines: list[str] = []
     try:
@@ -161,8 +161,8 @@ def _source(text: Sequence[str], line: int, context: int) -> list[str]:
     lines = formats.source_lines(text, line - context, line + context, line)
     # Indentation that all the lines share says nothing.
     gutter = len(f"→ {min(line + context, len(text))} ")
-    code = textwrap.dedent("\n".join(each[gutter:] for each in lines)).split("\n")
-    return [f"{each[:gutter]}  {text}".rstrip() for each, text in zip(lines, code, strict=False)]
+    code = textwrap.dedent("\n".join(line[gutter:] for line in lines)).split("\n")
+    return [f"{line[:gutter]}  {text}".rstrip() for line, text in zip(lines, code, strict=False)]
 
 
 def _stack(session: Session, stop: Stop) -> list[str]:
@@ -198,7 +198,7 @@ def _changed_locals(page: Page[Value], agent_state: AgentState) -> list[str]:
 
 
 def _change(value: Value, before: str) -> str:
-    """A changed value; of a long one, the part where it differs."""
+    """Write a changed value. A long one is shown from where it starts to differ."""
     now = value.variable.value
     same = sum(1 for _ in itertools.takewhile(lambda pair: pair[0] == pair[1], zip(now, before)))  # noqa: B905
     # A credential is recognised by its start, so a piece from its middle would go unmasked.
@@ -209,17 +209,17 @@ def _change(value: Value, before: str) -> str:
 
 
 def _breakpoints_not_hit(session: Session, stop: Stop) -> list[str]:
-    """One who was waiting for a breakpoint must not take an exception's stop for it."""
+    """List unhit breakpoints at an exception, so that an agent does not take it for a hit."""
     waiting = [
-        visible(f"breakpoint {each.id} at {session.breakpoints.place_of(each)}")
-        for each in session.breakpoints
-        if each.enabled and not (each.hits or each.is_restored)
+        visible(f"breakpoint {breakpoint.id} at {session.breakpoints.place_of(breakpoint)}")
+        for breakpoint in session.breakpoints
+        if breakpoint.enabled and not (breakpoint.hits or breakpoint.is_restored)
     ]
     return waiting[:_MEANWHILE] if stop.reason is Reason.EXCEPTION and stop.position is None else []
 
 
 def _tells_of_locks(session: Session, stop: Stop) -> bool:
-    """A recording says more of them, among the causes."""
+    """Say whether the report lists lock waits. A recorded run tells of them among its causes."""
     return stop.reason in (Reason.PAUSE, Reason.DUMP) and not session.past.recording
 
 
@@ -231,7 +231,7 @@ async def _causes(session: Session, stop: Stop) -> list[str]:
 
 async def _watches(session: Session, stop: Stop) -> list[str]:
     results = await session.inspector.watched(Viewpoint.of(stop))
-    return [formats.assignment(each) for each in results.values() if isinstance(each, Value)]
+    return [formats.assignment(result) for result in results.values() if isinstance(result, Value)]
 
 
 def _waiting_stops(session: Session, focus: Stop) -> list[str]:
@@ -244,7 +244,7 @@ def _waiting_stops(session: Session, focus: Stop) -> list[str]:
 
 
 def unread_output(session: Session, agent_state: AgentState, limit: int) -> str:
-    """What the program has printed since this agent's last reply; of too much, the end."""
+    """Return what the program has printed since this agent's last reply, or the end of it."""
     return formats.last_output(session.output, agent_state.catch_up(session.output), limit)
 
 
@@ -282,13 +282,13 @@ def _under(heading: str, output: Output, unread: range, whose: str = "") -> list
 
 
 def situation(session: Session) -> object:
-    """The stop or the ending, if there is one."""
+    """Return the current stop or the run's ending, if there is one."""
     run = session.control.run
     return run and (session.control.stop or run.ending)
 
 
 def messages(session: Session, agent_state: AgentState, room: int | None) -> list[str]:
-    """The person's next message. One that the budget would cut waits for a reply with room."""
+    """Deliver the person's next message. If the budget would cut it, it waits for a later reply."""
     message = session.pairing.next_for(agent_state.agent)
     if message is None:
         return []
@@ -304,19 +304,19 @@ def messages(session: Session, agent_state: AgentState, room: int | None) -> lis
 
 
 async def news(session: Session, agent_state: AgentState, room: int) -> list[str]:
-    """What others did since this agent's last reply, and the stop that it has not been told of."""
+    """Tell what others did since this agent's last reply, and of any stop that it has missed."""
     entries = session.gate.since(agent_state.activity)
     agent_state.activity = entries[-1].number if entries else agent_state.activity
     said = {id(message.entry) for message in session.pairing.messages}
-    entries = [each for each in entries if id(each) not in said]
+    entries = [entry for entry in entries if id(entry) not in said]
     theirs = [
-        each
-        for each in entries
-        if each.actor != agent_state.agent and each.effect is not Effect.READS
+        entry
+        for entry in entries
+        if entry.actor != agent_state.agent and entry.effect is not Effect.READS
     ]
     actions = [
         _retell(list(run), min(_LONGEST_ACTION, room // 3))
-        for _, run in itertools.groupby(theirs, key=lambda each: (each.actor, each.text))
+        for _, run in itertools.groupby(theirs, key=lambda entry: (entry.actor, entry.text))
     ]
     # The actions take at most half of the room, so that the stop's first line is never cut off.
     lines = actions[-_MEANWHILE:]

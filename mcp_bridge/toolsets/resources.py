@@ -13,8 +13,8 @@ async def activity(call: Call, _: Arguments) -> str:
     """Who did what lately."""
     entries = list(call.session.gate.log)[-_ENTRIES:]
     return "\n".join(
-        f"{each.actor.name} {each.text}" + (f" → {each.outcome}" if each.outcome else "")
-        for each in entries
+        f"{entry.actor.name} {entry.text}" + (f" → {entry.outcome}" if entry.outcome else "")
+        for entry in entries
     )
 
 
@@ -30,7 +30,7 @@ RESOURCES = Toolset("resources", "", {tool.name: tool for tool in _RESOURCES})
 class Prompt:
     description: str
     text: str
-    """With `{program}` and `{symptom}` in it."""
+    """The text is a template with `{program}` and `{symptom}` in it."""
 
 
 PROMPTS = {

@@ -1,4 +1,4 @@
-"""Which breakpoints there are. Everything else in this folder changes them through this table."""
+"""The table of all breakpoints. The rest of this folder changes them only through it."""
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence, Set
@@ -17,7 +17,9 @@ class BreakpointTable:
         self._ids = itertools.count(1)
         self._listed: dict[int, Breakpoint] = {}
         self._ids_by_place: dict[Location, set[int]] = {}
-        """Every place that each has been asked for or bound at. Some may be out of date."""
+        """Each place has the breakpoints that were ever asked for or bound there, and may have
+        left.
+        """
         self.temporary: TemporaryBreakpoint | None = None
         self.entries: set[EntryBreakpoint] = set()
 
@@ -26,7 +28,7 @@ class BreakpointTable:
         return [*self.entries, self.temporary] if self.temporary else [*self.entries]
 
     def __iter__(self) -> Iterator[Breakpoint]:
-        """The breakpoints that users see, which the temporary ones are not among."""
+        """Iterate over the breakpoints that users see, which leaves out the temporary ones."""
         return iter(list(self._listed.values()))
 
     def new_id(self) -> int:
@@ -37,7 +39,7 @@ class BreakpointTable:
         self.note_place(breakpoint)
 
     def note_place(self, breakpoint: Breakpoint) -> None:
-        """To be called whenever a breakpoint may have moved."""
+        """Index a breakpoint under its places. Call this whenever it may have moved."""
         if breakpoint is self._listed.get(breakpoint.id):
             for place in (breakpoint.spec.location, breakpoint.location):
                 self._ids_by_place.setdefault(place, set()).add(breakpoint.id)
@@ -49,35 +51,51 @@ class BreakpointTable:
         self._events.emit(BreakpointsChanged())
 
     def get(self, breakpoint_id: int) -> Breakpoint | None:
-        unlisted = (each for each in self._unlisted if each.id == breakpoint_id)
+        unlisted = (breakpoint for breakpoint in self._unlisted if breakpoint.id == breakpoint_id)
         return self._listed.get(breakpoint_id) or next(unlisted, None)
 
     def at(self, location: Location) -> Breakpoint | None:
-        fitting = (it for it in self._near(location) if location in (it.spec.location, it.location))
+        fitting = (
+            breakpoint
+            for breakpoint in self._near(location)
+            if location in (breakpoint.spec.location, breakpoint.location)
+        )
         return next(fitting, None)
 
     def _near(self, place: Location) -> list[Breakpoint]:
         ids = self._ids_by_place.get(place, set())
-        ids.difference_update([each for each in ids if each not in self._listed])
-        return [self._listed[each] for each in sorted(ids)]
+        ids.difference_update(
+            [breakpoint_id for breakpoint_id in ids if breakpoint_id not in self._listed]
+        )
+        return [self._listed[breakpoint_id] for breakpoint_id in sorted(ids)]
 
     def active_near(self, places: Set[Location]) -> list[Breakpoint]:
-        """Like `active`, but only those that are or have been at one of these places."""
-        found = [each for place in places for each in self._near(place)]
-        found += [it for it in self._unlisted if places & {it.spec.location, it.location}]
+        """Return the active breakpoints that are, or once were, at one of these places."""
+        found = [breakpoint for place in places for breakpoint in self._near(place)]
+        found += [
+            breakpoint
+            for breakpoint in self._unlisted
+            if places & {breakpoint.spec.location, breakpoint.location}
+        ]
         return self._by_precedence(found)
 
     def _by_precedence(self, breakpoints: Iterable[Breakpoint]) -> list[Breakpoint]:
-        return sorted({each for each in breakpoints if each.enabled}, key=lambda each: each.id)
+        return sorted(
+            {breakpoint for breakpoint in breakpoints if breakpoint.enabled},
+            key=lambda breakpoint: breakpoint.id,
+        )
 
     def active(self) -> list[Breakpoint]:
-        """Those that debuggers are given. Of two on one line, the earlier in this list wins."""
-        return [*self._unlisted, *(each for each in self if each.enabled)]
+        """Return the breakpoints that debuggers are given.
+
+        If two share a line, the earlier wins.
+        """
+        return [*self._unlisted, *(breakpoint for breakpoint in self if breakpoint.enabled)]
 
     def involved(self, ids: Sequence[int] | None, place: Location | None) -> list[Breakpoint]:
-        """The breakpoints behind a halt, by their ids if the debugger gave any."""
+        """Return the breakpoints behind a halt, by its ids or else by its place."""
         if ids is None:
-            return [each for each in self.active() if each.location == place]
+            return [breakpoint for breakpoint in self.active() if breakpoint.location == place]
         return self._by_precedence(filter(None, map(self.get, ids)))
 
     def count_hit(self, breakpoint: Breakpoint) -> None:

@@ -58,8 +58,8 @@ class Installer:
         troubles = {breakpoint: breakpoint.trouble for breakpoint in self._table}
         async with self._sending:
             self._debuggees.append(debuggee)
-            own = (each for each in self._table.active() if each.is_for(debuggee))
-            for group in {group_of(each.location) for each in own}:
+            own = (breakpoint for breakpoint in self._table.active() if breakpoint.is_for(debuggee))
+            for group in {group_of(member.location) for member in own}:
                 await self._send(debuggee, group)
         for breakpoint, before in troubles.items():
             is_pending = breakpoint.binding and breakpoint.binding.is_pending
@@ -72,25 +72,32 @@ class Installer:
         with contextlib.suppress(ValueError):
             self._debuggees.remove(debuggee)
         for breakpoint in self._table:
-            # One binding is kept, so that the end of the run can tell why it was not hit.
-            others = [it for owner, it in breakpoint.bindings.items() if owner is not debuggee]
+            # The most relevant binding is kept, so that the run's end can tell why there was no
+            # hit.
+            others = [
+                binding for owner, binding in breakpoint.bindings.items() if owner is not debuggee
+            ]
             own = breakpoint.bindings.get(debuggee)
-            if own and any(relevance(each) >= relevance(own) for each in others):
+            if own and any(relevance(binding) >= relevance(own) for binding in others):
                 breakpoint.bindings.pop(debuggee, None)
 
     def forget_ended(self) -> None:
         """Drop what ended processes made of the breakpoints, while others live on."""
         for breakpoint in self._table:
-            live = {it: own for it, own in breakpoint.bindings.items() if it in self._debuggees}
+            live = {
+                debuggee: own
+                for debuggee, own in breakpoint.bindings.items()
+                if debuggee in self._debuggees
+            }
             breakpoint.bindings = live
-            if not any(each.bound for each in live.values()):
+            if not any(binding.bound for binding in live.values()):
                 breakpoint.spec = dataclasses.replace(breakpoint.spec, frame=None)
 
     def uninstall_all(self) -> None:
         self._debuggees.clear()
 
     def rebind(self, debuggee: Debuggee, breakpoint_id: int, binding: Binding) -> None:
-        """A debugger has changed its answer, as it does when it loads a library."""
+        """Take a debugger's new answer for a breakpoint, as it gives after loading a library."""
         breakpoint = self._table.get(breakpoint_id)
         if breakpoint is None or isinstance(breakpoint, TemporaryBreakpoint):
             return
@@ -103,9 +110,9 @@ class Installer:
             self._table.announce_change()
 
     async def update(self, *changed: Breakpoint) -> None:
-        """Tell every process of a change to these, even if the caller is cancelled.
+        """Tell every process that these breakpoints have changed, even if the caller is cancelled.
 
-        It also waits for earlier changes, so a move that follows it cannot overtake them.
+        The call also waits for earlier changes, so a move that follows cannot overtake them.
         """
         groups: dict[Group, list[Breakpoint]] = {}
         for breakpoint in changed:
@@ -116,7 +123,7 @@ class Installer:
                 for debuggee in tuple(self._debuggees):
                     changer = debuggee.capabilities.get(capabilities.CHANGE_BREAKPOINTS)
                     for group, members in groups.items():
-                        if not any(each.is_for(debuggee) for each in members):
+                        if not any(member.is_for(debuggee) for member in members):
                             continue
                         if changer and group is not Exceptions:
                             await self._send_changes(debuggee, changer, members)
@@ -138,23 +145,31 @@ class Installer:
             setter: BreakpointSetter = debuggee.capabilities.require(capability)
             return await setter.set(group, specs)
 
-        in_group = (each for each in self._table.active() if group_of(each.location) == group)
-        members = [each for each in in_group if each.is_for(debuggee)]
+        in_group = (
+            breakpoint
+            for breakpoint in self._table.active()
+            if group_of(breakpoint.location) == group
+        )
+        members = [member for member in in_group if member.is_for(debuggee)]
         await self._bind(debuggee, members, replace)
         if crowded := self._crowded_out(debuggee, members):
-            await self._bind(debuggee, [each for each in members if each not in crowded], replace)
+            await self._bind(
+                debuggee, [member for member in members if member not in crowded], replace
+            )
 
     async def _send_changes(
         self, debuggee: Debuggee, changer: BreakpointChanger, changed: list[Breakpoint]
     ) -> None:
-        """Send only these, and any that has lost its line to one of them and may now have it."""
-        near = self._table.active_near({each.location for each in changed})
-        members = [each for each in near if each.is_for(debuggee)]
-        removed = {each.id for each in changed} - {each.id for each in members}
+        """Send the changed breakpoints, and any that lost its line to one and may now get it."""
+        near = self._table.active_near({breakpoint.location for breakpoint in changed})
+        members = [member for member in near if member.is_for(debuggee)]
+        removed = {breakpoint.id for breakpoint in changed} - {member.id for member in members}
         await self._bind(debuggee, members, lambda specs: changer.change(specs, list(removed)))
-        neighbours = self._table.active_near({each.location for each in members})
+        neighbours = self._table.active_near({member.location for member in members})
         if crowded := self._crowded_out(debuggee, neighbours):
-            await self._bind(debuggee, [], lambda _: changer.change([], [it.id for it in crowded]))
+            await self._bind(
+                debuggee, [], lambda _: changer.change([], [member.id for member in crowded])
+            )
 
     async def _bind(
         self,
@@ -172,18 +187,24 @@ class Installer:
             self._table.note_place(member)
 
     def _crowded_out(self, debuggee: Debuggee, members: list[Breakpoint]) -> set[Breakpoint]:
-        """A line takes one breakpoint, and only once they are bound do we know where each is."""
-        holders: dict[Location, Breakpoint] = {}
+        """Return the breakpoints that lose their line to another, since a line takes only one.
+
+        A debugger may move a breakpoint, so this is known only once they are bound.
+        """
+        first_at_place: dict[Location, Breakpoint] = {}
         for member in members:
-            holder = holders.setdefault(member.location, member)
-            if holder is not member and not isinstance(holder, TemporaryBreakpoint):
-                reason = f"it would land on the line of breakpoint {holder.id}"
+            first = first_at_place.setdefault(member.location, member)
+            if first is not member and not isinstance(first, TemporaryBreakpoint):
+                reason = f"it would land on the line of breakpoint {first.id}"
                 member.bindings = {debuggee: Binding(False, message=reason)}
-        return set(members) - set(holders.values())
+        return set(members) - set(first_at_place.values())
 
 
 def _is_for_another(debuggee: Debuggee, breakpoint: Breakpoint, binding: Binding) -> bool:
-    """A debugger's own reason for refusing a file of another language would only mislead."""
+    """Say whether a breakpoint was refused because its file is in another language.
+
+    The debugger's own reason for such a refusal would only mislead.
+    """
     place = breakpoint.spec.location
     if binding.bound or binding.is_pending or not isinstance(place, Line):
         return False

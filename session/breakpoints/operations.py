@@ -50,13 +50,15 @@ class Breakpoints:
         return self.table.describe(breakpoint)
 
     def find(self, actor: Actor, text: str) -> Breakpoint:
-        """The breakpoint with this id, or at this location."""
+        """Return the breakpoint that a text names by its id or its location."""
         if text.strip().isdecimal():
             found = self.table.get(int(text))
         else:
             found = self.at(parse_location(text, self._sources, actor.folder))
         if found is None:
-            known = ", ".join(f"{each.id} at {self.place_of(each)}" for each in self)
+            known = ", ".join(
+                f"{breakpoint.id} at {self.place_of(breakpoint)}" for breakpoint in self
+            )
             advice = f"name one of {known}" if known else "none is set"
             raise DebugError(f"There is no breakpoint {text}; {advice}.")
         return found
@@ -90,7 +92,8 @@ class Breakpoints:
             frame = frame if isinstance(location, Data) else None
             spec = BreakpointSpec(number, location, condition or None, hits, message, frame)
             breakpoint = Breakpoint(spec, actor, enabled, anchor=self._anchor_at(location))
-            # It stays the person's, or an agent that removes all its own would remove it too.
+            # An unchanged breakpoint stays the person's, or an agent that removes all its own would
+            # remove this one too.
             if old and old.owner == PERSON and old.terms == breakpoint.terms:
                 breakpoint.owner = PERSON
             self.table.put(breakpoint)
@@ -131,9 +134,10 @@ class Breakpoints:
         return None
 
     def _follow_edits(self, breakpoint: Breakpoint) -> bool:
-        """Returns whether it has moved."""
+        """Move a breakpoint to where its line now stands in the file, and say whether it moved."""
         old, anchor = breakpoint.spec.location, breakpoint.anchor
-        with contextlib.suppress(DebugError):  # The file may come back, with another branch.
+        # A missing file may come back with another git branch.
+        with contextlib.suppress(DebugError):
             if isinstance(old, Line) and anchor:
                 new = Line(old.path, anchor.find(self._sources.lines(old.path), old.line))
                 breakpoint.spec = dataclasses.replace(breakpoint.spec, location=new)
@@ -142,8 +146,12 @@ class Breakpoints:
         return breakpoint.spec.location != old
 
     async def follow_edits(self, path: Path) -> None:
-        """The program now runs this file as it is on disk."""
-        own = [it for it in self if isinstance(it.location, Line) and it.location.path == path]
+        """Move a file's breakpoints to their new lines, now that the program has reloaded it."""
+        own = [
+            breakpoint
+            for breakpoint in self
+            if isinstance(breakpoint.location, Line) and breakpoint.location.path == path
+        ]
         for breakpoint in own:
             self._follow_edits(breakpoint)
         await self.installer.update(*own)
@@ -159,7 +167,10 @@ class Breakpoints:
     def names_of(self, breakpoints: Sequence[Breakpoint]) -> str:
         if len(breakpoints) > _MOST_NAMED:
             return plural(len(breakpoints), "breakpoint")
-        return ", ".join(f"breakpoint {each.id} at {self.place_of(each)}" for each in breakpoints)
+        return ", ".join(
+            f"breakpoint {breakpoint.id} at {self.place_of(breakpoint)}"
+            for breakpoint in breakpoints
+        )
 
     async def enable(self, actor: Actor, breakpoint: Breakpoint, enabled: bool) -> None:
         verb = "enabled" if enabled else "disabled"
@@ -174,7 +185,8 @@ class Breakpoints:
         self.installer.uninstall_all()
         for breakpoint in self:
             if breakpoint.owner == DEBUGGER:
-                # It was set in the debugger itself, perhaps with a condition that we cannot read.
+                # The breakpoint was set in the debugger itself, perhaps with a condition that we
+                # cannot read.
                 self.table.discard(breakpoint)
             breakpoint.hits = 0
             breakpoint.spec = dataclasses.replace(breakpoint.spec, frame=None)
@@ -185,7 +197,13 @@ class Breakpoints:
     async def reset_unused(self) -> None:
         """Reset only the breakpoints that no live program has bound. The others are in use."""
         self.installer.forget_ended()
-        unused = [each for each in self if not (each.binding and each.binding.has_code)]
+        unused = [
+            breakpoint
+            for breakpoint in self
+            if not (breakpoint.binding and breakpoint.binding.has_code)
+        ]
         for breakpoint in unused:
             breakpoint.hits = 0
-        await self.installer.update(*[it for it in unused if self._follow_edits(it)])
+        await self.installer.update(
+            *[breakpoint for breakpoint in unused if self._follow_edits(breakpoint)]
+        )

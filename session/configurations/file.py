@@ -28,9 +28,11 @@ _USUAL_PYTHON = (
 
 
 def usual_file(sources: Sources, folder: Path) -> Path | None:
-    """The nearest .vscode/launch.json, from a folder up to the workspace."""
-    inside = [each for each in (folder, *folder.parents) if each.is_relative_to(sources.workspace)]
-    paths = (each / ".vscode" / "launch.json" for each in (*inside, sources.workspace))
+    """Return the nearest .vscode/launch.json, looking from a folder up to the workspace."""
+    inside = [
+        parent for parent in (folder, *folder.parents) if parent.is_relative_to(sources.workspace)
+    ]
+    paths = (parent / ".vscode" / "launch.json" for parent in (*inside, sources.workspace))
     return next(filter(Path.is_file, paths), None)
 
 
@@ -39,12 +41,12 @@ class ConfigurationFile:
     path: Path
     content: dict[str, Any]
     answers: Answers = dataclasses.field(default_factory=Answers)
-    """To what its configurations ask. Whoever launches one fills them in."""
+    """Whoever launches a configuration puts the answers to its questions here."""
 
     @classmethod
     def read(cls, path: Path) -> Self:
         content = read_json(path)
-        inner = content.get("launch")  # A .code-workspace, or settings.json.
+        inner = content.get("launch")  # A .code-workspace or settings.json has this key.
         return cls(path, content | inner if isinstance(inner, dict) else content)
 
     @classmethod
@@ -55,18 +57,18 @@ class ConfigurationFile:
 
     @property
     def is_dap_mcps(self) -> bool:
-        """It is one configuration, and has no variables."""
+        """Say whether this is dap-mcp's kind of file: one configuration, without variables."""
         return "configurations" not in self.content and "type" in self.content
 
     def _objects(self, key: str) -> list[dict[str, Any]]:
         items = self.content.get(key) or []
-        if not (isinstance(items, list) and all(isinstance(each, dict) for each in items)):
+        if not (isinstance(items, list) and all(isinstance(item, dict) for item in items)):
             raise DebugError(f"{self.path}: {key} must be a list of objects; correct it.")
         return items
 
     @property
     def entries(self) -> dict[str, dict[str, Any]]:
-        """By name. Of two with one name, the second gets a number."""
+        """Return the configurations by name. A name that is repeated gets a number added."""
         named: dict[str, dict[str, Any]] = {}
         entries = [self.content] if self.is_dap_mcps else self._objects("configurations")
         for number, entry in enumerate(entries, 1):
@@ -77,7 +79,8 @@ class ConfigurationFile:
     @property
     def compounds(self) -> dict[str, Any]:
         return {
-            str(each.get("name")): each.get("configurations") for each in self._objects("compounds")
+            str(compound.get("name")): compound.get("configurations")
+            for compound in self._objects("compounds")
         }
 
     def launch(
@@ -88,15 +91,18 @@ class ConfigurationFile:
         shown: Path | None = None,
         overrides: Mapping[str, Any] = {},
     ) -> Launch:
-        """`folder` is where the asker is. The `file` that they name, or else the one `shown`,
-        stands for the one that an editor has open. If none is asked for, `file` is the program.
-        `overrides` are the asker's own values for the launch's fields."""
+        """Turn the configuration or compound with this name into a launch.
+
+        `folder` is the caller's working directory. `${file}` means `file`, or else the file `shown`
+        on screen. If the configuration does not use `${file}`, then `file` replaces its program.
+        `overrides` are the caller's own values for the launch's fields.
+        """
         name, given = self.choose(name), dict(overrides)
         if name not in self.entries:
             return self._compound(name, folder, file or shown, overrides)
         if given.get("cwd"):
             given["cwd"] = str(folder / expanded(given["cwd"]))
-        # What is overridden needs no values for its variables.
+        # An overridden key is emptied first, so that its variables need no values.
         keys = self.entries[name] | {"name": name} | dict.fromkeys(given.keys() & _REPLACED_WHOLE)
         if file and not uses_the_file(self.entries[name]):
             keys = for_this_system(keys) | {"module": None, "code": None}
@@ -115,15 +121,20 @@ class ConfigurationFile:
         if overrides.get("args"):
             raise DebugError(f"{name!r} is several programs; give each its args in {self.path}.")
         members = self.compounds[name] if isinstance(self.compounds[name], list) else []
-        names = [str(each.get("name") if isinstance(each, dict) else each) for each in members]
+        names = [
+            str(member.get("name") if isinstance(member, dict) else member) for member in members
+        ]
         if not names:
             raise DebugError(f"{self.path}: {name!r} must list configurations by name; correct it.")
-        if unknown := [each for each in names if composed(each) not in map(composed, self.entries)]:
+        known = set(map(composed, self.entries))
+        if unknown := [member for member in names if composed(member) not in known]:
             raise DebugError(
                 f"{self.path}: {name!r} lists {unknown[0]!r}, but none has that name; correct it."
             )
-        first, *others = [self.launch(each, folder, None, shown, overrides) for each in names]
-        own = next(each for each in self._objects("compounds") if str(each.get("name")) == name)
+        first, *others = [self.launch(member, folder, None, shown, overrides) for member in names]
+        own = next(
+            compound for compound in self._objects("compounds") if str(compound.get("name")) == name
+        )
         task = self._filled_in({"preLaunchTask": own.get("preLaunchTask")}, shown)
         task.decline("preLaunchTask")
         configured = dataclasses.replace(
@@ -135,34 +146,36 @@ class ConfigurationFile:
         return first.changed(configured=configured)
 
     def _filled_in(self, keys: dict[str, Any], file: Path | None) -> Entry:
-        home = self.path.absolute().parent  # It, or its .vscode, may be a link to elsewhere.
-        home = (home.parent if home.name == ".vscode" else home).resolve()
+        # The file or its .vscode may be a link, which is not followed.
+        root = self.path.absolute().parent
+        root = (root.parent if root.name == ".vscode" else root).resolve()
         keys = for_this_system(keys)
-        tasks_file = home / ".vscode/tasks.json"
+        tasks_file = root / ".vscode/tasks.json"
         declared = self._objects("inputs")
         if keys.get("preLaunchTask") and tasks_file.is_file():
             declared = [*self.read(tasks_file)._objects("inputs"), *declared]
-        inputs = Inputs(declared, self.answers, home)
+        inputs = Inputs(declared, self.answers, root)
         paths = [
-            (each, (home / str(each.get("path"))).resolve()) for each in self._objects("folders")
+            (folder, (root / str(folder.get("path"))).resolve())
+            for folder in self._objects("folders")
         ]
-        folders = {str(each.get("name") or path.name): path for each, path in paths}
+        folders = {str(folder.get("name") or path.name): path for folder, path in paths}
         variables = Variables(
-            folders or {home.name: home}, file, inputs, home / ".vscode/settings.json"
+            folders or {root.name: root}, file, inputs, root / ".vscode/settings.json"
         )
         if keys.get("args") == [_PICKED_ARGUMENTS]:
-            keys["args"] = _PICKED_ARGUMENTS  # The answer is several words.
+            keys["args"] = _PICKED_ARGUMENTS  # The answer is split into words.
         if keys.get("type") in ("debugpy", "python") and (variables.folder / ".env").is_file():
-            keys.setdefault("envFile", ".env")  # As VS Code's Python extension does.
+            keys.setdefault("envFile", ".env")  # VS Code's Python extension does the same.
         build, left_out = [], []
         if task := keys.get("preLaunchTask"):
             try:
                 build = TasksFile(tasks_file, variables).steps(str(task))
                 del keys["preLaunchTask"]
-            except UnknownTaskError as unknown:  # The key stays, and is named as not honoured.
+            except UnknownTaskError as unknown:  # The key stays, and is reported as not honoured.
                 if str(unknown) != str(task):
                     left_out.append(f"only VS Code can run the task {str(unknown)!r}")
-        # A task that is left is only named, so its variables need no values.
+        # A task that is not run is only named, so its variables need no values.
         filled = {
             key: value
             if key in ("name", "preLaunchTask", "postDebugTask")

@@ -24,13 +24,13 @@ class _Word(NamedTuple):
 
 
 def command_of(task: Entry, options: Entry, variables: Variables) -> list[str]:
-    """Empty for a task that only depends on others."""
+    """Return a task's command, which is empty if the task only depends on others."""
     kind = task.text("type") or "process"
     given = task.take("command", (str, list, dict), "text") or task.text("script")
     if not given:
         return []
     words = list(map(_word_of, [given, *(task.take("args", list, "a list") or [])]))
-    filled = [variables.fill(each.text) for each in words]
+    filled = [variables.fill(word.text) for word in words]
     if kind not in _IN_A_SHELL:
         return [*_TOOLS[kind], *filled]
     if os.name == "nt":
@@ -38,7 +38,7 @@ def command_of(task: Entry, options: Entry, variables: Variables) -> list[str]:
     elif len(words) == 1 and not words[0].quoting:
         line = _with_values(words[0].text, variables)
     else:
-        line = " ".join(_quoted(each, variables) for each in words)
+        line = " ".join(_quoted(word, variables) for word in words)
     return [*_shell(Entry(options.table("shell"), options.folder)), line]
 
 
@@ -59,7 +59,7 @@ def _shell(chosen: Entry) -> list[str]:
 
 
 def _quoted(word: _Word, variables: Variables) -> str:
-    """A plain word is the shell's to expand, unless it has a space outside quotes."""
+    """Quote a word for the shell. A plain word is left to expand, unless it has a bare space."""
     if word.quoting == "weak":
         return _with_values(f'"{word.text}"', variables)
     if word.quoting == "escape":
@@ -70,7 +70,7 @@ def _quoted(word: _Word, variables: Variables) -> str:
 
 
 def _with_values(text: str, variables: Variables) -> str:
-    """A variable's value stays text, whatever quotes stand around it."""
+    """Fill in variables so that the shell takes each value as text, inside quotes or not."""
     open_quote = ""
 
     def replace(match: re.Match[str]) -> str:

@@ -22,7 +22,7 @@ Json = dict[str, Any]
 
 
 class UnknownTaskError(DebugError):
-    """Only VS Code can run it: an extension provides it, or it runs on in the background."""
+    """Only VS Code can run the task: an extension provides it, or it stays in the background."""
 
 
 class TasksFile:
@@ -30,12 +30,12 @@ class TasksFile:
         self._variables = variables
         self._top = _for_this_system(read_json(path) if path.is_file() else {})
         tasks = self._top.get("tasks", [])
-        if not (isinstance(tasks, list) and all(isinstance(each, dict) for each in tasks)):
+        if not (isinstance(tasks, list) and all(isinstance(task, dict) for task in tasks)):
             raise DebugError(f"{path}: tasks must be a list of objects; correct it.")
-        self._tasks = [_for_this_system(each) for each in tasks]
+        self._tasks = [_for_this_system(task) for task in tasks]
 
     def steps(self, label: str, waiting: tuple[str, ...] = ()) -> list[BuildStep]:
-        """Those that it depends on come first, one after another."""
+        """Return a task's steps, after those of the tasks that it depends on."""
         if label in waiting or len(waiting) > _MOST_TASKS:
             raise DebugError(f"the task {label!r} depends on itself; correct tasks.json.")
         if (found := self._find(label)) is None:
@@ -49,8 +49,8 @@ class TasksFile:
         needed = task.take("dependsOn", (str, list, dict), "a label or a list") or []
         steps = {
             step.label: step
-            for each in (needed if isinstance(needed, list) else [needed])
-            for step in self.steps(_label_of(each), (*waiting, label))
+            for dependency in (needed if isinstance(needed, list) else [needed])
+            for step in self.steps(_label_of(dependency), (*waiting, label))
         }
         options = Entry(self._variables.fill(task.table("options")), task.folder)
         if command := command_of(task, options, self._variables):
@@ -82,7 +82,7 @@ class TasksFile:
         return None
 
     def _cmake_build(self, task: Json) -> Json:
-        """CMake Tools' task, for a project that has been configured in that extension's folder."""
+        """Imitate CMake Tools' build task, for a project configured in its `build` folder."""
         if not (self._variables.folder / "build/CMakeCache.txt").is_file():
             raise UnknownTaskError(task["label"])
         targets = Entry(task, self._variables.folder).words("targets")
@@ -91,7 +91,7 @@ class TasksFile:
 
 
 def _for_this_system(keys: Json) -> Json:
-    """The options under linux, osx or windows add to the common ones, and so do the tasks."""
+    """Add the options and tasks under `linux`, `osx` or `windows` to the common ones."""
     ours = for_this_system(keys)
     ours["options"] = _merged(keys.get("options"), ours.get("options"))
     if isinstance(common := keys.get("tasks"), list) and isinstance(ours["tasks"], list):
@@ -101,12 +101,14 @@ def _for_this_system(keys: Json) -> Json:
 
 def _merged(common: Any, special: Any) -> Any:
     if isinstance(common, dict) and isinstance(special, dict):
-        return common | {name: _merged(common.get(name), it) for name, it in special.items()}
+        return common | {
+            name: _merged(common.get(name), override) for name, override in special.items()
+        }
     return special
 
 
 def _with_top_level(task: Json, top: Json) -> Json:
-    """What a task leaves unsaid comes from the top of the file, unless an extension provides it."""
+    """Fill in what a task leaves out from the top of the file, unless it is an extension's task."""
     only_depends = "dependsOn" in task and not task.get("command")
     if only_depends or task.get("type") not in (None, "shell", "process"):
         return task
@@ -117,7 +119,7 @@ def _with_top_level(task: Json, top: Json) -> Json:
         {"type": top.get("type")} | task | {"options": options | own_options | {"shell": shell}}
     )
     if not task.get("command"):
-        args = [word for each in (outer, own) for word in each.take("args", list, "a list") or []]
+        args = [word for level in (outer, own) for word in level.take("args", list, "a list") or []]
         filled |= {"command": top.get("command"), "args": args}
     return filled
 

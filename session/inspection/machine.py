@@ -34,13 +34,15 @@ class MachineLevel:
         self._questions = questions
 
     async def registers(self, at: Viewpoint) -> dict[str, str]:
-        """Each general register's value, in hex."""
+        """Return each general register's value, in hex."""
         _require(at, capabilities.REGISTERS)
         for scope in await at.scopes():
             if scope.variable.name == REGISTER_SCOPE:
                 registers = (value.variable for value in (await scope.children()).items)
                 return {
-                    each.name: each.value.split()[0] for each in registers if each.value[:2] == "0x"
+                    register.name: register.value.split()[0]
+                    for register in registers
+                    if register.value[:2] == "0x"
                 }
         return {}
 
@@ -53,13 +55,13 @@ class MachineLevel:
     async def set_register(self, actor: Actor, at: Viewpoint, name: str, value: int) -> None:
         scope = await self._inspector.lookup(DEBUGGER, at, REGISTER_SCOPE)
         members = (await scope.children()).items
-        register = next(each for each in members if each.variable.name.lower() == name)
+        register = next(member for member in members if member.variable.name.lower() == name)
         await self._inspector.assign(actor, at, register, f"{value:#x}")
         if name in _STACK_REGISTERS:
             self._control.look_again(at.stop)
 
     async def address_of(self, actor: Actor, at: Viewpoint, text: str) -> int:
-        """The address that a text means: a number, a pointer's target, or a value's own."""
+        """Return the address that a text means: a number, a pointer's target, or a value's own."""
         if number := _NUMBER.fullmatch(text.strip()):
             return int(number[1], 0)
         machine = _require(at, capabilities.READ_MEMORY)
@@ -77,7 +79,7 @@ class MachineLevel:
             return data
 
     async def write(self, actor: Actor, at: Viewpoint, address: int, digits: str) -> int:
-        """Write bytes that are given in hex. Returns how many."""
+        """Write bytes that are given in hex, and return how many there were."""
         machine = _require(at, capabilities.WRITE_MEMORY)
         try:
             data = bytes.fromhex(digits)
@@ -92,7 +94,7 @@ class MachineLevel:
     async def disassemble(
         self, actor: Actor, at: Viewpoint, address: int | None, count: int
     ) -> Sequence[Instruction]:
-        """Instructions from an address on, by default from the frame's next one."""
+        """Return the instructions from an address on, by default from the frame's next one."""
         machine = _require(at, capabilities.DISASSEMBLE)
         start = at.frame.address if address is None else address
         if start is None:
@@ -110,15 +112,17 @@ class MachineLevel:
         async with self._gate.admit(actor, Effect.READS, "listed the modules"):
             modules = await at.stop.snapshot.read("modules", machine.modules)
             return [
-                each for each in modules if wanted.lower() in f"{each.name} {each.path}".lower()
+                module
+                for module in modules
+                if wanted.lower() in f"{module.name} {module.path}".lower()
             ]
 
     async def loaded_files(self, at: Viewpoint | None) -> list[Path]:
-        """Those of the program's modules, where the debugger lists them."""
+        """Return the files of the program's modules, if the debugger lists them."""
         if at is None or not at.process.offers(capabilities.MODULES):
             return []
         modules = await at.stop.snapshot.read("modules", _require(at, capabilities.MODULES).modules)
-        return sorted({Path(each.path) for each in modules if each.path})
+        return sorted({Path(module.path) for module in modules if module.path})
 
     async def loaded_sources(self, actor: Actor, at: Viewpoint, wanted: str) -> list[str]:
         machine = _require(at, capabilities.LOADED_SOURCES)
@@ -132,7 +136,7 @@ def _require(at: Viewpoint, capability: Capability[T]) -> T:
 
 
 def hex_dump(address: int, data: bytes, width: int = 16) -> Iterator[tuple[str, str, str]]:
-    """Rows of an address, its bytes in hex, and the same bytes as text."""
+    """Yield rows of an address, its bytes in hex, and the same bytes as text."""
     for offset in range(0, len(data), width):
         row = data[offset : offset + width]
         text = "".join(chr(byte) if 32 <= byte < 127 else "." for byte in row)

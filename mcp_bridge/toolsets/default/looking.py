@@ -34,9 +34,9 @@ async def status(call: Call, _: Arguments) -> str:
     lines = [f"program: {run.launch.title}"] if run else []
     lines += await state_lines(session, call.agent_state, whole=True)
     breakpoints = [
-        visible(session.breakpoints.describe(each).removeprefix("breakpoint "))
-        + ("" if each.owner == call.agent else f", set by {each.owner.name}")
-        for each in session.breakpoints
+        visible(session.breakpoints.describe(breakpoint).removeprefix("breakpoint "))
+        + ("" if breakpoint.owner == call.agent else f", set by {breakpoint.owner.name}")
+        for breakpoint in session.breakpoints
     ]
     lines += formats.labelled("breakpoints", breakpoints)
     if session.control.state.is_live or session.control.programs.live:
@@ -109,7 +109,7 @@ async def evaluate(call: Call, arguments: Evaluate) -> str:
 
 
 async def _fields(value: Value) -> list[str]:
-    """The fields of a result whose own text, like `<Order object at 0x…>`, tells nothing."""
+    """List the fields of a result whose own text, like `<Order object at 0x…>`, tells nothing."""
     if not value.variable.value.startswith("<") or " at 0x" not in value.variable.value:
         return []
     page = await value.children()

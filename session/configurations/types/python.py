@@ -1,4 +1,4 @@
-"""The types debugpy and python."""
+"""The configuration types `debugpy` and `python`."""
 
 import os
 from pathlib import Path
@@ -58,7 +58,7 @@ def from_python(entry: Entry, fields: Fields) -> Fields:
 
 
 def _with_inherited_paths(env: dict[str, str]) -> dict[str, str]:
-    """VS Code's Python extension puts these two before the inherited ones, not in their place."""
+    """Put PATH and PYTHONPATH before the inherited values, as VS Code's Python extension does."""
     inherited = {name: os.environ.get(name, "") for name in ("PATH", "PYTHONPATH") if env.get(name)}
     return env | {
         name: env[name] + os.pathsep + value
@@ -78,9 +78,14 @@ def _listening_address(entry: Entry) -> dict[str, Any]:
 
 def _local_roots(entry: Entry) -> dict[str, Path]:
     pairs = entry.take("pathMappings", list, "a list") or []
-    if not all(isinstance(it, dict) and {"localRoot", "remoteRoot"} <= it.keys() for it in pairs):
+    if not all(
+        isinstance(mapping, dict) and {"localRoot", "remoteRoot"} <= mapping.keys()
+        for mapping in pairs
+    ):
         raise DebugError("each of pathMappings needs a localRoot and a remoteRoot; correct it.")
     return {
-        str(entry.folder / str(it["remoteRoot"])): (entry.folder / str(it["localRoot"])).resolve()
-        for it in pairs
+        str(entry.folder / str(mapping["remoteRoot"])): (
+            entry.folder / str(mapping["localRoot"])
+        ).resolve()
+        for mapping in pairs
     }

@@ -67,7 +67,9 @@ class Drafts:
 
     @property
     def changed(self) -> list[Draft]:
-        return [each for each in self._drafts.values() if each.content != (each.original or b"")]
+        return [
+            draft for draft in self._drafts.values() if draft.content != (draft.original or b"")
+        ]
 
     def save(self) -> None:
         """Write every change or none. Files are written in place, to keep owners and modes."""
@@ -104,7 +106,7 @@ def _read(path: Path, name: Path) -> bytes | None:
 
 
 def _write(path: Path, content: bytes) -> None:
-    """The file is shortened last, so a full disk cannot take the space that its old text needs."""
+    """Write in place and truncate last, so a full disk cannot take the old text's space."""
     with path.open("r+b" if path.exists() else "wb") as file:
         file.write(content)
         file.truncate()
