@@ -137,6 +137,8 @@ class ConfigurationFile:
         )
         task = self._filled_in({"preLaunchTask": own.get("preLaunchTask")}, shown)
         task.decline("preLaunchTask")
+        if own.get("stopAll"):
+            task.unhonoured.append("stopAll, so end each program by itself")
         configured = dataclasses.replace(
             first.configured,
             companions=others,

@@ -5,6 +5,7 @@ import re
 from collections.abc import AsyncIterator, Sequence
 
 from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.private_names import stored_name
 from dbgtui.session.base.variable_paths import as_python_lists, first_part
 from dbgtui.session.execution.state.snapshot import PAGE_SIZE, Value
 
@@ -49,8 +50,8 @@ async def _unwrapped(value: Value) -> Value:
 
 def _with_stored_name(rest: str, class_name: str) -> str:
     """Spell a private name as Python stores it: in `Account`, `__cents` is `_Account__cents`."""
-    prefix = class_name.lstrip("_")
-    return f"_{prefix}{rest}" if prefix and _PRIVATE_NAME.match(rest) else rest
+    name = first_part(rest)
+    return stored_name(name, class_name) + rest[len(name) :]
 
 
 async def _first_child(parents: Sequence[Value], rest: str) -> tuple[Value, str] | None:
