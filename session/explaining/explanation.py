@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from dbgtui.session.backend.backend import Debuggers
 from dbgtui.session.base.text import clip, plural
@@ -98,11 +99,11 @@ class Explanation:
     async def _check_order(self, failed: Failed, reruns: Reruns) -> None:
         if (test := failed.test) is None or failed.is_timeout:
             return
-        suspects = (await asyncio.to_thread(suspected_tests, failed))[:_MOST_SUSPECTED_TESTS]
         may_need_another = await asyncio.to_thread(_may_need_another, failed)
         is_first = test is tests_in(test.process)[0] and len(self.first.tests) == 1
         if may_need_another or not is_first:
             order = self._orders[test.id] = Order(test)
+            suspects = partial(suspected_tests, failed, order)
             await order.search(reruns, suspects, may_need_another=may_need_another)
 
     async def _part_with_victims(self, failed: Failed, reruns: Reruns) -> None:

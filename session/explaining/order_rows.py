@@ -42,6 +42,7 @@ _MOST_NAMED = 3
 _MOST_LEFTOVERS = 2
 _MOST_CHANGES = 4
 _MOST_WEIGHED = 40
+_MOST_SUSPECTS = 2
 
 
 class _Alone(IntEnum):
@@ -68,11 +69,15 @@ def _other_leftovers_of(failed: Failed) -> list[Leftover]:
     return test.process.remembered(("other leftovers", test.span), lambda: other_leftovers(test))
 
 
-def suspected_tests(failed: Failed) -> list[str]:
-    """Returns the ids of the earlier tests whose state it has read, the likeliest first."""
+def suspected_tests(failed: Failed, order: Order) -> list[str]:
+    """Returns the ids of the earlier tests whose state it has read. Those come first whose state
+    it does not read when it is alone."""
     found = [it for it in leftovers_of(failed) if not it.is_by_import]
-    found = found or [it for it in reversed(_other_leftovers_of(failed)) if not it.is_by_import]
-    return list(dict.fromkeys(each.test.id for each in found))
+    if not found:
+        others = (it for it in _other_leftovers_of(failed) if not it.is_by_import)
+        found = sorted(others, key=lambda it: -it.write.place)
+    found = sorted(found[:_MOST_WEIGHED], key=lambda it: _read_alone(it, order.victim, order))
+    return list(dict.fromkeys(each.test.id for each in found))[:_MOST_SUSPECTS]
 
 
 def tell_order(failed: Failed, order: Order, reruns: Reruns, rows: Rows) -> None:

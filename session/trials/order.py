@@ -1,6 +1,7 @@
 """Finding the test after which another turns out otherwise than alone."""
 
-from collections.abc import Sequence
+import asyncio
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from dbgtui.session.recording.run.tests import Test, tests_in
@@ -32,15 +33,15 @@ class Order:
         return test.outcome if test else ""
 
     async def search(
-        self, reruns: Reruns, suspects: Sequence[str], *, may_need_another: bool
+        self, reruns: Reruns, suspects: Callable[[], Sequence[str]], *, may_need_another: bool
     ) -> None:
-        """`suspects` are the tests that the recording points at, which spares most trials."""
+        """`suspects` gives the tests that the recording points at, which spares most trials."""
         self.alone = await reruns.run(self.victim)
         earlier = [
             it.id for it in tests_in(self.victim.process) if it.span.stop <= self.victim.span.start
         ]
         if self.outcome_alone == "passed":
-            await self._find_polluter(reruns, suspects, earlier)
+            await self._find_polluter(reruns, await asyncio.to_thread(suspects), earlier)
         elif self.outcome_alone == "failed" and may_need_another:
             await self._differs(reruns, [], adds_neighbours=True)
             await self._narrow(reruns)

@@ -23,6 +23,11 @@ STATE = """
         if IS_OPEN:
             DEPTH += 1
         return DEPTH
+    def count(times):
+        global DEPTH
+        for _ in range(times):
+            DEPTH += 1
+        return DEPTH
     def logger():
         return logging.getLogger("shop")
 """
@@ -61,6 +66,7 @@ POLLUTIONS = {
         "state.ROWS[0]['name'] = 'b'",
         """state.dump().read() == '{"name": "a"}'""",
     ),
+    "a counter that the victim adds to": ("state.DEPTH = 5", "state.count(9) == 9"),
     "one of two writes": ("state.IS_OPEN = True", "state.indent() == 0"),
 }
 

@@ -1,6 +1,7 @@
 """What a test has read of the state that earlier tests have left behind."""
 
 import itertools
+import math
 import re
 import time
 from collections.abc import Iterable, Iterator
@@ -13,7 +14,7 @@ from dbgtui.session.recording.flow.slices import Slice, Wanted
 from dbgtui.session.recording.flow.steps import Step
 from dbgtui.session.recording.flow.trace import step_from
 from dbgtui.session.recording.run.effects import Effect, effects_in
-from dbgtui.session.recording.run.events import Event, Moment, events_in, mentions_of
+from dbgtui.session.recording.run.events import Event, Moment, event_of, events_in, mentions_of
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.sites import READS, RESULTS, Site
 from dbgtui.session.recording.run.tests import Test, last_test_begun
@@ -23,6 +24,7 @@ from dbgtui.session.recording.state.heap import replay_of
 from dbgtui.session.recording.state.sources import Source
 from dbgtui.session.recording.state.uses import Use, evaluation_around
 from dbgtui.session.recording.state.variables import sites_named
+from dbgtui.session.recording.store.log import Query
 
 _SETTERS = ("start", "setattr", "setitem", "__enter__", "enter_context")
 _MOST_SEARCHED = 500
@@ -53,22 +55,39 @@ class Leftover:
 def leftovers(found: Slice, victim: Test) -> list[Leftover]:
     """Those that are nearest to the failure come first, and inferred ones last."""
     every = [it for link in _with_callees(found, victim) for it in _of_link(*link, victim)]
-    return _distinct(sorted(every + list(_of_world(found, victim)), key=lambda it: it.is_inferred))
+    # A slice follows only a statement's last few runs, and a counter's first has met the leftover.
+    updates = [it for it in _sites_run_by(victim) if it.statement in found.members]
+    every += _first_reads(
+        [it for it in updates if it.parent and it.parent.kind == "update"], victim
+    )
+
+    def distance(leftover: Leftover) -> float:
+        member = found.members.get(leftover.read.site.statement)
+        return member.distance if member else math.inf
+
+    every = sorted(every, key=distance) + list(_of_world(found, victim))
+    return _distinct(sorted(every, key=lambda it: it.is_inferred))
 
 
 def other_leftovers(victim: Test) -> list[Leftover]:
     """Returns what any line of a test has read, the earliest first. A slice loses a value that
     passes through a library, as into a JSON text. Their bearing on the failure is inferred."""
-    process, every = victim.process, list[Leftover]()
-    deadline = time.thread_time() + _SECONDS_FOR_OTHER_READS
-    ran = map(process.site, process.log.counts(victim.span))
-    for site in (it for it in ran if it.expression.kind in (*_SHARED_READS, "local", "write")):
-        if time.thread_time() > deadline:
-            break
-        for event in itertools.islice(events_in(process, [site], victim.span), 1):
-            every += (it for link in _links_of(Use.of(event)) for it in _of_link(*link, victim))
-    every.sort(key=lambda it: it.read.place)
+    every = sorted(_first_reads(_sites_run_by(victim), victim), key=lambda it: it.read.place)
     return _distinct(replace(it, is_inferred=True) for it in every)
+
+
+def _sites_run_by(test: Test) -> list[Site]:
+    return list(map(test.process.site, test.process.log.counts(test.span)))
+
+
+def _first_reads(sites: list[Site], victim: Test) -> Iterator[Leftover]:
+    process, deadline = victim.process, time.thread_time() + _SECONDS_FOR_OTHER_READS
+    for site in (it for it in sites if it.expression.kind in (*_SHARED_READS, "local", "write")):
+        if time.thread_time() > deadline:
+            return
+        entry = process.log.nth(Query([site.number]), victim.span, 0)
+        if event := entry and event_of(process, entry):
+            yield from (it for link in _links_of(Use.of(event)) for it in _of_link(*link, victim))
 
 
 def _distinct(every: Iterable[Leftover]) -> list[Leftover]:
