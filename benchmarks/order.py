@@ -1,7 +1,7 @@
 """Whether `dbgtui explain` names the test and the line that pollute a real test, and how soon.
 
 Each victim of bugs/order.toml runs in the order that makes it fail, once under dbgtui and once
-under detect-test-pollution. dbgtui was fitted to the part "tuning" alone.
+under detect-test-pollution. The part "later" was added after the first fixes.
 BUG_MIRROR works as in history_bugs.py.
 """
 
