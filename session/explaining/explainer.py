@@ -82,7 +82,7 @@ class Explainer:
         if (failing := found.failing) is None:
             return found
         path = new_recording_path()
-        await asyncio.to_thread(failing.source.save, path, failing.launch, failing.ending)
+        await failing.save(path)
         remove_old_recordings(path.parent)
         return replace(found, path=path)
 

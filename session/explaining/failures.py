@@ -120,9 +120,9 @@ def failures_in(run: Outcome, passing: Recording | None) -> tuple[list[Failed], 
         event = _event_of_failure(run)
         return [Failed(recording, event, None, passing)] if event else [], []
     causes: dict[object, Failed] = {}
-    deadline, unread = time.monotonic() + _SECONDS_TO_GROUP, []
+    deadline, unread = time.thread_time() + _SECONDS_TO_GROUP, []
     for test in tests:
-        failed = failure_of(recording, test) if time.monotonic() < deadline else None
+        failed = failure_of(recording, test) if time.thread_time() < deadline else None
         if failed is None:
             unread.append(test)
             continue

@@ -14,7 +14,6 @@ from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.events import ActivityChanged, Event, StateChanged
 from dbgtui.session.base.masking import MASK
 from dbgtui.session.base.model import Actor, Reason
-from dbgtui.session.base.text import visible
 from dbgtui.session.execution.control import Control
 from dbgtui.session.execution.state.output import Output
 from dbgtui.session.execution.state.parts import SessionParts
@@ -43,6 +42,7 @@ from dbgtui.session.past.questions import (
 from dbgtui.session.past.rows import Row, Rows, Style, short
 from dbgtui.session.past.travel import Travel
 from dbgtui.session.past.why_question import WhyQuestion
+from dbgtui.session.recording.run.caveats import caveats_of
 from dbgtui.session.recording.run.events import Event as RecordedEvent
 from dbgtui.session.recording.run.events import Moment
 from dbgtui.session.recording.run.recording import Recording
@@ -277,21 +277,7 @@ class Past:
     @property
     def caveats(self) -> list[str]:
         """What every answer must say of a recording that lacks some of its run."""
-        if (recording := self.recording) is None:
-            return []
-        faults = [f"(the recording {each})" for each in recording.faults]
-        faults += [
-            f"(process {it.pid} is recorded only in part: {it.fault})"
-            for it in recording.processes
-            if it.fault
-        ]
-        if gap := recording.dropped:
-            faults.append(
-                f"(@{gap.start} to @{gap.stop - 1} was dropped, to keep within recording_limit)"
-            )
-        if recording.only_in:
-            faults.append(f"(only what ran during {', '.join(recording.only_in)} is recorded)")
-        return list(map(visible, faults))
+        return caveats_of(self.recording) if self.recording else []
 
     async def _answer(self, at: Viewpoint | None, ask: Question) -> list[Row]:
         source = self._travel.source

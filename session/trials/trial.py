@@ -6,9 +6,10 @@ import re
 import tempfile
 import time
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
-from dbgtui.session.backend.backend import Debuggers
+from dbgtui.session.backend.backend import Backend, Debuggers
 from dbgtui.session.backend.debuggee import Debuggee, DebuggeeListener
 from dbgtui.session.backend.recording import RecordingSource
 from dbgtui.session.base.errors import DebugError
@@ -51,6 +52,9 @@ class Outcome:
     def tests(self) -> list[Test]:
         return [test for process in self.recording.processes for test in tests_in(process)]
 
+    async def save(self, path: Path) -> None:
+        await asyncio.to_thread(self.source.save, path, self.launch, self.ending)
+
     def test_named(self, name: str) -> Test | None:
         """pytest-xdist adds a test's group to its id."""
         ids = name, name.rpartition("@")[0]
@@ -69,8 +73,19 @@ class Trial:
         self._launch = launch.changed(record=True, seed=launch.seed or new_seed())
         self._source: RecordingSource | None = None
         self._output = ""
-        self.interruption = asyncio.Event()
-        """Once this is set, the program gets Ctrl-C, and is ended if it does not leave."""
+        self._backend: Backend | None = None
+        self._is_broken_off = asyncio.Event()
+        self._is_gentle = True
+
+    def press_ctrl_c(self) -> None:
+        if self._backend:
+            with contextlib.suppress(DebugError):  # The program may have ended just now.
+                self._backend.terminal.send_input("\x03")
+
+    def break_off(self, *, is_gentle: bool) -> None:
+        """End the program. If that is to be gentle, it first gets Ctrl-C and some time to leave."""
+        self._is_gentle = is_gentle
+        self._is_broken_off.set()
 
     async def run(self, timeout: float | None = None) -> Outcome:
         launch = await self._debuggers.build(self._launch, self.printed)
@@ -79,12 +94,12 @@ class Trial:
             stdin.seek(0)
             launch = launch if launch.saved_as else launch.changed(stdin=stdin.fileno())
             backend, began = await self._debuggers.prepare(launch), time.monotonic()
+            self._backend = backend
             running = asyncio.ensure_future(backend.run(self, stop_on_entry=False))
             try:
                 stopped_at = await self._await_end(running, timeout)
-                if not running.done():
-                    with contextlib.suppress(DebugError):
-                        backend.terminal.send_input("\x03")
+                if self._is_gentle and not running.done():
+                    self.press_ctrl_c()
                     await asyncio.wait([running], timeout=_SECONDS_TO_LEAVE)
             finally:
                 running.cancel()
@@ -101,7 +116,7 @@ class Trial:
         self, running: asyncio.Future[Ending], timeout: float | None
     ) -> int | None:
         """Returns the position that the run has reached, if it has not ended by itself."""
-        interrupted = asyncio.ensure_future(self.interruption.wait())
+        interrupted = asyncio.ensure_future(self._is_broken_off.wait())
         try:
             either: list[asyncio.Future[Any]] = [running, interrupted]
             await asyncio.wait(either, timeout=timeout, return_when=asyncio.FIRST_COMPLETED)

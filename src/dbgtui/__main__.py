@@ -20,12 +20,12 @@ def main() -> None:
     _prefer_our_libraries()
     atexit.register(gc.freeze)  # Python's last collection would only delay the exit.
     gc.disable()  # What is imported lives for good, so no collection need look at it.
-    from dbgtui.command_line import plan
+    from dbgtui.command_line import main as command
 
     gc.freeze()
     gc.set_threshold(_ALLOCATIONS_TO_A_COLLECTION)
     gc.enable()
-    plan.main()
+    command.main()
 
 
 if __name__ == "__main__":

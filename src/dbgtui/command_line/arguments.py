@@ -8,12 +8,14 @@ from typing import Any, NoReturn, get_args
 
 from dbgtui import __version__
 from dbgtui.backends.registry import NAMES
-from dbgtui.command_line.subcommands import SUBCOMMANDS
 from dbgtui.command_line.terminal_questions import chosen_process
 from dbgtui.mcp_bridge.tools.offer import ToolsetName
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.files import expanded
 from dbgtui.session.gate.permissions import ControlMode
+
+SUBCOMMANDS = ("adapters", "sessions", "join", "call", "skill", "setup")
+"""These commands host no session. `subcommands.py` has a function for each."""
 
 _USAGE = """\
 dbgtui [OPTIONS] PROGRAM [ARG…]     debug a program; all after PROGRAM is the program's

@@ -4,25 +4,31 @@ import asyncio
 import contextlib
 import os
 import shlex
-import signal
 import stat
 import sys
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from dbgtui.backends.recording.file import check_writable
-from dbgtui.command_line import github_actions
-from dbgtui.command_line.record_command import SIGNALS, exit_code_of, why_empty
+from dbgtui.command_line.record_command import exit_code_of, on_signals
 from dbgtui.session.backend.backend import Debuggers
+from dbgtui.session.base.deferred import deferred
 from dbgtui.session.base.launch import Launch
 from dbgtui.session.base.masking import masked
 from dbgtui.session.base.text import visible
-from dbgtui.session.explaining.explanation import Explanation, Report
 from dbgtui.session.explaining.keeping import new_recording_path, remove_old_recordings
 from dbgtui.session.source.sources import Sources
 from dbgtui.session.trials.trial import Trial
+
+if TYPE_CHECKING:
+    from dbgtui.command_line import printed_report
+    from dbgtui.session.explaining import explanation
+else:  # A run that passes needs neither of these, and they are slow to import.
+    printed_report = deferred("dbgtui.command_line.printed_report")
+    explanation = deferred("dbgtui.session.explaining.explanation")
 
 _TIMED_OUT = 124
 """The command `timeout` exits with this."""
@@ -41,33 +47,36 @@ async def explain(debuggers: Debuggers, sources: Sources, launch: Launch, wanted
     path = wanted.path or new_recording_path()
     check_writable(path)
     trial, signals = Trial(debuggers, launch.changed(saved_as=path)), list[int]()
-    loop, investigating = asyncio.get_running_loop(), list[asyncio.Task[None]]()
+    investigating: list[asyncio.Task[None]] = []
 
     def on_signal(number: int) -> None:
         signals.append(number)
-        trial.interruption.set()
+        trial.break_off(is_gentle=True)
         for task in investigating:
             task.cancel()
 
-    for number in SIGNALS:
-        signal.signal(number, lambda n, _: loop.call_soon_threadsafe(on_signal, n))
+    on_signals(on_signal)
     given = _input_from_file() if wanted.repeat > 1 else None
     first = await trial.run(wanted.timeout)
+    if not first.has_failed and wanted.repeat == 1:
+        if wanted.path:
+            await first.save(path)
+        return 128 + signals[0] if signals else 0
     with _progress() as tell:
-        explanation = Explanation(debuggers, sources, first, tell, given)
+        work = explanation.Explanation(debuggers, sources, first, tell, given)
         if not signals:
             investigating.append(
-                asyncio.create_task(explanation.investigate(wanted.repeat, wanted.timeout))
+                asyncio.create_task(work.investigate(wanted.repeat, wanted.timeout))
             )
             await asyncio.wait(investigating)
     if investigating and not investigating[0].cancelled():
         investigating[0].result()
-    failing = explanation.failing
+    failing = work.failing
     if kept := failing or (first if wanted.path else None):
-        await asyncio.to_thread(kept.source.save, path, kept.launch, kept.ending)
+        await kept.save(path)
     if failing and not wanted.path:
         remove_old_recordings(path.parent)
-    _print(explanation, _short(path, launch.folder), sources.workspace)
+    printed_report.print_report(work, _short(path, launch.folder), sources.workspace)
     if failing and failing.stopped_at is not None and not signals:
         return _TIMED_OUT
     return exit_code_of(failing.ending, signals) if failing else 128 + signals[0] if signals else 0
@@ -107,37 +116,3 @@ def _progress() -> Iterator[Callable[[str], None]]:
     finally:
         if sys.stderr.isatty():
             print("\r\x1b[K", end="", file=sys.stderr, flush=True)
-
-
-def _print(explanation: Explanation, path: str, workspace: Path) -> None:
-    failing, reports = explanation.failing, explanation.reports()
-    blocks = [_lines_of(report, path) for report in reports]
-    closing = explanation.closing_lines()
-    if failing and not reports:
-        if any(process.files for process in failing.recording.processes):
-            closing.insert(
-                0,
-                f"{failing.launch.title} {failing.ending.text}, "
-                "but none of the recorded code has failed",
-            )
-        else:
-            closing.insert(0, f"the recording tells no cause: {why_empty(failing.launch)}")
-    closing += [f"the recording {each}" for each in failing.recording.faults] if failing else []
-    lines = [line for block in blocks for line in ("", *block)] + [
-        f"dbgtui: {it}" for it in closing
-    ]
-    text = masked("\n".join(map(visible, lines)))
-    if failing and failing is not explanation.first:
-        text = f"dbgtui: a later run has failed, with this output:\n{failing.plain_output}{text}"
-    with contextlib.suppress(OSError):  # After SIGHUP there is no terminal.
-        if github_actions.is_running():
-            text = github_actions.defused(text)
-            github_actions.publish(list(zip(reports, blocks, strict=True)), workspace)
-        if text:
-            print(text, file=sys.stderr)
-
-
-def _lines_of(report: Report, path: str) -> list[str]:
-    at = f" --at @{report.event.position}" if report.event else ""
-    title, *rows = report.lines()
-    return [f"dbgtui: {title}", *rows, f"  open it: dbgtui --dump {path}{at}"]

@@ -9,10 +9,10 @@ import sys
 import threading
 from collections.abc import Callable
 from logging.handlers import RotatingFileHandler
+from pathlib import Path
 
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.files import state_folder
-from dbgtui.session.session import Session
 
 _LEAVING_SECONDS = 5
 _MOST_LOG_BYTES = 20_000_000
@@ -72,7 +72,7 @@ def on_fatal_signals(leave: Callable[[int], object]) -> None:
         signal.signal(number, insist)
 
 
-def start_logging(session: Session, *, with_traffic: bool) -> None:
+def start_logging(*, with_traffic: bool) -> Path:
     """Log to a file, since the terminal and stdio are taken. The first entry creates the file."""
     path = state_folder() / "logs" / f"{os.getpid()}.log"
     handler: logging.Handler = logging.NullHandler()
@@ -85,4 +85,4 @@ def start_logging(session: Session, *, with_traffic: bool) -> None:
     logging.captureWarnings(True)
     if with_traffic:
         logging.getLogger("dbgtui.wire").setLevel(logging.DEBUG)
-        session.gate.notice(f"Protocol traffic goes to {path}")
+    return path

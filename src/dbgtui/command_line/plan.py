@@ -2,25 +2,28 @@
 
 import argparse
 import dataclasses
-import io
-import os
-import sys
 from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
 from pathlib import Path
-from typing import NoReturn
+from typing import TYPE_CHECKING, TypeVar
 
-from dbgtui.command_line.arguments import build_parser, help_of, split_options
-from dbgtui.command_line.startup import Mode, Plan, run
-from dbgtui.command_line.subcommands import SUBCOMMANDS, offer_to_join
+from dbgtui.backends.options import Options
+from dbgtui.backends.registry import Registry
+from dbgtui.command_line.arguments import SUBCOMMANDS, build_parser, help_of, split_options
 from dbgtui.command_line.terminal_questions import ask, can_ask
-from dbgtui.session.base.errors import DebugError, explain
+from dbgtui.mcp_bridge.tools.offer import Offer, Preferences
+from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.files import expanded
 from dbgtui.session.base.launch import ATTACH_TARGETS, Launch, TrialPlan
-from dbgtui.session.base.text import visible
-from dbgtui.session.configurations.file import ConfigurationFile
 from dbgtui.session.configurations.inputs import NeedsInputError
 from dbgtui.session.source.sources import Sources, find_workspace
-from dbgtui.settings.loading import load_settings
+from dbgtui.settings.loading import Settings, load_settings
+
+if TYPE_CHECKING:
+    from dbgtui.session.configurations.file import ConfigurationFile
+
+T = TypeVar("T")
 
 _DAP_MCPS_PORT = 8000
 _LAUNCH_OPTIONS = {
@@ -34,6 +37,53 @@ _LAUNCH_OPTIONS = {
     "record_in": "--record-in",
     "native": "--native",
 }
+
+
+class Mode(Enum):
+    TUI = auto()
+    STDIO = auto()
+    HTTP = auto()
+    RELAY = auto()
+    EXPLAIN = auto()
+    RECORD = auto()
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What the command line and the settings ask for."""
+
+    mode: Mode
+    settings: Settings
+    workspace: Path
+    folder: Path
+    launch: Launch | None
+    breakpoints: Sequence[str]
+    config: Path | None = None
+    config_name: str | None = None
+    is_for_calls: bool = False
+    session: str | None = None
+    subcommand: Sequence[str] = ()
+    """A subcommand that hosts no session is held as its name and its words."""
+    options: Sequence[str] = ()
+    recording: Path | None = None
+    """`dbgtui record` or `dbgtui explain` saves the recording here."""
+    repeat: int = 1
+    timeout: float | None = None
+
+    @property
+    def offer(self) -> Offer:
+        chosen = {"config": self.config, "config_name": self.config_name}
+        return Offer(self.settings.toolset, part_of(self.settings, Preferences, **chosen))
+
+
+def part_of(settings: Settings, shape: type[T], **more: object) -> T:
+    """Fill the dataclass `shape` with the settings that have its fields' names."""
+    names = shape.__annotations__.keys() - more.keys()
+    return shape(**{name: getattr(settings, name) for name in names}, **more)
+
+
+def build_registry(settings: Settings, workspace: Path) -> Registry:
+    return Registry(part_of(settings, Options, workspace=workspace))
 
 
 def plan_from(words: Sequence[str]) -> Plan:
@@ -98,6 +148,8 @@ def plan_from(words: Sequence[str]) -> Plan:
     config = folder / expanded(flags.config) if flags.config else None
     launch = None
     if config or flags.name:
+        from dbgtui.session.configurations.file import ConfigurationFile  # Few runs need it.
+
         file = ConfigurationFile.find(config, Sources(workspace, folder), folder)
         file.answers.can_ask = mode is Mode.TUI and not subcommand and can_ask()
         # dap-mcp's agent launches by itself, and of several a person may pick one.
@@ -142,7 +194,7 @@ def _check_recording(name: str, flags: argparse.Namespace, command: list[str]) -
 
 
 def _configured_launch(
-    file: ConfigurationFile, flags: argparse.Namespace, command: list[str], folder: Path
+    file: "ConfigurationFile", flags: argparse.Namespace, command: list[str], folder: Path
 ) -> Launch:
     if _attaches(flags):
         raise DebugError("A configuration names its own target; leave out the other.")
@@ -219,23 +271,3 @@ def _launch(flags: argparse.Namespace, command: list[str], folder: Path) -> Laun
         record_in=flags.record_in,
         native=flags.native,
     )
-
-
-def main() -> NoReturn:
-    for stream in (sys.stdout, sys.stderr):
-        # A pipe on Windows has the system's code page, which lacks the arrows of our replies.
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    try:
-        plan = plan_from(sys.argv[1:])
-        if plan.subcommand:
-            sys.exit(SUBCOMMANDS[plan.subcommand[0]](plan, plan.subcommand[1:]))
-        is_bare = plan.mode is Mode.TUI and not (plan.launch or plan.config)
-        sys.exit(0 if is_bare and offer_to_join(plan) else run(plan))
-    except BrokenPipeError:  # As in `dbgtui call … | head`.
-        os._exit(141)
-    except (DebugError, OSError) as error:
-        print(f"dbgtui: {visible(explain(error, 'try again'))}", file=sys.stderr)
-        sys.exit(2)
-    except KeyboardInterrupt:
-        sys.exit(130)

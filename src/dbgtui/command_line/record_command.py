@@ -5,59 +5,56 @@ import contextlib
 import shlex
 import signal
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 from dbgtui.backends.recording.file import check_writable
+from dbgtui.session.backend.backend import Debuggers
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.launch import Launch
-from dbgtui.session.base.model import PERSON, Ending
-from dbgtui.session.base.tasks import Tasks
+from dbgtui.session.base.model import Ending
 from dbgtui.session.base.text import size_text, visible
-from dbgtui.session.session import Session
+from dbgtui.session.recording.run.caveats import caveats_of
+from dbgtui.session.trials.trial import Trial
 
 SIGNALS = [signal.SIGINT, signal.SIGTERM]
 if sys.platform != "win32":
     SIGNALS += [signal.SIGHUP, signal.SIGQUIT]
 
 
-async def record(session: Session, launch: Launch, path: Path) -> int:
-    """Returns the program's exit code, as a shell would give it."""
-    check_writable(path)
-    control, tasks, signals = session.control, Tasks(), list[int]()
-
-    async def pass_on(number: int) -> None:
-        """The first Ctrl-C is the program's. Any other signal ends it, and what it did is kept."""
-        signals.append(number)
-        with contextlib.suppress(DebugError):
-            if signals == [signal.SIGINT]:
-                await control.send_input(PERSON, "\x03")
-            else:
-                await session.close()
-
+def on_signals(handle: Callable[[int], None]) -> None:
     loop = asyncio.get_running_loop()
     for number in SIGNALS:
-        signal.signal(number, lambda n, _: loop.call_soon_threadsafe(tasks.start, pass_on(n)))
-    try:
-        await control.launch(PERSON, launch.changed(record=True, saved_as=path))
-        await control.wait(None)
-    finally:
-        await session.close()
-    ending = control.run.ending if control.run else None
-    assert ending is not None
-    if ending.failed:
-        raise DebugError(ending.text)
-    recording = session.past.recording
-    if recording and recording.faults and not recording.first_process:
+        signal.signal(number, lambda number, _: loop.call_soon_threadsafe(handle, number))
+
+
+async def record(debuggers: Debuggers, launch: Launch, path: Path) -> int:
+    """Return the program's exit code, as a shell would give it."""
+    check_writable(path)
+    trial, signals = Trial(debuggers, launch.changed(saved_as=path)), list[int]()
+
+    def pass_on(number: int) -> None:
+        """The first Ctrl-C is the program's. Any other signal ends it, and what it did is kept."""
+        signals.append(number)
+        if signals == [signal.SIGINT]:
+            trial.press_ctrl_c()
+        else:
+            trial.break_off(is_gentle=False)
+
+    on_signals(pass_on)
+    outcome = await trial.run()
+    recording, ending = outcome.recording, outcome.ending
+    if recording.faults and not recording.first_process:
         raise DebugError(f"Nothing was saved, as the recording {recording.faults[0]}.")
-    await session.past.save(PERSON, path)
+    await outcome.save(path)
     short = path.relative_to(launch.folder) if path.is_relative_to(launch.folder) else path
     advice = f"open it with dbgtui --dump {shlex.quote(str(short))}"
-    if not (recording and recording.first_process):
+    if not recording.first_process:
         advice = why_empty(launch)
     told = " ".join(
         [
             f"dbgtui: saved {size_text(path.stat().st_size)} as {path}; {advice}",
-            *session.past.caveats,
+            *caveats_of(recording),
         ]
     )
     with contextlib.suppress(OSError):  # After SIGHUP there is no terminal.

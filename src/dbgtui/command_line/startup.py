@@ -7,26 +7,18 @@ import functools
 import importlib
 import os
 import sys
-from collections.abc import Sequence
-from dataclasses import dataclass
-from enum import Enum, auto
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from dbgtui.app.options import ScreenOptions
-from dbgtui.backends.options import Options
-from dbgtui.backends.registry import Registry
 from dbgtui.command_line.own_process import (
     claim_terminal,
     on_fatal_signals,
     start_logging,
-    stop_children_inheriting_ignored_signals,
 )
-from dbgtui.command_line.record_command import record
+from dbgtui.command_line.plan import Mode, Plan, build_registry, part_of
 from dbgtui.mcp_bridge.finding.endpoint import Endpoint
-from dbgtui.mcp_bridge.tools.offer import Offer, Preferences
 from dbgtui.session.base.files import state_folder
-from dbgtui.session.base.launch import Launch
 from dbgtui.session.base.model import PERSON, SHELL
 from dbgtui.session.base.text import visible
 from dbgtui.session.saved import Saved
@@ -36,56 +28,7 @@ from dbgtui.settings.loading import Settings
 if TYPE_CHECKING:
     from dbgtui.mcp_bridge.serving.joining import GuestTerminal
 
-T = TypeVar("T")
-
 _NO_TOKEN = "There is no token, so any program on this machine can run code as you through {}."
-
-
-class Mode(Enum):
-    TUI = auto()
-    STDIO = auto()
-    HTTP = auto()
-    RELAY = auto()
-    EXPLAIN = auto()
-    RECORD = auto()
-
-
-@dataclass(frozen=True)
-class Plan:
-    """What the command line and the settings ask for."""
-
-    mode: Mode
-    settings: Settings
-    workspace: Path
-    folder: Path
-    launch: Launch | None
-    breakpoints: Sequence[str]
-    config: Path | None = None
-    config_name: str | None = None
-    is_for_calls: bool = False
-    session: str | None = None
-    subcommand: Sequence[str] = ()
-    """A subcommand that hosts no session is held as its name and its words."""
-    options: Sequence[str] = ()
-    recording: Path | None = None
-    """`dbgtui record` or `dbgtui explain` saves the recording here."""
-    repeat: int = 1
-    timeout: float | None = None
-
-    @property
-    def offer(self) -> Offer:
-        chosen = {"config": self.config, "config_name": self.config_name}
-        return Offer(self.settings.toolset, _part_of(self.settings, Preferences, **chosen))
-
-
-def _part_of(settings: Settings, shape: type[T], **more: object) -> T:
-    """Fill the dataclass `shape` with the settings that have its fields' names."""
-    names = shape.__annotations__.keys() - more.keys()
-    return shape(**{name: getattr(settings, name) for name in names}, **more)
-
-
-def build_registry(settings: Settings, workspace: Path) -> Registry:
-    return Registry(_part_of(settings, Options, workspace=workspace))
 
 
 def build_session(settings: Settings, workspace: Path, folder: Path) -> Session:
@@ -104,7 +47,6 @@ def build_session(settings: Settings, workspace: Path, folder: Path) -> Session:
 def run(plan: Plan) -> int:
     # Keys, the screen and imports each have a thread, and none should wait long for its turn.
     sys.setswitchinterval(0.001)
-    stop_children_inheriting_ignored_signals()
     if plan.mode is Mode.TUI:
         stdin = claim_terminal()
         if plan.launch:
@@ -115,15 +57,9 @@ def run(plan: Plan) -> int:
 async def _host(plan: Plan) -> int:
     settings = plan.settings
     session = build_session(settings, plan.workspace, plan.folder)
-    start_logging(session, with_traffic=settings.debug_json)
-    if plan.launch and plan.mode is Mode.EXPLAIN:
-        # The import is slow, and only this mode needs it.
-        from dbgtui.command_line.explain_command import Wanted, explain
-
-        wanted = Wanted(plan.repeat, plan.timeout, plan.recording)
-        return await explain(session.debuggers, session.sources, plan.launch, wanted)
-    if plan.launch and plan.recording:
-        return await record(session, plan.launch, plan.recording)
+    log_path = start_logging(with_traffic=settings.debug_json)
+    if settings.debug_json:
+        session.gate.notice(f"Protocol traffic goes to {log_path}")
     async with contextlib.AsyncExitStack() as stack:
         endpoint = None
         if plan.mode is not Mode.TUI or not settings.no_mcp:
@@ -167,7 +103,7 @@ def _show_build(text: str) -> None:
 
 
 def _screen_options(plan: Plan, **more: object) -> ScreenOptions:
-    return _part_of(plan.settings, ScreenOptions, config=plan.config, **more)
+    return part_of(plan.settings, ScreenOptions, config=plan.config, **more)
 
 
 async def _show(session: Session, endpoint: Endpoint | None, plan: Plan, saved: Saved) -> int:

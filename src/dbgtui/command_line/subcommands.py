@@ -8,8 +8,8 @@ from pathlib import Path
 
 from dbgtui.backends.system import installing
 from dbgtui.command_line.connecting.command import setup
+from dbgtui.command_line.plan import Plan, build_registry
 from dbgtui.command_line.shell_tools import tool_arguments, tool_help
-from dbgtui.command_line.startup import Plan, build_registry
 from dbgtui.command_line.terminal_questions import can_ask
 from dbgtui.mcp_bridge.finding import clients
 from dbgtui.mcp_bridge.finding.discovery import describe_sessions, running_sessions
@@ -119,6 +119,6 @@ def _take_at_most(count: int, words: Sequence[str]) -> None:
         raise DebugError(f"{words[count]} is one word too many; see dbgtui --help.")
 
 
-SUBCOMMANDS: dict[str, Callable[[Plan, Sequence[str]], int]] = {
+BY_NAME: dict[str, Callable[[Plan, Sequence[str]], int]] = {
     subcommand.__name__: subcommand for subcommand in (adapters, sessions, join, call, skill, setup)
 }

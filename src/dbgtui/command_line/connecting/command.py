@@ -10,7 +10,7 @@ from dbgtui.command_line.connecting.drafts import Drafts
 from dbgtui.command_line.connecting.instructions import add_advice, add_skill
 from dbgtui.command_line.connecting.json_entry import add_to_json
 from dbgtui.command_line.connecting.toml_entry import add_to_toml
-from dbgtui.command_line.startup import Plan
+from dbgtui.command_line.plan import Plan
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.text import plural, visible
 
