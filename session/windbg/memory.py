@@ -4,6 +4,7 @@ import re
 from collections.abc import AsyncIterator
 
 from dbgtui.session.base.errors import DebugError
+from dbgtui.session.base.model import Reason
 from dbgtui.session.windbg.client import WinDbgClient, shown
 from dbgtui.session.windbg.masm import Reader
 from dbgtui.session.windbg.syntax import QUOTED
@@ -17,15 +18,22 @@ _MOST_FOUND = 256
 _LONGEST_STRING = 0x180
 _UNITS = {"b": 1, "w": 2, "d": 4, "q": 8}
 _ENCODINGS = {"a": "utf-8", "u": "utf-16-le"}
+_PIECES_MAY_BE_MISSED = (
+    "A dump keeps memory in pieces, and those smaller than a page may have been missed; "
+    f"ask for {_PAGE:#x} bytes at a time."
+)
 
 Cells = list[int | None]
 """Bytes, with None for each that cannot be read."""
 
 
-async def _pieces(
-    client: WinDbgClient, start: int, end: int, grain: int
-) -> AsyncIterator[tuple[int, bytes]]:
-    """The readable stretches of a range. A dump's may begin anywhere, not just on a page."""
+async def _pieces(client: WinDbgClient, start: int, end: int) -> AsyncIterator[tuple[int, bytes]]:
+    """Yield the readable stretches of a range. In a dump, a stretch may begin anywhere in a page.
+
+    Unreadable memory is probed once a row, or in a long range once a page, since each probe is a
+    request to the debugger. A stretch that lies wholly between two probes is missed.
+    """
+    grain = _ROW if end - start <= _PAGE else _PAGE
     while start < end:
         if data := await client.read(start, min(end - start, _MOST_SHOWN)):
             yield start, data
@@ -44,14 +52,19 @@ async def _pieces(
         start = readable
 
 
+async def _caveat(client: WinDbgClient, length: int, *, has_gaps: bool) -> list[str]:
+    """Say so if `_pieces` may have missed something. A live process has only whole pages."""
+    is_dump = (await client.viewpoint()).stop.reason is Reason.DUMP
+    return [_PIECES_MAY_BE_MISSED] if is_dump and has_gaps and length > _PAGE else []
+
+
 async def _cells(client: WinDbgClient, start: int, count: int) -> Cells:
     if count > _MOST_SHOWN:
         raise DebugError(
             f"Range error: that is {count:#x} bytes; ask for {_MOST_SHOWN:#x} at most."
         )
     cells: Cells = [None] * count
-    grain = _ROW if count <= _PAGE else _PAGE
-    async for address, data in _pieces(client, start, min(start + count, 1 << 64), grain):
+    async for address, data in _pieces(client, start, min(start + count, 1 << 64)):
         cells[address - start : address - start + len(data)] = data
     return cells
 
@@ -95,14 +108,16 @@ async def display_with_characters(client: WinDbgClient, text: str) -> list[str]:
     start, cells = await _range(client, text, 4, _USUAL_BYTES)
     rows = {start + n: cells[n : n + _ROW] for n in range(0, len(cells), _ROW)}
     width = len(shown(0, size)) + 37
-    return [f"{_row(at, row, 4, size):<{width}}  {_characters(row)}" for at, row in rows.items()]
+    lines = [f"{_row(at, row, 4, size):<{width}}  {_characters(row)}" for at, row in rows.items()]
+    return [*await _caveat(client, len(cells), has_gaps=None in cells), *lines]
 
 
 async def display(unit: int | None, client: WinDbgClient, text: str) -> list[str]:
     size = await client.pointer_size()
     start, cells = await _range(client, text, unit or size, _USUAL_BYTES)
-    rows = range(0, len(cells), _ROW)
-    return [_row(start + n, cells[n : n + _ROW], unit or size, size) for n in rows]
+    offsets = range(0, len(cells), _ROW)
+    rows = [_row(start + n, cells[n : n + _ROW], unit or size, size) for n in offsets]
+    return [*await _caveat(client, len(cells), has_gaps=None in cells), *rows]
 
 
 async def display_pointers(client: WinDbgClient, text: str) -> list[str]:
@@ -112,7 +127,7 @@ async def display_pointers(client: WinDbgClient, text: str) -> list[str]:
         pointer = cells[offset : offset + size]
         name = await client.name_of(_number(pointer) or 0)
         lines.append(f"{_row(start + offset, pointer, size, size)} {name}".rstrip())
-    return lines
+    return [*await _caveat(client, len(cells), has_gaps=None in cells), *lines]
 
 
 async def display_string(kind: str, client: WinDbgClient, text: str) -> list[str]:
@@ -168,8 +183,9 @@ async def search(client: WinDbgClient, text: str) -> list[str]:
     pattern, end = await _pattern(reader, kind), min(start + count * unit, 1 << 64)
     limit = min(end, start + _MOST_SEARCHED)
     lines: list[str] = []
-    tail, tail_end = b"", 0
-    async for address, data in _pieces(client, start, limit, _PAGE):
+    tail, tail_end, unread = b"", 0, limit - start
+    async for address, data in _pieces(client, start, limit):
+        unread -= len(data)
         data = tail + data if address == tail_end else data  # A match may span two pieces.
         first = address - len(tail) if address == tail_end else address
         for match in re.finditer(b"(?=%s)" % re.escape(pattern), data):
@@ -183,4 +199,4 @@ async def search(client: WinDbgClient, text: str) -> list[str]:
         lines.append(
             f"… only {_MOST_SEARCHED >> 20} MB are searched at once; go on from {limit:#x}"
         )
-    return lines or ["not found"]
+    return [*await _caveat(client, limit - start, has_gaps=unread > 0), *(lines or ["not found"])]

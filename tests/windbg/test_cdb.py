@@ -3,7 +3,8 @@
 import subprocess
 
 import pytest
-from support import eventually, printed, sample
+from minidump_writer import x86_access_violation
+from support import eventually, printed
 
 from dbgtui.backends.cdb import engine
 from dbgtui.session.base.model import PERSON
@@ -188,8 +189,9 @@ async def test_long_output_is_paged_and_bad_bytes_are_replaced(cdb, agent, windb
     assert len(pages) > 2 and cdb.received.count("!long") == 1
 
 
-async def test_a_dump_opens_in_its_exceptions_context_and_keeps_it(cdb, agent):
-    reply = await agent("attach", dump=str(sample("minidumps/xp_x86_access_violation.dmp")))
+async def test_a_dump_opens_in_its_exceptions_context_and_keeps_it(cdb, agent, project):
+    (project.folder / "kiln.dmp").write_bytes(x86_access_violation())
+    reply = await agent("attach", dump="kiln.dmp")
     assert "dump · subject!total" in reply and "Access violation" in reply
     await agent("stack", thread="all")
     assert "subject!total" in await agent.windbg("kn")

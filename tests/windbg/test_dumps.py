@@ -5,6 +5,7 @@ import shutil
 import struct
 
 import pytest
+from minidump_writer import x64_invalid_parameter, x86_access_violation
 from support import ROOT, sample
 
 from dbgtui.backends.targets.dump_formats import read_dump
@@ -22,7 +23,54 @@ async def lldb(request, use_debugger):
     await use_debugger(request.param)
 
 
-async def test_an_x86_access_violation(lldb, agent, windbg):
+async def test_an_x86_access_violation(lldb, agent, windbg, project):
+    (project.folder / "kiln.dmp").write_bytes(x86_access_violation())
+    reply = await agent("attach", dump="kiln.dmp")
+    assert reply.startswith("stop 1 · dump · ?? at 0xa1143d") and "␀" not in reply
+    assert "Access violation - code c0000005 (attempt to write to 0x8000001c)" in reply
+    summary = await windbg("windbg_analyze")
+    assert "ExceptionAddress: 00a1143d (kiln+0x143d)" in summary
+    assert "Attempt to write to address 8000001c" in summary
+    _, *stack = (await windbg("windbg_stack")).splitlines()
+    assert stack[0] == "00 004ff6b0 00a11592 kiln+0x143d"
+    callers = [row.split()[-1] for row in stack[1:]]
+    assert callers == ["kiln+0x1592", "glaze+0x4a07", "kernel32+0x1fcc9"]
+    assert await windbg("windbg_mem_read", address="0x4ff6ac", size="4") == "004ff6ac  0000001c"
+    assert "?? ?? 00 00 00 00" in await agent.windbg("db 4ff6a0 L10")
+    assert await agent.windbg("~") == ".  0  Id: 7c8.1e04\n   1  Id: 7c8.22b0"
+    assert len((await windbg("windbg_module_list")).splitlines()) == 1 + 3
+    assert await windbg("windbg_reg_read", reg="eip") == "eip=00a1143d"
+    assert "A dump cannot run" in await windbg.refused("windbg_go")
+
+
+async def test_a_small_piece_of_memory_is_found_or_the_answer_says_so(lldb, agent, project):
+    (project.folder / "kiln.dmp").write_bytes(x86_access_violation())
+    await agent("attach", dump="kiln.dmp")
+    (found,) = (await agent.windbg("s -d 4ff000 L400 1c")).splitlines()
+    assert found.startswith("004ff6ac  0000001c")
+    for long_range in ("s -d 4fe000 L800 1c", "dd 4fe000 L404"):
+        assert "may have been missed" in await agent.windbg(long_range)
+
+
+async def test_an_x64_invalid_parameter(lldb, agent, windbg, project):
+    (project.folder / "orchard.dmp").write_bytes(x64_invalid_parameter())
+    await agent("attach", dump="orchard.dmp")
+    status = await windbg("windbg_status")
+    assert status == "Last event: 2e10.1b7c: Invalid parameter - code c000000d"
+    assert (await agent.windbg(".exr -1")).startswith("ExceptionAddress: 0000000000000000\n")
+    _, top, warning, *guesses = (await windbg("windbg_stack")).splitlines()
+    assert top.endswith("orchard+0x1a52") and "Following frames may be wrong" in warning
+    callers = [row.split()[-1] for row in guesses]
+    assert callers == ["orchard+0x1c19", "orchard+0x1761", "ntdll+0x526b1"]
+    assert "orchard.exe+0x1a52\n" in (stack := await agent("stack")) and "(a guess)" in stack
+    threads = (await agent.windbg("~")).splitlines()
+    assert len(threads) == 3 and "picker" in threads[1]
+    assert len((await agent("modules")).splitlines()) == 2
+    assert "ntdll+0x9d5e4" in await agent.windbg("~1s; k")
+
+
+@pytest.mark.thorough
+async def test_a_public_x86_dump(lldb, agent, windbg):
     reply = await agent("attach", dump=str(sample("minidumps/xp_x86_access_violation.dmp")))
     assert reply.startswith("stop 1 · dump · ?? at 0x40429e") and "␀" not in reply
     assert "Access violation - code c0000005 (attempt to write to 0x45)" in reply
@@ -39,7 +87,8 @@ async def test_an_x86_access_violation(lldb, agent, windbg):
     assert "A dump cannot run" in await windbg.refused("windbg_go")
 
 
-async def test_an_x64_invalid_parameter(lldb, agent, windbg):
+@pytest.mark.thorough
+async def test_a_public_x64_dump(lldb, agent, windbg):
     await agent("attach", dump=str(sample("minidumps/win10_x64_invalid_parameter.dmp")))
     assert (
         await windbg("windbg_status") == "Last event: 1870.1708: Invalid parameter - code c000000d"

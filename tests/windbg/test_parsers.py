@@ -1,4 +1,7 @@
-"""The parsers, on output that others recorded from Microsoft's debugger, and on synthetic lines."""
+"""The parsers of cdb's output."""
+
+import re
+from pathlib import Path
 
 import pytest
 from support import sample
@@ -8,18 +11,30 @@ from dbgtui.backends.cdb.framing import Framer, Marker, MarkerKind, OutputLine
 
 
 def framed(data):
+    """Return output as it reaches a parser: through the framer, a byte at a time."""
     framer = Framer("cp1252")
-    return [piece for n in range(len(data) + 1) for piece in framer.feed(data[n : n + 1])]
+    lines = (line for n in range(len(data) + 1) for line in framer.feed(data[n : n + 1]))
+    return "\n".join(line.text for line in lines)
 
 
-def recorded(name):
-    """A sample as it reaches a parser: through the framer, a byte at a time."""
-    data = sample(f"windbg-output/{name}.txt").read_bytes()
-    return "\n".join(line.text for line in framed(data))
+def read_our_answers():
+    text = Path(__file__).with_name("cdb_output.txt").read_text()
+    _, *parts = re.split(r"^== (\w+)\n", text, flags=re.MULTILINE)
+    return {
+        name: framed(answer.replace("\n", "\r\n").encode())
+        for name, answer in zip(parts[::2], parts[1::2], strict=True)
+    }
 
 
-def all_recorded():
-    return {path.stem: recorded(path.stem) for path in sample("windbg-output").glob("*.txt")}
+OURS = read_our_answers()
+
+
+@pytest.fixture(scope="module", params=["ours", pytest.param("public", marks=pytest.mark.thorough)])
+def answers(request):
+    """Answers by name: our own, or those that others have recorded from Microsoft's debugger."""
+    if request.param == "ours":
+        return OURS
+    return {path.stem: framed(path.read_bytes()) for path in sample("windbg-output").glob("*.txt")}
 
 
 def dx(text):
@@ -27,7 +42,7 @@ def dx(text):
 
 
 @pytest.mark.parametrize(
-    ("parse", "holders"),
+    ("parse", "prefixes"),
     [
         (parsers.stack, ("k_", "kb_", "kn_", "kv_", "frame_", "running_", "analyze_v_user")),
         (parsers.breakpoints, ("bl_",)),
@@ -41,11 +56,9 @@ def dx(text):
         (lambda text: parsers.last_event(text).text, ("lastevent_",)),
     ],
 )
-def test_each_parser_reads_its_own_samples_and_guesses_at_no_other(parse, holders):
-    samples = all_recorded()
-    assert {name for name, text in samples.items() if parse(text)} == {
-        name for name in samples if name.startswith(holders)
-    }
+def test_each_parser_reads_its_own_answers_and_guesses_at_no_other(answers, parse, prefixes):
+    wanted = {name for name in answers if name.startswith(prefixes)}
+    assert wanted and {name for name, text in answers.items() if parse(text)} == wanted
 
 
 @pytest.mark.parametrize(
@@ -64,8 +77,9 @@ def test_each_parser_reads_its_own_samples_and_guesses_at_no_other(parse, holder
         ),
     ],
 )
-def test_no_row_is_dropped(prefixes, parse, is_a_row):
-    texts = {name: text for name, text in all_recorded().items() if name.startswith(prefixes)}
+def test_no_row_is_dropped(answers, prefixes, parse, is_a_row):
+    texts = {name: text for name, text in answers.items() if name.startswith(prefixes)}
+    assert texts
     assert {name: len(parse(text)) for name, text in texts.items()} == {
         name: len(list(filter(is_a_row, text.splitlines()))) for name, text in texts.items()
     }
@@ -74,86 +88,84 @@ def test_no_row_is_dropped(prefixes, parse, is_a_row):
 @pytest.mark.parametrize(
     ("name", "index", "wanted"),
     [
-        ("k_x64_source_inline", 2, (2, None, "stack_overflow!core::hint::black_box", 337)),
-        ("k_x64_kernel_source", 1, (1, 0xFFFFF80161B8DA0E, "dxgkrnl!TdrBugcheckOnTimeout", 2731)),
-        ("k_x64_cdb_unnumbered", 0, (None, 0x7FF98502D83A, "ntdll!LdrpDoDebuggerBreak", 0)),
-        ("k_x86", 0, (None, 0x71A32520, "COMCTL32!_chkstk", 0)),
-        ("kb_x86_source", 1, (15, 0xD855B5, "StackOverFlow1!Loop2Big", 17)),
-        ("kb_x64_kernel_source", 1, (1, 0xFFFFF8007A0FB2C3, "portcls!CPortPinWaveRT::Init", 0)),
-        ("kv_arm64_nosymbols", 0, (0, 0x7FFA202010A4, "0x00007ffa`28ebc9d0", 0)),
-        ("kv_x86_kernel_old", 2, (None, 0, "NT!_KiTrap0E", 0)),
-        ("kn_x64_kd_pipe", 0, (0, 0xFFFFF8052D9C18D0, "nt!DbgBreakPointWithStatus", 0)),
+        ("k_x64_source_and_inline", 2, (2, None, "orchard!press::weigh", 203)),
+        ("k_x64_kernel", 1, (1, 0xFFFFF8062C6B33D5, "sluice!GateQueue::OnTimer", 1408)),
+        ("k_x64_after_ecxr", 0, (None, 0x7FF73B4A1C19, "orchard!Tree::prune", 0)),
+        ("k_x86", 0, (None, 0xA11592, "kiln!Cool", 0)),
+        ("kb_x86_old", 1, (None, 0xA11C07, "kiln!?Fire@Oven@@QAEXH@Z", 0)),
+        ("kb_x86_source", 1, (27, 0xA116E9, "kiln!Stack", 26)),
+        ("kb_x64_kernel", 1, (1, 0xFFFFF8062C6B33D5, "sluice!GateQueue::OnTimer", 0)),
+        ("kv_arm64_no_symbols", 0, (0, 0x7FF690D12288, "0x00007ff6`90d11b6c", 0)),
+        ("kv_x86_kernel", 1, (None, 0, "sluice!_OnFault", 0)),
+        ("kn_x64_after_a_prompt", 0, (0, 0xFFFFF80631A41502, "sluice!DrainQueue", 0)),
     ],
 )
 def test_frames(name, index, wanted):
-    row = parsers.stack(recorded(name))[index]
+    row = parsers.stack(OURS[name])[index]
     assert (row.number, row.return_address, row.function, row.line) == wanted
 
 
 def test_registers_of_each_processor():
-    assert parsers.registers(recorded("r_x64"))["r8"] == "0x000000837ec7ed48"
-    assert parsers.registers(recorded("r_x86_kernel"))["efl"] == "0x00000246"
-    assert len(parsers.registers(recorded("r_arm64"))) == 34
-    assert parsers.program_counter(recorded("r_arm64")) == 0x7FFEA80E30F4
+    assert parsers.registers(OURS["r_x64"])["r8"] == "0x000000b26d1ff5e4"
+    assert parsers.registers(OURS["r_x86_kernel"])["efl"] == "0x00000297"
+    assert " ".join(parsers.registers(OURS["r_arm64"])) == "x0 x1 x2 x3 x28 fp lr sp pc psr"
+    assert parsers.program_counter(OURS["r_arm64"]) == 0x7FF690D11B6C
 
 
 def test_memory_and_code():
-    data = parsers.memory(recorded("db_x64"), 0x7FF9850BD78D)
-    assert (len(data), data[:3].hex(), data[-1]) == (32, "cceb00", 0xB8)
-    assert len(parsers.memory(recorded("db_x64_kd_pipe"), 0xFFFFF805990F90D0)) == 16
-    assert parsers.memory(recorded("db_x64_unreadable"), 0xFFFFFFFF00000090) == b""
-    assert parsers.memory(recorded("db_x64_partial_line_unreadable"), 1) == b""
-    first = parsers.instructions(recorded("u_x64_source"))[0]
-    assert (first.address, first.text) == (0xFFFFF8007EAD1120, "mov qword ptr [rsp+10h],rdx")
-    assert (first.symbol, first.line) == ("AudioCodec!AcxDeviceAddCircuit", 206)
-    assert parsers.instructions(recorded("stop_arm64_brk_nosymbols"))[0].text == "brk #0xF000"
+    data = parsers.memory(OURS["db_x64"], 0x7FF73B4A9020)
+    assert (len(data), data[:4], data[-1]) == (32, b"pear", 0xFE)
+    assert len(parsers.memory(OURS["db_x64_after_a_prompt"], 0xFFFFF80631A41220)) == 16
+    assert parsers.memory(OURS["db_x64_unreadable"], 0xFFFFC00100007000) == b""
+    assert parsers.memory(OURS["db_x64_short_and_unreadable"], 0x38) == b""
+    first = parsers.instructions(OURS["u_x64_source"])[0]
+    assert (first.address, first.text) == (0x7FF73B4A2110, "mov word ptr [rsp+10h],dx")
+    assert (first.symbol, first.line) == ("orchard!Basket::add", 31)
+    assert parsers.instructions(OURS["stop_arm64_no_symbols"])[0].text == "brk #0xF000"
 
 
 def test_lists():
-    assert [each.name for each in parsers.modules(recorded("lm_x64_kd_pipe_unloaded"))] == [
-        "nt",
-        "hal",
-    ]
-    module = parsers.modules(recorded("lm_x86"))[0]
-    assert (module.start, module.end, module.symbols) == (0x400000, 0x42D000, "pdb symbols")
-    assert parsers.threads(recorded("threads_x64_named"))[1] == parsers.ThreadRow(
-        4, 0x722C, 0x31FC, "thread1"
-    )
-    assert not parsers.breakpoints(recorded("bl_x64_disabled"))[0].enabled
-    assert parsers.breakpoints(recorded("bl_x64_passes_command"))[0].site.endswith("::factorial")
-    parent, child, _ = parsers.breakpoints(recorded("bl_x64_hierarchical"))
-    assert (parent.address, parent.is_resolved, child.line, child.parent) == (None, True, 13, 2)
-    assert parsers.symbols(recorded("x_f_v_x64"))["notepad!WinMain"] == 0x100003340
-    assert parsers.symbols(recorded("x_t_x86_data"))["myModule!_nstream"] == 0x42A3C0
-    assert len(parsers.symbols(recorded("x_x64_functions"))) == 3
+    loaded = parsers.modules(OURS["lm_x64_kernel_with_unloaded"])
+    assert [module.name for module in loaded] == ["nt", "sluice"]
+    module = parsers.modules(OURS["lm_x86"])[0]
+    assert (module.start, module.end, module.symbols) == (0xA10000, 0xA37000, "private pdb symbols")
+    named = parsers.threads(OURS["threads_x64_named"])[2]
+    assert named == parsers.ThreadRow(11, 0x2E10, 0x9A4, "picker 1")
+    assert not parsers.breakpoints(OURS["bl_x64_disabled"])[0].enabled
+    assert parsers.breakpoints(OURS["bl_x64_passes_and_command"])[0].site == "orchard!Tree::harvest"
+    parent, child, _ = parsers.breakpoints(OURS["bl_x64_hierarchical"])
+    assert (parent.address, parent.is_resolved, child.line, child.parent) == (None, True, 31, 7)
+    assert [row.parent for row in parsers.breakpoints(OURS["bl_x64_inline"])] == [None, 4, None]
+    assert parsers.symbols(OURS["x_f_v"])["orchard!main"] == 0x7FF73B4A16F0
+    assert parsers.symbols(OURS["x_t_x86"])["kiln!_degrees"] == 0xA2F3A8
+    assert len(parsers.symbols(OURS["x_functions"])) == 4
 
 
 def test_events():
-    assert parsers.last_event(recorded("lastevent_exception")).exception_code == 0xC00000FD
-    assert parsers.exception_record(recorded("exr_x64")).access == ("read from", 2**64 - 1)
-    assert parsers.evaluated(recorded("eval_masm_negative")) == 0xFFFFB780B7EEE664
-    assert parsers.processors(recorded("startup_kd_arm64_breakin")) == 4
+    event = parsers.last_event(OURS["lastevent_exception"])
+    assert event.exception_code == 0xC0000094 and event.is_second_chance
+    assert parsers.exception_record(OURS["exr_x64"]).access == ("read from", 0xFFFFC00100007000)
+    assert parsers.evaluated(OURS["eval_masm_negative"]) == 2**64 - 4096
+    assert parsers.bug_check(OURS["bugcheck_x86"]).startswith("Bug check 0xd1 (00000038 ")
+    assert parsers.processors(OURS["startup_kd_arm64"]) == 12
+    assert parsers.processors(OURS["vertarget_kernel"]) == 1
 
 
 def test_values():
-    found = {each.name: each for each in values.local_variables(recorded("dv_t_v_x64_kernel"))}
-    assert (found["this"].type, found["this"].value) == (
-        "class CMiniportWaveRT *",
-        "0xffffe001d1182000",
-    )
-    assert (found["ntStatus"].value, found["Pin"].type) == ("0", "unsigned long")
-    assert found["this"].may_have_children and not found["stream"].may_have_children
-    assert values.local_variables(recorded("dv_v_unavailable"))[2].value == "<value unavailable>"
-    assert values.local_variables(recorded("dv_no_private_symbols")) == []
-    array, index = dx(recorded("dx_pointer")).children
-    assert (array.name, array.length, index.value) == ("array", 127, "0x5b")
-    assert dx(recorded("dx_struct")).children[1].value == "0x5a"
-    assert dx(recorded("dx_r2_nested")).children[1].children[2].value == "AddrModeFlat (3)"
-    assert [each.name for each in dx(recorded("dx_array_visualizer")).children[:2]] == [
-        "[<Raw View>]",
-        "[0]",
-    ]
-    assert dx(recorded("dx_natvis")).length == 50
+    found = {local.name: local for local in values.local_variables(OURS["dv_t_v_kernel"])}
+    assert (found["this"].type, found["this"].value) == ("class GateQueue *", "0xffffc88f104d3000")
+    assert (found["status"].value, found["Depth"].type) == ("-5", "unsigned long")
+    assert found["this"].may_have_children and not found["next"].may_have_children
+    optimized = values.local_variables(OURS["dv_v_registers_and_unavailable"])
+    assert [local.value for local in optimized] == ["12", "3", "<value unavailable>"]
+    assert values.local_variables(OURS["dv_no_private_symbols"]) == []
+    array, count = dx(OURS["dx_pointer"]).children
+    assert (array.name, array.length, count.value) == ("weights", 48, "0x1f")
+    assert dx(OURS["dx_struct"]).children[1].value == "0x20"
+    assert dx(OURS["dx_nested"]).children[1].children[1].value == "Medlar (5)"
+    vector = dx(OURS["dx_visualized"])
+    assert [child.name for child in vector.children] == ["[<Raw View>]", "[0]", "[10]"]
+    assert vector.length == 11
 
 
 def test_a_stack_with_a_column_of_architectures_and_warnings_in_its_rows():
