@@ -48,7 +48,7 @@ def lacking(advice):
 
 
 def sample(name):
-    """A public sample file or folder, which is no part of the project."""
+    """Return a public sample, which is no part of the project. Only `thorough` tests may ask."""
     if not SAMPLES.is_dir():
         pytest.skip(f"{SAMPLES} is not here; set SAMPLES to one with windbg-output and minidumps")
     path = SAMPLES / name
@@ -106,6 +106,11 @@ async def eventually(condition, seconds=PATIENCE, explain=None):
         assert time.monotonic() < deadline, explain() if explain else "it never came true"
         await asyncio.sleep(0.01)
     return value
+
+
+async def halted(session):
+    """Wait for the program to stop or end. `Control.wait` alone returns quietly on a time-out."""
+    assert await session.control.wait(PATIENCE), f"the program is still {session.control.state}"
 
 
 def printed(session):

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from support import ROOT
+from support import ROOT, eventually
 
 from dbgtui.session.backend import capabilities
 
@@ -120,11 +120,11 @@ async def test_a_raw_command_that_moves_the_program_keeps_the_session_true(subje
     assert "total" in await agent("console", command="bt")
     before = session.control.stop
     assert "still at it" not in await agent("console", command="next")
-    await session.events.until(lambda: session.control.stop not in (None, before), 30)
+    await eventually(lambda: session.control.stop not in (None, before))
     assert await agent.value("acc") == "2"
     await agent("remove_breakpoint", location="1")
     await agent("console", command="continue")
-    await session.events.until(lambda: session.control.run.ending, 30)
+    await eventually(lambda: session.control.run.ending)
     assert session.control.run.ending.text == "exited with code 3"
 
 

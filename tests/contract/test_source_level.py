@@ -5,7 +5,7 @@ import re
 
 import psutil
 import pytest
-from support import eventually, is_gone, printed
+from support import eventually, halted, is_gone, printed
 
 from dbgtui.session.base.launch import Launch
 from dbgtui.session.base.model import PERSON
@@ -139,7 +139,7 @@ async def test_redirected_input(subject, project, session):
         stdin=stdin,
     )
     await session.control.launch(PERSON, launch)
-    await session.control.wait(30)
+    await halted(session)
     os.close(stdin)
     assert "hello Bob" in printed(session)[0]
 

@@ -208,5 +208,5 @@ async def test_unittest_gets_the_same_stop(project, agent, session):
     reply = await agent("launch", module="unittest", stop_on_entry=False)
     assert "test_it.Sums.test_one failed" in reply and "total = 3" in reply
     await session.control.restart(PERSON, only_test=session.control.stop.test)
-    await agent("wait")
+    assert "test_it.Sums.test_one failed" in await agent("wait")
     assert "Ran 1 test" in await agent("continue")

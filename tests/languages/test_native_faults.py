@@ -237,7 +237,7 @@ async def test_the_first_pause_has_every_thread(agent, adapter, shapes_folder, s
     [process] = await eventually(lambda: session.control.programs.processes)
     program = psutil.Process(await eventually(lambda: process.debuggee.pid))
     await eventually(lambda: program.num_threads() == 3 and session.control.state == "running")
-    await agent("pause")
+    assert "· pause ·" in await agent("pause")
     assert len(await session.control.threads()) == 3
 
 

@@ -3,7 +3,7 @@
 import asyncio
 
 import pytest
-from support import JOB, Agent, eventually
+from support import JOB, Agent, eventually, halted
 
 from dbgtui.session.base.launch import Launch
 from dbgtui.session.base.model import PERSON, Move
@@ -30,7 +30,7 @@ async def stopped(project, session):
     project.write("app.py", JOB)
     project.write("trap", "#!/bin/sh\ntouch ran\n").chmod(0o755)
     await session.control.launch(PERSON, Launch(project.folder, "app.py"), ["app.py:4"])
-    await session.control.wait(30)
+    await halted(session)
     return session.control.stop
 
 
@@ -62,7 +62,7 @@ async def test_a_move_after_someone_elses_is_refused_once(stopped, agent, sessio
     twin = Agent(agent.host, "twin")
     await agent("status")
     await session.control.step(PERSON, Move.OVER)
-    await session.control.wait(30)
+    await halted(session)
     stop = session.control.stop
     reply = await agent.refused("continue")
     assert "the person has moved the program" in reply and "changed: acc = 2" in reply

@@ -68,7 +68,7 @@ async def test_a_deadlock(investigation):
     async with investigation() as agent:
         await agent("launch", program="deadlock.py", stop_on_entry=False, timeout=0)
         await until_deadlocked(agent.aside)
-        await agent("pause")
+        assert "· pause ·" in await agent("pause")
         stacks = await agent("stack", thread="all")
         assert stacks.count("#0 transfer at deadlock.py:15") == 2 and "pay_back" in stacks
         order = "source.name, target.name, target.lock.locked()"

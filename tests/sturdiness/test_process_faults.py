@@ -86,7 +86,7 @@ async def test_a_program_that_is_killed_at_a_stop(project, agent):
     project.write("app.py", JOB)
     await agent("launch", program="app.py", breakpoints=["app.py:4"])
     os.kill(int(await agent.value("__import__('os').getpid()")), signal.SIGKILL)
-    await agent.host.session.events.until(lambda: not agent.host.session.control.stop, 30)
+    await eventually(lambda: not agent.host.session.control.stop)
     assert "ended by SIGKILL" in await agent("wait")
     assert "breakpoint 1 · total" in await agent("restart")
 

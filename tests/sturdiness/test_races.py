@@ -17,7 +17,7 @@ from hypothesis.stateful import (
     rule,
     run_state_machine_as_test,
 )
-from support import Agent, eventually
+from support import Agent, eventually, halted
 from textual import events
 from textual._context import active_app
 
@@ -61,7 +61,9 @@ class Pairing(RuleBasedStateMachine):
     async def _begin(self):
         self.is_open, self.is_over = asyncio.Event(), asyncio.Event()
         self.life = asyncio.create_task(self._live())
-        await self.is_open.wait()
+        await eventually(lambda: self.is_open.is_set() or self.life.done())
+        if self.life.done():
+            self.life.result()  # This raises whatever kept the session from opening.
 
     async def _live(self):
         async with contextlib.AsyncExitStack() as stack:
@@ -74,7 +76,7 @@ class Pairing(RuleBasedStateMachine):
             host = ToolHost(self.session)
             self.agents = [Agent(host, name) for name in ("one", "two")]
             await self.session.control.launch(PERSON, Launch(folder, "app.txt", adapter="fake"))
-            await self.session.control.wait(10)
+            await halted(self.session)
             self.app = DebuggerApp(self.session)
             await stack.enter_async_context(self.app.run_test(size=(80, 24)))
             self.fake.is_prompt = False

@@ -2,9 +2,11 @@
 
 import ast
 import inspect
+import re
 import tomllib
 
 import pytest
+from packaging.requirements import Requirement
 from support import ROOT
 from textual.app import App
 from textual.driver import Driver
@@ -83,8 +85,43 @@ def test_textuals_key_parser_still_reads_keys():
     ]
 
 
-def test_users_get_the_versions_that_ci_runs():
-    locked = tomllib.loads((ROOT / "uv.lock").read_text())["package"]
+def test_only_the_libraries_whose_private_names_we_use_are_pinned():
     declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
-    versions = {each.partition(";")[0] for each in declared}
-    assert versions <= {f"{each['name']}=={each.get('version')}" for each in locked}
+    without_a_range = {
+        requirement.name
+        for requirement in map(Requirement, declared)
+        if ">=" not in {bound.operator for bound in requirement.specifier}
+    }
+    assert without_a_range == {"debugpy", "textual"}
+
+
+QUIET_WAIT = re.compile(
+    r"(await )?(\S*(control\.wait|events\.until|wait_procs)\(|asyncio\.wait\(.*timeout=)"
+)
+"""These calls tell of a time-out only through their result."""
+
+
+def ignores_a_time_out(node):
+    return isinstance(node, ast.Expr) and bool(QUIET_WAIT.match(ast.unparse(node)))
+
+
+@pytest.mark.parametrize(
+    ("statement", "is_wrong"),
+    [
+        ("await self.session.control.wait(30)", True),
+        ("await session.events.until(lambda: done, 30)", True),
+        ("psutil.wait_procs([child], timeout=30)", True),
+        ("await asyncio.wait([task], timeout=1)", True),
+        ("await asyncio.wait([task])", False),
+        ("assert await session.control.wait(30)", False),
+    ],
+)
+def test_an_ignored_time_out_is_recognised(statement, is_wrong):
+    assert ignores_a_time_out(ast.parse(statement).body[0]) == is_wrong
+
+
+def test_no_test_ignores_a_time_out():
+    ignoring = [
+        f"{name}:{node.lineno}" for name, node in nodes_in("tests") if ignores_a_time_out(node)
+    ]
+    assert not ignoring, "use `halted` or `eventually` from tests/support.py, or assert the result"

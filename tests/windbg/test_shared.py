@@ -37,7 +37,7 @@ async def test_a_running_target_is_joined_without_a_break(cdb, agent, monkeypatc
     await agent("set_breakpoint", location="subject.c:11")
     assert (await agent("wait", timeout=0.5)).startswith("still running")
     assert cdb.received == []
-    await agent("pause")
+    assert "· pause ·" in await agent("pause")
     assert "breakpoint 1" in await agent("continue")
 
 
