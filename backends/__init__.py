@@ -1,1 +1,1 @@
-"""The debuggers, each speaking the session's model."""
+"""The debuggers, each of which implements the session's backend interfaces."""

@@ -9,7 +9,7 @@ _COMMAND = re.compile(
 
 
 def is_clearly_command(text: str) -> bool:
-    """True for a command that only looks, and for two words that no expression has side by side.
+    """Accept a command that changes nothing, and two words that cannot be an expression.
 
     A lone `next` or `r` may be a variable that is out of scope, and must not move the program.
     """

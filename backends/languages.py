@@ -1,4 +1,4 @@
-"""How the languages that we debug write a test and a logged value."""
+"""How each language writes a condition and a logged value."""
 
 import ast
 import re
@@ -9,7 +9,10 @@ _SYNTAX_ERROR = re.compile(r"syntax ?error|\bexpected (expression|operand|')", r
 # gdb answers a test in C with 0, cdb with 0x0, and for a character both add it in quotes.
 _FALSE = re.compile(r"[Ff]alse|(?:0x)?0+(?: .*)?")
 _UNQUOTED = "''.__class__.__class__('Text', (), {'__repr__': lambda _, text=%s: text})()"
-"""It uses no builtin's name, because the program may well have a `type` of its own."""
+"""This expression makes a text whose repr has no quotes.
+
+The names of builtins are avoided, because the program may well have a `type` of its own.
+"""
 
 
 class CFamily:
@@ -43,7 +46,7 @@ class Python:
         return value == "True"
 
     def as_logged(self, expression: str) -> str:
-        """One with a format, as in `price:.2f`, becomes text that shows without quotes."""
+        """Turn an expression with a format, such as `price:.2f`, into text without quotes."""
         try:
             ast.parse(f"({expression}\n)")
         except (SyntaxError, ValueError):

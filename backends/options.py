@@ -21,7 +21,7 @@ class OwnAdapter:
     launch: dict[str, Any] = field(default_factory=dict)
     attach: dict[str, Any] = field(default_factory=dict)
     path_mappings: dict[str, str] = field(default_factory=dict)
-    """The local folder for each remote one."""
+    """This maps each remote folder to its local one."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,6 @@ class Options:
     windbg_retries: int = 3
 
     def folders_in(self, search_path: str | None) -> list[Path]:
-        """The plain folders in one of WinDbg's paths, which may name servers too."""
+        """Return the folders in a WinDbg search path, without its symbol servers."""
         entries = (search_path or "").split(";")
         return [self.workspace / expanded(e) for e in entries if e and "*" not in e]

@@ -1,4 +1,4 @@
-"""Paths as we know them, and as an adapter on another machine does."""
+"""Translating between our paths and those of a debugger or a build on another machine."""
 
 import functools
 import os
@@ -16,7 +16,7 @@ class PathMap:
         *,
         by_ending: bool = False,
     ) -> None:
-        """`by_ending` finds `C:\\build\\src\\a.c` as `src/a.c` or `a.c` in a root, like WinDbg."""
+        """With `by_ending`, `C:\\build\\a.c` is found as `build/a.c` or `a.c` in a root."""
         self._by_ending = by_ending
         self._roots = roots
         self._pairs = [
@@ -32,11 +32,11 @@ class PathMap:
         return str(path)
 
     def local_file(self, path: str) -> Path | None:
-        """The file here that the adapter means, if there is one."""
+        """Return the local file that a debugger's path means, if there is one."""
         for remote, local in sorted(self._pairs, key=lambda pair: -len(pair[0])):
             if path.startswith((f"{remote}/", f"{remote}\\")):
                 return _existing(str(local / path[len(remote) + 1 :].replace("\\", "/")))
-        # Reproducible builds record relative paths.
+        # Reproducible builds record relative paths, which are looked for under each root.
         endings = [path]
         if self._by_ending:
             parts = PureWindowsPath(path).parts
@@ -46,7 +46,7 @@ class PathMap:
 
 
 def windows_paths(folders: Sequence[Path], options: Options) -> PathMap:
-    """For the paths in a PDB, which are those of the machine that built the program."""
+    """Return a map for a PDB's paths, which are those of the machine that built the program."""
     roots = [*options.folders_in(options.source_path), *folders, options.workspace]
     return PathMap(roots=roots, by_ending=True)
 

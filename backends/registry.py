@@ -1,4 +1,7 @@
-"""Choosing the debugger for a launch."""
+"""Choosing the debugger for a launch.
+
+The backends that few runs need are imported where they are chosen, because importing them is slow.
+"""
 
 import asyncio
 import dataclasses
@@ -34,13 +37,15 @@ from dbgtui.session.base.launch import Launch
 from dbgtui.session.recording.run.recording import Recording
 
 ADAPTERS: dict[str, type[Adapter]] = {PythonEngine.name: PythonEngine, **BUILT_IN}
-"""In the order of preference."""
+"""Where several adapters can debug a program, the first is preferred."""
 NAMES = (*ADAPTERS, CDB)
-"""The debuggers that need no describing in the settings."""
+"""These debuggers are built in, so the settings need not describe them."""
 
 
 @dataclass(frozen=True)
 class Registry:
+    """Checks a launch, chooses its debugger, and makes the backend for the run."""
+
     options: Options
 
     async def build(self, launch: Launch, printed: Callable[[str], None]) -> Launch:
@@ -55,7 +60,7 @@ class Registry:
             )
         check_launch(launch, records_by_default=self.options.record)
         if launch.dump and is_recording(launch.dump_path):
-            from dbgtui.backends.recording.backend import SavedRecording  # Slow to import.
+            from dbgtui.backends.recording.backend import SavedRecording
 
             return await asyncio.to_thread(SavedRecording, launch.dump_path)
         if launch.native:
@@ -70,7 +75,7 @@ class Registry:
             launch = as_command(launch, program, self.options.workspace)
             program = None if launch.command else program
             if self._is_for_cdb(launch, program, dump) and not launch.record:
-                from dbgtui.backends.cdb.backend import CdbBackend  # Slow to import.
+                from dbgtui.backends.cdb.backend import CdbBackend
 
                 return CdbBackend(launch, self.options, program, dump)
             adapter = await self._built_in(launch, program, dump)
@@ -86,7 +91,7 @@ class Registry:
         return PythonBackend(adapter, ProgramHost(launch))
 
     async def _mixed(self, launch: Launch) -> Backend:
-        from dbgtui.backends.mixed.backend import MixedBackend, native_launch  # Slow to import.
+        from dbgtui.backends.mixed.backend import MixedBackend, native_launch
 
         program = None if launch.is_attach else self._program(launch, None)
         if launch.is_attach or launch.command or (program and program.kind != ProgramKind.PYTHON):
@@ -141,9 +146,9 @@ class Registry:
         elif launch.adapter:
             candidates = [ADAPTERS[launch.adapter]]
         else:
-            candidates = [each for each in ADAPTERS.values() if kind in each.kinds]
+            candidates = [adapter for adapter in ADAPTERS.values() if kind in adapter.kinds]
             is_native = not dump and kind is ProgramKind.NATIVE
-            # gdb first, since LLDB misreads some of Rust's enums, and 19 cannot unwind Python.
+            # gdb goes first, since LLDB misreads some Rust enums, and 19 cannot unwind Python.
             if program and is_native and (launch.native or program.executable.is_rust):
                 candidates.reverse()
         if program and not launch.is_attach:

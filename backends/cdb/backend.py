@@ -23,7 +23,7 @@ _RETRY_SECONDS = 1
 
 
 class OwnConsole:
-    """cdb gives the program a console window of its own, which we cannot reach."""
+    """Stands in for a terminal, since cdb gives the program a console that we cannot reach."""
 
     def send_input(self, text: str) -> None:
         raise DebugError("Under cdb a program has a console window of its own; type there.")
@@ -79,7 +79,7 @@ class CdbBackend:
             self._ending.set_result(ending)
 
     async def _serve(self, debuggee: CdbDebuggee, listener: RunListener) -> Ending:
-        """Run the debugger until it is gone, and for a shared WinDbg, until it stays gone."""
+        """Run the debugger until it exits. A lost connection to a shared WinDbg is tried again."""
         launch, engine, retries = self._launch, debuggee.engine, self._options.windbg_retries
         attempts, was_joined = itertools.count(1), False
         while True:

@@ -28,13 +28,15 @@ from dbgtui.session.source.locations import (
 from dbgtui.session.windbg.syntax import argument
 
 _FILTERS = {"eh": "sxd", "clr": "sxd", "ld": "sxn"}
-"""Events that do not stop by default, each with the command that makes it so again."""
+"""These events do not stop by default. Each maps to the command that restores its default."""
 _WAITING = Binding(False, message="it is set when the target next stops", is_pending=True)
 _UNRESOLVED = Binding(False, message="no module with it is loaded yet", is_pending=True)
 
 
 @dataclass
 class Placed:
+    """One of the session's breakpoints, with the row that stands for it in cdb's list."""
+
     location: Location
     row: BreakpointRow
     condition: str | None = None
@@ -54,18 +56,18 @@ class CdbBreakpoints:
         self._filters: set[str] = set()
         self._parents: dict[int, int] = {}
         self.placed: dict[int, Placed] = {}
-        """By the session's id."""
+        """The keys are the session's ids for the breakpoints."""
 
     def filters(self) -> Mapping[str, str]:
         return {"eh": "C++ exceptions", "clr": ".NET exceptions", "ld": "A module is loaded"}
 
     @property
     def has_own(self) -> bool:
-        return bool(self._filters) or any(each.is_ours for each in self.placed.values())
+        return bool(self._filters) or any(placed.is_ours for placed in self.placed.values())
 
     def behind(self, number: int) -> list[int] | None:
-        """The session's ids for a hit. cdb names only one of those at an address."""
-        rows = {key: each.row for key, each in self.placed.items()}
+        """Return the session's ids for a hit, since cdb names only one breakpoint per address."""
+        rows = {key: placed.row for key, placed in self.placed.items()}
         hit = next(
             (row for row in rows.values() if row.number == self._parents.get(number, number)), None
         )
@@ -87,7 +89,7 @@ class CdbBreakpoints:
             return bindings
 
     async def catch_up(self) -> None:
-        """Follow what others did, and then set what had to wait for a stop."""
+        """Follow other clients' changes, and then set the breakpoints that waited for a stop."""
         listener = self._listener
         async with self._turn:
             self._follow(await self._listed())
@@ -98,8 +100,8 @@ class CdbBreakpoints:
 
     async def remove_own(self) -> None:
         await self._set_filters([])
-        theirs = {each.row.number for each in self.placed.values() if not each.is_ours}
-        if numbers := {each.row.number for each in self.placed.values()} - theirs:
+        theirs = {placed.row.number for placed in self.placed.values() if not placed.is_ours}
+        if numbers := {placed.row.number for placed in self.placed.values()} - theirs:
             await self._engine.ask(f"bc {' '.join(map(str, sorted(numbers)))}", MarkerKind.DO)
 
     async def _listed(self) -> dict[int, BreakpointRow]:
@@ -120,7 +122,7 @@ class CdbBreakpoints:
                 external.switched(key, row.enabled)
             if row.is_resolved != old.is_resolved:
                 listener.rebound(key, _binding(row))
-        for number in sorted(rows.keys() - {each.row.number for each in self.placed.values()}):
+        for number in sorted(rows.keys() - {placed.row.number for placed in self.placed.values()}):
             row, names = rows[number], self._names(rows[number])
             key = external.added(names, row.enabled)
             self.placed[key] = Placed(names[0], row, is_ours=False)
@@ -145,9 +147,8 @@ class CdbBreakpoints:
         wanted = {spec.id: spec.location for spec in specs}
         external = self._listener.external_breakpoints
         for key, placed in tuple(self.placed.items()):
-            if (
-                key in wanted
-            ):  # A breakpoint that is replaced keeps its id, but may change its place.
+            # A breakpoint that is replaced keeps its id, but may change its place.
+            if key in wanted:
                 is_enabled = None if placed.is_ours and placed.location != wanted[key] else True
             elif placed.is_ours and group_of(placed.location) != group:
                 continue
@@ -162,7 +163,7 @@ class CdbBreakpoints:
 
     async def _withdraw(self, key: int, command: str) -> None:
         number = self.placed[key].row.number
-        if sum(each.row.number == number for each in self.placed.values()) == 1:
+        if sum(placed.row.number == number for placed in self.placed.values()) == 1:
             await self._change(f"{command} {number}")
 
     async def _change(self, command: str) -> tuple[str, dict[int, BreakpointRow]]:
@@ -184,7 +185,7 @@ class CdbBreakpoints:
             except DebugError as error:
                 return Binding(False, message=str(error))
             rows = await self._listed()
-            # A second breakpoint at an address would take the place of the first, so they share.
+            # cdb keeps one breakpoint per address, so two of the session's there must share it.
             address = (
                 parsers.evaluated(await self._engine.ask(f"? {target}")) if verb != "ba" else 0
             )
@@ -194,9 +195,9 @@ class CdbBreakpoints:
                 if address and (row.address, row.access) == (address, "")
             )
             if (number := next(same, None)) is None:
-                # Under the session's own id if that is free, so that `bl` and the pane agree.
+                # The session's id is used if it is free, so that `bl` and the pane agree.
                 taken = rows.keys() | self._parents.keys()
-                number = max(spec.id, 0)  # A temporary breakpoint takes 0, which no other has.
+                number = max(spec.id, 0)  # A temporary breakpoint gets 0, which is no other's id.
                 if number in taken:
                     number = max(taken) + 1
                 answer, rows = await self._change(f"{verb}{number} {target}")
@@ -212,12 +213,13 @@ class CdbBreakpoints:
     async def _command(self, spec: BreakpointSpec) -> tuple[str, str]:
         match spec.location:
             case Line(path, line):
-                # The path in the PDB is that of another machine, so the name has to do.
+                # The PDB has another machine's path, so only the file's name can match.
                 return "bu", f"`{argument(path.name).replace('`', '')}:{line}`"
             case Function(name):
                 is_plain = re.fullmatch(r"[\w!:+$]+", argument(name))
                 if re.match(r"[a-fA-F][0-9a-fA-F]*(?:\+|$)", name):
-                    return "bu", f"!{name}"  # Else it is read as a number.
+                    # Without the `!`, cdb would read the name as a hex number.
+                    return "bu", f"!{name}"
                 return "bu", name if is_plain else f'@!"{name}"'
             case Address(address):
                 return "bp", f"{address:#x}"

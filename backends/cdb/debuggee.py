@@ -36,6 +36,8 @@ _MOVES = {
 
 
 class WinDbgCpp(CFamily):
+    """C++ as cdb's `dx` evaluates it."""
+
     def as_test(self, expression: str) -> str:
         return expression  # `is_true` reads whatever number or pointer `dx` answers with.
 
@@ -58,7 +60,7 @@ class CdbDebuggee:
         self.capabilities = self._capabilities(CdbMachine(self.engine, variables))
 
     def _capabilities(self, machine: CdbMachine) -> Capabilities:
-        """It needs no SYMBOLS, because the engine has `x`, `ln` and `dt` of its own."""
+        """SYMBOLS is not offered, because cdb has `x`, `ln` and `dt` of its own."""
         offered = Capabilities(self.debugger)
         offered.offer(capabilities.MOVE, self)
         offered.offer(capabilities.STEP_INSTRUCTION, self)
@@ -85,7 +87,7 @@ class CdbDebuggee:
     async def resume(self, move: Move, thread: int, *, into_libraries: bool) -> None:
         if move is not Move.CONTINUE:
             await self.frames.move(_MOVES[move], thread, may_go_on=True)
-        else:  # After an exception's second chance, `g` would only bring it about again.
+        else:  # After an exception's second chance, `g` would only raise it again.
             go = "gn" if self.monitor.event.is_second_chance else "g"
             await self.frames.move(go, None, may_go_on=True)
 
@@ -93,7 +95,7 @@ class CdbDebuggee:
         await self.engine.break_in()
 
     async def clarify(self, halt: Halt, top: Frame) -> Halt:
-        """Conditions are tried here, so that they are C++ and a faulty one is never silent."""
+        """Test the conditions ourselves, so that they are C++ and a faulty one is reported."""
         if not halt.breakpoints:
             return halt
         hits, detail = [], ""
@@ -152,5 +154,6 @@ class CdbDebuggee:
             if launch.pid is not None or launch.kernel or was_running:
                 await engine.move("g" if launch.pid is None else "qd", may_go_on=False)
             else:
-                engine.write(_LEAVE_THE_SERVER)  # Never `q`, which may end it for everyone.
+                # `q` is never sent, because it may end the session for every client.
+                engine.write(_LEAVE_THE_SERVER)
             await asyncio.sleep(SETTLING_SECONDS)

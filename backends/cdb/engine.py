@@ -1,9 +1,9 @@
 """Talking to one cdb or kd: a command at a time, and nothing at all while it is not listening.
 
-cdb reads no input while the target runs, and keeps what was sent for the next stop. So a command
-is sent only after a marker has just come back, and a marker that does not come back is how we
-know that the target runs: its return is the word of the stop. Nothing here breaks in on a timeout,
-since that would freeze a machine that somebody has just set going.
+cdb reads no input while the target runs, and keeps what was sent for the next stop. So a command is
+sent only after a marker has just come back. A marker that does not come back tells us that the
+target runs, and its late return tells us that the target has stopped. Nothing here breaks in on a
+timeout, since that would freeze a machine that somebody has just set going.
 """
 
 import asyncio
@@ -33,7 +33,7 @@ _MAX_REPLY_LINES = 200_000
 
 
 class BusyError(DebugError):
-    """cdb is not listening. The listener hears when it is again."""
+    """cdb is not listening. `EngineListener.came_back` is called when it listens again."""
 
 
 @dataclass
@@ -41,22 +41,22 @@ class BusyPeriod:
     """A time in which cdb is not listening, and what we know of why."""
 
     is_move: bool = False
-    """It is running the target, and not, say, a slow command."""
+    """cdb is running the target, and not merely working on a slow command."""
     may_go_on: bool = False
-    """The move is the session's own, or a plain `g`: a halt that is no stop can be let pass."""
+    """The move is the session's own or a plain `g`, so it can be resumed after a halt."""
     began: float = field(default_factory=time.monotonic)
     broken_off: float | None = None
-    """When we last sent a break."""
+    """This is the time at which we last sent a break."""
     is_only_for_a_moment: bool = False
-    """Our break is to set breakpoints, and nobody has asked for a pause."""
+    """We broke in only to set breakpoints, and nobody has asked for a pause."""
 
 
 class EngineListener(Protocol):
     def printed(self, text: str) -> None:
-        """Output that answers no command of ours."""
+        """Take output that answers no command of ours."""
 
     def overheard(self, text: str) -> None:
-        """Somebody else is at work, and this may be their command."""
+        """Hear that another client is at work. `text` is its command, or empty if unknown."""
 
     def went_busy(self) -> None: ...
 
@@ -64,9 +64,12 @@ class EngineListener(Protocol):
 
 
 class Engine:
+    """The pipes to one cdb or kd, which other clients may be sharing."""
+
     def __init__(self, timeout: float) -> None:
         self._timeout = timeout
-        self._encoding = locale.getencoding()  # On Windows the ANSI code page, as cdb's is.
+        # On Windows this is the ANSI code page, which cdb uses too.
+        self._encoding = locale.getencoding()
         self._turn = asyncio.Lock()
         self._tasks = Tasks()
         self._process: asyncio.subprocess.Process | None = None
@@ -82,9 +85,9 @@ class Engine:
         self.busy_period = BusyPeriod()
         self.has_answered = False
         self.interruptions = 0
-        """Grows whenever another client is heard."""
+        """This count grows whenever another client is heard."""
         self.heeded = 0
-        """How many of those the session has been told the outcome of."""
+        """The session knows the outcome of this many interruptions."""
         self.last_words: deque[str] = deque(maxlen=4)
 
     async def serve(self, process: asyncio.subprocess.Process, listener: EngineListener) -> None:
@@ -138,7 +141,8 @@ class Engine:
     async def _move(self, command: str, busy_period: BusyPeriod) -> None:
         async with self._turn:
             await self._get_attention(MarkerKind.DO)
-            if self.interruptions != self.heeded:  # It may be at a stop that nobody has seen.
+            # The target may be at a stop that the session has not seen.
+            if self.interruptions != self.heeded:
                 raise DebugError("Another client has just been at work; look where the target is.")
             self.write(command)
             self._mark(MarkerKind.END)
@@ -160,12 +164,12 @@ class Engine:
             raise DebugError("Windows did not deliver Ctrl+Break; run dbgtui from a console.")
 
     def break_for_a_moment(self) -> None:
-        """cdb takes breakpoints only at a stop. The session lets a halt for no breakpoint pass."""
+        """Break in, since cdb takes breakpoints only at a stop. The session then resumes."""
         if self.is_busy and self.busy_period.may_go_on:
             self._tasks.start(self.break_in(for_a_moment=True))
 
     async def _decline_input(self) -> None:
-        """A command has asked for input, and has taken our marker for it."""
+        """Send the marker again, because a command that asked for input has swallowed it."""
         awaited = self._awaited
         await asyncio.sleep(SETTLING_SECONDS)
         if self._arrival and not self._arrival.done() and awaited == self._awaited:

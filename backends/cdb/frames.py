@@ -1,7 +1,8 @@
 """Running a command in a chosen thread and frame.
 
 cdb has one current thread and frame for all its clients, and a person at WinDbg may change them at
-any moment. So we ask where it is each time, put it back afterwards, and look again if anyone spoke.
+any moment. So we ask for them before each command, restore them afterwards, and read again if
+another client has spoken meanwhile.
 """
 
 import asyncio
@@ -21,7 +22,7 @@ class ThreadFrame(NamedTuple):
 
 
 def unreadable(command: str, answer: str) -> DebugError:
-    """For an answer that we cannot parse, which is shown as it came."""
+    """Return the error for an answer that we cannot parse, which quotes the answer as it came."""
     return DebugError(f"To `{command}` the debugger said: {answer.strip() or 'nothing'}")
 
 
@@ -30,13 +31,13 @@ class FrameSwitcher:
         self._engine = engine
         self._turn = asyncio.Lock()
         self._scopes: dict[int, str] = {}
-        """For a thread, the command such as `.ecxr` that a switch to another thread undoes."""
+        """A switch of threads undoes a command such as `.ecxr`, so each thread's is kept here."""
         self.current_frame = ThreadFrame(0)
-        """Where the last raw command left off."""
-        self._home = ThreadFrame(0)
+        """The last raw command left cdb in this thread and frame."""
+        self._before_command = ThreadFrame(0)
 
     def heed(self, line: str) -> None:
-        """Take note of a line that is run in the current thread."""
+        """Remember the register context, if a line run in the current thread sets one."""
         if (scope := grammar.scope_set_by(line)) is not None:
             self._scopes[self._engine.framer.thread] = scope
 
@@ -50,9 +51,9 @@ class FrameSwitcher:
     async def look(
         self, command: str, thread_frame: ThreadFrame, kind: MarkerKind = MarkerKind.LOOK
     ) -> str:
-        """Only a mere look is ever repeated."""
+        """Run a command in a frame. After an interruption, only a read is ever sent again."""
         async with self._turn:
-            home = here = await self._where()
+            original = here = await self._where()
             try:
                 for _ in range(_ATTEMPTS):
                     interruptions = self._engine.interruptions
@@ -62,30 +63,33 @@ class FrameSwitcher:
                     if self._engine.interruptions == interruptions:
                         return answer
                     if (here := await self._where()) != thread_frame:
-                        home = here  # The other client has chosen anew.
+                        original = here  # The other client has chosen anew.
                     if kind is MarkerKind.DO and is_undisturbed:
                         return answer
                 raise DebugError("Another client of WinDbg keeps interrupting; try again.")
             finally:
-                if home != thread_frame and not self._engine.is_busy:
-                    await self._go(await self._where(), home)
+                if original != thread_frame and not self._engine.is_busy:
+                    await self._go(await self._where(), original)
 
     async def run(self, line: str, thread_frame: ThreadFrame | None) -> str:
-        """A user's own line. The view stays where the line puts it, if it puts it anywhere."""
+        """Run a line that a user typed. If the line selects a thread or frame, cdb stays there."""
         async with self._turn:
-            home = self._home = await self._where()
-            await self._go(home, thread_frame or home)
+            original = self._before_command = await self._where()
+            await self._go(original, thread_frame or original)
             answer = await self._engine.ask(line, MarkerKind.DO)
             self.heed(line)
             self.current_frame = await self._where()
             if self.current_frame == thread_frame:
-                await self._go(thread_frame, home)
+                await self._go(thread_frame, original)
             return answer
 
     async def go_back(self) -> None:
         async with self._turn:
-            if self.current_frame != self._home and await self._where() == self.current_frame:
-                await self._go(self.current_frame, self._home)
+            if (
+                self.current_frame != self._before_command
+                and await self._where() == self.current_frame
+            ):
+                await self._go(self.current_frame, self._before_command)
 
     def moves(self, line: str) -> bool:
         return grammar.moves(line)
@@ -93,9 +97,10 @@ class FrameSwitcher:
     async def move(self, line: str, thread: int | None, *, may_go_on: bool) -> None:
         async with self._turn:
             if thread is not None:
-                home = await self._where()
+                original = await self._where()
                 await self._go(
-                    home, ThreadFrame(thread, home.frame if home.thread == thread else 0)
+                    original,
+                    ThreadFrame(thread, original.frame if original.thread == thread else 0),
                 )
             await self._engine.move(line, may_go_on=may_go_on)
 

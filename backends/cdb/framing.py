@@ -1,4 +1,4 @@
-"""Cutting cdb's output into lines and markers. No I/O.
+"""Cutting cdb's output into lines and markers, without doing any I/O.
 
 cdb does not say when a command is done, so we follow each with `.echo MARKER`. Its prompt has no
 newline and piped input is not echoed, so prompts are glued to the front of whatever comes next.
@@ -25,7 +25,7 @@ _MARKER = re.compile(
 
 
 class MarkerKind(StrEnum):
-    """What follows a marker. Another dbgtui on the same WinDbg need not heed a mere look."""
+    """What follows a marker. Another dbgtui on the same WinDbg ignores a LOOK, which only reads."""
 
     LOOK = "look"
     DO = "do"
@@ -43,7 +43,7 @@ class OutputLine:
     text: str
     has_prompt: bool = False
     is_echo: bool = False
-    """A client's command, as a debugging server repeats it to all."""
+    """The line is a client's command, which a debugging server repeats to all its clients."""
 
 
 class Framer:
@@ -51,7 +51,7 @@ class Framer:
         self._decoder = codecs.getincrementaldecoder(encoding)(errors="replace")
         self._unfinished = ""
         self.thread = 0
-        """The current thread, or in a kernel the processor, by the last prompt."""
+        """The last prompt named this thread, or in a kernel this processor."""
         self.is_kernel = False
         self.has_asked_for_input = False
 

@@ -15,7 +15,7 @@ _MAINS = ("main", "wmain", "WinMain", "wWinMain")
 
 
 async def halt_for(event: LastEvent, engine: Engine) -> Halt:
-    """For an event that is no breakpoint's."""
+    """Return the halt for any event other than a breakpoint's hit."""
     thread = engine.framer.thread
     if event.exception_code in _STEPS or not event.text:
         return Halt(Reason.STEP, thread)
@@ -38,7 +38,7 @@ async def halt_of_dump(crash: Crash, engine: Engine) -> Halt:
 
 
 async def find_main(engine: Engine) -> int | None:
-    """Where a program's own code begins, if its symbols tell."""
+    """Return the address of the program's main function, if its symbols have one."""
     # The pseudo-register holds the program's entry point, and so names its module.
     modules = parsers.modules(await engine.ask("lm a @$exentry"))
     if not modules:

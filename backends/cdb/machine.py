@@ -10,7 +10,7 @@ from dbgtui.backends.cdb.variables import CdbVariables, thread_frame_of
 from dbgtui.session.base.model import Frame, Instruction, Module
 
 _BYTES_TO_A_LINE = 512
-"""A command may be 4,096 characters long."""
+"""A long write is split, because cdb takes at most 4,096 characters in a command."""
 
 
 class CdbMachine:

@@ -18,7 +18,7 @@ _CHATTER_SECONDS = 0.1
 
 
 class TargetMonitor:
-    """It listens to the engine, and asks what has happened whenever cdb answers again."""
+    """Listens to the engine, and asks what has happened whenever cdb answers again."""
 
     def __init__(
         self,
@@ -36,7 +36,7 @@ class TargetMonitor:
         self._turn = asyncio.Lock()
         self._halt: Halt | None = None
         self._top = ""
-        """The innermost frame of the halt's thread."""
+        """This is the innermost frame of the halt's thread, kept to notice a move."""
         self._thread_frame = ThreadFrame(0)
         self._has_chatter = False
         self._is_seeking_entry = False
@@ -46,7 +46,7 @@ class TargetMonitor:
 
     @property
     def may_pass(self) -> bool:
-        """Whether the last halt is one that the session may go on from by itself."""
+        """Tell whether the session may resume from the last halt by itself."""
         return bool(
             self._halt and self._halt.reason is Reason.BREAKPOINT and not self._halt.must_stop
         )
@@ -81,7 +81,7 @@ class TargetMonitor:
             try:
                 halt = None if self.is_leaving else await self._look(has_halted)
             except BusyError:
-                return  # We are told when it is back.
+                return  # `came_back` is called when cdb listens again.
             except DebugError as error:
                 halt = Halt(Reason.PAUSE, self._engine.framer.thread, str(error))
             if halt and not self._engine.is_busy:
@@ -93,7 +93,8 @@ class TargetMonitor:
         engine = self._engine
         interruptions = engine.interruptions
         event = parsers.last_event(await engine.ask(".lastevent"))
-        if event.exit_code is not None and not self._run.dump:  # It looks like any other stop.
+        # cdb prompts after an exit as it does at any other stop.
+        if event.exit_code is not None and not self._run.dump:
             self._run.end(Ending.exited(event.exit_code))
             return None
         if self._halt is None and not self._is_seeking_entry:
@@ -116,7 +117,10 @@ class TargetMonitor:
         return halt
 
     def _without_event(self, has_moved: bool) -> Halt:
-        """A step, a slow command or a new context. A breakpoint must not be counted again."""
+        """Return the halt after a step, a slow command or a change of context.
+
+        `.lastevent` still names the earlier event then, whose breakpoint must not count again.
+        """
         halt = self._halt
         assert halt is not None
         if self._engine.busy_period.is_move:
@@ -141,13 +145,14 @@ class TargetMonitor:
         halt = await halts.halt_for(event, engine)
         is_break = event.exception_code in halts.BREAKS and halt.reason is Reason.PAUSE
         if is_break and busy_period.broken_off:
-            # In user mode a break is a new thread, which interests nobody.
+            # In user mode a break runs in a new thread, so the first thread is shown instead.
             thread = thread if engine.framer.is_kernel else 0
             if busy_period.is_only_for_a_moment:
                 return Halt.passing(thread)
             return Halt(Reason.PAUSE, thread)
         if is_break and was_seeking and event.exception_code == halts.WOW64_BREAK:
-            return await self._seek_entry(event)  # A 32-bit program has a second loader.
+            # A 32-bit program breaks again in its second loader.
+            return await self._seek_entry(event)
         return halt
 
     async def _first_halt(self, event: LastEvent) -> Halt | None:
@@ -158,7 +163,8 @@ class TargetMonitor:
             if dump.crash.record:
                 await self._frames.run(".ecxr", None)
             return await halts.halt_of_dump(dump.crash, engine)
-        if launch.connect or launch.kernel:  # Whoever stopped it may want it so.
+        # A shared target or a kernel stays stopped, since whoever stopped it may want that.
+        if launch.connect or launch.kernel:
             if event.breakpoint is not None:
                 return Halt(Reason.PAUSE, engine.framer.thread)
             halt = await self._halt_for(event)

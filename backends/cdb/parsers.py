@@ -1,7 +1,7 @@
-"""Reading what cdb prints. No I/O.
+"""Parsers for what cdb prints, which do no I/O.
 
-All go by tokens, since columns differ among versions, and pass over the lines that they do not
-know: warnings about symbols come in the midst of anything.
+The parsers go by tokens, since columns differ among versions. They skip the lines that they do not
+know, because warnings about symbols can come in the midst of any answer.
 """
 
 import re
@@ -13,7 +13,7 @@ from dbgtui.session.base.model import Instruction, Module
 ADDRESS = r"[0-9a-f]{8}(?:`?[0-9a-f]{8})?"
 _SOURCE = r"\[(?P<file>[^\[\]]+(?:\[[^\[\]]*\][^\[\]]*)*) @ (?P<line>\d+)\]"
 _ARCHITECTURE = r"(?:X86|x86|AMD64|ARM64EC|ARM64|ARM|CHPE)"
-"""A column of its own where a process mixes two."""
+"""A stack has a column for the architecture when a process mixes two."""
 _WARNING = re.compile(
     rf"\*\*\* (?:WARNING|ERROR): .*\n(?P<row>(?= *(?:[0-9a-f]{{2,}}[ `]|{_ARCHITECTURE} )))?"
 )
@@ -58,19 +58,19 @@ def _matches(pattern: re.Pattern[str], text: str) -> list[re.Match[str]]:
 class StackRow:
     number: int | None
     return_address: int | None
-    """None for a function that was inlined."""
+    """A function that was inlined has no return address."""
     site: str
     file: str
     line: int
 
     @property
     def function(self) -> str:
-        """`module!name`. Without a name, the offset is all that tells one from another."""
+        """Return `module!name`. A frame without a name keeps its offset, to tell it from others."""
         return _OFFSET.sub("", self.site) if "!" in self.site else self.site
 
 
 def stack(text: str) -> list[StackRow]:
-    """`k` and its kin, and `.frame`."""
+    """Parse the answer to `.frame`, or to any form of `k`."""
     return [
         StackRow(
             number(row["number"]) if row["number"] else None,
@@ -84,7 +84,7 @@ def stack(text: str) -> list[StackRow]:
 
 
 def registers(text: str) -> dict[str, str]:
-    """`r`: each value in hex, as wide as it came."""
+    """Parse the answer to `r`. Each value stays in hex, as wide as cdb printed it."""
     return {name: f"0x{digits}" for name, digits in _REGISTER.findall(text)}
 
 
@@ -94,7 +94,7 @@ def program_counter(text: str) -> int | None:
 
 
 def memory(text: str, address: int) -> bytes:
-    """`db`: the bytes from an address on, as far as they could be read."""
+    """Parse the answer to `db`, from an address up to the first unreadable byte."""
     data = bytearray()
     for row in filter(None, map(_BYTES.match, text.splitlines())):
         if number(row[1]) != address + len(data):
@@ -107,7 +107,7 @@ def memory(text: str, address: int) -> bytes:
 
 
 def instructions(text: str) -> list[Instruction]:
-    """`u`. The bytes of an ARM64 instruction come as one number, so they are left out."""
+    """Parse the answer to `u`, without the code's bytes, which on ARM64 come as one number."""
     listing, symbol, line = [], "", None
     for row in text.splitlines():
         if match := _INSTRUCTION.fullmatch(row):
@@ -119,7 +119,7 @@ def instructions(text: str) -> list[Instruction]:
 
 
 def modules(text: str) -> list[Module]:
-    """`lm`, without the modules that are no longer loaded."""
+    """Parse the answer to `lm`, without the modules that are no longer loaded."""
     return [
         Module(row[3], "", number(row[1]), number(row[2]), row[4])
         for row in _matches(_MODULE, text.partition("Unloaded modules:")[0])
@@ -135,7 +135,7 @@ class ThreadRow:
 
 
 def threads(text: str) -> list[ThreadRow]:
-    """`~`, in user mode."""
+    """Parse the answer to `~` in user mode."""
     return [
         ThreadRow(int(row[1]), number(row[2]), number(row[3]), row[4] or "")
         for row in _matches(_THREAD, text)
@@ -143,7 +143,7 @@ def threads(text: str) -> list[ThreadRow]:
 
 
 def processors(text: str) -> int | None:
-    """`vertarget`, for a kernel."""
+    """Return how many processors a kernel has, from the answer to `vertarget`."""
     match = re.search(r"Kernel Version .*? (?:MP \((\d+) procs\)|UP) ", text)
     return int(match[1] or 1) if match else None
 
@@ -160,11 +160,11 @@ class BreakpointRow:
     access: str = ""
     size: int = 0
     parent: int | None = None
-    """A function with several bodies has one breakpoint that stands for one at each."""
+    """A function with several bodies gets a breakpoint at each, and one parent for them all."""
 
 
 def breakpoints(text: str) -> list[BreakpointRow]:
-    """`bl`."""
+    """Parse the answer to `bl`."""
     rows, parent, parent_column = [], None, 0
     for row in _matches(_BREAKPOINT, text):
         if row.end("number") <= parent_column:
@@ -192,7 +192,7 @@ def breakpoints(text: str) -> list[BreakpointRow]:
 class LastEvent:
     text: str = ""
     time: str = ""
-    """With the text, this tells one event from the next."""
+    """The time and the text together tell one event from the next."""
     breakpoint: int | None = None
     exit_code: int | None = None
     exception_code: int | None = None
@@ -203,7 +203,7 @@ class LastEvent:
 
 
 def last_event(text: str) -> LastEvent:
-    """`.lastevent`."""
+    """Parse the answer to `.lastevent`."""
     event = re.search(r"Last event: (?:[0-9a-f]+\.[0-9a-f]+: )?(?!<no event>)(.*\S)", text)
     if event is None:
         return LastEvent()
@@ -221,7 +221,7 @@ def last_event(text: str) -> LastEvent:
 
 
 def exception_record(text: str) -> ExceptionRecord | None:
-    """`.exr`."""
+    """Parse the answer to `.exr`."""
     fields = dict(re.findall(rf"Exception(Address|Code|Flags): ({ADDRESS})", text))
     if len(fields) < 3:
         return None
@@ -231,19 +231,19 @@ def exception_record(text: str) -> ExceptionRecord | None:
 
 
 def bug_check(text: str) -> str:
-    """`.bugcheck`, as one line; empty if the kernel has not crashed."""
+    """Return the answer to `.bugcheck` as one line, or nothing if the kernel has not crashed."""
     match = re.search(r"Bugcheck code ([0-9a-fA-F]+)\s+Arguments (.*\S)", text)
     return f"Bug check {number(match[1]):#x} ({match[2]})" if match and number(match[1]) else ""
 
 
 def evaluated(text: str) -> int | None:
-    """`?`."""
+    """Parse the answer to `?`."""
     match = re.search(rf"Evaluate expression: -?\d+ = ({ADDRESS})", text)
     return number(match[1]) if match else None
 
 
 def symbols(text: str) -> dict[str, int]:
-    """`x`: the address of each `module!name`."""
+    """Parse the answer to `x` into the address of each `module!name`."""
     rows = re.findall(
         rf"^(?:\w+ \w+ +)?({ADDRESS}) (?:[^!\n]* )?([^\s!]+![^\s(]+)(?: [=(]|$)", text, re.M
     )

@@ -1,4 +1,4 @@
-"""Threads and stacks under cdb, and the way to its variables."""
+"""Reading threads, stacks and variables under cdb."""
 
 from collections.abc import Mapping, Sequence
 

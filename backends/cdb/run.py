@@ -1,4 +1,4 @@
-"""What all parts of the cdb backend know of the run."""
+"""The facts about a run that all parts of the cdb backend share."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

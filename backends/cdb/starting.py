@@ -32,7 +32,7 @@ def find_debugger(options: Options, *, for_kernel: bool) -> str | None:
             return shutil.which(str(twin if twin.exists() else given))
         return shutil.which(name, path=given) or shutil.which(alias, path=given)
     if os.name != "nt":
-        return None  # Here, cdb is the constant database's tool.
+        return None  # Outside Windows, `cdb` is the tool of the constant database.
     kits = [
         Path(root, "Windows Kits", version, "Debuggers", processor)
         for root in filter(None, map(os.environ.get, ("ProgramFiles(x86)", "ProgramFiles")))
@@ -61,7 +61,7 @@ def command_line(
             else launch.title
         )
         raise DebugError(f"{what} needs Microsoft's {name}, which is not {where}; {HOW_TO_GET}.")
-    if target:  # It must come first, and the server has the symbols.
+    if target:  # `-remote` must be the first option, and the server has its own symbol path.
         return [debugger, *target]
     command = [debugger, "-lines"]
     if options.symbol_path:
@@ -76,12 +76,12 @@ def command_line(
     if launch.pid is not None:
         return [*command, "-pd", "-p", str(launch.pid)]
     assert program is not None
-    # On our pipes the program would read the commands that are meant for cdb.
+    # `-2` gives the program a console, or it would read the commands meant for cdb.
     return [*command, "-2", str(program.path), *launch.args]
 
 
 def _transport(text: str) -> str:
-    """`tcp:HOST:PORT`, or anything that `-remote` takes."""
+    """Turn `tcp:HOST:PORT` into what cdb's `-remote` takes. cdb's own forms pass unchanged."""
     if _TRANSPORT.fullmatch(text):
         return text
     address, comma, more = text.removeprefix("tcp:").partition(",")

@@ -1,4 +1,4 @@
-"""Reading the values that cdb prints, for `dv` and `dx`. No I/O."""
+"""Parsers for the values that `dv` and `dx` print, which do no I/O."""
 
 import re
 from dataclasses import dataclass, field
@@ -18,6 +18,8 @@ _INDENT = 4
 
 @dataclass
 class Node:
+    """A variable or a member, as `dv` or `dx` printed it."""
+
     name: str
     value: str = ""
     type: str = ""
@@ -26,7 +28,7 @@ class Node:
 
     @property
     def length(self) -> int | None:
-        """How many items an array or a container says that it has."""
+        """Return how many items an array or a container says that it has."""
         match = re.search(r"^[^(<]*?\[(\d+)\](?:\[\d+\])*$", self.type)
         match = match or re.match(r"\{ (?:size|len)=(0x[0-9a-f]+|\d+) \}", self.value)
         return int(match[1], 0) if match else None
@@ -45,19 +47,19 @@ class Node:
 
 
 def _plain(value: str) -> str:
-    """A number as other debuggers write it. Text in quotes is the program's, and stays."""
+    """Rewrite a leading number as other debuggers write it. Quoted text stays as it is."""
     value = re.sub(r"^0n(-?\d+)", r"\1", value)
     return re.sub(r"^(0x[0-9a-f]{8})`", r"\1", value)
 
 
 def local_variables(text: str) -> list[Node]:
-    """`dv`, with or without `/t` and `/v`."""
+    """Parse the answer to `dv`, with or without `/t` and `/v`."""
     rows = filter(None, map(_LOCAL.fullmatch, text.splitlines()))
     return [Node(row["name"], _plain(row["value"]), row["type"] or "") for row in rows]
 
 
 def tree(text: str, expression: str) -> Node | None:
-    """`dx`, which starts by repeating its expression."""
+    """Parse the answer to `dx`, which starts by repeating the expression."""
     lines = text.splitlines()
     first = next((n for n, line in enumerate(lines) if _is_head(line, expression)), None)
     if first is None:

@@ -1,4 +1,4 @@
-"""Locals through `dv`, and what they hold through `dx`."""
+"""Reading locals through `dv`, and their members through `dx`."""
 
 import re
 from collections import Counter
@@ -16,7 +16,7 @@ from dbgtui.session.base.model import Frame, Page, Variable
 from dbgtui.session.windbg.syntax import argument
 
 _ITEMS_AT_ONCE = 100
-"""What `dx` lists before it asks to be continued."""
+"""`dx` lists this many items, and then has to be asked for more."""
 
 
 class Scope(Enum):
@@ -26,13 +26,15 @@ class Scope(Enum):
 
 @dataclass(frozen=True)
 class Handle:
+    """What is needed to ask `dx` for a variable's members."""
+
     thread_frame: ThreadFrame
     node: Node
     expression: str
     trail: tuple[int, ...] = ()
-    """The way down from the expression, for what a visualiser made and no expression names."""
+    """A member that a visualiser made has no expression, so these positions lead down to it."""
     skipped: int = 0
-    """How many of the expression's items were passed over before the trail's first."""
+    """`dx` skipped this many of the expression's items, and the trail counts from there."""
 
 
 def thread_frame_of(frame: Frame) -> ThreadFrame:
@@ -72,7 +74,7 @@ class CdbVariables:
         for node in nodes:
             if names[node.name] == 1:
                 variables.append(_variable(Handle(thread_frame, node, node.name)))
-            else:  # One hides another, and we cannot tell which of them the name would reach.
+            else:  # One local shadows another, and we cannot tell which the name would reach.
                 variables.append(Variable(node.name + "′" * seen[node.name], node.value, node.type))
             seen[node.name] += 1
         return variables
@@ -88,7 +90,7 @@ class CdbVariables:
         length = parent.node.length
         if parent.trail or length is None or length <= _ITEMS_AT_ONCE:
             members = await self._fetch(parent, parent.skipped)
-            members.sort(key=lambda each: not _is_item(each))
+            members.sort(key=lambda member: not _is_item(member))
             return Page.cut(members, start, count)
         items: list[Variable] = []
         while len(items) < min(count, length - start):
@@ -120,7 +122,7 @@ class CdbVariables:
         expression = argument(expression, may_quote=True)
         node = await self._dx("-r0", f"({expression})", thread_frame, MarkerKind.DO)
         node.name = expression
-        # To list its members we would run it again, which a call or an assignment must not be.
+        # Listing members evaluates the expression again, which would repeat its side effects.
         if re.search(r"\w\s*\(|\+\+|--|(?<![=!<>])=(?!=)|<<=|>>=", expression):
             return Variable(expression, node.value or node.type, node.type)
         return _variable(Handle(thread_frame, node, f"({expression})"))
@@ -167,7 +169,7 @@ class CdbVariables:
 
 
 def _access(parent: Node, child: Node) -> str:
-    """What to write after a value to reach a member. A visualiser's `[0]` may be no index."""
+    """Return the suffix that reaches a member, if any. A visualiser's `[0]` may not be an index."""
     if child.is_field and child.name.isidentifier():
         return f"{'->' if parent.is_pointer else '.'}{child.name}"
     return child.name if parent.type.endswith("]") and child.name[1:-1].isdecimal() else ""

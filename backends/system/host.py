@@ -14,7 +14,7 @@ from dbgtui.session.execution.state.states import State, refusal
 
 @contextlib.contextmanager
 def _scratch_folder() -> Iterator[Path]:
-    """A daemon that the program has left may still be writing into it."""
+    """Yield a private folder. Its removal may fail, since a daemon may still be writing there."""
     with tempfile.TemporaryDirectory(prefix="dbgtui-", ignore_cleanup_errors=True) as name:
         remove_on_our_death(Path(name))
         try:
@@ -24,6 +24,8 @@ def _scratch_folder() -> Iterator[Path]:
 
 
 class ProgramHost:
+    """Owns a run's child processes, its terminal and its private folder."""
+
     def __init__(self, launch: Launch) -> None:
         self._launch = launch
         self.children = Children(may_be_attached=launch.is_attach)
@@ -75,6 +77,6 @@ class ProgramHost:
             self._terminal.resize(columns, lines)
 
     def allow_resizing(self) -> None:
-        """A resize signals the program, which must wait until its debugger has hold of it."""
+        """Pass on resizes. A resize signals the program, so the debugger must hold it first."""
         self._is_resizable = True
         self.resize(*self._size)

@@ -38,7 +38,7 @@ def source_of(name: str) -> str:
 
 
 def _is_built_by_go(name: str) -> bool:
-    """Each Go needs a Delve that is as new, and conda-forge's may be months behind."""
+    """Prefer to build Delve, which must be as new as Go. conda-forge's may be months behind."""
     return name == "dlv" and shutil.which("go") is not None
 
 
@@ -63,7 +63,8 @@ def _conda_command(name: str) -> list[str]:
 
 
 def _unpack_js_debug(folder: Path) -> None:
-    import tarfile  # Slow to import.
+    # These modules are slow to import, and only this function needs them.
+    import tarfile
     import urllib.request
 
     try:

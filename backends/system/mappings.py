@@ -1,11 +1,11 @@
-"""The files that a process has in memory. Only Linux tells."""
+"""The files that a process has mapped into memory, which only Linux lists."""
 
 import os
 from pathlib import Path
 
 
 def mapped_files(pid: int | None) -> dict[Path, range]:
-    """The addresses from each file's first mapping to its last. Empty once the process has gone."""
+    """Return each file's addresses, from its first mapping to its last. A dead process has none."""
     extents: dict[Path, range] = {}
     try:
         lines = os.fsdecode(Path(f"/proc/{pid}/maps").read_bytes()).splitlines()
@@ -14,6 +14,6 @@ def mapped_files(pid: int | None) -> dict[Path, range]:
     for line in lines:
         span, *_, name = line.split(maxsplit=5)
         if name.startswith("/"):
-            start, end = (int(each, 16) for each in span.split("-"))
+            start, end = (int(digits, 16) for digits in span.split("-"))
             extents[Path(name)] = range(extents.get(Path(name), range(start, end)).start, end)
     return extents

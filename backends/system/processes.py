@@ -1,4 +1,4 @@
-"""The one spawner. Whatever it starts ends when we do, however that comes about."""
+"""The one place that starts child processes. They end when dbgtui does, even if it is killed."""
 
 import asyncio
 import contextlib
@@ -20,7 +20,7 @@ from dbgtui.session.base.errors import DebugError
 _PROBE_SECONDS = 15
 
 _OWN_GROUP = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
-"""What Windows has in place of a new session: our Ctrl-C does not reach the child."""
+"""Windows has no sessions, so a new process group keeps our Ctrl-C from a child."""
 
 Stream = int | None
 
@@ -88,7 +88,7 @@ class Children:
             _tell_reaper(f"-{process.pid}")
 
     async def end(self) -> list[int]:
-        """Returns the daemons that were ended with them."""
+        """End the processes and all that they started, and return the ids of any daemons."""
         processes, self._processes = self._processes, []
         daemons = reaper.kill_families({process.pid: self._mark for process in processes})
         for process in processes:
@@ -103,7 +103,7 @@ class Children:
 
 
 def remove_on_our_death(folder: Path, after: Sequence[str] = ()) -> None:
-    """`after` is a command that is run first."""
+    """Have the reaper remove a folder if we die. The reaper first runs the command `after`."""
     _tell_reaper(">" + json.dumps([str(folder), *after]))
 
 
@@ -112,9 +112,9 @@ def keep_on_our_death(folder: Path) -> None:
 
 
 def interrupt(process: asyncio.subprocess.Process) -> bool:
-    """Press Ctrl+Break, or Ctrl-C, for a child. Returns whether that was delivered."""
+    """Send a child Ctrl-C, or on Windows Ctrl+Break, and return whether it was delivered."""
     if sys.platform == "win32":
-        # Not send_signal, which kills the child where it cannot deliver.
+        # `send_signal` is avoided, because it kills the child when it cannot deliver.
         send = ctypes.windll.kernel32.GenerateConsoleCtrlEvent
         return bool(send(signal.CTRL_BREAK_EVENT, process.pid))
     with contextlib.suppress(ProcessLookupError):

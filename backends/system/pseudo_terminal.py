@@ -37,7 +37,7 @@ if sys.platform != "win32":
             self._ours, self._theirs = os.openpty()
             self.path: str | None = os.ttyname(self._theirs)
             if stdin is not None:
-                # A file is read anew on restart; a pipe cannot be.
+                # A restarted program reads a file from its start again. A pipe cannot seek.
                 with contextlib.suppress(OSError):
                     os.lseek(stdin, 0, os.SEEK_SET)
             os.set_blocking(self._ours, False)
@@ -48,7 +48,7 @@ if sys.platform != "win32":
                 self._loop.add_reader(self._ours, self._read_and_rest)
 
         def _read_and_rest(self) -> None:
-            """In a flood, a key would otherwise wait for a read at each of its many hops."""
+            """Pause between reads, or a flood of output would delay each step in handling a key."""
             self.drain(_BYTES_BETWEEN_RESTS)
             self._loop.remove_reader(self._ours)
             self._loop.call_later(_REST_SECONDS, self._listen)
@@ -109,7 +109,7 @@ if sys.platform != "win32":
             self._loop.remove_reader(self._ours)
             self._loop.remove_writer(self._ours)
             if self._outlives_us:
-                # A child that still holds it prints on, to our own output, until it closes it.
+                # A child may still hold the terminal, so `cat` passes its output on to ours.
                 os.set_blocking(self._ours, True)
                 subprocess.Popen(["cat"], stdin=self._ours, stderr=subprocess.DEVNULL)
             os.close(self._ours)

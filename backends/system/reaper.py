@@ -1,11 +1,11 @@
-"""Ends our children if we die without doing so, even by SIGKILL.
+"""The reaper, which ends dbgtui's children if dbgtui dies without doing so, even by SIGKILL.
 
-Run as a process of its own, it reads `+PID MARK` and `-PID` lines from a pipe that only we hold.
-The pipe closes when we are gone, and whatever is still listed is then killed. After a `~` line it
-first gives debuggers time to take their breakpoints out of a program that they attached to.
+The reaper is a process of its own, and reads `+PID MARK` and `-PID` lines from a pipe that only
+dbgtui holds. The pipe closes when dbgtui is gone, and whatever is still listed is then killed.
+After a `~` line, debuggers first get time to take their breakpoints out of an attached program.
 
-A line `>["FOLDER", COMMAND…]` asks it to remove a folder then too, after running a command that may
-save something from it. A line `<"FOLDER"` takes that back.
+A line `>["FOLDER", COMMAND…]` asks the reaper to remove a folder at that time too, after running a
+command that may save something from it. A line `<"FOLDER"` takes that request back.
 """
 
 import contextlib
@@ -21,7 +21,7 @@ _DETACH_SECONDS = 2
 
 
 def kill_families(leaders: dict[int, str]) -> list[int]:
-    """Kill these processes and all that came from them. Returns the daemons among those.
+    """Kill these processes and all that came from them, and return the daemons among those.
 
     A daemon has left both its session and its parent, and is known by the mark that it inherited.
     """
@@ -41,7 +41,7 @@ def kill_families(leaders: dict[int, str]) -> list[int]:
     # A descendant may have started a session of its own.
     for process in tuple(doomed):
         with contextlib.suppress(psutil.Error):
-            if process.ppid() not in {each.pid for each in doomed}:
+            if process.ppid() not in {other.pid for other in doomed}:
                 doomed += process.children(recursive=True)
     daemons = [process for process in marked if process not in doomed]
     for process in doomed + daemons:
@@ -52,7 +52,7 @@ def kill_families(leaders: dict[int, str]) -> list[int]:
 
 def _leader_of(pid: int) -> int:
     if sys.platform == "win32":
-        return pid  # It has no sessions, so only descent counts.
+        return pid  # Windows has no sessions, so only descent counts.
     return os.getsid(pid)
 
 

@@ -18,7 +18,7 @@ _LAST_OUTPUT_SECONDS = 0.5
 
 class Terminal(Protocol):
     path: str | None
-    """The device, for a debugger that opens it by itself."""
+    """The device's path is for a debugger that opens the terminal by itself."""
 
     async def spawn(
         self,
@@ -48,7 +48,7 @@ def open_terminal(
 
 
 class Inherited:
-    """Our own input and output, as they are. All that is typed is an interrupt."""
+    """Gives the program dbgtui's own input and output. Any text that is sent interrupts it."""
 
     path: str | None = None
 
@@ -78,6 +78,8 @@ class Inherited:
 
 
 class Pipes:
+    """Stands in for a terminal on Windows."""
+
     path: str | None = None
 
     def __init__(self, printed: Callable[[str], None], stdin: int | None) -> None:

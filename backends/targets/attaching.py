@@ -1,4 +1,4 @@
-"""Why an attach would be refused, found out before a debugger tries and says less."""
+"""Finding out why an attach would be refused, since a debugger's own error says less."""
 
 import contextlib
 import os
@@ -16,7 +16,7 @@ _CAP_SYS_PTRACE = 1 << 19
 
 
 def program_of(pid: int) -> Program:
-    """What a process runs. An interpreter counts as the kind of program that it interprets."""
+    """Return a process's program. An interpreter counts as the kind of program that it runs."""
     try:
         process = psutil.Process(pid)
         if pid == os.getpid() or process.status() == psutil.STATUS_ZOMBIE:
@@ -56,7 +56,7 @@ def check_traceable(pid: int) -> None:
 
 
 def ptrace_scope() -> int:
-    """How far Linux's Yama restricts attaching; 0 is not at all."""
+    """Return how far Linux's Yama restricts attaching, where 0 means not at all."""
     with contextlib.suppress(OSError, ValueError):
         return int(_PTRACE_SCOPE.read_text())
     return 0
@@ -71,7 +71,7 @@ def status_of(pid: int) -> dict[str, str]:
 
 
 def check_not_held(pid: int | None) -> None:
-    """A debugger that lives inside a process cannot answer while the system holds it."""
+    """Refuse a suspended process, because a debugger inside it could not answer."""
     with contextlib.suppress(psutil.Error):
         if pid and psutil.Process(pid).status() == psutil.STATUS_STOPPED:
             raise DebugError(

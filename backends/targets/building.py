@@ -14,19 +14,19 @@ _LAST_LINES = 12
 
 
 async def built(launch: Launch, printed: Callable[[str], None]) -> Launch:
-    """The launch of what its steps have built."""
+    """Run a launch's build steps, and return the launch of what they have built."""
     launch = launch_for_tool(launch)
     for step in launch.configured.build:
         messages = await _run(step, printed)
         if step.artifact is not None:
-            # The harness would keep a panic's message to itself until the test has ended.
+            # Rust's test harness would hold back a panic's message until the test has ended.
             env = {"RUST_TEST_NOCAPTURE": "1"} if step.command[1] == "test" else {}
             launch = launch.changed(program=_executable_among(messages, step), env=env)
     return launch
 
 
 async def _run(step: BuildStep, printed: Callable[[str], None]) -> list[Any]:
-    """Returns what cargo has said in JSON."""
+    """Run a build step, and return the JSON messages that cargo printed, if any."""
     children, command = Children(), list(step.command)
     messages: list[Any] = []
     lines: list[str] = []
@@ -47,7 +47,7 @@ async def _run(step: BuildStep, printed: Callable[[str], None]) -> list[Any]:
         unfinished = b""
         while (data := await process.stdout.read(65536)) or unfinished:
             *whole, unfinished = (unfinished + (data or b"\n")).split(b"\n")
-            for line in (each.decode(errors="replace") for each in whole):
+            for line in (raw.decode(errors="replace") for raw in whole):
                 if step.artifact is not None and line.startswith('{"reason":'):
                     messages.append(json.loads(line))
                 else:
@@ -65,13 +65,13 @@ async def _run(step: BuildStep, printed: Callable[[str], None]) -> list[Any]:
 def _executable_among(messages: Sequence[Any], step: BuildStep) -> str:
     wanted: Mapping[str, str] = step.artifact or {}
     found = {
-        each["executable"]: f"{each['target']['kind'][0]} {each['target']['name']}"
-        for each in messages
-        if each.get("executable")
-        and each["profile"]["test"] == (step.command[1] in ("test", "bench"))
+        message["executable"]: f"{message['target']['kind'][0]} {message['target']['name']}"
+        for message in messages
+        if message.get("executable")
+        and message["profile"]["test"] == (step.command[1] in ("test", "bench"))
         and wanted.get("name", "").replace("-", "_")
-        in ("", each["target"]["name"].replace("-", "_"))
-        and wanted.get("kind") in (None, *each["target"]["kind"])
+        in ("", message["target"]["name"].replace("-", "_"))
+        and wanted.get("kind") in (None, *message["target"]["kind"])
     }
     if len(found) != 1:
         raise DebugError(

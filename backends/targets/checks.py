@@ -17,7 +17,7 @@ _COMPILERS = {
 
 def check_launch(launch: Launch, *, records_by_default: bool) -> None:
     if launch.is_attach:
-        if sum(getattr(launch, each) is not None for each in (*ATTACH_TARGETS, "module")) > 1:
+        if sum(getattr(launch, target) is not None for target in (*ATTACH_TARGETS, "module")) > 1:
             raise DebugError(f"Name just one of {', '.join(ATTACH_TARGETS)}.")
     else:
         named = sum(map(bool, (launch.program, launch.module, launch.code, launch.command)))

@@ -14,7 +14,7 @@ from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.model import signal_name
 
 _HEADER_BYTES = 1024
-"""Enough for the program headers and the build id, which tell one build from another."""
+"""This much of a program has its headers and build id, which tell one build from another."""
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Core:
     crash: Crash
     origin: Path | None = None
     header: bytes = b""
-    """The start of the program as it was in memory, if that was saved."""
+    """These are the program's first bytes as they were in memory, if the core has them."""
     is_windows = False
     modules = ()
 
@@ -50,7 +50,9 @@ def read_core(path: Path) -> Core:
             if elf["e_type"] != "ET_CORE":
                 raise DebugError(f"{path.name} is a program, not a core file; launch it instead.")
             segments = list(elf.iter_segments())
-            whole = max((each["p_offset"] + each["p_filesz"] for each in segments), default=0)
+            whole = max(
+                (segment["p_offset"] + segment["p_filesz"] for segment in segments), default=0
+            )
             if size < whole:
                 raise DebugError(
                     f"{path.name} is truncated: it has {size:,} of {whole:,} bytes; "
@@ -66,7 +68,12 @@ def read_core(path: Path) -> Core:
 
 
 def _describe_core(path: Path, elf: Any, segments: list[Any]) -> Core:
-    notes = [note for each in segments if each["p_type"] == "PT_NOTE" for note in each.iter_notes()]
+    notes = [
+        note
+        for segment in segments
+        if segment["p_type"] == "PT_NOTE"
+        for note in segment.iter_notes()
+    ]
     first = {note["n_type"]: note for note in reversed(notes)}
     number = 0
     if "NT_PRSTATUS" in first:

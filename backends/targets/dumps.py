@@ -14,7 +14,7 @@ CANNOT_RUN = "A dump cannot run; look at its stacks and values, or launch anew."
 
 @dataclass(frozen=True)
 class Crash:
-    """Why a dump was written. All is empty for one that was taken of a healthy process."""
+    """The reason for a dump. The cause is empty for a dump of a healthy process."""
 
     cause: str = ""
     record: ExceptionRecord | None = None
@@ -32,11 +32,13 @@ class Dump(Protocol):
     def modules(self) -> Sequence[Module]: ...
 
     def program(self, named: Program | None, folders: Sequence[Path]) -> Program | None:
-        """The binary that it came from: the named one if that is the same build, or one found."""
+        """Return `named`, which must be the build that was dumped, or else look for that build."""
 
 
 @dataclass(frozen=True)
 class KernelDump:
+    """A Windows kernel dump, which only kd can read."""
+
     crash = Crash()
     is_windows = True
     modules = ()

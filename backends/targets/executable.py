@@ -22,7 +22,7 @@ _RUST_MAIN = re.compile(rb"\0_?(?:_ZN\d+(\w+?)4main17h[0-9a-f]{16}E|_RNvCs\w+?_\
 class Executable:
     has_debug_info: bool = True
     main: str | None = "main"
-    """The function where the user's code begins; None if it was stripped."""
+    """The user's code begins in this function, which is None in a stripped binary."""
     is_rust: bool = False
     is_sanitized: bool = False
 
@@ -42,23 +42,23 @@ def _read_elf(path: Path, file: BinaryIO) -> Executable:
         raise DebugError(f"{path.name} is a core file; open it with the option dump.")
     sections = {section.name: section for section in elf.iter_sections()}
     names, imports = (
-        sections[each].data() if each in sections else b"" for each in (".strtab", ".dynstr")
+        sections[table].data() if table in sections else b"" for table in (".strtab", ".dynstr")
     )
     has_debug_info = bool(_DEBUG_SECTIONS & sections.keys())
     if crate := _RUST_MAIN.search(names):
         return Executable(has_debug_info, _main_of(crate), is_rust=True)
     # A linker may store `main` as the tail of a longer name.
     mains = [name for name in ("MAIN__", "main") if f"{name}\0".encode() in names]
-    is_sanitized = any(each in names + imports for each in _SANITIZERS)
+    is_sanitized = any(symbol in names + imports for symbol in _SANITIZERS)
     return Executable(has_debug_info, next(iter(mains), None), is_sanitized=is_sanitized)
 
 
 def _read_any(file: BinaryIO) -> Executable:
-    """For Mach-O and the rest, the names are looked for in the whole file."""
+    """Search the whole file for the names, since we have no parser for Mach-O and the rest."""
     with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
         if crate := _RUST_MAIN.search(data):
             return Executable(main=_main_of(crate), is_rust=True)
-        return Executable(is_sanitized=any(data.find(each) >= 0 for each in _SANITIZERS))
+        return Executable(is_sanitized=any(data.find(symbol) >= 0 for symbol in _SANITIZERS))
 
 
 def _main_of(crate: re.Match[bytes]) -> str:

@@ -1,4 +1,4 @@
-"""Which Python runs the program. It is the user's, and needs nothing installed."""
+"""Choosing the Python that runs the program. That Python is the user's, and needs no dbgtui."""
 
 import ast
 import re
@@ -17,7 +17,7 @@ from dbgtui.session.base.launch import Launch
 _PROBE = Path(__file__).with_name("probe.py")
 _OLDEST = (3, 8)
 _TEST_RUNNERS = {"pytest", "py.test"}
-# pip writes the second form when the interpreter's path is too long for a shebang.
+# pip writes `_PIP_SHEBANG`'s form when the interpreter's path is too long for a shebang.
 _SHEBANG = re.compile(r"#!\s*(?P<plain>\S*(?:python|pypy)[\w.]*)(?:\s|$)")
 _PIP_SHEBANG = re.compile(r"#!/bin/sh\n'''exec' ['\"]?(?P<plain>.*?python[\w.]*)['\"]? ")
 
@@ -29,7 +29,7 @@ class Interpreter:
     version: tuple[int, int]
     is_cpython: bool
     is_usual_build: bool
-    """It has 64 bits, a GIL, and no extra members in its objects."""
+    """The build has 64 bits, a GIL, and no extra members in its objects."""
 
 
 async def interpreter_for(launch: Launch, program: Program | None, options: Options) -> Interpreter:
@@ -56,7 +56,7 @@ def _default_python(launch: Launch, workspace: Path) -> str:
 
 
 def _named_python(name: str, launch: Launch, workspace: Path) -> str:
-    """An interpreter given by its path, its command, or its virtual environment's folder."""
+    """Find an interpreter by its path, its command, or its virtual environment's folder."""
     path = launch.folder / expanded(name)
     if path.is_dir():
         path = path / BIN / "python"
@@ -67,7 +67,7 @@ def _named_python(name: str, launch: Launch, workspace: Path) -> str:
 
 
 def _script_python(head: str) -> str | None:
-    """The interpreter that a script's first lines name outright."""
+    """Return the interpreter that a script's first lines name by its path, if they do."""
     match = _SHEBANG.match(head) or _PIP_SHEBANG.match(head)
     return match["plain"] if match else None
 

@@ -19,22 +19,22 @@ _WRAPPERS = re.compile(
     r"env|timeout|time|nice|ionice|nohup|setsid|stdbuf|taskset|flock|xargs|xvfb-run|caffeinate"
     r"|conda|(micro)?mamba|pixi|mise|asdf|direnv|fnm|volta"
 )
-"""These run the command that stands among their arguments, in whatever language."""
+"""A wrapper runs the command among its arguments, which may be in any language."""
 _RUNNERS = re.compile(
     r"python[\d.]*|uvx?|poetry|pdm|hatch|rye|pipenv|pipx|pyenv|tox|nox|g?make|just|task"
 )
-"""These are taken to start Python."""
+"""A runner is assumed to start Python."""
 _SHELL_SCRIPT = re.compile(rb"#!.*\b(ba|da|z)?sh\b(?!\n'''exec)")
 _SHELL_SYNTAX = re.compile(r"[|&;<>$`*?~()\n]")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 
 
 def is_launcher(program: Program, launch: Launch, workspace: Path) -> bool:
-    """A `make` that the user has built is a program like any other, and PATH does not have it."""
+    """Tell whether a program only starts another. A `make` of the user's own does not count."""
     path = program.path
     if _SHELL_SCRIPT.match(program.head):
         return True
-    if not any(each.fullmatch(path.name) for each in (_SHELLS, _WRAPPERS, _RUNNERS)):
+    if not any(pattern.fullmatch(path.name) for pattern in (_SHELLS, _WRAPPERS, _RUNNERS)):
         return False
     installed = find_command(path.name, launch, workspace)
     is_installed = path.name.startswith("python") or (installed and path.samefile(installed))
@@ -42,7 +42,7 @@ def is_launcher(program: Program, launch: Launch, workspace: Path) -> bool:
 
 
 def through_launchers(launch: Launch, workspace: Path) -> Launch:
-    """Give a command the debugger that it would get without what stands in front of it."""
+    """Give a command the debugger that it would get without the launchers in front of it."""
     name, *args = _words_of(launch, workspace)
     if not name or launch.is_attach or launch.configured.name:
         return launch
@@ -69,7 +69,7 @@ def through_launchers(launch: Launch, workspace: Path) -> Launch:
 
 
 def _words_of(launch: Launch, workspace: Path) -> list[str]:
-    """A command may be one line of text, as it would be typed into a shell."""
+    """Return a launch's words. Its command may be one line of text, as typed into a shell."""
     words = [*(launch.command or [launch.program or ""]), *launch.args]
     line = words[0]
     if not launch.command or words[1:] or not line.split()[1:] or _found(line, launch, workspace):
@@ -82,7 +82,7 @@ def _words_of(launch: Launch, workspace: Path) -> list[str]:
 
 
 def _words_run_by(command: Sequence[str]) -> Iterator[str]:
-    """Launchers differ in their options, so any of the words may be the command that is run."""
+    """Yield each word that may be the wrapped command, since launchers differ in their options."""
     name = Path(command[0]).name
     if not (_SHELLS.fullmatch(name) or _WRAPPERS.fullmatch(name)):
         return
@@ -116,7 +116,10 @@ def _is_javascript(word: str, launch: Launch, workspace: Path) -> bool:
 
 
 def _without_launcher(launch: Launch, name: str, words: Sequence[str]) -> Launch:
-    """A native debugger must start its program itself, so only variables may come before it."""
+    """Take `env` off a cargo or go command, and refuse any other launcher in front of one.
+
+    A native debugger must start its program itself.
+    """
     for place, (tool, verb) in enumerate(pairwise(words)):
         if tool in ("cargo", "go") and verb in ("run", "test"):
             if Path(name).name != "env" or not all(map(_ASSIGNMENT.match, words[:place])):
@@ -124,6 +127,6 @@ def _without_launcher(launch: Launch, name: str, words: Sequence[str]) -> Launch
                     f"{tool} {verb} cannot be debugged behind {name}, since the debugger must "
                     f"start the program; launch {tool} {verb} itself, with env and cwd."
                 )
-            env = dict(each.split("=", 1) for each in words[:place])
+            env = dict(assignment.split("=", 1) for assignment in words[:place])
             return launch.changed(program=tool, args=words[place + 1 :], command=(), env=env)
     return launch

@@ -1,6 +1,7 @@
-"""Run by the program's interpreter before a launch: describes it, and finds faults early.
+"""A script that describes the program's interpreter before a launch, and finds faults early.
 
-Arguments: `file PATH` or `module NAME`. Even Python 2 must get as far as telling its version.
+The arguments are `file PATH` or `module NAME`. Even Python 2 must be able to run this as far as
+telling its version.
 """
 
 import sys
@@ -10,7 +11,7 @@ def find_fault(kind, name):  # type: (str, str) -> str
     if kind == "module":
         import importlib.util
 
-        # Only the top package, since finding a module inside it would run its code.
+        # Only the top package is looked for, since finding a module in it would run its code.
         found = importlib.util.find_spec(name.partition(".")[0] or "_")
         return "" if found else "missing"
     try:

@@ -25,7 +25,7 @@ class ProgramKind(Enum):
     PYTHON = auto()
     JAVASCRIPT = auto()
     GO = auto()
-    """Source to build, or a binary."""
+    """A Go program is either source to build or a binary."""
     NATIVE = auto()
     OTHER = auto()
 
@@ -65,8 +65,11 @@ class Program:
         return read_executable(self.path)
 
     def as_typed(self, launch: Launch, name: str) -> str:
-        """The program sees its name as `argv[0]`. A full path stands in where the name would not
-        lead to the file from the program's working directory."""
+        """Return the program's `argv[0]`, which is the name as it was typed.
+
+        A full path stands in where the name would not lead to the file from the program's working
+        directory.
+        """
         leads_here = launch.working_directory / name == self.path and not name.startswith("-")
         return name if leads_here else str(self.path)
 
@@ -83,10 +86,10 @@ class Program:
 
 
 def find_program(name: str, launch: Launch, workspace: Path) -> Program:
-    """A file or folder by its path, or a command by its name."""
+    """Find a file or a folder by its path, or a command by its name."""
     try:
         paths = [folder / expanded(name) for folder in (launch.folder, launch.working_directory)]
-        path = next((each for each in paths if each.is_file() or each.is_dir()), None)
+        path = next((path for path in paths if path.is_file() or path.is_dir()), None)
         # A package's folder often has the name of its command.
         if path is None or (path.is_dir() and Program.at(path).kind is ProgramKind.OTHER):
             command = None if os.sep in name else find_command(name, launch, workspace)
@@ -107,8 +110,12 @@ def find_command(name: str, launch: Launch, workspace: Path) -> str | None:
 
 
 def _command_folders(command: str, launch: Launch, workspace: Path) -> Iterator[Path]:
-    """Yields the user's environments and then PATH. dbgtui's own Python is nobody's choice, but a
-    command such as pytest stands beside it only if that is the project's environment too."""
+    """Yield the folders of the user's environments, and then those of PATH.
+
+    dbgtui's own environment is skipped in a search for Python, because the user did not choose that
+    one. It is searched for a command such as pytest, which is there only if the project shares the
+    environment.
+    """
     environment = {**os.environ, **launch.env}
     if active := environment.get("VIRTUAL_ENV"):
         yield Path(active, BIN)

@@ -32,12 +32,17 @@ async def connect(address: str) -> tuple[asyncio.StreamReader, asyncio.StreamWri
 
 
 def check_listening(address: str) -> None:
-    """Look without calling, for a stub that serves only its first caller. Only here can we see."""
+    """Check a port without connecting, since a stub may serve only its first caller.
+
+    Only this machine's ports can be checked.
+    """
     host, port = host_and_port(address)
     with contextlib.suppress(psutil.AccessDenied):
-        listening = [each for each in psutil.net_connections("tcp") if each.status == "LISTEN"]
+        listening = [
+            socket for socket in psutil.net_connections("tcp") if socket.status == "LISTEN"
+        ]
         is_here = host in ("127.0.0.1", "localhost", "::1")
-        if is_here and not any(each.laddr and each.laddr.port == port for each in listening):
+        if is_here and not any(socket.laddr and socket.laddr.port == port for socket in listening):
             raise nothing_listening(address)
 
 

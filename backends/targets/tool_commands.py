@@ -15,7 +15,7 @@ _CARGO_TAKES_VALUE = re.compile(
     r"-[pFjZ]|--(?:package|bin|example|test|bench|features|profile|target|target-dir|jobs"
     r"|manifest-path|exclude|config|color)"
 )
-# Go's flags: those for the build, those for a test binary, and of both, those without a value.
+# Go's flags are either for the build or for the test binary. A switch takes no value.
 _GO_BUILD_FLAG = re.compile(
     r"[anpvx]|race|[am]san|cover(?:mode|pkg)?|work|trimpath|tags|mod\w*|\w+flags|build\w+|compiler"
     r"|linkshared|overlay|pgo|toolexec"
@@ -31,8 +31,10 @@ _GO_SWITCH = re.compile(
 
 
 def launch_for_tool(launch: Launch) -> Launch:
-    """For `cargo test` and the like, it is not the tool that is to be debugged. With the adapter
-    python, it is the Python that the tool starts."""
+    """Turn `cargo test` and the like into a launch of the program that the tool would start.
+
+    With the adapter python, the tool is run as it is, and the Python that it starts is debugged.
+    """
     tool, *words = [*(launch.command or [launch.program or ""]), *launch.args]
     if not tool or launch.is_attach or launch.configured.name:
         return launch
@@ -54,7 +56,7 @@ def launch_for_tool(launch: Launch) -> Launch:
 
 
 def under_node(launch: Launch, name: str, words: Sequence[str], *, executable: str) -> Launch:
-    """js-debug runs any command, and debugs every Node.js process that this starts."""
+    """Run a command under js-debug, which debugs every Node.js process that the command starts."""
     configured = Configured(shlex.join([name, *words]), arguments={"runtimeExecutable": executable})
     given = {"runtime_args": words, "stop_on_entry": False, "adapter": "node"}
     return launch.changed(program=None, args=(), command=(), configured=configured, **given)
@@ -72,7 +74,7 @@ def _cargo(launch: Launch, verb: str, words: Sequence[str]) -> Launch:
         is_cargos = word.startswith("-") or _CARGO_TAKES_VALUE.fullmatch(last)
         (options if is_cargos else args).append(word)
     step = BuildStep("cargo", ["cargo", verb, *options], launch.working_directory, launch.env, {})
-    # A test's main is the harness's, which is no place to stop.
+    # A test binary's main belongs to the harness, so a stop there would be useless.
     given = {"stop_on_entry": False} if verb == "test" else {}
     args += words[end + 1 :]
     return launch.changed(args=args, configured=Configured(build=[step]), **given)
@@ -91,7 +93,7 @@ def _go(launch: Launch, verb: str, words: Sequence[str]) -> Launch:
             if not (is_for_test or _GO_BUILD_FLAG.fullmatch(name)):
                 if not package:
                     raise DebugError(f"{word} cannot be used under a debugger; leave it out.")
-                args.append(word)  # The test's own, such as -update.
+                args.append(word)  # The test defines this flag, as with -update.
                 continue
             if name == flag and not _GO_SWITCH.fullmatch(name):
                 flag += f"={next(rest, '')}"

@@ -1,1 +1,4 @@
-"""WinDbg's language, interpreted over the session's operations. `table` lists its commands."""
+"""WinDbg's language, interpreted over the session's operations.
+
+`interpreted_commands` lists the commands.
+"""

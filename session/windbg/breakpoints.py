@@ -1,4 +1,4 @@
-"""Breakpoints, which are the session's own and go by its ids."""
+"""The breakpoint commands, which work on the session's own breakpoints and use its ids."""
 
 import re
 
@@ -18,7 +18,7 @@ _FUNCTION = re.compile(r"(?:[\w.-]*!)?([^\W\d][\w.$]*(?:::~?[\w$]+)*)(?=\s+\w+$|
 
 
 def _terms(text: str) -> tuple[str, str | None]:
-    """The rest of a command, and its condition."""
+    """Split a command's arguments into the rest and the `/w` condition."""
     condition = _CONDITION.search(text)
     rest = _CONDITION.sub("", text, 1).strip()
     if '"' in rest or re.match(r"/\w", rest):
@@ -29,7 +29,7 @@ def _terms(text: str) -> tuple[str, str | None]:
 
 
 async def location_in(client: WinDbgClient, reader: masm.Reader) -> Location:
-    """A function goes by its name, so that it stops where its arguments can be read."""
+    """Read a location. A function stays a name, so that it stops after its prologue."""
     text = reader.rest
     if line := _SOURCE_LINE.match(text):
         reader.rest = text[line.end() :].strip()
@@ -65,10 +65,10 @@ async def _set(
 async def set_on_code(client: WinDbgClient, text: str) -> list[str]:
     rest, condition = _terms(text)
     reader = masm.Reader(client, rest or ".")
-    owner, strangers = re.match(r"(\w+)!", rest), []
+    owner, warnings = re.match(r"(\w+)!", rest), []
     if owner and client.offers(capabilities.MODULES) and not await client.modules(owner[1]):
-        strangers = [f"No module {owner[1]} is loaded; this stops in any module with the function."]
-    return [*strangers, *await _set(client, await location_in(client, reader), reader, condition)]
+        warnings = [f"No module {owner[1]} is loaded; this stops in any module with the function."]
+    return [*warnings, *await _set(client, await location_in(client, reader), reader, condition)]
 
 
 async def set_on_matching(client: WinDbgClient, text: str) -> list[str]:
@@ -76,7 +76,9 @@ async def set_on_matching(client: WinDbgClient, text: str) -> list[str]:
     owner, _, pattern = rest.rpartition("!")
     at, names = await client.viewpoint(), dict[str, None]()
     for module in await client.modules(owner or "*") if pattern else ():
-        names |= dict.fromkeys(each.name for each in await symbols.matching(at, pattern, module))
+        names |= dict.fromkeys(
+            symbol.name for symbol in await symbols.matching(at, pattern, module)
+        )
     if not 0 < len(names) <= _MOST_MATCHES:
         raise DebugError(
             f"{len(names):,} symbols match; give a pattern for 1 to {_MOST_MATCHES}, as in app!to*."
@@ -116,18 +118,24 @@ async def _line(client: WinDbgClient, breakpoint: Breakpoint) -> str:
 
 
 async def list_breakpoints(client: WinDbgClient, _: str) -> list[str]:
-    return [await _line(client, each) for each in client.session.breakpoints] or ["none"]
+    return [await _line(client, breakpoint) for breakpoint in client.session.breakpoints] or [
+        "none"
+    ]
 
 
 async def change(enabled: bool | None, client: WinDbgClient, text: str) -> list[str]:
-    """Enable, disable, or with None, clear."""
+    """Enable or disable the breakpoints that `text` lists. Clear them if `enabled` is None."""
     breakpoints = client.session.breakpoints
     chosen: dict[int, Breakpoint] = {}
     for word in re.split(r"[\s,]+", text):
         span = re.fullmatch(r"([0-9]{1,9})-([0-9]{1,9})", word)
         if word == "*" or span:
             low, high = map(int, span.groups()) if span else (0, 10**9)
-            chosen |= {each.id: each for each in breakpoints if low <= each.id <= high}
+            chosen |= {
+                breakpoint.id: breakpoint
+                for breakpoint in breakpoints
+                if low <= breakpoint.id <= high
+            }
         elif word.isdecimal():
             chosen[int(word)] = breakpoints.find(client.actor, word)
         else:

@@ -1,4 +1,4 @@
-"""One user of WinDbg's language: their current thread and frame, and what many commands ask."""
+"""The state of one user of WinDbg's language, and the reads that many commands share."""
 
 import dataclasses
 import fnmatch
@@ -23,18 +23,21 @@ T = TypeVar("T")
 
 @dataclass
 class WinDbgClient:
-    """Its reads are made in the debugger's name. Otherwise the activity log would show every read
-    that a command makes, beside the command itself."""
+    """One user's current thread and frame, and the reads that are made for that user.
+
+    Reads are made in the debugger's name. Otherwise the activity log would show every read that a
+    command makes, beside the command itself.
+    """
 
     session: Session
     actor: Actor
     follows_panes: bool
     """The person's current thread and frame are those of the panes. An agent has its own."""
     timeout: float | None = None
-    """How long a move is waited for."""
+    """A command waits this many seconds for a move to end."""
     steps_by_line: bool = True
     next_address: dict[str, int] = field(default_factory=dict)
-    """Where `u` and `d` go on, given no address."""
+    """Given no address, `u` and `d` go on from here."""
     _chosen: Viewpoint | None = None
     _chosen_at: Stop | None = None
 
@@ -45,7 +48,7 @@ class WinDbgClient:
 
     @property
     def _still_chosen(self) -> Viewpoint | None:
-        """It may be in another process than the one in focus. A new stop in focus replaces it."""
+        """Return the chosen frame, which may be in any process, until a new stop has the focus."""
         is_valid = self._chosen and self._chosen.stop.is_current and not self.follows_panes
         return self._chosen if is_valid and self._chosen_at is self.session.control.stop else None
 
@@ -55,7 +58,7 @@ class WinDbgClient:
         self._chosen, self._chosen_at = viewpoint, self.session.control.stop
 
     def aside(self, viewpoint: Viewpoint) -> "WinDbgClient":
-        """For a look at another thread or frame, which leaves the current one as it is."""
+        """Return a client at another thread or frame, and leave this client where it is."""
         other = dataclasses.replace(self, follows_panes=False)
         other.choose(viewpoint)
         return other
@@ -68,7 +71,7 @@ class WinDbgClient:
         return stop is not None and stop.process.offers(capability)
 
     async def registers(self, at: Viewpoint | None = None) -> dict[str, int]:
-        """By default the thread's own, whatever frame is current, as in WinDbg."""
+        """Return the registers at `at`, or as WinDbg does, those of the thread's top frame."""
         values = await self.session.machine.registers(at or await self.frame(0))
         return {name.lower(): int(text, 16) for name, text in values.items()}
 
@@ -80,7 +83,7 @@ class WinDbgClient:
         return 4 if len(counter) == len("0x12345678") else 8
 
     async def modules(self, pattern: str = "*") -> list[Module]:
-        """Those whose name fits, as `lm` shows it or up to its first dot."""
+        """Return the modules whose name matches, as `lm` shows it or up to its first dot."""
         modules = await self.session.machine.modules(DEBUGGER, await self.viewpoint(), "")
         return [
             module
@@ -93,11 +96,13 @@ class WinDbgClient:
 
     async def module_at(self, address: int) -> Module | None:
         modules = await self.modules() if self.offers(capabilities.MODULES) else []
-        holders = (m for m in modules if m.start is not None and m.start <= address < (m.end or 0))
-        return next(holders, None)
+        containing = (
+            m for m in modules if m.start is not None and m.start <= address < (m.end or 0)
+        )
+        return next(containing, None)
 
     async def name_of(self, address: int) -> str:
-        """`module!symbol+0x10`, else `module+0x1010`, else nothing."""
+        """Name an address as `module!symbol+0x10` or `module+0x1010`, if a module holds it."""
         at, module = await self.viewpoint(), await self.module_at(address)
         if module is None or module.start is None:
             return ""
@@ -107,20 +112,20 @@ class WinDbgClient:
         return with_offset(f"{module_name(module)}!{symbol.name}", address - symbol.address)
 
     async def evaluate(self, expression: str) -> Value:
-        """In the program's own language."""
+        """Evaluate an expression in the program's own language."""
         at = await self.viewpoint()
         expression = in_plain_c(expression) if symbols.are_known(at) else expression
         return await self.session.inspector.evaluate(self.actor, at, expression)
 
     async def read(self, address: int, count: int) -> bytes:
-        """As much as can be read from an address on, which may be nothing."""
+        """Read up to `count` bytes, and return none if the address is unreadable."""
         at = await self.viewpoint()
         at.process.require(capabilities.READ_MEMORY)
         return await if_known(self.session.machine.read(DEBUGGER, at, address, count), b"")
 
 
 async def if_known(question: Awaitable[T], otherwise: T) -> T:
-    """Do without what the debugger cannot tell, but never go on at a stop that is over."""
+    """Return `otherwise` if the debugger cannot answer. A stop that is over is still an error."""
     try:
         return await question
     except StaleStopError:
@@ -134,7 +139,7 @@ def _file_name(module: Module) -> str:
 
 
 def module_name(module: Module) -> str:
-    """As WinDbg has it: `ntdll` for ntdll.dll, and `libc_so` for libc.so.6."""
+    """Name a module as WinDbg does: `ntdll` for ntdll.dll, and `libc_so` for libc.so.6."""
     name = _file_name(module)
     return re.sub(r"\W", "_", name.rpartition(".")[0] or name)
 
@@ -144,6 +149,6 @@ def with_offset(name: str, offset: int) -> str:
 
 
 def shown(address: int, size: int) -> str:
-    """An address or a quadword, with WinDbg's backtick in its middle."""
+    """Write a number of `size` bytes in hex, with WinDbg's backtick in the middle of eight."""
     digits = f"{address:0{size * 2}x}"
     return f"{digits[:8]}`{digits[8:]}" if size == 8 else digits

@@ -1,4 +1,4 @@
-"""Instructions and registers."""
+"""The commands that show instructions and registers."""
 
 import re
 from collections.abc import Sequence
@@ -26,7 +26,7 @@ def _line(instruction: Instruction, size: int) -> str:
 
 
 async def next_instruction(client: WinDbgClient, address: int | None) -> list[str]:
-    """The place as WinDbg tells it after every command that may have moved."""
+    """Return the symbol and the instruction at an address, as WinDbg shows them after a move."""
     if address is None or not client.offers(capabilities.DISASSEMBLE):
         return []
     size, name = await client.pointer_size(), await client.name_of(address)
@@ -45,16 +45,17 @@ async def unassemble(client: WinDbgClient, text: str) -> list[str]:
         raise DebugError(f"Range error: ask for 1 to {_MOST:#x} instructions.")
     listing = await instructions_at(client, start, _USUAL_COUNT if count < 0 else min(count, _MOST))
     if count > 0 and not is_counted:
-        listing = [each for each in listing if each.address < start + count]
+        listing = [instruction for instruction in listing if instruction.address < start + count]
     return await _listed(client, listing)
 
 
 async def unassemble_back(client: WinDbgClient, text: str) -> list[str]:
-    """From the function's start, since instructions cannot be told apart backwards."""
+    """Disassemble from the function's start, since instructions cannot be decoded backwards."""
     reader = masm.Reader(client, text or ".")
     end, count = await reader.span(1, _USUAL_COUNT)
     reader.finish()
-    before = [each for each in await _function_at(client, end - 1) if each.address < end]
+    function = await _function_at(client, end - 1)
+    before = [instruction for instruction in function if instruction.address < end]
     return await _listed(client, before[-max(count, 1) :])
 
 
@@ -69,10 +70,10 @@ async def _function_at(client: WinDbgClient, address: int) -> list[Instruction]:
     if function is None:
         raise DebugError("No known function holds that address; use u.")
     own: list[Instruction] = []
-    for each in await instructions_at(client, function.address, _MOST):
-        if await symbols.containing(at, each.address) != function:
+    for instruction in await instructions_at(client, function.address, _MOST):
+        if await symbols.containing(at, instruction.address) != function:
             return own
-        own.append(each)
+        own.append(instruction)
     raise DebugError(f"{function.name} has over {_MOST:#x} instructions; use u.")
 
 

@@ -41,7 +41,7 @@ def _crash(client: WinDbgClient) -> Stop:
 
 
 def _access(stop: Stop) -> tuple[str, int] | None:
-    """A signal tells the address that was at fault, but not what was tried there."""
+    """Return the kind and address of a bad access. A signal tells only the address."""
     match = re.search(r"fault address[:=] ?(0x[0-9a-f]+)", stop.detail)
     return stop.record.access if stop.record else ("access", int(match[1], 16)) if match else None
 
@@ -60,7 +60,10 @@ async def _record(client: WinDbgClient, stop: Stop) -> list[str]:
             f"   ExceptionCode: {record.code:08x} ({record.name})",
             f"  ExceptionFlags: {record.flags:08x}",
             f"NumberParameters: {len(record.parameters)}",
-            *(f"   Parameter[{n}]: {it:0{size * 2}x}" for n, it in enumerate(record.parameters)),
+            *(
+                f"   Parameter[{n}]: {value:0{size * 2}x}"
+                for n, value in enumerate(record.parameters)
+            ),
         ]
     elif number := signal.Signals.__members__.get(re.split(r"\W", stop.detail)[0]):
         lines.append(f"   ExceptionCode: {number:08x} ({stop.detail})")
@@ -84,7 +87,7 @@ async def exception_context(client: WinDbgClient, _: str) -> list[str]:
 
 async def analyze(client: WinDbgClient, _: str) -> list[str]:
     stop = _crash(client)
-    # A context of its own, so that the asker's current frame stays as it is.
+    # A separate client is used, so that the asker's current frame stays as it is.
     own, culprit = client.aside(Viewpoint.of(stop)), Viewpoint.of(stop)
     access, size = _access(stop), await own.pointer_size()
     name, offset = await stacks.call_site(own, culprit)

@@ -28,6 +28,8 @@ _THREADS = re.compile(r"~\s*([0-9]{1,9}|[*.#])?\s*(?:e\s+)?(.*)")
 
 @dataclass(frozen=True)
 class Row:
+    """Commands that share one line of help, each with its handler."""
+
     handlers: dict[str, Handler]
     arguments: str
     help: str
@@ -67,16 +69,16 @@ async def _echo(client: WinDbgClient, text: str) -> list[str]:
     return [text.strip('"')]
 
 
-def _each(handler: Callable[..., Awaitable[list[str]]], **firsts: object) -> dict[str, Handler]:
+def _variants(handler: Callable[..., Awaitable[list[str]]], **firsts: object) -> dict[str, Handler]:
     return {name: partial(handler, first) for name, first in firsts.items()}
 
 
 # fmt: off
 ROWS = [
     Row(dict.fromkeys(("g", "gh", "gn"), running.go), "[ADDRESS]", "Go, perhaps to a place"),
-    Row(_each(running.step, p=Move.OVER, t=Move.IN, gu=Move.OUT), "[COUNT]",
+    Row(_variants(running.step, p=Move.OVER, t=Move.IN, gu=Move.OUT), "[COUNT]",
         "Step over, into or out; by instruction where there is no source"),
-    Row(_each(running.step_to, pc=running.CALL, pt=running.RETURN), "",
+    Row(_variants(running.step_to, pc=running.CALL, pt=running.RETURN), "",
         "Step over instructions to the next call, or the next return"),
     Row({"l+t": partial(running.choose_steps, True), "l-t": partial(running.choose_steps, False)},
         "", "Step by line, or by instruction"),
@@ -88,9 +90,9 @@ ROWS = [
     Row({"ba": breakpoints.set_on_access}, '[/w "CONDITION"] r4|w4|e1 ADDRESS [PASSES]',
         "Break on any access, a write or execution; the size is 1, 2, 4 or 8"),
     Row({"bl": breakpoints.list_breakpoints}, "", "List the breakpoints"),
-    Row(_each(breakpoints.change, bc=None, bd=False, be=True), "1 2-4|*",
+    Row(_variants(breakpoints.change, bc=None, bd=False, be=True), "1 2-4|*",
         "Clear, disable or enable breakpoints"),
-    Row(_each(stacks.show_stack, k="", kn="n", kp="p", kP="P", kc="c"), "[COUNT]",
+    Row(_variants(stacks.show_stack, k="", kn="n", kp="p", kP="P", kc="c"), "[COUNT]",
         "Show the stack; p adds parameters, c leaves only names, and L drops the source"),
     Row({".frame": stacks.choose_frame}, "[/r] [NUMBER]", "Show or choose the current frame"),
     Row({"dv": values.show_locals}, "[/t] [/i] [/v] [PATTERN]",
@@ -98,12 +100,13 @@ ROWS = [
     Row({"~": _for_threads}, "[NUMBER|*|.|#][s|COMMAND]",
         "List the threads, switch to one, or run a command in each: ~1s, ~*k"),
     Row({"r": code.show_registers}, "[REGISTER[=VALUE], …]", "Show or set registers"),
-    Row(_each(memory.display, db=1, dw=2, dd=4, dq=8, dp=None), "[RANGE]",
+    Row(_variants(memory.display, db=1, dw=2, dd=4, dq=8, dp=None), "[RANGE]",
         "Show bytes, words, double words, quad words or pointers"),
     Row({"dc": memory.display_with_characters}, "[RANGE]", "Show double words and characters"),
     Row({"dps": memory.display_pointers}, "[RANGE]", "Show pointers with their symbols"),
-    Row(_each(memory.display_string, da="a", du="u"), "[RANGE]", "Show an ASCII or UTF-16 string"),
-    Row(_each(memory.enter, eb="b", ew="w", ed="d", eq="q", ea="a", eu="u"), "ADDRESS VALUE…",
+    Row(_variants(memory.display_string, da="a", du="u"), "[RANGE]",
+        "Show an ASCII or UTF-16 string"),
+    Row(_variants(memory.enter, eb="b", ew="w", ed="d", eq="q", ea="a", eu="u"), "ADDRESS VALUE…",
         "Write numbers, or a string in quotes"),
     Row({"s": memory.search}, "[-b|-w|-d|-q|-a|-u] RANGE PATTERN", "Search memory"),
     Row({"u": code.unassemble}, "[RANGE]", "Disassemble"),
@@ -132,7 +135,7 @@ _HANDLERS = {name: handler for row in ROWS for name, handler in row.handlers.ite
 
 
 def find(command: str) -> tuple[Handler, str]:
-    """The handler of one command, and its arguments."""
+    """Return the handler of one command, and the command's arguments."""
     match = _NAME.match(command)
     name = match[0] if match else command[0]
     arguments = command[len(name) :].strip()

@@ -1,4 +1,4 @@
-"""Running a line of WinDbg's language: by the real engine if there is one, else by our table."""
+"""Running a line of WinDbg's language, in cdb or kd if one is there, and otherwise ourselves."""
 
 from dbgtui.session.backend import capabilities
 from dbgtui.session.base.errors import DebugError
@@ -23,12 +23,13 @@ class WinDbg:
     @property
     def has_engine(self) -> bool:
         run = self._session.control.run
-        return bool(run and any(each.offers(capabilities.WINDBG) for each in run.processes))
+        return bool(run and any(process.offers(capabilities.WINDBG) for process in run.processes))
 
     async def run(self, line: str, timeout: float | None, *, only_reads: bool = False) -> str:
-        """`timeout` is how long a move is waited for. It goes on after that.
+        """Run a line. A move is waited for up to `timeout` seconds, and goes on after that.
 
-        Of a line for the real engine, only the caller that built it can tell that it only reads.
+        We cannot tell whether a line for cdb only reads, so the caller that built the line says so
+        with `only_reads`.
         """
         client = self._client
         client.timeout = timeout
@@ -89,7 +90,7 @@ class WinDbg:
         return [answer]
 
     async def _outcome(self) -> list[str]:
-        """What cdb prints on stopping comes as output, like all that it prints while running."""
+        """Wait for a stop, and name it in one line. cdb's own report goes to the output pane."""
         control = self._session.control
         if not self.has_engine:
             return await running.whereabouts(self._client)

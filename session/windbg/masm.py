@@ -65,7 +65,7 @@ _BINARY: list[dict[str, Callable[[int, int], int]]] = [
         **dict.fromkeys(("mod", "%"), lambda left, right: left - _divide(left, right) * right),
     },
 ]
-"""The loosest first."""
+"""The levels of operators go from the loosest binding to the tightest."""
 
 
 def number(text: str) -> int | None:
@@ -101,7 +101,7 @@ class Reader:
         return value
 
     async def span(self, unit: int, default_count: int | None) -> tuple[int, int]:
-        """`START`, `START END` or `START LCOUNT`: the start, and how many units."""
+        """Read `START`, `START END` or `START LCOUNT`, and return the start and the count."""
         start = await self.address()
         if length := _LENGTH.match(self.rest):
             self.rest = self.rest[length.end() :]
@@ -119,7 +119,7 @@ class Reader:
         return await self.value()
 
     async def _prefer_name(self) -> None:
-        """To WinDbg `acc` is a number, but nobody means an address so low."""
+        """Read a word such as `acc` as a name if there is one. As hex it is too low an address."""
         word = self.rest.lstrip("( ")
         if (short := _SHORT_HEX_WORD.match(word)) and await self._address_of(f"!{short[0]}"):
             self.rest = f"{self.rest.removesuffix(word)}!{word}"
@@ -168,8 +168,8 @@ class Reader:
         return value
 
     async def _source_value(self, start: int) -> int:
-        """`@@c++(…)`, whose text begins at `start`."""
-        depths = itertools.accumulate((each == "(") - (each == ")") for each in self.rest)
+        """Evaluate `@@c++(…)`, whose inner text begins at `start`."""
+        depths = itertools.accumulate((char == "(") - (char == ")") for char in self.rest)
         end = next((n for n, depth in enumerate(depths) if n >= start and not depth), None)
         if end is None:
             raise DebugError(f"Syntax error at '{self.rest}'; close the parenthesis.")
@@ -221,10 +221,10 @@ class Reader:
         for module in await client.modules(owner or "*") if symbols.are_known(at) else ():
             for symbol in await symbols.matching(at, name, module):
                 return symbol.address
-        # The data in a PDB is known only to expressions.
+        # LLDB's list of symbols lacks a PDB's variables, which only an expression can find.
         address = await if_known(symbols.address_of(at, name), None) if owner else None
-        holder = await client.module_at(address) if address else None
-        return address if holder and holder in await client.modules(owner) else None
+        container = await client.module_at(address) if address else None
+        return address if container and container in await client.modules(owner) else None
 
 
 async def address_in(client: WinDbgClient, text: str) -> int:

@@ -24,7 +24,7 @@ _PIECES_MAY_BE_MISSED = (
 )
 
 Cells = list[int | None]
-"""Bytes, with None for each that cannot be read."""
+"""A cell is a byte, or None where the byte cannot be read."""
 
 
 async def _pieces(client: WinDbgClient, start: int, end: int) -> AsyncIterator[tuple[int, bytes]]:

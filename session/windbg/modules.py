@@ -1,4 +1,4 @@
-"""Modules and their symbols."""
+"""The commands that list modules and find their symbols."""
 
 import re
 
@@ -16,8 +16,8 @@ async def list_modules(client: WinDbgClient, text: str) -> list[str]:
         raise DebugError("Write lm, lm m PATTERN or lm a ADDRESS.")
     modules, size = await client.modules(match[1] or "*"), await client.pointer_size()
     if match[2]:
-        holder = await client.module_at(await masm.evaluate(client, match[2]))
-        modules = [holder] if holder else []
+        container = await client.module_at(await masm.evaluate(client, match[2]))
+        modules = [container] if container else []
     width = len(shown(0, size))
     has_addresses = any(module.start is not None for module in modules)
     heading = f"{'start':<{width}} {'end':<{width}}   " if has_addresses else ""
@@ -45,7 +45,7 @@ async def examine(client: WinDbgClient, text: str) -> list[str]:
     for module in modules:
         found = await symbols.matching(at, pattern or "*", module)
         lines += [
-            f"{shown(each.address, size)} {module_name(module)}!{each.name}" for each in found
+            f"{shown(symbol.address, size)} {module_name(module)}!{symbol.name}" for symbol in found
         ]
     if len(lines) > _MOST_SYMBOLS:
         lines[_MOST_SYMBOLS:] = [f"… {len(lines) - _MOST_SYMBOLS:,} more; narrow the pattern"]

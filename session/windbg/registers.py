@@ -18,7 +18,7 @@ _ALIASES = {
     "psr": ("cpsr",),
 }
 _PARTS = [
-    # A name's pattern, the names of the register that it may be a part of, and which bits.
+    # A row has a name's pattern, the whole registers that may hold it, its shift and its width.
     (r"e(\w\w)", (r"r\1",), 0, 32),
     (r"([abcd]x|[sd]i|[sb]p)", (r"r\1", r"e\1"), 0, 16),
     (r"([abcd])l", (r"r\1x", r"e\1x"), 0, 8),
@@ -45,7 +45,7 @@ _ROWS = {
         *("x28 fp lr sp", "pc psr"),
     ],
 }
-"""By the name of the program counter."""
+"""The name of the program counter tells the processor, and so chooses the rows of `r`."""
 
 VECTOR = re.compile(r"@?([xy]mm\d\d?)(?::(u[bwdq]|i[bwdq]|f|d))?", re.IGNORECASE)
 _LANES = {"b": "b", "w": "h", "d": "i", "q": "q"}
@@ -53,8 +53,10 @@ _LANES = {"b": "b", "w": "h", "d": "i", "q": "q"}
 
 @dataclass(frozen=True)
 class Register:
+    """A register, or a range of bits in one, such as `ah` or `zf`."""
+
     whole: str
-    """The debugger's name for the register that this is, or is a part of."""
+    """The debugger knows the whole register by this name."""
     whole_value: int
     shift: int
     bits: int
@@ -94,20 +96,27 @@ async def listing(client: WinDbgClient, at: Viewpoint | None = None) -> list[str
     values, size = await client.registers(at), await client.pointer_size()
     rows = next((rows for counter, rows in _ROWS.items() if counter in values), list(values))
     lines = [
-        " ".join(f"{name:>3}={it}" for name in row.split() if (it := find(name, values, size)))
+        " ".join(
+            f"{name:>3}={register}"
+            for name in row.split()
+            if (register := find(name, values, size))
+        )
         for row in rows
     ]
     return list(filter(None, lines))
 
 
 async def vector(client: WinDbgClient, name: str, kind: str) -> str:
-    """Its lanes, highest first. `kind` is as in `r xmm0:ud`: unsigned ones are in hex."""
+    """Show a vector register's lanes, highest first, and unsigned ones in hex.
+
+    `kind` is the format after the colon in `r xmm0:ud`.
+    """
     data = await client.session.machine.vector_register(await client.frame(0), name)
     if kind in ("f", "d"):
-        lanes = [f"{each:12g}" for (each,) in struct.iter_unpack(f"<{kind}", data)]
+        lanes = [f"{lane:12g}" for (lane,) in struct.iter_unpack(f"<{kind}", data)]
     elif kind[0] == "i":
-        lanes = [str(each) for (each,) in struct.iter_unpack(f"<{_LANES[kind[1]]}", data)]
+        lanes = [str(lane) for (lane,) in struct.iter_unpack(f"<{_LANES[kind[1]]}", data)]
     else:
         layout = struct.Struct(f"<{_LANES[kind[1]].upper()}")
-        lanes = [f"{each:0{layout.size * 2}x}" for (each,) in layout.iter_unpack(data)]
+        lanes = [f"{lane:0{layout.size * 2}x}" for (lane,) in layout.iter_unpack(data)]
     return f"{name}={' '.join(reversed(lanes))}"

@@ -1,4 +1,4 @@
-"""Going and stepping, and what is said at the stop."""
+"""The commands that move the program, and their report of the stop."""
 
 import dataclasses
 import re
@@ -77,7 +77,7 @@ async def step(move: Move, client: WinDbgClient, text: str) -> list[str]:
 
 
 async def step_to(wanted: re.Pattern[str], client: WinDbgClient, _: str) -> list[str]:
-    """Over instructions, until the next is a call or a return."""
+    """Step over instructions until the next one matches `wanted`."""
     control, began = client.session.control, time.monotonic()
     by_instruction = dataclasses.replace(client, steps_by_line=False)
     while client.timeout is None or time.monotonic() - began <= client.timeout:
@@ -108,7 +108,7 @@ async def _step_once(move: Move, client: WinDbgClient) -> None:
 
 
 async def _pass_call(client: WinDbgClient, after: Address) -> None:
-    """A deeper call of the same function gets there first."""
+    """Run to the instruction after a call, past any deeper recursion that gets there first."""
     control, level = client.session.control, await _stack_pointer(client)
     while True:
         await control.resume(client.actor, after)

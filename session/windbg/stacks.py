@@ -1,4 +1,4 @@
-"""Stacks, frames and threads."""
+"""The commands for stacks, frames and threads."""
 
 import re
 
@@ -18,7 +18,7 @@ _GUESSES_FOLLOW = "WARNING: Stack unwind information not available. Following fr
 
 
 async def call_site(client: WinDbgClient, at: Viewpoint) -> tuple[str, int]:
-    """`module!function`, and how far into it the frame is."""
+    """Return a frame's `module!function`, and the frame's offset in that function."""
     frame, address = at.frame, at.frame.address
     module = await client.module_at(address) if address else None
     if address is None or module is None or module.start is None:
@@ -50,7 +50,7 @@ async def _parameters(at: Viewpoint, separator: str) -> str:
     names = await if_known(symbols.parameters(at), ()) if symbols.are_known(at) else []
     if not names:
         return ""
-    known = {each.variable.name: each for each in (await at.locals()).items}
+    known = {local.variable.name: local for local in (await at.locals()).items}
     texts = [
         f"{value.variable.type} {name} = {clip(values.text_of(at, value), 120)}"
         for name in names
@@ -79,7 +79,9 @@ async def _rows(client: WinDbgClient, start: int, count: int, options: str) -> l
         if pointer and caller == at.frame.address and pointers[n + 1 :][:1] == [pointer]:
             columns, offset = f"{'(Inline Function)' if size == 8 else '(Inline)'} {unknown}", 0
         else:
-            columns = " ".join(shown(each, size) if each else unknown for each in (pointer, caller))
+            columns = " ".join(
+                shown(address, size) if address else unknown for address in (pointer, caller)
+            )
         gap = "     " if size == 8 else " "
         source = "" if "L" in options or "c" in options else source_of(client, at.frame)
         addresses = f"{columns}{gap}" if has_columns else ""
@@ -113,9 +115,9 @@ async def choose_frame(client: WinDbgClient, text: str) -> list[str]:
 
 
 async def threads_named(client: WinDbgClient, which: str) -> list[Thread]:
-    """WinDbg counts threads from 0, and the panes from 1."""
+    """Return the threads that `~WHICH` means. WinDbg counts from 0, and the panes from 1."""
     viewpoint = await client.viewpoint()
-    known = [each for each in await client.session.control.threads() if each.process.stop]
+    known = [thread for thread in await client.session.control.threads() if thread.process.stop]
     known.sort(key=lambda thread: thread.number)
     if which in ("", "*"):
         return known
@@ -131,7 +133,7 @@ async def threads_named(client: WinDbgClient, which: str) -> list[Thread]:
 async def ids_of(thread: Thread) -> str:
     assert thread.process.stop
     ids = await thread.process.stop.system_ids(thread)
-    return ".".join("?" if each is None else f"{each:x}" for each in ids)
+    return ".".join("?" if number is None else f"{number:x}" for number in ids)
 
 
 async def thread_line(client: WinDbgClient, thread: Thread) -> str:

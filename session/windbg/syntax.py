@@ -1,4 +1,4 @@
-"""How a line of WinDbg's language falls into commands, and what may be put into one."""
+"""Splitting a line of WinDbg's language into commands, and checking text that goes into one."""
 
 import re
 
@@ -11,17 +11,17 @@ _SPELLINGS = {
     r"@\$ip\b": "$pc",
     r"@\$csp\b": "$sp",
     r"(?<![\w)\]])@(?=[a-z]\w+)": "$",
-    # After a cast. Any other name there is the length of gdb's `(*p)@n`.
+    # After a cast, only a register's name counts. Any other is the length in gdb's `(*p)@n`.
     r"(?<=\))@(?=(?:[re]?(?:[a-d]x|[sd]i|[sbi]p)|[rxw]\d+[dwb]?|[a-d]l|lr|fp|pc)\b)": "$",
     r"\b0n0*(?=\d)": "",
     r"(?<=[0-9a-fA-F])`(?=[0-9a-fA-F]{8})": "",
     r"\b\w+!(?=[A-Za-z_])": "",
 }
-"""What WinDbg adds to C++, as gdb and LLDB write it."""
+"""These patterns turn WinDbg's additions to C++ into what gdb and LLDB accept."""
 
 
 def statements(line: str) -> list[str]:
-    """The commands of a line. A semicolon in quotes is only text."""
+    """Split a line into its commands. A semicolon in quotes does not split it."""
     return [text for match in _STATEMENT.finditer(line) if (text := match[0].strip())]
 
 
@@ -34,7 +34,7 @@ def check_line(line: str) -> None:
 
 
 def argument(text: str, *, may_quote: bool = False) -> str:
-    """Text that is safe to put into a command, since it cannot start another."""
+    """Return text to put into a command, and refuse any that could start a second command."""
     # ${…} expands an alias, which may hold anything. Quotes give a breakpoint commands to run.
     if _CONTROL.search(text) or re.search(r";|\$\{" if may_quote else r';|\$\{|"', text):
         raise DebugError(

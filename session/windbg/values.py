@@ -1,4 +1,4 @@
-"""Variables, expressions and types."""
+"""The commands for variables, expressions and types."""
 
 import fnmatch
 import re
@@ -20,7 +20,7 @@ _MOST_LINES = 2_000
 
 
 def text_of(at: Viewpoint, value: Value) -> str:
-    """Where numbers are hex unless marked, a decimal one must say so."""
+    """Return a value's text. A native decimal integer gets `0n`, or it would be taken for hex."""
     text = value.variable.value
     is_native = symbols.are_known(at)
     is_integer = re.fullmatch(r"-?\d+( '.*')?", text) and not re.search(
@@ -76,7 +76,7 @@ async def formats(client: WinDbgClient, text: str) -> list[str]:
 
 
 async def query(client: WinDbgClient, text: str) -> list[str]:
-    """Whatever depth `dx` asks for, it gets one level."""
+    """Run `dx`, which shows one level of members whatever depth is asked for."""
     return await evaluate_source(client, re.sub(r"^-r\d*\s+", "", text))
 
 
@@ -94,7 +94,9 @@ async def _members(at: Viewpoint, value: Value, depth: int) -> list[str]:
     page, offsets, lines = await value.children(), {}, []
     if page.items and not page.items[0].variable.name.startswith("[") and symbols.are_known(at):
         kind = re.sub(r"\b(const|volatile|mut)\b", "", value.variable.type).strip(" *&")
-        offsets = {each.name: each.offset for each in await if_known(symbols.fields(at, kind), [])}
+        offsets = {
+            field.name: field.offset for field in await if_known(symbols.fields(at, kind), [])
+        }
     for member in page.items:
         name = member.variable.name
         lines.append(
@@ -121,9 +123,9 @@ async def show_type(client: WinDbgClient, text: str) -> list[str]:
     lookup = client.session.inspector.lookup(DEBUGGER, at, name)
     variable = await (if_known(lookup, None) if symbols.are_known(at) else lookup)
     if variable is None and name.isidentifier() and await if_known(symbols.address_of(at, name), 0):
-        variable = await if_known(symbols.variable(at, name), None)  # A global.
+        variable = await if_known(symbols.variable(at, name), None)  # The name is a global's.
     if variable:
         members = await _members(at, variable, levels)
         return [f"Type {variable.variable.type}", *(members or [text_of(at, variable)])]
     fields = await symbols.fields(at, name)
-    return [_member_line(each.offset, each.name, each.type) for each in fields] or [name]
+    return [_member_line(field.offset, field.name, field.type) for field in fields] or [name]

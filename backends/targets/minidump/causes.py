@@ -33,11 +33,11 @@ _MACH_EXCEPTIONS = {
 }
 _BAD_ACCESSES = {1: "KERN_INVALID_ADDRESS", 2: "KERN_PROTECTION_FAILURE", 10: "KERN_MEMORY_ERROR"}
 _ON_REQUEST = (0, 0xFFFFFFFF, 0x43507378)
-"""The codes with which Breakpad and Crashpad mark a dump of a healthy process."""
+"""Breakpad and Crashpad mark the dump of a healthy process with one of these codes."""
 
 
 def cause_of(record: ExceptionRecord, platform: int) -> str:
-    """Empty if the process had not crashed."""
+    """Name a crash as its system would. The text is empty if the process had not crashed."""
     if platform in WINDOWS:
         return str(record)
     if record.code in _ON_REQUEST:
@@ -49,5 +49,6 @@ def cause_of(record: ExceptionRecord, platform: int) -> str:
             return f"{name} / {_BAD_ACCESSES.get(record.flags, hex(record.flags))}{fault}"
         return name
     name = _LINUX_SIGNALS.get(record.code, f"signal {record.code}")
-    was_sent = record.flags >= 1 << 31  # A negative si_code: another process or raise() sent it.
+    # A negative si_code means that another process or raise() sent the signal.
+    was_sent = record.flags >= 1 << 31
     return name + fault if name in ("SIGSEGV", "SIGBUS") and not was_sent else name

@@ -24,9 +24,9 @@ class Minidump:
     path: Path
     crash: Crash
     modules: Sequence[Module]
-    """The program's comes first."""
+    """The first module is the program itself."""
     build: tuple[int, int]
-    """The program's time stamp and size in memory, by which Windows tells builds apart."""
+    """Windows tells builds apart by these two: the program's time stamp and its size in memory."""
     platform: int
     processor: Processor | None
     thread_names: Mapping[int, str]
@@ -37,27 +37,31 @@ class Minidump:
 
     @property
     def keeps_frame_pointers(self) -> bool:
-        """On x64, only Apple's rules demand them."""
+        """Tell whether frames are linked by frame pointers. On x64, only Apple demands that."""
         return self.processor is not X64 or self.platform in APPLE
 
     def module_at(self, address: int) -> Module | None:
-        return next((it for it in self.modules if (it.start or 0) <= address < (it.end or 0)), None)
+        for module in self.modules:
+            if (module.start or 0) <= address < (module.end or 0):
+                return module
+        return None
 
     def stack_of(self, thread: int) -> ThreadStack | None:
-        """None for a processor that we do not know, or a thread without registers."""
+        """Return a thread's stack, or None if its processor is unknown or it has no registers."""
         if self.processor is None:
             return None
         with self.path.open("rb") as file:
             streams, word = Streams(self.path, file), self.processor.word
-            contexts = {it[0]: it[1:] for it in streams.listed("<I36xII", Stream.THREADS)}
-            if thread == self.crash.thread:  # Its own context is that of writing the dump.
+            contexts = {row[0]: row[1:] for row in streams.listed("<I36xII", Stream.THREADS)}
+            # The list of threads has the crashed thread as it was while writing the dump.
+            if thread == self.crash.thread:
                 contexts[thread] = streams.row("<160xII", streams.start(Stream.EXCEPTION))
             size, offset = contexts.get(thread, (0, 0))
             if size < max(self.processor.registers) + word:
                 return None
             pc, sp, fp = (
-                int.from_bytes(streams.data(offset + each, word), "little")
-                for each in self.processor.registers
+                int.from_bytes(streams.data(offset + field, word), "little")
+                for field in self.processor.registers
             )
             return ThreadStack(pc, sp, fp, _memory_from(sp, streams), word)
 
@@ -75,7 +79,7 @@ class Minidump:
             return named
         paths = (folder / self.program_name for folder in folders)
         found = (Program.at(path) for path in paths if path.is_file())
-        return next((each for each in found if _build_of(each) == self.build), None)
+        return next((program for program in found if _build_of(program) == self.build), None)
 
 
 def _build_of(program: Program) -> tuple[int, int] | None:
@@ -110,7 +114,10 @@ def read_minidump(path: Path) -> Minidump:
             for start, size, _, name in rows[:_MAX_MODULES]
         ]
         build = (rows[0][2], rows[0][1]) if rows else (0, 0)
-        names = {it: streams.text(name) for it, name in streams.listed("<IQ", Stream.THREAD_NAMES)}
+        names = {
+            thread: streams.text(name)
+            for thread, name in streams.listed("<IQ", Stream.THREAD_NAMES)
+        }
         return Minidump(path, crash, modules, build, platform, processor, names)
 
 
@@ -120,6 +127,6 @@ def _crash(streams: Streams, platform: int, processor: Processor | None) -> Cras
     )
     # A 32-bit process has its addresses sign-extended.
     mask = 256 ** (processor.word if processor else 8) - 1
-    used = tuple(each & mask for each in parameters[:count])
+    used = tuple(parameter & mask for parameter in parameters[:count])
     record = ExceptionRecord(code, address & mask, flags, used)
     return Crash(cause_of(record, platform), record if platform in WINDOWS else None, thread)

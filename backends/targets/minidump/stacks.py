@@ -1,4 +1,4 @@
-"""Finding a thread's callers with no binaries, and so no unwind tables, to go by."""
+"""Finding a thread's callers when the binaries, and so their unwind tables, are missing."""
 
 import struct
 from collections.abc import Callable, Iterator
@@ -9,7 +9,7 @@ from dataclasses import dataclass
 class Processor:
     word: int
     registers: tuple[int, int, int]
-    """Where a context has the instruction, the stack and the frame pointer."""
+    """A saved context has the instruction, stack and frame pointers at these offsets."""
 
 
 X64 = Processor(8, (248, 152, 160))
@@ -29,7 +29,7 @@ class ThreadStack:
     sp: int
     fp: int
     memory: bytes
-    """From `sp` upward."""
+    """The memory starts at `sp`."""
     word: int
 
     def _at(self, address: int) -> int | None:
@@ -39,7 +39,7 @@ class ThreadStack:
         return int(struct.unpack_from("<Q" if self.word == 8 else "<I", self.memory, offset)[0])
 
     def by_frame_pointers(self, is_code: Callable[[int], bool]) -> Iterator[int]:
-        """Each frame starts with its caller's frame pointer, and then its return address."""
+        """Yield return addresses, each of which follows the caller's frame pointer in a frame."""
         frame = self.fp
         while (caller := self._at(frame + self.word)) and is_code(caller):
             yield caller
@@ -48,7 +48,7 @@ class ThreadStack:
             frame = outer
 
     def by_scanning(self, start: int, is_code: Callable[[int], bool]) -> Iterator[int]:
-        """Every word that could be a return address. Some are left over from earlier calls."""
+        """Yield each word that could be a return address. Some are left over from earlier calls."""
         for address in range(start, self.sp + len(self.memory), self.word):
             if (value := self._at(address)) and is_code(value):
                 yield value

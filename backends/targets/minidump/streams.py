@@ -22,6 +22,8 @@ class Stream(IntEnum):
 
 
 class Streams:
+    """An open minidump, and the directory of its streams."""
+
     def __init__(self, path: Path, file: BinaryIO) -> None:
         self._path = path
         self._file = file
@@ -46,7 +48,7 @@ class Streams:
         return next(self.rows(layout, offset, 1))
 
     def listed(self, layout: str, stream: Stream) -> Iterator[tuple[Any, ...]]:
-        """The rows of a list. Some writers pad the count before them to eight bytes."""
+        """Return the rows of a list. Some writers pad the count before the rows to eight bytes."""
         if stream not in self:
             return iter(())
         size, offset = self._places[stream]
@@ -65,7 +67,7 @@ class Streams:
         return data.decode("utf-16-le", errors="replace").replace("\0", "")
 
     def regions(self) -> Iterator[tuple[int, int, int]]:
-        """The address, the size and the place in the file of each piece of the process's memory."""
+        """Yield the address, size and file offset of each piece of the process's memory."""
         yield from (stack for stack in self.listed("<24xQII8x", Stream.THREADS) if stack[2])
         yield from self.listed("<QII", Stream.MEMORY)
         if Stream.MEMORY_64 in self:
@@ -76,7 +78,7 @@ class Streams:
                 offset += size
 
     def check_whole(self) -> None:
-        """Memory and registers lie outside the streams that list them."""
+        """Refuse a truncated file. Memory and registers lie outside the streams that list them."""
         parts = [*self._places.values(), *self.listed("<40xII", Stream.THREADS)]
         parts += [(size, offset) for _, size, offset in self.regions()]
         if Stream.EXCEPTION in self:
