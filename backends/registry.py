@@ -74,6 +74,11 @@ class Registry:
             program = self._program(launch, dump)
             launch = as_command(launch, program, self.options.workspace)
             program = None if launch.command else program
+            if launch.record and program and program.kind is not ProgramKind.PYTHON:
+                raise DebugError(
+                    f"{launch.program} is no Python program, so it cannot be recorded. If it starts "
+                    "one, give it as a command, with run before it; otherwise leave out record."
+                )
             if self._is_for_cdb(launch, program, dump) and not launch.record:
                 from dbgtui.backends.cdb.backend import CdbBackend
 

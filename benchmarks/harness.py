@@ -183,7 +183,7 @@ async def bare_step(program, place, count, adapter=None):
     session = build_session(Settings(), Path.cwd(), Path.cwd())
     try:
         await session.control.launch(PERSON, Launch(Path.cwd(), program, adapter=adapter), [place])
-        await session.control.wait(60)
+        assert await session.control.wait(60)
         await session.timeline.complete()
         await session.breakpoints.remove(PERSON, next(iter(session.breakpoints)))
         stop, stopped, steps = session.control.stop, asyncio.Event(), []

@@ -91,6 +91,8 @@ async def probe(python: str, launch: Launch, script: Path | None) -> Interpreter
             f"{python} is Python {version[0]}.{version[1]}, too old to debug; "
             "choose 3.8 or newer with the option python."
         )
+    if launch.is_record_only and script:
+        fault = None  # Python itself reports the syntax error, with its own exit code.
     if fault and script:
         raise DebugError(
             f"{launch.program} has a syntax error for Python {version[0]}.{version[1]} "

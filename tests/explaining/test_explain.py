@@ -456,3 +456,10 @@ def test_each_repeat_gets_the_same_input_or_is_not_made(project):
 def test_the_help_has_only_what_bears_on_explaining(project):
     said = run(project, DBGTUI, "explain", "--help").stdout
     assert "--repeat N" in said and "--include" in said and "--http-port" not in said
+
+
+def test_what_cannot_run_as_python_is_said_plainly(project):
+    project.write("app.py", "def broken(:")
+    ended = explain(project, "app.py")
+    assert ended.returncode == 1 and "SyntaxError" in ended.stderr
+    assert "false is no Python program" in explain(project, "false").stderr

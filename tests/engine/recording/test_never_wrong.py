@@ -59,7 +59,7 @@ async def forward_and_back(session, **stepping):
             now = present_of(at, stop) if at else recording.end
             trail.append(Seen(now, stack_of(stop, files), await values_in(session, stop)))
         await control.step(PERSON, Move.IN, **stepping)
-        await control.wait(30)
+        assert await control.wait(30)
     assert control.run.ending.code == 0
     while not (control.stop and control.stop.reason == "entry"):
         await control.step(PERSON, Move.BACK_IN)

@@ -96,7 +96,7 @@ def test_a_daemon_that_the_program_leaves_goes_on(python, project):
     daemon = psutil.Process(int(record(project, source).stdout))
     try:
         (project.folder / "go").touch()
-        psutil.wait_procs([daemon], timeout=30)
+        assert psutil.wait_procs([daemon], timeout=30)[0]
         assert (project.folder / "done").read_text() == "499999500000"
     finally:
         if not is_gone(daemon):
