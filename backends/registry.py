@@ -76,8 +76,8 @@ class Registry:
             program = None if launch.command else program
             if launch.record and program and program.kind is not ProgramKind.PYTHON:
                 raise DebugError(
-                    f"{launch.program} is no Python program, so it cannot be recorded. If it starts "
-                    "one, give it as a command, with run before it; otherwise leave out record."
+                    f"{launch.program} is no Python program, so it cannot be recorded. If it "
+                    "starts one, write run before it; otherwise launch it without record."
                 )
             if self._is_for_cdb(launch, program, dump) and not launch.record:
                 from dbgtui.backends.cdb.backend import CdbBackend
