@@ -8,7 +8,7 @@ from textual.binding import Binding
 from textual.command import DiscoveryHit, Hit, Hits, Provider
 from textual.content import Content
 
-from dbgtui.session.commands.command_table import COMMANDS, Command, key_name
+from dbgtui.session.commands.command_table import ACCEPTED_NAMES, COMMANDS, Command, key_name
 
 Keys = Mapping[str, Sequence[str]]
 """The keys of each command, by its name."""
@@ -30,10 +30,13 @@ def keys_with(changes: Mapping[str, str]) -> tuple[Keys, list[str]]:
     faults = [
         f"The setting keys names {name}, which is no command; ? lists them."
         for name in changes
-        if name not in COMMANDS
+        if name not in ACCEPTED_NAMES
     ]
-    for name in filter(COMMANDS.__contains__, changes):
-        for written in changes[name].split():
+    changes = {
+        ACCEPTED_NAMES[name].name: keys for name, keys in changes.items() if name in ACCEPTED_NAMES
+    }
+    for name, keys in changes.items():
+        for written in keys.split():
             key = written if len(written) == 1 else written.lower().replace("-", "+")
             if not _KEY.fullmatch(key):
                 faults.append(f"{written} is no key; write one like n, F8, Ctrl-N or Space.")

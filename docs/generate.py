@@ -8,7 +8,7 @@ from pathlib import Path
 from dbgtui.app.screens.help import PANE_KEYS
 from dbgtui.command_line.arguments import build_parser
 from dbgtui.mcp_bridge.toolsets import TOOLSETS
-from dbgtui.session.commands.command_table import SECTIONS
+from dbgtui.session.commands.command_table import COMMANDS, SECTIONS
 from dbgtui.session.windbg.interpreted_commands import ROWS
 from dbgtui.settings.loading import Settings
 
@@ -35,6 +35,19 @@ def commands():
         )
         for heading, section in SECTIONS.items()
     )
+
+
+def pdb_words():
+    rows = [
+        [
+            " ".join(f"`{word}`" for word in command.pdb.words.split()),
+            f"`:{name}`" + (f", or alone `{command.pdb.alone}`" if command.pdb.alone else ""),
+            "yes" if command.pdb.repeats else "",
+        ]
+        for name, command in COMMANDS.items()
+        if command.pdb
+    ]
+    return table(["Words", "Command", "An empty line repeats it"], rows)
 
 
 def pane_keys():

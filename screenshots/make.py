@@ -122,7 +122,7 @@ async def together():
         await call("note", {"text": "`or` keeps 0.1", "location": "invoice.py:22"})
         await scene.shoot("note")
         await scene.press("[", "[")
-        await scene.shoot("past")
+        await scene.shoot("stops")
 
 
 async def recording():

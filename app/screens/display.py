@@ -12,8 +12,8 @@ from dbgtui.app.screens.form import FormScreen
 from dbgtui.app.screens.help import HelpScreen
 from dbgtui.app.screens.layout import PaneLayout
 from dbgtui.app.screens.picker import PickerScreen
+from dbgtui.app.screens.stops import StopsScreen
 from dbgtui.app.screens.table_viewer import TableScreen
-from dbgtui.app.screens.timeline import TimelineScreen
 from dbgtui.app.screens.viewer import ViewerScreen
 from dbgtui.app.widgets.disassembly import Disassembly
 from dbgtui.app.widgets.memory import MemoryView
@@ -77,8 +77,8 @@ class ScreenDisplay:
     def show_memory(self, address: int | None) -> None:
         self._screen.query_one(MemoryView).show(address)
 
-    def show_timeline(self) -> None:
-        self._screen.app.push_screen(TimelineScreen(self._session))
+    def show_stops(self) -> None:
+        self._screen.app.push_screen(StopsScreen(self._session))
 
     def show_text(self, heading: str, text: str) -> None:
         self._screen.app.push_screen(ViewerScreen(self._session, heading, text))

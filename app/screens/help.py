@@ -21,7 +21,7 @@ PANE_KEYS = [
     ("Enter → ←", "variables", "Open or close"),
     ("e", "variables, breakpoints", "Edit the value, or the breakpoint"),
     ("v y H", "variables", "View in full; copy; show numbers in hex"),
-    ("P D", "variables", "Copy its path; compare it with when you last did"),
+    (". D", "variables", "Copy its path; compare it with when you last did"),
     ("W C", "variables", "On a recorded run: why it is so; its changes"),
     ("x", "variables, breakpoints", "Remove the watch, or the breakpoint"),
     ("Space", "breakpoints", "Switch on or off"),

@@ -69,6 +69,9 @@ class Transcript(WrappedLog, can_focus=False):
         """Without a style, the text is coloured as a value."""
         self._add(("  ", "plain"), text, style)
 
+    def add_notice(self, text: str) -> None:
+        self._add(("· ", "here"), text, "plain")
+
     def _add(self, lead: Span, text: str, style: str | None) -> None:
         for line in visible_lines(clip(text, _MAX_TEXT)):
             self._lines.append((lead, *([(line, style)] if style else value_spans(line))))

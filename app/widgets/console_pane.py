@@ -10,7 +10,7 @@ from textual.containers import Vertical
 from dbgtui.app.widgets.console import Transcript
 from dbgtui.app.widgets.prompt import LINE_BREAK, Prompt
 from dbgtui.session.base.model import PERSON
-from dbgtui.session.commands.command_table import COMMANDS
+from dbgtui.session.commands.command_table import ACCEPTED_NAMES, COMMANDS, PDB_WORDS
 from dbgtui.session.commands.console import Console
 from dbgtui.session.saved import Saved
 from dbgtui.session.session import Session
@@ -29,7 +29,7 @@ class ConsolePane(Vertical):
     def __init__(
         self, session: Session, saved: Saved | None, perform: Callable[[str, Tell], Awaitable[None]]
     ) -> None:
-        self.language = Console(session)
+        self.language = Console(session, PDB_WORDS)
         self.prompt = Prompt("❯", "", id="console-prompt", history=saved.lines if saved else ())
         self._transcript = Transcript(session, self.language)
         super().__init__(self._transcript, self.prompt, id="console", classes="pane")
@@ -45,6 +45,9 @@ class ConsolePane(Vertical):
             self.prompt.relabel("windbg>", "k, dv, !analyze -v, or :command; :windbg switches back")
         else:
             self.prompt.relabel("❯", "expression, or :command")
+
+    def add_notice(self, text: str) -> None:
+        self._transcript.add_notice(text)
 
     def abandon(self) -> None:
         if self.language.unfinished:
@@ -65,7 +68,9 @@ class ConsolePane(Vertical):
         follows_colon, self.follows_colon = self.follows_colon, False
         word, language = typed.strip(), self.language
         name = found[1] if (found := _MAY_BE_COMMAND.fullmatch(word)) else ""
-        is_command = follows_colon and name in COMMANDS and not await language.has_variable(name)
+        is_command = (
+            follows_colon and name in ACCEPTED_NAMES and not await language.has_variable(name)
+        )
         line = f":{word}" if follows_colon and (is_command or self._is_line_number(word)) else typed
         line = line.replace(LINE_BREAK, "\n")
         if word:

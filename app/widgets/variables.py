@@ -39,7 +39,7 @@ class VariableTree(CursorRows):
         Binding("e", "edit", "Edit", priority=True),
         Binding("v", "run('view')", "View", priority=True),
         Binding("y", "run('copy')", "Copy", priority=True),
-        Binding("P", "copy_path", "Copy its path", priority=True),
+        Binding(".", "copy_path", "Copy its path", priority=True),
         Binding("D", "run('diff')", "Compare it with when you last did", priority=True),
         Binding("C", "run('history')", "Its changes, on a recorded run", priority=True),
         Binding("H", "hex", "Hex", priority=True),

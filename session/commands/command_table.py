@@ -21,6 +21,7 @@ from dbgtui.session.commands import (
     viewing,
 )
 from dbgtui.session.commands.context import CommandContext
+from dbgtui.session.commands.pdb_words import Pdb, PdbWords
 
 
 def key_name(key: str) -> str:
@@ -35,7 +36,10 @@ class Command:
     handler: Callable[[CommandContext, str], Awaitable[str | None]]
     keys: tuple[str, ...] = ()
     label: str = ""
-    """Its word in the footer, if it has a place there."""
+    """The footer shows a command that has a label."""
+    pdb: Pdb | None = None
+    former_name: str = ""
+    """A name from an earlier release still works in the console and in the setting `keys`."""
 
     @property
     def name(self) -> str:
@@ -59,23 +63,26 @@ class Command:
 SECTIONS: dict[str, list[Command]] = {
     "Running": [
         Command("continue", "Run to the next breakpoint",
-                running.resume, ("c", "f5"), "Continue"),
+                running.resume, ("c", "f5"), "Continue", pdb=Pdb("c cont continue", repeats=True)),
         Command("next [COUNT]", "Step over the line",
-                partial(running.step, Move.OVER), ("n", "f10"), "Over"),
+                partial(running.step, Move.OVER), ("n", "f10"), "Over",
+                pdb=Pdb("n next", alone=":next frame", repeats=True)),
         Command("step [COUNT]", "Step into the call",
-                partial(running.step, Move.IN), ("s", "f11"), "Into"),
+                partial(running.step, Move.IN), ("s", "f11"), "Into",
+                pdb=Pdb("s step", repeats=True)),
         Command("out [COUNT]", "Step out of the function",
-                partial(running.step, Move.OUT), ("r", "shift+f11"), "Out"),
+                partial(running.step, Move.OUT), ("r", "shift+f11"), "Out",
+                pdb=Pdb("r return", alone=":out frame", repeats=True)),
         Command("to [LOCATION]", "Run to the cursor, or to a location",
                 running.run_to, ("t",), "To cursor"),
         Command("into", "Choose which call on the line to step into",
                 running.step_into_chosen, ("I",)),
         Command("jump [LINE]", "Make the cursor's line the next, running nothing between",
-                running.jump, ("J",)),
+                running.jump, ("J",), pdb=Pdb("j jump")),
         Command("pause", "Pause the running program",
                 running.pause, ("p", "f6")),
         Command("restart", "Start the program again, keeping the breakpoints",
-                running.restart, ("R",)),
+                running.restart, ("R",), pdb=Pdb("run restart")),
         Command("terminate", "End the program, or detach, and stay",
                 running.terminate, ("shift+f5",)),
         Command("launch PROGRAM [ARG…]",
@@ -98,13 +105,14 @@ SECTIONS: dict[str, list[Command]] = {
         Command("toggle [LOCATION]", "Set or remove a breakpoint at the cursor",
                 breakpoints.toggle_breakpoint, ("b", "f9"), "Break"),
         Command("break [LOCATION] [if CONDITION] [hit COUNT] [log MESSAGE]",
-                "Set a breakpoint, or replace the one there", breakpoints.set_breakpoint),
+                "Set a breakpoint, or replace the one there", breakpoints.set_breakpoint,
+                pdb=Pdb("b break", alone=":breakpoints", takes_condition=True)),
         Command("condition [ID]", "Edit a breakpoint's condition, hit count and message",
                 breakpoints.edit_breakpoint, ("B",)),
         Command("exceptions", "Choose which further exceptions stop the program",
                 breakpoints.choose_exceptions),
         Command("delete [ID|LOCATION|all]", "Remove breakpoints",
-                breakpoints.delete_breakpoints),
+                breakpoints.delete_breakpoints, pdb=Pdb("cl clear", alone=":delete all")),
         Command("enable [ID|LOCATION|all]", "Switch breakpoints on",
                 partial(breakpoints.enable_breakpoints, True)),
         Command("disable [ID|LOCATION|all]", "Switch breakpoints off and keep them",
@@ -112,25 +120,27 @@ SECTIONS: dict[str, list[Command]] = {
     ],
     "Looking": [
         Command("up [COUNT]", "Select the caller's frame",
-                partial(looking.shift_frame, 1), ("u",)),
+                partial(looking.shift_frame, 1), ("u",), pdb=Pdb("u up", repeats=True)),
         Command("down [COUNT]", "Select the callee's frame",
-                partial(looking.shift_frame, -1), ("d",)),
+                partial(looking.shift_frame, -1), ("d",), pdb=Pdb("d down", repeats=True)),
         Command("frame INDEX", "Select a frame; 0 is the innermost",
                 looking.choose_frame),
         Command("thread NUMBER", "Select a thread, in any process",
                 looking.choose_thread),
         Command("print EXPRESSION", "Evaluate, as a line without a colon does",
-                looking.evaluate),
+                looking.evaluate, pdb=Pdb("p")),
         Command("set PATH = VALUE", "Change a variable",
                 looking.assign),
         Command("watch EXPRESSION", "Show an expression at every stop",
-                looking.watch, ("w",)),
+                looking.watch, ("w",), pdb=Pdb("display")),
         Command("unwatch EXPRESSION", "Remove a watch",
-                looking.unwatch),
+                looking.unwatch, pdb=Pdb("undisplay")),
         Command("view EXPRESSION", "Show a value in full, or as a table",
                 data.view),
         Command("copy EXPRESSION", "Copy a value to the clipboard",
                 data.copy),
+        Command("stops", "Page through the stops so far",
+                looking.show_stops, ("[",), "Stops", former_name="past"),
     ],
     "The screen": [
         Command("open [FILE[:LINE]]", "Pick a source file, or show one; :12 goes to a line",
@@ -177,8 +187,6 @@ SECTIONS: dict[str, list[Command]] = {
                 pairing.allow, ("Y",)),
         Command("interrupt", "Refuse what an agent asks, or stop what it is running",
                 pairing.interrupt, ("X",)),
-        Command("past", "Page back through the stops so far",
-                pairing.show_timeline, ("[",), "Past"),
         Command("note TEXT", "Pin a remark to the cursor's line",
                 pairing.note),
         Command("unpin", "Take all notes off the source",
@@ -204,9 +212,9 @@ SECTIONS: dict[str, list[Command]] = {
         Command("dap REQUEST [JSON]", "Send a Debug Adapter Protocol request",
                 looking.raw_request),
         Command("help", "Show the keys and commands",
-                viewing.show_help, ("?",), "Help"),
+                viewing.show_help, ("?",), "Help", pdb=Pdb("h")),
         Command("quit", "End the program, or detach, and leave",
-                viewing.leave, ("q",), "Quit"),
+                viewing.leave, ("q",), "Quit", pdb=Pdb("q quit")),
     ],
     "A recorded run": [
         Command("why [VALUE|LINE|'OUTPUT'] [@POSITION]",
@@ -260,19 +268,19 @@ SECTIONS: dict[str, list[Command]] = {
     ],
     "As in pdb": [
         Command("where", "Print the stack",
-                as_in_pdb.where),
+                as_in_pdb.where, pdb=Pdb("w where bt")),
         Command("list [LINE[, LINE]]", "Print source lines; again, the next ones",
-                as_in_pdb.list_lines),
+                as_in_pdb.list_lines, pdb=Pdb("l list", repeats=True)),
         Command("longlist", "Print the whole function",
-                as_in_pdb.list_function),
+                as_in_pdb.list_function, pdb=Pdb("ll longlist")),
         Command("args", "Print the function's arguments",
-                as_in_pdb.arguments),
+                as_in_pdb.arguments, pdb=Pdb("a args")),
         Command("pp EXPRESSION", "Print a value over several lines",
-                as_in_pdb.pretty_print),
+                as_in_pdb.pretty_print, pdb=Pdb("pp")),
         Command("tbreak [LOCATION] [if CONDITION]", "Set a breakpoint that goes at its first stop",
-                as_in_pdb.break_once),
+                as_in_pdb.break_once, pdb=Pdb("tbreak", takes_condition=True)),
         Command("until [LINE]", "Run to a later line, and so out of a loop",
-                as_in_pdb.until),
+                as_in_pdb.until, pdb=Pdb("unt until", repeats=True)),
         Command("breakpoints", "Print the breakpoints",
                 as_in_pdb.list_breakpoints),
     ],
@@ -286,6 +294,10 @@ SECTIONS: dict[str, list[Command]] = {
 # fmt: on
 
 COMMANDS = {command.name: command for section in SECTIONS.values() for command in section}
+ACCEPTED_NAMES = COMMANDS | {
+    command.former_name: command for command in COMMANDS.values() if command.former_name
+}
+PDB_WORDS = PdbWords({name: command.pdb for name, command in COMMANDS.items() if command.pdb})
 
 _NO_EXPRESSION_GOES_ON = re.compile(
     r"(?!(?:is|in|if|not|and|or|for)\b)(?:[\w~\"']|[@#][0-9]|-m |--add |--native |\.*/\w)"
@@ -299,7 +311,7 @@ def parse_line(line: str) -> tuple[Command, str]:
     if name.isdecimal() and line.lstrip().startswith(":"):
         return COMMANDS["open"], name
     # The colon that opened the console is easily taken for the command's own.
-    is_meant = name in COMMANDS and _NO_EXPRESSION_GOES_ON.match(argument)
+    is_meant = name in ACCEPTED_NAMES and _NO_EXPRESSION_GOES_ON.match(argument)
     if not (line.lstrip().startswith(":") or is_meant):
         return COMMANDS["print"], line.strip()
     command = _find(name, has_argument=bool(argument.strip()))
@@ -312,8 +324,8 @@ def parse_line(line: str) -> tuple[Command, str]:
 
 def _find(name: str, *, has_argument: bool) -> Command:
     """By its name, its key, or the start of its name. Of several, the first in the table wins."""
-    if name in COMMANDS:
-        return COMMANDS[name]
+    if name in ACCEPTED_NAMES:
+        return ACCEPTED_NAMES[name]
     keyed = [each for each in COMMANDS.values() if name in each.keys]
     fitting = [each for each in (*keyed, *COMMANDS.values()) if name and each.name.startswith(name)]
     best = [each for each in fitting if each.takes_argument] if has_argument else keyed

@@ -8,7 +8,7 @@ from dbgtui.session.backend import capabilities
 from dbgtui.session.backend.table_reading import TablePage, TableQuery
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.model import PERSON
-from dbgtui.session.commands.pdb_words import COMMAND_OF_WORD, REPEATED, command_line
+from dbgtui.session.commands.pdb_words import PdbWords
 from dbgtui.session.inspection.table_value import Table
 from dbgtui.session.inspection.viewpoint import Viewpoint
 from dbgtui.session.session import Session
@@ -27,8 +27,9 @@ _KEY = re.compile(r"""((?:[\w.]|\[[^\]]*\])+)\[(['"]?)([^'"\]]*)$""")
 
 
 class Console:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, pdb_words: PdbWords) -> None:
         self._session = session
+        self._pdb_words = pdb_words
         self._speaks_windbg = {True: True, False: False}
         """For Windows targets, and for the others."""
         self.unfinished: list[str] = []
@@ -73,11 +74,11 @@ class Console:
             meant = f":print {text[1:].lstrip()}"
         elif _GDBS_OWN.match(text) and stop and stop.process.offers(capabilities.TUNE):
             meant = f":raw {text}"
-        elif word in COMMAND_OF_WORD and not _GOES_ON_AS_CODE.match(rest):
+        elif word in self._pdb_words and not _GOES_ON_AS_CODE.match(rest):
             # `p (a, b)` prints, and `b (1)` calls the variable b, if there is one.
             is_code = _MAY_BE_CODE.fullmatch(rest) and await self.has_variable(word)
-            meant = line if is_code else command_line(word, rest.strip())
-        self._repeated = meant.partition(" ")[0] if meant.startswith(REPEATED) else ""
+            meant = line if is_code else self._pdb_words.command_line(word, rest.strip())
+        self._repeated = self._pdb_words.repetition_of(meant)
         return meant
 
     async def has_variable(self, name: str) -> bool:

@@ -27,6 +27,12 @@ async def choose_thread(context: CommandContext, text: str) -> None:
     inspector.select(await inspector.viewpoint(await inspector.thread(number(text))))
 
 
+async def show_stops(context: CommandContext, _: str) -> None:
+    if not context.session.timeline.records:
+        raise DebugError("The program has not stopped yet; there are no stops to list.")
+    context.display.show_stops()
+
+
 async def evaluate(context: CommandContext, text: str) -> None:
     inspector = context.session.inspector
     await inspector.evaluate(PERSON, inspector.selected(), text)

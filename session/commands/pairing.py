@@ -57,12 +57,6 @@ async def mask(context: CommandContext, text: str) -> str:
     return f"Agents {'do not see' if text == 'on' else 'now see'} what looks like a credential."
 
 
-async def show_timeline(context: CommandContext, _: str) -> None:
-    if not context.session.timeline.records:
-        raise DebugError("The program has not stopped yet; there is nothing to look back at.")
-    context.display.show_timeline()
-
-
 async def export(context: CommandContext, text: str) -> str:
     name = text or time.strftime("investigation-%Y%m%d-%H%M%S.md")
     path = context.session.sources.folder / expanded(name)

@@ -87,7 +87,7 @@ async def test_the_timeline_and_an_export(project):
             await agent("step", until="acc > 10")
             await eventually(lambda: re.search("│ +acc . 12 ", tui.text))
             tui.type("[[")
-            await tui.shows("THE PAST", "Locals at stop 7", "acc ≔ 6", "3 ◀")
+            await tui.shows("THE STOPS", "Locals at stop 7", "acc ≔ 6", "3 ◀")
             await agent("step", count=2)
             await tui.shows("stop 10 ·", "Locals at stop 7")
             tui.type("q:export found.md\r")

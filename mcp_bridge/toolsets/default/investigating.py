@@ -68,7 +68,7 @@ async def history(call: Call, arguments: History) -> str:
         known = (record.locals or {}).items()
         values = [visible(f"{n} = {text}") for n, text in known if name in (None, n)]
         line = formats.source_lines(record.source, *[record.frame.line] * 3)
-        return "\n".join([_told(record), *line, *(values or ["no such locals were recorded"])])
+        return "\n".join([_told(record), *line, *(values or ["no such locals were kept"])])
     if name is None:
         return "\n".join(map(_told, list(timeline.records)[-_RECENT_STOPS:])) or "no stops yet"
     lines = [
@@ -77,7 +77,7 @@ async def history(call: Call, arguments: History) -> str:
         for record, before in timeline.changes(name)
     ]
     if not lines:
-        raise DebugError(f"No recorded stop has a local {name}; only plain names are recorded.")
+        raise DebugError(f"No stop so far has a local {name}; only plain names are kept.")
     return "\n".join(formats.ends_of(lines, call.preferences.reply_budget * 3 // 4, "change"))
 
 

@@ -90,7 +90,7 @@ class Timeline:
         if record := next((each for each in self.records if each.number == number), None):
             return record
         kept = f"{self.records[0].number} to {self.records[-1].number}" if self.records else "none"
-        raise DebugError(f"Stop {number} is not recorded; those that are: {kept}.")
+        raise DebugError(f"Stop {number} is not kept; those that are: {kept}.")
 
     def before(self, record: StopRecord) -> StopRecord | None:
         """The last earlier stop in the same function whose locals are known."""

@@ -1,4 +1,4 @@
-"""The timeline: each stop so far, with its source and its values as they were."""
+"""The screen that lists the stops so far, each with its source and its locals as they were."""
 
 import time
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ from dbgtui.session.execution.state.timeline import StopRecord
 from dbgtui.session.session import Session
 
 
-class RecordedSource(Rows, can_focus=False):
+class SourceAtStop(Rows, can_focus=False):
     _line = 0
     _source: Sequence[str] = ()
 
@@ -44,7 +44,7 @@ class RecordedSource(Rows, can_focus=False):
         return "here wash" if index + 1 == self._line else "paper"
 
 
-class RecordedLocals(Rows):
+class LocalsAtStop(Rows):
     _rows: Sequence[Sequence[Span]] = ()
 
     def show(self, record: StopRecord) -> None:
@@ -55,7 +55,7 @@ class RecordedLocals(Rows):
             is_new = earlier is not None and earlier.get(name) != text
             sign: Span = (" ≔ ", "changed") if is_new else (" = ", "faint")
             rows.append([(f" {name}", "changed" if is_new else "name"), sign, *value_spans(text)])
-        self._rows, self.placeholder = rows, "no values were recorded"
+        self._rows, self.placeholder = rows, "no values were kept"
         self.border_title = f"Locals at stop {record.number}"
         self.set_row_count(len(rows))
         self.refresh()
@@ -66,7 +66,7 @@ class RecordedLocals(Rows):
 
 class StopList(CursorRows):
     FOLLOWS = (TimelineChanged,)
-    BORDER_TITLE = "StopList"
+    BORDER_TITLE = "Stops"
 
     def __init__(self, session: Session) -> None:
         super().__init__(session, classes="pane")
@@ -85,8 +85,8 @@ class StopList(CursorRows):
     def move_cursor(self, index: int) -> None:
         super().move_cursor(index)
         if self._records:
-            self.screen.query_one(RecordedSource).show(self._records[self.cursor])
-            self.screen.query_one(RecordedLocals).show(self._records[self.cursor])
+            self.screen.query_one(SourceAtStop).show(self._records[self.cursor])
+            self.screen.query_one(LocalsAtStop).show(self._records[self.cursor])
 
     def row(self, index: int) -> Sequence[Span]:
         record = self._records[index]
@@ -99,10 +99,10 @@ class StopList(CursorRows):
         ]
 
 
-class TimelineScreen(Screen[None]):
+class StopsScreen(Screen[None]):
     AUTO_FOCUS = "StopList"
     BINDINGS = [
-        Binding("escape,q", "dismiss", "Back to now"),
+        Binding("escape,q", "dismiss", "Close"),
         Binding("left_square_bracket,left", "page(-1)", "Earlier"),
         Binding("right_square_bracket,right", "page(1)", "Later"),
     ]
@@ -112,12 +112,10 @@ class TimelineScreen(Screen[None]):
         self._session = session
 
     def compose(self) -> ComposeResult:
-        yield Label(
-            " THE PAST   [ earlier   ] later   Escape returns to now", id="banner", markup=False
-        )
+        yield Label(" THE STOPS   [ earlier   ] later   Escape closes", id="banner", markup=False)
         with Horizontal():
-            yield RecordedSource(self._session, classes="pane")
-            yield RecordedLocals(self._session, classes="pane")
+            yield SourceAtStop(self._session, classes="pane")
+            yield LocalsAtStop(self._session, classes="pane")
         yield StopList(self._session)
 
     def action_page(self, stops: int) -> None:
