@@ -115,10 +115,7 @@ class ScreenDisplay:
     def switch_pane(self, name: str) -> None:
         if name not in _PANES:
             raise DebugError(f"There is no pane {name}; name one of {', '.join(_PANES)}.")
-        pane = self._screen.query_one(_PANES[name], Widget)
-        is_hidden = pane.has_class("-hidden") or not pane.display
-        pane.set_class(not is_hidden, "-hidden").set_class(is_hidden, "-wanted")
-        self._screen.close_gaps()
+        self._screen.switch_pane(self._screen.query_one(_PANES[name], Widget))
 
     def zoom(self) -> None:
         screen, focused = self._screen, self._screen.focused
@@ -132,8 +129,7 @@ class ScreenDisplay:
     def resize(self, wider: int, taller: int) -> None:
         screen = self._screen
         self._source_width = min(max(self._source_width + wider * _PERCENT_A_STEP, 26), 86)
-        screen.query_one("#left").styles.width = f"{self._source_width}fr"
-        screen.query_one("#right").styles.width = f"{100 - self._source_width}fr"
+        screen.query_one("#right").styles.width = f"{100 - self._source_width}%"
         if taller:
             self._talk_height = min(max(self._talk_height + taller * _PERCENT_A_STEP, 12), 78)
             for pane in screen.query("#talk, ActivityLog"):

@@ -29,45 +29,50 @@ from dbgtui.session.base.text import visible
 from dbgtui.session.session import Session
 
 _Searchable = SourceView | OutputLog | VariableTree | AnswerRows
+_HIGH_FROM = 30
 
 
 class PaneLayout(Screen[None]):
     AUTO_FOCUS = "SourceView"
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-wide")]
-    VERTICAL_BREAKPOINTS = [(0, "-low"), (30, "-high")]
+    VERTICAL_BREAKPOINTS = [(0, "-low"), (_HIGH_FROM, "-high")]
     ALLOW_IN_MAXIMIZED_VIEW = "#bottom"
     ESCAPE_TO_MINIMIZE = False
 
     def __init__(self, session: Session, keys: Keys, console: ConsolePane) -> None:
-        super().__init__()
+        super().__init__(classes="-no-activity")
         self.session = session
         self.keys = keys
         self.source = SourceView(session)
         self.status = StatusLine(session)
         self.answer = AnswerPane(session, self.source)
         self.console = console
+        self.activity = ActivityLog(session)
         self.program_input = Prompt("❯", "i types to the program", id="input")
         self._search = Prompt("/", "text to find; Enter then finds the next", id="search")
         self._searched: _Searchable = self.source
+        self._switched: set[Widget] = set()
 
     def compose(self) -> ComposeResult:
         session = self.session
-        with Horizontal(id="panes"):
+        # Textual sets this class only after the first frame, and the bottom row would then jump.
+        self.set_class(self.app.size.height >= _HIGH_FROM, "-high")
+        with Vertical(id="panes"):
             with Vertical(id="left"):
                 with Horizontal(id="code"):
                     yield _pane("Source", self.source, id="source")
                     yield Disassembly(session)
                 yield MemoryView(session)
-                with Horizontal(id="talk"):
-                    yield self.console
-                    yield _pane("Output", OutputLog(session), self.program_input, id="output")
             with Vertical(id="right"):
                 yield VariableTree(session)
                 yield RegisterList(session)
                 yield StackList(session)
                 yield ThreadList(session)
                 yield BreakpointList(session)
-                yield ActivityLog(session)
+                yield self.activity
+            with Horizontal(id="talk"):
+                yield self.console
+                yield _pane("Output", OutputLog(session), self.program_input, id="output")
         yield self.answer
         with Vertical(id="bottom"):
             yield self._search
@@ -85,8 +90,28 @@ class PaneLayout(Screen[None]):
         self.set_focus(widget, scroll_visible=False)
 
     def close_gaps(self) -> None:
+        """Hide a group whose panes are all hidden, and let the output use the room left."""
         for group in self.query("#talk, #right"):
-            group.set_class(all(each.has_class("-hidden") for each in group.children), "-hidden")
+            group.set_class(all(pane.has_class("-hidden") for pane in group.children), "-hidden")
+        self.set_class(self.activity.has_class("-hidden"), "-no-activity")
+
+    def switch_pane(self, pane: Widget) -> None:
+        is_shown = pane.display and not pane.has_class("-hidden")
+        pane.set_class(is_shown, "-hidden").set_class(not is_shown, "-wanted")
+        self._switched.add(pane)
+        self.close_gaps()
+
+    def make_room_for_agent(self) -> None:
+        """Show the activity pane, unless the person has hidden it with `:pane`."""
+        if self.activity not in self._switched:
+            self.activity.remove_class("-hidden")
+            self.close_gaps()
+
+    def is_in_sight(self, pane: Widget) -> bool:
+        """Return whether a pane of the bottom row has room to show its lines."""
+        if self.maximized:
+            return self.maximized is pane
+        return not (pane.has_class("-hidden") or self.has_class("-answering"))
 
     def search(self, text: str) -> None:
         if isinstance(self.focused, _Searchable):

@@ -17,13 +17,14 @@ from dbgtui.app.widgets.rows import CommandRequested
 from dbgtui.app.widgets.session_widget import step_is_over
 from dbgtui.app.widgets.variables import VariableTree
 from dbgtui.session.base.errors import DebugError, explain
-from dbgtui.session.base.events import Event, StateChanged
-from dbgtui.session.base.model import PERSON
+from dbgtui.session.base.events import ActivityChanged, Event, StateChanged
+from dbgtui.session.base.model import DEBUGGER, PERSON
 from dbgtui.session.base.tasks import Tasks
 from dbgtui.session.commands.command_table import COMMANDS, parse_line
 from dbgtui.session.commands.context import CommandContext
 from dbgtui.session.configurations.file import usual_file
 from dbgtui.session.execution.state.states import State
+from dbgtui.session.gate.activity import Effect
 from dbgtui.session.pairing import Cursors
 from dbgtui.session.session import Session
 
@@ -51,6 +52,8 @@ class MainScreen(PaneLayout):
         self._options = options
         self._tasks = Tasks()
         self._screen_display = ScreenDisplay(self)
+        self._last_activity = 0
+        """This is the number of the last entry of the activity log that has been looked at."""
 
     def on_mount(self) -> None:
         session, sources = self.session, self.session.sources
@@ -60,14 +63,28 @@ class MainScreen(PaneLayout):
         variables = self.query_one(VariableTree)
         session.pairing.pointer = lambda: Cursors(self.source.cursor_line, variables.pointed_at)
         self.console.relabel()
-        self._notice(StateChanged())
+        self._screen_display.show_language()
+        self._read_activity()
         self._unsubscribe = session.events.subscribe(self._notice)
 
     def _notice(self, event: Event) -> None:
         if isinstance(event, StateChanged):
             self._screen_display.show_language()
-        if not self.has_class("-with-agent") and self.session.gate.agents:
-            self.add_class("-with-agent")
+        elif isinstance(event, ActivityChanged):
+            self._read_activity()
+
+    def _read_activity(self) -> None:
+        """Show the activity pane once an agent has come, and until then pass on its notices."""
+        for entry in self.session.gate.since(self._last_activity):
+            self._last_activity = entry.number
+            if not self.activity.has_class("-hidden"):
+                continue
+            if entry.actor.is_agent:
+                self.make_room_for_agent()
+            elif entry.actor == DEBUGGER and entry.effect is Effect.CHANGES:
+                self.console.add_notice(entry.text)
+                if not self.is_in_sight(self.console):
+                    self._toast(entry.text, False)
 
     def on_unmount(self) -> None:
         self.session.pairing.pointer = Cursors

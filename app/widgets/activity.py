@@ -20,7 +20,7 @@ class ActivityLog(WrappedLog):
     BORDER_TITLE = "Activity"
 
     def __init__(self, session: Session) -> None:
-        super().__init__(session, classes="pane")
+        super().__init__(session, classes="pane -hidden")
         self.placeholder = "what you and agents do shows here"
 
     def entries(self) -> Iterable[tuple[Span, ...]]:

@@ -68,9 +68,8 @@ class ConsolePane(Vertical):
         follows_colon, self.follows_colon = self.follows_colon, False
         word, language = typed.strip(), self.language
         name = found[1] if (found := _MAY_BE_COMMAND.fullmatch(word)) else ""
-        is_command = (
-            follows_colon and name in ACCEPTED_NAMES and not await language.has_variable(name)
-        )
+        may_be_command = follows_colon and name in ACCEPTED_NAMES
+        is_command = may_be_command and not await language.has_variable(name)
         line = f":{word}" if follows_colon and (is_command or self._is_line_number(word)) else typed
         line = line.replace(LINE_BREAK, "\n")
         if word:

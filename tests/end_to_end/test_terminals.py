@@ -42,14 +42,14 @@ async def test_colours_progress_size_and_control_keys(project):
     with Terminal([DBGTUI, "app.py"], project.folder) as tui:
         await tui.shows("STOPPED")
         tui.type("c")
-        await tui.shows("red columns 43", "│ done 100%  ", "first?")
+        await tui.shows("red columns 86", "│ done 100%  ", "first?")
         y, line = next((y, it) for y, it in enumerate(tui.screen.display) if "│ red col" in it)
         red, plain = (tui.screen.buffer[y][line.rindex(it)] for it in ("red", "columns"))
         assert red.fg != plain.fg
         tui.resize(40, 200)
         await eventually(lambda: tui.screen.display[0].rstrip().endswith("╮", 199))
         tui.type("idropped\x03")
-        await tui.shows("interrupted at 58")
+        await tui.shows("interrupted at 116")
         tui.type("one\r\x04")
         await tui.shows(r"read 'one\n'", "exited with code 0")
 

@@ -22,12 +22,12 @@ async def test_the_person_points_and_the_agent_explains(project):
         await tui.shows("rate = 2")
         tui.type("j\tj")
         tui.type("awhy is this 1?\r")
-        await tui.shows("✉ undelivered", "said: why is this 1?")
+        await tui.shows("✉ undelivered")
         async with over_stdio(project.folder, "mcp") as agent:
             reply = await agent("stack")
             assert "the person says: why is this 1?\n" in reply
             assert "total at app.py:4; cursor on app.py:5; variable price = 1)" in reply
-            await tui.shows("read by claude")
+            await tui.shows("said: why is this 1?", "read by claude")
             assert "undelivered" not in tui.text and "person says" not in await agent("stack")
 
             waiting = asyncio.create_task(agent("wait"))

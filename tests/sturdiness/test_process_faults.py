@@ -141,7 +141,7 @@ async def test_a_state_folder_that_cannot_be_written(project):
     blocked = {"XDG_STATE_HOME": a_file, "HOME": a_file}
     with Terminal([DBGTUI, "app.py"], project.folder, env=blocked, size=(50, 300)) as tui:
         await tui.shows("STOPPED", "will not find this session", "Breakpoints cannot be saved")
-        tui.type("jjjbcR")
+        tui.type("jjjbcR:pane activity\r\t")
         await tui.shows("you restarted app.py → breakpoint 1")
         tui.type("q")
         assert await tui.exit_code() == 0
