@@ -25,6 +25,7 @@ class ThreadList(CursorRows):
         super().__init__(session, classes="pane")
         self._rows: list[tuple[Thread | AsyncTask, list[Span]]] = []
         self._places: dict[Thread, str] = {}
+        self._waits: dict[Thread, str] = {}
         self._selected: Thread | None = None
 
     async def catch_up(self) -> None:
@@ -36,14 +37,14 @@ class ThreadList(CursorRows):
         tasks = await self._look_closer(list(names))
         self._rows = []
         for process, group in groupby(names, key=lambda thread: thread.process):
-            threads = list(group)
+            threads = sorted(group, key=lambda thread: thread.number)
             # A running process has no stacks to choose among, so its heading says it all.
             is_folded = shows_processes and (process.stop is None or len(threads) == 1)
             if shows_processes:
                 self._rows.append((threads[0], self._process_row(process, threads, is_folded)))
-            if not is_folded:
-                self._rows += [(each, self._thread_row(each, names[each])) for each in threads]
-        self._rows += [(task, self._task_row(task)) for task in tasks]
+            for thread in () if is_folded else threads:
+                self._rows += [(thread, row) for row in self._thread_rows(thread, names[thread])]
+        self._rows += [(task, row) for task in tasks for row in self._task_rows(task)]
         self.set_row_count(len(self._rows))
         self.display = len(self._rows) > 1 or (shows_processes and bool(self._rows))
         chosen = [index for index, (thread, _) in enumerate(self._rows) if thread == self._selected]
@@ -52,31 +53,37 @@ class ThreadList(CursorRows):
 
     async def _look_closer(self, threads: list[Thread]) -> Sequence[AsyncTask]:
         """Where each thread is after a pause, so that a deadlock shows; and asyncio's tasks."""
-        stop, places = self.session.control.stop, {}
+        stop, places, waits = self.session.control.stop, {}, {}
         if stop and stop.reason in (Reason.PAUSE, Reason.DUMP):
             for thread in threads[:_PLACED_THREADS] if threads[1:] else ():
                 if own := thread.process.stop:
                     places[thread] = self._place_in((await own.stack_of(thread)).items)
-            for thread, text in (await lock_waits(stop)).items():
-                places[thread] = f"{text} · {places.get(thread, '')}"
-        self._places = places
+            waits = await lock_waits(stop)
+        self._places, self._waits = places, waits
         return await stop.tasks() if stop else ()
 
     def _place_in(self, frames: Sequence[Frame]) -> str:
         frame = _own_frame(frames)
         return f"{frame.function} {self.session.sources.place_of(frame)}" if frame else ""
 
-    def _task_row(self, task: AsyncTask) -> list[Span]:
+    def _wait_of(self, thread: Thread | None) -> tuple[str, list[list[Span]]]:
+        """Return a short wait as text, and one that names the lock's holder as a row of its own.
+
+        After the thread's name and place, the pane would cut the holder off.
+        """
+        wait = self._waits.get(thread, "") if thread else ""
+        return ("", [[(f"     {wait}", "number")]]) if ", which " in wait else (wait, [])
+
+    def _task_rows(self, task: AsyncTask) -> list[list[Span]]:
         stop = self.session.control.stop
-        thread = stop and stop.thread_of(task)
-        awaits = f"awaits {task.awaits}" if task.awaits else ""
-        wait = self._places.get(thread, "").removesuffix(" · ") if thread else ""
-        return [
+        wait, further_rows = self._wait_of(stop.thread_of(task) if stop else None)
+        row: list[Span] = [
             ("   ↻ ", "faint"),
             (task.name, "plain"),
             (f"  {self._place_in(task.frames)}", "muted"),
-            (f"  {wait or awaits}" if wait or awaits else "", "number"),
+            (f"  awaits {task.awaits}" if task.awaits else f"  {wait}", "number"),
         ]
+        return [row, *further_rows]
 
     def _process_row(self, process: Process, threads: list[Thread], is_folded: bool) -> list[Span]:
         is_selected = is_folded and self._selected in threads
@@ -88,15 +95,18 @@ class ThreadList(CursorRows):
             (f"  {plural(len(threads), 'thread')}" if len(threads) > 1 else "", "muted"),
         ]
 
-    def _thread_row(self, thread: Thread, name: str) -> list[Span]:
+    def _thread_rows(self, thread: Thread, name: str) -> list[list[Span]]:
         is_selected, stop = thread == self._selected, thread.process.stop
-        return [
+        wait, further_rows = self._wait_of(thread)
+        row: list[Span] = [
             (" ▶" if is_selected else "  ", "here"),
             (f" {thread.number} ", "faint"),
             (name, "strong" if is_selected else "plain"),
             (f"  {stop.cause}" if stop and stop.thread == thread else "", "number"),
             (f"  {self._places.get(thread, '')}", "muted"),
+            (f"  {wait}", "number"),
         ]
+        return [row, *further_rows]
 
     def row(self, index: int) -> Sequence[Span]:
         return self._rows[index][1]
