@@ -1,7 +1,7 @@
 """Snapshots of the main screens. `pytest --snapshot-update -n0 tests/tui` accepts a change."""
 
 import pytest
-from support import JOB, eventually
+from support import JOB, PATIENCE, eventually
 
 from dbgtui.app.app import DebuggerApp
 from dbgtui.command_line.startup import build_session
@@ -25,7 +25,7 @@ def test_screens(snap_compare, project, size, key):
 
     async def stop_in_the_loop(pilot):
         await session.control.launch(PERSON, Launch(project.folder, "app.py"), ["app.py:4"])
-        await session.control.wait(30)
+        assert await session.control.wait(PATIENCE)
         await eventually(lambda: pilot.app.screen.query_one("VariableTree").row_count == 5)
         await eventually(
             lambda: (

@@ -14,22 +14,23 @@ async def test_an_empty_tui_offers_launch_json_and_runs_nothing_unasked(open_tui
     project.write("job.py", JOB)
     project.write(".vscode/launch.json", json.dumps(LAUNCH_JSON))
     async with open_tui() as tui:
-        await tui.shows("Current file", "The [b]job")
+        await tui.dialog.shows("Current file", "The [b]job")
         assert session.control.run is None
         await tui.press("enter")
-        await tui.shows(":config 'Current file'")
+        await tui.console.shows(":config 'Current file'")
         await tui.press(*"job.py", "enter")
-        await tui.shows("STOPPED", "job.py:1")
+        await tui.status.shows("STOPPED", "job.py:1")
         await tui.press("escape", ":", *"config", "enter")
-        await tui.shows("type to narrow")
+        await tui.dialog.shows("type to narrow")
         await tui.press(*"job", "enter")
-        await tui.shows("result 42", "preLaunchTask")
+        await tui.output.shows("result 42")
+        await tui.console.shows("preLaunchTask")
 
 
 async def test_the_offer_goes_when_an_agent_launches(open_tui, project, agent):
     project.write("job.py", JOB)
     project.write(".vscode/launch.json", json.dumps(LAUNCH_JSON))
     async with open_tui() as tui:
-        await tui.shows("Current file")
-        await agent("launch", program="job.py")
-        await tui.hides("Current file")
+        await tui.dialog.shows("Current file")
+        async with tui.dialog.closes():
+            await agent("launch", program="job.py")
