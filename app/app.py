@@ -1,4 +1,4 @@
-"""The application: a screen on a session that it neither starts nor ends."""
+"""The Textual application. It shows a session, but neither starts nor ends that session."""
 
 import asyncio
 import os
@@ -26,7 +26,7 @@ class DebuggerApp(DiscreetApp):
     ALLOW_SELECT = False
 
     def __init__(self, session: Session, options: ScreenOptions | None = None) -> None:
-        # Textual's own answer to NO_COLOR is shades of grey, on a background of its choosing.
+        # Under NO_COLOR, Textual would draw greys on its own background, not on the terminal's.
         is_colourless = "NO_COLOR" in os.environ
         super().__init__(ansi_color=is_colourless or None)
         self.session = session
@@ -45,7 +45,7 @@ class DebuggerApp(DiscreetApp):
         self._warnings += faults
 
     async def run_for_guest(self, guest: Guest, colours: str) -> None:
-        """Run on a terminal that has joined from another process. Quitting then ends nothing."""
+        """Run on a terminal that has joined from another process. Quitting then ends no program."""
         self._is_guest, self.driver_class = True, driver_for(guest)
         set_colour_system(self, colours)
         await self.run_async()
@@ -71,7 +71,7 @@ class DebuggerApp(DiscreetApp):
         self.session.gate.dismiss(PERSON)
 
     def action_help_quit(self) -> None:
-        """Textual's answer to a Ctrl-C that nothing has taken."""
+        """Say how to quit. Textual calls this for a Ctrl-C that no binding has taken."""
         self.notify("Nothing is running. :quit, or its key, leaves.")
 
     async def action_quit(self) -> None:

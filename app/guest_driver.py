@@ -11,11 +11,14 @@ from textual.geometry import Size
 from dbgtui.app.textual_internals import app_of, new_key_parser, set_terminal_size
 
 _ESCAPE_SECONDS = 0.05
-# The alternate screen, no cursor, no wrapping, the mouse, and bracketed paste.
+# These codes turn the alternate screen, the mouse and bracketed paste on, and the cursor and
+# wrapping off.
 _SET_UP = "\x1b[?1049h\x1b[?25l\x1b[?7l\x1b[?1000h\x1b[?1002h\x1b[?1006h\x1b[?2004h"
 
 
 class Guest(Protocol):
+    """The terminal of a person who has joined. Its input is keys, new sizes, and at last None."""
+
     size: tuple[int, int]
     input: asyncio.Queue[bytes | tuple[int, int] | None]
 
@@ -27,7 +30,10 @@ def driver_for(terminal: Guest) -> type[Driver]:
 
 
 class _GuestDriver(Driver):
-    """The other process puts its terminal in raw mode, and restores it."""
+    """A driver that draws on a guest's terminal.
+
+    The guest's own process puts that terminal in raw mode, and restores it afterwards.
+    """
 
     guest: ClassVar[Guest]
     _listening: asyncio.Task[None] | None = None

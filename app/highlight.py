@@ -15,7 +15,7 @@ from pygments.util import ClassNotFound
 from dbgtui.app.styles import Span
 
 _PYTHON = PythonLexer()
-"""Made at import, while the debugger starts: its patterns take 30 ms to compile."""
+"""The Python lexer takes 30 ms to compile, so it is made at import, while the debugger starts."""
 _BLOCK = 60
 _LONGEST_LEXED_LINE = 2_000
 _TOKEN_STYLES = {
@@ -45,9 +45,10 @@ _VALUE_PART = re.compile(
 
 
 class Highlighter:
-    """Lexes the lines on screen at once, and the whole file by and by.
+    """The colours of one file, which are guessed for the lines on screen and corrected later.
 
-    Both are needed: a long file takes seconds, and a block by itself may start inside a string.
+    Lexing a long file from its start takes seconds, so a block far down is first lexed by itself.
+    Such a block may start inside a string, so `catch_up` then lexes all that comes before it.
     """
 
     def __init__(self, path: Path, lines: Sequence[str]) -> None:
@@ -68,7 +69,10 @@ class Highlighter:
         return self._provisional[block][offset]
 
     def needs_catching_up(self) -> bool:
-        """True, once, when blocks were guessed at. The caller is then to await `catch_up`."""
+        """Return True if blocks were guessed and nobody is correcting them yet.
+
+        A caller that gets True must await `catch_up`.
+        """
         is_needed = bool(self._provisional) and not self._is_catching_up
         self._is_catching_up |= is_needed
         return is_needed
@@ -115,7 +119,7 @@ def _by_line(spans: Iterator[Span]) -> Iterator[list[Span]]:
 def _lexer_for(path: Path, first_line: str) -> Lexer | None:
     if path.suffix in (".mjs", ".cjs", ".mts", ".cts"):
         path = path.with_suffix(f".{path.suffix[2:]}")
-    # Looking a lexer up by name scans every installed plugin, so the common case goes directly.
+    # Looking a lexer up by name scans every installed plugin, so Python's is not looked up.
     if path.suffix == ".py" or (first_line.startswith("#!") and "python" in first_line):
         return _PYTHON
     try:

@@ -11,10 +11,10 @@ from textual.content import Content
 from dbgtui.session.commands.command_table import ACCEPTED_NAMES, COMMANDS, Command, key_name
 
 Keys = Mapping[str, Sequence[str]]
-"""The keys of each command, by its name."""
+"""A `Keys` maps each command's name to its keys."""
 
 _NO_KEY = "unbound"
-"""A keymap can only change a binding that exists, so a command without keys has this one."""
+"""A command without keys is bound to this name, since a keymap cannot add a binding."""
 _KEY = re.compile(
     r"((ctrl|shift|alt)\+)*(\S|f[1-9]|f1[0-9]|f2[0-4]|space|insert|delete|backspace|home|end"
     r"|up|down|left|right|pageup|pagedown)"
@@ -22,9 +22,9 @@ _KEY = re.compile(
 
 
 def keys_with(changes: Mapping[str, str]) -> tuple[Keys, list[str]]:
-    """The table's keys with the person's own, and what is wrong with those.
+    """Return each command's keys after the person's changes, and the faults in those changes.
 
-    A key that they gave away does nothing else.
+    A key that the person has given to one command is taken from the command that had it.
     """
     owners: dict[str, str] = {}
     faults = [
@@ -50,10 +50,10 @@ def keys_with(changes: Mapping[str, str]) -> tuple[Keys, list[str]]:
 
 
 def _keys_by_binding(keys: Keys) -> dict[str, str]:
-    """Each command has two bindings, and the id of each is its action.
+    """Return the keys of each binding, by its action, which is also the binding's id.
 
-    `typed_command` has the keys that type a character, which a text field must get instead while
-    it has the focus. `command` has the others, which work everywhere.
+    Each command has two bindings. `typed_command` has the keys that type a character, which a text
+    field must get instead while it has the focus. `command` has the keys that work everywhere.
     """
     listed = {}
     for name, own in keys.items():
@@ -67,19 +67,21 @@ def _keys_by_binding(keys: Keys) -> dict[str, str]:
 
 _USUAL_KEYS = _keys_by_binding({name: command.keys for name, command in COMMANDS.items()})
 
-# With priority, a key is handled before the next is read, so typing ahead is safe.
+# A priority binding handles its key before the next key is read, which makes typing ahead safe.
 COMMAND_BINDINGS = [
     Binding(keys, action, id=action, priority=True) for action, keys in _USUAL_KEYS.items()
 ]
 
 
 def keymap_for(keys: Keys) -> dict[str, str]:
-    """Only what differs from the table, because Textual goes through a keymap at every key."""
+    """Return only the bindings that differ from the table, since Textual scans a keymap per key."""
     wanted = _keys_by_binding(keys)
     return {action: own for action, own in wanted.items() if own != _USUAL_KEYS[action]}
 
 
 class CommandProvider(Provider):
+    """The source of the palette's entries."""
+
     async def discover(self) -> Hits:
         for command in COMMANDS.values():
             yield DiscoveryHit(self._title(command), self._runner(command), text=command.help)

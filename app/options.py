@@ -1,4 +1,4 @@
-"""How the screen is to be set up."""
+"""The options that the screen is opened with."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -15,5 +15,5 @@ class ScreenOptions:
     warnings: Sequence[str] = ()
     config: Path | None = None
     offers_choice: bool = True
-    """Open the list of configurations, if there are any and no program."""
+    """The screen opens on the list of configurations, if there are any and no program."""
     saved: Saved | None = None

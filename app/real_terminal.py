@@ -21,13 +21,13 @@ _RESET = "\x1b[m\x1b[?1l\x1b>\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1049l\x1b[r"
 
 @contextlib.contextmanager
 def _suspended(app: App[Any]) -> Iterator[None]:
-    """The session goes on meanwhile, but nothing is drawn."""
+    """Suspend the screen for the block. The session goes on meanwhile, but nothing is drawn."""
     failure = None
     try:
         with app.batch_update(), app.suspend():
             try:
                 yield
-            except Exception as error:  # Textual would not resume.
+            except Exception as error:  # Textual does not resume if an exception passes through.
                 failure = error
     except SuspendNotSupported:
         raise DebugError(
@@ -47,7 +47,10 @@ async def run_in(app: App[Any], command: Sequence[str]) -> None:
 
 
 async def hand_over(app: App[Any], session: Session) -> None:
-    """Until Ctrl-], or until the program stops or ends. A stopped one is set going."""
+    """Give the program the real terminal until Ctrl-], or until the program stops or ends.
+
+    A program that is stopped is resumed first.
+    """
     if sys.platform == "win32":
         raise DebugError("On Windows a program runs on pipes; type to it with i.")
     import termios
@@ -91,8 +94,8 @@ async def hand_over(app: App[Any], session: Session) -> None:
         waiting = asyncio.ensure_future(control.wait(None))
         undo.callback(waiting.cancel)
         while not waiting.done():
-            # Only a change of size has a full-screen program draw itself anew, and one that was
-            # stopped never saw the pane's size. So it is given one line less until it has drawn.
+            # A full-screen program redraws only when its size changes, and a stopped program never
+            # saw the pane's size. So the program is given one line less until it has drawn.
             columns, lines = os.get_terminal_size(2)
             if (size := (columns, max(lines - must_redraw, 0))) != control.terminal_size:
                 control.resize_terminal(*size)

@@ -11,7 +11,10 @@ from dbgtui.session.base.text import visible
 _NAME = re.compile(r"[^\W\d]\w*")
 _OWNERS = re.compile(r"(?:[^\W\d]\w*(?:\[[\w'\"-]+\])*(?:\.|->))*$")
 _OPENER = r"=>\s*\{{\s*$|^\s*\*?\s*{}\s*\(.*\{{\s*$"
-"""The head of a JavaScript function, without its keywords. Its name has no ink of its own."""
+"""This pattern finds the head of a JavaScript function, once its keywords are blanked out.
+
+The lexer marks the name in a Python definition, but not in a JavaScript one.
+"""
 _NO_CODE = ("comment", "string", "keyword", "number")
 _LONGEST_FUNCTION = 200
 _LONGEST_VALUE = 32
@@ -21,7 +24,7 @@ class Name(NamedTuple):
     start: int
     end: int
     expression: str
-    """With what it is a member of: `order.total` for the `total` there."""
+    """The expression includes the name's owners, so it is `order.total` for the name `total`."""
 
 
 def _code_of(spans: Sequence[Span]) -> str:
@@ -48,8 +51,10 @@ def names_in(spans: Sequence[Span]) -> list[Name]:
 
 
 def columns_of(span: Sequence[int], line: int, lines: Sequence[str]) -> list[tuple[int, int]]:
-    """Returns what a span covers of a line as it is drawn. A span counts bytes of UTF-8, and one
-    that ends at -1 takes the rest of its line."""
+    """Return the columns that a site's span covers in a line, as that line is drawn.
+
+    A span counts bytes of UTF-8, and an end of -1 means the rest of the line.
+    """
     first, start, last, end = span
     if not first <= line <= last:
         return []
@@ -57,7 +62,8 @@ def columns_of(span: Sequence[int], line: int, lines: Sequence[str]) -> list[tup
     start = start if line == first else len(text) - len(text.lstrip())
     end = end if line == last and end >= 0 else len(text)
     left, right = (
-        len(visible(text[:it].decode(errors="replace").expandtabs(4))) for it in (start, end)
+        len(visible(text[:offset].decode(errors="replace").expandtabs(4)))
+        for offset in (start, end)
     )
     return [(left, right)]
 
@@ -65,7 +71,10 @@ def columns_of(span: Sequence[int], line: int, lines: Sequence[str]) -> list[tup
 def inline_values(
     frame: Frame, spans_of: Callable[[int], Sequence[Span]], values: Mapping[str, Variable]
 ) -> dict[int, str]:
-    """By line index. Each local stands once, at its last mention up to the frame's own line."""
+    """Return the text to show beside each line, by the line's index.
+
+    Each local is shown once, at its last mention at or above the frame's own line.
+    """
     function = re.split(r"\W+", frame.function.partition("(")[0].strip("<>"))[-1]
     left, shown, is_past_block = dict(values), {}, False
     depth = _indentation(spans_of(frame.line - 1))

@@ -1,4 +1,4 @@
-"""Colours by meaning, taken from the theme, and the one way that text becomes a screen line."""
+"""The theme's colours, named by what they mean, and the drawing of text as a screen line."""
 
 import functools
 from collections.abc import Iterable, Sequence
@@ -31,25 +31,31 @@ THEME = Theme(
 )
 
 Span = tuple[str, str | Style]
-"""Text with its ink: a name from `TextStyles`, or a style that the program chose."""
+"""A span is a text and its style: a name from `TextStyles`, or a style that the program chose."""
 
 
 def restyled(spans: Sequence[Span], stretches: Sequence[tuple[int, int]], style: str) -> list[Span]:
+    """Return the spans with another style on the given stretches of characters."""
     if not stretches:
         return list(spans)
     text_styles = [own for piece, own in spans for _ in piece]
     for start, end in stretches:
         text_styles[start:end] = [style] * (end - start)
     cells = zip("".join(piece for piece, _ in spans), text_styles, strict=False)
-    return [("".join(it for it, _ in run), own) for own, run in groupby(cells, itemgetter(1))]
+    return [
+        ("".join(character for character, _ in run), own)
+        for own, run in groupby(cells, itemgetter(1))
+    ]
 
 
 class TextStyles:
+    """The named styles of one theme. All text is drawn through it, so none is read as markup."""
+
     def __init__(self, theme: Theme) -> None:
         generated = theme.to_color_system().generate()
         names = ("primary", "secondary", "accent", "warning", "error", "success", "foreground")
         hue = {name: Color.parse(generated[name]) for name in (*names, "background", "panel")}
-        if not theme.dark:  # These are made to fill buttons, and are too pale to read as text.
+        if not theme.dark:  # A light theme's colours are made for buttons, and are pale as text.
             hue |= {name: hue[name].blend(hue["foreground"], 0.35) for name in names}
         paper = hue["background"]
 
@@ -113,9 +119,9 @@ class TextStyles:
         )
 
     def fitted(self, spans: Iterable[Span], width: int, background: str = "paper") -> Strip:
-        """A strip of exactly this width, ending in … if it had to be cut."""
+        """Return a strip of exactly this width, which ends in … if text had to be cut."""
         return self._fitted(
-            tuple((clip(it, width), style) for it, style in spans), width, background
+            tuple((clip(text, width), style) for text, style in spans), width, background
         )
 
     def _fit(self, spans: tuple[Span, ...], width: int, background: str) -> Strip:

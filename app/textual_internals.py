@@ -1,6 +1,6 @@
-"""Every private name of Textual's and Rich's that we use, because it has no public way.
+"""The private names of Textual and Rich that we use, because nothing public does their job.
 
-A test fails when one of them is gone, and pyproject.toml allows only the versions that it ran on.
+A test fails when one of these names is gone, and pyproject.toml allows only tested versions.
 """
 
 from collections.abc import Iterator, Sequence
@@ -19,15 +19,20 @@ _COLOUR_SYSTEMS = {"truecolor": ColorSystem.TRUECOLOR, "256": ColorSystem.EIGHT_
 
 
 class DiscreetApp(App[None]):
+    """An app whose crash report leaves out local variables."""
+
     def _fatal_error(self) -> None:
-        """Textual's own report lists local variables, which may hold the token or secrets."""
-        from rich.traceback import Traceback  # Slow to import.
+        """Report a crash without the local variables, which may hold the token or secrets."""
+        from rich.traceback import Traceback  # This import would slow the start.
 
         self.panic(Traceback())
 
 
 class _SparingCompositor(Compositor):
-    """Textual renders every widget whole for any change, and that is half of what a step costs."""
+    """A compositor that renders only the rows that have changed.
+
+    Textual's own renders every widget whole for any change, which was half of a step's cost.
+    """
 
     _changed: Sequence[Region] = ()
 
@@ -41,17 +46,18 @@ class _SparingCompositor(Compositor):
     def _get_renders(
         self, crop: Region | None = None
     ) -> Iterator[tuple[Region, Region, list[Strip]]]:
-        """Only the rows that have changed, of the widgets that are not covered there."""
+        """Yield each widget's changed rows, unless a widget in front covers them."""
         if not self._changed:
             yield from super()._get_renders(crop)
         uncovered = self._changed
-        for widget, (region, clip) in self.visible_widgets.items():  # From front to back.
+        # Textual lists the visible widgets from front to back.
+        for widget, (region, clip) in self.visible_widgets.items():
             shown = region.intersection(clip)
-            if touched := [each.intersection(shown) for each in uncovered if each.overlaps(shown)]:
+            if touched := [area.intersection(shown) for area in uncovered if area.overlaps(shown)]:
                 _, top, _, height = Region.from_union(touched)
                 rows = Region(shown.x, top, shown.width, height)
                 yield rows, clip, widget.render_lines(rows.translate(-region.offset))
-                uncovered = [each for each in uncovered if not shown.contains_region(each)]
+                uncovered = [area for area in uncovered if not shown.contains_region(area)]
 
 
 def draw_sparingly(screen: Screen[None]) -> None:
@@ -59,7 +65,7 @@ def draw_sparingly(screen: Screen[None]) -> None:
 
 
 def new_key_parser() -> XTermParser:
-    """What turns a terminal's input into Textual's events."""
+    """Return a parser that turns a terminal's input into Textual's events."""
     return XTermParser()
 
 
@@ -72,11 +78,11 @@ def set_terminal_size(driver: Driver, size: tuple[int, int]) -> None:
 
 
 def set_colour_system(app: App[None], name: str) -> None:
-    """Textual goes by our own environment, which says nothing of a terminal that has joined."""
+    """Set the colours for a guest's terminal. Textual would judge by our own environment."""
     app.console._color_system = _COLOUR_SYSTEMS.get(name)
 
 
 def set_virtual_size(view: ScrollView, size: Size) -> None:
-    """Assigning `virtual_size` would lay the whole screen out again, at every step."""
+    """Set a view's size without the layout of the whole screen that assigning it would cause."""
     view.set_reactive(ScrollView.virtual_size, size)
     view._scroll_update(size)

@@ -1,7 +1,7 @@
-"""Keys, one at a time.
+"""A queue that delivers each key only after the keys before it have had their effect.
 
-Textual sends each key to whatever has the focus when it is read, which for keys typed fast is
-before the earlier ones have opened a dialog, closed one or moved the focus.
+Textual sends a key to the widget that has the focus when the key is read. With fast typing, the
+earlier keys have not yet opened their dialog or moved the focus by then.
 """
 
 import asyncio
@@ -13,7 +13,7 @@ from textual.app import App
 from textual.message_pump import MessagePump
 
 _HOPS = 2
-"""A key bubbles up to its binding, whose action may send a message up the same way."""
+"""A key takes two trips up the widgets: one to its binding, and one for the action's message."""
 
 
 class Typeahead:
@@ -34,7 +34,7 @@ class Typeahead:
 
 
 async def _drained(node: MessagePump) -> None:
-    """Until it has dealt with the messages that it holds now, or is gone."""
+    """Wait until a node has handled the messages that it holds now, or has been removed."""
     done = asyncio.get_running_loop().create_future()
     if node.call_later(_release, done):
         life = [] if isinstance(node, App) else [node.task]

@@ -9,7 +9,7 @@ from dbgtui.session.inspection.inspector import Inspector
 from dbgtui.session.inspection.viewpoint import Viewpoint
 
 Key = tuple[str, ...]
-"""The names that lead to a row, from its scope down. It outlives the stop."""
+"""A key is the names that lead from a scope down to a row, so it stays valid from stop to stop."""
 
 WATCHES = "Watches"
 RESULTS = "Results"
@@ -20,7 +20,7 @@ class VariableRow:
     key: Key
     depth: int
     value: Value | None = None
-    """None for a heading: a scope, or a range of a large container."""
+    """A heading or an error has no value. Headings are scopes, and ranges of a large container."""
     can_open: bool = False
     error: str = ""
 
@@ -34,6 +34,8 @@ class VariableRow:
 
 
 class RowBuilder:
+    """A collector of rows, which descends only into the variables whose keys are opened."""
+
     def __init__(self, opened: Set[Key]) -> None:
         self._opened = opened
         self.rows: list[VariableRow] = []
@@ -70,7 +72,7 @@ class RowBuilder:
             self.rows.append(VariableRow((*key, "…"), depth, error=str(error)))
 
     async def _add_range(self, key: Key, depth: int, parent: Value, positions: range) -> None:
-        """The children at these positions; if they are many, ranges of them to open."""
+        """Add the children at these positions, or ranges to open if the children are many."""
         if len(positions) <= PAGE_SIZE or (depth == 0 and len(positions) <= 10 * PAGE_SIZE):
             for start in positions[::PAGE_SIZE]:
                 for child in (await parent.children(start)).items:

@@ -1,4 +1,4 @@
-"""What commands ask of the screen."""
+"""The screen's side of the commands."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
@@ -42,12 +42,14 @@ _PERCENT_A_STEP = 6
 
 
 class ScreenDisplay:
+    """The main screen as the `Display` that a command's handler sees."""
+
     def __init__(self, screen: PaneLayout) -> None:
         self._screen = screen
         self._session = screen.session
         self._source_width, self._talk_height = 62, 30
         self.has_asked = asyncio.Event()
-        """A command waits for the person, so their keys must not wait for it."""
+        """A command sets this event when it opens a dialog, so that keys stop being held back."""
 
     @property
     def cursor(self) -> Line | None:
@@ -122,8 +124,8 @@ class ScreenDisplay:
         if screen.maximized:
             screen.minimize()
         elif focused:
-            nodes = (each for each in focused.ancestors_with_self if isinstance(each, Widget))
-            pane = next(each for each in nodes if each.has_class("pane"))
+            nodes = (node for node in focused.ancestors_with_self if isinstance(node, Widget))
+            pane = next(node for node in nodes if node.has_class("pane"))
             screen.maximized = pane
 
     def resize(self, wider: int, taller: int) -> None:
@@ -158,8 +160,10 @@ class ScreenDisplay:
 
     async def ask(self, question: InputPrompt) -> str | None:
         if choices := question.choices:
-            first = sorted(choices, key=lambda each: each != question.default)
-            return await self.pick(question.prompt, lambda: {it: choices[it] for it in first})
+            first = sorted(choices, key=lambda choice: choice != question.default)
+            return await self.pick(
+                question.prompt, lambda: {choice: choices[choice] for choice in first}
+            )
         answers: list[str] = []
 
         async def save(text: str) -> None:

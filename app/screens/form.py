@@ -1,4 +1,4 @@
-"""A few text fields, saved together."""
+"""A dialog with a few text fields, which are saved together."""
 
 from collections.abc import Awaitable, Callable, Mapping
 

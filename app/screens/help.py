@@ -50,8 +50,12 @@ class HelpScreen(ModalScreen[None]):
         text_styles = styles_of(self.app.current_theme)
         sections = {
             heading: [
-                (" ".join(map(key_name, self._keys[each.name])), f":{each.usage}", each.help)
-                for each in commands
+                (
+                    " ".join(map(key_name, self._keys[command.name])),
+                    f":{command.usage}",
+                    command.help,
+                )
+                for command in commands
             ]
             for heading, commands in SECTIONS.items()
         } | {"In a pane": PANE_KEYS}

@@ -33,6 +33,8 @@ _HIGH_FROM = 30
 
 
 class PaneLayout(Screen[None]):
+    """The main screen's panes, with the moves of focus, search and Escape between them."""
+
     AUTO_FOCUS = "SourceView"
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-wide")]
     VERTICAL_BREAKPOINTS = [(0, "-low"), (_HIGH_FROM, "-high")]
@@ -131,13 +133,14 @@ class PaneLayout(Screen[None]):
             if self.console.language.unfinished:
                 return field.insert_text_at_cursor("    ")
         self.minimize()
-        talk = self.query_one("#talk")  # Last, since its prompts take the letters.
+        # The console and the output come last, since their prompts would swallow letter keys.
+        talk = self.query_one("#talk")
         chain = sorted(self.focus_chain, key=lambda widget: talk in widget.ancestors)
         index = chain.index(self.focused) if self.focused in chain else -1
         return self.set_focus(chain[(index + direction) % len(chain)], scroll_visible=False)
 
     async def action_escape(self) -> None:
-        """Escape leaves one thing at a time: a search or a prompt first, and then an answer."""
+        """Leave one thing for each Escape: a search or a prompt first, and then an answer."""
         rows, is_searching = self.answer.rows, self.focused is self._search.field
         if self.answer.is_open and self._searched is rows and (is_searching or rows.sought):
             self.action_back()
@@ -149,6 +152,7 @@ class PaneLayout(Screen[None]):
             self.action_back()
 
     def action_back(self) -> None:
+        """End any search and any unfinished statement, and give the focus back to the source."""
         self._search.display = False
         lists = self.query_one(OutputLog), self.query_one(VariableTree), self.answer.rows
         for pane in (self.source, *lists):

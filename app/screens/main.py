@@ -29,7 +29,7 @@ from dbgtui.session.pairing import Cursors
 from dbgtui.session.session import Session
 
 _PATIENCE_SECONDS = 0.3
-"""How long the next key waits for a command, so that `nnn` typed fast takes three steps."""
+"""A key waits this long for the command before it, so that `nnn` typed fast takes three steps."""
 
 
 class MainScreen(PaneLayout):
@@ -53,7 +53,7 @@ class MainScreen(PaneLayout):
         self._tasks = Tasks()
         self._screen_display = ScreenDisplay(self)
         self._last_activity = 0
-        """This is the number of the last entry of the activity log that has been looked at."""
+        """The activity log has been read up to the entry with this number."""
 
     def on_mount(self) -> None:
         session, sources = self.session, self.session.sources
@@ -74,7 +74,7 @@ class MainScreen(PaneLayout):
             self._read_activity()
 
     def _read_activity(self) -> None:
-        """Show the activity pane once an agent has come, and until then pass on its notices."""
+        """Show the activity pane once an agent has come, and until then show notices elsewhere."""
         for entry in self.session.gate.since(self._last_activity):
             self._last_activity = entry.number
             if not self.activity.has_class("-hidden"):
@@ -159,6 +159,7 @@ class MainScreen(PaneLayout):
             self._toast(str(error), True)
 
     async def _perform(self, line: str, tell: Tell) -> None:
+        """Run a command line in the background, and hold the next key back for a short while."""
         control = self.session.control
 
         async def perform() -> None:

@@ -10,6 +10,8 @@ from dbgtui.app.widgets.prompt import Prompt
 
 
 class AskingScreen(ModalScreen[None]):
+    """A pane with a prompt. A subclass receives what is typed there in `answered`."""
+
     BINDINGS = [
         Binding("escape", "back", "Close"),
         Binding("q", "dismiss", "Close"),

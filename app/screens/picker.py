@@ -32,7 +32,7 @@ class PickerScreen(ModalScreen[str | None]):
         choices: Callable[[], Mapping[str, str]],
         is_moot: Callable[[], bool] = bool,
     ) -> None:
-        """`choices` has a remark for each. Once `is_moot` holds, the screen closes by itself."""
+        """`choices` returns each choice with its remark. The picker closes once `is_moot` holds."""
         super().__init__()
         self._heading = heading
         self._find_choices = choices
@@ -65,8 +65,11 @@ class PickerScreen(ModalScreen[str | None]):
         names = list(self._choices)
         if letters := query.replace(" ", "").lower():
             # A process is listed by its id, but looked for by its command.
-            texts = {it: f"{it} {self._choices[it]}" if it.isdecimal() else it for it in names}
-            ranks = {it: rank for it in names if (rank := _rank(letters, texts[it].lower()))}
+            texts = {
+                name: f"{name} {self._choices[name]}" if name.isdecimal() else name
+                for name in names
+            }
+            ranks = {name: rank for name in names if (rank := _rank(letters, texts[name].lower()))}
             names = sorted(ranks, key=ranks.__getitem__)
         self._list.set_options(
             Option(
@@ -89,7 +92,11 @@ class PickerScreen(ModalScreen[str | None]):
 
 
 def _rank(letters: str, name: str) -> tuple[int, int, int] | None:
-    """Lower is better: letters that stand together, at a word's start, in a short name."""
+    """Return a sort key for a name, or None if the name lacks these letters in this order.
+
+    Names come first where the letters stand together, then where they start a word, and then where
+    the name is short.
+    """
     start = name.find(letters)
     if start >= 0:
         return 0, name[start - 1 : start].isalnum(), len(name)

@@ -73,12 +73,12 @@ class StopList(CursorRows):
         self._records: list[StopRecord] = []
 
     async def catch_up(self) -> None:
-        """New stops are added at the bottom, and the cursor stays on the stop that it was on."""
+        """Add the new stops at the bottom, and keep the cursor on the stop that it was on."""
         chosen = self._records[self.cursor] if self._records else None
         self._records = list(self.session.timeline.records)
         self.set_row_count(len(self._records))
         if chosen is None:
-            self.move_cursor(self.row_count - 2)  # The stop before the present one.
+            self.move_cursor(self.row_count - 2)  # The list opens at the stop before the latest.
         else:
             self.move_cursor(self._records.index(chosen) if chosen in self._records else 0)
 

@@ -1,4 +1,4 @@
-"""A data frame, an array or a list of records as a table. Only what is in sight is fetched."""
+"""The table view of a data frame, an array or a list of records. It fetches only visible rows."""
 
 import asyncio
 import contextlib
@@ -75,7 +75,7 @@ class TableView(SessionWidget, can_focus=True):
                 self._wanted, self._remark = self._query, (str(error), "error")
             return
         self._query, self._page = query, page
-        if self._remark[1] == "error":  # It stays until the next key.
+        if self._remark[1] == "error":  # An error stays on screen until the next key.
             return
         self._remark = ("", "plain")
         passing = f"{page.total:,} of " if query.filter else ""
@@ -87,7 +87,7 @@ class TableView(SessionWidget, can_focus=True):
         self.run_worker(self._summarize(), group="summary")
 
     async def _summarize(self) -> None:
-        """It reads the whole column, so it waits until the cursor has come to rest."""
+        """Show a summary of the column once the cursor rests, since a summary reads every row."""
         await asyncio.sleep(_SUMMARY_SECONDS)
         with contextlib.suppress(DebugError):
             if self._page.columns:
@@ -99,7 +99,7 @@ class TableView(SessionWidget, can_focus=True):
 
     @property
     def _offset(self) -> int:
-        """Of the cursor's column, among the page's."""
+        """Return the index of the cursor's column among the columns of the page."""
         return max(0, min(self._column - self._query.first_column, len(self._page.columns) - 1))
 
     @property
@@ -167,18 +167,22 @@ class TableView(SessionWidget, can_focus=True):
 
 
 def _widths(page: TablePage) -> list[int]:
-    """Of the labels, and of each column."""
+    """Return the width of the row labels, and then the width of each column."""
     columns = [
         [f"{name} ▲", kind, *(row[offset] for row in page.rows)]
         for offset, (name, kind) in enumerate(page.columns)
     ]
     return [
-        min(max(map(cell_len, it), default=0), _WIDEST_COLUMN) for it in (page.labels, *columns)
+        min(max(map(cell_len, cells), default=0), _WIDEST_COLUMN)
+        for cells in (page.labels, *columns)
     ]
 
 
 def _fits(page: TablePage, offset: int, width: int) -> bool:
-    return offset < len(page.columns) and sum(it + 2 for it in _widths(page)[: offset + 2]) <= width
+    return (
+        offset < len(page.columns)
+        and sum(column + 2 for column in _widths(page)[: offset + 2]) <= width
+    )
 
 
 def _cut(text: str, width: int, is_number: object = False) -> str:

@@ -1,4 +1,4 @@
-"""One long value in full: a string as its text, bytes as a hex dump, a container laid out."""
+"""The full view of one value: a string as text, bytes as a hex dump, a container laid out."""
 
 import ast
 import contextlib
@@ -54,7 +54,9 @@ class ValueText(CursorRows, WideRows):
             self.set_row_count(len(self._rows))
 
     def search(self, text: str) -> bool:
-        found = self.next_match(text, self.cursor, lambda n: "".join(it for it, _ in self.row(n)))
+        found = self.next_match(
+            text, self.cursor, lambda n: "".join(piece for piece, _ in self.row(n))
+        )
         if found is not None:
             self.move_cursor(found)
         return found is not None

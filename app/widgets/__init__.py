@@ -1,1 +1,1 @@
-"""The panes, a file each."""
+"""The panes of the main screen, and the base classes that they share."""

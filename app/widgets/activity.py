@@ -1,4 +1,4 @@
-"""Who did what."""
+"""The activity pane, which lists what the person, the agents and the debugger have done."""
 
 from collections.abc import Iterable
 from itertools import islice

@@ -43,12 +43,14 @@ def _spans_of(row: Row, *, is_narrow: bool = False) -> list[Span]:
 
 @dataclass(eq=False)
 class _Node:
+    """One row of an answer, with its place in the tree."""
+
     row: Row
     parent: "_Node | None" = None
     children: list["_Node"] = field(default_factory=list)
     is_open: bool = True
     is_complete: bool = False
-    """What the answer has left out beneath it has been fetched."""
+    """A node is complete once the rows that the answer left out beneath it have been fetched."""
 
     @property
     def depth(self) -> int:
@@ -60,6 +62,7 @@ class _Node:
         return not self.is_complete and bool(self.row.more or is_leaf_call)
 
     def adopt(self, rows: Sequence[Row]) -> None:
+        """Add rows beneath this node, nested by their depths."""
         above: list[_Node] = []
         for row in rows:
             while above and above[-1].row.depth >= row.depth:
@@ -75,7 +78,7 @@ class _Node:
 
 
 class WholeRow(WrappedLog, can_focus=False):
-    """The row under the cursor, where it is too wide for the list."""
+    """A strip that wraps the row under the cursor, if that row is too wide for the list."""
 
     shown = Row(Style.NOTE, "")
 
@@ -150,7 +153,7 @@ class AnswerRows(CursorRows, WideRows):
             self.post_message(self.Pointed(self._shown[index].row, is_chosen=True))
 
     def search(self, text: str) -> bool:
-        """Closed rows are searched too, and the way to a match is opened."""
+        """Go to the next row that holds the text. Closed rows are searched too, and are opened."""
         nodes = list(self._root.descendants(also_closed=True))
         start = nodes.index(self._shown[self.cursor]) + 1
         self.sought = text
@@ -173,7 +176,7 @@ class AnswerRows(CursorRows, WideRows):
         return self.with_matches([start, *_spans_of(node.row, is_narrow=is_narrow)])
 
     def draw_row(self, index: int, width: int) -> Strip:
-        """The cursor's row stays marked while another pane has the focus."""
+        """Draw a row, and keep the cursor's row marked while another pane has the focus."""
         background = "cursor wash" if index == self.cursor else "paper"
         return self.text_styles.fitted(self.row(index), width, background)
 

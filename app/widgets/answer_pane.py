@@ -1,4 +1,8 @@
-"""The pane of an answer. The other panes visit the moment of its row, and can return from there."""
+"""The pane that shows an answer.
+
+As the cursor moves over the rows, the other panes show each row's moment. Escape takes them back to
+where the person asked.
+"""
 
 import asyncio
 import contextlib
@@ -24,7 +28,7 @@ from dbgtui.session.source.locations import Line
 
 @dataclass(frozen=True)
 class _Origin:
-    """Where the person was when they asked."""
+    """The frame, the cursor and the focus that the person had when they asked."""
 
     selection: Viewpoint | None
     cursor: Line | None
@@ -53,7 +57,7 @@ class AnswerPane(Vertical):
         self._unsubscribe()
 
     def _notice(self, event: Event) -> None:
-        """A position means nothing in another recording."""
+        """Close the answer when the recording changes, since its positions are the old one's."""
         is_other = self._session.past.recording is not self._recording
         if isinstance(event, StateChanged) and self.is_open and is_other:
             self._close(self._source)
@@ -87,7 +91,7 @@ class AnswerPane(Vertical):
             self.screen.set_focus(self._source, scroll_visible=False)
 
     async def _visit(self) -> None:
-        """Of the rows that the cursor passes while the panes are on their way, the last counts."""
+        """Take the panes to the latest row, and skip the rows that the cursor passed meanwhile."""
         async with self._travelling:
             row, self._wanted = self._wanted, None
             if row is None or row.position is None:

@@ -1,4 +1,4 @@
-"""The console's transcript: the person's commands, everyone's expressions, and bad news."""
+"""The console's transcript: the person's commands, everyone's expressions, failures and notices."""
 
 from collections import deque
 from collections.abc import Iterable
@@ -43,7 +43,8 @@ class Transcript(WrappedLog, can_focus=False):
                 self.add_answer(event.answer.removesuffix("\n"), "error" if event.failed else style)
 
     def _tell_of_trouble(self) -> None:
-        """The status line has room for only the start of an exception or a failure."""
+        """Show an exception or a failure in full, since the status line has room only for its
+        start."""
         run = self.session.control.run
         trouble = run and (run.stop or run.ending)
         if run and trouble and trouble is not self._last_trouble:
@@ -66,7 +67,7 @@ class Transcript(WrappedLog, can_focus=False):
         self._add(("… ", "person") if goes_on else lead, text, "plain")
 
     def add_answer(self, text: str, style: str | None) -> None:
-        """Without a style, the text is coloured as a value."""
+        """Add an answer. If no style is given, the text is coloured as a value."""
         self._add(("  ", "plain"), text, style)
 
     def add_notice(self, text: str) -> None:

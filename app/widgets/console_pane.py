@@ -1,4 +1,4 @@
-"""The console: its transcript, and the prompt that takes lines in either language."""
+"""The console pane: a transcript, and a prompt for code, commands or WinDbg's language."""
 
 import os
 import re
@@ -16,10 +16,10 @@ from dbgtui.session.saved import Saved
 from dbgtui.session.session import Session
 
 Tell = Callable[[str, bool], None]
-"""Takes a command's answer, and whether it is an error."""
+"""A `Tell` shows a command's answer. Its second argument says whether the answer is an error."""
 
 _MAY_BE_COMMAND = re.compile(r"([\w-]+)(?: +\(.*)?")
-"""Python could read each of these, and right after the key `:` a command is meant."""
+"""A line such as `step` or `why (a)` could be code, but right after the key `:` it is a command."""
 _MOST_COMPLETIONS = 60
 
 
@@ -36,7 +36,7 @@ class ConsolePane(Vertical):
         self._saved = saved
         self._perform = perform
         self.follows_colon = False
-        """The colon that opened the console may be meant as a command's own."""
+        """The key `:` has just opened the console, and may be meant as the start of a command."""
 
     def relabel(self) -> None:
         if self.language.unfinished:
@@ -61,7 +61,7 @@ class ConsolePane(Vertical):
         self.relabel()
 
     def take_line(self) -> str:
-        """It is remembered once its statement is whole, so that a block is recalled as one."""
+        """Take the typed line. `enter` remembers it later, so that a block is recalled whole."""
         return self.prompt.take_text(remembers=False)
 
     async def enter(self, typed: str) -> None:
@@ -81,8 +81,8 @@ class ConsolePane(Vertical):
         if text and text.strip():
             self._remember(text if meant == line else line)
             are_commands = language.in_full(text).lstrip().startswith(":")
-            for each in filter(str.strip, text.splitlines()) if are_commands else [text]:
-                await self._perform(language.in_full(each), partial(self._show_answer, each))
+            for piece in filter(str.strip, text.splitlines()) if are_commands else [text]:
+                await self._perform(language.in_full(piece), partial(self._show_answer, piece))
 
     def _remember(self, text: str) -> None:
         self.prompt.remember(text)

@@ -1,4 +1,4 @@
-"""The instructions of the selected frame. Shown on request, or in place of missing source."""
+"""The selected frame's instructions, which are shown on request or in place of missing source."""
 
 from collections.abc import Sequence
 
@@ -59,8 +59,9 @@ class Disassembly(CursorRows):
                 screen.set_focus(self if is_needed else source)
 
     async def _list(self, at: Viewpoint) -> None:
-        # Code cannot be read backward with certainty, so what went before stays from earlier stops.
-        kept = [each.address for each in self._listing[: _LISTED // 2]]
+        # Machine code cannot be decoded backward with certainty. To show the instructions before
+        # the current one, the listing keeps its start from an earlier stop nearby.
+        kept = [instruction.address for instruction in self._listing[: _LISTED // 2]]
         is_near = self._listed is at.process and at.frame.address in kept
         try:
             start = kept[0] if is_near else None

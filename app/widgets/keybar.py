@@ -1,4 +1,4 @@
-"""The bottom line: the keys of the pane in focus, and as many of the others as fit."""
+"""The footer, which lists the focused pane's keys and as many general keys as fit."""
 
 from rich.cells import cell_len
 from textual.strip import Strip
@@ -11,7 +11,7 @@ from dbgtui.session.commands.command_table import COMMANDS, key_name
 from dbgtui.session.session import Session
 
 _ALWAYS_SHOWN = 2
-"""Help and Quit, which the table has last."""
+"""The last two hints, Help and Quit, are kept however narrow the screen is."""
 
 
 class KeyBar(SessionWidget):
@@ -35,7 +35,9 @@ class KeyBar(SessionWidget):
         run, past = self.session.control.run, self.session.past
         offered = [("why", "Why")] if run and (run.recorded or run.backend.can_record) else []
         offered += [("answer", "Agent's why")] if past.agents_answer else []
-        return [(key_name(self._keys[it][0]), label) for it, label in offered if self._keys[it]]
+        return [
+            (key_name(self._keys[name][0]), label) for name, label in offered if self._keys[name]
+        ]
 
     def line(self, y: int) -> Strip:
         hints = [*getattr(self.screen.focused, "HINTS", ()), *self._questions, *self._general]

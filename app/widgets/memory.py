@@ -1,4 +1,4 @@
-"""A stretch of memory, read again at each stop."""
+"""The memory pane, which reads its stretch of memory again at each stop."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""The program's output. Long lines wrap, and only those that are shown are ever looked at."""
+"""The pane of the program's output. Long lines wrap, and only the visible lines are read."""
 
 import functools
 from collections.abc import Sequence
@@ -19,7 +19,7 @@ _NARROWEST = 40
 
 
 class OutputLog(Log, WideRows):
-    """It scrolls by the program's lines, each of which may take several rows."""
+    """A log that scrolls by the program's lines, each of which may wrap into several rows."""
 
     FOLLOWS = (OutputAdded,)
     REST_SECONDS = 1 / 15
@@ -30,7 +30,7 @@ class OutputLog(Log, WideRows):
         Binding("down,j", "move(1)", "Next line", show=False, priority=True),
     ]
     _chosen = -1
-    """The line that was found or moved to, counted from the start of all output."""
+    """The person has found or moved to this line, counted from the start of all output."""
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -66,7 +66,7 @@ class OutputLog(Log, WideRows):
 
     @property
     def _cursor(self) -> int:
-        """Until the person has chosen a line, the cursor is on the last one in sight."""
+        """Return the chosen line if it is in sight, and otherwise the last line in sight."""
         top = self.scroll_offset.y
         in_sight = range(top, min(top + self.page_size.height, self.row_count))
         chosen = self._chosen - self._output.first
@@ -83,7 +83,7 @@ class OutputLog(Log, WideRows):
         output = self._output
         line = output.first + self._cursor
         text = output.plain(line).strip() if output.first <= line < output.end else ""
-        later = sum(output.plain(each).count(text) for each in range(line + 1, output.end))
+        later = sum(output.plain(index).count(text) for index in range(line + 1, output.end))
         return WhyQuestion(output=text, later_copies=later) if text else None
 
     def background_of(self, index: int) -> str:
@@ -119,7 +119,11 @@ class OutputLog(Log, WideRows):
         return strip.adjust_cell_length(width, self.text_styles["paper"])
 
     def _wrapped(self) -> list[Strip]:
-        """From the top line on; where not all fit, the log's end or the match is kept in sight."""
+        """Wrap the lines from the top one on.
+
+        If the rows do not all fit, the first are dropped, so that the end of the log or the chosen
+        line stays in sight.
+        """
         (width, height), top = self.page_size, self.scroll_offset.y
         count = min(self.row_count, self._output.end - self._output.first)
         rows: list[Strip] = []

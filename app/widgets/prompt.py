@@ -12,7 +12,7 @@ from textual.widgets import Input, Label
 
 _MAX_HISTORY = 500
 LINE_BREAK = " ⏎ "
-"""It stands between the lines of a block that is recalled."""
+"""This sign stands between the lines of a recalled block, since the field has only one line."""
 
 
 class Prompt(Horizontal):
@@ -23,7 +23,7 @@ class Prompt(Horizontal):
 
     @dataclass
     class Pasted(Message):
-        """The lines of a paste but its last, which is left in the field."""
+        """A message with all the lines of a paste except the last, which is left in the field."""
 
         prompt: "Prompt"
         lines: list[str]
@@ -58,7 +58,7 @@ class Prompt(Horizontal):
         self._position = len(self._history)
 
     def search_history(self) -> None:
-        """Recall the latest line that holds what was typed; each time again, an earlier one."""
+        """Recall the latest line that holds the typed text. Each further call goes further back."""
         if self._position == len(self._history):
             self._draft = self.field.value
         earlier = reversed(range(self._position))
@@ -85,6 +85,8 @@ class Prompt(Horizontal):
 
 
 class _Field(Input):
+    """An input that hands on the lines of a paste, where Textual's would keep only the first."""
+
     def on_paste(self, event: events.Paste) -> None:
         *whole, last = event.text.strip("\r\n").splitlines() or [""]
         if whole and isinstance(self.parent, Prompt):

@@ -1,4 +1,7 @@
-"""What an agent asks leave to do. It takes no focus, so no stray key says yes."""
+"""The box that shows an agent's request for permission.
+
+The box never takes the focus, so that a key meant for something else cannot answer yes.
+"""
 
 from collections.abc import Iterable
 
@@ -23,7 +26,9 @@ class QuestionBox(WrappedLog):
         return [((f" {self.shown.agent_call.text}", "strong"),)] if self.shown else []
 
     async def catch_up(self) -> None:
-        waiting = [each for each in self.session.gate.permissions.requests if each.answer is None]
+        waiting = [
+            request for request in self.session.gate.permissions.requests if request.answer is None
+        ]
         self.shown = next(iter(waiting), None)
         self.display = self.shown is not None
         await super().catch_up()

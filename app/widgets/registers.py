@@ -1,4 +1,4 @@
-"""The registers of the selected frame, with those marked that the last move changed."""
+"""The registers of the selected frame. A register that the last move has changed is marked."""
 
 from collections.abc import Sequence
 

@@ -25,15 +25,17 @@ _SIDE_MARGIN = 8
 
 @dataclass
 class CommandRequested(Message):
-    """A pane asks for a console line to be run, or with `draft` to be offered for editing."""
+    """A pane's request to run a console line, or with `draft` to offer that line for editing."""
 
     line: str
     draft: bool = False
     is_typed: bool = False
-    """An expression, which the console shows with its answer."""
+    """The line is an expression, which the console shows as if the person had typed it."""
 
 
 class Rows(SessionWidget, ScrollView, can_focus=True):
+    """A scrolling pane. A subclass sets the number of rows, and gives each row's spans in `row`."""
+
     def __init__(self, session: Session, *, classes: str | None = None) -> None:
         super().__init__(session, classes=classes)
         self.row_count = 0
@@ -47,7 +49,7 @@ class Rows(SessionWidget, ScrollView, can_focus=True):
 
     @property
     def page_size(self) -> Size:
-        """Every row asks for this. `size` would be the same, but looks the widget up each time."""
+        """Return the size of the visible rows. Textual's `size` is too slow to ask for each row."""
         scrollbar = self.scrollbar_size_vertical if self.show_vertical_scrollbar else 0
         return self.container_size - (scrollbar, 0)
 
@@ -93,12 +95,12 @@ class WideRows(Rows):
         return self.page_size.width
 
     def shift_to(self, text: str, end: int) -> None:
-        """Just far enough to show a row's text up to here."""
+        """Scroll sideways just far enough to show a row's text up to the index `end`."""
         self.shift = max(0, cell_len(text[:end]) + _SIDE_MARGIN - self.text_width)
         self.redraw()
 
     def next_match(self, text: str, after: int, text_of: Callable[[int], str]) -> int | None:
-        """The next row that holds the text, in any case."""
+        """Return the next row that holds the text, ignoring case and wrapping round at the end."""
         self.sought = text
         self.redraw()
         pattern = re.compile(re.escape(text), re.IGNORECASE)
@@ -115,7 +117,7 @@ class WideRows(Rows):
 
 
 class Log(Rows):
-    """Stays at its end as it grows, unless the person has scrolled away."""
+    """A pane that follows its end as it grows, unless the person has scrolled away."""
 
     def set_row_count(self, count: int) -> None:
         was_at_end = self.scroll_offset.y >= self.row_count - self.page_size.height
@@ -142,7 +144,7 @@ class WrappedLog(Log):
         raise NotImplementedError
 
     async def catch_up(self) -> None:
-        width = max(12, self.size.width - 1)  # Room for the scrollbar, whether it shows or not.
+        width = max(12, self.size.width - 1)  # One column is always kept for the scrollbar.
         self._rows = [row for entry in self.entries() for row in _wrap(entry, width)]
         self.set_row_count(len(self._rows))
 
@@ -169,6 +171,8 @@ def _wrap(entry: tuple[Span, ...], width: int) -> list[list[Span]]:
 
 
 class CursorRows(Rows):
+    """Rows with a cursor, which the keys and the mouse move."""
+
     BINDINGS = [
         Binding("up,k", "move(-1)", "Previous row", show=False, priority=True),
         Binding("down,j", "move(1)", "Next row", show=False, priority=True),
@@ -184,7 +188,7 @@ class CursorRows(Rows):
         self.cursor = 0
 
     def chosen(self, index: int) -> None:
-        """The person pressed Enter on this row, or clicked it."""
+        """Act on a row that the person has chosen with Enter or a click."""
 
     def clicked(self, index: int, column: int) -> None:
         self.chosen(index)
@@ -193,7 +197,7 @@ class CursorRows(Rows):
         return "cursor wash" if index == self.cursor and self.has_focus else "paper"
 
     def line(self, y: int) -> Strip:
-        """Each row starts with a space, which the cursor's mark takes."""
+        """Draw a line, with the cursor's mark in place of the space that starts every row."""
         strip, index = super().line(y), self.scroll_offset.y + y
         if index != self.cursor or not (self.has_focus and self.row_count):
             return strip

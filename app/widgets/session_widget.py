@@ -18,16 +18,17 @@ from dbgtui.session.session import Session
 _STEP_SECONDS = 0.15
 """A program that stops again this soon is never shown as running, so steps do not flicker."""
 _VALUES_SECONDS = 0.015
-"""How long a new line waits for its values, so that one frame draws both."""
+"""A new source line waits this long for its values, so that one frame draws both."""
 _MINOR_SECONDS = 0.06
 
 
 def title(text: str) -> Content:
-    """A border's title. A plain string would be read as markup."""
+    """Return a text as a border's title. Textual would read a plain string as markup."""
     return Content(visible(text))
 
 
 async def step_is_over(session: Session, seconds: float) -> None:
+    """Wait briefly for the next stop and its locals, and go on anyway if they are late."""
     await session.control.wait(seconds)
     await session.timeline.complete(_VALUES_SECONDS)
 
@@ -38,12 +39,15 @@ def subtitle(pane: Widget, text: str) -> None:
 
 
 class SessionWidget(Widget):
-    """Calls `catch_up` after the events in FOLLOWS: at once, then at a pace the eye can follow."""
+    """A widget that reads the session again after each event in FOLLOWS.
+
+    `catch_up` is called at once for the first event, and then at most once in REST_SECONDS.
+    """
 
     FOLLOWS: ClassVar[tuple[type[Event], ...]] = ()
     REST_SECONDS: ClassVar[float] = 1 / 40
     IS_MINOR: ClassVar[bool] = False
-    """After a step it lets the other panes draw first."""
+    """A minor widget waits a moment before it catches up, so that the other panes draw first."""
 
     def __init__(self, session: Session, *, classes: str | None = None) -> None:
         super().__init__(classes=classes)
@@ -58,7 +62,7 @@ class SessionWidget(Widget):
 
     @property
     def pane(self) -> Widget:
-        """The frame that this widget shares with a prompt."""
+        """Return the bordered container that this widget stands in."""
         return self.query_ancestor(".pane", Widget)
 
     async def catch_up(self) -> None:
@@ -72,7 +76,7 @@ class SessionWidget(Widget):
         return self._drawn[y]
 
     def redraw(self) -> None:
-        """Only the lines that have changed, since drawing is most of what a step costs."""
+        """Redraw only the lines that have changed, since drawing is most of what a step costs."""
         if not self._will_compare:
             self._will_compare = self.call_later(self._compare)
 
@@ -83,6 +87,7 @@ class SessionWidget(Widget):
             self.refresh(*(Region(0, y, width, 1) for y in changed))
 
     def fall_behind(self) -> None:
+        """Ask for a call of `catch_up`."""
         self._is_behind.set()
 
     def on_mount(self) -> None:
@@ -105,7 +110,7 @@ class SessionWidget(Widget):
                     await asyncio.sleep(_MINOR_SECONDS)
                 self._is_behind.clear()
                 was_stopped = control.stop is not None
-                # If the program moves meanwhile, its event brings us here again.
+                # If the program moves meanwhile, the move's event causes another round.
                 with contextlib.suppress(DebugError):
                     await self.catch_up()
                 self.redraw()

@@ -64,7 +64,7 @@ class SourceView(CursorRows, WideRows):
         self._message: list[list[Span]] = _WELCOME
         self._values: dict[int, str] = {}
         self._chosen: tuple[int, Name] | None = None
-        """The one under the cursor, with its row."""
+        """The person has pointed at this name, in the row with this index."""
         self._marked: Site | None = None
         self._text_shown: Viewpoint | None = None
         self._program: str | None = None
@@ -81,7 +81,7 @@ class SourceView(CursorRows, WideRows):
         return WhyQuestion(name, self.cursor_line) if self.cursor_line else None
 
     def mark(self, site: Site | None) -> None:
-        """Shows the expression that an answer's row is about, until the next move."""
+        """Mark the expression that an answer's row is about, until the next move."""
         self._marked = site
         if site:
             self.show(Line(site.path, site.line))
@@ -102,9 +102,11 @@ class SourceView(CursorRows, WideRows):
             self._text_shown = at
             self._show_lines(Line(_key_of(at.frame), at.frame.line), at.frame.origin, lines)
         if at and self.shows_values and self._is_showing(at) and at.frame.line <= self.row_count:
-            self.redraw()  # The values may take a while.
-            variables = (each.variable for each in (await at.locals()).items)
-            by_name = {each.name: each for each in variables if not each.is_definition}
+            self.redraw()  # The new line is drawn first, since its values may be slow.
+            variables = (value.variable for value in (await at.locals()).items)
+            by_name = {
+                variable.name: variable for variable in variables if not variable.is_definition
+            }
             if self._is_showing(at) and not at.process.has_outdated(self.path):
                 self._values = inline_values(at.frame, self._highlighter().spans, by_name)
 
@@ -119,7 +121,7 @@ class SourceView(CursorRows, WideRows):
         return at == self._at and _key_of(at.frame) == self.path
 
     def follow(self) -> None:
-        """Go to the selected frame if that has changed, and else stay where the person is."""
+        """Go to the selected frame if the selection has changed, and otherwise leave the cursor."""
         at, before = self.session.inspector.selection, self._at
         self._at, run = at, self.session.control.run
         if at != before:
@@ -321,7 +323,7 @@ class SourceView(CursorRows, WideRows):
         ]
         if not (remark or self.shift):
             return self.text_styles.fitted([*gutter, *code], width, background)
-        # A note is there to be read, so the code makes way for it.
+        # A note is there to be read, so the code is cut to make room for the note.
         note = self.text_styles.strip([remark] if remark else [], background)
         length = sum(cell_len(text) for text, _ in code) - self.shift if remark else room
         code_width = max(min(length, room - min(note.cell_length, room * 3 // 5)), 0)
@@ -334,5 +336,5 @@ class SourceView(CursorRows, WideRows):
 
 
 def _key_of(frame: Frame) -> Path:
-    """A frame's file; for source that only the debugger has, a relative path that stands for it."""
+    """Return a frame's file, or a made-up relative path if only the debugger has its source."""
     return frame.path or Path(f"-{frame.origin}")

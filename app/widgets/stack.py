@@ -19,7 +19,7 @@ class StackList(CursorRows):
         super().__init__(session, classes="pane")
         self._at: Viewpoint | None = None
         self._frames: dict[int, Frame] = {}
-        """Those that were in view when last we looked. The others are fetched as they scroll in."""
+        """Only the frames near the visible rows are kept. Others are fetched as they scroll in."""
 
     async def catch_up(self) -> None:
         at = self.session.inspector.selection
@@ -51,7 +51,7 @@ class StackList(CursorRows):
         style = "strong" if is_selected else "muted" if frame.is_library else "plain"
         place = self.session.sources.place_of(frame)
         room = self.page_size.width - len(f" ▶ {index} {frame.function}  ")
-        if 4 < room < len(place):  # Its end, with the line, says most.
+        if 4 < room < len(place):  # A long place keeps its end, which has the line number.
             place = f"…{place[1 - room :]}"
         return [
             *start,

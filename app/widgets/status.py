@@ -24,7 +24,7 @@ class StatusLine(SessionWidget):
         self._recorded = self._work = ""
 
     def show_work(self, question: str) -> None:
-        """An answer may take seconds, and its pane opens only when it is there."""
+        """Name the question being answered, since the answer's pane may take seconds to open."""
         self._work = question
         self.refresh()
 

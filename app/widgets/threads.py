@@ -38,7 +38,7 @@ class ThreadList(CursorRows):
         self._rows = []
         for process, group in groupby(names, key=lambda thread: thread.process):
             threads = sorted(group, key=lambda thread: thread.number)
-            # A running process has no stacks to choose among, so its heading says it all.
+            # A running process has no stacks to choose among, so only its heading is shown.
             is_folded = shows_processes and (process.stop is None or len(threads) == 1)
             if shows_processes:
                 self._rows.append((threads[0], self._process_row(process, threads, is_folded)))
@@ -52,7 +52,10 @@ class ThreadList(CursorRows):
             self.move_cursor(chosen[-1])
 
     async def _look_closer(self, threads: list[Thread]) -> Sequence[AsyncTask]:
-        """Where each thread is after a pause, so that a deadlock shows; and asyncio's tasks."""
+        """Return asyncio's tasks, and after a pause or in a dump note each thread's place and wait.
+
+        The places and the waits are what makes a deadlock visible.
+        """
         stop, places, waits = self.session.control.stop, {}, {}
         if stop and stop.reason in (Reason.PAUSE, Reason.DUMP):
             for thread in threads[:_PLACED_THREADS] if threads[1:] else ():

@@ -1,4 +1,7 @@
-"""Where in a recorded run the panes are. A click goes to that point, and marks show the effects."""
+"""The bar that shows which moment of a recorded run the panes are at.
+
+A click goes to that point of the run, and marks show where the run had effects.
+"""
 
 from collections.abc import Collection
 
@@ -18,7 +21,7 @@ class TimeBar(SessionWidget):
     _span = range(0)
     _position: int | None = None
     _marks: Collection[int] = ()
-    """The cells whose part of the run has an effect."""
+    """These cells of the bar are marked, because their part of the run has an effect."""
     _marked: object = None
 
     async def catch_up(self) -> None:
@@ -51,7 +54,7 @@ class TimeBar(SessionWidget):
             label, passed = f"@{position}", (position - span.start) * last // max(len(span), 1)
         line: Span = "━", "name" if position is None else "keyword"
         cells: list[Span] = [*[line] * passed, ("●", "here"), *[("─", "faint")] * (last - passed)]
-        for cell in (each for each in self._marks if each <= last and each != passed):
+        for cell in (mark for mark in self._marks if mark <= last and mark != passed):
             cells[cell] = "▪", "builtin"
         spans: list[Span] = [
             (f" {label}".ljust(_LABEL_WIDTH), "muted" if position is None else "agent"),

@@ -24,6 +24,8 @@ _REMEMBERED_FRAMES = 16
 
 
 class _Seen(NamedTuple):
+    """The texts of a frame's variables at one stop, and when the frame was shown before."""
+
     stop: int
     texts: dict[Key, str]
     earlier: dict[Key, str]
@@ -56,11 +58,11 @@ class VariableTree(CursorRows):
         self._pointed: Key = ()
         self._seen: dict[object, _Seen] = {}
         self._earlier_texts: dict[Key, str] = {}
-        """The values when this frame was last shown at another stop."""
+        """Changes are marked against these texts, from the frame's last showing at another stop."""
 
     @property
     def pointed_at(self) -> Value | None:
-        """The variable under the cursor, once the person has put it on one."""
+        """Return the variable under the cursor, once the person has put the cursor on one."""
         rows = (row for row in self._rows if row.key == self._pointed)
         return next((row.value for row in rows), None)
 
@@ -81,7 +83,7 @@ class VariableTree(CursorRows):
         inspector = self.session.inspector
         at, builder = inspector.selection, RowBuilder(self._opened)
         if at is None:
-            builder.rows = [VariableRow((WATCHES, each), 0) for each in inspector.watches]
+            builder.rows = [VariableRow((WATCHES, watch), 0) for watch in inspector.watches]
         else:
             try:
                 await builder.add_frame(inspector, at)
@@ -91,7 +93,7 @@ class VariableTree(CursorRows):
                 builder.rows.append(VariableRow(("…",), 0, error=str(error)))
             self._remember(at, builder.rows)
         self.placeholder = "no variables" if at else str(self.session.control.state)
-        # A row stays if its name fits, or that of a row above or below it in the tree.
+        # The filter keeps a row whose name matches, with that row's ancestors and descendants.
         fitting = [row.key for row in builder.rows if self.sought in row.key[-1].lower()]
         kept = {key[:length] for key in fitting for length in range(1, len(key) + 1)}
         self._rows = [
@@ -142,7 +144,7 @@ class VariableTree(CursorRows):
             None,
             variable.value,
         )
-        # ≈ marks a value as last recorded. It comes first, so that a long one cannot hide it.
+        # ≈ marks a value as last seen. The sign comes first, so a long value cannot hide it.
         sign = " ≈ " if variable.seen is not None else " ≔ " if has_changed else " = "
         return [
             *start,
@@ -162,7 +164,7 @@ class VariableTree(CursorRows):
 
     def _path_of(self, row: VariableRow) -> str:
         assert row.value is not None
-        is_local = not any(each.key == row.key[:1] for each in self._rows)
+        is_local = not any(other.key == row.key[:1] for other in self._rows)
         return row.value.path if is_local else f"{row.key[0]}.{row.value.path}"
 
     def action_run(self, command: str) -> None:
@@ -192,7 +194,7 @@ class VariableTree(CursorRows):
         if row.key in self._opened:
             self.chosen(self.cursor)
         else:
-            above = [i for i, each in enumerate(self._rows) if each.key == row.key[:-1]]
+            above = [i for i, other in enumerate(self._rows) if other.key == row.key[:-1]]
             self.move_cursor(above[0] if above else self.cursor)
 
     def action_edit(self) -> None:

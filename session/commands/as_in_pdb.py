@@ -1,4 +1,4 @@
-"""What a user of pdb expects at the prompt: its short words, and the commands behind them."""
+"""The commands that exist because pdb has them, such as `where`, `list` and `until`."""
 
 import re
 
@@ -35,9 +35,9 @@ def _listing(source: list[str], lines: range, current: int) -> str:
 
 
 async def list_lines(context: CommandContext, text: str) -> str:
-    """Without a range it goes on from the last listing."""
+    """List source lines. Without an argument, go on where this frame's last listing ended."""
     at, console = context.session.inspector.selected(), context.console
-    given = [number(each.strip()) for each in text.split(",") if text not in ("", ".")]
+    given = [number(part.strip()) for part in text.split(",") if text not in ("", ".")]
     first = (given[0] if given else at.frame.line) - _LISTED_LINES // 2
     if not text and console.listed and console.listed[0] == at:
         first = console.listed[1]
@@ -55,15 +55,20 @@ async def list_function(context: CommandContext, _: str) -> str:
 
 
 async def arguments(context: CommandContext, _: str) -> str:
+    """List the function's arguments.
+
+    Debuggers do not say which locals are arguments, so the names are read from the function's head
+    in the source.
+    """
     at = context.session.inspector.selected()
     source = await _source_of(context, at)
     lines = function_around(source, at.frame)
     head = " ".join(source[lines.start - 1 : lines.stop]).partition("(")[2]
     while (inner := re.search(r"\([^()]*\)|\[[^][]*\]", head)) and ")" not in head[: inner.start()]:
         head = head[: inner.start()] + head[inner.end() :]
-    parts = (re.split("[:=]", each)[0] for each in head.partition(")")[0].split(","))
-    names = [words[-1] for each in parts if (words := re.findall(r"\w+", each))]
-    values = {each.variable.name: each.variable.value for each in (await at.locals()).items}
+    parts = (re.split("[:=]", parameter)[0] for parameter in head.partition(")")[0].split(","))
+    names = [words[-1] for part in parts if (words := re.findall(r"\w+", part))]
+    values = {local.variable.name: local.variable.value for local in (await at.locals()).items}
     is_function = at.frame.function != "<module>"
     listed = [f"{name} = {values[name]}" for name in names if name in values and is_function]
     return "\n".join(listed) or "It has no arguments."
@@ -83,7 +88,7 @@ async def break_once(context: CommandContext, text: str) -> str:
 
 
 async def until(context: CommandContext, text: str) -> None:
-    """To a later line of this function, which leaves a loop; past its last line, out of it."""
+    """Run to a later line of the function, and so out of a loop. If there is none, step out."""
     session, at = context.session, context.session.inspector.selected()
     source = await _source_of(context, at)
     first = number(text) if text else at.frame.line + 1
@@ -97,6 +102,6 @@ async def until(context: CommandContext, text: str) -> None:
 
 async def list_breakpoints(context: CommandContext, _: str) -> str:
     breakpoints = context.session.breakpoints
-    if not (lines := [breakpoints.describe(each) for each in breakpoints]):
+    if not (lines := [breakpoints.describe(breakpoint) for breakpoint in breakpoints]):
         raise DebugError("No breakpoint is set; write b 12, or b app.py:12.")
     return "\n".join(lines)

@@ -17,9 +17,10 @@ _TERM = re.compile(
 
 
 def _split_terms(text: str) -> tuple[str, dict[str, str]]:
-    """The location, and what follows `if`, `hit` and `log`, which may come in any order.
+    """Return a breakpoint's location, and the texts after `if`, `hit` and `log`.
 
-    A word is plain text the second time, and inside quotes or brackets.
+    The three keywords may come in any order. A keyword counts as plain text the second time, and
+    inside quotes, braces or parentheses.
     """
     location = _LOCATION.match(text)
     words: dict[str, re.Match[str]] = {}
@@ -27,7 +28,7 @@ def _split_terms(text: str) -> tuple[str, dict[str, str]]:
         is_prose = match["word"] == "hit" and "log" in words and text[match.end()].isalpha()
         if match["word"] and not is_prose:
             words.setdefault(match["word"], match)
-    starts = [*(each.start() for each in words.values()), len(text)]
+    starts = [*(match.start() for match in words.values()), len(text)]
     terms = {
         word: text[match.end() : end].strip()
         for (word, match), end in zip(words.items(), starts[1:], strict=True)
@@ -72,7 +73,7 @@ async def edit_breakpoint(context: CommandContext, text: str) -> None:
         await breakpoints.set(PERSON, location, enabled=enabled, frame=frame, **terms)
 
     given = (spec.condition, spec.hit_condition, spec.log_message) if spec else (None, None, None)
-    condition, hits, message = (str(each or "") for each in given)
+    condition, hits, message = (str(term or "") for term in given)
     fields = {
         "Condition": (condition, "stop only where this is true"),
         "Hit count": (hits, "3, >=3 or %3"),

@@ -1,4 +1,7 @@
-"""Every command, once. The console, keys, footer, palette, help and docs all come from here."""
+"""The table of all commands, and the parser of a console line.
+
+The console, the keys, the footer, the palette, the help and the manual all read this table.
+"""
 
 import difflib
 import re
@@ -31,7 +34,7 @@ def key_name(key: str) -> str:
 @dataclass(frozen=True)
 class Command:
     usage: str
-    """The name, then the arguments. Those in brackets are optional."""
+    """The usage is the command's name and then its arguments, with optional ones in brackets."""
     help: str
     handler: Callable[[CommandContext, str], Awaitable[str | None]]
     keys: tuple[str, ...] = ()
@@ -47,7 +50,7 @@ class Command:
 
     @property
     def key_names(self) -> list[str]:
-        """The keys as people write them: `c`, `F5`, `Shift-F11`."""
+        """Return the keys as people write them, such as `c`, `F5` and `Shift-F11`."""
         return list(map(key_name, self.keys))
 
     @property
@@ -161,7 +164,7 @@ SECTIONS: dict[str, list[Command]] = {
                 partial(viewing.resize, -1, 0), ("<",)),
         Command("taller", "Make the console and the output taller",
                 partial(viewing.resize, 0, 1), ("+",)),
-        Command("shorter", "Make them shorter",
+        Command("shorter", "Make the console and the output shorter",
                 partial(viewing.resize, 0, -1), ("-",)),
     ],
     "The machine": [
@@ -302,15 +305,18 @@ PDB_WORDS = PdbWords({name: command.pdb for name, command in COMMANDS.items() if
 _NO_EXPRESSION_GOES_ON = re.compile(
     r"(?!(?:is|in|if|not|and|or|for)\b)(?:[\w~\"']|[@#][0-9]|-m |--add |--native |\.*/\w)"
 )
-"""What can follow a command's name, but not a variable of that name: `step 5`, not `step + 5`."""
+"""This pattern matches text that can follow a command's name but cannot continue an expression.
+
+So `step 5` is the command even without a colon, and `step + 5` is an expression.
+"""
 
 
 def parse_line(line: str) -> tuple[Command, str]:
-    """The command that a console line asks for, and its argument."""
+    """Return the command that a console line asks for, and its argument."""
     name, _, argument = line.strip().lstrip(": ").partition(" ")
     if name.isdecimal() and line.lstrip().startswith(":"):
         return COMMANDS["open"], name
-    # The colon that opened the console is easily taken for the command's own.
+    # People take the key `:` that opened the console for the command's colon, and type no second.
     is_meant = name in ACCEPTED_NAMES and _NO_EXPRESSION_GOES_ON.match(argument)
     if not (line.lstrip().startswith(":") or is_meant):
         return COMMANDS["print"], line.strip()
@@ -323,12 +329,19 @@ def parse_line(line: str) -> tuple[Command, str]:
 
 
 def _find(name: str, *, has_argument: bool) -> Command:
-    """By its name, its key, or the start of its name. Of several, the first in the table wins."""
+    """Find a command by its name, its key or the start of its name.
+
+    If several commands fit, the first in the table wins.
+    """
     if name in ACCEPTED_NAMES:
         return ACCEPTED_NAMES[name]
-    keyed = [each for each in COMMANDS.values() if name in each.keys]
-    fitting = [each for each in (*keyed, *COMMANDS.values()) if name and each.name.startswith(name)]
-    best = [each for each in fitting if each.takes_argument] if has_argument else keyed
+    keyed = [command for command in COMMANDS.values() if name in command.keys]
+    fitting = [
+        command
+        for command in (*keyed, *COMMANDS.values())
+        if name and command.name.startswith(name)
+    ]
+    best = [command for command in fitting if command.takes_argument] if has_argument else keyed
     if candidates := best or fitting:
         return candidates[0]
     close = difflib.get_close_matches(name, COMMANDS, n=1)

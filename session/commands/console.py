@@ -21,23 +21,25 @@ _GOES_ON_AS_CODE = re.compile(
 )
 _GDBS_OWN = re.compile(r"(?:p|print|x)/\w+ +[\w$&*(]|info +[a-z]+$")
 _REPEATED_IN_WINDBG = re.compile(r"(p[ct]?|t|gu|u|d[bwdqcp]|dps)(?: [^;]*)?")
-"""What an empty line does again, from where it left off."""
+"""An empty line repeats these commands of WinDbg's, without their arguments."""
 _MAY_BE_CODE = re.compile(r"\s*(?:[-+*/%&|^<>(\[.].*)?")
 _KEY = re.compile(r"""((?:[\w.]|\[[^\]]*\])+)\[(['"]?)([^'"\]]*)$""")
 
 
 class Console:
+    """The state that lasts from one typed line to the next, and the reading of those lines."""
+
     def __init__(self, session: Session, pdb_words: PdbWords) -> None:
         self._session = session
         self._pdb_words = pdb_words
         self._speaks_windbg = {True: True, False: False}
-        """For Windows targets, and for the others."""
+        """Windows targets (True) and all others (False) each have their own choice."""
         self.unfinished: list[str] = []
         self.windbg = WinDbg(session, PERSON)
         self.listed: tuple[Viewpoint, int] | None = None
-        """Where `l` goes on."""
+        """`:list` keeps its last frame here, and the line at which the next listing starts."""
         self.kept: dict[str, str | TablePage] = {}
-        """For `:diff`: each expression's text or table when it was last asked."""
+        """`:diff` keeps each expression's text or table here, to compare it the next time."""
         self._repeated = ""
 
     @property
@@ -54,12 +56,15 @@ class Console:
         self._speaks_windbg[self._has_windows_target] = not self.speaks_windbg
 
     def in_full(self, line: str) -> str:
-        """A typed line, with the command that its language implies."""
+        """Return a typed line with `:windbg` before it, if the console speaks that language."""
         is_bare = not line.lstrip().startswith(":")
         return f":windbg {line}" if is_bare and self.speaks_windbg else line
 
     async def as_pdb_means(self, line: str) -> str:
-        """A bare word of pdb's becomes its command, unless a variable has that name."""
+        """Return the line that is meant by pdb's words, gdb's `p/x` or an empty line.
+
+        A word of pdb's stays as it is if it could be code and a variable has that name.
+        """
         if self.unfinished:
             return line
         if self.speaks_windbg:
@@ -89,7 +94,10 @@ class Console:
             return False
 
     def take(self, line: str) -> str | None:
-        """The whole statement once a line completes it. A block ends with an empty line."""
+        """Take a line, and return the whole statement once it is complete, or else None.
+
+        A block is complete after an empty line.
+        """
         if not self.unfinished and (self.speaks_windbg or line.lstrip().startswith(":")):
             return line
         self.unfinished.append(line)
@@ -103,13 +111,13 @@ class Console:
 
     @property
     def indentation(self) -> str:
-        """For the next line of an unfinished statement."""
+        """Return the indentation for the next line of an unfinished statement."""
         last = self.unfinished[-1] if self.unfinished else ""
         indent = last[: len(last) - len(last.lstrip())]
         return f"{indent}    " if last.rstrip().endswith(":") else indent
 
     async def completions(self, text: str, commands: Iterable[str]) -> tuple[str, list[str]]:
-        """The word that the text ends in, and what it may become."""
+        """Return the word that the text ends in, and the words that could complete it."""
         if (key := _KEY.search(text)) and (keys := await self._keys(*key.groups())):
             return key[2] + key[3], keys
         word = re.search(r"\w*$", text)
@@ -125,12 +133,12 @@ class Console:
         )
 
     async def _keys(self, owner: str, quote: str, start: str) -> list[str]:
-        """A mapping's keys or a table's columns, each with its quotes and the closing bracket."""
+        """Return a mapping's keys or a table's columns, each quoted and with a closing bracket."""
         inspector = self._session.inspector
         try:
             at = inspector.selected()
             value = await inspector.lookup(PERSON, at, owner)
-            names = [each.variable.name for each in (await value.children(0, _MOST_KEYS)).items]
+            names = [child.variable.name for child in (await value.children(0, _MOST_KEYS)).items]
             keys = [name[2:-2] for name in names if name.startswith(("['", '["'))]
             if value.variable.type == "DataFrame":
                 page = await Table.of(value, at).page(TableQuery(count=0, column_count=_MOST_KEYS))
@@ -138,8 +146,8 @@ class Console:
         except DebugError:
             return []
         mark = quote or "'"
-        fitting = (each for each in keys if each.startswith(start) and (quote or not start))
-        return sorted(f"{mark}{each}{mark}]" for each in fitting if mark not in each)
+        fitting = (key for key in keys if key.startswith(start) and (quote or not start))
+        return sorted(f"{mark}{key}{mark}]" for key in fitting if mark not in key)
 
     async def _names(self, before: str, text: str) -> list[str]:
         inspector = self._session.inspector
@@ -154,6 +162,10 @@ class Console:
             parents = (
                 [await inspector.lookup(PERSON, at, owner[1])] if owner else (await at.scopes())[:2]
             )
-            return [each.variable.name for it in parents for each in (await it.children()).items]
+            return [
+                child.variable.name
+                for parent in parents
+                for child in (await parent.children()).items
+            ]
         except DebugError:
             return []

@@ -1,4 +1,4 @@
-"""What a command has to work with."""
+"""The context that a command's handler is given: the session, the screen and the console."""
 
 import re
 from collections.abc import Awaitable, Callable, Mapping, Sequence
@@ -26,15 +26,15 @@ class Display(Protocol):
 
     @property
     def cursor_address(self) -> Address | None:
-        """The instruction under the cursor, while that pane has the focus."""
+        """Return the instruction under the cursor, if the pane of instructions has the focus."""
 
     @property
     def question(self) -> PermissionRequest | None:
-        """The agent's question that is on the screen."""
+        """Return the agent's request for permission that is on the screen, if there is one."""
 
     @property
     def pointed_at(self) -> WhyQuestion | None:
-        """The name, the line or the output that the cursor is on."""
+        """Return a `why` question about the name, the line or the output under the cursor."""
 
     def show_source(self, place: Line) -> None: ...
 
@@ -47,7 +47,7 @@ class Display(Protocol):
     def show_table(self, heading: str, table: Table) -> None: ...
 
     async def show_answer(self, heading: str, rows: Awaitable[Sequence[Row]]) -> None:
-        """Rows about the past, each of which leads to the position that it names."""
+        """Wait for the rows of an answer about the past, and show them in the answer pane."""
 
     def show_help(self) -> None: ...
 
@@ -62,17 +62,20 @@ class Display(Protocol):
     def resize(self, wider: int, taller: int) -> None: ...
 
     def search(self, text: str) -> None:
-        """In the pane that has the focus. Without text, ask for it."""
+        """Search the pane that has the focus. Without a text, ask the person for one."""
 
     def focus_prompt(self, which: Literal["console", "input"], text: str = "") -> None: ...
 
     def copy(self, text: str) -> None: ...
 
     async def pick(self, heading: str, choices: Callable[[], Mapping[str, str]]) -> str | None:
-        """Have the person choose one, each shown with its remark. They are listed in a thread."""
+        """Have the person choose, and return the choice, or None if they close the list.
+
+        `choices` returns each choice with its remark. It runs in a thread, since it may be slow.
+        """
 
     async def ask(self, question: InputPrompt) -> str | None:
-        """None if the person declines to answer."""
+        """Ask for a value, and return None if the person declines to answer."""
 
     async def confirm(self, question: str) -> bool: ...
 
@@ -82,7 +85,10 @@ class Display(Protocol):
         fields: Mapping[str, tuple[str, str]],
         save: Callable[..., Awaitable[object]],
     ) -> None:
-        """A form. Each field has a value and a hint; `save` takes the values, and may refuse."""
+        """Open a form. Each field is given as its value and a hint.
+
+        `save` receives the values. If it raises a DebugError, the form shows that and stays open.
+        """
 
     async def run_in_terminal(self, command: Sequence[str]) -> None: ...
 
@@ -98,7 +104,7 @@ class CommandContext:
     display: Display
     console: Console
     config: Path | None = None
-    """The file of configurations, if it is not the usual one."""
+    """The configurations are read from this file, or from the usual one if this is None."""
 
     def cursor_line(self) -> Line:
         if self.display.cursor is None:
@@ -106,7 +112,7 @@ class CommandContext:
         return self.display.cursor
 
     def location(self, text: str) -> Location:
-        """A LOCATION; a bare number is a line of the open file, and nothing is the cursor."""
+        """Parse a location. A bare number is a line of the open file, and no text is the cursor."""
         if not text and self.display.cursor_address:
             return self.display.cursor_address
         if not text or text.isdecimal():

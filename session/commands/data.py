@@ -61,9 +61,12 @@ async def _comparable(context: CommandContext, text: str) -> str | TablePage:
 
 
 def _as_texts(*sides: str | TablePage) -> list[str]:
-    """Where a recording has kept only some rows, both tables are compared by their first ones."""
+    """Return the sides as texts. If a recording has kept only some rows of a table, cut both tables
+    to their first rows, so that the missing rows do not show as differences."""
     kept = [
-        it for it in sides if isinstance(it, TablePage) and len(it.rows) == it.total < it.length
+        side
+        for side in sides
+        if isinstance(side, TablePage) and len(side.rows) == side.total < side.length
     ]
     most = _KEPT_FIRST_ROWS if kept else None
     return [side if isinstance(side, str) else _table_as_text(side, most) for side in sides]
@@ -79,12 +82,12 @@ def _table_as_text(page: TablePage, most: int | None) -> str:
 
 
 async def _attributes(value: Value, path: str, depth: int) -> list[str]:
-    """An object with no repr of its own reads the same whatever it holds."""
+    """List an object's attributes, since the default repr is the same whatever the object holds."""
     if not (depth and _PLAIN_OBJECT.fullmatch(value.variable.value)):
         return [f"{path} = {value.variable.value}"]
     lines = [f"{path or 'it'} is of type {value.variable.type}"]
-    for each in (await value.children(0, _MOST_ATTRIBUTES)).items:
-        lines += await _attributes(each, f"{path}.{each.variable.name}", depth - 1)
+    for child in (await value.children(0, _MOST_ATTRIBUTES)).items:
+        lines += await _attributes(child, f"{path}.{child.variable.name}", depth - 1)
     return lines
 
 

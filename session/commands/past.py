@@ -30,7 +30,10 @@ _QUESTION = re.compile(
 
 
 async def _has_recorded_again(context: CommandContext) -> bool:
-    """Offers to, and returns whether the recorded run has got to where the person was."""
+    """Offer to run the program again recorded, and return whether the person has accepted.
+
+    Raises a DebugError if the new run has not got to where the person was.
+    """
     session = context.session
     if not await context.display.confirm(
         "This run is not recorded. Run it again to here, and record?"
@@ -49,6 +52,8 @@ def _lacks_recording(context: CommandContext) -> bool:
 
 
 def _offering_to_record(handler: Handler) -> Handler:
+    """Wrap a handler that needs a recording, so that it offers to make one if there is none."""
+
     @functools.wraps(handler)
     async def handle(context: CommandContext, text: str) -> str | None:
         if _lacks_recording(context) and not await _has_recorded_again(context):
@@ -123,9 +128,9 @@ async def explain(context: CommandContext, _: str) -> None:
     async def answer() -> list[Row]:
         found = await context.session.explainer.explain_own(PERSON, lambda _: None)
         rows = [
-            it
-            for each in found.reports
-            for it in (Row(Style.HEADING, visible(each.title)), *each.rows)
+            row
+            for report in found.reports
+            for row in (Row(Style.HEADING, visible(report.title)), *report.rows)
         ]
         return rows + [Row(Style.NOTE, visible(line)) for line in found.closing_lines]
 
@@ -135,7 +140,7 @@ async def explain(context: CommandContext, _: str) -> None:
 @_offering_to_record
 async def effects(context: CommandContext, text: str) -> None:
     words = text.split()
-    kind = next((each for each in EFFECT_KINDS if words[:1] == [each]), None)
+    kind = next((name for name in EFFECT_KINDS if words[:1] == [name]), None)
     under = words.pop() if words and re.fullmatch("@[0-9,]+", words[-1]) else None
     wanted = EffectFilter(kind, " ".join(words[bool(kind) :]), under)
     await context.display.show_answer("Effects", context.session.past.effects(PERSON, wanted))

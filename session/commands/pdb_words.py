@@ -1,4 +1,4 @@
-"""How a line in pdb's words becomes a command. The command table declares the words."""
+"""The translation of pdb's words into commands. The command table declares the words."""
 
 import re
 from collections.abc import Mapping

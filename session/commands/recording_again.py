@@ -10,6 +10,8 @@ from dbgtui.session.session import Session
 
 @dataclass(frozen=True)
 class _Goal:
+    """A stop of the old run, which the new run is to reach at the same hit of its breakpoint."""
+
     stop: Stop
     breakpoint: Breakpoint | None
     hits: int
@@ -26,8 +28,11 @@ def _place_of(stop: Stop) -> object:
 
 
 async def record_again(session: Session) -> bool:
-    """Returns whether the new run is where the old one was. Steps are not taken again, so after
-    those it stays at the breakpoint that they began from."""
+    """Restart the program recorded, and return whether it has got to where the old run was.
+
+    Steps are not taken again. If the person had stepped, the new run stays at the stop from which
+    the steps began.
+    """
     control, was = session.control, session.inspector.selection
     has_ended = bool(control.run and control.run.ending)
     start = control.run.last_unstepped if was and control.run else None

@@ -1,4 +1,4 @@
-"""The commands that move the program. Like every handler, one may return a line to show."""
+"""The commands that move, restart and end the program, and those that set how it runs."""
 
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.model import PERSON, Move, signal_named
@@ -72,7 +72,9 @@ async def reload(context: CommandContext, text: str) -> str:
     path = session.sources.find(text) if text else context.cursor_line().path
     lines = await session.reloading.reload(PERSON, path)
     advice = (
-        [":again runs the selected frame anew."] if any("under way" in it for it in lines) else []
+        [":again runs the selected frame anew."]
+        if any("under way" in line for line in lines)
+        else []
     )
     return "\n".join([*lines, *advice])
 

@@ -20,7 +20,9 @@ async def open_source(context: CommandContext, text: str) -> None:
     sources = context.session.sources
 
     def find() -> dict[str, str]:
-        return {str(it.relative_to(sources.workspace)): "" for it in outline.source_files(sources)}
+        return {
+            str(path.relative_to(sources.workspace)): "" for path in outline.source_files(sources)
+        }
 
     if not text:
         if (choice := await context.display.pick("Open a file", find)) is None:
