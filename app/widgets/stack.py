@@ -37,6 +37,12 @@ class StackList(CursorRows):
         if is_new:
             self.move_cursor(at.index)
 
+    def on_resize(self) -> None:
+        """Fetch the frames that a taller pane has brought into view."""
+        last_in_sight = min(self.scroll_offset.y + self.page_size.height, self.row_count) - 1
+        if self.row_count and last_in_sight not in self._frames:
+            self.fall_behind()
+
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
         super().watch_scroll_y(old_value, new_value)
         self.fall_behind()

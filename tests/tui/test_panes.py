@@ -73,6 +73,14 @@ async def test_every_frame_of_a_deep_stack_is_reachable(open_tui):
         await tui.status.shows("ZeroDivisionError: division by zero")
 
 
+async def test_a_stack_that_is_zoomed_fetches_the_frames_that_come_into_view(open_tui):
+    deep = "def down(n):\n    return down(n - 1) if n else 1 / n\ndown(300)"
+    async with open_tui(deep, stop_on_entry=False) as tui:
+        await tui.stack.click("0 down")
+        await tui.press("z")
+        await tui.stack.shows("35 down")
+
+
 async def test_typing_to_the_program(open_tui):
     async with open_tui("print('hi', input('name? '))", stop_on_entry=False) as tui:
         await tui.output.shows("name? ")
