@@ -43,12 +43,17 @@ class Scene:
     async def press(self, *keys):
         for key in keys:
             await self.pilot.press(key)
-            await self.app.session.control.wait(30)
+            assert await self.app.session.control.wait(30)
             await self.pilot.pause(0.1)
 
     async def console(self, line):
         await self.pilot.press(":", *line)
         await self.press("enter", "escape")
+
+    async def answered(self):
+        async with asyncio.timeout(60):
+            while not self.app.screen.answer.is_open:
+                await self.pilot.pause(0.1)
 
     @contextlib.asynccontextmanager
     async def agent(self, name):
@@ -75,7 +80,7 @@ async def debugging(program, *breakpoints, folder=EXAMPLES, size=(132, 38), **la
     app = DebuggerApp(session)
     try:
         await session.control.launch(PERSON, Launch(folder, program, **launch), breakpoints)
-        await session.control.wait(30)
+        assert await session.control.wait(30)
         async with serving(ToolHost(session), endpoint, Offer()), app.run_test(size=size) as pilot:
             yield Scene(app, pilot, endpoint)
     finally:
@@ -129,6 +134,7 @@ async def recording():
     at_the_end = ("invoice.py", "invoice.py:/return amount/")
     async with debugging(*at_the_end, record=True, size=(132, 34)) as scene:
         await scene.pilot.press(":", *"why discount", "enter")
+        await scene.answered()
         await scene.press("j")
         await scene.shoot("why")
         await scene.press("escape", "k", "O")
@@ -149,12 +155,12 @@ async def libraries():
     launch = {"record": True, "stop_on_entry": False, "size": (132, 34)}
     async with debugging("coupon_service.py", python=str(services), **launch) as scene:
         await scene.pilot.press(":", *"effects checkout", "enter")
-        await scene.pilot.pause(3)
+        await scene.answered()
         await scene.press("j", "j", "j")
         await scene.shoot("effects")
     async with debugging("revenue.py", python=str(frames), **launch) as scene:
         await scene.pilot.press(":", *'why df["usd"]', "enter")
-        await scene.pilot.pause(1)
+        await scene.answered()
         await scene.press("j")
         await scene.shoot("missing")
 
@@ -183,7 +189,7 @@ async def crash():
 async def workers():
     async with debugging("word_count.py", "word_count.py:/return Counter/") as scene:
         run = scene.app.session.control.run
-        await scene.app.session.events.until(
+        assert await scene.app.session.events.until(
             lambda: sum(bool(t.stop) for t in run.processes) == 2, 30
         )
         scene.app.theme = "catppuccin-latte"
