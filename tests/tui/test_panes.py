@@ -93,6 +93,8 @@ async def test_child_processes_show_and_can_be_chosen(open_tui, session):
     forking = "import os\nchild = os.fork()\nrole = 'parent' if child else 'child'\nprint(role)"
     async with open_tui(forking, "app.py:4") as tui:
         await tui.until(lambda: sum(bool(t.stop) for t in session.control.run.processes) == 2)
+        # The pane grows upward, so a row that came late would move the other from under the click.
+        await tui.until(lambda: tui.threads.text.count("breakpoint 1") == 2)
         for target, role in zip(
             tuple(session.control.run.processes), ("parent", "child"), strict=True
         ):
