@@ -1,4 +1,4 @@
-"""What commands ask of the screen."""
+"""The screen's side of the commands."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
@@ -12,8 +12,8 @@ from dbgtui.app.screens.form import FormScreen
 from dbgtui.app.screens.help import HelpScreen
 from dbgtui.app.screens.layout import PaneLayout
 from dbgtui.app.screens.picker import PickerScreen
+from dbgtui.app.screens.stops import StopsScreen
 from dbgtui.app.screens.table_viewer import TableScreen
-from dbgtui.app.screens.timeline import TimelineScreen
 from dbgtui.app.screens.viewer import ViewerScreen
 from dbgtui.app.widgets.disassembly import Disassembly
 from dbgtui.app.widgets.memory import MemoryView
@@ -42,12 +42,14 @@ _PERCENT_A_STEP = 6
 
 
 class ScreenDisplay:
+    """The main screen as the `Display` that a command's handler sees."""
+
     def __init__(self, screen: PaneLayout) -> None:
         self._screen = screen
         self._session = screen.session
         self._source_width, self._talk_height = 62, 30
         self.has_asked = asyncio.Event()
-        """A command waits for the person, so their keys must not wait for it."""
+        """A command sets this event when it opens a dialog, so that keys stop being held back."""
 
     @property
     def cursor(self) -> Line | None:
@@ -77,8 +79,8 @@ class ScreenDisplay:
     def show_memory(self, address: int | None) -> None:
         self._screen.query_one(MemoryView).show(address)
 
-    def show_timeline(self) -> None:
-        self._screen.app.push_screen(TimelineScreen(self._session))
+    def show_stops(self) -> None:
+        self._screen.app.push_screen(StopsScreen(self._session))
 
     def show_text(self, heading: str, text: str) -> None:
         self._screen.app.push_screen(ViewerScreen(self._session, heading, text))
@@ -115,25 +117,21 @@ class ScreenDisplay:
     def switch_pane(self, name: str) -> None:
         if name not in _PANES:
             raise DebugError(f"There is no pane {name}; name one of {', '.join(_PANES)}.")
-        pane = self._screen.query_one(_PANES[name], Widget)
-        is_hidden = pane.has_class("-hidden") or not pane.display
-        pane.set_class(not is_hidden, "-hidden").set_class(is_hidden, "-wanted")
-        self._screen.close_gaps()
+        self._screen.switch_pane(self._screen.query_one(_PANES[name], Widget))
 
     def zoom(self) -> None:
         screen, focused = self._screen, self._screen.focused
         if screen.maximized:
             screen.minimize()
         elif focused:
-            nodes = (each for each in focused.ancestors_with_self if isinstance(each, Widget))
-            pane = next(each for each in nodes if each.has_class("pane"))
+            nodes = (node for node in focused.ancestors_with_self if isinstance(node, Widget))
+            pane = next(node for node in nodes if node.has_class("pane"))
             screen.maximized = pane
 
     def resize(self, wider: int, taller: int) -> None:
         screen = self._screen
         self._source_width = min(max(self._source_width + wider * _PERCENT_A_STEP, 26), 86)
-        screen.query_one("#left").styles.width = f"{self._source_width}fr"
-        screen.query_one("#right").styles.width = f"{100 - self._source_width}fr"
+        screen.query_one("#right").styles.width = f"{100 - self._source_width}%"
         if taller:
             self._talk_height = min(max(self._talk_height + taller * _PERCENT_A_STEP, 12), 78)
             for pane in screen.query("#talk, ActivityLog"):
@@ -162,8 +160,10 @@ class ScreenDisplay:
 
     async def ask(self, question: InputPrompt) -> str | None:
         if choices := question.choices:
-            first = sorted(choices, key=lambda each: each != question.default)
-            return await self.pick(question.prompt, lambda: {it: choices[it] for it in first})
+            first = sorted(choices, key=lambda choice: choice != question.default)
+            return await self.pick(
+                question.prompt, lambda: {choice: choices[choice] for choice in first}
+            )
         answers: list[str] = []
 
         async def save(text: str) -> None:

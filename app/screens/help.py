@@ -21,7 +21,7 @@ PANE_KEYS = [
     ("Enter → ←", "variables", "Open or close"),
     ("e", "variables, breakpoints", "Edit the value, or the breakpoint"),
     ("v y H", "variables", "View in full; copy; show numbers in hex"),
-    ("P D", "variables", "Copy its path; compare it with when you last did"),
+    (". D", "variables", "Copy its path; compare it with when you last did"),
     ("W C", "variables", "On a recorded run: why it is so; its changes"),
     ("x", "variables, breakpoints", "Remove the watch, or the breakpoint"),
     ("Space", "breakpoints", "Switch on or off"),
@@ -50,8 +50,12 @@ class HelpScreen(ModalScreen[None]):
         text_styles = styles_of(self.app.current_theme)
         sections = {
             heading: [
-                (" ".join(map(key_name, self._keys[each.name])), f":{each.usage}", each.help)
-                for each in commands
+                (
+                    " ".join(map(key_name, self._keys[command.name])),
+                    f":{command.usage}",
+                    command.help,
+                )
+                for command in commands
             ]
             for heading, commands in SECTIONS.items()
         } | {"In a pane": PANE_KEYS}

@@ -1,4 +1,4 @@
-"""Who did what."""
+"""The activity pane, which lists what the person, the agents and the debugger have done."""
 
 from collections.abc import Iterable
 from itertools import islice
@@ -20,7 +20,7 @@ class ActivityLog(WrappedLog):
     BORDER_TITLE = "Activity"
 
     def __init__(self, session: Session) -> None:
-        super().__init__(session, classes="pane")
+        super().__init__(session, classes="pane -hidden")
         self.placeholder = "what you and agents do shows here"
 
     def entries(self) -> Iterable[tuple[Span, ...]]:

@@ -1,4 +1,4 @@
-"""The console: its transcript, and the prompt that takes lines in either language."""
+"""The console pane: a transcript, and a prompt for code, commands or WinDbg's language."""
 
 import os
 import re
@@ -10,16 +10,16 @@ from textual.containers import Vertical
 from dbgtui.app.widgets.console import Transcript
 from dbgtui.app.widgets.prompt import LINE_BREAK, Prompt
 from dbgtui.session.base.model import PERSON
-from dbgtui.session.commands.command_table import COMMANDS
+from dbgtui.session.commands.command_table import ACCEPTED_NAMES, COMMANDS, PDB_WORDS
 from dbgtui.session.commands.console import Console
 from dbgtui.session.saved import Saved
 from dbgtui.session.session import Session
 
 Tell = Callable[[str, bool], None]
-"""Takes a command's answer, and whether it is an error."""
+"""A `Tell` shows a command's answer. Its second argument says whether the answer is an error."""
 
 _MAY_BE_COMMAND = re.compile(r"([\w-]+)(?: +\(.*)?")
-"""Python could read each of these, and right after the key `:` a command is meant."""
+"""A line such as `step` or `why (a)` could be code, but right after the key `:` it is a command."""
 _MOST_COMPLETIONS = 60
 
 
@@ -29,14 +29,14 @@ class ConsolePane(Vertical):
     def __init__(
         self, session: Session, saved: Saved | None, perform: Callable[[str, Tell], Awaitable[None]]
     ) -> None:
-        self.language = Console(session)
+        self.language = Console(session, PDB_WORDS)
         self.prompt = Prompt("❯", "", id="console-prompt", history=saved.lines if saved else ())
         self._transcript = Transcript(session, self.language)
         super().__init__(self._transcript, self.prompt, id="console", classes="pane")
         self._saved = saved
         self._perform = perform
         self.follows_colon = False
-        """The colon that opened the console may be meant as a command's own."""
+        """The key `:` has just opened the console, and may be meant as the start of a command."""
 
     def relabel(self) -> None:
         if self.language.unfinished:
@@ -45,6 +45,9 @@ class ConsolePane(Vertical):
             self.prompt.relabel("windbg>", "k, dv, !analyze -v, or :command; :windbg switches back")
         else:
             self.prompt.relabel("❯", "expression, or :command")
+
+    def add_notice(self, text: str) -> None:
+        self._transcript.add_notice(text)
 
     def abandon(self) -> None:
         if self.language.unfinished:
@@ -58,14 +61,15 @@ class ConsolePane(Vertical):
         self.relabel()
 
     def take_line(self) -> str:
-        """It is remembered once its statement is whole, so that a block is recalled as one."""
+        """Take the typed line. `enter` remembers it later, so that a block is recalled whole."""
         return self.prompt.take_text(remembers=False)
 
     async def enter(self, typed: str) -> None:
         follows_colon, self.follows_colon = self.follows_colon, False
         word, language = typed.strip(), self.language
         name = found[1] if (found := _MAY_BE_COMMAND.fullmatch(word)) else ""
-        is_command = follows_colon and name in COMMANDS and not await language.has_variable(name)
+        may_be_command = follows_colon and name in ACCEPTED_NAMES
+        is_command = may_be_command and not await language.has_variable(name)
         line = f":{word}" if follows_colon and (is_command or self._is_line_number(word)) else typed
         line = line.replace(LINE_BREAK, "\n")
         if word:
@@ -77,8 +81,8 @@ class ConsolePane(Vertical):
         if text and text.strip():
             self._remember(text if meant == line else line)
             are_commands = language.in_full(text).lstrip().startswith(":")
-            for each in filter(str.strip, text.splitlines()) if are_commands else [text]:
-                await self._perform(language.in_full(each), partial(self._show_answer, each))
+            for piece in filter(str.strip, text.splitlines()) if are_commands else [text]:
+                await self._perform(language.in_full(piece), partial(self._show_answer, piece))
 
     def _remember(self, text: str) -> None:
         self.prompt.remember(text)
