@@ -30,7 +30,7 @@ class Explained:
     closing_lines: list[str]
     failing: Outcome | None
     path: Path | None = None
-    """Where the recording is, if it is not the session's."""
+    """The recording is saved here, if it is not the session's own."""
 
 
 class Explainer:
@@ -60,7 +60,7 @@ class Explainer:
             stopped_at=end if is_hang else None,
             is_held_at_error=not (run.ending or is_hang),
         )
-        # A saved recording is only read, and a live one's tests are run again.
+        # A saved recording is only read, but the tests of a live run are run again.
         effect = Effect.READS if source.is_saved or is_hang else Effect.RUNS_CODE
         async with self._parts.gate.admit(actor, effect, "asked why the run has failed"):
             return await self._explained(first, tell, 1, None)

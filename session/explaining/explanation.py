@@ -35,12 +35,12 @@ _SIGNS_OF_MISSING_STATE = ("KeyError", "AttributeError", "NameError", "FileNotFo
 
 @dataclass(frozen=True)
 class Report:
-    """The rows for one cause."""
+    """The rows that explain one cause."""
 
     title: str
     rows: list[Row]
     event: Event | None
-    """Where to open the recording."""
+    """The recording is to be opened at this event."""
 
     def lines(self) -> list[str]:
         return [self.title, *(f"  {row}" for row in self.rows)]
@@ -54,13 +54,16 @@ class Report:
 
 @dataclass
 class Explanation:
-    """`investigate` may be cancelled at any time, and the reports then have what it has learned."""
+    """The search for why one run has failed.
+
+    `investigate` may be cancelled at any time, and the reports then have what it has learned.
+    """
 
     debuggers: Debuggers
     sources: Sources
     first: Outcome
     tell: Callable[[str], None]
-    """This hears of the progress."""
+    """This function is told of the progress."""
     given: bytes | None = b""
     """This was the first run's input. It is None for a pipe or a terminal, which is read once."""
     _is_unrepeatable: bool = False
@@ -84,15 +87,33 @@ class Explanation:
             await self._repeats.search(repeat)
         if self.failing is None or self._hang_position() is not None:
             return
-        failures = await asyncio.to_thread(self._read_failures)
-        if failures and self._repeats and self._repeats.passing:
-            await self._repeats.find_sure_command(failures[0].event.process)
+        if self._repeats and self._repeats.passing:
+            if failures := await asyncio.to_thread(self._read_failures):
+                await self._repeats.find_sure_command(failures[0].event.process)
         elif reruns := Reruns.of(self.debuggers, self.failing, self.tell):
             self._reruns = reruns
             with contextlib.suppress(OutOfTimeError):
-                for failed in failures[:_MOST_CAUSES]:
+                # The first rerun needs no analysis, so the two share the time.
+                analysing = asyncio.ensure_future(asyncio.to_thread(self._analyse_first))
+                try:
+                    await self._run_first_alone(self.failing, reruns)
+                finally:
+                    await asyncio.shield(analysing)
+                for failed in self._read_failures()[:_MOST_CAUSES]:
                     await self._check_order(failed, reruns)
                     await self._part_with_victims(failed, reruns)
+
+    def _analyse_first(self) -> None:
+        for failed in self._read_failures()[:1]:
+            leftovers_of(failed)
+
+    async def _run_first_alone(self, run: Outcome, reruns: Reruns) -> None:
+        tests = run.tests
+        test = next((test for test in tests if test.outcome == "failed"), None)
+        failed = failure_of(run.recording, test) if test and len(tests) > 1 else None
+        if test and failed and not failed.is_timeout:
+            order = self._orders[test.id] = Order(test)
+            await order.run_alone(reruns)
 
     def _read_failures(self) -> list[Failed]:
         assert self.failing is not None
@@ -108,12 +129,12 @@ class Explanation:
         may_need_another = await asyncio.to_thread(_may_need_another, failed)
         is_first = test is tests_in(test.process)[0] and len(self.first.tests) == 1
         if may_need_another or not is_first:
-            order = self._orders[test.id] = Order(test)
+            order = self._orders.setdefault(test.id, Order(test))
             suspects = partial(suspected_tests, failed, order)
             await order.search(reruns, suspects, may_need_another=may_need_another)
 
     async def _part_with_victims(self, failed: Failed, reruns: Reruns) -> None:
-        """A test that passes alone has another cause than one that fails alone, however alike."""
+        """Give a victim its own report, if it was grouped with a test that also fails alone."""
         order, failures = failed.test and self._orders.get(failed.test.id), self._read_failures()
         if order and order.outcome_alone == "passed":
             return
@@ -194,7 +215,7 @@ class Explanation:
         return failed.test.name if failed.test else self.first.launch.title
 
     def closing_lines(self) -> list[str]:
-        """What has no report of its own, and what was run to find all this out."""
+        """Name the failures that have no report, and say what was run to find all this out."""
         repeats, reruns, lines = self._repeats, self._reruns, []
         if self._is_unrepeatable:
             lines.append("ran it once, since its input cannot be read again; give that as < FILE")
@@ -222,8 +243,10 @@ def _reads_input(run: Outcome) -> bool:
 
 
 def _may_need_another(failed: Failed) -> bool:
-    """Tests that nobody has asked for are run only on a sign that this one lacks what they set up:
-    something is missing that a function has yet to write."""
+    """Tell whether a test lacks something that another test may set up.
+
+    Tests that nobody has asked for are run only on this sign.
+    """
     return failed.error.startswith(_SIGNS_OF_MISSING_STATE) or bool(
         failed.test and unwritten_state(failed.analysis.slice, failed.test)
     )
@@ -235,7 +258,7 @@ def _named(tests: list[Test]) -> str:
 
 
 def _cut(rows: Rows, most: int) -> list[Row]:
-    """The advice to ask on is for somebody who has the recording open."""
+    """Shorten a report, and drop the advice that only helps with the recording open."""
     kept = [it for it in rows.finished() if not (it.style is Style.NOTE and it.value[:1] in "…(")]
     kept = [replace(row, more=None) for row in kept[:most]]
     return kept[:-1] if kept and kept[-1].value.endswith(":") else kept

@@ -33,11 +33,11 @@ _GOOD_EXITS = ("SystemExit()", "SystemExit(0)", "SystemExit(None)", "SystemExit(
 class Failed:
     recording: Recording
     event: Event
-    """The exception, as it left the call that raised it. Without one, the last event."""
+    """This is the exception as it left the call that raised it, or else the last event."""
     test: Test | None = None
     passing: Recording | None = None
     alike: list[Test] = field(default_factory=list)
-    """The other tests that have failed from the same cause."""
+    """These other tests have failed from the same cause."""
 
     @cached_property
     def analysis(self) -> Failure:
@@ -50,7 +50,7 @@ class Failed:
 
     @property
     def error(self) -> str:
-        """The exception's class, and the first line of its message."""
+        """Return the exception's class, and the first line of its message."""
         event = self.event
         contents = event.is_failure and contents_of(event.process, event.value, event.place)
         if not contents:
@@ -114,7 +114,7 @@ def _has_ended_badly(outermost: Call) -> bool:
 
 
 def failures_in(run: Outcome, passing: Recording | None) -> tuple[list[Failed], list[Test]]:
-    """Returns one failure for each cause, and the failed tests that were not looked at."""
+    """Return one failure for each cause, and the failed tests that were not looked at."""
     recording, tests = run.recording, [test for test in run.tests if test.outcome == "failed"]
     if not tests:
         event = _event_of_failure(run)

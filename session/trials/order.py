@@ -1,4 +1,4 @@
-"""Finding the test after which another turns out otherwise than alone."""
+"""Finding the tests after which a victim turns out otherwise than it does alone."""
 
 import asyncio
 from collections.abc import Callable, Sequence
@@ -11,35 +11,37 @@ from dbgtui.session.trials.trial import Outcome
 
 @dataclass
 class Order:
-    """This is filled in as trials end, so that an interruption loses nothing."""
+    """What is known of one victim. It is filled in as trials end, so Ctrl-C loses nothing."""
 
     victim: Test
     alone: Outcome | None = None
     together: Outcome | None = None
-    """The shortest run so far in which the test turns out otherwise than alone."""
+    """This is the shortest run so far in which the victim turns out otherwise than alone."""
     others: Sequence[str] = field(default_factory=list)
-    """The tests before it in that run."""
+    """These tests have run before the victim in `together`."""
     is_finished: bool = False
     _harmless: set[tuple[str, ...]] = field(default_factory=set)
-    """The lists of tests after which it has turned out as it does alone."""
+    """After each of these lists of tests, the victim has turned out as it does alone."""
 
     @property
     def outcome_alone(self) -> str:
-        """It is empty if the test could not be run alone."""
+        """The outcome is empty if the victim could not be run alone."""
         return self._outcome_in(self.alone)
 
     def _outcome_in(self, run: Outcome | None) -> str:
         test = run and run.test_named(self.victim.id)
         return test.outcome if test else ""
 
+    async def run_alone(self, reruns: Reruns) -> None:
+        self.alone = self.alone or await reruns.run(self.victim)
+
     async def search(
         self, reruns: Reruns, suspects: Callable[[], Sequence[str]], *, may_need_another: bool
     ) -> None:
         """`suspects` gives the tests that the recording points at, which spares most trials."""
-        self.alone = await reruns.run(self.victim)
-        earlier = [
-            it.id for it in tests_in(self.victim.process) if it.span.stop <= self.victim.span.start
-        ]
+        await self.run_alone(reruns)
+        start = self.victim.span.start
+        earlier = [test.id for test in tests_in(self.victim.process) if test.span.stop <= start]
         if self.outcome_alone == "passed":
             await self._find_polluter(reruns, await asyncio.to_thread(suspects), earlier)
         elif self.outcome_alone == "failed" and may_need_another:
@@ -59,7 +61,7 @@ class Order:
             await self._differs(reruns, [], collects_all=True)
 
     async def _narrow(self, reruns: Reruns) -> None:
-        """Drops ever smaller parts of the other tests, as long as the outcome stays."""
+        """Drop ever smaller parts of the other tests, for as long as the outcome stays."""
         await self._bisect(reruns)
         size = len(self.others) // 2
         while size:
@@ -74,7 +76,7 @@ class Order:
                 size //= 2
 
     async def _bisect(self, reruns: Reruns) -> None:
-        """Mostly one test is to blame, and then a half that is harmless convicts the other."""
+        """Usually one test is to blame, and then a harmless half convicts the other half."""
         left = list(self.others)
         while half := len(left) // 2:
             left = left[half:] if await self._differs(reruns, left[half:]) else left[:half]

@@ -20,7 +20,7 @@ HASH_SEED = "PYTHONHASHSEED"
 
 @dataclass
 class Repeats:
-    """This is filled in as trials end, so that an interruption loses nothing."""
+    """What the runs have shown. It is filled in as trials end, so Ctrl-C loses nothing."""
 
     debuggers: Debuggers
     first: Outcome
@@ -33,9 +33,9 @@ class Repeats:
     runs: int = 0
     failures: int = 0
     checks: int = 0
-    """How many more runs have tested what makes it fail."""
+    """So many further runs were made, to test which seeds make the program fail."""
     sure_hash_seed: str = ""
-    """With this one, it has failed whatever the other seeds were."""
+    """With this hash seed, the program has failed whatever the other seeds were."""
     is_seed_sure: bool = False
 
     async def search(self, most: int) -> None:
@@ -64,12 +64,12 @@ class Repeats:
         return len(processes) == 1 and not _meets_the_world(processes[0])
 
     async def find_sure_command(self, process: Process) -> None:
-        """Looks for seeds with which it always fails. `process` is the one that has failed."""
+        """Look for seeds with which the program always fails, as `process` has done."""
         assert self.failing and self.passing
         self.tell("checking what makes it fail")
         launch = self.failing.launch.changed(trial=self.failing.launch.trial or TrialPlan())
         hashing = launch.changed(trial=TrialPlan(), env={HASH_SEED: process.hash_seed})
-        # If a random draw decides, then the passing run's seed makes it pass under any hashing.
+        # If a random draw decides, then the passing run's seed passes under any hashing.
         others = [self.passing.launch.seed, *(new_seed() for _ in range(CHECKS - 1))]
         is_first = process.hash_seed and process.seed == launch.seed
         if is_first and await self._always_fails(hashing, others):

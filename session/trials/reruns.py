@@ -34,14 +34,15 @@ class Reruns:
     def of(
         cls, debuggers: Debuggers, first: Outcome, tell: Callable[[str], None]
     ) -> "Reruns | None":
-        """None unless the run was one of tests, since nothing else is run again unasked. Nor is
-        a command that a saved recording names."""
+        """Return None unless a run was of tests, since nothing else is run again unasked.
+
+        The command that a saved recording names is never run either.
+        """
         runner = next(filter(None, map(runner_of, first.recording.processes)), None)
         return cls(debuggers, first, runner, tell) if runner and not first.launch.dump else None
 
     async def run(self, victim: Test, before: Sequence[str] = (), **plan: bool) -> Outcome:
-        """Runs a test after some others. The seed is that of its own process, so that chance is not
-        taken for order."""
+        """Run a test after some others, with its old seed so that chance is not taken for order."""
         if self.seconds >= self.limit:
             raise OutOfTimeError
         self._tell(f"running {victim.name} again" + (f" after {len(before)} others" * bool(before)))
@@ -74,7 +75,7 @@ class Reruns:
 
 
 def _launch_of(first: Launch, runner: Runner) -> Launch:
-    """Of a command such as `make test`, only the process that has run the tests is run again."""
+    """Return a launch of the test runner alone, even if `make test` or the like has started it."""
     again = first.changed(saved_as=None, only_test=None, stdin=None)
     if not first.command and (first.module or first.program or "") in (
         *runner.command[1:3],

@@ -29,10 +29,10 @@ class Outcome:
     ending: Ending
     source: RecordingSource
     output: str = ""
-    """Its end. It is empty for a run that has had our own terminal."""
+    """Only the end of the output is kept, and none if the run has had our own terminal."""
     seconds: float = 0
     stopped_at: int | None = None
-    """The position at which it was broken off, if it was."""
+    """The run was broken off at this position. It is None if the run has ended by itself."""
     is_held_at_error: bool = False
     """The run has not ended, but is stopped at an exception that a framework will catch."""
 
@@ -62,7 +62,7 @@ class Outcome:
 
 
 class Trial:
-    """This is the run's listener. Nothing connects to it, since the program never stops."""
+    """A trial is its run's listener. No process connects to it, since the program never stops."""
 
     has_processes = False
 
@@ -115,7 +115,7 @@ class Trial:
     async def _await_end(
         self, running: asyncio.Future[Ending], timeout: float | None
     ) -> int | None:
-        """Returns the position that the run has reached, if it has not ended by itself."""
+        """Return the position that the run has reached, if it has not ended by itself."""
         interrupted = asyncio.ensure_future(self._is_broken_off.wait())
         try:
             either: list[asyncio.Future[Any]] = [running, interrupted]

@@ -175,14 +175,14 @@ async def test_a_full_disk_loses_nothing(project, session, agent, monkeypatch):
 async def test_a_crash_of_our_own_restores_the_terminal_and_shows_no_secret(project):
     project.write("app.py", JOB)
     broken = """
-        from dbgtui import cli
+        from dbgtui.command_line.main import main
         from dbgtui.app.widgets import stack
         def row(self, index):
             secret = TOKEN
             raise RuntimeError("a bug of ours")
         TOKEN = __import__("os").environ["DBGTUI_TOKEN"]
         stack.StackList.row = row
-        cli.main()
+        main()
     """
     command = [sys.executable, project.write("broken.py", broken), "app.py"]
     with Terminal(command, project.folder, env={"DBGTUI_TOKEN": "s3cret"}) as tui:
@@ -200,11 +200,9 @@ async def test_a_name_that_is_too_long_is_not_our_failure(project, agent):
 
 def test_the_log_of_the_traffic_is_bounded(project):
     flood = """
-        import logging, pathlib
-        from dbgtui import own_process, startup
-        from dbgtui.settings import Settings
-        here = pathlib.Path.cwd()
-        own_process.start_logging(startup.build_session(Settings(), here, here), with_traffic=True)
+        import logging
+        from dbgtui.command_line.own_process import start_logging
+        start_logging(with_traffic=True)
         for _ in range(500):
             logging.getLogger("dbgtui.wire").debug("x" * 100_000)
     """

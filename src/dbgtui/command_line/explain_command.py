@@ -31,7 +31,7 @@ else:  # A run that passes needs neither of these, and they are slow to import.
     explanation = deferred("dbgtui.session.explaining.explanation")
 
 _TIMED_OUT = 124
-"""The command `timeout` exits with this."""
+"""The command `timeout` exits with this code."""
 _PROGRESS_SECONDS = 10
 
 
@@ -43,7 +43,7 @@ class Wanted:
 
 
 async def explain(debuggers: Debuggers, sources: Sources, launch: Launch, wanted: Wanted) -> int:
-    """Returns the exit code of the failing run, or 0."""
+    """Return the exit code of the failing run, or 0."""
     path = wanted.path or new_recording_path()
     check_writable(path)
     trial, signals = Trial(debuggers, launch.changed(saved_as=path)), list[int]()

@@ -152,7 +152,7 @@ def plan_from(words: Sequence[str]) -> Plan:
 
         file = ConfigurationFile.find(config, Sources(workspace, folder), folder)
         file.answers.can_ask = mode is Mode.TUI and not subcommand and can_ask()
-        # dap-mcp's agent launches by itself, and of several a person may pick one.
+        # dap-mcp's agent launches by itself, and a person may pick among several entries.
         is_chosen = flags.name or command or len(file.entries) < 2
         is_agents = subcommand or settings.toolset == "dap-mcp"
         if is_chosen and (file.is_dap_mcps or not is_agents):  # A fault is told now, either way.

@@ -63,7 +63,7 @@ async def record(debuggers: Debuggers, launch: Launch, path: Path) -> int:
 
 
 def exit_code_of(ending: Ending, signals: list[int]) -> int:
-    """`signals` are those that we have got ourselves."""
+    """Return the code that a shell would give. `signals` are those that dbgtui has received."""
     return 128 + (ending.signal or signals[-1]) if ending.code is None else ending.code
 
 
