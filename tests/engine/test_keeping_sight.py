@@ -105,7 +105,7 @@ async def test_coverage_runs_beside_it_or_is_told_of(python, agent):
 
 async def test_a_fault_of_the_engines_shows_as_ours(python, agent):
     await python.launch("import gc\nx = 1  # here\nprint('the program goes on')", "here")
-    engine = "next(it for it in gc.get_objects() if type(it).__name__ == 'Debugger')"
+    engine = "next(it for it in gc.get_objects() if type(it).__name__ == 'Events')"
     await agent("evaluate", expression=f"{engine}._hits_at = None")
     reply = await agent("step")
     assert "dbgtui failed in its Python engine (TypeError" in reply

@@ -30,11 +30,11 @@ from .recording.trials import adapters_for_trial
 class RecordOnly:
     def __init__(self, variables: Mapping[str, str]) -> None:
         self._patches = Patches()
-        self._children = Children(variables, self._patches)
+        is_command = variables[ADDRESS].endswith("command")
+        self._children = Children(variables, self._patches, follows_everything=is_command)
         self._recorder = Recorder(Options.parse(variables[RECORDING]), int(variables[SEED]))
         self.recorded_code = RecordedCode(self._recorder, variables[CACHE])
-        if variables[ADDRESS].endswith("command"):
-            self._children.follows_everything = True
+        if is_command:
             sort_out_script()
         self._children.follow()
         adapters = [self._adapt, self._children.adapt, self.recorded_code.adapt]

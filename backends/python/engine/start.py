@@ -8,16 +8,22 @@ from _thread import get_ident
 from atexit import register as register_at_exit
 from collections.abc import Callable, Mapping
 from sys import gettrace
-from types import CodeType
+from types import CodeType, FrameType
+from typing import Any
 
 from .base.errors import Refusal
 from .base.frames import on_touched, on_written
 from .base.patches import Patches
 from .base.wire import Wire
 from .hooks.hooks import IS_TRACING, Hooks
-from .hooks.monitoring import MonitoringHooks
-from .hooks.tracing import TracingHooks
-from .integrations.children import CACHE, Children, restart_on_our_runner, take_from_environment
+from .integrations.children import (
+    CACHE,
+    Children,
+    hide_our_thread,
+    restart_on_our_runner,
+    take_from_environment,
+    withdraw_from_children,
+)
 from .integrations.frameworks import Frameworks
 from .integrations.imports import follow_imports
 from .integrations.testing import watch_tests
@@ -26,8 +32,9 @@ from .recording.options import RECORDING, SEED, Options
 from .server.requests import Requests
 from .server.server import Server
 from .stopping.debugger import Debugger
+from .stopping.events import Events
+from .stopping.reloading import Reloader
 from .stopping.rerun import Rerun
-from .stopping.stacks import ShownFrame
 from .stopping.stops import Position, Stops
 
 if RECORDING in os.environ:  # A run that is not recorded need not load the recorder.
@@ -35,14 +42,82 @@ if RECORDING in os.environ:  # A run that is not recorded need not load the reco
     from .recording.recorder import Recorder
 
 
+class Connection:
+    """The debugger and the server that speak to dbgtui over one wire."""
+
+    def __init__(
+        self,
+        wire: Wire,
+        reloader: Reloader,
+        identify: Callable[[FrameType], int],
+        on_detach: Callable[[], object],
+        *,
+        has_main_thread: bool,
+    ) -> None:
+        self.is_open = True
+        self.patches = Patches()
+        self.debugger = Debugger(wire)
+        self._wire = wire
+        self._on_detach = on_detach
+        self._requests = Requests(self.debugger, reloader, identify)
+        self._server = Server(wire, self._requests, self._detach, has_main_thread=has_main_thread)
+
+    def await_options(self) -> dict[str, Any]:
+        """Start serving, and return the launch's options once dbgtui has set its breakpoints."""
+        self._server.start()
+        self._requests.is_configured.acquire()
+        return self._requests.options
+
+    def install_hooks(self, *, has_threads: bool) -> None:
+        debugger = self.debugger
+        try:
+            debugger.hooks.install(Events(debugger), has_threads=has_threads)
+        except Refusal as refusal:
+            debugger.report_lost_events()
+            self._wire.notice(str(refusal))
+        if debugger.hooks.is_installed:
+            debugger.hooks.want_exceptions(debugger.breakpoints.wants_raises)
+
+    def close(self) -> None:
+        self.is_open = False
+        self.debugger.uninstall()
+        self.patches.undo()
+        withdraw_from_children()
+        self._wire.close()
+
+    def _detach(self) -> None:
+        """Let the program run on without dbgtui. If dbgtui launched it, dbgtui also ends it."""
+        self.close()
+        self._on_detach()
+        self.debugger.stops.is_over = True
+        self._requests.let_go(None)
+        if self._requests.is_configured.locked():
+            self._requests.is_configured.release()
+
+    def say_goodbye(self) -> None:
+        debugger = self.debugger
+        if debugger.stops.is_stopped:  # Another thread is stopped, and would die with this one.
+            debugger.stops.park(debugger.stops.current_thread(), Position(None))
+        if IS_TRACING and gettrace() is None:
+            debugger.report_lost_events()
+        self._wire.event("terminated")
+        self._wire.hang_up()
+        self._server.join()
+
+
 class Engine:
+    """What lasts as long as the process. A forked child keeps this, and connects anew."""
+
     def __init__(
         self, variables: Mapping[str, str], on_detach: Callable[[], object] = bool
     ) -> None:
         self._on_detach = on_detach
         self._variables = variables
-        self.is_connected = self.has_connected = False
         self._main_thread = get_ident()
+        self._connection: Connection | None = None
+        self._frameworks: Frameworks | None = None
+        self._children: Children | None = None
+        """This stays None if children are not to be followed."""
         self._recorder: Recorder | None = None
         self._recorded_code: RecordedCode | None = None
         if RECORDING in variables:
@@ -62,103 +137,73 @@ class Engine:
     def in_place_of(self, code: CodeType) -> CodeType:
         return self._recorded_code.in_place_of(code) if self._recorded_code else code
 
+    @property
+    def has_connected(self) -> bool:
+        return self._connection is not None
+
+    @property
+    def _open_connection(self) -> Connection | None:
+        return self._connection if self._connection and self._connection.is_open else None
+
     def connect(self, *, has_threads: bool = False) -> None:
-        """Returns once dbgtui has set its breakpoints. Without dbgtui, the program just runs."""
+        """Return once dbgtui has set its breakpoints. Without dbgtui, the program just runs."""
         port, _, key = self._variables["DBGTUI_ENGINE"].partition(":")
         try:
-            self._wire = Wire(int(port), key)
+            wire = Wire(int(port), key)
         except OSError:
             return
-        self.is_connected = self.has_connected = True
-        self._patches = Patches()
-        self._debugger = debugger = Debugger(self._wire)
-        if self._recorder and self._recorded_code:
-            debugger.reloader.recorded_code = self._recorded_code
-            ShownFrame.call_number = self._recorder.call_number
-        debugger.hooks = TracingHooks(debugger) if IS_TRACING else MonitoringHooks(debugger)
-        self._children = Children(self._variables, self._patches)
-        self._frameworks = Frameworks(debugger, self._patches)
-        self._requests = Requests(debugger, self._wire.hang_up)
-        self._server = Server(
-            self._wire,
-            self._requests,
-            self._detach,
+        self._connection = connection = Connection(
+            wire,
+            Reloader(self._recorded_code),
+            self._recorder.call_number if self._recorder else id,
+            self._on_detach,
             has_main_thread=get_ident() == self._main_thread,
         )
-        self._server.start()
-        self._requests.is_configured.acquire()
-        if self.is_connected:
-            self._install(has_threads=has_threads)
+        options = connection.await_options()
+        if connection.is_open:
+            self._integrate(connection.debugger, connection.patches, options)
+            connection.install_hooks(has_threads=has_threads)
 
-    def _install(self, *, has_threads: bool) -> None:
-        debugger = self._debugger
-        options = self._requests.options
-        self._children.follows_everything = self._frameworks.is_among_tools = "command" in options
-        watch_tests(self._frameworks, debugger, options.get("onlyTest"))
-        self._children.hide_our_thread()
+    def _integrate(self, debugger: Debugger, patches: Patches, options: dict[str, Any]) -> None:
+        is_command = "command" in options
+        self._frameworks = Frameworks(debugger, patches, is_among_tools=is_command)
+        watch_tests(self._frameworks, debugger.callbacks, options.get("onlyTest"))
+        hide_our_thread(patches)
         adapters = [self._frameworks.adapt]
         if options.get("subProcess", True):
-            self._children.on_other_program = lambda: self._wire.event("otherProgram")
+            self._children = Children(
+                self._variables,
+                patches,
+                follows_everything=is_command,
+                on_other_program=lambda: debugger.wire.event("otherProgram"),
+            )
             self._children.follow()
             adapters.append(self._children.adapt)
         if self._recorded_code:
             adapters.append(self._recorded_code.adapt)
-        follow_imports(self._patches, adapters)
-        try:
-            debugger.hooks.install(has_threads=has_threads)
-        except Refusal as refusal:
-            debugger.lost_events()
-            self._wire.notice(str(refusal))
-        if debugger.hooks.is_installed:
-            debugger.hooks.want_exceptions(debugger.wants_raises)
+        follow_imports(patches, adapters)
 
     def stop_for_uncaught(self, error: BaseException) -> None:
-        if self.is_connected:
+        if self._open_connection and self._frameworks:
             self._frameworks.stop_for_uncaught(error)
-
-    def _uninstall(self) -> None:
-        self.is_connected = False
-        self._debugger.stops_on_entry = False
-        self._debugger.watchpoints.remove(*self._debugger.watchpoints.by_id)
-        self._debugger.hooks.uninstall()
-        self._patches.undo()
-        self._children.withdraw()
-        self._wire.close()
-
-    def _detach(self) -> None:
-        """dbgtui has let go or died. If it launched the program, it is dbgtui that ends it."""
-        self._uninstall()
-        self._on_detach()
-        self._debugger.stops.is_over = True
-        self._requests.let_go(None)
-        if self._requests.is_configured.locked():
-            self._requests.is_configured.release()
 
     def _on_fork(self) -> None:
         """The child has a copy of all our state but not our thread, so it starts afresh."""
-        if self._recorder and not (self.is_connected and self._children.is_spawning):
+        connection = self._open_connection
+        if connection and self._children and self._children.is_spawning:
+            connection.debugger.hooks.uninstall()  # The child will exec, and needs our variables.
+            return
+        if self._recorder:
             self._recorder.begin_process()
-        if not self.is_connected:
-            return
-        is_ours = self._debugger.stops.current_thread().is_busy
-        if self._children.is_spawning:
-            self._debugger.hooks.uninstall()  # It is about to exec, with the environment as it is.
-            return
-        self._uninstall()
-        if self._requests.options.get("subProcess", True) and not is_ours:
-            self.connect()
+        if connection:
+            is_ours = connection.debugger.stops.current_thread().is_busy
+            connection.close()
+            if self._children and not is_ours:
+                self.connect()
 
     def _on_exit(self) -> None:
-        if not self.is_connected:
-            return
-        debugger = self._debugger
-        if debugger.stops.is_stopped:  # Another thread is stopped, and would die with this one.
-            debugger.stops.park(debugger.stops.current_thread(), Position(None))
-        if IS_TRACING and gettrace() is None:
-            debugger.lost_events()
-        self._wire.event("terminated")
-        self._wire.hang_up()
-        self._server.join()
+        if connection := self._open_connection:
+            connection.say_goodbye()
 
 
 def from_environment() -> Engine:

@@ -43,9 +43,6 @@ class Interest:
 
 
 class Listener:
-    def interest_in(self, frame: FrameType) -> Interest:
-        raise NotImplementedError
-
     def started(self, frame: FrameType) -> None:
         raise NotImplementedError
 
@@ -70,8 +67,10 @@ class Listener:
 
 
 class Hooks:
-    def __init__(self, listener: Listener) -> None:
-        self.listener = listener
+    def __init__(self, find_interest: Callable[[FrameType], Interest]) -> None:
+        self._find_interest = find_interest
+        self.listener = Listener()
+        """No event comes until `install` has named the listener that is to get them."""
         self.is_installed = False
         self.interests: dict[int, Interest] = {}
         """By the code's id, because hashing a code object is slow."""
@@ -79,7 +78,7 @@ class Hooks:
         """It grows at each refresh, so a thread can tell that its answer is out of date."""
         self._watchers: dict[int, Any] = {}
 
-    def install(self, *, has_threads: bool) -> None:
+    def install(self, listener: Listener, *, has_threads: bool) -> None:
         raise NotImplementedError
 
     def uninstall(self) -> None:
@@ -104,7 +103,7 @@ class Hooks:
         interest = self.interests.get(key)
         while interest is None:
             generation = self.generation
-            interest = self.tell(self.listener.interest_in, frame) if self.is_installed else None
+            interest = self.tell(self._find_interest, frame) if self.is_installed else None
             interest = interest or Interest()
             if interest.lines:
                 interest.copied_names = copied_names(code, is_traced=IS_TRACING)

@@ -7,26 +7,25 @@ answers `DISABLE`, and then costs nothing until the next refresh.
 from __future__ import annotations
 
 import sys
+from collections.abc import Callable
 from sys import _getframe
 from types import CodeType, FrameType
 from typing import Any
 
 from ..base.bytecode import comprehension_around, line_at
 from ..base.errors import Refusal
-from .hooks import Hooks, Interest
+from .hooks import Hooks, Interest, Listener
 
 _TOOL_IDS = (4, 3, 0)
 """The debugger's own id, 0, comes last, because pdb asks for it and fails if it is taken."""
 
 
 class MonitoringHooks(Hooks):
-    def install(self, *, has_threads: bool) -> None:
+    def __init__(self, find_interest: Callable[[FrameType], Interest]) -> None:
+        super().__init__(find_interest)
         self._monitoring: Any = vars(sys)["monitoring"]
-        monitoring, events = self._monitoring, self._monitoring.events
-        free = [each for each in _TOOL_IDS if monitoring.get_tool(each) is None]
-        if not free:
-            raise Refusal("Other tools have taken all of sys.monitoring, so nothing will stop.")
-        self._tool, self._disable = free[0], monitoring.DISABLE
+        self._disable, events = self._monitoring.DISABLE, self._monitoring.events
+        self._tool = _TOOL_IDS[0]
         self._callbacks = {
             events.PY_START: self._on_start,
             events.PY_RESUME: self._on_resume,
@@ -37,6 +36,13 @@ class MonitoringHooks(Hooks):
             events.PY_UNWIND: self._on_unwind,
             events.RAISE: self._on_raise,
         }
+
+    def install(self, listener: Listener, *, has_threads: bool) -> None:
+        monitoring = self._monitoring
+        free = [tool for tool in _TOOL_IDS if monitoring.get_tool(tool) is None]
+        if not free:
+            raise Refusal("Other tools have taken all of sys.monitoring, so nothing will stop.")
+        self.listener, self._tool = listener, free[0]
         monitoring.use_tool_id(self._tool, "dbgtui")
         for event, callback in self._callbacks.items():
             monitoring.register_callback(self._tool, event, callback)

@@ -54,16 +54,16 @@ def _shares_variables(frame: FrameType) -> bool:
 
 
 class TracingHooks(Hooks):
-    def __init__(self, listener: Listener) -> None:
-        super().__init__(listener)
+    def __init__(self, find_interest: Callable[[FrameType], Interest]) -> None:
+        super().__init__(find_interest)
         self._patches = Patches()
         self._main_thread = get_ident()
         self._on_call = self._make_call_tracer()
         self._errors: dict[int, BaseException] = {}
         """By the id of each frame whose exceptions are wanted: the last that came up in it."""
 
-    def install(self, *, has_threads: bool) -> None:
-        self.is_installed = True
+    def install(self, listener: Listener, *, has_threads: bool) -> None:
+        self.listener, self.is_installed = listener, True
         self._patches.wrap(sys, "settrace", self._noting_settrace)
         self._patches.wrap(_thread, "start_new_thread", self._start_traced_thread)
         self._patches.wrap(

@@ -29,8 +29,15 @@ _CANCELLING_SECONDS = 1
 
 class Inspection:
     def __init__(
-        self, stops: Stops, deadlines: Deadlines, variables: Variables, numbers: Callable[[], int]
+        self,
+        stops: Stops,
+        deadlines: Deadlines,
+        variables: Variables,
+        numbers: Callable[[], int],
+        identify: Callable[[FrameType], int],
     ) -> None:
+        """`identify` tells frames apart: by address, or on a recorded run by call number."""
+        self._identify = identify
         self._stops = stops
         self._deadlines = deadlines
         self._next_number = numbers
@@ -58,6 +65,9 @@ class Inspection:
             numbered = self._stacks[thread] = [(self._next_number(), each) for each in shown]
             self._frames.update((number, (each, runner)) for number, each in numbered)
         return self._stacks[thread]
+
+    def describe(self, number: int, shown: ShownFrame) -> dict[str, Any]:
+        return shown.describe(number, self._identify(shown.frame))
 
     def forget_stacks(self) -> None:
         self._stacks.clear()
@@ -100,7 +110,7 @@ class Inspection:
         rows = []
         for task in coroutines.all_tasks():
             self._tasks[id(task)] = coroutines.frames_of(task), runners[id(task.get_loop())]
-            frames = [each.describe(number) for number, each in self.stack(id(task))]
+            frames = [self.describe(number, shown) for number, shown in self.stack(id(task))]
             awaits = coroutines.awaited_by(task)
             rows.append(
                 {"id": id(task), "name": task.get_name(), "awaits": awaits, "frames": frames}

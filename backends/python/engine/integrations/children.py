@@ -46,6 +46,14 @@ def take_from_environment() -> dict[str, str]:
     return ours
 
 
+def withdraw_from_children() -> None:
+    """Take our variables out of the environment that children inherit."""
+    for name in (*_OURS, _OWNER, "PYTHONPATH", HASH_SEED):
+        unsetenv(name)
+        if name in environ:
+            putenv(name, environ[name])
+
+
 def split_command(words: Sequence[str]) -> tuple[int, str] | None:
     """For a command that runs a Python program: where its options end, and their letters."""
     name = words[0].rpartition(sep)[2].lower().replace(".exe", "") if words else ""
@@ -92,14 +100,21 @@ def restart_on_our_runner() -> None:
 
 
 class Children:
-    def __init__(self, variables: Mapping[str, str], patches: Patches) -> None:
+    def __init__(
+        self,
+        variables: Mapping[str, str],
+        patches: Patches,
+        *,
+        follows_everything: bool,
+        on_other_program: Callable[[], object] = bool,
+    ) -> None:
         self._variables = variables
         self._patches = patches
         self._seed = int(variables.get(SEED, 0))
-        self.follows_everything = False
+        self._follows_everything = follows_everything
         """tox and its like start scripts in an environment that they make from nothing."""
-        self.on_other_program: Callable[[], object] = bool
-        """This is told of a child that is no Python, and so may start one that we never see."""
+        self._on_other_program = on_other_program
+        """This callback hears of a child that is no Python, which may start one unseen."""
         self.is_spawning = False
         """A fork that is about to run another program, and so needs no engine of its own."""
 
@@ -110,11 +125,6 @@ class Children:
             self._patches.wrap(module, "system", self._system)
             for name in ("execve", "posix_spawn", "posix_spawnp"):
                 self._patches.wrap(module, name, self._with_environment)
-
-    def hide_our_thread(self) -> None:
-        if sys.version_info >= (3, 12):
-            for name in ("fork", "forkpty"):
-                self._patches.wrap(os, name, _fork)
 
     def adapt(self, name: str, module: object) -> None:
         if name == "_posixsubprocess":
@@ -127,12 +137,6 @@ class Children:
             putenv(name, value)
         putenv(_OWNER, str(getpid()))
 
-    def withdraw(self) -> None:
-        for name in (*_OURS, _OWNER, "PYTHONPATH", HASH_SEED):
-            unsetenv(name)
-            if name in environ:
-                putenv(name, environ[name])
-
     def _additions(self, given: Mapping[str, str]) -> dict[str, str]:
         path = BOOT_FOLDER + (pathsep + given["PYTHONPATH"] if "PYTHONPATH" in given else "")
         additions = {**self._variables, "PYTHONPATH": path}
@@ -144,7 +148,7 @@ class Children:
 
     def _changes_to(self, given: Mapping[str, str], words: list[str]) -> dict[str, str]:
         """An environment that was made from nothing stays as it is, unless it is for a Python."""
-        is_followed = self.follows_everything or _OF_THE_RUN in given or split_command(words)
+        is_followed = self._follows_everything or _OF_THE_RUN in given or split_command(words)
         if ADDRESS in given or not is_followed:
             return {}
         return self._additions(given)
@@ -170,7 +174,7 @@ class Children:
 
     def _system(self, original: Callable[..., int], *arguments: Any, **named: Any) -> int:
         self.export()
-        self.on_other_program()
+        self._on_other_program()
         return original(*arguments, **named)
 
     def _execv(self, original: Callable[..., None], path: Any, words: Any, /) -> None:
@@ -204,8 +208,14 @@ class Children:
         except TypeError:
             return words
         if not split_command(decoded):
-            self.on_other_program()
+            self._on_other_program()
         return with_engine(decoded, is_recorded=RECORDING in self._variables)
+
+
+def hide_our_thread(patches: Patches) -> None:
+    if sys.version_info >= (3, 12):
+        for name in ("fork", "forkpty"):
+            patches.wrap(os, name, _fork)
 
 
 def _fork(original: Callable[[], Any]) -> Any:

@@ -27,10 +27,13 @@ _QT_MODULES = tuple(f"{name}.QtCore" for name in ("PyQt5", "PyQt6", "PySide2", "
 
 
 class Frameworks:
-    def __init__(self, debugger: Debugger, patches: Patches) -> None:
+    def __init__(self, debugger: Debugger, patches: Patches, *, is_among_tools: bool) -> None:
+        """Under `is_among_tools`, this process may be a tool whose own failure is no stop."""
+        self._is_among_tools = is_among_tools
+        callbacks = debugger.callbacks
         self._debugger = debugger
         self._patches = patches
-        debugger.on_leaving.update(
+        callbacks.on_leaving.update(
             {
                 ("__main__", "<module>"): self._on_end_of_program,
                 ("runpy", "_run_module_as_main"): self._on_end_of_program,
@@ -38,7 +41,7 @@ class Frameworks:
                 ("starlette.middleware.errors", "__call__"): self._on_end_of_request,
             }
         )
-        debugger.on_start.update(
+        callbacks.on_start.update(
             {
                 ("threading", "_bootstrap_inner"): self._on_new_thread,
                 ("threading", "invoke_excepthook"): self._on_handled,
@@ -47,12 +50,10 @@ class Frameworks:
             }
         )
         if IS_TRACING:  # There is one trace function, and coverage would take it from us.
-            debugger.on_start["coverage.collector", "start"] = self._on_coverage
-            debugger.on_start["pytest_cov.plugin", "pytest_load_initial_conftests"] = (
+            callbacks.on_start["coverage.collector", "start"] = self._on_coverage
+            callbacks.on_start["pytest_cov.plugin", "pytest_load_initial_conftests"] = (
                 self._on_pytest_cov
             )
-        self.is_among_tools = False
-        """This may be a tool that a command has started, whose own failure is no stop."""
         self._last_shown: tuple[int, int] | None = None
 
     def adapt(self, name: str, module: Any) -> None:
@@ -66,7 +67,7 @@ class Frameworks:
             self._patches.replace(module, "SUPPRESS_TIMEOUT", True)
         elif name in _QT_MODULES and isinstance(hooks := self._debugger.hooks, TracingHooks):
             trace_qt_threads(module, hooks)
-            self._debugger.lost_events()  # Qt has threads of its own that we cannot reach.
+            self._debugger.report_lost_events()  # Qt has threads of its own that we cannot reach.
 
     def _set_trace(self, original: object, *_: object, **__: object) -> None:
         """`breakpoint()` comes here too, by way of pdb."""
@@ -81,9 +82,7 @@ class Frameworks:
             self._debugger.stop_here(position, "exception", text=text)
 
     def _post_mortem(self, error: BaseException, below: FrameType | None) -> tuple[Position, str]:
-        position = Position(below)
-        position.error = error
-        return position, story_of(error)
+        return Position(below, error=error), story_of(error)
 
     def _on_end_of_program(self, frame: FrameType, how: str, _: object) -> None:
         is_outermost = frame.f_back is None and not frame.f_code.co_filename.startswith(
@@ -99,7 +98,7 @@ class Frameworks:
 
     def stop_for_uncaught(self, error: BaseException) -> None:
         frames = (each.tb_frame for each in entries_of(error.__traceback__))
-        is_a_tools = self.is_among_tools and all(map(is_in_library, frames))
+        is_a_tools = self._is_among_tools and all(map(is_in_library, frames))
         if not (is_a_tools or isinstance(error, KeyboardInterrupt)):
             position, text = self._post_mortem(error, None)
             self._debugger.stop_here(position, "exception", text=text)
@@ -138,7 +137,7 @@ class Frameworks:
             )
 
     def _on_coverage(self, _: FrameType) -> None:
-        self._debugger.lost_events()
+        self._debugger.report_lost_events()
         self._debugger.wire.notice(
             "coverage has taken over Python's tracing, so breakpoints and steps will not work; "
             "run without it, or on Python 3.12 or newer"

@@ -55,7 +55,7 @@ class BreakpointRequests:
                 answers.append(self._breakpoints.add_exception(wanted))
             else:
                 answers.append(self._breakpoints.add_function(wanted))
-        self._refresh()
+        self._debugger.note_new_breakpoints()
         return {"breakpoints": answers}
 
     def _add_watchpoint(self, given: dict[str, Any]) -> None:
@@ -65,15 +65,8 @@ class BreakpointRequests:
         thread = self._debugger.stops.thread(ident)
         if thread.position and (top := thread.position.frame):
             thread.last_line = id(top), top.f_lineno
-        self._refresh()
+        self._debugger.note_new_breakpoints()
 
     def _set_exceptions(self, given: dict[str, Any]) -> None:
-        self._debugger.exception_filters = given["filters"]
-        self._refresh()
-
-    def _refresh(self) -> None:
-        self._debugger.has_new_breakpoints = True
-        if self._debugger.hooks.is_installed:
-            self._debugger.hooks.want_exceptions(self._debugger.wants_raises)
-        if not self._debugger.stops.is_stopped:  # Else the next move does it, once for all changes.
-            self._debugger.refresh()
+        self._breakpoints.exception_filters = given["filters"]
+        self._debugger.note_new_breakpoints()

@@ -67,9 +67,10 @@ class ReadingRequests:
         return float(self._options.get("evaluateTimeout", _USUAL_SECONDS))
 
     def _stack_trace(self, given: dict[str, Any]) -> dict[str, Any]:
-        stack = self._inspection().stack(given["threadId"])
+        inspection = self._inspection()
+        stack = inspection.stack(given["threadId"])
         wanted = stack[given.get("startFrame", 0) :][: given.get("levels") or None]
-        rows = [shown.describe(number) for number, shown in wanted]
+        rows = [inspection.describe(number, shown) for number, shown in wanted]
         return {"stackFrames": rows, "totalFrames": len(stack)}
 
     def _source(self, given: dict[str, Any]) -> dict[str, Any]:

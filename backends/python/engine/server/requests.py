@@ -20,6 +20,7 @@ from ..inspection import coroutines
 from ..inspection.inspection import Inspection
 from ..inspection.variables import Variables
 from ..stopping.debugger import Debugger
+from ..stopping.reloading import Reloader
 from ..stopping.rerun import Rerun
 from ..stopping.stacks import thread_name
 from ..stopping.stepping import INTO, OUT, OVER, Step
@@ -53,8 +54,12 @@ _IN_THE_PROGRAMS_THREAD = (
 
 
 class Requests:
-    def __init__(self, debugger: Debugger, detach: Callable[[], None]) -> None:
+    def __init__(
+        self, debugger: Debugger, reloader: Reloader, identify: Callable[[FrameType], int]
+    ) -> None:
         self.debugger = debugger
+        self._reloader = reloader
+        self._identify = identify
         self.own_threads: set[int] = set()
         self.is_configured = allocate_lock()
         self.is_configured.acquire()
@@ -74,7 +79,7 @@ class Requests:
             "launch": self._begin,
             "attach": self._begin,
             "configurationDone": lambda _: self._later(self._configured),
-            "disconnect": lambda _: self._later(detach),
+            "disconnect": lambda _: self._later(debugger.wire.hang_up),
             "threads": self._threads,
             "continue": lambda _: self._resume(None),
             **{kind: self._stepper(kind) for kind in (OVER, INTO, OUT)},
@@ -152,16 +157,18 @@ class Requests:
         if self._inspection is None:
             numbers = self._numbers.__next__
             variables = Variables(self._deadlines, self._slow_types, numbers)
-            self._inspection = Inspection(self._stops, self._deadlines, variables, numbers)
+            self._inspection = Inspection(
+                self._stops, self._deadlines, variables, numbers, self._identify
+            )
         return self._inspection
 
     def _begin(self, given: dict[str, Any]) -> None:
         wire = self.debugger.wire
         if not wire.is_renewing:
             self.options.update(given)
-            self.debugger.stops_on_entry = bool(given.get("stopOnEntry"))
+            self._stops.stops_on_entry = bool(given.get("stopOnEntry"))
             if "command" in given:
-                self.debugger.stops_on_entry &= files.sort_out_script()
+                self._stops.stops_on_entry &= files.sort_out_script()
         wire.event("process", name="python", systemProcessId=getpid())
         wire.event("thread", reason="started", threadId=self.debugger.main_thread)
         wire.event("initialized")
@@ -205,8 +212,14 @@ class Requests:
                 self._resume(None)
                 return
             runner.last_line = id(stack[0]), stack[0].f_lineno
-            begun = Step(kind, runner.ident, stack[0], into_libraries=into_libraries, call=call)
-            begun.ends_with_frame = given.get("returnsToNative", False)
+            begun = Step(
+                kind,
+                runner.ident,
+                stack[0],
+                into_libraries=into_libraries,
+                call=call,
+                ends_with_frame=given.get("returnsToNative", False),
+            )
             self._resume(begun)
 
         return step
@@ -244,7 +257,7 @@ class Requests:
         self.debugger.announce(given["threadId"], "goto")
 
     def _reload(self, given: dict[str, Any]) -> dict[str, Any]:
-        report = self.debugger.reloader.reload(given["path"])
+        report = self._reloader.reload(given["path"])
         self._later(self.debugger.refresh)
         return report
 

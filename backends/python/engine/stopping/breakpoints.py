@@ -54,6 +54,7 @@ class Breakpoints:
         self._functions: dict[int, tuple[list[str], Terms]] = {}
         self._unbound: set[int] = set()
         self.exceptions: dict[int, ExceptionType] = {}
+        self.exception_filters: list[str] = []
         self._by_filename: dict[str, SourceFile | None] = {}
         """For each file name that code has had. The program may name one file in several ways."""
         self._seen = {
@@ -122,6 +123,10 @@ class Breakpoints:
 
     def function_ids(self) -> list[int]:
         return list(self._functions)
+
+    @property
+    def wants_raises(self) -> bool:
+        return "raised" in self.exception_filters or bool(self.exceptions)
 
     @property
     def has_other_than_python(self) -> bool:

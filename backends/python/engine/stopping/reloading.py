@@ -24,8 +24,9 @@ superseded: dict[int, tuple[CodeType, CodeType]] = {}
 
 
 class Reloader:
-    recorded_code: Any = None
-    """On a recorded run, what puts probes into the new code."""
+    def __init__(self, recorded_code: Any) -> None:
+        """On a recorded run, `recorded_code` puts probes into the new code. Else it is None."""
+        self._recorded_code = recorded_code
 
     def reload(self, path: str) -> dict[str, list[str]]:
         identity = identity_of(path)
@@ -44,7 +45,7 @@ class Reloader:
             code = _compile(tree, filename)
         except (OSError, SyntaxError, ValueError) as error:
             raise Refusal(f"Nothing was reloaded: {describe(error)}; correct that first.") from None
-        recorded = self.recorded_code
+        recorded = self._recorded_code
         before = recorded.plain.get(filename) if recorded else None
         edit = Edit(
             filename,

@@ -58,8 +58,7 @@ class Rerun:
         has_returned, result = self._call_debugged(thread)
         if not has_returned:
             assert isinstance(result, BaseException)
-            failure = Position(position.frame)
-            failure.error = result
+            failure = Position(position.frame, error=result)
             debugger.stop(thread, failure, "exception", text=story_of(result))
             if self._is_live:
                 debugger.stop(thread, position, "step")
@@ -75,7 +74,8 @@ class Rerun:
 
     def _call_debugged(self, thread: Thread) -> tuple[bool, object]:
         debugger = self._debugger
-        debugger.stops_on_entry, thread.is_busy = True, False
+        stops = debugger.stops
+        stops.stops_on_entry, thread.is_busy = True, False
         debugger.refresh()
 
         def call() -> object:
@@ -88,7 +88,7 @@ class Rerun:
         except Exception as error:
             return False, error
         finally:
-            debugger.stops_on_entry, thread.is_busy, debugger.stops.step = False, True, None
+            stops.stops_on_entry, thread.is_busy, stops.step = False, True, None
 
     def _return(self, result: object) -> bool:
         for line, name in plain_returns(self._frame.f_code):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from os import sep
 from types import FrameType
 from typing import Any
@@ -23,9 +23,6 @@ _NO_TEXT = "# Python has not kept the text of this line."
 
 
 class ShownFrame:
-    call_number: Callable[[FrameType], int] = id
-    """What tells a frame from others: its address, or on a recorded run, its call's number."""
-
     def __init__(self, frame: FrameType, line: int | None = None, label: str = "") -> None:
         self.frame = frame
         self.line = line or frame.f_lineno or frame.f_code.co_firstlineno
@@ -33,7 +30,7 @@ class ShownFrame:
         """Which exception it belongs to, if that is not the stop's own."""
         self.result: tuple[str, object] | None = None
 
-    def describe(self, number: int) -> dict[str, Any]:
+    def describe(self, number: int, identity: int) -> dict[str, Any]:
         code = self.frame.f_code
         in_template = template_place(self.frame, self.line)
         filename, line = in_template or (filename_of(self.frame), self.line)
@@ -47,7 +44,7 @@ class ShownFrame:
             "line": line,
             "column": 1,
             "className": class_around(code).rpartition(".")[2],
-            "identity": ShownFrame.call_number(self.frame),
+            "identity": identity,
             "presentationHint": "subtle" if is_library(filename) else "normal",
         }
 

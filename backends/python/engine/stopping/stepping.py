@@ -26,7 +26,14 @@ _ITERABLE_COROUTINE = 0x100
 
 class Step:
     def __init__(
-        self, kind: str, thread: int, frame: FrameType, *, into_libraries: bool, call: int | None
+        self,
+        kind: str,
+        thread: int,
+        frame: FrameType,
+        *,
+        into_libraries: bool,
+        call: int | None,
+        ends_with_frame: bool = False,
     ) -> None:
         """`call` is the offset of the one call that is to be entered."""
         self.kind = kind
@@ -36,7 +43,7 @@ class Step:
         self._into_libraries = into_libraries
         self._call = call
         self._was_in_comprehension = comprehension_around(frame.f_code, frame.f_lasti) is not None
-        self.ends_with_frame = False
+        self._ends_with_frame = ends_with_frame
         """Its frame returns into native code, where another debugger ends the step."""
         self._began_in = template_place(frame, frame.f_lineno or 0)
         self.ends_at_template_node = kind == INTO or (kind == OVER and bool(self._began_in))
@@ -73,7 +80,7 @@ class Step:
         """Whether the step ends in the caller of its frame. If not, it goes on from there."""
         if how == "yield" and _is_await(frame.f_code, value):
             return False
-        self.frame = caller = None if self.ends_with_frame else frame.f_back
+        self.frame = caller = None if self._ends_with_frame else frame.f_back
         self._call, self._was_in_comprehension = None, False
         if caller is None:
             return False

@@ -21,15 +21,23 @@ _STEP_PATIENCE_SECONDS = 1
 class Position:
     """Where a thread is held."""
 
-    def __init__(self, frame: FrameType | None, line: int | None = None) -> None:
+    def __init__(
+        self,
+        frame: FrameType | None,
+        line: int | None = None,
+        *,
+        error: BaseException | None = None,
+        result: tuple[str, object] | None = None,
+        may_jump: bool = False,
+    ) -> None:
         self.frame = frame
         self.line = line
         """The line to show, if it is not the frame's own."""
-        self.error: BaseException | None = None
+        self.error = error
         """An exception that has left its frames already. Its traceback is shown above `frame`."""
-        self.result: tuple[str, object] | None = None
+        self.result = result
         """The function that a step has just left, and what it returned."""
-        self.may_jump = False
+        self.may_jump = may_jump
 
 
 class Thread:
@@ -64,6 +72,8 @@ class Stops:
         self.is_blocked = False
         """The stop is a pause at which no thread got to a line."""
         self.step: Step | None = None
+        self.stops_on_entry = False
+        """The next line of the user's code is to be a stop."""
         self.is_over = False
         """dbgtui has gone, so a thread that is waiting for its turn to stop gives up."""
         self.announced: int | None = None
