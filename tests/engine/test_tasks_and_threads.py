@@ -56,13 +56,14 @@ async def test_a_step_follows_its_task_across_an_await(python, agent):
 async def test_a_blocked_threads_values_open(python, agent):
     await python.launch(
         """
-        import threading, time
+        import sys, threading, time
         def stuck(lock, order):
             lock.acquire()
         lock = threading.Lock()
         lock.acquire()
         threading.Thread(target=stuck, args=(lock, {"tea": [1, 2]}), name="w", daemon=True).start()
-        time.sleep(0.2)
+        def is_blocked(frame): return frame.f_code.co_name == "stuck" and frame.f_lineno == 3
+        while not any(map(is_blocked, sys._current_frames().values())): time.sleep(0.01)
         print("held")  # here
         """,
         "here",
