@@ -24,6 +24,10 @@ def calls(count):
     total = 0
     for n in range(count):
         total = add(total, n * 3 % 7)
+class Order:
+    def __init__(self):
+        self.size = 1
+order = Order()
 work, count = globals()[sys.argv[1]], int(sys.argv[2])
 began = time.process_time()
 work(count)
@@ -35,7 +39,14 @@ print("fini" + "shed")
 CASES = {
     "a hot loop in a function that holds a breakpoint": ("loop", 7, None, 1.2, 8),
     "calls elsewhere": ("calls", 7, None, 1.2, 8),
-    "a false condition in a hot loop": ("loop", 5, "n < 0", 20, 40),
+    "a false condition in a hot loop": ("loop", 5, "n < 0", 3, 3),
+}
+# The condition, and whether it is set only once the loop's function has begun.
+CONDITIONS = {
+    "`n < 0`": ("n < 0", False),
+    "`order.size < 0`": ("order.size < 0", False),
+    "`abs(n) < 0`, which is not compiled in": ("abs(n) < 0", False),
+    "`n < 0`, in a call that is already running": ("n < 0", True),
 }
 COUNT, COUNT_FOR_PEERS = 3_000_000, 100_000
 
@@ -57,14 +68,18 @@ def alone(python, function):
     return took()
 
 
-async def under_dbgtui(python, adapter, function, line, condition):
+async def under_dbgtui(python, adapter, function, line, condition, *, is_running=False):
     count = COUNT if adapter == "python" else COUNT_FOR_PEERS
     async with connect(DBGTUI, "--mcp-only") as call:
         await call("remove_breakpoint", location="all")
         terms = {"condition": condition} if condition else {}
-        await call("set_breakpoint", location=f"hot.py:{line}", **terms)
+        wanted = {"location": f"hot.py:{line}", **terms}
+        await call("set_breakpoint", **{"location": "hot.py:3"} if is_running else wanted)
         launch = {"program": "hot.py", "args": [function, str(count)], "timeout": 120}
         await call("launch", python=python, adapter=adapter, **launch)
+        if is_running:
+            await call("set_breakpoint", **wanted)
+            await call("continue", timeout=120)
     return took()
 
 
@@ -102,6 +117,23 @@ async def slowdown():
             target = older if version == "3.11" else newer
             judge(f"{name}, on {version}: within {target} times", others[0] <= target * bare)
     table(["Python", "", "dbgtui", "debugpy", "pudb"], *rows)
+
+
+async def conditions():
+    """Time false conditions of each kind in the hot loop, under dbgtui alone."""
+    Path("hot.py").write_text(PROGRAM)
+    rows = []
+    for name, (condition, is_running) in CONDITIONS.items():
+        case, row = ("python", "loop", 5, condition), [name]
+        for python in pythons().values():
+            rounds = [
+                (alone(python, "loop"), await under_dbgtui(python, *case, is_running=is_running))
+                for _ in range(ROUNDS)
+            ]
+            bare, ours = map(min, zip(*rounds, strict=True))
+            row.append(f"{ours / bare:.1f}×")
+        rows.append(row)
+    table(["a false condition", *pythons()], *rows)
 
 
 async def start():

@@ -22,6 +22,7 @@ import recording
 
 PARTS = {
     "slowdown": engine.slowdown,
+    "conditions": engine.conditions,
     "start": engine.start,
     "breakpoints": engine.many_breakpoints,
     "recording": recording.slowdown,

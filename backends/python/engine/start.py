@@ -11,7 +11,6 @@ from sys import gettrace
 from types import CodeType, FrameType
 from typing import Any
 
-from .base.errors import Refusal
 from .base.frames import on_touched, on_written
 from .base.patches import Patches
 from .base.wire import Wire
@@ -67,16 +66,6 @@ class Connection:
         self._server.start()
         self._requests.is_configured.acquire()
         return self._requests.options
-
-    def install_hooks(self, *, has_threads: bool) -> None:
-        debugger = self.debugger
-        try:
-            debugger.hooks.install(Events(debugger), has_threads=has_threads)
-        except Refusal as refusal:
-            debugger.report_lost_events()
-            self._wire.notice(str(refusal))
-        if debugger.hooks.is_installed:
-            debugger.hooks.want_exceptions(debugger.breakpoints.wants_raises)
 
     def close(self) -> None:
         self.is_open = False
@@ -162,14 +151,14 @@ class Engine:
         options = connection.await_options()
         if connection.is_open:
             self._integrate(connection.debugger, connection.patches, options)
-            connection.install_hooks(has_threads=has_threads)
+            connection.debugger.install(Events(connection.debugger), has_threads=has_threads)
 
     def _integrate(self, debugger: Debugger, patches: Patches, options: dict[str, Any]) -> None:
         is_command = "command" in options
         self._frameworks = Frameworks(debugger, patches, is_among_tools=is_command)
         watch_tests(self._frameworks, debugger.callbacks, options.get("onlyTest"))
         hide_our_thread(patches)
-        adapters = [self._frameworks.adapt]
+        adapters = [self._frameworks.adapt, debugger.guarding.adapt]
         if options.get("subProcess", True):
             self._children = Children(
                 self._variables,
@@ -180,6 +169,7 @@ class Engine:
             self._children.follow()
             adapters.append(self._children.adapt)
         if self._recorded_code:
+            debugger.guarding.forbid()  # A recorded function's code is not that of its source.
             adapters.append(self._recorded_code.adapt)
         follow_imports(patches, adapters)
 

@@ -15,6 +15,7 @@ try:
 except ImportError:  # A Python built without libffi.
     _ffi = None
 
+IS_AVAILABLE = _ffi is not None
 _INT, _POINTER, _OBJECT, _THREAD_ID = "i", "P", "O", "L"
 _functions: dict[str, Any] = {}
 _callbacks: list[object] = []
@@ -62,6 +63,14 @@ def kinds_of_locals(code: CodeType) -> Any:
         if (filename.value, name.value) == (id(code.co_filename), id(code.co_name)):
             return kinds
     raise Refusal("This Python lays out its code in a way that dbgtui does not know.")
+
+
+def replace_in_tuple(items: tuple[object, ...], index: int, item: object) -> None:
+    """Overwrite an item. The old one is never freed, since a running frame may have borrowed it."""
+    pointer = _c_type(_POINTER)
+    _ffi.Py_INCREF(item)
+    address = id(items) + tuple.__basicsize__ + index * tuple.__itemsize__
+    pointer.from_address(address).value = id(item)
 
 
 def object_at(address: int) -> Any:

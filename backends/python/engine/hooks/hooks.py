@@ -15,6 +15,7 @@ from typing import Any
 
 from ..base.errors import is_our_bug
 from ..base.frames import copied_names, empty_copy, running_frames
+from .guards import Guard
 
 IS_TRACING = sys.version_info < (3, 12)
 _HEADROOM = 200
@@ -27,6 +28,8 @@ class Interest:
     def __init__(self) -> None:
         self.lines: Mapping[int, CodeType | None] = {}
         """Lines with a breakpoint. One that has a condition here is reported only if that holds."""
+        self.guards: Mapping[int, Guard] = {}
+        """These lines need reporting only when their guard lets them through."""
         self.every_line = False
         self.pausing = False
         """Its threads are to stop at the first chance, even inside a line."""
@@ -119,6 +122,22 @@ class Hooks:
         """Its code is gone, and other code may get the same id."""
         self.interests.pop(key, None)
         self._watchers.pop(key, None)
+
+    def retire(self, guards: list[Guard]) -> None:
+        """Switch guards off, but not before their lines are reported without them."""
+        for guard in guards:
+            guard.is_trusted = False
+        self.refresh()
+        for guard in guards:
+            guard.switch_off()
+
+    def is_spared(self, frame: FrameType, guard: Guard) -> bool:
+        """Return whether a guard has found its condition false, just before this line's event."""
+        if frame.f_lasti not in guard.marker:
+            return True
+        if not self.tell(guard.judge_new_types):
+            self.retire([guard])
+        return False
 
     def test_line(self, frame: FrameType, condition: CodeType | None, interest: Interest) -> None:
         """This is all that a false condition costs, so it is kept short."""

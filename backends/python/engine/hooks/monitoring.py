@@ -14,6 +14,7 @@ from typing import Any
 
 from ..base.bytecode import comprehension_around, line_at
 from ..base.errors import Refusal
+from .guards import is_in_guard
 from .hooks import Hooks, Interest, Listener
 
 _TOOL_IDS = (4, 3, 0)
@@ -95,7 +96,8 @@ class MonitoringHooks(Hooks):
     def _on_line(self, code: CodeType, line: int) -> object:
         generation, frame = self.generation, _getframe(1)
         interest = self.interests.get(id(code)) or self.interest_in(frame)
-        if line in interest.lines or interest.every_line:
+        is_spared = line in interest.guards and self.is_spared(frame, interest.guards[line])
+        if (line in interest.lines or interest.every_line) and not is_spared:
             self.test_line(frame, interest.lines.get(line), interest)
             return None
         return self._disable if generation == self.generation else None
@@ -137,5 +139,5 @@ class MonitoringHooks(Hooks):
 
     def _on_raise(self, code: CodeType, offset: int, error: BaseException) -> None:
         frame = _getframe(1)
-        if self.interest_in(frame).exceptions:
+        if self.interest_in(frame).exceptions and not is_in_guard(frame):
             self.tell(self.listener.raised, frame, error, error.__traceback__)

@@ -13,13 +13,14 @@ from _thread import get_ident
 from _weakref import ref
 from collections.abc import Callable
 from sys import _getframe, gettrace, settrace
-from types import FrameType, MethodType
+from types import CodeType, FrameType, MethodType
 from typing import Any
 
 from ..base import c_api
 from ..base.bytecode import SUSPENDS, is_first_entry, way_out
 from ..base.frames import callers_of
 from ..base.patches import Patches
+from .guards import is_in_guard
 from .hooks import Hooks, Interest, Listener
 
 _NESTED: Any = (((((((((),),),),),),),),)
@@ -169,6 +170,9 @@ class TracingHooks(Hooks):
     def _tracer_for(self, frame: FrameType, interest: Interest) -> Callable[..., Any]:
         lines, every_line, test_line = interest.lines, interest.every_line, self.test_line
         frame.f_trace_lines = bool(lines or every_line)
+        if interest.guards:
+            test_line = self._test_guarded_line
+            every_line = len(interest.guards) == len(lines)  # Any line may switch the rest off.
         # A refresh cannot find a generator that is suspended, so it may resume with this tracer.
         may_be_stale, interests = frame.f_code.co_flags & SUSPENDS, self.interests
 
@@ -190,9 +194,23 @@ class TracingHooks(Hooks):
 
         return on_event_with_cells if _shares_variables(frame) else on_event
 
+    def _test_guarded_line(
+        self, frame: FrameType, condition: CodeType | None, interest: Interest
+    ) -> None:
+        """If all its breakpoints have guards, a frame reports no more lines until one asks."""
+        generation, guard = self.generation, interest.guards.get(frame.f_lineno)
+        is_current = self.interests.get(id(frame.f_code)) is interest
+        if is_current and len(interest.guards) == len(interest.lines):
+            frame.f_trace_lines = generation != self.generation
+        is_spared = guard is not None and self.is_spared(frame, guard)
+        if frame.f_lineno in interest.lines and not is_spared:
+            self.test_line(frame, condition, interest)
+
     def _on_other_event(self, frame: FrameType, event: str, argument: Any) -> None:
         interest = self.interest_in(frame)
-        if event == "exception":
+        if event == "exception" and is_in_guard(frame):
+            frame.f_trace_lines = True
+        elif event == "exception":
             if interest.exceptions or interest.unwinding:
                 self._errors[id(frame)] = argument[1]
             if interest.exceptions:

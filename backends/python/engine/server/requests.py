@@ -257,9 +257,9 @@ class Requests:
         self.debugger.announce(given["threadId"], "goto")
 
     def _reload(self, given: dict[str, Any]) -> dict[str, Any]:
-        report = self._reloader.reload(given["path"])
-        self._later(self.debugger.refresh)
-        return report
+        self.debugger.guarding.withdraw()  # The reloader compares the functions' own code.
+        self._later(self.debugger.note_new_breakpoints)
+        return self._reloader.reload(given["path"])
 
     def _prepare_rerun(self, given: dict[str, Any]) -> None:
         shown, ident = self.inspection().frame(given["frameId"])

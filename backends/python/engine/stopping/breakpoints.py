@@ -114,8 +114,9 @@ class Breakpoints:
         self._unbound.discard(breakpoint_id)
         if breakpoint_id in self._places:
             file, line = self._places.pop(breakpoint_id)
-            file.by_line[line] = [each for each in file.by_line[line] if each.id != breakpoint_id]
-            if not file.by_line[line]:
+            if others := [terms for terms in file.by_line[line] if terms.id != breakpoint_id]:
+                file.by_line[line] = others
+            else:
                 del file.by_line[line]
 
     def ids_in(self, path: str) -> list[int]:
@@ -133,17 +134,36 @@ class Breakpoints:
         return any(it.by_line and not it.path.endswith(".py") for it in list(self._files.values()))
 
     def file_of(self, filename: str) -> SourceFile | None:
+        """Return the breakpoints of a file whose code is running, and note that it is loaded."""
+        self._seen.add(filename)
+        file = self._file_named(filename)
+        if file and not file.is_loaded:
+            file.is_loaded = True
+            self._wire.event("loadedSource", reason="new", source={"path": file.path})
+        return file
+
+    def _file_named(self, filename: str) -> SourceFile | None:
         known = self._by_filename
         if filename not in known:
-            self._seen.add(filename)
             files = list(self._files.values())
             identity = identity_of(path_of(filename)) if files else None
             fitting = (each for each in files if identity and identity_of(each.path) == identity)
-            known[filename] = file = next(fitting, None)
-            if file and not file.is_loaded:
-                file.is_loaded = True
-                self._wire.event("loadedSource", reason="new", source={"path": file.path})
+            known[filename] = next(fitting, None)
         return known[filename]
+
+    def path_of(self, filename: str) -> str:
+        """Return the path under which breakpoints were set in a file, without noting it as run."""
+        file = self._file_named(filename)
+        return file.path if file else ""
+
+    def lone_conditions(self) -> dict[str, dict[int, Terms]]:
+        """Return each conditional breakpoint that is alone on its line, by path and line."""
+        found: dict[str, dict[int, Terms]] = {}
+        for file in list(self._files.values()):
+            for line, (terms, *others) in file.by_line.copy().items():
+                if terms.has_condition and not others:
+                    found.setdefault(file.path, {})[line] = terms
+        return found
 
     def on_line(self, filename: str, line: int) -> list[Terms]:
         file = self.file_of(filename)

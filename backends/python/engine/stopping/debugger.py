@@ -7,12 +7,15 @@ from collections.abc import Callable
 from sys import _current_frames
 from types import FrameType
 
+from ..base.errors import Refusal
 from ..base.frames import release_locals
 from ..base.wire import Wire
-from ..hooks.hooks import IS_TRACING, Hooks
+from ..hooks.guards import all_guards
+from ..hooks.hooks import IS_TRACING, Hooks, Listener
 from ..hooks.monitoring import MonitoringHooks
 from ..hooks.tracing import TracingHooks
 from .breakpoints import Breakpoints
+from .guarding import Guarding
 from .interests import Callbacks, Interests
 from .stops import Position, Stops, Thread
 from .watchpoints import Watchpoints
@@ -26,7 +29,10 @@ class Debugger:
         self.breakpoints = Breakpoints(wire)
         self.watchpoints = Watchpoints(wire)
         self.callbacks = Callbacks()
-        interests = Interests(self.stops, self.breakpoints, self.watchpoints, self.callbacks)
+        self.guarding = Guarding(self.breakpoints)
+        interests = Interests(
+            self.stops, self.breakpoints, self.watchpoints, self.callbacks, self.guarding
+        )
         self.hooks: Hooks = (TracingHooks if IS_TRACING else MonitoringHooks)(interests.in_code_of)
         self._has_new_breakpoints = False
         self._has_lost_events = False
@@ -41,12 +47,27 @@ class Debugger:
     def refresh(self) -> None:
         if self.hooks.is_installed:
             has_changed, self._has_new_breakpoints = self._has_new_breakpoints, False
+            stale = self.hooks.tell(self.guarding.update) if has_changed else None
+            if stale:
+                self.hooks.retire(stale)
             self.hooks.refresh(with_greenlets=has_changed)
+
+    def install(self, listener: Listener, *, has_threads: bool) -> None:
+        try:
+            self.hooks.install(listener, has_threads=has_threads)
+        except Refusal as refusal:
+            self.report_lost_events()
+            self.wire.notice(str(refusal))
+        if self.hooks.is_installed:
+            self.hooks.want_exceptions(self.breakpoints.wants_raises)
+            self.hooks.tell(self.guarding.update)
 
     def uninstall(self) -> None:
         self.stops.stops_on_entry = False
         self.watchpoints.remove(*self.watchpoints.by_id)
         self.hooks.uninstall()
+        self.guarding.forbid()
+        self.hooks.retire(all_guards())
 
     def handle(self, action: Callable[[Thread], None], frame: FrameType | None) -> None:
         """Run a handler, unless the event comes from code that the thread runs for us."""

@@ -29,6 +29,13 @@ class Terms:
             for text, expression in given.get("logParts", ())
         ]
 
+    @property
+    def has_condition(self) -> bool:
+        return self._condition is not None
+
+    def condition_tree(self) -> Any:
+        return self._condition and self._condition.tree().body
+
     def simple_condition(self, within: CodeType) -> CodeType | None:
         """The condition, if it has no lambda or comprehension, which could not see the locals."""
         code = self._condition.code_within(within) if self._condition else None

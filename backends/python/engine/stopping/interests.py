@@ -10,8 +10,10 @@ from ..base.bytecode import COMPREHENSIONS
 from ..base.errors import ENGINE_FOLDER
 from ..base.files import is_in_library
 from ..base.templates import DJANGO_NODE, jinja_lines
+from ..hooks.guards import guards_in
 from ..hooks.hooks import Interest
 from .breakpoints import Breakpoints
+from .guarding import Guarding
 from .stops import Stops
 from .watchpoints import Watchpoints
 
@@ -33,12 +35,18 @@ def function_key(frame: FrameType) -> tuple[str, str]:
 
 class Interests:
     def __init__(
-        self, stops: Stops, breakpoints: Breakpoints, watchpoints: Watchpoints, callbacks: Callbacks
+        self,
+        stops: Stops,
+        breakpoints: Breakpoints,
+        watchpoints: Watchpoints,
+        callbacks: Callbacks,
+        guarding: Guarding,
     ) -> None:
         self._stops = stops
         self._breakpoints = breakpoints
         self._watchpoints = watchpoints
         self._callbacks = callbacks
+        self._guarding = guarding
 
     def in_code_of(self, frame: FrameType) -> Interest:
         code, interest, step = frame.f_code, Interest(), self._stops.step
@@ -48,6 +56,7 @@ class Interests:
         is_users, key = not is_in_library(frame), function_key(frame)
         if code.co_name == "<module>":
             breakpoints.bind_functions_in(code)
+            self._guarding.guard_module(code)
         is_watched = bool(self._watchpoints) and (is_users or self._watchpoints.has_local_in(code))
         interest.pausing = self._stops.wants_threads_parked
         interest.every_line = (
@@ -57,10 +66,16 @@ class Interests:
             or bool(step and step.wants_lines_of(frame))
         )
         is_tested_later = interest.every_line or jinja_lines(frame)
+        lines = breakpoints.lines_in(frame)
         interest.lines = {
             line: None if is_tested_later or others else terms.simple_condition(code)
-            for line, (terms, *others) in breakpoints.lines_in(frame).items()
+            for line, (terms, *others) in lines.items()
             if not (code.co_name in COMPREHENSIONS and line == code.co_firstlineno)
+        }
+        interest.guards = {
+            line: guard
+            for line, guard in guards_in(code).items()
+            if guard.is_trusted and lines.get(line) == [guard.terms] and not interest.every_line
         }
         interest.start = bool(breakpoints.on_function(code)) or key in callbacks.on_start
         if key == DJANGO_NODE:

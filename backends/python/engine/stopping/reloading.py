@@ -17,9 +17,10 @@ from ..base.errors import Refusal, describe
 from ..base.files import identity_of, without_warnings
 from ..base.frames import running_frames
 from ..base.syntax import FUNCTIONS, kind_of, mangled, name_bound_by
+from ..hooks.guards import unguarded
 
 _NOT_PLAIN = object()
-superseded: dict[int, tuple[CodeType, CodeType]] = {}
+_superseded: dict[int, tuple[CodeType, CodeType]] = {}
 """By its id, each code that has been replaced, and what took its place."""
 
 
@@ -131,7 +132,7 @@ class Edit:
                 self.left.append(f"{name} is gone or has doubles, and keeps its old code")
         for frame in running_frames(with_greenlets=False):
             name = frame.f_code.co_name
-            if id(frame.f_code) in superseded and name in (n.split(".")[-1] for n in self.replaced):
+            if is_superseded(frame.f_code) and name in (n.split(".")[-1] for n in self.replaced):
                 self.left.append(f"a call of {name} is under way, and goes on in the old code")
 
     def _name_of(self, function: FunctionType) -> str:
@@ -149,7 +150,7 @@ class Edit:
         known = [old] if self._before is None else self._before.get(name, [])[index : index + 1]
         is_edited = list(map(_essence, known)) != [_essence(self._plain[name][index])]
         if _essence(old) != _essence(new) or list(line_ranges(old)) != list(line_ranges(new)):
-            function.__code__, superseded[id(old)] = new, (old, new)
+            function.__code__, _superseded[id(old)] = new, (old, new)
         is_edited |= self._renew_defaults(function, name, tree)
         if is_edited and not self._is_told(name) and "<" not in name:
             self.replaced.append(name)
@@ -178,9 +179,15 @@ class Edit:
         return _plain_texts(earlier) != _plain_texts((*new, *named.values()))
 
 
+def is_superseded(code: CodeType) -> bool:
+    return id(unguarded(code)) in _superseded
+
+
 def latest(code: CodeType) -> CodeType:
-    while id(code) in superseded and superseded[id(code)][1] is not code:
-        code = superseded[id(code)][1]
+    """Return the newest code that reloading has put in this one's place, without guards."""
+    code = unguarded(code)
+    while id(code) in _superseded and _superseded[id(code)][1] is not code:
+        code = _superseded[id(code)][1]
     return code
 
 

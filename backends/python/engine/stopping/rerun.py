@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import _ast
 from collections.abc import Callable
-from gc import get_referrers
+from gc import get_objects
 from sys import call_tracing, gettrace, settrace
 from types import CodeType, FrameType, FunctionType
 
@@ -16,9 +16,10 @@ from ..base.bytecode import OPTIMIZED, SUSPENDS, first_line_of, plain_returns
 from ..base.errors import Refusal, describe
 from ..base.files import path_of, without_warnings
 from ..base.frames import write_locals
+from ..hooks.guards import unguarded
 from ..hooks.hooks import IS_TRACING
 from .debugger import Debugger
-from .reloading import latest
+from .reloading import is_superseded, latest
 from .stacks import story_of
 from .stepping import OUT, Step
 from .stops import Position, Thread
@@ -49,7 +50,7 @@ class Rerun:
 
     def run(self, thread: Thread) -> None:
         debugger, frame, position = self._debugger, self._frame, self._position
-        is_unedited = not self._is_module and latest(frame.f_code) is frame.f_code
+        is_unedited = not self._is_module and not is_superseded(frame.f_code)
         if self._is_live and is_unedited and self._jump(first_line_of(frame.f_code)):
             debugger.stop(thread, position, "goto")
             return
@@ -126,8 +127,8 @@ def _call_like(frame: FrameType) -> Callable[[], object]:
 
 def _function_of(code: CodeType, own: dict[str, object]) -> FunctionType:
     """Of a closure's many, the one with this frame's variables."""
-    for each in get_referrers(code):
-        if type(each) is FunctionType and each.__code__ is code:
+    for each in get_objects():
+        if type(each) is FunctionType and unguarded(each.__code__) is code:
             cells = zip(code.co_freevars, each.__closure__ or ())
             if all(name not in own or own[name] is cell.cell_contents for name, cell in cells):
                 return each

@@ -14,7 +14,7 @@ from ..base.files import filename_of, is_hidden, is_library, path_of
 from ..base.frames import visible_from
 from ..base.templates import template_place
 from ..values.enclosing_class import class_around
-from .reloading import superseded
+from .reloading import is_superseded
 from .stops import Position
 
 _MOST_RELATED = 20
@@ -35,7 +35,7 @@ class ShownFrame:
         in_template = template_place(self.frame, self.line)
         filename, line = in_template or (filename_of(self.frame), self.line)
         path, name = path_of(filename), "<template>" if in_template else code.co_name
-        if id(code) in superseded and not self.label:
+        if is_superseded(code) and not self.label:
             name += " [old code]"
         return {
             "id": number,

@@ -46,13 +46,15 @@ class Expression:
         self._may_need_class = "__" in source or "super" in source
         self._compiled: dict[object, CodeType] = {}
 
+    def tree(self) -> Any:
+        return compile_quietly(self._source, "eval", NODES.PyCF_ONLY_AST)
+
     def code_within(self, code: CodeType) -> CodeType:
         if not self._may_need_class:
             return self._plain
         key = class_around(code), code.co_varnames[: code.co_argcount], code.co_freevars
         if key not in self._compiled:
-            tree = compile_quietly(self._source, "eval", NODES.PyCF_ONLY_AST)
-            self._compiled[key] = compile_within(code, tree, "eval")
+            self._compiled[key] = compile_within(code, self.tree(), "eval")
         return self._compiled[key]
 
 
