@@ -183,7 +183,7 @@ async def test_a_jump_onto_a_guarded_line_does_not_hit_it(python, project, agent
     source = "def f(n):\n    n += 1\n    n *= 2\n    print(n)\nf(1)"
     await launch(python, source, 2, "n > 0")
     await agent("step")
-    line = Line(str(project.folder / "app.py"), 2)
+    line = Line(project.folder / "app.py", 2)
     await session.control.jump(PERSON, session.control.stop.thread, line)
     assert "f at app.py:2" in await agent("wait")
     assert await is_guarded(agent, "f") and await agent.value("n") == "2"
