@@ -1,4 +1,4 @@
-"""Builds the recorder's compiled probes. Without a compiler the install goes on without them."""
+"""The build hook that compiles the recorder's probes. An install works without a compiler."""
 
 import os
 import runpy
@@ -15,7 +15,7 @@ LIBRARY = RECORDER / "compiled/probes.abi3.so"
 
 
 def compile_probes(root):
-    """Returns the reason if they cannot be built."""
+    """Compile the probes. Return None, or the reason why they cannot be built."""
     layout = runpy.run_path(root / RECORDER / "layout.py")
     draft = root / LIBRARY.with_suffix(f".{os.getpid()}.draft")
     command = [

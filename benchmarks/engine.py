@@ -35,13 +35,14 @@ with open("took", "w") as file:
     file.write(str((time.process_time() - began) / count))
 print("fini" + "shed")
 """
-# The function to run, the breakpoint's line and condition, and the targets from 3.12 and before.
+# A case has the function to run, the breakpoint's line and condition, and the targets from
+# Python 3.12 on and before.
 CASES = {
     "a hot loop in a function that holds a breakpoint": ("loop", 7, None, 1.2, 8),
     "calls elsewhere": ("calls", 7, None, 1.2, 8),
     "a false condition in a hot loop": ("loop", 5, "n < 0", 3, 3),
 }
-# The condition, and whether it is set only once the loop's function has begun.
+# A case has the condition, and whether it is set only once the loop's function has begun.
 CONDITIONS = {
     "`n < 0`": ("n < 0", False),
     "`order.size < 0`": ("order.size < 0", False),
@@ -57,7 +58,7 @@ def pythons():
 
 
 def took():
-    """The processor time of one turn of the loop, as the program measured it."""
+    """Return the processor time of one turn of the loop, as the program measured it."""
     seconds = float(Path("took").read_text())
     Path("took").unlink()
     return seconds

@@ -49,7 +49,7 @@ def _run(
     if flag == "-c":
         files.runs_a_string = True
         code = compile(target + "\n", "<string>", "exec", dont_inherit=True)
-        if sys.version_info >= (3, 13):  # So that tracebacks show its lines.
+        if sys.version_info >= (3, 13):  # Tracebacks then show the command's lines.
             linecache = __import__("linecache")
             key = code if hasattr(linecache, "_interactive_cache") else "<string>"
             linecache._register_code(key, target + "\n", "<string>")

@@ -95,7 +95,7 @@ class Connection:
 
 
 class Engine:
-    """What lasts as long as the process. A forked child keeps this, and connects anew."""
+    """The part of the engine that lasts as long as its process. A forked child connects anew."""
 
     def __init__(
         self, variables: Mapping[str, str], on_detach: Callable[[], object] = bool
@@ -106,7 +106,7 @@ class Engine:
         self._connection: Connection | None = None
         self._frameworks: Frameworks | None = None
         self._children: Children | None = None
-        """This stays None if children are not to be followed."""
+        """This attribute stays None if children are not to be followed."""
         self._recorder: Recorder | None = None
         self._recorded_code: RecordedCode | None = None
         if RECORDING in variables:

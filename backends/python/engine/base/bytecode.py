@@ -18,7 +18,7 @@ _known_lines: dict[int, tuple[frozenset[int], object]] = {}
 
 
 def line_ranges(code: CodeType) -> Iterator[tuple[int, int, int | None]]:
-    """Each run of bytecode as its first offset, its end and its line."""
+    """Yield each run of bytecode as its first offset, its end and its line."""
     if sys.version_info >= (3, 10):
         yield from code.co_lines()
         return
@@ -31,7 +31,7 @@ def line_ranges(code: CodeType) -> Iterator[tuple[int, int, int | None]]:
 
 
 def lines_of(code: CodeType) -> frozenset[int]:
-    """They are kept while the code lives, since every step asks for those of a long module."""
+    """Return a code's lines. They are cached, since every step asks for those of a long module."""
     key = id(code)
     if key not in _known_lines:
         lines = frozenset(line for _, _, line in line_ranges(code) if line)
@@ -50,7 +50,7 @@ def line_at(code: CodeType, offset: int) -> int | None:
 def nested_in(
     code: CodeType, outer: tuple[str, ...] = ()
 ) -> Iterator[tuple[CodeType, tuple[str, ...]]]:
-    """A code object and all those inside it, each with the names that lead to it."""
+    """Yield a code object and all those inside it, each with the names that lead to it."""
     yield code, outer
     if code.co_name.startswith("<generic parameters of "):
         outer = outer[:-1]  # Python wraps a generic definition in a scope that nobody names.
@@ -60,7 +60,7 @@ def nested_in(
 
 
 def line_to_break_at(wanted: int, lines: Collection[int]) -> int | None:
-    """A breakpoint on a line without code moves down; past the last line with code, up to that."""
+    """Return the first line with code from `wanted` on, or else the last line with code."""
     if wanted in lines:
         return wanted
     return min((line for line in lines if line > wanted), default=max(lines, default=None))
@@ -72,7 +72,7 @@ def instruction_at(code: CodeType, offset: int) -> str:
 
 
 def _instructions(code: CodeType) -> Iterator[tuple[int, int | None, str, int]]:
-    """Each with its offset, line, name and argument."""
+    """Yield each instruction's offset, line, name and argument."""
     data, high = code.co_code, 0
     for start, end, line in line_ranges(code):
         for offset in range(start, end, 2):
@@ -83,7 +83,7 @@ def _instructions(code: CodeType) -> Iterator[tuple[int, int | None, str, int]]:
 
 
 def calls_on_line(code: CodeType, line: int) -> list[int]:
-    """The offsets of the line's calls, in the order in which they are made."""
+    """Return the offsets of the line's calls, in the order in which they are made."""
     calls = []
     is_operator = False  # The recorder writes `a.b += c` as a call of a constant.
     for offset, number, name, argument in _instructions(code):
@@ -103,7 +103,7 @@ def first_line_of(code: CodeType) -> int:
 
 
 def plain_returns(code: CodeType) -> Iterator[tuple[int, str | None]]:
-    """The lines that do nothing but return a local, with its name, or return None."""
+    """Yield each line that only returns a local or None, with the local's name if it has one."""
     by_line: dict[int | None, list[tuple[str, int]]] = {}
     for _, line, name, argument in _instructions(code):
         by_line.setdefault(line, []).append((name, argument))
@@ -123,7 +123,7 @@ def start_of_instruction(code: CodeType, offset: int) -> int:
 
 
 def comprehension_around(code: Any, offset: int) -> int | None:
-    """The first line of the outermost comprehension that an offset is inside, if there is one.
+    """Return the first line of the outermost comprehension around an offset, if there is one.
 
     From Python 3.12 a comprehension has no frame of its own. Its bytecode starts by putting its
     variables aside, with an instruction that has the position of the whole comprehension.
@@ -141,14 +141,14 @@ def comprehension_around(code: Any, offset: int) -> int | None:
 
 
 def is_first_entry(code: CodeType, offset: int) -> bool:
-    """Whether a trace function's `call` starts a frame, and does not resume a generator."""
+    """Return whether a trace function's `call` starts a frame, or only resumes a generator."""
     if sys.version_info >= (3, 11):
         return instruction_at(code, offset) == "RESUME" and code.co_code[offset + 1] == 0
     return offset < 0
 
 
 def way_out(code: CodeType, offset: int) -> str:
-    """What a trace function's `return` means: "return", "yield", or "unwind" by an exception."""
+    """Return what a trace function's `return` event means: "return", "yield" or "unwind"."""
     name = instruction_at(code, offset)
     if name == "RETURN_VALUE":
         return "return"
@@ -159,7 +159,7 @@ def way_out(code: CodeType, offset: int) -> str:
 
 
 def imported_names(code: CodeType) -> set[str]:
-    """The names that its import statements bind at the level of a module or a class."""
+    """Return the names that import statements bind in the code of a module or a class."""
     data, names, argument, is_imported = code.co_code, set(), 0, False
     for opcode, low_byte in zip(data[::2], data[1::2]):
         name, argument = opname[opcode], argument << 8 | low_byte

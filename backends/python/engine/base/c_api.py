@@ -12,14 +12,14 @@ from .errors import Refusal
 _ffi: Any
 try:
     import _ctypes as _ffi
-except ImportError:  # A Python built without libffi.
+except ImportError:  # This Python was built without libffi.
     _ffi = None
 
 IS_AVAILABLE = _ffi is not None
 _INT, _POINTER, _OBJECT, _THREAD_ID = "i", "P", "O", "L"
 _functions: dict[str, Any] = {}
 _callbacks: list[object] = []
-"""C calls these later, so they must never be freed."""
+"""C code calls these callbacks later, so they must never be freed."""
 
 
 def _c_type(code: str) -> Any:
@@ -46,15 +46,15 @@ def _function(name: str, result: str, *arguments: str) -> Any:
 
 
 def write_locals_back(frame: FrameType, *, deletes: bool = True) -> None:
-    """Before 3.13, `f_locals` is a copy. This gives the frame's variables its values."""
+    """Write `f_locals` back into the frame's variables. Before Python 3.13 it is only a copy."""
     name = "PyFrame_LocalsToFast"
     (_functions.get(name) or _function(name, _INT, _OBJECT, _INT))(frame, deletes)
 
 
 def kinds_of_locals(code: CodeType) -> Any:
-    """Returns the pointer by which a code object holds a byte of flags for each of its locals.
+    """Return the pointer by which a code object holds a byte of flags for each of its locals.
 
-    From Python 3.11 it comes just before the pointers to the file's name and the code's own.
+    From Python 3.11 that pointer lies just before the pointers to the file's and the code's names.
     """
     pointer = _c_type(_POINTER)
     size = _ffi.sizeof(pointer)
@@ -78,7 +78,7 @@ def object_at(address: int) -> Any:
 
 
 def raise_in_thread(ident: int, kind: type[BaseException]) -> None:
-    """The thread raises it at its next bytecode, so it does not end a call that blocks."""
+    """Have a thread raise an exception at its next bytecode. A call that blocks is not ended."""
     _function("PyThreadState_SetAsyncExc", _INT, _THREAD_ID, _OBJECT)(ident, kind)
 
 
@@ -97,7 +97,7 @@ def release_lock(lock: int) -> None:
 
 
 def keep_thread_state(is_kept: bool) -> None:
-    """A thread that C started loses its trace function whenever it leaves Python, unless kept."""
+    """Keep this thread's state, or a thread that C started would lose its trace function."""
     if is_kept:
         _function("PyGILState_Ensure", _INT)()
     else:

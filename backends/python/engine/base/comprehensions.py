@@ -20,7 +20,7 @@ _CANNOT_ASSIGN = "This Python cannot assign to {} inside the comprehension; step
 
 
 def is_in_comprehension(frame: FrameType) -> bool:
-    """Elsewhere in a module or a class, `f_locals` is always the same dictionary."""
+    """Outside a comprehension, a module's or class's `f_locals` is always the same dictionary."""
     return not frame.f_code.co_flags & OPTIMIZED and frame.f_locals is not frame.f_locals
 
 
@@ -47,7 +47,8 @@ def write_in_comprehension(
 
 
 def _write_hidden(frame: FrameType, values: Mapping[str, object]) -> None:
-    """Python writes no hidden local, so for a moment the code says that it has none."""
+    """Python never writes a hidden local, so the code is made to deny for a moment that it has
+    any."""
     variables, kinds = frame.f_locals, c_api.kinds_of_locals(frame.f_code)
     shown = bytes(kind & ~_IS_HIDDEN for kind in c_api.object_at(kinds.value))
     hidden, kinds.value = kinds.value, id(shown)
@@ -61,8 +62,10 @@ def _write_hidden(frame: FrameType, values: Mapping[str, object]) -> None:
 
 
 def _with_globals(frame: FrameType, values: Mapping[str, object], action: Callable[[], Any]) -> Any:
-    """Python 3.12 mixes the hidden variables with the globals of the same names. So those globals
-    make way for `values` during the action."""
+    """Run an action while `values` stand in for the globals that share a hidden variable's name.
+
+    Python 3.12 would otherwise mix up the two.
+    """
     if sys.version_info >= (3, 13):
         return action()
     outer = frame.f_globals

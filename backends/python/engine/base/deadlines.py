@@ -14,12 +14,12 @@ from .errors import Refusal
 _set_handler, _get_handler = _signal.signal, _signal.getsignal
 _signal_thread: Any = getattr(_signal, "pthread_kill", None)
 _SIGNAL: Any = getattr(_signal, "SIGURG", None)
-"""Hardly any program uses it, and one that comes too late is ignored."""
+"""Hardly any program uses this signal, and by default one that comes too late is ignored."""
 _AGAIN_SECONDS = 1
 
 
 class Overdue(BaseException):
-    """Not an Exception, so that the usual `except` in the program's code lets it through."""
+    """Overdue is no Exception, so the usual `except` in the program's code lets it through."""
 
 
 class Deadlines:
@@ -29,7 +29,7 @@ class Deadlines:
         self._uses_signal = False
 
     def within(self, seconds: float, action: Callable[[], Any]) -> Any:
-        """Raises Overdue in the action if it has not returned in time."""
+        """Run an action, and raise Overdue inside it if it has not returned in time."""
         ident = get_ident()
         # Only a signal ends a call that blocks, and only the main thread can take one.
         before = _get_handler(_SIGNAL) if _SIGNAL and ident == self._main_thread else None
@@ -54,7 +54,7 @@ class Deadlines:
     def enforce(self) -> None:
         for ident, due in list(self._due.items()):
             if monotonic() >= due and ident in self._due:
-                self._due[ident] = monotonic() + _AGAIN_SECONDS  # It may catch the first.
+                self._due[ident] = monotonic() + _AGAIN_SECONDS  # The action may catch Overdue.
                 self._interrupt(ident)
 
     def _interrupt(self, ident: int) -> None:
@@ -64,4 +64,4 @@ class Deadlines:
         try:
             c_api.raise_in_thread(ident, Overdue)
         except Refusal:
-            return  # Without ctypes it cannot be broken off.
+            return  # Without ctypes, the action cannot be broken off.

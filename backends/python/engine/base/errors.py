@@ -20,7 +20,7 @@ def entries_of(traceback: TracebackType | None) -> Iterator[TracebackType]:
 
 
 def describe(error: BaseException) -> str:
-    """As the last line of a traceback has it."""
+    """Return an exception's type and message, as the last line of a traceback shows them."""
     try:
         text = str(error)
     except Exception:
@@ -29,7 +29,7 @@ def describe(error: BaseException) -> str:
 
 
 def is_our_bug(error: Exception) -> bool:
-    """A signal handler of the program's may raise while we run, and that is not ours."""
+    """Return whether only our code is in the traceback. A signal handler may raise while we run."""
     files = [each.tb_frame.f_code.co_filename for each in entries_of(error.__traceback__)]
     return all(name.startswith(ENGINE_FOLDER) for name in files)
 

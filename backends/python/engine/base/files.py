@@ -15,9 +15,9 @@ from .errors import ENGINE_FOLDER, entries_of
 _STANDARD_FOLDER = os.__file__.rpartition(sep)[0] + sep
 _FIRST_FOLDER = getcwd()
 runs_a_string = getattr(sys, "argv", [""])[:1] == ["-c"]
-"""The program was given by `-c`, so `<string>` is the user's own code."""
+"""Python was started with `-c`, so `<string>` is the user's own code."""
 tool_script = ""
-"""The console script that this process runs, if it is only a tool on the way to the user's code."""
+"""This names the process's console script, if that is only a tool on the way to the user's code."""
 _PACKAGE_FOLDERS = (f"{sep}site-packages{sep}", f"{sep}dist-packages{sep}")
 LIBRARY_FOLDERS = (*_PACKAGE_FOLDERS, _STANDARD_FOLDER)
 HIDDEN = (ENGINE_FOLDER, "<frozen importlib", "<frozen runpy>", f"{_STANDARD_FOLDER}runpy.py")
@@ -26,7 +26,7 @@ _PICKLED = "<dynamic-code>"
 
 
 def filename_of(frame: FrameType) -> str:
-    """cloudpickle, which joblib and dask use, renames a function's file but keeps `__file__`."""
+    """Return a frame's file. cloudpickle renames a function's file, but keeps its `__file__`."""
     code = frame.f_code
     if code.co_filename == _PICKLED and type(name := frame.f_globals.get("__file__")) is str:
         try:
@@ -37,7 +37,7 @@ def filename_of(frame: FrameType) -> str:
 
 
 def path_of(filename: str) -> str:
-    """A code object's file name as a full path, or as it is for code that has no file."""
+    """Return a code object's file name as a full path, or unchanged if the code has no file."""
     if filename.startswith("<frozen "):
         return f"{_STANDARD_FOLDER}{filename[8:-1].replace('.', sep)}.py"
     if filename.startswith(("<", sep, altsep or sep)) or filename[1:2] == ":":
@@ -46,7 +46,7 @@ def path_of(filename: str) -> str:
 
 
 def identity_of(path: str) -> tuple[int, int] | None:
-    """The same for every path that leads to one file, through links or in another letter case."""
+    """Return a key that all paths to one file share, whatever their links or letter case."""
     try:
         status = stat(path)
     except (OSError, ValueError):
@@ -71,7 +71,8 @@ def is_in_library(frame: FrameType) -> bool:
 
 
 def sort_out_script() -> bool:
-    """For one of a command's many processes. Returns whether it runs a script of the user's."""
+    """Return whether this process of a command runs a user's script, and note it if it is a
+    tool."""
     global tool_script, runs_a_string
     runs_a_string = False  # Tools probe an interpreter with `-c`, and expect that to fail at times.
     script = path_of(next(word for word in sys.argv if not word.startswith(ENGINE_FOLDER)))
@@ -83,7 +84,7 @@ def sort_out_script() -> bool:
 
 
 def package_path(filename: str) -> str:
-    """A library's file from the folder that it is imported from, as in `/click/core.py`."""
+    """Return a library's path below the folder that it is imported from, as in `/click/core.py`."""
     for folder in LIBRARY_FOLDERS:
         if folder in filename:
             return sep + filename.rpartition(folder)[2]
@@ -91,7 +92,7 @@ def package_path(filename: str) -> str:
 
 
 def is_hidden(filename: str) -> bool:
-    """Our own frames, and those of Python's machinery for importing and running a module."""
+    """Return whether a file is ours, or belongs to Python's machinery for importing and running."""
     return filename.startswith(HIDDEN)
 
 
@@ -120,7 +121,7 @@ class Outline:
         return "".join(n + (".<locals>." if it else ".") for n, it in zip(outer, is_function)) + own
 
     def names_of(self, code: CodeType) -> tuple[str, ...]:
-        """The classes and functions around a function, and then its own name."""
+        """Return the names of the classes and functions around a function, and then its own."""
         return self._names.get((code.co_firstlineno, code.co_name), (code.co_name,))
 
 
@@ -128,7 +129,7 @@ _outlines: dict[str, tuple[tuple[int, int], Outline]] = {}
 
 
 def outline_of(path: str) -> Outline:
-    """Raises an OSError, or for a file that does not compile, a SyntaxError or a ValueError."""
+    """Raise an OSError if the file cannot be read, and a SyntaxError or ValueError if it is bad."""
     status = stat(path)
     version = status.st_mtime_ns, status.st_size
     if path not in _outlines or _outlines[path][0] != version:
@@ -137,7 +138,7 @@ def outline_of(path: str) -> Outline:
 
 
 def qualified_name_of(code: CodeType) -> str:
-    """Before Python 3.11, only the source tells what a code object stands in."""
+    """Before Python 3.11, only the source tells which classes and functions enclose a code."""
     if sys.version_info >= (3, 11):
         return code.co_qualname
     try:

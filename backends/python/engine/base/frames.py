@@ -16,20 +16,20 @@ from .files import is_hidden
 
 LOCALS_ARE_COPIED = sys.version_info < (3, 13)
 _WRITES_BACK_ONCE = sys.version_info[:2] == (3, 11)
-"""After a trace function, it writes back a copy that has been read since the last time. That would
-undo what another thread has done to a closure's variable, so we have it write an empty one."""
+"""After a trace function, Python 3.11 writes back a copy of the locals that has been read. That
+would undo another thread's change to a closure's variable, so we have it write an empty copy."""
 _HOLDERS_OF_AN_UNSHARED_COPY = 4 if sys.version_info >= (3, 11) else 5
-"""The frame, a variable of ours and of our caller's, and the arguments on the stack."""
+"""The holders are the frame, a variable each of ours and our caller's, and the call's arguments."""
 
 
 on_written: list[Callable[[FrameType, Mapping[str, object], list[str]], None]] = []
-"""Who is told when the user changes a frame's variables."""
+"""These listeners are told when the user changes a frame's variables."""
 on_touched: list[Callable[[FrameType, list[object]], None]] = []
-"""Who is told of the objects that the user's own code may have changed."""
+"""These listeners are told of the objects that the user's typed code may have changed."""
 
 
 def callers_of(frame: FrameType | None) -> Iterator[FrameType]:
-    """A frame and all below it."""
+    """Yield a frame and all its callers."""
     while frame is not None:
         yield frame
         frame = frame.f_back
@@ -40,12 +40,12 @@ def visible_from(frame: FrameType | None) -> Iterator[FrameType]:
 
 
 def running_frames(*, with_greenlets: bool) -> Iterator[FrameType]:
-    """Every frame that goes on without a new call. Finding greenlets takes a walk of the heap."""
+    """Yield the frames on every thread's stack. Finding those of greenlets takes a heap walk."""
     tops: list[Any] = list(_current_frames().values())
     greenlet = getattr(sys.modules.get("greenlet"), "greenlet", None)
     if with_greenlets and greenlet:
         tops += [each.gr_frame for each in get_objects() if issubclass(type(each), greenlet)]
-    while tops:  # It holds this very frame, and that cycle would keep all the others alive.
+    while tops:  # The list holds this very frame, and that cycle would keep the others alive.
         yield from callers_of(tops.pop())
 
 
@@ -75,7 +75,7 @@ def release_locals(frame: FrameType, *, is_traced: bool) -> None:
 
 
 def copied_names(code: CodeType, *, is_traced: bool) -> frozenset[str]:
-    """The variables that `f_locals` would copy, and that can be taken out of the copy again."""
+    """Return the variables that `f_locals` would copy, if they can be taken out of it again."""
     # Before 3.11, Python makes the copy for every event of a trace function, and writes it back.
     is_beyond_help = is_traced and sys.version_info < (3, 11)
     is_copied = LOCALS_ARE_COPIED and code.co_flags & OPTIMIZED and not is_beyond_help
@@ -84,10 +84,10 @@ def copied_names(code: CodeType, *, is_traced: bool) -> frozenset[str]:
 
 def empty_copy(frame: FrameType, copy: dict[str, Any], names: frozenset[str]) -> None:
     if getrefcount(copy) > _HOLDERS_OF_AN_UNSHARED_COPY:
-        return  # The program has it too, from `locals()`.
+        return  # The program holds the copy too, from `locals()`.
     if names.issuperset(copy):
         copy.clear()
-    else:  # The rest were added by `exec` or the console, and live nowhere else.
+    else:  # The other names came from `exec` or the console, and live nowhere else.
         for name in names:
             copy.pop(name, None)
     if _WRITES_BACK_ONCE:

@@ -7,7 +7,7 @@ from typing import Any
 
 
 class StandIn:
-    """This passes for the function `__wrapped__`, to a program that looks at it."""
+    """A stand-in passes for the function `__wrapped__` when a program looks at it."""
 
     __wrapped__: Any
 
@@ -29,7 +29,7 @@ class StandIn:
 
 
 class _Wrapper(StandIn):
-    """This is an object and not a function, so that like a builtin it is no method in a class."""
+    """A wrapper is an object and no function, so that like a builtin it never becomes a method."""
 
     def __init__(self, original: Any, replacement: Callable[..., Any]) -> None:
         self.__wrapped__ = original
@@ -45,7 +45,7 @@ class Patches:
         self._made: list[tuple[object, str, object, object]] = []
 
     def wrap(self, owner: object, name: str, replacement: Callable[..., Any]) -> None:
-        """`replacement` gets the original, and then the arguments. A missing name is left so."""
+        """Have `replacement` called with the original and the arguments, if the name exists."""
         original = getattr(owner, name, None)
         if original is None or type(original) is _Wrapper:
             return

@@ -37,14 +37,14 @@ def name_bound_by(node: Any) -> str | None:
 
 
 def mangled(name: str, class_name: str) -> str:
-    """Returns the name under which Python stores a name that stands in this class."""
+    """Return the name under which Python stores a name that is written in the given class."""
     prefix = class_name.lstrip("_")
     is_private = prefix and name.startswith("__") and not name.endswith("__")
     return f"_{prefix}{name}" if is_private else name
 
 
 def parameters_of(function: Any) -> list[tuple[str, str]]:
-    """Each with its stars, or "=" if it can be passed by keyword only."""
+    """Return each parameter with its stars, or with "=" if it can be passed by keyword only."""
     given = function.args
     return [
         *((each.arg, "") for each in (*given.posonlyargs, *given.args)),

@@ -19,7 +19,7 @@ def is_template(path: str) -> bool:
 
 
 def first_tags(path: str) -> dict[int, str]:
-    """For each line that does something, its text from inside the first such tag on."""
+    """Return the text of each line that does something, from inside its first such tag on."""
     found = {}
     with open(path, "rb") as file:
         for number, line in enumerate(file.read().decode(errors="replace").split("\n"), 1):
@@ -34,7 +34,7 @@ def _is_no_node(tag: str) -> bool:
 
 
 def jinja_lines(frame: FrameType) -> dict[int, int]:
-    """The template's line that starts at each line of the code. Empty for any other frame."""
+    """Return the template's line for each line of code that starts one. Other frames have none."""
     table = frame.f_globals.get("debug_info")
     if type(table) is not str or "blocks" not in frame.f_globals:
         return {}
@@ -60,12 +60,12 @@ def template_place(frame: FrameType, line: int) -> tuple[str, int] | None:
 
 
 def line_begun_by(frame: FrameType) -> tuple[str, int] | None:
-    """For a node of Django's that is the first on its line."""
+    """Return the file and line of a frame's Django node, if the node is the first on its line."""
     node = _node_of(frame)
     try:
         tag = first_tags(str(node.origin.name)).get(node.token.lineno) if node else None
     except OSError:
-        return None  # It was made from a string.
+        return None  # The template was made from a string.
     return template_place(frame, 0) if tag and tag.startswith(node.token.contents) else None
 
 

@@ -35,7 +35,7 @@ def encode(data: object) -> bytes:
 
 
 class Wire:
-    """The program may close our descriptor, as a daemon closes all. The wire then connects anew."""
+    """A wire connects anew if the program closes its descriptor, as a daemon closes them all."""
 
     def __init__(self, port: int, key: str) -> None:
         self._port, self._key = port, key
@@ -65,7 +65,8 @@ class Wire:
 
     @property
     def _is_cut(self) -> bool:
-        """The descriptor is closed, or is by now that of one of the program's files."""
+        """Return whether our descriptor is closed, or has been reused for one of the program's
+        files."""
         return _identity_of(self._socket.fileno()) != self._identity
 
     def await_connection(self) -> None:
@@ -93,7 +94,7 @@ class Wire:
         self.event("output", category="console", output=text)
 
     def receive(self, timeout: float) -> Any:
-        """The next message, or None if the time runs out. At the end it raises an OSError."""
+        """Return the next message, or None on a timeout. Raise an OSError once dbgtui has gone."""
         self._receiver = get_ident()
         has_data = self._received or self._is_cut or _is_readable(self._socket, timeout)
         if self._is_cut:
@@ -135,7 +136,7 @@ class Wire:
             return
 
     def close(self) -> None:
-        """In a forked child, this leaves the parent's connection as it is."""
+        """Close the socket. In a forked child, the parent's connection stays as it is."""
         self._is_over = True
         if self._is_cut:
             self._socket.detach()
@@ -162,13 +163,13 @@ def _out_of_the_way(low: socket) -> socket:
     try:
         high = socket(fileno=dup2(low.fileno(), number, inheritable=False))
     except OSError:
-        return low  # The limit on open files is lower than that.
+        return low  # The limit on open files is below our descriptor's number.
     low.close()
     return high
 
 
 def _identity_of(descriptor: int) -> tuple[int, int] | None:
-    """None for one that is closed, and on Windows, where a socket is no descriptor."""
+    """Return None for a closed descriptor, and on Windows, where a socket is no descriptor."""
     try:
         status = None if platform == "win32" else fstat(descriptor)
     except OSError:

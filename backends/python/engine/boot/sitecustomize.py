@@ -19,16 +19,16 @@ ONLY_FOR_ANNOTATIONS = ("typing", "collections.abc")
 
 
 class Anything:
-    """Stands in for `typing`, which is slow to import. Annotations are never evaluated."""
+    """An object that stands in for `typing`, which is slow to import and only annotations use."""
 
     def __getattr__(self, name):  # type: (str) -> None
         return None
 
 
 class PrivateImporter:
-    """Imports modules without `sys.modules` or `sys.path`, and gives them builtins of their own.
+    """An importer that uses neither `sys.modules` nor `sys.path`, and has builtins of its own.
 
-    So the project's own `types.py` or `select.py` wins for the program, and never for us.
+    A project's own `types.py` or `select.py` therefore wins for the program, and never for us.
     """
 
     def __init__(self, engine_folder):  # type: (str) -> None
@@ -59,7 +59,7 @@ class PrivateImporter:
         name, path = ".".join([PACKAGE] + parts), os.path.join(self.engine_folder, *parts)  # noqa: RUF005
         if name in self.modules:
             return self.modules[name]
-        if os.path.isdir(path):  # As in `from ..base import frames`.
+        if os.path.isdir(path):  # A folder is imported, as in `from ..base import frames`.
             room = type(sys)(name)
             vars(room).update((each, self.import_own(parts + [each])) for each in members)  # noqa: RUF005
             return room
@@ -90,7 +90,7 @@ class PrivateImporter:
 
 
 def load_engine(cache):  # type: (str) -> Any
-    """Its bytecode goes into dbgtui's cache, whatever the program's own settings say."""
+    """The engine's bytecode goes into dbgtui's cache, whatever the program's settings say."""
     importer = PrivateImporter(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
     settings = sys.dont_write_bytecode, sys.pycache_prefix
     sys.dont_write_bytecode, sys.pycache_prefix = False, cache
@@ -104,7 +104,8 @@ def load_engine(cache):  # type: (str) -> Any
 
 
 def start_engine():  # type: () -> None
-    is_run_later = getattr(sys, "argv", [""])[0] == __file__  # As the script.
+    # Python runs this file once more if it is the script, and the engine starts then.
+    is_run_later = getattr(sys, "argv", [""])[0] == __file__
     if is_run_later or "DBGTUI_ENGINE" not in os.environ:
         return
     path = os.environ.get("DBGTUI_ENGINE_UNSEEN", os.devnull)  # The engine hides its variables.
@@ -124,7 +125,7 @@ def tell_unseen(path, reason):  # type: (str, str) -> None
     try:
         with open(path, "a") as file:
             file.write(reason + "\n")
-    except Exception:  # Python 2 has no one class for these.
+    except Exception:  # Python 2 has no single class for the errors of files.
         return  # dbgtui has gone, and its folder with it.
 
 
@@ -132,9 +133,10 @@ if __name__ == "sitecustomize":
     own_folder = os.path.dirname(os.path.abspath(__file__))
     sys.path[:] = [folder for folder in sys.path if folder != own_folder]
     sys.path_importer_cache.pop(own_folder, None)
-    this_module = sys.modules.pop("sitecustomize")  # Python 2 would clear it once it is unused.
+    this_module = sys.modules.pop("sitecustomize")  # Python 2 clears an unused module.
     try:
-        __import__("sitecustomize")  # The one that we hide. `site` expects it to be missing.
+        # Ours hides any other `sitecustomize`. If there is none, `site` expects the ImportError.
+        __import__("sitecustomize")
     finally:
         start_engine()
 elif __name__ == "__main__":

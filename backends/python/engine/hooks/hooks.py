@@ -1,7 +1,7 @@
 """One interface to the interpreter's events, which `monitoring` and `tracing` implement.
 
-The listener says what it wants to hear of each code object. Code of which it wants nothing runs
-at full speed under `sys.monitoring`, and pays only for its calls under `sys.settrace`.
+An `Interest` says which events of a code object the listener is to get. Code without any runs at
+full speed under `sys.monitoring`, and reports only its calls under `sys.settrace`.
 """
 
 from __future__ import annotations
@@ -19,7 +19,7 @@ from .guards import Guard
 
 IS_TRACING = sys.version_info < (3, 12)
 _HEADROOM = 200
-"""The frames that we may need on top of the program's, which may be at its recursion limit."""
+"""We may need this many frames on top of a program that is at its recursion limit."""
 
 
 class Interest:
@@ -27,16 +27,17 @@ class Interest:
 
     def __init__(self) -> None:
         self.lines: Mapping[int, CodeType | None] = {}
-        """Lines with a breakpoint. One that has a condition here is reported only if that holds."""
+        """These lines have a breakpoint. A line with a condition here is not reported if that is
+        false."""
         self.guards: Mapping[int, Guard] = {}
         """These lines need reporting only when their guard lets them through."""
         self.every_line = False
         self.pausing = False
-        """Its threads are to stop at the first chance, even inside a line."""
+        """A thread that runs this code is to stop at the first chance, even inside a line."""
         self.start = False
         self.leaving = False
         self.unwinding = False
-        """If an exception leaves it, the listener needs to be given that."""
+        """The listener needs the exception itself, if one leaves this code."""
         self.exceptions = False
         self.copied_names: frozenset[str] = frozenset()
 
@@ -50,7 +51,8 @@ class Listener:
         raise NotImplementedError
 
     def reached_line(self, frame: FrameType, condition: bool | Exception | None) -> None:
-        """`condition` is what came of the line's condition, if the hooks have evaluated it."""
+        """`condition` is the result of the line's condition, or None if the hooks have not
+        tested it."""
         raise NotImplementedError
 
     def leaving(self, frame: FrameType, how: str, value: object) -> None:
@@ -76,9 +78,10 @@ class Hooks:
         """No event comes until `install` has named the listener that is to get them."""
         self.is_installed = False
         self.interests: dict[int, Interest] = {}
-        """By the code's id, because hashing a code object is slow."""
+        """The key is a code's id, because hashing a code object is slow."""
         self.generation = 0
-        """It grows at each refresh, so a thread can tell that its answer is out of date."""
+        """This number grows at each refresh, so a thread can tell that its answer is out of
+        date."""
         self._watchers: dict[int, Any] = {}
 
     def install(self, listener: Listener, *, has_threads: bool) -> None:
@@ -92,10 +95,10 @@ class Hooks:
         raise NotImplementedError
 
     def want_exceptions(self, wanted: bool) -> None:
-        """For hooks that must be told beyond `Interest.exceptions`."""
+        """Switch exception events on or off, in hooks that have one switch for all code."""
 
     def refresh(self, *, with_greenlets: bool = False) -> None:
-        """Ask the listener anew, because its breakpoints or its step have changed."""
+        """Work out every interest anew, because the breakpoints or the step have changed."""
         self.generation += 1
         self.interests.clear()
         for frame in running_frames(with_greenlets=with_greenlets):
@@ -119,7 +122,7 @@ class Hooks:
         return interest
 
     def _forget(self, key: int) -> None:
-        """Its code is gone, and other code may get the same id."""
+        """Drop the interest of a code that has been freed, since other code may get the same id."""
         self.interests.pop(key, None)
         self._watchers.pop(key, None)
 
@@ -140,7 +143,7 @@ class Hooks:
         return False
 
     def test_line(self, frame: FrameType, condition: CodeType | None, interest: Interest) -> None:
-        """This is all that a false condition costs, so it is kept short."""
+        """Every false condition without a guard pays for this method, so it is kept short."""
         outcome: bool | Exception | None = None
         if condition is not None:
             copy = frame.f_locals
@@ -174,7 +177,7 @@ class Hooks:
 
 
 def has_room(frames: int = 40) -> bool:
-    """Whether this many more frames fit under the recursion limit."""
+    """Return whether this many more frames fit under the recursion limit."""
     try:
         _getframe(getrecursionlimit() - frames)
     except ValueError:

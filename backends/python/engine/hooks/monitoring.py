@@ -87,7 +87,7 @@ class MonitoringHooks(Hooks):
                 self.tell(self.listener.started, frame)
                 return None
         except RecursionError:
-            return None  # The program is at its limit, and must be the one to find that out.
+            return None  # The program is at its limit, and must be the one to find out.
         return self._disable if generation == self.generation else None
 
     def _on_resume(self, code: CodeType, offset: int) -> object:
@@ -115,7 +115,8 @@ class MonitoringHooks(Hooks):
         return self._disable if generation == self.generation else None
 
     def _is_loop(self, interest: Interest, code: CodeType, offset: int) -> bool:
-        """Only a pause has a use for each item of a comprehension."""
+        """Return whether a jump counts as a line. Inside a comprehension, only a pause needs
+        that."""
         return interest.pausing or comprehension_around(code, offset) is None
 
     def _on_return(self, code: CodeType, offset: int, value: object) -> None:
@@ -125,7 +126,8 @@ class MonitoringHooks(Hooks):
         self._leave(_getframe(1), "yield", value)
 
     def _on_unwind(self, code: CodeType, offset: int, error: BaseException) -> None:
-        # It cannot be switched off, and comes for every frame that any exception leaves.
+        # This event cannot be disabled for one code, and comes for every frame that an exception
+        # leaves.
         try:
             interest = self.interests.get(id(code))
         except RecursionError:

@@ -27,7 +27,7 @@ def trace_qt_threads(core: Any, hooks: TracingHooks) -> None:
     make_thread, start_in_pool = core.QThread.__init__, core.QThreadPool.start
 
     def __init__(self: Any, *positional: object, **named: object) -> None:
-        """Ours is the first slot that hears of the start, and it runs in the new thread."""
+        """Our slot is the first to hear of the thread's start, and it runs in the new thread."""
         make_thread(self, *positional, **named)
         self.started.connect(on_started, direct)
         self.finished.connect(lambda: c_api.keep_thread_state(False), direct)

@@ -24,12 +24,12 @@ from .guards import is_in_guard
 from .hooks import Hooks, Interest, Listener
 
 _NESTED: Any = (((((((((),),),),),),),),)
-"""`isinstance` goes down this as it would down that many calls, at a fraction of the cost. When
-that fails, there is just enough room left for the reviver."""
+"""`isinstance` descends this tuple as it would that many calls, at a fraction of the cost. When
+it hits the recursion limit, there is just enough room left for the reviver."""
 
 
 class _Reviver:
-    """Calls a function when Python lets go of it, which it does after removing a trace function."""
+    """A reviver calls a function when it is freed, as it is when Python drops a trace function."""
 
     def __init__(self, revive: Callable[[], None]) -> None:
         self._revive = revive
@@ -41,8 +41,8 @@ class _Reviver:
 class _Refresher:
     """Before 3.11, Python copies a frame's variables for a trace function, and writes them back.
 
-    That undoes what another thread has done to a closure's variable meanwhile. So the function
-    keeps one of these in a local. As it returns, C code renews the copy, with no switch of threads.
+    The write undoes another thread's change to a closure's variable. So the trace function keeps a
+    refresher in a local. When that is freed, C code renews the copy, with no switch of threads.
     """
 
     def __init__(self, frame: FrameType) -> None:
@@ -61,7 +61,7 @@ class TracingHooks(Hooks):
         self._main_thread = get_ident()
         self._on_call = self._make_call_tracer()
         self._errors: dict[int, BaseException] = {}
-        """By the id of each frame whose exceptions are wanted: the last that came up in it."""
+        """The id of each frame whose exceptions are wanted leads to its latest exception."""
 
     def install(self, listener: Listener, *, has_threads: bool) -> None:
         self.listener, self.is_installed = listener, True
@@ -97,7 +97,7 @@ class TracingHooks(Hooks):
             try:
                 self.trace_this_thread()
             except RuntimeError:
-                return  # Python 3.11 is in the midst of removing it. The frame's reviver is next.
+                return  # Python 3.11 is still removing the function. The frame's reviver runs next.
             for frame in callers_of(_getframe()):
                 if frame.f_trace is None and id(frame.f_code) in self.interests:
                     self.arm(frame)
@@ -133,7 +133,8 @@ class TracingHooks(Hooks):
             frame.f_trace, frame.f_trace_lines = None, True
 
     def _make_call_tracer(self) -> Callable[..., Any]:
-        """This runs at every call of the program's, so it is a closure and does little."""
+        """The tracer runs at every call that the program makes, so it is a closure and does
+        little."""
         interests = self.interests
 
         def on_call(_: object, frame: FrameType, event: str, argument: object) -> Any:

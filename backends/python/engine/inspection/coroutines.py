@@ -21,7 +21,7 @@ _RUNNERS = ("asyncio.runners", "uvloop")
 
 
 def loop_under(frame: FrameType | None) -> Any:
-    """The asyncio loop that is running below a frame, if there is one."""
+    """Return the asyncio loop that is running below a frame, if there is one."""
     base: Any = getattr(sys.modules.get("asyncio"), "AbstractEventLoop", ())
     for each in callers_of(frame) if base else ():
         # uvloop's `run_forever` has no frame, so the `run` that has called it must tell.
@@ -43,7 +43,7 @@ def all_tasks() -> list[Any]:
 
 
 def frames_of(task: Any) -> list[FrameType]:
-    """Innermost first."""
+    """Return a task's frames, innermost first."""
     return list(_awaiting(task.get_coro()))[::-1]
 
 
@@ -54,7 +54,7 @@ def _awaiting(coroutine: Any) -> Iterator[FrameType]:
 
 
 def awaited_by(task: Any) -> str:
-    """Empty for a task that is ready or running."""
+    """Return what a task is waiting for, or an empty text if it is ready or running."""
     waiter = getattr(task, "_fut_waiter", None)
     if waiter is None:
         return ""
@@ -70,12 +70,12 @@ def awaited_by(task: Any) -> str:
 
 
 def finish(coroutine: Any, seconds: float) -> object:
-    """Run a coroutine to its end. After `seconds` it is cancelled."""
+    """Run a coroutine to its end, or cancel it after `seconds`."""
     asyncio: Any = __import__("asyncio")
     running = asyncio._get_running_loop()
     if hasattr(running, "_run_once"):
         return _finish_inside(asyncio, running, coroutine, seconds)
-    # No loop is running, or one such as uvloop's, which cannot be entered a second time.
+    # Either no loop is running, or it is one that cannot be entered twice, such as uvloop's.
     loop = asyncio.new_event_loop()
     asyncio._set_running_loop(loop)
     try:
@@ -95,7 +95,7 @@ def _finish_inside(asyncio: Any, loop: Any, coroutine: Any, seconds: float) -> o
     if stopped_task:
         asyncio.tasks._leave_task(loop, stopped_task)
     task = loop.create_task(coroutine)
-    task.add_done_callback(lambda _: None)  # So that the last turn does not wait for anything.
+    task.add_done_callback(lambda _: None)  # This callback keeps the last turn from waiting.
     timer = loop.call_later(seconds, task.cancel)
     try:
         loop._run_once()

@@ -24,7 +24,7 @@ from .variables import Scope, Variables
 
 _LONGEST_WHOLE = 20_000_000
 _CANCELLING_SECONDS = 1
-"""How much longer than an `await` its thread gets, so that cancelling it comes first."""
+"""A thread gets this much longer than its `await`, so that the `await` is cancelled first."""
 
 
 class Inspection:
@@ -45,10 +45,10 @@ class Inspection:
         self._stacks: dict[int, list[tuple[int, ShownFrame]]] = {}
         self._frames: dict[int, tuple[ShownFrame, int]] = {}
         self._tasks: dict[int, tuple[list[FrameType], int]] = {}
-        """Under a thread id of its own: each task's frames, and the thread of its loop."""
+        """Each task has a thread id of its own, which leads to its frames and its loop's thread."""
         self._read: dict[int, FrameType] = {}
         self.results: dict[str, object] = {}
-        """By their expressions, until dbgtui says which one is to be `_`."""
+        """Results are kept under their expressions until dbgtui says which one is to be `_`."""
         self.last_result = NO_VALUE
 
     def stack(self, thread: int) -> list[tuple[int, ShownFrame]]:
@@ -73,11 +73,11 @@ class Inspection:
         self._stacks.clear()
 
     def runner_of(self, thread: int) -> int:
-        """The thread itself, or for a task, the one that runs its loop."""
+        """Return the thread itself, or for a task, the thread that runs its loop."""
         return self._tasks[thread][1] if thread in self._tasks else thread
 
     def frame(self, number: int) -> tuple[ShownFrame, int]:
-        """With the thread that it belongs to."""
+        """Return a frame and the thread that it belongs to."""
         if number not in self._frames:
             raise Refusal(f"There is no frame {number} at this stop; ask for the stack again.")
         frame = self._frames[number][0].frame
@@ -118,7 +118,7 @@ class Inspection:
         return rows
 
     def step_in_targets(self, number: int) -> list[dict[str, Any]]:
-        """Each says which of how many calls it is, so that dbgtui can name it from the source."""
+        """Each target says which of how many calls it is, so dbgtui can name it from the source."""
         shown = self.frame(number)[0]
         calls = calls_on_line(shown.frame.f_code, shown.line)
         return [
@@ -128,7 +128,7 @@ class Inspection:
         ]
 
     def completions(self, number: int, text: str) -> list[str]:
-        """Of a name, or of a path of attributes that are stored, so that no code runs."""
+        """Complete a name or a path. Only stored attributes are followed, so that no code runs."""
         namespace = {**vars(sys.modules["builtins"]), **namespace_of(self.frame(number)[0].frame)}
         start = len(text)
         while start and (text[start - 1].isalnum() or text[start - 1] in "._"):
@@ -150,7 +150,7 @@ class Inspection:
         return self.running(run, seconds, _CANCELLING_SECONDS if snippet.awaits else 0)
 
     def running(self, action: Callable[[], object], seconds: float, grace: float = 0) -> Any:
-        """Run the program's code. However that fails, it is the request that fails."""
+        """Run the program's code. Any failure of that code fails the request, and nothing else."""
         try:
             return self._deadlines.within(seconds + grace, action)
         except Refusal:
@@ -172,7 +172,7 @@ class Inspection:
 
 
 def _place_of(error: BaseException) -> str:
-    """Where it was raised, unless that is the one line that was typed."""
+    """Return where an exception was raised, unless that is the first line that the user typed."""
     entries = [each for each in entries_of(error.__traceback__) if not is_hidden(_file_of(each))]
     if not entries:
         return ""

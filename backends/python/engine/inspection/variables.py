@@ -22,10 +22,12 @@ from ..values.values import container_base, summary
 
 _REPR_SECONDS = 1
 _PYTESTS = "@py"
-"""How pytest names what it keeps while it rewrites an assertion."""
+"""pytest's rewritten assertions keep their values in variables with this prefix."""
 
 
 class Scope:
+    """The locals or the globals of one frame."""
+
     def __init__(self, shown: ShownFrame, *, is_global: bool) -> None:
         self.shown = shown
         self.is_global = is_global
@@ -45,7 +47,7 @@ class Scope:
         if type(member.value) is ModuleType and member.name in imported_names(
             self.shown.frame.f_code
         ):
-            return True  # As in `import numpy as np`, but not `plugin = import_module(name)`.
+            return True  # `import numpy as np` counts, but `plugin = import_module(name)` does not.
         if type(member.value) is ModuleType and self.is_global:
             return True
         return members.is_definition(member.name, member.value)
@@ -71,7 +73,7 @@ class Variables:
         self._slow_types = slow_types
         self._next_number = numbers
         self._held: dict[int, tuple[object, int]] = {}
-        """Each value or scope, with the thread that it is read in."""
+        """A reference leads to a value or a scope, and to the thread that it is read in."""
         self._tables: dict[int, Table] = {}
 
     def hold(self, value: object, thread: int) -> int:
@@ -119,7 +121,7 @@ class Variables:
             return not_loaded(value)
 
     def _repr(self, value: object) -> str:
-        """One that is slow costs a second, and that once for its class."""
+        """A slow `__repr__` costs one second, and is never called again for its class."""
         kind = type(value)
         if kind.__repr__ is object.__repr__:
             return repr(value)

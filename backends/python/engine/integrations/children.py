@@ -25,15 +25,15 @@ ADDRESS, CACHE, _OWNER = "DBGTUI_ENGINE", "DBGTUI_ENGINE_CACHE", "DBGTUI_ENGINE_
 RECORD_ONLY = "record_only"
 """This word starts the address of a run that has no dbgtui to connect to."""
 UNSEEN = "DBGTUI_ENGINE_UNSEEN"
-"""It names the file in which a Python says why it runs without the engine."""
+"""This variable names the file in which a Python says why it runs without the engine."""
 _OURS = (ADDRESS, CACHE, RECORDING, SEED, UNSEEN)
 _OF_THE_RUN = "DBGTUI_RUN"
 _CALLERS_LEVEL = 3
-"""Past our function and the wrapper that calls it."""
+"""A warning skips our function and the wrapper that calls it, to point at the program's line."""
 
 
 def take_from_environment() -> dict[str, str]:
-    """Returns our variables, and leaves `os.environ` as it would be without dbgtui."""
+    """Return our variables, and leave `os.environ` as it would be without dbgtui."""
     ours = {name: environ.pop(name) for name in _OURS if name in environ}
     environ.pop(_OWNER, None)
     if SEED in ours and environ.get(HASH_SEED) == ours[SEED]:
@@ -55,7 +55,7 @@ def withdraw_from_children() -> None:
 
 
 def split_command(words: Sequence[str]) -> tuple[int, str] | None:
-    """For a command that runs a Python program: where its options end, and their letters."""
+    """Return where a Python command's options end, and their letters. Other commands give None."""
     name = words[0].rpartition(sep)[2].lower().replace(".exe", "") if words else ""
     if name.rstrip("0123456789.dtw") != "python":
         return None
@@ -68,7 +68,7 @@ def split_command(words: Sequence[str]) -> tuple[int, str] | None:
             if letter in "cm":
                 return index, letters
             if letter in "WX":
-                index += position == len(word) - 1  # Its value is the next word.
+                index += position == len(word) - 1  # The option's value is the next word.
                 break
             letters += letter
         index += 1
@@ -76,9 +76,9 @@ def split_command(words: Sequence[str]) -> tuple[int, str] | None:
 
 
 def with_engine(words: Sequence[str], *, is_recorded: bool) -> list[str]:
-    """`-I`, `-E` and `-S` keep our `sitecustomize` from being imported, so it runs as a script.
+    """Return a command that runs our `sitecustomize` as its script, where importing it will not do.
 
-    It does for a recorded script too, since Python offers no way to replace a script's code.
+    `-I`, `-E` and `-S` prevent the import, and Python cannot replace a recorded script's code.
     """
     index, letters = split_command(words) or (len(words), "")
     is_plain = index < len(words) and words[index] != "-" and not set(letters) & set("ihVx?")
@@ -86,7 +86,7 @@ def with_engine(words: Sequence[str], *, is_recorded: bool) -> list[str]:
     if not (needs_runner or (is_plain and set(letters) & set("IES"))):
         return list(words)
     options, rest = list(words[:index]), list(words[index:])
-    if rest[0].startswith("-") and rest[0][1] not in "cm":  # As in `-Ic`.
+    if rest[0].startswith("-") and rest[0][1] not in "cm":  # Options share its word, as in `-Ic`.
         split = min(rest[0].find(letter) % len(rest[0] + " ") for letter in "cm")
         options, rest = [*options, rest[0][:split]], [f"-{rest[0][split:]}", *rest[1:]]
     return [*options, f"{BOOT_FOLDER}{sep}sitecustomize.py", *rest]
@@ -100,6 +100,8 @@ def restart_on_our_runner() -> None:
 
 
 class Children:
+    """The wrappers that carry the engine into the processes that this one starts."""
+
     def __init__(
         self,
         variables: Mapping[str, str],
@@ -116,7 +118,7 @@ class Children:
         self._on_other_program = on_other_program
         """This callback hears of a child that is no Python, which may start one unseen."""
         self.is_spawning = False
-        """A fork that is about to run another program, and so needs no engine of its own."""
+        """A fork made now will run another program, and so needs no engine of its own."""
 
     def follow(self) -> None:
         self.export()
@@ -140,7 +142,7 @@ class Children:
     def _additions(self, given: Mapping[str, str]) -> dict[str, str]:
         path = BOOT_FOLDER + (pathsep + given["PYTHONPATH"] if "PYTHONPATH" in given else "")
         additions = {**self._variables, "PYTHONPATH": path}
-        if self._seed:  # Alone, each child would hash in a way of its own too.
+        if self._seed:  # Without dbgtui, each child would have a hash seed of its own too.
             self._seed = self._seed * 48_271 % 0x7FFFFFFF or 1
             additions[SEED] = str(self._seed)
             additions[HASH_SEED] = given.get(HASH_SEED, str(self._seed))
@@ -159,7 +161,7 @@ class Children:
             words = list(map(fsdecode, given[0] or ()))
             variables = dict(fsdecode(each).partition("=")[::2] for each in given[5] or ())
         except (TypeError, IndexError):
-            return original(*arguments)  # Let it complain of its arguments.
+            return original(*arguments)  # The original will complain of its arguments.
         if (command := self._command(words)) != words:
             given[0] = command
         if given[5] is None:
@@ -230,5 +232,5 @@ def _fork(original: Callable[[], Any]) -> Any:
         try:
             warn(text, DeprecationWarning, _CALLERS_LEVEL)
         except DeprecationWarning:
-            return result  # Nor does Python's own warning ever become an error.
+            return result  # Python's own warning never becomes an error either.
     return result

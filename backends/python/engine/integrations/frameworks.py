@@ -1,6 +1,6 @@
 """Where Python, pytest and other debuggers do something that must become a stop of ours.
 
-Most of it needs no patch. We ask to hear when a function of theirs starts or ends.
+Few of these places need a patch, because the hooks can report when a function starts or ends.
 """
 
 from __future__ import annotations
@@ -59,7 +59,7 @@ class Frameworks:
     def adapt(self, name: str, module: Any) -> None:
         if name in OTHER_DEBUGGERS:
             self._patches.wrap(module, "set_trace", self._set_trace)
-        elif name == "_pytest.debugging":  # It puts its own in the place of pdb's.
+        elif name == "_pytest.debugging":  # pytest puts its own `set_trace` in place of pdb's.
             self._patches.wrap(module.pytestPDB, "set_trace", self._set_trace)
         elif name == "dbgtui.in_program.stopping":
             self._patches.wrap(module, "stop", self._stop_as_asked)
@@ -77,7 +77,8 @@ class Frameworks:
     def _stop_as_asked(self, _: object, frame: FrameType, error: BaseException | None) -> None:
         if error is None:
             self._debugger.stop_here(Position(frame), "breakpoint")
-        elif self._last_shown != (id(error), id(error.__traceback__)):  # As under pytest's --pdb.
+        elif self._last_shown != (id(error), id(error.__traceback__)):
+            # pytest's --pdb asks for a stop at a failure that we have just shown.
             position, text = self._post_mortem(error, frame)
             self._debugger.stop_here(position, "exception", text=text)
 
@@ -104,7 +105,7 @@ class Frameworks:
             self._debugger.stop_here(position, "exception", text=text)
 
     def stop_after(self, error: BaseException, frame: FrameType, **details: object) -> None:
-        """From within an event of `frame`, which is dealing with the exception."""
+        """Stop for an exception, from within an event of the frame that is dealing with it."""
         self._last_shown = id(error), id(error.__traceback__)
         position, text = self._post_mortem(error, frame.f_back)
         thread = self._debugger.stops.current_thread()
@@ -119,7 +120,7 @@ class Frameworks:
             self._debugger.wire.event("thread", reason="exited", threadId=get_ident())
 
     def _on_handled(self, frame: FrameType) -> None:
-        """A thread's last resort, or a web framework's. A 404 or a redirect does not get here."""
+        """Stop in a thread's or a web framework's handler of last resort, which no 404 reaches."""
         if isinstance(error := exc_info()[1], Exception):
             self.stop_after(error, frame)
 

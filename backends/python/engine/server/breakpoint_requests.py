@@ -12,7 +12,7 @@ from ..stopping.hits import Terms
 from ..stopping.watchpoints import Watchpoint
 
 _FIRST_OWN_ID = 1_000_000
-"""dbgtui gives its breakpoints their ids. One that comes without gets an id from here on."""
+"""dbgtui gives its breakpoints their ids. A breakpoint without one gets an id from here on."""
 
 
 class BreakpointRequests:
@@ -23,7 +23,8 @@ class BreakpointRequests:
         self._ids = count(_FIRST_OWN_ID)
 
     def handlers(self) -> dict[str, Callable[[dict[str, Any]], Any]]:
-        """The last two are our own. DAP can only replace all of a file's breakpoints at once."""
+        """`changeBreakpoints` and `addWatchpoint` are ours. DAP can only replace a whole file's
+        set."""
         return {
             "setBreakpoints": self._set_lines,
             "setFunctionBreakpoints": self._set_functions,

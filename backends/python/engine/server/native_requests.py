@@ -19,7 +19,7 @@ class NativeRequests:
     def __init__(self, debugger: Debugger) -> None:
         self._debugger = debugger
         self._catch_up_lock = 0
-        """A lock of C's. The native debugger makes a thread wait on it until we have caught up."""
+        """The native debugger makes a thread wait on this C lock until the engine has caught up."""
 
     def handlers(self) -> dict[str, Callable[[dict[str, Any]], Any]]:
         return {

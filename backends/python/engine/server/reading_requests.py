@@ -138,7 +138,7 @@ class ReadingRequests:
 
 
 def _is_captured(stream: Any) -> bool:
-    """As by pytest. What an expression prints there, the user would never see."""
+    """Return whether pytest captures a stream, so the user would not see what is printed to it."""
     return stream not in (sys.__stdout__, sys.__stderr__) and "_pytest" in module_of(type(stream))
 
 

@@ -31,7 +31,7 @@ from .native_requests import NativeRequests
 from .reading_requests import ReadingRequests, parse
 
 _BLOCKED_SECONDS = 0.3
-"""A pause that no thread has come to by then finds them all blocked."""
+"""If no thread has reached a line this long after a pause, all threads count as blocked."""
 _BLOCKED = "Every thread is blocked in a call. Look at the stacks to see on what."
 _FLAGS = {
     **{
@@ -100,9 +100,9 @@ class Requests:
         return self._handlers[command](arguments)
 
     def runner_for(self, command: str, given: dict[str, Any]) -> tuple[Thread, bool] | None:
-        """The thread whose values a request reads, and whether no other can answer for it.
+        """Return the thread whose values a request reads, and whether only that thread can answer.
 
-        None is for a request that runs no code of the program's, which the server answers itself.
+        Return None for a request that runs no code of the program's, which the server answers.
         """
         if command not in _IN_THE_PROGRAMS_THREAD:
             return None
@@ -177,7 +177,7 @@ class Requests:
         wire = self.debugger.wire
         if not wire.is_renewing:
             self.is_configured.release()
-        elif self._stops.announced is not None:  # The stop was told on the old connection.
+        elif self._stops.announced is not None:  # The stop was announced on the old connection.
             self.debugger.announce(self._stops.announced, "pause")
         wire.is_renewing = False
 
@@ -235,7 +235,7 @@ class Requests:
         self._stops.resume(step, self.debugger.refresh)
 
     def _is_traced(self, frame: FrameType) -> bool:
-        """Whether a trace function is waiting to return into this frame."""
+        """Return whether a trace function is waiting to return into this frame."""
         positions = (self._stops.thread(ident).position for ident in self._program_threads())
         return IS_TRACING and any(each and each.frame is frame for each in positions)
 

@@ -1,4 +1,4 @@
-"""The engine's one thread, which takes dbgtui's requests. It never runs the program's code."""
+"""The engine's own thread, which takes dbgtui's requests and never runs the program's code."""
 
 from __future__ import annotations
 
@@ -13,16 +13,16 @@ from ..base.wire import Wire
 from .requests import Requests
 
 _TICK_SECONDS = 0.05
-"""How often the time is looked at, while a pause or a job is under way."""
+"""The server checks its deadlines this often, while a pause or a job is under way."""
 _IDLE_SECONDS = 0.5
-"""Nothing wakes the server when the program closes its descriptor, so it looks this often."""
+"""Nothing wakes the server when the program closes our descriptor, so it checks this often."""
 _mask_signals: Any = getattr(_signal, "pthread_sigmask", None)
 _ALL_SIGNALS = _signal.valid_signals()
 _SET_MASK: Any = getattr(_signal, "SIG_SETMASK", None)
 
 
 def start_thread(action: Callable[[], None]) -> None:
-    """A thread that takes no signals, so that they all reach the threads that expect them."""
+    """Start a thread that takes no signals, so that they all reach the threads that expect them."""
     mask = _mask_signals(_SET_MASK, _ALL_SIGNALS) if _mask_signals else None
     try:
         start_new_thread(action, ())
@@ -35,7 +35,8 @@ class Server:
     def __init__(
         self, wire: Wire, requests: Requests, on_gone: Callable[[], None], *, has_main_thread: bool
     ) -> None:
-        """A process that was forked from another thread has none, and ends with its last thread."""
+        """A process that was forked from another thread has no main thread, and ends with its
+        last."""
         self._has_main_thread = has_main_thread
         self._wire = wire
         self._requests = requests
@@ -104,7 +105,7 @@ class Server:
         if thread.position or needs_own_thread:
             thread.jobs.append(answer)
             thread.wake()
-        else:  # It is blocked in a call, so one of ours looks at its frames for it.
+        else:  # The thread is blocked in a call, so a thread of ours reads its frames.
             start_thread(lambda: self._as_our_own(answer))
 
     def _fail(self, request: dict[str, Any], error: BaseException) -> None:

@@ -29,6 +29,8 @@ class SourceFile:
 
 
 class ExceptionType:
+    """A breakpoint on the exceptions of one class and its subclasses."""
+
     def __init__(self, given: dict[str, Any]) -> None:
         self.name, _, where = given["exception"].partition(" ")
         if where not in ("", "anywhere"):
@@ -44,8 +46,10 @@ class ExceptionType:
 
 
 class Breakpoints:
-    """The server's thread changes these while the program's threads read them. So a list is
-    replaced and never changed, and a dictionary is copied before a loop goes over it."""
+    """The server's thread changes the breakpoints while the program's threads read them.
+
+    So a list is replaced and never changed, and a dictionary is copied before a loop goes over it.
+    """
 
     def __init__(self, wire: Wire) -> None:
         self._wire = wire
@@ -56,7 +60,8 @@ class Breakpoints:
         self.exceptions: dict[int, ExceptionType] = {}
         self.exception_filters: list[str] = []
         self._by_filename: dict[str, SourceFile | None] = {}
-        """For each file name that code has had. The program may name one file in several ways."""
+        """This cache has every file name met so far, since a program may name one file in many
+        ways."""
         self._seen = {
             str(vars(module).get("__file__"))
             for module in list(sys.modules.values())
@@ -64,7 +69,7 @@ class Breakpoints:
         }
 
     def add_line(self, path: str, given: dict[str, Any]) -> dict[str, Any]:
-        """Returns DAP's description of the breakpoint."""
+        """Add a breakpoint on a line, and return DAP's description of it."""
         try:
             terms = Terms(given)
             lines = first_tags(path) if is_template(path) else outline_of(path).lines
@@ -170,7 +175,8 @@ class Breakpoints:
         return file.by_line.get(line, []) if file else []
 
     def lines_in(self, frame: FrameType) -> dict[int, list[Terms]]:
-        """By the lines of its code, which for a template are not those of its file."""
+        """Return a frame's breakpoints by the lines of its code, which in a template differ from
+        the file's."""
         code = frame.f_code
         file = self.file_of(filename_of(frame))
         if not (file and file.by_line):
@@ -205,7 +211,7 @@ def _loaded_code() -> Iterable[CodeType]:
 
 
 def _is_called(code: CodeType, names: list[str]) -> bool:
-    """Whether code is the function `total`, `Order.total` or `shop.Order.total`."""
+    """Return whether a code has the given name, such as `total` or `shop.Order.total`."""
     if code.co_name != names[-1] or code.co_filename.startswith(ENGINE_FOLDER):
         return False
     if len(names) == 1:

@@ -83,12 +83,12 @@ class Debugger:
             thread.is_busy = thread.has_read_locals = False
 
     def stop_here(self, position: Position, reason: str, **details: object) -> None:
-        """For a stop that the program asks for by a call, and so outside any event."""
+        """Make a stop that the program has asked for by a call, and so outside any event."""
         self.handle(lambda thread: self.stop(thread, position, reason, **details), None)
 
     def stop(self, thread: Thread, position: Position, reason: str, **details: object) -> None:
         def announce() -> None:
-            if len(_current_frames()) > 2:  # Beside this thread and the server's.
+            if len(_current_frames()) > 2:  # There are threads beside this one and the server's.
                 self.hooks.refresh()
             self.announce(thread.ident, reason, **details)
 

@@ -69,7 +69,7 @@ class Events(Listener):
         position, stops = Position(frame, may_jump=True), self._stops
         if self._watchpoints:
             self._check_watchpoints(thread, frame, self._watchpoints.line_before(thread, frame))
-        step = stops.step  # One that begins while the thread is parked here must leave this line.
+        step = stops.step  # A step that begins while the thread is parked here must not end here.
         if stops.is_stopped and (thread.jobs or stops.evaluator or not stops.is_blocked):
             thread.has_read_locals = True
             stops.park(thread, position)
@@ -101,7 +101,8 @@ class Events(Listener):
     def _take_hits(
         self, thread: Thread, frame: FrameType, tests: list[tuple[Terms, bool | Exception | None]]
     ) -> tuple[list[int], str]:
-        """Count and log. Returns the breakpoints that stop, and why a condition failed."""
+        """Count and log hits. Return the ids of the breakpoints that stop, and why a condition
+        failed."""
         hit, failure = [], ""
         for terms, known in tests:
             thread.has_read_locals = True

@@ -16,7 +16,7 @@ _LONGEST_TRACED = 400
 
 
 class Terms:
-    """Beside DAP's `condition`, it takes fields of our own that leave nothing to be parsed."""
+    """Terms are made from DAP's `condition`, and from fields of ours that need no parsing."""
 
     def __init__(self, given: dict[str, Any]) -> None:
         self.id: int = given.get("id", 0)
@@ -37,7 +37,8 @@ class Terms:
         return self._condition and self._condition.tree().body
 
     def simple_condition(self, within: CodeType) -> CodeType | None:
-        """The condition, if it has no lambda or comprehension, which could not see the locals."""
+        """Return the condition's code, unless it has an inner scope, which could not see the
+        locals."""
         code = self._condition.code_within(within) if self._condition else None
         is_simple = code and not any(type(each) is CodeType for each in code.co_consts)
         return code if is_simple else None
@@ -52,7 +53,7 @@ class Terms:
             return error.with_traceback(None)
 
     def hit(self, frame: FrameType) -> tuple[bool, str | None]:
-        """Count a hit whose condition holds. Returns whether it stops, and what it logs."""
+        """Count a hit whose condition holds. Return whether it stops, and what it logs."""
         count = _count(self._counter) if self._counter else 0
         if self._hit_test and not admits(self._hit_test[0], self._hit_test[1], count):
             return False, None
@@ -101,11 +102,11 @@ def _compile_condition(text: str | None) -> Expression | None:
 
 
 def _compile_logged(text: str) -> tuple[Expression, bool] | str:
-    """Its code and whether that gives finished text; or, if it does not compile, the complaint."""
+    """Return an expression and whether it gives finished text, or else its syntax error's text."""
     try:
         return Expression(f"({text}\n)"), False
     except (SyntaxError, ValueError):
-        try:  # Perhaps it has a format, as in `{price:.2f}`.
+        try:  # The text may have a format, as in `{price:.2f}`.
             return Expression('f"""{' + text + '}"""'), True
         except (SyntaxError, ValueError) as error:
             return f"<{describe(error)}>"

@@ -21,12 +21,12 @@ from ..hooks.guards import unguarded
 
 _NOT_PLAIN = object()
 _superseded: dict[int, tuple[CodeType, CodeType]] = {}
-"""By its id, each code that has been replaced, and what took its place."""
+"""The id of each replaced code leads to that code and to the one that took its place."""
 
 
 class Reloader:
     def __init__(self, recorded_code: Any) -> None:
-        """On a recorded run, `recorded_code` puts probes into the new code. Else it is None."""
+        """`recorded_code` puts probes into the new code, and is None if the run is not recorded."""
         self._recorded_code = recorded_code
 
     def reload(self, path: str) -> dict[str, list[str]]:
@@ -61,10 +61,13 @@ class Reloader:
 
 
 class Edit:
+    """One file's new code on its way into the program, and the report of what was replaced."""
+
     def __init__(
         self, filename: str, plain: CodeType, to_run: CodeType, before: CodeType | None
     ) -> None:
-        """`to_run` and `before` differ from the code of the functions only if they are recorded."""
+        """On a recorded run, `to_run` is `plain` with probes, and `before` is the old plain
+        code."""
         self._filename = filename
         self._plain, self._to_run = _by_name(plain), _by_name(to_run)
         self._before = _by_name(before) if before else None
@@ -72,7 +75,7 @@ class Edit:
         self.left: list[str] = []
 
     def add_what_is_new(self, body: list[Any], owner: Any, outer: dict[str, Any]) -> None:
-        """Imports, definitions and plain constants. `owner` is a module or a class."""
+        """Add new imports, definitions and plain constants to `owner`, a module or a class."""
         for node in body:
             kind = kind_of(node)
             is_import = kind in ("Import", "ImportFrom")
@@ -104,7 +107,7 @@ class Edit:
             self.replaced += [f"{name} (new)" for name in names]
 
     def _define_in_class(self, node: Any, names: list[str], owner: Any, outer: Any) -> None:
-        """In a class of the same name, so that private names and `super()` work."""
+        """Define a member in a class of the same name, so that private names and `super()` work."""
         tree = _compile(f"class {owner.__name__}: pass", self._filename, _ast.PyCF_ONLY_AST)
         tree.body[0].body = [node]
         made: dict[str, Any] = {}
@@ -159,7 +162,8 @@ class Edit:
         return name in self.replaced or f"{name.rpartition('.')[2]} (new)" in self.replaced
 
     def _renew_defaults(self, function: FunctionType, name: str, tree: Any) -> bool:
-        """Only plain values, since any other may hold state. Returns whether one has changed."""
+        """Renew the defaults that are plain, since others may hold state. Return whether any
+        changed."""
         node = _definition_at(tree, function.__code__)
         if node is None:
             return False
@@ -204,7 +208,7 @@ def _by_name(module: CodeType) -> dict[str, list[CodeType]]:
 
 
 def _essence(code: CodeType) -> object:
-    """All but its lines."""
+    """Return what a code does, leaving out its lines."""
     constants = [_essence(it) if type(it) is CodeType else repr(it) for it in code.co_consts]
     return code.co_code, code.co_names, code.co_varnames, constants
 

@@ -81,7 +81,7 @@ class Rerun:
 
         def call() -> object:
             if IS_TRACING:
-                settrace(gettrace())  # Python 3.11 does not resume tracing without this.
+                settrace(gettrace())  # Python 3.11 needs this call to resume tracing.
             return self._call()
 
         try:
@@ -99,7 +99,7 @@ class Rerun:
         return False
 
     def _jump(self, line: int) -> bool:
-        if IS_TRACING and self._frame.f_trace is None:  # Python refuses a frame that has none.
+        if IS_TRACING and self._frame.f_trace is None:  # Python jumps only in a traced frame.
             self._frame.f_trace = lambda *_: None
         try:
             without_warnings(lambda: setattr(self._frame, "f_lineno", line))
@@ -109,7 +109,7 @@ class Rerun:
 
 
 def _call_like(frame: FrameType) -> Callable[[], object]:
-    """With the values that its parameters have now."""
+    """Return a call of the frame's function with the values that its parameters have now."""
     code, own = frame.f_code, dict(frame.f_locals)
     names, count = list(code.co_varnames), code.co_argcount
     keywords = names[count : count + code.co_kwonlyargcount]
@@ -126,7 +126,7 @@ def _call_like(frame: FrameType) -> Callable[[], object]:
 
 
 def _function_of(code: CodeType, own: dict[str, object]) -> FunctionType:
-    """Of a closure's many, the one with this frame's variables."""
+    """Return the function of this code. Among closures, pick the one with the frame's variables."""
     for each in get_objects():
         if type(each) is FunctionType and unguarded(each.__code__) is code:
             cells = zip(code.co_freevars, each.__closure__ or ())

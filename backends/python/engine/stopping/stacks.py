@@ -27,7 +27,7 @@ class ShownFrame:
         self.frame = frame
         self.line = line or frame.f_lineno or frame.f_code.co_firstlineno
         self.label = label
-        """Which exception it belongs to, if that is not the stop's own."""
+        """The label names the frame's exception, unless that is the stop's own."""
         self.result: tuple[str, object] | None = None
 
     def describe(self, number: int, identity: int) -> dict[str, Any]:
@@ -49,7 +49,8 @@ class ShownFrame:
         }
 
     def source_text(self) -> str:
-        """For code that has no file. Python or a library may have kept its lines for tracebacks."""
+        """Return the text of code without a file, if Python or a library has kept it for
+        tracebacks."""
         code, linecache = self.frame.f_code, sys.modules.get("linecache")
         kept = getattr(linecache, "cache", {}).get(code.co_filename, ())
         key = code.co_filename, getattr(code, "co_qualname", ""), code.co_firstlineno
@@ -61,12 +62,12 @@ class ShownFrame:
 
 
 def stack_at(position: Position) -> list[ShownFrame]:
-    """Innermost first. Below an exception's stack come those of the exceptions related to it."""
+    """Return a stack, innermost first. The frames of related exceptions follow at the end."""
     error = position.error
     shown = _frames_of(error, "") if error else []
     left = {id(each.frame) for each in shown}
     live = list(visible_from(position.frame))
-    # The frames above the one that has caught it only report it, and did not lead to it.
+    # The frames above the catching one only report the exception, and did not lead to it.
     catcher = next((n for n, each in enumerate(live) if id(each) in left), 0)
     shown += [ShownFrame(each) for each in live[catcher:] if id(each) not in left]
     if shown:
@@ -88,7 +89,7 @@ def _frames_of(error: BaseException, label: str) -> list[ShownFrame]:
 
 
 def related_to(error: BaseException) -> Iterator[tuple[str, BaseException]]:
-    """Its causes and a group's members, and theirs in turn, nearest first."""
+    """Yield an exception's causes and a group's members, and theirs in turn, nearest first."""
     group: Any = getattr(sys.modules["builtins"], "BaseExceptionGroup", ())
     found = [("", error)]
     for _, each in found:
@@ -104,11 +105,11 @@ def related_to(error: BaseException) -> Iterator[tuple[str, BaseException]]:
 
 
 def story_of(error: BaseException) -> str:
-    """The exception, and a line for each that is related to it."""
+    """Describe an exception, with a further line for each exception that is related to it."""
     lines = [describe(error)]
     for relation, other in related_to(error):
         text = describe(other)
-        if len(text) > _LONGEST_MESSAGE:  # Of a worker's traceback, it is the end that matters.
+        if len(text) > _LONGEST_MESSAGE:  # A worker's traceback matters most at its end.
             text = f"{text[:100]}…{text[-400:]}"
         for top in _frames_of(other, "")[:1]:
             file = filename_of(top.frame).rpartition(sep)[2]

@@ -44,7 +44,7 @@ class Step:
         self._call = call
         self._was_in_comprehension = comprehension_around(frame.f_code, frame.f_lasti) is not None
         self._ends_with_frame = ends_with_frame
-        """Its frame returns into native code, where another debugger ends the step."""
+        """The step's frame returns into native code, where another debugger ends the step."""
         self._began_in = template_place(frame, frame.f_lineno or 0)
         self.ends_at_template_node = kind == INTO or (kind == OVER and bool(self._began_in))
 
@@ -77,7 +77,7 @@ class Step:
         return start_of_instruction(frame.f_code, frame.f_lasti) == self._call
 
     def ends_on_leaving(self, frame: FrameType, how: str, value: object) -> bool:
-        """Whether the step ends in the caller of its frame. If not, it goes on from there."""
+        """Return whether the step ends in its frame's caller. If not, it goes on from there."""
         if how == "yield" and _is_await(frame.f_code, value):
             return False
         self.frame = caller = None if self._ends_with_frame else frame.f_back
@@ -86,12 +86,12 @@ class Step:
             return False
         if not self.may_end_in(caller):
             # A library is to be passed over, but not the next function of the user's that it calls.
-            # Nor is an event loop left, since that would take the rest of the program.
+            # A step does not leave an event loop either, which would take the rest of the program.
             is_task = frame.f_code.co_flags & COROUTINE and not caller.f_code.co_flags & COROUTINE
             self.kind = OUT if self.kind == OUT and how != "unwind" and not is_task else INTO
             return False
         if how == "unwind":
-            self.kind = OVER  # It ends at the first line of whatever handles the exception.
+            self.kind = OVER  # The step ends at the first line of the exception's handler.
         return how != "unwind"
 
 

@@ -15,7 +15,7 @@ from types import FrameType
 from .stepping import Step
 
 _STEP_PATIENCE_SECONDS = 1
-"""How long a thread's stop waits for another's step, which may be waiting for that very thread."""
+"""A thread's stop waits this long for another thread's step, which may be waiting for it."""
 
 
 class Position:
@@ -32,26 +32,28 @@ class Position:
     ) -> None:
         self.frame = frame
         self.line = line
-        """The line to show, if it is not the frame's own."""
+        """This line is shown in place of the frame's own, if it is given."""
         self.error = error
-        """An exception that has left its frames already. Its traceback is shown above `frame`."""
+        """This exception has left its frames already, and its traceback is shown above `frame`."""
         self.result = result
-        """The function that a step has just left, and what it returned."""
+        """The result names the function that a step has just left, and what it returned."""
         self.may_jump = may_jump
 
 
 class Thread:
+    """What the engine knows of one of the program's threads."""
+
     def __init__(self, ident: int) -> None:
         self.ident = ident
         self.is_busy = False
-        """It is running our code, or code for us, and so its events are not the program's."""
+        """The thread is running our code, or code for us, so its events are not the program's."""
         self.has_read_locals = False
-        """While it handled this event, `f_locals` may have been read, and so must be released."""
+        """`f_locals` may have been read during this event, and so must be released."""
         self.last_line: tuple[int, int] | None = None
-        """While there are watchpoints: the id of the frame that last ran a line, and that line."""
+        """Watchpoints keep here the id of the frame that last ran a line, and that line."""
         self.position: Position | None = None
         self.afterwards: Callable[[Thread], None] | None = None
-        """What it is to do as soon as its stop is over, before the program goes on."""
+        """The thread runs this action as soon as its stop is over, before the program goes on."""
         self.jobs: list[Callable[[], None]] = []
         self._bell = allocate_lock()
 
@@ -59,7 +61,7 @@ class Thread:
         try:
             self._bell.release()
         except RuntimeError:
-            return  # It has been woken already.
+            return  # The thread has been woken already.
 
     def sleep(self, seconds: float) -> None:
         self._bell.acquire(True, seconds)
@@ -77,9 +79,9 @@ class Stops:
         self.is_over = False
         """dbgtui has gone, so a thread that is waiting for its turn to stop gives up."""
         self.announced: int | None = None
-        """The thread whose stop dbgtui has been told of."""
+        """dbgtui has been told of this thread's stop."""
         self.evaluator: int | None = None
-        """The thread that is evaluating an expression."""
+        """This thread is evaluating an expression."""
         self._others_may_run = False
         self._is_resuming = False
         self._threads: dict[int, Thread] = {}
@@ -117,7 +119,7 @@ class Stops:
                 else:
                     thread.sleep(_STEP_PATIENCE_SECONDS / 10 if announce else -1)
             except BaseException as error:
-                # A signal handler has raised. The program gets that when it runs again.
+                # A signal handler has raised. The program gets the exception when it runs again.
                 interruption = error
         thread.position = None
         try:
@@ -146,7 +148,7 @@ class Stops:
             thread.wake()
 
     def end_evaluation(self) -> bool:
-        """Returns whether other threads were released for it."""
+        """End an evaluation, and return whether other threads were released for it."""
         with self._turn:
             were_released, self._others_may_run, self.evaluator = self._others_may_run, False, None
         return were_released
@@ -163,7 +165,7 @@ class Stops:
             return True
 
     def stop_blocked(self) -> bool:
-        """Take a pause that no thread has come to for a stop. Returns whether it was still due."""
+        """Turn a pause that no thread has reached into a stop. Return whether it was still due."""
         with self._turn:
             if not self.is_pausing or self.is_stopped:
                 return False
@@ -171,7 +173,7 @@ class Stops:
             return True
 
     def resume(self, step: Step | None, prepare: Callable[[], None]) -> None:
-        """`prepare` sees the new state before any thread does."""
+        """Let the threads go. `prepare` sees the new state before any thread does."""
         with self._turn:
             self.step, self._is_resuming, self._others_may_run = step, True, False
             self.announced = self.evaluator = None
@@ -184,7 +186,7 @@ class Stops:
 
     @property
     def wants_pause(self) -> bool:
-        """Whether the next thread that gets to a line is to make a stop there."""
+        """Return whether the next thread that reaches a line is to make a stop there."""
         return self.is_pausing or (self.is_blocked and self.evaluator is None)
 
     @property

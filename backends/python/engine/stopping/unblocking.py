@@ -30,7 +30,7 @@ class Unblocking:
                 self._on_others_ran()
 
     def check(self) -> None:
-        """The server calls this many times a second while a request is under way."""
+        """The server calls this check many times a second while a request is under way."""
         elapsed = monotonic() - self._since
         if self._stops.evaluator is not None and elapsed >= _PATIENCE_SECONDS:
             if process_time() - self._worked < elapsed * _IDLE_SHARE:

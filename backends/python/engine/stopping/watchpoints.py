@@ -25,7 +25,7 @@ from .stops import Thread
 
 _MISSING = object()
 _MOST_COMPARED = 100_000
-"""The values that one fingerprint covers. A change in those beyond goes unnoticed."""
+"""One fingerprint covers this many values. A change in those beyond goes unnoticed."""
 _LONGEST_SHOWN = 200
 
 
@@ -34,9 +34,10 @@ class Watchpoint:
         self.expression = expression
         self.terms = terms
         self.frame: FrameType | None = None
-        """For a local: the frame with which it ends."""
+        """A watchpoint on a local ends with this frame."""
         self.owner: Callable[[], object] = lambda: self
-        """For an attribute or an item: what holds it, or None once that has been freed."""
+        """This function returns what holds a watched attribute or item, or None once that is
+        freed."""
         try:
             self._read = self._reader_for(expression.strip(), frame)
             self._fingerprint, self._text = self._look()
@@ -51,10 +52,11 @@ class Watchpoint:
         kind, namespace = type(node).__name__, namespace_of(frame)
 
         def value_of(part: Any) -> Any:
-            part = part.value if type(part).__name__ == "Index" else part  # Python 3.8 wraps it.
+            part = part.value if type(part).__name__ == "Index" else part  # 3.8 wraps an index.
             return eval(compile_within(frame.f_code, _ast.Expression(part), "eval"), namespace)
 
-        value_of(node)  # This refuses a misspelt name, and gives private names their stored form.
+        # Evaluating refuses a misspelt name, and gives private names their stored form.
+        value_of(node)
         if kind == "Name":
             name, module = node.id, frame.f_globals
             if name not in variable_names(frame.f_code):
@@ -74,7 +76,7 @@ class Watchpoint:
         return _fingerprint(value), "(not set)" if value is _MISSING else summary(value)
 
     def change(self) -> str | None:
-        """What has become of the value since the last look, if anything."""
+        """Describe how the value has changed since the last look, or return None if it has not."""
         if _fingerprint(self._read()) == self._fingerprint:
             return None
         old = self._text
@@ -114,7 +116,8 @@ def _item(owner: Any, key: object) -> object:
 
 
 def _fingerprint(value: object) -> list[object]:
-    """Plain data that differs when a value or anything in it does. It refers to no object."""
+    """Return plain data that changes with the value or anything in it, and keeps no object
+    alive."""
     marks: list[object] = []
     waiting: list[Any] = [value]
     seen: set[int] = set()
@@ -137,7 +140,8 @@ def _fingerprint(value: object) -> list[object]:
 
 
 def _buffer_hash(value: Any) -> int | None:
-    """For a bytearray, an array or the like."""
+    """Return a hash of the bytes of a bytearray, an array or the like, and None for other
+    values."""
     try:
         with memoryview(value) as view:
             return hash(view.tobytes())
@@ -156,7 +160,7 @@ class Watchpoints:
     def remove(self, *ids: int) -> None:
         for number in ids:
             if watchpoint := self.by_id.pop(number, None):
-                watchpoint.frame, watchpoint.owner = None, lambda: None  # It is in a cycle.
+                watchpoint.frame, watchpoint.owner = None, lambda: None  # A cycle would keep them.
 
     def has_local_in(self, code: CodeType) -> bool:
         return any(each.frame and each.frame.f_code is code for each in list(self.by_id.values()))
@@ -169,7 +173,8 @@ class Watchpoints:
         return [(terms, change) for terms, change in looks if change]
 
     def line_before(self, thread: Thread, frame: FrameType) -> int | None:
-        """The line that has just run, and so has made any change. None if that was elsewhere."""
+        """Return the line that has just run and so made any change, or None if it was in another
+        frame."""
         before, thread.last_line = thread.last_line, (id(frame), frame.f_lineno)
         return before[1] if before and before[0] == id(frame) else None
 

@@ -67,9 +67,10 @@ def _test_for(sample: Any, compare: Callable[[Any, Any], Any], text: str) -> Cal
 
 
 def _operand_like(sample: Any, text: str) -> Any:
-    """Returns the text itself for a type that is compared as text."""
+    """Read the operand in the type of a sample cell. Types that compare as text get the text
+    back."""
     kind = type(sample)
-    letter = getattr(getattr(sample, "dtype", None), "kind", "")  # NumPy's scalars have one.
+    letter = getattr(getattr(sample, "dtype", None), "kind", "")  # NumPy's scalars have a dtype.
     if kind is bool or letter == "b":
         if text.lower() not in _TRUTHS:
             raise Refusal(f"{text} is neither true nor false; write one of those.")
@@ -78,7 +79,8 @@ def _operand_like(sample: Any, text: str) -> Any:
         return _time_like(sample, text)
     if issubclass(kind, int) or letter in ("i", "u"):
         return number_of(text, int if text.lstrip("+-").isdecimal() else float)
-    if hasattr(kind, "as_integer_ratio"):  # A float of any width, a Decimal or a Fraction.
+    if hasattr(kind, "as_integer_ratio"):
+        # The type is a float of any width, a Decimal or a Fraction.
         return number_of(text, float if issubclass(kind, float) else kind)
     return text
 

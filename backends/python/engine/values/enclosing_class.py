@@ -19,7 +19,7 @@ _NAME_FIELDS = {"Name": "id", "Attribute": "attr", "arg": "arg", **dict.fromkeys
 
 
 def class_around(code: CodeType) -> str:
-    """Returns the qualified name of the nearest class that code stands in, or an empty text."""
+    """Return the qualified name of the nearest class around a code, or an empty text."""
     parts = qualified_name_of(code).split(".")
     # In a qualified name, `<locals>` follows each function.
     following = [*parts[1:], "<locals>" if code.co_flags & OPTIMIZED else ""]
@@ -38,7 +38,7 @@ def compile_within(code: CodeType, tree: Any, mode: str, flags: int = 0) -> Code
 
 
 class Expression:
-    """An expression of a breakpoint's, which may be hit in the methods of several classes."""
+    """A breakpoint's expression, which is compiled for each class in whose methods it is hit."""
 
     def __init__(self, source: str) -> None:
         self._source = source

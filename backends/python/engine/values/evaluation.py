@@ -16,12 +16,12 @@ from .enclosing_class import compile_within
 from .explaining import explain, help_without_pager
 
 NO_VALUE = object()
-"""What statements give."""
+"""This marker is the result of statements, which have no value."""
 _ALLOW_AWAIT = 0x2000
 
 
 def namespace_of(frame: FrameType) -> dict[str, Any]:
-    """Globals and locals as one, since a lambda or a comprehension sees no separate locals."""
+    """Return globals and locals in one dictionary, since a lambda sees no separate locals."""
     if (of_template := template_variables(frame)) is not None:
         return of_template
     inner = frame.f_locals
@@ -29,7 +29,7 @@ def namespace_of(frame: FrameType) -> dict[str, Any]:
 
 
 class Snippet:
-    """What the user typed. If it ends in an expression, that gives its value."""
+    """Code that the user has typed. If it ends in an expression, that gives its value."""
 
     def __init__(self, text: str, within: CodeType) -> None:
         code = text.strip()

@@ -1,4 +1,4 @@
-"""`help(f)`, `f?` and `f??` at the prompt. They import into the program, as `help` does."""
+"""`help(f)`, `f?` and `f??` at the prompt. Like `help`, all import modules into the program."""
 
 from __future__ import annotations
 

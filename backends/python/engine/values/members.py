@@ -21,7 +21,7 @@ _BUILTIN_GETTERS = (GetSetDescriptorType, MemberDescriptorType)
 
 
 class Property:
-    """Stands for a value that only running the program's code could give."""
+    """A placeholder for a value that only running the program's code could give."""
 
     def __repr__(self) -> str:
         return "<a property; evaluate it to run it>"
@@ -35,7 +35,7 @@ class Member:
 
 
 def _array_of(value: object) -> Any:
-    """A NumPy array's type, if the value is one that has items."""
+    """Return NumPy's array type if the value is an array with at least one dimension."""
     array: Any = getattr(sys.modules.get("numpy"), "ndarray", None)
     return array if array and issubclass(type(value), array) and array.ndim.__get__(value) else None
 
@@ -61,15 +61,16 @@ def items(value: Any, start: int, count: int) -> list[Member]:
 
 
 def class_members(kind: type) -> dict[str, Any]:
-    """Its own and its bases', read without the help of a metaclass."""
+    """Return the members of a class and its bases, without the help of a metaclass."""
     members: dict[str, Any] = {}
-    for base in reversed(type.__dict__["__mro__"].__get__(kind) or ()):  # None if it is not ready.
+    # A class that is still being made has None for its `__mro__`.
+    for base in reversed(type.__dict__["__mro__"].__get__(kind) or ()):
         members.update(type.__dict__["__dict__"].__get__(base))
     return members
 
 
 def stored_attributes(value: object) -> dict[str, Any]:
-    """What is in its `__dict__` and its slots."""
+    """Return what a value keeps in its `__dict__` and its slots."""
     if type(value) in (list, dict, tuple, set) or type(value) in SCALARS:
         return {}
     stored: dict[str, Any] = {}
@@ -80,7 +81,7 @@ def stored_attributes(value: object) -> dict[str, Any]:
             elif type(member) is MemberDescriptorType and not _is_special(name):
                 stored[name] = member.__get__(value)
         except (AttributeError, TypeError):
-            continue  # A slot that is empty.
+            continue  # The slot is empty.
     return stored
 
 
@@ -127,7 +128,7 @@ def has_members(value: object) -> bool:
 
 
 def is_definition(name: str, value: Any) -> bool:
-    """A module, class or function that stands under its own name, as `def` or `import` put it."""
+    """Return whether a module, class or function has the name that `def` or `import` gave it."""
     kind = type(value)
     if issubclass(kind, type):
         return bool(type.__dict__["__name__"].__get__(value) == name)
@@ -137,6 +138,6 @@ def is_definition(name: str, value: Any) -> bool:
 
 
 def every_attribute(value: object) -> dict[str, Any]:
-    """With its methods, for completing a name."""
+    """Return a value's attributes and methods, for completing a name."""
     kind: Any = value if issubclass(type(value), type) else type(value)
     return {**class_members(kind), **stored_attributes(value)}

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..base.patches import Patches
 
-# The first function that each way to the database goes through, before it flushes or connects.
+# Every query passes one of these functions before it flushes or connects.
 _GATES = (
     ("django.db.models.sql.query", "Query", "get_compiler"),
     ("django.db.models.sql.query", "RawQuery", "_execute_query"),
@@ -18,7 +18,7 @@ _GATES = (
 
 
 class WouldQuery(BaseException):
-    """Not an Exception, so that a repr's own `except` lets it through."""
+    """WouldQuery is no Exception, so the `except` in a `__repr__` lets it through."""
 
     def __str__(self) -> str:
         return "that would query the database; evaluate it first"

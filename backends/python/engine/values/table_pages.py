@@ -59,11 +59,12 @@ class Table:
         present = [row for row in rows if not is_missing(cells[row])] if missing else rows
         try:
             return sorted(present, key=cells.__getitem__, reverse=is_descending) + missing
-        except TypeError:  # It holds several types.
+        except TypeError:  # The column holds several types.
             return sorted(present, key=lambda n: _text(cells[n]), reverse=is_descending) + missing
 
     def _filtered(self, wanted: str) -> list[int]:
-        """As in `price > 10 and name ~ tea`. Anything else is text to find in any column."""
+        """Apply a filter such as `price > 10 and name ~ tea`. Other text is sought in every
+        column."""
         earlier, _, last = wanted.rpartition(" and ")
         rows = self._view(earlier, "")
         sign = min((it for it in _SIGNS if it in last), key=last.find, default=None)

@@ -17,38 +17,40 @@ _NAMES_IN_A_SUMMARY = 12
 
 if TYPE_CHECKING:
     Counts = tuple[int, int, list[tuple[Any, int]]]
-    """The missing values, the distinct ones, and the commonest with their counts."""
+    """Counts are the numbers of missing and of distinct values, and the commonest with theirs."""
 
 
 class Source:
+    """A value that is read as a table. Each kind of table has a subclass."""
+
     def __init__(self, value: Any) -> None:
         self.value = value
         self.length = len(value)
 
     def columns(self) -> list[tuple[str, str]]:
-        """Each one's name and type."""
+        """Return the name and the type of each column."""
         raise NotImplementedError
 
     def cells(self, column: int, rows: Sequence[int] | None) -> list[Any]:
-        """None stands for all rows."""
+        """Return a column's cells in the given rows, or in all rows if `rows` is None."""
         raise NotImplementedError
 
     def categories(self, column: int) -> Sequence[Any]:
-        """The values that a column can hold, in their order, if they have one of their own."""
+        """Return the values that a column can hold, if they have an order of their own."""
         return ()
 
     def narrowed(self, column: int, number: float) -> float | None:
-        """The nearest number that a column of floats under 64 bits can hold, as it is shown."""
+        """Return the nearest number that a column can hold, if its floats have under 64 bits."""
         return None
 
     def keys(self, column: int) -> list[Any]:
-        """What a column's cells are compared by."""
+        """Return the values by which a column's cells are compared."""
         ranks = {each: rank for rank, each in enumerate(self.categories(column))}
         cells = self.cells(column, None)
         return list(map(ranks.get, cells)) if ranks else cells
 
     def key_of(self, column: int, text: str) -> str:
-        """A filter's operand, in the terms of `keys`."""
+        """Translate a filter's operand into the terms of `keys`."""
         if names := list(map(str, self.categories(column))):
             if text not in names:
                 raise Refusal(f"{text} is none of its categories; name one of {', '.join(names)}.")
@@ -60,11 +62,11 @@ class Source:
         return list(rows)
 
     def counts(self, column: int, rows: Sequence[int] | None) -> Counts | None:
-        """Where its library can count much faster than we can."""
+        """Count a column's values, if the table's library does that much faster than we can."""
         return None
 
     def heading(self) -> str:
-        """What stands for it in a list of variables. Empty if its repr serves as well."""
+        """Return the table's text in a list of variables, or an empty one if its repr will do."""
         columns = self.columns()
         names = ", ".join(name for name, _ in columns[:_NAMES_IN_A_SUMMARY])
         more = ", …" if columns[_NAMES_IN_A_SUMMARY:] else ""
@@ -92,7 +94,7 @@ class PandasFrame(Source):
 
     def counts(self, column: int, rows: Sequence[int] | None) -> Counts | None:
         series = self.value.iloc[slice(None) if rows is None else list(rows), column]
-        if series.dtype.kind not in "Mm":  # It is times that are slow to take out one by one.
+        if series.dtype.kind not in "Mm":  # Only times are slow to take out one by one.
             return None
         tally = series.value_counts()
         commonest = [(each, int(count)) for each, count in tally.head().items()]
@@ -150,7 +152,7 @@ class Series(Source):
 
 
 class Array(Source):
-    """Of more than two dimensions, the later ones together make the columns."""
+    """In an array of more than two dimensions, the later ones together make the columns."""
 
     def columns(self) -> list[tuple[str, str]]:
         dtype = self.value.dtype
@@ -228,7 +230,7 @@ def _as_list(values: Any) -> list[Any]:
 
 
 def _narrow_type(dtype: Any) -> Any:
-    """Returns NumPy's type for any library's floats of under 64 bits, and else None."""
+    """Return NumPy's type for any library's floats of under 64 bits, and None for other types."""
     name = str(getattr(dtype, "numpy_dtype", dtype)).rpartition(".")[2]
     is_narrow = name in ("float32", "float16")
     return getattr(sys.modules.get("numpy"), name, None) if is_narrow else None

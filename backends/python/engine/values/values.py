@@ -27,7 +27,7 @@ _BRACKETS = {
 
 
 def container_base(value: object) -> Any:
-    """The builtin container that a value is an instance of, if any.
+    """Return the builtin container that a value is an instance of, if any.
 
     `isinstance` is avoided here and elsewhere, because it asks a proxy for its `__class__`.
     """
@@ -37,7 +37,7 @@ def container_base(value: object) -> Any:
 
 
 def items_of(value: Any, base: Any) -> Iterable[Any]:
-    """A mapping's are pairs."""
+    """Return a container's items, which for a mapping are pairs of a key and a value."""
     if base is not dict:
         return base.__iter__(value)  # type: ignore[no-any-return]
     ordered = getattr(sys.modules.get("_collections"), "OrderedDict", dict)
@@ -45,7 +45,7 @@ def items_of(value: Any, base: Any) -> Iterable[Any]:
 
 
 def contents_of(value: object, most: int) -> list[object] | None:
-    """What a container holds, a mapping's keys included. None for any other value."""
+    """Return what a container holds, a mapping's keys included, or None for any other value."""
     base = container_base(value)
     if base is None:
         return None
