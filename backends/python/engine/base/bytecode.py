@@ -95,7 +95,9 @@ def calls_on_line(code: CodeType, line: int) -> list[int]:
 
 
 def has_calls(code: CodeType) -> bool:
-    return any(name in _CALLS for it, _ in nested_in(code) for _, _, name, _ in _instructions(it))
+    return any(
+        name in _CALLS for inner, _ in nested_in(code) for _, _, name, _ in _instructions(inner)
+    )
 
 
 def first_line_of(code: CodeType) -> int:

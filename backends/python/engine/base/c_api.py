@@ -58,7 +58,9 @@ def kinds_of_locals(code: CodeType) -> Any:
     """
     pointer = _c_type(_POINTER)
     size = _ffi.sizeof(pointer)
-    fields = [pointer.from_address(id(code) + it) for it in range(0, CodeType.__basicsize__, size)]
+    fields = [
+        pointer.from_address(id(code) + offset) for offset in range(0, CodeType.__basicsize__, size)
+    ]
     for kinds, filename, name in zip(fields, fields[1:], fields[2:]):
         if (filename.value, name.value) == (id(code.co_filename), id(code.co_name)):
             return kinds

@@ -29,7 +29,7 @@ def write_in_comprehension(
 ) -> None:
     names, outer = variable_names(frame.f_code), frame.f_globals
     own = _with_globals(
-        frame, {}, lambda: {n: it for n, it in frame.f_locals.items() if n in names}
+        frame, {}, lambda: {n: value for n, value in frame.f_locals.items() if n in names}
     )
     for name in [*values, *deleted]:
         is_global = name in outer or frame.f_code.co_name == "<module>"

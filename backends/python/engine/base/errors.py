@@ -30,7 +30,7 @@ def describe(error: BaseException) -> str:
 
 def is_our_bug(error: Exception) -> bool:
     """Return whether only our code is in the traceback. A signal handler may raise while we run."""
-    files = [each.tb_frame.f_code.co_filename for each in entries_of(error.__traceback__)]
+    files = [entry.tb_frame.f_code.co_filename for entry in entries_of(error.__traceback__)]
     return all(name.startswith(ENGINE_FOLDER) for name in files)
 
 

@@ -57,13 +57,13 @@ def identity_of(path: str) -> tuple[int, int] | None:
 def is_library(filename: str) -> bool:
     if filename.startswith("<"):
         return not (runs_a_string and filename == "<string>")
-    is_installed = filename == tool_script or any(each in filename for each in _PACKAGE_FOLDERS)
+    is_installed = filename == tool_script or any(folder in filename for folder in _PACKAGE_FOLDERS)
     return is_installed or filename.startswith((_STANDARD_FOLDER, ENGINE_FOLDER))
 
 
 def is_raised_by_program(error: Exception) -> bool:
     """While we call a library, the program's code can run only as the handler of a signal."""
-    return not all(is_in_library(each.tb_frame) for each in entries_of(error.__traceback__))
+    return not all(is_in_library(entry.tb_frame) for entry in entries_of(error.__traceback__))
 
 
 def is_in_library(frame: FrameType) -> bool:
@@ -106,10 +106,10 @@ class Outline:
         self.lines: set[int] = set()
         self._names: dict[tuple[int, str], tuple[str, ...]] = {}
         self._functions: set[tuple[str, ...]] = set()
-        for each, names in nested_in(code):
-            self.lines |= lines_of(each)
-            self._names[each.co_firstlineno, each.co_name] = names
-            if each.co_flags & OPTIMIZED:
+        for inner, names in nested_in(code):
+            self.lines |= lines_of(inner)
+            self._names[inner.co_firstlineno, inner.co_name] = names
+            if inner.co_flags & OPTIMIZED:
                 self._functions.add(names)
 
     def __contains__(self, code: CodeType) -> bool:
@@ -118,7 +118,13 @@ class Outline:
     def qualified_name_of(self, code: CodeType) -> str:
         *outer, own = self.names_of(code) or (code.co_name,)
         is_function = (tuple(outer[: n + 1]) in self._functions for n in range(len(outer)))
-        return "".join(n + (".<locals>." if it else ".") for n, it in zip(outer, is_function)) + own
+        return (
+            "".join(
+                n + (".<locals>." if has_locals else ".")
+                for n, has_locals in zip(outer, is_function)
+            )
+            + own
+        )
 
     def names_of(self, code: CodeType) -> tuple[str, ...]:
         """Return the names of the classes and functions around a function, and then its own."""

@@ -36,7 +36,7 @@ def callers_of(frame: FrameType | None) -> Iterator[FrameType]:
 
 
 def visible_from(frame: FrameType | None) -> Iterator[FrameType]:
-    return (each for each in callers_of(frame) if not is_hidden(each.f_code.co_filename))
+    return (caller for caller in callers_of(frame) if not is_hidden(caller.f_code.co_filename))
 
 
 def running_frames(*, with_greenlets: bool) -> Iterator[FrameType]:
@@ -44,7 +44,7 @@ def running_frames(*, with_greenlets: bool) -> Iterator[FrameType]:
     tops: list[Any] = list(_current_frames().values())
     greenlet = getattr(sys.modules.get("greenlet"), "greenlet", None)
     if with_greenlets and greenlet:
-        tops += [each.gr_frame for each in get_objects() if issubclass(type(each), greenlet)]
+        tops += [found.gr_frame for found in get_objects() if issubclass(type(found), greenlet)]
     while tops:  # The list holds this very frame, and that cycle would keep the others alive.
         yield from callers_of(tops.pop())
 

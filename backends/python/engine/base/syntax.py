@@ -19,7 +19,7 @@ def children_of(node: Any) -> list[Any]:
     for name in node._fields:
         value = getattr(node, name, None)
         if type(value) is list:
-            children += [each for each in value if isinstance(each, _ast.AST)]
+            children += [child for child in value if isinstance(child, _ast.AST)]
         elif isinstance(value, _ast.AST) and name != "ctx":
             children.append(value)
     return children
@@ -47,8 +47,8 @@ def parameters_of(function: Any) -> list[tuple[str, str]]:
     """Return each parameter with its stars, or with "=" if it can be passed by keyword only."""
     given = function.args
     return [
-        *((each.arg, "") for each in (*given.posonlyargs, *given.args)),
+        *((parameter.arg, "") for parameter in (*given.posonlyargs, *given.args)),
         *([(given.vararg.arg, "*")] if given.vararg else []),
-        *((each.arg, "=") for each in given.kwonlyargs),
+        *((parameter.arg, "=") for parameter in given.kwonlyargs),
         *([(given.kwarg.arg, "**")] if given.kwarg else []),
     ]

@@ -23,8 +23,8 @@ def first_tags(path: str) -> dict[int, str]:
     found = {}
     with open(path, "rb") as file:
         for number, line in enumerate(file.read().decode(errors="replace").split("\n"), 1):
-            tags = (each.lstrip("-+ ") for each in line.replace("{{", "{% ").split("{%")[1:])
-            if (tag := next((it for it in tags if not _is_no_node(it)), None)) is not None:
+            tags = (piece.lstrip("-+ ") for piece in line.replace("{{", "{% ").split("{%")[1:])
+            if (tag := next((text for text in tags if not _is_no_node(text)), None)) is not None:
                 found[number] = tag
     return found
 
@@ -38,7 +38,7 @@ def jinja_lines(frame: FrameType) -> dict[int, int]:
     table = frame.f_globals.get("debug_info")
     if type(table) is not str or "blocks" not in frame.f_globals:
         return {}
-    pairs = (each.split("=") for each in table.split("&") if each)
+    pairs = (pair.split("=") for pair in table.split("&") if pair)
     return {int(in_code): int(in_template) for in_template, in_code in pairs}
 
 
@@ -54,7 +54,7 @@ def template_place(frame: FrameType, line: int) -> tuple[str, int] | None:
     if node := _node_of(frame):
         return str(node.origin.name), node.token.lineno
     if lines := jinja_lines(frame):
-        start = max((each for each in lines if each <= line), default=min(lines))
+        start = max((first for first in lines if first <= line), default=min(lines))
         return frame.f_code.co_filename, lines[start]
     return None
 
@@ -72,14 +72,22 @@ def line_begun_by(frame: FrameType) -> tuple[str, int] | None:
 def template_variables(frame: FrameType) -> dict[str, Any] | None:
     if _node_of(frame):
         flat = frame.f_locals["context"].flatten()
-        return {name: it for name, it in flat.items() if name not in ("True", "False", "None")}
+        return {
+            name: variable
+            for name, variable in flat.items()
+            if name not in ("True", "False", "None")
+        }
     if not jinja_lines(frame):
         return None
     own, missing = dict(frame.f_locals), frame.f_globals.get("missing")
     context = own.get("context")
     shared = getattr(getattr(context, "environment", None), "globals", {})
     given = context.get_all() if context is not None else {}
-    found = {name: it for name, it in given.items() if shared.get(name, missing) is not it}
+    found = {
+        name: given_value
+        for name, given_value in given.items()
+        if shared.get(name, missing) is not given_value
+    }
     # A variable is a local such as `l_1_item`, whose number grows with each scope.
     scoped = (name.split("_", 2) for name in own if name.startswith("l_"))
     for _, depth, name in sorted(scoped, key=lambda parts: int(parts[1])):

@@ -61,7 +61,7 @@ class PrivateImporter:
             return self.modules[name]
         if os.path.isdir(path):  # A folder is imported, as in `from ..base import frames`.
             room = type(sys)(name)
-            vars(room).update((each, self.import_own(parts + [each])) for each in members)  # noqa: RUF005
+            vars(room).update((member, self.import_own(parts + [member])) for member in members)  # noqa: RUF005
             return room
         self.modules[name] = self.run(self.machinery.spec_from_file_location(name, path + ".py"))
         return self.modules[name]

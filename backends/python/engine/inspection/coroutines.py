@@ -23,12 +23,14 @@ _RUNNERS = ("asyncio.runners", "uvloop")
 def loop_under(frame: FrameType | None) -> Any:
     """Return the asyncio loop that is running below a frame, if there is one."""
     base: Any = getattr(sys.modules.get("asyncio"), "AbstractEventLoop", ())
-    for each in callers_of(frame) if base else ():
+    for caller in callers_of(frame) if base else ():
         # uvloop's `run_forever` has no frame, so the `run` that has called it must tell.
-        name = each.f_code.co_name
-        if name == "run_forever" or (name == "run" and each.f_globals.get("__name__") in _RUNNERS):
-            owner = each.f_locals.get("self") or each.f_locals.get("loop")
-            release_locals(each, is_traced=False)
+        name = caller.f_code.co_name
+        if name == "run_forever" or (
+            name == "run" and caller.f_globals.get("__name__") in _RUNNERS
+        ):
+            owner = caller.f_locals.get("self") or caller.f_locals.get("loop")
+            release_locals(caller, is_traced=False)
             loop = owner if issubclass(type(owner), base) else getattr(owner, "_loop", None)
             if issubclass(type(loop), base):
                 return loop
@@ -58,9 +60,13 @@ def awaited_by(task: Any) -> str:
     waiter = getattr(task, "_fut_waiter", None)
     if waiter is None:
         return ""
-    others = [each for each in getattr(waiter, "_children", [waiter]) if hasattr(each, "get_name")]
+    others = [
+        awaited
+        for awaited in getattr(waiter, "_children", [waiter])
+        if hasattr(awaited, "get_name")
+    ]
     if others:
-        return ", ".join(each.get_name() for each in others if not each.done())
+        return ", ".join(other.get_name() for other in others if not other.done())
     frames = frames_of(task)
     if not (frames and is_in_library(frames[0])):
         return "a future"

@@ -62,8 +62,8 @@ class Inspection:
                     stack_at(position or Position(_current_frames().get(thread))),
                     thread,
                 )
-            numbered = self._stacks[thread] = [(self._next_number(), each) for each in shown]
-            self._frames.update((number, (each, runner)) for number, each in numbered)
+            numbered = self._stacks[thread] = [(self._next_number(), entry) for entry in shown]
+            self._frames.update((number, (entry, runner)) for number, entry in numbered)
         return self._stacks[thread]
 
     def describe(self, number: int, shown: ShownFrame) -> dict[str, Any]:
@@ -173,7 +173,7 @@ class Inspection:
 
 def _place_of(error: BaseException) -> str:
     """Return where an exception was raised, unless that is the first line that the user typed."""
-    entries = [each for each in entries_of(error.__traceback__) if not is_hidden(_file_of(each))]
+    entries = [entry for entry in entries_of(error.__traceback__) if not is_hidden(_file_of(entry))]
     if not entries:
         return ""
     last, name = entries[-1], _file_of(entries[-1])

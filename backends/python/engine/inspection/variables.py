@@ -142,7 +142,7 @@ class Variables:
         count = count or length + len(named)
         listed = members.items(owner, start, count) if start < length else []
         listed += named[max(0, start - length) : max(0, start + count - length)]
-        rows = [self._row_of(each, thread) for each in listed]
+        rows = [self._row_of(listed_member, thread) for listed_member in listed]
         for row, member in zip(rows, listed):
             row["isDefinition"] = is_scope and owner.is_definition(member)
         return {"variables": rows, "total": length + len(named)}

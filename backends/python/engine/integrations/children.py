@@ -159,7 +159,7 @@ class Children:
         given = list(arguments)
         try:
             words = list(map(fsdecode, given[0] or ()))
-            variables = dict(fsdecode(each).partition("=")[::2] for each in given[5] or ())
+            variables = dict(fsdecode(setting).partition("=")[::2] for setting in given[5] or ())
         except (TypeError, IndexError):
             return original(*arguments)  # The original will complain of its arguments.
         if (command := self._command(words)) != words:
@@ -167,7 +167,9 @@ class Children:
         if given[5] is None:
             self.export()  # The program may have set PYTHONPATH since.
         elif changes := self._changes_to(variables, words):
-            given[5] = [os.fsencode(f"{n}={it}") for n, it in {**variables, **changes}.items()]
+            given[5] = [
+                os.fsencode(f"{n}={value}") for n, value in {**variables, **changes}.items()
+            ]
         self.is_spawning = True
         try:
             return original(*given)

@@ -98,7 +98,7 @@ class Frameworks:
         original(kind, error, traceback)
 
     def stop_for_uncaught(self, error: BaseException) -> None:
-        frames = (each.tb_frame for each in entries_of(error.__traceback__))
+        frames = (entry.tb_frame for entry in entries_of(error.__traceback__))
         is_a_tools = self._is_among_tools and all(map(is_in_library, frames))
         if not (is_a_tools or isinstance(error, KeyboardInterrupt)):
             position, text = self._post_mortem(error, None)

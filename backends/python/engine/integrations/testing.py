@@ -30,14 +30,14 @@ def watch_tests(frameworks: Frameworks, callbacks: Callbacks, only: str | None) 
     def keep_one_item(frame: FrameType) -> None:
         items = frame.f_locals["session"].items
         # pytest-xdist adds a test's group to its id.
-        items[:] = [each for each in items if f"{only}@".startswith(f"{each.nodeid}@")]
+        items[:] = [item for item in items if f"{only}@".startswith(f"{item.nodeid}@")]
 
     def do_without_workers(frame: FrameType) -> None:
         frame.f_locals["config"].option.numprocesses = 0
 
     def keep_one_test(frame: FrameType) -> None:
         tests: list[Any] = frame.f_locals["self"]._tests
-        tests[:] = [each for each in tests if not hasattr(each, "id") or each.id() == only]
+        tests[:] = [test for test in tests if not hasattr(test, "id") or test.id() == only]
 
     callbacks.on_start["_pytest.runner", "check_interactive_exception"] = on_pytest_outcome
     for name in ("addFailure", "addError", "addSubTest"):

@@ -35,7 +35,7 @@ class BreakpointRequests:
 
     def _set_lines(self, given: dict[str, Any]) -> dict[str, Any]:
         path = given["source"]["path"]
-        added = [{**each, "path": path} for each in given.get("breakpoints", ())]
+        added = [{**wanted, "path": path} for wanted in given.get("breakpoints", ())]
         return self._change({"remove": self._breakpoints.ids_in(path), "add": added})
 
     def _set_functions(self, given: dict[str, Any]) -> dict[str, Any]:
@@ -48,8 +48,8 @@ class BreakpointRequests:
             self._breakpoints.remove(number)
             self._debugger.watchpoints.remove(number)
         answers = []
-        for each in given["add"]:
-            wanted = {"id": next(self._ids), **each}
+        for added in given["add"]:
+            wanted = {"id": next(self._ids), **added}
             if "path" in wanted:
                 answers.append(self._breakpoints.add_line(wanted["path"], wanted))
             elif "exception" in wanted:

@@ -150,7 +150,7 @@ def _looked_at(value: object) -> str:
 
 
 def _modules(_: object) -> dict[str, Any]:
-    modules = [(n, each) for n, each in list(sys.modules.items()) if type(each) is type(sys)]
+    modules = [(n, module) for n, module in list(sys.modules.items()) if type(module) is type(sys)]
     return {
         "modules": [
             {"id": name, "name": name, "path": str(vars(module).get("__file__") or "")}

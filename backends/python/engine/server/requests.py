@@ -188,7 +188,7 @@ class Requests:
 
     def _program_threads(self) -> list[int]:
         """The main thread comes first."""
-        idents = (each for each in _current_frames() if each not in self.own_threads)
+        idents = (ident for ident in _current_frames() if ident not in self.own_threads)
         return sorted(idents, key=lambda ident: ident != self.debugger.main_thread)
 
     def _threads(self, _: object) -> dict[str, Any]:
@@ -207,7 +207,7 @@ class Requests:
                 stack = [runner.position.frame] if runner.position.frame else []
             into_libraries, call = given.get("intoLibraries", False), given.get("targetId")
             if runner.ident != thread and not into_libraries:  # A task waits inside a library.
-                stack = [each for each in stack if not is_in_library(each)] or stack
+                stack = [frame for frame in stack if not is_in_library(frame)] or stack
             if not stack:
                 self._resume(None)
                 return
@@ -237,7 +237,7 @@ class Requests:
     def _is_traced(self, frame: FrameType) -> bool:
         """Return whether a trace function is waiting to return into this frame."""
         positions = (self._stops.thread(ident).position for ident in self._program_threads())
-        return IS_TRACING and any(each and each.frame is frame for each in positions)
+        return IS_TRACING and any(position and position.frame is frame for position in positions)
 
     def _pause(self, _: object) -> None:
         if not self._stops.is_stopped:

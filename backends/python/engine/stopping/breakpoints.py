@@ -39,10 +39,12 @@ class ExceptionType:
         self.terms = Terms(given)
 
     def fits(self, error: BaseException) -> bool:
-        names = (f".{module_of(each)}.{each.__name__}" for each in type(error).__mro__)
+        names = (f".{module_of(kind)}.{kind.__name__}" for kind in type(error).__mro__)
         package, _, name = self.name.rpartition(".")
         prefix = f".{package}." if package else "."
-        return any(it.endswith(f".{name}") and it.startswith(prefix) for it in names)
+        return any(
+            full_name.endswith(f".{name}") and full_name.startswith(prefix) for full_name in names
+        )
 
 
 class Breakpoints:
@@ -114,7 +116,7 @@ class Breakpoints:
         return {"id": given["id"], "verified": True}
 
     def remove(self, breakpoint_id: int) -> None:
-        self.exceptions = {n: it for n, it in self.exceptions.items() if n != breakpoint_id}
+        self.exceptions = {n: kind for n, kind in self.exceptions.items() if n != breakpoint_id}
         self._functions.pop(breakpoint_id, None)
         self._unbound.discard(breakpoint_id)
         if breakpoint_id in self._places:
@@ -136,7 +138,9 @@ class Breakpoints:
 
     @property
     def has_other_than_python(self) -> bool:
-        return any(it.by_line and not it.path.endswith(".py") for it in list(self._files.values()))
+        return any(
+            file.by_line and not file.path.endswith(".py") for file in list(self._files.values())
+        )
 
     def file_of(self, filename: str) -> SourceFile | None:
         """Return the breakpoints of a file whose code is running, and note that it is loaded."""
@@ -152,7 +156,11 @@ class Breakpoints:
         if filename not in known:
             files = list(self._files.values())
             identity = identity_of(path_of(filename)) if files else None
-            fitting = (each for each in files if identity and identity_of(each.path) == identity)
+            fitting = (
+                candidate
+                for candidate in files
+                if identity and identity_of(candidate.path) == identity
+            )
             known[filename] = next(fitting, None)
         return known[filename]
 
@@ -193,7 +201,7 @@ class Breakpoints:
         """A module's code holds that of all its functions, before any of them has been called."""
         for number in list(self._unbound):
             names = self._functions.get(number, ([""],))[0]
-            if any(_is_called(each, names) for each, _ in nested_in(code)):
+            if any(_is_called(inner, names) for inner, _ in nested_in(code)):
                 self._unbound.discard(number)
                 self._wire.event(
                     "breakpoint", reason="changed", breakpoint={"id": number, "verified": True}
@@ -205,7 +213,7 @@ def _refused(given: dict[str, Any], message: str) -> dict[str, Any]:
 
 
 def _loaded_code() -> Iterable[CodeType]:
-    outermost = [each.__code__ for each in get_objects() if type(each) is FunctionType]
+    outermost = [found.__code__ for found in get_objects() if type(found) is FunctionType]
     outermost += [frame.f_code for frame in running_frames(with_greenlets=False)]
     return (code for outer in outermost for code, _ in nested_in(outer))
 

@@ -161,17 +161,17 @@ class Events(Listener):
 
     def raised(self, frame: FrameType, error: BaseException, traceback: TracebackType) -> None:
         """An exception stops once, in the first frame of the user's code that it comes to."""
-        below = [each.tb_frame for each in entries_of(traceback.tb_next)]
+        below = [entry.tb_frame for entry in entries_of(traceback.tb_next)]
         has_reached_us = all(map(is_in_library, below)) and not is_in_library(frame)
         types = [
-            each
-            for each in self._breakpoints.exceptions.values()
-            if (not below if each.is_anywhere else has_reached_us) and each.fits(error)
+            kind
+            for kind in self._breakpoints.exceptions.values()
+            if (not below if kind.is_anywhere else has_reached_us) and kind.fits(error)
         ]
         is_wanted = has_reached_us and "raised" in self._breakpoints.exception_filters
 
         def handle(thread: Thread) -> None:
-            hit, failure = self._take_hits(thread, frame, [(each.terms, None) for each in types])
+            hit, failure = self._take_hits(thread, frame, [(kind.terms, None) for kind in types])
             if hit:
                 text = failure or story_of(error)
                 self._stop(thread, Position(frame), "breakpoint", hitBreakpointIds=hit, text=text)

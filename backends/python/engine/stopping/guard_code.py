@@ -76,7 +76,11 @@ class GuardCompiler:
         tree = NODES.Module(body, [])
         module = without_warnings(lambda: compile(tree, self._filename, "exec", 0, True))
         start = code.co_firstlineno, code.co_name
-        same = (it for it, _ in nested_in(module) if (it.co_firstlineno, it.co_name) == start)
+        same = (
+            inner
+            for inner, _ in nested_in(module)
+            if (inner.co_firstlineno, inner.co_name) == start
+        )
         return next(same, module)
 
     def _place_of(self, line: int, code: CodeType) -> tuple[list[Any], Any]:
@@ -144,21 +148,23 @@ def _guard_statement(source: str, line: int) -> Any:
 
 def _essence(code: Any) -> object:
     """Return what makes a function's code the same, whether or not its inner ones are guarded."""
-    constants = tuple(None if type(it) is CodeType else it for it in code.co_consts)
+    constants = tuple(
+        None if type(constant) is CodeType else constant for constant in code.co_consts
+    )
     return code.replace(co_consts=constants), code.co_linetable
 
 
 def _outward_shape(code: CodeType, lines: Mapping[int, object]) -> object:
     """Return what a guard must not change: the variables and their order, and a line's calls."""
     calls = [len(calls_on_line(code, line)) for line in lines]
-    inner = [it.co_firstlineno for it in code.co_consts if type(it) is CodeType]
+    inner = [constant.co_firstlineno for constant in code.co_consts if type(constant) is CodeType]
     return code.co_varnames, code.co_cellvars, code.co_freevars, code.co_flags, inner, calls
 
 
 def _finished(
     new: Any, own: CodeType, constants: Mapping[str, object], guards: dict[int, Guard]
 ) -> CodeType:
-    inner = (it for it in own.co_consts if type(it) is CodeType)
+    inner = (constant for constant in own.co_consts if type(constant) is CodeType)
 
     def bound(constant: object) -> object:
         if type(constant) is CodeType:
@@ -172,7 +178,9 @@ def _finished(
     )
     for line, guard in guards.items():
         marker = line, line, 0, 0
-        guard.marker = frozenset(2 * n for n, it in enumerate(positions) if it == marker)
+        guard.marker = frozenset(
+            2 * n for n, position in enumerate(positions) if position == marker
+        )
     guarded_codes[id(code)] = code, own, guards
     return code
 

@@ -102,7 +102,9 @@ class GuardText:
     def _comparison(self, left: Any, operator: Any, right: Any) -> str:
         sign = _operator(operator)
         if sign.startswith("is"):
-            if not any(kind_of(it) in ("Name", "Attribute", "Subscript") for it in (left, right)):
+            if not any(
+                kind_of(operand) in ("Name", "Attribute", "Subscript") for operand in (left, right)
+            ):
                 raise Unguardable  # Whether two equal results are one object is up to the compiler.
             return f"{self._identity(left)} {sign} {self._identity(right)}"
         if not sign.endswith("in"):

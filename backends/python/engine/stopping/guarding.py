@@ -76,7 +76,7 @@ class Guarding:
         compilers: dict[str, GuardCompiler] = {}
         outermost, self._outermost = self._outermost.copy(), {}
         frames = running_frames(with_greenlets=False)
-        running = [it for it in frames if self._conditions_in(it.f_code.co_filename)]
+        running = [frame for frame in frames if self._conditions_in(frame.f_code.co_filename)]
         outermost.update((id(frame.f_code), frame.f_code) for frame in running)
         for function in self._functions([frame.f_globals for frame in running]):
             if (code := self._wanted(function.__code__, compilers)) is not function.__code__:
@@ -92,8 +92,12 @@ class Guarding:
 
         A list of all objects would be slow, and would disturb a thread that is building a tuple.
         """
-        modules = [vars(it) for it in list(sys.modules.values()) if type(it) is type(sys)]
-        namespaces += [it for it in modules if self._conditions_in(it.get("__file__"))]
+        modules = [
+            vars(module) for module in list(sys.modules.values()) if type(module) is type(sys)
+        ]
+        namespaces += [
+            namespace for namespace in modules if self._conditions_in(namespace.get("__file__"))
+        ]
         guarded = [code for own, code in self._made.copy().values() if code is not own]
         targets = {id(target): target for target in (*namespaces, *guarded)}
         referrers = get_referrers(*targets.values()) if targets else []

@@ -40,7 +40,7 @@ class Terms:
         """Return the condition's code, unless it has an inner scope, which could not see the
         locals."""
         code = self._condition.code_within(within) if self._condition else None
-        is_simple = code and not any(type(each) is CodeType for each in code.co_consts)
+        is_simple = code and not any(type(constant) is CodeType for constant in code.co_consts)
         return code if is_simple else None
 
     def test(self, frame: FrameType) -> bool | Exception:

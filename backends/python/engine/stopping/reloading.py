@@ -32,9 +32,9 @@ class Reloader:
     def reload(self, path: str) -> dict[str, list[str]]:
         identity = identity_of(path)
         modules = [
-            each
-            for each in list(sys.modules.values())
-            if type(each) is ModuleType and identity_of(_file_of(each)) == identity
+            module
+            for module in list(sys.modules.values())
+            if type(module) is ModuleType and identity_of(_file_of(module)) == identity
         ]
         if not modules:
             return {"replaced": [], "left": []}
@@ -112,7 +112,7 @@ class Edit:
         tree.body[0].body = [node]
         made: dict[str, Any] = {}
         exec(_compile(tree, self._filename), outer, made)
-        for name in (_mangled(each, owner) for each in names):
+        for name in (_mangled(bound, owner) for bound in names):
             member = vars(made[owner.__name__])[name]
             function = getattr(member, "__func__", getattr(member, "fget", member))
             for cell in getattr(function, "__closure__", None) or ():
@@ -122,15 +122,17 @@ class Edit:
 
     def replace_functions(self, tree: Any) -> None:
         groups: dict[str, list[FunctionType]] = {}
-        for each in get_objects():
-            if type(each) is FunctionType and each.__code__.co_filename == self._filename:
-                groups.setdefault(self._name_of(each), []).append(each)
+        for found in get_objects():
+            if type(found) is FunctionType and found.__code__.co_filename == self._filename:
+                groups.setdefault(self._name_of(found), []).append(found)
         for name, functions in sorted(groups.items()):
             # A property's getter and setter share a name, and are told apart by their order.
-            starts = sorted({each.__code__.co_firstlineno for each in functions})
+            starts = sorted({function.__code__.co_firstlineno for function in functions})
             if len(starts) == len(self._plain.get(name, ())):
-                for each in functions:
-                    self._replace(each, name, starts.index(each.__code__.co_firstlineno), tree)
+                for function in functions:
+                    self._replace(
+                        function, name, starts.index(function.__code__.co_firstlineno), tree
+                    )
             elif "<" not in name:
                 self.left.append(f"{name} is gone or has doubles, and keeps its old code")
         for frame in running_frames(with_greenlets=False):
@@ -142,7 +144,9 @@ class Edit:
         code = function.__code__
         name = getattr(code, "co_qualname", function.__qualname__).replace(".<locals>", "")
         if name.rpartition(".")[2] != code.co_name:  # A wrapper has taken another's name.
-            return next((it for it in self._plain if it.endswith(f".{code.co_name}")), name)
+            return next(
+                (known for known in self._plain if known.endswith(f".{code.co_name}")), name
+            )
         return str(name)
 
     def _replace(self, function: FunctionType, name: str, index: int, tree: Any) -> None:
@@ -168,7 +172,7 @@ class Edit:
         if node is None:
             return False
         given, old = node.args, function.__defaults__ or ()
-        values = [_plain_value(each) for each in given.defaults]
+        values = [_plain_value(default) for default in given.defaults]
         named = dict(function.__kwdefaults__ or {})
         for parameter, default in zip(given.kwonlyargs, given.kw_defaults):
             if (value := _plain_value(default)) is not _NOT_PLAIN:
@@ -177,7 +181,7 @@ class Edit:
             self.left.append(f"{name} keeps its old defaults, since not all new ones are plain")
             return False
         padded = old if len(old) == len(values) else values
-        new = tuple(was if it is _NOT_PLAIN else it for it, was in zip(values, padded))
+        new = tuple(was if value is _NOT_PLAIN else value for value, was in zip(values, padded))
         earlier = (*old, *(function.__kwdefaults__ or {}).values())
         function.__defaults__, function.__kwdefaults__ = new or None, named or None
         return _plain_texts(earlier) != _plain_texts((*new, *named.values()))
@@ -209,16 +213,19 @@ def _by_name(module: CodeType) -> dict[str, list[CodeType]]:
 
 def _essence(code: CodeType) -> object:
     """Return what a code does, leaving out its lines."""
-    constants = [_essence(it) if type(it) is CodeType else repr(it) for it in code.co_consts]
+    constants = [
+        _essence(constant) if type(constant) is CodeType else repr(constant)
+        for constant in code.co_consts
+    ]
     return code.co_code, code.co_names, code.co_varnames, constants
 
 
 def _definition_at(node: Any, code: CodeType) -> Any:
-    for each in getattr(node, "body", ()):
-        first = (getattr(each, "decorator_list", None) or [each])[0]
-        if kind_of(each) in FUNCTIONS and first.lineno == code.co_firstlineno:
-            return each
-        if found := _definition_at(each, code):
+    for child in getattr(node, "body", ()):
+        first = (getattr(child, "decorator_list", None) or [child])[0]
+        if kind_of(child) in FUNCTIONS and first.lineno == code.co_firstlineno:
+            return child
+        if found := _definition_at(child, code):
             return found
     return None
 
@@ -235,7 +242,7 @@ def _plain_or_not(value: object) -> object:
 
 
 def _plain_texts(values: tuple[object, ...]) -> list[str]:
-    return [repr(_plain_or_not(each)) for each in values]
+    return [repr(_plain_or_not(value)) for value in values]
 
 
 def _mangled(name: str, owner: Any) -> str:

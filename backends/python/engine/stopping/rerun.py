@@ -127,11 +127,11 @@ def _call_like(frame: FrameType) -> Callable[[], object]:
 
 def _function_of(code: CodeType, own: dict[str, object]) -> FunctionType:
     """Return the function of this code. Among closures, pick the one with the frame's variables."""
-    for each in get_objects():
-        if type(each) is FunctionType and unguarded(each.__code__) is code:
-            cells = zip(code.co_freevars, each.__closure__ or ())
+    for found in get_objects():
+        if type(found) is FunctionType and unguarded(found.__code__) is code:
+            cells = zip(code.co_freevars, found.__closure__ or ())
             if all(name not in own or own[name] is cell.cell_contents for name, cell in cells):
-                return each
+                return found
     raise Refusal("Its function no longer exists; choose its caller.")
 
 
@@ -145,6 +145,6 @@ def _rest_of_module(frame: FrameType, line: int) -> Callable[[], object]:
     except (OSError, SyntaxError, ValueError) as error:
         raise Refusal(f"Nothing was run: {describe(error)}; correct that first.") from None
     assert isinstance(tree, _ast.Module)
-    tree.body = [each for each in tree.body if (each.end_lineno or 0) >= line]
+    tree.body = [statement for statement in tree.body if (statement.end_lineno or 0) >= line]
     code = compile(tree, filename, "exec", frame.f_code.co_flags & _FUTURE_ANNOTATIONS, True)
     return lambda: exec(code, frame.f_globals)

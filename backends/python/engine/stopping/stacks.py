@@ -65,11 +65,11 @@ def stack_at(position: Position) -> list[ShownFrame]:
     """Return a stack, innermost first. The frames of related exceptions follow at the end."""
     error = position.error
     shown = _frames_of(error, "") if error else []
-    left = {id(each.frame) for each in shown}
+    left = {id(entry.frame) for entry in shown}
     live = list(visible_from(position.frame))
     # The frames above the catching one only report the exception, and did not lead to it.
-    catcher = next((n for n, each in enumerate(live) if id(each) in left), 0)
-    shown += [ShownFrame(each) for each in live[catcher:] if id(each) not in left]
+    catcher = next((n for n, frame in enumerate(live) if id(frame) in left), 0)
+    shown += [ShownFrame(frame) for frame in live[catcher:] if id(frame) not in left]
     if shown:
         shown[0].result = position.result
         if position.line and shown[0].frame is position.frame:
@@ -92,12 +92,16 @@ def related_to(error: BaseException) -> Iterator[tuple[str, BaseException]]:
     """Yield an exception's causes and a group's members, and theirs in turn, nearest first."""
     group: Any = getattr(sys.modules["builtins"], "BaseExceptionGroup", ())
     found = [("", error)]
-    for _, each in found:
-        others = [("member", it) for it in each.exceptions] if isinstance(each, group) else []
-        if each.__cause__ is not None:
-            others.append(("caused by", each.__cause__))
-        elif each.__context__ is not None and not each.__suppress_context__:
-            others.append(("while handling", each.__context__))
+    for _, nearer in found:
+        others = (
+            [("member", member) for member in nearer.exceptions]
+            if isinstance(nearer, group)
+            else []
+        )
+        if nearer.__cause__ is not None:
+            others.append(("caused by", nearer.__cause__))
+        elif nearer.__context__ is not None and not nearer.__suppress_context__:
+            others.append(("while handling", nearer.__context__))
         for relation, other in others:
             if len(found) <= _MOST_RELATED and not any(other is seen for _, seen in found):
                 found.append((relation, other))

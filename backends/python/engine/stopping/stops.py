@@ -140,8 +140,8 @@ class Stops:
     def release_others(self) -> None:
         """Until the evaluation ends, threads hold only for stops of their own."""
         with self._turn:
-            parked = [it for it in list(self._threads.values()) if it.position]
-            others = [it for it in parked if it.ident not in self._at_work]
+            parked = [thread for thread in list(self._threads.values()) if thread.position]
+            others = [thread for thread in parked if thread.ident not in self._at_work]
             if others and self.evaluator is not None:
                 self._others_may_run = True
         for thread in others:

@@ -121,19 +121,19 @@ def _fingerprint(value: object) -> list[object]:
     marks: list[object] = []
     waiting: list[Any] = [value]
     seen: set[int] = set()
-    for each in waiting:
-        kind = type(each)
+    for part in waiting:
+        kind = type(part)
         if kind in SCALARS:
-            marks += [id(kind), repr(each) if kind in (float, complex) else each]
-        elif id(each) in seen or callable(each) or kind is type(_ast):
-            marks.append(id(each))
+            marks += [id(kind), repr(part) if kind in (float, complex) else part]
+        elif id(part) in seen or callable(part) or kind is type(_ast):
+            marks.append(id(part))
         else:
-            seen.add(id(each))
-            contents = contents_of(each, _MOST_COMPARED - len(waiting))
-            attributes = stored_attributes(each)
-            data = _buffer_hash(each)
+            seen.add(id(part))
+            contents = contents_of(part, _MOST_COMPARED - len(waiting))
+            attributes = stored_attributes(part)
+            data = _buffer_hash(part)
             is_opaque = contents is None and not attributes and data is None
-            marks += [id(each) if is_opaque else id(kind), len(contents or ()), data, *attributes]
+            marks += [id(part) if is_opaque else id(kind), len(contents or ()), data, *attributes]
             if len(waiting) < _MOST_COMPARED:
                 waiting += [*(contents or ()), *attributes.values()]
     return marks
@@ -163,13 +163,18 @@ class Watchpoints:
                 watchpoint.frame, watchpoint.owner = None, lambda: None  # A cycle would keep them.
 
     def has_local_in(self, code: CodeType) -> bool:
-        return any(each.frame and each.frame.f_code is code for each in list(self.by_id.values()))
+        return any(
+            watchpoint.frame and watchpoint.frame.f_code is code
+            for watchpoint in list(self.by_id.values())
+        )
 
     def changes(self) -> list[tuple[Terms, str]]:
-        for each in list(self.by_id.values()):
-            if each.owner() is None:
-                self._end(each, "what held it has been freed")
-        looks = [(each.terms, each.change()) for each in list(self.by_id.values())]
+        for watchpoint in list(self.by_id.values()):
+            if watchpoint.owner() is None:
+                self._end(watchpoint, "what held it has been freed")
+        looks = [
+            (watchpoint.terms, watchpoint.change()) for watchpoint in list(self.by_id.values())
+        ]
         return [(terms, change) for terms, change in looks if change]
 
     def line_before(self, thread: Thread, frame: FrameType) -> int | None:
@@ -181,9 +186,9 @@ class Watchpoints:
     def leave(self, thread: Thread, frame: FrameType, how: str) -> None:
         caller = frame.f_back
         thread.last_line = (id(caller), caller.f_lineno) if caller else None
-        for each in list(self.by_id.values()):
-            if each.frame is frame and how != "yield":
-                self._end(each, "its function has returned")
+        for watchpoint in list(self.by_id.values()):
+            if watchpoint.frame is frame and how != "yield":
+                self._end(watchpoint, "its function has returned")
 
     def _end(self, watchpoint: Watchpoint, why: str) -> None:
         self.remove(watchpoint.terms.id)

@@ -37,7 +37,7 @@ def is_missing(cell: Any) -> bool:
 
 def rows_that_fit(cells: Sequence[Any], rows: Sequence[int], sign: str, text: str) -> list[int]:
     """A missing cell differs from any operand, and so does one whose type cannot read it."""
-    kinds = [None if is_missing(each) else _kind_of(each) for each in cells]
+    kinds = [None if is_missing(cell) else _kind_of(cell) for cell in cells]
     tests, refusals = {}, []
     for kind, sample in dict(zip(kinds, cells)).items():
         try:

@@ -23,7 +23,7 @@ def class_around(code: CodeType) -> str:
     parts = qualified_name_of(code).split(".")
     # In a qualified name, `<locals>` follows each function.
     following = [*parts[1:], "<locals>" if code.co_flags & OPTIMIZED else ""]
-    classes = [n for n, it in enumerate(parts) if it[0] != "<" and following[n] != "<locals>"]
+    classes = [n for n, part in enumerate(parts) if part[0] != "<" and following[n] != "<locals>"]
     return ".".join(parts[: classes[-1] + 1]) if classes else ""
 
 
@@ -82,7 +82,7 @@ def _complete_super(node: Any, code: CodeType) -> None:
 def _with_class_finder(code: CodeType, owner: str) -> CodeType:
     def find_class(first: object) -> type:
         own = first.__mro__ if isinstance(first, type) else ()
-        found = [each for each in own + type(first).__mro__ if each.__qualname__ == owner]
+        found = [kind for kind in own + type(first).__mro__ if kind.__qualname__ == owner]
         if len(found) != 1:
             raise RuntimeError(f"super(): which class {owner} is here is not known; name it")
         return found[0]

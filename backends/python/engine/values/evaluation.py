@@ -41,7 +41,9 @@ class Snippet:
             self._last = compile_within(within, last, "eval", _ALLOW_AWAIT)
         self._statements = compile_within(within, tree, "exec", _ALLOW_AWAIT) if tree.body else None
         self._parts = [code for code in (self._statements, self._last) if code]
-        self._names = {n for part in self._parts for it, _ in nested_in(part) for n in it.co_names}
+        self._names = {
+            n for part in self._parts for code, _ in nested_in(part) for n in code.co_names
+        }
 
     @property
     def is_expression(self) -> bool:
@@ -63,7 +65,9 @@ class Snippet:
             self._keep_scopes_apart(namespace, frame)
         ours = {"help": help_without_pager, **({} if last is NO_VALUE else {"_": last})}
         lent = {
-            name: it for name, it in ours.items() if name in self._names and name not in namespace
+            name: helper
+            for name, helper in ours.items()
+            if name in self._names and name not in namespace
         }
         namespace.update(lent)
         before, value = dict(namespace) if is_copy else {}, NO_VALUE
@@ -77,7 +81,7 @@ class Snippet:
                 return explain(value, with_source=self._question_marks > 1)
             return value if self._last else NO_VALUE
         finally:
-            for name in (name for name, it in lent.items() if namespace.get(name) is it):
+            for name in (name for name, helper in lent.items() if namespace.get(name) is helper):
                 del namespace[name]
                 before.pop(name, None)
             if is_copy:
@@ -110,7 +114,9 @@ class Snippet:
 
 def _write_changes(frame: FrameType, before: dict[str, Any], after: dict[str, Any]) -> None:
     """A name goes where the frame's own code would find it. A new one becomes a local."""
-    changed = {name: it for name, it in after.items() if before.get(name, NO_VALUE) is not it}
+    changed = {
+        name: value for name, value in after.items() if before.get(name, NO_VALUE) is not value
+    }
     deleted = [name for name in before if name not in after]
     if not (changed or deleted):
         return

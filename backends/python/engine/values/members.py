@@ -51,13 +51,13 @@ def items(value: Any, start: int, count: int) -> list[Member]:
     base, end = container_base(value), min(start + count, item_count(value))
     if base is dict or type(value) is MappingProxyType:
         pairs = list(islice(items_of(value, base) if base else value.items(), start, end))
-        return [Member(f"[{summary(key)[:_LONGEST_KEY]}]", each, key) for key, each in pairs]
+        return [Member(f"[{summary(key)[:_LONGEST_KEY]}]", item, key) for key, item in pairs]
     indexed = base if base in (list, tuple) else _array_of(value)
     if indexed:
         found = [indexed.__getitem__(value, index) for index in range(start, end)]
     else:
         found = list(islice(items_of(value, base), start, end)) if base else []
-    return [Member(f"[{index}]", each, index) for index, each in enumerate(found, start)]
+    return [Member(f"[{index}]", item, index) for index, item in enumerate(found, start)]
 
 
 def class_members(kind: type) -> dict[str, Any]:

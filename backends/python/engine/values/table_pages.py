@@ -27,15 +27,16 @@ class Table:
         view = self._view(given["filter"], given["sort"])
         rows = view[given["start"] : given["start"] + given["count"]]
         shown = range(len(self._columns))[given["firstColumn"] :][: given["columnCount"]]
-        cells = [self._source.cells(each, rows) if rows else [] for each in shown]
+        cells = [self._source.cells(column, rows) if rows else [] for column in shown]
         return {
             "length": self._source.length,
             "total": len(view),
             "width": len(self._columns),
-            "columns": [self._columns[each] for each in shown],
+            "columns": [self._columns[column] for column in shown],
             "labels": list(map(_text, self._source.labels(rows))) if rows else [],
             "rows": [
-                [_text(it[n], given["longestCell"]) for it in cells] for n in range(len(rows))
+                [_text(column[n], given["longestCell"]) for column in cells]
+                for n in range(len(rows))
             ],
         }
 
@@ -47,7 +48,7 @@ class Table:
         return self._views[wanted, order]
 
     def _index_of(self, name: str) -> int:
-        names = [each for each, _ in self._columns]
+        names = [heading for heading, _ in self._columns]
         if name not in names:
             raise Refusal(f"There is no column {name}; name one of {', '.join(names[:30])}.")
         return names.index(name)
@@ -67,7 +68,7 @@ class Table:
         column."""
         earlier, _, last = wanted.rpartition(" and ")
         rows = self._view(earlier, "")
-        sign = min((it for it in _SIGNS if it in last), key=last.find, default=None)
+        sign = min((symbol for symbol in _SIGNS if symbol in last), key=last.find, default=None)
         if sign is None:
             found: set[int] = set()
             for column in range(len(self._columns)):
@@ -92,29 +93,29 @@ class Table:
         counts = self._source.counts(given["column"], rows)
         if counts is None:
             cells = self._source.cells(given["column"], rows)
-            present = [each for each in cells if not is_missing(each)]
+            present = [cell for cell in cells if not is_missing(cell)]
             if present and set(map(type, present)) <= {int, float}:
                 limits = _text(min(present)), _text(max(present))
                 missing = len(cells) - len(present)
                 return {"missing": missing, "range": limits, "bins": _histogram(present)}
             tally: dict[str, int] = {}
-            for each in present:
-                text = each if type(each) is str else _text(each)
+            for cell in present:
+                text = cell if type(cell) is str else _text(cell)
                 tally[text] = tally.get(text, 0) + 1
             commonest = sorted(tally.items(), key=lambda item: -item[1])
             counts = len(cells) - len(present), len(tally), commonest
         missing, distinct, commonest = counts
-        listed = [(_text(each), count) for each, count in commonest[:_COMMONEST]]
+        listed = [(_text(cell), count) for cell, count in commonest[:_COMMONEST]]
         return {"missing": missing, "distinct": distinct, "commonest": listed}
 
 
 def _histogram(numbers: list[float]) -> list[int]:
-    finite = [each for each in numbers if each - each == 0]
+    finite = [number for number in numbers if number - number == 0]
     low, high = min(finite, default=0), max(finite, default=0)
     bins = [0] * (_BINS + 1)
     scale = _BINS / (high - low) if high > low else 0
-    for each in finite:
-        bins[int((each - low) * scale)] += 1
+    for number in finite:
+        bins[int((number - low) * scale)] += 1
     return [*bins[: _BINS - 1], sum(bins[_BINS - 1 :])]
 
 

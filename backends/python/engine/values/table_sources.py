@@ -45,7 +45,7 @@ class Source:
 
     def keys(self, column: int) -> list[Any]:
         """Return the values by which a column's cells are compared."""
-        ranks = {each: rank for rank, each in enumerate(self.categories(column))}
+        ranks = {category: rank for rank, category in enumerate(self.categories(column))}
         cells = self.cells(column, None)
         return list(map(ranks.get, cells)) if ranks else cells
 
@@ -97,7 +97,7 @@ class PandasFrame(Source):
         if series.dtype.kind not in "Mm":  # Only times are slow to take out one by one.
             return None
         tally = series.value_counts()
-        commonest = [(each, int(count)) for each, count in tally.head().items()]
+        commonest = [(cell, int(count)) for cell, count in tally.head().items()]
         return int(series.isna().sum()), len(tally), commonest
 
 
@@ -158,7 +158,7 @@ class Array(Source):
         dtype = self.value.dtype
         if fields := getattr(dtype, "names", None):
             return [(name, str(dtype[name])) for name in fields]
-        return [(",".join(map(str, it)) or "0", str(dtype)) for it in self._indexes()]
+        return [(",".join(map(str, index)) or "0", str(dtype)) for index in self._indexes()]
 
     def _indexes(self) -> list[tuple[int, ...]]:
         found: list[tuple[int, ...]] = [()]
@@ -205,17 +205,17 @@ class Records(Source):
         super().__init__(container_base(value).__getitem__(value, slice(None)))
         self._types: dict[Any, str] = {}
         for record in self.value[:_SAMPLED_RECORDS] + self.value[-_SAMPLED_RECORDS:]:
-            for key, each in _fields_of(record).items():
+            for key, field in _fields_of(record).items():
                 if self._types.get(key, "NoneType") == "NoneType":
-                    self._types[key] = type(each).__name__
+                    self._types[key] = type(field).__name__
 
     def columns(self) -> list[tuple[str, str]]:
         return [(str(key), kind) for key, kind in self._types.items()]
 
     def cells(self, column: int, rows: Sequence[int] | None) -> list[Any]:
         key = list(self._types)[column]
-        records = self.value if rows is None else [self.value[each] for each in rows]
-        return [dict.get(_fields_of(each), key) for each in records]
+        records = self.value if rows is None else [self.value[row] for row in rows]
+        return [dict.get(_fields_of(record), key) for record in records]
 
     def heading(self) -> str:
         return ""
@@ -226,7 +226,7 @@ def _as_list(values: Any) -> list[Any]:
     cells, narrow = list(values.tolist()), _narrow_type(values.dtype)
     if narrow is None:
         return cells
-    return [float(str(narrow(each))) if type(each) is float else each for each in cells]
+    return [float(str(narrow(cell))) if type(cell) is float else cell for cell in cells]
 
 
 def _narrow_type(dtype: Any) -> Any:
@@ -242,7 +242,7 @@ def _fields_of(record: Any) -> dict[Any, Any]:
         return record  # type: ignore[no-any-return]
     if base is tuple:
         return dict(zip(getattr(type(record), "_fields", ()), record))
-    return {name: it for name, it in stored_attributes(record).items() if name[:1] != "_"}
+    return {name: field for name, field in stored_attributes(record).items() if name[:1] != "_"}
 
 
 _SOURCES: dict[tuple[str, str], type[Source]] = {

@@ -50,7 +50,7 @@ def contents_of(value: object, most: int) -> list[object] | None:
     if base is None:
         return None
     items = list(islice(items_of(value, base), max(most, 0)))
-    return [each for pair in items for each in pair] if base is dict else items
+    return [part for pair in items for part in pair] if base is dict else items
 
 
 def summary(value: object, guarded_repr: Callable[[object], str] = repr) -> str:
@@ -96,7 +96,7 @@ class _Writer:
         for item in list(islice(items_of(value, base), most)):
             if self._values_left > 0:
                 pair = item if base is dict else [item]
-                parts.append(": ".join(self.text_of(each, depth + 1) for each in pair))
+                parts.append(": ".join(self.text_of(part, depth + 1) for part in pair))
         self._open.pop()
         if len(parts) < length:
             parts.append("...")
