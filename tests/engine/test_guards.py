@@ -247,3 +247,26 @@ async def test_pytest_still_explains_an_assertion(project, agent):
     assert await is_guarded(agent, "total")
     assert "test_it at test_it.py:7" in await agent("continue")
     assert "assert 4 == 9" in await agent("continue")
+
+
+@ALL
+async def test_a_signal_handlers_exception_passes_a_guard_with_its_line(python, agent):
+    source = """
+        import signal
+        def ring(*_): raise TimeoutError
+        def spin(rows, lines):
+            for turn in range(201):
+                try:
+                    signal.setitimer(signal.ITIMER_REAL, 0.001 * bool(turn))
+                    for n in range(10**12 if turn else 9):
+                        last = n
+                except TimeoutError as error:
+                    lines.append(error.__traceback__.tb_lineno)
+            return lines
+        signal.signal(signal.SIGALRM, ring)
+        lines = spin([1], [])
+        print("over")  # here
+    """
+    await launch(python, source, 8, "n + len(rows) < 0", "here")
+    assert await agent.value("len(lines), None in lines") == "(200, False)"
+    assert await is_guarded(agent, "spin")
