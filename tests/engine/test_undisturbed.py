@@ -276,3 +276,27 @@ async def test_another_threads_writes_to_a_closure_are_kept(python, project, age
     terms = {"location": "app.py:15", "condition": condition} if condition else {}
     await agent("set_breakpoint", **terms or {"location": "app.py:16"})
     assert "count 300" in await python.launch(source)
+
+
+@pytest.mark.parametrize("python", ["own"], indirect=True)
+async def test_a_signal_during_a_false_condition_leaves_the_locals(python, project, agent):
+    source = """
+        import signal, sys
+        def ring(*_): raise KeyboardInterrupt
+        def spin(kept):
+            try:
+                signal.setitimer(signal.ITIMER_REAL, 0.001)
+                for n in range(10**12):
+                    last = n
+            except KeyboardInterrupt:
+                return kept
+        signal.signal(signal.SIGALRM, ring)
+        tracer, total = sys.gettrace(), 0
+        for _ in range(200):
+            sys.settrace(tracer)  # A signal can make Python drop it.
+            total += spin(1)
+        print("total", total)
+    """
+    project.write("app.py", source)
+    await agent("set_breakpoint", location="app.py:7", condition="abs(n) < 0")
+    assert "total 200" in await python.launch(source)

@@ -85,10 +85,16 @@ def copied_names(code: CodeType, *, is_traced: bool) -> frozenset[str]:
 def empty_copy(frame: FrameType, copy: dict[str, Any], names: frozenset[str]) -> None:
     if getrefcount(copy) > _HOLDERS_OF_AN_UNSHARED_COPY:
         return  # The program holds the copy too, from `locals()`.
-    if names.issuperset(copy):
-        copy.clear()
-    else:  # The other names came from `exec` or the console, and live nowhere else.
-        for name in names:
-            copy.pop(name, None)
-    if _WRITES_BACK_ONCE:
-        c_api.write_locals_back(frame, deletes=False)
+    try:
+        if names.issuperset(copy):
+            copy.clear()
+        else:  # The other names came from `exec` or the console, and live nowhere else.
+            for name in names:
+                copy.pop(name, None)
+        if _WRITES_BACK_ONCE:
+            c_api.write_locals_back(frame, deletes=False)
+    except BaseException:
+        # A signal handler has raised. Python 3.11 would write the empty copy back, and so delete
+        # every variable of the frame. Reading `f_locals` fills the copy again.
+        frame.f_locals  # noqa: B018
+        raise
