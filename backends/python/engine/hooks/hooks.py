@@ -1,7 +1,7 @@
 """One interface to the interpreter's events, which `monitoring` and `tracing` implement.
 
-The listener says what it wants to hear of each code object. Code of which it wants nothing runs
-at full speed under `sys.monitoring`, and pays only for its calls under `sys.settrace`.
+An `Interest` says which events of a code object the listener is to get. Code without any runs at
+full speed under `sys.monitoring`, and reports only its calls under `sys.settrace`.
 """
 
 from __future__ import annotations
@@ -15,10 +15,11 @@ from typing import Any
 
 from ..base.errors import is_our_bug
 from ..base.frames import copied_names, empty_copy, running_frames
+from .guards import Guard
 
 IS_TRACING = sys.version_info < (3, 12)
 _HEADROOM = 200
-"""The frames that we may need on top of the program's, which may be at its recursion limit."""
+"""We may need this many frames on top of a program that is at its recursion limit."""
 
 
 class Interest:
@@ -26,14 +27,17 @@ class Interest:
 
     def __init__(self) -> None:
         self.lines: Mapping[int, CodeType | None] = {}
-        """Lines with a breakpoint. One that has a condition here is reported only if that holds."""
+        """These lines have a breakpoint. A line with a condition here is not reported if that is
+        false."""
+        self.guards: Mapping[int, Guard] = {}
+        """These lines need reporting only when their guard lets them through."""
         self.every_line = False
         self.pausing = False
-        """Its threads are to stop at the first chance, even inside a line."""
+        """A thread that runs this code is to stop at the first chance, even inside a line."""
         self.start = False
         self.leaving = False
         self.unwinding = False
-        """If an exception leaves it, the listener needs to be given that."""
+        """The listener needs the exception itself, if one leaves this code."""
         self.exceptions = False
         self.copied_names: frozenset[str] = frozenset()
 
@@ -43,14 +47,12 @@ class Interest:
 
 
 class Listener:
-    def interest_in(self, frame: FrameType) -> Interest:
-        raise NotImplementedError
-
     def started(self, frame: FrameType) -> None:
         raise NotImplementedError
 
     def reached_line(self, frame: FrameType, condition: bool | Exception | None) -> None:
-        """`condition` is what came of the line's condition, if the hooks have evaluated it."""
+        """`condition` is the result of the line's condition, or None if the hooks have not
+        tested it."""
         raise NotImplementedError
 
     def leaving(self, frame: FrameType, how: str, value: object) -> None:
@@ -70,16 +72,19 @@ class Listener:
 
 
 class Hooks:
-    def __init__(self, listener: Listener) -> None:
-        self.listener = listener
+    def __init__(self, find_interest: Callable[[FrameType], Interest]) -> None:
+        self._find_interest = find_interest
+        self.listener = Listener()
+        """No event comes until `install` has named the listener that is to get them."""
         self.is_installed = False
         self.interests: dict[int, Interest] = {}
-        """By the code's id, because hashing a code object is slow."""
+        """The key is a code's id, because hashing a code object is slow."""
         self.generation = 0
-        """It grows at each refresh, so a thread can tell that its answer is out of date."""
+        """This number grows at each refresh, so a thread can tell that its answer is out of
+        date."""
         self._watchers: dict[int, Any] = {}
 
-    def install(self, *, has_threads: bool) -> None:
+    def install(self, listener: Listener, *, has_threads: bool) -> None:
         raise NotImplementedError
 
     def uninstall(self) -> None:
@@ -90,10 +95,10 @@ class Hooks:
         raise NotImplementedError
 
     def want_exceptions(self, wanted: bool) -> None:
-        """For hooks that must be told beyond `Interest.exceptions`."""
+        """Switch exception events on or off, in hooks that have one switch for all code."""
 
     def refresh(self, *, with_greenlets: bool = False) -> None:
-        """Ask the listener anew, because its breakpoints or its step have changed."""
+        """Work out every interest anew, because the breakpoints or the step have changed."""
         self.generation += 1
         self.interests.clear()
         for frame in running_frames(with_greenlets=with_greenlets):
@@ -104,7 +109,7 @@ class Hooks:
         interest = self.interests.get(key)
         while interest is None:
             generation = self.generation
-            interest = self.tell(self.listener.interest_in, frame) if self.is_installed else None
+            interest = self.tell(self._find_interest, frame) if self.is_installed else None
             interest = interest or Interest()
             if interest.lines:
                 interest.copied_names = copied_names(code, is_traced=IS_TRACING)
@@ -117,12 +122,28 @@ class Hooks:
         return interest
 
     def _forget(self, key: int) -> None:
-        """Its code is gone, and other code may get the same id."""
+        """Drop the interest of a code that has been freed, since other code may get the same id."""
         self.interests.pop(key, None)
         self._watchers.pop(key, None)
 
+    def retire(self, guards: list[Guard]) -> None:
+        """Switch guards off, but not before their lines are reported without them."""
+        for guard in guards:
+            guard.is_trusted = False
+        self.refresh()
+        for guard in guards:
+            guard.switch_off()
+
+    def is_spared(self, frame: FrameType, guard: Guard) -> bool:
+        """Return whether a guard has found its condition false, just before this line's event."""
+        if frame.f_lasti not in guard.marker:
+            return True
+        if not self.tell(guard.judge_new_types):
+            self.retire([guard])
+        return False
+
     def test_line(self, frame: FrameType, condition: CodeType | None, interest: Interest) -> None:
-        """This is all that a false condition costs, so it is kept short."""
+        """Every false condition without a guard pays for this method, so it is kept short."""
         outcome: bool | Exception | None = None
         if condition is not None:
             copy = frame.f_locals
@@ -156,7 +177,7 @@ class Hooks:
 
 
 def has_room(frames: int = 40) -> bool:
-    """Whether this many more frames fit under the recursion limit."""
+    """Return whether this many more frames fit under the recursion limit."""
     try:
         _getframe(getrecursionlimit() - frames)
     except ValueError:

@@ -7,26 +7,26 @@ answers `DISABLE`, and then costs nothing until the next refresh.
 from __future__ import annotations
 
 import sys
+from collections.abc import Callable
 from sys import _getframe
 from types import CodeType, FrameType
 from typing import Any
 
 from ..base.bytecode import comprehension_around, line_at
 from ..base.errors import Refusal
-from .hooks import Hooks, Interest
+from .guards import is_in_guard
+from .hooks import Hooks, Interest, Listener
 
 _TOOL_IDS = (4, 3, 0)
 """The debugger's own id, 0, comes last, because pdb asks for it and fails if it is taken."""
 
 
 class MonitoringHooks(Hooks):
-    def install(self, *, has_threads: bool) -> None:
+    def __init__(self, find_interest: Callable[[FrameType], Interest]) -> None:
+        super().__init__(find_interest)
         self._monitoring: Any = vars(sys)["monitoring"]
-        monitoring, events = self._monitoring, self._monitoring.events
-        free = [each for each in _TOOL_IDS if monitoring.get_tool(each) is None]
-        if not free:
-            raise Refusal("Other tools have taken all of sys.monitoring, so nothing will stop.")
-        self._tool, self._disable = free[0], monitoring.DISABLE
+        self._disable, events = self._monitoring.DISABLE, self._monitoring.events
+        self._tool = _TOOL_IDS[0]
         self._callbacks = {
             events.PY_START: self._on_start,
             events.PY_RESUME: self._on_resume,
@@ -37,6 +37,13 @@ class MonitoringHooks(Hooks):
             events.PY_UNWIND: self._on_unwind,
             events.RAISE: self._on_raise,
         }
+
+    def install(self, listener: Listener, *, has_threads: bool) -> None:
+        monitoring = self._monitoring
+        free = [tool for tool in _TOOL_IDS if monitoring.get_tool(tool) is None]
+        if not free:
+            raise Refusal("Other tools have taken all of sys.monitoring, so nothing will stop.")
+        self.listener, self._tool = listener, free[0]
         monitoring.use_tool_id(self._tool, "dbgtui")
         for event, callback in self._callbacks.items():
             monitoring.register_callback(self._tool, event, callback)
@@ -80,7 +87,7 @@ class MonitoringHooks(Hooks):
                 self.tell(self.listener.started, frame)
                 return None
         except RecursionError:
-            return None  # The program is at its limit, and must be the one to find that out.
+            return None  # The program is at its limit, and must be the one to find out.
         return self._disable if generation == self.generation else None
 
     def _on_resume(self, code: CodeType, offset: int) -> object:
@@ -89,7 +96,8 @@ class MonitoringHooks(Hooks):
     def _on_line(self, code: CodeType, line: int) -> object:
         generation, frame = self.generation, _getframe(1)
         interest = self.interests.get(id(code)) or self.interest_in(frame)
-        if line in interest.lines or interest.every_line:
+        is_spared = line in interest.guards and self.is_spared(frame, interest.guards[line])
+        if (line in interest.lines or interest.every_line) and not is_spared:
             self.test_line(frame, interest.lines.get(line), interest)
             return None
         return self._disable if generation == self.generation else None
@@ -107,7 +115,8 @@ class MonitoringHooks(Hooks):
         return self._disable if generation == self.generation else None
 
     def _is_loop(self, interest: Interest, code: CodeType, offset: int) -> bool:
-        """Only a pause has a use for each item of a comprehension."""
+        """Return whether a jump counts as a line. Inside a comprehension, only a pause needs
+        that."""
         return interest.pausing or comprehension_around(code, offset) is None
 
     def _on_return(self, code: CodeType, offset: int, value: object) -> None:
@@ -117,7 +126,8 @@ class MonitoringHooks(Hooks):
         self._leave(_getframe(1), "yield", value)
 
     def _on_unwind(self, code: CodeType, offset: int, error: BaseException) -> None:
-        # It cannot be switched off, and comes for every frame that any exception leaves.
+        # This event cannot be disabled for one code, and comes for every frame that an exception
+        # leaves.
         try:
             interest = self.interests.get(id(code))
         except RecursionError:
@@ -131,5 +141,5 @@ class MonitoringHooks(Hooks):
 
     def _on_raise(self, code: CodeType, offset: int, error: BaseException) -> None:
         frame = _getframe(1)
-        if self.interest_in(frame).exceptions:
+        if self.interest_in(frame).exceptions and not is_in_guard(frame):
             self.tell(self.listener.raised, frame, error, error.__traceback__)

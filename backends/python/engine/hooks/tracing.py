@@ -13,22 +13,23 @@ from _thread import get_ident
 from _weakref import ref
 from collections.abc import Callable
 from sys import _getframe, gettrace, settrace
-from types import FrameType, MethodType
+from types import CodeType, FrameType, MethodType
 from typing import Any
 
 from ..base import c_api
 from ..base.bytecode import SUSPENDS, is_first_entry, way_out
 from ..base.frames import callers_of
 from ..base.patches import Patches
+from .guards import is_in_guard
 from .hooks import Hooks, Interest, Listener
 
 _NESTED: Any = (((((((((),),),),),),),),)
-"""`isinstance` goes down this as it would down that many calls, at a fraction of the cost. When
-that fails, there is just enough room left for the reviver."""
+"""`isinstance` descends this tuple as it would that many calls, at a fraction of the cost. When
+it hits the recursion limit, there is just enough room left for the reviver."""
 
 
 class _Reviver:
-    """Calls a function when Python lets go of it, which it does after removing a trace function."""
+    """A reviver calls a function when it is freed, as it is when Python drops a trace function."""
 
     def __init__(self, revive: Callable[[], None]) -> None:
         self._revive = revive
@@ -40,8 +41,8 @@ class _Reviver:
 class _Refresher:
     """Before 3.11, Python copies a frame's variables for a trace function, and writes them back.
 
-    That undoes what another thread has done to a closure's variable meanwhile. So the function
-    keeps one of these in a local. As it returns, C code renews the copy, with no switch of threads.
+    The write undoes another thread's change to a closure's variable. So the trace function keeps a
+    refresher in a local. When that is freed, C code renews the copy, with no switch of threads.
     """
 
     def __init__(self, frame: FrameType) -> None:
@@ -54,16 +55,16 @@ def _shares_variables(frame: FrameType) -> bool:
 
 
 class TracingHooks(Hooks):
-    def __init__(self, listener: Listener) -> None:
-        super().__init__(listener)
+    def __init__(self, find_interest: Callable[[FrameType], Interest]) -> None:
+        super().__init__(find_interest)
         self._patches = Patches()
         self._main_thread = get_ident()
         self._on_call = self._make_call_tracer()
         self._errors: dict[int, BaseException] = {}
-        """By the id of each frame whose exceptions are wanted: the last that came up in it."""
+        """The id of each frame whose exceptions are wanted leads to its latest exception."""
 
-    def install(self, *, has_threads: bool) -> None:
-        self.is_installed = True
+    def install(self, listener: Listener, *, has_threads: bool) -> None:
+        self.listener, self.is_installed = listener, True
         self._patches.wrap(sys, "settrace", self._noting_settrace)
         self._patches.wrap(_thread, "start_new_thread", self._start_traced_thread)
         self._patches.wrap(
@@ -96,7 +97,7 @@ class TracingHooks(Hooks):
             try:
                 self.trace_this_thread()
             except RuntimeError:
-                return  # Python 3.11 is in the midst of removing it. The frame's reviver is next.
+                return  # Python 3.11 is still removing the function. The frame's reviver runs next.
             for frame in callers_of(_getframe()):
                 if frame.f_trace is None and id(frame.f_code) in self.interests:
                     self.arm(frame)
@@ -132,7 +133,8 @@ class TracingHooks(Hooks):
             frame.f_trace, frame.f_trace_lines = None, True
 
     def _make_call_tracer(self) -> Callable[..., Any]:
-        """This runs at every call of the program's, so it is a closure and does little."""
+        """The tracer runs at every call that the program makes, so it is a closure and does
+        little."""
         interests = self.interests
 
         def on_call(_: object, frame: FrameType, event: str, argument: object) -> Any:
@@ -169,6 +171,9 @@ class TracingHooks(Hooks):
     def _tracer_for(self, frame: FrameType, interest: Interest) -> Callable[..., Any]:
         lines, every_line, test_line = interest.lines, interest.every_line, self.test_line
         frame.f_trace_lines = bool(lines or every_line)
+        if interest.guards:
+            test_line = self._test_guarded_line
+            every_line = len(interest.guards) == len(lines)  # Any line may switch the rest off.
         # A refresh cannot find a generator that is suspended, so it may resume with this tracer.
         may_be_stale, interests = frame.f_code.co_flags & SUSPENDS, self.interests
 
@@ -190,9 +195,23 @@ class TracingHooks(Hooks):
 
         return on_event_with_cells if _shares_variables(frame) else on_event
 
+    def _test_guarded_line(
+        self, frame: FrameType, condition: CodeType | None, interest: Interest
+    ) -> None:
+        """If all its breakpoints have guards, a frame reports no more lines until one asks."""
+        generation, guard = self.generation, interest.guards.get(frame.f_lineno)
+        is_current = self.interests.get(id(frame.f_code)) is interest
+        if is_current and len(interest.guards) == len(interest.lines):
+            frame.f_trace_lines = generation != self.generation
+        is_spared = guard is not None and self.is_spared(frame, guard)
+        if frame.f_lineno in interest.lines and not is_spared:
+            self.test_line(frame, condition, interest)
+
     def _on_other_event(self, frame: FrameType, event: str, argument: Any) -> None:
         interest = self.interest_in(frame)
-        if event == "exception":
+        if event == "exception" and is_in_guard(frame):
+            frame.f_trace_lines = True
+        elif event == "exception":
             if interest.exceptions or interest.unwinding:
                 self._errors[id(frame)] = argument[1]
             if interest.exceptions:

@@ -21,14 +21,16 @@ _RUNNERS = ("asyncio.runners", "uvloop")
 
 
 def loop_under(frame: FrameType | None) -> Any:
-    """The asyncio loop that is running below a frame, if there is one."""
+    """Return the asyncio loop that is running below a frame, if there is one."""
     base: Any = getattr(sys.modules.get("asyncio"), "AbstractEventLoop", ())
-    for each in callers_of(frame) if base else ():
+    for caller in callers_of(frame) if base else ():
         # uvloop's `run_forever` has no frame, so the `run` that has called it must tell.
-        name = each.f_code.co_name
-        if name == "run_forever" or (name == "run" and each.f_globals.get("__name__") in _RUNNERS):
-            owner = each.f_locals.get("self") or each.f_locals.get("loop")
-            release_locals(each, is_traced=False)
+        name = caller.f_code.co_name
+        if name == "run_forever" or (
+            name == "run" and caller.f_globals.get("__name__") in _RUNNERS
+        ):
+            owner = caller.f_locals.get("self") or caller.f_locals.get("loop")
+            release_locals(caller, is_traced=False)
             loop = owner if issubclass(type(owner), base) else getattr(owner, "_loop", None)
             if issubclass(type(loop), base):
                 return loop
@@ -43,7 +45,7 @@ def all_tasks() -> list[Any]:
 
 
 def frames_of(task: Any) -> list[FrameType]:
-    """Innermost first."""
+    """Return a task's frames, innermost first."""
     return list(_awaiting(task.get_coro()))[::-1]
 
 
@@ -54,13 +56,17 @@ def _awaiting(coroutine: Any) -> Iterator[FrameType]:
 
 
 def awaited_by(task: Any) -> str:
-    """Empty for a task that is ready or running."""
+    """Return what a task is waiting for, or an empty text if it is ready or running."""
     waiter = getattr(task, "_fut_waiter", None)
     if waiter is None:
         return ""
-    others = [each for each in getattr(waiter, "_children", [waiter]) if hasattr(each, "get_name")]
+    others = [
+        awaited
+        for awaited in getattr(waiter, "_children", [waiter])
+        if hasattr(awaited, "get_name")
+    ]
     if others:
-        return ", ".join(each.get_name() for each in others if not each.done())
+        return ", ".join(other.get_name() for other in others if not other.done())
     frames = frames_of(task)
     if not (frames and is_in_library(frames[0])):
         return "a future"
@@ -70,12 +76,12 @@ def awaited_by(task: Any) -> str:
 
 
 def finish(coroutine: Any, seconds: float) -> object:
-    """Run a coroutine to its end. After `seconds` it is cancelled."""
+    """Run a coroutine to its end, or cancel it after `seconds`."""
     asyncio: Any = __import__("asyncio")
     running = asyncio._get_running_loop()
     if hasattr(running, "_run_once"):
         return _finish_inside(asyncio, running, coroutine, seconds)
-    # No loop is running, or one such as uvloop's, which cannot be entered a second time.
+    # Either no loop is running, or it is one that cannot be entered twice, such as uvloop's.
     loop = asyncio.new_event_loop()
     asyncio._set_running_loop(loop)
     try:
@@ -95,7 +101,7 @@ def _finish_inside(asyncio: Any, loop: Any, coroutine: Any, seconds: float) -> o
     if stopped_task:
         asyncio.tasks._leave_task(loop, stopped_task)
     task = loop.create_task(coroutine)
-    task.add_done_callback(lambda _: None)  # So that the last turn does not wait for anything.
+    task.add_done_callback(lambda _: None)  # This callback keeps the last turn from waiting.
     timer = loop.call_later(seconds, task.cancel)
     try:
         loop._run_once()

@@ -24,13 +24,20 @@ from .variables import Scope, Variables
 
 _LONGEST_WHOLE = 20_000_000
 _CANCELLING_SECONDS = 1
-"""How much longer than an `await` its thread gets, so that cancelling it comes first."""
+"""A thread gets this much longer than its `await`, so that the `await` is cancelled first."""
 
 
 class Inspection:
     def __init__(
-        self, stops: Stops, deadlines: Deadlines, variables: Variables, numbers: Callable[[], int]
+        self,
+        stops: Stops,
+        deadlines: Deadlines,
+        variables: Variables,
+        numbers: Callable[[], int],
+        identify: Callable[[FrameType], int],
     ) -> None:
+        """`identify` tells frames apart: by address, or on a recorded run by call number."""
+        self._identify = identify
         self._stops = stops
         self._deadlines = deadlines
         self._next_number = numbers
@@ -38,10 +45,10 @@ class Inspection:
         self._stacks: dict[int, list[tuple[int, ShownFrame]]] = {}
         self._frames: dict[int, tuple[ShownFrame, int]] = {}
         self._tasks: dict[int, tuple[list[FrameType], int]] = {}
-        """Under a thread id of its own: each task's frames, and the thread of its loop."""
+        """Each task has a thread id of its own, which leads to its frames and its loop's thread."""
         self._read: dict[int, FrameType] = {}
         self.results: dict[str, object] = {}
-        """By their expressions, until dbgtui says which one is to be `_`."""
+        """Results are kept under their expressions until dbgtui says which one is to be `_`."""
         self.last_result = NO_VALUE
 
     def stack(self, thread: int) -> list[tuple[int, ShownFrame]]:
@@ -55,19 +62,22 @@ class Inspection:
                     stack_at(position or Position(_current_frames().get(thread))),
                     thread,
                 )
-            numbered = self._stacks[thread] = [(self._next_number(), each) for each in shown]
-            self._frames.update((number, (each, runner)) for number, each in numbered)
+            numbered = self._stacks[thread] = [(self._next_number(), entry) for entry in shown]
+            self._frames.update((number, (entry, runner)) for number, entry in numbered)
         return self._stacks[thread]
+
+    def describe(self, number: int, shown: ShownFrame) -> dict[str, Any]:
+        return shown.describe(number, self._identify(shown.frame))
 
     def forget_stacks(self) -> None:
         self._stacks.clear()
 
     def runner_of(self, thread: int) -> int:
-        """The thread itself, or for a task, the one that runs its loop."""
+        """Return the thread itself, or for a task, the thread that runs its loop."""
         return self._tasks[thread][1] if thread in self._tasks else thread
 
     def frame(self, number: int) -> tuple[ShownFrame, int]:
-        """With the thread that it belongs to."""
+        """Return a frame and the thread that it belongs to."""
         if number not in self._frames:
             raise Refusal(f"There is no frame {number} at this stop; ask for the stack again.")
         frame = self._frames[number][0].frame
@@ -100,7 +110,7 @@ class Inspection:
         rows = []
         for task in coroutines.all_tasks():
             self._tasks[id(task)] = coroutines.frames_of(task), runners[id(task.get_loop())]
-            frames = [each.describe(number) for number, each in self.stack(id(task))]
+            frames = [self.describe(number, shown) for number, shown in self.stack(id(task))]
             awaits = coroutines.awaited_by(task)
             rows.append(
                 {"id": id(task), "name": task.get_name(), "awaits": awaits, "frames": frames}
@@ -108,7 +118,7 @@ class Inspection:
         return rows
 
     def step_in_targets(self, number: int) -> list[dict[str, Any]]:
-        """Each says which of how many calls it is, so that dbgtui can name it from the source."""
+        """Each target says which of how many calls it is, so dbgtui can name it from the source."""
         shown = self.frame(number)[0]
         calls = calls_on_line(shown.frame.f_code, shown.line)
         return [
@@ -118,7 +128,7 @@ class Inspection:
         ]
 
     def completions(self, number: int, text: str) -> list[str]:
-        """Of a name, or of a path of attributes that are stored, so that no code runs."""
+        """Complete a name or a path. Only stored attributes are followed, so that no code runs."""
         namespace = {**vars(sys.modules["builtins"]), **namespace_of(self.frame(number)[0].frame)}
         start = len(text)
         while start and (text[start - 1].isalnum() or text[start - 1] in "._"):
@@ -140,7 +150,7 @@ class Inspection:
         return self.running(run, seconds, _CANCELLING_SECONDS if snippet.awaits else 0)
 
     def running(self, action: Callable[[], object], seconds: float, grace: float = 0) -> Any:
-        """Run the program's code. However that fails, it is the request that fails."""
+        """Run the program's code. Any failure of that code fails the request, and nothing else."""
         try:
             return self._deadlines.within(seconds + grace, action)
         except Refusal:
@@ -162,8 +172,8 @@ class Inspection:
 
 
 def _place_of(error: BaseException) -> str:
-    """Where it was raised, unless that is the one line that was typed."""
-    entries = [each for each in entries_of(error.__traceback__) if not is_hidden(_file_of(each))]
+    """Return where an exception was raised, unless that is the first line that the user typed."""
+    entries = [entry for entry in entries_of(error.__traceback__) if not is_hidden(_file_of(entry))]
     if not entries:
         return ""
     last, name = entries[-1], _file_of(entries[-1])

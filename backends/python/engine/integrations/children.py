@@ -25,15 +25,15 @@ ADDRESS, CACHE, _OWNER = "DBGTUI_ENGINE", "DBGTUI_ENGINE_CACHE", "DBGTUI_ENGINE_
 RECORD_ONLY = "record_only"
 """This word starts the address of a run that has no dbgtui to connect to."""
 UNSEEN = "DBGTUI_ENGINE_UNSEEN"
-"""It names the file in which a Python says why it runs without the engine."""
+"""This variable names the file in which a Python says why it runs without the engine."""
 _OURS = (ADDRESS, CACHE, RECORDING, SEED, UNSEEN)
 _OF_THE_RUN = "DBGTUI_RUN"
 _CALLERS_LEVEL = 3
-"""Past our function and the wrapper that calls it."""
+"""A warning skips our function and the wrapper that calls it, to point at the program's line."""
 
 
 def take_from_environment() -> dict[str, str]:
-    """Returns our variables, and leaves `os.environ` as it would be without dbgtui."""
+    """Return our variables, and leave `os.environ` as it would be without dbgtui."""
     ours = {name: environ.pop(name) for name in _OURS if name in environ}
     environ.pop(_OWNER, None)
     if SEED in ours and environ.get(HASH_SEED) == ours[SEED]:
@@ -46,8 +46,16 @@ def take_from_environment() -> dict[str, str]:
     return ours
 
 
+def withdraw_from_children() -> None:
+    """Take our variables out of the environment that children inherit."""
+    for name in (*_OURS, _OWNER, "PYTHONPATH", HASH_SEED):
+        unsetenv(name)
+        if name in environ:
+            putenv(name, environ[name])
+
+
 def split_command(words: Sequence[str]) -> tuple[int, str] | None:
-    """For a command that runs a Python program: where its options end, and their letters."""
+    """Return where a Python command's options end, and their letters. Other commands give None."""
     name = words[0].rpartition(sep)[2].lower().replace(".exe", "") if words else ""
     if name.rstrip("0123456789.dtw") != "python":
         return None
@@ -60,7 +68,7 @@ def split_command(words: Sequence[str]) -> tuple[int, str] | None:
             if letter in "cm":
                 return index, letters
             if letter in "WX":
-                index += position == len(word) - 1  # Its value is the next word.
+                index += position == len(word) - 1  # The option's value is the next word.
                 break
             letters += letter
         index += 1
@@ -68,9 +76,9 @@ def split_command(words: Sequence[str]) -> tuple[int, str] | None:
 
 
 def with_engine(words: Sequence[str], *, is_recorded: bool) -> list[str]:
-    """`-I`, `-E` and `-S` keep our `sitecustomize` from being imported, so it runs as a script.
+    """Return a command that runs our `sitecustomize` as its script, where importing it will not do.
 
-    It does for a recorded script too, since Python offers no way to replace a script's code.
+    `-I`, `-E` and `-S` prevent the import, and Python cannot replace a recorded script's code.
     """
     index, letters = split_command(words) or (len(words), "")
     is_plain = index < len(words) and words[index] != "-" and not set(letters) & set("ihVx?")
@@ -78,7 +86,7 @@ def with_engine(words: Sequence[str], *, is_recorded: bool) -> list[str]:
     if not (needs_runner or (is_plain and set(letters) & set("IES"))):
         return list(words)
     options, rest = list(words[:index]), list(words[index:])
-    if rest[0].startswith("-") and rest[0][1] not in "cm":  # As in `-Ic`.
+    if rest[0].startswith("-") and rest[0][1] not in "cm":  # Options share its word, as in `-Ic`.
         split = min(rest[0].find(letter) % len(rest[0] + " ") for letter in "cm")
         options, rest = [*options, rest[0][:split]], [f"-{rest[0][split:]}", *rest[1:]]
     return [*options, f"{BOOT_FOLDER}{sep}sitecustomize.py", *rest]
@@ -92,16 +100,25 @@ def restart_on_our_runner() -> None:
 
 
 class Children:
-    def __init__(self, variables: Mapping[str, str], patches: Patches) -> None:
+    """The wrappers that carry the engine into the processes that this one starts."""
+
+    def __init__(
+        self,
+        variables: Mapping[str, str],
+        patches: Patches,
+        *,
+        follows_everything: bool,
+        on_other_program: Callable[[], object] = bool,
+    ) -> None:
         self._variables = variables
         self._patches = patches
         self._seed = int(variables.get(SEED, 0))
-        self.follows_everything = False
+        self._follows_everything = follows_everything
         """tox and its like start scripts in an environment that they make from nothing."""
-        self.on_other_program: Callable[[], object] = bool
-        """This is told of a child that is no Python, and so may start one that we never see."""
+        self._on_other_program = on_other_program
+        """This callback hears of a child that is no Python, which may start one unseen."""
         self.is_spawning = False
-        """A fork that is about to run another program, and so needs no engine of its own."""
+        """A fork made now will run another program, and so needs no engine of its own."""
 
     def follow(self) -> None:
         self.export()
@@ -110,11 +127,6 @@ class Children:
             self._patches.wrap(module, "system", self._system)
             for name in ("execve", "posix_spawn", "posix_spawnp"):
                 self._patches.wrap(module, name, self._with_environment)
-
-    def hide_our_thread(self) -> None:
-        if sys.version_info >= (3, 12):
-            for name in ("fork", "forkpty"):
-                self._patches.wrap(os, name, _fork)
 
     def adapt(self, name: str, module: object) -> None:
         if name == "_posixsubprocess":
@@ -127,16 +139,10 @@ class Children:
             putenv(name, value)
         putenv(_OWNER, str(getpid()))
 
-    def withdraw(self) -> None:
-        for name in (*_OURS, _OWNER, "PYTHONPATH", HASH_SEED):
-            unsetenv(name)
-            if name in environ:
-                putenv(name, environ[name])
-
     def _additions(self, given: Mapping[str, str]) -> dict[str, str]:
         path = BOOT_FOLDER + (pathsep + given["PYTHONPATH"] if "PYTHONPATH" in given else "")
         additions = {**self._variables, "PYTHONPATH": path}
-        if self._seed:  # Alone, each child would hash in a way of its own too.
+        if self._seed:  # Without dbgtui, each child would have a hash seed of its own too.
             self._seed = self._seed * 48_271 % 0x7FFFFFFF or 1
             additions[SEED] = str(self._seed)
             additions[HASH_SEED] = given.get(HASH_SEED, str(self._seed))
@@ -144,7 +150,7 @@ class Children:
 
     def _changes_to(self, given: Mapping[str, str], words: list[str]) -> dict[str, str]:
         """An environment that was made from nothing stays as it is, unless it is for a Python."""
-        is_followed = self.follows_everything or _OF_THE_RUN in given or split_command(words)
+        is_followed = self._follows_everything or _OF_THE_RUN in given or split_command(words)
         if ADDRESS in given or not is_followed:
             return {}
         return self._additions(given)
@@ -153,15 +159,17 @@ class Children:
         given = list(arguments)
         try:
             words = list(map(fsdecode, given[0] or ()))
-            variables = dict(fsdecode(each).partition("=")[::2] for each in given[5] or ())
+            variables = dict(fsdecode(setting).partition("=")[::2] for setting in given[5] or ())
         except (TypeError, IndexError):
-            return original(*arguments)  # Let it complain of its arguments.
+            return original(*arguments)  # The original will complain of its arguments.
         if (command := self._command(words)) != words:
             given[0] = command
         if given[5] is None:
             self.export()  # The program may have set PYTHONPATH since.
         elif changes := self._changes_to(variables, words):
-            given[5] = [os.fsencode(f"{n}={it}") for n, it in {**variables, **changes}.items()]
+            given[5] = [
+                os.fsencode(f"{n}={value}") for n, value in {**variables, **changes}.items()
+            ]
         self.is_spawning = True
         try:
             return original(*given)
@@ -170,7 +178,7 @@ class Children:
 
     def _system(self, original: Callable[..., int], *arguments: Any, **named: Any) -> int:
         self.export()
-        self.on_other_program()
+        self._on_other_program()
         return original(*arguments, **named)
 
     def _execv(self, original: Callable[..., None], path: Any, words: Any, /) -> None:
@@ -204,8 +212,14 @@ class Children:
         except TypeError:
             return words
         if not split_command(decoded):
-            self.on_other_program()
+            self._on_other_program()
         return with_engine(decoded, is_recorded=RECORDING in self._variables)
+
+
+def hide_our_thread(patches: Patches) -> None:
+    if sys.version_info >= (3, 12):
+        for name in ("fork", "forkpty"):
+            patches.wrap(os, name, _fork)
 
 
 def _fork(original: Callable[[], Any]) -> Any:
@@ -220,5 +234,5 @@ def _fork(original: Callable[[], Any]) -> Any:
         try:
             warn(text, DeprecationWarning, _CALLERS_LEVEL)
         except DeprecationWarning:
-            return result  # Nor does Python's own warning ever become an error.
+            return result  # Python's own warning never becomes an error either.
     return result

@@ -5,13 +5,13 @@ from __future__ import annotations
 from types import FrameType
 from typing import Any
 
-from ..stopping.debugger import Debugger
+from ..stopping.interests import Callbacks
 from .frameworks import Frameworks
 
 _NO_FAILURES = ("Skipped", "SkipTest", "XFailed", "BdbQuit")
 
 
-def watch_tests(frameworks: Frameworks, debugger: Debugger, only: str | None) -> None:
+def watch_tests(frameworks: Frameworks, callbacks: Callbacks, only: str | None) -> None:
     def on_pytest_outcome(frame: FrameType) -> None:
         """A failure or an error stops, but not a skip or an expected failure."""
         call, report = frame.f_locals["call"], frame.f_locals["report"]
@@ -30,19 +30,19 @@ def watch_tests(frameworks: Frameworks, debugger: Debugger, only: str | None) ->
     def keep_one_item(frame: FrameType) -> None:
         items = frame.f_locals["session"].items
         # pytest-xdist adds a test's group to its id.
-        items[:] = [each for each in items if f"{only}@".startswith(f"{each.nodeid}@")]
+        items[:] = [item for item in items if f"{only}@".startswith(f"{item.nodeid}@")]
 
     def do_without_workers(frame: FrameType) -> None:
         frame.f_locals["config"].option.numprocesses = 0
 
     def keep_one_test(frame: FrameType) -> None:
         tests: list[Any] = frame.f_locals["self"]._tests
-        tests[:] = [each for each in tests if not hasattr(each, "id") or each.id() == only]
+        tests[:] = [test for test in tests if not hasattr(test, "id") or test.id() == only]
 
-    debugger.on_start["_pytest.runner", "check_interactive_exception"] = on_pytest_outcome
+    callbacks.on_start["_pytest.runner", "check_interactive_exception"] = on_pytest_outcome
     for name in ("addFailure", "addError", "addSubTest"):
-        debugger.on_start["unittest.result", name] = on_unittest_outcome
+        callbacks.on_start["unittest.result", name] = on_unittest_outcome
     if only:
-        debugger.on_start["_pytest.main", "pytest_runtestloop"] = keep_one_item
-        debugger.on_start["xdist.plugin", "pytest_cmdline_main"] = do_without_workers
-        debugger.on_start["unittest.suite", "run"] = keep_one_test
+        callbacks.on_start["_pytest.main", "pytest_runtestloop"] = keep_one_item
+        callbacks.on_start["xdist.plugin", "pytest_cmdline_main"] = do_without_workers
+        callbacks.on_start["unittest.suite", "run"] = keep_one_test

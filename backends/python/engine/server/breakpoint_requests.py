@@ -12,7 +12,7 @@ from ..stopping.hits import Terms
 from ..stopping.watchpoints import Watchpoint
 
 _FIRST_OWN_ID = 1_000_000
-"""dbgtui gives its breakpoints their ids. One that comes without gets an id from here on."""
+"""dbgtui gives its breakpoints their ids. A breakpoint without one gets an id from here on."""
 
 
 class BreakpointRequests:
@@ -23,7 +23,8 @@ class BreakpointRequests:
         self._ids = count(_FIRST_OWN_ID)
 
     def handlers(self) -> dict[str, Callable[[dict[str, Any]], Any]]:
-        """The last two are our own. DAP can only replace all of a file's breakpoints at once."""
+        """`changeBreakpoints` and `addWatchpoint` are ours. DAP can only replace a whole file's
+        set."""
         return {
             "setBreakpoints": self._set_lines,
             "setFunctionBreakpoints": self._set_functions,
@@ -34,7 +35,7 @@ class BreakpointRequests:
 
     def _set_lines(self, given: dict[str, Any]) -> dict[str, Any]:
         path = given["source"]["path"]
-        added = [{**each, "path": path} for each in given.get("breakpoints", ())]
+        added = [{**wanted, "path": path} for wanted in given.get("breakpoints", ())]
         return self._change({"remove": self._breakpoints.ids_in(path), "add": added})
 
     def _set_functions(self, given: dict[str, Any]) -> dict[str, Any]:
@@ -47,15 +48,15 @@ class BreakpointRequests:
             self._breakpoints.remove(number)
             self._debugger.watchpoints.remove(number)
         answers = []
-        for each in given["add"]:
-            wanted = {"id": next(self._ids), **each}
+        for added in given["add"]:
+            wanted = {"id": next(self._ids), **added}
             if "path" in wanted:
                 answers.append(self._breakpoints.add_line(wanted["path"], wanted))
             elif "exception" in wanted:
                 answers.append(self._breakpoints.add_exception(wanted))
             else:
                 answers.append(self._breakpoints.add_function(wanted))
-        self._refresh()
+        self._debugger.note_new_breakpoints()
         return {"breakpoints": answers}
 
     def _add_watchpoint(self, given: dict[str, Any]) -> None:
@@ -65,15 +66,8 @@ class BreakpointRequests:
         thread = self._debugger.stops.thread(ident)
         if thread.position and (top := thread.position.frame):
             thread.last_line = id(top), top.f_lineno
-        self._refresh()
+        self._debugger.note_new_breakpoints()
 
     def _set_exceptions(self, given: dict[str, Any]) -> None:
-        self._debugger.exception_filters = given["filters"]
-        self._refresh()
-
-    def _refresh(self) -> None:
-        self._debugger.has_new_breakpoints = True
-        if self._debugger.hooks.is_installed:
-            self._debugger.hooks.want_exceptions(self._debugger.wants_raises)
-        if not self._debugger.stops.is_stopped:  # Else the next move does it, once for all changes.
-            self._debugger.refresh()
+        self._breakpoints.exception_filters = given["filters"]
+        self._debugger.note_new_breakpoints()

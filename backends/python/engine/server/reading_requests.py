@@ -67,9 +67,10 @@ class ReadingRequests:
         return float(self._options.get("evaluateTimeout", _USUAL_SECONDS))
 
     def _stack_trace(self, given: dict[str, Any]) -> dict[str, Any]:
-        stack = self._inspection().stack(given["threadId"])
+        inspection = self._inspection()
+        stack = inspection.stack(given["threadId"])
         wanted = stack[given.get("startFrame", 0) :][: given.get("levels") or None]
-        rows = [shown.describe(number) for number, shown in wanted]
+        rows = [inspection.describe(number, shown) for number, shown in wanted]
         return {"stackFrames": rows, "totalFrames": len(stack)}
 
     def _source(self, given: dict[str, Any]) -> dict[str, Any]:
@@ -137,7 +138,7 @@ class ReadingRequests:
 
 
 def _is_captured(stream: Any) -> bool:
-    """As by pytest. What an expression prints there, the user would never see."""
+    """Return whether pytest captures a stream, so the user would not see what is printed to it."""
     return stream not in (sys.__stdout__, sys.__stderr__) and "_pytest" in module_of(type(stream))
 
 
@@ -149,7 +150,7 @@ def _looked_at(value: object) -> str:
 
 
 def _modules(_: object) -> dict[str, Any]:
-    modules = [(n, each) for n, each in list(sys.modules.items()) if type(each) is type(sys)]
+    modules = [(n, module) for n, module in list(sys.modules.items()) if type(module) is type(sys)]
     return {
         "modules": [
             {"id": name, "name": name, "path": str(vars(module).get("__file__") or "")}

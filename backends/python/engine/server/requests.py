@@ -20,6 +20,7 @@ from ..inspection import coroutines
 from ..inspection.inspection import Inspection
 from ..inspection.variables import Variables
 from ..stopping.debugger import Debugger
+from ..stopping.reloading import Reloader
 from ..stopping.rerun import Rerun
 from ..stopping.stacks import thread_name
 from ..stopping.stepping import INTO, OUT, OVER, Step
@@ -30,7 +31,7 @@ from .native_requests import NativeRequests
 from .reading_requests import ReadingRequests, parse
 
 _BLOCKED_SECONDS = 0.3
-"""A pause that no thread has come to by then finds them all blocked."""
+"""If no thread has reached a line this long after a pause, all threads count as blocked."""
 _BLOCKED = "Every thread is blocked in a call. Look at the stacks to see on what."
 _FLAGS = {
     **{
@@ -53,8 +54,12 @@ _IN_THE_PROGRAMS_THREAD = (
 
 
 class Requests:
-    def __init__(self, debugger: Debugger, detach: Callable[[], None]) -> None:
+    def __init__(
+        self, debugger: Debugger, reloader: Reloader, identify: Callable[[FrameType], int]
+    ) -> None:
         self.debugger = debugger
+        self._reloader = reloader
+        self._identify = identify
         self.own_threads: set[int] = set()
         self.is_configured = allocate_lock()
         self.is_configured.acquire()
@@ -74,7 +79,7 @@ class Requests:
             "launch": self._begin,
             "attach": self._begin,
             "configurationDone": lambda _: self._later(self._configured),
-            "disconnect": lambda _: self._later(detach),
+            "disconnect": lambda _: self._later(debugger.wire.hang_up),
             "threads": self._threads,
             "continue": lambda _: self._resume(None),
             **{kind: self._stepper(kind) for kind in (OVER, INTO, OUT)},
@@ -95,9 +100,9 @@ class Requests:
         return self._handlers[command](arguments)
 
     def runner_for(self, command: str, given: dict[str, Any]) -> tuple[Thread, bool] | None:
-        """The thread whose values a request reads, and whether no other can answer for it.
+        """Return the thread whose values a request reads, and whether only that thread can answer.
 
-        None is for a request that runs no code of the program's, which the server answers itself.
+        Return None for a request that runs no code of the program's, which the server answers.
         """
         if command not in _IN_THE_PROGRAMS_THREAD:
             return None
@@ -152,16 +157,18 @@ class Requests:
         if self._inspection is None:
             numbers = self._numbers.__next__
             variables = Variables(self._deadlines, self._slow_types, numbers)
-            self._inspection = Inspection(self._stops, self._deadlines, variables, numbers)
+            self._inspection = Inspection(
+                self._stops, self._deadlines, variables, numbers, self._identify
+            )
         return self._inspection
 
     def _begin(self, given: dict[str, Any]) -> None:
         wire = self.debugger.wire
         if not wire.is_renewing:
             self.options.update(given)
-            self.debugger.stops_on_entry = bool(given.get("stopOnEntry"))
+            self._stops.stops_on_entry = bool(given.get("stopOnEntry"))
             if "command" in given:
-                self.debugger.stops_on_entry &= files.sort_out_script()
+                self._stops.stops_on_entry &= files.sort_out_script()
         wire.event("process", name="python", systemProcessId=getpid())
         wire.event("thread", reason="started", threadId=self.debugger.main_thread)
         wire.event("initialized")
@@ -170,7 +177,7 @@ class Requests:
         wire = self.debugger.wire
         if not wire.is_renewing:
             self.is_configured.release()
-        elif self._stops.announced is not None:  # The stop was told on the old connection.
+        elif self._stops.announced is not None:  # The stop was announced on the old connection.
             self.debugger.announce(self._stops.announced, "pause")
         wire.is_renewing = False
 
@@ -181,7 +188,7 @@ class Requests:
 
     def _program_threads(self) -> list[int]:
         """The main thread comes first."""
-        idents = (each for each in _current_frames() if each not in self.own_threads)
+        idents = (ident for ident in _current_frames() if ident not in self.own_threads)
         return sorted(idents, key=lambda ident: ident != self.debugger.main_thread)
 
     def _threads(self, _: object) -> dict[str, Any]:
@@ -200,13 +207,19 @@ class Requests:
                 stack = [runner.position.frame] if runner.position.frame else []
             into_libraries, call = given.get("intoLibraries", False), given.get("targetId")
             if runner.ident != thread and not into_libraries:  # A task waits inside a library.
-                stack = [each for each in stack if not is_in_library(each)] or stack
+                stack = [frame for frame in stack if not is_in_library(frame)] or stack
             if not stack:
                 self._resume(None)
                 return
             runner.last_line = id(stack[0]), stack[0].f_lineno
-            begun = Step(kind, runner.ident, stack[0], into_libraries=into_libraries, call=call)
-            begun.ends_with_frame = given.get("returnsToNative", False)
+            begun = Step(
+                kind,
+                runner.ident,
+                stack[0],
+                into_libraries=into_libraries,
+                call=call,
+                ends_with_frame=given.get("returnsToNative", False),
+            )
             self._resume(begun)
 
         return step
@@ -222,9 +235,9 @@ class Requests:
         self._stops.resume(step, self.debugger.refresh)
 
     def _is_traced(self, frame: FrameType) -> bool:
-        """Whether a trace function is waiting to return into this frame."""
+        """Return whether a trace function is waiting to return into this frame."""
         positions = (self._stops.thread(ident).position for ident in self._program_threads())
-        return IS_TRACING and any(each and each.frame is frame for each in positions)
+        return IS_TRACING and any(position and position.frame is frame for position in positions)
 
     def _pause(self, _: object) -> None:
         if not self._stops.is_stopped:
@@ -244,9 +257,9 @@ class Requests:
         self.debugger.announce(given["threadId"], "goto")
 
     def _reload(self, given: dict[str, Any]) -> dict[str, Any]:
-        report = self.debugger.reloader.reload(given["path"])
-        self._later(self.debugger.refresh)
-        return report
+        self.debugger.guarding.withdraw()  # The reloader compares the functions' own code.
+        self._later(self.debugger.note_new_breakpoints)
+        return self._reloader.reload(given["path"])
 
     def _prepare_rerun(self, given: dict[str, Any]) -> None:
         shown, ident = self.inspection().frame(given["frameId"])

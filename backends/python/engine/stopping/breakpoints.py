@@ -29,6 +29,8 @@ class SourceFile:
 
 
 class ExceptionType:
+    """A breakpoint on the exceptions of one class and its subclasses."""
+
     def __init__(self, given: dict[str, Any]) -> None:
         self.name, _, where = given["exception"].partition(" ")
         if where not in ("", "anywhere"):
@@ -37,15 +39,19 @@ class ExceptionType:
         self.terms = Terms(given)
 
     def fits(self, error: BaseException) -> bool:
-        names = (f".{module_of(each)}.{each.__name__}" for each in type(error).__mro__)
+        names = (f".{module_of(kind)}.{kind.__name__}" for kind in type(error).__mro__)
         package, _, name = self.name.rpartition(".")
         prefix = f".{package}." if package else "."
-        return any(it.endswith(f".{name}") and it.startswith(prefix) for it in names)
+        return any(
+            full_name.endswith(f".{name}") and full_name.startswith(prefix) for full_name in names
+        )
 
 
 class Breakpoints:
-    """The server's thread changes these while the program's threads read them. So a list is
-    replaced and never changed, and a dictionary is copied before a loop goes over it."""
+    """The server's thread changes the breakpoints while the program's threads read them.
+
+    So a list is replaced and never changed, and a dictionary is copied before a loop goes over it.
+    """
 
     def __init__(self, wire: Wire) -> None:
         self._wire = wire
@@ -54,8 +60,10 @@ class Breakpoints:
         self._functions: dict[int, tuple[list[str], Terms]] = {}
         self._unbound: set[int] = set()
         self.exceptions: dict[int, ExceptionType] = {}
+        self.exception_filters: list[str] = []
         self._by_filename: dict[str, SourceFile | None] = {}
-        """For each file name that code has had. The program may name one file in several ways."""
+        """This cache has every file name met so far, since a program may name one file in many
+        ways."""
         self._seen = {
             str(vars(module).get("__file__"))
             for module in list(sys.modules.values())
@@ -63,7 +71,7 @@ class Breakpoints:
         }
 
     def add_line(self, path: str, given: dict[str, Any]) -> dict[str, Any]:
-        """Returns DAP's description of the breakpoint."""
+        """Add a breakpoint on a line, and return DAP's description of it."""
         try:
             terms = Terms(given)
             lines = first_tags(path) if is_template(path) else outline_of(path).lines
@@ -108,13 +116,14 @@ class Breakpoints:
         return {"id": given["id"], "verified": True}
 
     def remove(self, breakpoint_id: int) -> None:
-        self.exceptions = {n: it for n, it in self.exceptions.items() if n != breakpoint_id}
+        self.exceptions = {n: kind for n, kind in self.exceptions.items() if n != breakpoint_id}
         self._functions.pop(breakpoint_id, None)
         self._unbound.discard(breakpoint_id)
         if breakpoint_id in self._places:
             file, line = self._places.pop(breakpoint_id)
-            file.by_line[line] = [each for each in file.by_line[line] if each.id != breakpoint_id]
-            if not file.by_line[line]:
+            if others := [terms for terms in file.by_line[line] if terms.id != breakpoint_id]:
+                file.by_line[line] = others
+            else:
                 del file.by_line[line]
 
     def ids_in(self, path: str) -> list[int]:
@@ -124,28 +133,58 @@ class Breakpoints:
         return list(self._functions)
 
     @property
+    def wants_raises(self) -> bool:
+        return "raised" in self.exception_filters or bool(self.exceptions)
+
+    @property
     def has_other_than_python(self) -> bool:
-        return any(it.by_line and not it.path.endswith(".py") for it in list(self._files.values()))
+        return any(
+            file.by_line and not file.path.endswith(".py") for file in list(self._files.values())
+        )
 
     def file_of(self, filename: str) -> SourceFile | None:
+        """Return the breakpoints of a file whose code is running, and note that it is loaded."""
+        self._seen.add(filename)
+        file = self._file_named(filename)
+        if file and not file.is_loaded:
+            file.is_loaded = True
+            self._wire.event("loadedSource", reason="new", source={"path": file.path})
+        return file
+
+    def _file_named(self, filename: str) -> SourceFile | None:
         known = self._by_filename
         if filename not in known:
-            self._seen.add(filename)
             files = list(self._files.values())
             identity = identity_of(path_of(filename)) if files else None
-            fitting = (each for each in files if identity and identity_of(each.path) == identity)
-            known[filename] = file = next(fitting, None)
-            if file and not file.is_loaded:
-                file.is_loaded = True
-                self._wire.event("loadedSource", reason="new", source={"path": file.path})
+            fitting = (
+                candidate
+                for candidate in files
+                if identity and identity_of(candidate.path) == identity
+            )
+            known[filename] = next(fitting, None)
         return known[filename]
+
+    def path_of(self, filename: str) -> str:
+        """Return the path under which breakpoints were set in a file, without noting it as run."""
+        file = self._file_named(filename)
+        return file.path if file else ""
+
+    def lone_conditions(self) -> dict[str, dict[int, Terms]]:
+        """Return each conditional breakpoint that is alone on its line, by path and line."""
+        found: dict[str, dict[int, Terms]] = {}
+        for file in list(self._files.values()):
+            for line, (terms, *others) in file.by_line.copy().items():
+                if terms.has_condition and not others:
+                    found.setdefault(file.path, {})[line] = terms
+        return found
 
     def on_line(self, filename: str, line: int) -> list[Terms]:
         file = self.file_of(filename)
         return file.by_line.get(line, []) if file else []
 
     def lines_in(self, frame: FrameType) -> dict[int, list[Terms]]:
-        """By the lines of its code, which for a template are not those of its file."""
+        """Return a frame's breakpoints by the lines of its code, which in a template differ from
+        the file's."""
         code = frame.f_code
         file = self.file_of(filename_of(frame))
         if not (file and file.by_line):
@@ -162,7 +201,7 @@ class Breakpoints:
         """A module's code holds that of all its functions, before any of them has been called."""
         for number in list(self._unbound):
             names = self._functions.get(number, ([""],))[0]
-            if any(_is_called(each, names) for each, _ in nested_in(code)):
+            if any(_is_called(inner, names) for inner, _ in nested_in(code)):
                 self._unbound.discard(number)
                 self._wire.event(
                     "breakpoint", reason="changed", breakpoint={"id": number, "verified": True}
@@ -174,13 +213,13 @@ def _refused(given: dict[str, Any], message: str) -> dict[str, Any]:
 
 
 def _loaded_code() -> Iterable[CodeType]:
-    outermost = [each.__code__ for each in get_objects() if type(each) is FunctionType]
+    outermost = [found.__code__ for found in get_objects() if type(found) is FunctionType]
     outermost += [frame.f_code for frame in running_frames(with_greenlets=False)]
     return (code for outer in outermost for code, _ in nested_in(outer))
 
 
 def _is_called(code: CodeType, names: list[str]) -> bool:
-    """Whether code is the function `total`, `Order.total` or `shop.Order.total`."""
+    """Return whether a code has the given name, such as `total` or `shop.Order.total`."""
     if code.co_name != names[-1] or code.co_filename.startswith(ENGINE_FOLDER):
         return False
     if len(names) == 1:

@@ -17,22 +17,24 @@ from ..base.errors import Refusal, describe
 from ..base.files import identity_of, without_warnings
 from ..base.frames import running_frames
 from ..base.syntax import FUNCTIONS, kind_of, mangled, name_bound_by
+from ..hooks.guards import unguarded
 
 _NOT_PLAIN = object()
-superseded: dict[int, tuple[CodeType, CodeType]] = {}
-"""By its id, each code that has been replaced, and what took its place."""
+_superseded: dict[int, tuple[CodeType, CodeType]] = {}
+"""The id of each replaced code leads to that code and to the one that took its place."""
 
 
 class Reloader:
-    recorded_code: Any = None
-    """On a recorded run, what puts probes into the new code."""
+    def __init__(self, recorded_code: Any) -> None:
+        """`recorded_code` puts probes into the new code, and is None if the run is not recorded."""
+        self._recorded_code = recorded_code
 
     def reload(self, path: str) -> dict[str, list[str]]:
         identity = identity_of(path)
         modules = [
-            each
-            for each in list(sys.modules.values())
-            if type(each) is ModuleType and identity_of(_file_of(each)) == identity
+            module
+            for module in list(sys.modules.values())
+            if type(module) is ModuleType and identity_of(_file_of(module)) == identity
         ]
         if not modules:
             return {"replaced": [], "left": []}
@@ -44,7 +46,7 @@ class Reloader:
             code = _compile(tree, filename)
         except (OSError, SyntaxError, ValueError) as error:
             raise Refusal(f"Nothing was reloaded: {describe(error)}; correct that first.") from None
-        recorded = self.recorded_code
+        recorded = self._recorded_code
         before = recorded.plain.get(filename) if recorded else None
         edit = Edit(
             filename,
@@ -59,10 +61,13 @@ class Reloader:
 
 
 class Edit:
+    """One file's new code on its way into the program, and the report of what was replaced."""
+
     def __init__(
         self, filename: str, plain: CodeType, to_run: CodeType, before: CodeType | None
     ) -> None:
-        """`to_run` and `before` differ from the code of the functions only if they are recorded."""
+        """On a recorded run, `to_run` is `plain` with probes, and `before` is the old plain
+        code."""
         self._filename = filename
         self._plain, self._to_run = _by_name(plain), _by_name(to_run)
         self._before = _by_name(before) if before else None
@@ -70,7 +75,7 @@ class Edit:
         self.left: list[str] = []
 
     def add_what_is_new(self, body: list[Any], owner: Any, outer: dict[str, Any]) -> None:
-        """Imports, definitions and plain constants. `owner` is a module or a class."""
+        """Add new imports, definitions and plain constants to `owner`, a module or a class."""
         for node in body:
             kind = kind_of(node)
             is_import = kind in ("Import", "ImportFrom")
@@ -102,12 +107,12 @@ class Edit:
             self.replaced += [f"{name} (new)" for name in names]
 
     def _define_in_class(self, node: Any, names: list[str], owner: Any, outer: Any) -> None:
-        """In a class of the same name, so that private names and `super()` work."""
+        """Define a member in a class of the same name, so that private names and `super()` work."""
         tree = _compile(f"class {owner.__name__}: pass", self._filename, _ast.PyCF_ONLY_AST)
         tree.body[0].body = [node]
         made: dict[str, Any] = {}
         exec(_compile(tree, self._filename), outer, made)
-        for name in (_mangled(each, owner) for each in names):
+        for name in (_mangled(bound, owner) for bound in names):
             member = vars(made[owner.__name__])[name]
             function = getattr(member, "__func__", getattr(member, "fget", member))
             for cell in getattr(function, "__closure__", None) or ():
@@ -117,27 +122,31 @@ class Edit:
 
     def replace_functions(self, tree: Any) -> None:
         groups: dict[str, list[FunctionType]] = {}
-        for each in get_objects():
-            if type(each) is FunctionType and each.__code__.co_filename == self._filename:
-                groups.setdefault(self._name_of(each), []).append(each)
+        for found in get_objects():
+            if type(found) is FunctionType and found.__code__.co_filename == self._filename:
+                groups.setdefault(self._name_of(found), []).append(found)
         for name, functions in sorted(groups.items()):
             # A property's getter and setter share a name, and are told apart by their order.
-            starts = sorted({each.__code__.co_firstlineno for each in functions})
+            starts = sorted({function.__code__.co_firstlineno for function in functions})
             if len(starts) == len(self._plain.get(name, ())):
-                for each in functions:
-                    self._replace(each, name, starts.index(each.__code__.co_firstlineno), tree)
+                for function in functions:
+                    self._replace(
+                        function, name, starts.index(function.__code__.co_firstlineno), tree
+                    )
             elif "<" not in name:
                 self.left.append(f"{name} is gone or has doubles, and keeps its old code")
         for frame in running_frames(with_greenlets=False):
             name = frame.f_code.co_name
-            if id(frame.f_code) in superseded and name in (n.split(".")[-1] for n in self.replaced):
+            if is_superseded(frame.f_code) and name in (n.split(".")[-1] for n in self.replaced):
                 self.left.append(f"a call of {name} is under way, and goes on in the old code")
 
     def _name_of(self, function: FunctionType) -> str:
         code = function.__code__
         name = getattr(code, "co_qualname", function.__qualname__).replace(".<locals>", "")
         if name.rpartition(".")[2] != code.co_name:  # A wrapper has taken another's name.
-            return next((it for it in self._plain if it.endswith(f".{code.co_name}")), name)
+            return next(
+                (known for known in self._plain if known.endswith(f".{code.co_name}")), name
+            )
         return str(name)
 
     def _replace(self, function: FunctionType, name: str, index: int, tree: Any) -> None:
@@ -148,7 +157,7 @@ class Edit:
         known = [old] if self._before is None else self._before.get(name, [])[index : index + 1]
         is_edited = list(map(_essence, known)) != [_essence(self._plain[name][index])]
         if _essence(old) != _essence(new) or list(line_ranges(old)) != list(line_ranges(new)):
-            function.__code__, superseded[id(old)] = new, (old, new)
+            function.__code__, _superseded[id(old)] = new, (old, new)
         is_edited |= self._renew_defaults(function, name, tree)
         if is_edited and not self._is_told(name) and "<" not in name:
             self.replaced.append(name)
@@ -157,12 +166,13 @@ class Edit:
         return name in self.replaced or f"{name.rpartition('.')[2]} (new)" in self.replaced
 
     def _renew_defaults(self, function: FunctionType, name: str, tree: Any) -> bool:
-        """Only plain values, since any other may hold state. Returns whether one has changed."""
+        """Renew the defaults that are plain, since others may hold state. Return whether any
+        changed."""
         node = _definition_at(tree, function.__code__)
         if node is None:
             return False
         given, old = node.args, function.__defaults__ or ()
-        values = [_plain_value(each) for each in given.defaults]
+        values = [_plain_value(default) for default in given.defaults]
         named = dict(function.__kwdefaults__ or {})
         for parameter, default in zip(given.kwonlyargs, given.kw_defaults):
             if (value := _plain_value(default)) is not _NOT_PLAIN:
@@ -171,15 +181,21 @@ class Edit:
             self.left.append(f"{name} keeps its old defaults, since not all new ones are plain")
             return False
         padded = old if len(old) == len(values) else values
-        new = tuple(was if it is _NOT_PLAIN else it for it, was in zip(values, padded))
+        new = tuple(was if value is _NOT_PLAIN else value for value, was in zip(values, padded))
         earlier = (*old, *(function.__kwdefaults__ or {}).values())
         function.__defaults__, function.__kwdefaults__ = new or None, named or None
         return _plain_texts(earlier) != _plain_texts((*new, *named.values()))
 
 
+def is_superseded(code: CodeType) -> bool:
+    return id(unguarded(code)) in _superseded
+
+
 def latest(code: CodeType) -> CodeType:
-    while id(code) in superseded and superseded[id(code)][1] is not code:
-        code = superseded[id(code)][1]
+    """Return the newest code that reloading has put in this one's place, without guards."""
+    code = unguarded(code)
+    while id(code) in _superseded and _superseded[id(code)][1] is not code:
+        code = _superseded[id(code)][1]
     return code
 
 
@@ -196,17 +212,20 @@ def _by_name(module: CodeType) -> dict[str, list[CodeType]]:
 
 
 def _essence(code: CodeType) -> object:
-    """All but its lines."""
-    constants = [_essence(it) if type(it) is CodeType else repr(it) for it in code.co_consts]
+    """Return what a code does, leaving out its lines."""
+    constants = [
+        _essence(constant) if type(constant) is CodeType else repr(constant)
+        for constant in code.co_consts
+    ]
     return code.co_code, code.co_names, code.co_varnames, constants
 
 
 def _definition_at(node: Any, code: CodeType) -> Any:
-    for each in getattr(node, "body", ()):
-        first = (getattr(each, "decorator_list", None) or [each])[0]
-        if kind_of(each) in FUNCTIONS and first.lineno == code.co_firstlineno:
-            return each
-        if found := _definition_at(each, code):
+    for child in getattr(node, "body", ()):
+        first = (getattr(child, "decorator_list", None) or [child])[0]
+        if kind_of(child) in FUNCTIONS and first.lineno == code.co_firstlineno:
+            return child
+        if found := _definition_at(child, code):
             return found
     return None
 
@@ -223,7 +242,7 @@ def _plain_or_not(value: object) -> object:
 
 
 def _plain_texts(values: tuple[object, ...]) -> list[str]:
-    return [repr(_plain_or_not(each)) for each in values]
+    return [repr(_plain_or_not(value)) for value in values]
 
 
 def _mangled(name: str, owner: Any) -> str:

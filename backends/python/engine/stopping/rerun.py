@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import _ast
 from collections.abc import Callable
-from gc import get_referrers
+from gc import get_objects
 from sys import call_tracing, gettrace, settrace
 from types import CodeType, FrameType, FunctionType
 
@@ -16,9 +16,10 @@ from ..base.bytecode import OPTIMIZED, SUSPENDS, first_line_of, plain_returns
 from ..base.errors import Refusal, describe
 from ..base.files import path_of, without_warnings
 from ..base.frames import write_locals
+from ..hooks.guards import unguarded
 from ..hooks.hooks import IS_TRACING
 from .debugger import Debugger
-from .reloading import latest
+from .reloading import is_superseded, latest
 from .stacks import story_of
 from .stepping import OUT, Step
 from .stops import Position, Thread
@@ -49,7 +50,7 @@ class Rerun:
 
     def run(self, thread: Thread) -> None:
         debugger, frame, position = self._debugger, self._frame, self._position
-        is_unedited = not self._is_module and latest(frame.f_code) is frame.f_code
+        is_unedited = not self._is_module and not is_superseded(frame.f_code)
         if self._is_live and is_unedited and self._jump(first_line_of(frame.f_code)):
             debugger.stop(thread, position, "goto")
             return
@@ -58,8 +59,7 @@ class Rerun:
         has_returned, result = self._call_debugged(thread)
         if not has_returned:
             assert isinstance(result, BaseException)
-            failure = Position(position.frame)
-            failure.error = result
+            failure = Position(position.frame, error=result)
             debugger.stop(thread, failure, "exception", text=story_of(result))
             if self._is_live:
                 debugger.stop(thread, position, "step")
@@ -75,12 +75,13 @@ class Rerun:
 
     def _call_debugged(self, thread: Thread) -> tuple[bool, object]:
         debugger = self._debugger
-        debugger.stops_on_entry, thread.is_busy = True, False
+        stops = debugger.stops
+        stops.stops_on_entry, thread.is_busy = True, False
         debugger.refresh()
 
         def call() -> object:
             if IS_TRACING:
-                settrace(gettrace())  # Python 3.11 does not resume tracing without this.
+                settrace(gettrace())  # Python 3.11 needs this call to resume tracing.
             return self._call()
 
         try:
@@ -88,7 +89,7 @@ class Rerun:
         except Exception as error:
             return False, error
         finally:
-            debugger.stops_on_entry, thread.is_busy, debugger.stops.step = False, True, None
+            stops.stops_on_entry, thread.is_busy, stops.step = False, True, None
 
     def _return(self, result: object) -> bool:
         for line, name in plain_returns(self._frame.f_code):
@@ -98,7 +99,7 @@ class Rerun:
         return False
 
     def _jump(self, line: int) -> bool:
-        if IS_TRACING and self._frame.f_trace is None:  # Python refuses a frame that has none.
+        if IS_TRACING and self._frame.f_trace is None:  # Python jumps only in a traced frame.
             self._frame.f_trace = lambda *_: None
         try:
             without_warnings(lambda: setattr(self._frame, "f_lineno", line))
@@ -108,7 +109,7 @@ class Rerun:
 
 
 def _call_like(frame: FrameType) -> Callable[[], object]:
-    """With the values that its parameters have now."""
+    """Return a call of the frame's function with the values that its parameters have now."""
     code, own = frame.f_code, dict(frame.f_locals)
     names, count = list(code.co_varnames), code.co_argcount
     keywords = names[count : count + code.co_kwonlyargcount]
@@ -125,12 +126,12 @@ def _call_like(frame: FrameType) -> Callable[[], object]:
 
 
 def _function_of(code: CodeType, own: dict[str, object]) -> FunctionType:
-    """Of a closure's many, the one with this frame's variables."""
-    for each in get_referrers(code):
-        if type(each) is FunctionType and each.__code__ is code:
-            cells = zip(code.co_freevars, each.__closure__ or ())
+    """Return the function of this code. Among closures, pick the one with the frame's variables."""
+    for found in get_objects():
+        if type(found) is FunctionType and unguarded(found.__code__) is code:
+            cells = zip(code.co_freevars, found.__closure__ or ())
             if all(name not in own or own[name] is cell.cell_contents for name, cell in cells):
-                return each
+                return found
     raise Refusal("Its function no longer exists; choose its caller.")
 
 
@@ -144,6 +145,6 @@ def _rest_of_module(frame: FrameType, line: int) -> Callable[[], object]:
     except (OSError, SyntaxError, ValueError) as error:
         raise Refusal(f"Nothing was run: {describe(error)}; correct that first.") from None
     assert isinstance(tree, _ast.Module)
-    tree.body = [each for each in tree.body if (each.end_lineno or 0) >= line]
+    tree.body = [statement for statement in tree.body if (statement.end_lineno or 0) >= line]
     code = compile(tree, filename, "exec", frame.f_code.co_flags & _FUTURE_ANNOTATIONS, True)
     return lambda: exec(code, frame.f_globals)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from os import sep
 from types import FrameType
 from typing import Any
@@ -14,7 +14,7 @@ from ..base.files import filename_of, is_hidden, is_library, path_of
 from ..base.frames import visible_from
 from ..base.templates import template_place
 from ..values.enclosing_class import class_around
-from .reloading import superseded
+from .reloading import is_superseded
 from .stops import Position
 
 _MOST_RELATED = 20
@@ -23,22 +23,19 @@ _NO_TEXT = "# Python has not kept the text of this line."
 
 
 class ShownFrame:
-    call_number: Callable[[FrameType], int] = id
-    """What tells a frame from others: its address, or on a recorded run, its call's number."""
-
     def __init__(self, frame: FrameType, line: int | None = None, label: str = "") -> None:
         self.frame = frame
         self.line = line or frame.f_lineno or frame.f_code.co_firstlineno
         self.label = label
-        """Which exception it belongs to, if that is not the stop's own."""
+        """The label names the frame's exception, unless that is the stop's own."""
         self.result: tuple[str, object] | None = None
 
-    def describe(self, number: int) -> dict[str, Any]:
+    def describe(self, number: int, identity: int) -> dict[str, Any]:
         code = self.frame.f_code
         in_template = template_place(self.frame, self.line)
         filename, line = in_template or (filename_of(self.frame), self.line)
         path, name = path_of(filename), "<template>" if in_template else code.co_name
-        if id(code) in superseded and not self.label:
+        if is_superseded(code) and not self.label:
             name += " [old code]"
         return {
             "id": number,
@@ -47,12 +44,13 @@ class ShownFrame:
             "line": line,
             "column": 1,
             "className": class_around(code).rpartition(".")[2],
-            "identity": ShownFrame.call_number(self.frame),
+            "identity": identity,
             "presentationHint": "subtle" if is_library(filename) else "normal",
         }
 
     def source_text(self) -> str:
-        """For code that has no file. Python or a library may have kept its lines for tracebacks."""
+        """Return the text of code without a file, if Python or a library has kept it for
+        tracebacks."""
         code, linecache = self.frame.f_code, sys.modules.get("linecache")
         kept = getattr(linecache, "cache", {}).get(code.co_filename, ())
         key = code.co_filename, getattr(code, "co_qualname", ""), code.co_firstlineno
@@ -64,14 +62,14 @@ class ShownFrame:
 
 
 def stack_at(position: Position) -> list[ShownFrame]:
-    """Innermost first. Below an exception's stack come those of the exceptions related to it."""
+    """Return a stack, innermost first. The frames of related exceptions follow at the end."""
     error = position.error
     shown = _frames_of(error, "") if error else []
-    left = {id(each.frame) for each in shown}
+    left = {id(entry.frame) for entry in shown}
     live = list(visible_from(position.frame))
-    # The frames above the one that has caught it only report it, and did not lead to it.
-    catcher = next((n for n, each in enumerate(live) if id(each) in left), 0)
-    shown += [ShownFrame(each) for each in live[catcher:] if id(each) not in left]
+    # The frames above the catching one only report the exception, and did not lead to it.
+    catcher = next((n for n, frame in enumerate(live) if id(frame) in left), 0)
+    shown += [ShownFrame(frame) for frame in live[catcher:] if id(frame) not in left]
     if shown:
         shown[0].result = position.result
         if position.line and shown[0].frame is position.frame:
@@ -91,15 +89,19 @@ def _frames_of(error: BaseException, label: str) -> list[ShownFrame]:
 
 
 def related_to(error: BaseException) -> Iterator[tuple[str, BaseException]]:
-    """Its causes and a group's members, and theirs in turn, nearest first."""
+    """Yield an exception's causes and a group's members, and theirs in turn, nearest first."""
     group: Any = getattr(sys.modules["builtins"], "BaseExceptionGroup", ())
     found = [("", error)]
-    for _, each in found:
-        others = [("member", it) for it in each.exceptions] if isinstance(each, group) else []
-        if each.__cause__ is not None:
-            others.append(("caused by", each.__cause__))
-        elif each.__context__ is not None and not each.__suppress_context__:
-            others.append(("while handling", each.__context__))
+    for _, nearer in found:
+        others = (
+            [("member", member) for member in nearer.exceptions]
+            if isinstance(nearer, group)
+            else []
+        )
+        if nearer.__cause__ is not None:
+            others.append(("caused by", nearer.__cause__))
+        elif nearer.__context__ is not None and not nearer.__suppress_context__:
+            others.append(("while handling", nearer.__context__))
         for relation, other in others:
             if len(found) <= _MOST_RELATED and not any(other is seen for _, seen in found):
                 found.append((relation, other))
@@ -107,11 +109,11 @@ def related_to(error: BaseException) -> Iterator[tuple[str, BaseException]]:
 
 
 def story_of(error: BaseException) -> str:
-    """The exception, and a line for each that is related to it."""
+    """Describe an exception, with a further line for each exception that is related to it."""
     lines = [describe(error)]
     for relation, other in related_to(error):
         text = describe(other)
-        if len(text) > _LONGEST_MESSAGE:  # Of a worker's traceback, it is the end that matters.
+        if len(text) > _LONGEST_MESSAGE:  # A worker's traceback matters most at its end.
             text = f"{text[:100]}…{text[-400:]}"
         for top in _frames_of(other, "")[:1]:
             file = filename_of(top.frame).rpartition(sep)[2]

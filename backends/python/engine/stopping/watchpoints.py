@@ -25,7 +25,7 @@ from .stops import Thread
 
 _MISSING = object()
 _MOST_COMPARED = 100_000
-"""The values that one fingerprint covers. A change in those beyond goes unnoticed."""
+"""One fingerprint covers this many values. A change in those beyond goes unnoticed."""
 _LONGEST_SHOWN = 200
 
 
@@ -34,9 +34,10 @@ class Watchpoint:
         self.expression = expression
         self.terms = terms
         self.frame: FrameType | None = None
-        """For a local: the frame with which it ends."""
+        """A watchpoint on a local ends with this frame."""
         self.owner: Callable[[], object] = lambda: self
-        """For an attribute or an item: what holds it, or None once that has been freed."""
+        """This function returns what holds a watched attribute or item, or None once that is
+        freed."""
         try:
             self._read = self._reader_for(expression.strip(), frame)
             self._fingerprint, self._text = self._look()
@@ -51,10 +52,11 @@ class Watchpoint:
         kind, namespace = type(node).__name__, namespace_of(frame)
 
         def value_of(part: Any) -> Any:
-            part = part.value if type(part).__name__ == "Index" else part  # Python 3.8 wraps it.
+            part = part.value if type(part).__name__ == "Index" else part  # 3.8 wraps an index.
             return eval(compile_within(frame.f_code, _ast.Expression(part), "eval"), namespace)
 
-        value_of(node)  # This refuses a misspelt name, and gives private names their stored form.
+        # Evaluating refuses a misspelt name, and gives private names their stored form.
+        value_of(node)
         if kind == "Name":
             name, module = node.id, frame.f_globals
             if name not in variable_names(frame.f_code):
@@ -74,7 +76,7 @@ class Watchpoint:
         return _fingerprint(value), "(not set)" if value is _MISSING else summary(value)
 
     def change(self) -> str | None:
-        """What has become of the value since the last look, if anything."""
+        """Describe how the value has changed since the last look, or return None if it has not."""
         if _fingerprint(self._read()) == self._fingerprint:
             return None
         old = self._text
@@ -114,30 +116,32 @@ def _item(owner: Any, key: object) -> object:
 
 
 def _fingerprint(value: object) -> list[object]:
-    """Plain data that differs when a value or anything in it does. It refers to no object."""
+    """Return plain data that changes with the value or anything in it, and keeps no object
+    alive."""
     marks: list[object] = []
     waiting: list[Any] = [value]
     seen: set[int] = set()
-    for each in waiting:
-        kind = type(each)
+    for part in waiting:
+        kind = type(part)
         if kind in SCALARS:
-            marks += [id(kind), repr(each) if kind in (float, complex) else each]
-        elif id(each) in seen or callable(each) or kind is type(_ast):
-            marks.append(id(each))
+            marks += [id(kind), repr(part) if kind in (float, complex) else part]
+        elif id(part) in seen or callable(part) or kind is type(_ast):
+            marks.append(id(part))
         else:
-            seen.add(id(each))
-            contents = contents_of(each, _MOST_COMPARED - len(waiting))
-            attributes = stored_attributes(each)
-            data = _buffer_hash(each)
+            seen.add(id(part))
+            contents = contents_of(part, _MOST_COMPARED - len(waiting))
+            attributes = stored_attributes(part)
+            data = _buffer_hash(part)
             is_opaque = contents is None and not attributes and data is None
-            marks += [id(each) if is_opaque else id(kind), len(contents or ()), data, *attributes]
+            marks += [id(part) if is_opaque else id(kind), len(contents or ()), data, *attributes]
             if len(waiting) < _MOST_COMPARED:
                 waiting += [*(contents or ()), *attributes.values()]
     return marks
 
 
 def _buffer_hash(value: Any) -> int | None:
-    """For a bytearray, an array or the like."""
+    """Return a hash of the bytes of a bytearray, an array or the like, and None for other
+    values."""
     try:
         with memoryview(value) as view:
             return hash(view.tobytes())
@@ -156,29 +160,35 @@ class Watchpoints:
     def remove(self, *ids: int) -> None:
         for number in ids:
             if watchpoint := self.by_id.pop(number, None):
-                watchpoint.frame, watchpoint.owner = None, lambda: None  # It is in a cycle.
+                watchpoint.frame, watchpoint.owner = None, lambda: None  # A cycle would keep them.
 
     def has_local_in(self, code: CodeType) -> bool:
-        return any(each.frame and each.frame.f_code is code for each in list(self.by_id.values()))
+        return any(
+            watchpoint.frame and watchpoint.frame.f_code is code
+            for watchpoint in list(self.by_id.values())
+        )
 
     def changes(self) -> list[tuple[Terms, str]]:
-        for each in list(self.by_id.values()):
-            if each.owner() is None:
-                self._end(each, "what held it has been freed")
-        looks = [(each.terms, each.change()) for each in list(self.by_id.values())]
+        for watchpoint in list(self.by_id.values()):
+            if watchpoint.owner() is None:
+                self._end(watchpoint, "what held it has been freed")
+        looks = [
+            (watchpoint.terms, watchpoint.change()) for watchpoint in list(self.by_id.values())
+        ]
         return [(terms, change) for terms, change in looks if change]
 
     def line_before(self, thread: Thread, frame: FrameType) -> int | None:
-        """The line that has just run, and so has made any change. None if that was elsewhere."""
+        """Return the line that has just run and so made any change, or None if it was in another
+        frame."""
         before, thread.last_line = thread.last_line, (id(frame), frame.f_lineno)
         return before[1] if before and before[0] == id(frame) else None
 
     def leave(self, thread: Thread, frame: FrameType, how: str) -> None:
         caller = frame.f_back
         thread.last_line = (id(caller), caller.f_lineno) if caller else None
-        for each in list(self.by_id.values()):
-            if each.frame is frame and how != "yield":
-                self._end(each, "its function has returned")
+        for watchpoint in list(self.by_id.values()):
+            if watchpoint.frame is frame and how != "yield":
+                self._end(watchpoint, "its function has returned")
 
     def _end(self, watchpoint: Watchpoint, why: str) -> None:
         self.remove(watchpoint.terms.id)

@@ -19,11 +19,11 @@ _NAME_FIELDS = {"Name": "id", "Attribute": "attr", "arg": "arg", **dict.fromkeys
 
 
 def class_around(code: CodeType) -> str:
-    """Returns the qualified name of the nearest class that code stands in, or an empty text."""
+    """Return the qualified name of the nearest class around a code, or an empty text."""
     parts = qualified_name_of(code).split(".")
     # In a qualified name, `<locals>` follows each function.
     following = [*parts[1:], "<locals>" if code.co_flags & OPTIMIZED else ""]
-    classes = [n for n, it in enumerate(parts) if it[0] != "<" and following[n] != "<locals>"]
+    classes = [n for n, part in enumerate(parts) if part[0] != "<" and following[n] != "<locals>"]
     return ".".join(parts[: classes[-1] + 1]) if classes else ""
 
 
@@ -38,7 +38,7 @@ def compile_within(code: CodeType, tree: Any, mode: str, flags: int = 0) -> Code
 
 
 class Expression:
-    """An expression of a breakpoint's, which may be hit in the methods of several classes."""
+    """A breakpoint's expression, which is compiled for each class in whose methods it is hit."""
 
     def __init__(self, source: str) -> None:
         self._source = source
@@ -46,13 +46,15 @@ class Expression:
         self._may_need_class = "__" in source or "super" in source
         self._compiled: dict[object, CodeType] = {}
 
+    def tree(self) -> Any:
+        return compile_quietly(self._source, "eval", NODES.PyCF_ONLY_AST)
+
     def code_within(self, code: CodeType) -> CodeType:
         if not self._may_need_class:
             return self._plain
         key = class_around(code), code.co_varnames[: code.co_argcount], code.co_freevars
         if key not in self._compiled:
-            tree = compile_quietly(self._source, "eval", NODES.PyCF_ONLY_AST)
-            self._compiled[key] = compile_within(code, tree, "eval")
+            self._compiled[key] = compile_within(code, self.tree(), "eval")
         return self._compiled[key]
 
 
@@ -80,7 +82,7 @@ def _complete_super(node: Any, code: CodeType) -> None:
 def _with_class_finder(code: CodeType, owner: str) -> CodeType:
     def find_class(first: object) -> type:
         own = first.__mro__ if isinstance(first, type) else ()
-        found = [each for each in own + type(first).__mro__ if each.__qualname__ == owner]
+        found = [kind for kind in own + type(first).__mro__ if kind.__qualname__ == owner]
         if len(found) != 1:
             raise RuntimeError(f"super(): which class {owner} is here is not known; name it")
         return found[0]

@@ -17,38 +17,40 @@ _NAMES_IN_A_SUMMARY = 12
 
 if TYPE_CHECKING:
     Counts = tuple[int, int, list[tuple[Any, int]]]
-    """The missing values, the distinct ones, and the commonest with their counts."""
+    """Counts are the numbers of missing and of distinct values, and the commonest with theirs."""
 
 
 class Source:
+    """A value that is read as a table. Each kind of table has a subclass."""
+
     def __init__(self, value: Any) -> None:
         self.value = value
         self.length = len(value)
 
     def columns(self) -> list[tuple[str, str]]:
-        """Each one's name and type."""
+        """Return the name and the type of each column."""
         raise NotImplementedError
 
     def cells(self, column: int, rows: Sequence[int] | None) -> list[Any]:
-        """None stands for all rows."""
+        """Return a column's cells in the given rows, or in all rows if `rows` is None."""
         raise NotImplementedError
 
     def categories(self, column: int) -> Sequence[Any]:
-        """The values that a column can hold, in their order, if they have one of their own."""
+        """Return the values that a column can hold, if they have an order of their own."""
         return ()
 
     def narrowed(self, column: int, number: float) -> float | None:
-        """The nearest number that a column of floats under 64 bits can hold, as it is shown."""
+        """Return the nearest number that a column can hold, if its floats have under 64 bits."""
         return None
 
     def keys(self, column: int) -> list[Any]:
-        """What a column's cells are compared by."""
-        ranks = {each: rank for rank, each in enumerate(self.categories(column))}
+        """Return the values by which a column's cells are compared."""
+        ranks = {category: rank for rank, category in enumerate(self.categories(column))}
         cells = self.cells(column, None)
         return list(map(ranks.get, cells)) if ranks else cells
 
     def key_of(self, column: int, text: str) -> str:
-        """A filter's operand, in the terms of `keys`."""
+        """Translate a filter's operand into the terms of `keys`."""
         if names := list(map(str, self.categories(column))):
             if text not in names:
                 raise Refusal(f"{text} is none of its categories; name one of {', '.join(names)}.")
@@ -60,11 +62,11 @@ class Source:
         return list(rows)
 
     def counts(self, column: int, rows: Sequence[int] | None) -> Counts | None:
-        """Where its library can count much faster than we can."""
+        """Count a column's values, if the table's library does that much faster than we can."""
         return None
 
     def heading(self) -> str:
-        """What stands for it in a list of variables. Empty if its repr serves as well."""
+        """Return the table's text in a list of variables, or an empty one if its repr will do."""
         columns = self.columns()
         names = ", ".join(name for name, _ in columns[:_NAMES_IN_A_SUMMARY])
         more = ", …" if columns[_NAMES_IN_A_SUMMARY:] else ""
@@ -92,10 +94,10 @@ class PandasFrame(Source):
 
     def counts(self, column: int, rows: Sequence[int] | None) -> Counts | None:
         series = self.value.iloc[slice(None) if rows is None else list(rows), column]
-        if series.dtype.kind not in "Mm":  # It is times that are slow to take out one by one.
+        if series.dtype.kind not in "Mm":  # Only times are slow to take out one by one.
             return None
         tally = series.value_counts()
-        commonest = [(each, int(count)) for each, count in tally.head().items()]
+        commonest = [(cell, int(count)) for cell, count in tally.head().items()]
         return int(series.isna().sum()), len(tally), commonest
 
 
@@ -150,13 +152,13 @@ class Series(Source):
 
 
 class Array(Source):
-    """Of more than two dimensions, the later ones together make the columns."""
+    """In an array of more than two dimensions, the later ones together make the columns."""
 
     def columns(self) -> list[tuple[str, str]]:
         dtype = self.value.dtype
         if fields := getattr(dtype, "names", None):
             return [(name, str(dtype[name])) for name in fields]
-        return [(",".join(map(str, it)) or "0", str(dtype)) for it in self._indexes()]
+        return [(",".join(map(str, index)) or "0", str(dtype)) for index in self._indexes()]
 
     def _indexes(self) -> list[tuple[int, ...]]:
         found: list[tuple[int, ...]] = [()]
@@ -203,17 +205,17 @@ class Records(Source):
         super().__init__(container_base(value).__getitem__(value, slice(None)))
         self._types: dict[Any, str] = {}
         for record in self.value[:_SAMPLED_RECORDS] + self.value[-_SAMPLED_RECORDS:]:
-            for key, each in _fields_of(record).items():
+            for key, field in _fields_of(record).items():
                 if self._types.get(key, "NoneType") == "NoneType":
-                    self._types[key] = type(each).__name__
+                    self._types[key] = type(field).__name__
 
     def columns(self) -> list[tuple[str, str]]:
         return [(str(key), kind) for key, kind in self._types.items()]
 
     def cells(self, column: int, rows: Sequence[int] | None) -> list[Any]:
         key = list(self._types)[column]
-        records = self.value if rows is None else [self.value[each] for each in rows]
-        return [dict.get(_fields_of(each), key) for each in records]
+        records = self.value if rows is None else [self.value[row] for row in rows]
+        return [dict.get(_fields_of(record), key) for record in records]
 
     def heading(self) -> str:
         return ""
@@ -224,11 +226,11 @@ def _as_list(values: Any) -> list[Any]:
     cells, narrow = list(values.tolist()), _narrow_type(values.dtype)
     if narrow is None:
         return cells
-    return [float(str(narrow(each))) if type(each) is float else each for each in cells]
+    return [float(str(narrow(cell))) if type(cell) is float else cell for cell in cells]
 
 
 def _narrow_type(dtype: Any) -> Any:
-    """Returns NumPy's type for any library's floats of under 64 bits, and else None."""
+    """Return NumPy's type for any library's floats of under 64 bits, and None for other types."""
     name = str(getattr(dtype, "numpy_dtype", dtype)).rpartition(".")[2]
     is_narrow = name in ("float32", "float16")
     return getattr(sys.modules.get("numpy"), name, None) if is_narrow else None
@@ -240,7 +242,7 @@ def _fields_of(record: Any) -> dict[Any, Any]:
         return record  # type: ignore[no-any-return]
     if base is tuple:
         return dict(zip(getattr(type(record), "_fields", ()), record))
-    return {name: it for name, it in stored_attributes(record).items() if name[:1] != "_"}
+    return {name: field for name, field in stored_attributes(record).items() if name[:1] != "_"}
 
 
 _SOURCES: dict[tuple[str, str], type[Source]] = {

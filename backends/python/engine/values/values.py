@@ -27,7 +27,7 @@ _BRACKETS = {
 
 
 def container_base(value: object) -> Any:
-    """The builtin container that a value is an instance of, if any.
+    """Return the builtin container that a value is an instance of, if any.
 
     `isinstance` is avoided here and elsewhere, because it asks a proxy for its `__class__`.
     """
@@ -37,7 +37,7 @@ def container_base(value: object) -> Any:
 
 
 def items_of(value: Any, base: Any) -> Iterable[Any]:
-    """A mapping's are pairs."""
+    """Return a container's items, which for a mapping are pairs of a key and a value."""
     if base is not dict:
         return base.__iter__(value)  # type: ignore[no-any-return]
     ordered = getattr(sys.modules.get("_collections"), "OrderedDict", dict)
@@ -45,12 +45,12 @@ def items_of(value: Any, base: Any) -> Iterable[Any]:
 
 
 def contents_of(value: object, most: int) -> list[object] | None:
-    """What a container holds, a mapping's keys included. None for any other value."""
+    """Return what a container holds, a mapping's keys included, or None for any other value."""
     base = container_base(value)
     if base is None:
         return None
     items = list(islice(items_of(value, base), max(most, 0)))
-    return [each for pair in items for each in pair] if base is dict else items
+    return [part for pair in items for part in pair] if base is dict else items
 
 
 def summary(value: object, guarded_repr: Callable[[object], str] = repr) -> str:
@@ -96,7 +96,7 @@ class _Writer:
         for item in list(islice(items_of(value, base), most)):
             if self._values_left > 0:
                 pair = item if base is dict else [item]
-                parts.append(": ".join(self.text_of(each, depth + 1) for each in pair))
+                parts.append(": ".join(self.text_of(part, depth + 1) for part in pair))
         self._open.pop()
         if len(parts) < length:
             parts.append("...")
