@@ -7,9 +7,9 @@ from typing import NamedTuple
 from dbgtui.app.styles import Span
 from dbgtui.session.base.model import Frame, Variable
 from dbgtui.session.base.text import visible
+from dbgtui.session.base.variable_paths import path_at_end
 
 _NAME = re.compile(r"[^\W\d]\w*")
-_OWNERS = re.compile(r"(?:[^\W\d]\w*(?:\[[\w'\"-]+\])*(?:\.|->))*$")
 _OPENER = r"=>\s*\{{\s*$|^\s*\*?\s*{}\s*\(.*\{{\s*$"
 """This pattern finds the head of a JavaScript function, once its keywords are blanked out.
 
@@ -42,8 +42,9 @@ def names_in(spans: Sequence[Span]) -> list[Name]:
     text = "".join(piece for piece, _ in spans)[:2_000]
     names = []
     for name in _NAME.finditer(_code_of(spans)):
-        owners = _OWNERS.search(text[max(0, name.start() - 200) : name.start()])
-        start = name.start() - (len(owners[0]) if owners else 0)
+        start = name.end() - len(
+            path_at_end(text[max(0, name.start() - 200) : name.end()]) or name[0]
+        )
         # The member of a call's result cannot be had without making the call.
         if not text[:start].endswith((".", "->")):
             names.append(Name(name.start(), name.end(), text[start : name.end()]))

@@ -69,7 +69,10 @@ class Terminal:
 
         await eventually(all_shown, explain=lambda: f"{texts} are not all on\n{self.text}")
 
-    async def hides(self, text):
+    async def hides(self, text, keys):
+        """The text must be on the screen first, or its absence would prove nothing."""
+        await self.shows(text)
+        self.type(keys)
         await eventually(lambda: text not in self.text, explain=lambda: self.text)
 
     async def exit_code(self):

@@ -10,7 +10,7 @@ from dbgtui.session.base.events import SelectionChanged, StateChanged, ThreadsCh
 from dbgtui.session.base.model import Frame, Reason
 from dbgtui.session.base.text import plural
 from dbgtui.session.execution.state.process import Process, Thread
-from dbgtui.session.inspection.locks import lock_waits
+from dbgtui.session.inspection.locks import LockWait, lock_waits
 from dbgtui.session.session import Session
 
 _PLACED_THREADS = 64
@@ -25,7 +25,7 @@ class ThreadList(CursorRows):
         super().__init__(session, classes="pane")
         self._rows: list[tuple[Thread | AsyncTask, list[Span]]] = []
         self._places: dict[Thread, str] = {}
-        self._waits: dict[Thread, str] = {}
+        self._waits: dict[Thread, LockWait] = {}
         self._selected: Thread | None = None
 
     async def catch_up(self) -> None:
@@ -74,8 +74,9 @@ class ThreadList(CursorRows):
 
         After the thread's name and place, the pane would cut the holder off.
         """
-        wait = self._waits.get(thread, "") if thread else ""
-        return ("", [[(f"     {wait}", "number")]]) if ", which " in wait else (wait, [])
+        if (wait := self._waits.get(thread) if thread else None) is None:
+            return "", []
+        return ("", [[(f"     {wait.text}", "number")]]) if wait.names_holder else (wait.text, [])
 
     def _task_rows(self, task: AsyncTask) -> list[list[Span]]:
         stop = self.session.control.stop

@@ -124,7 +124,7 @@ async def lock_lines(stop: Stop) -> list[str]:
         {stop.thread_of(task): f"task {task.name}" for task in await stop.tasks()} if waits else {}
     )
     names = {thread: tasks.get(thread, f"thread {thread.number}") for thread in waits}
-    return [visible(f"{names[thread]} {text}") for thread, text in waits.items()]
+    return [visible(f"{names[thread]} {wait.text}") for thread, wait in waits.items()]
 
 
 def ends_of(lines: list[str], room: int, noun: str) -> list[str]:

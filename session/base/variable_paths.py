@@ -9,7 +9,8 @@ _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+" """.strip()
 _KEY_PART = rf"""{_QUOTED}|[^][\'"]"""
 _ITEM = rf"\[(?:{_KEY_PART}|\[(?:{_KEY_PART})*+\])++\]"
 _STEP = re.compile(rf"(?:\.|->){_NAME}|{_ITEM}")
-_PATH = re.compile(rf"(?<![\w$#])(?!\d)({_NAME})((?:{_STEP.pattern})*+)")
+_PATH = re.compile(rf"(?!\d)({_NAME})((?:{_STEP.pattern})*+)")
+_PLAIN_PATH = re.compile(rf"(?!\d){_NAME}(?:(?:\.|->){_NAME}|\[(?:{_QUOTED}|-?\w++)\])*+")
 _FIRST_PART = re.compile(rf"{_ITEM}|.(?:(?![.\[]|->).)*|", re.DOTALL)
 
 
@@ -33,9 +34,12 @@ def first_part(text: str) -> str:
 
 
 def path_at_end(text: str) -> str:
-    """Return the longest path that a line of code ends with, or nothing."""
+    """Return the longest path that a line of code ends with, or nothing.
+
+    Its keys are only names and literals, so that it can be evaluated without side effects.
+    """
     starts = (name.start() for name in re.finditer(_NAME, text))
-    return next((text[start:] for start in starts if _PATH.fullmatch(text, start)), "")
+    return next((text[start:] for start in starts if _PLAIN_PATH.fullmatch(text, start)), "")
 
 
 def as_python_lists(step: str) -> str:

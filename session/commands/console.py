@@ -8,6 +8,7 @@ from dbgtui.session.backend import capabilities
 from dbgtui.session.backend.table_reading import TablePage, TableQuery
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.model import PERSON
+from dbgtui.session.base.variable_paths import path_at_end
 from dbgtui.session.commands.pdb_words import PdbWords
 from dbgtui.session.inspection.table_value import Table
 from dbgtui.session.inspection.viewpoint import Viewpoint
@@ -23,7 +24,7 @@ _GDBS_OWN = re.compile(r"(?:p|print|x)/\w+ +[\w$&*(]|info +[a-z]+$")
 _REPEATED_IN_WINDBG = re.compile(r"(p[ct]?|t|gu|u|d[bwdqcp]|dps)(?: [^;]*)?")
 """An empty line repeats these commands of WinDbg's, without their arguments."""
 _MAY_BE_CODE = re.compile(r"\s*(?:[-+*/%&|^<>(\[.].*)?")
-_KEY = re.compile(r"""((?:[\w.]|\[[^\]]*\])+)\[(['"]?)([^'"\]]*)$""")
+_UNFINISHED_KEY = re.compile(r"""\[(['"]?)([^'"\][]*)$""")
 
 
 class Console:
@@ -118,8 +119,10 @@ class Console:
 
     async def completions(self, text: str, commands: Iterable[str]) -> tuple[str, list[str]]:
         """Return the word that the text ends in, and the words that could complete it."""
-        if (key := _KEY.search(text)) and (keys := await self._keys(*key.groups())):
-            return key[2] + key[3], keys
+        key = _UNFINISHED_KEY.search(text)
+        owner = path_at_end(text[: key.start()]) if key else ""
+        if key and owner and (keys := await self._keys(owner, key[1], key[2])):
+            return key[1] + key[2], keys
         word = re.search(r"\w*$", text)
         assert word is not None
         names = (

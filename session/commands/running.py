@@ -61,6 +61,8 @@ async def retest(context: CommandContext, text: str) -> None:
         await control.restart(PERSON, only_test=None)
         return
     stop, run = control.stop, control.run
+    if run and run.launch.dump:
+        raise DebugError("A saved run cannot be run again from here; launch its tests first.")
     test = (stop and stop.test) or (run and run.launch.only_test)
     if text or not (test and run):
         raise DebugError("Write :retest where a test has failed, or :retest all for the whole run.")

@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Mapping
 from functools import partial
+from typing import NamedTuple
 
 from dbgtui.session.backend import capabilities
 from dbgtui.session.backend.reading import Wait
@@ -12,7 +13,12 @@ from dbgtui.session.execution.state.process import Stop, Thread
 _MOST_THREADS = 64
 
 
-async def lock_waits(stop: Stop) -> dict[Thread, str]:
+class LockWait(NamedTuple):
+    text: str
+    names_holder: bool
+
+
+async def lock_waits(stop: Stop) -> dict[Thread, LockWait]:
     """Describe each waiting thread, as in "waits for m2, which thread 3 holds"."""
     offered = stop.process.debuggee.capabilities
     locks, told = offered.get(capabilities.LOCKS), {}
@@ -27,11 +33,12 @@ async def lock_waits(stop: Stop) -> dict[Thread, str]:
             owners = [other for other in threads if (await stop.system_ids(other))[1] == wait.owner]
             holder = f"thread {owners[0].number}" if owners else "a thread that has ended"
             name = await _name_of(stop, wait.mutex)
-            told[thread] = f"waits for {name}, which {'it' if owners == [thread] else holder} holds"
+            text = f"waits for {name}, which {'it' if owners == [thread] else holder} holds"
+            told[thread] = LockWait(text, names_holder=True)
     return told or await _waits_by_source(stop)
 
 
-async def _waits_by_source(stop: Stop) -> dict[Thread, str]:
+async def _waits_by_source(stop: Stop) -> dict[Thread, LockWait]:
     if (lister := stop.process.debuggee.capabilities.get(capabilities.WAITS)) is None:
         return {}
     names, stacks = {}, {}
@@ -48,7 +55,8 @@ async def _waits_by_source(stop: Stop) -> dict[Thread, str]:
         if wait.holder is not None and wait.path:
             holder = "it" if wait.holder == waiter else names[wait.holder]
             text += f", which {holder} has held since {wait.path.name}:{wait.line}"
-        told[stop.process.thread(waiter)] = text + " (deadlock)" * _is_in_cycle(waiter, waits)
+        text += " (deadlock)" if _is_in_cycle(waiter, waits) else ""
+        told[stop.process.thread(waiter)] = LockWait(text, names_holder=wait.path is not None)
     return told
 
 

@@ -111,8 +111,7 @@ async def test_a_full_screen_program_draws_anew_after_each_stop(project, use_deb
     with Terminal([DBGTUI, "--adapter", adapter, "-b", "menu.c:9", "menu"], project.folder) as tui:
         await tui.shows("a full-screen program: F shows it")
         for at in range(4):
-            tui.type("F")
-            await tui.hides("Variables")
+            await tui.hides("Variables", keys="F")
             await tui.shows("MENU 150x40", f"item {at}")
             tui.type("j")
             await tui.shows("STOPPED", f"at = {at}" if at == 0 else f"at ≔ {at}")

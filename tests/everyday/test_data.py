@@ -21,6 +21,12 @@ def rows_of(reply):
     return [line for line in reply.splitlines() if line[:1].isdecimal() and " | " in line]
 
 
+async def test_a_key_that_one_record_has_is_a_column(run, agent):
+    await run("rows = [{'a': n} for n in range(20_000)]\nrows[9_999]['rare'] = 7\nbreakpoint()")
+    reply = await agent("variables", path="rows", filter="rare = 7")
+    assert rows_of(reply) == ["9999 | 9999 | 7"]
+
+
 async def test_tables(run, agent):
     reply = await run(DATA)
     assert "frame = DataFrame 3×2 [name, price]" in reply

@@ -16,7 +16,13 @@ def test_a_path_falls_into_the_parts_that_it_was_made_of(name, steps):
     path = name + "".join(steps)
     assert parse_path(path) == (name, steps)
     assert first_part(path) == name
-    assert path_at_end(f"total = f(1) + {path}") == path
+    if not any(step.startswith("[(") for step in steps):
+        assert path_at_end(f"total = f(1) + {path}") == path
+
+
+@pytest.mark.parametrize("line", ["rows[next(it)].total", "rows[i++].total", "f().total"])
+def test_a_path_in_a_line_stops_short_of_what_would_run_code(line):
+    assert path_at_end(line) == "total"
 
 
 @pytest.mark.parametrize("text", ["", "f()", "a + b", "a[", "a[]", "1.5", "a..b", 'd["a]'])

@@ -12,7 +12,8 @@ from .cell_tests import number_of
 from .members import stored_attributes
 from .values import container_base
 
-_SAMPLED_RECORDS = 100
+_SAMPLED_OBJECTS = 5_000
+"""Reading an object's attributes is slow, so only those at each end of a list give it columns."""
 _NAMES_IN_A_SUMMARY = 12
 
 if TYPE_CHECKING:
@@ -203,11 +204,24 @@ class Array(Source):
 class Records(Source):
     def __init__(self, value: Any) -> None:
         super().__init__(container_base(value).__getitem__(value, slice(None)))
-        self._types: dict[Any, str] = {}
-        for record in self.value[:_SAMPLED_RECORDS] + self.value[-_SAMPLED_RECORDS:]:
-            for key, field in _fields_of(record).items():
-                if self._types.get(key, "NoneType") == "NoneType":
-                    self._types[key] = type(field).__name__
+        self._known_types: dict[Any, str] | None = None
+
+    @property
+    def _types(self) -> dict[Any, str]:
+        """Return each column's type, which is that of its first value other than None."""
+        if self._known_types is None:
+            types: dict[Any, str] = {}
+            settled: set[Any] = set()
+            middle = range(_SAMPLED_OBJECTS, len(self.value) - _SAMPLED_OBJECTS)
+            for index, record in enumerate(self.value):
+                if settled.issuperset(record) if type(record) is dict else index in middle:
+                    continue
+                for key, field in _fields_of(record).items():
+                    if key not in settled:
+                        types[key] = type(field).__name__
+                        settled.update(() if field is None else [key])
+            self._known_types = types
+        return self._known_types
 
     def columns(self) -> list[tuple[str, str]]:
         return [(str(key), kind) for key, kind in self._types.items()]
