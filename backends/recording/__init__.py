@@ -1,1 +1,1 @@
-"""Recordings: taking one in from a running program, its file, and reading its past as a stop."""
+"""Recordings as a backend: their files, and reading a moment of the past as a stop."""

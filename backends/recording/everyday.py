@@ -22,7 +22,7 @@ MAKERS: dict[str, Any] = {
 
 
 def rebuilt(text: str) -> Any:
-    """Raises a ValueError for a value that cannot be rebuilt, such as a member of an Enum."""
+    """Rebuild a value from its text, or raise ValueError, as for a member of an Enum."""
     try:
         return _value(ast.parse(text, mode="eval").body)
     except (SyntaxError, TypeError, ArithmeticError):
@@ -38,5 +38,5 @@ def _value(node: ast.expr) -> Any:
             if name in MAKERS:
                 return MAKERS[name](*given, **{str(it.arg): _value(it.value) for it in keywords})
             if len(given) == 1 and not keywords:
-                return given[0]  # An instance of a subclass of str or int.
+                return given[0]  # A subclass of str or int is rebuilt as its base.
     return ast.literal_eval(node)

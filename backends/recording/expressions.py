@@ -49,12 +49,16 @@ _MAKERS: dict[Shape, type] = {
 
 
 class Expression:
-    """The methods give a `Sighting` for what was recorded, and else a plain result."""
+    """An expression, worked out at a moment.
+
+    Its methods return a `Sighting` for a recorded value, and a plain Python value for a computed
+    one.
+    """
 
     def __init__(self, text: str, at: Moment) -> None:
         self._at = at
         self.seen: int | None = None
-        """The oldest sighting that it rests on. None if all that it rests on is certain."""
+        """`seen` is the oldest place that a doubtful operand dates from, or None if none is."""
         try:
             self.result = self._value(ast.parse(text.strip(), mode="eval").body)
         except SyntaxError as error:
@@ -137,7 +141,7 @@ class Expression:
         return self._known(found, node)
 
     def _of_table(self, birth: Copy, name: object, node: ast.expr, *, is_attribute: bool) -> Any:
-        """Of a table, the recording can tell only the shape and what it has kept of a column."""
+        """Return a table's shape or a column's summary, which is all that the recording has."""
         summary = summary_at(birth, self._at.place)
         self._rests_on(doubtful_since(birth, self._at.place))
         if is_attribute and name == "shape" and summary.sort:
@@ -150,7 +154,7 @@ class Expression:
         return self._as_plain(self._value(node), node)
 
     def _as_plain(self, value: Any, node: ast.expr) -> Any:
-        """A container is rebuilt, and what cannot be stands in it by its identity."""
+        """Rebuild a recorded value as a Python value, with a `_Unique` for an instance."""
         if not isinstance(value, Sighting):
             return value
         recorded, birth = value.value, self._birth(value)
@@ -255,7 +259,7 @@ class Expression:
 
 @dataclass(frozen=True)
 class _Unique:
-    """Stands for an object that equals only itself."""
+    """A stand-in for an object that equals only itself."""
 
     value: Value
     text: str
@@ -272,7 +276,7 @@ def _has_own_methods(birth: Copy) -> bool:
 
 
 def _calculate(sign: type, left: Any, right: Any) -> Any:
-    """It is done in our own process, which a huge result would hang."""
+    """Apply an operator, but refuse a huge result, which would hang dbgtui's own process."""
     counts = [abs(each) for each in (left, right) if isinstance(each, int)]
     size = 0
     if sign in (ast.Pow, ast.LShift) and len(counts) == 2:

@@ -20,6 +20,8 @@ _DAMAGED = "is cut short, since its file is cut off or damaged"
 
 @dataclass(frozen=True)
 class Heading:
+    """The facts about a run that its file starts with."""
+
     title: str
     folder: str
     ending: str
@@ -60,7 +62,7 @@ def write_recording(path: Path, recording: Recording, heading: Heading) -> None:
 
 
 def read_recording(path: Path) -> tuple[Recording, Heading]:
-    """Of a file that is cut off or damaged, what comes before the fault is read."""
+    """Read a saved recording, or as much of a damaged file as comes before the fault."""
     store, heading, is_whole = Store(), None, False
     try:
         file = path.open("rb")
@@ -83,7 +85,7 @@ def read_recording(path: Path) -> tuple[Recording, Heading]:
 
 
 def _read(file: BinaryIO, path: Path, store: Store) -> Iterator[Heading | None]:
-    """Fills the store. Yields the heading first, and None once the file's end has been reached."""
+    """Fill the store. Yield the heading first, and None once the file's end has been reached."""
     first_line, stored = file.readline(100), records.RecordFile(file)
     if not first_line.startswith(_MAGIC):
         raise DebugError(f"{path} is no recording; make one with dbgtui record -o FILE.")
@@ -91,7 +93,8 @@ def _read(file: BinaryIO, path: Path, store: Store) -> Iterator[Heading | None]:
     if version.isdigit() and int(version) > VERSION:
         raise DebugError(f"{path} was made by a newer dbgtui; upgrade to open it.")
     if version == b"1":
-        from dbgtui.backends.recording.version_1.file import convert  # Few sessions need it.
+        # Few sessions need the converter, so it is imported only here.
+        from dbgtui.backends.recording.version_1.file import convert
 
         yield from (Heading(**facts) if facts else None for facts in convert(file, store))
         return

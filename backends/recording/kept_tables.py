@@ -13,7 +13,7 @@ from dbgtui.session.recording.state.table_summaries import Summary
 
 @dataclass(frozen=True)
 class KeptTable:
-    """This is the handle of a table's variable, and lists its columns."""
+    """The handle of a table's variable, which lists the table's columns when it is called."""
 
     summary: Summary
 

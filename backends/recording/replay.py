@@ -31,7 +31,7 @@ from dbgtui.session.recording.state.variables import class_around
 from dbgtui.session.recording.store.layout import Shape
 
 _Members = Callable[[int, int], Page[Variable]]
-"""A variable's handle, which lists a page of its children."""
+"""A variable's handle is a function that lists a page of its children."""
 _ITEMS_BY_DEPTH = (60, 20, 10, 5)
 _EMPTY = ("[]", "()", "{}", "set()")
 
@@ -127,7 +127,7 @@ def _scope(at: Moment, home: Site) -> _Members:
 
 
 def _is_only_read(home: Site, variable: Variable) -> bool:
-    """A built-in name that a module has read is none of its globals."""
+    """Tell whether a module only reads a name, as it does a built-in one that is no global."""
     sites = home.file.variables[home].get(variable.name, ())
     return home.style == "module" and all(site.kind == "read" for site in sites)
 
@@ -151,7 +151,7 @@ def _variable(name: str, sighting: Sighting, at: Moment) -> Variable:
 
 
 def _members(holder: Sighting, at: Moment, start: int, count: int) -> Page[Variable]:
-    """Items come first, and then attributes."""
+    """Return a page of an object's children, with its items before its attributes."""
     birth, items = copy_of(at.process, holder.value, at.place), Page[Variable]([], start, 0)
     if birth and birth.shape == Shape.EXCEPTION:
         texts = [each.value for each in _items(holder, at, 0, count).items]

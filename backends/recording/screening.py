@@ -43,7 +43,7 @@ def screened(
 
 
 class _Screen:
-    """Each method returns values, and whether each of them is known."""
+    """A condition over arrays. Each method returns values, and whether each of them is known."""
 
     def __init__(self, process: Process, logged: dict[str, Logged]) -> None:
         self._process = process

@@ -18,10 +18,11 @@ class Source:
         self.recording = recording
 
     async def catch_up(self) -> None:
-        pass  # It is all there.
+        pass  # A saved recording has nothing more to take in.
 
     def replay(self, pid: int) -> Replay:
-        from dbgtui.backends.recording.replay import PythonReplay  # `dbgtui record` needs none.
+        # The import is deferred because `dbgtui record` replays nothing.
+        from dbgtui.backends.recording.replay import PythonReplay
 
         return PythonReplay(pid)
 

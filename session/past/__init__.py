@@ -1,1 +1,1 @@
-"""Questions put to a recorded run: history, why, calls and compare."""
+"""The questions that are put to a recording, and moving through it."""

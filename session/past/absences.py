@@ -9,7 +9,7 @@ from dbgtui.session.source.locations import Function, Line, Location
 
 
 def about_libraries(recording: Recording) -> str:
-    """For something that may be in a library."""
+    """Return a sentence on which libraries are recorded, for a name that may be in one."""
     if not recording.included:
         return "No library is recorded; for one, launch with include."
     if absent := [name for name in recording.included if not _has_package(recording, name)]:

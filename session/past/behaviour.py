@@ -1,4 +1,4 @@
-"""What some stretches of a recording did. It goes by counts, so their length hardly matters."""
+"""What some stretches of a recording did, as counts, so that their length hardly matters."""
 
 import itertools
 from collections import Counter, defaultdict
@@ -39,7 +39,7 @@ class Behaviour:
         return found
 
     def ways(self, tests: list[Site]) -> set[int]:
-        """The index of each block that a test led to, and -1 if it led to none."""
+        """Return the index of each block that a test has led to, and -1 if it ever led to none."""
         taken = set()
         for test in tests:
             counts = [self._counts[way] for way in test.ways]
@@ -48,7 +48,7 @@ class Behaviour:
         return taken
 
     def events(self, sites: list[Site]) -> Iterator[Event]:
-        """The latest first."""
+        """Yield the events at some sites, the latest first."""
         for process, span in reversed(self._stretches):
             yield from events_in(process, [it for it in sites if it.file in process.files], span)
 
@@ -56,12 +56,12 @@ class Behaviour:
         return list(itertools.islice(self.events(sites), _SAMPLE))
 
     def failures(self) -> Iterator[Event]:
-        """The latest first."""
+        """Yield the events at which an exception leaves a call, the latest first."""
         found = (events_in(process, None, span) for process, span in reversed(self._stretches))
         return itertools.islice(itertools.chain.from_iterable(found), _MOST_FAILURES)
 
     def test_that_led(self, tests: list[Site], way: int) -> Event | None:
-        """`way` is one of those that `ways` returns."""
+        """Return the last run of a test that led to the block with an index, or to none for -1."""
         if way >= 0:
             for taken in self.events([it.ways[way] for it in tests if it.ways[way:]]):
                 return taken.call.last(tests, taken.place)

@@ -1,4 +1,4 @@
-"""Which calls somebody wants to see."""
+"""The filter on the calls that a question lists."""
 
 from dataclasses import dataclass
 
@@ -7,8 +7,8 @@ from dataclasses import dataclass
 class CallFilter:
     function: str | None = None
     under: str | None = None
-    """A function, or a position such as `@12`."""
+    """`under` is a function, or a position such as `@12`."""
     package: str | None = None
     depth: int | None = None
     at: str | None = None
-    """The position of the one call that is wanted, whole."""
+    """`at` is the position of a single call, which is then told in full."""

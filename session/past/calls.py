@@ -27,7 +27,7 @@ _LONGEST_VALUE = 60
 _NO_FAILURES = ("SystemExit", "Skipped", "SkipTest", "XFailed")
 
 Calls = Callable[[bool], Iterator[Call]]
-"""Lists some calls, forward or backward."""
+"""A `Calls` lists some calls, backward if it is given True."""
 
 
 def is_called(function: Site, name: str) -> bool:
@@ -43,7 +43,7 @@ def has_failed(call: Call) -> bool:
 
 
 def is_failure(call: Call) -> bool:
-    """Not an exit, a skipped test, or a test that is marked as one that fails."""
+    """Tell whether a call has really failed, unlike an exit, a skip or an expected failure."""
     if not has_failed(call) or error_name(call) in _NO_FAILURES:
         return False
     test = test_at(call.process, call.start)
@@ -79,7 +79,7 @@ def positions_of(call: Call) -> range:
 
 
 def both_ends(calls: Calls) -> list[Call | None]:
-    """All of them, or of very many the first and the last, with None between."""
+    """Return the calls, or if there are very many, the first and the last with None between."""
     first = list(itertools.islice(calls(False), 2 * _CALLS_AT_EACH_END + 1))
     if len(first) <= 2 * _CALLS_AT_EACH_END:
         return [*first]
@@ -92,7 +92,7 @@ def _is_plain_import(call: Call) -> bool:
 
 
 def _is_part_of_caller(call: Call) -> bool:
-    """A class's body and a generator expression run as calls, but nobody thinks of them so."""
+    """Tell whether a call is a class body or a generator expression, which nobody sees as one."""
     return call.function.style in ("class", "generator")
 
 
@@ -145,7 +145,7 @@ class CallTree:
             yield from calls_of(recording, lambda it: is_called(it, name), span, backward)
 
     def _shown(self, calls: Iterable[Call], backward: bool) -> Iterator[Call]:
-        """A call outside the package gives its place to its callees."""
+        """Yield the calls to show, and the callees in place of a call outside the package."""
         package = self._wanted.package
         waiting = [iter(calls)]
         while waiting:
@@ -199,7 +199,7 @@ def row_of(call: Call, rows: Rows, depth: int, remarks: tuple[str, ...] = ()) ->
 
 
 def _grouped(calls: list[Call | None]) -> Iterator[tuple[list[Call], bool]]:
-    """Runs of like calls, each with whether it is whole. An empty one stands for the gap."""
+    """Yield each run of like calls, and whether it is whole. An empty run stands for the gap."""
     gap = calls.index(None) if None in calls else None
     if gap and _likeness(calls[gap - 1]) != _likeness(calls[gap + 1]):
         gap = None
@@ -217,11 +217,11 @@ def _likeness(call: Call | None) -> object:
 
 
 def _describe(call: Call) -> str:
-    """Returns a call's arguments and its outcome."""
+    """Return a call's arguments and its outcome."""
     arguments = ", ".join(f"{it.site.name}={_brief(it)}" for it in call.parameters)
     if call.error and has_failed(call):
         outcome = f" raised {_brief(call.error)}"
-    elif call.end is None and not call.name.endswith("<genexpr>"):  # Its end is not logged.
+    elif call.end is None and not call.name.endswith("<genexpr>"):  # No end is logged.
         outcome = " has not returned"
     elif call.result and call.result.site.kind == "yield":
         outcome = f" last yielded {_brief(call.result)}"

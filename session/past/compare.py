@@ -31,7 +31,7 @@ _MOST_TESTS = 1_000
 _MOST_NUMBERS = 60
 _RUNS_OF_A_NUMBER = 5
 _FEW_VALUES = 3
-"""An attribute that takes more in the passing run holds data, and a new value of it is no news."""
+"""An attribute with more values than this in the passing run is data, so a new one is no news."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Difference:
 
 
 def compare(recording: Recording, other: Recording | None, name: str | None, rows: Rows) -> None:
-    """`name` is the other recording's, if that was asked for."""
+    """Write how a failing run differs. `name` is the other recording's, if one was asked for."""
     tests = [] if name else [it for process in recording.processes for it in tests_in(process)]
     failed = [each for each in tests if each.outcome == "failed"][-1:]
     passed = [each for each in tests if each.outcome == "passed"][-_MOST_TESTS:]
@@ -60,7 +60,7 @@ def compare(recording: Recording, other: Recording | None, name: str | None, row
 
 
 def _outcome_of(recording: Recording, failing: Behaviour) -> Moment:
-    """A run that raises nothing is judged by what it has printed last, or else by its end."""
+    """Return the moment of the failure, or else of the last output, or else of the end."""
     escaped = (it for it in failing.failures() if is_failure(it.call) and not it.call.caller)
     if error := next(escaped, None):
         raised = raising_of(error)
@@ -134,14 +134,16 @@ class Comparison:
                     yield Difference(store, f"{text}, and there {short(', '.join(usual))}")
 
     def _is_input(self, store: Event) -> bool:
-        """Whether a value was only handed on from the test, or from outside the program."""
+        """Tell whether a value was only handed on from the test, or from outside the program."""
         trail = trail_from(source_written_by(store), Moment.after(store))
         is_from_test = any(self._is_tests_own(stop.event.site) for stop in trail.stops)
         return is_from_test or bool(trail.note and not trail.operands)
 
     def _numbers(self) -> Iterator[Difference]:
-        """Another input gives other numbers everywhere. So a number counts only if its sign is
-        new, or if the same operands have given another result."""
+        """Yield the numbers that have a new sign, or another result from the same operands.
+
+        Other differences do not count, since another input gives other numbers everywhere.
+        """
         pairs = [
             (sites, known[place])
             for kind in ("write", "store", "return")
@@ -185,7 +187,7 @@ class Comparison:
 
 
 def _kinds_stored(stores: list[Event]) -> dict[str, Event]:
-    """An object counts by its class, and a container not at all."""
+    """Return the stores by their value's text or their object's class, leaving out containers."""
     found = {}
     for store in stores:
         value = source_written_by(store).value
@@ -211,7 +213,7 @@ def _sign_of(number: float) -> object:
 
 
 def _is_computed(event: Event) -> bool:
-    """A copy only repeats the difference of the statement that has made the number."""
+    """Tell whether a statement has computed its number, since a copy only repeats a difference."""
     trail = trail_from(source_written_by(event), Moment.after(event))
     return bool(trail.operands) and all(
         stop.event.site.statement is event.site.statement for stop in trail.stops

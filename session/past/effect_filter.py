@@ -1,4 +1,4 @@
-"""Which of a recording's effects are wanted."""
+"""The filter on the effects that a question lists."""
 
 from dataclasses import dataclass
 from typing import Literal, get_args
@@ -11,6 +11,6 @@ EFFECT_KINDS: tuple[EffectKind, ...] = get_args(EffectKind)
 class EffectFilter:
     kind: EffectKind | None = None
     match: str | None = None
-    """A text that the effect or one of its details has, in any case."""
+    """The effect or one of its details must contain `match`, in upper or lower case."""
     under: str | None = None
-    """The position of a call, a request or another effect."""
+    """`under` is the position of a call, a request or another effect."""

@@ -14,7 +14,7 @@ _LONG_COLUMN_LIST = re.compile(r"(?i)\b(SELECT|RETURNING) (?:(?! FROM )[^()]){50
 def effect_row(
     effects: Sequence[Effect], rows: Rows, depth: int, more: Callable[[Rows], None] | None = None
 ) -> Row:
-    """The first effect stands for all, but for the time, which is their sum."""
+    """Return one row for like effects, which shows the first and the sum of their times."""
     first, cause = effects[0], effects[0].cause
     times = [each.details.nanoseconds for each in effects]
     count = f"×{len(effects):,} " if effects[1:] else ""

@@ -76,7 +76,11 @@ def _fits(effect: Effect, wanted: EffectFilter) -> bool:
 
 class _Listing:
     def __init__(self, effects: list[Effect], fitting: list[Effect], wanted: EffectFilter) -> None:
-        """A request is shown if anything in it fits, and whole if it fits itself."""
+        """Group the effects by request.
+
+        A request is shown if any effect in it fits. A request that fits is shown with all its
+        effects, unless one kind was asked for.
+        """
         self._shows_handlers = wanted.kind in (None, "request")
         requests = {(it.process, it.number) for it in effects if it.kind == "request"}
         fits = {(it.process, it.number) for it in fitting}
@@ -165,7 +169,7 @@ def _why_none(recording: Recording, effects: list[Effect], wanted: EffectFilter)
 
 
 def parts_with_effects(recording: Recording, parts: int) -> set[int]:
-    """Returns which of so many equal parts of the run have an effect."""
+    """Divide the run into equal parts, and return the indexes of those with an effect."""
     found = set()
     for process, part in itertools.product(recording.processes, range(parts)):
         start, stop = (process.log.place_of(it * recording.end // parts) for it in (part, part + 1))

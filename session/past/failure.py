@@ -1,4 +1,8 @@
-"""What a report says unasked at a failure: where the values differ, and the likeliest causes."""
+"""The report at a failure: where the values differ, and the likeliest causes.
+
+A statement scores higher the nearer it is in the failure's slice, the fewer passing tests have run
+it, and if it differs from git's last commit.
+"""
 
 import itertools
 from dataclasses import dataclass
@@ -27,24 +31,26 @@ _MOST_CHARACTERS = 2_600
 _MOST_ORIGINS, _MOST_EFFECTS = 4, 2
 _LAST_CALLS = 2
 _BESIDE_THE_DIFFERENCE = 3.0
-"""How much further away lies what has fed the failing statement, but not the differing part."""
+"""This distance is added to what has fed the failing statement but not the differing part."""
 
 _WEIGHT_OF_RARITY, _WEIGHT_OF_CLOSENESS, _HALF_AS_CLOSE = 4.0, 3.0, 4.0
-"""These were fitted to the tuning half of benchmarks/history_bugs.py."""
+"""These weights were fitted to the tuning half of benchmarks/bugs/history.toml."""
 _WEIGHT_OF_CHANGE = 2.0
 
 
 @dataclass(frozen=True)
 class Suspect:
+    """A statement that may have caused the failure, with its score."""
+
     site: Site
     score: float
     member: Member | None
-    """None if the statement has run, but is not known to bear on the failure."""
+    """The member is None if the statement has run, but is not known to bear on the failure."""
 
 
 class Failure:
     def __init__(self, recording: Recording, at: Moment, earlier: Recording | None = None) -> None:
-        """`at` is the innermost recorded frame."""
+        """Slice the failure at `at`, which is the innermost recorded frame."""
         self._at = at
         self.suspicion = Suspicion(recording, at, earlier)
         self._teller = Teller(self.suspicion)
@@ -62,7 +68,7 @@ class Failure:
                     found.add_decision(loss)
         if run:
             found.add_decision(Decision(run, "failed"), _BESIDE_THE_DIFFERENCE * bool(self._sides))
-            # A call that should have raised, or has no result, is all that such a failure has.
+            # If a call should have raised, or has no result, no value leads into it.
             callees = run.call.callees(range(run.call.start, self.suspicion.span.stop), True)
             for callee in itertools.islice(callees, _LAST_CALLS):
                 if last := callee.statement_at(callee.span.stop):
@@ -75,7 +81,7 @@ class Failure:
         return Search(at, key_of(at.process, side.lacks.value, at.place)).losses(side.source)
 
     def suspects(self) -> list[Suspect]:
-        """The likeliest comes first."""
+        """Return the statements that may have caused the failure, the likeliest first."""
         suspicion, members = self.suspicion, self.slice.members
         ran = [it for it in suspicion.ran if it.kind in STATEMENTS] if suspicion.measure else []
         sites = (it for it in dict.fromkeys([*members, *ran]) if not suspicion.is_tests_own(it))
@@ -93,12 +99,12 @@ class Failure:
         )
 
     def closeness(self, site: Site) -> float:
-        """Returns 1 for a statement at the failure, and 0 for one that does not bear on it."""
+        """Return 1 for a statement at the failure, and 0 for one that does not bear on it."""
         member = self.slice.members.get(site.statement)
         return 1 / (1 + member.distance / _HALF_AS_CLOSE) if member else 0
 
     def tell(self, rows: Rows, shown: Moment | None) -> None:
-        """`shown` is the frame that the report is about."""
+        """Write the report. `shown` is the frame that the user sees."""
         if self._sides and any(map(_is_narrowed, self._sides[:2])):
             left, right, at = self._sides
             rows.heading(f"they differ at {self._told(left, at)}, against {self._told(right, at)}")
@@ -121,7 +127,7 @@ class Failure:
         rows.shorten_repeats(self._teller.long_texts)
 
     def _tell_effects(self, rows: Rows) -> None:
-        """A framework turns a handler's exception into a status, so that exception is shown too."""
+        """Write the nearest effects, with any exception that a framework turned into a status."""
         if effects := list(self.slice.effects.values())[:_MOST_EFFECTS]:
             rows.heading("it rests on:")
         for effect in effects:
@@ -145,10 +151,10 @@ class Failure:
         return f"{side.label} = {self._teller.text(at, side.source.value)}"
 
     def _tell_origins(self, statement: Event, at: Moment, rows: Rows) -> None:
-        """For each value that a statement has read, the end of its trail."""
+        """Write where each value that a statement has read came from."""
         teller = self._teller
         for trail in operands_read_by(statement, at.place)[:_MOST_ORIGINS]:
-            # A test's name has its parameters already.
+            # A test's name shows its parameters already.
             if trail.stops and not self._is_tests_parameter(trail.stops[-1].event.site):
                 own, last = rows.fresh(), trail.stops[-1]
                 own.of(last.event, "", 0, ("inferred",) * trail.is_inferred)
@@ -190,7 +196,7 @@ class Failure:
         return rows
 
     def _outcome_of(self, event: Event) -> str:
-        """Returns what a statement has made, or else what it has read."""
+        """Return what a statement has made, or else what it has read."""
         run = event.call.statement_at(event.place)
         if event.value is None and event.site.kind != "store" and run:
             after = following(run)
@@ -209,7 +215,7 @@ class Failure:
 
 
 def _only_declares(site: Site, is_in_slice: bool) -> bool:
-    """A definition is in the slice if one of its defaults is."""
+    """Tell whether a statement is an import, or a definition with no default in the slice."""
     own = statement_of(site)
     keyword = own.keyword if own else ""
     return keyword in ("import", "from") or (keyword in ("def", "class") and not is_in_slice)

@@ -16,7 +16,7 @@ _MOST_STRANDS = 8
 
 
 def tell_hang(recording: Recording, position: int, rows: Rows) -> Event | None:
-    """Returns the event that is most worth looking at."""
+    """Write what each thread and task was doing, and return the most telling event."""
     first = None
     for process in recording.processes:
         before = process.log.place_of(position)
@@ -71,7 +71,7 @@ def _tell_holder(
 
 
 def _tell_loop(recording: Recording, standing: Standing, test: Event, rows: Rows) -> None:
-    """The last round may have been cut off inside the condition, so the one before it is told."""
+    """Write a loop's last round but one, since the last may be cut off inside the condition."""
     test = test.call.last_of(test.site, test.place) or test
     rows.heading(f"this loop has not ended after {standing.rounds:,} rounds:")
     tree = Tree(rows, Suspicion(recording, Moment.after(test)))

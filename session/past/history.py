@@ -25,7 +25,7 @@ from dbgtui.session.recording.state.variables import Variable, variable_of
 _ROWS_AT_EACH_END = 100
 
 Writes = Callable[[bool], Iterator[tuple[Variable | Slot, Write]]]
-"""Lists some writes, forward or backward, each with what it is a write to."""
+"""A `Writes` lists some writes with their targets, backward if it is given True."""
 
 
 def history(recording: Recording, at: Moment | None, path: str, rows: Rows) -> None:
@@ -78,7 +78,7 @@ def _in_any_call(recording: Recording, name: str, span: range) -> Writes:
 
 
 def _tell(writes: Writes, until: Moment | None, rows: Rows, *, names_owner: bool = False) -> None:
-    """A long history is cut to its first and last hundred writes."""
+    """Write the rows of a history. A long one is cut to its first and last hundred writes."""
     ends = [
         list(itertools.islice(_with_changes(writes, until, it), _ROWS_AT_EACH_END))
         for it in (False, True)
@@ -113,7 +113,7 @@ def _tell(writes: Writes, until: Moment | None, rows: Rows, *, names_owner: bool
 def _with_changes(
     writes: Writes, until: Moment | None, backward: bool
 ) -> Iterator[tuple[Variable | Slot, Write]]:
-    """Adds the changes to each container, for as long as the place has held it."""
+    """Yield each write, and the changes to its container for as long as the place has held it."""
     for place, write in writes(backward):
         event, changes = write.event, []
         if write.value and write.value.number:

@@ -59,7 +59,7 @@ def loop_around(function: Site, line: int) -> Site:
 
 
 def rounds(at: Moment, line: int, rows: Rows) -> None:
-    """In one call, each round of a loop, with the variables that it sets as the round left them."""
+    """Write each round of a loop in one call, with the variables as the round left them."""
     call, loop = at.call, loop_around(at.call.function, line)
     lines = range(loop.line, loop.facts["last_line"] + 1)
     writes = (it for it in call.sites("write") if it.line in lines and it.home.kind == "function")

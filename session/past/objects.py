@@ -67,7 +67,7 @@ def _changes(birth: Copy, span: range) -> Iterator[Told]:
 
 
 def _holders(birth: Copy, span: range) -> list[Told]:
-    """Each place is told once, where it first got the object."""
+    """Return each place that has held an object, at the event that first put it there."""
     holders: dict[Site, Told] = {}
     for event in itertools.islice(mentions_of(birth.process, birth.number, span), _MOST_MENTIONS):
         site = event.site
@@ -97,7 +97,7 @@ def _holder_named(site: Site) -> str:
 
 
 def _stores_of_locals(birth: Copy, holders: dict[Site, Told], span: range) -> Iterator[Told]:
-    """A local is not logged where it is read, so `self.rows = rows` does not mention the object."""
+    """Yield stores such as `self.rows = rows`, which log no mention since `rows` is a local."""
     for site, (write, _) in holders.items():
         if site.kind not in ("write", "parameter"):
             continue

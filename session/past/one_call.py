@@ -46,7 +46,7 @@ class _Lines:
     rows: Rows
 
     def tell(self, span: range, loop: Statement | None, depth: int) -> None:
-        """Tells the statements in a span, which is the whole call or one round of `loop`."""
+        """Write the statements in a span, which is the whole call or one round of `loop`."""
         start = span.start
         while run := next(self.call.statements(range(start, span.stop)), None):
             own = statement_of(run.site)
@@ -56,7 +56,7 @@ class _Lines:
                 start = self._tell_line(run, depth)
 
     def _tell_loop(self, first: Event, loop: Statement, before: int, depth: int) -> int:
-        """Only the first round and the last are told. Returns where the loop has ended."""
+        """Write a loop's first and last round, and return the place at which it has ended."""
         call = self.call
         outside = [it for it in call.sites(*STATEMENTS) if not _is_in_rounds(loop, it)]
         after = next(call.events(outside, range(first.place, before)), None) if outside else None

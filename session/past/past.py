@@ -1,4 +1,4 @@
-"""The operations that ask a recording. They work at a stop, while the program runs, and after."""
+"""The operations that ask a recording, at a stop, while the program runs, or after its end."""
 
 import asyncio
 import contextlib
@@ -62,7 +62,7 @@ class Past:
         self._debuggers = debuggers
         self._printed = PastOutput()
         self._recordings: dict[int, list[Recording]] = {}
-        """The last two at each place among the programs: its run's, and the one before it."""
+        """Each program's last two recordings are kept, under its index among the programs."""
         self._agents_answer: tuple[Recording | None, tuple[str, list[Row]] | None] = None, None
         parts.events.subscribe(self._notice)
 
@@ -80,13 +80,13 @@ class Past:
 
     @property
     def agents_answer(self) -> tuple[str, list[Row]] | None:
-        """The last answer to an agent's why about this recording, with its heading."""
+        """Return the last answer to an agent's why about this recording, with its heading."""
         recording, answer = self._agents_answer
         return answer if recording is self.recording else None
 
     @property
     def output(self) -> Output:
-        """The program's, as far as it had got at the time that is shown."""
+        """Return the program's output, as far as it had got at the time that is shown."""
         stop = self._travel.stop
         if stop is None or stop.position is None:
             return self._control.programs.output
@@ -94,7 +94,7 @@ class Past:
 
     @property
     def _earlier(self) -> Recording | None:
-        """The recording of the run before this one."""
+        """Return the program's previous recording."""
         current = self._travel.source.recording
         own = next((each for each in self._recordings.values() if current in each), [])
         return next((each for each in own if each is not current), None)
@@ -143,7 +143,7 @@ class Past:
         return rows
 
     async def secrets(self) -> list[str]:
-        """The credentials that the recorder has met, which a live value or the source may hold."""
+        """Return the credentials that the recorder has met, which a live value may also hold."""
         run = self._control.run
         if not (run and run.recorded):
             return []
@@ -151,7 +151,7 @@ class Past:
         return [each.decode(errors="replace") for each in run.recorded.recording.secrets()]
 
     async def more(self, row: Row) -> list[Row]:
-        """Returns what is left out beneath a row."""
+        """Return what is left out beneath a row."""
 
         def ask(recording: Recording, _: Moment | None, rows: Rows) -> None:
             if row.more:
@@ -164,7 +164,7 @@ class Past:
         return rows if row.more else rows[1:]
 
     async def causes(self, at: Viewpoint) -> list[Row]:
-        """What is said unasked at a failure, or at a pause."""
+        """Return the report that is given unasked at a failure or a pause."""
         with contextlib.suppress(DebugError):
             await self._travel.source.catch_up()
             innermost = await moment_in(self._travel.source.recording, at.stop, at.thread)
@@ -230,7 +230,7 @@ class Past:
         return await self._ask(actor, "asked for a loop's rounds", at, ask)
 
     async def position_of(self, at: Viewpoint) -> str:
-        """Returns where a frame's call has begun."""
+        """Return where a frame's call has begun."""
         await self._travel.source.catch_up()
         if moment := await moment_at(self._travel.source.recording, at):
             return f"@{moment.call.position}"
@@ -241,7 +241,7 @@ class Past:
         return parse_position(self._travel.source.recording, position)
 
     async def value_at(self, position: str, expression: str, query: TableQuery) -> str | TablePage:
-        """Of an array or a data frame, returns what was kept."""
+        """Return an expression's text at a position, or the kept rows of an array or a frame."""
         event = await self.event_at(position)
         replay = self._travel.replay_of(event.process)
         variable = replay.work_out(expression, Moment.after(event))
@@ -250,12 +250,12 @@ class Past:
         return variable.value
 
     async def size(self) -> int:
-        """The recording's bytes, with all that the program has logged so far."""
+        """Return the recording's size in bytes, with all that the program has logged so far."""
         await self._travel.source.catch_up()
         return self._travel.source.recording.size
 
     async def line_counts(self, path: Path) -> dict[int, int]:
-        """How often each statement of a file has run, in the whole recording."""
+        """Count how often each statement of a file has run in the whole recording."""
         source = self._travel.source
         await source.catch_up()
         return await asyncio.to_thread(
@@ -276,7 +276,7 @@ class Past:
 
     @property
     def caveats(self) -> list[str]:
-        """What every answer must say of a recording that lacks some of its run."""
+        """Return the notes that every answer carries if the recording lacks some of its run."""
         if (recording := self.recording) is None:
             return []
         faults = [f"(the recording {each})" for each in recording.faults]
@@ -308,7 +308,7 @@ def _at_the_end(recording: Recording) -> Moment:
 
 
 def _home_of(recording: Recording, text: str) -> Moment | None:
-    """With no frame to go by, a question is about the call that last wrote one of its names."""
+    """Return the moment for a question without a frame: the last write to one of its names."""
     if text.strip().startswith("#"):
         return _at_the_end(recording)
     names = re.findall(r"(?<![\w.'\"])[^\W\d]\w*", text)
@@ -337,7 +337,7 @@ def _line_counts(recording: Recording, path: Path, lines: Sequence[str]) -> dict
     counts = Counter[int]()
     for process in recording.processes:
         for file in (it for it in process.files if it.path == path and it.lines == lines):
-            # Of several statements on a line, the first counts.
+            # If a line has several statements, the first one counts.
             firsts = {it.line: it for it in reversed(file.sites) if it.kind in STATEMENTS}
             totals = recording.totals(process, firsts.values())
             for line, site in firsts.items():

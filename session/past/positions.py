@@ -35,8 +35,11 @@ def _number_in(text: str) -> int:
 
 
 def event_near(recording: Recording, position: int) -> Event:
-    """An object's copy is logged just before the event that saw it, and stands for that.
-    A request stands for its first call, and another effect for the line that has caused it."""
+    """Return the event that a position stands for.
+
+    An object's copy stands for the event that follows it, a request for its first call, and any
+    other effect for the line that has caused it.
+    """
     if position >= recording.end:
         raise DebugError(f"There is no @{position}; the recording ends at @{recording.end - 1}.")
     if position in (gap := recording.dropped):
@@ -58,7 +61,7 @@ def event_near(recording: Recording, position: int) -> Event:
 
 
 def moment_of(recording: Recording, frame: Frame, pid: int | None) -> Moment | None:
-    """The recorded call that a frame is, in the past or in the live program."""
+    """Return the recorded moment of a frame, which may be in the past or in the live program."""
     if isinstance(frame.handle, Moment):
         return frame.handle
     process = next((it for it in reversed(recording.processes) if it.pid == pid), None)
@@ -77,7 +80,7 @@ async def moment_at(recording: Recording, at: Viewpoint) -> Moment | None:
 
 
 async def moment_in(recording: Recording, stop: Stop, thread: Thread | None) -> Moment | None:
-    """Returns the moment of a thread's innermost recorded frame."""
+    """Return the moment of a thread's innermost recorded frame."""
     if thread is None or thread.process is not stop.process:
         thread = stop.thread
     pid, _ = await stop.system_ids(thread)
@@ -86,7 +89,10 @@ async def moment_in(recording: Recording, stop: Stop, thread: Thread | None) -> 
 
 
 def present_of(at: Moment, stop: Stop) -> int:
-    """A statement's start may be logged by the one before it, and so before a stop at its line."""
+    """Return the position of a live stop.
+
+    The start of the stop's statement may already have been logged, by the statement before it.
+    """
     last, is_top = at.call.last(None, at.place), at.call.number == stop.frame.identity
     is_logged = last and is_top and last == at.statement and last.site.is_on_line(stop.frame.line)
     return last.position if last and is_logged and not at.call.error else at.position

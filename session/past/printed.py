@@ -8,7 +8,7 @@ from dbgtui.session.recording.run.recording import Recording
 
 
 class PastOutput:
-    """Most steps print nothing, so the last answer is kept."""
+    """The output at a position. The last one is cached, since most steps print nothing."""
 
     def __init__(self) -> None:
         self._key: object = None

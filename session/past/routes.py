@@ -21,7 +21,7 @@ _MOST_ROOTS = 2_000
 
 
 def step_from(recording: Recording, at: Moment, position: int, move: Move) -> Event | None:
-    """`position` is that of the event that is shown, or the recording's end for the present."""
+    """Return where a step ends. `position` is the shown event's, or the end for the present."""
     call, backward = at.call, move.is_backward
     span = range(position) if backward else recording.after(position)
     own = next(call.statements(places_in(call.process, span), backward), None)
@@ -48,7 +48,7 @@ def first_or_last(recording: Recording, backward: bool) -> Event | None:
 
 
 def last_failure(recording: Recording) -> Event | None:
-    """Where the last exception to leave the user's code altogether was raised."""
+    """Return where the last exception to leave the user's code altogether was raised."""
     roots = itertools.islice(outermost_calls(recording, backward=True), _MOST_ROOTS)
     error = next((call.error for call in roots if is_failure(call)), None)
     return error and raising_of(error)
@@ -67,7 +67,7 @@ def sites_at(process: Process, location: Location) -> list[Site]:
 def hits(
     recording: Recording, location: Location, at: Moment | None, span: range, backward: bool
 ) -> Iterator[Event]:
-    """Each time that a breakpoint there would have stopped."""
+    """Yield each event at which a breakpoint on a location would have stopped."""
     if isinstance(location, Data):
         return _writes(location.expression, at, span, backward)
     if isinstance(location, Exceptions):
@@ -85,7 +85,7 @@ def _is_of_type(raised: Event, wanted: Exceptions) -> bool:
 
 
 def _statements_at(process: Process, place: Line) -> Iterable[Site]:
-    """The one that starts on a line, else one that goes on there, else the next."""
+    """Yield the statement that starts on a line, or else continues there, or else comes next."""
     for file in (each for each in process.files if each.path == place.path):
         later = [
             it for it in file.sites if it.line >= place.line and it.statement.kind in STATEMENTS

@@ -1,4 +1,4 @@
-"""The records in which questions are answered. Each face draws them in its own way."""
+"""The rows in which questions are answered. The TUI and the tools each draw them their own way."""
 
 import itertools
 import re
@@ -26,12 +26,12 @@ class Style(Enum):
     HEADING = auto()
     NOTE = auto()
     EVENT = auto()
-    """A function, a place, its code and a value."""
+    """An event's row has a function, a place, its code and a value."""
     CALL = auto()
-    """A function, its arguments and outcome as the value, and a place."""
+    """A call's row has a function and a place, with the arguments and outcome as its value."""
     FAILED_CALL = auto()
     EFFECT = auto()
-    """Its kind in the function's place, what it did as the value, and a place if it has one."""
+    """An effect's row has its kind as the function, what it did as the value, and any place."""
     CELLS = auto()
 
 
@@ -45,11 +45,11 @@ class Row:
     place: str = ""
     code: str = ""
     remarks: tuple[str, ...] = ()
-    """How sure it is, and whose it is."""
+    """The remarks say how sure the row is, and which thread, task or process it is from."""
     site: Site | None = field(default=None, compare=False)
-    """The very expression or statement that it is about."""
+    """The site is the exact expression or statement that the row is about."""
     more: "Callable[[Rows], None] | None" = field(default=None, compare=False)
-    """This writes what is left out beneath it."""
+    """`more` writes the rows that are left out beneath this one."""
 
     @property
     def is_call(self) -> bool:
@@ -82,7 +82,7 @@ def short(value: object) -> str:
 
 
 def threads_of(recording: Recording, process: Process) -> list[int]:
-    """Returns a process's threads, in the order in which they first ran recorded code."""
+    """Return a process's threads, in the order in which they first ran recorded code."""
     roots = itertools.islice(recording.outermost_calls(process, backward=False), _MOST_ROOTS)
     return process.remembered(
         "threads", lambda: list(dict.fromkeys(it.link.thread for it in roots))
@@ -90,12 +90,14 @@ def threads_of(recording: Recording, process: Process) -> list[int]:
 
 
 class Rows:
+    """An answer that is being written, row by row."""
+
     def __init__(self, sources: Sources, recording: Recording) -> None:
         self._recording = recording
         self._sources = sources
         self._rows: list[Row] = []
         self._strands: dict[int, tuple[str, str]] = {}
-        """By a row's index, the thread and the task of its event."""
+        """The thread and the task of each event are kept under its row's index."""
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -115,7 +117,7 @@ class Rows:
         self._rows += [replace(row, depth=row.depth + depth) for row in other._rows]
 
     def ends(self, most: int, advice: str) -> "Rows":
-        """Of too many rows, the first and the last."""
+        """Cut too many rows to the first and the last, with `advice` in a note between them."""
         if len(self) <= most:
             return self
         kept, half = self.fresh(), most // 2
@@ -128,7 +130,7 @@ class Rows:
         self._rows[-1:] = map(change, self._rows[-1:])
 
     def shorten_repeats(self, texts: Collection[str]) -> None:
-        """A long value is written out only the first time."""
+        """Abbreviate each long value after the first row that shows it."""
         for text in sorted(map(visible, texts), key=len, reverse=True):
             having = [index for index, row in enumerate(self._rows) if text in row.value]
             for index in having[1:]:
@@ -139,7 +141,7 @@ class Rows:
                 self._rows[index] = replace(row, value=row.value.replace(text, brief))
 
     def finished(self) -> list[Row]:
-        """A thread or a task is named only where the rows have several, or it is not the first."""
+        """Return the rows, naming threads unless all are the first, and tasks if several occur."""
         threads, tasks = ({strand[side] for strand in self._strands.values()} for side in (0, 1))
         rows = list(self._rows)
         for index, (thread, task) in self._strands.items():
@@ -152,7 +154,7 @@ class Rows:
         return f"{self._sources.name_of(site.path)}:{site.line}"
 
     def process_of(self, process: Process) -> tuple[str, ...]:
-        """Empty for the first one."""
+        """Return a remark that names a process, or none for the first process."""
         return () if process is self._recording.first_process else (f"in process {process.pid}",)
 
     def add(self, row: Row) -> None:
@@ -204,8 +206,11 @@ class Rows:
 
 
 def _giver_of(use: Use) -> Use:
-    """Returns the part of a statement that has given the value: the right side of an assignment
-    that unpacks nothing, and of `a or b` the operand that was chosen."""
+    """Return the part of a statement that has given its value.
+
+    That part is the right side of an assignment that unpacks nothing, or the chosen operand of `a
+    or b`.
+    """
     if use.site.kind in ("write", "store", "return", "yield") and not use.site.facts.get("path"):
         value = use.operand("")
         return _giver_of(value) if value and value.site.kind != "next" else use

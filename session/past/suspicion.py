@@ -1,4 +1,4 @@
-"""How much a statement stands out: by the passing runs that do without it, and by what git says."""
+"""How much a statement stands out: few passing runs have run it, or git shows it as changed."""
 
 import difflib
 import itertools
@@ -22,7 +22,7 @@ _GIT_SECONDS = 2
 _COUNTED = (*STATEMENTS, "function")
 
 Where = tuple[str, str, str, int]
-"""By text and not by line or folder, so that two runs may be of slightly different sources."""
+"""A site's file name, function, text and ordinal match it across slightly different sources."""
 
 
 def where(site: Site) -> Where:
@@ -42,7 +42,7 @@ def where(site: Site) -> Where:
 
 
 def _before_the_report(at: Moment) -> int:
-    """A failed assertion calls `__repr__` for its message, and no cause can come after that."""
+    """Return the place before a failed assertion calls `__repr__`, since no cause comes later."""
     last = at.call.last(None, at.place)
     callees = at.call.callees(range(last.place if last else at.place, at.place))
     reprs = (it for it in itertools.islice(callees, _MOST_TESTS) if it.name.endswith(".__repr__"))
@@ -51,7 +51,7 @@ def _before_the_report(at: Moment) -> int:
 
 class Suspicion:
     def __init__(self, recording: Recording, at: Moment, earlier: Recording | None = None) -> None:
-        """`earlier` is a run that has gone well. It counts if no test has passed in this one."""
+        """Count what passing tests have run, or else what `earlier`, a good run, has."""
         process = at.process
         tests = tests_in(process)
         self.test = test_at(process, at.place - 1) or test_at(process, at.call.start)
@@ -81,7 +81,7 @@ class Suspicion:
         return self._passes[site.statement.number]
 
     def passes_like(self, decision: Decision) -> int:
-        """Returns how many passing runs have had this outcome of a test."""
+        """Return how many passing runs have had this outcome of a test."""
         site = decision.event.site
         if decision.outcome not in ("true", "false") or not site.ways:
             return self.passes_through(site)
@@ -91,12 +91,15 @@ class Suspicion:
         return sum(it.get(site.number, 0) > it.get(first, 0) for it in self._passing)
 
     def rarity(self, passes: int) -> float:
-        """Ochiai's measure, for one failing run. It is 0 if there is nothing to measure by."""
+        """Return Ochiai's measure for one failing run, or 0 if there is no passing run."""
         return 1 / math.sqrt(1 + passes) if self._passing else 0
 
     def is_tests_own(self, site: Site) -> bool:
-        """No other test runs a test's own lines, which makes them no more suspect. The rest of
-        its file is suspect only if the test runs nothing else."""
+        """Tell whether a site belongs to the test itself, and so is no suspect.
+
+        A test's own lines would always look rare, since no other test runs them. The rest of its
+        file is suspect only if the test runs no other file.
+        """
         if not self._is_in_tests_file(site.file):
             return False
         name = re.sub(r"\[.*", "", self.test.id if self.test else "")
@@ -113,7 +116,7 @@ class Suspicion:
         return file.path.name in (name, "conftest.py") or self.test.id.startswith(f"{file.module}.")
 
     def of(self, sites: Iterable[Site]) -> float:
-        """From 0 to 2, for the most suspect of some statements."""
+        """Return the score, from 0 to 2, of the most suspect among some statements."""
         own = (it for it in sites if not self.is_tests_own(it))
         return max((self.rarity(self.passes_through(it)) + is_changed(it) for it in own), default=0)
 
@@ -126,7 +129,7 @@ class Suspicion:
 
 
 def is_changed(site: Site) -> bool:
-    """Whether the statement, as it ran, differs from git's last commit."""
+    """Tell whether the statement, as it ran, differs from git's last commit."""
     file = site.file
     if "changed" not in file.derived:
         file.derived["changed"] = _changed_lines(file)
@@ -135,7 +138,7 @@ def is_changed(site: Site) -> bool:
 
 
 def _changed_lines(file: SourceFile) -> set[int]:
-    """Of all of git's commands, cat-file runs nothing that a repository's settings name."""
+    """Return the uncommitted lines. `git cat-file` runs nothing that a repository configures."""
     command = ["git", "cat-file", "blob", f"HEAD:./{file.path.name}"]
     try:
         committed = subprocess.run(

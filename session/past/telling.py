@@ -24,6 +24,8 @@ Cause = Trail | Decision | Omission
 
 
 class Teller:
+    """A writer of the rows for causes, which notes long values so that repeats can be cut."""
+
     def __init__(self, suspicion: Suspicion, *, folds: bool = True) -> None:
         self._suspicion = suspicion
         self._at_each_end = _STOPS_AT_EACH_END if folds else _MOST_UNFOLDED // 2
@@ -145,8 +147,11 @@ class Teller:
 
 
 def _earlier_call(write: Event, reader: Call) -> tuple[str, ...]:
-    """Says so if a value was left over from another test, or from another call of a function that
-    is on the reader's stack. That is how caches and shared state go wrong."""
+    """Return a remark if a value was left over from another test or an earlier call.
+
+    The earlier call must be of a function on the reader's stack. Caches and shared state go wrong
+    this way.
+    """
     if write.call == reader or write.site.kind in ("return", "yield"):
         return ()
     theirs, ours = (test_at(write.process, each) for each in (write.place, reader.start))

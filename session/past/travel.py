@@ -46,6 +46,8 @@ _AT_THE_END = "This is the end of the recording; step back, or go to a position.
 
 @dataclass(frozen=True)
 class Arrival:
+    """The event at which a move through the recording ends, and the reason."""
+
     event: Event
     reason: Reason
     breakpoint: Breakpoint | None = None
@@ -53,7 +55,7 @@ class Arrival:
 
 
 Route = Callable[[Recording, Moment | None, int], Arrival | None]
-"""From a moment and its position to where a move ends. None is the present."""
+"""A route finds where a move from a moment and its position ends. None means the present."""
 
 
 class _Lines(Mapping[Path, Sequence[str]]):
@@ -120,7 +122,7 @@ class Travel:
             return None
 
     async def go_to(self, actor: Actor, position: str) -> None:
-        """`@120`, or `@now` for the present."""
+        """Go to a position such as `@120`, or to the present for `@now`."""
         name = position.strip().removeprefix("@")
 
         def route(recording: Recording, *_: object) -> Arrival | None:
@@ -149,7 +151,7 @@ class Travel:
         await self._move(actor, move.value, route, thread)
 
     async def run(self, actor: Actor, to: Location | None, *, backward: bool) -> None:
-        """To a location or a breakpoint, and else as far as the recording goes."""
+        """Run to a location or a breakpoint, or else as far as the recording goes."""
         breakpoints = [
             it for it in self._parts.breakpoints if it.enabled and not it.spec.log_message
         ]
@@ -176,7 +178,7 @@ class Travel:
     ) -> Iterator[Arrival]:
         condition, deadline = breakpoint.spec.condition, time.monotonic() + SEARCH_SECONDS
         found: Iterator[Event] = iter(())
-        with contextlib.suppress(DebugError):  # It may be in code that is not recorded.
+        with contextlib.suppress(DebugError):  # The breakpoint may be in unrecorded code.
             found = self.candidates(breakpoint.location, condition, at, span, backward)
         for event in found:
             detail = ""
@@ -197,7 +199,7 @@ class Travel:
         span: range,
         backward: bool,
     ) -> Iterator[Event]:
-        """Yields a location's hits, less many of those at which a condition is surely false."""
+        """Yield a location's hits, without many of those at which a condition is surely false."""
         recording = self.source.recording
         found = routes.hits(recording, location, at, span, backward)
         sites = {each: routes.sites_at(each, location) for each in recording.processes}
@@ -234,7 +236,7 @@ class Travel:
         self, actor: Actor, text: str, route: Route, thread: Thread | None = None
     ) -> None:
         source, programs, gate = self.source, self._programs, self._parts.gate
-        is_visit = text.startswith(_WENT_TO)  # It needs no stop to start from.
+        is_visit = text.startswith(_WENT_TO)  # A visit needs no stop to start from.
         if programs.state is State.STARTING or (programs.state.is_moving and not is_visit):
             raise refusal(programs.state)
         gate.check_up_to_date(actor)

@@ -24,7 +24,7 @@ _GUARDED_STOPS = 4
 _MOST_ALIKE = 3
 _DEEPEST = 8
 _OPERAND, _GUARD, _OMISSION = 1.0, 1.3, 0.9
-"""How far each sort of branch leads from the question."""
+"""Each sort of branch adds this much to the distance from the question."""
 _WEIGHT_OF_SUSPICION = 1.5
 
 
@@ -34,15 +34,15 @@ class _Branch:
     distance: float = 0
     level: int = 0
     depth: int = 0
-    """How far it is indented. A branch that is the only one of its parent's is not."""
+    """The depth is the indentation, which does not grow for a trail's only operand."""
     own: Rows | None = None
-    """None if it is left out."""
+    """The branch's own rows are None if it is left out."""
     branches: list["_Branch"] = field(default_factory=list)
 
 
 class Tree:
     def __init__(self, rows: Rows, suspicion: Suspicion, depth: int | None = None) -> None:
-        """With a `depth`, every branch is shown down to it, and nothing is folded."""
+        """Prepare a tree. With a `depth`, every branch is shown down to it, and none is folded."""
         self._rows = rows
         self._suspicion = suspicion
         self.teller = Teller(suspicion, folds=depth is None)
@@ -57,7 +57,7 @@ class Tree:
         self._advise(self.write(causes, depth))
 
     def write(self, causes: list[Cause], depth: int = 0) -> list[Cause]:
-        """Returns the causes that are left out."""
+        """Write the tree, and return the causes that are left out."""
         roots = [_Branch(each, depth=depth) for each in causes]
         self._told |= set(map(_key_of, causes))
         self._grow(roots)
@@ -102,7 +102,7 @@ class Tree:
                 heapq.heappush(waiting, (rank, next(numbers), inner))
 
     def _is_repeat(self, branch: _Branch) -> bool:
-        """A trail is not told again inside another, nor for every round of a loop."""
+        """Tell whether a trail is already told inside another, or for enough rounds of a loop."""
         assert isinstance(branch.cause, Trail)
         events = [stop.event for stop in branch.cause.stops]
         if branch.level and events and self._told.issuperset(events) and not branch.cause.piece:
@@ -147,7 +147,7 @@ class Tree:
         yield from ((_GUARD, each) for each in tests_before(events[::-1][:_GUARDED_STOPS]))
 
     def _write(self, branch: _Branch) -> list[Cause]:
-        """Returns what is left out in it."""
+        """Write a branch, and return the causes that are left out beneath it."""
         assert branch.own is not None
         left_out = [each.cause for each in branch.branches if each.own is None]
         if left_out:
@@ -164,7 +164,7 @@ def _open(suspicion: Suspicion, causes: list[Cause], rows: Rows) -> None:
 
 
 def _key_of(cause: Cause) -> object:
-    """One row stands for all the runs of a test that have had the same outcome."""
+    """Return the key under which a cause is told once, as a test is for each outcome."""
     if isinstance(cause, Trail):
         return cause.key
     return (
@@ -173,7 +173,7 @@ def _key_of(cause: Cause) -> object:
 
 
 def _with_a_past(operands: list[Trail]) -> Iterator[Trail]:
-    """An operand that was computed on the spot, as a slice is, gives way to its own operands."""
+    """Yield the operands, replacing one that was computed on the spot by its own operands."""
     for operand in operands:
         if operand.has_a_past or omissions_of(operand):
             yield operand
@@ -191,7 +191,7 @@ def omissions_of(trail: Trail) -> list[Omission]:
 
 
 def tests_before(events: list[Event]) -> Iterator[Decision]:
-    """That a loop has had one more item explains nothing, so what let the loop run is given."""
+    """Yield each event's guard, skipping a loop's rounds, since one more item explains nothing."""
     for event in events:
         guard = guard_of(event)
         while guard and guard.outcome == "has an item":

@@ -1,4 +1,4 @@
-"""The questions why: of a value, of a line, and of a text that was printed."""
+"""The answers to why, about a value, a line or a printed text."""
 
 import itertools
 from dataclasses import dataclass
@@ -36,7 +36,7 @@ class Why:
     recording: Recording
     rows: Rows
     earlier: Recording | None = None
-    """A run that has gone well."""
+    """`earlier` is a run that has gone well, against which statements are ranked."""
     depth: int | None = None
 
     def _tree(self, at: Moment) -> Tree:
@@ -76,7 +76,7 @@ class Why:
         tree.tell([*trails, *tests_before([run])])
 
     def of_name(self, name: str, line: Location, at: Moment | None, before: int) -> None:
-        """A name in another function than the frame's means what it did when its line last ran."""
+        """Explain a name on a line, in the frame if that has the line, or else as it last ran."""
         if at and any(it.function is at.call.function for it in sites_at(at.process, line)):
             self.of_value(at, name)
             return
@@ -90,7 +90,7 @@ class Why:
             self.of_line(line, before)
 
     def of_line(self, location: Location, before: int) -> None:
-        """Why its last run before a position has happened, or why it has had none."""
+        """Explain why a line last ran before a position, or why it has not run."""
         recording = self.recording
         found = [(it, site) for it in recording.processes for site in sites_at(it, location)]
         if not found:
@@ -170,7 +170,7 @@ class Why:
         seen: set[Site],
         verb: str,
     ) -> bool:
-        """Returns whether there are any."""
+        """Write whether each of some statements has run, and return whether there are any."""
         statements = list(dict.fromkeys(it.statement for it in sites))
         for site in [each for each in statements if each not in seen][:_MOST_CALLERS]:
             seen.add(site)
@@ -190,7 +190,7 @@ def _imports(site: Site, name: str) -> bool:
 
 
 def _reasons_for(run: Event) -> list[Cause]:
-    """Returns the decisions and the calls on the way to a run, the nearest first."""
+    """Return the decisions and the calls on the way to a run, the nearest first."""
     found: list[Cause] = []
     while len(found) < _MOST_GUARDS:
         caller = Moment.after(run).caller

@@ -1,4 +1,4 @@
-"""What somebody asks why of."""
+"""The arguments of a question why."""
 
 from dataclasses import dataclass
 
@@ -9,15 +9,15 @@ from dbgtui.session.source.sources import Sources
 @dataclass(frozen=True)
 class WhyQuestion:
     path: str | None = None
-    """A path, a part of a line, or an object's number."""
+    """`path` is a path, a part of a line, or an object's number."""
     location: Location | None = None
-    """With a `path`, this is the line on which that name stands."""
+    """With a `path`, the location is the line on which that name stands."""
     output: str | None = None
     at: str | None = None
-    """A position, which stands in for the stop."""
+    """`at` is a position to ask about in place of the stop."""
     depth: int | None = None
     later_copies: int = 0
-    """How often the same output was printed again after the time that is meant."""
+    """`later_copies` counts how often the same output was printed after the time that is meant."""
 
     def subject(self, sources: Sources) -> str:
         if self.location and not self.path:

@@ -1,7 +1,7 @@
-"""Turning one process's entries of format 1 into today's.
+"""Converting one process's entries from format 1 to the current format.
 
-An old key is a subject, mostly a frame's address, and a word of 32 times a site's number plus a
-kind.
+A key of format 1 has two numbers. The first is a subject, usually a frame's address. The second is
+32 times a site's number, plus a `Kind`.
 """
 
 import json
@@ -33,7 +33,7 @@ class Converter:
         self._log = log
         self._values = Values()
         self._sites: dict[int, tuple[Sites, int, int]] = {}
-        """By its old number: a site's file, its index there, and the file's first number."""
+        """Each old site number maps to its file, its index there, and the file's first number."""
         self._next_site: int = parent._next_site if parent else FIRST_SITE
         if parent:
             self._sites = {old: each for old, each in parent._sites.items() if old < inherited}
@@ -136,7 +136,7 @@ class Converter:
             values.log(self._site(old), call, values.encode(snapshot))
 
     def _store_member(self, old: int, call: int, role: str) -> None:
-        """A change to a container shows in the snapshot that follows, so only stores are kept."""
+        """Log a store or a removal. A removed item is skipped, since the next snapshot shows it."""
         values, (identity, (kind, key, _)) = self._values, self._owner
         if role and not isinstance(key, str):
             return

@@ -16,7 +16,7 @@ _DAMAGE = (zlib.error, struct.error, ValueError, LookupError, TypeError, StopIte
 
 
 def convert(file: BinaryIO, store: Store) -> Iterator[dict[str, Any] | None]:
-    """Yields the heading's facts first, and None once the file's end has been reached."""
+    """Yield the heading's facts first, and None once the file's end has been reached."""
     records, converters = _records(file), dict[str, Converter]()
     try:
         heading = json.loads(next(records)[1])
@@ -45,6 +45,6 @@ def _records(file: BinaryIO) -> Iterator[tuple[bytes, bytes]]:
         letter, size = _RECORD.unpack(file.read(_RECORD.size))
         unpacker = zlib.decompressobj()
         data = unpacker.decompress(file.read(min(size, _LARGEST_RECORD)), _LARGEST_RECORD)
-        if not unpacker.eof:  # Its checksum comes last.
+        if not unpacker.eof:  # The stream's checksum comes last.
             raise zlib.error
         yield letter, data

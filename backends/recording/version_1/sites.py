@@ -1,4 +1,8 @@
-"""Turning a file's sites of format 1 into today's. Some need companions, which come after them."""
+"""Converting a file's sites from format 1 to the current format.
+
+Some old sites become several. The extra ones are called companions, and are numbered after the
+rest.
+"""
 
 import ast
 from typing import Any
@@ -13,7 +17,7 @@ class Sites:
         self.rows: list[list[Any]] = [[] for _ in old]
         self.strings: list[str] = []
         self.companions: dict[tuple[int, str], int] = {}
-        """By a site's index and a role, the index of the site that plays it."""
+        """A site's index and a role map to the index of the companion with that role."""
         for index, site in enumerate(old):
             self.rows[index] = self._row(index, site)
 
@@ -21,7 +25,7 @@ class Sites:
         return None if number is None else number - self._first
 
     def _function_around(self, index: int, name: str | None = None) -> int:
-        """Without a name, the nearest."""
+        """Return the index of the nearest function around a site, or the nearest with a name."""
         current: int | None = index
         while current is not None:
             site = self._old[current]
@@ -102,7 +106,7 @@ class Sites:
 
     def _variable(self, index: int, site: dict[str, Any], operands: list[Any]) -> list[Any]:
         kind, name, home = site["kind"], site.get("name", site["text"]), site.get("home")
-        if kind == "before":  # The write that it belongs to comes two sites later.
+        if kind == "before":  # The matching write comes two sites later.
             home = self._old[index + 2].get("home")
         place = {"home": self._function_around(index, home)}
         if kind in ("read", "before"):
@@ -129,7 +133,7 @@ class Sites:
         )
 
     def _store(self, index: int, name: str, operands: list[Any]) -> list[Any]:
-        """Format 1 has the value that was stored, which a hidden variable now holds."""
+        """Convert a store. Format 1 logged the stored value, which a hidden variable now holds."""
         home = {"home": self._function_around(index)}
         value = self._add(index, "value", self._write(index, "write", "(stored)", operands, home))
         attribute = name[1:] if name.startswith(".") else ""

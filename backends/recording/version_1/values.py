@@ -17,20 +17,20 @@ Encoded = tuple[int, int]
 _SHAPES = {shape.name.lower(): shape for shape in Shape}
 _METACLASSES = ("type", "ABCMeta", "EnumType", "EnumMeta")
 _FIRST_ITEMS, _MOST_ITEMS = 9, 12
-"""Of a long container, format 1 kept the first nine items and the last three."""
+"""Format 1 kept only the first nine and the last three items of a long container."""
 
 
 class Values:
     def __init__(self) -> None:
         self.entries: list[tuple[int, int]] = []
-        """Keys and payloads that have not been stored yet."""
+        """These keys and payloads have not been stored yet."""
         self.texts = bytearray()
         self.texts_start = 0
         self.fields: dict[int, dict[str, Any]] = {}
-        """An object's attributes come before its first snapshot, which has its class."""
+        """An object's attributes wait here for its first snapshot, which has its class."""
         self._places: dict[bytes, int] = {}
         self._objects: dict[object, tuple[int, Any]] = {}
-        """By identity, each object's number and its last snapshot."""
+        """Each identity maps to the object's number and its last snapshot."""
         self._count = 0
 
     def log(self, site: int, subject: int, encoded: Encoded) -> None:
@@ -76,7 +76,7 @@ class Values:
         return self._count
 
     def _class(self, name: str) -> Encoded:
-        """Only the bases of Python's own classes are known."""
+        """Return a class, logging its birth if it is new. Only built-in classes get their bases."""
         if name not in self._objects:
             number, own = self._number(name, ()), getattr(builtins, name, None)
             bases = [each.__name__ for each in own.__mro__] if isinstance(own, type) else [name]

@@ -30,7 +30,7 @@ class Chance(StrEnum):
 
 
 def entries_of_chance(found: Slice) -> Iterator[tuple[Chance, Event]]:
-    """Of each sort, the nearest to the failure comes first."""
+    """Yield the events at which chance has entered, the nearest of each sort first."""
     for wanted, step in found.links:
         use = wanted.source.origin
         for sort in (Chance.RANDOM_DRAW, Chance.CLOCK):

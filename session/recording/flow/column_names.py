@@ -1,4 +1,4 @@
-"""What the arguments of a call of pandas or polars say about where a new frame's column is from."""
+"""The arguments of a call of pandas or polars, read for where a new frame's column is from."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,7 @@ _RENAMING = ("rename", "set_axis", "add_prefix", "add_suffix")
 _JOINING = ("merge", "merge_asof", "merge_ordered", "join", "join_asof")
 _ASSIGNING = ("with_columns", "select", "agg")
 _KEY_KEYWORDS = ("=on", "=left_on", "=right_on", "=index", "=columns", "=by")
-"""Columns that these name choose rows, and give none of their values to another column."""
+"""A column that these keywords name chooses rows, and gives no values to another column."""
 
 Origins = list[tuple[int, str]]
 """Each origin is the index of a frame that went into the call, and the name of a column there."""
@@ -45,14 +45,14 @@ def is_carrying(made: Use) -> bool:
 
 
 def name_at_same_place(name: str, new: Summary, old: Summary) -> str | None:
-    """Renaming leaves the columns in their order."""
+    """Return a column's name before a renaming, which leaves the columns in their order."""
     names = [column.name for column in new.columns]
     is_comparable = name in names and len(old.columns) == len(names)
     return old.columns[names.index(name)].name if is_comparable else None
 
 
 def _without_suffix(name: str, made: Use, frames: Sequence[Summary]) -> Origins:
-    """A join tells two columns of one name apart by a suffix for each side."""
+    """Undo the suffix by which a join tells two columns of one name apart."""
     given = {label[1:]: texts_in(use) for label, use in made.operands if label.startswith("=")}
     if made.site.name.startswith("merge") or "suffixes" in given:
         suffixes = given.get("suffixes", ["_x", "_y"])

@@ -1,4 +1,9 @@
-"""What has let a statement run, and what has turned the run away from one."""
+"""The decisions that have let a statement run, or have turned the run away from it.
+
+A guard is the decision that let a statement run. A turning is a decision at which the run was on
+its way to a statement and went elsewhere. A parameter called `run` is the event that starts one
+execution of a statement.
+"""
 
 import itertools
 from collections.abc import Iterator
@@ -19,15 +24,15 @@ class Decision:
 
     event: Event
     outcome: str
-    """Such as "false", or "raised KeyError"."""
+    """The outcome is a phrase such as "false" or "raised an exception"."""
     avoided: Statement | None = None
-    """The jump that another outcome would have led to."""
+    """Another outcome would have led to the avoided jump."""
     forced_by: "Decision | None" = None
-    """For a jump, the test that has left the run no other way."""
+    """A jump may be forced by a test, and a failed statement by the one that raised."""
 
     @property
     def in_words(self) -> str:
-        """The outcome, as words that follow the name of its line."""
+        """Return the outcome as words that can follow "line 7"."""
         return f"was {self.outcome}" if self.outcome in ("true", "false") else self.outcome
 
 
@@ -36,7 +41,7 @@ def following(run: Event) -> Event | None:
 
 
 def decision_at(run: Event, avoided: Statement | None = None) -> Decision:
-    """`run` is the start of a test, or of a round of a loop."""
+    """Return the decision of a test or of a loop's round, given the event that starts it."""
     own, after = statement_of(run.site), following(run)
     taken = after and statement_of(after.site)
     is_inside = own is not None and taken is not None and taken.parent is own
@@ -54,7 +59,7 @@ def decision_at(run: Event, avoided: Statement | None = None) -> Decision:
 
 
 def guard_of(event: Event) -> Decision | None:
-    """Returns the last choice in its own call without which an event would not have happened."""
+    """Return the last choice in its own call without which an event would not have happened."""
     call, own = event.call, statement_of(event.site)
     run = call.statement_at(event.place)
     if own is None or run is None:
@@ -78,7 +83,7 @@ def _failure_caught(call: Call, catcher: Statement, before: Event) -> Decision |
 
 
 def _raising_in(run: Event) -> Decision:
-    """The exception may come from a call that the statement has made."""
+    """Return the statement that raised, which may be in a call that `run` has made."""
     after = following(run)
     span = range(run.place, after.place if after else run.call.span.stop)
     callee = next(run.call.callees(span, backward=True), None)
@@ -91,8 +96,7 @@ def _raising_in(run: Event) -> Decision:
 def turnings(
     wanted: Statement, process: Process, span: range, call: Call | None = None
 ) -> Iterator[Decision]:
-    """Yields each time that the run was on its way to a statement and went elsewhere, the latest
-    first."""
+    """Yield each time that the run turned away from a statement, the latest first."""
     handlers = _handlers_around(wanted)
     sites = [*_forks_before(wanted), *handlers]
     found = call.events(sites, span, backward=True) if call else events_in(process, sites, span)
@@ -123,8 +127,7 @@ def _forks_before(wanted: Statement) -> list[Site]:
 
 
 def _handlers_around(wanted: Statement) -> dict[Site, Statement]:
-    """Returns the first statement of each handler that an exception can lead to past a statement,
-    with its `try`."""
+    """Map the first statement of each handler that can cut `wanted` off to the handler's `try`."""
     tries = [it.parent for it in wanted.and_parents() if it.parent and it.clause in ("", "else")]
     return {
         inner.site: around
@@ -135,7 +138,7 @@ def _handlers_around(wanted: Statement) -> dict[Site, Statement]:
 
 
 def _raised_before(wanted: Statement, catcher: Statement, handling: Event) -> Iterator[Decision]:
-    """Yields the statement whose exception was caught, unless the wanted one had run by then."""
+    """Yield the statement whose exception was caught, unless the wanted one had run by then."""
     call = handling.call
     before = next(call.statements(range(handling.place), backward=True), None)
     began = call.last([catcher.site], handling.place)
@@ -145,7 +148,7 @@ def _raised_before(wanted: Statement, catcher: Statement, handling: Event) -> It
 
 
 def _has_had_a_round(run: Event, first: Statement) -> bool:
-    """A loop that has simply come to its end has turned the run away from nothing."""
+    """Tell whether a loop has just ended after some rounds, which is no turning away."""
     loop = first.parent
     if loop is None or first.clause or loop.keyword not in ("for", "while"):
         return False
@@ -155,7 +158,7 @@ def _has_had_a_round(run: Event, first: Statement) -> bool:
 
 
 def closest_approach(wanted: Statement, process: Process, span: range) -> list[Decision]:
-    """Of a statement that has not run, returns the turnings that came nearest to it."""
+    """Return the turnings that came nearest to a statement that has not run."""
     way = list(wanted.way_here())
     counts = process.log.counts(span, [step.site.number for step in way])
     reached = next((step for step in way if counts.get(step.site.number)), None)

@@ -22,24 +22,25 @@ _COMPARES = re.compile(r"assert(?:\w*Equals?|_equal)|eq_")
 _FALSE = plain(False)
 _DEEPEST = 8
 _LEAST_LIKENESS = 0.5
-"""Texts that are less alike than this differ as wholes."""
+"""Texts that are less alike than this are reported whole."""
 _MOST_COMPARED = 2_000
 
 
 @dataclass(frozen=True)
 class Side:
+    """One side of a comparison, narrowed to the part that differs."""
+
     label: str
     source: Source
     piece: range | None = None
-    """The stretch of a string that differs."""
+    """The piece is the stretch of a string that differs."""
     lacks: Source | None = None
-    """The item, or the key, that only the other side has."""
+    """Only the other side has this item or key."""
     is_part: bool = False
 
 
 def sides_compared(statement: Event, before: int) -> tuple[Side, Side, Moment] | None:
-    """Returns the differing parts of a statement's last `==` that was false, or of the arguments
-    of its `assertEqual`."""
+    """Return the differing parts of a statement's last false `==`, or of its `assertEqual`."""
     call = statement.call
     for site in reversed(call.sites("operator", "call")):
         use = Use(site, call, before)
@@ -66,7 +67,7 @@ class _Comparer:
         self._process = at.process
 
     def _likeness(self, value: Value | None, depth: int = 0) -> object:
-        """Returns what is equal for two values that look alike in all their parts."""
+        """Return a key that is equal for two values that look alike in all their parts."""
         birth = copy_of(self._process, value, self._at.place)
         if value is None or birth is None or depth > _DEEPEST:
             return value.data if value and value.is_plain else value and value.identity
@@ -79,7 +80,7 @@ class _Comparer:
         return inside if members or contents else value.identity
 
     def _members(self, holder: Source) -> dict[str, Source]:
-        """A dict's values, a set's items, or the attributes of an object that compares by them."""
+        """Return a dict's values, a set's items, or the attributes of an object with `__eq__`."""
         at, birth = self._at, copy_of(self._process, holder.value, self._at.place)
         if contents := contents_of(self._process, holder.value, at.place):
             pairs = itertools.islice(contents.pairs.values(), _MOST_COMPARED)
@@ -146,7 +147,7 @@ def _inside(side: Side, step: str, source: Source) -> Side:
 
 
 def _with_pieces(left: Side, right: Side, one: str, other: str) -> tuple[Side, Side]:
-    """Where one side has nothing, its stretch is the characters on both sides of the gap."""
+    """Narrow two strings to their first difference, or to the characters around a gap."""
     matcher = difflib.SequenceMatcher(None, one, other, autojunk=False)
     change = next((each for each in matcher.get_opcodes() if each[0] != "equal"), None)
     if change is None or matcher.ratio() < _LEAST_LIKENESS:

@@ -27,7 +27,7 @@ _MOST_CHANGES = 2_000
 _DEEPEST_EXPRESSION = 12
 
 Making = Callable[[Source], Use | None]
-"""Returns the expression that has made a value."""
+"""A `Making` returns the expression that has made a value."""
 
 
 def column_of(frame: Source, process: Process, name: object, before: int) -> Source | None:
@@ -55,7 +55,7 @@ def _bears_on(change: TableChange, name: str) -> bool:
 
 
 def _may_have_changed(change: TableChange, name: str) -> bool:
-    """A call in place may have changed rows that were not kept, unless it names other columns."""
+    """Tell whether a call in place may have changed a column in rows that were not kept."""
     call, old, new = change.call_in_place, change.old.column(name), change.new.column(name)
     if not (call and old and new) or old.differs_from(new) or change.has_all_rows:
         return False
@@ -70,7 +70,7 @@ def _store_of(change: TableChange, name: str) -> Event | None:
 
 
 def _names_stored(store: Event) -> list[str]:
-    """The column of `df.loc[rows, "price"]` is the key's last part."""
+    """Return the columns that a store names, as the last part of `df.loc[rows, "price"]` does."""
     key = Use.of(store).operand("key")
     if key and (key.site.kind == "parts" or key.site.name == "tuple") and key.operands:
         key = key.operands[-1][1]
@@ -97,7 +97,7 @@ def earlier_column(origin: InFrame, made_by: Making) -> Source | None:
 
 
 def behind_column(origin: InFrame, made_by: Making) -> Step | None:
-    """Returns None where the frame's making does not tell of single columns."""
+    """Return the step behind a column, or None if only the whole frame can be followed."""
     name, change, earlier = origin.column.name, origin.change, earlier_column(origin, made_by)
     if change and change.is_renaming:
         return Step(operands=[earlier] if earlier else [])
@@ -134,7 +134,7 @@ def _columns_given(origin: InFrame, made: Use, made_by: Making) -> list[Source]:
 
 
 def _given_as(name: str, arguments: Arguments, made: Use) -> Source | None:
-    """Returns the keyword of `assign(price=…)`, or the item of `DataFrame({"price": …})`."""
+    """Return the keyword of `assign(price=…)`, or the item of `DataFrame({"price": …})`."""
     first = arguments.get(0, "data")
     if first and made.callee.made and contents_of(made.process, first.value, made.end):
         return item_of(made.process, first.value, name, made.end)
@@ -142,7 +142,7 @@ def _given_as(name: str, arguments: Arguments, made: Use) -> Source | None:
 
 
 def column_chosen_by(item: Use, made_by: Making) -> Step | None:
-    """For `df.groupby("region")["usd"]` and its like, returns the way to the frame's column."""
+    """Return the step from `df.groupby("region")["usd"]` and the like to the frame's column."""
     owner, key = item.operand("owner"), item.operand("key")
     birth = owner and copy_of(item.process, owner.value, item.end)
     if not (owner and birth and birth.kind.full_name.startswith("pandas.") and key and key.value):
@@ -154,15 +154,17 @@ def column_chosen_by(item: Use, made_by: Making) -> Step | None:
 
 
 def frame_behind(frame: Source, made_by: Making) -> tuple[Source, int] | None:
-    """Returns the first frame that another was made from, and the place at which it was read."""
+    """Return the first frame that another was made from, and the place at which it was read."""
     return next(_frames_given(made_by(frame), made_by), None)
 
 
 def _frames_given(
     made: Use | None, made_by: Making, depth: int = 0
 ) -> Iterator[tuple[Source, int]]:
-    """Yields the frames that went into a call, each with the place at which it was read. The search
-    goes on through what is no frame, such as a grouping, a series or a list of frames."""
+    """Yield the frames that went into a call, each with the place at which it was read.
+
+    The search goes on through other objects, such as a grouping, a series or a list of frames.
+    """
     if made is None or depth > _DEEPEST_EXPRESSION:
         return
     for operand in made_from(made).operands:

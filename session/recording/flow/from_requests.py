@@ -13,11 +13,14 @@ from dbgtui.session.recording.state.uses import Use
 
 _MOST_DEPENDENCIES = 50
 _REQUESTS = {"HttpRequest", "HTTPConnection"}
-"""The base classes of Django's and Starlette's requests."""
+"""Django's and Starlette's requests have these base classes."""
 
 
 def given_for_request(parameter: Event) -> Source | Step | None:
-    """FastAPI passes what a dependency has returned, and only an equal value tells which."""
+    """Return where a handler's parameter came from: a dependency, or else the request.
+
+    FastAPI passes what a dependency has returned, and only an equal value tells which one it was.
+    """
     request, value = request_begun_by(parameter.call), parameter.value
     if request is None:
         return None
@@ -29,7 +32,7 @@ def given_for_request(parameter: Event) -> Source | Step | None:
 
 
 def behind_proxy(use: Use) -> Step | None:
-    """Flask's `request` stands for the one that is being served, wherever it was imported."""
+    """Return the step from Flask's `request` proxy to the request that is being served."""
     if not _is_proxy(use):
         return None
     frames = Moment(use.call, use.end).stack()
@@ -43,7 +46,7 @@ def _is_proxy(use: Use) -> bool:
 
 
 def is_read_from_request(use: Use) -> bool:
-    """Whether it is like `request.GET["n"]`, which a framework parses when it is first read."""
+    """Tell whether a read is like `request.GET["n"]`, which a framework parses on demand."""
     inner = use.operand("owner") or use.operand("callee")
     if inner is None:
         return False

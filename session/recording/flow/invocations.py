@@ -55,11 +55,13 @@ _ACCESSORS = {
 @final
 @dataclass(frozen=True)
 class Invocation:
+    """The expression that started a call, and the arguments that it passed."""
+
     use: Use
     positional: list[Source]
     named: dict[str, Source]
     is_inferred: bool = False
-    """Unrecorded code stands between, and may have passed on other arguments."""
+    """An invocation is inferred if unrecorded code in between may have passed other arguments."""
 
 
 def short_name(function: Site) -> str:
@@ -67,7 +69,7 @@ def short_name(function: Site) -> str:
 
 
 def methods_for(site: Site) -> tuple[str, ...]:
-    """Returns the names of the methods that Python may call to evaluate a site."""
+    """Return the names of the methods that Python may call to evaluate a site."""
     if site.kind in _ACCESSORS:
         return (site.name, *_ACCESSORS[site.kind])
     sign = _SIGNS.get(site.name) if site.kind in ("operator", "update") else None
@@ -78,7 +80,7 @@ def methods_for(site: Site) -> tuple[str, ...]:
 def invocation_of(call: Call) -> Invocation | None:
     if (
         call.suspends and not call.process.is_converted
-    ):  # It was called when its generator was made, and started only later.
+    ):  # A generator is called when it is made, and starts only later.
         use = _making_of(call)
         return use and _explicit(use, call, is_direct=True)
     candidates = list(_under_way(call))
@@ -110,7 +112,7 @@ def _making_of(generator: Call) -> Use | None:
 
 
 def _under_way(call: Call) -> Iterator[Use]:
-    """Yields the caller's expressions that may have started a call, the likeliest first."""
+    """Yield the caller's expressions that may have started a call, the likeliest first."""
     caller = call.caller
     before = caller and caller.last(None, call.start)
     if caller is None or before is None:
@@ -189,7 +191,7 @@ def _implicit(use: Use, call: Call) -> Invocation:
 
 
 def _by_map(call: Call) -> Invocation | None:
-    """`map` and `filter` call their function once for each item, whenever an item is taken."""
+    """Return the invocation by `map` or `filter`, which call their function once for each item."""
     process, caller = call.process, call.caller
     if caller is None or not call.link.is_direct:
         return None
@@ -211,7 +213,11 @@ def _by_map(call: Call) -> Invocation | None:
 
 
 def _through_unrecorded(use: Use, call: Call) -> Invocation:
-    """A function such as `sorted` calls its key once for each item. Others may do anything."""
+    """Return an invocation through unrecorded code.
+
+    `sorted` and the like call their key once for each item. For any other callee, the arguments are
+    only inferred.
+    """
     arguments, name = Arguments(use), use.callee.name
     is_keyed = name in ("builtins:sorted", "builtins:min", "builtins:max", ".sort")
     whole = Source(use.callee.receiver, use) if name == ".sort" else arguments.get(0)
@@ -225,7 +231,7 @@ def _through_unrecorded(use: Use, call: Call) -> Invocation:
 
 
 def passed_for(parameter: Event) -> Source:
-    """Returns the source of a parameter's value, with the event that passed it."""
+    """Return the source of a parameter's value, with the event that passed it."""
     call, value = parameter.call, parameter.value
     found = invocation_of(call)
     source = found and _bound(parameter, found)
@@ -263,7 +269,10 @@ def _bound(parameter: Event, found: Invocation) -> Source | None:
 
 
 def _default_of(parameter: Event, use: Use) -> Source:
-    """Of a function that was defined several times, the callee's birth tells which time counts."""
+    """Return the source of a parameter's default.
+
+    If the function was defined several times, the callee's birth tells which definition counts.
+    """
     process, function = parameter.process, parameter.call.function
     definition, callee = function.linked("definition"), use.operand("callee")
     site = definition and definition.operand(f"={parameter.site.name}")

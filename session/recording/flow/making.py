@@ -1,4 +1,8 @@
-"""Where the items and fields that an object was born with came from."""
+"""Where the items and fields that an object was born with came from.
+
+A birth lists only values. To give them origins, this module finds the expression that made the
+object, such as a display, a comprehension or a constructor, and matches each part to an operand.
+"""
 
 import itertools
 from collections.abc import Callable
@@ -32,12 +36,15 @@ _COPIERS = (
     "copy:replace",
 )
 _MODEL_COPIERS, _MODEL_PARSERS = ("model_copy", "copy"), ("model_validate", "parse_obj")
-"""These are told by their names in the source, since pydantic 1's compiled methods have none."""
+"""These methods are recognised by their names in the source, since pydantic 1's have none."""
 _Pairs = list[tuple[Source, Source]]
 
 
 def made_with(initial: Initial, value: Value | None, maker: Source) -> Source | None:
-    """`maker` is where the object itself came from. None if that says nothing of its parts."""
+    """Return the source of a part that an object was born with, or None if that is not known.
+
+    `maker` is where the object itself came from.
+    """
     origin = maker.origin
     if isinstance(origin, Bundle):
         slot = origin.names.index(initial.slot) if initial.slot in origin.names else initial.slot
@@ -73,13 +80,13 @@ def made_with(initial: Initial, value: Value | None, maker: Source) -> Source | 
 
 
 def is_validated(initial: Initial, maker: Source) -> bool:
-    """Whether a part that differs from what was given for it has been converted on purpose."""
+    """Tell whether a part that differs from what was given for it has been converted on purpose."""
     is_inside = isinstance(maker.origin, Derived) and maker.origin.is_converted
     return is_inside or (initial.part == "field" and bool(initial.birth.kind.fields))
 
 
 def deep_copying(maker: Source) -> int:
-    """Returns the place of the `deepcopy` that has made an object, or 0 if none has."""
+    """Return the place of the `deepcopy` that has made an object, or 0 if none has."""
     origin = maker.origin
     if isinstance(origin, Use) and origin.site.kind == "call":
         return origin.end if origin.callee.name == "copy:deepcopy" else 0
@@ -92,7 +99,7 @@ def _iteration(source: Source, use: Use) -> Iteration:
 
 
 def _elements(use: Use, label: str = "") -> Callable[[int], Source | None]:
-    """Returns what gives a comprehension's nth element, or its nth key."""
+    """Return a function that gives a comprehension's nth element, or its nth key."""
     site, iterable = use.site.operand(label), use.operand("iterable")
 
     def nth(number: int) -> Source | None:
@@ -110,7 +117,7 @@ def _every(use: Use, label: str) -> list[Source]:
 
 
 def _spread(use: Use) -> list[Source]:
-    """Returns a display's elements, up to the first `*` whose length is not known."""
+    """Return a display's elements, up to the first `*` whose length is not known."""
     found = []
     for label, operand in use.operands:
         items = _iteration(Source.of(operand), use).all() if label else [Source.of(operand)]
@@ -189,7 +196,7 @@ def _of_call(use: Use, index: int, birth: Copy) -> Source | None:
 
 
 def _sorted(items: list[Source], index: int, birth: Copy) -> Source | None:
-    """A sort keeps equal items in their order, so the nth of them stays the nth."""
+    """Return the source of a sorted item. A sort keeps equal items in their order."""
     if index >= len(birth.items) or (value := birth.items[index]) is None:
         return None
     twins = sum(_is_alike(each, value, birth) for each in birth.items[:index])
@@ -220,7 +227,7 @@ def _is_source_of(source: Source, value: Value, birth: Copy) -> bool:
 
 
 def result_of_coroutine(source: Source, use: Use) -> Source | None:
-    """Returns the result of a recorded coroutine or generator, also through a task that ran it."""
+    """Return the result of a recorded coroutine or generator, also through a task that ran it."""
     from_task = ("create_task", "ensure_future", "wait_for", "shield", "run", "run_until_complete")
     birth = copy_of(use.process, source.value, use.end)
     if birth is None:
@@ -252,7 +259,7 @@ def _gathered(use: Use, index: int) -> Source | None:
 
 
 def _candidates(use: Use) -> list[Source]:
-    """Returns all that may have gone into a new set, in the order in which it was offered."""
+    """Return all that may have gone into a new set, in the order in which it was offered."""
     if use.site.kind == "comprehension":
         return _every(use, "")
     if use.site.kind == "display":
@@ -266,7 +273,10 @@ def _candidates(use: Use) -> list[Source]:
 
 
 def _of_dict(use: Use, initial: Initial) -> Source | None:
-    """Of equal keys, the first stays, with the last one's value."""
+    """Return the source of a new dict's key or value.
+
+    When keys are equal, Python keeps the first key with the last value.
+    """
     pairs = _pairs(use) or []
     fitting = [
         pair for pair in pairs if key_of(use.process, pair[0].value, use.end) == initial.slot
@@ -308,7 +318,7 @@ def _pairs(use: Use) -> _Pairs | None:
 
 
 def took_default(initial: Initial, maker: Source) -> bool:
-    """A pydantic model itself tells which fields it was given. Of a dataclass, its call does."""
+    """Tell whether a field took its default, as a pydantic model or a dataclass's call shows."""
     birth, name, made = initial.birth, str(initial.slot), maker.origin
     name = name if name in birth.kind.fields else name.lstrip("_")
     if initial.part != "field" or name not in birth.kind.fields:
@@ -328,14 +338,14 @@ def took_default(initial: Initial, maker: Source) -> bool:
 
 
 def default_of(initial: Initial) -> Source | None:
-    """Returns what the class's body has written for a field."""
+    """Return what the class's body has written for a field."""
     birth = initial.birth
     made = first_copy(birth.process, birth.kind.number, birth.end)
     return made and attribute_of(birth.process, made, str(initial.slot), birth.end).source
 
 
 def _original_of(use: Use) -> Value | None:
-    """Returns the object that a call copies. attrs gives `evolve` the name of its latest class."""
+    """Return the object that a call copies. attrs gives `evolve` the name of its latest class."""
     callee = use.callee
     if use.site.name in _MODEL_COPIERS and callee.function is None:
         owner = (method := use.operand("callee")) and method.operand("owner")
@@ -368,7 +378,7 @@ def _field(use: Use, initial: Initial, value: Value | None) -> Source | None:
 
 
 def _by_alias(arguments: Arguments, initial: Initial, value: Value | None) -> Source | None:
-    """Aliases are not recorded, so the one other keyword that has the value is taken for it."""
+    """Return the only unknown keyword that has a field's value, since aliases are not recorded."""
     others = (it for name, it in arguments.named.items() if name not in initial.birth.kind.fields)
     fitting = [each for each in others if value and value.is_same(each.value)]
     return fitting[0].inferred() if len(fitting) == 1 else None

@@ -11,7 +11,7 @@ _DEEPEST_DETOUR = 3
 
 
 def missing_in(trail: Trail) -> int | None:
-    """Returns how many missing values there are, or None if that was not counted."""
+    """Return how many missing values there are, or None if that was not counted."""
     origin, value = trail.end and trail.end.origin, trail.value
     if isinstance(origin, InFrame):
         return origin.column.missing
@@ -43,8 +43,11 @@ def first_with_missing(trail: Trail) -> tuple[Trail, tuple[str, ...]]:
 
 
 def _is_guessed(later: Trail, earlier: Trail) -> bool:
-    """A link by a column's name is a guess. So is one to a whole frame, since the frame's missing
-    values may be in columns that the later value owes nothing to."""
+    """Tell whether the link from missing values to earlier ones is a guess.
+
+    A link by a column's name is a guess. So is a link from a column to a whole frame, whose missing
+    values may be in other columns.
+    """
     table = table_of(earlier.at.process, earlier.value, earlier.at.place)
     is_frame = table is not None and summary_at(table, earlier.at.place).sort == "frame"
     is_of_column = later.end is not None and isinstance(later.end.origin, InFrame)
@@ -52,7 +55,7 @@ def _is_guessed(later: Trail, earlier: Trail) -> bool:
 
 
 def _nearest_data(trail: Trail, depth: int) -> list[Trail]:
-    """An object such as a grouping or a list is no table itself, but may have been made of one."""
+    """Return a trail's operands, looking through objects such as a grouping or a list."""
     found = []
     for operand in (*trail.operands, *reversed(trail.stored)):
         value, at = operand.value, operand.at

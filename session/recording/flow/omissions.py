@@ -23,8 +23,10 @@ _MOST_TURNINGS = 100
 
 @dataclass(frozen=True)
 class Omission:
+    """A write that did not run, and the decision that turned the run away from it."""
+
     site: Site
-    """The write that did not run."""
+    """The site is the write that did not run."""
     turning: Decision
 
 
@@ -37,7 +39,7 @@ def place_read_by(use: Use) -> Variable | Slot | None:
 
 
 def omissions(place: Variable | Slot, before: int) -> list[Omission]:
-    """Returns the last turning away from each such write, the latest first."""
+    """Return the last turning away from each write to a place, the latest first."""
     found = (
         Omission(site, turning)
         for site, every in turnings_from_writes(place, before)
@@ -49,8 +51,10 @@ def omissions(place: Variable | Slot, before: int) -> list[Omission]:
 def turnings_from_writes(
     place: Variable | Slot, before: int
 ) -> Iterator[tuple[Site, Iterator[Decision]]]:
-    """Yields the writes to a place, and the changes to the container in it, each with the times
-    since its last write that the run has turned away from them."""
+    """Yield each site that could have changed a variable or an attribute, with its turnings.
+
+    Changes to a container that the place holds count too. Only turnings since the last write count.
+    """
     call: Call | None = None
     if isinstance(place, Variable):
         process, write = place.process, place.last_write(before)
@@ -86,14 +90,14 @@ def is_changed_at(site: Site) -> bool:
 def _of_same_holder(
     every: Iterator[Decision], site: Site, place: Variable | Slot
 ) -> Iterator[Decision]:
-    """An attribute of the same name on another object is another matter."""
+    """Drop the turnings at which the write would have gone to another object."""
     if isinstance(place, Variable):
         return every
     return (each for each in every if _holder_at(site, each.event) == place.holder.number)
 
 
 def _holder_at(member: Site, run: Event) -> int | None:
-    """Returns the object whose attribute a site would have touched, had it run just then."""
+    """Return the object whose attribute a site would have touched, had it run just then."""
     owner, end = member.operand("owner"), run.place + 1
     if owner is None:
         return None
@@ -107,7 +111,7 @@ def _holder_at(member: Site, run: Event) -> int | None:
 
 
 def turnings_from_exits(test: Event) -> list[Omission]:
-    """For one round of a loop, returns each `break` or `return` in it that it has not reached."""
+    """Return each `break`, `return` or `raise` that one round of a loop has not reached."""
     loop, call = statement_of(test.site), test.call
     following = call.next_of(test.site, test.place + 1)
     span = range(test.place, following.place if following else call.process.log.end)

@@ -34,7 +34,7 @@ _SETTING_UP = re.compile(
     r"(?i)\s*(begin|commit|rollback|savepoint|release|set|show|pragma)\b"
     r"|select (pg_catalog\.version|version|current_schema|database|set_config|@@|t\.oid,)"
 )
-"""What a library sends for itself when it connects or begins a transaction."""
+"""A library sends these statements for itself when it connects or begins a transaction."""
 _CLOCK = re.compile(
     r"time:(time|monotonic|perf_counter|process_time)(_ns)?|django\.utils\.timezone:now"
     r"|(datetime|date|Timestamp)\.(now|utcnow|today)"
@@ -47,7 +47,7 @@ _NO_DRAWS = ("Random", "SystemRandom", "default_rng", "RandomState", "seed")
 
 
 def is_channel(birth: Copy) -> bool:
-    """Where a library's connection came from says nothing of the data that came through it."""
+    """Tell whether an object is a library's connection, whose origin says nothing of its data."""
     return birth.kind.name in _CHANNELS and _is_of_library(birth)
 
 
@@ -56,7 +56,7 @@ def _is_of_library(copy: Copy) -> bool:
 
 
 def brought_by_effects(use: Use) -> Step | None:
-    """For a call, an `await` or a lazy attribute during which the program turned to the world."""
+    """Return the step to the effects during a call, an `await` or a lazy attribute's read."""
     effects = _bringing(use.call, range(use.begin, use.end)) if use.event else []
     if not effects:
         return None
@@ -66,7 +66,7 @@ def brought_by_effects(use: Use) -> Step | None:
 
 
 def _bringing(call: Call, span: range) -> list[Effect]:
-    """Returns the last few effects that could have brought a value."""
+    """Return the last few effects that could have brought a value."""
     found = itertools.islice(effects_in(call.process, span, call, True), _MOST_QUERIES_BACK)
     bringing = [it for it in found if it.kind != "log" and not _only_sets(it)]
     wanted = [it for it in bringing if not (it.kind == "sql" and _SETTING_UP.match(it.what))]
@@ -74,7 +74,7 @@ def _bringing(call: Call, span: range) -> list[Effect]:
 
 
 def loaded_earlier(use: Use, found: Source | None) -> Source | None:
-    """For an attribute, returns the earlier read of it that has loaded the value."""
+    """Return the earlier read of an attribute that has loaded its value."""
     owner = use.operand("owner")
     birth = owner and copy_of(use.process, owner.value, use.end)
     loaded = birth and last_loaded(birth, use.site.name, use.end, found)
@@ -82,8 +82,11 @@ def loaded_earlier(use: Use, found: Source | None) -> Source | None:
 
 
 def last_loaded(birth: Copy, name: str, before: int, found: Source | None) -> Source | None:
-    """An ORM keeps what it has loaded where no recorded write shows it, and `found` is then only
-    the class's descriptor or an older value."""
+    """Return the last read of an attribute that had an effect, such as a lazy query.
+
+    An ORM keeps what it has loaded where no recorded write shows it. `found` is then only the
+    class's descriptor or an older value.
+    """
     process = birth.process
     is_own = found is not None and isinstance(found.origin, Initial)
     if birth.shape != Shape.INSTANCE or (is_own and not birth.kind.intercepts(name)):
@@ -112,7 +115,7 @@ def _has_effects(use: Use) -> bool:
 
 
 def query_that_filled(use: Use) -> list[Effect]:
-    """Django's QuerySet runs its query when a loop first takes an item, and keeps the rows."""
+    """Return the query of a Django QuerySet, which runs when a loop first takes an item."""
     parent = use.site.parent
     if parent is None or parent.kind not in (*_LOOPS, "item"):
         return []
@@ -143,7 +146,7 @@ def _is_cursor(copy: Copy) -> bool:
 
 
 def fetching_of(birth: Copy) -> Event | None:
-    """PyMySQL's rows are first seen inside their cursor, before the program fetches them."""
+    """Return the event that fetched a row which was first seen in its cursor, as PyMySQL's are."""
     holder = first_mention(birth)
     if isinstance(holder, Copy) and holder.is_birth and not _is_cursor(holder):
         holder = first_mention(holder)
@@ -154,7 +157,7 @@ def fetching_of(birth: Copy) -> Event | None:
 
 
 def last_query_of_cursor(use: Use) -> Step | None:
-    """What is fetched from a cursor comes from its last query, and not from where it was made."""
+    """Return the step from a cursor to its last query, which is where its rows come from."""
     if (birth := _cursor(use, use.value)) is None:
         return None
     earlier = effects_in(use.process, range(birth.place, use.end), backward=True)
@@ -169,7 +172,10 @@ def last_query_of_cursor(use: Use) -> Step | None:
 
 
 def _call_behind(effect: Effect) -> Use | None:
-    """The last entry before an effect is an operand's, or under `await` the call's own."""
+    """Return the call that had an effect.
+
+    The last entry before an effect belongs to an operand, or under `await` to the call itself.
+    """
     cause = effect.cause
     site = cause and cause.site.expression
     is_awaited = site and site.parent and site.parent.kind == "await"
@@ -180,7 +186,7 @@ def _call_behind(effect: Effect) -> Use | None:
 
 
 def note_on_origin(use: Use) -> str:
-    """Says so if a call or an item has read the clock, chance or the environment."""
+    """Return a note if a call or an item has read the clock, chance or the environment."""
     owner = use.operand("owner")
     if use.site.kind == "item":
         key = use.operand("key")

@@ -1,4 +1,4 @@
-"""What a path such as `order.rows[0]` meant at a moment. It is walked, and never evaluated."""
+"""What a path such as `order.rows[0]` meant at a moment. A path is walked, and never evaluated."""
 
 import ast
 from dataclasses import dataclass
@@ -32,9 +32,11 @@ class Slot:
 
 @dataclass(frozen=True)
 class Found:
+    """The variable or slot that a path leads to, and what was in it."""
+
     place: Variable | Slot
     source: Source | None
-    """None if nothing was there at that moment."""
+    """The source is None if nothing was there at that moment."""
 
 
 def is_path(text: str) -> bool:
@@ -101,7 +103,7 @@ def member_at(at: Moment, holder: Source | None, path: str, step: str) -> Found:
 
 
 def _key(at: Moment, holder: Copy, text: str) -> object:
-    """A key is a literal, a path, or the text that the variables pane shows for it."""
+    """Parse a key, which is a literal, a path, or the text that the variables pane shows."""
     contents = contents_of(at.process, holder.value, at.place)
     keys = list(contents.pairs) if contents else []
     try:

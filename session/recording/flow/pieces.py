@@ -19,11 +19,10 @@ _KEEP_THE_PLACES = (".upper", ".lower", ".title", ".capitalize", ".swapcase", "b
 _KEEP_A_STRETCH = (".strip", ".lstrip", ".rstrip", ".removeprefix", ".removesuffix")
 _PAD = (".ljust", ".rjust", ".center", ".zfill")
 _MOST_UNKNOWN_PARTS = 3
-"""Each more of them makes the search for a layout far longer."""
+"""Each further part of unknown text makes the search for a layout far longer."""
 
 Part = tuple[str | None, Source | None]
-"""A part of a string that is being put together: its text if that is known, and its source. A
-literal of the expression itself has no source."""
+"""A part of a string is its text, if that is known, and its source, unless it is a literal."""
 
 
 def text_of(value: Value | None) -> str | None:
@@ -32,8 +31,10 @@ def text_of(value: Value | None) -> str | None:
 
 
 def behind_piece(use: Use, piece: range) -> list[tuple[Source | None, range | None]] | None:
-    """Returns what a stretch of an expression's value was made of, or None if that is not known.
-    A range is the stretch of that operand, unless the operand was turned into text."""
+    """Return the operands that a stretch of a string was made of, or None if that is not known.
+
+    Each operand comes with its own stretch, unless it had to be turned into text first.
+    """
     whole = text_of(use.value)
     if whole is None:
         return None
@@ -62,7 +63,7 @@ def parts_under(
 
 
 def _spans_of(whole: str, parts: Sequence[Part]) -> list[range] | None:
-    """None unless there is just one way to lay the parts over the string."""
+    """Return each part's stretch of a string, or None unless exactly one layout fits."""
     if sum(text is None for text, _ in parts) > _MOST_UNKNOWN_PARTS:
         return None
     layouts = []
@@ -74,7 +75,7 @@ def _spans_of(whole: str, parts: Sequence[Part]) -> list[range] | None:
 
 
 def _moved(use: Use, whole: str, piece: range) -> tuple[Source, range] | None:
-    """For an operation that takes all of its value from one string."""
+    """Follow a stretch through an operation that takes all of its value from one string."""
     name, operand = use.callee.name if use.site.kind == "call" else "", _receiver_of(use)
     source = text_of(operand.value) if operand else None
     if operand is None or source is None:
@@ -128,7 +129,7 @@ def joined(items: Sequence[Source], separator: Part) -> Iterator[Part]:
 
 
 def formatted(source: Source, specification: str | None, conversion: str | None = None) -> Part:
-    """Only a plain value's text is known, since the past runs no `__str__`."""
+    """Format a part. Only a plain value's text is known, since the past runs no `__str__`."""
     value = source.value
     if value is None or not value.is_plain or specification is None:
         return None, source
@@ -194,6 +195,6 @@ def _of_format(use: Use, template: Source) -> Iterator[Part]:
 
 
 def _literal(template: Source) -> Source | None:
-    """A template that stands in the expression itself is no operand to go on to."""
+    """Return a template's source, or None if the template is written in the expression itself."""
     origin = template.origin
     return None if isinstance(origin, Use) and origin.site.kind == "constant" else template

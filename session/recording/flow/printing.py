@@ -19,7 +19,11 @@ Operand = tuple[Source, range | None, Moment]
 def printed_by(
     recording: Recording, text: str, before: int, later_copies: int = 0
 ) -> tuple[Event, list[Operand]]:
-    """Of a text that was printed several times, the last counts, but for `later_copies`."""
+    """Return the statement that printed a text, and the operands that the text came from.
+
+    If the text was printed several times, the last time counts, after skipping `later_copies` of
+    them.
+    """
     writes = list(itertools.islice(recording.writes(before), _MOST_WRITES))[::-1]
     earlier, *rest = "".join(it.text for it in writes).rsplit(text, later_copies + 1)
     start = len(earlier)
@@ -54,7 +58,7 @@ def last_to_print(recording: Recording) -> Event | None:
 
 
 def _call_under_way(write: Written) -> Use | None:
-    """The call's own entry is the next that its frame logs, and its callee's came before."""
+    """Return the call expression that was being evaluated during a write to the output."""
     before = previous_event(write.process, range(write.place))
     call = before and before.call
     while call and call.end is not None and call.end < write.place:

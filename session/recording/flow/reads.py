@@ -94,7 +94,7 @@ def _column_read_by(use: Use, frame: Use) -> Source | None:
 def member_of(
     holder: Source, process: Process, step: object, before: int, *, is_attribute: bool
 ) -> Source | None:
-    """Returns the source of an attribute or an item of a value. None if there is none."""
+    """Return the source of a value's attribute or item, or None if there is none."""
     birth = copy_of(process, holder.value, before)
     if birth and birth.shape == Shape.TABLE:
         return column_of(holder, process, step, before)

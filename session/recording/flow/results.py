@@ -21,7 +21,7 @@ _DATA_LIBRARIES = (
     *("numpy", "pandas", "polars", "json", "pydantic", "sqlalchemy", "sqlite3", "psycopg"),
     *("psycopg2", "asyncpg", "pymysql", "requests", "httpx", "httpx2", "http"),
 )
-"""These make their results from their arguments, or else through effects, which are recorded."""
+"""These libraries make their results from their arguments, or through recorded effects."""
 
 
 def _result_of(call: Call) -> Source | Step:
@@ -39,7 +39,7 @@ def returned_by_method(use: Use) -> Source | Step | None:
         return None
     found = _result_of(invoked)
     if isinstance(found, Source) and contradicts(found.value, use.value):
-        return Step(operands=[found])  # As when `not in` turns the method's answer round.
+        return Step(operands=[found])  # `not in`, for one, negates the method's answer.
     return found.inferred(not invoked.link.is_direct) if isinstance(found, Source) else found
 
 
@@ -79,7 +79,7 @@ def behind_call(use: Use, value: Value | None) -> Source | Step:
 
 
 def _handed_on(use: Use, value: Value | None) -> Source | None:
-    """Returns the source of a result that a built-in function has taken from its arguments."""
+    """Return the source of a result that a built-in function has taken from its arguments."""
     name, arguments, process = use.callee.name, Arguments(use), use.process
     first = arguments.get(0)
     takes_first = use.callee.is_unbound or name.startswith("_heapq:")
@@ -130,7 +130,7 @@ def _taken_from(birth: Copy, change: Change) -> Source | None:
 
 
 def last_result(use: Use, value: Value | None, methods: tuple[str, ...]) -> Source | None:
-    """Returns what a call has returned or yielded just before, if that is the value."""
+    """Return what a call has returned or yielded just before, if that is the value."""
     event = previous_event(use.process, range(use.begin, use.end))
     if (
         event is None
@@ -142,7 +142,7 @@ def last_result(use: Use, value: Value | None, methods: tuple[str, ...]) -> Sour
 
 
 def behind_send(use: Use, value: Value | None) -> Source | Step:
-    """A generator gets what its caller's `send` was given, and None from anything else."""
+    """Return where a `yield` got its value, which is an argument if the caller used `send`."""
     caller = use.call.link_at(use.end).caller
     last = caller and caller.last(None, use.end)
     site = last and last.site.parent

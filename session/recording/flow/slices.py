@@ -1,7 +1,11 @@
-"""All the statements that a value depends on, each with how far from it they are.
+"""A slice is all the statements that a value depends on, each with its distance from the value.
 
 A statement is in the slice if its value has flowed in, if it has let such a statement run, or if it
 has turned the run away from a write that would have flowed in.
+
+The search works like a search for shortest paths. It starts from what `add` was given, and each
+link that it follows adds to the distance: little for a value that is only handed on, and more for a
+computation or a condition. The ranking of a failure's causes prefers the near statements.
 """
 
 import heapq
@@ -27,13 +31,15 @@ from dbgtui.session.recording.state.uses import Use
 
 _MOST_SECONDS = 2
 _RUNS_OF_A_SITE = 3
-"""A loop's further rounds seldom lead anywhere new."""
+"""Only this many runs of a site are followed, since more rounds seldom lead anywhere new."""
 _ITEMS_AT_EACH_END = 3
 _HANDED_ON, _COMPUTED, _GUARDED, _CALLED, _OMITTED = 0.1, 1.0, 1.5, 1.0, 1.5
-"""How far each sort of link leads away."""
+"""Each sort of link adds this much to the distance."""
 
 
 class Role(Enum):
+    """The reason why a statement is in the slice."""
+
     FLOWS = auto()
     MAKES = auto()
     DECIDES = auto()
@@ -43,25 +49,27 @@ class Role(Enum):
 
 @dataclass(frozen=True)
 class Member:
-    """The nearest run of a statement in the slice."""
+    """A statement in the slice, with the run of it that is nearest to the value."""
 
     site: Site
     distance: float
     role: Role
     event: Event
-    """For a write that did not run, this is where the run turned away."""
+    """If the statement did not run, the event is where the run turned away from it."""
     decision: Decision | None = None
 
 
 @dataclass(frozen=True)
 class Wanted:
+    """A value whose origin the search has yet to follow."""
+
     source: Source
     at: Moment
     piece: range | None = None
     is_whole: bool = True
-    """What a container holds matters too, and not only which container it is."""
+    """If `is_whole` is set, a container's items matter too, and not only its identity."""
     reader: Use | None = None
-    """The expression that has got the value from this source."""
+    """The reader is the expression that has got the value from this source."""
 
 
 class Slice:
@@ -69,15 +77,15 @@ class Slice:
         self._process = process
         self.members: dict[Site, Member] = {}
         self.effects: dict[int, Effect] = {}
-        """By their places, those that have brought a value in, the nearest first."""
+        """The effects that have brought a value in are kept by place, the nearest first."""
         self.links: list[tuple[Wanted, Step]] = []
-        """Every link that has been followed, the nearest first."""
+        """Every link that has been followed is kept, the nearest first."""
         self._waiting: list[tuple[float, int, Wanted | Event]] = []
         self._numbers = itertools.count()
         self._runs: dict[object, set[object]] = {}
 
     def add(self, wanted: Wanted | Event, distance: float = 0) -> None:
-        """An event stands for the reasons why its statement ran."""
+        """Queue a value, or an event whose statement's reasons for running are wanted."""
         heapq.heappush(self._waiting, (distance, next(self._numbers), wanted))
 
     def _add_operands(self, run: Event, distance: float = 0) -> None:
@@ -85,7 +93,7 @@ class Slice:
             self.add(Wanted(Source.of(use), Moment(use.call, use.end)), distance)
 
     def complete(self) -> "Slice":
-        """The nearest links are followed first, so what time leaves out is the furthest."""
+        """Follow the links, the nearest first, so that a timeout loses only the furthest."""
         deadline = time.thread_time() + _MOST_SECONDS
         while self._waiting and time.thread_time() < deadline:
             distance, _, wanted = heapq.heappop(self._waiting)
@@ -187,7 +195,7 @@ class Slice:
 
 
 def uses_in(run: Event) -> Iterator[Use]:
-    """Yields the outermost expressions that one run of a statement has evaluated."""
+    """Yield the outermost expressions that one run of a statement has evaluated."""
     call, after = run.call, following(run)
     end = after.place if after else call.span.stop
     sites = call.function.file.sites_in(call.function)
@@ -196,7 +204,7 @@ def uses_in(run: Event) -> Iterator[Use]:
 
 
 def _evaluated(uses: Iterable[Use], since: int) -> Iterator[Use]:
-    """Of an expression that has not finished, or has no value of its own, its operands count."""
+    """Yield the expressions that have a value, and the operands of those that have none."""
     for use in uses:
         if use.place > since or use.site.kind == "local":
             yield use
@@ -206,7 +214,7 @@ def _evaluated(uses: Iterable[Use], since: int) -> Iterator[Use]:
 
 
 def _tests_in(use: Use) -> Iterator[Use]:
-    """Yields what has chosen among an expression's parts, or has filtered its items."""
+    """Yield what has chosen among an expression's parts, or has filtered its items."""
     run = use.call.statement_at(use.end - 1)
     if run and use.site.kind in ("choice", "comprehension"):
         is_choice = use.site.kind == "choice"
@@ -226,7 +234,7 @@ def _items_of(source: Source, at: Moment) -> list[Source]:
 
 
 def _called_back(use: Use) -> list[Call]:
-    """What a function that is not recorded returns may rest on the callbacks that it has made."""
+    """Return the last callbacks of an unrecorded function, on which its result may depend."""
     if use.event is None:
         return []
     callees = use.call.callees(range(use.begin, use.end), backward=True)

@@ -21,17 +21,17 @@ _MOST_ELEMENTS = 12
 
 @dataclass(frozen=True)
 class Step:
-    """What lies one link behind a source."""
+    """One link back from a source: the same value elsewhere, or what it was made from."""
 
     same: Source | None = None
-    """Where the very value was before."""
+    """`same` is where the very same value was before."""
     operands: list[Source] = field(default_factory=list)
-    """What it was made from, if it was made here."""
+    """The operands are what the value was made from, if it was made here."""
     note: str = ""
-    """Why the trail ends or has a gap, as a whole clause."""
+    """The note is a whole clause that says why the trail ends or has a gap."""
     is_unknown: bool = False
     effects: list[Effect] = field(default_factory=list)
-    """What the program did to the world to get it."""
+    """The program got the value through these effects."""
 
 
 def made_from(use: Use, note: str = "") -> Step:
@@ -66,7 +66,7 @@ def _operands_of(use: Use) -> Iterator[Source]:
 
 
 def _spread_generator(source: Source, use: Use) -> list[Source]:
-    """What `sum(…)` and its like make of a generator comes from what the generator has yielded."""
+    """Replace a generator that is passed to `sum` or the like by what it has yielded."""
     birth = copy_of(use.process, source.value, use.end) if use.site.kind == "call" else None
     if birth is None or birth.shape != Shape.GENERATOR:
         return [source]
@@ -76,7 +76,7 @@ def _spread_generator(source: Source, use: Use) -> list[Source]:
 
 
 def unrecorded(process: Process, name: str) -> str:
-    """Says that a value is from code that is not recorded, and why, if that is known."""
+    """Return a note that a value is from unrecorded code, with the reason if that is known."""
     module = name.partition(":")[0]
     reason = next((it.reason for it in process.unrecorded if it.name in (name, module)), "")
     title = name.replace(":", ".").lstrip("?._")

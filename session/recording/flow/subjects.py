@@ -25,12 +25,14 @@ _NO_EXPRESSIONS = (*STATEMENTS, *WRITES, "function", "cells", "look", "store", "
 
 @dataclass(frozen=True)
 class Subject:
+    """The value that a question is about."""
+
     source: Source
     at: Moment
     place: Variable | Slot | None = None
     piece: range | None = None
     is_item: bool = False
-    """It is the item that a question such as `3 in result` has found."""
+    """`is_item` marks the item that a question such as `3 in result` has found."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class Missing:
 
 
 def object_named(at: Moment, text: str) -> Copy | None:
-    """None unless the text is a number such as `#6`."""
+    """Return the object that a text such as `#6` names, or None for any other text."""
     if not (match := _OBJECT.fullmatch(text.strip())):
         return None
     if birth := first_copy(at.process, int(match[1]), at.process.log.end):
@@ -79,7 +81,7 @@ def subject_of(at: Moment, text: str) -> Subject | Missing:
 
 
 def _member_of_expression(at: Moment, tree: ast.expr) -> Subject | Missing | None:
-    """Answers for `load()["rate"]`, where the source has only `load()`."""
+    """Return the subject of `load()["rate"]`, where the source has only `load()`."""
     if not isinstance(tree, ast.Subscript | ast.Attribute):
         return None
     path = ast.unparse(tree.value)
@@ -106,7 +108,7 @@ def _at_path(at: Moment, path: str) -> Subject | Missing:
 
 
 def _missing_in(at: Moment, tree: ast.expr) -> Subject | Missing | None:
-    """`3 in result` asks where the 3 was lost, or if it is there, where it came from."""
+    """Return the subject of `3 in result`: the item if it is there, or else its absence."""
     match tree:
         case ast.Compare(item, [ast.In() | ast.NotIn()], [whole]):
             holder = subject_of(at, ast.unparse(whole))
@@ -138,7 +140,7 @@ def _key_for(at: Moment, item: ast.expr) -> object:
 
 
 def _evaluated(at: Moment, text: str) -> Subject | None:
-    """Finds the call's last evaluation of an expression, up to the end of its current statement."""
+    """Find the call's last evaluation of an expression, up to the end of its current statement."""
     call, run = at.call, at.statement
     after = run and following(run)
     end = after.place if after else max(at.place, call.span.stop)

@@ -1,7 +1,10 @@
 """Following a value back, one link at a time.
 
-Each link is checked against the value that the program really got. Where the two differ, something
-unrecorded has intervened, and the link is unknown.
+`step_from` takes a source, and returns either the place where the same value was before or the
+operands that it was made from. Trails and slices are both built from these steps.
+
+Each link is checked against the value that the program really got. Where the two differ, unrecorded
+code has intervened, and the link is unknown.
 """
 
 from collections.abc import Iterator
@@ -89,7 +92,7 @@ def step_from(source: Source, process: Process) -> Step:
 
 
 def chain_from(source: Source, process: Process) -> Iterator[Source]:
-    """Yields a source, and each place where its very value was before."""
+    """Yield a source, and each place where its very value was before."""
     current: Source | None = source
     for _ in range(_LONGEST_CHAIN):
         if current is None:
@@ -99,7 +102,7 @@ def chain_from(source: Source, process: Process) -> Iterator[Source]:
 
 
 def making_of(source: Source, process: Process) -> Use | None:
-    """Returns the expression that has made a value."""
+    """Return the expression that has made a value."""
     *_, end = chain_from(source, process)
     return end.origin if isinstance(end.origin, Use) and _has_made_it(end) else None
 
@@ -113,7 +116,7 @@ def _behind_column(origin: InFrame, process: Process) -> Step:
 
 
 def _from_outside(use: Use, found: Source | Step) -> Step | None:
-    """A recorded callee's result has its own trail, whatever else the call has done."""
+    """Return the step to a query, the clock or the like, unless recorded code gave the value."""
     kind = use.site.kind
     if filling := query_that_filled(use):
         own = Step(found) if isinstance(found, Source) else found
@@ -196,7 +199,7 @@ def _has_made_it(end: Source) -> bool:
 
 
 def source_at_birth(birth: Copy) -> Source | None:
-    """Returns the object's own source where it was first seen, which may be inside another."""
+    """Return the object's own source where it was first seen, which may be inside another."""
     first = fetching_of(birth) or first_mention(birth)
     if isinstance(first, Event):
         is_write = first.site.expression.kind in ("write", "parameter")

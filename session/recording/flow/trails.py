@@ -1,4 +1,8 @@
-"""A value's trail: the events that handed it on, back to where it was made."""
+"""A value's trail: the events that handed it on, back to where it was made.
+
+Each such event is a `Stop`, which has nothing to do with the debugger's stops, and becomes a row of
+an answer to why. The operands at the end of a trail have trails of their own.
+"""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -31,17 +35,19 @@ _NAMED = (*READS, "attribute", "item")
 
 @dataclass(frozen=True)
 class Stop:
+    """One event on a trail, which has written, passed or changed the value."""
+
     event: Event
     value: Value | None
     verb: str
-    """What the event did with the value, where its code does not say."""
+    """The verb says what the event did with the value, where its code does not show that."""
     is_inferred: bool
-    """Only an equal value suggests the link from the stop before it."""
+    """A stop is inferred if only an equal value suggests the link from the stop before it."""
     change: TableChange | None = None
 
     @property
     def at(self) -> Moment:
-        """When the value was as this stop has left it."""
+        """Return the moment just after this stop."""
         return Moment(
             self.event.call, self.change.copy.end if self.change else self.event.place + 1
         )
@@ -50,7 +56,7 @@ class Stop:
 @dataclass
 class Trail:
     label: str
-    """The expression that the value was read through."""
+    """The label is the expression that the value was read through."""
     value: Value | None
     at: Moment
     stops: list[Stop] = field(default_factory=list)
@@ -59,9 +65,9 @@ class Trail:
     ends_inferred: bool = False
     piece: range | None = None
     place: Variable | Slot | None = None
-    """What was asked about, if no expression has read it."""
+    """The place is the variable or slot that was asked about, if no expression has read it."""
     reads: list[Use] = field(default_factory=list)
-    """The expressions that have had the value, the latest first."""
+    """These expressions have had the value, the latest first."""
     effects: list[Effect] = field(default_factory=list)
 
     @property
@@ -83,7 +89,7 @@ class Trail:
 
     @property
     def key(self) -> object:
-        """What is equal for two trails that tell the same."""
+        """Return a key that is equal for two trails that would give the same rows."""
         places = tuple(stop.event.place for stop in self.stops)
         places += tuple(effect.place for effect in self.effects)
         return places or self.label, self.value and self.value.identity, self.piece
@@ -96,7 +102,7 @@ class Trail:
         return "holds" if self._added else "made from"
 
     def skip_stops_in(self, told: list[Stop]) -> None:
-        """A value that moves within a statement which has its row needs no other row for that."""
+        """Drop the first stops if their statement already has a row in `told`."""
         while told and self.stops and _is_same_run(told[0].event, self.stops[0].event):
             if self.stops[0].is_inferred or self.stops[0].verb:
                 return
@@ -107,7 +113,7 @@ class Trail:
 
     @cached_property
     def _added(self) -> list["Trail"]:
-        """A container is also made of what has been put into it since its birth."""
+        """Return the trails of a container's last items, if any was put in after its birth."""
         contents = contents_of(self.at.process, self.value, self.at.place)
         if contents is None:
             return []
@@ -128,14 +134,14 @@ class Trail:
 
     @cached_property
     def operands(self) -> list["Trail"]:
-        """The parts of one expression are flattened into the values that it has read."""
+        """Return the trails of the values that were read, with nested expressions flattened."""
         if self._added:
             return self._added
         return self._trails_of(self._parts)
 
     @cached_property
     def stored(self) -> list["Trail"]:
-        """The values that have been stored into an array or a frame since it was made."""
+        """Return the trails of what has been stored into an array or a frame since it was made."""
         stores = (it for stop in self.stops if stop.change for it in stop.change.stores)
         sources = (stored_by(Use.of(it)) for it in stores if it.site.kind == "store")
         return self._trails_of([(source, None) for source in sources])
@@ -165,7 +171,7 @@ class Trail:
 
     @property
     def deciders(self) -> list["Trail"]:
-        """The values that a conditional expression has tested, if the value was made in one."""
+        """Return the trails of what a conditional expression has tested, if one made the value."""
         made = self.end.origin if self.end else None
         choice = made.site.parent if isinstance(made, Use) else None
         test = choice.operand("test") if choice and choice.kind == "choice" else None
@@ -211,7 +217,7 @@ def _is_worth_asking(trail: Trail) -> bool:
 
 
 def trail_from(source: Source, at: Moment, label: str = "", piece: range | None = None) -> Trail:
-    """With a `piece`, only that stretch of a string is followed."""
+    """Follow a source back to where its value was made, or only one `piece` of a string."""
     trail, is_inferred = Trail(label, source.value, at, piece=piece), False
     for _ in range(_LONGEST):
         trail.reads += [source.origin] if isinstance(source.origin, Use) else []
@@ -249,7 +255,7 @@ def trail_from(source: Source, at: Moment, label: str = "", piece: range | None 
 
 
 def _changes_to_table(trail: Trail) -> list[Stop]:
-    """An array or a frame is also made by what has changed it in place since its trail's start."""
+    """Return a stop for each recent change in place to an array or a frame on the trail."""
     birth = table_of(trail.at.process, trail.value, trail.at.place)
     if birth is None or (trail.end and isinstance(trail.end.origin, InFrame)) or not trail.stops:
         return []
@@ -271,12 +277,12 @@ def _birth_of_column(source: Source) -> Event | None:
 
 
 def _is_passed(write: Event, trail: Trail) -> bool:
-    """A parameter's row is that of the call which passed it."""
+    """Tell whether a write is a parameter's, whose row is that of the call which passed it."""
     return write.site.kind == "parameter" and not write.is_by_debugger
 
 
 def _is_same_run(one: Event, other: Event) -> bool:
-    """Whether two events are of one run of one line, so that one row says it all."""
+    """Tell whether two events are of one run of one line, so that one row says it all."""
     is_same = one.site.statement is other.site.statement and one.site.line == other.site.line
     return (
         is_same
@@ -286,7 +292,7 @@ def _is_same_run(one: Event, other: Event) -> bool:
 
 
 def operands_read_by(statement: Event, before: int | None = None) -> list[Trail]:
-    """Returns the trails of the variables and members that one run of a statement has read."""
+    """Return the trails of the variables and members that one run of a statement has read."""
     call, log = statement.call, statement.process.log
     following = next(call.statements(range(statement.place + 1, log.end)), None)
     end = min(before or log.end, following.place if following else log.end)
@@ -308,7 +314,7 @@ def operands_read_by(statement: Event, before: int | None = None) -> list[Trail]
 
 
 def _is_inside_another(use: Use, statement: Event) -> bool:
-    """Of `order.rate`, only the whole is wanted, unless reading that has failed."""
+    """Tell whether a use is the `order` of an `order.rate` that was read without failing."""
     parent: Site | None = use.site.parent
     if (
         parent is None

@@ -1,4 +1,4 @@
-"""What each thread and task was doing at one time: what it waited for, and who held that."""
+"""What each thread and task was doing at one time: what it waited for, and who held that up."""
 
 import itertools
 from collections.abc import Iterator
@@ -29,14 +29,14 @@ _WAITING_METHODS = (
 
 @dataclass(frozen=True)
 class Standing:
-    """Where one strand has got to."""
+    """The point that one thread or task has got to."""
 
     strand: Strand
     last: Event
     awaited: Use | None
-    """The lock, queue, future or socket whose method it is in."""
+    """The strand is waiting in a method of this lock, queue, future or socket."""
     loop: Event | None
-    """The last test of a `while` that has had enough rounds to be suspect."""
+    """`loop` is the last test of a `while` that has had enough rounds to be suspect."""
     rounds: int
 
 
@@ -90,7 +90,7 @@ def _awaited(last: Event, before: int) -> Use | None:
 
 
 def _manager_of(statement: Site, call: Call, before: int) -> Use | None:
-    """Of a `with` that has several, the last to be evaluated counts."""
+    """Return the context manager of a `with`, or the last one if it has several."""
     own = statement_of(statement)
     if own is None or own.keyword != "with":
         return None
@@ -127,7 +127,7 @@ def _longest_loop(at: Moment) -> tuple[Event | None, int]:
 def holder_of(
     waiter: Standing, everyone: list[Standing], before: int
 ) -> tuple[Strand, Event | None] | None:
-    """Returns who must act for a wait to end, and for a lock the statement that has taken it."""
+    """Return who must act for a wait to end, and for a lock the statement that has taken it."""
     value = waiter.awaited and waiter.awaited.value
     if value is None:
         return None
@@ -155,7 +155,7 @@ def _taken_by_with(standing: Standing, lock: Value, before: int) -> Event | None
 
 
 def _last_acquire(waiter: Standing, lock: Value, before: int) -> Event | None:
-    """Returns the last `acquire` that has returned, unless a `release` has followed it."""
+    """Return the last `acquire` that has returned, unless a `release` has followed it."""
     mentions = mentions_of(waiter.last.process, lock.number, range(before), backward=True)
     for mention in itertools.islice(mentions, _MOST_MENTIONS):
         callee = next(mention.call.events(None, range(mention.place, before)), None)
@@ -171,7 +171,7 @@ def _last_acquire(waiter: Standing, lock: Value, before: int) -> Event | None:
 
 
 def _is_run_by(standing: Standing, value: Value, before: int) -> bool:
-    """Whether a thread or a task that somebody waits for is this strand."""
+    """Tell whether a thread or a task that somebody waits for is this strand."""
     process, strand = standing.last.process, standing.strand
     birth = copy_of(process, value, before)
     if birth is None:

@@ -41,14 +41,16 @@ _MOST_OF_A_TABLE = 100
 @final
 @dataclass(frozen=True)
 class Write:
+    """One row of a history."""
+
     event: Event
     new: Callable[[], str]
-    """Texts are made only for the writes that are shown."""
+    """The texts are functions, so that they are made only for the writes that are shown."""
     old: Callable[[], str] | None = None
     value: Value | None = None
     is_inferred: bool = False
     is_unrecorded: bool = False
-    """Unrecorded code has made the change, during this event or before it."""
+    """If `is_unrecorded` is set, unrecorded code made the change, during the event or before."""
 
 
 def _text(event: Event, value: Value | None, is_there: bool = True) -> Callable[[], str]:
@@ -81,7 +83,10 @@ def _of_variable(variable: Variable, span: range, backward: bool) -> Iterator[Wr
 
 
 def _between_tables(event: Event, old: Value | None, new: Value | None) -> Callable[[], str] | None:
-    """A variable's first frame is compared with the one that it was made from."""
+    """Return a function that describes how a table differs from the one that it replaces.
+
+    A variable's first frame is compared with the frame that it was made from.
+    """
     first, second = (table_of(event.process, each, event.place) for each in (old, new))
     if second and first is None and event.site.kind == "write":
         made_by = partial(making_of, process=event.process)
@@ -119,7 +124,7 @@ def _write_of(event: Event, source: Source | None, earlier: Source | None) -> Wr
 
 
 def _initial(birth: Copy, source: Source | None) -> Iterator[Write]:
-    """Yields the write that an object's making amounts to, if it was born with the member."""
+    """Yield the write that an object's making amounts to, if it was born with the member."""
     chain = itertools.islice(chain_from(source, birth.process), 2) if source else ()
     if source and (event := next((each.event for each in chain if each.event), None)):
         yield Write(event, _text(event, source.value), None, source.value)
@@ -149,7 +154,11 @@ def _of_item(slot: Slot, before: int) -> Iterator[Write]:
 
 
 def changes_in_place(process: Process, value: Value | None, span: range) -> list[Write]:
-    """Of a container that was changed very often, the changes come without its contents."""
+    """Return the changes to a container or a table.
+
+    If a container was changed very often, only its first and last changes come, without its
+    contents.
+    """
     birth = copy_of(process, value, span.stop)
     if birth and birth.shape == Shape.TABLE:
         return _of_table(birth, span)
@@ -182,7 +191,7 @@ def _of_table(birth: Copy, span: range) -> list[Write]:
 
 
 def writes_to_column(column: Source) -> list[Write]:
-    """Returns the steps that have made and changed a column, in the frames before its own too."""
+    """Return the writes that have made and changed a column, also in earlier frames."""
     found: list[Write] = []
     current: Source | None = column
     while (
@@ -213,7 +222,7 @@ def _ends_of_many(birth: Copy, span: range, count: int = 100) -> list[Write]:
 def writes_named(
     recording: Recording, name: str, span: range, backward: bool, within: Process | None = None
 ) -> Iterator[Event]:
-    """The writes to the variables of one name, in all calls."""
+    """Yield the writes to the variables of one name, in all calls."""
 
     def sites(process: Process) -> list[Site]:
         return sites_named(process, name, WRITES) if within in (None, process) else []
@@ -224,7 +233,7 @@ def writes_named(
 def stores_on_class(
     recording: Recording, class_name: str, attribute: str, span: range, backward: bool
 ) -> Iterator[tuple[Variable | Slot, Write]]:
-    """The stores to one attribute of all instances of a class, and of the class itself."""
+    """Yield the stores to one attribute of a class and of all its instances."""
     hidden = stored_name(attribute, class_name)
 
     def sites(process: Process) -> list[Site]:
@@ -253,9 +262,9 @@ def stores_on_class(
 
 
 def last_to_write(recording: Recording, name: str) -> Moment | None:
-    """With no frame to go by, a name means the variable of that name that was written last."""
+    """Return a moment of the call that last wrote a name, for a question without a frame."""
     first, last = recording.first_process, None
-    # The first process's comes before a worker's, which may only have imported the same module.
+    # The first process comes before a worker, which may only have imported the same module.
     for process in (first, None):
         last = last or next(writes_named(recording, name, recording.span, True, process), None)
     if last is None:

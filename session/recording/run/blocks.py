@@ -1,6 +1,7 @@
 """How a function's statements are nested, and so which of them decide whether another runs.
 
-It goes by indentation, since our own Python may be too old to parse the recorded source.
+The nesting is read from the indentation, since our own Python may be too old to parse the recorded
+source.
 """
 
 import re
@@ -21,12 +22,12 @@ _LOOPS = ("for", "while")
 class Statement:
     site: Site
     keyword: str
-    """Its first word."""
+    """The keyword is the statement's first word, whatever that is, not counting `async`."""
     parent: "Statement | None" = None
     clause: str = ""
-    """The keyword of its parent's clause that it stands in. It is empty for the first block."""
+    """The parent's clause around the statement is named by its keyword, or "" for the first."""
     earlier: "Statement | None" = None
-    """The one before it in the same block."""
+    """`earlier` is the statement before this one in the same block."""
     inner: list["Statement"] = field(default_factory=list)
 
     @property
@@ -35,7 +36,7 @@ class Statement:
 
     @property
     def opens(self) -> str:
-        """The keyword of its clauses that are indented further than itself."""
+        """Return the keyword of the clauses that are indented further than the statement."""
         return "case" if self.keyword == "match" else ""
 
     @property
@@ -58,7 +59,7 @@ class Statement:
         return first
 
     def way_here(self) -> Iterator["Statement"]:
-        """Yields what has to be passed or entered on the way to it, the nearest first."""
+        """Yield the statements that are passed or entered before this one, the nearest first."""
         step = self.earlier or self.parent
         while step:
             yield step
@@ -66,7 +67,7 @@ class Statement:
 
     @cached_property
     def exits(self) -> list["Statement"]:
-        """The jumps in it that can lead past what follows it."""
+        """Return the jumps in this statement that can skip the statements after it."""
         if self.is_jump:
             return [self]
         return [
@@ -83,7 +84,7 @@ class Statement:
         return {it.clause for it in self.inner if it.never_falls_through} == {"", "else"}
 
     def point_of_no_return(self, wanted: "Statement") -> "Statement | None":
-        """For a jump, the outermost test after which the run had to jump past a statement."""
+        """Return the outermost test after which the run had to take this jump past `wanted`."""
         found = None
         for step in self.and_parents():
             if step.parent is None or step.parent.holds(wanted):
@@ -97,8 +98,11 @@ class Statement:
 
     @cached_property
     def guards(self) -> dict[Site, "Statement | None"]:
-        """The tests and loops of which the last to run has let it run. With each comes the jump
-        that it could have led to, unless it has the statement in its own block."""
+        """Return the tests and loops that decide whether this statement runs.
+
+        A test that could have jumped past the statement maps to that jump. A test or loop that
+        encloses the statement maps to None.
+        """
         found: dict[Site, Statement | None] = {}
         for step in self.way_here():
             if step.holds(self):
@@ -112,7 +116,7 @@ class Statement:
 
     @property
     def catcher(self) -> "Statement | None":
-        """The `try` whose handler it stands in, unless a test stands between."""
+        """Return the `try` whose handler has this statement, unless a test stands between."""
         for step in self.and_parents():
             if step.clause == "except":
                 return step.parent
@@ -122,7 +126,7 @@ class Statement:
 
 
 def statement_of(site: Site) -> Statement | None:
-    """None in a lambda or a generator expression, which has no statements."""
+    """Return a site's statement, or None in a lambda or a generator expression."""
     function, known = site.function, site.file.derived
     if function not in known:
         known[function] = _nested(function)

@@ -13,13 +13,15 @@ from dbgtui.session.recording.store.log import Query
 
 @dataclass
 class Details:
+    """The facts about an effect that are logged after its start."""
+
     nanoseconds: int | None = None
-    """None if its end is not in the recording."""
+    """The duration is None if the effect's end is not in the recording."""
     outcome: str = ""
     fetched: int | None = None
-    """The rows that the program has fetched, where the driver does not count them."""
+    """Fetched rows are counted only where the driver gives no count of its own."""
     texts: dict[str, str] = field(default_factory=dict)
-    """By their labels: "parameters", "sent", "received" and "message"."""
+    """The labels of the texts are "parameters", "sent", "received" and "message"."""
 
     def take(self, process: Process, entry: Entry) -> None:
         label, _, text = _text_of(process, entry).partition(FIELD_END)
@@ -40,8 +42,7 @@ class Effect:
     number: int
     kind: str
     request: int
-    """The number of the request that was being served, or 0. One that a server has received has
-    its own."""
+    """`request` numbers the request that was being served, or is 0. A request has its own."""
     what: str
 
     @property
@@ -62,8 +63,10 @@ class Effect:
 
     @cached_property
     def cause(self) -> Event | None:
-        """The last event of the nearest recorded call. The line that has started a server is no
-        cause of what is done for a request."""
+        """Return the last event of the nearest recorded call, or None.
+
+        The line that started a server does not count as the cause of what is done for a request.
+        """
         if self.request == self.number:
             return None
         call = call_numbered(self.process, self.entry.subject, self.place)
@@ -73,7 +76,7 @@ class Effect:
         return call.last(None, self.place)
 
     def calls_served(self) -> Iterator[Call]:
-        """For a request, yields the outermost calls that were made for it."""
+        """Yield the outermost calls that were made to serve this request."""
         log = self.process.log
         query = Query([Fixed.SERVING], low_half=self.number)
         for entry in log.find(query, self.place, log.end):
@@ -88,7 +91,7 @@ def _text_of(process: Process, entry: Entry) -> str:
 
 
 def _effect_of(process: Process, entry: Entry) -> Effect | None:
-    """None if its text has been dropped."""
+    """Read an effect from its entry, or return None if its text has been dropped."""
     fields = _text_of(process, entry).split(FIELD_END, 3)
     if len(fields) < 4 or not (fields[0].isdecimal() and fields[2].isdecimal()):
         return None
@@ -104,7 +107,7 @@ def effects_in(
 
 
 def read_details(process: Process, effects: list[Effect]) -> None:
-    """One pass for many effects is far quicker than a search for each."""
+    """Read the details of many effects in one pass, which is far quicker than a search for each."""
     wanted = {it.number + IS_OBJECT: vars(it).setdefault("details", Details()) for it in effects}
     start = effects[0].place if effects else process.log.end
     for entry in process.log.find(Query([Fixed.EFFECT_DETAIL]), start, process.log.end):
@@ -121,7 +124,7 @@ def request_numbered(process: Process, number: int, before: int) -> Effect | Non
 
 
 def request_begun_by(call: Call) -> Effect | None:
-    """Returns the request for which unrecorded code has made a call."""
+    """Return the request for which unrecorded code has made a call."""
     entry = call.process.log.entry(call.start - 1)
     if entry and entry.site == Fixed.SERVING and entry.payload >> 32 == call.number:
         return request_numbered(call.process, entry.payload & LOW_HALF, call.start)

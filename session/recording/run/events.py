@@ -1,6 +1,7 @@
-"""Events and calls. They are made when asked for, and find what they need by searching.
+"""Events, calls and moments, which are made on demand and find what they need by searching.
 
-A place is an entry's number in its own process, and a position is its number in the whole run.
+An event is an entry together with the call that logged it. A place is an entry's number in its own
+process, and a position is its number in the whole run.
 """
 
 from collections.abc import Collection, Iterable, Iterator
@@ -29,7 +30,7 @@ _VALUE_TAGS = range(Tag.MARK, Tag.UNKNOWN + 1)
 @final
 @dataclass(frozen=True)
 class Event:
-    """Something that a call did."""
+    """One thing that a call did, such as starting a statement or evaluating an expression."""
 
     call: "Call"
     entry: Entry
@@ -48,7 +49,7 @@ class Event:
 
     @property
     def site(self) -> Site:
-        """What has no site of its own, such as the end of a call, has its function's."""
+        """Return the entry's site, or its function's for an entry such as the end of a call."""
         is_own = self.entry.site >= FIRST_SITE
         return self.process.site(self.entry.site) if is_own else self.call.function
 
@@ -58,7 +59,7 @@ class Event:
 
     @property
     def is_failure(self) -> bool:
-        """An exception leaves the call, and is the value."""
+        """Tell whether an exception leaves the call here. The exception is the event's value."""
         return self.entry.site == Fixed.UNWIND
 
     @property
@@ -71,12 +72,12 @@ class Event:
 
     @property
     def text(self) -> str:
-        """The source of its statement."""
+        """Return the source of the event's statement."""
         return self.site.statement.text
 
 
 def event_of(process: Process, entry: Entry) -> Event | None:
-    """None for an entry that belongs to no call."""
+    """Return an entry's event, or None if the entry belongs to no call."""
     if not 0 < entry.subject < IS_OBJECT:
         return None
     if entry.site >= FIRST_SITE:
@@ -94,19 +95,22 @@ def events_of(process: Process, entries: Iterable[Entry]) -> Iterator[Event]:
 def mentions_of(
     process: Process, number: int, span: range, backward: bool = False
 ) -> Iterator[Event]:
-    """Yields the events whose value is the object with that number."""
+    """Yield the events whose value is the object with that number."""
     found = process.log.find(Query(mentions=number), span.start, span.stop, backward)
     return events_of(process, found)
 
 
 def events_in(process: Process, sites: Collection[Site] | None, span: range) -> Iterator[Event]:
-    """Yields the events at some sites, the latest first. Without sites, those of exceptions."""
+    """Yield the events at some sites, the latest first.
+
+    If `sites` is None, yield the events at which an exception leaves a call.
+    """
     query = Query([Fixed.UNWIND] if sites is None else numbers_of(sites))
     return events_of(process, process.log.find(query, span.start, span.stop, backward=True))
 
 
 def raising_of(error: Event) -> Event:
-    """Returns where the exception that leaves a call has first left one, within that call."""
+    """Follow an exception that leaves a call back to the innermost call that it has left."""
     process, first = error.process, error.entry
     for entry in process.log.find(Query([Fixed.UNWIND]), error.call.start, error.place, True):
         if (entry.tag, entry.payload) == (first.tag, first.payload):
@@ -119,7 +123,7 @@ def raising_of(error: Event) -> Event:
 
 
 def next_event(process: Process, place: int) -> Event | None:
-    """Returns the first event of the source at a place or after it."""
+    """Return the first event of the source at a place or after it."""
     found = process.log.find(Query(tags=_VALUE_TAGS), place, process.log.end)
     return next(events_of(process, found), None)
 
@@ -134,7 +138,7 @@ def _call(process: Process, number: int, function: Site, near: int) -> "Call":
 
 
 def call_numbered(process: Process, number: int, near: int) -> "Call | None":
-    """Finds the call by an entry of its own, before `near` if there is one."""
+    """Find a call by one of its entries, preferring the last one before `near`."""
 
     def find() -> Call | None:
         log, query = process.log, Query(subject=number, tags=_VALUE_TAGS)
@@ -152,13 +156,13 @@ def numbers_of(sites: Iterable[Site]) -> list[int]:
 
 @dataclass(frozen=True)
 class Link:
-    """Who called or resumed a call, and in which thread."""
+    """A link says which call has started or resumed another, and in which thread."""
 
     caller: "Call | None"
     thread: int
     place: int
     is_direct: bool = False
-    """No unrecorded Python code stands between the two."""
+    """A link is direct if no unrecorded Python code stands between the two calls."""
 
 
 @final
@@ -168,7 +172,7 @@ class Call:
     number: int
     function: Site = field(compare=False)
     near: int = field(compare=False)
-    """The place of any one of its entries."""
+    """`near` is the place of any one of the call's entries, from which searches start."""
 
     @property
     def name(self) -> str:
@@ -176,7 +180,7 @@ class Call:
 
     @cached_property
     def entering(self) -> Event | None:
-        """None if its start was dropped, or came before its process was forked."""
+        """Return the call's first event, or None if that was dropped or came before a fork."""
         entry = self.process.log.one(self.function.number, self.number, 0, self.near + 1, True)
         return entry and Event(self, entry)
 
@@ -213,7 +217,7 @@ class Call:
     def events(
         self, sites: Collection[Site] | None, span: range, backward: bool = False
     ) -> Iterator[Event]:
-        """Yields the call's own events at some sites, or at any site of the source."""
+        """Yield the call's own events at some sites, or at any site of the source."""
         if sites is None:
             return self._events(Query(subject=self.number, tags=_VALUE_TAGS), span, backward)
         return self._events(Query(numbers_of(sites), self.number), span, backward)
@@ -238,7 +242,7 @@ class Call:
         return entry and Event(self, entry)
 
     def statement_at(self, place: int) -> Event | None:
-        """The start of the statement that is under way."""
+        """Return the start of the statement that is under way at a place."""
         return next(self.statements(range(place + 1), backward=True), None)
 
     def sites(self, *kinds: str) -> list[Site]:
@@ -251,17 +255,17 @@ class Call:
 
     @cached_property
     def error(self) -> Event | None:
-        """The exception that it ended with."""
+        """Return the event of the exception that has ended the call, if one has."""
         last = self.process.log.last(Query(subject=self.number), self.start, self.end or 0)
         return Event(self, last) if last and last.site == Fixed.UNWIND else None
 
     @cached_property
     def result(self) -> Event | None:
-        """What it last returned or yielded."""
+        """Return the event at which the call last returned or yielded."""
         return self.last(self.sites(*RESULTS), self.span.stop)
 
     def link_at(self, place: int) -> Link:
-        """A generator's link changes when another call resumes it."""
+        """Return the link at a place. A generator's link changes when another call resumes it."""
         resumed = self.last_of(Fixed.RESUME, place + 1) if self.suspends else None
         event = resumed or self.entering
         if event is None:
@@ -287,7 +291,7 @@ class Call:
 
 
 def calls_under(process: Process, caller: int, span: range, backward: bool) -> Iterator[Call]:
-    """The calls that a call starts. Those of 0 have no recorded caller."""
+    """Yield the calls that a call starts, or for caller 0 those with no recorded caller."""
     found = process.log.find(
         Query(tags=LINK_TAGS, low_half=caller), span.start, span.stop, backward
     )
@@ -297,16 +301,16 @@ def calls_under(process: Process, caller: int, span: range, backward: bool) -> I
 @final
 @dataclass(frozen=True)
 class Moment:
-    """A call, just before a place."""
+    """A call as it was just before a place, which is what a frame is in the past."""
 
     call: Call
     place: int
     idle_since: int | None = field(default=None, compare=False)
-    """The call has logged nothing from here on, which spares a deep stack long searches."""
+    """The call has logged nothing since this place, which spares a deep stack long searches."""
 
     @classmethod
     def after(cls, event: Event) -> "Moment":
-        """A call's start is shown with its parameters, which are logged just after it."""
+        """Return the moment after an event, which for a call's start is after its parameters."""
         parameters = event.call.parameters if event.entry.site == event.call.function.number else []
         return cls(event.call, max(each.place for each in (event, *parameters)) + 1)
 
@@ -327,7 +331,7 @@ class Moment:
         return self.call.link_at(self.place - 1).thread
 
     def stack(self) -> list["Moment"]:
-        """Returns this frame and all below it."""
+        """Return this frame and its callers, the innermost first."""
         frames = [self]
         while below := frames[-1].caller:
             frames.append(below)
@@ -335,7 +339,7 @@ class Moment:
 
     @property
     def caller(self) -> "Moment | None":
-        """The frame below this one on the stack."""
+        """Return the caller's frame at the same place."""
         link = self.call.link_at(self.place - 1) if self.call.suspends else self.call.link
         if link.caller is None or not self.call.suspends:
             return link.caller and Moment(link.caller, self.place, link.place)

@@ -13,7 +13,7 @@ def _class_named(name: str, base: type) -> type:
 
 
 def scalar_in(text: str) -> object | None:
-    """A number's class has NumPy's name for it, which the variables pane shows as its type."""
+    """Parse a scalar's text. A number's class gets NumPy's name, for the variables pane."""
     match = _SCALAR.fullmatch(text)
     if match is None or match[2] == "128":  # A long double has more digits than a float.
         return None

@@ -22,7 +22,7 @@ _MOST_REMEMBERED = 100_000
 
 @dataclass(frozen=True)
 class Unrecorded:
-    """A module, or a function as `module:name`, that should have been recorded and is not."""
+    """A module, or a function named `module:name`, that should have been recorded and is not."""
 
     path: Path
     name: str
@@ -30,7 +30,7 @@ class Unrecorded:
 
 
 class Process:
-    """Each process numbers its own sites. A forked one starts with its parent's."""
+    """A recorded process, which numbers its own sites. A forked one starts with its parent's."""
 
     def __init__(
         self, log: Log, others: dict[str, "Process"], secrets: Callable[[], Collection[bytes]]
@@ -40,12 +40,12 @@ class Process:
         self.files: list[SourceFile] = []
         self.unrecorded: list[Unrecorded] = []
         self.unwatched: dict[str, str] = {}
-        """By a library's name, why its effects are not recorded."""
+        """Each library whose effects are not recorded maps to the reason."""
         self.fault = ""
-        """Why its recorder gave up, if it did."""
+        """`fault` says why the process's recorder gave up, if it did."""
         self.seed = 0
         self.hash_seed = ""
-        """It is empty if that is not known."""
+        """The hash seed is empty if it is not known."""
         self.is_forked = False
         self.is_converted = False
         """The process comes from a file of format 1, whose links rest on equal values alone."""
@@ -105,7 +105,7 @@ class Process:
         return files[bisect.bisect_right(files, site, key=lambda file: file.first) - 1]
 
     def text(self, place: int) -> tuple[str, int]:
-        """Returns it, and how many characters were cut from it."""
+        """Return the text at a place, and how many characters were cut from it."""
         raw = self.log.texts.at(place)
         return ("", 1) if raw is None else self.decoded(raw)
 
@@ -113,7 +113,7 @@ class Process:
         return decoded(raw, self._secrets())
 
     def value(self, tag: int, payload: int) -> Value | None:
-        """None if the entry has no value, or if its text is no longer kept."""
+        """Decode a payload. Return None if it is no value, or if its text has been dropped."""
         if tag == Tag.INT:
             return plain(payload)
         if tag in (Tag.OBJECT, Tag.METHOD):
@@ -137,7 +137,7 @@ class Process:
         return Value(Kind.BUILTIN if tag == Tag.BUILTIN else Kind.EVERYDAY, text, missing)
 
     def remembered(self, key: Hashable, work_out: Callable[[], T]) -> T:
-        """An answer is kept until the process logs more, which may change it."""
+        """Cache an answer until the process logs more, which may change the answer."""
         if self._remembered_end != self.log.end or len(self._remembered) > _MOST_REMEMBERED:
             self._remembered, self._remembered_end = {}, self.log.end
         remembered = self._remembered

@@ -28,10 +28,10 @@ class Recording:
     def __init__(self, store: Store) -> None:
         self.store = store
         self.faults: list[str] = []
-        """Why some of the run is missing, each as words that follow "the recording"."""
+        """Each fault says why some of the run is missing, in words that follow "the recording"."""
         self.included: Collection[str] = ()
         self.only_in: Collection[str] = ()
-        """The functions that `--record-in` has named."""
+        """`--record-in` has limited the recording to these functions."""
         self._processes: dict[str, Process] = {}
         self._secrets: tuple[int, Collection[bytes]] = 0, ()
         self._turn = threading.Lock()
@@ -46,7 +46,7 @@ class Recording:
             return [each for each in self._processes.values() if each.log.chunks]
 
     def secrets(self) -> Collection[bytes]:
-        """The values of the environment's variables whose names say that they are secret."""
+        """Return the values of the environment variables whose names mark them as secret."""
         if self._secrets[0] != self.end:
             self._secrets = self.end, self.store.secrets()
         return self._secrets[1]
@@ -72,7 +72,7 @@ class Recording:
 
     @property
     def first_process(self) -> Process | None:
-        """The first to run any recorded code."""
+        """Return the first process that has loaded any recorded code."""
         return next((each for each in self.processes if each.files), None)
 
     def events(
@@ -90,7 +90,7 @@ class Recording:
         return self._find(lambda it: wanted if within in (None, it) else none, span, backward)
 
     def failures(self, span: range, backward: bool = False) -> Iterator[Event]:
-        """Each time that an exception leaves a call."""
+        """Yield an event for each time that an exception leaves a call."""
         return self._find(lambda _: Query([Fixed.UNWIND]), span, backward)
 
     def failure_at(self, position: int) -> Event | None:
@@ -112,7 +112,7 @@ class Recording:
         return calls_under(process, 0, range(process.log.end), backward)
 
     def output(self, before: int) -> Iterator[tuple[int, str]]:
-        """What the program printed, each piece with its position, and the latest first."""
+        """Yield what the program has printed, the latest piece first, each with its position."""
         return ((each.position, each.text) for each in self.writes(before))
 
     def writes(self, before: int) -> Iterator[Written]:
@@ -126,7 +126,7 @@ class Recording:
         return heapq.merge(*map(of, self.processes), key=lambda it: it.position, reverse=True)
 
     def counts(self, process: Process, span: range) -> dict[Site, int]:
-        """How often each site was logged between two places."""
+        """Count how often each site was logged in a span of places."""
         return {process.site(site): count for site, count in process.log.counts(span).items()}
 
     def totals(self, process: Process, sites: Collection[Site]) -> dict[Site, int]:

@@ -23,21 +23,24 @@ _LONGEST_TEXT = 100
 @final
 @dataclass(eq=False, slots=True)
 class Site:
-    """A function, a statement or an expression. docs/architecture.md lists the kinds."""
+    """A function, a statement or an expression of the recorded source.
+
+    docs/architecture.md lists the kinds of site.
+    """
 
     number: int
     kind: str
     file: "SourceFile"
     span: Sequence[int]
-    """The site's first line and column, and its last."""
+    """The span is the site's first line and column, and its last line and column."""
     name: str
     facts: dict[str, Any]
     holder: "Site | None" = None
-    """The statement of an expression, and the function of a statement or a parameter."""
+    """An expression is enclosed by its statement, and a statement or parameter by its function."""
     operands: Sequence[tuple[str, "Site"]] = ()
-    """What it is made from, each with a label that says what becomes of it."""
+    """Each operand has a label that names its role, such as "owner" or "key"."""
     parent: "Site | None" = None
-    """The site whose operand it is."""
+    """The parent is the site that has this one as an operand."""
 
     @property
     def line(self) -> int:
@@ -57,13 +60,13 @@ class Site:
 
     @property
     def statement(self) -> "Site":
-        """In a lambda or a generator expression, that is the whole function."""
+        """Return the site's statement, or the whole of a lambda or generator expression."""
         is_whole = self.kind == "function" or self.kind in STATEMENTS
         return self if is_whole or self.holder is None else self.holder
 
     @property
     def style(self) -> str:
-        """What sort of function it is: a module, a class, a lambda, a generator or a function."""
+        """Return a function's sort: "module", "class", "lambda", "generator" or "function"."""
         return str(self.facts.get("style", ""))
 
     def linked(self, fact: str) -> "Site | None":
@@ -72,17 +75,17 @@ class Site:
 
     @property
     def home(self) -> "Site":
-        """The function or the comprehension that a variable belongs to."""
+        """Return the function or the comprehension that this site's variable belongs to."""
         return self.file.sites[int(self.facts["home"])]
 
     @property
     def ways(self) -> list["Site"]:
-        """The first statement of each block that a test or a loop chooses among."""
+        """Return the first statement of each block that a test or a loop chooses among."""
         return [self.file.sites[number] for number in self.facts.get("ways", ())]
 
     @property
     def entry_site(self) -> "Site | None":
-        """The site under which its value is logged, unless the value follows from others."""
+        """Return the site that logs this one's value, or None if the value follows from others."""
         if "logged_as" in self.facts:
             return self.linked("logged_as")
         is_known = self.kind in _WITHOUT_ENTRY or "value" in self.facts or "string" in self.facts
@@ -90,7 +93,7 @@ class Site:
 
     @property
     def expression(self) -> "Site":
-        """The expression that an entry of this site stands for, which may be its operand."""
+        """Return the expression whose value this site logs, which may be its operand."""
         source = self.operand("")
         return source if source and source.entry_site is self else self
 
@@ -110,14 +113,14 @@ class Site:
 
     @property
     def is_hidden(self) -> bool:
-        """Whether pytest or the recorder has added this variable to hold a value briefly."""
+        """Tell whether pytest or the recorder has added this variable to hold a value briefly."""
         return self.kind in (*READS, *WRITES) and not self.name.isidentifier()
 
 
 @final
 @dataclass(eq=False)
 class SourceFile:
-    """A file's sites are read when they are first needed, since a question meets few files."""
+    """A recorded file. Its sites are parsed on demand, since a question meets few files."""
 
     path: Path
     module: str
@@ -125,9 +128,9 @@ class SourceFile:
     count: int
     read_declaration: Callable[[], bytes] = field(repr=False)
     is_decoded: bool = False
-    """A recorded source is in UTF-8, whatever encoding it declares."""
+    """If `is_decoded` is set, the source is in UTF-8, whatever encoding it declares."""
     derived: dict[object, Any] = field(default_factory=dict, repr=False)
-    """What has been worked out from its sites and its source, and is kept for the next question."""
+    """`derived` keeps what has been worked out from the file for the next question."""
 
     @cached_property
     def _texts(self) -> list[bytes]:
@@ -135,7 +138,7 @@ class SourceFile:
 
     @cached_property
     def lines(self) -> Sequence[str]:
-        """A masked secret keeps its length here, because sites know their columns."""
+        """Return the source, in which a masked secret keeps its length so that columns hold."""
         source = self._texts[0].replace(texts.MASKED, b"*").replace(texts.PADDING, b"*")
         data = source.decode(errors="replace").encode("latin-1", "replace")
         text = data.decode() if self.is_decoded else importlib.util.decode_source(data)
@@ -161,7 +164,7 @@ class SourceFile:
 
     @cached_property
     def variables(self) -> dict[Site, dict[str, list[Site]]]:
-        """By their home and name, the sites that read or write each variable."""
+        """Return the sites that read or write each variable, by its scope and then its name."""
         found: dict[Site, dict[str, list[Site]]] = defaultdict(dict)
         for site in self.sites:
             if site.kind in READS or site.kind in WRITES:
@@ -183,7 +186,7 @@ class SourceFile:
         return list(self._by_function)
 
     def may_have(self, name: str) -> bool:
-        """Whether a site has the name, which spares reading the sites of the files that lack it."""
+        """Tell whether any site may have a name, without parsing the file's sites."""
         return json.dumps(name).encode()[1:] + b",[" in self.read_declaration()
 
     def text_of(self, first: int, column: int, last: int, end: int) -> str:

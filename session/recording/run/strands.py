@@ -1,4 +1,4 @@
-"""Threads and tasks. A strand is either: a sequence of steps between which others may run."""
+"""Threads and asyncio tasks. A strand is either one: a series of steps that others interleave."""
 
 from dataclasses import dataclass
 

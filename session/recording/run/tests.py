@@ -11,10 +11,10 @@ from dbgtui.session.recording.store.log import Query
 class Test:
     id: str
     outcome: str
-    """It is "passed", "failed" or "skipped"."""
+    """The outcome is "passed", "failed" or "skipped"."""
     process: Process
     span: range
-    """The places from the start of its set-up to its outcome."""
+    """The span has the places from the start of the test's set-up to its outcome."""
 
     @property
     def name(self) -> str:
@@ -22,7 +22,7 @@ class Test:
 
 
 def tests_in(process: Process) -> list[Test]:
-    """Returns those that have an outcome, in their order."""
+    """Return the tests that have an outcome, in the order in which they ran."""
 
     def read() -> list[Test]:
         tests: list[Test] = []
@@ -44,7 +44,7 @@ def tests_in(process: Process) -> list[Test]:
 
 
 def unfinished_test(process: Process, before: int) -> Test | None:
-    """Returns the test that was under way at a place, with its span up to there."""
+    """Return the test that was under way at a place, with its span up to there."""
     entry = process.log.last(Query([Fixed.TEST]), 0, before)
     news, _, name = process.text(entry.payload)[0].partition(" ") if entry else ("", "", "")
     return (
@@ -55,18 +55,18 @@ def unfinished_test(process: Process, before: int) -> Test | None:
 
 
 def last_test_begun(process: Process, place: int) -> Test | None:
-    """A test's teardown comes after its outcome, and is its own too."""
+    """Return the last test to begin by a place, which also covers that test's teardown."""
     return next((it for it in reversed(tests_in(process)) if it.span.start <= place), None)
 
 
 @dataclass(frozen=True)
 class Runner:
-    """The process that has been asked to run tests."""
+    """The way in which a process was started to run tests."""
 
     name: str
-    """It is "pytest" or "unittest"."""
+    """The name is "pytest" or "unittest"."""
     root: str
-    """The folder that pytest's ids start from."""
+    """pytest's ids are relative to the root folder."""
     folder: str
     python_path: str
     command: list[str]

@@ -1,4 +1,4 @@
-"""A value as it was logged. Of an object, that is only its number and its length."""
+"""A value as it was logged. For an object, only its number and its length are logged."""
 
 from enum import Enum, auto
 from typing import Any, NamedTuple, final
@@ -6,9 +6,9 @@ from typing import Any, NamedTuple, final
 
 class Kind(Enum):
     PLAIN = auto()
-    """None, a truth value, a number, a string or bytes."""
+    """A plain value is None, a truth value, a number, a string or bytes."""
     EVERYDAY = auto()
-    """A value that never changes and is known by its text, such as a date."""
+    """An everyday value, such as a date, never changes and is known by its text."""
     BUILTIN = auto()
     METHOD = auto()
     OBJECT = auto()
@@ -18,13 +18,13 @@ class Kind(Enum):
 class Value(NamedTuple):
     kind: Kind
     data: Any
-    """The value itself, its text, or the number of the object or of the method's function."""
+    """`data` is the value itself, its text, or the number of an object or a method's function."""
     length: int = 0
-    """How many items a container had, or how many characters were cut from a text."""
+    """`length` counts a container's items, or the characters that were cut from a text."""
 
     @property
     def number(self) -> int:
-        """An object's number, or 0 for any other value."""
+        """Return an object's number, or 0 for any other value."""
         return int(self.data) if self.kind is Kind.OBJECT else 0
 
     @property
@@ -33,7 +33,7 @@ class Value(NamedTuple):
 
     @property
     def identity(self) -> tuple[object, ...]:
-        """What is equal only for the same object, or for equal values of one type."""
+        """Return a key that is equal only for the same object, or for equal values of one type."""
         if self.kind is Kind.OBJECT:
             return self.kind, self.data
         return (

@@ -11,7 +11,7 @@ from dbgtui.session.recording.store.log import Query
 
 
 def first_mention(birth: Copy) -> Event | Copy | None:
-    """Returns the event that first had an object, or the copy of the object that it came inside."""
+    """Return the event that first had an object, or the copy of the object that it came inside."""
     process, log = birth.process, birth.process.log
     entry = next(log.find(Query(mentions=birth.number), birth.end, log.end), None)
     if entry is None or not birth.is_birth:
@@ -23,7 +23,7 @@ def first_mention(birth: Copy) -> Event | Copy | None:
 
 
 def maker_of(birth: Copy) -> Use | None:
-    """Returns the call whose result an object was at its birth."""
+    """Return the call whose result an object was at its birth."""
     event = first_mention(birth)
     use = Use.of(event) if isinstance(event, Event) else None
     return use if use and use.site.kind == "call" else None

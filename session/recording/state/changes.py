@@ -1,7 +1,8 @@
 """Finding what was done to one object, among all the entries that mention it.
 
-An object may be mentioned millions of times, so the mentions that cannot matter are sorted out by
-whole columns, and only the rest are read one by one.
+A mention is an entry whose value is the object. Most mentions only read the object, and there may
+be millions, so those that cannot matter are filtered out on whole columns. The rest are read one by
+one, and each turns out to be a `Change` or nothing.
 """
 
 from collections.abc import Collection, Iterator
@@ -31,17 +32,19 @@ _FEW = 8
 
 
 class Action(Enum):
+    """The ways in which a mention can bear on an object's state."""
+
     COPY = auto()
     STORE = auto()
-    """A write to an item or an attribute, or its deletion."""
+    """An item or an attribute is written or deleted."""
     METHOD = auto()
-    """A call of a built-in method or function whose effect is known."""
+    """A built-in method or function is called, and its effect is known."""
     UPDATE = auto()
-    """An operator such as `+=`."""
+    """An operator such as `+=` changes the object in place."""
     FILL = auto()
-    """A read of a key that a defaultdict may have lacked."""
+    """A key is read from a defaultdict, which may have added it."""
     SUSPECT = auto()
-    """Unrecorded code has been handed the object."""
+    """Unrecorded code is handed the object, and may have changed it."""
 
 
 @final
@@ -53,7 +56,7 @@ class Change:
     mention: Entry
     use: Use | None = None
     name: str = ""
-    """The method, or the attribute that is stored."""
+    """`name` is that of the method, the operator or the stored attribute."""
 
     @property
     def event(self) -> Event | None:
@@ -61,22 +64,22 @@ class Change:
 
     @property
     def length(self) -> int:
-        """The object's, where it was mentioned."""
+        """Return the length that the object had at the mention."""
         return self.mention.payload >> 32
 
 
 @dataclass(frozen=True)
 class Interest:
-    """Which stores are wanted. Copies and suspects always are."""
+    """The stores that a search wants. Copies and suspects are always wanted."""
 
     attribute: str | None = None
-    """The name of one attribute, or "" for all. None stands for the items."""
+    """An attribute's name wants that attribute, "" wants them all, and None wants the items."""
     keys: Collection[object] | None = None
-    """If only some items are wanted: their keys, each a plain integer or a string."""
+    """If `keys` is set, only the items under these integers and strings are wanted."""
 
 
 def consumer_of(site: Site) -> tuple[Site | None, str]:
-    """Returns the site that takes an entry's value as an operand, and the operand's label."""
+    """Return the site that takes an entry's value as an operand, and the operand's label."""
     while site.parent and site.parent.kind == "choice" and site.parent.entry_site is None:
         if site.parent.label_of(site):
             return None, ""
@@ -85,13 +88,15 @@ def consumer_of(site: Site) -> tuple[Site | None, str]:
 
 
 def has_come_back(copy: Copy) -> bool:
-    """Whether an object was copied because a call has returned it, and not since it was passed."""
+    """Tell whether an object was copied as a call's result, and not as its argument."""
     event = next_event(copy.process, copy.end)
     is_result = event is not None and event.site.expression.kind in ("call", "await")
     return event is not None and is_result and copy.value.is_same(event.value)
 
 
 class Changes:
+    """A search for the changes to one object."""
+
     def __init__(self, birth: Copy, interest: Interest) -> None:
         self._birth = birth
         self._process: Process = birth.process
@@ -99,7 +104,7 @@ class Changes:
         self._key_payloads: dict[int, Array] = {}
 
     def mentions(self, span: range, backward: bool = False) -> Iterator[Array]:
-        """Yields, chunk by chunk, the places of the mentions that may be changes, and of copies."""
+        """Yield, chunk by chunk, the places of copies and of mentions that may be changes."""
         number, log = self._birth.number, self._process.log
         copies = Query([Fixed.COPY], number + IS_OBJECT)
 
@@ -119,7 +124,11 @@ class Changes:
         return log.sift(_Either(mentions=number), span, choose, backward)
 
     def between(self, span: range, backward: bool = False) -> Iterator[Change]:
-        """Changes come in the order of their mentions, so a nested call's comes too late."""
+        """Yield the changes in the order of their mentions.
+
+        A change that is made while another's arguments are evaluated therefore comes after that
+        other one, although it happened first.
+        """
         for places in self.mentions(span, backward):
             yield from filter(None, map(self.at, places.tolist()))
 
@@ -150,7 +159,7 @@ class Changes:
         return own if user.name == "__dict__" and not wants_items else own[:0]
 
     def _receivers(self, own: Array, chunk: Chunk, columns: Columns) -> Array:
-        """The method stands in the entry after its receiver's."""
+        """Drop the method calls that cannot matter. A method is logged after its receiver."""
         following = np.minimum(own + 1, len(columns.words) - 1)
         payloads, kept = columns.payloads_at(following), np.ones(len(own), bool)
         for payload in np.unique(payloads) if len(own) > _FEW else ():
@@ -187,7 +196,7 @@ class Changes:
         return own[kept]
 
     def _with_key(self, store: Site, own: Array, columns: Columns) -> Array:
-        """Leaves out the stores that are sure to have another key than those that are wanted."""
+        """Drop the stores whose key is surely none of the wanted ones."""
         key, keys = store.operand("key"), self._interest.keys
         shifts_others = store.kind == "remove" and self._birth.shape != Shape.DICT
         if keys is None or key is None or key.entry_site is None or shifts_others:
@@ -213,7 +222,7 @@ class Changes:
         return self._key_payloads[tag]
 
     def at(self, place: int) -> Change | None:
-        """Returns what a mention turns out to be, or None if it has changed nothing."""
+        """Return what a mention turns out to be, or None if it has changed nothing."""
         key = "change", place, self._interest.attribute is None
         return self._process.remembered(key, lambda: self._read(place))
 
@@ -239,7 +248,7 @@ class Changes:
         user, _ = consumer_of(event.site)
         assert user is not None
         use = evaluation_around(user, event)
-        if user.kind == "item" and event.site.kind == "local":  # It is logged after the item.
+        if user.kind == "item" and event.site.kind == "local":  # A local logs after the item.
             use = Use(user, event.call, place)
         if user.kind == "call":
             return self._called(use, mention, event.site)
@@ -249,7 +258,7 @@ class Changes:
         return Change(action, use.end, mention, use, user.name) if use.event else None
 
     def _called(self, use: Use, mention: Entry, argument: Site | None) -> Change | None:
-        """`argument` is None if the object is the receiver."""
+        """Classify a call that was given the object. `argument` is None for the receiver."""
         callee = use.callee
         first = next((site for label, site in use.site.operands if label != "callee"), None)
         is_first = argument is not None and first is not None and argument in first.and_operands()
@@ -275,7 +284,7 @@ class Changes:
 
 
 class _Either(Query):
-    """Fits an object's mentions, and also opens the chunks that have only a copy of it."""
+    """A query for an object's mentions, which also visits chunks that have only a copy of it."""
 
     def may_be_in(self, chunk: Chunk) -> bool:
         subject = (self.mentions or 0) + IS_OBJECT

@@ -1,4 +1,8 @@
-"""What some variables and attributes were at every hit of a site, a chunk's hits at a time."""
+"""The values of some variables and attributes at every hit of a site, as arrays.
+
+A condition in the past may face millions of hits, so its names are looked up for a whole chunk at
+once.
+"""
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -16,7 +20,7 @@ _SETTERS = ("setattr", "delattr", "__setattr__", "__delattr__")
 
 @dataclass
 class Logged:
-    """A value for each hit. A tag of zero says that it is not known."""
+    """One value for each hit. A tag of zero means that the value is not known."""
 
     tags: Array
     payloads: Array
@@ -24,7 +28,7 @@ class Logged:
 
 @dataclass
 class _Writes:
-    """A chunk's writes to one name. Each has a holder: its call, or an attribute's object."""
+    """A chunk's writes to one name. A write's owner is its call, or an attribute's object."""
 
     offsets: Array
     holders: Array
@@ -32,7 +36,7 @@ class _Writes:
     payloads: Array
 
     def after(self, earlier: "_Writes | None") -> "_Writes":
-        """Puts the last write of the chunks before in front, or else an unknown one."""
+        """Prepend the last write of the earlier chunks, or else an unknown write."""
         own = self.holders, self.tags, self.payloads
         before = (earlier.holders, earlier.tags, earlier.payloads) if earlier else own
         firsts = (each[-1:] if earlier else np.zeros(1, each.dtype) for each in before)
@@ -48,7 +52,7 @@ class _Writes:
 def values_at_hits(
     process: Process, site: Site, paths: Collection[str], span: range, backward: bool
 ) -> Iterator[tuple[Chunk, Array, dict[str, Logged]]]:
-    """Yields each chunk with its hits' offsets. A path that cannot be followed is left out."""
+    """Yield each chunk, its hits' offsets, and the values of the paths that can be followed."""
     log = process.log
     is_followed = not log.dropped and log.last(Query([Fixed.ASSIGNED]), 0, span.stop) is None
     variables = {name: sites for name in paths if is_followed and (sites := _writes_to(name, site))}
@@ -97,7 +101,7 @@ def values_at_hits(
 def _look_further(
     process: Process, sites: list[Site], logged: Logged, places: Array, calls: Array, site: Site
 ) -> None:
-    """If one call has made all the hits and none of the writes, its last write is looked up."""
+    """Fill in a variable that one call has written before all of a chunk's hits."""
     if (
         len(calls) > 1
         and not logged.tags.any()
@@ -111,7 +115,7 @@ def _look_further(
 
 
 def _writes_to(name: str, site: Site) -> list[Site]:
-    """Returns the writes to a variable that only its own call's logged statements can set."""
+    """Return a variable's writes, or none if another function may set it or it is deleted."""
     function = site.function
     sites = [it for it in function.file.variables[function].get(name, ()) if it.kind in WRITES]
     return sites if all(it.function is function and it.kind != "delete" for it in sites) else []
@@ -129,7 +133,7 @@ def _of_variable(columns: Columns, sites: list[Site]) -> _Writes:
 
 
 def _of_attribute(chunk: Chunk, columns: Columns, stores: list[Site], unseen: list[int]) -> _Writes:
-    """Whatever else may set the attribute counts as a write of an unknown value."""
+    """Return an attribute's writes. Whatever else may set it writes an unknown value."""
     present = [it for it in stores if chunk.index.may_have([it.number], None, None)]
     others = [site for site in unseen if chunk.index.may_have([site], None, None)]
     offsets = _offsets_of(columns, [*(each.number for each in present), *others])

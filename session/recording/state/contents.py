@@ -1,4 +1,9 @@
-"""What a container holds at one time, each item with its source."""
+"""What a container holds at one time, each item with its source.
+
+`replay.py` starts a `Contents` from the container's birth, and applies each change to it. A suspect
+is an unrecorded call that was handed the container. The recorder copies the container again after
+such a call, and the contents are corrected to match that copy.
+"""
 
 from collections import defaultdict, deque
 from collections.abc import Iterable
@@ -29,25 +34,25 @@ Slot = Source | Ranked | int
 @final
 class Contents:
     def __init__(self, birth: Copy) -> None:
-        """Contents that start from a later copy do not know where their first items came from."""
+        """Start from a copy. Only a birth tells where the first items came from."""
         self.birth = birth
         self.is_sequence = birth.shape in SEQUENCES
         self.slots: list[Slot] = []
         self.pairs: dict[object, tuple[Source, Source]] = {}
-        """A dict's keys and values, or a set's items twice, by what `key_of` gives."""
+        """`pairs` has a dict's keys and values, or a set's items twice, under `key_of`."""
         self.missing = 0
-        """How many more pairs there are, whose keys are not known."""
+        """`missing` counts the further pairs, whose keys are not known."""
         self.seen = birth.place
-        """When it was last copied."""
+        """The container was last copied at this place."""
         self.suspect: Change | None = None
-        """The last unrecorded call to be handed it, if it has not been copied since."""
+        """The suspect is the last unrecorded call to get the container since it was copied."""
         self.suspected = -1
         """An item that was put in before this place may have been replaced by an equal one."""
         self.is_stale = False
         self.is_kept = birth.is_kept
         self.is_sorted = self.is_heap = False
         self.offered: list[Source] = []
-        """What was passed to the suspect beside it, and so may turn up in it."""
+        """The suspect was also passed these values, so they may turn up in the container."""
         if self.is_sequence:
             self.slots = list(range(birth.length))
         else:
@@ -80,13 +85,13 @@ class Contents:
         return slot.source if isinstance(slot, Ranked) else slot
 
     def shown(self, slot: Slot) -> Source:
-        """Returns a slot's source, as inferred if a suspect has had the container since."""
+        """Return a slot's source, as inferred if a suspect has had the container since."""
         source = self.source_of(slot)
         since = source.event.place if source.event else self.birth.place
         return source.inferred(since < self.suspected or self.is_stale)
 
     def item(self, key: object) -> Source | None:
-        """None if there is no such item."""
+        """Return the source of the item under a key or an index, or None if there is none."""
         if self.is_sequence:
             is_there = isinstance(key, int) and -len(self.slots) <= key < len(self.slots)
             return self.shown(self.slots[key]) if isinstance(key, int) and is_there else None
@@ -97,14 +102,14 @@ class Contents:
         return Source.unknown(UNSEEN) if self.missing else None
 
     def held(self, key: object) -> Source | None:
-        """Returns what stays equal for as long as an item is not written."""
+        """Return an item's source unmarked, so that it stays equal until the item is written."""
         if not self.is_sequence:
             return self.pairs[key][1] if key in self.pairs else None
         slot = self.slots[key] if isinstance(key, int) and 0 <= key < len(self.slots) else None
         return None if slot is None else self.source_of(slot)
 
     def items(self, start: int = 0, end: int | None = None) -> list[Source]:
-        """What iterating over it gives."""
+        """Return what iterating over the container gives."""
         if self.is_sequence:
             return list(map(self.shown, self.slots[start:end]))
         return [self.shown(key) for key, _ in list(self.pairs.values())[start:end]]
@@ -118,7 +123,7 @@ class Contents:
         self.offered += offered
 
     def expect(self, length: int) -> None:
-        """The program has seen this length. If ours is another, unseen code has changed it."""
+        """Adopt a length that the program has seen. If ours differs, unseen code was at work."""
         if length == self.length:
             return
         if self.is_sequence:
@@ -135,7 +140,7 @@ class Contents:
         return Source.unknown(reason, value, self.suspect.event)
 
     def compare_with(self, copy: Copy) -> bool:
-        """Take a later copy's values, and keep the sources that fit. Returns whether any differ."""
+        """Adopt a later copy's values, keep the sources that fit, and tell whether any differ."""
         if copy.is_cut:
             return self._follow_start(copy)
         has_differed = self._follow_items(copy) if self.is_sequence else self._follow_pairs(copy)
@@ -147,7 +152,7 @@ class Contents:
         return has_differed
 
     def _follow_start(self, copy: Copy) -> bool:
-        """A copy that is cut tells only its length and its first items."""
+        """Adopt a copy that is cut short, which tells only the length and the first items."""
         has_differed = copy.length != self.length
         listed = enumerate(copy.items) if self.is_sequence else ()
         for key, value in _pairs_of(copy):

@@ -1,4 +1,9 @@
-"""What the recorder has copied of an object: at its birth, and after unrecorded code has had it."""
+"""The recorder's copies of objects.
+
+An object is copied when recorded code first meets it, and that copy is its birth. It is copied
+again after unrecorded code has had it. A copy is a header entry, followed by entries for the
+object's class, label, items and fields.
+"""
 
 import json
 from collections.abc import Sequence
@@ -34,7 +39,7 @@ class Class:
     number: int
     facts: dict[str, Any]
     bases: Sequence[int]
-    """The numbers of the classes that an attribute is looked up in, its own first."""
+    """`bases` numbers the classes that an attribute is looked up in, this class first."""
 
     @property
     def name(self) -> str:
@@ -46,11 +51,11 @@ class Class:
 
     @property
     def fields(self) -> Sequence[str]:
-        """The names that a named tuple or a dataclass stores its arguments under."""
+        """Return the names that a named tuple or a dataclass stores its arguments under."""
         return self.facts.get("fields", ())  # type: ignore[no-any-return]
 
     def overrides(self, method: str) -> bool:
-        """Whether a special method such as `__setitem__` is written in Python."""
+        """Tell whether a special method such as `__setitem__` is written in Python."""
         return method in self.facts.get("accessors", ())
 
     def intercepts(self, attribute: str) -> bool:
@@ -93,7 +98,7 @@ class Copy:
 
     @property
     def is_kept(self) -> bool:
-        """Something that the recorder does not see holds the object too."""
+        """Tell whether something that the recorder does not see holds the object too."""
         return bool(self.header.tag & IS_KEPT)
 
     @property
@@ -117,7 +122,11 @@ class Copy:
 
     @cached_property
     def label(self) -> Any:
-        """A module's name, a generator's call, a class's facts, or a function's site or name."""
+        """Return what identifies the object besides its class.
+
+        The label is a module's name, a generator's call, a class's facts, a table's summary, or a
+        function's site or name.
+        """
         entry = self._part(2, Fixed.LABEL)
         value = entry and self.process.value(entry.tag, entry.payload)
         return value.data if value else ""
@@ -127,7 +136,7 @@ class Copy:
         return list(self.process.log.entries(self.place + 1, self.end))
 
     def _values(self, site: Fixed) -> list[Value | None]:
-        """An unknown value's payload may say that it stands for several."""
+        """Return the items or the fields. One unknown entry may stand for several values."""
         found: list[Value | None] = []
         for entry in (each for each in self._body if each.site == site):
             count = entry.payload if entry.tag == Tag.UNKNOWN else 1
@@ -136,7 +145,7 @@ class Copy:
 
     @cached_property
     def items(self) -> list[Value | None]:
-        """A mapping's are keys and values in turn."""
+        """Return the copied items, which for a mapping are keys and values in turn."""
         return self._values(Fixed.ITEM)
 
     @cached_property
@@ -147,13 +156,13 @@ class Copy:
 
     @property
     def function(self) -> Site | None:
-        """Where a function stands, if it is recorded."""
+        """Return the site of a function object, if the function is recorded."""
         is_recorded = self.shape == Shape.FUNCTION and isinstance(self.label, int)
         return self.process.site(self.label) if is_recorded else None
 
 
 def first_copy(process: Process, number: int, before: int) -> Copy | None:
-    """Returns an object's birth, or if that was dropped, the first copy that is left."""
+    """Return an object's birth, or if that was dropped, the first copy that is left."""
 
     def find() -> Copy | None:
         log, subject = process.log, number + IS_OBJECT
@@ -176,7 +185,7 @@ def class_numbered(process: Process, number: int, before: int) -> Class:
             return Class(number, {}, ())
         try:
             facts = json.loads(copy.label)
-        except ValueError:  # A mask has fallen into it.
+        except ValueError:  # A credential's mask has broken the JSON.
             facts = {}
         return Class(number, facts, [each.number for each in copy.items if each])
 
@@ -184,7 +193,7 @@ def class_numbered(process: Process, number: int, before: int) -> Class:
 
 
 def names_of_class(birth: Copy) -> list[str]:
-    """Returns the names of an object's class and of all its bases, or a class's own."""
+    """Return the names of an object's class and of all its bases, or a class's own."""
     process = birth.process
     kind = (
         class_numbered(process, birth.number, birth.end)
@@ -195,7 +204,7 @@ def names_of_class(birth: Copy) -> list[str]:
 
 
 def modules_of(process: Process) -> dict[str, int]:
-    """By its name, the number of each module that recorded code has seen."""
+    """Return the object number of each module that recorded code has seen, by its name."""
 
     def choose(chunk: Chunk, columns: Columns, offsets: Array) -> list[Copy]:
         shapes = columns.tags_at(offsets) & (IS_KEPT - 1)
@@ -210,9 +219,9 @@ def modules_of(process: Process) -> dict[str, int]:
 
 
 def key_of(process: Process, value: Value | None, before: int, depth: int = 0) -> object:
-    """Returns what is equal for two values exactly if they are one key of a dict or a set.
+    """Return a key that is equal for two values if a dict or a set would take them for one.
 
-    Instances with an `__eq__` of their own are taken to be equal if they were born alike.
+    Instances with an `__eq__` of their own are taken to be equal if their births are alike.
     """
     if value is None:
         return object()

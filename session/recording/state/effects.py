@@ -1,4 +1,4 @@
-"""Which callees that are not recorded are known to leave their arguments as they are."""
+"""The unrecorded callees that are known to leave their arguments unchanged."""
 
 from dbgtui.session.recording.state.uses import Callee
 
@@ -23,7 +23,7 @@ _READERS = {"most_common", "elements", "total", "copy", "get", "keys", "values",
 
 
 def is_harmless(callee: Callee, *, to_receiver: bool) -> bool:
-    """A recorded callee counts as harmless, since whatever it does is logged."""
+    """Tell whether a callee changes nothing unseen, as is true of any recorded one."""
     if callee.function:
         return True
     module, _, name = callee.name.partition(":")

@@ -1,4 +1,7 @@
-"""What an object's attributes were at any time. Only the last write to each matters."""
+"""What an object's attributes were at any time.
+
+Only the last write to an attribute matters, so the search goes backward and replays nothing.
+"""
 
 import itertools
 from collections.abc import Iterator
@@ -23,11 +26,11 @@ _place_of = attrgetter("place")
 @dataclass(frozen=True)
 class Field:
     source: Source | None
-    """None if the object did not have the attribute."""
+    """The source is None if the object did not have the attribute."""
     seen: int
-    """The last place at which it is known to have been so."""
+    """The attribute is last known to have had this value at this place."""
     is_doubtful: bool
-    """Unrecorded code could have changed it since."""
+    """A field is doubtful if unrecorded code could have changed it since it was seen."""
 
 
 @final
@@ -37,11 +40,11 @@ class FieldWrite:
     place: int
     event: Event
     source: Source | None
-    """None for a deletion."""
+    """The source is None for a deletion."""
 
 
 def write_by(birth: Copy, change: Change) -> FieldWrite | None:
-    """None if the change writes no attribute, or if a recorded setter stands for it."""
+    """Return a change's write to an attribute, or None if a recorded setter logs it instead."""
     use, event = change.use, change.event
     if use is None or event is None or change.action not in (Action.STORE, Action.METHOD):
         return None
@@ -66,7 +69,7 @@ def write_by(birth: Copy, change: Change) -> FieldWrite | None:
 def field_writes(
     birth: Copy, name: str, span: range, backward: bool = False
 ) -> Iterator[FieldWrite]:
-    """Yields the writes to an attribute, and the changes that a copy has shown, in their order."""
+    """Yield the writes to an attribute, and the changes that a copy has shown, in their order."""
     waiting: list[FieldWrite] = []
     told: set[int] = set()
     for write in _writes_as_mentioned(birth, name, span, backward):
@@ -108,7 +111,10 @@ def _shown_by(birth: Copy, name: str, copying: Change) -> FieldWrite | None:
 
 
 def field_of(birth: Copy, name: str, before: int) -> Field:
-    """Goes back to the last write, past the copies that agree with what came after them."""
+    """Return an attribute as it was before a place.
+
+    The search goes back to the last write, past the copies that agree with what came after them.
+    """
     process = birth.process
     latest: Copy | None = None
     earliest = birth
@@ -155,7 +161,10 @@ def field_of(birth: Copy, name: str, before: int) -> Field:
 
 
 def _setters_around(birth: Copy, inner: FieldWrite, before: int) -> Iterator[FieldWrite]:
-    """`setattr(a, "x", f())` mentions `a` before `f` runs, but writes after whatever `f` writes."""
+    """Yield the writes of the `setattr` calls that were under way during another write.
+
+    `setattr(a, "x", f())` mentions `a` before `f` runs, but writes after whatever `f` writes.
+    """
     files = birth.process.files
     has_setters = birth.process.remembered(
         ("has setters", len(files)),
@@ -190,7 +199,7 @@ def _unexplained(copy: Copy, name: str, suspect: Change | None) -> Source | None
 
 
 def field_names(birth: Copy, before: int, *, is_brief: bool = False) -> list[str]:
-    """Returns an object's attribute names. In brief, only its first and last changes count."""
+    """Return an object's attribute names, with `is_brief` only from its first and last changes."""
     process, changes = birth.process, Changes(birth, Interest(""))
     names, span = dict.fromkeys(birth.fields), range(birth.end, before)
     ends = (itertools.islice(changes.mentions(span, it), _SAMPLED_CHUNKS) for it in (False, True))

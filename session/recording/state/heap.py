@@ -1,6 +1,12 @@
 """Containers and iterables at any time: what they hold, and where each item came from.
 
-The parts need each other: a container holds what its changes were given, such as another's items.
+`contents_of` and `item_of` are the way in. They replay a container's changes on its birth, and give
+each item as a `Source`, which is a value with its origin. `Operation` hands the replay the
+arguments of one change. `Iteration` finds the items that a loop or a call has taken from any
+iterable.
+
+These parts share a file because they call each other: replaying `a.extend(b)` iterates over `b`,
+which in turn needs a replay of `b`.
 """
 
 import itertools
@@ -35,7 +41,10 @@ def replay_of(birth: Copy) -> Replay:
 def contents_of(
     process: Process, value: Value | None, before: int, most: int = MOST_CHANGES
 ) -> Contents | None:
-    """None for what is no container, or cannot be worked out. The result must not be changed."""
+    """Return a container's contents before a place, which the caller must not change.
+
+    Return None if the value is no container, or if its contents cannot be worked out.
+    """
     birth = copy_of(process, value, before)
     if birth is None or birth.shape not in CONTAINERS or birth.place >= before:
         return None
@@ -44,7 +53,7 @@ def contents_of(
 
 
 def item_of(process: Process, value: Value | None, key: object, before: int) -> Source | None:
-    """Returns None if a container is known to have no such item."""
+    """Return the source of one item, or None if the container is known to have no such item."""
     contents, birth = contents_of(process, value, before), copy_of(process, value, before)
     found = contents and contents.item(key)
     if contents and (contents.birth.is_birth or found is None or not found.is_unknown):
@@ -64,21 +73,24 @@ def item_of(process: Process, value: Value | None, key: object, before: int) -> 
 
 
 def generator_of(birth: Copy | None, near: int) -> Call | None:
-    """Returns the call that a generator runs, if that is recorded."""
+    """Return the call that a generator runs, if that is recorded."""
     if birth and birth.shape == Shape.GENERATOR and isinstance(birth.label, int):
         return call_numbered(birth.process, birth.label, near)
     return None
 
 
 def held_by(item: Source | None, holder: Source) -> Source | None:
-    """Equal tuples may be one object, so only the way to a tuple tells which line made it."""
+    """Note which way led to the tuple that an item is from.
+
+    Equal tuples may be one object, so a tuple's birth does not tell which line made it.
+    """
     if item and isinstance(item.origin, Initial) and item.origin.birth.shape == Shape.TUPLE:
         return replace(item, origin=replace(item.origin, holder=holder))
     return item
 
 
 class Arguments:
-    """What a call was given, with `*` and `**` spread out."""
+    """The arguments of a call, with `*` and `**` spread out."""
 
     def __init__(self, use: Use, receiver: Source | None = None) -> None:
         self._use = use
@@ -86,7 +98,7 @@ class Arguments:
 
     @cached_property
     def positional(self) -> list[Source]:
-        """The list ends early where the length of something that was spread out is not known."""
+        """Return the positional arguments, up to the first `*` whose length is not known."""
         found = [self._receiver] if self._receiver else []
         for label, use in self._use.operands:
             if label == "*":
@@ -116,7 +128,7 @@ class Arguments:
 
 
 class Operation:
-    """A change as its model sees it: a store or an operator has arguments like a method call."""
+    """A change as a model sees it, in which a store or an operator has arguments like a method."""
 
     def __init__(self, change: Change) -> None:
         self._change = change
@@ -176,7 +188,7 @@ def _given_to(change: Change, use: Use) -> tuple[list[Source], dict[str, Source]
 
 
 def key_source(key: Use) -> Source:
-    """A slice becomes a value of its own, where its bounds are known."""
+    """Return a key's source, with a slice as its value where the bounds are known."""
     if key.site.kind != "slice":
         return Source.of(key)
     bounds = {label: use.value for label, use in key.operands}
@@ -187,12 +199,12 @@ def key_source(key: Use) -> Source:
 
 
 def source_written_by(event: Event) -> Source:
-    """A store logs its target, and not its value as the other events do."""
+    """Return the source of what an event has written, which a store's own entry does not log."""
     return stored_by(Use.of(event)) if event.site.kind == "store" else Source.written(event)
 
 
 def stored_by(target: Use) -> Source:
-    """Returns the source of what a write or a store has put into its target."""
+    """Return the source of what a write or a store has put into its target."""
     whole = target.operand("")
     if whole is None:
         return Source.unknown("the recording does not say where it came from", target.value)
@@ -208,7 +220,7 @@ def stored_by(target: Use) -> Source:
 
 
 def part_of(whole: Source, step: object, use: Use, before: int) -> Source:
-    """Returns the part that a step of an unpacking or of a pattern takes from a value."""
+    """Return the part that a step of an unpacking or of a pattern takes from a value."""
     process, parts = use.process, parts_of(whole)
     found = None
     if isinstance(step, int) and parts is not None:
@@ -235,7 +247,7 @@ def part_of(whole: Source, step: object, use: Use, before: int) -> Source:
 
 
 def parts_of(source: Source) -> list[Source] | None:
-    """Returns the parts of a tuple that Python has put together, also after it has been moved."""
+    """Return the parts of a tuple that Python has put together, also after it has been moved."""
     if isinstance(source.origin, Source) and source.value is None:
         parts = parts_of(source.origin)
         return parts and [part.moved_by(source.event) for part in parts]
@@ -243,7 +255,7 @@ def parts_of(source: Source) -> list[Source] | None:
 
 
 def pairs_of(source: Source, use: Use) -> list[tuple[Source, Source]] | None:
-    """Returns what `dict(source)` would hold."""
+    """Return what `dict(source)` would hold."""
     process = use.process
     contents = contents_of(process, source.value, use.end)
     if contents and contents.birth.shape == Shape.DICT:
@@ -258,7 +270,7 @@ def pairs_of(source: Source, use: Use) -> list[tuple[Source, Source]] | None:
 
 
 def item_in_round(item: Use, value: Value | None) -> Source:
-    """Returns the source of what a loop has taken from its iterable in one round."""
+    """Return the source of what a loop has taken from its iterable in one round."""
     iterable, counter = item.operand(""), item.site.linked("counter")
     assert iterable is not None
     if counter is None or iterable.event is None:
@@ -279,7 +291,7 @@ def item_in_round(item: Use, value: Value | None) -> Source:
 
 
 def _given_by_method(call: Call, span: range) -> Source | None:
-    """An object's own `__next__` or `__iter__` has returned or yielded the item just before."""
+    """Return the item that a recorded `__next__` or `__iter__` has given just before."""
     event = previous_event(call.process, range(span.start + 1, _first_of_round(call, span)))
     if event is None or event.call == call or event.site.kind not in ("return", "yield"):
         return None
@@ -288,7 +300,7 @@ def _given_by_method(call: Call, span: range) -> Source | None:
 
 
 def _first_of_round(call: Call, span: range) -> int:
-    """Several targets are logged one after another, so the round's first may lie before the end."""
+    """Return where a round's writes begin, since a loop may log several targets in a row."""
     end = span.stop
     for event in call.events(None, span, backward=True):
         if event.site.kind != "write":
@@ -305,9 +317,9 @@ class Iteration:
     process: Process
     start: int
     end: int
-    """The pass has got this far."""
+    """The pass has got as far as this place."""
     rounds_since: Callable[[int], int] | None = None
-    """For a loop, whose latest item is the one that is asked for: counts its earlier rounds."""
+    """Only a loop sets this function, which counts the loop's rounds since a place."""
 
     def over(self, source: Source | None) -> "Iteration":
         return replace(self, source=source or Source.unknown("it was not passed as expected"))
@@ -316,7 +328,7 @@ class Iteration:
         return replace(self, end=end or self.end, rounds_since=None)
 
     def all(self) -> list[Source] | None:
-        """Returns None if it is not known how many items there are."""
+        """Return the items so far, or None if it is not known how many there are."""
         birth = copy_of(self.process, self.source.value, self.end)
         if (parts := parts_of(self.source)) is not None:
             return parts
@@ -337,7 +349,7 @@ class Iteration:
         return BuiltIterator(self, birth, made, Arguments(made)).all() if birth and made else None
 
     def nth(self, number: int, value: Value | None = None) -> Source | None:
-        """`value` is the item, if that is known. It alone can tell which of a set's is meant."""
+        """Return one item. A set has no known order, so its item is found by `value` alone."""
         birth = copy_of(self.process, self.source.value, self.end)
         if birth is None:
             items = self.all() if number < MOST_CHANGES else None
@@ -398,7 +410,7 @@ class Iteration:
         return found and found.inferred(event.place < self.start).moved_by(event)
 
     def of_view(self, mapping: Source, side: int | None, number: int) -> Source | None:
-        """Returns a dict's key for side 0, its value for side 1, and both for None."""
+        """Return a dict's key for side 0, its value for side 1, and both for None."""
         contents = contents_of(self.process, mapping.value, self.end)
         pair = contents and next(itertools.islice(contents.pairs.values(), number, None), None)
         if not (contents and pair):

@@ -23,7 +23,7 @@ _MOST_USES = 200
 
 
 class Pass(Protocol):
-    """What an iterator needs of the `Iteration` that goes through it."""
+    """The part of `heap.Iteration` that an iterator needs."""
 
     @property
     def start(self) -> int: ...
@@ -39,14 +39,18 @@ class Pass(Protocol):
 
 
 class Given(Protocol):
+    """The part of `heap.Arguments` that an iterator needs."""
+
     @property
     def positional(self) -> list[Source]: ...
     def get(self, index: int | None, name: str = "") -> Source | None: ...
 
 
 class BuiltIterator:
+    """A built-in iterator, whose items are worked out from the call that made it."""
+
     def __init__(self, iteration: Pass, birth: Copy, made: Use, arguments: Given) -> None:
-        """`made` is the call that has returned the iterator, and `arguments` are that call's."""
+        """Take the call that has returned the iterator as `made`, with its `arguments`."""
         self._pass, self._birth, self._made, self._arguments = iteration, birth, made, arguments
         self._process, self._name = made.process, made.callee.name
         self._given = arguments.positional
@@ -69,7 +73,7 @@ class BuiltIterator:
         return items and [each.inferred(not is_sure) for each in items[taken:]]
 
     def _walked_in_step(self) -> list[Source] | None:
-        """Returns the iterables of which each item takes one item, if the iterator is that sort."""
+        """Return the iterables from which the iterator takes one item for each of its own."""
         if self._name in _VIEWS:
             return [Source(self._made.callee.receiver, self._made)]
         given = self._given
@@ -77,7 +81,7 @@ class BuiltIterator:
         return by_name.get(self._name.removeprefix("builtins:"))
 
     def _position(self, number: int) -> tuple[int, bool]:
-        """Returns how many items came before this pass's item, and whether that is sure."""
+        """Return how many items came before this pass's item, and whether that is sure."""
         made, start, end = self._made, self._pass.start, self._pass.end
         consumer, _ = consumer_of(made.event.site if made.event else made.site)
         if made.end >= start or (consumer and made.site.entry_site is made.site):
@@ -125,7 +129,11 @@ class BuiltIterator:
         return items[number] if number < len(items) else None
 
     def _zipped(self, number: int) -> Source:
-        """An iterator that `zip` is given twice has advanced twice as far as its count says."""
+        """Return one of `zip`'s tuples.
+
+        An iterator that `zip` is given twice has advanced twice as far as the count says, so the
+        tuple is then only inferred.
+        """
         given = self._given
         parts = [self._pass.over(it).nth(number) or Source(None, Derived([it])) for it in given]
         births = (copy_of(self._process, each.value, self._pass.end) for each in given)
@@ -135,7 +143,7 @@ class BuiltIterator:
         return Source(None, Bundle(parts)).inferred(is_shared)
 
     def _calls(self) -> Iterator[Call] | None:
-        """Returns the calls that `map` or `filter` has made, or None if they are not recorded."""
+        """Return the calls that `map` or `filter` has made, or None if they are not recorded."""
         first = self._given[0].value if self._given else None
         birth = copy_of(self._process, first, self._made.end)
         function = birth and birth.function
@@ -150,7 +158,7 @@ class BuiltIterator:
         return call and call.result and Source.written(call.result)
 
     def _filtered(self) -> list[Source] | None:
-        """Returns the items that `filter` has let through so far."""
+        """Return the items that `filter` has let through so far."""
         calls = self._calls()
         items = self._pass.whole().over(self._given[-1]).all() if calls else None
         if calls is None or items is None:
@@ -161,7 +169,7 @@ class BuiltIterator:
         return [item for item, it in zip(items, verdicts, strict=False) if it and it.data]
 
     def _picked(self) -> list[Source] | None:
-        """Returns all that an iterator gives, for those that only pick from other iterables."""
+        """Return all the items of an iterator that only picks from other iterables."""
         name, given = self._name, self._given
         if name == "builtins:filter":
             return self._filtered()
@@ -181,7 +189,7 @@ class BuiltIterator:
 
 
 def calls_by_map(made: Use, function: Site, span: range) -> Iterator[Call]:
-    """Yields the calls of a function that `map` or `filter` has made, and no expression has."""
+    """Yield the calls of a function that no call expression has made, as `map`'s are."""
     process = made.process
     for event in events_of(
         process, process.log.find(Query([function.number]), span.start, span.stop)

@@ -1,6 +1,8 @@
 """The table of flow models: what each built-in method does to its container, and what it returns.
 
-A model that cannot tell raises one of Python's own errors, and its call then counts as a suspect.
+A model does to a `Contents` what the method did to the real container, but moves sources in place
+of values. A model that cannot tell the outcome raises an error in `CANNOT_TELL`, and its call then
+counts as a suspect.
 """
 
 import heapq
@@ -25,12 +27,12 @@ class Operation(Protocol):
     def argument(self, index: int, name: str = "") -> Source | None: ...
 
     def moved(self, source: Source) -> Source:
-        """Returns the source of a value that this operation has put in."""
+        """Return the source of a value that this operation has put in."""
 
     def items_of(self, index: int) -> list[Source]: ...
 
     def pairs(self) -> list[tuple[Source, Source]]:
-        """Returns the keys and values that a call of `dict.update` is given."""
+        """Return the keys and values that a call of `dict.update` is given."""
 
 
 Model = Callable[[Contents, Operation], Source | None]
@@ -102,7 +104,7 @@ def _refill(contents: Contents, operation: Operation) -> None:
 
 
 def _rank(contents: Contents, value: Value | None) -> Any:
-    """Comparing two ranks fails unless the recorded values tell their order."""
+    """Return a sort key for a heap, which raises unless the recorded values tell the order."""
     copy = copy_of(contents.birth.process, value, contents.seen)
     if copy and copy.shape == Shape.TUPLE and not copy.is_cut:
         return tuple(_rank(contents, each) for each in copy.items)

@@ -1,4 +1,13 @@
-"""Working out a container's contents, by doing to its birth what the program did to it."""
+"""Working out a container's contents, by doing to its birth what the program did to it.
+
+The birth is the copy that the recorder made when it first met the container. `changes.py` finds the
+later operations on it, and a model in `models.py` applies each to a `Contents`. An operation
+without a model makes its call a suspect. The copies and lengths that the program logged on the way
+check the result, and correct it where unrecorded code has been at work.
+
+A container that was changed very often is too slow to replay whole. The replay then starts from a
+later copy, or follows only the keys that were asked for.
+"""
 
 import bisect
 import itertools
@@ -25,7 +34,7 @@ from dbgtui.session.recording.store.layout import FIRST_SITE, Fixed, Shape
 from dbgtui.session.recording.store.log import Query
 
 MOST_CHANGES = 5_000
-"""Of a container that was changed more often, only single items are worked out."""
+"""If a container was changed more often than this, only single items are worked out."""
 _LAST_CHANGES = 200
 _IN_PLACE = {
     "Add": "add",
@@ -44,7 +53,7 @@ class Step:
 
     change: Change
     event: Event | None
-    """The recorded operation, or for a copy that differed, the suspect."""
+    """The event is the recorded operation, or the suspect if a copy has differed."""
     is_sort: bool = False
 
     @property
@@ -59,12 +68,12 @@ class Replay:
         self._operation_of = operation_of
 
     def changes(self, before: int, most: int = MOST_CHANGES) -> list[Change] | None:
-        """Returns the changes in order, or None if there are too many."""
+        """Return the changes in order, or None if there are too many."""
         places = self._places(before, None, most)
         return self._read(places, before) if len(places) <= most else None
 
     def _places(self, before: int, keys: frozenset[object] | None, most: float) -> list[int]:
-        """Returns the mentions that may be changes. It stops looking once there are too many."""
+        """Return the places of the mentions that may be changes, and stop once past `most`."""
         if self._birth.shape in _NEVER_CHANGE:
             return []
         key, start = ("mentions", self._birth.place, keys), self._birth.end
@@ -83,7 +92,10 @@ class Replay:
         return sorted(changes, key=lambda change: (change.place, change.action is Action.COPY))
 
     def contents(self, before: int, most: int = MOST_CHANGES) -> Contents | None:
-        """After more than `most` changes, the last copy is the start. None means there is none."""
+        """Return the contents before a place, or None if they cannot be worked out.
+
+        After more than `most` changes, the replay starts from the last copy.
+        """
         if (changes := self.changes(before, most)) is None:
             later = self._last_copy(before)
             found = later and Replay(later, self._operation_of).contents(before)
@@ -103,7 +115,7 @@ class Replay:
         return copy if copy and not copy.is_cut else None
 
     def steps(self, contents: Contents, changes: Iterable[Change]) -> Iterator[Step]:
-        """Yields after each change that has, or may have, made a difference."""
+        """Apply the changes, and yield after each one that may have made a difference."""
         done = 0
         for change in changes:
             if change.mention.site == Fixed.RECEIVER and change.mention.place >= done:
@@ -132,7 +144,7 @@ class Replay:
             statement = use.call.statement_at(use.end)
             callees = use.call.callees(range(statement.place if statement else 0, use.end), True)
             if any(callee.name.endswith(f".{name}") for callee in callees):
-                return False  # Its class's own method is recorded, and tells what happened.
+                return False  # The class's own method is recorded, and logs the change.
             contents.suspected = change.place + 1
         if model := change.action is not Action.SUSPECT and model_for(self._birth.shape, name):
             try:
@@ -162,7 +174,7 @@ class Replay:
             contents.expect(last.length)
 
     def items(self, keys: frozenset[object], before: int) -> dict[object, Source | None]:
-        """Returns some items of a container, however often it was changed."""
+        """Return some items of a container, however often it was changed."""
         first = Contents(self._birth)
         found = {key: first.item(key) for key in keys}
         return found | {key: source for key, _, source in self.item_steps(keys, before)}
@@ -170,7 +182,7 @@ class Replay:
     def item_steps(
         self, keys: frozenset[object], before: int
     ) -> Iterator[tuple[object, Event | None, Source | None]]:
-        """Yields the writes to some keys.
+        """Yield the writes to some keys, from the first and the last changes that may touch them.
 
         A list counts as a dict of its indexes here, which holds while it only grows at its end.
         """
@@ -208,7 +220,7 @@ class Replay:
                 yield slot, change.event, value and operation.moved(value)
 
     def first_keys(self, before: int) -> list[object]:
-        """Returns the plain keys that a dict got first, which can be looked for one by one."""
+        """Return the plain keys that a dict got first, which can be looked for one by one."""
         found, contents = Changes(self._birth, Interest()), Contents(self._birth)
         changes = itertools.islice(found.between(range(self._birth.end, before)), _LAST_CHANGES)
         for _ in self.steps(contents, changes):
@@ -216,7 +228,7 @@ class Replay:
         return [key for key in contents.pairs if isinstance(key, int | str)]
 
     def _is_nested(self, change: Change) -> bool:
-        """Whether the container was used again while the arguments were being evaluated."""
+        """Tell whether the container was used again while the arguments were being evaluated."""
         query, start = (
             Query([Fixed.RECEIVER], mentions=self._birth.number),
             change.mention.place + 1,
@@ -224,7 +236,7 @@ class Replay:
         return self._process.log.last(query, start, change.place) is not None
 
     def length(self, before: int) -> int | None:
-        """Returns the length from where the program last saw it, or None if that does not tell."""
+        """Work out the length from where the program last saw it, or return None."""
         log, found = self._process.log, Changes(self._birth, Interest())
         entry = log.last(Query(mentions=self._birth.number), 0, before)
         change = entry and next(found.between(range(entry.place, entry.place + 1)), None)
@@ -259,7 +271,7 @@ def method_of(change: Change) -> str:
 
 
 def _is_logged_after(change: Change) -> bool:
-    """A store's owner is logged after the store if it is a local."""
+    """Tell whether a store's owner is logged after the store, as a local is."""
     owner = change.use and change.use.site.operand("owner")
     return change.action is Action.STORE and owner is not None and owner.kind == "local"
 

@@ -38,7 +38,7 @@ _BASES = {
 
 
 class Writer:
-    """Writes one value, and notes the oldest sighting that its text rests on."""
+    """A writer of one value's text. `seen` is the oldest place that a doubtful part dates from."""
 
     def __init__(self, at: Moment, items_by_depth: tuple[int, ...] = _ITEMS_BY_DEPTH) -> None:
         self._at = at
@@ -103,7 +103,7 @@ def scalar_text(value: Value | None) -> str:
 
 
 def defined_name(birth: Copy, at: Moment) -> str:
-    """Returns the name of a module, a class, a function or a recorded generator."""
+    """Return the name of a module, a class, a function or a recorded generator."""
     if birth.shape == Shape.TYPE:
         return class_numbered(at.process, birth.number, at.place).name
     if birth.shape == Shape.GENERATOR:
@@ -121,7 +121,7 @@ def text_at(at: Moment, value: Value | None) -> str:
 
 
 def text_of(event: Event) -> str:
-    """Returns an event's value as it was just then."""
+    """Return an event's value as it was just then."""
     return text_at(Moment(event.call, event.place + 1), event.value)
 
 
@@ -132,13 +132,13 @@ def class_name_of(at: Moment, value: Value | None) -> str:
 
 
 def base_names_of(event: Event) -> list[str]:
-    """Returns the names of the class of an event's value, and of all its bases."""
+    """Return the names of the class of an event's value, and of all its bases."""
     birth = copy_of(event.process, event.value, event.place)
     return names_of_class(birth) if birth else []
 
 
 def contents_text(contents: Contents) -> Callable[[Moment], str]:
-    """Returns what writes some contents as they are now, however they change later."""
+    """Return a function that writes the contents as they are now, however they change later."""
     birth, length, most = contents.birth, contents.length, _ITEMS_BY_DEPTH[0]
     slots, pairs = contents.slots[:most], list(itertools.islice(contents.pairs.values(), most))
 

@@ -1,4 +1,8 @@
-"""What a frame's variables and an object's members were at a moment, and how sure that is."""
+"""What a frame's variables and an object's members were at a moment, and how sure that is.
+
+The panes and expressions read the past through this module. Unlike a `Source`, a reading says
+nothing of where its value came from.
+"""
 
 from dataclasses import dataclass
 from typing import Any, final
@@ -34,16 +38,18 @@ _LOOK_BACK = 500_000
 @final
 @dataclass(frozen=True)
 class Sighting:
+    """A value at a moment, and how long ago it was last known for sure."""
+
     value: Value | None
-    """None if it was there, but was not recorded."""
+    """The value is None if something was there but was not recorded."""
     seen: int | None = None
-    """The place at which it was last known to be so. None if it is certain."""
+    """A doubtful value was last known at this place. `seen` is None for a certain one."""
     lent: int = -1
-    """The last place at which unrecorded code was handed something that holds it."""
+    """Unrecorded code was last handed something that holds the value at this place."""
 
 
 def names_in(function: Site) -> list[str]:
-    """Returns the names of a function's variables, with those that it takes from around it."""
+    """Return the names of a function's variables, including those of its closure."""
     file = function.file
     names = dict.fromkeys(file.variables[function])
     for site in file.sites_in(function):
@@ -53,7 +59,7 @@ def names_in(function: Site) -> list[str]:
 
 
 def variable_at(at: Moment, name: str, home: Site | None = None) -> Sighting | None:
-    """Returns None if it was not set then. With a module as `home`, its global is meant."""
+    """Read a variable, or a global if the scope is a module. Return None if it was not set."""
     is_global = home is not None and home.style == "module"
     variable = (
         Variable(at.process, home, name, None) if home and is_global else variable_named(at, name)
@@ -76,7 +82,7 @@ def variable_at(at: Moment, name: str, home: Site | None = None) -> Sighting | N
 
 
 def source_of_variable(variable: Variable, before: int) -> Source | None:
-    """A global may also have been set from outside, as an attribute of its module."""
+    """Return a variable's last write, which for a global may be to its module's attribute."""
     process, write = variable.process, variable.last_write(before)
     number = modules_of(process).get(variable.home.file.module) if variable.is_global else None
     if number and (module := first_copy(process, number, before)):
@@ -87,7 +93,7 @@ def source_of_variable(variable: Variable, before: int) -> Source | None:
 
 
 def _has_left_handler(write: Event, at: Moment) -> bool:
-    """Python deletes the name of an exception at the end of its handler."""
+    """Tell whether the handler that bound a name has ended, at which Python deletes the name."""
     site, statement = write.site, at.statement
     if "until" not in site.facts or write.call != at.call or statement is None:
         return False
@@ -98,7 +104,7 @@ def _has_left_handler(write: Event, at: Moment) -> bool:
 
 
 def _is_open(module: Site, process: Process) -> bool:
-    """Whether a module's code may set its globals without naming them."""
+    """Tell whether a module's code may set its globals without naming them."""
 
     def look() -> bool:
         return any(it.kind == "call" and it.name in _OPENS_GLOBALS for it in module.file.sites)
@@ -107,7 +113,7 @@ def _is_open(module: Site, process: Process) -> bool:
 
 
 def class_body(process: Process, kind: Class, before: int) -> Call | None:
-    """Returns the call that ran a class's body, which is the last of its name before its birth."""
+    """Return the call that ran a class's body, which is the last of its name before its birth."""
 
     def find() -> Call | None:
         module, _, name = kind.full_name.replace(".<locals>", "").partition(":")
@@ -126,7 +132,7 @@ def class_body(process: Process, kind: Class, before: int) -> Call | None:
 
 
 def attribute_of(process: Process, birth: Copy, name: str, before: int) -> Field:
-    """Looks in the object, and then in its classes. A property's value is not found this way."""
+    """Look an attribute up in an object and then in its classes, which misses a property."""
     if birth.shape == Shape.MODULE:
         file = next((it for it in reversed(process.files) if it.module == birth.label), None)
         if file:
@@ -155,7 +161,7 @@ def attribute_of(process: Process, birth: Copy, name: str, before: int) -> Field
 
 
 def last_lent(birth: Copy, before: int) -> int:
-    """Returns when unrecorded code was last handed an object, as far as its last changes tell."""
+    """Return when unrecorded code was last handed an object, as far as its last changes tell."""
 
     def find() -> int:
         interest = Interest(keys=()) if birth.shape in CONTAINERS else Interest("?")
@@ -202,7 +208,10 @@ class Items:
 def items_at(
     at: Moment, holder: Sighting, start: int, count: int, *, may_search: bool = True
 ) -> Items:
-    """Without `may_search`, a container that was changed very often gives only its length."""
+    """Return a page of a container's items.
+
+    If the container was changed very often and `may_search` is false, return only its length.
+    """
     process, birth = at.process, copy_of(at.process, holder.value, at.place)
     assert birth is not None
     contents = contents_of(process, holder.value, at.place, _QUICK_CHANGES)

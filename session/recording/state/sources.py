@@ -1,4 +1,8 @@
-"""A value together with where it came from. `flow/` follows these back, one at a time."""
+"""A source is a value together with where it came from.
+
+The other classes here are the sorts of origin that no single expression or event describes. `flow/`
+follows origins back, one at a time.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -14,15 +18,15 @@ from dbgtui.session.recording.state.uses import Use
 
 @dataclass(frozen=True)
 class Initial:
-    """What an object has held since its birth."""
+    """The origin of an item or a field that an object has held since its birth."""
 
     birth: Copy
     slot: object
-    """An index, a key as `key_of` gives it, or the name of an attribute."""
+    """The slot is an index, a key as `key_of` gives it, or the name of an attribute."""
     part: str = "item"
-    """Whether the slot's "item" or its "key" is meant, or a "field"."""
+    """The part is the slot's "item", its "key", or an object's "field"."""
     holder: "Source | None" = None
-    """The way to the object, where its birth cannot tell which expression made it."""
+    """The object's own source is kept where its birth cannot tell which expression made it."""
 
 
 @dataclass(frozen=True)
@@ -35,13 +39,13 @@ class Bundle:
 
 @dataclass(frozen=True)
 class Derived:
-    """A value that was made from others without an expression of its own, as a string's letter."""
+    """A value made from others without an expression of its own, such as a letter of a string."""
 
     parts: Sequence["Source"]
     is_part: bool = False
-    """The value came inside the one part, and how it got there is not known."""
+    """If `is_part` is set, the value came inside the only part, by an unknown way."""
     is_converted: bool = False
-    """A validator has made it from the one part, as it makes a model from a dict."""
+    """If `is_converted` is set, a validator has made the value from the only part."""
 
 
 @dataclass(frozen=True)
@@ -61,13 +65,13 @@ class InFrame:
     column: Column
     before: int
     change: TableChange | None
-    """None if the frame has had the column since its birth."""
+    """The change is None if the frame has had the column since its birth."""
 
 
 @dataclass(frozen=True)
 class Unknown:
     reason: str
-    """A whole clause, such as "code that is not recorded has put it there"."""
+    """The reason is a whole clause, such as "code that is not recorded has put it there"."""
 
 
 @final
@@ -75,13 +79,13 @@ class Unknown:
 class Source:
     value: Value | None
     origin: "Use | Event | Source | Initial | Bundle | Derived | Copied | InFrame | Unknown"
-    """An event here is a write or a result."""
+    """An origin that is an event is a write or a result."""
     event: Event | None = None
-    """What has moved the value, such as the store that put it into its container."""
+    """This event has moved the value, as a store puts it into a container."""
     is_inferred: bool = False
-    """Only an equal value suggests the link to its origin."""
+    """A source is inferred if only an equal value suggests the link to its origin."""
     verb: str = ""
-    """What the event did with the value, where its code does not say."""
+    """The verb says what the event did with the value, where its code does not show that."""
 
     @classmethod
     def of(cls, use: Use) -> "Source":
@@ -99,7 +103,7 @@ class Source:
 
     @property
     def write(self) -> Event | None:
-        """The event that last wrote or moved the value."""
+        """Return the event that last wrote or moved the value."""
         return self.origin if self.event is None and isinstance(self.origin, Event) else self.event
 
     @property

@@ -29,7 +29,7 @@ _MOST_OTHER_CHANGES = 100
 
 
 def doubtful_since(birth: Copy, before: int) -> int | None:
-    """Returns the place of a table's last summary, if the table may have changed unseen since."""
+    """Return the place of a table's last summary, if the table may have changed unseen since."""
     last, mention = last_copy(birth, before), _last_mention(birth, before)
     is_doubtful = (
         (mention and _may_change_through(mention, before))
@@ -44,7 +44,7 @@ def _last_mention(birth: Copy, before: int) -> Event | None:
 
 
 def _may_change_through(mention: Event, before: int) -> bool:
-    """Whether a table's last use has stored into it, or has handed it to what may."""
+    """Tell whether a table's last use has stored into it, or handed it to code that may have."""
     call, site = mention.call, mention.site.expression
     if not call.last(None, before) or call.last(None, before) == mention:
         return False
@@ -77,7 +77,7 @@ def _is_stored_into(mention: Event) -> bool:
 
 
 def _is_found_changed(birth: Copy, mention: Event | None, before: int) -> bool:
-    """Whether the table's next use finds it other than its last has left it."""
+    """Tell whether the table's next use finds it different from how its last use left it."""
     log = birth.process.log
     later = log.one(Fixed.COPY, birth.header.subject, before, log.end, backward=False)
     change = later and TableChange(birth, Copy(birth.process, later))
@@ -87,7 +87,7 @@ def _is_found_changed(birth: Copy, mention: Event | None, before: int) -> bool:
 
 
 def _changes_to_shared_memory(last: Copy, before: int) -> Iterator[Copy]:
-    """Yields the later summaries of the tables that may share a table's memory, as views do."""
+    """Yield the later summaries of the tables that may share a table's memory, as views do."""
     own = summary_in(last)
     others = (it for it in table_copies(last.process, range(last.end, before)) if not it.is_kept)
     for count, copy in enumerate(others if own.memory else ()):
@@ -108,7 +108,7 @@ def _changes_to_shared_memory(last: Copy, before: int) -> Iterator[Copy]:
 @final
 @dataclass(frozen=True)
 class TableChange:
-    """A summary after the first. Most are taken by the statement that has changed the table."""
+    """A table's summary after the first, usually taken by the statement that changed the table."""
 
     birth: Copy
     copy: Copy
@@ -123,7 +123,7 @@ class TableChange:
 
     @property
     def is_visible(self) -> bool:
-        """Whether what was kept of the table has changed."""
+        """Tell whether the summary differs from the one before it."""
         old, new = self.old, self.new
         if old.is_brief or new.is_brief:
             return old.shape != new.shape
@@ -133,7 +133,7 @@ class TableChange:
 
     @cached_property
     def event(self) -> Event | None:
-        """An event of the statement that has made the change, or last had the table before it."""
+        """Return an event of the statement that made the change, or else last had the table."""
         mention = self._mention
         if not self.copy.is_kept or self.stores:
             return self.stores[0] if self.copy.is_kept else mention
@@ -151,7 +151,7 @@ class TableChange:
 
     @cached_property
     def stores(self) -> list[Event]:
-        """The stores and deletions of that statement."""
+        """Return the stores and deletions of the statement that made the change."""
         event = self._mention
         if event is None or (self.copy.is_kept and not _is_stored_into(event)):
             return []
@@ -163,7 +163,7 @@ class TableChange:
 
     @cached_property
     def call_in_place(self) -> Use | None:
-        """The call such as `fillna(0, inplace=True)` after which this summary was taken."""
+        """Return the call, such as `fillna(0, inplace=True)`, that this summary follows."""
         mention = _last_mention(self.birth, self.copy.place)
         if mention is None:
             return None
@@ -190,18 +190,18 @@ class TableChange:
 
     @property
     def is_real(self) -> bool:
-        """A table is also summarized after statements that have only used it."""
+        """Tell whether the table has changed, since it is also summarized after mere uses."""
         is_hidden = self.call_in_place is not None and not self.has_all_rows
         return bool(self.event and (self.is_visible or self.stores or is_hidden))
 
     @property
     def is_inferred(self) -> bool:
-        """The change was only found later, and may have come through a view or a library."""
+        """Tell whether the change was found only later, as one through a view or a library is."""
         return self.copy.is_kept and not self.stores
 
 
 def changes_of(birth: Copy, span: range, backward: bool, most: int) -> Iterator[TableChange]:
-    """Of the `most` nearest summaries, yields those that follow a change."""
+    """Yield the real changes among the `most` nearest summaries."""
     query = Query([Fixed.COPY], birth.header.subject)
     entries = birth.process.log.find(query, max(span.start, birth.end), span.stop, backward)
     changes = (

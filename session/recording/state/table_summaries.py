@@ -1,4 +1,4 @@
-"""What was kept of an array, a data frame or a series."""
+"""The summary that a recording keeps of a table, which is an array, a data frame or a series."""
 
 import functools
 import itertools
@@ -18,7 +18,7 @@ from dbgtui.session.recording.store.log import Query
 _MOST_NAMES, _MOST_CELLS = 8, 5
 _MOST_OF_A_CHUNK = 1_000
 FIRST_ROWS = 8
-"""These are always kept. A later row is kept only if it is a column's first missing value."""
+"""This many rows are always kept. A later row is kept only for a column's first missing value."""
 
 
 @dataclass(frozen=True)
@@ -26,14 +26,14 @@ class Column:
     name: str
     type_name: str
     missing: int | None
-    """None if they were not counted."""
+    """`missing` is None if the missing values were not counted."""
     cells: Sequence[str]
     length: int
     memory: str = field(default="0", compare=False)
-    """Columns with the same one may change together. Zero stands for none."""
+    """Columns with the same memory may change together. "0" means that none is shared."""
 
     def differs_from(self, other: "Column") -> bool:
-        """A count that was not made is no difference, nor is the row that it would have added."""
+        """Compare two columns, ignoring a count that was not made and the row it would add."""
         counts = self.missing, other.missing
         one, another = (
             (it.name, it.type_name, it.length, it.cells[:FIRST_ROWS]) for it in (self, other)
@@ -54,14 +54,14 @@ def _missing_text(count: int | None) -> str:
 @dataclass(frozen=True)
 class Summary:
     sort: str = ""
-    """It is "array", "frame" or "series", or empty if the table could not be read."""
+    """The sort is "array", "frame" or "series", or empty if the table could not be read."""
     shape: tuple[int, ...] = ()
     rows: Sequence[int] = ()
-    """The numbers of the rows that were kept."""
+    """`rows` has the numbers of the rows that were kept."""
     labels: Sequence[str] = ()
     columns: Sequence[Column] = ()
     is_brief: bool = True
-    """Only the shape was kept."""
+    """A brief summary has only the shape."""
 
     @property
     def size(self) -> str:
@@ -73,7 +73,7 @@ class Summary:
 
     @property
     def missing(self) -> int | None:
-        """None if some columns were not counted, and the others have no missing value."""
+        """Count the missing values, or return None if none were found but not all were counted."""
         counts = [column.missing for column in self.columns]
         is_known = self.has_all_columns and None not in counts and bool(counts)
         return sum(filter(None, counts)) or (0 if is_known else None)
@@ -172,7 +172,7 @@ def summary_in(copy: Copy) -> Summary:
 
 
 def table_of(process: Process, value: Value | None, before: int) -> Copy | None:
-    """Returns the birth of a value that is a table."""
+    """Return the birth of a value that is a table."""
     birth = copy_of(process, value, before)
     return birth if birth and birth.shape == Shape.TABLE else None
 
@@ -187,7 +187,7 @@ def summary_at(birth: Copy, before: int) -> Summary:
 
 
 def table_copies(process: Process, span: range) -> Iterator[Copy]:
-    """Yields every summary in a span that is not a table's first."""
+    """Yield every summary in a span that is not a table's first."""
 
     def choose(chunk: Chunk, columns: Columns, offsets: Array) -> list[Copy]:
         places = offsets[columns.tags_at(offsets) & (IS_KEPT - 1) == Shape.TABLE] + chunk.start

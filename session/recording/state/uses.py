@@ -1,4 +1,8 @@
-"""One evaluation of one expression: its value, its operands, and what it called."""
+"""A use is one evaluation of one expression: its value, its operands, and what it called.
+
+The log does not tie an expression to its operands. Their sites are known from the source, so each
+operand's value is its site's last entry in the same call before the expression's own.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,14 +20,14 @@ from dbgtui.session.recording.store.layout import Fixed, Shape
 @dataclass(frozen=True)
 class Callee:
     name: str
-    """`module:name` for a function or a class, and `.name` for a method written in C."""
+    """The name is `module:name` for a function or a class, and `.name` for a method in C."""
     receiver: Value | None = None
     function: Site | None = None
-    """Where it stands, if it is recorded."""
+    """`function` is the callee's site, if the callee is recorded."""
     made: Class | None = None
-    """The class, if it is one."""
+    """`made` is the class, if the callee is one."""
     is_unbound: bool = False
-    """A method is called through its class, so its first argument is the receiver."""
+    """An unbound method is called through its class, so its first argument is the receiver."""
 
     @property
     def title(self) -> str:
@@ -39,11 +43,11 @@ class Use:
     call: Call
     before: int
     is_unfinished: bool = False
-    """The evaluation is under way at that place, and so has no value yet."""
+    """An unfinished evaluation is under way at `before`, and so has no value yet."""
 
     @classmethod
     def of(cls, event: Event) -> "Use":
-        """The expression whose value an event logs."""
+        """Return the evaluation whose value an event logs."""
         return cls(event.site.expression, event.call, event.place + 1)
 
     @property
@@ -57,13 +61,14 @@ class Use:
 
     @property
     def end(self) -> int:
-        """The operands were evaluated before this place."""
+        """Return the place before which the operands were evaluated."""
         return self.event.place if self.event else self.before
 
     def at(self, site: Site) -> "Use":
-        """Returns the evaluation of one of its operands."""
+        """Return the evaluation of one of this expression's operands."""
         call = self.call
-        if site.function is not call.function and call.caller:  # A generator's first iterable.
+        # A generator expression's first iterable is evaluated by its caller.
+        if site.function is not call.function and call.caller:
             return Use(site, call.caller, call.start)
         is_own_entry = self.event is not None and site.entry_site is self.event.site
         return Use(site, call, self.end + is_own_entry)
@@ -91,30 +96,30 @@ class Use:
 
     @property
     def write(self) -> Event | None:
-        """For a variable, the write that it has read."""
+        """Return the write whose value this read of a variable has got."""
         return variable_of(self.site, self.call).last_write(self.end)
 
     @cached_property
     def chosen(self) -> "Use | None":
-        """For `a or b` and its like, the operand whose value it has."""
+        """Return the operand that has given `a or b`, or a similar choice, its value."""
         options = [use for label, use in self.operands if not label and use.place >= 0]
         return max(options, key=lambda use: use.place, default=None)
 
     @property
     def place(self) -> int:
-        """Where its value was logged, or -1."""
+        """Return the place at which the value was logged, or -1."""
         if self.event:
             return self.event.place
         return self.chosen.place if self.site.kind == "choice" and self.chosen else -1
 
     @cached_property
     def begin(self) -> int:
-        """The place just after its operands, where its own work begins."""
+        """Return the place just after the operands, where the expression's own work begins."""
         last = self.call.last(None, self.end)
         return last.place + 1 if last else self.end
 
     def invoked(self) -> Call | None:
-        """The last recorded call that its own work has started."""
+        """Return the last recorded call that the expression's own work has started."""
         return next(self.call.callees(range(self.begin, self.end), backward=True), None)
 
     @cached_property
@@ -153,7 +158,7 @@ def callee_of(process: Process, value: Value, receiver: Value | None, place: int
 
 
 def evaluation_around(site: Site, mention: Event) -> Use:
-    """Returns the evaluation of a site that an operand's event is a part of."""
+    """Return the evaluation of a site that an operand's event is a part of."""
     call, entry_site = mention.call, site.entry_site
     log = call.process.log
     restart = next(call.statements(range(mention.place, log.end)), None)

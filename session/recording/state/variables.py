@@ -1,4 +1,4 @@
-"""Variables: which call each one belongs to, and its writes."""
+"""Variables: the call that owns each one, and the writes to it."""
 
 import heapq
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ from dbgtui.session.recording.store.layout import LOW_HALF, Fixed
 from dbgtui.session.recording.store.log import Query
 
 _MADE_IN_PLACE = ("class", "generator")
-"""The call that starts one of these is the call that it stands in."""
+"""A class body or a generator expression is started by the call in whose code it stands."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Variable:
     home: Site
     name: str
     owner: Call | None
-    """None for a global, and for a closure's variable whose call cannot be told."""
+    """The owner is None for a global, and for a closure's variable whose call is not known."""
 
     @property
     def is_global(self) -> bool:
@@ -37,12 +37,12 @@ class Variable:
 
     @property
     def is_captured(self) -> bool:
-        """An inner function uses it, so it may outlive its call."""
+        """Tell whether an inner function uses the variable, which may then outlive its call."""
         return any(site.function is not self.home.function for site in self.sites)
 
     @property
     def sites(self) -> list[Site]:
-        """A module that is reloaded is a new file with the same globals."""
+        """Return the sites that use the variable, in every reload of a global's module."""
         if not self.is_global:
             return self.home.file.variables[self.home].get(self.name, [])
         own = self.home.file
@@ -63,7 +63,7 @@ class Variable:
         return next(self._assignments(range(write.place if write else 0, before), True), write)
 
     def last_read(self, span: range) -> Event | None:
-        """Only reads of variables that other code can reach are logged."""
+        """Return the last logged read, of which a variable has none unless other code sees it."""
         sites = [site.entry_site for site in self.sites if site.kind == "read"]
         return next(self._events(list(filter(None, sites)), span, backward=True), None)
 
@@ -79,7 +79,7 @@ class Variable:
         return (it for it in events if owner is None or owner_of(it.call, self.home) == owner)
 
     def _assignments(self, span: range, backward: bool) -> Iterator[Event]:
-        """What the user has set from the debugger."""
+        """Yield the writes that the user has made from the debugger."""
         process, owner = self.process, self.owner
         query = Query([Fixed.ASSIGNED], owner.number if owner else None)
         start = max(span.start, owner.start if owner else 0)
@@ -92,7 +92,7 @@ class Variable:
                 yield event
 
     def may_be_stale(self, write: Event, before: int) -> bool:
-        """Whether the variable may have been set since a write, without that being logged."""
+        """Tell whether the variable may have been set since a write, without that being logged."""
         log = self.process.log
         if self.name in self.home.facts.get("unseen", ()):
             return True
@@ -117,7 +117,7 @@ def value_written(write: Event | None) -> Value | None:
 
 
 def owner_of(call: Call, home: Site) -> Call | None:
-    """Returns the call that holds a variable, as seen from its function or one inside that."""
+    """Return the call that holds a variable, as seen from its function or one inside that."""
     if call.function is home.function:
         return call
     if home.style == "module":
@@ -128,7 +128,11 @@ def owner_of(call: Call, home: Site) -> Call | None:
 
 
 def _owner_by_cell(closure: Call, home: Site) -> Call | None:
-    """A cell lives as long as its closure, so the last call to have one at its address made it."""
+    """Find the call that made a closure's cell.
+
+    A cell lives as long as its closure, so its maker is the last call to have a cell at that
+    address.
+    """
     process, log = closure.process, closure.process.log
     own, owners = (_cells_of(function, home) for function in (closure.function, home))
     cell = own and closure.next_of(own, closure.start)
@@ -148,14 +152,14 @@ def _cells_of(function: Site, home: Site) -> Site | None:
 
 
 def variable_of(site: Site, call: Call) -> Variable:
-    """The variable that a site reads or writes."""
+    """Return the variable that a site reads or writes."""
     home = site.home
     owner = None if home.style == "module" else owner_of(call, home)
     return Variable(call.process, home, site.name, owner)
 
 
 def variable_named(at: Moment, name: str) -> Variable | None:
-    """The variable that a name means to someone who stands in a call."""
+    """Return the variable that a name means in a frame."""
     call, function = at.call, at.call.function
     variables, name = function.file.variables, mangled(function, name)
     last = call.last(None, at.place)
@@ -183,5 +187,5 @@ def class_around(function: Site) -> str:
 
 
 def mangled(function: Site, name: str) -> str:
-    """Returns a private name as the class around a function spells it."""
+    """Return a private name as the class around a function spells it."""
     return stored_name(name, class_around(function))

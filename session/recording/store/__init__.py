@@ -1,1 +1,4 @@
-"""A recording's entries and texts on disk, and searching them. Nothing here knows their meaning."""
+"""A recording's entries and texts on disk, and the searches through them.
+
+Nothing here knows what an entry means.
+"""

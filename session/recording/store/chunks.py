@@ -1,7 +1,8 @@
-"""A stretch of one process's entries, as four columns of 32 bits, and an index of what is in it.
+"""A chunk is a stretch of one process's entries, kept as four columns of 32 bits and an index.
 
-The columns are the words, the subjects, and the two halves of the payloads. Each is packed by
-itself, so a search unpacks only those that it looks at.
+The columns are the words, the subjects, and the two halves of the payloads. A word is an entry's
+site and tag in one number, and an offset is an entry's index in its chunk. Each column is
+compressed separately, so a search unpacks only the columns that it looks at.
 """
 
 import functools
@@ -20,6 +21,8 @@ _UNSIGNED, _SIGNED = struct.Struct("<I"), struct.Struct("<i")
 
 
 class Columns:
+    """A chunk's columns as arrays, each unpacked at its first use."""
+
     def __init__(self, chunk: "Chunk") -> None:
         self._chunk = chunk
         self._bytes: dict[int, bytes] = {}
@@ -45,12 +48,12 @@ class Columns:
 
     @property
     def numbers(self) -> Array:
-        """The low half of each payload, which for an object is its number."""
+        """Return the low half of each payload, which for an object is its number."""
         return self._array(_LOWS)
 
     @property
     def lengths(self) -> Array:
-        """The high half of each payload, which for an object is its length."""
+        """Return the high half of each payload, which for an object is its length."""
         return self._array(_HIGHS)
 
     @property
@@ -67,7 +70,7 @@ class Columns:
         return high | self.numbers[offsets]
 
     def find_word(self, site: int, low: int, high: int, backward: bool) -> int:
-        """Returns the offset of a site's nearest entry, or -1. It is a plain search for bytes."""
+        """Return the offset of a site's nearest entry, or -1, by a plain search for bytes."""
         words, needle = self.bytes_of(_WORDS), site.to_bytes(3, "little")
         low, high = low * 4, high * 4
         while (at := (words.rfind if backward else words.find)(needle, low, high)) >= 0:
@@ -85,7 +88,11 @@ class Columns:
 
 
 class Index:
-    """Which sites a chunk has, and bitmaps over the low 16 bits of its subjects and objects."""
+    """A chunk's index, which lets a search skip a chunk without unpacking it.
+
+    The index counts the entries of each site, and has bitmaps over the low 16 bits of the sites,
+    subjects and objects. A bitmap can claim a number that is absent, but never misses one.
+    """
 
     def __init__(self, columns: Columns) -> None:
         self.sites, self.counts = counts_of(columns.sites)
@@ -110,7 +117,7 @@ class Index:
 
 
 def counts_of(sites: Array) -> tuple[Array, Array]:
-    """Returns the sites that occur, and how often each does."""
+    """Return the sites that occur, and how often each does."""
     counts = np.bincount(sites)
     found = np.flatnonzero(counts)
     return found.astype("u4"), counts[found].astype("u4")
@@ -125,11 +132,11 @@ def _bitmap(numbers: Array) -> bytes:
 class Chunk:
     def __init__(self, start: int, position: int, count: int) -> None:
         self.start, self.end = start, start + count
-        """The places of its entries in their process."""
+        """`start` and `end` are places, which count the entries of one process."""
         self.position = position
-        """The position of its first entry in the whole run."""
+        """`position` is where the chunk's first entry stands in the whole run."""
         self.counted: dict[str, int] = {}
-        """By a query, how many entries fit it."""
+        """`counted` remembers how many entries fit each query, under the query's repr."""
         self._index: Index | None = None
 
     def column(self, number: int) -> bytes:
@@ -148,7 +155,7 @@ class Chunk:
 
     @property
     def index(self) -> Index:
-        """An index is never stored, since a run that is only saved would pay for it in vain."""
+        """Build the index at its first use, so that a run that is only saved never pays for it."""
         self._index = self._index or Index(Columns(self))
         return self._index
 
@@ -167,11 +174,11 @@ class OpenChunk(Chunk):
     """The newest entries, which wait in memory until there are enough of them to store."""
 
     def __init__(self, start: int, position: int, rows: Array, earlier: "OpenChunk | None") -> None:
-        """`rows` are keys and payloads, which follow those of `earlier`."""
+        """Append `rows`, each a key and a payload, to the entries of `earlier`."""
         halves = rows.view("<u4")
         self._columns = [halves[:, column].tobytes() for column in range(4)]
         self.declarations = _declarations_in(np.frombuffer(self._columns[_WORDS], "<u4"), rows)
-        """The site of each of the new ones, and the place of its text."""
+        """Each new declaration is listed as its site and the place of its text."""
         self._declarations = self.declarations
         if earlier:
             self._columns = list(map(bytes.__add__, earlier._columns, self._columns))

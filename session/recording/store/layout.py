@@ -1,4 +1,4 @@
-"""What an entry's numbers stand for. The recorder's own `layout` has the same, and says more."""
+"""The numbers that entries are written in, which must match the recorder's own `layout.py`."""
 
 import struct
 from enum import IntEnum
@@ -13,7 +13,7 @@ FIELD_END, LINE_END = "\x1f", "\x1e"
 
 
 class Tag(IntEnum):
-    """What an entry's payload is."""
+    """A tag says what sort of thing an entry's payload is."""
 
     MARK, ROUND, NONE, BOOL, INT, FLOAT, TEXT, BYTES, BIG_INT, SHOWN, BUILTIN = range(1, 12)
     OBJECT, METHOD, DIRECT, INDIRECT, CELL, UNKNOWN = range(12, 18)
@@ -36,14 +36,21 @@ DECLARATIONS = (Fixed.PROCESS, Fixed.FILE, Fixed.UNRECORDED, Fixed.SECRET, Fixed
 
 
 class Shape(IntEnum):
+    """A shape says what sort of object the recorder has copied."""
+
     OPAQUE, INSTANCE, LIST, DICT, SET, DEQUE, TUPLE, FROZENSET, EXCEPTION = range(9)
     TYPE, FUNCTION, MODULE, GENERATOR, TABLE = range(9, 14)
 
 
 @final
 class Entry(NamedTuple):
+    """Sixteen logged bytes: a site, a subject, and a payload with the tag that explains it.
+
+    The subject is the number of a call, or in a copy the number of an object plus `IS_OBJECT`.
+    """
+
     place: int
-    """The entry's number among its own process's entries."""
+    """A place is an entry's number among the entries of its own process."""
     site: int
     tag: int
     subject: int

@@ -1,6 +1,7 @@
 """One process's entries, and the searches that all questions come down to.
 
-One thread adds to a log while others read it. So its list of chunks is replaced, never shortened.
+One thread adds to a log while others read it, so the list of chunks is replaced and never
+shortened.
 """
 
 import bisect
@@ -19,7 +20,7 @@ from dbgtui.session.recording.store.texts import Texts
 
 T = TypeVar("T")
 _WINDOWS = (256, 8192)
-"""What is sought is mostly near, so a search looks at this many entries before a whole chunk."""
+"""A match is usually near, so a search tries windows of these sizes before a whole chunk."""
 _FEW_SITES = 4
 _SAMPLED = 16
 _MOST_INDEXED_SITES = 200
@@ -29,14 +30,14 @@ _start_of = attrgetter("start")
 
 @dataclass(frozen=True)
 class Query:
-    """An entry must fit each part that is given."""
+    """A filter on entries. An entry fits if it matches every field that is set."""
 
     sites: Collection[int] | None = None
     subject: int | None = None
     tags: Collection[int] | None = None
-    """With tags, only sites of the source fit."""
+    """A query with tags matches only sites of the source, and none of the `Fixed` ones."""
     mentions: int | None = None
-    """The number of the object that is the entry's value."""
+    """An entry mentions an object if its value is the object with this number."""
     low_half: int | None = None
 
     def may_be_in(self, chunk: Chunk) -> bool:
@@ -44,7 +45,7 @@ class Query:
         return chunk.index.may_have(sites, self.subject, self.mentions)
 
     def offsets_in(self, columns: Columns, low: int, high: int) -> Array:
-        """Each part is tested only on the entries that have fitted so far."""
+        """Return the offsets that fit, testing each field only on the entries that are left."""
         found: Array | None = None
 
         def keep(column: Array, test: Callable[[Array], Array]) -> None:
@@ -75,7 +76,7 @@ def _table_of(tags: tuple[int, ...]) -> Array:
 
 
 def _is_no_copy(words: Array) -> Array:
-    """A copy's first entry has a shape where others have a tag."""
+    """Rule out the first entry of a copy, which has a shape where other entries have a tag."""
     sites = words >> 8
     return (sites != Fixed.BIRTH) & (sites != Fixed.COPY)  # type: ignore[no-any-return]
 
@@ -95,9 +96,9 @@ class Log:
         self.chunks: list[Chunk] = []
         self.texts = Texts()
         self.declarations: list[list[int]] = []
-        """The site of each, and the place of its text."""
+        """Each declaration is listed as its site and the place of its text."""
         self.dropped = range(0)
-        """The places that were dropped to keep the recording within its limit."""
+        """These places were dropped to keep the recording within its limit."""
         self.end = 0
 
     def chunks_in(self, start: int, end: int, backward: bool = False) -> list[Chunk]:
@@ -122,14 +123,17 @@ class Log:
         return chunk.position + max(min(place, chunk.end) - chunk.start, 0)
 
     def place_of(self, position: int) -> int:
-        """Returns the first place that is at a position or after it."""
+        """Return the first place that is at a position or after it."""
         chunks = self.chunks
         index = bisect.bisect_right(chunks, position, key=attrgetter("position")) - 1
         chunk = chunks[index] if index >= 0 else None
         return min(chunk.start + position - chunk.position, chunk.end) if chunk else 0
 
     def one(self, site: int, subject: int, start: int, end: int, backward: bool) -> Entry | None:
-        """Returns the nearest entry of one site and one subject. It is the most frequent search."""
+        """Return the nearest entry of one site and one subject.
+
+        No search is more frequent, so this one scans bytes before it falls back on arrays.
+        """
         sites = (site,)
         for chunk in self.chunks_in(start, end, backward):
             index = chunk.index
@@ -170,7 +174,7 @@ class Log:
     def scan(
         self, query: Query, span: range, work: Callable[[Chunk, Columns], T], backward: bool = False
     ) -> Iterator[T]:
-        """Yields what `work` makes of each chunk that may fit. Two threads share a long run."""
+        """Yield what `work` makes of each chunk that may fit, on two threads for a long run."""
         chunks = list(filter(query.may_be_in, self.chunks_in(span.start, span.stop, backward)))
         yield from (work(chunk, chunk.columns) for chunk in chunks[:_CHUNKS_ALONE])
         ahead: deque[Future[T]] = deque()
@@ -188,7 +192,7 @@ class Log:
         choose: Callable[[Chunk, Columns, Array], T],
         backward: bool = False,
     ) -> Iterator[T]:
-        """Yields what `choose` makes of the offsets of each chunk's fitting entries."""
+        """Yield what `choose` makes of the offsets of each chunk's fitting entries."""
 
         def work(chunk: Chunk, columns: Columns) -> T:
             low, high = max(span.start, chunk.start), min(span.stop, chunk.end)
@@ -203,7 +207,11 @@ class Log:
         list(_helpers.map(attrgetter("index"), unindexed))
 
     def count(self, query: Query, span: range) -> int:
-        """A whole chunk's count is kept, since a trail asks about one round after another."""
+        """Count the entries that fit.
+
+        The count of a whole chunk is remembered, since a trail asks about one round of a loop after
+        another.
+        """
         key = repr(query)
 
         def work(chunk: Chunk, columns: Columns) -> int:
@@ -223,7 +231,10 @@ class Log:
         return None
 
     def counts(self, span: range, sites: Collection[int] | None = None) -> dict[int, int]:
-        """Returns how many entries some sites of the source, or all, have in a span."""
+        """Count the entries of each site of the source in a span.
+
+        Given `sites`, skip the chunks that have none of them. Only their counts are then complete.
+        """
         total = np.zeros(0, "i8")
         for chunk in filter(Query(sites).may_be_in, self.chunks_in(span.start, span.stop)):
             found, counts = chunk.index.sites, chunk.index.counts
@@ -241,7 +252,7 @@ class Log:
         }
 
     def one_of_each_site(self, places: Array) -> list[int]:
-        """Of places in one chunk, returns the first and the last few of each site's."""
+        """Thin out places of one chunk to the first few and the last few of each site."""
         if not len(places):
             return []
         [chunk] = self.chunks_in(int(places[0]), int(places[0]) + 1)
@@ -250,7 +261,7 @@ class Log:
         return sorted({place for own in groups for place in (*own[:_SAMPLED], *own[-_SAMPLED:])})
 
     def has_gap(self, start: int, end: int) -> bool:
-        """Whether something between two places was dropped, or ran while recording was off."""
+        """Tell whether something between two places was dropped, or ran while recording was off."""
         is_dropped = start < self.dropped.stop and self.dropped.start < end
         return is_dropped or self.one(Fixed.GAP, 0, start, end, backward=True) is not None
 
@@ -259,7 +270,7 @@ _helpers = ThreadPoolExecutor(2, "recording")
 
 
 def beside(columns: Columns, offsets: Array, site: int, backward: bool) -> tuple[Array, Array]:
-    """For each offset, that of the nearest entry of a site, and whether it is the same call's."""
+    """Find a site's nearest entry beside each offset, and tell whether it is the same call's."""
     others = np.flatnonzero(columns.sites == site)
     if not len(others):
         return offsets, np.zeros(len(offsets), bool)

@@ -1,4 +1,7 @@
-"""The records that a recording is made of, in its own files and in a saved one alike."""
+"""The records that a recording's files are made of, both while it runs and when it is saved.
+
+A record has a letter that names its sort, a JSON object of facts, compressed blobs and a checksum.
+"""
 
 import json
 import struct
@@ -10,16 +13,16 @@ from typing import Any, BinaryIO
 
 HEADING, CHUNK, TEXTS, END = b"H", b"C", b"T", b"E"
 _FRAME = struct.Struct("<cIII")
-"""A record's letter, the sizes of its facts and of its blobs, and the checksum of both."""
+"""A record starts with its letter, the sizes of its facts and blobs, and its checksum."""
 _LARGEST_RECORD = 256_000_000
 
 
 class DamagedError(Exception):
-    pass
+    """A record is cut off, is too large, or does not match its checksum."""
 
 
 def packed(data: Any) -> bytes:
-    import zstandard  # Most sessions record nothing.
+    import zstandard  # Most sessions record nothing, and need not import it.
 
     return zstandard.compress(data, 1)
 
@@ -40,7 +43,7 @@ def encoded(letter: bytes, facts: dict[str, Any], blobs: Sequence[bytes] = ()) -
 
 @dataclass(frozen=True)
 class Record:
-    """A record's facts are kept in memory, and its blobs are read when they are needed."""
+    """A record in a file. Its facts stay in memory, and its blobs are read on demand."""
 
     letter: bytes
     facts: dict[str, Any]
@@ -60,7 +63,11 @@ class Record:
 
 
 class RecordFile:
-    """The file is closed when nothing refers to it, so a question that is under way can end."""
+    """A file of records.
+
+    The file is closed only when nothing refers to it, so a question that is under way can still
+    read a segment that has been dropped.
+    """
 
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
@@ -80,13 +87,13 @@ class RecordFile:
         with self._turn:
             self._file.seek(self.size)
             written = 0
-            while written < len(data):  # On a full disk, only the second write fails.
+            while written < len(data):  # A disk that fills up first gives a short write.
                 written += self._file.write(data[written:])
         self.size += len(data)
         return Record(letter, {**facts, "sizes": sizes}, self, self.size - sum(sizes))
 
     def records(self) -> Iterator[Record]:
-        """Raises a DamagedError at the first one that is cut off or does not match its checksum."""
+        """Yield the records, and raise DamagedError at one that is cut off or corrupt."""
         while frame := self.read(self.size, _FRAME.size):
             if len(frame) < _FRAME.size:
                 raise DamagedError

@@ -1,7 +1,13 @@
-"""All the logs of a run, and the files that hold them.
+"""The store keeps everything that a run has logged, and the files that hold it.
 
-A run writes a row of segments, each a file of records. At its limit, the segments in the middle are
-given up, since the start tells how things were set up and the end how they failed.
+Each process has a log, which is a list of entries of sixteen bytes and a stream of the texts that
+the entries refer to. An entry's place is its number in its own log, and its position is its number
+in the whole run. Entries are grouped into chunks and texts into blocks, and each chunk or block is
+written as one record.
+
+The records go into a series of files called segments. When the recording reaches its limit, the
+segments in the middle are deleted, since the start shows how things were set up and the end shows
+how they failed.
 """
 
 import sys
@@ -34,7 +40,7 @@ class _Segment:
 
 
 def _keep_freed_memory() -> None:
-    """glibc keeps freed memory up to the largest block that it has seen freed.
+    """Free one large block, since glibc keeps freed memory up to the largest that it has seen.
 
     Otherwise each unpacked column would be handed back to the system, and be paged in anew.
     """
@@ -43,38 +49,43 @@ def _keep_freed_memory() -> None:
 
 class Store:
     def __init__(self, folder: Path | None = None, limit: int | None = None) -> None:
-        """Without a folder, segments have no name. `limit` is in bytes."""
+        """Keep segments in `folder`, or else in temporary files, up to `limit` bytes."""
         _keep_freed_memory()
         self.logs: dict[str, Log] = {}
         self.end = 0
         self.dropped = range(0)
-        """The positions that were given up."""
+        """These positions were dropped to keep the recording within its limit."""
         self.loaded_size = 0
-        self._folder = folder if sys.platform != "win32" else None  # It cannot delete open files.
+        # Windows cannot delete an open file, so segments there are temporary files.
+        self._folder = folder if sys.platform != "win32" else None
         self._limit = limit
         self._segments: list[_Segment] = []
         self._segment_count = 0
         self._open: Log | None = None
-        """The log whose last chunk or block of texts is still in memory."""
+        """Only this log has a chunk or a block of texts that is still in memory."""
 
     @property
     def size(self) -> int:
-        """How many bytes it takes on disk."""
+        """Return how many bytes the recording takes on disk."""
         return self.loaded_size + sum(each.file.size for each in self._segments)
 
     @property
     def size_in_memory(self) -> int:
-        """How many bytes of entries wait to be written."""
+        """Return how many bytes of entries wait to be written."""
         last = self._open.chunks[-1:] if self._open else []
         return sum(ENTRY.size * (it.end - it.start) for it in last if isinstance(it, OpenChunk))
 
     @property
     def epoch(self) -> int:
-        """The epoch grows with each segment that may be dropped, so that recorders start afresh."""
+        """Return a number that grows with the segments that may be dropped later.
+
+        A recorder starts afresh in each epoch, so that the end of a run does not depend on its
+        middle.
+        """
         return max(self._segment_count - _SEGMENTS_OF_THE_START, 0) // _SEGMENTS_IN_AN_EPOCH
 
     def build_indexes(self) -> None:
-        """Searches would build them as they go, but with one thread, and while someone waits."""
+        """Index every chunk now, which searches would do on one thread while someone waits."""
         for log in self.logs.values():
             log.build_indexes()
 
@@ -91,7 +102,7 @@ class Store:
             blocks.append(Block(start, len(data), data))
 
     def add_entries(self, log: Log, rows: Array) -> None:
-        """`rows` are keys and payloads. The texts that they name must have been added."""
+        """Add `rows`, each a key and a payload. Their texts must have been added before."""
         while len(rows):
             last = self._opened(log).chunks[-1] if log.chunks else None
             earlier = last if isinstance(last, OpenChunk) else None
@@ -110,7 +121,7 @@ class Store:
         return log
 
     def flush(self) -> None:
-        """Write what is in memory to disk. If that fails, it stays in memory."""
+        """Write the open chunk and block to disk. If that fails, they stay in memory."""
         if log := self._open:
             blocks = log.texts.blocks
             if blocks and isinstance(data := blocks[-1].content, bytes):
@@ -158,7 +169,10 @@ class Store:
             segment.path.unlink(missing_ok=True)
 
     def _keep_declarations(self, log: Log, record: Record) -> None:
-        """The files that were loaded in the middle of a run are still needed at its end."""
+        """Move a dropped block's declarations into the first segment.
+
+        A source file that was loaded in the middle of a run is still needed at its end.
+        """
         kept, first = [], self._segments[0]
         for _, place in log.declarations:
             if 0 <= place - record.facts["start"] < record.facts["size"]:
@@ -170,7 +184,7 @@ class Store:
         log.texts.blocks = sorted([*others, *kept], key=lambda block: block.start)
 
     def load(self, record: Record) -> None:
-        """Take in a record of a file that has been written before."""
+        """Take in a record of a saved recording."""
         facts = record.facts
         log = self.log_named(facts["process"])
         self.loaded_size += sum(facts["sizes"])
@@ -195,7 +209,11 @@ class Store:
         return {each for each in found if each and MASKED not in each}
 
     def records_to_save(self) -> Iterator[tuple[bytes, dict[str, Any], list[bytes]]]:
-        """A chunk comes after the texts that it may name, so that a file cut short still opens."""
+        """Yield the records of a saved file, with credentials masked.
+
+        A chunk comes after the texts that it may refer to, so that a file that is cut short still
+        opens.
+        """
         secrets, waiting = (
             self.secrets(),
             {log: list(log.texts.blocks) for log in self.logs.values()},
@@ -215,7 +233,7 @@ def _joined(span: range, start: int, end: int) -> range:
 
 
 def _masked(log: Log, block: Block, secrets: set[bytes]) -> bytes:
-    """A declaration's own facts are left as they are, since a mask in them would break them."""
+    """Mask a block's credentials, except in a declaration's JSON, which a mask would break."""
     data, parts, end = block.data, [], 0
     for site, place in sorted(log.declarations, key=lambda each: each[1]):
         start = place - block.start

@@ -1,7 +1,7 @@
 """A process's strings, output and declarations. An entry names a text by its place in their stream.
 
-Bytes that UTF-8 never has mark the end of a text, a cut and a mask. Masking keeps every length, so
-it changes no entry.
+Bytes that never occur in UTF-8 mark the end of a text, a cut and a mask. Masking keeps every
+length, so it changes no entry.
 """
 
 import bisect
@@ -15,13 +15,15 @@ from dbgtui.session.recording.store.records import Record
 
 END, PADDING, MASKED, CUT, SEPARATOR = b"\xff", b"\xfe", b"\xfd", b"\xfc", b"\xfb"
 _REACH = 256
-"""A cut may fall inside a credential, which then could not be told. So this much more is cut."""
+"""This many more bytes are removed before a cut, since half a credential cannot be recognised."""
 _SURE_START = 32
 _UNFINISHED_CHARACTER = re.compile(rb"[\xc2-\xf4][\x80-\xbf]{0,3}\Z")
 
 
 @dataclass(frozen=True, eq=False)
 class Block:
+    """A stretch of the stream of texts, which is in memory or in a record on disk."""
+
     start: int
     size: int
     content: Record | bytes
@@ -51,7 +53,7 @@ class Texts:
         )
 
     def at(self, place: int, until: bytes = END) -> bytes | None:
-        """None if it has been dropped."""
+        """Return the text that starts at a place, or None if it has been dropped."""
         if (block := self.block_at(place)) is None:
             return None
         data, start = block.data, place - block.start
@@ -67,7 +69,7 @@ class Texts:
 
 
 def decoded(raw: bytes, secrets: Collection[bytes] = ()) -> tuple[str, int]:
-    """Returns a text, and how many characters were cut from its end."""
+    """Return a text, and how many characters were cut from its end."""
     head, is_cut, length = raw.partition(CUT)
     if is_cut or any(secret in raw for secret in secrets):
         head = with_masks(raw, secrets, masks_credentials=bool(is_cut)).partition(CUT)[0]
