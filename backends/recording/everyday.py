@@ -36,7 +36,9 @@ def _value(node: ast.expr) -> Any:
         case ast.Call(ast.Name(name) | ast.Attribute(attr=name), arguments, keywords):
             given = list(map(_value, arguments))
             if name in MAKERS:
-                return MAKERS[name](*given, **{str(it.arg): _value(it.value) for it in keywords})
+                return MAKERS[name](
+                    *given, **{str(keyword.arg): _value(keyword.value) for keyword in keywords}
+                )
             if len(given) == 1 and not keywords:
                 return given[0]  # A subclass of str or int is rebuilt as its base.
     return ast.literal_eval(node)

@@ -37,11 +37,11 @@ _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.GtE: operator.ge, ast.In: lambda a, b: a in b, ast.NotIn: lambda a, b: a not in b,
 }  # fmt: skip
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
-    each.__name__: each
-    for each in (abs, all, any, bool, float, int, len, max, min, sorted, str, sum)
+    function.__name__: function
+    for function in (abs, all, any, bool, float, int, len, max, min, sorted, str, sum)
 }
 _METHODS = re.compile(r"is\w+|(starts|ends)with|lower|upper|[lr]?strip|split|find|count|index|get")
-_CONTAINERS: dict[str, type] = {each.__name__: each for each in (list, tuple, set, frozenset)}
+_CONTAINERS: dict[str, type] = {kind.__name__: kind for kind in (list, tuple, set, frozenset)}
 _MAKERS: dict[Shape, type] = {
     Shape.LIST: list, Shape.DEQUE: list, Shape.TUPLE: tuple, Shape.DICT: dict, Shape.SET: set,
     Shape.FROZENSET: frozenset,
@@ -77,7 +77,7 @@ class Expression:
             case ast.Attribute(owner, name):
                 return self._attribute(self._value(owner), name, node)
             case ast.Subscript(owner, ast.Slice(lower, upper, step)):
-                bounds = (each and self._plain(each) for each in (lower, upper, step))
+                bounds = (bound and self._plain(bound) for bound in (lower, upper, step))
                 return self._plain(owner)[slice(*bounds)]
             case ast.Subscript(owner, key):
                 return self._item(self._value(owner), self._value(key), node)
@@ -109,7 +109,7 @@ class Expression:
         return copy_of(self._at.process, value.value, self._at.place) if is_recorded else None
 
     def _rests_on(self, seen: int | None) -> None:
-        self.seen = min((each for each in (self.seen, seen) if each is not None), default=None)
+        self.seen = min((place for place in (self.seen, seen) if place is not None), default=None)
 
     def _known(self, sighting: Sighting | None, node: ast.expr) -> Sighting:
         if sighting is None or sighting.value is None:
@@ -117,10 +117,10 @@ class Expression:
         self._rests_on(sighting.seen)
         return sighting
 
-    def _attribute(self, holder: Any, name: str, node: ast.expr) -> Any:
-        birth = self._birth(holder)
+    def _attribute(self, owner: Any, name: str, node: ast.expr) -> Any:
+        birth = self._birth(owner)
         if birth is None:
-            plain = self._as_plain(holder, node)
+            plain = self._as_plain(owner, node)
             found = getattr(plain, name, self) if not name.startswith("_") else self
             if found is self or callable(found):
                 raise _needs_code(node)
@@ -134,8 +134,8 @@ class Expression:
         if birth.shape == Shape.TABLE:
             return self._of_table(birth, name, node, is_attribute=True)
         if birth.shape == Shape.EXCEPTION and name == "args":
-            return tuple(self._items(holder, birth, node))
-        found = member_at(self._at, holder, mangled(self._at.call.function, name))
+            return tuple(self._items(owner, birth, node))
+        found = member_at(self._at, owner, mangled(self._at.call.function, name))
         if found is None and birth.kind.intercepts(name):
             raise _needs_code(node)
         return self._known(found, node)
@@ -178,37 +178,37 @@ class Expression:
             "can be worked out from it"
         )
 
-    def _items(self, holder: Sighting, birth: Copy, node: ast.expr) -> list[Any]:
-        items = items_at(self._at, holder, 0, _LARGEST_RESULT)
+    def _items(self, container: Sighting, birth: Copy, node: ast.expr) -> list[Any]:
+        items = items_at(self._at, container, 0, _LARGEST_RESULT)
         self._rests_on(items.seen)
         if len(items.pairs) != items.length:
             raise EvaluationError(f"{ast.unparse(node)} has too many items; ask for one")
-        values = [self._as_plain(self._known(each, node), node) for _, each in items.pairs]
+        values = [self._as_plain(self._known(item, node), node) for _, item in items.pairs]
         if birth.shape != Shape.DICT:
             return values
         keys = (self._as_plain(Sighting(key), node) for key, _ in items.pairs)
         return list(zip(keys, values, strict=True))
 
-    def _item(self, holder: Any, key: Any, node: ast.expr) -> Any:
-        birth = self._birth(holder)
+    def _item(self, container: Any, key: Any, node: ast.expr) -> Any:
+        birth = self._birth(container)
         if birth is None:
-            return self._as_plain(holder, node)[self._as_plain(key, node)]
+            return self._as_plain(container, node)[self._as_plain(key, node)]
         if birth.shape == Shape.TABLE:
             return self._of_table(birth, self._as_plain(key, node), node, is_attribute=False)
         if birth.shape not in (Shape.DICT, *SEQUENCES) or birth.kind.overrides("__getitem__"):
             raise _needs_code(node)
         is_recorded = isinstance(key, Sighting)
         slot = key_of(self._at.process, key.value, self._at.place) if is_recorded else key
-        if (found := item_at(self._at, holder, slot)) is None:
+        if (found := item_at(self._at, container, slot)) is None:
             raise EvaluationError(f"{ast.unparse(node)} was not there then")
         return self._known(found, node)
 
     def _compare(self, left: ast.expr, sign: ast.cmpop, right: ast.expr) -> bool:
         if not isinstance(sign, ast.Is | ast.IsNot):
             return bool(_OPERATORS[type(sign)](self._plain(left), self._plain(right)))
-        sides = [self._value(each) for each in (left, right)]
+        sides = [self._value(side) for side in (left, right)]
         one, other = (
-            it.value if isinstance(it, Sighting) else Value(Kind.PLAIN, it) for it in sides
+            side.value if isinstance(side, Sighting) else Value(Kind.PLAIN, side) for side in sides
         )
         assert one is not None and other is not None
         is_same = one.is_same(other)
@@ -277,12 +277,12 @@ def _has_own_methods(birth: Copy) -> bool:
 
 def _calculate(sign: type, left: Any, right: Any) -> Any:
     """Apply an operator, but refuse a huge result, which would hang dbgtui's own process."""
-    counts = [abs(each) for each in (left, right) if isinstance(each, int)]
+    counts = [abs(side) for side in (left, right) if isinstance(side, int)]
     size = 0
     if sign in (ast.Pow, ast.LShift) and len(counts) == 2:
         size = counts[1] * (counts[0].bit_length() if sign is ast.Pow else 1)
     elif sign is ast.Mult and len(counts) == 1:
-        size = counts[0] * sum(len(each) for each in (left, right) if isinstance(each, Sized))
+        size = counts[0] * sum(len(side) for side in (left, right) if isinstance(side, Sized))
     if size > _LARGEST_RESULT or (sign is ast.Mod and isinstance(left, str | bytes)):
         raise EvaluationError("that is too much to work out in the past")
     return _OPERATORS[sign](left, right)

@@ -53,7 +53,9 @@ def write_recording(path: Path, recording: Recording, heading: Heading) -> None:
         with replacing(path) as file:
             file.write(b"%b%d\n" % (_MAGIC, VERSION))
             file.write(records.encoded(records.HEADING, asdict(heading) | {"title": title}))
-            file.writelines(records.encoded(*each) for each in recording.store.records_to_save())
+            file.writelines(
+                records.encoded(*record) for record in recording.store.records_to_save()
+            )
             file.write(records.encoded(records.END, {}))
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT):
@@ -100,7 +102,7 @@ def _read(file: BinaryIO, path: Path, store: Store) -> Iterator[Heading | None]:
         return
     for record in stored.records():
         if record.letter == records.HEADING:
-            yield Heading(**{name: it for name, it in record.facts.items() if name != "sizes"})
+            yield Heading(**{name: fact for name, fact in record.facts.items() if name != "sizes"})
         elif record.letter == records.END:
             yield None
         else:

@@ -18,7 +18,7 @@ class KeptTable:
     summary: Summary
 
     def __call__(self, start: int, count: int) -> Page[Variable]:
-        columns = [Variable(f"[{it.name!r}]", str(it)) for it in self.summary.columns]
+        columns = [Variable(f"[{column.name!r}]", str(column)) for column in self.summary.columns]
         return Page.cut(columns, start, count)
 
 

@@ -94,7 +94,10 @@ class PythonReplay:
         scopes = {"Locals": _scope(at, function)}
         if function.holder:
             scopes["Globals"] = _scope(at, function.file.sites[0])
-        return [Variable(name, "", handle=it, has_children=True) for name, it in scopes.items()]
+        return [
+            Variable(name, "", handle=members, has_children=True)
+            for name, members in scopes.items()
+        ]
 
     async def children(self, parent: Variable, start: int, count: int) -> Page[Variable]:
         assert callable(parent.handle)
@@ -114,22 +117,26 @@ def _position(at: Moment, place: int | None) -> int | None:
     return None if place is None else at.process.log.position_of(place)
 
 
-def _scope(at: Moment, home: Site) -> _Members:
+def _scope(at: Moment, scope: Site) -> _Members:
     def members(start: int, count: int) -> Page[Variable]:
-        sightings = ((name, variable_at(at, name, home)) for name in sorted(names_in(home)))
+        sightings = ((name, variable_at(at, name, scope)) for name in sorted(names_in(scope)))
         found = [_variable(name, sighting, at) for name, sighting in sightings if sighting]
-        found = [it for it in found if not (it.name in vars(builtins) and _is_only_read(home, it))]
-        if home is at.call.function and at.call.entering is None:
+        found = [
+            variable
+            for variable in found
+            if not (variable.name in vars(builtins) and _is_only_read(scope, variable))
+        ]
+        if scope is at.call.function and at.call.entering is None:
             found.append(Variable("…", "unknown, since this call's start is not in the recording"))
         return Page.cut(found, start, count)
 
     return members
 
 
-def _is_only_read(home: Site, variable: Variable) -> bool:
+def _is_only_read(scope: Site, variable: Variable) -> bool:
     """Tell whether a module only reads a name, as it does a built-in one that is no global."""
-    sites = home.file.variables[home].get(variable.name, ())
-    return home.style == "module" and all(site.kind == "read" for site in sites)
+    sites = scope.file.variables[scope].get(variable.name, ())
+    return scope.style == "module" and all(site.kind == "read" for site in sites)
 
 
 def _variable(name: str, sighting: Sighting, at: Moment) -> Variable:
@@ -150,27 +157,27 @@ def _variable(name: str, sighting: Sighting, at: Moment) -> Variable:
     )
 
 
-def _members(holder: Sighting, at: Moment, start: int, count: int) -> Page[Variable]:
+def _members(owner: Sighting, at: Moment, start: int, count: int) -> Page[Variable]:
     """Return a page of an object's children, with its items before its attributes."""
-    birth, items = copy_of(at.process, holder.value, at.place), Page[Variable]([], start, 0)
+    birth, items = copy_of(at.process, owner.value, at.place), Page[Variable]([], start, 0)
     if birth and birth.shape == Shape.EXCEPTION:
-        texts = [each.value for each in _items(holder, at, 0, count).items]
+        texts = [item.value for item in _items(owner, at, 0, count).items]
         text = container_text("tuple", texts, len(texts))
-        listing = functools.partial(_items, holder, at)
+        listing = functools.partial(_items, owner, at)
         items = Page.cut(
             [Variable("args", text, "tuple", listing, has_children=bool(texts))], start, count
         )
     elif birth and birth.shape in CONTAINERS:
-        items = _items(holder, at, start, count)
-    named = sorted(members_at(at, holder).items(), key=lambda it: (it[0][:1] == "_", it[0]))
+        items = _items(owner, at, start, count)
+    named = sorted(members_at(at, owner).items(), key=lambda pair: (pair[0][:1] == "_", pair[0]))
     chosen = named[max(start - items.total, 0) :][: count - len(items.items)]
-    attributes = [_variable(name, each, at) for name, each in chosen]
+    attributes = [_variable(name, member, at) for name, member in chosen]
     return Page([*items.items, *attributes], start, items.total + len(named))
 
 
-def _items(holder: Sighting, at: Moment, start: int, count: int) -> Page[Variable]:
-    items = items_at(at, holder, start, count)
-    found = [_variable(f"[{text_at(at, key)}]", each, at) for key, each in items.pairs]
+def _items(container: Sighting, at: Moment, start: int, count: int) -> Page[Variable]:
+    items = items_at(at, container, start, count)
+    found = [_variable(f"[{text_at(at, key)}]", item, at) for key, item in items.pairs]
     if items.length is not None and len(found) >= min(count, items.length - start):
         return Page(found, start, items.length)
     rest = Variable("…", "the rest cannot be listed; ask for an item by its key")

@@ -34,7 +34,9 @@ def screened(
         tree = ast.parse(condition.strip(), mode="eval").body
     except SyntaxError:
         tree = ast.Constant(True)
-    paths = {ast.unparse(it) for it in ast.walk(tree) if isinstance(it, ast.Name | ast.Attribute)}
+    paths = {
+        ast.unparse(node) for node in ast.walk(tree) if isinstance(node, ast.Name | ast.Attribute)
+    }
     for chunk, hits, logged in values_at_hits(process, site, paths, span, backward):
         with np.errstate(all="ignore"):
             value, is_known = _Screen(process, logged).truth(tree)
@@ -66,9 +68,11 @@ class _Screen:
                 return ~value, is_known
             case ast.Compare(left, [sign], [ast.Constant(str() | None as constant)]):
                 return self._equals(left, sign, constant)
-            case ast.Compare(left, signs, others) if all(type(it) in _COMPARISONS for it in signs):
+            case ast.Compare(left, signs, others) if all(
+                type(sign) in _COMPARISONS for sign in signs
+            ):
                 value, is_known = np.True_, np.True_
-                sides = [self._number(each) for each in (left, *others)]
+                sides = [self._number(side) for side in (left, *others)]
                 for sign, (one, knows_one), (other, knows_other) in zip(
                     signs, sides, sides[1:], strict=False
                 ):

@@ -21,7 +21,7 @@ def no_code_at(recording: Recording, location: Location) -> str:
     match location:
         case Function(name):
             return no_function(recording, name)
-        case Line(path, line) if any(each.path == path for each in _files(recording)):
+        case Line(path, line) if any(file.path == path for file in _files(recording)):
             return f"No statement starts at or after line {line} of {path.name}; choose another."
         case Line(path) if not {"site-packages", "dist-packages", "lib"} & set(path.parts):
             return f"{path.name} did not run in the recording; check the file and the launch."
@@ -30,7 +30,7 @@ def no_code_at(recording: Recording, location: Location) -> str:
 
 def no_function(recording: Recording, name: str) -> str:
     own_name = name.rpartition(".")[2]
-    names = {it.name.rpartition(".")[2] for file in _files(recording) for it in file.functions}
+    names = {site.name.rpartition(".")[2] for file in _files(recording) for site in file.functions}
     if close := difflib.get_close_matches(own_name, names, n=1, cutoff=0.8):
         return f"The recording has no function {name}; did you mean {close[0]}?"
     return f"The recording has no function {name}. {about_libraries(recording)}"
@@ -45,7 +45,7 @@ def no_package(recording: Recording, name: str) -> str | None:
 
 
 def _has_package(recording: Recording, name: str) -> bool:
-    return any(f"{each.module}.".startswith(f"{name}.") for each in _files(recording))
+    return any(f"{file.module}.".startswith(f"{name}.") for file in _files(recording))
 
 
 def _files(recording: Recording) -> Iterator[SourceFile]:

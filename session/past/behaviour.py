@@ -25,11 +25,13 @@ class Behaviour:
 
     @classmethod
     def of_run(cls, recording: Recording) -> "Behaviour":
-        return cls(recording, [(each, range(each.log.end)) for each in recording.processes])
+        return cls(
+            recording, [(process, range(process.log.end)) for process in recording.processes]
+        )
 
     @classmethod
     def of_tests(cls, recording: Recording, tests: list[Test]) -> "Behaviour":
-        return cls(recording, [(each.process, each.span) for each in tests])
+        return cls(recording, [(test.process, test.span) for test in tests])
 
     def sites(self, kind: str) -> dict[Where, list[Site]]:
         found = defaultdict(list)
@@ -50,7 +52,9 @@ class Behaviour:
     def events(self, sites: list[Site]) -> Iterator[Event]:
         """Yield the events at some sites, the latest first."""
         for process, span in reversed(self._stretches):
-            yield from events_in(process, [it for it in sites if it.file in process.files], span)
+            yield from events_in(
+                process, [site for site in sites if site.file in process.files], span
+            )
 
     def sample(self, sites: list[Site]) -> list[Event]:
         return list(itertools.islice(self.events(sites), _SAMPLE))
@@ -63,7 +67,7 @@ class Behaviour:
     def test_that_led(self, tests: list[Site], way: int) -> Event | None:
         """Return the last run of a test that led to the block with an index, or to none for -1."""
         if way >= 0:
-            for taken in self.events([it.ways[way] for it in tests if it.ways[way:]]):
+            for taken in self.events([test.ways[way] for test in tests if test.ways[way:]]):
                 return taken.call.last(tests, taken.place)
         for test in itertools.islice(self.events(tests), 10 * _SAMPLE):
             after = following(test)

@@ -54,13 +54,13 @@ def calls_of(
     recording: Recording, is_wanted: Callable[[Site], bool], span: range, backward: bool = False
 ) -> Iterator[Call]:
     def sites(process: Process) -> list[Site]:
-        return [it for file in process.files for it in file.functions if is_wanted(it)]
+        return [site for file in process.files for site in file.functions if is_wanted(site)]
 
     return (event.call for event in recording.events(sites, span, backward))
 
 
 def outermost_calls(recording: Recording, backward: bool) -> Iterator[Call]:
-    def of(process: Process) -> Iterator[Call]:
+    def in_process(process: Process) -> Iterator[Call]:
         calls = recording.outermost_calls(process, backward)
         # A call that began before a fork, or in the part that was dropped, has no such link.
         last = next(recording.statements(recording.span, True, process), None)
@@ -70,7 +70,7 @@ def outermost_calls(recording: Recording, backward: bool) -> Iterator[Call]:
         unlinked = [root] if root and root.entering is None else []
         return itertools.chain(calls, unlinked) if backward else itertools.chain(unlinked, calls)
 
-    streams = map(of, recording.processes)
+    streams = map(in_process, recording.processes)
     return heapq.merge(*streams, key=lambda call: call.position, reverse=backward)
 
 
@@ -116,10 +116,13 @@ class CallTree:
     def _why_none(self) -> str:
         recording, wanted = self._recording, self._wanted
         functions = [
-            it for each in recording.processes for file in each.files for it in file.functions
+            site
+            for process in recording.processes
+            for file in process.files
+            for site in file.functions
         ]
         for name in (wanted.function, wanted.under):
-            if name and name[0] != "@" and not any(is_called(it, name) for it in functions):
+            if name and name[0] != "@" and not any(is_called(site, name) for site in functions):
                 return absences.no_function(recording, name)
         if absence := wanted.package and absences.no_package(recording, wanted.package):
             return absence
@@ -135,14 +138,16 @@ class CallTree:
             if (request := effect_at(recording, under)) and request.kind == "request":
                 return iter(list(request.calls_served())[:: -1 if backward else 1])
             return iter([parse_position(recording, under).call])
-        found = calls_of(recording, lambda it: is_called(it, under), recording.span, backward)
-        return (it for it in found if not (it.caller and it.caller.function is it.function))
+        found = calls_of(recording, lambda site: is_called(site, under), recording.span, backward)
+        return (
+            call for call in found if not (call.caller and call.caller.function is call.function)
+        )
 
     def _listed(self, backward: bool) -> Iterator[Call]:
         recording, name = self._recording, self._wanted.function or ""
         spans = map(positions_of, self._roots(backward)) if self._wanted.under else [recording.span]
         for span in spans:
-            yield from calls_of(recording, lambda it: is_called(it, name), span, backward)
+            yield from calls_of(recording, lambda site: is_called(site, name), span, backward)
 
     def _shown(self, calls: Iterable[Call], backward: bool) -> Iterator[Call]:
         """Yield the calls to show, and the callees in place of a call outside the package."""
@@ -208,7 +213,7 @@ def _grouped(calls: list[Call | None]) -> Iterator[tuple[list[Call], bool]]:
         del calls[gap]
         inside = calls[gap]
     for _, group in itertools.groupby(calls, _likeness):
-        repeats = [each for each in group if each]
+        repeats = [call for call in group if call]
         yield repeats, inside not in repeats
 
 
@@ -218,7 +223,9 @@ def _likeness(call: Call | None) -> object:
 
 def _describe(call: Call) -> str:
     """Return a call's arguments and its outcome."""
-    arguments = ", ".join(f"{it.site.name}={_brief(it)}" for it in call.parameters)
+    arguments = ", ".join(
+        f"{parameter.site.name}={_brief(parameter)}" for parameter in call.parameters
+    )
     if call.error and has_failed(call):
         outcome = f" raised {_brief(call.error)}"
     elif call.end is None and not call.name.endswith("<genexpr>"):  # No end is logged.

@@ -42,12 +42,12 @@ class Difference:
 
 def compare(recording: Recording, other: Recording | None, name: str | None, rows: Rows) -> None:
     """Write how a failing run differs. `name` is the other recording's, if one was asked for."""
-    tests = [] if name else [it for process in recording.processes for it in tests_in(process)]
-    failed = [each for each in tests if each.outcome == "failed"][-1:]
-    passed = [each for each in tests if each.outcome == "passed"][-_MOST_TESTS:]
+    tests = [] if name else [test for process in recording.processes for test in tests_in(process)]
+    failed = [test for test in tests if test.outcome == "failed"][-1:]
+    passed = [test for test in tests if test.outcome == "passed"][-_MOST_TESTS:]
     if failed and passed:
         rows.heading(f"{failed[0].name} against the tests that passed ({len(passed)}):")
-        failing, passing = (Behaviour.of_tests(recording, each) for each in (failed, passed))
+        failing, passing = (Behaviour.of_tests(recording, group) for group in (failed, passed))
     elif other:
         rows.heading(f"this run against {name or 'the recorded run before it'}:")
         failing, passing = Behaviour.of_run(recording), Behaviour.of_run(other)
@@ -61,7 +61,9 @@ def compare(recording: Recording, other: Recording | None, name: str | None, row
 
 def _outcome_of(recording: Recording, failing: Behaviour) -> Moment:
     """Return the moment of the failure, or else of the last output, or else of the end."""
-    escaped = (it for it in failing.failures() if is_failure(it.call) and not it.call.caller)
+    escaped = (
+        error for error in failing.failures() if is_failure(error.call) and not error.call.caller
+    )
     if error := next(escaped, None):
         raised = raising_of(error)
         return Moment(raised.call, raised.process.log.end, raised.place)
@@ -80,19 +82,25 @@ class Comparison:
 
     def tell(self, rows: Rows) -> None:
         found = [*self._branches(), *self._attributes(), *self._numbers(), *self._errors()]
-        distinct = {it.event.site.statement: it for it in reversed(found)}
-        differences = [it for it in distinct.values() if not self._is_tests_own(it.event.site)]
+        distinct = {candidate.event.site.statement: candidate for candidate in reversed(found)}
+        differences = [
+            candidate
+            for candidate in distinct.values()
+            if not self._is_tests_own(candidate.event.site)
+        ]
         # Among equals the earlier comes first, as a cause precedes its effects.
-        differences.sort(key=lambda it: (-self._closeness(it), it.event.position))
-        related = [each for each in differences if self._closeness(each)]
+        differences.sort(
+            key=lambda candidate: (-self._closeness(candidate), candidate.event.position)
+        )
+        related = [candidate for candidate in differences if self._closeness(candidate)]
         others = differences[len(related) :][: max(_MOST_UNRELATED - len(related), 0)]
-        for each in [*related[:_MOST_ROWS], *others]:
-            if others and each is others[0]:
+        for difference in [*related[:_MOST_ROWS], *others]:
+            if others and difference is others[0]:
                 rows.note("the outcome is not known to depend on these:")
-            caller = Moment.after(each.event).caller
+            caller = Moment.after(difference.event).caller
             called_at = caller and caller.statement
             whence = f" · from {rows.place(called_at.site)}" if called_at else ""
-            rows.of(each.event, each.text + whence)
+            rows.of(difference.event, difference.text + whence)
         rows.shorten_repeats(self._teller.long_texts)
         if not differences:
             rows.note("no condition went another way, and no value differs more than the input")
@@ -128,7 +136,11 @@ class Comparison:
             usual = _kinds_stored(self._passing.sample(known[place]))
             if 0 < len(usual) <= _FEW_VALUES:
                 kinds = _kinds_stored(self._failing.sample(sites)).items()
-                new = (it for kind, it in kinds if kind not in usual and not self._is_input(it))
+                new = (
+                    store
+                    for kind, store in kinds
+                    if kind not in usual and not self._is_input(store)
+                )
                 if store := next(new, None):
                     text = short(text_at(Moment.after(store), source_written_by(store).value))
                     yield Difference(store, f"{text}, and there {short(', '.join(usual))}")
@@ -155,12 +167,14 @@ class Comparison:
         for sites, known_sites in pairs[:_MOST_NUMBERS]:
             ours = _numbers_of(self._failing.sample(sites))
             theirs = _numbers_of(self._passing.sample(known_sites)) if ours else {}
-            new = {event: it for event, it in ours.items() if it not in theirs.values()}
+            new = {event: number for event, number in ours.items() if number not in theirs.values()}
             if theirs and new and (found := self._of_numbers(new, theirs)):
                 yield found
 
     def _of_numbers(self, new: dict[Event, float], usual: dict[Event, float]) -> Difference | None:
-        results = {self._operands(it): usual[it] for it in list(usual)[-_RUNS_OF_A_NUMBER:]}
+        results = {
+            self._operands(event): usual[event] for event in list(usual)[-_RUNS_OF_A_NUMBER:]
+        }
         for event in reversed(list(new)[-_RUNS_OF_A_NUMBER:]):
             if (there := results.get(self._operands(event))) is not None:
                 return self._with_operands(event, f"{new[event]!r}, and there {there!r}")
@@ -176,7 +190,10 @@ class Comparison:
         return None
 
     def _errors(self) -> Iterator[Difference]:
-        usual = {(where(it.call.function), error_name(it.call)) for it in self._passing.failures()}
+        usual = {
+            (where(error.call.function), error_name(error.call))
+            for error in self._passing.failures()
+        }
         for error in self._failing.failures():
             call, inner = error.call, next(error.call.callees(backward=True), None)
             is_own = has_failed(call) and not (inner and has_failed(inner))

@@ -16,7 +16,7 @@ def effect_row(
 ) -> Row:
     """Return one row for like effects, which shows the first and the sum of their times."""
     first, cause = effects[0], effects[0].cause
-    times = [each.details.nanoseconds for each in effects]
+    times = [effect.details.nanoseconds for effect in effects]
     count = f"×{len(effects):,} " if effects[1:] else ""
     time = "has not ended" if None in times else duration(sum(filter(None, times)))
     time += " in all" if effects[1:] and None not in times else ""

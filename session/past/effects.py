@@ -34,8 +34,8 @@ def list_effects(recording: Recording, wanted: EffectFilter, rows: Rows) -> None
         return
     call = parse_position(recording, wanted.under).call if wanted.under and not chosen else None
     read = _read(recording, chosen, call)
-    effects = [it for it in read if _is_under(it, chosen, call)]
-    listing = _Listing(effects, [it for it in effects if _fits(it, wanted)], wanted)
+    effects = [effect for effect in read if _is_under(effect, chosen, call)]
+    listing = _Listing(effects, [effect for effect in effects if _fits(effect, wanted)], wanted)
     own = rows.fresh()
     listing.tell(listing.inside[None], own, 0)
     if not own:
@@ -53,7 +53,7 @@ def _read(recording: Recording, request: Effect | None, call: Call | None) -> li
     for process in [only.process] if only else recording.processes:
         span = call.span if call else range(request.place if request else 0, process.log.end)
         own = effects_in(process, span, backward=request is None)
-        effects = sorted(itertools.islice(own, _MOST_READ), key=lambda it: it.place)
+        effects = sorted(itertools.islice(own, _MOST_READ), key=lambda effect: effect.place)
         read_details(process, effects)
         found += effects
     return sorted(found, key=lambda effect: effect.position)
@@ -70,7 +70,7 @@ def _is_under(effect: Effect, request: Effect | None, call: Call | None) -> bool
 def _fits(effect: Effect, wanted: EffectFilter) -> bool:
     texts = effect.what, effect.details.outcome, *effect.details.texts.values()
     sought = " ".join((wanted.match or "").casefold().split())
-    has_match = not sought or any(sought in " ".join(it.casefold().split()) for it in texts)
+    has_match = not sought or any(sought in " ".join(text.casefold().split()) for text in texts)
     return has_match and wanted.kind in (None, effect.kind)
 
 
@@ -82,9 +82,11 @@ class _Listing:
         effects, unless one kind was asked for.
         """
         self._shows_handlers = wanted.kind in (None, "request")
-        requests = {(it.process, it.number) for it in effects if it.kind == "request"}
-        fits = {(it.process, it.number) for it in fitting}
-        shown = fits | {(it.process, it.request) for it in fitting}
+        requests = {
+            (effect.process, effect.number) for effect in effects if effect.kind == "request"
+        }
+        fits = {(effect.process, effect.number) for effect in fitting}
+        shown = fits | {(effect.process, effect.request) for effect in fitting}
         self.inside: dict[Key | None, list[Effect]] = defaultdict(list)
         for effect in effects:
             own, around = (effect.process, effect.number), (effect.process, effect.request)
@@ -144,7 +146,7 @@ def _tell_whole(effect: Effect, rows: Rows) -> None:
 
 
 def _unwatched(recording: Recording) -> list[str]:
-    found = (it for process in recording.processes for it in process.unwatched.items())
+    found = (pair for process in recording.processes for pair in process.unwatched.items())
     return [
         f"the effects of {name} are not recorded, since {why}" for name, why in dict(found).items()
     ]
@@ -172,6 +174,8 @@ def parts_with_effects(recording: Recording, parts: int) -> set[int]:
     """Divide the run into equal parts, and return the indexes of those with an effect."""
     found = set()
     for process, part in itertools.product(recording.processes, range(parts)):
-        start, stop = (process.log.place_of(it * recording.end // parts) for it in (part, part + 1))
+        start, stop = (
+            process.log.place_of(edge * recording.end // parts) for edge in (part, part + 1)
+        )
         found |= {part} if next(effects_in(process, range(start, stop)), None) else set()
     return found

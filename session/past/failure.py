@@ -83,11 +83,17 @@ class Failure:
     def suspects(self) -> list[Suspect]:
         """Return the statements that may have caused the failure, the likeliest first."""
         suspicion, members = self.suspicion, self.slice.members
-        ran = [it for it in suspicion.ran if it.kind in STATEMENTS] if suspicion.measure else []
-        sites = (it for it in dict.fromkeys([*members, *ran]) if not suspicion.is_tests_own(it))
-        doing = (it for it in sites if is_changed(it) or not _only_declares(it, it in members))
+        ran = (
+            [site for site in suspicion.ran if site.kind in STATEMENTS] if suspicion.measure else []
+        )
+        sites = (
+            site for site in dict.fromkeys([*members, *ran]) if not suspicion.is_tests_own(site)
+        )
+        doing = (
+            site for site in sites if is_changed(site) or not _only_declares(site, site in members)
+        )
         found = [Suspect(site, self._score(site), members.get(site)) for site in doing]
-        return sorted(found, key=lambda each: -each.score)
+        return sorted(found, key=lambda suspect: -suspect.score)
 
     def _score(self, site: Site) -> float:
         rarity = self.suspicion.rarity(self.suspicion.passes_through(site))

@@ -5,7 +5,7 @@ from dbgtui.session.past.suspicion import Suspicion
 from dbgtui.session.past.tree import Tree
 from dbgtui.session.recording.flow.conditions import Decision
 from dbgtui.session.recording.flow.omissions import turnings_from_exits
-from dbgtui.session.recording.flow.waits import Standing, holder_of, standings
+from dbgtui.session.recording.flow.waits import Standing, blocker_of, standings
 from dbgtui.session.recording.run.events import Event, Moment
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.recording import Recording
@@ -30,22 +30,29 @@ def tell_hang(recording: Recording, position: int, rows: Rows) -> Event | None:
 def _tell_process(
     recording: Recording, process: Process, everyone: list[Standing], before: int, rows: Rows
 ) -> Event:
-    holders = {it.strand: holder_of(it, everyone, before) for it in everyone}
-    waits_for = {strand: holder[0] for strand, holder in holders.items() if holder}
+    blockers = {standing.strand: blocker_of(standing, everyone, before) for standing in everyone}
+    waits_for = {strand: blocker[0] for strand, blocker in blockers.items() if blocker}
     cycle = _cycle_in(waits_for)
     if cycle:
         names = [rows.name_of(strand, process) for strand in (*cycle, cycle[0])]
         circle = "itself" if len(cycle) == 1 else ", which waits for ".join(names[1:])
         rows.heading(f"deadlock: {names[0]} waits for {circle}")
-    ranked = sorted(everyone, key=lambda it: (it.strand not in cycle, not it.loop, not it.awaited))
+    ranked = sorted(
+        everyone,
+        key=lambda standing: (
+            standing.strand not in cycle,
+            not standing.loop,
+            not standing.awaited,
+        ),
+    )
     for standing in ranked[:_MOST_STRANDS]:
         run = standing.last.call.statement_at(standing.last.place) or standing.last
-        if standing.loop and not (standing.awaited and holders[standing.strand]):
+        if standing.loop and not (standing.awaited and blockers[standing.strand]):
             _tell_loop(recording, standing, standing.loop, rows)
         elif awaited := standing.awaited:
             text = short(text_at(Moment(awaited.call, before), awaited.value))
             rows.of(run, f"waits for {awaited.site.text} = {text}")
-            _tell_holder(standing, holders[standing.strand], everyone, rows)
+            _tell_blocker(standing, blockers[standing.strand], everyone, rows)
         else:
             rows.of(run, "is under way")
     if ranked[_MOST_STRANDS:]:
@@ -53,17 +60,17 @@ def _tell_process(
     return ranked[0].loop or ranked[0].last
 
 
-def _tell_holder(
+def _tell_blocker(
     waiter: Standing,
-    holder: tuple[Strand, Event | None] | None,
+    blocker: tuple[Strand, Event | None] | None,
     everyone: list[Standing],
     rows: Rows,
 ) -> None:
-    if holder is None:
+    if blocker is None:
         return
-    strand, taking = holder
+    strand, taking = blocker
     name = rows.name_of(strand, waiter.last.process)
-    has_ended = all(strand != each.strand for each in everyone)
+    has_ended = all(strand != standing.strand for standing in everyone)
     if taking:
         rows.of(taking, f"took it here{', and has ended' if has_ended else ''}", 1)
     else:

@@ -38,13 +38,13 @@ def history(recording: Recording, at: Moment | None, path: str, rows: Rows) -> N
         found, refusal = None, error
     place = found.place if found else None
     if found and found.source and isinstance(found.source.origin, InFrame):
-        writes = [(found.place, each) for each in writes_to_column(found.source)]
+        writes = [(found.place, write) for write in writes_to_column(found.source)]
         _tell(lambda backward: reversed(writes) if backward else iter(writes), at, rows)
         return
     is_class = len(steps) == 1 and steps[0].startswith(".") and (place is None or _is_class(place))
     if own and place and not is_class:
         span = range(at.place if at else own.process.log.end)
-        _tell(lambda back: ((place, it) for it in writes_to(place, span, back)), at, rows)
+        _tell(lambda back: ((place, write) for write in writes_to(place, span, back)), at, rows)
     # If there is no write so far, those that are to come are shown.
     for until in (at, None) if at else (None,):
         span = range(until.position if until else recording.end)
@@ -80,8 +80,8 @@ def _in_any_call(recording: Recording, name: str, span: range) -> Writes:
 def _tell(writes: Writes, until: Moment | None, rows: Rows, *, names_owner: bool = False) -> None:
     """Write the rows of a history. A long one is cut to its first and last hundred writes."""
     ends = [
-        list(itertools.islice(_with_changes(writes, until, it), _ROWS_AT_EACH_END))
-        for it in (False, True)
+        list(itertools.islice(_with_changes(writes, until, backward), _ROWS_AT_EACH_END))
+        for backward in (False, True)
     ]
     told = {
         (write.event.position, write.is_unrecorded): (place, write)
@@ -91,7 +91,7 @@ def _tell(writes: Writes, until: Moment | None, rows: Rows, *, names_owner: bool
         len(ends[0]) == _ROWS_AT_EACH_END
         and ends[0][-1][1].event.position < ends[1][-1][1].event.position
     )
-    for _, (place, write) in sorted(told.items(), key=lambda each: each[0]):
+    for _, (place, write) in sorted(told.items(), key=lambda pair: pair[0]):
         event, text = write.event, short(write.new())
         text = f"{short(write.old())} → {text}" if write.old else text
         if names_owner and isinstance(place, Slot) and not place.holder.is_class:
@@ -130,4 +130,4 @@ def _with_changes(
             span = range(event.place + 1, later.event.place if later else end)
             changes = changes_in_place(event.process, write.value, span)
         own = [write, *changes]
-        yield from ((place, each) for each in (reversed(own) if backward else own))
+        yield from ((place, change) for change in (reversed(own) if backward else own))

@@ -41,7 +41,7 @@ def trace(
             found.append(Row(Style.NOTE, more))
             break
         if not condition or travel.is_true(condition, event):
-            cells = "".join(f" | {cell(each, event)}" for each in expressions)
+            cells = "".join(f" | {cell(expression, event)}" for expression in expressions)
             found.append(
                 Row(Style.CELLS, cells, 0, event.position, remarks=rows.process_of(event.process))
             )
@@ -62,19 +62,21 @@ def rounds(at: Moment, line: int, rows: Rows) -> None:
     """Write each round of a loop in one call, with the variables as the round left them."""
     call, loop = at.call, loop_around(at.call.function, line)
     lines = range(loop.line, loop.facts["last_line"] + 1)
-    writes = (it for it in call.sites("write") if it.line in lines and it.home.kind == "function")
-    names = list(dict.fromkeys(it.name for it in writes if not it.is_hidden))
+    writes = (
+        site for site in call.sites("write") if site.line in lines and site.home.kind == "function"
+    )
+    names = list(dict.fromkeys(site.name for site in writes if not site.is_hidden))
     first, last = (
         list(itertools.islice(call.events(loop.ways[:1], call.span, backward), _ROUNDS_AT_EACH_END))
         for backward in (False, True)
     )
     if not first:
         raise DebugError(f"The loop at line {loop.line} has made no round in this call.")
-    later = [each for each in reversed(last) if each.place > first[-1].place]
+    later = [start for start in reversed(last) if start.place > first[-1].place]
     starts = [*first, *([None] if len(later) == _ROUNDS_AT_EACH_END else []), *later]
     table = [
         ["", *names],
-        *(_round(it, lines, names) if it else ["…"] * (1 + len(names)) for it in starts),
+        *(_round(start, lines, names) if start else ["…"] * (1 + len(names)) for start in starts),
     ]
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     for start, cells in zip([None, *starts], table, strict=True):
@@ -88,8 +90,8 @@ def rounds(at: Moment, line: int, rows: Rows) -> None:
 def _round(start: Event, lines: range, names: list[str]) -> list[str]:
     call = start.call
     later = call.statements(range(start.place + 1, call.span.stop))
-    end = next((it for it in later if it.site.line not in lines[1:]), None)
+    end = next((run for run in later if run.site.line not in lines[1:]), None)
     at = Moment(call, end.place if end else call.span.stop)
     values = (variable_at(at, name) for name in names)
-    texts = (Writer(at).text(it, with_attributes=True) if it else "" for it in values)
+    texts = (Writer(at).text(value, with_attributes=True) if value else "" for value in values)
     return [f"@{start.position}", *(clip(text, _WIDEST_CELL) for text in texts)]

@@ -20,7 +20,7 @@ from dbgtui.session.recording.state.uses import Use
 
 _MOST_MENTIONS = 20_000
 _WRITES_AT_EACH_END = 50
-_KEEPERS = ("append", "appendleft", "add", "insert", "setdefault", "put", "heappush")
+_KEEPING_METHODS = ("append", "appendleft", "add", "insert", "setdefault", "put", "heappush")
 
 Told = tuple[Event, str]
 
@@ -29,9 +29,9 @@ def life_of(birth: Copy, at: Moment, rows: Rows) -> None:
     span = range(birth.place, max(at.place, birth.end + 1))
     rows.heading(f"#{birth.number} = {short(text_at(Moment(at.call, span.stop), birth.value))}")
     born = [(event, "is its birth")] if (event := _making_of(birth, at)) else []
-    changes = sorted(_changes(birth, span), key=lambda each: each[0].place)
-    holders = _holders(birth, span)
-    for heading, told in (("", born), ("changes:", changes), ("held by:", holders)):
+    changes = sorted(_changes(birth, span), key=lambda pair: pair[0].place)
+    keepers = _keepers(birth, span)
+    for heading, told in (("", born), ("changes:", changes), ("held by:", keepers)):
         if told and heading:
             rows.note(heading)
         half = MOST_ROWS // 4
@@ -59,24 +59,28 @@ def _changes(birth: Copy, span: range) -> Iterator[Told]:
         by_whom = " (by code that is not recorded)" if write.is_unrecorded else ""
         return write.event, f"{name}{old}{short(write.new())}{by_whom}"
 
-    yield from (told(each, "") for each in changes_in_place(birth.process, birth.value, span))
+    yield from (told(write, "") for write in changes_in_place(birth.process, birth.value, span))
     for name in field_names(birth, span.stop, is_brief=True):
-        ends = (writes_to(Slot(birth, name, True), span, it) for it in (False, True))
-        writes = {it.event: it for end in ends for it in itertools.islice(end, _WRITES_AT_EACH_END)}
-        yield from (told(each, f".{name} = ") for each in writes.values())
+        ends = (writes_to(Slot(birth, name, True), span, backward) for backward in (False, True))
+        writes = {
+            write.event: write
+            for end in ends
+            for write in itertools.islice(end, _WRITES_AT_EACH_END)
+        }
+        yield from (told(write, f".{name} = ") for write in writes.values())
 
 
-def _holders(birth: Copy, span: range) -> list[Told]:
+def _keepers(birth: Copy, span: range) -> list[Told]:
     """Return each place that has held an object, at the event that first put it there."""
-    holders: dict[Site, Told] = {}
+    keepers: dict[Site, Told] = {}
     for event in itertools.islice(mentions_of(birth.process, birth.number, span), _MOST_MENTIONS):
         site = event.site
-        if site not in holders and (name := _holder_named(site)):
-            holders[site] = event, name
-    return [*holders.values(), *_stores_of_locals(birth, holders, span)]
+        if site not in keepers and (name := _keeper_named(site)):
+            keepers[site] = event, name
+    return [*keepers.values(), *_stores_of_locals(birth, keepers, span)]
 
 
-def _holder_named(site: Site) -> str:
+def _keeper_named(site: Site) -> str:
     user, label = consumer_of(site)
     if site.kind in ("write", "parameter"):
         is_own = site.name in ("self", "cls") or site.is_hidden
@@ -90,19 +94,21 @@ def _holder_named(site: Site) -> str:
     if user and user.kind == "display":
         return f"the new {user.name}"
     callee = (
-        user.operand("callee") if user and user.name in _KEEPERS and label != "callee" else None
+        user.operand("callee")
+        if user and user.name in _KEEPING_METHODS and label != "callee"
+        else None
     )
     owner = callee and callee.operand("owner")
     return owner.text if owner else ""
 
 
-def _stores_of_locals(birth: Copy, holders: dict[Site, Told], span: range) -> Iterator[Told]:
+def _stores_of_locals(birth: Copy, keepers: dict[Site, Told], span: range) -> Iterator[Told]:
     """Yield stores such as `self.rows = rows`, which log no mention since `rows` is a local."""
-    for site, (write, _) in holders.items():
+    for site, (write, _) in keepers.items():
         if site.kind not in ("write", "parameter"):
             continue
         for read in site.file.variables[site.home][site.name]:
-            name = _holder_named(read) if read.kind == "local" and read not in holders else ""
+            name = _keeper_named(read) if read.kind == "local" and read not in keepers else ""
             run = write.call.next_of(read.statement, write.place, span.stop) if name else None
             if run and birth.value.is_same(Use(read, write.call, run.place + 1).value):
                 yield run, name

@@ -31,7 +31,7 @@ def tell_call(recording: Recording, call: Call, rows: Rows) -> None:
     lines = rows.fresh()
     _Lines(call, lines).tell(call.span, None, 1)
     rows.extend(lines.ends(2 * MOST_ROWS, "go to a position and step"))
-    effects = sorted(changes_outside(recording, call), key=lambda each: each[0].place)
+    effects = sorted(changes_outside(recording, call), key=lambda pair: pair[0].place)
     if effects:
         rows.note("it changed outside itself:")
     for event, text in effects[:_MOST_EFFECTS]:
@@ -58,7 +58,7 @@ class _Lines:
     def _tell_loop(self, first: Event, loop: Statement, before: int, depth: int) -> int:
         """Write a loop's first and last round, and return the place at which it has ended."""
         call = self.call
-        outside = [it for it in call.sites(*STATEMENTS) if not _is_in_rounds(loop, it)]
+        outside = [site for site in call.sites(*STATEMENTS) if not _is_in_rounds(loop, site)]
         after = next(call.events(outside, range(first.place, before)), None) if outside else None
         span = range(first.place, after.place if after else before)
         final = call.last_of(first.site, span.stop, span.start) or first
@@ -70,7 +70,7 @@ class _Lines:
         for number in sorted({0, rounds - 1}):
             if number > 1:
                 self.rows.note(f"… {plural(rounds - 2, 'more round')}", depth + 1)
-            begin, end = (call.nth(first.site, span, it) for it in (number, number + 1))
+            begin, end = (call.nth(first.site, span, index) for index in (number, number + 1))
             if begin:
                 self.tell(range(begin.place, end.place if end else span.stop), loop, depth + 1)
         return span.stop
@@ -78,9 +78,11 @@ class _Lines:
     def _tell_line(self, run: Event, depth: int) -> int:
         call, after = self.call, following(run)
         span = range(run.place + 1, after.place if after else call.span.stop)
-        sites = [it for it in call.sites("write", "store", *RESULTS) if it.statement is run.site]
-        last = (call.last_of(it, span.stop, span.start) for it in sites if not it.is_hidden)
-        told = [_effect_of(each) for each in last if each and not _is_comprehensions(each.site)]
+        sites = [
+            site for site in call.sites("write", "store", *RESULTS) if site.statement is run.site
+        ]
+        last = (call.last_of(site, span.stop, span.start) for site in sites if not site.is_hidden)
+        told = [_effect_of(write) for write in last if write and not _is_comprehensions(write.site)]
         if run.site.kind == "test" or (run.site.kind == "loop" and not told):
             told.append(decision_at(run).outcome)
         self.rows.of(run, "; ".join(told), depth)
@@ -98,7 +100,7 @@ def _is_comprehensions(site: Site) -> bool:
 
 def _is_in_rounds(loop: Statement, site: Site) -> bool:
     own = statement_of(site)
-    inner = own and next((it for it in own.and_parents() if it.parent is loop), None)
+    inner = own and next((step for step in own.and_parents() if step.parent is loop), None)
     return own is loop or (inner is not None and not inner.clause)
 
 
@@ -140,8 +142,8 @@ def changes_outside(recording: Recording, call: Call) -> Iterator[tuple[Event, s
 def _changed_by(use: Use) -> Value | None:
     if use.site.kind == "call":
         return use.callee.receiver
-    holder = use.operands[0][1] if use.site.kind == "update" else use.operand("owner")
-    return holder and holder.value
+    target = use.operands[0][1] if use.site.kind == "update" else use.operand("owner")
+    return target and target.value
 
 
 def _is_under(event: Event, call: Call) -> bool:

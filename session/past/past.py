@@ -96,8 +96,10 @@ class Past:
     def _earlier(self) -> Recording | None:
         """Return the program's previous recording."""
         current = self._travel.source.recording
-        own = next((each for each in self._recordings.values() if current in each), [])
-        return next((each for each in own if each is not current), None)
+        own = next(
+            (recordings for recordings in self._recordings.values() if current in recordings), []
+        )
+        return next((other for other in own if other is not current), None)
 
     async def history(self, actor: Actor, at: Viewpoint | None, path: str) -> list[Row]:
         now = await _present_value(at, path)
@@ -129,7 +131,7 @@ class Past:
                 asked.of_line(location, before)
             elif output:
                 asked.of_output(output, before, question.later_copies)
-            elif moment := moment if at or question.at else _home_of(recording, path or ""):
+            elif moment := moment if at or question.at else _moment_for(recording, path or ""):
                 asked.of_value(moment, path or "")
                 _check_against_present(moment, path or "", now, rows)
             else:
@@ -148,7 +150,7 @@ class Past:
         if not (run and run.recorded):
             return []
         await run.recorded.catch_up()
-        return [each.decode(errors="replace") for each in run.recorded.recording.secrets()]
+        return [secret.decode(errors="replace") for secret in run.recorded.recording.secrets()]
 
     async def more(self, row: Row) -> list[Row]:
         """Return what is left out beneath a row."""
@@ -272,18 +274,18 @@ class Past:
     async def _ask(self, actor: Actor, text: str, at: Viewpoint | None, ask: Question) -> list[Row]:
         async with self._parts.gate.admit(actor, Effect.READS, text):
             rows = await self._answer(at, ask)
-        return [*rows, *(Row(Style.NOTE, each) for each in self.caveats)]
+        return [*rows, *(Row(Style.NOTE, caveat) for caveat in self.caveats)]
 
     @property
     def caveats(self) -> list[str]:
         """Return the notes that every answer carries if the recording lacks some of its run."""
         if (recording := self.recording) is None:
             return []
-        faults = [f"(the recording {each})" for each in recording.faults]
+        faults = [f"(the recording {fault})" for fault in recording.faults]
         faults += [
-            f"(process {it.pid} is recorded only in part: {it.fault})"
-            for it in recording.processes
-            if it.fault
+            f"(process {process.pid} is recorded only in part: {process.fault})"
+            for process in recording.processes
+            if process.fault
         ]
         if gap := recording.dropped:
             faults.append(
@@ -307,7 +309,7 @@ def _at_the_end(recording: Recording) -> Moment:
     return Moment(last.call, last.process.log.end)
 
 
-def _home_of(recording: Recording, text: str) -> Moment | None:
+def _moment_for(recording: Recording, text: str) -> Moment | None:
     """Return the moment for a question without a frame: the last write to one of its names."""
     if text.strip().startswith("#"):
         return _at_the_end(recording)
@@ -336,9 +338,9 @@ def _check_against_present(at: Moment | None, path: str, now: str | None, rows: 
 def _line_counts(recording: Recording, path: Path, lines: Sequence[str]) -> dict[int, int]:
     counts = Counter[int]()
     for process in recording.processes:
-        for file in (it for it in process.files if it.path == path and it.lines == lines):
+        for file in (file for file in process.files if file.path == path and file.lines == lines):
             # If a line has several statements, the first one counts.
-            firsts = {it.line: it for it in reversed(file.sites) if it.kind in STATEMENTS}
+            firsts = {site.line: site for site in reversed(file.sites) if site.kind in STATEMENTS}
             totals = recording.totals(process, firsts.values())
             for line, site in firsts.items():
                 counts[line] += totals[site]

@@ -23,7 +23,11 @@ def effect_at(recording: Recording, text: str) -> Effect | None:
 
 def _effect_at(recording: Recording, position: int) -> Effect | None:
     span = range(position, position + 1)
-    found = (it for each in recording.processes for it in effects_in(each, places_in(each, span)))
+    found = (
+        effect
+        for process in recording.processes
+        for effect in effects_in(process, places_in(process, span))
+    )
     return next(found, None)
 
 
@@ -64,7 +68,9 @@ def moment_of(recording: Recording, frame: Frame, pid: int | None) -> Moment | N
     """Return the recorded moment of a frame, which may be in the past or in the live program."""
     if isinstance(frame.handle, Moment):
         return frame.handle
-    process = next((it for it in reversed(recording.processes) if it.pid == pid), None)
+    process = next(
+        (process for process in reversed(recording.processes) if process.pid == pid), None
+    )
     call = process and frame.identity and call_numbered(process, frame.identity, process.log.end)
     # A frame that is not recorded may stand where a recorded one once did.
     name = frame.function.partition(" [")[0]
@@ -85,7 +91,7 @@ async def moment_in(recording: Recording, stop: Stop, thread: Thread | None) -> 
         thread = stop.thread
     pid, _ = await stop.system_ids(thread)
     frames = (await stop.stack_of(thread, 0, _DEEPEST)).items
-    return next(filter(None, (moment_of(recording, each, pid) for each in frames)), None)
+    return next(filter(None, (moment_of(recording, frame, pid) for frame in frames)), None)
 
 
 def present_of(at: Moment, stop: Stop) -> int:

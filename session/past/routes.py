@@ -40,7 +40,7 @@ def step_from(recording: Recording, at: Moment, position: int, move: Move) -> Ev
         if move is Move.OUT and (back := next(later, None)):
             return back
     statements = recording.statements(span, backward, call.process)
-    return next((it for it in statements if Moment.after(it).thread == at.thread), None)
+    return next((run for run in statements if Moment.after(run).thread == at.thread), None)
 
 
 def first_or_last(recording: Recording, backward: bool) -> Event | None:
@@ -59,8 +59,8 @@ def sites_at(process: Process, location: Location) -> list[Site]:
         case Line():
             return list(_statements_at(process, location))
         case Function(name):
-            files = (it for it in process.files if it.may_have(name.rpartition(".")[2]))
-            return [it for file in files for it in file.functions if is_called(it, name)]
+            files = (file for file in process.files if file.may_have(name.rpartition(".")[2]))
+            return [site for file in files for site in file.functions if is_called(site, name)]
     return []
 
 
@@ -72,7 +72,7 @@ def hits(
         return _writes(location.expression, at, span, backward)
     if isinstance(location, Exceptions):
         found = recording.failures(span, backward)
-        return (each for each in found if has_failed(each.call) and _is_of_type(each, location))
+        return (error for error in found if has_failed(error.call) and _is_of_type(error, location))
     if not any(sites_at(process, location) for process in recording.processes):
         raise DebugError(no_code_at(recording, location))
     return recording.events(lambda process: sites_at(process, location), span, backward)
@@ -86,12 +86,14 @@ def _is_of_type(raised: Event, wanted: Exceptions) -> bool:
 
 def _statements_at(process: Process, place: Line) -> Iterable[Site]:
     """Yield the statement that starts on a line, or else continues there, or else comes next."""
-    for file in (each for each in process.files if each.path == place.path):
+    for file in (file for file in process.files if file.path == place.path):
         later = [
-            it for it in file.sites if it.line >= place.line and it.statement.kind in STATEMENTS
+            site
+            for site in file.sites
+            if site.line >= place.line and site.statement.kind in STATEMENTS
         ]
         for nearest in heapq.nsmallest(
-            1, later, key=lambda it: (it.line, it.kind not in STATEMENTS)
+            1, later, key=lambda site: (site.line, site.kind not in STATEMENTS)
         ):
             yield nearest.statement
 

@@ -85,7 +85,7 @@ def threads_of(recording: Recording, process: Process) -> list[int]:
     """Return a process's threads, in the order in which they first ran recorded code."""
     roots = itertools.islice(recording.outermost_calls(process, backward=False), _MOST_ROOTS)
     return process.remembered(
-        "threads", lambda: list(dict.fromkeys(it.link.thread for it in roots))
+        "threads", lambda: list(dict.fromkeys(root.link.thread for root in roots))
     )
 
 
@@ -113,7 +113,7 @@ class Rows:
         return sum(len(str(row)) + 1 for row in self._rows)
 
     def extend(self, other: "Rows", depth: int = 0) -> None:
-        self._strands |= {len(self) + index: it for index, it in other._strands.items()}
+        self._strands |= {len(self) + index: strand for index, strand in other._strands.items()}
         self._rows += [replace(row, depth=row.depth + depth) for row in other._rows]
 
     def ends(self, most: int, advice: str) -> "Rows":

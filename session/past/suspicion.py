@@ -29,15 +29,15 @@ def where(site: Site) -> Where:
     known = site.file.derived.setdefault("where", {})
     if site not in known:
         seen = Counter[tuple[str, str]]()
-        for each in site.file.sites_in(site.function):
-            if each.kind == site.kind:
-                known[each] = (
-                    each.path.name,
+        for other in site.file.sites_in(site.function):
+            if other.kind == site.kind:
+                known[other] = (
+                    other.path.name,
                     site.function.name,
-                    each.text,
-                    seen[each.kind, each.text],
+                    other.text,
+                    seen[other.kind, other.text],
                 )
-                seen[each.kind, each.text] += 1
+                seen[other.kind, other.text] += 1
     return known[site]  # type: ignore[no-any-return]
 
 
@@ -45,8 +45,12 @@ def _before_the_report(at: Moment) -> int:
     """Return the place before a failed assertion calls `__repr__`, since no cause comes later."""
     last = at.call.last(None, at.place)
     callees = at.call.callees(range(last.place if last else at.place, at.place))
-    reprs = (it for it in itertools.islice(callees, _MOST_TESTS) if it.name.endswith(".__repr__"))
-    return next((it.start for it in reprs), at.place)
+    reprs = (
+        callee
+        for callee in itertools.islice(callees, _MOST_TESTS)
+        if callee.name.endswith(".__repr__")
+    )
+    return next((callee.start for callee in reprs), at.place)
 
 
 class Suspicion:
@@ -55,16 +59,16 @@ class Suspicion:
         process = at.process
         tests = tests_in(process)
         self.test = test_at(process, at.place - 1) or test_at(process, at.call.start)
-        passed = [it for it in tests if it.outcome == "passed" and it is not self.test]
+        passed = [test for test in tests if test.outcome == "passed" and test is not self.test]
         self.span = range(self.test.span.start if self.test else 0, _before_the_report(at))
         self.ran = recording.counts(process, self.span)
-        spans = [it.span for it in passed[-_MOST_TESTS:]]
+        spans = [test.span for test in passed[-_MOST_TESTS:]]
         self._passing: list[Mapping[int, int]] = [process.log.counts(span) for span in spans]
         self.measure = f"{plural(len(spans), 'test')} that passed" if spans else ""
         if earlier and not spans and (counts := self._in_our_numbers(earlier)):
             self._passing = [counts]
             self.measure = "the other run"
-        self._passes = Counter(site for each in self._passing for site in each)
+        self._passes = Counter(site for counts in self._passing for site in counts)
 
     def _in_our_numbers(self, other: Recording) -> dict[int, int]:
         counts = Counter[tuple[str, Where]]()
@@ -73,9 +77,12 @@ class Suspicion:
                 if site.kind in _COUNTED:
                     counts[site.kind, where(site)] += count
         ours = (
-            it for file in {it.file for it in self.ran} for it in file.sites if it.kind in _COUNTED
+            site
+            for file in {ran.file for ran in self.ran}
+            for site in file.sites
+            if site.kind in _COUNTED
         )
-        return {it.number: n for it in ours if (n := counts[it.kind, where(it)])}
+        return {site.number: n for site in ours if (n := counts[site.kind, where(site)])}
 
     def passes_through(self, site: Site) -> int:
         return self._passes[site.statement.number]
@@ -88,7 +95,7 @@ class Suspicion:
         first = site.ways[0].number
         if decision.outcome == "true":
             return self._passes[first]
-        return sum(it.get(site.number, 0) > it.get(first, 0) for it in self._passing)
+        return sum(counts.get(site.number, 0) > counts.get(first, 0) for counts in self._passing)
 
     def rarity(self, passes: int) -> float:
         """Return Ochiai's measure for one failing run, or 0 if there is no passing run."""
@@ -107,7 +114,7 @@ class Suspicion:
 
     @cached_property
     def _runs_other_files(self) -> bool:
-        return not all(map(self._is_in_tests_file, {it.file for it in self.ran}))
+        return not all(map(self._is_in_tests_file, {site.file for site in self.ran}))
 
     def _is_in_tests_file(self, file: SourceFile) -> bool:
         if self.test is None:
@@ -117,8 +124,10 @@ class Suspicion:
 
     def of(self, sites: Iterable[Site]) -> float:
         """Return the score, from 0 to 2, of the most suspect among some statements."""
-        own = (it for it in sites if not self.is_tests_own(it))
-        return max((self.rarity(self.passes_through(it)) + is_changed(it) for it in own), default=0)
+        own = (site for site in sites if not self.is_tests_own(site))
+        return max(
+            (self.rarity(self.passes_through(site)) + is_changed(site) for site in own), default=0
+        )
 
     def remarks(self, site: Site, decision: Decision | None = None) -> tuple[str, ...]:
         if self.is_tests_own(site):

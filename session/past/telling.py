@@ -42,7 +42,9 @@ class Teller:
         return text
 
     def listed(self, operands: list[Trail]) -> str:
-        texts = (f"{it.label} = {self.text(it.at, it.value, it.piece)}" for it in operands)
+        texts = (
+            f"{trail.label} = {self.text(trail.at, trail.value, trail.piece)}" for trail in operands
+        )
         distinct = list(dict.fromkeys(texts))
         more = ["…"] if distinct[_MOST_LISTED:] else []
         return "; ".join([*distinct[:_MOST_LISTED], *more])
@@ -131,7 +133,9 @@ class Teller:
         first, doubts = first_with_missing(trail)
         is_news = first is not trail or any(stop.change for stop in trail.stops)
         if missing_in(trail) and is_news and first.stops:
-            stop = next((it for it in reversed(first.stops) if has_missing(it)), first.stops[-1])
+            stop = next(
+                (stop for stop in reversed(first.stops) if has_missing(stop)), first.stops[-1]
+            )
             listed = "" if stop.change else self.listed(first.operands)
             text = f"missing values first appear here: {self.text(stop.at, stop.value)}"
             rows.of(stop.event, text, 0, doubts)
@@ -154,12 +158,14 @@ def _earlier_call(write: Event, reader: Call) -> tuple[str, ...]:
     """
     if write.call == reader or write.site.kind in ("return", "yield"):
         return ()
-    theirs, ours = (test_at(write.process, each) for each in (write.place, reader.start))
+    theirs, ours = (test_at(write.process, place) for place in (write.place, reader.start))
     if theirs and theirs is not ours and reader.start > theirs.span.stop:
         return (f"during {theirs.name}",)
     own = _callers(reader)
-    functions = {each.function for each in own}
-    apart = [it for it in _callers(write.call) if it not in own and it.function in functions]
+    functions = {call.function for call in own}
+    apart = [
+        call for call in _callers(write.call) if call not in own and call.function in functions
+    ]
     if apart and apart[-1].end is not None and apart[-1].end < reader.start:
         return (f"in an earlier call of {apart[-1].name}",)
     return ()

@@ -153,16 +153,20 @@ class Travel:
     async def run(self, actor: Actor, to: Location | None, *, backward: bool) -> None:
         """Run to a location or a breakpoint, or else as far as the recording goes."""
         breakpoints = [
-            it for it in self._parts.breakpoints if it.enabled and not it.spec.log_message
+            breakpoint
+            for breakpoint in self._parts.breakpoints
+            if breakpoint.enabled and not breakpoint.spec.log_message
         ]
 
         def route(recording: Recording, at: Moment | None, position: int) -> Arrival | None:
             span = range(position) if backward else recording.after(position)
-            streams = [self._stops_at(each, at, span, backward) for each in breakpoints]
+            streams = [self._stops_at(breakpoint, at, span, backward) for breakpoint in breakpoints]
             if to:
                 found = routes.hits(recording, to, at, span, backward)
-                streams.insert(0, (Arrival(each, Reason.ARRIVED) for each in found))
-            merged = heapq.merge(*streams, key=lambda it: it.event.position, reverse=backward)
+                streams.insert(0, (Arrival(event, Reason.ARRIVED) for event in found))
+            merged = heapq.merge(
+                *streams, key=lambda arrival: arrival.event.position, reverse=backward
+            )
             if (arrival := next(merged, None)) or not backward:
                 return arrival
             first = routes.first_or_last(recording, backward=False)
@@ -202,7 +206,7 @@ class Travel:
         """Yield a location's hits, without many of those at which a condition is surely false."""
         recording = self.source.recording
         found = routes.hits(recording, location, at, span, backward)
-        sites = {each: routes.sites_at(each, location) for each in recording.processes}
+        sites = {process: routes.sites_at(process, location) for process in recording.processes}
         if not (condition and any(sites.values())):
             return found
         streams = (
@@ -293,8 +297,13 @@ class Travel:
         # A file that was reloaded has several texts, and the one that ran here is put last.
         processes = self.source.recording.processes
         on_stack = (
-            it.handle.call.function.file for it in top.items if isinstance(it.handle, Moment)
+            frame.handle.call.function.file
+            for frame in top.items
+            if isinstance(frame.handle, Moment)
         )
-        files = [*(file for each in processes for file in each.files), *reversed(list(on_stack))]
+        files = [
+            *(file for recorded in processes for file in recorded.files),
+            *reversed(list(on_stack)),
+        ]
         self._parts.visit.show(stop, _Lines({file.path: file for file in files}))
         return stop

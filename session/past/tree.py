@@ -58,7 +58,7 @@ class Tree:
 
     def write(self, causes: list[Cause], depth: int = 0) -> list[Cause]:
         """Write the tree, and return the causes that are left out."""
-        roots = [_Branch(each, depth=depth) for each in causes]
+        roots = [_Branch(cause, depth=depth) for cause in causes]
         self._told |= set(map(_key_of, causes))
         self._grow(roots)
         left_out = [cause for root in roots for cause in self._write(root)]
@@ -66,7 +66,9 @@ class Tree:
         return left_out
 
     def _advise(self, left_out: list[Cause]) -> None:
-        if example := next((it for it in left_out if isinstance(it, Trail) and it.label), None):
+        if example := next(
+            (cause for cause in left_out if isinstance(cause, Trail) and cause.label), None
+        ):
             event = example.at.call.last(None, example.at.place + 1)
             where = f", at=@{event.position}" if event else ""
             self._rows.note(
@@ -89,7 +91,7 @@ class Tree:
             if branch.level and len(own) > rows:
                 continue
             branch.own, rows, characters = own, rows - len(own), characters - own.size
-            found = [it for it in self._behind(branch.cause) if self._is_new(it[1])]
+            found = [pair for pair in self._behind(branch.cause) if self._is_new(pair[1])]
             for cost, cause in found:
                 is_only = (
                     len(found) == 1 and isinstance(cause, Trail) and isinstance(branch.cause, Trail)
@@ -108,7 +110,7 @@ class Tree:
         if branch.level and events and self._told.issuperset(events) and not branch.cause.piece:
             branch.own = self._rows.fresh()
             return True
-        route = tuple(each.site for each in events)
+        route = tuple(event.site for event in events)
         self._routes[route] += 1
         if branch.level and route and self._routes[route] > self._most_alike:
             return True
@@ -131,11 +133,11 @@ class Tree:
 
     def _behind(self, cause: Cause) -> Iterator[tuple[float, Cause]]:
         if isinstance(cause, Trail):
-            yield from ((_OMISSION, each) for each in omissions_of(cause))
+            yield from ((_OMISSION, omission) for omission in omissions_of(cause))
             operands = cause.stored + cause.operands
             lacking = list(filter(missing_in, operands)) if missing_in(cause) else []
             operands = (lacking or operands) + cause.deciders
-            events = [it.event for it in cause.stops]
+            events = [stop.event for stop in cause.stops]
         else:
             decision = cause.turning if isinstance(cause, Omission) else cause
             self._told.add(_key_of(decision))
@@ -143,19 +145,22 @@ class Tree:
             if decision.forced_by:
                 yield 0, decision.forced_by
         worth_telling = itertools.islice(_with_a_past(operands), _MOST_OPERANDS)
-        yield from ((_OPERAND, each) for each in worth_telling)
-        yield from ((_GUARD, each) for each in tests_before(events[::-1][:_GUARDED_STOPS]))
+        yield from ((_OPERAND, operand) for operand in worth_telling)
+        yield from ((_GUARD, guard) for guard in tests_before(events[::-1][:_GUARDED_STOPS]))
 
     def _write(self, branch: _Branch) -> list[Cause]:
         """Write a branch, and return the causes that are left out beneath it."""
         assert branch.own is not None
-        left_out = [each.cause for each in branch.branches if each.own is None]
+        left_out = [inner.cause for inner in branch.branches if inner.own is None]
         if left_out:
             opening = partial(_open, self._suspicion, left_out)
             branch.own.change_last(lambda row: replace(row, more=opening))
         self._rows.extend(branch.own, branch.depth)
         return left_out + [
-            it for each in branch.branches if each.own is not None for it in self._write(each)
+            cause
+            for inner in branch.branches
+            if inner.own is not None
+            for cause in self._write(inner)
         ]
 
 
@@ -184,10 +189,12 @@ def _with_a_past(operands: list[Trail]) -> Iterator[Trail]:
 def omissions_of(trail: Trail) -> list[Omission]:
     reads = [
         (trail.place, trail.at.place),
-        *((place_read_by(it), it.end) for it in trail.reads[: _GUARDED_STOPS * 2]),
+        *((place_read_by(read), read.end) for read in trail.reads[: _GUARDED_STOPS * 2]),
     ]
-    found = [each for place, before in reads if place for each in omissions(place, before)]
-    return list({each.site.statement: each for each in found}.values())[:_MOST_OMISSIONS]
+    found = [omission for place, before in reads if place for omission in omissions(place, before)]
+    return list({omission.site.statement: omission for omission in found}.values())[
+        :_MOST_OMISSIONS
+    ]
 
 
 def tests_before(events: list[Event]) -> Iterator[Decision]:

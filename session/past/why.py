@@ -45,8 +45,8 @@ class Why:
     def of_value(self, at: Moment, text: str) -> None:
         subject = subject_of(at, text)
         if isinstance(subject, Missing):
-            holder = subject.holder
-            losses = Search(at, subject.key).losses(holder.source, holder.place)
+            container = subject.holder
+            losses = Search(at, subject.key).losses(container.source, container.place)
             if not losses:
                 raise DebugError(
                     f"There was no {text} then, and no recorded filter or removal had that item; "
@@ -77,10 +77,12 @@ class Why:
 
     def of_name(self, name: str, line: Location, at: Moment | None, before: int) -> None:
         """Explain a name on a line, in the frame if that has the line, or else as it last ran."""
-        if at and any(it.function is at.call.function for it in sites_at(at.process, line)):
+        if at and any(site.function is at.call.function for site in sites_at(at.process, line)):
             self.of_value(at, name)
             return
-        runs = self.recording.events(lambda it: sites_at(it, line), range(before), backward=True)
+        runs = self.recording.events(
+            lambda process: sites_at(process, line), range(before), backward=True
+        )
         if run := next(runs, None):
             after, now = following(run), run.process.log.place_of(before)
             self.of_value(
@@ -92,11 +94,17 @@ class Why:
     def of_line(self, location: Location, before: int) -> None:
         """Explain why a line last ran before a position, or why it has not run."""
         recording = self.recording
-        found = [(it, site) for it in recording.processes for site in sites_at(it, location)]
+        found = [
+            (process, site)
+            for process in recording.processes
+            for site in sites_at(process, location)
+        ]
         if not found:
             self._of_unloaded(location)
             return
-        runs = recording.events(lambda it: sites_at(it, location), range(before), backward=True)
+        runs = recording.events(
+            lambda process: sites_at(process, location), range(before), backward=True
+        )
         process, site = found[0]
         span = range(process.log.place_of(before))
         if run := next(runs, None):
@@ -118,7 +126,9 @@ class Why:
             raise DebugError(no_code_at(recording, location))
         path = location.path
         for process in recording.processes:
-            if skipped := next((it for it in process.unrecorded if it.path == path), None):
+            if skipped := next(
+                (module for module in process.unrecorded if module.path == path), None
+            ):
                 raise DebugError(f"{path.name} is not recorded, since {skipped.reason}.")
         if "site-packages" in path.parts or "lib" in path.parts:
             raise DebugError(f"No recorded code is there. {about_libraries(recording)}")
@@ -127,7 +137,9 @@ class Why:
         )
         name = path.parent.name if path.stem == "__init__" else path.stem
         for process in recording.processes:
-            imports = [it for file in process.files for it in file.sites if _imports(it, name)]
+            imports = [
+                site for file in process.files for site in file.sites if _imports(site, name)
+            ]
             self._of_callers(process, imports, range(process.log.end), 0, set(), "imports it")
 
     def _why_not(
@@ -138,8 +150,8 @@ class Why:
         if turnings:
             tree = self._tree(Moment.after(turnings[0].event))
             distinct = {
-                tree.teller.listed(tree.teller.operands_of(it)): it
-                for it in turnings[:_SAMPLED_TURNINGS]
+                tree.teller.listed(tree.teller.operands_of(turning)): turning
+                for turning in turnings[:_SAMPLED_TURNINGS]
             }
             tree.tell([*itertools.islice(distinct.values(), _MOST_TURNINGS)], depth)
             if len(turnings) > min(len(distinct), _MOST_TURNINGS):
@@ -171,8 +183,10 @@ class Why:
         verb: str,
     ) -> bool:
         """Write whether each of some statements has run, and return whether there are any."""
-        statements = list(dict.fromkeys(it.statement for it in sites))
-        for site in [each for each in statements if each not in seen][:_MOST_CALLERS]:
+        statements = list(dict.fromkeys(site.statement for site in sites))
+        for site in [statement for statement in statements if statement not in seen][
+            :_MOST_CALLERS
+        ]:
             seen.add(site)
             if run := next(events_in(process, [site], span), None):
                 self.rows.of(run, f"{verb}, and ran", depth + 1)

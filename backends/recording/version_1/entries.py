@@ -36,7 +36,7 @@ class Converter:
         """Each old site number maps to its file, its index there, and the file's first number."""
         self._next_site: int = parent._next_site if parent else FIRST_SITE
         if parent:
-            self._sites = {old: each for old, each in parent._sites.items() if old < inherited}
+            self._sites = {old: site for old, site in parent._sites.items() if old < inherited}
         self._calls: dict[int, int] = {}
         self._threads: dict[int, int] = {}
         self._call_count = self._last_call = 0
@@ -49,15 +49,17 @@ class Converter:
         self._values.log(site, 0, self._values.text(data))
 
     def add_files(self, files: list[dict[str, Any]]) -> None:
-        for file in (each for each in files if each["sites"]):
+        for file in (file for file in files if file["sites"]):
             sites, first = Sites(file["sites"], file["first"]), self._next_site
             self._next_site += len(sites.rows)
             self._sites |= {file["first"] + n: (sites, n, first) for n in range(len(file["sites"]))}
             facts = {"path": file["path"], "module": file["path"], "first": first}
             facts |= {"count": len(sites.rows), "is_decoded": True}
-            lines = [json.dumps(it, separators=(",", ":")).encode() for it in (facts, sites.rows)]
+            lines = [
+                json.dumps(part, separators=(",", ":")).encode() for part in (facts, sites.rows)
+            ]
             source = file["source"].encode("utf-8", "replace").decode("latin-1")
-            texts = (each.encode("utf-8", "surrogatepass") for each in (source, *sites.strings))
+            texts = (text.encode("utf-8", "surrogatepass") for text in (source, *sites.strings))
             self._declare(Fixed.FILE, b"\n".join([*lines, SEPARATOR.join(texts)]))
 
     def add_chunk(self, keys: Iterable[tuple[int, int]], snapshots: list[Any]) -> None:

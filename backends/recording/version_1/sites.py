@@ -63,7 +63,7 @@ class Sites:
             return self._function(index, site, operands)
         if kind in _PLAIN:
             facts: dict[str, Any] = {
-                it: site[it] for it in ("last_line", "is_partial") if it in site
+                fact: site[fact] for fact in ("last_line", "is_partial") if fact in site
             }
             facts |= {"ways": list(map(self._index, site["ways"]))} if "ways" in site else {}
             branch = self._index(site.get("branch"))
@@ -95,23 +95,27 @@ class Sites:
         facts = {"style": "function" if index else "module", "unseen": site.get("unseen", [])}
         yields = (
             own
-            for own, each in enumerate(self._old)
-            if each["kind"] == "result" and each["text"].startswith("yield")
+            for own, other in enumerate(self._old)
+            if other["kind"] == "result" and other["text"].startswith("yield")
         )
         if site["text"].startswith("async") or any(
-            self._function_around(it) == index for it in yields
+            self._function_around(result) == index for result in yields
         ):
             facts["suspends"] = True
         return self._new(index, "function", site["name"], parameters, **facts)
 
     def _variable(self, index: int, site: dict[str, Any], operands: list[Any]) -> list[Any]:
-        kind, name, home = site["kind"], site.get("name", site["text"]), site.get("home")
+        kind, name, scope_name = site["kind"], site.get("name", site["text"]), site.get("home")
         if kind == "before":  # The matching write comes two sites later.
-            home = self._old[index + 2].get("home")
-        place = {"home": self._function_around(index, home)}
+            scope_name = self._old[index + 2].get("home")
+        place = {"home": self._function_around(index, scope_name)}
         if kind in ("read", "before"):
             return self._new(
-                index, "local" if home is None or kind == "before" else "read", name, [], **place
+                index,
+                "local" if scope_name is None or kind == "before" else "read",
+                name,
+                [],
+                **place,
             )
         if kind == "write":
             self._add(index, "delete", self._new(index, "delete", name, [], **place))
@@ -134,15 +138,15 @@ class Sites:
 
     def _store(self, index: int, name: str, operands: list[Any]) -> list[Any]:
         """Convert a store. Format 1 logged the stored value, which a hidden variable now holds."""
-        home = {"home": self._function_around(index)}
-        value = self._add(index, "value", self._write(index, "write", "(stored)", operands, home))
+        scope = {"home": self._function_around(index)}
+        value = self._add(index, "value", self._write(index, "write", "(stored)", operands, scope))
         attribute = name[1:] if name.startswith(".") else ""
 
         def parts(role: str) -> list[Any]:
             labels = ["owner"] if attribute else ["owner", "key"]
             return [
-                [it, self._add(index, role + it, self._new(index, "operator", "", []))]
-                for it in labels
+                [label, self._add(index, role + label, self._new(index, "operator", "", []))]
+                for label in labels
             ]
 
         self._add(index, "remove", self._new(index, "remove", attribute, parts("removed ")))

@@ -79,10 +79,10 @@ class Values:
         """Return a class, logging its birth if it is new. Only built-in classes get their bases."""
         if name not in self._objects:
             number, own = self._number(name, ()), getattr(builtins, name, None)
-            bases = [each.__name__ for each in own.__mro__] if isinstance(own, type) else [name]
+            bases = [base.__name__ for base in own.__mro__] if isinstance(own, type) else [name]
             facts = {"name": name, "module": "builtins" if isinstance(own, type) else ""}
             body = [(Fixed.LABEL, self.text(json.dumps(facts).encode()))]
-            body += [(Fixed.ITEM, self._class(each)) for each in bases]
+            body += [(Fixed.ITEM, self._class(base)) for base in bases]
             self._copy(Fixed.BIRTH, number, Shape.TYPE, 0, "type", body)
         return self._mention(name)
 
@@ -107,10 +107,10 @@ class Values:
             body = [(Fixed.LABEL, self.encode(snapshot[2]))]
         elif shape == Shape.INSTANCE:
             body = [
-                (Fixed.FIELD, self.encode(it)) for pair in (fields or {}).items() for it in pair
+                (Fixed.FIELD, self.encode(part)) for pair in (fields or {}).items() for part in pair
             ]
         else:
-            body = [(Fixed.ITEM, self.encode(each)) for each in snapshot[4]]
+            body = [(Fixed.ITEM, self.encode(item)) for item in snapshot[4]]
             missing = length - len(body) // (2 if shape == Shape.DICT else 1)
             if missing and len(body) == _MOST_ITEMS and shape in (Shape.LIST, Shape.TUPLE):
                 body.insert(_FIRST_ITEMS, (Fixed.ITEM, (Tag.UNKNOWN, missing)))

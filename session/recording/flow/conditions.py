@@ -74,7 +74,9 @@ def guard_of(event: Event) -> Decision | None:
 def _failure_caught(call: Call, catcher: Statement, before: Event) -> Decision | None:
     for run in call.statements(range(before.place), backward=True):
         own = statement_of(run.site)
-        clause = own and next((it.clause for it in own.and_parents() if it.parent is catcher), None)
+        clause = own and next(
+            (step.clause for step in own.and_parents() if step.parent is catcher), None
+        )
         if clause == "":
             return _raising_in(run)
         if clause is None:
@@ -111,7 +113,7 @@ def turnings(
             yield Decision(run, "went past it", forced_by=testing and decision_at(testing))
             continue
         after = following(run)
-        first = next(it for it in wanted.and_parents() if it.parent is fork).first_of_block()
+        first = next(step for step in wanted.and_parents() if step.parent is fork).first_of_block()
         if not (after and after.site is first.site) and not _has_had_a_round(run, first):
             yield decision_at(run)
 
@@ -128,7 +130,9 @@ def _forks_before(wanted: Statement) -> list[Site]:
 
 def _handlers_around(wanted: Statement) -> dict[Site, Statement]:
     """Map the first statement of each handler that can cut `wanted` off to the handler's `try`."""
-    tries = [it.parent for it in wanted.and_parents() if it.parent and it.clause in ("", "else")]
+    tries = [
+        step.parent for step in wanted.and_parents() if step.parent and step.clause in ("", "else")
+    ]
     return {
         inner.site: around
         for around in tries
@@ -165,11 +169,11 @@ def closest_approach(wanted: Statement, process: Process, span: range) -> list[D
     if reached is None:
         return []
     nearest = [
-        each
-        for each in turnings(wanted, process, span)
-        if (own := statement_of(each.event.site))
+        turning
+        for turning in turnings(wanted, process, span)
+        if (own := statement_of(turning.event.site))
         and reached.holds(own)
-        and (own is reached or not reached.holds(wanted) or each.outcome == _RAISED)
+        and (own is reached or not reached.holds(wanted) or turning.outcome == _RAISED)
     ]
     last = next(events_in(process, [reached.site], span))
     return nearest or [_end_of_the_way(last, reached, wanted, span)]
@@ -179,7 +183,7 @@ def _end_of_the_way(run: Event, reached: Statement, wanted: Statement, span: ran
     if reached.keyword == "try" and wanted.catcher is reached:
         return Decision(run, "raised nothing that this handler takes")
     inside = itertools.takewhile(
-        lambda it: (own := statement_of(it.site)) and reached.holds(own),
+        lambda event: (own := statement_of(event.site)) and reached.holds(own),
         run.call.statements(range(run.place, span.stop)),
     )
     last = [run, *inside][-1]

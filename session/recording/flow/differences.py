@@ -48,7 +48,7 @@ def sides_compared(statement: Event, before: int) -> tuple[Side, Side, Moment] |
         if site.statement is not statement.site:
             continue
         if site.name == "Eq" and len(site.operands) == 2 and has_run and use.value == _FALSE:
-            given = [Source.of(each) for _, each in use.operands]
+            given = [Source.of(operand) for _, operand in use.operands]
         elif site.kind == "call" and _COMPARES.fullmatch(site.name) and not has_run:
             use = Use(site, call, before, is_unfinished=True)
             given = Arguments(use).positional[:2]
@@ -56,7 +56,7 @@ def sides_compared(statement: Event, before: int) -> tuple[Side, Side, Moment] |
             continue
         if len(given) == 2:
             at = Moment(call, use.end)
-            left, right = (Side(label_of(each), each) for each in given)
+            left, right = (Side(label_of(source), source) for source in given)
             return *_Comparer(at).narrowed(left, right, 0), at
     return None
 
@@ -74,32 +74,38 @@ class _Comparer:
         contents = contents_of(self._process, value, self._at.place)
         if contents and contents.is_sequence:
             items = contents.items(0, _MOST_COMPARED)
-            return birth.shape, *(self._likeness(each.value, depth + 1) for each in items)
+            return birth.shape, *(self._likeness(item.value, depth + 1) for item in items)
         members = self._members(Source(value, Derived([])))
-        inside = frozenset((n, self._likeness(it.value, depth + 1)) for n, it in members.items())
+        inside = frozenset(
+            (n, self._likeness(member.value, depth + 1)) for n, member in members.items()
+        )
         return inside if members or contents else value.identity
 
-    def _members(self, holder: Source) -> dict[str, Source]:
+    def _members(self, owner: Source) -> dict[str, Source]:
         """Return a dict's values, a set's items, or the attributes of an object with `__eq__`."""
-        at, birth = self._at, copy_of(self._process, holder.value, self._at.place)
-        if contents := contents_of(self._process, holder.value, at.place):
+        at, birth = self._at, copy_of(self._process, owner.value, self._at.place)
+        if contents := contents_of(self._process, owner.value, at.place):
             pairs = itertools.islice(contents.pairs.values(), _MOST_COMPARED)
-            return {f"[{text_at(at, key.value)}]": contents.shown(it) for key, it in pairs}
+            return {f"[{text_at(at, key.value)}]": contents.shown(item) for key, item in pairs}
         if birth is None or birth.shape != Shape.INSTANCE or not birth.kind.overrides("__eq__"):
             return {}
         names = field_names(birth, at.place, is_brief=True)
-        found = (member_of(holder, self._process, it, at.place, is_attribute=True) for it in names)
-        return {f".{name}": it for name, it in zip(names, found, strict=True) if it}
+        found = (
+            member_of(owner, self._process, name, at.place, is_attribute=True) for name in names
+        )
+        return {f".{name}": member for name, member in zip(names, found, strict=True) if member}
 
     def narrowed(self, left: Side, right: Side, depth: int) -> tuple[Side, Side]:
         sides = left, right
-        one, other = (text_of(each.source.value) for each in sides)
+        one, other = (text_of(side.source.value) for side in sides)
         if one is not None and other is not None:
             return _with_pieces(left, right, one, other)
-        first, second = (copy_of(self._process, it.source.value, self._at.place) for it in sides)
+        first, second = (
+            copy_of(self._process, side.source.value, self._at.place) for side in sides
+        )
         if not (first and second and first.shape == second.shape) or depth > _DEEPEST:
             return sides
-        contents = [contents_of(self._process, it.source.value, self._at.place) for it in sides]
+        contents = [contents_of(self._process, side.source.value, self._at.place) for side in sides]
         if contents[0] and contents[1] and contents[0].is_sequence:
             items = contents[0].items(0, _MOST_COMPARED), contents[1].items(0, _MOST_COMPARED)
             return self._of_sequences(left, right, items, depth)
@@ -117,15 +123,15 @@ class _Comparer:
     def _lacking(self, side: Side, other: Side, name: str) -> Side:
         contents = contents_of(self._process, other.source.value, self._at.place)
         keys = (key for key, _ in contents.pairs.values()) if contents else ()
-        key = next((it for it in keys if f"[{text_at(self._at, it.value)}]" == name), None)
+        key = next((key for key in keys if f"[{text_at(self._at, key.value)}]" == name), None)
         return Side(side.label, side.source, lacks=key)
 
     def _of_sequences(
         self, left: Side, right: Side, items: tuple[list[Source], list[Source]], depth: int
     ) -> tuple[Side, Side]:
-        ours, theirs = ([self._likeness(each.value) for each in own] for own in items)
+        ours, theirs = ([self._likeness(source.value) for source in own] for own in items)
         index = next(
-            (n for n, it in enumerate(zip(ours, theirs, strict=False)) if it[0] != it[1]),
+            (n for n, pair in enumerate(zip(ours, theirs, strict=False)) if pair[0] != pair[1]),
             min(map(len, items)),
         )
         extra = len(ours) - len(theirs)
@@ -149,7 +155,7 @@ def _inside(side: Side, step: str, source: Source) -> Side:
 def _with_pieces(left: Side, right: Side, one: str, other: str) -> tuple[Side, Side]:
     """Narrow two strings to their first difference, or to the characters around a gap."""
     matcher = difflib.SequenceMatcher(None, one, other, autojunk=False)
-    change = next((each for each in matcher.get_opcodes() if each[0] != "equal"), None)
+    change = next((opcode for opcode in matcher.get_opcodes() if opcode[0] != "equal"), None)
     if change is None or matcher.ratio() < _LEAST_LIKENESS:
         return left, right
 

@@ -38,7 +38,7 @@ def column_of(frame: Source, process: Process, name: object, before: int) -> Sou
     if [other.name for other in summary_at(birth, before).columns].count(column.name) > 1:
         return None  # pandas gives a frame of all the columns that share a name.
     changes = changes_of(birth, range(before), True, _MOST_CHANGES)
-    change = next((each for each in changes if _bears_on(each, column.name)), None)
+    change = next((change for change in changes if _bears_on(change, column.name)), None)
     origin = InFrame(frame, birth, column, before, change)
     event = change and (_store_of(change, column.name) or change.event)
     is_inferred = bool(change and (change.is_inferred or _may_have_changed(change, column.name)))
@@ -48,7 +48,7 @@ def column_of(frame: Source, process: Process, name: object, before: int) -> Sou
 def _bears_on(change: TableChange, name: str) -> bool:
     old, new = change.old.column(name), change.new.column(name)
     has_changed = old is None or new is None or old.differs_from(new)
-    named = [it for store in change.stores for it in _names_stored(store)]
+    named = [stored for store in change.stores for stored in _names_stored(store)]
     is_others = any(map(change.new.column, named)) and old is not None
     is_seen = has_changed and not is_others and not change.old.is_brief
     return name in named or is_seen or _may_have_changed(change, name)
@@ -65,8 +65,10 @@ def _may_have_changed(change: TableChange, name: str) -> bool:
 
 
 def _store_of(change: TableChange, name: str) -> Event | None:
-    stores = [it for it in change.stores if it.site.kind == "store"]
-    return next((it for it in stores if name in _names_stored(it)), stores[0] if stores else None)
+    stores = [store for store in change.stores if store.site.kind == "store"]
+    return next(
+        (store for store in stores if name in _names_stored(store)), stores[0] if stores else None
+    )
 
 
 def _names_stored(store: Event) -> list[str]:
@@ -77,7 +79,7 @@ def _names_stored(store: Event) -> list[str]:
     if key is None:
         return [store.site.name]
     contents = contents_of(key.process, key.value, store.place)
-    values = [it.value for it in contents.items()] if contents else [key.value]
+    values = [item.value for item in contents.items()] if contents else [key.value]
     return [str(value.data) for value in values if value and value.is_plain]
 
 
@@ -92,8 +94,8 @@ def earlier_column(origin: InFrame, made_by: Making) -> Source | None:
         return None
     if is_carrying(made) and (carried := _columns_given(origin, made, made_by)):
         return carried[0]
-    found = (column_of(it, process, name, at) for it, at in _frames_given(made, made_by))
-    return next((each.inferred() for each in found if each), None)
+    found = (column_of(frame, process, name, at) for frame, at in _frames_given(made, made_by))
+    return next((column.inferred() for column in found if column), None)
 
 
 def behind_column(origin: InFrame, made_by: Making) -> Step | None:

@@ -91,7 +91,7 @@ def invocation_of(call: Call) -> Invocation | None:
             return _implicit(use, call)
     if found := _by_map(call):
         return found
-    use = next((each for each in candidates if each.site.kind == "call"), None)
+    use = next((use for use in candidates if use.site.kind == "call"), None)
     return use and _through_unrecorded(use, call)
 
 
@@ -128,11 +128,11 @@ def _under_way(call: Call) -> Iterator[Use]:
     statement = before.site.statement
     # Format 1 logged no callee, so there a call may have no entry before it.
     kinds = (*_ACCESSORS, "operator", "update", *(["call"] * call.process.is_converted))
-    sites += [it for it in caller.sites(*kinds) if it.statement is statement]
-    for each in dict.fromkeys(sites):
-        is_logged_after = each.kind in ("store", "remove") and after is not None
-        finished = evaluation_around(each, before) if is_logged_after else None
-        yield finished or Use(each, caller, call.start, is_unfinished=True)
+    sites += [other for other in caller.sites(*kinds) if other.statement is statement]
+    for candidate in dict.fromkeys(sites):
+        is_logged_after = candidate.kind in ("store", "remove") and after is not None
+        finished = evaluation_around(candidate, before) if is_logged_after else None
+        yield finished or Use(candidate, caller, call.start, is_unfinished=True)
 
 
 def _explicit(use: Use, call: Call, is_direct: bool) -> Invocation | None:
@@ -195,8 +195,10 @@ def _by_map(call: Call) -> Invocation | None:
     process, caller = call.process, call.caller
     if caller is None or not call.link.is_direct:
         return None
-    sites = [it for it in caller.sites("call") if it.name in ("map", "filter")]
-    made = caller.events([it.entry_site or it for it in sites], range(call.start), backward=True)
+    sites = [site for site in caller.sites("call") if site.name in ("map", "filter")]
+    made = caller.events(
+        [site.entry_site or site for site in sites], range(call.start), backward=True
+    )
     for use in map(Use.of, itertools.islice(made, _MOST_MAPS)):
         given = Arguments(use).positional
         function = copy_of(process, given[0].value, use.end) if given else None
@@ -207,7 +209,10 @@ def _by_map(call: Call) -> Invocation | None:
         ):
             calls = calls_by_map(use, call.function, range(use.end, call.start))
             count = sum(1 for _ in calls)
-            items = [Iteration(each, process, use.end, call.start).nth(count) for each in given[1:]]
+            items = [
+                Iteration(iterable, process, use.end, call.start).nth(count)
+                for iterable in given[1:]
+            ]
             return Invocation(use, list(filter(None, items)), {}) if all(items) else None
     return None
 
@@ -248,20 +253,22 @@ def passed_for(parameter: Event) -> Source:
 def _bound(parameter: Event, found: Invocation) -> Source | None:
     parameters, site = parameter.call.function.operands, parameter.site
     stars = parameter.call.function.label_of(site)
-    by_place = [each for label, each in parameters if not label]
+    by_place = [declared for label, declared in parameters if not label]
     if found.is_inferred:
         value, given = parameter.value, [*found.positional, *found.named.values()]
         index = by_place.index(site) if site in by_place else len(given)
         likely = [found.named.get(site.name), *found.positional[index : index + 1]]
         fitting = (
-            each for each in (*likely, *given) if each and value and value.is_same(each.value)
+            source
+            for source in (*likely, *given)
+            if source and value and value.is_same(source.value)
         )
         return next(fitting, None)
     if stars == "*":
         return Source(None, Bundle(found.positional[len(by_place) :]))
     if stars == "**":
-        own = {each.name for label, each in parameters if label in ("", "=")}
-        named = {name: each for name, each in found.named.items() if name not in own}
+        own = {declared.name for label, declared in parameters if label in ("", "=")}
+        named = {name: source for name, source in found.named.items() if name not in own}
         return Source(None, Bundle(list(named.values()), list(named)))
     if site in by_place and (index := by_place.index(site)) < len(found.positional):
         return found.positional[index]

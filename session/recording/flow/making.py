@@ -73,7 +73,9 @@ def made_with(initial: Initial, value: Value | None, maker: Source) -> Source | 
     if initial.birth.shape == Shape.DICT:
         return _of_dict(origin, initial)
     if initial.birth.shape in SETS:
-        keys = ((key_of(origin.process, it.value, origin.end), it) for it in _candidates(origin))
+        keys = (
+            (key_of(origin.process, item.value, origin.end), item) for item in _candidates(origin)
+        )
         return next((source for key, source in keys if key == initial.slot), None)
     assert isinstance(initial.slot, int)
     return _of_sequence(origin, initial.slot, initial.birth)
@@ -148,7 +150,7 @@ def _of_sequence(use: Use, index: int, birth: Copy) -> Source | None:
     if site.kind == "await":
         return _gathered(use, index)
     operands = [Source.of(operand) for _, operand in use.operands]
-    sizes = [contents_of(process, each.value, use.end) for each in operands]
+    sizes = [contents_of(process, operand.value, use.end) for operand in operands]
     if site.kind == "item" and sizes[0] and (key := key_source(use.operands[1][1]).value):
         is_slice = isinstance(key.data, slice)
         return sizes[0].item(range(sizes[0].length)[key.data][index]) if is_slice else None
@@ -199,13 +201,13 @@ def _sorted(items: list[Source], index: int, birth: Copy) -> Source | None:
     """Return the source of a sorted item. A sort keeps equal items in their order."""
     if index >= len(birth.items) or (value := birth.items[index]) is None:
         return None
-    twins = sum(_is_alike(each, value, birth) for each in birth.items[:index])
-    fitting = (each for each in items if _is_source_of(each, value, birth))
+    twins = sum(_is_alike(earlier, value, birth) for earlier in birth.items[:index])
+    fitting = (item for item in items if _is_source_of(item, value, birth))
     return next(
         itertools.islice(
             fitting,
             twins
-            if any(it.value is None for it in items)
+            if any(item.value is None for item in items)
             else sum(map(value.is_same, birth.items[:index])),
             None,
         ),
@@ -222,7 +224,7 @@ def _is_source_of(source: Source, value: Value, birth: Copy) -> bool:
     if parts is None or copy is None:
         return value.is_same(source.value)
     return len(parts) == len(copy.items) and not any(
-        map(contradicts, (it.value for it in parts), copy.items)
+        map(contradicts, (part.value for part in parts), copy.items)
     )
 
 
@@ -303,7 +305,9 @@ def _pairs(use: Use) -> _Pairs | None:
         is_subclass = callee.made is not None and "initializer" not in callee.made.facts
         if callee.name not in (*_DICT_MAKERS, *_COPIERS) and not is_subclass:
             return None
-        named = [(Source(plain(name), Derived([])), each) for name, each in arguments.named.items()]
+        named = [
+            (Source(plain(name), Derived([])), source) for name, source in arguments.named.items()
+        ]
         listed = pairs_of(given[0], use) if given else []
         return None if listed is None else listed + named
     operands = iter(use.operands)
@@ -332,8 +336,8 @@ def took_default(initial: Initial, maker: Source) -> bool:
     if not (isinstance(made, Use) and made.site.kind == "call" and made.callee.made):
         return False
     arguments = Arguments(made)
-    spread = (it for label, it in made.operands if label.startswith("*"))
-    is_known = all(contents_of(made.process, it.value, made.end) for it in spread)
+    spread = (operand for label, operand in made.operands if label.startswith("*"))
+    is_known = all(contents_of(made.process, operand.value, made.end) for operand in spread)
     return is_known and arguments.get(birth.kind.fields.index(name), name) is None
 
 
@@ -379,6 +383,8 @@ def _field(use: Use, initial: Initial, value: Value | None) -> Source | None:
 
 def _by_alias(arguments: Arguments, initial: Initial, value: Value | None) -> Source | None:
     """Return the only unknown keyword that has a field's value, since aliases are not recorded."""
-    others = (it for name, it in arguments.named.items() if name not in initial.birth.kind.fields)
-    fitting = [each for each in others if value and value.is_same(each.value)]
+    others = (
+        source for name, source in arguments.named.items() if name not in initial.birth.kind.fields
+    )
+    fitting = [source for source in others if value and value.is_same(source.value)]
     return fitting[0].inferred() if len(fitting) == 1 else None

@@ -30,7 +30,7 @@ def first_with_missing(trail: Trail) -> tuple[Trail, tuple[str, ...]]:
     first, doubts = trail, dict[str, None]()
     for _ in range(_MOST_STEPS if missing_in(trail) else 0):
         operands = _nearest_data(trail, 0)
-        earlier = next((each for each in operands if missing_in(each)), None)
+        earlier = next((operand for operand in operands if missing_in(operand)), None)
         if earlier is None:
             if None not in map(missing_in, operands) and not trail.is_unknown:
                 return first, tuple(doubts)

@@ -45,7 +45,7 @@ def omissions(place: Variable | Slot, before: int) -> list[Omission]:
         for site, every in turnings_from_writes(place, before)
         for turning in itertools.islice(every, 1)
     )
-    return sorted(found, key=lambda each: -each.turning.event.place)
+    return sorted(found, key=lambda omission: -omission.turning.event.place)
 
 
 def turnings_from_writes(
@@ -77,7 +77,7 @@ def turnings_from_writes(
         is_write = site.kind in ("write", "store")
         if (is_write or (is_container and is_changed_at(site))) and (own := statement_of(site)):
             every = itertools.islice(turnings(own, process, span, call), _MOST_TURNINGS)
-            yield site, _of_same_holder(every, site, place)
+            yield site, _of_same_owner(every, site, place)
 
 
 def is_changed_at(site: Site) -> bool:
@@ -87,16 +87,16 @@ def is_changed_at(site: Site) -> bool:
     return user.kind in ("store", "remove") or (user.kind == "attribute" and user.name in CHANGERS)
 
 
-def _of_same_holder(
+def _of_same_owner(
     every: Iterator[Decision], site: Site, place: Variable | Slot
 ) -> Iterator[Decision]:
     """Drop the turnings at which the write would have gone to another object."""
     if isinstance(place, Variable):
         return every
-    return (each for each in every if _holder_at(site, each.event) == place.holder.number)
+    return (turning for turning in every if _owner_at(site, turning.event) == place.holder.number)
 
 
-def _holder_at(member: Site, run: Event) -> int | None:
+def _owner_at(member: Site, run: Event) -> int | None:
     """Return the object whose attribute a site would have touched, had it run just then."""
     owner, end = member.operand("owner"), run.place + 1
     if owner is None:
@@ -104,7 +104,7 @@ def _holder_at(member: Site, run: Event) -> int | None:
     if owner.kind in READS:
         write = variable_of(owner, run.call).last_write(end)
         return write.value.number if write and write.value else None
-    outer = owner.kind == "attribute" and _holder_at(owner, run)
+    outer = owner.kind == "attribute" and _owner_at(owner, run)
     birth = first_copy(run.process, outer, end) if outer else None
     source = birth and attribute_of(run.process, birth, owner.name, end).source
     return source.value.number if source and source.value else None

@@ -61,15 +61,19 @@ def brought_by_effects(use: Use) -> Step | None:
     if not effects:
         return None
     # A cursor would lead on to the query that it had run before this one.
-    operands = [it for it in made_from(use).operands if not _cursor(use, it.value)]
+    operands = [operand for operand in made_from(use).operands if not _cursor(use, operand.value)]
     return Step(operands=operands, effects=effects)
 
 
 def _bringing(call: Call, span: range) -> list[Effect]:
     """Return the last few effects that could have brought a value."""
     found = itertools.islice(effects_in(call.process, span, call, True), _MOST_QUERIES_BACK)
-    bringing = [it for it in found if it.kind != "log" and not _only_sets(it)]
-    wanted = [it for it in bringing if not (it.kind == "sql" and _SETTING_UP.match(it.what))]
+    bringing = [effect for effect in found if effect.kind != "log" and not _only_sets(effect)]
+    wanted = [
+        effect
+        for effect in bringing
+        if not (effect.kind == "sql" and _SETTING_UP.match(effect.what))
+    ]
     return (wanted or bringing[:1])[:_MOST_EFFECTS][::-1]
 
 
@@ -94,14 +98,17 @@ def last_loaded(birth: Copy, name: str, before: int, found: Source | None) -> So
     write = found.write if found and not found.is_unknown else None
     span = range(max(birth.end, write.place if write else 0), before)
     later = itertools.islice(effects_in(process, span), _MOST_READS_BACK)
-    first = next((it for it in later if it.kind in ("sql", "http")), None)
+    first = next((effect for effect in later if effect.kind in ("sql", "http")), None)
     if first is None:
         return None
     files = (file for file in process.files if file.may_have(name))
     sites = [
-        it for file in files for it in file.sites if it.kind == "attribute" and it.name == name
+        site
+        for file in files
+        for site in file.sites
+        if site.kind == "attribute" and site.name == name
     ]
-    logged = [it.entry_site for it in sites if it.entry_site]
+    logged = [site.entry_site for site in sites if site.entry_site]
     events = events_in(process, logged, range(first.place, before))
     for read in map(Use.of, itertools.islice(events, _MOST_READS_BACK)):
         owner = read.operand("owner")
@@ -147,10 +154,10 @@ def _is_cursor(copy: Copy) -> bool:
 
 def fetching_of(birth: Copy) -> Event | None:
     """Return the event that fetched a row which was first seen in its cursor, as PyMySQL's are."""
-    holder = first_mention(birth)
-    if isinstance(holder, Copy) and holder.is_birth and not _is_cursor(holder):
-        holder = first_mention(holder)
-    if not (isinstance(holder, Copy) and _is_cursor(holder) and _is_of_library(holder)):
+    outer = first_mention(birth)
+    if isinstance(outer, Copy) and outer.is_birth and not _is_cursor(outer):
+        outer = first_mention(outer)
+    if not (isinstance(outer, Copy) and _is_cursor(outer) and _is_of_library(outer)):
         return None
     process = birth.process
     return next(mentions_of(process, birth.number, range(birth.end, process.log.end)), None)
@@ -194,7 +201,10 @@ def note_on_origin(use: Use) -> str:
     callee = use.callee
     birth = copy_of(use.process, callee.receiver, use.end)
     method = re.split("[.:]", callee.name)[-1]
-    names = [callee.name, *(f"{it}.{method}" for it in (names_of_class(birth) if birth else ()))]
+    names = [
+        callee.name,
+        *(f"{base}.{method}" for base in (names_of_class(birth) if birth else ())),
+    ]
     if callee.name == "os:getenv" or (method == "get" and _is_environment(use, callee.receiver)):
         key_given = Arguments(use).get(0, "key")
         return _variable(key_given and key_given.value)

@@ -74,37 +74,37 @@ def find_path(at: Moment, path: str) -> Found:
     return found
 
 
-def member_at(at: Moment, holder: Source | None, path: str, step: str) -> Found:
-    if holder is None:
+def member_at(at: Moment, owner: Source | None, path: str, step: str) -> Found:
+    if owner is None:
         raise NoSuchPathError(
             f"{path} was not set then; ask at another position, or ask its history."
         )
-    birth, is_attribute = copy_of(at.process, holder.value, at.place), step.startswith(".")
+    birth, is_attribute = copy_of(at.process, owner.value, at.place), step.startswith(".")
     if birth is None or not (is_attribute or birth.shape in (*CONTAINERS, Shape.TABLE)):
         raise NoSuchPathError(
-            f"{path} was {text_at(at, holder.value)}, and the recording has no {step} of that; "
+            f"{path} was {text_at(at, owner.value)}, and the recording has no {step} of that; "
             f"ask about {path} itself."
         )
     key = (
         mangled(at.call.function, step[1:]) if is_attribute else _key(at, birth, step[1:-1].strip())
     )
-    source = member_of(holder, at.process, key, at.place, is_attribute=is_attribute)
+    source = member_of(owner, at.process, key, at.place, is_attribute=is_attribute)
     if source is None and birth.shape == Shape.TABLE and not is_attribute:
         raise NoSuchPathError(
-            f"{path} was {text_at(at, holder.value)}, and the recording has no single column "
+            f"{path} was {text_at(at, owner.value)}, and the recording has no single column "
             f"{step} of that; ask about a frame's column, or about {path} itself."
         )
     if source is None and birth.shape == Shape.TABLE:
         raise NoSuchPathError(
-            f"{path} was {text_at(at, holder.value)}, and of that the recording follows only the "
+            f"{path} was {text_at(at, owner.value)}, and of that the recording follows only the "
             f"columns; ask about one, or about {path} itself."
         )
     return Found(Slot(birth, key, is_attribute), source)
 
 
-def _key(at: Moment, holder: Copy, text: str) -> object:
+def _key(at: Moment, container: Copy, text: str) -> object:
     """Parse a key, which is a literal, a path, or the text that the variables pane shows."""
-    contents = contents_of(at.process, holder.value, at.place)
+    contents = contents_of(at.process, container.value, at.place)
     keys = list(contents.pairs) if contents else []
     try:
         key = ast.literal_eval(text)
@@ -115,8 +115,8 @@ def _key(at: Moment, holder: Copy, text: str) -> object:
                 return own
         named = find_path(at, text).source
         return key_of(at.process, named and named.value, at.place)
-    if holder.shape in SETS and isinstance(key, int):
+    if container.shape in SETS and isinstance(key, int):
         return keys[key] if 0 <= key < len(keys) else object()
-    if holder.shape != Shape.DICT and contents and isinstance(key, int) and key < 0:
+    if container.shape != Shape.DICT and contents and isinstance(key, int) and key < 0:
         return key + contents.length if -key <= contents.length else object()
     return key

@@ -101,16 +101,16 @@ def _moved(use: Use, whole: str, piece: range) -> tuple[Source, range] | None:
 def _receiver_of(use: Use) -> Source | None:
     if use.site.kind == "call" and use.callee.name == "builtins:str":
         return Arguments(use).get(0)
-    holder = use.operand("callee") if use.site.kind == "call" else use
-    owner = holder and holder.operand("owner")
+    member = use.operand("callee") if use.site.kind == "call" else use
+    owner = member and member.operand("owner")
     return owner and Source.of(owner)
 
 
 def _parts_of(use: Use) -> Iterator[Part]:
-    site, operands = use.site, [Source.of(each) for _, each in use.operands]
+    site, operands = use.site, [Source.of(operand) for _, operand in use.operands]
     name, receiver = use.callee.name if site.kind == "call" else site.name, _receiver_of(use)
     if name == "Add":
-        yield from (formatted(each, "") for each in operands)
+        yield from (formatted(operand, "") for operand in operands)
     elif name == "JoinedStr":
         yield from _of_f_string(use)
     elif name == "Mod":
@@ -140,17 +140,17 @@ def formatted(source: Source, specification: str | None, conversion: str | None 
 
 def _of_f_string(use: Use) -> Iterator[Part]:
     first, column, last, end = use.site.span
-    lines = [each.encode() for each in use.site.file.lines[first - 1 : last]]
+    lines = [line.encode() for line in use.site.file.lines[first - 1 : last]]
     lines[-1] = lines[-1][:end]
     tree = ast.parse(b"(%b)" % b"\n".join([lines[0][column:], *lines[1:]]), mode="eval").body
-    operands = (Source.of(each) for _, each in use.operands)
+    operands = (Source.of(operand) for _, operand in use.operands)
     for node in getattr(tree, "values", ()):
         if isinstance(node, ast.Constant):
             yield str(node.value), None
             continue
         source, inner = next(operands), getattr(node.format_spec, "values", [])
-        fields = [each for each in inner if not isinstance(each, ast.Constant)]
-        specification = None if fields else "".join(each.value for each in inner)
+        fields = [part for part in inner if not isinstance(part, ast.Constant)]
+        specification = None if fields else "".join(part.value for part in inner)
         yield formatted(
             source, specification, chr(node.conversion) if node.conversion > 0 else None
         )

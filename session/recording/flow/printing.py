@@ -25,21 +25,21 @@ def printed_by(
     them.
     """
     writes = list(itertools.islice(recording.writes(before), _MOST_WRITES))[::-1]
-    earlier, *rest = "".join(it.text for it in writes).rsplit(text, later_copies + 1)
+    earlier, *rest = "".join(write.text for write in writes).rsplit(text, later_copies + 1)
     start = len(earlier)
     if len(rest) <= later_copies:
         raise DebugError(
             f"The recorded output has no {text!r}; copy a short piece of one line, exactly."
         )
-    offsets = list(itertools.accumulate((len(each.text) for each in writes), initial=0))
+    offsets = list(itertools.accumulate((len(write.text) for write in writes), initial=0))
     index = bisect.bisect_right(offsets, start) - 1
     use = _call_under_way(writes[index])
     if use is None:
         raise DebugError("Code that is not recorded has printed that, under no call of yours.")
     own = [
         n
-        for n, each in enumerate(writes)
-        if each.process is use.process and use.begin <= each.place < _end_of(use)
+        for n, write in enumerate(writes)
+        if write.process is use.process and use.begin <= write.place < _end_of(use)
     ]
     whole = "".join(writes[n].text for n in own)
     first = start - offsets[own[0]]
@@ -47,7 +47,8 @@ def printed_by(
     assert run is not None
     at = Moment(use.call, use.end)
     return run, [
-        (it, piece, at) for it, piece in _operands(use, whole, range(first, first + len(text)))
+        (source, piece, at)
+        for source, piece in _operands(use, whole, range(first, first + len(text)))
     ]
 
 
@@ -89,9 +90,9 @@ def _operands(use: Use, whole: str, piece: range) -> list[tuple[Source, range | 
         return [(source, own) for source, own in parts if source]
     wanted = whole[piece.start : piece.stop]
     holding = [
-        (it, text)
-        for it in arguments.positional
-        if (text := text_of(it.value)) and text.count(wanted) == 1
+        (argument, text)
+        for argument in arguments.positional
+        if (text := text_of(argument.value)) and text.count(wanted) == 1
     ]
     if len(holding) == 1:
         [(source, text)] = holding

@@ -28,7 +28,7 @@ def behind_read(use: Use, variable: Variable) -> Source | Step:
         variable = Variable(use.process, use.site.file.sites[0], variable.name, None)
         source = source_of_variable(variable, use.end)
     if source is None and variable.is_global:
-        stars = (it for it in use.site.file.sites if it.kind == "import" and it.name == "*")
+        stars = (site for site in use.site.file.sites if site.kind == "import" and site.name == "*")
         found = (_global_of(use, site.facts["module"], variable.name) for site in stars)
         source = next(filter(None, found), None)
     if source is None and variable.name in _SET_BY_IMPORT:
@@ -46,7 +46,7 @@ def _global_of(use: Use, module: str, name: str) -> Source | None:
     if level:
         package = own.module.split(".")[: None if own.path.stem == "__init__" else -1]
         module = ".".join([*package[: len(package) - level + 1], module[level:]]).strip(".")
-    file = next((each for each in reversed(use.process.files) if each.module == module), None)
+    file = next((file for file in reversed(use.process.files) if file.module == module), None)
     return file and source_of_variable(Variable(use.process, file.sites[0], name, None), use.end)
 
 
@@ -92,15 +92,15 @@ def _column_read_by(use: Use, frame: Use) -> Source | None:
 
 
 def member_of(
-    holder: Source, process: Process, step: object, before: int, *, is_attribute: bool
+    owner: Source, process: Process, step: object, before: int, *, is_attribute: bool
 ) -> Source | None:
     """Return the source of a value's attribute or item, or None if there is none."""
-    birth = copy_of(process, holder.value, before)
+    birth = copy_of(process, owner.value, before)
     if birth and birth.shape == Shape.TABLE:
-        return column_of(holder, process, step, before)
+        return column_of(owner, process, step, before)
     if birth is None or not (is_attribute or birth.shape in CONTAINERS):
         return None
     if is_attribute:
         found = attribute_of(process, birth, str(step), before).source
-        return last_loaded(birth, str(step), before, found) or held_by(found, holder)
-    return held_by(item_of(process, holder.value, step, before), holder)
+        return last_loaded(birth, str(step), before, found) or held_by(found, owner)
+    return held_by(item_of(process, owner.value, step, before), owner)

@@ -95,7 +95,7 @@ def _handed_on(use: Use, value: Value | None) -> Source | None:
     iteration = Iteration(first, process, use.begin, use.end)
     if name in ("builtins:min", "builtins:max"):
         items = arguments.positional if arguments.positional[1:] else iteration.all() or []
-        return next((each for each in items if value and value.is_same(each.value)), None)
+        return next((item for item in items if value and value.is_same(item.value)), None)
     if name == "builtins:next":
         return iteration.nth(0, value) or arguments.get(1)
     if (
@@ -103,8 +103,8 @@ def _handed_on(use: Use, value: Value | None) -> Source | None:
         and (named := arguments.get(int(":" in name or takes_first)))
         and named.value
     ):
-        holder = first if ":" in name or takes_first else Source(use.callee.receiver, use)
-        found = member_of(holder, process, named.value.data, use.end, is_attribute=True)
+        owner = first if ":" in name or takes_first else Source(use.callee.receiver, use)
+        found = member_of(owner, process, named.value.data, use.end, is_attribute=True)
         invoked = use.invoked()
         getter = invoked and invoked.result and Source.written(invoked.result)
         return getter or found or arguments.get(2)

@@ -173,8 +173,8 @@ class Slice:
 
     def _follow_omissions(self, use: Use, distance: float) -> None:
         place = place_read_by(use)
-        for each in omissions(place, use.end) if place else ():
-            site, turning = each.site.statement, each.turning
+        for omission in omissions(place, use.end) if place else ():
+            site, turning = omission.site.statement, omission.turning
             far = distance + _OMITTED
             self.members.setdefault(site, Member(site, far, Role.OMITTED, turning.event, turning))
             self.add_decision(turning, far)
@@ -199,8 +199,8 @@ def uses_in(run: Event) -> Iterator[Use]:
     call, after = run.call, following(run)
     end = after.place if after else call.span.stop
     sites = call.function.file.sites_in(call.function)
-    roots = [it for it in sites if it.holder is run.site and it.parent in (None, run.site)]
-    return _evaluated((Use(it, call, end) for it in roots if not it.is_hidden), run.place)
+    roots = [site for site in sites if site.holder is run.site and site.parent in (None, run.site)]
+    return _evaluated((Use(root, call, end) for root in roots if not root.is_hidden), run.place)
 
 
 def _evaluated(uses: Iterable[Use], since: int) -> Iterator[Use]:
@@ -210,7 +210,7 @@ def _evaluated(uses: Iterable[Use], since: int) -> Iterator[Use]:
             yield use
         elif use.site.kind != "function":
             unfinished = Use(use.site, use.call, use.before, is_unfinished=True)
-            yield from _evaluated((each for _, each in unfinished.operands), since)
+            yield from _evaluated((operand for _, operand in unfinished.operands), since)
 
 
 def _tests_in(use: Use) -> Iterator[Use]:
@@ -219,7 +219,9 @@ def _tests_in(use: Use) -> Iterator[Use]:
     if run and use.site.kind in ("choice", "comprehension"):
         is_choice = use.site.kind == "choice"
         tests = (
-            it for label, it in use.operands if label == "test" or (is_choice and it != use.chosen)
+            operand
+            for label, operand in use.operands
+            if label == "test" or (is_choice and operand != use.chosen)
         )
         yield from _evaluated(tests, run.place)
 
@@ -228,7 +230,9 @@ def _items_of(source: Source, at: Moment) -> list[Source]:
     contents = contents_of(at.process, source.value, at.place)
     if contents is None:
         return []
-    slots = contents.slots if contents.is_sequence else [it for _, it in contents.pairs.values()]
+    slots = (
+        contents.slots if contents.is_sequence else [item for _, item in contents.pairs.values()]
+    )
     ends = slots[:_ITEMS_AT_EACH_END] + slots[_ITEMS_AT_EACH_END:][-_ITEMS_AT_EACH_END:]
     return list(map(contents.shown, ends))
 

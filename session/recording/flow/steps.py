@@ -46,7 +46,9 @@ def _operands_of(use: Use) -> Iterator[Source]:
             use.call.events([element], range(iterable.end, use.end)) if element and iterable else ()
         )
         firsts = itertools.islice(events, _MOST_ELEMENTS)
-        yield from (Source(it.value, Use(it.site, use.call, it.place + 1)) for it in firsts)
+        yield from (
+            Source(event.value, Use(event.site, use.call, event.place + 1)) for event in firsts
+        )
         yield from [Source.of(iterable)] if iterable else []
         return
     since = -1
@@ -78,6 +80,8 @@ def _spread_generator(source: Source, use: Use) -> list[Source]:
 def unrecorded(process: Process, name: str) -> str:
     """Return a note that a value is from unrecorded code, with the reason if that is known."""
     module = name.partition(":")[0]
-    reason = next((it.reason for it in process.unrecorded if it.name in (name, module)), "")
+    reason = next(
+        (skipped.reason for skipped in process.unrecorded if skipped.name in (name, module)), ""
+    )
     title = name.replace(":", ".").lstrip("?._")
     return f"it comes from {title}, which is not recorded{f' since {reason}' if reason else ''}"

@@ -86,14 +86,14 @@ def _member_of_expression(at: Moment, tree: ast.expr) -> Subject | Missing | Non
         return None
     path = ast.unparse(tree.value)
     step = f".{tree.attr}" if isinstance(tree, ast.Attribute) else f"[{ast.unparse(tree.slice)}]"
-    holder = subject_of(at, path)
-    if not isinstance(holder, Subject):
-        return holder
-    found = member_at(holder.at, holder.source, path, step)
+    owner = subject_of(at, path)
+    if not isinstance(owner, Subject):
+        return owner
+    found = member_at(owner.at, owner.source, path, step)
     if found.source:
-        return Subject(found.source, holder.at, found.place)
+        return Subject(found.source, owner.at, found.place)
     assert isinstance(found.place, Slot)
-    return None if found.place.is_attribute else Missing(holder, found.place.key)
+    return None if found.place.is_attribute else Missing(owner, found.place.key)
 
 
 def _at_path(at: Moment, path: str) -> Subject | Missing:
@@ -101,9 +101,9 @@ def _at_path(at: Moment, path: str) -> Subject | Missing:
     if found.source:
         return Subject(found.source, at, found.place)
     if isinstance(found.place, Slot) and not found.place.is_attribute:
-        holder = subject_of(at, path[: path.rindex("[")])
-        if isinstance(holder, Subject):
-            return Missing(holder, found.place.key)
+        container = subject_of(at, path[: path.rindex("[")])
+        if isinstance(container, Subject):
+            return Missing(container, found.place.key)
     raise NoSuchPathError(f"There was no {path} then; check the name, or ask at another position.")
 
 
@@ -111,16 +111,18 @@ def _missing_in(at: Moment, tree: ast.expr) -> Subject | Missing | None:
     """Return the subject of `3 in result`: the item if it is there, or else its absence."""
     match tree:
         case ast.Compare(item, [ast.In() | ast.NotIn()], [whole]):
-            holder = subject_of(at, ast.unparse(whole))
-            value = holder.source.value if isinstance(holder, Subject) else None
+            container = subject_of(at, ast.unparse(whole))
+            value = container.source.value if isinstance(container, Subject) else None
             contents = contents_of(at.process, value, at.place)
-            if contents and isinstance(holder, Subject) and _is_key(item):
+            if contents and isinstance(container, Subject) and _is_key(item):
                 key = _key_for(at, item)
-                keys = [it for it, _ in contents.pairs.values()]
-                there = (it for it in keys or contents.items() if contents.key_of(it.value) == key)
-                found = held_by(next(there, None), holder.source)
+                keys = [held for held, _ in contents.pairs.values()]
+                there = (
+                    held for held in keys or contents.items() if contents.key_of(held.value) == key
+                )
+                found = held_by(next(there, None), container.source)
                 if found is None:
-                    return Missing(holder, key)
+                    return Missing(container, key)
                 return _evaluated(at, ast.unparse(tree)) or Subject(found, at, is_item=True)
     return None
 
@@ -145,13 +147,13 @@ def _evaluated(at: Moment, text: str) -> Subject | None:
     after = run and following(run)
     end = after.place if after else max(at.place, call.span.stop)
     fitting = [Use(site, call, end) for site in _sites_with_text(at, text)]
-    use = max(fitting, key=lambda each: each.place, default=None)
+    use = max(fitting, key=lambda use: use.place, default=None)
     return Subject(Source.of(use), Moment(call, use.end + 1)) if use and use.place >= 0 else None
 
 
 def _sites_with_text(at: Moment, text: str) -> list[Site]:
     function, wanted = at.call.function, _without_spaces(text)
-    sites = (it for it in function.file.sites_in(function) if it.kind not in _NO_EXPRESSIONS)
+    sites = (site for site in function.file.sites_in(function) if site.kind not in _NO_EXPRESSIONS)
     return [site for site in sites if _without_spaces(site.text) == wanted]
 
 
@@ -165,7 +167,7 @@ def _stretch(at: Moment, text: str) -> Subject | None:
     match = _STRETCH.fullmatch(text)
     whole = match and subject_of(at, match[1])
     if match and isinstance(whole, Subject) and (string := text_of(whole.source.value)):
-        bounds = (int(each) if each else None for each in match.groups()[1:])
+        bounds = (int(bound) if bound else None for bound in match.groups()[1:])
         if piece := range(len(string))[slice(*bounds)]:
             return Subject(whole.source, whole.at, whole.place, piece)
         raise DebugError(f"{match[1]} has {len(string):,} characters; name a stretch within them.")

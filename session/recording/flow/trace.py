@@ -108,7 +108,7 @@ def making_of(source: Source, process: Process) -> Use | None:
 
 
 def _behind_column(origin: InFrame, process: Process) -> Step:
-    found = behind_column(origin, lambda it: making_of(it, process))
+    found = behind_column(origin, lambda frame: making_of(frame, process))
     if found:
         return found
     made = making_of(origin.frame, process)
@@ -143,7 +143,7 @@ def _from_request(use: Use, found: Source | Step) -> Step | None:
 
 
 def _unrecorded_modules(process: Process) -> str:
-    names = list(dict.fromkeys(each.name for each in process.unrecorded))
+    names = list(dict.fromkeys(skipped.name for skipped in process.unrecorded))
     return f", perhaps that of {', '.join(names[:3])}" if names else ""
 
 
@@ -165,9 +165,9 @@ def _behind_birth(initial: Initial, value: Value | None) -> Source | Step:
         chain = list(chain_from(start, birth.process)) if start else []
     if not chain:
         return Step(note=UNSEEN, is_unknown=True)
-    maker, is_inferred = chain[-1], any(each.is_inferred for each in chain)
+    maker, is_inferred = chain[-1], any(link.is_inferred for link in chain)
     events = [
-        each.event or each.origin for each in chain if each.event or isinstance(each.origin, Event)
+        link.event or link.origin for link in chain if link.event or isinstance(link.origin, Event)
     ]
     made = maker.origin.event if isinstance(maker.origin, Use) else None
     event = made or (events[-1] if events and isinstance(events[-1], Event) else None)
@@ -185,7 +185,7 @@ def _behind_birth(initial: Initial, value: Value | None) -> Source | Step:
     if found is None or contradicts(found.value, value):
         whole = replace(maker, value=birth.value)
         return Source(value, Derived([whole], is_part=True), event, is_inferred)
-    passing = next((each for each in reversed(chain) if each.verb), None)
+    passing = next((link for link in reversed(chain) if link.verb), None)
     verb = "passes it" if passing and isinstance(maker.origin, Bundle) else ""
     return Source(value, found, event, is_inferred, verb)
 
@@ -206,12 +206,12 @@ def source_at_birth(birth: Copy) -> Source | None:
         return Source.written(first) if is_write else Source(birth.value, Use.of(first))
     if first is None:
         return None
-    name = next((name for name, each in first.fields.items() if birth.value.is_same(each)), None)
+    name = next((name for name, value in first.fields.items() if birth.value.is_same(value)), None)
     if not first.is_birth:
         return Source.unknown(UNSEEN, birth.value)
     if name is not None:
         return Source(birth.value, Initial(first, name, "field"))
-    index = next((n for n, each in enumerate(first.items) if birth.value.is_same(each)), 0)
+    index = next((n for n, item in enumerate(first.items) if birth.value.is_same(item)), 0)
     if first.shape != Shape.DICT:
         slot = (
             index
@@ -238,7 +238,7 @@ def _behind_use(use: Use, value: Value | None) -> Source | Step:
     if kind in ("attribute", "item", "operator", "update"):
         found = returned_by_method(use) or behind_member(use)
         if found is None and kind == "item":
-            found = column_chosen_by(use, lambda it: making_of(it, use.process))
+            found = column_chosen_by(use, lambda frame: making_of(frame, use.process))
         return found or made_from(use)
     if kind == "import":
         return behind_import(use)

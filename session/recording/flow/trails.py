@@ -106,9 +106,13 @@ class Trail:
         while told and self.stops and _is_same_run(told[0].event, self.stops[0].event):
             if self.stops[0].is_inferred or self.stops[0].verb:
                 return
-            own = (it for it in self.reads if it.site.statement is told[0].event.site.statement)
+            own = (
+                read for read in self.reads if read.site.statement is told[0].event.site.statement
+            )
             if self.label == AN_ITEM:
-                self.label = next((it.site.text for it in own if it.site.kind in _NAMED), AN_ITEM)
+                self.label = next(
+                    (read.site.text for read in own if read.site.kind in _NAMED), AN_ITEM
+                )
             del self.stops[0]
 
     @cached_property
@@ -119,11 +123,11 @@ class Trail:
             return []
         if contents.is_sequence:
             first = max(contents.length - _MOST_ITEMS, 0)
-            labelled = [(f"[{n}]", each) for n, each in enumerate(contents.items(first), first)]
+            labelled = [(f"[{n}]", item) for n, item in enumerate(contents.items(first), first)]
         else:
             pairs = list(contents.pairs.values())[-_MOST_ITEMS:]
             labelled = [
-                (f"[{text_at(self.at, key.value)}]", contents.shown(it)) for key, it in pairs
+                (f"[{text_at(self.at, key.value)}]", contents.shown(item)) for key, item in pairs
             ]
         has_changed = any(source.event for _, source in labelled)
         return (
@@ -142,8 +146,8 @@ class Trail:
     @cached_property
     def stored(self) -> list["Trail"]:
         """Return the trails of what has been stored into an array or a frame since it was made."""
-        stores = (it for stop in self.stops if stop.change for it in stop.change.stores)
-        sources = (stored_by(Use.of(it)) for it in stores if it.site.kind == "store")
+        stores = (store for stop in self.stops if stop.change for store in stop.change.stores)
+        sources = (stored_by(Use.of(store)) for store in stores if store.site.kind == "store")
         return self._trails_of([(source, None) for source in sources])
 
     def _trails_of(self, parts: list[tuple[Source, range | None]]) -> list["Trail"]:
@@ -234,7 +238,9 @@ def trail_from(source: Source, at: Moment, label: str = "", piece: range | None 
                 trail.stops.append(Stop(event, source.value, source.verb, is_inferred))
                 is_inferred = False
         trail.end, trail.last_step = source, step_from(source, at.process)
-        trail.effects += [it for it in trail.last_step.effects if it not in trail.effects]
+        trail.effects += [
+            effect for effect in trail.last_step.effects if effect not in trail.effects
+        ]
         if trail.last_step.same is None:
             break
         behind = trail.last_step.same
@@ -262,7 +268,7 @@ def _changes_to_table(trail: Trail) -> list[Stop]:
     span = range(trail.stops[-1].event.place, trail.at.place)
     changes = list(changes_of(birth, span, True, _LONGEST))
     # The first to bring missing values is kept, however many changes have followed it.
-    first = [it for it in changes if it.new.missing and not it.old.missing][:1]
+    first = [change for change in changes if change.new.missing and not change.old.missing][:1]
     return [
         Stop(event, trail.value, "", change.is_inferred, change)
         for change in dict.fromkeys([*changes[:_MOST_ITEMS], *first])

@@ -50,8 +50,10 @@ def standings(process: Process, before: int) -> list[Standing]:
                 loop, rounds = None, 0
             found.append(Standing(strand_of(last), last, awaited, loop, rounds))
     # A generator that was left unfinished has no end either, but its strand has gone on.
-    latest = {it.strand: it for it in sorted(found, key=lambda it: it.last.place)}
-    return sorted(latest.values(), key=lambda it: it.last.call.start)
+    latest = {
+        standing.strand: standing for standing in sorted(found, key=lambda other: other.last.place)
+    }
+    return sorted(latest.values(), key=lambda standing: standing.last.call.start)
 
 
 def _innermost_calls(process: Process, caller: int, span: range) -> Iterator[Call]:
@@ -65,7 +67,9 @@ def _innermost_calls(process: Process, caller: int, span: range) -> Iterator[Cal
             inner = list(_innermost_calls(process, call.number, range(call.start, span.stop)))
             # The call that runs an event loop is no task, and waits for them all.
             yield from inner
-            yield from [] if any(it.function.facts.get("is_async") for it in inner) else [call]
+            yield from (
+                [] if any(callee.function.facts.get("is_async") for callee in inner) else [call]
+            )
 
 
 def _awaited(last: Event, before: int) -> Use | None:
@@ -75,7 +79,7 @@ def _awaited(last: Event, before: int) -> Use | None:
     if manager := _manager_of(run.site, last.call, before):
         return manager
     receiver = last.call.last_of(Fixed.RECEIVER, before, run.place)
-    sites = [it for it in last.call.sites("call", "await") if it.statement is run.site]
+    sites = [site for site in last.call.sites("call", "await") if site.statement is run.site]
     for site in sites:
         use = Use(site, last.call, before)
         has_ended = use.event is not None and use.event.place > run.place
@@ -100,14 +104,14 @@ def _manager_of(statement: Site, call: Call, before: int) -> Use | None:
 def _managers_of(statement: Site, call: Call, before: int) -> list[Use]:
     sites = call.function.file.sites_in(call.function)
     roots = (
-        it
-        for it in sites
-        if it.holder is statement and it.kind in ("local", "read", "attribute", "item")
+        site
+        for site in sites
+        if site.holder is statement and site.kind in ("local", "read", "attribute", "item")
     )
     outermost = (
-        it
-        for it in roots
-        if it.parent is None or it.parent is statement or it.parent.kind == "entered"
+        site
+        for site in roots
+        if site.parent is None or site.parent is statement or site.parent.kind == "entered"
     )
     uses = (Use(site, call, before) for site in outermost)
     return [use for use in uses if use.value and use.value.number]
@@ -118,13 +122,15 @@ def _longest_loop(at: Moment) -> tuple[Event | None, int]:
     for frame in at.stack():
         run = frame.call.statement_at(at.place - 1)
         own = run and statement_of(run.site)
-        for loop in (it for it in own.and_parents() if it.keyword == "while") if own else ():
+        for loop in (
+            (outer for outer in own.and_parents() if outer.keyword == "while") if own else ()
+        ):
             if last := frame.call.last_of(loop.site, at.place):
                 loops.append((last, frame.call.count(loop.site, range(at.place))))
-    return max(loops, key=lambda each: each[1], default=(None, 0))
+    return max(loops, key=lambda pair: pair[1], default=(None, 0))
 
 
-def holder_of(
+def blocker_of(
     waiter: Standing, everyone: list[Standing], before: int
 ) -> tuple[Strand, Event | None] | None:
     """Return who must act for a wait to end, and for a lock the statement that has taken it."""
@@ -136,7 +142,9 @@ def holder_of(
             return other.strand, taking
     if taking := _last_acquire(waiter, value, before):
         return strand_of(taking), taking
-    return next(((it.strand, None) for it in everyone if _is_run_by(it, value, before)), None)
+    return next(
+        ((other.strand, None) for other in everyone if _is_run_by(other, value, before)), None
+    )
 
 
 def _taken_by_with(standing: Standing, lock: Value, before: int) -> Event | None:

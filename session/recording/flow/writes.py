@@ -68,7 +68,7 @@ def writes_to(place: Variable | Slot, span: range, backward: bool) -> Iterator[W
         place = Slot(place.holder, place.holder.kind.fields.index(str(place.key)), False)
     if place.is_attribute:
         return _of_field(place.holder, str(place.key), span, backward)
-    found = [each for each in _of_item(place, span.stop) if each.event.place in span]
+    found = [write for write in _of_item(place, span.stop) if write.event.place in span]
     return reversed(found) if backward else iter(found)
 
 
@@ -87,7 +87,7 @@ def _between_tables(event: Event, old: Value | None, new: Value | None) -> Calla
 
     A variable's first frame is compared with the frame that it was made from.
     """
-    first, second = (table_of(event.process, each, event.place) for each in (old, new))
+    first, second = (table_of(event.process, value, event.place) for value in (old, new))
     if second and first is None and event.site.kind == "write":
         made_by = partial(making_of, process=event.process)
         given, _ = frame_behind(Source.written(event), made_by) or (None, 0)
@@ -126,7 +126,7 @@ def _write_of(event: Event, source: Source | None, earlier: Source | None) -> Wr
 def _initial(birth: Copy, source: Source | None) -> Iterator[Write]:
     """Yield the write that an object's making amounts to, if it was born with the member."""
     chain = itertools.islice(chain_from(source, birth.process), 2) if source else ()
-    if source and (event := next((each.event for each in chain if each.event), None)):
+    if source and (event := next((link.event for link in chain if link.event), None)):
         yield Write(event, _text(event, source.value), None, source.value)
 
 
@@ -184,9 +184,11 @@ def _of_table(birth: Copy, span: range) -> list[Write]:
     ends = (changes_of(birth, span, backward, _MOST_OF_A_TABLE) for backward in (False, True))
     changes = {change.copy.place: change for change in itertools.chain(*ends)}
     return [
-        Write(event, partial(it.new.difference_from, it.old), is_inferred=it.is_inferred)
-        for _, it in sorted(changes.items())
-        if (event := it.event) and event.site.kind != "write"
+        Write(
+            event, partial(change.new.difference_from, change.old), is_inferred=change.is_inferred
+        )
+        for _, change in sorted(changes.items())
+        if (event := change.event) and event.site.kind != "write"
     ]
 
 
@@ -249,8 +251,8 @@ def stores_on_class(
         if event.site.kind == "write":
             variable = variable_of(event.site, event.call)
             yield from (
-                (variable, it)
-                for it in _of_variable(variable, range(event.place, event.place + 1), False)
+                (variable, write)
+                for write in _of_variable(variable, range(event.place, event.place + 1), False)
             )
             continue
         use = Use.of(event)

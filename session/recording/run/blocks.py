@@ -81,7 +81,7 @@ class Statement:
     def never_falls_through(self) -> bool:
         if self.keyword not in ("if", "elif"):
             return self.is_jump
-        return {it.clause for it in self.inner if it.never_falls_through} == {"", "else"}
+        return {inner.clause for inner in self.inner if inner.never_falls_through} == {"", "else"}
 
     def point_of_no_return(self, wanted: "Statement") -> "Statement | None":
         """Return the outermost test after which the run had to take this jump past `wanted`."""
@@ -91,7 +91,7 @@ class Statement:
                 break
             rest = step.parent.inner[step.parent.inner.index(step) :]
             if step.parent.site.kind == "test" and any(
-                it.never_falls_through for it in rest if it.clause == step.clause
+                later.never_falls_through for later in rest if later.clause == step.clause
             ):
                 found = step.parent
         return found
@@ -110,8 +110,8 @@ class Statement:
                     return found | {step.site: None}
                 continue
             for jump in step.exits:
-                around = [it for it in jump.and_parents() if it.site.kind == "test"]
-                found |= {it.site: jump for it in around if step.holds(it)}
+                around = [outer for outer in jump.and_parents() if outer.site.kind == "test"]
+                found |= {test.site: jump for test in around if step.holds(test)}
         return found
 
     @property
@@ -135,14 +135,14 @@ def statement_of(site: Site) -> Statement | None:
 
 def _nested(function: Site) -> dict[Site, Statement]:
     lines = function.file.lines
-    sites = [it for it in function.file.sites_in(function) if it.kind in STATEMENTS]
+    sites = [site for site in function.file.sites_in(function) if site.kind in STATEMENTS]
     found: dict[Site, Statement] = {}
     around: list[Statement] = []
     top = Statement(function, "")
     last_line = 0
-    for site in sorted(sites, key=lambda each: list(each.span[:2])):
-        word = _KEYWORD.match(site.text)
-        own, column = Statement(site, word[1] if word else ""), site.span[1]
+    for site in sorted(sites, key=lambda site: list(site.span[:2])):
+        first_word = _KEYWORD.match(site.text)
+        own, column = Statement(site, first_word[1] if first_word else ""), site.span[1]
         while around and around[-1].site.span[1] >= column + (own.keyword == "elif"):
             around.pop()
         parent = around[-1] if around else top
@@ -150,9 +150,9 @@ def _nested(function: Site) -> dict[Site, Statement]:
         first = parent.site.line if not parent.inner else last_line
         clauses = (_CLAUSE.match(line) for line in lines[first : site.line])
         opened = [
-            it[2]
-            for it in clauses
-            if it and (len(it[1]) == parent.site.span[1] or it[2] == parent.opens)
+            clause[2]
+            for clause in clauses
+            if clause and (len(clause[1]) == parent.site.span[1] or clause[2] == parent.opens)
         ]
         if own.keyword == "elif":
             own.clause = "else"

@@ -103,12 +103,15 @@ def effects_in(
 ) -> Iterator[Effect]:
     query = Query([Fixed.EFFECT], caller and caller.number)
     entries = process.log.find(query, span.start, span.stop, backward)
-    return filter(None, (_effect_of(process, each) for each in entries))
+    return filter(None, (_effect_of(process, entry) for entry in entries))
 
 
 def read_details(process: Process, effects: list[Effect]) -> None:
     """Read the details of many effects in one pass, which is far quicker than a search for each."""
-    wanted = {it.number + IS_OBJECT: vars(it).setdefault("details", Details()) for it in effects}
+    wanted = {
+        effect.number + IS_OBJECT: vars(effect).setdefault("details", Details())
+        for effect in effects
+    }
     start = effects[0].place if effects else process.log.end
     for entry in process.log.find(Query([Fixed.EFFECT_DETAIL]), start, process.log.end):
         if details := wanted.get(entry.subject):

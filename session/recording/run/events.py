@@ -89,7 +89,7 @@ def event_of(process: Process, entry: Entry) -> Event | None:
 
 
 def events_of(process: Process, entries: Iterable[Entry]) -> Iterator[Event]:
-    return filter(None, (event_of(process, each) for each in entries))
+    return filter(None, (event_of(process, entry) for entry in entries))
 
 
 def mentions_of(
@@ -246,7 +246,7 @@ class Call:
         return next(self.statements(range(place + 1), backward=True), None)
 
     def sites(self, *kinds: str) -> list[Site]:
-        return [it for it in self.function.file.sites_in(self.function) if it.kind in kinds]
+        return [site for site in self.function.file.sites_in(self.function) if site.kind in kinds]
 
     @property
     def parameters(self) -> list[Event]:
@@ -312,7 +312,7 @@ class Moment:
     def after(cls, event: Event) -> "Moment":
         """Return the moment after an event, which for a call's start is after its parameters."""
         parameters = event.call.parameters if event.entry.site == event.call.function.number else []
-        return cls(event.call, max(each.place for each in (event, *parameters)) + 1)
+        return cls(event.call, max(logged.place for logged in (event, *parameters)) + 1)
 
     @property
     def process(self) -> Process:

@@ -53,10 +53,10 @@ class Process:
         self._secrets = secrets
         self._declared = self._remembered_end = 0
         self._remembered: dict[Hashable, Any] = {}
-        self._turn = threading.Lock()
+        self._lock = threading.Lock()
 
     def read_declarations(self) -> None:
-        with self._turn:
+        with self._lock:
             for site, place in self.log.declarations[self._declared :]:
                 self._declared += 1
                 if self.log.texts.block_at(place) and site != Fixed.SECRET:
@@ -86,13 +86,13 @@ class Process:
                 lambda: texts.at(place) or b"",
                 "is_decoded" in facts,
             )
-            self.files = sorted([*self.files, file], key=lambda each: each.first)
+            self.files = sorted([*self.files, file], key=lambda file: file.first)
         else:
             self.is_converted = "is_converted" in facts
             self.seed, self.hash_seed = facts.get("seed", 0), facts.get("hash_seed", "")
             if parent := self._others.get(facts["parent"]):
                 self.is_forked = True
-                self.files = [each for each in parent.files if each.first < facts["sites"]]
+                self.files = [file for file in parent.files if file.first < facts["sites"]]
 
     def site(self, number: int) -> Site:
         file = self.file_of(number)

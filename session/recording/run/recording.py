@@ -34,16 +34,16 @@ class Recording:
         """`--record-in` has limited the recording to these functions."""
         self._processes: dict[str, Process] = {}
         self._secrets: tuple[int, Collection[bytes]] = 0, ()
-        self._turn = threading.Lock()
+        self._lock = threading.Lock()
 
     @property
     def processes(self) -> list[Process]:
-        with self._turn:
+        with self._lock:
             for name, log in self.store.logs.items():
                 if name not in self._processes:
                     self._processes[name] = Process(log, self._processes, self.secrets)
                 self._processes[name].read_declarations()
-            return [each for each in self._processes.values() if each.log.chunks]
+            return [process for process in self._processes.values() if process.log.chunks]
 
     def secrets(self) -> Collection[bytes]:
         """Return the values of the environment variables whose names mark them as secret."""
@@ -73,12 +73,14 @@ class Recording:
     @property
     def first_process(self) -> Process | None:
         """Return the first process that has loaded any recorded code."""
-        return next((each for each in self.processes if each.files), None)
+        return next((process for process in self.processes if process.files), None)
 
     def events(
         self, sites: Callable[[Process], Collection[Site]], span: range, backward: bool = False
     ) -> Iterator[Event]:
-        return self._find(lambda it: Query([site.number for site in sites(it)]), span, backward)
+        return self._find(
+            lambda process: Query([site.number for site in sites(process)]), span, backward
+        )
 
     def all_events(self, span: range, backward: bool = False) -> Iterator[Event]:
         return self._find(lambda _: Query(tags=_ANY_TAG), span, backward)
@@ -87,7 +89,9 @@ class Recording:
         self, span: range, backward: bool = False, within: Process | None = None
     ) -> Iterator[Event]:
         wanted, none = Query(tags=STATEMENT_TAGS), Query(())
-        return self._find(lambda it: wanted if within in (None, it) else none, span, backward)
+        return self._find(
+            lambda process: wanted if within in (None, process) else none, span, backward
+        )
 
     def failures(self, span: range, backward: bool = False) -> Iterator[Event]:
         """Yield an event for each time that an exception leaves a call."""
@@ -99,13 +103,13 @@ class Recording:
     def _find(
         self, query: Callable[[Process], Query], span: range, backward: bool
     ) -> Iterator[Event]:
-        def of(process: Process) -> Iterator[Event]:
+        def in_process(process: Process) -> Iterator[Event]:
             own = places_in(process, span)
             return events_of(
                 process, process.log.find(query(process), own.start, own.stop, backward)
             )
 
-        streams = map(of, self.processes)
+        streams = map(in_process, self.processes)
         return heapq.merge(*streams, key=lambda event: event.position, reverse=backward)
 
     def outermost_calls(self, process: Process, backward: bool) -> Iterator[Call]:
@@ -113,17 +117,19 @@ class Recording:
 
     def output(self, before: int) -> Iterator[tuple[int, str]]:
         """Yield what the program has printed, the latest piece first, each with its position."""
-        return ((each.position, each.text) for each in self.writes(before))
+        return ((write.position, write.text) for write in self.writes(before))
 
     def writes(self, before: int) -> Iterator[Written]:
-        def of(process: Process) -> Iterator[Written]:
+        def in_process(process: Process) -> Iterator[Written]:
             log = process.log
             for entry in log.find(Query([Fixed.OUTPUT]), 0, log.place_of(before), backward=True):
                 text, missing = process.text(entry.payload)
                 text += f"…(+{missing:,})" if missing else ""
                 yield Written(log.position_of(entry.place), text, process, entry.place)
 
-        return heapq.merge(*map(of, self.processes), key=lambda it: it.position, reverse=True)
+        return heapq.merge(
+            *map(in_process, self.processes), key=lambda write: write.position, reverse=True
+        )
 
     def counts(self, process: Process, span: range) -> dict[Site, int]:
         """Count how often each site was logged in a span of places."""

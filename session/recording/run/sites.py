@@ -191,12 +191,12 @@ class SourceFile:
 
     def text_of(self, first: int, column: int, last: int, end: int) -> str:
         chosen = [
-            each.encode() for each in self.lines[first - 1 : min(last, first + _LONGEST_TEXT)]
+            line.encode() for line in self.lines[first - 1 : min(last, first + _LONGEST_TEXT)]
         ]
         if not chosen:
             return ""
         chosen[-1] = chosen[-1] if end < 0 else chosen[-1][:end]
         chosen[0] = chosen[0][column:]
-        code = (each.strip() for each in chosen if not each.lstrip().startswith(b"#"))
+        code = (line.strip() for line in chosen if not line.lstrip().startswith(b"#"))
         text = b" ".join(code).strip().decode(errors="replace")
         return text if len(text) <= _LONGEST_TEXT else text[: safe_end(text, _LONGEST_TEXT)] + "…"

@@ -56,7 +56,7 @@ def unfinished_test(process: Process, before: int) -> Test | None:
 
 def last_test_begun(process: Process, place: int) -> Test | None:
     """Return the last test to begin by a place, which also covers that test's teardown."""
-    return next((it for it in reversed(tests_in(process)) if it.span.start <= place), None)
+    return next((test for test in reversed(tests_in(process)) if test.span.start <= place), None)
 
 
 @dataclass(frozen=True)
@@ -82,4 +82,4 @@ def runner_of(process: Process) -> Runner | None:
 
 
 def test_at(process: Process, place: int) -> Test | None:
-    return next((each for each in tests_in(process) if place in each.span), None)
+    return next((test for test in tests_in(process) if place in test.span), None)

@@ -121,7 +121,7 @@ class Changes:
             places: Array = np.sort(np.concatenate(chosen)) + chunk.start
             return places[::-1] if backward else places
 
-        return log.sift(_Either(mentions=number), span, choose, backward)
+        return log.sift(_MentionsOrCopies(mentions=number), span, choose, backward)
 
     def between(self, span: range, backward: bool = False) -> Iterator[Change]:
         """Yield the changes in the order of their mentions.
@@ -163,15 +163,15 @@ class Changes:
         following = np.minimum(own + 1, len(columns.words) - 1)
         payloads, kept = columns.payloads_at(following), np.ones(len(own), bool)
         for payload in np.unique(payloads) if len(own) > _FEW else ():
-            is_it = (payloads == payload) & (following > own)
-            if not is_it.any():
+            is_method = (payloads == payload) & (following > own)
+            if not is_method.any():
                 continue
-            entry = chunk.entry(chunk.start + int(following[is_it.argmax()]))
+            entry = chunk.entry(chunk.start + int(following[is_method.argmax()]))
             name = self._process.text(entry.payload)[0] if entry.tag == Tag.BUILTIN else None
             if name is not None and not self._is_wanted(name):
-                kept &= ~is_it
+                kept &= ~is_method
             elif name == "append" and (keys := self._interest.keys) is not None:
-                kept &= ~is_it | np.isin(columns.lengths[own], self._payloads(Tag.INT, keys))
+                kept &= ~is_method | np.isin(columns.lengths[own], self._payloads(Tag.INT, keys))
         return own[kept]
 
     def _is_wanted(self, method: str) -> bool:
@@ -187,12 +187,12 @@ class Changes:
         payloads, kept = columns.payloads_at(found), np.ones(len(own), bool)
         distinct = np.unique(payloads[is_there])
         for payload in distinct if len(distinct) * _FEW < len(own) else ():
-            is_it = is_there & (payloads == payload)
-            event = event_of(self._process, chunk.entry(chunk.start + int(own[is_it.argmax()])))
+            is_callee = is_there & (payloads == payload)
+            event = event_of(self._process, chunk.entry(chunk.start + int(own[is_callee.argmax()])))
             if event and effects.is_harmless(
                 evaluation_around(call, event).callee, to_receiver=False
             ):
-                kept &= ~is_it
+                kept &= ~is_callee
         return own[kept]
 
     def _with_key(self, store: Site, own: Array, columns: Columns) -> Array:
@@ -283,7 +283,7 @@ class Changes:
         return Change(Action.METHOD, place, mention, use, name)
 
 
-class _Either(Query):
+class _MentionsOrCopies(Query):
     """A query for an object's mentions, which also visits chunks that have only a copy of it."""
 
     def may_be_in(self, chunk: Chunk) -> bool:

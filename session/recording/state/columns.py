@@ -31,22 +31,22 @@ class _Writes:
     """A chunk's writes to one name. A write's owner is its call, or an attribute's object."""
 
     offsets: Array
-    holders: Array
+    owners: Array
     tags: Array
     payloads: Array
 
     def after(self, earlier: "_Writes | None") -> "_Writes":
         """Prepend the last write of the earlier chunks, or else an unknown write."""
-        own = self.holders, self.tags, self.payloads
-        before = (earlier.holders, earlier.tags, earlier.payloads) if earlier else own
-        firsts = (each[-1:] if earlier else np.zeros(1, each.dtype) for each in before)
+        own = self.owners, self.tags, self.payloads
+        before = (earlier.owners, earlier.tags, earlier.payloads) if earlier else own
+        firsts = (column[-1:] if earlier else np.zeros(1, column.dtype) for column in before)
         return _Writes(
             np.append(-1, self.offsets), *map(np.concatenate, zip(firsts, own, strict=True))
         )
 
-    def at(self, hits: Array, holders: Array) -> Logged:
+    def at(self, hits: Array, owners: Array) -> Logged:
         index = np.searchsorted(self.offsets, hits) - 1
-        return Logged(self.tags[index] * (self.holders[index] == holders), self.payloads[index])
+        return Logged(self.tags[index] * (self.owners[index] == owners), self.payloads[index])
 
 
 def values_at_hits(
@@ -63,28 +63,32 @@ def values_at_hits(
         if owner in variables and site.kind != "function"
     }
     setters = (
-        it.operand("callee")
+        call.operand("callee")
         for name in _SETTERS
         if attributes
-        for it in sites_named(process, name, ("call",))
+        for call in sites_named(process, name, ("call",))
     )
-    unseen = [Fixed.COPY, Fixed.GAP, *(each.number for each in setters if each)]
+    unseen = [Fixed.COPY, Fixed.GAP, *(setter.number for setter in setters if setter)]
 
     def choose(chunk: Chunk, columns: Columns) -> tuple[Chunk, Array, Array, dict[str, _Writes]]:
         low, high = max(span.start - chunk.start, 0), span.stop - chunk.start
         hits = np.flatnonzero(columns.sites[low:high] == site.number) + low
         writes = {name: _of_variable(columns, sites) for name, sites in variables.items()}
         writes |= {
-            path: _of_attribute(chunk, columns, it, unseen) for path, it in attributes.items()
+            path: _of_attribute(chunk, columns, stores, unseen)
+            for path, stores in attributes.items()
         }
         return chunk, hits, columns.subjects[hits], writes
 
-    written = [it.number for sites in (*variables.values(), *attributes.values()) for it in sites]
+    written = [
+        write.number for sites in (*variables.values(), *attributes.values()) for write in sites
+    ]
     opening = Query([site.number, *written, *(unseen if attributes else ())])
     carried: dict[str, _Writes] = {}
     for chunk, hits, calls, writes in log.scan(opening, span, choose, backward):
         carried = {
-            name: it.after(None if backward else carried.get(name)) for name, it in writes.items()
+            name: written.after(None if backward else carried.get(name))
+            for name, written in writes.items()
         }
         # A function's parameters are logged just after its start.
         ends = hits + (1 + len(site.operands) if site.kind == "function" else 0)
@@ -108,7 +112,7 @@ def _look_further(
         and calls.min() == calls.max()
         and site.kind != "function"
     ):
-        query = Query([each.number for each in sites], int(calls[0]))
+        query = Query([write.number for write in sites], int(calls[0]))
         entry = process.log.last(query, 0, int(places[-1]))
         if entry and entry.place < places[0]:
             logged.tags[:], logged.payloads[:] = entry.tag, entry.payload
@@ -117,8 +121,12 @@ def _look_further(
 def _writes_to(name: str, site: Site) -> list[Site]:
     """Return a variable's writes, or none if another function may set it or it is deleted."""
     function = site.function
-    sites = [it for it in function.file.variables[function].get(name, ()) if it.kind in WRITES]
-    return sites if all(it.function is function and it.kind != "delete" for it in sites) else []
+    sites = [use for use in function.file.variables[function].get(name, ()) if use.kind in WRITES]
+    return (
+        sites
+        if all(write.function is function and write.kind != "delete" for write in sites)
+        else []
+    )
 
 
 def _offsets_of(columns: Columns, sites: list[int]) -> Array:
@@ -126,7 +134,7 @@ def _offsets_of(columns: Columns, sites: list[int]) -> Array:
 
 
 def _of_variable(columns: Columns, sites: list[Site]) -> _Writes:
-    offsets = _offsets_of(columns, [each.number for each in sites])
+    offsets = _offsets_of(columns, [site.number for site in sites])
     return _Writes(
         offsets, columns.subjects[offsets], columns.tags_at(offsets), columns.payloads_at(offsets)
     )
@@ -134,18 +142,19 @@ def _of_variable(columns: Columns, sites: list[Site]) -> _Writes:
 
 def _of_attribute(chunk: Chunk, columns: Columns, stores: list[Site], unseen: list[int]) -> _Writes:
     """Return an attribute's writes. Whatever else may set it writes an unknown value."""
-    present = [it for it in stores if chunk.index.may_have([it.number], None, None)]
+    present = [store for store in stores if chunk.index.may_have([store.number], None, None)]
     others = [site for site in unseen if chunk.index.may_have([site], None, None)]
-    offsets = _offsets_of(columns, [*(each.number for each in present), *others])
+    offsets = _offsets_of(columns, [*(store.number for store in present), *others])
     writes = _Writes(offsets, *(np.zeros(len(offsets), kind) for kind in ("i8", "u1", "i8")))
     for store in present:
         owner, value = (site and site.entry_site for site in map(store.operand, ("owner", "")))
         if owner and value and "path" not in store.facts:
             own = np.flatnonzero(columns.sites[offsets] == store.number)
             (owners, has_owner), (values, has_value) = (
-                beside(columns, offsets[own], it.number, backward=True) for it in (owner, value)
+                beside(columns, offsets[own], operand.number, backward=True)
+                for operand in (owner, value)
             )
-            writes.holders[own], writes.payloads[own] = (
+            writes.owners[own], writes.payloads[own] = (
                 columns.numbers[owners],
                 columns.payloads_at(values),
             )

@@ -170,7 +170,7 @@ class Contents:
     def _follow_items(self, copy: Copy) -> bool:
         before = list(map(self.source_of, self.slots))
         is_alike = len(before) == len(copy.items)
-        if is_alike and not any(map(contradicts, (it.value for it in before), copy.items)):
+        if is_alike and not any(map(contradicts, (source.value for source in before), copy.items)):
             self.slots = list(map(_with_value, before, copy.items))
             return False
         spare: dict[object, deque[Source]] = defaultdict(deque)
@@ -194,7 +194,9 @@ class Contents:
                 self.item(found) if self._has_unlisted else None,
             )
             if old is None or contradicts(old.value, value):
-                fitting = [each for each in self.offered if value and value.is_same(each.value)]
+                fitting = [
+                    source for source in self.offered if value and value.is_same(source.value)
+                ]
                 old, has_differed = (
                     fitting[0].inferred() if fitting else self._unexplained(value),
                     True,

@@ -138,7 +138,7 @@ class Copy:
     def _values(self, site: Fixed) -> list[Value | None]:
         """Return the items or the fields. One unknown entry may stand for several values."""
         found: list[Value | None] = []
-        for entry in (each for each in self._body if each.site == site):
+        for entry in (part for part in self._body if part.site == site):
             count = entry.payload if entry.tag == Tag.UNKNOWN else 1
             found += [self.process.value(entry.tag, entry.payload)] * max(count, 1)
         return found
@@ -187,7 +187,7 @@ def class_numbered(process: Process, number: int, before: int) -> Class:
             facts = json.loads(copy.label)
         except ValueError:  # A credential's mask has broken the JSON.
             facts = {}
-        return Class(number, facts, [each.number for each in copy.items if each])
+        return Class(number, facts, [base.number for base in copy.items if base])
 
     return process.remembered(("class", number), describe)
 
@@ -227,9 +227,9 @@ def key_of(process: Process, value: Value | None, before: int, depth: int = 0) -
         return object()
     copy = copy_of(process, value, before) if depth < _DEEPEST_KEY else None
     if copy and copy.shape in (Shape.TUPLE, Shape.FROZENSET) and not copy.is_cut:
-        keys = [key_of(process, each, before, depth + 1) for each in copy.items]
+        keys = [key_of(process, item, before, depth + 1) for item in copy.items]
         return tuple(keys) if copy.shape == Shape.TUPLE else frozenset(keys)
     if copy and copy.fields and copy.kind.overrides("__eq__"):
-        fields = (key_of(process, each, before, depth + 1) for each in copy.fields.values())
+        fields = (key_of(process, field, before, depth + 1) for field in copy.fields.values())
         return Class, copy.kind.number, *fields
     return value.data if value.is_plain else value.identity

@@ -31,7 +31,7 @@ def is_harmless(callee: Callee, *, to_receiver: bool) -> bool:
         return name.rpartition(".")[2] in _READERS or module in ("unittest.case", "logging")
     if callee.made:
         facts = callee.made.facts
-        is_foreign = any(isinstance(facts.get(it), str) for it in ("initializer", "creator"))
+        is_foreign = any(isinstance(facts.get(role), str) for role in ("initializer", "creator"))
         if callee.made.fields or not is_foreign:
             return callee.name not in _EXCEPTIONS
     if callee.name.startswith("."):  # A method in C rarely changes anything but its receiver.

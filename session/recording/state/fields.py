@@ -75,8 +75,8 @@ def field_writes(
     for write in _writes_as_mentioned(birth, name, span, backward):
         if backward:
             own = sorted([write, *_setters_around(birth, write, span.stop)], key=_place_of)
-            yield from (each for each in reversed(own) if each.place not in told)
-            told |= {each.place for each in own if each is not write}
+            yield from (later for later in reversed(own) if later.place not in told)
+            told |= {other.place for other in own if other is not write}
         else:
             while waiting and waiting[-1].place <= write.place:
                 yield waiting.pop()
@@ -171,7 +171,7 @@ def _setters_around(birth: Copy, inner: FieldWrite, before: int) -> Iterator[Fie
         lambda: any(file.may_have(name) for file in files for name in ("setattr", "__setattr__")),
     )
     for frame in Moment(inner.event.call, inner.place + 1).stack() if has_setters else ():
-        sites = [it.statement for it in frame.call.sites("call") if "setattr" in it.name]
+        sites = [site.statement for site in frame.call.sites("call") if "setattr" in site.name]
         if sites and (statement := frame.statement) and statement.site in sites:
             span = range(max(statement.place, birth.end), inner.place)
             for change in Changes(birth, Interest(inner.name)).between(span):
@@ -202,7 +202,10 @@ def field_names(birth: Copy, before: int, *, is_brief: bool = False) -> list[str
     """Return an object's attribute names, with `is_brief` only from its first and last changes."""
     process, changes = birth.process, Changes(birth, Interest(""))
     names, span = dict.fromkeys(birth.fields), range(birth.end, before)
-    ends = (itertools.islice(changes.mentions(span, it), _SAMPLED_CHUNKS) for it in (False, True))
+    ends = (
+        itertools.islice(changes.mentions(span, backward), _SAMPLED_CHUNKS)
+        for backward in (False, True)
+    )
     for places in itertools.chain(*ends) if is_brief else changes.mentions(span):
         for place in process.log.one_of_each_site(places):
             change = changes.at(place)

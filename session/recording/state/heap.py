@@ -79,13 +79,13 @@ def generator_of(birth: Copy | None, near: int) -> Call | None:
     return None
 
 
-def held_by(item: Source | None, holder: Source) -> Source | None:
+def held_by(item: Source | None, container: Source) -> Source | None:
     """Note which way led to the tuple that an item is from.
 
     Equal tuples may be one object, so a tuple's birth does not tell which line made it.
     """
     if item and isinstance(item.origin, Initial) and item.origin.birth.shape == Shape.TUPLE:
-        return replace(item, origin=replace(item.origin, holder=holder))
+        return replace(item, origin=replace(item.origin, holder=container))
     return item
 
 
@@ -171,7 +171,9 @@ class Operation:
         found = pairs_of(positional[0], self._use) if positional else []
         if found is None:
             raise ValueError(positional[0].value)
-        return found + [(Source(plain(name), Derived([])), each) for name, each in named.items()]
+        return found + [
+            (Source(plain(name), Derived([])), source) for name, source in named.items()
+        ]
 
 
 def _given_to(change: Change, use: Use) -> tuple[list[Source], dict[str, Source]]:
@@ -192,7 +194,7 @@ def key_source(key: Use) -> Source:
     if key.site.kind != "slice":
         return Source.of(key)
     bounds = {label: use.value for label, use in key.operands}
-    if not all(each and each.is_plain for each in bounds.values()):
+    if not all(bound and bound.is_plain for bound in bounds.values()):
         return Source(None, key)
     parts = (value and value.data for value in map(bounds.get, ("lower", "upper", "step")))
     return Source(Value(Kind.EVERYDAY, slice(*parts)), key)
@@ -259,14 +261,16 @@ def pairs_of(source: Source, use: Use) -> list[tuple[Source, Source]] | None:
     process = use.process
     contents = contents_of(process, source.value, use.end)
     if contents and contents.birth.shape == Shape.DICT:
-        pairs = [(contents.shown(key), contents.shown(it)) for key, it in contents.pairs.values()]
+        pairs = [
+            (contents.shown(key), contents.shown(value)) for key, value in contents.pairs.values()
+        ]
         return None if contents.missing else pairs
     start = source.origin.end if isinstance(source.origin, Use) else use.begin
     items = Iteration(source, process, min(start, use.begin), use.end).all()
     taken = Use(use.site, use.call, use.end, is_unfinished=True)
     if items is None:
         return None
-    return [(part_of(it, 0, taken, use.end), part_of(it, 1, taken, use.end)) for it in items]
+    return [(part_of(item, 0, taken, use.end), part_of(item, 1, taken, use.end)) for item in items]
 
 
 def item_in_round(item: Use, value: Value | None) -> Source:
@@ -333,17 +337,17 @@ class Iteration:
         if (parts := parts_of(self.source)) is not None:
             return parts
         if contents := contents_of(self.process, self.source.value, self.end):
-            items = [held_by(each, self.source) or each for each in contents.items()]
+            items = [held_by(item, self.source) or item for item in contents.items()]
             return None if contents.missing else items
         if birth and (generator := generator_of(birth, self.end)):
             items = list(itertools.islice(self._yields(generator), MOST_CHANGES + 1))
             return items if len(items) <= MOST_CHANGES else None
         value = self.source.value
         if value and value.is_plain and isinstance(value.data, str | bytes):
-            return [Source(plain(each), Derived([self.source])) for each in value.data]
+            return [Source(plain(letter), Derived([self.source])) for letter in value.data]
         if value and value.kind is Kind.EVERYDAY and value.data.startswith("range("):
             numbers = range(*map(int, value.data[6:-1].split(", ")))[: MOST_CHANGES + 1]
-            items = [Source(plain(each), Derived([self.source])) for each in numbers]
+            items = [Source(plain(number), Derived([self.source])) for number in numbers]
             return items if len(items) <= MOST_CHANGES else None
         made = birth and maker_of(birth)
         return BuiltIterator(self, birth, made, Arguments(made)).all() if birth and made else None
@@ -395,7 +399,8 @@ class Iteration:
                         end.place if end else self.end,
                     )
                     yield from (
-                        it.inferred(event is earlier).moved_by(event) for it in inner.all() or ()
+                        item.inferred(event is earlier).moved_by(event)
+                        for item in inner.all() or ()
                     )
             elif event is not earlier:
                 yield Source.written(event)

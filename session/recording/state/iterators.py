@@ -67,10 +67,10 @@ class BuiltIterator:
             lists = [self._pass.over(source).all() for source in sources]
             if not lists or None in lists:
                 return None
-            found = (self._item(n, None) for n in range(min(len(each or ()) for each in lists)))
-            items = [each or Source(None, Derived(sources)) for each in found]
+            found = (self._item(n, None) for n in range(min(len(listed or ()) for listed in lists)))
+            items = [item or Source(None, Derived(sources)) for item in found]
             taken = 0 if self._name in _VIEWS else taken
-        return items and [each.inferred(not is_sure) for each in items[taken:]]
+        return items and [item.inferred(not is_sure) for item in items[taken:]]
 
     def _walked_in_step(self) -> list[Source] | None:
         """Return the iterables from which the iterator takes one item for each of its own."""
@@ -87,7 +87,7 @@ class BuiltIterator:
         if made.end >= start or (consumer and made.site.entry_site is made.site):
             return number, True
         mentions = self._process.log.find(Query(mentions=self._birth.number), made.end + 1, end)
-        uses = events_of(self._process, (it for it in mentions if it.site >= FIRST_SITE))
+        uses = events_of(self._process, (entry for entry in mentions if entry.site >= FIRST_SITE))
         events, count, is_sure = list(itertools.islice(uses, _MOST_USES)), 0, True
         for event in events:
             user, _ = consumer_of(event.site)
@@ -135,9 +135,12 @@ class BuiltIterator:
         tuple is then only inferred.
         """
         given = self._given
-        parts = [self._pass.over(it).nth(number) or Source(None, Derived([it])) for it in given]
-        births = (copy_of(self._process, each.value, self._pass.end) for each in given)
-        is_shared = len({each.value for each in given}) < len(given) and any(
+        parts = [
+            self._pass.over(source).nth(number) or Source(None, Derived([source]))
+            for source in given
+        ]
+        births = (copy_of(self._process, source.value, self._pass.end) for source in given)
+        is_shared = len({source.value for source in given}) < len(given) and any(
             birth and birth.shape == Shape.OPAQUE and maker_of(birth) for birth in births
         )
         return Source(None, Bundle(parts)).inferred(is_shared)
@@ -152,7 +155,7 @@ class BuiltIterator:
 
     def _mapped(self, number: int) -> Source | None:
         if (calls := self._calls()) is None:
-            parts = [self._pass.over(each).nth(number) for each in self._given[1:]]
+            parts = [self._pass.over(source).nth(number) for source in self._given[1:]]
             return Source(None, Derived(list(filter(None, parts))))
         call = next(itertools.islice(calls, number, None), None)
         return call and call.result and Source.written(call.result)
@@ -163,10 +166,14 @@ class BuiltIterator:
         items = self._pass.whole().over(self._given[-1]).all() if calls else None
         if calls is None or items is None:
             return None
-        verdicts = [it.result and it.result.value for it in itertools.islice(calls, len(items))]
-        if not all(each and each.is_plain for each in verdicts):
+        verdicts = [
+            call.result and call.result.value for call in itertools.islice(calls, len(items))
+        ]
+        if not all(verdict and verdict.is_plain for verdict in verdicts):
             return None
-        return [item for item, it in zip(items, verdicts, strict=False) if it and it.data]
+        return [
+            item for item, verdict in zip(items, verdicts, strict=False) if verdict and verdict.data
+        ]
 
     def _picked(self) -> list[Source] | None:
         """Return all the items of an iterator that only picks from other iterables."""
@@ -174,15 +181,15 @@ class BuiltIterator:
         if name == "builtins:filter":
             return self._filtered()
         sources = given if name == "itertools:chain" else given[:1]
-        lists = [self._pass.whole().over(each).all() for each in sources]
+        lists = [self._pass.whole().over(source).all() for source in sources]
         if not lists or None in lists:
             return None
-        items = [item for each in lists for item in each or ()]
+        items = [item for listed in lists for item in listed or ()]
         if name in ("itertools:chain", "builtins:iter"):
             return items
         if name == "builtins:reversed":
             return items[::-1]
-        bounds = [each.value.data for each in given[1:] if each.value and each.value.is_plain]
+        bounds = [bound.value.data for bound in given[1:] if bound.value and bound.value.is_plain]
         if name == "itertools:islice" and len(bounds) == len(given) - 1 > 0:
             return items[slice(*bounds)]
         return None

@@ -86,7 +86,7 @@ def _set_item(contents: Contents, operation: Operation) -> None:
 def _remove(contents: Contents, operation: Operation) -> None:
     key = contents.key_of(_given(operation, 0).value)
     keys = (contents.key_of(contents.source_of(slot).value) for slot in contents.slots)
-    index = next((index for index, each in enumerate(keys) if each == key), None)
+    index = next((index for index, held in enumerate(keys) if held == key), None)
     del contents.slots[len(contents.slots) if index is None else index]
 
 
@@ -107,7 +107,7 @@ def _rank(contents: Contents, value: Value | None) -> Any:
     """Return a sort key for a heap, which raises unless the recorded values tell the order."""
     copy = copy_of(contents.birth.process, value, contents.seen)
     if copy and copy.shape == Shape.TUPLE and not copy.is_cut:
-        return tuple(_rank(contents, each) for each in copy.items)
+        return tuple(_rank(contents, item) for item in copy.items)
     return value.data if value and value.is_plain else _Incomparable(value)
 
 
@@ -194,8 +194,8 @@ def _union(contents: Contents, operation: Operation) -> None:
 
 def _keep(is_wanted: bool, adds_rest: bool = False) -> Model:
     def keep(contents: Contents, operation: Operation) -> None:
-        others = {contents.key_of(each.value): each for each in operation.items_of(0)}
-        rest = [operation.moved(each) for key, each in others.items() if key not in contents.pairs]
+        others = {contents.key_of(item.value): item for item in operation.items_of(0)}
+        rest = [operation.moved(item) for key, item in others.items() if key not in contents.pairs]
         contents.pairs = {
             k: pair for k, pair in contents.pairs.items() if (k in others) == is_wanted
         }
@@ -216,16 +216,16 @@ _OF_SEQUENCES: dict[str, Model] = {
     "appendleft": _insert(at_start=True, are_many=False),
     **dict.fromkeys(("extend", "__iadd__"), _insert(at_start=False, are_many=True)),
     "extendleft": _insert(at_start=True, are_many=True),
-    "insert": _doing(lambda it, call: it.slots.insert(_plain(call, 0), _new(call, 1))),
-    "pop": lambda it, call: it.shown(it.slots.pop(_plain(call, 0, -1))),
-    "popleft": lambda it, _: it.shown(it.slots.pop(0)),
+    "insert": _doing(lambda contents, call: contents.slots.insert(_plain(call, 0), _new(call, 1))),
+    "pop": lambda contents, call: contents.shown(contents.slots.pop(_plain(call, 0, -1))),
+    "popleft": lambda contents, _: contents.shown(contents.slots.pop(0)),
     "remove": _remove,
-    "clear": _doing(lambda it, _: it.slots.clear()),
-    "reverse": _doing(lambda it, _: it.slots.reverse()),
+    "clear": _doing(lambda contents, _: contents.slots.clear()),
+    "reverse": _doing(lambda contents, _: contents.slots.reverse()),
     "rotate": _rotate,
-    "__getitem__": lambda it, call: it.item(_plain(call, 0)),
+    "__getitem__": lambda contents, call: contents.item(_plain(call, 0)),
     "__setitem__": _set_item,
-    "__delitem__": _doing(lambda it, call: it.slots.__delitem__(_plain(call, 0))),
+    "__delitem__": _doing(lambda contents, call: contents.slots.__delitem__(_plain(call, 0))),
     "__imul__": _repeat,
     "__init__": _refill,
     **{name: _on_heap(getattr(heapq, name)) for name in ("heappush", "heappop", "heapify")},
@@ -238,16 +238,19 @@ _OF_DICTS: dict[str, Model] = {
     "setdefault": _set_default,
     "popitem": _pop_pair,
     "move_to_end": _move_to_end,
-    "clear": _doing(lambda it, _: it.pairs.clear()),
-    "__setitem__": _doing(lambda it, call: it.put(_new(call, 0), _new(call, 1))),
+    "clear": _doing(lambda contents, _: contents.pairs.clear()),
+    "__setitem__": _doing(lambda contents, call: contents.put(_new(call, 0), _new(call, 1))),
 }
 _OF_SETS: dict[str, Model] = {
-    "add": _doing(lambda it, call: _add_all(it, [_new(call, 0)])),
+    "add": _doing(lambda contents, call: _add_all(contents, [_new(call, 0)])),
     **dict.fromkeys(
-        ("remove", "discard"), _doing(lambda it, call: it.pairs.pop(_key(it, call), None))
+        ("remove", "discard"),
+        _doing(lambda contents, call: contents.pairs.pop(_key(contents, call), None)),
     ),
-    "pop": lambda it, call: it.shown(it.pairs.pop(it.key_of(call.result))[0]),
-    "clear": _doing(lambda it, _: it.pairs.clear()),
+    "pop": lambda contents, call: contents.shown(
+        contents.pairs.pop(contents.key_of(call.result))[0]
+    ),
+    "clear": _doing(lambda contents, _: contents.pairs.clear()),
     **dict.fromkeys(("update", "__ior__", "__init__"), _union),
     **dict.fromkeys(("difference_update", "__isub__"), _keep(False)),
     **dict.fromkeys(("intersection_update", "__iand__"), _keep(True)),

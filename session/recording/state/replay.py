@@ -78,7 +78,7 @@ class Replay:
             return []
         key, start = ("mentions", self._birth.place, keys), self._birth.end
         known = self._process.remembered(key, lambda: _Scan(start, []))
-        with known.turn:
+        with known.lock:
             found = Changes(self._birth, Interest(keys=keys)).mentions(range(known.end, before))
             while len(known.places) <= most and (more := next(found, None)) is not None:
                 known.places += more.tolist()
@@ -88,7 +88,7 @@ class Replay:
 
     def _read(self, places: list[int], before: int) -> list[Change]:
         found = map(Changes(self._birth, Interest()).at, places)
-        changes = (each for each in found if each and each.place < before)
+        changes = (change for change in found if change and change.place < before)
         return sorted(changes, key=lambda change: (change.place, change.action is Action.COPY))
 
     def contents(self, before: int, most: int = MOST_CHANGES) -> Contents | None:
@@ -155,7 +155,7 @@ class Replay:
                 return True
         suspected = contents.suspected
         given = (operation.argument(index) for index in range(len(use.site.operands)))
-        contents.hand_to(change, (operation.moved(each) for each in given if each))
+        contents.hand_to(change, (operation.moved(source) for source in given if source))
         if name == "sort":
             contents.is_sorted, contents.suspected = True, suspected
         return False
@@ -213,7 +213,7 @@ class Replay:
                     continue
                 value = value or Source(operation.result, Derived([]), verb="its default")
             else:
-                yield from ((each, change.event, Source.unknown(TOO_MANY)) for each in keys)
+                yield from ((wanted, change.event, Source.unknown(TOO_MANY)) for wanted in keys)
                 continue
             if slot in keys:
                 (present.add if value else present.discard)(slot)
@@ -261,7 +261,7 @@ class _Scan:
 
     end: int
     places: list[int]
-    turn: threading.Lock = field(default_factory=threading.Lock)
+    lock: threading.Lock = field(default_factory=threading.Lock)
 
 
 def method_of(change: Change) -> str:

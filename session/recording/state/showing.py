@@ -46,7 +46,7 @@ class Writer:
         self.seen: int | None = None
 
     def _rests_on(self, seen: int | None) -> None:
-        self.seen = min((each for each in (self.seen, seen) if each is not None), default=None)
+        self.seen = min((place for place in (self.seen, seen) if place is not None), default=None)
 
     def text(self, sighting: Sighting, depth: int = 0, *, with_attributes: bool = False) -> str:
         value = sighting.value
@@ -68,7 +68,7 @@ class Writer:
             return f"<{'method' if value.kind is Kind.METHOD else birth.kind.name} {name}>"
         members = members_at(self._at, sighting, is_brief=True) if with_attributes else {}
         shown = itertools.islice(members.items(), _MOST_ATTRIBUTES)
-        parts = [f" {name}={self.text(each, depth + 1)}" for name, each in shown]
+        parts = [f" {name}={self.text(member, depth + 1)}" for name, member in shown]
         more = [" …"] if len(members) > len(parts) else []
         return f"<{birth.kind.name} #{birth.number}{','.join(parts + more)}>"
 
@@ -148,7 +148,7 @@ def contents_text(contents: Contents) -> Callable[[Moment], str]:
 
         texts = [text(contents.source_of(slot)) for slot in slots]
         is_dict = birth.shape == Shape.DICT
-        texts += [f"{text(key)}: {text(it)}" if is_dict else text(it) for key, it in pairs]
+        texts += [f"{text(key)}: {text(item)}" if is_dict else text(item) for key, item in pairs]
         return container_text(birth, texts, length)
 
     return write

@@ -58,11 +58,11 @@ def names_in(function: Site) -> list[str]:
     return [name for name in names if name.isidentifier()]
 
 
-def variable_at(at: Moment, name: str, home: Site | None = None) -> Sighting | None:
+def variable_at(at: Moment, name: str, scope: Site | None = None) -> Sighting | None:
     """Read a variable, or a global if the scope is a module. Return None if it was not set."""
-    is_global = home is not None and home.style == "module"
+    is_global = scope is not None and scope.style == "module"
     variable = (
-        Variable(at.process, home, name, None) if home and is_global else variable_named(at, name)
+        Variable(at.process, scope, name, None) if scope and is_global else variable_named(at, name)
     )
     if variable is None:
         return None
@@ -107,7 +107,9 @@ def _is_open(module: Site, process: Process) -> bool:
     """Tell whether a module's code may set its globals without naming them."""
 
     def look() -> bool:
-        return any(it.kind == "call" and it.name in _OPENS_GLOBALS for it in module.file.sites)
+        return any(
+            site.kind == "call" and site.name in _OPENS_GLOBALS for site in module.file.sites
+        )
 
     return process.remembered(("is open", module), look)
 
@@ -119,10 +121,10 @@ def class_body(process: Process, kind: Class, before: int) -> Call | None:
         module, _, name = kind.full_name.replace(".<locals>", "").partition(":")
         files = (file for file in process.files if file.module == module)
         sites = [
-            it.number
+            site.number
             for file in files
-            for it in file.functions
-            if it.style == "class" and it.name == name
+            for site in file.functions
+            if site.style == "class" and site.name == name
         ]
         birth = first_copy(process, kind.number, before)
         found = process.log.find(Query(sites), 0, birth.place if birth else 0, backward=True)
@@ -134,7 +136,7 @@ def class_body(process: Process, kind: Class, before: int) -> Call | None:
 def attribute_of(process: Process, birth: Copy, name: str, before: int) -> Field:
     """Look an attribute up in an object and then in its classes, which misses a property."""
     if birth.shape == Shape.MODULE:
-        file = next((it for it in reversed(process.files) if it.module == birth.label), None)
+        file = next((file for file in reversed(process.files) if file.module == birth.label), None)
         if file:
             variable = Variable(process, file.sites[0], name, None)
             return Field(source_of_variable(variable, before), before, is_doubtful=False)
@@ -169,31 +171,31 @@ def last_lent(birth: Copy, before: int) -> int:
             range(max(birth.end, before - _LOOK_BACK), before), True
         )
         recent = (change for change, _ in zip(changes, range(_RECENT_CHANGES), strict=False))
-        return next((it.place for it in recent if it.action is Action.SUSPECT), -1)
+        return next((change.place for change in recent if change.action is Action.SUSPECT), -1)
 
     return birth.process.remembered(("lent", birth.number, before), find)
 
 
-def member_at(at: Moment, holder: Sighting, name: str) -> Sighting | None:
-    birth = copy_of(at.process, holder.value, at.place)
+def member_at(at: Moment, owner: Sighting, name: str) -> Sighting | None:
+    birth = copy_of(at.process, owner.value, at.place)
     field = birth and attribute_of(at.process, birth, name, at.place)
     if birth is None or field is None or field.source is None:
         return None
-    is_doubtful = field.is_doubtful or holder.lent > field.seen
-    lent = at.place if field.is_doubtful else max(holder.lent, last_lent(birth, at.place))
+    is_doubtful = field.is_doubtful or owner.lent > field.seen
+    lent = at.place if field.is_doubtful else max(owner.lent, last_lent(birth, at.place))
     return Sighting(
-        field.source.value, _oldest(holder.seen, field.seen if is_doubtful else None), lent
+        field.source.value, _oldest(owner.seen, field.seen if is_doubtful else None), lent
     )
 
 
-def members_at(at: Moment, holder: Sighting, *, is_brief: bool = False) -> dict[str, Sighting]:
-    birth = copy_of(at.process, holder.value, at.place)
+def members_at(at: Moment, owner: Sighting, *, is_brief: bool = False) -> dict[str, Sighting]:
+    birth = copy_of(at.process, owner.value, at.place)
     if birth is None or birth.place >= at.place:
         return {}
     names = field_names(birth, at.place, is_brief=is_brief)
     names = [name for name in names if not (name.startswith("__") and name.endswith("__"))]
-    found = {name: member_at(at, holder, name) for name in names}
-    return {name: each for name, each in found.items() if each}
+    found = {name: member_at(at, owner, name) for name in names}
+    return {name: member for name, member in found.items() if member}
 
 
 @dataclass(frozen=True)
@@ -206,41 +208,41 @@ class Items:
 
 
 def items_at(
-    at: Moment, holder: Sighting, start: int, count: int, *, may_search: bool = True
+    at: Moment, container: Sighting, start: int, count: int, *, may_search: bool = True
 ) -> Items:
     """Return a page of a container's items.
 
     If the container was changed very often and `may_search` is false, return only its length.
     """
-    process, birth = at.process, copy_of(at.process, holder.value, at.place)
+    process, birth = at.process, copy_of(at.process, container.value, at.place)
     assert birth is not None
-    contents = contents_of(process, holder.value, at.place, _QUICK_CHANGES)
+    contents = contents_of(process, container.value, at.place, _QUICK_CHANGES)
     if contents is None:
-        return _items_of_many(at, birth, holder, range(start, start + count * may_search))
+        return _items_of_many(at, birth, container, range(start, start + count * may_search))
     can_change = birth.shape not in (Shape.TUPLE, Shape.FROZENSET, Shape.EXCEPTION)
-    is_doubtful = can_change and (contents.is_doubtful or holder.lent > contents.seen)
-    seen = _oldest(holder.seen, contents.seen if is_doubtful else None)
-    lent = at.place if is_doubtful else max(holder.lent, contents.suspected)
+    is_doubtful = can_change and (contents.is_doubtful or container.lent > contents.seen)
+    seen = _oldest(container.seen, contents.seen if is_doubtful else None)
+    lent = at.place if is_doubtful else max(container.lent, contents.suspected)
     pairs: list[tuple[Any, Source]]
     if contents.is_sequence or birth.shape in SETS:
         keys = map(plain, range(start, start + count))
         pairs = list(zip(keys, contents.items(start, start + count), strict=False))
     else:
         pairs = [
-            (key.value, it) for key, it in list(contents.pairs.values())[start : start + count]
+            (key.value, item) for key, item in list(contents.pairs.values())[start : start + count]
         ]
     return Items(
-        [(key, Sighting(it.value, seen, lent)) for key, it in pairs], contents.length, seen
+        [(key, Sighting(item.value, seen, lent)) for key, item in pairs], contents.length, seen
     )
 
 
-def item_at(at: Moment, holder: Sighting, key: object) -> Sighting | None:
-    source = item_of(at.process, holder.value, key, at.place)
-    seen = items_at(at, holder, 0, 0).seen
-    return source and Sighting(source.value, seen, at.place if seen is not None else holder.lent)
+def item_at(at: Moment, container: Sighting, key: object) -> Sighting | None:
+    source = item_of(at.process, container.value, key, at.place)
+    seen = items_at(at, container, 0, 0).seen
+    return source and Sighting(source.value, seen, at.place if seen is not None else container.lent)
 
 
-def _items_of_many(at: Moment, birth: Copy, holder: Sighting, wanted: range) -> Items:
+def _items_of_many(at: Moment, birth: Copy, container: Sighting, wanted: range) -> Items:
     replay = replay_of(birth)
     length = replay.length(at.place) if birth.place < at.place else None
     keys: list[object] = list(wanted[: max((length or 0) - wanted.start, 0)])
@@ -248,13 +250,13 @@ def _items_of_many(at: Moment, birth: Copy, holder: Sighting, wanted: range) -> 
         keys = replay.first_keys(at.place)[wanted.start : wanted.stop]
     found = replay.items(frozenset(keys), at.place) if keys else {}
     seen = _oldest(
-        holder.seen, birth.place if at.process.log.has_gap(birth.place, at.place) else None
+        container.seen, birth.place if at.process.log.has_gap(birth.place, at.place) else None
     )
     sources = ((key, found.get(key)) for key in keys)
     return Items(
-        [(plain(key), Sighting(it.value, seen)) for key, it in sources if it], length, seen
+        [(plain(key), Sighting(item.value, seen)) for key, item in sources if item], length, seen
     )
 
 
 def _oldest(*places: int | None) -> int | None:
-    return min((each for each in places if each is not None), default=None)
+    return min((place for place in places if place is not None), default=None)

@@ -89,7 +89,9 @@ def _is_found_changed(birth: Copy, mention: Event | None, before: int) -> bool:
 def _changes_to_shared_memory(last: Copy, before: int) -> Iterator[Copy]:
     """Yield the later summaries of the tables that may share a table's memory, as views do."""
     own = summary_in(last)
-    others = (it for it in table_copies(last.process, range(last.end, before)) if not it.is_kept)
+    others = (
+        copy for copy in table_copies(last.process, range(last.end, before)) if not copy.is_kept
+    )
     for count, copy in enumerate(others if own.memory else ()):
         birth = first_copy(copy.process, copy.number, copy.place)
         old, new = summary_at(birth, copy.place) if birth else Summary(), summary_in(copy)
@@ -205,6 +207,6 @@ def changes_of(birth: Copy, span: range, backward: bool, most: int) -> Iterator[
     query = Query([Fixed.COPY], birth.header.subject)
     entries = birth.process.log.find(query, max(span.start, birth.end), span.stop, backward)
     changes = (
-        TableChange(birth, Copy(birth.process, it)) for it in itertools.islice(entries, most)
+        TableChange(birth, Copy(birth.process, entry)) for entry in itertools.islice(entries, most)
     )
-    return (each for each in changes if each.is_real)
+    return (change for change in changes if change.is_real)

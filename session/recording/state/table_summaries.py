@@ -36,7 +36,8 @@ class Column:
         """Compare two columns, ignoring a count that was not made and the row it would add."""
         counts = self.missing, other.missing
         one, another = (
-            (it.name, it.type_name, it.length, it.cells[:FIRST_ROWS]) for it in (self, other)
+            (column.name, column.type_name, column.length, column.cells[:FIRST_ROWS])
+            for column in (self, other)
         )
         return one != another or (None not in counts and counts[0] != counts[1])
 
@@ -65,7 +66,7 @@ class Summary:
 
     @property
     def size(self) -> str:
-        return " × ".join(f"{each:,}" for each in self.shape)
+        return " × ".join(f"{size:,}" for size in self.shape)
 
     @property
     def has_all_columns(self) -> bool:
@@ -84,7 +85,9 @@ class Summary:
 
     def column(self, name: object) -> Column | None:
         is_named = self.sort == "frame" and isinstance(name, str | int)
-        return next((it for it in self.columns if is_named and it.name == str(name)), None)
+        return next(
+            (column for column in self.columns if is_named and column.name == str(name)), None
+        )
 
     def __str__(self) -> str:
         if self.is_brief or not self.columns:
@@ -93,7 +96,9 @@ class Summary:
         if self.sort == "frame":
             inside = f"[{_listed([column.name for column in self.columns], self.shape[1])}]"
         elif len(self.shape) > 1:
-            rows = [f"[{', '.join(it.cells[n] for it in self.columns)}]" for n in self.rows[:2]]
+            rows = [
+                f"[{', '.join(column.cells[n] for column in self.columns)}]" for n in self.rows[:2]
+            ]
             more = ["…"] if self.shape[0] > len(rows) else []
             is_matrix = first.name and len(self.columns) <= _MOST_CELLS
             inside = first.type_name + (f" [{', '.join(rows + more)}]" if is_matrix else "")
@@ -109,9 +114,9 @@ class Summary:
             return f"{parts[0]} (not all columns were kept)"
         if renamed := self._renamed_from(old):
             return f"{parts[0]}, renamed {_listed(renamed)}"
-        added = [it for it in self.columns if not old.column(it.name)]
-        dropped = [it.name for it in old.columns if not self.column(it.name)]
-        parts += [f"added {_listed([it.name for it in added])}"] if added else []
+        added = [column for column in self.columns if not old.column(column.name)]
+        dropped = [column.name for column in old.columns if not self.column(column.name)]
+        parts += [f"added {_listed([column.name for column in added])}"] if added else []
         parts += [f"dropped {_listed(dropped)}"] if dropped else []
         changed = []
         for column in self.columns:
@@ -152,10 +157,10 @@ def _parsed(text: str) -> Summary:
     heading, *lines = (line.split(FIELD_END) for line in text.split(LINE_END))
     try:
         sort, sizes = heading
-        shape = tuple(int(each) for each in sizes.split(",") if each)
+        shape = tuple(int(size) for size in sizes.split(",") if size)
         if not lines:
             return Summary(sort, shape)
-        rows = [int(each) for each in lines[0] if each]
+        rows = [int(row) for row in lines[0] if row]
         is_flattened = sort == "array" and lines[2:] and not lines[2][0]
         length = math.prod(shape) if is_flattened else shape[0] if shape else 0
         columns = [

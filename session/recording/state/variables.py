@@ -46,7 +46,11 @@ class Variable:
         if not self.is_global:
             return self.home.file.variables[self.home].get(self.name, [])
         own = self.home.file
-        files = (it for it in self.process.files if (it.path, it.module) == (own.path, own.module))
+        files = (
+            file
+            for file in self.process.files
+            if (file.path, file.module) == (own.path, own.module)
+        )
         return [site for file in files for site in file.variables[file.sites[0]].get(self.name, ())]
 
     def writes(self, span: range, backward: bool = False) -> Iterator[Event]:
@@ -76,7 +80,9 @@ class Variable:
         start = max(span.start, owner.start if owner else 0)
         found = self.process.log.find(Query(numbers_of(sites)), start, span.stop, backward)
         events = events_of(self.process, found)
-        return (it for it in events if owner is None or owner_of(it.call, self.home) == owner)
+        return (
+            event for event in events if owner is None or owner_of(event.call, self.home) == owner
+        )
 
     def _assignments(self, span: range, backward: bool) -> Iterator[Event]:
         """Yield the writes that the user has made from the debugger."""
@@ -103,38 +109,42 @@ class Variable:
         if write.place < log.dropped.stop and log.dropped.start < before:
             return True
         statements = (site.statement for site in self.sites if site.kind in WRITES)
-        partial = {each for each in statements if "is_partial" in each.facts}
+        partial = {statement for statement in statements if "is_partial" in statement.facts}
         return bool(partial) and any(self.owner.events(partial, range(write.place, before - 1)))
 
 
 def sites_named(process: Process, name: str, kinds: tuple[str, ...]) -> list[Site]:
     files = (file for file in process.files if file.may_have(name))
-    return [it for file in files for it in file.sites if it.name == name and it.kind in kinds]
+    return [
+        site for file in files for site in file.sites if site.name == name and site.kind in kinds
+    ]
 
 
 def value_written(write: Event | None) -> Value | None:
     return None if write is None or write.is_deletion else write.value
 
 
-def owner_of(call: Call, home: Site) -> Call | None:
+def owner_of(call: Call, scope: Site) -> Call | None:
     """Return the call that holds a variable, as seen from its function or one inside that."""
-    if call.function is home.function:
+    if call.function is scope.function:
         return call
-    if home.style == "module":
+    if scope.style == "module":
         return None
     if call.function.style in _MADE_IN_PLACE:
-        return call.caller and owner_of(call.caller, home)
-    return call.process.remembered(("owner", call.number, home), lambda: _owner_by_cell(call, home))
+        return call.caller and owner_of(call.caller, scope)
+    return call.process.remembered(
+        ("owner", call.number, scope), lambda: _owner_by_cell(call, scope)
+    )
 
 
-def _owner_by_cell(closure: Call, home: Site) -> Call | None:
+def _owner_by_cell(closure: Call, scope: Site) -> Call | None:
     """Find the call that made a closure's cell.
 
     A cell lives as long as its closure, so its maker is the last call to have a cell at that
     address.
     """
     process, log = closure.process, closure.process.log
-    own, owners = (_cells_of(function, home) for function in (closure.function, home))
+    own, owners = (_cells_of(function, scope) for function in (closure.function, scope))
     cell = own and closure.next_of(own, closure.start)
     if not (cell and owners):
         return None
@@ -146,16 +156,16 @@ def _owner_by_cell(closure: Call, home: Site) -> Call | None:
     return None
 
 
-def _cells_of(function: Site, home: Site) -> Site | None:
+def _cells_of(function: Site, scope: Site) -> Site | None:
     sites = function.file.sites_in(function)
-    return next((site for site in sites if site.kind == "cells" and site.home is home), None)
+    return next((site for site in sites if site.kind == "cells" and site.home is scope), None)
 
 
 def variable_of(site: Site, call: Call) -> Variable:
     """Return the variable that a site reads or writes."""
-    home = site.home
-    owner = None if home.style == "module" else owner_of(call, home)
-    return Variable(call.process, home, site.name, owner)
+    scope = site.home
+    owner = None if scope.style == "module" else owner_of(call, scope)
+    return Variable(call.process, scope, site.name, owner)
 
 
 def variable_named(at: Moment, name: str) -> Variable | None:
@@ -163,14 +173,14 @@ def variable_named(at: Moment, name: str) -> Variable | None:
     call, function = at.call, at.call.function
     variables, name = function.file.variables, mangled(function, name)
     last = call.last(None, at.place)
-    homes = [site for site in call.sites("comprehension") if last and _is_within(last.site, site)]
+    scopes = [site for site in call.sites("comprehension") if last and _is_within(last.site, site)]
     around: Site | None = function
     while around:
-        homes += [around] if around is function or around.style != "class" else []
+        scopes += [around] if around is function or around.style != "class" else []
         around = around.holder and around.holder.function
-    for home in (*homes, *call.sites("comprehension")):
-        if name in variables[home]:
-            return variable_of(variables[home][name][0], call)
+    for scope in (*scopes, *call.sites("comprehension")):
+        if name in variables[scope]:
+            return variable_of(variables[scope][name][0], call)
     return None
 
 

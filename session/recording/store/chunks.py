@@ -98,7 +98,8 @@ class Index:
         self.sites, self.counts = counts_of(columns.sites)
         is_object = columns.words.astype("u1") == Tag.OBJECT
         self._bitmaps = [
-            _bitmap(it) for it in (self.sites, columns.subjects, columns.numbers[is_object])
+            _bitmap(numbers)
+            for numbers in (self.sites, columns.subjects, columns.numbers[is_object])
         ]
         born = columns.subjects[columns.sites == Fixed.BIRTH if self._has(0, Fixed.BIRTH) else []]
         self.births = range(int(born.min()), int(born.max()) + 1) if len(born) else range(0)
@@ -198,7 +199,7 @@ def _declarations_in(words: Array, rows: Array) -> list[list[int]]:
     first, last = int(Fixed.PROCESS) << 8, int(Fixed.FAULT + 1) << 8
     fixed = np.flatnonzero(words - first < last - first)
     found = fixed[np.isin(words[fixed] >> 8, DECLARATIONS)] if len(fixed) else fixed
-    return [[int(words[each] >> 8), int(rows[each, 1])] for each in found]
+    return [[int(words[offset] >> 8), int(rows[offset, 1])] for offset in found]
 
 
 class StoredChunk(Chunk):

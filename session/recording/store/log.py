@@ -64,7 +64,7 @@ class Query:
             keep(columns.words, lambda words: _is_among(words >> 8, sites))
         if (tags := self.tags) is not None:
             fits = _table_of(tuple(tags))
-            keep(columns.words, lambda it: fits[it.astype("u1")] & (it >= FIRST_SITE << 8))
+            keep(columns.words, lambda words: fits[words.astype("u1")] & (words >= FIRST_SITE << 8))
         if self.low_half is not None:
             keep(columns.numbers, lambda numbers: numbers == self.low_half)
         return np.arange(low, high) if found is None else found
@@ -179,7 +179,7 @@ class Log:
         yield from (work(chunk, chunk.columns) for chunk in chunks[:_CHUNKS_ALONE])
         ahead: deque[Future[T]] = deque()
         for chunk in chunks[_CHUNKS_ALONE:]:
-            ahead.append(_helpers.submit(work, chunk, Columns(chunk)))
+            ahead.append(_workers.submit(work, chunk, Columns(chunk)))
             if len(ahead) > _CHUNKS_AHEAD:
                 yield ahead.popleft().result()
         while ahead:
@@ -204,7 +204,7 @@ class Log:
 
     def build_indexes(self) -> None:
         unindexed = [chunk for chunk in self.chunks if not chunk.has_index]
-        list(_helpers.map(attrgetter("index"), unindexed))
+        list(_workers.map(attrgetter("index"), unindexed))
 
     def count(self, query: Query, span: range) -> int:
         """Count the entries that fit.
@@ -266,7 +266,7 @@ class Log:
         return is_dropped or self.one(Fixed.GAP, 0, start, end, backward=True) is not None
 
 
-_helpers = ThreadPoolExecutor(2, "recording")
+_workers = ThreadPoolExecutor(2, "recording")
 
 
 def beside(columns: Columns, offsets: Array, site: int, backward: bool) -> tuple[Array, Array]:

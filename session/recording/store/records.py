@@ -36,9 +36,12 @@ def unpacked(data: bytes) -> bytes:
 
 
 def encoded(letter: bytes, facts: dict[str, Any], blobs: Sequence[bytes] = ()) -> bytes:
-    told = json.dumps({**facts, "sizes": list(map(len, blobs))}).encode()
-    body = b"".join([told, *blobs])
-    return _FRAME.pack(letter, len(told), len(body) - len(told), zlib.crc32(letter + body)) + body
+    facts_json = json.dumps({**facts, "sizes": list(map(len, blobs))}).encode()
+    body = b"".join([facts_json, *blobs])
+    return (
+        _FRAME.pack(letter, len(facts_json), len(body) - len(facts_json), zlib.crc32(letter + body))
+        + body
+    )
 
 
 @dataclass(frozen=True)
@@ -71,20 +74,20 @@ class RecordFile:
 
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
-        self._turn = threading.Lock()
+        self._lock = threading.Lock()
         self.size = file.tell()
 
     def __del__(self) -> None:
         self._file.close()
 
     def read(self, offset: int, size: int) -> bytes:
-        with self._turn:
+        with self._lock:
             self._file.seek(offset)
             return self._file.read(size)
 
     def append(self, letter: bytes, facts: dict[str, Any], blobs: Sequence[bytes]) -> Record:
         data, sizes = memoryview(encoded(letter, facts, blobs)), list(map(len, blobs))
-        with self._turn:
+        with self._lock:
             self._file.seek(self.size)
             written = 0
             while written < len(data):  # A disk that fills up first gives a short write.
@@ -97,10 +100,10 @@ class RecordFile:
         while frame := self.read(self.size, _FRAME.size):
             if len(frame) < _FRAME.size:
                 raise DamagedError
-            letter, told, size, checksum = _FRAME.unpack(frame)
+            letter, facts_size, size, checksum = _FRAME.unpack(frame)
             start = self.size + _FRAME.size
-            body = self.read(start, min(told + size, _LARGEST_RECORD))
-            if len(body) != told + size or zlib.crc32(body, zlib.crc32(letter)) != checksum:
+            body = self.read(start, min(facts_size + size, _LARGEST_RECORD))
+            if len(body) != facts_size + size or zlib.crc32(body, zlib.crc32(letter)) != checksum:
                 raise DamagedError
             self.size = start + len(body)
-            yield Record(letter, json.loads(body[:told]), self, start + told)
+            yield Record(letter, json.loads(body[:facts_size]), self, start + facts_size)

@@ -67,13 +67,15 @@ class Store:
     @property
     def size(self) -> int:
         """Return how many bytes the recording takes on disk."""
-        return self.loaded_size + sum(each.file.size for each in self._segments)
+        return self.loaded_size + sum(segment.file.size for segment in self._segments)
 
     @property
     def size_in_memory(self) -> int:
         """Return how many bytes of entries wait to be written."""
         last = self._open.chunks[-1:] if self._open else []
-        return sum(ENTRY.size * (it.end - it.start) for it in last if isinstance(it, OpenChunk))
+        return sum(
+            ENTRY.size * (chunk.end - chunk.start) for chunk in last if isinstance(chunk, OpenChunk)
+        )
 
     @property
     def epoch(self) -> int:
@@ -145,7 +147,7 @@ class Store:
 
     def _keep_within_limit(self) -> None:
         while self._limit and self.size > self._limit:
-            sizes = np.cumsum([each.file.size for each in self._segments])
+            sizes = np.cumsum([segment.file.size for segment in self._segments])
             middle = (
                 int(np.searchsorted(sizes, self._limit * _SEGMENTS_OF_THE_START / _SEGMENTS)) + 1
             )
@@ -158,7 +160,7 @@ class Store:
             log = self.logs[record.facts["process"]]
             if record.letter == CHUNK:
                 chunk = StoredChunk(record)
-                log.chunks = [each for each in log.chunks if each.start != chunk.start]
+                log.chunks = [other for other in log.chunks if other.start != chunk.start]
                 log.dropped = _joined(log.dropped, chunk.start, chunk.end)
                 self.dropped = _joined(
                     self.dropped, chunk.position, chunk.position + chunk.end - chunk.start
@@ -180,7 +182,7 @@ class Store:
                 facts = {"start": place, "size": len(data), "process": log.name}
                 first.records.append(first.file.append(TEXTS, facts, [packed(data)]))
                 kept.append(Block(place, len(data), first.records[-1]))
-        others = [each for each in log.texts.blocks if each.content is not record]
+        others = [block for block in log.texts.blocks if block.content is not record]
         log.texts.blocks = sorted([*others, *kept], key=lambda block: block.start)
 
     def load(self, record: Record) -> None:
@@ -196,7 +198,11 @@ class Store:
         log.dropped = _joined(log.dropped, log.end, chunk.start)
         self.dropped = _joined(self.dropped, self.end, chunk.position)
         log.chunks.append(chunk)
-        log.declarations += [it for it in facts["declarations"] if it not in log.declarations]
+        log.declarations += [
+            declaration
+            for declaration in facts["declarations"]
+            if declaration not in log.declarations
+        ]
         log.end, self.end = chunk.end, chunk.position + facts["count"]
 
     def secrets(self) -> set[bytes]:
@@ -206,7 +212,7 @@ class Store:
             for site, place in log.declarations
             if site == Fixed.SECRET
         }
-        return {each for each in found if each and MASKED not in each}
+        return {secret for secret in found if secret and MASKED not in secret}
 
     def records_to_save(self) -> Iterator[tuple[bytes, dict[str, Any], list[bytes]]]:
         """Yield the records of a saved file, with credentials masked.
@@ -219,7 +225,7 @@ class Store:
             {log: list(log.texts.blocks) for log in self.logs.values()},
         )
         chunks = [(log, chunk) for log in waiting for chunk in log.chunks]
-        for log, chunk in sorted(chunks, key=lambda each: each[1].position):
+        for log, chunk in sorted(chunks, key=lambda pair: pair[1].position):
             for block in waiting.pop(log, ()):
                 facts = {"start": block.start, "size": block.size, "process": log.name}
                 yield TEXTS, facts, [packed(_masked(log, block, secrets))]
@@ -235,7 +241,7 @@ def _joined(span: range, start: int, end: int) -> range:
 def _masked(log: Log, block: Block, secrets: set[bytes]) -> bytes:
     """Mask a block's credentials, except in a declaration's JSON, which a mask would break."""
     data, parts, end = block.data, [], 0
-    for site, place in sorted(log.declarations, key=lambda each: each[1]):
+    for site, place in sorted(log.declarations, key=lambda declaration: declaration[1]):
         start = place - block.start
         if 0 <= start < len(data) and site != Fixed.SECRET:
             parts.append(with_masks(data[end:start], secrets))

@@ -76,7 +76,7 @@ def decoded(raw: bytes, secrets: Collection[bytes] = ()) -> tuple[str, int]:
     pieces = head.replace(PADDING, b"").split(MASKED)
     if is_cut:
         pieces[-1] = _UNFINISHED_CHARACTER.sub(b"", pieces[-1])
-    text = MASK.join(_characters(each) for each in pieces)
+    text = MASK.join(_characters(piece) for piece in pieces)
     return text, max(int(length) - len(text), 1) if length.isdigit() else 0
 
 
