@@ -19,6 +19,7 @@ from dbgtui.session.recording.state.sightings import (
     item_at,
     items_at,
     member_at,
+    oldest,
     variable_at,
 )
 from dbgtui.session.recording.state.table_changes import doubtful_since
@@ -109,7 +110,7 @@ class Expression:
         return copy_of(self._at.process, value.value, self._at.place) if is_recorded else None
 
     def _rests_on(self, seen: int | None) -> None:
-        self.seen = min((place for place in (self.seen, seen) if place is not None), default=None)
+        self.seen = oldest(self.seen, seen)
 
     def _known(self, sighting: Sighting | None, node: ast.expr) -> Sighting:
         if sighting is None or sighting.value is None:

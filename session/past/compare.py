@@ -13,9 +13,10 @@ from dbgtui.session.base.errors import DebugError
 from dbgtui.session.past.behaviour import Behaviour
 from dbgtui.session.past.calls import error_name, has_failed, is_failure
 from dbgtui.session.past.failure import Failure
+from dbgtui.session.past.positions import NOTHING_HAS_RUN
 from dbgtui.session.past.routes import first_or_last
 from dbgtui.session.past.rows import Rows, short
-from dbgtui.session.past.suspicion import where
+from dbgtui.session.past.suspicion import MOST_TESTS, where
 from dbgtui.session.past.telling import Teller
 from dbgtui.session.recording.flow.printing import last_to_print
 from dbgtui.session.recording.flow.trails import operands_read_by, trail_from
@@ -27,7 +28,6 @@ from dbgtui.session.recording.state.heap import source_written_by
 from dbgtui.session.recording.state.showing import text_at, text_of
 
 _MOST_ROWS, _MOST_UNRELATED = 15, 5
-_MOST_TESTS = 1_000
 _MOST_NUMBERS = 60
 _RUNS_OF_A_NUMBER = 5
 _FEW_VALUES = 3
@@ -44,7 +44,7 @@ def compare(recording: Recording, other: Recording | None, name: str | None, row
     """Write how a failing run differs. `name` is the other recording's, if one was asked for."""
     tests = [] if name else [test for process in recording.processes for test in tests_in(process)]
     failed = [test for test in tests if test.outcome == "failed"][-1:]
-    passed = [test for test in tests if test.outcome == "passed"][-_MOST_TESTS:]
+    passed = [test for test in tests if test.outcome == "passed"][-MOST_TESTS:]
     if failed and passed:
         rows.heading(f"{failed[0].name} against the tests that passed ({len(passed)}):")
         failing, passing = (Behaviour.of_tests(recording, group) for group in (failed, passed))
@@ -69,7 +69,7 @@ def _outcome_of(recording: Recording, failing: Behaviour) -> Moment:
         return Moment(raised.call, raised.process.log.end, raised.place)
     if last := last_to_print(recording) or first_or_last(recording, backward=True):
         return Moment.after(last)
-    raise DebugError("None of your code has run yet; step or continue first.")
+    raise DebugError(NOTHING_HAS_RUN)
 
 
 class Comparison:

@@ -50,7 +50,7 @@ class _Lines:
         start = span.start
         while run := next(self.call.statements(range(start, span.stop)), None):
             own = statement_of(run.site)
-            if own and own is not loop and own.keyword in ("for", "while"):
+            if own and own is not loop and own.is_loop:
                 start = self._tell_loop(run, own, span.stop, depth)
             else:
                 start = self._tell_line(run, depth)

@@ -49,6 +49,8 @@ from dbgtui.session.recording.run.recording import Recording
 from dbgtui.session.recording.run.sites import STATEMENTS
 from dbgtui.session.source.locations import Location
 
+_FRAME_NOT_RECORDED = "This frame is not recorded; choose one of your code."
+
 Question = Callable[[Recording, Moment | None, Rows], None]
 
 
@@ -226,7 +228,7 @@ class Past:
     async def rounds(self, actor: Actor, at: Viewpoint, line: int) -> list[Row]:
         def ask(_: Recording, moment: Moment | None, rows: Rows) -> None:
             if moment is None:
-                raise DebugError("This frame is not recorded; choose one of your code.")
+                raise DebugError(_FRAME_NOT_RECORDED)
             hits_and_rounds.rounds(moment, line, rows)
 
         return await self._ask(actor, "asked for a loop's rounds", at, ask)
@@ -236,7 +238,7 @@ class Past:
         await self._travel.source.catch_up()
         if moment := await moment_at(self._travel.source.recording, at):
             return f"@{moment.call.position}"
-        raise DebugError("This frame is not recorded; choose one of your code.")
+        raise DebugError(_FRAME_NOT_RECORDED)
 
     async def event_at(self, position: str) -> RecordedEvent:
         await self._travel.source.catch_up()

@@ -10,6 +10,7 @@ from dbgtui.session.recording.run.effects import Effect, effects_in
 from dbgtui.session.recording.run.events import Event, Moment, call_numbered
 from dbgtui.session.recording.run.recording import Recording, places_in
 
+NOTHING_HAS_RUN = "None of your code has run yet; step or continue first."
 _DEEPEST = 200
 
 
@@ -60,7 +61,7 @@ def event_near(recording: Recording, position: int) -> Event:
     )
     event = event or next(recording.all_events(range(position), backward=True), None)
     if event is None:
-        raise DebugError("None of your code has run yet; step or continue first.")
+        raise DebugError(NOTHING_HAS_RUN)
     return event
 
 

@@ -12,12 +12,10 @@ from dbgtui.session.recording.flow.paths import find_path
 from dbgtui.session.recording.flow.writes import changes_in_place, writes_to
 from dbgtui.session.recording.run.events import Event, Moment, raising_of
 from dbgtui.session.recording.run.process import Process
-from dbgtui.session.recording.run.recording import Recording, places_in
+from dbgtui.session.recording.run.recording import MOST_OUTERMOST_CALLS, Recording, places_in
 from dbgtui.session.recording.run.sites import STATEMENTS, Site
 from dbgtui.session.recording.state.showing import base_names_of
 from dbgtui.session.source.locations import Data, Exceptions, Function, Line, Location
-
-_MOST_ROOTS = 2_000
 
 
 def step_from(recording: Recording, at: Moment, position: int, move: Move) -> Event | None:
@@ -49,7 +47,7 @@ def first_or_last(recording: Recording, backward: bool) -> Event | None:
 
 def last_failure(recording: Recording) -> Event | None:
     """Return where the last exception to leave the user's code altogether was raised."""
-    roots = itertools.islice(outermost_calls(recording, backward=True), _MOST_ROOTS)
+    roots = itertools.islice(outermost_calls(recording, backward=True), MOST_OUTERMOST_CALLS)
     error = next((call.error for call in roots if is_failure(call)), None)
     return error and raising_of(error)
 

@@ -10,7 +10,7 @@ from dbgtui.session.base.masking import safe_end
 from dbgtui.session.base.text import clip, visible
 from dbgtui.session.recording.run.events import Event
 from dbgtui.session.recording.run.process import Process
-from dbgtui.session.recording.run.recording import Recording
+from dbgtui.session.recording.run.recording import MOST_OUTERMOST_CALLS, Recording
 from dbgtui.session.recording.run.sites import Site
 from dbgtui.session.recording.run.strands import Strand, strand_of
 from dbgtui.session.recording.state.uses import Use
@@ -18,7 +18,6 @@ from dbgtui.session.source.sources import Sources
 
 _LONGEST_VALUE = 160
 _START_OF_REPEAT = 16
-_MOST_ROOTS = 2_000
 _NUMBERED = re.compile(r"<\w+ #\d+")
 
 
@@ -83,7 +82,9 @@ def short(value: object) -> str:
 
 def threads_of(recording: Recording, process: Process) -> list[int]:
     """Return a process's threads, in the order in which they first ran recorded code."""
-    roots = itertools.islice(recording.outermost_calls(process, backward=False), _MOST_ROOTS)
+    roots = itertools.islice(
+        recording.outermost_calls(process, backward=False), MOST_OUTERMOST_CALLS
+    )
     return process.remembered(
         "threads", lambda: list(dict.fromkeys(root.link.thread for root in roots))
     )

@@ -17,7 +17,9 @@ from dbgtui.session.recording.run.recording import Recording
 from dbgtui.session.recording.run.sites import STATEMENTS, Site, SourceFile
 from dbgtui.session.recording.run.tests import test_at, tests_in
 
-_MOST_TESTS = 1_000
+MOST_TESTS = 1_000
+"""A failure is compared with at most this many passing tests, the latest ones."""
+_MOST_CALLEES = 1_000
 _GIT_SECONDS = 2
 _COUNTED = (*STATEMENTS, "function")
 
@@ -47,7 +49,7 @@ def _before_the_report(at: Moment) -> int:
     callees = at.call.callees(range(last.place if last else at.place, at.place))
     reprs = (
         callee
-        for callee in itertools.islice(callees, _MOST_TESTS)
+        for callee in itertools.islice(callees, _MOST_CALLEES)
         if callee.name.endswith(".__repr__")
     )
     return next((callee.start for callee in reprs), at.place)
@@ -62,7 +64,7 @@ class Suspicion:
         passed = [test for test in tests if test.outcome == "passed" and test is not self.test]
         self.span = range(self.test.span.start if self.test else 0, _before_the_report(at))
         self.ran = recording.counts(process, self.span)
-        spans = [test.span for test in passed[-_MOST_TESTS:]]
+        spans = [test.span for test in passed[-MOST_TESTS:]]
         self._passing: list[Mapping[int, int]] = [process.log.counts(span) for span in spans]
         self.measure = f"{plural(len(spans), 'test')} that passed" if spans else ""
         if earlier and not spans and (counts := self._in_our_numbers(earlier)):

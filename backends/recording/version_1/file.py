@@ -7,11 +7,10 @@ from collections.abc import Iterator
 from typing import Any, BinaryIO
 
 from dbgtui.backends.recording.version_1.entries import Converter
-from dbgtui.session.recording.store.records import DamagedError
+from dbgtui.session.recording.store.records import LARGEST_RECORD, DamagedError
 from dbgtui.session.recording.store.store import Store
 
 _RECORD = struct.Struct("<cI")
-_LARGEST_RECORD = 256_000_000
 _DAMAGE = (zlib.error, struct.error, ValueError, LookupError, TypeError, StopIteration)
 
 
@@ -44,7 +43,7 @@ def _records(file: BinaryIO) -> Iterator[tuple[bytes, bytes]]:
     while True:
         letter, size = _RECORD.unpack(file.read(_RECORD.size))
         unpacker = zlib.decompressobj()
-        data = unpacker.decompress(file.read(min(size, _LARGEST_RECORD)), _LARGEST_RECORD)
+        data = unpacker.decompress(file.read(min(size, LARGEST_RECORD)), LARGEST_RECORD)
         if not unpacker.eof:  # The stream's checksum comes last.
             raise zlib.error
         yield letter, data

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from enum import StrEnum
 
+from dbgtui.session.recording.flow.outside import A_RANDOM_DRAW, FROM_THE_CLOCK
 from dbgtui.session.recording.flow.slices import Slice
 from dbgtui.session.recording.run.events import Event
 from dbgtui.session.recording.run.sites import Site
@@ -29,13 +30,15 @@ class Chance(StrEnum):
     CLOCK = "the clock"
 
 
+_BY_NOTE = {A_RANDOM_DRAW: Chance.RANDOM_DRAW, FROM_THE_CLOCK: Chance.CLOCK}
+
+
 def entries_of_chance(found: Slice) -> Iterator[tuple[Chance, Event]]:
     """Yield the events at which chance has entered, the nearest of each sort first."""
     for wanted, step in found.links:
         use = wanted.source.origin
-        for sort in (Chance.RANDOM_DRAW, Chance.CLOCK):
-            if step.note.endswith(sort) and isinstance(use, Use) and use.event:
-                yield sort, use.event
+        if step.note in _BY_NOTE and isinstance(use, Use) and use.event:
+            yield _BY_NOTE[step.note], use.event
     for member in found.members.values():
         call = member.event.call
         for site in call.function.file.sites_in(call.function):

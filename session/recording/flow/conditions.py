@@ -154,7 +154,7 @@ def _raised_before(wanted: Statement, catcher: Statement, handling: Event) -> It
 def _has_had_a_round(run: Event, first: Statement) -> bool:
     """Tell whether a loop has just ended after some rounds, which is no turning away."""
     loop = first.parent
-    if loop is None or first.clause or loop.keyword not in ("for", "while"):
+    if loop is None or first.clause or not loop.is_loop:
         return False
     before = next(run.call.statements(range(run.place), backward=True), None)
     last = before and statement_of(before.site)

@@ -7,7 +7,6 @@ object, such as a display, a comprehension or a constructor, and matches each pa
 import itertools
 from collections.abc import Callable
 
-from dbgtui.session.recording.run.events import call_numbered
 from dbgtui.session.recording.run.values import Value, contradicts, plain
 from dbgtui.session.recording.state.births import maker_of
 from dbgtui.session.recording.state.copies import SETS, Copy, copy_of, first_copy, key_of
@@ -15,6 +14,7 @@ from dbgtui.session.recording.state.heap import (
     Arguments,
     Iteration,
     contents_of,
+    generator_of,
     item_of,
     key_source,
     pairs_of,
@@ -234,12 +234,7 @@ def result_of_coroutine(source: Source, use: Use) -> Source | None:
     birth = copy_of(use.process, source.value, use.end)
     if birth is None:
         return None
-    call = (
-        birth.shape == Shape.GENERATOR
-        and birth.label
-        and call_numbered(use.process, birth.label, use.end)
-    )
-    if call:
+    if call := generator_of(birth, use.end):
         result = call.last(call.sites("return"), use.end)
         return Source.written(result) if result else None
     made = maker_of(birth)

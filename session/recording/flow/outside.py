@@ -12,8 +12,10 @@ from dbgtui.session.recording.state.copies import Copy, copy_of, names_of_class
 from dbgtui.session.recording.state.heap import Arguments
 from dbgtui.session.recording.state.sources import Initial, Source
 from dbgtui.session.recording.state.uses import Use
+from dbgtui.session.recording.state.variables import sites_named
 from dbgtui.session.recording.store.layout import Shape
 
+FROM_THE_CLOCK, A_RANDOM_DRAW = "it comes from the clock", "it is a random draw"
 _MOST_EFFECTS = 3
 _MOST_QUERIES_BACK = 200
 _MOST_READS_BACK = 5_000
@@ -101,13 +103,7 @@ def last_loaded(birth: Copy, name: str, before: int, found: Source | None) -> So
     first = next((effect for effect in later if effect.kind in ("sql", "http")), None)
     if first is None:
         return None
-    files = (file for file in process.files if file.may_have(name))
-    sites = [
-        site
-        for file in files
-        for site in file.sites
-        if site.kind == "attribute" and site.name == name
-    ]
+    sites = sites_named(process, name, ("attribute",))
     logged = [site.entry_site for site in sites if site.entry_site]
     events = events_in(process, logged, range(first.place, before))
     for read in map(Use.of, itertools.islice(events, _MOST_READS_BACK)):
@@ -209,9 +205,9 @@ def note_on_origin(use: Use) -> str:
         key_given = Arguments(use).get(0, "key")
         return _variable(key_given and key_given.value)
     if any(map(_CLOCK.fullmatch, names)):
-        return "it comes from the clock"
+        return FROM_THE_CLOCK
     if any(map(_CHANCE.fullmatch, names)) and method not in _NO_DRAWS:
-        return "it is a random draw"
+        return A_RANDOM_DRAW
     return ""
 
 

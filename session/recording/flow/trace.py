@@ -46,7 +46,7 @@ from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.sites import READS
 from dbgtui.session.recording.run.values import Value, contradicts
 from dbgtui.session.recording.state.births import first_mention
-from dbgtui.session.recording.state.copies import Copy, copy_of, key_of
+from dbgtui.session.recording.state.copies import SETS, Copy, copy_of, key_of
 from dbgtui.session.recording.state.heap import stored_by
 from dbgtui.session.recording.state.sources import (
     UNSEEN,
@@ -213,11 +213,7 @@ def source_at_birth(birth: Copy) -> Source | None:
         return Source(birth.value, Initial(first, name, "field"))
     index = next((n for n, item in enumerate(first.items) if birth.value.is_same(item)), 0)
     if first.shape != Shape.DICT:
-        slot = (
-            index
-            if first.shape not in (Shape.SET, Shape.FROZENSET)
-            else key_of(birth.process, birth.value, birth.end)
-        )
+        slot = index if first.shape not in SETS else key_of(birth.process, birth.value, birth.end)
         return Source(birth.value, Initial(first, slot))
     key = key_of(birth.process, first.items[index - index % 2], first.place)
     return Source(birth.value, Initial(first, key, "item" if index % 2 else "key"))
@@ -225,7 +221,7 @@ def source_at_birth(birth: Copy) -> Source | None:
 
 def _behind_use(use: Use, value: Value | None) -> Source | Step:
     kind = use.site.kind
-    if kind in ("local", "read"):
+    if kind in READS:
         return behind_read(use, variable_of(use.site, use.call))
     if kind == "choice" and use.chosen:
         return Source.of(use.chosen)

@@ -7,6 +7,7 @@ an answer to why. The operands at the end of a trail have trails of their own.
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from dbgtui.session.recording.flow.conditions import following
 from dbgtui.session.recording.flow.outside import is_channel
 from dbgtui.session.recording.flow.paths import Slot
 from dbgtui.session.recording.flow.pieces import behind_piece
@@ -228,9 +229,7 @@ def trail_from(source: Source, at: Moment, label: str = "", piece: range | None 
         is_inferred |= source.is_inferred
         trail.value = trail.value or source.value
         origin = source.origin
-        is_own_row = isinstance(origin, Event) and not (
-            origin.site.is_hidden or _is_passed(origin, trail)
-        )
+        is_own_row = isinstance(origin, Event) and not (origin.site.is_hidden or _is_passed(origin))
         for event in (source.event or _birth_of_column(source), origin if is_own_row else None):
             if isinstance(event, Event) and not (
                 trail.stops and _is_same_run(trail.stops[-1].event, event)
@@ -282,7 +281,7 @@ def _birth_of_column(source: Source) -> Event | None:
     return made.event if made else None
 
 
-def _is_passed(write: Event, trail: Trail) -> bool:
+def _is_passed(write: Event) -> bool:
     """Tell whether a write is a parameter's, whose row is that of the call which passed it."""
     return write.site.kind == "parameter" and not write.is_by_debugger
 
@@ -300,8 +299,8 @@ def _is_same_run(one: Event, other: Event) -> bool:
 def operands_read_by(statement: Event, before: int | None = None) -> list[Trail]:
     """Return the trails of the variables and members that one run of a statement has read."""
     call, log = statement.call, statement.process.log
-    following = next(call.statements(range(statement.place + 1, log.end)), None)
-    end = min(before or log.end, following.place if following else log.end)
+    after = following(statement)
+    end = min(before or log.end, after.place if after else log.end)
     trails: dict[str, Trail] = {}
     for site in call.sites(*_NAMED, "call"):
         use = Use(site, call, end)

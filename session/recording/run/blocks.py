@@ -14,7 +14,6 @@ from dbgtui.session.recording.run.sites import STATEMENTS, Site
 
 _KEYWORD = re.compile(r"(?:async\s+)?(\w*)")
 _CLAUSE = re.compile(r"(\s*)(else|except|finally|case)\b")
-_LOOPS = ("for", "while")
 
 
 @final
@@ -38,6 +37,10 @@ class Statement:
     def opens(self) -> str:
         """Return the keyword of the clauses that are indented further than the statement."""
         return "case" if self.keyword == "match" else ""
+
+    @property
+    def is_loop(self) -> bool:
+        return self.keyword in ("for", "while")
 
     @property
     def is_jump(self) -> bool:
@@ -74,7 +77,7 @@ class Statement:
             jump
             for inner in self.inner
             for jump in inner.exits
-            if jump.keyword in ("return", "raise") or self.keyword not in _LOOPS or inner.clause
+            if jump.keyword in ("return", "raise") or not self.is_loop or inner.clause
         ]
 
     @cached_property

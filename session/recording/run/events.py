@@ -13,6 +13,7 @@ from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.sites import RESULTS, Site
 from dbgtui.session.recording.run.values import Value
 from dbgtui.session.recording.store.layout import (
+    ALL_TAGS,
     FIRST_SITE,
     IS_OBJECT,
     LINK_TAGS,
@@ -23,8 +24,6 @@ from dbgtui.session.recording.store.layout import (
     Tag,
 )
 from dbgtui.session.recording.store.log import Query
-
-_VALUE_TAGS = range(Tag.MARK, Tag.UNKNOWN + 1)
 
 
 @final
@@ -124,12 +123,12 @@ def raising_of(error: Event) -> Event:
 
 def next_event(process: Process, place: int) -> Event | None:
     """Return the first event of the source at a place or after it."""
-    found = process.log.find(Query(tags=_VALUE_TAGS), place, process.log.end)
+    found = process.log.find(Query(tags=ALL_TAGS), place, process.log.end)
     return next(events_of(process, found), None)
 
 
 def previous_event(process: Process, span: range) -> Event | None:
-    entry = process.log.last(Query(tags=_VALUE_TAGS), span.start, span.stop)
+    entry = process.log.last(Query(tags=ALL_TAGS), span.start, span.stop)
     return entry and event_of(process, entry)
 
 
@@ -141,7 +140,7 @@ def call_numbered(process: Process, number: int, near: int) -> "Call | None":
     """Find a call by one of its entries, preferring the last one before `near`."""
 
     def find() -> Call | None:
-        log, query = process.log, Query(subject=number, tags=_VALUE_TAGS)
+        log, query = process.log, Query(subject=number, tags=ALL_TAGS)
         entry = log.entry(near - 1)  # A call's start mostly follows an entry of its caller's.
         if not (entry and entry.subject == number and entry.site >= FIRST_SITE):
             entry = log.last(query, 0, near) or next(log.find(query, near, log.end), None)
@@ -219,7 +218,7 @@ class Call:
     ) -> Iterator[Event]:
         """Yield the call's own events at some sites, or at any site of the source."""
         if sites is None:
-            return self._events(Query(subject=self.number, tags=_VALUE_TAGS), span, backward)
+            return self._events(Query(subject=self.number, tags=ALL_TAGS), span, backward)
         return self._events(Query(numbers_of(sites), self.number), span, backward)
 
     def statements(self, span: range, backward: bool = False) -> Iterator[Event]:

@@ -8,11 +8,12 @@ from typing import NamedTuple
 from dbgtui.session.recording.run.events import Call, Event, calls_under, events_of
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.sites import Site
-from dbgtui.session.recording.store.layout import STATEMENT_TAGS, Fixed, Tag
+from dbgtui.session.recording.store.layout import ALL_TAGS, STATEMENT_TAGS, Fixed
 from dbgtui.session.recording.store.log import Query
 from dbgtui.session.recording.store.store import Store
 
-_ANY_TAG = range(Tag.MARK, Tag.UNKNOWN + 1)
+MOST_OUTERMOST_CALLS = 2_000
+"""A search among the outermost calls stops after this many, since a server may make millions."""
 
 
 class Written(NamedTuple):
@@ -83,7 +84,7 @@ class Recording:
         )
 
     def all_events(self, span: range, backward: bool = False) -> Iterator[Event]:
-        return self._find(lambda _: Query(tags=_ANY_TAG), span, backward)
+        return self._find(lambda _: Query(tags=ALL_TAGS), span, backward)
 
     def statements(
         self, span: range, backward: bool = False, within: Process | None = None

@@ -31,6 +31,7 @@ from dbgtui.session.recording.store.log import Query
 SEQUENCES = (Shape.LIST, Shape.DEQUE, Shape.TUPLE, Shape.EXCEPTION)
 SETS = (Shape.SET, Shape.FROZENSET)
 CONTAINERS = (Shape.DICT, *SEQUENCES, *SETS)
+IMMUTABLE = (Shape.TUPLE, Shape.FROZENSET, Shape.EXCEPTION)
 _DEEPEST_KEY = 8
 
 

@@ -54,8 +54,8 @@ def write_by(birth: Copy, change: Change) -> FieldWrite | None:
         if source is None or source.value is None:
             return None
         name, source = source.value.data, operation.argument(1)
-    is_intercepted = not change.name.startswith("__") or change.action is Action.STORE
-    if is_intercepted := is_intercepted and birth.kind.intercepts(name):
+    is_plain_store = not change.name.startswith("__") or change.action is Action.STORE
+    if is_intercepted := is_plain_store and birth.kind.intercepts(name):
         statement = use.call.statement_at(use.end)
         setters = (name, "__setattr__", "__set__", "__delattr__", "__delete__")
         callees = use.call.callees(range(statement.place if statement else 0, use.end), True)

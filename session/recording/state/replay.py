@@ -27,7 +27,7 @@ from dbgtui.session.recording.state.changes import (
     has_come_back,
 )
 from dbgtui.session.recording.state.contents import Contents
-from dbgtui.session.recording.state.copies import SEQUENCES, Copy, key_of
+from dbgtui.session.recording.state.copies import IMMUTABLE, SEQUENCES, Copy, key_of
 from dbgtui.session.recording.state.models import CANNOT_TELL, Operation, model_for
 from dbgtui.session.recording.state.sources import TOO_MANY, Derived, Source
 from dbgtui.session.recording.store.layout import FIRST_SITE, Fixed, Shape
@@ -44,7 +44,6 @@ _IN_PLACE = {
     "BitAnd": "and",
     "BitXor": "xor",
 }
-_NEVER_CHANGE = (Shape.TUPLE, Shape.FROZENSET, Shape.EXCEPTION)
 
 
 @dataclass(frozen=True)
@@ -74,7 +73,7 @@ class Replay:
 
     def _places(self, before: int, keys: frozenset[object] | None, most: float) -> list[int]:
         """Return the places of the mentions that may be changes, and stop once past `most`."""
-        if self._birth.shape in _NEVER_CHANGE:
+        if self._birth.shape in IMMUTABLE:
             return []
         key, start = ("mentions", self._birth.place, keys), self._birth.end
         known = self._process.remembered(key, lambda: _Scan(start, []))
@@ -103,7 +102,7 @@ class Replay:
         contents = Contents(self._birth)
         for _ in self.steps(contents, changes):
             pass
-        if self._birth.shape not in _NEVER_CHANGE:
+        if self._birth.shape not in IMMUTABLE:
             self._check_last_length(contents, changes[-1] if changes else None, before)
             contents.is_stale |= self._process.log.has_gap(contents.seen, before)
         return contents

@@ -17,7 +17,7 @@ from dbgtui.session.recording.state.copies import (
     first_copy,
     names_of_class,
 )
-from dbgtui.session.recording.state.sightings import Sighting, items_at, members_at
+from dbgtui.session.recording.state.sightings import Sighting, items_at, members_at, oldest
 from dbgtui.session.recording.state.sources import Source
 from dbgtui.session.recording.state.table_changes import doubtful_since
 from dbgtui.session.recording.state.table_summaries import summary_at
@@ -46,7 +46,7 @@ class Writer:
         self.seen: int | None = None
 
     def _rests_on(self, seen: int | None) -> None:
-        self.seen = min((place for place in (self.seen, seen) if place is not None), default=None)
+        self.seen = oldest(self.seen, seen)
 
     def text(self, sighting: Sighting, depth: int = 0, *, with_attributes: bool = False) -> str:
         value = sighting.value

@@ -14,6 +14,7 @@ from dbgtui.session.recording.run.values import Value, contradicts, plain
 from dbgtui.session.recording.state.changes import Action, Changes, Interest
 from dbgtui.session.recording.state.copies import (
     CONTAINERS,
+    IMMUTABLE,
     SETS,
     Class,
     Copy,
@@ -184,7 +185,7 @@ def member_at(at: Moment, owner: Sighting, name: str) -> Sighting | None:
     is_doubtful = field.is_doubtful or owner.lent > field.seen
     lent = at.place if field.is_doubtful else max(owner.lent, last_lent(birth, at.place))
     return Sighting(
-        field.source.value, _oldest(owner.seen, field.seen if is_doubtful else None), lent
+        field.source.value, oldest(owner.seen, field.seen if is_doubtful else None), lent
     )
 
 
@@ -219,9 +220,9 @@ def items_at(
     contents = contents_of(process, container.value, at.place, _QUICK_CHANGES)
     if contents is None:
         return _items_of_many(at, birth, container, range(start, start + count * may_search))
-    can_change = birth.shape not in (Shape.TUPLE, Shape.FROZENSET, Shape.EXCEPTION)
+    can_change = birth.shape not in IMMUTABLE
     is_doubtful = can_change and (contents.is_doubtful or container.lent > contents.seen)
-    seen = _oldest(container.seen, contents.seen if is_doubtful else None)
+    seen = oldest(container.seen, contents.seen if is_doubtful else None)
     lent = at.place if is_doubtful else max(container.lent, contents.suspected)
     pairs: list[tuple[Any, Source]]
     if contents.is_sequence or birth.shape in SETS:
@@ -249,7 +250,7 @@ def _items_of_many(at: Moment, birth: Copy, container: Sighting, wanted: range) 
     if birth.shape == Shape.DICT and wanted:
         keys = replay.first_keys(at.place)[wanted.start : wanted.stop]
     found = replay.items(frozenset(keys), at.place) if keys else {}
-    seen = _oldest(
+    seen = oldest(
         container.seen, birth.place if at.process.log.has_gap(birth.place, at.place) else None
     )
     sources = ((key, found.get(key)) for key in keys)
@@ -258,5 +259,5 @@ def _items_of_many(at: Moment, birth: Copy, container: Sighting, wanted: range) 
     )
 
 
-def _oldest(*places: int | None) -> int | None:
+def oldest(*places: int | None) -> int | None:
     return min((place for place in places if place is not None), default=None)

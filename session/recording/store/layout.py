@@ -19,6 +19,7 @@ class Tag(IntEnum):
     OBJECT, METHOD, DIRECT, INDIRECT, CELL, UNKNOWN = range(12, 18)
 
 
+ALL_TAGS = range(Tag.MARK, Tag.UNKNOWN + 1)
 STATEMENT_TAGS = (Tag.MARK, Tag.ROUND)
 LINK_TAGS = (Tag.DIRECT, Tag.INDIRECT)
 

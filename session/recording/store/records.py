@@ -14,7 +14,7 @@ from typing import Any, BinaryIO
 HEADING, CHUNK, TEXTS, END = b"H", b"C", b"T", b"E"
 _FRAME = struct.Struct("<cIII")
 """A record starts with its letter, the sizes of its facts and blobs, and its checksum."""
-_LARGEST_RECORD = 256_000_000
+LARGEST_RECORD = 256_000_000
 
 
 class DamagedError(Exception):
@@ -30,7 +30,7 @@ def packed(data: Any) -> bytes:
 def unpacked(data: bytes) -> bytes:
     import zstandard
 
-    if not 0 <= zstandard.frame_content_size(data) <= _LARGEST_RECORD:
+    if not 0 <= zstandard.frame_content_size(data) <= LARGEST_RECORD:
         raise DamagedError
     return zstandard.decompress(data)
 
@@ -102,7 +102,7 @@ class RecordFile:
                 raise DamagedError
             letter, facts_size, size, checksum = _FRAME.unpack(frame)
             start = self.size + _FRAME.size
-            body = self.read(start, min(facts_size + size, _LARGEST_RECORD))
+            body = self.read(start, min(facts_size + size, LARGEST_RECORD))
             if len(body) != facts_size + size or zlib.crc32(body, zlib.crc32(letter)) != checksum:
                 raise DamagedError
             self.size = start + len(body)
