@@ -13,15 +13,15 @@ from dbgtui.session.base.errors import EvaluationError
 from dbgtui.session.recording.run.events import Moment
 from dbgtui.session.recording.run.values import Kind, Value
 from dbgtui.session.recording.state.copies import CONTAINERS, SEQUENCES, Copy, copy_of, key_of
-from dbgtui.session.recording.state.showing import defined_name
-from dbgtui.session.recording.state.sightings import (
-    Sighting,
+from dbgtui.session.recording.state.readings import (
+    Reading,
     item_at,
     items_at,
     member_at,
     oldest,
     variable_at,
 )
+from dbgtui.session.recording.state.showing import defined_name
 from dbgtui.session.recording.state.table_changes import doubtful_since
 from dbgtui.session.recording.state.table_summaries import summary_at
 from dbgtui.session.recording.state.variables import mangled
@@ -52,7 +52,7 @@ _MAKERS: dict[Shape, type] = {
 class Expression:
     """An expression, worked out at a moment.
 
-    Its methods return a `Sighting` for a recorded value, and a plain Python value for a computed
+    Its methods return a `Reading` for a recorded value, and a plain Python value for a computed
     one.
     """
 
@@ -106,17 +106,17 @@ class Expression:
         raise _needs_code(node)
 
     def _birth(self, value: Any) -> Copy | None:
-        is_recorded = isinstance(value, Sighting)
+        is_recorded = isinstance(value, Reading)
         return copy_of(self._at.process, value.value, self._at.place) if is_recorded else None
 
     def _rests_on(self, seen: int | None) -> None:
         self.seen = oldest(self.seen, seen)
 
-    def _known(self, sighting: Sighting | None, node: ast.expr) -> Sighting:
-        if sighting is None or sighting.value is None:
+    def _known(self, reading: Reading | None, node: ast.expr) -> Reading:
+        if reading is None or reading.value is None:
             raise EvaluationError(f"{ast.unparse(node)} was not set then, or was not recorded")
-        self._rests_on(sighting.seen)
-        return sighting
+        self._rests_on(reading.seen)
+        return reading
 
     def _attribute(self, owner: Any, name: str, node: ast.expr) -> Any:
         birth = self._birth(owner)
@@ -131,7 +131,7 @@ class Expression:
             and birth.kind.name in ("EnumType", "EnumMeta")
             and not name.startswith("_")
         ):
-            return Sighting(Value(Kind.EVERYDAY, f"{defined_name(birth, self._at)}.{name}"))
+            return Reading(Value(Kind.EVERYDAY, f"{defined_name(birth, self._at)}.{name}"))
         if birth.shape == Shape.TABLE:
             return self._of_table(birth, name, node, is_attribute=True)
         if birth.shape == Shape.EXCEPTION and name == "args":
@@ -148,7 +148,7 @@ class Expression:
         if is_attribute and name == "shape" and summary.sort:
             return summary.shape
         if column := summary.column(name):
-            return Sighting(Value(Kind.EVERYDAY, f"column({column})"))
+            return Reading(Value(Kind.EVERYDAY, f"column({column})"))
         raise _needs_code(node)
 
     def _plain(self, node: ast.expr) -> Any:
@@ -156,7 +156,7 @@ class Expression:
 
     def _as_plain(self, value: Any, node: ast.expr) -> Any:
         """Rebuild a recorded value as a Python value, with a `_Unique` for an instance."""
-        if not isinstance(value, Sighting):
+        if not isinstance(value, Reading):
             return value
         recorded, birth = value.value, self._birth(value)
         if recorded and recorded.is_plain:
@@ -179,7 +179,7 @@ class Expression:
             "can be worked out from it"
         )
 
-    def _items(self, container: Sighting, birth: Copy, node: ast.expr) -> list[Any]:
+    def _items(self, container: Reading, birth: Copy, node: ast.expr) -> list[Any]:
         items = items_at(self._at, container, 0, _LARGEST_RESULT)
         self._rests_on(items.seen)
         if len(items.pairs) != items.length:
@@ -187,7 +187,7 @@ class Expression:
         values = [self._as_plain(self._known(item, node), node) for _, item in items.pairs]
         if birth.shape != Shape.DICT:
             return values
-        keys = (self._as_plain(Sighting(key), node) for key, _ in items.pairs)
+        keys = (self._as_plain(Reading(key), node) for key, _ in items.pairs)
         return list(zip(keys, values, strict=True))
 
     def _item(self, container: Any, key: Any, node: ast.expr) -> Any:
@@ -198,7 +198,7 @@ class Expression:
             return self._of_table(birth, self._as_plain(key, node), node, is_attribute=False)
         if birth.shape not in (Shape.DICT, *SEQUENCES) or birth.kind.overrides("__getitem__"):
             raise _needs_code(node)
-        is_recorded = isinstance(key, Sighting)
+        is_recorded = isinstance(key, Reading)
         slot = key_of(self._at.process, key.value, self._at.place) if is_recorded else key
         if (found := item_at(self._at, container, slot)) is None:
             raise EvaluationError(f"{ast.unparse(node)} was not there then")
@@ -209,7 +209,7 @@ class Expression:
             return bool(_OPERATORS[type(sign)](self._plain(left), self._plain(right)))
         sides = [self._value(side) for side in (left, right)]
         one, other = (
-            side.value if isinstance(side, Sighting) else Value(Kind.PLAIN, side) for side in sides
+            side.value if isinstance(side, Reading) else Value(Kind.PLAIN, side) for side in sides
         )
         assert one is not None and other is not None
         is_same = one.is_same(other)

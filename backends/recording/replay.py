@@ -18,14 +18,14 @@ from dbgtui.session.recording.run.events import Event, Moment
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.sites import Site
 from dbgtui.session.recording.state.copies import CONTAINERS, copy_of
-from dbgtui.session.recording.state.showing import Writer, class_name_of, defined_name, text_at
-from dbgtui.session.recording.state.sightings import (
-    Sighting,
+from dbgtui.session.recording.state.readings import (
+    Reading,
     items_at,
     members_at,
     names_in,
     variable_at,
 )
+from dbgtui.session.recording.state.showing import Writer, class_name_of, defined_name, text_at
 from dbgtui.session.recording.state.table_summaries import summary_at
 from dbgtui.session.recording.state.variables import class_around
 from dbgtui.session.recording.store.layout import Shape
@@ -69,9 +69,9 @@ class PythonReplay:
     def work_out(self, expression: str, moment: Moment) -> Variable:
         worked = Expression(expression, moment)
         try:
-            if isinstance(worked.result, Sighting):
-                sighting = Sighting(worked.result.value, worked.seen, worked.result.lent)
-                return _variable(expression, sighting, moment)
+            if isinstance(worked.result, Reading):
+                reading = Reading(worked.result.value, worked.seen, worked.result.lent)
+                return _variable(expression, reading, moment)
             return Variable(expression, repr(worked.result), seen=_position(moment, worked.seen))
         except ValueError:  # Python refuses to write out a number of thousands of digits.
             raise EvaluationError("That number is too long to show; ask for a part.") from None
@@ -92,7 +92,7 @@ class PythonReplay:
         at = _moment_of(frame)
         function = at.call.function
         scopes = {"Locals": _scope(at, function)}
-        if function.holder:
+        if function.enclosing:
             scopes["Globals"] = _scope(at, function.file.sites[0])
         return [
             Variable(name, "", handle=members, has_children=True)
@@ -119,8 +119,8 @@ def _position(at: Moment, place: int | None) -> int | None:
 
 def _scope(at: Moment, scope: Site) -> _Members:
     def members(start: int, count: int) -> Page[Variable]:
-        sightings = ((name, variable_at(at, name, scope)) for name in sorted(names_in(scope)))
-        found = [_variable(name, sighting, at) for name, sighting in sightings if sighting]
+        readings = ((name, variable_at(at, name, scope)) for name in sorted(names_in(scope)))
+        found = [_variable(name, reading, at) for name, reading in readings if reading]
         found = [
             variable
             for variable in found
@@ -139,9 +139,9 @@ def _is_only_read(scope: Site, variable: Variable) -> bool:
     return scope.style == "module" and all(site.kind == "read" for site in sites)
 
 
-def _variable(name: str, sighting: Sighting, at: Moment) -> Variable:
-    birth, writer = copy_of(at.process, sighting.value, at.place), Writer(at, _ITEMS_BY_DEPTH)
-    text = writer.text(sighting, with_attributes=True)
+def _variable(name: str, reading: Reading, at: Moment) -> Variable:
+    birth, writer = copy_of(at.process, reading.value, at.place), Writer(at, _ITEMS_BY_DEPTH)
+    text = writer.text(reading, with_attributes=True)
     if birth and birth.shape == Shape.TABLE:
         kept, seen = KeptTable(summary_at(birth, at.place)), _position(at, writer.seen)
         is_frame = kept.summary.sort == "frame"
@@ -149,15 +149,15 @@ def _variable(name: str, sighting: Sighting, at: Moment) -> Variable:
     return Variable(
         name,
         text,
-        class_name_of(at, sighting.value),
-        functools.partial(_members, sighting, at),
+        class_name_of(at, reading.value),
+        functools.partial(_members, reading, at),
         has_children=birth is not None and birth.shape <= Shape.EXCEPTION and text not in _EMPTY,
         is_definition=birth is not None and defined_name(birth, at).rpartition(".")[2] == name,
         seen=_position(at, writer.seen),
     )
 
 
-def _members(owner: Sighting, at: Moment, start: int, count: int) -> Page[Variable]:
+def _members(owner: Reading, at: Moment, start: int, count: int) -> Page[Variable]:
     """Return a page of an object's children, with its items before its attributes."""
     birth, items = copy_of(at.process, owner.value, at.place), Page[Variable]([], start, 0)
     if birth and birth.shape == Shape.EXCEPTION:
@@ -175,7 +175,7 @@ def _members(owner: Sighting, at: Moment, start: int, count: int) -> Page[Variab
     return Page([*items.items, *attributes], start, items.total + len(named))
 
 
-def _items(container: Sighting, at: Moment, start: int, count: int) -> Page[Variable]:
+def _items(container: Reading, at: Moment, start: int, count: int) -> Page[Variable]:
     items = items_at(at, container, start, count)
     found = [_variable(f"[{text_at(at, key)}]", item, at) for key, item in items.pairs]
     if items.length is not None and len(found) >= min(count, items.length - start):

@@ -40,11 +40,11 @@ class Behaviour:
                 found[where(site)].append(site)
         return found
 
-    def ways(self, tests: list[Site]) -> set[int]:
+    def branches_taken(self, tests: list[Site]) -> set[int]:
         """Return the index of each block that a test has led to, and -1 if it ever led to none."""
         taken = set()
         for test in tests:
-            counts = [self._counts[way] for way in test.ways]
+            counts = [self._counts[target] for target in test.branch_targets]
             taken |= {index for index, count in enumerate(counts) if count}
             taken |= {-1} if self._counts[test] > sum(counts) else set()
         return taken
@@ -64,13 +64,15 @@ class Behaviour:
         found = (events_in(process, None, span) for process, span in reversed(self._stretches))
         return itertools.islice(itertools.chain.from_iterable(found), _MOST_FAILURES)
 
-    def test_that_led(self, tests: list[Site], way: int) -> Event | None:
+    def test_that_led(self, tests: list[Site], branch: int) -> Event | None:
         """Return the last run of a test that led to the block with an index, or to none for -1."""
-        if way >= 0:
-            for taken in self.events([test.ways[way] for test in tests if test.ways[way:]]):
+        if branch >= 0:
+            for taken in self.events(
+                [test.branch_targets[branch] for test in tests if test.branch_targets[branch:]]
+            ):
                 return taken.call.last(tests, taken.place)
         for test in itertools.islice(self.events(tests), 10 * _SAMPLE):
             after = following(test)
-            if not (after.site in test.site.ways if after else test.call.error):
+            if not (after.site in test.site.branch_targets if after else test.call.error):
                 return test
         return None

@@ -109,7 +109,7 @@ class Comparison:
 
     def _closeness(self, difference: Difference) -> float:
         site = difference.event.site
-        return max(map(self._failure.closeness, [site, *site.ways]))
+        return max(map(self._failure.closeness, [site, *site.branch_targets]))
 
     def _operands(self, event: Event) -> str:
         run = event.call.statement_at(event.place)
@@ -122,10 +122,14 @@ class Comparison:
     def _branches(self) -> Iterator[Difference]:
         failing, known = self._failing, self._passing.sites("test")
         for place, tests in failing.sites("test").items():
-            usual = self._passing.ways(known.get(place, []))
-            for way in failing.ways(tests) - usual if usual else ():
-                if event := failing.test_that_led(tests, way):
-                    how = f"led to line {event.site.ways[way].line}" if way >= 0 else "it was false"
+            usual = self._passing.branches_taken(known.get(place, []))
+            for branch in failing.branches_taken(tests) - usual if usual else ():
+                if event := failing.test_that_led(tests, branch):
+                    how = (
+                        f"led to line {event.site.branch_targets[branch].line}"
+                        if branch >= 0
+                        else "it was false"
+                    )
                     yield self._with_operands(event, f"only here {how}")
 
     def _attributes(self) -> Iterator[Difference]:

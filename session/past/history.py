@@ -60,7 +60,7 @@ def history(recording: Recording, at: Moment | None, path: str, rows: Rows) -> N
 
 
 def _is_class(place: Variable | Slot) -> bool:
-    return isinstance(place, Slot) and place.holder.is_class
+    return isinstance(place, Slot) and place.owner.is_class
 
 
 def _on_class(recording: Recording, name: str, attribute: str, span: range) -> Writes:
@@ -94,8 +94,8 @@ def _tell(writes: Writes, until: Moment | None, rows: Rows, *, names_owner: bool
     for _, (place, write) in sorted(told.items(), key=lambda pair: pair[0]):
         event, text = write.event, short(write.new())
         text = f"{short(write.old())} → {text}" if write.old else text
-        if names_owner and isinstance(place, Slot) and not place.holder.is_class:
-            text += f" of {text_at(Moment.after(event), place.holder.value)}"
+        if names_owner and isinstance(place, Slot) and not place.owner.is_class:
+            text += f" of {text_at(Moment.after(event), place.owner.value)}"
         remarks = ["inferred"] if write.is_inferred else []
         remarks += (
             ["by code that is not recorded"]

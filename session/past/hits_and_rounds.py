@@ -9,8 +9,8 @@ from dbgtui.session.past.rows import Row, Rows, Style, short
 from dbgtui.session.past.travel import SEARCH_SECONDS, Travel
 from dbgtui.session.recording.run.events import Event, Moment
 from dbgtui.session.recording.run.sites import Site
+from dbgtui.session.recording.state.readings import variable_at
 from dbgtui.session.recording.state.showing import Writer
-from dbgtui.session.recording.state.sightings import variable_at
 from dbgtui.session.source.locations import Location
 
 _ROUNDS_AT_EACH_END = 100
@@ -63,11 +63,15 @@ def rounds(at: Moment, line: int, rows: Rows) -> None:
     call, loop = at.call, loop_around(at.call.function, line)
     lines = range(loop.line, loop.facts["last_line"] + 1)
     writes = (
-        site for site in call.sites("write") if site.line in lines and site.home.kind == "function"
+        site for site in call.sites("write") if site.line in lines and site.scope.kind == "function"
     )
     names = list(dict.fromkeys(site.name for site in writes if not site.is_hidden))
     first, last = (
-        list(itertools.islice(call.events(loop.ways[:1], call.span, backward), _ROUNDS_AT_EACH_END))
+        list(
+            itertools.islice(
+                call.events(loop.branch_targets[:1], call.span, backward), _ROUNDS_AT_EACH_END
+            )
+        )
         for backward in (False, True)
     )
     if not first:

@@ -87,7 +87,7 @@ def _keeper_named(site: Site) -> str:
         return (
             ""
             if is_own
-            else f"{site.name}, a {'global' if site.home.style == 'module' else 'variable'}"
+            else f"{site.name}, a {'global' if site.scope.style == 'module' else 'variable'}"
         )
     if site.kind == "store" or (user and user.kind == "store" and not label):
         return (site if site.kind == "store" else user or site).text
@@ -107,7 +107,7 @@ def _stores_of_locals(birth: Copy, keepers: dict[Site, Told], span: range) -> It
     for site, (write, _) in keepers.items():
         if site.kind not in ("write", "parameter"):
             continue
-        for read in site.file.variables[site.home][site.name]:
+        for read in site.file.variables[site.scope][site.name]:
             name = _keeper_named(read) if read.kind == "local" and read not in keepers else ""
             run = write.call.next_of(read.statement, write.place, span.stop) if name else None
             if run and birth.value.is_same(Use(read, write.call, run.place + 1).value):

@@ -95,7 +95,7 @@ class _Lines:
 
 
 def _is_comprehensions(site: Site) -> bool:
-    return site.kind == "write" and site.home.kind == "comprehension"
+    return site.kind == "write" and site.scope.kind == "comprehension"
 
 
 def _is_in_rounds(loop: Statement, site: Site) -> bool:
@@ -120,7 +120,7 @@ def changes_outside(recording: Recording, call: Call) -> Iterator[tuple[Event, s
     process = call.process
     for site in recording.counts(process, call.span):
         own = site if site.kind in ("write", "store", "remove") else site.expression
-        is_global = own.kind == "write" and own.home.style == "module" and call.name != "<module>"
+        is_global = own.kind == "write" and own.scope.style == "module" and call.name != "<module>"
         if not (
             is_global
             or own.kind in ("store", "remove", "update")

@@ -92,9 +92,9 @@ class Suspicion:
     def passes_like(self, decision: Decision) -> int:
         """Return how many passing runs have had this outcome of a test."""
         site = decision.event.site
-        if decision.outcome not in ("true", "false") or not site.ways:
+        if decision.outcome not in ("true", "false") or not site.branch_targets:
             return self.passes_through(site)
-        first = site.ways[0].number
+        first = site.branch_targets[0].number
         if decision.outcome == "true":
             return self._passes[first]
         return sum(counts.get(site.number, 0) > counts.get(first, 0) for counts in self._passing)

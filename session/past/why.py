@@ -45,7 +45,7 @@ class Why:
     def of_value(self, at: Moment, text: str) -> None:
         subject = subject_of(at, text)
         if isinstance(subject, Missing):
-            container = subject.holder
+            container = subject.container
             losses = Search(at, subject.key).losses(container.source, container.place)
             if not losses:
                 raise DebugError(

@@ -255,4 +255,4 @@ def unwritten_state(found: Slice, victim: Test) -> bool:
 
 def _is_same(site: Site, definition: Site) -> bool:
     """An attribute may be a module's global or a class's, and a local of that name is neither."""
-    return site.kind in ("attribute", "store") or site.home is definition.home
+    return site.kind in ("attribute", "store") or site.scope is definition.scope

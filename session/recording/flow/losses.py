@@ -15,7 +15,7 @@ from dbgtui.session.recording.run.values import Value
 from dbgtui.session.recording.state.contents import Contents
 from dbgtui.session.recording.state.copies import CONTAINERS, copy_of, key_of
 from dbgtui.session.recording.state.heap import contents_of, generator_of, replay_of
-from dbgtui.session.recording.state.sightings import Sighting, members_at
+from dbgtui.session.recording.state.readings import Reading, members_at
 from dbgtui.session.recording.state.sources import Source
 from dbgtui.session.recording.state.uses import Use
 from dbgtui.session.recording.state.variables import Variable
@@ -133,7 +133,7 @@ class Search:
             inside = contents.items() + [contents.shown(it) for _, it in contents.pairs.values()]
             parts = [each.value for each in inside]
         else:
-            parts = [it.value for it in members_at(at, Sighting(value), is_brief=True).values()]
+            parts = [it.value for it in members_at(at, Reading(value), is_brief=True).values()]
         return any(self._is_it(each, at.place) for each in (value, *parts))
 
     def _filtered(self, made: Use, before: int) -> list[Decision]:
@@ -148,7 +148,7 @@ class Search:
         return [Decision(each, "filtered it out") for each in itertools.islice(rounds, 1)]
 
     def _rounds(self, call: Call, home: Site, elements: list[Site], span: range) -> Iterator[Event]:
-        targets = [it for it in call.sites("write") if it.home is home]
+        targets = [it for it in call.sites("write") if it.scope is home]
         in_hand: Event | None = None
         for event in itertools.islice(call.events([*targets, *elements], span), _MOST_ROUNDS):
             if in_hand and event.site is in_hand.site:

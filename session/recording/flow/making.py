@@ -20,7 +20,7 @@ from dbgtui.session.recording.state.heap import (
     pairs_of,
     parts_of,
 )
-from dbgtui.session.recording.state.sightings import attribute_of
+from dbgtui.session.recording.state.readings import attribute_of
 from dbgtui.session.recording.state.sources import Bundle, Copied, Derived, Initial, Source
 from dbgtui.session.recording.state.uses import Use
 from dbgtui.session.recording.store.layout import Shape

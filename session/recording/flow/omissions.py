@@ -10,7 +10,7 @@ from dbgtui.session.recording.run.blocks import statement_of
 from dbgtui.session.recording.run.events import Call, Event
 from dbgtui.session.recording.run.sites import READS, Site
 from dbgtui.session.recording.state.copies import CONTAINERS, copy_of, first_copy
-from dbgtui.session.recording.state.sightings import attribute_of
+from dbgtui.session.recording.state.readings import attribute_of
 from dbgtui.session.recording.state.uses import Use
 from dbgtui.session.recording.state.variables import Variable, sites_named, variable_of
 
@@ -61,8 +61,8 @@ def turnings_from_writes(
         value, mentions = write and write.value, place.sites
         call = None if place.is_captured else place.owner
     elif place.is_attribute:
-        process, name = place.holder.process, str(place.key)
-        source = attribute_of(process, place.holder, name, before).source
+        process, name = place.owner.process, str(place.key)
+        source = attribute_of(process, place.owner, name, before).source
         write, value = source and source.write, source and source.value
         mentions = process.remembered(
             ("members", name), lambda: sites_named(process, name, ("store", "attribute"))
@@ -71,7 +71,7 @@ def turnings_from_writes(
         return
     birth = copy_of(process, value, before)
     is_container = birth is not None and birth.shape in CONTAINERS
-    born = place.holder.place if isinstance(place, Slot) else 0
+    born = place.owner.place if isinstance(place, Slot) else 0
     span = range(write.place + 1 if write else born, before)
     for site in mentions:
         is_write = site.kind in ("write", "store")
@@ -93,7 +93,7 @@ def _of_same_owner(
     """Drop the turnings at which the write would have gone to another object."""
     if isinstance(place, Variable):
         return every
-    return (turning for turning in every if _owner_at(site, turning.event) == place.holder.number)
+    return (turning for turning in every if _owner_at(site, turning.event) == place.owner.number)
 
 
 def _owner_at(member: Site, run: Event) -> int | None:

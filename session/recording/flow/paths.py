@@ -10,8 +10,8 @@ from dbgtui.session.recording.run.events import Moment
 from dbgtui.session.recording.run.values import contradicts
 from dbgtui.session.recording.state.copies import CONTAINERS, SETS, Copy, copy_of, key_of
 from dbgtui.session.recording.state.heap import contents_of
+from dbgtui.session.recording.state.readings import source_of_variable, variable_at
 from dbgtui.session.recording.state.showing import text_at
-from dbgtui.session.recording.state.sightings import source_of_variable, variable_at
 from dbgtui.session.recording.state.sources import UNSEEN, Source
 from dbgtui.session.recording.state.variables import Variable, mangled, variable_named
 from dbgtui.session.recording.store.layout import Shape
@@ -25,7 +25,7 @@ class NoSuchPathError(DebugError):
 class Slot:
     """One attribute or item of one object."""
 
-    holder: Copy
+    owner: Copy
     key: object
     is_attribute: bool
 

@@ -106,7 +106,7 @@ def _accesses(process: Process, span: range, *, with_containers: bool) -> list[_
 
 def _is_shared(site: Site) -> bool:
     if site.kind == "write":
-        return site.home is not site.function and site.home.kind != "comprehension"
+        return site.scope is not site.function and site.scope.kind != "comprehension"
     return site.kind in (*_WRITES, *_READS)
 
 
@@ -122,7 +122,7 @@ def _of_name(event: Event) -> Iterator[_Access]:
 def _at(use: Use, event: Event, *, is_write: bool = False) -> Iterator[_Access]:
     if use.site.kind in ("read", "write"):
         variable = variable_of(use.site, use.call)
-        yield _Access(event, (variable.home, variable.owner), use.site.name, is_write)
+        yield _Access(event, (variable.scope, variable.owner), use.site.name, is_write)
     elif (owner := use.operand("owner")) and owner.value and owner.value.number:
         key = use.operand("key")
         slot = key_of(use.process, key.value, event.place) if key else use.site.name

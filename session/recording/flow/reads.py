@@ -9,7 +9,7 @@ from dbgtui.session.recording.run.events import Event
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.state.copies import CONTAINERS, copy_of, key_of
 from dbgtui.session.recording.state.heap import held_by, item_of
-from dbgtui.session.recording.state.sightings import attribute_of, source_of_variable
+from dbgtui.session.recording.state.readings import attribute_of, source_of_variable
 from dbgtui.session.recording.state.sources import (
     DROPPED,
     UNSEEN,
@@ -24,7 +24,7 @@ _SET_BY_IMPORT = ("__name__", "__file__", "__package__", "__doc__", "__spec__")
 
 def behind_read(use: Use, variable: Variable) -> Source | Step:
     source = source_of_variable(variable, use.end)
-    if source is None and variable.home.style == "class":  # A class falls back on the globals.
+    if source is None and variable.scope.style == "class":  # A class falls back on the globals.
         variable = Variable(use.process, use.site.file.sites[0], variable.name, None)
         source = source_of_variable(variable, use.end)
     if source is None and variable.is_global:

@@ -199,7 +199,9 @@ def uses_in(run: Event) -> Iterator[Use]:
     call, after = run.call, following(run)
     end = after.place if after else call.span.stop
     sites = call.function.file.sites_in(call.function)
-    roots = [site for site in sites if site.holder is run.site and site.parent in (None, run.site)]
+    roots = [
+        site for site in sites if site.enclosing is run.site and site.parent in (None, run.site)
+    ]
     return _evaluated((Use(root, call, end) for root in roots if not root.is_hidden), run.place)
 
 

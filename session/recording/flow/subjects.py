@@ -39,7 +39,7 @@ class Subject:
 class Missing:
     """An item or a key that a container lacks."""
 
-    holder: Subject
+    container: Subject
     key: object
 
 

@@ -159,7 +159,7 @@ def _behind_write(event: Event) -> Source | Step:
 
 def _behind_birth(initial: Initial, value: Value | None) -> Source | Step:
     birth = initial.birth
-    chain = list(chain_from(initial.holder, birth.process)) if initial.holder else []
+    chain = list(chain_from(initial.container, birth.process)) if initial.container else []
     if not (chain and _has_made_it(chain[-1]) and len(chain) < _LONGEST_CHAIN):
         start = source_at_birth(birth)
         chain = list(chain_from(start, birth.process)) if start else []

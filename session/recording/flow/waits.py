@@ -13,7 +13,7 @@ from dbgtui.session.recording.run.values import Value
 from dbgtui.session.recording.state.births import maker_of
 from dbgtui.session.recording.state.copies import copy_of
 from dbgtui.session.recording.state.heap import Arguments, generator_of
-from dbgtui.session.recording.state.sightings import attribute_of
+from dbgtui.session.recording.state.readings import attribute_of
 from dbgtui.session.recording.state.uses import Use
 from dbgtui.session.recording.store.layout import Fixed
 
@@ -106,7 +106,7 @@ def _managers_of(statement: Site, call: Call, before: int) -> list[Use]:
     roots = (
         site
         for site in sites
-        if site.holder is statement and site.kind in ("local", "read", "attribute", "item")
+        if site.enclosing is statement and site.kind in ("local", "read", "attribute", "item")
     )
     outermost = (
         site

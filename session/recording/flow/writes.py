@@ -20,8 +20,8 @@ from dbgtui.session.recording.state.contents import Contents
 from dbgtui.session.recording.state.copies import CONTAINERS, Copy, copy_of, names_of_class
 from dbgtui.session.recording.state.fields import field_of, field_writes
 from dbgtui.session.recording.state.heap import replay_of, stored_by
+from dbgtui.session.recording.state.readings import attribute_of
 from dbgtui.session.recording.state.showing import contents_text, text_at
-from dbgtui.session.recording.state.sightings import attribute_of
 from dbgtui.session.recording.state.sources import InFrame, Source
 from dbgtui.session.recording.state.table_changes import changes_of
 from dbgtui.session.recording.state.table_summaries import last_copy, summary_at, table_of
@@ -62,12 +62,12 @@ def writes_to(place: Variable | Slot, span: range, backward: bool) -> Iterator[W
         return _of_variable(place, span, backward)
     if (
         place.is_attribute
-        and place.key in place.holder.kind.fields
-        and place.holder.shape == Shape.TUPLE
+        and place.key in place.owner.kind.fields
+        and place.owner.shape == Shape.TUPLE
     ):
-        place = Slot(place.holder, place.holder.kind.fields.index(str(place.key)), False)
+        place = Slot(place.owner, place.owner.kind.fields.index(str(place.key)), False)
     if place.is_attribute:
-        return _of_field(place.holder, str(place.key), span, backward)
+        return _of_field(place.owner, str(place.key), span, backward)
     found = [write for write in _of_item(place, span.stop) if write.event.place in span]
     return reversed(found) if backward else iter(found)
 
@@ -131,7 +131,7 @@ def _initial(birth: Copy, source: Source | None) -> Iterator[Write]:
 
 
 def _of_item(slot: Slot, before: int) -> Iterator[Write]:
-    birth, replay = slot.holder, replay_of(slot.holder)
+    birth, replay = slot.owner, replay_of(slot.owner)
     contents = Contents(birth)
     earlier = contents.item(slot.key)
     yield from _initial(birth, earlier)
@@ -244,7 +244,7 @@ def stores_on_class(
             for name in dict.fromkeys([attribute, hidden])
             for site in sites_named(process, name, ("store", "write"))
             if site.kind == "store"
-            or (site.home.style == "class" and f".{site.home.name}".endswith(f".{class_name}"))
+            or (site.scope.style == "class" and f".{site.scope.name}".endswith(f".{class_name}"))
         ]
 
     for event in recording.events(sites, span, backward):
@@ -271,5 +271,5 @@ def last_to_write(recording: Recording, name: str) -> Moment | None:
         last = last or next(writes_named(recording, name, recording.span, True, process), None)
     if last is None:
         return None
-    is_global = last.site.home.style == "module"
+    is_global = last.site.scope.style == "module"
     return Moment(last.call, last.process.log.end if is_global else last.call.span.stop)

@@ -35,7 +35,7 @@ class Site:
     """The span is the site's first line and column, and its last line and column."""
     name: str
     facts: dict[str, Any]
-    holder: "Site | None" = None
+    enclosing: "Site | None" = None
     """An expression is enclosed by its statement, and a statement or parameter by its function."""
     operands: Sequence[tuple[str, "Site"]] = ()
     """Each operand has a label that names its role, such as "owner" or "key"."""
@@ -56,13 +56,15 @@ class Site:
 
     @property
     def function(self) -> "Site":
-        return self if self.kind == "function" or self.holder is None else self.holder.function
+        return (
+            self if self.kind == "function" or self.enclosing is None else self.enclosing.function
+        )
 
     @property
     def statement(self) -> "Site":
         """Return the site's statement, or the whole of a lambda or generator expression."""
         is_whole = self.kind == "function" or self.kind in STATEMENTS
-        return self if is_whole or self.holder is None else self.holder
+        return self if is_whole or self.enclosing is None else self.enclosing
 
     @property
     def style(self) -> str:
@@ -74,12 +76,12 @@ class Site:
         return None if number is None else self.file.sites[number]
 
     @property
-    def home(self) -> "Site":
+    def scope(self) -> "Site":
         """Return the function or the comprehension that this site's variable belongs to."""
         return self.file.sites[int(self.facts["home"])]
 
     @property
-    def ways(self) -> list["Site"]:
+    def branch_targets(self) -> list["Site"]:
         """Return the first statement of each block that a test or a loop chooses among."""
         return [self.file.sites[number] for number in self.facts.get("ways", ())]
 
@@ -155,7 +157,7 @@ class SourceFile:
             for number, row in enumerate(rows, self.first)
         ]
         for site, row in zip(sites, rows, strict=True):
-            site.holder = None if row[5] is None else sites[row[5]]
+            site.enclosing = None if row[5] is None else sites[row[5]]
             site.operands = [(label, sites[number]) for label, number in row[7]]
             for _, operand in site.operands:
                 operand.parent = site
@@ -168,7 +170,7 @@ class SourceFile:
         found: dict[Site, dict[str, list[Site]]] = defaultdict(dict)
         for site in self.sites:
             if site.kind in READS or site.kind in WRITES:
-                found[site.home].setdefault(site.name, []).append(site)
+                found[site.scope].setdefault(site.name, []).append(site)
         return found
 
     @cached_property

@@ -85,7 +85,7 @@ def held_by(item: Source | None, container: Source) -> Source | None:
     Equal tuples may be one object, so a tuple's birth does not tell which line made it.
     """
     if item and isinstance(item.origin, Initial) and item.origin.birth.shape == Shape.TUPLE:
-        return replace(item, origin=replace(item.origin, holder=container))
+        return replace(item, origin=replace(item.origin, container=container))
     return item
 
 

@@ -17,7 +17,7 @@ from dbgtui.session.recording.state.copies import (
     first_copy,
     names_of_class,
 )
-from dbgtui.session.recording.state.sightings import Sighting, items_at, members_at, oldest
+from dbgtui.session.recording.state.readings import Reading, items_at, members_at, oldest
 from dbgtui.session.recording.state.sources import Source
 from dbgtui.session.recording.state.table_changes import doubtful_since
 from dbgtui.session.recording.state.table_summaries import summary_at
@@ -48,9 +48,9 @@ class Writer:
     def _rests_on(self, seen: int | None) -> None:
         self.seen = oldest(self.seen, seen)
 
-    def text(self, sighting: Sighting, depth: int = 0, *, with_attributes: bool = False) -> str:
-        value = sighting.value
-        self._rests_on(sighting.seen)
+    def text(self, reading: Reading, depth: int = 0, *, with_attributes: bool = False) -> str:
+        value = reading.value
+        self._rests_on(reading.seen)
         if value is None or value.kind not in (Kind.OBJECT, Kind.METHOD):
             text = scalar_text(value)
             return clip(text, _LONGEST_INNER) if depth else text
@@ -58,7 +58,7 @@ class Writer:
         if birth is None:
             return f"<object #{value.data}>"
         if birth.shape in CONTAINERS:
-            return self._container(sighting, birth, depth)
+            return self._container(reading, birth, depth)
         if birth.shape == Shape.TABLE:
             self._rests_on(doubtful_since(birth, self._at.place))
             summary = summary_at(birth, self._at.place)
@@ -66,20 +66,20 @@ class Writer:
             return f"<{birth.kind.name} #{birth.number}{f': {told}' if told else ''}>"
         if name := defined_name(birth, self._at):
             return f"<{'method' if value.kind is Kind.METHOD else birth.kind.name} {name}>"
-        members = members_at(self._at, sighting, is_brief=True) if with_attributes else {}
+        members = members_at(self._at, reading, is_brief=True) if with_attributes else {}
         shown = itertools.islice(members.items(), _MOST_ATTRIBUTES)
         parts = [f" {name}={self.text(member, depth + 1)}" for name, member in shown]
         more = [" …"] if len(members) > len(parts) else []
         return f"<{birth.kind.name} #{birth.number}{','.join(parts + more)}>"
 
-    def _container(self, sighting: Sighting, birth: Copy, depth: int) -> str:
+    def _container(self, reading: Reading, birth: Copy, depth: int) -> str:
         most = self._items_by_depth[depth] if depth < len(self._items_by_depth) else 0
-        items = items_at(self._at, sighting, 0, most, may_search=False)
+        items = items_at(self._at, reading, 0, most, may_search=False)
         self._rests_on(items.seen)
         pairs = list(itertools.takewhile(lambda pair: pair[1].value is not None, items.pairs))
         texts = [self.text(item, depth + 1) for _, item in pairs]
         if birth.shape == Shape.DICT:
-            keys = (self.text(Sighting(key), depth + 1) for key, _ in pairs)
+            keys = (self.text(Reading(key), depth + 1) for key, _ in pairs)
             texts = [f"{key}: {text}" for key, text in zip(keys, texts, strict=True)]
         return container_text(birth, texts, items.length)
 
@@ -117,7 +117,7 @@ def defined_name(birth: Copy, at: Moment) -> str:
 
 
 def text_at(at: Moment, value: Value | None) -> str:
-    return Writer(at).text(Sighting(value))
+    return Writer(at).text(Reading(value))
 
 
 def text_of(event: Event) -> str:
@@ -144,7 +144,7 @@ def contents_text(contents: Contents) -> Callable[[Moment], str]:
 
     def write(at: Moment) -> str:
         def text(source: Source) -> str:
-            return Writer(at).text(Sighting(source.value), 1)
+            return Writer(at).text(Reading(source.value), 1)
 
         texts = [text(contents.source_of(slot)) for slot in slots]
         is_dict = birth.shape == Shape.DICT

@@ -25,7 +25,7 @@ class Initial:
     """The slot is an index, a key as `key_of` gives it, or the name of an attribute."""
     part: str = "item"
     """The part is the slot's "item", its "key", or an object's "field"."""
-    holder: "Source | None" = None
+    container: "Source | None" = None
     """The object's own source is kept where its birth cannot tell which expression made it."""
 
 

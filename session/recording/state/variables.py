@@ -26,26 +26,26 @@ _MADE_IN_PLACE = ("class", "generator")
 @dataclass(frozen=True)
 class Variable:
     process: Process
-    home: Site
+    scope: Site
     name: str
     owner: Call | None
     """The owner is None for a global, and for a closure's variable whose call is not known."""
 
     @property
     def is_global(self) -> bool:
-        return self.home.style == "module"
+        return self.scope.style == "module"
 
     @property
     def is_captured(self) -> bool:
         """Tell whether an inner function uses the variable, which may then outlive its call."""
-        return any(site.function is not self.home.function for site in self.sites)
+        return any(site.function is not self.scope.function for site in self.sites)
 
     @property
     def sites(self) -> list[Site]:
         """Return the sites that use the variable, in every reload of a global's module."""
         if not self.is_global:
-            return self.home.file.variables[self.home].get(self.name, [])
-        own = self.home.file
+            return self.scope.file.variables[self.scope].get(self.name, [])
+        own = self.scope.file
         files = (
             file
             for file in self.process.files
@@ -81,7 +81,7 @@ class Variable:
         found = self.process.log.find(Query(numbers_of(sites)), start, span.stop, backward)
         events = events_of(self.process, found)
         return (
-            event for event in events if owner is None or owner_of(event.call, self.home) == owner
+            event for event in events if owner is None or owner_of(event.call, self.scope) == owner
         )
 
     def _assignments(self, span: range, backward: bool) -> Iterator[Event]:
@@ -92,15 +92,15 @@ class Variable:
         for event in events_of(process, process.log.find(query, start, span.stop, backward)):
             named = process.log.entry(event.place - 1)
             function = event.call.function
-            is_local = function is not self.home and self.name in function.file.variables[function]
-            is_own = owner or (function.file is self.home.file and not is_local)
+            is_local = function is not self.scope and self.name in function.file.variables[function]
+            is_own = owner or (function.file is self.scope.file and not is_local)
             if is_own and named and process.text(named.payload)[0] == self.name:
                 yield event
 
     def may_be_stale(self, write: Event, before: int) -> bool:
         """Tell whether the variable may have been set since a write, without that being logged."""
         log = self.process.log
-        if self.name in self.home.facts.get("unseen", ()):
+        if self.name in self.scope.facts.get("unseen", ()):
             return True
         if self.owner is None:
             return (
@@ -158,12 +158,12 @@ def _owner_by_cell(closure: Call, scope: Site) -> Call | None:
 
 def _cells_of(function: Site, scope: Site) -> Site | None:
     sites = function.file.sites_in(function)
-    return next((site for site in sites if site.kind == "cells" and site.home is scope), None)
+    return next((site for site in sites if site.kind == "cells" and site.scope is scope), None)
 
 
 def variable_of(site: Site, call: Call) -> Variable:
     """Return the variable that a site reads or writes."""
-    scope = site.home
+    scope = site.scope
     owner = None if scope.style == "module" else owner_of(call, scope)
     return Variable(call.process, scope, site.name, owner)
 
@@ -177,7 +177,7 @@ def variable_named(at: Moment, name: str) -> Variable | None:
     around: Site | None = function
     while around:
         scopes += [around] if around is function or around.style != "class" else []
-        around = around.holder and around.holder.function
+        around = around.enclosing and around.enclosing.function
     for scope in (*scopes, *call.sites("comprehension")):
         if name in variables[scope]:
             return variable_of(variables[scope][name][0], call)
@@ -192,7 +192,7 @@ def _is_within(site: Site, comprehension: Site) -> bool:
 def class_around(function: Site) -> str:
     around: Site | None = function
     while around and around.style != "class":
-        around = around.holder and around.holder.function
+        around = around.enclosing and around.enclosing.function
     return around.name.rpartition(".")[2] if around else ""
 
 

@@ -38,7 +38,7 @@ _LOOK_BACK = 500_000
 
 @final
 @dataclass(frozen=True)
-class Sighting:
+class Reading:
     """A value at a moment, and how long ago it was last known for sure."""
 
     value: Value | None
@@ -54,12 +54,16 @@ def names_in(function: Site) -> list[str]:
     file = function.file
     names = dict.fromkeys(file.variables[function])
     for site in file.sites_in(function):
-        if site.kind in ("read", "write") and site.home.kind == "function" and site.home.holder:
+        if (
+            site.kind in ("read", "write")
+            and site.scope.kind == "function"
+            and site.scope.enclosing
+        ):
             names[site.name] = None
     return [name for name in names if name.isidentifier()]
 
 
-def variable_at(at: Moment, name: str, scope: Site | None = None) -> Sighting | None:
+def variable_at(at: Moment, name: str, scope: Site | None = None) -> Reading | None:
     """Read a variable, or a global if the scope is a module. Return None if it was not set."""
     is_global = scope is not None and scope.style == "module"
     variable = (
@@ -72,20 +76,20 @@ def variable_at(at: Moment, name: str, scope: Site | None = None) -> Sighting | 
     write = source and source.write
     read = variable.last_read(range(write.place + 1 if write else 0, at.place))
     if read and read.value and (source is None or contradicts(read.value, source.value)):
-        return Sighting(read.value, read.place)
+        return Reading(read.value, read.place)
     if source is None or write is None or _has_left_handler(write, at):
         return None
     last = read or write
     is_doubtful = variable.may_be_stale(last, at.place) or (
-        variable.is_global and _is_open(variable.home, at.process)
+        variable.is_global and _is_open(variable.scope, at.process)
     )
-    return Sighting(source.value, last.place if is_doubtful else None)
+    return Reading(source.value, last.place if is_doubtful else None)
 
 
 def source_of_variable(variable: Variable, before: int) -> Source | None:
     """Return a variable's last write, which for a global may be to its module's attribute."""
     process, write = variable.process, variable.last_write(before)
-    number = modules_of(process).get(variable.home.file.module) if variable.is_global else None
+    number = modules_of(process).get(variable.scope.file.module) if variable.is_global else None
     if number and (module := first_copy(process, number, before)):
         field = field_of(module, variable.name, before)
         if field.seen > max(write.place if write else 0, module.place):
@@ -177,19 +181,19 @@ def last_lent(birth: Copy, before: int) -> int:
     return birth.process.remembered(("lent", birth.number, before), find)
 
 
-def member_at(at: Moment, owner: Sighting, name: str) -> Sighting | None:
+def member_at(at: Moment, owner: Reading, name: str) -> Reading | None:
     birth = copy_of(at.process, owner.value, at.place)
     field = birth and attribute_of(at.process, birth, name, at.place)
     if birth is None or field is None or field.source is None:
         return None
     is_doubtful = field.is_doubtful or owner.lent > field.seen
     lent = at.place if field.is_doubtful else max(owner.lent, last_lent(birth, at.place))
-    return Sighting(
+    return Reading(
         field.source.value, oldest(owner.seen, field.seen if is_doubtful else None), lent
     )
 
 
-def members_at(at: Moment, owner: Sighting, *, is_brief: bool = False) -> dict[str, Sighting]:
+def members_at(at: Moment, owner: Reading, *, is_brief: bool = False) -> dict[str, Reading]:
     birth = copy_of(at.process, owner.value, at.place)
     if birth is None or birth.place >= at.place:
         return {}
@@ -203,13 +207,13 @@ def members_at(at: Moment, owner: Sighting, *, is_brief: bool = False) -> dict[s
 class Items:
     """Some of a container's items, each after its key or its index."""
 
-    pairs: list[tuple[Value | None, Sighting]]
+    pairs: list[tuple[Value | None, Reading]]
     length: int | None
     seen: int | None
 
 
 def items_at(
-    at: Moment, container: Sighting, start: int, count: int, *, may_search: bool = True
+    at: Moment, container: Reading, start: int, count: int, *, may_search: bool = True
 ) -> Items:
     """Return a page of a container's items.
 
@@ -233,17 +237,17 @@ def items_at(
             (key.value, item) for key, item in list(contents.pairs.values())[start : start + count]
         ]
     return Items(
-        [(key, Sighting(item.value, seen, lent)) for key, item in pairs], contents.length, seen
+        [(key, Reading(item.value, seen, lent)) for key, item in pairs], contents.length, seen
     )
 
 
-def item_at(at: Moment, container: Sighting, key: object) -> Sighting | None:
+def item_at(at: Moment, container: Reading, key: object) -> Reading | None:
     source = item_of(at.process, container.value, key, at.place)
     seen = items_at(at, container, 0, 0).seen
-    return source and Sighting(source.value, seen, at.place if seen is not None else container.lent)
+    return source and Reading(source.value, seen, at.place if seen is not None else container.lent)
 
 
-def _items_of_many(at: Moment, birth: Copy, container: Sighting, wanted: range) -> Items:
+def _items_of_many(at: Moment, birth: Copy, container: Reading, wanted: range) -> Items:
     replay = replay_of(birth)
     length = replay.length(at.place) if birth.place < at.place else None
     keys: list[object] = list(wanted[: max((length or 0) - wanted.start, 0)])
@@ -255,7 +259,7 @@ def _items_of_many(at: Moment, birth: Copy, container: Sighting, wanted: range) 
     )
     sources = ((key, found.get(key)) for key in keys)
     return Items(
-        [(plain(key), Sighting(item.value, seen)) for key, item in sources if item], length, seen
+        [(plain(key), Reading(item.value, seen)) for key, item in sources if item], length, seen
     )
 
 
