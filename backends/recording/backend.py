@@ -18,6 +18,8 @@ class NoTerminal:
 
 
 class SavedRecording:
+    """The backend for a saved file, which hands over its recording and ends at once."""
+
     prefers_entry_stop = False
     is_windows = False
     can_record = False

@@ -37,6 +37,8 @@ _EMPTY = ("[]", "()", "{}", "set()")
 
 
 class PythonReplay:
+    """The debuggee of a stop in the past, which reads frames and variables from the recording."""
+
     debugger = "The past"
     language = Python()
 

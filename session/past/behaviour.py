@@ -17,6 +17,8 @@ _MOST_FAILURES = 1_000
 
 
 class Behaviour:
+    """The counts and events of the failing or the passing side of a comparison."""
+
     def __init__(self, recording: Recording, stretches: list[tuple[Process, range]]) -> None:
         self._stretches = stretches
         self._counts: Counter[Site] = Counter()

@@ -36,6 +36,8 @@ _FEW_VALUES = 3
 
 @dataclass(frozen=True)
 class Difference:
+    """One thing that the failing run did differently, with its description."""
+
     event: Event
     text: str
 

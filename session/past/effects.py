@@ -75,6 +75,8 @@ def _fits(effect: Effect, wanted: EffectFilter) -> bool:
 
 
 class _Listing:
+    """The effects to list, grouped under the requests that they belong to."""
+
     def __init__(self, effects: list[Effect], fitting: list[Effect], wanted: EffectFilter) -> None:
         """Group the effects by request.
 

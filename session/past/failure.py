@@ -49,6 +49,8 @@ class Suspect:
 
 
 class Failure:
+    """A failure with its slice, from which the statements that may have caused it are ranked."""
+
     def __init__(self, recording: Recording, at: Moment, earlier: Recording | None = None) -> None:
         """Slice the failure at `at`, which is the innermost recorded frame."""
         self._at = at

@@ -42,6 +42,8 @@ def tell_call(recording: Recording, call: Call, rows: Rows) -> None:
 
 @dataclass(frozen=True)
 class _Lines:
+    """A writer of the statements that one call has run."""
+
     call: Call
     rows: Rows
 

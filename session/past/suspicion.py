@@ -56,6 +56,8 @@ def _before_the_report(at: Moment) -> int:
 
 
 class Suspicion:
+    """The statements of a failing run or test, counted against those of passing ones."""
+
     def __init__(self, recording: Recording, at: Moment, earlier: Recording | None = None) -> None:
         """Count what passing tests have run, or else what `earlier`, a good run, has."""
         process = at.process

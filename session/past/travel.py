@@ -100,7 +100,7 @@ class Travel:
             self._open_saved()
 
     def _open_saved(self) -> None:
-        """A saved recording has no present, so it opens where it failed, or else at its end."""
+        """Open a saved recording where it failed, or else at its end, since it has no present."""
         run = self._programs.focused
         if run and run.ending and run.recorded and run.recorded.is_saved and not run.has_stopped:
             run.has_stopped, recording = True, self.source.recording

@@ -30,6 +30,8 @@ _WEIGHT_OF_SUSPICION = 1.5
 
 @dataclass(eq=False)
 class _Branch:
+    """One cause in the tree, with the causes behind it."""
+
     cause: Cause
     distance: float = 0
     level: int = 0

@@ -1,4 +1,4 @@
-"""The arguments of a question why."""
+"""The arguments of a `why` question."""
 
 from dataclasses import dataclass
 

@@ -28,6 +28,8 @@ class Kind(IntEnum):
 
 
 class Converter:
+    """A converter of one process's old entries, which writes them into a log."""
+
     def __init__(self, store: Store, log: Log, parent: "Converter | None", inherited: int) -> None:
         self._store = store
         self._log = log

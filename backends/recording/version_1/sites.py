@@ -11,6 +11,8 @@ _PLAIN = ("statement", "test", "loop")
 
 
 class Sites:
+    """One file's old sites, as rows of the current format."""
+
     def __init__(self, old: list[dict[str, Any]], first: int) -> None:
         self._old = old
         self._first = first

@@ -21,6 +21,8 @@ _FIRST_ITEMS, _MOST_ITEMS = 9, 12
 
 
 class Values:
+    """One process's converted entries and texts, and the objects that it has met so far."""
+
     def __init__(self) -> None:
         self.entries: list[tuple[int, int]] = []
         """These keys and payloads have not been stored yet."""

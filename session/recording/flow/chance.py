@@ -25,6 +25,8 @@ _TAKE_IN_ORDER = (
 
 
 class Chance(StrEnum):
+    """The sorts of chance, each with the words that a report uses for it."""
+
     SET_ORDER = "the order of a set"
     RANDOM_DRAW = "a random draw"
     CLOCK = "the clock"

@@ -62,6 +62,8 @@ def sides_compared(statement: Event, before: int) -> tuple[Side, Side, Moment] |
 
 
 class _Comparer:
+    """A search through two values for the first part in which they differ."""
+
     def __init__(self, at: Moment) -> None:
         self._at = at
         self._process = at.process

@@ -36,7 +36,7 @@ _COPIERS = (
     "copy:replace",
 )
 _MODEL_COPIERS, _MODEL_PARSERS = ("model_copy", "copy"), ("model_validate", "parse_obj")
-"""These methods are recognised by their names in the source, since pydantic 1's have none."""
+"""These methods are recognised by their names in the source, since pydantic 1 compiles them."""
 _Pairs = list[tuple[Source, Source]]
 
 

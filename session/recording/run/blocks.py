@@ -19,6 +19,8 @@ _CLAUSE = re.compile(r"(\s*)(else|except|finally|case)\b")
 @final
 @dataclass(eq=False)
 class Statement:
+    """A statement with its place among the blocks of its function."""
+
     site: Site
     keyword: str
     """The keyword is the statement's first word, whatever that is, not counting `async`."""

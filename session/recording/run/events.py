@@ -167,6 +167,8 @@ class Link:
 @final
 @dataclass(frozen=True)
 class Call:
+    """One call of a recorded function, which may be a module's or a class's body."""
+
     process: Process
     number: int
     function: Site = field(compare=False)

@@ -50,6 +50,8 @@ class Action(Enum):
 @final
 @dataclass(frozen=True)
 class Change:
+    """One thing that was done to an object, and the mention through which it was found."""
+
     action: Action
     place: int
     """The change holds at the places after this."""
@@ -248,7 +250,7 @@ class Changes:
         user, _ = consumer_of(event.site)
         assert user is not None
         use = evaluation_around(user, event)
-        if user.kind == "item" and event.site.kind == "local":  # A local logs after the item.
+        if user.kind == "item" and event.site.kind == "local":  # A local is logged later.
             use = Use(user, event.call, place)
         if user.kind == "call":
             return self._called(use, mention, event.site)

@@ -25,6 +25,8 @@ _place_of = attrgetter("place")
 @final
 @dataclass(frozen=True)
 class Field:
+    """An attribute at one time, and how sure its value is."""
+
     source: Source | None
     """The source is None if the object did not have the attribute."""
     seen: int
@@ -44,7 +46,7 @@ class FieldWrite:
 
 
 def write_by(birth: Copy, change: Change) -> FieldWrite | None:
-    """Return a change's write to an attribute, or None if a recorded setter logs it instead."""
+    """Return a change's write to an attribute, if it has one that no recorded setter logs."""
     use, event = change.use, change.event
     if use is None or event is None or change.action not in (Action.STORE, Action.METHOD):
         return None

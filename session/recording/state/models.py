@@ -112,6 +112,8 @@ def _rank(contents: Contents, value: Value | None) -> Any:
 
 
 class _Incomparable:
+    """The rank of a value whose order is not recorded, which equals only the same value."""
+
     def __init__(self, value: Value | None) -> None:
         self._value = value
 

@@ -70,6 +70,8 @@ class InFrame:
 
 @dataclass(frozen=True)
 class Unknown:
+    """The origin of a value that the recording cannot account for."""
+
     reason: str
     """The reason is a whole clause, such as "code that is not recorded has put it there"."""
 

@@ -25,6 +25,8 @@ _MADE_IN_PLACE = ("class", "generator")
 
 @dataclass(frozen=True)
 class Variable:
+    """One variable: a name in a scope, in the call that owns it."""
+
     process: Process
     scope: Site
     name: str
@@ -67,7 +69,7 @@ class Variable:
         return next(self._assignments(range(write.place if write else 0, before), True), write)
 
     def last_read(self, span: range) -> Event | None:
-        """Return the last logged read, of which a variable has none unless other code sees it."""
+        """Return the last read. Only a variable that other code can reach logs its reads."""
         sites = [site.entry_site for site in self.sites if site.kind == "read"]
         return next(self._events(list(filter(None, sites)), span, backward=True), None)
 

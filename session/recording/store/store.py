@@ -34,6 +34,8 @@ _SEGMENTS_OF_THE_START, _SEGMENTS_IN_AN_EPOCH = 8, 2
 
 @dataclass
 class _Segment:
+    """One file of records, which is the unit that is dropped at the limit."""
+
     file: RecordFile
     path: Path | None
     records: list[Record] = field(default_factory=list)
