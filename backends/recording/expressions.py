@@ -13,14 +13,15 @@ from dbgtui.session.base.errors import EvaluationError
 from dbgtui.session.recording.run.events import Moment
 from dbgtui.session.recording.run.values import Kind, Value
 from dbgtui.session.recording.state.copies import CONTAINERS, SEQUENCES, Copy, copy_of, key_of
-from dbgtui.session.recording.state.showing import defined_name
-from dbgtui.session.recording.state.sightings import (
-    Sighting,
+from dbgtui.session.recording.state.readings import (
+    Reading,
     item_at,
     items_at,
     member_at,
+    oldest,
     variable_at,
 )
+from dbgtui.session.recording.state.showing import defined_name
 from dbgtui.session.recording.state.table_changes import doubtful_since
 from dbgtui.session.recording.state.table_summaries import summary_at
 from dbgtui.session.recording.state.variables import mangled
@@ -37,11 +38,11 @@ _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.GtE: operator.ge, ast.In: lambda a, b: a in b, ast.NotIn: lambda a, b: a not in b,
 }  # fmt: skip
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
-    each.__name__: each
-    for each in (abs, all, any, bool, float, int, len, max, min, sorted, str, sum)
+    function.__name__: function
+    for function in (abs, all, any, bool, float, int, len, max, min, sorted, str, sum)
 }
 _METHODS = re.compile(r"is\w+|(starts|ends)with|lower|upper|[lr]?strip|split|find|count|index|get")
-_CONTAINERS: dict[str, type] = {each.__name__: each for each in (list, tuple, set, frozenset)}
+_CONTAINERS: dict[str, type] = {kind.__name__: kind for kind in (list, tuple, set, frozenset)}
 _MAKERS: dict[Shape, type] = {
     Shape.LIST: list, Shape.DEQUE: list, Shape.TUPLE: tuple, Shape.DICT: dict, Shape.SET: set,
     Shape.FROZENSET: frozenset,
@@ -49,12 +50,16 @@ _MAKERS: dict[Shape, type] = {
 
 
 class Expression:
-    """The methods give a `Sighting` for what was recorded, and else a plain result."""
+    """An expression, worked out at a moment.
+
+    Its methods return a `Reading` for a recorded value, and a plain Python value for a computed
+    one.
+    """
 
     def __init__(self, text: str, at: Moment) -> None:
         self._at = at
         self.seen: int | None = None
-        """The oldest sighting that it rests on. None if all that it rests on is certain."""
+        """`seen` is the oldest place that a doubtful operand dates from, or None if none is."""
         try:
             self.result = self._value(ast.parse(text.strip(), mode="eval").body)
         except SyntaxError as error:
@@ -73,7 +78,7 @@ class Expression:
             case ast.Attribute(owner, name):
                 return self._attribute(self._value(owner), name, node)
             case ast.Subscript(owner, ast.Slice(lower, upper, step)):
-                bounds = (each and self._plain(each) for each in (lower, upper, step))
+                bounds = (bound and self._plain(bound) for bound in (lower, upper, step))
                 return self._plain(owner)[slice(*bounds)]
             case ast.Subscript(owner, key):
                 return self._item(self._value(owner), self._value(key), node)
@@ -101,22 +106,22 @@ class Expression:
         raise _needs_code(node)
 
     def _birth(self, value: Any) -> Copy | None:
-        is_recorded = isinstance(value, Sighting)
+        is_recorded = isinstance(value, Reading)
         return copy_of(self._at.process, value.value, self._at.place) if is_recorded else None
 
     def _rests_on(self, seen: int | None) -> None:
-        self.seen = min((each for each in (self.seen, seen) if each is not None), default=None)
+        self.seen = oldest(self.seen, seen)
 
-    def _known(self, sighting: Sighting | None, node: ast.expr) -> Sighting:
-        if sighting is None or sighting.value is None:
+    def _known(self, reading: Reading | None, node: ast.expr) -> Reading:
+        if reading is None or reading.value is None:
             raise EvaluationError(f"{ast.unparse(node)} was not set then, or was not recorded")
-        self._rests_on(sighting.seen)
-        return sighting
+        self._rests_on(reading.seen)
+        return reading
 
-    def _attribute(self, holder: Any, name: str, node: ast.expr) -> Any:
-        birth = self._birth(holder)
+    def _attribute(self, owner: Any, name: str, node: ast.expr) -> Any:
+        birth = self._birth(owner)
         if birth is None:
-            plain = self._as_plain(holder, node)
+            plain = self._as_plain(owner, node)
             found = getattr(plain, name, self) if not name.startswith("_") else self
             if found is self or callable(found):
                 raise _needs_code(node)
@@ -126,32 +131,32 @@ class Expression:
             and birth.kind.name in ("EnumType", "EnumMeta")
             and not name.startswith("_")
         ):
-            return Sighting(Value(Kind.EVERYDAY, f"{defined_name(birth, self._at)}.{name}"))
+            return Reading(Value(Kind.EVERYDAY, f"{defined_name(birth, self._at)}.{name}"))
         if birth.shape == Shape.TABLE:
             return self._of_table(birth, name, node, is_attribute=True)
         if birth.shape == Shape.EXCEPTION and name == "args":
-            return tuple(self._items(holder, birth, node))
-        found = member_at(self._at, holder, mangled(self._at.call.function, name))
+            return tuple(self._items(owner, birth, node))
+        found = member_at(self._at, owner, mangled(self._at.call.function, name))
         if found is None and birth.kind.intercepts(name):
             raise _needs_code(node)
         return self._known(found, node)
 
     def _of_table(self, birth: Copy, name: object, node: ast.expr, *, is_attribute: bool) -> Any:
-        """Of a table, the recording can tell only the shape and what it has kept of a column."""
+        """Return a table's shape or a column's summary, which is all that the recording has."""
         summary = summary_at(birth, self._at.place)
         self._rests_on(doubtful_since(birth, self._at.place))
         if is_attribute and name == "shape" and summary.sort:
             return summary.shape
         if column := summary.column(name):
-            return Sighting(Value(Kind.EVERYDAY, f"column({column})"))
+            return Reading(Value(Kind.EVERYDAY, f"column({column})"))
         raise _needs_code(node)
 
     def _plain(self, node: ast.expr) -> Any:
         return self._as_plain(self._value(node), node)
 
     def _as_plain(self, value: Any, node: ast.expr) -> Any:
-        """A container is rebuilt, and what cannot be stands in it by its identity."""
-        if not isinstance(value, Sighting):
+        """Rebuild a recorded value as a Python value, with a `_Unique` for an instance."""
+        if not isinstance(value, Reading):
             return value
         recorded, birth = value.value, self._birth(value)
         if recorded and recorded.is_plain:
@@ -174,37 +179,37 @@ class Expression:
             "can be worked out from it"
         )
 
-    def _items(self, holder: Sighting, birth: Copy, node: ast.expr) -> list[Any]:
-        items = items_at(self._at, holder, 0, _LARGEST_RESULT)
+    def _items(self, container: Reading, birth: Copy, node: ast.expr) -> list[Any]:
+        items = items_at(self._at, container, 0, _LARGEST_RESULT)
         self._rests_on(items.seen)
         if len(items.pairs) != items.length:
             raise EvaluationError(f"{ast.unparse(node)} has too many items; ask for one")
-        values = [self._as_plain(self._known(each, node), node) for _, each in items.pairs]
+        values = [self._as_plain(self._known(item, node), node) for _, item in items.pairs]
         if birth.shape != Shape.DICT:
             return values
-        keys = (self._as_plain(Sighting(key), node) for key, _ in items.pairs)
+        keys = (self._as_plain(Reading(key), node) for key, _ in items.pairs)
         return list(zip(keys, values, strict=True))
 
-    def _item(self, holder: Any, key: Any, node: ast.expr) -> Any:
-        birth = self._birth(holder)
+    def _item(self, container: Any, key: Any, node: ast.expr) -> Any:
+        birth = self._birth(container)
         if birth is None:
-            return self._as_plain(holder, node)[self._as_plain(key, node)]
+            return self._as_plain(container, node)[self._as_plain(key, node)]
         if birth.shape == Shape.TABLE:
             return self._of_table(birth, self._as_plain(key, node), node, is_attribute=False)
         if birth.shape not in (Shape.DICT, *SEQUENCES) or birth.kind.overrides("__getitem__"):
             raise _needs_code(node)
-        is_recorded = isinstance(key, Sighting)
+        is_recorded = isinstance(key, Reading)
         slot = key_of(self._at.process, key.value, self._at.place) if is_recorded else key
-        if (found := item_at(self._at, holder, slot)) is None:
+        if (found := item_at(self._at, container, slot)) is None:
             raise EvaluationError(f"{ast.unparse(node)} was not there then")
         return self._known(found, node)
 
     def _compare(self, left: ast.expr, sign: ast.cmpop, right: ast.expr) -> bool:
         if not isinstance(sign, ast.Is | ast.IsNot):
             return bool(_OPERATORS[type(sign)](self._plain(left), self._plain(right)))
-        sides = [self._value(each) for each in (left, right)]
+        sides = [self._value(side) for side in (left, right)]
         one, other = (
-            it.value if isinstance(it, Sighting) else Value(Kind.PLAIN, it) for it in sides
+            side.value if isinstance(side, Reading) else Value(Kind.PLAIN, side) for side in sides
         )
         assert one is not None and other is not None
         is_same = one.is_same(other)
@@ -255,7 +260,7 @@ class Expression:
 
 @dataclass(frozen=True)
 class _Unique:
-    """Stands for an object that equals only itself."""
+    """A stand-in for an object that equals only itself."""
 
     value: Value
     text: str
@@ -272,13 +277,13 @@ def _has_own_methods(birth: Copy) -> bool:
 
 
 def _calculate(sign: type, left: Any, right: Any) -> Any:
-    """It is done in our own process, which a huge result would hang."""
-    counts = [abs(each) for each in (left, right) if isinstance(each, int)]
+    """Apply an operator, but refuse a huge result, which would hang dbgtui's own process."""
+    counts = [abs(side) for side in (left, right) if isinstance(side, int)]
     size = 0
     if sign in (ast.Pow, ast.LShift) and len(counts) == 2:
         size = counts[1] * (counts[0].bit_length() if sign is ast.Pow else 1)
     elif sign is ast.Mult and len(counts) == 1:
-        size = counts[0] * sum(len(each) for each in (left, right) if isinstance(each, Sized))
+        size = counts[0] * sum(len(side) for side in (left, right) if isinstance(side, Sized))
     if size > _LARGEST_RESULT or (sign is ast.Mod and isinstance(left, str | bytes)):
         raise EvaluationError("that is too much to work out in the past")
     return _OPERATORS[sign](left, right)

@@ -13,12 +13,12 @@ from dbgtui.session.recording.state.table_summaries import Summary
 
 @dataclass(frozen=True)
 class KeptTable:
-    """This is the handle of a table's variable, and lists its columns."""
+    """The handle of a table's variable, which lists the table's columns when it is called."""
 
     summary: Summary
 
     def __call__(self, start: int, count: int) -> Page[Variable]:
-        columns = [Variable(f"[{it.name!r}]", str(it)) for it in self.summary.columns]
+        columns = [Variable(f"[{column.name!r}]", str(column)) for column in self.summary.columns]
         return Page.cut(columns, start, count)
 
 

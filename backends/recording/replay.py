@@ -18,25 +18,27 @@ from dbgtui.session.recording.run.events import Event, Moment
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.sites import Site
 from dbgtui.session.recording.state.copies import CONTAINERS, copy_of
-from dbgtui.session.recording.state.showing import Writer, class_name_of, defined_name, text_at
-from dbgtui.session.recording.state.sightings import (
-    Sighting,
+from dbgtui.session.recording.state.readings import (
+    Reading,
     items_at,
     members_at,
     names_in,
     variable_at,
 )
+from dbgtui.session.recording.state.showing import Writer, class_name_of, defined_name, text_at
 from dbgtui.session.recording.state.table_summaries import summary_at
 from dbgtui.session.recording.state.variables import class_around
 from dbgtui.session.recording.store.layout import Shape
 
 _Members = Callable[[int, int], Page[Variable]]
-"""A variable's handle, which lists a page of its children."""
+"""A variable's handle is a function that lists a page of its children."""
 _ITEMS_BY_DEPTH = (60, 20, 10, 5)
 _EMPTY = ("[]", "()", "{}", "set()")
 
 
 class PythonReplay:
+    """The debuggee of a stop in the past, which reads frames and variables from the recording."""
+
     debugger = "The past"
     language = Python()
 
@@ -69,9 +71,9 @@ class PythonReplay:
     def work_out(self, expression: str, moment: Moment) -> Variable:
         worked = Expression(expression, moment)
         try:
-            if isinstance(worked.result, Sighting):
-                sighting = Sighting(worked.result.value, worked.seen, worked.result.lent)
-                return _variable(expression, sighting, moment)
+            if isinstance(worked.result, Reading):
+                reading = Reading(worked.result.value, worked.seen, worked.result.lent)
+                return _variable(expression, reading, moment)
             return Variable(expression, repr(worked.result), seen=_position(moment, worked.seen))
         except ValueError:  # Python refuses to write out a number of thousands of digits.
             raise EvaluationError("That number is too long to show; ask for a part.") from None
@@ -92,9 +94,12 @@ class PythonReplay:
         at = _moment_of(frame)
         function = at.call.function
         scopes = {"Locals": _scope(at, function)}
-        if function.holder:
+        if function.enclosing:
             scopes["Globals"] = _scope(at, function.file.sites[0])
-        return [Variable(name, "", handle=it, has_children=True) for name, it in scopes.items()]
+        return [
+            Variable(name, "", handle=members, has_children=True)
+            for name, members in scopes.items()
+        ]
 
     async def children(self, parent: Variable, start: int, count: int) -> Page[Variable]:
         assert callable(parent.handle)
@@ -114,27 +119,31 @@ def _position(at: Moment, place: int | None) -> int | None:
     return None if place is None else at.process.log.position_of(place)
 
 
-def _scope(at: Moment, home: Site) -> _Members:
+def _scope(at: Moment, scope: Site) -> _Members:
     def members(start: int, count: int) -> Page[Variable]:
-        sightings = ((name, variable_at(at, name, home)) for name in sorted(names_in(home)))
-        found = [_variable(name, sighting, at) for name, sighting in sightings if sighting]
-        found = [it for it in found if not (it.name in vars(builtins) and _is_only_read(home, it))]
-        if home is at.call.function and at.call.entering is None:
+        readings = ((name, variable_at(at, name, scope)) for name in sorted(names_in(scope)))
+        found = [_variable(name, reading, at) for name, reading in readings if reading]
+        found = [
+            variable
+            for variable in found
+            if not (variable.name in vars(builtins) and _is_only_read(scope, variable))
+        ]
+        if scope is at.call.function and at.call.entering is None:
             found.append(Variable("…", "unknown, since this call's start is not in the recording"))
         return Page.cut(found, start, count)
 
     return members
 
 
-def _is_only_read(home: Site, variable: Variable) -> bool:
-    """A built-in name that a module has read is none of its globals."""
-    sites = home.file.variables[home].get(variable.name, ())
-    return home.style == "module" and all(site.kind == "read" for site in sites)
+def _is_only_read(scope: Site, variable: Variable) -> bool:
+    """Tell whether a module only reads a name, as it does a built-in one that is no global."""
+    sites = scope.file.variables[scope].get(variable.name, ())
+    return scope.style == "module" and all(site.kind == "read" for site in sites)
 
 
-def _variable(name: str, sighting: Sighting, at: Moment) -> Variable:
-    birth, writer = copy_of(at.process, sighting.value, at.place), Writer(at, _ITEMS_BY_DEPTH)
-    text = writer.text(sighting, with_attributes=True)
+def _variable(name: str, reading: Reading, at: Moment) -> Variable:
+    birth, writer = copy_of(at.process, reading.value, at.place), Writer(at, _ITEMS_BY_DEPTH)
+    text = writer.text(reading, with_attributes=True)
     if birth and birth.shape == Shape.TABLE:
         kept, seen = KeptTable(summary_at(birth, at.place)), _position(at, writer.seen)
         is_frame = kept.summary.sort == "frame"
@@ -142,35 +151,35 @@ def _variable(name: str, sighting: Sighting, at: Moment) -> Variable:
     return Variable(
         name,
         text,
-        class_name_of(at, sighting.value),
-        functools.partial(_members, sighting, at),
+        class_name_of(at, reading.value),
+        functools.partial(_members, reading, at),
         has_children=birth is not None and birth.shape <= Shape.EXCEPTION and text not in _EMPTY,
         is_definition=birth is not None and defined_name(birth, at).rpartition(".")[2] == name,
         seen=_position(at, writer.seen),
     )
 
 
-def _members(holder: Sighting, at: Moment, start: int, count: int) -> Page[Variable]:
-    """Items come first, and then attributes."""
-    birth, items = copy_of(at.process, holder.value, at.place), Page[Variable]([], start, 0)
+def _members(owner: Reading, at: Moment, start: int, count: int) -> Page[Variable]:
+    """Return a page of an object's children, with its items before its attributes."""
+    birth, items = copy_of(at.process, owner.value, at.place), Page[Variable]([], start, 0)
     if birth and birth.shape == Shape.EXCEPTION:
-        texts = [each.value for each in _items(holder, at, 0, count).items]
+        texts = [item.value for item in _items(owner, at, 0, count).items]
         text = container_text("tuple", texts, len(texts))
-        listing = functools.partial(_items, holder, at)
+        listing = functools.partial(_items, owner, at)
         items = Page.cut(
             [Variable("args", text, "tuple", listing, has_children=bool(texts))], start, count
         )
     elif birth and birth.shape in CONTAINERS:
-        items = _items(holder, at, start, count)
-    named = sorted(members_at(at, holder).items(), key=lambda it: (it[0][:1] == "_", it[0]))
+        items = _items(owner, at, start, count)
+    named = sorted(members_at(at, owner).items(), key=lambda pair: (pair[0][:1] == "_", pair[0]))
     chosen = named[max(start - items.total, 0) :][: count - len(items.items)]
-    attributes = [_variable(name, each, at) for name, each in chosen]
+    attributes = [_variable(name, member, at) for name, member in chosen]
     return Page([*items.items, *attributes], start, items.total + len(named))
 
 
-def _items(holder: Sighting, at: Moment, start: int, count: int) -> Page[Variable]:
-    items = items_at(at, holder, start, count)
-    found = [_variable(f"[{text_at(at, key)}]", each, at) for key, each in items.pairs]
+def _items(container: Reading, at: Moment, start: int, count: int) -> Page[Variable]:
+    items = items_at(at, container, start, count)
+    found = [_variable(f"[{text_at(at, key)}]", item, at) for key, item in items.pairs]
     if items.length is not None and len(found) >= min(count, items.length - start):
         return Page(found, start, items.length)
     rest = Variable("…", "the rest cannot be listed; ask for an item by its key")

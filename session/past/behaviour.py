@@ -1,4 +1,4 @@
-"""What some stretches of a recording did. It goes by counts, so their length hardly matters."""
+"""What some stretches of a recording did, as counts, so that their length hardly matters."""
 
 import itertools
 from collections import Counter, defaultdict
@@ -17,6 +17,8 @@ _MOST_FAILURES = 1_000
 
 
 class Behaviour:
+    """The counts and events of the failing or the passing side of a comparison."""
+
     def __init__(self, recording: Recording, stretches: list[tuple[Process, range]]) -> None:
         self._stretches = stretches
         self._counts: Counter[Site] = Counter()
@@ -25,11 +27,13 @@ class Behaviour:
 
     @classmethod
     def of_run(cls, recording: Recording) -> "Behaviour":
-        return cls(recording, [(each, range(each.log.end)) for each in recording.processes])
+        return cls(
+            recording, [(process, range(process.log.end)) for process in recording.processes]
+        )
 
     @classmethod
     def of_tests(cls, recording: Recording, tests: list[Test]) -> "Behaviour":
-        return cls(recording, [(each.process, each.span) for each in tests])
+        return cls(recording, [(test.process, test.span) for test in tests])
 
     def sites(self, kind: str) -> dict[Where, list[Site]]:
         found = defaultdict(list)
@@ -38,35 +42,39 @@ class Behaviour:
                 found[where(site)].append(site)
         return found
 
-    def ways(self, tests: list[Site]) -> set[int]:
-        """The index of each block that a test led to, and -1 if it led to none."""
+    def branches_taken(self, tests: list[Site]) -> set[int]:
+        """Return the index of each block that a test has led to, and -1 if it ever led to none."""
         taken = set()
         for test in tests:
-            counts = [self._counts[way] for way in test.ways]
+            counts = [self._counts[target] for target in test.branch_targets]
             taken |= {index for index, count in enumerate(counts) if count}
             taken |= {-1} if self._counts[test] > sum(counts) else set()
         return taken
 
     def events(self, sites: list[Site]) -> Iterator[Event]:
-        """The latest first."""
+        """Yield the events at some sites, the latest first."""
         for process, span in reversed(self._stretches):
-            yield from events_in(process, [it for it in sites if it.file in process.files], span)
+            yield from events_in(
+                process, [site for site in sites if site.file in process.files], span
+            )
 
     def sample(self, sites: list[Site]) -> list[Event]:
         return list(itertools.islice(self.events(sites), _SAMPLE))
 
     def failures(self) -> Iterator[Event]:
-        """The latest first."""
+        """Yield the events at which an exception leaves a call, the latest first."""
         found = (events_in(process, None, span) for process, span in reversed(self._stretches))
         return itertools.islice(itertools.chain.from_iterable(found), _MOST_FAILURES)
 
-    def test_that_led(self, tests: list[Site], way: int) -> Event | None:
-        """`way` is one of those that `ways` returns."""
-        if way >= 0:
-            for taken in self.events([it.ways[way] for it in tests if it.ways[way:]]):
+    def test_that_led(self, tests: list[Site], branch: int) -> Event | None:
+        """Return the last run of a test that led to the block with an index, or to none for -1."""
+        if branch >= 0:
+            for taken in self.events(
+                [test.branch_targets[branch] for test in tests if test.branch_targets[branch:]]
+            ):
                 return taken.call.last(tests, taken.place)
         for test in itertools.islice(self.events(tests), 10 * _SAMPLE):
             after = following(test)
-            if not (after.site in test.site.ways if after else test.call.error):
+            if not (after.site in test.site.branch_targets if after else test.call.error):
                 return test
         return None

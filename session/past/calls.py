@@ -27,7 +27,7 @@ _LONGEST_VALUE = 60
 _NO_FAILURES = ("SystemExit", "Skipped", "SkipTest", "XFailed")
 
 Calls = Callable[[bool], Iterator[Call]]
-"""Lists some calls, forward or backward."""
+"""A `Calls` lists some calls, backward if it is given True."""
 
 
 def is_called(function: Site, name: str) -> bool:
@@ -43,7 +43,7 @@ def has_failed(call: Call) -> bool:
 
 
 def is_failure(call: Call) -> bool:
-    """Not an exit, a skipped test, or a test that is marked as one that fails."""
+    """Tell whether a call has really failed, unlike an exit, a skip or an expected failure."""
     if not has_failed(call) or error_name(call) in _NO_FAILURES:
         return False
     test = test_at(call.process, call.start)
@@ -54,13 +54,13 @@ def calls_of(
     recording: Recording, is_wanted: Callable[[Site], bool], span: range, backward: bool = False
 ) -> Iterator[Call]:
     def sites(process: Process) -> list[Site]:
-        return [it for file in process.files for it in file.functions if is_wanted(it)]
+        return [site for file in process.files for site in file.functions if is_wanted(site)]
 
     return (event.call for event in recording.events(sites, span, backward))
 
 
 def outermost_calls(recording: Recording, backward: bool) -> Iterator[Call]:
-    def of(process: Process) -> Iterator[Call]:
+    def in_process(process: Process) -> Iterator[Call]:
         calls = recording.outermost_calls(process, backward)
         # A call that began before a fork, or in the part that was dropped, has no such link.
         last = next(recording.statements(recording.span, True, process), None)
@@ -70,7 +70,7 @@ def outermost_calls(recording: Recording, backward: bool) -> Iterator[Call]:
         unlinked = [root] if root and root.entering is None else []
         return itertools.chain(calls, unlinked) if backward else itertools.chain(unlinked, calls)
 
-    streams = map(of, recording.processes)
+    streams = map(in_process, recording.processes)
     return heapq.merge(*streams, key=lambda call: call.position, reverse=backward)
 
 
@@ -79,7 +79,7 @@ def positions_of(call: Call) -> range:
 
 
 def both_ends(calls: Calls) -> list[Call | None]:
-    """All of them, or of very many the first and the last, with None between."""
+    """Return the calls, or if there are very many, the first and the last with None between."""
     first = list(itertools.islice(calls(False), 2 * _CALLS_AT_EACH_END + 1))
     if len(first) <= 2 * _CALLS_AT_EACH_END:
         return [*first]
@@ -92,7 +92,7 @@ def _is_plain_import(call: Call) -> bool:
 
 
 def _is_part_of_caller(call: Call) -> bool:
-    """A class's body and a generator expression run as calls, but nobody thinks of them so."""
+    """Tell whether a call is a class body or a generator expression, which nobody sees as one."""
     return call.function.style in ("class", "generator")
 
 
@@ -116,10 +116,13 @@ class CallTree:
     def _why_none(self) -> str:
         recording, wanted = self._recording, self._wanted
         functions = [
-            it for each in recording.processes for file in each.files for it in file.functions
+            site
+            for process in recording.processes
+            for file in process.files
+            for site in file.functions
         ]
         for name in (wanted.function, wanted.under):
-            if name and name[0] != "@" and not any(is_called(it, name) for it in functions):
+            if name and name[0] != "@" and not any(is_called(site, name) for site in functions):
                 return absences.no_function(recording, name)
         if absence := wanted.package and absences.no_package(recording, wanted.package):
             return absence
@@ -135,17 +138,19 @@ class CallTree:
             if (request := effect_at(recording, under)) and request.kind == "request":
                 return iter(list(request.calls_served())[:: -1 if backward else 1])
             return iter([parse_position(recording, under).call])
-        found = calls_of(recording, lambda it: is_called(it, under), recording.span, backward)
-        return (it for it in found if not (it.caller and it.caller.function is it.function))
+        found = calls_of(recording, lambda site: is_called(site, under), recording.span, backward)
+        return (
+            call for call in found if not (call.caller and call.caller.function is call.function)
+        )
 
     def _listed(self, backward: bool) -> Iterator[Call]:
         recording, name = self._recording, self._wanted.function or ""
         spans = map(positions_of, self._roots(backward)) if self._wanted.under else [recording.span]
         for span in spans:
-            yield from calls_of(recording, lambda it: is_called(it, name), span, backward)
+            yield from calls_of(recording, lambda site: is_called(site, name), span, backward)
 
     def _shown(self, calls: Iterable[Call], backward: bool) -> Iterator[Call]:
-        """A call outside the package gives its place to its callees."""
+        """Yield the calls to show, and the callees in place of a call outside the package."""
         package = self._wanted.package
         waiting = [iter(calls)]
         while waiting:
@@ -199,7 +204,7 @@ def row_of(call: Call, rows: Rows, depth: int, remarks: tuple[str, ...] = ()) ->
 
 
 def _grouped(calls: list[Call | None]) -> Iterator[tuple[list[Call], bool]]:
-    """Runs of like calls, each with whether it is whole. An empty one stands for the gap."""
+    """Yield each run of like calls, and whether it is whole. An empty run stands for the gap."""
     gap = calls.index(None) if None in calls else None
     if gap and _likeness(calls[gap - 1]) != _likeness(calls[gap + 1]):
         gap = None
@@ -208,7 +213,7 @@ def _grouped(calls: list[Call | None]) -> Iterator[tuple[list[Call], bool]]:
         del calls[gap]
         inside = calls[gap]
     for _, group in itertools.groupby(calls, _likeness):
-        repeats = [each for each in group if each]
+        repeats = [call for call in group if call]
         yield repeats, inside not in repeats
 
 
@@ -217,11 +222,13 @@ def _likeness(call: Call | None) -> object:
 
 
 def _describe(call: Call) -> str:
-    """Returns a call's arguments and its outcome."""
-    arguments = ", ".join(f"{it.site.name}={_brief(it)}" for it in call.parameters)
+    """Return a call's arguments and its outcome."""
+    arguments = ", ".join(
+        f"{parameter.site.name}={_brief(parameter)}" for parameter in call.parameters
+    )
     if call.error and has_failed(call):
         outcome = f" raised {_brief(call.error)}"
-    elif call.end is None and not call.name.endswith("<genexpr>"):  # Its end is not logged.
+    elif call.end is None and not call.name.endswith("<genexpr>"):  # No end is logged.
         outcome = " has not returned"
     elif call.result and call.result.site.kind == "yield":
         outcome = f" last yielded {_brief(call.result)}"

@@ -13,9 +13,10 @@ from dbgtui.session.base.errors import DebugError
 from dbgtui.session.past.behaviour import Behaviour
 from dbgtui.session.past.calls import error_name, has_failed, is_failure
 from dbgtui.session.past.failure import Failure
+from dbgtui.session.past.positions import NOTHING_HAS_RUN
 from dbgtui.session.past.routes import first_or_last
 from dbgtui.session.past.rows import Rows, short
-from dbgtui.session.past.suspicion import where
+from dbgtui.session.past.suspicion import MOST_TESTS, where
 from dbgtui.session.past.telling import Teller
 from dbgtui.session.recording.flow.printing import last_to_print
 from dbgtui.session.recording.flow.trails import operands_read_by, trail_from
@@ -27,27 +28,28 @@ from dbgtui.session.recording.state.heap import source_written_by
 from dbgtui.session.recording.state.showing import text_at, text_of
 
 _MOST_ROWS, _MOST_UNRELATED = 15, 5
-_MOST_TESTS = 1_000
 _MOST_NUMBERS = 60
 _RUNS_OF_A_NUMBER = 5
 _FEW_VALUES = 3
-"""An attribute that takes more in the passing run holds data, and a new value of it is no news."""
+"""An attribute with more values than this in the passing run is data, so a new one is no news."""
 
 
 @dataclass(frozen=True)
 class Difference:
+    """One thing that the failing run did differently, with its description."""
+
     event: Event
     text: str
 
 
 def compare(recording: Recording, other: Recording | None, name: str | None, rows: Rows) -> None:
-    """`name` is the other recording's, if that was asked for."""
-    tests = [] if name else [it for process in recording.processes for it in tests_in(process)]
-    failed = [each for each in tests if each.outcome == "failed"][-1:]
-    passed = [each for each in tests if each.outcome == "passed"][-_MOST_TESTS:]
+    """Write how a failing run differs. `name` is the other recording's, if one was asked for."""
+    tests = [] if name else [test for process in recording.processes for test in tests_in(process)]
+    failed = [test for test in tests if test.outcome == "failed"][-1:]
+    passed = [test for test in tests if test.outcome == "passed"][-MOST_TESTS:]
     if failed and passed:
         rows.heading(f"{failed[0].name} against the tests that passed ({len(passed)}):")
-        failing, passing = (Behaviour.of_tests(recording, each) for each in (failed, passed))
+        failing, passing = (Behaviour.of_tests(recording, group) for group in (failed, passed))
     elif other:
         rows.heading(f"this run against {name or 'the recorded run before it'}:")
         failing, passing = Behaviour.of_run(recording), Behaviour.of_run(other)
@@ -60,14 +62,16 @@ def compare(recording: Recording, other: Recording | None, name: str | None, row
 
 
 def _outcome_of(recording: Recording, failing: Behaviour) -> Moment:
-    """A run that raises nothing is judged by what it has printed last, or else by its end."""
-    escaped = (it for it in failing.failures() if is_failure(it.call) and not it.call.caller)
+    """Return the moment of the failure, or else of the last output, or else of the end."""
+    escaped = (
+        error for error in failing.failures() if is_failure(error.call) and not error.call.caller
+    )
     if error := next(escaped, None):
         raised = raising_of(error)
         return Moment(raised.call, raised.process.log.end, raised.place)
     if last := last_to_print(recording) or first_or_last(recording, backward=True):
         return Moment.after(last)
-    raise DebugError("None of your code has run yet; step or continue first.")
+    raise DebugError(NOTHING_HAS_RUN)
 
 
 class Comparison:
@@ -80,19 +84,25 @@ class Comparison:
 
     def tell(self, rows: Rows) -> None:
         found = [*self._branches(), *self._attributes(), *self._numbers(), *self._errors()]
-        distinct = {it.event.site.statement: it for it in reversed(found)}
-        differences = [it for it in distinct.values() if not self._is_tests_own(it.event.site)]
+        distinct = {candidate.event.site.statement: candidate for candidate in reversed(found)}
+        differences = [
+            candidate
+            for candidate in distinct.values()
+            if not self._is_tests_own(candidate.event.site)
+        ]
         # Among equals the earlier comes first, as a cause precedes its effects.
-        differences.sort(key=lambda it: (-self._closeness(it), it.event.position))
-        related = [each for each in differences if self._closeness(each)]
+        differences.sort(
+            key=lambda candidate: (-self._closeness(candidate), candidate.event.position)
+        )
+        related = [candidate for candidate in differences if self._closeness(candidate)]
         others = differences[len(related) :][: max(_MOST_UNRELATED - len(related), 0)]
-        for each in [*related[:_MOST_ROWS], *others]:
-            if others and each is others[0]:
+        for difference in [*related[:_MOST_ROWS], *others]:
+            if others and difference is others[0]:
                 rows.note("the outcome is not known to depend on these:")
-            caller = Moment.after(each.event).caller
+            caller = Moment.after(difference.event).caller
             called_at = caller and caller.statement
             whence = f" · from {rows.place(called_at.site)}" if called_at else ""
-            rows.of(each.event, each.text + whence)
+            rows.of(difference.event, difference.text + whence)
         rows.shorten_repeats(self._teller.long_texts)
         if not differences:
             rows.note("no condition went another way, and no value differs more than the input")
@@ -101,7 +111,7 @@ class Comparison:
 
     def _closeness(self, difference: Difference) -> float:
         site = difference.event.site
-        return max(map(self._failure.closeness, [site, *site.ways]))
+        return max(map(self._failure.closeness, [site, *site.branch_targets]))
 
     def _operands(self, event: Event) -> str:
         run = event.call.statement_at(event.place)
@@ -114,10 +124,14 @@ class Comparison:
     def _branches(self) -> Iterator[Difference]:
         failing, known = self._failing, self._passing.sites("test")
         for place, tests in failing.sites("test").items():
-            usual = self._passing.ways(known.get(place, []))
-            for way in failing.ways(tests) - usual if usual else ():
-                if event := failing.test_that_led(tests, way):
-                    how = f"led to line {event.site.ways[way].line}" if way >= 0 else "it was false"
+            usual = self._passing.branches_taken(known.get(place, []))
+            for branch in failing.branches_taken(tests) - usual if usual else ():
+                if event := failing.test_that_led(tests, branch):
+                    how = (
+                        f"led to line {event.site.branch_targets[branch].line}"
+                        if branch >= 0
+                        else "it was false"
+                    )
                     yield self._with_operands(event, f"only here {how}")
 
     def _attributes(self) -> Iterator[Difference]:
@@ -128,20 +142,26 @@ class Comparison:
             usual = _kinds_stored(self._passing.sample(known[place]))
             if 0 < len(usual) <= _FEW_VALUES:
                 kinds = _kinds_stored(self._failing.sample(sites)).items()
-                new = (it for kind, it in kinds if kind not in usual and not self._is_input(it))
+                new = (
+                    store
+                    for kind, store in kinds
+                    if kind not in usual and not self._is_input(store)
+                )
                 if store := next(new, None):
                     text = short(text_at(Moment.after(store), source_written_by(store).value))
                     yield Difference(store, f"{text}, and there {short(', '.join(usual))}")
 
     def _is_input(self, store: Event) -> bool:
-        """Whether a value was only handed on from the test, or from outside the program."""
+        """Tell whether a value was only handed on from the test, or from outside the program."""
         trail = trail_from(source_written_by(store), Moment.after(store))
         is_from_test = any(self._is_tests_own(stop.event.site) for stop in trail.stops)
         return is_from_test or bool(trail.note and not trail.operands)
 
     def _numbers(self) -> Iterator[Difference]:
-        """Another input gives other numbers everywhere. So a number counts only if its sign is
-        new, or if the same operands have given another result."""
+        """Yield the numbers that have a new sign, or another result from the same operands.
+
+        Other differences do not count, since another input gives other numbers everywhere.
+        """
         pairs = [
             (sites, known[place])
             for kind in ("write", "store", "return")
@@ -153,12 +173,14 @@ class Comparison:
         for sites, known_sites in pairs[:_MOST_NUMBERS]:
             ours = _numbers_of(self._failing.sample(sites))
             theirs = _numbers_of(self._passing.sample(known_sites)) if ours else {}
-            new = {event: it for event, it in ours.items() if it not in theirs.values()}
+            new = {event: number for event, number in ours.items() if number not in theirs.values()}
             if theirs and new and (found := self._of_numbers(new, theirs)):
                 yield found
 
     def _of_numbers(self, new: dict[Event, float], usual: dict[Event, float]) -> Difference | None:
-        results = {self._operands(it): usual[it] for it in list(usual)[-_RUNS_OF_A_NUMBER:]}
+        results = {
+            self._operands(event): usual[event] for event in list(usual)[-_RUNS_OF_A_NUMBER:]
+        }
         for event in reversed(list(new)[-_RUNS_OF_A_NUMBER:]):
             if (there := results.get(self._operands(event))) is not None:
                 return self._with_operands(event, f"{new[event]!r}, and there {there!r}")
@@ -174,7 +196,10 @@ class Comparison:
         return None
 
     def _errors(self) -> Iterator[Difference]:
-        usual = {(where(it.call.function), error_name(it.call)) for it in self._passing.failures()}
+        usual = {
+            (where(error.call.function), error_name(error.call))
+            for error in self._passing.failures()
+        }
         for error in self._failing.failures():
             call, inner = error.call, next(error.call.callees(backward=True), None)
             is_own = has_failed(call) and not (inner and has_failed(inner))
@@ -185,7 +210,7 @@ class Comparison:
 
 
 def _kinds_stored(stores: list[Event]) -> dict[str, Event]:
-    """An object counts by its class, and a container not at all."""
+    """Return the stores by their value's text or their object's class, leaving out containers."""
     found = {}
     for store in stores:
         value = source_written_by(store).value
@@ -211,7 +236,7 @@ def _sign_of(number: float) -> object:
 
 
 def _is_computed(event: Event) -> bool:
-    """A copy only repeats the difference of the statement that has made the number."""
+    """Tell whether a statement has computed its number, since a copy only repeats a difference."""
     trail = trail_from(source_written_by(event), Moment.after(event))
     return bool(trail.operands) and all(
         stop.event.site.statement is event.site.statement for stop in trail.stops

@@ -1,4 +1,4 @@
-"""The operations that ask a recording. They work at a stop, while the program runs, and after."""
+"""The operations that ask a recording, at a stop, while the program runs, or after its end."""
 
 import asyncio
 import contextlib
@@ -49,6 +49,8 @@ from dbgtui.session.recording.run.recording import Recording
 from dbgtui.session.recording.run.sites import STATEMENTS
 from dbgtui.session.source.locations import Location
 
+_FRAME_NOT_RECORDED = "This frame is not recorded; choose one of your code."
+
 Question = Callable[[Recording, Moment | None, Rows], None]
 
 
@@ -62,7 +64,7 @@ class Past:
         self._debuggers = debuggers
         self._printed = PastOutput()
         self._recordings: dict[int, list[Recording]] = {}
-        """The last two at each place among the programs: its run's, and the one before it."""
+        """Each program's last two recordings are kept, under its index among the programs."""
         self._agents_answer: tuple[Recording | None, tuple[str, list[Row]] | None] = None, None
         parts.events.subscribe(self._notice)
 
@@ -80,13 +82,13 @@ class Past:
 
     @property
     def agents_answer(self) -> tuple[str, list[Row]] | None:
-        """The last answer to an agent's why about this recording, with its heading."""
+        """Return the last answer to an agent's why about this recording, with its heading."""
         recording, answer = self._agents_answer
         return answer if recording is self.recording else None
 
     @property
     def output(self) -> Output:
-        """The program's, as far as it had got at the time that is shown."""
+        """Return the program's output, as far as it had got at the time that is shown."""
         stop = self._travel.stop
         if stop is None or stop.position is None:
             return self._control.programs.output
@@ -94,10 +96,12 @@ class Past:
 
     @property
     def _earlier(self) -> Recording | None:
-        """The recording of the run before this one."""
+        """Return the program's previous recording."""
         current = self._travel.source.recording
-        own = next((each for each in self._recordings.values() if current in each), [])
-        return next((each for each in own if each is not current), None)
+        own = next(
+            (recordings for recordings in self._recordings.values() if current in recordings), []
+        )
+        return next((other for other in own if other is not current), None)
 
     async def history(self, actor: Actor, at: Viewpoint | None, path: str) -> list[Row]:
         now = await _present_value(at, path)
@@ -129,7 +133,7 @@ class Past:
                 asked.of_line(location, before)
             elif output:
                 asked.of_output(output, before, question.later_copies)
-            elif moment := moment if at or question.at else _home_of(recording, path or ""):
+            elif moment := moment if at or question.at else _moment_for(recording, path or ""):
                 asked.of_value(moment, path or "")
                 _check_against_present(moment, path or "", now, rows)
             else:
@@ -143,15 +147,15 @@ class Past:
         return rows
 
     async def secrets(self) -> list[str]:
-        """The credentials that the recorder has met, which a live value or the source may hold."""
+        """Return the credentials that the recorder has met, which a live value may also hold."""
         run = self._control.run
         if not (run and run.recorded):
             return []
         await run.recorded.catch_up()
-        return [each.decode(errors="replace") for each in run.recorded.recording.secrets()]
+        return [secret.decode(errors="replace") for secret in run.recorded.recording.secrets()]
 
     async def more(self, row: Row) -> list[Row]:
-        """Returns what is left out beneath a row."""
+        """Return what is left out beneath a row."""
 
         def ask(recording: Recording, _: Moment | None, rows: Rows) -> None:
             if row.more:
@@ -164,7 +168,7 @@ class Past:
         return rows if row.more else rows[1:]
 
     async def causes(self, at: Viewpoint) -> list[Row]:
-        """What is said unasked at a failure, or at a pause."""
+        """Return the report that is given unasked at a failure or a pause."""
         with contextlib.suppress(DebugError):
             await self._travel.source.catch_up()
             innermost = await moment_in(self._travel.source.recording, at.stop, at.thread)
@@ -224,24 +228,24 @@ class Past:
     async def rounds(self, actor: Actor, at: Viewpoint, line: int) -> list[Row]:
         def ask(_: Recording, moment: Moment | None, rows: Rows) -> None:
             if moment is None:
-                raise DebugError("This frame is not recorded; choose one of your code.")
+                raise DebugError(_FRAME_NOT_RECORDED)
             hits_and_rounds.rounds(moment, line, rows)
 
         return await self._ask(actor, "asked for a loop's rounds", at, ask)
 
     async def position_of(self, at: Viewpoint) -> str:
-        """Returns where a frame's call has begun."""
+        """Return where a frame's call has begun."""
         await self._travel.source.catch_up()
         if moment := await moment_at(self._travel.source.recording, at):
             return f"@{moment.call.position}"
-        raise DebugError("This frame is not recorded; choose one of your code.")
+        raise DebugError(_FRAME_NOT_RECORDED)
 
     async def event_at(self, position: str) -> RecordedEvent:
         await self._travel.source.catch_up()
         return parse_position(self._travel.source.recording, position)
 
     async def value_at(self, position: str, expression: str, query: TableQuery) -> str | TablePage:
-        """Of an array or a data frame, returns what was kept."""
+        """Return an expression's text at a position, or the kept rows of an array or a frame."""
         event = await self.event_at(position)
         replay = self._travel.replay_of(event.process)
         variable = replay.work_out(expression, Moment.after(event))
@@ -250,12 +254,12 @@ class Past:
         return variable.value
 
     async def size(self) -> int:
-        """The recording's bytes, with all that the program has logged so far."""
+        """Return the recording's size in bytes, with all that the program has logged so far."""
         await self._travel.source.catch_up()
         return self._travel.source.recording.size
 
     async def line_counts(self, path: Path) -> dict[int, int]:
-        """How often each statement of a file has run, in the whole recording."""
+        """Count how often each statement of a file has run in the whole recording."""
         source = self._travel.source
         await source.catch_up()
         return await asyncio.to_thread(
@@ -272,11 +276,11 @@ class Past:
     async def _ask(self, actor: Actor, text: str, at: Viewpoint | None, ask: Question) -> list[Row]:
         async with self._parts.gate.admit(actor, Effect.READS, text):
             rows = await self._answer(at, ask)
-        return [*rows, *(Row(Style.NOTE, each) for each in self.caveats)]
+        return [*rows, *(Row(Style.NOTE, caveat) for caveat in self.caveats)]
 
     @property
     def caveats(self) -> list[str]:
-        """What every answer must say of a recording that lacks some of its run."""
+        """Return the notes that every answer carries if the recording lacks some of its run."""
         return caveats_of(self.recording) if self.recording else []
 
     async def _answer(self, at: Viewpoint | None, ask: Question) -> list[Row]:
@@ -293,8 +297,8 @@ def _at_the_end(recording: Recording) -> Moment:
     return Moment(last.call, last.process.log.end)
 
 
-def _home_of(recording: Recording, text: str) -> Moment | None:
-    """With no frame to go by, a question is about the call that last wrote one of its names."""
+def _moment_for(recording: Recording, text: str) -> Moment | None:
+    """Return the moment for a question without a frame: the last write to one of its names."""
     if text.strip().startswith("#"):
         return _at_the_end(recording)
     names = re.findall(r"(?<![\w.'\"])[^\W\d]\w*", text)
@@ -322,9 +326,9 @@ def _check_against_present(at: Moment | None, path: str, now: str | None, rows: 
 def _line_counts(recording: Recording, path: Path, lines: Sequence[str]) -> dict[int, int]:
     counts = Counter[int]()
     for process in recording.processes:
-        for file in (it for it in process.files if it.path == path and it.lines == lines):
-            # Of several statements on a line, the first counts.
-            firsts = {it.line: it for it in reversed(file.sites) if it.kind in STATEMENTS}
+        for file in (file for file in process.files if file.path == path and file.lines == lines):
+            # If a line has several statements, the first one counts.
+            firsts = {site.line: site for site in reversed(file.sites) if site.kind in STATEMENTS}
             totals = recording.totals(process, firsts.values())
             for line, site in firsts.items():
                 counts[line] += totals[site]

@@ -10,6 +10,7 @@ from dbgtui.session.recording.run.effects import Effect, effects_in
 from dbgtui.session.recording.run.events import Event, Moment, call_numbered
 from dbgtui.session.recording.run.recording import Recording, places_in
 
+NOTHING_HAS_RUN = "None of your code has run yet; step or continue first."
 _DEEPEST = 200
 
 
@@ -23,7 +24,11 @@ def effect_at(recording: Recording, text: str) -> Effect | None:
 
 def _effect_at(recording: Recording, position: int) -> Effect | None:
     span = range(position, position + 1)
-    found = (it for each in recording.processes for it in effects_in(each, places_in(each, span)))
+    found = (
+        effect
+        for process in recording.processes
+        for effect in effects_in(process, places_in(process, span))
+    )
     return next(found, None)
 
 
@@ -35,8 +40,11 @@ def _number_in(text: str) -> int:
 
 
 def event_near(recording: Recording, position: int) -> Event:
-    """An object's copy is logged just before the event that saw it, and stands for that.
-    A request stands for its first call, and another effect for the line that has caused it."""
+    """Return the event that a position stands for.
+
+    An object's copy stands for the event that follows it, a request for its first call, and any
+    other effect for the line that has caused it.
+    """
     if position >= recording.end:
         raise DebugError(f"There is no @{position}; the recording ends at @{recording.end - 1}.")
     if position in (gap := recording.dropped):
@@ -53,15 +61,17 @@ def event_near(recording: Recording, position: int) -> Event:
     )
     event = event or next(recording.all_events(range(position), backward=True), None)
     if event is None:
-        raise DebugError("None of your code has run yet; step or continue first.")
+        raise DebugError(NOTHING_HAS_RUN)
     return event
 
 
 def moment_of(recording: Recording, frame: Frame, pid: int | None) -> Moment | None:
-    """The recorded call that a frame is, in the past or in the live program."""
+    """Return the recorded moment of a frame, which may be in the past or in the live program."""
     if isinstance(frame.handle, Moment):
         return frame.handle
-    process = next((it for it in reversed(recording.processes) if it.pid == pid), None)
+    process = next(
+        (process for process in reversed(recording.processes) if process.pid == pid), None
+    )
     call = process and frame.identity and call_numbered(process, frame.identity, process.log.end)
     # A frame that is not recorded may stand where a recorded one once did.
     name = frame.function.partition(" [")[0]
@@ -77,16 +87,19 @@ async def moment_at(recording: Recording, at: Viewpoint) -> Moment | None:
 
 
 async def moment_in(recording: Recording, stop: Stop, thread: Thread | None) -> Moment | None:
-    """Returns the moment of a thread's innermost recorded frame."""
+    """Return the moment of a thread's innermost recorded frame."""
     if thread is None or thread.process is not stop.process:
         thread = stop.thread
     pid, _ = await stop.system_ids(thread)
     frames = (await stop.stack_of(thread, 0, _DEEPEST)).items
-    return next(filter(None, (moment_of(recording, each, pid) for each in frames)), None)
+    return next(filter(None, (moment_of(recording, frame, pid) for frame in frames)), None)
 
 
 def present_of(at: Moment, stop: Stop) -> int:
-    """A statement's start may be logged by the one before it, and so before a stop at its line."""
+    """Return the position of a live stop.
+
+    The start of the stop's statement may already have been logged, by the statement before it.
+    """
     last, is_top = at.call.last(None, at.place), at.call.number == stop.frame.identity
     is_logged = last and is_top and last == at.statement and last.site.is_on_line(stop.frame.line)
     return last.position if last and is_logged and not at.call.error else at.position

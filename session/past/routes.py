@@ -12,16 +12,14 @@ from dbgtui.session.recording.flow.paths import find_path
 from dbgtui.session.recording.flow.writes import changes_in_place, writes_to
 from dbgtui.session.recording.run.events import Event, Moment, raising_of
 from dbgtui.session.recording.run.process import Process
-from dbgtui.session.recording.run.recording import Recording, places_in
+from dbgtui.session.recording.run.recording import MOST_OUTERMOST_CALLS, Recording, places_in
 from dbgtui.session.recording.run.sites import STATEMENTS, Site
 from dbgtui.session.recording.state.showing import base_names_of
 from dbgtui.session.source.locations import Data, Exceptions, Function, Line, Location
 
-_MOST_ROOTS = 2_000
-
 
 def step_from(recording: Recording, at: Moment, position: int, move: Move) -> Event | None:
-    """`position` is that of the event that is shown, or the recording's end for the present."""
+    """Return where a step ends. `position` is the shown event's, or the end for the present."""
     call, backward = at.call, move.is_backward
     span = range(position) if backward else recording.after(position)
     own = next(call.statements(places_in(call.process, span), backward), None)
@@ -40,7 +38,7 @@ def step_from(recording: Recording, at: Moment, position: int, move: Move) -> Ev
         if move is Move.OUT and (back := next(later, None)):
             return back
     statements = recording.statements(span, backward, call.process)
-    return next((it for it in statements if Moment.after(it).thread == at.thread), None)
+    return next((run for run in statements if Moment.after(run).thread == at.thread), None)
 
 
 def first_or_last(recording: Recording, backward: bool) -> Event | None:
@@ -48,8 +46,8 @@ def first_or_last(recording: Recording, backward: bool) -> Event | None:
 
 
 def last_failure(recording: Recording) -> Event | None:
-    """Where the last exception to leave the user's code altogether was raised."""
-    roots = itertools.islice(outermost_calls(recording, backward=True), _MOST_ROOTS)
+    """Return where the last exception to leave the user's code altogether was raised."""
+    roots = itertools.islice(outermost_calls(recording, backward=True), MOST_OUTERMOST_CALLS)
     error = next((call.error for call in roots if is_failure(call)), None)
     return error and raising_of(error)
 
@@ -59,20 +57,20 @@ def sites_at(process: Process, location: Location) -> list[Site]:
         case Line():
             return list(_statements_at(process, location))
         case Function(name):
-            files = (it for it in process.files if it.may_have(name.rpartition(".")[2]))
-            return [it for file in files for it in file.functions if is_called(it, name)]
+            files = (file for file in process.files if file.may_have(name.rpartition(".")[2]))
+            return [site for file in files for site in file.functions if is_called(site, name)]
     return []
 
 
 def hits(
     recording: Recording, location: Location, at: Moment | None, span: range, backward: bool
 ) -> Iterator[Event]:
-    """Each time that a breakpoint there would have stopped."""
+    """Yield each event at which a breakpoint on a location would have stopped."""
     if isinstance(location, Data):
         return _writes(location.expression, at, span, backward)
     if isinstance(location, Exceptions):
         found = recording.failures(span, backward)
-        return (each for each in found if has_failed(each.call) and _is_of_type(each, location))
+        return (error for error in found if has_failed(error.call) and _is_of_type(error, location))
     if not any(sites_at(process, location) for process in recording.processes):
         raise DebugError(no_code_at(recording, location))
     return recording.events(lambda process: sites_at(process, location), span, backward)
@@ -85,13 +83,15 @@ def _is_of_type(raised: Event, wanted: Exceptions) -> bool:
 
 
 def _statements_at(process: Process, place: Line) -> Iterable[Site]:
-    """The one that starts on a line, else one that goes on there, else the next."""
-    for file in (each for each in process.files if each.path == place.path):
+    """Yield the statement that starts on a line, or else continues there, or else comes next."""
+    for file in (file for file in process.files if file.path == place.path):
         later = [
-            it for it in file.sites if it.line >= place.line and it.statement.kind in STATEMENTS
+            site
+            for site in file.sites
+            if site.line >= place.line and site.statement.kind in STATEMENTS
         ]
         for nearest in heapq.nsmallest(
-            1, later, key=lambda it: (it.line, it.kind not in STATEMENTS)
+            1, later, key=lambda site: (site.line, site.kind not in STATEMENTS)
         ):
             yield nearest.statement
 

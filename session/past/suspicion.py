@@ -1,4 +1,4 @@
-"""How much a statement stands out: by the passing runs that do without it, and by what git says."""
+"""How much a statement stands out: few passing runs have run it, or git shows it as changed."""
 
 import difflib
 import itertools
@@ -17,54 +17,62 @@ from dbgtui.session.recording.run.recording import Recording
 from dbgtui.session.recording.run.sites import STATEMENTS, Site, SourceFile
 from dbgtui.session.recording.run.tests import test_at, tests_in
 
-_MOST_TESTS = 1_000
+MOST_TESTS = 1_000
+"""A failure is compared with at most this many passing tests, the latest ones."""
+_MOST_CALLEES = 1_000
 _GIT_SECONDS = 2
 _COUNTED = (*STATEMENTS, "function")
 
 Where = tuple[str, str, str, int]
-"""By text and not by line or folder, so that two runs may be of slightly different sources."""
+"""A site's file name, function, text and ordinal match it across slightly different sources."""
 
 
 def where(site: Site) -> Where:
     known = site.file.derived.setdefault("where", {})
     if site not in known:
         seen = Counter[tuple[str, str]]()
-        for each in site.file.sites_in(site.function):
-            if each.kind == site.kind:
-                known[each] = (
-                    each.path.name,
+        for other in site.file.sites_in(site.function):
+            if other.kind == site.kind:
+                known[other] = (
+                    other.path.name,
                     site.function.name,
-                    each.text,
-                    seen[each.kind, each.text],
+                    other.text,
+                    seen[other.kind, other.text],
                 )
-                seen[each.kind, each.text] += 1
+                seen[other.kind, other.text] += 1
     return known[site]  # type: ignore[no-any-return]
 
 
 def _before_the_report(at: Moment) -> int:
-    """A failed assertion calls `__repr__` for its message, and no cause can come after that."""
+    """Return the place before a failed assertion calls `__repr__`, since no cause comes later."""
     last = at.call.last(None, at.place)
     callees = at.call.callees(range(last.place if last else at.place, at.place))
-    reprs = (it for it in itertools.islice(callees, _MOST_TESTS) if it.name.endswith(".__repr__"))
-    return next((it.start for it in reprs), at.place)
+    reprs = (
+        callee
+        for callee in itertools.islice(callees, _MOST_CALLEES)
+        if callee.name.endswith(".__repr__")
+    )
+    return next((callee.start for callee in reprs), at.place)
 
 
 class Suspicion:
+    """The statements of a failing run or test, counted against those of passing ones."""
+
     def __init__(self, recording: Recording, at: Moment, earlier: Recording | None = None) -> None:
-        """`earlier` is a run that has gone well. It counts if no test has passed in this one."""
+        """Count what passing tests have run, or else what `earlier`, a good run, has."""
         process = at.process
         tests = tests_in(process)
         self.test = test_at(process, at.place - 1) or test_at(process, at.call.start)
-        passed = [it for it in tests if it.outcome == "passed" and it is not self.test]
+        passed = [test for test in tests if test.outcome == "passed" and test is not self.test]
         self.span = range(self.test.span.start if self.test else 0, _before_the_report(at))
         self.ran = recording.counts(process, self.span)
-        spans = [it.span for it in passed[-_MOST_TESTS:]]
+        spans = [test.span for test in passed[-MOST_TESTS:]]
         self._passing: list[Mapping[int, int]] = [process.log.counts(span) for span in spans]
         self.measure = f"{plural(len(spans), 'test')} that passed" if spans else ""
         if earlier and not spans and (counts := self._in_our_numbers(earlier)):
             self._passing = [counts]
             self.measure = "the other run"
-        self._passes = Counter(site for each in self._passing for site in each)
+        self._passes = Counter(site for counts in self._passing for site in counts)
 
     def _in_our_numbers(self, other: Recording) -> dict[int, int]:
         counts = Counter[tuple[str, Where]]()
@@ -73,30 +81,36 @@ class Suspicion:
                 if site.kind in _COUNTED:
                     counts[site.kind, where(site)] += count
         ours = (
-            it for file in {it.file for it in self.ran} for it in file.sites if it.kind in _COUNTED
+            site
+            for file in {ran.file for ran in self.ran}
+            for site in file.sites
+            if site.kind in _COUNTED
         )
-        return {it.number: n for it in ours if (n := counts[it.kind, where(it)])}
+        return {site.number: n for site in ours if (n := counts[site.kind, where(site)])}
 
     def passes_through(self, site: Site) -> int:
         return self._passes[site.statement.number]
 
     def passes_like(self, decision: Decision) -> int:
-        """Returns how many passing runs have had this outcome of a test."""
+        """Return how many passing runs have had this outcome of a test."""
         site = decision.event.site
-        if decision.outcome not in ("true", "false") or not site.ways:
+        if decision.outcome not in ("true", "false") or not site.branch_targets:
             return self.passes_through(site)
-        first = site.ways[0].number
+        first = site.branch_targets[0].number
         if decision.outcome == "true":
             return self._passes[first]
-        return sum(it.get(site.number, 0) > it.get(first, 0) for it in self._passing)
+        return sum(counts.get(site.number, 0) > counts.get(first, 0) for counts in self._passing)
 
     def rarity(self, passes: int) -> float:
-        """Ochiai's measure, for one failing run. It is 0 if there is nothing to measure by."""
+        """Return Ochiai's measure for one failing run, or 0 if there is no passing run."""
         return 1 / math.sqrt(1 + passes) if self._passing else 0
 
     def is_tests_own(self, site: Site) -> bool:
-        """No other test runs a test's own lines, which makes them no more suspect. The rest of
-        its file is suspect only if the test runs nothing else."""
+        """Tell whether a site belongs to the test itself, and so is no suspect.
+
+        A test's own lines would always look rare, since no other test runs them. The rest of its
+        file is suspect only if the test runs no other file.
+        """
         if not self._is_in_tests_file(site.file):
             return False
         name = re.sub(r"\[.*", "", self.test.id if self.test else "")
@@ -104,7 +118,7 @@ class Suspicion:
 
     @cached_property
     def _runs_other_files(self) -> bool:
-        return not all(map(self._is_in_tests_file, {it.file for it in self.ran}))
+        return not all(map(self._is_in_tests_file, {site.file for site in self.ran}))
 
     def _is_in_tests_file(self, file: SourceFile) -> bool:
         if self.test is None:
@@ -113,9 +127,11 @@ class Suspicion:
         return file.path.name in (name, "conftest.py") or self.test.id.startswith(f"{file.module}.")
 
     def of(self, sites: Iterable[Site]) -> float:
-        """From 0 to 2, for the most suspect of some statements."""
-        own = (it for it in sites if not self.is_tests_own(it))
-        return max((self.rarity(self.passes_through(it)) + is_changed(it) for it in own), default=0)
+        """Return the score, from 0 to 2, of the most suspect among some statements."""
+        own = (site for site in sites if not self.is_tests_own(site))
+        return max(
+            (self.rarity(self.passes_through(site)) + is_changed(site) for site in own), default=0
+        )
 
     def remarks(self, site: Site, decision: Decision | None = None) -> tuple[str, ...]:
         if self.is_tests_own(site):
@@ -126,7 +142,7 @@ class Suspicion:
 
 
 def is_changed(site: Site) -> bool:
-    """Whether the statement, as it ran, differs from git's last commit."""
+    """Tell whether the statement, as it ran, differs from git's last commit."""
     file = site.file
     if "changed" not in file.derived:
         file.derived["changed"] = _changed_lines(file)
@@ -135,7 +151,7 @@ def is_changed(site: Site) -> bool:
 
 
 def _changed_lines(file: SourceFile) -> set[int]:
-    """Of all of git's commands, cat-file runs nothing that a repository's settings name."""
+    """Return the uncommitted lines. `git cat-file` runs nothing that a repository configures."""
     command = ["git", "cat-file", "blob", f"HEAD:./{file.path.name}"]
     try:
         committed = subprocess.run(

@@ -46,6 +46,8 @@ _AT_THE_END = "This is the end of the recording; step back, or go to a position.
 
 @dataclass(frozen=True)
 class Arrival:
+    """The event at which a move through the recording ends, and the reason."""
+
     event: Event
     reason: Reason
     breakpoint: Breakpoint | None = None
@@ -53,7 +55,7 @@ class Arrival:
 
 
 Route = Callable[[Recording, Moment | None, int], Arrival | None]
-"""From a moment and its position to where a move ends. None is the present."""
+"""A route finds where a move from a moment and its position ends. None means the present."""
 
 
 class _Lines(Mapping[Path, Sequence[str]]):
@@ -98,7 +100,7 @@ class Travel:
             self._open_saved()
 
     def _open_saved(self) -> None:
-        """A saved recording has no present, so it opens where it failed, or else at its end."""
+        """Open a saved recording where it failed, or else at its end, since it has no present."""
         run = self._programs.focused
         if run and run.ending and run.recorded and run.recorded.is_saved and not run.has_stopped:
             run.has_stopped, recording = True, self.source.recording
@@ -120,7 +122,7 @@ class Travel:
             return None
 
     async def go_to(self, actor: Actor, position: str) -> None:
-        """`@120`, or `@now` for the present."""
+        """Go to a position such as `@120`, or to the present for `@now`."""
         name = position.strip().removeprefix("@")
 
         def route(recording: Recording, *_: object) -> Arrival | None:
@@ -149,18 +151,22 @@ class Travel:
         await self._move(actor, move.value, route, thread)
 
     async def run(self, actor: Actor, to: Location | None, *, backward: bool) -> None:
-        """To a location or a breakpoint, and else as far as the recording goes."""
+        """Run to a location or a breakpoint, or else as far as the recording goes."""
         breakpoints = [
-            it for it in self._parts.breakpoints if it.enabled and not it.spec.log_message
+            breakpoint
+            for breakpoint in self._parts.breakpoints
+            if breakpoint.enabled and not breakpoint.spec.log_message
         ]
 
         def route(recording: Recording, at: Moment | None, position: int) -> Arrival | None:
             span = range(position) if backward else recording.after(position)
-            streams = [self._stops_at(each, at, span, backward) for each in breakpoints]
+            streams = [self._stops_at(breakpoint, at, span, backward) for breakpoint in breakpoints]
             if to:
                 found = routes.hits(recording, to, at, span, backward)
-                streams.insert(0, (Arrival(each, Reason.ARRIVED) for each in found))
-            merged = heapq.merge(*streams, key=lambda it: it.event.position, reverse=backward)
+                streams.insert(0, (Arrival(event, Reason.ARRIVED) for event in found))
+            merged = heapq.merge(
+                *streams, key=lambda arrival: arrival.event.position, reverse=backward
+            )
             if (arrival := next(merged, None)) or not backward:
                 return arrival
             first = routes.first_or_last(recording, backward=False)
@@ -176,7 +182,7 @@ class Travel:
     ) -> Iterator[Arrival]:
         condition, deadline = breakpoint.spec.condition, time.monotonic() + SEARCH_SECONDS
         found: Iterator[Event] = iter(())
-        with contextlib.suppress(DebugError):  # It may be in code that is not recorded.
+        with contextlib.suppress(DebugError):  # The breakpoint may be in unrecorded code.
             found = self.candidates(breakpoint.location, condition, at, span, backward)
         for event in found:
             detail = ""
@@ -197,10 +203,10 @@ class Travel:
         span: range,
         backward: bool,
     ) -> Iterator[Event]:
-        """Yields a location's hits, less many of those at which a condition is surely false."""
+        """Yield a location's hits, without many of those at which a condition is surely false."""
         recording = self.source.recording
         found = routes.hits(recording, location, at, span, backward)
-        sites = {each: routes.sites_at(each, location) for each in recording.processes}
+        sites = {process: routes.sites_at(process, location) for process in recording.processes}
         if not (condition and any(sites.values())):
             return found
         streams = (
@@ -234,7 +240,7 @@ class Travel:
         self, actor: Actor, text: str, route: Route, thread: Thread | None = None
     ) -> None:
         source, programs, gate = self.source, self._programs, self._parts.gate
-        is_visit = text.startswith(_WENT_TO)  # It needs no stop to start from.
+        is_visit = text.startswith(_WENT_TO)  # A visit needs no stop to start from.
         if programs.state is State.STARTING or (programs.state.is_moving and not is_visit):
             raise refusal(programs.state)
         gate.check_up_to_date(actor)
@@ -291,8 +297,13 @@ class Travel:
         # A file that was reloaded has several texts, and the one that ran here is put last.
         processes = self.source.recording.processes
         on_stack = (
-            it.handle.call.function.file for it in top.items if isinstance(it.handle, Moment)
+            frame.handle.call.function.file
+            for frame in top.items
+            if isinstance(frame.handle, Moment)
         )
-        files = [*(file for each in processes for file in each.files), *reversed(list(on_stack))]
+        files = [
+            *(file for recorded in processes for file in recorded.files),
+            *reversed(list(on_stack)),
+        ]
         self._parts.visit.show(stop, _Lines({file.path: file for file in files}))
         return stop

@@ -24,25 +24,27 @@ _GUARDED_STOPS = 4
 _MOST_ALIKE = 3
 _DEEPEST = 8
 _OPERAND, _GUARD, _OMISSION = 1.0, 1.3, 0.9
-"""How far each sort of branch leads from the question."""
+"""Each sort of branch adds this much to the distance from the question."""
 _WEIGHT_OF_SUSPICION = 1.5
 
 
 @dataclass(eq=False)
 class _Branch:
+    """One cause in the tree, with the causes behind it."""
+
     cause: Cause
     distance: float = 0
     level: int = 0
     depth: int = 0
-    """How far it is indented. A branch that is the only one of its parent's is not."""
+    """The depth is the indentation, which does not grow for a trail's only operand."""
     own: Rows | None = None
-    """None if it is left out."""
+    """The branch's own rows are None if it is left out."""
     branches: list["_Branch"] = field(default_factory=list)
 
 
 class Tree:
     def __init__(self, rows: Rows, suspicion: Suspicion, depth: int | None = None) -> None:
-        """With a `depth`, every branch is shown down to it, and nothing is folded."""
+        """Prepare a tree. With a `depth`, every branch is shown down to it, and none is folded."""
         self._rows = rows
         self._suspicion = suspicion
         self.teller = Teller(suspicion, folds=depth is None)
@@ -57,8 +59,8 @@ class Tree:
         self._advise(self.write(causes, depth))
 
     def write(self, causes: list[Cause], depth: int = 0) -> list[Cause]:
-        """Returns the causes that are left out."""
-        roots = [_Branch(each, depth=depth) for each in causes]
+        """Write the tree, and return the causes that are left out."""
+        roots = [_Branch(cause, depth=depth) for cause in causes]
         self._told |= set(map(_key_of, causes))
         self._grow(roots)
         left_out = [cause for root in roots for cause in self._write(root)]
@@ -66,7 +68,9 @@ class Tree:
         return left_out
 
     def _advise(self, left_out: list[Cause]) -> None:
-        if example := next((it for it in left_out if isinstance(it, Trail) and it.label), None):
+        if example := next(
+            (cause for cause in left_out if isinstance(cause, Trail) and cause.label), None
+        ):
             event = example.at.call.last(None, example.at.place + 1)
             where = f", at=@{event.position}" if event else ""
             self._rows.note(
@@ -89,7 +93,7 @@ class Tree:
             if branch.level and len(own) > rows:
                 continue
             branch.own, rows, characters = own, rows - len(own), characters - own.size
-            found = [it for it in self._behind(branch.cause) if self._is_new(it[1])]
+            found = [pair for pair in self._behind(branch.cause) if self._is_new(pair[1])]
             for cost, cause in found:
                 is_only = (
                     len(found) == 1 and isinstance(cause, Trail) and isinstance(branch.cause, Trail)
@@ -102,13 +106,13 @@ class Tree:
                 heapq.heappush(waiting, (rank, next(numbers), inner))
 
     def _is_repeat(self, branch: _Branch) -> bool:
-        """A trail is not told again inside another, nor for every round of a loop."""
+        """Tell whether a trail is already told inside another, or for enough rounds of a loop."""
         assert isinstance(branch.cause, Trail)
         events = [stop.event for stop in branch.cause.stops]
         if branch.level and events and self._told.issuperset(events) and not branch.cause.piece:
             branch.own = self._rows.fresh()
             return True
-        route = tuple(each.site for each in events)
+        route = tuple(event.site for event in events)
         self._routes[route] += 1
         if branch.level and route and self._routes[route] > self._most_alike:
             return True
@@ -131,11 +135,11 @@ class Tree:
 
     def _behind(self, cause: Cause) -> Iterator[tuple[float, Cause]]:
         if isinstance(cause, Trail):
-            yield from ((_OMISSION, each) for each in omissions_of(cause))
+            yield from ((_OMISSION, omission) for omission in omissions_of(cause))
             operands = cause.stored + cause.operands
             lacking = list(filter(missing_in, operands)) if missing_in(cause) else []
             operands = (lacking or operands) + cause.deciders
-            events = [it.event for it in cause.stops]
+            events = [stop.event for stop in cause.stops]
         else:
             decision = cause.turning if isinstance(cause, Omission) else cause
             self._told.add(_key_of(decision))
@@ -143,19 +147,22 @@ class Tree:
             if decision.forced_by:
                 yield 0, decision.forced_by
         worth_telling = itertools.islice(_with_a_past(operands), _MOST_OPERANDS)
-        yield from ((_OPERAND, each) for each in worth_telling)
-        yield from ((_GUARD, each) for each in tests_before(events[::-1][:_GUARDED_STOPS]))
+        yield from ((_OPERAND, operand) for operand in worth_telling)
+        yield from ((_GUARD, guard) for guard in tests_before(events[::-1][:_GUARDED_STOPS]))
 
     def _write(self, branch: _Branch) -> list[Cause]:
-        """Returns what is left out in it."""
+        """Write a branch, and return the causes that are left out beneath it."""
         assert branch.own is not None
-        left_out = [each.cause for each in branch.branches if each.own is None]
+        left_out = [inner.cause for inner in branch.branches if inner.own is None]
         if left_out:
             opening = partial(_open, self._suspicion, left_out)
             branch.own.change_last(lambda row: replace(row, more=opening))
         self._rows.extend(branch.own, branch.depth)
         return left_out + [
-            it for each in branch.branches if each.own is not None for it in self._write(each)
+            cause
+            for inner in branch.branches
+            if inner.own is not None
+            for cause in self._write(inner)
         ]
 
 
@@ -164,7 +171,7 @@ def _open(suspicion: Suspicion, causes: list[Cause], rows: Rows) -> None:
 
 
 def _key_of(cause: Cause) -> object:
-    """One row stands for all the runs of a test that have had the same outcome."""
+    """Return the key under which a cause is told once, as a test is for each outcome."""
     if isinstance(cause, Trail):
         return cause.key
     return (
@@ -173,7 +180,7 @@ def _key_of(cause: Cause) -> object:
 
 
 def _with_a_past(operands: list[Trail]) -> Iterator[Trail]:
-    """An operand that was computed on the spot, as a slice is, gives way to its own operands."""
+    """Yield the operands, replacing one that was computed on the spot by its own operands."""
     for operand in operands:
         if operand.has_a_past or omissions_of(operand):
             yield operand
@@ -184,14 +191,16 @@ def _with_a_past(operands: list[Trail]) -> Iterator[Trail]:
 def omissions_of(trail: Trail) -> list[Omission]:
     reads = [
         (trail.place, trail.at.place),
-        *((place_read_by(it), it.end) for it in trail.reads[: _GUARDED_STOPS * 2]),
+        *((place_read_by(read), read.end) for read in trail.reads[: _GUARDED_STOPS * 2]),
     ]
-    found = [each for place, before in reads if place for each in omissions(place, before)]
-    return list({each.site.statement: each for each in found}.values())[:_MOST_OMISSIONS]
+    found = [omission for place, before in reads if place for omission in omissions(place, before)]
+    return list({omission.site.statement: omission for omission in found}.values())[
+        :_MOST_OMISSIONS
+    ]
 
 
 def tests_before(events: list[Event]) -> Iterator[Decision]:
-    """That a loop has had one more item explains nothing, so what let the loop run is given."""
+    """Yield each event's guard, skipping a loop's rounds, since one more item explains nothing."""
     for event in events:
         guard = guard_of(event)
         while guard and guard.outcome == "has an item":

@@ -1,4 +1,8 @@
-"""Turning a file's sites of format 1 into today's. Some need companions, which come after them."""
+"""Converting a file's sites from format 1 to the current format.
+
+Some old sites become several. The extra ones are called companions, and are numbered after the
+rest.
+"""
 
 import ast
 from typing import Any
@@ -7,13 +11,15 @@ _PLAIN = ("statement", "test", "loop")
 
 
 class Sites:
+    """One file's old sites, as rows of the current format."""
+
     def __init__(self, old: list[dict[str, Any]], first: int) -> None:
         self._old = old
         self._first = first
         self.rows: list[list[Any]] = [[] for _ in old]
         self.strings: list[str] = []
         self.companions: dict[tuple[int, str], int] = {}
-        """By a site's index and a role, the index of the site that plays it."""
+        """A site's index and a role map to the index of the companion with that role."""
         for index, site in enumerate(old):
             self.rows[index] = self._row(index, site)
 
@@ -21,7 +27,7 @@ class Sites:
         return None if number is None else number - self._first
 
     def _function_around(self, index: int, name: str | None = None) -> int:
-        """Without a name, the nearest."""
+        """Return the index of the nearest function around a site, or the nearest with a name."""
         current: int | None = index
         while current is not None:
             site = self._old[current]
@@ -59,7 +65,7 @@ class Sites:
             return self._function(index, site, operands)
         if kind in _PLAIN:
             facts: dict[str, Any] = {
-                it: site[it] for it in ("last_line", "is_partial") if it in site
+                fact: site[fact] for fact in ("last_line", "is_partial") if fact in site
             }
             facts |= {"ways": list(map(self._index, site["ways"]))} if "ways" in site else {}
             branch = self._index(site.get("branch"))
@@ -91,23 +97,27 @@ class Sites:
         facts = {"style": "function" if index else "module", "unseen": site.get("unseen", [])}
         yields = (
             own
-            for own, each in enumerate(self._old)
-            if each["kind"] == "result" and each["text"].startswith("yield")
+            for own, other in enumerate(self._old)
+            if other["kind"] == "result" and other["text"].startswith("yield")
         )
         if site["text"].startswith("async") or any(
-            self._function_around(it) == index for it in yields
+            self._function_around(result) == index for result in yields
         ):
             facts["suspends"] = True
         return self._new(index, "function", site["name"], parameters, **facts)
 
     def _variable(self, index: int, site: dict[str, Any], operands: list[Any]) -> list[Any]:
-        kind, name, home = site["kind"], site.get("name", site["text"]), site.get("home")
-        if kind == "before":  # The write that it belongs to comes two sites later.
-            home = self._old[index + 2].get("home")
-        place = {"home": self._function_around(index, home)}
+        kind, name, scope_name = site["kind"], site.get("name", site["text"]), site.get("home")
+        if kind == "before":  # The matching write comes two sites later.
+            scope_name = self._old[index + 2].get("home")
+        place = {"home": self._function_around(index, scope_name)}
         if kind in ("read", "before"):
             return self._new(
-                index, "local" if home is None or kind == "before" else "read", name, [], **place
+                index,
+                "local" if scope_name is None or kind == "before" else "read",
+                name,
+                [],
+                **place,
             )
         if kind == "write":
             self._add(index, "delete", self._new(index, "delete", name, [], **place))
@@ -129,16 +139,16 @@ class Sites:
         )
 
     def _store(self, index: int, name: str, operands: list[Any]) -> list[Any]:
-        """Format 1 has the value that was stored, which a hidden variable now holds."""
-        home = {"home": self._function_around(index)}
-        value = self._add(index, "value", self._write(index, "write", "(stored)", operands, home))
+        """Convert a store. Format 1 logged the stored value, which a hidden variable now holds."""
+        scope = {"home": self._function_around(index)}
+        value = self._add(index, "value", self._write(index, "write", "(stored)", operands, scope))
         attribute = name[1:] if name.startswith(".") else ""
 
         def parts(role: str) -> list[Any]:
             labels = ["owner"] if attribute else ["owner", "key"]
             return [
-                [it, self._add(index, role + it, self._new(index, "operator", "", []))]
-                for it in labels
+                [label, self._add(index, role + label, self._new(index, "operator", "", []))]
+                for label in labels
             ]
 
         self._add(index, "remove", self._new(index, "remove", attribute, parts("removed ")))

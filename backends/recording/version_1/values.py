@@ -17,20 +17,22 @@ Encoded = tuple[int, int]
 _SHAPES = {shape.name.lower(): shape for shape in Shape}
 _METACLASSES = ("type", "ABCMeta", "EnumType", "EnumMeta")
 _FIRST_ITEMS, _MOST_ITEMS = 9, 12
-"""Of a long container, format 1 kept the first nine items and the last three."""
+"""Format 1 kept only the first nine and the last three items of a long container."""
 
 
 class Values:
+    """One process's converted entries and texts, and the objects that it has met so far."""
+
     def __init__(self) -> None:
         self.entries: list[tuple[int, int]] = []
-        """Keys and payloads that have not been stored yet."""
+        """These keys and payloads have not been stored yet."""
         self.texts = bytearray()
         self.texts_start = 0
         self.fields: dict[int, dict[str, Any]] = {}
-        """An object's attributes come before its first snapshot, which has its class."""
+        """An object's attributes wait here for its first snapshot, which has its class."""
         self._places: dict[bytes, int] = {}
         self._objects: dict[object, tuple[int, Any]] = {}
-        """By identity, each object's number and its last snapshot."""
+        """Each identity maps to the object's number and its last snapshot."""
         self._count = 0
 
     def log(self, site: int, subject: int, encoded: Encoded) -> None:
@@ -76,13 +78,13 @@ class Values:
         return self._count
 
     def _class(self, name: str) -> Encoded:
-        """Only the bases of Python's own classes are known."""
+        """Return a class, logging its birth if it is new. Only built-in classes get their bases."""
         if name not in self._objects:
             number, own = self._number(name, ()), getattr(builtins, name, None)
-            bases = [each.__name__ for each in own.__mro__] if isinstance(own, type) else [name]
+            bases = [base.__name__ for base in own.__mro__] if isinstance(own, type) else [name]
             facts = {"name": name, "module": "builtins" if isinstance(own, type) else ""}
             body = [(Fixed.LABEL, self.text(json.dumps(facts).encode()))]
-            body += [(Fixed.ITEM, self._class(each)) for each in bases]
+            body += [(Fixed.ITEM, self._class(base)) for base in bases]
             self._copy(Fixed.BIRTH, number, Shape.TYPE, 0, "type", body)
         return self._mention(name)
 
@@ -107,10 +109,10 @@ class Values:
             body = [(Fixed.LABEL, self.encode(snapshot[2]))]
         elif shape == Shape.INSTANCE:
             body = [
-                (Fixed.FIELD, self.encode(it)) for pair in (fields or {}).items() for it in pair
+                (Fixed.FIELD, self.encode(part)) for pair in (fields or {}).items() for part in pair
             ]
         else:
-            body = [(Fixed.ITEM, self.encode(each)) for each in snapshot[4]]
+            body = [(Fixed.ITEM, self.encode(item)) for item in snapshot[4]]
             missing = length - len(body) // (2 if shape == Shape.DICT else 1)
             if missing and len(body) == _MOST_ITEMS and shape in (Shape.LIST, Shape.TUPLE):
                 body.insert(_FIRST_ITEMS, (Fixed.ITEM, (Tag.UNKNOWN, missing)))

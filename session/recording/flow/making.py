@@ -1,9 +1,12 @@
-"""Where the items and fields that an object was born with came from."""
+"""Where the items and fields that an object was born with came from.
+
+A birth lists only values. To give them origins, this module finds the expression that made the
+object, such as a display, a comprehension or a constructor, and matches each part to an operand.
+"""
 
 import itertools
 from collections.abc import Callable
 
-from dbgtui.session.recording.run.events import call_numbered
 from dbgtui.session.recording.run.values import Value, contradicts, plain
 from dbgtui.session.recording.state.births import maker_of
 from dbgtui.session.recording.state.copies import SETS, Copy, copy_of, first_copy, key_of
@@ -11,12 +14,13 @@ from dbgtui.session.recording.state.heap import (
     Arguments,
     Iteration,
     contents_of,
+    generator_of,
     item_of,
     key_source,
     pairs_of,
     parts_of,
 )
-from dbgtui.session.recording.state.sightings import attribute_of
+from dbgtui.session.recording.state.readings import attribute_of
 from dbgtui.session.recording.state.sources import Bundle, Copied, Derived, Initial, Source
 from dbgtui.session.recording.state.uses import Use
 from dbgtui.session.recording.store.layout import Shape
@@ -32,12 +36,15 @@ _COPIERS = (
     "copy:replace",
 )
 _MODEL_COPIERS, _MODEL_PARSERS = ("model_copy", "copy"), ("model_validate", "parse_obj")
-"""These are told by their names in the source, since pydantic 1's compiled methods have none."""
+"""These methods are recognised by their names in the source, since pydantic 1 compiles them."""
 _Pairs = list[tuple[Source, Source]]
 
 
 def made_with(initial: Initial, value: Value | None, maker: Source) -> Source | None:
-    """`maker` is where the object itself came from. None if that says nothing of its parts."""
+    """Return the source of a part that an object was born with, or None if that is not known.
+
+    `maker` is where the object itself came from.
+    """
     origin = maker.origin
     if isinstance(origin, Bundle):
         slot = origin.names.index(initial.slot) if initial.slot in origin.names else initial.slot
@@ -66,20 +73,22 @@ def made_with(initial: Initial, value: Value | None, maker: Source) -> Source | 
     if initial.birth.shape == Shape.DICT:
         return _of_dict(origin, initial)
     if initial.birth.shape in SETS:
-        keys = ((key_of(origin.process, it.value, origin.end), it) for it in _candidates(origin))
+        keys = (
+            (key_of(origin.process, item.value, origin.end), item) for item in _candidates(origin)
+        )
         return next((source for key, source in keys if key == initial.slot), None)
     assert isinstance(initial.slot, int)
     return _of_sequence(origin, initial.slot, initial.birth)
 
 
 def is_validated(initial: Initial, maker: Source) -> bool:
-    """Whether a part that differs from what was given for it has been converted on purpose."""
+    """Tell whether a part that differs from what was given for it has been converted on purpose."""
     is_inside = isinstance(maker.origin, Derived) and maker.origin.is_converted
     return is_inside or (initial.part == "field" and bool(initial.birth.kind.fields))
 
 
 def deep_copying(maker: Source) -> int:
-    """Returns the place of the `deepcopy` that has made an object, or 0 if none has."""
+    """Return the place of the `deepcopy` that has made an object, or 0 if none has."""
     origin = maker.origin
     if isinstance(origin, Use) and origin.site.kind == "call":
         return origin.end if origin.callee.name == "copy:deepcopy" else 0
@@ -92,7 +101,7 @@ def _iteration(source: Source, use: Use) -> Iteration:
 
 
 def _elements(use: Use, label: str = "") -> Callable[[int], Source | None]:
-    """Returns what gives a comprehension's nth element, or its nth key."""
+    """Return a function that gives a comprehension's nth element, or its nth key."""
     site, iterable = use.site.operand(label), use.operand("iterable")
 
     def nth(number: int) -> Source | None:
@@ -110,7 +119,7 @@ def _every(use: Use, label: str) -> list[Source]:
 
 
 def _spread(use: Use) -> list[Source]:
-    """Returns a display's elements, up to the first `*` whose length is not known."""
+    """Return a display's elements, up to the first `*` whose length is not known."""
     found = []
     for label, operand in use.operands:
         items = _iteration(Source.of(operand), use).all() if label else [Source.of(operand)]
@@ -141,7 +150,7 @@ def _of_sequence(use: Use, index: int, birth: Copy) -> Source | None:
     if site.kind == "await":
         return _gathered(use, index)
     operands = [Source.of(operand) for _, operand in use.operands]
-    sizes = [contents_of(process, each.value, use.end) for each in operands]
+    sizes = [contents_of(process, operand.value, use.end) for operand in operands]
     if site.kind == "item" and sizes[0] and (key := key_source(use.operands[1][1]).value):
         is_slice = isinstance(key.data, slice)
         return sizes[0].item(range(sizes[0].length)[key.data][index]) if is_slice else None
@@ -189,16 +198,16 @@ def _of_call(use: Use, index: int, birth: Copy) -> Source | None:
 
 
 def _sorted(items: list[Source], index: int, birth: Copy) -> Source | None:
-    """A sort keeps equal items in their order, so the nth of them stays the nth."""
+    """Return the source of a sorted item. A sort keeps equal items in their order."""
     if index >= len(birth.items) or (value := birth.items[index]) is None:
         return None
-    twins = sum(_is_alike(each, value, birth) for each in birth.items[:index])
-    fitting = (each for each in items if _is_source_of(each, value, birth))
+    twins = sum(_is_alike(earlier, value, birth) for earlier in birth.items[:index])
+    fitting = (item for item in items if _is_source_of(item, value, birth))
     return next(
         itertools.islice(
             fitting,
             twins
-            if any(it.value is None for it in items)
+            if any(item.value is None for item in items)
             else sum(map(value.is_same, birth.items[:index])),
             None,
         ),
@@ -215,22 +224,17 @@ def _is_source_of(source: Source, value: Value, birth: Copy) -> bool:
     if parts is None or copy is None:
         return value.is_same(source.value)
     return len(parts) == len(copy.items) and not any(
-        map(contradicts, (it.value for it in parts), copy.items)
+        map(contradicts, (part.value for part in parts), copy.items)
     )
 
 
 def result_of_coroutine(source: Source, use: Use) -> Source | None:
-    """Returns the result of a recorded coroutine or generator, also through a task that ran it."""
+    """Return the result of a recorded coroutine or generator, also through a task that ran it."""
     from_task = ("create_task", "ensure_future", "wait_for", "shield", "run", "run_until_complete")
     birth = copy_of(use.process, source.value, use.end)
     if birth is None:
         return None
-    call = (
-        birth.shape == Shape.GENERATOR
-        and birth.label
-        and call_numbered(use.process, birth.label, use.end)
-    )
-    if call:
+    if call := generator_of(birth, use.end):
         result = call.last(call.sites("return"), use.end)
         return Source.written(result) if result else None
     made = maker_of(birth)
@@ -252,7 +256,7 @@ def _gathered(use: Use, index: int) -> Source | None:
 
 
 def _candidates(use: Use) -> list[Source]:
-    """Returns all that may have gone into a new set, in the order in which it was offered."""
+    """Return all that may have gone into a new set, in the order in which it was offered."""
     if use.site.kind == "comprehension":
         return _every(use, "")
     if use.site.kind == "display":
@@ -266,7 +270,10 @@ def _candidates(use: Use) -> list[Source]:
 
 
 def _of_dict(use: Use, initial: Initial) -> Source | None:
-    """Of equal keys, the first stays, with the last one's value."""
+    """Return the source of a new dict's key or value.
+
+    When keys are equal, Python keeps the first key with the last value.
+    """
     pairs = _pairs(use) or []
     fitting = [
         pair for pair in pairs if key_of(use.process, pair[0].value, use.end) == initial.slot
@@ -293,7 +300,9 @@ def _pairs(use: Use) -> _Pairs | None:
         is_subclass = callee.made is not None and "initializer" not in callee.made.facts
         if callee.name not in (*_DICT_MAKERS, *_COPIERS) and not is_subclass:
             return None
-        named = [(Source(plain(name), Derived([])), each) for name, each in arguments.named.items()]
+        named = [
+            (Source(plain(name), Derived([])), source) for name, source in arguments.named.items()
+        ]
         listed = pairs_of(given[0], use) if given else []
         return None if listed is None else listed + named
     operands = iter(use.operands)
@@ -308,7 +317,7 @@ def _pairs(use: Use) -> _Pairs | None:
 
 
 def took_default(initial: Initial, maker: Source) -> bool:
-    """A pydantic model itself tells which fields it was given. Of a dataclass, its call does."""
+    """Tell whether a field took its default, as a pydantic model or a dataclass's call shows."""
     birth, name, made = initial.birth, str(initial.slot), maker.origin
     name = name if name in birth.kind.fields else name.lstrip("_")
     if initial.part != "field" or name not in birth.kind.fields:
@@ -322,20 +331,20 @@ def took_default(initial: Initial, maker: Source) -> bool:
     if not (isinstance(made, Use) and made.site.kind == "call" and made.callee.made):
         return False
     arguments = Arguments(made)
-    spread = (it for label, it in made.operands if label.startswith("*"))
-    is_known = all(contents_of(made.process, it.value, made.end) for it in spread)
+    spread = (operand for label, operand in made.operands if label.startswith("*"))
+    is_known = all(contents_of(made.process, operand.value, made.end) for operand in spread)
     return is_known and arguments.get(birth.kind.fields.index(name), name) is None
 
 
 def default_of(initial: Initial) -> Source | None:
-    """Returns what the class's body has written for a field."""
+    """Return what the class's body has written for a field."""
     birth = initial.birth
     made = first_copy(birth.process, birth.kind.number, birth.end)
     return made and attribute_of(birth.process, made, str(initial.slot), birth.end).source
 
 
 def _original_of(use: Use) -> Value | None:
-    """Returns the object that a call copies. attrs gives `evolve` the name of its latest class."""
+    """Return the object that a call copies. attrs gives `evolve` the name of its latest class."""
     callee = use.callee
     if use.site.name in _MODEL_COPIERS and callee.function is None:
         owner = (method := use.operand("callee")) and method.operand("owner")
@@ -368,7 +377,9 @@ def _field(use: Use, initial: Initial, value: Value | None) -> Source | None:
 
 
 def _by_alias(arguments: Arguments, initial: Initial, value: Value | None) -> Source | None:
-    """Aliases are not recorded, so the one other keyword that has the value is taken for it."""
-    others = (it for name, it in arguments.named.items() if name not in initial.birth.kind.fields)
-    fitting = [each for each in others if value and value.is_same(each.value)]
+    """Return the only unknown keyword that has a field's value, since aliases are not recorded."""
+    others = (
+        source for name, source in arguments.named.items() if name not in initial.birth.kind.fields
+    )
+    fitting = [source for source in others if value and value.is_same(source.value)]
     return fitting[0].inferred() if len(fitting) == 1 else None

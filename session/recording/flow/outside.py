@@ -12,8 +12,10 @@ from dbgtui.session.recording.state.copies import Copy, copy_of, names_of_class
 from dbgtui.session.recording.state.heap import Arguments
 from dbgtui.session.recording.state.sources import Initial, Source
 from dbgtui.session.recording.state.uses import Use
+from dbgtui.session.recording.state.variables import sites_named
 from dbgtui.session.recording.store.layout import Shape
 
+FROM_THE_CLOCK, A_RANDOM_DRAW = "it comes from the clock", "it is a random draw"
 _MOST_EFFECTS = 3
 _MOST_QUERIES_BACK = 200
 _MOST_READS_BACK = 5_000
@@ -34,7 +36,7 @@ _SETTING_UP = re.compile(
     r"(?i)\s*(begin|commit|rollback|savepoint|release|set|show|pragma)\b"
     r"|select (pg_catalog\.version|version|current_schema|database|set_config|@@|t\.oid,)"
 )
-"""What a library sends for itself when it connects or begins a transaction."""
+"""A library sends these statements for itself when it connects or begins a transaction."""
 _CLOCK = re.compile(
     r"time:(time|monotonic|perf_counter|process_time)(_ns)?|django\.utils\.timezone:now"
     r"|(datetime|date|Timestamp)\.(now|utcnow|today)"
@@ -47,7 +49,7 @@ _NO_DRAWS = ("Random", "SystemRandom", "default_rng", "RandomState", "seed")
 
 
 def is_channel(birth: Copy) -> bool:
-    """Where a library's connection came from says nothing of the data that came through it."""
+    """Tell whether an object is a library's connection, whose origin says nothing of its data."""
     return birth.kind.name in _CHANNELS and _is_of_library(birth)
 
 
@@ -56,25 +58,29 @@ def _is_of_library(copy: Copy) -> bool:
 
 
 def brought_by_effects(use: Use) -> Step | None:
-    """For a call, an `await` or a lazy attribute during which the program turned to the world."""
+    """Return the step to the effects during a call, an `await` or a lazy attribute's read."""
     effects = _bringing(use.call, range(use.begin, use.end)) if use.event else []
     if not effects:
         return None
     # A cursor would lead on to the query that it had run before this one.
-    operands = [it for it in made_from(use).operands if not _cursor(use, it.value)]
+    operands = [operand for operand in made_from(use).operands if not _cursor(use, operand.value)]
     return Step(operands=operands, effects=effects)
 
 
 def _bringing(call: Call, span: range) -> list[Effect]:
-    """Returns the last few effects that could have brought a value."""
+    """Return the last few effects that could have brought a value."""
     found = itertools.islice(effects_in(call.process, span, call, True), _MOST_QUERIES_BACK)
-    bringing = [it for it in found if it.kind != "log" and not _only_sets(it)]
-    wanted = [it for it in bringing if not (it.kind == "sql" and _SETTING_UP.match(it.what))]
+    bringing = [effect for effect in found if effect.kind != "log" and not _only_sets(effect)]
+    wanted = [
+        effect
+        for effect in bringing
+        if not (effect.kind == "sql" and _SETTING_UP.match(effect.what))
+    ]
     return (wanted or bringing[:1])[:_MOST_EFFECTS][::-1]
 
 
 def loaded_earlier(use: Use, found: Source | None) -> Source | None:
-    """For an attribute, returns the earlier read of it that has loaded the value."""
+    """Return the earlier read of an attribute that has loaded its value."""
     owner = use.operand("owner")
     birth = owner and copy_of(use.process, owner.value, use.end)
     loaded = birth and last_loaded(birth, use.site.name, use.end, found)
@@ -82,8 +88,11 @@ def loaded_earlier(use: Use, found: Source | None) -> Source | None:
 
 
 def last_loaded(birth: Copy, name: str, before: int, found: Source | None) -> Source | None:
-    """An ORM keeps what it has loaded where no recorded write shows it, and `found` is then only
-    the class's descriptor or an older value."""
+    """Return the last read of an attribute that had an effect, such as a lazy query.
+
+    An ORM keeps what it has loaded where no recorded write shows it. `found` is then only the
+    class's descriptor or an older value.
+    """
     process = birth.process
     is_own = found is not None and isinstance(found.origin, Initial)
     if birth.shape != Shape.INSTANCE or (is_own and not birth.kind.intercepts(name)):
@@ -91,14 +100,11 @@ def last_loaded(birth: Copy, name: str, before: int, found: Source | None) -> So
     write = found.write if found and not found.is_unknown else None
     span = range(max(birth.end, write.place if write else 0), before)
     later = itertools.islice(effects_in(process, span), _MOST_READS_BACK)
-    first = next((it for it in later if it.kind in ("sql", "http")), None)
+    first = next((effect for effect in later if effect.kind in ("sql", "http")), None)
     if first is None:
         return None
-    files = (file for file in process.files if file.may_have(name))
-    sites = [
-        it for file in files for it in file.sites if it.kind == "attribute" and it.name == name
-    ]
-    logged = [it.entry_site for it in sites if it.entry_site]
+    sites = sites_named(process, name, ("attribute",))
+    logged = [site.entry_site for site in sites if site.entry_site]
     events = events_in(process, logged, range(first.place, before))
     for read in map(Use.of, itertools.islice(events, _MOST_READS_BACK)):
         owner = read.operand("owner")
@@ -112,7 +118,7 @@ def _has_effects(use: Use) -> bool:
 
 
 def query_that_filled(use: Use) -> list[Effect]:
-    """Django's QuerySet runs its query when a loop first takes an item, and keeps the rows."""
+    """Return the query of a Django QuerySet, which runs when a loop first takes an item."""
     parent = use.site.parent
     if parent is None or parent.kind not in (*_LOOPS, "item"):
         return []
@@ -143,18 +149,18 @@ def _is_cursor(copy: Copy) -> bool:
 
 
 def fetching_of(birth: Copy) -> Event | None:
-    """PyMySQL's rows are first seen inside their cursor, before the program fetches them."""
-    holder = first_mention(birth)
-    if isinstance(holder, Copy) and holder.is_birth and not _is_cursor(holder):
-        holder = first_mention(holder)
-    if not (isinstance(holder, Copy) and _is_cursor(holder) and _is_of_library(holder)):
+    """Return the event that fetched a row which was first seen in its cursor, as PyMySQL's are."""
+    outer = first_mention(birth)
+    if isinstance(outer, Copy) and outer.is_birth and not _is_cursor(outer):
+        outer = first_mention(outer)
+    if not (isinstance(outer, Copy) and _is_cursor(outer) and _is_of_library(outer)):
         return None
     process = birth.process
     return next(mentions_of(process, birth.number, range(birth.end, process.log.end)), None)
 
 
 def last_query_of_cursor(use: Use) -> Step | None:
-    """What is fetched from a cursor comes from its last query, and not from where it was made."""
+    """Return the step from a cursor to its last query, which is where its rows come from."""
     if (birth := _cursor(use, use.value)) is None:
         return None
     earlier = effects_in(use.process, range(birth.place, use.end), backward=True)
@@ -169,7 +175,10 @@ def last_query_of_cursor(use: Use) -> Step | None:
 
 
 def _call_behind(effect: Effect) -> Use | None:
-    """The last entry before an effect is an operand's, or under `await` the call's own."""
+    """Return the call that had an effect.
+
+    The last entry before an effect belongs to an operand, or under `await` to the call itself.
+    """
     cause = effect.cause
     site = cause and cause.site.expression
     is_awaited = site and site.parent and site.parent.kind == "await"
@@ -180,7 +189,7 @@ def _call_behind(effect: Effect) -> Use | None:
 
 
 def note_on_origin(use: Use) -> str:
-    """Says so if a call or an item has read the clock, chance or the environment."""
+    """Return a note if a call or an item has read the clock, chance or the environment."""
     owner = use.operand("owner")
     if use.site.kind == "item":
         key = use.operand("key")
@@ -188,14 +197,17 @@ def note_on_origin(use: Use) -> str:
     callee = use.callee
     birth = copy_of(use.process, callee.receiver, use.end)
     method = re.split("[.:]", callee.name)[-1]
-    names = [callee.name, *(f"{it}.{method}" for it in (names_of_class(birth) if birth else ()))]
+    names = [
+        callee.name,
+        *(f"{base}.{method}" for base in (names_of_class(birth) if birth else ())),
+    ]
     if callee.name == "os:getenv" or (method == "get" and _is_environment(use, callee.receiver)):
         key_given = Arguments(use).get(0, "key")
         return _variable(key_given and key_given.value)
     if any(map(_CLOCK.fullmatch, names)):
-        return "it comes from the clock"
+        return FROM_THE_CLOCK
     if any(map(_CHANCE.fullmatch, names)) and method not in _NO_DRAWS:
-        return "it is a random draw"
+        return A_RANDOM_DRAW
     return ""
 
 

@@ -21,7 +21,7 @@ _DATA_LIBRARIES = (
     *("numpy", "pandas", "polars", "json", "pydantic", "sqlalchemy", "sqlite3", "psycopg"),
     *("psycopg2", "asyncpg", "pymysql", "requests", "httpx", "httpx2", "http"),
 )
-"""These make their results from their arguments, or else through effects, which are recorded."""
+"""These libraries make their results from their arguments, or through recorded effects."""
 
 
 def _result_of(call: Call) -> Source | Step:
@@ -39,7 +39,7 @@ def returned_by_method(use: Use) -> Source | Step | None:
         return None
     found = _result_of(invoked)
     if isinstance(found, Source) and contradicts(found.value, use.value):
-        return Step(operands=[found])  # As when `not in` turns the method's answer round.
+        return Step(operands=[found])  # `not in`, for one, negates the method's answer.
     return found.inferred(not invoked.link.is_direct) if isinstance(found, Source) else found
 
 
@@ -79,7 +79,7 @@ def behind_call(use: Use, value: Value | None) -> Source | Step:
 
 
 def _handed_on(use: Use, value: Value | None) -> Source | None:
-    """Returns the source of a result that a built-in function has taken from its arguments."""
+    """Return the source of a result that a built-in function has taken from its arguments."""
     name, arguments, process = use.callee.name, Arguments(use), use.process
     first = arguments.get(0)
     takes_first = use.callee.is_unbound or name.startswith("_heapq:")
@@ -95,7 +95,7 @@ def _handed_on(use: Use, value: Value | None) -> Source | None:
     iteration = Iteration(first, process, use.begin, use.end)
     if name in ("builtins:min", "builtins:max"):
         items = arguments.positional if arguments.positional[1:] else iteration.all() or []
-        return next((each for each in items if value and value.is_same(each.value)), None)
+        return next((item for item in items if value and value.is_same(item.value)), None)
     if name == "builtins:next":
         return iteration.nth(0, value) or arguments.get(1)
     if (
@@ -103,8 +103,8 @@ def _handed_on(use: Use, value: Value | None) -> Source | None:
         and (named := arguments.get(int(":" in name or takes_first)))
         and named.value
     ):
-        holder = first if ":" in name or takes_first else Source(use.callee.receiver, use)
-        found = member_of(holder, process, named.value.data, use.end, is_attribute=True)
+        owner = first if ":" in name or takes_first else Source(use.callee.receiver, use)
+        found = member_of(owner, process, named.value.data, use.end, is_attribute=True)
         invoked = use.invoked()
         getter = invoked and invoked.result and Source.written(invoked.result)
         return getter or found or arguments.get(2)
@@ -130,7 +130,7 @@ def _taken_from(birth: Copy, change: Change) -> Source | None:
 
 
 def last_result(use: Use, value: Value | None, methods: tuple[str, ...]) -> Source | None:
-    """Returns what a call has returned or yielded just before, if that is the value."""
+    """Return what a call has returned or yielded just before, if that is the value."""
     event = previous_event(use.process, range(use.begin, use.end))
     if (
         event is None
@@ -142,7 +142,7 @@ def last_result(use: Use, value: Value | None, methods: tuple[str, ...]) -> Sour
 
 
 def behind_send(use: Use, value: Value | None) -> Source | Step:
-    """A generator gets what its caller's `send` was given, and None from anything else."""
+    """Return where a `yield` got its value, which is an argument if the caller used `send`."""
     caller = use.call.link_at(use.end).caller
     last = caller and caller.last(None, use.end)
     site = last and last.site.parent

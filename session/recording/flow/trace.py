@@ -1,7 +1,10 @@
 """Following a value back, one link at a time.
 
-Each link is checked against the value that the program really got. Where the two differ, something
-unrecorded has intervened, and the link is unknown.
+`step_from` takes a source, and returns either the place where the same value was before or the
+operands that it was made from. Trails and slices are both built from these steps.
+
+Each link is checked against the value that the program really got. Where the two differ, unrecorded
+code has intervened, and the link is unknown.
 """
 
 from collections.abc import Iterator
@@ -43,7 +46,7 @@ from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.sites import READS
 from dbgtui.session.recording.run.values import Value, contradicts
 from dbgtui.session.recording.state.births import first_mention
-from dbgtui.session.recording.state.copies import Copy, copy_of, key_of
+from dbgtui.session.recording.state.copies import SETS, Copy, copy_of, key_of
 from dbgtui.session.recording.state.heap import stored_by
 from dbgtui.session.recording.state.sources import (
     UNSEEN,
@@ -89,7 +92,7 @@ def step_from(source: Source, process: Process) -> Step:
 
 
 def chain_from(source: Source, process: Process) -> Iterator[Source]:
-    """Yields a source, and each place where its very value was before."""
+    """Yield a source, and each place where its very value was before."""
     current: Source | None = source
     for _ in range(_LONGEST_CHAIN):
         if current is None:
@@ -99,13 +102,13 @@ def chain_from(source: Source, process: Process) -> Iterator[Source]:
 
 
 def making_of(source: Source, process: Process) -> Use | None:
-    """Returns the expression that has made a value."""
+    """Return the expression that has made a value."""
     *_, end = chain_from(source, process)
     return end.origin if isinstance(end.origin, Use) and _has_made_it(end) else None
 
 
 def _behind_column(origin: InFrame, process: Process) -> Step:
-    found = behind_column(origin, lambda it: making_of(it, process))
+    found = behind_column(origin, lambda frame: making_of(frame, process))
     if found:
         return found
     made = making_of(origin.frame, process)
@@ -113,7 +116,7 @@ def _behind_column(origin: InFrame, process: Process) -> Step:
 
 
 def _from_outside(use: Use, found: Source | Step) -> Step | None:
-    """A recorded callee's result has its own trail, whatever else the call has done."""
+    """Return the step to a query, the clock or the like, unless recorded code gave the value."""
     kind = use.site.kind
     if filling := query_that_filled(use):
         own = Step(found) if isinstance(found, Source) else found
@@ -140,7 +143,7 @@ def _from_request(use: Use, found: Source | Step) -> Step | None:
 
 
 def _unrecorded_modules(process: Process) -> str:
-    names = list(dict.fromkeys(each.name for each in process.unrecorded))
+    names = list(dict.fromkeys(skipped.name for skipped in process.unrecorded))
     return f", perhaps that of {', '.join(names[:3])}" if names else ""
 
 
@@ -156,15 +159,15 @@ def _behind_write(event: Event) -> Source | Step:
 
 def _behind_birth(initial: Initial, value: Value | None) -> Source | Step:
     birth = initial.birth
-    chain = list(chain_from(initial.holder, birth.process)) if initial.holder else []
+    chain = list(chain_from(initial.container, birth.process)) if initial.container else []
     if not (chain and _has_made_it(chain[-1]) and len(chain) < _LONGEST_CHAIN):
         start = source_at_birth(birth)
         chain = list(chain_from(start, birth.process)) if start else []
     if not chain:
         return Step(note=UNSEEN, is_unknown=True)
-    maker, is_inferred = chain[-1], any(each.is_inferred for each in chain)
+    maker, is_inferred = chain[-1], any(link.is_inferred for link in chain)
     events = [
-        each.event or each.origin for each in chain if each.event or isinstance(each.origin, Event)
+        link.event or link.origin for link in chain if link.event or isinstance(link.origin, Event)
     ]
     made = maker.origin.event if isinstance(maker.origin, Use) else None
     event = made or (events[-1] if events and isinstance(events[-1], Event) else None)
@@ -182,7 +185,7 @@ def _behind_birth(initial: Initial, value: Value | None) -> Source | Step:
     if found is None or contradicts(found.value, value):
         whole = replace(maker, value=birth.value)
         return Source(value, Derived([whole], is_part=True), event, is_inferred)
-    passing = next((each for each in reversed(chain) if each.verb), None)
+    passing = next((link for link in reversed(chain) if link.verb), None)
     verb = "passes it" if passing and isinstance(maker.origin, Bundle) else ""
     return Source(value, found, event, is_inferred, verb)
 
@@ -196,25 +199,21 @@ def _has_made_it(end: Source) -> bool:
 
 
 def source_at_birth(birth: Copy) -> Source | None:
-    """Returns the object's own source where it was first seen, which may be inside another."""
+    """Return the object's own source where it was first seen, which may be inside another."""
     first = fetching_of(birth) or first_mention(birth)
     if isinstance(first, Event):
         is_write = first.site.expression.kind in ("write", "parameter")
         return Source.written(first) if is_write else Source(birth.value, Use.of(first))
     if first is None:
         return None
-    name = next((name for name, each in first.fields.items() if birth.value.is_same(each)), None)
+    name = next((name for name, value in first.fields.items() if birth.value.is_same(value)), None)
     if not first.is_birth:
         return Source.unknown(UNSEEN, birth.value)
     if name is not None:
         return Source(birth.value, Initial(first, name, "field"))
-    index = next((n for n, each in enumerate(first.items) if birth.value.is_same(each)), 0)
+    index = next((n for n, item in enumerate(first.items) if birth.value.is_same(item)), 0)
     if first.shape != Shape.DICT:
-        slot = (
-            index
-            if first.shape not in (Shape.SET, Shape.FROZENSET)
-            else key_of(birth.process, birth.value, birth.end)
-        )
+        slot = index if first.shape not in SETS else key_of(birth.process, birth.value, birth.end)
         return Source(birth.value, Initial(first, slot))
     key = key_of(birth.process, first.items[index - index % 2], first.place)
     return Source(birth.value, Initial(first, key, "item" if index % 2 else "key"))
@@ -222,7 +221,7 @@ def source_at_birth(birth: Copy) -> Source | None:
 
 def _behind_use(use: Use, value: Value | None) -> Source | Step:
     kind = use.site.kind
-    if kind in ("local", "read"):
+    if kind in READS:
         return behind_read(use, variable_of(use.site, use.call))
     if kind == "choice" and use.chosen:
         return Source.of(use.chosen)
@@ -235,7 +234,7 @@ def _behind_use(use: Use, value: Value | None) -> Source | Step:
     if kind in ("attribute", "item", "operator", "update"):
         found = returned_by_method(use) or behind_member(use)
         if found is None and kind == "item":
-            found = column_chosen_by(use, lambda it: making_of(it, use.process))
+            found = column_chosen_by(use, lambda frame: making_of(frame, use.process))
         return found or made_from(use)
     if kind == "import":
         return behind_import(use)

@@ -1,8 +1,13 @@
-"""A value's trail: the events that handed it on, back to where it was made."""
+"""A value's trail: the events that handed it on, back to where it was made.
+
+Each such event is a `Stop`, which has nothing to do with the debugger's stops, and becomes a row of
+an answer to why. The operands at the end of a trail have trails of their own.
+"""
 
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from dbgtui.session.recording.flow.conditions import following
 from dbgtui.session.recording.flow.outside import is_channel
 from dbgtui.session.recording.flow.paths import Slot
 from dbgtui.session.recording.flow.pieces import behind_piece
@@ -31,17 +36,19 @@ _NAMED = (*READS, "attribute", "item")
 
 @dataclass(frozen=True)
 class Stop:
+    """One event on a trail, which has written, passed or changed the value."""
+
     event: Event
     value: Value | None
     verb: str
-    """What the event did with the value, where its code does not say."""
+    """The verb says what the event did with the value, where its code does not show that."""
     is_inferred: bool
-    """Only an equal value suggests the link from the stop before it."""
+    """A stop is inferred if only an equal value suggests the link from the stop before it."""
     change: TableChange | None = None
 
     @property
     def at(self) -> Moment:
-        """When the value was as this stop has left it."""
+        """Return the moment just after this stop."""
         return Moment(
             self.event.call, self.change.copy.end if self.change else self.event.place + 1
         )
@@ -50,7 +57,7 @@ class Stop:
 @dataclass
 class Trail:
     label: str
-    """The expression that the value was read through."""
+    """The label is the expression that the value was read through."""
     value: Value | None
     at: Moment
     stops: list[Stop] = field(default_factory=list)
@@ -59,9 +66,9 @@ class Trail:
     ends_inferred: bool = False
     piece: range | None = None
     place: Variable | Slot | None = None
-    """What was asked about, if no expression has read it."""
+    """The place is the variable or slot that was asked about, if no expression has read it."""
     reads: list[Use] = field(default_factory=list)
-    """The expressions that have had the value, the latest first."""
+    """These expressions have had the value, the latest first."""
     effects: list[Effect] = field(default_factory=list)
 
     @property
@@ -83,7 +90,7 @@ class Trail:
 
     @property
     def key(self) -> object:
-        """What is equal for two trails that tell the same."""
+        """Return a key that is equal for two trails that would give the same rows."""
         places = tuple(stop.event.place for stop in self.stops)
         places += tuple(effect.place for effect in self.effects)
         return places or self.label, self.value and self.value.identity, self.piece
@@ -96,28 +103,32 @@ class Trail:
         return "holds" if self._added else "made from"
 
     def skip_stops_in(self, told: list[Stop]) -> None:
-        """A value that moves within a statement which has its row needs no other row for that."""
+        """Drop the first stops if their statement already has a row in `told`."""
         while told and self.stops and _is_same_run(told[0].event, self.stops[0].event):
             if self.stops[0].is_inferred or self.stops[0].verb:
                 return
-            own = (it for it in self.reads if it.site.statement is told[0].event.site.statement)
+            own = (
+                read for read in self.reads if read.site.statement is told[0].event.site.statement
+            )
             if self.label == AN_ITEM:
-                self.label = next((it.site.text for it in own if it.site.kind in _NAMED), AN_ITEM)
+                self.label = next(
+                    (read.site.text for read in own if read.site.kind in _NAMED), AN_ITEM
+                )
             del self.stops[0]
 
     @cached_property
     def _added(self) -> list["Trail"]:
-        """A container is also made of what has been put into it since its birth."""
+        """Return the trails of a container's last items, if any was put in after its birth."""
         contents = contents_of(self.at.process, self.value, self.at.place)
         if contents is None:
             return []
         if contents.is_sequence:
             first = max(contents.length - _MOST_ITEMS, 0)
-            labelled = [(f"[{n}]", each) for n, each in enumerate(contents.items(first), first)]
+            labelled = [(f"[{n}]", item) for n, item in enumerate(contents.items(first), first)]
         else:
             pairs = list(contents.pairs.values())[-_MOST_ITEMS:]
             labelled = [
-                (f"[{text_at(self.at, key.value)}]", contents.shown(it)) for key, it in pairs
+                (f"[{text_at(self.at, key.value)}]", contents.shown(item)) for key, item in pairs
             ]
         has_changed = any(source.event for _, source in labelled)
         return (
@@ -128,16 +139,16 @@ class Trail:
 
     @cached_property
     def operands(self) -> list["Trail"]:
-        """The parts of one expression are flattened into the values that it has read."""
+        """Return the trails of the values that were read, with nested expressions flattened."""
         if self._added:
             return self._added
         return self._trails_of(self._parts)
 
     @cached_property
     def stored(self) -> list["Trail"]:
-        """The values that have been stored into an array or a frame since it was made."""
-        stores = (it for stop in self.stops if stop.change for it in stop.change.stores)
-        sources = (stored_by(Use.of(it)) for it in stores if it.site.kind == "store")
+        """Return the trails of what has been stored into an array or a frame since it was made."""
+        stores = (store for stop in self.stops if stop.change for store in stop.change.stores)
+        sources = (stored_by(Use.of(store)) for store in stores if store.site.kind == "store")
         return self._trails_of([(source, None) for source in sources])
 
     def _trails_of(self, parts: list[tuple[Source, range | None]]) -> list["Trail"]:
@@ -165,7 +176,7 @@ class Trail:
 
     @property
     def deciders(self) -> list["Trail"]:
-        """The values that a conditional expression has tested, if the value was made in one."""
+        """Return the trails of what a conditional expression has tested, if one made the value."""
         made = self.end.origin if self.end else None
         choice = made.site.parent if isinstance(made, Use) else None
         test = choice.operand("test") if choice and choice.kind == "choice" else None
@@ -211,16 +222,14 @@ def _is_worth_asking(trail: Trail) -> bool:
 
 
 def trail_from(source: Source, at: Moment, label: str = "", piece: range | None = None) -> Trail:
-    """With a `piece`, only that stretch of a string is followed."""
+    """Follow a source back to where its value was made, or only one `piece` of a string."""
     trail, is_inferred = Trail(label, source.value, at, piece=piece), False
     for _ in range(_LONGEST):
         trail.reads += [source.origin] if isinstance(source.origin, Use) else []
         is_inferred |= source.is_inferred
         trail.value = trail.value or source.value
         origin = source.origin
-        is_own_row = isinstance(origin, Event) and not (
-            origin.site.is_hidden or _is_passed(origin, trail)
-        )
+        is_own_row = isinstance(origin, Event) and not (origin.site.is_hidden or _is_passed(origin))
         for event in (source.event or _birth_of_column(source), origin if is_own_row else None):
             if isinstance(event, Event) and not (
                 trail.stops and _is_same_run(trail.stops[-1].event, event)
@@ -228,7 +237,9 @@ def trail_from(source: Source, at: Moment, label: str = "", piece: range | None 
                 trail.stops.append(Stop(event, source.value, source.verb, is_inferred))
                 is_inferred = False
         trail.end, trail.last_step = source, step_from(source, at.process)
-        trail.effects += [it for it in trail.last_step.effects if it not in trail.effects]
+        trail.effects += [
+            effect for effect in trail.last_step.effects if effect not in trail.effects
+        ]
         if trail.last_step.same is None:
             break
         behind = trail.last_step.same
@@ -249,14 +260,14 @@ def trail_from(source: Source, at: Moment, label: str = "", piece: range | None 
 
 
 def _changes_to_table(trail: Trail) -> list[Stop]:
-    """An array or a frame is also made by what has changed it in place since its trail's start."""
+    """Return a stop for each recent change in place to an array or a frame on the trail."""
     birth = table_of(trail.at.process, trail.value, trail.at.place)
     if birth is None or (trail.end and isinstance(trail.end.origin, InFrame)) or not trail.stops:
         return []
     span = range(trail.stops[-1].event.place, trail.at.place)
     changes = list(changes_of(birth, span, True, _LONGEST))
     # The first to bring missing values is kept, however many changes have followed it.
-    first = [it for it in changes if it.new.missing and not it.old.missing][:1]
+    first = [change for change in changes if change.new.missing and not change.old.missing][:1]
     return [
         Stop(event, trail.value, "", change.is_inferred, change)
         for change in dict.fromkeys([*changes[:_MOST_ITEMS], *first])
@@ -270,13 +281,13 @@ def _birth_of_column(source: Source) -> Event | None:
     return made.event if made else None
 
 
-def _is_passed(write: Event, trail: Trail) -> bool:
-    """A parameter's row is that of the call which passed it."""
+def _is_passed(write: Event) -> bool:
+    """Tell whether a write is a parameter's, whose row is that of the call which passed it."""
     return write.site.kind == "parameter" and not write.is_by_debugger
 
 
 def _is_same_run(one: Event, other: Event) -> bool:
-    """Whether two events are of one run of one line, so that one row says it all."""
+    """Tell whether two events are of one run of one line, so that one row says it all."""
     is_same = one.site.statement is other.site.statement and one.site.line == other.site.line
     return (
         is_same
@@ -286,10 +297,10 @@ def _is_same_run(one: Event, other: Event) -> bool:
 
 
 def operands_read_by(statement: Event, before: int | None = None) -> list[Trail]:
-    """Returns the trails of the variables and members that one run of a statement has read."""
+    """Return the trails of the variables and members that one run of a statement has read."""
     call, log = statement.call, statement.process.log
-    following = next(call.statements(range(statement.place + 1, log.end)), None)
-    end = min(before or log.end, following.place if following else log.end)
+    after = following(statement)
+    end = min(before or log.end, after.place if after else log.end)
     trails: dict[str, Trail] = {}
     for site in call.sites(*_NAMED, "call"):
         use = Use(site, call, end)
@@ -308,7 +319,7 @@ def operands_read_by(statement: Event, before: int | None = None) -> list[Trail]
 
 
 def _is_inside_another(use: Use, statement: Event) -> bool:
-    """Of `order.rate`, only the whole is wanted, unless reading that has failed."""
+    """Tell whether a use is the `order` of an `order.rate` that was read without failing."""
     parent: Site | None = use.site.parent
     if (
         parent is None

@@ -20,8 +20,8 @@ from dbgtui.session.recording.state.contents import Contents
 from dbgtui.session.recording.state.copies import CONTAINERS, Copy, copy_of, names_of_class
 from dbgtui.session.recording.state.fields import field_of, field_writes
 from dbgtui.session.recording.state.heap import replay_of, stored_by
+from dbgtui.session.recording.state.readings import attribute_of
 from dbgtui.session.recording.state.showing import contents_text, text_at
-from dbgtui.session.recording.state.sightings import attribute_of
 from dbgtui.session.recording.state.sources import InFrame, Source
 from dbgtui.session.recording.state.table_changes import changes_of
 from dbgtui.session.recording.state.table_summaries import last_copy, summary_at, table_of
@@ -41,14 +41,16 @@ _MOST_OF_A_TABLE = 100
 @final
 @dataclass(frozen=True)
 class Write:
+    """One row of a history."""
+
     event: Event
     new: Callable[[], str]
-    """Texts are made only for the writes that are shown."""
+    """The texts are functions, so that they are made only for the writes that are shown."""
     old: Callable[[], str] | None = None
     value: Value | None = None
     is_inferred: bool = False
     is_unrecorded: bool = False
-    """Unrecorded code has made the change, during this event or before it."""
+    """If `is_unrecorded` is set, unrecorded code made the change, during the event or before."""
 
 
 def _text(event: Event, value: Value | None, is_there: bool = True) -> Callable[[], str]:
@@ -60,13 +62,13 @@ def writes_to(place: Variable | Slot, span: range, backward: bool) -> Iterator[W
         return _of_variable(place, span, backward)
     if (
         place.is_attribute
-        and place.key in place.holder.kind.fields
-        and place.holder.shape == Shape.TUPLE
+        and place.key in place.owner.kind.fields
+        and place.owner.shape == Shape.TUPLE
     ):
-        place = Slot(place.holder, place.holder.kind.fields.index(str(place.key)), False)
+        place = Slot(place.owner, place.owner.kind.fields.index(str(place.key)), False)
     if place.is_attribute:
-        return _of_field(place.holder, str(place.key), span, backward)
-    found = [each for each in _of_item(place, span.stop) if each.event.place in span]
+        return _of_field(place.owner, str(place.key), span, backward)
+    found = [write for write in _of_item(place, span.stop) if write.event.place in span]
     return reversed(found) if backward else iter(found)
 
 
@@ -81,8 +83,11 @@ def _of_variable(variable: Variable, span: range, backward: bool) -> Iterator[Wr
 
 
 def _between_tables(event: Event, old: Value | None, new: Value | None) -> Callable[[], str] | None:
-    """A variable's first frame is compared with the one that it was made from."""
-    first, second = (table_of(event.process, each, event.place) for each in (old, new))
+    """Return a function that describes how a table differs from the one that it replaces.
+
+    A variable's first frame is compared with the frame that it was made from.
+    """
+    first, second = (table_of(event.process, value, event.place) for value in (old, new))
     if second and first is None and event.site.kind == "write":
         made_by = partial(making_of, process=event.process)
         given, _ = frame_behind(Source.written(event), made_by) or (None, 0)
@@ -119,14 +124,14 @@ def _write_of(event: Event, source: Source | None, earlier: Source | None) -> Wr
 
 
 def _initial(birth: Copy, source: Source | None) -> Iterator[Write]:
-    """Yields the write that an object's making amounts to, if it was born with the member."""
+    """Yield the write that an object's making amounts to, if it was born with the member."""
     chain = itertools.islice(chain_from(source, birth.process), 2) if source else ()
-    if source and (event := next((each.event for each in chain if each.event), None)):
+    if source and (event := next((link.event for link in chain if link.event), None)):
         yield Write(event, _text(event, source.value), None, source.value)
 
 
 def _of_item(slot: Slot, before: int) -> Iterator[Write]:
-    birth, replay = slot.holder, replay_of(slot.holder)
+    birth, replay = slot.owner, replay_of(slot.owner)
     contents = Contents(birth)
     earlier = contents.item(slot.key)
     yield from _initial(birth, earlier)
@@ -149,7 +154,11 @@ def _of_item(slot: Slot, before: int) -> Iterator[Write]:
 
 
 def changes_in_place(process: Process, value: Value | None, span: range) -> list[Write]:
-    """Of a container that was changed very often, the changes come without its contents."""
+    """Return the changes to a container or a table.
+
+    If a container was changed very often, only its first and last changes come, without its
+    contents.
+    """
     birth = copy_of(process, value, span.stop)
     if birth and birth.shape == Shape.TABLE:
         return _of_table(birth, span)
@@ -175,14 +184,16 @@ def _of_table(birth: Copy, span: range) -> list[Write]:
     ends = (changes_of(birth, span, backward, _MOST_OF_A_TABLE) for backward in (False, True))
     changes = {change.copy.place: change for change in itertools.chain(*ends)}
     return [
-        Write(event, partial(it.new.difference_from, it.old), is_inferred=it.is_inferred)
-        for _, it in sorted(changes.items())
-        if (event := it.event) and event.site.kind != "write"
+        Write(
+            event, partial(change.new.difference_from, change.old), is_inferred=change.is_inferred
+        )
+        for _, change in sorted(changes.items())
+        if (event := change.event) and event.site.kind != "write"
     ]
 
 
 def writes_to_column(column: Source) -> list[Write]:
-    """Returns the steps that have made and changed a column, in the frames before its own too."""
+    """Return the writes that have made and changed a column, also in earlier frames."""
     found: list[Write] = []
     current: Source | None = column
     while (
@@ -213,7 +224,7 @@ def _ends_of_many(birth: Copy, span: range, count: int = 100) -> list[Write]:
 def writes_named(
     recording: Recording, name: str, span: range, backward: bool, within: Process | None = None
 ) -> Iterator[Event]:
-    """The writes to the variables of one name, in all calls."""
+    """Yield the writes to the variables of one name, in all calls."""
 
     def sites(process: Process) -> list[Site]:
         return sites_named(process, name, WRITES) if within in (None, process) else []
@@ -224,7 +235,7 @@ def writes_named(
 def stores_on_class(
     recording: Recording, class_name: str, attribute: str, span: range, backward: bool
 ) -> Iterator[tuple[Variable | Slot, Write]]:
-    """The stores to one attribute of all instances of a class, and of the class itself."""
+    """Yield the stores to one attribute of a class and of all its instances."""
     hidden = stored_name(attribute, class_name)
 
     def sites(process: Process) -> list[Site]:
@@ -233,15 +244,15 @@ def stores_on_class(
             for name in dict.fromkeys([attribute, hidden])
             for site in sites_named(process, name, ("store", "write"))
             if site.kind == "store"
-            or (site.home.style == "class" and f".{site.home.name}".endswith(f".{class_name}"))
+            or (site.scope.style == "class" and f".{site.scope.name}".endswith(f".{class_name}"))
         ]
 
     for event in recording.events(sites, span, backward):
         if event.site.kind == "write":
             variable = variable_of(event.site, event.call)
             yield from (
-                (variable, it)
-                for it in _of_variable(variable, range(event.place, event.place + 1), False)
+                (variable, write)
+                for write in _of_variable(variable, range(event.place, event.place + 1), False)
             )
             continue
         use = Use.of(event)
@@ -253,12 +264,12 @@ def stores_on_class(
 
 
 def last_to_write(recording: Recording, name: str) -> Moment | None:
-    """With no frame to go by, a name means the variable of that name that was written last."""
+    """Return a moment of the call that last wrote a name, for a question without a frame."""
     first, last = recording.first_process, None
-    # The first process's comes before a worker's, which may only have imported the same module.
+    # The first process comes before a worker, which may only have imported the same module.
     for process in (first, None):
         last = last or next(writes_named(recording, name, recording.span, True, process), None)
     if last is None:
         return None
-    is_global = last.site.home.style == "module"
+    is_global = last.site.scope.style == "module"
     return Moment(last.call, last.process.log.end if is_global else last.call.span.stop)

@@ -1,6 +1,7 @@
 """How a function's statements are nested, and so which of them decide whether another runs.
 
-It goes by indentation, since our own Python may be too old to parse the recorded source.
+The nesting is read from the indentation, since our own Python may be too old to parse the recorded
+source.
 """
 
 import re
@@ -13,20 +14,21 @@ from dbgtui.session.recording.run.sites import STATEMENTS, Site
 
 _KEYWORD = re.compile(r"(?:async\s+)?(\w*)")
 _CLAUSE = re.compile(r"(\s*)(else|except|finally|case)\b")
-_LOOPS = ("for", "while")
 
 
 @final
 @dataclass(eq=False)
 class Statement:
+    """A statement with its place among the blocks of its function."""
+
     site: Site
     keyword: str
-    """Its first word."""
+    """The keyword is the statement's first word, whatever that is, not counting `async`."""
     parent: "Statement | None" = None
     clause: str = ""
-    """The keyword of its parent's clause that it stands in. It is empty for the first block."""
+    """The parent's clause around the statement is named by its keyword, or "" for the first."""
     earlier: "Statement | None" = None
-    """The one before it in the same block."""
+    """`earlier` is the statement before this one in the same block."""
     inner: list["Statement"] = field(default_factory=list)
 
     @property
@@ -35,8 +37,12 @@ class Statement:
 
     @property
     def opens(self) -> str:
-        """The keyword of its clauses that are indented further than itself."""
+        """Return the keyword of the clauses that are indented further than the statement."""
         return "case" if self.keyword == "match" else ""
+
+    @property
+    def is_loop(self) -> bool:
+        return self.keyword in ("for", "while")
 
     @property
     def is_jump(self) -> bool:
@@ -58,7 +64,7 @@ class Statement:
         return first
 
     def way_here(self) -> Iterator["Statement"]:
-        """Yields what has to be passed or entered on the way to it, the nearest first."""
+        """Yield the statements that are passed or entered before this one, the nearest first."""
         step = self.earlier or self.parent
         while step:
             yield step
@@ -66,39 +72,42 @@ class Statement:
 
     @cached_property
     def exits(self) -> list["Statement"]:
-        """The jumps in it that can lead past what follows it."""
+        """Return the jumps in this statement that can skip the statements after it."""
         if self.is_jump:
             return [self]
         return [
             jump
             for inner in self.inner
             for jump in inner.exits
-            if jump.keyword in ("return", "raise") or self.keyword not in _LOOPS or inner.clause
+            if jump.keyword in ("return", "raise") or not self.is_loop or inner.clause
         ]
 
     @cached_property
     def never_falls_through(self) -> bool:
         if self.keyword not in ("if", "elif"):
             return self.is_jump
-        return {it.clause for it in self.inner if it.never_falls_through} == {"", "else"}
+        return {inner.clause for inner in self.inner if inner.never_falls_through} == {"", "else"}
 
     def point_of_no_return(self, wanted: "Statement") -> "Statement | None":
-        """For a jump, the outermost test after which the run had to jump past a statement."""
+        """Return the outermost test after which the run had to take this jump past `wanted`."""
         found = None
         for step in self.and_parents():
             if step.parent is None or step.parent.holds(wanted):
                 break
             rest = step.parent.inner[step.parent.inner.index(step) :]
             if step.parent.site.kind == "test" and any(
-                it.never_falls_through for it in rest if it.clause == step.clause
+                later.never_falls_through for later in rest if later.clause == step.clause
             ):
                 found = step.parent
         return found
 
     @cached_property
     def guards(self) -> dict[Site, "Statement | None"]:
-        """The tests and loops of which the last to run has let it run. With each comes the jump
-        that it could have led to, unless it has the statement in its own block."""
+        """Return the tests and loops that decide whether this statement runs.
+
+        A test that could have jumped past the statement maps to that jump. A test or loop that
+        encloses the statement maps to None.
+        """
         found: dict[Site, Statement | None] = {}
         for step in self.way_here():
             if step.holds(self):
@@ -106,13 +115,13 @@ class Statement:
                     return found | {step.site: None}
                 continue
             for jump in step.exits:
-                around = [it for it in jump.and_parents() if it.site.kind == "test"]
-                found |= {it.site: jump for it in around if step.holds(it)}
+                around = [outer for outer in jump.and_parents() if outer.site.kind == "test"]
+                found |= {test.site: jump for test in around if step.holds(test)}
         return found
 
     @property
     def catcher(self) -> "Statement | None":
-        """The `try` whose handler it stands in, unless a test stands between."""
+        """Return the `try` whose handler has this statement, unless a test stands between."""
         for step in self.and_parents():
             if step.clause == "except":
                 return step.parent
@@ -122,7 +131,7 @@ class Statement:
 
 
 def statement_of(site: Site) -> Statement | None:
-    """None in a lambda or a generator expression, which has no statements."""
+    """Return a site's statement, or None in a lambda or a generator expression."""
     function, known = site.function, site.file.derived
     if function not in known:
         known[function] = _nested(function)
@@ -131,14 +140,14 @@ def statement_of(site: Site) -> Statement | None:
 
 def _nested(function: Site) -> dict[Site, Statement]:
     lines = function.file.lines
-    sites = [it for it in function.file.sites_in(function) if it.kind in STATEMENTS]
+    sites = [site for site in function.file.sites_in(function) if site.kind in STATEMENTS]
     found: dict[Site, Statement] = {}
     around: list[Statement] = []
     top = Statement(function, "")
     last_line = 0
-    for site in sorted(sites, key=lambda each: list(each.span[:2])):
-        word = _KEYWORD.match(site.text)
-        own, column = Statement(site, word[1] if word else ""), site.span[1]
+    for site in sorted(sites, key=lambda site: list(site.span[:2])):
+        first_word = _KEYWORD.match(site.text)
+        own, column = Statement(site, first_word[1] if first_word else ""), site.span[1]
         while around and around[-1].site.span[1] >= column + (own.keyword == "elif"):
             around.pop()
         parent = around[-1] if around else top
@@ -146,9 +155,9 @@ def _nested(function: Site) -> dict[Site, Statement]:
         first = parent.site.line if not parent.inner else last_line
         clauses = (_CLAUSE.match(line) for line in lines[first : site.line])
         opened = [
-            it[2]
-            for it in clauses
-            if it and (len(it[1]) == parent.site.span[1] or it[2] == parent.opens)
+            clause[2]
+            for clause in clauses
+            if clause and (len(clause[1]) == parent.site.span[1] or clause[2] == parent.opens)
         ]
         if own.keyword == "elif":
             own.clause = "else"

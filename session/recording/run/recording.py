@@ -8,11 +8,12 @@ from typing import NamedTuple
 from dbgtui.session.recording.run.events import Call, Event, calls_under, events_of
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.sites import Site
-from dbgtui.session.recording.store.layout import STATEMENT_TAGS, Fixed, Tag
+from dbgtui.session.recording.store.layout import ALL_TAGS, STATEMENT_TAGS, Fixed
 from dbgtui.session.recording.store.log import Query
 from dbgtui.session.recording.store.store import Store
 
-_ANY_TAG = range(Tag.MARK, Tag.UNKNOWN + 1)
+MOST_OUTERMOST_CALLS = 2_000
+"""A search among the outermost calls stops after this many, since a server may make millions."""
 
 
 class Written(NamedTuple):
@@ -28,25 +29,25 @@ class Recording:
     def __init__(self, store: Store) -> None:
         self.store = store
         self.faults: list[str] = []
-        """Why some of the run is missing, each as words that follow "the recording"."""
+        """Each fault says why some of the run is missing, in words that follow "the recording"."""
         self.included: Collection[str] = ()
         self.only_in: Collection[str] = ()
-        """The functions that `--record-in` has named."""
+        """`--record-in` has limited the recording to these functions."""
         self._processes: dict[str, Process] = {}
         self._secrets: tuple[int, Collection[bytes]] = 0, ()
-        self._turn = threading.Lock()
+        self._lock = threading.Lock()
 
     @property
     def processes(self) -> list[Process]:
-        with self._turn:
+        with self._lock:
             for name, log in self.store.logs.items():
                 if name not in self._processes:
                     self._processes[name] = Process(log, self._processes, self.secrets)
                 self._processes[name].read_declarations()
-            return [each for each in self._processes.values() if each.log.chunks]
+            return [process for process in self._processes.values() if process.log.chunks]
 
     def secrets(self) -> Collection[bytes]:
-        """The values of the environment's variables whose names say that they are secret."""
+        """Return the values of the environment variables whose names mark them as secret."""
         if self._secrets[0] != self.end:
             self._secrets = self.end, self.store.secrets()
         return self._secrets[1]
@@ -72,25 +73,29 @@ class Recording:
 
     @property
     def first_process(self) -> Process | None:
-        """The first to run any recorded code."""
-        return next((each for each in self.processes if each.files), None)
+        """Return the first process that has loaded any recorded code."""
+        return next((process for process in self.processes if process.files), None)
 
     def events(
         self, sites: Callable[[Process], Collection[Site]], span: range, backward: bool = False
     ) -> Iterator[Event]:
-        return self._find(lambda it: Query([site.number for site in sites(it)]), span, backward)
+        return self._find(
+            lambda process: Query([site.number for site in sites(process)]), span, backward
+        )
 
     def all_events(self, span: range, backward: bool = False) -> Iterator[Event]:
-        return self._find(lambda _: Query(tags=_ANY_TAG), span, backward)
+        return self._find(lambda _: Query(tags=ALL_TAGS), span, backward)
 
     def statements(
         self, span: range, backward: bool = False, within: Process | None = None
     ) -> Iterator[Event]:
         wanted, none = Query(tags=STATEMENT_TAGS), Query(())
-        return self._find(lambda it: wanted if within in (None, it) else none, span, backward)
+        return self._find(
+            lambda process: wanted if within in (None, process) else none, span, backward
+        )
 
     def failures(self, span: range, backward: bool = False) -> Iterator[Event]:
-        """Each time that an exception leaves a call."""
+        """Yield an event for each time that an exception leaves a call."""
         return self._find(lambda _: Query([Fixed.UNWIND]), span, backward)
 
     def failure_at(self, position: int) -> Event | None:
@@ -99,34 +104,36 @@ class Recording:
     def _find(
         self, query: Callable[[Process], Query], span: range, backward: bool
     ) -> Iterator[Event]:
-        def of(process: Process) -> Iterator[Event]:
+        def in_process(process: Process) -> Iterator[Event]:
             own = places_in(process, span)
             return events_of(
                 process, process.log.find(query(process), own.start, own.stop, backward)
             )
 
-        streams = map(of, self.processes)
+        streams = map(in_process, self.processes)
         return heapq.merge(*streams, key=lambda event: event.position, reverse=backward)
 
     def outermost_calls(self, process: Process, backward: bool) -> Iterator[Call]:
         return calls_under(process, 0, range(process.log.end), backward)
 
     def output(self, before: int) -> Iterator[tuple[int, str]]:
-        """What the program printed, each piece with its position, and the latest first."""
-        return ((each.position, each.text) for each in self.writes(before))
+        """Yield what the program has printed, the latest piece first, each with its position."""
+        return ((write.position, write.text) for write in self.writes(before))
 
     def writes(self, before: int) -> Iterator[Written]:
-        def of(process: Process) -> Iterator[Written]:
+        def in_process(process: Process) -> Iterator[Written]:
             log = process.log
             for entry in log.find(Query([Fixed.OUTPUT]), 0, log.place_of(before), backward=True):
                 text, missing = process.text(entry.payload)
                 text += f"…(+{missing:,})" if missing else ""
                 yield Written(log.position_of(entry.place), text, process, entry.place)
 
-        return heapq.merge(*map(of, self.processes), key=lambda it: it.position, reverse=True)
+        return heapq.merge(
+            *map(in_process, self.processes), key=lambda write: write.position, reverse=True
+        )
 
     def counts(self, process: Process, span: range) -> dict[Site, int]:
-        """How often each site was logged between two places."""
+        """Count how often each site was logged in a span of places."""
         return {process.site(site): count for site, count in process.log.counts(span).items()}
 
     def totals(self, process: Process, sites: Collection[Site]) -> dict[Site, int]:

@@ -1,4 +1,4 @@
-"""Which callees that are not recorded are known to leave their arguments as they are."""
+"""The unrecorded callees that are known to leave their arguments unchanged."""
 
 from dbgtui.session.recording.state.uses import Callee
 
@@ -23,7 +23,7 @@ _READERS = {"most_common", "elements", "total", "copy", "get", "keys", "values",
 
 
 def is_harmless(callee: Callee, *, to_receiver: bool) -> bool:
-    """A recorded callee counts as harmless, since whatever it does is logged."""
+    """Tell whether a callee changes nothing unseen, as is true of any recorded one."""
     if callee.function:
         return True
     module, _, name = callee.name.partition(":")
@@ -31,7 +31,7 @@ def is_harmless(callee: Callee, *, to_receiver: bool) -> bool:
         return name.rpartition(".")[2] in _READERS or module in ("unittest.case", "logging")
     if callee.made:
         facts = callee.made.facts
-        is_foreign = any(isinstance(facts.get(it), str) for it in ("initializer", "creator"))
+        is_foreign = any(isinstance(facts.get(role), str) for role in ("initializer", "creator"))
         if callee.made.fields or not is_foreign:
             return callee.name not in _EXCEPTIONS
     if callee.name.startswith("."):  # A method in C rarely changes anything but its receiver.

@@ -1,4 +1,7 @@
-"""What an object's attributes were at any time. Only the last write to each matters."""
+"""What an object's attributes were at any time.
+
+Only the last write to an attribute matters, so the search goes backward and replays nothing.
+"""
 
 import itertools
 from collections.abc import Iterator
@@ -22,12 +25,14 @@ _place_of = attrgetter("place")
 @final
 @dataclass(frozen=True)
 class Field:
+    """An attribute at one time, and how sure its value is."""
+
     source: Source | None
-    """None if the object did not have the attribute."""
+    """The source is None if the object did not have the attribute."""
     seen: int
-    """The last place at which it is known to have been so."""
+    """The attribute is last known to have had this value at this place."""
     is_doubtful: bool
-    """Unrecorded code could have changed it since."""
+    """A field is doubtful if unrecorded code could have changed it since it was seen."""
 
 
 @final
@@ -37,11 +42,11 @@ class FieldWrite:
     place: int
     event: Event
     source: Source | None
-    """None for a deletion."""
+    """The source is None for a deletion."""
 
 
 def write_by(birth: Copy, change: Change) -> FieldWrite | None:
-    """None if the change writes no attribute, or if a recorded setter stands for it."""
+    """Return a change's write to an attribute, if it has one that no recorded setter logs."""
     use, event = change.use, change.event
     if use is None or event is None or change.action not in (Action.STORE, Action.METHOD):
         return None
@@ -51,8 +56,8 @@ def write_by(birth: Copy, change: Change) -> FieldWrite | None:
         if source is None or source.value is None:
             return None
         name, source = source.value.data, operation.argument(1)
-    is_intercepted = not change.name.startswith("__") or change.action is Action.STORE
-    if is_intercepted := is_intercepted and birth.kind.intercepts(name):
+    is_plain_store = not change.name.startswith("__") or change.action is Action.STORE
+    if is_intercepted := is_plain_store and birth.kind.intercepts(name):
         statement = use.call.statement_at(use.end)
         setters = (name, "__setattr__", "__set__", "__delattr__", "__delete__")
         callees = use.call.callees(range(statement.place if statement else 0, use.end), True)
@@ -66,14 +71,14 @@ def write_by(birth: Copy, change: Change) -> FieldWrite | None:
 def field_writes(
     birth: Copy, name: str, span: range, backward: bool = False
 ) -> Iterator[FieldWrite]:
-    """Yields the writes to an attribute, and the changes that a copy has shown, in their order."""
+    """Yield the writes to an attribute, and the changes that a copy has shown, in their order."""
     waiting: list[FieldWrite] = []
     told: set[int] = set()
     for write in _writes_as_mentioned(birth, name, span, backward):
         if backward:
             own = sorted([write, *_setters_around(birth, write, span.stop)], key=_place_of)
-            yield from (each for each in reversed(own) if each.place not in told)
-            told |= {each.place for each in own if each is not write}
+            yield from (later for later in reversed(own) if later.place not in told)
+            told |= {other.place for other in own if other is not write}
         else:
             while waiting and waiting[-1].place <= write.place:
                 yield waiting.pop()
@@ -108,7 +113,10 @@ def _shown_by(birth: Copy, name: str, copying: Change) -> FieldWrite | None:
 
 
 def field_of(birth: Copy, name: str, before: int) -> Field:
-    """Goes back to the last write, past the copies that agree with what came after them."""
+    """Return an attribute as it was before a place.
+
+    The search goes back to the last write, past the copies that agree with what came after them.
+    """
     process = birth.process
     latest: Copy | None = None
     earliest = birth
@@ -155,14 +163,17 @@ def field_of(birth: Copy, name: str, before: int) -> Field:
 
 
 def _setters_around(birth: Copy, inner: FieldWrite, before: int) -> Iterator[FieldWrite]:
-    """`setattr(a, "x", f())` mentions `a` before `f` runs, but writes after whatever `f` writes."""
+    """Yield the writes of the `setattr` calls that were under way during another write.
+
+    `setattr(a, "x", f())` mentions `a` before `f` runs, but writes after whatever `f` writes.
+    """
     files = birth.process.files
     has_setters = birth.process.remembered(
         ("has setters", len(files)),
         lambda: any(file.may_have(name) for file in files for name in ("setattr", "__setattr__")),
     )
     for frame in Moment(inner.event.call, inner.place + 1).stack() if has_setters else ():
-        sites = [it.statement for it in frame.call.sites("call") if "setattr" in it.name]
+        sites = [site.statement for site in frame.call.sites("call") if "setattr" in site.name]
         if sites and (statement := frame.statement) and statement.site in sites:
             span = range(max(statement.place, birth.end), inner.place)
             for change in Changes(birth, Interest(inner.name)).between(span):
@@ -190,10 +201,13 @@ def _unexplained(copy: Copy, name: str, suspect: Change | None) -> Source | None
 
 
 def field_names(birth: Copy, before: int, *, is_brief: bool = False) -> list[str]:
-    """Returns an object's attribute names. In brief, only its first and last changes count."""
+    """Return an object's attribute names, with `is_brief` only from its first and last changes."""
     process, changes = birth.process, Changes(birth, Interest(""))
     names, span = dict.fromkeys(birth.fields), range(birth.end, before)
-    ends = (itertools.islice(changes.mentions(span, it), _SAMPLED_CHUNKS) for it in (False, True))
+    ends = (
+        itertools.islice(changes.mentions(span, backward), _SAMPLED_CHUNKS)
+        for backward in (False, True)
+    )
     for places in itertools.chain(*ends) if is_brief else changes.mentions(span):
         for place in process.log.one_of_each_site(places):
             change = changes.at(place)

@@ -1,6 +1,12 @@
 """Containers and iterables at any time: what they hold, and where each item came from.
 
-The parts need each other: a container holds what its changes were given, such as another's items.
+`contents_of` and `item_of` are the way in. They replay a container's changes on its birth, and give
+each item as a `Source`, which is a value with its origin. `Operation` hands the replay the
+arguments of one change. `Iteration` finds the items that a loop or a call has taken from any
+iterable.
+
+These parts share a file because they call each other: replaying `a.extend(b)` iterates over `b`,
+which in turn needs a replay of `b`.
 """
 
 import itertools
@@ -35,7 +41,10 @@ def replay_of(birth: Copy) -> Replay:
 def contents_of(
     process: Process, value: Value | None, before: int, most: int = MOST_CHANGES
 ) -> Contents | None:
-    """None for what is no container, or cannot be worked out. The result must not be changed."""
+    """Return a container's contents before a place, which the caller must not change.
+
+    Return None if the value is no container, or if its contents cannot be worked out.
+    """
     birth = copy_of(process, value, before)
     if birth is None or birth.shape not in CONTAINERS or birth.place >= before:
         return None
@@ -44,7 +53,7 @@ def contents_of(
 
 
 def item_of(process: Process, value: Value | None, key: object, before: int) -> Source | None:
-    """Returns None if a container is known to have no such item."""
+    """Return the source of one item, or None if the container is known to have no such item."""
     contents, birth = contents_of(process, value, before), copy_of(process, value, before)
     found = contents and contents.item(key)
     if contents and (contents.birth.is_birth or found is None or not found.is_unknown):
@@ -64,21 +73,24 @@ def item_of(process: Process, value: Value | None, key: object, before: int) -> 
 
 
 def generator_of(birth: Copy | None, near: int) -> Call | None:
-    """Returns the call that a generator runs, if that is recorded."""
+    """Return the call that a generator runs, if that is recorded."""
     if birth and birth.shape == Shape.GENERATOR and isinstance(birth.label, int):
         return call_numbered(birth.process, birth.label, near)
     return None
 
 
-def held_by(item: Source | None, holder: Source) -> Source | None:
-    """Equal tuples may be one object, so only the way to a tuple tells which line made it."""
+def held_by(item: Source | None, container: Source) -> Source | None:
+    """Note which way led to the tuple that an item is from.
+
+    Equal tuples may be one object, so a tuple's birth does not tell which line made it.
+    """
     if item and isinstance(item.origin, Initial) and item.origin.birth.shape == Shape.TUPLE:
-        return replace(item, origin=replace(item.origin, holder=holder))
+        return replace(item, origin=replace(item.origin, container=container))
     return item
 
 
 class Arguments:
-    """What a call was given, with `*` and `**` spread out."""
+    """The arguments of a call, with `*` and `**` spread out."""
 
     def __init__(self, use: Use, receiver: Source | None = None) -> None:
         self._use = use
@@ -86,7 +98,7 @@ class Arguments:
 
     @cached_property
     def positional(self) -> list[Source]:
-        """The list ends early where the length of something that was spread out is not known."""
+        """Return the positional arguments, up to the first `*` whose length is not known."""
         found = [self._receiver] if self._receiver else []
         for label, use in self._use.operands:
             if label == "*":
@@ -116,7 +128,7 @@ class Arguments:
 
 
 class Operation:
-    """A change as its model sees it: a store or an operator has arguments like a method call."""
+    """A change as a model sees it, in which a store or an operator has arguments like a method."""
 
     def __init__(self, change: Change) -> None:
         self._change = change
@@ -159,7 +171,9 @@ class Operation:
         found = pairs_of(positional[0], self._use) if positional else []
         if found is None:
             raise ValueError(positional[0].value)
-        return found + [(Source(plain(name), Derived([])), each) for name, each in named.items()]
+        return found + [
+            (Source(plain(name), Derived([])), source) for name, source in named.items()
+        ]
 
 
 def _given_to(change: Change, use: Use) -> tuple[list[Source], dict[str, Source]]:
@@ -176,23 +190,23 @@ def _given_to(change: Change, use: Use) -> tuple[list[Source], dict[str, Source]
 
 
 def key_source(key: Use) -> Source:
-    """A slice becomes a value of its own, where its bounds are known."""
+    """Return a key's source, with a slice as its value where the bounds are known."""
     if key.site.kind != "slice":
         return Source.of(key)
     bounds = {label: use.value for label, use in key.operands}
-    if not all(each and each.is_plain for each in bounds.values()):
+    if not all(bound and bound.is_plain for bound in bounds.values()):
         return Source(None, key)
     parts = (value and value.data for value in map(bounds.get, ("lower", "upper", "step")))
     return Source(Value(Kind.EVERYDAY, slice(*parts)), key)
 
 
 def source_written_by(event: Event) -> Source:
-    """A store logs its target, and not its value as the other events do."""
+    """Return the source of what an event has written, which a store's own entry does not log."""
     return stored_by(Use.of(event)) if event.site.kind == "store" else Source.written(event)
 
 
 def stored_by(target: Use) -> Source:
-    """Returns the source of what a write or a store has put into its target."""
+    """Return the source of what a write or a store has put into its target."""
     whole = target.operand("")
     if whole is None:
         return Source.unknown("the recording does not say where it came from", target.value)
@@ -208,7 +222,7 @@ def stored_by(target: Use) -> Source:
 
 
 def part_of(whole: Source, step: object, use: Use, before: int) -> Source:
-    """Returns the part that a step of an unpacking or of a pattern takes from a value."""
+    """Return the part that a step of an unpacking or of a pattern takes from a value."""
     process, parts = use.process, parts_of(whole)
     found = None
     if isinstance(step, int) and parts is not None:
@@ -235,7 +249,7 @@ def part_of(whole: Source, step: object, use: Use, before: int) -> Source:
 
 
 def parts_of(source: Source) -> list[Source] | None:
-    """Returns the parts of a tuple that Python has put together, also after it has been moved."""
+    """Return the parts of a tuple that Python has put together, also after it has been moved."""
     if isinstance(source.origin, Source) and source.value is None:
         parts = parts_of(source.origin)
         return parts and [part.moved_by(source.event) for part in parts]
@@ -243,22 +257,24 @@ def parts_of(source: Source) -> list[Source] | None:
 
 
 def pairs_of(source: Source, use: Use) -> list[tuple[Source, Source]] | None:
-    """Returns what `dict(source)` would hold."""
+    """Return what `dict(source)` would hold."""
     process = use.process
     contents = contents_of(process, source.value, use.end)
     if contents and contents.birth.shape == Shape.DICT:
-        pairs = [(contents.shown(key), contents.shown(it)) for key, it in contents.pairs.values()]
+        pairs = [
+            (contents.shown(key), contents.shown(value)) for key, value in contents.pairs.values()
+        ]
         return None if contents.missing else pairs
     start = source.origin.end if isinstance(source.origin, Use) else use.begin
     items = Iteration(source, process, min(start, use.begin), use.end).all()
     taken = Use(use.site, use.call, use.end, is_unfinished=True)
     if items is None:
         return None
-    return [(part_of(it, 0, taken, use.end), part_of(it, 1, taken, use.end)) for it in items]
+    return [(part_of(item, 0, taken, use.end), part_of(item, 1, taken, use.end)) for item in items]
 
 
 def item_in_round(item: Use, value: Value | None) -> Source:
-    """Returns the source of what a loop has taken from its iterable in one round."""
+    """Return the source of what a loop has taken from its iterable in one round."""
     iterable, counter = item.operand(""), item.site.linked("counter")
     assert iterable is not None
     if counter is None or iterable.event is None:
@@ -279,7 +295,7 @@ def item_in_round(item: Use, value: Value | None) -> Source:
 
 
 def _given_by_method(call: Call, span: range) -> Source | None:
-    """An object's own `__next__` or `__iter__` has returned or yielded the item just before."""
+    """Return the item that a recorded `__next__` or `__iter__` has given just before."""
     event = previous_event(call.process, range(span.start + 1, _first_of_round(call, span)))
     if event is None or event.call == call or event.site.kind not in ("return", "yield"):
         return None
@@ -288,7 +304,7 @@ def _given_by_method(call: Call, span: range) -> Source | None:
 
 
 def _first_of_round(call: Call, span: range) -> int:
-    """Several targets are logged one after another, so the round's first may lie before the end."""
+    """Return where a round's writes begin, since a loop may log several targets in a row."""
     end = span.stop
     for event in call.events(None, span, backward=True):
         if event.site.kind != "write":
@@ -305,9 +321,9 @@ class Iteration:
     process: Process
     start: int
     end: int
-    """The pass has got this far."""
+    """The pass has got as far as this place."""
     rounds_since: Callable[[int], int] | None = None
-    """For a loop, whose latest item is the one that is asked for: counts its earlier rounds."""
+    """Only a loop sets this function, which counts the loop's rounds since a place."""
 
     def over(self, source: Source | None) -> "Iteration":
         return replace(self, source=source or Source.unknown("it was not passed as expected"))
@@ -316,28 +332,28 @@ class Iteration:
         return replace(self, end=end or self.end, rounds_since=None)
 
     def all(self) -> list[Source] | None:
-        """Returns None if it is not known how many items there are."""
+        """Return the items so far, or None if it is not known how many there are."""
         birth = copy_of(self.process, self.source.value, self.end)
         if (parts := parts_of(self.source)) is not None:
             return parts
         if contents := contents_of(self.process, self.source.value, self.end):
-            items = [held_by(each, self.source) or each for each in contents.items()]
+            items = [held_by(item, self.source) or item for item in contents.items()]
             return None if contents.missing else items
         if birth and (generator := generator_of(birth, self.end)):
             items = list(itertools.islice(self._yields(generator), MOST_CHANGES + 1))
             return items if len(items) <= MOST_CHANGES else None
         value = self.source.value
         if value and value.is_plain and isinstance(value.data, str | bytes):
-            return [Source(plain(each), Derived([self.source])) for each in value.data]
+            return [Source(plain(letter), Derived([self.source])) for letter in value.data]
         if value and value.kind is Kind.EVERYDAY and value.data.startswith("range("):
             numbers = range(*map(int, value.data[6:-1].split(", ")))[: MOST_CHANGES + 1]
-            items = [Source(plain(each), Derived([self.source])) for each in numbers]
+            items = [Source(plain(number), Derived([self.source])) for number in numbers]
             return items if len(items) <= MOST_CHANGES else None
         made = birth and maker_of(birth)
         return BuiltIterator(self, birth, made, Arguments(made)).all() if birth and made else None
 
     def nth(self, number: int, value: Value | None = None) -> Source | None:
-        """`value` is the item, if that is known. It alone can tell which of a set's is meant."""
+        """Return one item. A set has no known order, so its item is found by `value` alone."""
         birth = copy_of(self.process, self.source.value, self.end)
         if birth is None:
             items = self.all() if number < MOST_CHANGES else None
@@ -383,7 +399,8 @@ class Iteration:
                         end.place if end else self.end,
                     )
                     yield from (
-                        it.inferred(event is earlier).moved_by(event) for it in inner.all() or ()
+                        item.inferred(event is earlier).moved_by(event)
+                        for item in inner.all() or ()
                     )
             elif event is not earlier:
                 yield Source.written(event)
@@ -398,7 +415,7 @@ class Iteration:
         return found and found.inferred(event.place < self.start).moved_by(event)
 
     def of_view(self, mapping: Source, side: int | None, number: int) -> Source | None:
-        """Returns a dict's key for side 0, its value for side 1, and both for None."""
+        """Return a dict's key for side 0, its value for side 1, and both for None."""
         contents = contents_of(self.process, mapping.value, self.end)
         pair = contents and next(itertools.islice(contents.pairs.values(), number, None), None)
         if not (contents and pair):

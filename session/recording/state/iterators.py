@@ -23,7 +23,7 @@ _MOST_USES = 200
 
 
 class Pass(Protocol):
-    """What an iterator needs of the `Iteration` that goes through it."""
+    """The part of `heap.Iteration` that an iterator needs."""
 
     @property
     def start(self) -> int: ...
@@ -39,14 +39,18 @@ class Pass(Protocol):
 
 
 class Given(Protocol):
+    """The part of `heap.Arguments` that an iterator needs."""
+
     @property
     def positional(self) -> list[Source]: ...
     def get(self, index: int | None, name: str = "") -> Source | None: ...
 
 
 class BuiltIterator:
+    """A built-in iterator, whose items are worked out from the call that made it."""
+
     def __init__(self, iteration: Pass, birth: Copy, made: Use, arguments: Given) -> None:
-        """`made` is the call that has returned the iterator, and `arguments` are that call's."""
+        """Take the call that has returned the iterator as `made`, with its `arguments`."""
         self._pass, self._birth, self._made, self._arguments = iteration, birth, made, arguments
         self._process, self._name = made.process, made.callee.name
         self._given = arguments.positional
@@ -63,13 +67,13 @@ class BuiltIterator:
             lists = [self._pass.over(source).all() for source in sources]
             if not lists or None in lists:
                 return None
-            found = (self._item(n, None) for n in range(min(len(each or ()) for each in lists)))
-            items = [each or Source(None, Derived(sources)) for each in found]
+            found = (self._item(n, None) for n in range(min(len(listed or ()) for listed in lists)))
+            items = [item or Source(None, Derived(sources)) for item in found]
             taken = 0 if self._name in _VIEWS else taken
-        return items and [each.inferred(not is_sure) for each in items[taken:]]
+        return items and [item.inferred(not is_sure) for item in items[taken:]]
 
     def _walked_in_step(self) -> list[Source] | None:
-        """Returns the iterables of which each item takes one item, if the iterator is that sort."""
+        """Return the iterables from which the iterator takes one item for each of its own."""
         if self._name in _VIEWS:
             return [Source(self._made.callee.receiver, self._made)]
         given = self._given
@@ -77,13 +81,13 @@ class BuiltIterator:
         return by_name.get(self._name.removeprefix("builtins:"))
 
     def _position(self, number: int) -> tuple[int, bool]:
-        """Returns how many items came before this pass's item, and whether that is sure."""
+        """Return how many items came before this pass's item, and whether that is sure."""
         made, start, end = self._made, self._pass.start, self._pass.end
         consumer, _ = consumer_of(made.event.site if made.event else made.site)
         if made.end >= start or (consumer and made.site.entry_site is made.site):
             return number, True
         mentions = self._process.log.find(Query(mentions=self._birth.number), made.end + 1, end)
-        uses = events_of(self._process, (it for it in mentions if it.site >= FIRST_SITE))
+        uses = events_of(self._process, (entry for entry in mentions if entry.site >= FIRST_SITE))
         events, count, is_sure = list(itertools.islice(uses, _MOST_USES)), 0, True
         for event in events:
             user, _ = consumer_of(event.site)
@@ -125,17 +129,24 @@ class BuiltIterator:
         return items[number] if number < len(items) else None
 
     def _zipped(self, number: int) -> Source:
-        """An iterator that `zip` is given twice has advanced twice as far as its count says."""
+        """Return one of `zip`'s tuples.
+
+        An iterator that `zip` is given twice has advanced twice as far as the count says, so the
+        tuple is then only inferred.
+        """
         given = self._given
-        parts = [self._pass.over(it).nth(number) or Source(None, Derived([it])) for it in given]
-        births = (copy_of(self._process, each.value, self._pass.end) for each in given)
-        is_shared = len({each.value for each in given}) < len(given) and any(
+        parts = [
+            self._pass.over(source).nth(number) or Source(None, Derived([source]))
+            for source in given
+        ]
+        births = (copy_of(self._process, source.value, self._pass.end) for source in given)
+        is_shared = len({source.value for source in given}) < len(given) and any(
             birth and birth.shape == Shape.OPAQUE and maker_of(birth) for birth in births
         )
         return Source(None, Bundle(parts)).inferred(is_shared)
 
     def _calls(self) -> Iterator[Call] | None:
-        """Returns the calls that `map` or `filter` has made, or None if they are not recorded."""
+        """Return the calls that `map` or `filter` has made, or None if they are not recorded."""
         first = self._given[0].value if self._given else None
         birth = copy_of(self._process, first, self._made.end)
         function = birth and birth.function
@@ -144,44 +155,48 @@ class BuiltIterator:
 
     def _mapped(self, number: int) -> Source | None:
         if (calls := self._calls()) is None:
-            parts = [self._pass.over(each).nth(number) for each in self._given[1:]]
+            parts = [self._pass.over(source).nth(number) for source in self._given[1:]]
             return Source(None, Derived(list(filter(None, parts))))
         call = next(itertools.islice(calls, number, None), None)
         return call and call.result and Source.written(call.result)
 
     def _filtered(self) -> list[Source] | None:
-        """Returns the items that `filter` has let through so far."""
+        """Return the items that `filter` has let through so far."""
         calls = self._calls()
         items = self._pass.whole().over(self._given[-1]).all() if calls else None
         if calls is None or items is None:
             return None
-        verdicts = [it.result and it.result.value for it in itertools.islice(calls, len(items))]
-        if not all(each and each.is_plain for each in verdicts):
+        verdicts = [
+            call.result and call.result.value for call in itertools.islice(calls, len(items))
+        ]
+        if not all(verdict and verdict.is_plain for verdict in verdicts):
             return None
-        return [item for item, it in zip(items, verdicts, strict=False) if it and it.data]
+        return [
+            item for item, verdict in zip(items, verdicts, strict=False) if verdict and verdict.data
+        ]
 
     def _picked(self) -> list[Source] | None:
-        """Returns all that an iterator gives, for those that only pick from other iterables."""
+        """Return all the items of an iterator that only picks from other iterables."""
         name, given = self._name, self._given
         if name == "builtins:filter":
             return self._filtered()
         sources = given if name == "itertools:chain" else given[:1]
-        lists = [self._pass.whole().over(each).all() for each in sources]
+        lists = [self._pass.whole().over(source).all() for source in sources]
         if not lists or None in lists:
             return None
-        items = [item for each in lists for item in each or ()]
+        items = [item for listed in lists for item in listed or ()]
         if name in ("itertools:chain", "builtins:iter"):
             return items
         if name == "builtins:reversed":
             return items[::-1]
-        bounds = [each.value.data for each in given[1:] if each.value and each.value.is_plain]
+        bounds = [bound.value.data for bound in given[1:] if bound.value and bound.value.is_plain]
         if name == "itertools:islice" and len(bounds) == len(given) - 1 > 0:
             return items[slice(*bounds)]
         return None
 
 
 def calls_by_map(made: Use, function: Site, span: range) -> Iterator[Call]:
-    """Yields the calls of a function that `map` or `filter` has made, and no expression has."""
+    """Yield the calls of a function that no call expression has made, as `map`'s are."""
     process = made.process
     for event in events_of(
         process, process.log.find(Query([function.number]), span.start, span.stop)

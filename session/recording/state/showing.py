@@ -17,7 +17,7 @@ from dbgtui.session.recording.state.copies import (
     first_copy,
     names_of_class,
 )
-from dbgtui.session.recording.state.sightings import Sighting, items_at, members_at
+from dbgtui.session.recording.state.readings import Reading, items_at, members_at, oldest
 from dbgtui.session.recording.state.sources import Source
 from dbgtui.session.recording.state.table_changes import doubtful_since
 from dbgtui.session.recording.state.table_summaries import summary_at
@@ -38,7 +38,7 @@ _BASES = {
 
 
 class Writer:
-    """Writes one value, and notes the oldest sighting that its text rests on."""
+    """A writer of one value's text. `seen` is the oldest place that a doubtful part dates from."""
 
     def __init__(self, at: Moment, items_by_depth: tuple[int, ...] = _ITEMS_BY_DEPTH) -> None:
         self._at = at
@@ -46,11 +46,11 @@ class Writer:
         self.seen: int | None = None
 
     def _rests_on(self, seen: int | None) -> None:
-        self.seen = min((each for each in (self.seen, seen) if each is not None), default=None)
+        self.seen = oldest(self.seen, seen)
 
-    def text(self, sighting: Sighting, depth: int = 0, *, with_attributes: bool = False) -> str:
-        value = sighting.value
-        self._rests_on(sighting.seen)
+    def text(self, reading: Reading, depth: int = 0, *, with_attributes: bool = False) -> str:
+        value = reading.value
+        self._rests_on(reading.seen)
         if value is None or value.kind not in (Kind.OBJECT, Kind.METHOD):
             text = scalar_text(value)
             return clip(text, _LONGEST_INNER) if depth else text
@@ -58,7 +58,7 @@ class Writer:
         if birth is None:
             return f"<object #{value.data}>"
         if birth.shape in CONTAINERS:
-            return self._container(sighting, birth, depth)
+            return self._container(reading, birth, depth)
         if birth.shape == Shape.TABLE:
             self._rests_on(doubtful_since(birth, self._at.place))
             summary = summary_at(birth, self._at.place)
@@ -66,20 +66,20 @@ class Writer:
             return f"<{birth.kind.name} #{birth.number}{f': {told}' if told else ''}>"
         if name := defined_name(birth, self._at):
             return f"<{'method' if value.kind is Kind.METHOD else birth.kind.name} {name}>"
-        members = members_at(self._at, sighting, is_brief=True) if with_attributes else {}
+        members = members_at(self._at, reading, is_brief=True) if with_attributes else {}
         shown = itertools.islice(members.items(), _MOST_ATTRIBUTES)
-        parts = [f" {name}={self.text(each, depth + 1)}" for name, each in shown]
+        parts = [f" {name}={self.text(member, depth + 1)}" for name, member in shown]
         more = [" …"] if len(members) > len(parts) else []
         return f"<{birth.kind.name} #{birth.number}{','.join(parts + more)}>"
 
-    def _container(self, sighting: Sighting, birth: Copy, depth: int) -> str:
+    def _container(self, reading: Reading, birth: Copy, depth: int) -> str:
         most = self._items_by_depth[depth] if depth < len(self._items_by_depth) else 0
-        items = items_at(self._at, sighting, 0, most, may_search=False)
+        items = items_at(self._at, reading, 0, most, may_search=False)
         self._rests_on(items.seen)
         pairs = list(itertools.takewhile(lambda pair: pair[1].value is not None, items.pairs))
         texts = [self.text(item, depth + 1) for _, item in pairs]
         if birth.shape == Shape.DICT:
-            keys = (self.text(Sighting(key), depth + 1) for key, _ in pairs)
+            keys = (self.text(Reading(key), depth + 1) for key, _ in pairs)
             texts = [f"{key}: {text}" for key, text in zip(keys, texts, strict=True)]
         return container_text(birth, texts, items.length)
 
@@ -103,7 +103,7 @@ def scalar_text(value: Value | None) -> str:
 
 
 def defined_name(birth: Copy, at: Moment) -> str:
-    """Returns the name of a module, a class, a function or a recorded generator."""
+    """Return the name of a module, a class, a function or a recorded generator."""
     if birth.shape == Shape.TYPE:
         return class_numbered(at.process, birth.number, at.place).name
     if birth.shape == Shape.GENERATOR:
@@ -117,11 +117,11 @@ def defined_name(birth: Copy, at: Moment) -> str:
 
 
 def text_at(at: Moment, value: Value | None) -> str:
-    return Writer(at).text(Sighting(value))
+    return Writer(at).text(Reading(value))
 
 
 def text_of(event: Event) -> str:
-    """Returns an event's value as it was just then."""
+    """Return an event's value as it was just then."""
     return text_at(Moment(event.call, event.place + 1), event.value)
 
 
@@ -132,23 +132,23 @@ def class_name_of(at: Moment, value: Value | None) -> str:
 
 
 def base_names_of(event: Event) -> list[str]:
-    """Returns the names of the class of an event's value, and of all its bases."""
+    """Return the names of the class of an event's value, and of all its bases."""
     birth = copy_of(event.process, event.value, event.place)
     return names_of_class(birth) if birth else []
 
 
 def contents_text(contents: Contents) -> Callable[[Moment], str]:
-    """Returns what writes some contents as they are now, however they change later."""
+    """Return a function that writes the contents as they are now, however they change later."""
     birth, length, most = contents.birth, contents.length, _ITEMS_BY_DEPTH[0]
     slots, pairs = contents.slots[:most], list(itertools.islice(contents.pairs.values(), most))
 
     def write(at: Moment) -> str:
         def text(source: Source) -> str:
-            return Writer(at).text(Sighting(source.value), 1)
+            return Writer(at).text(Reading(source.value), 1)
 
         texts = [text(contents.source_of(slot)) for slot in slots]
         is_dict = birth.shape == Shape.DICT
-        texts += [f"{text(key)}: {text(it)}" if is_dict else text(it) for key, it in pairs]
+        texts += [f"{text(key)}: {text(item)}" if is_dict else text(item) for key, item in pairs]
         return container_text(birth, texts, length)
 
     return write

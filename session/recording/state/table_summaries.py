@@ -1,4 +1,4 @@
-"""What was kept of an array, a data frame or a series."""
+"""The summary that a recording keeps of a table, which is an array, a data frame or a series."""
 
 import functools
 import itertools
@@ -18,7 +18,7 @@ from dbgtui.session.recording.store.log import Query
 _MOST_NAMES, _MOST_CELLS = 8, 5
 _MOST_OF_A_CHUNK = 1_000
 FIRST_ROWS = 8
-"""These are always kept. A later row is kept only if it is a column's first missing value."""
+"""This many rows are always kept. A later row is kept only for a column's first missing value."""
 
 
 @dataclass(frozen=True)
@@ -26,17 +26,18 @@ class Column:
     name: str
     type_name: str
     missing: int | None
-    """None if they were not counted."""
+    """`missing` is None if the missing values were not counted."""
     cells: Sequence[str]
     length: int
     memory: str = field(default="0", compare=False)
-    """Columns with the same one may change together. Zero stands for none."""
+    """Columns with the same memory may change together. "0" means that none is shared."""
 
     def differs_from(self, other: "Column") -> bool:
-        """A count that was not made is no difference, nor is the row that it would have added."""
+        """Compare two columns, ignoring a count that was not made and the row it would add."""
         counts = self.missing, other.missing
         one, another = (
-            (it.name, it.type_name, it.length, it.cells[:FIRST_ROWS]) for it in (self, other)
+            (column.name, column.type_name, column.length, column.cells[:FIRST_ROWS])
+            for column in (self, other)
         )
         return one != another or (None not in counts and counts[0] != counts[1])
 
@@ -54,18 +55,18 @@ def _missing_text(count: int | None) -> str:
 @dataclass(frozen=True)
 class Summary:
     sort: str = ""
-    """It is "array", "frame" or "series", or empty if the table could not be read."""
+    """The sort is "array", "frame" or "series", or empty if the table could not be read."""
     shape: tuple[int, ...] = ()
     rows: Sequence[int] = ()
-    """The numbers of the rows that were kept."""
+    """`rows` has the numbers of the rows that were kept."""
     labels: Sequence[str] = ()
     columns: Sequence[Column] = ()
     is_brief: bool = True
-    """Only the shape was kept."""
+    """A brief summary has only the shape."""
 
     @property
     def size(self) -> str:
-        return " × ".join(f"{each:,}" for each in self.shape)
+        return " × ".join(f"{size:,}" for size in self.shape)
 
     @property
     def has_all_columns(self) -> bool:
@@ -73,7 +74,7 @@ class Summary:
 
     @property
     def missing(self) -> int | None:
-        """None if some columns were not counted, and the others have no missing value."""
+        """Count the missing values, or return None if none were found but not all were counted."""
         counts = [column.missing for column in self.columns]
         is_known = self.has_all_columns and None not in counts and bool(counts)
         return sum(filter(None, counts)) or (0 if is_known else None)
@@ -84,7 +85,9 @@ class Summary:
 
     def column(self, name: object) -> Column | None:
         is_named = self.sort == "frame" and isinstance(name, str | int)
-        return next((it for it in self.columns if is_named and it.name == str(name)), None)
+        return next(
+            (column for column in self.columns if is_named and column.name == str(name)), None
+        )
 
     def __str__(self) -> str:
         if self.is_brief or not self.columns:
@@ -93,7 +96,9 @@ class Summary:
         if self.sort == "frame":
             inside = f"[{_listed([column.name for column in self.columns], self.shape[1])}]"
         elif len(self.shape) > 1:
-            rows = [f"[{', '.join(it.cells[n] for it in self.columns)}]" for n in self.rows[:2]]
+            rows = [
+                f"[{', '.join(column.cells[n] for column in self.columns)}]" for n in self.rows[:2]
+            ]
             more = ["…"] if self.shape[0] > len(rows) else []
             is_matrix = first.name and len(self.columns) <= _MOST_CELLS
             inside = first.type_name + (f" [{', '.join(rows + more)}]" if is_matrix else "")
@@ -109,9 +114,9 @@ class Summary:
             return f"{parts[0]} (not all columns were kept)"
         if renamed := self._renamed_from(old):
             return f"{parts[0]}, renamed {_listed(renamed)}"
-        added = [it for it in self.columns if not old.column(it.name)]
-        dropped = [it.name for it in old.columns if not self.column(it.name)]
-        parts += [f"added {_listed([it.name for it in added])}"] if added else []
+        added = [column for column in self.columns if not old.column(column.name)]
+        dropped = [column.name for column in old.columns if not self.column(column.name)]
+        parts += [f"added {_listed([column.name for column in added])}"] if added else []
         parts += [f"dropped {_listed(dropped)}"] if dropped else []
         changed = []
         for column in self.columns:
@@ -152,10 +157,10 @@ def _parsed(text: str) -> Summary:
     heading, *lines = (line.split(FIELD_END) for line in text.split(LINE_END))
     try:
         sort, sizes = heading
-        shape = tuple(int(each) for each in sizes.split(",") if each)
+        shape = tuple(int(size) for size in sizes.split(",") if size)
         if not lines:
             return Summary(sort, shape)
-        rows = [int(each) for each in lines[0] if each]
+        rows = [int(row) for row in lines[0] if row]
         is_flattened = sort == "array" and lines[2:] and not lines[2][0]
         length = math.prod(shape) if is_flattened else shape[0] if shape else 0
         columns = [
@@ -172,7 +177,7 @@ def summary_in(copy: Copy) -> Summary:
 
 
 def table_of(process: Process, value: Value | None, before: int) -> Copy | None:
-    """Returns the birth of a value that is a table."""
+    """Return the birth of a value that is a table."""
     birth = copy_of(process, value, before)
     return birth if birth and birth.shape == Shape.TABLE else None
 
@@ -187,7 +192,7 @@ def summary_at(birth: Copy, before: int) -> Summary:
 
 
 def table_copies(process: Process, span: range) -> Iterator[Copy]:
-    """Yields every summary in a span that is not a table's first."""
+    """Yield every summary in a span that is not a table's first."""
 
     def choose(chunk: Chunk, columns: Columns, offsets: Array) -> list[Copy]:
         places = offsets[columns.tags_at(offsets) & (IS_KEPT - 1) == Shape.TABLE] + chunk.start

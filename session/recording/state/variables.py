@@ -1,4 +1,4 @@
-"""Variables: which call each one belongs to, and its writes."""
+"""Variables: the call that owns each one, and the writes to it."""
 
 import heapq
 from collections.abc import Iterator
@@ -20,33 +20,39 @@ from dbgtui.session.recording.store.layout import LOW_HALF, Fixed
 from dbgtui.session.recording.store.log import Query
 
 _MADE_IN_PLACE = ("class", "generator")
-"""The call that starts one of these is the call that it stands in."""
+"""A class body or a generator expression is started by the call in whose code it stands."""
 
 
 @dataclass(frozen=True)
 class Variable:
+    """One variable: a name in a scope, in the call that owns it."""
+
     process: Process
-    home: Site
+    scope: Site
     name: str
     owner: Call | None
-    """None for a global, and for a closure's variable whose call cannot be told."""
+    """The owner is None for a global, and for a closure's variable whose call is not known."""
 
     @property
     def is_global(self) -> bool:
-        return self.home.style == "module"
+        return self.scope.style == "module"
 
     @property
     def is_captured(self) -> bool:
-        """An inner function uses it, so it may outlive its call."""
-        return any(site.function is not self.home.function for site in self.sites)
+        """Tell whether an inner function uses the variable, which may then outlive its call."""
+        return any(site.function is not self.scope.function for site in self.sites)
 
     @property
     def sites(self) -> list[Site]:
-        """A module that is reloaded is a new file with the same globals."""
+        """Return the sites that use the variable, in every reload of a global's module."""
         if not self.is_global:
-            return self.home.file.variables[self.home].get(self.name, [])
-        own = self.home.file
-        files = (it for it in self.process.files if (it.path, it.module) == (own.path, own.module))
+            return self.scope.file.variables[self.scope].get(self.name, [])
+        own = self.scope.file
+        files = (
+            file
+            for file in self.process.files
+            if (file.path, file.module) == (own.path, own.module)
+        )
         return [site for file in files for site in file.variables[file.sites[0]].get(self.name, ())]
 
     def writes(self, span: range, backward: bool = False) -> Iterator[Event]:
@@ -63,7 +69,7 @@ class Variable:
         return next(self._assignments(range(write.place if write else 0, before), True), write)
 
     def last_read(self, span: range) -> Event | None:
-        """Only reads of variables that other code can reach are logged."""
+        """Return the last read. Only a variable that other code can reach logs its reads."""
         sites = [site.entry_site for site in self.sites if site.kind == "read"]
         return next(self._events(list(filter(None, sites)), span, backward=True), None)
 
@@ -76,25 +82,27 @@ class Variable:
         start = max(span.start, owner.start if owner else 0)
         found = self.process.log.find(Query(numbers_of(sites)), start, span.stop, backward)
         events = events_of(self.process, found)
-        return (it for it in events if owner is None or owner_of(it.call, self.home) == owner)
+        return (
+            event for event in events if owner is None or owner_of(event.call, self.scope) == owner
+        )
 
     def _assignments(self, span: range, backward: bool) -> Iterator[Event]:
-        """What the user has set from the debugger."""
+        """Yield the writes that the user has made from the debugger."""
         process, owner = self.process, self.owner
         query = Query([Fixed.ASSIGNED], owner.number if owner else None)
         start = max(span.start, owner.start if owner else 0)
         for event in events_of(process, process.log.find(query, start, span.stop, backward)):
             named = process.log.entry(event.place - 1)
             function = event.call.function
-            is_local = function is not self.home and self.name in function.file.variables[function]
-            is_own = owner or (function.file is self.home.file and not is_local)
+            is_local = function is not self.scope and self.name in function.file.variables[function]
+            is_own = owner or (function.file is self.scope.file and not is_local)
             if is_own and named and process.text(named.payload)[0] == self.name:
                 yield event
 
     def may_be_stale(self, write: Event, before: int) -> bool:
-        """Whether the variable may have been set since a write, without that being logged."""
+        """Tell whether the variable may have been set since a write, without that being logged."""
         log = self.process.log
-        if self.name in self.home.facts.get("unseen", ()):
+        if self.name in self.scope.facts.get("unseen", ()):
             return True
         if self.owner is None:
             return (
@@ -103,34 +111,42 @@ class Variable:
         if write.place < log.dropped.stop and log.dropped.start < before:
             return True
         statements = (site.statement for site in self.sites if site.kind in WRITES)
-        partial = {each for each in statements if "is_partial" in each.facts}
+        partial = {statement for statement in statements if "is_partial" in statement.facts}
         return bool(partial) and any(self.owner.events(partial, range(write.place, before - 1)))
 
 
 def sites_named(process: Process, name: str, kinds: tuple[str, ...]) -> list[Site]:
     files = (file for file in process.files if file.may_have(name))
-    return [it for file in files for it in file.sites if it.name == name and it.kind in kinds]
+    return [
+        site for file in files for site in file.sites if site.name == name and site.kind in kinds
+    ]
 
 
 def value_written(write: Event | None) -> Value | None:
     return None if write is None or write.is_deletion else write.value
 
 
-def owner_of(call: Call, home: Site) -> Call | None:
-    """Returns the call that holds a variable, as seen from its function or one inside that."""
-    if call.function is home.function:
+def owner_of(call: Call, scope: Site) -> Call | None:
+    """Return the call that holds a variable, as seen from its function or one inside that."""
+    if call.function is scope.function:
         return call
-    if home.style == "module":
+    if scope.style == "module":
         return None
     if call.function.style in _MADE_IN_PLACE:
-        return call.caller and owner_of(call.caller, home)
-    return call.process.remembered(("owner", call.number, home), lambda: _owner_by_cell(call, home))
+        return call.caller and owner_of(call.caller, scope)
+    return call.process.remembered(
+        ("owner", call.number, scope), lambda: _owner_by_cell(call, scope)
+    )
 
 
-def _owner_by_cell(closure: Call, home: Site) -> Call | None:
-    """A cell lives as long as its closure, so the last call to have one at its address made it."""
+def _owner_by_cell(closure: Call, scope: Site) -> Call | None:
+    """Find the call that made a closure's cell.
+
+    A cell lives as long as its closure, so its maker is the last call to have a cell at that
+    address.
+    """
     process, log = closure.process, closure.process.log
-    own, owners = (_cells_of(function, home) for function in (closure.function, home))
+    own, owners = (_cells_of(function, scope) for function in (closure.function, scope))
     cell = own and closure.next_of(own, closure.start)
     if not (cell and owners):
         return None
@@ -142,31 +158,31 @@ def _owner_by_cell(closure: Call, home: Site) -> Call | None:
     return None
 
 
-def _cells_of(function: Site, home: Site) -> Site | None:
+def _cells_of(function: Site, scope: Site) -> Site | None:
     sites = function.file.sites_in(function)
-    return next((site for site in sites if site.kind == "cells" and site.home is home), None)
+    return next((site for site in sites if site.kind == "cells" and site.scope is scope), None)
 
 
 def variable_of(site: Site, call: Call) -> Variable:
-    """The variable that a site reads or writes."""
-    home = site.home
-    owner = None if home.style == "module" else owner_of(call, home)
-    return Variable(call.process, home, site.name, owner)
+    """Return the variable that a site reads or writes."""
+    scope = site.scope
+    owner = None if scope.style == "module" else owner_of(call, scope)
+    return Variable(call.process, scope, site.name, owner)
 
 
 def variable_named(at: Moment, name: str) -> Variable | None:
-    """The variable that a name means to someone who stands in a call."""
+    """Return the variable that a name means in a frame."""
     call, function = at.call, at.call.function
     variables, name = function.file.variables, mangled(function, name)
     last = call.last(None, at.place)
-    homes = [site for site in call.sites("comprehension") if last and _is_within(last.site, site)]
+    scopes = [site for site in call.sites("comprehension") if last and _is_within(last.site, site)]
     around: Site | None = function
     while around:
-        homes += [around] if around is function or around.style != "class" else []
-        around = around.holder and around.holder.function
-    for home in (*homes, *call.sites("comprehension")):
-        if name in variables[home]:
-            return variable_of(variables[home][name][0], call)
+        scopes += [around] if around is function or around.style != "class" else []
+        around = around.enclosing and around.enclosing.function
+    for scope in (*scopes, *call.sites("comprehension")):
+        if name in variables[scope]:
+            return variable_of(variables[scope][name][0], call)
     return None
 
 
@@ -178,10 +194,10 @@ def _is_within(site: Site, comprehension: Site) -> bool:
 def class_around(function: Site) -> str:
     around: Site | None = function
     while around and around.style != "class":
-        around = around.holder and around.holder.function
+        around = around.enclosing and around.enclosing.function
     return around.name.rpartition(".")[2] if around else ""
 
 
 def mangled(function: Site, name: str) -> str:
-    """Returns a private name as the class around a function spells it."""
+    """Return a private name as the class around a function spells it."""
     return stored_name(name, class_around(function))

@@ -1,7 +1,13 @@
-"""All the logs of a run, and the files that hold them.
+"""The store keeps everything that a run has logged, and the files that hold it.
 
-A run writes a row of segments, each a file of records. At its limit, the segments in the middle are
-given up, since the start tells how things were set up and the end how they failed.
+Each process has a log, which is a list of entries of sixteen bytes and a stream of the texts that
+the entries refer to. An entry's place is its number in its own log, and its position is its number
+in the whole run. Entries are grouped into chunks and texts into blocks, and each chunk or block is
+written as one record.
+
+The records go into a series of files called segments. When the recording reaches its limit, the
+segments in the middle are deleted, since the start shows how things were set up and the end shows
+how they failed.
 """
 
 import sys
@@ -28,13 +34,15 @@ _SEGMENTS_OF_THE_START, _SEGMENTS_IN_AN_EPOCH = 8, 2
 
 @dataclass
 class _Segment:
+    """One file of records, which is the unit that is dropped at the limit."""
+
     file: RecordFile
     path: Path | None
     records: list[Record] = field(default_factory=list)
 
 
 def _keep_freed_memory() -> None:
-    """glibc keeps freed memory up to the largest block that it has seen freed.
+    """Free one large block, since glibc keeps freed memory up to the largest that it has seen.
 
     Otherwise each unpacked column would be handed back to the system, and be paged in anew.
     """
@@ -43,38 +51,45 @@ def _keep_freed_memory() -> None:
 
 class Store:
     def __init__(self, folder: Path | None = None, limit: int | None = None) -> None:
-        """Without a folder, segments have no name. `limit` is in bytes."""
+        """Keep segments in `folder`, or else in temporary files, up to `limit` bytes."""
         _keep_freed_memory()
         self.logs: dict[str, Log] = {}
         self.end = 0
         self.dropped = range(0)
-        """The positions that were given up."""
+        """These positions were dropped to keep the recording within its limit."""
         self.loaded_size = 0
-        self._folder = folder if sys.platform != "win32" else None  # It cannot delete open files.
+        # Windows cannot delete an open file, so segments there are temporary files.
+        self._folder = folder if sys.platform != "win32" else None
         self._limit = limit
         self._segments: list[_Segment] = []
         self._segment_count = 0
         self._open: Log | None = None
-        """The log whose last chunk or block of texts is still in memory."""
+        """Only this log has a chunk or a block of texts that is still in memory."""
 
     @property
     def size(self) -> int:
-        """How many bytes it takes on disk."""
-        return self.loaded_size + sum(each.file.size for each in self._segments)
+        """Return how many bytes the recording takes on disk."""
+        return self.loaded_size + sum(segment.file.size for segment in self._segments)
 
     @property
     def size_in_memory(self) -> int:
-        """How many bytes of entries wait to be written."""
+        """Return how many bytes of entries wait to be written."""
         last = self._open.chunks[-1:] if self._open else []
-        return sum(ENTRY.size * (it.end - it.start) for it in last if isinstance(it, OpenChunk))
+        return sum(
+            ENTRY.size * (chunk.end - chunk.start) for chunk in last if isinstance(chunk, OpenChunk)
+        )
 
     @property
     def epoch(self) -> int:
-        """The epoch grows with each segment that may be dropped, so that recorders start afresh."""
+        """Return a number that grows with the segments that may be dropped later.
+
+        A recorder starts afresh in each epoch, so that the end of a run does not depend on its
+        middle.
+        """
         return max(self._segment_count - _SEGMENTS_OF_THE_START, 0) // _SEGMENTS_IN_AN_EPOCH
 
     def build_indexes(self) -> None:
-        """Searches would build them as they go, but with one thread, and while someone waits."""
+        """Index every chunk now, which searches would do on one thread while someone waits."""
         for log in self.logs.values():
             log.build_indexes()
 
@@ -91,7 +106,7 @@ class Store:
             blocks.append(Block(start, len(data), data))
 
     def add_entries(self, log: Log, rows: Array) -> None:
-        """`rows` are keys and payloads. The texts that they name must have been added."""
+        """Add `rows`, each a key and a payload. Their texts must have been added before."""
         while len(rows):
             last = self._opened(log).chunks[-1] if log.chunks else None
             earlier = last if isinstance(last, OpenChunk) else None
@@ -110,7 +125,7 @@ class Store:
         return log
 
     def flush(self) -> None:
-        """Write what is in memory to disk. If that fails, it stays in memory."""
+        """Write the open chunk and block to disk. If that fails, they stay in memory."""
         if log := self._open:
             blocks = log.texts.blocks
             if blocks and isinstance(data := blocks[-1].content, bytes):
@@ -134,7 +149,7 @@ class Store:
 
     def _keep_within_limit(self) -> None:
         while self._limit and self.size > self._limit:
-            sizes = np.cumsum([each.file.size for each in self._segments])
+            sizes = np.cumsum([segment.file.size for segment in self._segments])
             middle = (
                 int(np.searchsorted(sizes, self._limit * _SEGMENTS_OF_THE_START / _SEGMENTS)) + 1
             )
@@ -147,7 +162,7 @@ class Store:
             log = self.logs[record.facts["process"]]
             if record.letter == CHUNK:
                 chunk = StoredChunk(record)
-                log.chunks = [each for each in log.chunks if each.start != chunk.start]
+                log.chunks = [other for other in log.chunks if other.start != chunk.start]
                 log.dropped = _joined(log.dropped, chunk.start, chunk.end)
                 self.dropped = _joined(
                     self.dropped, chunk.position, chunk.position + chunk.end - chunk.start
@@ -158,7 +173,10 @@ class Store:
             segment.path.unlink(missing_ok=True)
 
     def _keep_declarations(self, log: Log, record: Record) -> None:
-        """The files that were loaded in the middle of a run are still needed at its end."""
+        """Move a dropped block's declarations into the first segment.
+
+        A source file that was loaded in the middle of a run is still needed at its end.
+        """
         kept, first = [], self._segments[0]
         for _, place in log.declarations:
             if 0 <= place - record.facts["start"] < record.facts["size"]:
@@ -166,11 +184,11 @@ class Store:
                 facts = {"start": place, "size": len(data), "process": log.name}
                 first.records.append(first.file.append(TEXTS, facts, [packed(data)]))
                 kept.append(Block(place, len(data), first.records[-1]))
-        others = [each for each in log.texts.blocks if each.content is not record]
+        others = [block for block in log.texts.blocks if block.content is not record]
         log.texts.blocks = sorted([*others, *kept], key=lambda block: block.start)
 
     def load(self, record: Record) -> None:
-        """Take in a record of a file that has been written before."""
+        """Take in a record of a saved recording."""
         facts = record.facts
         log = self.log_named(facts["process"])
         self.loaded_size += sum(facts["sizes"])
@@ -182,7 +200,11 @@ class Store:
         log.dropped = _joined(log.dropped, log.end, chunk.start)
         self.dropped = _joined(self.dropped, self.end, chunk.position)
         log.chunks.append(chunk)
-        log.declarations += [it for it in facts["declarations"] if it not in log.declarations]
+        log.declarations += [
+            declaration
+            for declaration in facts["declarations"]
+            if declaration not in log.declarations
+        ]
         log.end, self.end = chunk.end, chunk.position + facts["count"]
 
     def secrets(self) -> set[bytes]:
@@ -192,16 +214,20 @@ class Store:
             for site, place in log.declarations
             if site == Fixed.SECRET
         }
-        return {each for each in found if each and MASKED not in each}
+        return {secret for secret in found if secret and MASKED not in secret}
 
     def records_to_save(self) -> Iterator[tuple[bytes, dict[str, Any], list[bytes]]]:
-        """A chunk comes after the texts that it may name, so that a file cut short still opens."""
+        """Yield the records of a saved file, with credentials masked.
+
+        A chunk comes after the texts that it may refer to, so that a file that is cut short still
+        opens.
+        """
         secrets, waiting = (
             self.secrets(),
             {log: list(log.texts.blocks) for log in self.logs.values()},
         )
         chunks = [(log, chunk) for log in waiting for chunk in log.chunks]
-        for log, chunk in sorted(chunks, key=lambda each: each[1].position):
+        for log, chunk in sorted(chunks, key=lambda pair: pair[1].position):
             for block in waiting.pop(log, ()):
                 facts = {"start": block.start, "size": block.size, "process": log.name}
                 yield TEXTS, facts, [packed(_masked(log, block, secrets))]
@@ -215,9 +241,9 @@ def _joined(span: range, start: int, end: int) -> range:
 
 
 def _masked(log: Log, block: Block, secrets: set[bytes]) -> bytes:
-    """A declaration's own facts are left as they are, since a mask in them would break them."""
+    """Mask a block's credentials, except in a declaration's JSON, which a mask would break."""
     data, parts, end = block.data, [], 0
-    for site, place in sorted(log.declarations, key=lambda each: each[1]):
+    for site, place in sorted(log.declarations, key=lambda declaration: declaration[1]):
         start = place - block.start
         if 0 <= start < len(data) and site != Fixed.SECRET:
             parts.append(with_masks(data[end:start], secrets))

@@ -1,4 +1,8 @@
-"""What a frame's variables and an object's members were at a moment, and how sure that is."""
+"""What a frame's variables and an object's members were at a moment, and how sure that is.
+
+The panes and expressions read the past through this module. Unlike a `Source`, a reading says
+nothing of where its value came from.
+"""
 
 from dataclasses import dataclass
 from typing import Any, final
@@ -10,6 +14,7 @@ from dbgtui.session.recording.run.values import Value, contradicts, plain
 from dbgtui.session.recording.state.changes import Action, Changes, Interest
 from dbgtui.session.recording.state.copies import (
     CONTAINERS,
+    IMMUTABLE,
     SETS,
     Class,
     Copy,
@@ -33,30 +38,36 @@ _LOOK_BACK = 500_000
 
 @final
 @dataclass(frozen=True)
-class Sighting:
+class Reading:
+    """A value at a moment, and how long ago it was last known for sure."""
+
     value: Value | None
-    """None if it was there, but was not recorded."""
+    """The value is None if something was there but was not recorded."""
     seen: int | None = None
-    """The place at which it was last known to be so. None if it is certain."""
+    """A doubtful value was last known at this place. `seen` is None for a certain one."""
     lent: int = -1
-    """The last place at which unrecorded code was handed something that holds it."""
+    """Unrecorded code was last handed something that holds the value at this place."""
 
 
 def names_in(function: Site) -> list[str]:
-    """Returns the names of a function's variables, with those that it takes from around it."""
+    """Return the names of a function's variables, including those of its closure."""
     file = function.file
     names = dict.fromkeys(file.variables[function])
     for site in file.sites_in(function):
-        if site.kind in ("read", "write") and site.home.kind == "function" and site.home.holder:
+        if (
+            site.kind in ("read", "write")
+            and site.scope.kind == "function"
+            and site.scope.enclosing
+        ):
             names[site.name] = None
     return [name for name in names if name.isidentifier()]
 
 
-def variable_at(at: Moment, name: str, home: Site | None = None) -> Sighting | None:
-    """Returns None if it was not set then. With a module as `home`, its global is meant."""
-    is_global = home is not None and home.style == "module"
+def variable_at(at: Moment, name: str, scope: Site | None = None) -> Reading | None:
+    """Read a variable, or a global if the scope is a module. Return None if it was not set."""
+    is_global = scope is not None and scope.style == "module"
     variable = (
-        Variable(at.process, home, name, None) if home and is_global else variable_named(at, name)
+        Variable(at.process, scope, name, None) if scope and is_global else variable_named(at, name)
     )
     if variable is None:
         return None
@@ -65,20 +76,20 @@ def variable_at(at: Moment, name: str, home: Site | None = None) -> Sighting | N
     write = source and source.write
     read = variable.last_read(range(write.place + 1 if write else 0, at.place))
     if read and read.value and (source is None or contradicts(read.value, source.value)):
-        return Sighting(read.value, read.place)
+        return Reading(read.value, read.place)
     if source is None or write is None or _has_left_handler(write, at):
         return None
     last = read or write
     is_doubtful = variable.may_be_stale(last, at.place) or (
-        variable.is_global and _is_open(variable.home, at.process)
+        variable.is_global and _is_open(variable.scope, at.process)
     )
-    return Sighting(source.value, last.place if is_doubtful else None)
+    return Reading(source.value, last.place if is_doubtful else None)
 
 
 def source_of_variable(variable: Variable, before: int) -> Source | None:
-    """A global may also have been set from outside, as an attribute of its module."""
+    """Return a variable's last write, which for a global may be to its module's attribute."""
     process, write = variable.process, variable.last_write(before)
-    number = modules_of(process).get(variable.home.file.module) if variable.is_global else None
+    number = modules_of(process).get(variable.scope.file.module) if variable.is_global else None
     if number and (module := first_copy(process, number, before)):
         field = field_of(module, variable.name, before)
         if field.seen > max(write.place if write else 0, module.place):
@@ -87,7 +98,7 @@ def source_of_variable(variable: Variable, before: int) -> Source | None:
 
 
 def _has_left_handler(write: Event, at: Moment) -> bool:
-    """Python deletes the name of an exception at the end of its handler."""
+    """Tell whether the handler that bound a name has ended, at which Python deletes the name."""
     site, statement = write.site, at.statement
     if "until" not in site.facts or write.call != at.call or statement is None:
         return False
@@ -98,25 +109,27 @@ def _has_left_handler(write: Event, at: Moment) -> bool:
 
 
 def _is_open(module: Site, process: Process) -> bool:
-    """Whether a module's code may set its globals without naming them."""
+    """Tell whether a module's code may set its globals without naming them."""
 
     def look() -> bool:
-        return any(it.kind == "call" and it.name in _OPENS_GLOBALS for it in module.file.sites)
+        return any(
+            site.kind == "call" and site.name in _OPENS_GLOBALS for site in module.file.sites
+        )
 
     return process.remembered(("is open", module), look)
 
 
 def class_body(process: Process, kind: Class, before: int) -> Call | None:
-    """Returns the call that ran a class's body, which is the last of its name before its birth."""
+    """Return the call that ran a class's body, which is the last of its name before its birth."""
 
     def find() -> Call | None:
         module, _, name = kind.full_name.replace(".<locals>", "").partition(":")
         files = (file for file in process.files if file.module == module)
         sites = [
-            it.number
+            site.number
             for file in files
-            for it in file.functions
-            if it.style == "class" and it.name == name
+            for site in file.functions
+            if site.style == "class" and site.name == name
         ]
         birth = first_copy(process, kind.number, before)
         found = process.log.find(Query(sites), 0, birth.place if birth else 0, backward=True)
@@ -126,9 +139,9 @@ def class_body(process: Process, kind: Class, before: int) -> Call | None:
 
 
 def attribute_of(process: Process, birth: Copy, name: str, before: int) -> Field:
-    """Looks in the object, and then in its classes. A property's value is not found this way."""
+    """Look an attribute up in an object and then in its classes, which misses a property."""
     if birth.shape == Shape.MODULE:
-        file = next((it for it in reversed(process.files) if it.module == birth.label), None)
+        file = next((file for file in reversed(process.files) if file.module == birth.label), None)
         if file:
             variable = Variable(process, file.sites[0], name, None)
             return Field(source_of_variable(variable, before), before, is_doubtful=False)
@@ -155,7 +168,7 @@ def attribute_of(process: Process, birth: Copy, name: str, before: int) -> Field
 
 
 def last_lent(birth: Copy, before: int) -> int:
-    """Returns when unrecorded code was last handed an object, as far as its last changes tell."""
+    """Return when unrecorded code was last handed an object, as far as its last changes tell."""
 
     def find() -> int:
         interest = Interest(keys=()) if birth.shape in CONTAINERS else Interest("?")
@@ -163,89 +176,92 @@ def last_lent(birth: Copy, before: int) -> int:
             range(max(birth.end, before - _LOOK_BACK), before), True
         )
         recent = (change for change, _ in zip(changes, range(_RECENT_CHANGES), strict=False))
-        return next((it.place for it in recent if it.action is Action.SUSPECT), -1)
+        return next((change.place for change in recent if change.action is Action.SUSPECT), -1)
 
     return birth.process.remembered(("lent", birth.number, before), find)
 
 
-def member_at(at: Moment, holder: Sighting, name: str) -> Sighting | None:
-    birth = copy_of(at.process, holder.value, at.place)
+def member_at(at: Moment, owner: Reading, name: str) -> Reading | None:
+    birth = copy_of(at.process, owner.value, at.place)
     field = birth and attribute_of(at.process, birth, name, at.place)
     if birth is None or field is None or field.source is None:
         return None
-    is_doubtful = field.is_doubtful or holder.lent > field.seen
-    lent = at.place if field.is_doubtful else max(holder.lent, last_lent(birth, at.place))
-    return Sighting(
-        field.source.value, _oldest(holder.seen, field.seen if is_doubtful else None), lent
+    is_doubtful = field.is_doubtful or owner.lent > field.seen
+    lent = at.place if field.is_doubtful else max(owner.lent, last_lent(birth, at.place))
+    return Reading(
+        field.source.value, oldest(owner.seen, field.seen if is_doubtful else None), lent
     )
 
 
-def members_at(at: Moment, holder: Sighting, *, is_brief: bool = False) -> dict[str, Sighting]:
-    birth = copy_of(at.process, holder.value, at.place)
+def members_at(at: Moment, owner: Reading, *, is_brief: bool = False) -> dict[str, Reading]:
+    birth = copy_of(at.process, owner.value, at.place)
     if birth is None or birth.place >= at.place:
         return {}
     names = field_names(birth, at.place, is_brief=is_brief)
     names = [name for name in names if not (name.startswith("__") and name.endswith("__"))]
-    found = {name: member_at(at, holder, name) for name in names}
-    return {name: each for name, each in found.items() if each}
+    found = {name: member_at(at, owner, name) for name in names}
+    return {name: member for name, member in found.items() if member}
 
 
 @dataclass(frozen=True)
 class Items:
     """Some of a container's items, each after its key or its index."""
 
-    pairs: list[tuple[Value | None, Sighting]]
+    pairs: list[tuple[Value | None, Reading]]
     length: int | None
     seen: int | None
 
 
 def items_at(
-    at: Moment, holder: Sighting, start: int, count: int, *, may_search: bool = True
+    at: Moment, container: Reading, start: int, count: int, *, may_search: bool = True
 ) -> Items:
-    """Without `may_search`, a container that was changed very often gives only its length."""
-    process, birth = at.process, copy_of(at.process, holder.value, at.place)
+    """Return a page of a container's items.
+
+    If the container was changed very often and `may_search` is false, return only its length.
+    """
+    process, birth = at.process, copy_of(at.process, container.value, at.place)
     assert birth is not None
-    contents = contents_of(process, holder.value, at.place, _QUICK_CHANGES)
+    contents = contents_of(process, container.value, at.place, _QUICK_CHANGES)
     if contents is None:
-        return _items_of_many(at, birth, holder, range(start, start + count * may_search))
-    can_change = birth.shape not in (Shape.TUPLE, Shape.FROZENSET, Shape.EXCEPTION)
-    is_doubtful = can_change and (contents.is_doubtful or holder.lent > contents.seen)
-    seen = _oldest(holder.seen, contents.seen if is_doubtful else None)
-    lent = at.place if is_doubtful else max(holder.lent, contents.suspected)
+        return _items_of_many(at, birth, container, range(start, start + count * may_search))
+    can_change = birth.shape not in IMMUTABLE
+    is_doubtful = can_change and (contents.is_doubtful or container.lent > contents.seen)
+    seen = oldest(container.seen, contents.seen if is_doubtful else None)
+    lent = at.place if is_doubtful else max(container.lent, contents.suspected)
     pairs: list[tuple[Any, Source]]
     if contents.is_sequence or birth.shape in SETS:
         keys = map(plain, range(start, start + count))
         pairs = list(zip(keys, contents.items(start, start + count), strict=False))
     else:
         pairs = [
-            (key.value, it) for key, it in list(contents.pairs.values())[start : start + count]
+            (key.value, item) for key, item in list(contents.pairs.values())[start : start + count]
         ]
     return Items(
-        [(key, Sighting(it.value, seen, lent)) for key, it in pairs], contents.length, seen
+        [(key, Reading(item.value, seen, lent)) for key, item in pairs], contents.length, seen
     )
 
 
-def item_at(at: Moment, holder: Sighting, key: object) -> Sighting | None:
-    source = item_of(at.process, holder.value, key, at.place)
-    seen = items_at(at, holder, 0, 0).seen
-    return source and Sighting(source.value, seen, at.place if seen is not None else holder.lent)
+def item_at(at: Moment, container: Reading, key: object) -> Reading | None:
+    source = item_of(at.process, container.value, key, at.place)
+    seen = items_at(at, container, 0, 0).seen
+    return source and Reading(source.value, seen, at.place if seen is not None else container.lent)
 
 
-def _items_of_many(at: Moment, birth: Copy, holder: Sighting, wanted: range) -> Items:
+def _items_of_many(at: Moment, birth: Copy, container: Reading, wanted: range) -> Items:
     replay = replay_of(birth)
     length = replay.length(at.place) if birth.place < at.place else None
     keys: list[object] = list(wanted[: max((length or 0) - wanted.start, 0)])
     if birth.shape == Shape.DICT and wanted:
         keys = replay.first_keys(at.place)[wanted.start : wanted.stop]
     found = replay.items(frozenset(keys), at.place) if keys else {}
-    seen = _oldest(
-        holder.seen, birth.place if at.process.log.has_gap(birth.place, at.place) else None
+    seen = oldest(
+        container.seen, birth.place if at.process.log.has_gap(birth.place, at.place) else None
     )
     sources = ((key, found.get(key)) for key in keys)
     return Items(
-        [(plain(key), Sighting(it.value, seen)) for key, it in sources if it], length, seen
+        [(plain(key), Reading(item.value, seen)) for key, item in sources if item], length, seen
     )
 
 
-def _oldest(*places: int | None) -> int | None:
-    return min((each for each in places if each is not None), default=None)
+def oldest(*places: int | None) -> int | None:
+    return min((place for place in places if place is not None), default=None)
