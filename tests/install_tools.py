@@ -244,7 +244,10 @@ QUEUES = [
     [Gcc("gcc", ["gcc=12", "gxx=12"], {"cc": "gcc", "c++": "g++"}, system_will_do=True)],
     [FromCondaForge("gfortran", ["gfortran=12"], same_names("gfortran"), system_will_do=True)],
     [FromCondaForge("rust", ["rust"], same_names("rustc", "cargo"), system_will_do=True)],
-    *([FromCondaForge(f"python{it}", [f"python={it}"])] for it in ("3.12", "3.13", "3.15")),
+    *(
+        [FromCondaForge(f"python{version}", [f"python={version}"])]
+        for version in ("3.9", "3.10", "3.12", "3.13", "3.15")
+    ),
     *([PythonWithLibraries(f"python{it}", [f"python={it}", *LIBRARIES])] for it in ("3.8", "3.14")),
     [PythonWithLibraries("recorded", ["python=3.12", *SENSITIVE])],
     [FromPyPI("applications", APPLICATIONS)],

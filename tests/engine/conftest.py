@@ -18,7 +18,7 @@ class Python:
 
     @property
     def has_monitoring(self):
-        return self.version not in ("3.8", "own")
+        return self.version not in ("3.8", "3.9", "3.10", "own")
 
     async def launch(self, source, *marks, **more):
         """Runs `app.py` to the lines that end in a comment such as `# here`."""
@@ -49,7 +49,7 @@ class Python:
         return alone.stdout
 
 
-@pytest.fixture(params=["3.8", "own", "3.12", "3.14", "3.15"])
+@pytest.fixture(params=["3.8", "3.9", "3.10", "own", "3.12", "3.14", "3.15"])
 def python(request, project, agent):
     return Python(request.param, python_at(request.param), project, agent)
 

@@ -79,7 +79,7 @@ async def test_ask_watch_and_interrupt(project):
 
 
 @pytest.mark.thorough
-async def test_the_timeline_and_an_export(project):
+async def test_the_stops_and_an_export(project):
     project.write("app.py", JOB)
     with Terminal([DBGTUI, "-b", "total", "app.py"], project.folder) as tui:
         await tui.shows("rate = 2")

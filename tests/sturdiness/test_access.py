@@ -42,7 +42,6 @@ async def test_an_oversized_body_is_refused_on_every_route(project):
 
 
 @pytest.mark.parametrize("pid_is_reused", [False, True])
-@pytest.mark.thorough
 async def test_a_stale_files_port_is_sent_nothing(project, pid_is_reused):
     with Terminal([DBGTUI], project.folder, env={"DBGTUI_TOKEN": TOKEN}) as tui:
         await tui.shows("NO PROGRAM")

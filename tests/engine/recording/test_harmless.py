@@ -118,7 +118,7 @@ def with_libraries():
     return str(python)
 
 
-@pytest.mark.parametrize("version", ["3.8", "own", "3.12", "3.14", "3.15"])
+@pytest.mark.parametrize("version", ["3.8", "3.9", "3.10", "own", "3.12", "3.14", "3.15"])
 def test_the_language_does_what_it_does_alone(project, probes, version):
     project.write("app.py", LANGUAGE)
     alone, recorded = outcomes(project, python_at(version), "app.py")
