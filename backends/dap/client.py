@@ -10,7 +10,7 @@ import socket
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 
-from dbgtui.backends.dap import shapes
+from dbgtui.backends.dap import messages
 from dbgtui.backends.dap.framing import Decoder, FramingError, Json, encode
 from dbgtui.session.base.errors import DebugError, NoAnswerError, explain
 from dbgtui.session.base.tasks import Tasks
@@ -123,8 +123,8 @@ class DapClient:
             raise RequestError(_failure_text(response))
         body: Json = response.get("body") or {}
         try:
-            shapes.check(body, shapes.ANSWERS.get(command, {}))
-        except shapes.ShapeError as error:
+            messages.check(body, messages.ANSWERS.get(command))
+        except messages.MalformedError as error:
             raise NoAnswerError(
                 f"{self.name}'s answer to {command} makes no sense ({error}); try a restart."
             ) from None
@@ -171,18 +171,18 @@ class DapClient:
 
 def _check(message: Json) -> None:
     try:
-        shapes.check(message, {"type!": str})
-        shapes.check(message, shapes.MESSAGES.get(message["type"], {}))
-    except shapes.ShapeError:
+        messages.check(message, messages.Message)
+        messages.check(message, messages.KINDS.get(message["type"]))
+    except messages.MalformedError:
         raise FramingError(f"it sent {json.dumps(message):.60} in place of a message") from None
     try:
         if message["type"] == "event":
-            shapes.check(message.get("body") or {}, shapes.EVENTS.get(message["event"], {}))
+            messages.check(message.get("body") or {}, messages.EVENTS.get(message["event"]))
         elif message["type"] == "request":
-            shapes.check(
-                message.get("arguments") or {}, shapes.REQUESTS.get(message["command"], {})
+            messages.check(
+                message.get("arguments") or {}, messages.REQUESTS.get(message["command"])
             )
-    except shapes.ShapeError as error:
+    except messages.MalformedError as error:
         # It may have been a stop, so where the program is can no longer be known.
         name = message["event" if message["type"] == "event" else "command"]
         raise FramingError(f"its {name} {message['type']} makes no sense: {error}") from None

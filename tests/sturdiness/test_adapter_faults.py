@@ -74,6 +74,25 @@ async def test_a_step_that_is_answered_late_is_not_taken_for_refused(
     assert "step · count at app.txt:2" in await agent("wait")
 
 
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        (7, "its body is 7"),
+        ({"threads": "two"}, "threads is 'two'"),
+        ({"threads": [{"id": 1}, None]}, "one of threads is None"),
+        ({"threads": [{"id": 1}, {"id": "main"}]}, "id is 'main'"),
+        ({"threads": [{"id": None}]}, "id is missing"),
+        ({"threads": [{}]}, "id is missing"),
+        ({"\udc80": 1}, "a field's name is not Unicode"),
+    ],
+)
+async def test_a_malformed_answer_is_refused_with_its_field(survivor, fake, agent, body, cause):
+    fake.spoil = lambda message: message | {"body": body}
+    assert await agent.refused("console", command="threads", language="dap") == (
+        f"fake's answer to threads makes no sense ({cause}); try a restart."
+    )
+
+
 def spoilings(value):
     """The value with one part, each in turn, missing or of a wrong kind."""
     yield from (None, "text", 7, [None], {"x": 1})

@@ -57,3 +57,11 @@ async def test_an_adapter_is_asked_to_end_its_program(fake, agent):
     await agent("launch", **LAUNCH)
     assert await agent("terminate") == "terminated"
     assert fake.heard[-2:] == ["terminate", "disconnect"]
+
+
+async def test_unchecked_fields_pass_through_and_a_checked_null_is_absent(fake, agent):
+    await agent("launch", **LAUNCH)
+    threads = [{"id": 1, "name": None, "own": {"deep": None}}]
+    fake.spoil = lambda message: message | {"body": {"threads": threads, "extra": None}}
+    answer = await agent("console", command="threads", language="dap")
+    assert answer == '{"threads": [{"id": 1, "own": {"deep": null}}], "extra": null}'
