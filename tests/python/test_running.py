@@ -231,7 +231,7 @@ async def test_all_works_when_debugpy_cannot_be_tuned(project, agent, monkeypatc
 
     real = scripts.FOLDER
     project.write("scripts/wrapper.py", (real / "wrapper.py").read_text())
-    for name in ("tuning.py", "turns.py", "helpers.py", "frameworks.py"):
+    for name in ("tuning.py", "turns.py", "helpers.py"):
         project.write(f"scripts/{name}", "raise AttributeError('pydevd has changed')")
     monkeypatch.setattr(scripts, "FOLDER", project.folder / "scripts")
     project.write("job.py", JOB)

@@ -75,12 +75,6 @@ async def test_children_come_in_pages_that_say_how_to_go_on(stopped, agent):
     assert [field.split()[0] for field in fields] == ["items", "on_done"]
 
 
-async def test_debugpy_says_where_it_cuts_a_mapping(project, agent):
-    project.write("app.py", "table = dict.fromkeys(range(6000))\npass")
-    await agent("launch", program="app.py", breakpoints=["app.py:2"], adapter="debugpy")
-    assert "only the first 5,000 are listed" in await agent("variables", path="table", start=4999)
-
-
 async def test_a_values_text_can_neither_reach_the_terminal_nor_forge_a_line(stopped):
     assert "loud = ␛]0;title␇[/tmp/x] list[int]␊stop 9 (Loud)" in stopped
 

@@ -25,9 +25,11 @@ async def test_counts_traces_tasks_and_causes(project, agent, version, adapter):
     project.write("app.py", PROGRAM)
     await agent("set_breakpoint", location="app.py:7", hit_condition="3")
     reply = await agent("launch", program="app.py", python=python_at(version), adapter=adapter)
-    assert "n = 2" in reply and "meanwhile" not in reply
+    assert "n = 2" in reply and "does not load" not in reply
+    has_tasks = adapter == "python"
+    assert ("debugpy cannot list tasks" not in reply) == ("meanwhile" not in reply) == has_tasks
     stacks = await agent("stack", thread="all")
-    assert " wait at threading.py" in stacks and "task Task-2 awaits" in stacks
+    assert " wait at threading.py" in stacks and ("task Task-2 awaits" in stacks) == has_tasks
     reply = await agent("trace", location="app.py:7", expressions=["n * 2"], limit=3)
     assert reply.startswith("hit | n * 2\n1 | 4\n2 | 6\n3 | 8\n")
     await agent("remove_breakpoint", location="all")

@@ -55,6 +55,17 @@ class Debugpy(Adapter):
             self._python = await interpreter_for(launch, self.program, self.options)
             self.source_folders = [*self.source_folders, *self._python.library_folders]
             self.prefers_entry_stop = not is_test_runner(launch)
+            self.warnings += self._lacks()
+
+    def _lacks(self) -> list[str]:
+        """Name what this program's user would expect, and would get only from our own engine."""
+        lacks = []
+        if is_test_runner(self.launch):
+            lacks.append("stop at a failed test")
+        is_coverage = (self.launch.module or Path(self.launch.title).name) == "coverage"
+        if (is_coverage or is_test_runner(self.launch)) and self._python.version < (3, 12):
+            lacks.append("hold breakpoints beside coverage before Python 3.12")
+        return [f"debugpy cannot {', or '.join(lacks)}; use the adapter python"] if lacks else []
 
     async def connect(self, host: ProgramHost) -> Link:
         if self.launch.address:

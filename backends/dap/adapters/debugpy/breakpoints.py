@@ -2,14 +2,12 @@
 
 import ast
 import contextlib
-import dataclasses
 import itertools
 import tokenize
 from collections.abc import Sequence
 from pathlib import Path
 
 from dbgtui.backends.dap.adapters.debugpy.classes import as_written_at, definitions_around
-from dbgtui.backends.dap.adapters.debugpy.reader import HELPERS
 from dbgtui.backends.dap.breakpoints import DapBreakpoints
 from dbgtui.backends.dap.framing import Json
 from dbgtui.backends.dap.reader import DapReader
@@ -17,22 +15,14 @@ from dbgtui.session.backend.breakpoints import Binding, BreakpointSpec
 from dbgtui.session.base.model import Frame
 from dbgtui.session.source.locations import Function, Group, Line
 
-LOG_MARK = "\x1edbgtui:"
-UNLOADED_MARK = "\x1edbgtui-unloaded:"
-
-_counters = itertools.count()
-
 
 class DebugpyBreakpoints(DapBreakpoints):
     def __init__(self, reader: DapReader) -> None:
         super().__init__(reader)
-        self._counted: dict[int, tuple[BreakpointSpec, str]] = {}
         self._functions: dict[int, str] = {}
 
     async def set(self, group: Group, specs: Sequence[BreakpointSpec]) -> Sequence[Binding]:
         bindings = await super().set(group, specs)
-        if isinstance(group, Path):
-            return [dataclasses.replace(binding, filters_hits=True) for binding in bindings]
         return self._with_clashes(specs, bindings) if group is Function else bindings
 
     def _with_clashes(
@@ -53,15 +43,6 @@ class DebugpyBreakpoints(DapBreakpoints):
                 answers.append(Binding(False, message=clash))
         return answers
 
-    def never_loaded(self, file: str) -> dict[int, Binding]:
-        """New bindings for the breakpoints in a file that the program has ended without."""
-        path = self.reader.run.path_map.local_file(file)
-        return {
-            number: dataclasses.replace(binding, was_never_loaded=True, filters_hits=True)
-            for number, (spec, binding) in self.placed.items()
-            if isinstance(spec.location, Line) and spec.location.path == path
-        }
-
     def really_hit(self, ids: Sequence[int] | None, top: Frame) -> Sequence[int] | None:
         if not self._functions.keys() & (ids or ()):
             return ids
@@ -74,53 +55,13 @@ class DebugpyBreakpoints(DapBreakpoints):
         ]
 
     async def describe(self, spec: BreakpointSpec) -> Json:
-        if isinstance(spec.location, Line):
-            return self._describe_line(spec, spec.location)
         described = await super().describe(spec)
-        return described | {"name": _bare(described["name"])}
-
-    def _describe_line(self, spec: BreakpointSpec, place: Line) -> Json:
-        """Count and log inside the program: far quicker than stopping, and no thread is missed."""
-        line = _next_code_line(place)
-        described: Json = {"line": line}
-        condition = spec.condition and as_written_at(spec.condition, place.path, line)
-        parts = [
-            (text, expression and as_written_at(expression, place.path, line))
-            for text, expression in (spec.log_message.parts if spec.log_message else ())
-        ]
-        # debugpy's own hit condition is an alternative to the condition, not a further test, and
-        # starts from zero whenever another breakpoint in the file changes.
-        test, mark = "", f"{LOG_MARK}{spec.id}:"
-        if spec.last_hit and spec.log_message:
-            arguments = (self._counter_of(spec), spec.last_hit, mark, parts)
-            test = f"{HELPERS}.trace(*{arguments!a}, globals(), locals())"
-        elif spec.log_message:
-            described["logMessage"] = mark + _log_template(parts)
-        if hits := spec.hit_condition:
-            test = f"{HELPERS}.count({self._counter_of(spec)!r}) {hits.operator} {hits.count}"
-            test += " == 0" if hits.operator == "%" else ""
-        if condition or test:
-            both = f"({condition}\n) and {test}"
-            described["condition"] = both if condition and test else condition or test
+        if not isinstance(place := spec.location, Line):
+            return described | {"name": _bare(described["name"])}
+        described["line"] = line = _next_code_line(place)
+        if spec.condition:
+            described["condition"] = as_written_at(spec.condition, place.path, line)
         return described
-
-    def _counter_of(self, spec: BreakpointSpec) -> str:
-        """One that is set again, even just as it was, starts from one."""
-        if spec.id not in self._counted or self._counted[spec.id][0] is not spec:
-            self._counted[spec.id] = spec, str(next(_counters))
-        return self._counted[spec.id][1]
-
-
-def _log_template(parts: Sequence[tuple[str, str | None]]) -> str:
-    def quoted(text: str) -> str:
-        # debugpy has no way to write a brace, so even plain text goes as an expression.
-        return ascii(text).replace("{", r"\x7b").replace("}", r"\x7d")
-
-    show = "{{" + HELPERS + ".show({}, globals(), locals())}}"
-    return "".join(
-        f"{{{quoted(text)}}}" + (show.format(quoted(expression)) if expression else "")
-        for text, expression in parts
-    )
 
 
 def _next_code_line(place: Line) -> int:

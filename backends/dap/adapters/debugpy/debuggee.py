@@ -5,13 +5,9 @@ import contextlib
 import dataclasses
 import re
 
-from dbgtui.backends.dap.adapters.debugpy import scripts, variables
-from dbgtui.backends.dap.adapters.debugpy.breakpoints import (
-    LOG_MARK,
-    UNLOADED_MARK,
-    DebugpyBreakpoints,
-)
-from dbgtui.backends.dap.adapters.debugpy.reader import HELPERS, DebugpyReader, last_line
+from dbgtui.backends.dap.adapters.debugpy import scripts
+from dbgtui.backends.dap.adapters.debugpy.breakpoints import DebugpyBreakpoints
+from dbgtui.backends.dap.adapters.debugpy.reader import DebugpyReader, last_line
 from dbgtui.backends.dap.client import Link
 from dbgtui.backends.dap.connection import DapRun
 from dbgtui.backends.dap.debuggee import DapDebuggee
@@ -24,23 +20,18 @@ from dbgtui.session.base.errors import EvaluationError
 from dbgtui.session.base.model import Frame, Move, Reason
 
 _BAD_CONDITION = "Error while evaluating expression in conditional breakpoint: "
+_FAILED = "Its condition failed: "
 _BLOCKED_SECONDS = 0.7
 _BLOCKED = "Every thread is blocked in a call. Look at the stacks to see on what."
-_SCRIPTS = ("tuning.py", "turns.py", "helpers.py", "frameworks.py")
-_NOTICE_MARK = "\x1edbgtui-notice:"
+_SCRIPTS = ("tuning.py", "turns.py", "helpers.py")
 _LOST_MARK = "\x1edbgtui-lost"
 _PAUSED_AT = re.compile(r" +\(note: full exception trace is shown [^)]*\)")
-
-
-class DebugpyPython(Python):
-    def as_logged(self, expression: str) -> str:
-        return f"{HELPERS}.Shown({expression!a}, globals(), locals())"
 
 
 class DebugpyDebuggee(DapDebuggee):
     reader: DebugpyReader
     reader_type = DebugpyReader
-    language = DebugpyPython()
+    language = Python()
     breakpoints: DebugpyBreakpoints
     breakpoints_type = DebugpyBreakpoints
     start_defaults = {
@@ -62,7 +53,6 @@ class DebugpyDebuggee(DapDebuggee):
         self._is_blocked = False
 
     def correct_capabilities(self, offered: Capabilities) -> None:
-        offered.offer(capabilities.TASKS, self.reader)
         offered.offer(capabilities.WHOLE_VALUES, self.reader)
 
     async def start(self, arguments: Json) -> None:
@@ -74,9 +64,6 @@ class DebugpyDebuggee(DapDebuggee):
         names = {
             "__name__": "__main__",
             "EVALUATE_SECONDS": self.run.evaluate_timeout,
-            "MAPPING_ITEMS": variables.MAX_MAPPING_ITEMS,
-            "UNLOADED_MARK": UNLOADED_MARK,
-            "NOTICE_MARK": _NOTICE_MARK,
             "LOST_MARK": _LOST_MARK,
         }
         for name in _SCRIPTS:
@@ -86,8 +73,8 @@ class DebugpyDebuggee(DapDebuggee):
                 await self.reader.run_expression(f"exec({source!r}, {names!r})", None, "watch")
             except EvaluationError as error:
                 self.run.listener.noticed(
-                    f"our {name} does not load in this Python ({last_line(str(error))}), so hit "
-                    "counts, traces or tasks may fail"
+                    f"our {name} does not load in this Python ({last_line(str(error))}), so "
+                    "debugpy may miss a stop or fail to show a value"
                 )
         # A condition that raises would otherwise count as false, in silence.
         await self.client.request(
@@ -141,21 +128,10 @@ class DebugpyDebuggee(DapDebuggee):
             )
 
     def on_output(self, category: str, text: str) -> None:
-        if text.startswith(LOG_MARK):
-            number, _, message = text.removeprefix(LOG_MARK).partition(":")
-            self.run.drain_output()
-            failure, self._failed_condition = self._failed_condition, ""
-            self.run.listener.logged(int(number), failure or message.rstrip("\r\n"))
-        elif text.startswith(_NOTICE_MARK):
-            self.run.listener.noticed(text.removeprefix(_NOTICE_MARK).strip())
-        elif text.startswith(_LOST_MARK):
+        if text.startswith(_LOST_MARK):
             self.run.listener.lost_sight()
-        elif text.startswith(UNLOADED_MARK):
-            file = text.removeprefix(UNLOADED_MARK).rstrip("\r\n")
-            for breakpoint_id, binding in self.breakpoints.never_loaded(file).items():
-                self.listener.rebound(breakpoint_id, binding)
         elif _BAD_CONDITION in text:
-            self._failed_condition = f"Its condition failed: {last_line(text)}"
+            self._failed_condition = _FAILED + last_line(text)
         elif not (self._has_terminal and category in ("stdout", "stderr")):  # It has them too.
             super().on_output(category, text)
 
@@ -171,4 +147,17 @@ class DebugpyDebuggee(DapDebuggee):
                 causes = await self.reader.call_helper("causes(__exception__[1])", top)
                 return dataclasses.replace(halt, detail=f"{halt.detail}\n{causes}".strip())
         hit = self.breakpoints.really_hit(halt.breakpoints, top)
-        return dataclasses.replace(halt, breakpoints=hit)
+        halt = dataclasses.replace(halt, breakpoints=hit)
+        return self._after_failed_condition(halt) if halt.detail.startswith(_FAILED) else halt
+
+    def _after_failed_condition(self, halt: Halt) -> Halt:
+        """Show a condition's failure where the session would only count or log the hit."""
+        for number in halt.breakpoints or ():
+            spec, _ = self.breakpoints.placed[number]
+            if spec.hit_condition or spec.last_hit:
+                detail = f"This is breakpoint {number}. {halt.detail}"
+                return Halt(Reason.PAUSE, halt.thread, detail)
+            if spec.log_message:
+                self.run.listener.logged(number, halt.detail)
+                return Halt.passing(halt.thread)
+        return halt

@@ -7,6 +7,7 @@ here sends two at once.
 import ast
 import dataclasses
 import json
+import re
 import time
 from collections.abc import Sequence
 from typing import Any
@@ -16,20 +17,27 @@ from dbgtui.backends.dap.adapters.debugpy.classes import as_written_at
 from dbgtui.backends.dap.client import RequestError
 from dbgtui.backends.dap.framing import Json
 from dbgtui.backends.dap.reader import DapReader
-from dbgtui.session.backend.reading import AsyncTask
 from dbgtui.session.base.errors import DebugError, EvaluationError
 from dbgtui.session.base.model import Frame, Page, Variable
 from dbgtui.session.source.sources import absence_of
 
-HELPERS = "__import__('sys')._dbgtui"
+_HELPERS = "__import__('sys')._dbgtui"
 _NOT_SUSPENDED = "Unable to find thread"
+_CANNOT_READ_BLOCKED = (
+    "debugpy cannot read a thread that is blocked in a call; "
+    "choose another, or use the adapter python."
+)
+_CANNOT_LIST_TASKS = "debugpy cannot list tasks, so only threads are shown; use the adapter python"
+_ASYNCIO = re.compile(r"[/\\]asyncio[/\\]\w+\.py$")
 _EXITS = ("exit()", "quit()")
 
 
 class DebugpyReader(DapReader):
-    async def call_helper(self, call: str, frame: Frame | None = None) -> Any:
+    _has_told_of_tasks = False
+
+    async def call_helper(self, call: str, frame: Frame) -> Any:
         # The clipboard's is the one context in which a value is not cut short.
-        expression = f"__import__('json').dumps([{HELPERS}.{call}])"
+        expression = f"__import__('json').dumps([{_HELPERS}.{call}])"
         try:
             body = await self.run_expression(expression, frame, "clipboard")
         except EvaluationError as error:
@@ -41,7 +49,11 @@ class DebugpyReader(DapReader):
 
     async def stack(self, thread: int, start: int, count: int) -> Page[Frame]:
         rows, total = await self.stack_rows(thread, start, count)  # This total can be trusted.
-        return Page([self.frame_of(row, thread) for row in rows], start, total)
+        frames = [self.frame_of(row, thread) for row in rows]
+        if not self._has_told_of_tasks and any(_ASYNCIO.search(frame.origin) for frame in frames):
+            self._has_told_of_tasks = True
+            self.run.listener.noticed(_CANNOT_LIST_TASKS)
+        return Page(frames, start, total)
 
     def frame_of(self, row: Json, thread: int) -> Frame:
         frame = super().frame_of(
@@ -52,24 +64,16 @@ class DebugpyReader(DapReader):
         return dataclasses.replace(frame, has_text=False) if is_gone else frame
 
     async def scopes(self, frame: Frame) -> Sequence[Variable]:
-        number = self.handle_of(frame).id
-        body = await self.client.request("scopes", {"frameId": number})
-        return [variables.scope_of(scope, number, frame.path) for scope in body["scopes"]]
+        body = await self.client.request("scopes", {"frameId": self.handle_of(frame).id})
+        return [variables.scope_of(scope, frame.path) for scope in body["scopes"]]
 
     async def children(self, parent: Variable, start: int, count: int) -> Page[Variable]:
         try:
             return await variables.children(self.client, parent, start, count)
         except RequestError as error:
-            handle = parent.handle
-            assert isinstance(handle, variables.Handle)
-            if not str(error).startswith(_NOT_SUSPENDED):
-                raise
-            if handle.scope != "Locals":
-                raise DebugError(
-                    "This thread is blocked in a call; evaluate what you need."
-                ) from None
-            rows = await self.call_helper(f"blocked_locals({handle.frame})")
-            return Page.cut([Variable(*row) for row in rows], start, count)
+            if str(error).startswith(_NOT_SUSPENDED):
+                raise DebugError(_CANNOT_READ_BLOCKED) from None
+            raise
 
     async def evaluate(self, expression: str, frame: Frame) -> Variable:
         if expression.strip() in _EXITS:  # They would close the program's standard input.
@@ -87,11 +91,8 @@ class DebugpyReader(DapReader):
                     f"It had not returned after {limit:g} s and was broken off; "
                     "try something shorter, or raise the setting evaluate_timeout."
                 )
-            if cause.startswith(_NOT_SUSPENDED) and context == "watch":
-                call = f"blocked_value({self.handle_of(frame).id}, {code.strip()!r})"
-                return Variable(*await self.call_helper(call))
             if cause.startswith(_NOT_SUSPENDED):
-                cause = "This thread is blocked in a call, so it runs no statement; choose another."
+                cause = _CANNOT_READ_BLOCKED
             raise EvaluationError(cause) from None
         return variables.result_of(expression, body)
 
@@ -101,16 +102,6 @@ class DebugpyReader(DapReader):
         if not isinstance(handle, variables.Handle) or handle.expression is None:
             raise DebugError(f"{variable.name} cannot be assigned to; change what holds it.")
         await self.evaluate(f"{handle.expression} = {value}", frame)
-
-    async def tasks(self) -> Sequence[AsyncTask]:
-        def frame_of(function: str, file: str, line: int, is_library: bool) -> Frame:
-            path = self.run.path_map.local_file(file)
-            return Frame(None, function, path, line, file, is_library)
-
-        return [
-            AsyncTask(name, awaits, [frame_of(*row) for row in rows])
-            for name, awaits, rows in await self.call_helper("tasks()")
-        ]
 
     async def whole_text(self, variable: Variable, frame: Frame) -> str:
         handle = variable.handle

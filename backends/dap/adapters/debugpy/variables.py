@@ -17,8 +17,6 @@ from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.model import Page, Variable
 from dbgtui.session.source.reading import read_source
 
-MAX_MAPPING_ITEMS = 5_000
-
 _RANGE = re.compile(r"\[(\d+):(\d+)\]")
 _IMPORT = re.compile(r"import (\([^)]*|.*)")
 _METHOD_TYPES = {"method", "builtin_function_or_method", "method-wrapper"}
@@ -34,7 +32,6 @@ class Handle:
     expression: str | None
     """How an assignment names this variable; None if none can."""
     scope: str | None = None
-    frame: int = 0
     file: Path | None = None
     fetched: dict[int, list[Json]] = field(default_factory=dict)
     """Replies by reference. They go when the session drops this handle, at the next move."""
@@ -76,8 +73,8 @@ def result_of(expression: str, body: Json) -> Variable:
     return _variable(expression, row, f"({expression})")
 
 
-def scope_of(scope: Json, frame: int, file: Path | None) -> Variable:
-    handle = Handle(_reference(scope), None, scope["name"], frame, file)
+def scope_of(scope: Json, file: Path | None) -> Variable:
+    handle = Handle(_reference(scope), None, scope["name"], file)
     return Variable(scope["name"], "", handle=handle, has_children=True)
 
 

@@ -1,69 +1,14 @@
 """Run inside each debugged process: what our conditions and expressions call, as `sys._dbgtui`."""
 
-import collections
-import contextlib
-import itertools
 import os
-import reprlib
 import sys
 import threading
 import traceback
 import types
 from typing import Any
 
-_LONGEST_TRACED = 400
 _LONGEST_CHAIN = 5
 _LONGEST_WHOLE = 20_000_000
-
-_SHORT = reprlib.Repr()
-_SHORT.maxstring = _SHORT.maxother = 400
-_SHORT.maxlist = _SHORT.maxdict = _SHORT.maxtuple = _SHORT.maxset = 20
-_programs = sys.argv[:1]
-_hits: Any = collections.defaultdict(lambda: itertools.count(1))
-
-
-def send(text: str) -> None:
-    debugger = sys.modules["pydevd"].get_global_debugger()
-    debugger.writer.add_command(debugger.cmd_factory.make_io_message(f"{text}\n", "1"))
-
-
-def count(name: str) -> int:
-    return int(next(_hits[name]))
-
-
-def show(text: str, outer: Any, inner: Any) -> str:
-    """One `{expression}` of a log message. One that fails must not lose the line."""
-    try:
-        try:
-            code = compile(f"'%r' % (({text}\n),)", "<log>", "eval")
-        except SyntaxError:  # Perhaps it has a format, as in `{price:.2f}`.
-            code = compile('f"""{' + text + '}"""', "<log>", "eval")
-        return str(eval(code, {**outer, **inner}))
-    except Exception as error:
-        return f"<{type(error).__name__}: {error}>"
-
-
-class Shown:
-    """What `show` gives, as a value that debugpy writes without quotes."""
-
-    def __init__(self, text: str, outer: Any, inner: Any) -> None:
-        self._text = show(text, outer, inner)
-
-    def __repr__(self) -> str:
-        return self._text
-
-
-def _clipped(text: str) -> str:
-    missing = len(text) - _LONGEST_TRACED
-    return f"{text[:_LONGEST_TRACED]}…(+{missing:,})" if missing > 0 else text
-
-
-def trace(name: str, last_hit: int, mark: str, parts: Any, outer: Any, inner: Any) -> bool:
-    """A condition that logs, and is true at the last hit."""
-    hit = count(name)
-    if hit <= last_hit:
-        send(mark + "".join(a + _clipped(show(b, outer, inner)) for a, b in parts))
-    return hit == last_hit
 
 
 def whole(value: object) -> str:
@@ -89,52 +34,15 @@ def causes(error: Any) -> str:
     return "\n".join(lines)
 
 
-def _frame(number: int) -> Any:
-    """A frame of a thread that is blocked in a call, and so cannot answer for itself."""
-    schema = sys.modules["_pydevd_bundle._debug_adapter.pydevd_base_schema"].BaseSchema
-    wanted = schema._translate_id_from_dap(number)
-    for top in sys._current_frames().values():
-        for frame, _ in traceback.walk_stack(top):
-            if id(frame) == wanted:
-                return frame
-    raise LookupError("the thread has left that frame")
-
-
-def _described(name: str, value: object) -> "list[str]":
-    try:
-        text = _SHORT.repr(value)
-    except Exception as error:
-        text = f"<{type(error).__name__} in its repr>"
-    return [name, text, type(value).__name__]
-
-
-def blocked_locals(number: int) -> Any:
-    values = _frame(number).f_locals
-    return [_described(name, values[name]) for name in sorted(values) if not name.startswith("__")]
-
-
-def blocked_value(number: int, expression: str) -> Any:
-    frame = _frame(number)
-    return _described(expression, eval(expression, {**frame.f_globals, **frame.f_locals}))
-
-
-def _tell_of_unloaded() -> None:
+def _tell_of_lost_tracing() -> None:
+    """Tell dbgtui if the program has removed pydevd's trace function, as coverage does."""
     if sys.version_info < (3, 12) and sys.gettrace() is None:
-        send(globals()["LOST_MARK"])
-    if sum(not each.daemon for each in threading.enumerate()) > 1:
-        return  # A thread that runs on may yet import them.
-    with contextlib.suppress(Exception):
-        canonical = sys.modules["pydevd_file_utils"].canonical_normalized_path
-        wanted = sys.modules["pydevd"].get_global_debugger().breakpoints
-        files = [
-            getattr(each, "__dict__", {}).get("__file__") for each in list(sys.modules.values())
-        ]
-        loaded = {canonical(name) for name in (*files, *_programs) if isinstance(name, str)}
-        for path in wanted.keys() - loaded - {p for p in wanted if p.endswith("__main__.py")}:
-            send(globals()["UNLOADED_MARK"] + path)
+        debugger = sys.modules["pydevd"].get_global_debugger()
+        message = debugger.cmd_factory.make_io_message(globals()["LOST_MARK"] + "\n", "1")
+        debugger.writer.add_command(message)
 
 
 if __name__ == "__main__":
-    vars(sys)["_dbgtui"] = types.SimpleNamespace(**globals())
+    vars(sys)["_dbgtui"] = types.SimpleNamespace(whole=whole, causes=causes)
     # By the time of atexit, pydevd has hung up.
-    vars(threading).get("_register_atexit", id)(_tell_of_unloaded)
+    vars(threading).get("_register_atexit", id)(_tell_of_lost_tracing)

@@ -19,17 +19,10 @@ def remove_stall() -> None:
     debugger.writer.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 
 
-def skip_inventory() -> None:
-    """debugpy is about to list every installed package for a log that is off."""
-    # A built-in, since the stop on entry would take a function of ours for the program's.
-    vars(sys.modules["debugpy.common.log"])["describe_environment"] = str
-
-
 def set_limits() -> None:
     constants = vars(sys.modules["_pydevd_bundle.pydevd_constants"])
     constants["PYDEVD_INTERRUPT_THREAD_TIMEOUT"] = globals()["EVALUATE_SECONDS"]
     constants["PYDEVD_WARN_EVALUATION_TIMEOUT"] = globals()["EVALUATE_SECONDS"] + 60
-    constants["PYDEVD_CONTAINER_RANDOM_ACCESS_MAX_ITEMS"] = globals()["MAPPING_ITEMS"]
 
 
 @contextlib.contextmanager
@@ -82,13 +75,6 @@ def page_deques() -> None:
 
 
 if __name__ == "__main__":
-    for tune in (
-        remove_stall,
-        skip_inventory,
-        set_limits,
-        shield_the_program,
-        hush,
-        page_deques,
-    ):
+    for tune in (remove_stall, set_limits, shield_the_program, hush, page_deques):
         with contextlib.suppress(Exception):
             tune()

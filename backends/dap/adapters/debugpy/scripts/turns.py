@@ -28,12 +28,7 @@ def keep_every_hit() -> None:
         return in_file.get(frame.f_lineno) if event == "line" else None
 
     def wants_to_stop(hit: Any, info: Any, frame: Any) -> bool:
-        if hit.has_condition and not debugger.handle_breakpoint_condition(info, hit, frame):
-            return False
-        if hit.is_logpoint:
-            debugger.handle_breakpoint_expression(hit, info, frame)
-            debugger.writer.add_command(factory.make_io_message(info.pydev_message + "\n", "1"))
-        return not hit.is_logpoint
+        return not hit.has_condition or debugger.handle_breakpoint_condition(info, hit, frame)
 
     def waiting(thread: Any, frame: Any, event: str, *rest: object, **options: object) -> None:
         info = thread.additional_info

@@ -15,14 +15,6 @@ KEY_VARIABLE = "DBGTUI_ADAPTER_KEY"
 _KEY_SECONDS = 5
 
 
-def skip_inventory() -> None:
-    """debugpy lists every installed package for a log that is off, which takes up to 0.4 s."""
-    sys.modules["importlib.metadata"] = types.ModuleType("slow to import, and only for that list")
-    with contextlib.suppress(ImportError):
-        log = importlib.import_module("debugpy.common.log")
-        vars(log)["describe_environment"] = lambda _: None
-
-
 def guard_ports(key: bytes) -> None:
     """The adapter would take any local caller for a client or for its launcher, and run code for
     it. Only debugged processes does it check, and one at a time, which a mute caller holds up."""
@@ -126,7 +118,6 @@ def die_of(number: int) -> None:
 
 def main() -> None:
     del sys.argv[0]
-    skip_inventory()
     key = os.environ.pop(KEY_VARIABLE, "").encode()
     if sys.argv[0].endswith("adapter"):
         guard_ports(key)
