@@ -42,7 +42,7 @@ class DapBreakpoints:
         self._data_ids: dict[BreakpointSpec, str] = {}
 
     def ours_among(self, adapter_ids: Iterable[int]) -> list[int] | None:
-        return [self.ids[each] for each in adapter_ids if each in self.ids] or None
+        return [self.ids[number] for number in adapter_ids if number in self.ids] or None
 
     def placed_at(self, frame: Frame, ids: Iterable[int]) -> list[int]:
         """Those of the session's `ids` that are on the frame's line."""
@@ -140,18 +140,18 @@ class DapBreakpoints:
 
     def filters(self) -> Mapping[str, str]:
         return {
-            each["filter"]: each.get("label", "")
-            for each in self.reader.connection.flags.get("exceptionBreakpointFilters") or []
-            if not each.get("default") and each["filter"] not in self.fatal_filters
+            offer["filter"]: offer.get("label", "")
+            for offer in self.reader.connection.flags.get("exceptionBreakpointFilters") or []
+            if not offer.get("default") and offer["filter"] not in self.fatal_filters
         }
 
     async def set_exceptions(self, specs: Sequence[BreakpointSpec]) -> Sequence[Binding]:
         self.has_set_exceptions = True
         offered = self.reader.connection.flags.get("exceptionBreakpointFilters") or []
-        names = [each["filter"] for each in offered]
+        names = [offer["filter"] for offer in offered]
         wanted = [spec.location.filter for spec in specs if isinstance(spec.location, Exceptions)]
         self.chosen_filters = wanted
-        always = [each["filter"] for each in offered if each.get("default")]
+        always = [offer["filter"] for offer in offered if offer.get("default")]
         filters = sorted({*always, *self.fatal_filters, *wanted} & set(names))
         # To an adapter without configurationDone, this request means that we are done.
         if offered or not self.reader.connection.flags.get("supportsConfigurationDoneRequest"):

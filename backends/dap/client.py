@@ -194,4 +194,6 @@ def _failure_text(response: Json) -> str:
     detail = detail if isinstance(detail, dict) else {}
     text = detail.get("format") or response.get("message") or f"{response.get('command')} failed"
     values = detail["variables"] if isinstance(detail.get("variables"), dict) else {}
-    return re.sub(r"\{(\w+)\}", lambda it: str(values.get(it[1], it[0])), str(text)).strip()
+    return re.sub(
+        r"\{(\w+)\}", lambda field: str(values.get(field[1], field[0])), str(text)
+    ).strip()

@@ -34,8 +34,8 @@ class GenericReader(DapReader):
     async def scopes(self, frame: Frame) -> Sequence[Variable]:
         body = await self.client.request("scopes", {"frameId": self.handle_of(frame).id})
         handles = [Handle(row, frame, is_scope=True) for row in body.get("scopes") or []]
-        cheap = [each for each in handles if not each.row.get("expensive")]
-        local = [each for each in handles if self.is_local(each.row)] or cheap[:1]
+        cheap = [handle for handle in handles if not handle.row.get("expensive")]
+        local = [handle for handle in handles if self.is_local(handle.row)] or cheap[:1]
         scopes = {"Locals": Handle({}, frame, parts=local, is_scope=True)}
         for handle in handles:
             if handle not in local:
@@ -44,7 +44,9 @@ class GenericReader(DapReader):
                 while name in scopes:
                     name += "′"
                 scopes[name] = handle
-        return [Variable(name, "", handle=each, has_children=True) for name, each in scopes.items()]
+        return [
+            Variable(name, "", handle=scope, has_children=True) for name, scope in scopes.items()
+        ]
 
     def is_local(self, scope: Json) -> bool:
         return scope.get("presentationHint") in ("locals", "arguments")

@@ -86,7 +86,8 @@ def _has_ended(process: psutil.Process) -> bool:
         if _is_dying(process.pid):
             return True
         return process.status() == psutil.STATUS_ZOMBIE and all(
-            psutil.Process(each.id).status() == psutil.STATUS_ZOMBIE for each in process.threads()
+            psutil.Process(thread.id).status() == psutil.STATUS_ZOMBIE
+            for thread in process.threads()
         )
     except (psutil.NoSuchProcess, OSError):
         return not process.is_running()

@@ -83,7 +83,7 @@ class MixedBreakpoints:
 
     @property
     def are_delivered(self) -> bool:
-        return all(self._delivered.get(group) is it for group, it in self._for_engine.items())
+        return all(self._delivered.get(group) is specs for group, specs in self._for_engine.items())
 
     def forget_deliveries(self) -> None:
         """An `exec` has brought a new engine."""

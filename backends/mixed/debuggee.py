@@ -34,26 +34,26 @@ class MixedDebuggee:
         self.moves: MixedMoves = MixedMoves(self.sides, self.reader, self.breakpoints)
 
     @property
-    def _holder(self) -> NativeDebuggee | EngineDebuggee:
+    def _holding_side(self) -> NativeDebuggee | EngineDebuggee:
         sides = self.sides
         return sides.engine if sides.engine and not sides.is_native.is_set() else sides.native
 
     @property
     def name(self) -> str:
-        return self._holder.name
+        return self._holding_side.name
 
     @property
     def debugger(self) -> str:
-        return self._holder.debugger
+        return self._holding_side.debugger
 
     @property
     def language(self) -> Language:
-        return self._holder.language
+        return self._holding_side.language
 
     @property
     def capabilities(self) -> Capabilities:
         """Those of the side that holds the process, and what takes both."""
-        offered = self._holder.capabilities
+        offered = self._holding_side.capabilities
         offered.withdraw(capabilities.CHANGE_BREAKPOINTS)
         for kind in _BREAKPOINTS:
             offered.offer(kind, self.breakpoints)
@@ -61,7 +61,7 @@ class MixedDebuggee:
         offered.offer(capabilities.MOVE, self.moves)
         offered.offer(capabilities.ASSIGN, self.reader)
         offered.offer(capabilities.WHOLE_VALUES, self.reader)
-        if self._holder is self.sides.native:
+        if self._holding_side is self.sides.native:
             offered.offer(capabilities.STEP_INSTRUCTION, self.moves)
             offered.offer(capabilities.LOCKS, self)
             offered.withdraw(capabilities.TABLES, FROZEN)
@@ -82,7 +82,9 @@ class MixedDebuggee:
         await self.breakpoints.deliver()
 
     async def lock_wait(self, thread: int, stack: list[Frame]) -> LockWait | None:
-        return await self.sides.native.lock_wait(thread, [it for it in stack if not is_python(it)])
+        return await self.sides.native.lock_wait(
+            thread, [frame for frame in stack if not is_python(frame)]
+        )
 
     async def calls_on_line(self, frame: Frame) -> Mapping[int, str]:
         return await self.sides.live_engine().calls_on_line(frame)

@@ -31,20 +31,24 @@ class FrozenValues:
 
     def scopes(self, frame: PythonFrame) -> list[Variable]:
         handle = FrozenHandle(frame=frame)
-        return [Variable(it, "", handle=handle, has_children=True) for it in ("Locals", "Globals")]
+        return [
+            Variable(name, "", handle=handle, has_children=True) for name in ("Locals", "Globals")
+        ]
 
     def children(self, parent: Variable, start: int, count: int) -> Page[Variable]:
         handle = parent.handle
         assert isinstance(handle, FrozenHandle)
         if handle.frame is None:
             members = self._objects.members(handle.address, start, count)
-            variables = [self._variable(*each) for each in members]
+            variables = [self._variable(*member) for member in members]
             return Page(variables, start, self._objects.length(handle.address))
         read = self._python.locals_of if parent.name == "Locals" else self._python.globals_of
-        named = [it for it in read(handle.frame).items() if not it[0].startswith(("__", "@", "."))]
+        named = [
+            pair for pair in read(handle.frame).items() if not pair[0].startswith(("__", "@", "."))
+        ]
         page = Page.cut(named, start, count)
         return Page(
-            [self._variable(*each, in_scope=True) for each in page.items], start, len(named)
+            [self._variable(*member, in_scope=True) for member in page.items], start, len(named)
         )
 
     def _variable(self, name: str, address: int, *, in_scope: bool = False) -> Variable:

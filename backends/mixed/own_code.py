@@ -35,7 +35,9 @@ def entries_in(libraries: Mapping[Path, range]) -> frozenset[int]:
     addresses = set()
     for path, extent in libraries.items():
         with contextlib.suppress(OSError, ELFError, DWARFError):
-            addresses |= {extent.start + each for each in _entries(path, path.stat().st_mtime_ns)}
+            addresses |= {
+                extent.start + offset for offset in _entries(path, path.stat().st_mtime_ns)
+            }
     return frozenset(addresses)
 
 
@@ -48,13 +50,15 @@ def _entries(library: Path, _modified: int) -> list[int]:
             return []
         rows = sorted(_own_rows(elf.get_dwarf_info()), key=lambda row: row.address)
         functions = [
-            range(each["st_value"], each["st_value"] + each["st_size"])
-            for each in (symbols.iter_symbols() if rows else ())
-            if each["st_info"]["type"] == "STT_FUNC" and not _GENERATED.search(each.name)
+            range(symbol["st_value"], symbol["st_value"] + symbol["st_size"])
+            for symbol in (symbols.iter_symbols() if rows else ())
+            if symbol["st_info"]["type"] == "STT_FUNC" and not _GENERATED.search(symbol.name)
         ]
     addresses, entries = [row.address for row in rows], []
     for function in functions:
-        first, end = (bisect.bisect_left(addresses, it) for it in (function.start, function.stop))
+        first, end = (
+            bisect.bisect_left(addresses, bound) for bound in (function.start, function.stop)
+        )
         if first < end and addresses[first] == function.start:
             # GCC marks no end of the prologue, but begins a second row there.
             marked = (row.address for row in rows[first:end] if row.prologue_end)
@@ -71,8 +75,8 @@ def _own_rows(dwarf: Any) -> Iterator[Any]:
         if _is_own_file(source) and (program := dwarf.line_program_for_CU(unit)):
             folder = top.attributes.get("DW_AT_comp_dir")
             own = _own_files(program.header, Path(os.fsdecode(folder.value if folder else b"")))
-            states = (each.state for each in program.get_entries() if each.state)
-            yield from (it for it in states if it.file in own and not it.end_sequence)
+            states = (entry.state for entry in program.get_entries() if entry.state)
+            yield from (state for state in states if state.file in own and not state.end_sequence)
 
 
 def _own_files(header: Any, folder: Path) -> set[int]:

@@ -39,8 +39,12 @@ class PythonProcess:
     def threads(self) -> dict[int, int]:
         """Our id for each of the operating system's: Python's ident, where the thread has one."""
         idents = self.python.threads()
-        ids = {each: idents.get(each, each) for each in self._memory.thread_ids()}
-        return {each: ours for each, ours in ids.items() if ours != self._told["ownThread"]}
+        ids = {
+            system_id: idents.get(system_id, system_id) for system_id in self._memory.thread_ids()
+        }
+        return {
+            system_id: ours for system_id, ours in ids.items() if ours != self._told["ownThread"]
+        }
 
     @property
     def has_one_thread(self) -> bool:
@@ -61,13 +65,13 @@ class PythonProcess:
     def stack(self, thread: int, native: Sequence[Frame]) -> list[Frame]:
         """A Python frame in it has a `PythonFrame` as its handle."""
         frames: list[Frame] = []
-        for each in in_call_order(native, self.python.evaluations(thread), self._is_interpreters):
-            if isinstance(each, Frame):
-                is_users = is_own(each.function, each.path) and not self._is_interpreters(each)
-                frames.append(dataclasses.replace(each, is_library=not is_users))
-            elif not each.filename.startswith(tuple(self._told["hidden"])):
-                frames += [] if each.filename == _TRAMPOLINE else [self._shown(each)]
-            elif each.filename.startswith(self._told["engineFolder"]) and not any(
+        for entry in in_call_order(native, self.python.evaluations(thread), self._is_interpreters):
+            if isinstance(entry, Frame):
+                is_users = is_own(entry.function, entry.path) and not self._is_interpreters(entry)
+                frames.append(dataclasses.replace(entry, is_library=not is_users))
+            elif not entry.filename.startswith(tuple(self._told["hidden"])):
+                frames += [] if entry.filename == _TRAMPOLINE else [self._shown(entry)]
+            elif entry.filename.startswith(self._told["engineFolder"]) and not any(
                 isinstance(above.handle, PythonFrame) or not above.is_library for above in frames
             ):
                 frames.clear()  # They only wait on the engine's behalf.
@@ -77,7 +81,9 @@ class PythonProcess:
         name, path = frame.filename, None
         with contextlib.suppress(OSError):
             path = Path(self._told["folder"], name).resolve(strict=True)
-        is_library = name.startswith("<") or any(each in name for each in self._told["libraries"])
+        is_library = name.startswith("<") or any(
+            folder in name for folder in self._told["libraries"]
+        )
         return Frame(
             frame, frame.function, path, frame.line, name, is_library, identity=frame.identity
         )

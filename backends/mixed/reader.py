@@ -58,12 +58,14 @@ class MixedReader:
         sides = self._sides
         if sides.process is None:
             natives = await self._native.threads() if sides.is_native.is_set() else {}
-            return {await sides.our_thread(each): name for each, name in natives.items()}
+            return {await sides.our_thread(native_id): name for native_id, name in natives.items()}
         if sides.engine_halt and not sides.is_native.is_set():
             self._names = dict(await sides.live_engine().reader.threads())
         return {
-            ours: self._names.get(ours, "MainThread" if each == sides.process.pid else str(each))
-            for each, ours in sides.process.threads().items()
+            ours: self._names.get(
+                ours, "MainThread" if system_id == sides.process.pid else str(system_id)
+            )
+            for system_id, ours in sides.process.threads().items()
         }
 
     async def system_ids(self, thread: int) -> tuple[int | None, int | None]:
@@ -92,15 +94,15 @@ class MixedReader:
             # The native frames that a step out has just left are still on the stack.
             called.pop(own[0].identity, None)
         # The engine's own list also has the frames that an exception has left.
-        return [each for frame in own for each in (*called.pop(frame.identity, ()), frame)]
+        return [shown for frame in own for shown in (*called.pop(frame.identity, ()), frame)]
 
     async def _from_outside(self, thread: int, *, is_beneath: bool) -> list[Frame]:
         sides = self._sides
         async with sides.held():
             page = await self._native.stack(await sides.native_thread(thread), 0, _MOST_FRAMES)
             frames = [
-                dataclasses.replace(it, handle=Beneath(it, height)) if is_beneath else it
-                for height, it in enumerate(reversed(page.items))
+                dataclasses.replace(frame, handle=Beneath(frame, height)) if is_beneath else frame
+                for height, frame in enumerate(reversed(page.items))
             ][::-1]
             return sides.process.stack(thread, frames) if sides.process else frames
 

@@ -68,14 +68,14 @@ class Sides:
 
     def system_id(self, thread: int) -> int:
         threads = self.process.threads() if self.process else {}
-        return next((each for each, ours in threads.items() if ours == thread), thread)
+        return next((system_id for system_id, ours in threads.items() if ours == thread), thread)
 
     async def native_thread(self, thread: int) -> int:
         """The process must be held."""
         wanted = self.system_id(thread)
-        for each in await self.native.reader.threads():
-            if await self._system_id(each) == wanted:
-                return each
+        for native_id in await self.native.reader.threads():
+            if await self._system_id(native_id) == wanted:
+                return native_id
         raise DebugError("That thread has ended; choose another.")
 
     def interrupt(self) -> None:

@@ -92,8 +92,8 @@ class PythonBackend(DapBackend):
         functions = list(map(function_named, launch.record_in))
         options = RecordingOptions(str(source.folder), os.getpid(), launch.include, functions)
         if trial := launch.trial:
-            words = [name for name, it in vars(trial).items() if it is True]
-            text = "\n".join([" ".join(words), *trial.tests])
+            switches = [name for name, value in vars(trial).items() if value is True]
+            text = "\n".join([" ".join(switches), *trial.tests])
             (source.folder / TRIAL_FILE).write_bytes(text.encode())
         seed = str(launch.seed or new_seed())
         is_users = HASH_SEED in {**os.environ, **launch.env}
@@ -113,7 +113,8 @@ class PythonBackend(DapBackend):
         self._has_called.set()
         # Among a command's processes, the first that runs a script of the user's stops on entry.
         is_due = is_first or bool(
-            self._adapter.launch.command and not any(each.has_halted for each in self._debuggees)
+            self._adapter.launch.command
+            and not any(process.has_halted for process in self._debuggees)
         )
         arguments = self._adapter.full_start_arguments(
             stop_on_entry=is_due and self._run.stop_on_entry
@@ -140,7 +141,7 @@ class PythonBackend(DapBackend):
         """What it logged just before its end may still be on its way."""
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(_DRAIN_SECONDS):
-                for debuggee in [each for each in self._debuggees if each.pid == pid]:
+                for debuggee in [process for process in self._debuggees if process.pid == pid]:
                     await debuggee.has_terminated.wait()
         self._counters.report()
         self._unseen.look()

@@ -99,7 +99,11 @@ class EngineBreakpoints(DapBreakpoints):
         for number, (spec, binding) in self.placed.items():
             if isinstance(spec.location, Line) and remote(spec.location.path) == file:
                 self.placed[number] = spec, dataclasses.replace(binding, was_never_loaded=False)
-        return {n: it for n, (spec, it) in self.placed.items() if isinstance(spec.location, Line)}
+        return {
+            n: binding
+            for n, (spec, binding) in self.placed.items()
+            if isinstance(spec.location, Line)
+        }
 
 
 def _is_filter(spec: BreakpointSpec) -> bool:

@@ -20,7 +20,9 @@ def _calls(node: ast.AST) -> Iterator[ast.Call]:
     if isinstance(node, ast.Assign):
         children = [node.value, *node.targets]
     elif isinstance(node, ast.Dict):
-        children = [it for pair in zip(node.keys, node.values, strict=True) for it in pair if it]
+        children = [
+            part for pair in zip(node.keys, node.values, strict=True) for part in pair if part
+        ]
     elif isinstance(node, ast.Lambda | ast.GeneratorExp):
         children = []  # Their calls are made in a frame of their own.
     for child in children:

@@ -109,7 +109,7 @@ class EngineReader(DapReader):
             AsyncTask(
                 row["name"],
                 row["awaits"],
-                [self.frame_of(each, row["id"]) for each in row["frames"]],
+                [self.frame_of(frame, row["id"]) for frame in row["frames"]],
                 row["id"],
             )
             for row in (await self._run_code("tasks", {}))["tasks"]

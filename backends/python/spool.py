@@ -149,7 +149,9 @@ class Spool:
         # Entries of different processes are ordered as they are taken in, so none may wait.
         are_several = len(self._rings) > 1
         ended = [
-            n for n, it in self._rings.items() if lists and are_several and not pid_exists(it.pid)
+            n
+            for n, ring in self._rings.items()
+            if lists and are_several and not pid_exists(ring.pid)
         ]
         news = [
             ring.take_in(1 if has_new or are_several else least) for ring in self._rings.values()

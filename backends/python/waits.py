@@ -29,7 +29,9 @@ async def waits_in(reader: StopReader, stacks: Mapping[int, Sequence[Frame]]) ->
     waiting: dict[int, tuple[str, Variable]] = {}
     held: dict[str, tuple[int, Frame, int]] = {}
     for strand, stack in stacks.items():
-        for index, frame in enumerate(it for it in stack if it.path and not it.is_library):
+        for index, frame in enumerate(
+            caller for caller in stack if caller.path and not caller.is_library
+        ):
             for node, line, is_held in _candidates(frame):
                 value = await _value_of(reader, node, frame) if is_held or not index else None
                 if value is None or not _WAITED_FOR.search(value.type):
@@ -80,7 +82,9 @@ def _around(node: ast.AST, line: int) -> list[ast.AST]:
         if getattr(child, "lineno", line) <= line <= getattr(child, "end_lineno", line):
             found += [child, *_around(child, line)]
     functions = [
-        n for n, it in enumerate(found) if isinstance(it, ast.FunctionDef | ast.AsyncFunctionDef)
+        n
+        for n, around in enumerate(found)
+        if isinstance(around, ast.FunctionDef | ast.AsyncFunctionDef)
     ]
     return found if not functions or not isinstance(node, ast.Module) else found[functions[-1] :]
 
@@ -95,6 +99,6 @@ async def _value_of(reader: StopReader, node: ast.expr, frame: Frame) -> Variabl
         return None
     for parent in parents:
         members = (await reader.children(parent, 0, _MOST_MEMBERS)).items
-        if found := next((each for each in members if each.name == name), None):
+        if found := next((member for member in members if member.name == name), None):
             return found
     return None

@@ -20,7 +20,7 @@ _WRITES = re.compile(r"(?<![=!<>])=(?!=)|<<=|>>=|\+\+|--|(?<![\w)\]& ])\s*&(?!&)
 
 def without_literals(text: str) -> str:
     """Of the same length, so that a place in it is one in the text too."""
-    return _LITERAL.sub(lambda it: '"'.ljust(len(it[0]) - 1) + '"', text)
+    return _LITERAL.sub(lambda literal: '"'.ljust(len(literal[0]) - 1) + '"', text)
 
 
 def only_reads(expression: str) -> bool:
@@ -29,7 +29,9 @@ def only_reads(expression: str) -> bool:
 
 
 def is_balanced(text: str) -> bool:
-    depths = itertools.accumulate((it in "([{") - (it in ")]}") for it in without_literals(text))
+    depths = itertools.accumulate(
+        (char in "([{") - (char in ")]}") for char in without_literals(text)
+    )
     *_, last = steps = [0, *depths]
     return min(steps) == last == 0
 

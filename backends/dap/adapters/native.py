@@ -38,7 +38,8 @@ class NativeAdapter(Adapter):
         self.launch = launch = launch.changed(
             follow_fork=launch.follow_fork or options.follow_fork,
             signals={
-                signal_named(n): it for n, it in {**options.signals, **launch.signals}.items()
+                signal_named(n): handling
+                for n, handling in {**options.signals, **launch.signals}.items()
             },
             debugger_commands=[
                 *options.debugger_commands.get(self.name, ()),
@@ -71,9 +72,12 @@ class NativeAdapter(Adapter):
         self.is_rust, self.is_sanitized = executable.is_rust, executable.is_sanitized
         if self.is_sanitized and not launch.is_attach:
             given = {**os.environ, **launch.env}
-            env = {name: f"{it}:{given.get(name, '')}" for name, it in _SANITIZER_OPTIONS.items()}
+            env = {
+                name: f"{defaults}:{given.get(name, '')}"
+                for name, defaults in _SANITIZER_OPTIONS.items()
+            }
             self.launch = launch.changed(env=env)
-        manifests = (options.workspace.glob(each) for each in ("Cargo.toml", "*/Cargo.toml"))
+        manifests = (options.workspace.glob(pattern) for pattern in ("Cargo.toml", "*/Cargo.toml"))
         has_rust = self.is_rust or (launch.native and any(map(list, manifests)))
         if has_rust and shutil.which("rustc"):
             sysroot = await capture(["rustc", "--print", "sysroot"], cwd=program.path.parent)

@@ -111,7 +111,9 @@ class NativeDebuggee(DapDebuggee):
             files = mapped_files(self.pid).items()
             with contextlib.suppress(OSError, StopIteration):
                 built = (
-                    next(it for it, span in files if (frame.address or 0) in span).stat().st_mtime
+                    next(file for file, span in files if (frame.address or 0) in span)
+                    .stat()
+                    .st_mtime
                 )
                 if built < frame.path.stat().st_mtime < self._born:
                     self.run.listener.noticed(
@@ -166,7 +168,7 @@ class NativeDebuggee(DapDebuggee):
 
     async def lock_wait(self, thread: int, stack: list[Frame]) -> LockWait | None:
         """The thread is in the system call futex, whose first argument is the mutex."""
-        if not any(_LOCKING.search(each.function) for each in stack[:6]):
+        if not any(_LOCKING.search(frame.function) for frame in stack[:6]):
             return None
         for register in ("$rdi", "$x0"):
             with contextlib.suppress(DebugError, ValueError):

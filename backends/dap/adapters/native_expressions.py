@@ -151,7 +151,9 @@ class NativeReader(DapReader):
                 value = await self._subscript(value, step[1:-1].strip(), frame)
             else:
                 members = (await self.children(value, 0, _MOST_KEYS)).items
-                value = next((it for it in members if it.name == step.lstrip(".->:")), None)
+                value = next(
+                    (member for member in members if member.name == step.lstrip(".->:")), None
+                )
         return value
 
     async def _subscript(self, value: Variable, index: str, frame: Frame | None) -> Variable | None:

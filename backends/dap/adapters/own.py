@@ -29,7 +29,7 @@ class Own(Adapter):
         }
         self.path_map = PathMap(folders)
         self.source_folders = [*self.source_folders, *folders.values()]
-        self._holds_program = any(_SOCKET in word for word in own.command)
+        self._holds_program = any(_SOCKET in argument for argument in own.command)
         # One that holds the program would let it run on when we disconnect.
         self.ends_its_program = not self._holds_program
 
@@ -56,15 +56,15 @@ class Own(Adapter):
         return await self.reach_socket(socket, self.program_process)
 
     def _command(self, socket: str) -> list[str]:
-        words: list[str] = []
-        for word in self._own.command:
-            if word == _ARGS:
-                words += self.launch.args
-            elif _PROGRAM in word and not self.launch.program:
+        command: list[str] = []
+        for argument in self._own.command:
+            if argument == _ARGS:
+                command += self.launch.args
+            elif _PROGRAM in argument and not self.launch.program:
                 raise DebugError(f"The adapter {self.name} needs a program's file; name one.")
             else:
-                words.append(word.replace(_SOCKET, socket).replace(_PROGRAM, self._program))
-        return words
+                command.append(argument.replace(_SOCKET, socket).replace(_PROGRAM, self._program))
+        return command
 
     @property
     def _program(self) -> str:

@@ -59,7 +59,7 @@ class RemoteInterpreter:
         """Each thread's ident, by what the operating system calls it."""
         with contextlib.suppress(UnreadableError):
             idents = filter(None, self._thread_states())
-            return {self._memory.number("i", each + self._id_offset): each for each in idents}
+            return {self._memory.number("i", ident + self._id_offset): ident for ident in idents}
         return {}
 
     def evaluations(self, ident: int) -> list[list[PythonFrame]]:
@@ -125,7 +125,9 @@ class RemoteInterpreter:
     def _local_names(self, code: int) -> list[tuple[int, bool]]:
         items, word = self.objects.items, self._memory.word
         if self._layout.version < (3, 11):
-            return [(it, cell) for at, cell in _OLD_NAMES.items() for it in items(word(code + at))]
+            return [
+                (name, cell) for at, cell in _OLD_NAMES.items() for name in items(word(code + at))
+            ]
         kinds = self.objects.bytes_of(word(code + _KINDS))
         names = items(word(code + _NAMES))
         return [(name, bool(kind & _IS_IN_CELL)) for name, kind in zip(names, kinds, strict=False)]

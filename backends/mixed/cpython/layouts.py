@@ -75,4 +75,4 @@ _3_12 = replace(
 _3_13 = replace(_3_12, version=(3, 13), thread_id=152, current_frame=(72,), bytecode=200)
 _3_14 = replace(_3_13, version=(3, 14), locals=80, owner=74, bytecode=208, tuple_items=32)
 
-LAYOUTS = {each.version: each for each in (_3_8, _3_9, _3_10, _3_11, _3_12, _3_13, _3_14)}
+LAYOUTS = {layout.version: layout for layout in (_3_8, _3_9, _3_10, _3_11, _3_12, _3_13, _3_14)}

@@ -38,4 +38,4 @@ class Memory:
         return list(memoryview(self.read(address, count * WORD)).cast("Q"))
 
     def thread_ids(self) -> list[int]:
-        return sorted(int(each.name) for each in Path(f"/proc/{self.pid}/task").glob("*"))
+        return sorted(int(task.name) for task in Path(f"/proc/{self.pid}/task").glob("*"))

@@ -115,7 +115,7 @@ class Objects:
         if self.built_in_type(address) == "dict":
             entries = self.entries(address)[start : start + count]
             return [(f"[{self.text(key, 1)}]", value) for key, value in entries]
-        return [(f"[{n}]", it) for n, it in enumerate(self.items(address, start, count), start)]
+        return [(f"[{n}]", item) for n, item in enumerate(self.items(address, start, count), start)]
 
     def text(self, address: int, depth: int = 3) -> str:
         """As `repr` has it, for the types whose `repr` is no code of the program's."""

@@ -35,7 +35,7 @@ class Debugpy(Adapter):
         assert package and package.origin, "it is one of our dependencies"
         folder = Path(package.origin).parent
         versions = (
-            each.stem.removeprefix("debugpy-") for each in folder.parent.glob("debugpy-*-info")
+            record.stem.removeprefix("debugpy-") for record in folder.parent.glob("debugpy-*-info")
         )
         return Installation(str(folder), next(versions, "unknown"))
 

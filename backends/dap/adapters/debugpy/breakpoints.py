@@ -89,7 +89,7 @@ def _is_function(name: str, frame: Frame) -> bool:
         return True
     full_name = [
         *_module_parts(frame.path),
-        *(it.name for it in definitions_around(tree, frame.line)),
+        *(definition.name for definition in definitions_around(tree, frame.line)),
     ]
     return full_name[-len(name.split(".")) :] == name.split(".")
 

@@ -14,7 +14,7 @@ def definitions_around(node: ast.AST, line: int) -> Iterator[Definition]:
     """The outermost comes first."""
     for child in ast.iter_child_nodes(node):
         if isinstance(child, Definition):
-            first = min(each.lineno for each in (child, *child.decorator_list))
+            first = min(part.lineno for part in (child, *child.decorator_list))
             if not first <= line <= (child.end_lineno or line):
                 continue
             yield child
@@ -27,7 +27,9 @@ def as_written_at(text: str, path: Path | None, line: int) -> str:
         with contextlib.suppress(OSError, SyntaxError, ValueError, RecursionError):
             around = list(definitions_around(ast.parse(path.read_bytes()), line))
             # On its own first line, a class is not yet around anything.
-            classes = [it for it in around if isinstance(it, ast.ClassDef) and it.lineno < line]
+            classes = [
+                scope for scope in around if isinstance(scope, ast.ClassDef) and scope.lineno < line
+            ]
             if classes:
                 return _within(ast.parse(text.strip()), classes[-1].name, around[-1])
     return text

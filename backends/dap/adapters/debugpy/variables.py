@@ -50,7 +50,7 @@ async def children(client: DapClient, parent: Variable, start: int, count: int) 
     rows = await fetch(handle.reference)
     if handle.scope:
         members = [_member(row, handle) for row in rows if not row["name"].startswith(_PYTESTS)]
-        return Page.cut(sorted(members, key=lambda each: each.is_definition), start, count)
+        return Page.cut(sorted(members, key=lambda member: member.is_definition), start, count)
     items, attributes = _sort_rows(rows, parent, handle)
     more = next((row for row in rows if _is_more(row)), None)
     if more is None:

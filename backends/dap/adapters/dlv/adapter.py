@@ -79,7 +79,7 @@ class Dlv(Adapter):
     def usual_launch(self) -> Json:
         arguments = super().usual_launch()
         if test := self.launch.only_test:
-            pattern = "/".join(f"^{re.escape(each)}$" for each in test.split("/"))
+            pattern = "/".join(f"^{re.escape(level)}$" for level in test.split("/"))
             arguments["args"] = [*self.launch.args, f"-test.run={pattern}"]
         return arguments
 

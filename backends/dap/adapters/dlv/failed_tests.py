@@ -37,7 +37,7 @@ def is_failure(halt: Halt) -> bool:
 
 
 async def failure_of(reader: GoReader, halt: Halt, top: Frame) -> Halt:
-    names = [each.function for each in (await reader.stack(halt.thread, 1, _FRAMES)).items]
+    names = [frame.function for frame in (await reader.stack(halt.thread, 1, _FRAMES)).items]
     methods = list(itertools.takewhile(lambda name: name.startswith(_METHOD), names))
     caller = names[len(methods)] if len(methods) < len(names) else ""
     method = methods[-1].removeprefix(_METHOD) if methods else "Fail"

@@ -117,7 +117,9 @@ class GoReader(GenericReader):
                 wholes[part.value].add(await self._whole_string(part, frame))
             elif part.is_cut and part.has_children:
                 parts += [
-                    it for it in (await self.children(part, 0, _MOST_PARTS)).items if it.is_cut
+                    member
+                    for member in (await self.children(part, 0, _MOST_PARTS)).items
+                    if member.is_cut
                 ]
         for cut, found in wholes.items():
             if len(found) == 1:  # Else strings that differ start alike, and could be mixed up.
@@ -172,5 +174,5 @@ class GoMachine(DapMachine):
         # readMemory takes only the references that dlv has handed out itself.
         array = await self.reader.evaluate(f"*(*[{count}]uint8)({address:#x})", None)
         items = (await self.reader.children(array, 0, count)).items
-        digits = itertools.takewhile(str.isdecimal, (each.value for each in items))
+        digits = itertools.takewhile(str.isdecimal, (byte.value for byte in items))
         return bytes(map(int, digits))

@@ -65,7 +65,7 @@ class Gdb(NativeAdapter):
             # In a request it would become part of a command, where a line break starts another.
             f"--cd={self.launch.working_directory.absolute()}",
         ]
-        command += [word for each in early for word in ("-iex", each)]
+        command += [argument for line in early for argument in ("-iex", line)]
         # Named here, and not in the request, its breakpoints are bound and checked at once.
         if self._executable:
             command += ["--se", self._executable]
@@ -77,7 +77,7 @@ class Gdb(NativeAdapter):
         late = [*GdbDebuggee.tuning_commands(self.launch), *self.launch.debugger_commands]
         if self.is_sanitized:
             late.insert(0, f"with breakpoint pending on -- break {SANITIZER_HOOK}")
-        command += [word for each in late for word in ("-ex", each)]
+        command += [argument for line in late for argument in ("-ex", line)]
         stdin = self.launch.stdin
         return await self.start_piped(host, command, [] if stdin is None else [stdin])
 

@@ -62,7 +62,9 @@ class GdbDebuggee(NativeDebuggee):
     @staticmethod
     def tuning_commands(launch: Launch) -> list[str]:
         follow = [f"set follow-fork-mode {launch.follow_fork}"] if launch.follow_fork else []
-        return follow + [f"handle {name} {_HANDLING[it]}" for name, it in launch.signals.items()]
+        return follow + [
+            f"handle {name} {_HANDLING[handling]}" for name, handling in launch.signals.items()
+        ]
 
     async def demangled_type(self, name: str) -> str:
         text = await self.reader.raw_command(f"demangle -l c++ -- _ZTS{name.lstrip('*')}", None)

@@ -16,7 +16,9 @@ class GdbMachine(DapMachine):
 
     async def modules(self) -> Sequence[Module]:
         modules = await super().modules()
-        extents = await self.reader.ask("extents", [each.path or each.name for each in modules])
+        extents = await self.reader.ask(
+            "extents", [module.path or module.name for module in modules]
+        )
         return [
             dataclasses.replace(module, start=start, end=end)
             for module, (start, end) in zip(modules, extents, strict=True)

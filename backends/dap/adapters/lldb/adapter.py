@@ -138,7 +138,7 @@ class Lldb(NativeAdapter):
         """Where the dump's binaries and symbols may be."""
         options = self.options
         folders = [self.launch.dump_path.parent, *options.folders_in(options.symbol_path)]
-        quoted = " ".join(f"'{each}'" for each in folders if not re.search("['`]", str(each)))
+        quoted = " ".join(f"'{folder}'" for folder in folders if not re.search("['`]", str(folder)))
         return [
             f"settings append target.{kind}-search-paths {quoted}"
             for kind in ("exec", "debug-file")

@@ -77,7 +77,9 @@ class LldbDebuggee(NativeDebuggee):
     def tuning_commands(launch: Launch) -> list[str]:
         side = launch.follow_fork
         follow = [f"settings set target.process.follow-fork-mode {side}"] if side else []
-        return follow + [f"process handle {n} {_HANDLING[it]}" for n, it in launch.signals.items()]
+        return follow + [
+            f"process handle {n} {_HANDLING[handling]}" for n, handling in launch.signals.items()
+        ]
 
     async def demangled_type(self, name: str) -> str:
         command = f"language cplusplus demangle _ZTS{name.lstrip('*')}"
@@ -177,7 +179,7 @@ class LldbDebuggee(NativeDebuggee):
         if halt.reason is Reason.STEP:
             return self._steps.get(halt.thread) is not Move.INSTRUCTION
         specs = (self.breakpoints.placed.get(number) for number in halt.breakpoints or ())
-        return any(it and isinstance(it[0].location, Line | Function) for it in specs)
+        return any(placed and isinstance(placed[0].location, Line | Function) for placed in specs)
 
     def _runs_a_handler_first(self, thread: int) -> bool:
         """A signal that came during the stop, as SIGWINCH does when the terminal is lent."""
@@ -186,7 +188,7 @@ class LldbDebuggee(NativeDebuggee):
             int(status.get(mask, "0"), 16) for mask in ("SigPnd", "ShdPnd", "SigCgt", "SigBlk")
         )
         due = (own | shared) & caught & ~blocked
-        names = [each.name for each in signal.Signals if due >> (each - 1) & 1]
+        names = [known.name for known in signal.Signals if due >> (known - 1) & 1]
         handling = dict.fromkeys(("SIGINT", "SIGTRAP"), "hold") | self._signals
         return any(handling.get(name) not in ("drop", "hold") for name in names)
 
@@ -199,7 +201,9 @@ class LldbDebuggee(NativeDebuggee):
     async def resume(self, move: Move, thread: int, *, into_libraries: bool) -> None:
         # LLDB would take the return from a signal's handler for another hit.
         left, self._at_breakpoint = self._at_breakpoint, {}
-        self._comes_back_to |= {it: left[it] for it in left if self._runs_a_handler_first(it)}
+        self._comes_back_to |= {
+            halted: left[halted] for halted in left if self._runs_a_handler_first(halted)
+        }
         self._steps = {} if move is Move.CONTINUE else {thread: move}
         if self._is_stepping:  # It would yet finish a step that a breakpoint cut short.
             await self.reader.raw_command("thread plan discard 1", None)

@@ -125,8 +125,8 @@ class LldbSymbols:
         sample = await self.value_at(type_name, stack, frame)
         members = (await self._reader.children(sample, 0, _MOST_FIELDS)).items
         return [
-            Field(each.name, each.type, await self._offset(sample.type, each.name, frame))
-            for each in (members if sample.has_children else ())
+            Field(member.name, member.type, await self._offset(sample.type, member.name, frame))
+            for member in (members if sample.has_children else ())
         ]
 
     async def _offset(self, type_name: str, member: str, frame: Frame) -> int | None:

@@ -32,7 +32,9 @@ class MinidumpReader(LldbReader):
 
     async def threads(self) -> Mapping[int, str]:
         names = self._dump.thread_names
-        return {it: names.get(it) or name for it, name in (await super().threads()).items()}
+        return {
+            thread: names.get(thread) or name for thread, name in (await super().threads()).items()
+        }
 
     def frame_of(self, row: Json, thread: int) -> Frame:
         frame = super().frame_of(row, thread)

@@ -110,13 +110,18 @@ class LldbReader(NativeReader, GenericReader):
             items = list(map(_by_its_key, page.items))
             if parent.handle.parts and parent.handle.frame:
                 items = await self._as_declared(items, parent.handle.frame)
-            return Page([await self._with_contents(each) for each in items], page.start, page.total)
+            return Page([await self._with_contents(item) for item in items], page.start, page.total)
         general, *other_groups = (await super().children(parent, 0, 100)).items
         registers = (await super().children(general, 0, 500)).items
         width = max(
-            (len(each.value.split()[0]) for each in registers if each.value[:2] == "0x"), default=0
+            (
+                len(register.value.split()[0])
+                for register in registers
+                if register.value[:2] == "0x"
+            ),
+            default=0,
         )
-        whole = [each for each in registers if len(each.value.split(" ")[0]) == width]
+        whole = [register for register in registers if len(register.value.split(" ")[0]) == width]
         return Page.cut([*whole, *other_groups], start, count)
 
     async def value_for(self, key: str, entry: Variable) -> Variable | None:
@@ -180,8 +185,8 @@ class LldbReader(NativeReader, GenericReader):
             kind = f"({held.type}) " if held.type.endswith("*") else ""
             return dataclasses.replace(variable, value=f"{kind}{held.value}{_counts_in(text)}")
         parts = [
-            it.value if it is was else f"{it.name} = {it.value}"
-            for it, was in zip(items, page.items, strict=True)
+            item.value if item is was else f"{item.name} = {item.value}"
+            for item, was in zip(items, page.items, strict=True)
         ]
         listed = ", ".join([*parts, "..."] if page.remaining else parts)
         size = "" if is_bare_array else f"{text} "
@@ -193,24 +198,25 @@ class LldbReader(NativeReader, GenericReader):
             return variables
         listing = await self.raw_command("frame variable --no-args -c -D 0 -R -s", frame)
         # A macro's variables are declared in its own file.
-        own = (it for it in _DECLARATION.findall(listing) if it[0].endswith(frame.path.name))
+        own = (row for row in _DECLARATION.findall(listing) if row[0].endswith(frame.path.name))
         lines = {name: int(line) for _, line, name in own}
-        shadowed = [(_SHADOWED.fullmatch(each.name), each) for each in variables]
+        shadowed = [(_SHADOWED.fullmatch(variable.name), variable) for variable in variables]
         live = {
-            m[1]: each
-            for m, each in sorted(
-                (it for it in shadowed if it[0]), key=lambda it: int(it[0][2]) if it[0] else 0
+            m[1]: variable
+            for m, variable in sorted(
+                (pair for pair in shadowed if pair[0]),
+                key=lambda pair: int(pair[0][2]) if pair[0] else 0,
             )
             if m and not is_undeclared(frame, int(m[2]))
         }
         result = []
-        for match, each in shadowed:
-            if is_undeclared(frame, int(match[2]) if match else lines.get(each.name, 0)):
-                result.append(dataclasses.replace(each, value=NOT_DECLARED, has_children=False))
-            elif match and live.get(match[1]) is each:
-                result.append(dataclasses.replace(each, name=match[1]))
+        for match, variable in shadowed:
+            if is_undeclared(frame, int(match[2]) if match else lines.get(variable.name, 0)):
+                result.append(dataclasses.replace(variable, value=NOT_DECLARED, has_children=False))
+            elif match and live.get(match[1]) is variable:
+                result.append(dataclasses.replace(variable, name=match[1]))
             else:
-                result.append(each)
+                result.append(variable)
         return result
 
     def variable_of(self, handle: Handle) -> Variable:
@@ -235,7 +241,11 @@ class LldbReader(NativeReader, GenericReader):
         """LLDB's own expression for a container's item is one that it cannot evaluate."""
         index = re.fullmatch(r"\[(\d+)\]", row["name"])
         wanted = {"filter": "indexed", "start": int(index[1]), "count": 1} if index else {}
-        same = [it for it in await self.fetch(container, wanted) if it.name == row["name"]]
+        same = [
+            variable
+            for variable in await self.fetch(container, wanted)
+            if variable.name == row["name"]
+        ]
         return await self._with_contents(_by_its_key(same[0])) if len(same) == 1 else None
 
     async def whole_result(self, expression: str, frame: Frame) -> str:
@@ -271,7 +281,9 @@ class LldbReader(NativeReader, GenericReader):
         if frame and frame.path and frame.path.suffix == ".rs" and expression.isidentifier():
             # LLDB would take the first of that name, and not the one that shadows it.
             own = await self.children((await self.scopes(frame))[0], 0, _MOST_LOCALS)
-            if found := next((each for each in own.items if each.name == expression), None):
+            if found := next(
+                (variable for variable in own.items if variable.name == expression), None
+            ):
                 return found
         try:
             return await self._with_contents(await GenericReader.evaluate(self, expression, frame))

@@ -51,7 +51,12 @@ class Node(Adapter):
         found = ours if ours.is_dir() else usual
         place = expanded(os.environ.get("JS_DEBUG_DAP") or options.js_debug or found)
         server = next(
-            (each for each in (place, *map(place.joinpath, _SERVERS)) if each.is_file()), None
+            (
+                candidate
+                for candidate in (place, *map(place.joinpath, _SERVERS))
+                if candidate.is_file()
+            ),
+            None,
         )
         if server is None:
             raise MissingAdapterError(
@@ -172,7 +177,9 @@ async def _open_inspector(pid: int) -> str:
     port = int(named[1]) if named else 9229
     for _ in range(100):
         listening = [
-            each.laddr for each in process.net_connections("tcp") if each.status == "LISTEN"
+            connection.laddr
+            for connection in process.net_connections("tcp")
+            if connection.status == "LISTEN"
         ]
         for address in listening:
             if address.port == port or (port == 0 and len(listening) == 1):

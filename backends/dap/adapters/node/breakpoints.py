@@ -18,7 +18,9 @@ class NodeBreakpoints(DapBreakpoints):
 
     async def send(self, request: str, arguments: Json) -> Sequence[Json]:
         """js-debug lists no breakpoints if none has changed, as when only a hit count has."""
-        keys = [repr((arguments.get("source"), each)) for each in arguments["breakpoints"]]
+        keys = [
+            repr((arguments.get("source"), breakpoint)) for breakpoint in arguments["breakpoints"]
+        ]
         answers = await super().send(request, arguments)
         self._answers |= zip(keys, answers, strict=False)
         return answers or [self._answers.get(key, {}) for key in keys]

@@ -137,7 +137,7 @@ class NodeDebuggee(DapDebuggee):
         if not self._is_at_debugger_statement or self.run.launch.is_attach or top.path is None:
             return False
         places = (spec.location for spec, _ in self.breakpoints.placed.values())
-        if any(isinstance(each, Line) and each.path == top.path for each in places):
+        if any(isinstance(place, Line) and place.path == top.path for place in places):
             with contextlib.suppress(DebugError):
                 return not any(map(_DEBUGGER_STATEMENT.search, read_source(top.path)))
         return False

@@ -24,8 +24,8 @@ def causes(error: Any) -> str:
         if error is None:
             break
         place = "".join(
-            f" in {each.name} at {os.path.basename(each.filename)}:{each.lineno}"  # noqa: PTH119
-            for each in traceback.extract_tb(error.__traceback__)[-1:]
+            f" in {entry.name} at {os.path.basename(entry.filename)}:{entry.lineno}"  # noqa: PTH119
+            for entry in traceback.extract_tb(error.__traceback__)[-1:]
         )
         text = str(error)
         if len(text) > 500:  # Of a worker's traceback, it is the end that matters.

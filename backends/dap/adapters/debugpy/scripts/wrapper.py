@@ -60,7 +60,14 @@ def adopt_orphans() -> None:
     announce, find = clients.Client.notify_of_subprocess, sessions["get"]
 
     def first() -> Any:
-        return next((it for it in tuple(sessions["_sessions"]) if it.launcher and it.server), None)
+        return next(
+            (
+                session
+                for session in tuple(sessions["_sessions"])
+                if session.launcher and session.server
+            ),
+            None,
+        )
 
     def announce_through_first(client: Any, child: Any) -> None:
         if child.server is None:

@@ -20,7 +20,7 @@ def _stopped(event: Any) -> None:
     last_stop.clear()
     last_stop.update(getattr(event, "details", {}))
     last_stop["signal-name"] = getattr(event, "stop_signal", "")
-    last_stop["conditions"] = [each.condition for each in getattr(event, "breakpoints", ())]
+    last_stop["conditions"] = [point.condition for point in getattr(event, "breakpoints", ())]
 
 
 def stop() -> Json:
@@ -48,33 +48,33 @@ def watch(thread: int, index: int, command: str, expression: str, condition: str
     select_frame(thread, index)
     terms = f" if {condition}" if condition else ""
     gdb.execute(f"{command} -location {expression}{terms}", to_string=True)
-    return max(each.number for each in gdb.breakpoints())
+    return max(point.number for point in gdb.breakpoints())
 
 
 def switch(number: int, enabled: bool) -> None:
-    for each in gdb.breakpoints():
-        if each.number == number:
-            each.enabled = enabled
+    for point in gdb.breakpoints():
+        if point.number == number:
+            point.enabled = enabled
 
 
 def set_traps(addresses: list[int]) -> None:
     while _traps:
         _traps.pop().delete()
-    _traps.extend(gdb.Breakpoint(f"*{each:#x}", internal=True) for each in addresses)
+    _traps.extend(gdb.Breakpoint(f"*{address:#x}", internal=True) for address in addresses)
 
 
 def call_in_c(thread: int, expression: str) -> int:
     """Whatever the frame's language. A breakpoint that was hit would leave the call half done."""
     select_frame(thread, 0)
-    enabled = [each for each in gdb.breakpoints() if each.enabled]
+    enabled = [point for point in gdb.breakpoints() if point.enabled]
     try:
-        for each in enabled:
-            each.enabled = False
+        for point in enabled:
+            point.enabled = False
         with gdb.with_parameter("language", "c"):
             return int(gdb.parse_and_eval(expression))
     finally:
-        for each in enabled:
-            each.enabled = True
+        for point in enabled:
+            point.enabled = True
 
 
 def drop_python_printers() -> None:
@@ -111,7 +111,7 @@ def is_recording() -> Json:
 def exit_status() -> Json:
     """The code and the signal, of which a program that has ended has one."""
     numbers = map(gdb.convenience_variable, ("_exitcode", "_exitsignal"))
-    return [None if each is None else int(each) for each in numbers]
+    return [None if number is None else int(number) for number in numbers]
 
 
 def configure(seconds: int) -> None:

@@ -15,15 +15,15 @@ def watch_forks() -> None:
 
     def exited(event: Any) -> None:
         """It takes letting go of the parent, to follow the child, for the program's end."""
-        others = (each for each in gdb.inferiors() if each.num != event.inferior.num)
-        if not any(each.pid for each in others):
+        others = (inferior for inferior in gdb.inferiors() if inferior.num != event.inferior.num)
+        if not any(inferior.pid for inferior in others):
             events._on_exit(event)
 
     def set_thread(number: int) -> None:
         """Its own takes the number for one within the process, which in a child it is not."""
-        for each in gdb.selected_inferior().threads():
-            if each.global_num == number:
-                each.switch()
+        for thread in gdb.selected_inferior().threads():
+            if thread.global_num == number:
+                thread.switch()
 
     gdb.dap.next.set_thread = set_thread
     Fork("fork", internal=True, qualified=True)

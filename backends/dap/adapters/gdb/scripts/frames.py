@@ -18,7 +18,9 @@ last_stop: dict[str, Any] = {}
 
 
 def select_frame(thread: int, index: int) -> Any:
-    next(each for each in gdb.selected_inferior().threads() if each.global_num == thread).switch()
+    next(
+        known for known in gdb.selected_inferior().threads() if known.global_num == thread
+    ).switch()
     frame = next(itertools.islice(_frames(), index, None), None)
     if frame:
         frame.select()
@@ -66,7 +68,7 @@ def _register(frame: Any, name: str) -> Json:
 def vector_register(thread: int, index: int, name: str) -> Json:
     value = select_frame(thread, index).read_register(name)
     size = value.type.sizeof
-    return [int(value[f"v{size}_int8"][each]) % 256 for each in range(size)]
+    return [int(value[f"v{size}_int8"][index]) % 256 for index in range(size)]
 
 
 def stack(thread: int, start: int, count: int) -> Json:
@@ -85,21 +87,25 @@ def scope(thread: int, index: int, name: str, start: int, count: int) -> Json:
     """A page of rows, their total, and the line on which each local is declared."""
     frame = select_frame(thread, index)
     if name == _REGISTER_SCOPE:
-        names = [each.name for each in frame.architecture().registers("general")]
-        return [[_register(frame, each) for each in names[start : start + count]], len(names), {}]
+        names = [register.name for register in frame.architecture().registers("general")]
+        return [
+            [_register(frame, register) for register in names[start : start + count]],
+            len(names),
+            {},
+        ]
     symbols = list(_symbols(frame, static=name == "Globals"))
-    members = [(own, each.value(frame)) for own, each in symbols]
+    members = [(own, symbol.value(frame)) for own, symbol in symbols]
     here = frame.find_sal().symtab
     declared = {
-        own: each.line
-        for own, each in symbols
+        own: symbol.line
+        for own, symbol in symbols
         # A macro's variable has its line in another file.
-        if here and each.symtab and each.symtab.filename == here.filename
-        if each.needs_frame and not each.is_argument and not own.startswith("_")
+        if here and symbol.symtab and symbol.symtab.filename == here.filename
+        if symbol.needs_frame and not symbol.is_argument and not own.startswith("_")
     }
     if name == "Locals" and index == 0 and "finish-value" in last_stop:
         members.append(("(return)", last_stop["finish-value"]))
-    return [[row(*each) for each in members[start : start + count]], len(members), declared]
+    return [[row(*member) for member in members[start : start + count]], len(members), declared]
 
 
 def evaluate(thread: int, index: int, expression: str) -> Json:

@@ -72,7 +72,7 @@ def parameters() -> Any:
         block = gdb.selected_frame().block()
         while not block.function:
             block = block.superblock
-        return [each.print_name for each in block if each.is_argument]
+        return [symbol.print_name for symbol in block if symbol.is_argument]
     return []
 
 
@@ -88,7 +88,9 @@ def fields(type_name: str) -> Any:
     if kind.code not in (gdb.TYPE_CODE_STRUCT, gdb.TYPE_CODE_UNION):
         return []
     return [
-        _field(each) for each in kind.fields() if hasattr(each, "bitpos") and not each.artificial
+        _field(field)
+        for field in kind.fields()
+        if hasattr(field, "bitpos") and not field.artificial
     ]
 
 

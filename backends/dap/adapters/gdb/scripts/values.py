@@ -52,8 +52,10 @@ def _children(value: Any, start: int = 0) -> Iterator[Child] | None:
         inner = _children(value.dereference(), start) if is_record else None
         return inner or iter([("[0]", value.dereference())][start:])
     if kind.code in (gdb.TYPE_CODE_STRUCT, gdb.TYPE_CODE_UNION):
-        fields = [each for each in kind.fields() if hasattr(each, "bitpos") and not each.artificial]
-        return ((each.name or "(anonymous)", value[each]) for each in fields[start:])
+        fields = [
+            field for field in kind.fields() if hasattr(field, "bitpos") and not field.artificial
+        ]
+        return ((field.name or "(anonymous)", value[field]) for field in fields[start:])
     return None
 
 
@@ -73,7 +75,9 @@ def _pointee(value: Any, depth: int) -> str:
     fields = _children(target)
     if fields is None:
         return f"{int(value):#x} {_text(target, depth)}"
-    own = (f"{name} = {_text(it, depth)}" for name, it in fields if name != str(it.type))
+    own = (
+        f"{name} = {_text(member, depth)}" for name, member in fields if name != str(member.type)
+    )
     return (
         f"{int(value):#x} {target.type} {{{', '.join(itertools.islice(own, _SUMMARY_CHILDREN))}}}"
     )
@@ -135,7 +139,7 @@ def row(name: str, value: Any, text: str | None = None) -> Json:
 def children(handle: int, start: int, count: int) -> Json:
     value = referent(handles[handle])
     rest = _children(value, start) or iter(())
-    rows = [row(*each) for each in itertools.islice(rest, count)]
+    rows = [row(*child) for child in itertools.islice(rest, count)]
     if value.type.strip_typedefs().code == gdb.TYPE_CODE_ARRAY and not _printer(value):
         return [rows, _length(value)]
     # A printer tells its length only by being run to its end.
