@@ -1,4 +1,4 @@
-"""What a debug adapter's own file has to provide."""
+"""The base class that finds, checks and starts one debug adapter."""
 
 import asyncio
 import re
@@ -28,7 +28,7 @@ _LISTEN_SECONDS = 20
 
 
 class MissingAdapterError(DebugError):
-    """It is not installed, or too old. The text says how to get it."""
+    """An adapter is not installed, is too old, or cannot take this launch."""
 
 
 @dataclass(frozen=True)
@@ -42,21 +42,21 @@ class Installation:
 
 
 class Adapter(ABC):
-    """One adapter, set up for one launch. Its quirks at a stop go into its `debuggee_type`."""
+    """An adapter that is set up for one launch. `debuggee_type` has its quirks at a stop."""
 
     name: str
     kinds: ClassVar[tuple[ProgramKind, ...]] = ()
     debuggee_type: type[DapDebuggee]
     ends_with_terminal = False
-    """The process on the terminal knows how the program ended, better than the adapter does."""
+    """The ending is taken from the process on the terminal, because the adapter misreports it."""
     ends_its_program = False
-    """It must be asked to, since killing the adapter may leave the program running elsewhere."""
+    """The adapter must be asked to end its program, which killing the adapter may leave running."""
     takes_command: ClassVar[bool] = True
-    """A configuration may give the command that starts it."""
+    """A configuration may give the command that starts the adapter."""
     fixed_arguments: ClassVar[frozenset[str]] = frozenset()
-    """Those that we count on, and so a configuration may not change."""
+    """dbgtui depends on these start arguments, so a configuration may not change them."""
     noise: ClassVar[re.Pattern[str] | None] = None
-    """What the debugger, not the program, writes to the terminal."""
+    """This pattern matches what the debugger itself writes to the program's terminal."""
 
     def __init__(
         self, launch: Launch, options: Options, program: Program | None, found: Installation
@@ -73,7 +73,7 @@ class Adapter(ABC):
         self.slow_start = (
             f"{self.name} is attaching" if launch.is_attach else f"{self.name} is starting"
         )
-        """What the person waits for until the program runs."""
+        """The person sees this text until the program runs."""
         self.prefers_entry_stop = True
         self.entry: Location | None = None
         self.path_map = PathMap(
@@ -85,11 +85,11 @@ class Adapter(ABC):
             for name in sorted(self.fixed_arguments & launch.configured.arguments.keys())
         ]
         self.own_environment: dict[str, str] = {}
-        """For the adapter, and what it has run on the terminal."""
+        """These variables go to the adapter, and to the commands that it runs on the terminal."""
         self.program_process: asyncio.subprocess.Process | None = None
-        """For a debugger that runs the program in its own process, which `connect` starts."""
+        """`connect` sets this process if the debugger runs the program inside itself."""
         self.complaints = b""
-        """The last of what the adapter wrote to stderr, to explain its death."""
+        """The end of the adapter's stderr is kept, to explain the adapter's death."""
 
     @classmethod
     @abstractmethod
@@ -101,15 +101,15 @@ class Adapter(ABC):
         """Check the launch, raising a DebugError that says what to do about any fault."""
 
     async def connect(self, host: ProgramHost) -> Link:
-        """Start the adapter, or reach it. One that lives inside the program calls us instead."""
+        """Start the adapter, or connect to it. Our Python engine calls us, and needs neither."""
         raise NotImplementedError
 
     @abstractmethod
     def start_arguments(self, *, stop_on_entry: bool) -> Json:
-        """The arguments of the first request, with `request` naming it."""
+        """Return the arguments of the launch or attach request, with its name under `request`."""
 
     def full_start_arguments(self, *, stop_on_entry: bool) -> Json:
-        """Ours, and a configuration's. Where both have a list, such as of commands, both count."""
+        """Merge a configuration's start arguments into ours. Lists, as of commands, are joined."""
         arguments = self.start_arguments(stop_on_entry=stop_on_entry)
         for name, given in self.launch.configured.arguments.items():
             if isinstance(given, list) and isinstance(arguments.get(name), list):
@@ -125,7 +125,7 @@ class Adapter(ABC):
             self.path_map = windows_paths(folders, self.options)
 
     def terminal_command(self, command: Sequence[str]) -> Sequence[str]:
-        """What to run when the adapter asks for a command to be run in a terminal."""
+        """Return what to run when the adapter asks for a command to be run in a terminal."""
         return command
 
     def terminal_environment(self, env: Json) -> Json:
@@ -140,7 +140,7 @@ class Adapter(ABC):
         return self.program
 
     def usual_launch(self) -> Json:
-        """The launch arguments that nearly all adapters agree on."""
+        """Return the launch arguments that nearly all adapters agree on."""
         launch = self.launch
         return {
             "request": "launch",
@@ -177,7 +177,7 @@ class Adapter(ABC):
 
 
 async def find_executable(names: Sequence[str], *version_args: str) -> Installation | None:
-    """The first of these commands that exists, with the first version number that it prints."""
+    """Find the first of these commands that exists, and the version that it prints."""
     for path in filter(None, (installed_command(names[0]), *map(shutil.which, names))):
         result = await capture([path, *version_args])
         version = re.search(r"\d+\.\d+(\.\d+)?", re.sub(r"\(.*?\)", "", result.stdout))

@@ -21,20 +21,22 @@ from dbgtui.session.source.locations import Location
 T = TypeVar("T")
 
 _DRAIN_SECONDS = 1.0
-"""How long after the adapter has gone the program may take to tell how it ended."""
+"""Once the adapter or the program has ended, we wait this long for the other's last news."""
 _RECENT_CHARACTERS = 30_000
-"""Enough of the output for a sanitizer's report."""
+"""This much output is kept, which is enough for a sanitizer's report."""
 _PARTING_REQUEST = {
     "seq": 1_000_000_000,
     "type": "request",
     "command": "disconnect",
     "arguments": {"terminateDebuggee": False},
 }
-"""Sent for us if we are killed. Some adapters would otherwise leave their breakpoints in an
-attached program, which then crashes on the next one."""
+"""The reaper sends this request if dbgtui is killed. Some adapters would otherwise leave their
+breakpoints in an attached program, which then crashes on the next one."""
 
 
 class DapBackend:
+    """The backend that starts an adapter, serves its requests and follows its child processes."""
+
     def __init__(self, adapter: Adapter, host: ProgramHost) -> None:
         self._adapter = adapter
         self._host = host
@@ -99,7 +101,7 @@ class DapBackend:
             return await self._ending
 
     async def begin(self, stack: contextlib.AsyncExitStack) -> None:
-        """Reach the debugger, and have it start the program. `stack` is left when the run ends."""
+        """Reach the debugger, and have it start the program. `stack` unwinds when the run ends."""
         launch, link = self._run.launch, await self._adapter.connect(self._host)
         root = self._debuggee(link)
         if program := self._adapter.program_process:
@@ -113,7 +115,7 @@ class DapBackend:
         self._start(self._serve_root(root, self._run.stop_on_entry))
 
     def _start(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
-        """A bug of ours in this work ends the run, which would otherwise wait for ever."""
+        """Start a task. A bug of ours in the task ends the run, which would otherwise hang."""
 
         def check(task: asyncio.Task[T]) -> None:
             error = None if task.cancelled() else task.exception()
@@ -144,7 +146,8 @@ class DapBackend:
         try:
             await root.start(self._adapter.full_start_arguments(stop_on_entry=stop_on_entry))
             self._run.listener.progressed("")
-            # Any earlier, the signal of a resize would stop lldb-dap in the loader, or hang it.
+            # A resize during the start would send a signal that stops lldb-dap in the loader, or
+            # hangs it.
             self._host.allow_resizing()
             if not self._is_on_our_terminal:
                 self._start(self._await_termination(root))
@@ -163,7 +166,7 @@ class DapBackend:
         self._end(await root.outcome())
 
     async def _release_at_the_end(self, root: DapDebuggee) -> None:
-        """A debugger that holds the program may wait for us to disconnect before it exits."""
+        """Disconnect at the end, since a debugger that holds the program may not exit before."""
         await root.has_terminated.wait()
         await root.detach()
 
@@ -176,7 +179,8 @@ class DapBackend:
         if root.has_left_first_process:
             await self._await_termination(root)
             return
-        with contextlib.suppress(TimeoutError):  # Its last log lines come by way of the adapter.
+        # The program's last output may still be on its way through the adapter.
+        with contextlib.suppress(TimeoutError):
             await asyncio.wait_for(root.has_terminated.wait(), _DRAIN_SECONDS)
         self._end(Ending.of_returncode(code))
 

@@ -1,4 +1,4 @@
-"""Telling an adapter its breakpoints, and knowing them again when it speaks of them."""
+"""The breakpoints that are sent to an adapter, and the ids that the adapter gives them."""
 
 import contextlib
 from collections.abc import Iterable, Mapping, Sequence
@@ -22,20 +22,23 @@ NEEDS_A_STOP = "it names data in a stopped program; set it again at a stop"
 
 
 class DapBreakpoints:
-    """Sends only places and conditions. Adapters disagree on hit counts and log messages, so the
-    session sees to those."""
+    """The breakpoints of one connection.
+
+    Only places and conditions are sent. Adapters disagree on hit counts and log messages, so the
+    session handles those.
+    """
 
     fatal_filters: ClassVar[tuple[str, ...]] = ()
-    """Exception filters that are always on, beside those that the adapter has on by default."""
+    """These exception filters are always on, beside the adapter's default ones."""
 
     def __init__(self, reader: DapReader) -> None:
         self._language = reader.connection.language
         self.reader = reader
         self.client = reader.client
         self.ids: dict[int, int] = {}
-        """The session's id for each of the adapter's."""
+        """This table maps the adapter's id of a breakpoint to the session's."""
         self.placed: dict[int, tuple[BreakpointSpec, Binding]] = {}
-        """By the session's id."""
+        """This table has each breakpoint that was sent and its binding, by the session's id."""
         self.has_set_exceptions = False
         self.chosen_filters: Sequence[str] = ()
         self._groups: set[Group] = set()
@@ -45,7 +48,7 @@ class DapBreakpoints:
         return [self.ids[number] for number in adapter_ids if number in self.ids] or None
 
     def placed_at(self, frame: Frame, ids: Iterable[int]) -> list[int]:
-        """Those of the session's `ids` that are on the frame's line."""
+        """Return the session's `ids` whose breakpoints are on the frame's line."""
         placed = {number: self.placed[number] for number in ids}
         return [
             number
@@ -55,7 +58,7 @@ class DapBreakpoints:
         ]
 
     async def met_in(self, frame: Frame, ids: Iterable[int]) -> list[int]:
-        """Those that have no condition for the debugger to test, or whose condition is true."""
+        """Return the `ids` whose condition is true, absent, or left to the session to test."""
         met, language = [], self._language
         for spec in (self.placed[number][0] for number in dict.fromkeys(ids)):
             if not spec.condition or language.is_beyond_debugger(spec.condition, spec.location):
@@ -153,7 +156,7 @@ class DapBreakpoints:
         self.chosen_filters = wanted
         always = [offer["filter"] for offer in offered if offer.get("default")]
         filters = sorted({*always, *self.fatal_filters, *wanted} & set(names))
-        # To an adapter without configurationDone, this request means that we are done.
+        # An adapter without configurationDone takes this request for the end of the configuration.
         if offered or not self.reader.connection.flags.get("supportsConfigurationDoneRequest"):
             await self.client.request("setExceptionBreakpoints", {"filters": filters})
         choices = f"{self.client.name}'s filters are {', '.join(names) or 'none'}"

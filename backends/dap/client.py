@@ -25,22 +25,24 @@ class RequestError(DebugError):
 
 
 class ConnectionLostError(DebugError):
-    pass
+    """The adapter has died, hung up, or sent something that is not DAP."""
 
 
 @dataclass(frozen=True)
 class Link:
+    """The two streams that lead to an adapter, over a socket or a pair of pipes."""
+
     reader: asyncio.StreamReader
     writer: asyncio.StreamWriter
 
     @property
     def descriptor(self) -> int:
-        """The one that we write to."""
+        """Return the file descriptor that we write to."""
         end = self.writer.get_extra_info("socket") or self.writer.get_extra_info("pipe")
         return int(end.fileno())
 
     def acknowledge(self) -> None:
-        """Answer TCP at once, since a peer that writes in two parts waits 40 ms for our ACK."""
+        """Send TCP's ACK at once, since a peer that writes in two parts would wait 40 ms for it."""
         connection = self.writer.get_extra_info("socket")
         if connection and hasattr(socket, "TCP_QUICKACK"):
             with contextlib.suppress(OSError):
@@ -56,7 +58,7 @@ class DapClient:
         on_request: Callable[[str, Json], Awaitable[Json]],
         event_defaults: Mapping[str, Json] = {},
     ) -> None:
-        """`event_defaults` has what this adapter is known to leave out of an event."""
+        """`event_defaults` supplies the fields that this adapter leaves out of its events."""
         self._event_defaults = event_defaults
         self.name = name
         self._link = link
@@ -80,7 +82,8 @@ class DapClient:
                 for message in decoder.feed(data):
                     self._receive(message)
                     if message["type"] == "response":
-                        # The next event may speak of what this answer has made, such as an id.
+                        # The requester must run first, because the next event may use an id from
+                        # this answer.
                         await asyncio.sleep(0)
             raise FramingError("it closed the connection")
         except FramingError as error:
@@ -183,7 +186,7 @@ def _check(message: Json) -> None:
                 message.get("arguments") or {}, messages.REQUESTS.get(message["command"])
             )
     except messages.MalformedError as error:
-        # It may have been a stop, so where the program is can no longer be known.
+        # The message may have reported a stop, so the program's state is now unknown.
         name = message["event" if message["type"] == "event" else "command"]
         raise FramingError(f"its {name} {message['type']} makes no sense: {error}") from None
 

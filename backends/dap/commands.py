@@ -7,11 +7,11 @@ from dbgtui.backends.dap.reader import DapReader
 from dbgtui.session.base.model import Frame
 
 _MAY_CHANGE_STACK = re.compile(r"\b(?:ret|j(?:ump)?\b|[re]?(?:pc|ip|sp|bp)\b)")
-"""`return`, `jump`, and a write to a register that the stack is unwound from."""
+"""This pattern finds `return`, `jump`, and the registers that the stack is unwound from."""
 
 
 class DapRepl:
-    """For an adapter that has no commands of its own, and evaluates the text in the frame."""
+    """The console of an adapter that has no commands, and evaluates the text in the frame."""
 
     def __init__(self, reader: DapReader) -> None:
         self.reader = reader
@@ -20,7 +20,8 @@ class DapRepl:
         return await self.reader.raw_command(command, frame)
 
     def may_change_stack(self, command: str) -> bool:
-        # It must be false for commands that run the program: a look would race with their events.
+        # A command that runs the program must not match, or reading the stack anew would race with
+        # that run's events.
         return bool(_MAY_CHANGE_STACK.search(command))
 
     def is_clearly_command(self, text: str) -> bool:
@@ -28,7 +29,7 @@ class DapRepl:
 
 
 class DapCommandLine(DapRepl):
-    """For a debugger with a command language of its own."""
+    """The console of a debugger that has a command language of its own."""
 
     def is_clearly_command(self, text: str) -> bool:
         return is_clearly_command(text)

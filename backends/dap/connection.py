@@ -42,7 +42,7 @@ _INTRODUCTION = {
 
 @dataclass(frozen=True)
 class DapRun:
-    """What all connections of one run share."""
+    """The settings and callbacks that all connections of one run share."""
 
     listener: RunListener
     launch: Launch
@@ -57,8 +57,10 @@ class DapRun:
 
 
 class DapConnection(ABC):
+    """The part of a debuggee that makes the handshake, keeps the flags and disconnects."""
+
     start_defaults: ClassVar[Json] = {}
-    """Launch and attach arguments that this class counts on."""
+    """Every launch and attach request gets these arguments, unless it has its own."""
     event_defaults: ClassVar[dict[str, Json]] = {}
     language: Language = CFamily()
     is_configured_first: ClassVar[bool] = False
@@ -68,7 +70,7 @@ class DapConnection(ABC):
         self.client = DapClient(name, link, self.on_event, run.answer, self.event_defaults)
         self.run = run
         self.flags: Json = {}
-        """What the adapter says that it supports."""
+        """The adapter says in these flags what it supports."""
         self.pid = run.launch.pid
         self.exit_code: int | None = None
         self.has_terminated = asyncio.Event()
@@ -87,13 +89,13 @@ class DapConnection(ABC):
         self.flags |= await self.client.request("initialize", introduction)
 
     async def start(self, arguments: Json) -> None:
-        """The one handshake that works with every adapter."""
+        """Make the handshake, in an order that works with every adapter."""
         await self.introduce()
         arguments = self.start_defaults | arguments
         if self.is_configured_first:
             await self._is_initialized.wait()
             await self.configure()
-        # Some answer only after configurationDone, so this is not awaited yet.
+        # Some adapters answer only after configurationDone, so the answer is awaited later.
         started = self.tasks.start(
             self.client.request(arguments["request"], arguments, _START_SECONDS)
         )
@@ -119,7 +121,7 @@ class DapConnection(ABC):
         """Finish the start, once the adapter has answered it."""
 
     async def ending(self) -> Ending:
-        """How the program ended, once the adapter has said that it has."""
+        """Return how the program ended, once the adapter has reported the end."""
         return Ending("ended") if self.exit_code is None else Ending.exited(self.exit_code)
 
     async def detach(self) -> None:
@@ -127,7 +129,7 @@ class DapConnection(ABC):
             await self.client.request("disconnect", {"terminateDebuggee": False}, timeout=5)
 
     async def terminate(self) -> None:
-        """Have the adapter end its program, which may be where we cannot reach it."""
+        """Have the adapter end its program, which may run on another machine."""
         if self.flags.get("supportsTerminateRequest") and not self.has_terminated.is_set():
             with contextlib.suppress(DebugError):
                 await self.client.request("terminate", timeout=_ENDING_SECONDS)
@@ -135,7 +137,7 @@ class DapConnection(ABC):
             await self.client.request("disconnect", {"terminateDebuggee": True}, _ENDING_SECONDS)
 
     def on_event(self, event: str, body: Json) -> None:
-        """Hears the adapter's events, and `closed` when the connection is lost."""
+        """Handle an adapter's event, or our own event `closed` when the connection is lost."""
         match event:
             case "initialized":
                 self._is_initialized.set()

@@ -48,7 +48,7 @@ _REASONS = {
 
 
 class DapDebuggee(DapConnection):
-    """The protocol as it is written. An adapter's file overrides what it does otherwise."""
+    """A process under an adapter that follows the specification. Subclasses correct quirks."""
 
     reader_type: ClassVar[type[DapReader]] = GenericReader
     breakpoints_type: ClassVar[type[DapBreakpoints]] = DapBreakpoints
@@ -66,13 +66,13 @@ class DapDebuggee(DapConnection):
         self.is_child = False
         self.has_halted = False
         self.has_left_first_process = False
-        """The debugger has gone with the child of a fork."""
+        """The debugger has followed the child of a fork, and let the first process go."""
         self._halted_thread: int | None = None
         self.kill_watch = KillWatch(self.tasks, lambda: self.on_event("terminated", {}))
 
     @property
     def capabilities(self) -> Capabilities:
-        """Worked out at each use, because an adapter may change its flags while it runs."""
+        """Work out the capabilities anew, because an adapter may change its flags while it runs."""
         offered = Capabilities(self.debugger)
         self._offer_all_of_dap(offered)
         for capability, flag in FLAG_OF.items():
@@ -117,7 +117,7 @@ class DapDebuggee(DapConnection):
         return f"process {self.pid}" if self.pid else "the process"
 
     async def settle(self) -> None:
-        """An attach stops the program, unless there are breakpoints to run to."""
+        """Pause a program that we have attached to, unless there are breakpoints to run to."""
         run = self.run
         is_wanted = run.launch.is_attach and run.stop_on_entry
         if is_wanted and not (self.halts_on_attach or self.has_halted or self.is_child):
@@ -181,14 +181,14 @@ class DapDebuggee(DapConnection):
         return Ending.signalled(_SIGKILL) if self.kill_watch.has_seen_kill else await self.ending()
 
     async def _halt_in_any_thread(self, body: Json) -> None:
-        """The event names no thread, so it is the one that stopped last, or else the first."""
+        """Report a stop that names no thread in the thread that stopped last, or else the first."""
         with contextlib.suppress(DebugError):
             threads = list(await self.reader.threads()) or [0]
             thread = self._halted_thread if self._halted_thread in threads else threads[0]
             self.on_event("stopped", body | {"threadId": thread})
 
     def _with_start_reason(self, halt: Halt) -> Halt:
-        """Adapters give the stop that a start brings about all sorts of reasons."""
+        """Correct the reason of the first halt, since adapters disagree on what to call it."""
         is_first, self.has_halted = not self.has_halted, True
         launch, should_stop = self.run.launch, self.run.stop_on_entry
         if not is_first:
@@ -237,7 +237,7 @@ class DapDebuggee(DapConnection):
         await self.client.request("pause", {"threadId": next(iter(await self.reader.threads()), 0)})
 
     async def check_recorded(self) -> None:
-        """DAP has no way to ask, so the step itself will tell."""
+        """Do nothing, since DAP cannot ask for a recording. Without one, the step itself fails."""
 
     async def step_back(self, thread: int) -> None:
         await self.client.request("stepBack", {"threadId": thread})

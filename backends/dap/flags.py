@@ -1,4 +1,4 @@
-"""What an adapter says that it can do, in the "supports…" flags of its first answer."""
+"""The "supports…" flags in an adapter's first answer, and what each of them allows."""
 
 from typing import Any
 

@@ -21,6 +21,8 @@ def encode(message: Json) -> bytes:
 
 
 class Decoder:
+    """A parser that turns a stream of bytes into DAP messages."""
+
     def __init__(self) -> None:
         self._buffer = bytearray()
         self._length: int | None = None

@@ -1,4 +1,4 @@
-"""Variables, for an adapter that pages and names them as the specification says."""
+"""The variables of an adapter that pages and names them as the specification says."""
 
 import dataclasses
 from collections.abc import Sequence
@@ -15,11 +15,13 @@ from dbgtui.session.base.model import Frame, Page, Variable
 
 @dataclass(eq=False)
 class Handle:
+    """The adapter's row for a scope or a variable, and the members that were fetched for it."""
+
     row: Json
     frame: Frame | None
     container: "Handle | None" = None
     parts: Sequence["Handle"] = ()
-    """For the locals, the adapter's scopes that make them up, innermost first."""
+    """The locals are made up of these scopes of the adapter's, innermost first."""
     is_scope: bool = False
     members: list[Variable] | None = field(default=None, repr=False)
 
@@ -75,7 +77,8 @@ class GenericReader(DapReader):
             for part in handle.parts or ([handle] if handle.reference else []):
                 for member in await self.fetch(part, options):
                     name = member.name
-                    while name in by_name:  # An outer variable that an inner one hides.
+                    # An outer variable that an inner one hides gets a prime.
+                    while name in by_name:
                         name += "′"
                     by_name[name] = dataclasses.replace(member, name=name)
             handle.members = sorted(by_name.values(), key=lambda member: member.is_definition)

@@ -1,7 +1,7 @@
-"""Noticing that a stopped program has been killed from outside.
+"""The watch that notices when a stopped program is killed from outside.
 
-A debugger that holds a process does not listen for its end. It would go on to refuse every move, or
-to report a stop that never was. Only SIGKILL can end a process that is held.
+A debugger that holds a process does not listen for its end. The debugger would go on to refuse
+every move, or to report a stop that never was. Only SIGKILL can end a process that is held.
 """
 
 import asyncio
@@ -27,7 +27,7 @@ class KillWatch:
         self.has_seen_kill = False
 
     def start(self, pid: int | None) -> None:
-        """A process of another machine, or one whose debugger lives inside it, is not watched."""
+        """Watch a process if ptrace holds it, which leaves out remote and in-process debuggers."""
         self.stop()
         with contextlib.suppress(psutil.Error):
             if pid and (process := psutil.Process(pid)).status() == psutil.STATUS_TRACING_STOP:
@@ -40,7 +40,7 @@ class KillWatch:
             self._watching.cancel()
 
     def release(self) -> None:
-        """The process is about to run, and a kill may yet come before the debugger lets it."""
+        """Note that the process is about to run. A kill may still come before it really does."""
         held = self._held
         self.stop()
         if held:
@@ -48,7 +48,7 @@ class KillWatch:
             self._tasks.start(self._look_back_later(held))
 
     async def _look_back_later(self, process: psutil.Process) -> None:
-        """gdb may say nothing more at all."""
+        """Check for a kill a little later, because gdb may send no further event after one."""
         await asyncio.sleep(_LOOK_SECONDS)
         if self._released is process:
             self.look_back()
@@ -58,9 +58,10 @@ class KillWatch:
         self.stop()
 
     def look_back(self) -> bool:
-        """A debugger that resumes a process which has just been killed may report a stop."""
+        """Return whether the process was killed as it was released, which can fake a stop."""
         released, self._released = self._released, None
-        with contextlib.suppress(OSError):  # Once it is gone, only its debugger knows how it ended.
+        # Once the process is gone, only its debugger knows how it ended.
+        with contextlib.suppress(OSError):
             if released and _is_dying(released.pid):
                 self._held = released
                 self.look()
@@ -81,7 +82,7 @@ class KillWatch:
 
 
 def _has_ended(process: psutil.Process) -> bool:
-    """A zombie first thread does not tell by itself, since the others may live on."""
+    """Return whether all threads have ended. The first may be a zombie while others live on."""
     try:
         if _is_dying(process.pid):
             return True
@@ -94,6 +95,6 @@ def _has_ended(process: psutil.Process) -> bool:
 
 
 def _is_dying(pid: int) -> bool:
-    """A SIGKILL for the whole process shows at once, while its threads die one by one."""
+    """Return whether a SIGKILL is pending, which shows before the threads have all died."""
     pending = Path(f"/proc/{pid}/status").read_bytes().partition(b"\nShdPnd:")[2].split()[0]
     return bool(int(pending, 16) & _SIGKILL_BIT)

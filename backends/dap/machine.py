@@ -1,4 +1,4 @@
-"""Memory, instructions, modules and sources, as DAP has them."""
+"""Memory, instructions, modules and sources, through DAP's standard requests."""
 
 import base64
 from collections.abc import Sequence
@@ -24,7 +24,7 @@ class DapMachine:
         return reference
 
     async def read_memory(self, address: int, count: int) -> bytes:
-        # A page at a time, since one unreadable byte may fail a whole request.
+        # Memory is read a page at a time, since one unreadable byte may fail a whole request.
         data = b""
         while len(data) < count:
             start = address + len(data)
@@ -49,7 +49,7 @@ class DapMachine:
         await self.client.request("writeMemory", arguments)
 
     async def disassemble(self, address: int, count: int) -> Sequence[Instruction]:
-        # Forward only: gdb and lldb-dap answer a negative offset with the wrong instructions.
+        # We ask only forward, because gdb and lldb-dap answer a negative offset wrongly.
         arguments = {"memoryReference": hex(address), "instructionCount": count}
         try:
             rows = (await self.client.request("disassemble", arguments)).get("instructions") or []

@@ -1,4 +1,4 @@
-"""Reading a stop through DAP: threads, stacks and expressions. Subclasses add the variables."""
+"""The reader of threads, stacks and expressions through DAP. Subclasses add the variables."""
 
 import re
 from abc import ABC, abstractmethod
@@ -41,7 +41,7 @@ class DapReader(ABC):
     async def stack(self, thread: int, start: int, count: int) -> Page[Frame]:
         rows, _ = await self.stack_rows(thread, start, count)
         total = start + len(rows)
-        if len(rows) >= count:  # totalFrames may be a mere guess, and steps go by the depth.
+        if len(rows) >= count:  # Steps need the true depth, and totalFrames may be a guess.
             total += len((await self.stack_rows(thread, total, _COUNTED_FRAMES))[0])
         return Page([self.frame_of(row, thread) for row in rows], start, total)
 
@@ -85,7 +85,7 @@ class DapReader(ABC):
         if frame:
             arguments["frameId"] = self.handle_of(frame).id
         try:
-            # The adapter's own time limit, where it has one, should be the first to strike.
+            # Our limit is longer, so that the adapter's own limit, if it has one, strikes first.
             timeout = self.run.evaluate_timeout + 3
             return await self.client.request("evaluate", arguments, timeout)
         except RequestError as error:
@@ -123,5 +123,5 @@ def parse_address(text: str | None) -> int | None:
 
 
 def cut_short(text: str) -> str:
-    """A debugger's own mark for a cut, such as three dots, could be a part of the value."""
+    """Say in words that a value is cut, since three dots could be part of the value."""
     return f"{text} (cut short by the debugger; ask for a part of it)"

@@ -30,7 +30,7 @@ _HANDLED_BY_PYTHON = (
 
 
 def native_launch(engine: PythonEngine, adapter: str | None) -> Launch:
-    """The launch of the interpreter itself."""
+    """Return the launch with which the native debugger starts the interpreter."""
     launch, python = engine.launch, engine.python
     if sys.platform != "linux" or python.version not in LAYOUTS or not python.is_usual_build:
         raise DebugError(
@@ -70,7 +70,7 @@ class MixedBackend(DapBackend):
 
     @property
     def entry(self) -> None:
-        """It is the engine that stops on entry."""
+        """Return no place, because the engine makes the stop on entry."""
 
     async def begin(self, stack: contextlib.AsyncExitStack) -> None:
         run, engine = self._run, self._engine
@@ -96,7 +96,10 @@ class MixedBackend(DapBackend):
 
 
 class _Joiner:
-    """The run's listener for both sides. A child process has only the engine, and is passed on."""
+    """The run's listener for both sides, which joins them into one process for the session.
+
+    A child process has only the engine, and goes to the session as it is.
+    """
 
     def __init__(self, session: RunListener) -> None:
         self._session = session

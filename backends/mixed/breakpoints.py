@@ -1,4 +1,4 @@
-"""Giving each breakpoint to the side that can take it."""
+"""The breakpoints of a mixed run, each of which goes to the side that can take it."""
 
 import asyncio
 import dataclasses
@@ -46,7 +46,7 @@ class MixedBreakpoints:
                 return True
 
     async def _as_known(self, spec: BreakpointSpec) -> BreakpointSpec:
-        """With its frame as the native debugger knows it, looked up once while that frame lives."""
+        """Return the spec with the native debugger's own frame, which is looked up only once."""
         if not (spec.frame and isinstance(spec.frame.handle, Beneath)):
             return spec
         if spec not in self._known:
@@ -66,7 +66,8 @@ class MixedBreakpoints:
                 known = [await self._as_known(spec) for spec in natives]
                 bindings = await sides.native.breakpoints.set(group, known)
             for spec, binding in zip(natives, bindings, strict=True):
-                # An extension is loaded by an import, so it is no news that it is not there yet.
+                # An extension is loaded by an import, so a place that is not found yet needs no
+                # warning.
                 is_pending = binding.is_pending or binding.may_bind_later
                 self._native[spec.id] = dataclasses.replace(binding, is_pending=is_pending)
         pythons = [spec for spec in specs if group is Function or spec not in natives]
@@ -86,11 +87,11 @@ class MixedBreakpoints:
         return all(self._delivered.get(group) is specs for group, specs in self._for_engine.items())
 
     def forget_deliveries(self) -> None:
-        """An `exec` has brought a new engine."""
+        """Mark every breakpoint as unsent, since an `exec` may have brought a new engine."""
         self._delivered.clear()
 
     async def deliver(self) -> None:
-        """Send the engine what it has not had yet."""
+        """Send the engine the breakpoints that it has not had yet."""
         async with self._delivering:
             for group, specs in tuple(self._for_engine.items()):
                 if self._delivered.get(group) is not specs:
@@ -104,7 +105,11 @@ class MixedBreakpoints:
         self._sides.listener.rebound(number, self._binding_of(number))
 
     def judge(self, halt: Halt, *, is_in_library: bool) -> Halt | None:
-        """A function's name is given to both sides, and Python's `read` does not mean libc's."""
+        """Drop a native hit in a library if Python has a function of that name.
+
+        A function's name is given to both sides, and a breakpoint on Python's `read` does not mean
+        libc's.
+        """
         hit = [
             number
             for number in halt.breakpoints or ()
@@ -116,7 +121,7 @@ class MixedBreakpoints:
         return dataclasses.replace(halt, breakpoints=hit or None)
 
     def note_hits(self, numbers: Sequence[int], *, is_native: bool) -> None:
-        """Whether the session must count a hit depends on the side that it comes from."""
+        """Give the session the binding of the side that was hit, which says who counts the hit."""
         for number in self._native.keys() & self._python.keys() & set(numbers):
             binding = (self._native if is_native else self._python)[number]
             self._sides.listener.rebound(number, dataclasses.replace(binding, bound=True))

@@ -1,4 +1,4 @@
-"""The one process that the session sees."""
+"""The single debuggee that the session sees in the place of the two sides."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -52,7 +52,7 @@ class MixedDebuggee:
 
     @property
     def capabilities(self) -> Capabilities:
-        """Those of the side that holds the process, and what takes both."""
+        """Return the holding side's capabilities, and those that need both sides."""
         offered = self._holding_side.capabilities
         offered.withdraw(capabilities.CHANGE_BREAKPOINTS)
         for kind in _BREAKPOINTS:
@@ -75,7 +75,7 @@ class MixedDebuggee:
         return halt
 
     async def take_engine(self, engine: EngineDebuggee) -> None:
-        """Python has started, and waits for its breakpoints."""
+        """Take in an engine that has just started, and send it the breakpoints."""
         told = await engine.client.request("describeInterpreter")
         self.sides.engine, self.sides.process = engine, PythonProcess(engine.pid or 0, told)
         self.breakpoints.forget_deliveries()

@@ -21,7 +21,7 @@ _MOST_SEARCHED = 10_000
 class FrozenHandle:
     address: int = 0
     frame: PythonFrame | None = None
-    """For a scope, which has no address."""
+    """A scope has no address, and is known by this frame."""
 
 
 class FrozenValues:
@@ -63,7 +63,7 @@ class FrozenValues:
             return Variable(name, f"<unreadable at {address:#x}>", handle=FrozenHandle(address))
 
     def evaluate(self, expression: str, frame: PythonFrame) -> Variable:
-        """Only a variable and its items, since no code can run."""
+        """Read a variable or one of its items. No other expression works, since no code can run."""
         path = _PATH.fullmatch(expression.strip())
         known = self._python.globals_of(frame) | self._python.locals_of(frame)
         address = known.get(path[1]) if path else None
@@ -78,7 +78,7 @@ class FrozenValues:
         return self._variable(expression, address)
 
     def with_object(self, variable: Variable) -> Variable:
-        """A `PyObject *` in C code, with what it points to in the place of its structure."""
+        """Show a `PyObject *` in C code as the Python value that it points to."""
         address = parse_address(variable.value) if _OBJECT_POINTER.fullmatch(variable.type) else 0
         if not (address and self._objects.is_object(address)):
             return variable

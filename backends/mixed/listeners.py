@@ -1,4 +1,4 @@
-"""What each side has in the place of the session, so that the session hears of one process."""
+"""The listeners that stand between each side and the session, which hears of only one process."""
 
 from dbgtui.backends.mixed.debuggee import MixedDebuggee
 from dbgtui.session.backend.breakpoints import Binding, ExternalBreakpoints
@@ -23,7 +23,7 @@ class _SideListener:
         self._session.values_written()
 
     def looked_at(self, thread: int, frame: int) -> None:
-        """Neither debugger has a window of its own."""
+        """Do nothing, since neither debugger has a window of its own."""
 
 
 class NativeListener(_SideListener):
@@ -38,7 +38,7 @@ class NativeListener(_SideListener):
         self._session.ended()
 
     def thread_started(self, thread: int) -> None:
-        """Its ids are not ours. The session lists the threads anew at each stop."""
+        """Ignore the native debugger's thread ids. The session lists the threads at each stop."""
 
     def thread_exited(self, thread: int) -> None:
         pass
@@ -56,10 +56,11 @@ class EngineListener(_SideListener):
         self._sides.engine_halted(halt)
 
     def resumed(self) -> None:
-        """It says so only just before it halts."""
+        """Ignore this report, which comes only just before a halt. `Sides` makes its own."""
 
     def ended(self) -> None:
-        # Two events call this. By the second, an `exec` may have started a new engine.
+        # Both `terminated` and `closed` end up here. By the second, an `exec` may have started a
+        # new engine, which must not be forgotten.
         if not self._has_ended:
             self._has_ended = True
             self._sides.engine = self._sides.process = self._sides.engine_halt = None

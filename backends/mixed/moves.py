@@ -1,7 +1,8 @@
-"""Steps that cross between Python and native code.
+"""The steps that cross between Python and native code.
 
-Each side steps in its own code, while the other is set to catch the thread if it comes across. For
-the native debugger that means traps: breakpoints of our own. The engine is given a step of its own.
+Each side steps in its own code, while the other is set to catch the thread if it comes across. The
+native debugger catches the thread with traps, which are breakpoints of our own. The engine catches
+it with a step of its own.
 """
 
 import asyncio
@@ -16,7 +17,7 @@ from dbgtui.session.backend.reading import Halt
 from dbgtui.session.base.model import Frame, Move, Reason
 
 _PYTHON_PAUSE_SECONDS = 0.5
-"""If no thread has come to a line of Python by then, the native debugger pauses them."""
+"""If no thread reaches a line of Python in this time, the native debugger makes the pause."""
 _CATCH_UP_MICROSECONDS = 2_000_000
 
 
@@ -29,9 +30,9 @@ class MixedMoves:
         self._return_trap: int | None = None
         self._stepper = 0
         self._depth = 0
-        """How many Python frames the stepping thread had."""
+        """The stepping thread had this many Python frames when its step began."""
         self._engine_steps_in: int | None = None
-        """The thread for which the engine has a step in under way."""
+        """The engine has a step in under way for this thread."""
 
     async def pause(self) -> None:
         sides = self._sides
@@ -113,7 +114,7 @@ class MixedMoves:
         sides.expects_python_step = has_python and (is_returning or goes_in)
         needs_step = sides.expects_python_step and self._engine_steps_in != thread
         if sides.engine and (needs_step or not self._breakpoints.are_delivered):
-            # Waiting lets go of the GIL, and in the midst of C code no other thread must then run.
+            # Waiting releases the GIL, and no other thread may run in the middle of C code.
             is_alone = sides.process is not None and sides.process.has_one_thread
             waits = sides.is_at_rest and (is_returning or is_alone)
             sides.tasks.start(self._tell_engine(thread if needs_step else None, goes_in, waits))
@@ -133,7 +134,7 @@ class MixedMoves:
             await client.request("releaseCatchUpLock")
 
     async def _wait_for_engine(self, native_thread: int) -> None:
-        """Hold the thread until the engine has its breakpoints and step, or it may pass them."""
+        """Hold a thread until the engine has its breakpoints and step, or they might be missed."""
         assert self._sides.process
         lock = self._sides.process.catch_up_lock
 
@@ -150,6 +151,6 @@ class MixedMoves:
 
 
 def _own_native(frames: Sequence[Frame]) -> list[Frame]:
-    """The user's native frames, down to the first frame of Python."""
+    """Return the user's native frames above the first frame of Python."""
     native = itertools.takewhile(lambda frame: not is_python(frame), frames)
     return [frame for frame in native if not frame.is_library]

@@ -1,4 +1,4 @@
-"""Which native code is the user's own, and where its functions begin."""
+"""The tests for which native code is the user's own, and where its functions begin."""
 
 import bisect
 import contextlib
@@ -18,7 +18,7 @@ _INSTALLED = re.compile(r"/(?:site|dist)-packages/|/include/python\d")
 _GENERATED = re.compile(
     r"__Pyx|__pyx_(?:pw|tp)_|__py(?:function|method)_|(?:::|10)trampoline|pybind11::|8pybind11"
 )
-"""The glue that Cython, PyO3 and pybind11 write. It counts as a library, though its file is not."""
+"""The glue that Cython, PyO3 and pybind11 write counts as a library, even in the user's files."""
 
 
 def is_own(function: str, source: Path | None) -> bool:
@@ -31,7 +31,7 @@ def _is_own_file(source: Path) -> bool:
 
 
 def entries_in(libraries: Mapping[Path, range]) -> frozenset[int]:
-    """The address at which a step would come to rest in each function of the user's."""
+    """Return the address at which a step would stop in each function of the user's."""
     addresses = set()
     for path, extent in libraries.items():
         with contextlib.suppress(OSError, ELFError, DWARFError):
@@ -67,7 +67,7 @@ def _entries(library: Path, _modified: int) -> list[int]:
 
 
 def _own_rows(dwarf: Any) -> Iterator[Any]:
-    """The rows of the line tables that are in the user's files."""
+    """Yield the rows of the line tables that are in the user's files."""
     for unit in dwarf.iter_CUs():
         top = unit.get_top_DIE()
         # Rust names a unit by its crate's first file, an @ and a hash.

@@ -1,4 +1,4 @@
-"""What can be learned of the process from outside: its threads, libraries and Python frames."""
+"""The process as it is seen from outside: its threads, libraries and Python frames."""
 
 import contextlib
 import dataclasses
@@ -16,7 +16,7 @@ from dbgtui.session.base.model import Frame
 
 _SYSTEM_FOLDERS = ("/usr/lib/", "/usr/lib64/", "/lib/", "/lib64/")
 _TRAMPOLINE = "__init__"
-"""The file of a frame that Python puts under a class's `__init__`, and shows to nobody."""
+"""Python puts a hidden frame with this file name under a class's `__init__`."""
 
 
 class PythonProcess:
@@ -24,7 +24,7 @@ class PythonProcess:
         """`told` is the engine's answer to the request `describeInterpreter`."""
         self.pid = pid
         self.catch_up_lock: int = told["catchUpLock"]
-        """The address of a lock, on which a thread can wait for the engine."""
+        """A thread can wait for the engine on the lock at this address."""
         self._told = told
         self._memory = Memory(pid)
         layout = LAYOUTS[tuple(told["version"])]
@@ -37,7 +37,7 @@ class PythonProcess:
         }
 
     def threads(self) -> dict[int, int]:
-        """Our id for each of the operating system's: Python's ident, where the thread has one."""
+        """Map each system thread id to ours, which is Python's ident if the thread has one."""
         idents = self.python.threads()
         ids = {
             system_id: idents.get(system_id, system_id) for system_id in self._memory.thread_ids()
@@ -63,7 +63,7 @@ class PythonProcess:
         return any((frame.address or 0) in extent for extent in self._interpreter.values())
 
     def stack(self, thread: int, native: Sequence[Frame]) -> list[Frame]:
-        """A Python frame in it has a `PythonFrame` as its handle."""
+        """Merge Python's frames into a native stack. Each has a `PythonFrame` as its handle."""
         frames: list[Frame] = []
         for entry in in_call_order(native, self.python.evaluations(thread), self._is_interpreters):
             if isinstance(entry, Frame):
@@ -74,7 +74,7 @@ class PythonProcess:
             elif entry.filename.startswith(self._told["engineFolder"]) and not any(
                 isinstance(above.handle, PythonFrame) or not above.is_library for above in frames
             ):
-                frames.clear()  # They only wait on the engine's behalf.
+                frames.clear()  # The frames so far only wait on the engine's behalf.
         return frames
 
     def _shown(self, frame: PythonFrame) -> Frame:

@@ -1,4 +1,4 @@
-"""Reading a stop of either side as one stack, and each frame by whoever can."""
+"""The reader that shows both sides as one stack, and reads each frame through the side that can."""
 
 import asyncio
 import contextlib
@@ -22,14 +22,18 @@ _MOST_COPIED = 1_000
 
 @dataclass(frozen=True)
 class Beneath:
-    """A native frame at the engine's stop. The debugger's handles last only while it is held."""
+    """A native frame at a stop of the engine's.
+
+    The native debugger's handles last only while it holds the process, so the frame has to be found
+    again for each read.
+    """
 
     frame: Frame
     height: int
-    """How many native frames lie beneath it, by which it is found again."""
+    """The frame is found again by the number of native frames beneath it."""
 
     async def found_by(self, reader: DapReader) -> Frame:
-        """The process must be held."""
+        """Find this frame in the native debugger, which must be holding the process."""
         thread = reader.handle_of(self.frame).thread
         outermost_first = (await reader.stack(thread, 0, _MOST_FRAMES)).items[::-1]
         now = outermost_first[self.height : self.height + 1]
@@ -80,7 +84,7 @@ class MixedReader:
         if sides.is_native.is_set() or process is None:
             return await self._from_outside(thread, is_beneath=False)
         if thread not in process.python.threads().values() and thread in process.threads():
-            return await self._from_outside(thread, is_beneath=True)  # It is C's alone.
+            return await self._from_outside(thread, is_beneath=True)  # The thread runs no Python.
         own = (await sides.live_engine().reader.stack(thread, 0, _MOST_FRAMES)).items
         is_task = thread not in process.threads().values()
         called: dict[int | None, list[Frame]] = {}
@@ -108,7 +112,7 @@ class MixedReader:
 
     @contextlib.asynccontextmanager
     async def native_frame(self, frame: Frame) -> AsyncIterator[Frame]:
-        """The frame as the native debugger knows it, which holds the process meanwhile."""
+        """Yield the frame as the native debugger knows it, and hold the process meanwhile."""
         async with self._sides.held():
             handle = frame.handle
             yield await handle.found_by(self._native) if isinstance(handle, Beneath) else frame

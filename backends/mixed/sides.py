@@ -1,7 +1,8 @@
-"""Which of the two debuggers holds the process, and which of their halts the session hears of.
+"""The state that says which debugger holds the process, and which halts the session hears of.
 
 At the engine's halt the process runs, as far as the native debugger knows. To read native frames
-then, we stop it with a signal for a moment. At a native halt the engine is frozen with the rest.
+then, we stop the process with a signal for a moment. At a native halt the engine is frozen with the
+rest of the process.
 """
 
 import asyncio
@@ -24,19 +25,21 @@ from dbgtui.session.base.tasks import Tasks
 _HOLD_SECONDS = 10
 
 Judge = Callable[[Halt, Frame], Halt | None]
-"""Gives what a native halt at a frame means, or None if the process is to run on."""
+"""A judge returns what a native halt at a frame means, or None if the process is to run on."""
 
 
 class Sides:
+    """The two debuggers of one process: the native one, and our Python engine."""
+
     listener: DebuggeeListener
 
     def __init__(self, native: NativeDebuggee, judge: Judge) -> None:
         self.native = native
         self.engine: EngineDebuggee | None = None
         self.process: PythonProcess | None = None
-        """Like `engine`, it is None before Python has started, and once it shuts down."""
+        """`process` and `engine` are None before Python has started, and once it shuts down."""
         self.is_native = asyncio.Event()
-        """The session has been told of a native halt."""
+        """This event is set while the session is shown a native halt."""
         self.engine_halt: Halt | None = None
         self.is_pausing = False
         self.is_at_rest = False
@@ -71,7 +74,7 @@ class Sides:
         return next((system_id for system_id, ours in threads.items() if ours == thread), thread)
 
     async def native_thread(self, thread: int) -> int:
-        """The process must be held."""
+        """Return the native debugger's id for a thread. That debugger must hold the process."""
         wanted = self.system_id(thread)
         for native_id in await self.native.reader.threads():
             if await self._system_id(native_id) == wanted:
@@ -79,7 +82,7 @@ class Sides:
         raise DebugError("That thread has ended; choose another.")
 
     def interrupt(self) -> None:
-        """The debuggers' own pause may use SIGINT, which must be left to the program."""
+        """Stop the process with SIGSTOP. A debugger's pause may use SIGINT, which Python needs."""
         pid = self.process.pid if self.process else self.native.pid
         if pid and sys.platform != "win32":
             with contextlib.suppress(ProcessLookupError):
@@ -109,14 +112,17 @@ class Sides:
             self._show(waiting)
 
     def _let_go(self) -> Halt | None:
-        """Returns the engine's halt, if that has been waiting behind a native one."""
+        """Note that the native hold is over, and return an engine's halt that waited behind it."""
         waiting = self.engine_halt if self.is_native.is_set() else None
         self._is_held.clear()
         self.is_native.clear()
         return waiting
 
     def native_ran_by_itself(self) -> None:
-        """As after `:raw continue`. Reports of our own moves may arrive late, and are ignored."""
+        """Note a move that we did not ask for, such as `:raw continue`.
+
+        Reports of our own moves may arrive late, and are ignored.
+        """
         if self.is_native.is_set():
             self.listener.resumed()
             if waiting := self._let_go():
@@ -128,7 +134,7 @@ class Sides:
             self.tasks.start(self._examine())
 
     async def _examine(self) -> None:
-        """Several threads may have halted together, and one stop among them holds them all."""
+        """Judge the native halts that came together. One stop among them holds all threads."""
         halts = []
         while self._native_halts:
             self._native_thread = self._native_halts[0].thread
@@ -146,7 +152,8 @@ class Sides:
             elif self.is_stepping_natively:  # The session knows how to finish the step.
                 stops = [Halt.passing(halts[0][0].thread)]
         if stops:
-            if self.engine_halt:  # It has been shown, and so its hit has been counted.
+            # The engine's halt has been shown, so its hit must not be counted again.
+            if self.engine_halt:
                 self.engine_halt = Halt(Reason.PAUSE, self.engine_halt.thread)
             self.is_at_rest = stops[0].reason in (Reason.STEP, Reason.BREAKPOINT)
             self.is_native.set()
@@ -155,7 +162,7 @@ class Sides:
             await self.move_natively(Move.CONTINUE, self._native_thread)
 
     async def _clarified(self, halt: Halt) -> tuple[Halt, bool]:
-        """With our id for its thread, and whether it is one for the session."""
+        """Return the halt with our id for its thread, and whether the session is to hear of it."""
         [top] = (await self.native.reader.stack(halt.thread, 0, 1)).items
         halt = await self.native.clarify(halt, top)
         halt = dataclasses.replace(halt, thread=await self.our_thread(halt.thread))
@@ -170,7 +177,7 @@ class Sides:
         return meant or halt, meant is not None
 
     def engine_halted(self, halt: Halt) -> None:
-        # With a detail, the pause has found every thread in a call, where C may well be running.
+        # A pause with a detail has found every thread in a call, where C may well be running.
         is_wanted = {
             Reason.STEP: self.expects_python_step,
             Reason.PAUSE: self.is_pausing and not halt.detail,

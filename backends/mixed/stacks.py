@@ -1,4 +1,4 @@
-"""One stack out of a thread's native frames and its Python frames."""
+"""The merging of a thread's native frames and Python frames into one stack."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -14,9 +14,9 @@ def in_call_order(
     evaluations: Sequence[Sequence[PythonFrame]],
     is_interpreters: Callable[[Frame], bool],
 ) -> list[Frame | PythonFrame]:
-    """Each run of the interpreter's loop is replaced by the Python frames that it is running.
+    """Replace each run of the interpreter's loop with the Python frames that it is running.
 
-    The interpreter's other frames are left out, but for those in which the thread has stopped.
+    The interpreter's other frames are left out, except those in which the thread has stopped.
     """
     merged: list[Frame | PythonFrame] = []
     waiting, is_innermost = list(evaluations), True
@@ -26,8 +26,8 @@ def in_call_order(
         if is_loop and waiting:
             merged += waiting.pop(0)
             if not waiting:
-                break  # What lies below only started Python.
+                break  # The frames below only started Python.
         elif is_innermost or not is_interpreters(frame):
             merged.append(frame)
-    # A native stack that cannot be unwound to its end still has Python's below it.
+    # Python's frames are kept even if the native stack cannot be unwound to its end.
     return [*merged, *(frame for frames in waiting for frame in frames)]

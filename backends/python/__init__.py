@@ -1,1 +1,1 @@
-"""Python, on an engine of our own. `engine/` runs inside the program; the rest starts it."""
+"""Our own Python debugger. `engine/` runs inside the program, and the rest runs in dbgtui."""

@@ -1,4 +1,4 @@
-"""Checking a Python launch, and starting the program with the engine in it."""
+"""The adapter that checks a Python launch, and starts the program with the engine in it."""
 
 import asyncio
 import os
@@ -34,14 +34,14 @@ class PythonEngine(Adapter):
         return Installation("built in", __version__)
 
     async def prepare(self) -> None:
-        """What the engine cannot do counts as a missing adapter, so that debugpy is tried next."""
+        """Check the launch. Raising MissingAdapterError lets debugpy try what we cannot do."""
         launch = self.launch
         if launch.command:
             self._command = _found(launch, self.options)
             self.python = await interpreter_for(Launch(launch.folder, code="0"), None, self.options)
         elif launch.pid is not None:
             self.is_invited = Invitation(launch.pid).place is not None
-            self.prefers_entry_stop = not self.is_invited  # It stops by itself.
+            self.prefers_entry_stop = not self.is_invited  # An inviting process stops by itself.
             running = attaching.program_of(launch.pid).path
             self.python = await probe(str(running), Launch(launch.folder), None)
             if not self.is_invited:
@@ -70,7 +70,7 @@ class PythonEngine(Adapter):
         return [self.python.executable, *with_engine(given, is_recorded=is_recorded)[1:]]
 
     def environment(self, variables: Mapping[str, str]) -> dict[str, str]:
-        """The launch's own variables, and those that bring the engine in."""
+        """Return the launch's own variables, and those that load the engine."""
         path = {**os.environ, **self.launch.env}.get("PYTHONPATH")
         with_boot = BOOT_FOLDER if path is None else BOOT_FOLDER + os.pathsep + path
         return {**self.launch.env, **variables, "PYTHONPATH": with_boot}

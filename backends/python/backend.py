@@ -1,7 +1,7 @@
 """One run of a Python program on our engine.
 
-There is no adapter process. Each process of the program calls us by itself, the first and its
-children alike, and its connection may close and come again, as it does at an `exec`.
+There is no adapter process. Each process of the program connects to us by itself, the first and its
+children alike. A connection may close and come again, as it does at an `exec`.
 """
 
 import asyncio
@@ -72,11 +72,12 @@ class PythonBackend(DapBackend):
         host.allow_resizing()
 
     def _record(self, stack: contextlib.AsyncExitStack) -> dict[str, str]:
-        """Returns the variables that tell the engine of it."""
+        """Set up the recording, if one is wanted, and return the variables that tell the engine."""
         launch = self._adapter.launch
         if not launch.record:
             return {}
-        from dbgtui.backends.python.live_source import LiveSource  # Most runs need none of this.
+        # This import is slow, and most runs do not record.
+        from dbgtui.backends.python.live_source import LiveSource
 
         limit = int(self._adapter.options.recording_limit * 1_000_000)
         source = self._source = LiveSource(
@@ -120,7 +121,8 @@ class PythonBackend(DapBackend):
             stop_on_entry=is_due and self._run.stop_on_entry
         )
         self._start(self._serve(debuggee, arguments))
-        if is_first and self._adapter.is_invited:  # At its exit, it waits for us to leave first.
+        # At its exit, an inviting process waits for us to leave first.
+        if is_first and self._adapter.is_invited:
             self._start(self._await_termination(debuggee))
 
     @cached_property
@@ -130,7 +132,7 @@ class PythonBackend(DapBackend):
     async def _await_exit(self, program: asyncio.subprocess.Process) -> None:
         code = await program.wait()
         if self._adapter.launch.saved_as:
-            self._host.children.let_go()  # It may have meant to leave a daemon.
+            self._host.children.let_go()  # The program may have meant to leave a daemon running.
         await self._drain_events(program.pid)
         launch = self._adapter.launch
         if not (self._has_called.is_set() or launch.is_record_only or self._unseen.reasons):
@@ -138,7 +140,7 @@ class PythonBackend(DapBackend):
         self._end(Ending.of_returncode(code))
 
     async def _drain_events(self, pid: int) -> None:
-        """What it logged just before its end may still be on its way."""
+        """Wait for what a process logged just before its end, which may still be on its way."""
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(_DRAIN_SECONDS):
                 for debuggee in [process for process in self._debuggees if process.pid == pid]:
@@ -147,7 +149,7 @@ class PythonBackend(DapBackend):
         self._unseen.look()
 
     async def _await_end_of(self, pid: int) -> None:
-        """We are not its parent, so we must keep looking, and never learn its exit code."""
+        """Poll for the end of an attached process. Only its parent learns its exit code."""
         with contextlib.suppress(psutil.Error):
             process = psutil.Process(pid)
             while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:

@@ -94,7 +94,7 @@ class EngineBreakpoints(DapBreakpoints):
         return fields
 
     def loaded(self, file: str) -> dict[int, Binding]:
-        """New bindings for the breakpoints in a file that the program has just loaded."""
+        """Mark a file's breakpoints as loaded, and return the bindings of all line breakpoints."""
         remote = self.reader.run.path_map.remote
         for number, (spec, binding) in self.placed.items():
             if isinstance(spec.location, Line) and remote(spec.location.path) == file:
@@ -111,5 +111,5 @@ def _is_filter(spec: BreakpointSpec) -> bool:
 
 
 def _is_counted(spec: BreakpointSpec) -> bool:
-    """The hits of any other all reach the session, as a stop or as a log line."""
+    """Return whether the engine must count the hits, since not all of them reach the session."""
     return bool(spec.hit_condition or spec.last_hit)

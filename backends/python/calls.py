@@ -1,4 +1,4 @@
-"""Naming the calls on a line from its source. The engine knows only how many there are."""
+"""The names of the calls on a line, read from the source. The engine knows only their number."""
 
 import ast
 import warnings
@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 
 
 def calls_on_line(lines: Sequence[str], line: int) -> list[str]:
-    """In the order in which Python makes them: the arguments' calls before the call itself."""
+    """Name a line's calls in the order that Python makes them, so arguments come first."""
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse("\n".join(lines))
     except (SyntaxError, ValueError):
-        return []  # Its Python may be newer than ours.
+        return []  # The program's Python may be newer than ours.
     return [ast.unparse(call.func) for call in _calls(tree) if call.func.end_lineno == line]
 
 
@@ -24,7 +24,7 @@ def _calls(node: ast.AST) -> Iterator[ast.Call]:
             part for pair in zip(node.keys, node.values, strict=True) for part in pair if part
         ]
     elif isinstance(node, ast.Lambda | ast.GeneratorExp):
-        children = []  # Their calls are made in a frame of their own.
+        children = []  # A lambda or a generator makes its calls in a frame of its own.
     for child in children:
         yield from _calls(child)
     if isinstance(node, ast.Call):

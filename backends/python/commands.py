@@ -1,4 +1,4 @@
-"""Debugging the Python that some other command starts, such as `make test` or `uv run`."""
+"""Support for debugging the Python that another command starts, such as `make test` or `uv run`."""
 
 import contextlib
 import os
@@ -34,7 +34,7 @@ exec "${{real:-{name}}}" "$@"
 
 
 def as_command(launch: Launch, program: Program | None, workspace: Path) -> Launch:
-    """Nobody who types `dbgtui make test` wants to debug make. One who does names an adapter."""
+    """Treat a launcher such as `make` as a command, unless an adapter is named to debug it."""
     if program is None or launch.program is None or launch.adapter or launch.is_attach:
         return launch
     if is_launcher(program, launch, workspace):
@@ -43,17 +43,20 @@ def as_command(launch: Launch, program: Program | None, workspace: Path) -> Laun
 
 
 def as_program(launch: Launch, workspace: Path) -> Launch:
-    """A command that is written in JavaScript, such as `vitest`, is itself what to debug."""
+    """Treat a command that is written in JavaScript, such as `vitest`, as the program to debug."""
     if launch.command and launch.adapter != "python":
         name, *args = launch.command
-        with contextlib.suppress(DebugError):  # Starting the command tells what is wrong with it.
+        with contextlib.suppress(DebugError):  # A faulty command is reported when it is started.
             if find_program(name, launch, workspace).kind is ProgramKind.JAVASCRIPT:
                 return launch.changed(program=name, args=[*args, *launch.args], command=())
     return launch
 
 
 def path_with_stand_ins(launch: Launch, folder: Path) -> str:
-    """A recipe such as `PYTHONPATH=src pytest` would drop the engine. These put it back."""
+    """Return a PATH that starts with small scripts named `python`, `python3` and `pytest`.
+
+    A recipe such as `PYTHONPATH=src pytest` would drop the engine, and the scripts put it back.
+    """
     path = {**os.environ, **launch.env}.get("PATH", os.defpath)
     if sys.platform == "win32":
         return path

@@ -16,13 +16,13 @@ class HitCounters:
         self._files: dict[int, tuple[BreakpointSpec, Path]] = {}
 
     def file_for(self, spec: BreakpointSpec) -> Path:
-        """A breakpoint that the user sets again, even just as it was, starts from zero."""
+        """Return a breakpoint's file. One that is set again, even unchanged, gets a new file."""
         if spec.id not in self._files or self._files[spec.id][0] is not spec:
             self._files[spec.id] = spec, self._folder / f"hits-{next(self._numbers)}"
         return self._files[spec.id][1]
 
     def report(self, *ids: int) -> None:
-        """Tell the session the counts of these breakpoints, or of all."""
+        """Tell the session the counts of these breakpoints, or of all if none is named."""
         for number in self._files.keys() & ids if ids else self._files:
             with contextlib.suppress(FileNotFoundError):
                 self._listener.counted(number, self._files[number][1].stat().st_size)

@@ -88,7 +88,8 @@ class EngineDebuggee(DapDebuggee):
                 return
             case "stopped":
                 self.breakpoints.counters.report()
-                # A stop may follow a stop: a blocked thread has got to a line, or one has jumped.
+                # The engine may report a second stop with no move in between, when a blocked thread
+                # reaches a line or a thread jumps.
                 self.listener.resumed()
             case "loadedSource":
                 for number, binding in self.breakpoints.loaded(body["source"]["path"]).items():

@@ -1,4 +1,4 @@
-"""Getting the engine into a Python process that is running already."""
+"""The loading of the engine into a Python process that is running already."""
 
 import asyncio
 import os
@@ -21,15 +21,16 @@ _HAS_REMOTE_EXEC = (3, 14)
 _CALL_SECONDS = 20
 _LOOK_SECONDS = 0.3
 _NEWER_GDB = "this processor needs gdb 14 or newer, so run `dbgtui adapters install gdb`"
-"""An older one cannot call a function on a processor that has Intel's AMX registers."""
+"""An older gdb cannot call a function on a processor that has Intel's AMX registers."""
 _LOADER = """\
 with open({boot!a}, "rb") as file:
     boot = {{"__name__": "dbgtui", "__file__": {boot!a}}}
     exec(compile(file.read(), {boot!a}, "exec"), boot)
 boot["load_engine"]({cache!a}).attach({variables!a})
 """
-# A main thread that holds the GIL may be in the midst of anything, so it is asked to run the code
-# when it is ready. One that does not is blocked in a call and may never be, so it runs it now.
+# A main thread that holds the GIL may be in the middle of anything, so it is asked to run the code
+# when it is ready. Without the GIL, the thread is blocked in a call and may never be ready, so gdb
+# runs the code at once.
 _GDB_SCRIPT = """\
 thread 1
 set $code = (char *) strdup("{code}")
@@ -59,13 +60,14 @@ async def inject(
     variables: Mapping[str, str],
     has_called: asyncio.Event,
 ) -> None:
-    """Returns once the engine has called us."""
+    """Load the engine into a process, and return once the engine has connected to us."""
     process = psutil.Process(pid)
     boot, cache = str(Path(BOOT_FOLDER, "sitecustomize.py")), variables["DBGTUI_ENGINE_CACHE"]
     loader = _LOADER.format(boot=boot, cache=cache, variables=dict(variables))
-    # It gets a namespace of its own, or it would overwrite the program's globals.
+    # The loader gets a namespace of its own, or it would overwrite the program's globals.
     code = f"exec(bytes.fromhex('{loader.encode().hex()}'), {{}})"
-    script = host.scratch / "attach"  # A file, because any user can read a command line.
+    # The code holds the key, so it goes in a file: any user can read a command line.
+    script = host.scratch / "attach"
     if python.version >= _HAS_REMOTE_EXEC and not (_gdb() and await _is_blocked(process)):
         script.write_text(code)
         remote_exec = "import sys; sys.remote_exec(int(sys.argv[1]), sys.argv[2])"
@@ -81,7 +83,7 @@ async def inject(
 
 
 async def _is_blocked(process: psutil.Process) -> bool:
-    """`sys.remote_exec` acts only when the main thread next runs Python code."""
+    """Return whether the main thread stays asleep, so that `sys.remote_exec` would never act."""
     before = process.num_ctx_switches()
     await asyncio.sleep(_LOOK_SECONDS)
     return process.status() == psutil.STATUS_SLEEPING and process.num_ctx_switches() == before

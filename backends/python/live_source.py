@@ -15,7 +15,7 @@ class LiveSource(Source):
     is_saved = False
 
     def __init__(self, folder: Path, limit: int, *, is_asked: bool) -> None:
-        """`is_asked` says that questions may come, so that it is worth getting ready for them."""
+        """`is_asked` says that questions may come, so indexes are built while the program runs."""
         folder.mkdir()
         super().__init__(Recording(Store(folder, limit)))
         self.folder = folder

@@ -30,7 +30,7 @@ class EnginePort:
 
     @property
     def variables(self) -> dict[str, str]:
-        """What an engine needs to know, as variables for its environment."""
+        """Return the environment variables that give an engine the port, the key and its cache."""
         port = self._server.sockets[0].getsockname()[1]
         return {
             "DBGTUI_ENGINE": f"{port}:{self._theirs}{self._ours}",

@@ -1,4 +1,4 @@
-"""Whether the project's interpreter can load the recorder's compiled probes."""
+"""The check of whether the project's interpreter can load the recorder's compiled probes."""
 
 from pathlib import Path
 

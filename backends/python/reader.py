@@ -19,14 +19,14 @@ _EXITS = ("exit()", "quit()")
 @dataclass(frozen=True)
 class EngineFrame(FrameHandle):
     connection: object = None
-    """Each process numbers its frames from 1, so this tells whose it is."""
+    """Each process numbers its frames from 1, so the connection tells whose frame this is."""
 
 
 @dataclass(frozen=True)
 class Handle:
     reference: int
     member: Json | None = field(default=None, compare=False)
-    """How the engine finds it again in what holds it. None for a scope or a result."""
+    """These arguments let the engine find the value in its parent. A scope or a result has none."""
 
 
 class EngineReader(DapReader):
@@ -61,7 +61,7 @@ class EngineReader(DapReader):
         return Page(members, start, body["total"])
 
     async def evaluate(self, expression: str, frame: Frame) -> Variable:
-        if expression.strip() in _EXITS:  # They would close the program's standard input.
+        if expression.strip() in _EXITS:  # exit() and quit() close the program's standard input.
             raise DebugError("That would end the program; use terminate, or quit the debugger.")
         body = await self.run_expression(expression, frame, "repl")
         return _variable(body | {"name": expression, "value": body["result"]}, None)
@@ -70,7 +70,7 @@ class EngineReader(DapReader):
         try:
             return await super().run_expression(expression, frame, context)
         finally:
-            self.run.drain_output()  # What it printed belongs in the same reply.
+            self.run.drain_output()  # The expression's output belongs in the same reply.
 
     async def assign(self, variable: Variable, value: str, frame: Frame) -> None:
         assert isinstance(variable.handle, Handle)

@@ -1,6 +1,6 @@
-"""Saving the recording of a `dbgtui record` that was killed. The reaper runs this as a program.
+"""The program that the reaper runs to save the recording of a `dbgtui record` that was killed.
 
-Its arguments are the recording's folder, the file to save, the run's title and the run's folder.
+The arguments are the recording's folder, the file to save, the run's title and the run's folder.
 """
 
 import contextlib

@@ -1,8 +1,8 @@
-"""Emptying the rings that a program's processes write into.
+"""The spool, which empties the rings that a program's processes write into.
 
-Each process makes a ring in one folder. It fills the ring from its start, and at the end waits
-until we have stored all of it and cleared it. So a program never outruns the disk, and nothing that
-it has logged is lost when it dies.
+Each process makes a ring in one folder. The process fills the ring from its start, and at the end
+waits until we have stored all of it and cleared it. So a program never outruns the disk, and
+nothing that it has logged is lost when it dies.
 """
 
 import contextlib
@@ -29,6 +29,8 @@ _ROUNDS_PER_LISTING = 5
 
 
 class _Ring:
+    """One process's mapped file, and how much of it has been stored."""
+
     def __init__(self, path: Path, store: Store) -> None:
         with path.open("r+b") as file:
             mapping = mmap.mmap(file.fileno(), layout.RING_BYTES)
@@ -41,19 +43,20 @@ class _Ring:
         self._rows = np.frombuffer(mapping, "<i8", offset=_FIRST_ENTRY).reshape(-1, 2)
         self._words = self._rows.view("<u4")[:, 0]
         self._laps = int(self._header[layout.LAPS_EMPTIED])
-        # A ring that is salvaged has been stored in part.
+        # A ring that is being salvaged has been stored in part already.
         self._taken = self._log.end - int(self._header[layout.LAP_START])
         last = self._log.texts.blocks[-1:]
         stored = last[0].start + last[0].size if last else 0
         self._text_taken = max(stored - self._laps * layout.TEXT_BYTES, 0)
 
     def take_in(self, least: int) -> bool:
-        """Returns whether there was any news. Fewer than `least` entries are left for later."""
+        """Store new entries, and return whether any were stored. Fewer than `least` are left."""
         is_full = self._header[layout.LAPS_FILLED] > self._laps
         end = self._end()
         if end - self._taken < least and not is_full:
             return False
-        text_end = int(self._header[layout.TEXT_END])  # Entries name only texts that are there.
+        # A text is written before the entry that names it, so `end` was read first.
+        text_end = int(self._header[layout.TEXT_END])
         if text_end > self._text_taken:
             start = self._laps * layout.TEXT_BYTES + self._text_taken
             self._store.add_texts(self._log, start, bytes(self._texts[self._text_taken : text_end]))
@@ -67,7 +70,7 @@ class _Ring:
         return True
 
     def _end(self) -> int:
-        """Entries are written in order and none has a word of zero, so the end can be bisected."""
+        """Find the end by bisection. Entries are written in order, and none starts with zero."""
         low, high = self._taken, _CAPACITY
         if low == high or not self._words[low]:
             return low
@@ -89,7 +92,7 @@ class _Ring:
 
 
 def _close(ring: Path) -> None:
-    """A process that lives on stops recording when its ring is full, and does not wait for us."""
+    """Mark a ring as closed, so a process that lives on stops recording and never waits for us."""
     with contextlib.suppress(OSError), ring.open("r+b") as file:
         file.seek(layout.IS_CLOSED * 8)
         file.write(b"\x01")
@@ -106,7 +109,7 @@ class Spool:
         self._has_failed = False
 
     def follow(self, *, builds_indexes: bool) -> None:
-        """Runs in a thread of its own until `close`."""
+        """Keep emptying the rings until `close`. The caller gives this a thread of its own."""
         rounds, had_news = 0, False
         while not self._is_over.wait(_BUSY_SECONDS if had_news else _IDLE_SECONDS):
             rounds += 1
@@ -182,7 +185,7 @@ class Spool:
 
 
 def _is_ready(path: Path) -> bool:
-    """A ring's process may still be reserving it, or may have failed to."""
+    """Return whether a ring has its full size. Its process may still be reserving the space."""
     try:
         return path.stat().st_size == layout.RING_BYTES
     except FileNotFoundError:

@@ -1,4 +1,4 @@
-"""Hearing of each Python that runs without the engine.
+"""The reports of each Python that runs without the engine.
 
 Such a Python has no connection to us, so the script that should have loaded the engine appends the
 reason to a file.
@@ -15,7 +15,7 @@ SILENT_CAUSES = (
     "So does one whose PYTHONPATH is replaced, if it is named by a path or follows an activate of "
     "conda or a venv; write PYTHONPATH=src:$PYTHONPATH."
 )
-"""Such a Python never runs our script, so it can give no reason."""
+"""In these cases Python never runs our script, so no reason can be written."""
 
 
 class UnseenPythons:

@@ -1,7 +1,8 @@
-"""Who waits for which lock at a live stop, told from the source and from variables.
+"""The search for which thread waits for which lock at a live stop, by source and variables.
 
 Python's locks do not know their holder. But a frame that stands inside `with lock:` holds that
-lock, and a frame that stands on that very line waits for it. No code of the program's is run.
+lock, and a frame that stands on that very line waits for it. The locks are looked up as variables,
+and no expression is evaluated.
 """
 
 import ast
@@ -25,7 +26,7 @@ _MOST_MEMBERS = 500
 
 
 async def waits_in(reader: StopReader, stacks: Mapping[int, Sequence[Frame]]) -> dict[int, Wait]:
-    """`stacks` has the frames of each thread or task, the innermost first."""
+    """Return what each thread or task waits for. `stacks` has their frames, innermost first."""
     waiting: dict[int, tuple[str, Variable]] = {}
     held: dict[str, tuple[int, Frame, int]] = {}
     for strand, stack in stacks.items():
@@ -53,13 +54,13 @@ def _address_of(value: Variable) -> str:
 
 
 def _candidates(frame: Frame) -> Iterator[tuple[ast.expr, int, bool]]:
-    """Yields what a frame's line may be waiting for, and what the blocks around it hold."""
+    """Yield what a frame's line may be waiting for, and what the blocks around it hold."""
     assert frame.path is not None
     for node in _around(_tree_of(frame.path), frame.line):
         match node:
             case ast.With(items, body) | ast.AsyncWith(items, body):
                 is_inside = frame.line >= body[0].lineno > node.lineno
-                # Of several on one line, it cannot be told which one the frame has got to.
+                # With several locks on one line, we cannot tell which one the frame has reached.
                 for item in items if is_inside or len(items) == 1 else ():
                     yield item.context_expr, node.lineno, is_inside
             case ast.Call(ast.Attribute(owner, name)) if name in _WAITING_METHODS:
@@ -76,7 +77,7 @@ def _tree_of(path: Path) -> ast.AST:
 
 
 def _around(node: ast.AST, line: int) -> list[ast.AST]:
-    """Returns the nodes that span a line, from its own function inwards."""
+    """Return the nodes that span a line, from its own function inwards."""
     found: list[ast.AST] = []
     for child in ast.iter_child_nodes(node):
         if getattr(child, "lineno", line) <= line <= getattr(child, "end_lineno", line):
@@ -90,7 +91,7 @@ def _around(node: ast.AST, line: int) -> list[ast.AST]:
 
 
 async def _value_of(reader: StopReader, node: ast.expr, frame: Frame) -> Variable | None:
-    """Only names and stored attributes are looked up."""
+    """Look up a name or a chain of stored attributes, and return None for any other expression."""
     if isinstance(node, ast.Name):
         parents, name = list(await reader.scopes(frame)), node.id
     elif isinstance(node, ast.Attribute) and (owner := await _value_of(reader, node.value, frame)):

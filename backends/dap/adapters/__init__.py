@@ -1,1 +1,1 @@
-"""What is particular to each adapter: finding it, starting it, and its quirks."""
+"""The code for each adapter, which finds it, starts it and corrects its quirks."""

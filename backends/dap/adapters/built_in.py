@@ -1,4 +1,4 @@
-"""The adapters that need no describing in the settings."""
+"""The adapters that dbgtui knows without any settings."""
 
 from dbgtui.backends.dap.adapter import Adapter
 from dbgtui.backends.dap.adapters.debugpy.adapter import Debugpy

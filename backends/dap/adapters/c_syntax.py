@@ -1,4 +1,4 @@
-"""As much of the syntax of C, C++ and Rust as it takes to pick an expression apart."""
+"""The part of the syntax of C, C++ and Rust that is needed to take an expression apart."""
 
 import ast
 import itertools
@@ -19,12 +19,15 @@ _WRITES = re.compile(r"(?<![=!<>])=(?!=)|<<=|>>=|\+\+|--|(?<![\w)\]& ])\s*&(?!&)
 
 
 def without_literals(text: str) -> str:
-    """Of the same length, so that a place in it is one in the text too."""
+    """Blank out strings and characters. The length is kept, so positions still fit the text."""
     return _LITERAL.sub(lambda literal: '"'.ljust(len(literal[0]) - 1) + '"', text)
 
 
 def only_reads(expression: str) -> bool:
-    """It assigns nothing and takes no address, so a constant can stand for any of its values."""
+    """Return whether an expression assigns nothing and takes no address.
+
+    Only then can a constant stand in for one of its operands.
+    """
     return not _WRITES.search(without_literals(expression))
 
 
@@ -37,7 +40,7 @@ def is_balanced(text: str) -> bool:
 
 
 def unwrapped(expression: str) -> tuple[str, bool]:
-    """Without the brackets around it, and whether they made it a test, as `!!(…)` does."""
+    """Return an expression without its outer brackets, and whether `!!(…)` made it a test."""
     text, is_test = expression.strip(), False
     while (wrapped := re.fullmatch(r"(!!)?\((.*)\)", text)) and is_balanced(wrapped[2]):
         text, is_test = wrapped[2].strip(), is_test or bool(wrapped[1])
@@ -45,7 +48,7 @@ def unwrapped(expression: str) -> tuple[str, bool]:
 
 
 def split_at(operator: str, text: str) -> list[str]:
-    """At each match of a pattern that is outside brackets and literals."""
+    """Split the text at each match of `operator` that is outside brackets and literals."""
     parts, start = [], 0
     for match in re.finditer(operator, without_literals(text)):
         if is_balanced(text[: match.start()]):
@@ -55,7 +58,7 @@ def split_at(operator: str, text: str) -> list[str]:
 
 
 def number_in(text: str) -> int | None:
-    """gdb shows a character after its number, and LLDB in its place."""
+    """Return the whole number that a value shows. LLDB shows a `char` only as a character."""
     if character := re.fullmatch(r"'(?:\\x[0-9a-f]{2}|\\[0abfnrtv'\\]|[ -~])'", text):
         return ord(ast.literal_eval(character[0]))
     number = re.match(r"-?(?:0x[0-9a-f]+|[1-9]\d*|0)(?![\w.])", text)

@@ -1,4 +1,4 @@
-"""Telling a native local that has no value yet, since its line has not run."""
+"""The test for a native local that has no value yet, because its declaration has not run."""
 
 import contextlib
 import re
@@ -12,10 +12,13 @@ _MAY_COME_ROUND = re.compile(r"\b(?:for|while|do|loop|static)\b|;.*;")
 
 
 def is_undeclared(frame: Frame, declared: int) -> bool:
-    """Its memory holds whatever was there before. A loop's header comes round to its own."""
+    """Return whether the local that is declared on line `declared` still holds leftover memory.
+
+    A frame can come back to a loop's header, so a variable that is declared there counts as set.
+    """
     if not (declared and frame.line) or declared != frame.line:
         return declared > frame.line > 0
     with contextlib.suppress(DebugError, IndexError):
-        if frame.path and frame.path.suffix != ".rs":  # There a scope begins only after its `let`.
+        if frame.path and frame.path.suffix != ".rs":  # Rust lists a local only after its `let`.
             return not _MAY_COME_ROUND.search(read_source(frame.path)[declared - 1])
     return False

@@ -1,9 +1,9 @@
-"""What a native program has printed about its own failure, as a few lines for its stop."""
+"""Parsers for what a native program prints about its own failure, which its stop then shows."""
 
 import re
 
 SANITIZER_HOOK = "__sanitizer_report_error_summary"
-"""Every sanitizer calls it once its report has been printed."""
+"""Every sanitizer calls this function once it has printed its report."""
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m|\r")
 _FINDING = re.compile(
     r"(?:ERROR|WARNING): (\w+Sanitizer): ([^\n(]*?)(?: on |\s*\(|\n)|: runtime error: (.*)"
@@ -19,7 +19,7 @@ _MOST_FRAMES = 4
 
 
 def sanitizer_report(output: str) -> str:
-    """Its kind, and the user's frames of each further stack, as of the allocation."""
+    """Return the last fault's kind, and the user's frames in each titled stack of its report."""
     text = _COLOURS.sub("", output)
     *_, finding = None, *_FINDING.finditer(text)
     if finding is None:
@@ -42,6 +42,6 @@ def panic_message(output: str) -> str:
 
 
 def uncaught_exception(output: str) -> str:
-    """Empty unless that is why the program aborts."""
+    """Return the uncaught C++ exception that the output ends with, or an empty string."""
     found = _TERMINATE.search(_COLOURS.sub("", output))
     return f"uncaught {': '.join(filter(None, found.groups()))}" if found else ""

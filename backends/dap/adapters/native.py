@@ -1,4 +1,4 @@
-"""What gdb and lldb-dap have in common."""
+"""The checks and launch arguments that gdb and lldb-dap have in common."""
 
 import os
 import re
@@ -85,7 +85,7 @@ class NativeAdapter(Adapter):
             self.rust_printers = folder if folder.is_dir() else None
 
     def usual_attach(self) -> Json:
-        """The arguments for a process or a core, which both adapters name alike."""
+        """Return the arguments for a process or a core, which both adapters name alike."""
         launch = self.launch
         arguments: Json = {"request": "attach"}
         if self.program and self.program.path.exists():

@@ -1,4 +1,4 @@
-"""What a process has in common under gdb and lldb-dap: why it stopped, and what it waits for."""
+"""The code that tells why a process under gdb or lldb-dap stopped, and what it waits for."""
 
 import contextlib
 import dataclasses
@@ -39,7 +39,7 @@ class NativeDebuggee(DapDebuggee):
     language = Native()
     halts_on_attach = True
     throw_arguments: ClassVar[tuple[tuple[str, str], ...]]
-    """Ways to name the object that is being thrown, and its type_info."""
+    """These pairs of expressions are tried in turn for the thrown object and its type_info."""
 
     def __init__(self, name: str, link: Link, run: DapRun) -> None:
         super().__init__(name, link, run)
@@ -52,7 +52,7 @@ class NativeDebuggee(DapDebuggee):
     @staticmethod
     @abstractmethod
     def tuning_commands(launch: Launch) -> list[str]:
-        """For the side of a fork that is followed, and for what each signal does."""
+        """Return the commands that choose the side of a fork to follow, and what signals do."""
 
     @abstractmethod
     async def demangled_type(self, name: str) -> str: ...
@@ -66,7 +66,7 @@ class NativeDebuggee(DapDebuggee):
         """Call a C function of the program's, while its other threads run and hit nothing."""
 
     async def show_python_objects_as_pointers(self) -> None:
-        """For a debugger that has printers of its own for them."""
+        """Switch off the debugger's own printers for Python's objects, if it has any."""
 
     async def tune(self, launch: Launch) -> None:
         self._signals |= launch.signals
@@ -95,7 +95,7 @@ class NativeDebuggee(DapDebuggee):
         if last_words.SANITIZER_HOOK in top.function:
             return Halt(Reason.EXCEPTION, halt.thread, last_words.sanitizer_report(output))
         if "__cxa_rethrow" in top.function and last_words.uncaught_exception(output):
-            return Halt.passing(halt.thread)  # The library throws it again to print its message.
+            return Halt.passing(halt.thread)  # The C++ library rethrows to print its message.
         if "__cxa_" in top.function:
             return Halt(Reason.EXCEPTION, halt.thread, await self._thrown(top))
         if halt.detail.startswith("SIGABRT") and (cause := last_words.uncaught_exception(output)):
@@ -105,7 +105,10 @@ class NativeDebuggee(DapDebuggee):
         )
 
     def _check_age(self, frame: Frame) -> None:
-        """An edit after the launch is the session's to tell of. Only Linux names the binary."""
+        """Warn if a source file was edited between the build and the launch.
+
+        The session reports later edits. This works only on Linux, which lists the mapped binaries.
+        """
         if frame.path and not frame.is_library and frame.path not in self._checked_sources:
             self._checked_sources.add(frame.path)
             files = mapped_files(self.pid).items()
@@ -122,20 +125,20 @@ class NativeDebuggee(DapDebuggee):
                     )
 
     def _is_ignored(self, name: str) -> bool:
-        """By the program itself, and with no word from the user."""
+        """Return whether the program ignores a signal for which the user has made no choice."""
         if name in self._signals or name in ("SIGSEGV", "SIGBUS", "SIGFPE", "SIGILL"):
             return False
         return name != "SIGABRT" and self.has_signal_in("SigIgn", name)
 
     def has_signal_in(self, mask: str, name: str) -> bool:
-        """Whether the process ignores it (`SigIgn`) or catches it (`SigCgt`). Only Linux tells."""
+        """Return whether Linux lists a signal as ignored (`SigIgn`) or as caught (`SigCgt`)."""
         with contextlib.suppress(KeyError):
             bits = int(attaching.status_of(self.pid or 0)[mask], 16)
             return bool(bits >> (signal.Signals[name] - 1) & 1)
         return False
 
     async def _thrown(self, top: Frame) -> str:
-        """By the Itanium ABI, since the library that throws may have no debug information."""
+        """Describe a throw by the Itanium ABI, since libstdc++ may have no debug information."""
         for thrown, type_info in self.throw_arguments if "cxa_throw" in top.function else ():
             with contextlib.suppress(EvaluationError):
                 address, info = await self._number(thrown, top), await self._number(type_info, top)
@@ -147,7 +150,7 @@ class NativeDebuggee(DapDebuggee):
         return "C++ exception"
 
     async def _is_standard(self, type_info: int, top: Frame) -> bool:
-        """Whether it comes from std::exception by single inheritance, and so has `what`."""
+        """Return whether a type derives singly from std::exception, and so has `what`."""
         with contextlib.suppress(EvaluationError):
             for _ in range(_DEEPEST_BASE):
                 if await self._text(f"*(char **){type_info + 8}", top) == "St9exception":
@@ -167,7 +170,7 @@ class NativeDebuggee(DapDebuggee):
         return text.partition('"')[2].removesuffix('"')
 
     async def lock_wait(self, thread: int, stack: list[Frame]) -> LockWait | None:
-        """The thread is in the system call futex, whose first argument is the mutex."""
+        """Return the mutex that a thread waits for, which is the first argument of its futex."""
         if not any(_LOCKING.search(frame.function) for frame in stack[:6]):
             return None
         for register in ("$rdi", "$x0"):
@@ -179,6 +182,6 @@ class NativeDebuggee(DapDebuggee):
 
 
 def call_expression(function: str, arguments: Sequence[int]) -> str:
-    """It needs no debug information for the function."""
+    """Return a call in C that works without debug information for the function."""
     types = ", ".join("long" for _ in arguments) or "void"
     return f"((long (*)({types})){function})({', '.join(map(str, arguments))})"

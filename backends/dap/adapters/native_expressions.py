@@ -38,14 +38,18 @@ _C = CFamily()
 
 
 class Native(CFamily):
+    """C, C++ and Rust, where dbgtui itself tests the conditions that the debugger cannot."""
+
     def is_beyond_debugger(self, condition: str, location: Location) -> bool:
-        """In C, what has a subscript is an array, which the debugger tests much faster."""
+        """Return whether a condition needs our help. A C array's subscript does not."""
         may_be_container = isinstance(location, Line) and location.path.suffix != ".c"
         has_item = SUBSCRIPT.search(condition) if may_be_container else '["' in condition
         return bool(has_item or SIZE.search(condition) or COMPARISON.search(condition))
 
 
 class NativeReader(DapReader):
+    """A reader that evaluates formats, sizes and items, and leaves the rest to the debugger."""
+
     @abstractmethod
     async def evaluate_as_it_is(self, expression: str, frame: Frame | None) -> Variable: ...
 
@@ -53,7 +57,7 @@ class NativeReader(DapReader):
     async def as_array(self, pointer: str, count: int, frame: Frame | None) -> str: ...
 
     async def value_for(self, key: str, entry: Variable) -> Variable | None:
-        """What a map's entry holds, if it has this key."""
+        """Return the value of a map's entry, if the entry has this key."""
         return entry if entry.name == f"[{key}]" else None
 
     async def evaluate(self, expression: str, frame: Frame | None) -> Variable:
@@ -74,9 +78,9 @@ class NativeReader(DapReader):
         result = await self.evaluate(expression, frame)
         if (value := number_in(result.value)) is None:
             raise EvaluationError(f"{expression} is no whole number; leave out ,{base}")
-        if result.value.startswith("'"):  # Its type says whether it has a sign.
+        if result.value.startswith("'"):  # Only a character's type says whether it has a sign.
             value = int((await self.evaluate_as_it_is(f"(int)({result.type}){value}", frame)).value)
-        if value < 0 and base != "d":  # As it is stored.
+        if value < 0 and base != "d":  # A negative number is shown in two's complement.
             size = await self.evaluate_as_it_is(f"sizeof({result.type})", frame)
             value %= 256 ** int(size.value)
         return dataclasses.replace(result, value=format(value, base if base == "d" else f"#{base}"))
@@ -84,7 +88,7 @@ class NativeReader(DapReader):
     async def _evaluate_with_help(self, expression: str, frame: Frame | None) -> Variable:
         if not c_syntax.only_reads(expression):
             return await self.evaluate_as_it_is(expression, frame)
-        # These come first, since gdb's own stand-in for size() gives a signed number.
+        # Sizes are replaced first, since gdb's own stand-in for size() gives a signed number.
         simpler, failure = await _replaced(expression, SIZE, self._size, frame), None
         if not await self._map_subscripts(simpler, frame):
             try:
@@ -105,13 +109,13 @@ class NativeReader(DapReader):
         simpler = await _replaced(expression, COMPARISON, self._same, frame)
         simpler = await _replaced(simpler, ITEM, self._item, frame)
         for left in await self._map_subscripts(simpler, frame):
-            await self._at(left, frame)  # It raises for a missing key.
+            await self._at(left, frame)  # The look-up raises for a missing key.
         if failure and simpler == expression:
             raise failure
         return await self.evaluate_as_it_is(simpler, frame)
 
     async def _evaluate_lazily(self, expression: str, frame: Frame | None) -> Variable | None:
-        """For `?:`, `||` and `&&`, whose first operand may be there to guard the next."""
+        """Evaluate `?:`, `||` and `&&` by operand, since the first may guard the next."""
         text, is_test = c_syntax.unwrapped(expression)
 
         async def test(operand: str) -> Variable:
@@ -133,7 +137,10 @@ class NativeReader(DapReader):
         return None
 
     async def _map_subscripts(self, expression: str, frame: Frame | None) -> list[re.Match[str]]:
-        """We read these: LLDB takes a key for an index, and operator[] adds a missing one."""
+        """Find the subscripts of maps, which must not reach the debugger.
+
+        LLDB takes a key for an index, and operator[] adds a key that is missing.
+        """
         found = []
         for match in _outside_literals(SUBSCRIPT, expression):
             with contextlib.suppress(EvaluationError):
@@ -142,7 +149,7 @@ class NativeReader(DapReader):
         return found
 
     async def _at(self, item: re.Match[str], frame: Frame | None) -> Variable | None:
-        """Go down through the children that the debugger shows. None if it shows none such."""
+        """Follow a path through the debugger's children, or return None where it lists none."""
         value: Variable | None = await self.evaluate_as_it_is(item[1], frame)
         for step in STEP.findall(item[2]):
             if value is None or not value.has_children:
@@ -175,7 +182,7 @@ class NativeReader(DapReader):
         return next(iter((await self.children(value, number, 1)).items), None)
 
     async def _item(self, match: re.Match[str], frame: Frame | None) -> str | None:
-        """As a constant, if it is simple enough to be one."""
+        """Return an item as a constant, or None if the item is missing or has members."""
         item = await self._at(match, frame)
         if item is None or item.has_children:
             return None
@@ -198,7 +205,7 @@ class NativeReader(DapReader):
         return _truth(size == 0) if is_test else _as("unsigned long", size, frame)
 
     async def _same(self, match: re.Match[str], frame: Frame | None) -> str | None:
-        """Text with escapes may be spelled in several ways, and so can only be found equal."""
+        """Compare a string with a literal, or return None if escapes leave the answer unsure."""
         text = (await self._evaluate_with_help(match[1], frame)).value
         if text == match[3] or (re.fullmatch(TEXT, text) and "\\" not in text + match[3]):
             return _truth((text == match[3]) == (match[2] == "=="))
@@ -211,7 +218,7 @@ async def _replaced(
     read: Callable[[re.Match[str], Frame | None], Awaitable[str | None]],
     frame: Frame | None,
 ) -> str:
-    """With a constant in the place of each match that can be read."""
+    """Return the expression with a constant in the place of each match that can be read."""
     for match in reversed(_outside_literals(pattern, expression)):
         if (constant := await read(match, frame)) is not None:
             expression = expression[: match.start()] + constant + expression[match.end() :]
@@ -224,11 +231,11 @@ def _outside_literals(pattern: re.Pattern[str], expression: str) -> list[re.Matc
 
 
 def _as(kind: str, constant: object, frame: Frame | None) -> str:
-    """With its type, or an unsigned number would be compared as a signed one."""
+    """Cast a constant to its type, or an unsigned number would be compared as a signed one."""
     is_rust = frame and frame.path and frame.path.suffix == ".rs"
     return f"(({kind}){constant})" if _C_NUMBER.fullmatch(kind) and not is_rust else f"({constant})"
 
 
 def _truth(is_true: bool) -> str:
-    """C has no `true`."""
+    """Return a truth value as a comparison, because C has no `true`."""
     return "(1 == 1)" if is_true else "(1 == 0)"

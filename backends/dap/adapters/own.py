@@ -30,7 +30,7 @@ class Own(Adapter):
         self.path_map = PathMap(folders)
         self.source_folders = [*self.source_folders, *folders.values()]
         self._holds_program = any(_SOCKET in argument for argument in own.command)
-        # One that holds the program would let it run on when we disconnect.
+        # A debugger that holds the program would let it run on when we disconnect.
         self.ends_its_program = not self._holds_program
 
     @classmethod
@@ -40,7 +40,9 @@ class Own(Adapter):
     async def prepare(self) -> None:
         if bool(self._own.command) == bool(self._own.address):
             raise DebugError(f"Give the adapter {self.name} either a command or an address.")
-        if self._holds_program and self.launch.program:  # It has no launch to ask for a stop in.
+        # Such a debugger has started the program already, so no launch request can ask for a stop
+        # on entry.
+        if self._holds_program and self.launch.program:
             self.entry = Line((self.launch.folder / self.launch.program).resolve(), 1)
 
     async def connect(self, host: ProgramHost) -> Link:
@@ -80,7 +82,7 @@ class Own(Adapter):
 
     def start_arguments(self, *, stop_on_entry: bool) -> Json:
         launch, remote = self.launch, self.path_map.remote
-        # debugpy holds a child until we call at a port of its own machine, which may not be ours.
+        # debugpy holds a child until we connect to a port on its machine, which we may not reach.
         target: Json = {"subProcess": False} if self._own.like == "debugpy" else {}
         if launch.program:
             target["program"] = self._program
@@ -96,7 +98,7 @@ class Own(Adapter):
             target["module"] = launch.module
         arguments = self.usual_launch() | target | {"stopOnEntry": stop_on_entry}
         arguments["cwd"] = remote(launch.working_directory.resolve())
-        # What was given for this launch beats the settings, and what was not given is left out.
+        # This launch's args and env override the settings, but only if they are not empty.
         given = {name: arguments.pop(name) for name in ("args", "env")}
         return (
             arguments | self._own.launch | {name: value for name, value in given.items() if value}

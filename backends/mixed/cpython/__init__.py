@@ -1,1 +1,1 @@
-"""Reading a CPython process from outside, which runs none of its code."""
+"""The readers of a CPython process's memory, which run none of its code."""

@@ -30,17 +30,17 @@ class PythonFrame:
     filename: str
     line: int
     identity: int
-    """The `id` of its frame object, which it has once the engine has seen it."""
+    """The identity is the `id` of the frame object, which exists once the engine has seen it."""
 
 
 class RemoteInterpreter:
     def __init__(self, memory: Memory, layout: Layout, thread_state: int, main_thread: int) -> None:
-        """`thread_state` is any one that lasts. It leads to all the others."""
+        """`thread_state` is the address of a thread state that lasts, and leads to the others."""
         self.objects = Objects(memory, layout)
         self._memory = memory
         self._layout = layout
         self._known_state = thread_state
-        # A thread's ident points to the C library's record of it, which has its id somewhere.
+        # A thread's ident points to the C library's record, which has the system's id somewhere.
         self._id_offset = memory.read(main_thread, 1024).find(struct.pack("i", memory.pid))
 
     def _chain(self, address: int, link: int) -> Iterator[int]:
@@ -56,16 +56,17 @@ class RemoteInterpreter:
         return {self._memory.word(state + self._layout.thread_id): state for state in states}
 
     def threads(self) -> dict[int, int]:
-        """Each thread's ident, by what the operating system calls it."""
+        """Return Python's ident for each thread, by the operating system's id."""
         with contextlib.suppress(UnreadableError):
             idents = filter(None, self._thread_states())
             return {self._memory.number("i", ident + self._id_offset): ident for ident in idents}
         return {}
 
     def evaluations(self, ident: int) -> list[list[PythonFrame]]:
-        """A thread's frames, innermost first, in a list for each run of the interpreter's loop."""
+        """Return a thread's frames, innermost first, in a list for each run of Python's loop."""
         layout, lists = self._layout, list[list[PythonFrame]]([[]])
-        with contextlib.suppress(UnreadableError, KeyError):  # It ends where it is overwritten.
+        # The stack ends where its memory has been overwritten.
+        with contextlib.suppress(UnreadableError, KeyError):
             top = self._thread_states()[ident]
             for offset in layout.current_frame:
                 top = self._memory.word(top + offset)

@@ -1,7 +1,7 @@
-"""Where the members of CPython's structures lie, in a usual 64-bit build.
+"""The offsets of the members of CPython's structures, in a usual 64-bit build.
 
-Each number is `offsetof` that member in the version's own headers. A version lists only what it
-has moved.
+Each number is `offsetof` that member in the version's own headers. A version lists only the members
+that it has moved.
 """
 
 from dataclasses import dataclass, replace
@@ -11,12 +11,12 @@ from dataclasses import dataclass, replace
 class Layout:
     version: tuple[int, int] = (3, 8)
 
-    # PyThreadState
+    # These members are in PyThreadState.
     thread_id: int = 176
     current_frame: tuple[int, ...] = (24,)
-    """The pointers that lead to it, one after another."""
+    """The pointers at these offsets lead to the current frame, one after another."""
 
-    # PyFrameObject, and from 3.11 on _PyInterpreterFrame
+    # These members are in PyFrameObject, and from 3.11 on in _PyInterpreterFrame.
     previous: int = 24
     code: int = 32
     globals: int = 48
@@ -25,14 +25,14 @@ class Layout:
     frame_object: int = 0
     owner: int = 0
 
-    # PyCodeObject
+    # These members are in PyCodeObject.
     first_line: int = 40
     filename: int = 104
     name: int = 112
     line_table: int = 120
     bytecode: int = 0
 
-    # Where a tuple's items begin, and a string's characters
+    # A tuple's items and a string's characters begin at these offsets.
     tuple_items: int = 24
     ascii_text: int = 48
     other_text: int = 72

@@ -10,11 +10,11 @@ _BEGINS_ENTRY = 0x80
 
 
 def line_at(table: bytes, first_line: int, offset: int, version: tuple[int, int]) -> int:
-    """`offset` is in bytes. An instruction that has no line gets that of the one before it."""
+    """Return the line at a byte offset. An instruction without a line gets the previous one's."""
     line, end = first_line, 0
     for length, change in _changes_since_3_11(table) if version >= (3, 11) else _pairs(table):
         if version < (3, 10) and end + length > offset:
-            break  # There, a change comes after its instructions, and not before.
+            break  # Before 3.10, a change of line comes after its instructions.
         line += 0 if version == (3, 10) and change == _NO_LINE else change
         end += length
         if end > offset:

@@ -1,4 +1,4 @@
-"""Another process's memory, as Linux shows it to that process's ancestors."""
+"""Another process's memory, which Linux lets an ancestor of that process read."""
 
 import struct
 from pathlib import Path

@@ -30,12 +30,12 @@ class Objects:
         return self._memory.read(name, 80).partition(b"\0")[0].decode(errors="replace")
 
     def built_in_type(self, address: int) -> str:
-        """Empty for a class of the program's, which may well be called `list` too."""
+        """Return a built-in type's name, or "" for a class, which may be called `list` too."""
         flags = self._memory.word(self._memory.word(address + _TYPE) + _TYPE_FLAGS)
         return "" if flags & _IS_HEAP_TYPE else self.type_name(address)
 
     def is_object(self, address: int) -> bool:
-        """For a pointer in C code, which may be anything."""
+        """Return whether a pointer from C code, which may be anything, leads to an object."""
         try:
             kind = self._memory.word(address + _TYPE)
             return self.built_in_type(self._memory.word(kind + _TYPE)) == "type"
@@ -78,7 +78,7 @@ class Objects:
         return self._memory.word(address + _SIZE)
 
     def items(self, address: int, start: int = 0, count: int = _LARGEST) -> list[int]:
-        """Of a list or a tuple."""
+        """Return the addresses of the items of a list or a tuple."""
         if self.built_in_type(address) == "list":
             first = self._memory.word(address + _CONTENT)
         else:
@@ -87,7 +87,7 @@ class Objects:
         return self._memory.words(first + start * WORD, count)
 
     def entries(self, address: int) -> list[tuple[int, int]]:
-        """A dictionary's keys and values."""
+        """Return the addresses of a dictionary's keys and values."""
         memory = self._memory
         keys = memory.word(address + _DICT_KEYS)
         if self._layout.version >= (3, 11):
@@ -118,9 +118,9 @@ class Objects:
         return [(f"[{n}]", item) for n, item in enumerate(self.items(address, start, count), start)]
 
     def text(self, address: int, depth: int = 3) -> str:
-        """As `repr` has it, for the types whose `repr` is no code of the program's."""
+        """Return the `repr` of a common built-in value, or else the type and the address."""
         if not address:
-            return "<not set>"  # C code is filling its container.
+            return "<not set>"  # C code is still filling this item's container.
         match kind := self.built_in_type(address):
             case "NoneType":
                 return "None"

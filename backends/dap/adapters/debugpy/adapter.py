@@ -1,4 +1,4 @@
-"""Starting debugpy and the program under it."""
+"""The adapter that starts debugpy, and the program under it."""
 
 import importlib.util
 import os
@@ -58,7 +58,7 @@ class Debugpy(Adapter):
             self.warnings += self._lacks()
 
     def _lacks(self) -> list[str]:
-        """Name what this program's user would expect, and would get only from our own engine."""
+        """Return a warning about the features of our own engine that this program would miss."""
         lacks = []
         if is_test_runner(self.launch):
             lacks.append("stop at a failed test")
@@ -91,7 +91,7 @@ class Debugpy(Adapter):
             **({"module": launch.module} if launch.module else {}),
             **({"code": launch.code} if launch.code else {}),
             "python": [self._python.executable, *launch.runtime_args],
-            # Without it, each child prints a warning about frozen modules.
+            # Without this variable, each child prints a warning about frozen modules.
             "env": {"PYDEVD_DISABLE_FILE_VALIDATION": "1", **launch.env},
             "console": "integratedTerminal",
             "stopOnEntry": stop_on_entry,

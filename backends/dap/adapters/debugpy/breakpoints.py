@@ -1,4 +1,4 @@
-"""Breakpoints as debugpy has to be told them, for them to mean what they do everywhere."""
+"""The corrections that make a breakpoint mean under debugpy what it means elsewhere."""
 
 import ast
 import contextlib
@@ -28,7 +28,10 @@ class DebugpyBreakpoints(DapBreakpoints):
     def _with_clashes(
         self, specs: Sequence[BreakpointSpec], bindings: Sequence[Binding]
     ) -> list[Binding]:
-        """debugpy keeps only the last breakpoint for a bare name, and so only its condition."""
+        """Unbind each function breakpoint whose condition debugpy has dropped.
+
+        debugpy keeps only the last breakpoint for a bare name, and so only that one's condition.
+        """
         names = {spec: spec.location.name for spec in specs if isinstance(spec.location, Function)}
         last = {_bare(name): spec for spec, name in names.items()}
         self._functions.clear()
@@ -65,7 +68,7 @@ class DebugpyBreakpoints(DapBreakpoints):
 
 
 def _next_code_line(place: Line) -> int:
-    """debugpy moves a breakpoint up from a blank line or a comment; people expect it to go down."""
+    """Return the first line with code from here on, since debugpy would move a breakpoint up."""
     with contextlib.suppress(OSError, SyntaxError, UnicodeError), tokenize.open(place.path) as file:
         for number, text in itertools.islice(enumerate(file, 1), place.line - 1, None):
             if text.strip()[:1] not in ("", "#") and text.strip() not in ("else:", "finally:"):
@@ -78,7 +81,7 @@ def _bare(name: str) -> str:
 
 
 def _is_function(name: str, frame: Frame) -> bool:
-    """Whether a frame runs `Class.method` or `module.function`. debugpy goes by the last part."""
+    """Return whether a frame runs `Class.method`, of which debugpy checks only the last part."""
     if _bare(name) != frame.function:
         return False
     if "." not in name or frame.path is None:

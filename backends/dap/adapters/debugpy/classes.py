@@ -1,4 +1,4 @@
-"""Rewriting Python so that it means under debugpy what it would mean inside a class."""
+"""The rewriting that makes code mean under debugpy what it would mean inside its class."""
 
 import ast
 import contextlib
@@ -11,7 +11,7 @@ Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 
 
 def definitions_around(node: ast.AST, line: int) -> Iterator[Definition]:
-    """The outermost comes first."""
+    """Yield the functions and classes around a line, the outermost first."""
     for child in ast.iter_child_nodes(node):
         if isinstance(child, Definition):
             first = min(part.lineno for part in (child, *child.decorator_list))
@@ -22,11 +22,11 @@ def definitions_around(node: ast.AST, line: int) -> Iterator[Definition]:
 
 
 def as_written_at(text: str, path: Path | None, line: int) -> str:
-    """With its private names as they are stored, and with arguments for `super()`."""
+    """Return the code with its private names mangled, and with arguments for `super()`."""
     if path and ("__" in text or "super" in text):
         with contextlib.suppress(OSError, SyntaxError, ValueError, RecursionError):
             around = list(definitions_around(ast.parse(path.read_bytes()), line))
-            # On its own first line, a class is not yet around anything.
+            # A class does not yet enclose the line of its own `class` statement.
             classes = [
                 scope for scope in around if isinstance(scope, ast.ClassDef) and scope.lineno < line
             ]

@@ -35,8 +35,8 @@ class DebugpyDebuggee(DapDebuggee):
     breakpoints: DebugpyBreakpoints
     breakpoints_type = DebugpyBreakpoints
     start_defaults = {
-        # With it on, library frames vanish and their breakpoints are never hit. Steps skip
-        # libraries all the same: see `set_stepping`.
+        # justMyCode would hide library frames and skip their breakpoints. `set_stepping` makes
+        # steps skip libraries without it.
         "justMyCode": False,
         "rules": [{"module": "runpy", "include": False}],
         "breakOnSystemExit": [],
@@ -69,7 +69,7 @@ class DebugpyDebuggee(DapDebuggee):
         for name in _SCRIPTS:
             source = (scripts.FOLDER / name).read_text(encoding="utf-8")
             try:
-                # For "repl", debugpy swaps sys.stdout, which crashes a thread that is printing.
+                # In "repl", debugpy swaps sys.stdout, which crashes a thread that is printing.
                 await self.reader.run_expression(f"exec({source!r}, {names!r})", None, "watch")
             except EvaluationError as error:
                 self.run.listener.noticed(
@@ -91,18 +91,22 @@ class DebugpyDebuggee(DapDebuggee):
         await super().resume(move, thread, into_libraries=into_libraries)
 
     async def move_to(self, request: str, thread: int, target: int) -> None:
-        await self.set_stepping(into_libraries=True)  # The user chose the place, wherever it is.
+        # The user has chosen the target, so it may be in a library.
+        await self.set_stepping(into_libraries=True)
         await super().move_to(request, thread, target)
 
     async def pause(self) -> None:
-        # Begun first, since the stop that calls it off may come before the answer.
+        # The watch starts first, since the stop that cancels it may come before the answer.
         if self._blocked_watch is None or self._blocked_watch.done():
             self._blocked_watch = self.tasks.start(self._halt_if_blocked())
         await super().pause()
 
     async def _halt_if_blocked(self) -> None:
-        """debugpy stops a thread at its next line, and says nothing if none gets to one. They are
-        as good as stopped then, and their stacks can be read."""
+        """Report a pause if no thread has stopped after a short wait.
+
+        debugpy stops a thread at its next line, and says nothing if every thread is blocked in a
+        call. Such threads are as good as stopped, and their stacks can be read.
+        """
         await asyncio.sleep(_BLOCKED_SECONDS)
         thread = min(await self.reader.threads(), default=1)
         self._is_blocked = True
@@ -132,7 +136,8 @@ class DebugpyDebuggee(DapDebuggee):
             self.run.listener.lost_sight()
         elif _BAD_CONDITION in text:
             self._failed_condition = _FAILED + last_line(text)
-        elif not (self._has_terminal and category in ("stdout", "stderr")):  # It has them too.
+        # The terminal already shows the program's output.
+        elif not (self._has_terminal and category in ("stdout", "stderr")):
             super().on_output(category, text)
 
     def halt_of(self, body: Json) -> Halt:

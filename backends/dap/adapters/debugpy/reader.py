@@ -36,19 +36,19 @@ class DebugpyReader(DapReader):
     _has_told_of_tasks = False
 
     async def call_helper(self, call: str, frame: Frame) -> Any:
-        # The clipboard's is the one context in which a value is not cut short.
+        # debugpy cuts a long value short in every context but the clipboard's.
         expression = f"__import__('json').dumps([{_HELPERS}.{call}])"
         try:
             body = await self.run_expression(expression, frame, "clipboard")
         except EvaluationError as error:
             raise EvaluationError(last_line(str(error))) from None
-        text = body["result"]  # In a frame it comes as a repr, and without one as it is.
-        if not text.startswith(("[", "'", '"')):  # A failure may come as a value, too.
+        text = body["result"]  # debugpy may give the JSON as it is, or as a string's repr.
+        if not text.startswith(("[", "'", '"')):  # debugpy may give a failure as the value.
             raise EvaluationError(text)
         return json.loads(text if text.startswith("[") else ast.literal_eval(text))[0]
 
     async def stack(self, thread: int, start: int, count: int) -> Page[Frame]:
-        rows, total = await self.stack_rows(thread, start, count)  # This total can be trusted.
+        rows, total = await self.stack_rows(thread, start, count)  # debugpy's total is exact.
         frames = [self.frame_of(row, thread) for row in rows]
         if not self._has_told_of_tasks and any(_ASYNCIO.search(frame.origin) for frame in frames):
             self._has_told_of_tasks = True
@@ -59,7 +59,7 @@ class DebugpyReader(DapReader):
         frame = super().frame_of(
             row | {"name": row["name"].removesuffix(" (Current frame)")}, thread
         )
-        # For a file that is gone it would make up a listing from the bytecode.
+        # debugpy would make up a listing from the bytecode of a file that is gone.
         is_gone = frame.has_text and not self.run.launch.address and absence_of(frame)
         return dataclasses.replace(frame, has_text=False) if is_gone else frame
 
@@ -76,9 +76,9 @@ class DebugpyReader(DapReader):
             raise
 
     async def evaluate(self, expression: str, frame: Frame) -> Variable:
-        if expression.strip() in _EXITS:  # They would close the program's standard input.
+        if expression.strip() in _EXITS:  # exit() and quit() close the program's standard input.
             raise DebugError("That would end the program; use terminate, or quit the debugger.")
-        # Only `repl` runs statements, but it answers None with nothing at all.
+        # Only the context `repl` runs statements, but it shows nothing for a result of None.
         context = "watch" if _is_expression(expression) else "repl"
         began, code = time.monotonic(), as_written_at(expression, frame.path, frame.line)
         try:
@@ -109,7 +109,8 @@ class DebugpyReader(DapReader):
             not (isinstance(handle, variables.Handle) and handle.expression)
             or "(" in handle.expression
         ):
-            return variable.value  # A call is not made a second time.
+            # The expression may have a call, which must not be made a second time.
+            return variable.value
         return await self.whole_result(handle.expression, frame)
 
     async def whole_result(self, expression: str, frame: Frame) -> str:

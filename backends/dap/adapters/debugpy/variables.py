@@ -22,7 +22,7 @@ _IMPORT = re.compile(r"import (\([^)]*|.*)")
 _METHOD_TYPES = {"method", "builtin_function_or_method", "method-wrapper"}
 _SET_TYPES = {"set", "frozenset"}
 _PYTESTS = "@py"
-"""How pytest names what it keeps while it rewrites an assertion."""
+"""pytest gives this prefix to its own variables in a rewritten assertion."""
 _CUT_NOTICE = "Unable to handle:"
 
 
@@ -30,11 +30,11 @@ _CUT_NOTICE = "Unable to handle:"
 class Handle:
     reference: int
     expression: str | None
-    """How an assignment names this variable; None if none can."""
+    """An assignment names the variable by this expression, which is None if there is none."""
     scope: str | None = None
     file: Path | None = None
     fetched: dict[int, list[Json]] = field(default_factory=dict)
-    """Replies by reference. They go when the session drops this handle, at the next move."""
+    """The replies are kept by reference, until the session drops this handle at the next move."""
 
 
 async def children(client: DapClient, parent: Variable, start: int, count: int) -> Page[Variable]:
@@ -112,7 +112,7 @@ def _member(row: Json, scope: Handle) -> Variable:
 
 @functools.lru_cache(maxsize=32)
 def _imported_names(file: Path | None) -> set[str]:
-    """Roughly. They tell `import numpy as np` from `plugin = import_module(name)`."""
+    """Guess the names that a file imports, to tell an import from a module in a variable."""
     with contextlib.suppress(DebugError):
         if file:
             statements = _IMPORT.findall("\n".join(read_source(file)))
@@ -122,7 +122,7 @@ def _imported_names(file: Path | None) -> set[str]:
 
 def _item(row: Json, parent: Handle) -> Variable:
     key = row["name"].strip()
-    # Indexes come padded with zeros, and numpy's ranges in brackets already.
+    # debugpy pads an index with zeros, and has put numpy's ranges in brackets already.
     name = (
         key if _RANGE.fullmatch(key) else f"[{(key.lstrip('0') or 0) if key.isdecimal() else key}]"
     )
@@ -153,6 +153,6 @@ def _is_more(row: Json) -> bool:
 
 
 def _is_own_method(row: Json) -> bool:
-    """True for `items.append`, but not for a callback that is kept in an attribute."""
+    """Return True for `items.append`, but not for a callback that is kept in an attribute."""
     own_name = re.compile(rf"<[\w -]*method [\w.<>]*?\b{re.escape(row['name'])} of ")
     return row.get("type") in _METHOD_TYPES and bool(own_name.match(row["value"]))

@@ -1,4 +1,4 @@
-"""Finding and starting Delve."""
+"""The adapter that finds and starts Delve."""
 
 import re
 import shutil
@@ -18,7 +18,7 @@ from dbgtui.session.base.errors import DebugError
 from dbgtui.session.source.locations import Function
 
 _NO_SIDECAR = {"GO_TELEMETRY_CHILD": "2"}
-"""Or dlv and go each start a daemon for telemetry, which we would take for the program's."""
+"""Without this, dlv and go each start a telemetry daemon, which we would take for the program's."""
 
 
 class Dlv(Adapter):
@@ -69,10 +69,11 @@ class Dlv(Adapter):
             "--check-go-version=false",
             f"--log-dest={host.scratch / LOG_FILE}",
         ]
-        if self.launch.pid is not None:  # On our terminal, it would die with us, still attached.
+        # On our terminal, dlv would die with us while still attached.
+        if self.launch.pid is not None:
             quiet = subprocess.DEVNULL
             server = await host.children.spawn(command, env=_NO_SIDECAR, stdout=quiet, stderr=quiet)
-        else:  # The program gets whatever terminal dlv has. Builds start from dlv's folder.
+        else:  # The program inherits dlv's terminal, and the build runs in dlv's folder.
             server = await host.terminal.spawn(host.children, command, self._package, _NO_SIDECAR)
         return await self.reach_socket(socket, server)
 

@@ -36,7 +36,7 @@ class GoDebuggee(DapDebuggee):
     def correct_capabilities(self, offered: Capabilities) -> None:
         offered.offer(capabilities.REGISTERS, self.reader)
         offered.offer(capabilities.WHOLE_VALUES, self.reader)
-        offered.withdraw(capabilities.COMPLETIONS)  # It completes commands, not names.
+        offered.withdraw(capabilities.COMPLETIONS)  # Delve completes commands, not names.
 
     async def configure(self) -> None:
         log = self.run.scratch / LOG_FILE
@@ -71,7 +71,7 @@ class GoDebuggee(DapDebuggee):
             await self.resume(Move.CONTINUE, 1, into_libraries=False)
 
     async def ending(self) -> Ending:
-        await self.detach()  # Only then does it tell the exit code.
+        await self.detach()  # Delve tells the exit code only when we disconnect.
         if self.exit_code is not None and self.exit_code < 0:
             return Ending.signalled(-self.exit_code)
         return await super().ending()
@@ -87,14 +87,15 @@ class GoDebuggee(DapDebuggee):
         return halt
 
     async def clarify(self, halt: Halt, top: Frame) -> Halt:
-        """Goroutines that hit breakpoints together make one stop. Give the others theirs."""
+        """Report a halt for each goroutine at a breakpoint, since Delve merges them into one."""
         may_hide_hits, self._may_hide_hits = self._may_hide_hits, False
         if failed_tests.is_failure(halt):
             return await failed_tests.failure_of(self.reader, halt, top)
         if not (may_hide_hits and halt.breakpoints):
             return halt
         for goroutine, name in (await self.reader.threads()).items():
-            if goroutine == halt.thread or "(Thread " not in name:  # Only one that runs can hit.
+            # Only a goroutine that is on a thread can have hit a breakpoint.
+            if goroutine == halt.thread or "(Thread " not in name:
                 continue
             for row in (await self.reader.stack_rows(goroutine, 0, 1))[0]:
                 frame = self.reader.frame_of(row, goroutine)
@@ -111,10 +112,10 @@ class GoDebuggee(DapDebuggee):
         if event == "stopped" and body.get("threadId", 0) <= 0:
             self.tasks.start(self._stop_in_first_goroutine(body))
         else:
-            if event == "stopped":  # It never tells of new goroutines.
+            if event == "stopped":  # Delve never reports new goroutines.
                 self.listener.thread_started(body["threadId"])
             super().on_event(event, body)
 
     async def _stop_in_first_goroutine(self, body: Json) -> None:
-        """A pause finds no goroutine running, and then names none."""
+        """Report a stop in the first goroutine. Delve names none if none was running."""
         self.on_event("stopped", body | {"threadId": min(await self.reader.threads(), default=1)})

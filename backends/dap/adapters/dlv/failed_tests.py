@@ -1,4 +1,4 @@
-"""Stopping where a Go test fails, by t.Error, t.Fatal or their like."""
+"""The stop where a Go test fails, by t.Error, t.Fatal or their like."""
 
 import contextlib
 import itertools
@@ -17,13 +17,15 @@ from dbgtui.session.source.locations import Function, Group
 _METHOD = "testing.(*common)."
 FAIL = f"{_METHOD}Fail"
 _OURS = BreakpointSpec(0, Function(FAIL))
-"""The session gives no breakpoint this id."""
+"""Our own breakpoint has the id 0, which the session never uses."""
 _LOGS_FIRST = ("Error", "Errorf", "Fatal", "Fatalf")
 _ENTRY = re.compile(r"^ {4}\S+:\d+: ", re.MULTILINE)
 _FRAMES = 6
 
 
 class GoBreakpoints(DapBreakpoints):
+    """The session's breakpoints and, in a test, one of ours on the method that fails it."""
+
     stops_at_failures = False
 
     async def set(self, group: Group, specs: Sequence[BreakpointSpec]) -> Sequence[Binding]:
@@ -41,7 +43,8 @@ async def failure_of(reader: GoReader, halt: Halt, top: Frame) -> Halt:
     methods = list(itertools.takewhile(lambda name: name.startswith(_METHOD), names))
     caller = names[len(methods)] if len(methods) < len(names) else ""
     method = methods[-1].removeprefix(_METHOD) if methods else "Fail"
-    # A test also fails its parents, t.Fatal fails it twice, and the runner fails one that panics.
+    # Fail is also called for a test's parents, a second time by t.Fatal, and by the runner after a
+    # panic. None of those calls is a new failure.
     if FAIL in methods or caller.startswith("testing."):
         return Halt.passing(halt.thread)
     message = await _last_message(reader, top) if method in _LOGS_FIRST else ""
@@ -50,7 +53,7 @@ async def failure_of(reader: GoReader, halt: Halt, top: Frame) -> Halt:
 
 
 async def _last_message(reader: GoReader, top: Frame) -> str:
-    """Under -v it is empty, since the message has been printed."""
+    """Return the test's last message. Under -v, Go prints the message and keeps none."""
     log = await _text(reader, "string(c.output)", top)
     return _ENTRY.split(log)[-1].replace("\n        ", "\n").strip()
 

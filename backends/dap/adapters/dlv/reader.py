@@ -34,7 +34,7 @@ class GoReader(GenericReader):
 
     async def threads(self) -> Mapping[int, str]:
         names = await super().threads()
-        # While the program runs, it lists one dummy.
+        # While the program runs, Delve lists one dummy goroutine.
         return {number: name.lstrip("* ") for number, name in names.items() if number > 0}
 
     def frame_of(self, row: Json, thread: int) -> Frame:
@@ -63,7 +63,7 @@ class GoReader(GenericReader):
 
     async def children(self, parent: Variable, start: int, count: int) -> Page[Variable]:
         page = await super().children(parent, start, count)
-        # What a pointer points at is its one nameless child.
+        # Delve lists a pointer's target as its one nameless child.
         if page.total == 1 and not (only := (await super().children(parent, 0, 1)).items[0]).name:
             if only.has_children:
                 return await self.children(only, start, count)
@@ -106,7 +106,7 @@ class GoReader(GenericReader):
         return cut_short(text) if _CUT_SUMMARY.search(text) else text
 
     async def _whole_summary(self, variable: Variable, frame: Frame) -> str:
-        """The summary of a struct, an interface or a pointer is cut, as is each string in it."""
+        """Return the uncut summary of a struct, an interface or a pointer, with whole strings."""
         body = await self.run_expression(_expression_for(variable), frame, "clipboard")
         text = str(body["result"])
         if not text.startswith(variable.value.removesuffix("...")):
@@ -122,12 +122,13 @@ class GoReader(GenericReader):
                     if member.is_cut
                 ]
         for cut, found in wholes.items():
-            if len(found) == 1:  # Else strings that differ start alike, and could be mixed up.
+            # Different strings that start alike could be mixed up, and stay cut.
+            if len(found) == 1:
                 text = text.replace(cut, found.pop())
         return text
 
     async def _whole_string(self, variable: Variable, frame: Frame) -> str:
-        """Delve cuts a string short, so it is read in slices."""
+        """Read a string in slices, because Delve cuts a long one short."""
         name = _expression_for(variable)
         length = int((await self.run_expression(f"len({name})", frame, "watch"))["result"])
         pieces, start = [], 0

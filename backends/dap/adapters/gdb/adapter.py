@@ -1,4 +1,4 @@
-"""Starting gdb and the program under it."""
+"""The adapter that starts gdb, and the program under it."""
 
 import re
 import shlex
@@ -16,7 +16,7 @@ from dbgtui.backends.targets import servers
 _OLDEST = 14
 _HOW_TO_GET = f"install gdb {_OLDEST} or newer, as with dbgtui adapters install gdb"
 _PLAIN_PATH = re.compile(r"[\w./+@-]+")
-# Where distributions keep the printers for the C++ library. A gdb from elsewhere does not look.
+# Distributions keep the C++ library's printers here, where a gdb from elsewhere does not look.
 _SYSTEM_PRINTERS = "/usr/share/gdb/auto-load"
 
 
@@ -55,21 +55,23 @@ class Gdb(NativeAdapter):
                 f"add-auto-load-safe-path {folder}",
                 f"directory {folder}",
             ]
-            if not self.is_rust:  # Only a Rust program asks for them by itself, and no extension.
+            # A Rust program loads the printers by itself, but a Rust extension of Python does not.
+            if not self.is_rust:
                 early.append("python import gdb_lookup; gdb_lookup.register_printers(gdb)")
         command = [
             self.found.path,
             *self.launch.configured.adapter_command[1:],
             "--quiet",
             "--interpreter=dap",
-            # In a request it would become part of a command, where a line break starts another.
+            # In a request, the folder would become part of a command, where a line break starts
+            # another.
             f"--cd={self.launch.working_directory.absolute()}",
         ]
         command += [argument for line in early for argument in ("-iex", line)]
-        # Named here, and not in the request, its breakpoints are bound and checked at once.
+        # With the program on gdb's command line, breakpoints are bound and checked at once.
         if self._executable:
             command += ["--se", self._executable]
-        if self.launch.dump:  # Before version 18, no request opens one.
+        if self.launch.dump:  # Before gdb 18, no request opens a core.
             command += ["--core", str(self.launch.dump_path)]
             command += ["-ex", "python gdb.dap.events.inferior_running = False"]
         if self.is_rust:
@@ -82,8 +84,11 @@ class Gdb(NativeAdapter):
         return await self.start_piped(host, command, [] if stdin is None else [stdin])
 
     def _plainly_named(self, host: ProgramHost) -> str | None:
-        """The program, or a link to it. gdb hands its name to a shell, and quotes only some of the
-        characters that mean something there."""
+        """Return the program's path, or a link to it if the path has unusual characters.
+
+        gdb hands the path to a shell, and quotes only some of the characters that mean something
+        there.
+        """
         if not (self.program and self.program.path.exists()):
             return None
         if _PLAIN_PATH.fullmatch(str(self.program.path)):
@@ -93,7 +98,7 @@ class Gdb(NativeAdapter):
         return str(link)
 
     def _wrapper(self) -> str | None:
-        """A command that starts the program by its own name, and with its redirected input."""
+        """Return a command that starts the program by its own name, with its redirected input."""
         stdin = self.launch.stdin
         if self.program is None or (self._executable == str(self.program.path) and stdin is None):
             return None
@@ -115,7 +120,7 @@ class Gdb(NativeAdapter):
                 address if is_pipe else "{}:{}".format(*servers.host_and_port(address))
             )
         arguments.pop("cwd", None)
-        # It has the program already, but version 14 runs only one that the request names.
+        # gdb has the program already, but version 14 runs only one that the request names.
         if arguments.pop("program", None) and self.found.major == _OLDEST:
             arguments["program"] = self._executable
         return arguments | {ON_OUR_TERMINAL: bool(self._tty), HAS_ITS_CORE: bool(launch.dump)}

@@ -28,9 +28,11 @@ class GdbBreakpoints(DapBreakpoints):
         return [await self._watch(spec) for spec in specs]
 
     async def describe(self, spec: BreakpointSpec) -> Json:
-        # gdb would take it, fail to set the program going, and from then on think that it runs.
+        # gdb would accept an unmapped address, fail to resume, and then think that the program
+        # runs.
         if isinstance(spec.location, Address):
-            with contextlib.suppress(EvaluationError):  # While it runs, there is no asking.
+            # gdb cannot be asked while the program runs.
+            with contextlib.suppress(EvaluationError):
                 if await self.reader.ask("is_unmapped", spec.location.address):
                     raise DebugError("there is no memory at that address")
         return await super().describe(spec)

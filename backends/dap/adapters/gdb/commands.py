@@ -18,7 +18,7 @@ class GdbCommandLine(DapCommandLine):
     async def run(self, command: str, frame: Frame | None) -> str:
         if frame:
             await self.reader.ask_in(frame, "select")
-        # `continue` and its kin are answered only at the next stop.
+        # gdb answers `continue` and similar commands only at the next stop.
         tasks = self.reader.connection.tasks
         request = {"expression": command, "context": "repl"}
         answer = tasks.start(self.reader.client.request("evaluate", request, timeout=math.inf))

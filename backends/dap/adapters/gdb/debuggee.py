@@ -19,9 +19,9 @@ from dbgtui.session.base.launch import Launch
 from dbgtui.session.base.model import Ending, Frame, Move, Reason
 
 ON_OUR_TERMINAL = "dbgtuiTerminal"
-"""A start argument for ourselves: the program's output will not come through gdb."""
+"""This start argument tells `GdbDebuggee` that the program's output does not come through gdb."""
 HAS_ITS_CORE = "dbgtuiCore"
-"""Another: gdb has opened a core from its command line, and so there is nothing to attach to."""
+"""This start argument says that gdb has opened a core already, so no attach request is sent."""
 _HANDLING = {
     "stop": "stop pass",
     "pass": "noprint pass",
@@ -40,7 +40,8 @@ class GdbDebuggee(NativeDebuggee):
     breakpoints_type = GdbBreakpoints
     machine_type = GdbMachine
     throw_arguments = (("$_probe_arg0", "$_probe_arg1"), ("$rdi", "$rsi"), ("$x0", "$x1"))
-    is_configured_first = True  # Not every version holds the program back until configurationDone.
+    # Some versions of gdb run the program without waiting for configurationDone.
+    is_configured_first = True
 
     def __init__(self, name: str, link: Link, run: DapRun) -> None:
         super().__init__(name, link, run)
@@ -57,7 +58,7 @@ class GdbDebuggee(NativeDebuggee):
         offered.offer(capabilities.STEP_BACK, self)
         offered.offer(capabilities.TUNE, self)
         offered.offer(capabilities.LOCKS, self)
-        offered.withdraw(capabilities.COMPLETIONS)  # It completes commands, not names.
+        offered.withdraw(capabilities.COMPLETIONS)  # gdb completes commands, not names.
 
     @staticmethod
     def tuning_commands(launch: Launch) -> list[str]:
@@ -132,7 +133,7 @@ class GdbDebuggee(NativeDebuggee):
         self.listener.resumed()
 
     def on_output(self, category: str, text: str) -> None:
-        # gdb's own chatter comes as `stdout`; the program has its terminal.
+        # gdb's own messages come as `stdout`, and are dropped if the program has a terminal.
         if not self._has_terminal:
             super().on_output(category, text)
 
@@ -151,9 +152,9 @@ class GdbDebuggee(NativeDebuggee):
 
     async def clarify(self, halt: Halt, top: Frame) -> Halt:
         facts = await self.reader.ask("stop")
-        self.pid = facts.get("pid") or self.pid  # It is another after a fork that was followed.
+        self.pid = facts.get("pid") or self.pid  # The id changes when a fork's child is followed.
         self.kill_watch.start(self.pid)
-        # Version 14 gives a signal's stop the reason that it had expected.
+        # gdb 14 calls a stop a step even if a signal has cut the step short.
         is_unexpected = facts.get("signal-name") not in (None, "", "SIGINT", "SIGTRAP")
         if is_unexpected and halt.reason is Reason.STEP:
             halt = Halt(Reason.EXCEPTION, halt.thread)
@@ -169,7 +170,8 @@ class GdbDebuggee(NativeDebuggee):
         return await super().clarify(halt, top)
 
     async def ending(self) -> Ending:
-        code, number = await self.reader.ask("exit_status")  # Its event says 0 for what it lacks.
+        # gdb's event gives 0 when the program has no exit code.
+        code, number = await self.reader.ask("exit_status")
         if number:
             return Ending.signalled(number)
         if code is not None:
@@ -182,7 +184,8 @@ class GdbDebuggee(NativeDebuggee):
         try:
             await super().resume(move, thread, into_libraries=into_libraries)
         except RequestError as error:
-            # The first thread ended the program before gdb had resumed the last. The exit follows.
+            # One thread may end the program before gdb has resumed the others. The exit event
+            # follows.
             if "No such process" not in str(error):
                 raise
 

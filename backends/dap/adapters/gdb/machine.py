@@ -1,4 +1,4 @@
-"""Addresses, modules, symbols and types under gdb, which DAP does not ask it for."""
+"""Addresses, modules, symbols and types under gdb, read by our scripts where DAP has no way."""
 
 import dataclasses
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Frames and values under gdb. They come from our code in `inside`, and not from its DAP."""
+"""Frames and values under gdb, which come from our code in `scripts/` and not from gdb's DAP."""
 
 import json
 import math
@@ -16,7 +16,7 @@ from dbgtui.session.base.errors import EvaluationError
 from dbgtui.session.base.model import Frame, Page, Variable
 
 _SCRIPTS = ("older", "trees", "values", "symbols", "frames", "forks", "control", "answer")
-"""Each after those that it imports."""
+"""The scripts load in this order, so each must come after the ones that it imports."""
 
 _LOAD = """
 import sys, types
@@ -28,7 +28,7 @@ answer = module.answer
 
 
 def _loader() -> str:
-    """A statement that holds all of `scripts`, since gdb's Python may not see our files."""
+    """Return a statement that holds all of `scripts`, since gdb may not see our files."""
     sources = {scripts.__name__: ""}
     for name in _SCRIPTS:
         path = Path(scripts.__file__).with_name(f"{name}.py")

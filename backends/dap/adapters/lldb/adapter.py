@@ -1,4 +1,4 @@
-"""Finding and starting lldb-dap."""
+"""The adapter that finds and starts lldb-dap."""
 
 import os
 import re
@@ -23,21 +23,22 @@ from dbgtui.backends.targets.minidump.dump import Minidump
 
 _SETTINGS = [
     "settings set target.max-children-count 1000000000",
-    "settings set target.process.thread.step-avoid-regexp ^$",  # The session decides that.
+    # The session decides which functions a step skips.
+    "settings set target.process.thread.step-avoid-regexp ^$",
     "settings set target.x86-disassembly-flavor intel",
-    # Its own summary is size=0 for any of libstdc++'s whose items it cannot make out.
+    # LLDB's own summary says size=0 for a libstdc++ hash table whose items it cannot read.
     'type summary add -e -x "^std::unordered_(multi)?(map|set)<.+>$"'
     ' -s "size=${var._M_h._M_element_count}"',
 ]
 
 _LAUNCHER = """printf '{"kind":"pid","pid":%s}\\n' $$ > "$0"; read -r _ < "$0"; exec "$@" """
-"""What LLDB's own launcher does: tell its process id, wait to be attached to, and run."""
+"""Like LLDB's own launcher, this script tells its process id, waits for the attach, and runs."""
 
 
 class Lldb(NativeAdapter):
     name = "lldb-dap"
     debuggee_type = LldbDebuggee
-    ends_with_terminal = True  # It reports a signal's number as the exit code.
+    ends_with_terminal = True  # lldb-dap reports a signal's number as the exit code.
     fixed_arguments = frozenset({"commandEscapePrefix", "customFrameFormat"})
 
     @classmethod
@@ -50,7 +51,7 @@ class Lldb(NativeAdapter):
         }
         newest_first = sorted(numbered, key=lambda name: -int(name.rpartition("-")[2]))
         names = ["lldb-dap", *newest_first, "lldb-vscode"]
-        if shutil.which("xcrun"):  # Xcode and its command-line tools keep it off PATH.
+        if shutil.which("xcrun"):  # Xcode and its command-line tools keep lldb-dap off PATH.
             names += (await capture(["xcrun", "-f", "lldb-dap"])).stdout.splitlines()
         found = await find_executable(names, "--version")
         if found is None:
@@ -58,7 +59,7 @@ class Lldb(NativeAdapter):
                 "lldb-dap is not installed; run dbgtui adapters install lldb-dap, "
                 "or install LLDB 19 or newer (apt install lldb-19)."
             )
-        if found.version == "unknown":  # Before 20 it will not say, but its name may.
+        if found.version == "unknown":  # Before version 20, only the path may tell the version.
             number = re.search(r"(?:lldb-\w+|llvm)-(\d+)", str(Path(found.path).resolve()))
             return Installation(found.path, number[1] if number else found.version)
         return found
@@ -82,8 +83,9 @@ class Lldb(NativeAdapter):
         )
 
     def terminal_command(self, command: Sequence[str]) -> Sequence[str]:
-        """LLDB's launcher is lldb-dap itself, whose symbols it then takes over a second to read."""
-        # A shell drops variables with odd names, and cannot name its tracer as Yama demands.
+        """Replace LLDB's launcher, whose symbols take LLDB over a second to read, with a shell."""
+        # A shell drops variables with odd names, and cannot allow LLDB to trace it where Yama
+        # restricts ptrace.
         has_plain_names = all(
             re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII)
             for name in (*os.environ, *self.launch.env)
@@ -108,9 +110,9 @@ class Lldb(NativeAdapter):
             "initCommands": commands,
             "stopOnEntry": stop_on_entry or launch.is_attach,
         }
-        # Not sooner, since it is at an exec that it takes over from its launcher.
+        # This is set only after the start, because LLDB takes over from its launcher at an exec.
         arguments["postRunCommands"] = ["settings set target.process.stop-on-exec false"]
-        if not launch.dump:  # It would stop whenever the output pane changes its size.
+        if not launch.dump:  # LLDB would stop whenever the output pane changes its size.
             arguments["preRunCommands"] = ["process handle SIGWINCH -s false -n false -p true"]
             if self.is_rust:
                 arguments["preRunCommands"].append(f"breakpoint set --name {RUST_PANIC}")
@@ -129,13 +131,13 @@ class Lldb(NativeAdapter):
             arguments["attachCommands"] = [f"gdb-remote {host}:{port}"]
         if launch.is_attach:
             return self.usual_attach() | arguments
-        # It cannot run a program in a terminal on Windows.
+        # lldb-dap cannot run a program in a terminal on Windows.
         is_ours = "launchCommands" not in launch.configured.arguments and sys.platform != "win32"
         variables = [f"{name}={value}" for name, value in launch.env.items()]
         return self.usual_launch() | arguments | {"env": variables, "runInTerminal": is_ours}
 
     def _search_path_settings(self) -> list[str]:
-        """Where the dump's binaries and symbols may be."""
+        """Return the commands that tell LLDB where to look for a dump's binaries and symbols."""
         options = self.options
         folders = [self.launch.dump_path.parent, *options.folders_in(options.symbol_path)]
         quoted = " ".join(f"'{folder}'" for folder in folders if not re.search("['`]", str(folder)))

@@ -27,7 +27,8 @@ class LldbBreakpoints(DapBreakpoints):
             return [await self._set_by_command(spec) for spec in specs]
         bindings = await super().set(group, specs)
         if group is Data and specs:
-            # Watchpoints have numbers of their own, which only a command tells.
+            # LLDB numbers watchpoints apart from breakpoints, so their ids are kept as negative
+            # numbers. Only a command tells them.
             listed = await self.reader.checked("watchpoint list --brief")
             bound = [spec for spec, binding in zip(specs, bindings, strict=True) if binding.bound]
             for number, spec in zip(re.findall(r"Watchpoint (\d+):", listed), bound, strict=False):
@@ -35,7 +36,7 @@ class LldbBreakpoints(DapBreakpoints):
         return bindings
 
     async def _set_by_command(self, spec: BreakpointSpec) -> Binding:
-        """Version 19 has no request for a breakpoint at an address."""
+        """Set a breakpoint at an address by a command, since lldb-dap 19 has no such request."""
         assert isinstance(spec.location, Address)
         command = f"breakpoint set --address {spec.location.address:#x}"
         if spec.condition:
@@ -48,7 +49,7 @@ class LldbBreakpoints(DapBreakpoints):
         return Binding(bool(made) and "warning:" not in answer, message=answer.partition("\n")[0])
 
     async def identify_data(self, expression: str, frame: Frame) -> str:
-        # Asked about an expression, lldb-dap takes its value for the address.
+        # lldb-dap would take an expression's value for the address to watch.
         address = await self.reader.evaluate(f"&({expression})", frame)
         size = await self.reader.evaluate(f"sizeof({expression})", frame)
         return f"{parse_address(address.value) or 0:x}/{size.value}"

@@ -23,7 +23,7 @@ from dbgtui.session.base.model import Ending, Frame, Move, Reason
 from dbgtui.session.source.locations import Function, Line
 
 FORK = "fork"
-"""LLDB tells of no fork, so we break on it."""
+"""LLDB does not report a fork, so we break on this function."""
 _TRAP = "dbgtui_trap"
 _FORKING = re.compile(r"\w*fork")
 _SANITIZER_DIES = re.compile(r"[AMT]sanDie|__[amt]san::\(anonymous|__(?:t|ub)san_on_report")
@@ -43,8 +43,9 @@ class LldbDebuggee(NativeDebuggee):
     breakpoints_type = LldbBreakpoints
     machine_type = LldbMachine
     start_defaults = {"enableAutoVariableSummaries": True, "commandEscapePrefix": "`"}
-    event_defaults = {"stopped": {"reason": "pause"}}  # In the dump of a healthy process.
-    survives_unknown_requests = False  # Version 19 aborts.
+    # lldb-dap gives no reason in the dump of a healthy process.
+    event_defaults = {"stopped": {"reason": "pause"}}
+    survives_unknown_requests = False  # lldb-dap 19 aborts on an unknown request.
     throw_arguments = (("$arg1", "$arg2"),)
 
     def __init__(self, name: str, link: Link, run: DapRun) -> None:
@@ -53,14 +54,14 @@ class LldbDebuggee(NativeDebuggee):
         self._is_stepping = False
         self._last_signal = ""
         self._steps: dict[int, Move] = {}
-        """The step that was last asked for, by its thread."""
+        """This table has the step that was last asked for, by its thread."""
         self._prologues = Prologues(self.reader)
         self._at_breakpoint: dict[int, int | None] = {}
-        """By thread, the address of the breakpoint where it has halted."""
+        """This table has the address of the breakpoint where each thread has halted."""
         self._comes_back_to: dict[int, int | None] = {}
 
     def correct_capabilities(self, offered: Capabilities) -> None:
-        # Version 19 has no requests for these, so they are done by commands.
+        # lldb-dap 19 has no requests for these, so they are done by commands.
         offered.offer(capabilities.INSTRUCTION_BREAKPOINTS, self.breakpoints)
         offered.offer(capabilities.READ_MEMORY, self.machine)
         offered.offer(capabilities.WRITE_MEMORY, self.machine)
@@ -71,7 +72,7 @@ class LldbDebuggee(NativeDebuggee):
         offered.offer(capabilities.TUNE, self)
         offered.offer(capabilities.LOCKS, self)
         offered.offer(capabilities.SYMBOLS, LldbSymbols(self.reader))
-        offered.withdraw(capabilities.COMPLETIONS)  # It completes commands, not names.
+        offered.withdraw(capabilities.COMPLETIONS)  # LLDB completes commands, not names.
 
     @staticmethod
     def tuning_commands(launch: Launch) -> list[str]:
@@ -98,12 +99,12 @@ class LldbDebuggee(NativeDebuggee):
         return int(answer.rpartition("=")[2])
 
     async def pause(self) -> None:
-        # It stops all threads whichever is named, and cannot always list them while they run.
+        # LLDB stops all threads whichever is named, and cannot always list them while they run.
         await self.client.request("pause", {"threadId": 0})
 
     def on_output(self, category: str, text: str) -> None:
-        # It echoes our own commands, tells of each start and exit, pads its errors, and finds
-        # fault with the debug information of system libraries.
+        # Only errors and warnings are shown. lldb-dap also echoes our commands, reports each start
+        # and exit, and finds fault with the debug information of system libraries.
         if category == "stdout":
             super().on_output(category, text)
         elif complaints := re.findall(r"^(?:error|warning): (?!.*DW_TAG_).*", text, re.MULTILINE):
@@ -112,7 +113,7 @@ class LldbDebuggee(NativeDebuggee):
     def on_event(self, event: str, body: Json) -> None:
         if event in ("stopped", "continued"):
             self._is_stopped = event == "stopped"
-        if event == "stopped" and "threadId" in body:  # Version 21 tells of no new thread.
+        if event == "stopped" and "threadId" in body:  # lldb-dap 21 does not report new threads.
             self.listener.thread_started(body["threadId"])
         super().on_event(event, body)
 
@@ -159,12 +160,13 @@ class LldbDebuggee(NativeDebuggee):
         ):
             self.note_fork()
             return Halt.passing(halt.thread)
-        if _SANITIZER_DIES.search(top.function):  # Our own breakpoint stops for its report.
+        # Our own breakpoint makes the stop for a sanitizer's report.
+        if _SANITIZER_DIES.search(top.function):
             return Halt.passing(halt.thread)
         return await super().clarify(halt, top)
 
     async def _with_every_hit(self, halt: Halt, top: Frame) -> Halt:
-        """Of several breakpoints at one address it names the first, whichever has stopped."""
+        """Find the breakpoints that were hit. LLDB names only the first at an address."""
         breakpoints = self.breakpoints
         if not halt.breakpoints or len(breakpoints.placed_at(top, breakpoints.placed)) < 2:
             return halt
@@ -182,7 +184,10 @@ class LldbDebuggee(NativeDebuggee):
         return any(placed and isinstance(placed[0].location, Line | Function) for placed in specs)
 
     def _runs_a_handler_first(self, thread: int) -> bool:
-        """A signal that came during the stop, as SIGWINCH does when the terminal is lent."""
+        """Return whether a thread will first handle a signal that came during the stop.
+
+        SIGWINCH is one, which comes when the program is lent the terminal.
+        """
         status = attaching.status_of(thread) if self.pid and not self.run.launch.address else {}
         own, shared, caught, blocked = (
             int(status.get(mask, "0"), 16) for mask in ("SigPnd", "ShdPnd", "SigCgt", "SigBlk")
@@ -193,7 +198,7 @@ class LldbDebuggee(NativeDebuggee):
         return any(handling.get(name) not in ("drop", "hold") for name in names)
 
     async def ending(self) -> Ending:
-        """It gives the number of a fatal signal as the exit code."""
+        """Return how the program ended. lldb-dap gives a fatal signal's number as the exit code."""
         by_signal = Ending.signalled(self.exit_code or 0)
         is_that = self._last_signal and by_signal.text.endswith(f" {self._last_signal}")
         return by_signal if is_that else await super().ending()
@@ -205,7 +210,7 @@ class LldbDebuggee(NativeDebuggee):
             halted: left[halted] for halted in left if self._runs_a_handler_first(halted)
         }
         self._steps = {} if move is Move.CONTINUE else {thread: move}
-        if self._is_stepping:  # It would yet finish a step that a breakpoint cut short.
+        if self._is_stepping:  # LLDB would still finish a step that a breakpoint cut short.
             await self.reader.raw_command("thread plan discard 1", None)
         self._is_stopped, self._is_stepping = False, move is not Move.CONTINUE
         if move is Move.INSTRUCTION and not self.flags.get("supportsSteppingGranularity"):

@@ -13,7 +13,7 @@ from dbgtui.session.base.model import Field, Frame, Module, Symbol, Variable
 _MOST_FIELDS = 500
 _POINTER = re.compile(r"\*\s*(?:const|volatile|restrict)?$|\(\*\)[(\[][^>]*$")
 _POINTERS_VALUE = re.compile(r"0x(?:[0-9a-f]{8}){1,2}\b")
-"""It gives away one whose type hides behind a typedef."""
+"""This pattern tells a pointer by its value, for when a typedef hides its type."""
 _SECTIONS_OF = re.compile(r"^Sections for '(.*)' \(", re.MULTILINE)
 _LOADED_SECTION = re.compile(r"\[(0x\w+)-(0x\w+)\)(?!\*)")
 _SUMMARY = r"Summary: (?:[^`\n]*`)?(.*)"
@@ -22,7 +22,7 @@ _PLACE = re.compile(r"(?: \+ (\d+))?(?: \[inlined\] .*)?(?: at [^ ].*:\d+)?$")
 
 
 class LldbMachine(DapMachine):
-    """Version 19 has no requests for memory, and no addresses on values, but commands for both."""
+    """Memory under LLDB, by commands where lldb-dap 19 has no request or gives no address."""
 
     reader: LldbReader
 
@@ -32,7 +32,7 @@ class LldbMachine(DapMachine):
         if not (is_pointer or expression.startswith("$")):
             expression = f"&({expression})"
             value = await self.reader.evaluate(expression, frame)
-        # Of a variable in a register it makes a copy, and gives the address of that.
+        # LLDB copies a variable that is in a register, and gives the address of the copy.
         if name := re.fullmatch(r"&\(?(\w+)\)?", expression):
             command = f"frame variable --location --depth 0 {name[1]}"
             if re.match(r"(?!0x|error)\S*: \(", await self.reader.raw_command(command, frame)):
@@ -45,7 +45,7 @@ class LldbMachine(DapMachine):
     async def read_within_page(self, address: int, count: int) -> bytes:
         if self.reader.connection.flags.get("supportsReadMemoryRequest"):
             data = await super().read_within_page(address, count)
-            # For what a dump leaves out, only the command turns to the binary.
+            # Only the command reads from the binary the memory that a dump leaves out.
             if data or not self.reader.run.launch.dump:
                 return data
         text = await self.reader.checked(f"memory read --force -fx -s1 -c{count} {address:#x}")
@@ -56,7 +56,7 @@ class LldbMachine(DapMachine):
 
     async def modules(self) -> Sequence[Module]:
         listed, dump = await self._listed_modules(), self.reader.run.dump
-        # A dump knows the sizes, and those modules too that LLDB passes over for lack of an id.
+        # A dump has the modules' sizes, and also the modules that LLDB skips for lack of an id.
         by_start = {module.start: module for module in listed}
         return [
             dataclasses.replace(by_start.get(module.start, module), end=module.end)
@@ -70,7 +70,7 @@ class LldbMachine(DapMachine):
             for path, sections in zip(parts[1::2], parts[2::2], strict=True)
         }
         return [
-            # XP ends a name with a NUL, and LLDB keeps it.
+            # Windows XP ends a module's name with a NUL, and LLDB keeps that.
             dataclasses.replace(
                 module,
                 name=module.name.rstrip("\0"),
@@ -89,7 +89,7 @@ class LldbSymbols:
         if module.start is None or re.search("['`]", pattern + module.name):
             return []
         run, file = self._reader.raw_command, f"'{module.name}'"
-        # Look-ups answer with addresses in the file, and this tells how far that was moved.
+        # Look-ups give addresses within the file, so the offset at which it was loaded is added.
         slide = re.search(r"0x\w+", await run(f"image list --offset {file}", None))
         regex = re.sub(r"[][.+(){}|^$\\]", r"\\\g<0>", pattern).replace("*", ".*").replace("?", ".")
         found = set()
@@ -120,7 +120,7 @@ class LldbSymbols:
         return re.findall(r"^\(.*?\) (\w+) = ", text, re.MULTILINE)
 
     async def fields(self, type_name: str, frame: Frame) -> Sequence[Field]:
-        # Only a value tells its members, so make one of whatever lies on the stack.
+        # LLDB lists members only for a value, so we make one from whatever lies on the stack.
         stack = await LldbMachine(self._reader).address_of("$sp", frame)
         sample = await self.value_at(type_name, stack, frame)
         members = (await self._reader.children(sample, 0, _MOST_FIELDS)).items

@@ -24,6 +24,8 @@ _LINE_ENTRY = re.compile(r"LineEntry: \[.*?\): (.+?):(\d+)(?::\d+)?$", re.MULTIL
 
 
 class MinidumpReader(LldbReader):
+    """A reader that continues a stack, by frame pointers or by guessing, where LLDB gives up."""
+
     def __init__(self, connection: DapConnection) -> None:
         super().__init__(connection)
         assert isinstance(self.run.dump, Minidump)
@@ -43,14 +45,14 @@ class MinidumpReader(LldbReader):
         return dataclasses.replace(frame, origin=self._place_of(frame.address or 0))
 
     def _place_of(self, address: int) -> str:
-        """Unlike the address, it is the same in every run of one build."""
+        """Return an address as a module and an offset, which are the same in every run."""
         module = self._dump.module_at(address)
         return f"{module.name}+{address - (module.start or 0):#x}" if module else ""
 
     async def stack(self, thread: int, start: int, count: int) -> Page[Frame]:
         if thread not in self._stacks:
             unwound = await super().stack(thread, 0, _MOST_FRAMES)
-            if unwound.remaining:  # It has clearly had no trouble.
+            if unwound.remaining:  # LLDB has had no trouble with a stack this deep.
                 return await super().stack(thread, start, count)
             self._stacks[thread] = await self._completed(thread, list(unwound.items))
         return Page.cut(self._stacks[thread], start, count)
@@ -58,14 +60,15 @@ class MinidumpReader(LldbReader):
     async def _completed(self, thread: int, frames: list[Frame]) -> list[Frame]:
         stack = self._dump.stack_of(thread)
         top = frames[0].address if frames else None
-        if stack is None or (top and top != stack.pc):  # For WOW64 it has found the x86 registers.
+        # LLDB has another top frame when it has found the x86 registers of a WOW64 process.
+        if stack is None or (top and top != stack.pc):
             return frames
         if stack.pc and not top:
             # LLDB takes no registers from a context whose writer has left its flags unset.
             frames = [await self._frame_at(stack.pc, (thread, 0), is_guess=False)]
         elif frames[-1].function != _UNNAMED or (self._dump.keeps_frame_pointers and frames[1:]):
             return frames
-        # Past the last frame that it can name, only the next was found by unwind tables.
+        # Past the last frame that LLDB can name, only the next one came from unwind tables.
         named = [n for n, frame in enumerate(frames) if frame.function != _UNNAMED]
         frames = frames[: named[-1] + 2 if named else 1]
         is_guess, callers = await self._callers(stack, frames)
@@ -74,7 +77,7 @@ class MinidumpReader(LldbReader):
         return frames
 
     async def _callers(self, stack: ThreadStack, frames: list[Frame]) -> tuple[bool, list[int]]:
-        """Whether they are guesses, and the return addresses beyond the last of `frames`."""
+        """Return whether we had to guess, and the return addresses beyond the last of `frames`."""
 
         def is_code(address: int) -> bool:
             module = self._dump.module_at(address)
@@ -108,7 +111,7 @@ class MinidumpReader(LldbReader):
         return frame.handle
 
     async def scopes(self, frame: Frame) -> list[Variable]:
-        """A frame that LLDB did not find has no registers, and so no variables."""
+        """Return no scopes for a frame that we added, since its registers are unknown."""
         return await super().scopes(frame) if isinstance(frame.handle, FrameHandle) else []
 
 

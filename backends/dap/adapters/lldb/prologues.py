@@ -1,7 +1,7 @@
-"""Getting past the prologue of a function that is written on one line.
+"""The extra move past the prologue of a function that is written on one line.
 
 LLDB takes a prologue to end where the line changes, unless the compiler marks its end, which gcc
-does not. So it stops at such a function's first instruction, before the arguments are stored.
+does not. So LLDB stops at such a function's first instruction, before the arguments are stored.
 """
 
 import contextlib
@@ -26,7 +26,7 @@ _LINE_ENTRY = re.compile(r"LineEntry: \[(0x\w+)-(0x\w+)\)")
 
 class NativeUnderLldb(Native):
     def is_beyond_debugger(self, condition: str, location: Location) -> bool:
-        """LLDB would test the condition in the prologue."""
+        """Take over the conditions that LLDB might test before the arguments are stored."""
         is_short = isinstance(location, Line) and _may_open_a_body(location.path, location.line)
         is_at_risk = is_short or isinstance(location, Function)
         return is_at_risk or super().is_beyond_debugger(condition, location)
@@ -39,15 +39,17 @@ def _may_open_a_body(path: Path, line: int) -> bool:
 
 
 class Prologues:
+    """The halts that are put off until their threads reach the end of a prologue."""
+
     def __init__(self, reader: LldbReader) -> None:
         self._reader = reader
         self._ends: set[int] = set()
-        """Where we have set a breakpoint of our own."""
+        """We have set a breakpoint of our own at each of these addresses."""
         self._put_off: dict[int, tuple[int, Halt]] = {}
-        """By thread, the end of the prologue that it is in, and the halt that it has there."""
+        """This table has each thread's end of the prologue, and the halt to report there."""
 
     async def put_off(self, halt: Halt, top: Frame) -> bool:
-        """Whether the thread is in a prologue. If so, it will halt again at its end."""
+        """Return whether the thread is in a prologue, and if so set a breakpoint at its end."""
         if (end := await self._end_of(top)) is None:
             return False
         if end not in self._ends:
@@ -57,7 +59,7 @@ class Prologues:
         return True
 
     async def taken_up(self, halt: Halt, top: Frame) -> Halt | None:
-        """The halt to report, if this one is at a breakpoint of our own."""
+        """Return the halt to report, or None if this halt is not at a breakpoint of our own."""
         if top.address not in self._ends or halt.reason is not Reason.BREAKPOINT:
             return None
         own = halt if halt.breakpoints else Halt.passing(halt.thread)
@@ -71,7 +73,7 @@ class Prologues:
         return first
 
     async def _end_of(self, top: Frame) -> int | None:
-        """As gdb has it, the prologue is the function's first row of the line table."""
+        """Return the end of the frame's prologue: as in gdb, the line table's first row."""
         if not (top.path and top.address and _may_open_a_body(top.path, top.line)):
             return None
         command = f"image lookup --verbose --address {top.address:#x}"

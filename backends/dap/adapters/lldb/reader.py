@@ -53,11 +53,12 @@ class LldbReader(NativeReader, GenericReader):
     library_paths = SYSTEM_SOURCES
     hidden_names = frozenset({"[raw]"})
     _scoped: Frame | None = None
-    """The frame whose scopes were last asked for, which lldb-dap takes as the current one."""
+    """lldb-dap takes the frame whose scopes were last asked for as the current one."""
     _has_listed_threads = False
 
     async def threads(self) -> Mapping[int, str]:
-        if not self._has_listed_threads:  # Version 21 first gives those that it had at the start.
+        # lldb-dap 21 first answers with the threads that it had at the start.
+        if not self._has_listed_threads:
             self._has_listed_threads = True
             await super().threads()
         return await super().threads()
@@ -65,8 +66,8 @@ class LldbReader(NativeReader, GenericReader):
     async def stack(self, thread: int, start: int, count: int) -> Page[Frame]:
         page = await super().stack(thread, start, count)
         if start == 0 and page.items and _LOADER.search(page.items[0].origin):
-            # Soon after libraries load, it may keep the stack of its own stop in the loader.
-            # The registers are right, and writing one back makes it unwind anew.
+            # Soon after libraries load, LLDB may keep the stack of its own stop in the loader. The
+            # registers are right, and writing one back makes LLDB unwind anew.
             top = page.items[0]
             if value := re.search(r"= (0x\w+)", await self.raw_command("register read sp", top)):
                 await self.raw_command(f"register write sp {value[1]}", top)
@@ -80,7 +81,7 @@ class LldbReader(NativeReader, GenericReader):
     def frame_of(self, row: Json, thread: int) -> Frame:
         frame = super().frame_of(row, thread)
         function = RUST_HASH.sub("", frame.function)
-        # For code without source it makes up a listing of its own, and lines in that.
+        # lldb-dap makes up a listing, with line numbers, for code that has no source.
         if frame.has_text or not frame.line:
             origin = PureWindowsPath(frame.origin.partition("`")[0].rstrip("\0")).name
             function = "??" if function.startswith("0x") else function
@@ -125,14 +126,14 @@ class LldbReader(NativeReader, GenericReader):
         return Page.cut([*whole, *other_groups], start, count)
 
     async def value_for(self, key: str, entry: Variable) -> Variable | None:
-        """An entry is a pair in C++, and a tuple in Rust."""
+        """Return an entry's value if it has this key. An entry is a C++ pair or a Rust tuple."""
         summary = entry.handle.row["value"] if isinstance(entry.handle, Handle) else ""
         if not summary.startswith((f"{{first:{key}, ", f"({key}, ")):
             return None
         return (await self.children(entry, 0, 2)).items[-1]
 
     async def _with_true_length(self, string: Variable) -> Variable:
-        """LLDB reads libstdc++'s string as C's, up to the first NUL."""
+        """Say how much of a libstdc++ string is missing, since LLDB stops at the first NUL."""
         assert isinstance(string.handle, Handle)
         name, frame = string.handle.row.get("evaluateName") or string.name, string.handle.frame
         if _PLAIN_PATH.fullmatch(name) and sys.platform == "linux":
@@ -144,12 +145,12 @@ class LldbReader(NativeReader, GenericReader):
         return string
 
     async def _is_broken_tree(self, name: str, frame: Frame | None) -> bool:
-        """LLDB follows a circle of links for as many steps as a map or a set claims items."""
+        """Return whether a map or a set has broken links, which could keep LLDB going round."""
         header = f"{name}._M_t._M_impl._M_header"
         try:
             address = await GenericReader.evaluate(self, f"&{header}", frame)
         except EvaluationError:
-            return False  # It is no tree of libstdc++'s.
+            return False  # The value is not one of libstdc++'s trees.
         try:
             # In a sound tree, the header and the root are each other's parents.
             back = await GenericReader.evaluate(self, f"{header}._M_parent->_M_parent", frame)
@@ -158,7 +159,7 @@ class LldbReader(NativeReader, GenericReader):
         return parse_address(back.value) != parse_address(address.value)
 
     async def _with_contents(self, variable: Variable) -> Variable:
-        """LLDB sums up a container by its size alone, and a smart pointer by its address."""
+        """Add contents to a summary, where LLDB gives only a size or a smart pointer's address."""
         text, handle = variable.value.strip(), variable.handle
         if _STRING.fullmatch(variable.type) and re.fullmatch(r'"[^"\\]*"', text):
             return await self._with_true_length(variable)
@@ -172,12 +173,12 @@ class LldbReader(NativeReader, GenericReader):
         if _LARGE.search(text) and not _VECTOR.match(variable.type):  # A typedef may hide a tree.
             name = handle.row.get("evaluateName") or variable.name
             if not _PLAIN_PATH.fullmatch(name.removeprefix("*")):
-                return variable  # To check it might call a function again.
+                return variable  # Checking the value might call a function again.
             if await self._is_broken_tree(f"({name})" if name[0] == "*" else name, handle.frame):
                 return dataclasses.replace(variable, value=_BROKEN_TREE, has_children=False)
         count = 1 if is_wrapper else _SUMMARY_ITEMS
         if not is_wrapper and not handle.row.get("indexedVariables"):
-            return variable  # It could be read only whole.
+            return variable  # lldb-dap would list the items only all at once.
         page = await GenericReader.children(self, variable, 0, count)
         items = list(map(_by_its_key, page.items))
         if is_wrapper and items:
@@ -193,7 +194,10 @@ class LldbReader(NativeReader, GenericReader):
         return dataclasses.replace(variable, value=f"{size}{{{listed}}}") if items else variable
 
     async def _as_declared(self, variables: list[Variable], frame: Frame) -> list[Variable]:
-        """Of several with one name, which LLDB tells apart by their lines, the live one gets it."""
+        """Mark the locals that are not declared yet, and give the live one its plain name.
+
+        LLDB tells locals with the same name apart by adding their lines.
+        """
         if frame.path is None or self.run.launch.dump:
             return variables
         listing = await self.raw_command("frame variable --no-args -c -D 0 -R -s", frame)
@@ -223,7 +227,7 @@ class LldbReader(NativeReader, GenericReader):
         variable = super().variable_of(handle)
         variable = dataclasses.replace(variable, is_cut=variable.value.endswith(_CUT))
         if self.run.launch.dump and variable.type.endswith("*"):
-            # Version 19 shows a string that a dump leaves out as an empty one.
+            # lldb-dap 19 shows a string that a dump leaves out as an empty one.
             return dataclasses.replace(variable, value=variable.value.removesuffix(' ""'))
         return variable
 
@@ -233,12 +237,13 @@ class LldbReader(NativeReader, GenericReader):
             if handle.container:
                 async with self._whole_strings():
                     variable = await self._listed_again(handle.container, handle.row) or variable
-            elif _READS_ONLY.fullmatch(variable.name):  # Anything else must not be run twice.
+            # Any other expression may have effects, and must not be run twice.
+            elif _READS_ONLY.fullmatch(variable.name):
                 return await self.whole_result(variable.name, frame)
         return _with_cuts_named(variable.value)
 
     async def _listed_again(self, container: Handle, row: Json) -> Variable | None:
-        """LLDB's own expression for a container's item is one that it cannot evaluate."""
+        """Fetch an item again from its container, as LLDB cannot evaluate its own name for it."""
         index = re.fullmatch(r"\[(\d+)\]", row["name"])
         wanted = {"filter": "indexed", "start": int(index[1]), "count": 1} if index else {}
         same = [
@@ -254,7 +259,7 @@ class LldbReader(NativeReader, GenericReader):
 
     @contextlib.asynccontextmanager
     async def _whole_strings(self) -> AsyncIterator[None]:
-        """The limit is raised only meanwhile, or each string not yet initialised would be slow."""
+        """Raise the limit on strings briefly. Left high, it slows each uninitialised string."""
         usual = int((await self.checked(f"settings show {_STRING_LIMIT}")).split()[-1])
         await self._limit_strings(_LONGEST_WHOLE)
         try:
@@ -279,7 +284,7 @@ class LldbReader(NativeReader, GenericReader):
 
     async def evaluate_as_it_is(self, expression: str, frame: Frame | None) -> Variable:
         if frame and frame.path and frame.path.suffix == ".rs" and expression.isidentifier():
-            # LLDB would take the first of that name, and not the one that shadows it.
+            # LLDB would take the first variable of that name, not the one that shadows it.
             own = await self.children((await self.scopes(frame))[0], 0, _MOST_LOCALS)
             if found := next(
                 (variable for variable in own.items if variable.name == expression), None
@@ -297,7 +302,7 @@ class LldbReader(NativeReader, GenericReader):
         # setVariable takes only literals.
         assert isinstance(variable.handle, Handle)
         name = variable.handle.row.get("evaluateName") or ""
-        if re.fullmatch(r"\$\w+", name):  # Only the command makes it unwind the stack anew.
+        if re.fullmatch(r"\$\w+", name):  # Only the command makes LLDB unwind the stack anew.
             number = await self.evaluate(f"(unsigned long long)({value})", frame)
             await self.checked(f"register write {name[1:]} {number.value}", frame)
         elif name:
@@ -320,7 +325,7 @@ class LldbReader(NativeReader, GenericReader):
 
 
 def _by_its_key(item: Variable) -> Variable:
-    """LLDB lists a map as numbered pairs."""
+    """Name a map's entry by its key, since LLDB lists a map as numbered pairs."""
     pair = _PAIR.fullmatch(item.value) if item.type.startswith("std::pair<const ") else None
     if pair is None or not item.name.startswith("[") or "{" in pair[2] or " @ " in pair[2]:
         return item

@@ -1,4 +1,4 @@
-"""Finding and starting js-debug, and the program under it."""
+"""The adapter that finds and starts js-debug, and the program under it."""
 
 import asyncio
 import contextlib
@@ -41,7 +41,7 @@ class Node(Adapter):
     kinds = (ProgramKind.JAVASCRIPT,)
     debuggee_type = NodeDebuggee
     takes_command = False
-    ends_with_terminal = True  # It tells the exit code only in prose.
+    ends_with_terminal = True  # js-debug tells the exit code only in prose.
     noise = re.compile(r"(Debugger attached\.|Waiting for the debugger to disconnect\.\.\.)\r?\n")
 
     @classmethod
@@ -83,7 +83,7 @@ class Node(Adapter):
             (await servers.connect(self._address))[1].close()
             return
         if self.program is None and "runtimeExecutable" in launch.configured.arguments:
-            return  # Such as npm, whose arguments name the script.
+            return  # The runtime is a command such as npm, whose arguments name the script.
         program = self.required_program().path.resolve()
         if program.suffix.endswith("ts") and not (
             launch.runtime_args
@@ -104,7 +104,7 @@ class Node(Adapter):
         return await self.connect_child(host, {})
 
     def terminal_environment(self, env: Json) -> Json:
-        """The inspector's address holds a secret, which js-debug would have it tell any caller."""
+        """Load time_limits.cjs, and keep Node from telling any caller its inspector's secret."""
         if options := env.get("NODE_OPTIONS"):
             options = options.replace("publish-uid=http", "publish-uid=,")
             options += f" --require {json.dumps(str(_TIME_LIMITS), ensure_ascii=False)}"
@@ -117,7 +117,7 @@ class Node(Adapter):
     def start_arguments(self, *, stop_on_entry: bool) -> Json:
         common = {
             "type": "pwa-node",
-            # Without it, breakpoints in TypeScript are missed.
+            # Without the workspace, js-debug misses breakpoints in TypeScript.
             "__workspaceFolder": str(self.options.workspace),
             # With anything skipped, pausing an idle program takes three seconds.
             "skipFiles": [],
@@ -135,7 +135,7 @@ class Node(Adapter):
 
 
 def _original_of(program: Path) -> Path:
-    """The file that a program was compiled from, if its source map names just one."""
+    """Return the file that a program was compiled from, if its source map names just one."""
     with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
         (source,) = json.loads(Path(f"{program}.map").read_bytes())["sources"]
         return (program.parent / str(source)).resolve(strict=True)
@@ -143,7 +143,7 @@ def _original_of(program: Path) -> Path:
 
 
 def _first_statement(path: Path) -> Line:
-    """js-debug's own stop on entry lands in the file's first function, or nowhere."""
+    """Find the line for the stop on entry. js-debug's own lands in a function, or nowhere."""
     lines = read_source(path)
     starts = (number for number, line in enumerate(lines, 1) if not _DECLARATION.match(line))
     return Line(path, next(starts, 1))
@@ -165,7 +165,7 @@ async def _typescript_arguments(program: Path) -> list[str]:
 async def _open_inspector(pid: int) -> str:
     """Have a running node listen for a debugger, and return where it does."""
     process, program = psutil.Process(pid), attaching.program_of(pid)
-    if program.kind is not ProgramKind.JAVASCRIPT:  # The signal would kill it.
+    if program.kind is not ProgramKind.JAVASCRIPT:  # SIGUSR1 would kill any other program.
         raise DebugError(
             f"Process {pid} runs {program.path.name}, not node; leave out the adapter, or start it "
             "with --inspect and attach to its port."

@@ -14,10 +14,10 @@ class NodeBreakpoints(DapBreakpoints):
     def __init__(self, reader: DapReader) -> None:
         super().__init__(reader)
         self._answers: dict[str, Json] = {}
-        """This has the last word of js-debug on each breakpoint, by what it was sent."""
+        """This table has js-debug's latest answer for each breakpoint, by what we sent for it."""
 
     async def send(self, request: str, arguments: Json) -> Sequence[Json]:
-        """js-debug lists no breakpoints if none has changed, as when only a hit count has."""
+        """Send breakpoints, and reuse the last answers if js-debug saw no change and gave none."""
         keys = [
             repr((arguments.get("source"), breakpoint)) for breakpoint in arguments["breakpoints"]
         ]
@@ -32,7 +32,7 @@ class NodeBreakpoints(DapBreakpoints):
 
     def binding_of(self, answer: Json) -> Binding:
         binding = super().binding_of(answer)
-        # Each starts out unverified, and is bound when its file is loaded.
+        # A breakpoint starts out unverified, and is bound when its file is loaded.
         return (
             binding
             if binding.bound

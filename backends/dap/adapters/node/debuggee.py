@@ -21,7 +21,7 @@ from dbgtui.session.source.locations import Line, Location
 from dbgtui.session.source.reading import read_source
 
 STOPS_FILE = "stops"
-"""It tells time_limits.cjs how long each stop has lasted."""
+"""This file tells time_limits.cjs how long each stop has lasted."""
 _REJECTION = "promise rejection"
 _CALLS_SEARCHED = 3
 _DEBUGGER_STATEMENT = re.compile(r"\bdebugger\b")
@@ -29,25 +29,25 @@ _DEBUGGER_STATEMENT = re.compile(r"\bdebugger\b")
 
 class JavaScript(CFamily):
     def is_beyond_debugger(self, condition: str, location: Location) -> bool:
-        """js-debug checks a condition outside any class, where a private name is an error."""
+        """Take over a condition with a private name, which js-debug rejects outside a class."""
         return "#" in condition
 
 
 class NodeDebuggee(DapDebuggee):
-    """The first connection is only a container. Each process or worker then asks for its own."""
+    """A connection to js-debug. The first has no process, and each process or worker adds one."""
 
     reader: NodeReader
     breakpoints: NodeBreakpoints
     language = JavaScript()
     reader_type = NodeReader
     breakpoints_type = NodeBreakpoints
-    survives_unknown_requests = False  # It never answers them.
+    survives_unknown_requests = False  # js-debug never answers an unknown request.
 
     _title = ""
     _halted_at = 0.0
     _is_pausing = False
     _is_at_debugger_statement = False
-    """So js-debug says of the last halt."""
+    """js-debug has reported the last halt as a `debugger` statement."""
 
     @property
     def name(self) -> str:
@@ -56,7 +56,7 @@ class NodeDebuggee(DapDebuggee):
 
     def correct_capabilities(self, offered: Capabilities) -> None:
         offered.offer(capabilities.WHOLE_VALUES, self.reader)
-        # What it calls memory is only the contents of typed arrays.
+        # js-debug's memory is only the contents of typed arrays.
         offered.withdraw(capabilities.READ_MEMORY)
         offered.withdraw(capabilities.WRITE_MEMORY)
 
@@ -84,7 +84,8 @@ class NodeDebuggee(DapDebuggee):
     def on_output(self, category: str, text: str) -> None:
         if text.startswith("Syntax error setting breakpoint"):
             self.run.listener.noticed(f"{text}; it will not stop until that is corrected.")
-        elif self._title and self.run.launch.is_attach:  # Else the terminal has it all.
+        # A launched program's output is on the terminal already.
+        elif self._title and self.run.launch.is_attach:
             super().on_output(category, text)
 
     async def resume(self, move: Move, thread: int, *, into_libraries: bool) -> None:
@@ -112,7 +113,8 @@ class NodeDebuggee(DapDebuggee):
         if self._is_at_debugger_statement:
             return Halt(Reason.BREAKPOINT, halt.thread)
         if halt.reason is Reason.BREAKPOINT and body.get("hitBreakpointIds") == []:
-            return Halt.passing(halt.thread)  # It cannot name one that is being set or removed.
+            # js-debug cannot name a breakpoint that is being set or removed.
+            return Halt.passing(halt.thread)
         return halt
 
     async def clarify(self, halt: Halt, top: Frame) -> Halt:
@@ -129,10 +131,11 @@ class NodeDebuggee(DapDebuggee):
         return dataclasses.replace(halt, detail=text.partition("\n    at ")[0])
 
     def _is_its_own_breakpoint(self, top: Frame) -> bool:
-        """js-debug puts one at the top of each file that has one of ours.
+        """Return whether the halt is at the breakpoint that js-debug adds at the top of a file.
 
-        If a new process hits it before js-debug has noted its id, js-debug reports a `debugger`
-        statement. The whole file is searched for one, since an edit may have moved its lines.
+        js-debug adds one to each file that has one of ours. If a new process hits it before
+        js-debug has noted its id, js-debug reports a `debugger` statement. The whole file is
+        searched for a real statement, since an edit may have moved its lines.
         """
         if not self._is_at_debugger_statement or self.run.launch.is_attach or top.path is None:
             return False
@@ -143,7 +146,7 @@ class NodeDebuggee(DapDebuggee):
         return False
 
     async def _is_handled(self, thread: int) -> bool:
-        """The promise may be made a few calls above the one that attaches its handler."""
+        """Return whether this frame or a near caller is about to handle the rejected promise."""
         is_passed_up = True
         for row in (await self.reader.stack_rows(thread, 0, _CALLS_SEARCHED))[0]:
             path = self.reader.frame_of(row, thread).path

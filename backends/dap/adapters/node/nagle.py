@@ -1,7 +1,7 @@
-"""Turning Nagle's delay off on another process's sockets.
+"""The removal of Nagle's delay from another process's sockets.
 
-Node's inspector writes each reply in pieces, and so waits 44 ms for a delayed ACK. It has no
-option for that, but Linux lets us borrow a socket of a process that we started.
+Node's inspector writes each reply in pieces, and so waits 44 ms for a delayed ACK. Node has no
+option against that, but Linux lets us borrow a socket of a process that we started.
 """
 
 import contextlib
@@ -17,8 +17,10 @@ _PIDFD_GETFD = 438
 
 
 def remove_delay(pid: int) -> None:
-    """Call it before the program runs, when the only sockets are the inspector's. Where the
-    system refuses, debugging is only slower."""
+    """Set TCP_NODELAY on a process's sockets, where the system allows it.
+
+    Call this before the program runs, while the only sockets are the inspector's.
+    """
     for theirs in borrowed_sockets(pid):
         theirs.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 

@@ -12,7 +12,7 @@ from dbgtui.session.base.model import Frame, Page, Variable
 
 _MODULE_NAMES = {"exports", "require", "module", "__filename", "__dirname", "this"}
 _LONGEST_LISTED, _LONGEST_IN_REPL = 990, 99_990
-"""js-debug takes the middle out of a string that is a little longer than these."""
+"""js-debug takes the middle out of a string that is a little longer than these limits."""
 _PLAIN_PATH = re.compile(r"[\w$]+(?:\.#?[\w$]+|\[\d+\])*")
 
 
@@ -31,7 +31,7 @@ class NodeReader(GenericReader):
 
     def frame_of(self, row: Json, thread: int) -> Frame:
         frame = super().frame_of(row, thread)
-        # It names a method by the first line of its object's description.
+        # js-debug names a method by the first line of its object's description.
         function = re.sub(r"^(\w+) [{(\[].*\.", r"\1.", frame.function)
         return dataclasses.replace(frame, function=re.sub(r"^(global|Object)\.", "", function))
 
@@ -71,7 +71,7 @@ class NodeReader(GenericReader):
         return cut_short(variable.value)
 
     async def whole_result(self, expression: str, frame: Frame) -> str:
-        """The context `clipboard` has no limit, but its own names hide the program's `o` or `s`."""
+        """Evaluate in `repl`. `clipboard` has no limit, but hides the program's `o` and `s`."""
         body = await self.run_expression(expression, frame, "repl")
         result = Variable(expression, body.get("result", ""), body.get("type", ""))
         return _with_cuts_named(result)

@@ -1,4 +1,4 @@
-"""Telling a rejected promise that is about to get its handler from one that is not.
+"""The tests that tell from the source whether a rejected promise is about to get its handler.
 
 V8 calls a rejection uncaught if the promise has no handler at that moment, though the very
 expression that is running may go on to attach one.
@@ -23,7 +23,7 @@ _MOST_CHARACTERS = 20_000
 
 
 def gets_a_handler(lines: Sequence[str], line: int, column: int) -> bool:
-    """Whether the expression at this place goes on to `.catch(…)` or `.then(…, …)`."""
+    """Return whether the expression at this place goes on to `.catch(…)` or `.then(…, …)`."""
     rest = "\n".join(lines[line - 1 :][:_MOST_LINES])[column - 1 :]
     return _has_handler(_folded(rest[:_MOST_CHARACTERS]))
 
@@ -33,7 +33,7 @@ def _has_handler(rest: str) -> bool:
 
 
 def is_gathered(lines: Sequence[str], line: int, column: int) -> bool:
-    """Whether the promise goes to `Promise.allSettled`, or its like, before anything is awaited."""
+    """Return whether the promise goes to `Promise.allSettled`, or its like, before an await."""
     here = "".join(lines[line - 1 : line])
     earlier = "\n".join([*lines[: line - 1][-_MOST_LINES:], here[: column - 1]])
     later = "\n".join([here[column - 1 :], *lines[line:][:_MOST_LINES]])[:_MOST_CHARACTERS]
@@ -49,7 +49,7 @@ def is_gathered(lines: Sequence[str], line: int, column: int) -> bool:
 
 
 def _folded(code: str) -> str:
-    """Each pair of brackets becomes a mark, which tells how many arguments it held: up to two."""
+    """Replace each pair of brackets with a mark that counts its arguments, up to two."""
     code = _TEXT_OR_COMMENT.sub("", code)
     while (shorter := _INNERMOST_BRACKETS.sub(_mark, code)) != code:
         code = shorter
@@ -62,12 +62,12 @@ def _mark(brackets: re.Match[str]) -> str:
 
 
 def reaches_the_caller(lines: Sequence[str], line: int, column: int) -> bool:
-    """It does unless the call at this place is a statement of its own, which drops its promise."""
+    """Return whether a call's promise is passed on. A call that is a whole statement drops it."""
     here = "".join(lines[line - 1 : line])
     before = "\n".join([*lines[max(0, line - 3) : line - 1], here[: column - 1]])
     return bool(_HANDS_ON.match(here, column - 1)) or not _STATEMENT_START.search(before[-200:])
 
 
 def makes_a_promise(lines: Sequence[str], line: int, column: int) -> bool:
-    """Then the frame above is its executor, which rejects it by a plain call."""
+    """Return whether this place is a `new Promise`, whose executor is then the frame above."""
     return "".join(lines[line - 1 : line])[column - 1 :].startswith("new Promise")

@@ -1,4 +1,4 @@
-// Keeps the time spent at stops out of the time limits of vitest and jest.
+// This script keeps the time spent at stops out of the time limits of vitest and jest.
 // Before each resume, dbgtui adds a line with the stop's milliseconds to the file DBGTUI_STOPS.
 "use strict";
 
@@ -16,7 +16,7 @@ function stopped() {
   }
 }
 
-// jsdom has a setTimeout of its own, which may stand in between.
+// jsdom has a setTimeout of its own, which may stand between the runner and ours.
 function isCalledByRunner(callee) {
   const { prepareStackTrace, stackTraceLimit } = Error;
   const trace = {};
@@ -58,7 +58,7 @@ function lendSlowClock(owner) {
   Object.defineProperty(owner, "now", { get, set, configurable: true });
 }
 
-// A worker thread does not know its script yet, so it takes the word of the thread that made it.
+// A worker thread does not know its script yet, so it asks the thread that made it.
 const runner = isMainThread
   ? RUNNER_PROCESS.exec(process.argv[1] ?? "")?.[1]
   : getEnvironmentData(__filename);

@@ -1,4 +1,4 @@
-"""Scripts that run outside our process. They import nothing of ours, and work on Python 3.8."""
+"""Scripts that run in debugpy's processes. Each imports nothing of ours, and suits Python 3.8."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""Run inside each debugged process: what our conditions and expressions call, as `sys._dbgtui`."""
+"""The functions that our expressions call in a debugged process, through `sys._dbgtui`."""
 
 import os
 import sys
@@ -16,7 +16,7 @@ def whole(value: object) -> str:
 
 
 def causes(error: Any) -> str:
-    """What led to an exception, nearest first."""
+    """Describe the exceptions that led to this one, nearest first."""
     lines = []
     for _ in range(_LONGEST_CHAIN):
         link = "caused by" if error.__cause__ else "while handling"
@@ -28,7 +28,7 @@ def causes(error: Any) -> str:
             for entry in traceback.extract_tb(error.__traceback__)[-1:]
         )
         text = str(error)
-        if len(text) > 500:  # Of a worker's traceback, it is the end that matters.
+        if len(text) > 500:  # The text may be a worker's traceback, whose end matters most.
             text = f"{text[:80]}…{text[-400:]}"
         lines.append(f"{link} {type(error).__name__}: {text}{place}")
     return "\n".join(lines)
@@ -44,5 +44,6 @@ def _tell_of_lost_tracing() -> None:
 
 if __name__ == "__main__":
     vars(sys)["_dbgtui"] = types.SimpleNamespace(whole=whole, causes=causes)
-    # By the time of atexit, pydevd has hung up.
+    # pydevd hangs up before atexit's functions run, so threading's earlier hook is used. Python 3.8
+    # lacks that hook.
     vars(threading).get("_register_atexit", id)(_tell_of_lost_tracing)

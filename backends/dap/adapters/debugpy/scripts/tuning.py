@@ -1,7 +1,6 @@
-"""Run inside each debugged process, before the program starts.
+"""Corrections to pydevd, debugpy's engine, which run in each debugged process.
 
-These reach into pydevd, debugpy's engine. Each may fail on another version, and then only what
-it improves is lost.
+Each correction uses private names. If one fails on another version, the others still apply.
 """
 
 import collections
@@ -14,12 +13,17 @@ from typing import Any
 
 
 def remove_stall() -> None:
-    """pydevd writes header and body apart, so each reply waits 44 ms for a delayed ACK."""
+    """Turn off Nagle's delay, which makes each of pydevd's replies wait 44 ms for an ACK.
+
+    The session halts the program for each hit that it counts or logs. With the delay, that would
+    hold a server that we have attached to for a tenth of a second each time.
+    """
     debugger = sys.modules["pydevd"].get_global_debugger()
     debugger.writer.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 
 
 def set_limits() -> None:
+    """Have pydevd break off an endless expression, which would hold the program for ever."""
     constants = vars(sys.modules["_pydevd_bundle.pydevd_constants"])
     constants["PYDEVD_INTERRUPT_THREAD_TIMEOUT"] = globals()["EVALUATE_SECONDS"]
     constants["PYDEVD_WARN_EVALUATION_TIMEOUT"] = globals()["EVALUATE_SECONDS"] + 60
@@ -27,8 +31,11 @@ def set_limits() -> None:
 
 @contextlib.contextmanager
 def _plain_interrupts() -> Any:
-    """pydevd breaks off what takes too long with SIGINT, on which asyncio would cancel its main
-    task and a web server would shut down."""
+    """Give SIGINT its default handler while an expression runs.
+
+    pydevd breaks off a slow expression with SIGINT, on which asyncio would cancel its main task and
+    a web server would shut down.
+    """
     with contextlib.ExitStack() as undo:
         theirs = signal.getsignal(signal.SIGINT)
         is_main = threading.current_thread() is threading.main_thread()
@@ -40,7 +47,7 @@ def _plain_interrupts() -> Any:
 
 
 def shield_the_program() -> None:
-    """Keep an expression's troubles from the program. pydevd never answers one that exits."""
+    """Keep an expression's interrupt from the program, and refuse an exit, which would hang."""
     engine = vars(sys.modules["_pydevd_bundle.pydevd_vars"])
     evaluate = engine["_run_with_interrupt_thread"]
 
@@ -55,14 +62,14 @@ def shield_the_program() -> None:
 
 
 def hush() -> None:
-    """pydevd tells the program's terminal of each thread that it finds half started."""
+    """Keep pydevd's complaint about each half-started thread out of the program's output."""
     log = vars(sys.modules["_pydev_bundle.pydev_log"])
     critical = log["critical"]
     log["critical"] = lambda text, *values: "_ident is" in text or critical(text, *values)
 
 
 def page_deques() -> None:
-    """pydevd lists the items after the hundredth by slicing, which a deque cannot do."""
+    """Let pydevd list a deque past its hundredth item, for which it would slice the deque."""
     item_range = vars(sys.modules["_pydevd_bundle.pydevd_resolver"])["MoreItemsRange"]
     list_items = item_range.get_contents_debug_adapter_protocol
 

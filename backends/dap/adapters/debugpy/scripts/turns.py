@@ -1,4 +1,4 @@
-"""Run inside each debugged process: threads that reach a breakpoint together take turns."""
+"""A correction to pydevd, so that threads which reach a breakpoint together take turns."""
 
 import contextlib
 import sys
@@ -7,8 +7,11 @@ from typing import Any
 
 
 def keep_every_hit() -> None:
-    """A thread that comes to a breakpoint while another has the process stopped waits before that
-    line, and pydevd would let it run on unseen. Have it take its hit when it is released."""
+    """Have a thread report its hit when it is released from another thread's stop.
+
+    A thread that comes to a breakpoint during that stop waits before the line, and pydevd would
+    then let it run on unseen.
+    """
     debugger = sys.modules["pydevd"].get_global_debugger()
     codes = sys.modules["_pydevd_bundle.pydevd_comm_constants"]
     suspended = sys.modules["_pydevd_bundle.pydevd_constants"].STATE_SUSPEND

@@ -1,4 +1,7 @@
-"""Runs debugpy's adapter, its launcher or its injector, whose folder is the first argument."""
+"""The script that patches and runs debugpy's adapter, launcher or injector.
+
+The first argument is the folder of the one to run.
+"""
 
 import contextlib
 import importlib
@@ -16,8 +19,11 @@ _KEY_SECONDS = 5
 
 
 def guard_ports(key: bytes) -> None:
-    """The adapter would take any local caller for a client or for its launcher, and run code for
-    it. Only debugged processes does it check, and one at a time, which a mute caller holds up."""
+    """Make a caller at the adapter's ports show the key.
+
+    The adapter would take any local caller for a client or for its launcher, and run code for it.
+    The adapter does check debugged processes, but one at a time, so a mute caller would hold it up.
+    """
     from hmac import compare_digest
 
     sockets = vars(importlib.import_module("debugpy.common.sockets"))
@@ -45,7 +51,7 @@ def guard_ports(key: bytes) -> None:
         return serve(name, accept, *rest, **options)
 
     sockets["serve"] = serve_guarded
-    # Refusing a request of a caller that it has just hung up on would end the adapter.
+    # The adapter would die if it refused a request from a caller that it has just hung up on.
     silence = importlib.import_module("debugpy.common.messaging").NO_RESPONSE
     importlib.import_module("debugpy.adapter.clients").servers.Connection.request = lambda *_: (
         silence
@@ -53,8 +59,11 @@ def guard_ports(key: bytes) -> None:
 
 
 def adopt_orphans() -> None:
-    """A child is announced through its parent. If that has ended, as a daemon's does at once, the
-    child would hang, or pass its breakpoints. Announce them all through the first process."""
+    """Announce every child through the first process.
+
+    debugpy announces a child through its parent. If the parent has ended, as a daemon's does at
+    once, the child would hang or pass its breakpoints.
+    """
     clients = importlib.import_module("debugpy.adapter.clients")
     sessions = vars(clients.sessions)
     announce, find = clients.Client.notify_of_subprocess, sessions["get"]
@@ -89,7 +98,7 @@ def present_key(key: bytes) -> None:
 
 
 def wrap_the_injector() -> None:
-    """For an attach by process id, the adapter starts debugpy once more. Have it come here too."""
+    """Run the injector, which the adapter starts to attach by process id, through this script."""
     servers = vars(importlib.import_module("debugpy.adapter.servers"))
     subprocess = servers["subprocess"]
 
@@ -100,20 +109,20 @@ def wrap_the_injector() -> None:
 
 
 def keep_the_programs_globals() -> None:
-    """The code that debugpy injects would run in `__main__`, and overwrite `json` and `decode`."""
+    """Give the injected code its own globals, or it would overwrite the program's `json`."""
     sys.path.append(os.path.join(sys.argv[0], "_vendored", "pydevd", "pydevd_attach_to_process"))  # noqa: PTH118
     injector = vars(importlib.import_module("add_code_to_python_process"))
     inject = injector["run_python_code"]
 
     def inject_apart(pid: int, code: str, **options: object) -> object:
-        # The code may have no quotes, so it goes as numbers.
+        # The injector forbids quotes, so the code is sent as numbers.
         return inject(pid, f"exec(bytes({list(code.encode())}), dict())", **options)
 
     injector["run_python_code"] = inject_apart
 
 
 def die_of(number: int) -> None:
-    """The launcher would exit with 245 for SIGSEGV, which cannot be told from `sys.exit(245)`."""
+    """Die of the program's signal. The launcher's 245 for SIGSEGV would read as an exit code."""
     if sys.platform != "win32":
         import resource
 

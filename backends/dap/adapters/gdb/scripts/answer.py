@@ -1,4 +1,4 @@
-"""The one way in."""
+"""The entry point, which calls a script's function by name and prints its result as JSON."""
 
 import json
 

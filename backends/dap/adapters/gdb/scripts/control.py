@@ -1,4 +1,4 @@
-"""Why the program stopped or ended, its watchpoints, and gdb's settings."""
+"""The functions for stops, exits, watchpoints, our own breakpoints and gdb's settings."""
 
 import contextlib
 import re
@@ -28,11 +28,13 @@ def stop() -> Json:
     facts: Json = {key: str(value) for key, value in last_stop.items() if key.startswith("signal")}
     facts["pid"] = gdb.selected_inferior().pid
     if facts.get("signal-name") in ("SIGSEGV", "SIGBUS"):
-        with contextlib.suppress(gdb.error):  # Only Linux tells, and only of a true fault.
+        # Only Linux gives the address, and only for a fault that no process has sent.
+        with contextlib.suppress(gdb.error):
             if int(gdb.parse_and_eval("$_siginfo.si_code")) > 0:
                 address = gdb.parse_and_eval("$_siginfo._sifields._sigfault.si_addr")
                 facts["fault-address"] = hex(int(address))
-    # gdb stops for a condition that fails, and tells only its own stderr. Try the harmless again.
+    # gdb stops for a condition that fails, but tells only its own stderr. A condition without
+    # effects is evaluated again, to get the error.
     for condition in filter(None, last_stop.get("conditions", ())):
         try:
             if not _HAS_EFFECTS.search(condition):
@@ -43,7 +45,7 @@ def stop() -> Json:
 
 
 def watch(thread: int, index: int, command: str, expression: str, condition: str | None) -> Json:
-    if "\n" in f"{expression}{condition}":  # gdb would run what follows as a command.
+    if "\n" in f"{expression}{condition}":  # gdb would run a second line as a command.
         raise ValueError("it must be all on one line")
     select_frame(thread, index)
     terms = f" if {condition}" if condition else ""
@@ -64,7 +66,7 @@ def set_traps(addresses: list[int]) -> None:
 
 
 def call_in_c(thread: int, expression: str) -> int:
-    """Whatever the frame's language. A breakpoint that was hit would leave the call half done."""
+    """Evaluate a call as C, with breakpoints off, since a hit would leave the call half done."""
     select_frame(thread, 0)
     enabled = [point for point in gdb.breakpoints() if point.enabled]
     try:
@@ -78,7 +80,7 @@ def call_in_c(thread: int, expression: str) -> int:
 
 
 def drop_python_printers() -> None:
-    """CPython's own. One that is for another version of Python shows a number as nothing."""
+    """Switch off CPython's printers. Those of another version show a number as nothing."""
 
     def drop(_: object) -> None:
         for owner in (gdb, *gdb.objfiles()):
@@ -109,7 +111,7 @@ def is_recording() -> Json:
 
 
 def exit_status() -> Json:
-    """The code and the signal, of which a program that has ended has one."""
+    """Return the exit code and the fatal signal. A program that has ended has one of the two."""
     numbers = map(gdb.convenience_variable, ("_exitcode", "_exitsignal"))
     return [None if number is None else int(number) for number in numbers]
 
@@ -128,5 +130,5 @@ def configure(seconds: int) -> None:
         "unwind-on-timeout on",
         f"direct-call-timeout {seconds}",
     ):
-        with contextlib.suppress(gdb.error):  # Not every version or processor has each.
+        with contextlib.suppress(gdb.error):  # Some versions and processors lack a setting.
             gdb.execute(f"set {setting}", to_string=True)

@@ -1,4 +1,4 @@
-"""Forks, of which gdb's DAP mode tells nothing."""
+"""The corrections for forks, which gdb's DAP mode neither reports nor follows properly."""
 
 from typing import Any
 
@@ -14,13 +14,16 @@ def watch_forks() -> None:
             return False
 
     def exited(event: Any) -> None:
-        """It takes letting go of the parent, to follow the child, for the program's end."""
+        """Report only the last process's exit. gdb also reports a parent that it lets go."""
         others = (inferior for inferior in gdb.inferiors() if inferior.num != event.inferior.num)
         if not any(inferior.pid for inferior in others):
             events._on_exit(event)
 
     def set_thread(number: int) -> None:
-        """Its own takes the number for one within the process, which in a child it is not."""
+        """Select a thread by its global number.
+
+        gdb's own function takes the number for one within the process, which differs in a child.
+        """
         for thread in gdb.selected_inferior().threads():
             if thread.global_num == number:
                 thread.switch()

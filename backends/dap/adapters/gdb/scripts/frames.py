@@ -1,4 +1,4 @@
-"""Stacks, and what is read or changed in a frame."""
+"""The functions that list a stack, and that read or change values in a frame."""
 
 import contextlib
 import itertools
@@ -49,7 +49,7 @@ def _symbols(frame: Any, *, static: bool) -> Iterator[tuple[str, Any]]:
             symbol.is_variable or symbol.is_argument
         ) and symbol.addr_class != gdb.SYMBOL_LOC_UNRESOLVED:
             name = symbol.print_name
-            while name in seen:  # An outer variable that an inner one hides.
+            while name in seen:  # An outer variable that an inner one hides gets a prime.
                 name += "′"
             seen.add(name)
             yield name, symbol
@@ -84,7 +84,7 @@ def stack(thread: int, start: int, count: int) -> Json:
 
 
 def scope(thread: int, index: int, name: str, start: int, count: int) -> Json:
-    """A page of rows, their total, and the line on which each local is declared."""
+    """Return a page of a scope's rows, their total, and the line that declares each local."""
     frame = select_frame(thread, index)
     if name == _REGISTER_SCOPE:
         names = [register.name for register in frame.architecture().registers("general")]
@@ -115,7 +115,7 @@ def evaluate(thread: int, index: int, expression: str) -> Json:
     if value.type.code == gdb.TYPE_CODE_VOID:
         return row(expression, value, "")
     if value.type.sizeof <= 4096:
-        value.fetch_lazy()  # So that a bad pointer is an error, not a value.
+        value.fetch_lazy()  # Reading the value now makes a bad pointer an error.
     return row(expression, value)
 
 

@@ -1,4 +1,4 @@
-"""Bringing the DAP mode of an old gdb up to what later ones do."""
+"""The patches that make the DAP mode of gdb 14 and 15 behave like that of later versions."""
 
 import contextlib
 import os
@@ -24,7 +24,7 @@ def modernise(seconds: int) -> None:
 
 
 def runs_at_launch() -> bool:
-    """Without waiting for configurationDone, which it then refuses or holds until a stop."""
+    """Return whether gdb runs the program at `launch`, and then mishandles configurationDone."""
     return _MAJOR == 15
 
 
@@ -32,7 +32,7 @@ def _allow_breakpoints_while_running() -> None:
     requests = sys.modules["gdb.dap.server"]._commands
     for kind in ("", "Function", "Instruction", "Exception"):
         handler = requests[f"set{kind}Breakpoints"]
-        if handler.__code__.co_name == "check":  # It refuses, unless the program is stopped.
+        if handler.__code__.co_name == "check":  # This wrapper refuses while the program runs.
             requests[f"set{kind}Breakpoints"] = handler.__closure__[0].cell_contents
 
 
@@ -47,13 +47,13 @@ def _tell_of_pending_breakpoints() -> None:
 
 
 def _catchpoint(filterId: str, **_: object) -> Any:
-    """Its own loses the catchpoint that it has made, which can then not be removed."""
+    """Make a catchpoint. gdb's own function loses the catchpoint, which then stays for ever."""
     gdb.execute(f"catch {filterId}", to_string=True)
     return gdb.breakpoints()[-1]
 
 
 def stop_before_main() -> None:
-    """For a binary without symbols. `stopOnEntry` came with version 16."""
+    """Stop on entry even in a binary without symbols. `stopOnEntry` came with gdb 16."""
     if _MAJOR < 16:
         gdb.Breakpoint("__libc_start_main", temporary=True, internal=True)
 

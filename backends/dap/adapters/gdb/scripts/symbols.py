@@ -17,13 +17,14 @@ _SYMBOL_AT = re.compile(r"(.+?)(?: \+ (\d+))? in section ")
 
 
 def _lines(command: str) -> list[str]:
-    with contextlib.suppress(gdb.error):  # A stub, say, knows no mappings.
+    # A command may fail: a stub, for example, knows no mappings.
+    with contextlib.suppress(gdb.error):
         return str(gdb.execute(command, to_string=True)).splitlines()
     return []
 
 
 def extents(paths: list[str]) -> Any:
-    """Where each of these files starts and ends in memory."""
+    """Return where each of these files starts and ends in memory."""
     bounds: dict[str, list[int]] = {}
     for match in filter(None, map(_MAPPING.match, _lines("info proc mappings"))):
         bounds.setdefault(os.path.realpath(match[3]), []).extend(int(match[n], 16) for n in (1, 2))
@@ -68,7 +69,7 @@ def is_unmapped(address: int) -> bool:
 
 
 def parameters() -> Any:
-    with contextlib.suppress(RuntimeError):  # It has no debug information.
+    with contextlib.suppress(RuntimeError):  # The frame may have no debug information.
         block = gdb.selected_frame().block()
         while not block.function:
             block = block.superblock

@@ -1,4 +1,4 @@
-"""Keeps libstdc++'s printer off a map or a set whose links go round, which it follows for ever."""
+"""A printer for a map or a set with circular links, which libstdc++'s would follow for ever."""
 
 import re
 from typing import Any
@@ -20,7 +20,7 @@ def _is_broken(container: Any) -> bool:
         if not int(tree["_M_node_count"]) or header.address is None:
             return False
     except gdb.error:
-        return False  # The usual printer says why it cannot be read.
+        return False  # The usual printer says why the value cannot be read.
     try:
         # In a sound tree, the header and the root are each other's parents.
         return int(header["_M_parent"]["_M_parent"]) != int(header.address)
@@ -36,7 +36,7 @@ def broken_tree(value: Any) -> _BrokenTreePrinter | None:
 
 
 def guard_printers() -> None:
-    """gdb asks the printers of its first file before all others. An exec replaces that file."""
+    """Put our printer on gdb's first file, which gdb asks first and which an exec replaces."""
     for first in gdb.objfiles()[:1]:
         if broken_tree not in first.pretty_printers:
             first.pretty_printers.insert(0, broken_tree)

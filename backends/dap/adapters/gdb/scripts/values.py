@@ -14,7 +14,7 @@ _SUMMARY_DEPTH = 2
 _MOST_UNCOUNTED_CHILDREN = 10_000
 
 handles: list[Any] = []
-"""The values of this stop. A row's handle is its index here."""
+"""This list keeps the values of the current stop, and a row's handle is an index into it."""
 
 
 def _printer(value: Any) -> Any:
@@ -60,7 +60,7 @@ def _children(value: Any, start: int = 0) -> Iterator[Child] | None:
 
 
 def _as_it_really_is(pointer: Any) -> Any:
-    """A pointer to a base class, as one to the class that the object has."""
+    """Cast a pointer to a base class to the class that the object really has."""
     try:
         return pointer.cast(pointer.dynamic_type)
     except gdb.error:
@@ -68,7 +68,7 @@ def _as_it_really_is(pointer: Any) -> Any:
 
 
 def _pointee(value: Any, depth: int) -> str:
-    """For a smart pointer, which is asked about for what it holds."""
+    """Describe what a smart pointer points to, which says more than the address alone."""
     if value.type.strip_typedefs().code != gdb.TYPE_CODE_PTR or not int(value):
         return _text(value, depth)
     target = _as_it_really_is(value).dereference()
@@ -95,7 +95,7 @@ def _is_character(kind: Any) -> bool:
 
 
 def _text(value: Any, depth: int = _SUMMARY_DEPTH) -> str:
-    """One bounded line. Formatting a whole value would read all of a huge array."""
+    """Return one bounded line, since formatting a whole value would read all of a huge array."""
     try:
         value = referent(value)
         kind, printer = value.type.strip_typedefs(), _printer(value)
