@@ -46,7 +46,6 @@ class Adapter(ABC):
 
     name: str
     kinds: ClassVar[tuple[ProgramKind, ...]] = ()
-    debuggee_type: type[DapDebuggee]
     ends_with_terminal = False
     """The ending is taken from the process on the terminal, because the adapter misreports it."""
     ends_its_program = False
@@ -61,6 +60,7 @@ class Adapter(ABC):
     def __init__(
         self, launch: Launch, options: Options, program: Program | None, found: Installation
     ) -> None:
+        self.debuggee_type = self.usual_debuggee_type()
         self.launch = launch
         self.options = options
         self.program = program
@@ -90,6 +90,14 @@ class Adapter(ABC):
         """`connect` sets this process if the debugger runs the program inside itself."""
         self.complaints = b""
         """The end of the adapter's stderr is kept, to explain the adapter's death."""
+
+    @staticmethod
+    def usual_debuggee_type() -> type[DapDebuggee]:
+        """Return the class for this adapter's processes.
+
+        Every start of dbgtui imports every adapter, so the class is best imported only here.
+        """
+        return DapDebuggee
 
     @classmethod
     @abstractmethod

@@ -24,10 +24,13 @@ from dbgtui.session.base.launch import Launch
 class PythonEngine(Adapter):
     name = "python"
     kinds = (ProgramKind.PYTHON,)
-    debuggee_type = EngineDebuggee
     takes_command = False
     is_invited = False
     """The process has called `set_trace`, and waits for us."""
+
+    @staticmethod
+    def usual_debuggee_type() -> type[EngineDebuggee]:
+        return EngineDebuggee
 
     @classmethod
     async def locate(cls, options: Options) -> Installation:

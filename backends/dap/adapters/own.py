@@ -3,7 +3,6 @@
 from dbgtui.backends.dap.adapter import Adapter, Installation, MissingAdapterError
 from dbgtui.backends.dap.adapters.built_in import BUILT_IN
 from dbgtui.backends.dap.client import Link
-from dbgtui.backends.dap.debuggee import DapDebuggee
 from dbgtui.backends.dap.framing import Json
 from dbgtui.backends.options import Options, OwnAdapter
 from dbgtui.backends.path_map import PathMap
@@ -22,7 +21,8 @@ class Own(Adapter):
         self.name = name
         self._own = own
         super().__init__(launch, options, None, Installation(" ".join(own.command), "unknown"))
-        self.debuggee_type = BUILT_IN[own.like].debuggee_type if own.like else DapDebuggee
+        if own.like:
+            self.debuggee_type = BUILT_IN[own.like].usual_debuggee_type()
         folders = {
             remote: (options.workspace / expanded(local)).resolve()
             for remote, local in own.path_mappings.items()

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from dbgtui.backends.dap.adapter import Adapter, Installation
 from dbgtui.backends.dap.adapters.debugpy import scripts
-from dbgtui.backends.dap.adapters.debugpy.debuggee import DebugpyDebuggee
 from dbgtui.backends.dap.adapters.debugpy.scripts.wrapper import KEY_VARIABLE
 from dbgtui.backends.dap.client import Link
+from dbgtui.backends.dap.debuggee import DapDebuggee
 from dbgtui.backends.dap.framing import Json
 from dbgtui.backends.options import Options
 from dbgtui.backends.system.host import ProgramHost
@@ -24,10 +24,15 @@ from dbgtui.session.base.errors import DebugError
 class Debugpy(Adapter):
     name = "debugpy"
     kinds = (ProgramKind.PYTHON,)
-    debuggee_type = DebugpyDebuggee
     # The adapter takes an exec() for the end, and cannot tell a signal from an exit code.
     ends_with_terminal = True
     fixed_arguments = frozenset({"variablePresentation", "debugLauncherPython"})
+
+    @staticmethod
+    def usual_debuggee_type() -> type[DapDebuggee]:
+        from dbgtui.backends.dap.adapters.debugpy.debuggee import DebugpyDebuggee
+
+        return DebugpyDebuggee
 
     @classmethod
     async def locate(cls, options: Options) -> Installation:

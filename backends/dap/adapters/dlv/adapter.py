@@ -6,8 +6,9 @@ import subprocess
 from pathlib import Path
 
 from dbgtui.backends.dap.adapter import Adapter, Installation, MissingAdapterError, find_executable
-from dbgtui.backends.dap.adapters.dlv.debuggee import LOG_FILE, GoDebuggee
+from dbgtui.backends.dap.adapters.dlv import LOG_FILE
 from dbgtui.backends.dap.client import Link
+from dbgtui.backends.dap.debuggee import DapDebuggee
 from dbgtui.backends.dap.framing import Json
 from dbgtui.backends.options import Options
 from dbgtui.backends.system.host import ProgramHost
@@ -24,8 +25,13 @@ _NO_SIDECAR = {"GO_TELEMETRY_CHILD": "2"}
 class Dlv(Adapter):
     name = "dlv"
     kinds = (ProgramKind.GO,)
-    debuggee_type = GoDebuggee
     takes_command = False
+
+    @staticmethod
+    def usual_debuggee_type() -> type[DapDebuggee]:
+        from dbgtui.backends.dap.adapters.dlv.debuggee import GoDebuggee
+
+        return GoDebuggee
 
     @classmethod
     async def locate(cls, options: Options) -> Installation:

@@ -4,7 +4,7 @@ import dataclasses
 import re
 from collections.abc import Sequence
 
-from dbgtui.backends.dap.adapters.dlv import failed_tests
+from dbgtui.backends.dap.adapters.dlv import LOG_FILE, failed_tests
 from dbgtui.backends.dap.adapters.dlv.reader import GoMachine, GoReader
 from dbgtui.backends.dap.commands import DapCommandLine
 from dbgtui.backends.dap.debuggee import DapDebuggee
@@ -16,7 +16,6 @@ from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.model import Ending, Frame, Move, Reason
 from dbgtui.session.source.locations import Function
 
-LOG_FILE = "log"
 _TOO_OLD = re.compile(r"too old for Go version (\S+)")
 _EXIT = re.compile(r"has exited with status (-?\d+)")
 

@@ -22,7 +22,10 @@ _SYSTEM_PRINTERS = "/usr/share/gdb/auto-load"
 
 class Gdb(NativeAdapter):
     name = "gdb"
-    debuggee_type = GdbDebuggee
+
+    @staticmethod
+    def usual_debuggee_type() -> type[GdbDebuggee]:
+        return GdbDebuggee
 
     @classmethod
     async def locate(cls, options: Options) -> Installation:

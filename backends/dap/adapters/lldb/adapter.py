@@ -37,9 +37,12 @@ _LAUNCHER = """printf '{"kind":"pid","pid":%s}\\n' $$ > "$0"; read -r _ < "$0"; 
 
 class Lldb(NativeAdapter):
     name = "lldb-dap"
-    debuggee_type = LldbDebuggee
     ends_with_terminal = True  # lldb-dap reports a signal's number as the exit code.
     fixed_arguments = frozenset({"commandEscapePrefix", "customFrameFormat"})
+
+    @staticmethod
+    def usual_debuggee_type() -> type[LldbDebuggee]:
+        return LldbDebuggee
 
     @classmethod
     async def locate(cls, options: Options) -> Installation:

@@ -14,8 +14,9 @@ import platformdirs
 import psutil
 
 from dbgtui.backends.dap.adapter import Adapter, Installation, MissingAdapterError, find_executable
-from dbgtui.backends.dap.adapters.node.debuggee import STOPS_FILE, NodeDebuggee
+from dbgtui.backends.dap.adapters.node import STOPS_FILE
 from dbgtui.backends.dap.client import Link
+from dbgtui.backends.dap.debuggee import DapDebuggee
 from dbgtui.backends.dap.framing import Json
 from dbgtui.backends.options import Options
 from dbgtui.backends.system.host import ProgramHost
@@ -39,10 +40,15 @@ _DECLARATION = re.compile(
 class Node(Adapter):
     name = "node"
     kinds = (ProgramKind.JAVASCRIPT,)
-    debuggee_type = NodeDebuggee
     takes_command = False
     ends_with_terminal = True  # js-debug tells the exit code only in prose.
     noise = re.compile(r"(Debugger attached\.|Waiting for the debugger to disconnect\.\.\.)\r?\n")
+
+    @staticmethod
+    def usual_debuggee_type() -> type[DapDebuggee]:
+        from dbgtui.backends.dap.adapters.node.debuggee import NodeDebuggee
+
+        return NodeDebuggee
 
     @classmethod
     async def locate(cls, options: Options) -> Installation:

@@ -5,7 +5,7 @@ import dataclasses
 import re
 import time
 
-from dbgtui.backends.dap.adapters.node import rejections
+from dbgtui.backends.dap.adapters.node import STOPS_FILE, rejections
 from dbgtui.backends.dap.adapters.node.breakpoints import NodeBreakpoints
 from dbgtui.backends.dap.adapters.node.nagle import remove_delay
 from dbgtui.backends.dap.adapters.node.reader import NodeReader
@@ -20,8 +20,6 @@ from dbgtui.session.base.model import Frame, Move, Reason
 from dbgtui.session.source.locations import Line, Location
 from dbgtui.session.source.reading import read_source
 
-STOPS_FILE = "stops"
-"""This file tells time_limits.cjs how long each stop has lasted."""
 _REJECTION = "promise rejection"
 _CALLS_SEARCHED = 3
 _DEBUGGER_STATEMENT = re.compile(r"\bdebugger\b")
