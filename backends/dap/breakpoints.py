@@ -1,4 +1,4 @@
-"""Telling an adapter its breakpoints, and knowing them again when it speaks of them."""
+"""The breakpoints that are sent to an adapter, and the ids that the adapter gives them."""
 
 import contextlib
 from collections.abc import Iterable, Mapping, Sequence
@@ -22,30 +22,33 @@ NEEDS_A_STOP = "it names data in a stopped program; set it again at a stop"
 
 
 class DapBreakpoints:
-    """Sends only places and conditions. Adapters disagree on hit counts and log messages, so the
-    session sees to those."""
+    """The breakpoints of one connection.
+
+    Only places and conditions are sent. Adapters disagree on hit counts and log messages, so the
+    session handles those.
+    """
 
     fatal_filters: ClassVar[tuple[str, ...]] = ()
-    """Exception filters that are always on, beside those that the adapter has on by default."""
+    """These exception filters are always on, beside the adapter's default ones."""
 
     def __init__(self, reader: DapReader) -> None:
         self._language = reader.connection.language
         self.reader = reader
         self.client = reader.client
         self.ids: dict[int, int] = {}
-        """The session's id for each of the adapter's."""
+        """This table maps the adapter's id of a breakpoint to the session's."""
         self.placed: dict[int, tuple[BreakpointSpec, Binding]] = {}
-        """By the session's id."""
+        """This table has each breakpoint that was sent and its binding, by the session's id."""
         self.has_set_exceptions = False
         self.chosen_filters: Sequence[str] = ()
         self._groups: set[Group] = set()
         self._data_ids: dict[BreakpointSpec, str] = {}
 
     def ours_among(self, adapter_ids: Iterable[int]) -> list[int] | None:
-        return [self.ids[each] for each in adapter_ids if each in self.ids] or None
+        return [self.ids[number] for number in adapter_ids if number in self.ids] or None
 
     def placed_at(self, frame: Frame, ids: Iterable[int]) -> list[int]:
-        """Those of the session's `ids` that are on the frame's line."""
+        """Return the session's `ids` whose breakpoints are on the frame's line."""
         placed = {number: self.placed[number] for number in ids}
         return [
             number
@@ -55,7 +58,7 @@ class DapBreakpoints:
         ]
 
     async def met_in(self, frame: Frame, ids: Iterable[int]) -> list[int]:
-        """Those that have no condition for the debugger to test, or whose condition is true."""
+        """Return the `ids` whose condition is true, absent, or left to the session to test."""
         met, language = [], self._language
         for spec in (self.placed[number][0] for number in dict.fromkeys(ids)):
             if not spec.condition or language.is_beyond_debugger(spec.condition, spec.location):
@@ -140,20 +143,20 @@ class DapBreakpoints:
 
     def filters(self) -> Mapping[str, str]:
         return {
-            each["filter"]: each.get("label", "")
-            for each in self.reader.connection.flags.get("exceptionBreakpointFilters") or []
-            if not each.get("default") and each["filter"] not in self.fatal_filters
+            offer["filter"]: offer.get("label", "")
+            for offer in self.reader.connection.flags.get("exceptionBreakpointFilters") or []
+            if not offer.get("default") and offer["filter"] not in self.fatal_filters
         }
 
     async def set_exceptions(self, specs: Sequence[BreakpointSpec]) -> Sequence[Binding]:
         self.has_set_exceptions = True
         offered = self.reader.connection.flags.get("exceptionBreakpointFilters") or []
-        names = [each["filter"] for each in offered]
+        names = [offer["filter"] for offer in offered]
         wanted = [spec.location.filter for spec in specs if isinstance(spec.location, Exceptions)]
         self.chosen_filters = wanted
-        always = [each["filter"] for each in offered if each.get("default")]
+        always = [offer["filter"] for offer in offered if offer.get("default")]
         filters = sorted({*always, *self.fatal_filters, *wanted} & set(names))
-        # To an adapter without configurationDone, this request means that we are done.
+        # An adapter without configurationDone takes this request for the end of the configuration.
         if offered or not self.reader.connection.flags.get("supportsConfigurationDoneRequest"):
             await self.client.request("setExceptionBreakpoints", {"filters": filters})
         choices = f"{self.client.name}'s filters are {', '.join(names) or 'none'}"

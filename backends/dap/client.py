@@ -10,7 +10,7 @@ import socket
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 
-from dbgtui.backends.dap import shapes
+from dbgtui.backends.dap import messages
 from dbgtui.backends.dap.framing import Decoder, FramingError, Json, encode
 from dbgtui.session.base.errors import DebugError, NoAnswerError, explain
 from dbgtui.session.base.tasks import Tasks
@@ -25,22 +25,24 @@ class RequestError(DebugError):
 
 
 class ConnectionLostError(DebugError):
-    pass
+    """The adapter has died, hung up, or sent something that is not DAP."""
 
 
 @dataclass(frozen=True)
 class Link:
+    """The two streams that lead to an adapter, over a socket or a pair of pipes."""
+
     reader: asyncio.StreamReader
     writer: asyncio.StreamWriter
 
     @property
     def descriptor(self) -> int:
-        """The one that we write to."""
+        """Return the file descriptor that we write to."""
         end = self.writer.get_extra_info("socket") or self.writer.get_extra_info("pipe")
         return int(end.fileno())
 
     def acknowledge(self) -> None:
-        """Answer TCP at once, since a peer that writes in two parts waits 40 ms for our ACK."""
+        """Send TCP's ACK at once, since a peer that writes in two parts would wait 40 ms for it."""
         connection = self.writer.get_extra_info("socket")
         if connection and hasattr(socket, "TCP_QUICKACK"):
             with contextlib.suppress(OSError):
@@ -56,7 +58,7 @@ class DapClient:
         on_request: Callable[[str, Json], Awaitable[Json]],
         event_defaults: Mapping[str, Json] = {},
     ) -> None:
-        """`event_defaults` has what this adapter is known to leave out of an event."""
+        """`event_defaults` supplies the fields that this adapter leaves out of its events."""
         self._event_defaults = event_defaults
         self.name = name
         self._link = link
@@ -80,7 +82,8 @@ class DapClient:
                 for message in decoder.feed(data):
                     self._receive(message)
                     if message["type"] == "response":
-                        # The next event may speak of what this answer has made, such as an id.
+                        # The requester must run first, because the next event may use an id from
+                        # this answer.
                         await asyncio.sleep(0)
             raise FramingError("it closed the connection")
         except FramingError as error:
@@ -123,8 +126,8 @@ class DapClient:
             raise RequestError(_failure_text(response))
         body: Json = response.get("body") or {}
         try:
-            shapes.check(body, shapes.ANSWERS.get(command, {}))
-        except shapes.ShapeError as error:
+            messages.check(body, messages.ANSWERS.get(command))
+        except messages.MalformedError as error:
             raise NoAnswerError(
                 f"{self.name}'s answer to {command} makes no sense ({error}); try a restart."
             ) from None
@@ -171,19 +174,19 @@ class DapClient:
 
 def _check(message: Json) -> None:
     try:
-        shapes.check(message, {"type!": str})
-        shapes.check(message, shapes.MESSAGES.get(message["type"], {}))
-    except shapes.ShapeError:
+        messages.check(message, messages.Message)
+        messages.check(message, messages.KINDS.get(message["type"]))
+    except messages.MalformedError:
         raise FramingError(f"it sent {json.dumps(message):.60} in place of a message") from None
     try:
         if message["type"] == "event":
-            shapes.check(message.get("body") or {}, shapes.EVENTS.get(message["event"], {}))
+            messages.check(message.get("body") or {}, messages.EVENTS.get(message["event"]))
         elif message["type"] == "request":
-            shapes.check(
-                message.get("arguments") or {}, shapes.REQUESTS.get(message["command"], {})
+            messages.check(
+                message.get("arguments") or {}, messages.REQUESTS.get(message["command"])
             )
-    except shapes.ShapeError as error:
-        # It may have been a stop, so where the program is can no longer be known.
+    except messages.MalformedError as error:
+        # The message may have reported a stop, so the program's state is now unknown.
         name = message["event" if message["type"] == "event" else "command"]
         raise FramingError(f"its {name} {message['type']} makes no sense: {error}") from None
 
@@ -194,4 +197,6 @@ def _failure_text(response: Json) -> str:
     detail = detail if isinstance(detail, dict) else {}
     text = detail.get("format") or response.get("message") or f"{response.get('command')} failed"
     values = detail["variables"] if isinstance(detail.get("variables"), dict) else {}
-    return re.sub(r"\{(\w+)\}", lambda it: str(values.get(it[1], it[0])), str(text)).strip()
+    return re.sub(
+        r"\{(\w+)\}", lambda field: str(values.get(field[1], field[0])), str(text)
+    ).strip()

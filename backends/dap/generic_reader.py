@@ -1,4 +1,4 @@
-"""Variables, for an adapter that pages and names them as the specification says."""
+"""The variables of an adapter that pages and names them as the specification says."""
 
 import dataclasses
 from collections.abc import Sequence
@@ -15,11 +15,13 @@ from dbgtui.session.base.model import Frame, Page, Variable
 
 @dataclass(eq=False)
 class Handle:
+    """The adapter's row for a scope or a variable, and the members that were fetched for it."""
+
     row: Json
     frame: Frame | None
     container: "Handle | None" = None
     parts: Sequence["Handle"] = ()
-    """For the locals, the adapter's scopes that make them up, innermost first."""
+    """The locals are made up of these scopes of the adapter's, innermost first."""
     is_scope: bool = False
     members: list[Variable] | None = field(default=None, repr=False)
 
@@ -34,8 +36,8 @@ class GenericReader(DapReader):
     async def scopes(self, frame: Frame) -> Sequence[Variable]:
         body = await self.client.request("scopes", {"frameId": self.handle_of(frame).id})
         handles = [Handle(row, frame, is_scope=True) for row in body.get("scopes") or []]
-        cheap = [each for each in handles if not each.row.get("expensive")]
-        local = [each for each in handles if self.is_local(each.row)] or cheap[:1]
+        cheap = [handle for handle in handles if not handle.row.get("expensive")]
+        local = [handle for handle in handles if self.is_local(handle.row)] or cheap[:1]
         scopes = {"Locals": Handle({}, frame, parts=local, is_scope=True)}
         for handle in handles:
             if handle not in local:
@@ -44,7 +46,9 @@ class GenericReader(DapReader):
                 while name in scopes:
                     name += "′"
                 scopes[name] = handle
-        return [Variable(name, "", handle=each, has_children=True) for name, each in scopes.items()]
+        return [
+            Variable(name, "", handle=scope, has_children=True) for name, scope in scopes.items()
+        ]
 
     def is_local(self, scope: Json) -> bool:
         return scope.get("presentationHint") in ("locals", "arguments")
@@ -73,7 +77,8 @@ class GenericReader(DapReader):
             for part in handle.parts or ([handle] if handle.reference else []):
                 for member in await self.fetch(part, options):
                     name = member.name
-                    while name in by_name:  # An outer variable that an inner one hides.
+                    # An outer variable that an inner one hides gets a prime.
+                    while name in by_name:
                         name += "′"
                     by_name[name] = dataclasses.replace(member, name=name)
             handle.members = sorted(by_name.values(), key=lambda member: member.is_definition)

@@ -21,7 +21,7 @@ _MOST_SEARCHED = 10_000
 class FrozenHandle:
     address: int = 0
     frame: PythonFrame | None = None
-    """For a scope, which has no address."""
+    """A scope has no address, and is known by this frame."""
 
 
 class FrozenValues:
@@ -31,20 +31,24 @@ class FrozenValues:
 
     def scopes(self, frame: PythonFrame) -> list[Variable]:
         handle = FrozenHandle(frame=frame)
-        return [Variable(it, "", handle=handle, has_children=True) for it in ("Locals", "Globals")]
+        return [
+            Variable(name, "", handle=handle, has_children=True) for name in ("Locals", "Globals")
+        ]
 
     def children(self, parent: Variable, start: int, count: int) -> Page[Variable]:
         handle = parent.handle
         assert isinstance(handle, FrozenHandle)
         if handle.frame is None:
             members = self._objects.members(handle.address, start, count)
-            variables = [self._variable(*each) for each in members]
+            variables = [self._variable(*member) for member in members]
             return Page(variables, start, self._objects.length(handle.address))
         read = self._python.locals_of if parent.name == "Locals" else self._python.globals_of
-        named = [it for it in read(handle.frame).items() if not it[0].startswith(("__", "@", "."))]
+        named = [
+            pair for pair in read(handle.frame).items() if not pair[0].startswith(("__", "@", "."))
+        ]
         page = Page.cut(named, start, count)
         return Page(
-            [self._variable(*each, in_scope=True) for each in page.items], start, len(named)
+            [self._variable(*member, in_scope=True) for member in page.items], start, len(named)
         )
 
     def _variable(self, name: str, address: int, *, in_scope: bool = False) -> Variable:
@@ -59,7 +63,7 @@ class FrozenValues:
             return Variable(name, f"<unreadable at {address:#x}>", handle=FrozenHandle(address))
 
     def evaluate(self, expression: str, frame: PythonFrame) -> Variable:
-        """Only a variable and its items, since no code can run."""
+        """Read a variable or one of its items. No other expression works, since no code can run."""
         path = _PATH.fullmatch(expression.strip())
         known = self._python.globals_of(frame) | self._python.locals_of(frame)
         address = known.get(path[1]) if path else None
@@ -74,7 +78,7 @@ class FrozenValues:
         return self._variable(expression, address)
 
     def with_object(self, variable: Variable) -> Variable:
-        """A `PyObject *` in C code, with what it points to in the place of its structure."""
+        """Show a `PyObject *` in C code as the Python value that it points to."""
         address = parse_address(variable.value) if _OBJECT_POINTER.fullmatch(variable.type) else 0
         if not (address and self._objects.is_object(address)):
             return variable

@@ -1,4 +1,4 @@
-"""What can be learned of the process from outside: its threads, libraries and Python frames."""
+"""The process as it is seen from outside: its threads, libraries and Python frames."""
 
 import contextlib
 import dataclasses
@@ -16,7 +16,7 @@ from dbgtui.session.base.model import Frame
 
 _SYSTEM_FOLDERS = ("/usr/lib/", "/usr/lib64/", "/lib/", "/lib64/")
 _TRAMPOLINE = "__init__"
-"""The file of a frame that Python puts under a class's `__init__`, and shows to nobody."""
+"""Python puts a hidden frame with this file name under a class's `__init__`."""
 
 
 class PythonProcess:
@@ -24,7 +24,7 @@ class PythonProcess:
         """`told` is the engine's answer to the request `describeInterpreter`."""
         self.pid = pid
         self.catch_up_lock: int = told["catchUpLock"]
-        """The address of a lock, on which a thread can wait for the engine."""
+        """A thread can wait for the engine on the lock at this address."""
         self._told = told
         self._memory = Memory(pid)
         layout = LAYOUTS[tuple(told["version"])]
@@ -37,10 +37,14 @@ class PythonProcess:
         }
 
     def threads(self) -> dict[int, int]:
-        """Our id for each of the operating system's: Python's ident, where the thread has one."""
+        """Map each system thread id to ours, which is Python's ident if the thread has one."""
         idents = self.python.threads()
-        ids = {each: idents.get(each, each) for each in self._memory.thread_ids()}
-        return {each: ours for each, ours in ids.items() if ours != self._told["ownThread"]}
+        ids = {
+            system_id: idents.get(system_id, system_id) for system_id in self._memory.thread_ids()
+        }
+        return {
+            system_id: ours for system_id, ours in ids.items() if ours != self._told["ownThread"]
+        }
 
     @property
     def has_one_thread(self) -> bool:
@@ -59,25 +63,27 @@ class PythonProcess:
         return any((frame.address or 0) in extent for extent in self._interpreter.values())
 
     def stack(self, thread: int, native: Sequence[Frame]) -> list[Frame]:
-        """A Python frame in it has a `PythonFrame` as its handle."""
+        """Merge Python's frames into a native stack. Each has a `PythonFrame` as its handle."""
         frames: list[Frame] = []
-        for each in in_call_order(native, self.python.evaluations(thread), self._is_interpreters):
-            if isinstance(each, Frame):
-                is_users = is_own(each.function, each.path) and not self._is_interpreters(each)
-                frames.append(dataclasses.replace(each, is_library=not is_users))
-            elif not each.filename.startswith(tuple(self._told["hidden"])):
-                frames += [] if each.filename == _TRAMPOLINE else [self._shown(each)]
-            elif each.filename.startswith(self._told["engineFolder"]) and not any(
+        for entry in in_call_order(native, self.python.evaluations(thread), self._is_interpreters):
+            if isinstance(entry, Frame):
+                is_users = is_own(entry.function, entry.path) and not self._is_interpreters(entry)
+                frames.append(dataclasses.replace(entry, is_library=not is_users))
+            elif not entry.filename.startswith(tuple(self._told["hidden"])):
+                frames += [] if entry.filename == _TRAMPOLINE else [self._shown(entry)]
+            elif entry.filename.startswith(self._told["engineFolder"]) and not any(
                 isinstance(above.handle, PythonFrame) or not above.is_library for above in frames
             ):
-                frames.clear()  # They only wait on the engine's behalf.
+                frames.clear()  # The frames so far only wait on the engine's behalf.
         return frames
 
     def _shown(self, frame: PythonFrame) -> Frame:
         name, path = frame.filename, None
         with contextlib.suppress(OSError):
             path = Path(self._told["folder"], name).resolve(strict=True)
-        is_library = name.startswith("<") or any(each in name for each in self._told["libraries"])
+        is_library = name.startswith("<") or any(
+            folder in name for folder in self._told["libraries"]
+        )
         return Frame(
             frame, frame.function, path, frame.line, name, is_library, identity=frame.identity
         )

@@ -1,4 +1,4 @@
-"""Reading a stop of either side as one stack, and each frame by whoever can."""
+"""The reader that shows both sides as one stack, and reads each frame through the side that can."""
 
 import asyncio
 import contextlib
@@ -22,14 +22,18 @@ _MOST_COPIED = 1_000
 
 @dataclass(frozen=True)
 class Beneath:
-    """A native frame at the engine's stop. The debugger's handles last only while it is held."""
+    """A native frame at a stop of the engine's.
+
+    The native debugger's handles last only while it holds the process, so the frame has to be found
+    again for each read.
+    """
 
     frame: Frame
     height: int
-    """How many native frames lie beneath it, by which it is found again."""
+    """The frame is found again by the number of native frames beneath it."""
 
     async def found_by(self, reader: DapReader) -> Frame:
-        """The process must be held."""
+        """Find this frame in the native debugger, which must be holding the process."""
         thread = reader.handle_of(self.frame).thread
         outermost_first = (await reader.stack(thread, 0, _MOST_FRAMES)).items[::-1]
         now = outermost_first[self.height : self.height + 1]
@@ -58,12 +62,14 @@ class MixedReader:
         sides = self._sides
         if sides.process is None:
             natives = await self._native.threads() if sides.is_native.is_set() else {}
-            return {await sides.our_thread(each): name for each, name in natives.items()}
+            return {await sides.our_thread(native_id): name for native_id, name in natives.items()}
         if sides.engine_halt and not sides.is_native.is_set():
             self._names = dict(await sides.live_engine().reader.threads())
         return {
-            ours: self._names.get(ours, "MainThread" if each == sides.process.pid else str(each))
-            for each, ours in sides.process.threads().items()
+            ours: self._names.get(
+                ours, "MainThread" if system_id == sides.process.pid else str(system_id)
+            )
+            for system_id, ours in sides.process.threads().items()
         }
 
     async def system_ids(self, thread: int) -> tuple[int | None, int | None]:
@@ -78,7 +84,7 @@ class MixedReader:
         if sides.is_native.is_set() or process is None:
             return await self._from_outside(thread, is_beneath=False)
         if thread not in process.python.threads().values() and thread in process.threads():
-            return await self._from_outside(thread, is_beneath=True)  # It is C's alone.
+            return await self._from_outside(thread, is_beneath=True)  # The thread runs no Python.
         own = (await sides.live_engine().reader.stack(thread, 0, _MOST_FRAMES)).items
         is_task = thread not in process.threads().values()
         called: dict[int | None, list[Frame]] = {}
@@ -92,21 +98,21 @@ class MixedReader:
             # The native frames that a step out has just left are still on the stack.
             called.pop(own[0].identity, None)
         # The engine's own list also has the frames that an exception has left.
-        return [each for frame in own for each in (*called.pop(frame.identity, ()), frame)]
+        return [shown for frame in own for shown in (*called.pop(frame.identity, ()), frame)]
 
     async def _from_outside(self, thread: int, *, is_beneath: bool) -> list[Frame]:
         sides = self._sides
         async with sides.held():
             page = await self._native.stack(await sides.native_thread(thread), 0, _MOST_FRAMES)
             frames = [
-                dataclasses.replace(it, handle=Beneath(it, height)) if is_beneath else it
-                for height, it in enumerate(reversed(page.items))
+                dataclasses.replace(frame, handle=Beneath(frame, height)) if is_beneath else frame
+                for height, frame in enumerate(reversed(page.items))
             ][::-1]
             return sides.process.stack(thread, frames) if sides.process else frames
 
     @contextlib.asynccontextmanager
     async def native_frame(self, frame: Frame) -> AsyncIterator[Frame]:
-        """The frame as the native debugger knows it, which holds the process meanwhile."""
+        """Yield the frame as the native debugger knows it, and hold the process meanwhile."""
         async with self._sides.held():
             handle = frame.handle
             yield await handle.found_by(self._native) if isinstance(handle, Beneath) else frame

@@ -3,7 +3,6 @@
 from dbgtui.backends.dap.adapter import Adapter, Installation, MissingAdapterError
 from dbgtui.backends.dap.adapters.built_in import BUILT_IN
 from dbgtui.backends.dap.client import Link
-from dbgtui.backends.dap.debuggee import DapDebuggee
 from dbgtui.backends.dap.framing import Json
 from dbgtui.backends.options import Options, OwnAdapter
 from dbgtui.backends.path_map import PathMap
@@ -22,15 +21,16 @@ class Own(Adapter):
         self.name = name
         self._own = own
         super().__init__(launch, options, None, Installation(" ".join(own.command), "unknown"))
-        self.debuggee_type = BUILT_IN[own.like].debuggee_type if own.like else DapDebuggee
+        if own.like:
+            self.debuggee_type = BUILT_IN[own.like].usual_debuggee_type()
         folders = {
             remote: (options.workspace / expanded(local)).resolve()
             for remote, local in own.path_mappings.items()
         }
         self.path_map = PathMap(folders)
         self.source_folders = [*self.source_folders, *folders.values()]
-        self._holds_program = any(_SOCKET in word for word in own.command)
-        # One that holds the program would let it run on when we disconnect.
+        self._holds_program = any(_SOCKET in argument for argument in own.command)
+        # A debugger that holds the program would let it run on when we disconnect.
         self.ends_its_program = not self._holds_program
 
     @classmethod
@@ -40,7 +40,9 @@ class Own(Adapter):
     async def prepare(self) -> None:
         if bool(self._own.command) == bool(self._own.address):
             raise DebugError(f"Give the adapter {self.name} either a command or an address.")
-        if self._holds_program and self.launch.program:  # It has no launch to ask for a stop in.
+        # Such a debugger has started the program already, so no launch request can ask for a stop
+        # on entry.
+        if self._holds_program and self.launch.program:
             self.entry = Line((self.launch.folder / self.launch.program).resolve(), 1)
 
     async def connect(self, host: ProgramHost) -> Link:
@@ -56,15 +58,15 @@ class Own(Adapter):
         return await self.reach_socket(socket, self.program_process)
 
     def _command(self, socket: str) -> list[str]:
-        words: list[str] = []
-        for word in self._own.command:
-            if word == _ARGS:
-                words += self.launch.args
-            elif _PROGRAM in word and not self.launch.program:
+        command: list[str] = []
+        for argument in self._own.command:
+            if argument == _ARGS:
+                command += self.launch.args
+            elif _PROGRAM in argument and not self.launch.program:
                 raise DebugError(f"The adapter {self.name} needs a program's file; name one.")
             else:
-                words.append(word.replace(_SOCKET, socket).replace(_PROGRAM, self._program))
-        return words
+                command.append(argument.replace(_SOCKET, socket).replace(_PROGRAM, self._program))
+        return command
 
     @property
     def _program(self) -> str:
@@ -80,7 +82,7 @@ class Own(Adapter):
 
     def start_arguments(self, *, stop_on_entry: bool) -> Json:
         launch, remote = self.launch, self.path_map.remote
-        # debugpy holds a child until we call at a port of its own machine, which may not be ours.
+        # debugpy holds a child until we connect to a port on its machine, which we may not reach.
         target: Json = {"subProcess": False} if self._own.like == "debugpy" else {}
         if launch.program:
             target["program"] = self._program
@@ -96,7 +98,7 @@ class Own(Adapter):
             target["module"] = launch.module
         arguments = self.usual_launch() | target | {"stopOnEntry": stop_on_entry}
         arguments["cwd"] = remote(launch.working_directory.resolve())
-        # What was given for this launch beats the settings, and what was not given is left out.
+        # This launch's args and env override the settings, but only if they are not empty.
         given = {name: arguments.pop(name) for name in ("args", "env")}
         return (
             arguments | self._own.launch | {name: value for name, value in given.items() if value}

@@ -1,4 +1,4 @@
-"""Starting debugpy and the program under it."""
+"""The adapter that starts debugpy, and the program under it."""
 
 import importlib.util
 import os
@@ -9,9 +9,9 @@ from pathlib import Path
 
 from dbgtui.backends.dap.adapter import Adapter, Installation
 from dbgtui.backends.dap.adapters.debugpy import scripts
-from dbgtui.backends.dap.adapters.debugpy.debuggee import DebugpyDebuggee
 from dbgtui.backends.dap.adapters.debugpy.scripts.wrapper import KEY_VARIABLE
 from dbgtui.backends.dap.client import Link
+from dbgtui.backends.dap.debuggee import DapDebuggee
 from dbgtui.backends.dap.framing import Json
 from dbgtui.backends.options import Options
 from dbgtui.backends.system.host import ProgramHost
@@ -24,10 +24,15 @@ from dbgtui.session.base.errors import DebugError
 class Debugpy(Adapter):
     name = "debugpy"
     kinds = (ProgramKind.PYTHON,)
-    debuggee_type = DebugpyDebuggee
     # The adapter takes an exec() for the end, and cannot tell a signal from an exit code.
     ends_with_terminal = True
     fixed_arguments = frozenset({"variablePresentation", "debugLauncherPython"})
+
+    @staticmethod
+    def usual_debuggee_type() -> type[DapDebuggee]:
+        from dbgtui.backends.dap.adapters.debugpy.debuggee import DebugpyDebuggee
+
+        return DebugpyDebuggee
 
     @classmethod
     async def locate(cls, options: Options) -> Installation:
@@ -35,7 +40,7 @@ class Debugpy(Adapter):
         assert package and package.origin, "it is one of our dependencies"
         folder = Path(package.origin).parent
         versions = (
-            each.stem.removeprefix("debugpy-") for each in folder.parent.glob("debugpy-*-info")
+            record.stem.removeprefix("debugpy-") for record in folder.parent.glob("debugpy-*-info")
         )
         return Installation(str(folder), next(versions, "unknown"))
 
@@ -55,6 +60,17 @@ class Debugpy(Adapter):
             self._python = await interpreter_for(launch, self.program, self.options)
             self.source_folders = [*self.source_folders, *self._python.library_folders]
             self.prefers_entry_stop = not is_test_runner(launch)
+            self.warnings += self._lacks()
+
+    def _lacks(self) -> list[str]:
+        """Return a warning about the features of our own engine that this program would miss."""
+        lacks = []
+        if is_test_runner(self.launch):
+            lacks.append("stop at a failed test")
+        is_coverage = (self.launch.module or Path(self.launch.title).name) == "coverage"
+        if (is_coverage or is_test_runner(self.launch)) and self._python.version < (3, 12):
+            lacks.append("hold breakpoints beside coverage before Python 3.12")
+        return [f"debugpy cannot {', or '.join(lacks)}; use the adapter python"] if lacks else []
 
     async def connect(self, host: ProgramHost) -> Link:
         if self.launch.address:
@@ -80,7 +96,7 @@ class Debugpy(Adapter):
             **({"module": launch.module} if launch.module else {}),
             **({"code": launch.code} if launch.code else {}),
             "python": [self._python.executable, *launch.runtime_args],
-            # Without it, each child prints a warning about frozen modules.
+            # Without this variable, each child prints a warning about frozen modules.
             "env": {"PYDEVD_DISABLE_FILE_VALIDATION": "1", **launch.env},
             "console": "integratedTerminal",
             "stopOnEntry": stop_on_entry,

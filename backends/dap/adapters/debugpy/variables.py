@@ -17,14 +17,12 @@ from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.model import Page, Variable
 from dbgtui.session.source.reading import read_source
 
-MAX_MAPPING_ITEMS = 5_000
-
 _RANGE = re.compile(r"\[(\d+):(\d+)\]")
 _IMPORT = re.compile(r"import (\([^)]*|.*)")
 _METHOD_TYPES = {"method", "builtin_function_or_method", "method-wrapper"}
 _SET_TYPES = {"set", "frozenset"}
 _PYTESTS = "@py"
-"""How pytest names what it keeps while it rewrites an assertion."""
+"""pytest gives this prefix to its own variables in a rewritten assertion."""
 _CUT_NOTICE = "Unable to handle:"
 
 
@@ -32,12 +30,11 @@ _CUT_NOTICE = "Unable to handle:"
 class Handle:
     reference: int
     expression: str | None
-    """How an assignment names this variable; None if none can."""
+    """An assignment names the variable by this expression, which is None if there is none."""
     scope: str | None = None
-    frame: int = 0
     file: Path | None = None
     fetched: dict[int, list[Json]] = field(default_factory=dict)
-    """Replies by reference. They go when the session drops this handle, at the next move."""
+    """The replies are kept by reference, until the session drops this handle at the next move."""
 
 
 async def children(client: DapClient, parent: Variable, start: int, count: int) -> Page[Variable]:
@@ -53,7 +50,7 @@ async def children(client: DapClient, parent: Variable, start: int, count: int) 
     rows = await fetch(handle.reference)
     if handle.scope:
         members = [_member(row, handle) for row in rows if not row["name"].startswith(_PYTESTS)]
-        return Page.cut(sorted(members, key=lambda each: each.is_definition), start, count)
+        return Page.cut(sorted(members, key=lambda member: member.is_definition), start, count)
     items, attributes = _sort_rows(rows, parent, handle)
     more = next((row for row in rows if _is_more(row)), None)
     if more is None:
@@ -76,8 +73,8 @@ def result_of(expression: str, body: Json) -> Variable:
     return _variable(expression, row, f"({expression})")
 
 
-def scope_of(scope: Json, frame: int, file: Path | None) -> Variable:
-    handle = Handle(_reference(scope), None, scope["name"], frame, file)
+def scope_of(scope: Json, file: Path | None) -> Variable:
+    handle = Handle(_reference(scope), None, scope["name"], file)
     return Variable(scope["name"], "", handle=handle, has_children=True)
 
 
@@ -115,7 +112,7 @@ def _member(row: Json, scope: Handle) -> Variable:
 
 @functools.lru_cache(maxsize=32)
 def _imported_names(file: Path | None) -> set[str]:
-    """Roughly. They tell `import numpy as np` from `plugin = import_module(name)`."""
+    """Guess the names that a file imports, to tell an import from a module in a variable."""
     with contextlib.suppress(DebugError):
         if file:
             statements = _IMPORT.findall("\n".join(read_source(file)))
@@ -125,7 +122,7 @@ def _imported_names(file: Path | None) -> set[str]:
 
 def _item(row: Json, parent: Handle) -> Variable:
     key = row["name"].strip()
-    # Indexes come padded with zeros, and numpy's ranges in brackets already.
+    # debugpy pads an index with zeros, and has put numpy's ranges in brackets already.
     name = (
         key if _RANGE.fullmatch(key) else f"[{(key.lstrip('0') or 0) if key.isdecimal() else key}]"
     )
@@ -156,6 +153,6 @@ def _is_more(row: Json) -> bool:
 
 
 def _is_own_method(row: Json) -> bool:
-    """True for `items.append`, but not for a callback that is kept in an attribute."""
+    """Return True for `items.append`, but not for a callback that is kept in an attribute."""
     own_name = re.compile(rf"<[\w -]*method [\w.<>]*?\b{re.escape(row['name'])} of ")
     return row.get("type") in _METHOD_TYPES and bool(own_name.match(row["value"]))

@@ -1,4 +1,4 @@
-"""Finding and starting Delve."""
+"""The adapter that finds and starts Delve."""
 
 import re
 import shutil
@@ -6,8 +6,9 @@ import subprocess
 from pathlib import Path
 
 from dbgtui.backends.dap.adapter import Adapter, Installation, MissingAdapterError, find_executable
-from dbgtui.backends.dap.adapters.dlv.debuggee import LOG_FILE, GoDebuggee
+from dbgtui.backends.dap.adapters.dlv import LOG_FILE
 from dbgtui.backends.dap.client import Link
+from dbgtui.backends.dap.debuggee import DapDebuggee
 from dbgtui.backends.dap.framing import Json
 from dbgtui.backends.options import Options
 from dbgtui.backends.system.host import ProgramHost
@@ -18,14 +19,19 @@ from dbgtui.session.base.errors import DebugError
 from dbgtui.session.source.locations import Function
 
 _NO_SIDECAR = {"GO_TELEMETRY_CHILD": "2"}
-"""Or dlv and go each start a daemon for telemetry, which we would take for the program's."""
+"""Without this, dlv and go each start a telemetry daemon, which we would take for the program's."""
 
 
 class Dlv(Adapter):
     name = "dlv"
     kinds = (ProgramKind.GO,)
-    debuggee_type = GoDebuggee
     takes_command = False
+
+    @staticmethod
+    def usual_debuggee_type() -> type[DapDebuggee]:
+        from dbgtui.backends.dap.adapters.dlv.debuggee import GoDebuggee
+
+        return GoDebuggee
 
     @classmethod
     async def locate(cls, options: Options) -> Installation:
@@ -69,17 +75,18 @@ class Dlv(Adapter):
             "--check-go-version=false",
             f"--log-dest={host.scratch / LOG_FILE}",
         ]
-        if self.launch.pid is not None:  # On our terminal, it would die with us, still attached.
+        # On our terminal, dlv would die with us while still attached.
+        if self.launch.pid is not None:
             quiet = subprocess.DEVNULL
             server = await host.children.spawn(command, env=_NO_SIDECAR, stdout=quiet, stderr=quiet)
-        else:  # The program gets whatever terminal dlv has. Builds start from dlv's folder.
+        else:  # The program inherits dlv's terminal, and the build runs in dlv's folder.
             server = await host.terminal.spawn(host.children, command, self._package, _NO_SIDECAR)
         return await self.reach_socket(socket, server)
 
     def usual_launch(self) -> Json:
         arguments = super().usual_launch()
         if test := self.launch.only_test:
-            pattern = "/".join(f"^{re.escape(each)}$" for each in test.split("/"))
+            pattern = "/".join(f"^{re.escape(level)}$" for level in test.split("/"))
             arguments["args"] = [*self.launch.args, f"-test.run={pattern}"]
         return arguments
 

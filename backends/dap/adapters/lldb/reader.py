@@ -53,11 +53,12 @@ class LldbReader(NativeReader, GenericReader):
     library_paths = SYSTEM_SOURCES
     hidden_names = frozenset({"[raw]"})
     _scoped: Frame | None = None
-    """The frame whose scopes were last asked for, which lldb-dap takes as the current one."""
+    """lldb-dap takes the frame whose scopes were last asked for as the current one."""
     _has_listed_threads = False
 
     async def threads(self) -> Mapping[int, str]:
-        if not self._has_listed_threads:  # Version 21 first gives those that it had at the start.
+        # lldb-dap 21 first answers with the threads that it had at the start.
+        if not self._has_listed_threads:
             self._has_listed_threads = True
             await super().threads()
         return await super().threads()
@@ -65,8 +66,8 @@ class LldbReader(NativeReader, GenericReader):
     async def stack(self, thread: int, start: int, count: int) -> Page[Frame]:
         page = await super().stack(thread, start, count)
         if start == 0 and page.items and _LOADER.search(page.items[0].origin):
-            # Soon after libraries load, it may keep the stack of its own stop in the loader.
-            # The registers are right, and writing one back makes it unwind anew.
+            # Soon after libraries load, LLDB may keep the stack of its own stop in the loader. The
+            # registers are right, and writing one back makes LLDB unwind anew.
             top = page.items[0]
             if value := re.search(r"= (0x\w+)", await self.raw_command("register read sp", top)):
                 await self.raw_command(f"register write sp {value[1]}", top)
@@ -80,7 +81,7 @@ class LldbReader(NativeReader, GenericReader):
     def frame_of(self, row: Json, thread: int) -> Frame:
         frame = super().frame_of(row, thread)
         function = RUST_HASH.sub("", frame.function)
-        # For code without source it makes up a listing of its own, and lines in that.
+        # lldb-dap makes up a listing, with line numbers, for code that has no source.
         if frame.has_text or not frame.line:
             origin = PureWindowsPath(frame.origin.partition("`")[0].rstrip("\0")).name
             function = "??" if function.startswith("0x") else function
@@ -110,24 +111,29 @@ class LldbReader(NativeReader, GenericReader):
             items = list(map(_by_its_key, page.items))
             if parent.handle.parts and parent.handle.frame:
                 items = await self._as_declared(items, parent.handle.frame)
-            return Page([await self._with_contents(each) for each in items], page.start, page.total)
+            return Page([await self._with_contents(item) for item in items], page.start, page.total)
         general, *other_groups = (await super().children(parent, 0, 100)).items
         registers = (await super().children(general, 0, 500)).items
         width = max(
-            (len(each.value.split()[0]) for each in registers if each.value[:2] == "0x"), default=0
+            (
+                len(register.value.split()[0])
+                for register in registers
+                if register.value[:2] == "0x"
+            ),
+            default=0,
         )
-        whole = [each for each in registers if len(each.value.split(" ")[0]) == width]
+        whole = [register for register in registers if len(register.value.split(" ")[0]) == width]
         return Page.cut([*whole, *other_groups], start, count)
 
     async def value_for(self, key: str, entry: Variable) -> Variable | None:
-        """An entry is a pair in C++, and a tuple in Rust."""
+        """Return an entry's value if it has this key. An entry is a C++ pair or a Rust tuple."""
         summary = entry.handle.row["value"] if isinstance(entry.handle, Handle) else ""
         if not summary.startswith((f"{{first:{key}, ", f"({key}, ")):
             return None
         return (await self.children(entry, 0, 2)).items[-1]
 
     async def _with_true_length(self, string: Variable) -> Variable:
-        """LLDB reads libstdc++'s string as C's, up to the first NUL."""
+        """Say how much of a libstdc++ string is missing, since LLDB stops at the first NUL."""
         assert isinstance(string.handle, Handle)
         name, frame = string.handle.row.get("evaluateName") or string.name, string.handle.frame
         if _PLAIN_PATH.fullmatch(name) and sys.platform == "linux":
@@ -139,12 +145,12 @@ class LldbReader(NativeReader, GenericReader):
         return string
 
     async def _is_broken_tree(self, name: str, frame: Frame | None) -> bool:
-        """LLDB follows a circle of links for as many steps as a map or a set claims items."""
+        """Return whether a map or a set has broken links, which could keep LLDB going round."""
         header = f"{name}._M_t._M_impl._M_header"
         try:
             address = await GenericReader.evaluate(self, f"&{header}", frame)
         except EvaluationError:
-            return False  # It is no tree of libstdc++'s.
+            return False  # The value is not one of libstdc++'s trees.
         try:
             # In a sound tree, the header and the root are each other's parents.
             back = await GenericReader.evaluate(self, f"{header}._M_parent->_M_parent", frame)
@@ -153,7 +159,7 @@ class LldbReader(NativeReader, GenericReader):
         return parse_address(back.value) != parse_address(address.value)
 
     async def _with_contents(self, variable: Variable) -> Variable:
-        """LLDB sums up a container by its size alone, and a smart pointer by its address."""
+        """Add contents to a summary, where LLDB gives only a size or a smart pointer's address."""
         text, handle = variable.value.strip(), variable.handle
         if _STRING.fullmatch(variable.type) and re.fullmatch(r'"[^"\\]*"', text):
             return await self._with_true_length(variable)
@@ -167,12 +173,12 @@ class LldbReader(NativeReader, GenericReader):
         if _LARGE.search(text) and not _VECTOR.match(variable.type):  # A typedef may hide a tree.
             name = handle.row.get("evaluateName") or variable.name
             if not _PLAIN_PATH.fullmatch(name.removeprefix("*")):
-                return variable  # To check it might call a function again.
+                return variable  # Checking the value might call a function again.
             if await self._is_broken_tree(f"({name})" if name[0] == "*" else name, handle.frame):
                 return dataclasses.replace(variable, value=_BROKEN_TREE, has_children=False)
         count = 1 if is_wrapper else _SUMMARY_ITEMS
         if not is_wrapper and not handle.row.get("indexedVariables"):
-            return variable  # It could be read only whole.
+            return variable  # lldb-dap would list the items only all at once.
         page = await GenericReader.children(self, variable, 0, count)
         items = list(map(_by_its_key, page.items))
         if is_wrapper and items:
@@ -180,44 +186,48 @@ class LldbReader(NativeReader, GenericReader):
             kind = f"({held.type}) " if held.type.endswith("*") else ""
             return dataclasses.replace(variable, value=f"{kind}{held.value}{_counts_in(text)}")
         parts = [
-            it.value if it is was else f"{it.name} = {it.value}"
-            for it, was in zip(items, page.items, strict=True)
+            item.value if item is was else f"{item.name} = {item.value}"
+            for item, was in zip(items, page.items, strict=True)
         ]
         listed = ", ".join([*parts, "..."] if page.remaining else parts)
         size = "" if is_bare_array else f"{text} "
         return dataclasses.replace(variable, value=f"{size}{{{listed}}}") if items else variable
 
     async def _as_declared(self, variables: list[Variable], frame: Frame) -> list[Variable]:
-        """Of several with one name, which LLDB tells apart by their lines, the live one gets it."""
+        """Mark the locals that are not declared yet, and give the live one its plain name.
+
+        LLDB tells locals with the same name apart by adding their lines.
+        """
         if frame.path is None or self.run.launch.dump:
             return variables
         listing = await self.raw_command("frame variable --no-args -c -D 0 -R -s", frame)
         # A macro's variables are declared in its own file.
-        own = (it for it in _DECLARATION.findall(listing) if it[0].endswith(frame.path.name))
+        own = (row for row in _DECLARATION.findall(listing) if row[0].endswith(frame.path.name))
         lines = {name: int(line) for _, line, name in own}
-        shadowed = [(_SHADOWED.fullmatch(each.name), each) for each in variables]
+        shadowed = [(_SHADOWED.fullmatch(variable.name), variable) for variable in variables]
         live = {
-            m[1]: each
-            for m, each in sorted(
-                (it for it in shadowed if it[0]), key=lambda it: int(it[0][2]) if it[0] else 0
+            m[1]: variable
+            for m, variable in sorted(
+                (pair for pair in shadowed if pair[0]),
+                key=lambda pair: int(pair[0][2]) if pair[0] else 0,
             )
             if m and not is_undeclared(frame, int(m[2]))
         }
         result = []
-        for match, each in shadowed:
-            if is_undeclared(frame, int(match[2]) if match else lines.get(each.name, 0)):
-                result.append(dataclasses.replace(each, value=NOT_DECLARED, has_children=False))
-            elif match and live.get(match[1]) is each:
-                result.append(dataclasses.replace(each, name=match[1]))
+        for match, variable in shadowed:
+            if is_undeclared(frame, int(match[2]) if match else lines.get(variable.name, 0)):
+                result.append(dataclasses.replace(variable, value=NOT_DECLARED, has_children=False))
+            elif match and live.get(match[1]) is variable:
+                result.append(dataclasses.replace(variable, name=match[1]))
             else:
-                result.append(each)
+                result.append(variable)
         return result
 
     def variable_of(self, handle: Handle) -> Variable:
         variable = super().variable_of(handle)
         variable = dataclasses.replace(variable, is_cut=variable.value.endswith(_CUT))
         if self.run.launch.dump and variable.type.endswith("*"):
-            # Version 19 shows a string that a dump leaves out as an empty one.
+            # lldb-dap 19 shows a string that a dump leaves out as an empty one.
             return dataclasses.replace(variable, value=variable.value.removesuffix(' ""'))
         return variable
 
@@ -227,15 +237,20 @@ class LldbReader(NativeReader, GenericReader):
             if handle.container:
                 async with self._whole_strings():
                     variable = await self._listed_again(handle.container, handle.row) or variable
-            elif _READS_ONLY.fullmatch(variable.name):  # Anything else must not be run twice.
+            # Any other expression may have effects, and must not be run twice.
+            elif _READS_ONLY.fullmatch(variable.name):
                 return await self.whole_result(variable.name, frame)
         return _with_cuts_named(variable.value)
 
     async def _listed_again(self, container: Handle, row: Json) -> Variable | None:
-        """LLDB's own expression for a container's item is one that it cannot evaluate."""
+        """Fetch an item again from its container, as LLDB cannot evaluate its own name for it."""
         index = re.fullmatch(r"\[(\d+)\]", row["name"])
         wanted = {"filter": "indexed", "start": int(index[1]), "count": 1} if index else {}
-        same = [it for it in await self.fetch(container, wanted) if it.name == row["name"]]
+        same = [
+            variable
+            for variable in await self.fetch(container, wanted)
+            if variable.name == row["name"]
+        ]
         return await self._with_contents(_by_its_key(same[0])) if len(same) == 1 else None
 
     async def whole_result(self, expression: str, frame: Frame) -> str:
@@ -244,7 +259,7 @@ class LldbReader(NativeReader, GenericReader):
 
     @contextlib.asynccontextmanager
     async def _whole_strings(self) -> AsyncIterator[None]:
-        """The limit is raised only meanwhile, or each string not yet initialised would be slow."""
+        """Raise the limit on strings briefly. Left high, it slows each uninitialised string."""
         usual = int((await self.checked(f"settings show {_STRING_LIMIT}")).split()[-1])
         await self._limit_strings(_LONGEST_WHOLE)
         try:
@@ -269,9 +284,11 @@ class LldbReader(NativeReader, GenericReader):
 
     async def evaluate_as_it_is(self, expression: str, frame: Frame | None) -> Variable:
         if frame and frame.path and frame.path.suffix == ".rs" and expression.isidentifier():
-            # LLDB would take the first of that name, and not the one that shadows it.
+            # LLDB would take the first variable of that name, not the one that shadows it.
             own = await self.children((await self.scopes(frame))[0], 0, _MOST_LOCALS)
-            if found := next((each for each in own.items if each.name == expression), None):
+            if found := next(
+                (variable for variable in own.items if variable.name == expression), None
+            ):
                 return found
         try:
             return await self._with_contents(await GenericReader.evaluate(self, expression, frame))
@@ -285,7 +302,7 @@ class LldbReader(NativeReader, GenericReader):
         # setVariable takes only literals.
         assert isinstance(variable.handle, Handle)
         name = variable.handle.row.get("evaluateName") or ""
-        if re.fullmatch(r"\$\w+", name):  # Only the command makes it unwind the stack anew.
+        if re.fullmatch(r"\$\w+", name):  # Only the command makes LLDB unwind the stack anew.
             number = await self.evaluate(f"(unsigned long long)({value})", frame)
             await self.checked(f"register write {name[1:]} {number.value}", frame)
         elif name:
@@ -308,7 +325,7 @@ class LldbReader(NativeReader, GenericReader):
 
 
 def _by_its_key(item: Variable) -> Variable:
-    """LLDB lists a map as numbered pairs."""
+    """Name a map's entry by its key, since LLDB lists a map as numbered pairs."""
     pair = _PAIR.fullmatch(item.value) if item.type.startswith("std::pair<const ") else None
     if pair is None or not item.name.startswith("[") or "{" in pair[2] or " @ " in pair[2]:
         return item

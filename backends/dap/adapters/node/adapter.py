@@ -1,4 +1,4 @@
-"""Finding and starting js-debug, and the program under it."""
+"""The adapter that finds and starts js-debug, and the program under it."""
 
 import asyncio
 import contextlib
@@ -14,8 +14,9 @@ import platformdirs
 import psutil
 
 from dbgtui.backends.dap.adapter import Adapter, Installation, MissingAdapterError, find_executable
-from dbgtui.backends.dap.adapters.node.debuggee import STOPS_FILE, NodeDebuggee
+from dbgtui.backends.dap.adapters.node import STOPS_FILE
 from dbgtui.backends.dap.client import Link
+from dbgtui.backends.dap.debuggee import DapDebuggee
 from dbgtui.backends.dap.framing import Json
 from dbgtui.backends.options import Options
 from dbgtui.backends.system.host import ProgramHost
@@ -39,10 +40,15 @@ _DECLARATION = re.compile(
 class Node(Adapter):
     name = "node"
     kinds = (ProgramKind.JAVASCRIPT,)
-    debuggee_type = NodeDebuggee
     takes_command = False
-    ends_with_terminal = True  # It tells the exit code only in prose.
+    ends_with_terminal = True  # js-debug tells the exit code only in prose.
     noise = re.compile(r"(Debugger attached\.|Waiting for the debugger to disconnect\.\.\.)\r?\n")
+
+    @staticmethod
+    def usual_debuggee_type() -> type[DapDebuggee]:
+        from dbgtui.backends.dap.adapters.node.debuggee import NodeDebuggee
+
+        return NodeDebuggee
 
     @classmethod
     async def locate(cls, options: Options) -> Installation:
@@ -51,7 +57,12 @@ class Node(Adapter):
         found = ours if ours.is_dir() else usual
         place = expanded(os.environ.get("JS_DEBUG_DAP") or options.js_debug or found)
         server = next(
-            (each for each in (place, *map(place.joinpath, _SERVERS)) if each.is_file()), None
+            (
+                candidate
+                for candidate in (place, *map(place.joinpath, _SERVERS))
+                if candidate.is_file()
+            ),
+            None,
         )
         if server is None:
             raise MissingAdapterError(
@@ -78,7 +89,7 @@ class Node(Adapter):
             (await servers.connect(self._address))[1].close()
             return
         if self.program is None and "runtimeExecutable" in launch.configured.arguments:
-            return  # Such as npm, whose arguments name the script.
+            return  # The runtime is a command such as npm, whose arguments name the script.
         program = self.required_program().path.resolve()
         if program.suffix.endswith("ts") and not (
             launch.runtime_args
@@ -99,7 +110,7 @@ class Node(Adapter):
         return await self.connect_child(host, {})
 
     def terminal_environment(self, env: Json) -> Json:
-        """The inspector's address holds a secret, which js-debug would have it tell any caller."""
+        """Load time_limits.cjs, and keep Node from telling any caller its inspector's secret."""
         if options := env.get("NODE_OPTIONS"):
             options = options.replace("publish-uid=http", "publish-uid=,")
             options += f" --require {json.dumps(str(_TIME_LIMITS), ensure_ascii=False)}"
@@ -112,7 +123,7 @@ class Node(Adapter):
     def start_arguments(self, *, stop_on_entry: bool) -> Json:
         common = {
             "type": "pwa-node",
-            # Without it, breakpoints in TypeScript are missed.
+            # Without the workspace, js-debug misses breakpoints in TypeScript.
             "__workspaceFolder": str(self.options.workspace),
             # With anything skipped, pausing an idle program takes three seconds.
             "skipFiles": [],
@@ -130,7 +141,7 @@ class Node(Adapter):
 
 
 def _original_of(program: Path) -> Path:
-    """The file that a program was compiled from, if its source map names just one."""
+    """Return the file that a program was compiled from, if its source map names just one."""
     with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
         (source,) = json.loads(Path(f"{program}.map").read_bytes())["sources"]
         return (program.parent / str(source)).resolve(strict=True)
@@ -138,7 +149,7 @@ def _original_of(program: Path) -> Path:
 
 
 def _first_statement(path: Path) -> Line:
-    """js-debug's own stop on entry lands in the file's first function, or nowhere."""
+    """Find the line for the stop on entry. js-debug's own lands in a function, or nowhere."""
     lines = read_source(path)
     starts = (number for number, line in enumerate(lines, 1) if not _DECLARATION.match(line))
     return Line(path, next(starts, 1))
@@ -160,7 +171,7 @@ async def _typescript_arguments(program: Path) -> list[str]:
 async def _open_inspector(pid: int) -> str:
     """Have a running node listen for a debugger, and return where it does."""
     process, program = psutil.Process(pid), attaching.program_of(pid)
-    if program.kind is not ProgramKind.JAVASCRIPT:  # The signal would kill it.
+    if program.kind is not ProgramKind.JAVASCRIPT:  # SIGUSR1 would kill any other program.
         raise DebugError(
             f"Process {pid} runs {program.path.name}, not node; leave out the adapter, or start it "
             "with --inspect and attach to its port."
@@ -172,7 +183,9 @@ async def _open_inspector(pid: int) -> str:
     port = int(named[1]) if named else 9229
     for _ in range(100):
         listening = [
-            each.laddr for each in process.net_connections("tcp") if each.status == "LISTEN"
+            connection.laddr
+            for connection in process.net_connections("tcp")
+            if connection.status == "LISTEN"
         ]
         for address in listening:
             if address.port == port or (port == 0 and len(listening) == 1):

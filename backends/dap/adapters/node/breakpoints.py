@@ -14,11 +14,13 @@ class NodeBreakpoints(DapBreakpoints):
     def __init__(self, reader: DapReader) -> None:
         super().__init__(reader)
         self._answers: dict[str, Json] = {}
-        """This has the last word of js-debug on each breakpoint, by what it was sent."""
+        """This table has js-debug's latest answer for each breakpoint, by what we sent for it."""
 
     async def send(self, request: str, arguments: Json) -> Sequence[Json]:
-        """js-debug lists no breakpoints if none has changed, as when only a hit count has."""
-        keys = [repr((arguments.get("source"), each)) for each in arguments["breakpoints"]]
+        """Send breakpoints, and reuse the last answers if js-debug saw no change and gave none."""
+        keys = [
+            repr((arguments.get("source"), breakpoint)) for breakpoint in arguments["breakpoints"]
+        ]
         answers = await super().send(request, arguments)
         self._answers |= zip(keys, answers, strict=False)
         return answers or [self._answers.get(key, {}) for key in keys]
@@ -30,7 +32,7 @@ class NodeBreakpoints(DapBreakpoints):
 
     def binding_of(self, answer: Json) -> Binding:
         binding = super().binding_of(answer)
-        # Each starts out unverified, and is bound when its file is loaded.
+        # A breakpoint starts out unverified, and is bound when its file is loaded.
         return (
             binding
             if binding.bound

@@ -1,4 +1,4 @@
-"""Run inside each debugged process: threads that reach a breakpoint together take turns."""
+"""A correction to pydevd, so that threads which reach a breakpoint together take turns."""
 
 import contextlib
 import sys
@@ -7,8 +7,11 @@ from typing import Any
 
 
 def keep_every_hit() -> None:
-    """A thread that comes to a breakpoint while another has the process stopped waits before that
-    line, and pydevd would let it run on unseen. Have it take its hit when it is released."""
+    """Have a thread report its hit when it is released from another thread's stop.
+
+    A thread that comes to a breakpoint during that stop waits before the line, and pydevd would
+    then let it run on unseen.
+    """
     debugger = sys.modules["pydevd"].get_global_debugger()
     codes = sys.modules["_pydevd_bundle.pydevd_comm_constants"]
     suspended = sys.modules["_pydevd_bundle.pydevd_constants"].STATE_SUSPEND
@@ -28,12 +31,7 @@ def keep_every_hit() -> None:
         return in_file.get(frame.f_lineno) if event == "line" else None
 
     def wants_to_stop(hit: Any, info: Any, frame: Any) -> bool:
-        if hit.has_condition and not debugger.handle_breakpoint_condition(info, hit, frame):
-            return False
-        if hit.is_logpoint:
-            debugger.handle_breakpoint_expression(hit, info, frame)
-            debugger.writer.add_command(factory.make_io_message(info.pydev_message + "\n", "1"))
-        return not hit.is_logpoint
+        return not hit.has_condition or debugger.handle_breakpoint_condition(info, hit, frame)
 
     def waiting(thread: Any, frame: Any, event: str, *rest: object, **options: object) -> None:
         info = thread.additional_info

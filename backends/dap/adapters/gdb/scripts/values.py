@@ -14,7 +14,7 @@ _SUMMARY_DEPTH = 2
 _MOST_UNCOUNTED_CHILDREN = 10_000
 
 handles: list[Any] = []
-"""The values of this stop. A row's handle is its index here."""
+"""This list keeps the values of the current stop, and a row's handle is an index into it."""
 
 
 def _printer(value: Any) -> Any:
@@ -52,13 +52,15 @@ def _children(value: Any, start: int = 0) -> Iterator[Child] | None:
         inner = _children(value.dereference(), start) if is_record else None
         return inner or iter([("[0]", value.dereference())][start:])
     if kind.code in (gdb.TYPE_CODE_STRUCT, gdb.TYPE_CODE_UNION):
-        fields = [each for each in kind.fields() if hasattr(each, "bitpos") and not each.artificial]
-        return ((each.name or "(anonymous)", value[each]) for each in fields[start:])
+        fields = [
+            field for field in kind.fields() if hasattr(field, "bitpos") and not field.artificial
+        ]
+        return ((field.name or "(anonymous)", value[field]) for field in fields[start:])
     return None
 
 
 def _as_it_really_is(pointer: Any) -> Any:
-    """A pointer to a base class, as one to the class that the object has."""
+    """Cast a pointer to a base class to the class that the object really has."""
     try:
         return pointer.cast(pointer.dynamic_type)
     except gdb.error:
@@ -66,14 +68,16 @@ def _as_it_really_is(pointer: Any) -> Any:
 
 
 def _pointee(value: Any, depth: int) -> str:
-    """For a smart pointer, which is asked about for what it holds."""
+    """Describe what a smart pointer points to, which says more than the address alone."""
     if value.type.strip_typedefs().code != gdb.TYPE_CODE_PTR or not int(value):
         return _text(value, depth)
     target = _as_it_really_is(value).dereference()
     fields = _children(target)
     if fields is None:
         return f"{int(value):#x} {_text(target, depth)}"
-    own = (f"{name} = {_text(it, depth)}" for name, it in fields if name != str(it.type))
+    own = (
+        f"{name} = {_text(member, depth)}" for name, member in fields if name != str(member.type)
+    )
     return (
         f"{int(value):#x} {target.type} {{{', '.join(itertools.islice(own, _SUMMARY_CHILDREN))}}}"
     )
@@ -91,7 +95,7 @@ def _is_character(kind: Any) -> bool:
 
 
 def _text(value: Any, depth: int = _SUMMARY_DEPTH) -> str:
-    """One bounded line. Formatting a whole value would read all of a huge array."""
+    """Return one bounded line, since formatting a whole value would read all of a huge array."""
     try:
         value = referent(value)
         kind, printer = value.type.strip_typedefs(), _printer(value)
@@ -135,7 +139,7 @@ def row(name: str, value: Any, text: str | None = None) -> Json:
 def children(handle: int, start: int, count: int) -> Json:
     value = referent(handles[handle])
     rest = _children(value, start) or iter(())
-    rows = [row(*each) for each in itertools.islice(rest, count)]
+    rows = [row(*child) for child in itertools.islice(rest, count)]
     if value.type.strip_typedefs().code == gdb.TYPE_CODE_ARRAY and not _printer(value):
         return [rows, _length(value)]
     # A printer tells its length only by being run to its end.
