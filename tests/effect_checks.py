@@ -79,6 +79,8 @@ async def outside_of(python, path):
 async def check_harmless(python):
     """The twin of the probes has a frame of its own, which Python before 3.11 cannot leave out of
     a traceback. There, and only there, that frame may be printed too."""
-    if not (python.version == "3.8" and os.environ.get("DBGTUI_PROBES") == "python"):
+    if not (
+        python.version in ("3.8", "3.9", "3.10") and os.environ.get("DBGTUI_PROBES") == "python"
+    ):
         return await python.prints_as_alone()
     return await python.prints_as_alone(but_for=re.compile(r'  File ".*probes\.py", .* in around'))

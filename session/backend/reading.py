@@ -27,6 +27,8 @@ class Halt:
     """The session must stop here, because the halt may have interrupted another client's step."""
     goes_on_by: Move | None = None
     """The debugger has stopped short, and the thread needs this move to get where it was going."""
+    condition_error: str = ""
+    """The debugger has halted because a breakpoint's condition raised this error."""
 
     @classmethod
     def passing(cls, thread: int) -> Self:

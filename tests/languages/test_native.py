@@ -137,6 +137,18 @@ async def test_a_call_that_crashes_leaves_the_stop_usable(project, agent, adapte
     assert (await agent("continue")).startswith("exited with code 4")
 
 
+@pytest.mark.parametrize("adapter", ["gdb"], indirect=True)
+async def test_a_condition_that_fails_is_not_taken_for_true(project, agent, adapter):
+    project.write("small.c", C)
+    build(project, "cc", "-g", "small.c", "-o", "small")
+    terms = {"location": "small.c:2", "condition": "*(int *)0 > 1"}
+    await agent("set_breakpoint", log_message="it held", **terms)
+    reply = await agent("launch", program="small", adapter=adapter, stop_on_entry=False)
+    assert "[log 1] Its condition failed" in reply and "it held" not in reply
+    await agent("set_breakpoint", hit_condition="1000", **terms)
+    assert "Its condition failed" in await agent("restart")
+
+
 async def test_a_condition_that_fails_at_run_time_stops_and_says_so(project, agent, adapter):
     project.write("small.c", C)
     build(project, "cc", "-g", "small.c", "-o", "small")

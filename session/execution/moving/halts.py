@@ -59,19 +59,23 @@ class HaltJudge:
         place = Line(stop.frame.path, stop.frame.line) if stop.frame.path else None
         there = self._table.involved(halt.breakpoints, place)
         involved = [breakpoint for breakpoint in there if breakpoint.is_for(stop.process.debuggee)]
+        if halt.condition_error:
+            stop.detail = _failed(halt.condition_error)
         if temporary := next(
             (breakpoint for breakpoint in involved if isinstance(breakpoint, TemporaryBreakpoint)),
             None,
         ):
             stop.reason = temporary.reason
-            return temporary.spec.log_message is None or await self._hit_stops(temporary, stop)
+            return temporary.spec.log_message is None or await self._hit_stops(
+                temporary, stop, halt
+            )
         for breakpoint in involved:
-            if await self._hit_stops(breakpoint, stop):
+            if await self._hit_stops(breakpoint, stop, halt):
                 stop.breakpoint = stop.breakpoint or breakpoint
         # A breakpoint that is not ours, such as breakpoint() in the program, always stops.
         return stop.breakpoint is not None or (halt.breakpoints is None and not involved)
 
-    async def _hit_stops(self, breakpoint: Breakpoint, stop: Stop) -> bool:
+    async def _hit_stops(self, breakpoint: Breakpoint, stop: Stop, halt: Halt) -> bool:
         spec, binding = breakpoint.spec, breakpoint.bindings.get(stop.process.debuggee)
         if binding and binding.filters_hits:
             self._table.count_hit(breakpoint)
@@ -82,8 +86,16 @@ class HaltJudge:
                 await self._breakpoints.remove(DEBUGGER, breakpoint)
                 return False
             old = await watched.read(stop)
-        if not await _meets_condition(stop, spec):
-            return False
+        try:
+            if not await _meets_condition(stop, spec, halt):
+                return False
+        except EvaluationError as error:
+            # A condition that fails is neither true nor false, so its hit does not count.
+            if spec.log_message:
+                self.log(breakpoint, _failed(str(error)))
+                return False
+            stop.detail = _failed(str(error))
+            return True
         self._table.count_hit(breakpoint)
         if spec.hit_condition and not spec.hit_condition.admits(breakpoint.hits):
             return False
@@ -97,15 +109,18 @@ class HaltJudge:
         return spec.log_message is None or breakpoint.hits == spec.last_hit
 
 
-async def _meets_condition(stop: Stop, spec: BreakpointSpec) -> bool:
-    """Test a condition that the debugger could not. If it raises, stop and say why."""
-    language, condition = stop.process.debuggee.language, spec.condition
-    try:
-        is_ours = condition and language.is_beyond_debugger(condition, spec.location)
-        return await stop.is_true(condition) if condition and is_ours else True
-    except EvaluationError as error:
-        stop.detail = f"Its condition failed: {error}"
+async def _meets_condition(stop: Stop, spec: BreakpointSpec, halt: Halt) -> bool:
+    """Test a condition that the debugger could not. Raise an error if either has failed at it."""
+    if not spec.condition:
         return True
+    if halt.condition_error:
+        raise EvaluationError(halt.condition_error)
+    is_ours = stop.process.debuggee.language.is_beyond_debugger(spec.condition, spec.location)
+    return await stop.is_true(spec.condition) if is_ours else True
+
+
+def _failed(error: str) -> str:
+    return f"Its condition failed: {error}"
 
 
 async def carry_on(stop: Stop, halt: Halt, step: PendingStep | None) -> Stop | Move:

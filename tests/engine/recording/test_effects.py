@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from effect_checks import check_harmless
 
 
 def without_times(reply):
@@ -109,8 +110,7 @@ async def test_logs_files_processes_and_the_environment(python, agent, probes):
         "luck": "a random draw",
     }.items():
         assert origin in await agent("why", path=name), name
-    if not (probes and python.version == "3.8"):  # There, the twin's frame stays in a traceback.
-        await python.prints_as_alone()
+    await check_harmless(python)
 
 
 async def test_a_watched_function_passes_for_the_original(python, probes):

@@ -20,7 +20,6 @@ from dbgtui.session.base.errors import EvaluationError
 from dbgtui.session.base.model import Frame, Move, Reason
 
 _BAD_CONDITION = "Error while evaluating expression in conditional breakpoint: "
-_FAILED = "Its condition failed: "
 _BLOCKED_SECONDS = 0.7
 _BLOCKED = "Every thread is blocked in a call. Look at the stacks to see on what."
 _SCRIPTS = ("tuning.py", "turns.py", "helpers.py")
@@ -135,7 +134,7 @@ class DebugpyDebuggee(DapDebuggee):
         if text.startswith(_LOST_MARK):
             self.run.listener.lost_sight()
         elif _BAD_CONDITION in text:
-            self._failed_condition = _FAILED + last_line(text)
+            self._failed_condition = last_line(text)
         # The terminal already shows the program's output.
         elif not (self._has_terminal and category in ("stdout", "stderr")):
             super().on_output(category, text)
@@ -144,7 +143,7 @@ class DebugpyDebuggee(DapDebuggee):
         halt = super().halt_of(body)
         detail = _PAUSED_AT.sub("", halt.detail).removesuffix(": exception: no description")
         failure, self._failed_condition = self._failed_condition, ""
-        return dataclasses.replace(halt, detail=detail or failure)
+        return dataclasses.replace(halt, detail=detail, condition_error=failure)
 
     async def clarify(self, halt: Halt, top: Frame) -> Halt:
         if halt.reason is Reason.EXCEPTION:
@@ -152,17 +151,4 @@ class DebugpyDebuggee(DapDebuggee):
                 causes = await self.reader.call_helper("causes(__exception__[1])", top)
                 return dataclasses.replace(halt, detail=f"{halt.detail}\n{causes}".strip())
         hit = self.breakpoints.really_hit(halt.breakpoints, top)
-        halt = dataclasses.replace(halt, breakpoints=hit)
-        return self._after_failed_condition(halt) if halt.detail.startswith(_FAILED) else halt
-
-    def _after_failed_condition(self, halt: Halt) -> Halt:
-        """Show a condition's failure where the session would only count or log the hit."""
-        for number in halt.breakpoints or ():
-            spec, _ = self.breakpoints.placed[number]
-            if spec.hit_condition or spec.last_hit:
-                detail = f"This is breakpoint {number}. {halt.detail}"
-                return Halt(Reason.PAUSE, halt.thread, detail)
-            if spec.log_message:
-                self.run.listener.logged(number, halt.detail)
-                return Halt.passing(halt.thread)
-        return halt
+        return dataclasses.replace(halt, breakpoints=hit)

@@ -79,7 +79,7 @@ class GoDebuggee(DapDebuggee):
         halt = super().halt_of(body)
         self._may_hide_hits = halt.reason is Reason.BREAKPOINT
         if failure := re.match("error evaluating expression: (.*)", body.get("text") or ""):
-            return Halt(Reason.BREAKPOINT, halt.thread, f"Its condition failed: {failure[1]}")
+            return Halt(Reason.BREAKPOINT, halt.thread, condition_error=failure[1])
         if halt.reason is Reason.EXCEPTION:
             detail = ": ".join(filter(None, (body.get("description"), body.get("text"))))
             return dataclasses.replace(halt, detail=detail)

@@ -164,9 +164,7 @@ class GdbDebuggee(NativeDebuggee):
                 detail += f" (fault address: {facts['fault-address']})"
             return await super().clarify(dataclasses.replace(halt, detail=detail), top)
         if "condition-error" in facts:
-            return dataclasses.replace(
-                halt, detail=f"Its condition failed: {facts['condition-error']}"
-            )
+            return dataclasses.replace(halt, condition_error=facts["condition-error"])
         return await super().clarify(halt, top)
 
     async def ending(self) -> Ending:
