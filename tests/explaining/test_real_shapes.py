@@ -211,3 +211,36 @@ def test_no_probe_tears_an_update_that_python_keeps_whole(project, probes):
     """
     project.write("app.py", source)
     assert "3 runs passed" in report_of(project, "--repeat", "3", "app.py", DBGTUI_PROBES=probes)
+
+
+LIKE_OLD_PYTEST = """
+    import ast
+    from _pytest.assertion.rewrite import AssertionRewriter
+    def visit_Assert(self, node, visit=AssertionRewriter.visit_Assert):
+        statements = visit(self, node)
+        for part in (part for statement in statements for part in ast.walk(statement)):
+            ast.copy_location(part, node)
+        return statements
+    AssertionRewriter.visit_Assert = visit_Assert
+"""
+
+
+def test_operands_keep_their_text_where_pytest_gives_them_the_whole_asserts_place(project):
+    """The conftest.py overwrites every position in an `assert`, as pytest 7.4 does."""
+    project.write("conftest.py", LIKE_OLD_PYTEST)
+    project.write("state.py", STATE)
+    source = """
+        import state
+        def test_a():
+            state.ROWS[0]["name"] = "b"
+        def test_b():
+            wanted = "a"
+            assert not state.SEEN and (
+                state.ROWS[0]["name"] + state.ENCODE(state.DEPTH) == wanted + "0"
+            )
+    """
+    project.write("test_all.py", source)
+    report = report_of(project, *PYTEST)
+    assert """read state.ROWS[0]["name"] = 'b'""" in report
+    assert not re.search(r"· .* · (read )?assert ", report)
+    assert "state.DEPTH = 0" in report

@@ -141,17 +141,8 @@ def _of_link(wanted: Wanted, step: Step, victim: Test) -> Iterator[Leftover]:
 
 
 def _spelling_of(site: Site) -> str:
-    """Some versions of pytest give each part of an `assert` the place of the whole statement."""
-    if site.kind in RESULTS and (value := site.operand("")):
-        return _spelling_of(value)
-    if site.span != site.statement.span or site.kind not in (*READS, "attribute", "item"):
-        return site.text
-    owner, key = site.operand("owner"), site.operand("key")
-    is_named = owner and owner.kind in (*READS, "attribute", "item") and not owner.is_hidden
-    start = _spelling_of(owner) if owner and is_named else ""
-    if site.kind == "item":
-        return f"{start}[{key.facts.get('value', '…') if key else '…'}]"
-    return f"{start}.{site.name}" if start else site.name
+    """Return a site's text, without the `return` or `yield` that hands its value on."""
+    return (site.operand("") or site).text if site.kind in RESULTS else site.text
 
 
 def _last_change(wanted: Wanted, use: Use, victim: Test) -> Event | None:

@@ -9,8 +9,7 @@ from typing import Any
 
 from ..base.frames import callers_of
 from ..base.patches import Patches
-from ..base.syntax import NODES, children_of, kind_of
-from .rewriting.nodes import constant, new
+from .rewriting.asserts import mark_asserts, restore_spans
 
 
 class PytestsRewriting:
@@ -35,9 +34,10 @@ class PytestsRewriting:
         return f"pytest {sys.modules['_pytest'].__version__} {calls_hook}"
 
     def rewrite(self, tree: Any, source: bytes, name: str, *, marks_asserts: bool) -> None:
-        if marks_asserts:
-            _mark_asserts(tree)
+        marked = mark_asserts(tree) if marks_asserts else []
         self._module.rewrite_asserts(tree, source, name, self._config)
+        for block, condition in marked:
+            restore_spans(block, condition)
 
     def _replaced(self, code: Any) -> Any:
         for frame in callers_of(_getframe(1)):
@@ -54,16 +54,3 @@ class PytestsRewriting:
 
     def _write_pyc(self, original: Any, state: object, code: Any, *more: object) -> Any:
         return original(state, self._unwritten.pop(id(code), code), *more)
-
-
-def _mark_asserts(node: Any) -> None:
-    """Put each assert into a block of its own, which then holds the statements that replace it."""
-    for name in ("body", "orelse", "finalbody"):
-        block: Any = getattr(node, name, None)
-        for index, statement in enumerate(block if type(block) is list else ()):
-            if kind_of(statement) == "Assert":
-                block[index] = new("If", statement, constant(True, statement), [statement], [])
-                block[index].is_assert = True
-    for child in children_of(node):
-        if not isinstance(child, NODES.expr) and not hasattr(child, "is_assert"):
-            _mark_asserts(child)

@@ -63,6 +63,12 @@ def statement_of(expression: Any) -> Any:
     return new("Expr", expression, expression)
 
 
+def span_of(node: Any) -> tuple[int, int, int, int]:
+    """Return where a node stands in the source. asserts.py says why its position may differ."""
+    own = node.lineno, node.col_offset, node.end_lineno, node.end_col_offset
+    return getattr(node, "source_span", own)
+
+
 def start_of(node: Any) -> Place:
     return Place(node.lineno, node.col_offset)
 

@@ -8,7 +8,7 @@ from typing import Any
 from ...base.syntax import NODES, kind_of
 from ...base.wire import encode
 from .. import layout
-from .nodes import LOAD, constant, first_to_run, last_to_run, load, new, statement_of
+from .nodes import LOAD, constant, first_to_run, last_to_run, load, new, span_of, statement_of
 
 PROBE, OPERATOR = 7.654321e-301, 7.654321e-302
 """A complex constant with one of these real parts holds the place of a probe, or of an operator's
@@ -43,8 +43,7 @@ class Sites:
         self, kind: str, node: Any, name: str = "", operands: Sequence[Any] = (), **extra: object
     ) -> int:
         """`operands` are the sites that it is made from, each after a label that says how."""
-        span = node.lineno, node.col_offset, node.end_lineno, node.end_col_offset
-        self.rows.append([kind, *span, self.holder, name, list(operands), extra])
+        self.rows.append([kind, *span_of(node), self.holder, name, list(operands), extra])
         return len(self.rows) - 1
 
     def table(self, source: bytes) -> bytes:
