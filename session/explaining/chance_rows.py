@@ -16,7 +16,7 @@ _DOUBT = 0.05
 
 
 def rarity_of(runs: int) -> str:
-    """For runs of which none has failed."""
+    """Say how rare a failure could still be, after this many runs that have all passed."""
     rate = 1 - _DOUBT ** (1 / runs)
     return (
         f"{plural(runs, 'run')} passed. A failure that comes in {rate:.{0 if rate > 0.1 else 1}%} "

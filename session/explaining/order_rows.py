@@ -1,4 +1,8 @@
-"""What a report says of a test whose outcome depends on the tests before it."""
+"""What a report says of a test whose outcome depends on the tests before it.
+
+That test is the victim, and a leftover is state that it reads and an earlier test has written. A
+leftover is most telling if the victim reads another value at the same point when it runs alone.
+"""
 
 import itertools
 import re
@@ -46,7 +50,7 @@ _MOST_SUSPECTS = 2
 
 
 class _Alone(IntEnum):
-    """What a test has read at the same point when it ran alone. The most telling comes first."""
+    """How a value compares with what the test read there alone. The most telling comes first."""
 
     OTHER = auto()
     UNKNOWN = auto()
@@ -70,8 +74,8 @@ def _other_leftovers_of(failed: Failed) -> list[Leftover]:
 
 
 def suspected_tests(failed: Failed, order: Order) -> list[str]:
-    """Returns the ids of the earlier tests whose state it has read. Those come first whose state
-    it does not read when it is alone."""
+    """Return the ids of the earlier tests whose state the failed test has read. A test comes first
+    if that state differs when the failed test runs alone."""
     found = [it for it in leftovers_of(failed) if not it.is_by_import]
     if not found:
         others = (it for it in _other_leftovers_of(failed) if not it.is_by_import)
@@ -104,7 +108,8 @@ def tell_order(failed: Failed, order: Order, reruns: Reruns, rows: Rows) -> None
 
 
 def _outlives(leftover: Leftover, order: Order) -> bool:
-    """A file is no leftover if the test makes its own when it is alone, as a fixture may."""
+    """Tell whether a leftover is a file that the test also reads when it runs alone. A file does
+    not count if the test then makes its own, as a fixture may."""
     if leftover.file is None:
         return False
     read = _first_alone(leftover.read.site, order)
@@ -113,10 +118,12 @@ def _outlives(leftover: Leftover, order: Order) -> bool:
 
 
 def _tell_state(failed: Failed, order: Order, together: Outcome, rows: Rows) -> None:
-    """The rows come from the real run if it has them, since only its positions can be opened."""
+    """Add the rows for the state that the tests share. They come from the real run if it shows that
+    state, since only its positions can be opened."""
     found, own = _telling_leftovers(failed, order), rows.fresh()
     if not found:
-        # A later test may have overwritten the state. Without that sign, a second slice is spared.
+        # A later test may have overwritten the state, so the shorter run is searched too. That
+        # takes a second slice, which is spared if a polluted test has read no leftover at all.
         is_worth_it = order.outcome_alone != "passed" or leftovers_of(failed)
         own = rows.about(together.recording)
         again = _same_place_in(together, failed) if is_worth_it else None
@@ -131,7 +138,7 @@ def _tell_state(failed: Failed, order: Order, together: Outcome, rows: Rows) -> 
 
 
 def _telling_leftovers(failed: Failed, order: Order) -> list[Leftover]:
-    """Returns those whose value differs from that in the run alone, or else the likeliest one."""
+    """Return the leftovers whose value differs in the run alone, or else the likeliest one."""
     assert failed.test
     victim = failed.test
 
@@ -178,7 +185,7 @@ def _sites_alone(site: Site, order: Order) -> tuple[Test, list[Site]] | None:
 
 
 def _first_alone(site: Site, order: Order, skipped: int = 0) -> Event | None:
-    """Returns the first event at the same site in the run alone, after skipping some."""
+    """Return the first event at the same site in the run alone, after skipping some."""
     if (found := _sites_alone(site, order)) is None:
         return None
     test, sites = found
@@ -212,7 +219,8 @@ def _tell_leftover(leftover: Leftover, rows: Rows) -> None:
 
 
 def _tell_changes(together: Outcome, order: Order, rows: Rows) -> None:
-    """A line that the test also runs when it is alone is less likely to matter, and comes last."""
+    """List what the earlier tests change, where no read of it was recorded. A line that also runs
+    when the victim is alone is less likely to matter, and comes last."""
     first, victim = together.tests[0], together.tests[-1]
     process, span = first.process, range(first.span.start, victim.span.start)
     effects = list(itertools.islice(filter(is_lasting, effects_in(process, span)), _MOST_CHANGES))

@@ -13,8 +13,11 @@ from dbgtui.session.recording.state.showing import text_at
 
 
 def race_in(failed: Failed) -> Race | None:
-    """A slice lacks a look into a cache that has found nothing, and what a pool has handed back. So
-    in a failure by chance that nothing else explains, a race outside the slice counts too."""
+    """Return the race that bears on a failure, if there is one.
+
+    A slice lacks a look into a cache that has found nothing, and what a pool has handed back. So if
+    a failure comes by chance and nothing else explains it, a race outside the slice is a guess.
+    """
     analysis, is_by_chance = failed.analysis, failed.passing is not None
     process, span, members = failed.event.process, analysis.suspicion.span, analysis.slice.members
     found = races_in(process, span, members, failed.statement, is_by_chance=is_by_chance)

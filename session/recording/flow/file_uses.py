@@ -1,4 +1,4 @@
-"""Which line has last changed a file or a folder that another line reads."""
+"""Finding the lines that change or read a file or a folder."""
 
 import itertools
 import re
@@ -24,12 +24,15 @@ _LOOKERS = ("exists", "isfile", "isdir", "is_file", "is_dir", "stat", "getsize",
 
 @dataclass(frozen=True)
 class FileUse:
+    """A line's read or change of a path."""
+
     event: Event
     path: PurePath
     action: str
-    """It is "open", or the name of a function such as `mkdir`."""
+    """The action is "open", or the name of a function such as `mkdir`."""
 
     def is_felt_by(self, read: "FileUse") -> bool:
+        """Tell whether this change bears on a read of the same path, or of one above or below."""
         if read.path in self.path.parents:
             return self.action in ("mkdir", "makedirs") or read.action in _LISTERS
         is_inside = self.path in read.path.parents and self.action in _REMOVERS
@@ -42,8 +45,8 @@ def is_writing(effect: Effect) -> bool:
 
 
 def file_changes(process: Process, span: range) -> list[FileUse]:
-    """The latest comes first. Only an opening is logged as an effect, so the other changes are
-    found among the recorded calls."""
+    """Return a span's changes to files, the latest first. Only an opening is logged as an effect,
+    so the other changes are found among the recorded calls."""
     effects = filter(is_writing, effects_in(process, span, backward=True))
     ran = map(process.site, process.log.counts(span))
     sites = [it for it in ran if it.expression.name in (*_MAKERS, *_REMOVERS)]
@@ -53,7 +56,8 @@ def file_changes(process: Process, span: range) -> list[FileUse]:
 
 
 def file_reads(process: Process, span: range, uses: Iterable[Use]) -> list[FileUse]:
-    """A look at a file counts only among `uses`. An opening that empties the file reads nothing."""
+    """Return a span's reads of files: each opening that does not empty its file, and the calls
+    among `uses` that look at a path, such as `exists`."""
     looks = [it for use in uses for it in _of_call(use) if it.action in _LOOKERS]
     effects = (it for it in effects_in(process, span) if "w" not in it.what.rpartition(" (")[2])
     return [it for it in looks if it.event.place in span] + list(_openings(effects))

@@ -1,4 +1,9 @@
-"""What a test has read of the state that earlier tests have left behind."""
+"""Leftovers: state that an earlier test has written, and that a later test, the victim, reads.
+
+Most are found in the failure's slice, as a read whose write lies before the victim's start. Caches,
+mocks, the environment, the current folder and files have no such write, and each has a search of
+its own.
+"""
 
 import itertools
 import math
@@ -35,27 +40,29 @@ _SHARED_READS = ("read", "attribute", "item")
 
 @dataclass(frozen=True)
 class Leftover:
+    """One piece of state, with the earlier test's write and the victim's read."""
+
     test: Test
-    """The earlier test."""
+    """The test is the earlier one, which has written the state."""
     write: Event
     read: Event
     state: str
-    """The expression through which it was read, or what it is, such as a file."""
+    """The state is named by the expression that read it, or by words such as "the file x"."""
     use: Use | None = None
     is_inferred: bool = False
     file: PurePath | None = None
-    """State in a file may outlive the run."""
+    """The path is set if the state is a file, which may outlive the run."""
 
     @property
     def is_by_import(self) -> bool:
-        """What a module does when it is imported is mostly the same whichever test imports it."""
+        """Tell whether an import made the write, which any importing test would have caused."""
         return any(it.call.name == "<module>" for it in Moment.after(self.write).stack())
 
 
 def leftovers(found: Slice, victim: Test) -> list[Leftover]:
-    """Those that are nearest to the failure come first, and inferred ones last."""
+    """Return the leftovers in a slice, the nearest to the failure first and inferred ones last."""
     every = [it for link in _with_callees(found, victim) for it in _of_link(*link, victim)]
-    # A slice follows only a statement's last few runs, and a counter's first has met the leftover.
+    # A slice follows only a statement's last runs, but a counter meets its leftover in the first.
     updates = [it for it in _sites_run_by(victim) if it.statement in found.members]
     every += _first_reads(
         [it for it in updates if it.parent and it.parent.kind == "update"], victim
@@ -70,8 +77,11 @@ def leftovers(found: Slice, victim: Test) -> list[Leftover]:
 
 
 def other_leftovers(victim: Test) -> list[Leftover]:
-    """Returns what any line of a test has read, the earliest first. A slice loses a value that
-    passes through a library, as into a JSON text. Their bearing on the failure is inferred."""
+    """Return the leftovers that any line of a test has read, the earliest first.
+
+    A slice loses a value that passes through a library, as into a JSON text. These leftovers need
+    not be in the slice, so their bearing on the failure is only inferred.
+    """
     every = sorted(_first_reads(_sites_run_by(victim), victim), key=lambda it: it.read.place)
     return _distinct(replace(it, is_inferred=True) for it in every)
 
@@ -98,7 +108,8 @@ def _distinct(every: Iterable[Leftover]) -> list[Leftover]:
 
 
 def _with_callees(found: Slice, victim: Test) -> Iterator[tuple[Wanted, Step]]:
-    """A slice does not ask where a function came from, and a test may have replaced that too."""
+    """Yield a slice's links, and those of its callees, since a test may have replaced a
+    function."""
     for wanted, step in found.links:
         yield wanted, step
         use = wanted.source.origin
@@ -146,7 +157,7 @@ def _spelling_of(site: Site) -> str:
 
 
 def _last_change(wanted: Wanted, use: Use, victim: Test) -> Event | None:
-    """A container may also lack what an earlier test has taken out of it."""
+    """Return the last change to a container before the victim began, which may be a removal."""
     birth = copy_of(use.process, wanted.source.value, use.end)
     is_shared = birth and birth.shape in CONTAINERS and birth.place < victim.span.start
     changes = replay_of(birth).changes(victim.span.start) if birth and is_shared else None
@@ -155,7 +166,7 @@ def _last_change(wanted: Wanted, use: Use, victim: Test) -> Event | None:
 
 
 def _filling_of_cache(use: Use, victim: Test) -> Event | None:
-    """Returns the earlier call whose result `lru_cache` has given again."""
+    """Return the earlier call whose result `lru_cache` has given again."""
     is_cached = use.site.kind == "call" and "lru_cache" in use.callee.name and not use.invoked()
     cache = use.callee.receiver if is_cached else None
     mentions = mentions_of(use.process, cache.number, range(victim.span.start)) if cache else ()
@@ -168,7 +179,8 @@ def _filling_of_cache(use: Use, victim: Test) -> Event | None:
 
 
 def _patching_of(use: Use, victim: Test) -> Event | None:
-    """A mock is put in place by code that is not recorded, so the line that names it is sought."""
+    """Return the line that has probably started a mock. Unrecorded code puts a mock in place, so
+    this looks for a call such as `start` in a function that mentions the name."""
     process, name = use.process, use.site.name
     if use.site.kind not in (*READS, "attribute"):
         return None
@@ -190,6 +202,7 @@ def _lines_of(function: Site) -> list[str]:
 
 
 def _of_world(found: Slice, victim: Test) -> Iterator[Leftover]:
+    """Yield the leftovers in the environment, in files and in the current folder."""
     process, before = victim.process, range(victim.span.stop)
     effects = effects_in(process, before, backward=True)
     settings = list(itertools.islice(filter(_changes_process, effects), _MOST_SEARCHED))
@@ -226,13 +239,13 @@ def _changes_process(effect: Effect) -> bool:
 
 
 def is_lasting(effect: Effect) -> bool:
-    """Whether a later test may feel it."""
+    """Tell whether an effect changes something that a later test may read."""
     return _changes_process(effect) or is_writing(effect)
 
 
 def library_calls(process: Process, span: range, victim: Test) -> Iterator[Event]:
-    """Yields the calls in a span that may have changed a library's state. Each is a statement of
-    its own, and is to a library's function, or to a method of an object that the victim meets."""
+    """Yield the calls in a span that may have changed a library's state. Each is a whole statement,
+    and calls a library's function, or a method of an object that the victim also uses."""
     for site in map(process.site, process.log.counts(span)):
         if site.kind != "call" or site.span != site.statement.span or site.name in CHANGERS:
             continue
@@ -246,8 +259,8 @@ def library_calls(process: Process, span: range, victim: Test) -> Iterator[Event
 
 
 def unwritten_state(found: Slice, victim: Test) -> bool:
-    """Whether a failure rests on a global or a class's attribute that is still as its import has
-    left it, although a function can change it."""
+    """Tell whether a failure rests on a global or a class's attribute that is still as its import
+    has left it, although a function can change it."""
     for wanted, _ in found.links:
         write = wanted.source.write
         if write and write.place < victim.span.start and write.site.kind == "write":
@@ -264,5 +277,5 @@ def unwritten_state(found: Slice, victim: Test) -> bool:
 
 
 def _is_same(site: Site, definition: Site) -> bool:
-    """An attribute may be a module's global or a class's, and a local of that name is neither."""
+    """Tell whether a site may mean the defined variable. Any attribute of that name may."""
     return site.kind in ("attribute", "store") or site.home is definition.home

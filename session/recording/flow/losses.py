@@ -26,7 +26,7 @@ _MOST_PARTS = 20
 
 
 class Search:
-    """`key` is the missing item or key, as `key_of` gives it."""
+    """A search for where one item was lost. `key` is that item or key, as `key_of` gives it."""
 
     def __init__(self, at: Moment, key: object) -> None:
         self._at = at
@@ -36,7 +36,7 @@ class Search:
         """A list is searched after each of its changes, and an object's key is slow to work out."""
 
     def losses(self, holder: Source, place: Variable | Slot | None = None) -> list[Decision]:
-        """Looks in the container first, and then in those that it was made from."""
+        """Return where the item was lost, from the container or from one that it was made from."""
         waiting = deque([(holder, self._at.place, place)])
         for _ in range(_MOST_CONTAINERS):
             if not waiting:
@@ -61,7 +61,7 @@ class Search:
         return []
 
     def _feeders(self, value: Value | None, before: int) -> Iterator[Use]:
-        """Yields the containers that were read to fill one, such as that of a loop that appends."""
+        """Yield the containers that were read to fill one, such as that of a loop that appends."""
         birth = copy_of(self._process, value, before)
         changes = replay_of(birth).changes(before) if birth and birth.shape in CONTAINERS else None
         events = {it.event.site.statement: it.event for it in changes or () if it.event}
@@ -91,7 +91,7 @@ class Search:
         return self._key in contents.pairs
 
     def _lacks_it(self, value: Value | None, made: Use) -> bool:
-        """A result may have the item inside another, as a pair of `sorted(d.items())` has a key."""
+        """Tell whether a result lacks the item, even inside another, as a pair has a dict's key."""
         contents, at = contents_of(self._process, value, made.end + 1), Moment(made.call, made.end)
         items = contents.items(0, _MOST_ROUNDS) if contents else []
         return contents is not None and not any(self._has_it(it.value, at) for it in items)
@@ -111,7 +111,7 @@ class Search:
         return found
 
     def _skipped(self, reads: list[tuple[Variable | Slot | None, int]]) -> list[Decision]:
-        """Finds a turning away from a statement that adds items, made with the item in hand."""
+        """Find a branch that avoided a statement which adds items, while the item was in hand."""
         for place, before in reads:
             for _, turnings in turnings_from_writes(place, before) if place else ():
                 for turning in turnings:
@@ -120,7 +120,7 @@ class Search:
         return []
 
     def _is_in_hand(self, at: Moment) -> bool:
-        """Whether a variable that this round of a loop has set, or a parameter, has the item."""
+        """Tell whether a parameter, or a variable that this round of a loop set, has the item."""
         loop = at.call.last(at.call.sites("loop"), at.place)
         writes = at.call.events(
             at.call.sites("write", "parameter"), range(loop.place if loop else 0, at.place)
@@ -137,7 +137,7 @@ class Search:
         return any(self._is_it(each, at.place) for each in (value, *parts))
 
     def _filtered(self, made: Use, before: int) -> list[Decision]:
-        """Finds the round of a comprehension that had the item and gave nothing."""
+        """Find the round of a comprehension or a generator that had the item and gave nothing."""
         if made.site.kind == "comprehension" and (iterable := made.operand("iterable")):
             elements = [site for label, site in made.site.operands if not label]
             rounds = self._rounds(made.call, made.site, elements, range(iterable.end, made.end))

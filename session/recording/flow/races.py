@@ -1,4 +1,10 @@
-"""Two threads or tasks whose steps on one piece of state have come in an unlucky order."""
+"""Races, in which the steps of two threads or tasks on one piece of state came in a bad order.
+
+A strand is a thread or a task. An access is a read or a write of a slot, such as an attribute or a
+key, in a holder, which is an object or a variable's scope. Two patterns are sought. In a stale
+read, a strand goes on from a value that another has since overwritten. In an early read, a strand
+reads an object that another is still setting up.
+"""
 
 import itertools
 from collections.abc import Hashable, Iterable, Iterator
@@ -21,22 +27,21 @@ _T = TypeVar("_T")
 _MOST_EVENTS = 30_000
 _WRITES, _READS = ("store", "remove", "write"), ("attribute", "item", "read")
 _WHOLE = object()
-"""The slot of an access to all of a container."""
+"""An access to all of a container has this as its slot."""
 
 
 @dataclass(frozen=True)
 class Race:
-    """One strand reads, and another then writes."""
+    """A read by one strand, and the write by another that has followed it."""
 
     read: Event
     other_write: Event
     last: Event | None = None
-    """The first strand's write, or the statement at which it has failed."""
+    """The reading strand has gone on to this write, or has failed at this statement."""
     making: Event | None = None
-    """Without `last`, the read has come too early, while the other strand was still setting up
-    the object that it had made here."""
+    """In an early read, which has no `last`, the other strand has made the object here."""
     has_failed: bool = False
-    """The first strand has failed at `last`, or without that at `read`."""
+    """The reading strand has failed at `last`, or at `read` if there is no `last`."""
     is_guess: bool = False
     """The race has happened, but is not known to bear on the failure."""
 
@@ -49,7 +54,7 @@ class Race:
 class _Access:
     event: Event
     holder: Hashable
-    """An object's number, or what tells a variable's scope from others."""
+    """The holder is an object's number, or a key that tells a variable's scope from others."""
     slot: object
     is_write: bool = False
 
@@ -61,8 +66,11 @@ class _Access:
 def races_in(
     process: Process, span: range, suspects: Iterable[Site], failed: Event, *, is_by_chance: bool
 ) -> list[Race]:
-    """Those whose statements are among `suspects` come first, in their order. Correct programs
-    share containers and unfinished objects too, so those count only in a failure by chance."""
+    """Return the races in a span: first those at the failure, then in the order of `suspects`.
+
+    Correct programs also share containers and unfinished objects, so those count only if the
+    failure comes by chance.
+    """
     if not _has_several_strands(process, span):
         return []
     ranks = {site: rank for rank, site in enumerate(suspects)}
@@ -80,7 +88,7 @@ def races_in(
 
 
 def _has_several_strands(process: Process, span: range) -> bool:
-    """Most runs have one thread and no task, and are spared the slow search."""
+    """Tell whether a second thread or a coroutine has run. Most runs are spared the search."""
     roots = process.log.find(Query(tags=LINK_TAGS, low_half=0), 0, span.stop)
     threads = (entry.payload >> 32 for entry in roots)
     first, ran = next(threads, None), map(process.site, process.log.counts(span))
@@ -88,7 +96,8 @@ def _has_several_strands(process: Process, span: range) -> bool:
 
 
 def _accesses(process: Process, span: range, *, with_containers: bool) -> list[_Access]:
-    """Only what the span has written to counts, and no function's own variable."""
+    """Return a span's accesses to the names that it writes, and to containers if asked. A
+    function's own variables are left out."""
     ran = map(process.site, process.log.counts(span))
     shared = [it for it in ran if _is_shared(it) or _is_shared(it.expression)]
     written = {site.name for site in shared if site.kind in _WRITES and _is_shared(site)}
@@ -111,7 +120,7 @@ def _is_shared(site: Site) -> bool:
 
 
 def _of_name(event: Event) -> Iterator[_Access]:
-    """One event may stand for a write and for the read whose value it takes."""
+    """Yield an event's accesses. One event may stand for a write and for the read of its value."""
     read, own = event.site.expression, event.site
     if read.kind in _READS:
         yield from _at(Use(read, event.call, event.place + 1), event)
@@ -130,8 +139,8 @@ def _at(use: Use, event: Event, *, is_write: bool = False) -> Iterator[_Access]:
 
 
 def _of_method(event: Event) -> Iterator[_Access]:
-    """A call such as `pop` counts where its method is fetched. Its result is logged too late, since
-    another thread may run first, and is not logged at all if it raises."""
+    """Yield a call such as `pop` as a write, at the moment when its method is fetched. Its result
+    is logged too late, since another thread may run first, and not at all if it raises."""
     site = event.site
     if site.kind == "attribute" and site.name in CHANGERS and site.parent:
         receiver = Use(site.parent, event.call, event.place + 1, is_unfinished=True).callee.receiver
@@ -141,7 +150,7 @@ def _of_method(event: Event) -> Iterator[_Access]:
 
 
 def _of_container(event: Event) -> Iterator[_Access]:
-    """To fetch a container is to read it, since `in`, a loop or a missing key logs no item."""
+    """Yield a container's fetch as a read, since `in`, a loop or a missing key logs no item."""
     site, birth = event.site.expression, copy_of(event.process, event.value, event.place)
     if site.kind not in _READS or is_changed_at(site) or not birth or birth.shape not in CONTAINERS:
         return
@@ -153,7 +162,7 @@ def _of_container(event: Event) -> Iterator[_Access]:
 
 
 def _unfinished_reads(failed: Event) -> Iterator[_Access]:
-    """The read of an attribute that is missing has no event, so its statement stands for it."""
+    """Yield the reads of missing attributes. They have no event, so the statement stands in."""
     call = failed.call
     for site in call.sites("attribute") if call.error else ():
         if site.statement is failed.site and not call.next_of(site, failed.place):
@@ -164,7 +173,7 @@ def _unfinished_reads(failed: Event) -> Iterator[_Access]:
 
 
 def _stale_reads(accesses: list[_Access], failed: Event, *, is_loose: bool) -> Iterator[Race]:
-    """Yields each read that a strand has gone on from, although another had since written."""
+    """Yield each read that a strand has gone on from, although another had since written."""
     reads: dict[tuple[Hashable, Strand], dict[object, _Access]] = {}
     overtaken: dict[tuple[Hashable, Strand], dict[object, tuple[_Access, _Access]]] = {}
     strands: dict[Hashable, set[Strand]] = {}
@@ -193,13 +202,13 @@ def _stale_reads(accesses: list[_Access], failed: Event, *, is_loose: bool) -> I
 
 
 def _take(by_slot: dict[object, _T], write: _Access) -> list[_T]:
-    """Removes and returns what a write uses up."""
+    """Remove and return the values for the slots that a write touches."""
     slots = list(by_slot) if write.slot is _WHOLE else [write.slot, _WHOLE]
     return [by_slot.pop(it) for it in slots if it in by_slot]
 
 
 def _is_in_hand(read: Event, last: Event, *, is_loose: bool) -> bool:
-    """A read counts only while its call, or the one that it has returned to, is under way."""
+    """Tell whether a read's call, or the call that it has returned to, still runs at `last`."""
     under_way = _calls_at(last) if is_loose else [last.call, last.call.caller]
     return read.call in under_way or (read.call.caller or read.call) in under_way
 
@@ -209,7 +218,7 @@ def _calls_at(event: Event) -> list[Call | None]:
 
 
 def _early_reads(accesses: list[_Access], failed: Event) -> Iterator[Race]:
-    """Yields each read of an object that another strand has shared before it was complete."""
+    """Yield each read of an object that another strand has shared before it was complete."""
     reads: dict[Hashable, dict[object, _Access]] = {}
     for access in sorted(accesses, key=lambda it: it.event.place):
         known = reads.setdefault(access.holder, {})
@@ -233,6 +242,7 @@ def _making_of(access: _Access) -> Event | None:
 
 
 def _is_set_up_by(making: Event, write: Event) -> bool:
-    """A module's code may be under way for the whole run, so it does not count as setting up."""
+    """Tell whether a write is made under the call that made the object, or under its caller. A
+    module's code may run for the whole program, so it does not count."""
     makers = {it for it in (making.call, making.call.caller) if it and it.name != "<module>"}
     return not makers.isdisjoint(_calls_at(write))

@@ -69,7 +69,7 @@ class _PrintCompletion(argparse.Action):
                 vars(action)["complete"] = paths[str(action.metavar)]
             elif action.dest == "adapter":
                 action.choices = list(NAMES)
-        # shtab offers either words or files.
+        # shtab offers either words or files, so each shell gets its own way to offer both.
         words = " ".join(["explain", "mcp", "record", "run", *SUBCOMMANDS])
         vars(parser.add_argument("program", nargs="*"))["complete"] = {
             "bash": "_dbgtui_words_and_files",
@@ -201,7 +201,8 @@ def _port(text: str) -> int:
 def split_options(
     words: Sequence[str], parser: argparse.ArgumentParser
 ) -> tuple[list[str], list[str]]:
-    """Our options, and the rest. argparse would take a program's `--` and its look-alike flags."""
+    """Split the words into our options and the program's command. argparse would take the program's
+    `--`, and its flags that look like ours."""
     takes_value = {
         flag for action in parser._actions if action.nargs != 0 for flag in action.option_strings
     }

@@ -19,12 +19,12 @@ def is_running() -> bool:
 
 
 def defused(text: str) -> str:
-    """The runner would take `##[` anywhere in a line, and `::` at its start, for a command."""
+    """Break up what the runner would take for a command: `##[` anywhere, or a leading `::`."""
     return re.sub(r"(?m)^(\s*):(?=:)", r"\1: ", text.replace("##[", "## ["))
 
 
 def publish(reports: Sequence[tuple[Report, list[str]]], workspace: Path) -> None:
-    """Takes each report with its lines."""
+    """Print an annotation for each report and its lines, and add them to the job's summary."""
     root, summary = Path(os.environ.get("GITHUB_WORKSPACE") or workspace).resolve(), ""
     for report, lines in reports:
         text = defused(masked("\n".join(map(visible, lines))))

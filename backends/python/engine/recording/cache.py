@@ -18,7 +18,7 @@ def _digest(data: bytes) -> str:
 
 
 def _version() -> str:
-    """Changes with the interpreter, and with any file of the rewriter's."""
+    """Return a text that changes with the interpreter, and with any file of the rewriter."""
     rewriter = f"{_FOLDER}{sep}rewriting"
     paths = [f"{rewriter}{sep}{name}" for name in sorted(listdir(rewriter)) if name.endswith(".py")]
     times = [stat(path).st_mtime_ns for path in (*paths, f"{_FOLDER}{sep}layout.py")]
@@ -33,6 +33,7 @@ class Cache:
         self._version = _version()
 
     def get(self, filename: str, variant: str, source: bytes, make: Callable[[], Any]) -> Any:
+        """Return what is cached for this source, or else call `make` and cache its result."""
         path = f"{self._folder}{sep}{_digest(fsencode(f'{sys.version} {variant} {filename}'))}"
         key = _digest(self._version.encode() + source).encode()
         try:
@@ -49,7 +50,7 @@ class Cache:
         return made
 
     def _store(self, path: str, data: bytes) -> None:
-        """An entry holds the source, so only its owner may read it."""
+        """Write an entry that only its owner may read, because it holds the source."""
         for folder in (self._folder.rpartition(sep)[0], self._folder):
             try:
                 mkdir(folder, 0o700)

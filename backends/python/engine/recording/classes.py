@@ -1,4 +1,8 @@
-"""What the probes need to know of a class. It is worked out once, and runs none of its code."""
+"""What the probes need to know of a class, found out without running any of its code.
+
+The probes ask once for each class. Its shape, such as LIST or INSTANCE in layout.py, tells them how
+to read an instance.
+"""
 
 from __future__ import annotations
 
@@ -52,12 +56,15 @@ _arguments_of = BaseException.__dict__["args"].__get__
 
 
 def describe_class(kind: type) -> tuple[Any, ...]:
-    """Returns a weak reference, the shape, two readers, the slots and two truth values.
+    """Return (weak reference, shape, read, measure, slots, has_dict, is_filling) for a class.
 
-    The readers list a container's items and measure it, or the first shows an everyday value. The
-    truth values say whether instances have a `__dict__`, and whether reading a key can add it.
-    A table's one slot is the function that summarizes it.
-    Python keeps the same weak reference for `__subclasses__`, so the program sees no new one.
+    `read` lists a container's items, or gives an everyday value's text, and `measure` gives a
+    container's length. `slots` names the attributes to read, but for a table it holds the function
+    that summarizes it. `has_dict` says whether instances have a `__dict__`, and `is_filling`
+    whether reading a missing key can add it.
+
+    Python already keeps the same weak reference for `__subclasses__`, so the program sees no new
+    one.
     """
     members = class_members(kind)
     shape, read, measure = _shape_of(kind, members)
@@ -115,7 +122,7 @@ def _is_slot(member: Any) -> bool:
 
 
 def _is_plain_dict(member: Any) -> bool:
-    """A proxy's `__dict__` is a getter of its own, which may run any code."""
+    """Tell whether a `__dict__` is Python's own. A proxy's is a getter that may run any code."""
     if type(member) is GetSetDescriptorType:
         is_pythons = (member.__doc__ or "").startswith("dictionary for instance variables")
         return is_pythons or member.__objclass__ is BaseException
@@ -123,7 +130,10 @@ def _is_plain_dict(member: Any) -> bool:
 
 
 def label_of(definition: Any) -> int | str:
-    """What dbgtui is told of a function, a module or a class. A recorded function is its site."""
+    """Return the label of a function, a module or a class, by which dbgtui knows it.
+
+    A recorded function's label is the number of its site, and a class's is a JSON text of facts.
+    """
     if type(definition) is Tap:
         return definition.full_name
     if type(definition) is FunctionType:
@@ -168,7 +178,7 @@ def _facts_of(kind: type) -> dict[str, Any]:
 
 
 def _fields_of_model(members: dict[str, Any]) -> list[str]:
-    """pydantic's models keep their fields under one of these names, by its version."""
+    """Return a pydantic model's field names, which each version keeps under another name."""
     if "__pydantic_fields_set__" not in members and "__fields_set__" not in members:
         return []
     names = ("__pydantic_fields__", "model_fields", "__fields__")

@@ -1,11 +1,12 @@
 """Stalling threads and tasks, so that a rare schedule comes about soon.
 
-A stall comes only where a function of the user's starts, or where it gets the result of one written
-in C. Python may switch threads there anyway, so each schedule is one that could really happen. That
-is not so between the read and the write of `n += 1`, from Python 3.10 on.
+A profile hook sleeps for a moment at some places, as a seed decides. A place is where a function of
+the user's starts, or where it gets the result of a function written in C. Python may switch threads
+there anyway, so each schedule could really happen. From Python 3.10 on, it never switches between
+the read and the write of `n += 1`, and no stall comes there either.
 
-Stalls at random soon carry two threads far apart, while most races need both in the same few lines.
-So with half of the seeds, a thread that is the first at a place waits there for another.
+Random stalls soon carry two threads far apart, while most races need both in the same few lines. So
+an odd seed also keeps threads in step: the first to reach a place waits there for another.
 """
 
 from __future__ import annotations
@@ -25,12 +26,15 @@ _FIRST_WAIT, _LATER_WAIT, _ALL_WAITS, _GLANCE = 0.02, 0.003, 1.0, 0.0002
 _EAGER_VISITS = 6
 """A place stalls often at its first visits and ever more rarely later, so that loops stay quick."""
 _RARE_SWITCHES = 0.05
-"""Python could otherwise switch inside our own hook, at a place where the program alone cannot."""
+"""With a shorter interval, Python would switch threads inside our hook, at places where the program
+alone cannot be interrupted."""
 
 
 class Disturber:
+    """The profile hook that stalls the threads of one process."""
+
     def __init__(self, seed: int, packages: Sequence[str]) -> None:
-        """`packages` are installed, but recorded, and so count as the user's."""
+        """`packages` names the installed packages that are recorded, and so are stalled too."""
         self._seed = seed
         self._packages = tuple(f"{name}." for name in packages)
         self._states: dict[int, int] = {}
@@ -39,11 +43,11 @@ class Disturber:
         self._waiting_left = _ALL_WAITS * (seed % 2)
         self._waiters: set[int] = set()
         self._arrivals: dict[tuple[int, int], int] = {}
-        """How many threads have come to each place."""
+        """Each place has a count of the threads that have come to it."""
         self._is_library: dict[str, bool] = {}
 
     def adapt(self, name: str, module: Any) -> None:
-        """The first thread is left alone until there is another, or an event loop."""
+        """Patch an imported module, so that stalls begin with a second thread or an event loop."""
         if name == "threading":
             module.setprofile(self._on_event)
             self._begin_with(module.Thread, "start")
@@ -87,7 +91,7 @@ class Disturber:
                 return
 
     def _draw(self) -> float:
-        """Each thread has a sequence of its own, which the program's `random` does not feel."""
+        """Draw a number below 1 from this thread's own sequence, leaving `random` untouched."""
         state = self._states.get(get_ident()) or self._seed + len(self._states) * 7_919
         state = self._states[get_ident()] = (state * 6364136223846793005 + 1) % (1 << 64)
         state = (state ^ state >> 29) * 0xBF58476D1CE4E5B9 % (1 << 64)

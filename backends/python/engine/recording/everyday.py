@@ -1,6 +1,7 @@
-"""Values that never change and are known by their text: dates, paths, members of an Enum.
+"""Everyday values, which never change and are logged as a text: dates, paths, members of an Enum.
 
-Each is read from where it is stored, because its own `__repr__` may be the program's.
+The text is made from the value's stored fields, because its `__repr__` may be the program's code. A
+shower is the function that makes the text for one class.
 """
 
 from __future__ import annotations
@@ -30,6 +31,7 @@ _NUMPY_SCALARS = (
 
 
 def shower_for(kind: type, members: Mapping[str, Any]) -> Callable[[Any], str] | None:
+    """Return the function that shows a class's instances, if they are everyday values."""
     if "_member_map_" in members:
         return _show_member
     is_numpys = module_of(kind) == "numpy"
@@ -50,7 +52,7 @@ def shower_for(kind: type, members: Mapping[str, Any]) -> Callable[[Any], str] |
 
 
 def _show_numpy_scalar(scalar: Any) -> str:
-    """The text is NumPy 2's under any version, so that dbgtui can read the number from it."""
+    """Show a scalar as NumPy 2 does, under any version, so that dbgtui can read its number."""
     name = _name_of(type(scalar)).rstrip("_")
     if name in ("str", "bytes", "float64"):
         return f"np.{name}({scalar.item()!r})"
@@ -94,7 +96,7 @@ def _show_uuid(uuid: Any) -> str:
 
 
 def _show_path(path: Any) -> str:
-    """Python 3.12 and newer keep the pieces as they were given, and older ones parse them."""
+    """Show a path. Python 3.12 and newer keep its pieces as given, and older ones parse them."""
     try:
         pieces = _stored(path, "_raw_paths")
     except AttributeError:

@@ -2,13 +2,14 @@
 
 An entry is sixteen bytes: a word, a subject and a payload. The word is a site's number times 256,
 plus a tag that says what the payload is. The subject is the number of a call or of an object.
+twin/values.py explains the words that the flags use, such as copy, holder, lent and handed on.
 """
 
-# Tags.
+# A tag says what an entry's payload is.
 MARK, ROUND, NONE, BOOL, INT, FLOAT, TEXT, BYTES, BIG_INT, SHOWN, BUILTIN = range(1, 12)
 OBJECT, METHOD, DIRECT, INDIRECT, CELL, UNKNOWN = range(12, 18)
 
-# Sites that stand in no source file.
+# These fixed sites stand in no source file.
 LEAVE, UNWIND, RESUME, RECEIVER, SELF, ASSIGNED_NAME, ASSIGNED = range(1, 8)
 PROCESS, FILE, UNRECORDED, SECRET, OUTPUT, GAP, FAULT, TEST = range(8, 16)
 BIRTH, COPY, CLASS, LABEL, ITEM, FIELD = range(16, 22)
@@ -20,22 +21,23 @@ MOST_SITES = 1 << 24
 IS_OBJECT = 1 << 31
 """This bit of a subject tells an object's number from a call's."""
 
-# Shapes. A copy's first entry has its object's shape in place of a tag.
+# A shape says how an object is read. A copy's first entry has the shape in place of a tag.
 OPAQUE, INSTANCE, LIST, DICT, SET, DEQUE, TUPLE, FROZENSET, EXCEPTION = range(9)
 TYPE, FUNCTION, MODULE, GENERATOR, TABLE = range(9, 14)
 # Values of these three shapes are logged without a number.
 EVERYDAY, BOUND_METHOD, C_FUNCTION = range(14, 17)
 IS_KEPT, IS_CUT = 0x40, 0x80
-"""Bits beside a shape: unrecorded code holds the object, and the copy leaves something out. For a
-table, the first says that the change has come before the statement that is under way."""
+"""These bits go beside a shape. IS_KEPT says that unrecorded code holds the object, or that a table
+has changed before the statement that is under way. IS_CUT says that the copy is incomplete."""
 
-# What a probe does.
+# An operation says what a probe does.
 STATEMENT, NEXT_ROUND, VALUES, ENTER, RETURN, END, RAISE, GO_ON, GENERATE = range(9)
 
-# What an ENTER probe knows of its function.
+# The bits of an ENTER probe's mode describe its function. An unguarded function has no `try`
+# around its body that is sure to log its end.
 SUSPENDS, IS_UNGUARDED, OPENS_RECORDING = 1, 2, 4
 
-# What a probe knows of each value. An address alone cannot tell a new object from an old one.
+# Flags say what the rewriter knows of a value. An address cannot tell a new object from an old one.
 IS_NEW = 1 << 0
 """The expression has just made the object."""
 MAY_BE_NEW = 1 << 1
@@ -72,13 +74,13 @@ ONLY_IF_TABLE = ONLY_IF_LENT | HAS_CHANGED
 """The statement may have changed the variable's value in place, if that is an array or a frame."""
 IF_LENT_OR_TABLE = ONLY_IF_LENT | LOOK_AGAIN
 NESTING, DEEPEST_NESTING = 1 << 21, 7
-"""A callee and its arguments have one of these for each call that they stand inside."""
+"""The flags of a callee and its arguments have NESTING added once for each call around them."""
 IS_PASSED = 1 << 24
-"""A probe sets this in place of IS_LENT, where the callee has turned out to be recorded."""
+"""A probe sets IS_PASSED in place of IS_LENT, where the callee has turned out to be recorded."""
 HOLDER = 1 << 25
-"""Each one of these is a reference that a new object has beside the probe's own."""
+"""HOLDER is added once for each reference that a new object would have beside the probe's."""
 
-# The ring: a header of 8-byte numbers, then the texts, then the entries.
+# The ring has a header of these 8-byte numbers, then the texts, then the entries.
 LAPS_FILLED, LAPS_EMPTIED, TEXT_END, IS_CLOSED, LAP_START, EPOCH = range(6)
 """In a new epoch, texts and copies are repeated, so that dbgtui can drop the earlier ones."""
 HEADER_BYTES, TEXT_BYTES, ENTRY_BYTES = 4096, 8 << 20, 16 << 20
@@ -87,12 +89,13 @@ RING_BYTES = HEADER_BYTES + TEXT_BYTES + ENTRY_BYTES
 # The text of an effect or of a table has these between its fields and its lines.
 FIELD_END, LINE_END = 0x1F, 0x1E
 
-# Bounds.
+# The bounds below limit what is logged of a value.
 LONGEST_TEXT = 1024
 MOST_ITEMS, SURE_ITEMS, MOST_FIELDS, FINGERPRINTED_ITEMS = 10_000, 32, 64, 16
 DEEPEST_CONTAINER, DEEPEST_INSTANCE = 8, 3
 CHANGES_PER_COPY = 500
-"""A container is copied after this many changes, or its length if more, to bound working it out."""
+"""A container is copied after this many changes, or after as many as it has items if that is more,
+so that dbgtui never has to replay a long history."""
 MOST_CREDIT = 200_000
-"""Copying spends a credit for each item, and sightings earn it back, which bounds its cost."""
+"""Copying spends a credit for each item, and seeing objects earns credit, which bounds its cost."""
 MOST_TEXTS = 1 << 18

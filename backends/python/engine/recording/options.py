@@ -6,28 +6,31 @@ from collections.abc import Sequence
 
 RECORDING = "DBGTUI_ENGINE_RECORDING"
 SEED = "DBGTUI_ENGINE_SEED"
-"""This seeds `random`, the disturbing of a schedule and, unless the user has set that, hashing."""
+"""The seed decides `random`, the stalls of threads and, unless the user has set it, the hash
+seed."""
 HASH_SEED = "PYTHONHASHSEED"
 TRIAL_FILE = "trial"
-"""In a trial's folder, its first line has the trial's words, and the others the tests to run."""
+"""This file in a trial's folder has the trial's switches on its first line, and then its tests."""
 _SECRET_WORDS = ("SECRET", "TOKEN", "PASSWORD", "PASSWD", "PASSPHRASE", "CREDENTIAL", "APIKEY")
 _SECRET_PARTS = ("KEY", "PASS", "PWD", "AUTH", "PAT", "DSN", "COOKIE")
 _NO_SECRETS = ("FILE", "PATH", "DIR", "SOCK", "URL", "ID", "NAME")
-"""A name that ends so tells where a secret is, or whose it is."""
+"""A name with one of these endings tells where a secret is or whose it is, and holds none."""
 _SHORTEST_SECRET = 4
 _SWITCHES = ("true", "false", "none", "null")
 
 
 class Options:
+    """Where a process writes its recording, and what it records. `str` and `parse` convert it."""
+
     def __init__(
         self, folder: str, host: int, packages: Sequence[str], functions: Sequence[str]
     ) -> None:
         self.folder = folder
         self.host = host
-        """The id of dbgtui's process."""
+        """The host is dbgtui's process, given by its pid."""
         self.packages = packages
         self.functions = functions
-        """If there are any, only what runs during their calls is recorded."""
+        """If any functions are named, only what runs during their calls is recorded."""
 
     def __str__(self) -> str:
         lists = " ".join(self.packages), " ".join(self.functions)

@@ -16,7 +16,7 @@ _OF_UNITTEST = {
 
 
 def watch_pytest(runner: Any, recorder: Recorder, patches: Patches) -> None:
-    """Neither function is on the stack while a test runs."""
+    """Wrap two functions of pytest's runner that are not on the stack, or in a test's traceback."""
 
     def on_phase(original: Any, item: Any, when: str | None) -> Any:
         if when == "setup":

@@ -25,7 +25,8 @@ def as_field(text: str) -> str:
 
 
 def shown(value: Any, depth: int = 0) -> str:
-    """A long string is left out whole, since a credential that is cut in two cannot be masked."""
+    """Return a value's short text. A long string is left out whole, since a credential that is cut
+    in two could not be masked."""
     kind = type(value)
     if kind is str or kind is bytes:
         unit = "characters" if kind is str else "bytes"

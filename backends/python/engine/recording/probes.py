@@ -9,7 +9,7 @@ from typing import Any
 
 
 def load_compiled_probes() -> Any:
-    """Raises an ImportError if they were not built, or if this interpreter cannot load them."""
+    """Load the probes in C. Raise an ImportError if they are not built or cannot be loaded here."""
     if "t" in getattr(sys, "abiflags", ""):
         raise ImportError("a free-threaded Python has no stable ABI")
     machinery = sys.modules["_frozen_importlib_external"]

@@ -1,4 +1,4 @@
-"""pytest rewrites the asserts of a test module, and the probes go into what it has made."""
+"""Recording test modules. pytest rewrites their asserts, and the probes go into the result."""
 
 from __future__ import annotations
 
@@ -13,6 +13,8 @@ from .rewriting.asserts import mark_asserts, restore_spans
 
 
 class PytestsRewriting:
+    """The patches that make pytest's import hook run recorded code, but cache its own."""
+
     def __init__(
         self, module: Any, in_place_of: Callable[[Any, str, PytestsRewriting], Any]
     ) -> None:
@@ -20,7 +22,7 @@ class PytestsRewriting:
         self._in_place_of = in_place_of
         self._config: Any = None
         self._unwritten: dict[int, Any] = {}
-        """By the id of recorded code, the code that pytest is to put into its own cache."""
+        """The code that pytest is to cache is kept by the id of the recorded code."""
 
     def install(self, patches: Patches) -> None:
         patches.wrap(self._module, "_read_pyc", lambda read, *given: self._replaced(read(*given)))
@@ -29,7 +31,8 @@ class PytestsRewriting:
 
     @property
     def variant(self) -> str:
-        """All that pytest's rewriting depends on, beside the source."""
+        """Return all that pytest's rewriting depends on beside the source, as a key for our
+        cache."""
         calls_hook = self._config.getini("enable_assertion_pass_hook")
         return f"pytest {sys.modules['_pytest'].__version__} {calls_hook}"
 

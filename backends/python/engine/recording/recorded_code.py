@@ -33,13 +33,15 @@ _COMMANDS_FOLDER = identity_of(os.path.dirname(sys.executable))
 
 
 class RecordedCode:
+    """The patches that swap in recorded code, and that watch the libraries which are imported."""
+
     def __init__(self, recorder: Recorder, cache_folder: str) -> None:
         self._recorder = recorder
         self._cache = Cache(cache_folder)
         names = (name.replace(".", sep) for name in recorder.options.packages)
         self._packages = tuple(f"{sep}{name}{end}" for name in names for end in (sep, ".py"))
         self.plain: dict[str, CodeType] = {}
-        """Each file's own code, by which a reload tells what has been edited."""
+        """Each file's code without probes is kept, so that a reload can tell what was edited."""
         self._patches = Patches()
         self._patch_loader()
 
@@ -53,6 +55,7 @@ class RecordedCode:
         loader.get_code = get_code
 
     def adapt(self, name: str, module: Any) -> None:
+        """Patch a module that the program has just imported, if the recorder needs to."""
         wrap = self._patches.wrap
         if reason := watch_module(name, module):
             self._recorder.note_unwatched(name, reason)
@@ -61,7 +64,7 @@ class RecordedCode:
         elif name == "os":
             wrap(module, "putenv", self._putenv)
         elif name in ("random", "numpy.random.mtrand") and hasattr(module, "seed"):
-            # Each has just seeded itself from the system, in a way that nobody could repeat.
+            # The module has just seeded itself from the system, which no later run could repeat.
             if is_library(vars(module).get("__file__") or ""):
                 module.seed(self._recorder.seed)
         elif name == "numba.core.bytecode":
@@ -88,7 +91,10 @@ class RecordedCode:
     def in_place_of(
         self, code: Any, module: str = "__main__", hook: PytestsRewriting | None = None
     ) -> Any:
-        """With a `hook`, the code is what pytest has made of the source."""
+        """Return the recorded code that replaces a module's, or the same code if there is none.
+
+        With a `hook`, the given code is what pytest has made of the source.
+        """
         if type(code) is not CodeType or not self.is_recorded(code.co_filename):
             return code
         name, path, recorder = code.co_filename, path_of(code.co_filename), self._recorder
@@ -138,7 +144,7 @@ class RecordedCode:
         self._recorder.note_variable(fsdecode(name), fsdecode(value))
 
     def _restoring(self, original: Any, function: Any) -> Any:
-        """numba compiles a function's bytecode, so the function gets its own code back."""
+        """Give a function its plain code back before numba, which compiles bytecode, reads it."""
         if type(function) is FunctionType and function.__code__.co_filename in self.plain:
             code = function.__code__
             for own, _ in nested_in(self.plain[code.co_filename]):
@@ -155,7 +161,7 @@ def _outline_of(code: CodeType) -> object:
 
 
 def _without_collecting(action: Callable[[], Any]) -> Any:
-    """A tree has so many nodes that the collector would walk the program's heap many times."""
+    """Run an action with the collector off, since a tree's many nodes would set it off often."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

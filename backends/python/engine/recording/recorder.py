@@ -41,7 +41,8 @@ class Recorder:
     def __init__(
         self, options: Options, seed: int, debuggers: Sequence[Any] = (), rerun: Any = None
     ) -> None:
-        """What runs under a module of `debuggers` is left out, unless `rerun`'s is between."""
+        """Calls made under the module of one of `debuggers` are the debugger's, and are not
+        recorded, unless the module of `rerun` stands between."""
         self.options, self.seed = options, seed
         self.packs_values = bool(probes.PACKS_VALUES)
         self._next_site = layout.FIRST_SITE
@@ -64,7 +65,7 @@ class Recorder:
             Patches().wrap(stream, "write", self._write_output)
 
     def begin_process(self) -> None:
-        """A pid would not do for a process's name, since it stays the same through `exec`."""
+        """Open a ring for this process. Its name has more than the pid, which `exec` keeps."""
         parent, self._name = self._name, f"{time_ns():020}-{getpid()}-{urandom(3).hex()}"
         self._numbering = RLock()
         try:
@@ -83,7 +84,7 @@ class Recorder:
         probes.log_text(site, encode(facts))
 
     def note_variable(self, name: str, value: str) -> None:
-        """dbgtui must know each secret of the environment, to mask it wherever it turns up."""
+        """Declare an environment variable's value if it is a secret, so that dbgtui masks it."""
         if is_secret(name, value):
             probes.log_text(layout.SECRET, fsencode(value))
 
@@ -94,7 +95,7 @@ class Recorder:
         self._declare(layout.UNRECORDED, effects_of=module, reason=reason)
 
     def note_runner(self, name: str, root: str) -> None:
-        """dbgtui runs tests again through the command of this process, and not of its parents."""
+        """Log the command of this test runner, which dbgtui repeats instead of its parents'."""
         spec = getattr(sys.modules["__main__"], "__spec__", None)
         start = ["-m", spec.name.replace(".__main__", "")] if spec else sys.argv[:1]
         place = [root, os.getcwd(), os.environ.get("PYTHONPATH", "")]
@@ -102,7 +103,7 @@ class Recorder:
         self.note_test("runner", chr(layout.FIELD_END).join(fields))
 
     def note_test(self, news: str, test: str) -> None:
-        """`news` is "began", or an outcome: "passed", "failed" or "skipped"."""
+        """Log that a test "began", or that it "passed", "failed" or was "skipped"."""
         probes.log_text(layout.TEST, f"{news} {test}".encode(errors="replace"))
 
     def add_file(self, path: str, module: str, rewritten: tuple[Any, ...]) -> CodeType:
@@ -135,14 +136,14 @@ class Recorder:
         return bound(code)  # type: ignore[return-value]
 
     def assigned(self, frame: FrameType, values: Mapping[str, object], deleted: list[str]) -> None:
-        """The user has changed a frame's variables from the debugger."""
+        """Log the variables that the user has set or deleted from the debugger."""
         for name, value in values.items():
             probes.log_variable(frame, name, (value,))
         for name in deleted:
             probes.log_variable(frame, name, ())
 
     def touched(self, frame: FrameType, objects: list[object]) -> None:
-        """Copy objects again, which a variable without a name does."""
+        """Copy objects again that the debugger may have changed. An empty name logs no write."""
         for each in objects:
             probes.log_variable(frame, "", (each,))
 

@@ -37,7 +37,8 @@ def create_ring(folder: str, name: str) -> mmap:
 
 
 def _take_low_descriptors(descriptors: list[int]) -> None:
-    """`mmap` keeps a copy of its descriptor, which must not get a number that the program would."""
+    """Fill the low descriptors for a moment, so that the copy which `mmap` keeps does not take a
+    number that the program would have got."""
     try:
         while descriptors[-1] < FIRST_HIGH_DESCRIPTOR:
             descriptors.append(dup(descriptors[0]))

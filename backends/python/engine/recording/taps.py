@@ -1,4 +1,9 @@
-"""Watching the calls of a library's function, in a way that the program does not notice."""
+"""Taps, which watch the calls of a library's function without the program noticing.
+
+A tap takes the function's place, and passes for it. Each call first goes to `before`, which gets
+the arguments and may return a function `after`, which then gets the result or the exception. The
+probes' function `around` makes these three calls.
+"""
 
 from __future__ import annotations
 
@@ -20,7 +25,7 @@ if TYPE_CHECKING:
 
 
 class Tap(StandIn, partial):  # type: ignore[misc]
-    """Stands in for a function. `partial` makes the call, and has no frame for a traceback."""
+    """A stand-in for a function. `partial` makes the call, and leaves no frame in a traceback."""
 
     def __new__(cls, around: Any, original: Any, before: Before) -> Tap:
         tap: Tap = super().__new__(cls, around, original, before)
@@ -38,7 +43,7 @@ class Tap(StandIn, partial):  # type: ignore[misc]
 
     @property
     def func(self) -> Any:
-        """`inspect` looks through a `partial` at this, to tell a generator or a coroutine."""
+        """Return the original, at which `inspect` looks to tell a generator or a coroutine."""
         return self.__wrapped__
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
@@ -47,7 +52,7 @@ class Tap(StandIn, partial):  # type: ignore[misc]
 
 
 class _Progress:
-    """Hears of each step of a coroutine, and tells an observer of the first and the last."""
+    """A listener to a coroutine's steps, which tells an observer of the first and the last."""
 
     def __init__(self, begin: Callable[[], Any]) -> None:
         self._begin: Any = begin
@@ -66,7 +71,7 @@ class _Progress:
 
 
 class _Coroutine:
-    """Stands in for a coroutine. Each step is made by `around`, so it has no frame of its own."""
+    """A stand-in for a coroutine. `around` makes each step, so the stand-in has no frame."""
 
     __slots__ = ("__weakref__", "_own", "send", "throw")
 
@@ -111,7 +116,7 @@ async def _awaiting(original: Any, before: Before, given: Any, named: Any) -> An
 
 
 def _start(original: Any, before: Before, /, *given: Any, **named: Any) -> Any:
-    """The warning that a coroutine was never awaited must have the original's name."""
+    """Make a watched coroutine with the original's name, which a "never awaited" warning shows."""
     coroutine: Any = _awaiting(original, before, given, named)
     coroutine.__name__, coroutine.__qualname__ = original.__name__, original.__qualname__
     return coroutine
@@ -126,7 +131,7 @@ def tap_for(around: Any, original: Any, before: Before) -> Tap:
 
 
 def set_member(owner: Any, name: str, value: object) -> None:
-    """A class that is written in C refuses `setattr`, so the value is put into its dict."""
+    """Set an attribute, even on a class that is written in C and so refuses `setattr`."""
     try:
         setattr(owner, name, value)
     except TypeError:

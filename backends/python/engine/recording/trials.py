@@ -1,4 +1,8 @@
-"""A trial, which dbgtui runs for itself: only some tests, or with a disturbed schedule."""
+"""The program's side of a trial, which is a run that dbgtui starts to test a guess.
+
+A trial runs only chosen tests in a chosen order, or stalls threads. A file in the recording's
+folder says which.
+"""
 
 from __future__ import annotations
 
@@ -20,6 +24,7 @@ _SWITCHED_OFF = {
 
 
 def adapters_for_trial(recorder: Recorder) -> list[Callable[[str, Any], None]]:
+    """Return the functions that patch imported modules for a trial, or none in an ordinary run."""
     folder = recorder.options.folder + sep
     try:
         with open(folder + TRIAL_FILE, encoding="utf-8", newline="\n") as file:
@@ -33,6 +38,8 @@ def adapters_for_trial(recorder: Recorder) -> list[Callable[[str, Any], None]]:
 
 
 class _Choice:
+    """The patches that make pytest or unittest run only the trial's tests, in its order."""
+
     def __init__(self, tests: list[str], words: list[str]) -> None:
         self._tests = tests
         self._collects_all = "collects_all" in words

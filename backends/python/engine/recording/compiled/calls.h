@@ -1,14 +1,19 @@
-/* Which recorded call each frame is, and which recorded call is below it. */
+/* Finding the recorded call that runs in a frame, and the one that has led to it.
+ *
+ * Each call of a recorded function gets a number, which its entries have as their subject. A call
+ * is found by its frame's address, since holding the frame would keep the program's values alive.
+ * Its caller is the nearest recorded call on the stack, and is direct if no other frame stands
+ * between. */
 
 typedef struct {
     /* A call that has ended keeps its number, since a traceback may keep its frame. */
     uint32_t number, caller, thread, unstarted_number;
     uint8_t is_running, mode;
-    /* A bit for each nesting of calls, which is set while the callee there is recorded. */
+    /* Each depth of nested calls has a bit, which is set while its callee is recorded. */
     uint8_t recorded_callees;
-    /* The address of its code tells its frame from a later one in the same place. */
+    /* The code's address tells this call's frame from a later frame at the same address. */
     const void *code, *unstarted_code, *constructed;
-    /* The clock when this call last saw an object. */
+    /* The clock had this value when the call last saw an object. */
     uint64_t looked;
 } Call;
 
@@ -16,7 +21,7 @@ static struct {
     Table by_frame;
     uint32_t count;
     int is_gated;
-    /* How many calls of the functions that --record-in names are running. */
+    /* `open_count` counts the running calls of the functions that --record-in names. */
     long open_count;
     PyObject *debuggers_globals, *rerun_globals;
     /* Once the program serves requests, this gives the number of the current one. */
@@ -30,7 +35,7 @@ static uint32_t new_call_number(void)
     return calls.count = calls.count % (L_IS_OBJECT - 1) + 1;
 }
 
-/* Returns an attribute that its owner keeps alive, or NULL for None. */
+/* Return an attribute that its owner keeps alive, or NULL for None. */
 static inline PyObject *borrowed(PyObject *owner, PyObject *name)
 {
     PyObject *value = PyObject_GetAttr(owner, name);
@@ -42,7 +47,8 @@ static inline PyObject *borrowed(PyObject *owner, PyObject *name)
     return value == Py_None ? NULL : value;
 }
 
-/* The same for an attribute that every call needs, through its descriptor and with no look-up. */
+/* A getter reads an attribute that every call needs through its descriptor, which saves a
+ * look-up. */
 typedef struct {
     PyObject *descriptor, *name;
     descrgetfunc get;
@@ -72,7 +78,8 @@ static inline Call *running_call(PyObject *frame)
     return calls.last_call && calls.last_call->is_running ? calls.last_call : NULL;
 }
 
-/* A lambda that fails never logs its end, so its frame's address may be another's now. */
+/* Return the call that runs in a frame. A lambda that fails never logs its end, so its code is
+ * compared too, in case another frame has taken its address. */
 static inline Call *call_at(PyObject *frame)
 {
     Call *call = running_call(frame);
@@ -108,7 +115,7 @@ static inline uint64_t link_of(const Call *call)
     return call->caller | (uint64_t)call->thread << 32;
 }
 
-/* Returns the payload that names a call's caller and thread. */
+/* Return the payload that names a call's caller and thread. */
 static inline uint64_t link_to(Call *call, const Call *caller)
 {
     call->caller = caller ? caller->number : 0;

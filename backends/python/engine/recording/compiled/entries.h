@@ -1,4 +1,10 @@
 /* Writing entries and texts into the ring, and waiting for dbgtui when it is full.
+ *
+ * The ring has one area for entries and one for texts, and an entry refers to a text by its place.
+ * When either area is full, a lap ends: the program waits until dbgtui has emptied the ring, and
+ * then starts at the front again. A text is written only once in an epoch, which is a run of laps
+ * that dbgtui ends when it wants to be able to drop the older ones.
+ *
  * Nothing here lets go of the interpreter's lock, so no two threads write at once. */
 
 typedef struct {
@@ -44,7 +50,7 @@ static void forget_texts(void)
         stop_writing();
 }
 
-/* Returns whether there is room again. */
+/* Wait until dbgtui has emptied the ring, and return whether there is room again. */
 __attribute__((noinline, cold)) static int finish_lap(void)
 {
     if (!ring.is_on)
@@ -96,7 +102,7 @@ static inline void write_entry(uint32_t site, uint32_t tag, uint32_t subject, ui
     write_word(site << 8 | tag, subject, payload);
 }
 
-/* Returns the text's place among all that this process has written. */
+/* Return the text's place among all that this process has written. */
 static uint64_t add_text(const char *data, size_t size, const char *ending)
 {
     size_t ending_size = strlen(ending);
@@ -121,8 +127,9 @@ static inline WrittenText *written_text(uint64_t key)
     return &ring.written[index];
 }
 
-/* A text that is cut ends with a byte that UTF-8 never has, and its whole length.
- * Returns -1 with an exception set if memory has run out. */
+/* Return a text's place, and write the text if it is new. A text that is cut ends with a byte that
+ * UTF-8 never has, followed by its whole length. Return -1 with an exception set if memory has run
+ * out. */
 static int64_t place_of(PyObject *text, Py_ssize_t length, Py_ssize_t longest)
 {
     if (!ring.is_on)

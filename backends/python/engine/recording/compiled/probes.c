@@ -40,10 +40,10 @@ typedef struct {
 /* A constant of recorded code. `probe[values]` logs the values, and gives the first. */
 typedef struct {
     PyObject_VAR_HEAD
-    /* `then` is the word of a start that it logs last, if it is not zero. */
+    /* Unless it is zero, the word `then` is logged last, and starts the next statement or round. */
     uint32_t site, then;
     uint8_t operation, depth, mode, is_packed;
-    /* The C function that it last saw called, and where that one's name has been written. */
+    /* The probe remembers the last C function that it saw called, and the place of its name. */
     PyCFunction last_function;
     uint64_t last_name, last_texts;
     Target targets[];
@@ -75,7 +75,9 @@ static int is_wanted(Look *look, uint32_t flags, PyObject *value)
     return known && known->is_lent;
 }
 
-/* dbgtui knows what the methods of the built-in containers do, except for `sort`. */
+/* Fill in the entry for a method's receiver, and return whether there is one. The receiver counts
+ * as lent, unless the method is recorded or dbgtui knows what it does, as for all methods of
+ * built-in containers but `sort`. */
 static int receiver_entry(Look *look, Entry *entry, PyObject *method, uint32_t tag)
 {
     int is_recorded = tag == L_METHOD && look->is_recorded;
@@ -101,7 +103,8 @@ static int receiver_entry(Look *look, Entry *entry, PyObject *method, uint32_t t
     return 1;
 }
 
-/* Calls that are nested too deeply have no bit, and so count as not recorded. */
+/* Return the bit for a call's depth of nesting. A call too deep has none, so counts as
+ * unrecorded. */
 static inline uint8_t bit_of_nesting(uint32_t flags)
 {
     uint32_t nesting = flags / L_NESTING % (L_DEEPEST_NESTING + 1);
@@ -131,7 +134,8 @@ static void log_value(Look *look, Call *call, Target target, PyObject *value)
         write_entries(entries + 1, 1);
 }
 
-/* Most callees are written in C, and making the name of one would take longer than its call. */
+/* Log a callee that is written in C. Its name is cached, since making it takes longer than the
+ * call. */
 static void log_c_function(Look *look, Probe *probe, Call *call, uint32_t site, PyObject *function)
 {
     PyObject *receiver = PyCFunction_GetSelf(function);
@@ -186,7 +190,7 @@ ALWAYS_INLINE int log_known_callee(Call *call, Target target, PyObject *value)
     return 1;
 }
 
-/* Returns 0, with the exception set, if a signal's handler has raised one during the look. */
+/* Return 0, with the exception set, if a signal's handler has raised one during the look. */
 static int pass_on_signal(Look *look)
 {
     if (!look->signalled)
@@ -196,7 +200,7 @@ static int pass_on_signal(Look *look)
     return 0;
 }
 
-/* Logs a probe's values from `first` on. Returns 0 if a signal's handler has raised meanwhile. */
+/* Log a probe's values from `first` on. Return 0 if a signal's handler has raised meanwhile. */
 __attribute__((noinline)) static int log_in_full(Probe *probe, Call *call, PyObject *given, int is_direct,
                                                  Py_ssize_t first, uint64_t began)
 {
@@ -294,7 +298,7 @@ static int log_enter(Probe *probe, PyObject *frame, PyObject *given)
     return log_values(probe, call, given, caller.is_direct || is_paired);
 }
 
-/* A generator expression has no statement to log its start, so its maker does. */
+/* Log the start of a generator expression's call, which has no statement to do that itself. */
 static void log_generate(Look *look, const Probe *probe, Call *maker, PyObject *generator)
 {
     Class *kind = class_of(look, Py_TYPE(generator));
@@ -304,7 +308,7 @@ static void log_generate(Look *look, const Probe *probe, Call *maker, PyObject *
         begin(call, probe, new_call_number(), borrowed(frame, names.f_code), (Caller){maker, NULL, 1, 0});
 }
 
-/* A generator may go on under another caller than before, and so may those that await it. */
+/* Log the new caller of a generator that resumes, and of each coroutine that awaits it. */
 static void log_go_on(PyObject *frame)
 {
     for (Call *call = call_at(frame); call && call->mode & L_SUSPENDS;) {
@@ -342,7 +346,7 @@ static void log_raise(Look *look, Call *call)
     Py_XDECREF(traceback);
 }
 
-/* The operations that only generators, coroutines and exceptions need. */
+/* Run one of the operations that only generators, coroutines and exceptions need. */
 __attribute__((noinline)) static int log_rarer(Probe *probe, Call *call, PyObject *frame, PyObject *given)
 {
     Look look = {0};
@@ -447,11 +451,12 @@ static PyObject *prepare(PyObject *module, PyObject *arguments)
     set_getter(&back_of_frame, "f_back");
     set_getter(&code_of_function, "__code__");
     list_sort = PyCFunction_GetFunction(sort);
-    Py_INCREF(arguments); /* The references above are borrowed from it for good. */
+    Py_INCREF(arguments); /* The references above are borrowed from this tuple for good. */
     return Py_NewRef(Py_None);
 }
 
-/* A forked process opens its own ring, and goes on with the calls that are running. */
+/* Start writing to a ring, or stop if it is None. A forked process opens its own ring, and goes on
+ * with the calls that are running. */
 static PyObject *open_ring(PyObject *module, PyObject *arguments)
 {
     PyObject *mapping;
@@ -486,7 +491,7 @@ static PyObject *log_text(PyObject *module, PyObject *arguments)
     return Py_NewRef(Py_None);
 }
 
-/* Returns the number and the frame of the nearest recorded call, or None while nothing is recorded. */
+/* Return the number and the frame of the nearest recorded call, or None while nothing is recorded. */
 static PyObject *recorded_caller(PyObject *module, PyObject *unused)
 {
     Caller caller = caller_of((PyObject *)PyEval_GetFrame());
@@ -502,7 +507,7 @@ static PyObject *follow_requests(PyObject *module, PyObject *current_request)
 }
 
 /* `around(original, before, …)` calls a library's function with no frame of ours below it, which a
- * traceback or a warning would show. `before` may return what is to hear of the outcome. */
+ * traceback or a warning would show. `before` may return a function that gets the outcome. */
 static PyObject *around(PyObject *module, PyObject *arguments, PyObject *named)
 {
     PyObject *given = PyTuple_GetSlice(arguments, 2, PY_SSIZE_T_MAX), *result = NULL;
@@ -530,7 +535,7 @@ static PyObject *around(PyObject *module, PyObject *arguments, PyObject *named)
     return result;
 }
 
-/* The debugger has set a variable, or deleted it if the holder is empty. */
+/* Log that the debugger has set a variable, or deleted it if the holder is empty. */
 static PyObject *log_variable(PyObject *module, PyObject *arguments)
 {
     PyObject *frame, *name, *holder;

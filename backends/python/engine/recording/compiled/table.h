@@ -39,7 +39,7 @@ static int table_grow(Table *table)
     return 1;
 }
 
-/* Returns the record for a key, all zeros if it is new, or NULL if memory has run out. */
+/* Return the record for a key, all zeros if it is new, or NULL if memory has run out. */
 static inline void *table_get(Table *table, const void *key)
 {
     void *record = table_find(table, key);

@@ -1,33 +1,40 @@
-/* Turning a value into a tag and a payload, and deciding when an object is new or is copied. */
+/* Turning a value into a tag and a payload, and deciding when an object is new or is copied.
+ *
+ * A number or a text is logged as it is. An object is logged as a number of its own, and its
+ * contents are logged separately, as a copy. The first copy is called its birth. Another is needed
+ * mainly when unrecorded code may have changed the object. No object is kept alive, so whether an
+ * address still has the same object is decided from its class, a fingerprint, its reference count
+ * and the rewriter's flags. ../twin/values.py explains the words: holder, lent, passed, handed on,
+ * clock and credit. */
 
 typedef struct {
     uint32_t number;
     int shape, has_dict, is_filling, is_changeable, is_heap_type;
-    /* The rest are borrowed from what `describe_class` returned. */
+    /* The other pointers are borrowed from `described`, which `describe_class` has returned. */
     PyObject *described, *reference, *read, *measure, *slots;
 } Class;
 
 /* What is remembered of the object that was last seen at an address. */
 typedef struct {
-    /* `lent_in` is the statement that last passed it to a call. */
+    /* `lent_in` is the site of the statement that last lent the object. */
     uint32_t number, kind, epoch, era, lent_in;
-    /* `summary` is the place of the text that describes a table. */
+    /* `summary` is the place of a table's last summary among the texts. */
     uint64_t fingerprint, seen, copied, summary;
     /* The length is -1 while a change is expected. */
     int32_t holders, length, changes;
     uint8_t is_lent : 1, is_passed : 1, is_handed : 1, is_constructed : 1, is_uncopied : 1, is_recorded : 1;
 } Known;
 
-/* One run of a probe. */
+/* A look is the state of one run of a probe. */
 typedef struct {
-    /* The clock when the probe began, and when its call last saw an object. */
+    /* The clock had these values when the probe began, and when its call last saw an object. */
     uint64_t began, looked;
     uint32_t statement;
-    /* Whether the object that was encoded last is a recorded function. */
+    /* The flag is set if the object that was encoded last is a recorded function. */
     int is_recorded;
-    /* What a signal's handler has raised meanwhile, which the program is to get. */
+    /* A signal's handler has raised this exception meanwhile, and the program is to get it. */
     PyObject *signalled;
-    /* A container that has just been changed, and is to be copied once that is logged. */
+    /* This container has just been changed, and is to be copied once the change is logged. */
     PyObject *due;
 } Look;
 
@@ -45,7 +52,7 @@ static struct {
     uint32_t class_count, object_count;
     /* What was known in an earlier era is forgotten. */
     uint32_t era;
-    /* How many times an object has been seen. */
+    /* The clock counts how many times objects have been seen. */
     uint64_t clock;
     Py_ssize_t birth_credit, copy_credit;
     /* Before Python 3.10, a program that recurses on after a RecursionError is aborted. */
@@ -55,7 +62,7 @@ static struct {
 
 static Encoded encode(Look *look, PyObject *value, uint32_t flags, Py_ssize_t holders, int depth);
 
-/* Clears the exception, and keeps it for the program if it is no fault of ours. */
+/* Clear the exception, and keep it for the program if it is no fault of ours. */
 static Encoded fail(Look *look)
 {
     PyObject *kind, *error, *traceback;
@@ -95,7 +102,7 @@ static Class *describe(Look *look, PyObject *type)
         return NULL;
     }
     if (kind->described && PyWeakref_GetObject(kind->reference) == type) {
-        Py_DECREF(described); /* Another thread has described it meanwhile. */
+        Py_DECREF(described); /* Another thread has described the class meanwhile. */
         return kind;
     }
     PyObject *earlier = kind->described;
@@ -154,7 +161,8 @@ static Py_ssize_t length_of(Look *look, PyObject *value, const Class *kind)
     return count;
 }
 
-/* References to what an object holds. Encoding them may run Python code, which may change it. */
+/* An object's contents are held here while they are encoded, since encoding may run Python code
+ * that changes the object. */
 typedef struct {
     PyObject **items;
     Py_ssize_t count, capacity;
@@ -215,7 +223,8 @@ static void hold_items(Held *held, PyObject *value, const Class *kind, Py_ssize_
     }
 }
 
-/* Holds names and values in turn, and one pair more than a copy takes if there is one. */
+/* Hold an object's fields, as names and values in turn. One pair more than a copy takes shows that
+ * the copy is cut. */
 static void hold_fields(Held *held, PyObject *value, const Class *kind)
 {
     for (Py_ssize_t index = 0; index < Py_SIZE(kind->slots); index++) {
@@ -242,7 +251,7 @@ static inline uint64_t with_item(uint64_t fingerprint, PyObject *item)
     return (fingerprint ^ mark ^ fingerprint >> 29) * 0x9E3779B97F4A7C15u + 1;
 }
 
-/* Tells an object that cannot change from an earlier one at its address. */
+/* Return a number that tells an unchangeable object from an earlier one at its address. */
 static inline uint64_t fingerprint_of(Look *look, PyObject *value, const Class *kind, Py_ssize_t length)
 {
     uint64_t fingerprint = (uint64_t)length;
@@ -267,7 +276,7 @@ static inline uint64_t fingerprint_of(Look *look, PyObject *value, const Class *
     return fingerprint;
 }
 
-/* Whether recorded code has returned or yielded the object since this call last looked. */
+/* Tell whether recorded code has returned or yielded an object since this call last looked. */
 static inline int is_handed_on(const Look *look, const Known *known, uint32_t flags)
 {
     return known->is_handed && (known->seen > look->looked || flags & L_IS_AWAITED);
@@ -290,7 +299,7 @@ static inline int is_new(Look *look, PyObject *value, const Class *kind, const K
     if (!(flags & L_MAY_BE_NEW) || is_shared || flags & L_MAY_OUTLIVE)
         return 0;
     if (depth && known->is_lent && known->lent_in == look->statement)
-        return 0; /* It was made for this very call, whose result may now be all that holds it. */
+        return 0; /* The object was made for this very call, whose result may be its only holder. */
     return !is_handed_on(look, known, flags);
 }
 
@@ -344,7 +353,7 @@ static uint32_t flags_of_items(uint32_t flags, int is_birth)
     return L_MAY_BE_NEW | L_HOLDER | (flags & L_IS_FOREIGN);
 }
 
-/* Takes over the reference to a text, which is NULL if making it has failed. */
+/* Encode a text and release the reference to it. The text is NULL if making it has failed. */
 static Encoded encode_text(Look *look, uint32_t tag, PyObject *text, Py_ssize_t longest)
 {
     int is_text = text && PyUnicode_CheckExact(text);
@@ -353,7 +362,8 @@ static Encoded encode_text(Look *look, uint32_t tag, PyObject *text, Py_ssize_t 
     return place < 0 ? fail(look) : (Encoded){tag, (uint64_t)place};
 }
 
-/* A generator's call gets its number before it starts, so that the two can be paired. */
+/* Return the number of a generator's call, which is given before it starts so that the two pair
+ * up. */
 static uint32_t call_of_generator(PyObject *generator, const Class *kind)
 {
     PyObject *frame = borrowed(generator, PyTuple_GetItem(kind->slots, 0));
@@ -381,7 +391,7 @@ static Encoded encode_label(Look *look, PyObject *value, const Class *kind, Know
     return site;
 }
 
-/* Logs an object's class, items and fields. Those that are objects are copied before it. */
+/* Log an object's class, items and fields. Any objects among them are copied first. */
 static void copy(Look *look, PyObject *value, const Class *kind, Known *known, uint32_t word,
                  Py_ssize_t length, uint32_t flags, int depth)
 {
@@ -430,7 +440,7 @@ static void copy(Look *look, PyObject *value, const Class *kind, Known *known, u
     release(&held, 0);
 }
 
-/* Returns the place of a table's summary, or the old one's if a new look is not worth its time. */
+/* Return the place of a table's summary, which is the old one if time is short. */
 static uint64_t summary_of(Look *look, PyObject *value, const Class *kind, uint64_t old, int is_due)
 {
     PyObject *text = PyObject_CallFunction(PyTuple_GetItem(kind->slots, 0), "OIi", value, look->statement, is_due);
@@ -514,7 +524,8 @@ static Encoded encode_bytes(Look *look, PyObject *value)
     return place < 0 ? fail(look) : (Encoded){L_BYTES, (uint64_t)place};
 }
 
-/* `holders` counts the references to the value, beside the one that the probe has. */
+/* Return a value's tag and payload. `holders` counts its references beside the probe's, and `depth`
+ * counts the objects around it that are being copied. */
 static Encoded encode(Look *look, PyObject *value, uint32_t flags, Py_ssize_t holders, int depth)
 {
     PyTypeObject *type = Py_TYPE(value);

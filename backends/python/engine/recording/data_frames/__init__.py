@@ -1,1 +1,1 @@
-"""What is kept of an array, a data frame or a series. Each library is read by a file of its own."""
+"""Summaries of tables: arrays, data frames and series. Each library has its own reader."""

@@ -1,4 +1,4 @@
-"""What each library's reader gives of a table."""
+"""The interface through which a table of any library is read."""
 
 from __future__ import annotations
 
@@ -22,16 +22,16 @@ class Column:
         self.values = values
 
     def seconds_to_count(self) -> float:
-        """An estimate of what `missing` will take."""
+        """Estimate how long `missing` will take."""
         is_slow = self.type_name == "object" or self.type_name.startswith("str")
         return len(self.values) * (_SECONDS_PER_OBJECT if is_slow else _SECONDS_PER_NUMBER)
 
     def missing(self) -> tuple[int, int] | None:
-        """Returns how many values are missing and the first one's row, if that can be told."""
+        """Return how many values are missing and the first one's row, if that can be told."""
         raise NotImplementedError
 
     def memory(self) -> int:
-        """Returns what is equal for columns whose values may change together, as views do."""
+        """Return a number that is equal for columns which share their memory, as views do."""
         array = self.values
         while module_of(type(array)) == "numpy" and getattr(array, "base", None) is not None:
             array = array.base
@@ -42,8 +42,10 @@ class Column:
 
 
 class Reader:
+    """A table's shape, columns and row labels. Each library has its own subclass."""
+
     sort = ""
-    """It is "array", "frame" or "series"."""
+    """The sort is "array", "frame" or "series"."""
 
     def __init__(self, table: Any) -> None:
         self.table = table
@@ -59,7 +61,7 @@ class Reader:
 
 
 def counted(mask: Any) -> tuple[int, int]:
-    """Takes NumPy's array of which values are missing."""
+    """Return how many values of a NumPy mask are true, and the index of the first."""
     count = int(sys.modules["numpy"].count_nonzero(mask))
     return count, int(mask.argmax()) if count else 0
 

@@ -26,7 +26,8 @@ class ArrayReader(Reader):
         return tuple(self.table.shape)
 
     def columns(self, most: int) -> list[Column]:
-        """Any but a narrow matrix is one column of all its values, if that needs no copy."""
+        """Return a narrow matrix's columns. Any other array counts as one column of all its values,
+        unless flattening it would need a large copy."""
         array, type_name = self.table, str(self.table.dtype)
         if array.ndim == 2 and array.shape[1] <= _MOST_COLUMNS:
             return [ArrayColumn(str(n), type_name, array[:, n]) for n in range(array.shape[1])]

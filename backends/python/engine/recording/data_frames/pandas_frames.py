@@ -34,7 +34,7 @@ class PandasColumn(Column):
         return counted(numpy.asarray(sys.modules["pandas"].isna(self.values)))
 
     def memory(self) -> int:
-        """An array of pandas' own keeps its values in one of NumPy's."""
+        """Look at the NumPy array in which one of pandas' own arrays keeps its values."""
         stored = {} if self._is_foreign else getattr(self.values, "__dict__", {})
         inner = getattr(self.values, "_ndarray", None) if stored else None
         inner = stored.get("_data") if inner is None else inner

@@ -12,11 +12,11 @@ class PolarsColumn(Column):
         super().__init__(series.name, str(series.dtype), series)
 
     def memory(self) -> int:
-        """polars copies what is shared before it changes it."""
+        """Return 0, because polars copies shared memory before it changes it."""
         return 0
 
     def missing(self) -> tuple[int, int]:
-        """polars tells a null from a NaN, and both count."""
+        """Count both nulls and NaNs, which polars tells apart."""
         series = self.values
         count = series.null_count()
         if self.type_name.startswith("Float"):

@@ -1,8 +1,8 @@
-"""The text that is kept of a table, and the bound on the time that making it may take.
+"""A table's summary, which is logged in place of a copy, and the time that summaries may take.
 
-Its first line has the table's sort and shape. The second has the numbers of the rows that are kept,
-and the third their labels. Each further line has a column's name, type, memory, missing count and
-cells.
+A summary is a text. The first line has the table's sort and shape. The second has the numbers of
+the rows that are kept, and the third has their labels. Each further line has a column's name, type,
+memory, missing count and cells.
 """
 
 from __future__ import annotations
@@ -33,7 +33,7 @@ _SURE_LOOKS = 20
 
 
 class Budget:
-    """Summaries earn a share of the time that passes, and spend what they take."""
+    """The time left for summaries, which earn a share of all time and spend what they take."""
 
     def __init__(self) -> None:
         self._seconds, self._since = _MOST_CREDIT, perf_counter()
@@ -57,7 +57,8 @@ _budget = Budget()
 
 
 def summarizer_for(kind: type) -> Callable[[Any, int, bool], str | None] | None:
-    """Only pandas' subclasses count, since their data is read without any of their methods."""
+    """Return the function that summarizes a class's instances, if they are tables. Subclasses count
+    only for pandas, whose data is read without calling any of their methods."""
     for base in type.__dict__["__mro__"].__get__(kind) or ():
         library = module_of(base).partition(".")[0]
         reader = _READERS.get((library, type.__dict__["__name__"].__get__(base)))
@@ -67,8 +68,11 @@ def summarizer_for(kind: type) -> Callable[[Any, int, bool], str | None] | None:
 
 
 def _summarize(kind: type[Reader], table: Any, statement: int, is_due: bool) -> str | None:
-    """Unless the table is new or is known to have changed, None leaves its last summary standing.
-    A series is always read, since pandas makes them anew at old addresses."""
+    """Return a table's summary, or None if time is short and the last one is to stand.
+
+    `is_due` says that the table is new or is known to have changed, so that it must be read. A
+    series is always read, since pandas makes new ones at old addresses.
+    """
     left, began = _budget.seconds_left(), perf_counter()
     if not (is_due or kind.sort == "series" or left > _MOST_CREDIT / 2):
         return None

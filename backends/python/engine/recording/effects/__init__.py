@@ -1,5 +1,6 @@
-"""What a recorded program does to the world: queries, HTTP calls, files and the like.
+"""Effects, which are what a recorded program does to the world: queries, HTTP calls, files.
 
 Each file of `libraries/` has the observers of one library. An observer is a generator that takes
-the arguments of the function that it watches, yields once, and is sent the function's result.
+the arguments of the function that it watches. It begins an effect and yields it, or yields None. It
+is then sent the function's result, with which it ends the effect.
 """

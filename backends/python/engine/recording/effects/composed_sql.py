@@ -16,7 +16,7 @@ _stored = object.__getattribute__
 
 
 def text_of(query: Any, values: list[Any]) -> str:
-    """A template string carries its own parameters, which are added to `values`."""
+    """Return a query's text. The parameters inside a template string are added to `values`."""
     if full_name(type(query)) == "string.templatelib.Template":
         return "".join(it if type(it) is str else _interpolated(it, values) for it in query)
     kind = _kind_of(query)

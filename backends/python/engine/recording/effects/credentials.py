@@ -1,7 +1,7 @@
 """Keeping credentials out of a recording.
 
-One is left out of its effect's text. It is also declared as a secret, so that dbgtui masks it
-wherever else it turns up, as in the program's own variables.
+A credential is left out of its effect's text. It is also declared as a secret, so that dbgtui masks
+it wherever else it turns up, as in the program's own variables.
 """
 
 from __future__ import annotations
@@ -26,7 +26,7 @@ _declared: set[str] = set()
 
 
 def declare(secret: object) -> None:
-    """A short value or a plain word is not declared, since masking it would hide other texts."""
+    """Declare a secret, unless it is short or a plain word, whose mask would hide other texts."""
     if type(secret) is not str or len(secret) < _SHORTEST or secret in _declared:
         return
     if secret.isalpha() and secret.islower() and len(secret) < _SHORTEST_WORD:
@@ -68,7 +68,7 @@ def note_headers(headers: Iterable[tuple[Any, Any]]) -> None:
 
 
 def _from_base64(text: str) -> str:
-    """Requests encodes a password as Latin-1, and other clients as UTF-8."""
+    """Decode a password, which requests encodes as Latin-1 and other clients as UTF-8."""
     digits = [_BASE64.index(letter) for letter in text[:_BODY_START] if letter in _BASE64]
     bits = "".join(f"{digit:06b}" for digit in digits)
     data = bytes(int(bits[at : at + 8], 2) for at in range(0, len(bits) - 7, 8))
@@ -88,7 +88,7 @@ def unquoted(text: str) -> str:
 
 
 def _declare_password(password: str) -> None:
-    """SQLAlchemy takes the password from a URL, for which the program may have quoted it."""
+    """Declare a password, also as the program may have quoted it for a URL of SQLAlchemy's."""
     if password not in _declared:
         data = password.encode("utf-8", "replace")
         quoted = "".join(chr(it) if chr(it) in _NEVER_QUOTED else f"%{it:02X}" for it in data)
@@ -97,13 +97,13 @@ def _declare_password(password: str) -> None:
 
 
 def _declare_quoted(text: str) -> None:
-    """The program's own variable holds a credential as it was before it went into a URL."""
+    """Declare a credential from a URL, also unquoted, as the program's own variable holds it."""
     for spelling in (text, unquoted(text), unquoted(text.replace("+", " "))):
         declare(spelling)
 
 
 def note_connection(*texts: object, **options: object) -> None:
-    """Takes a database's URL, a string such as `host=db password=x`, or keywords."""
+    """Declare the password in a database's URL, in keywords or in `host=db password=x`."""
     for text in map(decoded, (*texts, options.get("dsn"), options.get("conninfo"))):
         without_credentials(text)
         for piece in () if "://" in text else text.split("password")[1:]:
@@ -113,7 +113,7 @@ def note_connection(*texts: object, **options: object) -> None:
 
 
 def _note_setting(rest: str) -> None:
-    """Takes what follows the word `password` in a string of libpq's, which may be quoted."""
+    """Declare the value, quoted or not, that follows the word `password` in a libpq string."""
     before, _, value = rest.partition("=")
     if before.strip() or not value.strip():
         return
@@ -152,7 +152,7 @@ def _masked_form(form: str) -> str:
 
 
 def start_of_body(body: Any) -> str:
-    """A stream gives nothing, since reading it would take its bytes from the program."""
+    """Return a body's start, masked. A stream gives nothing, since reading would use it up."""
     text = decoded(body)[:_BODY_START]
     if "\ufffd" in text[:-1] or "\0" in text:
         return f"<{len(body):,} bytes>"

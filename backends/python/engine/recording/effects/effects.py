@@ -38,15 +38,17 @@ def _log(site: int, head: str, text: str, subject: int, longest: int = _LONGEST_
 
 
 class Effect:
+    """One thing that the program does to the world. Making the object logs its beginning."""
+
     def __init__(self, kind: str, what: str, caller: int, *, is_root: bool = False) -> None:
-        """A root, such as a request that a server has received, is its own request."""
+        """A root, such as a request that a server has received, belongs to no other request."""
         self.number, self.what, self.has_ended = next(_numbers), what, False
         head = FIELD_END.join(
             [str(self.number), kind, str(self.number if is_root else _request.get())]
         )
         _log(layout.EFFECT, head, what, caller)
         self.status = ""
-        """What a request was answered with, even if it then fails."""
+        """A request keeps the status that it was answered with, even if it then fails."""
         self._began = perf_counter_ns()
 
     def add(self, label: str, text: str) -> None:
@@ -59,8 +61,8 @@ class Effect:
         self.add("ended", f"{perf_counter_ns() - self._began}{FIELD_END}{outcome}")
 
     def fail(self, error: BaseException) -> None:
-        """The error's own `__str__` may be the program's, so its first text is taken, or that of
-        the error which it wraps."""
+        """End the effect with an error. Its `__str__` may be the program's code, so the message is
+        its first text argument, or that of the error which it wraps."""
         given = _arguments_of(error)
         if given and issubclass(type(given[0]), BaseException):
             given = _arguments_of(given[0])
@@ -84,8 +86,8 @@ def begin(kind: str, what: str) -> Effect:
 
 
 def on_behalf_of_caller(is_nearest: bool) -> Callable[[], None]:
-    """Until the returned function is called, the present caller is the cause of effects that have
-    no other. With `is_nearest`, it is the cause of all."""
+    """Make the present caller the cause of effects that have no other, or of all effects with
+    `is_nearest`. Return the function that ends this."""
     return partial(_leave, _waiting.set((recorded_caller()[0], is_nearest)))  # type: ignore[no-any-return]
 
 
@@ -94,13 +96,13 @@ def current_request() -> int:
 
 
 def serving(request: Effect) -> Callable[[], None]:
-    """Until the returned function is called, calls and effects belong to the request."""
+    """Make calls and effects belong to a request. Return the function that ends this."""
     probes.follow_requests(_request.get)
     return partial(_leave, _request.set(request.number))  # type: ignore[no-any-return]
 
 
 def _leave(token: Any) -> None:
-    """An unfinished task is collected in another context, where `reset` would raise."""
+    """Reset a context variable, which fails if an unfinished task is collected elsewhere."""
     try:
         token.var.reset(token)
     except ValueError:
@@ -112,7 +114,8 @@ def watch(owner: Any, name: str, kind: str, observer: Callable[..., Observing]) 
 
 
 def watch_credentials(owner: Any, name: str, note: Callable[..., None]) -> None:
-    """A password is noted even while nothing is recorded, since a later copy may hold it."""
+    """Show a function's arguments to `note`, even while nothing is recorded, since a later copy may
+    hold the password."""
     _tap(owner, name, partial(_noting, note))
 
 
@@ -125,15 +128,15 @@ def _noting(note: Callable[..., None], given: Any, named: Any = None) -> None:
 
 
 def _tap(owner: Any, name: str, before: Callable[..., Any]) -> None:
-    """A name that this version of the library lacks is left so."""
+    """Put a tap in a function's place, unless this version of the library lacks the function."""
     original = vars(owner).get(name)
     if original is not None and type(original) is not Tap:
         set_member(owner, name, tap_for(probes.around, original, before))
 
 
 def watch_decorated(owner: Any, name: str, kind: str, observer: Callable[..., Observing]) -> None:
-    """Watches the function inside a decorator. Where that is a coroutine function and its wrapper
-    is not, the wrapper returns before anything has happened."""
+    """Watch the function inside a decorator. A plain wrapper around a coroutine function would
+    return before anything has happened."""
     wrapper = vars(owner).get(name)
     if wrapper is not None:
         [cell] = (it for it in wrapper.__closure__ if it.cell_contents is wrapper.__wrapped__)

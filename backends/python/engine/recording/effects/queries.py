@@ -8,7 +8,7 @@ from ..plain_text import shown
 from .effects import Effect, begin
 
 STREAMED = "streamed"
-"""The outcome of a query whose rows pass only later, so that they are not counted or timed."""
+"""A query has this outcome if its rows come only later, and so are not counted or timed."""
 
 
 def begin_query(sql: Any, parameters: Any) -> Effect:
@@ -25,5 +25,5 @@ def begin_query(sql: Any, parameters: Any) -> Effect:
 
 
 def rows(count: int) -> str:
-    """A driver gives -1 where it does not know."""
+    """Return a count of rows as a text, or nothing for the -1 of a driver that does not know."""
     return f"{count:,} row{'' if count == 1 else 's'}" if count >= 0 else ""

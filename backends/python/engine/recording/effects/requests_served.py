@@ -15,24 +15,24 @@ _under_way: dict[int, Effect] = {}
 
 
 def of_environ(environ: Mapping[str, Any]) -> str:
-    """Returns the method and the path of a WSGI request."""
+    """Return the method and the path of a WSGI request."""
     note_headers(
         (key[5:].replace("_", "-"), it) for key, it in environ.items() if key[:5] == "HTTP_"
     )
     path = environ.get("SCRIPT_NAME", "") + environ.get("PATH_INFO", "")
-    path = path.encode("latin-1", "replace").decode(errors="replace")  # As WSGI has bytes.
+    path = path.encode("latin-1", "replace").decode(errors="replace")  # WSGI has bytes as Latin-1.
     return _line(environ["REQUEST_METHOD"], path, environ.get("QUERY_STRING", ""))
 
 
 def of_scope(scope: Mapping[str, Any]) -> str:
-    """Returns the method and the path of an ASGI request."""
+    """Return the method and the path of an ASGI request."""
     headers = scope.get("headers")
     note_headers(headers if type(headers) is list else ())
     return _line(scope["method"], scope["path"], decoded(scope.get("query_string")))
 
 
 def of_message(method: str, target: str, headers: Iterable[tuple[Any, Any]]) -> str:
-    """Returns the method and the path of a request as it was sent."""
+    """Return the method and the path of a request as it was sent."""
     note_headers(headers)
     path, _, query = target.partition("?")
     return _line(method, unquoted(path), query)
@@ -48,7 +48,7 @@ def note_status(status: object) -> None:
 
 
 def _is_same_request(outer: str, inner: str) -> bool:
-    """A mounted application, or one behind a proxy, sees the path with another prefix."""
+    """Compare two requests. A mounted or proxied application sees the path with another prefix."""
     (method, _, path), (own_method, _, own) = outer.partition(" "), inner.partition(" ")
     return method == own_method and (path.endswith(own) or own.endswith(path))
 
@@ -56,7 +56,7 @@ def _is_same_request(outer: str, inner: str) -> bool:
 def served(
     what: str, status_of: Callable[[Any], object] | None = None, *, is_server: bool = False
 ) -> Observing:
-    """A framework that gets the request which its server has begun goes on with that one."""
+    """Observe a request. A framework goes on with the request that its server has begun."""
     outer = _under_way.get(current_request())
     if outer and not is_server and _is_same_request(outer.what, what):
         result = yield None

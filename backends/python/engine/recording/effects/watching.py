@@ -1,4 +1,4 @@
-"""Which observers are put in place when the program imports which module."""
+"""Putting a library's observers in place when the program imports it."""
 
 from __future__ import annotations
 
@@ -57,8 +57,8 @@ _ADAPTERS: dict[str, Callable[[Any], None]] = {
 
 
 def watch_module(name: str, module: Any) -> str:
-    """Returns why the module's effects cannot be recorded, if they cannot. A module of the
-    program's own may have a library's name."""
+    """Put a library's observers in place, and return the reason if that fails. A module of the
+    program's own that has a library's name is left alone."""
     if name not in _ADAPTERS or not is_library(vars(module).get("__file__") or "<built-in>"):
         return ""
     try:

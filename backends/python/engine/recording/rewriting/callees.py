@@ -35,7 +35,7 @@ _CHANGE_THEIR_ARGUMENT = {"shuffle", "copyto", "fill_diagonal", "putmask", "plac
 INDEXERS = ("loc", "iloc", "at", "iat", "flat")
 MAKE_TUPLES = {"zip", "enumerate", "items"}
 SURELY_NEW = MAY_BE_NEW | HOLDER * 50
-"""A new object that others hold already, as the event loop holds a task."""
+"""These flags mark a new object that others hold already, as the event loop holds a task."""
 _START_TASKS = {"gather", "create_task", "submit"}
 
 
@@ -45,7 +45,7 @@ def name_called_by(node: Any) -> str:
 
 
 def changed_in_place_by(call: Any) -> list[Any]:
-    """Returns the operands that a call changes, if they are arrays or data frames."""
+    """Return the operands that a call changes, if they are arrays or data frames."""
     name, keywords = name_called_by(call), {each.arg: each.value for each in call.keywords}
     changed = [keywords["out"]] if "out" in keywords else []
     if name in _CHANGE_THEIR_TABLE or "inplace" in keywords or "in_place" in keywords:
@@ -54,7 +54,7 @@ def changed_in_place_by(call: Any) -> list[Any]:
 
 
 def flags_of(call: Any) -> int:
-    """Returns what is known of a call's result."""
+    """Return the flags that say what is known of a call's result."""
     name = name_called_by(call)
     if name in _REARRANGE and len(call.args) == 1 and name not in ("dict", "OrderedDict"):
         if name_called_by(call.args[0]) in MAKE_TUPLES:

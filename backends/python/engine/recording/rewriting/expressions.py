@@ -1,7 +1,11 @@
 """Making an expression log its parts.
 
+An expression is rewritten in two steps. Opening it rewrites its operands and adds its site. Closing
+it wraps it in a probe, unless its value is known, which means that dbgtui can work it out from
+other entries. Between the two, a caller may add to what the probe logs, or force a probe.
+
 A local that only its own call can write is never logged where it is read, since its last write
-tells its value. That also leaves its reference count as it is, which NumPy and pandas look at.
+tells its value. Its reference count, which NumPy and pandas look at, then also stays as it is.
 """
 
 from __future__ import annotations
@@ -23,7 +27,7 @@ _HAS_NO_VALUE = ("Starred", "Slice", "ExtSlice", "Index", "FormattedValue", "Int
 
 
 class Opened(Logged):
-    """An expression whose parts are logged, and which is itself not yet."""
+    """An expression whose parts have their probes, while its own is still to be added."""
 
     def __init__(self, node: Any, site: int, flags: int = 0, *, is_known: bool = False) -> None:
         super().__init__(node, site, flags)
@@ -31,17 +35,19 @@ class Opened(Logged):
         """The value follows from other entries, so it needs none of its own."""
         self.is_local = False
         self.names: list[Logged] = []
-        """The variables that its probe logs after it."""
+        """The expression's probe also logs these variables, after its value."""
 
 
 class Expressions:
+    """The part of the rewriter that handles the expressions of one scope."""
+
     def __init__(self, sites: Sites, scopes: dict[int, Scope], scope: Scope) -> None:
         self.sites = sites
         self.scopes = scopes
         self.scope = scope
 
     def visit(self, node: Any, flags: int = 0, *, is_forced: bool = False) -> tuple[Any, int]:
-        """Returns the node that logs it, and its site."""
+        """Open and close an expression. Return the node that replaces it, and its site."""
         opened = self.open(node, flags)
         return self.close(opened, is_forced=is_forced), opened.site
 
@@ -70,11 +76,12 @@ class Expressions:
         return opened
 
     def open_scope(self, node: Any) -> Opened:
-        """Opens a lambda or a comprehension."""
+        """Open a lambda or a comprehension. `Functions` implements this."""
         raise NotImplementedError
 
     def test(self, node: Any) -> tuple[Any, int]:
-        """A probe around `and`, `or`, `not` or `a < b < c` would make Python test a value twice."""
+        """Rewrite a condition. `and`, `or`, `not` and `a < b < c` get no probe around them, since
+        Python would then test a value's truth twice."""
         kind = kind_of(node)
         if kind == "BoolOp":
             parts = [self.test(each) for each in node.values]
@@ -105,7 +112,8 @@ class Expressions:
         return kind_of(node) == "Name" and self.scope.is_private(self.scope.mangled(node.id))
 
     def look_at(self, node: Any) -> list[Logged]:
-        """Returns what summarizes a variable's table anew. A class's namespace would see a read."""
+        """Return the read that summarizes a variable's table again. A class body gets none, since
+        its namespace would see the read."""
         if kind_of(node) != "Name" or self.scope.style == CLASS:
             return []
         return [Logged(load(node.id, node), self.sites.add("look", node), layout.ONLY_IF_TABLE)]
@@ -128,7 +136,7 @@ class Expressions:
         return Opened(node, self.sites.add("constant", node))
 
     def _choice(self, node: Any, flags: int) -> Opened:
-        """The value is that of the last operand to be logged."""
+        """Open `and`, `or` or `a if b else c`, whose value is that of the last operand logged."""
         operands = []
         if kind_of(node) == "IfExp":
             node.test, site = self.test(node.test)
@@ -154,7 +162,7 @@ class Expressions:
 
     def _attribute(self, node: Any) -> Opened:
         flags = _flags_of_member(node.value)
-        # Whatever has an object's `__dict__` can change the object.
+        # Code that has an object's `__dict__` can change the object.
         is_exposed = node.attr == "__dict__"
         node.value, owner = self.visit(
             node.value, _ALWAYS_LENT if is_exposed else 0, is_forced=is_exposed
@@ -191,7 +199,7 @@ class Expressions:
         return self.open(key)
 
     def _call(self, node: Any) -> Opened:
-        """Each local that is passed is logged by the probe of the last operand before it."""
+        """Open a call. A local that is passed is logged by the last probe that runs before it."""
         function, name, result = node.func, callees.name_called_by(node), callees.flags_of(node)
         nesting = min(self.sites.nesting, layout.DEEPEST_NESTING) * layout.NESTING
         lent = 0 if name in callees.LEAVE_ARGUMENTS_ALONE else layout.IS_LENT | nesting
@@ -321,13 +329,13 @@ def _is_literal(node: Any) -> bool:
 
 
 def _flags_of_member(owner: Any) -> int:
-    """A member of a call's result may be all that is left of that."""
+    """Return the flags of an attribute or an item, which may outlive a temporary owner."""
     is_held = kind_of(owner) in ("Name", "Attribute")
     return MAY_BE_NEW if is_held else MAY_BE_NEW | MAY_OUTLIVE
 
 
 def _arguments_of(call: Any) -> list[tuple[Any, str, Any]]:
-    """Each argument with the node that holds it, unless the call does, and with its label."""
+    """Return each argument as (its `*` or keyword node if any, its label, its value)."""
     found = [
         (it, "*", it.value) if kind_of(it) == "Starred" else (None, "", it) for it in call.args
     ]
@@ -335,7 +343,7 @@ def _arguments_of(call: Any) -> list[tuple[Any, str, Any]]:
 
 
 def key_of(subscript: Any) -> Any:
-    """Python 3.8 wraps it."""
+    """Return a subscript's key, which Python 3.8 wraps in an `Index` node."""
     return subscript.slice.value if kind_of(subscript.slice) == "Index" else subscript.slice
 
 

@@ -19,8 +19,10 @@ _FINISHERS = ("__post_init__", "__attrs_post_init__", "model_post_init")
 
 
 class Functions(Targets):
+    """The part of the rewriter that handles parameters, lambdas and comprehensions."""
+
     def inside(self, node: Any, kind: str, span: Any = None, **extra: Any) -> tuple[Any, int]:
-        """Returns the rewriter for a node's own scope, and that scope's site."""
+        """Return the rewriter for a node's own scope, and that scope's site."""
         scope = self.scopes[id(node)]
         extra.update({"suspends": True} if scope.suspends else {})
         extra.update({"is_async": True} if kind_of(node) == "AsyncFunctionDef" else {})
@@ -28,7 +30,7 @@ class Functions(Targets):
         return type(self)(self.sites, self.scopes, scope), scope.site
 
     def defaults(self, function: Any) -> list[tuple[str, int]]:
-        """Returns each default's site, labelled with its parameter."""
+        """Return each default's site, labelled with its parameter."""
         given, operands = function.args, []
         positional = [*given.posonlyargs, *given.args]
         named = positional[len(positional) - len(given.defaults) :]
@@ -40,7 +42,7 @@ class Functions(Targets):
         return operands
 
     def entering(self, node: Any, like: Any, mode: int = 0) -> Any:
-        """Returns the probe that logs the start of a call of this scope, with its parameters."""
+        """Return the probe that logs the start of a call of this scope, with its parameters."""
         scope, sites, values = self.scope, self.sites, []
         parameters = parameters_of(node) if hasattr(node, "args") else []
         for index, (name, stars) in enumerate(parameters):
@@ -103,7 +105,7 @@ class Functions(Targets):
         return Opened(logged, sites.add("choice", node, "", [("", made)]), is_known=True)
 
     def iterable(self, loop: Any) -> tuple[str, int]:
-        """Returns the name of the function that makes a loop's iterable, if any, and its site."""
+        """Return the name of the function that makes a loop's iterable, if any, and its site."""
         maker = name_called_by(loop.iter)
         loop.iter, site = self.visit(loop.iter, is_forced=True)
         return maker, site
@@ -134,6 +136,6 @@ def _flags_of(scope: Scope, index: int, stars: str) -> int:
 
 
 def _closure_over(names: list[str], like: Any) -> Any:
-    """A lambda that is never called, from which a probe reads the cells of these variables."""
+    """Build a lambda that is never called, from which a probe reads these variables' cells."""
     nothing = NODES.arguments([], [], None, [], [], None, [])
     return new("Lambda", like, nothing, new("Tuple", like, [load(it, like) for it in names], LOAD))

@@ -25,19 +25,21 @@ _FIRST_PARTS = {
 
 
 class Place:
+    """A position in the source, which a new node can take as it would take another node's."""
+
     def __init__(self, line: int, column: int) -> None:
         self.lineno = self.end_lineno = line
         self.col_offset = self.end_col_offset = column
 
 
 LINE_ZERO = Place(0, 0)
-"""No breakpoint or step stops on it."""
+"""No breakpoint or step stops on line zero."""
 NOWHERE = Place(-1, -1) if sys.version_info >= (3, 10) else LINE_ZERO
 """Code that is nowhere joins the line that has run before it."""
 
 
 def or_nowhere(place: Any, node: Any) -> Any:
-    """Before Python 3.10, all code has a line, so it takes that of `node`."""
+    """Return `place`, or the start of `node` before Python 3.10, where all code needs a line."""
     return place if sys.version_info >= (3, 10) else start_of(node)
 
 
@@ -74,7 +76,7 @@ def start_of(node: Any) -> Place:
 
 
 def first_to_run(node: Any) -> Place:
-    """Where the first part of a statement or an expression to be evaluated stands."""
+    """Return the place of the part of a statement or an expression that is evaluated first."""
     while True:
         part = getattr(node, _FIRST_PARTS.get(kind_of(node), "no part"), None)
         part = part[0] if type(part) is list and part else part
@@ -84,14 +86,15 @@ def first_to_run(node: Any) -> Place:
 
 
 def last_to_run(node: Any) -> Any:
-    """Python puts an attribute that spans lines on its last one, and a probe must follow it."""
+    """Return where a probe after a node belongs. Python puts an attribute on its last line."""
     if kind_of(node) == "Attribute" and node.lineno != node.end_lineno:
         return or_nowhere(Place(node.end_lineno, node.end_col_offset), node)
     return node
 
 
 def move_to_method_name(call: Any, method: Any) -> None:
-    """Python reports a method's call at the method's name, but not once a probe stands between."""
+    """Move a method's call to the method's name. Python reports it there, but would not do so with
+    a probe in between."""
     has_stars = any(kind_of(each) == "Starred" for each in call.args)
     has_stars |= any(each.arg is None for each in call.keywords)
     if has_stars or call.lineno == method.end_lineno:

@@ -1,4 +1,4 @@
-"""Where each name of a module lives, and whether its reads must be logged."""
+"""The scope in which each name of a module lives, called its home, and which reads need logging."""
 
 from __future__ import annotations
 
@@ -18,12 +18,14 @@ _STYLES = {
 
 
 class Scope:
+    """A module, a class, a function or a comprehension, and the names that it binds and uses."""
+
     def __init__(self, style: str, name: str, outer: Scope | None) -> None:
         self.style = style
         self.outer = outer
         self.name: str = f"{outer.name}.{name}" if outer and outer.outer else name
         self.call: Scope = self
-        """The scope whose call its events belong to. A comprehension makes no call of its own."""
+        """A comprehension makes no call, so its events belong to the call of the scope around."""
         if outer and style == COMPREHENSION:
             self.call, self.name = outer.call, outer.name
         self.class_name: str = name.lstrip("_") if style == CLASS else ""
@@ -33,15 +35,15 @@ class Scope:
         self.used: set[str] = set()
         self.bound: set[str] = set()
         self.functions: set[str] = set()
-        """The names that a plain `def` binds."""
+        """These names are bound by a `def` without decorators."""
         self.globals: set[str] = set()
         self.nonlocals: set[str] = set()
         self.unsteady: set[str] = set()
-        """The names that another call can write, or that can change within one statement."""
+        """Another call can write these names, or they can change within one statement."""
         self.captured: set[str] = set()
-        """The names whose cells tell a closure which call it came from."""
+        """The cells of these names tell a closure which call it came from."""
         self.free: dict[Scope, str] = {}
-        """For each function around it whose variables it uses, the name of one."""
+        """Each outer function whose variables are used here has the name of one of them."""
 
     def mangled(self, name: str) -> str:
         return mangled(name, self.class_name)
@@ -60,14 +62,14 @@ class Scope:
         return scope
 
     def is_private(self, name: str) -> bool:
-        """Whether a name's last logged write is sure to be its value, so reads need no entry."""
+        """Tell whether a name's last logged write is sure to be its value, so reads need none."""
         home = self.home_of(name)
         is_local = home.call is self.call and home.style not in (MODULE, CLASS)
         return is_local and name not in home.unsteady
 
 
 def scopes_of(module: Any) -> dict[int, Scope]:
-    """Returns each scope by the id of its node."""
+    """Return each scope by the id of its node."""
     scopes = {id(module): Scope(MODULE, "<module>", None)}
     waiting = [(each, scopes[id(module)]) for each in module.body]
     walruses = []
@@ -116,7 +118,7 @@ def _scope_for(node: Any, outer: Scope) -> Scope:
 
 
 def _parts_of(node: Any) -> tuple[list[Any], list[Any]]:
-    """Returns what is evaluated around a scope, and what is evaluated in it."""
+    """Return what is evaluated around a scope, and what is evaluated in it."""
     if hasattr(node, "generators"):
         first, *others = node.generators
         own = [each for each in children_of(node) if kind_of(each) != "comprehension"]

@@ -26,28 +26,31 @@ class Logged:
 
 
 class Sites:
+    """The table of a file's sites, and the maker of the nodes that stand for its probes."""
+
     def __init__(self, packs_values: bool) -> None:
         self.rows: list[list[Any]] = []
         self.probes: list[list[Any]] = []
         self.texts: list[str] = []
-        """The string constants. They stand apart from the rows, so that secrets can be masked."""
+        """String constants are kept apart from the rows, so that secrets in them can be masked."""
         self.holder: int | None = None
-        """The statement, or else the function, that new sites are in."""
+        """New sites belong to this statement, or else to this function."""
         self.depth = 0
-        """How many frames of comprehensions stand between a probe and its call's frame."""
+        """This many frames of comprehensions stand between a probe and its call's frame."""
         self.nesting = 0
-        """How many calls the expression that is being rewritten stands inside."""
+        """The expression that is being rewritten stands inside this many calls."""
         self.packs_values = packs_values
 
     def add(
         self, kind: str, node: Any, name: str = "", operands: Sequence[Any] = (), **extra: object
     ) -> int:
-        """`operands` are the sites that it is made from, each after a label that says how."""
+        """Add a site and return its number. `operands` has a label and a site for each part."""
         self.rows.append([kind, *span_of(node), self.holder, name, list(operands), extra])
         return len(self.rows) - 1
 
     def table(self, source: bytes) -> bytes:
-        """What dbgtui is told of the file. It decodes the source, since that takes `tokenize`."""
+        """Return the sites, the source and its strings, as dbgtui reads them. The source stays
+        undecoded, because decoding it would import `tokenize`."""
         texts = (
             each.encode("utf-8", "surrogatepass")
             for each in (source.decode("latin-1"), *self.texts)
@@ -70,7 +73,7 @@ class Sites:
         mode: int = 0,
         name: str = "",
     ) -> Any:
-        """Returns an expression that logs the values, and gives the first of them or None."""
+        """Return an expression that logs the values, and gives the first of them or None."""
         first = first_to_run(values[0].node) if like is None else like
         like = last_to_run(values[0].node) if like is None else like
         is_packed = len(values) > 1 or (self.packs_values and bool(values))
@@ -87,15 +90,16 @@ class Sites:
     def logged(
         self, value: Logged, names: Sequence[Logged] = (), operation: int = layout.VALUES
     ) -> Any:
-        """`names` are variables that are read once more after the value, only to be logged."""
+        """Wrap a value in a probe. The variables in `names` are read again, only to be logged."""
         like = last_to_run(value.node)
         again = [Logged(load(each.node.id, like), each.site, each.flags) for each in names]
         return self.probe(operation, [value, *again])
 
     def start(self, operation: int, site: int, like: Any, before: Sequence[Any]) -> list[Any]:
-        """Returns what logs the start of a statement or of a loop's round, after some statements.
+        """Return the statements that log the start of a statement or of a loop's round.
 
-        If the last of those ends in a probe, that probe logs the start too, which saves a probe.
+        If the last statement of `before` ends in a probe, that probe logs the start too, and no
+        statement is needed.
         """
         last = before[-1] if before else None
         is_name = kind_of(last) == "Assign" and list(map(kind_of, last.targets)) == ["Name"]  # type: ignore[union-attr]
@@ -121,6 +125,6 @@ class Sites:
 
 
 def _as_key(node: Any) -> Any:
-    """Python 3.8 wants it wrapped."""
+    """Wrap a subscript's key in an `Index` node, where Python 3.8 needs one."""
     index = getattr(NODES, "Index", None)
     return index(node) if index else node

@@ -32,6 +32,7 @@ _HAS_LAZY_IMPORTS = sys.version_info >= (3, 15)
 
 
 def rewrite(module: Any, packs_values: bool) -> Sites:
+    """Put probes into a module's tree, in place, and return its sites."""
     sites, scopes = Sites(packs_values), scopes_of(module)
     sites.add("function", Place(1, 0), "<module>", style=MODULE)
     Statements(sites, scopes, scopes[id(module)]).body_of(module)
@@ -39,12 +40,14 @@ def rewrite(module: Any, packs_values: bool) -> Sites:
 
 
 class Statements(Functions):
+    """The whole rewriter for one scope, which adds the handling of statements."""
+
     def __init__(self, sites: Sites, scopes: dict[int, Scope], scope: Scope) -> None:
         super().__init__(sites, scopes, scope)
         self._loop: int | None = None
-        """The `for` that a `continue` would go straight back to."""
+        """A `continue` here would go straight back to the `for` with this site."""
         self._cleanups = 0
-        """How many `with` and `finally` blocks would still run after a `return`."""
+        """This many `with` and `finally` blocks would still run after a `return` here."""
         self._has_late_end = False
 
     def body_of(self, node: Any) -> None:
@@ -61,7 +64,7 @@ class Statements(Functions):
         enter = [statement_of(self.entering(node, or_nowhere(LINE_ZERO, first), mode))]
         body = self._block(node.body[kept:], None, enter) or [new("Pass", first)]
         ending = [sites.statement(layout.END, NOWHERE)]
-        if style == CLASS:  # Inside `try`, its annotations would count as conditional.
+        if style == CLASS:  # Inside `try`, a class's annotations would count as conditional.
             body += ending
         elif self._has_late_end:
             body = [self._guarded(body, ending)]
@@ -83,7 +86,8 @@ class Statements(Functions):
     def _block(
         self, statements: list[Any], branch: int | None, before: Sequence[Any] = ()
     ) -> list[Any]:
-        """`branch` is the site of the test that decides whether the block runs after `before`."""
+        """Rewrite a block. `branch` is the site of the test that decides whether it runs, and
+        `before` has the statements that will precede it."""
         block: list[Any] = []
         sites, outer = self.sites, self.sites.holder
         for node in statements:
@@ -151,7 +155,7 @@ class Statements(Functions):
 
     def _return(self, node: Any, *_: object) -> list[Any]:
         self._has_late_end |= bool(self._cleanups)
-        if node.value is None:  # An asynchronous generator's must stay without a value.
+        if node.value is None:  # An asynchronous generator may not return a value.
             return [node] if self._cleanups else [self.sites.statement(layout.END, node), node]
         value = self.open(node.value, layout.IS_RESULT)
         site = self.sites.add("return", node, "", [("", value.site)])
@@ -175,7 +179,7 @@ class Statements(Functions):
         return [node]
 
     def _pytests_assert(self, statements: list[Any]) -> list[Any]:
-        """pytest has made an assert into several statements, which count as the one."""
+        """Rewrite the statements that pytest has made of an assert, which count as one."""
         block = []
         for node in statements:
             block.append(node)
@@ -211,7 +215,7 @@ class Statements(Functions):
         return [node]
 
     def _with(self, node: Any, site: int, branch: int | None) -> list[Any]:
-        """Several items become nested statements, so that each name is logged before it is used."""
+        """Rewrite a `with`. Its items are nested, so that each name is logged before its use."""
         item, *others = node.items
         manager = self._operand(item, "context_expr")
         found, like = [], or_nowhere(NOWHERE, node)
@@ -230,7 +234,7 @@ class Statements(Functions):
 
     def _try(self, node: Any, _: int, branch: int | None) -> list[Any]:
         def resumed() -> list[Any]:
-            """An exception may have been thrown into a generator, by a new caller."""
+            """Log who resumes a generator, since a new caller may have thrown the exception in."""
             return [self.sites.statement(GO_ON, NOWHERE)] if self.scope.suspends else []
 
         loop = None if node.finalbody else self._loop
@@ -294,7 +298,7 @@ class Statements(Functions):
 
 
 def _head_of(node: Any) -> Any:
-    """Returns the span of a compound statement's head. An end column of -1 takes the whole line."""
+    """Return the span of a compound statement's head. An end column of -1 takes the whole line."""
     body = getattr(node, "body", getattr(node, "cases", None))
     if type(body) is not list or hasattr(node, "is_assert"):
         return node
@@ -306,7 +310,7 @@ def _head_of(node: Any) -> Any:
 
 
 def _may_bind_in_part(node: Any) -> bool:
-    """Whether it can fail after it has set a variable, and so before that is logged."""
+    """Tell whether a statement can fail after it has set a variable, and before that is logged."""
     kind = kind_of(node)
     if kind in ("Assign", "For", "AsyncFor"):
         first, *others = node.targets if kind == "Assign" else [node.target]
@@ -329,7 +333,7 @@ def _is_pytests(node: Any) -> bool:
 
 
 def _is_pytests_own(value: Any) -> bool:
-    """Whether pytest only clears a name of its own with it, or collects an explanation."""
+    """Tell whether pytest assigns a value only to clear its variable or to collect a message."""
     return getattr(value, "value", 0) is None or getattr(value, "elts", None) == []
 
 

@@ -1,7 +1,7 @@
 """Logging what is written: names, attributes and items, and the parts of what is unpacked.
 
-A write is logged after it, so that one which fails is never logged. Only a lone name's is logged
-just before, because that cannot fail.
+A write is logged after it has happened, so that one which fails is never logged. Only a write to a
+single name is logged just before, because that write cannot fail.
 """
 
 from __future__ import annotations
@@ -34,16 +34,18 @@ IN_PLACE = {
     "BitOr": "ior",
     "BitXor": "ixor",
 }
-"""Each operator's function in the module `operator`."""
+"""Each operator has an in-place function of this name in the module `operator`."""
 _UNPACKED = MAY_BE_NEW | MAY_OUTLIVE | HOLDER
 _MAY_REBIND = ("Call", "Await", "Yield", "YieldFrom", "NamedExpr")
 _MAY_SWITCH = (*_MAY_REBIND, "ListComp", "SetComp", "DictComp")
-"""Python may switch threads in these, with or without probes."""
+"""Python may switch threads inside nodes of these kinds, with or without probes."""
 
 
 class Targets(Expressions):
+    """The part of the rewriter that handles assignments, updates and deletions."""
+
     def bindings(self, target: Any, source: int | None, like: Any, flags: int) -> list[Logged]:
-        """Returns what a probe is to log once the target is set. Without a source it is deleted."""
+        """Return what a probe is to log once a target is set, or deleted if `source` is None."""
         parts = _parts_of(target, [])
         rebound = {each.id for each, _ in parts if kind_of(each) == "Name"}
         found: list[Logged] = []
@@ -61,13 +63,17 @@ class Targets(Expressions):
         return found
 
     def read_back(self, name: str, site: int, like: Any, flags: int = 0) -> list[Logged]:
-        """A class's namespace may be an object of the program's, which would see a read."""
+        """Return the read that logs a variable after its write. A class body gets none, since its
+        namespace may be an object of the program's, which would see the read."""
         return [] if self.scope.style == CLASS else [Logged(load(name, like), site, flags)]
 
     def _store(
         self, target: Any, operands: list[Any], like: Any, rebound: set[str], extra: Any
     ) -> list[Logged]:
-        """A local owner or key is logged after the store, beside it, which saves a probe."""
+        """Rewrite an attribute or an item that is set or deleted, and return what to log after it.
+
+        A local owner or key is logged together with the store, which saves a probe.
+        """
         after: list[Logged] = []
 
         def logged(part: Opened, flags: int) -> Any:
@@ -95,9 +101,9 @@ class Targets(Expressions):
         return [*after, Logged(constant(None, like), site), *looks]
 
     def round_of(self, target: Any, iterable: tuple[str, int], like: Any) -> list[Logged]:
-        """Returns what a loop or a comprehension binds in each round."""
+        """Return what a loop or a comprehension binds in each round."""
         maker, site = iterable
-        # These keep the tuple that they give, so it and its items have one more holder.
+        # `zip` and its like keep the tuple that they yield, which is one more holder.
         flags = MAY_BE_NEW | HOLDER * (2 if maker in MAKE_TUPLES else 1)
         item = self.sites.add("next", target, "", [("", site)])
         found = self.bindings(target, item, like, flags)
@@ -106,7 +112,7 @@ class Targets(Expressions):
         return found
 
     def assignment(self, node: Any, targets: Sequence[Any]) -> list[Any]:
-        """Returns the statements that are to follow it."""
+        """Rewrite an assignment, and return the statements that are to follow it."""
         value, like = self.open(node.value), or_nowhere(NOWHERE, node)
         if len(targets) == 1 and kind_of(targets[0]) == "Name":
             site = self.variable("write", targets[0], targets[0].id, [("", value.site)])
@@ -121,9 +127,9 @@ class Targets(Expressions):
         return [self.sites.statement(operation, like, found)] if found else []
 
     def update(self, node: Any) -> list[Any]:
-        """Returns the statements that take the place of one such as `total += price`."""
+        """Return the statements that take the place of one such as `total += price`."""
         target, like = node.target, or_nowhere(NOWHERE, node)
-        if self.is_local(target):  # It stays as it is, so that Python can grow a string in place.
+        if self.is_local(target):  # The statement stays, so that Python can grow a string in place.
             before = self.open(load(target.id, target))
             node.value, operand = self.visit(node.value)
             result = self._updated(node, before.site, operand)
@@ -169,7 +175,8 @@ class Targets(Expressions):
         return self.sites.add("update", node, kind_of(node.op), [("", before), ("", operand)])
 
     def _saved_parts(self, node: Any) -> tuple[list[Any], list[str]]:
-        """The owner and the key are needed twice and evaluated once, so hidden names hold them."""
+        """Save an update's owner and key in hidden variables, since they are needed twice and must
+        be evaluated once. Return the statements that do so, and the variables' names."""
         target, statements = node.target, []
         names: list[str] = []
         may_rebind = _has(node, _MAY_REBIND)
@@ -193,7 +200,7 @@ class Targets(Expressions):
         return statements, names
 
     def captures(self, pattern: Any, subject: int, like: Any) -> list[Logged]:
-        """Returns the names that a `case` binds."""
+        """Return the names that a `case` binds."""
         found: list[Logged] = []
         for node, path in _patterns_in(pattern, []):
             if name := name_bound_by(node):
@@ -204,7 +211,7 @@ class Targets(Expressions):
 
 
 def _table_changed_by(target: Any) -> Any:
-    """Returns the `df` of `df[key]`, `df.loc[key]` or `df[key][row]`."""
+    """Return the `df` of `df[key]`, `df.loc[key]` or `df[key][row]`."""
     owner = target.value
     is_indexer = kind_of(owner) == "Attribute" and owner.attr in INDEXERS
     is_through = kind_of(target) == "Subscript" and (is_indexer or kind_of(owner) == "Subscript")
@@ -212,7 +219,7 @@ def _table_changed_by(target: Any) -> Any:
 
 
 def _parts_of(target: Any, path: list[Any]) -> list[tuple[Any, list[Any]]]:
-    """Returns each single target, with the steps from the whole value to its part."""
+    """Return each single target, with the steps from the whole value to its part."""
     if kind_of(target) == "Starred":
         return _parts_of(target.value, path)
     if kind_of(target) not in ("Tuple", "List"):
@@ -222,7 +229,8 @@ def _parts_of(target: Any, path: list[Any]) -> list[tuple[Any, list[Any]]]:
 
 
 def _steps_to(elements: list[Any], star: str) -> list[Any]:
-    """A step is an index, which counts from the end after a star, or the star's own range."""
+    """Return the step to each element: an index, which counts from the end after a star, or the
+    star's own range."""
     count, kinds = len(elements), list(map(kind_of, elements))
     at = kinds.index(star) if star in kinds else count
     rest = [["rest", at, count - at - 1]] if at < count else []
@@ -253,7 +261,8 @@ def _is_plain_key(node: Any) -> bool:
 
 
 def _turn(like: Any, *, begins: bool) -> Any:
-    """twin/turns.py says why. Its object comes after the operators' functions."""
+    """Build a statement that begins or ends a turn, which twin/turns.py explains. The constant for
+    turns is numbered after the operators' functions."""
     turns = constant(complex(OPERATOR, len(IN_PLACE)), like)
     return statement_of(new("Subscript", like, turns, constant(begins, like), LOAD))
 
@@ -267,7 +276,7 @@ def _has_slices(node: Any) -> bool:
 
 
 def _with_parts(node: Any, change: Any) -> Any:
-    """Returns a copy of a node, with `change` applied to each of its children."""
+    """Return a copy of a node, with `change` applied to each of its children."""
 
     def changed(value: Any) -> Any:
         if type(value) is list:
@@ -285,7 +294,7 @@ def _read_of(target: Any) -> Any:
 
 
 def _forgetting(names: list[str], like: Any) -> list[Any]:
-    """An exception may have left some names unset, so all are set before they are deleted."""
+    """Build the deletion of hidden variables. An exception may skip some, so all are set first."""
     unset = new(
         "Assign", like, [new("Name", like, it, STORE) for it in names], constant(None, like), None
     )

@@ -1,4 +1,9 @@
-"""Which recorded call each frame is, and which recorded call is below it."""
+"""Finding the recorded call that runs in a frame, and the one that has led to it.
+
+Each call of a recorded function gets a number, which its entries have as their subject. A call is
+found by its frame's address, since holding the frame would keep the program's values alive. Its
+caller is the nearest recorded call on the stack, and is direct if no other frame stands between.
+"""
 
 from __future__ import annotations
 
@@ -12,6 +17,8 @@ _thread_number = getattr(_thread, "get_native_id", _thread.get_ident)
 
 
 class Call:
+    """What the probes remember of one recorded call."""
+
     __slots__ = (
         "caller",
         "code",
@@ -27,24 +34,26 @@ class Call:
         self.number = number
         self.mode = mode
         self.code = code
-        """The address of its code, which tells its frame from a later one in the same place."""
+        """The code's address tells this call's frame from a later frame at the same address."""
         self.looked = clock
-        """The clock when this call last saw an object."""
+        """The clock had this value when the call last saw an object."""
         self.recorded_callees = 0
-        """A bit for each nesting of calls, which is set while the callee there is recorded."""
+        """Each depth of nested calls has a bit, which is set while its callee is recorded."""
         self.caller, self.thread, self.constructed = link & 0xFFFFFFFF, link >> 32, 0
 
 
 class Calls:
+    """The recorded calls of this process, by their frames' addresses."""
+
     def __init__(self) -> None:
         self.running: dict[int, int] = {}
-        """By a frame's address, the number of its call. It is apart so that it is quick to read."""
+        """The numbers of running calls are also kept apart, so that a probe finds one quickly."""
         self.by_frame: dict[int, Call] = {}
         """Calls that have ended stay, since an exception's traceback may keep their frames."""
         self.unstarted: dict[int, Call] = {}
         self.count = 0
         self.open_count = 0
-        """How many calls of the functions that `--record-in` names are running."""
+        """An open call is a running call of a function that `--record-in` names."""
         self.is_gated = False
         self.debuggers_globals: Sequence[int] = ()
         self.rerun_globals = 0
@@ -55,14 +64,15 @@ class Calls:
         return self.count
 
     def at(self, frame: FrameType) -> Call | None:
-        """A lambda that fails never logs its end, so its frame's address may be another's now."""
+        """Return the call that runs in a frame. A lambda that fails never logs its end, so its code
+        is compared too, in case another frame has taken its address."""
         if id(frame) not in self.running:
             return None
         call = self.by_frame[id(frame)]
         return None if call.mode & layout.IS_UNGUARDED and call.code != id(frame.f_code) else call
 
     def caller_of(self, frame: FrameType) -> tuple[Call | None, FrameType | None, bool]:
-        """Returns the nearest recorded caller, its frame, and whether the debugger has called."""
+        """Return the nearest recorded caller, its frame, and whether the debugger has called."""
         below = frame.f_back
         while below is not None:
             if call := self.at(below):
@@ -75,7 +85,7 @@ class Calls:
         return None, None, False
 
     def link(self, call: Call, caller: Call | None) -> int:
-        """Returns the payload that names a call's caller and thread."""
+        """Return the payload that names a call's caller and thread."""
         call.caller = caller.number if caller else 0
         call.thread = caller.thread if caller else _thread_number() & 0x7FFFFFFF
         return call.caller | call.thread << 32

@@ -1,4 +1,10 @@
-"""Writing entries and texts into the ring, and waiting for dbgtui when it is full."""
+"""Writing entries and texts into the ring, and waiting for dbgtui when it is full.
+
+The ring has one area for entries and one for texts, and an entry refers to a text by its place.
+When either area is full, a lap ends: the program waits until dbgtui has emptied the ring, and then
+starts at the front again. A text is written only once in an epoch, which is a run of laps that
+dbgtui ends when it wants to be able to drop the older ones.
+"""
 
 from __future__ import annotations
 
@@ -26,7 +32,7 @@ class RingClosed(Exception):
 
 def _is_gone(pid: int) -> bool:
     if platform == "win32":
-        return False  # There, any signal ends the process.
+        return False  # On Windows, any signal would end the process.
     try:
         kill(pid, 0)
     except OSError as error:
@@ -35,6 +41,8 @@ def _is_gone(pid: int) -> bool:
 
 
 class Entries:
+    """The writer of one ring."""
+
     def __init__(self, ring: mmap, host: int) -> None:
         self.ring = ring
         self.lock = RLock()
@@ -43,11 +51,11 @@ class Entries:
         self._host = host
         self._laps = self._text_end = 0
         self._texts: dict[int, int] = {}
-        """By a text's hash, where it has been written."""
+        """The place of each text that has been written is kept by its hash."""
         ring.seek(_FIRST_ENTRY)
 
     def write(self, entries: bytes) -> None:
-        """One call of `mmap.write` takes its place and fills it, with no switch of threads."""
+        """Append entries. One `mmap.write` claims and fills their place with no thread switch."""
         with self.lock:
             while True:
                 try:
@@ -74,7 +82,7 @@ class Entries:
             self._texts.clear()
 
     def add_text(self, data: bytes) -> int:
-        """Returns the text's place among all that this process has written."""
+        """Return the text's place among all that this process has written."""
         if self._text_end + len(data) + 1 > TEXT_BYTES or self.ring.tell() == len(self.ring):
             self._finish_lap()
         start = self._text_end
@@ -84,7 +92,8 @@ class Entries:
         return self._laps * TEXT_BYTES + start
 
     def place_of(self, text: str, length: int, longest: int = LONGEST_TEXT) -> int:
-        """A text that is cut ends with a byte that UTF-8 never has, and its whole length."""
+        """Return a text's place, and write the text if it is new. A text that is cut ends with a
+        byte that UTF-8 never has, followed by its whole length."""
         head = text[:longest]
         key = hash(head) ^ length
         place = self._texts.get(key)

@@ -1,6 +1,7 @@
 """The probes, and the writer behind them. A process has one writer, so its state is this module's.
 
-Most values are small integers, and each kind of probe logs those without a further call.
+`Probe` can log anything. Most values are small integers, so each subclass has a shortcut for one
+common operation, which makes no further call and falls back on `_in_full`.
 """
 
 from __future__ import annotations
@@ -21,7 +22,7 @@ from .entries import Entries, RingClosed, pack
 from .values import Values, is_of_module
 
 Target = Any
-"""A value's site and its flags."""
+"""A target is the pair of a value's site and its flags."""
 PACKS_VALUES = True
 """Python code can count a value's references only if the value comes in a tuple."""
 _ONLY_SOMETIMES = layout.ONLY_CHANGEABLE | layout.ONLY_IF_LENT | layout.ONLY_IF_FILLING
@@ -46,7 +47,7 @@ def prepare(
     reduced: object,
     helpers: object,
 ) -> None:
-    """`helpers` are the functions that C must be handed, and that Python imports."""
+    """Set the probes up. Only the compiled ones need `helpers`, which this module imports."""
     global _reduced
     _calls.is_gated, _reduced = is_gated, reduced
     _calls.debuggers_globals = [id(each) for each in debuggers_globals]
@@ -54,7 +55,8 @@ def prepare(
 
 
 def open_ring(ring: mmap | None, host: int) -> None:
-    """A forked process opens its own, and goes on with the calls that are running."""
+    """Start writing to a ring, or stop if it is None. A forked process opens its own ring, and goes
+    on with the calls that are running."""
     global _entries, _values, _write, _is_on
     _is_on = ring is not None
     if ring is None:
@@ -72,7 +74,7 @@ def log_text(site: int, data: bytes, subject: int = 0) -> None:
 
 
 def recorded_caller() -> tuple[int, FrameType | None] | None:
-    """Returns the nearest recorded call's number and frame, or None while nothing is recorded."""
+    """Return the nearest recorded call's number and frame, or None while nothing is recorded."""
     call, frame, is_debuggers = _calls.caller_of(_getframe(1))
     if not _is_on or is_debuggers or (_calls.is_gated and not _calls.open_count):
         return None
@@ -84,7 +86,7 @@ def follow_requests(current_request: Callable[[], int]) -> None:
 
 
 def around(original: Any, before: Any, /, *given: Any, **named: Any) -> Any:
-    """Calls a library's function. `before` may return what is to hear of the outcome."""
+    """Call a library's function for a tap. `before` may return a function for the outcome."""
     after = before(given, named)
     try:
         result = original(*given, **named)
@@ -99,7 +101,7 @@ def around(original: Any, before: Any, /, *given: Any, **named: Any) -> Any:
 
 
 def log_variable(frame: FrameType, name: str, holder: tuple[Any, ...]) -> None:
-    """The debugger has set a variable, or deleted it if `holder` is empty."""
+    """Log that the debugger has set a variable, or deleted it if `holder` is empty."""
 
     def log() -> None:
         if call := _calls.at(frame):
@@ -121,7 +123,8 @@ def call_number(frame: FrameType) -> int:
 
 
 def _guarded(action: Callable[..., object], *arguments: object) -> None:
-    """A fault of ours ends the recording, and only a signal's exception reaches the program."""
+    """Run an action that logs. A fault of ours ends the recording, and only the exception of a
+    signal's handler reaches the program."""
     if not _is_on:
         return
     try:
@@ -131,7 +134,7 @@ def _guarded(action: Callable[..., object], *arguments: object) -> None:
         open_ring(None, 0)
     except RecursionError:
         if version_info < (3, 10):
-            raise  # There, a program that recurses on after this error is aborted.
+            raise  # Before 3.10, Python aborts a program that recurses on after this error.
     except Exception as error:
         if not is_our_bug(error):
             raise
@@ -155,7 +158,7 @@ class Probe:
         self.operation, self.site, self.depth, self.mode = operation, site, depth + 1, mode
         self.targets = targets
         self.then = then
-        """The word of a start that it logs last, if it is not zero."""
+        """Unless it is zero, this word is logged last, and starts the next statement or round."""
         self.function_site = site if operation == layout.ENTER else 0
         self.word = targets[0][0] << 8 | INT if targets else 0
 
@@ -173,7 +176,8 @@ class Probe:
 
 
 class _Raise(Probe):
-    """A RecursionError may have come inside a probe, whose frames the program must not see."""
+    """The probe for an exception that leaves a call. A RecursionError may have been raised inside a
+    probe, whose frames are then cut from the traceback."""
 
     __slots__ = ()
 
@@ -222,7 +226,7 @@ class _Value(Probe):
 
 
 class _Callee(Probe):
-    """This probe is quick for a known, recorded function that is passed no local objects."""
+    """A probe with a shortcut for a known, recorded function that is passed no local objects."""
 
     __slots__ = ()
 
@@ -297,6 +301,7 @@ class _Enter(Probe):
 
 
 def _raise_if_a_signals(error: Exception) -> None:
+    """Raise an error again if it comes from a signal's handler, as its deeper traceback shows."""
     if error.__traceback__ and error.__traceback__.tb_next:
         raise error
 
@@ -304,7 +309,7 @@ def _raise_if_a_signals(error: Exception) -> None:
 def new_probe(
     first: int, operation: int, site: int, depth: int, mode: int, _: int, pairs: Any, then: int
 ) -> Probe:
-    """`pairs` has each value's site and flags in turn. Sites count from the file's `first`."""
+    """Make a probe. `pairs` has each value's site and flags, and sites count from `first`."""
     kind: type[Probe] = Probe
     site, flags = first + site, pairs[1::2]
     targets = [(first + own, each) for own, each in zip(pairs[::2], flags)]
@@ -371,7 +376,7 @@ def _log_value(call: Call, site: int, flags: int, value: Any, holders: int) -> N
 
 
 def _bit_of_nesting(flags: int) -> int:
-    """Calls that are nested too deeply have no bit, and so count as not recorded."""
+    """Return the bit for a call's depth of nesting. A call too deep has none, so is unrecorded."""
     nesting = flags // layout.NESTING % (layout.DEEPEST_NESTING + 1)
     return 1 << nesting if nesting < layout.DEEPEST_NESTING else 0
 
@@ -392,7 +397,8 @@ def _is_wanted(flags: int, value: Any) -> bool:
 
 
 def _receiver_entry(call: Call, method: Any, tag: int) -> bytes:
-    """dbgtui knows what the methods of the built-in containers do, except for `sort`."""
+    """Return the entry for a method's receiver. The receiver counts as lent, unless the method is
+    recorded or dbgtui knows what it does, as for all methods of built-in containers but `sort`."""
     site, flags = layout.RECEIVER, layout.IS_LENT
     if tag == layout.METHOD:
         if _values.is_recorded:
@@ -442,7 +448,7 @@ def _begin(call: Call, site: int, address: int, caller: Call | None, is_direct: 
 
 
 def _log_generate(probe: Probe, frame: FrameType, values: Any) -> None:
-    """A generator expression has no statement to log its start, so its maker does."""
+    """Log the start of a generator expression's call, which has no statement to do that itself."""
     own = getattr(values[0], _values.class_of(type(values[0])).slots[0])
     call = Call(_calls.new_number(), probe.mode, id(own.f_code), _values.clock)
     _begin(call, probe.site, id(own), _by_frame[id(frame)], True)
@@ -450,7 +456,7 @@ def _log_generate(probe: Probe, frame: FrameType, values: Any) -> None:
 
 
 def _log_go_on(probe: Probe, frame: FrameType, values: Any) -> None:
-    """A generator may go on under another caller than before, and so may those that await it."""
+    """Log the new caller of a generator that resumes, and of each coroutine that awaits it."""
     current: FrameType | None = frame
     call = _calls.at(frame)
     while call and current and call.mode & layout.SUSPENDS:

@@ -1,7 +1,9 @@
 """Keeping `n += 1` whole, as it is from Python 3.10 on.
 
 Python may switch threads inside a probe that is written in Python, and a correct program would then
-lose updates only because it is recorded. So such statements take turns.
+lose updates only because it is recorded. So such statements take turns: each holds one shared lock
+from its read to its write. A thread that waits too long for a turn replaces the lock, so that the
+turns cannot cause a deadlock.
 """
 
 from __future__ import annotations
@@ -31,7 +33,7 @@ class Turns:
                 return None  # The statement has failed before its turn, or has lost it.
         count = self._count
         while not self._lock.acquire(True, _PATIENCE):
-            # A turn never ends after a fork, or if its property needs a lock that this thread has.
+            # A turn may never end, as after a fork, or if its statement waits for this thread.
             if count == self._count:
                 self._lock = RLock()
             count = self._count

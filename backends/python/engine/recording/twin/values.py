@@ -1,4 +1,19 @@
-"""Turning a value into a tag and a payload, and deciding when an object is new or is copied."""
+"""Turning a value into a tag and a payload, and deciding when an object is new or is copied.
+
+A number or a text is logged as it is. An object is logged as a number of its own, and its contents
+are logged separately, as a copy. The first copy is called its birth. dbgtui works out later
+contents from the logged stores and calls, so another copy is needed mainly when unrecorded code may
+have changed the object.
+
+The recorder keeps no object alive, and so is not told when one dies and another takes its address.
+It decides that from the class, from a fingerprint of what cannot change, from the rewriter's flags
+in layout.py, and from the holders, which are the other references to the object. A result that
+nothing else holds is new, unless recorded code has just handed it on.
+
+An object is handed on when recorded code returns or yields it. It is lent when it goes to
+unrecorded code, which may change it, and passed when it goes to recorded code. The clock counts
+every sighting of an object. Credit bounds the work: copies spend it, and sightings earn it.
+"""
 
 from __future__ import annotations
 
@@ -32,10 +47,13 @@ from .entries import Entries, pack
 _float_bytes, _int_from = Struct("<d").pack, Struct("<q").unpack
 _stored = object.__getattribute__
 _HOLDERS_OF_A_PASSED_ITEM = 3
-"""The parameter, the probe, and the C code that has made the object and passed it on."""
+"""An object that C code has just made and passed is held by that code, a parameter and the
+probe."""
 
 
 class Class:
+    """A class's number, and what `describe_class` has said of it."""
+
     def __init__(self, number: int, described: tuple[Any, ...]) -> None:
         self.number = number
         self.reference, self.shape, self.read, self.measure, self.slots = described[:5]
@@ -56,9 +74,9 @@ class Known:
         self.number, self.kind, self.fingerprint = number, kind, fingerprint
         self.changes = self.seen = self.copied = self.epoch = self.holders = 0
         self.lent_in = 0
-        """The statement that last passed it to a call."""
+        """The statement with this site was the last to lend the object."""
         self.summary = 0
-        """The place of the text that describes a table."""
+        """A table's last summary has this place among the texts."""
         self.length = -1
         """The length is -1 while a change is expected."""
         self.is_lent = self.is_handed = self.is_constructed = False
@@ -66,6 +84,8 @@ class Known:
 
 
 class Values:
+    """The encoder of values, with what it remembers of this process's classes and objects."""
+
     def __init__(self, entries: Entries, calls: Calls) -> None:
         self._entries = entries
         self._calls = calls
@@ -73,14 +93,15 @@ class Values:
         self.objects: dict[int, Known] = {}
         self._class_count = self._object_count = 0
         self.clock = 0
-        """How many times an object has been seen."""
+        """The clock counts how many times objects have been seen."""
         self.began = self.looked = 0
-        """The clock when this probe began, and when its call last saw an object."""
+        """The clock had these values when this probe began, and when its call last saw an
+        object."""
         self.statement = 0
         self.is_due = False
         """The container that was encoded last is to be copied, once its change is logged."""
         self.is_recorded = False
-        """Whether the object that was encoded last is a recorded function."""
+        """The flag is set if the object that was encoded last is a recorded function."""
         self._birth_credit = self._copy_credit = layout.MOST_CREDIT
 
     def class_of(self, kind: type) -> Class:
@@ -91,7 +112,8 @@ class Values:
         return known
 
     def encode(self, value: Any, flags: int, holders: int, depth: int = 0) -> tuple[int, int]:
-        """`holders` counts the references to the value, beside the one that the probe has."""
+        """Return a value's tag and payload. `holders` counts its references beside the probe's, and
+        `depth` counts the objects around it that are being copied."""
         kind = type(value)
         if kind is int:
             if -(1 << 63) <= value < 1 << 63:
@@ -126,6 +148,7 @@ class Values:
         return tag, self._entries.place_of(text, len(text))
 
     def _object(self, value: Any, kind: Class, flags: int, holders: int, depth: int) -> int:
+        """Log an object's birth or copy if one is due, and return its number and length."""
         self.clock += 1
         if not depth and kind.shape != layout.FUNCTION:
             self._birth_credit = min(self._birth_credit + 4, layout.MOST_CREDIT)
@@ -175,12 +198,12 @@ class Values:
         return known.number | length << 32
 
     def _summary_of(self, table: Any, kind: Class, old: int, is_due: bool) -> int:
-        """Returns the old one's place if a new look is not worth its time."""
+        """Return the place of a table's summary, which is the old one if time is short."""
         text = kind.slots[0](table, self.statement, is_due)
         return old if text is None else self._entries.place_of(text, len(text), len(text))
 
     def _fingerprint(self, value: Any, kind: Class, length: int) -> int:
-        """Tells an object that cannot change from an earlier one at its address."""
+        """Return a number that tells an unchangeable object from an earlier one at its address."""
         if kind.shape == layout.FUNCTION:
             return id(getattr(value, "__code__", None))  # A tap on a C function has no code.
         if kind.shape == layout.TYPE:
@@ -203,11 +226,12 @@ class Values:
         if not flags & MAY_BE_NEW or is_shared or flags & MAY_OUTLIVE:
             return False
         if depth and known.is_lent and known.lent_in == self.statement:
-            return False  # It was made for this very call, whose result may be all that holds it.
+            # The object was made for this very call, whose result may be its only holder.
+            return False
         return not self._is_handed_on(known, flags)
 
     def _is_handed_on(self, known: Known, flags: int) -> bool:
-        """Whether recorded code has returned or yielded the object since this call last looked."""
+        """Tell whether recorded code has returned or yielded an object since this call looked."""
         return known.is_handed and bool(known.seen > self.looked or flags & layout.IS_AWAITED)
 
     def _needs_copy(
@@ -236,7 +260,7 @@ class Values:
     def _copy(
         self, value: Any, kind: Class, known: Known, word: int, length: int, flags: int, depth: int
     ) -> None:
-        """Log an object's class, items and fields. Those that are objects are copied before it."""
+        """Log an object's class, items and fields. Any objects among them are copied first."""
         is_birth, subject = word >> 8 == BIRTH, known.number | layout.IS_OBJECT
         known.copied, known.epoch, known.is_lent = self.clock, self._entries.epoch, False
         credit = self._birth_credit if is_birth else self._copy_credit
@@ -277,7 +301,7 @@ class Values:
         return (layout.INT, label) if known.is_recorded else (layout.UNKNOWN, 0)
 
     def call_of_generator(self, generator: Any, kind: Class) -> Call | None:
-        """A generator's call gets its number before it starts, so that the two can be paired."""
+        """Return a generator's call, which is numbered before it starts so that the two pair up."""
         calls, frame = self._calls, getattr(generator, kind.slots[0])
         if frame is None:
             return None
@@ -319,7 +343,7 @@ def _flags_of_items(flags: int, is_birth: bool) -> int:
 
 
 def _items_of(value: Any, kind: Class, most: int) -> list[Any]:
-    """Each step is C code, so no other thread can change the container meanwhile."""
+    """List a container's items using only C code, so that no other thread can change it midway."""
     if kind.read is None:
         return []
     items = islice(kind.read(value) or (), most)
@@ -327,7 +351,7 @@ def _items_of(value: Any, kind: Class, most: int) -> list[Any]:
 
 
 def _fields_of(value: Any, kind: Class) -> list[Any]:
-    """Returns names and values in turn, and one pair more than a copy takes if there is one."""
+    """Return names and values in turn, and one pair more than a copy takes if there is one."""
     fields: list[Any] = []
     for name in kind.slots:
         try:
@@ -341,7 +365,7 @@ def _fields_of(value: Any, kind: Class) -> list[Any]:
 
 
 def _attempt(read: Callable[[Any], Any], value: Any) -> Any:
-    """An object that is still being made may lack what is to be read."""
+    """Read a value, or return None if it is still being made and lacks what is to be read."""
     try:
         return read(value)
     except Exception as error:

@@ -1,4 +1,4 @@
-"""ASGI requests, at uvicorn and in Starlette, on which FastAPI is built."""
+"""The observers of ASGI requests, at uvicorn and in Starlette, on which FastAPI is built."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ def adapt_starlette(module: Any) -> None:
 
 
 def adapt_responses(module: Any) -> None:
-    """Of the responses that middleware wraps, the outermost is the last to be sent."""
+    """Watch each response for its status. Middleware's outermost one is sent last, and so wins."""
     for name in ("Response", "StreamingResponse", "FileResponse", "_StreamingResponse"):
         if name in vars(module):
             watch(vars(module)[name], "__call__", "request", _responding)

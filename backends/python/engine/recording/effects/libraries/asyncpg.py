@@ -1,4 +1,4 @@
-"""asyncpg. Its query loggers have no counts of rows, and miss prepared statements."""
+"""The observers of asyncpg, whose own query loggers count no rows and miss prepared statements."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ def adapt(module: Any) -> None:
 
 
 def _preparing(_: Any, query: Any, **named: Any) -> Observing:
-    """SQLAlchemy prepares each query, so one that the server refuses is never run."""
+    """Log a `prepare` only if it fails, since SQLAlchemy then never runs the query."""
     yield partial(Effect, "sql", str.__str__(query), causing_call())
 
 

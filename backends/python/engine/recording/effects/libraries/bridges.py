@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 def adapt_sqlalchemy(module: Any) -> None:
-    """The driver is awaited outside the greenlet in which the program's own function waits."""
+    """Watch the async cursors, whose driver runs outside the greenlet of the program's function."""
     for name, owner in vars(module).items():
         if name.startswith("AsyncAdapt_") and name.endswith("_cursor"):
             for method in ("execute", "executemany"):
@@ -20,7 +20,7 @@ def adapt_sqlalchemy(module: Any) -> None:
 
 
 def adapt_asgiref(module: Any) -> None:
-    """Django's async queries run in a thread that has none of the program's frames."""
+    """Watch Django's async queries leave for a thread that has none of the program's frames."""
     watch(module.SyncToAsync, "__call__", "sql", partial(_crossing, False))
 
 

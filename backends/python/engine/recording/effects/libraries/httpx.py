@@ -1,4 +1,4 @@
-"""httpx and httpx2. Their event hooks belong to one client, and come before a body is read."""
+"""The observers of httpx and httpx2, whose own hooks serve one client and see no body."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Log records and warnings."""
+"""The observers of log records and warnings."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def adapt_logging(module: Any) -> None:
-    """A handler of ours would silence the one of last resort, and show among the program's."""
+    """Tap the logger. A handler of ours would be visible, and silence the one of last resort."""
     watch(module.Logger, "callHandlers", "log", _logging)
 
 

@@ -1,4 +1,4 @@
-"""psycopg 3 and psycopg2."""
+"""The observers of psycopg 3 and psycopg2."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from ..effects import Observing
 
 _QUERY, _PARAMETERS = ("query", "statement"), ("params", "params_seq", "vars", "vars_list")
-"""What the methods of the two versions call their first and second arguments."""
+"""The methods of the two versions give these names to their first and second arguments."""
 
 
 def adapt(module: Any) -> None:
@@ -25,7 +25,7 @@ def adapt(module: Any) -> None:
 
 
 def adapt_connections(module: Any) -> None:
-    """Every way to connect passes the connection's settings through one of these functions."""
+    """Watch the two functions through which every way to connect passes its settings."""
     for name in ("conninfo_to_dict", "make_conninfo"):
         watch_credentials(module, name, note_connection)
 

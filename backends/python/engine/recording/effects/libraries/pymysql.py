@@ -1,4 +1,4 @@
-"""PyMySQL. Its `executemany` calls `execute` for what it really sends."""
+"""The observers of PyMySQL, whose `executemany` calls `execute` for what it really sends."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ def adapt(module: Any) -> None:
 
 
 def _connecting(_: Any, /, *given: Any, **named: Any) -> None:
-    """Before version 1.0, the password may be the third argument."""
+    """Declare a connection's password, which may be the third argument before version 1.0."""
     note_connection(**dict(zip(("host", "user", "password"), given), **named))
 
 

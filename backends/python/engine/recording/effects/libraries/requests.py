@@ -1,4 +1,4 @@
-"""requests. Each redirect is a call of its own."""
+"""The observer of requests. Each redirect is logged as a call of its own."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""sqlite3. Its trace callback has no counts of rows, and a program may want it for itself."""
+"""The observers of sqlite3, whose trace callback counts no rows and may be the program's to use."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 _MOST_CURSORS = 1_000
 _selecting: dict[int, Effect] = {}
-"""By a cursor's address, its last query. SQLite finds the rows only as they are fetched."""
+"""Each cursor's last query is kept by its address, since SQLite finds rows only when fetched."""
 
 
 def adapt(module: Any) -> None:

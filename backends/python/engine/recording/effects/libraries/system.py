@@ -1,4 +1,4 @@
-"""Files, processes, the environment and the current folder."""
+"""The observers of files, processes, the environment and the current folder."""
 
 from __future__ import annotations
 
@@ -18,11 +18,11 @@ if TYPE_CHECKING:
 _MACHINERY = ("importlib._bootstrap", "_frozen_importlib", "linecache", "importlib.metadata")
 _MOST_CHILDREN = 1_000
 _children: dict[int, Effect] = {}
-"""By its pid, each process whose end has not been seen."""
+"""A child's effect is kept by its pid until its end has been seen."""
 
 
 def _is_for_program() -> bool:
-    """What an import, a traceback or a tool such as pytest does for itself is left out."""
+    """Tell whether the program acts, and not an import, a traceback or a tool such as pytest."""
     number, recorded = recorded_caller()
     frame: Any = _getframe(1)
     while frame and frame.f_code.co_filename.startswith(ENGINE_FOLDER):
@@ -35,7 +35,7 @@ def _is_for_program() -> bool:
 
 
 def _path_text(path: Any) -> str:
-    """Any other object's `__fspath__` may be the program's."""
+    """Return a path's text. Only pathlib's `__fspath__` is called, as others may be the user's."""
     is_pathlibs = module_of(type(path)).partition(".")[0] == "pathlib"
     return decoded(path.__fspath__() if is_pathlibs else path) or shown(path)
 
@@ -48,7 +48,7 @@ def _doing(kind: str, what: str) -> Observing:
 
 
 def adapt_open(module: Any) -> None:
-    """The three modules must keep having one and the same function."""
+    """Watch `open`, which must stay one and the same function in `builtins`, `io` and `_io`."""
     watch(module, "open", "file", _opening)
     for members in (vars(modules[name]) for name in ("io", "_io") if name in modules):
         if members["open"] is module.open.__wrapped__:

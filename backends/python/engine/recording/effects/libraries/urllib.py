@@ -1,4 +1,4 @@
-"""urllib. A body is recorded when the program reads it."""
+"""The observers of urllib. A response's body is recorded when the program reads it."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 _MOST_UNREAD = 100
 _unread: dict[int, Effect] = {}
-"""By a response's address, its call."""
+"""Each unread response's call is kept by the response's address."""
 
 
 def adapt(module: Any) -> None:
@@ -34,7 +34,7 @@ def _opening(_: Any, http_class: Any, req: Any, **options: Any) -> Observing:
 
 
 def _making(response: Any, /, *given: Any, **named: Any) -> Observing:
-    """A new response may have the address of one that was never read."""
+    """Forget an unread response whose address a new response has taken."""
     _unread.pop(id(response), None)
     yield None
 

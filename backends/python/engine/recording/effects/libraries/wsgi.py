@@ -1,4 +1,4 @@
-"""WSGI requests, at the servers of the standard library and of Werkzeug, in Flask and in Django."""
+"""The observers of WSGI requests, in wsgiref, Werkzeug, Flask and Django."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ def _responding(_: Any, status: Any, *given: Any, **named: Any) -> Observing:
 
 
 def adapt_werkzeug(module: Any) -> None:
-    """A streamed response is made after Flask has returned, while its server still serves."""
+    """Watch the server, since a streamed response is made after Flask has returned."""
     watch(module.WSGIRequestHandler, "run_wsgi", "request", _in_werkzeug)
     watch(module.WSGIRequestHandler, "log_request", "request", _logging)
 
@@ -56,7 +56,7 @@ def _finalizing(*given: Any, **named: Any) -> Observing:
 
 
 def adapt_django(module: Any) -> None:
-    """Django's signals have no status, and its test client passes here too."""
+    """Watch Django's handler, which its test client uses too. Django's signals have no status."""
     for name in ("get_response", "get_response_async"):
         watch(module.BaseHandler, name, "request", _in_django)
 
