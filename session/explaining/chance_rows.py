@@ -40,7 +40,7 @@ def tell_chance(failed: Failed, repeats: Repeats, rows: Rows, *, is_race: bool) 
         likely = [Chance.SET_ORDER]
     else:
         likely = [Chance.RANDOM_DRAW] if repeats.is_seed_sure else [Chance.CLOCK, *Chance]
-    sort = None if is_race else next((each for each in likely if each in entries), None)
+    sort = None if is_race else next((chance for chance in likely if chance in entries), None)
     if repeats.sure_hash_seed and sort:
         rows.heading(f"the hash seed decides it, through {Chance.SET_ORDER}:")
     elif sort:

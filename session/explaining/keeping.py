@@ -18,5 +18,5 @@ def new_recording_path() -> Path:
 
 def remove_old_recordings(folder: Path) -> None:
     with contextlib.suppress(OSError):  # Another run may be removing them too.
-        for path in sorted(folder.glob("*.rec"), key=lambda it: it.stat().st_mtime)[:-_KEPT]:
+        for path in sorted(folder.glob("*.rec"), key=lambda path: path.stat().st_mtime)[:-_KEPT]:
             path.unlink()

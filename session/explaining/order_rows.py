@@ -76,18 +76,20 @@ def _other_leftovers_of(failed: Failed) -> list[Leftover]:
 def suspected_tests(failed: Failed, order: Order) -> list[str]:
     """Return the ids of the earlier tests whose state the failed test has read. A test comes first
     if that state differs when the failed test runs alone."""
-    found = [it for it in leftovers_of(failed) if not it.is_by_import]
+    found = [leftover for leftover in leftovers_of(failed) if not leftover.is_by_import]
     if not found:
-        others = (it for it in _other_leftovers_of(failed) if not it.is_by_import)
-        found = sorted(others, key=lambda it: -it.write.place)
-    found = sorted(found[:_MOST_WEIGHED], key=lambda it: _read_alone(it, order.victim, order))
-    return list(dict.fromkeys(each.test.id for each in found))[:_MOST_SUSPECTS]
+        others = (leftover for leftover in _other_leftovers_of(failed) if not leftover.is_by_import)
+        found = sorted(others, key=lambda leftover: -leftover.write.place)
+    found = sorted(
+        found[:_MOST_WEIGHED], key=lambda leftover: _read_alone(leftover, order.victim, order)
+    )
+    return list(dict.fromkeys(leftover.test.id for leftover in found))[:_MOST_SUSPECTS]
 
 
 def tell_order(failed: Failed, order: Order, reruns: Reruns, rows: Rows) -> None:
     together, passes_alone = order.together, order.outcome_alone == "passed"
     if together is None:
-        lasting = [each for each in leftovers_of(failed) if _outlives(each, order)]
+        lasting = [leftover for leftover in leftovers_of(failed) if _outlives(leftover, order)]
         if passes_alone:
             rest = "and after the same tests too, so chance may decide; try --repeat 20"
             rows.heading(f"it passes alone{f', {rest}' if order.is_finished else ''}")
@@ -95,7 +97,7 @@ def tell_order(failed: Failed, order: Order, reruns: Reruns, rows: Rows) -> None
             rows.heading(f"it rests on a file that {lasting[0].test.name} has written:")
             _tell_leftover(lasting[0], rows)
         return
-    names = [each.partition("::")[2] or each for each in order.others]
+    names = [test_id.partition("::")[2] or test_id for test_id in order.others]
     others = " and ".join(names) if len(names) <= _MOST_NAMED else plural(len(names), "other test")
     when = f"after {others}" if names else "once the other tests' files are imported"
     rows.heading(
@@ -114,7 +116,7 @@ def _outlives(leftover: Leftover, order: Order) -> bool:
         return False
     read = _first_alone(leftover.read.site, order)
     changes = file_changes(read.process, range(read.place)) if read else []
-    return all(it.path.name != leftover.file.name for it in changes)
+    return all(change.path.name != leftover.file.name for change in changes)
 
 
 def _tell_state(failed: Failed, order: Order, together: Outcome, rows: Rows) -> None:
@@ -143,20 +145,22 @@ def _telling_leftovers(failed: Failed, order: Order) -> list[Leftover]:
     victim = failed.test
 
     def weighed(found: list[Leftover]) -> list[tuple[_Alone, Leftover]]:
-        own = [it for it in found if it.test.id in order.others][:_MOST_WEIGHED]
-        return [(_read_alone(it, victim, order), it) for it in own]
+        own = [leftover for leftover in found if leftover.test.id in order.others][:_MOST_WEIGHED]
+        return [(_read_alone(leftover, victim, order), leftover) for leftover in own]
 
     near = weighed(leftovers_of(failed))
-    found = [it for alone, it in near if alone is _Alone.OTHER]
+    found = [leftover for alone, leftover in near if alone is _Alone.OTHER]
     if not found:
-        likely = [each for each in near if each[0] is not _Alone.SAME and not each[1].is_by_import]
-        found = [min(likely, key=lambda each: each[0])[1]] if likely else []
-        if all(it.use for it in found):  # A file or the environment has no value to compare.
+        likely = [pair for pair in near if pair[0] is not _Alone.SAME and not pair[1].is_by_import]
+        found = [min(likely, key=lambda pair: pair[0])[1]] if likely else []
+        if all(
+            leftover.use for leftover in found
+        ):  # A file or the environment has no value to compare.
             others = weighed(_other_leftovers_of(failed))
-            found = [it for alone, it in others if alone is _Alone.OTHER] or found
+            found = [leftover for alone, leftover in others if alone is _Alone.OTHER] or found
     by_write: dict[Site, Leftover] = {}
-    for each in found:
-        by_write.setdefault(each.write.site.statement, each)
+    for leftover in found:
+        by_write.setdefault(leftover.write.site.statement, leftover)
     return list(by_write.values())[:_MOST_LEFTOVERS]
 
 
@@ -175,7 +179,7 @@ def _same_place_in(run: Outcome, failed: Failed) -> Failed | None:
 
 def _sites_like(site: Site, recording: Recording, test: Test) -> list[Site]:
     ran = recording.counts(test.process, test.span)
-    return [it for it in ran if it.kind == site.kind and where(it) == where(site)]
+    return [other for other in ran if other.kind == site.kind and where(other) == where(site)]
 
 
 def _sites_alone(site: Site, order: Order) -> tuple[Test, list[Site]] | None:
@@ -202,7 +206,7 @@ def _read_alone(leftover: Leftover, victim: Test, order: Order) -> _Alone:
     )
     if other is None:
         return _Alone.UNKNOWN
-    if len({_without_numbers(Moment.after(it), it) for it in (event, other)}) > 1:
+    if len({_without_numbers(Moment.after(read), read) for read in (event, other)}) > 1:
         return _Alone.OTHER
     return _Alone.SAME if event.value and event.value.is_plain else _Alone.ALIKE
 
@@ -225,13 +229,23 @@ def _tell_changes(together: Outcome, order: Order, rows: Rows) -> None:
     process, span = first.process, range(first.span.start, victim.span.start)
     effects = list(itertools.islice(filter(is_lasting, effects_in(process, span)), _MOST_CHANGES))
     calls = calls_under(process, 0, span, backward=False)
-    every = (it for call in calls for it in changes_outside(together.recording, call))
-    own = (it for it in every if it[0].site.kind != "write" or it[0].call.name != "<module>")
+    every = (change for call in calls for change in changes_outside(together.recording, call))
+    own = (
+        change
+        for change in every
+        if change[0].site.kind != "write" or change[0].call.name != "<module>"
+    )
     changes = list(itertools.islice(own, _MOST_WEIGHED))
-    causes = {it.cause.site.statement for it in effects if it.cause}
-    unseen = (it for it in library_calls(process, span, victim) if it.site.statement not in causes)
-    changes += ((it, "may change a library") for it in itertools.islice(unseen, _MOST_WEIGHED))
-    changes.sort(key=lambda it: _sites_alone(it[0].site, order) is not None)
+    causes = {effect.cause.site.statement for effect in effects if effect.cause}
+    unseen = (
+        event
+        for event in library_calls(process, span, victim)
+        if event.site.statement not in causes
+    )
+    changes += (
+        (event, "may change a library") for event in itertools.islice(unseen, _MOST_WEIGHED)
+    )
+    changes.sort(key=lambda change: _sites_alone(change[0].site, order) is not None)
     listed = "; it changes these:" if effects or changes else ""
     rows.note(f"the line that reads what it leaves is not recorded{listed}", 1)
     for effect in effects:

@@ -21,11 +21,13 @@ def race_in(failed: Failed) -> Race | None:
     analysis, is_by_chance = failed.analysis, failed.passing is not None
     process, span, members = failed.event.process, analysis.suspicion.span, analysis.slice.members
     found = races_in(process, span, members, failed.statement, is_by_chance=is_by_chance)
-    near = [race for race in found if any(analysis.closeness(it.site) for it in race.events)]
+    near = [race for race in found if any(analysis.closeness(event.site) for event in race.events)]
     if near or not (found and is_by_chance) or any(entries_of_chance(analysis.slice)):
         return next(iter(near), None)
     functions = {site.function for site in members}
-    return replace(min(found, key=lambda it: it.read.site.function not in functions), is_guess=True)
+    return replace(
+        min(found, key=lambda race: race.read.site.function not in functions), is_guess=True
+    )
 
 
 def tell_race(race: Race, rows: Rows) -> None:
@@ -35,7 +37,9 @@ def tell_race(race: Race, rows: Rows) -> None:
     steps.append((race.other_write, _step("B wrote", race.other_write)))
     if race.last:
         steps.append((race.last, "A failed" if race.has_failed else _step("A wrote", race.last)))
-    names = [rows.name_of(strand_of(it), it.process) for it in (race.read, race.other_write)]
+    names = [
+        rows.name_of(strand_of(event), event.process) for event in (race.read, race.other_write)
+    ]
     told = " · ".join(text for _, text in steps)
     doubt = " may decide it" if race.is_guess else ""
     rows.heading(f"a race of {names[0]} (A) and {names[1]} (B){doubt}: {told}")

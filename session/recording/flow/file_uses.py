@@ -49,18 +49,23 @@ def file_changes(process: Process, span: range) -> list[FileUse]:
     so the other changes are found among the recorded calls."""
     effects = filter(is_writing, effects_in(process, span, backward=True))
     ran = map(process.site, process.log.counts(span))
-    sites = [it for it in ran if it.expression.name in (*_MAKERS, *_REMOVERS)]
+    sites = [site for site in ran if site.expression.name in (*_MAKERS, *_REMOVERS)]
     events = itertools.islice(events_in(process, sites, span), _MOST_SEARCHED) if sites else ()
-    found = [*_openings(effects), *(it for each in events for it in _of_call(Use.of(each)))]
-    return sorted(found, key=lambda it: -it.event.place)
+    found = [
+        *_openings(effects),
+        *(change for event in events for change in _of_call(Use.of(event))),
+    ]
+    return sorted(found, key=lambda change: -change.event.place)
 
 
 def file_reads(process: Process, span: range, uses: Iterable[Use]) -> list[FileUse]:
     """Return a span's reads of files: each opening that does not empty its file, and the calls
     among `uses` that look at a path, such as `exists`."""
-    looks = [it for use in uses for it in _of_call(use) if it.action in _LOOKERS]
-    effects = (it for it in effects_in(process, span) if "w" not in it.what.rpartition(" (")[2])
-    return [it for it in looks if it.event.place in span] + list(_openings(effects))
+    looks = [look for use in uses for look in _of_call(use) if look.action in _LOOKERS]
+    effects = (
+        effect for effect in effects_in(process, span) if "w" not in effect.what.rpartition(" (")[2]
+    )
+    return [look for look in looks if look.event.place in span] + list(_openings(effects))
 
 
 def _openings(effects: Iterable[Effect]) -> Iterator[FileUse]:
@@ -75,7 +80,7 @@ def _of_call(use: Use) -> Iterator[FileUse]:
         return
     names = re.split("[:.]", use.callee.name)  # In an `assert`, pytest hides the site's own name.
     if names[0] in _MODULES:
-        given = [it.value for label, it in use.operands if label != "callee"]
+        given = [operand.value for label, operand in use.operands if label != "callee"]
         for path in filter(None, map(_path_in, [use.callee.receiver, *given])):
             yield FileUse(use.event, PurePath(path), names[-1])
 

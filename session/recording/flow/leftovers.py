@@ -56,16 +56,18 @@ class Leftover:
     @property
     def is_by_import(self) -> bool:
         """Tell whether an import made the write, which any importing test would have caused."""
-        return any(it.call.name == "<module>" for it in Moment.after(self.write).stack())
+        return any(frame.call.name == "<module>" for frame in Moment.after(self.write).stack())
 
 
 def leftovers(found: Slice, victim: Test) -> list[Leftover]:
     """Return the leftovers in a slice, the nearest to the failure first and inferred ones last."""
-    every = [it for link in _with_callees(found, victim) for it in _of_link(*link, victim)]
+    every = [
+        leftover for link in _with_callees(found, victim) for leftover in _of_link(*link, victim)
+    ]
     # A slice follows only a statement's last runs, but a counter meets its leftover in the first.
-    updates = [it for it in _sites_run_by(victim) if it.statement in found.members]
+    updates = [site for site in _sites_run_by(victim) if site.statement in found.members]
     every += _first_reads(
-        [it for it in updates if it.parent and it.parent.kind == "update"], victim
+        [site for site in updates if site.parent and site.parent.kind == "update"], victim
     )
 
     def distance(leftover: Leftover) -> float:
@@ -73,7 +75,7 @@ def leftovers(found: Slice, victim: Test) -> list[Leftover]:
         return member.distance if member else math.inf
 
     every = sorted(every, key=distance) + list(_of_world(found, victim))
-    return _distinct(sorted(every, key=lambda it: it.is_inferred))
+    return _distinct(sorted(every, key=lambda leftover: leftover.is_inferred))
 
 
 def other_leftovers(victim: Test) -> list[Leftover]:
@@ -82,8 +84,10 @@ def other_leftovers(victim: Test) -> list[Leftover]:
     A slice loses a value that passes through a library, as into a JSON text. These leftovers need
     not be in the slice, so their bearing on the failure is only inferred.
     """
-    every = sorted(_first_reads(_sites_run_by(victim), victim), key=lambda it: it.read.place)
-    return _distinct(replace(it, is_inferred=True) for it in every)
+    every = sorted(
+        _first_reads(_sites_run_by(victim), victim), key=lambda leftover: leftover.read.place
+    )
+    return _distinct(replace(leftover, is_inferred=True) for leftover in every)
 
 
 def _sites_run_by(test: Test) -> list[Site]:
@@ -92,18 +96,26 @@ def _sites_run_by(test: Test) -> list[Site]:
 
 def _first_reads(sites: list[Site], victim: Test) -> Iterator[Leftover]:
     process, deadline = victim.process, time.thread_time() + _SECONDS_FOR_OTHER_READS
-    for site in (it for it in sites if it.expression.kind in (*_SHARED_READS, "local", "write")):
+    for site in (
+        site for site in sites if site.expression.kind in (*_SHARED_READS, "local", "write")
+    ):
         if time.thread_time() > deadline:
             return
         entry = process.log.nth(Query([site.number]), victim.span, 0)
         if event := entry and event_of(process, entry):
-            yield from (it for link in _links_of(Use.of(event)) for it in _of_link(*link, victim))
+            yield from (
+                leftover
+                for link in _links_of(Use.of(event))
+                for leftover in _of_link(*link, victim)
+            )
 
 
 def _distinct(every: Iterable[Leftover]) -> list[Leftover]:
     distinct: dict[object, Leftover] = {}
-    for each in every:
-        distinct.setdefault((each.read.site.statement, each.state, each.test.id), each)
+    for leftover in every:
+        distinct.setdefault(
+            (leftover.read.site.statement, leftover.state, leftover.test.id), leftover
+        )
     return list(distinct.values())
 
 
@@ -161,8 +173,12 @@ def _last_change(wanted: Wanted, use: Use, victim: Test) -> Event | None:
     birth = copy_of(use.process, wanted.source.value, use.end)
     is_shared = birth and birth.shape in CONTAINERS and birth.place < victim.span.start
     changes = replay_of(birth).changes(victim.span.start) if birth and is_shared else None
-    sure = (it for it in reversed(changes or []) if it.action not in (Action.COPY, Action.SUSPECT))
-    return next((it.event for it in sure if it.event), None)
+    sure = (
+        change
+        for change in reversed(changes or [])
+        if change.action not in (Action.COPY, Action.SUSPECT)
+    )
+    return next((change.event for change in sure if change.event), None)
 
 
 def _filling_of_cache(use: Use, victim: Test) -> Event | None:
@@ -198,7 +214,7 @@ def _patching_of(use: Use, victim: Test) -> Event | None:
 
 def _lines_of(function: Site) -> list[str]:
     own = function.file.sites_in(function)
-    return list(function.file.lines[function.line - 1 : max(it.span[2] for it in own)])
+    return list(function.file.lines[function.line - 1 : max(site.span[2] for site in own)])
 
 
 def _of_world(found: Slice, victim: Test) -> Iterator[Leftover]:
@@ -208,8 +224,8 @@ def _of_world(found: Slice, victim: Test) -> Iterator[Leftover]:
     settings = list(itertools.islice(filter(_changes_process, effects), _MOST_SEARCHED))
 
     def last_setting(pattern: str, read: Event) -> Event | None:
-        earlier = (it for it in settings if it.place < read.place)
-        return next((it.cause for it in earlier if re.match(pattern, it.what)), None)
+        earlier = (effect for effect in settings if effect.place < read.place)
+        return next((effect.cause for effect in earlier if re.match(pattern, effect.what)), None)
 
     def left(write: Event | None, read: Event, state: str) -> list[Leftover]:
         test = _earlier_test(write, victim)
@@ -220,18 +236,20 @@ def _of_world(found: Slice, victim: Test) -> Iterator[Leftover]:
         if name != step.note and isinstance(use, Use) and use.event and use.end in victim.span:
             write = last_setting(rf"(un)?setenv {re.escape(name)}(=|$)", use.event)
             yield from left(write, use.event, f"the environment's {name}")
-    uses = [it.source.origin for it, _ in found.links if isinstance(it.source.origin, Use)]
+    uses = [asked.source.origin for asked, _ in found.links if isinstance(asked.source.origin, Use)]
     reads = file_reads(process, victim.span, uses)
     changes = file_changes(process, before) if reads else []
     for read in reads:
-        earlier = (it for it in changes if it.event.place < read.event.place)
-        write = next((it.event for it in earlier if it.is_felt_by(read)), None)
+        earlier = (change for change in changes if change.event.place < read.event.place)
+        write = next((change.event for change in earlier if change.is_felt_by(read)), None)
         state = f"the file {read.path}"
-        yield from (replace(it, file=read.path) for it in left(write, read.event, state))
+        yield from (
+            replace(leftover, file=read.path) for leftover in left(write, read.event, state)
+        )
         if not read.path.is_absolute():
             write = last_setting("chdir ", read.event)
             guesses = left(write, read.event, "the current folder")
-            yield from (replace(it, is_inferred=True) for it in guesses)
+            yield from (replace(guess, is_inferred=True) for guess in guesses)
 
 
 def _changes_process(effect: Effect) -> bool:
@@ -267,10 +285,12 @@ def unwritten_state(found: Slice, victim: Test) -> bool:
             uses = sites_named(
                 victim.process, write.site.name, (*READS, "write", "attribute", "store")
             )
-            changers = (it for it in uses if it.kind in ("write", "store") or is_changed_at(it))
+            changers = (
+                site for site in uses if site.kind in ("write", "store") or is_changed_at(site)
+            )
             if any(
-                it.function.style not in ("module", "class") and _is_same(it, write.site)
-                for it in changers
+                site.function.style not in ("module", "class") and _is_same(site, write.site)
+                for site in changers
             ):
                 return True
     return False

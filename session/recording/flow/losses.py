@@ -43,8 +43,8 @@ class Search:
                 break
             source, before, place = waiting.popleft()
             chain = list(chain_from(source, self._process))
-            uses = [each.origin for each in chain if isinstance(each.origin, Use)]
-            reads = [(place, before), *((place_read_by(each), each.end) for each in uses)]
+            uses = [link.origin for link in chain if isinstance(link.origin, Use)]
+            reads = [(place, before), *((place_read_by(use), use.end) for use in uses)]
             found = self._removal(source.value, before) or self._skipped(reads)
             made = chain[-1].origin if isinstance(chain[-1].origin, Use) else None
             found = found or (self._filtered(made, before) if made else [])
@@ -53,21 +53,29 @@ class Search:
             for operand in self._operands_of(made, chain[-1]) if made else ():
                 contents = contents_of(self._process, operand.value, made.end if made else before)
                 is_given = contents and self._is_in(contents)
-                if made and made.event and is_given and self._lacks_it(source.value, made):
+                if made and made.event and is_given and self._lacks_item(source.value, made):
                     return [Decision(made.event, "was given it, and left it out")]
                 if not (operand.value and operand.value.is_plain):
                     waiting.append((operand, made.end if made else before, None))
-            waiting += ((Source.of(it), it.end, None) for it in self._feeders(source.value, before))
+            waiting += (
+                (Source.of(use), use.end, None) for use in self._feeders(source.value, before)
+            )
         return []
 
     def _feeders(self, value: Value | None, before: int) -> Iterator[Use]:
         """Yield the containers that were read to fill one, such as that of a loop that appends."""
         birth = copy_of(self._process, value, before)
         changes = replay_of(birth).changes(before) if birth and birth.shape in CONTAINERS else None
-        events = {it.event.site.statement: it.event for it in changes or () if it.event}
+        events = {
+            change.event.site.statement: change.event for change in changes or () if change.event
+        }
         for event in events.values():
             own = statement_of(event.site)
-            around = [it.site for it in own.and_parents() if it.site.kind != "test"] if own else []
+            around = (
+                [block.site for block in own.and_parents() if block.site.kind != "test"]
+                if own
+                else []
+            )
             for site in event.call.sites(*READS, "attribute", "item", "call"):
                 use = Use(site, event.call, event.place)
                 if site.statement in around and use.value and not use.value.is_same(value):
@@ -77,24 +85,24 @@ class Search:
         if made.site.kind == "call":
             owner = (callee := made.operand("callee")) and callee.operand("owner")
             given = [use for label, use in made.operands if label != "callee"]
-            return [Source.of(each) for each in (owner, *given) if each]
+            return [Source.of(use) for use in (owner, *given) if use]
         return step_from(source, self._process).operands[-_MOST_PARTS:]
 
-    def _is_it(self, value: Value | None, place: int) -> bool:
+    def _is_item(self, value: Value | None, place: int) -> bool:
         if (value, place) not in self._is_match:
             self._is_match[value, place] = key_of(self._process, value, place) == self._key
         return self._is_match[value, place]
 
     def _is_in(self, contents: Contents) -> bool:
         if contents.is_sequence:
-            return any(self._is_it(each.value, contents.birth.place) for each in contents.items())
+            return any(self._is_item(item.value, contents.birth.place) for item in contents.items())
         return self._key in contents.pairs
 
-    def _lacks_it(self, value: Value | None, made: Use) -> bool:
+    def _lacks_item(self, value: Value | None, made: Use) -> bool:
         """Tell whether a result lacks the item, even inside another, as a pair has a dict's key."""
         contents, at = contents_of(self._process, value, made.end + 1), Moment(made.call, made.end)
         items = contents.items(0, _MOST_ROUNDS) if contents else []
-        return contents is not None and not any(self._has_it(it.value, at) for it in items)
+        return contents is not None and not any(self._has_item(item.value, at) for item in items)
 
     def _removal(self, value: Value | None, before: int) -> list[Decision]:
         birth = copy_of(self._process, value, before)
@@ -125,16 +133,20 @@ class Search:
         writes = at.call.events(
             at.call.sites("write", "parameter"), range(loop.place if loop else 0, at.place)
         )
-        return any(self._has_it(each.value, at) for each in writes)
+        return any(self._has_item(write.value, at) for write in writes)
 
-    def _has_it(self, value: Value | None, at: Moment) -> bool:
+    def _has_item(self, value: Value | None, at: Moment) -> bool:
         contents = contents_of(self._process, value, at.place)
         if contents and contents.length <= _MOST_PARTS:
-            inside = contents.items() + [contents.shown(it) for _, it in contents.pairs.values()]
-            parts = [each.value for each in inside]
+            inside = contents.items() + [
+                contents.shown(member) for _, member in contents.pairs.values()
+            ]
+            parts = [item.value for item in inside]
         else:
-            parts = [it.value for it in members_at(at, Sighting(value), is_brief=True).values()]
-        return any(self._is_it(each, at.place) for each in (value, *parts))
+            parts = [
+                member.value for member in members_at(at, Sighting(value), is_brief=True).values()
+            ]
+        return any(self._is_item(part, at.place) for part in (value, *parts))
 
     def _filtered(self, made: Use, before: int) -> list[Decision]:
         """Find the round of a comprehension or a generator that had the item and gave nothing."""
@@ -145,16 +157,16 @@ class Search:
             rounds = self._rounds(call, call.function, call.sites("yield"), range(before))
         else:
             return []
-        return [Decision(each, "filtered it out") for each in itertools.islice(rounds, 1)]
+        return [Decision(event, "filtered it out") for event in itertools.islice(rounds, 1)]
 
     def _rounds(self, call: Call, home: Site, elements: list[Site], span: range) -> Iterator[Event]:
-        targets = [it for it in call.sites("write") if it.home is home]
+        targets = [site for site in call.sites("write") if site.home is home]
         in_hand: Event | None = None
         for event in itertools.islice(call.events([*targets, *elements], span), _MOST_ROUNDS):
             if in_hand and event.site is in_hand.site:
                 yield in_hand
             if event.site in elements or (in_hand and event.site is in_hand.site):
                 in_hand = None
-            if event.site in targets and self._has_it(event.value, Moment.after(event)):
+            if event.site in targets and self._has_item(event.value, Moment.after(event)):
                 in_hand = event
         yield from [in_hand] if in_hand else []

@@ -81,8 +81,8 @@ def races_in(
         found += _early_reads([*accesses, *_unfinished_reads(failed), *later], failed)
 
     def rank(race: Race) -> tuple[bool, int]:
-        own = (it.site.statement for it in (race.last, race.read) if it)
-        return not race.has_failed, min(ranks.get(it, len(ranks)) for it in own)
+        own = (event.site.statement for event in (race.last, race.read) if event)
+        return not race.has_failed, min(ranks.get(site, len(ranks)) for site in own)
 
     return sorted(found, key=rank)
 
@@ -92,25 +92,27 @@ def _has_several_strands(process: Process, span: range) -> bool:
     roots = process.log.find(Query(tags=LINK_TAGS, low_half=0), 0, span.stop)
     threads = (entry.payload >> 32 for entry in roots)
     first, ran = next(threads, None), map(process.site, process.log.counts(span))
-    return any(it != first for it in threads) or any(it.facts.get("is_async") for it in ran)
+    return any(thread != first for thread in threads) or any(
+        site.facts.get("is_async") for site in ran
+    )
 
 
 def _accesses(process: Process, span: range, *, with_containers: bool) -> list[_Access]:
     """Return a span's accesses to the names that it writes, and to containers if asked. A
     function's own variables are left out."""
     ran = map(process.site, process.log.counts(span))
-    shared = [it for it in ran if _is_shared(it) or _is_shared(it.expression)]
+    shared = [site for site in ran if _is_shared(site) or _is_shared(site.expression)]
     written = {site.name for site in shared if site.kind in _WRITES and _is_shared(site)}
-    named = {it for it in shared if it.name in written or it.expression.name in written}
+    named = {site for site in shared if site.name in written or site.expression.name in written}
     sites = shared if with_containers else named
     events = list(itertools.islice(events_in(process, sites, span), _MOST_EVENTS)) if sites else []
-    found = [it for event in events if event.site in named for it in _of_name(event)]
+    found = [access for event in events if event.site in named for access in _of_name(event)]
     if with_containers:
-        found += (it for event in events for it in _of_method(event))
-        changed = {it.holder for it in found if it.is_write}
-        whole = (it for it in events if it.value and it.value.number in changed)
-        found += (it for event in whole for it in _of_container(event))
-    return sorted(found, key=lambda it: (it.event.place, it.is_write))
+        found += (access for event in events for access in _of_method(event))
+        changed = {access.holder for access in found if access.is_write}
+        whole = (event for event in events if event.value and event.value.number in changed)
+        found += (access for event in whole for access in _of_container(event))
+    return sorted(found, key=lambda access: (access.event.place, access.is_write))
 
 
 def _is_shared(site: Site) -> bool:
@@ -193,7 +195,7 @@ def _stale_reads(accesses: list[_Access], failed: Event, *, is_loose: bool) -> I
         for strand in strands.get(access.holder, set()) - {access.strand}:
             known = reads.get((access.holder, strand), {})
             slots = list(known) if access.slot is _WHOLE else [access.slot, _WHOLE]
-            pairs = {it: (known[it], access) for it in slots if it in known}
+            pairs = {slot: (known[slot], access) for slot in slots if slot in known}
             overtaken[access.holder, strand].update(pairs)
     for stale in overtaken.values():
         for read, other in stale.values():
@@ -204,7 +206,7 @@ def _stale_reads(accesses: list[_Access], failed: Event, *, is_loose: bool) -> I
 def _take(by_slot: dict[object, _T], write: _Access) -> list[_T]:
     """Remove and return the values for the slots that a write touches."""
     slots = list(by_slot) if write.slot is _WHOLE else [write.slot, _WHOLE]
-    return [by_slot.pop(it) for it in slots if it in by_slot]
+    return [by_slot.pop(slot) for slot in slots if slot in by_slot]
 
 
 def _is_in_hand(read: Event, last: Event, *, is_loose: bool) -> bool:
@@ -220,7 +222,7 @@ def _calls_at(event: Event) -> list[Call | None]:
 def _early_reads(accesses: list[_Access], failed: Event) -> Iterator[Race]:
     """Yield each read of an object that another strand has shared before it was complete."""
     reads: dict[Hashable, dict[object, _Access]] = {}
-    for access in sorted(accesses, key=lambda it: it.event.place):
+    for access in sorted(accesses, key=lambda access: access.event.place):
         known = reads.setdefault(access.holder, {})
         if not access.is_write:
             making = _making_of(access)
@@ -244,5 +246,7 @@ def _making_of(access: _Access) -> Event | None:
 def _is_set_up_by(making: Event, write: Event) -> bool:
     """Tell whether a write is made under the call that made the object, or under its caller. A
     module's code may run for the whole program, so it does not count."""
-    makers = {it for it in (making.call, making.call.caller) if it and it.name != "<module>"}
+    makers = {
+        call for call in (making.call, making.call.caller) if call and call.name != "<module>"
+    }
     return not makers.isdisjoint(_calls_at(write))

@@ -206,7 +206,9 @@ def split_options(
     takes_value = {
         flag for action in parser._actions if action.nargs != 0 for flag in action.option_strings
     }
-    may_be_bare = {flag for it in parser._actions if it.nargs == "?" for flag in it.option_strings}
+    may_be_bare = {
+        flag for action in parser._actions if action.nargs == "?" for flag in action.option_strings
+    }
     options: list[str] = []
     rest = list(words)
     while rest and rest[0].startswith("-") and not rest[0].startswith("-m"):

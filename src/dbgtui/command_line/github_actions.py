@@ -32,7 +32,9 @@ def publish(reports: Sequence[tuple[Report, list[str]]], workspace: Path) -> Non
         site = report.suspect
         if site and site.path.is_relative_to(root):
             properties |= {"file": site.path.relative_to(root).as_posix(), "line": str(site.line)}
-        listed = ",".join(f"{name}={it.translate(_IN_PROPERTY)}" for name, it in properties.items())
+        listed = ",".join(
+            f"{name}={text.translate(_IN_PROPERTY)}" for name, text in properties.items()
+        )
         print(f"::error {defused(listed)}::{text.translate(_IN_MESSAGE)}", file=sys.stderr)
         fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
         summary += f"{fence}text\n{text}\n{fence}\n"

@@ -42,7 +42,9 @@ class Options:
         return cls(folder, int(host), packages.split(), functions.split())
 
     def opens_recording(self, *full_names: str) -> bool:
-        return any(f".{own}".endswith(f".{it}") for it in self.functions for own in full_names)
+        return any(
+            f".{own}".endswith(f".{wanted}") for wanted in self.functions for own in full_names
+        )
 
 
 def is_secret(name: str, value: str) -> bool:

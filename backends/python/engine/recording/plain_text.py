@@ -43,7 +43,10 @@ def shown(value: Any, depth: int = 0) -> str:
 def _shown_container(container: Any, depth: int) -> str:
     if type(container) is dict:
         pairs = list(islice(container.items(), _MOST_ITEMS))
-        texts, brackets = [f"{shown(key, depth)}: {shown(it, depth)}" for key, it in pairs], "{}"
+        texts, brackets = (
+            [f"{shown(key, depth)}: {shown(item, depth)}" for key, item in pairs],
+            "{}",
+        )
     else:
         texts = [shown(item, depth) for item in container[:_MOST_ITEMS]]
         brackets = "[]" if type(container) is list else "()"

@@ -31,7 +31,7 @@ _operators = sys.modules.setdefault("_operator", _operator)
 _IN_PLACE = [getattr(_operators, name) for name in IN_PLACE.values()]
 _STAND_IN = "type('Probe', (), {'__getitem__': lambda self, given: %s})()"
 _REDUCED: tuple[Any, ...] = tuple(
-    (eval, (_STAND_IN % it, {})) for it in ("None", "given", "given[0]")
+    (eval, (_STAND_IN % result, {})) for result in ("None", "given", "given[0]")
 )
 """A function that is pickled takes its probes along, and they arrive as ones that log nothing."""
 _OF_UPDATES = (*_IN_PLACE, Turns(_REDUCED[0]))
@@ -47,7 +47,7 @@ class Recorder:
         self.packs_values = bool(probes.PACKS_VALUES)
         self._next_site = layout.FIRST_SITE
         self._name = ""
-        muting = tuple(each.__globals__ for each in debuggers)
+        muting = tuple(function.__globals__ for function in debuggers)
         getters = vars(FrameType)["f_back"], vars(FunctionType)["__code__"]
         helpers: tuple[Any, ...] = (
             describe_class,
@@ -144,8 +144,8 @@ class Recorder:
 
     def touched(self, frame: FrameType, objects: list[object]) -> None:
         """Copy objects again that the debugger may have changed. An empty name logs no write."""
-        for each in objects:
-            probes.log_variable(frame, "", (each,))
+        for changed in objects:
+            probes.log_variable(frame, "", (changed,))
 
     def _write_output(self, write: Callable[[str], int], text: str) -> int:
         count = write(text)

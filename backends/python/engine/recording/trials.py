@@ -58,7 +58,9 @@ class _Choice:
 
     def _configure(self, config: Any) -> None:
         for options in (config.option, config.known_args_namespace):
-            vars(options).update({n: it for n, it in _SWITCHED_OFF.items() if hasattr(options, n)})
+            vars(options).update(
+                {n: off for n, off in _SWITCHED_OFF.items() if hasattr(options, n)}
+            )
             getattr(options, "cov_report", {}).clear()
         if self._tests and not self._collects_all:
             root = getattr(config, "rootpath", None) or config.rootdir
@@ -76,10 +78,16 @@ class _Choice:
 
     def _chosen(self, found: dict[str, Any], file_of: Callable[[str], str]) -> list[Any]:
         # pytest-xdist adds a test's group to its id.
-        wanted = [it if it in found else it.rpartition("@")[0] for it in self._tests]
-        others = (it for it in found if it not in wanted and file_of(it) == file_of(wanted[-1]))
+        wanted = [
+            test_id if test_id in found else test_id.rpartition("@")[0] for test_id in self._tests
+        ]
+        others = (
+            test_id
+            for test_id in found
+            if test_id not in wanted and file_of(test_id) == file_of(wanted[-1])
+        )
         ids = [*others, *wanted] if self._adds_neighbours else wanted
-        return [found[each] for each in ids if each in found]
+        return [found[test_id] for test_id in ids if test_id in found]
 
 
 def _follow(owner: Any, name: str, action: Callable[[Any], None]) -> None:
@@ -94,5 +102,5 @@ def _follow(owner: Any, name: str, action: Callable[[Any], None]) -> None:
 
 
 def _flattened(suite: Any) -> Iterator[Any]:
-    for each in suite:
-        yield from [each] if hasattr(each, "id") else _flattened(each)
+    for member in suite:
+        yield from [member] if hasattr(member, "id") else _flattened(member)

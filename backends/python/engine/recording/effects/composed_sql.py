@@ -18,7 +18,9 @@ _stored = object.__getattribute__
 def text_of(query: Any, values: list[Any]) -> str:
     """Return a query's text. The parameters inside a template string are added to `values`."""
     if full_name(type(query)) == "string.templatelib.Template":
-        return "".join(it if type(it) is str else _interpolated(it, values) for it in query)
+        return "".join(
+            piece if type(piece) is str else _interpolated(piece, values) for piece in query
+        )
     kind = _kind_of(query)
     if not kind:
         return str.__str__(query)

@@ -91,7 +91,9 @@ def _declare_password(password: str) -> None:
     """Declare a password, also as the program may have quoted it for a URL of SQLAlchemy's."""
     if password not in _declared:
         data = password.encode("utf-8", "replace")
-        quoted = "".join(chr(it) if chr(it) in _NEVER_QUOTED else f"%{it:02X}" for it in data)
+        quoted = "".join(
+            chr(byte) if chr(byte) in _NEVER_QUOTED else f"%{byte:02X}" for byte in data
+        )
         for spelling in (password, quoted, quoted.replace("%20", "+"), quoted.replace("%2F", "/")):
             declare(spelling)
 

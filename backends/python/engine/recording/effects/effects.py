@@ -66,7 +66,7 @@ class Effect:
         given = _arguments_of(error)
         if given and issubclass(type(given[0]), BaseException):
             given = _arguments_of(given[0])
-        texts = [each for each in given if type(each) is str]
+        texts = [argument for argument in given if type(argument) is str]
         message = texts[0].partition("\n")[0] if texts else ""
         raised = f"raised {_name_of(type(error))}" + (f"({message!r})" if message else "")
         self.end(f"{self.status}, {raised}" if self.status else raised)
@@ -139,7 +139,7 @@ def watch_decorated(owner: Any, name: str, kind: str, observer: Callable[..., Ob
     return before anything has happened."""
     wrapper = vars(owner).get(name)
     if wrapper is not None:
-        [cell] = (it for it in wrapper.__closure__ if it.cell_contents is wrapper.__wrapped__)
+        [cell] = (cell for cell in wrapper.__closure__ if cell.cell_contents is wrapper.__wrapped__)
         before = partial(_before, kind, observer)
         cell.cell_contents = tap_for(probes.around, wrapper.__wrapped__, before)
 

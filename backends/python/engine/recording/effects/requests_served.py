@@ -17,7 +17,7 @@ _under_way: dict[int, Effect] = {}
 def of_environ(environ: Mapping[str, Any]) -> str:
     """Return the method and the path of a WSGI request."""
     note_headers(
-        (key[5:].replace("_", "-"), it) for key, it in environ.items() if key[:5] == "HTTP_"
+        (key[5:].replace("_", "-"), value) for key, value in environ.items() if key[:5] == "HTTP_"
     )
     path = environ.get("SCRIPT_NAME", "") + environ.get("PATH_INFO", "")
     path = path.encode("latin-1", "replace").decode(errors="replace")  # WSGI has bytes as Latin-1.

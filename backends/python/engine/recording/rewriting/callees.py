@@ -46,7 +46,7 @@ def name_called_by(node: Any) -> str:
 
 def changed_in_place_by(call: Any) -> list[Any]:
     """Return the operands that a call changes, if they are arrays or data frames."""
-    name, keywords = name_called_by(call), {each.arg: each.value for each in call.keywords}
+    name, keywords = name_called_by(call), {keyword.arg: keyword.value for keyword in call.keywords}
     changed = [keywords["out"]] if "out" in keywords else []
     if name in _CHANGE_THEIR_TABLE or "inplace" in keywords or "in_place" in keywords:
         changed.append(getattr(call.func, "value", None))

@@ -84,8 +84,8 @@ class Expressions:
         Python would then test a value's truth twice."""
         kind = kind_of(node)
         if kind == "BoolOp":
-            parts = [self.test(each) for each in node.values]
-            node.values = [each for each, _ in parts]
+            parts = [self.test(operand) for operand in node.values]
+            node.values = [operand for operand, _ in parts]
             sites = [site for _, site in parts]
         elif kind == "IfExp":
             (node.test, first), (node.body, second) = self.test(node.test), self.test(node.body)
@@ -235,10 +235,12 @@ class Expressions:
         opened = Opened(node, self.sites.add("call", node, name, operands), result)
         # A function of this module is recorded, and so needs no look at what it was passed.
         is_own = kind_of(function) == "Name" and name in self.scope.home_of(name).functions
-        for each in () if is_own else passed:
-            flags = layout.IF_LENT_OR_TABLE if each in changed else layout.ONLY_IF_LENT
-            opened.names.append(Logged(each, self.sites.add("look", node), flags))
-        opened.names += [it for each in changed if each not in passed for it in self.look_at(each)]
+        for local in () if is_own else passed:
+            flags = layout.IF_LENT_OR_TABLE if local in changed else layout.ONLY_IF_LENT
+            opened.names.append(Logged(local, self.sites.add("look", node), flags))
+        opened.names += [
+            look for table in changed if table not in passed for look in self.look_at(table)
+        ]
         if receiver:
             move_to_method_name(node, function)
         return opened
@@ -337,9 +339,13 @@ def _flags_of_member(owner: Any) -> int:
 def _arguments_of(call: Any) -> list[tuple[Any, str, Any]]:
     """Return each argument as (its `*` or keyword node if any, its label, its value)."""
     found = [
-        (it, "*", it.value) if kind_of(it) == "Starred" else (None, "", it) for it in call.args
+        (argument, "*", argument.value) if kind_of(argument) == "Starred" else (None, "", argument)
+        for argument in call.args
     ]
-    return found + [(it, f"={it.arg}" if it.arg else "**", it.value) for it in call.keywords]
+    return found + [
+        (keyword, f"={keyword.arg}" if keyword.arg else "**", keyword.value)
+        for keyword in call.keywords
+    ]
 
 
 def key_of(subscript: Any) -> Any:

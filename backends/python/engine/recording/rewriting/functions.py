@@ -114,14 +114,14 @@ class Functions(Targets):
         for index, clause in enumerate(node.generators):
             like = start_of(clause.target)
             found = self.round_of(clause.target, self.iterable(clause) if index else first, like)
-            tests = [self.test(each) for each in clause.ifs]
+            tests = [self.test(test) for test in clause.ifs]
             operands += [("test", site) for _, site in tests]
             resumes = clause.is_async or self.scope.style != COMPREHENSION
             always = Logged(constant(True, like), 0, layout.IS_SKIPPED)
             probe = self.sites.probe(
                 layout.GO_ON if resumes else layout.VALUES, [always, *found], like
             )
-            clause.ifs = [probe, *(each for each, _ in tests)]
+            clause.ifs = [probe, *(test for test, _ in tests)]
 
 
 def _flags_of(scope: Scope, index: int, stars: str) -> int:
@@ -138,4 +138,6 @@ def _flags_of(scope: Scope, index: int, stars: str) -> int:
 def _closure_over(names: list[str], like: Any) -> Any:
     """Build a lambda that is never called, from which a probe reads these variables' cells."""
     nothing = NODES.arguments([], [], None, [], [], None, [])
-    return new("Lambda", like, nothing, new("Tuple", like, [load(it, like) for it in names], LOAD))
+    return new(
+        "Lambda", like, nothing, new("Tuple", like, [load(name, like) for name in names], LOAD)
+    )

@@ -95,8 +95,8 @@ def last_to_run(node: Any) -> Any:
 def move_to_method_name(call: Any, method: Any) -> None:
     """Move a method's call to the method's name. Python reports it there, but would not do so with
     a probe in between."""
-    has_stars = any(kind_of(each) == "Starred" for each in call.args)
-    has_stars |= any(each.arg is None for each in call.keywords)
+    has_stars = any(kind_of(argument) == "Starred" for argument in call.args)
+    has_stars |= any(keyword.arg is None for keyword in call.keywords)
     if has_stars or call.lineno == method.end_lineno:
         return
     if sys.version_info >= (3, 11) or (sys.version_info >= (3, 10) and not call.keywords):

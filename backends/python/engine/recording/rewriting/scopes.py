@@ -71,7 +71,7 @@ class Scope:
 def scopes_of(module: Any) -> dict[int, Scope]:
     """Return each scope by the id of its node."""
     scopes = {id(module): Scope(MODULE, "<module>", None)}
-    waiting = [(each, scopes[id(module)]) for each in module.body]
+    waiting = [(statement, scopes[id(module)]) for statement in module.body]
     walruses = []
     while waiting:
         node, scope = waiting.pop()
@@ -85,7 +85,7 @@ def scopes_of(module: Any) -> dict[int, Scope]:
                 scope.functions.add(node.name)
             inner = scopes[id(node)] = _scope_for(node, scope)
             outside, inside = _parts_of(node)
-            waiting += [(each, scope) for each in outside] + [(each, inner) for each in inside]
+            waiting += [(part, scope) for part in outside] + [(part, inner) for part in inside]
         elif kind in ("Global", "Nonlocal"):
             declared = scope.globals if kind == "Global" else scope.nonlocals
             declared.update(map(scope.mangled, node.names))
@@ -94,7 +94,7 @@ def scopes_of(module: Any) -> dict[int, Scope]:
             waiting.append((node.value, scope))
         else:
             scope.call.suspends |= kind in ("Yield", "YieldFrom")
-            waiting += [(each, scope) for each in children_of(node)]
+            waiting += [(child, scope) for child in children_of(node)]
     for scope, name in walruses:
         scope.used.add(name)
         while scope.outer and scope.style in (COMPREHENSION, GENERATOR):
@@ -121,11 +121,11 @@ def _parts_of(node: Any) -> tuple[list[Any], list[Any]]:
     """Return what is evaluated around a scope, and what is evaluated in it."""
     if hasattr(node, "generators"):
         first, *others = node.generators
-        own = [each for each in children_of(node) if kind_of(each) != "comprehension"]
+        own = [child for child in children_of(node) if kind_of(child) != "comprehension"]
         return [first.iter], [first.target, *first.ifs, *others, *own]
     body = node.body if type(node.body) is list else [node.body]
     inside = set(map(id, body))
-    return [each for each in children_of(node) if id(each) not in inside], body
+    return [child for child in children_of(node) if id(child) not in inside], body
 
 
 def _note_closures(scope: Scope) -> None:

@@ -52,8 +52,8 @@ class Sites:
         """Return the sites, the source and its strings, as dbgtui reads them. The source stays
         undecoded, because decoding it would import `tokenize`."""
         texts = (
-            each.encode("utf-8", "surrogatepass")
-            for each in (source.decode("latin-1"), *self.texts)
+            text.encode("utf-8", "surrogatepass")
+            for text in (source.decode("latin-1"), *self.texts)
         )
         return b"%b\n%b" % (encode(self.rows), b"\xfb".join(texts))
 
@@ -78,10 +78,10 @@ class Sites:
         like = last_to_run(values[0].node) if like is None else like
         is_packed = len(values) > 1 or (self.packs_values and bool(values))
         if is_packed:
-            given = new("Tuple", like, [each.node for each in values], LOAD)
+            given = new("Tuple", like, [value.node for value in values], LOAD)
         else:
             given = values[0].node if values else constant(None, like)
-        pairs = tuple(part for each in values for part in (each.site, each.flags))
+        pairs = tuple(part for value in values for part in (value.site, value.flags))
         placeholder = constant(complex(PROBE, len(self.probes)), first)
         site = (self.holder or 0) if site is None else site
         self.probes.append([operation, site, self.depth, mode, is_packed, pairs, name, 0])
@@ -92,7 +92,7 @@ class Sites:
     ) -> Any:
         """Wrap a value in a probe. The variables in `names` are read again, only to be logged."""
         like = last_to_run(value.node)
-        again = [Logged(load(each.node.id, like), each.site, each.flags) for each in names]
+        again = [Logged(load(name.node.id, like), name.site, name.flags) for name in names]
         return self.probe(operation, [value, *again])
 
     def start(self, operation: int, site: int, like: Any, before: Sequence[Any]) -> list[Any]:

@@ -69,9 +69,13 @@ class Statements(Functions):
         elif self._has_late_end:
             body = [self._guarded(body, ending)]
         elif style == MODULE and _HAS_LAZY_IMPORTS:
-            groups = [(is_lazy, list(it)) for is_lazy, it in groupby(body + ending, _may_be_lazy)]
+            groups = [
+                (is_lazy, list(nodes)) for is_lazy, nodes in groupby(body + ending, _may_be_lazy)
+            ]
             body = [
-                it for lazy, group in groups for it in (group if lazy else [self._guarded(group)])
+                node
+                for lazy, group in groups
+                for node in (group if lazy else [self._guarded(group)])
             ]
         else:
             body = [self._guarded(body + ending)]
@@ -314,7 +318,9 @@ def _may_bind_in_part(node: Any) -> bool:
     kind = kind_of(node)
     if kind in ("Assign", "For", "AsyncFor"):
         first, *others = node.targets if kind == "Assign" else [node.target]
-        return bool(others) or any(kind_of(it) != "Name" for it in getattr(first, "elts", ()))
+        return bool(others) or any(
+            kind_of(element) != "Name" for element in getattr(first, "elts", ())
+        )
     return len(getattr(node, "targets" if kind == "Delete" else "names", ())) > 1
 
 

@@ -47,7 +47,7 @@ class Targets(Expressions):
     def bindings(self, target: Any, source: int | None, like: Any, flags: int) -> list[Logged]:
         """Return what a probe is to log once a target is set, or deleted if `source` is None."""
         parts = _parts_of(target, [])
-        rebound = {each.id for each, _ in parts if kind_of(each) == "Name"}
+        rebound = {part.id for part, _ in parts if kind_of(part) == "Name"}
         found: list[Logged] = []
         for part, path in parts:
             operands = [] if source is None else [("", source)]
@@ -120,7 +120,11 @@ class Targets(Expressions):
             return []
         is_plain = len(targets) == 1 and kind_of(targets[0]) in ("Attribute", "Subscript")
         node.value = self.close(value, is_forced=value.is_local and not is_plain)
-        found = [it for each in targets for it in self.bindings(each, value.site, like, _UNPACKED)]
+        found = [
+            logged
+            for target in targets
+            for logged in self.bindings(target, value.site, like, _UNPACKED)
+        ]
         return self.logging(found, like)
 
     def logging(self, found: list[Logged], like: Any, operation: int = layout.VALUES) -> list[Any]:
@@ -225,7 +229,11 @@ def _parts_of(target: Any, path: list[Any]) -> list[tuple[Any, list[Any]]]:
     if kind_of(target) not in ("Tuple", "List"):
         return [(target, path)]
     steps = _steps_to(target.elts, "Starred")
-    return [it for each, step in zip(target.elts, steps) for it in _parts_of(each, [*path, step])]
+    return [
+        part
+        for element, step in zip(target.elts, steps)
+        for part in _parts_of(element, [*path, step])
+    ]
 
 
 def _steps_to(elements: list[Any], star: str) -> list[Any]:
@@ -245,14 +253,14 @@ def _patterns_in(pattern: Any, path: list[Any]) -> list[tuple[Any, list[Any]]]:
     if kind == "MatchSequence":
         steps = _steps_to(inner, "MatchStar")
     elif kind == "MatchMapping":
-        steps = [["key", it.value] if _is_plain_key(it) else ["unknown"] for it in pattern.keys]
+        steps = [["key", key.value] if _is_plain_key(key) else ["unknown"] for key in pattern.keys]
     elif kind == "MatchClass":
         steps = [["position", index] for index in range(len(inner))]
         steps += [["attribute", name] for name in pattern.kwd_attrs]
         inner += pattern.kwd_patterns
     own = [(pattern, path if kind == "MatchStar" else [*path, ["unknown"]])]
     return own + [
-        it for each, step in zip(inner, steps) for it in _patterns_in(each, [*path, step])
+        part for child, step in zip(inner, steps) for part in _patterns_in(child, [*path, step])
     ]
 
 
@@ -268,7 +276,7 @@ def _turn(like: Any, *, begins: bool) -> Any:
 
 
 def _has(node: Any, kinds: Sequence[str]) -> bool:
-    return kind_of(node) in kinds or any(_has(each, kinds) for each in children_of(node))
+    return kind_of(node) in kinds or any(_has(child, kinds) for child in children_of(node))
 
 
 def _has_slices(node: Any) -> bool:
@@ -296,6 +304,10 @@ def _read_of(target: Any) -> Any:
 def _forgetting(names: list[str], like: Any) -> list[Any]:
     """Build the deletion of hidden variables. An exception may skip some, so all are set first."""
     unset = new(
-        "Assign", like, [new("Name", like, it, STORE) for it in names], constant(None, like), None
+        "Assign",
+        like,
+        [new("Name", like, name, STORE) for name in names],
+        constant(None, like),
+        None,
     )
     return [unset, new("Delete", like, [new("Name", like, name, DELETE) for name in names])]

@@ -50,7 +50,7 @@ def prepare(
     """Set the probes up. Only the compiled ones need `helpers`, which this module imports."""
     global _reduced
     _calls.is_gated, _reduced = is_gated, reduced
-    _calls.debuggers_globals = [id(each) for each in debuggers_globals]
+    _calls.debuggers_globals = [id(namespace) for namespace in debuggers_globals]
     _calls.rerun_globals = id(rerun_globals)
 
 
@@ -312,7 +312,7 @@ def new_probe(
     """Make a probe. `pairs` has each value's site and flags, and sites count from `first`."""
     kind: type[Probe] = Probe
     site, flags = first + site, pairs[1::2]
-    targets = [(first + own, each) for own, each in zip(pairs[::2], flags)]
+    targets = [(first + own, bits) for own, bits in zip(pairs[::2], flags)]
     if operation in (layout.STATEMENT, layout.NEXT_ROUND):
         kind, then = (
             _Statement,

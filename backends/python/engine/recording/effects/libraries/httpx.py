@@ -27,5 +27,5 @@ def _sending(_: Any, request: Any, **options: Any) -> Observing:
     status = str(response.status_code)
     status += f" from {without_credentials(str(response.url))}" if response.history else ""
     hops = [*response.history, response]
-    headers = [it for hop in hops for it in (*hop.request.headers.raw, *hop.headers.raw)]
+    headers = [header for hop in hops for header in (*hop.request.headers.raw, *hop.headers.raw)]
     end_call(effect, status, headers, vars(response).get("_content"))

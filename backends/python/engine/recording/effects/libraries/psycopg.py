@@ -37,7 +37,7 @@ def adapt_version_2(module: Any) -> None:
 
 
 def _begin(given: tuple[Any, ...], named: dict[str, Any]) -> Effect:
-    query, *rest = (*given, *(named[it] for it in (*_QUERY, *_PARAMETERS) if it in named))
+    query, *rest = (*given, *(named[name] for name in (*_QUERY, *_PARAMETERS) if name in named))
     inside: list[Any] = []
     sql = query if type(query) is bytes else text_of(query, inside)
     return begin_query(sql, inside or (rest[0] if rest else None))
