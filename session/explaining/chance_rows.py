@@ -16,7 +16,7 @@ _DOUBT = 0.05
 
 
 def rarity_of(runs: int) -> str:
-    """For runs of which none has failed."""
+    """Say how rare a failure could still be, after this many runs that have all passed."""
     rate = 1 - _DOUBT ** (1 / runs)
     return (
         f"{plural(runs, 'run')} passed. A failure that comes in {rate:.{0 if rate > 0.1 else 1}%} "
@@ -24,7 +24,7 @@ def rarity_of(runs: int) -> str:
     )
 
 
-def _value_of(event: Event) -> str:
+def value_written_at(event: Event) -> str:
     if event.site.kind == "remove":
         return "nothing"
     value = source_written_by(event).value if event.site.kind == "store" else event.value
@@ -40,7 +40,7 @@ def tell_chance(failed: Failed, repeats: Repeats, rows: Rows, *, is_race: bool) 
         likely = [Chance.SET_ORDER]
     else:
         likely = [Chance.RANDOM_DRAW] if repeats.is_seed_sure else [Chance.CLOCK, *Chance]
-    sort = None if is_race else next((each for each in likely if each in entries), None)
+    sort = None if is_race else next((chance for chance in likely if chance in entries), None)
     if repeats.sure_hash_seed and sort:
         rows.heading(f"the hash seed decides it, through {Chance.SET_ORDER}:")
     elif sort:
@@ -54,7 +54,7 @@ def tell_chance(failed: Failed, repeats: Repeats, rows: Rows, *, is_race: bool) 
 
 
 def _taken(event: Event) -> str:
-    return f": {_value_of(event)}" if event.value else ""
+    return f": {value_written_at(event)}" if event.value else ""
 
 
 def _sure_command(repeats: Repeats, launch: Launch) -> str:

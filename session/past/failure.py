@@ -12,7 +12,7 @@ from dbgtui.session.past.rows import Row, Rows, short
 from dbgtui.session.past.suspicion import Suspicion, is_changed
 from dbgtui.session.past.telling import Teller
 from dbgtui.session.recording.flow.conditions import Decision, decision_at, following
-from dbgtui.session.recording.flow.differences import Side, sides_compared
+from dbgtui.session.recording.flow.differences import Side, as_owner, sides_compared
 from dbgtui.session.recording.flow.losses import Search
 from dbgtui.session.recording.flow.omissions import Omission
 from dbgtui.session.recording.flow.pieces import text_of
@@ -155,7 +155,7 @@ class Failure:
         whole = text_of(side.source.value)
         if side.piece and whole:
             start, stop = side.piece.start, side.piece.stop
-            return f"{side.label}[{start}:{stop}] = {short(repr(whole[start:stop]))}"
+            return f"{as_owner(side.label)}[{start}:{stop}] = {short(repr(whole[start:stop]))}"
         return f"{side.label} = {self._teller.text(at, side.source.value)}"
 
     def _tell_origins(self, statement: Event, at: Moment, rows: Rows) -> None:

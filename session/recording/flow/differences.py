@@ -1,5 +1,6 @@
 """The part in which the two sides of a failed comparison differ."""
 
+import ast
 import difflib
 import itertools
 import re
@@ -24,6 +25,7 @@ _DEEPEST = 8
 _LEAST_LIKENESS = 0.5
 """Texts that are less alike than this are reported whole."""
 _MOST_COMPARED = 2_000
+_BIND_LOOSELY = (ast.BinOp, ast.BoolOp, ast.UnaryOp, ast.IfExp, ast.Compare, ast.Await)
 
 
 @dataclass(frozen=True)
@@ -151,7 +153,7 @@ class _Comparer:
 
 
 def _inside(side: Side, step: str, source: Source) -> Side:
-    return Side(f"{side.label}{step}", source, is_part=True)
+    return Side(f"{as_owner(side.label)}{step}", source, is_part=True)
 
 
 def _with_pieces(left: Side, right: Side, one: str, other: str) -> tuple[Side, Side]:
@@ -166,3 +168,12 @@ def _with_pieces(left: Side, right: Side, one: str, other: str) -> tuple[Side, S
         return Side(side.label, side.source, piece or None)
 
     return narrowed(left, one, *change[1:3]), narrowed(right, other, *change[3:])
+
+
+def as_owner(label: str) -> str:
+    """Put an expression in parentheses, if an index after it would bind to its last part only."""
+    try:
+        node = ast.parse(label, mode="eval").body
+    except SyntaxError:
+        return label
+    return f"({label})" if isinstance(node, _BIND_LOOSELY) else label

@@ -1,4 +1,4 @@
-"""Which line has last changed a file or a folder that another line reads."""
+"""Finding the lines that change or read a file or a folder."""
 
 import itertools
 import re
@@ -24,12 +24,15 @@ _LOOKERS = ("exists", "isfile", "isdir", "is_file", "is_dir", "stat", "getsize",
 
 @dataclass(frozen=True)
 class FileUse:
+    """A line's read or change of a path."""
+
     event: Event
     path: PurePath
     action: str
-    """It is "open", or the name of a function such as `mkdir`."""
+    """The action is "open", or the name of a function such as `mkdir`."""
 
     def is_felt_by(self, read: "FileUse") -> bool:
+        """Tell whether this change bears on a read of the same path, or of one above or below."""
         if read.path in self.path.parents:
             return self.action in ("mkdir", "makedirs") or read.action in _LISTERS
         is_inside = self.path in read.path.parents and self.action in _REMOVERS
@@ -42,21 +45,27 @@ def is_writing(effect: Effect) -> bool:
 
 
 def file_changes(process: Process, span: range) -> list[FileUse]:
-    """The latest comes first. Only an opening is logged as an effect, so the other changes are
-    found among the recorded calls."""
+    """Return a span's changes to files, the latest first. Only an opening is logged as an effect,
+    so the other changes are found among the recorded calls."""
     effects = filter(is_writing, effects_in(process, span, backward=True))
     ran = map(process.site, process.log.counts(span))
-    sites = [it for it in ran if it.expression.name in (*_MAKERS, *_REMOVERS)]
+    sites = [site for site in ran if site.expression.name in (*_MAKERS, *_REMOVERS)]
     events = itertools.islice(events_in(process, sites, span), _MOST_SEARCHED) if sites else ()
-    found = [*_openings(effects), *(it for each in events for it in _of_call(Use.of(each)))]
-    return sorted(found, key=lambda it: -it.event.place)
+    found = [
+        *_openings(effects),
+        *(change for event in events for change in _of_call(Use.of(event))),
+    ]
+    return sorted(found, key=lambda change: -change.event.place)
 
 
 def file_reads(process: Process, span: range, uses: Iterable[Use]) -> list[FileUse]:
-    """A look at a file counts only among `uses`. An opening that empties the file reads nothing."""
-    looks = [it for use in uses for it in _of_call(use) if it.action in _LOOKERS]
-    effects = (it for it in effects_in(process, span) if "w" not in it.what.rpartition(" (")[2])
-    return [it for it in looks if it.event.place in span] + list(_openings(effects))
+    """Return a span's reads of files: each opening that does not empty its file, and the calls
+    among `uses` that look at a path, such as `exists`."""
+    looks = [look for use in uses for look in _of_call(use) if look.action in _LOOKERS]
+    effects = (
+        effect for effect in effects_in(process, span) if "w" not in effect.what.rpartition(" (")[2]
+    )
+    return [look for look in looks if look.event.place in span] + list(_openings(effects))
 
 
 def _openings(effects: Iterable[Effect]) -> Iterator[FileUse]:
@@ -71,7 +80,7 @@ def _of_call(use: Use) -> Iterator[FileUse]:
         return
     names = re.split("[:.]", use.callee.name)  # In an `assert`, pytest hides the site's own name.
     if names[0] in _MODULES:
-        given = [it.value for label, it in use.operands if label != "callee"]
+        given = [operand.value for label, operand in use.operands if label != "callee"]
         for path in filter(None, map(_path_in, [use.callee.receiver, *given])):
             yield FileUse(use.event, PurePath(path), names[-1])
 

@@ -1,4 +1,9 @@
-"""What a test has read of the state that earlier tests have left behind."""
+"""Leftovers: state that an earlier test has written, and that a later test, the victim, reads.
+
+Most are found in the failure's slice, as a read whose write lies before the victim's start. Caches,
+mocks, the environment, the current folder and files have no such write, and each has a search of
+its own.
+"""
 
 import itertools
 import math
@@ -35,30 +40,34 @@ _SHARED_READS = ("read", "attribute", "item")
 
 @dataclass(frozen=True)
 class Leftover:
+    """One piece of state, with the earlier test's write and the victim's read."""
+
     test: Test
-    """The earlier test."""
+    """The test is the earlier one, which has written the state."""
     write: Event
     read: Event
     state: str
-    """The expression through which it was read, or what it is, such as a file."""
+    """The state is named by the expression that read it, or by words such as "the file x"."""
     use: Use | None = None
     is_inferred: bool = False
     file: PurePath | None = None
-    """State in a file may outlive the run."""
+    """The path is set if the state is a file, which may outlive the run."""
 
     @property
     def is_by_import(self) -> bool:
-        """What a module does when it is imported is mostly the same whichever test imports it."""
-        return any(it.call.name == "<module>" for it in Moment.after(self.write).stack())
+        """Tell whether an import made the write, which any importing test would have caused."""
+        return any(frame.call.name == "<module>" for frame in Moment.after(self.write).stack())
 
 
 def leftovers(found: Slice, victim: Test) -> list[Leftover]:
-    """Those that are nearest to the failure come first, and inferred ones last."""
-    every = [it for link in _with_callees(found, victim) for it in _of_link(*link, victim)]
-    # A slice follows only a statement's last few runs, and a counter's first has met the leftover.
-    updates = [it for it in _sites_run_by(victim) if it.statement in found.members]
+    """Return the leftovers in a slice, the nearest to the failure first and inferred ones last."""
+    every = [
+        leftover for link in _with_callees(found, victim) for leftover in _of_link(*link, victim)
+    ]
+    # A slice follows only a statement's last runs, but a counter meets its leftover in the first.
+    updates = [site for site in _sites_run_by(victim) if site.statement in found.members]
     every += _first_reads(
-        [it for it in updates if it.parent and it.parent.kind == "update"], victim
+        [site for site in updates if site.parent and site.parent.kind == "update"], victim
     )
 
     def distance(leftover: Leftover) -> float:
@@ -66,14 +75,19 @@ def leftovers(found: Slice, victim: Test) -> list[Leftover]:
         return member.distance if member else math.inf
 
     every = sorted(every, key=distance) + list(_of_world(found, victim))
-    return _distinct(sorted(every, key=lambda it: it.is_inferred))
+    return _distinct(sorted(every, key=lambda leftover: leftover.is_inferred))
 
 
 def other_leftovers(victim: Test) -> list[Leftover]:
-    """Returns what any line of a test has read, the earliest first. A slice loses a value that
-    passes through a library, as into a JSON text. Their bearing on the failure is inferred."""
-    every = sorted(_first_reads(_sites_run_by(victim), victim), key=lambda it: it.read.place)
-    return _distinct(replace(it, is_inferred=True) for it in every)
+    """Return the leftovers that any line of a test has read, the earliest first.
+
+    A slice loses a value that passes through a library, as into a JSON text. These leftovers need
+    not be in the slice, so their bearing on the failure is only inferred.
+    """
+    every = sorted(
+        _first_reads(_sites_run_by(victim), victim), key=lambda leftover: leftover.read.place
+    )
+    return _distinct(replace(leftover, is_inferred=True) for leftover in every)
 
 
 def _sites_run_by(test: Test) -> list[Site]:
@@ -82,23 +96,32 @@ def _sites_run_by(test: Test) -> list[Site]:
 
 def _first_reads(sites: list[Site], victim: Test) -> Iterator[Leftover]:
     process, deadline = victim.process, time.thread_time() + _SECONDS_FOR_OTHER_READS
-    for site in (it for it in sites if it.expression.kind in (*_SHARED_READS, "local", "write")):
+    for site in (
+        site for site in sites if site.expression.kind in (*_SHARED_READS, "local", "write")
+    ):
         if time.thread_time() > deadline:
             return
         entry = process.log.nth(Query([site.number]), victim.span, 0)
         if event := entry and event_of(process, entry):
-            yield from (it for link in _links_of(Use.of(event)) for it in _of_link(*link, victim))
+            yield from (
+                leftover
+                for link in _links_of(Use.of(event))
+                for leftover in _of_link(*link, victim)
+            )
 
 
 def _distinct(every: Iterable[Leftover]) -> list[Leftover]:
     distinct: dict[object, Leftover] = {}
-    for each in every:
-        distinct.setdefault((each.read.site.statement, each.state, each.test.id), each)
+    for leftover in every:
+        distinct.setdefault(
+            (leftover.read.site.statement, leftover.state, leftover.test.id), leftover
+        )
     return list(distinct.values())
 
 
 def _with_callees(found: Slice, victim: Test) -> Iterator[tuple[Wanted, Step]]:
-    """A slice does not ask where a function came from, and a test may have replaced that too."""
+    """Yield a slice's links, and those of its callees, since a test may have replaced a
+    function."""
     for wanted, step in found.links:
         yield wanted, step
         use = wanted.source.origin
@@ -141,30 +164,25 @@ def _of_link(wanted: Wanted, step: Step, victim: Test) -> Iterator[Leftover]:
 
 
 def _spelling_of(site: Site) -> str:
-    """Some versions of pytest give each part of an `assert` the place of the whole statement."""
-    if site.kind in RESULTS and (value := site.operand("")):
-        return _spelling_of(value)
-    if site.span != site.statement.span or site.kind not in (*READS, "attribute", "item"):
-        return site.text
-    owner, key = site.operand("owner"), site.operand("key")
-    is_named = owner and owner.kind in (*READS, "attribute", "item") and not owner.is_hidden
-    start = _spelling_of(owner) if owner and is_named else ""
-    if site.kind == "item":
-        return f"{start}[{key.facts.get('value', '…') if key else '…'}]"
-    return f"{start}.{site.name}" if start else site.name
+    """Return a site's text, without the `return` or `yield` that hands its value on."""
+    return (site.operand("") or site).text if site.kind in RESULTS else site.text
 
 
 def _last_change(wanted: Wanted, use: Use, victim: Test) -> Event | None:
-    """A container may also lack what an earlier test has taken out of it."""
+    """Return the last change to a container before the victim began, which may be a removal."""
     birth = copy_of(use.process, wanted.source.value, use.end)
     is_shared = birth and birth.shape in CONTAINERS and birth.place < victim.span.start
     changes = replay_of(birth).changes(victim.span.start) if birth and is_shared else None
-    sure = (it for it in reversed(changes or []) if it.action not in (Action.COPY, Action.SUSPECT))
-    return next((it.event for it in sure if it.event), None)
+    sure = (
+        change
+        for change in reversed(changes or [])
+        if change.action not in (Action.COPY, Action.SUSPECT)
+    )
+    return next((change.event for change in sure if change.event), None)
 
 
 def _filling_of_cache(use: Use, victim: Test) -> Event | None:
-    """Returns the earlier call whose result `lru_cache` has given again."""
+    """Return the earlier call whose result `lru_cache` has given again."""
     is_cached = use.site.kind == "call" and "lru_cache" in use.callee.name and not use.invoked()
     cache = use.callee.receiver if is_cached else None
     mentions = mentions_of(use.process, cache.number, range(victim.span.start)) if cache else ()
@@ -177,7 +195,8 @@ def _filling_of_cache(use: Use, victim: Test) -> Event | None:
 
 
 def _patching_of(use: Use, victim: Test) -> Event | None:
-    """A mock is put in place by code that is not recorded, so the line that names it is sought."""
+    """Return the line that has probably started a mock. Unrecorded code puts a mock in place, so
+    this looks for a call such as `start` in a function that mentions the name."""
     process, name = use.process, use.site.name
     if use.site.kind not in (*READS, "attribute"):
         return None
@@ -195,17 +214,18 @@ def _patching_of(use: Use, victim: Test) -> Event | None:
 
 def _lines_of(function: Site) -> list[str]:
     own = function.file.sites_in(function)
-    return list(function.file.lines[function.line - 1 : max(it.span[2] for it in own)])
+    return list(function.file.lines[function.line - 1 : max(site.span[2] for site in own)])
 
 
 def _of_world(found: Slice, victim: Test) -> Iterator[Leftover]:
+    """Yield the leftovers in the environment, in files and in the current folder."""
     process, before = victim.process, range(victim.span.stop)
     effects = effects_in(process, before, backward=True)
     settings = list(itertools.islice(filter(_changes_process, effects), _MOST_SEARCHED))
 
     def last_setting(pattern: str, read: Event) -> Event | None:
-        earlier = (it for it in settings if it.place < read.place)
-        return next((it.cause for it in earlier if re.match(pattern, it.what)), None)
+        earlier = (effect for effect in settings if effect.place < read.place)
+        return next((effect.cause for effect in earlier if re.match(pattern, effect.what)), None)
 
     def left(write: Event | None, read: Event, state: str) -> list[Leftover]:
         test = _earlier_test(write, victim)
@@ -216,18 +236,20 @@ def _of_world(found: Slice, victim: Test) -> Iterator[Leftover]:
         if name != step.note and isinstance(use, Use) and use.event and use.end in victim.span:
             write = last_setting(rf"(un)?setenv {re.escape(name)}(=|$)", use.event)
             yield from left(write, use.event, f"the environment's {name}")
-    uses = [it.source.origin for it, _ in found.links if isinstance(it.source.origin, Use)]
+    uses = [asked.source.origin for asked, _ in found.links if isinstance(asked.source.origin, Use)]
     reads = file_reads(process, victim.span, uses)
     changes = file_changes(process, before) if reads else []
     for read in reads:
-        earlier = (it for it in changes if it.event.place < read.event.place)
-        write = next((it.event for it in earlier if it.is_felt_by(read)), None)
+        earlier = (change for change in changes if change.event.place < read.event.place)
+        write = next((change.event for change in earlier if change.is_felt_by(read)), None)
         state = f"the file {read.path}"
-        yield from (replace(it, file=read.path) for it in left(write, read.event, state))
+        yield from (
+            replace(leftover, file=read.path) for leftover in left(write, read.event, state)
+        )
         if not read.path.is_absolute():
             write = last_setting("chdir ", read.event)
             guesses = left(write, read.event, "the current folder")
-            yield from (replace(it, is_inferred=True) for it in guesses)
+            yield from (replace(guess, is_inferred=True) for guess in guesses)
 
 
 def _changes_process(effect: Effect) -> bool:
@@ -235,13 +257,13 @@ def _changes_process(effect: Effect) -> bool:
 
 
 def is_lasting(effect: Effect) -> bool:
-    """Whether a later test may feel it."""
+    """Tell whether an effect changes something that a later test may read."""
     return _changes_process(effect) or is_writing(effect)
 
 
 def library_calls(process: Process, span: range, victim: Test) -> Iterator[Event]:
-    """Yields the calls in a span that may have changed a library's state. Each is a statement of
-    its own, and is to a library's function, or to a method of an object that the victim meets."""
+    """Yield the calls in a span that may have changed a library's state. Each is a whole statement,
+    and calls a library's function, or a method of an object that the victim also uses."""
     for site in map(process.site, process.log.counts(span)):
         if site.kind != "call" or site.span != site.statement.span or site.name in CHANGERS:
             continue
@@ -255,23 +277,25 @@ def library_calls(process: Process, span: range, victim: Test) -> Iterator[Event
 
 
 def unwritten_state(found: Slice, victim: Test) -> bool:
-    """Whether a failure rests on a global or a class's attribute that is still as its import has
-    left it, although a function can change it."""
+    """Tell whether a failure rests on a global or a class's attribute that is still as its import
+    has left it, although a function can change it."""
     for wanted, _ in found.links:
         write = wanted.source.write
         if write and write.place < victim.span.start and write.site.kind == "write":
             uses = sites_named(
                 victim.process, write.site.name, (*READS, "write", "attribute", "store")
             )
-            changers = (it for it in uses if it.kind in ("write", "store") or is_changed_at(it))
+            changers = (
+                site for site in uses if site.kind in ("write", "store") or is_changed_at(site)
+            )
             if any(
-                it.function.style not in ("module", "class") and _is_same(it, write.site)
-                for it in changers
+                site.function.style not in ("module", "class") and _is_same(site, write.site)
+                for site in changers
             ):
                 return True
     return False
 
 
 def _is_same(site: Site, definition: Site) -> bool:
-    """An attribute may be a module's global or a class's, and a local of that name is neither."""
+    """Tell whether a site may mean the defined variable. Any attribute of that name may."""
     return site.kind in ("attribute", "store") or site.scope is definition.scope

@@ -19,12 +19,12 @@ def is_running() -> bool:
 
 
 def defused(text: str) -> str:
-    """The runner would take `##[` anywhere in a line, and `::` at its start, for a command."""
+    """Break up what the runner would take for a command: `##[` anywhere, or a leading `::`."""
     return re.sub(r"(?m)^(\s*):(?=:)", r"\1: ", text.replace("##[", "## ["))
 
 
 def publish(reports: Sequence[tuple[Report, list[str]]], workspace: Path) -> None:
-    """Takes each report with its lines."""
+    """Print an annotation for each report and its lines, and add them to the job's summary."""
     root, summary = Path(os.environ.get("GITHUB_WORKSPACE") or workspace).resolve(), ""
     for report, lines in reports:
         text = defused(masked("\n".join(map(visible, lines))))
@@ -32,7 +32,9 @@ def publish(reports: Sequence[tuple[Report, list[str]]], workspace: Path) -> Non
         site = report.suspect
         if site and site.path.is_relative_to(root):
             properties |= {"file": site.path.relative_to(root).as_posix(), "line": str(site.line)}
-        listed = ",".join(f"{name}={it.translate(_IN_PROPERTY)}" for name, it in properties.items())
+        listed = ",".join(
+            f"{name}={text.translate(_IN_PROPERTY)}" for name, text in properties.items()
+        )
         print(f"::error {defused(listed)}::{text.translate(_IN_MESSAGE)}", file=sys.stderr)
         fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
         summary += f"{fence}text\n{text}\n{fence}\n"

@@ -25,7 +25,8 @@ def as_field(text: str) -> str:
 
 
 def shown(value: Any, depth: int = 0) -> str:
-    """A long string is left out whole, since a credential that is cut in two cannot be masked."""
+    """Return a value's short text. A long string is left out whole, since a credential that is cut
+    in two could not be masked."""
     kind = type(value)
     if kind is str or kind is bytes:
         unit = "characters" if kind is str else "bytes"
@@ -42,7 +43,10 @@ def shown(value: Any, depth: int = 0) -> str:
 def _shown_container(container: Any, depth: int) -> str:
     if type(container) is dict:
         pairs = list(islice(container.items(), _MOST_ITEMS))
-        texts, brackets = [f"{shown(key, depth)}: {shown(it, depth)}" for key, it in pairs], "{}"
+        texts, brackets = (
+            [f"{shown(key, depth)}: {shown(item, depth)}" for key, item in pairs],
+            "{}",
+        )
     else:
         texts = [shown(item, depth) for item in container[:_MOST_ITEMS]]
         brackets = "[]" if type(container) is list else "()"

@@ -1,4 +1,4 @@
-"""pytest rewrites the asserts of a test module, and the probes go into what it has made."""
+"""Recording test modules. pytest rewrites their asserts, and the probes go into the result."""
 
 from __future__ import annotations
 
@@ -9,11 +9,12 @@ from typing import Any
 
 from ..base.frames import callers_of
 from ..base.patches import Patches
-from ..base.syntax import NODES, children_of, kind_of
-from .rewriting.nodes import constant, new
+from .rewriting.asserts import mark_asserts, restore_spans
 
 
 class PytestsRewriting:
+    """The patches that make pytest's import hook run recorded code, but cache its own."""
+
     def __init__(
         self, module: Any, in_place_of: Callable[[Any, str, PytestsRewriting], Any]
     ) -> None:
@@ -21,7 +22,7 @@ class PytestsRewriting:
         self._in_place_of = in_place_of
         self._config: Any = None
         self._unwritten: dict[int, Any] = {}
-        """By the id of recorded code, the code that pytest is to put into its own cache."""
+        """The code that pytest is to cache is kept by the id of the recorded code."""
 
     def install(self, patches: Patches) -> None:
         patches.wrap(self._module, "_read_pyc", lambda read, *given: self._replaced(read(*given)))
@@ -30,14 +31,16 @@ class PytestsRewriting:
 
     @property
     def variant(self) -> str:
-        """All that pytest's rewriting depends on, beside the source."""
+        """Return all that pytest's rewriting depends on beside the source, as a key for our
+        cache."""
         calls_hook = self._config.getini("enable_assertion_pass_hook")
         return f"pytest {sys.modules['_pytest'].__version__} {calls_hook}"
 
     def rewrite(self, tree: Any, source: bytes, name: str, *, marks_asserts: bool) -> None:
-        if marks_asserts:
-            _mark_asserts(tree)
+        marked = mark_asserts(tree) if marks_asserts else []
         self._module.rewrite_asserts(tree, source, name, self._config)
+        for block, condition in marked:
+            restore_spans(block, condition)
 
     def _replaced(self, code: Any) -> Any:
         for frame in callers_of(_getframe(1)):
@@ -54,16 +57,3 @@ class PytestsRewriting:
 
     def _write_pyc(self, original: Any, state: object, code: Any, *more: object) -> Any:
         return original(state, self._unwritten.pop(id(code), code), *more)
-
-
-def _mark_asserts(node: Any) -> None:
-    """Put each assert into a block of its own, which then holds the statements that replace it."""
-    for name in ("body", "orelse", "finalbody"):
-        block: Any = getattr(node, name, None)
-        for index, statement in enumerate(block if type(block) is list else ()):
-            if kind_of(statement) == "Assert":
-                block[index] = new("If", statement, constant(True, statement), [statement], [])
-                block[index].is_assert = True
-    for child in children_of(node):
-        if not isinstance(child, NODES.expr) and not hasattr(child, "is_assert"):
-            _mark_asserts(child)
