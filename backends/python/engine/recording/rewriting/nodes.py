@@ -32,8 +32,8 @@ class Place:
         self.col_offset = self.end_col_offset = column
 
 
-LINE_ZERO = Place(-1, -1) if sys.version_info[:2] == (3, 10) else Place(0, 0)
-"""No breakpoint or step stops on line zero. Python 3.10 would take it for the line before."""
+LINE_ZERO = Place(0, 0)
+"""No breakpoint or step stops on line zero."""
 NOWHERE = Place(-1, -1) if sys.version_info >= (3, 10) else LINE_ZERO
 """Code that is nowhere joins the line that has run before it."""
 

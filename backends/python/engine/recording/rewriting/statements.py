@@ -61,7 +61,9 @@ class Statements(Functions):
         first = node.body[min(kept, len(node.body) - 1)]
         outer, sites.holder = sites.holder, self.scope.site
         mode = 0 if style == FUNCTION else layout.IS_UNGUARDED
-        enter = [statement_of(self.entering(node, or_nowhere(LINE_ZERO, first), mode))]
+        # Python 3.10 takes line zero for the line of the `def`, where a step would then stop.
+        start = NOWHERE if sys.version_info[:2] == (3, 10) and style != MODULE else LINE_ZERO
+        enter = [statement_of(self.entering(node, or_nowhere(start, first), mode))]
         body = self._block(node.body[kept:], None, enter) or [new("Pass", first)]
         ending = [sites.statement(layout.END, NOWHERE)]
         if style == CLASS:  # Inside `try`, a class's annotations would count as conditional.

@@ -187,8 +187,8 @@ class _Raise(Probe):
             for _ in range(_FRAMES_TOO_DEEP_TO_LOG if kind is RecursionError else 0):
                 if not (link and (inner := link.tb_next)):
                     break
-                # A call that has failed in its first probe is on line 0, and had not begun.
-                if inner.tb_frame.f_code.co_filename == __file__ or not inner.tb_lineno:
+                # A call that has failed in its first probe has no line, and had not begun.
+                if inner.tb_frame.f_code.co_filename == __file__ or (inner.tb_lineno or 0) <= 0:
                     link.tb_next = None
                 link = inner
             self._in_full(values)
