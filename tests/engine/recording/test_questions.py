@@ -234,7 +234,7 @@ async def test_breakpoints_and_steps_are_as_ever(python, agent):
         replies += [await agent("step", kind="in") for _ in range(7)]
         seen.append([re.search(r"app\.py:\d+|exited", each)[0] for each in replies])
     assert seen[0] == seen[1]
-    assert "n += 1" in await agent("history", name="n")
+    assert "f(n=1)" in await agent("calls")
 
 
 @pytest.mark.parametrize("python", ["own"], indirect=True)

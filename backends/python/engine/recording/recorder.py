@@ -119,7 +119,10 @@ class Recorder:
 
         def bound(constant: Any) -> object:
             if type(constant) is CodeType:
-                return constant.replace(co_consts=tuple(map(bound, constant.co_consts)))
+                # On Python 3.10 a lambda that we have added may start on line -1, which is refused.
+                first_line = max(constant.co_firstlineno, 0)
+                constants = tuple(map(bound, constant.co_consts))
+                return constant.replace(co_consts=constants, co_firstlineno=first_line)
             if type(constant) is not complex or constant.real not in (PROBE, OPERATOR):
                 return constant
             if constant.real == OPERATOR:
