@@ -76,7 +76,7 @@ class DebuggerApp(DiscreetApp):
 
     async def action_quit(self) -> None:
         agents = [actor.name for actor in self.session.gate.agents]
-        if self._is_guest or not agents or not self.session.control.programs.live:
+        if self._is_guest or not agents or not self.session.programs.live:
             self.exit()
         elif not isinstance(self.screen, ConfirmScreen):
             verb = "is" if len(agents) == 1 else "are"

@@ -182,7 +182,7 @@ async def bare_step(program, place, count, adapter=None):
     started and tuned as dbgtui does it."""
     session = build_session(Settings(), Path.cwd(), Path.cwd())
     try:
-        await session.control.launch(PERSON, Launch(Path.cwd(), program, adapter=adapter), [place])
+        await session.launcher.launch(PERSON, Launch(Path.cwd(), program, adapter=adapter), [place])
         assert await session.control.wait(60)
         await session.timeline.complete()
         await session.breakpoints.remove(PERSON, next(iter(session.breakpoints)))

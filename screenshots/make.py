@@ -79,7 +79,7 @@ async def debugging(program, *breakpoints, folder=EXAMPLES, size=(132, 38), **la
     endpoint = Endpoint(session, None, None, has_tui=True)
     app = DebuggerApp(session)
     try:
-        await session.control.launch(PERSON, Launch(folder, program, **launch), breakpoints)
+        await session.launcher.launch(PERSON, Launch(folder, program, **launch), breakpoints)
         assert await session.control.wait(30)
         async with serving(ToolHost(session), endpoint, Offer()), app.run_test(size=size) as pilot:
             yield Scene(app, pilot, endpoint)

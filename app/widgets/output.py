@@ -53,9 +53,7 @@ class OutputLog(Log, WideRows):
     def on_resize(self) -> None:
         width, height = self.page_size
         if width and height:
-            self.session.control.programs.resize_terminals(
-                max(width - 2, _NARROWEST), max(height, 4)
-            )
+            self.session.programs.resize_terminals(max(width - 2, _NARROWEST), max(height, 4))
 
     def search(self, text: str) -> bool:
         output = self._output

@@ -71,7 +71,7 @@ class StatusLine(SessionWidget):
     def line(self, y: int) -> Strip:
         spans: list[Span] = [(f"  {self._work}…" if self._work else "", "here")]
         spans.append((self._recorded, "muted"))
-        if (programs := self.session.control.programs).are_several:
+        if (programs := self.session.programs).are_several:
             spans.append((f"  P: {len(programs.runs)} programs", "muted"))
         if self.session.control.into_libraries:
             spans.append(("  steps enter libraries", "muted"))

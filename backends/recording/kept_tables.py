@@ -37,6 +37,7 @@ class KeptTables:
             length,
             len(summary.rows),
             len(summary.columns),
+            # The one column of a flat array has no name.
             [(column.name or "0", column.type_name) for column in columns],
             [_unquoted(summary.labels[row]) for row in chosen],
             [[_unquoted(column.cells[row]) for column in columns] for row in chosen],
@@ -56,13 +57,13 @@ def _summary_of(variable: Variable) -> Summary:
 def _caveat(summary: Summary, length: int) -> str:
     if not summary.columns:
         return f"only its shape, {summary.size}, was kept"
-    lacks = [f"{len(summary.rows):,} of its rows"] if len(summary.rows) < length else []
-    lacks += (
+    kept = [f"{len(summary.rows):,} of its rows"] if len(summary.rows) < length else []
+    kept += (
         []
         if summary.has_all_columns
         else [f"{len(summary.columns):,} of {summary.shape[1]:,} columns"]
     )
-    return f"only {' and '.join(lacks)} were kept" if lacks else ""
+    return f"only {' and '.join(kept)} were kept" if kept else ""
 
 
 def _unquoted(cell: str) -> str:

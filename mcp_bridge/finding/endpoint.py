@@ -90,7 +90,7 @@ class Endpoint:
         self.socket.close()
 
     def _follow(self, event: Event) -> None:
-        program = ", ".join(run.launch.title for run in self._session.control.programs.live) or None
+        program = ", ".join(run.launch.title for run in self._session.programs.live) or None
         if isinstance(event, StateChanged) and program != self.record.program:
             self.record = dataclasses.replace(self.record, program=program)
             self._publish()

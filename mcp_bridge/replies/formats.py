@@ -106,7 +106,7 @@ async def thread_lines(session: Session) -> list[str]:
     lines = []
     for thread, name in list(threads.items())[:_LISTED_THREADS]:
         line, stop = f"{thread.number} {visible(name)}", thread.process.stop
-        if session.control.programs.names_processes:
+        if session.programs.names_processes:
             line += f" in {thread.process.name}"
         if stop and stop.thread == thread:
             line += f" ({stop.cause} at {session.sources.place_of(stop.frame)})"

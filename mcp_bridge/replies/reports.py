@@ -57,7 +57,7 @@ async def state_lines(
 
 
 def _programs(session: Session) -> list[str]:
-    programs = session.control.programs
+    programs = session.programs
     states = [
         f"{visible(run.name)} {run.ending.text if run.ending else _state_of(run)}"
         for run in programs.runs
@@ -130,7 +130,7 @@ async def _headline(session: Session, stop: Stop) -> str:
     if stop.thread.number != 1:
         name = (await process.threads()).get(stop.thread, "")
         parts.append(visible(f"thread {stop.thread.number} {name}".strip()))
-    if session.control.programs.names_processes:
+    if session.programs.names_processes:
         parts.append(process.name)
     return " · ".join(parts)
 
@@ -235,7 +235,7 @@ async def _watches(session: Session, stop: Stop) -> list[str]:
 
 
 def _waiting_stops(session: Session, focus: Stop) -> list[str]:
-    processes = session.control.programs.processes if focus.position is None else []
+    processes = session.programs.processes if focus.position is None else []
     return [
         f"thread {stop.thread.number} in {process.name} ({stop.cause})"
         for process in processes
@@ -249,7 +249,7 @@ def unread_output(session: Session, agent_state: AgentState, limit: int) -> str:
 
 
 def new_output(session: Session, agent_state: AgentState) -> list[str]:
-    programs = session.control.programs
+    programs = session.programs
     if not programs.are_several:
         return _under("output", session.output, agent_state.catch_up(session.output))
     return [

@@ -54,7 +54,7 @@ class Relay:
         tuis = discovery.nearest(everywhere, self._own.session.sources.workspace)
         if not tuis or self._is_pinned:
             return f"[{closed}You are in {_OWN}.]" if closed else ""
-        if self._own.session.control.programs.live:
+        if self._own.session.programs.live:
             fresh = [tui.id for tui in tuis if tui.id not in self._announced]
             self._announced.update(fresh)
             offer = f"A TUI is open here too; sessions(use={tuis[-1].id!r}) moves there."
@@ -126,7 +126,7 @@ class Relay:
             )
         self._is_pinned = session_id == self._own_id
         self._bound = None if self._is_pinned else record
-        lives_on = self._bound and self._own.session.control.programs.live
+        lives_on = self._bound and self._own.session.programs.live
         remark = (
             f"\nYour own session, {self._own_id}, is still debugging its program."
             if lives_on

@@ -1,4 +1,8 @@
-"""One process under a debugger, as the session sees it."""
+"""One process under a debugger, as the session sees it.
+
+A halt is any report that the debugger holds the process. The session shows only some halts to the
+user, and those are called stops.
+"""
 
 from typing import Protocol
 
@@ -34,7 +38,7 @@ class DebuggeeListener(Protocol):
         """Report that another client of the debugger may have written values at this stop."""
 
     def looked_at(self, thread: int, frame: int) -> None:
-        """Report that somebody chose a frame in the debugger's own window."""
+        """Report that somebody chose a frame in another client, such as a WinDbg's window."""
 
     @property
     def external_breakpoints(self) -> ExternalBreakpoints: ...
@@ -56,7 +60,7 @@ class Debuggee(Protocol):
 
     @property
     def capabilities(self) -> Capabilities:
-        """The capabilities hold everything beyond reading a stop, even moving the process."""
+        """The capabilities hold everything beyond reading a stop, even stepping."""
 
     async def clarify(self, halt: Halt, top: Frame) -> Halt:
         """Add to a halt what can be told only from the stopped process."""

@@ -35,7 +35,7 @@ async def launch(context: CommandContext, text: str) -> None:
         case _:
             raise DebugError("Name what to debug, as in :launch app.py or :launch -m pytest.")
     wanted = wanted.changed(native="--native" in flags)
-    await context.session.control.launch(PERSON, wanted, replace=True, add="--add" in flags)
+    await context.session.launcher.launch(PERSON, wanted, replace=True, add="--add" in flags)
 
 
 async def choose_program(context: CommandContext, text: str) -> None:
@@ -58,18 +58,18 @@ async def attach(context: CommandContext, text: str) -> None:
             target = chosen
     pid, address = (None, target) if is_address else (pid_named(target or ""), None)
     wanted = Launch(context.session.sources.folder, pid=pid, address=address, adapter=adapter)
-    await context.session.control.launch(PERSON, wanted, replace=True)
+    await context.session.launcher.launch(PERSON, wanted, replace=True)
 
 
 async def connect(context: CommandContext, text: str) -> None:
     wanted = Launch(context.session.sources.folder, connect=text)
-    await context.session.control.launch(PERSON, wanted, replace=True)
+    await context.session.launcher.launch(PERSON, wanted, replace=True)
 
 
 async def open_dump(context: CommandContext, text: str) -> None:
     dump, program, *_ = [*_words(text), None]
     wanted = Launch(context.session.sources.folder, program, dump=dump)
-    await context.session.control.launch(PERSON, wanted, replace=True)
+    await context.session.launcher.launch(PERSON, wanted, replace=True)
 
 
 async def configuration(context: CommandContext, text: str) -> str | None:
@@ -102,6 +102,6 @@ async def configuration(context: CommandContext, text: str) -> str | None:
             if (answer := await context.display.ask(error.question)) is None:
                 return None
             file.answers.given[error.question.name] = answer
-    await context.session.control.launch(PERSON, wanted, replace=True)
+    await context.session.launcher.launch(PERSON, wanted, replace=True)
     unhonoured = wanted.configured.unhonoured
     return f"Not honoured: {'; '.join(unhonoured)}." if unhonoured else None

@@ -65,7 +65,7 @@ def _offering_to_record(handler: Handler) -> Handler:
 
 async def record(context: CommandContext, packages: str) -> None:
     included = {"include": packages.split()} if packages else {}
-    await context.session.control.restart(PERSON, None, record=True, **included)
+    await context.session.launcher.restart(PERSON, None, record=True, **included)
 
 
 async def why(context: CommandContext, text: str) -> None:

@@ -52,13 +52,13 @@ async def pause(context: CommandContext, _: str) -> None:
 
 
 async def restart(context: CommandContext, _: str) -> None:
-    await context.session.control.restart(PERSON)
+    await context.session.launcher.restart(PERSON)
 
 
 async def retest(context: CommandContext, text: str) -> None:
     control = context.session.control
     if text == "all":
-        await control.restart(PERSON, only_test=None)
+        await context.session.launcher.restart(PERSON, only_test=None)
         return
     stop, run = control.stop, control.run
     if run and run.launch.dump:
@@ -66,7 +66,7 @@ async def retest(context: CommandContext, text: str) -> None:
     test = (stop and stop.test) or (run and run.launch.only_test)
     if text or not (test and run):
         raise DebugError("Write :retest where a test has failed, or :retest all for the whole run.")
-    await control.restart(PERSON, only_test=test, record=run.backend.can_record)
+    await context.session.launcher.restart(PERSON, only_test=test, record=run.backend.can_record)
 
 
 async def reload(context: CommandContext, text: str) -> str:

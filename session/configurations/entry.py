@@ -34,8 +34,8 @@ class Entry:
     def path(self, *names: str) -> str | None:
         """Take a path. The backslashes of one written on Windows become slashes here."""
         text = self.text(*names)
-        is_foreign = text and os.sep == "/" and not (self.folder / text).exists()
-        if not (text and is_foreign):
+        may_be_from_windows = text and os.sep == "/" and not (self.folder / text).exists()
+        if not (text and may_be_from_windows):
             return text
         text = text.replace("\\", "/")
         # VS Code resolves `..` by the text alone, so `${file}/..` is the file's folder.

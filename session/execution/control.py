@@ -39,7 +39,6 @@ class Control:
         self._launcher = launcher
         self._traveller = traveller
         self.programs = programs
-        self.launch, self.restart = launcher.launch, launcher.restart
 
     @property
     def run(self) -> Run | None:
@@ -99,7 +98,7 @@ class Control:
         if run is None and self._launcher.has_build:
             await self._launcher.give_up_build(actor)
             return
-        self.programs.leave_ended()
+        self.programs.focus_live_program()
         run = run or self.live_run()
         text = f"{'left' if run.launch.is_attach else 'ended'} {run.launch.title}"
         async with self._gate.admit(actor, Effect.CHANGES, text) as activity:
@@ -111,7 +110,7 @@ class Control:
                 self._gate.conclude_move(run, run.launch.verbs[1])
             await run.end()
             if has_others:
-                self.programs.leave_ended()
+                self.programs.focus_live_program()
 
     async def resume(self, actor: Actor, to: Location | None = None) -> None:
         """Continue the process in focus, and every other process whose stop has been shown."""
@@ -122,7 +121,7 @@ class Control:
             to = destination.location if destination else None
             await self._traveller.run(actor, to, backward=False)
             return
-        self.programs.leave_ended()
+        self.programs.focus_live_program()
         stop = self.current_stop()
         temporary = self._parts.breakpoints.temporary
         text = "continued"
@@ -179,7 +178,7 @@ class Control:
             return
         if move in (Move.BACK_IN, Move.BACK_OUT):
             raise NotRecordedError
-        self.programs.leave_ended()
+        self.programs.focus_live_program()
         stop = self.current_stop(thread)
         thread, driver = thread or stop.thread, self._driver_of(stop.process)
         self._gate.check_up_to_date(actor)
@@ -243,7 +242,7 @@ class Control:
             raise DebugError("Someone else has just moved the program; look where it is first.")
 
     async def pause(self, actor: Actor) -> None:
-        self.programs.leave_ended()
+        self.programs.focus_live_program()
         self.live_run()
         running = [process for process in self.programs.processes if process.state is State.RUNNING]
         if not running and self.state is not State.RUNNING:

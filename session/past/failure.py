@@ -162,8 +162,11 @@ class Failure:
         """Write where each value that a statement has read came from."""
         teller = self._teller
         for trail in operands_read_by(statement, at.place)[:_MOST_ORIGINS]:
-            # A test's name shows its parameters already.
-            if trail.stops and not self._is_tests_parameter(trail.stops[-1].event.site):
+            if trail.stops and _is_tests_parameter(trail.stops[-1].event.site):
+                rows.heading(
+                    f"{trail.label} = {teller.text(at, trail.value)} comes from the test's runner"
+                )
+            elif trail.stops:
                 own, last = rows.fresh(), trail.stops[-1]
                 own.of(last.event, "", 0, ("inferred",) * trail.is_inferred)
                 end: list[Row | str] = [*own.finished()]
@@ -176,9 +179,6 @@ class Failure:
                 text = teller.text(at, trail.value)
                 rows.heading(f"{trail.label} = {text} comes from {', '.join(map(str, end))}")
                 teller.tell_first_missing(trail, rows)
-
-    def _is_tests_parameter(self, site: Site) -> bool:
-        return site.kind == "parameter" and site.function.name.rpartition(".")[2].startswith("test")
 
     def rows_of(self, suspect: Suspect, rows: Rows) -> Rows:
         teller, member, site = self._teller, suspect.member, suspect.site
@@ -220,6 +220,10 @@ class Failure:
             return self._teller.text(Moment(event.call, event.place + 1), value)
         listed = self._teller.listed(operands_read_by(run)) if run else ""
         return f"with {listed}" if listed else "ran"
+
+
+def _is_tests_parameter(site: Site) -> bool:
+    return site.kind == "parameter" and site.function.name.rpartition(".")[2].startswith("test")
 
 
 def _only_declares(site: Site, is_in_slice: bool) -> bool:

@@ -118,7 +118,7 @@ def _effect_of(event: Event) -> str:
 
 
 def changes_outside(recording: Recording, call: Call) -> Iterator[tuple[Event, str]]:
-    """Yields, for each line under the call, its last change to what was there before the call."""
+    """Yield each line's last change to something that was there before the call."""
     process = call.process
     for site in recording.counts(process, call.span):
         own = site if site.kind in ("write", "store", "remove") else site.expression

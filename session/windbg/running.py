@@ -128,5 +128,5 @@ async def choose_steps(by_line: bool, client: WinDbgClient, _: str) -> list[str]
 
 
 async def restart(client: WinDbgClient, _: str) -> list[str]:
-    await client.session.control.restart(client.actor)
+    await client.session.launcher.restart(client.actor)
     return await whereabouts(client)

@@ -138,7 +138,7 @@ async def test_redirected_input(subject, project, session):
         stop_on_entry=False,
         stdin=stdin,
     )
-    await session.control.launch(PERSON, launch)
+    await session.launcher.launch(PERSON, launch)
     await halted(session)
     os.close(stdin)
     assert "hello Bob" in printed(session)[0]

@@ -35,7 +35,7 @@ async def test_a_failing_test_behind_make_is_named_and_can_be_run_alone(project,
     reply = await agent("launch", program="make", args=["test"])
     assert "test_dict[2] failed" in reply and "{'odd': 0} != {'odd': 1}" in reply
     assert "␛" not in reply and "\x1b" not in reply
-    await session.control.restart(PERSON, only_test=session.control.stop.test, record=True)
+    await session.launcher.restart(PERSON, only_test=session.control.stop.test, record=True)
     assert "n = 2 comes from" in await agent("wait")
     await agent("continue")
     assert any(line.startswith("1 failed in") for line in printed(session))
@@ -78,7 +78,7 @@ async def test_a_command_that_starts_no_python_says_so(agent):
 async def test_one_test_is_run_alone_under_xdist(project, agent, session):
     project.write("test_it.py", TESTS)
     assert "test_dict[2] failed" in await agent("launch", module="pytest", args=["-q", "-n", "1"])
-    await session.control.restart(PERSON, only_test=session.control.stop.test)
+    await session.launcher.restart(PERSON, only_test=session.control.stop.test)
     assert "test_dict[2] failed" in await agent("wait")
     assert "\n1 failed in" in (await agent("continue")).replace("  ", "")
 
@@ -207,6 +207,6 @@ async def test_unittest_gets_the_same_stop(project, agent, session):
     )
     reply = await agent("launch", module="unittest", stop_on_entry=False)
     assert "test_it.Sums.test_one failed" in reply and "total = 3" in reply
-    await session.control.restart(PERSON, only_test=session.control.stop.test)
+    await session.launcher.restart(PERSON, only_test=session.control.stop.test)
     assert "test_it.Sums.test_one failed" in await agent("wait")
     assert "Ran 1 test" in await agent("continue")

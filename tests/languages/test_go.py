@@ -49,7 +49,7 @@ async def test_a_failed_test_stops_once_where_it_fails(project, agent, session):
 
 
 async def again(session, agent, test):
-    await session.control.restart(PERSON, only_test=test)
+    await session.launcher.restart(PERSON, only_test=test)
     return await agent("wait")
 
 

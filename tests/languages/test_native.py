@@ -195,7 +195,7 @@ async def test_resizing_does_not_upset_a_start(project, agent, session, use_debu
     await agent("launch", program="app", adapter=await use_debugger(adapter), timeout=0)
     widths = itertools.cycle([50, 60])
     await eventually(
-        lambda: session.control.programs.resize_terminals(next(widths), 9) or session.control.stop
+        lambda: session.programs.resize_terminals(next(widths), 9) or session.control.stop
     )
     assert "entry · main at app.c:2" in await agent("wait")
 

@@ -234,7 +234,7 @@ async def test_a_deadlock_in_the_tui(adapter, shapes_folder):
 async def test_the_first_pause_has_every_thread(agent, adapter, shapes_folder, session):
     given = {"args": ["d"], "stop_on_entry": False, "timeout": 0}
     await agent("launch", program=f"{shapes_folder}/shapes", adapter=adapter, **given)
-    [process] = await eventually(lambda: session.control.programs.processes)
+    [process] = await eventually(lambda: session.programs.processes)
     program = psutil.Process(await eventually(lambda: process.debuggee.pid))
     await eventually(lambda: program.num_threads() == 3 and session.control.state == "running")
     assert "· pause ·" in await agent("pause")

@@ -145,7 +145,7 @@ async def test_each_program_of_a_compound_has_its_own_stop_on_entry(project, age
     }
     project.write(".vscode/launch.json", json.dumps(content))
     reply = await agent("launch", config="both", env={"A": "1"})
-    runs = agent.host.session.control.programs.runs
+    runs = agent.host.session.programs.runs
     await eventually(lambda: all(it.processes and it.processes[0].stop for it in runs))
     assert "· entry · main" in reply and runs[1].processes[0].stop.reason == "entry"
     assert [run.launch.env for run in runs] == [{"A": "1"}] * 2
@@ -160,7 +160,7 @@ async def test_one_program_is_edited_restarted_and_typed_to_beside_another(proje
     project.write("job.py", "first = 0\nn = 1\nn += 1  # here")
     assert "at job.py:3" in await agent("restart", program="job")
     await agent("send_input", text="ann", program="asker")
-    await eventually(lambda: len(session.control.programs.live) == 1)
+    await eventually(lambda: len(session.programs.live) == 1)
     assert "hello ann" in await agent("output", program="asker")
 
 
@@ -193,7 +193,7 @@ async def test_the_past_keeps_the_focus_and_windbg_reaches_the_other(project, ag
     await agent("launch", program="waiter.py", breakpoints=["waiter.py:2"], timeout=0)
     await agent("launch", program="job.py", add=True, record=True)
     await agent("step", kind="back")
-    past, [waiter, _] = session.control.stop, session.control.programs.runs
+    past, [waiter, _] = session.control.stop, session.programs.runs
     await agent("send_input", text="go", program="waiter")
     await eventually(lambda: waiter.processes[0].stop)
     assert session.control.stop is past and "job.py" in await agent("step", kind="back")

@@ -29,7 +29,7 @@ CHANGES = [
 async def stopped(project, session):
     project.write("app.py", JOB)
     project.write("trap", "#!/bin/sh\ntouch ran\n").chmod(0o755)
-    await session.control.launch(PERSON, Launch(project.folder, "app.py"), ["app.py:4"])
+    await session.launcher.launch(PERSON, Launch(project.folder, "app.py"), ["app.py:4"])
     await halted(session)
     return session.control.stop
 

@@ -6,7 +6,7 @@ import re
 
 import psutil
 import pytest
-from support import JOB, SPINNER, eventually, is_gone, printed
+from support import JOB, SPINNER, eventually, halted, is_gone, printed
 
 from dbgtui.session.base.launch import Launch
 from dbgtui.session.base.model import PERSON
@@ -193,10 +193,10 @@ async def test_redirected_input_is_read_anew_on_restart(project, session):
     project.write("count.py", "import sys\nprint(len(sys.stdin.read()))")
     stdin = os.open(project.write("input.txt", "x" * 100_000), os.O_RDONLY)
     launch = Launch(project.folder, "count.py", stop_on_entry=False, stdin=stdin)
-    await session.control.launch(PERSON, launch)
-    await session.control.wait(30)
-    await session.control.restart(PERSON)
-    await session.control.wait(30)
+    await session.launcher.launch(PERSON, launch)
+    await halted(session)
+    await session.launcher.restart(PERSON)
+    await halted(session)
     os.close(stdin)
     assert printed(session) == ["100000", "[restarted count.py]", "100000"]
 

@@ -75,7 +75,7 @@ class Pairing(RuleBasedStateMachine):
             stack.push_async_callback(self.session.close)
             host = ToolHost(self.session)
             self.agents = [Agent(host, name) for name in ("one", "two")]
-            await self.session.control.launch(PERSON, Launch(folder, "app.txt", adapter="fake"))
+            await self.session.launcher.launch(PERSON, Launch(folder, "app.txt", adapter="fake"))
             await halted(self.session)
             self.app = DebuggerApp(self.session)
             await stack.enter_async_context(self.app.run_test(size=(80, 24)))

@@ -142,7 +142,7 @@ def open_tui(project, session):
             project.write("app.py", source)
             wanted = Launch(project.folder, "app.py", **launch)
             control = session.control
-            await control.launch(PERSON, wanted, breakpoints)
+            await session.launcher.launch(PERSON, wanted, breakpoints)
             assert await session.events.until(lambda: control.stop or session.output.end, PATIENCE)
         app = DebuggerApp(session, options)
         async with app.run_test(size=size, notifications=True) as pilot:

@@ -15,7 +15,7 @@ def run_pytest(project, session):
 
     async def run(**options):
         launch = Launch(project.folder, module="pytest", stop_on_entry=False, **options)
-        await session.control.launch(PERSON, launch)
+        await session.launcher.launch(PERSON, launch)
 
     return run
 

@@ -24,7 +24,7 @@ def test_screens(snap_compare, project, size, key):
     session = build_session(Settings(), project.folder, project.folder)
 
     async def stop_in_the_loop(pilot):
-        await session.control.launch(PERSON, Launch(project.folder, "app.py"), ["app.py:4"])
+        await session.launcher.launch(PERSON, Launch(project.folder, "app.py"), ["app.py:4"])
         assert await session.control.wait(PATIENCE)
         await eventually(lambda: pilot.app.screen.query_one("VariableTree").row_count == 5)
         await eventually(

@@ -16,7 +16,7 @@ async def launch(project, session, use_debugger):
 
     async def launch(flags, *breakpoints):
         build(project, "cc", *flags, "small.c", "-o", "small")
-        await session.control.launch(
+        await session.launcher.launch(
             PERSON, Launch(project.folder, "small", adapter=adapter), breakpoints
         )
 

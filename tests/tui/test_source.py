@@ -72,7 +72,7 @@ async def test_files_as_people_save_them(open_tui, project, session, encoding, e
         "last = 1",
     ]
     (project.folder / "app.py").write_bytes(end.join(lines).encode(encoding))
-    await session.control.launch(PERSON, Launch(project.folder, "app.py"), ["app.py:/last/"])
+    await session.launcher.launch(PERSON, Launch(project.folder, "app.py"), ["app.py:/last/"])
     async with open_tui() as tui:
         await tui.source.shows("6 ▶ last = 1", f"4       name = 'café {wide}'", "xxx…│")
         await tui.press("g", "/", *"the end", "enter")

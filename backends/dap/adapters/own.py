@@ -17,6 +17,8 @@ _SOCKET, _PROGRAM, _ARGS = "${socket}", "${program}", "${args}"
 
 
 class Own(Adapter):
+    """An adapter of the user's own, which the settings describe."""
+
     def __init__(self, name: str, own: OwnAdapter, launch: Launch, options: Options) -> None:
         self.name = name
         self._own = own
@@ -29,9 +31,10 @@ class Own(Adapter):
         }
         self.path_map = PathMap(folders)
         self.source_folders = [*self.source_folders, *folders.values()]
-        self._holds_program = any(_SOCKET in argument for argument in own.command)
-        # A debugger that holds the program would let it run on when we disconnect.
-        self.ends_its_program = not self._holds_program
+        # A command that takes a socket, such as rdbg's, starts the program itself and then listens.
+        self._starts_program = any(_SOCKET in argument for argument in own.command)
+        # Such a debugger would let its program run on when we disconnect.
+        self.ends_its_program = not self._starts_program
 
     @classmethod
     async def locate(cls, options: Options) -> Installation:
@@ -40,9 +43,8 @@ class Own(Adapter):
     async def prepare(self) -> None:
         if bool(self._own.command) == bool(self._own.address):
             raise DebugError(f"Give the adapter {self.name} either a command or an address.")
-        # Such a debugger has started the program already, so no launch request can ask for a stop
-        # on entry.
-        if self._holds_program and self.launch.program:
+        # If the debugger starts the program itself, no launch request can ask for a stop on entry.
+        if self._starts_program and self.launch.program:
             self.entry = Line((self.launch.folder / self.launch.program).resolve(), 1)
 
     async def connect(self, host: ProgramHost) -> Link:
@@ -50,7 +52,7 @@ class Own(Adapter):
             return Link(*await servers.connect(self._own.address))
         launch, socket = self.launch, host.scratch / "dap"
         command = self._command(str(socket))
-        if not self._holds_program:
+        if not self._starts_program:
             return await self.start_piped(host, command)
         self.program_process = await host.terminal.spawn(
             host.children, command, launch.working_directory, launch.env
@@ -76,13 +78,13 @@ class Own(Adapter):
         if self._own.like == "debugpy":
             address = "{host}:{port}".format_map(configuration["connect"])
             return Link(*await servers.connect(address))
-        if self._holds_program:
+        if self._starts_program:
             return await super().connect_child(host, configuration)
         return await self.connect(host)
 
     def start_arguments(self, *, stop_on_entry: bool) -> Json:
         launch, remote = self.launch, self.path_map.remote
-        # debugpy holds a child until we connect to a port on its machine, which we may not reach.
+        # debugpy suspends a child until we connect to a further port, which we may not reach.
         target: Json = {"subProcess": False} if self._own.like == "debugpy" else {}
         if launch.program:
             target["program"] = self._program

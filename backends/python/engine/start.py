@@ -75,7 +75,7 @@ class Connection:
         self._wire.close()
 
     def _detach(self) -> None:
-        """Let the program run on without dbgtui. If dbgtui launched it, dbgtui also ends it."""
+        """Let the program run on without dbgtui. Ending a launched program is dbgtui's own job."""
         self.close()
         self._on_detach()
         self.debugger.stops.is_over = True
@@ -98,7 +98,7 @@ class Engine:
     """The part of the engine that lasts as long as its process. A forked child connects anew."""
 
     def __init__(
-        self, variables: Mapping[str, str], on_detach: Callable[[], object] = bool
+        self, variables: Mapping[str, str], on_detach: Callable[[], object] = lambda: None
     ) -> None:
         self._on_detach = on_detach
         self._variables = variables
@@ -117,8 +117,9 @@ class Engine:
 
     def _begin_recording(self) -> None:
         options = Options.parse(self._variables[RECORDING])
-        debuggers = Hooks.tell, Stops.park, Server.start
-        self._recorder = Recorder(options, int(self._variables[SEED]), debuggers, Rerun.run)
+        # Whatever runs below one of these functions is the debugger's work, and is not recorded.
+        entry_points = Hooks.tell, Stops.park, Server.start
+        self._recorder = Recorder(options, int(self._variables[SEED]), entry_points, Rerun.run)
         self._recorded_code = RecordedCode(self._recorder, self._variables[CACHE])
         on_written.append(self._recorder.assigned)
         on_touched.append(self._recorder.touched)
@@ -154,7 +155,7 @@ class Engine:
             connection.debugger.install(Events(connection.debugger), has_threads=has_threads)
 
     def _integrate(self, debugger: Debugger, patches: Patches, options: dict[str, Any]) -> None:
-        is_command = "command" in options
+        is_command = "command" in options  # Something such as make has started this Python.
         self._frameworks = Frameworks(debugger, patches, is_among_tools=is_command)
         watch_tests(self._frameworks, debugger.callbacks, options.get("onlyTest"))
         hide_our_thread(patches)
@@ -169,7 +170,8 @@ class Engine:
             self._children.follow()
             adapters.append(self._children.adapt)
         if self._recorded_code:
-            debugger.guarding.forbid()  # A recorded function's code is not that of its source.
+            # Conditions are compiled in from the source, which would replace the recorded code.
+            debugger.guarding.forbid()
             adapters.append(self._recorded_code.adapt)
         follow_imports(patches, adapters)
 
@@ -186,9 +188,9 @@ class Engine:
         if self._recorder:
             self._recorder.begin_process()
         if connection:
-            is_ours = connection.debugger.stops.current_thread().is_busy
+            is_forked_by_expression = connection.debugger.stops.current_thread().is_busy
             connection.close()
-            if self._children and not is_ours:
+            if self._children and not is_forked_by_expression:
                 self.connect()
 
     def _on_exit(self) -> None:
@@ -208,7 +210,7 @@ def from_site() -> None:
         raise ConnectionError("dbgtui cannot be reached from this process")
 
 
-def attach(variables: Mapping[str, str], on_detach: Callable[[], object] = bool) -> None:
+def attach(variables: Mapping[str, str], on_detach: Callable[[], object] = lambda: None) -> None:
     Engine(variables, on_detach).connect(has_threads=True)
 
 

@@ -93,7 +93,7 @@ async def launch(call: Call, _: Arguments) -> str:
     wanted = call.configurations().launch(call.preferences.config_name, call.folder)
     if call.session.control.state.is_live:
         raise DebugError("A program is being debugged already; terminate it first.")
-    await call.launch(partial(call.session.control.launch, call.agent, wanted), _WAIT_SECONDS)
+    await call.launch(partial(call.session.launcher.launch, call.agent, wanted), _WAIT_SECONDS)
     return await _outcome(call)
 
 
@@ -233,7 +233,7 @@ async def view_file_around_line(call: Call, arguments: ViewFile) -> str:
 
 async def terminate(call: Call, _: Arguments) -> str:
     """End the program. The breakpoints stay."""
-    if call.session.control.programs.live or call.is_building:
+    if call.session.programs.live or call.is_building:
         await call.session.control.terminate(call.agent)
     call.agent_state.situation = situation(call.session)
     return "Debugger terminated"

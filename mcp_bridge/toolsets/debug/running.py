@@ -59,9 +59,9 @@ async def outcome(call: Call, seconds: float) -> str:
 
 
 async def _begin(call: Call, given: Debug, wanted: Launch) -> str:
-    if call.session.control.programs.live:
+    if call.session.programs.live:
         raise DebugError("A debug session is active already; terminate it first.")
-    await call.launch(partial(call.session.control.launch, call.agent, wanted), given.seconds)
+    await call.launch(partial(call.session.launcher.launch, call.agent, wanted), given.seconds)
     is_given = "timeout" in given.model_fields_set
     return await outcome(call, given.seconds if is_given else call.preferences.first_stop_wait)
 
@@ -107,7 +107,7 @@ async def pause(call: Call, given: Debug) -> str:
 
 
 async def terminate(call: Call, _: Debug) -> str:
-    if not (call.session.control.programs.live or call.is_building):
+    if not (call.session.programs.live or call.is_building):
         return "No debug session to terminate."
     await call.session.control.terminate(call.agent)
     call.agent_state.situation = situation(call.session)

@@ -78,7 +78,7 @@ async def _begin(
     )
     wanted = launch_of(call, given)
     launching = partial(
-        call.session.control.launch, call.agent, wanted, breakpoints, replace=replace, add=add
+        call.session.launcher.launch, call.agent, wanted, breakpoints, replace=replace, add=add
     )
     return await next_report(call, await call.launch(launching, arguments.timeout))
 
@@ -98,7 +98,7 @@ class Restart(Timed, OfProgram):
 
 async def restart(call: Call, arguments: Restart) -> str:
     """Launch the current code, with the same breakpoints."""
-    restarting = partial(call.session.control.restart, call.agent, arguments.run(call))
+    restarting = partial(call.session.launcher.restart, call.agent, arguments.run(call))
     return await next_report(call, await call.launch(restarting, arguments.timeout))
 
 
@@ -127,7 +127,7 @@ async def terminate(call: Call, arguments: OfProgram) -> str:
         await asyncio.wait([work])
         return "explain has been ended"
     control, named = call.session.control, arguments.run(call)
-    control.programs.leave_ended()
+    control.programs.focus_live_program()
     run = named or control.run
     if not (run and run.ending) or call.session.launcher.is_building:
         await control.terminate(call.agent, named)

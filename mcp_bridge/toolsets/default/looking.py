@@ -39,7 +39,7 @@ async def status(call: Call, _: Arguments) -> str:
         for breakpoint in session.breakpoints
     ]
     lines += formats.labelled("breakpoints", breakpoints)
-    if session.control.state.is_live or session.control.programs.live:
+    if session.control.state.is_live or session.programs.live:
         lines += formats.labelled("threads", await formats.thread_lines(session))
     if PERSON in session.gate.present:
         attention = session.pairing.attention()

@@ -10,4 +10,4 @@ class OfProgram(Arguments):
     program: str | None = Field(None, description="of several")
 
     def run(self, call: Call) -> Run | None:
-        return call.session.control.programs.named(self.program) if self.program else None
+        return call.session.programs.named(self.program) if self.program else None

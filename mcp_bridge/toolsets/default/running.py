@@ -20,7 +20,8 @@ from dbgtui.session.execution.control import Control
 from dbgtui.session.execution.state.states import State
 from dbgtui.session.session import Session
 
-_ECHO_SECONDS = 1
+_SETTLING_SECONDS = 1
+"""A program gets this long to stop after a pause, or to answer a line of input."""
 _MOST_STEPS = 100_000
 _MOST_PASSED = 40
 _QUALIFIED_CALL = re.compile(r"\w(?:\.|::)\w+\(")
@@ -136,15 +137,15 @@ async def _registers(call: Call) -> dict[str, str]:
 async def pause(call: Call, arguments: Timed) -> str:
     """Stop all the program's processes."""
     control = call.session.control
-    control.programs.leave_ended()
+    control.programs.focus_live_program()
     if not control.live_run().stop or not _all_have_stopped(control):
-        patience = max(call.at_most(arguments.timeout), _ECHO_SECONDS)
+        patience = max(call.at_most(arguments.timeout), _SETTLING_SECONDS)
         try:
             await asyncio.wait_for(control.pause(call.agent), patience)
         except TimeoutError:
             return await report(call.session, call.agent_state)
         # One program may have been stopped all along, and the report is about the others too.
-        await call.session.events.until(lambda: _all_have_stopped(control), _ECHO_SECONDS)
+        await call.session.events.until(lambda: _all_have_stopped(control), _SETTLING_SECONDS)
     return await next_report(call, arguments.timeout)
 
 
@@ -153,18 +154,19 @@ def _all_have_stopped(control: Control) -> bool:
 
 
 async def wait(call: Call, arguments: Timed) -> str:
-    """Wait for a stop, the end, or the person's word."""
+    """Wait for a stop, the end, or the person's message."""
     session, told = call.session, call.agent_state.situation
     if call.agent_state.explaining:
         return await collect_explanation(call, arguments.timeout)
     if call.agent_state.launch:
         return await next_report(call, await call.collect_launch(arguments.timeout))
     if situation(session) is told:
-        session.control.programs.leave_ended()
+        session.programs.focus_live_program()
 
     def has_news() -> bool:
-        is_listening = PERSON in session.gate.present and situation(session) is told
-        is_still = not (session.control.state.is_moving or is_listening)
+        # If the agent knows this stop already, it waits for the person's next move.
+        waits_for_person = PERSON in session.gate.present and situation(session) is told
+        is_still = not (session.control.state.is_moving or waits_for_person)
         return is_still or session.pairing.has_message_for(call.agent)
 
     await session.events.until(has_news, call.at_most(arguments.timeout))
@@ -184,4 +186,4 @@ async def send_input(call: Call, arguments: SendInput) -> str:
     await control.send_input(call.agent, text if is_complete else f"{text}\n", run)
     if (run or control).state is State.STOPPED:
         return "sent; the program will read it when it runs"
-    return await next_report(call, _ECHO_SECONDS)
+    return await next_report(call, _SETTLING_SECONDS)

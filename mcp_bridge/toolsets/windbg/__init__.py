@@ -29,7 +29,7 @@ async def _reach_target(call: Call) -> None:
     is_new = run is None or bool(run.launch.connect and run.ending)
     if is_new:
         server = run.launch.connect if run else call.preferences.windbg_server
-        await control.launch(call.agent, Launch(call.folder, connect=server))
+        await call.session.launcher.launch(call.agent, Launch(call.folder, connect=server))
     if (run := control.run) and not run.has_stopped:  # A call may come before the first stop.
         await call.session.events.until(lambda: not run.is_on_its_way_in, _patience(call))
         if run.is_on_its_way_in:

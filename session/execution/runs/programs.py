@@ -143,7 +143,7 @@ class Programs:
         else:
             self._parts.events.emit(StateChanged())
 
-    def leave_ended(self) -> None:
+    def focus_live_program(self) -> None:
         """Go on to a live program, if the one in focus has ended and its past is not shown."""
         if self.present_state is State.ENDED and not self.visit.stop and (live := self.live):
             self.choose(max(live, key=lambda run: run.stop is not None))

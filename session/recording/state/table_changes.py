@@ -1,4 +1,10 @@
-"""The changes in place to an array or a data frame, and when one may have gone unseen."""
+"""The changes in place to an array or a data frame, and when one may have gone unseen.
+
+The recorder logs a summary of a table as a `Copy`, and the first of these is the table's birth. A
+place is an index in the log, and a mention is an event whose value is the table. A summary is taken
+just after a statement that may change the table. It is late if the recorder has instead found the
+table changed when some later statement used it.
+"""
 
 import itertools
 from collections.abc import Iterator
@@ -25,6 +31,7 @@ _INDEXERS = ("loc", "iloc", "at", "iat", "flat")
 _IN_PLACE_KEYWORDS = ("=inplace", "=in_place")
 _IN_PLACE_METHODS = ("sort", "fill", "put", "partition", "resize", "insert", "update", "pop")
 _LEAVE_ARGUMENTS_ALONE = ("builtins", "numpy", "pandas", "polars", "")
+"""The empty name is that of a built-in method's module."""
 _MOST_OTHER_CHANGES = 100
 
 
@@ -39,6 +46,11 @@ def doubtful_since(birth: Copy, before: int) -> int | None:
     return last.place if is_doubtful else None
 
 
+def _is_late(summary: Copy) -> bool:
+    """The log has one flag for this, which for a container means that other code holds it."""
+    return summary.is_kept
+
+
 def _last_mention(birth: Copy, before: int) -> Event | None:
     return next(mentions_of(birth.process, birth.number, range(birth.place, before), True), None)
 
@@ -47,14 +59,15 @@ def _may_change_through(mention: Event, before: int) -> bool:
     """Tell whether a table's last use has stored into it, or handed it to code that may have."""
     call, site = mention.call, mention.site.expression
     if not call.last(None, before) or call.last(None, before) == mention:
-        return False
-    if mention.entry.site == Fixed.RECEIVER:
+        return False  # The statement has only fetched the table so far.
+    if mention.entry.site == Fixed.RECEIVER:  # One of the table's methods is being called.
         callee = next(call.events(None, range(mention.place, before)), None)
         return _is_in_place(callee and callee.site.parent)
     if site.parent and site.parent.kind == "call" and site.parent.label_of(site) != "callee":
         called = Use(site.parent, call, mention.place + 1, is_unfinished=True).callee
         library = called.name.partition(":")[0].partition(".")[0]
-        is_harmless = called.function or library in _LEAVE_ARGUMENTS_ALONE
+        is_recorded = called.function is not None
+        is_harmless = is_recorded or library in _LEAVE_ARGUMENTS_ALONE
         return not is_harmless or site.parent.label_of(site) == "=out"
     return site.kind not in READS and _is_stored_into(mention)
 
@@ -81,7 +94,7 @@ def _is_found_changed(birth: Copy, mention: Event | None, before: int) -> bool:
     log = birth.process.log
     later = log.one(Fixed.COPY, birth.header.subject, before, log.end, backward=False)
     change = later and TableChange(birth, Copy(birth.process, later))
-    if change is None or not (change.copy.is_kept and change.is_visible):
+    if change is None or not (_is_late(change.copy) and change.is_visible):
         return False
     return _last_mention(birth, change.copy.place) == mention
 
@@ -90,7 +103,7 @@ def _changes_to_shared_memory(last: Copy, before: int) -> Iterator[Copy]:
     """Yield the later summaries of the tables that may share a table's memory, as views do."""
     own = summary_in(last)
     others = (
-        copy for copy in table_copies(last.process, range(last.end, before)) if not copy.is_kept
+        copy for copy in table_copies(last.process, range(last.end, before)) if not _is_late(copy)
     )
     for count, copy in enumerate(others if own.memory else ()):
         birth = first_copy(copy.process, copy.number, copy.place)
@@ -135,10 +148,10 @@ class TableChange:
 
     @cached_property
     def event(self) -> Event | None:
-        """Return an event of the statement that made the change, or else last had the table."""
+        """Return an event of the statement that made the change, or of the last use."""
         mention = self._mention
-        if not self.copy.is_kept or self.stores:
-            return self.stores[0] if self.copy.is_kept else mention
+        if not _is_late(self.copy) or self.stores:
+            return self.stores[0] if _is_late(self.copy) else mention
         last = last_copy(self.birth, self.copy.place)
         for shared in list(_changes_to_shared_memory(last, self.copy.place))[-1:]:
             if mention is None or mention.place < shared.place:
@@ -147,7 +160,7 @@ class TableChange:
 
     @cached_property
     def _mention(self) -> Event | None:
-        if self.copy.is_kept:
+        if _is_late(self.copy):
             return _last_mention(self.birth, self.copy.place)
         return next_event(self.birth.process, self.copy.end)
 
@@ -155,7 +168,7 @@ class TableChange:
     def stores(self) -> list[Event]:
         """Return the stores and deletions of the statement that made the change."""
         event = self._mention
-        if event is None or (self.copy.is_kept and not _is_stored_into(event)):
+        if event is None or (_is_late(self.copy) and not _is_stored_into(event)):
             return []
         call, end = event.call, event.process.log.end
         run = call.statement_at(event.place)
@@ -192,14 +205,14 @@ class TableChange:
 
     @property
     def is_real(self) -> bool:
-        """Tell whether the table has changed, since it is also summarized after mere uses."""
+        """Tell whether the table has changed. A mere use of a table can also add a summary."""
         is_hidden = self.call_in_place is not None and not self.has_all_rows
         return bool(self.event and (self.is_visible or self.stores or is_hidden))
 
     @property
     def is_inferred(self) -> bool:
         """Tell whether the change was found only later, as one through a view or a library is."""
-        return self.copy.is_kept and not self.stores
+        return _is_late(self.copy) and not self.stores
 
 
 def changes_of(birth: Copy, span: range, backward: bool, most: int) -> Iterator[TableChange]:

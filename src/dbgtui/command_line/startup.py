@@ -87,7 +87,7 @@ async def _host(plan: Plan) -> int:
         if plan.launch:
             output = session.output
             output.tap = _show_build if plan.mode is Mode.TUI else None
-            await session.control.launch(PERSON, plan.launch, plan.breakpoints)
+            await session.launcher.launch(PERSON, plan.launch, plan.breakpoints)
             output.tap = None
         if plan.mode is Mode.TUI:
             await importing
@@ -133,7 +133,7 @@ async def _show(session: Session, endpoint: Endpoint | None, plan: Plan, saved: 
 
     async def leave_at_the_end() -> None:
         await app.has_painted.wait()
-        await session.events.until(lambda: not session.control.programs.live, None)
+        await session.events.until(lambda: not session.programs.live, None)
         app.exit()
 
     bridge = [asyncio.create_task(let_agents_in(endpoint))] if endpoint else []

@@ -100,7 +100,9 @@ async def test_generated_programs(python, agent, probes, seed):
 
 
 @pytest.mark.parametrize("module", REAL)
-@pytest.mark.parametrize("python", ["own", "3.14"], indirect=True)
+@pytest.mark.parametrize(
+    "python", ["own", pytest.param("3.14", marks=pytest.mark.thorough)], indirect=True
+)
 async def test_real_programs(python, agent, module):
     source = f"import {module}\nresult = {REAL[module]}  # here\nend = True"
     await python.launch(source, "here", record=True, include=[module])

@@ -1,4 +1,4 @@
-"""Which file a code object comes from, and whether it is the user's own."""
+"""Telling which file a code object comes from, and whether that is the user's own."""
 
 from __future__ import annotations
 

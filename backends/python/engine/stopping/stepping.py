@@ -46,6 +46,7 @@ class Step:
         self._ends_with_frame = ends_with_frame
         """The step's frame returns into native code, where another debugger ends the step."""
         self._began_in = template_place(frame, frame.f_lineno or 0)
+        """This is the place in a template at which the step began, if it began in one."""
         self.ends_at_template_node = kind == INTO or (kind == OVER and bool(self._began_in))
 
     def may_end_in(self, frame: FrameType) -> bool:
@@ -62,7 +63,7 @@ class Step:
         if self.kind == OUT or not self.may_end_in(frame):
             return False
         if self._began_in and (lines := jinja_lines(frame)) and frame.f_lineno not in lines:
-            return False  # A line of a template is several of its code.
+            return False  # One line of a template compiles to several lines of Python.
         is_inlined = comprehension_around(frame.f_code, frame.f_lasti) is not None
         if frame is self.frame:
             return self._was_in_comprehension or not is_inlined
@@ -77,7 +78,7 @@ class Step:
         return start_of_instruction(frame.f_code, frame.f_lasti) == self._call
 
     def ends_on_leaving(self, frame: FrameType, how: str, value: object) -> bool:
-        """Return whether the step ends in its frame's caller. If not, it goes on from there."""
+        """Move the step to its frame's caller, and return whether it ends there."""
         if how == "yield" and _is_await(frame.f_code, value):
             return False
         self.frame = caller = None if self._ends_with_frame else frame.f_back
@@ -86,7 +87,7 @@ class Step:
             return False
         if not self.may_end_in(caller):
             # A library is to be passed over, but not the next function of the user's that it calls.
-            # A step does not leave an event loop either, which would take the rest of the program.
+            # Out of a task, the caller is the event loop, which returns only at the program's end.
             is_task = frame.f_code.co_flags & COROUTINE and not caller.f_code.co_flags & COROUTINE
             self.kind = OUT if self.kind == OUT and how != "unwind" and not is_task else INTO
             return False
