@@ -39,7 +39,7 @@ async def record_again(session: Session) -> bool:
     goal = start and _Goal(
         start, start.breakpoint, start.breakpoint.hits if start.breakpoint else 0
     )
-    await context.session.launcher.restart(PERSON, None, record=True)
+    await session.launcher.restart(PERSON, None, record=True)
     run = control.run
     while await control.wait(None) and control.run is run and (stop := control.stop):
         if goal and was and goal.is_met_by(stop):
