@@ -32,6 +32,9 @@ class Interpreter:
     """The build has 64 bits, a GIL, and no extra members in its objects."""
 
 
+_probed: dict[object, Interpreter] = {}
+
+
 async def interpreter_for(launch: Launch, program: Program | None, options: Options) -> Interpreter:
     """Choose the interpreter for a launch, and check the program with it."""
     if not (program or launch.module or launch.code):
@@ -43,7 +46,13 @@ async def interpreter_for(launch: Launch, program: Program | None, options: Opti
         python = _named_python(named, launch, options.workspace)
     else:
         python = _default_python(launch, options.workspace)
-    return await probe(python, launch, program.path if program else None)
+    script = program.path if program else None
+    # Tests are run again within seconds of their first run, so its probe still holds.
+    question = python, script, launch.module, launch.working_directory
+    is_rerun = launch.trial is not None and bool(launch.trial.tests)
+    if not (is_rerun and question in _probed):
+        _probed[question] = await probe(python, launch, script)
+    return _probed[question]
 
 
 def is_test_runner(launch: Launch) -> bool:

@@ -42,6 +42,8 @@ def _carry_out(plan: Plan) -> int:
         if subcommands.offer_to_join(plan):
             return 0
     stop_children_inheriting_ignored_signals()
+    # Keys, the screen, imports and analysis each have a thread, and none should wait long.
+    sys.setswitchinterval(0.001)
     if plan.launch and plan.mode in (Mode.EXPLAIN, Mode.RECORD):
         return asyncio.run(_run_without_session(plan, plan.launch))
     from dbgtui.command_line import startup

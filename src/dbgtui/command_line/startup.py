@@ -45,8 +45,6 @@ def build_session(settings: Settings, workspace: Path, folder: Path) -> Session:
 
 
 def run(plan: Plan) -> int:
-    # Keys, the screen and imports each have a thread, and none should wait long for its turn.
-    sys.setswitchinterval(0.001)
     if plan.mode is Mode.TUI:
         stdin = claim_terminal()
         if plan.launch:
