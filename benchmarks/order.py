@@ -77,19 +77,27 @@ def by_peer(victim):
     return named in victim["polluters"], seconds
 
 
+def failing_run(victim):
+    """The peer must be told which test fails, so its user has made this run before."""
+    return timed(victim, PYTHON, "-m", "pytest", "-q", *victim["order"])[1]
+
+
 def measure_part(part, victims, shows_reports):
-    found = [(*by_dbgtui(it, shows_reports), *by_peer(it)) for it in victims]
-    named, lines, listed, ours, peer_named, theirs = zip(*found, strict=True)
+    found = [(*by_dbgtui(it, shows_reports), *by_peer(it), failing_run(it)) for it in victims]
+    named, lines, listed, ours, peer_named, searches, first_runs = zip(*found, strict=True)
+    theirs = [first + search for first, search in zip(first_runs, searches, strict=True)]
     table(
         [f"{part}, {len(found)} victims", "polluter", "line", "or lists it", "median", "in all"],
         ["dbgtui explain", share(named), share(lines), share(listed), *_times(ours)],
-        ["detect-test-pollution", share(peer_named), "", "", *_times(theirs)],
+        ["pytest, then detect-test-pollution", share(peer_named), "", "", *_times(theirs)],
+        ["of which detect-test-pollution", "", "", "", *_times(searches)],
     )
     quicker = share(one < other for one, other in zip(ours, theirs, strict=True))
     print(f"dbgtui was the quicker for {quicker}.\n")
     judge(f"the report names the polluter in 90% ({part})", sum(named) >= 0.9 * len(found))
     judge(f"the report names the polluting line in 70% ({part})", sum(lines) >= 0.7 * len(found))
-    judge(f"it takes less time than detect-test-pollution ({part})", sum(ours) < sum(theirs))
+    judge(f"it is quicker than pytest and detect-test-pollution ({part})", sum(ours) < sum(theirs))
+    judge(f"it is quicker than detect-test-pollution alone ({part})", sum(ours) < sum(searches))
 
 
 async def measure(victims=VICTIMS, shows_reports=False):

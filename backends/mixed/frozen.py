@@ -9,10 +9,10 @@ from dbgtui.backends.mixed.cpython.interpreter import PythonFrame, RemoteInterpr
 from dbgtui.backends.mixed.cpython.memory import UnreadableError
 from dbgtui.session.base.errors import EvaluationError
 from dbgtui.session.base.model import Page, Variable
+from dbgtui.session.base.variable_paths import as_python_lists, parse_path
 
 FROZEN = "Python cannot run while C code is stopped; step out to Python first."
 _DEFINITIONS = ("module", "function", "type", "builtin_function_or_method")
-_PATH = re.compile(r"(\w+)((?:\[[^][]+\])*)")
 _OBJECT_POINTER = re.compile(r"(?:const )?(?:PyObject|struct _object) \*")
 _MOST_SEARCHED = 10_000
 
@@ -64,17 +64,16 @@ class FrozenValues:
 
     def evaluate(self, expression: str, frame: PythonFrame) -> Variable:
         """Read a variable or one of its items. No other expression works, since no code can run."""
-        path = _PATH.fullmatch(expression.strip())
-        known = self._python.globals_of(frame) | self._python.locals_of(frame)
-        address = known.get(path[1]) if path else None
-        for key in re.findall(r"\[.+?\]", path[2].replace('"', "'")) if path else ():
+        path = parse_path(expression)
+        if path is None or not all(step.startswith("[") for step in path.steps):
+            raise EvaluationError(f"Only a variable or its items can be read here. {FROZEN}")
+        address = (self._python.globals_of(frame) | self._python.locals_of(frame)).get(path.name)
+        for step in path.steps:
             has_members = address and self._objects.has_members(address)
             members = self._objects.members(address or 0, 0, _MOST_SEARCHED) if has_members else ()
-            address = dict(members).get(key)
-        if path and not address and expression.strip()[0].isalpha():
-            raise EvaluationError(f"{expression} was not found here; check the name or the key.")
+            address = dict(members).get(as_python_lists(step))
         if not address:
-            raise EvaluationError(f"Only a variable or its items can be read here. {FROZEN}")
+            raise EvaluationError(f"{expression} was not found here; check the name or the key.")
         return self._variable(expression, address)
 
     def with_object(self, variable: Variable) -> Variable:

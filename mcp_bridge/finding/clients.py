@@ -3,6 +3,7 @@
 import contextlib
 import http.client
 import json
+import os
 import subprocess
 import sys
 import time
@@ -108,7 +109,8 @@ def start_for_calls(workspace: Path, options: Sequence[str]) -> tuple[SessionRec
 def _start(options: Sequence[str]) -> SessionRecord:
     command = [sys.executable, "-P", "-m", "dbgtui", "--mcp-only", "--for-calls", *options]
     quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-    host = subprocess.Popen(command, start_new_session=True, **quiet)  # type: ignore[call-overload]
+    # Without `env`, the host and its programs would inherit what we have set with `putenv`.
+    host = subprocess.Popen(command, env=os.environ, start_new_session=True, **quiet)  # type: ignore[call-overload]
     deadline = time.monotonic() + _STARTING_SECONDS
     while host.poll() is None and time.monotonic() < deadline:
         pids = {host.pid, *(child.pid for child in psutil.Process(host.pid).children())}

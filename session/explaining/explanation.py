@@ -138,13 +138,13 @@ class Explanation:
         order, failures = failed.test and self._orders.get(failed.test.id), self._read_failures()
         if order and order.outcome_alone == "passed":
             return
-        for test in failed.alike[:_MOST_SUSPECTED_TESTS]:
-            other = await asyncio.to_thread(failure_of, failed.recording, test)
-            found = await asyncio.to_thread(leftovers_of, other) if other else []
-            if other and found:
+        for other in failed.alike[:_MOST_SUSPECTED_TESTS]:
+            found = await asyncio.to_thread(leftovers_of, other)
+            if found and other.test:
                 await self._check_order(other, reruns)
-                if test.id in self._orders and self._orders[test.id].outcome_alone == "passed":
-                    failed.alike.remove(test)
+                order = self._orders.get(other.test.id)
+                if order and order.outcome_alone == "passed":
+                    failed.alike.remove(other)
                     failures.insert(failures.index(failed) + 1, other)
 
     def _hang_position(self) -> int | None:
@@ -188,7 +188,7 @@ class Explanation:
         rows = Rows(self.sources, failed.recording)
         if failed.alike:
             likely = "" if failed.is_raised_by_code_under_test else "probably "
-            rows.heading(f"{likely}from the same cause: {_named(failed.alike)}")
+            rows.heading(f"{likely}from the same cause: {_named(failed.tests_alike)}")
         if failed.is_timeout:
             event = tell_hang(failed.recording, failed.event.position, rows)
             return Report(f"{self._name_of(failed)} did not end", _cut(rows, most), event)
@@ -222,7 +222,8 @@ class Explanation:
         if self.failing is None:
             return [rarity_of(repeats.runs)] if repeats else lines
         others = (self._failures or [])[_MOST_CAUSES:]
-        tests = [it for each in others for it in (each.test, *each.alike) if it] + self._unread
+        tests = [test for failed in others for test in (failed.test, *failed.tests_alike) if test]
+        tests += self._unread
         lines += [f"not explained: {_named(tests)}; run those alone"] if tests else []
         if repeats and repeats.checks:
             lines.append(f"ran it {plural(repeats.checks, 'more time')} to check the seeds")

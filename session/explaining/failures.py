@@ -29,20 +29,24 @@ _MOST_EXCEPTIONS = 200
 _GOOD_EXITS = ("SystemExit()", "SystemExit(0)", "SystemExit(None)", "SystemExit(False)")
 
 
-@dataclass
+@dataclass(eq=False)
 class Failed:
     recording: Recording
     event: Event
     """This is the exception as it left the call that raised it, or else the last event."""
     test: Test | None = None
     passing: Recording | None = None
-    alike: list[Test] = field(default_factory=list)
-    """These other tests have failed from the same cause."""
+    alike: "list[Failed]" = field(default_factory=list)
+    """These failures of other tests have the same cause."""
 
     @cached_property
     def analysis(self) -> Failure:
         at = Moment(self.event.call, self.event.place + (not self.event.is_failure))
         return Failure(self.recording, at, self.passing)
+
+    @property
+    def tests_alike(self) -> list[Test]:
+        return [other.test for other in self.alike if other.test]
 
     @property
     def statement(self) -> Event:
@@ -128,5 +132,5 @@ def failures_in(run: Outcome, passing: Recording | None) -> tuple[list[Failed], 
             continue
         failed.passing = passing
         if (first := causes.setdefault(failed.cause if tests[1:] else None, failed)) is not failed:
-            first.alike.append(test)
+            first.alike.append(failed)
     return list(causes.values()), unread

@@ -100,6 +100,7 @@ async def test_a_segfault_shows_the_python_that_led_to_it(launch, agent, python)
     assert f"data = {data}" in values and "shared = 'in a cell'" in values
     assert "impostor = <list at 0x" in values and "b = 121" in values
     assert await agent.value('data["né"][1]', frame=1) == "-2.5"
+    assert await agent.value("data[ 'né' ][1]", frame=1) == "-2.5"
     assert "step out to Python" in await agent.refused("evaluate", expression="a + b", frame=1)
     assert (await agent("continue")).startswith("ended by SIGSEGV")
 

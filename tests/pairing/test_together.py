@@ -170,6 +170,17 @@ def test_two_launches_at_once_share_one_session(project):
             subprocess.run([DBGTUI, "call", "--session", record.id, "terminate"], check=True)
 
 
+def test_a_program_inherits_nothing_that_dbgtui_has_set_for_itself(project, monkeypatch):
+    monkeypatch.delenv("OPENBLAS_NUM_THREADS", raising=False)
+    project.write("app.py", "import os\nprint('threads:', os.getenv('OPENBLAS_NUM_THREADS'))\n")
+    command = [DBGTUI, "call", "launch", "program=app.py", "record=true", "stop_on_entry=false"]
+    try:
+        options = {"cwd": project.folder, "env": os.environ, "text": True}
+        assert "threads: None" in subprocess.check_output(command, **options)
+    finally:
+        subprocess.run([DBGTUI, "call", "terminate"], cwd=project.folder, check=True)
+
+
 async def test_resources_and_prompts(project):
     project.write("app.py", JOB)
     async with over_stdio(project.folder, "mcp") as agent:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from dbgtui.backends.mixed.cpython.layouts import Layout
 from dbgtui.backends.mixed.cpython.memory import WORD, Memory, UnreadableError
+from dbgtui.session.base.python_text import container_text, cut_text
 
 _TYPE, _SIZE, _CONTENT = 8, 16, 24
 _TYPE_NAME, _TYPE_FLAGS = 24, 168
@@ -13,7 +14,7 @@ _STRING_STATE = _BYTES_CONTENT = _DICT_KEYS = 32
 _DICT_VALUES = 40
 _DIGIT_BITS = 30
 
-_BRACKETS = {"list": "[]", "tuple": "()", "dict": "{}"}
+_CONTAINERS = ("list", "tuple", "dict")
 _SHOWN_ITEMS = 12
 _SHOWN_CHARACTERS = 1_000
 _MOST_DIGITS = 400
@@ -109,7 +110,7 @@ class Objects:
         kind = self.built_in_type(address)
         # An instance's dictionary keeps its values apart, in a way that each version changes.
         is_split = kind == "dict" and self._memory.word(address + _DICT_VALUES)
-        return kind in _BRACKETS and not is_split
+        return kind in _CONTAINERS and not is_split
 
     def members(self, address: int, start: int, count: int) -> Sequence[tuple[str, int]]:
         if self.built_in_type(address) == "dict":
@@ -131,19 +132,14 @@ class Objects:
             case "str" | "bytes":
                 read = self.string if kind == "str" else self.bytes_of
                 missing = self.length(address) - _SHOWN_CHARACTERS
-                cut = f"…(+{missing:,})" if missing > 0 else ""
-                return f"{read(address, _SHOWN_CHARACTERS)!r}{cut}"
+                return cut_text(repr(read(address, _SHOWN_CHARACTERS)), missing)
             case _ if self.has_members(address):
                 return self._container_text(address, kind, depth)
         return f"<{self.type_name(address)} at {address:#x}>"
 
     def _container_text(self, address: int, kind: str, depth: int) -> str:
-        count, length = _SHOWN_ITEMS if depth else 0, self.length(address)
-        parts = [
+        texts = [
             (f"{name[1:-1]}: " if kind == "dict" else "") + self.text(value, depth - 1)
-            for name, value in self.members(address, 0, count)
+            for name, value in self.members(address, 0, _SHOWN_ITEMS if depth else 0)
         ]
-        if length > count:
-            parts.append("...")
-        comma = "," if kind == "tuple" and length == 1 and count else ""
-        return f"{_BRACKETS[kind][0]}{', '.join(parts)}{comma}{_BRACKETS[kind][1]}"
+        return container_text(kind, texts, self.length(address))

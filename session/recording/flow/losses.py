@@ -19,6 +19,7 @@ from dbgtui.session.recording.state.readings import Reading, members_at
 from dbgtui.session.recording.state.sources import Source
 from dbgtui.session.recording.state.uses import Use
 from dbgtui.session.recording.state.variables import Variable
+from dbgtui.session.recording.store.layout import Shape
 
 _MOST_CONTAINERS = 50
 _MOST_ROUNDS = 2_000
@@ -93,9 +94,11 @@ class Search:
             self._is_match[value, place] = key_of(self._process, value, place) == self._key
         return self._is_match[value, place]
 
-    def _is_in(self, contents: Contents) -> bool:
+    def _is_in(self, contents: Contents, start: int = 0) -> bool:
+        """Tell whether a container has the item. A sequence is searched from `start` on."""
         if contents.is_sequence:
-            return any(self._is_item(item.value, contents.birth.place) for item in contents.items())
+            items = map(contents.source_of, contents.slots[start:])
+            return any(self._is_item(item.value, contents.birth.place) for item in items)
         return self._key in contents.pairs
 
     def _lacks_item(self, value: Value | None, made: Use) -> bool:
@@ -111,7 +114,10 @@ class Search:
         replay, contents = replay_of(birth), Contents(birth)
         was_there, found = self._is_in(contents), []
         for step in replay.steps(contents, (replay.changes(before) or [])[:_MOST_ROUNDS]):
-            is_there = self._is_in(contents)
+            if birth.shape == Shape.LIST and step.change.name == "append":
+                is_there = was_there or self._is_in(contents, start=-1)
+            else:
+                is_there = self._is_in(contents)
             if was_there and not is_there and step.event:
                 is_store = step.event.site.expression.kind == "store"
                 found = [Decision(step.event, "overwrote it" if is_store else "removed it")]

@@ -270,18 +270,22 @@ def _candidates(use: Use) -> list[Source]:
 
 
 def _of_dict(use: Use, initial: Initial) -> Source | None:
-    """Return the source of a new dict's key or value.
+    """Return the source of a new dict's key or value."""
+    by_key = use.process.remembered(("pairs", use), lambda: _pairs_by_key(use))
+    pair = by_key.get(initial.slot)
+    return pair and pair[initial.part != "key"]
 
-    When keys are equal, Python keeps the first key with the last value.
-    """
+
+def _pairs_by_key(use: Use) -> dict[object, tuple[Source, Source]]:
+    """When keys are equal, Python keeps the first key with the last value."""
     pairs = _pairs(use) or []
-    fitting = [
-        pair for pair in pairs if key_of(use.process, pair[0].value, use.end) == initial.slot
-    ]
-    if not fitting:
-        return None
-    source = fitting[0][0] if initial.part == "key" else fitting[-1][1]
-    return source.inferred(len(pairs) >= _MOST_SEARCHED)
+    is_cut = len(pairs) >= _MOST_SEARCHED
+    by_key: dict[object, tuple[Source, Source]] = {}
+    for key, value in pairs:
+        slot = key_of(use.process, key.value, use.end)
+        first_key = by_key[slot][0] if slot in by_key else key.inferred(is_cut)
+        by_key[slot] = first_key, value.inferred(is_cut)
+    return by_key
 
 
 def _pairs(use: Use) -> _Pairs | None:

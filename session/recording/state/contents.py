@@ -56,9 +56,9 @@ class Contents:
         if self.is_sequence:
             self.slots = list(range(birth.length))
         else:
-            for key, value in _pairs_of(birth):
-                found = self.key_of(key)
-                self.pairs[found] = self._initial(key, found, "key"), self._initial(value, found)
+            self.pairs = birth.process.remembered(
+                ("first pairs", birth.place), self._first_pairs
+            ).copy()
             self.missing = birth.length - len(self.pairs)
         self._has_unlisted = self.missing > 0
 
@@ -77,6 +77,13 @@ class Contents:
         if not self.birth.is_birth:
             return Source.unknown(DROPPED if self.birth.process.log.dropped else TOO_MANY, value)
         return Source(value, Initial(self.birth, slot, part))
+
+    def _first_pairs(self) -> dict[object, tuple[Source, Source]]:
+        pairs = ((self.key_of(key), key, value) for key, value in _pairs_of(self.birth))
+        return {
+            slot: (self._initial(key, slot, "key"), self._initial(value, slot))
+            for slot, key, value in pairs
+        }
 
     def source_of(self, slot: Slot) -> Source:
         if isinstance(slot, int):
