@@ -35,6 +35,7 @@ from dbgtui.session.recording.state.variables import (
 from dbgtui.session.recording.store.layout import Shape
 
 DELETED = "(deleted)"
+_MAY_HAVE_CHANGED = "unknown, since its container changes too often to follow every write"
 _MOST_OF_A_TABLE = 100
 
 
@@ -68,7 +69,7 @@ def writes_to(place: Variable | Slot, span: range, backward: bool) -> Iterator[W
         place = Slot(place.owner, place.owner.kind.fields.index(str(place.key)), False)
     if place.is_attribute:
         return _of_field(place.owner, str(place.key), span, backward)
-    found = [write for write in _of_item(place, span.stop) if write.event.place in span]
+    found = [write for write in _of_item(place, span) if write.event.place in span]
     return reversed(found) if backward else iter(found)
 
 
@@ -130,16 +131,13 @@ def _initial(birth: Copy, source: Source | None) -> Iterator[Write]:
         yield Write(event, _text(event, source.value), None, source.value)
 
 
-def _of_item(slot: Slot, before: int) -> Iterator[Write]:
+def _of_item(slot: Slot, span: range) -> Iterator[Write]:
     birth, replay = slot.owner, replay_of(slot.owner)
     contents = Contents(birth)
     earlier = contents.item(slot.key)
     yield from _initial(birth, earlier)
-    if (changes := replay.changes(before)) is None:
-        for _, event, source in replay.item_steps(frozenset([slot.key]), before):
-            if event:
-                yield _write_of(event, source, earlier)
-                earlier = source
+    if (changes := replay.changes(span.stop)) is None:
+        yield from _of_busy_item(slot, span, earlier)
         return
     held = contents.held(slot.key)
     for step in replay.steps(contents, changes):
@@ -151,6 +149,18 @@ def _of_item(slot: Slot, before: int) -> Iterator[Write]:
         if not is_same and (event := step.event or next_event(birth.process, step.change.place)):
             yield _write_of(event, source, earlier)
         held, earlier = now, source
+
+
+def _of_busy_item(slot: Slot, span: range, earlier: Source | None) -> Iterator[Write]:
+    """A run of changes that only may have written the item is given as its first and its last."""
+    steps = replay_of(slot.owner).item_steps(frozenset([slot.key]), span)
+    for is_lost, run in itertools.groupby(steps, lambda step: step.is_lost):
+        own = list(run)
+        for step in own[:1] + own[1:][-1:] if is_lost else own:
+            if event := step.event or next_event(slot.owner.process, step.place):
+                lost = Write(event, lambda: _MAY_HAVE_CHANGED)
+                yield lost if is_lost else _write_of(event, step.source, earlier)
+                earlier = None if is_lost else step.source
 
 
 def changes_in_place(process: Process, value: Value | None, span: range) -> list[Write]:

@@ -15,7 +15,7 @@ from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.sites import Site
 from dbgtui.session.recording.state import effects
 from dbgtui.session.recording.state.copies import Copy
-from dbgtui.session.recording.state.uses import Use, evaluation_around
+from dbgtui.session.recording.state.uses import Use, constant_at, evaluation_around
 from dbgtui.session.recording.store.arrays import Array, np
 from dbgtui.session.recording.store.chunks import Chunk, Columns
 from dbgtui.session.recording.store.layout import FIRST_SITE, IS_OBJECT, Entry, Fixed, Shape, Tag
@@ -162,6 +162,7 @@ class Changes:
 
     def _receivers(self, own: Array, chunk: Chunk, columns: Columns) -> Array:
         """Drop the method calls that cannot matter. A method is logged after its receiver."""
+        keys = self._interest.keys
         following = np.minimum(own + 1, len(columns.words) - 1)
         payloads, kept = columns.payloads_at(following), np.ones(len(own), bool)
         for payload in np.unique(payloads) if len(own) > _FEW else ():
@@ -172,7 +173,7 @@ class Changes:
             name = self._process.text(entry.payload)[0] if entry.tag == Tag.BUILTIN else None
             if name is not None and not self._is_wanted(name):
                 kept &= ~is_method
-            elif name == "append" and (keys := self._interest.keys) is not None:
+            elif name == "append" and keys is not None and self._birth.shape == Shape.LIST:
                 kept &= ~is_method | np.isin(columns.lengths[own], self._payloads(Tag.INT, keys))
         return own[kept]
 
@@ -201,8 +202,10 @@ class Changes:
         """Drop the stores whose key is surely none of the wanted ones."""
         key, keys = store.operand("key"), self._interest.keys
         shifts_others = store.kind == "remove" and self._birth.shape != Shape.DICT
-        if keys is None or key is None or key.entry_site is None or shifts_others:
+        if keys is None or key is None or shifts_others:
             return own
+        if key.entry_site is None:
+            return own[:0] if self._is_other_constant(key, keys) else own
         found, is_there = beside(columns, own, key.number, backward=False)
         tags, payloads = columns.tags_at(found), columns.payloads_at(found)
         is_other = np.zeros(len(own), bool)
@@ -211,7 +214,16 @@ class Changes:
                 is_other |= has_tag & ~np.isin(payloads, self._payloads(tag, keys))
         if self._birth.shape != Shape.DICT:
             is_other &= payloads >= 0
+        elif all(isinstance(wanted, int | str) for wanted in keys):
+            is_other |= np.isin(tags, (Tag.OBJECT, Tag.NONE, Tag.BYTES))
         return own[~(is_there & is_other)]
+
+    def _is_other_constant(self, key: Site, keys: Collection[object]) -> bool:
+        """A negative index counts from the end, so it may be any of the wanted ones."""
+        value = constant_at(key, self._process)
+        if value is None or value.data in keys:
+            return False
+        return self._birth.shape == Shape.DICT or (isinstance(value.data, int) and value.data >= 0)
 
     def _payloads(self, tag: Tag, keys: Collection[object]) -> Array:
         if tag not in self._key_payloads:

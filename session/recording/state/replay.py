@@ -35,7 +35,7 @@ from dbgtui.session.recording.store.log import Query
 
 MOST_CHANGES = 5_000
 """If a container was changed more often than this, only single items are worked out."""
-_LAST_CHANGES = 200
+_NEAR_CHANGES = 200
 _IN_PLACE = {
     "Add": "add",
     "Mult": "mul",
@@ -58,6 +58,22 @@ class Step:
     @property
     def is_copy(self) -> bool:
         return self.change.action is Action.COPY
+
+
+@dataclass(frozen=True)
+class ItemStep:
+    """A write to one key of a container that is too busy to be replayed whole."""
+
+    key: object
+    place: int
+    event: Event | None
+    """The event is None for the step that stands for a stretch of skipped changes."""
+    source: Source | None
+    """The source is None if the key has been removed."""
+
+    @property
+    def is_lost(self) -> bool:
+        return self.source is not None and self.source.is_unknown
 
 
 class Replay:
@@ -176,52 +192,64 @@ class Replay:
         """Return some items of a container, however often it was changed."""
         first = Contents(self._birth)
         found = {key: first.item(key) for key in keys}
-        return found | {key: source for key, _, source in self.item_steps(keys, before)}
+        return found | {step.key: step.source for step in self.item_steps(keys, range(before))}
 
-    def item_steps(
-        self, keys: frozenset[object], before: int
-    ) -> Iterator[tuple[object, Event | None, Source | None]]:
-        """Yield the writes to some keys, from the first and the last changes that may touch them.
+    def item_steps(self, keys: frozenset[object], span: range) -> Iterator[ItemStep]:
+        """Yield the writes to some keys, from the birth to the end of a span.
+
+        Of very many changes, only those near the birth and near either end of the span are read.
+        The keys are unknown after a stretch that was skipped, and after a change that may have
+        moved them.
+        """
+        first = Contents(self._birth)
+        held = {key: first.item(key) for key in keys}
+        places = self._places(span.stop, keys, math.inf)
+        lost: dict[object, Source | None] = dict.fromkeys(keys, Source.unknown(TOO_MANY))
+        for stretch, follows_skip in _stretches(places, bisect.bisect_left(places, span.start)):
+            if follows_skip:
+                held |= lost
+                yield from (ItemStep(key, stretch[0], None, held[key]) for key in keys)
+            for change in self._read(stretch, span.stop):
+                written = self._written_by(change, held)
+                written = lost if written is None else written
+                held |= written
+                for key, source in written.items():
+                    yield ItemStep(key, change.place, change.event, source)
+
+    def _written_by(
+        self, change: Change, held: dict[object, Source | None]
+    ) -> dict[object, Source | None] | None:
+        """Return what a change has put under the keys of `held`, or None if that is not known.
 
         A list counts as a dict of its indexes here, which holds while it only grows at its end.
         """
-        birth, first = self._birth, Contents(self._birth)
-        present = {key for key in keys if first.item(key)}
-        is_sequence = birth.shape in SEQUENCES
-        places = self._places(before, keys, math.inf)
-        if len(places) > 2 * _LAST_CHANGES:
-            del places[_LAST_CHANGES:-_LAST_CHANGES]
-        for change in self._read(places, before):
-            name, operation = method_of(change), self._operation_of(change)
-            key, value = operation.argument(0), operation.argument(1)
-            slot = key_of(self._process, key and key.value, change.place)
-            if change.action is Action.COPY:
-                continue
-            if name == "append" and not self._is_nested(change):
-                slot, value = change.length, key
-            elif name == "__setitem__" and (isinstance(slot, int) or not is_sequence):
-                slot = (
-                    slot + change.length
-                    if is_sequence and isinstance(slot, int) and slot < 0
-                    else slot
-                )
-            elif name in ("__delitem__", "pop") and birth.shape == Shape.DICT:
-                value = None
-            elif name == "setdefault" or change.action is Action.FILL:
-                if slot in present:
-                    continue
-                value = value or Source(operation.result, Derived([]), verb="its default")
-            else:
-                yield from ((wanted, change.event, Source.unknown(TOO_MANY)) for wanted in keys)
-                continue
-            if slot in keys:
-                (present.add if value else present.discard)(slot)
-                yield slot, change.event, value and operation.moved(value)
+        if change.action is Action.COPY:
+            return {}
+        shape, name, operation = self._birth.shape, method_of(change), self._operation_of(change)
+        key, value = operation.argument(0), operation.argument(1)
+        if key is None or change.action is Action.SUSPECT:
+            return None
+        slot = key_of(self._process, key.value, change.place)
+        if name == "append" and shape == Shape.LIST and not self._is_nested(change):
+            slot, value = change.length, key
+        elif name == "__setitem__" and shape in SEQUENCES and isinstance(slot, int):
+            slot += change.length if slot < 0 else 0
+        elif shape != Shape.DICT or key.value is None:
+            return None
+        elif name in ("__delitem__", "pop"):
+            value = None
+        elif name == "setdefault" or change.action is Action.FILL:
+            if held.get(slot):
+                return {}
+            value = value or Source(operation.result, Derived([]), verb="its default")
+        elif name != "__setitem__":
+            return None
+        return {slot: value and operation.moved(value)} if slot in held else {}
 
     def first_keys(self, before: int) -> list[object]:
         """Return the plain keys that a dict got first, which can be looked for one by one."""
         found, contents = Changes(self._birth, Interest()), Contents(self._birth)
-        changes = itertools.islice(found.between(range(self._birth.end, before)), _LAST_CHANGES)
+        changes = itertools.islice(found.between(range(self._birth.end, before)), _NEAR_CHANGES)
         for _ in self.steps(contents, changes):
             pass
         return [key for key in contents.pairs if isinstance(key, int | str)]
@@ -242,16 +270,16 @@ class Replay:
         if change is None or change.place >= before or _is_logged_after(change):
             return entry and entry.payload >> 32
         if method_of(change) != "__setitem__":
-            return change.length + 1 if change.name in ("append", "appendleft") else None
+            grows = self._birth.shape == Shape.LIST and change.name == "append"
+            return change.length + 1 if grows else None
         key = self._operation_of(change).argument(0)
         if key is None or key.value is None or not key.value.is_plain:
             return None
         slot = key.value.data
-        is_there = (
-            self._birth.shape in SEQUENCES
-            or self.items(frozenset([slot]), change.mention.place)[slot]
-        )
-        return change.length + (not is_there)
+        if self._birth.shape in SEQUENCES:
+            return change.length
+        earlier = self.items(frozenset([slot]), change.mention.place)[slot]
+        return None if earlier and earlier.is_unknown else change.length + (earlier is None)
 
 
 @dataclass
@@ -261,6 +289,15 @@ class _Scan:
     end: int
     places: list[int]
     lock: threading.Lock = field(default_factory=threading.Lock)
+
+
+def _stretches(places: list[int], middle: int) -> Iterator[tuple[list[int], bool]]:
+    """Yield the places near the start, an index and the end, and tell which follow a skip."""
+    done = 0
+    for centre in (0, middle, len(places)):
+        start, end = max(centre - _NEAR_CHANGES, done), centre + _NEAR_CHANGES
+        yield places[start:end], start > done
+        done = max(done, end)
 
 
 def method_of(change: Change) -> str:

@@ -90,9 +90,7 @@ class Use:
             return value_written(self.write)
         if site.kind == "choice":
             return self.chosen and self.chosen.value
-        if "string" in site.facts:
-            return plain(self.process.decoded(site.file.string(site.facts["string"]))[0])
-        return plain(site.facts["value"]) if "value" in site.facts else None
+        return constant_at(site, self.process)
 
     @property
     def write(self) -> Event | None:
@@ -155,6 +153,13 @@ def callee_of(process: Process, value: Value, receiver: Value | None, place: int
     if copy.shape == Shape.FUNCTION:
         return Callee(copy.label, receiver)
     return Callee(f"{copy.kind.full_name}.__call__", value)
+
+
+def constant_at(site: Site, process: Process) -> Value | None:
+    """Return a literal's value, which stands in the source and so is never logged."""
+    if "string" in site.facts:
+        return plain(process.decoded(site.file.string(site.facts["string"]))[0])
+    return plain(site.facts["value"]) if "value" in site.facts else None
 
 
 def evaluation_around(site: Site, mention: Event) -> Use:
