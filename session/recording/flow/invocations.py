@@ -1,6 +1,5 @@
 """Finding the expression that started a call, and what it passed for each parameter."""
 
-import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import final
@@ -10,7 +9,7 @@ from dbgtui.session.recording.run.sites import Site
 from dbgtui.session.recording.state.births import first_mention
 from dbgtui.session.recording.state.copies import Copy, copy_of
 from dbgtui.session.recording.state.heap import Arguments, Iteration, key_source, stored_by
-from dbgtui.session.recording.state.iterators import calls_by_map
+from dbgtui.session.recording.state.iterators import calls_by_map, maps_with, shares_function
 from dbgtui.session.recording.state.sources import Bundle, Derived, Source
 from dbgtui.session.recording.state.uses import Use, evaluation_around
 from dbgtui.session.recording.store.layout import IS_OBJECT, Fixed
@@ -42,7 +41,6 @@ _SIGNS = {
     "In": "contains",
     "NotIn": "contains",
 }
-_MOST_MAPS = 8
 _REFLECTIONS = {"lt": "gt", "gt": "lt", "le": "ge", "ge": "le"}
 _ACCESSORS = {
     "attribute": ("__getattr__", "__getattribute__", "__get__"),
@@ -195,26 +193,14 @@ def _by_map(call: Call) -> Invocation | None:
     process, caller = call.process, call.caller
     if caller is None or not call.link.is_direct:
         return None
-    sites = [site for site in caller.sites("call") if site.name in ("map", "filter")]
-    made = caller.events(
-        [site.entry_site or site for site in sites], range(call.start), backward=True
-    )
-    for use in map(Use.of, itertools.islice(made, _MOST_MAPS)):
-        given = Arguments(use).positional
-        function = copy_of(process, given[0].value, use.end) if given else None
-        if (
-            use.callee.name.startswith("builtins:")
-            and function
-            and function.function is call.function
-        ):
-            calls = calls_by_map(use, call.function, range(use.end, call.start))
-            count = sum(1 for _ in calls)
-            items = [
-                Iteration(iterable, process, use.end, call.start).nth(count)
-                for iterable in given[1:]
-            ]
-            return Invocation(use, list(filter(None, items)), {}) if all(items) else None
-    return None
+    if (use := next(maps_with(call.function, caller, call.start), None)) is None:
+        return None
+    count = sum(1 for _ in calls_by_map(use, call.function, range(use.end, call.start)))
+    iterables = Arguments(use).positional[1:]
+    items = [Iteration(iterable, process, use.end, call.start).nth(count) for iterable in iterables]
+    is_shared = shares_function(use, call.function, call.start)
+    given = [item.inferred(is_shared) for item in items if item]
+    return Invocation(use, given, {}) if all(items) else None
 
 
 def _through_unrecorded(use: Use, call: Call) -> Invocation:

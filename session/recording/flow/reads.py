@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from dbgtui.session.recording.flow.frame_columns import column_of
 from dbgtui.session.recording.flow.outside import last_loaded
-from dbgtui.session.recording.flow.steps import Step, unrecorded
+from dbgtui.session.recording.flow.steps import Step, made_from, unrecorded
 from dbgtui.session.recording.run.events import Event
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.state.copies import CONTAINERS, copy_of, key_of
@@ -19,6 +19,7 @@ from dbgtui.session.recording.state.uses import Use
 from dbgtui.session.recording.state.variables import Variable
 from dbgtui.session.recording.store.layout import Shape
 
+_BUFFERS = ("bytearray", "array", "memoryview")
 _SET_BY_IMPORT = ("__name__", "__file__", "__package__", "__doc__", "__spec__")
 
 
@@ -70,8 +71,12 @@ def behind_member(use: Use) -> Source | Step | None:
             return Step(note=unrecorded(process, birth.label))
         return held_by(found, Source.of(owner))
     key = use.operand("key")
-    if birth.shape not in CONTAINERS or key is None or key.site.kind == "slice":
+    if key is None or key.site.kind == "slice":
         return None
+    if birth.shape not in CONTAINERS:
+        is_changeable = birth.kind.overrides("__setitem__") or birth.kind.name in _BUFFERS
+        note = f"the items of a {birth.kind.name} are not recorded"
+        return made_from(use, note) if is_changeable else None
     # A read that adds its key takes effect at its own entry.
     found = item_of(process, owner.value, key_of(process, key.value, use.end), use.end + 1)
     if found is None and birth.kind.overrides("__missing__"):

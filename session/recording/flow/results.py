@@ -11,6 +11,7 @@ from dbgtui.session.recording.state.copies import CONTAINERS, Copy, copy_of, key
 from dbgtui.session.recording.state.heap import Arguments, Iteration, Operation, item_of, replay_of
 from dbgtui.session.recording.state.models import CANNOT_TELL, model_for
 from dbgtui.session.recording.state.sources import (
+    TOO_MANY,
     Derived,
     Source,
 )
@@ -123,8 +124,10 @@ def _taken_from(birth: Copy, change: Change) -> Source | None:
     if contents is None and change.name == "get" and (key := operation.argument(0)):
         slot = key_of(birth.process, key.value, change.place)
         return item_of(birth.process, birth.value, slot, change.place) or operation.argument(1)
+    if contents is None:
+        return Source.unknown(TOO_MANY) if "pop" in change.name else None
     try:
-        return model(contents, operation) if contents else None
+        return model(contents, operation)
     except CANNOT_TELL:
         return None
 

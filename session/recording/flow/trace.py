@@ -48,7 +48,9 @@ from dbgtui.session.recording.run.values import Value, contradicts
 from dbgtui.session.recording.state.births import first_mention
 from dbgtui.session.recording.state.copies import SETS, Copy, copy_of, key_of
 from dbgtui.session.recording.state.heap import stored_by
+from dbgtui.session.recording.state.replay import MOST_CHANGES
 from dbgtui.session.recording.state.sources import (
+    TOO_LARGE,
     UNSEEN,
     Bundle,
     Copied,
@@ -160,12 +162,13 @@ def _behind_write(event: Event) -> Source | Step:
 def _behind_birth(initial: Initial, value: Value | None) -> Source | Step:
     birth = initial.birth
     chain = list(chain_from(initial.container, birth.process)) if initial.container else []
-    if not (chain and _has_made_it(chain[-1]) and len(chain) < _LONGEST_CHAIN):
+    is_too_long = len(chain) == _LONGEST_CHAIN
+    if is_too_long or not (chain and _has_made_it(chain[-1])):
         start = source_at_birth(birth)
         chain = list(chain_from(start, birth.process)) if start else []
-    if not chain:
+    if not chain or _is_read_of_variable(chain[-1]):
         return Step(note=UNSEEN, is_unknown=True)
-    maker, is_inferred = chain[-1], any(link.is_inferred for link in chain)
+    maker, is_inferred = chain[-1], is_too_long or any(link.is_inferred for link in chain)
     events = [
         link.event or link.origin for link in chain if link.event or isinstance(link.origin, Event)
     ]
@@ -182,6 +185,8 @@ def _behind_birth(initial: Initial, value: Value | None) -> Source | Step:
         return Source(value, Derived([found], is_converted=True), event, is_inferred)
     if found and contradicts(found.value, value) and (before := deep_copying(maker)):
         return Source(value, Copied(found, before), event, is_inferred)
+    if found is None and birth.length > MOST_CHANGES and _is_made_by_recorded_code(maker):
+        return Source(value, Unknown(TOO_LARGE), event, is_inferred)
     if found is None or contradicts(found.value, value):
         whole = replace(maker, value=birth.value)
         return Source(value, Derived([whole], is_part=True), event, is_inferred)
@@ -190,12 +195,19 @@ def _behind_birth(initial: Initial, value: Value | None) -> Source | Step:
     return Source(value, found, event, is_inferred, verb)
 
 
+def _is_made_by_recorded_code(maker: Source) -> bool:
+    use = maker.origin
+    return isinstance(use, Use) and (use.site.kind != "call" or use.callee.name == "builtins:dict")
+
+
+def _is_read_of_variable(end: Source) -> bool:
+    return isinstance(end.origin, Use) and end.origin.site.kind in READS
+
+
 def _has_made_it(end: Source) -> bool:
     if isinstance(end.origin, Derived):
         return end.origin.is_converted
-    return isinstance(end.origin, Bundle) or (
-        isinstance(end.origin, Use) and end.origin.site.kind not in READS
-    )
+    return isinstance(end.origin, Bundle | Use) and not _is_read_of_variable(end)
 
 
 def source_at_birth(birth: Copy) -> Source | None:

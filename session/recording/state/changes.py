@@ -28,6 +28,8 @@ CHANGING_METHODS = {
     *("__setitem__", "__delitem__", "__init__", "__iadd__", "__imul__", "__ior__"),
 }
 _TAKE_THEIR_TIME = ("extend", "extendleft", "update", "sort", "__init__")
+_ALL_FIELDS = ("__dict__", "__class__")
+"""A store to one of these attributes may change what any other attribute reads as."""
 _FEW = 8
 
 
@@ -87,6 +89,13 @@ def consumer_of(site: Site) -> tuple[Site | None, str]:
             return None, ""
         site = site.parent
     return site.parent, site.parent.label_of(site) if site.parent else ""
+
+
+def _is_method_passed_on(attribute: Site) -> bool:
+    """Tell whether a site hands a changing method to a call, as `map(box.pop, keys)` does."""
+    user, label = consumer_of(attribute)
+    is_argument = user is not None and user.kind == "call" and label != "callee"
+    return is_argument and attribute.kind == "attribute" and attribute.name in CHANGING_METHODS
 
 
 def has_come_back(copy: Copy) -> bool:
@@ -153,12 +162,15 @@ class Changes:
         if user.kind in ("store", "remove") and not user.name:
             return self._with_key(user, own, columns) if wants_items else own[:0]
         if user.kind in ("store", "remove"):
-            return own if self._interest.attribute in ("", user.name) else own[:0]
+            is_wanted = self._interest.attribute in ("", user.name)
+            return own if is_wanted or (user.name in _ALL_FIELDS and not wants_items) else own[:0]
         if user.kind == "item" and wants_items and self._birth.kind.facts.get("is_filling"):
             lengths, index = columns.lengths[every], np.searchsorted(every, own)
             steps = np.concatenate([[True], lengths[1:] != lengths[:-1], [True]])
             return self._with_key(user, own[steps[index] | steps[index + 1]], columns)
-        return own if user.name == "__dict__" and not wants_items else own[:0]
+        if wants_items:
+            return own if _is_method_passed_on(user) else own[:0]
+        return own if user.name == "__dict__" else own[:0]
 
     def _receivers(self, own: Array, chunk: Chunk, columns: Columns) -> Array:
         """Drop the method calls that cannot matter. A method is logged after its receiver."""
@@ -266,7 +278,7 @@ class Changes:
             use = Use(user, event.call, place)
         if user.kind == "call":
             return self._called(use, mention, event.site)
-        if user.kind == "attribute":
+        if user.kind == "attribute" or user.name in _ALL_FIELDS:
             return Change(Action.SUSPECT, place, mention, use)
         action = Action.FILL if user.kind == "item" else Action.STORE
         return Change(action, use.end, mention, use, user.name) if use.event else None

@@ -194,6 +194,9 @@ class Contents:
 
     def _follow_pairs(self, copy: Copy) -> bool:
         pairs, has_differed = {}, copy.length != self.length
+        if has_differed and not self._has_unlisted:
+            # Keys such as 1 and Decimal(1) may have been taken for two, or two long ones for one.
+            self.suspected = copy.place
         for key, value in _pairs_of(copy):
             found = self.key_of(key)
             old_key, old = self.pairs.get(found) or (

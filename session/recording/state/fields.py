@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from operator import attrgetter
 from typing import final
 
-from dbgtui.session.recording.run.events import Event, Moment, next_event
+from dbgtui.session.recording.run.events import Event, Moment, next_event, previous_event
 from dbgtui.session.recording.run.values import contradicts
 from dbgtui.session.recording.state.changes import Action, Change, Changes, Interest, has_come_back
 from dbgtui.session.recording.state.copies import Copy
@@ -17,7 +17,7 @@ from dbgtui.session.recording.state.heap import Operation
 from dbgtui.session.recording.state.sources import DROPPED, UNSEEN, Initial, Source
 from dbgtui.session.recording.store.layout import Shape
 
-_MOST_COPIES = 500
+_MOST_COPIES = _MOST_WRITES = 500
 _SAMPLED_CHUNKS = 2
 _place_of = attrgetter("place")
 
@@ -160,6 +160,21 @@ def field_of(birth: Copy, name: str, before: int) -> Field:
     has_gap = process.log.has_gap(place, before)
     is_doubtful |= birth.is_kept or (has_gap and process.log.has_gap(seen, before))
     return Field(source and source.inferred(has_suspect or has_gap), seen, is_doubtful)
+
+
+def field_of_own_thread(birth: Copy, name: str, before: int) -> Field:
+    """Return an attribute of a `threading.local`, for the thread that ran last before a place.
+
+    Another thread may be the one that asks, so the field is in doubt once several have written it.
+    """
+    last = previous_event(birth.process, range(before))
+    thread = last and Moment.after(last).thread
+    writes = list(itertools.islice(field_writes(birth, name, range(before), True), _MOST_WRITES))
+    own = [write for write in writes if Moment.after(write.event).thread == thread]
+    if len(own) == len(writes):
+        return field_of(birth, name, before)
+    source = own[0].source if own else None
+    return Field(source and source.inferred(), own[0].place if own else birth.place, True)
 
 
 def _setters_around(birth: Copy, inner: FieldWrite, before: int) -> Iterator[FieldWrite]:

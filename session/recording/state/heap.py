@@ -29,7 +29,14 @@ from dbgtui.session.recording.state.contents import Contents
 from dbgtui.session.recording.state.copies import CONTAINERS, SETS, Copy, copy_of
 from dbgtui.session.recording.state.iterators import BuiltIterator
 from dbgtui.session.recording.state.replay import MOST_CHANGES, Replay
-from dbgtui.session.recording.state.sources import TOO_MANY, Bundle, Derived, Initial, Source
+from dbgtui.session.recording.state.sources import (
+    TOO_LARGE,
+    TOO_MANY,
+    Bundle,
+    Derived,
+    Initial,
+    Source,
+)
 from dbgtui.session.recording.state.uses import Use
 from dbgtui.session.recording.store.layout import Shape
 
@@ -245,6 +252,8 @@ def part_of(whole: Source, step: object, use: Use, before: int) -> Source:
                 if isinstance(step, int)
                 else Source(None, Bundle(items[step[1] : len(items) - step[2]]))
             )
+        elif generator_of(copy_of(process, whole.value, end), end):
+            found = Source.unknown(TOO_LARGE)
     return found.inferred(whole.is_inferred) if found else Source(None, Derived([whole]))
 
 
@@ -337,8 +346,9 @@ class Iteration:
         if (parts := parts_of(self.source)) is not None:
             return parts
         if contents := contents_of(self.process, self.source.value, self.end):
+            has_own_order = contents.birth.kind.overrides("__iter__")
             items = [held_by(item, self.source) or item for item in contents.items()]
-            return None if contents.missing else items
+            return None if contents.missing else [item.inferred(has_own_order) for item in items]
         if birth and (generator := generator_of(birth, self.end)):
             items = list(itertools.islice(self._yields(generator), MOST_CHANGES + 1))
             return items if len(items) <= MOST_CHANGES else None
@@ -365,10 +375,13 @@ class Iteration:
         if birth.shape in SETS:
             contents = contents_of(self.process, self.source.value, self.end)
             return contents and value and contents.item(contents.key_of(value))
-        if birth.shape == Shape.DICT:
-            return self.of_view(self.source, 0, number)
         if birth.shape in CONTAINERS:
-            return held_by(item_of(self.process, self.source.value, number, self.end), self.source)
+            if birth.shape == Shape.DICT:
+                item = self.of_view(self.source, 0, number)
+            else:
+                item = item_of(self.process, self.source.value, number, self.end)
+            item = held_by(item, self.source)
+            return item and item.inferred(birth.kind.overrides("__iter__"))
         if generator := generator_of(birth, self.end):
             if self.rounds_since:
                 return self._latest_yield(generator)

@@ -15,11 +15,12 @@ from dbgtui.session.recording.state.changes import consumer_of
 from dbgtui.session.recording.state.copies import Copy, copy_of
 from dbgtui.session.recording.state.sources import Bundle, Derived, Source
 from dbgtui.session.recording.state.uses import Use, evaluation_around
-from dbgtui.session.recording.store.layout import FIRST_SITE, Shape
+from dbgtui.session.recording.store.layout import FIRST_SITE, Fixed, Shape
 from dbgtui.session.recording.store.log import Query
 
 _VIEWS = {".keys": 0, ".values": 1, ".items": None}
 _MOST_USES = 200
+_MOST_MAPS = 8
 
 
 class Pass(Protocol):
@@ -83,12 +84,12 @@ class BuiltIterator:
     def _position(self, number: int) -> tuple[int, bool]:
         """Return how many items came before this pass's item, and whether that is sure."""
         made, start, end = self._made, self._pass.start, self._pass.end
-        consumer, _ = consumer_of(made.event.site if made.event else made.site)
-        if made.end >= start or (consumer and made.site.entry_site is made.site):
+        if made.end >= start or self._has_one_user():
             return number, True
-        mentions = self._process.log.find(Query(mentions=self._birth.number), made.end + 1, end)
-        uses = events_of(self._process, (entry for entry in mentions if entry.site >= FIRST_SITE))
-        events, count, is_sure = list(itertools.islice(uses, _MOST_USES)), 0, True
+        found = self._process.log.find(Query(mentions=self._birth.number), made.end + 1, end)
+        mentions = list(itertools.islice(found, _MOST_USES))
+        events = events_of(self._process, (entry for entry in mentions if entry.site >= FIRST_SITE))
+        count, is_sure = 0, all(entry.site != Fixed.RECEIVER for entry in mentions)
         for event in events:
             user, _ = consumer_of(event.site)
             if user and user.kind == "call":
@@ -101,10 +102,20 @@ class BuiltIterator:
                 count += event.call.count(
                     counter, range(event.place, again.place if again else end)
                 )
-            elif user and user.kind in ("write", "store") and "path" in user.facts:
+            elif user and (user.kind in ("operator", "delegate") or "path" in user.facts):
                 is_sure &= event.place >= start
         is_unpacked = self._pass.rounds_since is None
-        return count + number * is_unpacked, is_sure and len(events) < _MOST_USES
+        return count + number * is_unpacked, is_sure and len(mentions) < _MOST_USES
+
+    def _has_one_user(self) -> bool:
+        """Tell whether the iterator went straight into a loop or a call that keeps it to itself."""
+        made = self._made
+        consumer, _ = consumer_of(made.event.site if made.event else made.site)
+        if consumer is None or made.event is None or made.site.entry_site is not made.site:
+            return False
+        if consumer.kind == "call":
+            return evaluation_around(consumer, made.event).callee.function is None
+        return consumer.kind == "next" or "path" in consumer.facts
 
     def _item(self, number: int, value: Value | None) -> Source | None:
         made, name = self._made, self._name
@@ -141,15 +152,15 @@ class BuiltIterator:
         ]
         births = (copy_of(self._process, source.value, self._pass.end) for source in given)
         is_shared = len({source.value for source in given}) < len(given) and any(
-            birth and birth.shape == Shape.OPAQUE and maker_of(birth) for birth in births
+            birth.shape == Shape.GENERATOR or (birth.shape == Shape.OPAQUE and maker_of(birth))
+            for birth in births
+            if birth
         )
         return Source(None, Bundle(parts)).inferred(is_shared)
 
     def _calls(self) -> Iterator[Call] | None:
         """Return the calls that `map` or `filter` has made, or None if they are not recorded."""
-        first = self._given[0].value if self._given else None
-        birth = copy_of(self._process, first, self._made.end)
-        function = birth and birth.function
+        function = _function_given(self._made, self._given[0].value if self._given else None)
         span = range(self._made.end, self._pass.end)
         return function and calls_by_map(self._made, function, span)
 
@@ -158,7 +169,10 @@ class BuiltIterator:
             parts = [self._pass.over(source).nth(number) for source in self._given[1:]]
             return Source(None, Derived(list(filter(None, parts))))
         call = next(itertools.islice(calls, number, None), None)
-        return call and call.result and Source.written(call.result)
+        if call is None or call.result is None:
+            return None
+        is_shared = shares_function(self._made, call.function, call.start)
+        return Source.written(call.result).inferred(is_shared)
 
     def _filtered(self) -> list[Source] | None:
         """Return the items that `filter` has let through so far."""
@@ -170,6 +184,9 @@ class BuiltIterator:
             call.result and call.result.value for call in itertools.islice(calls, len(items))
         ]
         if not all(verdict and verdict.is_plain for verdict in verdicts):
+            return None
+        function = _function_given(self._made, self._given[0].value)
+        if function and shares_function(self._made, function, self._pass.end):
             return None
         return [
             item for item, verdict in zip(items, verdicts, strict=False) if verdict and verdict.data
@@ -193,6 +210,34 @@ class BuiltIterator:
         if name == "itertools:islice" and len(bounds) == len(given) - 1 > 0:
             return items[slice(*bounds)]
         return None
+
+
+def _function_given(made: Use, value: Value | None) -> Site | None:
+    birth = copy_of(made.process, value, made.end)
+    return birth and birth.function
+
+
+def maps_with(function: Site, call: Call, before: int) -> Iterator[Use]:
+    """Yield the last calls of `map` or `filter` that were given a function, the latest first."""
+    sites = [site for site in call.sites("call") if site.name in ("map", "filter")]
+    made = call.events([site.entry_site or site for site in sites], range(before), backward=True)
+    for use in map(Use.of, itertools.islice(made, _MOST_MAPS)):
+        first = use.operand("")
+        is_given = first is not None and _function_given(use, first.value) is function
+        if is_given and use.callee.name.startswith("builtins:"):
+            yield use
+
+
+def shares_function(made: Use, function: Site, before: int) -> bool:
+    """Tell whether another `map` may have made some of the calls that count as this one's.
+
+    Such a map was made later, or had not begun when this one was made.
+    """
+    for other in maps_with(function, made.call, before):
+        if other.end != made.end:
+            earlier_calls = calls_by_map(other, function, range(other.end, made.end))
+            return other.end > made.end or next(earlier_calls, None) is None
+    return False
 
 
 def calls_by_map(made: Use, function: Site, span: range) -> Iterator[Call]:

@@ -9,7 +9,7 @@ import heapq
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
-from dbgtui.session.recording.run.values import Value, plain
+from dbgtui.session.recording.run.values import Kind, Value, plain
 from dbgtui.session.recording.state.contents import Contents, Ranked, Slot
 from dbgtui.session.recording.state.copies import SETS, copy_of
 from dbgtui.session.recording.state.sources import Bundle, Derived, Source
@@ -84,10 +84,22 @@ def _set_item(contents: Contents, operation: Operation) -> None:
 
 
 def _remove(contents: Contents, operation: Operation) -> None:
-    key = contents.key_of(_given(operation, 0).value)
-    keys = (contents.key_of(contents.source_of(slot).value) for slot in contents.slots)
-    index = next((index for index, held in enumerate(keys) if held == key), None)
-    del contents.slots[len(contents.slots) if index is None else index]
+    wanted = _given(operation, 0).value
+    key = contents.key_of(wanted)
+    for index, slot in enumerate(contents.slots):
+        held = contents.source_of(slot).value
+        if contents.key_of(held) == key:
+            del contents.slots[index]
+            return
+        if _is_number_by_text(held) or _is_number_by_text(wanted):
+            break
+    raise ValueError(wanted)
+
+
+def _is_number_by_text(value: Value | None) -> bool:
+    """Such a value may equal one whose text differs, as Decimal('1.0') equals 1."""
+    text = value.data if value and value.kind is Kind.EVERYDAY else ""
+    return text.startswith(("Decimal(", "Fraction("))
 
 
 def _rotate(contents: Contents, operation: Operation) -> None:

@@ -22,8 +22,9 @@ from dbgtui.session.recording.state.copies import (
     copy_of,
     first_copy,
     modules_of,
+    names_of_class,
 )
-from dbgtui.session.recording.state.fields import Field, field_names, field_of
+from dbgtui.session.recording.state.fields import Field, field_names, field_of, field_of_own_thread
 from dbgtui.session.recording.state.heap import contents_of, item_of, replay_of
 from dbgtui.session.recording.state.sources import Source
 from dbgtui.session.recording.state.variables import Variable, variable_named
@@ -145,7 +146,8 @@ def attribute_of(process: Process, birth: Copy, name: str, before: int) -> Field
         if file:
             variable = Variable(process, file.sites[0], name, None)
             return Field(source_of_variable(variable, before), before, is_doubtful=False)
-    own = field_of(birth, name, before)
+    is_per_thread = "_local" in names_of_class(birth) and birth.shape != Shape.TYPE
+    own = (field_of_own_thread if is_per_thread else field_of)(birth, name, before)
     kind = (
         class_numbered(process, birth.number, before) if birth.shape == Shape.TYPE else birth.kind
     )
@@ -161,7 +163,8 @@ def attribute_of(process: Process, birth: Copy, name: str, before: int) -> Field
             body := class_body(process, class_numbered(process, number, before), before)
         ):
             write = Variable(process, body.function, name, body).last_write(before)
-            field = Field(write and Source.written(write), write.place if write else 0, False)
+            source = write and Source.written(write).inferred(field.is_doubtful)
+            field = Field(source, write.place if write else 0, field.is_doubtful)
         if field.source:
             return Field(field.source, field.seen, field.is_doubtful or own.is_doubtful)
     return own

@@ -16,8 +16,8 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
-from dbgtui.session.recording.run.events import Event, events_of
-from dbgtui.session.recording.run.values import Value
+from dbgtui.session.recording.run.events import Event
+from dbgtui.session.recording.run.values import Kind, Value
 from dbgtui.session.recording.state.changes import (
     Action,
     Change,
@@ -36,6 +36,7 @@ from dbgtui.session.recording.store.log import Query
 MOST_CHANGES = 5_000
 """If a container was changed more often than this, only single items are worked out."""
 _NEAR_CHANGES = 200
+_LOOK_AHEAD = 100_000
 _IN_PLACE = {
     "Add": "add",
     "Mult": "mul",
@@ -176,17 +177,29 @@ class Replay:
         return False
 
     def _check_last_length(self, contents: Contents, last: Change | None, before: int) -> None:
-        process = self._process
         since = last.place + 1 if last else self._birth.end
-        for entry in process.log.find(Query(mentions=self._birth.number), since, before, True):
-            if entry.site >= FIRST_SITE or entry.site in (Fixed.RECEIVER, Fixed.SELF):
-                [event] = events_of(process, [entry])
-                user, _ = consumer_of(event.site)
-                if not (user and user.kind in ("store", "remove", "item")):
-                    contents.expect(entry.payload >> 32)
-                return
-        if last and last.action is Action.STORE and last.use and _is_logged_after(last):
+        if (seen := self._length_seen(range(since, before), backward=True)) is not None:
+            contents.expect(seen)
+        elif last and last.action is Action.STORE and last.use and _is_logged_after(last):
             contents.expect(last.length)
+        elif last and not contents.is_sequence:
+            # Only the next length shows if the last key has equalled one that looks different.
+            seen = self._length_seen(range(before, before + _LOOK_AHEAD), backward=False)
+            contents.is_stale |= seen not in (None, contents.length)
+
+    def _length_seen(self, span: range, *, backward: bool) -> int | None:
+        """Return the length at the nearest mention, unless that follows a change of its own."""
+        process, query = self._process, Query(mentions=self._birth.number)
+        for entry in process.log.find(query, span.start, span.stop, backward):
+            if entry.site in (Fixed.RECEIVER, Fixed.SELF):
+                return entry.payload >> 32
+            if entry.site >= FIRST_SITE:
+                site = process.site(entry.site)
+                user, _ = consumer_of(site)
+                is_owner = user is not None and user.kind in ("store", "remove", "item")
+                is_after = (is_owner and site.kind == "local") or site.expression.kind == "update"
+                return None if is_after else entry.payload >> 32
+        return None
 
     def items(self, keys: frozenset[object], before: int) -> dict[object, Source | None]:
         """Return some items of a container, however often it was changed."""
@@ -234,7 +247,7 @@ class Replay:
             slot, value = change.length, key
         elif name == "__setitem__" and shape in SEQUENCES and isinstance(slot, int):
             slot += change.length if slot < 0 else 0
-        elif shape != Shape.DICT or key.value is None:
+        elif shape != Shape.DICT or key.value is None or _may_pass_for_another(key.value):
             return None
         elif name in ("__delitem__", "pop"):
             value = None
@@ -289,6 +302,11 @@ class _Scan:
     end: int
     places: list[int]
     lock: threading.Lock = field(default_factory=threading.Lock)
+
+
+def _may_pass_for_another(key: Value) -> bool:
+    """Tell whether a key's text leaves open which keys it equals, as an IntEnum's does."""
+    return key.kind is not Kind.OBJECT and not key.is_plain
 
 
 def _stretches(places: list[int], middle: int) -> Iterator[tuple[list[int], bool]]:

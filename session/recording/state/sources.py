@@ -122,3 +122,4 @@ class Source:
 UNSEEN = "code that is not recorded has put it there"
 DROPPED = "it was set in a part of the run that is not in the recording"
 TOO_MANY = "its container has changed too often since for that to be worked out"
+TOO_LARGE = "it is one of too many items for its origin to be worked out"
