@@ -2,6 +2,7 @@
 
 import ast
 import difflib
+import itertools
 import re
 
 from dbgtui.session.backend.table_reading import TablePage, TableQuery
@@ -69,16 +70,25 @@ def _as_texts(*sides: str | TablePage) -> list[str]:
         if isinstance(side, TablePage) and len(side.rows) == side.total < side.length
     ]
     most = _KEPT_FIRST_ROWS if kept else None
-    return [side if isinstance(side, str) else _table_as_text(side, most) for side in sides]
+    names = [{name for name, _ in side.columns} for side in sides if isinstance(side, TablePage)]
+    shared = set.intersection(*names) if names else set()
+    return [side if isinstance(side, str) else _table_as_text(side, most, shared) for side in sides]
 
 
-def _table_as_text(page: TablePage, most: int | None) -> str:
-    rows = [[label, *row] for label, row in zip(page.labels, page.rows[:most], strict=False)]
+def _table_as_text(page: TablePage, most: int | None, shared: set[str]) -> str:
+    """A column that only one side has is named on a line of its own, or every row would differ."""
+    is_shared = [not shared or name in shared for name, _ in page.columns]
+    rows = [
+        [label, *itertools.compress(row, is_shared)]
+        for label, row in zip(page.labels, page.rows[:most], strict=False)
+    ]
     heading = f"{page.length:,}×{page.width:,} cells"
     if len(rows) < page.length or len(page.columns) < page.width:
         heading = f"{_PARTLY}{len(rows):,}×{len(page.columns):,} of {heading}"
-    columns = ["", *(f"{name}: {kind}" for name, kind in page.columns)]
-    return "\n".join([heading, *map(" | ".join, [columns, *rows])])
+    titles = [f"{name}: {kind}" for name, kind in page.columns]
+    own = [f"column {title}" for title, both in zip(titles, is_shared, strict=True) if not both]
+    columns = ["", *itertools.compress(titles, is_shared)]
+    return "\n".join([heading, *own, *map(" | ".join, [columns, *rows])])
 
 
 async def _attributes(value: Value, path: str, depth: int) -> list[str]:

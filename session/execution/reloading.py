@@ -14,6 +14,7 @@ from dbgtui.session.execution.state.parts import SessionParts
 from dbgtui.session.execution.state.process import Thread
 from dbgtui.session.gate.activity import Effect
 from dbgtui.session.source.anchors import Anchor
+from dbgtui.session.source.python_headers import edited_headers
 
 
 class Reloading:
@@ -38,6 +39,9 @@ class Reloading:
         if stop := self._control.stop:
             stop.snapshot.forget()
             self._parts.events.emit(SelectionChanged())
+        if first := self._control.live_run().first_sources.get(path):
+            for edited in edited_headers(first, self._parts.sources.lines(path)):
+                left[f"{edited} keeps its old decorators and bases; restart to change them"] = None
         told = f"replaced in {name}: {', '.join(replaced)}"
         return [told if replaced else f"no function of {name} has changed", *left]
 

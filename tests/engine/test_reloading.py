@@ -48,10 +48,12 @@ async def test_edited_functions_take_over_and_breakpoints_follow(python, agent, 
         ("rate=2", "rate=3"),
         ("lambda: count", "lambda: 7"),
         ("STEP = 1", "STEP = 2"),
+        ("class Cart:", "class Cart(dict):"),
     )
     reply = await agent("reload", path="app.py")
     assert reply.startswith("replaced in app.py: math (new), __sign (new), Cart.total, counter\n")
     assert "STEP keeps its value" in reply and "a call of total is under way" in reply
+    assert "Cart keeps its old decorators and bases" in reply and "total keeps" not in reply
     assert "counter.<lambda> now uses other variables" in reply
     assert "total [old code]" in await agent("stack")
     reply = await agent("continue")

@@ -60,6 +60,7 @@ async def test_what_a_comparison_must_not_miss(open_tui):
             "plain": "+.v = 2",
             "a with b": "+0 | xxx",
             "numbers with numbers.astype(str)": "- | x: int64",
+            "numbers with numbers.assign(y=2)": "+column y: int64",
         }
         for compared, shown in differences.items():
             await say(tui, f":diff {compared}")

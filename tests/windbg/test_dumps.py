@@ -139,6 +139,15 @@ async def test_the_dump_of_a_hang(lldb, agent, project):
     assert "main at ledger.c:" in await agent("stack", thread="all")
 
 
+async def test_a_variable_that_the_dump_lacks_is_not_read_from_the_binary(lldb, agent, project):
+    shutil.copytree(LEDGER, project.folder, dirs_exist_ok=True)
+    await agent("attach", dump="ledger.dmp")
+    constant, variable = 0x140003154, 0x140006000
+    assert not read_dump(LEDGER / "ledger.dmp").has_memory_at(variable)
+    assert "Grace" in await agent.windbg(f"db {constant:x} L5")
+    assert "?? ?? ?? ??" in await agent.windbg(f"db {variable:x} L4")
+
+
 async def test_other_systems_name_their_faults(lldb, agent, project):
     for platform, exception, cause in [
         (LINUX, (11, 1, 0x45), "SIGSEGV (fault address: 0x45)"),

@@ -46,6 +46,11 @@ class Minidump:
                 return module
         return None
 
+    def has_memory_at(self, address: int) -> bool:
+        with self.path.open("rb") as file:
+            regions = Streams(self.path, file).regions()
+            return any(start <= address < start + size for start, size, _ in regions)
+
     def stack_of(self, thread: int) -> ThreadStack | None:
         """Return a thread's stack, or None if its processor is unknown or it has no registers."""
         if self.processor is None:

@@ -20,6 +20,7 @@ _UNNAMED = "??"
 _MOST_FRAMES = 1_000
 _MOST_GUESSES = 64
 _HEADER_BYTES = 0x100
+_WRITABLE_SECTION = re.compile(r"Address: .*[._](?:data|bss|common|tls) \+ \d+\)")
 _LINE_ENTRY = re.compile(r"LineEntry: \[.*?\): (.+?):(\d+)(?::\d+)?$", re.MULTILINE)
 
 
@@ -115,5 +116,18 @@ class MinidumpReader(LldbReader):
         return await super().scopes(frame) if isinstance(frame.handle, FrameHandle) else []
 
 
+class MinidumpMachine(LldbMachine):
+    async def read_within_page(self, address: int, count: int) -> bytes:
+        """Give no data where LLDB would read a variable's first value from the binary."""
+        dump = self.reader.run.dump
+        assert isinstance(dump, Minidump)
+        if dump.module_at(address) and not dump.has_memory_at(address):
+            place = await self.reader.raw_command(f"image lookup --address {address:#x}", None)
+            if _WRITABLE_SECTION.search(place):
+                return b""
+        return await super().read_within_page(address, count)
+
+
 class MinidumpDebuggee(LldbDebuggee):
+    machine_type = MinidumpMachine
     reader_type = MinidumpReader
