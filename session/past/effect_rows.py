@@ -40,7 +40,7 @@ def told(effect: Effect) -> str:
         what = f"{what.partition(': ')[0]}: {' '.join(texts['message'].split())}"
     if effect.kind == "sql":
         what = _LONG_COLUMN_LIST.sub(r"\1 …", what)
-    given = texts.get("parameters") or texts.get("sent")
+    given = "" if "message" in texts else texts.get("parameters") or texts.get("sent")
     parts = [clip(what, _LONGEST_WHAT), given and f"with {_brief(given)}"]
     result = [clip(outcome_of(effect), _LONGEST_WHAT), _brief(texts.get("received", ""))]
     return " ".join(filter(None, [*parts, "→" if any(result) else "", *result]))

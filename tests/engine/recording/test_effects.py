@@ -113,6 +113,23 @@ async def test_logs_files_processes_and_the_environment(python, agent, probes):
     await check_harmless(python)
 
 
+async def test_a_handler_that_looks_for_its_caller_meets_no_frame_of_ours(python, probes):
+    source = """
+        import logging, sys
+        class Intercepting(logging.Handler):
+            def emit(self, record):
+                frame = sys._getframe(1)
+                while frame.f_code.co_filename == logging.__file__:
+                    frame = frame.f_back
+                print(frame.f_code.co_name, frame.f_lineno, self.format(record))
+        logging.getLogger().addHandler(Intercepting())
+        logging.warning("only %d left", 3)
+        print()  # here
+    """
+    await python.launch(source, "here", record=True)
+    await check_harmless(python)
+
+
 async def test_a_watched_function_passes_for_the_original(python, probes):
     source = """
         import inspect, io, os, pickle, sqlite3, subprocess, types, unittest.mock as mock
