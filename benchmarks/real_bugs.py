@@ -1,7 +1,7 @@
 """Whether a launch and one question name the cause of real bugs in public packages.
 
-The question follows from the symptom alone, by the rule that `dbgtui skill` teaches. The bugs of
-first.toml were at hand while the answers were tuned, and those of held_out.toml were chosen after.
+The question follows from the symptom alone, by the rule that `dbgtui skill` teaches. The answers
+are fitted to the bugs of first.toml, and not to those of held_out.toml.
 """
 
 import re
