@@ -135,6 +135,8 @@ def field_of(birth: Copy, name: str, before: int) -> Field:
                 continue
             if latest and (_differ(latest, copy, name) or count > _MOST_COPIES):
                 source, place = _unexplained(latest, name, suspect), copy.place
+                if write := _setter_under_way(birth, name, copy, latest.place):
+                    source, place = write.source, write.place
                 break
             if copy.is_kept and has_come_back(copy):
                 has_suspect = is_doubtful = True
@@ -195,6 +197,15 @@ def _setters_around(birth: Copy, inner: FieldWrite, before: int) -> Iterator[Fie
                 write = write_by(birth, change) if change.action is Action.METHOD else None
                 if write and write.name == inner.name and write.place < before:
                     yield write
+
+
+def _setter_under_way(birth: Copy, name: str, copy: Copy, before: int) -> FieldWrite | None:
+    """Return the write of a `setattr` whose arguments were still being evaluated at a copy."""
+    event = next_event(birth.process, copy.end)
+    around = (
+        _setters_around(birth, FieldWrite(name, copy.place, event, None), before) if event else ()
+    )
+    return max((write for write in around if write.place > copy.place), key=_place_of, default=None)
 
 
 def _differ(one: Copy, other: Copy, name: str) -> bool:

@@ -62,6 +62,12 @@ async def test_each_value_leads_to_its_origin(python, probes, seed):
     await check(python, f"{python.version} {seed}", probes)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("python", ["3.14"], indirect=True)
+async def test_a_copy_among_the_arguments_of_setattr_hides_no_write(python):
+    await check(python, "3.14 385223403", {})
+
+
 @pytest.mark.thorough
 @pytest.mark.parametrize("_", range(NEW_SEEDS))
 async def test_on_new_seeds(python, probes, _):
