@@ -256,3 +256,10 @@ def test_the_twin_writes_the_same_bytes(project):
     project.write("app.py", Program("twins").source(are_equal=False))
     compiled = entries()
     assert len(compiled) > 2_000 and entries(DBGTUI_PROBES="python") == compiled
+
+
+async def test_a_breakpoint_on_line_256_does_not_stop_at_the_start_of_its_function(python):
+    source = "#\n" * 249 + "def main():\n" + "    count = 1\n" * 5 + "    id(1)  # here\nmain()\n"
+    reply = await python.launch(source, "here", record=True)
+    assert "main at app.py:256" in reply and "count = 1" in reply.partition("locals:")[2]
+    assert "exited with code 0" in await python.agent("continue")

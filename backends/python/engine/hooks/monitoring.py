@@ -95,6 +95,9 @@ class MonitoringHooks(Hooks):
 
     def _on_line(self, code: CodeType, line: int) -> object:
         generation, frame = self.generation, _getframe(1)
+        # A recorded function starts on line 0, which Python 3.14 reports as a multiple of 256.
+        if not line % 256 and not line_at(code, frame.f_lasti):
+            return self._disable
         interest = self.interests.get(id(code)) or self.interest_in(frame)
         is_spared = line in interest.guards and self.is_spared(frame, interest.guards[line])
         if (line in interest.lines or interest.every_line) and not is_spared:
