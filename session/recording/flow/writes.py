@@ -155,12 +155,17 @@ def _of_busy_item(slot: Slot, span: range, earlier: Source | None) -> Iterator[W
     """A run of changes that only may have written the item is given as its first and its last."""
     steps = replay_of(slot.owner).item_steps(frozenset([slot.key]), span)
     for is_lost, run in itertools.groupby(steps, lambda step: step.is_lost):
-        own = list(run)
-        for step in own[:1] + own[1:][-1:] if is_lost else own:
-            if event := step.event or next_event(slot.owner.process, step.place):
-                lost = Write(event, lambda: _MAY_HAVE_CHANGED)
-                yield lost if is_lost else _write_of(event, step.source, earlier)
-                earlier = None if is_lost else step.source
+        told = list(run)
+        if is_lost:
+            del told[1:-1]
+        for step in told:
+            event = step.event or next_event(slot.owner.process, step.place)
+            if event and is_lost:
+                yield Write(event, lambda: _MAY_HAVE_CHANGED)
+                earlier = None
+            elif event:
+                yield _write_of(event, step.source, earlier)
+                earlier = step.source
 
 
 def changes_in_place(process: Process, value: Value | None, span: range) -> list[Write]:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from operator import attrgetter
 from typing import final
 
-from dbgtui.session.recording.run.events import Event, Moment, next_event, previous_event
+from dbgtui.session.recording.run.events import Call, Event, Moment, next_event, previous_event
 from dbgtui.session.recording.run.values import contradicts
 from dbgtui.session.recording.state.changes import Action, Change, Changes, Interest, has_come_back
 from dbgtui.session.recording.state.copies import Copy
@@ -135,7 +135,7 @@ def field_of(birth: Copy, name: str, before: int) -> Field:
                 continue
             if latest and (_differ(latest, copy, name) or count > _MOST_COPIES):
                 source, place = _unexplained(latest, name, suspect), copy.place
-                if write := _setter_under_way(birth, name, copy, latest.place):
+                if write := _set_around_copy(birth, name, copy, latest.place):
                     source, place = write.source, write.place
                 break
             if copy.is_kept and has_come_back(copy):
@@ -180,31 +180,37 @@ def field_of_own_thread(birth: Copy, name: str, before: int) -> Field:
 
 
 def _setters_around(birth: Copy, inner: FieldWrite, before: int) -> Iterator[FieldWrite]:
-    """Yield the writes of the `setattr` calls that were under way during another write.
+    """Yield the writes of the `setattr` calls that were under way during another write."""
+    return _setters_under_way(birth, inner.name, inner.event.call, inner.place, before)
 
-    `setattr(a, "x", f())` mentions `a` before `f` runs, but writes after whatever `f` writes.
+
+def _setters_under_way(
+    birth: Copy, name: str, call: Call, place: int, before: int
+) -> Iterator[FieldWrite]:
+    """Yield the writes of the `setattr` calls that were under way when a call was at a place.
+
+    `setattr(a, "x", f())` mentions `a` before `f` runs, but writes after whatever `f` does.
     """
     files = birth.process.files
     has_setters = birth.process.remembered(
         ("has setters", len(files)),
-        lambda: any(file.may_have(name) for file in files for name in ("setattr", "__setattr__")),
+        lambda: any(file.may_have(word) for file in files for word in ("setattr", "__setattr__")),
     )
-    for frame in Moment(inner.event.call, inner.place + 1).stack() if has_setters else ():
+    for frame in Moment(call, place + 1).stack() if has_setters else ():
         sites = [site.statement for site in frame.call.sites("call") if "setattr" in site.name]
         if sites and (statement := frame.statement) and statement.site in sites:
-            span = range(max(statement.place, birth.end), inner.place)
-            for change in Changes(birth, Interest(inner.name)).between(span):
+            span = range(max(statement.place, birth.end), place)
+            for change in Changes(birth, Interest(name)).between(span):
                 write = write_by(birth, change) if change.action is Action.METHOD else None
-                if write and write.name == inner.name and write.place < before:
+                if write and write.name == name and write.place < before:
                     yield write
 
 
-def _setter_under_way(birth: Copy, name: str, copy: Copy, before: int) -> FieldWrite | None:
+def _set_around_copy(birth: Copy, name: str, copy: Copy, before: int) -> FieldWrite | None:
     """Return the write of a `setattr` whose arguments were still being evaluated at a copy."""
-    event = next_event(birth.process, copy.end)
-    around = (
-        _setters_around(birth, FieldWrite(name, copy.place, event, None), before) if event else ()
-    )
+    if (event := next_event(birth.process, copy.end)) is None:
+        return None
+    around = _setters_under_way(birth, name, event.call, copy.place, before)
     return max((write for write in around if write.place > copy.place), key=_place_of, default=None)
 
 
