@@ -56,12 +56,13 @@ _arguments_of = BaseException.__dict__["args"].__get__
 
 
 def describe_class(kind: type) -> tuple[Any, ...]:
-    """Return (weak reference, shape, read, measure, slots, has_dict, is_filling) for a class.
+    """Return (weak reference, shape, read, measure, slots, has_dict, is_filling, descriptors).
 
     `read` lists a container's items, or gives an everyday value's text, and `measure` gives a
     container's length. `slots` names the attributes to read, but for a table it holds the function
     that summarizes it. `has_dict` says whether instances have a `__dict__`, and `is_filling`
-    whether reading a missing key can add it.
+    whether reading a missing key can add it. `descriptors` has those of the first slots. They would
+    keep the class alive, so the caller must drop them.
 
     Python already keeps the same weak reference for `__subclasses__`, so the program sees no new
     one.
@@ -69,7 +70,7 @@ def describe_class(kind: type) -> tuple[Any, ...]:
     members = class_members(kind)
     shape, read, measure = _shape_of(kind, members)
     slots: tuple[Any, ...] = ()
-    has_dict = False
+    descriptors, has_dict = [], False
     if summarize := summarizer_for(kind):
         shape, slots = layout.TABLE, (summarize,)
     elif shape == layout.GENERATOR:
@@ -77,12 +78,13 @@ def describe_class(kind: type) -> tuple[Any, ...]:
     elif shape == layout.C_FUNCTION:
         slots = ("__name__", "__self__") if "__self__" in members else ("__qualname__",)
     elif layout.INSTANCE <= shape <= layout.EXCEPTION:
-        slots = tuple(name for name, member in members.items() if _is_slot(member))
+        slots = tuple(name for name, member in members.items() if _is_slot(member, kind))
+        descriptors = [members[name] for name in slots]
         slots += ("maxlen",) if shape == layout.DEQUE and _is_in_c(members.get("maxlen")) else ()
         has_dict = _is_plain_dict(members.get("__dict__"))
         if shape == layout.INSTANCE and not (slots or has_dict or _is_written_in_python(kind)):
             shape = layout.OPAQUE
-    return ref(kind), shape, read, measure, slots, has_dict, "__missing__" in members
+    return ref(kind), shape, read, measure, slots, has_dict, "__missing__" in members, descriptors
 
 
 def _shape_of(kind: type, members: dict[str, Any]) -> tuple[int, Any, Any]:
@@ -117,8 +119,11 @@ def _is_in_c(member: object) -> bool:
     return type(member) is GetSetDescriptorType
 
 
-def _is_slot(member: Any) -> bool:
-    return type(member) is MemberDescriptorType and "__slots__" in own_members(member.__objclass__)
+def _is_slot(member: Any, kind: type) -> bool:
+    if type(member) is not MemberDescriptorType:
+        return False
+    owner = member.__objclass__
+    return "__slots__" in own_members(owner) and any(base is owner for base in _mro_of(kind))
 
 
 def _is_plain_dict(member: Any) -> bool:

@@ -31,7 +31,11 @@ IS_KEPT, IS_CUT = 0x40, 0x80
 has changed before the statement that is under way. IS_CUT says that the copy is incomplete."""
 
 # An operation says what a probe does.
-STATEMENT, NEXT_ROUND, VALUES, ENTER, RETURN, END, RAISE, GO_ON, GENERATE = range(9)
+VALUES, ENTER, RETURN, END, RAISE, GO_ON, GENERATE = range(7)
+
+# The rewriter describes each probe by these 4-byte numbers, and then a site and flags for each of
+# its values. Unless THEN is zero, it is a word to log last, which starts a statement or a round.
+OPERATION, SITE, FUNCTION_SITE, DEPTH, MODE, THEN, VALUE_COUNT, FIRST_TARGET = range(8)
 
 # The bits of an ENTER probe's mode describe its function. An unguarded function has no `try`
 # around its body that is sure to log its end.

@@ -130,7 +130,8 @@ class RecordedCode:
             plain = compile(parsed(marks_asserts=False) if hook else source, name, "exec", 0, True)
             sites = rewrite(tree := parsed(marks_asserts=True), self._recorder.packs_values)
             code = compile(tree, name, "exec", 0, True)
-            return plain, code, sites.probes, len(sites.rows), sites.table(source)
+            probes = sites.described_probes()
+            return plain, code, probes, sites.entries, len(sites.rows), sites.table(source)
 
         return without_warnings(lambda: _without_collecting(make))  # type: ignore[no-any-return]
 

@@ -9,7 +9,7 @@ from _thread import RLock
 from collections.abc import Callable, Mapping, Sequence
 from os import fsencode, getpid, sep, urandom
 from time import time_ns
-from types import CodeType, FrameType, FunctionType
+from types import CodeType, FrameType
 from typing import Any
 
 from ..base.errors import is_our_bug
@@ -48,7 +48,7 @@ class Recorder:
         self._next_site = layout.FIRST_SITE
         self._name = ""
         muting = tuple(function.__globals__ for function in debuggers)
-        getters = vars(FrameType)["f_back"], vars(FunctionType)["__code__"]
+        getters = vars(FrameType)["f_back"], vars(FrameType)["f_globals"]
         helpers: tuple[Any, ...] = (
             describe_class,
             label_of,
@@ -108,35 +108,21 @@ class Recorder:
 
     def add_file(self, path: str, module: str, rewritten: tuple[Any, ...]) -> CodeType:
         """Number a file's sites, and return its code with probes in place of the placeholders."""
-        code, described, site_count, table = rewritten
+        code, described, entries, site_count, table = rewritten
         with self._numbering:  # Threads may import at the same time.
             first, self._next_site = self._next_site, self._next_site + site_count
         heading = encode({"path": path, "module": module, "first": first, "count": site_count})
-        if self._next_site > layout.MOST_SITES or len(heading + table) >= _LARGEST_DECLARATION:
+        if self._next_site > layout.MOST_SITES or len(heading) + len(table) >= _LARGEST_DECLARATION:
             raise OverflowError("it is too large")
         probes.log_text(layout.FILE, b"%b\n%b" % (heading, table))
         stem = path.rpartition(sep)[2].rpartition(".")[0]
-
-        def bound(constant: Any) -> object:
-            if type(constant) is CodeType:
-                # On Python 3.10 a lambda that we have added may start on line -1, which is refused.
-                first_line = max(constant.co_firstlineno, 0)
-                constants = tuple(map(bound, constant.co_consts))
-                return constant.replace(co_consts=constants, co_firstlineno=first_line)
-            if type(constant) is not complex or constant.real not in (PROBE, OPERATOR):
-                return constant
-            if constant.real == OPERATOR:
-                return _OF_UPDATES[int(constant.imag)]
-            operation, site, depth, mode, is_packed, pairs, name, then = described[
-                int(constant.imag)
-            ]
-            if name and self.options.opens_recording(f"{module}.{name}", f"{stem}.{name}"):
-                mode |= layout.OPENS_RECORDING
-            return probes.new_probe(
-                first, operation, site, depth, mode, is_packed, pairs, then and then + (first << 8)
-            )
-
-        return bound(code)  # type: ignore[return-value]
+        opening = [
+            index
+            for index, name in (entries if self.options.functions else ())
+            if self.options.opens_recording(f"{module}.{name}", f"{stem}.{name}")
+        ]
+        made = probes.new_probes(first, described, opening)
+        return _with_probes(code, {PROBE: made, OPERATOR: _OF_UPDATES})
 
     def assigned(self, frame: FrameType, values: Mapping[str, object], deleted: list[str]) -> None:
         """Log the variables that the user has set or deleted from the debugger."""
@@ -161,3 +147,17 @@ class Recorder:
 
     def call_number(self, frame: FrameType) -> int:
         return int(probes.call_number(frame))
+
+
+def _with_probes(code: CodeType, meant: dict[float, Sequence[object]]) -> CodeType:
+    """Replace each placeholder, whose real part chooses a list in `meant` and the other an item."""
+    constants = [
+        meant[constant.real][int(constant.imag)]
+        if type(constant) is complex and constant.real in meant
+        else _with_probes(constant, meant)
+        if type(constant) is CodeType
+        else constant
+        for constant in code.co_consts
+    ]
+    # On Python 3.10 a lambda that we have added may start on line -1, which is refused.
+    return code.replace(co_consts=tuple(constants), co_firstlineno=max(code.co_firstlineno, 0))

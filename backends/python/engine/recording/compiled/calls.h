@@ -5,7 +5,7 @@
  * Its caller is the nearest recorded call on the stack, and is direct if no other frame stands
  * between. */
 
-typedef struct {
+typedef struct Call {
     /* A call that has ended keeps its number, since a traceback may keep its frame. */
     uint32_t number, caller, thread, unstarted_number;
     uint8_t is_running, mode;
@@ -15,10 +15,21 @@ typedef struct {
     const void *code, *unstarted_code, *constructed;
     /* The clock had this value when the call last saw an object. */
     uint64_t looked;
+    const PyObject *frame;
+    /* The next probe after the call's end is most likely in this frame's call. */
+    struct Call *below;
 } Call;
 
+static Call no_call;
+
+/* While a function has never had two calls at once, its probes need no frame to find their call. */
+typedef struct {
+    Call *only_call;
+    int has_had_several;
+} Function;
+
 static struct {
-    Table by_frame;
+    Table by_frame, functions;
     uint32_t count;
     int is_gated;
     /* `open_count` counts the running calls of the functions that --record-in names. */
@@ -26,13 +37,18 @@ static struct {
     PyObject *debuggers_globals, *rerun_globals;
     /* Once the program serves requests, this gives the number of the current one. */
     PyObject *current_request;
-    const void *last_frame;
-    Call *last_call;
-} calls = {.by_frame = {.record_size = sizeof(Call)}};
+    Call *last;
+} calls = {.by_frame = {.record_size = sizeof(Call)}, .functions = {.record_size = sizeof(Function)}, .last = &no_call};
 
-static uint32_t new_call_number(void)
+/* Calls and objects are numbered from 1, and start again where the numbers run out. */
+static inline uint32_t next_number(uint32_t last)
 {
-    return calls.count = calls.count % (L_IS_OBJECT - 1) + 1;
+    return last == L_IS_OBJECT - 1 ? 1 : last + 1;
+}
+
+static inline uint32_t new_call_number(void)
+{
+    return calls.count = next_number(calls.count);
 }
 
 /* Return an attribute that its owner keeps alive, or NULL for None. */
@@ -54,7 +70,7 @@ typedef struct {
     descrgetfunc get;
 } Getter;
 
-static Getter back_of_frame, code_of_function;
+static Getter back_of_frame, globals_of_frame;
 
 static inline PyObject *borrowed_by(const Getter *getter, PyObject *owner)
 {
@@ -69,13 +85,24 @@ static inline PyObject *borrowed_by(const Getter *getter, PyObject *owner)
     return value == Py_None ? NULL : value;
 }
 
-static inline Call *running_call(PyObject *frame)
+/* Return the record for a frame's address, or NULL if memory has run out. */
+static inline Call *record_for(PyObject *frame)
 {
-    if (frame != calls.last_frame || !calls.last_call) {
-        calls.last_call = table_find(&calls.by_frame, frame);
-        calls.last_frame = frame;
+    Call *call = table_get(&calls.by_frame, frame);
+    if (call)
+        call->frame = frame;
+    return call;
+}
+
+ALWAYS_INLINE Call *running_call(PyObject *frame)
+{
+    Call *call = calls.last;
+    if (UNLIKELY(call->frame != frame)) {
+        if (!(call = table_find(&calls.by_frame, frame)))
+            return NULL;
+        calls.last = call;
     }
-    return calls.last_call && calls.last_call->is_running ? calls.last_call : NULL;
+    return call->is_running ? call : NULL;
 }
 
 /* Return the call that runs in a frame. A lambda that fails never logs its end, so its code is
@@ -100,11 +127,11 @@ ALWAYS_INLINE Caller caller_of(PyObject *frame)
         Call *call = call_at(frame);
         if (call)
             return (Caller){call, frame, is_direct, 0};
-        PyObject *globals = borrowed(frame, names.f_globals);
+        PyObject *globals = borrowed_by(&globals_of_frame, frame);
         if (globals == calls.rerun_globals)
             break;
-        for (Py_ssize_t index = PyTuple_Size(calls.debuggers_globals); index--;)
-            if (globals == PyTuple_GetItem(calls.debuggers_globals, index))
+        for (Py_ssize_t index = Py_SIZE(calls.debuggers_globals); index--;)
+            if (globals == items_of(calls.debuggers_globals)[index])
                 return (Caller){.is_debugger = 1};
     }
     return (Caller){0};

@@ -16,7 +16,7 @@ typedef struct {
     uint64_t key, place_plus_one;
 } WrittenText;
 
-#define TEXT_SLOTS (2 * L_MOST_TEXTS)
+#define FEWEST_TEXT_SLOTS 1024
 #define WAITS_PER_CHECK 5000
 
 static struct {
@@ -26,12 +26,15 @@ static struct {
     volatile uint64_t *header;
     char *texts;
     Entry *first, *next, *end;
-    uint64_t laps, text_end, text_count;
+    uint64_t laps, text_end, text_count, text_slots;
     /* The era grows whenever the texts that were written are forgotten. */
     uint64_t text_era;
     uint32_t epoch;
     WrittenText *written;
 } ring;
+
+/* The table of written texts starts here, so that there is one even when memory has run out. */
+static WrittenText fewest_texts[FEWEST_TEXT_SLOTS];
 
 /* A ring that is off has no room, so that writing an entry needs only one check. */
 static void stop_writing(void)
@@ -42,16 +45,17 @@ static void stop_writing(void)
 
 static void forget_texts(void)
 {
-    free(ring.written);
-    ring.written = calloc(TEXT_SLOTS, sizeof(WrittenText));
+    if (ring.written != fewest_texts)
+        free(ring.written);
+    ring.written = fewest_texts;
+    memset(fewest_texts, 0, sizeof fewest_texts);
+    ring.text_slots = FEWEST_TEXT_SLOTS;
     ring.text_count = 0;
     ring.text_era++;
-    if (!ring.written)
-        stop_writing();
 }
 
 /* Wait until dbgtui has emptied the ring, and return whether there is room again. */
-__attribute__((noinline, cold)) static int finish_lap(void)
+COLD int finish_lap(void)
 {
     if (!ring.is_on)
         return 0;
@@ -76,28 +80,45 @@ __attribute__((noinline, cold)) static int finish_lap(void)
     return ring.is_on;
 }
 
-/* dbgtui reads up to the first word that is zero, so the first word is written last. */
+static inline int has_room(size_t count)
+{
+    return (size_t)(ring.end - ring.next) >= count;
+}
+
+/* Fill the place of an entry. dbgtui reads up to the first word that is zero, so that comes last. */
+ALWAYS_INLINE void put_entry(Entry *place, uint32_t word, uint32_t subject, uint64_t payload)
+{
+    place->subject = subject;
+    place->payload = payload;
+    atomic_thread_fence(memory_order_release);
+    place->word = word;
+}
+
+ALWAYS_INLINE void advance_to(Entry *next)
+{
+    ring.next = next;
+    __builtin_prefetch(next + 64, 1); /* dbgtui has cleared this memory, on another core. */
+}
+
+/* Write entries that belong together, so that dbgtui sees all of them or none. */
 static inline void write_entries(const Entry *entries, size_t count)
 {
-    if (UNLIKELY((size_t)(ring.end - ring.next) < count) && !finish_lap())
+    if (UNLIKELY(!has_room(count)) && !finish_lap())
         return;
-    Entry *place = ring.next;
-    ring.next += count;
-    __builtin_prefetch(place + 64, 1); /* dbgtui has cleared this memory, on another core. */
-    for (size_t index = 1; index < count; index++)
-        place[index] = entries[index];
-    place->subject = entries->subject;
-    place->payload = entries->payload;
-    atomic_thread_fence(memory_order_release);
-    place->word = entries->word;
+    memcpy(ring.next + 1, entries + 1, (count - 1) * sizeof(Entry));
+    put_entry(ring.next, entries->word, entries->subject, entries->payload);
+    advance_to(ring.next + count);
 }
 
-static inline void write_word(uint32_t word, uint32_t subject, uint64_t payload)
+ALWAYS_INLINE void write_word(uint32_t word, uint32_t subject, uint64_t payload)
 {
-    write_entries(&(Entry){word, subject, payload}, 1);
+    if (UNLIKELY(ring.next == ring.end) && !finish_lap())
+        return;
+    put_entry(ring.next, word, subject, payload);
+    advance_to(ring.next + 1);
 }
 
-static inline void write_entry(uint32_t site, uint32_t tag, uint32_t subject, uint64_t payload)
+ALWAYS_INLINE void write_entry(uint32_t site, uint32_t tag, uint32_t subject, uint64_t payload)
 {
     write_word(site << 8 | tag, subject, payload);
 }
@@ -121,10 +142,38 @@ static uint64_t add_text(const char *data, size_t size, const char *ending)
 
 static inline WrittenText *written_text(uint64_t key)
 {
-    size_t index = (size_t)(key & (TEXT_SLOTS - 1));
-    while (ring.written[index].place_plus_one && ring.written[index].key != key)
-        index = (index + 1) & (TEXT_SLOTS - 1);
+    size_t index = (size_t)(key & (ring.text_slots - 1));
+    while (ring.written[index].key != key && ring.written[index].place_plus_one)
+        index = (index + 1) & (ring.text_slots - 1);
     return &ring.written[index];
+}
+
+static void grow_texts(void)
+{
+    WrittenText *old = ring.written, *grown = calloc(ring.text_slots * 2, sizeof(WrittenText));
+    if (!grown) {
+        forget_texts();
+        return;
+    }
+    ring.written = grown;
+    ring.text_slots *= 2;
+    for (size_t index = 0; index < ring.text_slots / 2; index++)
+        if (old[index].place_plus_one)
+            *written_text(old[index].key) = old[index];
+    if (old != fewest_texts)
+        free(old);
+}
+
+/* Find the place of a short text that has been written, and return whether it is one. */
+ALWAYS_INLINE int find_text(PyObject *text, uint64_t *place)
+{
+    Py_hash_t hash = MEMBER(Py_hash_t, text, text_hash);
+    Py_ssize_t length = MEMBER(Py_ssize_t, text, text_length);
+    if (hash == -1 || length > L_LONGEST_TEXT)
+        return 0;
+    uint64_t place_plus_one = written_text((uint64_t)hash ^ (uint64_t)length)->place_plus_one;
+    *place = place_plus_one - 1;
+    return place_plus_one != 0;
 }
 
 /* Return a text's place, and write the text if it is new. A text that is cut ends with a byte that
@@ -147,10 +196,10 @@ static int64_t place_of(PyObject *text, Py_ssize_t length, Py_ssize_t longest)
         place = (int64_t)add_text(PyBytes_AsString(data), (size_t)PyBytes_Size(data), ending);
         if (ring.text_count >= L_MOST_TEXTS)
             forget_texts();
-        if (ring.is_on) {
-            *written_text(key) = (WrittenText){key, (uint64_t)place + 1};
-            ring.text_count++;
-        }
+        if (ring.text_count * 2 >= ring.text_slots)
+            grow_texts();
+        *written_text(key) = (WrittenText){key, (uint64_t)place + 1};
+        ring.text_count++;
         Py_DECREF(data);
     }
     Py_DECREF(head);

@@ -6,6 +6,7 @@
 
 #define Py_LIMITED_API 0x030B0000
 #include <Python.h>
+#include <structmember.h>
 
 #include <errno.h>
 #include <signal.h>
@@ -14,21 +15,23 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <time.h>
 
-/* The stable ABI keeps this function, but newer headers leave it out. */
-PyAPI_FUNC(PyObject *) PyWeakref_GetObject(PyObject *reference);
-
 static struct {
-    PyObject *f_code, *f_globals, *dict, *func, *self, *closure;
+    PyObject *f_code, *dict, *self, *closure;
 } names;
 
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
+#define NEVER_INLINE static __attribute__((noinline))
+#define COLD static __attribute__((noinline, cold))
 
+#include "members.h"
 #include "table.h"
 #include "entries.h"
 #include "calls.h"
+#include "objects.h"
 #include "values.h"
 
 #define ONLY_SOMETIMES (L_ONLY_CHANGEABLE | L_ONLY_IF_LENT | L_ONLY_IF_FILLING)
@@ -37,70 +40,73 @@ typedef struct {
     uint32_t site, flags;
 } Target;
 
-/* A constant of recorded code. `probe[values]` logs the values, and gives the first. */
-typedef struct {
+/* A constant of recorded code. `probe[values]` logs the values, and gives the first. Several values
+ * come as a tuple. ../layout.py explains the members. */
+typedef struct Probe {
     PyObject_VAR_HEAD
-    /* Unless it is zero, the word `then` is logged last, and starts the next statement or round. */
+    /* The shortest function that can run this probe is chosen when the probe is made. */
+    PyObject *(*run)(const struct Probe *, PyObject *given);
+    Function *function;
     uint32_t site, then;
-    uint8_t operation, depth, mode, is_packed;
-    /* The probe remembers the last C function that it saw called, and the place of its name. */
-    PyCFunction last_function;
-    uint64_t last_name, last_texts;
+    uint8_t operation, depth, mode, ends_call;
     Target targets[];
 } Probe;
 
 static PyObject *probe_type, *reduced;
-static PyTypeObject *function_type;
-static PyCFunction list_sort;
+static const PyMethodDef *list_sort;
 
-static inline PyObject *value_at(const Probe *probe, PyObject *given, Py_ssize_t index)
+static inline Py_ssize_t count_of(const Probe *probe)
 {
-    return probe->is_packed ? PyTuple_GetItem(given, index) : given;
+    return probe->ob_base.ob_size;
 }
 
-static int is_wanted(Look *look, uint32_t flags, PyObject *value)
+static inline PyObject *result_of(const Probe *probe, PyObject *given)
 {
-    Class *kind = class_of(look, Py_TYPE(value));
-    if (!kind || flags & L_ONLY_IF_FILLING)
-        return kind && kind->is_filling;
+    return Py_NewRef(probe->operation == L_ENTER ? Py_None : count_of(probe) > 1 ? items_of(given)[0] : given);
+}
+
+ALWAYS_INLINE int is_wanted(uint32_t flags, PyObject *value, const Class *kind)
+{
+    if (flags & L_ONLY_IF_FILLING)
+        return kind->is_filling;
     if ((flags & L_ONLY_IF_TABLE) == L_ONLY_IF_TABLE)
         return kind->shape == L_TABLE;
     if (kind->shape == L_TABLE)
         return flags & L_ONLY_CHANGEABLE || (flags & L_IF_LENT_OR_TABLE) == L_IF_LENT_OR_TABLE;
     if (flags & L_ONLY_CHANGEABLE)
         return kind->shape <= L_DEQUE;
-    if (!kind->is_changeable)
-        return 0;
-    Known *known = known_at(value);
-    return known && known->is_lent;
+    return kind->is_changeable && place_for(value)->is_lent;
 }
 
-/* Fill in the entry for a method's receiver, and return whether there is one. The receiver counts
- * as lent, unless the method is recorded or dbgtui knows what it does, as for all methods of
- * built-in containers but `sort`. */
-static int receiver_entry(Look *look, Entry *entry, PyObject *method, uint32_t tag)
+/* Return what a callee is bound to, or NULL if it is no method. */
+static inline PyObject *receiver_of(PyObject *callee, const Class *kind)
 {
-    int is_recorded = tag == L_METHOD && look->is_recorded;
+    if (kind->shape == L_BOUND_METHOD)
+        return MEMBER(PyObject *, callee, method_self);
+    int is_usual = Py_TYPE(callee) == &PyCFunction_Type;
+    if (is_usual ? module_of(callee) != NULL : Py_SIZE(kind->slots) < 2)
+        return NULL;
+    PyObject *receiver = is_usual ? PyCFunction_GetSelf(callee) : borrowed(callee, names.self);
+    return receiver ? receiver : Py_None;
+}
+
+/* Return the entry for a method's receiver. The receiver counts as lent, unless the method is
+ * recorded or dbgtui knows what it does, as for all methods of built-in containers but `sort`. */
+static Entry receiver_entry(Look *look, const Call *call, PyObject *method, uint32_t tag, PyObject *receiver)
+{
     uint32_t site = L_RECEIVER, flags = L_IS_LENT;
-    if (tag == L_BUILTIN) {
-        Class *kind = class_of(look, Py_TYPE(method));
-        if (!kind || kind->shape != L_C_FUNCTION || Py_SIZE(kind->slots) < 2)
-            return 0;
-    }
-    int is_c_function = Py_TYPE(method) == &PyCFunction_Type;
-    PyObject *receiver = is_c_function ? PyCFunction_GetSelf(method) : borrowed(method, names.self);
-    receiver = receiver ? receiver : Py_None;
-    Class *kind = class_of(look, Py_TYPE(receiver));
-    if (is_recorded) {
+    if (tag == L_METHOD && look->is_recorded) {
         site = L_SELF;
         flags = 0;
-    } else if (tag == L_BUILTIN && kind && kind->shape >= L_LIST && kind->shape <= L_DEQUE) {
-        flags = is_c_function && PyCFunction_GetFunction(method) == list_sort ? flags : L_WILL_CHANGE;
+    } else if (tag == L_BUILTIN) {
+        const Class *kind = class_of(look, Py_TYPE(receiver));
+        int is_sort = Py_TYPE(method) == &PyCFunction_Type &&
+                      MEMBER(PyMethodDef *, method, c_function_definition) == list_sort;
+        if (kind && kind->shape >= L_LIST && kind->shape <= L_DEQUE && !is_sort)
+            flags = L_WILL_CHANGE;
     }
     Encoded encoded = encode(look, receiver, flags, Py_REFCNT(receiver) - 1, 0);
-    entry->word = site << 8 | encoded.tag;
-    entry->payload = encoded.payload;
-    return 1;
+    return (Entry){site << 8 | encoded.tag, call->number, encoded.payload};
 }
 
 /* Return the bit for a call's depth of nesting. A call too deep has none, so counts as
@@ -111,82 +117,75 @@ static inline uint8_t bit_of_nesting(uint32_t flags)
     return nesting < L_DEEPEST_NESTING ? (uint8_t)(1 << nesting) : 0;
 }
 
-static void log_value(Look *look, Call *call, Target target, PyObject *value)
+/* Log a value that is no scalar and gets no number, and with a callee its receiver. */
+static void log_unnumbered(Look *look, Call *call, Target target, PyObject *value, const Class *kind)
+{
+    Encoded encoded = encode_unnumbered(look, value, kind, 0);
+    Entry entries[2] = {{0}, {target.site << 8 | encoded.tag, call->number, encoded.payload}};
+    int is_method = target.flags & L_IS_CALLEE && (encoded.tag == L_METHOD || encoded.tag == L_BUILTIN);
+    if (is_method && encoded.tag == L_METHOD && look->is_recorded)
+        call->recorded_callees |= bit_of_nesting(target.flags);
+    PyObject *receiver = is_method ? receiver_of(value, kind) : NULL;
+    if (!receiver) {
+        write_word(entries[1].word, call->number, encoded.payload);
+        return;
+    }
+    entries[0] = receiver_entry(look, call, value, encoded.tag, receiver);
+    write_entries(entries, 2);
+}
+
+ALWAYS_INLINE void log_object(Look *look, Call *call, Target target, PyObject *value, const Class *kind)
 {
     uint32_t flags = target.flags;
     if (flags & L_IS_LENT && call->recorded_callees & bit_of_nesting(flags))
         flags ^= L_IS_LENT | L_IS_PASSED;
-    if (flags & ONLY_SOMETIMES && !is_wanted(look, flags, value))
-        return;
-    Known *known = flags & (L_IS_CONSTRUCTED | L_ONLY_IF_LENT) ? known_at(value) : NULL;
-    if (flags & L_IS_CONSTRUCTED && !(known && known->is_constructed))
+    if (UNLIKELY(flags & L_IS_CONSTRUCTED) && !place_for(value)->is_constructed)
         call->constructed = value;
-    Encoded encoded = encode(look, value, flags, Py_REFCNT(value) - 1, 0);
-    if ((flags & L_ONLY_IF_TABLE) == L_ONLY_IF_LENT && known && known->copied <= look->began)
+    int is_looked_at_again = (flags & L_ONLY_IF_TABLE) == L_ONLY_IF_LENT && known_at(value);
+    Encoded encoded = encode_object(look, value, kind, flags, Py_REFCNT(value) - 1, 0);
+    if (is_looked_at_again && place_for(value)->copied <= look->began)
         return; /* The object was too large to be copied again. */
-    Entry entries[2] = {{0, call->number, 0}, {target.site << 8 | encoded.tag, call->number, encoded.payload}};
-    if (flags & L_IS_CALLEE && (encoded.tag == L_OBJECT || encoded.tag == L_METHOD) && look->is_recorded)
+    if (flags & L_IS_CALLEE && look->is_recorded)
         call->recorded_callees |= bit_of_nesting(flags);
-    int is_method = flags & L_IS_CALLEE && (encoded.tag == L_METHOD || encoded.tag == L_BUILTIN);
-    if (is_method && receiver_entry(look, entries, value, encoded.tag))
-        write_entries(entries, 2);
-    else
-        write_entries(entries + 1, 1);
-}
-
-/* Log a callee that is written in C. Its name is cached, since making it takes longer than the
- * call. */
-static void log_c_function(Look *look, Probe *probe, Call *call, uint32_t site, PyObject *function)
-{
-    PyObject *receiver = PyCFunction_GetSelf(function);
-    int is_of_module = receiver && Py_TYPE(receiver) == &PyModule_Type;
-    if (probe->last_function != PyCFunction_GetFunction(function) || probe->last_texts != ring.text_era) {
-        Encoded name = encode(look, function, 0, 1, 0);
-        probe->last_function = name.tag == L_BUILTIN ? PyCFunction_GetFunction(function) : NULL;
-        probe->last_name = name.payload;
-        probe->last_texts = ring.text_era;
-    }
-    uint32_t tag = probe->last_function ? L_BUILTIN : L_UNKNOWN;
-    Entry entries[2] = {{0, call->number, 0}, {site << 8 | tag, call->number, probe->last_name}};
-    if (!is_of_module && receiver_entry(look, entries, function, L_BUILTIN))
-        write_entries(entries, 2);
-    else
-        write_entries(entries + 1, 1);
+    write_entry(target.site, L_OBJECT, call->number, encoded.payload);
 }
 
 static void log_cells(Call *call, uint32_t site, PyObject *function)
 {
     PyObject *cells = borrowed(function, names.closure);
     for (Py_ssize_t index = 0; cells && index < Py_SIZE(cells); index++)
-        write_entry(site, L_CELL, call->number, (uintptr_t)PyTuple_GetItem(cells, index));
+        write_entry(site, L_CELL, call->number, (uintptr_t)items_of(cells)[index]);
 }
 
-ALWAYS_INLINE int log_small_integer(const Call *call, Target target, PyObject *value)
+ALWAYS_INLINE void log_value(Look *look, Call *call, Target target, PyObject *value)
 {
-    if (!PyLong_CheckExact(value))
-        return 0;
-    if (target.flags & (ONLY_SOMETIMES | L_IS_SKIPPED))
-        return 1;
-    int overflows;
-    long long number = PyLong_AsLongLongAndOverflow(value, &overflows);
-    if (UNLIKELY(overflows))
-        return 0;
-    write_entry(target.site, L_INT, call->number, (uint64_t)number);
-    return 1;
+    if (target.flags & L_IS_CALLEE)
+        call->recorded_callees &= ~bit_of_nesting(target.flags);
+    const Class *kind = is_scalar(value) ? NULL : class_of(look, Py_TYPE(value));
+    if (target.flags & ONLY_SOMETIMES && !(kind && is_wanted(target.flags, value, kind)))
+        return;
+    if (!kind) {
+        Encoded encoded = is_scalar(value) ? encode_scalar(look, value) : (Encoded){L_UNKNOWN, 0};
+        write_entry(target.site, encoded.tag, call->number, encoded.payload);
+    } else if (kind->shape >= L_EVERYDAY) {
+        log_unnumbered(look, call, target, value, kind);
+    } else {
+        log_object(look, call, target, value, kind);
+    }
 }
 
-/* A recorded function that has been logged before needs only its number. */
-ALWAYS_INLINE int log_known_callee(Call *call, Target target, PyObject *value)
+/* Encode a recorded function that has been logged before, and return whether the callee is one. */
+ALWAYS_INLINE int encode_known_callee(Call *call, Target target, PyObject *value, Encoded *encoded)
 {
     if (!(target.flags & L_IS_CALLEE) || Py_TYPE(value) != function_type)
         return 0;
-    Known *known = known_at(value);
-    if (!known || !known->is_recorded || known->epoch != ring.epoch ||
-        known->fingerprint != (uintptr_t)borrowed_by(&code_of_function, value))
+    Known *known = place_for(value);
+    if (!known->is_recorded || !is_of_this_epoch(known) ||
+        known->fingerprint != MEMBER(uintptr_t, value, function_code))
         return 0;
-    known->seen = ++values.clock;
+    call->looked = known->seen = ++values.clock;
     call->recorded_callees |= bit_of_nesting(target.flags);
-    write_entry(target.site, L_OBJECT, call->number, known->number);
+    *encoded = (Encoded){L_OBJECT, known->number};
     return 1;
 }
 
@@ -200,63 +199,86 @@ static int pass_on_signal(Look *look)
     return 0;
 }
 
-/* Log a probe's values from `first` on. Return 0 if a signal's handler has raised meanwhile. */
-__attribute__((noinline)) static int log_in_full(Probe *probe, Call *call, PyObject *given, int is_direct,
-                                                 Py_ssize_t first, uint64_t began)
+ALWAYS_INLINE void end_call(const Probe *probe, Call *call)
 {
-    Look look = {.began = began, .looked = call->looked, .statement = probe->site};
-    for (Py_ssize_t index = first; index < Py_SIZE((PyObject *)probe); index++) {
+    call->is_running = 0;
+    probe->function->only_call = NULL;
+    calls.last = call->below;
+    calls.open_count -= (call->mode & L_OPENS_RECORDING) != 0;
+    Known *known = UNLIKELY(call->constructed) ? known_at(call->constructed) : NULL;
+    if (known) {
+        known->seen = ++values.clock;
+        known->is_constructed = 0;
+        known->is_handed = 1;
+    }
+}
+
+/* Log a probe's values from `first` on, and finish it. Its call's `looked` is given as it was when
+ * the probe began. */
+NEVER_INLINE PyObject *log_in_full(const Probe *probe, Call *call, PyObject *given, int is_direct,
+                                   Py_ssize_t first, uint64_t looked)
+{
+    if (UNLIKELY(!ring.is_on)) {
+        *probe->function = (Function){.has_had_several = 1};
+        return result_of(probe, given);
+    }
+    Look look = {.began = values.clock, .looked = looked, .statement = probe->site};
+    for (Py_ssize_t index = first; index < count_of(probe); index++) {
         Target target = probe->targets[index];
-        PyObject *value = value_at(probe, given, index);
-        if (target.flags & L_IS_SKIPPED || log_small_integer(call, target, value))
-            continue;
-        if (target.flags & L_IS_ARGUMENT && !is_direct)
-            target.flags = (target.flags & ~L_IS_ARGUMENT) | L_LOOK_AGAIN;
-        if (target.flags & L_IS_CALLEE)
-            call->recorded_callees &= ~bit_of_nesting(target.flags);
-        if (target.flags & L_HOLDS_CELLS)
-            log_cells(call, target.site, value);
-        else if (target.flags & L_IS_CALLEE && Py_TYPE(value) == &PyCFunction_Type)
-            log_c_function(&look, probe, call, target.site, value);
-        else
+        PyObject *value = count_of(probe) > 1 ? items_of(given)[index] : given;
+        if (!is_direct && target.flags & L_IS_ARGUMENT)
+            target.flags ^= L_IS_ARGUMENT | L_LOOK_AGAIN;
+        if (!(target.flags & (L_IS_SKIPPED | L_HOLDS_CELLS)))
             log_value(&look, call, target, value);
+        else if (target.flags & L_HOLDS_CELLS)
+            log_cells(call, target.site, value);
     }
     if (look.due)
         encode(&look, look.due, 0, 1, 0);
-    if (values.clock != began)
-        call->looked = values.clock;
-    return pass_on_signal(&look);
-}
-
-/* The commonest values need no look at any object, and are logged without preparing for one. */
-ALWAYS_INLINE int log_values(Probe *probe, Call *call, PyObject *given, int is_direct)
-{
-    int is_fine = 1;
-    uint64_t began = values.clock;
-    Py_ssize_t count = Py_SIZE((PyObject *)probe), index = 0;
-    for (; index < count; index++) {
-        Target target = probe->targets[index];
-        PyObject *value = value_at(probe, given, index);
-        if (!log_small_integer(call, target, value) && !log_known_callee(call, target, value))
-            break;
-    }
-    if (index < count)
-        is_fine = log_in_full(probe, call, given, is_direct, index, began);
-    else if (values.clock != began)
+    if (values.clock != look.began)
         call->looked = values.clock;
     if (probe->then)
         write_word(probe->then, call->number, 0);
-    return is_fine;
+    if (probe->ends_call)
+        end_call(probe, call);
+    return pass_on_signal(&look) ? result_of(probe, given) : NULL;
 }
 
-static inline void begin(Call *call, const Probe *probe, uint32_t number, const void *code, Caller caller)
+/* Log a probe's `count` values, and finish it. The commonest values need no look at any object, and
+ * are logged without preparing for one. */
+ALWAYS_INLINE PyObject *log_values(const Probe *probe, Call *call, PyObject *given, int is_direct, Py_ssize_t count)
 {
-    *call = (Call){.number = number, .is_running = 1, .mode = probe->mode, .code = code,
-                   .looked = values.clock};
+    uint64_t looked = call->looked;
+    Entry *next = ring.next;
+    if (UNLIKELY(next + count >= ring.end))
+        return log_in_full(probe, call, given, is_direct, 0, looked);
+    for (Py_ssize_t index = 0; index < count; index++) {
+        const Target *target = &probe->targets[index];
+        PyObject *value = count > 1 ? items_of(given)[index] : given;
+        Encoded encoded;
+        if (!encode_quickly(value, &encoded) && !encode_known_callee(call, *target, value, &encoded)) {
+            ring.next = next;
+            return log_in_full(probe, call, given, is_direct, index, looked);
+        }
+        if (!(target->flags & (ONLY_SOMETIMES | L_IS_SKIPPED)))
+            put_entry(next++, target->site << 8 | encoded.tag, call->number, encoded.payload);
+    }
+    if (probe->then)
+        put_entry(next++, probe->then, call->number, 0);
+    advance_to(next);
+    if (probe->ends_call)
+        end_call(probe, call);
+    return result_of(probe, given);
+}
+
+ALWAYS_INLINE void begin(Call *call, const Probe *probe, uint32_t number, const void *code, Caller caller)
+{
+    *call = (Call){.number = number, .is_running = 1, .mode = probe->mode, .code = code, .looked = values.clock,
+                   .frame = call->frame, .below = caller.call ? caller.call : &no_call};
     write_entry(probe->site, caller.is_direct ? L_DIRECT : L_INDIRECT, number, link_to(call, caller.call));
 }
 
-__attribute__((noinline)) static void log_serving(uint32_t call)
+COLD void log_serving(uint32_t call)
 {
     PyObject *current = PyObject_CallFunctionObjArgs(calls.current_request, NULL);
     long request = current ? PyLong_AsLong(current) : 0;
@@ -266,24 +288,25 @@ __attribute__((noinline)) static void log_serving(uint32_t call)
         write_entry(L_SERVING, L_INT, 0, (uint64_t)request | (uint64_t)call << 32);
 }
 
-static int log_enter(Probe *probe, PyObject *frame, PyObject *given)
+/* Log the start of a call, and return the call, or NULL if it is not to be recorded. */
+ALWAYS_INLINE Call *log_start(const Probe *probe, PyObject *frame, int *is_direct)
 {
-    Call *call = table_get(&calls.by_frame, frame);
+    Call *call = record_for(frame);
     if (!call)
-        return 1;
+        return NULL;
     uint32_t unstarted_number = call->unstarted_number;
     call->number = call->unstarted_number = call->is_running = 0;
     int opens = (probe->mode & L_OPENS_RECORDING) != 0, is_shut = calls.is_gated && !calls.open_count;
-    if (is_shut && !opens) {
+    if (UNLIKELY(is_shut) && !opens) {
         PyObject *below = borrowed_by(&back_of_frame, frame);
         if (!below || !call_at(below))
-            return 1;
+            return NULL;
     }
     Caller caller = caller_of(frame);
     if (caller.is_debugger)
-        return 1;
-    if (is_shut && opens) {
-        values.era++;
+        return NULL;
+    if (UNLIKELY(is_shut) && opens) {
+        forget_objects();
         write_entry(L_GAP, L_MARK, 0, 0);
     }
     calls.open_count += opens;
@@ -293,17 +316,27 @@ static int log_enter(Probe *probe, PyObject *frame, PyObject *given)
     if (UNLIKELY(!caller.is_direct && calls.current_request))
         log_serving(number);
     begin(call, probe, number, code, caller);
-    calls.last_frame = frame;
-    calls.last_call = call;
-    return log_values(probe, call, given, caller.is_direct || is_paired);
+    *is_direct = caller.is_direct || is_paired;
+    return calls.last = call;
+}
+
+static PyObject *run_enter(const Probe *probe, PyObject *given)
+{
+    PyObject *frame = ring.is_on ? (PyObject *)PyEval_GetFrame() : NULL;
+    int is_direct;
+    Call *call = frame ? log_start(probe, frame, &is_direct) : NULL;
+    Function *function = probe->function;
+    function->has_had_several |= !call || function->only_call;
+    function->only_call = function->has_had_several ? NULL : call;
+    return call ? log_values(probe, call, given, is_direct, count_of(probe)) : Py_NewRef(Py_None);
 }
 
 /* Log the start of a generator expression's call, which has no statement to do that itself. */
 static void log_generate(Look *look, const Probe *probe, Call *maker, PyObject *generator)
 {
     Class *kind = class_of(look, Py_TYPE(generator));
-    PyObject *frame = kind ? borrowed(generator, PyTuple_GetItem(kind->slots, 0)) : NULL;
-    Call *call = frame ? table_get(&calls.by_frame, frame) : NULL;
+    PyObject *frame = kind ? borrowed(generator, items_of(kind->slots)[0]) : NULL;
+    Call *call = frame ? record_for(frame) : NULL;
     if (call)
         begin(call, probe, new_call_number(), borrowed(frame, names.f_code), (Caller){maker, NULL, 1, 0});
 }
@@ -321,19 +354,6 @@ static void log_go_on(PyObject *frame)
     }
 }
 
-static inline void log_end(Call *call)
-{
-    call->is_running = 0;
-    calls.open_count -= (call->mode & L_OPENS_RECORDING) != 0;
-    Known *known = call->constructed ? known_at(call->constructed) : NULL;
-    if (known) {
-        known->seen = ++values.clock;
-        known->is_constructed = 0;
-        known->is_handed = 1;
-    }
-    write_entry(L_LEAVE, L_MARK, call->number, 0);
-}
-
 static void log_raise(Look *look, Call *call)
 {
     PyObject *kind, *error, *traceback;
@@ -349,56 +369,72 @@ static void log_raise(Look *look, Call *call)
     Py_XDECREF(traceback);
 }
 
-/* Run one of the operations that only generators, coroutines and exceptions need. */
-__attribute__((noinline)) static int log_rarer(Probe *probe, Call *call, PyObject *frame, PyObject *given)
+static inline PyObject *frame_of(const Probe *probe)
 {
-    Look look = {0};
-    if (probe->operation == L_GENERATE)
-        log_generate(&look, probe, call, value_at(probe, given, 0));
-    else if (probe->operation == L_GO_ON)
-        log_go_on(frame);
-    else
-        log_raise(&look, call);
-    int is_fine = pass_on_signal(&look) && log_values(probe, call, given, 1);
-    if (probe->operation == L_RAISE)
-        log_end(call);
-    return is_fine;
+    PyObject *frame = ring.is_on ? (PyObject *)PyEval_GetFrame() : NULL;
+    for (int depth = probe->depth; UNLIKELY(depth) && frame; depth--)
+        frame = borrowed_by(&back_of_frame, frame);
+    return frame;
 }
 
-ALWAYS_INLINE int run(Probe *probe, PyObject *frame, PyObject *given)
+/* Run one of the operations that only generators, coroutines and exceptions need. */
+static PyObject *run_rarer(const Probe *probe, PyObject *given)
 {
-    if (probe->operation == L_ENTER)
-        return log_enter(probe, frame, given);
-    Call *call = running_call(frame);
-    if (UNLIKELY(!call))
-        return 1;
-    if (probe->operation <= L_NEXT_ROUND) {
-        write_entry(probe->site, probe->operation == L_STATEMENT ? L_MARK : L_ROUND, call->number, 0);
-        return 1;
-    }
-    if (UNLIKELY(probe->operation >= L_RAISE))
-        return log_rarer(probe, call, frame, given);
-    int is_fine = log_values(probe, call, given, 1);
-    if (probe->operation != L_VALUES)
-        log_end(call);
-    return is_fine;
+    PyObject *frame = frame_of(probe);
+    Call *call = frame ? running_call(frame) : NULL;
+    if (!call)
+        return result_of(probe, given);
+    Look look = {0};
+    if (probe->operation == L_GO_ON)
+        log_go_on(frame);
+    else if (probe->operation == L_GENERATE)
+        log_generate(&look, probe, call, given);
+    else
+        log_raise(&look, call);
+    PyObject *result = log_values(probe, call, given, 1, count_of(probe));
+    if (!pass_on_signal(&look))
+        Py_CLEAR(result);
+    return result;
+}
+
+NEVER_INLINE PyObject *run_by_frame(const Probe *probe, PyObject *given)
+{
+    PyObject *frame = frame_of(probe);
+    Call *call = frame ? running_call(frame) : NULL;
+    return call ? log_values(probe, call, given, 1, count_of(probe)) : result_of(probe, given);
+}
+
+/* The three functions below differ only in what the compiler knows of the count. */
+ALWAYS_INLINE PyObject *run_values(const Probe *probe, PyObject *given, Py_ssize_t count)
+{
+    Call *call = probe->function->only_call;
+    return UNLIKELY(!call) ? run_by_frame(probe, given) : log_values(probe, call, given, 1, count);
+}
+
+static PyObject *run_without_values(const Probe *probe, PyObject *given)
+{
+    return run_values(probe, given, 0);
+}
+
+static PyObject *run_one_value(const Probe *probe, PyObject *given)
+{
+    return run_values(probe, given, 1);
+}
+
+static PyObject *run_several_values(const Probe *probe, PyObject *given)
+{
+    return run_values(probe, given, count_of(probe));
 }
 
 static PyObject *probe_subscript(PyObject *self, PyObject *given)
 {
-    Probe *probe = (Probe *)self;
-    PyObject *frame = ring.is_on ? (PyObject *)PyEval_GetFrame() : NULL;
-    for (int depth = probe->depth; UNLIKELY(depth) && frame; depth--)
-        frame = borrowed_by(&back_of_frame, frame);
-    if (frame && UNLIKELY(!run(probe, frame, given)))
-        return NULL;
-    return Py_NewRef(probe->operation == L_ENTER ? Py_None : value_at(probe, given, 0));
+    return ((Probe *)self)->run((Probe *)self, given);
 }
 
 static PyObject *probe_reduce(PyObject *self, PyObject *unused)
 {
     const Probe *probe = (Probe *)self;
-    return Py_NewRef(PyTuple_GetItem(reduced, probe->operation == L_ENTER ? 0 : 1 + probe->is_packed));
+    return Py_NewRef(items_of(reduced)[probe->operation == L_ENTER ? 0 : 1 + (count_of(probe) > 1)]);
 }
 
 static PyObject *probe_function_site(PyObject *self, void *unused)
@@ -407,30 +443,50 @@ static PyObject *probe_function_site(PyObject *self, void *unused)
     return PyLong_FromLong(probe->operation == L_ENTER ? (long)probe->site : 0);
 }
 
-static PyObject *new_probe(PyObject *module, PyObject *arguments)
+/* Make a probe from its description, whose sites count from `first`. */
+static Probe *new_probe(uint32_t first, const uint32_t *described)
 {
-    unsigned char operation, depth, mode, is_packed;
-    unsigned int first, site, then;
-    PyObject *targets;
-    if (!PyArg_ParseTuple(arguments, "IbIbbbO!I", &first, &operation, &site, &depth, &mode, &is_packed,
-                          &PyTuple_Type, &targets, &then))
-        return NULL;
-    Py_ssize_t count = Py_SIZE(targets) / 2;
-    Probe *probe = PyObject_NewVar(Probe, (PyTypeObject *)probe_type, count);
+    uint32_t operation = described[L_OPERATION], count = described[L_VALUE_COUNT];
+    Function *function = table_get(&calls.functions, (void *)(uintptr_t)(first + described[L_FUNCTION_SITE]));
+    Probe *probe = function ? PyObject_NewVar(Probe, (PyTypeObject *)probe_type, count) : NULL;
     if (!probe)
+        return (Probe *)PyErr_NoMemory();
+    probe->run = operation == L_ENTER    ? run_enter
+                 : operation >= L_RAISE ? run_rarer
+                 : count == 0           ? run_without_values
+                 : count == 1           ? run_one_value
+                                        : run_several_values;
+    probe->function = function;
+    probe->site = first + described[L_SITE];
+    probe->operation = (uint8_t)operation;
+    probe->depth = (uint8_t)described[L_DEPTH];
+    probe->mode = (uint8_t)described[L_MODE];
+    probe->ends_call = operation >= L_RETURN && operation <= L_RAISE;
+    probe->then = probe->ends_call ? L_LEAVE << 8 | L_MARK : described[L_THEN] ? (first << 8) + described[L_THEN] : 0;
+    const uint32_t *targets = described + L_FIRST_TARGET;
+    for (uint32_t index = 0; index < count; index++)
+        probe->targets[index] = (Target){first + targets[2 * index], targets[2 * index + 1]};
+    return probe;
+}
+
+/* Make a file's probes. `opening` has the indexes of those whose calls open the recording. */
+static PyObject *new_probes(PyObject *module, PyObject *arguments)
+{
+    unsigned int first;
+    PyObject *description, *opening, *probes;
+    if (!PyArg_ParseTuple(arguments, "ISO!", &first, &description, &PyList_Type, &opening) || !(probes = PyList_New(0)))
         return NULL;
-    probe->site = first + site;
-    probe->then = then;
-    probe->operation = operation;
-    probe->depth = depth;
-    probe->mode = mode;
-    probe->is_packed = is_packed;
-    probe->last_function = NULL;
-    for (Py_ssize_t index = 0; index < count; index++) {
-        probe->targets[index].site = first + (uint32_t)PyLong_AsLong(PyTuple_GetItem(targets, 2 * index));
-        probe->targets[index].flags = (uint32_t)PyLong_AsLong(PyTuple_GetItem(targets, 2 * index + 1));
+    const uint32_t *described = (const uint32_t *)PyBytes_AsString(description);
+    const uint32_t *end = described + (size_t)PyBytes_Size(description) / sizeof *described;
+    for (; probes && described < end; described += L_FIRST_TARGET + 2 * described[L_VALUE_COUNT]) {
+        PyObject *probe = (PyObject *)new_probe(first, described);
+        if (!probe || PyList_Append(probes, probe))
+            Py_CLEAR(probes);
+        Py_XDECREF(probe);
     }
-    return (PyObject *)probe;
+    for (Py_ssize_t index = 0; probes && index < Py_SIZE(opening); index++)
+        ((Probe *)PyList_GetItem(probes, PyLong_AsSsize_t(PyList_GetItem(opening, index))))->mode |= L_OPENS_RECORDING;
+    return probes;
 }
 
 /* Before Python 3.10, a built-in type does not tell its slots. */
@@ -447,13 +503,12 @@ static PyObject *prepare(PyObject *module, PyObject *arguments)
     if (!PyArg_ParseTuple(arguments, "pO!OO!(OOOOOOp)", &calls.is_gated, &PyTuple_Type,
                           &calls.debuggers_globals, &calls.rerun_globals, &PyTuple_Type, &reduced,
                           &values.describe_class, &values.label_of, &values.is_our_bug,
-                          &back_of_frame.descriptor, &code_of_function.descriptor, &sort,
+                          &back_of_frame.descriptor, &globals_of_frame.descriptor, &sort,
                           &values.is_overflow_fatal))
         return NULL;
-    function_type = (PyTypeObject *)PyObject_GetAttrString(code_of_function.descriptor, "__objclass__");
     set_getter(&back_of_frame, "f_back");
-    set_getter(&code_of_function, "__code__");
-    list_sort = PyCFunction_GetFunction(sort);
+    set_getter(&globals_of_frame, "f_globals");
+    list_sort = MEMBER(PyMethodDef *, sort, c_function_definition);
     Py_INCREF(arguments); /* The references above are borrowed from this tuple for good. */
     return Py_NewRef(Py_None);
 }
@@ -478,7 +533,7 @@ static PyObject *open_ring(PyObject *module, PyObject *arguments)
     ring.laps = ring.text_end = ring.epoch = values.object_count = 0;
     ring.is_on = 1;
     forget_texts();
-    values.era++;
+    forget_objects();
     values.birth_credit = values.copy_credit = L_MOST_CREDIT;
     return Py_NewRef(Py_None);
 }
@@ -581,7 +636,7 @@ static PyModuleDef definition = {
     (PyMethodDef[]){
         {"prepare", prepare, METH_VARARGS},
         {"open_ring", open_ring, METH_VARARGS},
-        {"new_probe", new_probe, METH_VARARGS},
+        {"new_probes", new_probes, METH_VARARGS},
         {"log_text", log_text, METH_VARARGS},
         {"log_variable", log_variable, METH_VARARGS},
         {"call_number", call_number, METH_O},
@@ -595,14 +650,16 @@ static PyModuleDef definition = {
 PyMODINIT_FUNC PyInit_probes(void)
 {
     names.f_code = PyUnicode_InternFromString("f_code");
-    names.f_globals = PyUnicode_InternFromString("f_globals");
     names.dict = PyUnicode_InternFromString("__dict__");
-    names.func = PyUnicode_InternFromString("__func__");
     names.self = PyUnicode_InternFromString("__self__");
     names.closure = PyUnicode_InternFromString("__closure__");
     probe_type = PyErr_Occurred() ? NULL : PyType_FromSpec(&probe_spec);
     PyObject *module = probe_type ? PyModule_Create(&definition) : NULL;
-    if (module && PyModule_AddIntConstant(module, "PACKS_VALUES", 0))
+    PyObject *sample = module ? PyObject_GetAttrString(module, definition.m_methods->ml_name) : NULL;
+    if (sample && !learn_members(module, sample, definition.m_methods))
+        PyErr_SetString(PyExc_ImportError, "this Python lays its objects out in a new way");
+    Py_XDECREF(sample);
+    if (PyErr_Occurred() || PyModule_AddIntConstant(module, "PACKS_VALUES", 0))
         Py_CLEAR(module);
     return module;
 }

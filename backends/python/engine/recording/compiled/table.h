@@ -2,7 +2,7 @@
  * Python code runs and another thread grows the table. */
 
 typedef struct {
-    uintptr_t address;
+    const void *address;
     void *record;
 } Slot;
 
@@ -11,9 +11,14 @@ typedef struct {
     size_t capacity, count, record_size;
 } Table;
 
-static inline Slot *slot_for(Slot *slots, size_t capacity, uintptr_t address)
+static inline size_t scattered(const void *address)
 {
-    size_t index = (size_t)(((uint64_t)address * 0x9E3779B97F4A7C15u) >> 32) & (capacity - 1);
+    return (size_t)(((uint64_t)(uintptr_t)address * 0x9E3779B97F4A7C15u) >> 32);
+}
+
+static inline Slot *slot_for(Slot *slots, size_t capacity, const void *address)
+{
+    size_t index = scattered(address) & (capacity - 1);
     while (slots[index].address && slots[index].address != address)
         index = (index + 1) & (capacity - 1);
     return &slots[index];
@@ -21,7 +26,7 @@ static inline Slot *slot_for(Slot *slots, size_t capacity, uintptr_t address)
 
 static inline void *table_find(Table *table, const void *key)
 {
-    return table->slots ? slot_for(table->slots, table->capacity, (uintptr_t)key)->record : NULL;
+    return table->slots ? slot_for(table->slots, table->capacity, key)->record : NULL;
 }
 
 static int table_grow(Table *table)
@@ -39,17 +44,21 @@ static int table_grow(Table *table)
     return 1;
 }
 
+COLD void *table_add(Table *table, const void *key)
+{
+    void *record;
+    if (table->count * 2 >= table->capacity && !table_grow(table))
+        return NULL;
+    if ((record = calloc(1, table->record_size))) {
+        *slot_for(table->slots, table->capacity, key) = (Slot){key, record};
+        table->count++;
+    }
+    return record;
+}
+
 /* Return the record for a key, all zeros if it is new, or NULL if memory has run out. */
 static inline void *table_get(Table *table, const void *key)
 {
     void *record = table_find(table, key);
-    if (record)
-        return record;
-    if (table->count * 2 >= table->capacity && !table_grow(table))
-        return NULL;
-    if ((record = calloc(1, table->record_size))) {
-        *slot_for(table->slots, table->capacity, (uintptr_t)key) = (Slot){(uintptr_t)key, record};
-        table->count++;
-    }
-    return record;
+    return record ? record : table_add(table, key);
 }

@@ -9,21 +9,18 @@
 
 typedef struct {
     uint32_t number;
-    int shape, has_dict, is_filling, is_changeable, is_heap_type;
+    int shape, has_dict, is_filling, is_changeable;
     /* The other pointers are borrowed from `described`, which `describe_class` has returned. */
     PyObject *described, *reference, *read, *measure, *slots;
+    /* The first slots lie at these offsets. Reading one that is unset by name would raise. */
+    Py_ssize_t offset_count, *slot_offsets;
 } Class;
 
-/* What is remembered of the object that was last seen at an address. */
+/* The name of a C function is remembered, since making it takes longer than the call. */
 typedef struct {
-    /* `lent_in` is the site of the statement that last lent the object. */
-    uint32_t number, kind, epoch, era, lent_in;
-    /* `summary` is the place of a table's last summary among the texts. */
-    uint64_t fingerprint, seen, copied, summary;
-    /* The length is -1 while a change is expected. */
-    int32_t holders, length, changes;
-    uint8_t is_lent : 1, is_passed : 1, is_handed : 1, is_constructed : 1, is_uncopied : 1, is_recorded : 1;
-} Known;
+    const void *name, *module;
+    uint64_t place, text_era;
+} CName;
 
 /* A look is the state of one run of a probe. */
 typedef struct {
@@ -43,27 +40,38 @@ typedef struct {
     uint64_t payload;
 } Encoded;
 
+/* A sighting is one object as a probe meets it. `holders` counts its references beside the probe's,
+ * and `depth` counts the objects around it that are being copied. */
+typedef struct {
+    PyObject *value;
+    const Class *kind;
+    Py_ssize_t holders, length;
+    uint64_t fingerprint;
+    uint32_t flags;
+    int depth;
+} Sighting;
+
 #define HOLDERS_OF_A_PASSED_ITEM 3
-#define RECENT_CLASSES 251
+#define RECENT_CLASSES 256
+#define USUAL_ITEMS 32
 #define MIN_OF(a, b) ((a) < (b) ? (a) : (b))
 
 static struct {
-    Table classes, objects;
+    Table classes, c_names;
     uint32_t class_count, object_count;
-    /* What was known in an earlier era is forgotten. */
-    uint32_t era;
     /* The clock counts how many times objects have been seen. */
     uint64_t clock;
-    Py_ssize_t birth_credit, copy_credit;
+    /* Credit is earned by sightings, and is added up only when it is needed. */
+    Py_ssize_t birth_credit, copy_credit, unpaid_sightings;
     /* Before Python 3.10, a program that recurses on after a RecursionError is aborted. */
     int is_overflow_fatal;
     PyObject *describe_class, *label_of, *is_our_bug;
-} values = {.classes = {.record_size = sizeof(Class)}, .objects = {.record_size = sizeof(Known)}};
+} values = {.classes = {.record_size = sizeof(Class)}, .c_names = {.record_size = sizeof(CName)}};
 
 static Encoded encode(Look *look, PyObject *value, uint32_t flags, Py_ssize_t holders, int depth);
 
 /* Clear the exception, and keep it for the program if it is no fault of ours. */
-static Encoded fail(Look *look)
+COLD Encoded fail(Look *look)
 {
     PyObject *kind, *error, *traceback;
     PyErr_Fetch(&kind, &error, &traceback);
@@ -88,11 +96,11 @@ static Encoded fail(Look *look)
 
 static PyObject *item_or_null(PyObject *tuple, Py_ssize_t index)
 {
-    PyObject *item = PyTuple_GetItem(tuple, index);
+    PyObject *item = items_of(tuple)[index];
     return item == Py_None ? NULL : item;
 }
 
-static Class *describe(Look *look, PyObject *type)
+COLD Class *describe(Look *look, PyObject *type)
 {
     PyObject *described = PyObject_CallFunctionObjArgs(values.describe_class, type, NULL);
     Class *kind = described ? table_get(&values.classes, type) : NULL;
@@ -101,17 +109,17 @@ static Class *describe(Look *look, PyObject *type)
         fail(look);
         return NULL;
     }
-    if (kind->described && PyWeakref_GetObject(kind->reference) == type) {
+    if (kind->described && MEMBER(PyObject *, kind->reference, referent) == type) {
         Py_DECREF(described); /* Another thread has described the class meanwhile. */
         return kind;
     }
-    PyObject *earlier = kind->described;
+    PyObject *earlier = kind->described, *descriptors = items_of(described)[7];
+    free(kind->slot_offsets);
     int shape = (int)PyLong_AsLong(PyTuple_GetItem(described, 1));
     *kind = (Class){
         .number = ++values.class_count,
         .shape = shape,
         .is_changeable = shape >= L_INSTANCE && shape <= L_DEQUE,
-        .is_heap_type = (PyType_GetFlags((PyTypeObject *)type) & Py_TPFLAGS_HEAPTYPE) != 0,
         .described = described,
         .reference = PyTuple_GetItem(described, 0),
         .read = item_or_null(described, 2),
@@ -120,45 +128,49 @@ static Class *describe(Look *look, PyObject *type)
         .has_dict = PyTuple_GetItem(described, 5) == Py_True,
         .is_filling = PyTuple_GetItem(described, 6) == Py_True,
     };
+    kind->slot_offsets = calloc((size_t)Py_SIZE(descriptors), sizeof *kind->slot_offsets);
+    for (; kind->slot_offsets && kind->offset_count < Py_SIZE(descriptors); kind->offset_count++) {
+        PyObject *descriptor = PyList_GetItem(descriptors, kind->offset_count);
+        kind->slot_offsets[kind->offset_count] = MEMBER(PyMemberDef *, descriptor, slot_definition)->offset;
+    }
+    PyList_SetSlice(descriptors, 0, PY_SSIZE_T_MAX, NULL);
     Py_XDECREF(earlier);
     return kind;
 }
 
-static inline Class *class_of(Look *look, void *type)
+static Class *recent_classes[RECENT_CLASSES];
+
+COLD Class *find_class(Look *look, void *type, Class **recent)
 {
-    static struct {
-        void *type;
-        Class *kind;
-    } recent[RECENT_CLASSES], *last;
-    last = &recent[((uintptr_t)type >> 5) % RECENT_CLASSES];
-    if (last->type != type || !last->kind) {
-        last->type = type;
-        last->kind = table_find(&values.classes, type);
-    }
-    Class *kind = last->kind;
-    if (kind && (!kind->is_heap_type || PyWeakref_GetObject(kind->reference) == type))
-        return kind;
-    return describe(look, type);
+    Class *kind = table_find(&values.classes, type);
+    return *recent = kind && MEMBER(void *, kind->reference, referent) == type ? kind : describe(look, type);
 }
 
-static inline Known *known_at(const void *address)
+ALWAYS_INLINE Class *class_of(Look *look, void *type)
 {
-    Known *known = table_find(&values.objects, address);
-    return known && known->era == values.era ? known : NULL;
+    Class **recent = &recent_classes[scattered(type) % RECENT_CLASSES];
+    if (UNLIKELY(!*recent || MEMBER(void *, (*recent)->reference, referent) != type))
+        return find_class(look, type, recent);
+    return *recent;
 }
 
-static Py_ssize_t length_of(Look *look, PyObject *value, const Class *kind)
+static Py_ssize_t measured(Look *look, PyObject *value, const Class *kind)
 {
-    if (!kind->measure)
-        return 0;
-    if (kind->shape == L_LIST || kind->shape == L_TUPLE)
-        return Py_SIZE(value);
-    if (kind->shape != L_DEQUE)
-        return kind->shape == L_DICT ? PyDict_Size(value) : PySet_Size(value);
     PyObject *length = PyObject_CallFunctionObjArgs(kind->measure, value, NULL);
     Py_ssize_t count = length ? PyLong_AsSsize_t(length) : (fail(look), 0);
     Py_XDECREF(length);
     return count;
+}
+
+ALWAYS_INLINE Py_ssize_t length_of(Look *look, PyObject *value, const Class *kind)
+{
+    if (!kind->measure)
+        return 0;
+    Py_ssize_t length = kind->shape == L_LIST || kind->shape == L_TUPLE ? Py_SIZE(value)
+                        : kind->shape == L_DICT                         ? PyDict_Size(value)
+                        : kind->shape == L_DEQUE                        ? measured(look, value, kind)
+                                                                        : PySet_Size(value);
+    return MIN_OF(length, 0x7FFFFFFF);
 }
 
 /* An object's contents are held here while they are encoded, since encoding may run Python code
@@ -166,31 +178,48 @@ static Py_ssize_t length_of(Look *look, PyObject *value, const Class *kind)
 typedef struct {
     PyObject **items;
     Py_ssize_t count, capacity;
+    PyObject *usual[USUAL_ITEMS];
 } Held;
 
-static void hold(Held *held, PyObject *item)
+static inline void start_holding(Held *held)
 {
-    if (held->count == held->capacity) {
-        Py_ssize_t capacity = held->capacity ? held->capacity * 4 : 32;
-        PyObject **items = realloc(held->items, (size_t)capacity * sizeof *items);
-        if (!items) {
-            stop_writing();
-            return;
-        }
-        held->items = items;
-        held->capacity = capacity;
-    }
-    held->items[held->count++] = Py_NewRef(item);
+    held->items = held->usual;
+    held->count = 0;
+    held->capacity = USUAL_ITEMS;
 }
 
-static void release(Held *held, Py_ssize_t keep)
+static int hold_more(Held *held)
+{
+    PyObject **items = malloc((size_t)held->capacity * 4 * sizeof *items);
+    if (!items) {
+        stop_writing();
+        return 0;
+    }
+    memcpy(items, held->items, (size_t)held->count * sizeof *items);
+    if (held->items != held->usual)
+        free(held->items);
+    held->items = items;
+    held->capacity *= 4;
+    return 1;
+}
+
+ALWAYS_INLINE void hold(Held *held, PyObject *item)
+{
+    if (held->count < held->capacity || hold_more(held))
+        held->items[held->count++] = Py_NewRef(item);
+}
+
+static inline void release(Held *held, Py_ssize_t keep)
 {
     while (held->count > keep)
         Py_DECREF(held->items[--held->count]);
-    if (!keep) {
+}
+
+static inline void stop_holding(Held *held)
+{
+    release(held, 0);
+    if (held->items != held->usual)
         free(held->items);
-        *held = (Held){0};
-    }
 }
 
 static void hold_pairs(Held *held, PyObject *dict, Py_ssize_t most)
@@ -209,7 +238,7 @@ static void hold_items(Held *held, PyObject *value, const Class *kind, Py_ssize_
     } else if (kind->shape == L_LIST || kind->shape == L_TUPLE) {
         int is_list = kind->shape == L_LIST;
         for (Py_ssize_t index = 0; index < MIN_OF(Py_SIZE(value), most); index++)
-            hold(held, is_list ? PyList_GetItem(value, index) : PyTuple_GetItem(value, index));
+            hold(held, is_list ? PyList_GetItem(value, index) : items_of(value)[index]);
     } else if (kind->read) {
         PyObject *all = PyObject_CallFunctionObjArgs(kind->read, value, NULL);
         PyObject *iterator = all ? PyObject_GetIter(all) : NULL, *item;
@@ -227,53 +256,93 @@ static void hold_items(Held *held, PyObject *value, const Class *kind, Py_ssize_
  * the copy is cut. */
 static void hold_fields(Held *held, PyObject *value, const Class *kind)
 {
-    for (Py_ssize_t index = 0; index < Py_SIZE(kind->slots); index++) {
-        PyObject *name = PyTuple_GetItem(kind->slots, index);
+    for (Py_ssize_t index = 0; index < kind->offset_count; index++) {
+        PyObject *field = *(PyObject **)((char *)value + kind->slot_offsets[index]);
+        if (field) {
+            hold(held, items_of(kind->slots)[index]);
+            hold(held, field);
+        }
+    }
+    for (Py_ssize_t index = kind->offset_count; index < Py_SIZE(kind->slots); index++) {
+        PyObject *name = items_of(kind->slots)[index];
         PyObject *field = PyObject_GenericGetAttr(value, name);
         if (field) {
             hold(held, name);
             hold(held, field);
             Py_DECREF(field);
+        } else {
+            PyErr_Clear();
         }
-        PyErr_Clear();
     }
-    PyObject *dict = kind->has_dict ? PyObject_GenericGetAttr(value, names.dict) : NULL;
-    if (dict && PyDict_Check(dict))
+    if (!kind->has_dict)
+        return;
+    PyObject *dict = PyObject_GenericGetAttr(value, names.dict);
+    if (!dict)
+        PyErr_Clear();
+    else if (PyDict_Check(dict))
         hold_pairs(held, dict, L_MOST_FIELDS + 1);
     Py_XDECREF(dict);
-    PyErr_Clear();
 }
 
-static inline uint64_t with_item(uint64_t fingerprint, PyObject *item)
+static int has_fields(PyObject *value, const Class *kind)
 {
-    int is_hashed = PyUnicode_CheckExact(item) || PyLong_CheckExact(item) || PyFloat_CheckExact(item);
-    uint64_t mark = is_hashed ? (uint64_t)PyObject_Hash(item) : (uintptr_t)item;
-    return (fingerprint ^ mark ^ fingerprint >> 29) * 0x9E3779B97F4A7C15u + 1;
+    Held fields;
+    start_holding(&fields);
+    hold_fields(&fields, value, kind);
+    int has_any = fields.count != 0;
+    stop_holding(&fields);
+    return has_any;
+}
+
+static uint64_t fingerprint_of_items(PyObject *const *items, Py_ssize_t count, Py_ssize_t length)
+{
+    uint64_t fingerprint = (uint64_t)length;
+    for (Py_ssize_t index = 0; index < count; index++) {
+        PyObject *item = items[index];
+        int is_hashed = PyUnicode_CheckExact(item) || PyLong_CheckExact(item) || PyFloat_CheckExact(item);
+        uint64_t mark = is_hashed ? (uint64_t)PyObject_Hash(item) : (uintptr_t)item;
+        fingerprint = (fingerprint ^ mark ^ fingerprint >> 29) * 0x9E3779B97F4A7C15u + 1;
+    }
+    return fingerprint;
+}
+
+static uint64_t fingerprint_of_contents(PyObject *value, const Class *kind, Py_ssize_t length)
+{
+    Held held;
+    start_holding(&held);
+    hold_items(&held, value, kind, L_FINGERPRINTED_ITEMS);
+    uint64_t fingerprint = fingerprint_of_items(held.items, held.count, length);
+    stop_holding(&held);
+    return fingerprint;
 }
 
 /* Return a number that tells an unchangeable object from an earlier one at its address. */
-static inline uint64_t fingerprint_of(Look *look, PyObject *value, const Class *kind, Py_ssize_t length)
+ALWAYS_INLINE uint64_t fingerprint_of(Look *look, PyObject *value, const Class *kind, Py_ssize_t length)
 {
-    uint64_t fingerprint = (uint64_t)length;
     if (kind->shape < L_TUPLE || kind->shape > L_FUNCTION)
         return 0;
-    if (kind->shape == L_FUNCTION)
-        return (uintptr_t)borrowed_by(&code_of_function, value);
     if (kind->shape == L_TYPE) {
         Class *itself = class_of(look, value);
         return itself ? itself->number : 0;
     }
-    if (kind->shape == L_TUPLE) {
-        for (Py_ssize_t index = 0; index < MIN_OF(length, L_FINGERPRINTED_ITEMS); index++)
-            fingerprint = with_item(fingerprint, PyTuple_GetItem(value, index));
-        return fingerprint;
-    }
-    Held held = {0};
-    hold_items(&held, value, kind, L_FINGERPRINTED_ITEMS);
-    for (Py_ssize_t index = 0; index < held.count; index++)
-        fingerprint = with_item(fingerprint, held.items[index]);
-    release(&held, 0);
-    return fingerprint;
+    if (kind->shape == L_FUNCTION) /* A tap has no code. */
+        return Py_TYPE(value) == function_type ? MEMBER(uintptr_t, value, function_code) : 0;
+    if (kind->shape == L_TUPLE)
+        return fingerprint_of_items(items_of(value), MIN_OF(length, L_FINGERPRINTED_ITEMS), length);
+    return fingerprint_of_contents(value, kind, length);
+}
+
+static inline void add_up_credit(void)
+{
+    Py_ssize_t earned = MIN_OF(values.unpaid_sightings, L_MOST_CREDIT);
+    values.birth_credit = MIN_OF(values.birth_credit + 4 * earned, L_MOST_CREDIT);
+    values.copy_credit = MIN_OF(values.copy_credit + earned, L_MOST_CREDIT);
+    values.unpaid_sightings = 0;
+}
+
+static inline int is_shared(const Sighting *seen)
+{
+    return seen->holders > seen->flags / L_HOLDER;
 }
 
 /* Tell whether recorded code has returned or yielded an object since this call last looked. */
@@ -282,23 +351,17 @@ static inline int is_handed_on(const Look *look, const Known *known, uint32_t fl
     return known->is_handed && (known->seen > look->looked || flags & L_IS_AWAITED);
 }
 
-static inline int is_new(Look *look, PyObject *value, const Class *kind, const Known *known,
-                         uint32_t flags, int is_shared, int depth)
+/* `is_empty` tells that a constructor's object has no fields yet. */
+ALWAYS_INLINE int is_new(const Look *look, const Sighting *seen, const Known *known, int is_empty)
 {
+    uint32_t flags = seen->flags;
     if (flags & L_IS_NEW)
         return 1;
-    if (flags & L_IS_CONSTRUCTED) {
-        if (known->is_constructed || !kind->is_changeable)
-            return 0;
-        Held fields = {0};
-        hold_fields(&fields, value, kind);
-        int is_empty = !fields.count;
-        release(&fields, 0);
-        return flags & L_IS_FINISHED || is_empty;
-    }
-    if (!(flags & L_MAY_BE_NEW) || is_shared || flags & L_MAY_OUTLIVE)
+    if (flags & L_IS_CONSTRUCTED)
+        return !known->is_constructed && seen->kind->is_changeable && (flags & L_IS_FINISHED || is_empty);
+    if ((flags & (L_MAY_BE_NEW | L_MAY_OUTLIVE)) != L_MAY_BE_NEW || is_shared(seen))
         return 0;
-    if (depth && known->is_lent && known->lent_in == look->statement)
+    if (seen->depth && known->is_lent && known->lent_in == look->statement)
         return 0; /* The object was made for this very call, whose result may be its only holder. */
     return !is_handed_on(look, known, flags);
 }
@@ -309,35 +372,53 @@ static inline int is_too_deep(const Class *kind, Py_ssize_t credit, int depth)
     return depth >= deepest || (depth > 1 && credit <= 0);
 }
 
-static inline int has_changed_often(const Class *kind, const Known *known, Py_ssize_t length)
+static inline int has_changed_often(const Sighting *seen, const Known *known)
 {
-    return kind->measure && known->changes > L_CHANGES_PER_COPY && known->changes > length &&
-           length <= L_MOST_ITEMS;
+    return known->changes > L_CHANGES_PER_COPY && seen->kind->measure && known->changes > seen->length &&
+           seen->length <= L_MOST_ITEMS;
 }
 
-static inline int needs_copy(Look *look, const Class *kind, const Known *known, uint32_t flags,
-                             Py_ssize_t holders, Py_ssize_t length, int depth)
+static inline int is_of_this_epoch(const Known *known)
 {
-    int is_due;
-    if (flags & L_HAS_CHANGED)
-        return 0;
-    if (!depth && has_changed_often(kind, known, length))
+    return known->epoch == (uint16_t)ring.epoch;
+}
+
+/* Tell whether unrecorded code may have changed a changeable object since its last copy. */
+ALWAYS_INLINE int may_have_changed(const Look *look, const Sighting *seen, const Known *known)
+{
+    uint32_t flags = seen->flags;
+    if (known->length != seen->length && known->length >= 0 && !seen->kind->is_filling)
         return 1;
-    if (!depth && (known->is_uncopied || known->epoch != ring.epoch))
-        return 1;
-    if (!kind->is_changeable)
-        return known->epoch != ring.epoch;
-    if (is_too_deep(kind, values.copy_credit, depth))
-        return 0;
     if (flags & L_IS_ARGUMENT)
-        is_due = !known->is_lent && !known->is_passed && holders < HOLDERS_OF_A_PASSED_ITEM;
-    else if (flags & L_MAY_BE_NEW && !is_handed_on(look, known, flags))
-        is_due = known->is_lent || holders <= flags / L_HOLDER || flags & L_IS_FOREIGN;
-    else
-        is_due = known->is_lent || flags & L_LOOK_AGAIN;
-    is_due |= known->length >= 0 && known->length != length && !kind->is_filling;
-    int is_affordable = length < values.copy_credit || (length <= L_SURE_ITEMS && !depth);
-    return is_due && is_affordable && length <= L_MOST_ITEMS;
+        return !known->is_lent && !known->is_passed && seen->holders < HOLDERS_OF_A_PASSED_ITEM;
+    if (flags & L_MAY_BE_NEW && !is_handed_on(look, known, flags))
+        return known->is_lent || !is_shared(seen) || flags & L_IS_FOREIGN;
+    return known->is_lent || flags & L_LOOK_AGAIN;
+}
+
+ALWAYS_INLINE int needs_copy(const Look *look, const Sighting *seen, const Known *known)
+{
+    if (seen->flags & L_HAS_CHANGED)
+        return 0;
+    if (!seen->depth && (has_changed_often(seen, known) || known->is_uncopied || !is_of_this_epoch(known)))
+        return 1;
+    if (!seen->kind->is_changeable)
+        return !is_of_this_epoch(known);
+    if (!may_have_changed(look, seen, known))
+        return 0;
+    add_up_credit();
+    int is_affordable = seen->length < values.copy_credit || (seen->length <= L_SURE_ITEMS && !seen->depth);
+    return is_affordable && seen->length <= L_MOST_ITEMS && !is_too_deep(seen->kind, values.copy_credit, seen->depth);
+}
+
+/* Return BIRTH or COPY if an object's contents are to be logged, and otherwise zero. */
+ALWAYS_INLINE uint32_t copy_due(const Look *look, const Sighting *seen, const Known *known, int is_empty)
+{
+    if (known->kind != seen->kind->number || known->fingerprint != seen->fingerprint)
+        return L_BIRTH;
+    if (known->copied > look->began)
+        return 0;
+    return is_new(look, seen, known, is_empty) ? L_BIRTH : needs_copy(look, seen, known) ? L_COPY : 0;
 }
 
 static uint32_t flags_of_items(uint32_t flags, int is_birth)
@@ -366,152 +447,205 @@ static Encoded encode_text(Look *look, uint32_t tag, PyObject *text, Py_ssize_t 
  * up. */
 static uint32_t call_of_generator(PyObject *generator, const Class *kind)
 {
-    PyObject *frame = borrowed(generator, PyTuple_GetItem(kind->slots, 0));
+    PyObject *frame = borrowed(generator, items_of(kind->slots)[0]);
     Call *call = frame ? call_at(frame) : NULL;
     if (call)
         return call->number;
-    if (!frame || !(call = table_get(&calls.by_frame, frame)))
+    if (!frame || !(call = record_for(frame)))
         return 0;
     call->unstarted_code = borrowed(frame, names.f_code);
     return call->unstarted_number = new_call_number();
 }
 
-static Encoded encode_label(Look *look, PyObject *value, const Class *kind, Known *known)
+static Encoded encode_label(Look *look, PyObject *value, const Class *kind)
 {
-    if (kind->shape == L_TABLE)
-        return (Encoded){known->summary ? L_TEXT : L_UNKNOWN, known->summary};
+    if (kind->shape == L_TABLE) {
+        uint64_t summary = known_for(value)->summary;
+        return (Encoded){summary ? L_TEXT : L_UNKNOWN, summary};
+    }
     if (kind->shape == L_GENERATOR)
         return (Encoded){L_INT, call_of_generator(value, kind)};
     PyObject *label = PyObject_CallFunctionObjArgs(values.label_of, value, NULL);
-    known->is_recorded = label && PyLong_CheckExact(label);
-    if (!known->is_recorded)
+    int is_recorded = label && PyLong_CheckExact(label);
+    known_for(value)->is_recorded = (uint32_t)is_recorded & 1;
+    if (!is_recorded)
         return encode_text(look, L_TEXT, label, PY_SSIZE_T_MAX);
     Encoded site = {L_INT, (uint64_t)PyLong_AsLong(label)};
     Py_DECREF(label);
     return site;
 }
 
-/* Log an object's class, items and fields. Any objects among them are copied first. */
-static void copy(Look *look, PyObject *value, const Class *kind, Known *known, uint32_t word,
-                 Py_ssize_t length, uint32_t flags, int depth)
+/* Encode one of the commonest values, which need no look, and return whether it was one. */
+ALWAYS_INLINE int encode_quickly(PyObject *value, Encoded *encoded)
 {
-    int is_birth = word >> 8 == L_BIRTH;
+    PyTypeObject *type = Py_TYPE(value);
+    if (type == &PyLong_Type) {
+        encoded->tag = L_INT;
+        return read_short_int(value, &encoded->payload);
+    }
+    if (type == &PyUnicode_Type) {
+        encoded->tag = L_TEXT;
+        return find_text(value, &encoded->payload);
+    }
+    *encoded = (Encoded){value == Py_None ? L_NONE : L_BOOL, value == Py_True};
+    return value == Py_None || type == &PyBool_Type;
+}
+
+/* Log an object's class, label, and the contents that are held, after the entry that announces
+ * them. Any objects among them are copied first. */
+static void write_copy(Look *look, const Sighting *seen, Entry first, const Held *held, Py_ssize_t item_count,
+                       uint32_t flags_of_contents)
+{
+    Entry usual[USUAL_ITEMS + 3];
+    Entry *entries = held->count <= USUAL_ITEMS ? usual : malloc((size_t)(held->count + 3) * sizeof(Entry));
+    if (!entries) {
+        stop_writing();
+        return;
+    }
+    Entry *last = entries;
+    Encoded part = encode(look, (PyObject *)Py_TYPE(seen->value), 0, 1, seen->depth + 1);
+    *++last = (Entry){L_CLASS << 8 | part.tag, first.subject, part.payload};
+    if (seen->kind->shape >= L_TYPE) {
+        part = encode_label(look, seen->value, seen->kind);
+        *++last = (Entry){L_LABEL << 8 | part.tag, first.subject, part.payload};
+    }
+    for (Py_ssize_t index = 0; index < held->count; index++) {
+        uint32_t site = index < item_count ? L_ITEM : L_FIELD;
+        PyObject *item = held->items[index];
+        if (!encode_quickly(item, &part))
+            part = encode(look, item, flags_of_contents, Py_REFCNT(item) - 1, seen->depth + 1);
+        *++last = (Entry){site << 8 | part.tag, first.subject, part.payload};
+    }
+    first.payload = (uint64_t)seen->length | (uint64_t)(last - entries) << 32;
+    *entries = first;
+    write_entries(entries, (size_t)(last - entries) + 1);
+    if (entries != usual)
+        free(entries);
+}
+
+/* Log as much of an object's contents as the credit allows. */
+static void copy(Look *look, const Sighting *seen, Known *known, uint32_t word)
+{
+    const Class *kind = seen->kind;
+    int is_birth = word >> 8 == L_BIRTH, has_contents = kind->shape >= L_INSTANCE && kind->shape <= L_EXCEPTION;
     uint32_t subject = known->number | L_IS_OBJECT;
-    known->copied = values.clock;
-    known->epoch = ring.epoch;
-    known->is_lent = 0;
+    add_up_credit();
     Py_ssize_t *credit = is_birth ? &values.birth_credit : &values.copy_credit;
-    int has_contents = kind->shape >= L_INSTANCE && kind->shape <= L_EXCEPTION;
-    known->is_uncopied = has_contents && is_too_deep(kind, *credit, depth);
+    int is_uncopied = has_contents && is_too_deep(kind, *credit, seen->depth);
     Py_ssize_t most = *credit < L_SURE_ITEMS ? L_SURE_ITEMS : MIN_OF(*credit, L_MOST_ITEMS);
-    most = known->is_uncopied ? 0 : most;
-    most = has_changed_often(kind, known, length) ? length : most;
-    known->changes = 0;
-    Held held = {0};
-    hold_items(&held, value, kind, has_contents ? most : L_MOST_ITEMS);
+    most = has_changed_often(seen, known) ? seen->length : is_uncopied ? 0 : most;
+    known->copied = values.clock;
+    known->epoch = (uint16_t)ring.epoch;
+    known->is_uncopied = (uint32_t)is_uncopied & 1;
+    known->changes = known->is_lent = 0;
+    Held held;
+    start_holding(&held);
+    hold_items(&held, seen->value, kind, has_contents ? most : L_MOST_ITEMS);
     Py_ssize_t item_count = held.count;
-    if (has_contents && !known->is_uncopied)
-        hold_fields(&held, value, kind);
-    if (known->is_uncopied || length > most || held.count - item_count > 2 * L_MOST_FIELDS)
+    if (has_contents && !is_uncopied)
+        hold_fields(&held, seen->value, kind);
+    if (is_uncopied || seen->length > most || held.count - item_count > 2 * L_MOST_FIELDS)
         word |= L_IS_CUT;
     release(&held, item_count + 2 * L_MOST_FIELDS);
     *credit -= held.count + (is_birth ? 0 : 2);
-    Entry *entries = malloc((size_t)(held.count + 3) * sizeof(Entry)), *next = entries;
-    if (!entries) {
-        stop_writing();
-    } else {
-        Encoded part = encode(look, (PyObject *)Py_TYPE(value), 0, 1, depth + 1);
-        *++next = (Entry){L_CLASS << 8 | part.tag, subject, part.payload};
-        if (kind->shape >= L_TYPE) {
-            part = encode_label(look, value, kind, known);
-            *++next = (Entry){L_LABEL << 8 | part.tag, subject, part.payload};
-        }
-        uint32_t inherited = has_contents ? flags_of_items(flags, is_birth) : 0;
-        for (Py_ssize_t index = 0; index < held.count; index++) {
-            uint32_t site = index < item_count ? L_ITEM : L_FIELD;
-            PyObject *item = held.items[index];
-            part = encode(look, item, inherited, Py_REFCNT(item) - 1, depth + 1);
-            *++next = (Entry){site << 8 | part.tag, subject, part.payload};
-        }
-        *entries = (Entry){word, subject, (uint64_t)length | (uint64_t)(next - entries) << 32};
-        write_entries(entries, (size_t)(next - entries) + 1);
-    }
-    free(entries);
-    release(&held, 0);
+    uint32_t inherited = has_contents ? flags_of_items(seen->flags, is_birth) : 0;
+    write_copy(look, seen, (Entry){word, subject, 0}, &held, item_count, inherited);
+    stop_holding(&held);
 }
 
 /* Return the place of a table's summary, which is the old one if time is short. */
 static uint64_t summary_of(Look *look, PyObject *value, const Class *kind, uint64_t old, int is_due)
 {
-    PyObject *text = PyObject_CallFunction(PyTuple_GetItem(kind->slots, 0), "OIi", value, look->statement, is_due);
+    PyObject *text = PyObject_CallFunction(items_of(kind->slots)[0], "OIi", value, look->statement, is_due);
     if (text != Py_None)
         return encode_text(look, L_TEXT, text, PY_SSIZE_T_MAX).payload;
     Py_DECREF(text);
     return old;
 }
 
-static Encoded encode_object(Look *look, PyObject *value, const Class *kind, uint32_t flags,
-                             Py_ssize_t holders, int depth)
+ALWAYS_INLINE void note_sighting(const Sighting *seen, Known *known)
 {
-    values.clock++;
-    if (!depth && kind->shape != L_FUNCTION) {
-        values.birth_credit = MIN_OF(values.birth_credit + 4, L_MOST_CREDIT);
-        values.copy_credit = MIN_OF(values.copy_credit + 1, L_MOST_CREDIT);
+    known->length = seen->flags & L_WILL_CHANGE ? -1 : (int32_t)seen->length;
+    known->seen = values.clock;
+    if (seen->flags & (L_IS_RESULT | L_MAY_BE_NEW | L_IS_ARGUMENT))
+        known->is_handed = (seen->flags & L_IS_RESULT) != 0;
+}
+
+/* Note what the program is about to do with an object, or has just done. */
+ALWAYS_INLINE void note_use(Look *look, const Sighting *seen, Known *known)
+{
+    uint32_t flags = seen->flags;
+    known->is_passed = (flags & L_IS_PASSED) != 0;
+    look->is_recorded = known->is_recorded;
+    if (!(flags & (L_IS_LENT | L_IS_ARGUMENT | L_WILL_CHANGE | L_HAS_CHANGED | L_IS_CONSTRUCTED)))
+        return;
+    if (flags & L_IS_LENT && seen->kind->is_changeable) {
+        known->is_lent = 1;
+        known->lent_in = look->statement & 0xFFFFFF;
+        known->holders = (int32_t)seen->holders;
+    } else if (flags & L_IS_ARGUMENT) {
+        known->is_lent = 0;
     }
-    Py_ssize_t length = length_of(look, value, kind);
-    length = MIN_OF(length, 0x7FFFFFFF);
-    uint64_t fingerprint = fingerprint_of(look, value, kind, length);
-    Known *known = table_get(&values.objects, value);
-    if (!known)
-        return (Encoded){L_UNKNOWN, 0};
-    int is_shared = holders > flags / L_HOLDER;
-    uint32_t site = 0;
-    if (known->era != values.era || known->kind != kind->number || known->fingerprint != fingerprint)
-        site = L_BIRTH;
-    else if (known->copied > look->began)
-        site = 0;
-    else if (is_new(look, value, kind, known, flags, is_shared, depth))
-        site = L_BIRTH;
-    else if (needs_copy(look, kind, known, flags, holders, length, depth))
-        site = L_COPY;
+    if (flags & (L_WILL_CHANGE | L_HAS_CHANGED) && known->changes <= L_MOST_ITEMS)
+        known->changes++;
+    if (flags & L_HAS_CHANGED && has_changed_often(seen, known))
+        look->due = seen->value;
+    if (flags & L_IS_CONSTRUCTED)
+        known->is_constructed = 1;
+}
+
+/* Note a sighting of an object that may need a copy, and return the object's number. `site` is
+ * what `copy_due` has said, though a table is copied also when its summary has changed. */
+NEVER_INLINE uint32_t note_with_copy(Look *look, const Sighting *seen, Known *known, uint32_t site)
+{
+    uint32_t flags = seen->flags;
     uint64_t summary = known->summary;
-    if (kind->shape == L_TABLE && (site || (!depth && known->copied <= look->began))) {
+    int is_table = seen->kind->shape == L_TABLE;
+    if (is_table && (site || (!seen->depth && known->copied <= look->began))) {
         int is_due = site || flags & L_ONLY_IF_TABLE || known->length < 0;
-        summary = summary_of(look, value, kind, summary, is_due);
-        site = site || (!is_due && summary == known->summary) ? site : L_COPY;
+        uint64_t old = summary;
+        summary = summary_of(look, seen->value, seen->kind, old, is_due);
+        site = site || (!is_due && summary == old) ? site : L_COPY;
+        known = known_for(seen->value);
     }
     if (site == L_BIRTH) {
-        values.object_count = values.object_count % (L_IS_OBJECT - 1) + 1;
-        *known = (Known){.number = values.object_count, .kind = kind->number, .era = values.era,
-                         .fingerprint = fingerprint};
+        values.object_count = next_number(values.object_count);
+        *known = (Known){.address = seen->value, .number = values.object_count, .kind = seen->kind->number,
+                         .fingerprint = seen->fingerprint};
     }
     int was_handed = is_handed_on(look, known, flags);
     uint32_t number = known->number;
     known->summary = summary;
-    known->length = flags & L_WILL_CHANGE ? -1 : (int32_t)length;
-    known->seen = values.clock;
-    known->is_handed = flags & L_IS_RESULT || (known->is_handed && !(flags & (L_MAY_BE_NEW | L_IS_ARGUMENT)));
+    note_sighting(seen, known);
     if (site) {
-        int is_kept = (known->is_lent && holders > known->holders) ||
-                      (flags & L_IS_FOREIGN && is_shared && !was_handed && !depth);
-        if (kind->shape == L_TABLE)
+        int is_kept = (known->is_lent && seen->holders > known->holders) ||
+                      (flags & L_IS_FOREIGN && is_shared(seen) && !was_handed && !seen->depth);
+        if (is_table)
             is_kept = site == L_COPY && !(flags & L_ONLY_IF_TABLE);
-        uint32_t shape = (uint32_t)kind->shape | (is_kept ? L_IS_KEPT : 0);
-        copy(look, value, kind, known, site << 8 | shape, length, flags, depth);
+        copy(look, seen, known, site << 8 | (uint32_t)seen->kind->shape | (is_kept ? L_IS_KEPT : 0));
+        known = known_for(seen->value);
     }
-    if (flags & L_IS_LENT && kind->is_changeable) {
-        known->is_lent = 1;
-        known->lent_in = look->statement;
-        known->holders = (int32_t)holders;
-    } else if (flags & L_IS_ARGUMENT) {
-        known->is_lent = 0;
+    note_use(look, seen, known);
+    return number;
+}
+
+ALWAYS_INLINE Encoded encode_object(Look *look, PyObject *value, const Class *kind, uint32_t flags,
+                                    Py_ssize_t holders, int depth)
+{
+    values.clock++;
+    values.unpaid_sightings += !depth && kind->shape != L_FUNCTION;
+    Py_ssize_t length = length_of(look, value, kind);
+    Sighting seen = {value, kind, holders, length, fingerprint_of(look, value, kind, length), flags, depth};
+    int is_empty = UNLIKELY(flags & L_IS_CONSTRUCTED) && kind->is_changeable && !has_fields(value, kind);
+    Known *known = known_for(value);
+    uint32_t site = copy_due(look, &seen, known, is_empty), number = known->number;
+    if (UNLIKELY(site || kind->shape == L_TABLE)) {
+        Sighting stored = seen; /* Only this copy is addressed, so `seen` can stay in registers. */
+        number = note_with_copy(look, &stored, known, site);
+    } else {
+        note_sighting(&seen, known);
+        note_use(look, &seen, known);
     }
-    known->changes += (flags & (L_WILL_CHANGE | L_HAS_CHANGED)) && known->changes <= L_MOST_ITEMS;
-    if (flags & L_HAS_CHANGED && has_changed_often(kind, known, length))
-        look->due = value;
-    known->is_passed = (flags & L_IS_PASSED) != 0;
-    known->is_constructed |= (flags & L_IS_CONSTRUCTED) != 0;
-    look->is_recorded = known->is_recorded;
     return (Encoded){L_OBJECT, number | (uint64_t)length << 32};
 }
 
@@ -524,53 +658,93 @@ static Encoded encode_bytes(Look *look, PyObject *value)
     return place < 0 ? fail(look) : (Encoded){L_BYTES, (uint64_t)place};
 }
 
-/* Return a value's tag and payload. `holders` counts its references beside the probe's, and `depth`
- * counts the objects around it that are being copied. */
-static Encoded encode(Look *look, PyObject *value, uint32_t flags, Py_ssize_t holders, int depth)
+/* Return the module whose function a built-in function is, or NULL if it is a method. */
+static inline PyObject *module_of(PyObject *c_function)
 {
-    PyTypeObject *type = Py_TYPE(value);
-    if (type == &PyLong_Type) {
-        int overflows;
-        long long number = PyLong_AsLongLongAndOverflow(value, &overflows);
-        if (!overflows)
-            return (Encoded){L_INT, (uint64_t)number};
-        return encode_text(look, L_BIG_INT, PyNumber_ToBase(value, 16), L_LONGEST_TEXT);
+    PyObject *owner = MEMBER(PyObject *, c_function, c_function_self);
+    return owner && Py_TYPE(owner) == &PyModule_Type ? owner : NULL;
+}
+
+static Encoded encode_c_name(Look *look, PyObject *value, const Class *kind)
+{
+    PyObject *name = PyObject_GetAttr(value, items_of(kind->slots)[0]);
+    PyObject *owner = name && Py_TYPE(value) == &PyCFunction_Type ? module_of(value) : NULL;
+    PyObject *module = owner ? PyModule_GetNameObject(owner) : NULL;
+    if (module) {
+        PyObject *whole = PyUnicode_FromFormat("%U:%U", module, name);
+        Py_DECREF(module);
+        Py_DECREF(name);
+        name = whole;
     }
-    if (type == &PyUnicode_Type)
-        return encode_text(look, L_TEXT, Py_NewRef(value), L_LONGEST_TEXT);
-    if (value == Py_None)
-        return (Encoded){L_NONE, 0};
-    if (type == &PyBool_Type)
-        return (Encoded){L_BOOL, value == Py_True};
-    if (type == &PyFloat_Type) {
-        Encoded encoded = {L_FLOAT, 0};
+    PyErr_Clear();
+    return encode_text(look, L_BUILTIN, name, L_LONGEST_TEXT);
+}
+
+static inline Encoded encode_c_function(Look *look, PyObject *function, const Class *kind)
+{
+    const PyMethodDef *definition = MEMBER(PyMethodDef *, function, c_function_definition);
+    CName *known = table_get(&values.c_names, definition);
+    if (known && known->text_era == ring.text_era && known->name == definition->ml_name &&
+        known->module == module_of(function))
+        return (Encoded){L_BUILTIN, known->place};
+    Encoded name = encode_c_name(look, function, kind);
+    if (known && name.tag == L_BUILTIN)
+        *known = (CName){definition->ml_name, module_of(function), name.payload, ring.text_era};
+    return name;
+}
+
+/* Encode a value that is logged as a text or a number, but not by `encode_quickly`. */
+NEVER_INLINE Encoded encode_scalar(Look *look, PyObject *value)
+{
+    Encoded encoded;
+    if (encode_quickly(value, &encoded))
+        return encoded;
+    if (PyFloat_CheckExact(value)) {
         double number = PyFloat_AsDouble(value);
         memcpy(&encoded.payload, &number, sizeof number);
-        return encoded;
+        return (Encoded){L_FLOAT, encoded.payload};
     }
-    if (type == &PyBytes_Type)
+    if (PyUnicode_CheckExact(value))
+        return encode_text(look, L_TEXT, Py_NewRef(value), L_LONGEST_TEXT);
+    if (PyBytes_CheckExact(value))
         return encode_bytes(look, value);
-    Class *kind = class_of(look, type);
-    if (!kind)
-        return (Encoded){L_UNKNOWN, 0};
-    if (kind->shape < L_EVERYDAY)
-        return encode_object(look, value, kind, flags, holders, depth);
-    if (kind->shape == L_C_FUNCTION) {
-        PyObject *name = PyObject_GetAttr(value, PyTuple_GetItem(kind->slots, 0));
-        PyObject *owner = name && type == &PyCFunction_Type ? PyCFunction_GetSelf(value) : NULL;
-        PyObject *module = owner && Py_TYPE(owner) == &PyModule_Type ? PyModule_GetNameObject(owner) : NULL;
-        if (module) {
-            PyObject *whole = PyUnicode_FromFormat("%U:%U", module, name);
-            Py_DECREF(module);
-            Py_DECREF(name);
-            name = whole;
-        }
-        PyErr_Clear();
-        return encode_text(look, L_BUILTIN, name, L_LONGEST_TEXT);
-    }
+    int overflows;
+    long long number = PyLong_AsLongLongAndOverflow(value, &overflows);
+    if (overflows)
+        return encode_text(look, L_BIG_INT, PyNumber_ToBase(value, 16), L_LONGEST_TEXT);
+    return (Encoded){L_INT, (uint64_t)number};
+}
+
+static inline int is_scalar(PyObject *value)
+{
+    PyTypeObject *type = Py_TYPE(value);
+    return type == &PyFloat_Type || type == &PyUnicode_Type || type == &PyLong_Type || type == &PyBytes_Type ||
+           type == &PyBool_Type || value == Py_None;
+}
+
+/* Encode a value that is no scalar, and yet gets no number. */
+static Encoded encode_unnumbered(Look *look, PyObject *value, const Class *kind, int depth)
+{
+    if (Py_TYPE(value) == &PyCFunction_Type)
+        return encode_c_function(look, value, kind);
+    if (kind->shape == L_C_FUNCTION)
+        return encode_c_name(look, value, kind);
     if (kind->shape == L_BOUND_METHOD) {
-        Encoded function = encode(look, borrowed(value, names.func), 0, 1, depth + 1);
+        Encoded function = encode(look, MEMBER(PyObject *, value, method_function), 0, 1, depth + 1);
         return (Encoded){function.tag == L_OBJECT ? L_METHOD : function.tag, function.payload};
     }
     return encode_text(look, L_SHOWN, PyObject_CallFunctionObjArgs(kind->read, value, NULL), L_LONGEST_TEXT);
+}
+
+/* Return a value's tag and payload. `Sighting` says what `holders` and `depth` count. */
+static Encoded encode(Look *look, PyObject *value, uint32_t flags, Py_ssize_t holders, int depth)
+{
+    if (is_scalar(value))
+        return encode_scalar(look, value);
+    const Class *kind = class_of(look, Py_TYPE(value));
+    if (UNLIKELY(!kind))
+        return (Encoded){L_UNKNOWN, 0};
+    if (kind->shape >= L_EVERYDAY)
+        return encode_unnumbered(look, value, kind, depth);
+    return encode_object(look, value, kind, flags, holders, depth);
 }

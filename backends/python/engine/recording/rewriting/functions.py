@@ -54,7 +54,8 @@ class Functions(Targets):
             site = sites.add("cells", node, home=home.site)
             values.append(Logged(_closure_over(names, like), site, layout.HOLDS_CELLS))
         mode |= layout.SUSPENDS if scope.suspends else 0
-        return sites.probe(layout.ENTER, values, like, site=scope.site, mode=mode, name=scope.name)
+        sites.entries.append((len(sites.probes), scope.name))
+        return sites.probe(layout.ENTER, values, like, site=scope.site, mode=mode)
 
     def open_scope(self, node: Any) -> Opened:
         style = self.scopes[id(node)].style
@@ -65,13 +66,13 @@ class Functions(Targets):
     def _lambda(self, node: Any) -> Opened:
         sites, made = self.sites, self.sites.add("definition", node, "", self.defaults(node))
         inner, site = self.inside(node, "function", style=LAMBDA, definition=made)
-        outside, sites.holder, sites.depth = (sites.holder, sites.depth), site, 0
+        outside = sites.enter_function(site)
         enter = inner.entering(node, first_to_run(node.body), layout.IS_UNGUARDED)
         value = inner.open(node.body, layout.IS_RESULT)
         result = sites.add("return", node.body, "", [("", value.site)])
         body = inner.close_as(value, result, layout.RETURN)
         node.body = new("BoolOp", enter, NODES.Or(), [enter, body])
-        sites.holder, sites.depth = outside
+        sites.leave_function(outside)
         return Opened(node, made, layout.IS_NEW)
 
     def _comprehension(self, node: Any) -> Opened:
@@ -94,12 +95,12 @@ class Functions(Targets):
         sites, first = self.sites, self.iterable(node.generators[0])
         made = sites.add("definition", node, "", [("iterable", first[1])])
         inner, site = self.inside(node, "function", style="generator", definition=made)
-        outside, sites.holder, sites.depth = (sites.holder, sites.depth), site, 0
+        outside = sites.enter_function(site)
         inner._clauses(node, first, [])
         if kind_of(node.elt) != "Starred":
             value = inner.open(node.elt, layout.IS_RESULT)
             node.elt = inner.close_as(value, sites.add("yield", node.elt, "", [("", value.site)]))
-        sites.holder, sites.depth = outside
+        sites.leave_function(outside)
         mode, value = layout.SUSPENDS | layout.IS_UNGUARDED, Logged(node, made, layout.IS_NEW)
         logged = sites.probe(layout.GENERATE, [value], site=site, mode=mode)
         return Opened(logged, sites.add("choice", node, "", [("", made)]), is_known=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from _struct import pack
 from collections.abc import Sequence
 from typing import Any
 
@@ -30,11 +31,16 @@ class Sites:
 
     def __init__(self, packs_values: bool) -> None:
         self.rows: list[list[Any]] = []
-        self.probes: list[list[Any]] = []
+        self.probes: list[list[int]] = []
+        """Each probe is described by the numbers that layout.py lists."""
+        self.entries: list[tuple[int, str]] = []
+        """Each ENTER probe is listed as its index and its function's name."""
         self.texts: list[str] = []
         """String constants are kept apart from the rows, so that secrets in them can be masked."""
         self.holder: int | None = None
         """New sites belong to this statement, or else to this function."""
+        self.function = 0
+        """New probes run in calls of the function with this site."""
         self.depth = 0
         """This many frames of comprehensions stand between a probe and its call's frame."""
         self.nesting = 0
@@ -57,6 +63,10 @@ class Sites:
         )
         return b"%b\n%b" % (encode(self.rows), b"\xfb".join(texts))
 
+    def described_probes(self) -> bytes:
+        numbers = [number for probe in self.probes for number in probe]
+        return pack(f"{len(numbers)}I", *numbers)
+
     def operands(self, site: int) -> list[Any]:
         return self.rows[site][_OPERANDS]  # type: ignore[no-any-return]
 
@@ -71,7 +81,7 @@ class Sites:
         *,
         site: int | None = None,
         mode: int = 0,
-        name: str = "",
+        then: int = 0,
     ) -> Any:
         """Return an expression that logs the values, and gives the first of them or None."""
         first = first_to_run(values[0].node) if like is None else like
@@ -81,10 +91,11 @@ class Sites:
             given = new("Tuple", like, [value.node for value in values], LOAD)
         else:
             given = values[0].node if values else constant(None, like)
-        pairs = tuple(part for value in values for part in (value.site, value.flags))
+        targets = [part for value in values for part in (value.site, value.flags)]
         placeholder = constant(complex(PROBE, len(self.probes)), first)
         site = (self.holder or 0) if site is None else site
-        self.probes.append([operation, site, self.depth, mode, is_packed, pairs, name, 0])
+        head = [operation, site, self.function, self.depth, mode, then, len(values)]
+        self.probes.append(head + targets)
         return new("Subscript", like, placeholder, _as_key(given), LOAD)
 
     def logged(
@@ -95,7 +106,11 @@ class Sites:
         again = [Logged(load(name.node.id, like), name.site, name.flags) for name in names]
         return self.probe(operation, [value, *again])
 
-    def start(self, operation: int, site: int, like: Any, before: Sequence[Any]) -> list[Any]:
+    def starting(self, tag: int, site: int, like: Any) -> Any:
+        """Return a probe that logs the start of a statement, with MARK, or of a ROUND."""
+        return self.probe(layout.VALUES, [], like, site=site, then=site << 8 | tag)
+
+    def start(self, tag: int, site: int, like: Any, before: Sequence[Any] = ()) -> list[Any]:
         """Return the statements that log the start of a statement or of a loop's round.
 
         If the last statement of `before` ends in a probe, that probe logs the start too, and no
@@ -111,17 +126,22 @@ class Sites:
             and placeholder.real == PROBE
         ):
             probe = self.probes[int(placeholder.imag)]
-            if probe[0] in (layout.VALUES, layout.ENTER) and not probe[-1]:
-                probe[-1] = site << 8 | (
-                    layout.MARK if operation == layout.STATEMENT else layout.ROUND
-                )
+            if probe[layout.OPERATION] in (layout.VALUES, layout.ENTER) and not probe[layout.THEN]:
+                probe[layout.THEN] = site << 8 | tag
                 return []
-        return [self.statement(operation, like, site=site)]
+        return [statement_of(self.starting(tag, site, like))]
 
-    def statement(
-        self, operation: int, like: Any, values: Sequence[Logged] = (), **more: Any
-    ) -> Any:
-        return statement_of(self.probe(operation, values, like, **more))
+    def statement(self, operation: int, like: Any, values: Sequence[Logged] = ()) -> Any:
+        return statement_of(self.probe(operation, values, like))
+
+    def enter_function(self, site: int) -> tuple[Any, ...]:
+        """Give new sites and probes to a function, and return what `leave_function` needs."""
+        outside = self.holder, self.function, self.depth
+        self.holder, self.function, self.depth = site, site, 0
+        return outside
+
+    def leave_function(self, outside: tuple[Any, ...]) -> None:
+        self.holder, self.function, self.depth = outside
 
 
 def _as_key(node: Any) -> Any:

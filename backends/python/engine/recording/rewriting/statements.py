@@ -59,7 +59,7 @@ class Statements(Functions):
             return
         sites, style = self.sites, self.scope.style
         first = node.body[min(kept, len(node.body) - 1)]
-        outer, sites.holder = sites.holder, self.scope.site
+        outside = sites.enter_function(self.scope.site)
         mode = 0 if style == FUNCTION else layout.IS_UNGUARDED
         # Python 3.10 takes line zero for the line of the `def`, where a step would then stop.
         start = NOWHERE if sys.version_info[:2] == (3, 10) and style != MODULE else LINE_ZERO
@@ -82,7 +82,7 @@ class Statements(Functions):
         else:
             body = [self._guarded(body + ending)]
         node.body[kept:] = enter + body
-        sites.holder = outer
+        sites.leave_function(outside)
 
     def _guarded(self, body: list[Any], finally_: Any = ()) -> Any:
         on_error = [self.sites.statement(layout.RAISE, NOWHERE), new("Raise", NOWHERE, None, None)]
@@ -113,7 +113,7 @@ class Statements(Functions):
                 sites.extra(site)["is_partial"] = True
             if kind != "While":
                 start = first_to_run((getattr(node, "decorator_list", None) or [node])[0])
-                block += sites.start(layout.STATEMENT, site, start, block or before)
+                block += sites.start(layout.MARK, site, start, block or before)
             block += _REWRITERS[kind](self, node, site, branch) if kind in _REWRITERS else [node]
         sites.holder = outer
         return block
@@ -171,7 +171,7 @@ class Statements(Functions):
     def _continue(self, node: Any, *_: object) -> list[Any]:
         if self._loop is None:
             return [node]
-        return [self.sites.statement(layout.NEXT_ROUND, node, site=self._loop), node]
+        return [*self.sites.start(layout.ROUND, self._loop, node), node]
 
     def _assert(self, node: Any, *_: object) -> list[Any]:
         self._condition(node)
@@ -201,7 +201,7 @@ class Statements(Functions):
 
     def _while(self, node: Any, site: int, _: object) -> list[Any]:
         self.sites.extra(site)["last_line"] = node.body[-1].end_lineno
-        start = self.sites.probe(layout.STATEMENT, [], first_to_run(node), site=site)
+        start = self.sites.starting(layout.MARK, site, first_to_run(node))
         like = node.test
         self._condition(node)
         node.test = new("BoolOp", like, NODES.Or(), [start, node.test])
@@ -216,7 +216,7 @@ class Statements(Functions):
         operation = GO_ON if kind_of(node) == "AsyncFor" else VALUES
         binding = self.logging(self.round_of(node.target, iterable, like), like, operation)
         body = self._block_in(site, node.body, branch, binding)
-        node.body = [*binding, *body, *self.sites.start(layout.NEXT_ROUND, site, NOWHERE, body)]
+        node.body = [*binding, *body, *self.sites.start(layout.ROUND, site, NOWHERE, body)]
         node.orelse = self._block(node.orelse, branch)
         return [node]
 

@@ -19,18 +19,9 @@ _thread_number = getattr(_thread, "get_native_id", _thread.get_ident)
 class Call:
     """What the probes remember of one recorded call."""
 
-    __slots__ = (
-        "caller",
-        "code",
-        "constructed",
-        "looked",
-        "mode",
-        "number",
-        "recorded_callees",
-        "thread",
-    )
+    __slots__ = ("code", "constructed", "link", "looked", "mode", "number", "recorded_callees")
 
-    def __init__(self, number: int, mode: int, code: int, clock: int, link: int = 0) -> None:
+    def __init__(self, number: int, mode: int, code: int, clock: int) -> None:
         self.number = number
         self.mode = mode
         self.code = code
@@ -39,15 +30,27 @@ class Call:
         """The clock had this value when the call last saw an object."""
         self.recorded_callees = 0
         """Each depth of nested calls has a bit, which is set while its callee is recorded."""
-        self.caller, self.thread, self.constructed = link & 0xFFFFFFFF, link >> 32, 0
+        self.link = 0
+        """The link has the caller's number, and above it the thread's."""
+        self.constructed = 0
+
+
+class Function:
+    """While a function has never had two calls at once, its probes need no frame to find theirs."""
+
+    __slots__ = ("has_had_several", "only_address", "only_call")
+
+    def __init__(self) -> None:
+        self.only_call: Call | None = None
+        self.only_address = 0
+        self.has_had_several = False
 
 
 class Calls:
     """The recorded calls of this process, by their frames' addresses."""
 
     def __init__(self) -> None:
-        self.running: dict[int, int] = {}
-        """The numbers of running calls are also kept apart, so that a probe finds one quickly."""
+        self.running: dict[int, Call] = {}
         self.by_frame: dict[int, Call] = {}
         """Calls that have ended stay, since an exception's traceback may keep their frames."""
         self.unstarted: dict[int, Call] = {}
@@ -66,10 +69,9 @@ class Calls:
     def at(self, frame: FrameType) -> Call | None:
         """Return the call that runs in a frame. A lambda that fails never logs its end, so its code
         is compared too, in case another frame has taken its address."""
-        if id(frame) not in self.running:
-            return None
-        call = self.by_frame[id(frame)]
-        return None if call.mode & layout.IS_UNGUARDED and call.code != id(frame.f_code) else call
+        call = self.running.get(id(frame))
+        is_stale = call and call.mode & layout.IS_UNGUARDED and call.code != id(frame.f_code)
+        return None if is_stale else call
 
     def caller_of(self, frame: FrameType) -> tuple[Call | None, FrameType | None, bool]:
         """Return the nearest recorded caller, its frame, and whether the debugger has called."""
@@ -86,6 +88,6 @@ class Calls:
 
     def link(self, call: Call, caller: Call | None) -> int:
         """Return the payload that names a call's caller and thread."""
-        call.caller = caller.number if caller else 0
-        call.thread = caller.thread if caller else _thread_number() & 0x7FFFFFFF
-        return call.caller | call.thread << 32
+        thread = caller.link >> 32 if caller else _thread_number() & 0x7FFFFFFF
+        call.link = thread << 32 | (caller.number if caller else 0)
+        return call.link

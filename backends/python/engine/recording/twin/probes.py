@@ -6,8 +6,9 @@ common operation, which makes no further call and falls back on `_in_full`.
 
 from __future__ import annotations
 
-from _struct import Struct
+from _struct import Struct, unpack
 from _struct import error as StructError  # type: ignore[attr-defined]
+from _thread import RLock
 from collections.abc import Callable, Sequence
 from mmap import mmap
 from sys import _getframe, exc_info, getrefcount, version_info
@@ -17,7 +18,7 @@ from typing import Any
 from ...base.errors import describe_bug, drop_first_frame, is_our_bug
 from .. import layout
 from ..layout import DIRECT, INT, IS_ARGUMENT, IS_CALLEE, LEAVE, MARK, OBJECT
-from .calls import Call, Calls
+from .calls import Call, Calls, Function
 from .entries import Entries, RingClosed, pack
 from .values import Values, is_of_module
 
@@ -26,16 +27,21 @@ Target = Any
 PACKS_VALUES = True
 """Python code can count a value's references only if the value comes in a tuple."""
 _ONLY_SOMETIMES = layout.ONLY_CHANGEABLE | layout.ONLY_IF_LENT | layout.ONLY_IF_FILLING
-_NO_ROOM = (KeyError, ValueError, StructError)
+_NO_ROOM = (ValueError, StructError)
+"""These errors say that the ring is full, or that an int is too large for an entry."""
 _FRAMES_TOO_DEEP_TO_LOG = 8
 _LEFT = LEAVE << 8 | MARK
-_pack_two = Struct("<IIqIIq").pack
+_pack_two = Struct("<IIqII8x").pack
+_pack_mark = Struct("<II8x").pack
+_THREAD = -1 << 32
+"""These bits of a link have the thread's number."""
 _calls = Calls()
+_claiming = RLock()
 _running = _calls.running
 _by_frame = _calls.by_frame
 _entries: Entries
 _values: Values
-_write: Callable[[bytes], int]
+_write: Callable[[bytes], int] = len
 _is_on = False
 _reduced: Any = None
 
@@ -57,10 +63,12 @@ def prepare(
 def open_ring(ring: mmap | None, host: int) -> None:
     """Start writing to a ring, or stop if it is None. A forked process opens its own ring, and goes
     on with the calls that are running."""
-    global _entries, _values, _write, _is_on
+    global _entries, _values, _write, _is_on, _claiming
+    _claiming = RLock()  # Another thread may have held it at a fork.
     _is_on = ring is not None
     if ring is None:
         _running.clear()
+        _write = len  # A function that had an only call goes on writing, to no effect.
         return
     _entries = Entries(ring, host)
     _values, _write = Values(_entries, _calls), ring.write
@@ -150,17 +158,19 @@ def _log_fault(text: str) -> None:
 class Probe:
     """A constant of recorded code. `probe[values]` logs the values, and gives the first."""
 
-    __slots__ = ("depth", "function_site", "mode", "operation", "site", "targets", "then", "word")
+    __slots__ = (
+        *("operation", "site", "function", "function_site", "depth", "mode", "then", "targets"),
+        "word",
+    )
 
-    def __init__(
-        self, operation: int, site: int, depth: int, mode: int, targets: list[Target], then: int
-    ) -> None:
-        self.operation, self.site, self.depth, self.mode = operation, site, depth + 1, mode
-        self.targets = targets
-        self.then = then
-        """Unless it is zero, this word is logged last, and starts the next statement or round."""
-        self.function_site = site if operation == layout.ENTER else 0
-        self.word = targets[0][0] << 8 | INT if targets else 0
+    def __init__(self, first: int, described: Sequence[int], function: Function) -> None:
+        """`described` has the numbers that layout.py lists, and its sites count from `first`."""
+        self.operation, site, _, depth, self.mode, then, _, *pairs = described
+        self.site, self.function, self.depth = first + site, function, depth + 1
+        self.then = then and then + (first << 8)
+        self.targets = [(first + own, flags) for own, flags in zip(pairs[::2], pairs[1::2])]
+        self.function_site = self.site if self.operation == layout.ENTER else 0
+        self.word = self.targets[0][0] << 8 | INT if pairs else 0
 
     def __reduce__(self) -> Any:
         return _reduced[2 if self.operation != layout.ENTER and self.targets else 0]
@@ -200,25 +210,26 @@ class _Statement(Probe):
     __slots__ = ()
 
     def __getitem__(self, _: Any) -> None:
-        if number := _running.get(id(_getframe(1))):
+        if call := self.function.only_call or _running.get(id(_getframe(self.depth))):
             try:
-                _write(pack(self.then, number, 0))
+                _write(_pack_mark(self.then, call.number))
             except ValueError as error:
                 _raise_if_a_signals(error)
-                _guarded(_entries.write, pack(self.then, number, 0))
+                _guarded(_entries.write, _pack_mark(self.then, call.number))
 
 
 class _Value(Probe):
     __slots__ = ()
 
     def __getitem__(self, values: Any) -> Any:
-        if type(values[0]) is int:
+        if type(values[0]) is int and (
+            call := self.function.only_call or _running.get(id(_getframe(self.depth)))
+        ):
             try:
-                number = _running[id(_getframe(self.depth))]
                 if self.then:
-                    _write(_pack_two(self.word, number, values[0], self.then, number, 0))
+                    _write(_pack_two(self.word, call.number, values[0], self.then, call.number))
                 else:
-                    _write(pack(self.word, number, values[0]))
+                    _write(pack(self.word, call.number, values[0]))
                 return values[0]
             except _NO_ROOM as error:
                 _raise_if_a_signals(error)
@@ -228,26 +239,36 @@ class _Value(Probe):
 class _Callee(Probe):
     """A probe with a shortcut for a known, recorded function that is passed no local objects."""
 
-    __slots__ = ()
+    __slots__ = ("bit", "passed")
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.word += OBJECT - INT
+        self.bit = _bit_of_nesting(self.targets[0][1])
+        self.passed = tuple(range(1, len(self.targets)))
 
     def __getitem__(self, values: Any) -> Any:
-        function, address = values[0], id(_getframe(self.depth))
-        known = _values.objects.get(id(function)) if address in _running else None
-        if known and known.is_recorded and type(function) is FunctionType:
-            for index in range(1, len(values)):
+        call = self.function.only_call or _running.get(id(_getframe(self.depth)))
+        if (
+            call
+            and type(values[0]) is FunctionType
+            and (known := _values.objects.get(id(values[0])))
+        ):
+            for index in self.passed:
                 if type(values[index]) is not int:
-                    break
-            else:
-                if known.fingerprint == id(function.__code__) and known.epoch == _entries.epoch:
-                    call = _by_frame[address]
-                    try:
-                        _write(pack(self.word + (OBJECT - INT), call.number, known.number))
-                        known.seen = call.looked = _values.clock = _values.clock + 1
-                        call.recorded_callees |= self.mode
-                        return function
-                    except ValueError as error:
-                        _raise_if_a_signals(error)
-        del function
+                    return self._in_full(values)
+            if (
+                known.is_recorded
+                and known.fingerprint == id(values[0].__code__)
+                and known.epoch == _entries.epoch
+            ):
+                try:
+                    _write(pack(self.word, call.number, known.number))
+                    known.seen = call.looked = _values.clock = _values.clock + 1
+                    call.recorded_callees |= self.bit
+                    return values[0]
+                except ValueError as error:
+                    _raise_if_a_signals(error)
         return self._in_full(values)
 
 
@@ -255,20 +276,23 @@ class _Return(Probe):
     __slots__ = ()
 
     def __getitem__(self, values: Any) -> Any:
-        address = id(_getframe(1))
-        if address in _running and type(values[0]) is int and len(values) == 1:
-            call = _by_frame[address]
-            if not (call.constructed or call.mode):
-                try:
-                    _write(_pack_two(self.word, call.number, values[0], _LEFT, call.number, 0))
-                    del _running[address]
-                    return values[0]
-                except _NO_ROOM as error:
-                    _raise_if_a_signals(error)
+        function = self.function
+        address = function.only_address if function.only_call else id(_getframe(1))
+        call = _running.get(address)
+        if call and type(values[0]) is int and not (call.constructed or call.mode):
+            try:
+                _write(_pack_two(self.word, call.number, values[0], _LEFT, call.number))
+                del _running[address]
+                function.only_call = None
+                return values[0]
+            except _NO_ROOM as error:
+                _raise_if_a_signals(error)
         return self._in_full(values)
 
 
 class _Enter(Probe):
+    """A probe with a shortcut for a plain function that a plain one calls with only integers."""
+
     __slots__ = ("fields", "pack_all")
 
     def __init__(self, *arguments: Any) -> None:
@@ -278,9 +302,10 @@ class _Enter(Probe):
         self.pack_all = Struct("<" + "IIq" * (len(self.fields) // 3)).pack
 
     def __getitem__(self, values: Any) -> None:
-        frame = _getframe(1)
-        below = id(frame.f_back)
-        if not self.mode and below in _running and not (caller := _by_frame[below]).mode:
+        frame, function = _getframe(1), self.function
+        address, caller = id(frame), _running.get(id(frame.f_back))
+        call = None
+        if caller and not (self.mode or caller.mode):
             fields, index = self.fields[:], 5
             for fields[index] in values or ():
                 if type(fields[index]) is not int:
@@ -288,16 +313,24 @@ class _Enter(Probe):
                     break
                 index += 3
             else:
-                number, link = _calls.new_number(), caller.number | caller.thread << 32
-                fields[1::3], fields[2] = (number,) * (len(fields) // 3), link
+                call = Call(_calls.new_number(), 0, 0, _values.clock)
+                call.link = fields[2] = caller.link & _THREAD | caller.number
+                fields[1::3] = (call.number,) * (len(fields) // 3)
                 try:
                     _write(self.pack_all(*fields))
-                    _by_frame[id(frame)] = Call(number, 0, 0, _values.clock, link)
-                    _running[id(frame)] = number
-                    return
+                    _by_frame[address] = _running[address] = call
                 except _NO_ROOM as error:
                     _raise_if_a_signals(error)
-        _guarded(_log_enter, self, frame, values)
+                    call = None
+        if not call:
+            _running.pop(address, None)
+            _guarded(_log_enter, self, frame, values)
+            call = _running.get(address)
+        if not function.has_had_several:
+            with _claiming:
+                function.has_had_several |= not call or bool(function.only_call)
+                function.only_call = None if function.has_had_several else call
+                function.only_address = address
 
 
 def _raise_if_a_signals(error: Exception) -> None:
@@ -306,25 +339,32 @@ def _raise_if_a_signals(error: Exception) -> None:
         raise error
 
 
-def new_probe(
-    first: int, operation: int, site: int, depth: int, mode: int, _: int, pairs: Any, then: int
-) -> Probe:
-    """Make a probe. `pairs` has each value's site and flags, and sites count from `first`."""
-    kind: type[Probe] = Probe
-    site, flags = first + site, pairs[1::2]
-    targets = [(first + own, bits) for own, bits in zip(pairs[::2], flags)]
-    if operation in (layout.STATEMENT, layout.NEXT_ROUND):
-        kind, then = (
-            _Statement,
-            site << 8 | (MARK if operation == layout.STATEMENT else layout.ROUND),
-        )
-    elif operation in (layout.ENTER, layout.RETURN, layout.RAISE):
-        kind = {layout.ENTER: _Enter, layout.RETURN: _Return, layout.RAISE: _Raise}[operation]
-    elif operation == layout.VALUES and flags[0] & IS_CALLEE:
-        kind, mode = _Callee, _bit_of_nesting(flags[0])
-    elif operation == layout.VALUES and len(flags) == 1 and not flags[0] & layout.IS_SKIPPED:
-        kind = _Value
-    return kind(operation, site, depth, mode, targets, then)
+def new_probes(first: int, description: bytes, opening: list[int]) -> list[Probe]:
+    """Make a file's probes. `opening` has the indexes of those whose calls open the recording."""
+    numbers, start = unpack(f"{len(description) // 4}I", description), 0
+    functions: dict[int, Function] = {}
+    probes = []
+    while start < len(numbers):
+        end = start + layout.FIRST_TARGET + 2 * numbers[start + layout.VALUE_COUNT]
+        described, start = numbers[start:end], end
+        function = functions.setdefault(described[layout.FUNCTION_SITE], Function())
+        probes.append(_class_for(described)(first, described, function))
+    for index in opening:
+        probes[index].mode |= layout.OPENS_RECORDING
+    return probes
+
+
+def _class_for(described: Sequence[int]) -> type[Probe]:
+    operation, flags = described[layout.OPERATION], described[layout.FIRST_TARGET + 1 :: 2]
+    if operation == layout.RETURN and len(flags) == 1:
+        return _Return
+    if operation != layout.VALUES:
+        return {layout.ENTER: _Enter, layout.RAISE: _Raise}.get(operation, Probe)
+    if not flags:
+        return _Statement
+    if flags[0] & IS_CALLEE:
+        return _Callee
+    return _Value if len(flags) == 1 and not flags[0] & layout.IS_SKIPPED else Probe
 
 
 def _log_values(probe: Probe, frame: FrameType, values: Any, is_direct: bool = True) -> None:
@@ -417,7 +457,6 @@ def _receiver_entry(call: Call, method: Any, tag: int) -> bytes:
 
 def _log_enter(probe: Probe, frame: FrameType, values: Any) -> None:
     address, code = id(frame), id(frame.f_code)
-    _running.pop(address, None)
     _by_frame.pop(address, None)
     unstarted = _calls.unstarted.pop(address, None)
     opens = probe.mode & layout.OPENS_RECORDING
@@ -444,7 +483,7 @@ def _log_enter(probe: Probe, frame: FrameType, values: Any) -> None:
 def _begin(call: Call, site: int, address: int, caller: Call | None, is_direct: bool) -> None:
     word = site << 8 | (DIRECT if is_direct else layout.INDIRECT)
     _entries.write(pack(word, call.number, _calls.link(call, caller)))
-    _by_frame[address], _running[address] = call, call.number
+    _by_frame[address] = _running[address] = call
 
 
 def _log_generate(probe: Probe, frame: FrameType, values: Any) -> None:
@@ -461,16 +500,17 @@ def _log_go_on(probe: Probe, frame: FrameType, values: Any) -> None:
     call = _calls.at(frame)
     while call and current and call.mode & layout.SUSPENDS:
         caller, callers_frame, _ = _calls.caller_of(current)
-        before = call.caller | call.thread << 32
+        before = call.link
         if (link := _calls.link(call, caller)) != before:
             _entries.write(pack(layout.RESUME << 8 | layout.INDIRECT, call.number, link))
         call, current = caller, callers_frame
     _log_values(probe, frame, values)
 
 
-def _log_end(_: Probe, frame: FrameType, __: Any) -> None:
+def _log_end(probe: Probe, frame: FrameType, _: Any) -> None:
     call = _by_frame[id(frame)]
     del _running[id(frame)]
+    probe.function.only_call = None
     _calls.open_count -= bool(call.mode & layout.OPENS_RECORDING)
     if known := _values.objects.get(call.constructed):
         _values.clock += 1

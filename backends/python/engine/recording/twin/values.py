@@ -57,7 +57,7 @@ class Class:
     def __init__(self, number: int, described: tuple[Any, ...]) -> None:
         self.number = number
         self.reference, self.shape, self.read, self.measure, self.slots = described[:5]
-        self.has_dict, self.is_filling = described[5:]
+        self.has_dict, self.is_filling = described[5:7]
         self.is_changeable = INSTANCE <= self.shape <= layout.DEQUE
 
 
