@@ -7,6 +7,9 @@ from typing import Any, Literal
 
 from dbgtui.session.base.files import expanded
 
+ADAPTER_NAMES = ("python", "debugpy", "lldb-dap", "gdb", "dlv", "node", "cdb")
+"""These debuggers are built in, so the settings need not describe them."""
+
 
 @dataclass(frozen=True)
 class OwnAdapter:

@@ -1,214 +1,63 @@
-"""Choosing the debugger for a launch.
+"""The debuggers of this machine, as the session sees them.
 
-The backends that few runs need are imported where they are chosen, because importing them is slow.
+Every command imports this module, and the debuggers are slow to import. So each is imported only
+when it is asked for.
 """
 
 import asyncio
-import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from dbgtui.backends.cdb.starting import CDB, HOW_TO_GET, find_debugger
-from dbgtui.backends.dap.adapter import Adapter, Installation, MissingAdapterError, find_executable
-from dbgtui.backends.dap.adapters.built_in import BUILT_IN
-from dbgtui.backends.dap.adapters.gdb.adapter import Gdb
-from dbgtui.backends.dap.adapters.lldb.adapter import Lldb
-from dbgtui.backends.dap.adapters.own import Own
-from dbgtui.backends.dap.backend import DapBackend
-from dbgtui.backends.options import Options, OwnAdapter
-from dbgtui.backends.python.adapter import PythonEngine
-from dbgtui.backends.python.backend import PythonBackend
-from dbgtui.backends.python.commands import as_command, as_program
-from dbgtui.backends.python.probes import describe_probes
-from dbgtui.backends.recording.file import is_recording, read_recording
-from dbgtui.backends.system.host import ProgramHost
-from dbgtui.backends.targets import attaching
+from dbgtui.backends.options import ADAPTER_NAMES, Options
 from dbgtui.backends.targets.building import built
-from dbgtui.backends.targets.checks import check_launch, check_runnable
-from dbgtui.backends.targets.dump_formats import read_dump
-from dbgtui.backends.targets.dumps import Dump, KernelDump
+from dbgtui.backends.targets.checks import check_launch
 from dbgtui.backends.targets.launchers import through_launchers
-from dbgtui.backends.targets.minidump.dump import Minidump
-from dbgtui.backends.targets.programs import Program, ProgramKind, find_program
-from dbgtui.session.backend.backend import Backend
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.launch import Launch
-from dbgtui.session.recording.run.recording import Recording
 
-ADAPTERS: dict[str, type[Adapter]] = {PythonEngine.name: PythonEngine, **BUILT_IN}
-"""Where several adapters can debug a program, the first is preferred."""
-NAMES = (*ADAPTERS, CDB)
-"""These debuggers are built in, so the settings need not describe them."""
+if TYPE_CHECKING:
+    from dbgtui.session.backend.backend import Backend, TrialBackend
+    from dbgtui.session.recording.run.recording import Recording
 
 
 @dataclass(frozen=True)
 class Registry:
-    """Checks a launch, chooses its debugger, and makes the backend for the run."""
+    """Checks a launch, and makes the backend for its run."""
 
     options: Options
 
     async def build(self, launch: Launch, printed: Callable[[str], None]) -> Launch:
         return await built(through_launchers(launch, self.options.workspace), printed)
 
-    async def prepare(self, launch: Launch) -> Backend:
-        known = [*NAMES, *self.options.adapters]
+    async def prepare(self, launch: Launch) -> "Backend":
+        from dbgtui.backends.choosing import Chooser
+
+        self._check(launch)
+        return await Chooser(self.options).backend_for(launch)
+
+    async def prepare_trial(self, launch: Launch) -> "TrialBackend":
+        from dbgtui.backends.python.trial import PythonTrial
+
+        self._check(launch)
+        return await PythonTrial.prepared(launch, self.options)
+
+    def _check(self, launch: Launch) -> None:
+        known = [*ADAPTER_NAMES, *self.options.adapters]
         if launch.adapter and launch.adapter not in known and not launch.configured.adapter_command:
             raise DebugError(
                 f"There is no adapter {launch.adapter}; choose from {', '.join(known)}, "
                 "or describe it under [adapters] in the settings."
             )
         check_launch(launch, records_by_default=self.options.record)
-        if launch.dump and is_recording(launch.dump_path):
-            from dbgtui.backends.recording.backend import SavedRecording
 
-            return await asyncio.to_thread(SavedRecording, launch.dump_path)
-        if launch.native:
-            return await self._mixed(launch)
-        if own := self._own_adapter(launch):
-            adapter: Adapter = own
-            await adapter.prepare()
-        else:
-            dump = read_dump(launch.dump_path) if launch.dump else None
-            launch = as_program(launch, self.options.workspace)
-            program = self._program(launch, dump)
-            launch = as_command(launch, program, self.options.workspace)
-            program = None if launch.command else program
-            if launch.record and program and program.kind is not ProgramKind.PYTHON:
-                raise DebugError(
-                    f"{launch.program} is no Python program, so it cannot be recorded. If it "
-                    "starts one, write run before it; otherwise launch it without record."
-                )
-            if self._is_for_cdb(launch, program, dump) and not launch.record:
-                from dbgtui.backends.cdb.backend import CdbBackend
+    async def open_recording(self, path: Path) -> "Recording":
+        from dbgtui.backends.recording.file import read_recording
 
-                return CdbBackend(launch, self.options, program, dump)
-            adapter = await self._built_in(launch, program, dump)
-        if launch.record and (launch.is_attach or not isinstance(adapter, PythonEngine)):
-            raise DebugError(
-                "Only a Python program that the adapter python launches can be recorded; "
-                "launch this one without record."
-            )
-        if not isinstance(adapter, PythonEngine):
-            return DapBackend(adapter, ProgramHost(launch))
-        if launch.record is None and self.options.record and not launch.is_attach:
-            adapter.launch = launch.changed(record=True)
-        return PythonBackend(adapter, ProgramHost(launch))
-
-    async def _mixed(self, launch: Launch) -> Backend:
-        from dbgtui.backends.mixed.backend import MixedBackend, native_launch
-
-        program = None if launch.is_attach else self._program(launch, None)
-        if launch.is_attach or launch.command or (program and program.kind != ProgramKind.PYTHON):
-            raise DebugError("native is for a Python script or module to launch; leave it out.")
-        if launch.record:
-            raise DebugError("A native run cannot be recorded; leave out record, or native.")
-        chosen = None if launch.adapter == PythonEngine.name else launch.adapter
-        if chosen not in (None, Gdb.name, Lldb.name):
-            raise DebugError(f"native takes the adapter {Gdb.name} or {Lldb.name}; name one.")
-        engine = PythonEngine(
-            launch, self.options, program, await PythonEngine.locate(self.options)
-        )
-        await engine.prepare()
-        below = native_launch(engine, chosen)
-        native = await self._built_in(below, self._program(below, None), None)
-        return MixedBackend(engine, native, ProgramHost(launch))
-
-    async def open_recording(self, path: Path) -> Recording:
         return (await asyncio.to_thread(read_recording, path))[0]
 
-    def _own_adapter(self, launch: Launch) -> Own | None:
-        adapters, name = self.options.adapters, launch.adapter
-        if name is None and launch.program:
-            ending = launch.program.endswith
-            name = next((n for n, own in adapters.items() if ending(tuple(own.extensions))), None)
-        if name is None:
-            return None
-        own = adapters.get(name)
-        if (command := launch.configured.adapter_command) and (own or name not in NAMES):
-            own = dataclasses.replace(own or OwnAdapter(), command=list(command), address=None)
-        return Own(name, own, launch, self.options) if own else None
+    async def describe(self) -> Sequence[tuple[str, bool, str]]:
+        from dbgtui.backends.choosing import Chooser
 
-    def _is_for_cdb(self, launch: Launch, program: Program | None, dump: Dump | None) -> bool:
-        if launch.connect or launch.kernel or isinstance(dump, KernelDump):
-            if launch.adapter not in (None, CDB):
-                raise DebugError(f"Only {CDB} can debug {launch.title}; leave out the adapter.")
-            return True
-        if launch.adapter:
-            return launch.adapter == CDB
-        is_native = program and program.kind is ProgramKind.NATIVE
-        is_windows = dump.is_windows if dump else is_native and program and program.is_windows
-        return bool(is_windows and find_debugger(self.options, for_kernel=False))
-
-    async def _built_in(
-        self, launch: Launch, program: Program | None, dump: Dump | None
-    ) -> Adapter:
-        kind = program.kind if program else ProgramKind.PYTHON
-        if isinstance(dump, Minidump):
-            if launch.adapter not in (None, Lldb.name):
-                raise DebugError(f"{launch.adapter} cannot open a minidump; leave out the adapter.")
-            candidates: list[type[Adapter]] = [Lldb]
-        elif launch.adapter:
-            candidates = [ADAPTERS[launch.adapter]]
-        else:
-            candidates = [adapter for adapter in ADAPTERS.values() if kind in adapter.kinds]
-            is_native = not dump and kind is ProgramKind.NATIVE
-            # gdb goes first, since LLDB misreads some Rust enums, and 19 cannot unwind Python.
-            if program and is_native and (launch.native or program.executable.is_rust):
-                candidates.reverse()
-        if program and not launch.is_attach:
-            check_runnable(launch, program, has_adapter=bool(candidates))
-        missing = []
-        for candidate in candidates:
-            try:
-                command = launch.configured.adapter_command
-                is_given = command and candidate.takes_command
-                found = await (
-                    _identify(command[0]) if is_given else candidate.locate(self.options)
-                )
-                adapter = candidate(launch, self.options, program, found)
-                if command and not is_given:
-                    adapter.warnings.append(f"not honoured: {command[0]}; {found.path} is used")
-                if dump:
-                    adapter.take_dump(dump)
-                await adapter.prepare()
-                return adapter
-            except MissingAdapterError as error:
-                missing.append(str(error))
-        raise DebugError(" Or: ".join(missing) or f"Name an adapter for {launch.title}.")
-
-    def _program(self, launch: Launch, dump: Dump | None) -> Program | None:
-        named = launch.program and find_program(launch.program, launch, self.options.workspace)
-        if launch.pid is not None:
-            running = attaching.program_of(launch.pid)
-            return named or running
-        if dump:
-            folders = [launch.dump_path.parent, *self.options.folders_in(self.options.symbol_path)]
-            return dump.program(named or None, folders)
-        return named or None
-
-    async def describe(self) -> list[tuple[str, bool, str]]:
-        async def look_for(adapter: type[Adapter]) -> tuple[str, bool, str]:
-            try:
-                found = await adapter.locate(self.options)
-            except DebugError as error:
-                return adapter.name, False, str(error)
-            more = f"; {await describe_probes(self.options)}" if adapter is PythonEngine else ""
-            return adapter.name, True, f"{found.version}  {found.path}{more}"
-
-        cdb = find_debugger(self.options, for_kernel=False)
-        return [
-            *await asyncio.gather(*map(look_for, ADAPTERS.values())),
-            (CDB, bool(cdb), cdb or f"cdb is not installed; {HOW_TO_GET}."),
-            *(
-                (name, True, f"from the settings: {own.address or ' '.join(own.command)}")
-                for name, own in self.options.adapters.items()
-            ),
-        ]
-
-
-async def _identify(command: str) -> Installation:
-    found = await find_executable([command], "--version")
-    if found is None:
-        raise DebugError(f"There is no debugger at {command}; correct the configuration's path.")
-    return found
+        return await Chooser(self.options).describe()

@@ -29,7 +29,7 @@ from dbgtui.mcp_bridge.serving.http import serving
 from dbgtui.mcp_bridge.tools.offer import Offer
 from dbgtui.session.base.launch import Launch
 from dbgtui.session.base.model import PERSON
-from dbgtui.session.gate.permissions import ControlMode
+from dbgtui.session.gate.control_mode import ControlMode
 from dbgtui.settings.loading import Settings
 
 HERE = Path(__file__).resolve().parent

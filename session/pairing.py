@@ -13,7 +13,7 @@ from dbgtui.session.execution.state.parts import SessionParts
 from dbgtui.session.execution.state.snapshot import Value
 from dbgtui.session.execution.state.states import State
 from dbgtui.session.gate.activity import Activity, Effect
-from dbgtui.session.gate.permissions import ControlMode
+from dbgtui.session.gate.control_mode import ControlMode
 from dbgtui.session.inspection.inspector import Inspector
 from dbgtui.session.source.locations import Line, describe_location
 

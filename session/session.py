@@ -18,7 +18,7 @@ from dbgtui.session.execution.state.visit import Visit
 from dbgtui.session.execution.tracing import Tracer
 from dbgtui.session.explaining.explainer import Explainer
 from dbgtui.session.gate.activity import Gate
-from dbgtui.session.gate.permissions import ControlMode
+from dbgtui.session.gate.control_mode import ControlMode
 from dbgtui.session.inspection.inspector import Inspector
 from dbgtui.session.inspection.machine import MachineLevel
 from dbgtui.session.inspection.questions import Questions

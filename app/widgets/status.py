@@ -9,7 +9,7 @@ from dbgtui.app.widgets.session_widget import SessionWidget
 from dbgtui.session.base.events import ActivityChanged, SelectionChanged, StateChanged
 from dbgtui.session.base.text import size_text
 from dbgtui.session.execution.state.states import State
-from dbgtui.session.gate.permissions import ControlMode
+from dbgtui.session.gate.control_mode import ControlMode
 from dbgtui.session.session import Session
 
 _PRESENCE_CHECK_SECONDS = 30

@@ -15,9 +15,9 @@ from dbgtui.backends.system.processes import Children
 from dbgtui.backends.targets.dumps import Dump, KernelDump
 from dbgtui.backends.targets.programs import Program
 from dbgtui.session.backend.backend import RunListener
+from dbgtui.session.base.endings import Ending
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.launch import Launch
-from dbgtui.session.base.model import Ending
 
 _RETRY_SECONDS = 1
 

@@ -10,8 +10,9 @@ from dbgtui.backends.cdb.parsers import LastEvent
 from dbgtui.backends.cdb.run import CdbRun
 from dbgtui.session.backend.debuggee import DebuggeeListener
 from dbgtui.session.backend.reading import Halt
+from dbgtui.session.base.endings import Ending
 from dbgtui.session.base.errors import DebugError
-from dbgtui.session.base.model import Ending, Reason
+from dbgtui.session.base.model import Reason
 from dbgtui.session.base.tasks import Tasks
 
 _CHATTER_SECONDS = 0.1

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from dbgtui.backends.targets.dumps import Dump
 from dbgtui.session.backend.backend import RunListener
+from dbgtui.session.base.endings import Ending
 from dbgtui.session.base.launch import Launch
-from dbgtui.session.base.model import Ending
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,8 @@ from dbgtui.backends.dap.debuggee import DapDebuggee
 from dbgtui.backends.dap.framing import Json, encode
 from dbgtui.backends.system.host import ProgramHost
 from dbgtui.session.backend.backend import RunListener
+from dbgtui.session.base.endings import Ending
 from dbgtui.session.base.errors import DebugError
-from dbgtui.session.base.model import Ending
 from dbgtui.session.base.tasks import Tasks
 from dbgtui.session.source.locations import Location
 

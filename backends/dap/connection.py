@@ -17,9 +17,9 @@ from dbgtui.backends.path_map import PathMap
 from dbgtui.backends.targets.dumps import Dump
 from dbgtui.session.backend.backend import RunListener
 from dbgtui.session.backend.language import Language
+from dbgtui.session.base.endings import Ending
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.launch import Launch
-from dbgtui.session.base.model import Ending
 from dbgtui.session.base.tasks import Tasks
 
 _START_SECONDS = 600

@@ -22,8 +22,9 @@ from dbgtui.session.backend import capabilities
 from dbgtui.session.backend.capabilities import Capabilities
 from dbgtui.session.backend.debuggee import DebuggeeListener
 from dbgtui.session.backend.reading import Halt
+from dbgtui.session.base.endings import Ending
 from dbgtui.session.base.errors import DebugError
-from dbgtui.session.base.model import Ending, Frame, Move, Reason
+from dbgtui.session.base.model import Frame, Move, Reason
 from dbgtui.session.source.locations import Line
 
 _LEAVING_SECONDS = 3

@@ -17,6 +17,7 @@ from dbgtui.backends.python.adapter import PythonEngine
 from dbgtui.backends.python.counters import HitCounters
 from dbgtui.backends.python.debuggee import EngineDebuggee
 from dbgtui.backends.python.port import EnginePort
+from dbgtui.backends.python.starting import engine_command, engine_environment
 from dbgtui.backends.system.host import ProgramHost
 from dbgtui.session.backend.backend import RunListener
 from dbgtui.session.backend.debuggee import Debuggee, DebuggeeListener
@@ -37,7 +38,7 @@ def native_launch(engine: PythonEngine, adapter: str | None) -> Launch:
             "native needs Linux, and a usual 64-bit build of Python 3.8 to 3.14; "
             "debug the interpreter with gdb or lldb-dap instead."
         )
-    executable, *args = engine.command(is_recorded=False)
+    executable, *args = engine_command(engine.launch, engine.command, is_recorded=False)
     given = {**dict.fromkeys(_HANDLED_BY_PYTHON, "pass"), **engine.options.signals}
     return Launch(
         launch.folder,
@@ -83,7 +84,8 @@ class MixedBackend(DapBackend):
             run, listener=joiner, stop_on_entry=False, path_map=engine.path_map
         )
         port = await stack.enter_async_context(EnginePort(self._on_call))
-        self._adapter.launch = self._adapter.launch.changed(env=engine.environment(port.variables))
+        environment = engine_environment(engine.launch, port.variables)
+        self._adapter.launch = self._adapter.launch.changed(env=environment)
         await super().begin(stack)
 
     def _on_call(self, link: Link) -> None:

@@ -1,22 +1,19 @@
-"""The adapter that checks a Python launch, and starts the program with the engine in it."""
+"""The adapter that checks a Python launch, and finds the command that starts its program."""
 
 import asyncio
-import os
 from collections.abc import Mapping
 
 from dbgtui import __version__
 from dbgtui.backends.dap.adapter import Adapter, Installation, MissingAdapterError
 from dbgtui.backends.dap.framing import Json
 from dbgtui.backends.options import Options
-from dbgtui.backends.python.commands import path_with_stand_ins
 from dbgtui.backends.python.debuggee import EngineDebuggee
-from dbgtui.backends.python.engine.integrations.children import BOOT_FOLDER, with_engine
-from dbgtui.backends.python.engine.recording.options import RECORDING
 from dbgtui.backends.python.injection import check_injectable, inject
+from dbgtui.backends.python.starting import found_command, python_command
 from dbgtui.backends.system.host import ProgramHost
 from dbgtui.backends.targets import attaching
 from dbgtui.backends.targets.interpreter import interpreter_for, is_test_runner, probe
-from dbgtui.backends.targets.programs import ProgramKind, find_program
+from dbgtui.backends.targets.programs import ProgramKind
 from dbgtui.session.base.invitations import Invitation
 from dbgtui.session.base.launch import Launch
 
@@ -40,7 +37,7 @@ class PythonEngine(Adapter):
         """Check the launch. Raising MissingAdapterError lets debugpy try what we cannot do."""
         launch = self.launch
         if launch.command:
-            self._command = _found(launch, self.options)
+            self.command = found_command(launch, self.options.workspace)
             self.python = await interpreter_for(Launch(launch.folder, code="0"), None, self.options)
         elif launch.pid is not None:
             self.is_invited = Invitation(launch.pid).place is not None
@@ -56,36 +53,11 @@ class PythonEngine(Adapter):
             )
         else:
             self.python = await interpreter_for(launch, self.program, self.options)
+            self.command = python_command(launch, self.program, self.python.executable)
             self.prefers_entry_stop = not is_test_runner(launch)
         if not self.python.is_cpython:
             raise MissingAdapterError("The adapter python needs CPython; use debugpy.")
         self.source_folders = [*self.source_folders, *self.python.library_folders]
-
-    def command(self, *, is_recorded: bool) -> list[str]:
-        launch = self.launch
-        if launch.command:
-            return with_engine(self._command, is_recorded=is_recorded)
-        if self.program:
-            target = [self.program.as_typed(launch, launch.program or "")]
-        else:
-            target = ["-m", launch.module] if launch.module else ["-c", launch.code or ""]
-        given = ["python", *launch.runtime_args, *target, *launch.args]
-        return [self.python.executable, *with_engine(given, is_recorded=is_recorded)[1:]]
-
-    def environment(self, variables: Mapping[str, str]) -> dict[str, str]:
-        """Return the launch's own variables, and those that load the engine."""
-        path = {**os.environ, **self.launch.env}.get("PYTHONPATH")
-        with_boot = BOOT_FOLDER if path is None else BOOT_FOLDER + os.pathsep + path
-        return {**self.launch.env, **variables, "PYTHONPATH": with_boot}
-
-    async def start_program(
-        self, host: ProgramHost, variables: Mapping[str, str]
-    ) -> asyncio.subprocess.Process:
-        launch, env = self.launch, self.environment(variables)
-        if launch.command:
-            env["PATH"] = path_with_stand_ins(launch, host.scratch / "bin")
-        command = self.command(is_recorded=RECORDING in variables)
-        return await host.terminal.spawn(host.children, command, launch.working_directory, env)
 
     async def inject(
         self, host: ProgramHost, variables: Mapping[str, str], has_called: asyncio.Event
@@ -106,11 +78,3 @@ class PythonEngine(Adapter):
             "evaluateTimeout": self.options.evaluate_timeout,
             **({"command": self.launch.command} if self.launch.command else {}),
         }
-
-
-def _found(launch: Launch, options: Options) -> list[str]:
-    name, *arguments = launch.command
-    program = find_program(name, launch, options.workspace)
-    if program.path.suffix == ".sh" and not os.access(program.path, os.X_OK):
-        return ["sh", program.as_typed(launch, name), *arguments]
-    return [program.as_typed(launch, name) if os.sep in name else str(program.path), *arguments]

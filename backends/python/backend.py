@@ -6,9 +6,8 @@ children alike. A connection may close and come again, as it does at an `exec`.
 
 import asyncio
 import contextlib
-import os
-import sys
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import psutil
 
@@ -17,17 +16,16 @@ from dbgtui.backends.dap.client import Link
 from dbgtui.backends.python.adapter import PythonEngine
 from dbgtui.backends.python.counters import HitCounters
 from dbgtui.backends.python.debuggee import EngineDebuggee
-from dbgtui.backends.python.engine.integrations.children import ADDRESS, RECORD_ONLY, UNSEEN
-from dbgtui.backends.python.engine.recording.options import HASH_SEED, RECORDING, SEED, TRIAL_FILE
-from dbgtui.backends.python.engine.recording.options import Options as RecordingOptions
+from dbgtui.backends.python.engine.integrations.children import UNSEEN
 from dbgtui.backends.python.port import EnginePort
+from dbgtui.backends.python.recording_folder import RecordingFolder
+from dbgtui.backends.python.starting import start_program
 from dbgtui.backends.python.unseen import SILENT_CAUSES, UnseenPythons
-from dbgtui.backends.recording.source import Source
-from dbgtui.backends.system.processes import remove_on_our_death
-from dbgtui.session.base.launch import function_named, new_seed
-from dbgtui.session.base.model import Ending
+from dbgtui.session.base.endings import Ending
 
-_SALVAGE = "dbgtui.backends.python.salvage"
+if TYPE_CHECKING:
+    from dbgtui.backends.python.live_source import LiveSource
+
 _DRAIN_SECONDS = 1
 _LOOK_SECONDS = 0.2
 _NO_PYTHON = (
@@ -42,7 +40,7 @@ _NO_ENGINE = (
 
 class PythonBackend(DapBackend):
     _adapter: PythonEngine
-    _source: Source | None = None
+    _source: "LiveSource | None" = None
 
     @property
     def can_record(self) -> bool:
@@ -58,11 +56,8 @@ class PythonBackend(DapBackend):
         if adapter.launch.command:
             self._run.listener.started_other_program(SILENT_CAUSES)
         if adapter.launch.pid is None:
-            if adapter.launch.is_record_only:
-                variables |= {
-                    ADDRESS: f"{RECORD_ONLY}{' command' if adapter.launch.command else ''}"
-                }
-            program = await adapter.start_program(host, variables | self._record(stack))
+            variables |= self._record(stack)
+            program = await start_program(adapter.launch, adapter.command, host, variables)
             self._start(self._await_exit(program))
         else:
             stack.push_async_callback(self._detach)
@@ -76,35 +71,16 @@ class PythonBackend(DapBackend):
         launch = self._adapter.launch
         if not launch.record:
             return {}
-        # This import is slow, and most runs do not record.
-        from dbgtui.backends.python.live_source import LiveSource
-
-        limit = int(self._adapter.options.recording_limit * 1_000_000)
-        source = self._source = LiveSource(
-            self._host.scratch / "recording", limit, is_asked=not launch.is_record_only
-        )
-        source.recording.only_in, source.recording.included = launch.record_in, launch.include
-        stack.push_async_callback(source.close)
-        self._run.listener.recording(source)
-        if launch.saved_as:
-            given = source.folder, launch.saved_as, launch.title, launch.folder.resolve()
-            salvage = [sys.executable, "-P", "-E", "-m", _SALVAGE, *map(str, given)]
-            remove_on_our_death(self._host.scratch, after=salvage)
-        functions = list(map(function_named, launch.record_in))
-        options = RecordingOptions(str(source.folder), os.getpid(), launch.include, functions)
-        if trial := launch.trial:
-            switches = [name for name, value in vars(trial).items() if value is True]
-            text = "\n".join([" ".join(switches), *trial.tests])
-            (source.folder / TRIAL_FILE).write_bytes(text.encode())
-        seed = str(launch.seed or new_seed())
-        is_users = HASH_SEED in {**os.environ, **launch.env}
-        return {RECORDING: str(options), SEED: seed} | ({} if is_users else {HASH_SEED: seed})
+        folder = RecordingFolder(launch, self._host.scratch)
+        self._source = folder.follow(self._adapter.options, stack)
+        self._run.listener.recording(self._source)
+        return folder.variables()
 
     def _on_unseen(self, reason: str) -> None:
         self._run.listener.lost_sight()
         self._run.listener.noticed(reason)
         if self._source:
-            self._source.recording.faults.append(f"is incomplete, since {reason}")
+            self._source.note_unseen(reason)
 
     def _on_call(self, link: Link) -> None:
         debuggee = self._debuggee(link)
@@ -131,11 +107,9 @@ class PythonBackend(DapBackend):
 
     async def _await_exit(self, program: asyncio.subprocess.Process) -> None:
         code = await program.wait()
-        if self._adapter.launch.saved_as:
-            self._host.children.let_go()  # The program may have meant to leave a daemon running.
         await self._drain_events(program.pid)
         launch = self._adapter.launch
-        if not (self._has_called.is_set() or launch.is_record_only or self._unseen.reasons):
+        if not (self._has_called.is_set() or self._unseen.reasons):
             self._on_unseen(_NO_PYTHON if launch.command else _NO_ENGINE)
         self._end(Ending.of_returncode(code))
 

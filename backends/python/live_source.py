@@ -1,7 +1,6 @@
 """The recording of a program that is running."""
 
 import asyncio
-import functools
 import threading
 from pathlib import Path
 
@@ -15,13 +14,21 @@ class LiveSource(Source):
     is_saved = False
 
     def __init__(self, folder: Path, limit: int, *, is_asked: bool) -> None:
-        """`is_asked` says that questions may come, so indexes are built while the program runs."""
-        folder.mkdir()
+        """`is_asked` says that questions may come, so indexes are built while the program runs.
+
+        Otherwise the recording is only to be saved, and its texts are masked meanwhile.
+        """
         super().__init__(Recording(Store(folder, limit)))
-        self.folder = folder
         self._spool = Spool(folder, self.recording)
-        follow = functools.partial(self._spool.follow, builds_indexes=is_asked)
-        threading.Thread(target=follow, name="spool", daemon=True).start()
+        store = self.recording.store
+        prepare = store.build_indexes if is_asked else store.check_texts
+        threading.Thread(
+            target=self._spool.follow, args=[prepare], name="spool", daemon=True
+        ).start()
+
+    def note_unseen(self, reason: str) -> None:
+        """Note why one of the program's Pythons has run without the recorder."""
+        self.recording.faults.append(f"is incomplete, since {reason}")
 
     async def catch_up(self) -> None:
         await asyncio.to_thread(self._spool.catch_up)

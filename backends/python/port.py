@@ -7,9 +7,9 @@ import secrets
 from collections.abc import Callable
 from typing import Self
 
-import platformdirs
-
 from dbgtui.backends.dap.client import Link
+from dbgtui.backends.python.engine.integrations.children import ADDRESS
+from dbgtui.backends.python.starting import cache_variable
 
 _KEY_SECONDS = 5
 _HALF_KEY_BYTES = 16
@@ -32,10 +32,7 @@ class EnginePort:
     def variables(self) -> dict[str, str]:
         """Return the environment variables that give an engine the port, the key and its cache."""
         port = self._server.sockets[0].getsockname()[1]
-        return {
-            "DBGTUI_ENGINE": f"{port}:{self._theirs}{self._ours}",
-            "DBGTUI_ENGINE_CACHE": str(platformdirs.user_cache_path("dbgtui", appauthor=False)),
-        }
+        return {ADDRESS: f"{port}:{self._theirs}{self._ours}", **cache_variable()}
 
     async def _admit(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         shown = b""

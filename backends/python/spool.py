@@ -11,21 +11,24 @@ import logging
 import mmap
 import os
 import threading
+from collections.abc import Callable
 from pathlib import Path
 
-from psutil import pid_exists
-
 from dbgtui.backends.python.engine.recording import layout
+from dbgtui.session.base.deferred import deferred
 from dbgtui.session.recording.run.recording import Recording
 from dbgtui.session.recording.store.arrays import np
 from dbgtui.session.recording.store.chunks import MOST_ENTRIES
 from dbgtui.session.recording.store.store import Store
 
+_psutil = deferred("psutil")
 _FIRST_ENTRY = layout.HEADER_BYTES + layout.TEXT_BYTES
 _CAPACITY = layout.ENTRY_BYTES // 16
 _LARGEST_GROUP = 2 * (layout.MOST_ITEMS + layout.MOST_FIELDS) + 3
-_BUSY_SECONDS, _IDLE_SECONDS = 0.002, 0.02
-_ROUNDS_PER_LISTING = 5
+_BUSY_SECONDS, _IDLE_SECONDS = 0.001, 0.02
+_BUSY_ENTRIES = 1_000
+"""A ring that grows by this much between two looks may soon be full, and is looked at often."""
+_ROUNDS_PER_LISTING = 10
 
 
 class _Ring:
@@ -40,21 +43,24 @@ class _Ring:
         self._log = store.log_named(path.stem)
         self._header = np.frombuffer(mapping, "<u8", 8)
         self._texts = memoryview(mapping)[layout.HEADER_BYTES : _FIRST_ENTRY]
-        self._rows = np.frombuffer(mapping, "<i8", offset=_FIRST_ENTRY).reshape(-1, 2)
+        self._bytes = np.frombuffer(mapping, "u1", offset=_FIRST_ENTRY)
+        self._rows = self._bytes.view("<i8").reshape(-1, 2)
         self._words = self._rows.view("<u4")[:, 0]
         self._laps = int(self._header[layout.LAPS_EMPTIED])
         # A ring that is being salvaged has been stored in part already.
         self._taken = self._log.end - int(self._header[layout.LAP_START])
+        self._cleared = self._seen = 0
         last = self._log.texts.blocks[-1:]
         stored = last[0].start + last[0].size if last else 0
         self._text_taken = max(stored - self._laps * layout.TEXT_BYTES, 0)
 
     def take_in(self, least: int) -> bool:
-        """Store new entries, and return whether any were stored. Fewer than `least` are left."""
+        """Store new entries, and return whether the ring is busy. Fewer than `least` are left."""
         is_full = self._header[layout.LAPS_FILLED] > self._laps
         end = self._end()
+        is_busy, self._seen = abs(end - self._seen) >= _BUSY_ENTRIES, end
         if end - self._taken < least and not is_full:
-            return False
+            return is_busy
         # A text is written before the entry that names it, so `end` was read first.
         text_end = int(self._header[layout.TEXT_END])
         if text_end > self._text_taken:
@@ -66,8 +72,11 @@ class _Ring:
         rows, self._taken = self._rows[self._taken : end], end
         self._store.add_entries(self._log, rows)
         if is_full:
-            self._clear()
-        return True
+            self._store.flush()
+        self._clear_until(self._taken - self._log.unwritten_count)
+        if is_full:
+            self._begin_lap()
+        return is_busy or is_full
 
     def _end(self) -> int:
         """Find the end by bisection. Entries are written in order, and none starts with zero."""
@@ -82,10 +91,14 @@ class _Ring:
         written = self._words[start:low]
         return low if written.all() else start + int(written.argmin())
 
-    def _clear(self) -> None:
-        self._store.flush()
-        self._rows[: self._taken] = 0
-        self._laps, self._taken, self._text_taken = self._laps + 1, 0, 0
+    def _clear_until(self, end: int) -> None:
+        """Clear entries as soon as they are on disk, so that the program waits for less later."""
+        self._bytes[16 * self._cleared : 16 * end].fill(0)
+        self._cleared = end
+
+    def _begin_lap(self) -> None:
+        self._laps += 1
+        self._taken = self._text_taken = self._cleared = 0
         self._header[layout.TEXT_END], self._header[layout.EPOCH] = 0, self._store.epoch
         self._header[layout.LAP_START] = self._log.end
         self._header[layout.LAPS_EMPTIED] = self._laps
@@ -108,16 +121,20 @@ class Spool:
         self._is_over = threading.Event()
         self._has_failed = False
 
-    def follow(self, *, builds_indexes: bool) -> None:
-        """Keep emptying the rings until `close`. The caller gives this a thread of its own."""
-        rounds, had_news = 0, False
-        while not self._is_over.wait(_BUSY_SECONDS if had_news else _IDLE_SECONDS):
+    def follow(self, prepare: Callable[[], object]) -> None:
+        """Keep emptying the rings until `close`. The caller gives this a thread of its own.
+
+        `prepare` is called after new entries, for work that someone would otherwise wait for later.
+        """
+        rounds, is_busy, prepared_end = 0, False, 0
+        while not self._is_over.wait(_BUSY_SECONDS if is_busy else _IDLE_SECONDS):
             rounds += 1
             with self._turn:
-                lists = not had_news or rounds % _ROUNDS_PER_LISTING == 0
-                had_news = self._take_in(MOST_ENTRIES, lists=lists)
-            if builds_indexes and had_news:
-                self._recording.store.build_indexes()
+                lists = not is_busy or rounds % _ROUNDS_PER_LISTING == 0
+                is_busy = self._take_in(MOST_ENTRIES, lists=lists)
+            if (end := self._recording.end) != prepared_end:
+                prepare()
+                prepared_end = end
 
     def catch_up(self) -> None:
         with self._turn:
@@ -154,15 +171,15 @@ class Spool:
         ended = [
             n
             for n, ring in self._rings.items()
-            if lists and are_several and not pid_exists(ring.pid)
+            if lists and are_several and not _psutil.pid_exists(ring.pid)
         ]
-        news = [
+        are_busy = [
             ring.take_in(1 if has_new or are_several else least) for ring in self._rings.values()
         ]
         for name in ended:
             self._recording.store.flush()
             self._rings.pop(name).path.unlink()
-        return any(news)
+        return any(are_busy)
 
     def _open_new_rings(self) -> bool:
         new = sorted(set(os.listdir(self._folder)) - self._known)  # noqa: PTH208

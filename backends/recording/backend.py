@@ -5,8 +5,8 @@ from pathlib import Path
 from dbgtui.backends.recording.file import read_recording
 from dbgtui.backends.recording.source import Source
 from dbgtui.session.backend.backend import RunListener
+from dbgtui.session.base.endings import Ending
 from dbgtui.session.base.errors import DebugError
-from dbgtui.session.base.model import Ending
 
 
 class NoTerminal:

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import BinaryIO
 
+from dbgtui.backends.recording.signature import SIGNATURE, check_writable
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.files import replacing
 from dbgtui.session.recording.run.recording import Recording
@@ -14,7 +15,6 @@ from dbgtui.session.recording.store.store import Store
 from dbgtui.session.recording.store.texts import decoded, with_masks
 
 VERSION = 2
-_MAGIC = b"dbgtui recording "
 _DAMAGED = "is cut short, since its file is cut off or damaged"
 
 
@@ -31,27 +31,12 @@ class Heading:
     included: list[str] = field(default_factory=list)
 
 
-def is_recording(path: Path) -> bool:
-    try:
-        with path.open("rb") as file:
-            return file.read(len(_MAGIC)) == _MAGIC
-    except OSError:
-        return False
-
-
-def check_writable(path: Path) -> None:
-    if not path.parent.is_dir():
-        raise DebugError(f"There is no folder {path.parent} to save in; make it first.")
-    if path.exists() and not (path.is_file() and (is_recording(path) or not path.stat().st_size)):
-        raise DebugError(f"{path} is there already and is no recording; choose another name.")
-
-
 def write_recording(path: Path, recording: Recording, heading: Heading) -> None:
     check_writable(path)
     title, _ = decoded(with_masks(heading.title.encode(errors="replace"), recording.secrets()))
     try:
         with replacing(path) as file:
-            file.write(b"%b%d\n" % (_MAGIC, VERSION))
+            file.write(b"%b%d\n" % (SIGNATURE, VERSION))
             file.write(records.encoded(records.HEADING, asdict(heading) | {"title": title}))
             file.writelines(
                 records.encoded(*record) for record in recording.store.records_to_save()
@@ -89,9 +74,9 @@ def read_recording(path: Path) -> tuple[Recording, Heading]:
 def _read(file: BinaryIO, path: Path, store: Store) -> Iterator[Heading | None]:
     """Fill the store. Yield the heading first, and None once the file's end has been reached."""
     first_line, stored = file.readline(100), records.RecordFile(file)
-    if not first_line.startswith(_MAGIC):
+    if not first_line.startswith(SIGNATURE):
         raise DebugError(f"{path} is no recording; make one with dbgtui record -o FILE.")
-    version = first_line.removeprefix(_MAGIC).strip()
+    version = first_line.removeprefix(SIGNATURE).strip()
     if version.isdigit() and int(version) > VERSION:
         raise DebugError(f"{path} was made by a newer dbgtui; upgrade to open it.")
     if version == b"1":

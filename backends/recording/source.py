@@ -1,12 +1,15 @@
 """A recording as the session gets it: something to ask, to step through and to save."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from dbgtui.backends.recording.file import Heading, write_recording
-from dbgtui.session.backend.recording import Replay
+from dbgtui.session.base.endings import Ending
 from dbgtui.session.base.launch import Launch
-from dbgtui.session.base.model import Ending
 from dbgtui.session.recording.run.recording import Recording
+
+if TYPE_CHECKING:
+    from dbgtui.session.backend.recording import Replay
 
 UNFINISHED = "ends before the program had finished"
 
@@ -20,7 +23,7 @@ class Source:
     async def catch_up(self) -> None:
         pass  # A saved recording has nothing more to take in.
 
-    def replay(self, pid: int) -> Replay:
+    def replay(self, pid: int) -> "Replay":
         # The import is deferred because `dbgtui record` replays nothing.
         from dbgtui.backends.recording.replay import PythonReplay
 

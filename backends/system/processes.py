@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import ctypes
 import functools
 import json
 import os
@@ -114,6 +113,8 @@ def keep_on_our_death(folder: Path) -> None:
 def interrupt(process: asyncio.subprocess.Process) -> bool:
     """Send a child Ctrl-C, or on Windows Ctrl+Break, and return whether it was delivered."""
     if sys.platform == "win32":
+        import ctypes
+
         # `send_signal` is avoided, because it kills the child when it cannot deliver.
         send = ctypes.windll.kernel32.GenerateConsoleCtrlEvent
         return bool(send(signal.CTRL_BREAK_EVENT, process.pid))

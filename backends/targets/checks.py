@@ -13,6 +13,10 @@ _COMPILERS = {
     ".swift": "swiftc -g",
     ".f90": "gfortran -g",
 }
+NOT_RECORDABLE = (
+    "Only a Python program that the adapter python launches can be recorded; "
+    "launch this one without record."
+)
 
 
 def check_launch(launch: Launch, *, records_by_default: bool) -> None:
@@ -28,6 +32,8 @@ def check_launch(launch: Launch, *, records_by_default: bool) -> None:
         raise DebugError("A NUL, or a variable's name with = in it, cannot be passed; remove it.")
     if launch.command and launch.adapter not in (None, "python"):
         raise DebugError("A command's Python is debugged by the adapter python; leave out adapter.")
+    if launch.record and launch.native:
+        raise DebugError("A native run cannot be recorded; leave out record, or native.")
     is_recorded = records_by_default if launch.record is None else launch.record
     if launch.include and not is_recorded:
         raise DebugError("include names packages to record; add record, or leave it out.")
@@ -41,6 +47,14 @@ def check_launch(launch: Launch, *, records_by_default: bool) -> None:
             raise DebugError(f"{name!r} is no package; give the name that you would import.")
     if not launch.working_directory.is_dir():
         raise DebugError(f"There is no folder {launch.cwd} to run in; check the path.")
+
+
+def check_recordable(launch: Launch, program: Program) -> None:
+    if program.kind is not ProgramKind.PYTHON:
+        raise DebugError(
+            f"{launch.program} is no Python program, so it cannot be recorded. If it "
+            "starts one, write run before it; otherwise launch it without record."
+        )
 
 
 def check_runnable(launch: Launch, program: Program, *, has_adapter: bool) -> None:

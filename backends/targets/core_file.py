@@ -10,8 +10,8 @@ from elftools.elf.elffile import ELFFile
 
 from dbgtui.backends.targets.dumps import Crash
 from dbgtui.backends.targets.programs import Program
+from dbgtui.session.base.endings import signal_name
 from dbgtui.session.base.errors import DebugError
-from dbgtui.session.base.model import signal_name
 
 _HEADER_BYTES = 1024
 """This much of a program has its headers and build id, which tell one build from another."""

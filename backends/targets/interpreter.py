@@ -16,6 +16,7 @@ from dbgtui.session.base.launch import Launch
 
 _PROBE = Path(__file__).with_name("probe.py")
 _OLDEST = (3, 8)
+_VERSIONED_NAME = re.compile(r"python3\.(\d+)t?")
 _TEST_RUNNERS = {"pytest", "py.test"}
 # pip writes `_PIP_SHEBANG`'s form when the interpreter's path is too long for a shebang.
 _SHEBANG = re.compile(r"#!\s*(?P<plain>\S*(?:python|pypy)[\w.]*)(?:\s|$)")
@@ -32,27 +33,28 @@ class Interpreter:
     """The build has 64 bits, a GIL, and no extra members in its objects."""
 
 
-_probed: dict[object, Interpreter] = {}
-
-
 async def interpreter_for(launch: Launch, program: Program | None, options: Options) -> Interpreter:
     """Choose the interpreter for a launch, and check the program with it."""
+    python = chosen_python(launch, program, options)
+    return await probe(python, launch, program.path if program else None)
+
+
+def chosen_python(launch: Launch, program: Program | None, options: Options) -> str:
     if not (program or launch.module or launch.code):
         raise DebugError("Name a program, a module or code for Python to run.")
     own = None
     if program and program.path.suffix not in (".py", ".pyw"):
         own = _script_python(program.head.decode(errors="replace"))
     if named := launch.python or own or options.python:
-        python = _named_python(named, launch, options.workspace)
-    else:
-        python = _default_python(launch, options.workspace)
-    script = program.path if program else None
-    # Tests are run again within seconds of their first run, so its probe still holds.
-    question = python, script, launch.module, launch.working_directory
-    is_rerun = launch.trial is not None and bool(launch.trial.tests)
-    if not (is_rerun and question in _probed):
-        _probed[question] = await probe(python, launch, script)
-    return _probed[question]
+        return _named_python(named, launch, options.workspace)
+    return _default_python(launch, options.workspace)
+
+
+def is_plainly_cpython(python: str) -> bool:
+    """Tell from its file alone that an interpreter is a CPython that is new enough, and no shim."""
+    path = Path(python).resolve()
+    name = _VERSIONED_NAME.fullmatch(path.name)
+    return bool(name and (3, int(name[1])) >= _OLDEST and Program.at(path).is_binary)
 
 
 def is_test_runner(launch: Launch) -> bool:
@@ -100,8 +102,6 @@ async def probe(python: str, launch: Launch, script: Path | None) -> Interpreter
             f"{python} is Python {version[0]}.{version[1]}, too old to debug; "
             "choose 3.8 or newer with the option python."
         )
-    if launch.is_record_only and script:
-        fault = None  # Python itself reports the syntax error, with its own exit code.
     if fault and script:
         raise DebugError(
             f"{launch.program} has a syntax error for Python {version[0]}.{version[1]} "

@@ -9,9 +9,8 @@ from pathlib import Path
 
 import psutil
 
-from dbgtui.session.base.files import meeting_places, publish, withdraw
+from dbgtui.session.base.files import find_workspace, meeting_places, publish, withdraw
 from dbgtui.session.base.invitations import waiting_programs
-from dbgtui.session.source.sources import find_workspace
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from typing import Protocol
 
 from dbgtui.session.backend.debuggee import Debuggee, DebuggeeListener
 from dbgtui.session.backend.recording import RecordingSource
+from dbgtui.session.base.endings import Ending
 from dbgtui.session.base.launch import Launch
-from dbgtui.session.base.model import Ending
 from dbgtui.session.recording.run.recording import Recording
 from dbgtui.session.source.locations import Location
 
@@ -95,6 +95,22 @@ class Backend(Protocol):
         """
 
 
+class TrialListener(Protocol):
+    def printed(self, text: str) -> None: ...
+
+    def recording(self, source: RecordingSource) -> None: ...
+
+
+class TrialBackend(Protocol):
+    """A recorded run that never stops, and so offers no processes."""
+
+    @property
+    def terminal(self) -> ProgramTerminal: ...
+
+    async def run(self, listener: TrialListener) -> Ending:
+        """Run the program to its end. Cancelling the call ends the program."""
+
+
 class Debuggers(Protocol):
     """The debuggers on this machine. The wiring supplies them, so the session imports none."""
 
@@ -103,6 +119,8 @@ class Debuggers(Protocol):
 
     async def prepare(self, launch: Launch) -> Backend:
         """Check a launch without starting the program, so that a bad one costs nothing."""
+
+    async def prepare_trial(self, launch: Launch) -> TrialBackend: ...
 
     async def open_recording(self, path: Path) -> Recording: ...
 

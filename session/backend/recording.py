@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Protocol
 
 from dbgtui.session.backend.debuggee import Debuggee
+from dbgtui.session.base.endings import Ending
 from dbgtui.session.base.launch import Launch
-from dbgtui.session.base.model import Ending, Frame, Page, Variable
+from dbgtui.session.base.model import Frame, Page, Variable
 from dbgtui.session.recording.run.events import Event, Moment
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.recording import Recording

@@ -16,6 +16,12 @@ def state_folder() -> Path:
     return platformdirs.user_state_path("dbgtui", appauthor=False)
 
 
+def find_workspace(folder: Path) -> Path:
+    """Return the git root around a folder, or the folder itself if there is none."""
+    folder = folder.resolve()
+    return next((root for root in (folder, *folder.parents) if (root / ".git").exists()), folder)
+
+
 def meeting_places(name: str) -> list[Path]:
     """Return the paths at which our processes leave a file or a folder for each other.
 

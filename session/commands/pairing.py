@@ -7,7 +7,7 @@ from dbgtui.session.base.files import expanded
 from dbgtui.session.base.model import PERSON
 from dbgtui.session.commands.context import CommandContext
 from dbgtui.session.export import as_markdown
-from dbgtui.session.gate.permissions import ControlMode
+from dbgtui.session.gate.control_mode import ControlMode
 
 _MEANINGS = {
     ControlMode.DRIVE: "Agents may do anything.",

@@ -1,7 +1,8 @@
 """The commands that move, restart and end the program, and those that set how it runs."""
 
+from dbgtui.session.base.endings import signal_named
 from dbgtui.session.base.errors import DebugError
-from dbgtui.session.base.model import PERSON, Move, signal_named
+from dbgtui.session.base.model import PERSON, Move
 from dbgtui.session.commands.context import CommandContext, number
 
 _REPEATED_STEP_SECONDS = 600

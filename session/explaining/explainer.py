@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 
 from dbgtui.session.backend.backend import Debuggers
 from dbgtui.session.base.deferred import deferred
+from dbgtui.session.base.endings import Ending
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.launch import Launch, TrialPlan
-from dbgtui.session.base.model import Actor, Ending, Reason
+from dbgtui.session.base.model import Actor, Reason
 from dbgtui.session.execution.control import Control
 from dbgtui.session.execution.state.parts import SessionParts
 from dbgtui.session.explaining.keeping import new_recording_path, remove_old_recordings

@@ -12,7 +12,8 @@ from weakref import WeakKeyDictionary
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.events import ActivityChanged, Events
 from dbgtui.session.base.model import DEBUGGER, PERSON, Actor
-from dbgtui.session.gate.permissions import ControlMode, Permissions, current_agent_call
+from dbgtui.session.gate.control_mode import ControlMode
+from dbgtui.session.gate.permissions import Permissions, current_agent_call
 
 _MAX_ENTRIES = 2_000
 PRESENCE_SECONDS = 300

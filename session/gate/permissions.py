@@ -4,19 +4,13 @@ import contextlib
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass
-from enum import StrEnum
 
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.events import Events, PermissionsChanged
 from dbgtui.session.base.model import Actor
+from dbgtui.session.gate.control_mode import ControlMode
 
 ANSWER_SECONDS = 45
-
-
-class ControlMode(StrEnum):
-    DRIVE = "drive"
-    ASK = "ask"
-    WATCH = "watch"
 
 
 @dataclass(eq=False)

@@ -15,12 +15,6 @@ _MAX_SEARCHED_FOLDERS = 5_000
 _UNSEARCHED_FOLDERS = {"node_modules", "__pycache__", "site-packages"}
 
 
-def find_workspace(folder: Path) -> Path:
-    """Return the git root around a folder, or the folder itself if there is none."""
-    folder = folder.resolve()
-    return next((root for root in (folder, *folder.parents) if (root / ".git").exists()), folder)
-
-
 class Sources:
     def __init__(self, workspace: Path, folder: Path) -> None:
         self.workspace = workspace

@@ -1,5 +1,7 @@
 """One recorded run that never stops."""
 
+from __future__ import annotations
+
 import asyncio
 import contextlib
 import re
@@ -7,16 +9,17 @@ import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from dbgtui.session.backend.backend import Backend, Debuggers
-from dbgtui.session.backend.debuggee import Debuggee, DebuggeeListener
-from dbgtui.session.backend.recording import RecordingSource
+from dbgtui.session.base.endings import Ending
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.launch import Launch, new_seed
-from dbgtui.session.base.model import Ending
-from dbgtui.session.recording.run.recording import Recording
-from dbgtui.session.recording.run.tests import Test, tests_in
+
+if TYPE_CHECKING:  # These are slow to import, and the program is to start first.
+    from dbgtui.session.backend.backend import Debuggers, TrialBackend
+    from dbgtui.session.backend.recording import RecordingSource
+    from dbgtui.session.recording.run.recording import Recording
+    from dbgtui.session.recording.run.tests import Test
 
 _KEPT_OUTPUT = 20_000
 _SECONDS_TO_LEAVE = 2
@@ -50,6 +53,8 @@ class Outcome:
 
     @property
     def tests(self) -> list[Test]:
+        from dbgtui.session.recording.run.tests import tests_in
+
         return [test for process in self.recording.processes for test in tests_in(process)]
 
     async def save(self, path: Path) -> None:
@@ -62,9 +67,7 @@ class Outcome:
 
 
 class Trial:
-    """A trial is its run's listener. No process connects to it, since the program never stops."""
-
-    has_processes = False
+    """A trial is its run's listener."""
 
     def __init__(self, debuggers: Debuggers, launch: Launch, given: bytes = b"") -> None:
         """The program reads `given` as its input, unless it runs on our own terminal."""
@@ -73,7 +76,7 @@ class Trial:
         self._launch = launch.changed(record=True, seed=launch.seed or new_seed())
         self._source: RecordingSource | None = None
         self._output = ""
-        self._backend: Backend | None = None
+        self._backend: TrialBackend | None = None
         self._is_broken_off = asyncio.Event()
         self._is_gentle = True
 
@@ -93,9 +96,9 @@ class Trial:
             stdin.write(self._given)
             stdin.seek(0)
             launch = launch if launch.saved_as else launch.changed(stdin=stdin.fileno())
-            backend, began = await self._debuggers.prepare(launch), time.monotonic()
+            backend, began = await self._debuggers.prepare_trial(launch), time.monotonic()
             self._backend = backend
-            running = asyncio.ensure_future(backend.run(self, stop_on_entry=False))
+            running = asyncio.ensure_future(backend.run(self))
             try:
                 stopped_at = await self._await_end(running, timeout)
                 if self._is_gentle and not running.done():
@@ -107,7 +110,7 @@ class Trial:
         ending = (
             Ending("ended by dbgtui", is_ours=True) if running.cancelled() else running.result()
         )
-        if ending.failed or self._source is None:
+        if self._source is None:
             raise DebugError(ending.text)
         seconds = time.monotonic() - began
         return Outcome(self._launch, ending, self._source, self._output, seconds, stopped_at)
@@ -132,22 +135,3 @@ class Trial:
 
     def printed(self, text: str) -> None:
         self._output = (self._output + text)[-_KEPT_OUTPUT:]
-
-    def add_process(self, debuggee: Debuggee) -> DebuggeeListener:
-        raise DebugError("A trial cannot be debugged.")
-
-    async def configure(self, listener: DebuggeeListener) -> None: ...
-
-    def leaving(self) -> None: ...
-
-    def logged(self, breakpoint_id: int, text: str) -> None: ...
-
-    def counted(self, breakpoint_id: int, hits: int) -> None: ...
-
-    def lost_sight(self) -> None: ...
-
-    def started_other_program(self, advice: str) -> None: ...
-
-    def noticed(self, text: str) -> None: ...
-
-    def progressed(self, text: str) -> None: ...

@@ -8,7 +8,7 @@ from support import JOB, Agent, eventually, halted
 from dbgtui.session.base.launch import Launch
 from dbgtui.session.base.model import PERSON, Move
 from dbgtui.session.gate import permissions
-from dbgtui.session.gate.permissions import ControlMode
+from dbgtui.session.gate.control_mode import ControlMode
 
 CHANGES = [
     ("native", "launch", {"program": "app.py", "python": "./trap", "replace": True}),

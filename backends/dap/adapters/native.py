@@ -10,8 +10,8 @@ from dbgtui.backends.dap.framing import Json
 from dbgtui.backends.system.processes import capture
 from dbgtui.backends.targets import attaching, servers
 from dbgtui.backends.targets.programs import ProgramKind
+from dbgtui.session.base.endings import signal_named
 from dbgtui.session.base.errors import DebugError
-from dbgtui.session.base.model import signal_named
 from dbgtui.session.source.locations import Function
 
 SYSTEM_SOURCES = re.compile(

@@ -10,9 +10,9 @@ from dbgtui.mcp_bridge.replies.reports import situation, unread_output
 from dbgtui.mcp_bridge.tools.handles import Reference
 from dbgtui.mcp_bridge.tools.tool import Call
 from dbgtui.session.backend.reading import REGISTER_SCOPE
+from dbgtui.session.base.endings import Ending
 from dbgtui.session.base.errors import DebugError, StaleStopError
 from dbgtui.session.base.masking import safe_end
-from dbgtui.session.base.model import Ending
 from dbgtui.session.base.text import clip, visible
 from dbgtui.session.execution.state.snapshot import Value
 from dbgtui.session.inspection.viewpoint import Viewpoint

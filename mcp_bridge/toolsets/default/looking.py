@@ -14,7 +14,7 @@ from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.model import PERSON
 from dbgtui.session.base.text import clip, plural, visible
 from dbgtui.session.execution.state.snapshot import Value
-from dbgtui.session.gate.permissions import ControlMode
+from dbgtui.session.gate.control_mode import ControlMode
 from dbgtui.session.inspection.definitions import find_source
 from dbgtui.session.inspection.table_value import Table
 from dbgtui.session.inspection.viewpoint import Viewpoint

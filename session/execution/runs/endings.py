@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from dbgtui.session.base.model import Ending
+from dbgtui.session.base.endings import Ending
 from dbgtui.session.execution.runs.run import Run
 
 

@@ -9,10 +9,11 @@ import asyncio
 import itertools
 
 from dbgtui.session.backend.backend import Backend
+from dbgtui.session.base.endings import Ending
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.events import StateChanged, ThreadsChanged
 from dbgtui.session.base.launch import Launch
-from dbgtui.session.base.model import Ending, Reason
+from dbgtui.session.base.model import Reason
 from dbgtui.session.execution.runs.endings import notices_at_end
 from dbgtui.session.execution.runs.run import Run
 from dbgtui.session.execution.state.output import Output

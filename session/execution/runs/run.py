@@ -15,10 +15,11 @@ from dbgtui.session.backend import capabilities
 from dbgtui.session.backend.backend import BUILDING, Backend
 from dbgtui.session.backend.debuggee import Debuggee, DebuggeeListener
 from dbgtui.session.backend.recording import RecordingSource
+from dbgtui.session.base.endings import Ending
 from dbgtui.session.base.errors import DebugError, explain
 from dbgtui.session.base.events import ActivityChanged, StateChanged
 from dbgtui.session.base.launch import Launch
-from dbgtui.session.base.model import DEBUGGER, Ending, Reason
+from dbgtui.session.base.model import DEBUGGER, Reason
 from dbgtui.session.base.tasks import Tasks
 from dbgtui.session.breakpoints.breakpoint import Breakpoint, EntryBreakpoint
 from dbgtui.session.breakpoints.misses import Misses

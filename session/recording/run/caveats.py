@@ -1,10 +1,14 @@
 """What every answer must say of a recording that lacks some of its run."""
 
+from typing import TYPE_CHECKING
+
 from dbgtui.session.base.text import visible
-from dbgtui.session.recording.run.recording import Recording
+
+if TYPE_CHECKING:
+    from dbgtui.session.recording.run.recording import Recording
 
 
-def caveats_of(recording: Recording) -> list[str]:
+def caveats_of(recording: "Recording") -> list[str]:
     caveats = [f"the recording {fault}" for fault in recording.faults]
     caveats += [
         f"process {process.pid} is recorded only in part: {process.fault}"

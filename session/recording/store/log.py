@@ -14,7 +14,7 @@ from operator import attrgetter
 from typing import TypeVar
 
 from dbgtui.session.recording.store.arrays import Array, np
-from dbgtui.session.recording.store.chunks import Chunk, Columns, counts_of
+from dbgtui.session.recording.store.chunks import Chunk, Columns, OpenChunk, counts_of
 from dbgtui.session.recording.store.layout import FIRST_SITE, Entry, Fixed, Tag
 from dbgtui.session.recording.store.texts import Texts
 
@@ -100,6 +100,13 @@ class Log:
         self.dropped = range(0)
         """These places were dropped to keep the recording within its limit."""
         self.end = 0
+
+    @property
+    def unwritten_count(self) -> int:
+        """Return how many of the last entries are still only in memory."""
+        return sum(
+            last.end - last.start for last in self.chunks[-1:] if isinstance(last, OpenChunk)
+        )
 
     def chunks_in(self, start: int, end: int, backward: bool = False) -> list[Chunk]:
         chunks = self.chunks

@@ -14,8 +14,10 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, BinaryIO, cast
+from weakref import WeakKeyDictionary
 
 from dbgtui.session.recording.store.arrays import Array, np
 from dbgtui.session.recording.store.chunks import (
@@ -65,6 +67,8 @@ class Store:
         self._segment_count = 0
         self._open: Log | None = None
         """Only this log has a chunk or a block of texts that is still in memory."""
+        self._checked: WeakKeyDictionary[Block, tuple[set[bytes], bool]] = WeakKeyDictionary()
+        """Each block that has been checked has the secrets then known, and whether it was clean."""
 
     @property
     def size(self) -> int:
@@ -74,10 +78,7 @@ class Store:
     @property
     def size_in_memory(self) -> int:
         """Return how many bytes of entries wait to be written."""
-        last = self._open.chunks[-1:] if self._open else []
-        return sum(
-            ENTRY.size * (chunk.end - chunk.start) for chunk in last if isinstance(chunk, OpenChunk)
-        )
+        return ENTRY.size * self._open.unwritten_count if self._open else 0
 
     @property
     def epoch(self) -> int:
@@ -216,6 +217,14 @@ class Store:
         }
         return {secret for secret in found if secret and MASKED not in secret}
 
+    def check_texts(self) -> None:
+        """Find the new blocks of texts that need no mask, so that saving need only copy them."""
+        for log in self.logs.values():
+            for block in takewhile(lambda it: it not in self._checked, reversed(log.texts.blocks)):
+                if isinstance(block.content, Record):
+                    secrets = self.secrets()
+                    self._checked[block] = secrets, _masked(log, block, secrets) == block.data
+
     def records_to_save(self) -> Iterator[tuple[bytes, dict[str, Any], list[bytes]]]:
         """Yield the records of a saved file, with credentials masked.
 
@@ -230,7 +239,13 @@ class Store:
         for log, chunk in sorted(chunks, key=lambda pair: pair[1].position):
             for block in waiting.pop(log, ()):
                 facts = {"start": block.start, "size": block.size, "process": log.name}
-                yield TEXTS, facts, [packed(_masked(log, block, secrets))]
+                if isinstance(block.content, Record) and self._checked.get(block) == (
+                    secrets,
+                    True,
+                ):
+                    yield TEXTS, facts, [block.content.packed_blob(0)]
+                else:
+                    yield TEXTS, facts, [packed(_masked(log, block, secrets))]
             facts, blobs = chunk.to_store()
             facts["declarations"] = log.declarations if chunk is log.chunks[0] else []
             yield CHUNK, {**facts, "process": log.name}, blobs

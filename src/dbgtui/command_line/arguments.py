@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any, NoReturn, get_args
 
 from dbgtui import __version__
-from dbgtui.backends.registry import NAMES
+from dbgtui.backends.options import ADAPTER_NAMES
 from dbgtui.command_line.terminal_questions import chosen_process
 from dbgtui.mcp_bridge.tools.offer import ToolsetName
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.files import expanded
-from dbgtui.session.gate.permissions import ControlMode
+from dbgtui.session.gate.control_mode import ControlMode
 
 SUBCOMMANDS = ("adapters", "sessions", "join", "call", "skill", "setup")
 """These commands host no session. `subcommands.py` has a function for each."""
@@ -68,7 +68,7 @@ class _PrintCompletion(argparse.Action):
             if action.metavar in paths:
                 vars(action)["complete"] = paths[str(action.metavar)]
             elif action.dest == "adapter":
-                action.choices = list(NAMES)
+                action.choices = list(ADAPTER_NAMES)
         # shtab offers either words or files, so each shell gets its own way to offer both.
         words = " ".join(["explain", "mcp", "record", "run", *SUBCOMMANDS])
         vars(parser.add_argument("program", nargs="*"))["complete"] = {

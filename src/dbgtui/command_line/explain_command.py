@@ -8,43 +8,26 @@ import stat
 import sys
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from dbgtui.backends.recording.file import check_writable
+from dbgtui.backends.recording.signature import check_writable
+from dbgtui.backends.registry import Registry
+from dbgtui.command_line.plan import Plan
 from dbgtui.command_line.record_command import exit_code_of, on_signals
-from dbgtui.session.backend.backend import Debuggers
-from dbgtui.session.base.deferred import deferred
 from dbgtui.session.base.launch import Launch
 from dbgtui.session.base.masking import masked
 from dbgtui.session.base.text import visible
 from dbgtui.session.explaining.keeping import new_recording_path, remove_old_recordings
-from dbgtui.session.source.sources import Sources
 from dbgtui.session.trials.trial import Trial
-
-if TYPE_CHECKING:
-    from dbgtui.command_line import printed_report
-    from dbgtui.session.explaining import explanation
-else:  # A run that passes needs neither of these, and they are slow to import.
-    printed_report = deferred("dbgtui.command_line.printed_report")
-    explanation = deferred("dbgtui.session.explaining.explanation")
 
 _TIMED_OUT = 124
 """The command `timeout` exits with this code."""
 _PROGRESS_SECONDS = 10
 
 
-@dataclass(frozen=True)
-class Wanted:
-    repeat: int = 1
-    timeout: float | None = None
-    path: Path | None = None
-
-
-async def explain(debuggers: Debuggers, sources: Sources, launch: Launch, wanted: Wanted) -> int:
+async def explain(debuggers: Registry, launch: Launch, plan: Plan) -> int:
     """Return the exit code of the failing run, or 0."""
-    path = wanted.path or new_recording_path()
+    path = plan.recording or new_recording_path()
     check_writable(path)
     trial, signals = Trial(debuggers, launch.changed(saved_as=path)), list[int]()
     investigating: list[asyncio.Task[None]] = []
@@ -56,27 +39,30 @@ async def explain(debuggers: Debuggers, sources: Sources, launch: Launch, wanted
             task.cancel()
 
     on_signals(on_signal)
-    given = _input_from_file() if wanted.repeat > 1 else None
-    first = await trial.run(wanted.timeout)
-    if not first.has_failed and wanted.repeat == 1:
-        if wanted.path:
+    given = _input_from_file() if plan.repeat > 1 else None
+    first = await trial.run(plan.timeout)
+    if not first.has_failed and plan.repeat == 1:
+        if plan.recording:
             await first.save(path)
         return 128 + signals[0] if signals else 0
+    # A run that passes needs none of these, and they are slow to import.
+    from dbgtui.command_line.printed_report import print_report
+    from dbgtui.session.explaining.explanation import Explanation
+    from dbgtui.session.source.sources import Sources
+
     with _progress() as tell:
-        work = explanation.Explanation(debuggers, sources, first, tell, given)
+        work = Explanation(debuggers, Sources(plan.workspace, plan.folder), first, tell, given)
         if not signals:
-            investigating.append(
-                asyncio.create_task(work.investigate(wanted.repeat, wanted.timeout))
-            )
+            investigating.append(asyncio.create_task(work.investigate(plan.repeat, plan.timeout)))
             await asyncio.wait(investigating)
     if investigating and not investigating[0].cancelled():
         investigating[0].result()
     failing = work.failing
-    if kept := failing or (first if wanted.path else None):
+    if kept := failing or (first if plan.recording else None):
         await kept.save(path)
-    if failing and not wanted.path:
+    if failing and not plan.recording:
         remove_old_recordings(path.parent)
-    printed_report.print_report(work, _short(path, launch.folder), sources.workspace)
+    print_report(work, _short(path, launch.folder), plan.workspace)
     if failing and failing.stopped_at is not None and not signals:
         return _TIMED_OUT
     return exit_code_of(failing.ending, signals) if failing else 128 + signals[0] if signals else 0

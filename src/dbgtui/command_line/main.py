@@ -14,7 +14,6 @@ from dbgtui.command_line.plan import Mode, Plan, build_registry, plan_from
 from dbgtui.session.base.errors import DebugError, explain
 from dbgtui.session.base.launch import Launch
 from dbgtui.session.base.text import visible
-from dbgtui.session.source.sources import Sources
 
 
 def main() -> NoReturn:
@@ -53,12 +52,12 @@ def _carry_out(plan: Plan) -> int:
 
 async def _run_without_session(plan: Plan, launch: Launch) -> int:
     """A program that never stops needs only a debugger to record it."""
-    from dbgtui.command_line import explain_command, record_command
-
     start_logging(with_traffic=plan.settings.debug_json)
     debuggers = build_registry(plan.settings, plan.workspace)
     if plan.mode is Mode.RECORD and plan.recording:
-        return await record_command.record(debuggers, launch, plan.recording)
-    wanted = explain_command.Wanted(plan.repeat, plan.timeout, plan.recording)
-    sources = Sources(plan.workspace, plan.folder)
-    return await explain_command.explain(debuggers, sources, launch, wanted)
+        from dbgtui.command_line.record_command import record
+
+        return await record(debuggers, launch, plan.recording)
+    from dbgtui.command_line.explain_command import explain
+
+    return await explain(debuggers, launch, plan)

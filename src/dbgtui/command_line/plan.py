@@ -14,10 +14,8 @@ from dbgtui.command_line.arguments import SUBCOMMANDS, build_parser, help_of, sp
 from dbgtui.command_line.terminal_questions import ask, can_ask
 from dbgtui.mcp_bridge.tools.offer import Offer, Preferences
 from dbgtui.session.base.errors import DebugError
-from dbgtui.session.base.files import expanded
+from dbgtui.session.base.files import expanded, find_workspace
 from dbgtui.session.base.launch import ATTACH_TARGETS, Launch, TrialPlan
-from dbgtui.session.configurations.inputs import NeedsInputError
-from dbgtui.session.source.sources import Sources, find_workspace
 from dbgtui.settings.loading import Settings, load_settings
 
 if TYPE_CHECKING:
@@ -149,6 +147,7 @@ def plan_from(words: Sequence[str]) -> Plan:
     launch = None
     if config or flags.name:
         from dbgtui.session.configurations.file import ConfigurationFile  # Few runs need it.
+        from dbgtui.session.source.sources import Sources
 
         file = ConfigurationFile.find(config, Sources(workspace, folder), folder)
         file.answers.can_ask = mode is Mode.TUI and not subcommand and can_ask()
@@ -196,6 +195,8 @@ def _check_recording(name: str, flags: argparse.Namespace, command: list[str]) -
 def _configured_launch(
     file: "ConfigurationFile", flags: argparse.Namespace, command: list[str], folder: Path
 ) -> Launch:
+    from dbgtui.session.configurations.inputs import NeedsInputError
+
     if _attaches(flags):
         raise DebugError("A configuration names its own target; leave out the other.")
     given = {

@@ -8,11 +8,11 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from dbgtui.backends.recording.file import check_writable
-from dbgtui.session.backend.backend import Debuggers
+from dbgtui.backends.recording.signature import check_writable
+from dbgtui.backends.registry import Registry
+from dbgtui.session.base.endings import Ending
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.launch import Launch
-from dbgtui.session.base.model import Ending
 from dbgtui.session.base.text import size_text, visible
 from dbgtui.session.recording.run.caveats import caveats_of
 from dbgtui.session.trials.trial import Trial
@@ -28,7 +28,7 @@ def on_signals(handle: Callable[[int], None]) -> None:
         signal.signal(number, lambda number, _: loop.call_soon_threadsafe(handle, number))
 
 
-async def record(debuggers: Debuggers, launch: Launch, path: Path) -> int:
+async def record(debuggers: Registry, launch: Launch, path: Path) -> int:
     """Return the program's exit code, as a shell would give it."""
     check_writable(path)
     trial, signals = Trial(debuggers, launch.changed(saved_as=path)), list[int]()

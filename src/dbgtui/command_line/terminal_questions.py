@@ -2,11 +2,13 @@
 
 import getpass
 import sys
+from typing import TYPE_CHECKING
 
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.text import clip, visible
-from dbgtui.session.configurations.inputs import InputPrompt, process_question
-from dbgtui.session.configurations.processes import pid_named
+
+if TYPE_CHECKING:
+    from dbgtui.session.configurations.inputs import InputPrompt
 
 _MOST_LISTED = 30
 
@@ -15,7 +17,7 @@ def can_ask() -> bool:
     return sys.stdin.isatty() and sys.stdout.isatty()
 
 
-def ask(question: InputPrompt) -> str:
+def ask(question: "InputPrompt") -> str:
     for choice, remark in list(question.choices.items())[:_MOST_LISTED]:
         print(visible(f"  {choice}  {clip(remark, 100)}".rstrip()))
     default = question.default
@@ -31,6 +33,10 @@ def ask(question: InputPrompt) -> str:
 
 def chosen_process(text: str) -> int:
     """Find a process by its id or its name. If several have the name, the person chooses."""
+    # These imports are slow, and few commands name a process.
+    from dbgtui.session.configurations.inputs import process_question
+    from dbgtui.session.configurations.processes import pid_named
+
     if can_ask() and not text.isdecimal():
         question = process_question(among=text)
         text = ask(question) if len(question.choices) > 1 else text

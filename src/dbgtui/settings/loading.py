@@ -3,7 +3,6 @@
 import copy
 import os
 import re
-import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
@@ -11,12 +10,11 @@ from typing import Any, Literal
 
 import platformdirs
 
-from dbgtui.backends.options import OwnAdapter
-from dbgtui.backends.registry import NAMES
+from dbgtui.backends.options import ADAPTER_NAMES, OwnAdapter
 from dbgtui.mcp_bridge.tools.offer import Preferences, ToolsetName
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.files import expanded
-from dbgtui.session.gate.permissions import ControlMode
+from dbgtui.session.gate.control_mode import ControlMode
 from dbgtui.session.source.reading import read_text
 
 ENV_PREFIX = "DBGTUI_"
@@ -191,7 +189,7 @@ def _from_workspace(path: Path, workspace: Path) -> tuple[Path, dict[str, Any]]:
 
 def _taken_names() -> set[str]:
     own = _read(user_file()).get("adapters")
-    return {*NAMES, *(own if isinstance(own, dict) else ())}
+    return {*ADAPTER_NAMES, *(own if isinstance(own, dict) else ())}
 
 
 def _plain_names(values: Mapping[str, Any]) -> dict[str, Any]:
@@ -199,8 +197,12 @@ def _plain_names(values: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _read(path: Path) -> dict[str, Any]:
+    if not path.exists():
+        return {}
+    import tomllib  # Most users have no settings, and need not wait for this.
+
     try:
-        values = tomllib.loads(read_text(path)) if path.exists() else {}
+        values = tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
         raise DebugError(f"{path} is not valid TOML: {error}; correct it.") from None
     return _plain_names(values)

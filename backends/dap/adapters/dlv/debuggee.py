@@ -12,8 +12,9 @@ from dbgtui.backends.dap.framing import Json
 from dbgtui.session.backend import capabilities
 from dbgtui.session.backend.capabilities import Capabilities
 from dbgtui.session.backend.reading import Halt
+from dbgtui.session.base.endings import Ending
 from dbgtui.session.base.errors import DebugError
-from dbgtui.session.base.model import Ending, Frame, Move, Reason
+from dbgtui.session.base.model import Frame, Move, Reason
 from dbgtui.session.source.locations import Function
 
 _TOO_OLD = re.compile(r"too old for Go version (\S+)")

@@ -14,9 +14,10 @@ from dbgtui.backends.dap.framing import Json
 from dbgtui.session.backend import capabilities
 from dbgtui.session.backend.capabilities import Capabilities
 from dbgtui.session.backend.reading import Halt
+from dbgtui.session.base.endings import Ending
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.launch import Launch
-from dbgtui.session.base.model import Ending, Frame, Move, Reason
+from dbgtui.session.base.model import Frame, Move, Reason
 
 ON_OUR_TERMINAL = "dbgtuiTerminal"
 """This start argument tells `GdbDebuggee` that the program's output does not come through gdb."""

@@ -18,8 +18,9 @@ from dbgtui.backends.targets import attaching
 from dbgtui.session.backend import capabilities
 from dbgtui.session.backend.capabilities import Capabilities
 from dbgtui.session.backend.reading import Halt
+from dbgtui.session.base.endings import Ending
 from dbgtui.session.base.launch import Launch
-from dbgtui.session.base.model import Ending, Frame, Move, Reason
+from dbgtui.session.base.model import Frame, Move, Reason
 from dbgtui.session.source.locations import Function, Line
 
 FORK = "fork"
