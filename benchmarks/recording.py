@@ -1,7 +1,6 @@
 """What recording costs, beside the bare run and PySnooper, and how a long recording answers."""
 
 import functools
-import math
 import os
 import statistics
 import subprocess
@@ -9,7 +8,7 @@ import time
 from pathlib import Path
 
 import psutil
-from engine import ROUNDS, pythons, took
+from engine import pythons, took
 from harmless import unpacked
 from harness import DBGTUI, TOOLS, connect, installed, judge, ms, table
 
@@ -72,6 +71,9 @@ PACKAGES = [
     "networkx==3.5",
 ]
 PYTEST = ["-m", "pytest", "-q", "-p", "no:cacheprovider"]
+PAIRED_ROUNDS = 7
+"""A shared machine's speed changes by half within seconds, so a run is compared with the bare run
+just before it, and the median of those ratios counts."""
 TWIN = {"DBGTUI_PROBES": "python"}
 
 
@@ -92,6 +94,17 @@ def recorded(python, file):
     return [DBGTUI, "record", "-o", str(Path(file).resolve()), "--python", python]
 
 
+def loop_seconds(command, variables):
+    Path("took").unlink(missing_ok=True)
+    seconds_of(*command, variables=variables)
+    return took()
+
+
+def median_ratio(rounds, column):
+    """Each round's first time is that of the bare run."""
+    return statistics.median(times[column] / times[0] for times in rounds)
+
+
 async def slowdown():
     """On code that does nothing but call and assign, by the program's processor time."""
     Path("hot.py").write_text(HOT)
@@ -99,17 +112,13 @@ async def slowdown():
     for version, python in every_python().items():
         record = recorded(python, "hot.rec")
         runs = {
-            "bare": ([python, "hot.py", "3000000"], None),
-            "compiled": ([*record, "hot.py", "3000000"], None),
+            "bare": ([python, "hot.py", "8000000"], None),
+            "compiled": ([*record, "hot.py", "2000000"], None),
             "twin": ([*record, "hot.py", "200000"], TWIN),
             "snooped": ([python, "hot.py", "3000", "snoop"], packages_for(version)),
         }
-        best = dict.fromkeys(runs, math.inf)
-        for name, (command, variables) in [*runs.items()] * ROUNDS:
-            Path("took").unlink(missing_ok=True)
-            seconds_of(*command, variables=variables)
-            best[name] = min(best[name], took())
-        compiled, twin, snooped = (best[it] / best["bare"] for it in list(runs)[1:])
+        times = [[loop_seconds(*run) for run in runs.values()] for _ in range(PAIRED_ROUNDS)]
+        compiled, twin, snooped = (median_ratio(times, column) for column in (1, 2, 3))
         rows.append([version, f"{compiled:.1f}×", f"{twin:.0f}×", f"{snooped:,.0f}×"])
         judge(f"recording on {version}: within 5 times the bare run", compiled <= 5)
         judge(f"recording with the twin on {version}: within 25 times", twin <= 25)
@@ -132,11 +141,11 @@ async def suites():
             commands = [python], [*recorded(python, "suite.rec"), *options]
             run = functools.partial(seconds_of, variables=packages_for(version), folder=folder)
             run(*commands[1], *PYTEST, *tests, "--collect-only")  # This fills both caches.
-            rounds = range(1 if package == "networkx" else ROUNDS)
+            rounds = range(3 if package == "networkx" else PAIRED_ROUNDS)
             times = [[run(*command, *PYTEST, *tests) for command in commands] for _ in rounds]
-            bare, ours = map(min, zip(*times, strict=True))
-            row.append(f"{ours / bare:.1f}× of {bare:.1f} s")
-            judge(f"recording {package}'s tests on {version}: within 1.5 times", ours <= 1.5 * bare)
+            ratio, bare = median_ratio(times, 1), statistics.median(bare for bare, _ in times)
+            row.append(f"{ratio:.2f}× of {bare:.1f} s")
+            judge(f"recording {package}'s tests on {version}: within 1.5 times", ratio <= 1.5)
         rows.append([*row, f"{Path('suite.rec').stat().st_size / 1e6:.1f} MB"])
     table(["tests", *every_python(), "saved"], *rows)
 

@@ -51,6 +51,10 @@ _ACCESSORS = (
     *("__getitem__", "__setitem__", "__delitem__", "__iter__", "__missing__", "__iadd__"),
     *("__getattribute__", "__setattr__", "__delattr__", "__len__", "__eq__"),
 )
+_TAKE_NO_STORES = set(
+    map(id, (FunctionType, MemberDescriptorType, MethodDescriptorType, WrapperDescriptorType))
+)
+"""Most members of a class are of these types. A slot is a plain attribute to dbgtui."""
 _mro_of = type.__dict__["__mro__"].__get__
 _arguments_of = BaseException.__dict__["args"].__get__
 
@@ -78,7 +82,8 @@ def describe_class(kind: type) -> tuple[Any, ...]:
     elif shape == layout.C_FUNCTION:
         slots = ("__name__", "__self__") if "__self__" in members else ("__qualname__",)
     elif layout.INSTANCE <= shape <= layout.EXCEPTION:
-        slots = tuple(name for name, member in members.items() if _is_slot(member, kind))
+        stored = [name for name, member in members.items() if type(member) is MemberDescriptorType]
+        slots = tuple(name for name in stored if _is_slot(members[name], kind))
         descriptors = [members[name] for name in slots]
         slots += ("maxlen",) if shape == layout.DEQUE and _is_in_c(members.get("maxlen")) else ()
         has_dict = _is_plain_dict(members.get("__dict__"))
@@ -120,8 +125,6 @@ def _is_in_c(member: object) -> bool:
 
 
 def _is_slot(member: Any, kind: type) -> bool:
-    if type(member) is not MemberDescriptorType:
-        return False
     owner = member.__objclass__
     return "__slots__" in own_members(owner) and any(base is owner for base in _mro_of(kind))
 
@@ -178,7 +181,11 @@ def _facts_of(kind: type) -> dict[str, Any]:
     facts["is_filling"] = "collections.defaultdict" in bases
     facts["is_ordered"] = "collections.OrderedDict" in bases
     facts["accessors"] = [name for name in _ACCESSORS if type(members.get(name)) is FunctionType]
-    facts["descriptors"] = [name for name, member in members.items() if _takes_stores(name, member)]
+    facts["descriptors"] = [
+        name
+        for name, member in members.items()
+        if id(type(member)) not in _TAKE_NO_STORES and _takes_stores(name, member)
+    ]
     return facts
 
 
@@ -192,6 +199,6 @@ def _fields_of_model(members: dict[str, Any]) -> list[str]:
 
 
 def _takes_stores(name: object, member: object) -> bool:
-    if type(name) is not str or name.startswith("__") or type(member) is MemberDescriptorType:
+    if type(name) is not str or name.startswith("__"):
         return False
     return any("__set__" in own_members(base) for base in _mro_of(type(member)))

@@ -65,7 +65,7 @@ def class_members(kind: type) -> dict[str, Any]:
     members: dict[str, Any] = {}
     # A class that is still being made has None for its `__mro__`.
     for base in reversed(type.__dict__["__mro__"].__get__(kind) or ()):
-        members.update(type.__dict__["__dict__"].__get__(base))
+        members.update(type.__dict__["__dict__"].__get__(base).copy())
     return members
 
 

@@ -24,6 +24,8 @@ _children: dict[int, Effect] = {}
 def _is_for_program() -> bool:
     """Tell whether the program acts, and not an import, a traceback or a tool such as pytest."""
     number, recorded = recorded_caller()
+    if not (number or current_request()):
+        return False
     frame: Any = _getframe(1)
     while frame and frame.f_code.co_filename.startswith(ENGINE_FOLDER):
         frame = frame.f_back
@@ -31,7 +33,7 @@ def _is_for_program() -> bool:
         if frame.f_globals.get("__name__") in _MACHINERY:
             return False
         frame = frame.f_back
-    return bool(number or current_request())
+    return True
 
 
 def _path_text(path: Any) -> str:
@@ -41,10 +43,9 @@ def _path_text(path: Any) -> str:
 
 
 def _doing(kind: str, what: str) -> Observing:
-    if _is_for_program():
-        effect = begin(kind, what)
-        yield effect
-        effect.end()
+    effect = begin(kind, what)
+    yield effect
+    effect.end()
 
 
 def adapt_open(module: Any) -> None:
@@ -56,7 +57,7 @@ def adapt_open(module: Any) -> None:
 
 
 def _opening(file: Any, mode: str = "r", *given: Any, **named: Any) -> Observing:
-    if type(file) is not int:
+    if type(file) is not int and _is_for_program():
         yield from _doing("file", f"open {_path_text(file)} ({mode})")
 
 
@@ -68,17 +69,20 @@ def adapt_os(module: Any) -> None:
 
 
 def _changing_folder(path: Any) -> Observing:
-    return _doing("process", f"chdir {_path_text(path)}")
+    if _is_for_program():
+        yield from _doing("process", f"chdir {_path_text(path)}")
 
 
 def _setting(_: Any, key: Any, value: Any) -> Observing:
-    name, text = decoded(key), decoded(value)
-    text = "[masked]" if is_secret(name, text) else without_credentials(text)
-    return _doing("process", f"setenv {name}={text}")
+    if _is_for_program():
+        name, text = decoded(key), decoded(value)
+        text = "[masked]" if is_secret(name, text) else without_credentials(text)
+        yield from _doing("process", f"setenv {name}={text}")
 
 
 def _unsetting(_: Any, key: Any) -> Observing:
-    return _doing("process", f"unsetenv {decoded(key)}")
+    if _is_for_program():
+        yield from _doing("process", f"unsetenv {decoded(key)}")
 
 
 def _running_shell(command: Any) -> Observing:
