@@ -134,9 +134,9 @@ class Expression:
             return Reading(Value(Kind.EVERYDAY, f"{defined_name(birth, self._at)}.{name}"))
         if birth.shape == Shape.TABLE:
             return self._of_table(birth, name, node, is_attribute=True)
-        if birth.shape == Shape.EXCEPTION and name == "args":
-            return tuple(self._items(owner, birth, node))
         found = member_at(self._at, owner, mangled(self._at.call.function, name))
+        if found is None and birth.shape == Shape.EXCEPTION and name == "args":
+            return tuple(self._items(owner, birth, node))
         if found is None and birth.kind.intercepts(name):
             raise _needs_code(node)
         return self._known(found, node)

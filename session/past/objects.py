@@ -12,7 +12,6 @@ from dbgtui.session.recording.flow.writes import Write, changes_in_place, writes
 from dbgtui.session.recording.run.events import Event, Moment, mentions_of
 from dbgtui.session.recording.run.sites import Site
 from dbgtui.session.recording.run.tests import test_at
-from dbgtui.session.recording.state.changes import consumer_of
 from dbgtui.session.recording.state.copies import Copy
 from dbgtui.session.recording.state.fields import field_names
 from dbgtui.session.recording.state.showing import text_at
@@ -81,7 +80,7 @@ def _keepers(birth: Copy, span: range) -> list[Told]:
 
 
 def _keeper_named(site: Site) -> str:
-    user, label = consumer_of(site)
+    user, label = site.consumer
     if site.kind in ("write", "parameter"):
         is_own = site.name in ("self", "cls") or site.is_hidden
         return (

@@ -21,7 +21,7 @@ from dbgtui.session.recording.run.events import Event, Moment, events_in
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.recording import Recording
 from dbgtui.session.recording.run.sites import Site
-from dbgtui.session.recording.state.variables import sites_named
+from dbgtui.session.recording.state.side_doors import sites_named
 from dbgtui.session.source.locations import Line, Location
 
 _MOST_TURNINGS = 3

@@ -10,6 +10,7 @@ from dbgtui.session.recording.state.births import first_mention
 from dbgtui.session.recording.state.copies import Copy, copy_of
 from dbgtui.session.recording.state.heap import Arguments, Iteration, key_source, stored_by
 from dbgtui.session.recording.state.iterators import calls_by_map, maps_with, shares_function
+from dbgtui.session.recording.state.side_doors import doors_named, may_have_written
 from dbgtui.session.recording.state.sources import Bundle, Derived, Source
 from dbgtui.session.recording.state.uses import Use, evaluation_around
 from dbgtui.session.recording.store.layout import IS_OBJECT, Fixed
@@ -279,5 +280,8 @@ def _default_of(parameter: Event, use: Use) -> Source:
     last, earlier = (next(events_of(process, found), None) for _ in range(2))
     if last is None:
         return Source.unknown("it was passed in a way that is not recorded", parameter.value)
-    verb, is_inferred = f"the default of {parameter.site.name}", bool(earlier) and not is_born_there
+    doors = doors_named(process, "__defaults__", "__kwdefaults__")
+    is_replaced = may_have_written(process, doors, range(last.place, parameter.place))
+    is_inferred = is_replaced or (bool(earlier) and not is_born_there)
+    verb = f"the default of {parameter.site.name}"
     return Source(parameter.value, Source.of(Use.of(last)), last, is_inferred, verb)

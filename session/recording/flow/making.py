@@ -19,6 +19,7 @@ from dbgtui.session.recording.state.heap import (
     key_source,
     pairs_of,
     parts_of,
+    spread_by,
 )
 from dbgtui.session.recording.state.readings import attribute_of
 from dbgtui.session.recording.state.sources import Bundle, Copied, Derived, Initial, Source
@@ -122,7 +123,7 @@ def _spread(use: Use) -> list[Source]:
     """Return a display's elements, up to the first `*` whose length is not known."""
     found = []
     for label, operand in use.operands:
-        items = _iteration(Source.of(operand), use).all() if label else [Source.of(operand)]
+        items = spread_by(use, operand, use.end) if label else [Source.of(operand)]
         if items is None:
             break
         found += items
@@ -313,7 +314,9 @@ def _pairs(use: Use) -> _Pairs | None:
     for label, operand in operands:
         if label == "key":
             found.append((Source.of(operand), Source.of(next(operands)[1])))
-        elif (listed := pairs_of(Source.of(operand), use)) is not None:
+        elif (
+            listed := pairs_of(Source.of(operand), use, use.place_of_spreading(operand))
+        ) is not None:
             found += listed
         else:
             found = [(key, value.inferred()) for key, value in found]

@@ -11,8 +11,9 @@ from dbgtui.session.recording.run.events import Call, Event
 from dbgtui.session.recording.run.sites import READS, Site
 from dbgtui.session.recording.state.copies import CONTAINERS, copy_of, first_copy
 from dbgtui.session.recording.state.readings import attribute_of
+from dbgtui.session.recording.state.side_doors import sites_named
 from dbgtui.session.recording.state.uses import Use
-from dbgtui.session.recording.state.variables import Variable, sites_named, variable_of
+from dbgtui.session.recording.state.variables import Variable, variable_of
 
 CHANGERS = {
     *("append", "appendleft", "extend", "insert", "add", "update", "setdefault", "sort", "reverse"),

@@ -10,9 +10,9 @@ from dbgtui.session.recording.run.values import Value, contradicts
 from dbgtui.session.recording.state.births import first_mention
 from dbgtui.session.recording.state.copies import Copy, copy_of, names_of_class
 from dbgtui.session.recording.state.heap import Arguments
+from dbgtui.session.recording.state.side_doors import sites_named
 from dbgtui.session.recording.state.sources import Initial, Source
 from dbgtui.session.recording.state.uses import Use
-from dbgtui.session.recording.state.variables import sites_named
 from dbgtui.session.recording.store.layout import Shape
 
 FROM_THE_CLOCK, A_RANDOM_DRAW = "it comes from the clock", "it is a random draw"

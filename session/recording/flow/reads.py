@@ -5,11 +5,17 @@ from dataclasses import replace
 from dbgtui.session.recording.flow.frame_columns import column_of
 from dbgtui.session.recording.flow.outside import last_loaded
 from dbgtui.session.recording.flow.steps import Step, made_from, unrecorded
-from dbgtui.session.recording.run.events import Event
+from dbgtui.session.recording.run.events import Event, previous_event
 from dbgtui.session.recording.run.process import Process
-from dbgtui.session.recording.state.copies import CONTAINERS, copy_of, key_of
+from dbgtui.session.recording.state.births import maker_of
+from dbgtui.session.recording.state.copies import CONTAINERS, Copy, class_numbered, copy_of, key_of
 from dbgtui.session.recording.state.heap import held_by, item_of
-from dbgtui.session.recording.state.readings import attribute_of, source_of_variable
+from dbgtui.session.recording.state.readings import (
+    attribute_of,
+    class_attribute,
+    class_body,
+    source_of_variable,
+)
 from dbgtui.session.recording.state.sources import (
     DROPPED,
     UNSEEN,
@@ -19,7 +25,7 @@ from dbgtui.session.recording.state.uses import Use
 from dbgtui.session.recording.state.variables import Variable
 from dbgtui.session.recording.store.layout import Shape
 
-_BUFFERS = ("bytearray", "array", "memoryview")
+_BUFFERS = ("bytearray", "array", "memoryview", "mappingproxy")
 _SET_BY_IMPORT = ("__name__", "__file__", "__package__", "__doc__", "__spec__")
 
 
@@ -65,6 +71,12 @@ def behind_member(use: Use) -> Source | Step | None:
         return None
     if birth.shape == Shape.TABLE:
         return _column_read_by(use, owner)
+    if use.site.kind == "attribute" and birth.kind.full_name == "builtins:super":
+        return _inherited(use, birth)
+    if use.site.name == "value" and birth.kind.full_name == "builtins:StopIteration":
+        ended = previous_event(process, range(birth.place))
+        is_return = ended and ended.site.kind == "return" and ended.call.suspends
+        return Source.written(ended) if ended and is_return else None
     if use.site.kind == "attribute":
         found = attribute_of(process, birth, use.site.name, use.end).source
         if found is None and birth.shape == Shape.MODULE:
@@ -87,6 +99,23 @@ def behind_member(use: Use) -> Source | Step | None:
         if source
         else Step(note=UNSEEN, is_unknown=True)
     )
+
+
+def _inherited(use: Use, proxy: Copy) -> Source | Step:
+    """Return the source of `super().name`, which is in a class after the one around the method."""
+    process, made = use.process, maker_of(proxy)
+    first = made.call.parameters[:1] if made and made.operand("") is None else []
+    owner = copy_of(process, first[0].value, use.end) if first else None
+    if made and owner:
+        kind = class_numbered(process, owner.number, use.end) if owner.is_class else owner.kind
+        around = made.site.function.enclosing
+        for index, number in enumerate(kind.bases, 1):
+            body = class_body(process, class_numbered(process, number, use.end), use.end)
+            if body and around and body.function is around.function:
+                found = class_attribute(process, kind.bases[index:], use.site.name, use.end)
+                if found and found.source:
+                    return found.source
+    return Step(note="it comes from a base class, by a way that is not recorded")
 
 
 def _column_read_by(use: Use, frame: Use) -> Source | None:

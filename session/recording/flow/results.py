@@ -1,11 +1,14 @@
 """Where the result of a call came from, whether the callee is recorded or built in."""
 
+import itertools
+
 from dbgtui.session.recording.flow.invocations import methods_for, short_name
 from dbgtui.session.recording.flow.making import result_of_coroutine
 from dbgtui.session.recording.flow.reads import member_of
 from dbgtui.session.recording.flow.steps import Step, made_from, unrecorded
-from dbgtui.session.recording.run.events import Call, previous_event
+from dbgtui.session.recording.run.events import Call, next_event, previous_event
 from dbgtui.session.recording.run.values import Value, contradicts
+from dbgtui.session.recording.state.births import maker_of
 from dbgtui.session.recording.state.changes import Action, Change
 from dbgtui.session.recording.state.copies import CONTAINERS, Copy, copy_of, key_of
 from dbgtui.session.recording.state.heap import Arguments, Iteration, Operation, item_of, replay_of
@@ -15,8 +18,11 @@ from dbgtui.session.recording.state.sources import (
     Derived,
     Source,
 )
-from dbgtui.session.recording.state.uses import Use
+from dbgtui.session.recording.state.uses import Use, evaluation_around
+from dbgtui.session.recording.store.layout import Fixed
+from dbgtui.session.recording.store.log import Query
 
+_MOST_GETS = 5_000
 _PURE_MODULES = ("builtins", "math", "decimal", "fractions", "collections", "itertools", "operator")
 _DATA_LIBRARIES = (
     *("numpy", "pandas", "polars", "json", "pydantic", "sqlalchemy", "sqlite3", "psycopg"),
@@ -28,7 +34,10 @@ _DATA_LIBRARIES = (
 def _result_of(call: Call) -> Source | Step:
     result = call.last(call.sites("return"), call.span.stop)
     if result:
-        return Source.written(result)
+        # A `break` or `continue` in a `finally` can cancel the last return, and leave an earlier.
+        went_on = any(call.statements(range(result.place, call.span.stop)))
+        is_unsure = went_on and call.last(call.sites("return"), result.place) is not None
+        return Source.written(result).inferred(is_unsure)
     last = call.statement_at(call.span.stop)
     return Source(None, Derived([]), last, verb="returns") if last else Step()
 
@@ -91,6 +100,8 @@ def _handed_on(use: Use, value: Value | None) -> Source | None:
         return _taken_from(birth, Change(Action.METHOD, use.begin, use.event.entry, use, method))
     if birth and name in (".send", ".__next__", ".throw"):
         return Iteration(Source(receiver, use), process, use.begin, use.end).nth(0, value)
+    if birth and name == ".get" and birth.kind.name == "ContextVar":
+        return _last_set(birth, use.end)
     if first is None:
         return None
     iteration = Iteration(first, process, use.begin, use.end)
@@ -114,6 +125,20 @@ def _handed_on(use: Use, value: Value | None) -> Source | None:
     if name.startswith("asyncio.") and name.endswith((":run", ".run_until_complete")):
         return result_of_coroutine(first, use)
     return None
+
+
+def _last_set(variable: Copy, before: int) -> Source | None:
+    """Return what a context variable was last set to, which may have been in another context."""
+    log, query = variable.process.log, Query([Fixed.RECEIVER], mentions=variable.number)
+    for receiver in itertools.islice(log.find(query, variable.end, before, True), _MOST_GETS):
+        method = next_event(variable.process, receiver.place)
+        if method and method.site.name == "set" and method.site.parent:
+            call = evaluation_around(method.site.parent, method)
+            given = Arguments(call).get(0)
+            return given and given.moved_by(call.event).inferred()
+    made = maker_of(variable)
+    default = made and Arguments(made).get(None, "default")
+    return default.inferred() if default else None
 
 
 def _taken_from(birth: Copy, change: Change) -> Source | None:

@@ -33,6 +33,7 @@ from dbgtui.session.recording.flow.outside import (
     note_on_origin,
     query_that_filled,
 )
+from dbgtui.session.recording.flow.patterns import captured_by
 from dbgtui.session.recording.flow.reads import behind_import, behind_member, behind_read
 from dbgtui.session.recording.flow.results import (
     behind_call,
@@ -156,7 +157,8 @@ def _behind_write(event: Event) -> Source | Step:
     if site.kind == "parameter":
         passed = passed_for(event)
         return (given_for_request(event) if passed.is_unknown else None) or passed
-    return stored_by(Use(site, event.call, event.place + 1))
+    target = Use(site, event.call, event.place + 1)
+    return captured_by(target) or stored_by(target)
 
 
 def _behind_birth(initial: Initial, value: Value | None) -> Source | Step:

@@ -22,16 +22,12 @@ from dbgtui.session.recording.state.fields import field_of, field_writes
 from dbgtui.session.recording.state.heap import replay_of, stored_by
 from dbgtui.session.recording.state.readings import attribute_of
 from dbgtui.session.recording.state.showing import contents_text, text_at
+from dbgtui.session.recording.state.side_doors import sites_named
 from dbgtui.session.recording.state.sources import InFrame, Source
 from dbgtui.session.recording.state.table_changes import changes_of
 from dbgtui.session.recording.state.table_summaries import last_copy, summary_at, table_of
 from dbgtui.session.recording.state.uses import Use
-from dbgtui.session.recording.state.variables import (
-    Variable,
-    sites_named,
-    value_written,
-    variable_of,
-)
+from dbgtui.session.recording.state.variables import Variable, value_written, variable_of
 from dbgtui.session.recording.store.layout import Shape
 
 DELETED = "(deleted)"

@@ -99,6 +99,16 @@ class Site:
         source = self.operand("")
         return source if source and source.entry_site is self else self
 
+    @property
+    def consumer(self) -> tuple["Site | None", str]:
+        """Return the site that takes this one's value as an operand, and the operand's label."""
+        site = self
+        while site.parent and site.parent.kind == "choice" and site.parent.entry_site is None:
+            if site.parent.label_of(site):
+                return None, ""
+            site = site.parent
+        return site.parent, site.parent.label_of(site) if site.parent else ""
+
     def is_on_line(self, line: int | None) -> bool:
         return line is not None and self.span[0] <= line <= self.span[2]
 

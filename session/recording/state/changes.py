@@ -15,18 +15,13 @@ from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.sites import Site
 from dbgtui.session.recording.state import effects
 from dbgtui.session.recording.state.copies import Copy
+from dbgtui.session.recording.state.side_doors import CHANGING_METHODS
 from dbgtui.session.recording.state.uses import Use, constant_at, evaluation_around
 from dbgtui.session.recording.store.arrays import Array, np
 from dbgtui.session.recording.store.chunks import Chunk, Columns
 from dbgtui.session.recording.store.layout import FIRST_SITE, IS_OBJECT, Entry, Fixed, Shape, Tag
 from dbgtui.session.recording.store.log import Query, beside
 
-CHANGING_METHODS = {
-    *("append", "appendleft", "extend", "extendleft", "insert", "pop", "popleft", "popitem"),
-    *("remove", "discard", "clear", "reverse", "rotate", "sort", "add", "update", "setdefault"),
-    *("move_to_end", "difference_update", "intersection_update", "symmetric_difference_update"),
-    *("__setitem__", "__delitem__", "__init__", "__iadd__", "__imul__", "__ior__"),
-}
 _TAKE_THEIR_TIME = ("extend", "extendleft", "update", "sort", "__init__")
 _ALL_FIELDS = ("__dict__", "__class__")
 """A store to one of these attributes may change what any other attribute reads as."""
@@ -61,6 +56,8 @@ class Change:
     use: Use | None = None
     name: str = ""
     """`name` is that of the method, the operator or the stored attribute."""
+    keeps: bool = False
+    """The suspect was given a method of the object, and may call it at any later time."""
 
     @property
     def event(self) -> Event | None:
@@ -80,22 +77,6 @@ class Interest:
     """An attribute's name wants that attribute, "" wants them all, and None wants the items."""
     keys: Collection[object] | None = None
     """If `keys` is set, only the items under these integers and strings are wanted."""
-
-
-def consumer_of(site: Site) -> tuple[Site | None, str]:
-    """Return the site that takes an entry's value as an operand, and the operand's label."""
-    while site.parent and site.parent.kind == "choice" and site.parent.entry_site is None:
-        if site.parent.label_of(site):
-            return None, ""
-        site = site.parent
-    return site.parent, site.parent.label_of(site) if site.parent else ""
-
-
-def _is_method_passed_on(attribute: Site) -> bool:
-    """Tell whether a site hands a changing method to a call, as `map(box.pop, keys)` does."""
-    user, label = consumer_of(attribute)
-    is_argument = user is not None and user.kind == "call" and label != "callee"
-    return is_argument and attribute.kind == "attribute" and attribute.name in CHANGING_METHODS
 
 
 def has_come_back(copy: Copy) -> bool:
@@ -154,7 +135,7 @@ class Changes:
         mentioned = self._process.site(site)
         if mentioned.expression.kind == "update" and wants_items:
             return own
-        user, label = consumer_of(mentioned)
+        user, label = mentioned.consumer
         if user and user.kind == "call" and label not in ("callee", "*", "**"):
             return self._arguments(user, own, chunk, columns)
         if user is None or label != "owner":
@@ -168,9 +149,7 @@ class Changes:
             lengths, index = columns.lengths[every], np.searchsorted(every, own)
             steps = np.concatenate([[True], lengths[1:] != lengths[:-1], [True]])
             return self._with_key(user, own[steps[index] | steps[index + 1]], columns)
-        if wants_items:
-            return own if _is_method_passed_on(user) else own[:0]
-        return own if user.name == "__dict__" else own[:0]
+        return own if user.name == "__dict__" and not wants_items else own[:0]
 
     def _receivers(self, own: Array, chunk: Chunk, columns: Columns) -> Array:
         """Drop the method calls that cannot matter. A method is logged after its receiver."""
@@ -260,8 +239,7 @@ class Changes:
         if mention.site == Fixed.RECEIVER:
             following = process.log.entry(place + 1)
             event = following and event_of(process, following)
-            call = event and event.site.parent
-            return event and call and self._called(evaluation_around(call, event), mention, None)
+            return event and self._of_method(event, mention)
         event = event_of(process, mention)
         if event is None:
             return None
@@ -271,7 +249,7 @@ class Changes:
             return (
                 Change(Action.UPDATE, place, mention, use, use.site.name) if is_in_place else None
             )
-        user, _ = consumer_of(event.site)
+        user, _ = event.site.consumer
         assert user is not None
         use = evaluation_around(user, event)
         if user.kind == "item" and event.site.kind == "local":  # A local is logged later.
@@ -282,6 +260,21 @@ class Changes:
             return Change(Action.SUSPECT, place, mention, use)
         action = Action.FILL if user.kind == "item" else Action.STORE
         return Change(action, use.end, mention, use, user.name) if use.event else None
+
+    def _of_method(self, method: Event, receiver: Entry) -> Change | None:
+        """Classify a call of one of the object's methods, or one that is given such a method."""
+        call, label = method.site.consumer
+        if call is None:
+            return None
+        use = evaluation_around(call, method)
+        if label == "callee":
+            return self._called(use, receiver, None)
+        is_changing = method.value and self._is_wanted(method.value.data)
+        return (
+            Change(Action.SUSPECT, receiver.place, receiver, use, keeps=True)
+            if is_changing
+            else None
+        )
 
     def _called(self, use: Use, mention: Entry, argument: Site | None) -> Change | None:
         """Classify a call that was given the object. `argument` is None for the receiver."""

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.sites import WRITES, Site
-from dbgtui.session.recording.state.variables import sites_named
+from dbgtui.session.recording.state.side_doors import sites_named
 from dbgtui.session.recording.store.arrays import Array, np
 from dbgtui.session.recording.store.chunks import Chunk, Columns
 from dbgtui.session.recording.store.layout import LOW_HALF, Fixed, Tag

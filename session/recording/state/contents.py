@@ -10,8 +10,9 @@ from collections.abc import Iterable
 from typing import Any, final
 
 from dbgtui.session.recording.run.values import Value, contradicts
-from dbgtui.session.recording.state.changes import Change
+from dbgtui.session.recording.state.changes import Action, Change
 from dbgtui.session.recording.state.copies import SEQUENCES, SETS, Copy, key_of
+from dbgtui.session.recording.state.exposure import is_namespace
 from dbgtui.session.recording.state.sources import DROPPED, TOO_MANY, UNSEEN, Initial, Source
 from dbgtui.session.recording.store.layout import Shape
 
@@ -50,6 +51,8 @@ class Contents:
         """An item that was put in before this place may have been replaced by an equal one."""
         self.is_stale = False
         self.is_kept = birth.is_kept
+        self.is_exposed = is_namespace(birth)
+        """A suspect has kept the container, so any item may have been replaced by an equal one."""
         self.is_sorted = self.is_heap = False
         self.offered: list[Source] = []
         """The suspect was also passed these values, so they may turn up in the container."""
@@ -68,7 +71,7 @@ class Contents:
 
     @property
     def is_doubtful(self) -> bool:
-        return self.is_stale or self.is_kept or self.suspect is not None
+        return self.is_stale or self.is_kept or self.is_exposed or self.suspect is not None
 
     def key_of(self, value: Value | None) -> object:
         return key_of(self.birth.process, value, self.birth.place)
@@ -95,7 +98,10 @@ class Contents:
         """Return a slot's source, as inferred if a suspect has had the container since."""
         source = self.source_of(slot)
         since = source.event.place if source.event else self.birth.place
-        return source.inferred(since < self.suspected or self.is_stale)
+        # Only the copy after a suspect tells whether the suspect has kept the container.
+        may_be_kept = self.suspect is not None and self.suspect.action is Action.SUSPECT
+        is_open = self.is_stale or self.is_exposed or may_be_kept
+        return source.inferred(is_open or since < self.suspected)
 
     def item(self, key: object) -> Source | None:
         """Return the source of the item under a key or an index, or None if there is none."""
@@ -127,6 +133,7 @@ class Contents:
 
     def hand_to(self, suspect: Change, offered: Iterable[Source]) -> None:
         self.suspect, self.suspected = suspect, suspect.place
+        self.is_exposed |= suspect.keeps
         self.offered += offered
 
     def expect(self, length: int) -> None:
@@ -152,7 +159,7 @@ class Contents:
             return self._follow_start(copy)
         has_differed = self._follow_items(copy) if self.is_sequence else self._follow_pairs(copy)
         if copy.is_kept and self.suspect and not self.is_sorted:
-            self.is_kept = True
+            self.is_exposed = True
         self.seen, self.missing, self._has_unlisted = copy.place, 0, False
         self.suspect, self.offered = None, []
         self.is_stale = self.is_sorted = self.is_heap = False

@@ -13,7 +13,9 @@ from dbgtui.session.recording.run.events import Call, Event, Moment, next_event,
 from dbgtui.session.recording.run.values import contradicts
 from dbgtui.session.recording.state.changes import Action, Change, Changes, Interest, has_come_back
 from dbgtui.session.recording.state.copies import Copy
+from dbgtui.session.recording.state.exposure import are_fields_exposed
 from dbgtui.session.recording.state.heap import Operation
+from dbgtui.session.recording.state.side_doors import was_patched
 from dbgtui.session.recording.state.sources import DROPPED, UNSEEN, Initial, Source
 from dbgtui.session.recording.store.layout import Shape
 
@@ -33,6 +35,8 @@ class Field:
     """The attribute is last known to have had this value at this place."""
     is_doubtful: bool
     """A field is doubtful if unrecorded code could have changed it since it was seen."""
+    is_suspect: bool = False
+    """A field is suspect if unrecorded code could have set it since its last write."""
 
 
 @final
@@ -161,7 +165,9 @@ def field_of(birth: Copy, name: str, before: int) -> Field:
     seen = latest.place if latest else place
     has_gap = process.log.has_gap(place, before)
     is_doubtful |= birth.is_kept or (has_gap and process.log.has_gap(seen, before))
-    return Field(source and source.inferred(has_suspect or has_gap), seen, is_doubtful)
+    is_open = are_fields_exposed(birth, before) or was_patched(process, name, range(place, before))
+    is_suspect = has_suspect or has_gap or is_open
+    return Field(source and source.inferred(is_suspect), seen, is_doubtful or is_open, is_suspect)
 
 
 def field_of_own_thread(birth: Copy, name: str, before: int) -> Field:

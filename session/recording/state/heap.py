@@ -96,6 +96,15 @@ def held_by(item: Source | None, container: Source) -> Source | None:
     return item
 
 
+def spread_by(whole: Use, operand: Use, end: int) -> list[Source] | None:
+    """Return the items of a `*` operand. An iterator may be read as late as `end`."""
+    read = whole.place_of_spreading(operand)
+    end = read if contents_of(whole.process, operand.value, read) else end
+    return Iteration(
+        Source.of(operand), whole.process, min(operand.end, whole.begin, end), end
+    ).all()
+
+
 class Arguments:
     """The arguments of a call, with `*` and `**` spread out."""
 
@@ -109,7 +118,7 @@ class Arguments:
         found = [self._receiver] if self._receiver else []
         for label, use in self._use.operands:
             if label == "*":
-                items = Iteration(Source.of(use), use.process, use.end, self._use.begin).all()
+                items = spread_by(self._use, use, self._use.begin)
                 if items is None:
                     break
                 found += items
@@ -124,7 +133,7 @@ class Arguments:
             if label.startswith("="):
                 found[label[1:]] = Source.of(use)
             elif label == "**" and (
-                contents := contents_of(use.process, use.value, self._use.begin)
+                contents := contents_of(use.process, use.value, self._use.place_of_spreading(use))
             ):
                 found |= {str(key): contents.shown(pair[1]) for key, pair in contents.pairs.items()}
         return found
@@ -265,10 +274,10 @@ def parts_of(source: Source) -> list[Source] | None:
     return list(source.origin.parts) if isinstance(source.origin, Bundle) else None
 
 
-def pairs_of(source: Source, use: Use) -> list[tuple[Source, Source]] | None:
-    """Return what `dict(source)` would hold."""
+def pairs_of(source: Source, use: Use, before: int = 0) -> list[tuple[Source, Source]] | None:
+    """Return what `dict(source)` would hold. A dict is read at the use's end, or at `before`."""
     process = use.process
-    contents = contents_of(process, source.value, use.end)
+    contents = contents_of(process, source.value, before or use.end)
     if contents and contents.birth.shape == Shape.DICT:
         pairs = [
             (contents.shown(key), contents.shown(value)) for key, value in contents.pairs.values()

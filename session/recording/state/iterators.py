@@ -6,15 +6,16 @@ from typing import Protocol, Self
 
 from dbgtui.session.recording.run.events import (
     Call,
+    Event,
     events_of,
 )
-from dbgtui.session.recording.run.sites import Site
+from dbgtui.session.recording.run.sites import WRITES, Site
 from dbgtui.session.recording.run.values import Value
 from dbgtui.session.recording.state.births import maker_of
-from dbgtui.session.recording.state.changes import consumer_of
 from dbgtui.session.recording.state.copies import Copy, copy_of
 from dbgtui.session.recording.state.sources import Bundle, Derived, Source
 from dbgtui.session.recording.state.uses import Use, evaluation_around
+from dbgtui.session.recording.state.variables import variable_of
 from dbgtui.session.recording.store.layout import FIRST_SITE, Fixed, Shape
 from dbgtui.session.recording.store.log import Query
 
@@ -90,8 +91,10 @@ class BuiltIterator:
         mentions = list(itertools.islice(found, _MOST_USES))
         events = events_of(self._process, (entry for entry in mentions if entry.site >= FIRST_SITE))
         count, is_sure = 0, all(entry.site != Fixed.RECEIVER for entry in mentions)
+        is_sure &= not (made.event and _is_searched(made.event, start))
         for event in events:
-            user, _ = consumer_of(event.site)
+            user, _ = event.site.consumer
+            is_sure &= not _is_searched(event, start)
             if user and user.kind == "call":
                 use = evaluation_around(user, event)
                 is_next = use.callee.name == "builtins:next"
@@ -110,7 +113,7 @@ class BuiltIterator:
     def _has_one_user(self) -> bool:
         """Tell whether the iterator went straight into a loop or a call that keeps it to itself."""
         made = self._made
-        consumer, _ = consumer_of(made.event.site if made.event else made.site)
+        consumer, _ = (made.event.site if made.event else made.site).consumer
         if consumer is None or made.event is None or made.site.entry_site is not made.site:
             return False
         if consumer.kind == "call":
@@ -210,6 +213,17 @@ class BuiltIterator:
         if name == "itertools:islice" and len(bounds) == len(given) - 1 > 0:
             return items[slice(*bounds)]
         return None
+
+
+def _is_searched(write: Event, before: int) -> bool:
+    """Tell whether `in` has run on a local since its write, which logs no mention of its value."""
+    if write.site.kind not in WRITES:
+        return False
+    users = (
+        site.parent for site in variable_of(write.site, write.call).sites if site.kind == "local"
+    )
+    tests = [user.entry_site or user for user in users if user and user.name in ("In", "NotIn")]
+    return bool(tests) and any(write.call.events(tests, range(write.place, before)))
 
 
 def _function_given(made: Use, value: Value | None) -> Site | None:

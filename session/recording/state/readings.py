@@ -4,6 +4,7 @@ The panes and expressions read the past through this module. Unlike a `Source`, 
 nothing of where its value came from.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, final
 
@@ -31,7 +32,6 @@ from dbgtui.session.recording.state.variables import Variable, variable_named
 from dbgtui.session.recording.store.layout import Shape
 from dbgtui.session.recording.store.log import Query
 
-_OPENS_GLOBALS = ("globals", "exec")
 _RECENT_CHANGES = 200
 _QUICK_CHANGES = 1_000
 _LOOK_BACK = 500_000
@@ -81,10 +81,7 @@ def variable_at(at: Moment, name: str, scope: Site | None = None) -> Reading | N
     if source is None or write is None or _has_left_handler(write, at):
         return None
     last = read or write
-    is_doubtful = variable.may_be_stale(last, at.place) or (
-        variable.is_global and _is_open(variable.scope, at.process)
-    )
-    return Reading(source.value, last.place if is_doubtful else None)
+    return Reading(source.value, last.place if variable.may_be_stale(last, at.place) else None)
 
 
 def source_of_variable(variable: Variable, before: int) -> Source | None:
@@ -109,17 +106,6 @@ def _has_left_handler(write: Event, at: Moment) -> bool:
     )
 
 
-def _is_open(module: Site, process: Process) -> bool:
-    """Tell whether a module's code may set its globals without naming them."""
-
-    def look() -> bool:
-        return any(
-            site.kind == "call" and site.name in _OPENS_GLOBALS for site in module.file.sites
-        )
-
-    return process.remembered(("is open", module), look)
-
-
 def class_body(process: Process, kind: Class, before: int) -> Call | None:
     """Return the call that ran a class's body, which is the last of its name before its birth."""
 
@@ -139,13 +125,20 @@ def class_body(process: Process, kind: Class, before: int) -> Call | None:
     return process.remembered(("body", kind.number), find)
 
 
+def _global_as_field(variable: Variable, before: int) -> Field:
+    source = source_of_variable(variable, before)
+    write = source and source.write
+    if source and write and variable.may_be_stale(write, before):
+        return Field(source.inferred(), write.place, is_doubtful=True)
+    return Field(source, before, is_doubtful=False)
+
+
 def attribute_of(process: Process, birth: Copy, name: str, before: int) -> Field:
     """Look an attribute up in an object and then in its classes, which misses a property."""
     if birth.shape == Shape.MODULE:
         file = next((file for file in reversed(process.files) if file.module == birth.label), None)
         if file:
-            variable = Variable(process, file.sites[0], name, None)
-            return Field(source_of_variable(variable, before), before, is_doubtful=False)
+            return _global_as_field(Variable(process, file.sites[0], name, None), before)
     is_per_thread = "_local" in names_of_class(birth) and birth.shape != Shape.TYPE
     own = (field_of_own_thread if is_per_thread else field_of)(birth, name, before)
     kind = (
@@ -156,9 +149,19 @@ def attribute_of(process: Process, birth: Copy, name: str, before: int) -> Field
         return Field(contents and contents.item(kind.fields.index(name)), before, is_doubtful=False)
     if own.source or birth.shape == Shape.MODULE:
         return own
-    for number in kind.bases:
+    found = class_attribute(process, kind.bases, name, before)
+    if found is None or found.source is None:
+        return own
+    # The object may have been given an attribute of its own, which would hide its class's.
+    source = found.source.inferred(own.is_suspect)
+    return Field(source, found.seen, found.is_doubtful or own.is_doubtful)
+
+
+def class_attribute(process: Process, bases: Sequence[int], name: str, before: int) -> Field | None:
+    """Look an attribute up in one class after another."""
+    for number in bases:
         base = first_copy(process, number, before)
-        field = field_of(base, name, before) if base else own
+        field = field_of(base, name, before) if base else Field(None, 0, is_doubtful=False)
         if field.source is None and (
             body := class_body(process, class_numbered(process, number, before), before)
         ):
@@ -166,8 +169,8 @@ def attribute_of(process: Process, birth: Copy, name: str, before: int) -> Field
             source = write and Source.written(write).inferred(field.is_doubtful)
             field = Field(source, write.place if write else 0, field.is_doubtful)
         if field.source:
-            return Field(field.source, field.seen, field.is_doubtful or own.is_doubtful)
-    return own
+            return field
+    return None
 
 
 def last_lent(birth: Copy, before: int) -> int:

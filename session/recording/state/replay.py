@@ -23,7 +23,6 @@ from dbgtui.session.recording.state.changes import (
     Change,
     Changes,
     Interest,
-    consumer_of,
     has_come_back,
 )
 from dbgtui.session.recording.state.contents import Contents
@@ -195,7 +194,7 @@ class Replay:
                 return entry.payload >> 32
             if entry.site >= FIRST_SITE:
                 site = process.site(entry.site)
-                user, _ = consumer_of(site)
+                user, _ = site.consumer
                 is_owner = user is not None and user.kind in ("store", "remove", "item")
                 is_after = (is_owner and site.kind == "local") or site.expression.kind == "update"
                 return None if is_after else entry.payload >> 32

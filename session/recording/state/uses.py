@@ -16,6 +16,8 @@ from dbgtui.session.recording.state.copies import Class, class_numbered, first_c
 from dbgtui.session.recording.state.variables import value_written, variable_of
 from dbgtui.session.recording.store.layout import Fixed, Shape
 
+_RUN_CODE = ("call", "await", "sent", "delegate")
+
 
 @dataclass(frozen=True)
 class Callee:
@@ -115,6 +117,18 @@ class Use:
         """Return the place just after the operands, where the expression's own work begins."""
         last = self.call.last(None, self.end)
         return last.place + 1 if last else self.end
+
+    def place_of_spreading(self, operand: "Use") -> int:
+        """Return where a `*` or `**` operand has been read, before later ones could change it."""
+        sites = [site for _, site in self.site.operands]
+        later = sites[sites.index(operand.site) + 1 :]
+        inner = [part for site in later for part in site.and_operands()]
+        if not any(part.kind in _RUN_CODE for part in inner):
+            return self.begin
+        earlier = (self.at(site).place for site in sites if site not in later)
+        logged = [part.entry_site for part in inner if part.entry_site]
+        first = next(self.call.events(logged, range(max(earlier) + 1, self.begin)), None)
+        return first.place if first else self.begin
 
     def invoked(self) -> Call | None:
         """Return the last recorded call that the expression's own work has started."""

@@ -16,6 +16,12 @@ from dbgtui.session.recording.run.events import (
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.sites import WRITES, Site
 from dbgtui.session.recording.run.values import Value
+from dbgtui.session.recording.state.side_doors import (
+    doors_named,
+    doors_to_globals,
+    may_have_written,
+    was_patched,
+)
 from dbgtui.session.recording.store.layout import LOW_HALF, Fixed
 from dbgtui.session.recording.store.log import Query
 
@@ -104,6 +110,8 @@ class Variable:
         log = self.process.log
         if self.name in self.scope.facts.get("unseen", ()):
             return True
+        if self._has_open_door(range(write.place, before)):
+            return True
         if self.owner is None:
             return (
                 not self.is_global or self.process.is_converted or log.has_gap(write.place, before)
@@ -114,12 +122,19 @@ class Variable:
         partial = {statement for statement in statements if "is_partial" in statement.facts}
         return bool(partial) and any(self.owner.events(partial, range(write.place, before - 1)))
 
-
-def sites_named(process: Process, name: str, kinds: tuple[str, ...]) -> list[Site]:
-    files = (file for file in process.files if file.may_have(name))
-    return [
-        site for file in files for site in file.sites if site.name == name and site.kind in kinds
-    ]
+    def _has_open_door(self, span: range) -> bool:
+        process = self.process
+        doors = doors_named(process, "f_locals")
+        if self.is_global:
+            doors = [
+                *doors,
+                *doors_named(process, "f_globals"),
+                *doors_to_globals(process, self.scope),
+            ]
+        elif (cells := doors_named(process, "cell_contents")) and self.is_captured:
+            doors = [*doors, *(cell for cell in cells if cell.kind == "store")]
+        is_patched = self.is_global and was_patched(process, self.name, span)
+        return is_patched or may_have_written(process, doors, span)
 
 
 def value_written(write: Event | None) -> Value | None:

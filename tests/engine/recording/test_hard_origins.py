@@ -1,12 +1,10 @@
 """Origins that are hard to follow: past a bound, under keys that look unlike, through iterators."""
 
-import re
-
 import pytest
 from equal_values import MARKED, Program, cases_in, last_line_in
 
-EXACT, DOUBTFUL = cases_in("origins_exact.txt"), cases_in("origins_marked.txt")
-ITEM_READ = re.compile(r'found = (box\[[\w"]+\])')
+EXACT, SIDE_DOORS = cases_in("origins_exact.txt"), cases_in("origins_side_doors.txt")
+DOUBTFUL = cases_in("origins_marked.txt") | SIDE_DOORS
 
 pytestmark = [
     pytest.mark.parametrize("python", ["own"], indirect=True),
@@ -32,11 +30,11 @@ async def test_the_origin_is_right_or_is_marked(python, title, is_in_function):
 
 
 @pytest.mark.parametrize(
-    "title", ["str enum keys", "keys equal by their own rule", "remove a loose equal"]
+    "title", ["str enum keys", "keys equal by their own rule", "remove a loose equal", *SIDE_DOORS]
 )
-async def test_an_item_in_the_past_is_right_or_is_marked(python, title, is_in_function):
+async def test_a_value_in_the_past_is_right_or_is_marked(python, title, is_in_function):
     program = Program(DOUBTFUL[title], is_in_function=is_in_function)
     await program.record(python, are_equal=False)
     await python.agent("step", back=True)
-    shown = await python.agent("evaluate", expression=ITEM_READ.match(DOUBTFUL[title][-1])[1])
+    shown = await python.agent("evaluate", expression=DOUBTFUL[title][-1].removeprefix("found = "))
     assert shown == str(program.true_origin()) or "last seen" in shown

@@ -308,3 +308,31 @@ async def test_advice_fits_what_the_recording_lacks(python, agent):
     assert "unused has no call" in await agent.refused("calls", function="unused")
     assert "No Python code of yaml ran" in await agent.refused("calls", function="safe_load")
     assert "add it to include" in await agent.refused("calls", package="csv")
+
+
+PATCHED = """\
+from unittest import mock
+import pytest
+LIMIT = 1
+OTHER = 5
+def with_mock():
+    with mock.patch("__main__.LIMIT", 2):
+        pass  # patched
+def with_pytest():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("__main__.LIMIT", 2)
+        pass  # set
+with_mock()
+LIMIT = 3
+with_pytest()
+print(LIMIT)  # ask
+"""
+
+
+@pytest.mark.parametrize("python", ["own"], indirect=True)
+@pytest.mark.parametrize(("mark", "written"), [("patched", 1), ("set", 3)])
+async def test_a_global_that_is_patched_by_its_name_is_in_doubt(python, probes, mark, written):
+    await python.launch(PATCHED, "ask", record=True)
+    await python.agent("continue", to=f"app.py:/# {mark}/", back=True)
+    assert (await python.agent("evaluate", expression="LIMIT")).startswith(f"{written} (last seen")
+    assert await python.agent("evaluate", expression="OTHER") == "5"

@@ -166,6 +166,8 @@ def _facts_of(kind: type) -> dict[str, Any]:
     fields = members.get("_fields")
     if issubclass(kind, tuple) and type(fields) is tuple:
         facts["fields"] = list(map(_text, fields))
+    if type(matched := members.get("__match_args__")) is tuple:
+        facts["match_args"] = list(map(_text, matched))
     initializer = members.get("__init__")
     if type(initializer) is FunctionType:
         facts["initializer"] = label_of(initializer)

@@ -15,6 +15,8 @@ PROCESS, FILE, UNRECORDED, SECRET, OUTPUT, GAP, FAULT, TEST = range(8, 16)
 BIRTH, COPY, CLASS, LABEL, ITEM, FIELD = range(16, 22)
 EFFECT, EFFECT_DETAIL, SERVING = range(22, 25)
 """A SERVING entry's payload has a request's number, and above it that of a call made for it."""
+PATCHED = 25
+"""A PATCHED entry has the name of an attribute that mock or pytest is about to set or restore."""
 FIRST_SITE = 32
 MOST_SITES = 1 << 24
 

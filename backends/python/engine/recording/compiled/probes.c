@@ -74,7 +74,8 @@ ALWAYS_INLINE int is_wanted(uint32_t flags, PyObject *value, const Class *kind)
     if (kind->shape == L_TABLE)
         return flags & L_ONLY_CHANGEABLE || (flags & L_IF_LENT_OR_TABLE) == L_IF_LENT_OR_TABLE;
     if (flags & L_ONLY_CHANGEABLE)
-        return kind->shape <= L_DEQUE;
+        return kind->shape <= L_DEQUE ||
+               (flags & L_IS_LENT && (kind->shape == L_TYPE || kind->shape == L_MODULE || kind->shape == L_C_FUNCTION));
     return kind->is_changeable && place_for(value)->is_lent;
 }
 
@@ -92,13 +93,14 @@ static inline PyObject *receiver_of(PyObject *callee, const Class *kind)
 
 /* Return the entry for a method's receiver. The receiver counts as lent, unless the method is
  * recorded or dbgtui knows what it does, as for all methods of built-in containers but `sort`. */
-static Entry receiver_entry(Look *look, const Call *call, PyObject *method, uint32_t tag, PyObject *receiver)
+static Entry receiver_entry(Look *look, const Call *call, PyObject *method, uint32_t tag, PyObject *receiver,
+                            int is_called)
 {
     uint32_t site = L_RECEIVER, flags = L_IS_LENT;
     if (tag == L_METHOD && look->is_recorded) {
         site = L_SELF;
         flags = 0;
-    } else if (tag == L_BUILTIN) {
+    } else if (tag == L_BUILTIN && is_called) {
         const Class *kind = class_of(look, Py_TYPE(receiver));
         int is_sort = Py_TYPE(method) == &PyCFunction_Type &&
                       MEMBER(PyMethodDef *, method, c_function_definition) == list_sort;
@@ -117,12 +119,14 @@ static inline uint8_t bit_of_nesting(uint32_t flags)
     return nesting < L_DEEPEST_NESTING ? (uint8_t)(1 << nesting) : 0;
 }
 
-/* Log a value that is no scalar and gets no number, and with a callee its receiver. */
+/* Log a value that is no scalar and gets no number. A method's receiver is logged too, if the method
+ * is called, or is written in C and is lent. */
 static void log_unnumbered(Look *look, Call *call, Target target, PyObject *value, const Class *kind)
 {
     Encoded encoded = encode_unnumbered(look, value, kind, 0);
     Entry entries[2] = {{0}, {target.site << 8 | encoded.tag, call->number, encoded.payload}};
-    int is_method = target.flags & L_IS_CALLEE && (encoded.tag == L_METHOD || encoded.tag == L_BUILTIN);
+    int is_called = (target.flags & L_IS_CALLEE) != 0;
+    int is_method = encoded.tag == L_BUILTIN ? is_called || target.flags & L_IS_LENT : is_called && encoded.tag == L_METHOD;
     if (is_method && encoded.tag == L_METHOD && look->is_recorded)
         call->recorded_callees |= bit_of_nesting(target.flags);
     PyObject *receiver = is_method ? receiver_of(value, kind) : NULL;
@@ -130,15 +134,13 @@ static void log_unnumbered(Look *look, Call *call, Target target, PyObject *valu
         write_word(entries[1].word, call->number, encoded.payload);
         return;
     }
-    entries[0] = receiver_entry(look, call, value, encoded.tag, receiver);
+    entries[0] = receiver_entry(look, call, value, encoded.tag, receiver, is_called);
     write_entries(entries, 2);
 }
 
 ALWAYS_INLINE void log_object(Look *look, Call *call, Target target, PyObject *value, const Class *kind)
 {
     uint32_t flags = target.flags;
-    if (flags & L_IS_LENT && call->recorded_callees & bit_of_nesting(flags))
-        flags ^= L_IS_LENT | L_IS_PASSED;
     if (UNLIKELY(flags & L_IS_CONSTRUCTED) && !place_for(value)->is_constructed)
         call->constructed = value;
     int is_looked_at_again = (flags & L_ONLY_IF_TABLE) == L_ONLY_IF_LENT && known_at(value);
@@ -161,6 +163,8 @@ ALWAYS_INLINE void log_value(Look *look, Call *call, Target target, PyObject *va
 {
     if (target.flags & L_IS_CALLEE)
         call->recorded_callees &= ~bit_of_nesting(target.flags);
+    if (target.flags & L_IS_LENT && call->recorded_callees & bit_of_nesting(target.flags))
+        target.flags ^= L_IS_LENT | L_IS_PASSED;
     const Class *kind = is_scalar(value) ? NULL : class_of(look, Py_TYPE(value));
     if (target.flags & ONLY_SOMETIMES && !(kind && is_wanted(target.flags, value, kind)))
         return;

@@ -113,9 +113,9 @@ def watch(owner: Any, name: str, kind: str, observer: Callable[..., Observing]) 
     _tap(owner, name, partial(_before, kind, observer))
 
 
-def watch_credentials(owner: Any, name: str, note: Callable[..., None]) -> None:
-    """Show a function's arguments to `note`, even while nothing is recorded, since a later copy may
-    hold the password."""
+def watch_arguments(owner: Any, name: str, note: Callable[..., None]) -> None:
+    """Show a function's arguments to `note`, even while nothing is recorded. A password, for one,
+    may turn up in a later copy."""
     _tap(owner, name, partial(_noting, note))
 
 

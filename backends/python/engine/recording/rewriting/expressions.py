@@ -168,6 +168,7 @@ class Expressions:
             node.value, _ALWAYS_LENT if is_exposed else 0, is_forced=is_exposed
         )
         name = self.scope.mangled(node.attr)
+        flags |= layout.IS_FOREIGN if is_exposed else 0
         return Opened(node, self.sites.add("attribute", node, name, [("owner", owner)]), flags)
 
     def _item(self, node: Any) -> Opened:

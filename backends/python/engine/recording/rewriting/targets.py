@@ -36,6 +36,8 @@ IN_PLACE = {
 }
 """Each operator has an in-place function of this name in the module `operator`."""
 _UNPACKED = MAY_BE_NEW | MAY_OUTLIVE | HOLDER
+_GIVE_A_NEW_NUMBER = ("__class__", "args")
+"""After a store to one of these, an object may be taken for a new one, so it is logged before."""
 _MAY_REBIND = ("Call", "Await", "Yield", "YieldFrom", "NamedExpr")
 _MAY_SWITCH = (*_MAY_REBIND, "ListComp", "SetComp", "DictComp")
 """Python may switch threads inside nodes of these kinds, with or without probes."""
@@ -75,16 +77,17 @@ class Targets(Expressions):
         A local owner or key is logged together with the store, which saves a probe.
         """
         after: list[Logged] = []
+        is_reborn = getattr(target, "attr", "") in _GIVE_A_NEW_NUMBER
 
         def logged(part: Opened, flags: int) -> Any:
-            if part.is_local and part.node.id not in rebound:
+            if part.is_local and part.node.id not in rebound and not is_reborn:
                 self.sites.extra(part.site)["is_logged"] = True
                 after.append(Logged(load(part.node.id, like), part.site, flags))
                 return part.node
             is_name = part.is_local or kind_of(part.node) in ("BoolOp", "IfExp", "NamedExpr")
             return self.close(part, is_forced=is_name)
 
-        is_local = self.is_local(target.value) and target.value.id not in rebound
+        is_local = self.is_local(target.value) and target.value.id not in rebound and not is_reborn
         table = None if is_local else _table_changed_by(target)
         looks = [] if getattr(table, "id", "") in rebound else self.look_at(table)
         owner, name = self.open(target.value, 0 if is_local else layout.WILL_CHANGE), ""

@@ -27,6 +27,7 @@ Target = Any
 PACKS_VALUES = True
 """Python code can count a value's references only if the value comes in a tuple."""
 _ONLY_SOMETIMES = layout.ONLY_CHANGEABLE | layout.ONLY_IF_LENT | layout.ONLY_IF_FILLING
+_CHANGEABLE_IF_LENT = (layout.TYPE, layout.MODULE, layout.C_FUNCTION)
 _NO_ROOM = (ValueError, StructError)
 """These errors say that the ring is full, or that an int is too large for an entry."""
 _FRAMES_TOO_DEEP_TO_LOG = 8
@@ -391,10 +392,10 @@ def _log_values(probe: Probe, frame: FrameType, values: Any, is_direct: bool = T
 
 
 def _log_value(call: Call, site: int, flags: int, value: Any, holders: int) -> None:
-    if flags & _ONLY_SOMETIMES and not _is_wanted(flags, value):
-        return
     if flags & layout.IS_LENT and call.recorded_callees & _bit_of_nesting(flags):
         flags ^= layout.IS_LENT | layout.IS_PASSED
+    if flags & _ONLY_SOMETIMES and not _is_wanted(flags, value):
+        return
     known = _values.objects.get(id(value))
     if flags & layout.IS_CONSTRUCTED and not (known and known.is_constructed):
         call.constructed = id(value)
@@ -411,7 +412,9 @@ def _log_value(call: Call, site: int, flags: int, value: Any, holders: int) -> N
         if tag in (OBJECT, layout.METHOD) and _values.is_recorded:
             call.recorded_callees |= _bit_of_nesting(flags)
     if flags & IS_CALLEE and (tag == layout.METHOD or tag == layout.BUILTIN):
-        data = _receiver_entry(call, value, tag) + data
+        data = _receiver_entry(call, value, tag, is_called=True) + data
+    elif flags & layout.IS_LENT and tag == layout.BUILTIN:
+        data = _receiver_entry(call, value, tag, is_called=False) + data
     _entries.write(data)
 
 
@@ -431,12 +434,13 @@ def _is_wanted(flags: int, value: Any) -> bool:
         is_changed = flags & layout.IF_LENT_OR_TABLE == layout.IF_LENT_OR_TABLE
         return is_changed or bool(flags & layout.ONLY_CHANGEABLE)
     if flags & layout.ONLY_CHANGEABLE:
-        return bool(kind.shape <= layout.DEQUE)
+        is_lent = flags & layout.IS_LENT and kind.shape in _CHANGEABLE_IF_LENT
+        return bool(kind.shape <= layout.DEQUE or is_lent)
     known = _values.objects.get(id(value))
     return kind.is_changeable and known is not None and known.is_lent
 
 
-def _receiver_entry(call: Call, method: Any, tag: int) -> bytes:
+def _receiver_entry(call: Call, method: Any, tag: int, *, is_called: bool) -> bytes:
     """Return the entry for a method's receiver. The receiver counts as lent, unless the method is
     recorded or dbgtui knows what it does, as for all methods of built-in containers but `sort`."""
     site, flags = layout.RECEIVER, layout.IS_LENT
@@ -445,7 +449,7 @@ def _receiver_entry(call: Call, method: Any, tag: int) -> bytes:
             site, flags = layout.SELF, 0
     elif len(_values.class_of(type(method)).slots) < 2 or is_of_module(method):
         return b""
-    else:
+    elif is_called:
         shape = _values.class_of(type(method.__self__)).shape
         if layout.LIST <= shape <= layout.DEQUE and method.__name__ != "sort":
             flags = layout.WILL_CHANGE

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from ...taps import partial
 from ..credentials import note_connection
-from ..effects import Effect, causing_call, watch, watch_credentials, watch_decorated
+from ..effects import Effect, causing_call, watch, watch_arguments, watch_decorated
 from ..queries import STREAMED, begin_query, rows
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ def adapt(module: Any) -> None:
         watch(module.Connection, name, "sql", partial(_on_connection, name))
         watch_decorated(statement, name, "sql", partial(_on_statement, name))
     watch(module.Connection, "prepare", "sql", _preparing)
-    watch_credentials(module.connect_utils, "_parse_connect_arguments", note_connection)
+    watch_arguments(module.connect_utils, "_parse_connect_arguments", note_connection)
 
 
 def _preparing(_: Any, query: Any, **named: Any) -> Observing:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..composed_sql import text_of
 from ..credentials import note_connection
-from ..effects import Effect, watch, watch_credentials
+from ..effects import Effect, watch, watch_arguments
 from ..queries import STREAMED, begin_query, rows
 
 if TYPE_CHECKING:
@@ -27,13 +27,13 @@ def adapt(module: Any) -> None:
 def adapt_connections(module: Any) -> None:
     """Watch the two functions through which every way to connect passes its settings."""
     for name in ("conninfo_to_dict", "make_conninfo"):
-        watch_credentials(module, name, note_connection)
+        watch_arguments(module, name, note_connection)
 
 
 def adapt_version_2(module: Any) -> None:
     for name in ("execute", "executemany"):
         watch(module.extensions.cursor, name, "sql", _executing)
-    watch_credentials(module, "connect", note_connection)
+    watch_arguments(module, "connect", note_connection)
 
 
 def _begin(given: tuple[Any, ...], named: dict[str, Any]) -> Effect:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from ..credentials import note_connection
-from ..effects import watch, watch_credentials
+from ..effects import watch, watch_arguments
 from ..queries import STREAMED, begin_query, rows
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ _UNBUFFERED = (1 << 64) - 1
 
 def adapt(module: Any) -> None:
     watch(module.cursors.Cursor, "execute", "sql", _executing)
-    watch_credentials(module.connections.Connection, "__init__", _connecting)
+    watch_arguments(module.connections.Connection, "__init__", _connecting)
 
 
 def _connecting(_: Any, /, *given: Any, **named: Any) -> None:

@@ -1,0 +1,62 @@
+"""Exposed objects, which something that is not followed holds on to and may change at any time."""
+
+import itertools
+
+from dbgtui.session.recording.run.events import Event
+from dbgtui.session.recording.state.births import first_mention
+from dbgtui.session.recording.state.changes import Action, Changes, Interest
+from dbgtui.session.recording.state.copies import Copy
+from dbgtui.session.recording.state.side_doors import doors_named, is_kept
+from dbgtui.session.recording.store.arrays import Array
+from dbgtui.session.recording.store.chunks import Chunk, Columns
+from dbgtui.session.recording.store.layout import IS_KEPT, IS_OBJECT, Fixed, Shape
+from dbgtui.session.recording.store.log import Query
+
+_NAMESPACES = ("__dict__", "vars", "globals", "locals", "f_locals", "f_globals")
+_MOST_KEPT_COPIES = 20
+
+
+def is_namespace(birth: Copy) -> bool:
+    """Tell whether a dict holds an object's attributes or some variables, and changes with them."""
+    first = first_mention(birth) if birth.shape == Shape.DICT and birth.is_kept else None
+    made = first.site.expression if isinstance(first, Event) else None
+    return made is not None and made.kind in ("call", "attribute") and made.name in _NAMESPACES
+
+
+def are_fields_exposed(birth: Copy, before: int) -> bool:
+    def find() -> int:
+        return min(_door_opened(birth), _first_kept(birth))
+
+    return birth.process.remembered(("exposed", birth.number), find) < before
+
+
+def _door_opened(birth: Copy) -> int:
+    """Return the place from which an object's attributes can be set by another way, if any.
+
+    With a new class, or as an exception with new arguments, the object gets a new number.
+    """
+    process, log = birth.process, birth.process.log
+    stores = ("__dict__", "__class__", *(["args"] if birth.shape == Shape.EXCEPTION else []))
+    doors = [door for door in doors_named(process, *stores) if door.kind == "store"]
+    doors += [door for door in doors_named(process, "__dict__", "vars", "proxy") if is_kept(door)]
+    given = (door.operand("" if door.kind == "call" else "owner") for door in doors)
+    sites = [site.number for site in given if site]
+    found = log.find(Query(sites, mentions=birth.number), birth.end, log.end) if sites else ()
+    return next((entry.place for entry in found), log.end)
+
+
+def _first_kept(birth: Copy) -> int:
+    """Return the place of the first copy which shows that a suspect has kept the object, if any."""
+    log, subject = birth.process.log, birth.number + IS_OBJECT
+
+    def choose(chunk: Chunk, columns: Columns, offsets: Array) -> list[int]:
+        return list((offsets[columns.tags_at(offsets) & IS_KEPT != 0] + chunk.start).tolist())
+
+    found = log.sift(Query([Fixed.COPY], subject), range(birth.end, log.end), choose)
+    for place in itertools.islice(itertools.chain.from_iterable(found), _MOST_KEPT_COPIES):
+        earlier = log.one(Fixed.COPY, subject, birth.end, place, backward=True)
+        span = range(earlier.place + 1 if earlier else birth.end, place)
+        changes = Changes(birth, Interest("?")).between(span)
+        if any(change.action is Action.SUSPECT for change in changes):
+            return place
+    return log.end
