@@ -118,8 +118,11 @@ class Variable:
             )
         if write.place < log.dropped.stop and log.dropped.start < before:
             return True
-        statements = (site.statement for site in self.sites if site.kind in WRITES)
-        partial = {statement for statement in statements if "is_partial" in statement.facts}
+        partial = [
+            _binding_start(site)
+            for site in self.sites
+            if site.kind in WRITES and "is_partial" in site.statement.facts
+        ]
         return bool(partial) and any(self.owner.events(partial, range(write.place, before - 1)))
 
     def _has_open_door(self, span: range) -> bool:
@@ -135,6 +138,12 @@ class Variable:
             doors = [*doors, *(cell for cell in cells if cell.kind == "store")]
         is_patched = self.is_global and was_patched(process, self.name, span)
         return is_patched or may_have_written(process, doors, span)
+
+
+def _binding_start(write: Site) -> Site:
+    """Return the last site that is sure to be logged before a statement sets its variables."""
+    value = write.operand("")
+    return (value and value.entry_site) or write.statement
 
 
 def value_written(write: Event | None) -> Value | None:
