@@ -31,6 +31,33 @@ result = work(count)
 with open("took", "w") as file:
     file.write(str((time.process_time() - began) / count))
 """
+BARE_WRITES = """\
+import mmap, struct, sys, time
+count = int(sys.argv[1])
+write, pack = mmap.mmap(-1, 6 * 32 * count).write, struct.Struct("<IIqII8x").pack
+class Probe:
+    def __getitem__(self, value):
+        write(pack(8_197, 1, value, 8_449, 1))
+        return value
+probe = Probe()
+write(bytes(6 * 32 * count))
+write.__self__.seek(0)
+def add(a, b):
+    probe[a]
+    c = probe[a + b]
+    return probe[c]
+def work(count):
+    total = 0
+    for n in range(count):
+        probe[n]
+        total = probe[add(probe[total], n)]
+    return total
+began = time.process_time()
+result = work(count)
+with open("took", "w") as file:
+    file.write(str((time.process_time() - began) / count))
+"""
+"""The least that the loop's six probes could do in Python is to write to a mapped file."""
 LONG = """\
 import sys
 class Ledger:
@@ -108,6 +135,7 @@ def median_ratio(rounds, column):
 async def slowdown():
     """On code that does nothing but call and assign, by the program's processor time."""
     Path("hot.py").write_text(HOT)
+    Path("bare_writes.py").write_text(BARE_WRITES)
     rows = []
     for version, python in every_python().items():
         record = recorded(python, "hot.rec")
@@ -115,14 +143,17 @@ async def slowdown():
             "bare": ([python, "hot.py", "8000000"], None),
             "compiled": ([*record, "hot.py", "2000000"], None),
             "twin": ([*record, "hot.py", "200000"], TWIN),
+            "least": ([python, "bare_writes.py", "200000"], None),
             "snooped": ([python, "hot.py", "3000", "snoop"], packages_for(version)),
         }
         times = [[loop_seconds(*run) for run in runs.values()] for _ in range(PAIRED_ROUNDS)]
-        compiled, twin, snooped = (median_ratio(times, column) for column in (1, 2, 3))
-        rows.append([version, f"{compiled:.1f}×", f"{twin:.0f}×", f"{snooped:,.0f}×"])
+        compiled, twin, least, snooped = (median_ratio(times, column) for column in (1, 2, 3, 4))
+        rows.append(
+            [version, f"{compiled:.1f}×", f"{twin:.0f}×", f"{least:.0f}×", f"{snooped:,.0f}×"]
+        )
         judge(f"recording on {version}: within 5 times the bare run", compiled <= 5)
         judge(f"recording with the twin on {version}: within 25 times", twin <= 25)
-    table(["Python", "compiled probes", "probes in Python", "PySnooper"], *rows)
+    table(["Python", "compiled probes", "probes in Python", "bare writes", "PySnooper"], *rows)
 
 
 def every_python():

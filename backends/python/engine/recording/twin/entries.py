@@ -41,7 +41,7 @@ def _is_gone(pid: int) -> bool:
 
 
 class Entries:
-    """The writer of one ring."""
+    """The writer of one ring. Whoever calls its methods holds its lock."""
 
     def __init__(self, ring: mmap, host: int) -> None:
         self.ring = ring
@@ -56,15 +56,14 @@ class Entries:
 
     def write(self, entries: bytes) -> None:
         """Append entries. One `mmap.write` claims and fills their place with no thread switch."""
-        with self.lock:
-            while True:
-                try:
-                    self.ring.write(entries)
-                    return
-                except ValueError as error:
-                    if error.__traceback__ and error.__traceback__.tb_next:
-                        raise  # A signal's handler has raised it.
-                self._finish_lap()
+        while True:
+            try:
+                self.ring.write(entries)
+                return
+            except ValueError as error:
+                if error.__traceback__ and error.__traceback__.tb_next:
+                    raise  # A signal's handler has raised it.
+            self._finish_lap()
 
     def _finish_lap(self) -> None:
         header, waits = self._header, 0

@@ -6,6 +6,7 @@ common operation, which makes no further call and falls back on `_in_full`.
 
 from __future__ import annotations
 
+from _operator import itemgetter
 from _struct import Struct, unpack
 from _struct import error as StructError  # type: ignore[attr-defined]
 from _thread import RLock
@@ -17,7 +18,7 @@ from typing import Any
 
 from ...base.errors import describe_bug, drop_first_frame, is_our_bug
 from .. import layout
-from ..layout import DIRECT, INT, IS_ARGUMENT, IS_CALLEE, LEAVE, MARK, OBJECT
+from ..layout import BOOL, DIRECT, INT, IS_ARGUMENT, IS_CALLEE, LEAVE, MARK, NONE, OBJECT
 from .calls import Call, Calls, Function
 from .entries import Entries, RingClosed, pack
 from .values import Values, is_of_module
@@ -27,6 +28,9 @@ Target = Any
 PACKS_VALUES = True
 """Python code can count a value's references only if the value comes in a tuple."""
 _ONLY_SOMETIMES = layout.ONLY_CHANGEABLE | layout.ONLY_IF_LENT | layout.ONLY_IF_FILLING
+_NOT_FOR_SCALARS = _ONLY_SOMETIMES | layout.IS_SKIPPED
+_NEED_CARE = _ONLY_SOMETIMES | layout.IS_LENT | layout.IS_CONSTRUCTED | IS_CALLEE
+_SCALARS = set(map(id, (int, str, bool, float, bytes, type(None))))
 _CHANGEABLE_IF_LENT = (layout.TYPE, layout.MODULE, layout.C_FUNCTION)
 _NO_ROOM = (ValueError, StructError)
 """These errors say that the ring is full, or that an int is too large for an entry."""
@@ -220,17 +224,25 @@ class _Statement(Probe):
 
 
 class _Value(Probe):
+    """A probe with a shortcut for one int, truth value or None."""
+
     __slots__ = ()
 
     def __getitem__(self, values: Any) -> Any:
-        if type(values[0]) is int and (
-            call := self.function.only_call or _running.get(id(_getframe(self.depth)))
-        ):
+        if type(values[0]) is int:
+            word, payload = self.word, values[0]
+        elif type(values[0]) is bool:
+            word, payload = self.word + (BOOL - INT), values[0]
+        elif values[0] is None:
+            word, payload = self.word + (NONE - INT), 0
+        else:
+            return self._in_full(values)
+        if call := self.function.only_call or _running.get(id(_getframe(self.depth))):
             try:
                 if self.then:
-                    _write(_pack_two(self.word, call.number, values[0], self.then, call.number))
+                    _write(_pack_two(word, call.number, payload, self.then, call.number))
                 else:
-                    _write(pack(self.word, call.number, values[0]))
+                    _write(pack(word, call.number, payload))
                 return values[0]
             except _NO_ROOM as error:
                 _raise_if_a_signals(error)
@@ -294,42 +306,50 @@ class _Return(Probe):
 class _Enter(Probe):
     """A probe with a shortcut for a plain function that a plain one calls with only integers."""
 
-    __slots__ = ("fields", "pack_all")
+    __slots__ = ("arrange", "indexes", "pack_all", "words")
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
-        words = [self.site << 8 | DIRECT, *(site << 8 | INT for site, _ in self.targets), self.then]
-        self.fields = [field for word in filter(None, words) for field in (word, 0, 0)]
-        self.pack_all = Struct("<" + "IIq" * (len(self.fields) // 3)).pack
+        count = len(self.targets)
+        self.indexes = tuple(range(count))
+        self.words = (
+            self.site << 8 | DIRECT,
+            self.then,
+            *(site << 8 | INT for site, _ in self.targets),
+        )
+        # The fields are picked from the call's number, its link, the words and then the values.
+        parameters = (field for n in range(count) for field in (4 + n, 0, 4 + count + n))
+        self.arrange = itemgetter(2, 0, 1, *parameters, *((3, 0) if self.then else ()))
+        self.pack_all = Struct("<" + "IIq" * (1 + count) + ("II8x" if self.then else "")).pack
 
     def __getitem__(self, values: Any) -> None:
         frame, function = _getframe(1), self.function
         address, caller = id(frame), _running.get(id(frame.f_back))
         call = None
         if caller and not (self.mode or caller.mode):
-            fields, index = self.fields[:], 5
-            for fields[index] in values or ():
-                if type(fields[index]) is not int:
-                    del fields
+            for index in self.indexes:
+                if type(values[index]) is not int:
                     break
-                index += 3
             else:
-                call = Call(_calls.new_number(), 0, 0, _values.clock)
-                call.link = fields[2] = caller.link & _THREAD | caller.number
-                fields[1::3] = (call.number,) * (len(fields) // 3)
+                number, link = _calls.new_number(), caller.link & _THREAD | caller.number
                 try:
-                    _write(self.pack_all(*fields))
-                    _by_frame[address] = _running[address] = call
+                    _write(
+                        self.pack_all(*self.arrange((number, link, *self.words, *(values or ()))))
+                    )
                 except _NO_ROOM as error:
                     _raise_if_a_signals(error)
-                    call = None
+                else:
+                    call = Call(number, 0, 0, _values.clock)
+                    _by_frame[address] = _running[address] = call
+                    call.link = link
         if not call:
             _running.pop(address, None)
             _guarded(_log_enter, self, frame, values)
             call = _running.get(address)
         if not function.has_had_several:
             with _claiming:
-                function.has_had_several |= not call or bool(function.only_call)
+                if function.only_call or not call:
+                    function.has_had_several = True
                 function.only_call = None if function.has_had_several else call
                 function.only_address = address
 
@@ -365,22 +385,25 @@ def _class_for(described: Sequence[int]) -> type[Probe]:
         return _Statement
     if flags[0] & IS_CALLEE:
         return _Callee
-    return _Value if len(flags) == 1 and not flags[0] & layout.IS_SKIPPED else Probe
+    return _Value if len(flags) == 1 and not flags[0] & _NOT_FOR_SCALARS else Probe
 
 
 def _log_values(probe: Probe, frame: FrameType, values: Any, is_direct: bool = True) -> None:
     call = _by_frame[id(frame)]
     began, due = _values.clock, None
     for index, (site, flags) in enumerate(probe.targets):
-        _values.began, _values.looked, _values.statement = began, call.looked, probe.site
-        if flags & IS_ARGUMENT and not is_direct:
-            flags = flags & ~IS_ARGUMENT | layout.LOOK_AGAIN
-        holders = getrefcount(values[index]) - 2
-        if flags & layout.HOLDS_CELLS:
+        if id(type(values[index])) in _SCALARS:
+            if not flags & _NOT_FOR_SCALARS:
+                tag, payload = _values.encode(values[index], 0, 0)
+                _entries.write(pack(site << 8 | tag, call.number, payload))
+        elif flags & layout.HOLDS_CELLS:
             for cell in values[index].__closure__:
                 _entries.write(pack(site << 8 | layout.CELL, call.number, id(cell)))
-        elif not flags & layout.IS_SKIPPED:
-            _values.is_due = False
+        else:
+            if not is_direct and flags & IS_ARGUMENT:
+                flags ^= IS_ARGUMENT | layout.LOOK_AGAIN
+            _values.began, _values.looked, _values.statement = began, call.looked, probe.site
+            _values.is_due, holders = False, getrefcount(values[index]) - 2
             _log_value(call, site, flags, values[index], holders)
             due = index if _values.is_due else due
     if due is not None:
@@ -388,10 +411,14 @@ def _log_values(probe: Probe, frame: FrameType, values: Any, is_direct: bool = T
     if _values.clock != began:
         call.looked = _values.clock
     if probe.then:
-        _entries.write(pack(probe.then, call.number, 0))
+        _entries.write(_pack_mark(probe.then, call.number))
 
 
 def _log_value(call: Call, site: int, flags: int, value: Any, holders: int) -> None:
+    if not flags & _NEED_CARE:
+        tag, payload = _values.encode(value, flags, holders)
+        _entries.write(pack(site << 8 | tag, call.number, payload))
+        return
     if flags & layout.IS_LENT and call.recorded_callees & _bit_of_nesting(flags):
         flags ^= layout.IS_LENT | layout.IS_PASSED
     if flags & _ONLY_SOMETIMES and not _is_wanted(flags, value):
@@ -401,11 +428,8 @@ def _log_value(call: Call, site: int, flags: int, value: Any, holders: int) -> N
         call.constructed = id(value)
     tag, payload = _values.encode(value, flags, holders)
     data = pack(site << 8 | tag, call.number, payload)
-    if (
-        flags & layout.ONLY_IF_TABLE == layout.ONLY_IF_LENT
-        and known
-        and known.copied <= _values.began
-    ):
+    is_looked_at_again = known and flags & layout.ONLY_IF_TABLE == layout.ONLY_IF_LENT
+    if is_looked_at_again and _values.objects[id(value)].copied <= _values.began:
         return  # The object was too large to be copied again.
     if flags & IS_CALLEE:
         call.recorded_callees &= ~_bit_of_nesting(flags)

@@ -32,6 +32,7 @@ from ..layout import (
     COPY,
     HOLDER,
     INSTANCE,
+    IS_ARGUMENT,
     IS_FOREIGN,
     IS_LENT,
     IS_RESULT,
@@ -49,6 +50,16 @@ _stored = object.__getattribute__
 _HOLDERS_OF_A_PASSED_ITEM = 3
 """An object that C code has just made and passed is held by that code, a parameter and the
 probe."""
+_MORE_THAN_A_READ = (
+    layout.IS_NEW
+    | IS_FOREIGN
+    | IS_LENT
+    | LOOK_AGAIN
+    | layout.IS_CONSTRUCTED
+    | layout.WILL_CHANGE
+    | layout.HAS_CHANGED
+)
+_SAY_IF_HANDED = IS_RESULT | MAY_BE_NEW | IS_ARGUMENT
 
 
 class Class:
@@ -103,6 +114,8 @@ class Values:
         self.is_recorded = False
         """The flag is set if the object that was encoded last is a recorded function."""
         self._birth_credit = self._copy_credit = layout.MOST_CREDIT
+        self._unpaid_sightings = 0
+        """Credit is earned by sightings, and is added up only when it is needed."""
 
     def class_of(self, kind: type) -> Class:
         known = self._classes.get(id(kind))
@@ -151,12 +164,29 @@ class Values:
         """Log an object's birth or copy if one is due, and return its number and length."""
         self.clock += 1
         if not depth and kind.shape != layout.FUNCTION:
-            self._birth_credit = min(self._birth_credit + 4, layout.MOST_CREDIT)
-            self._copy_credit = min(self._copy_credit + 1, layout.MOST_CREDIT)
+            self._unpaid_sightings += 1
         length = min(kind.measure(value), 0x7FFFFFFF) if kind.measure else 0
-        fingerprint = self._fingerprint(value, kind, length)
+        fingerprint = 0 if kind.is_changeable else self._fingerprint(value, kind, length)
         known = self.objects.get(id(value))
         is_shared = holders > flags // HOLDER
+        # Most sightings only read an object that is as it was. The general way below does the same.
+        if (
+            known
+            and not flags & _MORE_THAN_A_READ
+            and (holders >= _HOLDERS_OF_A_PASSED_ITEM if flags & IS_ARGUMENT else is_shared)
+            and known.kind == kind.number
+            and known.length == length
+            and known.fingerprint == fingerprint
+            and known.epoch == self._entries.epoch
+            and known.changes <= layout.CHANGES_PER_COPY
+            and not (known.is_lent or known.is_uncopied or kind.shape == layout.TABLE)
+        ):
+            known.seen, known.is_passed = self.clock, flags & layout.IS_PASSED != 0
+            if flags & _SAY_IF_HANDED:
+                known.is_handed = flags & IS_RESULT != 0
+            self.is_due, self.is_recorded = False, known.is_recorded
+            return known.number | length << 32
+        self._add_up_credit()
         if known is None or known.kind != kind.number or known.fingerprint != fingerprint:
             look = BIRTH
         elif known.copied > self.began:
@@ -176,8 +206,9 @@ class Values:
         known.summary = summary
         was_handed = self._is_handed_on(known, flags)
         known.length = -1 if flags & layout.WILL_CHANGE else length
-        stays_handed = known.is_handed and not flags & (MAY_BE_NEW | layout.IS_ARGUMENT)
-        known.seen, known.is_handed = self.clock, bool(flags & IS_RESULT or stays_handed)
+        known.seen = self.clock
+        if flags & _SAY_IF_HANDED:
+            known.is_handed = flags & IS_RESULT != 0
         if look:
             is_kept = (known.is_lent and holders > known.holders) or (
                 flags & IS_FOREIGN and is_shared and not was_handed and not depth
@@ -188,7 +219,7 @@ class Values:
             self._copy(value, kind, known, look << 8 | shape, length, flags, depth)
         if flags & IS_LENT and kind.is_changeable:
             known.is_lent, known.holders, known.lent_in = True, holders, self.statement
-        elif flags & layout.IS_ARGUMENT:
+        elif flags & IS_ARGUMENT:
             known.is_lent = False
         known.changes += bool(flags & (layout.WILL_CHANGE | layout.HAS_CHANGED))
         self.is_due = bool(flags & layout.HAS_CHANGED) and _has_changed_often(kind, known, length)
@@ -196,6 +227,11 @@ class Values:
         known.is_constructed |= bool(flags & layout.IS_CONSTRUCTED)
         self.is_recorded = known.is_recorded
         return known.number | length << 32
+
+    def _add_up_credit(self) -> None:
+        earned, self._unpaid_sightings = self._unpaid_sightings, 0
+        self._birth_credit = min(self._birth_credit + 4 * earned, layout.MOST_CREDIT)
+        self._copy_credit = min(self._copy_credit + earned, layout.MOST_CREDIT)
 
     def _summary_of(self, table: Any, kind: Class, old: int, is_due: bool) -> int:
         """Return the place of a table's summary, which is the old one if time is short."""
@@ -247,7 +283,7 @@ class Values:
             return known.epoch != self._entries.epoch
         if _is_too_deep(kind, self._copy_credit, depth):
             return False
-        if flags & layout.IS_ARGUMENT:
+        if flags & IS_ARGUMENT:
             is_due = not (known.is_lent or known.is_passed) and holders < _HOLDERS_OF_A_PASSED_ITEM
         elif flags & MAY_BE_NEW and not self._is_handed_on(known, flags):
             is_due = known.is_lent or holders <= flags // HOLDER or bool(flags & IS_FOREIGN)
