@@ -1,4 +1,4 @@
-"""The build hook that compiles the recorder's probes. An install works without a compiler."""
+"""The build hook that compiles the recorder's parts in C. An install works without a compiler."""
 
 import os
 import runpy
@@ -11,18 +11,27 @@ from pathlib import Path
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 RECORDER = Path("backends/python/engine/recording")
-LIBRARY = RECORDER / "compiled/probes.abi3.so"
+SOURCES = RECORDER / "compiled/probes.c", Path("session/recording/store/compiled_planes.c")
 
 
-def compile_probes(root):
-    """Compile the probes. Return None, or the reason why they cannot be built."""
-    layout = runpy.run_path(root / RECORDER / "layout.py")
-    draft = root / LIBRARY.with_suffix(f".{os.getpid()}.draft")
+def library_of(source):
+    return source.with_suffix(".abi3.so")
+
+
+def compile_all(root):
+    """Compile the libraries. Return None, or the reason why they cannot be built."""
+    reasons = [compile_one(root, root / source) for source in SOURCES]
+    return next(filter(None, reasons), None)
+
+
+def compile_one(root, source):
+    layout, library = runpy.run_path(root / RECORDER / "layout.py"), library_of(source)
+    draft = library.with_suffix(f".{os.getpid()}.draft")
     command = [
         *shlex.split(os.environ.get("CC") or "cc"),
         *(
             "-std=gnu11",
-            "-O2",
+            "-O3",
             "-shared",
             "-fPIC",
             "-fno-plt",
@@ -32,21 +41,21 @@ def compile_probes(root):
         *(["-undefined", "dynamic_lookup"] if sys.platform == "darwin" else []),
         *(f"-DL_{name}={value}L" for name, value in layout.items() if name.isupper()),
         *(f"-I{sysconfig.get_path(name)}" for name in ("include", "platinclude")),
-        *(root / RECORDER / "compiled/probes.c", "-o", draft),
+        *(source, "-o", draft),
     ]
     try:
         subprocess.run(command, check=True)
     except (OSError, subprocess.CalledProcessError) as error:
         # A library of older sources would write what dbgtui no longer reads.
-        (root / LIBRARY).unlink(missing_ok=True)
+        library.unlink(missing_ok=True)
         return error.strerror if isinstance(error, OSError) else "the compiler failed"
-    draft.replace(root / LIBRARY)  # A running program may have the old file mapped.
+    draft.replace(library)  # A running program may have the old file mapped.
     return None
 
 
 class CompiledProbes(BuildHookInterface):
     def initialize(self, version, build_data):
-        reason = "they need POSIX" if os.name != "posix" else compile_probes(Path(self.root))
+        reason = "they need POSIX" if os.name != "posix" else compile_all(Path(self.root))
         if reason:
             self.app.display_warning(
                 f"The probes were not compiled ({reason}); recording is slower."
@@ -54,4 +63,4 @@ class CompiledProbes(BuildHookInterface):
         elif version != "editable":
             platform = sysconfig.get_platform().replace("-", "_").replace(".", "_")
             build_data.update(pure_python=False, tag=f"cp311-abi3-{platform}")
-            build_data["artifacts"].append(f"/{LIBRARY.as_posix()}")
+            build_data["artifacts"] += [f"/{library_of(it).as_posix()}" for it in SOURCES]

@@ -5,30 +5,33 @@ waits until we have stored all of it and cleared it. So a program never outruns 
 nothing that it has logged is lost when it dies.
 """
 
+import bisect
 import contextlib
 import errno
 import logging
+import math
 import mmap
+import operator
 import os
 import threading
+import time
 from collections.abc import Callable
 from pathlib import Path
 
 from dbgtui.backends.python.engine.recording import layout
 from dbgtui.session.base.deferred import deferred
 from dbgtui.session.recording.run.recording import Recording
-from dbgtui.session.recording.store.arrays import np
 from dbgtui.session.recording.store.chunks import MOST_ENTRIES
+from dbgtui.session.recording.store.layout import ENTRY
 from dbgtui.session.recording.store.store import Store
 
 _psutil = deferred("psutil")
 _FIRST_ENTRY = layout.HEADER_BYTES + layout.TEXT_BYTES
-_CAPACITY = layout.ENTRY_BYTES // 16
+_CAPACITY = layout.ENTRY_BYTES // ENTRY.size
 _LARGEST_GROUP = 2 * (layout.MOST_ITEMS + layout.MOST_FIELDS) + 3
-_BUSY_SECONDS, _IDLE_SECONDS = 0.001, 0.02
-_BUSY_ENTRIES = 1_000
-"""A ring that grows by this much between two looks may soon be full, and is looked at often."""
-_ROUNDS_PER_LISTING = 10
+_SHORTEST_REST, _LONGEST_REST = 0.0005, 0.02
+_SECONDS_PER_LISTING = 0.01
+_ZEROS = memoryview(bytes(MOST_ENTRIES * ENTRY.size))
 
 
 class _Ring:
@@ -36,64 +39,73 @@ class _Ring:
 
     def __init__(self, path: Path, store: Store) -> None:
         with path.open("r+b") as file:
-            mapping = mmap.mmap(file.fileno(), layout.RING_BYTES)
+            mapping = memoryview(mmap.mmap(file.fileno(), layout.RING_BYTES))
         self.path = path
         self.pid = int(path.stem.split("-")[1])
         self._store = store
         self._log = store.log_named(path.stem)
-        self._header = np.frombuffer(mapping, "<u8", 8)
-        self._texts = memoryview(mapping)[layout.HEADER_BYTES : _FIRST_ENTRY]
-        self._bytes = np.frombuffer(mapping, "u1", offset=_FIRST_ENTRY)
-        self._rows = self._bytes.view("<i8").reshape(-1, 2)
-        self._words = self._rows.view("<u4")[:, 0]
-        self._laps = int(self._header[layout.LAPS_EMPTIED])
+        self._header = mapping[: layout.HEADER_BYTES].cast("Q")
+        self._texts = mapping[layout.HEADER_BYTES : _FIRST_ENTRY]
+        self._entries = mapping[_FIRST_ENTRY:]
+        self._words = self._entries.cast("I")[::4]
+        self._laps = self._header[layout.LAPS_EMPTIED]
         # A ring that is being salvaged has been stored in part already.
-        self._taken = self._log.end - int(self._header[layout.LAP_START])
-        self._cleared = self._seen = 0
+        self._taken = self._log.end - self._header[layout.LAP_START]
+        self._cleared = 0
         last = self._log.texts.blocks[-1:]
         stored = last[0].start + last[0].size if last else 0
         self._text_taken = max(stored - self._laps * layout.TEXT_BYTES, 0)
+        self._last_look = time.monotonic(), 0
+        """The ring was last looked at at this time, and had been given this many entries in all."""
+        self._pace = 0.0
 
-    def take_in(self, least: int) -> bool:
-        """Store new entries, and return whether the ring is busy. Fewer than `least` are left."""
+    def take_in(self, *, wants_all: bool) -> None:
+        """Store new entries. Unless all are wanted, only whole chunks are, which is quicker."""
         is_full = self._header[layout.LAPS_FILLED] > self._laps
         end = self._end()
-        is_busy, self._seen = abs(end - self._seen) >= _BUSY_ENTRIES, end
-        if end - self._taken < least and not is_full:
-            return is_busy
+        if wants_all and not is_full:
+            end = self._end_of_whole_groups(end)
+        elif not is_full:
+            whole = max(end - _LARGEST_GROUP - self._cleared, 0) // MOST_ENTRIES * MOST_ENTRIES
+            end = self._cleared + whole
+        if end <= self._taken and not is_full:
+            return
         # A text is written before the entry that names it, so `end` was read first.
-        text_end = int(self._header[layout.TEXT_END])
+        text_end = self._header[layout.TEXT_END]
         if text_end > self._text_taken:
             start = self._laps * layout.TEXT_BYTES + self._text_taken
             self._store.add_texts(self._log, start, bytes(self._texts[self._text_taken : text_end]))
             self._text_taken = text_end
-        if not is_full and least == MOST_ENTRIES:  # Whole chunks need no copying to be joined.
-            end -= (end - self._taken) % MOST_ENTRIES
-        rows, self._taken = self._rows[self._taken : end], end
-        self._store.add_entries(self._log, rows)
+        entries, self._taken = self._entries[self._taken * ENTRY.size : end * ENTRY.size], end
+        self._store.add_entries(self._log, entries)
         if is_full:
             self._store.flush()
-        self._clear_until(self._taken - self._log.unwritten_count)
+        self._clear_until(end - self._log.unwritten_count)
         if is_full:
             self._begin_lap()
-        return is_busy or is_full
+
+    def seconds_until_full(self) -> float:
+        """Estimate when the program will have to wait, from how fast it has written of late."""
+        then, given = self._last_look
+        end = self._end()
+        self._last_look = now, given_now = time.monotonic(), self._header[layout.LAP_START] + end
+        self._pace = max((given_now - given) / (now - then or math.inf), self._pace / 2)
+        return (_CAPACITY - end) / self._pace if self._pace else math.inf
 
     def _end(self) -> int:
         """Find the end by bisection. Entries are written in order, and none starts with zero."""
-        low, high = self._taken, _CAPACITY
-        if low == high or not self._words[low]:
-            return low
-        while low < high:
-            middle = (low + high) // 2
-            low, high = (middle + 1, high) if self._words[middle] else (low, middle)
-        # A group that is being written may still lack some words.
-        start = max(self._taken, low - _LARGEST_GROUP)
-        written = self._words[start:low]
-        return low if written.all() else start + int(written.argmin())
+        return bisect.bisect(self._words, False, self._taken, key=operator.not_)
+
+    def _end_of_whole_groups(self, end: int) -> int:
+        """A group of entries that is being written lacks its first word."""
+        start = max(self._taken, end - _LARGEST_GROUP)
+        return start + [*self._words[start:end].tolist(), 0].index(0)
 
     def _clear_until(self, end: int) -> None:
         """Clear entries as soon as they are on disk, so that the program waits for less later."""
-        self._bytes[16 * self._cleared : 16 * end].fill(0)
+        stored = self._entries[self._cleared * ENTRY.size : end * ENTRY.size]
+        for start in range(0, len(stored), len(_ZEROS)):
+            stored[start : start + len(_ZEROS)] = _ZEROS[: len(stored) - start]
         self._cleared = end
 
     def _begin_lap(self) -> None:
@@ -126,19 +138,22 @@ class Spool:
 
         `prepare` is called after new entries, for work that someone would otherwise wait for later.
         """
-        rounds, is_busy, prepared_end = 0, False, 0
-        while not self._is_over.wait(_BUSY_SECONDS if is_busy else _IDLE_SECONDS):
-            rounds += 1
+        rest, listed, prepared_end = _LONGEST_REST, 0.0, 0
+        while not self._is_over.wait(max(rest, _SHORTEST_REST)):
+            lists = time.monotonic() > listed + _SECONDS_PER_LISTING
+            listed = time.monotonic() if lists else listed
             with self._turn:
-                lists = not is_busy or rounds % _ROUNDS_PER_LISTING == 0
-                is_busy = self._take_in(MOST_ENTRIES, lists=lists)
+                self._take_in(wants_all=False, lists=lists)
+                # Each look takes time from the program, so they are frequent only near a lap's end.
+                rests = [ring.seconds_until_full() / 2 for ring in self._rings.values()]
+            rest = min([_LONGEST_REST, *rests])
             if (end := self._recording.end) != prepared_end:
                 prepare()
                 prepared_end = end
 
     def catch_up(self) -> None:
         with self._turn:
-            self._take_in(1, lists=True)
+            self._take_in(wants_all=True, lists=True)
 
     def close(self) -> None:
         self.catch_up()
@@ -151,10 +166,11 @@ class Spool:
         for path in self._folder.glob("*.ring"):
             _close(path)
 
-    def _take_in(self, least: int, *, lists: bool) -> bool:
+    def _take_in(self, *, wants_all: bool, lists: bool) -> None:
         if not (self._is_over.is_set() or self._has_failed):
             try:
-                return self._empty_rings(least, lists=lists)
+                self._empty_rings(wants_all=wants_all, lists=lists)
+                return
             except OSError as error:
                 self._note_failure(error.errno or errno.EIO)
             except Exception:
@@ -162,9 +178,8 @@ class Spool:
                 self._recording.faults.append("is cut short, since dbgtui failed; its log says why")
             self._has_failed = True
         self._close_rings()
-        return False
 
-    def _empty_rings(self, least: int, *, lists: bool) -> bool:
+    def _empty_rings(self, *, wants_all: bool, lists: bool) -> None:
         has_new = lists and self._open_new_rings()
         # Entries of different processes are ordered as they are taken in, so none may wait.
         are_several = len(self._rings) > 1
@@ -173,13 +188,11 @@ class Spool:
             for n, ring in self._rings.items()
             if lists and are_several and not _psutil.pid_exists(ring.pid)
         ]
-        are_busy = [
-            ring.take_in(1 if has_new or are_several else least) for ring in self._rings.values()
-        ]
+        for ring in self._rings.values():
+            ring.take_in(wants_all=wants_all or has_new or are_several)
         for name in ended:
             self._recording.store.flush()
             self._rings.pop(name).path.unlink()
-        return any(are_busy)
 
     def _open_new_rings(self) -> bool:
         new = sorted(set(os.listdir(self._folder)) - self._known)  # noqa: PTH208

@@ -12,7 +12,7 @@ from typing import Any
 from dbgtui.backends.recording.version_1.sites import Sites
 from dbgtui.backends.recording.version_1.values import Values
 from dbgtui.session.recording.store.arrays import np
-from dbgtui.session.recording.store.layout import FIRST_SITE, Fixed, Tag
+from dbgtui.session.recording.store.layout import DECLARED, FIRST_SITE, Fixed, Tag
 from dbgtui.session.recording.store.log import Log
 from dbgtui.session.recording.store.store import Store
 from dbgtui.session.recording.store.texts import SEPARATOR
@@ -48,7 +48,7 @@ class Converter:
         self._declare(Fixed.PROCESS, json.dumps(facts | {"is_converted": True}).encode())
 
     def _declare(self, site: Fixed, data: bytes) -> None:
-        self._values.log(site, 0, self._values.text(data))
+        self._values.log(site, DECLARED, self._values.text(data))
 
     def add_files(self, files: list[dict[str, Any]]) -> None:
         for file in (file for file in files if file["sites"]):
@@ -73,7 +73,7 @@ class Converter:
         keys_now, payloads = zip(*values.entries, strict=True) if values.entries else ((), ())
         columns = np.array(keys_now, "<u8").view("<i8"), np.array(payloads, "<i8")
         values.entries = []
-        self._store.add_entries(self._log, np.column_stack(columns))
+        self._store.add_entries(self._log, memoryview(np.column_stack(columns).tobytes()))
 
     def _site(self, old: int, role: str = "") -> int:
         sites, index, first = self._sites[old]

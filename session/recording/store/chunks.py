@@ -10,8 +10,9 @@ import struct
 from collections.abc import Iterable
 from typing import Any
 
+from dbgtui.session.recording.store import planes
 from dbgtui.session.recording.store.arrays import Array, np
-from dbgtui.session.recording.store.layout import DECLARATIONS, Entry, Fixed, Tag
+from dbgtui.session.recording.store.layout import DECLARATIONS, DECLARED, ENTRY, Entry, Fixed, Tag
 from dbgtui.session.recording.store.records import Record, packed
 
 MOST_ENTRIES = 1 << 17
@@ -174,32 +175,38 @@ def _columns_of(chunk: Chunk) -> Columns:
 class OpenChunk(Chunk):
     """The newest entries, which wait in memory until there are enough of them to store."""
 
-    def __init__(self, start: int, position: int, rows: Array, earlier: "OpenChunk | None") -> None:
-        """Append `rows`, each a key and a payload, to the entries of `earlier`."""
-        halves = rows.view("<u4")
-        self._columns = [halves[:, column].tobytes() for column in range(4)]
-        self.declarations = _declarations_in(np.frombuffer(self._columns[_WORDS], "<u4"), rows)
+    def __init__(
+        self, start: int, position: int, entries: memoryview, earlier: "OpenChunk | None"
+    ) -> None:
+        """Append `entries` to those of `earlier`."""
+        self._columns = planes.columns_of(entries)
+        self.declarations = _declarations_in(entries, self._columns[_SUBJECTS])
         """Each new declaration is listed as its site and the place of its text."""
         self._declarations = self.declarations
         if earlier:
-            self._columns = list(map(bytes.__add__, earlier._columns, self._columns))
+            self._columns = list(map(planes.joined, earlier._columns, self._columns))
             self._declarations = earlier._declarations + self.declarations
             start, position = earlier.start, earlier.position
         super().__init__(start, position, len(self._columns[_WORDS]) // 4)
 
     def column(self, number: int) -> bytes:
-        return self._columns[number]
+        return planes.interleaved(self._columns[number])
 
     def to_store(self) -> tuple[dict[str, Any], list[bytes]]:
         facts = {"start": self.start, "position": self.position, "count": self.end - self.start}
+        facts |= {"is_in_planes": True}
         return facts | {"declarations": self._declarations}, list(map(packed, self._columns))
 
 
-def _declarations_in(words: Array, rows: Array) -> list[list[int]]:
-    first, last = int(Fixed.PROCESS) << 8, int(Fixed.FAULT + 1) << 8
-    fixed = np.flatnonzero(words - first < last - first)
-    found = fixed[np.isin(words[fixed] >> 8, DECLARATIONS)] if len(fixed) else fixed
-    return [[int(words[offset] >> 8), int(rows[offset, 1])] for offset in found]
+def _declarations_in(entries: memoryview, subjects: bytes) -> list[list[int]]:
+    """Find the declarations by their subject's highest byte, which hardly any other subject has."""
+    found, last_plane = [], len(subjects) * 3 // 4
+    at = last_plane - 1
+    while (at := subjects.find(DECLARED >> 24, at + 1)) >= 0:
+        word, subject, place = ENTRY.unpack_from(entries, (at - last_plane) * ENTRY.size)
+        if subject == DECLARED and word >> 8 in DECLARATIONS:
+            found.append([word >> 8, place])
+    return found
 
 
 class StoredChunk(Chunk):
@@ -208,7 +215,8 @@ class StoredChunk(Chunk):
         self.record = record
 
     def column(self, number: int) -> bytes:
-        return self.record.blob(number)
+        blob = self.record.blob(number)  # Format 2 has no planes.
+        return planes.interleaved(blob) if "is_in_planes" in self.record.facts else blob
 
     def to_store(self) -> tuple[dict[str, Any], list[bytes]]:
         return dict(self.record.facts), list(map(self.record.packed_blob, range(4)))

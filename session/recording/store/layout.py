@@ -34,6 +34,8 @@ class Fixed(IntEnum):
 
 
 DECLARATIONS = (Fixed.PROCESS, Fixed.FILE, Fixed.UNRECORDED, Fixed.SECRET, Fixed.FAULT)
+DECLARED = LOW_HALF
+"""A declaration has this subject, by which it is quickly found."""
 
 
 class Shape(IntEnum):

@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, cast
 from weakref import WeakKeyDictionary
 
-from dbgtui.session.recording.store.arrays import Array, np
+from dbgtui.session.recording.store.arrays import np
 from dbgtui.session.recording.store.chunks import (
     MOST_ENTRIES,
     OpenChunk,
@@ -106,13 +106,13 @@ class Store:
         elif data:
             blocks.append(Block(start, len(data), data))
 
-    def add_entries(self, log: Log, rows: Array) -> None:
-        """Add `rows`, each a key and a payload. Their texts must have been added before."""
-        while len(rows):
+    def add_entries(self, log: Log, entries: memoryview) -> None:
+        """Add the bytes of some entries. Their texts must have been added before."""
+        while entries:
             last = self._opened(log).chunks[-1] if log.chunks else None
             earlier = last if isinstance(last, OpenChunk) else None
-            room = MOST_ENTRIES - (earlier.end - earlier.start if earlier else 0)
-            chunk, rows = OpenChunk(log.end, self.end, rows[:room], earlier), rows[room:]
+            room = ENTRY.size * (MOST_ENTRIES - log.unwritten_count)
+            chunk, entries = OpenChunk(log.end, self.end, entries[:room], earlier), entries[room:]
             self._opened(log).declarations += chunk.declarations
             log.chunks = [*log.chunks[: -1 if earlier else None], chunk]
             log.end, self.end = chunk.end, self.end + chunk.end - log.end

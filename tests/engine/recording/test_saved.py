@@ -111,5 +111,5 @@ async def test_a_damaged_file_gives_what_it_holds_or_a_clear_error(agent, tmp_pa
 
 async def test_a_newer_version_is_refused(agent, tmp_path):
     path = Path(shutil.copy(VERSION_1, tmp_path))
-    path.write_bytes(path.read_bytes().replace(b"recording 1", b"recording 3", 1))
+    path.write_bytes(path.read_bytes().replace(b"recording 1", b"recording 4", 1))
     assert "newer dbgtui" in await agent.refused("attach", dump=str(path))

@@ -22,6 +22,8 @@ MOST_SITES = 1 << 24
 
 IS_OBJECT = 1 << 31
 """This bit of a subject tells an object's number from a call's."""
+DECLARED = (1 << 32) - 1
+"""The entries of PROCESS, FILE, UNRECORDED, SECRET and FAULT have this subject."""
 
 # A shape says how an object is read. A copy's first entry has the shape in place of a tag.
 OPAQUE, INSTANCE, LIST, DICT, SET, DEQUE, TUPLE, FROZENSET, EXCEPTION = range(9)

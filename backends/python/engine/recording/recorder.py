@@ -81,12 +81,12 @@ class Recorder:
             self.note_variable(name, value)
 
     def _declare(self, site: int, **facts: object) -> None:
-        probes.log_text(site, encode(facts))
+        probes.log_text(site, encode(facts), layout.DECLARED)
 
     def note_variable(self, name: str, value: str) -> None:
         """Declare an environment variable's value if it is a secret, so that dbgtui masks it."""
         if is_secret(name, value):
-            probes.log_text(layout.SECRET, fsencode(value))
+            probes.log_text(layout.SECRET, fsencode(value), layout.DECLARED)
 
     def note_unrecorded(self, path: str, module: str, reason: str) -> None:
         self._declare(layout.UNRECORDED, path=path, module=module, reason=reason)
@@ -114,7 +114,7 @@ class Recorder:
         heading = encode({"path": path, "module": module, "first": first, "count": site_count})
         if self._next_site > layout.MOST_SITES or len(heading) + len(table) >= _LARGEST_DECLARATION:
             raise OverflowError("it is too large")
-        probes.log_text(layout.FILE, b"%b\n%b" % (heading, table))
+        probes.log_text(layout.FILE, b"%b\n%b" % (heading, table), layout.DECLARED)
         stem = path.rpartition(sep)[2].rpartition(".")[0]
         opening = [
             index

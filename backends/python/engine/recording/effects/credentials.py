@@ -34,7 +34,7 @@ def declare(secret: object) -> None:
     if len(_declared) >= _MOST_REMEMBERED:
         _declared.clear()
     _declared.add(secret)
-    probes.log_text(layout.SECRET, secret.encode("utf-8", "surrogatepass"))
+    probes.log_text(layout.SECRET, secret.encode("utf-8", "surrogatepass"), layout.DECLARED)
 
 
 def _is_credential(name: str, value: str) -> bool:

@@ -157,7 +157,8 @@ def _guarded(action: Callable[..., object], *arguments: object) -> None:
 
 
 def _log_fault(text: str) -> None:
-    _entries.write(pack(layout.FAULT << 8 | layout.TEXT, 0, _entries.add_text(text.encode())))
+    place = _entries.add_text(text.encode())
+    _entries.write(pack(layout.FAULT << 8 | layout.TEXT, layout.DECLARED, place))
 
 
 class Probe:
