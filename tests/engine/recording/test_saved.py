@@ -11,7 +11,7 @@ import pytest
 from support import DBGTUI
 
 VERSION_1 = Path(__file__).with_name("version_1.rec")
-VERSION_2 = VERSION_1.with_name("version_2.rec")
+VERSION_2, VERSION_3 = (VERSION_1.with_name(f"version_{number}.rec") for number in (2, 3))
 SOURCE = """
     import sys
     def share(total, people):
@@ -87,14 +87,15 @@ async def test_version_1_opens_with_its_objects_and_generators(agent):
     assert "total 110" in await agent("output")
 
 
-async def test_version_2_opens(agent):
-    assert "exception · share at app.py:5" in await agent("attach", dump=str(VERSION_2))
+@pytest.mark.parametrize("file", [VERSION_2, VERSION_3], ids=["2", "3"])
+async def test_later_versions_open(agent, file):
+    assert "exception · share at app.py:5" in await agent("attach", dump=str(file))
     assert (await agent("history", name="people")).endswith("3 → 0")
     assert "· share(10, int(sys.argv[1])) · passes people = 3" in await agent("why", path="people")
 
 
 @pytest.mark.parametrize("fault", ["cut", "flipped"])
-@pytest.mark.parametrize("file", [VERSION_1, VERSION_2], ids=["1", "2"])
+@pytest.mark.parametrize("file", [VERSION_1, VERSION_3], ids=["1", "3"])
 async def test_a_damaged_file_gives_what_it_holds_or_a_clear_error(agent, tmp_path, fault, file):
     whole, path, outcomes = file.read_bytes(), tmp_path / "run.rec", set()
     for at in [*range(20, len(whole), len(whole) // 40), len(whole) - 3]:
@@ -113,3 +114,28 @@ async def test_a_newer_version_is_refused(agent, tmp_path):
     path = Path(shutil.copy(VERSION_1, tmp_path))
     path.write_bytes(path.read_bytes().replace(b"recording 1", b"recording 4", 1))
     assert "newer dbgtui" in await agent.refused("attach", dump=str(path))
+
+
+def test_a_run_is_recorded_and_saved_without_the_slow_imports(project):
+    project.write("app.py", "print(sum(range(9)))")
+    command = [sys.executable, "-X", "importtime", "-m", "dbgtui", "record", "-o", "run.rec"]
+    command += ["--python", sys.executable, "app.py"]
+    ended = subprocess.run(command, cwd=project.folder, capture_output=True, text=True, check=True)
+    imported = set(re.findall(r"(?m)\| +([\w.]+)$", ended.stderr))
+    assert "dbgtui.backends.python.spool" in imported and "saved" in ended.stderr
+    assert not imported & {"numpy", "psutil", "dbgtui.backends.dap", "dbgtui.session.base.model"}
+
+
+def test_a_missing_module_is_named_and_nothing_is_saved(project):
+    ended = record(project, "-o", "run.rec", "-m", "no_such_module")
+    assert ended.returncode == 2 and "has no module no_such_module; install it" in ended.stderr
+    assert not (project.folder / "run.rec").exists()
+
+
+def test_an_interpreter_behind_a_shim_records_too(project):
+    project.write("app.py", "count = 1")
+    project.write("python3.12", f'#!/bin/sh\nexec {sys.executable} "$@"').chmod(0o700)
+    project.write("python3.13", "#!/bin/sh\necho no such version >&2").chmod(0o700)
+    assert "open it with" in record(project, "--python", "./python3.12", "-o", "a", "app.py").stderr
+    refusal = record(project, "--python", "./python3.13", "-o", "b", "app.py").stderr
+    assert "does not work as a Python interpreter (no such version)" in refusal
