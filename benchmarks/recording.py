@@ -101,6 +101,7 @@ PYTEST = ["-m", "pytest", "-q", "-p", "no:cacheprovider"]
 PAIRED_ROUNDS = 7
 """A shared machine's speed changes by half within seconds, so a run is compared with the bare run
 just before it, and the median of those ratios counts."""
+ONE_CORE = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
 TWIN = {"DBGTUI_PROBES": "python"}
 
 
@@ -127,13 +128,15 @@ def loop_seconds(command, variables):
     return took()
 
 
-def median_ratio(rounds, column):
-    """Each round's first time is that of the bare run."""
-    return statistics.median(times[column] / times[0] for times in rounds)
+def median_ratio(rounds, name, bare="bare"):
+    return statistics.median(times[name] / times[bare] for times in rounds)
 
 
 async def slowdown():
-    """On code that does nothing but call and assign, by the program's processor time."""
+    """On code that does nothing but call and assign, by the program's processor time.
+
+    Cores may share their hardware. On one core, dbgtui's own work cannot count as the program's.
+    """
     Path("hot.py").write_text(HOT)
     Path("bare_writes.py").write_text(BARE_WRITES)
     rows = []
@@ -142,18 +145,25 @@ async def slowdown():
         runs = {
             "bare": ([python, "hot.py", "8000000"], None),
             "compiled": ([*record, "hot.py", "2000000"], None),
+            "bare on one core": ([*ONE_CORE, python, "hot.py", "8000000"], None),
+            "on one core": ([*ONE_CORE, *record, "hot.py", "2000000"], None),
             "twin": ([*record, "hot.py", "200000"], TWIN),
             "least": ([python, "bare_writes.py", "200000"], None),
             "snooped": ([python, "hot.py", "3000", "snoop"], packages_for(version)),
         }
-        times = [[loop_seconds(*run) for run in runs.values()] for _ in range(PAIRED_ROUNDS)]
-        compiled, twin, least, snooped = (median_ratio(times, column) for column in (1, 2, 3, 4))
-        rows.append(
-            [version, f"{compiled:.1f}×", f"{twin:.0f}×", f"{least:.0f}×", f"{snooped:,.0f}×"]
+        rounds = [{it: loop_seconds(*runs[it]) for it in runs} for _ in range(PAIRED_ROUNDS)]
+        alone = median_ratio(rounds, "on one core", "bare on one core")
+        compiled, *slower = (
+            median_ratio(rounds, it) for it in ("compiled", "twin", "least", "snooped")
         )
-        judge(f"recording on {version}: within 5 times the bare run", compiled <= 5)
-        judge(f"recording with the twin on {version}: within 25 times", twin <= 25)
-    table(["Python", "compiled probes", "probes in Python", "bare writes", "PySnooper"], *rows)
+        rows.append(
+            [version, f"{alone:.1f}×", f"{compiled:.1f}×", *(f"{it:,.0f}×" for it in slower)]
+        )
+        judge(f"recording on {version}, on one core: within 5 times the bare run", alone <= 5)
+        judge(f"recording on {version}, on two cores: within 5 times the bare run", compiled <= 5)
+        judge(f"recording with the twin on {version}: within 25 times", slower[0] <= 25)
+    compiled = ["compiled, one core", "compiled, two cores"]
+    table(["Python", *compiled, "probes in Python", "bare writes", "PySnooper"], *rows)
 
 
 def every_python():
@@ -169,12 +179,12 @@ async def suites():
     for package, (folder, options, tests) in runs.items():
         row = [package]
         for version, python in every_python().items():
-            commands = [python], [*recorded(python, "suite.rec"), *options]
+            commands = {"bare": [python], "ours": [*recorded(python, "suite.rec"), *options]}
             run = functools.partial(seconds_of, variables=packages_for(version), folder=folder)
-            run(*commands[1], *PYTEST, *tests, "--collect-only")  # This fills both caches.
+            run(*commands["ours"], *PYTEST, *tests, "--collect-only")  # This fills both caches.
             rounds = range(3 if package == "networkx" else PAIRED_ROUNDS)
-            times = [[run(*command, *PYTEST, *tests) for command in commands] for _ in rounds]
-            ratio, bare = median_ratio(times, 1), statistics.median(bare for bare, _ in times)
+            times = [{it: run(*commands[it], *PYTEST, *tests) for it in commands} for _ in rounds]
+            ratio, bare = median_ratio(times, "ours"), statistics.median(it["bare"] for it in times)
             row.append(f"{ratio:.2f}× of {bare:.1f} s")
             judge(f"recording {package}'s tests on {version}: within 1.5 times", ratio <= 1.5)
         rows.append([*row, f"{Path('suite.rec').stat().st_size / 1e6:.1f} MB"])
