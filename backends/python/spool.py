@@ -15,7 +15,7 @@ import operator
 import os
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from dbgtui.backends.python.engine.recording import layout
@@ -24,6 +24,7 @@ from dbgtui.session.recording.run.recording import Recording
 from dbgtui.session.recording.store.chunks import MOST_ENTRIES
 from dbgtui.session.recording.store.layout import ENTRY
 from dbgtui.session.recording.store.store import Store
+from dbgtui.session.recording.store.texts import END
 
 _psutil = deferred("psutil")
 _FIRST_ENTRY = layout.HEADER_BYTES + layout.TEXT_BYTES
@@ -50,6 +51,7 @@ class _Ring:
         self._words = self._entries.cast("I")[::4]
         self._laps = self._header[layout.LAPS_EMPTIED]
         # A ring that is being salvaged has been stored in part already.
+        store.skip_to(self._log, self._header[layout.STORED])
         self._taken = self._log.end - self._header[layout.LAP_START]
         self._cleared = 0
         last = self._log.texts.blocks[-1:]
@@ -80,9 +82,20 @@ class _Ring:
         self._store.add_entries(self._log, entries)
         if is_full:
             self._store.flush()
+        self._header[layout.STORED] = self._log.end - self._log.unwritten_count
         self._clear_until(end - self._log.unwritten_count)
         if is_full:
             self._begin_lap()
+
+    def unstored_secrets(self) -> Iterator[bytes]:
+        """Yield the secrets that are declared in the ring, whose texts may be stored already."""
+        texts, first = bytes(self._texts), self._laps * layout.TEXT_BYTES
+        entries = self._entries[self._cleared * ENTRY.size : self._end() * ENTRY.size]
+        for word, _, place in ENTRY.iter_unpack(entries):
+            if word >> 8 == layout.SECRET and place >= first:
+                yield texts[place - first : texts.index(END, place - first)]
+            elif word >> 8 == layout.SECRET and (stored := self._log.texts.at(place)):
+                yield stored
 
     def seconds_until_full(self) -> float:
         """Estimate when the program will have to wait, from how fast it has written of late."""
@@ -177,6 +190,8 @@ class Spool:
                 logging.getLogger(__name__).exception("taking in a recording")
                 self._recording.faults.append("is cut short, since dbgtui failed; its log says why")
             self._has_failed = True
+            for ring in self._rings.values():
+                self._recording.store.late_secrets.update(ring.unstored_secrets())
         self._close_rings()
 
     def _empty_rings(self, *, wants_all: bool, lists: bool) -> None:

@@ -72,8 +72,9 @@ class PythonTrial:
             code = await program.wait()
             if launch.saved_as:
                 host.children.let_go()  # The program may have meant to leave a daemon running.
-        if code == 1 and launch.module and not source.recording.first_process:
-            await probe(self._command[0], launch, None)  # This raises if the module is missing.
+        if code and not (launch.command or source.recording.first_process):
+            # This raises if the interpreter is broken, or lacks the module.
+            await probe(self._command[0], launch, None)
         return Ending.of_returncode(code)
 
 

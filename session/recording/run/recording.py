@@ -48,8 +48,8 @@ class Recording:
 
     def secrets(self) -> Collection[bytes]:
         """Return the values of the environment variables whose names mark them as secret."""
-        if self._secrets[0] != self.end:
-            self._secrets = self.end, self.store.secrets()
+        if self._secrets[0] != (known := self.end + len(self.store.late_secrets)):
+            self._secrets = known, self.store.secrets()
         return self._secrets[1]
 
     @property

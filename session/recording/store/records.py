@@ -12,6 +12,8 @@ from dataclasses import dataclass
 from typing import Any, BinaryIO
 
 HEADING, CHUNK, TEXTS, END = b"H", b"C", b"T", b"E"
+DECLARATIONS_OF_DROPPED = b"D"
+"""Only a segment has this record, which lists the declarations of a chunk that was dropped."""
 _FRAME = struct.Struct("<cIII")
 """A record starts with its letter, the sizes of its facts and blobs, and its checksum."""
 LARGEST_RECORD = 256_000_000

@@ -27,7 +27,14 @@ from dbgtui.session.recording.store.chunks import (
 )
 from dbgtui.session.recording.store.layout import ENTRY, Fixed
 from dbgtui.session.recording.store.log import Log
-from dbgtui.session.recording.store.records import CHUNK, TEXTS, Record, RecordFile, packed
+from dbgtui.session.recording.store.records import (
+    CHUNK,
+    DECLARATIONS_OF_DROPPED,
+    TEXTS,
+    Record,
+    RecordFile,
+    packed,
+)
 from dbgtui.session.recording.store.texts import MASKED, Block, with_masks
 
 _SEGMENTS = 32
@@ -60,6 +67,8 @@ class Store:
         self.dropped = range(0)
         """These positions were dropped to keep the recording within its limit."""
         self.loaded_size = 0
+        self.late_secrets: set[bytes] = set()
+        """These were declared after the last entry that could be stored."""
         # Windows cannot delete an open file, so segments there are temporary files.
         self._folder = folder if sys.platform != "win32" else None
         self._limit = limit
@@ -168,6 +177,8 @@ class Store:
                 self.dropped = _joined(
                     self.dropped, chunk.position, chunk.position + chunk.end - chunk.start
                 )
+                if record.facts["declarations"]:
+                    self._segments[0].file.append(DECLARATIONS_OF_DROPPED, record.facts, [])
             else:
                 self._keep_declarations(log, record)
         if segment.path:
@@ -197,16 +208,18 @@ class Store:
             log.texts.blocks.append(Block(facts["start"], facts["size"], record))
             log.texts.blocks.sort(key=lambda block: block.start)
             return
-        chunk = StoredChunk(record)
-        log.dropped = _joined(log.dropped, log.end, chunk.start)
-        self.dropped = _joined(self.dropped, self.end, chunk.position)
-        log.chunks.append(chunk)
-        log.declarations += [
-            declaration
-            for declaration in facts["declarations"]
-            if declaration not in log.declarations
-        ]
-        log.end, self.end = chunk.end, chunk.position + facts["count"]
+        known = log.declarations
+        log.declarations += [listed for listed in facts["declarations"] if listed not in known]
+        if record.letter == CHUNK:
+            chunk = StoredChunk(record)
+            self.skip_to(log, chunk.start)
+            self.dropped = _joined(self.dropped, self.end, chunk.position)
+            log.chunks.append(chunk)
+            log.end, self.end = chunk.end, chunk.position + facts["count"]
+
+    def skip_to(self, log: Log, place: int) -> None:
+        """Note that a log's entries from its end up to a place have been dropped."""
+        log.dropped, log.end = _joined(log.dropped, log.end, place), max(log.end, place)
 
     def secrets(self) -> set[bytes]:
         found = {
@@ -215,7 +228,7 @@ class Store:
             for site, place in log.declarations
             if site == Fixed.SECRET
         }
-        return {secret for secret in found if secret and MASKED not in secret}
+        return {secret for secret in found if secret and MASKED not in secret} | self.late_secrets
 
     def check_texts(self) -> None:
         """Find the new blocks of texts that need no mask, so that saving need only copy them."""

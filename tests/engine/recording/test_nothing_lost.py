@@ -81,6 +81,56 @@ async def test_a_killed_dbgtui_leaves_the_recording_and_no_folder(python, projec
     assert "199998 → 199999" in await agent("history", name="i")
 
 
+PAST_THE_LIMIT = """
+    import os, random, time
+    def spin(count):
+        for _ in range(count): number = random.random()
+    spin(300_000)
+    os.environ["API_TOKEN"] = "".join(["zq81", "kkPw", "7731"])
+    if os.fork():
+        os.wait()
+    time.sleep(0.1)
+    spin(900_000)
+    last = 1002, os.environ["API_TOKEN"]
+    print("ready", flush=True)
+    time.sleep(99)
+"""
+
+
+async def test_what_is_saved_after_a_kill_knows_of_the_dropped_middle(python, project, agent):
+    project.write("app.py", PAST_THE_LIMIT)
+    options = {"cwd": project.folder, "env": os.environ | {"DBGTUI_RECORDING_LIMIT": "4"}}
+    with subprocess.Popen(command_for("app.py"), stdout=subprocess.PIPE, **options) as process:
+        process.stdout.readline()
+        process.kill()
+    await eventually((project.folder / "run.rec").exists)
+    reply = await opened(project, agent)
+    assert "was dropped" in reply and "dbgtui failed" not in reply
+    assert "1002" in await agent("history", name="last")
+    assert b"zq81kkPw" not in everything_in(project)
+
+
+FULL_DISK = """
+import errno
+from dbgtui.__main__ import main
+from dbgtui.session.recording.store.store import Store
+def write(*_):
+    raise OSError(errno.ENOSPC, "No space left on device")
+Store._write = write
+main()
+"""
+
+
+def test_a_secret_that_comes_after_the_disk_is_full_is_masked(python, project):
+    busy = "for number in range({}): pass\n".format
+    secret = 'import os\nos.environ["API_TOKEN"] = "".join(["zq81", "kkPw", "7731"])\n'
+    project.write("app.py", f"{busy(45_000)}{secret}{busy(900_000)}")
+    command = [sys.executable, "-c", FULL_DISK, *command_for("app.py")[1:]]
+    ended = subprocess.run(command, cwd=project.folder, capture_output=True, text=True, timeout=60)
+    assert "was full" in ended.stderr
+    assert b"zq81kkPw" not in everything_in(project)
+
+
 def test_a_daemon_that_the_program_leaves_goes_on(python, project):
     source = """
         import os, time

@@ -139,3 +139,9 @@ def test_an_interpreter_behind_a_shim_records_too(project):
     assert "open it with" in record(project, "--python", "./python3.12", "-o", "a", "app.py").stderr
     refusal = record(project, "--python", "./python3.13", "-o", "b", "app.py").stderr
     assert "does not work as a Python interpreter (no such version)" in refusal
+
+
+def test_an_interpreter_that_cannot_start_is_named(project):
+    project.write("app.py", "count = 1")
+    ended = record(project, "--env", "PYTHONHOME=/nonexistent", "-o", "run.rec", "app.py")
+    assert ended.returncode == 2 and "does not work as a Python interpreter" in ended.stderr

@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 MAGNITUDES = [0, 1, 5, 256, 257, 2**30 - 1, 2**30, 2**60 - 1, 2**60, 2**63 - 1, 2**63, 2**64]
 SLOTS = """\
 import gc, weakref
@@ -57,3 +59,11 @@ async def test_the_debuggers_call_of_a_stopped_function_stays_out_of_it(python, 
     assert "100" not in await agent("history", name="doubled")
     why = await agent("why", path="found")
     assert why.startswith("found = 8") and "doubled = number * 2 · 8" in why
+
+
+@pytest.mark.parametrize("python", ["3.15"], indirect=True)
+async def test_a_tuples_slot_is_not_taken_for_its_item(python, agent):
+    made = "exec('class Pair(tuple): __slots__ = [\"tag\"]\\nmade = Pair([1, 2]); made.tag = 3')"
+    await python.launch(f"{made}\npair = made\npass\npass  # ask", "ask", record=True)
+    await agent("step", back=True)
+    assert await agent.value("pair.tag") == "3"

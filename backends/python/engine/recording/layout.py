@@ -89,8 +89,9 @@ HOLDER = 1 << 25
 """HOLDER is added once for each reference that a new object would have beside the probe's."""
 
 # The ring has a header of these 8-byte numbers, then the texts, then the entries.
-LAPS_FILLED, LAPS_EMPTIED, TEXT_END, IS_CLOSED, LAP_START, EPOCH = range(6)
-"""In a new epoch, texts and copies are repeated, so that dbgtui can drop the earlier ones."""
+LAPS_FILLED, LAPS_EMPTIED, TEXT_END, IS_CLOSED, LAP_START, STORED, EPOCH = range(7)
+"""LAP_START counts the entries before this lap, and STORED those that dbgtui has had on disk.
+In a new epoch, texts and copies are repeated, so that dbgtui can drop the earlier ones."""
 HEADER_BYTES, TEXT_BYTES, ENTRY_BYTES = 4096, 8 << 20, 16 << 20
 RING_BYTES = HEADER_BYTES + TEXT_BYTES + ENTRY_BYTES
 

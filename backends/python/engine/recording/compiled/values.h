@@ -131,7 +131,10 @@ COLD Class *describe(Look *look, PyObject *type)
     kind->slot_offsets = calloc((size_t)Py_SIZE(descriptors), sizeof *kind->slot_offsets);
     for (; kind->slot_offsets && kind->offset_count < Py_SIZE(descriptors); kind->offset_count++) {
         PyObject *descriptor = PyList_GetItem(descriptors, kind->offset_count);
-        kind->slot_offsets[kind->offset_count] = MEMBER(PyMemberDef *, descriptor, slot_definition)->offset;
+        const PyMemberDef *slot = MEMBER(PyMemberDef *, descriptor, slot_definition);
+        if (slot->type != T_OBJECT_EX || slot->flags)
+            break; /* From Python 3.15, a tuple's slots lie after its items. */
+        kind->slot_offsets[kind->offset_count] = slot->offset;
     }
     PyList_SetSlice(descriptors, 0, PY_SSIZE_T_MAX, NULL);
     Py_XDECREF(earlier);

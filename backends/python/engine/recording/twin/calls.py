@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import _thread
 from collections.abc import Callable, Sequence
+from itertools import count
 from types import FrameType
 
 from .. import layout
@@ -19,7 +20,16 @@ _thread_number = getattr(_thread, "get_native_id", _thread.get_ident)
 class Call:
     """What the probes remember of one recorded call."""
 
-    __slots__ = ("code", "constructed", "link", "looked", "mode", "number", "recorded_callees")
+    __slots__ = (
+        "address",
+        "code",
+        "constructed",
+        "link",
+        "looked",
+        "mode",
+        "number",
+        "recorded_callees",
+    )
 
     def __init__(self, number: int, mode: int, code: int, clock: int) -> None:
         self.number = number
@@ -32,17 +42,17 @@ class Call:
         """Each depth of nested calls has a bit, which is set while its callee is recorded."""
         self.link = 0
         """The link has the caller's number, and above it the thread's."""
-        self.constructed = 0
+        self.address = self.constructed = 0
+        """These are the addresses of the call's frame, and of the object that it constructs."""
 
 
 class Function:
     """While a function has never had two calls at once, its probes need no frame to find theirs."""
 
-    __slots__ = ("has_had_several", "only_address", "only_call")
+    __slots__ = ("has_had_several", "only_call")
 
     def __init__(self) -> None:
         self.only_call: Call | None = None
-        self.only_address = 0
         self.has_had_several = False
 
 
@@ -54,7 +64,7 @@ class Calls:
         self.by_frame: dict[int, Call] = {}
         """Calls that have ended stay, since an exception's traceback may keep their frames."""
         self.unstarted: dict[int, Call] = {}
-        self.count = 0
+        self._counter = count()
         self.open_count = 0
         """An open call is a running call of a function that `--record-in` names."""
         self.is_gated = False
@@ -63,8 +73,7 @@ class Calls:
         self.current_request: Callable[[], int] = int
 
     def new_number(self) -> int:
-        self.count = self.count % (layout.IS_OBJECT - 1) + 1
-        return self.count
+        return next(self._counter) % (layout.IS_OBJECT - 1) + 1
 
     def at(self, frame: FrameType) -> Call | None:
         """Return the call that runs in a frame. A lambda that fails never logs its end, so its code

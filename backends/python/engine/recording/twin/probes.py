@@ -291,12 +291,11 @@ class _Return(Probe):
 
     def __getitem__(self, values: Any) -> Any:
         function = self.function
-        address = function.only_address if function.only_call else id(_getframe(1))
-        call = _running.get(address)
+        call = function.only_call or _running.get(id(_getframe(1)))
         if call and type(values[0]) is int and not (call.constructed or call.mode):
             try:
                 _write(_pack_two(self.word, call.number, values[0], _LEFT, call.number))
-                del _running[address]
+                _running.pop(call.address, None)
                 function.only_call = None
                 return values[0]
             except _NO_ROOM as error:
@@ -342,17 +341,17 @@ class _Enter(Probe):
                 else:
                     call = Call(number, 0, 0, _values.clock)
                     _by_frame[address] = _running[address] = call
-                    call.link = link
+                    call.address, call.link = address, link
         if not call:
             _running.pop(address, None)
             _guarded(_log_enter, self, frame, values)
             call = _running.get(address)
         if not function.has_had_several:
             with _claiming:
-                if function.only_call or not call:
-                    function.has_had_several = True
-                function.only_call = None if function.has_had_several else call
-                function.only_address = address
+                # Another thread skips the lock once the flag is set, so the flag is set last.
+                is_only = call and not (function.only_call or function.has_had_several)
+                function.only_call = call if is_only else None
+                function.has_had_several = not is_only
 
 
 def _raise_if_a_signals(error: Exception) -> None:
@@ -513,6 +512,7 @@ def _begin(call: Call, site: int, address: int, caller: Call | None, is_direct: 
     word = site << 8 | (DIRECT if is_direct else layout.INDIRECT)
     _entries.write(pack(word, call.number, _calls.link(call, caller)))
     _by_frame[address] = _running[address] = call
+    call.address = address
 
 
 def _log_generate(probe: Probe, frame: FrameType, values: Any) -> None:
