@@ -95,7 +95,7 @@ class Adapter(ABC):
     def usual_debuggee_type() -> type[DapDebuggee]:
         """Return the class for this adapter's processes.
 
-        Every start of dbgtui imports every adapter, so the class is best imported only here.
+        Every launch imports every adapter, so the class is best imported only here.
         """
         return DapDebuggee
 

@@ -126,7 +126,8 @@ static void log_unnumbered(Look *look, Call *call, Target target, PyObject *valu
     Encoded encoded = encode_unnumbered(look, value, kind, 0);
     Entry entries[2] = {{0}, {target.site << 8 | encoded.tag, call->number, encoded.payload}};
     int is_called = (target.flags & L_IS_CALLEE) != 0;
-    int is_method = encoded.tag == L_BUILTIN ? is_called || target.flags & L_IS_LENT : is_called && encoded.tag == L_METHOD;
+    int is_method = (is_called && encoded.tag == L_METHOD) ||
+                    (target.flags & (L_IS_CALLEE | L_IS_LENT) && encoded.tag == L_BUILTIN);
     if (is_method && encoded.tag == L_METHOD && look->is_recorded)
         call->recorded_callees |= bit_of_nesting(target.flags);
     PyObject *receiver = is_method ? receiver_of(value, kind) : NULL;
