@@ -336,3 +336,23 @@ async def test_a_global_that_is_patched_by_its_name_is_in_doubt(python, probes, 
     await python.agent("continue", to=f"app.py:/# {mark}/", back=True)
     assert (await python.agent("evaluate", expression="LIMIT")).startswith(f"{written} (last seen")
     assert await python.agent("evaluate", expression="OTHER") == "5"
+
+
+THROUGH_A_FRAME = """\
+import sys
+def put(value):
+    sys._getframe(1).f_locals["count"] = value
+def main():
+    count = 1
+    put(2)
+    pass
+    pass  # ask
+main()
+"""
+
+
+@pytest.mark.parametrize("python", ["3.14"], indirect=True)
+async def test_a_local_that_is_set_through_its_frame_is_in_doubt(python):
+    assert "count = 2" in await python.launch(THROUGH_A_FRAME, "ask", record=True)
+    await python.agent("step", back=True)
+    assert (await python.agent("evaluate", expression="count")).startswith("1 (last seen")
