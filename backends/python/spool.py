@@ -51,7 +51,7 @@ class _Ring:
         self._words = self._entries.cast("I")[::4]
         self._laps = self._header[layout.LAPS_EMPTIED]
         # A ring that is being salvaged has been stored in part already.
-        store.skip_to(self._log, self._header[layout.STORED])
+        self._log.skip_to(self._header[layout.STORED])
         self._taken = self._log.end - self._header[layout.LAP_START]
         self._cleared = 0
         last = self._log.texts.blocks[-1:]

@@ -21,7 +21,6 @@ from dbgtui.session.recording.run.events import Event, Moment, events_in
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.recording import Recording
 from dbgtui.session.recording.run.sites import Site
-from dbgtui.session.recording.state.side_doors import sites_named
 from dbgtui.session.source.locations import Line, Location
 
 _MOST_TURNINGS = 3
@@ -169,7 +168,7 @@ class Why:
             return
         owner, _, name = function.name.rpartition(".")
         name = owner.rpartition(".")[2] if name in ("__init__", "__new__") else name
-        users = sites_named(process, name, ("read", "local", "attribute"))
+        users = process.sites_named(name, ("read", "local", "attribute"))
         if not self._of_callers(process, users, span, depth, seen, "names it"):
             self.rows.note(f"(no recorded code names {name})", depth + 1)
 

@@ -26,7 +26,6 @@ from dbgtui.session.recording.run.tests import Test, last_test_begun
 from dbgtui.session.recording.state.changes import Action
 from dbgtui.session.recording.state.copies import CONTAINERS, copy_of
 from dbgtui.session.recording.state.heap import replay_of
-from dbgtui.session.recording.state.side_doors import sites_named
 from dbgtui.session.recording.state.sources import Source
 from dbgtui.session.recording.state.uses import Use, evaluation_around
 from dbgtui.session.recording.store.log import Query
@@ -282,8 +281,8 @@ def unwritten_state(found: Slice, victim: Test) -> bool:
     for wanted, _ in found.links:
         write = wanted.source.write
         if write and write.place < victim.span.start and write.site.kind == "write":
-            uses = sites_named(
-                victim.process, write.site.name, (*READS, "write", "attribute", "store")
+            uses = victim.process.sites_named(
+                write.site.name, (*READS, "write", "attribute", "store")
             )
             changers = (
                 site for site in uses if site.kind in ("write", "store") or is_changed_at(site)

@@ -11,7 +11,6 @@ from dbgtui.session.recording.run.events import Call, Event
 from dbgtui.session.recording.run.sites import READS, Site
 from dbgtui.session.recording.state.copies import CONTAINERS, copy_of, first_copy
 from dbgtui.session.recording.state.readings import attribute_of
-from dbgtui.session.recording.state.side_doors import sites_named
 from dbgtui.session.recording.state.uses import Use
 from dbgtui.session.recording.state.variables import Variable, variable_of
 
@@ -66,7 +65,7 @@ def turnings_from_writes(
         source = attribute_of(process, place.owner, name, before).source
         write, value = source and source.write, source and source.value
         mentions = process.remembered(
-            ("members", name), lambda: sites_named(process, name, ("store", "attribute"))
+            ("members", name), lambda: process.sites_named(name, ("store", "attribute"))
         )
     else:
         return

@@ -10,7 +10,6 @@ from dbgtui.session.recording.run.values import Value, contradicts
 from dbgtui.session.recording.state.births import first_mention
 from dbgtui.session.recording.state.copies import Copy, copy_of, names_of_class
 from dbgtui.session.recording.state.heap import Arguments
-from dbgtui.session.recording.state.side_doors import sites_named
 from dbgtui.session.recording.state.sources import Initial, Source
 from dbgtui.session.recording.state.uses import Use
 from dbgtui.session.recording.store.layout import Shape
@@ -103,7 +102,7 @@ def last_loaded(birth: Copy, name: str, before: int, found: Source | None) -> So
     first = next((effect for effect in later if effect.kind in ("sql", "http")), None)
     if first is None:
         return None
-    sites = sites_named(process, name, ("attribute",))
+    sites = process.sites_named(name, ("attribute",))
     logged = [site.entry_site for site in sites if site.entry_site]
     events = events_in(process, logged, range(first.place, before))
     for read in map(Use.of, itertools.islice(events, _MOST_READS_BACK)):

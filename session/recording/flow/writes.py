@@ -22,7 +22,6 @@ from dbgtui.session.recording.state.fields import field_of, field_writes
 from dbgtui.session.recording.state.heap import replay_of, stored_by
 from dbgtui.session.recording.state.readings import attribute_of
 from dbgtui.session.recording.state.showing import contents_text, text_at
-from dbgtui.session.recording.state.side_doors import sites_named
 from dbgtui.session.recording.state.sources import InFrame, Source
 from dbgtui.session.recording.state.table_changes import changes_of
 from dbgtui.session.recording.state.table_summaries import last_copy, summary_at, table_of
@@ -238,7 +237,7 @@ def writes_named(
     """Yield the writes to the variables of one name, in all calls."""
 
     def sites(process: Process) -> list[Site]:
-        return sites_named(process, name, WRITES) if within in (None, process) else []
+        return process.sites_named(name, WRITES) if within in (None, process) else []
 
     return recording.events(sites, span, backward)
 
@@ -253,7 +252,7 @@ def stores_on_class(
         return [
             site
             for name in dict.fromkeys([attribute, hidden])
-            for site in sites_named(process, name, ("store", "write"))
+            for site in process.sites_named(name, ("store", "write"))
             if site.kind == "store"
             or (site.scope.style == "class" and f".{site.scope.name}".endswith(f".{class_name}"))
         ]

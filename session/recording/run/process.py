@@ -136,6 +136,15 @@ class Process:
             return plain(scalar)
         return Value(Kind.BUILTIN if tag == Tag.BUILTIN else Kind.EVERYDAY, text, missing)
 
+    def sites_named(self, name: str, kinds: tuple[str, ...]) -> list[Site]:
+        files = (file for file in self.files if file.may_have(name))
+        return [
+            site
+            for file in files
+            for site in file.sites
+            if site.name == name and site.kind in kinds
+        ]
+
     def remembered(self, key: Hashable, work_out: Callable[[], T]) -> T:
         """Cache an answer until the process logs more, which may change the answer."""
         if self._remembered_end != self.log.end or len(self._remembered) > _MOST_REMEMBERED:

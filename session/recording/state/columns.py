@@ -9,7 +9,6 @@ from dataclasses import dataclass
 
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.sites import WRITES, Site
-from dbgtui.session.recording.state.side_doors import sites_named
 from dbgtui.session.recording.store.arrays import Array, np
 from dbgtui.session.recording.store.chunks import Chunk, Columns
 from dbgtui.session.recording.store.layout import LOW_HALF, Fixed, Tag
@@ -58,7 +57,7 @@ def values_at_hits(
     variables = {name: sites for name in paths if is_followed and (sites := _writes_to(name, site))}
     named = {path: path.split(".") for path in paths if path.count(".") == 1}
     attributes = {
-        path: sites_named(process, name, ("store", "remove"))
+        path: process.sites_named(name, ("store", "remove"))
         for path, (owner, name) in named.items()
         if owner in variables and site.kind != "function"
     }
@@ -66,7 +65,7 @@ def values_at_hits(
         call.operand("callee")
         for name in _SETTERS
         if attributes
-        for call in sites_named(process, name, ("call",))
+        for call in process.sites_named(name, ("call",))
     )
     unseen = [Fixed.COPY, Fixed.GAP, *(setter.number for setter in setters if setter)]
 

@@ -22,19 +22,12 @@ _READING_CALLS = {
 _KEEPING_KINDS = ("write", "store", "return", "yield", "display", "definition")
 
 
-def sites_named(process: Process, name: str, kinds: tuple[str, ...]) -> list[Site]:
-    files = (file for file in process.files if file.may_have(name))
-    return [
-        site for file in files for site in file.sites if site.name == name and site.kind in kinds
-    ]
-
-
 def doors_named(process: Process, *names: str) -> list[Site]:
     """Return the calls, attributes and stores that have one of these names."""
 
     def find() -> list[Site]:
         kinds = ("call", "attribute", "store")
-        return [site for name in names for site in sites_named(process, name, kinds)]
+        return [site for name in names for site in process.sites_named(name, kinds)]
 
     return process.remembered(("doors", names), find)
 

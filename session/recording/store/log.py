@@ -90,6 +90,10 @@ def _is_among(column: Array, numbers: Collection[int]) -> Array:
     return fits
 
 
+def extended(span: range, start: int, end: int) -> range:
+    return span if start >= end else range(span.start if span else start, end)
+
+
 class Log:
     def __init__(self, name: str) -> None:
         self.name = name
@@ -107,6 +111,10 @@ class Log:
         return sum(
             last.end - last.start for last in self.chunks[-1:] if isinstance(last, OpenChunk)
         )
+
+    def skip_to(self, place: int) -> None:
+        """Note that the entries from the end up to a place have been dropped."""
+        self.dropped, self.end = extended(self.dropped, self.end, place), max(self.end, place)
 
     def chunks_in(self, start: int, end: int, backward: bool = False) -> list[Chunk]:
         chunks = self.chunks

@@ -26,7 +26,7 @@ from dbgtui.session.recording.store.chunks import (
     StoredChunk,
 )
 from dbgtui.session.recording.store.layout import ENTRY, Fixed
-from dbgtui.session.recording.store.log import Log
+from dbgtui.session.recording.store.log import Log, extended
 from dbgtui.session.recording.store.records import (
     CHUNK,
     DECLARATIONS_OF_DROPPED,
@@ -173,8 +173,8 @@ class Store:
             if record.letter == CHUNK:
                 chunk = StoredChunk(record)
                 log.chunks = [other for other in log.chunks if other.start != chunk.start]
-                log.dropped = _joined(log.dropped, chunk.start, chunk.end)
-                self.dropped = _joined(
+                log.dropped = extended(log.dropped, chunk.start, chunk.end)
+                self.dropped = extended(
                     self.dropped, chunk.position, chunk.position + chunk.end - chunk.start
                 )
                 if record.facts["declarations"]:
@@ -212,14 +212,10 @@ class Store:
         log.declarations += [listed for listed in facts["declarations"] if listed not in known]
         if record.letter == CHUNK:
             chunk = StoredChunk(record)
-            self.skip_to(log, chunk.start)
-            self.dropped = _joined(self.dropped, self.end, chunk.position)
+            log.skip_to(chunk.start)
+            self.dropped = extended(self.dropped, self.end, chunk.position)
             log.chunks.append(chunk)
             log.end, self.end = chunk.end, chunk.position + facts["count"]
-
-    def skip_to(self, log: Log, place: int) -> None:
-        """Note that a log's entries from its end up to a place have been dropped."""
-        log.dropped, log.end = _joined(log.dropped, log.end, place), max(log.end, place)
 
     def secrets(self) -> set[bytes]:
         found = {
@@ -262,10 +258,6 @@ class Store:
             facts, blobs = chunk.to_store()
             facts["declarations"] = log.declarations if chunk is log.chunks[0] else []
             yield CHUNK, {**facts, "process": log.name}, blobs
-
-
-def _joined(span: range, start: int, end: int) -> range:
-    return span if start >= end else range(span.start if span else start, end)
 
 
 def _masked(log: Log, block: Block, secrets: set[bytes]) -> bytes:
