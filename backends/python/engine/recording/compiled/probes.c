@@ -458,6 +458,7 @@ static Probe *new_probe(uint32_t first, const uint32_t *described)
         return (Probe *)PyErr_NoMemory();
     probe->run = operation == L_ENTER    ? run_enter
                  : operation >= L_RAISE ? run_rarer
+                 : operation == L_END   ? run_by_frame /* In a `finally`, it may run after its call's end. */
                  : count == 0           ? run_without_values
                  : count == 1           ? run_one_value
                                         : run_several_values;

@@ -1,5 +1,5 @@
 """The twin: the probes in Python, for an interpreter that cannot load the compiled ones.
 
-Each file but turns.py does what the C file of its name does, and writes the same bytes. The ideas
-that both share are explained here.
+The twin writes the same bytes as the C files do, and the ideas that both share are explained here.
+probes.py is the way in. It makes the probes of shortcuts.py, which fall back on writer.py.
 """

@@ -9,51 +9,47 @@ from __future__ import annotations
 
 import _thread
 from collections.abc import Callable, Sequence
-from itertools import count
+from itertools import chain, repeat
 from types import FrameType
 
 from .. import layout
 
 _thread_number = getattr(_thread, "get_native_id", _thread.get_ident)
+_THREAD = -1 << 32
 
 
 class Call:
     """What the probes remember of one recorded call."""
 
     __slots__ = (
-        "address",
-        "code",
-        "constructed",
-        "link",
-        "looked",
-        "mode",
-        "number",
-        "recorded_callees",
+        *("number", "link", "mode", "address", "code"),
+        *("constructed", "looked", "recorded_callees"),
     )
 
-    def __init__(self, number: int, mode: int, code: int, clock: int) -> None:
-        self.number = number
-        self.mode = mode
-        self.code = code
-        """The code's address tells this call's frame from a later frame at the same address."""
-        self.looked = clock
-        """The clock had this value when the call last saw an object."""
-        self.recorded_callees = 0
-        """Each depth of nested calls has a bit, which is set while its callee is recorded."""
-        self.link = 0
-        """The link has the caller's number, and above it the thread's."""
-        self.address = self.constructed = 0
-        """These are the addresses of the call's frame, and of the object that it constructs."""
+    number: int
+    link: int
+    """The link has the caller's number, and above it the thread's."""
+    mode: int
+    address: int
+    code: int
+    """The code's address tells this call's frame from a later frame at the same address."""
+    constructed: int
+    """The call constructs the object at this address, if that is not zero."""
+    looked: int
+    """The clock had this value when the call last saw an object."""
+    recorded_callees: int
+    """Each depth of nested calls has a bit, which is set while its callee is recorded."""
 
 
 class Function:
-    """While a function has never had two calls at once, its probes need no frame to find theirs."""
+    """A function keeps the records of its ended calls, for its next calls to use. While it has
+    never needed a second record, its probes need no frame to find their call."""
 
-    __slots__ = ("has_had_several", "only_call")
+    __slots__ = ("only_call", "spare")
 
     def __init__(self) -> None:
         self.only_call: Call | None = None
-        self.has_had_several = False
+        self.spare: list[Call] = []
 
 
 class Calls:
@@ -61,10 +57,11 @@ class Calls:
 
     def __init__(self) -> None:
         self.running: dict[int, Call] = {}
-        self.by_frame: dict[int, Call] = {}
+        self.numbers: dict[int, int] = {}
         """Calls that have ended stay, since an exception's traceback may keep their frames."""
-        self.unstarted: dict[int, Call] = {}
-        self._counter = count()
+        self._unstarted: dict[int, tuple[int, int]] = {}
+        """A generator that has not started has a number here, with its code's address."""
+        self.new_number = chain.from_iterable(repeat(range(1, layout.IS_OBJECT))).__next__
         self.open_count = 0
         """An open call is a running call of a function that `--record-in` names."""
         self.is_gated = False
@@ -72,8 +69,20 @@ class Calls:
         self.rerun_globals = 0
         self.current_request: Callable[[], int] = int
 
-    def new_number(self) -> int:
-        return next(self._counter) % (layout.IS_OBJECT - 1) + 1
+    def number_of_generator(self, frame: FrameType | None) -> int:
+        """Return the number of a generator's call, which is given before it starts so that the two
+        pair up."""
+        if frame is None:
+            return 0
+        if call := self.at(frame):
+            return call.number
+        self._unstarted[id(frame)] = unstarted = self.new_number(), id(frame.f_code)
+        return unstarted[0]
+
+    def take_number_given_to(self, frame: FrameType) -> int:
+        """Return the number that a generator has got before its start, or else zero."""
+        number, code = self._unstarted.pop(id(frame), (0, 0))
+        return number if code == id(frame.f_code) else 0
 
     def at(self, frame: FrameType) -> Call | None:
         """Return the call that runs in a frame. A lambda that fails never logs its end, so its code
@@ -95,8 +104,9 @@ class Calls:
             below = below.f_back
         return None, None, False
 
-    def link(self, call: Call, caller: Call | None) -> int:
-        """Return the payload that names a call's caller and thread."""
-        thread = caller.link >> 32 if caller else _thread_number() & 0x7FFFFFFF
-        call.link = thread << 32 | (caller.number if caller else 0)
-        return call.link
+
+def link_to(caller: Call | None) -> int:
+    """Return the payload that names a call's caller and thread."""
+    return (
+        caller.link & _THREAD | caller.number if caller else (_thread_number() & 0x7FFFFFFF) << 32
+    )

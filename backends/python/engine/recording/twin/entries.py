@@ -9,7 +9,6 @@ dbgtui ends when it wants to be able to drop the older ones.
 from __future__ import annotations
 
 from _struct import Struct
-from _thread import RLock
 from collections.abc import Callable
 from mmap import mmap
 from os import kill
@@ -21,6 +20,8 @@ from .. import layout
 from ..layout import HEADER_BYTES, LONGEST_TEXT, TEXT_BYTES
 
 pack: Callable[[int, int, int], bytes] = Struct("<IIq").pack
+pack_mark: Callable[[int, int], bytes] = Struct("<II8x").pack
+pack_with_mark: Callable[[int, int, int, int, int], bytes] = Struct("<IIqII8x").pack
 _FIRST_ENTRY = HEADER_BYTES + TEXT_BYTES
 _WAIT_SECONDS = 0.0005
 _WAITS_PER_CHECK = 2_000
@@ -28,6 +29,12 @@ _WAITS_PER_CHECK = 2_000
 
 class RingClosed(Exception):
     """dbgtui has stopped emptying the ring, so nothing more can be recorded."""
+
+
+def raise_if_a_signals(error: Exception) -> None:
+    """Raise an error again if it comes from a signal's handler, as its deeper traceback shows."""
+    if error.__traceback__ and error.__traceback__.tb_next:
+        raise error
 
 
 def _is_gone(pid: int) -> bool:
@@ -41,11 +48,10 @@ def _is_gone(pid: int) -> bool:
 
 
 class Entries:
-    """The writer of one ring. Whoever calls its methods holds its lock."""
+    """The writer of one ring. Whoever calls its methods holds the writer's lock."""
 
     def __init__(self, ring: mmap, host: int) -> None:
         self.ring = ring
-        self.lock = RLock()
         self.epoch = 0
         self._header: Any = memoryview(ring)[:HEADER_BYTES].cast("Q")
         self._host = host
@@ -61,8 +67,7 @@ class Entries:
                 self.ring.write(entries)
                 return
             except ValueError as error:
-                if error.__traceback__ and error.__traceback__.tb_next:
-                    raise  # A signal's handler has raised it.
+                raise_if_a_signals(error)
             self._finish_lap()
 
     def _finish_lap(self) -> None:
@@ -93,8 +98,8 @@ class Entries:
     def place_of(self, text: str, length: int, longest: int = LONGEST_TEXT) -> int:
         """Return a text's place, and write the text if it is new. A text that is cut ends with a
         byte that UTF-8 never has, followed by its whole length."""
-        head = text[:longest]
-        key = hash(head) ^ length
+        head = text if length <= longest else text[:longest]
+        key = hash(head) if length <= longest else hash(head) ^ length
         place = self._texts.get(key)
         if place is None:
             data = head.encode("utf-8", "surrogatepass")
