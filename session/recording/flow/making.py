@@ -22,6 +22,7 @@ from dbgtui.session.recording.state.heap import (
     spread_by,
 )
 from dbgtui.session.recording.state.readings import attribute_of
+from dbgtui.session.recording.state.sort_keys import is_ranked_unevenly
 from dbgtui.session.recording.state.sources import Bundle, Copied, Derived, Initial, Source
 from dbgtui.session.recording.state.uses import Use
 from dbgtui.session.recording.store.layout import Shape
@@ -184,7 +185,8 @@ def _of_call(use: Use, index: int, birth: Copy) -> Source | None:
     if first is None:
         return None
     if callee.name in ("builtins:sorted", "heapq:nsmallest", "heapq:nlargest"):
-        return _sorted(_iteration(arguments.positional[-1], use).all() or [], index, birth)
+        found = _sorted(_iteration(arguments.positional[-1], use).all() or [], index, birth)
+        return found and found.inferred(is_ranked_unevenly(found.value, use))
     is_subclass = callee.made is not None and "initializer" not in callee.made.facts
     if (
         callee.name in (*_SEQUENCE_MAKERS, *_COPIERS)

@@ -13,6 +13,7 @@ from dbgtui.session.recording.state.changes import Action, Change
 from dbgtui.session.recording.state.copies import CONTAINERS, Copy, copy_of, key_of
 from dbgtui.session.recording.state.heap import Arguments, Iteration, Operation, item_of, replay_of
 from dbgtui.session.recording.state.models import CANNOT_TELL, model_for
+from dbgtui.session.recording.state.sort_keys import is_ranked_unevenly
 from dbgtui.session.recording.state.sources import (
     TOO_MANY,
     Derived,
@@ -107,7 +108,8 @@ def _handed_on(use: Use, value: Value | None) -> Source | None:
     iteration = Iteration(first, process, use.begin, use.end)
     if name in ("builtins:min", "builtins:max"):
         items = arguments.positional if arguments.positional[1:] else iteration.all() or []
-        return next((item for item in items if value and value.is_same(item.value)), None)
+        found = next((item for item in items if value and value.is_same(item.value)), None)
+        return found and found.inferred(is_ranked_unevenly(value, use))
     if name == "builtins:next":
         return iteration.nth(0, value) or arguments.get(1)
     if (

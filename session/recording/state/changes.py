@@ -41,7 +41,7 @@ class Action(Enum):
     FILL = auto()
     """A key is read from a defaultdict, which may have added it."""
     SUSPECT = auto()
-    """Unrecorded code is handed the object, and may have changed it."""
+    """The object may have changed, since unrecorded code has had it or an unpacking has failed."""
 
 
 @final
@@ -64,6 +64,17 @@ class Change:
         return self.use and (self.use.event or Event(self.use.call, self.mention))
 
     @property
+    def culprit(self) -> str:
+        """Name a suspect, as the subject of a sentence."""
+        assert self.use is not None
+        if self.use.site.kind == "call":
+            return f"{self.use.callee.title}, which is not recorded,"
+        is_door = self.use.site.name in _ALL_FIELDS
+        return (
+            f"a write through {self.use.site.name}" if is_door else "a statement that then failed"
+        )
+
+    @property
     def length(self) -> int:
         """Return the length that the object had at the mention."""
         return self.mention.payload >> 32
@@ -77,6 +88,8 @@ class Interest:
     """An attribute's name wants that attribute, "" wants them all, and None wants the items."""
     keys: Collection[object] | None = None
     """If `keys` is set, only the items under these integers and strings are wanted."""
+    wants_spreads: bool = False
+    """A call that gets the object's items by `*` or `**` is a suspect only for those items."""
 
 
 def has_come_back(copy: Copy) -> bool:
@@ -136,8 +149,9 @@ class Changes:
         if mentioned.expression.kind == "update" and wants_items:
             return own
         user, label = mentioned.consumer
-        if user and user.kind == "call" and label not in ("callee", "*", "**"):
-            return self._arguments(user, own, chunk, columns)
+        if user and user.kind == "call" and label != "callee":
+            is_wanted = self._interest.wants_spreads or label not in ("*", "**")
+            return self._arguments(user, own, chunk, columns) if is_wanted else own[:0]
         if user is None or label != "owner":
             return own[:0]
         if user.kind in ("store", "remove") and not user.name:
@@ -257,6 +271,8 @@ class Changes:
         if user.kind == "call":
             return self._called(use, mention, event.site)
         if user.kind == "attribute" or user.name in _ALL_FIELDS:
+            return Change(Action.SUSPECT, place, mention, use)
+        if use.event is None and user.kind != "item" and "is_partial" in user.statement.facts:
             return Change(Action.SUSPECT, place, mention, use)
         action = Action.FILL if user.kind == "item" else Action.STORE
         return Change(action, use.end, mention, use, user.name) if use.event else None

@@ -150,7 +150,7 @@ class Contents:
     def _unexplained(self, value: Value | None) -> Source:
         if self.suspect is None or self.suspect.use is None:
             return Source.unknown(UNSEEN, value)
-        reason = f"{self.suspect.use.callee.title}, which is not recorded, has put it there"
+        reason = f"{self.suspect.culprit} has put it there"
         return Source.unknown(reason, value, self.suspect.event)
 
     def compare_with(self, copy: Copy) -> bool:

@@ -15,6 +15,7 @@ from dbgtui.session.recording.state.changes import Action, Change, Changes, Inte
 from dbgtui.session.recording.state.copies import Copy
 from dbgtui.session.recording.state.exposure import are_fields_exposed
 from dbgtui.session.recording.state.heap import Operation
+from dbgtui.session.recording.state.holders import last_lent_inside
 from dbgtui.session.recording.state.side_doors import was_patched
 from dbgtui.session.recording.state.sources import DROPPED, UNSEEN, Initial, Source
 from dbgtui.session.recording.store.layout import Shape
@@ -166,7 +167,9 @@ def field_of(birth: Copy, name: str, before: int) -> Field:
     has_gap = process.log.has_gap(place, before)
     is_doubtful |= birth.is_kept or (has_gap and process.log.has_gap(seen, before))
     is_open = are_fields_exposed(birth, before) or was_patched(process, name, range(place, before))
-    is_suspect = has_suspect or has_gap or is_open
+    lent = last_lent_inside(birth, before)
+    is_doubtful |= lent > seen
+    is_suspect = has_suspect or has_gap or is_open or lent > place
     return Field(source and source.inferred(is_suspect), seen, is_doubtful or is_open, is_suspect)
 
 
@@ -231,11 +234,7 @@ def _unexplained(copy: Copy, name: str, suspect: Change | None) -> Source | None
         return None
     if suspect is None or suspect.use is None:
         return Source.unknown(UNSEEN, copy.fields[name])
-    is_call = suspect.use.site.kind == "call"
-    reason = f"{suspect.use.callee.title}, which is not recorded, has set it"
-    return Source.unknown(
-        reason if is_call else "it was set through __dict__", copy.fields[name], suspect.event
-    )
+    return Source.unknown(f"{suspect.culprit} has set it", copy.fields[name], suspect.event)
 
 
 def field_names(birth: Copy, before: int, *, is_brief: bool = False) -> list[str]:

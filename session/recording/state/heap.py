@@ -27,6 +27,7 @@ from dbgtui.session.recording.state.births import maker_of
 from dbgtui.session.recording.state.changes import Action, Change
 from dbgtui.session.recording.state.contents import Contents
 from dbgtui.session.recording.state.copies import CONTAINERS, SETS, Copy, copy_of
+from dbgtui.session.recording.state.holders import last_lent_inside
 from dbgtui.session.recording.state.iterators import BuiltIterator
 from dbgtui.session.recording.state.replay import MOST_CHANGES, Replay
 from dbgtui.session.recording.state.sources import (
@@ -76,7 +77,8 @@ def item_of(process: Process, value: Value | None, key: object, before: int) -> 
     alone = replay.items(frozenset([key]), before).get(key)
     if found and not (alone and alone.value and alone.value.is_same(found.value)):
         return found
-    return alone and alone.inferred(process.log.has_gap(birth.place, before))
+    is_open = process.log.has_gap(birth.place, before) or last_lent_inside(birth, before) >= 0
+    return alone and alone.inferred(is_open)
 
 
 def generator_of(birth: Copy | None, near: int) -> Call | None:

@@ -12,9 +12,7 @@ from dbgtui.session.recording.run.events import Call, Event, Moment, events_of
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.sites import Site
 from dbgtui.session.recording.run.values import Value, contradicts, plain
-from dbgtui.session.recording.state.changes import Action, Changes, Interest
 from dbgtui.session.recording.state.copies import (
-    CONTAINERS,
     IMMUTABLE,
     SETS,
     Class,
@@ -27,14 +25,13 @@ from dbgtui.session.recording.state.copies import (
 )
 from dbgtui.session.recording.state.fields import Field, field_names, field_of, field_of_own_thread
 from dbgtui.session.recording.state.heap import contents_of, item_of, replay_of
+from dbgtui.session.recording.state.holders import last_lent
 from dbgtui.session.recording.state.sources import Source
 from dbgtui.session.recording.state.variables import Variable, variable_named
 from dbgtui.session.recording.store.layout import Shape
 from dbgtui.session.recording.store.log import Query
 
-_RECENT_CHANGES = 200
 _QUICK_CHANGES = 1_000
-_LOOK_BACK = 500_000
 
 
 @final
@@ -171,20 +168,6 @@ def class_attribute(process: Process, bases: Sequence[int], name: str, before: i
         if field.source:
             return field
     return None
-
-
-def last_lent(birth: Copy, before: int) -> int:
-    """Return when unrecorded code was last handed an object, as far as its last changes tell."""
-
-    def find() -> int:
-        interest = Interest(keys=()) if birth.shape in CONTAINERS else Interest("?")
-        changes = Changes(birth, interest).between(
-            range(max(birth.end, before - _LOOK_BACK), before), True
-        )
-        recent = (change for change, _ in zip(changes, range(_RECENT_CHANGES), strict=False))
-        return next((change.place for change in recent if change.action is Action.SUSPECT), -1)
-
-    return birth.process.remembered(("lent", birth.number, before), find)
 
 
 def member_at(at: Moment, owner: Reading, name: str) -> Reading | None:

@@ -17,6 +17,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from dbgtui.session.recording.run.events import Event
+from dbgtui.session.recording.run.sites import Site
 from dbgtui.session.recording.run.values import Kind, Value
 from dbgtui.session.recording.state.changes import (
     Action,
@@ -27,7 +28,9 @@ from dbgtui.session.recording.state.changes import (
 )
 from dbgtui.session.recording.state.contents import Contents
 from dbgtui.session.recording.state.copies import IMMUTABLE, SEQUENCES, Copy, key_of
+from dbgtui.session.recording.state.holders import last_lent_inside
 from dbgtui.session.recording.state.models import CANNOT_TELL, Operation, model_for
+from dbgtui.session.recording.state.sort_keys import ranked_unevenly
 from dbgtui.session.recording.state.sources import TOO_MANY, Derived, Source
 from dbgtui.session.recording.store.layout import FIRST_SITE, Fixed, Shape
 from dbgtui.session.recording.store.log import Query
@@ -120,6 +123,9 @@ class Replay:
             pass
         if self._birth.shape not in IMMUTABLE:
             self._check_last_length(contents, changes[-1] if changes else None, before)
+            lent = last_lent_inside(self._birth, before)
+            contents.suspected = max(contents.suspected, lent)
+            contents.is_stale |= lent > contents.seen
             contents.is_stale |= self._process.log.has_gap(contents.seen, before)
         return contents
 
@@ -172,7 +178,8 @@ class Replay:
         given = (operation.argument(index) for index in range(len(use.site.operands)))
         contents.hand_to(change, (operation.moved(source) for source in given if source))
         if name == "sort":
-            contents.is_sorted, contents.suspected = True, suspected
+            contents.is_sorted = True
+            contents.suspected = contents.suspected if ranked_unevenly(use) else suspected
         return False
 
     def _check_last_length(self, contents: Contents, last: Change | None, before: int) -> None:
@@ -196,7 +203,9 @@ class Replay:
                 site = process.site(entry.site)
                 user, _ = site.consumer
                 is_owner = user is not None and user.kind in ("store", "remove", "item")
-                is_after = (is_owner and site.kind == "local") or site.expression.kind == "update"
+                is_after = (
+                    is_owner and _follows_its_user(site)
+                ) or site.expression.kind == "update"
                 return None if is_after else entry.payload >> 32
         return None
 
@@ -326,7 +335,11 @@ def method_of(change: Change) -> str:
 def _is_logged_after(change: Change) -> bool:
     """Tell whether a store's owner is logged after the store, as a local is."""
     owner = change.use and change.use.site.operand("owner")
-    return change.action is Action.STORE and owner is not None and owner.kind == "local"
+    return change.action is Action.STORE and owner is not None and _follows_its_user(owner)
+
+
+def _follows_its_user(owner: Site) -> bool:
+    return owner.kind == "local" and "is_logged_first" not in owner.facts
 
 
 def _fill(contents: Contents, operation: Operation) -> bool:

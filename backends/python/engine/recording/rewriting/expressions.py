@@ -212,8 +212,7 @@ class Expressions:
         callee.flags, callee.names = layout.IS_CALLEE | nesting, []
         arguments, operands = [], [("callee", callee.site)]
         for holder, label, value in _arguments_of(node):
-            is_spread = label.startswith("*")
-            argument = self.open(value, 0 if is_spread and kind_of(value) == "Name" else lent)
+            argument = self.open(value, 0 if label == "**" and kind_of(value) == "Name" else lent)
             if argument.is_local:
                 flags = argument.flags | layout.ONLY_CHANGEABLE
                 carrier.names.append(Logged(value, argument.site, flags))

@@ -46,8 +46,13 @@ _MAY_SWITCH = (*_MAY_REBIND, "ListComp", "SetComp", "DictComp")
 class Targets(Expressions):
     """The part of the rewriter that handles assignments, updates and deletions."""
 
-    def bindings(self, target: Any, source: int | None, like: Any, flags: int) -> list[Logged]:
-        """Return what a probe is to log once a target is set, or deleted if `source` is None."""
+    def bindings(
+        self, target: Any, source: int | None, like: Any, flags: int, *, is_last: bool = True
+    ) -> list[Logged]:
+        """Return what a probe is to log once a target is set, or deleted if `source` is None.
+
+        `is_last` says that the statement sets no further target.
+        """
         parts = _parts_of(target, [])
         rebound = {part.id for part, _ in parts if kind_of(part) == "Name"}
         found: list[Logged] = []
@@ -55,7 +60,9 @@ class Targets(Expressions):
             operands = [] if source is None else [("", source)]
             extra = {"path": path} if path else {}
             if kind_of(part) != "Name":
-                found += self._store(part, operands, like, rebound, extra)
+                # The statement may fail after this store, which then leaves only its owner's entry.
+                is_early = not (is_last and part is parts[-1][0])
+                found += self._store(part, operands, like, rebound, extra, is_early=is_early)
             elif source is None:
                 found.append(Logged(constant(None, like), self.variable("delete", part, part.id)))
             else:
@@ -70,28 +77,38 @@ class Targets(Expressions):
         return [] if self.scope.style == CLASS else [Logged(load(name, like), site, flags)]
 
     def _store(
-        self, target: Any, operands: list[Any], like: Any, rebound: set[str], extra: Any
+        self,
+        target: Any,
+        operands: list[Any],
+        like: Any,
+        rebound: set[str],
+        extra: Any,
+        *,
+        is_early: bool,
     ) -> list[Logged]:
         """Rewrite an attribute or an item that is set or deleted, and return what to log after it.
 
-        A local owner or key is logged together with the store, which saves a probe.
+        A local key is logged together with the store, which saves a probe. So is a local owner,
+        unless it `is_early`.
         """
         after: list[Logged] = []
-        is_reborn = getattr(target, "attr", "") in _GIVE_A_NEW_NUMBER
+        is_early |= getattr(target, "attr", "") in _GIVE_A_NEW_NUMBER
 
-        def logged(part: Opened, flags: int) -> Any:
-            if part.is_local and part.node.id not in rebound and not is_reborn:
+        def logged(part: Opened, flags: int, *, may_wait: bool = True) -> Any:
+            if part.is_local and part.node.id not in rebound and may_wait:
                 self.sites.extra(part.site)["is_logged"] = True
                 after.append(Logged(load(part.node.id, like), part.site, flags))
                 return part.node
+            if part.is_local:
+                self.sites.extra(part.site)["is_logged_first"] = True
             is_name = part.is_local or kind_of(part.node) in ("BoolOp", "IfExp", "NamedExpr")
             return self.close(part, is_forced=is_name)
 
-        is_local = self.is_local(target.value) and target.value.id not in rebound and not is_reborn
+        is_local = self.is_local(target.value) and target.value.id not in rebound and not is_early
         table = None if is_local else _table_changed_by(target)
         looks = [] if getattr(table, "id", "") in rebound else self.look_at(table)
         owner, name = self.open(target.value, 0 if is_local else layout.WILL_CHANGE), ""
-        target.value = logged(owner, layout.HAS_CHANGED)
+        target.value = logged(owner, layout.HAS_CHANGED, may_wait=is_local)
         operands = [*operands, ("owner", owner.site)]
         if kind_of(target) == "Attribute":
             name = self.scope.mangled(target.attr)
@@ -126,7 +143,9 @@ class Targets(Expressions):
         found = [
             logged
             for target in targets
-            for logged in self.bindings(target, value.site, like, _UNPACKED)
+            for logged in self.bindings(
+                target, value.site, like, _UNPACKED, is_last=target is targets[-1]
+            )
         ]
         return self.logging(found, like)
 

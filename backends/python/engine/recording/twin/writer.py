@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 LEFT = layout.LEAVE << 8 | layout.MARK
 _LENT, _WILL_CHANGE = use_of(layout.IS_LENT), use_of(layout.WILL_CHANGE)
-_CHANGEABLE_IF_LENT = (layout.TYPE, layout.MODULE, layout.C_FUNCTION)
+_WANTED_IF_LENT = (layout.TUPLE, layout.TYPE, layout.MODULE, layout.C_FUNCTION)
 _LOWEST, _HIGHEST = -(1 << 63), (1 << 63) - 1
 
 
@@ -163,7 +163,7 @@ class Writer:
         if kind.is_table:
             return use.only_changeable or (use.only_if_lent and use.looks_again)
         if use.only_changeable:
-            return kind.shape <= layout.DEQUE or (use.is_lent and kind.shape in _CHANGEABLE_IF_LENT)
+            return kind.shape <= layout.DEQUE or (use.is_lent and kind.shape in _WANTED_IF_LENT)
         known = self.values.objects.get(id(value))
         return kind.is_changeable and known is not None and known.is_lent
 
