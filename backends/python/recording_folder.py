@@ -28,7 +28,7 @@ class RecordingFolder:
             text = "\n".join([" ".join(switches), *trial.tests])
             (self._path / TRIAL_FILE).write_bytes(text.encode())
         if launch.saved_as:
-            given = self._path, launch.saved_as, launch.title, launch.folder.resolve()
+            given = self._path, launch.saved_as, launch.title, launch.folder.resolve(), os.getpid()
             salvage = [sys.executable, "-P", "-E", "-m", _SALVAGE, *map(str, given)]
             remove_on_our_death(scratch, after=salvage)
 

@@ -60,7 +60,8 @@ class PythonTrial:
 
     async def run(self, listener: "TrialListener") -> Ending:
         launch, host = self._launch, self.terminal
-        async with host.opened(listener.printed, _ignore), contextlib.AsyncExitStack() as stack:
+        opened = host.opened(listener.printed, _ignore, listener.keeper)
+        async with opened, contextlib.AsyncExitStack() as stack:
             folder, unseen_path = RecordingFolder(launch, host.scratch), host.scratch / "unseen"
             address = f"{RECORD_ONLY} command" if launch.command else RECORD_ONLY
             variables = {ADDRESS: address, UNSEEN: str(unseen_path), **cache_variable()}

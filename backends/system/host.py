@@ -35,10 +35,15 @@ class ProgramHost:
 
     @contextlib.asynccontextmanager
     async def opened(
-        self, printed: Callable[[str], None], noticed: Callable[[str], None]
+        self,
+        printed: Callable[[str], None],
+        noticed: Callable[[str], None],
+        keeper: contextlib.ExitStack | None = None,
     ) -> AsyncIterator[None]:
-        """Everything that is started inside this block is ended when it is left."""
-        with _scratch_folder() as self.scratch:
+        """Everything that is started inside this block is ended when it is left. The private
+        folder goes then too, or if there is a `keeper`, when that unwinds."""
+        with contextlib.ExitStack() as stack:
+            self.scratch = (keeper or stack).enter_context(_scratch_folder())
             terminal: Terminal = (
                 Inherited()
                 if self._launch.saved_as

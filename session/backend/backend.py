@@ -2,6 +2,7 @@
 offers each to the session as a `Debuggee`."""
 
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Protocol
 
@@ -96,6 +97,9 @@ class Backend(Protocol):
 
 
 class TrialListener(Protocol):
+    keeper: ExitStack | None
+    """The run's files stay until this unwinds, so that they outlast a kill during a save."""
+
     def printed(self, text: str) -> None: ...
 
     def recording(self, source: RecordingSource) -> None: ...

@@ -53,13 +53,23 @@ def withdraw(name: str) -> None:
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """Write a file that only its owner can read. A failure leaves the old one as it was."""
-    descriptor, draft = tempfile.mkstemp(dir=path.parent)  # mkstemp gives it mode 0600.
+    descriptor, draft = tempfile.mkstemp(prefix=_draft_prefix(os.getpid()), dir=path.parent)
     try:
         with os.fdopen(descriptor, "wb") as file:
             yield file
         Path(draft).replace(path)
     finally:
         Path(draft).unlink(missing_ok=True)
+
+
+def _draft_prefix(pid: int) -> str:
+    return f".dbgtui-{pid}-"
+
+
+def remove_drafts(folder: Path, pid: int) -> None:
+    """Remove what a process was writing through `replacing` when it was killed."""
+    for draft in folder.glob(f"{_draft_prefix(pid)}*"):
+        draft.unlink()
 
 
 def write_privately(path: Path, text: str) -> None:

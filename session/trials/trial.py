@@ -69,8 +69,15 @@ class Outcome:
 class Trial:
     """A trial is its run's listener."""
 
-    def __init__(self, debuggers: Debuggers, launch: Launch, given: bytes = b"") -> None:
+    def __init__(
+        self,
+        debuggers: Debuggers,
+        launch: Launch,
+        given: bytes = b"",
+        keeper: contextlib.ExitStack | None = None,
+    ) -> None:
         """The program reads `given` as its input, unless it runs on our own terminal."""
+        self.keeper = keeper
         self._debuggers = debuggers
         self._given = given
         self._launch = launch.changed(record=True, seed=launch.seed or new_seed())

@@ -31,7 +31,8 @@ def on_signals(handle: Callable[[int], None]) -> None:
 async def record(debuggers: Registry, launch: Launch, path: Path) -> int:
     """Return the program's exit code, as a shell would give it."""
     check_writable(path)
-    trial, signals = Trial(debuggers, launch.changed(saved_as=path)), list[int]()
+    keeper = contextlib.ExitStack()
+    trial, signals = Trial(debuggers, launch.changed(saved_as=path), keeper=keeper), list[int]()
 
     def pass_on(number: int) -> None:
         """The first Ctrl-C is the program's. Any other signal ends it, and what it did is kept."""
@@ -42,11 +43,12 @@ async def record(debuggers: Registry, launch: Launch, path: Path) -> int:
             trial.break_off(is_gentle=False)
 
     on_signals(pass_on)
-    outcome = await trial.run()
-    recording, ending = outcome.recording, outcome.ending
-    if recording.faults and not recording.first_process:
-        raise DebugError(f"Nothing was saved, as the recording {recording.faults[0]}.")
-    await outcome.save(path)
+    with keeper:
+        outcome = await trial.run()
+        recording, ending = outcome.recording, outcome.ending
+        if recording.faults and not recording.first_process:
+            raise DebugError(f"Nothing was saved, as the recording {recording.faults[0]}.")
+        await outcome.save(path)
     short = path.relative_to(launch.folder) if path.is_relative_to(launch.folder) else path
     advice = f"open it with dbgtui --dump {shlex.quote(str(short))}"
     if not recording.first_process:

@@ -81,6 +81,27 @@ async def test_a_killed_dbgtui_leaves_the_recording_and_no_folder(python, projec
     assert "199998 → 199999" in await agent("history", name="i")
 
 
+KILLED_WHILE_SAVING = """
+import os
+from dbgtui.__main__ import main
+from dbgtui.session.recording.store.store import Store
+Store.records_to_save = lambda _: os.kill(os.getpid(), 9)
+main()
+"""
+
+
+async def test_a_kill_during_the_save_loses_nothing(python, project, agent, tmp_path):
+    project.write("app.py", f"for i in range(200_000): pass\n{COUNTING}print(n)")
+    (scratch := tmp_path / "scratch").mkdir()
+    command = [sys.executable, "-c", KILLED_WHILE_SAVING, *command_for("app.py")[1:]]
+    ended = subprocess.run(command, cwd=project.folder, env=os.environ | {"TMPDIR": str(scratch)})
+    assert ended.returncode == -signal.SIGKILL
+    await eventually(lambda: not any(scratch.iterdir()))
+    assert not list(project.folder.glob(".dbgtui-*"))
+    assert "dbgtui was killed" in await opened(project, agent)
+    assert "41 → 42" in await agent("history", name="n")
+
+
 PAST_THE_LIMIT = """
     import os, random, time
     def spin(count):
