@@ -31,33 +31,44 @@ result = work(count)
 with open("took", "w") as file:
     file.write(str((time.process_time() - began) / count))
 """
-BARE_WRITES = """\
-import mmap, struct, sys, time
+INLINED = """\
+import itertools, mmap, struct, sys, time
+from sys import _getframe
 count = int(sys.argv[1])
-write, pack = mmap.mmap(-1, 6 * 32 * count).write, struct.Struct("<IIqII8x").pack
-class Probe:
-    def __getitem__(self, value):
-        write(pack(8_197, 1, value, 8_449, 1))
-        return value
-probe = Probe()
-write(bytes(6 * 32 * count))
-write.__self__.seek(0)
+ring = mmap.mmap(-1, 13 * 16 * count)
+ring.write(bytes(len(ring)))
+ring.seek(0)
+write, new_number = ring.write, itertools.count(2).__next__
+one, two, four = (struct.Struct("<" + it).pack for it in ("IIq", "IIqII8x", 3 * "IIq" + "II8x"))
+calls, functions = {}, {}
 def add(a, b):
-    probe[a]
-    c = probe[a + b]
-    return probe[c]
+    if type(a) is int and type(b) is int:
+        call, link = new_number(), calls[id(_getframe(1))]
+        write(four(8_206, call, link, 8_453, call, a, 8_709, call, b, 8_961, call))
+    c = a + b
+    if type(c) is int:
+        write(two(9_221, call, c, 9_473, call))
+    if type(c) is int:
+        write(two(9_733, call, c, 257, call))
+    return c
 def work(count):
+    call = calls[id(_getframe())] = functions[id(add), id(add.__code__)] = 1
     total = 0
     for n in range(count):
-        probe[n]
-        total = probe[add(probe[total], n)]
+        if type(n) is int:
+            write(two(9_989, call, n, 10_241, call))
+        if type(total) is int and type(n) is int:
+            write(one(10_508, call, functions[id(add), id(add.__code__)]))
+        total = add(total, n)
+        if type(total) is int:
+            write(two(10_757, call, total, 11_010, call))
     return total
 began = time.process_time()
 result = work(count)
 with open("took", "w") as file:
     file.write(str((time.process_time() - began) / count))
 """
-"""The least that the loop's six probes could do in Python is to write to a mapped file."""
+"""The loop writes its own entries here, with no probe to call, as a floor for probes in Python."""
 LONG = """\
 import sys
 class Ledger:
@@ -107,7 +118,8 @@ TWIN = {"DBGTUI_PROBES": "python"}
 
 def packages_for(version):
     folder = installed(f"recording-{version}", PACKAGES, every_python()[version])
-    return {"PYTHONPATH": str(folder)}
+    # dbgtui's own interpreter has pytest plugins, which would slow the bare run and flatter ours.
+    return {"PYTHONPATH": str(folder), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
 
 
 def seconds_of(*command, variables=None, folder=None):
@@ -138,7 +150,7 @@ async def slowdown():
     Cores may share their hardware. On one core, dbgtui's own work cannot count as the program's.
     """
     Path("hot.py").write_text(HOT)
-    Path("bare_writes.py").write_text(BARE_WRITES)
+    Path("inlined.py").write_text(INLINED)
     rows = []
     for version, python in every_python().items():
         record = recorded(python, "hot.rec")
@@ -148,7 +160,7 @@ async def slowdown():
             "bare on one core": ([*ONE_CORE, python, "hot.py", "8000000"], None),
             "on one core": ([*ONE_CORE, *record, "hot.py", "2000000"], None),
             "twin": ([*record, "hot.py", "200000"], TWIN),
-            "least": ([python, "bare_writes.py", "200000"], None),
+            "least": ([python, "inlined.py", "200000"], None),
             "snooped": ([python, "hot.py", "3000", "snoop"], packages_for(version)),
         }
         rounds = [{it: loop_seconds(*runs[it]) for it in runs} for _ in range(PAIRED_ROUNDS)]
@@ -163,7 +175,7 @@ async def slowdown():
         judge(f"recording on {version}, on two cores: within 5 times the bare run", compiled <= 5)
         judge(f"recording with the twin on {version}: within 25 times", slower[0] <= 25)
     compiled = ["compiled, one core", "compiled, two cores"]
-    table(["Python", *compiled, "probes in Python", "bare writes", "PySnooper"], *rows)
+    table(["Python", *compiled, "probes in Python", "inlined", "PySnooper"], *rows)
 
 
 def every_python():

@@ -263,3 +263,8 @@ async def test_a_breakpoint_on_line_256_does_not_stop_at_the_start_of_its_functi
     reply = await python.launch(source, "here", record=True)
     assert "main at app.py:256" in reply and "count = 1" in reply.partition("locals:")[2]
     assert "exited with code 0" in await python.agent("continue")
+
+
+async def test_a_breakpoint_on_a_final_pass_is_hit(python):
+    source = "def main():\n    count = 1\n    pass  # here\nmain()\n"
+    assert "main at app.py:3" in await python.launch(source, "here", record=True)

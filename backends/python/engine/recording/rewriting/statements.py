@@ -113,7 +113,9 @@ class Statements(Functions):
                 sites.extra(site)["is_partial"] = True
             if kind != "While":
                 start = first_to_run((getattr(node, "decorator_list", None) or [node])[0])
-                block += sites.start(layout.MARK, site, start, block or before)
+                # Before Python 3.10, `pass` has no code, and needs a probe of its own to stop at.
+                is_bare = kind == "Pass" and sys.version_info < (3, 10)
+                block += sites.start(layout.MARK, site, start, () if is_bare else block or before)
             block += _REWRITERS[kind](self, node, site, branch) if kind in _REWRITERS else [node]
         sites.holder = outer
         return block
