@@ -22,6 +22,14 @@ from dbgtui.session.recording.store.log import Query
 _VIEWS = {".keys": 0, ".values": 1, ".items": None}
 _MOST_USES = 200
 _MOST_MAPS = 8
+_MOST_TUPLES = 5_000
+_COMBINERS: dict[str, Callable[..., Iterator[tuple[Source, ...]]]] = {
+    "itertools:pairwise": itertools.pairwise,
+    "itertools:product": itertools.product,
+    "itertools:permutations": itertools.permutations,
+    "itertools:combinations": itertools.combinations,
+    "itertools:combinations_with_replacement": itertools.combinations_with_replacement,
+}
 
 
 class Pass(Protocol):
@@ -195,11 +203,27 @@ class BuiltIterator:
             item for item, verdict in zip(items, verdicts, strict=False) if verdict and verdict.data
         ]
 
+    def _combined(self) -> list[Source] | None:
+        """Return the tuples of `product` or its like, by calling it on the items' sources."""
+        is_product, is_lazy = self._name.endswith("product"), self._name.endswith("pairwise")
+        whole = self._pass.whole(None if is_lazy else self._made.end)
+        lists = [whole.over(source).all() for source in self._given[: None if is_product else 1]]
+        option = "repeat" if is_product else "r"
+        size = self._arguments.get(None if is_product else 1, option)
+        if not (lists and all(lists)) or (size and not (size.value and size.value.is_plain)):
+            return None
+        options = {option: size.value.data} if size and size.value else {}
+        tuples = list(itertools.islice(_COMBINERS[self._name](*lists, **options), _MOST_TUPLES))
+        bundles = [Source(None, Bundle(parts)) for parts in tuples]
+        return bundles if len(bundles) < _MOST_TUPLES else None
+
     def _picked(self) -> list[Source] | None:
         """Return all the items of an iterator that only picks from other iterables."""
         name, given = self._name, self._given
         if name == "builtins:filter":
             return self._filtered()
+        if name in _COMBINERS:
+            return self._combined()
         sources = given if name == "itertools:chain" else given[:1]
         lists = [self._pass.whole().over(source).all() for source in sources]
         if not lists or None in lists:

@@ -112,18 +112,27 @@ class Variable:
             return True
         if self._has_open_door(range(write.place, before)):
             return True
+        if self._may_be_half_bound(range(write.place, before - 1)):
+            return True
         if self.owner is None:
             return (
                 not self.is_global or self.process.is_converted or log.has_gap(write.place, before)
             )
-        if write.place < log.dropped.stop and log.dropped.start < before:
-            return True
-        partial = [
+        return write.place < log.dropped.stop and log.dropped.start < before
+
+    def _may_be_half_bound(self, span: range) -> bool:
+        """Tell whether a statement may have set the variable in a span, and then have failed."""
+        starts = [
             _binding_start(site)
             for site in self.sites
             if site.kind in WRITES and "is_partial" in site.statement.facts
         ]
-        return bool(partial) and any(self.owner.events(partial, range(write.place, before - 1)))
+        return any(
+            # A loop's last round finds no item. If the call goes on, that was no failure.
+            "failure_ends_call" not in start.site.statement.facts
+            or not any(start.call.statements(range(start.place + 1, start.call.span.stop)))
+            for start in self._events(starts, span, backward=False)
+        )
 
     def _has_open_door(self, span: range) -> bool:
         process = self.process

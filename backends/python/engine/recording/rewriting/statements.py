@@ -48,6 +48,8 @@ class Statements(Functions):
         """A `continue` here would go straight back to the `for` with this site."""
         self._cleanups = 0
         """This many `with` and `finally` blocks would still run after a `return` here."""
+        self._handlers = 0
+        """This many `try` statements could catch an exception that is raised here."""
         self._has_late_end = False
 
     def body_of(self, node: Any) -> None:
@@ -111,6 +113,8 @@ class Statements(Functions):
                 sites.extra(site)["ways"] = []
             if _may_bind_in_part(node):
                 sites.extra(site)["is_partial"] = True
+                if role == "loop" and not (self._cleanups or self._handlers):
+                    sites.extra(site)["failure_ends_call"] = True
             if kind != "While":
                 start = first_to_run((getattr(node, "decorator_list", None) or [node])[0])
                 # Before Python 3.10, `pass` has no code, and needs a probe of its own to stop at.
@@ -247,7 +251,9 @@ class Statements(Functions):
 
         loop = None if node.finalbody else self._loop
         self._cleanups += bool(node.finalbody)
+        self._handlers += 1
         node.body = self._block_in(loop, node.body, branch)
+        self._handlers -= 1
         node.orelse = self._block_in(loop, node.orelse, branch)
         for handler in node.handlers:
             found, like = [], start_of(handler)
