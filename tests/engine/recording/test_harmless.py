@@ -7,7 +7,12 @@ import sys
 
 import pytest
 from debuggers import TOOLS, need, python_at
+from origin_programs import Program
 from support import DBGTUI
+
+from dbgtui.backends.recording.file import read_recording
+from dbgtui.session.recording.run.caveats import caveats_of
+from dbgtui.session.recording.store.layout import FIRST_SITE, LINK_TAGS, Fixed, Tag
 
 LANGUAGE = """
     '''The docstring.'''
@@ -70,6 +75,12 @@ LANGUAGE = """
         show("chained:", error.__context__)
         deepest = traceback.extract_tb(error.__traceback__)[-1]
         show(deepest.name, deepest.lineno)
+    again = lambda: again()
+    def calls_again(): again()
+    try:
+        calls_again()
+    except RecursionError as error:
+        show(traceback.extract_tb(error.__traceback__)[-1].name)
     class Late(Exception): pass
     def ring(*_): raise Late
     signal.signal(signal.SIGALRM, ring)
@@ -227,11 +238,6 @@ def test_pytest_with_its_plugins(project):
 
 
 def test_the_twin_writes_the_same_bytes(project):
-    from origin_programs import Program
-
-    from dbgtui.backends.recording.file import read_recording
-    from dbgtui.session.recording.store.layout import FIRST_SITE, LINK_TAGS, Fixed, Tag
-
     def entries(**variables):
         outcomes(project, python_at("3.12"), "app.py", **variables)
         [process] = read_recording(project.folder / "run.rec")[0].processes
@@ -268,3 +274,27 @@ async def test_a_breakpoint_on_line_256_does_not_stop_at_the_start_of_its_functi
 async def test_a_breakpoint_on_a_final_pass_is_hit(python):
     source = "def main():\n    count = 1\n    pass  # here\nmain()\n"
     assert "main at app.py:3" in await python.launch(source, "here", record=True)
+
+
+def test_a_recorded_handler_may_run_while_the_ring_is_full(project, probes):
+    project.write(
+        "app.py",
+        """
+        import signal
+        rings = []
+        def ring(*_): rings.append(1)
+        signal.signal(signal.SIGALRM, ring)
+        signal.setitimer(signal.ITIMER_REAL, 0.0005, 0.0005)
+        for number in range(1_100_000): pass
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        print(bool(rings))
+        """,
+    )
+    assert outcomes(project, python_at("3.12"), "app.py") == [(["True"], 0)] * 2
+
+
+def test_a_method_may_be_bound_twice(project, probes):
+    source = "import types\nclass A:\n    def f(self, x): print(x)\ntypes.MethodType(A().f, 5)()\n"
+    project.write("app.py", source)
+    outcomes(project, python_at("own"), "app.py")
+    assert not caveats_of(read_recording(project.folder / "run.rec")[0])

@@ -32,7 +32,7 @@ class Call:
     mode: int
     address: int
     code: int
-    """The code's address tells this call's frame from a later frame at the same address."""
+    """For an unguarded call, the code's address tells its frame from a later one in its place."""
     constructed: int
     """The call constructs the object at this address, if that is not zero."""
     looked: int
@@ -62,12 +62,17 @@ class Calls:
         self._unstarted: dict[int, tuple[int, int]] = {}
         """A generator that has not started has a number here, with its code's address."""
         self.new_number = chain.from_iterable(repeat(range(1, layout.IS_OBJECT))).__next__
-        self.open_count = 0
-        """An open call is a running call of a function that `--record-in` names."""
+        self.opening: set[int] = set()
+        """These are the numbers of the running calls of functions that `--record-in` names."""
         self.is_gated = False
         self.debuggers_globals: Sequence[int] = ()
         self.rerun_globals = 0
         self.current_request: Callable[[], int] = int
+
+    @property
+    def is_shut(self) -> bool:
+        """Tell whether `--record-in` has turned the recording off for now."""
+        return self.is_gated and not self.opening
 
     def number_of_generator(self, frame: FrameType | None) -> int:
         """Return the number of a generator's call, which is given before it starts so that the two

@@ -31,7 +31,7 @@ class RingClosed(Exception):
     """dbgtui has stopped emptying the ring, so nothing more can be recorded."""
 
 
-def raise_if_a_signals(error: Exception) -> None:
+def reraise_if_from_handler(error: Exception) -> None:
     """Raise an error again if it comes from a signal's handler, as its deeper traceback shows."""
     if error.__traceback__ and error.__traceback__.tb_next:
         raise error
@@ -67,19 +67,21 @@ class Entries:
                 self.ring.write(entries)
                 return
             except ValueError as error:
-                raise_if_a_signals(error)
+                reraise_if_from_handler(error)
             self._finish_lap()
 
     def _finish_lap(self) -> None:
-        header, waits = self._header, 0
+        header, lap, waits = self._header, self._laps, 0
         self.ring.seek(0, 2)
-        header[layout.LAPS_FILLED] = self._laps + 1
-        while header[layout.LAPS_EMPTIED] <= self._laps:
+        header[layout.LAPS_FILLED] = lap + 1
+        while header[layout.LAPS_EMPTIED] <= lap:
             waits += 1
             if header[layout.IS_CLOSED] or (not waits % _WAITS_PER_CHECK and _is_gone(self._host)):
                 raise RingClosed
             sleep(_WAIT_SECONDS)
-        self._laps, self._text_end = self._laps + 1, 0
+        if self._laps != lap:
+            return  # A signal's handler has logged meanwhile, and has begun the next lap.
+        self._laps, self._text_end = lap + 1, 0
         self.ring.seek(_FIRST_ENTRY)
         if self.epoch != header[layout.EPOCH]:
             self.epoch = header[layout.EPOCH]

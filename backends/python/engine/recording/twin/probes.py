@@ -64,7 +64,7 @@ def call_number(frame: FrameType) -> int:
 def recorded_caller() -> tuple[int, FrameType | None] | None:
     """Return the nearest recorded call's number and frame, or None while nothing is recorded."""
     call, frame, is_debuggers = _calls.caller_of(_getframe(1))
-    if not writer.is_on or is_debuggers or (_calls.is_gated and not _calls.open_count):
+    if not writer.is_on or is_debuggers or _calls.is_shut:
         return None
     return call.number if call else 0, frame
 

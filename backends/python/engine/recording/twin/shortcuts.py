@@ -15,7 +15,7 @@ from typing import Any, ClassVar
 from .. import layout
 from ..layout import BOOL, DIRECT, INT, IS_UNGUARDED, NONE, OBJECT
 from .calls import Call, Function, link_to
-from .entries import pack, pack_mark, pack_with_mark, raise_if_a_signals
+from .entries import pack, pack_mark, pack_with_mark, reraise_if_from_handler
 from .uses import use_of
 from .writer import LEFT, Writer
 
@@ -48,6 +48,7 @@ class Probe:
         """Each value has its index, its word without a tag, and its use."""
         self.function_site = 0
         self.word = self.targets[0][1] + INT if pairs else 0
+        """The shortcut's first entry has this word."""
 
     def __reduce__(self) -> Any:
         return self.reduced[2 if self.operation != layout.ENTER and self.targets else 0]
@@ -85,13 +86,14 @@ class _Raise(Probe):
     def __getitem__(self, values: Any) -> None:
         try:
             kind, link = exc_info()[::2]
-            for _ in range(_FRAMES_TOO_DEEP_TO_LOG if kind is RecursionError else 0):
-                if not (link and (inner := link.tb_next)):
-                    break
+            left = _FRAMES_TOO_DEEP_TO_LOG if kind is RecursionError else 0
+            while left and link and (inner := link.tb_next):
+                code = inner.tb_frame.f_code
                 # A call that has failed in its first probe has no line, and had not begun.
-                if inner.tb_frame.f_code.co_filename == __file__ or (inner.tb_lineno or 0) <= 0:
+                if code.co_filename == __file__ or (inner.tb_lineno or 0) <= 0:
                     link.tb_next = None
-                link = inner
+                # A lambda has no probe of this class, so its caller's does the work.
+                link, left = inner, left - (code.co_name != "<lambda>")
             if call := _running.get(id(_getframe(1))):
                 writer.guarded(writer.log_raise, self, call, values)
         except RecursionError:
@@ -107,7 +109,7 @@ class _Statement(Probe):
                 writer.write(pack_mark(self.then, call.number))
                 return
             except ValueError as error:
-                raise_if_a_signals(error)
+                reraise_if_from_handler(error)
             writer.guarded(writer.log_values, self, call, values)
 
 
@@ -137,7 +139,7 @@ class _Value(Probe):
                     writer.end(self.function, call)
                 return values[0]
             except _NO_ROOM as error:
-                raise_if_a_signals(error)
+                reraise_if_from_handler(error)
             writer.guarded(writer.log_values, self, call, values)
         return values[0]
 
@@ -171,7 +173,7 @@ class _Callee(Probe):
                         call.recorded_callees |= self.bit
                         return values[0]
                 except ValueError as error:
-                    raise_if_a_signals(error)
+                    reraise_if_from_handler(error)
         writer.guarded(writer.log_values, self, call, values)
         return values[0]
 
@@ -203,20 +205,20 @@ class _Enter(Probe):
         if caller and not (self.mode or caller.mode & IS_UNGUARDED):
             number, link = _new_number(), link_to(caller)
             try:
-                data = start = pack(self.word, number, link)
+                start, rest, are_all_ints = pack(self.word, number, link), b"", True
                 for index, word, _ in self.targets:
                     if type(values[index]) is not int:
-                        data = start
+                        rest, are_all_ints = b"", False
                         break
-                    data += pack(word + INT, number, values[index])
-                else:
-                    data += pack_mark(self.then, number) if self.then else b""
-                writer.write(data)
+                    rest += pack(word + INT, number, values[index])
+                if are_all_ints and self.then:
+                    rest += pack_mark(self.then, number)
+                writer.write(start + rest)
             except _NO_ROOM as error:
-                raise_if_a_signals(error)
+                reraise_if_from_handler(error)
             else:
                 call = writer.begin(self.function, id(frame), number, link)
-                if data is start:
+                if not are_all_ints:
                     writer.guarded(writer.log_values, self, call, values)
                 return
         _running.pop(id(frame), None)

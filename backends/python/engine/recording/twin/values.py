@@ -50,6 +50,8 @@ PLAIN, AGAIN = use_of(0), use_of(layout.LOOK_AGAIN)
 _float_bytes, _int_from = Struct("<d").pack, Struct("<q").unpack
 _stored = object.__getattribute__
 _LONGEST_LENGTH = _MOST_NUMBERS = layout.IS_OBJECT - 1
+_NO_COPY = 0
+"""This stands in place of the site BIRTH or COPY, where an object's contents are not logged."""
 _MOST_FIELD_PARTS = 2 * layout.MOST_FIELDS
 _CLASS, _LABEL = layout.CLASS << 8, layout.LABEL << 8
 _ITEM, _FIELD = layout.ITEM << 8, layout.FIELD << 8
@@ -141,17 +143,17 @@ class Values:
                 known.is_handed = use.is_result
             return known
         elif known.copied > self.began:
-            site = 0
+            site = _NO_COPY
         elif self._is_new(value, known, use, holders, depth):
             site = BIRTH
         else:
-            site = COPY if self._needs_copy(known, use, holders, length, depth) else 0
+            site = COPY if self._needs_copy(known, use, holders, length, depth) else _NO_COPY
         if known is None or site == BIRTH:
             self._object_count = self._object_count % _MOST_NUMBERS + 1
             known = self.objects[id(value)] = Known(self._object_count, kind, fingerprint)
         if kind.is_table and (site or (not depth and known.copied <= self.began)):
             site = self._summarize(value, known, use, site)
-        is_kept = site and self._is_kept(known, site, use, holders, depth)
+        is_kept = site != _NO_COPY and self._is_kept(known, site, use, holders, depth)
         known.length = -1 if use.will_change else length
         known.payload = known.number | length << 32 if length else known.number
         known.seen = self.clock
@@ -182,7 +184,7 @@ class Values:
         text = known.kind.slots[0](table, self.statement, is_due)
         if text is not None:
             known.summary = self._entries.place_of(text, len(text), len(text))
-        return site or (COPY if is_due or known.summary != old else 0)
+        return site or (COPY if is_due or known.summary != old else _NO_COPY)
 
     def _fingerprint(self, value: Any, kind: Class, length: int) -> int:
         """Return a number that tells an unchangeable object from an earlier one at its address."""
@@ -253,11 +255,13 @@ class Values:
         credit = self._birth_credit if is_birth else self._copy_credit
         known.copied, known.epoch, known.is_lent = self.clock, self._entries.epoch, False
         known.is_uncopied = kind.has_contents and depth > 1 and _is_too_deep(kind, credit, depth)
-        most = 0 if known.is_uncopied else MOST_ITEMS if credit > MOST_ITEMS else credit
-        if not known.is_uncopied and most < SURE_ITEMS:
-            most = SURE_ITEMS
-        if known.changes:
-            most, known.changes = length if known.has_changed_often(length) else most, 0
+        if known.changes and known.has_changed_often(length):
+            most = length
+        elif known.is_uncopied:
+            most = 0
+        else:
+            most = MOST_ITEMS if credit > MOST_ITEMS else max(credit, SURE_ITEMS)
+        known.changes = 0
         held = _items_of(value, kind, most if kind.has_contents else MOST_ITEMS)
         item_count = len(held)
         if kind.has_fields and not known.is_uncopied:

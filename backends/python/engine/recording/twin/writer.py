@@ -6,7 +6,7 @@ from _thread import RLock
 from collections.abc import Callable
 from mmap import mmap
 from sys import exc_info, getrefcount, version_info
-from types import FrameType
+from types import FrameType, MethodType
 from typing import TYPE_CHECKING, Any
 
 from ...base.errors import describe_bug, is_our_bug
@@ -60,8 +60,10 @@ class Writer:
     def guarded(
         self, log: Callable[..., None], first: object, second: object, third: object
     ) -> None:
-        """Call one of the `log_` methods with the lock held. A fault of ours ends the recording,
-        and only the exception of a signal's handler reaches the program."""
+        """Call a `log_` method with the lock held. Each has three arguments, since `*` is slow.
+
+        A fault of ours ends the recording, and only a signal's handler may raise into the program.
+        """
         try:
             with self.lock:
                 if self.is_on:
@@ -74,10 +76,15 @@ class Writer:
         except Exception as error:
             if not is_our_bug(error):
                 raise
-            if first != layout.FAULT:
-                fault = describe_bug(error).encode()
-                self.guarded(self.log_text, layout.FAULT, fault, layout.DECLARED)
+            with self.lock:
+                self._log_fault(error)
             self.open_ring(None, 0)
+
+    def _log_fault(self, error: Exception) -> None:
+        try:
+            self.log_text(layout.FAULT, describe_bug(error).encode(), layout.DECLARED)
+        except RingClosed:
+            return
 
     def log_text(self, site: int, data: bytes, subject: int) -> None:
         self.entries.write(pack(site << 8 | layout.TEXT, subject, self.entries.add_text(data)))
@@ -180,7 +187,7 @@ class Writer:
         tag, payload = values.encode_unnumbered(value, kind, 0)
         own = pack(word + tag, call.number, payload)
         if tag == METHOD and use.is_callee:
-            if values.objects[id(value.__func__)].is_recorded:
+            if self._is_recorded(value):
                 call.recorded_callees |= use.bit_of_nesting
                 site, receivers_use = layout.SELF, PLAIN
         elif (
@@ -198,6 +205,12 @@ class Writer:
         tag, payload = values.encode(value.__self__, receivers_use, holders)
         return pack(site << 8 | tag, call.number, payload) + own
 
+    def _is_recorded(self, method: Any) -> bool:
+        while type(method) is MethodType:
+            method = method.__func__
+        known = self.values.objects.get(id(method))
+        return known is not None and known.is_recorded
+
     def begin(self, function: Function, address: int, number: int, link: int) -> Call:
         """Note that a call runs in the frame at an address. This needs no lock."""
         try:
@@ -212,18 +225,19 @@ class Writer:
         return call
 
     def end(self, function: Function, call: Call) -> None:
+        """Note that a call has ended. This needs no lock either."""
         if call.constructed and (known := self.values.objects.get(call.constructed)):
             self.values.clock += 1
             known.seen, known.is_constructed, known.is_handed = self.values.clock, False, True
-        if call.mode & layout.OPENS_RECORDING:
-            self.calls.open_count -= 1
+        if call.mode:
+            self.calls.opening.discard(call.number)
         if self.calls.running.pop(call.address, None):
             function.spare.append(call)
 
     def log_enter(self, probe: Probe, frame: FrameType, given: Any) -> None:
         calls, opens = self.calls, bool(probe.mode & layout.OPENS_RECORDING)
         given_number = calls.take_number_given_to(frame) if probe.mode & layout.SUSPENDS else 0
-        is_shut = calls.is_gated and not calls.open_count
+        is_shut = calls.is_shut
         if is_shut and not (opens or (frame.f_back and calls.at(frame.f_back))):
             return
         caller, callers_frame, is_debuggers = calls.caller_of(frame)
@@ -232,8 +246,9 @@ class Writer:
         if is_shut and opens:
             self.values.objects.clear()
             self.entries.write(pack_mark(layout.GAP << 8 | layout.MARK, 0))
-        calls.open_count += opens
         number = given_number or calls.new_number()
+        if opens:
+            calls.opening.add(number)
         is_direct = caller is not None and callers_frame is frame.f_back
         if not is_direct and (request := calls.current_request()):
             self.entries.write(pack(layout.SERVING << 8 | INT, 0, request | number << 32))
