@@ -67,13 +67,24 @@ def short_name(function: Site) -> str:
     return function.name.rpartition(".")[2]
 
 
-def methods_for(site: Site) -> tuple[str, ...]:
+def _methods_for(site: Site) -> tuple[str, ...]:
     """Return the names of the methods that Python may call to evaluate a site."""
     if site.kind in _ACCESSORS:
         return (site.name, *_ACCESSORS[site.kind])
     sign = _SIGNS.get(site.name) if site.kind in ("operator", "update") else None
     names = (sign, f"r{sign}", f"i{sign}", _REFLECTIONS.get(sign)) if sign else ()
     return tuple(f"__{name}__" for name in names)
+
+
+def is_method_for(use: Use, invoked: Call) -> bool:
+    """Tell whether Python has started a call to evaluate an operator, an attribute or an item."""
+    site, name = use.site, short_name(invoked.function)
+    if name in _methods_for(site):
+        return True
+    # The functions that were given to `property` may have any names.
+    owner = use.operand("owner") if invoked.link.is_direct and not name.startswith("__") else None
+    birth = owner and copy_of(use.process, owner.value, use.end)
+    return birth is not None and site.name in birth.kind.facts.get("descriptors", ())
 
 
 def invocation_of(call: Call) -> Invocation | None:
@@ -86,7 +97,7 @@ def invocation_of(call: Call) -> Invocation | None:
     for use in candidates:
         if use.site.kind == "call" and (found := _explicit(use, call, call.link.is_direct)):
             return found
-        if call.link.is_direct and short_name(call.function) in methods_for(use.site):
+        if call.link.is_direct and is_method_for(use, call):
             return _implicit(use, call)
     if found := _by_map(call):
         return found
@@ -184,7 +195,7 @@ def _implicit(use: Use, call: Call) -> Invocation:
     unlisted = Source(None, Derived([]), verb="itself")
     if name in ("__get__", "__set__", "__delete__"):
         given.insert(0, unlisted)
-    elif name != site.name:
+    elif name in _ACCESSORS[site.kind]:
         given.append(key_source(key) if key else unlisted)
     return Invocation(use, [*given, stored_by(use)] if site.kind == "store" else given, {})
 

@@ -185,8 +185,10 @@ def _of_call(use: Use, index: int, birth: Copy) -> Source | None:
     if first is None:
         return None
     if callee.name in ("builtins:sorted", "heapq:nsmallest", "heapq:nlargest"):
-        found = _sorted(_iteration(arguments.positional[-1], use).all() or [], index, birth)
-        return found and found.inferred(is_ranked_unevenly(found.value, use))
+        given = _iteration(arguments.positional[-1], use).all() or []
+        found = _sorted(given, index, birth)
+        alike = (it.value for it in given if found and it.value and it.value.is_same(found.value))
+        return found and found.inferred(is_ranked_unevenly(use, alike))
     is_subclass = callee.made is not None and "initializer" not in callee.made.facts
     if (
         callee.name in (*_SEQUENCE_MAKERS, *_COPIERS)

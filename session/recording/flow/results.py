@@ -2,7 +2,7 @@
 
 import itertools
 
-from dbgtui.session.recording.flow.invocations import methods_for, short_name
+from dbgtui.session.recording.flow.invocations import is_method_for, short_name
 from dbgtui.session.recording.flow.making import result_of_coroutine
 from dbgtui.session.recording.flow.reads import member_of
 from dbgtui.session.recording.flow.steps import Step, made_from, unrecorded
@@ -45,7 +45,7 @@ def _result_of(call: Call) -> Source | Step:
 
 def returned_by_method(use: Use) -> Source | Step | None:
     invoked = use.invoked()
-    is_own = invoked and short_name(invoked.function) in methods_for(use.site)
+    is_own = invoked and is_method_for(use, invoked)
     if invoked is None or not is_own or invoked.error:
         return None
     found = _result_of(invoked)
@@ -108,8 +108,9 @@ def _handed_on(use: Use, value: Value | None) -> Source | None:
     iteration = Iteration(first, process, use.begin, use.end)
     if name in ("builtins:min", "builtins:max"):
         items = arguments.positional if arguments.positional[1:] else iteration.all() or []
-        found = next((item for item in items if value and value.is_same(item.value)), None)
-        return found and found.inferred(is_ranked_unevenly(value, use))
+        alike = [item for item in items if value and value.is_same(item.value)]
+        is_unsure = is_ranked_unevenly(use, (item.value for item in alike))
+        return alike[0].inferred(is_unsure) if alike else None
     if name == "builtins:next":
         return iteration.nth(0, value) or arguments.get(1)
     if (
@@ -159,9 +160,13 @@ def _taken_from(birth: Copy, change: Change) -> Source | None:
         return None
 
 
-def last_result(use: Use, value: Value | None, methods: tuple[str, ...]) -> Source | None:
-    """Return what a call has returned or yielded just before, if that is the value."""
-    event = previous_event(use.process, range(use.begin, use.end))
+def given_on_entering(use: Use, value: Value | None) -> Source | None:
+    """Return what a recorded context manager has returned or yielded to a `with`."""
+    manager, methods = use.operands[0][1], ("__enter__", "__aenter__")
+    start = manager.end + 1 if manager.event else use.begin
+    # The target's owner and key are logged between the entering and the store.
+    resumed = next(use.call.events(None, range(start, use.end)), None)
+    event = previous_event(use.process, range(start, resumed.place if resumed else use.end))
     if (
         event is None
         or event.site.kind not in ("return", "yield")

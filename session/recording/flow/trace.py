@@ -38,7 +38,7 @@ from dbgtui.session.recording.flow.reads import behind_import, behind_member, be
 from dbgtui.session.recording.flow.results import (
     behind_call,
     behind_send,
-    last_result,
+    given_on_entering,
     returned_by_method,
 )
 from dbgtui.session.recording.flow.steps import Step, made_from
@@ -253,7 +253,7 @@ def _behind_use(use: Use, value: Value | None) -> Source | Step:
     if kind == "import":
         return behind_import(use)
     if kind == "entered":
-        return last_result(use, value, ("__enter__", "__aenter__")) or made_from(use)
+        return given_on_entering(use, value) or made_from(use)
     if kind == "caught":
         birth = copy_of(use.process, value, use.end)
         start = birth and source_at_birth(birth)

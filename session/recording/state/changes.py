@@ -6,7 +6,7 @@ one, and each turns out to be a `Change` or nothing.
 """
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import final
 
@@ -15,7 +15,7 @@ from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.sites import Site
 from dbgtui.session.recording.state import effects
 from dbgtui.session.recording.state.copies import Copy
-from dbgtui.session.recording.state.side_doors import CHANGING_METHODS
+from dbgtui.session.recording.state.side_doors import CHANGING_METHODS, is_only_read
 from dbgtui.session.recording.state.uses import Use, constant_at, evaluation_around
 from dbgtui.session.recording.store.arrays import Array, np
 from dbgtui.session.recording.store.chunks import Chunk, Columns
@@ -69,6 +69,8 @@ class Change:
         assert self.use is not None
         if self.use.site.kind == "call":
             return f"{self.use.callee.title}, which is not recorded,"
+        if self.use.event and self.use.site.name not in _ALL_FIELDS:
+            return "a setter that is not recorded"
         is_door = self.use.site.name in _ALL_FIELDS
         return (
             f"a write through {self.use.site.name}" if is_door else "a statement that then failed"
@@ -88,8 +90,8 @@ class Interest:
     """An attribute's name wants that attribute, "" wants them all, and None wants the items."""
     keys: Collection[object] | None = None
     """If `keys` is set, only the items under these integers and strings are wanted."""
-    wants_spreads: bool = False
-    """A call that gets the object's items by `*` or `**` is a suspect only for those items."""
+    wants_lent_items: bool = False
+    """A call that gets only the object's items, by `*` or in a view, is a suspect for those."""
 
 
 def has_come_back(copy: Copy) -> bool:
@@ -150,10 +152,12 @@ class Changes:
             return own
         user, label = mentioned.consumer
         if user and user.kind == "call" and label != "callee":
-            is_wanted = self._interest.wants_spreads or label not in ("*", "**")
+            is_wanted = self._interest.wants_lent_items or label not in ("*", "**")
             return self._arguments(user, own, chunk, columns) if is_wanted else own[:0]
         if user is None or label != "owner":
             return own[:0]
+        if user.kind in ("store", "remove") and self._is_foreign(user):
+            return own
         if user.kind in ("store", "remove") and not user.name:
             return self._with_key(user, own, columns) if wants_items else own[:0]
         if user.kind in ("store", "remove"):
@@ -163,7 +167,19 @@ class Changes:
             lengths, index = columns.lengths[every], np.searchsorted(every, own)
             steps = np.concatenate([[True], lengths[1:] != lengths[:-1], [True]])
             return self._with_key(user, own[steps[index] | steps[index + 1]], columns)
-        return own if user.name == "__dict__" and not wants_items else own[:0]
+        is_door = user.name == "__dict__" and not is_only_read(user)
+        return own if is_door and not wants_items else own[:0]
+
+    def _is_foreign(self, store: Site) -> bool:
+        """Tell whether a store runs a library's method, which may set the wanted attribute too."""
+        wanted, method = (
+            self._interest.attribute,
+            "__setitem__" if store.kind == "store" else "__delitem__",
+        )
+        is_other = bool(wanted) and wanted != store.name
+        return is_other and (store.name or method) in self._birth.kind.facts.get(
+            "foreign_setters", ()
+        )
 
     def _receivers(self, own: Array, chunk: Chunk, columns: Columns) -> Array:
         """Drop the method calls that cannot matter. A method is logged after its receiver."""
@@ -185,7 +201,10 @@ class Changes:
     def _is_wanted(self, method: str) -> bool:
         if self._interest.attribute is None:
             return method in CHANGING_METHODS
-        return f".{method}" in effects.SETTERS
+        return f".{method}" in effects.SETTERS or self._is_wanted_view(method)
+
+    def _is_wanted_view(self, method: str) -> bool:
+        return self._interest.wants_lent_items and method in ("keys", "values", "items")
 
     def _arguments(self, call: Site, own: Array, chunk: Chunk, columns: Columns) -> Array:
         callee = call.operand("callee")
@@ -197,9 +216,7 @@ class Changes:
         for payload in distinct if len(distinct) * _FEW < len(own) else ():
             is_callee = is_there & (payloads == payload)
             event = event_of(self._process, chunk.entry(chunk.start + int(own[is_callee.argmax()])))
-            if event and effects.is_harmless(
-                evaluation_around(call, event).callee, to_receiver=False
-            ):
+            if event and effects.is_harmless(evaluation_around(call, event), to_receiver=False):
                 kept &= ~is_callee
         return own[kept]
 
@@ -242,8 +259,16 @@ class Changes:
 
     def at(self, place: int) -> Change | None:
         """Return what a mention turns out to be, or None if it has changed nothing."""
-        key = "change", place, self._interest.attribute is None
-        return self._process.remembered(key, lambda: self._read(place))
+        key = "change", place, self._interest.attribute is None, self._interest.wants_lent_items
+        change = self._process.remembered(key, lambda: self._read(place))
+        if (
+            change
+            and change.action is Action.STORE
+            and change.use
+            and self._is_foreign(change.use.site)
+        ):
+            return replace(change, action=Action.SUSPECT)
+        return change
 
     def _read(self, place: int) -> Change | None:
         process = self._process
@@ -283,6 +308,14 @@ class Changes:
         if call is None:
             return None
         use = evaluation_around(call, method)
+        if label == "callee" and self._is_wanted_view(call.name):
+            taker, _ = call.consumer
+            is_given = taker is not None and taker.kind == "call"
+            return (
+                self._called(evaluation_around(taker, method), receiver, call)
+                if taker and is_given
+                else None
+            )
         if label == "callee":
             return self._called(use, receiver, None)
         is_changing = method.value and self._is_wanted(method.value.data)
@@ -306,7 +339,7 @@ class Changes:
             is_known = is_first and self._interest.attribute is None
         elif callee.name.startswith(".") and (is_receiver or callee.is_unbound):
             is_known = is_receiver and self._is_wanted(name)
-        elif effects.is_harmless(callee, to_receiver=argument is None):
+        elif effects.is_harmless(use, to_receiver=argument is None):
             return None
         else:
             return Change(Action.SUSPECT, mention.place, mention, use)

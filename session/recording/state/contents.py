@@ -50,6 +50,8 @@ class Contents:
         self.suspected = -1
         """An item that was put in before this place may have been replaced by an equal one."""
         self.is_stale = False
+        self.was_lent_inside = False
+        """Something that holds the container has gone to unrecorded code since the last copy."""
         self.is_kept = birth.is_kept
         self.is_exposed = is_namespace(birth)
         """A suspect has kept the container, so any item may have been replaced by an equal one."""
@@ -71,7 +73,8 @@ class Contents:
 
     @property
     def is_doubtful(self) -> bool:
-        return self.is_stale or self.is_kept or self.is_exposed or self.suspect is not None
+        is_open = self.is_kept or self.is_exposed or self.was_lent_inside
+        return is_open or self.is_stale or self.suspect is not None
 
     def key_of(self, value: Value | None) -> object:
         return key_of(self.birth.process, value, self.birth.place)

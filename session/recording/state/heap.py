@@ -254,7 +254,7 @@ def part_of(whole: Source, step: object, use: Use, before: int) -> Source:
             if is_taken_at_once and contents_of(process, whole.value, use.end + 1)
             else before
         )
-        iteration = Iteration(whole, process, use.end, end)
+        iteration = Iteration(whole, process, use.end if use.place < 0 else use.place, end)
         if isinstance(step, int) and step >= 0:
             found = iteration.nth(step)
         elif (items := parts or iteration.all()) is not None:

@@ -6,14 +6,14 @@ first and last mentions are searched, and only its nearest holders count.
 
 import itertools
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from dbgtui.session.recording.run.events import Event, event_of
 from dbgtui.session.recording.run.sites import WRITES, Site
-from dbgtui.session.recording.run.values import Value
+from dbgtui.session.recording.run.values import Kind, Value
 from dbgtui.session.recording.state import effects
-from dbgtui.session.recording.state.changes import Action, Changes, Interest
-from dbgtui.session.recording.state.copies import Copy, copy_of, first_copy
+from dbgtui.session.recording.state.changes import Action, Change, Changes, Interest
+from dbgtui.session.recording.state.copies import Copy, copy_of
 from dbgtui.session.recording.state.side_doors import CHANGING_METHODS
 from dbgtui.session.recording.state.uses import Use, evaluation_around
 from dbgtui.session.recording.store.arrays import Array, np
@@ -23,10 +23,11 @@ from dbgtui.session.recording.store.log import Query
 
 _MOST_HOLDERS = 30
 _RECENT_CHANGES = 200
-_CHUNKS_AT_EACH_END, _MENTIONS_AT_EACH_END = 2, 4
+_CHUNKS_AT_EACH_END, _MENTIONS_AT_EACH_END = 2, _MOST_HOLDERS // 2
 _STORING_FUNCTIONS = (*effects.HEAP_FUNCTIONS, *effects.SETTERS)
 _STORING_NAMES = {*CHANGING_METHODS, "heappush", "setattr", "__setattr__"}
-_HAVE_CONTENTS = range(Shape.INSTANCE, Shape.EXCEPTION + 1)
+_MEMBERS = ("attribute", "item")
+_HAVE_CONTENTS = range(Shape.OPAQUE, Shape.EXCEPTION + 1)
 
 Holding = tuple[Copy, int]
 """A holding is a holder's birth, and the place from which it has held the object."""
@@ -34,7 +35,7 @@ Holding = tuple[Copy, int]
 
 def last_lent(birth: Copy, before: int) -> int:
     """Return when unrecorded code was last handed an object or its items, or -1."""
-    process, changes = birth.process, Changes(birth, Interest("?", wants_spreads=True))
+    process, changes = birth.process, Changes(birth, Interest("?", wants_lent_items=True))
 
     def find() -> Array:
         return np.concatenate(
@@ -44,7 +45,15 @@ def last_lent(birth: Copy, before: int) -> int:
     places = process.remembered(("may be lent", birth.number), find)
     recent = places[: np.searchsorted(places, before)][: -_RECENT_CHANGES - 1 : -1]
     found = filter(None, map(changes.at, recent.tolist()))
-    return next((change.place for change in found if change.action is Action.SUSPECT), -1)
+    return next((change.place for change in found if _may_reach_inside(change)), -1)
+
+
+def _may_reach_inside(change: Change) -> bool:
+    use = change.use
+    if change.action is not Action.SUSPECT or use is None:
+        return False
+    is_receiver = change.mention.site == Fixed.RECEIVER and use.callee.receiver is not None
+    return use.site.kind != "call" or effects.may_reach_inside(use, of_receiver=is_receiver)
 
 
 def last_lent_inside(birth: Copy, before: int) -> int:
@@ -75,16 +84,18 @@ def _all_holders(birth: Copy) -> list[Holding]:
 
 def _own_holders(birth: Copy) -> list[Holding]:
     def find() -> list[Holding]:
-        found = (holding for place in _sampled(birth) for holding in _holders_by(birth, place))
-        return [
-            (holder, since) for holder, since in found if holder and holder.shape in _HAVE_CONTENTS
-        ]
+        found = (pair for place in _sampled(birth) for pair in _holders_by(birth, place))
+        earliest = dict(sorted(found, key=lambda pair: -pair[1]))
+        births = (
+            (copy_of(birth.process, value, since), since) for value, since in earliest.items()
+        )
+        return [(it, since) for it, since in births if it][::-1]
 
     return birth.process.remembered(("holders", birth.number), find)
 
 
 def _sampled(birth: Copy) -> list[int]:
-    """Return the places of a few mentions of each site that may put an object into another."""
+    """Return the places of a few mentions of each site that may tell of a holder."""
     process, span = birth.process, range(birth.place, birth.process.log.end)
 
     def choose(chunk: Chunk, columns: Columns, offsets: Array) -> list[int]:
@@ -94,7 +105,7 @@ def _sampled(birth: Copy) -> list[int]:
             if site in (Fixed.ITEM, Fixed.FIELD):
                 firsts = np.unique(columns.subjects[own], return_index=True)[1]
                 chosen += own[np.sort(firsts)[:_MOST_HOLDERS]].tolist()
-            elif site >= FIRST_SITE and _storing_sites(process.site(site)):
+            elif site >= FIRST_SITE and _linking_sites(process.site(site)):
                 chosen += [*own[:_MENTIONS_AT_EACH_END], *own[-_MENTIONS_AT_EACH_END:]]
         return [chunk.start + int(offset) for offset in chosen]
 
@@ -105,58 +116,61 @@ def _sampled(birth: Copy) -> list[int]:
     return sorted(set(itertools.chain.from_iterable(chunks)))
 
 
-def _storing_sites(mentioned: Site) -> list[Site]:
-    """Return the operands through which a site's value is stored. A store logs no local, so for a
-    write these include the reads of its variable."""
-    reads = (
-        mentioned.file.variables[mentioned.scope][mentioned.name]
-        if mentioned.kind in WRITES
-        else ()
-    )
-    stored = (site for site in reads if site.kind == "local" and _is_stored(site))
-    return [*stored, mentioned] if _is_stored(mentioned) or _is_added(mentioned) else list(stored)
+def _linking_sites(mentioned: Site) -> list[Site]:
+    """Return the sites that tell of a holder of a site's value, by taking the value out of it or by
+    putting it in. A store logs no local, so for a write these include the reads of its variable."""
+    own = mentioned.expression
+    linking = [own] if own.kind in _MEMBERS else []
+    linking += [mentioned] if _is_put_in(mentioned, _STORING_NAMES) else []
+    if mentioned.kind in WRITES:
+        reads = mentioned.file.variables[mentioned.scope][mentioned.name]
+        linking += [site for site in reads if site.kind == "local" and _is_put_in(site, ())]
+    return linking
 
 
-def _is_stored(operand: Site) -> bool:
+def _is_put_in(operand: Site, callees: Collection[str]) -> bool:
     user, label = operand.consumer
-    return user is not None and user.kind == "store" and not label
+    if user is None or user.kind == "call":
+        return user is not None and label != "callee" and user.name in callees
+    is_added = user.kind == "update" and user.operands[0][1] is not operand
+    return is_added or (user.kind == "store" and label != "owner")
 
 
-def _is_added(operand: Site) -> bool:
-    user, label = operand.consumer
-    return (
-        user is not None
-        and user.kind == "call"
-        and label != "callee"
-        and user.name in _STORING_NAMES
-    )
-
-
-def _holders_by(birth: Copy, place: int) -> Iterator[tuple[Copy | None, int]]:
+def _holders_by(birth: Copy, place: int) -> Iterator[tuple[Value | None, int]]:
     process = birth.process
     entry = process.log.entry(place)
     if entry and entry.subject > IS_OBJECT:
-        yield first_copy(process, entry.subject - IS_OBJECT, place), place
+        # The object may have come in at any time since the holder's copy before this one.
+        copies = process.log.find(Query([Fixed.BIRTH, Fixed.COPY], entry.subject), 0, place, True)
+        *_, earlier = itertools.islice(copies, 2)
+        yield Value(Kind.OBJECT, entry.subject - IS_OBJECT), max(earlier.place, birth.place)
     elif event := entry and event_of(process, entry):
-        for storing in filter(
-            None, (_storing_of(site, event) for site in _storing_sites(event.site))
-        ):
-            yield copy_of(process, _target_of(storing), place), storing.end
+        for site in _linking_sites(event.site):
+            uses = _stores_of(site, event)
+            if site is event.site.expression and site.kind in _MEMBERS:
+                uses.append(Use.of(event))
+            yield from ((_holder_in(use), use.end) for use in uses)
 
 
-def _storing_of(operand: Site, mention: Event) -> Use | None:
-    """Return the store or the call to which an operand has passed what was mentioned."""
+def _stores_of(operand: Site, mention: Event) -> list[Use]:
+    """Return the stores, the update or the call to which an operand has passed a mentioned value.
+
+    One value is the operand of several stores if it is unpacked, or assigned to several targets.
+    """
     user, call = operand.consumer[0], mention.call
-    assert user is not None
-    if operand is mention.site:
-        return evaluation_around(user, mention)
-    store = call.next_of(user, mention.place, call.span.stop)
-    return Use.of(store) if store and Use(operand, call, store.place).write == mention else None
+    if user is None or not _is_put_in(operand, _STORING_NAMES):
+        return []
+    stores = (site for site in call.sites("store") if site.operand("") is user.operand(""))
+    users = list(stores) if user.kind == "store" else [user]
+    if operand.kind != "local" or operand is mention.site:
+        return [evaluation_around(site, mention) for site in users]
+    ends = (call.next_of(site.entry_site or site, mention.place, call.span.stop) for site in users)
+    return [Use.of(end) for end in ends if end and Use(operand, call, end.place).write == mention]
 
 
-def _target_of(storing: Use) -> Value | None:
-    is_call = storing.site.kind == "call"
-    if is_call and storing.callee.name not in _STORING_FUNCTIONS:
-        return None if storing.callee.function else storing.callee.receiver
-    target = storing.operand("" if is_call else "owner")
-    return target and target.value
+def _holder_in(use: Use) -> Value | None:
+    kind = use.site.kind
+    if kind == "call" and use.callee.name not in _STORING_FUNCTIONS:
+        return None if use.callee.function else use.callee.receiver
+    holder = use.operand("" if kind in ("call", "update") else "owner")
+    return holder and holder.value

@@ -30,7 +30,7 @@ from dbgtui.session.recording.state.contents import Contents
 from dbgtui.session.recording.state.copies import IMMUTABLE, SEQUENCES, Copy, key_of
 from dbgtui.session.recording.state.holders import last_lent_inside
 from dbgtui.session.recording.state.models import CANNOT_TELL, Operation, model_for
-from dbgtui.session.recording.state.sort_keys import ranked_unevenly
+from dbgtui.session.recording.state.sort_keys import is_ranked_unevenly
 from dbgtui.session.recording.state.sources import TOO_MANY, Derived, Source
 from dbgtui.session.recording.store.layout import FIRST_SITE, Fixed, Shape
 from dbgtui.session.recording.store.log import Query
@@ -123,11 +123,23 @@ class Replay:
             pass
         if self._birth.shape not in IMMUTABLE:
             self._check_last_length(contents, changes[-1] if changes else None, before)
+            self._finish_sort(contents, before)
             lent = last_lent_inside(self._birth, before)
             contents.suspected = max(contents.suspected, lent)
-            contents.is_stale |= lent > contents.seen
+            contents.was_lent_inside = lent > contents.seen
             contents.is_stale |= self._process.log.has_gap(contents.seen, before)
         return contents
+
+    def _finish_sort(self, contents: Contents, before: int) -> None:
+        """Take a sort's outcome from the next copy, which is made when the list is next used."""
+        sort = contents.suspect
+        if not (contents.is_sorted and sort and sort.name == "sort"):
+            return
+        span = range(before, before + _LOOK_AHEAD)
+        later = next(Changes(self._birth, Interest()).between(span), None)
+        is_copy = later is not None and later.action is Action.COPY
+        if later and is_copy and last_lent_inside(self._birth, later.place) < sort.place:
+            contents.compare_with(Copy(self._process, later.mention))
 
     def _last_copy(self, before: int) -> Copy | None:
         header = self._birth.header
@@ -179,7 +191,8 @@ class Replay:
         contents.hand_to(change, (operation.moved(source) for source in given if source))
         if name == "sort":
             contents.is_sorted = True
-            contents.suspected = contents.suspected if ranked_unevenly(use) else suspected
+            if not is_ranked_unevenly(use, (item.value for item in contents.items())):
+                contents.suspected = suspected
         return False
 
     def _check_last_length(self, contents: Contents, last: Change | None, before: int) -> None:

@@ -49,6 +49,10 @@ def _is_written_at_once(door: Site) -> bool:
     return user.name in CHANGING_METHODS if user.kind == "attribute" else user.kind != "item"
 
 
+def is_only_read(door: Site) -> bool:
+    return not (is_kept(door) or _is_written_at_once(door))
+
+
 def may_have_written(process: Process, doors: list[Site], span: range) -> bool:
     """Tell whether something may have been written through one of the doors during a span."""
 

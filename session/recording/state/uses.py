@@ -33,7 +33,12 @@ class Callee:
 
     @property
     def title(self) -> str:
-        return self.name.replace("builtins:", "").lstrip("?:._").replace(":", ".")
+        return (
+            self.name.removeprefix("builtins:")
+            .removeprefix("__main__:")
+            .lstrip("?:._")
+            .replace(":", ".")
+        )
 
 
 @final

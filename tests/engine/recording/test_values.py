@@ -160,3 +160,11 @@ async def test_screening_a_condition_leaves_out_no_hit(python, agent):
             "trace", location="app.py:/# here/", expressions=["n"], condition=condition, past=True
         )
         assert [int(row.split()[-1]) for row in table.splitlines()[1:]] == hits, condition
+
+
+async def test_a_global_list_shows_as_sorted_before_it_is_used_again(python):
+    await python.launch(
+        "rows = [3, 1, 2]\nrows.sort()\nid(1)\nid(rows)\nid(2)  # ask\n", "ask", record=True
+    )
+    await python.agent("continue", to="app.py:3", back=True)
+    assert await python.agent("evaluate", expression="rows") == "[1, 2, 3]"

@@ -183,6 +183,7 @@ def _facts_of(kind: type) -> dict[str, Any]:
     facts["is_filling"] = "collections.defaultdict" in bases
     facts["is_ordered"] = "collections.OrderedDict" in bases
     facts["accessors"] = [name for name in _ACCESSORS if type(members.get(name)) is FunctionType]
+    facts["foreign_setters"] = [name for name in members if _is_foreign_setter(name, members[name])]
     facts["descriptors"] = [
         name
         for name, member in members.items()
@@ -198,6 +199,15 @@ def _fields_of_model(members: dict[str, Any]) -> list[str]:
     names = ("__pydantic_fields__", "model_fields", "__fields__")
     found = (members[name] for name in names if type(members.get(name)) is dict)
     return list(map(_text, next(found, ())))
+
+
+def _is_foreign_setter(name: object, member: Any) -> bool:
+    """Tell whether a store to an item or to a property runs Python code that is not recorded."""
+    if type(member) is property:
+        member = member.fset
+    elif type(member) is not FunctionType or name not in ("__setitem__", "__delitem__"):
+        return False
+    return type(name) is str and type(member) is FunctionType and type(label_of(member)) is str
 
 
 def _takes_stores(name: object, member: object) -> bool:

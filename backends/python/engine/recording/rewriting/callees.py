@@ -12,7 +12,8 @@ from ...base.syntax import kind_of
 from ..layout import HAS_NEW_TUPLES, HOLDER, IS_FOREIGN, ITEMS_MAY_OUTLIVE, MAY_BE_NEW, MAY_OUTLIVE
 
 _TAKE_OUT = {"pop", "popleft", "heappop", "heapreplace", "heappushpop", "next", "min", "max"}
-_LOOK_UP = {"get", "setdefault", "getattr", "cast", "iter"}
+_PICK = {"cast", "choice"}
+_LOOK_UP = {"get", "setdefault", "getattr", "iter"}
 _REARRANGE = {
     *("list", "tuple", "dict", "set", "frozenset", "sorted", "deque", "OrderedDict", "copy"),
     *("popitem", "fromkeys", "nsmallest", "nlargest", "union", "intersection", "difference"),
@@ -22,6 +23,7 @@ LEAVE_ARGUMENTS_ALONE = {
     *("print", "repr", "str", "format", "join", "sum", "any", "all", "min", "max", "super"),
     *("zip", "enumerate", "reversed", "range", "next", "setattr", "__setattr__", "index", "count"),
     *("append", "appendleft", "add", "insert", "extend", "remove", "discard", "pop"),
+    *_PICK,
     *_LOOK_UP,
     *(_REARRANGE - {"popitem"}),
 }
@@ -36,6 +38,8 @@ INDEXERS = ("loc", "iloc", "at", "iat", "flat")
 MAKE_TUPLES = {"zip", "enumerate", "items"}
 SURELY_NEW = MAY_BE_NEW | HOLDER * 50
 """These flags mark a new object that others hold already, as the event loop holds a task."""
+NAMESPACE = MAY_BE_NEW | IS_FOREIGN | ITEMS_MAY_OUTLIVE
+"""These flags mark the dict of an object's attributes, which is the only holder of old values."""
 _START_TASKS = {"gather", "create_task", "submit"}
 
 
@@ -63,7 +67,9 @@ def flags_of(call: Any) -> int:
             return MAY_BE_NEW  # The old items are still held by the argument.
     if name in _START_TASKS or (name[:1].isupper() and name not in _REARRANGE):
         return SURELY_NEW | IS_FOREIGN
-    if name in _TAKE_OUT:
+    if name in ("vars", "globals"):
+        return NAMESPACE
+    if name in _TAKE_OUT or name in _PICK:
         return MAY_BE_NEW | MAY_OUTLIVE
     if name in _REARRANGE:
         return MAY_BE_NEW | ITEMS_MAY_OUTLIVE

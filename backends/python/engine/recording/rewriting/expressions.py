@@ -111,12 +111,12 @@ class Expressions:
     def is_local(self, node: Any) -> bool:
         return kind_of(node) == "Name" and self.scope.is_private(self.scope.mangled(node.id))
 
-    def look_at(self, node: Any) -> list[Logged]:
-        """Return the read that summarizes a variable's table again. A class body gets none, since
+    def look_at(self, node: Any, flags: int = layout.ONLY_IF_TABLE) -> list[Logged]:
+        """Return the read that copies a variable's object again. A class body gets none, since
         its namespace would see the read."""
         if kind_of(node) != "Name" or self.scope.style == CLASS:
             return []
-        return [Logged(load(node.id, node), self.sites.add("look", node), layout.ONLY_IF_TABLE)]
+        return [Logged(load(node.id, node), self.sites.add("look", node), flags)]
 
     def _name(self, node: Any) -> Opened:
         is_local = self.is_local(node)
@@ -168,7 +168,7 @@ class Expressions:
             node.value, _ALWAYS_LENT if is_exposed else 0, is_forced=is_exposed
         )
         name = self.scope.mangled(node.attr)
-        flags |= layout.IS_FOREIGN if is_exposed else 0
+        flags |= callees.NAMESPACE if is_exposed else 0
         return Opened(node, self.sites.add("attribute", node, name, [("owner", owner)]), flags)
 
     def _item(self, node: Any) -> Opened:

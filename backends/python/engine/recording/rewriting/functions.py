@@ -9,7 +9,7 @@ from ...base.syntax import NODES, kind_of, parameters_of
 from .. import layout
 from .callees import name_called_by
 from .expressions import Opened
-from .nodes import LOAD, constant, first_to_run, load, new, start_of
+from .nodes import LOAD, first_to_run, load, new, start_of
 from .scopes import COMPREHENSION, LAMBDA, Scope
 from .sites import Logged
 from .targets import Targets
@@ -118,10 +118,7 @@ class Functions(Targets):
             tests = [self.test(test) for test in clause.ifs]
             operands += [("test", site) for _, site in tests]
             resumes = clause.is_async or self.scope.style != COMPREHENSION
-            always = Logged(constant(True, like), 0, layout.IS_SKIPPED)
-            probe = self.sites.probe(
-                layout.GO_ON if resumes else layout.VALUES, [always, *found], like
-            )
+            probe = self.sites.passing(found, like, layout.GO_ON if resumes else layout.VALUES)
             clause.ifs = [probe, *(test for test, _ in tests)]
 
 

@@ -9,7 +9,17 @@ from typing import Any
 from ...base.syntax import NODES, kind_of
 from ...base.wire import encode
 from .. import layout
-from .nodes import LOAD, constant, first_to_run, last_to_run, load, new, span_of, statement_of
+from .nodes import (
+    LOAD,
+    constant,
+    first_to_run,
+    last_to_run,
+    load,
+    new,
+    placed,
+    span_of,
+    statement_of,
+)
 
 PROBE, OPERATOR = 7.654321e-301, 7.654321e-302
 """A complex constant with one of these real parts holds the place of a probe, or of an operator's
@@ -67,6 +77,9 @@ class Sites:
         numbers = [number for probe in self.probes for number in probe]
         return pack(f"{len(numbers)}I", *numbers)
 
+    def kind(self, site: int) -> str:
+        return str(self.rows[site][0])
+
     def operands(self, site: int) -> list[Any]:
         return self.rows[site][_OPERANDS]  # type: ignore[no-any-return]
 
@@ -105,6 +118,13 @@ class Sites:
         like = last_to_run(value.node)
         again = [Logged(load(name.node.id, like), name.site, name.flags) for name in names]
         return self.probe(operation, [value, *again])
+
+    def passing(self, values: Sequence[Logged], like: Any, operation: int = layout.VALUES) -> Any:
+        """Return an expression that logs variables or constants at a place, and is always true."""
+        always = Logged(constant(True, like), 0, layout.IS_SKIPPED)
+        for value in values:
+            placed(value.node, like)
+        return self.probe(operation, [always, *values], like)
 
     def starting(self, tag: int, site: int, like: Any) -> Any:
         """Return a probe that logs the start of a statement, with MARK, or of a ROUND."""

@@ -15,7 +15,6 @@ from .nodes import (
     LINE_ZERO,
     NOWHERE,
     Place,
-    constant,
     first_to_run,
     new,
     or_nowhere,
@@ -23,7 +22,7 @@ from .nodes import (
     statement_of,
 )
 from .scopes import CLASS, FUNCTION, MODULE, Scope, scopes_of
-from .sites import Logged, Sites
+from .sites import Sites
 
 _WITHOUT_CODE = ("Global", "Nonlocal")
 _IMPORTS = ("Import", "ImportFrom")
@@ -163,7 +162,7 @@ class Statements(Functions):
     def _delete(self, node: Any, *_: object) -> list[Any]:
         like = or_nowhere(NOWHERE, node)
         whole = new("Tuple", node, node.targets, NODES.Del())
-        return [node, *self.logging(self.bindings(whole, None, like, 0), like)]
+        return [node, *self.logging(self.bindings([whole], None, like, 0), like)]
 
     def _return(self, node: Any, *_: object) -> list[Any]:
         self._has_late_end |= bool(self._cleanups)
@@ -229,11 +228,12 @@ class Statements(Functions):
     def _with(self, node: Any, site: int, branch: int | None) -> list[Any]:
         """Rewrite a `with`. Its items are nested, so that each name is logged before its use."""
         item, *others = node.items
-        manager = self._operand(item, "context_expr")
+        is_stored = kind_of(item.optional_vars) in ("Attribute", "Subscript")
+        manager = self._operand(item, "context_expr", is_forced=is_stored)
         found, like = [], or_nowhere(NOWHERE, node)
         if item.optional_vars:
             entered = self.sites.add("entered", item.optional_vars, "", [("", manager)])
-            found = self.bindings(item.optional_vars, entered, like, MAY_BE_NEW | HOLDER)
+            found = self.bindings([item.optional_vars], entered, like, MAY_BE_NEW | HOLDER)
         binding = self.logging(found, like, GO_ON if kind_of(node) == "AsyncWith" else VALUES)
         self._cleanups += 1
         if others:
@@ -276,8 +276,7 @@ class Statements(Functions):
             like = start_of(case.pattern)
             found = self.captures(case.pattern, subject, like)
             if case.guard:  # The names stay bound even if the guard is false.
-                always = Logged(constant(True, like), 0, layout.IS_SKIPPED)
-                parts = [self.sites.probe(VALUES, [always, *found], like), self.test(case.guard)[0]]
+                parts = [self.sites.passing(found, like), self.test(case.guard)[0]]
                 case.guard, found = new("BoolOp", case.guard, NODES.And(), parts), []
             case.body = self.logging(found, like) + self._block(case.body, site)
         return [node]

@@ -15,7 +15,18 @@ from .. import layout
 from ..layout import HOLDER, ITEMS_MAY_OUTLIVE, MAY_BE_NEW, MAY_OUTLIVE
 from .callees import INDEXERS, MAKE_TUPLES
 from .expressions import Expressions, Opened, key_of, set_key
-from .nodes import DELETE, LOAD, NOWHERE, STORE, constant, load, new, or_nowhere, statement_of
+from .nodes import (
+    DELETE,
+    LOAD,
+    NOWHERE,
+    STORE,
+    constant,
+    first_to_run,
+    load,
+    new,
+    or_nowhere,
+    statement_of,
+)
 from .scopes import CLASS, MODULE
 from .sites import OPERATOR, Logged
 
@@ -47,22 +58,26 @@ class Targets(Expressions):
     """The part of the rewriter that handles assignments, updates and deletions."""
 
     def bindings(
-        self, target: Any, source: int | None, like: Any, flags: int, *, is_last: bool = True
+        self, targets: Sequence[Any], source: int | None, like: Any, flags: int
     ) -> list[Logged]:
-        """Return what a probe is to log once a target is set, or deleted if `source` is None.
+        """Return what a probe is to log once targets are set, or deleted if `source` is None.
 
-        `is_last` says that the statement sets no further target.
+        A store may run the program's code or fail, so what comes before one is logged first.
         """
-        parts = _parts_of(target, [])
+        parts = [part for target in targets for part in _parts_of(target, [])]
         rebound = {part.id for part, _ in parts if kind_of(part) == "Name"}
         found: list[Logged] = []
-        for part, path in parts:
+        for index, (part, path) in enumerate(parts):
             operands = [] if source is None else [("", source)]
             extra = {"path": path} if path else {}
             if kind_of(part) != "Name":
-                # The statement may fail after this store, which then leaves only its owner's entry.
-                is_early = not (is_last and part is parts[-1][0])
-                found += self._store(part, operands, like, rebound, extra, is_early=is_early)
+                # An unpacking may fail after this store, which then leaves only its owner's entry.
+                is_early = any(_begins_unpacking(later) for _, later in parts[index + 1 :])
+                earlier = found and self.sites.passing(found, first_to_run(part.value))
+                looks = [] if source is None else self._looks_after(part, path, source, rebound)
+                found = self._store(part, operands, like, rebound, extra, is_early=is_early) + looks
+                if earlier:
+                    part.value = new("BoolOp", part.value, NODES.And(), [earlier, part.value])
             elif source is None:
                 found.append(Logged(constant(None, like), self.variable("delete", part, part.id)))
             else:
@@ -70,6 +85,17 @@ class Targets(Expressions):
                 site = self.variable("write", part, part.id, operands, **extra)
                 found += self.read_back(part.id, site, like, layout.IS_NEW if is_rest else flags)
         return found
+
+    def _looks_after(
+        self, store: Any, path: list[Any], source: int, rebound: set[str]
+    ) -> list[Logged]:
+        """Return the read that copies an attribute's owner, if nothing else may log the value."""
+        kind = self.sites.kind(source)
+        is_part = bool(path) and type(path[-1]) is int and kind not in ("display", "next")
+        is_unlogged = kind == "entered" or is_part
+        is_wanted = is_unlogged and kind_of(store) == "Attribute"
+        is_same = getattr(store.value, "id", None) not in rebound
+        return self.look_at(store.value, layout.LOOK_AGAIN) if is_wanted and is_same else []
 
     def read_back(self, name: str, site: int, like: Any, flags: int = 0) -> list[Logged]:
         """Return the read that logs a variable after its write. A class body gets none, since its
@@ -126,9 +152,9 @@ class Targets(Expressions):
         # `zip` and its like keep the tuple that they yield, which is one more holder.
         flags = MAY_BE_NEW | HOLDER * (2 if maker in MAKE_TUPLES else 1)
         item = self.sites.add("next", target, "", [("", site)])
-        found = self.bindings(target, item, like, flags)
-        if found:
-            self.sites.extra(item)["counter"] = found[-1].site
+        found = self.bindings([target], item, like, flags)
+        if counters := [logged for logged in found if self.sites.kind(logged.site) != "look"]:
+            self.sites.extra(item)["counter"] = counters[-1].site
         return found
 
     def assignment(self, node: Any, targets: Sequence[Any]) -> list[Any]:
@@ -140,14 +166,7 @@ class Targets(Expressions):
             return []
         is_plain = len(targets) == 1 and kind_of(targets[0]) in ("Attribute", "Subscript")
         node.value = self.close(value, is_forced=value.is_local and not is_plain)
-        found = [
-            logged
-            for target in targets
-            for logged in self.bindings(
-                target, value.site, like, _UNPACKED, is_last=target is targets[-1]
-            )
-        ]
-        return self.logging(found, like)
+        return self.logging(self.bindings(targets, value.site, like, _UNPACKED), like)
 
     def logging(self, found: list[Logged], like: Any, operation: int = layout.VALUES) -> list[Any]:
         return [self.sites.statement(operation, like, found)] if found else []
@@ -188,7 +207,7 @@ class Targets(Expressions):
             body = [*saving, new("Assign", node, [target], self.close_as(updated, site), None)]
         else:
             body = [*saving, new("Assign", node, [target], self.close(updated), None)]
-            body += self.logging(self.bindings(target, updated.site, like, 0), like)
+            body += self.logging(self.bindings([target], updated.site, like, 0), like)
         if not names:
             return body
         return [new("Try", node, body, [], [], ending + _forgetting(names, like))]
@@ -256,6 +275,11 @@ def _parts_of(target: Any, path: list[Any]) -> list[tuple[Any, list[Any]]]:
         for element, step in zip(target.elts, steps)
         for part in _parts_of(element, [*path, step])
     ]
+
+
+def _begins_unpacking(path: list[Any]) -> bool:
+    """Tell whether a part is the first of a tuple of targets."""
+    return bool(path) and (path[-1] == 0 or (type(path[-1]) is list and path[-1][1] == 0))
 
 
 def _steps_to(elements: list[Any], star: str) -> list[Any]:
