@@ -31,8 +31,12 @@ class Endpoint:
         has_tui: bool,
         is_open: bool = False,
         is_for_calls: bool = False,
+        program: str | None = None,
     ) -> None:
-        """Listen, and publish the file. `is_open` lets direct HTTP clients in without a token."""
+        """Listen, and publish the file. `is_open` lets direct HTTP clients in without a token.
+
+        `program` is about to be launched. A client that comes sooner would take us for idle.
+        """
         self._session = session
         self.socket = _listen(port or 0)
         self.token = None if is_open else token or secrets.token_urlsafe(32)
@@ -45,6 +49,7 @@ class Endpoint:
             relay_secret=secrets.token_urlsafe(32),
             join_secret=secrets.token_urlsafe(32),
             is_for_calls=is_for_calls,
+            program=program,
             token=None if token else self.token,
         )
         self._publish()

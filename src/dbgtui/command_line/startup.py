@@ -70,6 +70,7 @@ async def _host(plan: Plan) -> int:
                 has_tui=plan.mode is Mode.TUI,
                 is_open=settings.no_token,
                 is_for_calls=plan.is_for_calls,
+                program=plan.launch.title if plan.launch else None,
             )
             stack.callback(endpoint.close)
         stack.push_async_callback(session.close)
