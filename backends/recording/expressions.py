@@ -5,7 +5,6 @@ import contextlib
 import operator
 import re
 from collections.abc import Callable, Sized
-from dataclasses import dataclass
 from typing import Any
 
 from dbgtui.backends.recording.everyday import MAKERS, rebuilt
@@ -126,11 +125,7 @@ class Expression:
             if found is self or callable(found):
                 raise _needs_code(node)
             return found
-        if (
-            birth.is_class
-            and birth.kind.name in ("EnumType", "EnumMeta")
-            and not name.startswith("_")
-        ):
+        if birth.is_enum and not name.startswith("_"):
             return Reading(Value(Kind.EVERYDAY, f"{defined_name(birth, self._at)}.{name}"))
         if birth.shape == Shape.TABLE:
             return self._of_table(birth, name, node, is_attribute=True)
@@ -258,18 +253,28 @@ class Expression:
         raise _needs_code(node)
 
 
-@dataclass(frozen=True)
 class _Unique:
-    """A stand-in for an object that equals only itself."""
+    """A stand-in for an object that equals only itself. Its members are private, since an
+    expression may ask for any attribute."""
 
-    value: Value
-    text: str
+    def __init__(self, value: Value, text: str) -> None:
+        self._value, self._text = value, text
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, _Unique):
+            return self._value == other._value
+        if self._value.kind is Kind.EVERYDAY and other is not None:  # It may be an IntEnum's.
+            raise TypeError(f"whether {self} equals {other!r} would take its code to tell")
+        return False
+
+    def __hash__(self) -> int:
+        return hash(self._value)
 
     def __repr__(self) -> str:
-        return self.text
+        return self._text
 
     def __bool__(self) -> bool:
-        raise TypeError(f"the truth of {self.text} would take its code to tell")
+        raise TypeError(f"the truth of {self} would take its code to tell")
 
 
 def _has_own_methods(birth: Copy) -> bool:

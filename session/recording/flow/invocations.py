@@ -6,8 +6,10 @@ from typing import final
 
 from dbgtui.session.recording.run.events import Call, Event, events_of
 from dbgtui.session.recording.run.sites import Site
-from dbgtui.session.recording.state.births import first_mention
+from dbgtui.session.recording.run.values import Kind
+from dbgtui.session.recording.state.births import first_mention, maker_of
 from dbgtui.session.recording.state.copies import Copy, copy_of
+from dbgtui.session.recording.state.effects import CACHED, PARTIAL, makes_own_manager
 from dbgtui.session.recording.state.heap import Arguments, Iteration, key_source, stored_by
 from dbgtui.session.recording.state.iterators import calls_by_map, maps_with, shares_function
 from dbgtui.session.recording.state.side_doors import doors_named, may_have_written
@@ -112,12 +114,8 @@ def _making_of(generator: Call) -> Use | None:
         header = log.one(Fixed.BIRTH, label.subject, label.place - 2, label.place, backward=True)
         birth = header and Copy(process, header)
         if birth and birth.shape.name == "GENERATOR" and label.subject > IS_OBJECT:
-            event = first_mention(birth)
-            return (
-                Use.of(event)
-                if isinstance(event, Event) and event.site.expression.kind == "call"
-                else None
-            )
+            holder = first_mention(birth)  # `contextmanager` returns the generator in an object.
+            return maker_of(holder if isinstance(holder, Copy) else birth)
     return None
 
 
@@ -149,8 +147,13 @@ def _explicit(use: Use, call: Call, is_direct: bool) -> Invocation | None:
     callee, name = use.callee, short_name(call.function)
     function = use.operand("callee")
     receiver = None
-    if callee.function is call.function:
-        owner = function and function.site.kind == "attribute" and function.operand("owner")
+    if callee.name == PARTIAL and is_direct:
+        return _by_partial(use, call)
+    owner = function and function.site.kind == "attribute" and function.operand("owner")
+    if callee.name == CACHED and is_direct and not call.suspends:
+        is_bound = callee.receiver is not None and callee.receiver.kind is Kind.METHOD
+        receiver = Source.of(owner) if owner and is_bound else None
+    elif callee.function is call.function or (call.suspends and makes_own_manager(use)):
         if callee.receiver and function:
             is_owner = owner and callee.receiver.is_same(owner.value)
             receiver = (
@@ -172,6 +175,20 @@ def _explicit(use: Use, call: Call, is_direct: bool) -> Invocation | None:
         return None
     arguments = Arguments(use, receiver)
     return Invocation(use, arguments.positional, arguments.named)
+
+
+def _by_partial(use: Use, call: Call) -> Invocation | None:
+    """Return the invocation through a `partial` that was made of this very function."""
+    birth = copy_of(use.process, use.callee.receiver, use.end)
+    made = birth and maker_of(birth)
+    if made is None or made.callee.name != "functools:partial":
+        return None
+    early, late = Arguments(made), Arguments(use)
+    first = early.get(0)
+    function = first and copy_of(use.process, first.value, made.end)
+    if not (function and function.function is call.function):
+        return None
+    return Invocation(use, [*early.positional[1:], *late.positional], early.named | late.named)
 
 
 def _implicit(use: Use, call: Call) -> Invocation:
@@ -266,6 +283,7 @@ def _bound(parameter: Event, found: Invocation) -> Source | None:
         return Source(None, Bundle(found.positional[len(by_place) :]))
     if stars == "**":
         own = {declared.name for label, declared in parameters if label in ("", "=")}
+        own -= {declared.name for declared in by_place[: len(found.positional)]}
         named = {name: source for name, source in found.named.items() if name not in own}
         return Source(None, Bundle(list(named.values()), list(named)))
     if site in by_place and (index := by_place.index(site)) < len(found.positional):

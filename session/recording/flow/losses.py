@@ -14,8 +14,9 @@ from dbgtui.session.recording.run.sites import READS, Site
 from dbgtui.session.recording.run.values import Value
 from dbgtui.session.recording.state.contents import Contents
 from dbgtui.session.recording.state.copies import CONTAINERS, copy_of, key_of
-from dbgtui.session.recording.state.heap import contents_of, generator_of, replay_of
+from dbgtui.session.recording.state.heap import contents_of, replay_of
 from dbgtui.session.recording.state.readings import Reading, members_at
+from dbgtui.session.recording.state.recorded_iterators import generator_of
 from dbgtui.session.recording.state.sources import Source
 from dbgtui.session.recording.state.uses import Use
 from dbgtui.session.recording.state.variables import Variable

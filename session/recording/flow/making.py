@@ -7,21 +7,23 @@ object, such as a display, a comprehension or a constructor, and matches each pa
 import itertools
 from collections.abc import Callable
 
+from dbgtui.session.recording.flow.invocations import short_name
 from dbgtui.session.recording.run.values import Value, contradicts, plain
 from dbgtui.session.recording.state.births import maker_of
-from dbgtui.session.recording.state.copies import SETS, Copy, copy_of, first_copy, key_of
+from dbgtui.session.recording.state.copies import SETS, Copy, copy_of, key_of
 from dbgtui.session.recording.state.heap import (
     Arguments,
     Iteration,
     contents_of,
-    generator_of,
     item_of,
     key_source,
     pairs_of,
     parts_of,
     spread_by,
+    start_of_pass,
 )
-from dbgtui.session.recording.state.readings import attribute_of
+from dbgtui.session.recording.state.readings import attribute_of, declared_in
+from dbgtui.session.recording.state.recorded_iterators import generator_of
 from dbgtui.session.recording.state.sort_keys import is_ranked_unevenly
 from dbgtui.session.recording.state.sources import Bundle, Copied, Derived, Initial, Source
 from dbgtui.session.recording.state.uses import Use
@@ -36,6 +38,11 @@ _COPIERS = (
     "copy:deepcopy",
     "dataclasses:replace",
     "copy:replace",
+)
+_MOST_HOOKS = 100
+_HOOKS = (
+    *("__setattr__", "__set__", "__getstate__", "__setstate__", "__reduce__", "__reduce_ex__"),
+    *("__copy__", "__deepcopy__"),
 )
 _MODEL_COPIERS, _MODEL_PARSERS = ("model_copy", "copy"), ("model_validate", "parse_obj")
 """These methods are recognised by their names in the source, since pydantic 1 compiles them."""
@@ -71,7 +78,8 @@ def made_with(initial: Initial, value: Value | None, maker: Source) -> Source | 
     if not isinstance(origin, Use):
         return None
     if initial.part == "field":
-        return _field(origin, initial, value) if origin.site.kind == "call" else None
+        found = _field(origin, initial, value) if origin.site.kind == "call" else None
+        return found and found.inferred(_has_run_hooks(origin, str(initial.slot)))
     if initial.birth.shape == Shape.DICT:
         return _of_dict(origin, initial)
     if initial.birth.shape in SETS:
@@ -81,6 +89,13 @@ def made_with(initial: Initial, value: Value | None, maker: Source) -> Source | 
         return next((source for key, source in keys if key == initial.slot), None)
     assert isinstance(initial.slot, int)
     return _of_sequence(origin, initial.slot, initial.birth)
+
+
+def _has_run_hooks(making: Use, field: str) -> bool:
+    """Tell whether recorded code has had a say in what a generated `__init__` or a copy stores."""
+    callees = making.call.callees(range(making.begin, making.end))
+    names = (short_name(callee.function) for callee in itertools.islice(callees, _MOST_HOOKS))
+    return any(name in _HOOKS or name == field for name in names)
 
 
 def is_validated(initial: Initial, maker: Source) -> bool:
@@ -98,8 +113,7 @@ def deep_copying(maker: Source) -> int:
 
 
 def _iteration(source: Source, use: Use) -> Iteration:
-    start = source.origin.end if isinstance(source.origin, Use) else use.begin
-    return Iteration(source, use.process, min(start, use.begin), use.end)
+    return Iteration(source, use.process, start_of_pass(source, use), use.end)
 
 
 def _elements(use: Use, label: str = "") -> Callable[[int], Source | None]:
@@ -171,11 +185,14 @@ def _of_call(use: Use, index: int, birth: Copy) -> Source | None:
     callee, arguments = use.callee, Arguments(use)
     first = arguments.get(0, "iterable")
     if birth.shape == Shape.EXCEPTION:
-        return arguments.get(index)
+        return _given_to_exception(use, index)
+    if use.site.name == "__new__" and callee.name.startswith((".", "builtins:")):
+        iterable = arguments.get(1)
+        return iterable and _iteration(iterable, use).nth(index)
     if birth.kind.fields and index < len(birth.kind.fields):
         name = birth.kind.fields[index]
-        if callee.made:
-            return arguments.get(index, name)
+        if callee.made or use.site.name == "__new__":
+            return arguments.get(index + (callee.made is None), name)
         if callee.name.endswith("._replace"):
             return arguments.named.get(name) or item_of(
                 use.process, callee.receiver, index, use.end
@@ -200,6 +217,22 @@ def _of_call(use: Use, index: int, birth: Copy) -> Source | None:
         skipped = len(items) - birth.length if items else 0
         return iteration.nth(index + skipped, next(iter(birth.items[index:]), None))
     return None
+
+
+def _given_to_exception(use: Use, index: int) -> Source | None:
+    """Return one of an exception's `args`, which a recorded `__init__` may have replaced."""
+    given = Arguments(use).get(index)
+    invoked = next(use.call.callees(range(use.begin, use.end + 1), backward=True), None)
+    while invoked and short_name(invoked.function) == "__init__":
+        sites = (site.entry_site for site in invoked.sites("call") if site.name == "__init__")
+        if (last := invoked.last(list(filter(None, sites)), invoked.span.stop)) is None:
+            break
+        inner = Use.of(last)
+        if inner.callee.function is None:
+            found = Arguments(inner).get(index + inner.callee.is_unbound)
+            return found and found.moved_by(last)
+        invoked = inner.invoked()
+    return given
 
 
 def _sorted(items: list[Source], index: int, birth: Copy) -> Source | None:
@@ -304,6 +337,12 @@ def _pairs(use: Use) -> _Pairs | None:
         if callee.name == ".fromkeys" and given:
             value = arguments.get(1) or Source(plain(None), Derived([]), verb="its default")
             return [(key, value) for key in _iteration(given[0], use).all() or ()]
+        if callee.name.endswith("._asdict") and (
+            row := copy_of(use.process, callee.receiver, use.end)
+        ):
+            names = (Source(plain(name), Derived([])) for name in row.kind.fields)
+            contents = contents_of(use.process, row.value, use.end)
+            return contents and list(zip(names, contents.items(), strict=False))
         if callee.name == ".copy":
             return pairs_of(Source(callee.receiver, use), use)
         is_subclass = callee.made is not None and "initializer" not in callee.made.facts
@@ -329,9 +368,9 @@ def _pairs(use: Use) -> _Pairs | None:
 
 def took_default(initial: Initial, maker: Source) -> bool:
     """Tell whether a field took its default, as a pydantic model or a dataclass's call shows."""
-    birth, name, made = initial.birth, str(initial.slot), maker.origin
+    birth, name, made = initial.birth, name_of_part(initial), maker.origin
     name = name if name in birth.kind.fields else name.lstrip("_")
-    if initial.part != "field" or name not in birth.kind.fields:
+    if name not in birth.kind.fields:
         return False
     if isinstance(made, Use) and made.site.kind == "call" and _original_of(made):
         return False
@@ -347,11 +386,24 @@ def took_default(initial: Initial, maker: Source) -> bool:
     return is_known and arguments.get(birth.kind.fields.index(name), name) is None
 
 
-def default_of(initial: Initial) -> Source | None:
-    """Return what the class's body has written for a field."""
-    birth = initial.birth
-    made = first_copy(birth.process, birth.kind.number, birth.end)
-    return made and attribute_of(birth.process, made, str(initial.slot), birth.end).source
+def default_of(initial: Initial, value: Value | None) -> Source | None:
+    """Return the default that a class's body has given a field, if it is the field's value.
+
+    If several classes give one, the recording does not tell which of them declare the field.
+    """
+    birth, name = initial.birth, name_of_part(initial)
+    found = (declared_in(birth.process, base, name, birth.end) for base in birth.kind.bases)
+    defaults = list(filter(None, found))
+    fitting = (default for default in defaults if not contradicts(default.value, value))
+    return next((default.inferred(len(defaults) > 1) for default in fitting), None)
+
+
+def name_of_part(initial: Initial) -> str:
+    """Return the name of an attribute or of a named tuple's item, or "" for any other part."""
+    fields, slot = initial.birth.kind.fields, initial.slot
+    if initial.birth.shape == Shape.TUPLE and isinstance(slot, int):
+        return fields[slot] if slot < len(fields) else ""
+    return str(slot) if initial.part == "field" else ""
 
 
 def _original_of(use: Use) -> Value | None:

@@ -7,6 +7,7 @@ from dbgtui.session.recording.flow.outside import last_loaded
 from dbgtui.session.recording.flow.steps import Step, made_from, unrecorded
 from dbgtui.session.recording.run.events import Event, previous_event
 from dbgtui.session.recording.run.process import Process
+from dbgtui.session.recording.run.values import contradicts
 from dbgtui.session.recording.state.births import maker_of
 from dbgtui.session.recording.state.copies import CONTAINERS, Copy, class_numbered, copy_of, key_of
 from dbgtui.session.recording.state.heap import held_by, item_of
@@ -79,6 +80,8 @@ def behind_member(use: Use) -> Source | Step | None:
         return Source.written(ended) if ended and is_return else None
     if use.site.kind == "attribute":
         found = attribute_of(process, birth, use.site.name, use.end).source
+        if found and birth.is_enum and contradicts(found.value, use.value):
+            return Step(operands=[found])  # A member is made from what the class's body has set.
         if found is None and birth.shape == Shape.MODULE:
             return Step(note=unrecorded(process, birth.label))
         return held_by(found, Source.of(owner))
@@ -89,8 +92,10 @@ def behind_member(use: Use) -> Source | Step | None:
         is_changeable = birth.kind.overrides("__setitem__") or birth.kind.name in _BUFFERS
         note = f"the items of a {birth.kind.name} are not recorded"
         return made_from(use, note) if is_changeable else None
-    # A read that adds its key takes effect at its own entry.
-    found = item_of(process, owner.value, key_of(process, key.value, use.end), use.end + 1)
+    # A read that adds its key takes effect at its own entry, or at the next for a local owner.
+    is_logged_after = owner.site.kind == "local" and bool(birth.kind.facts.get("is_filling"))
+    slot = key_of(process, key.value, use.end)
+    found = item_of(process, owner.value, slot, use.end + 1 + is_logged_after)
     if found is None and birth.kind.overrides("__missing__"):
         return None
     source = held_by(found, Source.of(owner))

@@ -6,11 +6,12 @@ from dbgtui.session.recording.flow.invocations import is_method_for, short_name
 from dbgtui.session.recording.flow.making import result_of_coroutine
 from dbgtui.session.recording.flow.reads import member_of
 from dbgtui.session.recording.flow.steps import Step, made_from, unrecorded
-from dbgtui.session.recording.run.events import Call, next_event, previous_event
+from dbgtui.session.recording.run.events import Call, events_in, next_event, previous_event
 from dbgtui.session.recording.run.values import Value, contradicts
 from dbgtui.session.recording.state.births import maker_of
 from dbgtui.session.recording.state.changes import Action, Change
 from dbgtui.session.recording.state.copies import CONTAINERS, Copy, copy_of, key_of
+from dbgtui.session.recording.state.effects import CACHED, MANAGERS, PARTIAL
 from dbgtui.session.recording.state.heap import Arguments, Iteration, Operation, item_of, replay_of
 from dbgtui.session.recording.state.models import CANNOT_TELL, model_for
 from dbgtui.session.recording.state.sort_keys import is_ranked_unevenly
@@ -20,10 +21,10 @@ from dbgtui.session.recording.state.sources import (
     Source,
 )
 from dbgtui.session.recording.state.uses import Use, evaluation_around
-from dbgtui.session.recording.store.layout import Fixed
+from dbgtui.session.recording.store.layout import Fixed, Shape
 from dbgtui.session.recording.store.log import Query
 
-_MOST_GETS = 5_000
+_MOST_GETS, _MOST_HITS = 5_000, 500
 _PURE_MODULES = ("builtins", "math", "decimal", "fractions", "collections", "itertools", "operator")
 _DATA_LIBRARIES = (
     *("numpy", "pandas", "polars", "json", "pydantic", "sqlalchemy", "sqlite3", "psycopg"),
@@ -58,11 +59,10 @@ def behind_call(use: Use, value: Value | None) -> Source | Step:
     callee, invoked = use.callee, use.invoked() if use.event else None
     if callee.function and (callee.function.facts.get("suspends") or use.event is None):
         return made_from(use)
-    is_own = invoked and (
-        invoked.function is callee.function or short_name(invoked.function) == "__call__"
-    )
-    if invoked and is_own and not invoked.error:
+    if invoked and _gives_its_result(invoked, use) and not invoked.error:
         return _result_of(invoked)
+    if callee.name == CACHED and invoked is None and (miss := _cached_call(use)):
+        return _result_of(miss)
     if callee.function:
         return made_from(use, f"this call of {callee.function.name} is not in the recording")
     if found := _handed_on(use, value):
@@ -87,6 +87,43 @@ def behind_call(use: Use, value: Value | None) -> Source | Step:
         )
     )
     return made_from(use, "" if is_plain else unrecorded(use.process, callee.name))
+
+
+def _gives_its_result(invoked: Call, use: Use) -> bool:
+    """Tell whether a recorded call's result is that of the expression which has started it."""
+    name, callee = short_name(invoked.function), use.callee
+    if invoked.function is callee.function or name == "__call__":
+        return True
+    if name == "__new__":
+        made = copy_of(use.process, use.value, use.end)
+        return made is not None and made.shape == Shape.TUPLE
+    return callee.name in (CACHED, PARTIAL) and invoked.link.is_direct and not invoked.suspends
+
+
+def _cached_call(hit: Use) -> Call | None:
+    """Return the last recorded call that `lru_cache` has made for a hit's arguments."""
+    sites = (site.entry_site for site in hit.process.sites_named(hit.site.name, ("call",)))
+    earlier = events_in(hit.process, list(filter(None, sites)), range(hit.end))
+    wanted = _cache_key(hit)
+    for use in map(Use.of, itertools.islice(earlier, _MOST_HITS)):
+        if (
+            use.value
+            and use.value.is_same(hit.value)
+            and _cache_key(use) == wanted
+            and (miss := use.invoked())
+        ):
+            return miss
+    return None
+
+
+def _cache_key(use: Use) -> object:
+    arguments, function = Arguments(use), use.operand("callee")
+    given = [source.value for source in (*arguments.positional, *arguments.named.values())]
+    owner = function and function.operand("owner")
+    values = (function and function.value, owner and owner.value, *given)
+    return list(arguments.named), [
+        value and key_of(use.process, value, use.end) for value in values
+    ]
 
 
 def _handed_on(use: Use, value: Value | None) -> Source | None:
@@ -173,7 +210,12 @@ def given_on_entering(use: Use, value: Value | None) -> Source | None:
         or contradicts(event.value, value)
     ):
         return None
-    return Source.written(event).inferred(short_name(event.call.function) not in methods)
+    birth = copy_of(use.process, manager.value, use.end)
+    is_generators = birth is not None and birth.kind.full_name in MANAGERS and event.call.suspends
+    is_own = short_name(event.call.function) in methods or (
+        is_generators and event.call.caller == use.call
+    )
+    return Source.written(event).inferred(not is_own)
 
 
 def behind_send(use: Use, value: Value | None) -> Source | Step:

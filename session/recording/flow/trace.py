@@ -22,6 +22,7 @@ from dbgtui.session.recording.flow.making import (
     default_of,
     is_validated,
     made_with,
+    name_of_part,
     result_of_coroutine,
     took_default,
 )
@@ -178,11 +179,11 @@ def _behind_birth(initial: Initial, value: Value | None) -> Source | Step:
     event = made or (events[-1] if events and isinstance(events[-1], Event) else None)
     found = made_with(initial, value, maker)
     if took_default(initial, maker):
-        default = default_of(initial)
-        is_fitting = default is not None and not contradicts(default.value, value)
-        origin = default if default and is_fitting else Derived([])
+        origin = default_of(initial, value) or Derived([])
         event = event or next_event(birth.process, birth.end)
-        return Source(value, origin, event, is_inferred, f"{initial.slot} takes its default")
+        return Source(
+            value, origin, event, is_inferred, f"{name_of_part(initial)} takes its default"
+        )
     if found and contradicts(found.value, value) and is_validated(initial, maker):
         return Source(value, Derived([found], is_converted=True), event, is_inferred)
     if found and contradicts(found.value, value) and (before := deep_copying(maker)):

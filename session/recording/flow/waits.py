@@ -12,8 +12,9 @@ from dbgtui.session.recording.run.strands import Strand, strand_of
 from dbgtui.session.recording.run.values import Value
 from dbgtui.session.recording.state.births import maker_of
 from dbgtui.session.recording.state.copies import copy_of
-from dbgtui.session.recording.state.heap import Arguments, generator_of
+from dbgtui.session.recording.state.heap import Arguments
 from dbgtui.session.recording.state.readings import attribute_of
+from dbgtui.session.recording.state.recorded_iterators import generator_of
 from dbgtui.session.recording.state.uses import Use
 from dbgtui.session.recording.store.layout import Fixed
 

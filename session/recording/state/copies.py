@@ -94,6 +94,10 @@ class Copy:
         return self.shape == Shape.TYPE
 
     @property
+    def is_enum(self) -> bool:
+        return self.is_class and self.kind.name in ("EnumType", "EnumMeta")
+
+    @property
     def is_birth(self) -> bool:
         return self.header.site == Fixed.BIRTH
 

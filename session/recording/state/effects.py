@@ -1,6 +1,7 @@
 """The unrecorded callees that are known to leave their arguments unchanged."""
 
 from dbgtui.session.recording.run.values import Kind
+from dbgtui.session.recording.state.copies import copy_of
 from dbgtui.session.recording.state.side_doors import CHANGING_METHODS, is_only_read
 from dbgtui.session.recording.state.uses import Callee, Use, callee_of
 
@@ -8,6 +9,8 @@ HEAP_FUNCTIONS = {
     f"_heapq:{name}" for name in ("heappush", "heappop", "heapify", "heapreplace", "heappushpop")
 }
 SETTERS = ("builtins:setattr", "builtins:delattr", ".__setattr__", ".__delattr__")
+PARTIAL, CACHED = "functools:partial.__call__", "functools:_lru_cache_wrapper.__call__"
+MANAGERS = ("contextlib:_GeneratorContextManager", "contextlib:_AsyncGeneratorContextManager")
 _HARMLESS_MODULES = {
     *("builtins", "math", "itertools", "functools", "_functools", "operator", "_operator", "copy"),
     *("json", "pprint", "logging", "statistics", "typing", "dataclasses", "_bisect", "_io", "re"),
@@ -20,7 +23,7 @@ _EXCEPTIONS = {
     *(f"_bisect:insort_{side}" for side in ("left", "right")),
     *(f"_operator:{name}" for name in ("setitem", "delitem", "iadd", "ior", "iconcat", "call")),
     *("functools:partial", "functools:update_wrapper", "collections:ChainMap", "_functools:reduce"),
-    *("functools:partial.__call__", "operator:methodcaller.__call__", "random:Random.shuffle"),
+    *(PARTIAL, "operator:methodcaller.__call__", "random:Random.shuffle"),
 }
 _PASS_ARGUMENTS_ON = {
     *("functools:partial", "_functools:reduce", "threading:Thread"),
@@ -39,15 +42,26 @@ _READERS = {"most_common", "elements", "total", "copy", "get", "keys", "values",
 def is_harmless(call: Use, *, to_receiver: bool) -> bool:
     """Tell whether a call changes nothing unseen, as is true of any recorded one."""
     callee = call.callee
-    if callee.function or (callee.name == "builtins:vars" and is_only_read(call.site)):
+    if callee.function or callee.name == CACHED or makes_own_manager(call):
         return True
-    if callee.name == "functools:partial.__call__" and call.event and (invoked := call.invoked()):
+    if callee.name == "builtins:vars":
+        return is_only_read(call.site)
+    if callee.name == PARTIAL and call.event and (invoked := call.invoked()):
         return invoked.link.is_direct
     if to_receiver:
         module, method = callee.name.partition(":")[0], callee.name.rpartition(".")[2]
         is_logging = module == "logging" and not method.startswith(_CHANGING_PREFIXES)
         return method in _READERS or module == "unittest.case" or is_logging
     return _leaves_arguments_alone(callee) and not any(map(_is_a_setter, _functions_given(call)))
+
+
+def makes_own_manager(call: Use) -> bool:
+    """Tell whether a callee is a recorded generator function inside `contextmanager`, whose wrapper
+    has taken the function's name."""
+    made = copy_of(call.process, call.value, call.end)
+    if made is None or made.kind.full_name not in MANAGERS:
+        return False
+    return any(file.module == call.callee.name.partition(":")[0] for file in call.process.files)
 
 
 def may_reach_inside(call: Use, *, of_receiver: bool) -> bool:

@@ -18,6 +18,10 @@ _MOST_KEPT_COPIES = 20
 
 def is_namespace(birth: Copy) -> bool:
     """Tell whether a dict holds an object's attributes or some variables, and changes with them."""
+    if birth.shape == Shape.DICT and birth.kind.full_name != "builtins:dict":
+        # A subclass may turn its attributes into items, or be its own `__dict__`.
+        is_open = _door_opened(birth) < birth.process.log.end
+        return is_open or bool(birth.kind.facts.get("has_items_as_attributes"))
     first = first_mention(birth) if birth.shape == Shape.DICT and birth.is_kept else None
     made = first.site.expression if isinstance(first, Event) else None
     return made is not None and made.kind in ("call", "attribute") and made.name in _NAMESPACES

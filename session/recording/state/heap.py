@@ -10,18 +10,16 @@ which in turn needs a replay of `b`.
 """
 
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from dbgtui.session.recording.run.events import (
     Call,
     Event,
-    call_numbered,
     previous_event,
 )
 from dbgtui.session.recording.run.process import Process
-from dbgtui.session.recording.run.sites import Site
 from dbgtui.session.recording.run.values import Kind, Value, plain
 from dbgtui.session.recording.state.births import maker_of
 from dbgtui.session.recording.state.changes import Action, Change
@@ -29,6 +27,7 @@ from dbgtui.session.recording.state.contents import Contents
 from dbgtui.session.recording.state.copies import CONTAINERS, SETS, Copy, copy_of
 from dbgtui.session.recording.state.holders import last_lent_inside
 from dbgtui.session.recording.state.iterators import BuiltIterator
+from dbgtui.session.recording.state.recorded_iterators import generator_of, recorded_iterator
 from dbgtui.session.recording.state.replay import MOST_CHANGES, Replay
 from dbgtui.session.recording.state.sources import (
     TOO_LARGE,
@@ -81,13 +80,6 @@ def item_of(process: Process, value: Value | None, key: object, before: int) -> 
     return alone and alone.inferred(is_open)
 
 
-def generator_of(birth: Copy | None, near: int) -> Call | None:
-    """Return the call that a generator runs, if that is recorded."""
-    if birth and birth.shape == Shape.GENERATOR and isinstance(birth.label, int):
-        return call_numbered(birth.process, birth.label, near)
-    return None
-
-
 def held_by(item: Source | None, container: Source) -> Source | None:
     """Note which way led to the tuple that an item is from.
 
@@ -105,6 +97,12 @@ def spread_by(whole: Use, operand: Use, end: int) -> list[Source] | None:
     return Iteration(
         Source.of(operand), whole.process, min(operand.end, whole.begin, end), end
     ).all()
+
+
+def start_of_pass(iterable: Source, taker: Use) -> int:
+    """Return the place from which an expression may have taken the items of one of its operands."""
+    given = iterable.origin.place if isinstance(iterable.origin, Use) else -1
+    return taker.begin if given < 0 else min(given, taker.begin)
 
 
 class Arguments:
@@ -178,8 +176,8 @@ class Operation:
 
     def items_of(self, index: int) -> list[Source]:
         use, source = self._use, self._given[0][index]
-        start = min(use.begin, source.origin.end if isinstance(source.origin, Use) else use.begin)
-        items = Iteration(source, use.process, start, min(use.end, self._change.place)).all()
+        end = min(use.end, self._change.place)
+        items = Iteration(source, use.process, start_of_pass(source, use), end).all()
         if items is None:
             raise ValueError(source.value)
         return items
@@ -285,8 +283,7 @@ def pairs_of(source: Source, use: Use, before: int = 0) -> list[tuple[Source, So
             (contents.shown(key), contents.shown(value)) for key, value in contents.pairs.values()
         ]
         return None if contents.missing else pairs
-    start = source.origin.end if isinstance(source.origin, Use) else use.begin
-    items = Iteration(source, process, min(start, use.begin), use.end).all()
+    items = Iteration(source, process, start_of_pass(source, use), use.end).all()
     taken = Use(use.site, use.call, use.end, is_unfinished=True)
     if items is None:
         return None
@@ -348,6 +345,10 @@ class Iteration:
     def over(self, source: Source | None) -> "Iteration":
         return replace(self, source=source or Source.unknown("it was not passed as expected"))
 
+    def inner(self, source: Source, start: int, end: int | None = None) -> "Iteration":
+        """Return the pass over an iterable to which this one's has handed over at a place."""
+        return replace(self, source=source, start=start, end=end or self.end)
+
     def whole(self, end: int | None = None) -> "Iteration":
         return replace(self, end=end or self.end, rounds_since=None)
 
@@ -356,13 +357,12 @@ class Iteration:
         birth = copy_of(self.process, self.source.value, self.end)
         if (parts := parts_of(self.source)) is not None:
             return parts
+        if birth and (recorded := recorded_iterator(self, birth, self.source)):
+            return recorded.all()
         if contents := contents_of(self.process, self.source.value, self.end):
             has_own_order = contents.birth.kind.overrides("__iter__")
             items = [held_by(item, self.source) or item for item in contents.items()]
             return None if contents.missing else [item.inferred(has_own_order) for item in items]
-        if birth and (generator := generator_of(birth, self.end)):
-            items = list(itertools.islice(self._yields(generator), MOST_CHANGES + 1))
-            return items if len(items) <= MOST_CHANGES else None
         value = self.source.value
         if value and value.is_plain and isinstance(value.data, str | bytes):
             return [Source(plain(letter), Derived([self.source])) for letter in value.data]
@@ -383,6 +383,8 @@ class Iteration:
                 if items and number < len(items)
                 else Source(value, Derived([self.source]))
             )
+        if recorded := recorded_iterator(self, birth, self.source):
+            return recorded.nth(number, value)
         if birth.shape in SETS:
             contents = contents_of(self.process, self.source.value, self.end)
             return contents and value and contents.item(contents.key_of(value))
@@ -393,50 +395,8 @@ class Iteration:
                 item = item_of(self.process, self.source.value, number, self.end)
             item = held_by(item, self.source)
             return item and item.inferred(birth.kind.overrides("__iter__"))
-        if generator := generator_of(birth, self.end):
-            if self.rounds_since:
-                return self._latest_yield(generator)
-            return next(itertools.islice(self._yields(generator), number, None), None)
         made = maker_of(birth)
         return made and BuiltIterator(self, birth, made, Arguments(made)).nth(number, value)
-
-    def _giving_sites(self, generator: Call) -> list[Site]:
-        delegated = (site.operands[0][1] for site in generator.sites("delegate"))
-        return [*generator.sites("yield"), *delegated]
-
-    def _yields(self, generator: Call) -> Iterator[Source]:
-        sites = self._giving_sites(generator)
-        earlier = generator.last(sites, self.start)
-        for event in itertools.chain(
-            [earlier] if earlier else [], generator.events(sites, range(self.start, self.end))
-        ):
-            if event.site.kind != "yield":
-                start = max(self.start, event.place)
-                end = event.site.parent and generator.next_of(
-                    event.site.parent, event.place, self.end
-                )
-                if not (end and end.place < self.start):
-                    inner = Iteration(
-                        Source.of(Use.of(event)),
-                        self.process,
-                        start,
-                        end.place if end else self.end,
-                    )
-                    yield from (
-                        item.inferred(event is earlier).moved_by(event)
-                        for item in inner.all() or ()
-                    )
-            elif event is not earlier:
-                yield Source.written(event)
-
-    def _latest_yield(self, generator: Call) -> Source | None:
-        event = generator.last(self._giving_sites(generator), self.end)
-        if event is None or event.site.kind == "yield":
-            return event and Source.written(event)
-        assert self.rounds_since is not None
-        inner = replace(self, source=Source.of(Use.of(event)), start=event.place)
-        found = inner.nth(self.rounds_since(event.place))
-        return found and found.inferred(event.place < self.start).moved_by(event)
 
     def of_view(self, mapping: Source, side: int | None, number: int) -> Source | None:
         """Return a dict's key for side 0, its value for side 1, and both for None."""

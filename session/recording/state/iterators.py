@@ -10,7 +10,7 @@ from dbgtui.session.recording.run.events import (
     events_of,
 )
 from dbgtui.session.recording.run.sites import WRITES, Site
-from dbgtui.session.recording.run.values import Value
+from dbgtui.session.recording.run.values import Value, plain
 from dbgtui.session.recording.state.births import maker_of
 from dbgtui.session.recording.state.copies import Copy, copy_of
 from dbgtui.session.recording.state.sources import Bundle, Derived, Source
@@ -42,6 +42,7 @@ class Pass(Protocol):
     @property
     def rounds_since(self) -> Callable[[int], int] | None: ...
     def over(self, source: Source | None) -> Self: ...
+    def inner(self, source: Source, start: int, end: int | None = None) -> Self: ...
     def whole(self, end: int | None = None) -> Self: ...
     def all(self) -> list[Source] | None: ...
     def nth(self, number: int, value: Value | None = None) -> Source | None: ...
@@ -187,6 +188,10 @@ class BuiltIterator:
 
     def _filtered(self) -> list[Source] | None:
         """Return the items that `filter` has let through so far."""
+        if plain(None).is_same(self._given[0].value):
+            given = self._pass.whole().over(self._given[-1]).all() or []
+            are_plain = given and all(item.value and item.value.is_plain for item in given)
+            return [item for item in given if item.value and item.value.data] if are_plain else None
         calls = self._calls()
         items = self._pass.whole().over(self._given[-1]).all() if calls else None
         if calls is None or items is None:
@@ -225,6 +230,8 @@ class BuiltIterator:
         if name in _COMBINERS:
             return self._combined()
         sources = given if name == "itertools:chain" else given[:1]
+        if name == ".from_iterable" and given:
+            name, sources = "itertools:chain", self._pass.whole().over(given[0]).all() or []
         lists = [self._pass.whole().over(source).all() for source in sources]
         if not lists or None in lists:
             return None

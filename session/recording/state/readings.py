@@ -24,13 +24,16 @@ from dbgtui.session.recording.state.copies import (
     names_of_class,
 )
 from dbgtui.session.recording.state.fields import Field, field_names, field_of, field_of_own_thread
-from dbgtui.session.recording.state.heap import contents_of, item_of, replay_of
+from dbgtui.session.recording.state.heap import Arguments, contents_of, item_of, replay_of
 from dbgtui.session.recording.state.holders import last_lent
 from dbgtui.session.recording.state.sources import Source
+from dbgtui.session.recording.state.uses import Use
 from dbgtui.session.recording.state.variables import Variable, variable_named
 from dbgtui.session.recording.store.layout import Shape
 from dbgtui.session.recording.store.log import Query
 
+_FIELD_MAKERS = ("field", "Field", "ib", "attrib")
+"""pydantic and attrs declare a field by a call of one of these names."""
 _QUICK_CHANGES = 1_000
 
 
@@ -154,17 +157,32 @@ def attribute_of(process: Process, birth: Copy, name: str, before: int) -> Field
     return Field(source, found.seen, found.is_doubtful or own.is_doubtful)
 
 
+def declared_in(process: Process, number: int, name: str, before: int) -> Source | None:
+    """Return what a class's body has set a name to. A dataclass replaces `field` by its default."""
+    kind = class_numbered(process, number, before)
+    body = class_body(process, kind, before)
+    write = body and Variable(process, body.function, name, body).last_write(before)
+    if write is None:
+        return None
+    made = Use.of(write)
+    if made.site.kind == "call" and _declares_field(made, name in kind.fields):
+        default = Arguments(made).get(0, "default")
+        return default and default.moved_by(write)
+    return Source.written(write)
+
+
+def _declares_field(call: Use, is_field: bool) -> bool:
+    return call.callee.name == "dataclasses:field" or (is_field and call.site.name in _FIELD_MAKERS)
+
+
 def class_attribute(process: Process, bases: Sequence[int], name: str, before: int) -> Field | None:
     """Look an attribute up in one class after another."""
     for number in bases:
         base = first_copy(process, number, before)
         field = field_of(base, name, before) if base else Field(None, 0, is_doubtful=False)
-        if field.source is None and (
-            body := class_body(process, class_numbered(process, number, before), before)
-        ):
-            write = Variable(process, body.function, name, body).last_write(before)
-            source = write and Source.written(write).inferred(field.is_doubtful)
-            field = Field(source, write.place if write else 0, field.is_doubtful)
+        if field.source is None and (declared := declared_in(process, number, name, before)):
+            place = declared.write.place if declared.write else 0
+            field = Field(declared.inferred(field.is_doubtful), place, field.is_doubtful)
         if field.source:
             return field
     return None

@@ -16,7 +16,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
-from dbgtui.session.recording.run.events import Event
+from dbgtui.session.recording.run.events import Call, Event
 from dbgtui.session.recording.run.sites import Site
 from dbgtui.session.recording.run.values import Kind, Value
 from dbgtui.session.recording.state.changes import (
@@ -170,7 +170,7 @@ class Replay:
         use, operation = change.use, self._operation_of(change)
         assert use is not None
         if change.action is Action.FILL:
-            return _fill(contents, operation)
+            return _fill(contents, operation, use.invoked())
         name = method_of(change)
         contents.is_heap &= name.startswith("heap")
         if change.action is Action.STORE and self._birth.kind.overrides(name):
@@ -355,12 +355,13 @@ def _follows_its_user(owner: Site) -> bool:
     return owner.kind == "local" and "is_logged_first" not in owner.facts
 
 
-def _fill(contents: Contents, operation: Operation) -> bool:
+def _fill(contents: Contents, operation: Operation, factory: Call | None) -> bool:
     key = operation.argument(0)
     if key is None or contents.item(contents.key_of(key.value)):
         return False
-    result: Value | None = operation.result
-    contents.put(
-        operation.moved(key), operation.moved(Source(result, Derived([]), verb="its default"))
+    made = factory and factory.result
+    default = (
+        Source.written(made) if made else Source(operation.result, Derived([]), verb="its default")
     )
+    contents.put(operation.moved(key), operation.moved(default))
     return True

@@ -74,7 +74,7 @@ async def test_why_crosses_pydantic(service):
         "order.tags": "order default",
         "order.lines[0].count": "order data count",
         "order.lines[0].rate": "order default rate",
-        "empty.name": "empty default",
+        "empty.name": "empty default name",
         "copied.count": "copied text",
         "copied.rate": "copied line default rate",
     }

@@ -168,3 +168,19 @@ async def test_a_global_list_shows_as_sorted_before_it_is_used_again(python):
     )
     await python.agent("continue", to="app.py:3", back=True)
     assert await python.agent("evaluate", expression="rows") == "[1, 2, 3]"
+
+
+async def test_the_past_does_not_guess_at_the_value_of_an_enum(python):
+    source = """
+        import enum
+        class Size(enum.IntEnum):
+            SMALL = 5
+        size = Size.SMALL
+        id(1)
+        id(2)  # ask
+    """
+    await python.launch(source, "ask", record=True)
+    await python.agent("step", back=True)
+    assert await python.agent("evaluate", expression="size == Size.SMALL") == "True"
+    assert "would run code" in await python.agent.refused("evaluate", expression="size.value")
+    assert "would take its code" in await python.agent.refused("evaluate", expression="size == 5")

@@ -49,7 +49,7 @@ _PRIVATE = ("os._Environ",)
 """A copy of `os.environ` would hold variables that the program never read."""
 _ACCESSORS = (
     *("__getitem__", "__setitem__", "__delitem__", "__iter__", "__missing__", "__iadd__"),
-    *("__getattribute__", "__setattr__", "__delattr__", "__len__", "__eq__"),
+    *("__getattribute__", "__setattr__", "__delattr__", "__len__", "__eq__", "__next__"),
 )
 _TAKE_NO_STORES = set(
     map(id, (FunctionType, MemberDescriptorType, MethodDescriptorType, WrapperDescriptorType))
@@ -182,6 +182,7 @@ def _facts_of(kind: type) -> dict[str, Any]:
     bases = list(map(full_name, _mro_of(kind) or ()))
     facts["is_filling"] = "collections.defaultdict" in bases
     facts["is_ordered"] = "collections.OrderedDict" in bases
+    facts["has_items_as_attributes"] = members.get("__setattr__") is dict.__setitem__
     facts["accessors"] = [name for name in _ACCESSORS if type(members.get(name)) is FunctionType]
     facts["foreign_setters"] = [name for name in members if _is_foreign_setter(name, members[name])]
     facts["descriptors"] = [
