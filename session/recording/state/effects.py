@@ -1,4 +1,4 @@
-"""The unrecorded callees that are known to leave their arguments unchanged."""
+"""Which unrecorded callees leave their arguments unchanged, or at least what is inside them."""
 
 from dbgtui.session.recording.run.values import Kind
 from dbgtui.session.recording.state.copies import copy_of

@@ -85,11 +85,11 @@ def _all_holders(birth: Copy) -> list[Holding]:
 def _own_holders(birth: Copy) -> list[Holding]:
     def find() -> list[Holding]:
         found = (pair for place in _sampled(birth) for pair in _holders_by(birth, place))
-        earliest = dict(sorted(found, key=lambda pair: -pair[1]))
-        births = (
-            (copy_of(birth.process, value, since), since) for value, since in earliest.items()
-        )
-        return [(it, since) for it, since in births if it][::-1]
+        earliest: dict[int, Holding] = {}
+        for value, since in sorted(found, key=lambda pair: pair[1]):
+            if holder := copy_of(birth.process, value, since):
+                earliest.setdefault(holder.number, (holder, since))
+        return list(earliest.values())
 
     return birth.process.remembered(("holders", birth.number), find)
 
@@ -142,8 +142,8 @@ def _holders_by(birth: Copy, place: int) -> Iterator[tuple[Value | None, int]]:
     if entry and entry.subject > IS_OBJECT:
         # The object may have come in at any time since the holder's copy before this one.
         copies = process.log.find(Query([Fixed.BIRTH, Fixed.COPY], entry.subject), 0, place, True)
-        *_, earlier = itertools.islice(copies, 2)
-        yield Value(Kind.OBJECT, entry.subject - IS_OBJECT), max(earlier.place, birth.place)
+        earlier = min((copy.place for copy in itertools.islice(copies, 2)), default=0)
+        yield Value(Kind.OBJECT, entry.subject - IS_OBJECT), max(earlier, birth.place)
     elif event := entry and event_of(process, entry):
         for site in _linking_sites(event.site):
             uses = _stores_of(site, event)
