@@ -167,7 +167,7 @@ def field_of(birth: Copy, name: str, before: int) -> Field:
     has_gap = process.log.has_gap(place, before)
     is_doubtful |= birth.is_kept or (has_gap and process.log.has_gap(seen, before))
     is_open = are_fields_exposed(birth, before) or was_patched(process, name, range(place, before))
-    lent = last_lent_inside(birth, before)
+    lent = last_lent_inside(birth, range(place, before))
     is_doubtful |= lent > seen
     is_suspect = has_suspect or has_gap or is_open or lent > place
     return Field(source and source.inferred(is_suspect), seen, is_doubtful or is_open, is_suspect)

@@ -76,7 +76,8 @@ def item_of(process: Process, value: Value | None, key: object, before: int) -> 
     alone = replay.items(frozenset([key]), before).get(key)
     if found and not (alone and alone.value and alone.value.is_same(found.value)):
         return found
-    is_open = process.log.has_gap(birth.place, before) or last_lent_inside(birth, before) >= 0
+    is_open = process.log.has_gap(birth.place, before)
+    is_open |= last_lent_inside(birth, range(birth.place, before)) >= 0
     return alone and alone.inferred(is_open)
 
 

@@ -33,8 +33,8 @@ Holding = tuple[Copy, int]
 """A holding is a holder's birth, and the place from which it has held the object."""
 
 
-def last_lent(birth: Copy, before: int) -> int:
-    """Return when unrecorded code was last handed an object or its items, or -1."""
+def last_lent(birth: Copy, span: range) -> int:
+    """Return when in a span unrecorded code was last handed an object or its items, or -1."""
     process, changes = birth.process, Changes(birth, Interest("?", wants_lent_items=True))
 
     def find() -> Array:
@@ -43,7 +43,8 @@ def last_lent(birth: Copy, before: int) -> int:
         )
 
     places = process.remembered(("may be lent", birth.number), find)
-    recent = places[: np.searchsorted(places, before)][: -_RECENT_CHANGES - 1 : -1]
+    start, end = np.searchsorted(places, (span.start, span.stop))
+    recent = places[max(start, end - _RECENT_CHANGES) : end][::-1]
     found = filter(None, map(changes.at, recent.tolist()))
     return next((change.place for change in found if _may_reach_inside(change)), -1)
 
@@ -56,15 +57,17 @@ def _may_reach_inside(change: Change) -> bool:
     return use.site.kind != "call" or effects.may_reach_inside(use, of_receiver=is_receiver)
 
 
-def last_lent_inside(birth: Copy, before: int) -> int:
-    """Return when unrecorded code was last handed something that holds an object, or -1."""
+def last_lent_inside(birth: Copy, span: range) -> int:
+    """Return when in a span unrecorded code was last handed a holder of an object, or -1."""
 
     def find() -> int:
-        lendings = ((last_lent(holder, before), since) for holder, since in _all_holders(birth))
-        return max((place for place, since in lendings if place >= since), default=-1)
+        last = -1
+        for holder, since in _all_holders(birth):
+            last = max(last, last_lent(holder, range(max(span.start, since, last), span.stop)))
+        return last
 
     has_contents = birth.shape in _HAVE_CONTENTS
-    return birth.process.remembered(("inside", birth.number, before), find) if has_contents else -1
+    return birth.process.remembered(("inside", birth.number, span), find) if has_contents else -1
 
 
 def _all_holders(birth: Copy) -> list[Holding]:

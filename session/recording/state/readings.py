@@ -194,7 +194,7 @@ def member_at(at: Moment, owner: Reading, name: str) -> Reading | None:
     if birth is None or field is None or field.source is None:
         return None
     is_doubtful = field.is_doubtful or owner.lent > field.seen
-    lent = at.place if field.is_doubtful else max(owner.lent, last_lent(birth, at.place))
+    lent = at.place if field.is_doubtful else max(owner.lent, last_lent(birth, range(at.place)))
     return Reading(
         field.source.value, oldest(owner.seen, field.seen if is_doubtful else None), lent
     )

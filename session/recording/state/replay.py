@@ -124,7 +124,8 @@ class Replay:
         if self._birth.shape not in IMMUTABLE:
             self._check_last_length(contents, changes[-1] if changes else None, before)
             self._finish_sort(contents, before)
-            lent = last_lent_inside(self._birth, before)
+            since = max(min(contents.seen, contents.suspected), self._birth.place)
+            lent = last_lent_inside(self._birth, range(since, before))
             contents.suspected = max(contents.suspected, lent)
             contents.was_lent_inside = lent > contents.seen
             contents.is_stale |= self._process.log.has_gap(contents.seen, before)
@@ -138,7 +139,7 @@ class Replay:
         span = range(before, before + _LOOK_AHEAD)
         later = next(Changes(self._birth, Interest()).between(span), None)
         is_copy = later is not None and later.action is Action.COPY
-        if later and is_copy and last_lent_inside(self._birth, later.place) < sort.place:
+        if later and is_copy and last_lent_inside(self._birth, range(sort.place, later.place)) < 0:
             contents.compare_with(Copy(self._process, later.mention))
 
     def _last_copy(self, before: int) -> Copy | None:
