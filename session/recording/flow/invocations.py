@@ -86,7 +86,9 @@ def is_method_for(use: Use, invoked: Call) -> bool:
     # The functions that were given to `property` may have any names.
     owner = use.operand("owner") if invoked.link.is_direct and not name.startswith("__") else None
     birth = owner and copy_of(use.process, owner.value, use.end)
-    return birth is not None and site.name in birth.kind.facts.get("descriptors", ())
+    if birth is None or site.name not in birth.kind.facts.get("descriptors", ()):
+        return False
+    return any(birth.value.is_same(first.value) for first in invoked.parameters[:1])
 
 
 def invocation_of(call: Call) -> Invocation | None:
