@@ -14,10 +14,11 @@ from typing import Any, ClassVar
 
 from .. import layout
 from ..layout import BOOL, DIRECT, INT, IS_UNGUARDED, NONE, OBJECT
-from .calls import Call, Function, link_to
+from .calls import Call, link_to
+from .description import Description
 from .entries import pack, pack_mark, pack_with_mark, reraise_if_from_handler
 from .uses import use_of
-from .writer import LEFT, Writer
+from .writer import Writer
 
 _NO_ROOM = (ValueError, StructError)
 """These errors say that the ring is full, or that an int is too large for an entry."""
@@ -26,29 +27,11 @@ writer = Writer()
 _running, _new_number = writer.calls.running, writer.calls.new_number
 
 
-class Probe:
+class Probe(Description):
     """A constant of recorded code. `probe[values]` logs the values, and gives the first."""
 
-    __slots__ = (
-        *("operation", "site", "function", "function_site", "depth", "mode", "then", "targets"),
-        *("word", "ends_call"),
-    )
+    __slots__ = ()
     reduced: ClassVar[Any] = None
-
-    def __init__(self, first: int, described: Sequence[int], function: Function) -> None:
-        """`described` has the numbers that layout.py lists, and its sites count from `first`."""
-        self.operation, site, _, depth, self.mode, then, _, *pairs = described
-        self.site, self.function, self.depth = first + site, function, depth + 1
-        self.ends_call = layout.RETURN <= self.operation <= layout.RAISE
-        self.then = LEFT if self.ends_call else then and then + (first << 8)
-        self.targets = [
-            (index, first + own << 8, use_of(flags))
-            for index, (own, flags) in enumerate(zip(pairs[::2], pairs[1::2]))
-        ]
-        """Each value has its index, its word without a tag, and its use."""
-        self.function_site = 0
-        self.word = self.targets[0][1] + INT if pairs else 0
-        """The shortcut's first entry has this word."""
 
     def __reduce__(self) -> Any:
         return self.reduced[2 if self.operation != layout.ENTER and self.targets else 0]

@@ -7,21 +7,18 @@ from collections.abc import Callable
 from mmap import mmap
 from sys import exc_info, getrefcount, version_info
 from types import FrameType, MethodType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ...base.errors import describe_bug, is_our_bug
 from .. import layout
 from ..layout import BUILTIN, DIRECT, INDIRECT, INT, METHOD, OBJECT
 from .calls import Call, Calls, Function, link_to
+from .description import Description
 from .entries import Entries, RingClosed, pack, pack_mark
 from .objects import Class
 from .uses import Use, use_of
 from .values import AGAIN, PLAIN, Values, is_of_module
 
-if TYPE_CHECKING:
-    from .shortcuts import Probe
-
-LEFT = layout.LEAVE << 8 | layout.MARK
 _LENT, _WILL_CHANGE = use_of(layout.IS_LENT), use_of(layout.WILL_CHANGE)
 _WANTED_IF_LENT = (layout.TUPLE, layout.TYPE, layout.MODULE, layout.C_FUNCTION)
 _LOWEST, _HIGHEST = -(1 << 63), (1 << 63) - 1
@@ -102,7 +99,9 @@ class Writer:
                 + pack(layout.ASSIGNED << 8 | tag, call.number, payload)
             )
 
-    def log_values(self, probe: Probe, call: Call, given: Any, is_direct: bool = True) -> None:
+    def log_values(
+        self, probe: Description, call: Call, given: Any, is_direct: bool = True
+    ) -> None:
         """Log a probe's values, and then the word that it ends with."""
         values, number, data, due = self.values, call.number, b"", None
         began = values.clock
@@ -234,7 +233,7 @@ class Writer:
         if self.calls.running.pop(call.address, None):
             function.spare.append(call)
 
-    def log_enter(self, probe: Probe, frame: FrameType, given: Any) -> None:
+    def log_enter(self, probe: Description, frame: FrameType, given: Any) -> None:
         calls, opens = self.calls, bool(probe.mode & layout.OPENS_RECORDING)
         given_number = calls.take_number_given_to(frame) if probe.mode & layout.SUSPENDS else 0
         is_shut = calls.is_shut
@@ -257,7 +256,7 @@ class Writer:
 
     def _log_start(
         self,
-        probe: Probe,
+        probe: Description,
         function: Function,
         frame: FrameType,
         number: int,
@@ -272,13 +271,13 @@ class Writer:
         call.mode, call.code = probe.mode, id(frame.f_code)
         return call
 
-    def log_generate(self, probe: Probe, maker: Call, given: Any) -> None:
+    def log_generate(self, probe: Description, maker: Call, given: Any) -> None:
         """Log the start of a generator expression's call, which has no statement to do that."""
         own = getattr(given[0], self.values.class_of(type(given[0])).slots[0])
         self._log_start(probe, Function(), own, self.calls.new_number(), maker, True)
         self.log_values(probe, maker, given)
 
-    def log_go_on(self, probe: Probe, frame: FrameType, given: Any) -> None:
+    def log_go_on(self, probe: Description, frame: FrameType, given: Any) -> None:
         """Log the new caller of a generator that resumes, and of each coroutine that awaits it."""
         current: FrameType | None = frame
         call = self.calls.at(frame)
@@ -290,7 +289,7 @@ class Writer:
             call = caller
         self.log_values(probe, self.calls.running[id(frame)], given)
 
-    def log_raise(self, probe: Probe, call: Call, given: Any) -> None:
+    def log_raise(self, probe: Description, call: Call, given: Any) -> None:
         values = self.values
         values.began = values.looked = values.clock
         tag, payload = values.encode(exc_info()[1], PLAIN, 1)
