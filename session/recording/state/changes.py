@@ -69,12 +69,9 @@ class Change:
         assert self.use is not None
         if self.use.site.kind == "call":
             return f"{self.use.callee.title}, which is not recorded,"
-        if self.use.event and self.use.site.name not in _ALL_FIELDS:
-            return "a setter that is not recorded"
-        is_door = self.use.site.name in _ALL_FIELDS
-        return (
-            f"a write through {self.use.site.name}" if is_door else "a statement that then failed"
-        )
+        if self.use.site.name in _ALL_FIELDS:
+            return f"a write through {self.use.site.name}"
+        return "a setter that is not recorded" if self.use.event else "a statement that then failed"
 
     @property
     def length(self) -> int:
@@ -310,12 +307,9 @@ class Changes:
         use = evaluation_around(call, method)
         if label == "callee" and self._is_wanted_view(call.name):
             taker, _ = call.consumer
-            is_given = taker is not None and taker.kind == "call"
-            return (
-                self._called(evaluation_around(taker, method), receiver, call)
-                if taker and is_given
-                else None
-            )
+            if taker is None or taker.kind != "call":
+                return None
+            return self._called(evaluation_around(taker, method), receiver, call)
         if label == "callee":
             return self._called(use, receiver, None)
         is_changing = method.value and self._is_wanted(method.value.data)

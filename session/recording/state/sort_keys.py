@@ -18,10 +18,11 @@ def is_ranked_unevenly(sort: Use, values: Iterable[Value | None]) -> bool:
 
     A key that is drawn by chance does so. The recording then cannot tell which of them went where.
     """
+    if not (sort.operand("=key") or sort.operand("**")):
+        return False
     counts = Counter(value.identity for value in values if value)
     equal = {identity for identity, count in counts.items() if count > 1}
-    has_key = sort.operand("=key") or sort.operand("**")
-    return bool(equal and has_key and equal & _ranked_unevenly(sort))
+    return bool(equal and equal & _ranked_unevenly(sort))
 
 
 def _ranked_unevenly(sort: Use) -> set[object]:
