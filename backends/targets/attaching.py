@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+import signal
 import sys
 from pathlib import Path
 
@@ -68,6 +69,13 @@ def status_of(pid: int) -> dict[str, str]:
     except OSError:
         return {}
     return {name: value.strip() for name, _, value in (line.partition(":") for line in lines)}
+
+
+def has_signal_in(pid: int, mask: str, name: str) -> bool:
+    """Return whether Linux lists a signal as ignored (`SigIgn`), caught (`SigCgt`) or pending."""
+    with contextlib.suppress(KeyError):
+        return bool(int(status_of(pid)[mask], 16) >> (signal.Signals[name] - 1) & 1)
+    return False
 
 
 def check_not_held(pid: int | None) -> None:

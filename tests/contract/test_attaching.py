@@ -69,6 +69,18 @@ async def test_no_watchpoint_is_left_behind(subject, agent, started, while_runni
     await leave_it_running(agent, psutil.Process(process.pid))
 
 
+@pytest.mark.parametrize("subject", ["gdb", "gdb-14", "lldb-dap-19", "lldb-dap-21"], indirect=True)
+async def test_a_pause_that_meets_a_hit_leaves_nothing_behind(subject, agent, started):
+    need(can_trace(), "run: sudo sysctl kernel.yama.ptrace_scope=0")
+    process = await started(*subject.command, "spin")
+    await agent("attach", pid=process.pid, adapter=subject.adapter)
+    await agent("set_breakpoint", location="watch:ticks", hit_condition="99999")
+    for sweep in range(80):  # The program hits every five milliseconds.
+        assert (await agent("continue", timeout=0.005 + sweep / 8000)).startswith("still running")
+        assert "· pause ·" in await agent("pause")
+    await leave_it_running(agent, psutil.Process(process.pid))
+
+
 @pytest.mark.every_version
 async def test_it_runs_on_after_our_sigkill(subject, project, started):
     need(can_trace(), "run: sudo sysctl kernel.yama.ptrace_scope=0")

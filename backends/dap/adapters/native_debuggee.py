@@ -3,7 +3,6 @@
 import contextlib
 import dataclasses
 import re
-import signal
 import time
 from abc import abstractmethod
 from collections.abc import Sequence
@@ -13,16 +12,18 @@ from typing import ClassVar
 from dbgtui.backends.dap.adapters import last_words
 from dbgtui.backends.dap.adapters.native import RUST_PANIC
 from dbgtui.backends.dap.adapters.native_expressions import Native, NativeReader
+from dbgtui.backends.dap.adapters.pause_signal import PauseSignal
 from dbgtui.backends.dap.client import Link
 from dbgtui.backends.dap.connection import DapRun
 from dbgtui.backends.dap.debuggee import DapDebuggee
+from dbgtui.backends.dap.framing import Json
 from dbgtui.backends.dap.reader import parse_address
 from dbgtui.backends.system.mappings import mapped_files
 from dbgtui.backends.targets import attaching
 from dbgtui.session.backend.reading import Halt, LockWait
 from dbgtui.session.base.errors import DebugError, EvaluationError
 from dbgtui.session.base.launch import Launch
-from dbgtui.session.base.model import Frame, Reason
+from dbgtui.session.base.model import Frame, Move, Reason
 
 _LOCKING = re.compile(r"pthread_mutex_(?:timed|clock)?lock")
 _OWNER_OFFSET = 8
@@ -48,6 +49,7 @@ class NativeDebuggee(DapDebuggee):
         self._checked_sources: set[Path] = set()
         self._followed = run.launch.follow_fork
         self._signals = dict(run.launch.signals)
+        self._pause_signal = PauseSignal()
 
     @staticmethod
     @abstractmethod
@@ -56,6 +58,10 @@ class NativeDebuggee(DapDebuggee):
 
     @abstractmethod
     async def demangled_type(self, name: str) -> str: ...
+
+    @abstractmethod
+    async def request_pause(self) -> None:
+        """Have the debugger pause a process that we cannot signal ourselves."""
 
     @abstractmethod
     async def set_traps(self, addresses: frozenset[int]) -> None:
@@ -73,6 +79,27 @@ class NativeDebuggee(DapDebuggee):
         self._followed = launch.follow_fork or self._followed
         for command in self.tuning_commands(launch):
             await self.reader.raw_command(command, None)
+
+    async def pause(self) -> None:
+        would_stop = self._signals.get("SIGSTOP", "hold") == "hold"
+        is_local = not self.run.launch.address
+        if not (self.pid and is_local and would_stop and self._pause_signal.send(self.pid)):
+            await self.request_pause()
+
+    def halt_for_sigstop(self, thread: int) -> Halt | None:
+        """Return what a halt for SIGSTOP means, if the signal is our pause."""
+        if not self._pause_signal.claim():
+            return None
+        return Halt.passing(thread) if self._pause_signal.is_stale else Halt(Reason.PAUSE, thread)
+
+    def on_event(self, event: str, body: Json) -> None:
+        if event == "stopped":
+            self._pause_signal.withdraw()
+        super().on_event(event, body)
+
+    async def resume(self, move: Move, thread: int, *, into_libraries: bool) -> None:
+        self._pause_signal.is_stale = True
+        await super().resume(move, thread, into_libraries=into_libraries)
 
     def note_fork(self) -> None:
         self.run.listener.lost_sight()
@@ -128,14 +155,7 @@ class NativeDebuggee(DapDebuggee):
         """Return whether the program ignores a signal for which the user has made no choice."""
         if name in self._signals or name in ("SIGSEGV", "SIGBUS", "SIGFPE", "SIGILL"):
             return False
-        return name != "SIGABRT" and self.has_signal_in("SigIgn", name)
-
-    def has_signal_in(self, mask: str, name: str) -> bool:
-        """Return whether Linux lists a signal as ignored (`SigIgn`) or as caught (`SigCgt`)."""
-        with contextlib.suppress(KeyError):
-            bits = int(attaching.status_of(self.pid or 0)[mask], 16)
-            return bool(bits >> (signal.Signals[name] - 1) & 1)
-        return False
+        return name != "SIGABRT" and attaching.has_signal_in(self.pid or 0, "SigIgn", name)
 
     async def _thrown(self, top: Frame) -> str:
         """Describe a throw by the Itanium ABI, since libstdc++ may have no debug information."""

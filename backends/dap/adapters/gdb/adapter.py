@@ -43,6 +43,9 @@ class Gdb(NativeAdapter):
         self._environment = host.children.environment(self.launch.env)
         early = [
             "set tcp auto-retry off",
+            # We pause by SIGSTOP, and withdraw it by SIGCONT.
+            "handle SIGSTOP nopass",
+            "handle SIGCONT noprint",
             f"add-auto-load-scripts-directory {_SYSTEM_PRINTERS}",
             f"add-auto-load-safe-path {_SYSTEM_PRINTERS}",
         ]

@@ -155,6 +155,8 @@ class GdbDebuggee(NativeDebuggee):
         facts = await self.reader.ask("stop")
         self.pid = facts.get("pid") or self.pid  # The id changes when a fork's child is followed.
         self.kill_watch.start(self.pid)
+        if facts.get("signal-name") == "SIGSTOP" and (ours := self.halt_for_sigstop(halt.thread)):
+            return ours
         # gdb 14 calls a stop a step even if a signal has cut the step short.
         is_unexpected = facts.get("signal-name") not in (None, "", "SIGINT", "SIGTRAP")
         if is_unexpected and halt.reason is Reason.STEP:
@@ -188,7 +190,7 @@ class GdbDebuggee(NativeDebuggee):
             if "No such process" not in str(error):
                 raise
 
-    async def pause(self) -> None:
+    async def request_pause(self) -> None:
         await self.client.request("pause", {"threadId": 1})
 
     async def check_recorded(self) -> None:

@@ -99,7 +99,7 @@ class LldbDebuggee(NativeDebuggee):
         )
         return int(answer.rpartition("=")[2])
 
-    async def pause(self) -> None:
+    async def request_pause(self) -> None:
         # LLDB stops all threads whichever is named, and cannot always list them while they run.
         await self.client.request("pause", {"threadId": 0})
 
@@ -132,13 +132,13 @@ class LldbDebuggee(NativeDebuggee):
         halt, description = super().halt_of(body), body.get("description") or ""
         self._is_stepping &= halt.reason is not Reason.STEP
         name = description.removeprefix("signal ").partition(":")[0]
-        is_fatal = name.startswith("SIG") and not self.has_signal_in("SigCgt", name)
-        self._last_signal = name if is_fatal else ""
+        is_caught = attaching.has_signal_in(self.pid or 0, "SigCgt", name)
+        self._last_signal = name if name.startswith("SIG") and not is_caught else ""
         if watchpoint := re.match(r"(?:watchpoint|data breakpoint) (\d+)", description):
             hit = self.breakpoints.ours_among([-int(watchpoint[1])])
             return Halt(Reason.BREAKPOINT, halt.thread, breakpoints=hit)
         if description.startswith("signal SIGSTOP"):
-            return Halt(Reason.PAUSE, halt.thread)
+            return self.halt_for_sigstop(halt.thread) or Halt(Reason.PAUSE, halt.thread)
         return dataclasses.replace(halt, detail=halt.detail.removeprefix("signal "))
 
     async def clarify(self, halt: Halt, top: Frame) -> Halt:
