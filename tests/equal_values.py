@@ -5,6 +5,7 @@ program with each line's number as its value.
 """
 
 import re
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 MARKED = re.compile("unknown|inferred|too often|too many items|not recorded")
@@ -25,7 +26,9 @@ class Program:
 
     def true_origin(self):
         printed = []
-        exec(self.source(are_equal=False), {"print": printed.append, "__name__": "__main__"})
+        namespace = {"print": printed.append, "__name__": "__main__"}
+        with ThreadPoolExecutor() as thread:  # The program may start an event loop of its own.
+            thread.submit(exec, self.source(are_equal=False), namespace).result()
         return printed[0]
 
     async def record(self, python, *, are_equal=True):

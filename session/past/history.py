@@ -10,6 +10,7 @@ from dbgtui.session.recording.flow.paths import NoSuchPathError, Slot, find_path
 from dbgtui.session.recording.flow.writes import (
     Write,
     changes_in_place,
+    inherited_writes,
     last_to_write,
     stores_on_class,
     writes_named,
@@ -52,6 +53,9 @@ def history(recording: Recording, at: Moment | None, path: str, rows: Rows) -> N
             _tell(_on_class(recording, name, steps[0][1:], span), until, rows, names_owner=True)
         elif not rows and not steps:
             _tell(_in_any_call(recording, name, span), until, rows)
+    if not rows and own and isinstance(place, Slot) and place.is_attribute:
+        whole = range(at.place if at else own.process.log.end)
+        _tell(lambda back: ((place, it) for it in inherited_writes(place, whole, back)), at, rows)
     if not rows:
         raise (refusal if refusal and steps and not is_class else None) or DebugError(
             f"The recording has no write to {path}. Name a variable, a path such as order.total, "

@@ -51,7 +51,7 @@ def trace(
 
 
 def loop_around(function: Site, line: int) -> Site:
-    sites = function.file.sites_in(function)
+    sites = (site for site in function.file.sites_in(function) if site.kind != "statement")
     loops = [site for site in sites if site.line <= line <= site.facts.get("last_line", 0)]
     if not loops:
         raise DebugError(f"Line {line} is in no loop of {function.name}; put the cursor in one.")

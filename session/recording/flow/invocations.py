@@ -4,16 +4,24 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import final
 
+from dbgtui.session.recording.flow.handovers import job_of
 from dbgtui.session.recording.run.events import Call, Event, events_of
 from dbgtui.session.recording.run.sites import Site
 from dbgtui.session.recording.run.values import Kind
 from dbgtui.session.recording.state.births import first_mention, maker_of
 from dbgtui.session.recording.state.copies import Copy, copy_of
-from dbgtui.session.recording.state.effects import CACHED, PARTIAL, makes_own_manager
+from dbgtui.session.recording.state.effects import CACHED, PARTIAL, REDUCE, makes_own_manager
 from dbgtui.session.recording.state.heap import Arguments, Iteration, key_source, stored_by
-from dbgtui.session.recording.state.iterators import calls_by_map, maps_with, shares_function
+from dbgtui.session.recording.state.iterators import (
+    function_in,
+    indirect_calls,
+    is_bound,
+    mapped_from,
+    maps_with,
+    shares_function,
+)
 from dbgtui.session.recording.state.side_doors import doors_named, may_have_written
-from dbgtui.session.recording.state.sources import Bundle, Derived, Source
+from dbgtui.session.recording.state.sources import Bundle, Derived, Source, receiver_of
 from dbgtui.session.recording.state.uses import Use, evaluation_around
 from dbgtui.session.recording.store.layout import IS_OBJECT, Fixed
 from dbgtui.session.recording.store.log import Query
@@ -73,6 +81,8 @@ def _methods_for(site: Site) -> tuple[str, ...]:
     """Return the names of the methods that Python may call to evaluate a site."""
     if site.kind in _ACCESSORS:
         return (site.name, *_ACCESSORS[site.kind])
+    if site.kind == "definition":
+        return ("__init_subclass__",)
     sign = _SIGNS.get(site.name) if site.kind in ("operator", "update") else None
     names = (sign, f"r{sign}", f"i{sign}", _REFLECTIONS.get(sign)) if sign else ()
     return tuple(f"__{name}__" for name in names)
@@ -82,7 +92,11 @@ def is_method_for(use: Use, invoked: Call) -> bool:
     """Tell whether Python has started a call to evaluate an operator, an attribute or an item."""
     site, name = use.site, short_name(invoked.function)
     if name in _methods_for(site):
-        return True
+        # A method that was read and then passed on has the name of its attribute too.
+        read = Use(site, use.call, use.before).value if use.is_unfinished else None
+        return not (site.kind == "attribute" and read and read.kind is Kind.METHOD)
+    if site.kind == "call":  # `len(rows)` calls `rows.__len__()`, and likewise for its like.
+        return invoked.link.is_direct and use.callee.name == f"builtins:{name[2:-2]}"
     # The functions that were given to `property` may have any names.
     owner = use.operand("owner") if invoked.link.is_direct and not name.startswith("__") else None
     birth = owner and copy_of(use.process, owner.value, use.end)
@@ -103,7 +117,7 @@ def invocation_of(call: Call) -> Invocation | None:
             return found
         if call.link.is_direct and is_method_for(use, call):
             return _implicit(use, call)
-    if found := _by_map(call):
+    if found := _by_map(call) or _by_job(call):
         return found
     use = next((use for use in candidates if use.site.kind == "call"), None)
     return use and _through_unrecorded(use, call)
@@ -137,7 +151,13 @@ def _under_way(call: Call) -> Iterator[Use]:
         sites.append(site)
     statement = before.site.statement
     # Format 1 logged no callee, so there a call may have no entry before it.
-    kinds = (*_ACCESSORS, "operator", "update", *(["call"] * call.process.is_converted))
+    kinds = (
+        *_ACCESSORS,
+        "operator",
+        "update",
+        "definition",
+        *(["call"] * call.process.is_converted),
+    )
     sites += [other for other in caller.sites(*kinds) if other.statement is statement]
     for candidate in dict.fromkeys(sites):
         is_logged_after = candidate.kind in ("store", "remove") and after is not None
@@ -171,7 +191,12 @@ def _explicit(use: Use, call: Call, is_direct: bool) -> Invocation | None:
         receiver = (
             Source(None, use) if name != "__new__" or function is None else Source.of(function)
         )
-    elif name == "__call__" and is_direct and function and callee.name.endswith(".__call__"):
+    elif (
+        name == "__call__"
+        and is_direct
+        and function
+        and (callee.made or callee.name.endswith(".__call__"))
+    ):
         receiver = Source.of(function)
     else:
         return None
@@ -195,6 +220,10 @@ def _by_partial(use: Use, call: Call) -> Invocation | None:
 
 def _implicit(use: Use, call: Call) -> Invocation:
     site, name = use.site, short_name(call.function)
+    unlisted = Source(None, Derived([]), verb="itself")
+    if site.kind in ("call", "definition"):
+        arguments = Arguments(use, unlisted if site.kind == "definition" else None)
+        return Invocation(use, arguments.positional, arguments.named)
     if site.kind in ("operator", "update"):
         given = [Source.of(operand) for _, operand in use.operands]
         own = f"__{_SIGNS[site.name]}__", f"__i{_SIGNS[site.name]}__"
@@ -211,7 +240,6 @@ def _implicit(use: Use, call: Call) -> Invocation:
         return Invocation(use, given[::-1] if is_swapped else given, {})
     owner, key = use.operand("owner"), use.operand("key")
     given = [Source.of(owner)] if owner else []
-    unlisted = Source(None, Derived([]), verb="itself")
     if name in ("__get__", "__set__", "__delete__"):
         given.insert(0, unlisted)
     elif name in _ACCESSORS[site.kind]:
@@ -226,12 +254,24 @@ def _by_map(call: Call) -> Invocation | None:
         return None
     if (use := next(maps_with(call.function, caller, call.start), None)) is None:
         return None
-    count = sum(1 for _ in calls_by_map(use, call.function, range(use.end, call.start)))
-    iterables = Arguments(use).positional[1:]
-    items = [Iteration(iterable, process, use.end, call.start).nth(count) for iterable in iterables]
+    count = sum(1 for _ in indirect_calls(process, call.function, range(use.end, call.start)))
+    arguments = Arguments(use)
+    function = arguments.positional[0]
+    items = mapped_from(use, arguments, Iteration(function, process, use.end, call.start), count)
+    if items is None:
+        return None
     is_shared = shares_function(use, call.function, call.start)
-    given = [item.inferred(is_shared) for item in items if item]
-    return Invocation(use, given, {}) if all(items) else None
+    has_receiver = is_bound(function) or short_name(call.function) == "__init__"
+    receiver = [receiver_of(function)] if has_receiver else []
+    return Invocation(use, [*receiver, *(item.inferred(is_shared) for item in items)], {})
+
+
+def _by_job(call: Call) -> Invocation | None:
+    if call.link.is_direct or (found := job_of(call)) is None:
+        return None
+    job, is_sure = found
+    named = {name: source.inferred(not is_sure) for name, source in job.named.items()}
+    return Invocation(job.use, [source.inferred(not is_sure) for source in job.positional], named)
 
 
 def _through_unrecorded(use: Use, call: Call) -> Invocation:
@@ -241,15 +281,47 @@ def _through_unrecorded(use: Use, call: Call) -> Invocation:
     only inferred.
     """
     arguments, name = Arguments(use), use.callee.name
+    if name == REDUCE and call.link.is_direct and (found := _by_reduce(use, call)):
+        return found
     is_keyed = name in ("builtins:sorted", "builtins:min", "builtins:max", ".sort")
     whole = Source(use.callee.receiver, use) if name == ".sort" else arguments.get(0)
     if is_keyed and whole and call.caller and len(arguments.positional) <= 1:
-        process, query = call.process, Query([call.function.number], low_half=call.caller.number)
-        earlier = sum(1 for _ in events_of(process, process.log.find(query, use.begin, call.start)))
         end = use.begin if name == ".sort" else call.start
-        if item := Iteration(whole, process, use.begin, end).nth(earlier):
-            return Invocation(use, [item], {})
+        if item := Iteration(whole, call.process, use.begin, end).nth(_calls_before(call, use)):
+            key = arguments.named.get("key")
+            return Invocation(
+                use, [receiver_of(key), item] if key and is_bound(key) else [item], {}
+            )
     return Invocation(use, arguments.positional, arguments.named, is_inferred=True)
+
+
+def _calls_before(call: Call, use: Use) -> int:
+    """Count the earlier calls of the same function that one expression has made."""
+    query = Query([call.function.number], low_half=use.call.number)
+    return call.process.log.count(query, range(use.begin, call.start))
+
+
+def _by_reduce(use: Use, call: Call) -> Invocation | None:
+    arguments, total = Arguments(use), reduced_so_far(use, call.start)
+    function, iterable = arguments.get(0), arguments.get(1)
+    if not (total and function and iterable) or function_in(function, use) is not call.function:
+        return None
+    number = _calls_before(call, use) + (arguments.get(2, "initial") is None)
+    item = Iteration(iterable, call.process, use.begin, call.start).nth(number)
+    receiver = [receiver_of(function)] if is_bound(function) else []
+    return item and Invocation(use, [*receiver, total, item], {})
+
+
+def reduced_so_far(use: Use, before: int) -> Source | None:
+    """Return the value that a call of `reduce` has accumulated before a place."""
+    arguments = Arguments(use)
+    function, iterable = function_in(arguments.get(0), use), arguments.get(1)
+    if function is None or iterable is None:
+        return None
+    calls = use.call.callees(range(use.begin, before), backward=True)
+    if last := next((call for call in calls if call.function is function), None):
+        return last.result and Source.written(last.result)
+    return arguments.get(2, "initial") or Iteration(iterable, use.process, use.begin, before).nth(0)
 
 
 def passed_for(parameter: Event) -> Source:

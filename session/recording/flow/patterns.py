@@ -1,29 +1,43 @@
-"""The part of a subject that a `case` has captured through a class pattern."""
+"""The part of a subject that a `case` has captured."""
+
+from typing import Any
 
 from dbgtui.session.recording.flow.reads import member_of
+from dbgtui.session.recording.run.values import contradicts
 from dbgtui.session.recording.state.copies import class_numbered, copy_of
 from dbgtui.session.recording.state.heap import part_of
 from dbgtui.session.recording.state.sources import Source
 from dbgtui.session.recording.state.uses import Use
 
-_OF_CLASS_PATTERNS = ("attribute", "position")
-
 
 def captured_by(target: Use) -> Source | None:
-    """Return the source of what a variable has captured, or None if no class pattern led to it."""
-    path, subject = target.site.facts.get("path", ()), target.operand("")
-    kinds = [step[0] if isinstance(step, list) else "" for step in path]
-    if subject is None or not any(kind in _OF_CLASS_PATTERNS for kind in kinds):
+    """Return the source of what a variable has captured, or None if no pattern has set it.
+
+    Which alternative has matched is not logged, so the link is inferred if several fit the value.
+    """
+    subject = target.operand("")
+    if subject is None or "or_paths" not in target.site.facts:
         return None
+    paths = (target.site.facts["path"], *target.site.facts["or_paths"])
+    found = (_along(path, subject, target) for path in paths)
+    fitting = [part for part in found if part and not contradicts(part.value, target.value)]
+    if not fitting:
+        return Source.unknown("a pattern has taken it by a way that is not recorded")
+    known = [part for part in fitting if part.value] or fitting
+    return known[0].inferred(any(part != known[0] for part in fitting))
+
+
+def _along(path: list[Any], subject: Use, target: Use) -> Source | None:
     source: Source | None = Source.of(subject)
-    for kind, step in zip(kinds, path, strict=True):
+    for step in path:
+        kind = step[0] if isinstance(step, list) else ""
         if source and kind == "attribute":
             source = _attribute(source, step[1], target)
         elif source and kind == "position":
             source = _positional(source, step[1], target)
         elif source:
             source = part_of(source, step, subject, target.end)
-    return source or Source.unknown("a pattern has taken it by a way that is not recorded")
+    return source
 
 
 def _attribute(whole: Source, name: str, target: Use) -> Source | None:

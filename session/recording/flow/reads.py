@@ -10,7 +10,7 @@ from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.values import contradicts
 from dbgtui.session.recording.state.births import maker_of
 from dbgtui.session.recording.state.copies import CONTAINERS, Copy, class_numbered, copy_of, key_of
-from dbgtui.session.recording.state.heap import held_by, item_of
+from dbgtui.session.recording.state.heap import Arguments, held_by, is_slice, item_of
 from dbgtui.session.recording.state.readings import (
     attribute_of,
     class_attribute,
@@ -27,6 +27,7 @@ from dbgtui.session.recording.state.variables import Variable
 from dbgtui.session.recording.store.layout import Shape
 
 _BUFFERS = ("bytearray", "array", "memoryview", "mappingproxy")
+_VIEWS = ("builtins:mappingproxy", "collections:ChainMap")
 _SET_BY_IMPORT = ("__name__", "__file__", "__package__", "__doc__", "__spec__")
 
 
@@ -86,8 +87,10 @@ def behind_member(use: Use) -> Source | Step | None:
             return Step(note=unrecorded(process, birth.label))
         return held_by(found, Source.of(owner))
     key = use.operand("key")
-    if key is None or key.site.kind == "slice":
+    if key is None or is_slice(key):
         return None
+    if birth.kind.full_name in _VIEWS and (viewed := _through_view(use, birth, key)):
+        return viewed
     if birth.shape not in CONTAINERS:
         is_changeable = birth.kind.overrides("__setitem__") or birth.kind.name in _BUFFERS
         note = f"the items of a {birth.kind.name} are not recorded"
@@ -104,6 +107,17 @@ def behind_member(use: Use) -> Source | Step | None:
         if source
         else Step(note=UNSEEN, is_unknown=True)
     )
+
+
+def _through_view(use: Use, view: Copy, key: Use) -> Source | None:
+    """Return an item of the first dict behind a view that has it. A ChainMap can be written to."""
+    process, made = use.process, maker_of(view)
+    is_known = made and made.callee.made == view.kind
+    slot = key_of(process, key.value, use.end)
+    for given in Arguments(made).positional if made and is_known else ():
+        if found := item_of(process, given.value, slot, use.end):
+            return None if found.is_unknown else found.inferred(view.kind.name == "ChainMap")
+    return None
 
 
 def _inherited(use: Use, proxy: Copy) -> Source | Step:

@@ -2,29 +2,35 @@
 
 import itertools
 
-from dbgtui.session.recording.flow.invocations import is_method_for, short_name
-from dbgtui.session.recording.flow.making import result_of_coroutine
+from dbgtui.session.recording.flow.getters import ATTRIBUTE_GETTER, ITEM_GETTER, picked_by
+from dbgtui.session.recording.flow.handovers import item_from_queue, last_given_to, result_of
+from dbgtui.session.recording.flow.invocations import (
+    is_method_for,
+    reduced_so_far,
+    short_name,
+)
 from dbgtui.session.recording.flow.reads import member_of
 from dbgtui.session.recording.flow.steps import Step, made_from, unrecorded
-from dbgtui.session.recording.run.events import Call, events_in, next_event, previous_event
+from dbgtui.session.recording.run.events import Call, events_in, previous_event
 from dbgtui.session.recording.run.values import Value, contradicts
 from dbgtui.session.recording.state.births import maker_of
 from dbgtui.session.recording.state.changes import Action, Change
 from dbgtui.session.recording.state.copies import CONTAINERS, Copy, copy_of, key_of
-from dbgtui.session.recording.state.effects import CACHED, MANAGERS, PARTIAL
+from dbgtui.session.recording.state.effects import CACHED, PARTIAL, REDUCE, is_generators_manager
 from dbgtui.session.recording.state.heap import Arguments, Iteration, Operation, item_of, replay_of
 from dbgtui.session.recording.state.models import CANNOT_TELL, model_for
+from dbgtui.session.recording.state.recorded_iterators import calls_on
 from dbgtui.session.recording.state.sort_keys import is_ranked_unevenly
 from dbgtui.session.recording.state.sources import (
     TOO_MANY,
+    Applied,
     Derived,
     Source,
 )
-from dbgtui.session.recording.state.uses import Use, evaluation_around
-from dbgtui.session.recording.store.layout import Fixed, Shape
-from dbgtui.session.recording.store.log import Query
+from dbgtui.session.recording.state.uses import Use, call_under_way
+from dbgtui.session.recording.store.layout import Shape
 
-_MOST_GETS, _MOST_HITS = 5_000, 500
+_MOST_HITS = 500
 _PURE_MODULES = ("builtins", "math", "decimal", "fractions", "collections", "itertools", "operator")
 _DATA_LIBRARIES = (
     *("numpy", "pandas", "polars", "json", "pydantic", "sqlalchemy", "sqlite3", "psycopg"),
@@ -74,7 +80,7 @@ def behind_call(use: Use, value: Value | None) -> Source | Step:
         and value
         and value.is_same(invoked.result.value)
     ):
-        return Source.written(invoked.result).inferred()
+        return Source.written(invoked.result).inferred(not is_method_for(use, invoked))
     module = callee.name.partition(":")[0]
     is_plain = (
         callee.name.startswith(".")
@@ -140,8 +146,14 @@ def _handed_on(use: Use, value: Value | None) -> Source | None:
         return Iteration(Source(receiver, use), process, use.begin, use.end).nth(0, value)
     if birth and name == ".get" and birth.kind.name == "ContextVar":
         return _last_set(birth, use.end)
+    if birth and use.site.name == "result":
+        return result_of(Source(receiver, use), use)
+    if birth and (item := item_from_queue(use)):
+        return item
     if first is None:
         return None
+    if name in (ITEM_GETTER, ATTRIBUTE_GETTER) and (getter := use.operand("callee")):
+        return picked_by(Applied(Source.of(getter), [first], use.begin, use.end), process)
     iteration = Iteration(first, process, use.begin, use.end)
     if name in ("builtins:min", "builtins:max"):
         items = arguments.positional if arguments.positional[1:] else iteration.all() or []
@@ -158,24 +170,21 @@ def _handed_on(use: Use, value: Value | None) -> Source | None:
         owner = first if ":" in name or takes_first else Source(use.callee.receiver, use)
         found = member_of(owner, process, named.value.data, use.end, is_attribute=True)
         invoked = use.invoked()
-        getter = invoked and invoked.result and Source.written(invoked.result)
-        return getter or found or arguments.get(2)
+        computed = invoked and invoked.result and Source.written(invoked.result)
+        return computed or found or arguments.get(2)
+    if name == REDUCE:
+        return reduced_so_far(use, use.end)
     if name == "typing:cast":
         return arguments.get(1)
     if name.startswith("asyncio.") and name.endswith((":run", ".run_until_complete")):
-        return result_of_coroutine(first, use)
+        return result_of(first, use)
     return None
 
 
 def _last_set(variable: Copy, before: int) -> Source | None:
     """Return what a context variable was last set to, which may have been in another context."""
-    log, query = variable.process.log, Query([Fixed.RECEIVER], mentions=variable.number)
-    for receiver in itertools.islice(log.find(query, variable.end, before, True), _MOST_GETS):
-        method = next_event(variable.process, receiver.place)
-        if method and method.site.name == "set" and method.site.parent:
-            call = evaluation_around(method.site.parent, method)
-            given = Arguments(call).get(0)
-            return given and given.moved_by(call.event).inferred()
+    if given := last_given_to(variable, "set", before):
+        return given.inferred()
     made = maker_of(variable)
     default = made and Arguments(made).get(None, "default")
     return default.inferred() if default else None
@@ -210,8 +219,7 @@ def given_on_entering(use: Use, value: Value | None) -> Source | None:
         or contradicts(event.value, value)
     ):
         return None
-    birth = copy_of(use.process, manager.value, use.end)
-    is_generators = birth is not None and birth.kind.full_name in MANAGERS and event.call.suspends
+    is_generators = is_generators_manager(manager) and event.call.suspends
     is_own = short_name(event.call.function) in methods or (
         is_generators and event.call.caller == use.call
     )
@@ -221,10 +229,23 @@ def given_on_entering(use: Use, value: Value | None) -> Source | None:
 def behind_send(use: Use, value: Value | None) -> Source | Step:
     """Return where a `yield` got its value, which is an argument if the caller used `send`."""
     caller = use.call.link_at(use.end).caller
-    last = caller and caller.last(None, use.end)
-    site = last and last.site.parent
-    if caller and site and site.kind == "call":
-        call = Use(site, caller, use.end, is_unfinished=True)
-        if call.callee.name == ".send" and (given := Arguments(call).get(0)):
+    while caller and (last := caller.last(None, use.end)):
+        call = call_under_way(caller, use.end)
+        if call and call.callee.name == ".send" and (given := Arguments(call).get(0)):
             return Source(value, given, last, verb="sends")
+        is_delegating = last.site.parent is not None and last.site.parent.kind == "delegate"
+        caller = caller.link_at(use.end).caller if is_delegating else None
     return Step(note="the generator was resumed with it")
+
+
+def cached_by_property(use: Use) -> Source | None:
+    """Return the result that a `cached_property` has kept from an earlier read."""
+    owner = use.operand("owner")
+    birth = owner and copy_of(use.process, owner.value, use.end)
+    calls = calls_on(birth, use.site.name, range(birth.place, use.end), True) if birth else ()
+    call = next(iter(calls), None)
+    definition = call and call.function.linked("definition")
+    decorator = definition and definition.operand("decorator")
+    if not (call and decorator and decorator.name == "cached_property" and call.result):
+        return None
+    return None if contradicts(call.result.value, use.value) else Source.written(call.result)

@@ -16,16 +16,11 @@ from dbgtui.session.recording.flow.from_requests import (
     given_for_request,
     is_read_from_request,
 )
+from dbgtui.session.recording.flow.getters import picked_by
+from dbgtui.session.recording.flow.handovers import result_of
 from dbgtui.session.recording.flow.invocations import passed_for
-from dbgtui.session.recording.flow.making import (
-    deep_copying,
-    default_of,
-    is_validated,
-    made_with,
-    name_of_part,
-    result_of_coroutine,
-    took_default,
-)
+from dbgtui.session.recording.flow.made_fields import default_of, name_of_part, took_default
+from dbgtui.session.recording.flow.making import deep_copying, is_validated, made_with
 from dbgtui.session.recording.flow.outside import (
     brought_by_effects,
     fetching_of,
@@ -39,6 +34,7 @@ from dbgtui.session.recording.flow.reads import behind_import, behind_member, be
 from dbgtui.session.recording.flow.results import (
     behind_call,
     behind_send,
+    cached_by_property,
     given_on_entering,
     returned_by_method,
 )
@@ -54,6 +50,7 @@ from dbgtui.session.recording.state.replay import MOST_CHANGES
 from dbgtui.session.recording.state.sources import (
     TOO_LARGE,
     UNSEEN,
+    Applied,
     Bundle,
     Copied,
     Derived,
@@ -81,6 +78,8 @@ def step_from(source: Source, process: Process) -> Step:
         return _behind_column(origin, process)
     if isinstance(origin, Source):
         found: Source | Step = origin
+    elif isinstance(origin, Applied):
+        found = picked_by(origin, process) or Step(operands=list(origin.arguments))
     elif isinstance(origin, Event):
         found = _behind_write(origin)
     elif isinstance(origin, Initial):
@@ -179,7 +178,7 @@ def _behind_birth(initial: Initial, value: Value | None) -> Source | Step:
     event = made or (events[-1] if events and isinstance(events[-1], Event) else None)
     found = made_with(initial, value, maker)
     if took_default(initial, maker):
-        origin = default_of(initial, value) or Derived([])
+        origin = default_of(initial, value, maker) or Derived([])
         event = event or next_event(birth.process, birth.end)
         return Source(
             value, origin, event, is_inferred, f"{name_of_part(initial)} takes its default"
@@ -210,7 +209,7 @@ def _is_read_of_variable(end: Source) -> bool:
 def _has_made_it(end: Source) -> bool:
     if isinstance(end.origin, Derived):
         return end.origin.is_converted
-    return isinstance(end.origin, Bundle | Use) and not _is_read_of_variable(end)
+    return isinstance(end.origin, Applied | Bundle | Use) and not _is_read_of_variable(end)
 
 
 def source_at_birth(birth: Copy) -> Source | None:
@@ -243,11 +242,13 @@ def _behind_use(use: Use, value: Value | None) -> Source | Step:
     if kind == "write" and use.event:
         return Source.written(use.event)
     if kind in ("await", "delegate"):
-        return result_of_coroutine(Source.of(use.operands[0][1]), use) or made_from(use)
+        return result_of(Source.of(use.operands[0][1]), use) or made_from(use)
     if kind == "call":
         return behind_call(use, value)
     if kind in ("attribute", "item", "operator", "update"):
         found = returned_by_method(use) or behind_member(use)
+        if found is None and kind == "attribute":
+            found = cached_by_property(use)
         if found is None and kind == "item":
             found = column_chosen_by(use, lambda frame: making_of(frame, use.process))
         return found or made_from(use)

@@ -17,10 +17,17 @@ from dbgtui.session.recording.run.sites import WRITES, Site
 from dbgtui.session.recording.run.values import Value, contradicts
 from dbgtui.session.recording.state.changes import Changes, Interest
 from dbgtui.session.recording.state.contents import Contents
-from dbgtui.session.recording.state.copies import CONTAINERS, Copy, copy_of, names_of_class
+from dbgtui.session.recording.state.copies import (
+    CONTAINERS,
+    Copy,
+    class_numbered,
+    copy_of,
+    first_copy,
+    names_of_class,
+)
 from dbgtui.session.recording.state.fields import field_of, field_writes
 from dbgtui.session.recording.state.heap import replay_of, stored_by
-from dbgtui.session.recording.state.readings import attribute_of
+from dbgtui.session.recording.state.readings import attribute_of, class_attribute, declared_in
 from dbgtui.session.recording.state.showing import contents_text, text_at
 from dbgtui.session.recording.state.sources import InFrame, Source
 from dbgtui.session.recording.state.table_changes import changes_of
@@ -105,6 +112,19 @@ def _of_field(birth: Copy, name: str, span: range, backward: bool) -> Iterator[W
     first = field_of(birth, name, birth.end).source if birth.end > span.start else None
     initial = list(_initial(birth, first))
     return itertools.chain(later(), initial) if backward else itertools.chain(initial, later())
+
+
+def inherited_writes(slot: Slot, span: range, backward: bool) -> Iterator[Write]:
+    """Yield the writes to the class's attribute that an object shows as its own."""
+    process, name, owner = slot.owner.process, str(slot.key), slot.owner
+    kind = class_numbered(process, owner.number, span.stop) if owner.is_class else owner.kind
+    having = (base for base in kind.bases if class_attribute(process, [base], name, span.stop))
+    if (base := first_copy(process, next(having, 0), span.stop)) is None:
+        return iter(())
+    declared = declared_in(process, base.number, name, span.stop)
+    first = [_write_of(declared.write, declared, None)] if declared and declared.write else []
+    later = _of_field(base, name, span, backward)
+    return itertools.chain(later, first) if backward else itertools.chain(first, later)
 
 
 def _write_of(event: Event, source: Source | None, earlier: Source | None) -> Write:

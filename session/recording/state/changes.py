@@ -173,10 +173,8 @@ class Changes:
             self._interest.attribute,
             "__setitem__" if store.kind == "store" else "__delitem__",
         )
-        is_other = bool(wanted) and wanted != store.name
-        return is_other and (store.name or method) in self._birth.kind.facts.get(
-            "foreign_setters", ()
-        )
+        foreign = self._birth.kind.facts.get("foreign_changers", ())
+        return bool(wanted) and wanted != store.name and (store.name or method) in foreign
 
     def _receivers(self, own: Array, chunk: Chunk, columns: Columns) -> Array:
         """Drop the method calls that cannot matter. A method is logged after its receiver."""

@@ -10,7 +10,8 @@ HEAP_FUNCTIONS = {
 }
 SETTERS = ("builtins:setattr", "builtins:delattr", ".__setattr__", ".__delattr__")
 PARTIAL, CACHED = "functools:partial.__call__", "functools:_lru_cache_wrapper.__call__"
-MANAGERS = ("contextlib:_GeneratorContextManager", "contextlib:_AsyncGeneratorContextManager")
+REDUCE, POOL_MAP = "_functools:reduce", "concurrent.futures._base:Executor.map"
+_MANAGERS = ("contextlib:_GeneratorContextManager", "contextlib:_AsyncGeneratorContextManager")
 _HARMLESS_MODULES = {
     *("builtins", "math", "itertools", "functools", "_functools", "operator", "_operator", "copy"),
     *("json", "pprint", "logging", "statistics", "typing", "dataclasses", "_bisect", "_io", "re"),
@@ -22,12 +23,12 @@ _EXCEPTIONS = {
     *(f"builtins:{name}" for name in ("vars", "exec", "eval")),
     *(f"_bisect:insort_{side}" for side in ("left", "right")),
     *(f"_operator:{name}" for name in ("setitem", "delitem", "iadd", "ior", "iconcat", "call")),
-    *("functools:partial", "functools:update_wrapper", "collections:ChainMap", "_functools:reduce"),
+    *("functools:partial", "functools:update_wrapper", "collections:ChainMap", REDUCE),
     *(PARTIAL, "operator:methodcaller.__call__", "random:Random.shuffle"),
 }
 _PASS_ARGUMENTS_ON = {
-    *("functools:partial", "_functools:reduce", "threading:Thread"),
-    *(f"concurrent.futures.thread:ThreadPoolExecutor.{name}" for name in ("submit", "map")),
+    *("functools:partial", REDUCE, "threading:Thread"),
+    *("concurrent.futures.thread:ThreadPoolExecutor.submit", POOL_MAP, "asyncio.threads:to_thread"),
 }
 _STAY_OUTSIDE = {
     *("random:Random.shuffle", "queue:Queue.put", "queue:Queue.put_nowait", "collections:ChainMap"),
@@ -48,6 +49,8 @@ def is_harmless(call: Use, *, to_receiver: bool) -> bool:
         return is_only_read(call.site)
     if callee.name == PARTIAL and call.event and (invoked := call.invoked()):
         return invoked.link.is_direct
+    if not to_receiver and (function := _function_run_by(call)) and function.function:
+        return True
     if to_receiver:
         module, method = callee.name.partition(":")[0], callee.name.rpartition(".")[2]
         is_logging = module == "logging" and not method.startswith(_CHANGING_PREFIXES)
@@ -58,20 +61,32 @@ def is_harmless(call: Use, *, to_receiver: bool) -> bool:
 def makes_own_manager(call: Use) -> bool:
     """Tell whether a callee is a recorded generator function inside `contextmanager`, whose wrapper
     has taken the function's name."""
-    made = copy_of(call.process, call.value, call.end)
-    if made is None or made.kind.full_name not in MANAGERS:
+    if not is_generators_manager(call):
         return False
     return any(file.module == call.callee.name.partition(":")[0] for file in call.process.files)
+
+
+def is_generators_manager(use: Use) -> bool:
+    """Tell whether a value is the context manager that `contextmanager` makes of a generator."""
+    made = copy_of(use.process, use.value, use.end)
+    return made is not None and made.kind.full_name in _MANAGERS
 
 
 def may_reach_inside(call: Use, *, of_receiver: bool) -> bool:
     """Tell whether a call that is not harmless may also change the objects inside an argument."""
     if of_receiver:
         return not call.callee.name.startswith("threading:Thread.")
-    if call.callee.name in _PASS_ARGUMENTS_ON:
-        given = _functions_given(call)
-        return not (given and all(it.function or _leaves_arguments_alone(it) for it in given))
+    if function := _function_run_by(call):
+        return not (function.function or _leaves_arguments_alone(function))
     return call.callee.name not in _STAY_OUTSIDE
+
+
+def _function_run_by(call: Use) -> Callee | None:
+    """Return the function to which a callee such as `partial` only passes its arguments on."""
+    if call.callee.name not in _PASS_ARGUMENTS_ON:
+        return None
+    given = call.operand("=target") or call.operand("")
+    return given and given.value and callee_of(call.process, given.value, None, call.end)
 
 
 def _functions_given(call: Use) -> list[Callee]:

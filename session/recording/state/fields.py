@@ -11,11 +11,12 @@ from typing import final
 
 from dbgtui.session.recording.run.events import Call, Event, Moment, next_event, previous_event
 from dbgtui.session.recording.run.values import contradicts
+from dbgtui.session.recording.state.bulk_stores import stored_in_bulk
 from dbgtui.session.recording.state.changes import Action, Change, Changes, Interest, has_come_back
 from dbgtui.session.recording.state.copies import Copy
 from dbgtui.session.recording.state.exposure import are_fields_exposed
 from dbgtui.session.recording.state.heap import Operation
-from dbgtui.session.recording.state.holders import last_lent_inside
+from dbgtui.session.recording.state.lendings import last_reached
 from dbgtui.session.recording.state.side_doors import was_patched
 from dbgtui.session.recording.state.sources import DROPPED, UNSEEN, Initial, Source
 from dbgtui.session.recording.store.layout import Shape
@@ -50,8 +51,37 @@ class FieldWrite:
     """The source is None for a deletion."""
 
 
-def write_by(birth: Copy, change: Change) -> FieldWrite | None:
-    """Return a change's write to an attribute, if it has one that no recorded setter logs."""
+def writes_by(birth: Copy, change: Change) -> dict[str, FieldWrite] | None:
+    """Return a change's writes to attributes by their names, or None if it is a mere suspect.
+
+    A write that a recorded setter logs is left out.
+    """
+    if change.action is not Action.SUSPECT:
+        write = _single_write(birth, change)
+        return {write.name: write} if write else {}
+    key = "in bulk", change.mention.place
+    use, stored = birth.process.remembered(key, lambda: stored_in_bulk(birth, change)) or (None, {})
+    if use is None or use.event is None:
+        return None
+    is_by_init = use.site.name == "__init__"
+    # A `__post_init__` runs after the stores, and before the call's own event.
+    event = (is_by_init and (callee := use.operand("callee")) and callee.event) or use.event
+    return {
+        name: FieldWrite(
+            name,
+            use.begin if is_by_init else use.end,
+            event,
+            source.moved_by(event).inferred(is_by_init and birth.kind.intercepts(name)),
+        )
+        for name, source in stored.items()
+    }
+
+
+def _write_to(birth: Copy, name: str, change: Change) -> FieldWrite | None:
+    return (writes_by(birth, change) or {}).get(name)
+
+
+def _single_write(birth: Copy, change: Change) -> FieldWrite | None:
     use, event = change.use, change.event
     if use is None or event is None or change.action not in (Action.STORE, Action.METHOD):
         return None
@@ -97,11 +127,11 @@ def _writes_as_mentioned(
     own = range(max(span.start, birth.end), span.stop)
     for change in Changes(birth, Interest(name)).between(own, backward):
         write = (
-            write_by(birth, change)
+            _write_to(birth, name, change)
             if change.action is not Action.COPY
             else _shown_by(birth, name, change)
         )
-        if write and write.name == name and write.place < span.stop:
+        if write and write.place < span.stop:
             yield write
 
 
@@ -131,9 +161,10 @@ def field_of(birth: Copy, name: str, before: int) -> Field:
     changes = Changes(birth, Interest(name)).between(range(birth.end, before), backward=True)
     place = birth.place
     for count, change in enumerate(changes):
-        if change.action is Action.SUSPECT:
+        writes = writes_by(birth, change)
+        suspect = suspect or (change if change.action is Action.SUSPECT else None)
+        if writes is None:
             has_suspect, is_doubtful = True, is_doubtful or latest is None or is_kept
-            suspect = suspect or change
         elif change.action is Action.COPY:
             copy = Copy(process, change.mention)
             if copy.shape == Shape.MODULE or (copy.is_cut and name not in copy.fields):
@@ -146,11 +177,13 @@ def field_of(birth: Copy, name: str, before: int) -> Field:
             if copy.is_kept and has_come_back(copy):
                 has_suspect = is_doubtful = True
             latest, earliest, is_kept, suspect = latest or copy, copy, is_kept or copy.is_kept, None
-        elif (write := write_by(birth, change)) and write.name == name and change.place < before:
+        elif (write := writes.get(name)) and write.place < before:
             write = max([write, *_setters_around(birth, write, before)], key=_place_of)
             source, place = write.source, write.place
             latest = latest if latest and latest.place >= place else None
-            is_doubtful |= latest is None and bool(source and source.is_inferred)
+            # A generated `__init__` may have converted the value, which only a copy shows.
+            is_unchecked = write.event.site.name == "__init__" or (source and source.is_inferred)
+            is_doubtful |= latest is None and bool(is_unchecked)
             break
     else:
         if name in birth.fields or birth.is_cut:
@@ -167,7 +200,7 @@ def field_of(birth: Copy, name: str, before: int) -> Field:
     has_gap = process.log.has_gap(place, before)
     is_doubtful |= birth.is_kept or (has_gap and process.log.has_gap(seen, before))
     is_open = are_fields_exposed(birth, before) or was_patched(process, name, range(place, before))
-    lent = last_lent_inside(birth, range(place, before))
+    lent = last_reached(birth, range(place, before))
     is_doubtful |= lent > seen
     is_suspect = has_suspect or has_gap or is_open or lent > place
     return Field(source and source.inferred(is_suspect), seen, is_doubtful or is_open, is_suspect)
@@ -210,8 +243,8 @@ def _setters_under_way(
         if sites and (statement := frame.statement) and statement.site in sites:
             span = range(max(statement.place, birth.end), place)
             for change in Changes(birth, Interest(name)).between(span):
-                write = write_by(birth, change) if change.action is Action.METHOD else None
-                if write and write.name == name and write.place < before:
+                write = _write_to(birth, name, change) if change.action is Action.METHOD else None
+                if write and write.place < before:
                     yield write
 
 
@@ -250,6 +283,6 @@ def field_names(birth: Copy, before: int, *, is_brief: bool = False) -> list[str
             change = changes.at(place)
             if change and change.action is Action.COPY:
                 names |= dict.fromkeys(Copy(process, change.mention).fields)
-            elif write := change and write_by(birth, change):
-                names[write.name] = None
+            elif change:
+                names |= dict.fromkeys(writes_by(birth, change) or ())
     return list(names)

@@ -15,9 +15,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from dbgtui.session.recording.run.events import (
-    Call,
     Event,
-    previous_event,
 )
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.values import Kind, Value, plain
@@ -25,9 +23,13 @@ from dbgtui.session.recording.state.births import maker_of
 from dbgtui.session.recording.state.changes import Action, Change
 from dbgtui.session.recording.state.contents import Contents
 from dbgtui.session.recording.state.copies import CONTAINERS, SETS, Copy, copy_of
-from dbgtui.session.recording.state.holders import last_lent_inside
 from dbgtui.session.recording.state.iterators import BuiltIterator
-from dbgtui.session.recording.state.recorded_iterators import generator_of, recorded_iterator
+from dbgtui.session.recording.state.lendings import last_reached
+from dbgtui.session.recording.state.recorded_iterators import (
+    generator_of,
+    given_just_before,
+    recorded_iterator,
+)
 from dbgtui.session.recording.state.replay import MOST_CHANGES, Replay
 from dbgtui.session.recording.state.sources import (
     TOO_LARGE,
@@ -77,7 +79,7 @@ def item_of(process: Process, value: Value | None, key: object, before: int) -> 
     if found and not (alone and alone.value and alone.value.is_same(found.value)):
         return found
     is_open = process.log.has_gap(birth.place, before)
-    is_open |= last_lent_inside(birth, range(birth.place, before)) >= 0
+    is_open |= last_reached(birth, range(birth.place, before)) >= 0
     return alone and alone.inferred(is_open)
 
 
@@ -138,6 +140,12 @@ class Arguments:
             ):
                 found |= {str(key): contents.shown(pair[1]) for key, pair in contents.pairs.items()}
         return found
+
+    @property
+    def are_known(self) -> bool:
+        """Tell whether each `*` and `**` operand is a container whose contents are known."""
+        spread = (use for label, use in self._use.operands if label.startswith("*"))
+        return all(contents_of(use.process, use.value, self._use.end) for use in spread)
 
     def get(self, index: int | None, name: str = "") -> Source | None:
         is_there = index is not None and index < len(self.positional)
@@ -208,13 +216,26 @@ def _given_to(change: Change, use: Use) -> tuple[list[Source], dict[str, Source]
 
 def key_source(key: Use) -> Source:
     """Return a key's source, with a slice as its value where the bounds are known."""
-    if key.site.kind != "slice":
+    if not is_slice(key):
         return Source.of(key)
-    bounds = {label: use.value for label, use in key.operands}
-    if not all(bound and bound.is_plain for bound in bounds.values()):
+    if key.site.kind == "slice":
+        written = {label: use.value for label, use in key.operands}
+        bounds = [written.get(label, plain(None)) for label in ("lower", "upper", "step")]
+    else:
+        birth = copy_of(key.process, key.value, key.end)
+        made = birth and maker_of(birth)
+        is_known = made and made.callee.name == "builtins:slice"
+        bounds = [given.value for given in Arguments(made).positional] if made and is_known else []
+    if not (bounds and all(bound and bound.is_plain for bound in bounds)):
         return Source(None, key)
-    parts = (value and value.data for value in map(bounds.get, ("lower", "upper", "step")))
-    return Source(Value(Kind.EVERYDAY, slice(*parts)), key)
+    return Source(Value(Kind.EVERYDAY, slice(*(bound and bound.data for bound in bounds))), key)
+
+
+def is_slice(key: Use) -> bool:
+    birth = copy_of(key.process, key.value, key.end)
+    return key.site.kind == "slice" or (
+        birth is not None and birth.kind.full_name == "builtins:slice"
+    )
 
 
 def source_written_by(event: Event) -> Source:
@@ -308,27 +329,8 @@ def item_in_round(item: Use, value: Value | None) -> Source:
     found = iteration.nth(rounds_since(start), value)
     if found is None or isinstance(found.origin, Derived):
         since = last.place if last else iterable.end
-        found = _given_by_method(item.call, range(since, item.end)) or found
+        found = given_just_before(item.call, range(since, item.end)) or found
     return found or Source(value, Derived([source]))
-
-
-def _given_by_method(call: Call, span: range) -> Source | None:
-    """Return the item that a recorded `__next__` or `__iter__` has given just before."""
-    event = previous_event(call.process, range(span.start + 1, _first_of_round(call, span)))
-    if event is None or event.call == call or event.site.kind not in ("return", "yield"):
-        return None
-    is_own = event.call.name.endswith(("__next__", "__iter__", "__anext__", "__aiter__"))
-    return Source.written(event).inferred(not is_own)
-
-
-def _first_of_round(call: Call, span: range) -> int:
-    """Return where a round's writes begin, since a loop may log several targets in a row."""
-    end = span.stop
-    for event in call.events(None, span, backward=True):
-        if event.site.kind != "write":
-            break
-        end = event.place
-    return end
 
 
 @dataclass(frozen=True)

@@ -12,65 +12,25 @@ from dbgtui.session.recording.run.events import Event, event_of
 from dbgtui.session.recording.run.sites import WRITES, Site
 from dbgtui.session.recording.run.values import Kind, Value
 from dbgtui.session.recording.state import effects
-from dbgtui.session.recording.state.changes import Action, Change, Changes, Interest
 from dbgtui.session.recording.state.copies import Copy, copy_of
 from dbgtui.session.recording.state.side_doors import CHANGING_METHODS
 from dbgtui.session.recording.state.uses import Use, evaluation_around
 from dbgtui.session.recording.store.arrays import Array, np
 from dbgtui.session.recording.store.chunks import Chunk, Columns
-from dbgtui.session.recording.store.layout import FIRST_SITE, IS_OBJECT, Fixed, Shape
+from dbgtui.session.recording.store.layout import FIRST_SITE, IS_OBJECT, Fixed
 from dbgtui.session.recording.store.log import Query
 
 _MOST_HOLDERS = 30
-_RECENT_CHANGES = 200
 _CHUNKS_AT_EACH_END, _MENTIONS_AT_EACH_END = 2, _MOST_HOLDERS // 2
 _STORING_FUNCTIONS = (*effects.HEAP_FUNCTIONS, *effects.SETTERS)
 _STORING_NAMES = {*CHANGING_METHODS, "heappush", "setattr", "__setattr__"}
 _MEMBERS = ("attribute", "item")
-_HAVE_CONTENTS = range(Shape.OPAQUE, Shape.EXCEPTION + 1)
 
 Holding = tuple[Copy, int]
 """A holding is a holder's birth, and the place from which it has held the object."""
 
 
-def last_lent(birth: Copy, span: range) -> int:
-    """Return when in a span unrecorded code was last handed an object or its items, or -1."""
-    process, changes = birth.process, Changes(birth, Interest("?", wants_lent_items=True))
-
-    def find() -> Array:
-        return np.concatenate(
-            [np.zeros(0, "i8"), *changes.mentions(range(birth.end, process.log.end))]
-        )
-
-    places = process.remembered(("may be lent", birth.number), find)
-    start, end = np.searchsorted(places, (span.start, span.stop))
-    recent = places[max(start, end - _RECENT_CHANGES) : end][::-1]
-    found = filter(None, map(changes.at, recent.tolist()))
-    return next((change.place for change in found if _may_reach_inside(change)), -1)
-
-
-def _may_reach_inside(change: Change) -> bool:
-    use = change.use
-    if change.action is not Action.SUSPECT or use is None:
-        return False
-    is_receiver = change.mention.site == Fixed.RECEIVER and use.callee.receiver is not None
-    return use.site.kind != "call" or effects.may_reach_inside(use, of_receiver=is_receiver)
-
-
-def last_lent_inside(birth: Copy, span: range) -> int:
-    """Return when in a span unrecorded code was last handed a holder of an object, or -1."""
-
-    def find() -> int:
-        last = -1
-        for holder, since in _all_holders(birth):
-            last = max(last, last_lent(holder, range(max(span.start, since, last), span.stop)))
-        return last
-
-    has_contents = birth.shape in _HAVE_CONTENTS
-    return birth.process.remembered(("inside", birth.number, span), find) if has_contents else -1
-
-
-def _all_holders(birth: Copy) -> list[Holding]:
+def holders_of(birth: Copy) -> list[Holding]:
     def find() -> list[Holding]:
         found: dict[int, Holding] = {}
         waiting = deque([(birth, 0)])
@@ -91,6 +51,8 @@ def _own_holders(birth: Copy) -> list[Holding]:
         earliest: dict[int, Holding] = {}
         for value, since in sorted(found, key=lambda pair: pair[1]):
             if holder := copy_of(birth.process, value, since):
+                # No entry links a class to what its body has set.
+                since = holder.place if holder.is_class else since
                 earliest.setdefault(holder.number, (holder, since))
         return list(earliest.values())
 
@@ -99,7 +61,16 @@ def _own_holders(birth: Copy) -> list[Holding]:
 
 def _sampled(birth: Copy) -> list[int]:
     """Return the places of a few mentions of each site that may tell of a holder."""
+    return _survey(birth)[0]
+
+
+def sites_that_mention(birth: Copy) -> list[Site]:
+    return _survey(birth)[1]
+
+
+def _survey(birth: Copy) -> tuple[list[int], list[Site]]:
     process, span = birth.process, range(birth.place, birth.process.log.end)
+    met: dict[Site, None] = {}
 
     def choose(chunk: Chunk, columns: Columns, offsets: Array) -> list[int]:
         sites, chosen = columns.words[offsets] >> 8, []
@@ -108,15 +79,19 @@ def _sampled(birth: Copy) -> list[int]:
             if site in (Fixed.ITEM, Fixed.FIELD):
                 firsts = np.unique(columns.subjects[own], return_index=True)[1]
                 chosen += own[np.sort(firsts)[:_MOST_HOLDERS]].tolist()
-            elif site >= FIRST_SITE and _linking_sites(process.site(site)):
-                chosen += [*own[:_MENTIONS_AT_EACH_END], *own[-_MENTIONS_AT_EACH_END:]]
+            elif site >= FIRST_SITE:
+                met[process.site(site)] = None
+                if _linking_sites(process.site(site)):
+                    chosen += [*own[:_MENTIONS_AT_EACH_END], *own[-_MENTIONS_AT_EACH_END:]]
         return [chunk.start + int(offset) for offset in chosen]
 
-    ends = (
-        process.log.sift(Query(mentions=birth.number), span, choose, back) for back in (False, True)
-    )
-    chunks = (places for end in ends for places in itertools.islice(end, _CHUNKS_AT_EACH_END))
-    return sorted(set(itertools.chain.from_iterable(chunks)))
+    def find() -> tuple[list[int], list[Site]]:
+        query = Query(mentions=birth.number)
+        ends = (process.log.sift(query, span, choose, backward) for backward in (False, True))
+        chunks = (places for end in ends for places in itertools.islice(end, _CHUNKS_AT_EACH_END))
+        return sorted(set(itertools.chain.from_iterable(chunks))), list(met)
+
+    return process.remembered(("survey", birth.number), find)
 
 
 def _linking_sites(mentioned: Site) -> list[Site]:

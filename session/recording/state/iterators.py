@@ -9,17 +9,29 @@ from dbgtui.session.recording.run.events import (
     Event,
     events_of,
 )
+from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.sites import WRITES, Site
-from dbgtui.session.recording.run.values import Value, plain
+from dbgtui.session.recording.run.values import Kind, Value, contradicts, plain
 from dbgtui.session.recording.state.births import maker_of
 from dbgtui.session.recording.state.copies import Copy, copy_of
-from dbgtui.session.recording.state.sources import Bundle, Derived, Source
-from dbgtui.session.recording.state.uses import Use, evaluation_around
+from dbgtui.session.recording.state.effects import POOL_MAP
+from dbgtui.session.recording.state.sources import Applied, Bundle, Derived, Source
+from dbgtui.session.recording.state.uses import (
+    Callee,
+    Use,
+    call_under_way,
+    callee_of,
+    evaluation_around,
+)
 from dbgtui.session.recording.state.variables import variable_of
 from dbgtui.session.recording.store.layout import FIRST_SITE, Fixed, Shape
 from dbgtui.session.recording.store.log import Query
 
 _VIEWS = {".keys": 0, ".values": 1, ".items": None}
+_STARMAP = "itertools:starmap"
+_MAPS = ("builtins:map", _STARMAP, POOL_MAP)
+_SKIPPERS = {"itertools:dropwhile": -1, "itertools:filterfalse": -1, "itertools:compress": 0}
+"""These iterators leave out items of the argument at this index, so only a value finds one."""
 _MOST_USES = 200
 _MOST_MAPS = 8
 _MOST_TUPLES = 5_000
@@ -88,8 +100,9 @@ class BuiltIterator:
         if self._name in _VIEWS:
             return [Source(self._made.callee.receiver, self._made)]
         given = self._given
-        by_name = {"zip": given, "enumerate": given[:1], "map": given[1:]}
-        return by_name.get(self._name.removeprefix("builtins:"))
+        if self._name in _MAPS:
+            return given[1:]
+        return {"builtins:zip": given, "builtins:enumerate": given[:1]}.get(self._name)
 
     def _position(self, number: int) -> tuple[int, bool]:
         """Return how many items came before this pass's item, and whether that is sure."""
@@ -136,6 +149,12 @@ class BuiltIterator:
             return self._pass.of_view(Source(made.callee.receiver, made), _VIEWS[name], number)
         if name in ("builtins:iter", "builtins:aiter"):
             return first.nth(number, value) if len(self._given) == 1 else None
+        if name == "itertools:takewhile":
+            return self._pass.over(self._given[-1]).nth(number, value)
+        if name in _SKIPPERS and value:
+            offered = self._pass.whole().over(self._given[_SKIPPERS[name]]).all() or []
+            alike = [item for item in offered[number:] if value.is_same(item.value)]
+            return alike[0].inferred(len(alike) > 1) if alike else None
         if name == "builtins:enumerate":
             start = self._arguments.get(1, "start")
             index = Source(None, Derived([start] if start else []), made.event, verb="counts")
@@ -146,8 +165,13 @@ class BuiltIterator:
         if name == "builtins:reversed":
             length = len(first.whole(made.end).all() or ())
             return first.nth(length - 1 - number, value) if number < length else None
-        if name == "builtins:map":
+        if name in _MAPS:
             return self._mapped(number)
+        if name == "itertools:repeat":
+            return self._arguments.get(0, "object")
+        if name == "itertools:cycle":
+            once = first.whole().all()
+            return once[number % len(once)] if once else None
         items = self._picked() or []
         return items[number] if number < len(items) else None
 
@@ -174,17 +198,43 @@ class BuiltIterator:
         """Return the calls that `map` or `filter` has made, or None if they are not recorded."""
         function = _function_given(self._made, self._given[0].value if self._given else None)
         span = range(self._made.end, self._pass.end)
-        return function and calls_by_map(self._made, function, span)
+        return function and indirect_calls(self._process, function, span)
 
     def _mapped(self, number: int) -> Source | None:
-        if (calls := self._calls()) is None:
-            parts = [self._pass.over(source).nth(number) for source in self._given[1:]]
-            return Source(None, Derived(list(filter(None, parts))))
+        made, function, given = (
+            self._made,
+            self._given[0],
+            mapped_from(self._made, self._arguments, self._pass, number) or [],
+        )
+        is_class = function.value and callee_of(self._process, function.value, None, made.end).made
+        if is_class or (calls := self._calls()) is None:
+            over = self._pass
+            since = over.end if over.rounds_since else max(made.end, over.start)
+            return Source(None, Applied(function, given, since, over.end))
+        if self._name == POOL_MAP:
+            return self._from_pool(number, given)
         call = next(itertools.islice(calls, number, None), None)
         if call is None or call.result is None:
             return None
-        is_shared = shares_function(self._made, call.function, call.start)
+        is_shared = shares_function(made, call.function, call.start)
         return Source.written(call.result).inferred(is_shared)
+
+    def _from_pool(self, number: int, given: list[Source]) -> Source | None:
+        """A pool's threads start in any order, so only its arguments tell one call from another."""
+        function = _function_given(self._made, self._given[0].value)
+        assert function is not None
+        calls = indirect_calls(self._process, function, range(self._made.begin, self._pass.end))
+        skipped = int(is_bound(self._given[0]))
+        fitting = [
+            call
+            for call in itertools.islice(calls, _MOST_TUPLES)
+            if not any(
+                contradicts(parameter.value, source.value)
+                for parameter, source in zip(call.parameters[skipped:], given, strict=False)
+            )
+        ]
+        result = fitting[min(number, len(fitting) - 1)].result if fitting and given else None
+        return result and Source.written(result).inferred(len(fitting) > 1)
 
     def _filtered(self) -> list[Source] | None:
         """Return the items that `filter` has let through so far."""
@@ -229,12 +279,16 @@ class BuiltIterator:
             return self._filtered()
         if name in _COMBINERS:
             return self._combined()
-        sources = given if name == "itertools:chain" else given[:1]
+        sources = given if name in ("itertools:chain", "itertools:zip_longest") else given[:1]
         if name == ".from_iterable" and given:
             name, sources = "itertools:chain", self._pass.whole().over(given[0]).all() or []
         lists = [self._pass.whole().over(source).all() for source in sources]
         if not lists or None in lists:
             return None
+        if name == "itertools:zip_longest":
+            filler = self._arguments.get(None, "fillvalue") or Source(plain(None), Derived([]))
+            rows = itertools.zip_longest(*(listed or () for listed in lists), fillvalue=filler)
+            return [Source(None, Bundle(row)) for row in rows]
         items = [item for listed in lists for item in listed or ()]
         if name in ("itertools:chain", "builtins:iter"):
             return items
@@ -243,6 +297,9 @@ class BuiltIterator:
         bounds = [bound.value.data for bound in given[1:] if bound.value and bound.value.is_plain]
         if name == "itertools:islice" and len(bounds) == len(given) - 1 > 0:
             return items[slice(*bounds)]
+        if name == "itertools:batched" and len(bounds) == 1:
+            starts = range(0, len(items), bounds[0])
+            return [Source(None, Bundle(items[start : start + bounds[0]])) for start in starts]
         return None
 
 
@@ -258,18 +315,38 @@ def _is_searched(write: Event, before: int) -> bool:
 
 
 def _function_given(made: Use, value: Value | None) -> Site | None:
-    birth = copy_of(made.process, value, made.end)
-    return birth and birth.function
+    """Return the recorded function that a callable runs, which for a class is its `__init__`."""
+    callee = callee_of(made.process, value, None, made.end) if value else Callee("")
+    initializer = callee.made and callee.made.facts.get("initializer")
+    return made.process.site(initializer) if isinstance(initializer, int) else callee.function
+
+
+def is_bound(function: Source) -> bool:
+    return function.value is not None and function.value.kind is Kind.METHOD
+
+
+def function_in(source: Source | None, use: Use) -> Site | None:
+    """Return the site of an argument that is a recorded function or method."""
+    value = source and source.value
+    return value and callee_of(use.process, value, None, use.end).function
+
+
+def mapped_from(made: Use, arguments: Given, over: Pass, number: int) -> list[Source] | None:
+    """Return the arguments with which `map` or its like has called its function the nth time."""
+    items = [over.over(source).nth(number) for source in arguments.positional[1:]]
+    if made.callee.name == _STARMAP:
+        return over.whole().over(items[0]).all() if items else None
+    return list(filter(None, items)) if all(items) else None
 
 
 def maps_with(function: Site, call: Call, before: int) -> Iterator[Use]:
     """Yield the last calls of `map` or `filter` that were given a function, the latest first."""
-    sites = [site for site in call.sites("call") if site.name in ("map", "filter")]
+    sites = [site for site in call.sites("call") if site.name in ("map", "filter", "starmap")]
     made = call.events([site.entry_site or site for site in sites], range(before), backward=True)
     for use in map(Use.of, itertools.islice(made, _MOST_MAPS)):
         first = use.operand("")
         is_given = first is not None and _function_given(use, first.value) is function
-        if is_given and use.callee.name.startswith("builtins:"):
+        if is_given and use.callee.name.startswith(("builtins:", "itertools:")):
             yield use
 
 
@@ -280,20 +357,16 @@ def shares_function(made: Use, function: Site, before: int) -> bool:
     """
     for other in maps_with(function, made.call, before):
         if other.end != made.end:
-            earlier_calls = calls_by_map(other, function, range(other.end, made.end))
+            earlier_calls = indirect_calls(made.process, function, range(other.end, made.end))
             return other.end > made.end or next(earlier_calls, None) is None
     return False
 
 
-def calls_by_map(made: Use, function: Site, span: range) -> Iterator[Call]:
+def indirect_calls(process: Process, function: Site, span: range) -> Iterator[Call]:
     """Yield the calls of a function that no call expression has made, as `map`'s are."""
-    process = made.process
-    for event in events_of(
-        process, process.log.find(Query([function.number]), span.start, span.stop)
-    ):
-        caller = event.call.caller
-        before = caller and caller.last(None, event.place)
-        site = before and before.site.parent
-        use = caller and site and Use(site, caller, event.place, is_unfinished=True)
-        if not (use and use.site.kind == "call" and use.callee.function is function):
+    found = process.log.find(Query([function.number]), span.start, span.stop)
+    for event in events_of(process, found):
+        use = event.call.caller and call_under_way(event.call.caller, event.place)
+        callee = use and use.operand("callee")
+        if not (use and callee and _function_given(use, callee.value) is function):
             yield event.call

@@ -25,7 +25,7 @@ from dbgtui.session.recording.state.copies import (
 )
 from dbgtui.session.recording.state.fields import Field, field_names, field_of, field_of_own_thread
 from dbgtui.session.recording.state.heap import Arguments, contents_of, item_of, replay_of
-from dbgtui.session.recording.state.holders import last_lent
+from dbgtui.session.recording.state.lendings import last_lent
 from dbgtui.session.recording.state.sources import Source
 from dbgtui.session.recording.state.uses import Use
 from dbgtui.session.recording.state.variables import Variable, variable_named
@@ -157,22 +157,27 @@ def attribute_of(process: Process, birth: Copy, name: str, before: int) -> Field
     return Field(source, found.seen, found.is_doubtful or own.is_doubtful)
 
 
-def declared_in(process: Process, number: int, name: str, before: int) -> Source | None:
+def declaration_of(process: Process, number: int, name: str, before: int) -> Event | None:
+    """Return the last write to a name in the body of the class with that number."""
+    body = class_body(process, class_numbered(process, number, before), before)
+    return body and Variable(process, body.function, name, body).last_write(before)
+
+
+def default_in(declaration: Event, *, is_field: bool) -> Source | None:
     """Return what a class's body has set a name to. A dataclass replaces `field` by its default."""
-    kind = class_numbered(process, number, before)
-    body = class_body(process, kind, before)
-    write = body and Variable(process, body.function, name, body).last_write(before)
-    if write is None:
-        return None
-    made = Use.of(write)
-    if made.site.kind == "call" and _declares_field(made, name in kind.fields):
+    made = Use.of(declaration)
+    if made.site.kind == "call" and (
+        made.callee.name == "dataclasses:field" or (is_field and made.site.name in _FIELD_MAKERS)
+    ):
         default = Arguments(made).get(0, "default")
-        return default and default.moved_by(write)
-    return Source.written(write)
+        return default and default.moved_by(declaration)
+    return Source.written(declaration)
 
 
-def _declares_field(call: Use, is_field: bool) -> bool:
-    return call.callee.name == "dataclasses:field" or (is_field and call.site.name in _FIELD_MAKERS)
+def declared_in(process: Process, number: int, name: str, before: int) -> Source | None:
+    write = declaration_of(process, number, name, before)
+    is_field = name in class_numbered(process, number, before).fields
+    return write and default_in(write, is_field=is_field)
 
 
 def class_attribute(process: Process, bases: Sequence[int], name: str, before: int) -> Field | None:

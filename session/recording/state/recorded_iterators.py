@@ -4,10 +4,16 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from dbgtui.session.recording.run.events import Call, call_numbered, mentions_of
+from dbgtui.session.recording.run.events import (
+    Call,
+    Event,
+    call_numbered,
+    mentions_of,
+    previous_event,
+)
 from dbgtui.session.recording.run.sites import Site
 from dbgtui.session.recording.run.values import Value
-from dbgtui.session.recording.state.copies import Copy
+from dbgtui.session.recording.state.copies import Copy, copy_of
 from dbgtui.session.recording.state.iterators import Pass
 from dbgtui.session.recording.state.replay import MOST_CHANGES
 from dbgtui.session.recording.state.sources import Source
@@ -43,7 +49,12 @@ class _Yields:
             return event and Source.written(event)
         inner = self.over.inner(Source.of(Use.of(event)), event.place)
         found = inner.nth(self.over.rounds_since(event.place))
-        return found and found.inferred(event.place < self.over.start).moved_by(event)
+        return found and found.inferred(self._has_lost_count(event)).moved_by(event)
+
+    def _has_lost_count(self, delegated: Event) -> bool:
+        """Tell whether an earlier pass may have taken items of a `yield from` without an event."""
+        inner = copy_of(delegated.process, delegated.value, delegated.place)
+        return delegated.place < self.over.start and not generator_of(inner, delegated.place)
 
     def _giving_sites(self) -> list[Site]:
         delegated = (site.operands[0][1] for site in self.generator.sites("delegate"))
@@ -63,24 +74,25 @@ class _Yields:
                 start = max(over.start, event.place)
                 inner = over.whole().inner(Source.of(Use.of(event)), start, end and end.place)
                 for item in inner.all() or ():
-                    yield item.inferred(event is earlier).moved_by(event)
+                    yield item.inferred(self._has_lost_count(event)).moved_by(event)
 
 
 @dataclass(frozen=True)
 class _Nexts:
-    """What an object's own `__next__` returns during a pass."""
+    """What an object's own `__next__` or `__getitem__` returns during a pass."""
 
     over: Pass
     birth: Copy
+    method: str
 
     def all(self) -> list[Source] | None:
-        calls = _calls_on(self.birth, "__next__", range(self.over.start, self.over.end))
+        calls = calls_on(self.birth, self.method, range(self.over.start, self.over.end))
         items = [Source.written(call.result) for call in calls if call.result]
         return items if len(items) <= MOST_CHANGES else None
 
     def nth(self, number: int, _: Value | None) -> Source | None:
         is_loop, span = self.over.rounds_since is not None, range(self.over.start, self.over.end)
-        calls = _calls_on(self.birth, "__next__", span, backward=is_loop)
+        calls = calls_on(self.birth, self.method, span, backward=is_loop)
         call = next(itertools.islice(calls, 0 if is_loop else number, None), None)
         return Source.written(call.result) if call and call.result else None
 
@@ -108,11 +120,12 @@ def recorded_iterator(
     if generator := generator_of(birth, over.end):
         return _Yields(over, generator)
     if birth.kind.overrides("__next__"):
-        return _Nexts(over, birth)
+        return _Nexts(over, birth, "__next__")
     if not birth.kind.overrides("__iter__"):
-        return None
+        is_indexed = birth.shape == Shape.INSTANCE and birth.kind.overrides("__getitem__")
+        return _Nexts(over, birth, "__getitem__") if is_indexed else None
     span = range(min(_evaluated_at(source), over.start), over.end)
-    calls = list(itertools.islice(_calls_on(birth, "__iter__", span), 2))
+    calls = list(itertools.islice(calls_on(birth, "__iter__", span), 2))
     if not calls:
         return None
     # A call that does not follow the pass's start at once may be that of another pass.
@@ -125,6 +138,28 @@ def recorded_iterator(
     return _Returned(over.inner(Source.written(result), result.place), is_inferred)
 
 
+def given_just_before(call: Call, span: range) -> Source | None:
+    """Return what recorded code has returned or yielded just before a round of a call's loop.
+
+    This serves asynchronous iterators, and a library's wrapper around a recorded generator.
+    """
+    event = previous_event(call.process, range(span.start + 1, _first_of_round(call, span)))
+    if event is None or event.call == call or event.site.kind not in ("return", "yield"):
+        return None
+    is_own = event.call.name.endswith(("__next__", "__iter__", "__anext__", "__aiter__"))
+    return Source.written(event).inferred(not is_own)
+
+
+def _first_of_round(call: Call, span: range) -> int:
+    """Return where a round's writes begin, since a loop may log several targets in a row."""
+    end = span.stop
+    for event in call.events(None, span, backward=True):
+        if event.site.kind != "write":
+            break
+        end = event.place
+    return end
+
+
 def _evaluated_at(source: Source) -> int:
     """Return where an iterable was evaluated. A local's read has only its statement's place."""
     use = source.origin
@@ -134,7 +169,7 @@ def _evaluated_at(source: Source) -> int:
     return statement.place if statement else use.end
 
 
-def _calls_on(birth: Copy, method: str, span: range, backward: bool = False) -> Iterator[Call]:
+def calls_on(birth: Copy, method: str, span: range, backward: bool = False) -> Iterator[Call]:
     mentions = mentions_of(birth.process, birth.number, span, backward)
     for event in itertools.islice(mentions, _MOST_MENTIONS):
         if event.site.kind == "parameter" and event.call.name.endswith(f".{method}"):

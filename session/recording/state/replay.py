@@ -28,7 +28,7 @@ from dbgtui.session.recording.state.changes import (
 )
 from dbgtui.session.recording.state.contents import Contents
 from dbgtui.session.recording.state.copies import IMMUTABLE, SEQUENCES, Copy, key_of
-from dbgtui.session.recording.state.holders import last_lent_inside
+from dbgtui.session.recording.state.lendings import last_reached
 from dbgtui.session.recording.state.models import CANNOT_TELL, Operation, model_for
 from dbgtui.session.recording.state.sort_keys import is_ranked_unevenly
 from dbgtui.session.recording.state.sources import TOO_MANY, Derived, Source
@@ -125,7 +125,7 @@ class Replay:
             self._check_last_length(contents, changes[-1] if changes else None, before)
             self._finish_sort(contents, before)
             since = max(min(contents.seen, contents.suspected), self._birth.place)
-            lent = last_lent_inside(self._birth, range(since, before))
+            lent = last_reached(self._birth, range(since, before))
             contents.suspected = max(contents.suspected, lent)
             contents.was_lent_inside = lent > contents.seen
             contents.is_stale |= self._process.log.has_gap(contents.seen, before)
@@ -139,7 +139,7 @@ class Replay:
         span = range(before, before + _LOOK_AHEAD)
         later = next(Changes(self._birth, Interest()).between(span), None)
         is_copy = later is not None and later.action is Action.COPY
-        if later and is_copy and last_lent_inside(self._birth, range(sort.place, later.place)) < 0:
+        if later and is_copy and last_reached(self._birth, range(sort.place, later.place)) < 0:
             contents.compare_with(Copy(self._process, later.mention))
 
     def _last_copy(self, before: int) -> Copy | None:

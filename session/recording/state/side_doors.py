@@ -49,6 +49,17 @@ def _is_written_at_once(door: Site) -> bool:
     return user.name in CHANGING_METHODS if user.kind == "attribute" else user.kind != "item"
 
 
+def writer_through(door: Site) -> Site | None:
+    """Return the store or the call of `update` that writes straight through an object's dict."""
+    user, label = door.consumer
+    if user is None or label != "owner" or door.name not in ("__dict__", "vars"):
+        return None
+    if user.kind == "store":
+        return None if user.name else user
+    call, label = user.consumer
+    return call if user.name == "update" and label == "callee" else None
+
+
 def is_only_read(door: Site) -> bool:
     return not (is_kept(door) or _is_written_at_once(door))
 

@@ -49,6 +49,16 @@ class Derived:
 
 
 @dataclass(frozen=True)
+class Applied:
+    """What an unrecorded function has made of some arguments between two places, as for `map`."""
+
+    function: "Source"
+    arguments: Sequence["Source"]
+    since: int
+    before: int
+
+
+@dataclass(frozen=True)
 class Copied:
     """An object that `deepcopy` has made of another, as that was just before a place."""
 
@@ -80,7 +90,7 @@ class Unknown:
 @dataclass(frozen=True)
 class Source:
     value: Value | None
-    origin: "Use | Event | Source | Initial | Bundle | Derived | Copied | InFrame | Unknown"
+    origin: "Origin"
     """An origin that is an event is a write or a result."""
     event: Event | None = None
     """This event has moved the value, as a store puts it into a container."""
@@ -117,6 +127,16 @@ class Source:
 
     def inferred(self, is_inferred: bool = True) -> "Source":
         return replace(self, is_inferred=True) if is_inferred and not self.is_inferred else self
+
+
+Origin = Use | Event | Source | Initial | Bundle | Derived | Applied | Copied | InFrame | Unknown
+
+
+def receiver_of(method: Source) -> Source:
+    """Return the source of the object that a method is bound to."""
+    is_read = isinstance(method.origin, Use) and method.origin.site.kind == "attribute"
+    owner = method.origin.operand("owner") if isinstance(method.origin, Use) and is_read else None
+    return Source.of(owner) if owner else Source(None, Derived([]), verb="itself")
 
 
 UNSEEN = "code that is not recorded has put it there"

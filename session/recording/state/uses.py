@@ -4,17 +4,19 @@ The log does not tie an expression to its operands. Their sites are known from t
 operand's value is its site's last entry in the same call before the expression's own.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import final
 
-from dbgtui.session.recording.run.events import Call, Event
+from dbgtui.session.recording.run.events import Call, Event, next_event
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.sites import Site
 from dbgtui.session.recording.run.values import Kind, Value, plain
-from dbgtui.session.recording.state.copies import Class, class_numbered, first_copy
+from dbgtui.session.recording.state.copies import Class, Copy, class_numbered, copy_of, first_copy
 from dbgtui.session.recording.state.variables import value_written, variable_of
 from dbgtui.session.recording.store.layout import Fixed, Shape
+from dbgtui.session.recording.store.log import Query
 
 _RUN_CODE = ("call", "await", "sent", "delegate")
 
@@ -159,11 +161,16 @@ def callee_of(process: Process, value: Value, receiver: Value | None, place: int
     if value.kind is Kind.BUILTIN:
         if ":" in value.data:
             return Callee(value.data)
+        owner = copy_of(process, receiver, place) if value.data == "__call__" else None
+        if owner and owner.is_class:  # A metaclass calls `super().__call__` to make an instance.
+            return callee_of(process, owner.value, None, place)
         return Callee(f".{value.data.rpartition('.')[2]}", receiver, is_unbound="." in value.data)
     is_numbered = value.kind in (Kind.OBJECT, Kind.METHOD)
     copy = first_copy(process, value.data, place) if is_numbered else None
     if copy is None:
         return Callee("?:?")
+    if copy.kind.full_name == "typing:_GenericAlias" and (origin := copy.fields.get("__origin__")):
+        return callee_of(process, origin, None, place)
     if copy.shape == Shape.TYPE:
         made = class_numbered(process, copy.number, place)
         return Callee(made.full_name, made=made)
@@ -179,6 +186,23 @@ def constant_at(site: Site, process: Process) -> Value | None:
     if "string" in site.facts:
         return plain(process.decoded(site.file.string(site.facts["string"]))[0])
     return plain(site.facts["value"]) if "value" in site.facts else None
+
+
+def call_under_way(call: Call, place: int) -> Use | None:
+    """Return the call expression that is being evaluated at a place, if its operands are done."""
+    last = call.last(None, place)
+    site = last and last.site.consumer[0]
+    return Use(site, call, place, is_unfinished=True) if site and site.kind == "call" else None
+
+
+def method_calls(birth: Copy, before: int) -> Iterator[Use | None]:
+    """Yield the calls of an object's unrecorded methods, the latest first, and None for each time
+    that a method was passed on instead."""
+    process, query = birth.process, Query([Fixed.RECEIVER], mentions=birth.number)
+    for receiver in process.log.find(query, birth.end, before, backward=True):
+        method = next_event(process, receiver.place)
+        call, label = method.site.consumer if method else (None, "")
+        yield evaluation_around(call, method) if method and call and label == "callee" else None
 
 
 def evaluation_around(site: Site, mention: Event) -> Use:

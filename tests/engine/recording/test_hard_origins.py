@@ -19,6 +19,7 @@ async def test_the_origin_is_exact(python, title, is_in_function):
     why = await python.agent("why", path="found")
     assert last_line_in(why) == program.true_origin(), why
     assert not MARKED.search(why), why
+    assert "\n  made from" not in why and "\n  part of" not in why, why
 
 
 @pytest.mark.parametrize("title", DOUBTFUL)

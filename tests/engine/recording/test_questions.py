@@ -124,7 +124,7 @@ async def test_a_write_that_was_not_recorded_is_never_explained_by_an_older_one(
         exec("box.size = 2")
         size = box.size
         box.size = 3
-        vars(box).update(size=4)
+        exec("size = 4", {}, vars(box))
         random.shuffle(rows)
         first, same = rows[0], box
         box.size = 5
@@ -138,7 +138,19 @@ async def test_a_write_that_was_not_recorded_is_never_explained_by_an_older_one(
     assert "it is now 6" in await agent("why", path="box.size")
     history = await agent("history", name="box.size")
     assert "it is now 6" in history
-    assert "· vars(box).update(size=4) · 3 → 4 (by code that is not recorded)" in history
+    assert '· exec("size = 4", {}, vars(box)) · 3 → 4 (by code that is not recorded)' in history
+
+
+async def test_the_history_of_an_inherited_attribute_is_that_of_its_class(python, agent):
+    source = """
+        class Base: rate = 1
+        class Order(Base): pass
+        order = Order()
+        Base.rate = 2
+        print(order.rate)  # here
+    """
+    await python.launch(source, "here", record=True)
+    assert lines_in(await agent("history", name="order.rate")) == [1, 4]
 
 
 async def test_why_does_not_pass_off_an_older_write_as_the_last(python, agent):

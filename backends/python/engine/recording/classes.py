@@ -50,7 +50,15 @@ _PRIVATE = ("os._Environ",)
 _ACCESSORS = (
     *("__getitem__", "__setitem__", "__delitem__", "__iter__", "__missing__", "__iadd__"),
     *("__getattribute__", "__setattr__", "__delattr__", "__len__", "__eq__", "__next__"),
+    *("__getstate__", "__setstate__", "__reduce__", "__reduce_ex__", "__copy__", "__deepcopy__"),
 )
+_CHANGERS = {
+    *("__setitem__", "__delitem__", "__iadd__", "__isub__", "__ior__", "__iand__"),
+    *("__enter__", "__exit__", "__aenter__", "__aexit__"),
+    *("__iter__", "__next__", "__aiter__", "__anext__"),
+}
+_ONLY_DELEGATE = ("collections.abc:", "_collections_abc:", "contextlib:Abstract", "contextlib:_")
+"""Methods with such labels change nothing themselves, and leave it to a subclass or a generator."""
 _TAKE_NO_STORES = set(
     map(id, (FunctionType, MemberDescriptorType, MethodDescriptorType, WrapperDescriptorType))
 )
@@ -184,7 +192,7 @@ def _facts_of(kind: type) -> dict[str, Any]:
     facts["is_ordered"] = "collections.OrderedDict" in bases
     facts["has_items_as_attributes"] = members.get("__setattr__") is dict.__setitem__
     facts["accessors"] = [name for name in _ACCESSORS if type(members.get(name)) is FunctionType]
-    facts["foreign_setters"] = [name for name in members if _is_foreign_setter(name, members[name])]
+    facts["foreign_changers"] = [name for name in members if _is_foreign(name, members[name])]
     facts["descriptors"] = [
         name
         for name, member in members.items()
@@ -202,13 +210,15 @@ def _fields_of_model(members: dict[str, Any]) -> list[str]:
     return list(map(_text, next(found, ())))
 
 
-def _is_foreign_setter(name: object, member: Any) -> bool:
-    """Tell whether a store to an item or to a property runs Python code that is not recorded."""
+def _is_foreign(name: object, member: Any) -> bool:
+    """Tell whether a property's setter, or a special method that may change the object, is Python
+    code that is not recorded."""
     if type(member) is property:
         member = member.fset
-    elif type(member) is not FunctionType or name not in ("__setitem__", "__delitem__"):
+    elif type(member) is not FunctionType or name not in _CHANGERS:
         return False
-    return type(name) is str and type(member) is FunctionType and type(label_of(member)) is str
+    label = label_of(member) if type(name) is str and type(member) is FunctionType else 0
+    return type(label) is str and not label.startswith(_ONLY_DELEGATE)
 
 
 def _takes_stores(name: object, member: object) -> bool:

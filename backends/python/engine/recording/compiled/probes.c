@@ -76,7 +76,7 @@ ALWAYS_INLINE int is_wanted(uint32_t flags, PyObject *value, const Class *kind)
     if (flags & L_ONLY_CHANGEABLE)
         return kind->shape <= L_DEQUE ||
                (flags & L_IS_LENT && (kind->shape == L_TUPLE || kind->shape == L_TYPE || kind->shape == L_MODULE ||
-                                      kind->shape == L_C_FUNCTION));
+                                      kind->shape == L_FUNCTION || kind->shape == L_C_FUNCTION));
     return kind->is_changeable && place_for(value)->is_lent;
 }
 

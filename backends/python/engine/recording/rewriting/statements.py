@@ -228,8 +228,8 @@ class Statements(Functions):
     def _with(self, node: Any, site: int, branch: int | None) -> list[Any]:
         """Rewrite a `with`. Its items are nested, so that each name is logged before its use."""
         item, *others = node.items
-        is_stored = kind_of(item.optional_vars) in ("Attribute", "Subscript")
-        manager = self._operand(item, "context_expr", is_forced=is_stored)
+        self.sites.extra(site)["last_line"] = node.body[-1].end_lineno
+        manager = self._operand(item, "context_expr", is_forced=True)
         found, like = [], or_nowhere(NOWHERE, node)
         if item.optional_vars:
             entered = self.sites.add("entered", item.optional_vars, "", [("", manager)])
@@ -299,6 +299,10 @@ class Statements(Functions):
             node.decorator_list[index], site = self.visit(decorator)
             operands.append(("decorator", site))
         operands += self.defaults(node) if is_function else []
+        # A generic class's keywords are evaluated in a scope of their own, which is not recorded.
+        for keyword in () if getattr(node, "type_params", ()) else getattr(node, "keywords", ()):
+            keyword.value, site = self.visit(keyword.value, is_forced=keyword.arg is None)
+            operands.append((f"={keyword.arg}" if keyword.arg else "**", site))
         head = _head_of(node)
         made = self.sites.add("definition", head, node.name, operands)
         style = self.scopes[id(node)].style

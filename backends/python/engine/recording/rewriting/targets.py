@@ -245,13 +245,16 @@ class Targets(Expressions):
         return statements, names
 
     def captures(self, pattern: Any, subject: int, like: Any) -> list[Logged]:
-        """Return the names that a `case` binds."""
-        found: list[Logged] = []
+        """Return the names that a `case` binds. A name has one path for each alternative."""
+        bound: dict[str, tuple[Any, list[Any]]] = {}
         for node, path in _patterns_in(pattern, []):
             if name := name_bound_by(node):
-                site = self.variable("write", node, name, [("", subject)], path=path)
-                is_rest = kind_of(node) != "MatchAs"
-                found += self.read_back(name, site, like, layout.IS_NEW if is_rest else 0)
+                bound.setdefault(name, (node, []))[1].append(path)
+        found: list[Logged] = []
+        for name, (node, (path, *others)) in bound.items():
+            site = self.variable("write", node, name, [("", subject)], path=path, or_paths=others)
+            is_rest = kind_of(node) != "MatchAs"
+            found += self.read_back(name, site, like, layout.IS_NEW if is_rest else 0)
         return found
 
 
@@ -296,6 +299,8 @@ def _patterns_in(pattern: Any, path: list[Any]) -> list[tuple[Any, list[Any]]]:
     steps: list[Any] = [["unknown"]] * len(inner)
     if kind == "MatchAs":
         return [(pattern, path), *(_patterns_in(pattern.pattern, path) if pattern.pattern else ())]
+    if kind == "MatchOr":
+        return [part for alternative in inner for part in _patterns_in(alternative, path)]
     if kind == "MatchSequence":
         steps = _steps_to(inner, "MatchStar")
     elif kind == "MatchMapping":

@@ -20,7 +20,7 @@ from .uses import Use, use_of
 from .values import AGAIN, PLAIN, Values, is_of_module
 
 _LENT, _WILL_CHANGE = use_of(layout.IS_LENT), use_of(layout.WILL_CHANGE)
-_WANTED_IF_LENT = (layout.TUPLE, layout.TYPE, layout.MODULE, layout.C_FUNCTION)
+_WANTED_IF_LENT = (layout.TUPLE, layout.TYPE, layout.MODULE, layout.FUNCTION, layout.C_FUNCTION)
 _LOWEST, _HIGHEST = -(1 << 63), (1 << 63) - 1
 
 
