@@ -142,7 +142,7 @@ def _under_way(call: Call) -> Iterator[Use]:
     if caller is None or before is None:
         return
     log = call.process.log
-    after = next(caller.events(None, range(call.start, log.end)), None) if call.end else None
+    after = next(caller.events(None, range(call.end, log.end)), None) if call.end else None
     sites = [after.site.expression] if after else []
     if after and (parent := after.site.parent) and parent.kind in ("store", "remove"):
         sites.append(parent)

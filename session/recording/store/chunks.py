@@ -92,16 +92,15 @@ class Index:
     """A chunk's index, which lets a search skip a chunk without unpacking it.
 
     The index counts the entries of each site, and has bitmaps over the low 16 bits of the sites,
-    subjects and objects. A bitmap can claim a number that is absent, but never misses one.
+    subjects, objects and callers. A bitmap can claim a number that is absent, but never misses one.
     """
 
     def __init__(self, columns: Columns) -> None:
         self.sites, self.counts = counts_of(columns.sites)
-        is_object = columns.words.astype("u1") == Tag.OBJECT
-        self._bitmaps = [
-            _bitmap(numbers)
-            for numbers in (self.sites, columns.subjects, columns.numbers[is_object])
-        ]
+        tags = columns.words.astype("u1")
+        objects = columns.numbers[tags == Tag.OBJECT]
+        callers = columns.numbers[(tags == Tag.DIRECT) | (tags == Tag.INDIRECT)]
+        self._bitmaps = list(map(_bitmap, (self.sites, columns.subjects, objects, callers)))
         born = columns.subjects[columns.sites == Fixed.BIRTH if self._has(0, Fixed.BIRTH) else []]
         self.births = range(int(born.min()), int(born.max()) + 1) if len(born) else range(0)
 
@@ -116,6 +115,9 @@ class Index:
             and (number is None or self._has(2, number))
             and (sites is None or any(self._has(0, site) for site in sites))
         )
+
+    def may_have_callee_of(self, caller: int) -> bool:
+        return self._has(3, caller)
 
 
 def counts_of(sites: Array) -> tuple[Array, Array]:

@@ -15,7 +15,7 @@ from typing import TypeVar
 
 from dbgtui.session.recording.store.arrays import Array, np
 from dbgtui.session.recording.store.chunks import Chunk, Columns, OpenChunk, counts_of
-from dbgtui.session.recording.store.layout import FIRST_SITE, Entry, Fixed, Tag
+from dbgtui.session.recording.store.layout import FIRST_SITE, LINK_TAGS, Entry, Fixed, Tag
 from dbgtui.session.recording.store.texts import Texts
 
 T = TypeVar("T")
@@ -42,7 +42,9 @@ class Query:
 
     def may_be_in(self, chunk: Chunk) -> bool:
         sites = self.sites if self.sites is None or len(self.sites) <= _MOST_INDEXED_SITES else None
-        return chunk.index.may_have(sites, self.subject, self.mentions)
+        index, caller = chunk.index, self.low_half if self.tags == LINK_TAGS else None
+        has_callee = caller is None or index.may_have_callee_of(caller)
+        return has_callee and index.may_have(sites, self.subject, self.mentions)
 
     def offsets_in(self, columns: Columns, low: int, high: int) -> Array:
         """Return the offsets that fit, testing each field only on the entries that are left."""
