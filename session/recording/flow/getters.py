@@ -1,28 +1,35 @@
 """The results of built-in functions that only pick from their argument, as `itemgetter` does."""
 
+from dbgtui.session.recording.flow.callables import receiver_of
 from dbgtui.session.recording.flow.reads import member_of
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.values import Value
 from dbgtui.session.recording.state.births import maker_of
 from dbgtui.session.recording.state.copies import copy_of, key_of
 from dbgtui.session.recording.state.heap import Arguments, Iteration, parts_of
-from dbgtui.session.recording.state.sources import Applied, Bundle, Source, receiver_of
+from dbgtui.session.recording.state.sources import Applied, Bundle, Source
 from dbgtui.session.recording.state.uses import callee_of
 
 ITEM_GETTER, ATTRIBUTE_GETTER = "operator:itemgetter.__call__", "operator:attrgetter.__call__"
 
 
 def picked_by(applied: Applied, process: Process) -> Source | None:
-    function, before = applied.function, applied.before
+    """Return the result's source, as inferred if it depends on when the function was called."""
+    span = applied.span
+    late = _picked(applied, process, span.stop)
+    early = _picked(applied, process, span.start) if span else late
+    return late and late.inferred(early != late)
+
+
+def _picked(applied: Applied, process: Process, before: int) -> Source | None:
+    function = applied.function
     if function.value is None or len(applied.arguments) != 1:
         return None
     name, given = callee_of(process, function.value, None, before).name, applied.arguments[0]
     if name in (".get", ".__getitem__"):
-        table = receiver_of(function)
-        early, late = (_item(table, given.value, process, at) for at in (applied.since, before))
-        return late and late.inferred(early != late)
+        return _item(receiver_of(function), given.value, process, before)
     if name in ("builtins:list", "builtins:tuple"):
-        items = Iteration(given, process, applied.since, before).all()
+        items = Iteration(given, process, applied.span.start, before).all()
         return None if items is None else Source(None, Bundle(items))
     birth = copy_of(process, function.value, before)
     made = maker_of(birth) if birth and name in (ITEM_GETTER, ATTRIBUTE_GETTER) else None

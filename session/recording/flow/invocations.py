@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import final
 
+from dbgtui.session.recording.flow.callables import UNLISTED, Passed, passed_through
 from dbgtui.session.recording.flow.handovers import job_of
 from dbgtui.session.recording.run.events import Call, Event, events_of
 from dbgtui.session.recording.run.sites import Site
@@ -12,16 +13,15 @@ from dbgtui.session.recording.state.births import first_mention, maker_of
 from dbgtui.session.recording.state.copies import Copy, copy_of
 from dbgtui.session.recording.state.effects import CACHED, PARTIAL, REDUCE, makes_own_manager
 from dbgtui.session.recording.state.heap import Arguments, Iteration, key_source, stored_by
-from dbgtui.session.recording.state.iterators import (
-    function_in,
-    indirect_calls,
-    is_bound,
-    mapped_from,
+from dbgtui.session.recording.state.iterators import mapped_from
+from dbgtui.session.recording.state.mapped_calls import (
+    calls_by_map,
+    function_run_by,
     maps_with,
     shares_function,
 )
 from dbgtui.session.recording.state.side_doors import doors_named, may_have_written
-from dbgtui.session.recording.state.sources import Bundle, Derived, Source, receiver_of
+from dbgtui.session.recording.state.sources import Bundle, Derived, Source
 from dbgtui.session.recording.state.uses import Use, evaluation_around
 from dbgtui.session.recording.store.layout import IS_OBJECT, Fixed
 from dbgtui.session.recording.store.log import Query
@@ -170,7 +170,7 @@ def _explicit(use: Use, call: Call, is_direct: bool) -> Invocation | None:
     function = use.operand("callee")
     receiver = None
     if callee.name == PARTIAL and is_direct:
-        return _by_partial(use, call)
+        return function and _by_value(Source.of(function), use, call, *_arguments_of(use))
     owner = function and function.site.kind == "attribute" and function.operand("owner")
     if callee.name == CACHED and is_direct and not call.suspends:
         is_bound = callee.receiver is not None and callee.receiver.kind is Kind.METHOD
@@ -186,7 +186,11 @@ def _explicit(use: Use, call: Call, is_direct: bool) -> Invocation | None:
     elif callee.made and name in ("__init__", "__new__", "__post_init__", "__attrs_post_init__"):
         facts = callee.made.facts
         is_own = call.function.number in (facts.get("initializer"), facts.get("creator"))
-        if not (is_own or "post_init" in name):
+        if "post_init" in name:  # It gets only the fields that are marked as `InitVar`.
+            given = (Arguments(use).get(*pair) for pair in enumerate(callee.made.fields))
+            named = dict(zip(callee.made.fields, given, strict=True))
+            return Invocation(use, [Source(None, use)], {n: it for n, it in named.items() if it})
+        if not is_own:
             return None
         receiver = (
             Source(None, use) if name != "__new__" or function is None else Source.of(function)
@@ -200,30 +204,31 @@ def _explicit(use: Use, call: Call, is_direct: bool) -> Invocation | None:
         receiver = Source.of(function)
     else:
         return None
+    return Invocation(use, *_arguments_of(use, receiver))
+
+
+def _arguments_of(use: Use, receiver: Source | None = None) -> Passed:
     arguments = Arguments(use, receiver)
-    return Invocation(use, arguments.positional, arguments.named)
+    return arguments.positional, arguments.named
 
 
-def _by_partial(use: Use, call: Call) -> Invocation | None:
-    """Return the invocation through a `partial` that was made of this very function."""
-    birth = copy_of(use.process, use.callee.receiver, use.end)
-    made = birth and maker_of(birth)
-    if made is None or made.callee.name != "functools:partial":
+def _by_value(
+    function: Source | None,
+    use: Use,
+    call: Call,
+    positional: list[Source],
+    named: dict[str, Source] | None = None,
+) -> Invocation | None:
+    """Return the invocation of a callable value, if that runs the call's function."""
+    if function is None or function_run_by(function.value, use) is not call.function:
         return None
-    early, late = Arguments(made), Arguments(use)
-    first = early.get(0)
-    function = first and copy_of(use.process, first.value, made.end)
-    if not (function and function.function is call.function):
-        return None
-    return Invocation(use, [*early.positional[1:], *late.positional], early.named | late.named)
+    return Invocation(use, *passed_through(function, use, positional, named))
 
 
 def _implicit(use: Use, call: Call) -> Invocation:
     site, name = use.site, short_name(call.function)
-    unlisted = Source(None, Derived([]), verb="itself")
     if site.kind in ("call", "definition"):
-        arguments = Arguments(use, unlisted if site.kind == "definition" else None)
-        return Invocation(use, arguments.positional, arguments.named)
+        return Invocation(use, *_arguments_of(use, UNLISTED if site.kind == "definition" else None))
     if site.kind in ("operator", "update"):
         given = [Source.of(operand) for _, operand in use.operands]
         own = f"__{_SIGNS[site.name]}__", f"__i{_SIGNS[site.name]}__"
@@ -241,9 +246,9 @@ def _implicit(use: Use, call: Call) -> Invocation:
     owner, key = use.operand("owner"), use.operand("key")
     given = [Source.of(owner)] if owner else []
     if name in ("__get__", "__set__", "__delete__"):
-        given.insert(0, unlisted)
+        given.insert(0, UNLISTED)
     elif name in _ACCESSORS[site.kind]:
-        given.append(key_source(key) if key else unlisted)
+        given.append(key_source(key) if key else UNLISTED)
     return Invocation(use, [*given, stored_by(use)] if site.kind == "store" else given, {})
 
 
@@ -254,16 +259,16 @@ def _by_map(call: Call) -> Invocation | None:
         return None
     if (use := next(maps_with(call.function, caller, call.start), None)) is None:
         return None
-    count = sum(1 for _ in indirect_calls(process, call.function, range(use.end, call.start)))
+    calls = list(calls_by_map(use, call.function, call.start + 1))
+    if call not in calls[-1:]:
+        return None
     arguments = Arguments(use)
     function = arguments.positional[0]
-    items = mapped_from(use, arguments, Iteration(function, process, use.end, call.start), count)
-    if items is None:
+    over = Iteration(function, process, use.end, call.start)
+    if (items := mapped_from(use, arguments, over, len(calls) - 1)) is None:
         return None
     is_shared = shares_function(use, call.function, call.start)
-    has_receiver = is_bound(function) or short_name(call.function) == "__init__"
-    receiver = [receiver_of(function)] if has_receiver else []
-    return Invocation(use, [*receiver, *(item.inferred(is_shared) for item in items)], {})
+    return _by_value(function, use, call, [item.inferred(is_shared) for item in items])
 
 
 def _by_job(call: Call) -> Invocation | None:
@@ -287,11 +292,9 @@ def _through_unrecorded(use: Use, call: Call) -> Invocation:
     whole = Source(use.callee.receiver, use) if name == ".sort" else arguments.get(0)
     if is_keyed and whole and call.caller and len(arguments.positional) <= 1:
         end = use.begin if name == ".sort" else call.start
-        if item := Iteration(whole, call.process, use.begin, end).nth(_calls_before(call, use)):
-            key = arguments.named.get("key")
-            return Invocation(
-                use, [receiver_of(key), item] if key and is_bound(key) else [item], {}
-            )
+        item = Iteration(whole, call.process, use.begin, end).nth(_calls_before(call, use))
+        if item and (found := _by_value(arguments.named.get("key"), use, call, [item])):
+            return found
     return Invocation(use, arguments.positional, arguments.named, is_inferred=True)
 
 
@@ -303,20 +306,19 @@ def _calls_before(call: Call, use: Use) -> int:
 
 def _by_reduce(use: Use, call: Call) -> Invocation | None:
     arguments, total = Arguments(use), reduced_so_far(use, call.start)
-    function, iterable = arguments.get(0), arguments.get(1)
-    if not (total and function and iterable) or function_in(function, use) is not call.function:
+    if total is None:
         return None
     number = _calls_before(call, use) + (arguments.get(2, "initial") is None)
-    item = Iteration(iterable, call.process, use.begin, call.start).nth(number)
-    receiver = [receiver_of(function)] if is_bound(function) else []
-    return item and Invocation(use, [*receiver, total, item], {})
+    item = Iteration(arguments.positional[1], call.process, use.begin, call.start).nth(number)
+    return item and _by_value(arguments.get(0), use, call, [total, item])
 
 
 def reduced_so_far(use: Use, before: int) -> Source | None:
     """Return the value that a call of `reduce` has accumulated before a place."""
     arguments = Arguments(use)
-    function, iterable = function_in(arguments.get(0), use), arguments.get(1)
-    if function is None or iterable is None:
+    given, iterable = arguments.get(0), arguments.get(1)
+    function = function_run_by(given and given.value, use)
+    if function is None or iterable is None or short_name(function) == "__init__":
         return None
     calls = use.call.callees(range(use.begin, before), backward=True)
     if last := next((call for call in calls if call.function is function), None):

@@ -13,6 +13,7 @@ from dbgtui.session.recording.flow.made_fields import COPIERS, copied_field
 from dbgtui.session.recording.run.values import Value, contradicts, plain
 from dbgtui.session.recording.state.births import maker_of
 from dbgtui.session.recording.state.copies import SETS, Copy, copy_of, key_of
+from dbgtui.session.recording.state.fields import field_of
 from dbgtui.session.recording.state.heap import (
     Arguments,
     Iteration,
@@ -24,7 +25,6 @@ from dbgtui.session.recording.state.heap import (
     spread_by,
     start_of_pass,
 )
-from dbgtui.session.recording.state.readings import attribute_of
 from dbgtui.session.recording.state.sort_keys import is_ranked_unevenly
 from dbgtui.session.recording.state.sources import Bundle, Derived, Initial, Source
 from dbgtui.session.recording.state.uses import Use
@@ -76,7 +76,7 @@ def _spread(use: Use) -> list[Source]:
     """Return a display's elements, up to the first `*` whose length is not known."""
     found = []
     for label, operand in use.operands:
-        items = spread_by(use, operand, use.end) if label else [Source.of(operand)]
+        items = spread_by(use, operand) if label else [Source.of(operand)]
         if items is None:
             break
         found += items
@@ -242,7 +242,7 @@ def _candidates(use: Use) -> list[Source]:
 def _of_dict(use: Use, initial: Initial) -> Source | None:
     """Return the source of a new dict's key or value."""
     if (owner := _owner_of_dict(use)) and initial.part == "item":
-        return attribute_of(use.process, owner, str(initial.slot), use.end).source
+        return field_of(owner, str(initial.slot), use.end).source
     by_key = use.process.remembered(("pairs", use), lambda: _pairs_by_key(use))
     pair = by_key.get(initial.slot)
     return pair and pair[initial.part != "key"]

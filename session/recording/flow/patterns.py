@@ -6,7 +6,7 @@ from dbgtui.session.recording.flow.reads import member_of
 from dbgtui.session.recording.run.values import contradicts
 from dbgtui.session.recording.state.copies import class_numbered, copy_of
 from dbgtui.session.recording.state.heap import part_of
-from dbgtui.session.recording.state.sources import Source
+from dbgtui.session.recording.state.sources import Copied, Source
 from dbgtui.session.recording.state.uses import Use
 
 
@@ -19,12 +19,12 @@ def captured_by(target: Use) -> Source | None:
     if subject is None or "or_paths" not in target.site.facts:
         return None
     paths = (target.site.facts["path"], *target.site.facts["or_paths"])
-    found = (_along(path, subject, target) for path in paths)
+    found = [_along(path, subject, target) for path in paths]
     fitting = [part for part in found if part and not contradicts(part.value, target.value)]
     if not fitting:
         return Source.unknown("a pattern has taken it by a way that is not recorded")
     known = [part for part in fitting if part.value] or fitting
-    return known[0].inferred(any(part != known[0] for part in fitting))
+    return known[0].inferred(None in found or any(part != known[0] for part in fitting))
 
 
 def _along(path: list[Any], subject: Use, target: Use) -> Source | None:
@@ -35,6 +35,8 @@ def _along(path: list[Any], subject: Use, target: Use) -> Source | None:
             source = _attribute(source, step[1], target)
         elif source and kind == "position":
             source = _positional(source, step[1], target)
+        elif source and kind == "others":
+            source = Source(None, Copied(source, target.end))
         elif source:
             source = part_of(source, step, subject, target.end)
     return source

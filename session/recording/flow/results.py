@@ -12,6 +12,7 @@ from dbgtui.session.recording.flow.invocations import (
 from dbgtui.session.recording.flow.reads import member_of
 from dbgtui.session.recording.flow.steps import Step, made_from, unrecorded
 from dbgtui.session.recording.run.events import Call, events_in, previous_event
+from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.values import Value, contradicts
 from dbgtui.session.recording.state.births import maker_of
 from dbgtui.session.recording.state.changes import Action, Change
@@ -19,7 +20,6 @@ from dbgtui.session.recording.state.copies import CONTAINERS, Copy, copy_of, key
 from dbgtui.session.recording.state.effects import CACHED, PARTIAL, REDUCE, is_generators_manager
 from dbgtui.session.recording.state.heap import Arguments, Iteration, Operation, item_of, replay_of
 from dbgtui.session.recording.state.models import CANNOT_TELL, model_for
-from dbgtui.session.recording.state.recorded_iterators import calls_on
 from dbgtui.session.recording.state.sort_keys import is_ranked_unevenly
 from dbgtui.session.recording.state.sources import (
     TOO_MANY,
@@ -27,7 +27,7 @@ from dbgtui.session.recording.state.sources import (
     Derived,
     Source,
 )
-from dbgtui.session.recording.state.uses import Use, call_under_way
+from dbgtui.session.recording.state.uses import Callee, Use, call_under_way
 from dbgtui.session.recording.store.layout import Shape
 
 _MOST_HITS = 500
@@ -81,6 +81,11 @@ def behind_call(use: Use, value: Value | None) -> Source | Step:
         and value.is_same(invoked.result.value)
     ):
         return Source.written(invoked.result).inferred(not is_method_for(use, invoked))
+    return made_from(use, note_on(callee, use.process))
+
+
+def note_on(callee: Callee, process: Process) -> str:
+    """Return a note that a callee is not recorded, unless its arguments explain its result."""
     module = callee.name.partition(":")[0]
     is_plain = (
         callee.name.startswith(".")
@@ -92,7 +97,7 @@ def behind_call(use: Use, value: Value | None) -> Source | Step:
             and (callee.made.fields or not isinstance(callee.made.facts.get("initializer"), str))
         )
     )
-    return made_from(use, "" if is_plain else unrecorded(use.process, callee.name))
+    return "" if is_plain else unrecorded(process, callee.name)
 
 
 def _gives_its_result(invoked: Call, use: Use) -> bool:
@@ -103,7 +108,8 @@ def _gives_its_result(invoked: Call, use: Use) -> bool:
     if name == "__new__":
         made = copy_of(use.process, use.value, use.end)
         return made is not None and made.shape == Shape.TUPLE
-    return callee.name in (CACHED, PARTIAL) and invoked.link.is_direct and not invoked.suspends
+    is_plain = invoked.link.is_direct and not invoked.suspends and name != "__init__"
+    return callee.name in (CACHED, PARTIAL) and is_plain
 
 
 def _cached_call(hit: Use) -> Call | None:
@@ -153,7 +159,7 @@ def _handed_on(use: Use, value: Value | None) -> Source | None:
     if first is None:
         return None
     if name in (ITEM_GETTER, ATTRIBUTE_GETTER) and (getter := use.operand("callee")):
-        return picked_by(Applied(Source.of(getter), [first], use.begin, use.end), process)
+        return picked_by(Applied(Source.of(getter), [first], range(use.begin, use.begin)), process)
     iteration = Iteration(first, process, use.begin, use.end)
     if name in ("builtins:min", "builtins:max"):
         items = arguments.positional if arguments.positional[1:] else iteration.all() or []
@@ -236,16 +242,3 @@ def behind_send(use: Use, value: Value | None) -> Source | Step:
         is_delegating = last.site.parent is not None and last.site.parent.kind == "delegate"
         caller = caller.link_at(use.end).caller if is_delegating else None
     return Step(note="the generator was resumed with it")
-
-
-def cached_by_property(use: Use) -> Source | None:
-    """Return the result that a `cached_property` has kept from an earlier read."""
-    owner = use.operand("owner")
-    birth = owner and copy_of(use.process, owner.value, use.end)
-    calls = calls_on(birth, use.site.name, range(birth.place, use.end), True) if birth else ()
-    call = next(iter(calls), None)
-    definition = call and call.function.linked("definition")
-    decorator = definition and definition.operand("decorator")
-    if not (call and decorator and decorator.name == "cached_property" and call.result):
-        return None
-    return None if contradicts(call.result.value, use.value) else Source.written(call.result)

@@ -34,8 +34,8 @@ from dbgtui.session.recording.flow.reads import behind_import, behind_member, be
 from dbgtui.session.recording.flow.results import (
     behind_call,
     behind_send,
-    cached_by_property,
     given_on_entering,
+    note_on,
     returned_by_method,
 )
 from dbgtui.session.recording.flow.steps import Step, made_from
@@ -59,11 +59,12 @@ from dbgtui.session.recording.state.sources import (
     Source,
     Unknown,
 )
-from dbgtui.session.recording.state.uses import Use
+from dbgtui.session.recording.state.uses import Use, callee_of
 from dbgtui.session.recording.state.variables import variable_of
 from dbgtui.session.recording.store.layout import Shape
 
 _LONGEST_CHAIN = 200
+_MISCOUNTED = "the recording does not tell which of the items that went in it is"
 
 
 def step_from(source: Source, process: Process) -> Step:
@@ -79,7 +80,7 @@ def step_from(source: Source, process: Process) -> Step:
     if isinstance(origin, Source):
         found: Source | Step = origin
     elif isinstance(origin, Applied):
-        found = picked_by(origin, process) or Step(operands=list(origin.arguments))
+        found = picked_by(origin, process) or _behind_application(origin, process)
     elif isinstance(origin, Event):
         found = _behind_write(origin)
     elif isinstance(origin, Initial):
@@ -108,6 +109,12 @@ def making_of(source: Source, process: Process) -> Use | None:
     """Return the expression that has made a value."""
     *_, end = chain_from(source, process)
     return end.origin if isinstance(end.origin, Use) and _has_made_it(end) else None
+
+
+def _behind_application(applied: Applied, process: Process) -> Step:
+    value = applied.function.value
+    callee = value and callee_of(process, value, None, applied.span.stop)
+    return Step(operands=list(applied.arguments), note=note_on(callee, process) if callee else "")
 
 
 def _behind_column(origin: InFrame, process: Process) -> Step:
@@ -189,6 +196,8 @@ def _behind_birth(initial: Initial, value: Value | None) -> Source | Step:
         return Source(value, Copied(found, before), event, is_inferred)
     if found is None and birth.length > MOST_CHANGES and _is_made_by_recorded_code(maker):
         return Source(value, Unknown(TOO_LARGE), event, is_inferred)
+    if found and contradicts(found.value, value) and initial.part != "field":
+        return Source(value, Unknown(_MISCOUNTED), event, is_inferred)
     if found is None or contradicts(found.value, value):
         whole = replace(maker, value=birth.value)
         return Source(value, Derived([whole], is_part=True), event, is_inferred)
@@ -247,8 +256,6 @@ def _behind_use(use: Use, value: Value | None) -> Source | Step:
         return behind_call(use, value)
     if kind in ("attribute", "item", "operator", "update"):
         found = returned_by_method(use) or behind_member(use)
-        if found is None and kind == "attribute":
-            found = cached_by_property(use)
         if found is None and kind == "item":
             found = column_chosen_by(use, lambda frame: making_of(frame, use.process))
         return found or made_from(use)

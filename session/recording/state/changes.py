@@ -25,6 +25,7 @@ from dbgtui.session.recording.store.log import Query, beside
 _TAKE_THEIR_TIME = ("extend", "extendleft", "update", "sort", "__init__")
 _ALL_FIELDS = ("__dict__", "__class__")
 """A store to one of these attributes may change what any other attribute reads as."""
+_OF_THREADS = "threading:Thread."
 _FEW = 8
 
 
@@ -263,7 +264,14 @@ class Changes:
             and self._is_foreign(change.use.site)
         ):
             return replace(change, action=Action.SUSPECT)
-        return change
+        return None if change and self._is_spared_by(change) else change
+
+    def _is_spared_by(self, change: Change) -> bool:
+        """Tell whether a change is a method of a thread, which sets only private attributes."""
+        wanted, use = self._interest.attribute, change.use
+        is_method = use is not None and change.mention.site == Fixed.RECEIVER
+        is_public = bool(wanted and not wanted.startswith("_"))
+        return bool(is_method and is_public and use and use.callee.name.startswith(_OF_THREADS))
 
     def _read(self, place: int) -> Change | None:
         process = self._process

@@ -72,10 +72,8 @@ def is_generators_manager(use: Use) -> bool:
     return made is not None and made.kind.full_name in _MANAGERS
 
 
-def may_reach_inside(call: Use, *, of_receiver: bool) -> bool:
+def may_reach_inside(call: Use) -> bool:
     """Tell whether a call that is not harmless may also change the objects inside an argument."""
-    if of_receiver:
-        return not call.callee.name.startswith("threading:Thread.")
     if function := _function_run_by(call):
         return not (function.function or _leaves_arguments_alone(function))
     return call.callee.name not in _STAY_OUTSIDE

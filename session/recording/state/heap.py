@@ -19,7 +19,7 @@ from dbgtui.session.recording.run.events import (
 )
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.values import Kind, Value, plain
-from dbgtui.session.recording.state.births import maker_of
+from dbgtui.session.recording.state.births import maker_of, maker_of_whole
 from dbgtui.session.recording.state.changes import Action, Change
 from dbgtui.session.recording.state.contents import Contents
 from dbgtui.session.recording.state.copies import CONTAINERS, SETS, Copy, copy_of
@@ -41,6 +41,8 @@ from dbgtui.session.recording.state.sources import (
 )
 from dbgtui.session.recording.state.uses import Use
 from dbgtui.session.recording.store.layout import Shape
+
+_BRANCHES = ("itertools:_grouper", "itertools:_tee")
 
 
 def replay_of(birth: Copy) -> Replay:
@@ -93,10 +95,10 @@ def held_by(item: Source | None, container: Source) -> Source | None:
     return item
 
 
-def spread_by(whole: Use, operand: Use, end: int) -> list[Source] | None:
-    """Return the items of a `*` operand. An iterator may be read as late as `end`."""
+def spread_by(whole: Use, operand: Use) -> list[Source] | None:
+    """Return the items of a `*` operand. An iterator may be read until the whole's end."""
     read = whole.place_of_spreading(operand)
-    end = read if contents_of(whole.process, operand.value, read) else end
+    end = read if contents_of(whole.process, operand.value, read) else whole.end
     return Iteration(
         Source.of(operand), whole.process, min(operand.end, whole.begin, end), end
     ).all()
@@ -121,7 +123,7 @@ class Arguments:
         found = [self._receiver] if self._receiver else []
         for label, use in self._use.operands:
             if label == "*":
-                items = spread_by(self._use, use, self._use.begin)
+                items = spread_by(self._use, use)
                 if items is None:
                     break
                 found += items
@@ -398,7 +400,7 @@ class Iteration:
                 item = item_of(self.process, self.source.value, number, self.end)
             item = held_by(item, self.source)
             return item and item.inferred(birth.kind.overrides("__iter__"))
-        made = maker_of(birth)
+        made = maker_of_whole(birth) if birth.kind.full_name in _BRANCHES else maker_of(birth)
         return made and BuiltIterator(self, birth, made, Arguments(made)).nth(number, value)
 
     def of_view(self, mapping: Source, side: int | None, number: int) -> Source | None:

@@ -2,38 +2,41 @@
 
 import itertools
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import Protocol, Self
 
 from dbgtui.session.recording.run.events import (
-    Call,
     Event,
     events_of,
 )
-from dbgtui.session.recording.run.process import Process
-from dbgtui.session.recording.run.sites import WRITES, Site
-from dbgtui.session.recording.run.values import Kind, Value, contradicts, plain
-from dbgtui.session.recording.state.births import maker_of
-from dbgtui.session.recording.state.copies import Copy, copy_of
+from dbgtui.session.recording.run.sites import RESULTS, WRITES, Site
+from dbgtui.session.recording.run.values import Value, contradicts, plain
+from dbgtui.session.recording.state.copies import CONTAINERS, Copy, copy_of
 from dbgtui.session.recording.state.effects import POOL_MAP
+from dbgtui.session.recording.state.mapped_calls import (
+    calls_by_map,
+    calls_in,
+    function_run_by,
+    shares_function,
+)
 from dbgtui.session.recording.state.sources import Applied, Bundle, Derived, Source
 from dbgtui.session.recording.state.uses import (
-    Callee,
     Use,
-    call_under_way,
-    callee_of,
     evaluation_around,
 )
 from dbgtui.session.recording.state.variables import variable_of
-from dbgtui.session.recording.store.layout import FIRST_SITE, Fixed, Shape
+from dbgtui.session.recording.store.layout import FIRST_SITE, Fixed
 from dbgtui.session.recording.store.log import Query
 
 _VIEWS = {".keys": 0, ".values": 1, ".items": None}
 _STARMAP = "itertools:starmap"
 _MAPS = ("builtins:map", _STARMAP, POOL_MAP)
-_SKIPPERS = {"itertools:dropwhile": -1, "itertools:filterfalse": -1, "itertools:compress": 0}
-"""These iterators leave out items of the argument at this index, so only a value finds one."""
+_SKIPPERS = {
+    **dict.fromkeys(("itertools:dropwhile", "itertools:filterfalse"), -1),
+    **dict.fromkeys(("itertools:compress", "itertools:groupby", "itertools:tee"), 0),
+}
+"""These iterators give some items of the argument at this index, and only a value tells which."""
 _MOST_USES = 200
-_MOST_MAPS = 8
 _MOST_TUPLES = 5_000
 _COMBINERS: dict[str, Callable[..., Iterator[tuple[Source, ...]]]] = {
     "itertools:pairwise": itertools.pairwise,
@@ -77,6 +80,10 @@ class BuiltIterator:
         self._pass, self._birth, self._made, self._arguments = iteration, birth, made, arguments
         self._process, self._name = made.process, made.callee.name
         self._given = arguments.positional
+        self._feeding = iteration
+        """The iterator takes its own items during this pass, which a pool makes at once."""
+        if self._name == POOL_MAP:
+            self._feeding = iteration.whole().inner(self._given[0], made.begin, made.end)
 
     def nth(self, number: int, value: Value | None) -> Source | None:
         number, is_sure = self._position(number)
@@ -87,10 +94,14 @@ class BuiltIterator:
         taken, is_sure = self._position(0)
         items = self._picked()
         if (sources := self._walked_in_step()) is not None:
-            lists = [self._pass.over(source).all() for source in sources]
+            lists = [self._feeding.over(source).all() for source in sources]
             if not lists or None in lists:
                 return None
-            found = (self._item(n, None) for n in range(min(len(listed or ()) for listed in lists)))
+            shares = (len(self._twins_of(source)) or 1 for source in sources)
+            count = min(
+                len(listed or ()) // share for listed, share in zip(lists, shares, strict=True)
+            )
+            found = (self._item(n, None) for n in range(count))
             items = [item or Source(None, Derived(sources)) for item in found]
             taken = 0 if self._name in _VIEWS else taken
         return items and [item.inferred(not is_sure) for item in items[taken:]]
@@ -151,8 +162,9 @@ class BuiltIterator:
             return first.nth(number, value) if len(self._given) == 1 else None
         if name == "itertools:takewhile":
             return self._pass.over(self._given[-1]).nth(number, value)
-        if name in _SKIPPERS and value:
-            offered = self._pass.whole().over(self._given[_SKIPPERS[name]]).all() or []
+        if name in _SKIPPERS and value and self._given:
+            source = self._given[_SKIPPERS[name]]
+            offered = self._pass.whole().inner(source, made.end).all() or []
             alike = [item for item in offered[number:] if value.is_same(item.value)]
             return alike[0].inferred(len(alike) > 1) if alike else None
         if name == "builtins:enumerate":
@@ -171,67 +183,69 @@ class BuiltIterator:
             return self._arguments.get(0, "object")
         if name == "itertools:cycle":
             once = first.whole().all()
-            return once[number % len(once)] if once else None
+            return (
+                once[number % len(once)].inferred(self._have_changed(self._given)) if once else None
+            )
         items = self._picked() or []
         return items[number] if number < len(items) else None
 
     def _zipped(self, number: int) -> Source:
-        """Return one of `zip`'s tuples.
+        """Return one of `zip`'s tuples. An iterator that is given twice advances twice for each."""
+        given, parts = self._given, []
+        for index, source in enumerate(given):
+            twins = self._twins_of(source)
+            own = number * len(twins) + twins.index(index) if twins[1:] else number
+            parts.append(self._pass.over(source).nth(own) or Source(None, Derived([source])))
+        return Source(None, Bundle(parts)).inferred(self._has_twins())
 
-        An iterator that `zip` is given twice has advanced twice as far as the count says, so the
-        tuple is then only inferred.
-        """
-        given = self._given
-        parts = [
-            self._pass.over(source).nth(number) or Source(None, Derived([source]))
-            for source in given
+    def _twins_of(self, source: Source) -> list[int]:
+        """Return the indexes of the arguments that are one iterator with this argument."""
+        birth = copy_of(self._process, source.value, self._pass.end)
+        if birth is None or birth.shape in CONTAINERS:
+            return []
+        return [
+            index for index, other in enumerate(self._given) if birth.value.is_same(other.value)
         ]
-        births = (copy_of(self._process, source.value, self._pass.end) for source in given)
-        is_shared = len({source.value for source in given}) < len(given) and any(
-            birth.shape == Shape.GENERATOR or (birth.shape == Shape.OPAQUE and maker_of(birth))
-            for birth in births
-            if birth
-        )
-        return Source(None, Bundle(parts)).inferred(is_shared)
 
-    def _calls(self) -> Iterator[Call] | None:
-        """Return the calls that `map` or `filter` has made, or None if they are not recorded."""
-        function = _function_given(self._made, self._given[0].value if self._given else None)
-        span = range(self._made.end, self._pass.end)
-        return function and indirect_calls(self._process, function, span)
+    def _has_twins(self) -> bool:
+        return any(self._twins_of(source)[1:] for source in self._given)
+
+    @cached_property
+    def _function(self) -> Site | None:
+        """Return the function that `map` or `filter` calls, if it is recorded."""
+        return function_run_by(self._given[0].value if self._given else None, self._made)
 
     def _mapped(self, number: int) -> Source | None:
-        made, function, given = (
-            self._made,
-            self._given[0],
-            mapped_from(self._made, self._arguments, self._pass, number) or [],
-        )
-        is_class = function.value and callee_of(self._process, function.value, None, made.end).made
-        if is_class or (calls := self._calls()) is None:
-            over = self._pass
-            since = over.end if over.rounds_since else max(made.end, over.start)
-            return Source(None, Applied(function, given, since, over.end))
+        made, function, over = self._made, self._function, self._feeding
+        given = mapped_from(made, self._arguments, over, number) or []
+        if function is None or function.name.endswith("__init__"):
+            return Source(None, Applied(self._given[0], given, self._span_of_call(given)))
         if self._name == POOL_MAP:
-            return self._from_pool(number, given)
-        call = next(itertools.islice(calls, number, None), None)
-        if call is None or call.result is None:
+            return self._from_pool(function, number, given)
+        call = next(itertools.islice(calls_by_map(made, function, over.end), number, None), None)
+        if call is None or call.result is None or call.suspends:
             return None
-        is_shared = shares_function(made, call.function, call.start)
-        return Source.written(call.result).inferred(is_shared)
+        return Source.written(call.result).inferred(shares_function(made, function, call.start))
 
-    def _from_pool(self, number: int, given: list[Source]) -> Source | None:
+    def _span_of_call(self, given: list[Source]) -> range:
+        """Return the places between which `map` has called an unrecorded function on some items."""
+        over = self._pass
+        if self._name == POOL_MAP:
+            return range(self._made.begin, over.end)
+        start = over.end if over.rounds_since else max(self._made.end, over.start)
+        last = given[-1].origin if given else None
+        if isinstance(last, Event) and last.site.kind in RESULTS and last.place >= start:
+            return range(last.place + 1, last.place + 1)
+        return range(start, over.end)
+
+    def _from_pool(self, function: Site, number: int, given: list[Source]) -> Source | None:
         """A pool's threads start in any order, so only its arguments tell one call from another."""
-        function = _function_given(self._made, self._given[0].value)
-        assert function is not None
-        calls = indirect_calls(self._process, function, range(self._made.begin, self._pass.end))
-        skipped = int(is_bound(self._given[0]))
+        calls = calls_in(self._process, function, range(self._made.begin, self._pass.end))
         fitting = [
             call
             for call in itertools.islice(calls, _MOST_TUPLES)
-            if not any(
-                contradicts(parameter.value, source.value)
-                for parameter, source in zip(call.parameters[skipped:], given, strict=False)
-            )
+            if call.caller is None
+            and all(any(_is_value_of(it, source) for it in call.parameters) for source in given)
         ]
         result = fitting[min(number, len(fitting) - 1)].result if fitting and given else None
         return result and Source.written(result).inferred(len(fitting) > 1)
@@ -242,17 +256,13 @@ class BuiltIterator:
             given = self._pass.whole().over(self._given[-1]).all() or []
             are_plain = given and all(item.value and item.value.is_plain for item in given)
             return [item for item in given if item.value and item.value.data] if are_plain else None
-        calls = self._calls()
-        items = self._pass.whole().over(self._given[-1]).all() if calls else None
-        if calls is None or items is None:
+        function, end = self._function, self._pass.end
+        items = self._pass.whole().over(self._given[-1]).all() if function else None
+        if function is None or items is None or shares_function(self._made, function, end):
             return None
-        verdicts = [
-            call.result and call.result.value for call in itertools.islice(calls, len(items))
-        ]
+        calls = itertools.islice(calls_by_map(self._made, function, end), len(items))
+        verdicts = [call.result and call.result.value for call in calls]
         if not all(verdict and verdict.is_plain for verdict in verdicts):
-            return None
-        function = _function_given(self._made, self._given[0].value)
-        if function and shares_function(self._made, function, self._pass.end):
             return None
         return [
             item for item, verdict in zip(items, verdicts, strict=False) if verdict and verdict.data
@@ -272,6 +282,16 @@ class BuiltIterator:
         bundles = [Source(None, Bundle(parts)) for parts in tuples]
         return bundles if len(bundles) < _MOST_TUPLES else None
 
+    def _have_changed(self, sources: list[Source]) -> bool:
+        """Tell whether a container has changed since the iterator may have left it behind."""
+        early, late = self._pass.whole(self._made.end + 1), self._pass.whole()
+        births = (copy_of(self._process, source.value, late.end) for source in sources)
+        return any(
+            early.over(source).all() != late.over(source).all()
+            for source, birth in zip(sources, births, strict=True)
+            if birth and birth.shape in CONTAINERS and birth.place < early.end
+        )
+
     def _picked(self) -> list[Source] | None:
         """Return all the items of an iterator that only picks from other iterables."""
         name, given = self._name, self._given
@@ -286,10 +306,14 @@ class BuiltIterator:
         if not lists or None in lists:
             return None
         if name == "itertools:zip_longest":
+            if self._has_twins():  # The grouper's recipe gives one iterator for every column.
+                lists = [(listed or [])[n :: len(lists)] for n, listed in enumerate(lists)]
             filler = self._arguments.get(None, "fillvalue") or Source(plain(None), Derived([]))
             rows = itertools.zip_longest(*(listed or () for listed in lists), fillvalue=filler)
-            return [Source(None, Bundle(row)) for row in rows]
+            return [Source(None, Bundle(row)).inferred(self._has_twins()) for row in rows]
         items = [item for listed in lists for item in listed or ()]
+        if name == "itertools:chain" and self._have_changed(sources[:-1]):
+            return [item.inferred() for item in items]
         if name in ("itertools:chain", "builtins:iter"):
             return items
         if name == "builtins:reversed":
@@ -303,6 +327,10 @@ class BuiltIterator:
         return None
 
 
+def _is_value_of(parameter: Event, source: Source) -> bool:
+    return not contradicts(parameter.value, source.value)
+
+
 def _is_searched(write: Event, before: int) -> bool:
     """Tell whether `in` has run on a local since its write, which logs no mention of its value."""
     if write.site.kind not in WRITES:
@@ -314,59 +342,9 @@ def _is_searched(write: Event, before: int) -> bool:
     return bool(tests) and any(write.call.events(tests, range(write.place, before)))
 
 
-def _function_given(made: Use, value: Value | None) -> Site | None:
-    """Return the recorded function that a callable runs, which for a class is its `__init__`."""
-    callee = callee_of(made.process, value, None, made.end) if value else Callee("")
-    initializer = callee.made and callee.made.facts.get("initializer")
-    return made.process.site(initializer) if isinstance(initializer, int) else callee.function
-
-
-def is_bound(function: Source) -> bool:
-    return function.value is not None and function.value.kind is Kind.METHOD
-
-
-def function_in(source: Source | None, use: Use) -> Site | None:
-    """Return the site of an argument that is a recorded function or method."""
-    value = source and source.value
-    return value and callee_of(use.process, value, None, use.end).function
-
-
 def mapped_from(made: Use, arguments: Given, over: Pass, number: int) -> list[Source] | None:
     """Return the arguments with which `map` or its like has called its function the nth time."""
     items = [over.over(source).nth(number) for source in arguments.positional[1:]]
     if made.callee.name == _STARMAP:
         return over.whole().over(items[0]).all() if items else None
     return list(filter(None, items)) if all(items) else None
-
-
-def maps_with(function: Site, call: Call, before: int) -> Iterator[Use]:
-    """Yield the last calls of `map` or `filter` that were given a function, the latest first."""
-    sites = [site for site in call.sites("call") if site.name in ("map", "filter", "starmap")]
-    made = call.events([site.entry_site or site for site in sites], range(before), backward=True)
-    for use in map(Use.of, itertools.islice(made, _MOST_MAPS)):
-        first = use.operand("")
-        is_given = first is not None and _function_given(use, first.value) is function
-        if is_given and use.callee.name.startswith(("builtins:", "itertools:")):
-            yield use
-
-
-def shares_function(made: Use, function: Site, before: int) -> bool:
-    """Tell whether another `map` may have made some of the calls that count as this one's.
-
-    Such a map was made later, or had not begun when this one was made.
-    """
-    for other in maps_with(function, made.call, before):
-        if other.end != made.end:
-            earlier_calls = indirect_calls(made.process, function, range(other.end, made.end))
-            return other.end > made.end or next(earlier_calls, None) is None
-    return False
-
-
-def indirect_calls(process: Process, function: Site, span: range) -> Iterator[Call]:
-    """Yield the calls of a function that no call expression has made, as `map`'s are."""
-    found = process.log.find(Query([function.number]), span.start, span.stop)
-    for event in events_of(process, found):
-        use = event.call.caller and call_under_way(event.call.caller, event.place)
-        callee = use and use.operand("callee")
-        if not (use and callee and _function_given(use, callee.value) is function):
-            yield event.call

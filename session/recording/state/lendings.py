@@ -65,7 +65,7 @@ def _may_reach_inside(change: Change) -> bool:
     if change.action is not Action.SUSPECT or use is None:
         return False
     is_receiver = change.mention.site == Fixed.RECEIVER and use.callee.receiver is not None
-    return use.site.kind != "call" or effects.may_reach_inside(use, of_receiver=is_receiver)
+    return use.site.kind != "call" or is_receiver or effects.may_reach_inside(use)
 
 
 def _last_implicit(birth: Copy, span: range) -> int:
@@ -110,7 +110,7 @@ def _goes_to_suspect(result: Event) -> bool:
         return False
     is_suspect = not effects.is_harmless(use, to_receiver=False)
     is_given = any(_runs(operand, result) for label, operand in use.operands if label != "callee")
-    return is_given and is_suspect and effects.may_reach_inside(use, of_receiver=False)
+    return is_given and is_suspect and effects.may_reach_inside(use)
 
 
 def _runs(operand: Use, result: Event) -> bool:

@@ -4,6 +4,7 @@ The panes and expressions read the past through this module. Unlike a `Source`, 
 nothing of where its value came from.
 """
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, final
@@ -26,6 +27,7 @@ from dbgtui.session.recording.state.copies import (
 from dbgtui.session.recording.state.fields import Field, field_names, field_of, field_of_own_thread
 from dbgtui.session.recording.state.heap import Arguments, contents_of, item_of, replay_of
 from dbgtui.session.recording.state.lendings import last_lent
+from dbgtui.session.recording.state.recorded_iterators import calls_on
 from dbgtui.session.recording.state.sources import Source
 from dbgtui.session.recording.state.uses import Use
 from dbgtui.session.recording.state.variables import Variable, variable_named
@@ -34,6 +36,7 @@ from dbgtui.session.recording.store.log import Query
 
 _FIELD_MAKERS = ("field", "Field", "ib", "attrib")
 """pydantic and attrs declare a field by a call of one of these names."""
+_MOST_OVERRIDES = 8
 _QUICK_CHANGES = 1_000
 
 
@@ -147,6 +150,11 @@ def attribute_of(process: Process, birth: Copy, name: str, before: int) -> Field
     if birth.shape == Shape.TUPLE and name in kind.fields:
         contents = contents_of(process, birth.value, before)
         return Field(contents and contents.item(kind.fields.index(name)), before, is_doubtful=False)
+    if name in birth.kind.facts.get("cached_properties", ()):
+        own = _cached_by_property(birth, name, own, before) or own
+    is_hidden = name in birth.kind.facts.get("properties", ())
+    if is_hidden and own.source and not own.source.is_inferred:
+        return Field(None, own.seen, is_doubtful=False)  # Python passes over the object's own dict.
     if own.source or birth.shape == Shape.MODULE:
         return own
     found = class_attribute(process, kind.bases, name, before)
@@ -155,6 +163,19 @@ def attribute_of(process: Process, birth: Copy, name: str, before: int) -> Field
     # The object may have been given an attribute of its own, which would hide its class's.
     source = found.source.inferred(own.is_suspect)
     return Field(source, found.seen, found.is_doubtful or own.is_doubtful)
+
+
+def _cached_by_property(birth: Copy, name: str, own: Field, before: int) -> Field | None:
+    """Return what a `cached_property` has stored, unless the program has written since."""
+    if own.source and not own.source.is_unknown:
+        return None
+    span = range(birth.place if own.source else own.seen, before)
+    calls = itertools.islice(calls_on(birth, name, range(before), backward=True), _MOST_OVERRIDES)
+    results = [call.result for call in calls if call.result and call.result.place in span]
+    last = max(results, key=lambda result: result.place, default=None)
+    if last is None or (own.source and contradicts(last.value, own.source.value)):
+        return None
+    return Field(Source.written(last).inferred(own.is_suspect), last.place, own.is_doubtful)
 
 
 def declaration_of(process: Process, number: int, name: str, before: int) -> Event | None:

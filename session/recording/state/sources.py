@@ -50,17 +50,17 @@ class Derived:
 
 @dataclass(frozen=True)
 class Applied:
-    """What an unrecorded function has made of some arguments between two places, as for `map`."""
+    """What an unrecorded function has made of some arguments, as it does for `map`."""
 
     function: "Source"
     arguments: Sequence["Source"]
-    since: int
-    before: int
+    span: range
+    """The function was called at some time between the span's two ends."""
 
 
 @dataclass(frozen=True)
 class Copied:
-    """An object that `deepcopy` has made of another, as that was just before a place."""
+    """An object that `deepcopy` or `**rest` has made of another, as that was before a place."""
 
     original: "Source"
     before: int
@@ -130,13 +130,6 @@ class Source:
 
 
 Origin = Use | Event | Source | Initial | Bundle | Derived | Applied | Copied | InFrame | Unknown
-
-
-def receiver_of(method: Source) -> Source:
-    """Return the source of the object that a method is bound to."""
-    is_read = isinstance(method.origin, Use) and method.origin.site.kind == "attribute"
-    owner = method.origin.operand("owner") if isinstance(method.origin, Use) and is_read else None
-    return Source.of(owner) if owner else Source(None, Derived([]), verb="itself")
 
 
 UNSEEN = "code that is not recorded has put it there"

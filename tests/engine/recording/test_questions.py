@@ -153,6 +153,26 @@ async def test_the_history_of_an_inherited_attribute_is_that_of_its_class(python
     assert lines_in(await agent("history", name="order.rate")) == [1, 4]
 
 
+async def test_the_past_has_a_cached_property_but_not_what_a_property_hides(python, agent):
+    source = """
+        from functools import cached_property
+        class Order:
+            def __init__(self): self.__dict__.update(total=1)
+            @property
+            def total(self): return 2
+            @cached_property
+            def tax(self): return 3
+        order = Order()
+        order.tax
+        done = True
+        print(done)  # here
+    """
+    await python.launch(source, "here", record=True)
+    await agent("step", back=True)
+    assert await agent("evaluate", expression="order.tax") == "3"
+    assert "would run code" in await agent.refused("evaluate", expression="order.total")
+
+
 async def test_why_does_not_pass_off_an_older_write_as_the_last(python, agent):
     source = """
         def main(rows, i):

@@ -64,6 +64,7 @@ _TAKE_NO_STORES = set(
 )
 """Most members of a class are of these types. A slot is a plain attribute to dbgtui."""
 _mro_of = type.__dict__["__mro__"].__get__
+_name_of = type.__dict__["__name__"].__get__
 _arguments_of = BaseException.__dict__["args"].__get__
 
 
@@ -193,6 +194,8 @@ def _facts_of(kind: type) -> dict[str, Any]:
     facts["has_items_as_attributes"] = members.get("__setattr__") is dict.__setitem__
     facts["accessors"] = [name for name in _ACCESSORS if type(members.get(name)) is FunctionType]
     facts["foreign_changers"] = [name for name in members if _is_foreign(name, members[name])]
+    for fact, sort in (("properties", "property"), ("cached_properties", "cached_property")):
+        facts[fact] = [name for name, member in members.items() if _is_a(sort, name, member)]
     facts["descriptors"] = [
         name
         for name, member in members.items()
@@ -219,6 +222,11 @@ def _is_foreign(name: object, member: Any) -> bool:
         return False
     label = label_of(member) if type(name) is str and type(member) is FunctionType else 0
     return type(label) is str and not label.startswith(_ONLY_DELEGATE)
+
+
+def _is_a(sort: str, name: object, member: object) -> bool:
+    """Go by the class's name, since Django and others have a `cached_property` of their own."""
+    return type(name) is str and _name_of(type(member)) == sort
 
 
 def _takes_stores(name: object, member: object) -> bool:
