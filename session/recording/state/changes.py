@@ -126,7 +126,22 @@ class Changes:
             places: Array = np.sort(np.concatenate(chosen)) + chunk.start
             return places[::-1] if backward else places
 
-        return log.sift(_MentionsOrCopies(mentions=number), span, choose, backward)
+        query = _MentionsOrCopies(mentions=number, within=self._chunks_with_changes())
+        return log.sift(query, span, choose, backward)
+
+    def _chunks_with_changes(self) -> frozenset[int] | None:
+        """Return where a class's attributes may be set. A class is mentioned all through a run, and
+        is asked for one attribute after another, so one search serves them all."""
+        if not (self._birth.is_class and self._interest.attribute):
+            return None
+
+        def find() -> frozenset[int]:
+            every = Changes(self._birth, Interest("", wants_lent_items=True))
+            log = self._process.log
+            firsts = (int(places[0]) for places in every.mentions(range(log.end)) if len(places))
+            return frozenset(log.chunks_in(first, first + 1)[0].start for first in firsts)
+
+        return self._process.remembered(("chunks with changes", self._birth.number), find)
 
     def between(self, span: range, backward: bool = False) -> Iterator[Change]:
         """Yield the changes in the order of their mentions.
@@ -351,9 +366,15 @@ class Changes:
         return Change(Action.METHOD, place, mention, use, name)
 
 
+@dataclass(frozen=True)
 class _MentionsOrCopies(Query):
     """A query for an object's mentions, which also visits chunks that have only a copy of it."""
 
+    within: frozenset[int] | None = None
+    """If `within` is set, only the chunks that start at these places are visited."""
+
     def may_be_in(self, chunk: Chunk) -> bool:
+        if self.within is not None:
+            return chunk.start in self.within
         subject = (self.mentions or 0) + IS_OBJECT
         return super().may_be_in(chunk) or chunk.index.may_have([Fixed.COPY], subject, None)

@@ -204,6 +204,8 @@ def declared_in(process: Process, number: int, name: str, before: int) -> Source
 def class_attribute(process: Process, bases: Sequence[int], name: str, before: int) -> Field | None:
     """Look an attribute up in one class after another."""
     for number in bases:
+        if class_numbered(process, number, before).full_name.startswith("builtins:"):
+            continue  # Nothing can set an attribute of a built-in class.
         base = first_copy(process, number, before)
         field = field_of(base, name, before) if base else Field(None, 0, is_doubtful=False)
         if field.source is None and (declared := declared_in(process, number, name, before)):
