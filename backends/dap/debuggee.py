@@ -28,6 +28,7 @@ from dbgtui.session.base.model import Frame, Move, Reason
 from dbgtui.session.source.locations import Line
 
 _LEAVING_SECONDS = 3
+_SECONDS_PER_PAUSE = 0.2
 _SIGKILL = 9
 _MOVES: dict[Move, tuple[str, Json]] = {
     Move.CONTINUE: ("continue", {}),
@@ -56,6 +57,8 @@ class DapDebuggee(DapConnection):
     machine_type: ClassVar[type[DapMachine]] = DapMachine
     commands_type: ClassVar[type[DapRepl]] = DapRepl
     halts_on_attach: ClassVar[bool] = False
+    may_lose_a_pause: ClassVar[bool] = False
+    """The debugger drops a pause that comes while it tests a condition, so we repeat it."""
 
     def __init__(self, name: str, link: Link, run: DapRun) -> None:
         super().__init__(name, link, run)
@@ -65,7 +68,8 @@ class DapDebuggee(DapConnection):
         self.machine = self.machine_type(self.reader)
         self.commands = self.commands_type(self.reader)
         self.is_child = False
-        self.has_halted = False
+        self.has_halted = self.is_halted = False
+        self._insisting: asyncio.Task[None] | None = None
         self.has_left_first_process = False
         """The debugger has followed the child of a fork, and let the first process go."""
         self._halted_thread: int | None = None
@@ -142,6 +146,11 @@ class DapDebuggee(DapConnection):
 
     def on_event(self, event: str, body: Json) -> None:
         super().on_event(event, body)
+        if event in ("stopped", "continued"):
+            self.is_halted = event == "stopped"
+        if self._insisting and event in ("stopped", "exited", "terminated"):
+            self._insisting.cancel()
+            self._insisting = None
         if event == "closed":  # LLDB may die with its program.
             self.kill_watch.look()
         elif event in ("exited", "terminated"):
@@ -226,6 +235,7 @@ class DapDebuggee(DapConnection):
         if self.kill_watch.look():
             return
         self.kill_watch.release()
+        self.is_halted = False
         request, arguments = _MOVES[move]
         try:
             await self.client.request(request, {"threadId": thread, **arguments})
@@ -234,6 +244,17 @@ class DapDebuggee(DapConnection):
                 raise
 
     async def pause(self) -> None:
+        await self.interrupt()
+        if self.may_lose_a_pause and self._insisting is None and not self.is_halted:
+            self._insisting = self.tasks.start(self._insist())
+
+    async def _insist(self) -> None:
+        with contextlib.suppress(DebugError):
+            while True:
+                await asyncio.sleep(_SECONDS_PER_PAUSE)
+                await self.interrupt()
+
+    async def interrupt(self) -> None:
         attaching.check_not_held(self.pid)
         await self.client.request("pause", {"threadId": next(iter(await self.reader.threads()), 0)})
 

@@ -157,6 +157,16 @@ async def test_pause_a_breakpoint_set_while_running_and_restart(subject, agent, 
     assert await agent("terminate") == "terminated"
 
 
+@pytest.mark.not_on_cdb
+async def test_a_pause_is_not_lost_in_a_false_condition(subject, agent):
+    await subject.launch("spin", to="spin")
+    await agent("remove_breakpoint", location="all")
+    await agent("set_breakpoint", location=subject.at("spin"), condition="ticks < 0")
+    for sweep in range(25):  # The condition is tested every five milliseconds.
+        assert (await agent("continue", timeout=0.005 + sweep / 2500)).startswith("still running")
+        assert "· pause ·" in await agent("pause")
+
+
 async def test_function_breakpoints(subject, agent):
     await agent("set_breakpoint", location="total")
     reply = await subject.launch()

@@ -80,7 +80,7 @@ class NativeDebuggee(DapDebuggee):
         for command in self.tuning_commands(launch):
             await self.reader.raw_command(command, None)
 
-    async def pause(self) -> None:
+    async def interrupt(self) -> None:
         would_stop = self._signals.get("SIGSTOP", "hold") == "hold"
         is_local = not self.run.launch.address
         if not (self.pid and is_local and would_stop and self._pause_signal.send(self.pid)):

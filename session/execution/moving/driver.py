@@ -119,6 +119,8 @@ class Driver:
             await offered.require(capabilities.STEP_BACK).check_recorded()
 
     async def pause(self) -> None:
+        if self.process.stop:  # The process has stopped by itself since the pause was asked for.
+            return
         self._pause_wanted = True
         if self._snapshot is None:
             # The request is sent even if the caller is cancelled.

@@ -47,11 +47,11 @@ class LldbDebuggee(NativeDebuggee):
     # lldb-dap gives no reason in the dump of a healthy process.
     event_defaults = {"stopped": {"reason": "pause"}}
     survives_unknown_requests = False  # lldb-dap 19 aborts on an unknown request.
+    may_lose_a_pause = True
     throw_arguments = (("$arg1", "$arg2"),)
 
     def __init__(self, name: str, link: Link, run: DapRun) -> None:
         super().__init__(name, link, run)
-        self._is_stopped = False
         self._is_stepping = False
         self._last_signal = ""
         self._steps: dict[int, Move] = {}
@@ -112,8 +112,6 @@ class LldbDebuggee(NativeDebuggee):
             self.run.listener.noticed(" ".join(complaints))
 
     def on_event(self, event: str, body: Json) -> None:
-        if event in ("stopped", "continued"):
-            self._is_stopped = event == "stopped"
         if event == "stopped" and "threadId" in body:  # lldb-dap 21 does not report new threads.
             self.listener.thread_started(body["threadId"])
         super().on_event(event, body)
@@ -121,9 +119,9 @@ class LldbDebuggee(NativeDebuggee):
     async def prepare_to_leave(self) -> None:
         # A watchpoint that is left behind kills the program, and can be removed only at a stop.
         if any(number < 0 for number in self.breakpoints.ids):
-            if not self._is_stopped:
+            if not self.is_halted:
                 await self.pause()
-            while not self._is_stopped:
+            while not self.is_halted:
                 await asyncio.sleep(0.01)
             await self.breakpoints.clear()
 
@@ -213,7 +211,7 @@ class LldbDebuggee(NativeDebuggee):
         self._steps = {} if move is Move.CONTINUE else {thread: move}
         if self._is_stepping:  # LLDB would still finish a step that a breakpoint cut short.
             await self.reader.raw_command("thread plan discard 1", None)
-        self._is_stopped, self._is_stepping = False, move is not Move.CONTINUE
+        self.is_halted, self._is_stepping = False, move is not Move.CONTINUE
         if move is Move.INSTRUCTION and not self.flags.get("supportsSteppingGranularity"):
             await self.reader.checked(f"thread select -t {thread}")
             await self.reader.checked("thread step-inst")

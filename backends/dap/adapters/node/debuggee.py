@@ -39,6 +39,7 @@ class NodeDebuggee(DapDebuggee):
     language = JavaScript()
     reader_type = NodeReader
     breakpoints_type = NodeBreakpoints
+    may_lose_a_pause = True
     survives_unknown_requests = False  # js-debug never answers an unknown request.
 
     _title = ""
@@ -98,9 +99,9 @@ class NodeDebuggee(DapDebuggee):
         with (self.run.scratch / STOPS_FILE).open("a") as file:
             file.write(f"{(time.monotonic() - self._halted_at) * 1_000:.0f}\n")
 
-    async def pause(self) -> None:
+    async def interrupt(self) -> None:
         self._is_pausing = True
-        await super().pause()
+        await super().interrupt()
 
     def halt_of(self, body: Json) -> Halt:
         halt, self._halted_at = super().halt_of(body), time.monotonic()
