@@ -146,9 +146,7 @@ class DapBackend:
         try:
             await root.start(self._adapter.full_start_arguments(stop_on_entry=stop_on_entry))
             self._run.listener.progressed("")
-            # A resize during the start would send a signal that stops lldb-dap in the loader, or
-            # hangs it.
-            self._host.allow_resizing()
+            self._start(self._allow_resizing(root))
             if not self._is_on_our_terminal:
                 self._start(self._await_termination(root))
             elif self._adapter.program_process:
@@ -160,6 +158,11 @@ class DapBackend:
             if root.has_terminated.is_set():
                 await asyncio.sleep(_DRAIN_SECONDS)
             self._end(Ending(self._explain(error), failed=True))
+
+    async def _allow_resizing(self, root: DapDebuggee) -> None:
+        """A resize's signal during the start would stop lldb-dap in the loader, or hang gdb."""
+        await root.until_started()
+        self._host.allow_resizing()
 
     async def _await_termination(self, root: DapDebuggee) -> None:
         await root.has_terminated.wait()

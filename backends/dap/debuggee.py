@@ -128,6 +128,9 @@ class DapDebuggee(DapConnection):
         if is_wanted and not (self.halts_on_attach or self.has_halted or self.is_child):
             await self.pause()
 
+    async def until_started(self) -> None:
+        """Wait for the program's start, which most adapters have made when they answer `launch`."""
+
     async def configure(self) -> None:
         self.is_child = self.run.listener.has_processes
         await self.run.listener.configure(self.listener)

@@ -1,14 +1,17 @@
 """What happens to a program and its files from outside the debugger."""
 
+import itertools
 import os
 import shutil
 import signal
+import threading
 
 import psutil
 import pytest
 from support import eventually
 
 from dbgtui.backends.dap.kill_watch import KillWatch
+from dbgtui.backends.system.host import ProgramHost
 
 NATIVE = ["gdb", "gdb-14", "lldb-dap-21"]
 
@@ -81,3 +84,23 @@ async def test_a_program_that_cannot_start_is_not_said_to_have_exited(subject, a
     reply = await agent.call("launch", program="subject", adapter=subject.adapter)
     assert "exited with code 0" not in reply.text and "stop 1" not in reply.text
     assert reply.is_error or "code 127" in reply.text, reply.text
+
+
+@pytest.mark.parametrize("subject", NATIVE, indirect=True)
+@pytest.mark.parametrize("attempt", range(5))
+async def test_resizes_during_the_start_hold_nothing_up(subject, monkeypatch, attempt):
+    allow, has_started = ProgramHost.allow_resizing, threading.Event()
+
+    def resize_often(host):
+        for columns in itertools.takewhile(lambda _: not has_started.is_set(), itertools.count()):
+            host.resize(80 + columns % 2, 24)
+
+    def allow_and_resize(host):
+        allow(host)
+        threading.Thread(target=resize_often, args=[host]).start()
+
+    monkeypatch.setattr(ProgramHost, "allow_resizing", allow_and_resize)
+    try:
+        assert "· entry ·" in await subject.launch(stop_on_entry=True, timeout=20)
+    finally:
+        has_started.set()

@@ -49,6 +49,7 @@ class GdbDebuggee(NativeDebuggee):
         self._call_timer: asyncio.TimerHandle | None = None
         """gdb reports a function call in a command as a run. This timer tells the two apart."""
         self._has_terminal = True
+        self._has_thread = asyncio.Event()
 
     def correct_capabilities(self, offered: Capabilities) -> None:
         offered.offer(capabilities.REGISTERS, self.reader)
@@ -93,6 +94,11 @@ class GdbDebuggee(NativeDebuggee):
             "stopped", {"reason": "attach", "threadId": await self.reader.ask("selected_thread")}
         )
 
+    async def until_started(self) -> None:
+        """gdb answers before it forks. If its child got a signal before `exec`, each would wait for
+        the other for ever."""
+        await self._has_thread.wait()
+
     async def configure(self) -> None:
         await self.reader.load_scripts()
         if await self.reader.ask("runs_at_launch"):
@@ -103,6 +109,8 @@ class GdbDebuggee(NativeDebuggee):
 
     def on_event(self, event: str, body: Json) -> None:
         reason = body.get("reason")
+        if event in ("thread", "stopped"):
+            self._has_thread.set()
         if event == "dbgtuiFork":
             self.note_fork()
         elif event == "continued":
