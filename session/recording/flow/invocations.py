@@ -13,13 +13,14 @@ from dbgtui.session.recording.state.births import first_mention, maker_of
 from dbgtui.session.recording.state.copies import Copy, copy_of
 from dbgtui.session.recording.state.effects import CACHED, PARTIAL, REDUCE, makes_own_manager
 from dbgtui.session.recording.state.heap import Arguments, Iteration, key_source, stored_by
-from dbgtui.session.recording.state.iterators import mapped_from
 from dbgtui.session.recording.state.mapped_calls import (
     calls_by_map,
     function_run_by,
     maps_with,
     shares_function,
 )
+from dbgtui.session.recording.state.mapped_items import mapped_from
+from dbgtui.session.recording.state.passes import BuiltIn
 from dbgtui.session.recording.state.side_doors import doors_named, may_have_written
 from dbgtui.session.recording.state.sources import Bundle, Derived, Source
 from dbgtui.session.recording.state.uses import Use, evaluation_around
@@ -264,8 +265,8 @@ def _by_map(call: Call) -> Invocation | None:
         return None
     arguments = Arguments(use)
     function = arguments.positional[0]
-    over = Iteration(function, process, use.end, call.start)
-    if (items := mapped_from(use, arguments, over, len(calls) - 1)) is None:
+    iterator = BuiltIn(Iteration(function, process, use.end, call.start), use, arguments)
+    if (items := mapped_from(iterator, len(calls) - 1)) is None:
         return None
     is_shared = shares_function(use, call.function, call.start)
     return _by_value(function, use, call, [item.inferred(is_shared) for item in items])

@@ -23,8 +23,9 @@ from dbgtui.session.recording.state.births import maker_of, maker_of_whole
 from dbgtui.session.recording.state.changes import Action, Change
 from dbgtui.session.recording.state.contents import Contents
 from dbgtui.session.recording.state.copies import CONTAINERS, SETS, Copy, copy_of
-from dbgtui.session.recording.state.iterators import BuiltIterator
+from dbgtui.session.recording.state.iterators import all_items, nth_item
 from dbgtui.session.recording.state.lendings import last_reached
+from dbgtui.session.recording.state.passes import BuiltIn
 from dbgtui.session.recording.state.recorded_iterators import (
     generator_of,
     given_just_before,
@@ -376,7 +377,7 @@ class Iteration:
             items = [Source(plain(number), Derived([self.source])) for number in numbers]
             return items if len(items) <= MOST_CHANGES else None
         made = birth and maker_of(birth)
-        return BuiltIterator(self, birth, made, Arguments(made)).all() if birth and made else None
+        return all_items(BuiltIn(self, made, Arguments(made)), birth) if birth and made else None
 
     def nth(self, number: int, value: Value | None = None) -> Source | None:
         """Return one item. A set has no known order, so its item is found by `value` alone."""
@@ -401,7 +402,7 @@ class Iteration:
             item = held_by(item, self.source)
             return item and item.inferred(birth.kind.overrides("__iter__"))
         made = maker_of_whole(birth) if birth.kind.full_name in _BRANCHES else maker_of(birth)
-        return made and BuiltIterator(self, birth, made, Arguments(made)).nth(number, value)
+        return made and nth_item(BuiltIn(self, made, Arguments(made)), birth, number, value)
 
     def of_view(self, mapping: Source, side: int | None, number: int) -> Source | None:
         """Return a dict's key for side 0, its value for side 1, and both for None."""

@@ -14,7 +14,7 @@ from dbgtui.session.recording.run.events import (
 from dbgtui.session.recording.run.sites import Site
 from dbgtui.session.recording.run.values import Value
 from dbgtui.session.recording.state.copies import Copy, copy_of
-from dbgtui.session.recording.state.iterators import Pass
+from dbgtui.session.recording.state.passes import Pass
 from dbgtui.session.recording.state.replay import MOST_CHANGES
 from dbgtui.session.recording.state.sources import Source
 from dbgtui.session.recording.state.uses import Use
