@@ -91,13 +91,16 @@ def _jobs_done(process: Process, function: Site, near: int) -> Iterator[tuple[Jo
     if not jobs:
         return
     is_cut = max(len(earlier), len(jobs)) >= _MOST_PAIRED
-    found = calls_in(process, function, range(jobs[0].use.begin, log.end))
+    span = range(jobs[0].use.begin, log.end)
+    done = log.count(Query([function.number]), range(span.start, near))
+    skipped = max(done - _MOST_PAIRED // 2, 0) if len(jobs) > _MOST_PAIRED else 0
+    found = calls_in(process, function, span)
     calls = (
         (call, {event.site: event.value for event in call.parameters})
-        for call in itertools.islice(found, 2 * _MOST_PAIRED)
+        for call in itertools.islice(found, skipped, skipped + 2 * _MOST_PAIRED)
         if not call.link.is_direct
     )
-    for job, (call, _), is_sure in _pair_up(jobs[:_MOST_PAIRED], calls, _may_have_done):
+    for job, (call, _), is_sure in _pair_up(jobs[skipped:][:_MOST_PAIRED], calls, _may_have_done):
         yield job, call, is_sure and not is_cut
 
 

@@ -110,8 +110,8 @@ def invocation_of(call: Call) -> Invocation | None:
     if (
         call.suspends and not call.process.is_converted
     ):  # A generator is called when it is made, and starts only later.
-        use = _making_of(call)
-        return use and _explicit(use, call, is_direct=True)
+        makings = (_explicit(use, call, is_direct=True) for use in _first_sightings(call))
+        return next(filter(None, makings), None)
     candidates = list(_under_way(call))
     for use in candidates:
         if use.site.kind == "call" and (found := _explicit(use, call, call.link.is_direct)):
@@ -120,11 +120,15 @@ def invocation_of(call: Call) -> Invocation | None:
             return _implicit(use, call)
     if found := _by_map(call) or _by_job(call):
         return found
-    use = next((use for use in candidates if use.site.kind == "call"), None)
-    return use and _through_unrecorded(use, call)
+    around = next((use for use in candidates if use.site.kind == "call"), None)
+    return around and _through_unrecorded(around, call)
 
 
-def _making_of(generator: Call) -> Use | None:
+def _first_sightings(generator: Call) -> Iterator[Use]:
+    """Yield the calls that have returned a generator before its start, the latest first.
+
+    One of them has made it, and later ones have only taken it out of a container.
+    """
     process, log = generator.process, generator.process.log
     query = Query([Fixed.LABEL], low_half=generator.number)
     for label in log.find(query, 0, generator.start, backward=True):
@@ -132,8 +136,8 @@ def _making_of(generator: Call) -> Use | None:
         birth = header and Copy(process, header)
         if birth and birth.shape.name == "GENERATOR" and label.subject > IS_OBJECT:
             holder = first_mention(birth)  # `contextmanager` returns the generator in an object.
-            return maker_of(holder if isinstance(holder, Copy) else birth)
-    return None
+            made = maker_of(holder if isinstance(holder, Copy) else birth)
+            yield from [made] if made else []
 
 
 def _under_way(call: Call) -> Iterator[Use]:

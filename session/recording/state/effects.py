@@ -17,6 +17,7 @@ _HARMLESS_MODULES = {
     *("json", "pprint", "logging", "statistics", "typing", "dataclasses", "_bisect", "_io", "re"),
     *("types", "collections", "unittest.case", "_pytest.python_api", "pickle", "_pickle", "heapq"),
     *("asyncio.tasks", "contextlib", "_weakref", "textwrap", "random", "inspect", "sys"),
+    *("csv", "_csv", "subprocess", "urllib.parse", "shlex", "difflib"),
 }
 _EXCEPTIONS = {
     *SETTERS,
@@ -30,12 +31,11 @@ _PASS_ARGUMENTS_ON = {
     *("functools:partial", REDUCE, "threading:Thread"),
     *("concurrent.futures.thread:ThreadPoolExecutor.submit", POOL_MAP, "asyncio.threads:to_thread"),
 }
-_STAY_OUTSIDE = {
-    *("random:Random.shuffle", "queue:Queue.put", "queue:Queue.put_nowait", "collections:ChainMap"),
-    *("asyncio.queues:Queue.put", "asyncio.queues:Queue.put_nowait"),
-    *(f"_bisect:insort_{side}" for side in ("left", "right")),
-}
-"""These callees may change or keep an argument, but leave the objects inside it alone."""
+_STAY_OUTSIDE = (
+    *("random:Random.shuffle", "collections:ChainMap", "_bisect:insort"),
+    *("queue:", "asyncio.queues:", "concurrent.futures._base:"),
+)
+"""Callees whose names start so may change or keep an object, but leave what is inside it alone."""
 _CHANGING_PREFIXES = ("set", "add", "remove")
 _READERS = {"most_common", "elements", "total", "copy", "get", "keys", "values", "items", "_asdict"}
 
@@ -73,10 +73,10 @@ def is_generators_manager(use: Use) -> bool:
 
 
 def may_reach_inside(call: Use) -> bool:
-    """Tell whether a call that is not harmless may also change the objects inside an argument."""
+    """Tell whether a call that is not harmless may also change the objects inside its operands."""
     if function := _function_run_by(call):
         return not (function.function or _leaves_arguments_alone(function))
-    return call.callee.name not in _STAY_OUTSIDE
+    return not call.callee.name.startswith(_STAY_OUTSIDE)
 
 
 def _function_run_by(call: Use) -> Callee | None:

@@ -14,7 +14,7 @@ from dbgtui.session.recording.state.copies import Copy, copy_of
 from dbgtui.session.recording.state.holders import holders_of, sites_that_mention
 from dbgtui.session.recording.state.uses import Use, call_under_way, callee_of
 from dbgtui.session.recording.store.arrays import Array, np
-from dbgtui.session.recording.store.layout import Fixed, Shape
+from dbgtui.session.recording.store.layout import Shape
 from dbgtui.session.recording.store.log import Query
 
 _RECENT_CHANGES, _RECENT_RESULTS = 200, 4
@@ -37,7 +37,11 @@ def last_reached(birth: Copy, span: range) -> int:
         last = _last_implicit(birth, span)
         for holder, since in holders_of(birth):
             own = range(max(span.start, since, last), span.stop)
-            last = max(last, last_lent(holder, own), _last_implicit(holder, own))
+            # The manager of `assertRaises` and its like holds the test, only to fail it.
+            is_assertion = holder.kind.full_name.startswith("unittest.")
+            last = max(
+                last, last_lent(holder, own), -1 if is_assertion else _last_implicit(holder, own)
+            )
         return last
 
     has_contents = birth.shape in _HAVE_CONTENTS
@@ -64,8 +68,7 @@ def _may_reach_inside(change: Change) -> bool:
     use = change.use
     if change.action is not Action.SUSPECT or use is None:
         return False
-    is_receiver = change.mention.site == Fixed.RECEIVER and use.callee.receiver is not None
-    return use.site.kind != "call" or is_receiver or effects.may_reach_inside(use)
+    return use.site.kind != "call" or effects.may_reach_inside(use)
 
 
 def _last_implicit(birth: Copy, span: range) -> int:

@@ -16,7 +16,8 @@ from dbgtui.session.recording.state.passes import BuiltIn, Pass
 from dbgtui.session.recording.state.sources import Applied, Source
 
 STARMAP = "itertools:starmap"
-_MOST_JOBS = 5_000
+_MOST_AHEAD = 200
+"""A job is searched for this far from its turn, which is more than a pool has threads."""
 
 
 def feeding(iterator: BuiltIn) -> Pass:
@@ -74,12 +75,13 @@ def _from_pool(
 
     made = iterator.made
     calls = calls_in(made.process, function, range(made.begin, iterator.during.end))
-    fitting = [
-        call
-        for call in itertools.islice(calls, _MOST_JOBS)
+    near = itertools.islice(enumerate(calls), max(number - _MOST_AHEAD, 0), number + _MOST_AHEAD)
+    fitting = {
+        (abs(index - number), index): call
+        for index, call in near
         if call.caller is None and all(has_got(call, source) for source in given)
-    ]
-    result = fitting[min(number, len(fitting) - 1)].result if fitting and given else None
+    }
+    result = fitting[min(fitting)].result if fitting and given else None
     return result and Source.written(result).inferred(len(fitting) > 1)
 
 

@@ -35,7 +35,7 @@ from dbgtui.session.recording.store.records import (
     RecordFile,
     packed,
 )
-from dbgtui.session.recording.store.texts import MASKED, Block, with_masks
+from dbgtui.session.recording.store.texts import MASKED, Block, spellings_of, with_masks
 
 _SEGMENTS = 32
 _SEGMENTS_OF_THE_START, _SEGMENTS_IN_AN_EPOCH = 8, 2
@@ -224,7 +224,8 @@ class Store:
             for site, place in log.declarations
             if site == Fixed.SECRET
         }
-        return {secret for secret in found if secret and MASKED not in secret} | self.late_secrets
+        own = {secret for secret in found if secret and MASKED not in secret} | self.late_secrets
+        return {spelling for secret in own for spelling in spellings_of(secret)}
 
     def check_texts(self) -> None:
         """Find the new blocks of texts that need no mask, so that saving need only copy them."""

@@ -6,9 +6,11 @@ length, so it changes no entry.
 
 import bisect
 import functools
+import json
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from urllib.parse import quote, quote_plus
 
 from dbgtui.session.base.masking import MASK, credentials_in, places_of
 from dbgtui.session.recording.store.records import Record
@@ -85,6 +87,23 @@ def _characters(data: bytes) -> str:
         return data.decode("utf-8", "surrogatepass")
     except UnicodeDecodeError:  # A mask has begun or ended inside a character.
         return data.decode("utf-8", "replace")
+
+
+@functools.lru_cache(maxsize=1_000)
+def spellings_of(secret: bytes) -> frozenset[bytes]:
+    """Return a secret as it is, and as `repr`, JSON, a URL and a logged `bytes` value spell it."""
+    text = secret.decode("utf-8", "surrogateescape")
+    # `repr` escapes a quote only if the string has quotes of both kinds.
+    quoted = [
+        repr(text)[1:-1],
+        repr(f'{text}"')[1:-2],
+        repr(secret)[2:-1],
+        repr(secret + b'"')[2:-2],
+    ]
+    in_json = [json.dumps(text, ensure_ascii=is_ascii)[1:-1] for is_ascii in (True, False)]
+    in_url = [quote(secret), quote(secret, safe=""), quote_plus(secret)]
+    others = (*quoted, *in_json, *in_url, text, secret.decode("latin-1"))
+    return frozenset([secret, *(other.encode("utf-8", "surrogatepass") for other in others)])
 
 
 def with_masks(data: bytes, secrets: Collection[bytes], *, masks_credentials: bool = True) -> bytes:

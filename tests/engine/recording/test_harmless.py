@@ -298,3 +298,26 @@ def test_a_method_may_be_bound_twice(project, probes):
     project.write("app.py", source)
     outcomes(project, python_at("own"), "app.py")
     assert not caveats_of(read_recording(project.folder / "run.rec")[0])
+
+
+def test_reading_a_class_or_an_everyday_value_runs_none_of_its_code(project, probes):
+    source = """
+        import uuid
+        class Identifier(uuid.UUID):
+            def __init__(self): pass
+            int = property(lambda self: print("int"))
+        class Member:
+            _member_map_ = None
+            __dict__ = property(lambda self: print("dict"))
+        class Name(str):
+            def __eq__(self, other): print("eq")
+            def __format__(self, spec): return print("format") or ""
+            __hash__ = str.__hash__
+        class Key:
+            def __hash__(self): return print("hash") or 1
+        Named = type(Name("Named"), (), {})
+        made = Identifier(), Member(), type("Odd", (), {Key(): lambda self: 1, "x": Named()})()
+    """
+    project.write("app.py", source)
+    alone, recorded = outcomes(project, python_at("own"), "app.py")
+    assert recorded == alone == (["hash"], 0)

@@ -9,6 +9,7 @@ import sys
 
 import psutil
 import pytest
+from debuggers import python_at
 from support import DBGTUI, eventually, is_gone
 
 from dbgtui.backends.recording.file import read_recording
@@ -250,6 +251,39 @@ def test_no_variable_is_saved_that_the_program_did_not_read(python, project, pro
     variables = os.environ | {"DEBUG": "is-wanted", "OTHER": "is-private"}
     record(project, "import os\nall = os.environ\ndebug = os.environ.get('DEBUG')", env=variables)
     assert b"is-wanted" in everything_in(project) and b"is-private" not in everything_in(project)
+
+
+@pytest.mark.parametrize("version", ["3.8", "own"])
+async def test_a_secret_is_masked_however_it_is_spelled(python, project, probes, version):
+    source = """
+        import json, os, urllib.parse
+        os.environ["LATE_TOKEN"] = late = "-".join(["Lm5", "tR8w"])
+        key = os.environ["API_KEY"]
+        print([key], repr(key.encode()), json.dumps(key), urllib.parse.quote(key), late)
+    """
+    env = os.environ | {"API_KEY": "Ab12\n'é\\Cd34"}
+    record(project, source, "--python", python_at(version), env=env)
+    saved = everything_in(project)
+    assert b"urllib.parse.quote" in saved
+    assert not [part for part in (b"Ab12", b"Cd34", b"Lm5-tR8w") if part in saved]
+
+
+async def test_a_copy_of_the_environment_saves_no_value_that_was_not_read(python, project, probes):
+    source = """
+        import os
+        from unittest import mock
+        env = os.environ.copy()
+        merged = {"MODE": "test", **os.environ}
+        patcher = mock.patch.dict(os.environ, MODE="test")
+        patcher.start()
+        str(patcher)
+        patcher.stop()
+        os.environ.update(env)
+        print(env["WANTED"])
+    """
+    record(project, source, env=os.environ | {"WANTED": "was-read", "WEBHOOK": "never-read"})
+    saved = everything_in(project)
+    assert b"was-read" in saved and b"never-read" not in saved
 
 
 async def test_secrets_are_masked_before_they_are_cut(python, project, agent, probes):

@@ -173,6 +173,22 @@ async def test_the_past_has_a_cached_property_but_not_what_a_property_hides(pyth
     assert "would run code" in await agent.refused("evaluate", expression="order.total")
 
 
+async def test_an_object_that_only_a_queue_or_a_future_has_held_keeps_its_past(python, agent):
+    source = """
+        import concurrent.futures, queue
+        jobs = queue.Queue()
+        size = 4
+        jobs.put({"size": size})
+        job = jobs.get()
+        def work(): return {"size": size}
+        with concurrent.futures.ThreadPoolExecutor() as pool: futures = [pool.submit(work)]
+        result = futures.pop().result()
+        print(job)  # here
+    """
+    await python.launch(source, "here", record=True)
+    assert lines_in(await agent("why", path='job["size"]')) == [4, 3]
+
+
 async def test_why_does_not_pass_off_an_older_write_as_the_last(python, agent):
     source = """
         def main(rows, i):

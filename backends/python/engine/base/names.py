@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 _module_of = type.__dict__["__module__"].__get__
+_name_of = type.__dict__["__name__"].__get__
 _qualified_name_of = type.__dict__["__qualname__"].__get__
 
 
@@ -15,5 +16,10 @@ def module_of(kind: type) -> str:
     return module if type(module) is str else ""
 
 
+def name_of(kind: type) -> str:
+    """A name may be of a subclass of `str`, whose methods would be the program's code."""
+    return str.__str__(_name_of(kind))
+
+
 def full_name(kind: type, joint: str = ".") -> str:
-    return f"{module_of(kind)}{joint}{_qualified_name_of(kind)}"
+    return f"{module_of(kind)}{joint}{str.__str__(_qualified_name_of(kind))}"

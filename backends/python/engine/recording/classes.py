@@ -24,7 +24,7 @@ from types import (
 )
 from typing import Any
 
-from ..base.names import full_name
+from ..base.names import full_name, name_of
 from ..base.wire import encode
 from ..values.members import class_members
 from . import layout
@@ -64,7 +64,6 @@ _TAKE_NO_STORES = set(
 )
 """Most members of a class are of these types. A slot is a plain attribute to dbgtui."""
 _mro_of = type.__dict__["__mro__"].__get__
-_name_of = type.__dict__["__name__"].__get__
 _arguments_of = BaseException.__dict__["args"].__get__
 
 
@@ -194,13 +193,16 @@ def _facts_of(kind: type) -> dict[str, Any]:
     facts["has_items_as_attributes"] = members.get("__setattr__") is dict.__setitem__
     facts["accessors"] = [name for name in _ACCESSORS if type(members.get(name)) is FunctionType]
     facts["foreign_changers"] = [name for name in members if _is_foreign(name, members[name])]
-    for fact, sort in (("properties", "property"), ("cached_properties", "cached_property")):
-        facts[fact] = [name for name, member in members.items() if _is_a(sort, name, member)]
-    facts["descriptors"] = [
-        name
+    others = {
+        name: type(member)
         for name, member in members.items()
-        if id(type(member)) not in _TAKE_NO_STORES and _takes_stores(name, member)
-    ]
+        if id(type(member)) not in _TAKE_NO_STORES and not name.startswith("__")
+    }
+    facts["descriptors"] = [name for name, sort in others.items() if _takes_stores(sort)]
+    facts["properties"] = [name for name, sort in others.items() if sort is property]
+    # Django and others have a `cached_property` of their own.
+    cached = (name for name, sort in others.items() if name_of(sort) == "cached_property")
+    facts["cached_properties"] = list(cached)
     return facts
 
 
@@ -213,23 +215,16 @@ def _fields_of_model(members: dict[str, Any]) -> list[str]:
     return list(map(_text, next(found, ())))
 
 
-def _is_foreign(name: object, member: Any) -> bool:
+def _is_foreign(name: str, member: Any) -> bool:
     """Tell whether a property's setter, or a special method that may change the object, is Python
     code that is not recorded."""
     if type(member) is property:
         member = member.fset
     elif type(member) is not FunctionType or name not in _CHANGERS:
         return False
-    label = label_of(member) if type(name) is str and type(member) is FunctionType else 0
+    label = label_of(member) if type(member) is FunctionType else 0
     return type(label) is str and not label.startswith(_ONLY_DELEGATE)
 
 
-def _is_a(sort: str, name: object, member: object) -> bool:
-    """Go by the class's name, since Django and others have a `cached_property` of their own."""
-    return type(name) is str and _name_of(type(member)) == sort
-
-
-def _takes_stores(name: object, member: object) -> bool:
-    if type(name) is not str or name.startswith("__"):
-        return False
-    return any("__set__" in own_members(base) for base in _mro_of(type(member)))
+def _takes_stores(descriptor: type) -> bool:
+    return any("__set__" in own_members(base) for base in _mro_of(descriptor))

@@ -8,14 +8,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from os import sep
+from types import GetSetDescriptorType
 from typing import Any
 
-from ..base.names import full_name, module_of
+from ..base.names import full_name, module_of, name_of
 
 own_members: Callable[[type], Mapping[str, Any]] = type.__dict__["__dict__"].__get__
-_name_of = type.__dict__["__name__"].__get__
 _mro_of = type.__dict__["__mro__"].__get__
-_stored = object.__getattribute__
 _PLAIN_ZONES = ("datetime.timezone", "zoneinfo.ZoneInfo")
 _SHOWN_BY_C = (
     *("builtins.complex", "builtins.range", "builtins.ellipsis", "builtins.NotImplementedType"),
@@ -32,7 +31,7 @@ _NUMPY_SCALARS = (
 
 def shower_for(kind: type, members: Mapping[str, Any]) -> Callable[[Any], str] | None:
     """Return the function that shows a class's instances, if they are everyday values."""
-    if "_member_map_" in members:
+    if "_member_map_" in members and type(members.get("__dict__")) is GetSetDescriptorType:
         return _show_member
     is_numpys = module_of(kind) == "numpy"
     for base in _mro_of(kind) or ():
@@ -45,7 +44,7 @@ def shower_for(kind: type, members: Mapping[str, Any]) -> Callable[[Any], str] |
         if name in _NUMPY_SCALARS and is_numpys:
             return _show_numpy_scalar
         if name in _SHOWERS:
-            return _SHOWERS[name]
+            return _slots_shower(name)
         if base is str or base is bytes or base is int or base is float:
             return _subclass_shower(base)
     return None
@@ -53,14 +52,14 @@ def shower_for(kind: type, members: Mapping[str, Any]) -> Callable[[Any], str] |
 
 def _show_numpy_scalar(scalar: Any) -> str:
     """Show a scalar as NumPy 2 does, under any version, so that dbgtui can read its number."""
-    name = _name_of(type(scalar)).rstrip("_")
+    name = name_of(type(scalar)).rstrip("_")
     if name in ("str", "bytes", "float64"):
         return f"np.{name}({scalar.item()!r})"
     return f"np.{name}({str(scalar)!r})" if "time" in name else f"np.{name}({scalar!s})"
 
 
 def _show_member(member: Any) -> str:
-    stored, name = _stored(member, "__dict__"), _name_of(type(member))
+    stored, name = object.__getattribute__(member, "__dict__"), name_of(type(member))
     if type(stored.get("_name_")) is str:
         return f"{name}.{stored['_name_']}"
     return f"{name}({stored['_value_'] if type(stored.get('_value_')) is int else '...'})"
@@ -73,34 +72,41 @@ def _time_shower(base: Any) -> Callable[[Any], str]:
             return str(base.__repr__(time))
         names = ("year", "month", "day", "hour", "minute", "second", "microsecond")
         parts = [str(getattr(base, name).__get__(time)) for name in names if hasattr(base, name)]
-        return f"{full_name(base)}({', '.join(parts)}, tzinfo=<{_name_of(type(zone))}>)"
+        return f"{full_name(base)}({', '.join(parts)}, tzinfo=<{name_of(type(zone))}>)"
 
     return show
 
 
 def _subclass_shower(base: Any) -> Callable[[Any], str]:
     def show(value: Any) -> str:
-        return f"{_name_of(type(value))}({base.__repr__(value)})"
+        return f"{name_of(type(value))}({base.__repr__(value)})"
 
     return show
 
 
-def _show_fraction(fraction: Any) -> str:
-    parts = (int.__repr__(_stored(fraction, name)) for name in ("_numerator", "_denominator"))
-    return f"{_name_of(type(fraction))}({', '.join(parts)})"
+def _slots_shower(name: str) -> Callable[[Any], str]:
+    """Read the base class's own slots, since a subclass may have properties of the same names."""
+
+    def show(value: Any) -> str:
+        base = next(base for base in _mro_of(type(value)) if full_name(base) == name)
+        return _SHOWERS[name](value, own_members(base))
+
+    return show
 
 
-def _show_uuid(uuid: Any) -> str:
-    digits = int.__format__(_stored(uuid, "int"), "032x")
+def _show_fraction(fraction: Any, slots: Mapping[str, Any]) -> str:
+    parts = (int.__repr__(slots[name].__get__(fraction)) for name in ("_numerator", "_denominator"))
+    return f"{name_of(type(fraction))}({', '.join(parts)})"
+
+
+def _show_uuid(uuid: Any, slots: Mapping[str, Any]) -> str:
+    digits = int.__format__(slots["int"].__get__(uuid), "032x")
     return f"UUID('{digits[:8]}-{digits[8:12]}-{digits[12:16]}-{digits[16:20]}-{digits[20:]}')"
 
 
-def _show_path(path: Any) -> str:
+def _show_path(path: Any, slots: Mapping[str, Any]) -> str:
     """Show a path. Python 3.12 and newer keep its pieces as given, and older ones parse them."""
-    try:
-        pieces = _stored(path, "_raw_paths")
-    except AttributeError:
-        pieces = _stored(path, "_parts")
+    pieces = slots["_raw_paths" if "_raw_paths" in slots else "_parts"].__get__(path)
     root = ""
     parts: list[str] = []
     for piece in pieces:
@@ -108,10 +114,10 @@ def _show_path(path: Any) -> str:
         if text.startswith("/"):
             root, parts = "/", []
         parts += [part for part in text.split("/") if part not in ("", ".")]
-    return f"{_name_of(type(path))}({root + '/'.join(parts) or '.'!r})"
+    return f"{name_of(type(path))}({root + '/'.join(parts) or '.'!r})"
 
 
-_SHOWERS: dict[str, Callable[[Any], str]] = {
+_SHOWERS: dict[str, Callable[[Any, Mapping[str, Any]], str]] = {
     "fractions.Fraction": _show_fraction,
     "uuid.UUID": _show_uuid,
     "pathlib.PurePath": _show_path,

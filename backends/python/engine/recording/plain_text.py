@@ -7,6 +7,7 @@ from collections.abc import Callable
 from itertools import islice
 from typing import Any
 
+from ..base.names import name_of
 from ..values.members import class_members
 from . import layout
 from .everyday import shower_for
@@ -16,7 +17,6 @@ _LONGEST_STRING = 120
 _MOST_ITEMS = 30
 _DEEPEST = 2
 _MOST_CLASSES = 1_000
-_name_of = type.__dict__["__name__"].__get__
 _showers: dict[int, tuple[Any, Callable[[Any], str] | None]] = {}
 
 
@@ -37,7 +37,7 @@ def shown(value: Any, depth: int = 0) -> str:
         return _shown_container(value, depth + 1)
     show = _shower_of(kind)
     text = show(value) if show else ""
-    return text if 0 < len(text) <= _LONGEST_STRING else f"<{_name_of(kind)}>"
+    return text if 0 < len(text) <= _LONGEST_STRING else f"<{name_of(kind)}>"
 
 
 def _shown_container(container: Any, depth: int) -> str:

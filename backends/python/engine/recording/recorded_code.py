@@ -63,6 +63,9 @@ class RecordedCode:
             wrap(module, "_get_code_from_file", lambda get, *given: self._replace_in(get(*given)))
         elif name == "os":
             wrap(module, "putenv", self._putenv)
+            for environ in (module.environ, getattr(module, "environb", None)):
+                if hasattr(environ, "putenv"):  # Python 3.8 keeps the function in the mapping.
+                    wrap(environ, "putenv", self._putenv)
         elif name in ("random", "numpy.random.mtrand") and hasattr(module, "seed"):
             # The module has just seeded itself from the system, which no later run could repeat.
             if is_library(vars(module).get("__file__") or ""):

@@ -57,9 +57,9 @@ class Recorder:
             [].sort,
             sys.version_info < (3, 10),
         )
-        probes.prepare(
-            bool(options.functions), muting, rerun and rerun.__globals__, _REDUCED, helpers
-        )
+        self._environment: dict[str, str] = {}
+        is_gated, rerun_globals = bool(options.functions), rerun and rerun.__globals__
+        probes.prepare(is_gated, muting, rerun_globals, _REDUCED, self._environment, helpers)
         self.begin_process()
         for stream in (sys.__stdout__, sys.__stderr__):
             Patches().wrap(stream, "write", self._write_output)
@@ -84,7 +84,8 @@ class Recorder:
         probes.log_text(site, encode(facts), layout.DECLARED)
 
     def note_variable(self, name: str, value: str) -> None:
-        """Declare an environment variable's value if it is a secret, so that dbgtui masks it."""
+        """Keep a variable's value out of copies. Declare a secret one, so that dbgtui masks it."""
+        self._environment[name] = value
         if is_secret(name, value):
             probes.log_text(layout.SECRET, fsencode(value), layout.DECLARED)
 

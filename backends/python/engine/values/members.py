@@ -66,7 +66,8 @@ def class_members(kind: type) -> dict[str, Any]:
     # A class that is still being made has None for its `__mro__`.
     for base in reversed(type.__dict__["__mro__"].__get__(kind) or ()):
         members.update(type.__dict__["__dict__"].__get__(base).copy())
-    return members
+    # Any object can be a key there, and comparing or hashing one would run the program's code.
+    return {name: member for name, member in members.items() if type(name) is str}
 
 
 def stored_attributes(value: object) -> dict[str, Any]:

@@ -507,8 +507,9 @@ static void set_getter(Getter *getter, const char *name)
 static PyObject *prepare(PyObject *module, PyObject *arguments)
 {
     PyObject *sort;
-    if (!PyArg_ParseTuple(arguments, "pO!OO!(OOOOOOp)", &calls.is_gated, &PyTuple_Type,
+    if (!PyArg_ParseTuple(arguments, "pO!OO!O!(OOOOOOp)", &calls.is_gated, &PyTuple_Type,
                           &calls.debuggers_globals, &calls.rerun_globals, &PyTuple_Type, &reduced,
+                          &PyDict_Type, &values.environment,
                           &values.describe_class, &values.label_of, &values.is_our_bug,
                           &back_of_frame.descriptor, &globals_of_frame.descriptor, &sort,
                           &values.is_overflow_fatal))

@@ -66,6 +66,8 @@ static struct {
     /* Before Python 3.10, a program that recurses on after a RecursionError is aborted. */
     int is_overflow_fatal;
     PyObject *describe_class, *label_of, *is_our_bug;
+    /* This dict has the environment's variables, which a copy leaves out. */
+    PyObject *environment;
 } values = {.classes = {.record_size = sizeof(Class)}, .c_names = {.record_size = sizeof(CName)}};
 
 static Encoded encode(Look *look, PyObject *value, uint32_t flags, Py_ssize_t holders, int depth);
@@ -362,7 +364,9 @@ ALWAYS_INLINE int is_new(const Look *look, const Sighting *seen, const Known *kn
         return 1;
     if (flags & L_IS_CONSTRUCTED)
         return !known->is_constructed && seen->kind->is_changeable && (flags & L_IS_FINISHED || is_empty);
-    if ((flags & (L_MAY_BE_NEW | L_MAY_OUTLIVE)) != L_MAY_BE_NEW || is_shared(seen))
+    /* A generator may as well get a new number, since its label still names its call. */
+    int may_outlive = flags & L_MAY_OUTLIVE && seen->kind->shape != L_GENERATOR;
+    if (!(flags & L_MAY_BE_NEW) || may_outlive || is_shared(seen))
         return 0;
     if (seen->depth && known->is_lent && known->lent_in == look->statement)
         return 0; /* The object was made for this very call, whose result may be its only holder. */
@@ -447,8 +451,8 @@ static Encoded encode_text(Look *look, uint32_t tag, PyObject *text, Py_ssize_t 
 }
 
 /* Return the number of a generator's call, which is given before it starts so that the two pair
- * up. */
-static uint32_t call_of_generator(PyObject *generator, const Class *kind)
+ * up. A generator that may be an old one keeps the number that it has been given. */
+static uint32_t call_of_generator(PyObject *generator, const Class *kind, int may_be_old)
 {
     PyObject *frame = borrowed(generator, items_of(kind->slots)[0]);
     Call *call = frame ? call_at(frame) : NULL;
@@ -456,18 +460,21 @@ static uint32_t call_of_generator(PyObject *generator, const Class *kind)
         return call->number;
     if (!frame || !(call = record_for(frame)))
         return 0;
-    call->unstarted_code = borrowed(frame, names.f_code);
-    return call->unstarted_number = new_call_number();
+    const void *code = borrowed(frame, names.f_code);
+    if (!may_be_old || !call->unstarted_number || call->unstarted_code != code)
+        call->unstarted_number = new_call_number();
+    call->unstarted_code = code;
+    return call->unstarted_number;
 }
 
-static Encoded encode_label(Look *look, PyObject *value, const Class *kind)
+static Encoded encode_label(Look *look, PyObject *value, const Class *kind, uint32_t flags)
 {
     if (kind->shape == L_TABLE) {
         uint64_t summary = known_for(value)->summary;
         return (Encoded){summary ? L_TEXT : L_UNKNOWN, summary};
     }
     if (kind->shape == L_GENERATOR)
-        return (Encoded){L_INT, call_of_generator(value, kind)};
+        return (Encoded){L_INT, call_of_generator(value, kind, (flags & L_MAY_OUTLIVE) != 0)};
     PyObject *label = PyObject_CallFunctionObjArgs(values.label_of, value, NULL);
     int is_recorded = label && PyLong_CheckExact(label);
     known_for(value)->is_recorded = (uint32_t)is_recorded & 1;
@@ -494,6 +501,13 @@ ALWAYS_INLINE int encode_quickly(PyObject *value, Encoded *encoded)
     return value == Py_None || type == &PyBool_Type;
 }
 
+static int is_variable(PyObject *name, PyObject *value)
+{
+    int are_texts = PyUnicode_CheckExact(name) && PyUnicode_CheckExact(value);
+    PyObject *own = are_texts ? PyDict_GetItem(values.environment, name) : NULL;
+    return own && !PyUnicode_Compare(own, value);
+}
+
 /* Log an object's class, label, and the contents that are held, after the entry that announces
  * them. Any objects among them are copied first. */
 static void write_copy(Look *look, const Sighting *seen, Entry first, const Held *held, Py_ssize_t item_count,
@@ -509,13 +523,16 @@ static void write_copy(Look *look, const Sighting *seen, Entry first, const Held
     Encoded part = encode(look, (PyObject *)Py_TYPE(seen->value), 0, 1, seen->depth + 1);
     *++last = (Entry){L_CLASS << 8 | part.tag, first.subject, part.payload};
     if (seen->kind->shape >= L_TYPE) {
-        part = encode_label(look, seen->value, seen->kind);
+        part = encode_label(look, seen->value, seen->kind, seen->flags);
         *++last = (Entry){L_LABEL << 8 | part.tag, first.subject, part.payload};
     }
+    int may_be_environment = seen->kind->shape == L_DICT && 2 * seen->length >= PyDict_Size(values.environment);
     for (Py_ssize_t index = 0; index < held->count; index++) {
         uint32_t site = index < item_count ? L_ITEM : L_FIELD;
         PyObject *item = held->items[index];
-        if (!encode_quickly(item, &part))
+        if (UNLIKELY(may_be_environment) && index % 2 && is_variable(held->items[index - 1], item))
+            part = (Encoded){L_UNKNOWN, 0};
+        else if (!encode_quickly(item, &part))
             part = encode(look, item, flags_of_contents, Py_REFCNT(item) - 1, seen->depth + 1);
         *++last = (Entry){site << 8 | part.tag, first.subject, part.payload};
     }

@@ -14,6 +14,7 @@ from types import FrameType
 from typing import TYPE_CHECKING, Any
 
 from ...base.files import is_raised_by_program
+from ...base.names import name_of
 from .. import layout
 from ..plain_text import FIELD_END
 from ..probes import probes
@@ -28,7 +29,6 @@ _numbers = count(1)
 _request = ContextVar("request", default=0)
 _waiting = ContextVar("waiting", default=(0, False))
 _arguments_of = BaseException.__dict__["args"].__get__
-_name_of = type.__dict__["__name__"].__get__
 
 
 def _log(site: int, head: str, text: str, subject: int, longest: int = _LONGEST_TEXT) -> None:
@@ -68,7 +68,7 @@ class Effect:
             given = _arguments_of(given[0])
         texts = [argument for argument in given if type(argument) is str]
         message = texts[0].partition("\n")[0] if texts else ""
-        raised = f"raised {_name_of(type(error))}" + (f"({message!r})" if message else "")
+        raised = f"raised {name_of(type(error))}" + (f"({message!r})" if message else "")
         self.end(f"{self.status}, {raised}" if self.status else raised)
 
 
@@ -155,7 +155,7 @@ def _before(kind: str, observer: Any, given: Any, named: Any = None) -> Any:
     except Exception as error:
         if is_raised_by_program(error):
             raise
-        begin(kind, f"(not recorded: reading its call raised {_name_of(type(error))})").end()
+        begin(kind, f"(not recorded: reading its call raised {name_of(type(error))})").end()
         return None
 
 

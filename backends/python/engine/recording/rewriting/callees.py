@@ -9,7 +9,15 @@ from __future__ import annotations
 from typing import Any
 
 from ...base.syntax import kind_of
-from ..layout import HAS_NEW_TUPLES, HOLDER, IS_FOREIGN, ITEMS_MAY_OUTLIVE, MAY_BE_NEW, MAY_OUTLIVE
+from ..layout import (
+    HAS_NEW_TUPLES,
+    HOLDER,
+    IS_AWAITED,
+    IS_FOREIGN,
+    ITEMS_MAY_OUTLIVE,
+    MAY_BE_NEW,
+    MAY_OUTLIVE,
+)
 
 _TAKE_OUT = {"pop", "popleft", "heappop", "heapreplace", "heappushpop", "next", "min", "max"}
 _PICK = {"cast", "choice"}
@@ -36,7 +44,7 @@ _CHANGE_THEIR_TABLE = {
 _CHANGE_THEIR_ARGUMENT = {"shuffle", "copyto", "fill_diagonal", "putmask", "place"}
 INDEXERS = ("loc", "iloc", "at", "iat", "flat")
 MAKE_TUPLES = {"zip", "enumerate", "items"}
-SURELY_NEW = MAY_BE_NEW | HOLDER * 50
+_SURELY_NEW = MAY_BE_NEW | HOLDER * 50
 """These flags mark a new object that others hold already, as the event loop holds a task."""
 NAMESPACE = MAY_BE_NEW | IS_FOREIGN | ITEMS_MAY_OUTLIVE
 """These flags mark the dict of an object's attributes, which is the only holder of old values."""
@@ -57,6 +65,21 @@ def changed_in_place_by(call: Any) -> list[Any]:
     return [*changed, *call.args[: name in _CHANGE_THEIR_ARGUMENT]]
 
 
+def _takes_from_queue(call: Any) -> bool:
+    is_bare = name_called_by(call) in ("get", "get_nowait") and not call.args
+    return is_bare and all(keyword.arg in ("block", "timeout") for keyword in call.keywords)
+
+
+def flags_of_awaited(awaited: Any) -> int:
+    """Return the flags that say what is known of the result of an `await` or a `yield from`."""
+    name = name_called_by(awaited)
+    if name == "gather":
+        return _SURELY_NEW | ITEMS_MAY_OUTLIVE
+    if _takes_from_queue(awaited.args[0] if name == "wait_for" and awaited.args else awaited):
+        return MAY_BE_NEW | MAY_OUTLIVE
+    return MAY_BE_NEW | ITEMS_MAY_OUTLIVE | IS_AWAITED | IS_FOREIGN
+
+
 def flags_of(call: Any) -> int:
     """Return the flags that say what is known of a call's result."""
     name = name_called_by(call)
@@ -66,10 +89,12 @@ def flags_of(call: Any) -> int:
         if kind_of(call.args[0]) in ("Name", "Attribute") and kind_of(call.func) == "Name":
             return MAY_BE_NEW  # The old items are still held by the argument.
     if name in _START_TASKS or (name[:1].isupper() and name not in _REARRANGE):
-        return SURELY_NEW | IS_FOREIGN
+        return _SURELY_NEW | IS_FOREIGN
     if name in ("vars", "globals"):
         return NAMESPACE
-    if name in _TAKE_OUT or name in _PICK:
+    if name == "result":  # A future's result may have been returned at any earlier time.
+        return MAY_BE_NEW | IS_FOREIGN | IS_AWAITED
+    if name in _TAKE_OUT or name in _PICK or _takes_from_queue(call):
         return MAY_BE_NEW | MAY_OUTLIVE
     if name in _REARRANGE:
         return MAY_BE_NEW | ITEMS_MAY_OUTLIVE

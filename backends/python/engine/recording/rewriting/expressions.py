@@ -304,14 +304,11 @@ class Expressions:
         return self._resumed(node, self.sites.add("sent", node, "", [("yield", site)]), 0)
 
     def _await(self, node: Any) -> Opened:
-        is_gathered = callees.name_called_by(node.value) == "gather"
+        flags = callees.flags_of_awaited(node.value)
         node.value, operand = self.visit(node.value, is_forced=True)
         kind = "await" if kind_of(node) == "Await" else "delegate"
         site = self.sites.add(kind, node, "", [("", operand)])
-        flags = MAY_BE_NEW | ITEMS_MAY_OUTLIVE | layout.IS_AWAITED | layout.IS_FOREIGN
-        return self._resumed(
-            node, site, callees.SURELY_NEW | ITEMS_MAY_OUTLIVE if is_gathered else flags
-        )
+        return self._resumed(node, site, flags)
 
     def _resumed(self, node: Any, site: int, flags: int) -> Opened:
         logged = self.sites.logged(Logged(node, site, flags), (), layout.GO_ON)

@@ -74,15 +74,16 @@ class Calls:
         """Tell whether `--record-in` has turned the recording off for now."""
         return self.is_gated and not self.opening
 
-    def number_of_generator(self, frame: FrameType | None) -> int:
+    def number_of_generator(self, frame: FrameType | None, *, may_be_old: bool) -> int:
         """Return the number of a generator's call, which is given before it starts so that the two
-        pair up."""
+        pair up. A generator that may be an old one keeps the number that it has been given."""
         if frame is None:
             return 0
         if call := self.at(frame):
             return call.number
-        self._unstarted[id(frame)] = unstarted = self.new_number(), id(frame.f_code)
-        return unstarted[0]
+        number = (may_be_old and self.take_number_given_to(frame)) or self.new_number()
+        self._unstarted[id(frame)] = number, id(frame.f_code)
+        return number
 
     def take_number_given_to(self, frame: FrameType) -> int:
         """Return the number that a generator has got before its start, or else zero."""

@@ -24,10 +24,12 @@ def prepare(
     debuggers_globals: Sequence[object],
     rerun_globals: object,
     reduced: object,
+    environment: dict[str, str],
     helpers: object,
 ) -> None:
     """Set the probes up. Only the compiled ones need `helpers`, which the twin imports."""
     _calls.is_gated, Probe.reduced = is_gated, reduced
+    writer.environment = environment
     _calls.debuggers_globals = [id(namespace) for namespace in debuggers_globals]
     _calls.rerun_globals = id(rerun_globals)
 

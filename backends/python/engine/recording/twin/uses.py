@@ -44,7 +44,7 @@ class Use:
         self.logs_scalars = not has(_ONLY_SOMETIMES | layout.IS_SKIPPED)
         self.is_only_a_read = not has(_MORE_THAN_A_READ)
         self.says_if_handed = has(IS_RESULT | MAY_BE_NEW | IS_ARGUMENT)
-        self.is_new_if_unshared = self.may_be_new and not has(layout.MAY_OUTLIVE)
+        self.may_outlive = has(layout.MAY_OUTLIVE)
         self.own_holders = flags // HOLDER
         """An object that the expression has just made would have this many holders."""
         self.fewest_old_holders = (

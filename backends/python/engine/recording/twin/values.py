@@ -60,7 +60,8 @@ _ITEM, _FIELD = layout.ITEM << 8, layout.FIELD << 8
 class Values:
     """The encoder of values, with what it remembers of this process's classes and objects."""
 
-    def __init__(self, entries: Entries, calls: Calls) -> None:
+    def __init__(self, entries: Entries, calls: Calls, environment: dict[str, str]) -> None:
+        self._environment = environment
         self._entries = entries
         self._calls = calls
         self.class_of = Classes().class_of
@@ -205,7 +206,9 @@ class Values:
             if known.is_constructed or not known.kind.is_changeable:
                 return False
             return bool(use.flags & layout.IS_FINISHED) or not _fields_of(value, known.kind)
-        if not use.is_new_if_unshared or holders > use.own_holders:
+        # A generator may as well get a new number, since its label still names its call.
+        may_outlive = use.may_outlive and known.kind.shape != layout.GENERATOR
+        if not use.may_be_new or may_outlive or holders > use.own_holders:
             return False
         if depth and known.is_lent and known.lent_in == self.statement:
             # The object was made for this very call, whose result may be its only holder.
@@ -275,15 +278,23 @@ class Values:
             self._copy_credit -= len(held) + 2
         body = [pack(_CLASS + OBJECT, subject, self._number_of_class(value, kind, depth))]
         if kind.shape >= layout.TYPE:
-            tag, payload = self._label(value, known)
+            tag, payload = self._label(value, known, use)
             body.append(pack(_LABEL + tag, subject, payload))
         inner = PLAIN if not kind.has_contents else use.of_items if is_birth else AGAIN
+        may_be_environment = kind.shape == layout.DICT and 2 * length >= len(self._environment)
         for index in range(len(held)):
             holders = getrefcount(held[index]) - 2
-            tag, payload = self.encode(held[index], inner, holders, depth + 1)
+            if may_be_environment and index % 2 and self._is_variable(held[index - 1], held[index]):
+                tag, payload = layout.UNKNOWN, 0
+            else:
+                tag, payload = self.encode(held[index], inner, holders, depth + 1)
             body.append(pack((_ITEM if index < item_count else _FIELD) + tag, subject, payload))
         first = pack(site << 8 | kind.shape | bits, subject, length | len(body) << 32)
         self._entries.write(first + b"".join(body))
+
+    def _is_variable(self, name: object, value: object) -> bool:
+        """A dict such as `os.environ.copy()` has variables that the program has never read."""
+        return type(name) is str and type(value) is str and self._environment.get(name) == value
 
     def _number_of_class(self, value: Any, kind: Class, depth: int) -> int:
         known = self.objects.get(id(type(value)))
@@ -291,11 +302,12 @@ class Values:
             return known.number
         return self.encode(type(value), PLAIN, 1, depth + 1)[1]
 
-    def _label(self, value: Any, known: Known) -> tuple[int, int]:
+    def _label(self, value: Any, known: Known, use: Use) -> tuple[int, int]:
         if known.kind.is_table:
             return TEXT, known.summary
         if known.kind.shape == layout.GENERATOR:
-            return INT, self._calls.number_of_generator(getattr(value, known.kind.slots[0]))
+            frame = getattr(value, known.kind.slots[0])
+            return INT, self._calls.number_of_generator(frame, may_be_old=use.may_outlive)
         label = _attempt(label_of, value)
         known.is_recorded = type(label) is int
         if type(label) is str:

@@ -27,9 +27,10 @@ _LOWEST, _HIGHEST = -(1 << 63), (1 << 63) - 1
 class Writer:
     """A process has one writer. Its methods that log are called with its lock held."""
 
-    __slots__ = ("calls", "entries", "is_on", "lock", "values", "write")
+    __slots__ = ("calls", "entries", "environment", "is_on", "lock", "values", "write")
 
     entries: Entries
+    environment: dict[str, str]
     values: Values
 
     def __init__(self) -> None:
@@ -50,7 +51,7 @@ class Writer:
             self.write = len  # A function that had an only call goes on writing, to no effect.
             return
         self.entries = Entries(ring, host)
-        self.values, self.write = Values(self.entries, self.calls), ring.write
+        self.values, self.write = Values(self.entries, self.calls, self.environment), ring.write
         for call in list(self.calls.running.values()):
             call.looked = 0
 

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from ..effects import Observing
 
 _MACHINERY = ("importlib._bootstrap", "_frozen_importlib", "linecache", "importlib.metadata")
+_PASS_ON_SETTINGS = ("os", "collections.abc", "_collections_abc", "_pytest.monkeypatch")
+_inherited: dict[str, str] = {}
 _MOST_CHILDREN = 1_000
 _children: dict[int, Effect] = {}
 """A child's effect is kept by its pid until its end has been seen."""
@@ -23,17 +25,19 @@ _children: dict[int, Effect] = {}
 
 def _is_for_program() -> bool:
     """Tell whether the program acts, and not an import, a traceback or a tool such as pytest."""
-    number, recorded = recorded_caller()
-    if not (number or current_request()):
-        return False
+    is_recorded = recorded_caller()[0] or current_request()
+    return bool(is_recorded) and not any(module in _MACHINERY for module in _modules_between())
+
+
+def _modules_between() -> list[object]:
+    """Return the module of each frame between ours and the nearest recorded one."""
+    found, recorded = [], recorded_caller()[1]
     frame: Any = _getframe(1)
-    while frame and frame.f_code.co_filename.startswith(ENGINE_FOLDER):
-        frame = frame.f_back
     while frame and frame is not recorded:
-        if frame.f_globals.get("__name__") in _MACHINERY:
-            return False
+        if not frame.f_code.co_filename.startswith(ENGINE_FOLDER):
+            found.append(frame.f_globals.get("__name__"))
         frame = frame.f_back
-    return True
+    return found
 
 
 def _path_text(path: Any) -> str:
@@ -62,6 +66,7 @@ def _opening(file: Any, mode: str = "r", *given: Any, **named: Any) -> Observing
 
 
 def adapt_os(module: Any) -> None:
+    _inherited.update(module.environ)
     watch(module, "chdir", "process", _changing_folder)
     watch(module, "system", "process", _running_shell)
     watch(module._Environ, "__setitem__", "process", _setting)
@@ -76,8 +81,11 @@ def _changing_folder(path: Any) -> Observing:
 def _setting(_: Any, key: Any, value: Any) -> Observing:
     if _is_for_program():
         name, text = decoded(key), decoded(value)
-        text = "[masked]" if is_secret(name, text) else without_credentials(text)
-        yield from _doing("process", f"setenv {name}={text}")
+        # A library that loads or restores variables sets some that the program has never read.
+        is_own = all(module in _PASS_ON_SETTINGS for module in _modules_between())
+        if is_own and _inherited.get(name) != text:
+            name += "=[masked]" if is_secret(name, text) else f"={without_credentials(text)}"
+        yield from _doing("process", f"setenv {name}")
 
 
 def _unsetting(_: Any, key: Any) -> Observing:
