@@ -187,6 +187,7 @@ async def test_an_object_that_only_a_queue_or_a_future_has_held_keeps_its_past(p
     """
     await python.launch(source, "here", record=True)
     assert lines_in(await agent("why", path='job["size"]')) == [4, 3]
+    assert lines_in(await agent("why", path='result["size"]')) == [6, 3]
 
 
 async def test_why_does_not_pass_off_an_older_write_as_the_last(python, agent):

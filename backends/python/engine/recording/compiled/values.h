@@ -587,7 +587,8 @@ ALWAYS_INLINE void note_sighting(const Sighting *seen, Known *known)
 {
     known->length = seen->flags & L_WILL_CHANGE ? -1 : (int32_t)seen->length;
     known->seen = values.clock;
-    if (seen->flags & (L_IS_RESULT | L_MAY_BE_NEW | L_IS_ARGUMENT))
+    /* An object that is seen inside another, such as a future, has not been received yet. */
+    if (seen->flags & (seen->depth ? L_IS_RESULT : L_IS_RESULT | L_MAY_BE_NEW | L_IS_ARGUMENT))
         known->is_handed = (seen->flags & L_IS_RESULT) != 0;
 }
 

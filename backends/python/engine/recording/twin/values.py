@@ -140,7 +140,7 @@ class Values:
         ):
             # Most sightings only read an object that is as it was, and no rule below applies.
             known.seen, known.is_passed = self.clock, use.is_passed
-            if use.says_if_handed:
+            if use.is_result if depth else use.says_if_handed:
                 known.is_handed = use.is_result
             return known
         elif known.copied > self.began:
@@ -158,7 +158,8 @@ class Values:
         known.length = -1 if use.will_change else length
         known.payload = known.number | length << 32 if length else known.number
         known.seen = self.clock
-        if use.says_if_handed:
+        # An object that is seen inside another, such as a future, has not been received yet.
+        if use.is_result if depth else use.says_if_handed:
             known.is_handed = use.is_result
         if site:
             self._copy(value, known, site, layout.IS_KEPT if is_kept else 0, use, length, depth)
