@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import final
 
 from dbgtui.session.recording.flow.callables import UNLISTED, Passed, passed_through
-from dbgtui.session.recording.flow.handovers import job_of
+from dbgtui.session.recording.flow.jobs import job_of
 from dbgtui.session.recording.run.events import Call, Event, events_of
 from dbgtui.session.recording.run.sites import Site
 from dbgtui.session.recording.run.values import Kind

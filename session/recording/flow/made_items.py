@@ -7,7 +7,7 @@ comprehension or a call.
 import itertools
 from collections.abc import Callable
 
-from dbgtui.session.recording.flow.handovers import result_of
+from dbgtui.session.recording.flow.awaitables import result_of
 from dbgtui.session.recording.flow.invocations import short_name
 from dbgtui.session.recording.flow.made_fields import COPIERS, copied_field
 from dbgtui.session.recording.run.values import Value, contradicts, plain

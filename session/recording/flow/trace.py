@@ -10,6 +10,7 @@ code has intervened, and the link is unknown.
 from collections.abc import Iterator
 from dataclasses import replace
 
+from dbgtui.session.recording.flow.awaitables import result_of
 from dbgtui.session.recording.flow.frame_columns import behind_column, column_chosen_by
 from dbgtui.session.recording.flow.from_requests import (
     behind_proxy,
@@ -17,7 +18,6 @@ from dbgtui.session.recording.flow.from_requests import (
     is_read_from_request,
 )
 from dbgtui.session.recording.flow.getters import picked_by
-from dbgtui.session.recording.flow.handovers import result_of
 from dbgtui.session.recording.flow.invocations import passed_for
 from dbgtui.session.recording.flow.made_fields import default_of, name_of_part, took_default
 from dbgtui.session.recording.flow.making import deep_copying, is_validated, made_with

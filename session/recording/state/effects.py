@@ -52,7 +52,7 @@ def is_harmless(call: Use, *, to_receiver: bool) -> bool:
     if not to_receiver and (function := _function_run_by(call)) and function.function:
         return True
     if to_receiver:
-        module, method = callee.name.partition(":")[0], callee.name.rpartition(".")[2]
+        module, method = callee.name.partition(":")[0], callee.method
         is_logging = module == "logging" and not method.startswith(_CHANGING_PREFIXES)
         return method in _READERS or module == "unittest.case" or is_logging
     return _leaves_arguments_alone(callee) and not any(map(_is_a_setter, _functions_given(call)))

@@ -34,6 +34,11 @@ class Callee:
     """An unbound method is called through its class, so its first argument is the receiver."""
 
     @property
+    def method(self) -> str:
+        """Return a method's own name, without that of its class."""
+        return self.name.rpartition(".")[2]
+
+    @property
     def title(self) -> str:
         return (
             self.name.removeprefix("builtins:")
