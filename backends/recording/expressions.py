@@ -196,7 +196,11 @@ class Expression:
         is_recorded = isinstance(key, Reading)
         slot = key_of(self._at.process, key.value, self._at.place) if is_recorded else key
         if (found := item_at(self._at, container, slot)) is None:
-            raise EvaluationError(f"{ast.unparse(node)} was not there then")
+            is_sure = items_at(self._at, container, 0, 0).seen is None
+            when = (
+                "then" if is_sure else "when its container was last seen, but may have come since"
+            )
+            raise EvaluationError(f"{ast.unparse(node)} was not there {when}")
         return self._known(found, node)
 
     def _compare(self, left: ast.expr, sign: ast.cmpop, right: ast.expr) -> bool:

@@ -67,7 +67,9 @@ def outermost_calls(recording: Recording, backward: bool) -> Iterator[Call]:
         root = last.call if last and (process.is_forked or recording.dropped) else None
         while root and root.caller:
             root = root.caller
-        unlinked = [root] if root and root.entering is None else []
+        unlinked: Iterable[Call] = [root] if root and root.entering is None else []
+        if root and root.entering:  # Its caller may be one that has logged nothing in this process.
+            unlinked = root.siblings_under_unknown_caller(backward)
         return itertools.chain(calls, unlinked) if backward else itertools.chain(unlinked, calls)
 
     streams = map(in_process, recording.processes)
@@ -229,7 +231,8 @@ def _describe(call: Call) -> str:
     if call.error and has_failed(call):
         outcome = f" raised {_brief(call.error)}"
     elif call.end is None and not call.name.endswith("<genexpr>"):  # No end is logged.
-        outcome = " has not returned"
+        may_have_ended = call.process.log.has_dropped(call.start, call.span.stop)
+        outcome = " has no end in the recording" if may_have_ended else " has not returned"
     elif call.result and call.result.site.kind == "yield":
         outcome = f" last yielded {_brief(call.result)}"
     else:

@@ -275,7 +275,11 @@ class Past:
 
     async def _ask(self, actor: Actor, text: str, at: Viewpoint | None, ask: Question) -> list[Row]:
         async with self._parts.gate.admit(actor, Effect.READS, text):
-            rows = await self._answer(at, ask)
+            try:
+                rows = await self._answer(at, ask)
+            except DebugError as refusal:  # What is not found may be in the part that is missing.
+                refusal.args = (" ".join([str(refusal), *self.caveats]),)
+                raise
         return [*rows, *(Row(Style.NOTE, caveat) for caveat in self.caveats)]
 
     @property

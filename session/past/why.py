@@ -108,15 +108,26 @@ class Why:
         span = range(process.log.place_of(before))
         if run := next(runs, None):
             count = run.process.log.counts(range(run.place + 1), [run.site.number])[run.site.number]
-            self.rows.heading(
-                f"{self.rows.place(run.site)} ran {plural(count, 'time')}, last here:"
-            )
+            at_least = "at least " if run.process.log.has_gap(0, run.place) else ""
+            times = f"{at_least}{plural(count, 'time')}"
+            self.rows.heading(f"{self.rows.place(run.site)} ran {times}, last here:")
             self.rows.of(run, "ran")
             self._tree(Moment.after(run)).tell(_reasons_for(run))
             return
+        line = f"{self.rows.place(site)} · {site.text}"
+        if process.log.has_dropped(0, span.stop):
+            self.rows.heading(
+                f"{line} · has no run in the recording, and may have had one in its gap"
+            )
+            return
         so_far = "had not run by then" if before < recording.end else "never ran"
-        self.rows.heading(f"{self.rows.place(site)} · {site.text} · {so_far}")
+        self.rows.heading(f"{line} · {so_far}{self._during}")
         self._why_not(process, site, span, 0, set())
+
+    @property
+    def _during(self) -> str:
+        """Return the words that limit a "never" to what has been recorded."""
+        return f" during {', '.join(names)}" if (names := self.recording.only_in) else ""
 
     def _of_unloaded(self, location: Location) -> None:
         recording = self.recording
@@ -161,7 +172,7 @@ class Why:
         if next(events_in(process, [function], span), None):
             self.rows.note(f"{function.name} has begun, and has not got there", depth)
             return
-        self.rows.note(f"{function.name} was never called", depth)
+        self.rows.note(f"{function.name} was never called{self._during}", depth)
         definition = function.linked("definition")
         if definition and not next(events_in(process, [definition.statement], span), None):
             self._of_callers(process, [definition], span, depth, seen, "defines it")
@@ -191,7 +202,8 @@ class Why:
                 self.rows.of(run, f"{verb}, and ran", depth + 1)
                 continue
             self.rows.note(
-                f"{self.rows.place(site)} · {site.text} · {verb}, and never ran", depth + 1
+                f"{self.rows.place(site)} · {site.text} · {verb}, and never ran{self._during}",
+                depth + 1,
             )
             if depth < _DEEPEST_CALLER and len(self.rows) < MOST_ROWS:
                 self._why_not(process, site, span, depth + 2, seen)

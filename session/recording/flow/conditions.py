@@ -16,6 +16,7 @@ from dbgtui.session.recording.run.sites import Site
 
 _MOST_EXAMINED = 400
 _RAISED = "raised an exception"
+_DROPPED = "went on in the part of the run that was dropped"
 
 
 @dataclass(frozen=True)
@@ -40,12 +41,18 @@ def following(run: Event) -> Event | None:
     return next(run.call.statements(range(run.place + 1, run.process.log.end)), None)
 
 
+def _runs_into_gap(run: Event, after: Event | None) -> bool:
+    return run.process.log.has_dropped(run.place, after.place if after else run.call.span.stop)
+
+
 def decision_at(run: Event, avoided: Statement | None = None) -> Decision:
     """Return the decision of a test or of a loop's round, given the event that starts it."""
     own, after = statement_of(run.site), following(run)
     taken = after and statement_of(after.site)
     is_inside = own is not None and taken is not None and taken.parent is own
-    if after is None and (run.call.end is None or run.call.error):
+    if _runs_into_gap(run, after):
+        outcome = _DROPPED
+    elif after is None and (run.call.end is None or run.call.error):
         outcome = _RAISED if run.call.error else "is under way"
     elif taken and taken.clause == "except" and not taken.earlier and not is_inside:
         outcome = _RAISED
@@ -66,6 +73,7 @@ def guard_of(event: Event) -> Decision | None:
         return None
     test = call.last(own.guards, run.place) if own.guards else None
     failed = own.catcher and _failure_caught(call, own.catcher, run)
+    test = None if test and call.process.log.has_dropped(test.place, run.place) else test
     if failed and (test is None or test.place < failed.event.place):
         return failed
     return test and decision_at(test, own.guards[test.site])
@@ -86,7 +94,8 @@ def _failure_caught(call: Call, catcher: Statement, before: Event) -> Decision |
 
 def _raising_in(run: Event) -> Decision:
     """Return the statement that raised, which may be in a call that `run` has made."""
-    after = following(run)
+    if _runs_into_gap(run, after := following(run)):
+        return Decision(run, _DROPPED)
     span = range(run.place, after.place if after else run.call.span.stop)
     callee = next(run.call.callees(span, backward=True), None)
     if callee and callee.error:
@@ -114,7 +123,8 @@ def turnings(
             continue
         after = following(run)
         first = next(step for step in wanted.and_parents() if step.parent is fork).first_of_block()
-        if not (after and after.site is first.site) and not _has_had_a_round(run, first):
+        is_taken = (after and after.site is first.site) or _has_had_a_round(run, first)
+        if not (is_taken or _runs_into_gap(run, after)):
             yield decision_at(run)
 
 

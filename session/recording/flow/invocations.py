@@ -392,6 +392,7 @@ def _default_of(parameter: Event, use: Use) -> Source:
         return Source.unknown("it was passed in a way that is not recorded", parameter.value)
     doors = doors_named(process, "__defaults__", "__kwdefaults__")
     is_replaced = may_have_written(process, doors, range(last.place, parameter.place))
-    is_inferred = is_replaced or (bool(earlier) and not is_born_there)
+    has_others = bool(earlier) or process.is_forked or process.log.has_gap(0, parameter.place)
+    is_inferred = is_replaced or (has_others and not is_born_there)
     verb = f"the default of {parameter.site.name}"
     return Source(parameter.value, Source.of(Use.of(last)), last, is_inferred, verb)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from dbgtui.session.recording.flow.pairing import MOST_PAIRED, pair_up
 from dbgtui.session.recording.run.events import events_in, mentions_of
 from dbgtui.session.recording.run.values import contradicts
+from dbgtui.session.recording.state.births import maker_of
 from dbgtui.session.recording.state.changes import Action, Changes, Interest
 from dbgtui.session.recording.state.copies import Copy, copy_of
 from dbgtui.session.recording.state.heap import Arguments
@@ -47,6 +48,8 @@ def item_from_queue(get: Use) -> Source | None:
         for names in (_PUTS, _GETS)
     )
     is_whole = len(calls) < 2 * MOST_PAIRED and all(calls) and not _is_used_unseen(queue, own)
+    made = maker_of(queue)  # A queue that was not made here may have had items before.
+    is_whole &= bool(made and made.callee.made)
     is_whole &= not get.process.log.has_gap(queue.place, own.span.stop)
     is_whole &= not any(transfer.is_put_off for transfer in (*puts, *gets))
     gets.sort(key=lambda transfer: transfer.span.stop)

@@ -85,6 +85,9 @@ def behind_member(use: Use) -> Source | Step | None:
             return Step(operands=[found])  # A member is made from what the class's body has set.
         if found is None and birth.shape == Shape.MODULE:
             return Step(note=unrecorded(process, birth.label))
+        if found is None and birth.is_class and not use.site.name.startswith("__"):
+            is_cut = process.is_forked or process.log.has_gap(0, use.end)
+            return Step(note=DROPPED, is_unknown=True) if is_cut else None
         return held_by(found, Source.of(owner))
     key = use.operand("key")
     if key is None or is_slice(key):

@@ -23,6 +23,7 @@ from dbgtui.session.recording.state.heap import Arguments, Iteration, Operation,
 from dbgtui.session.recording.state.models import CANNOT_TELL, model_for
 from dbgtui.session.recording.state.sort_keys import is_ranked_unevenly
 from dbgtui.session.recording.state.sources import (
+    DROPPED,
     TOO_MANY,
     Applied,
     Derived,
@@ -47,6 +48,8 @@ def _result_of(call: Call) -> Source | Step:
         went_on = any(call.statements(range(result.place, call.span.stop)))
         is_unsure = went_on and call.last(call.sites("return"), result.place) is not None
         return Source.written(result).inferred(is_unsure)
+    if call.end is None and call.process.log.has_dropped(call.start, call.span.stop):
+        return Step(note=DROPPED, is_unknown=True)
     last = call.statement_at(call.span.stop)
     return Source(None, Derived([]), last, verb="returns") if last else Step()
 
@@ -69,7 +72,9 @@ def behind_call(use: Use, value: Value | None) -> Source | Step:
     if invoked and _gives_its_result(invoked, use) and not invoked.error:
         return _result_of(invoked)
     if callee.name == CACHED and invoked is None and (miss := _cached_call(use)):
-        return _result_of(miss)
+        cached = _result_of(miss)
+        is_unsure = use.process.log.has_gap(miss.start, use.end)
+        return cached.inferred(is_unsure) if isinstance(cached, Source) else cached
     if callee.function:
         return made_from(use, f"this call of {callee.function.name} is not in the recording")
     if found := _handed_on(use, value):

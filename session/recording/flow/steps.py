@@ -32,6 +32,8 @@ class Step:
     is_unknown: bool = False
     effects: list[Effect] = field(default_factory=list)
     """The program got the value through these effects."""
+    is_inferred: bool = False
+    """The operands may be those of an earlier evaluation, since the run between was dropped."""
 
 
 def made_from(use: Use, note: str = "") -> Step:

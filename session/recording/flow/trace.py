@@ -68,6 +68,36 @@ _MISCOUNTED = "the recording does not tell which of the items that went in it is
 
 
 def step_from(source: Source, process: Process) -> Step:
+    """Return one link back. No link across a dropped part of the run is exact, since each search
+    would have met what was dropped first."""
+    step, log = _step_from(source, process), process.log
+    if not log.dropped or (end := _place_of(source)) is None:
+        return step
+
+    def is_across(other: Source) -> bool:
+        start = _place_of(other)
+        return start is not None and log.has_dropped(start, end)
+
+    same = step.same and step.same.inferred(is_across(step.same))
+    return replace(step, same=same, is_inferred=any(map(is_across, step.operands)))
+
+
+def _place_of(source: Source) -> int | None:
+    origin = source.event or source.origin
+    if isinstance(origin, Source):
+        return _place_of(origin)
+    if isinstance(origin, Initial):
+        return origin.birth.place
+    return (
+        origin.place
+        if isinstance(origin, Event)
+        else origin.end
+        if isinstance(origin, Use)
+        else None
+    )
+
+
+def _step_from(source: Source, process: Process) -> Step:
     origin = source.origin
     if isinstance(origin, Unknown):
         return Step(note=origin.reason, is_unknown=True)

@@ -253,7 +253,7 @@ def trail_from(source: Source, at: Moment, label: str = "", piece: range | None 
         source = behind
     else:
         trail.last_step = Step(note="the trail goes on; go to its last row, and ask there")
-    trail.ends_inferred = is_inferred
+    trail.ends_inferred = is_inferred or trail.last_step.is_inferred
     if changes := _changes_to_table(trail):
         trail.stops = sorted([*trail.stops, *changes], key=lambda stop: -stop.event.place)
     return trail

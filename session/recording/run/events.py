@@ -290,6 +290,12 @@ class Call:
     def callees(self, span: range | None = None, backward: bool = False) -> Iterator["Call"]:
         return calls_under(self.process, self.number, self.span if span is None else span, backward)
 
+    def siblings_under_unknown_caller(self, backward: bool) -> Iterator["Call"]:
+        """Yield this call and its caller's others, if that caller has no entry in the log."""
+        number = self.entering.entry.payload & LOW_HALF if self.entering and not self.caller else 0
+        whole = range(self.process.log.end)
+        return calls_under(self.process, number, whole, backward) if number else iter(())
+
 
 def calls_under(process: Process, caller: int, span: range, backward: bool) -> Iterator[Call]:
     """Yield the calls that a call starts, or for caller 0 those with no recorded caller."""

@@ -23,6 +23,7 @@ def position_in(iterator: BuiltIn, birth: Copy, number: int) -> tuple[int, bool]
     mentions = list(itertools.islice(found, _MOST_USES))
     events = events_of(made.process, (entry for entry in mentions if entry.site >= FIRST_SITE))
     count, is_sure = 0, all(entry.site != Fixed.RECEIVER for entry in mentions)
+    is_sure &= not made.process.log.has_gap(made.end, end)
     is_sure &= not (made.event and _is_searched(made.event, start))
     for event in events:
         user, _ = event.site.consumer

@@ -118,7 +118,8 @@ class Variable:
             return (
                 not self.is_global or self.process.is_converted or log.has_gap(write.place, before)
             )
-        return write.place < log.dropped.stop and log.dropped.start < before
+        is_shared = self.is_captured and log.has_gap(write.place, before)
+        return is_shared or log.has_dropped(write.place, before)
 
     def _may_be_half_bound(self, span: range) -> bool:
         """Tell whether a statement may have set the variable in a span, and then have failed."""

@@ -277,9 +277,12 @@ class Log:
         groups = (places[sites == site].tolist() for site in np.unique(sites))
         return sorted({place for own in groups for place in (*own[:_SAMPLED], *own[-_SAMPLED:])})
 
+    def has_dropped(self, start: int, end: int) -> bool:
+        return start < self.dropped.stop and self.dropped.start < end
+
     def has_gap(self, start: int, end: int) -> bool:
         """Tell whether something between two places was dropped, or ran while recording was off."""
-        is_dropped = start < self.dropped.stop and self.dropped.start < end
+        is_dropped = self.has_dropped(start, end)
         return is_dropped or self.one(Fixed.GAP, 0, start, end, backward=True) is not None
 
 

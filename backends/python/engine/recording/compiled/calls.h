@@ -34,6 +34,8 @@ static struct {
     int is_gated;
     /* `open_count` counts the running calls of the functions that --record-in names. */
     long open_count;
+    /* The last gap was logged just before this place in the ring. */
+    const Entry *after_gap;
     PyObject *debuggers_globals, *rerun_globals;
     /* Once the program serves requests, this gives the number of the current one. */
     PyObject *current_request;

@@ -407,6 +407,11 @@ NEVER_INLINE PyObject *run_by_frame(const Probe *probe, PyObject *given)
 {
     PyObject *frame = frame_of(probe);
     Call *call = frame ? running_call(frame) : NULL;
+    /* A call that began before --record-in's function goes on unrecorded while that one waits. */
+    if (!call && calls.open_count && probe->operation == L_VALUES && ring.next != calls.after_gap) {
+        write_entry(L_GAP, L_MARK, 0, 0);
+        calls.after_gap = ring.next;
+    }
     return call ? log_values(probe, call, given, 1, count_of(probe)) : result_of(probe, given);
 }
 

@@ -36,8 +36,18 @@ class Probe(Description):
     def __reduce__(self) -> Any:
         return self.reduced[2 if self.operation != layout.ENTER and self.targets else 0]
 
+    def miss(self) -> Call | None:
+        """Note a gap if an unrecorded call goes on while the function of `--record-in` waits."""
+        if writer.calls.opening and self.operation == layout.VALUES:
+            writer.guarded(writer.log_gap, None, None, None)
+        return None
+
     def __getitem__(self, values: Any) -> Any:
-        if call := self.function.only_call or _running.get(id(_getframe(self.depth))):
+        if (
+            call := self.function.only_call
+            or _running.get(id(_getframe(self.depth)))
+            or self.miss()
+        ):
             writer.guarded(writer.log_values, self, call, values)
         return values[0] if values else None
 
@@ -87,7 +97,11 @@ class _Statement(Probe):
     __slots__ = ()
 
     def __getitem__(self, values: Any) -> None:
-        if call := self.function.only_call or _running.get(id(_getframe(self.depth))):
+        if (
+            call := self.function.only_call
+            or _running.get(id(_getframe(self.depth)))
+            or self.miss()
+        ):
             try:
                 writer.write(pack_mark(self.then, call.number))
                 return
@@ -102,7 +116,11 @@ class _Value(Probe):
     __slots__ = ()
 
     def __getitem__(self, values: Any) -> Any:
-        if call := self.function.only_call or _running.get(id(_getframe(self.depth))):
+        if (
+            call := self.function.only_call
+            or _running.get(id(_getframe(self.depth)))
+            or self.miss()
+        ):
             kind = type(values[0])
             if kind is int:
                 word, payload = self.word, values[0]
@@ -139,7 +157,7 @@ class _Callee(Probe):
         self.passed = tuple(range(1, len(self.targets)))
 
     def __getitem__(self, values: Any) -> Any:
-        call = self.function.only_call or _running.get(id(_getframe(self.depth)))
+        call = self.function.only_call or _running.get(id(_getframe(self.depth))) or self.miss()
         if not call:
             return values[0]
         seen = writer.values

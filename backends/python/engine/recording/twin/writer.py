@@ -27,7 +27,16 @@ _LOWEST, _HIGHEST = -(1 << 63), (1 << 63) - 1
 class Writer:
     """A process has one writer. Its methods that log are called with its lock held."""
 
-    __slots__ = ("calls", "entries", "environment", "is_on", "lock", "values", "write")
+    __slots__ = (
+        "_after_gap",
+        "calls",
+        "entries",
+        "environment",
+        "is_on",
+        "lock",
+        "values",
+        "write",
+    )
 
     entries: Entries
     environment: dict[str, str]
@@ -36,7 +45,7 @@ class Writer:
     def __init__(self) -> None:
         self.calls = Calls()
         self.lock = RLock()
-        self.is_on = False
+        self.is_on, self._after_gap = False, 0
         self.write: Callable[[bytes], int] = len
         """A shortcut writes through this, with no lock. It raises a ValueError if the ring is
         full."""
@@ -86,6 +95,11 @@ class Writer:
 
     def log_text(self, site: int, data: bytes, subject: int) -> None:
         self.entries.write(pack(site << 8 | layout.TEXT, subject, self.entries.add_text(data)))
+
+    def log_gap(self, *_: None) -> None:
+        if self.entries.ring.tell() != self._after_gap:
+            self.entries.write(pack_mark(layout.GAP << 8 | layout.MARK, 0))
+            self._after_gap = self.entries.ring.tell()
 
     def log_variable(self, frame: FrameType, name: str, holder: tuple[Any, ...]) -> None:
         call, values = self.calls.at(frame), self.values
