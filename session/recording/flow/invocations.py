@@ -1,6 +1,6 @@
 """Finding the expression that started a call, and what it passed for each parameter."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import final
 
@@ -14,10 +14,9 @@ from dbgtui.session.recording.state.copies import Copy, copy_of
 from dbgtui.session.recording.state.effects import CACHED, PARTIAL, REDUCE, makes_own_manager
 from dbgtui.session.recording.state.heap import Arguments, Iteration, key_source, stored_by
 from dbgtui.session.recording.state.mapped_calls import (
-    calls_by_map,
+    MappedCalls,
     function_run_by,
     maps_with,
-    shares_function,
 )
 from dbgtui.session.recording.state.mapped_items import mapped_from
 from dbgtui.session.recording.state.passes import BuiltIn
@@ -27,6 +26,7 @@ from dbgtui.session.recording.state.uses import Use, evaluation_around
 from dbgtui.session.recording.store.layout import IS_OBJECT, Fixed
 from dbgtui.session.recording.store.log import Query
 
+_FINISHERS = ("__post_init__", "__attrs_post_init__")
 _SIGNS = {
     "Add": "add",
     "Sub": "sub",
@@ -107,9 +107,8 @@ def is_method_for(use: Use, invoked: Call) -> bool:
 
 
 def invocation_of(call: Call) -> Invocation | None:
-    if (
-        call.suspends and not call.process.is_converted
-    ):  # A generator is called when it is made, and starts only later.
+    if call.suspends and not call.process.is_converted:
+        # A generator is called when it is made, and starts only later.
         makings = (_explicit(use, call, is_direct=True) for use in _first_sightings(call))
         return next(filter(None, makings), None)
     candidates = list(_under_way(call))
@@ -188,28 +187,24 @@ def _explicit(use: Use, call: Call, is_direct: bool) -> Invocation | None:
                 if owner and is_owner
                 else Source(callee.receiver, Derived([]), verb="itself")
             )
-    elif callee.made and name in ("__init__", "__new__", "__post_init__", "__attrs_post_init__"):
+    elif callee.made and name in _FINISHERS:
+        return _of_finisher(use, callee.made.fields)
+    elif callee.made and name in ("__init__", "__new__"):
         facts = callee.made.facts
-        is_own = call.function.number in (facts.get("initializer"), facts.get("creator"))
-        if "post_init" in name:  # It gets only the fields that are marked as `InitVar`.
-            given = (Arguments(use).get(*pair) for pair in enumerate(callee.made.fields))
-            named = dict(zip(callee.made.fields, given, strict=True))
-            return Invocation(use, [Source(None, use)], {n: it for n, it in named.items() if it})
-        if not is_own:
+        if call.function.number not in (facts.get("initializer"), facts.get("creator")):
             return None
-        receiver = (
-            Source(None, use) if name != "__new__" or function is None else Source.of(function)
-        )
-    elif (
-        name == "__call__"
-        and is_direct
-        and function
-        and (callee.made or callee.name.endswith(".__call__"))
-    ):
-        receiver = Source.of(function)
+        receiver = Source.of(function) if function and name == "__new__" else Source(None, use)
+    elif name == "__call__" and is_direct and (callee.made or callee.method == "__call__"):
+        receiver = function and Source.of(function)
     else:
         return None
     return Invocation(use, *_arguments_of(use, receiver))
+
+
+def _of_finisher(use: Use, fields: Sequence[str]) -> Invocation:
+    """A `__post_init__` gets only the fields that are marked as `InitVar`, so those go by name."""
+    given = {name: Arguments(use).get(index, name) for index, name in enumerate(fields)}
+    return Invocation(use, [Source(None, use)], {name: it for name, it in given.items() if it})
 
 
 def _arguments_of(use: Use, receiver: Source | None = None) -> Passed:
@@ -264,16 +259,15 @@ def _by_map(call: Call) -> Invocation | None:
         return None
     if (use := next(maps_with(call.function, caller, call.start), None)) is None:
         return None
-    calls = list(calls_by_map(use, call.function, call.start + 1))
-    if call not in calls[-1:]:
+    calls = MappedCalls(use, call.function, call.start + 1)
+    if (number := calls.count() - 1) < 0 or calls.nth(number) != call:
         return None
     arguments = Arguments(use)
     function = arguments.positional[0]
     iterator = BuiltIn(Iteration(function, process, use.end, call.start), use, arguments)
-    if (items := mapped_from(iterator, len(calls) - 1)) is None:
+    if (items := mapped_from(iterator, number)) is None:
         return None
-    is_shared = shares_function(use, call.function, call.start)
-    return _by_value(function, use, call, [item.inferred(is_shared) for item in items])
+    return _by_value(function, use, call, [item.inferred(not calls.are_sure()) for item in items])
 
 
 def _by_job(call: Call) -> Invocation | None:

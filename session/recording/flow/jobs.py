@@ -9,7 +9,6 @@ from dbgtui.session.recording.flow.pairing import MOST_PAIRED, pair_up
 from dbgtui.session.recording.run.events import Call, events_of, numbers_of
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.sites import Site
-from dbgtui.session.recording.run.values import Value, contradicts
 from dbgtui.session.recording.state.copies import copy_of, names_of_class
 from dbgtui.session.recording.state.effects import POOL_MAP
 from dbgtui.session.recording.state.heap import Arguments, Iteration, pairs_of, start_of_pass
@@ -26,6 +25,10 @@ _PLACES_OF_FUNCTIONS = {
 _LIBRARIES = ("threading:", "concurrent.futures.", "asyncio.")
 
 
+_Values = dict[Site, object]
+"""The identities of a call's arguments are kept under their parameters."""
+
+
 @dataclass(frozen=True, eq=False)
 class Job:
     """A call that a thread, a pool or an event loop has been asked to make."""
@@ -36,48 +39,74 @@ class Job:
     positional: list[Source]
     named: dict[str, Source]
 
+    def expected_by(self, function: Site) -> _Values:
+        by_place = (site for label, site in function.operands if not label)
+        by_name = ((site, self.named.get(site.name)) for _, site in function.operands)
+        pairs = itertools.chain(zip(by_place, self.positional, strict=False), by_name)
+        return {site: source.value.identity for site, source in pairs if source and source.value}
+
 
 def job_of(call: Call) -> tuple[Job, bool] | None:
     """Return the job that a call has done, and whether that is sure."""
-    pairs = _jobs_done(call.process, call.function, call.start)
+    process, function = call.process, call.function
+    rank = process.log.count(Query([function.number]), range(call.start))
+    pairs = _jobs_done(process, function, call.start, rank)
     return next(((job, is_sure) for job, done, is_sure in pairs if done == call), None)
 
 
-def _jobs_done(process: Process, function: Site, near: int) -> Iterator[tuple[Job, Call, bool]]:
-    """Pair the jobs that were given near a place with their calls. Later ones count too, since
-    they may have been done first."""
-    # A thread may start before the expression that asks for it has ended, so callees are searched.
-    query, log = Query(numbers_of(_callees_of_jobs(process))), process.log
-    earlier = list(itertools.islice(log.find(query, 0, near, backward=True), MOST_PAIRED))
-    later = itertools.islice(log.find(query, near, log.end), MOST_PAIRED - len(earlier))
-    mentions = list(events_of(process, [*reversed(earlier), *later]))
-    uses = (evaluation_around(event.site.parent, event) for event in mentions if event.site.parent)
-    jobs = [job for use in uses for job in _jobs_of(use, function)]
-    if not jobs:
-        return
-    is_cut = max(len(earlier), len(jobs)) >= MOST_PAIRED or log.has_gap(0, near)
-    span = range(jobs[0].use.begin, log.end)
-    done = log.count(Query([function.number]), range(span.start, near))
-    skipped = max(done - MOST_PAIRED // 2, 0) if len(jobs) > MOST_PAIRED else 0
-    found = calls_in(process, function, span)
-    calls = (
-        (call, {event.site: event.value for event in call.parameters})
-        for call in itertools.islice(found, skipped, skipped + 2 * MOST_PAIRED)
-        if not call.link.is_direct
+def _jobs_done(
+    process: Process, function: Site, near: int, rank: int
+) -> Iterator[tuple[Job, Call, bool]]:
+    """Pair some jobs of a function with their calls.
+
+    First come the jobs that were given near a place. In a long backlog, a job is far from its call,
+    so then come the jobs and the calls that are near a rank.
+    """
+    log, half = process.log, MOST_PAIRED // 2
+    given = log.count(_query_for_jobs(process), range(near))
+    yield from _paired(process, function, max(given - MOST_PAIRED + 1, 0), 0)
+    if max(given, rank) > half:
+        yield from _paired(process, function, max(rank - half, 0), max(rank - MOST_PAIRED, 0))
+
+
+def _paired(
+    process: Process, function: Site, first_job: int, first_call: int
+) -> Iterator[tuple[Job, Call, bool]]:
+    log, whole, query = process.log, range(process.log.end), _query_for_jobs(process)
+    last = log.count(query, whole) - 1
+    start = log.nth(query, whole, min(first_job, last)) if last >= 0 else None
+    mentions = itertools.islice(log.find(query, start.place, log.end) if start else (), MOST_PAIRED)
+    uses = (
+        evaluation_around(it.site.parent, it)
+        for it in events_of(process, mentions)
+        if it.site.parent
     )
-    for job, (call, _), is_sure in pair_up(jobs[skipped:][:MOST_PAIRED], calls, _may_have_done):
+    jobs = [job for use in uses for job in _jobs_of(use, function)]
+    if not jobs or (earliest := log.nth(Query([function.number]), whole, first_call)) is None:
+        return
+    is_cut = first_job > 0 or max(last + 1, len(jobs)) > MOST_PAIRED or log.has_gap(0, log.end)
+    jobs = jobs[first_job:] if len(jobs) > MOST_PAIRED else jobs  # A pool's `map` gives many.
+    offers = [(job, job.expected_by(function)) for job in jobs[:MOST_PAIRED]]
+    since = max(earliest.place, jobs[0].use.begin) if jobs else log.end
+    found = itertools.islice(calls_in(process, function, range(since, log.end)), 2 * MOST_PAIRED)
+    calls = ((call, _arguments_in(call)) for call in found if not call.link.is_direct)
+    for (job, _), (call, _), is_sure in pair_up(offers, calls, _may_have_done):
         yield job, call, is_sure and not is_cut
 
 
-def _callees_of_jobs(process: Process) -> list[Site]:
-    def find() -> list[Site]:
-        named = (process.sites_named(name, ("call",)) for name in _PLACES_OF_FUNCTIONS)
-        callees = (site.operand("callee") for site in itertools.chain.from_iterable(named))
-        return [
-            site for site in callees if site and (site.kind == "attribute" or site.name != "map")
-        ]
+def _arguments_in(call: Call) -> _Values:
+    return {event.site: event.value.identity for event in call.parameters if event.value}
 
-    return process.remembered("callees of jobs", find)
+
+def _query_for_jobs(process: Process) -> Query:
+    """A job may start before the expression that gives it has ended, so its callee is sought."""
+
+    def find() -> Query:
+        named = (process.sites_named(name, ("call",)) for name in _PLACES_OF_FUNCTIONS)
+        callees = filter(None, (site.operand("callee") for site in itertools.chain(*named)))
+        return Query(numbers_of(site for site in callees if site.name != "map" or site.operands))
+
+    return process.remembered("query for jobs", find)
 
 
 def _function_of(use: Use) -> Source | None:
@@ -119,25 +148,24 @@ def _items_of(iterable: Source, use: Use, end: int) -> list[Source]:
     return Iteration(iterable, use.process, start_of_pass(iterable, use), end).all() or []
 
 
-def _may_have_done(job: Job, taker: tuple[Call, dict[Site, Value | None]]) -> bool:
-    call, values = taker
-    by_place = (site for label, site in call.function.operands if not label)
-    by_name = ((site, job.named[site.name]) for site in values if site.name in job.named)
-    pairs = itertools.chain(zip(by_place, job.positional, strict=False), by_name)
+def _may_have_done(offer: tuple[Job, _Values], taker: tuple[Call, _Values]) -> bool:
+    (job, expected), (call, values) = offer, taker
+    if any(values.get(site, identity) != identity for site, identity in expected.items()):
+        return False
     # Only an event loop's callback runs below recorded code, namely the call that runs the loop.
     is_in_place = call.caller is None or job.use.site.name.startswith("call_")
-    return (
-        job.ready <= call.start
-        and is_in_place
-        and not any(contradicts(values.get(site), source.value) for site, source in pairs)
-    )
+    return is_in_place and job.ready <= call.start
 
 
 def result_of_job(asking: Use, before: int) -> Source | None:
     """Return the result of the job that a call has given, if it has given one."""
     given = _function_of(asking)
     function = given and function_run_by(given.value, asking)
-    for job, call, is_sure in _jobs_done(asking.process, function, asking.end) if function else ():
+    if function is None:
+        return None
+    process = asking.process
+    rank = process.log.count(_query_for_jobs(process), range(asking.end))
+    for job, call, is_sure in _jobs_done(process, function, asking.end, rank):
         if job.use.event == asking.event and call.result and call.result.place < before:
             return Source.written(call.result).inferred(not is_sure)
     return None

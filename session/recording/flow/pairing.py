@@ -9,7 +9,7 @@ from typing import TypeVar
 Offer = TypeVar("Offer")
 Taker = TypeVar("Taker")
 
-MOST_PAIRED = 500
+MOST_PAIRED = 250
 
 
 def pair_up(

@@ -64,6 +64,7 @@ from dbgtui.session.recording.state.variables import variable_of
 from dbgtui.session.recording.store.layout import Shape
 
 _LONGEST_CHAIN = 200
+_LIST_ALL_ITEMS = ("builtins:dict", "builtins:sorted")
 _MISCOUNTED = "the recording does not tell which of the items that went in it is"
 
 
@@ -202,12 +203,17 @@ def _behind_birth(initial: Initial, value: Value | None) -> Source | Step:
     birth = initial.birth
     chain = list(chain_from(initial.container, birth.process)) if initial.container else []
     is_too_long = len(chain) == _LONGEST_CHAIN
-    if is_too_long or not (chain and _has_made_it(chain[-1])):
+    is_cut_off = bool(chain) and _has_only_passed_on(chain[-1], initial, value)
+    if is_too_long or is_cut_off or not (chain and _has_made_it(chain[-1])):
         start = source_at_birth(birth)
         chain = list(chain_from(start, birth.process)) if start else []
     if not chain or _is_read_of_variable(chain[-1]):
         return Step(note=UNSEEN, is_unknown=True)
     maker, is_inferred = chain[-1], is_too_long or any(link.is_inferred for link in chain)
+    # Equal constants are one object, so its birth may be on another line.
+    is_inferred |= (
+        is_cut_off and isinstance(maker.origin, Use) and maker.origin.site.kind == "constant"
+    )
     events = [
         link.event or link.origin for link in chain if link.event or isinstance(link.origin, Event)
     ]
@@ -236,9 +242,16 @@ def _behind_birth(initial: Initial, value: Value | None) -> Source | Step:
     return Source(value, found, event, is_inferred, verb)
 
 
+def _has_only_passed_on(end: Source, initial: Initial, value: Value | None) -> bool:
+    """Tell whether a trail ends at a call which has returned an object that was there before."""
+    use = end.origin
+    is_later = isinstance(use, Use) and use.site.kind == "call" and initial.birth.end <= use.begin
+    return is_later and made_with(initial, value, end) is None
+
+
 def _is_made_by_recorded_code(maker: Source) -> bool:
     use = maker.origin
-    return isinstance(use, Use) and (use.site.kind != "call" or use.callee.name == "builtins:dict")
+    return isinstance(use, Use) and (use.site.kind != "call" or use.callee.name in _LIST_ALL_ITEMS)
 
 
 def _is_read_of_variable(end: Source) -> bool:

@@ -27,6 +27,7 @@ from dbgtui.session.recording.state.copies import (
 )
 from dbgtui.session.recording.state.fields import field_of, field_writes
 from dbgtui.session.recording.state.heap import replay_of, stored_by
+from dbgtui.session.recording.state.lendings import last_reached
 from dbgtui.session.recording.state.readings import attribute_of, class_attribute, declared_in
 from dbgtui.session.recording.state.showing import contents_text, text_at
 from dbgtui.session.recording.state.sources import InFrame, Source
@@ -60,6 +61,12 @@ def _text(event: Event, value: Value | None, is_there: bool = True) -> Callable[
     return lambda: text_at(Moment(event.call, event.place + 1), value) if is_there else DELETED
 
 
+def _old_text(event: Event, value: Value | None, is_stale: Callable[[], bool]) -> Callable[[], str]:
+    """Mark a replaced value if something unseen may have replaced it first."""
+    text = _text(event, value)
+    return lambda: f"{text()} (last seen)" if is_stale() else text()
+
+
 def writes_to(place: Variable | Slot, span: range, backward: bool) -> Iterator[Write]:
     if isinstance(place, Variable):
         return _of_variable(place, span, backward)
@@ -78,7 +85,10 @@ def writes_to(place: Variable | Slot, span: range, backward: bool) -> Iterator[W
 def _of_variable(variable: Variable, span: range, backward: bool) -> Iterator[Write]:
     for event in variable.writes(span, backward):
         earlier = None if event.site.kind == "parameter" else variable.last_write(event.place)
-        old = _text(event, earlier.value) if earlier and not earlier.is_deletion else None
+        old = None
+        if earlier and not earlier.is_deletion:
+            is_stale = partial(variable.may_be_stale, earlier, event.place)
+            old = _old_text(event, earlier.value, is_stale)
         new = _text(event, event.value, not event.is_deletion)
         if difference := _between_tables(event, earlier and earlier.value, event.value):
             new, old = difference, None
@@ -107,7 +117,10 @@ def _between_tables(event: Event, old: Value | None, new: Value | None) -> Calla
 def _of_field(birth: Copy, name: str, span: range, backward: bool) -> Iterator[Write]:
     def later() -> Iterator[Write]:
         for write in field_writes(birth, name, span, backward):
-            yield _write_of(write.event, write.source, field_of(birth, name, write.place).source)
+            earlier = field_of(birth, name, write.place)
+            # A write that only a copy has shown is the very change that was in doubt.
+            is_stale = earlier.is_doubtful and not (write.source and write.source.is_unknown)
+            yield _write_of(write.event, write.source, earlier.source, partial(bool, is_stale))
 
     first = field_of(birth, name, birth.end).source if birth.end > span.start else None
     initial = list(_initial(birth, first))
@@ -127,9 +140,11 @@ def inherited_writes(slot: Slot, span: range, backward: bool) -> Iterator[Write]
     return itertools.chain(later, first) if backward else itertools.chain(first, later)
 
 
-def _write_of(event: Event, source: Source | None, earlier: Source | None) -> Write:
+def _write_of(
+    event: Event, source: Source | None, earlier: Source | None, is_stale: Callable[[], bool] = bool
+) -> Write:
     value = source and source.value
-    old = earlier and _text(event, earlier.value)
+    old = earlier and _old_text(event, earlier.value, is_stale)
     is_unrecorded = source is not None and source.is_unknown
     is_inferred = source is not None and source.is_inferred and not is_unrecorded
     if difference := earlier and _between_tables(event, earlier.value, value):
@@ -154,7 +169,7 @@ def _of_item(slot: Slot, span: range) -> Iterator[Write]:
     if (changes := replay.changes(span.stop)) is None:
         yield from _of_busy_item(slot, span, earlier)
         return
-    held = contents.held(slot.key)
+    held, seen = contents.held(slot.key), birth.place
     for step in replay.steps(contents, changes):
         now = contents.held(slot.key)
         source = contents.item(slot.key)
@@ -162,8 +177,17 @@ def _of_item(slot: Slot, span: range) -> Iterator[Write]:
             step.is_copy and source and earlier and not contradicts(source.value, earlier.value)
         )
         if not is_same and (event := step.event or next_event(birth.process, step.change.place)):
-            yield _write_of(event, source, earlier)
+            unseen = (
+                range(0) if step.is_copy else range(max(seen, contents.seen), step.change.place)
+            )
+            yield _write_of(event, source, earlier, partial(_was_open, birth, unseen))
+            seen = step.change.place
         held, earlier = now, source
+
+
+def _was_open(birth: Copy, span: range) -> bool:
+    has_gap = birth.process.log.has_gap(span.start, span.stop)
+    return bool(span) and (has_gap or last_reached(birth, span) >= 0)
 
 
 def _of_busy_item(slot: Slot, span: range, earlier: Source | None) -> Iterator[Write]:

@@ -18,7 +18,7 @@ from dbgtui.session.recording.state.exposure import are_fields_exposed
 from dbgtui.session.recording.state.heap import Operation
 from dbgtui.session.recording.state.lendings import last_reached
 from dbgtui.session.recording.state.side_doors import was_patched
-from dbgtui.session.recording.state.sources import DROPPED, UNSEEN, Initial, Source
+from dbgtui.session.recording.state.sources import DROPPED, TOO_MANY, UNSEEN, Initial, Source
 from dbgtui.session.recording.store.layout import Shape
 
 _MOST_COPIES = _MOST_WRITES = 500
@@ -171,6 +171,8 @@ def field_of(birth: Copy, name: str, before: int) -> Field:
                 continue
             if latest and (_differ(latest, copy, name) or count > _MOST_COPIES):
                 source, place = _unexplained(latest, name, suspect), copy.place
+                if source and not _differ(latest, copy, name):
+                    source = Source.unknown(TOO_MANY, source.value)
                 if write := _set_around_copy(birth, name, copy, latest.place):
                     source, place = write.source, write.place
                 break

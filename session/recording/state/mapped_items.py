@@ -7,13 +7,13 @@ from dbgtui.session.recording.run.sites import RESULTS, Site
 from dbgtui.session.recording.run.values import Value, contradicts, plain
 from dbgtui.session.recording.state.effects import POOL_MAP
 from dbgtui.session.recording.state.mapped_calls import (
-    calls_by_map,
+    MappedCalls,
     calls_in,
     function_run_by,
-    shares_function,
 )
 from dbgtui.session.recording.state.passes import BuiltIn, Pass
 from dbgtui.session.recording.state.sources import Applied, Source
+from dbgtui.session.recording.store.log import Query
 
 STARMAP = "itertools:starmap"
 _MOST_AHEAD = 200
@@ -41,17 +41,20 @@ def _function_of(iterator: BuiltIn) -> Site | None:
 
 def mapped(iterator: BuiltIn, number: int, _: Value | None) -> Source | None:
     made, function = iterator.made, _function_of(iterator)
-    given = mapped_from(iterator, number) or []
     if function is None or function.name.endswith("__init__"):
+        given = mapped_from(iterator, number)
         applied = given and Applied(iterator.given[0], given, _span_of_call(iterator, given))
         return Source(None, applied) if applied else None
     if iterator.name == POOL_MAP:
-        return _from_pool(iterator, function, number, given)
-    calls = calls_by_map(made, function, iterator.during.end)
-    call = next(itertools.islice(calls, number, None), None)
+        return _from_pool(iterator, function, number, mapped_from(iterator, number) or [])
+    calls = made.process.remembered(
+        ("mapped", made, iterator.during.end),
+        lambda: MappedCalls(made, function, iterator.during.end),
+    )
+    call = calls.nth(number)
     if call is None or call.result is None or call.suspends:
         return None
-    return Source.written(call.result).inferred(shares_function(made, function, call.start))
+    return Source.written(call.result).inferred(not calls.are_sure(number + 1))
 
 
 def _span_of_call(iterator: BuiltIn, given: list[Source]) -> range:
@@ -74,8 +77,10 @@ def _from_pool(
         return not all(contradicts(parameter.value, source.value) for parameter in call.parameters)
 
     made = iterator.made
-    calls = calls_in(made.process, function, range(made.begin, iterator.during.end))
-    near = itertools.islice(enumerate(calls), max(number - _MOST_AHEAD, 0), number + _MOST_AHEAD)
+    span, skipped = range(made.begin, iterator.during.end), max(number - _MOST_AHEAD, 0)
+    first = made.process.log.nth(Query([function.number]), span, skipped)
+    calls = calls_in(made.process, function, range(first.place, span.stop)) if first else ()
+    near = zip(range(skipped, number + _MOST_AHEAD), calls, strict=False)
     fitting = {
         (abs(index - number), index): call
         for index, call in near
@@ -93,9 +98,9 @@ def filtered(iterator: BuiltIn) -> list[Source] | None:
         return None
     if plain(None).is_same(iterator.given[0].value):
         verdicts = [item.value for item in items]
-    elif function and not shares_function(made, function, end):
-        calls = itertools.islice(calls_by_map(made, function, end), len(items))
-        verdicts = [call.result and call.result.value for call in calls]
+    elif function and (calls := MappedCalls(made, function, end)).are_sure():
+        results = (call.result for call in itertools.islice(calls, len(items)))
+        verdicts = [result and result.value for result in results]
     else:
         return None
     if not all(verdict and verdict.is_plain for verdict in verdicts):

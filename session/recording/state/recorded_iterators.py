@@ -8,7 +8,8 @@ from dbgtui.session.recording.run.events import (
     Call,
     Event,
     call_numbered,
-    mentions_of,
+    events_of,
+    numbers_of,
     previous_event,
 )
 from dbgtui.session.recording.run.sites import Site
@@ -19,8 +20,9 @@ from dbgtui.session.recording.state.replay import MOST_CHANGES
 from dbgtui.session.recording.state.sources import Source
 from dbgtui.session.recording.state.uses import Use
 from dbgtui.session.recording.store.layout import Shape
+from dbgtui.session.recording.store.log import Query
 
-_MOST_MENTIONS = 4 * MOST_CHANGES
+_MOST_NEXTS = 4 * MOST_CHANGES
 
 
 def generator_of(birth: Copy | None, near: int) -> Call | None:
@@ -42,6 +44,11 @@ class _Yields:
         return items if len(items) <= MOST_CHANGES else None
 
     def nth(self, number: int, _: Value | None) -> Source | None:
+        generator, span = self.generator, range(self.over.start, self.over.end)
+        if self.over.rounds_since is None and not generator.sites("delegate"):
+            yields = Query(numbers_of(generator.sites("yield")), generator.number)
+            entry = generator.process.log.nth(yields, span, number)
+            return entry and Source.written(Event(generator, entry))
         if self.over.rounds_since is None:
             return next(itertools.islice(self._items(), number, None), None)
         event = self.generator.last(self._giving_sites(), self.over.end)
@@ -87,13 +94,14 @@ class _Nexts:
 
     def all(self) -> list[Source] | None:
         calls = calls_on(self.birth, self.method, range(self.over.start, self.over.end))
-        items = [Source.written(call.result) for call in calls if call.result]
+        results = (call.result for call in itertools.islice(calls, MOST_CHANGES + 2))
+        items = [Source.written(result) for result in results if result]
         return items if len(items) <= MOST_CHANGES else None
 
     def nth(self, number: int, _: Value | None) -> Source | None:
         is_loop, span = self.over.rounds_since is not None, range(self.over.start, self.over.end)
         calls = calls_on(self.birth, self.method, span, backward=is_loop)
-        call = next(itertools.islice(calls, 0 if is_loop else number, None), None)
+        call = next(itertools.islice(calls, 0 if is_loop else number, _MOST_NEXTS), None)
         return Source.written(call.result) if call and call.result else None
 
 
@@ -170,7 +178,16 @@ def _evaluated_at(source: Source) -> int:
 
 
 def calls_on(birth: Copy, method: str, span: range, backward: bool = False) -> Iterator[Call]:
-    mentions = mentions_of(birth.process, birth.number, span, backward)
-    for event in itertools.islice(mentions, _MOST_MENTIONS):
-        if event.site.kind == "parameter" and event.call.name.endswith(f".{method}"):
-            yield event.call
+    """Yield the calls of the recorded methods of one name that have an object as their `self`."""
+    process = birth.process
+
+    def find() -> list[int]:
+        functions = (
+            site for file in process.files if file.may_have(method) for site in file.functions
+        )
+        named = (site for site in functions if site.name.endswith(f".{method}"))
+        return [site.operands[0][1].number for site in named if site.operands]
+
+    query = Query(process.remembered(("selves", method), find), mentions=birth.number)
+    found = process.log.find(query, span.start, span.stop, backward)
+    return (event.call for event in events_of(process, found))

@@ -190,6 +190,41 @@ async def test_an_object_that_only_a_queue_or_a_future_has_held_keeps_its_past(p
     assert lines_in(await agent("why", path='result["size"]')) == [6, 3]
 
 
+async def test_history_marks_an_old_value_that_a_library_may_have_replaced(python, agent):
+    source = """
+        class Box: pass
+        change = eval("lambda all: (all[0].__setitem__(0, 2), setattr(all[1], 'x', 2))", {})
+        row, box = [0], Box()
+        row[0] = box.x = 1
+        both = (row, box)
+        change(both)
+        row[0] = box.x = 3
+        row[0] = box.x = 4
+        print(row)  # here
+    """
+    await python.launch(source, "here", record=True)
+    for name in ("row[0]", "box.x"):
+        history = await agent("history", name=name)
+        assert "· 1 (last seen) → 3" in history, history
+        assert "· 3 → 4" in history
+
+
+async def test_a_job_is_found_in_a_long_backlog(python, agent):
+    source = """
+        import concurrent.futures, threading
+        def work(n): return n
+        gate = threading.Event()
+        with concurrent.futures.ThreadPoolExecutor(1) as pool:
+            pool.submit(gate.wait)
+            futures = [pool.submit(work, n) for n in range(2_000)]
+            gate.set()
+        found = futures[1_000].result()
+        print(found)  # here
+    """
+    await python.launch(source, "here", record=True)
+    assert lines_in(await agent("why", path="found")) == [8, 2, 6]
+
+
 async def test_why_does_not_pass_off_an_older_write_as_the_last(python, agent):
     source = """
         def main(rows, i):
