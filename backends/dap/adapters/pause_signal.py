@@ -26,7 +26,7 @@ class PauseSignal:
         self._pid, self.is_stale = pid, False
         try:
             if not self._is_pending():
-                os.kill(pid, signal.SIGSTOP)
+                self._signal("SIGSTOP")
                 self._unreported += 1
         except OSError:
             return False
@@ -37,13 +37,16 @@ class PauseSignal:
         if self._unreported and self._is_pending():
             self._unreported -= 1
             with contextlib.suppress(OSError):
-                os.kill(self._pid, signal.SIGCONT)
+                self._signal("SIGCONT")
 
     def claim(self) -> bool:
         """Return whether a SIGSTOP that the debugger reports is ours."""
         is_ours = self._unreported > 0
         self._unreported -= is_ours
         return is_ours
+
+    def _signal(self, name: str) -> None:
+        os.kill(self._pid, signal.Signals[name])
 
     def _is_pending(self) -> bool:
         return attaching.has_signal_in(self._pid, "ShdPnd", "SIGSTOP")
