@@ -231,8 +231,7 @@ def _describe(call: Call) -> str:
     if call.error and has_failed(call):
         outcome = f" raised {_brief(call.error)}"
     elif call.end is None and not call.name.endswith("<genexpr>"):  # No end is logged.
-        may_have_ended = call.process.log.has_dropped(call.start, call.span.stop)
-        outcome = " has no end in the recording" if may_have_ended else " has not returned"
+        outcome = " has no end in the recording" if call.may_have_lost_end else " has not returned"
     elif call.result and call.result.site.kind == "yield":
         outcome = f" last yielded {_brief(call.result)}"
     else:

@@ -1,7 +1,7 @@
 """The results of built-in functions that only pick from their argument, as `itemgetter` does."""
 
 from dbgtui.session.recording.flow.callables import receiver_of
-from dbgtui.session.recording.flow.reads import member_of
+from dbgtui.session.recording.flow.reads import member_of, stored_attribute
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.values import Value
 from dbgtui.session.recording.state.births import maker_of
@@ -53,8 +53,5 @@ def _item(whole: Source, key: Value | None, process: Process, before: int) -> So
 def _attribute(whole: Source, path: Value | None, process: Process, before: int) -> Source | None:
     found: Source | None = whole
     for name in str(path and path.data).split("."):
-        birth = found and copy_of(process, found.value, before)
-        if not (found and birth) or (birth.kind.intercepts(name) and name not in birth.kind.fields):
-            return None
-        found = member_of(found, process, name, before, is_attribute=True)
+        found = found and stored_attribute(found, process, name, before)
     return found

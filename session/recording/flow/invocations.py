@@ -203,7 +203,8 @@ def _explicit(use: Use, call: Call, is_direct: bool) -> Invocation | None:
 
 def _of_finisher(use: Use, fields: Sequence[str]) -> Invocation:
     """A `__post_init__` gets only the fields that are marked as `InitVar`, so those go by name."""
-    given = {name: Arguments(use).get(index, name) for index, name in enumerate(fields)}
+    arguments = Arguments(use)
+    given = {name: arguments.get(index, name) for index, name in enumerate(fields)}
     return Invocation(use, [Source(None, use)], {name: it for name, it in given.items() if it})
 
 
@@ -386,7 +387,7 @@ def _default_of(parameter: Event, use: Use) -> Source:
         return Source.unknown("it was passed in a way that is not recorded", parameter.value)
     doors = doors_named(process, "__defaults__", "__kwdefaults__")
     is_replaced = may_have_written(process, doors, range(last.place, parameter.place))
-    has_others = bool(earlier) or process.is_forked or process.log.has_gap(0, parameter.place)
+    has_others = bool(earlier) or process.lacks_past(parameter.place)
     is_inferred = is_replaced or (has_others and not is_born_there)
     verb = f"the default of {parameter.site.name}"
     return Source(parameter.value, Source.of(Use.of(last)), last, is_inferred, verb)

@@ -11,7 +11,7 @@ from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.sites import Site
 from dbgtui.session.recording.state.copies import copy_of, names_of_class
 from dbgtui.session.recording.state.effects import POOL_MAP
-from dbgtui.session.recording.state.heap import Arguments, Iteration, pairs_of, start_of_pass
+from dbgtui.session.recording.state.heap import Arguments, pairs_of, pass_over
 from dbgtui.session.recording.state.mapped_calls import calls_in, function_run_by
 from dbgtui.session.recording.state.sources import Source
 from dbgtui.session.recording.state.uses import Use, evaluation_around, method_calls
@@ -145,7 +145,7 @@ def _start_of_thread(making: Use) -> int:
 
 
 def _items_of(iterable: Source, use: Use, end: int) -> list[Source]:
-    return Iteration(iterable, use.process, start_of_pass(iterable, use), end).all() or []
+    return pass_over(iterable, use, end).all() or []
 
 
 def _may_have_done(offer: tuple[Job, _Values], taker: tuple[Call, _Values]) -> bool:

@@ -22,8 +22,8 @@ from dbgtui.session.recording.state.heap import (
     key_source,
     pairs_of,
     parts_of,
+    pass_over,
     spread_by,
-    start_of_pass,
 )
 from dbgtui.session.recording.state.sort_keys import is_ranked_unevenly
 from dbgtui.session.recording.state.sources import Bundle, Derived, Initial, Source
@@ -51,7 +51,7 @@ def item_made_by(use: Use, initial: Initial) -> Source | None:
 
 
 def _iteration(source: Source, use: Use) -> Iteration:
-    return Iteration(source, use.process, start_of_pass(source, use), use.end)
+    return pass_over(source, use, use.end)
 
 
 def _elements(use: Use, label: str = "") -> Callable[[int], Source | None]:

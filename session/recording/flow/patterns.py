@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from dbgtui.session.recording.flow.reads import member_of
+from dbgtui.session.recording.flow.reads import stored_attribute
 from dbgtui.session.recording.run.values import contradicts
 from dbgtui.session.recording.state.copies import class_numbered, copy_of
 from dbgtui.session.recording.state.heap import part_of
@@ -43,10 +43,7 @@ def _along(path: list[Any], subject: Use, target: Use) -> Source | None:
 
 
 def _attribute(whole: Source, name: str, target: Use) -> Source | None:
-    birth = copy_of(target.process, whole.value, target.end)
-    if birth is None or (birth.kind.intercepts(name) and name not in birth.kind.fields):
-        return None
-    found = member_of(whole, target.process, name, target.end, is_attribute=True)
+    found = stored_attribute(whole, target.process, name, target.end)
     return found and found.inferred(whole.is_inferred)
 
 

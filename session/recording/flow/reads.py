@@ -86,7 +86,7 @@ def behind_member(use: Use) -> Source | Step | None:
         if found is None and birth.shape == Shape.MODULE:
             return Step(note=unrecorded(process, birth.label))
         if found is None and birth.is_class and not use.site.name.startswith("__"):
-            is_cut = process.is_forked or process.log.has_gap(0, use.end)
+            is_cut = process.lacks_past(use.end)
             return Step(note=DROPPED, is_unknown=True) if is_cut else None
         return held_by(found, Source.of(owner))
     key = use.operand("key")
@@ -160,3 +160,11 @@ def member_of(
         found = attribute_of(process, birth, str(step), before).source
         return last_loaded(birth, str(step), before, found) or held_by(found, owner)
     return held_by(item_of(process, owner.value, step, before), owner)
+
+
+def stored_attribute(owner: Source, process: Process, name: str, before: int) -> Source | None:
+    """Return the source of an attribute, or None if its class computes it, as a property does."""
+    birth = copy_of(process, owner.value, before)
+    if birth is None or (birth.kind.intercepts(name) and name not in birth.kind.fields):
+        return None
+    return member_of(owner, process, name, before, is_attribute=True)

@@ -48,7 +48,7 @@ def _result_of(call: Call) -> Source | Step:
         went_on = any(call.statements(range(result.place, call.span.stop)))
         is_unsure = went_on and call.last(call.sites("return"), result.place) is not None
         return Source.written(result).inferred(is_unsure)
-    if call.end is None and call.process.log.has_dropped(call.start, call.span.stop):
+    if call.may_have_lost_end:
         return Step(note=DROPPED, is_unknown=True)
     last = call.statement_at(call.span.stop)
     return Source(None, Derived([]), last, verb="returns") if last else Step()

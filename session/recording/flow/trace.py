@@ -89,13 +89,9 @@ def _place_of(source: Source) -> int | None:
         return _place_of(origin)
     if isinstance(origin, Initial):
         return origin.birth.place
-    return (
-        origin.place
-        if isinstance(origin, Event)
-        else origin.end
-        if isinstance(origin, Use)
-        else None
-    )
+    if isinstance(origin, Event):
+        return origin.place
+    return origin.end if isinstance(origin, Use) else None
 
 
 def _step_from(source: Source, process: Process) -> Step:

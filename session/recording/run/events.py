@@ -203,6 +203,10 @@ class Call:
     def span(self) -> range:
         return range(self.start, self.process.log.end if self.end is None else self.end + 1)
 
+    @property
+    def may_have_lost_end(self) -> bool:
+        return self.end is None and self.process.log.has_dropped(self.start, self.span.stop)
+
     def last_of(self, site: Site | int, before: int, since: int = 0) -> Event | None:
         number = site if isinstance(site, int) else site.number
         entry = self.process.log.one(number, self.number, max(since, self.start), before, True)

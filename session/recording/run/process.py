@@ -94,6 +94,10 @@ class Process:
                 self.is_forked = True
                 self.files = [file for file in parent.files if file.first < facts["sites"]]
 
+    def lacks_past(self, before: int) -> bool:
+        """Return whether some of what ran before a place was dropped, or ran before a fork."""
+        return self.is_forked or self.log.has_gap(0, before)
+
     def site(self, number: int) -> Site:
         file = self.file_of(number)
         return file.sites[number - file.first]

@@ -105,10 +105,11 @@ def spread_by(whole: Use, operand: Use) -> list[Source] | None:
     ).all()
 
 
-def start_of_pass(iterable: Source, taker: Use) -> int:
-    """Return the place from which an expression may have taken the items of one of its operands."""
+def pass_over(iterable: Source, taker: Use, end: int) -> "Iteration":
+    """Return the pass that an expression makes over an iterable, as far as a place."""
     given = iterable.origin.place if isinstance(iterable.origin, Use) else -1
-    return taker.begin if given < 0 else min(given, taker.begin)
+    start = taker.begin if given < 0 else min(given, taker.begin)
+    return Iteration(iterable, taker.process, start, end)
 
 
 class Arguments:
@@ -189,7 +190,7 @@ class Operation:
     def items_of(self, index: int) -> list[Source]:
         use, source = self._use, self._given[0][index]
         end = min(use.end, self._change.place)
-        items = Iteration(source, use.process, start_of_pass(source, use), end).all()
+        items = pass_over(source, use, end).all()
         if items is None:
             raise ValueError(source.value)
         return items
@@ -308,7 +309,7 @@ def pairs_of(source: Source, use: Use, before: int = 0) -> list[tuple[Source, So
             (contents.shown(key), contents.shown(value)) for key, value in contents.pairs.values()
         ]
         return None if contents.missing else pairs
-    items = Iteration(source, process, start_of_pass(source, use), use.end).all()
+    items = pass_over(source, use, use.end).all()
     taken = Use(use.site, use.call, use.end, is_unfinished=True)
     if items is None:
         return None

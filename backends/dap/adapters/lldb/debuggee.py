@@ -130,8 +130,9 @@ class LldbDebuggee(NativeDebuggee):
         halt, description = super().halt_of(body), body.get("description") or ""
         self._is_stepping &= halt.reason is not Reason.STEP
         name = description.removeprefix("signal ").partition(":")[0]
-        is_caught = attaching.has_signal_in(self.pid or 0, "SigCgt", name)
-        self._last_signal = name if name.startswith("SIG") and not is_caught else ""
+        is_signal = name.startswith("SIG")
+        is_caught = is_signal and attaching.has_signal_in(self.pid or 0, "SigCgt", name)
+        self._last_signal = name if is_signal and not is_caught else ""
         if watchpoint := re.match(r"(?:watchpoint|data breakpoint) (\d+)", description):
             hit = self.breakpoints.ours_among([-int(watchpoint[1])])
             return Halt(Reason.BREAKPOINT, halt.thread, breakpoints=hit)

@@ -309,7 +309,7 @@ def _patterns_in(pattern: Any, path: list[Any]) -> list[tuple[Any, list[Any]]]:
         steps = [["position", index] for index in range(len(inner))]
         steps += [["attribute", name] for name in pattern.kwd_attrs]
         inner += pattern.kwd_patterns
-    # Of the remaining patterns, only `*rest` and a mapping's `**rest` bind a name.
+    # A pattern other than `as` binds a name itself only as a `*rest`, or as a mapping's `**rest`.
     own = [(pattern, path if kind == "MatchStar" else [*path, ["others"]])]
     return own + [
         part for child, step in zip(inner, steps) for part in _patterns_in(child, [*path, step])
