@@ -110,3 +110,30 @@ async def test_a_build_of_delves_is_called_a_build(project, agent, tmp_path):
     assert (await agent("wait", timeout=0)).startswith("still building")
     assert "still building" in await agent.refused("continue")
     assert "still building" not in await agent("terminate")
+
+
+THROUGH_NESTED_PACKAGES = """
+    package main
+
+    import (
+        "fmt"
+        "io/fs"
+        "path/filepath"
+    )
+
+    func visit(path string, _ fs.DirEntry, _ error) error {
+        fmt.Println(path)
+        return nil
+    }
+
+    func main() { filepath.WalkDir(".", visit) }
+"""
+
+
+async def test_every_package_of_the_standard_library_is_a_library(project, agent, session):
+    project.write("src/runtime/main.go", THROUGH_NESTED_PACKAGES)
+    await agent("launch", program="src/runtime/main.go", breakpoints=["main.visit"])
+    await agent("continue", to="syscall.Syscall")
+    frames = session.control.stop.stack.items
+    assert {"poll.(*FD).Write", "filepath.WalkDir"} < {frame.function for frame in frames}
+    assert [it.function for it in frames if not it.is_library] == ["main.visit", "main.main"]
