@@ -151,7 +151,7 @@ def _tell_reaper(line: str) -> None:
 @functools.cache
 def _reaper() -> subprocess.Popen[bytes]:
     return subprocess.Popen(
-        [sys.executable, "-P", "-E", reaper.__file__],
+        [sys.executable, "-P", "-E", "-S", reaper.__file__],
         env=child_environment(),
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,

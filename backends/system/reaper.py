@@ -6,13 +6,12 @@ After a `~` line, debuggers first get time to take their breakpoints out of an a
 
 A line `>["FOLDER", COMMAND…]` asks the reaper to remove a folder at that time too, after running a
 command that may save something from it. A line `<"FOLDER"` takes that request back.
+
+The reaper starts beside the program, and would delay it on a machine with few cores. So it starts
+without `site`, and imports what it needs only when dbgtui is gone.
 """
 
-import contextlib
-import json
 import os
-import shutil
-import subprocess
 import sys
 import time
 
@@ -27,6 +26,8 @@ def kill_families(leaders: dict[int, str]) -> list[int]:
     """
     if not leaders:
         return []
+    import contextlib
+
     import psutil
 
     doomed: list[psutil.Process] = []
@@ -57,10 +58,17 @@ def _leader_of(pid: int) -> int:
 
 
 def main() -> None:
+    lines = sys.stdin.readlines()
+    import json
+    import shutil
+    import site
+    import subprocess
+
+    site.main()
     leaders: dict[int, str] = {}
     folders: dict[str, list[str]] = {}
     patience = 0
-    for line in sys.stdin:
+    for line in lines:
         pid, _, mark = line[1:].strip().partition(" ")
         if line[0] == "~":
             patience = _DETACH_SECONDS

@@ -59,9 +59,8 @@ _CHANGERS = {
 }
 _ONLY_DELEGATE = ("collections.abc:", "_collections_abc:", "contextlib:Abstract", "contextlib:_")
 """Methods with such labels change nothing themselves, and leave it to a subclass or a generator."""
-_TAKE_NO_STORES = set(
-    map(id, (FunctionType, MemberDescriptorType, MethodDescriptorType, WrapperDescriptorType))
-)
+_METHODS = (FunctionType, MethodDescriptorType, WrapperDescriptorType, classmethod, staticmethod)
+_TAKE_NO_STORES = set(map(id, (*_METHODS, MemberDescriptorType, type, str, int, bool, type(None))))
 """Most members of a class are of these types. A slot is a plain attribute to dbgtui."""
 _mro_of = type.__dict__["__mro__"].__get__
 _arguments_of = BaseException.__dict__["args"].__get__
@@ -192,11 +191,15 @@ def _facts_of(kind: type) -> dict[str, Any]:
     facts["is_ordered"] = "collections.OrderedDict" in bases
     facts["has_items_as_attributes"] = members.get("__setattr__") is dict.__setitem__
     facts["accessors"] = [name for name in _ACCESSORS if type(members.get(name)) is FunctionType]
-    facts["foreign_changers"] = [name for name in members if _is_foreign(name, members[name])]
+    facts["foreign_changers"] = [
+        name
+        for name, member in members.items()
+        if (name in _CHANGERS or type(member) is property) and _is_foreign(member)
+    ]
     others = {
         name: type(member)
         for name, member in members.items()
-        if id(type(member)) not in _TAKE_NO_STORES and not name.startswith("__")
+        if not name.startswith("__") and id(type(member)) not in _TAKE_NO_STORES
     }
     facts["descriptors"] = [name for name, sort in others.items() if _takes_stores(sort)]
     facts["properties"] = [name for name, sort in others.items() if sort is property]
@@ -215,14 +218,10 @@ def _fields_of_model(members: dict[str, Any]) -> list[str]:
     return list(map(_text, next(found, ())))
 
 
-def _is_foreign(name: str, member: Any) -> bool:
-    """Tell whether a property's setter, or a special method that may change the object, is Python
-    code that is not recorded."""
-    if type(member) is property:
-        member = member.fset
-    elif type(member) is not FunctionType or name not in _CHANGERS:
-        return False
-    label = label_of(member) if type(member) is FunctionType else 0
+def _is_foreign(member: Any) -> bool:
+    """Tell whether a method, or a property's setter, is Python code that is not recorded."""
+    function = member.fset if type(member) is property else member
+    label = label_of(function) if type(function) is FunctionType else 0
     return type(label) is str and not label.startswith(_ONLY_DELEGATE)
 
 

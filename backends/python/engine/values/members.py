@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import sys
-from itertools import islice
+from _operator import is_
+from itertools import islice, repeat
 from types import (
     BuiltinFunctionType,
     FunctionType,
@@ -67,6 +68,8 @@ def class_members(kind: type) -> dict[str, Any]:
     for base in reversed(type.__dict__["__mro__"].__get__(kind) or ()):
         members.update(type.__dict__["__dict__"].__get__(base).copy())
     # Any object can be a key there, and comparing or hashing one would run the program's code.
+    if all(map(is_, map(type, members), repeat(str))):
+        return members
     return {name: member for name, member in members.items() if type(name) is str}
 
 

@@ -1,9 +1,9 @@
 /* What is remembered of the object that was last seen at each address.
  *
- * A large program's table is far larger than the processor's caches, so a look-up is made to miss
- * them only once: a record lies in the table itself, and fills one cache line. A record therefore
- * moves when the table grows, and must be looked up again after anything that may run Python code
- * or encode another value. */
+ * A large program's records are far larger than the processor's caches. They lie in the order of
+ * their first sighting, so that a loop over many objects reads them in sequence, and a small index
+ * finds them. A record moves when the table grows, and must be looked up again after anything that
+ * may run Python code or encode another value. */
 
 typedef struct {
     const void *address;
@@ -19,66 +19,92 @@ typedef struct {
 } Known;
 
 #define FEWEST_OBJECTS 1024
+#define SLOTS_PER_RECORD 2
 
-static Known fewest_objects[FEWEST_OBJECTS];
+static Known fewest_records[FEWEST_OBJECTS] __attribute__((aligned(sizeof(Known))));
+static uint32_t fewest_slots[SLOTS_PER_RECORD * FEWEST_OBJECTS];
 
+/* A slot of the index has a record's number in the bits of `mask`. Its other bits are those of the
+ * address's hash, which spare a look at another address's record. Record zero stays empty. */
 static struct {
     Known *records;
-    size_t capacity, count;
-} objects = {fewest_objects, FEWEST_OBJECTS};
+    uint32_t *slots, mask, count;
+} objects;
 
-static inline Known *place_for(const void *address)
+static inline size_t room_for_records(void)
 {
-    size_t index = scattered(address) & (objects.capacity - 1);
-    while (objects.records[index].address != address && objects.records[index].address)
-        index = (index + 1) & (objects.capacity - 1);
-    return &objects.records[index];
+    return ((size_t)objects.mask + 1) / SLOTS_PER_RECORD;
 }
 
-static void free_records(Known *records, size_t capacity)
+/* Return the slot that has an address, or else the empty one that it would get. */
+static inline uint32_t *slot_of_object(const void *address)
 {
-    if (records != fewest_objects)
-        munmap(records, capacity * sizeof(Known));
+    uint32_t hash = (uint32_t)scattered(address), mask = objects.mask;
+    for (uint32_t index = hash;; index++) {
+        uint32_t *slot = &objects.slots[index & mask];
+        if (((*slot ^ hash) <= mask && objects.records[*slot & mask].address == address) || !*slot)
+            return slot;
+    }
+}
+
+/* Return the record for an address, or the empty one, which is only to be read. */
+static inline Known *place_for(const void *address)
+{
+    return &objects.records[*slot_of_object(address) & objects.mask];
+}
+
+static void index_record(uint32_t number)
+{
+    const void *address = objects.records[number].address;
+    *slot_of_object(address) = ((uint32_t)scattered(address) & ~objects.mask) | number;
+}
+
+static inline size_t size_of_table(size_t room)
+{
+    return room * (sizeof(Known) + SLOTS_PER_RECORD * sizeof(uint32_t));
+}
+
+static void replace_table(Known *records, uint32_t *slots, size_t room)
+{
+    if (objects.records && objects.records != fewest_records)
+        munmap(objects.slots, size_of_table(room_for_records()));
+    objects.records = records;
+    objects.slots = slots;
+    objects.mask = (uint32_t)(SLOTS_PER_RECORD * room - 1);
 }
 
 static void forget_objects(void)
 {
-    free_records(objects.records, objects.capacity);
-    memset(fewest_objects, 0, sizeof fewest_objects);
-    objects.records = fewest_objects;
-    objects.capacity = FEWEST_OBJECTS;
-    objects.count = 0;
+    memset(fewest_slots, 0, sizeof fewest_slots);
+    replace_table(fewest_records, fewest_slots, FEWEST_OBJECTS);
+    objects.count = 1;
 }
 
 static void grow_objects(void)
 {
-    Known *old = objects.records;
-    size_t capacity = objects.capacity, size = 2 * capacity * sizeof(Known);
-    Known *grown = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (grown == MAP_FAILED) {
+    size_t room = 2 * room_for_records(), size = size_of_table(room);
+    uint32_t *slots = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (slots == MAP_FAILED) {
         stop_writing();
         forget_objects();
         return;
     }
 #ifdef MADV_HUGEPAGE
-    madvise(grown, size, MADV_HUGEPAGE);
+    madvise(slots, size, MADV_HUGEPAGE);
 #endif
-    objects.records = grown;
-    objects.capacity = 2 * capacity;
-    for (size_t index = 0; index < capacity; index++)
-        if (old[index].address)
-            *place_for(old[index].address) = old[index];
-    free_records(old, capacity);
+    Known *records = memcpy(slots + SLOTS_PER_RECORD * room, objects.records, objects.count * sizeof(Known));
+    replace_table(records, slots, room);
+    for (uint32_t number = 1; number < objects.count; number++)
+        index_record(number);
 }
 
 COLD Known *add_object(const void *address)
 {
-    if (objects.count * 8 >= objects.capacity * 5)
+    if (objects.count == room_for_records())
         grow_objects();
-    Known *known = place_for(address);
-    known->address = address;
-    objects.count++;
-    return known;
+    objects.records[objects.count] = (Known){.address = address};
+    index_record(objects.count);
+    return &objects.records[objects.count++];
 }
 
 /* Return the record for an address, or NULL if no object has been seen there. */

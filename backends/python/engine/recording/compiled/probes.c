@@ -662,6 +662,7 @@ static PyModuleDef definition = {
 
 PyMODINIT_FUNC PyInit_probes(void)
 {
+    forget_objects();
     names.f_code = PyUnicode_InternFromString("f_code");
     names.dict = PyUnicode_InternFromString("__dict__");
     names.self = PyUnicode_InternFromString("__self__");
