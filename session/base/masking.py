@@ -1,7 +1,7 @@
 """Hiding what looks like a credential. Masking prevents accidents, and stops no attacker."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 
 MASK = "[masked]"
 _TOKENS = re.compile(
@@ -38,10 +38,12 @@ _REACH = 600
 _KEY_END = re.compile("-----END|\xff")
 """A key ends at its END line, or at the byte 0xff that ends each text in a recording."""
 _HARDLY_SECRET = re.compile(r".{0,5}|[a-z]{0,15}")
+_PIECE = re.compile(r"[A-Za-z0-9]{8,}")
+_PLAIN_WORDS = re.compile(r"[A-Z]+|[A-Z]?[a-z]+(?:[A-Z][a-z]{2,})*")
 _WORD = re.compile(r"[a-z/]+(?:[A-Z][a-z/]{2,})*")
 
 
-def masked(text: str, secrets: Iterable[str] = ()) -> str:
+def masked(text: str, secrets: Collection[str] = ()) -> str:
     """Hide the given secrets in a text, and whatever else looks like a credential.
 
     A secret that is short or a plain word stays, since masking it would hide names and code too.
@@ -50,7 +52,7 @@ def masked(text: str, secrets: Iterable[str] = ()) -> str:
         text = text if _HARDLY_SECRET.fullmatch(secret) else text.replace(secret, MASK)
     parts: list[str] = []
     end = 0
-    for span in credentials_in(text):
+    for span in sorted(credentials_in(text) + pieces_in(text, secrets), key=lambda it: it.start):
         if span.start >= end:
             parts += text[end : span.start], MASK
         end = max(end, span.stop)
@@ -58,7 +60,7 @@ def masked(text: str, secrets: Iterable[str] = ()) -> str:
 
 
 def credentials_in(text: str) -> list[range]:
-    """Return the span of each credential's secret part, in order.
+    """Return the span of each credential's secret part.
 
     Tokens are matched only where one of their fixed prefixes is found, which keeps the search
     quick.
@@ -73,7 +75,18 @@ def credentials_in(text: str) -> list[range]:
         end = _KEY_END.search(text, key.end())
         pieces = _KEY_BODY.finditer(text, key.end(), end.start() if end else len(text))
         found += [range(*piece.span()) for piece in pieces if not _WORD.fullmatch(piece[0])]
-    return sorted(found, key=lambda span: span.start)
+    return found
+
+
+def pieces_in(text: str, secrets: Collection[str]) -> list[range]:
+    """Return the span of each piece that a program has sliced or split from a secret.
+
+    A plain word stays, since a secret such as a database's address has some that code has too.
+    """
+    whole = " ".join(secrets)
+    runs = set(_PIECE.findall(text)) if _PIECE.search(whole) else ()
+    pieces = (run for run in runs if run in whole and not _PLAIN_WORDS.fullmatch(run))
+    return [range(at, at + len(piece)) for piece in pieces for at in places_of(piece, text)]
 
 
 def places_of(part: str, text: str) -> Iterator[int]:

@@ -12,7 +12,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from urllib.parse import quote, quote_plus
 
-from dbgtui.session.base.masking import MASK, credentials_in, places_of
+from dbgtui.session.base.masking import MASK, credentials_in, pieces_in, places_of
 from dbgtui.session.recording.store.records import Record
 
 END, PADDING, MASKED, CUT, SEPARATOR = b"\xff", b"\xfe", b"\xfd", b"\xfc", b"\xfb"
@@ -91,7 +91,7 @@ def _characters(data: bytes) -> str:
 
 @functools.lru_cache(maxsize=1_000)
 def spellings_of(secret: bytes) -> frozenset[bytes]:
-    """Return a secret as it is, and as `repr`, JSON, a URL and a logged `bytes` value spell it."""
+    """Return a secret as it is, and as `strip`, `repr`, JSON, a URL and logged bytes spell it."""
     text = secret.decode("utf-8", "surrogateescape")
     # `repr` escapes a quote only if the string has quotes of both kinds.
     quoted = [
@@ -102,13 +102,14 @@ def spellings_of(secret: bytes) -> frozenset[bytes]:
     ]
     in_json = [json.dumps(text, ensure_ascii=is_ascii)[1:-1] for is_ascii in (True, False)]
     in_url = [quote(secret), quote(secret, safe=""), quote_plus(secret)]
-    others = (*quoted, *in_json, *in_url, text, secret.decode("latin-1"))
+    others = (*quoted, *in_json, *in_url, text.strip() or text, text, secret.decode("latin-1"))
     return frozenset([secret, *(other.encode("utf-8", "surrogatepass") for other in others)])
 
 
 def with_masks(data: bytes, secrets: Collection[bytes], *, masks_credentials: bool = True) -> bytes:
     text, masked = data.decode("latin-1"), bytearray(data)
     spans = credentials_in(text) if masks_credentials else []
+    spans += pieces_in(text, [secret.decode("latin-1") for secret in secrets])
     for secret in secrets:
         for start in places_of(secret[:_SURE_START].decode("latin-1"), text):
             found = data[start : start + len(secret)].partition(CUT)[0]

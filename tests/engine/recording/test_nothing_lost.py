@@ -268,6 +268,27 @@ async def test_a_secret_is_masked_however_it_is_spelled(python, project, probes,
     assert not [part for part in (b"Ab12", b"Cd34", b"Lm5-tR8w") if part in saved]
 
 
+async def test_a_piece_of_a_secret_is_masked(python, project, agent):
+    source = """
+        import os
+        key, address = os.environ["API_KEY"], os.environ["DB_DSN"]
+        account, signature = key.split(".")
+        shown, phrase = f"using {key[2:11]}...", os.environ["PASSPHRASE"].strip()
+        print(address.partition(":")[0], "postgresql")  # ask
+    """
+    env = {
+        "API_KEY": "q7Rk2LmZp0Xw.Vb8nT4yHs6Jd",
+        "DB_DSN": "postgresql://app@localhost/shop",
+        "PASSPHRASE": "correct horse battery\n",
+    }
+    record(project, source, env=os.environ | env)
+    saved = everything_in(project)
+    assert b'"postgresql")' in saved
+    assert not [part for part in (b"Rk2LmZ", b"nT4yHs", b"horse") if part in saved]
+    await python.launch(source, "ask", record=True, env=env)
+    assert "'using [masked]...'" in await agent("history", name="shown")
+
+
 async def test_a_copy_of_the_environment_saves_no_value_that_was_not_read(python, project, probes):
     source = """
         import os
