@@ -6,13 +6,20 @@ from collections.abc import Callable, Iterator
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.past.absences import about_libraries
 from dbgtui.session.past.rows import Rows, short
-from dbgtui.session.recording.flow.paths import NoSuchPathError, Slot, find_path, split_path
+from dbgtui.session.recording.flow.class_writes import ClassWrites
+from dbgtui.session.recording.flow.paths import (
+    Found,
+    NoSuchPathError,
+    Slot,
+    find_path,
+    slot_in_library_container,
+    split_path,
+)
 from dbgtui.session.recording.flow.writes import (
     Write,
     changes_in_place,
     inherited_writes,
     last_to_write,
-    stores_on_class,
     writes_named,
     writes_to,
     writes_to_column,
@@ -34,7 +41,8 @@ def history(recording: Recording, at: Moment | None, path: str, rows: Rows) -> N
     own = at or (last_to_write(recording, name) if steps else None)
     refusal = None
     try:
-        found = find_path(own, path) if own else None
+        slot = own and slot_in_library_container(own, path)
+        found = Found(slot, None) if slot else own and find_path(own, path)
     except NoSuchPathError as error:
         found, refusal = None, error
     place = found.place if found else None
@@ -68,7 +76,7 @@ def _is_class(place: Variable | Slot) -> bool:
 
 
 def _on_class(recording: Recording, name: str, attribute: str, span: range) -> Writes:
-    return lambda backward: stores_on_class(recording, name, attribute, span, backward)
+    return lambda backward: ClassWrites(name, attribute).between(recording, span, backward)
 
 
 def _in_any_call(recording: Recording, name: str, span: range) -> Writes:

@@ -13,14 +13,16 @@ from dbgtui.session.past.telling import Cause
 from dbgtui.session.past.tree import MOST_ROWS, Tree, tests_before
 from dbgtui.session.recording.flow.conditions import Decision, closest_approach, following, guard_of
 from dbgtui.session.recording.flow.losses import Search
+from dbgtui.session.recording.flow.paths import Slot
 from dbgtui.session.recording.flow.printing import printed_by
-from dbgtui.session.recording.flow.subjects import Missing, subject_of
+from dbgtui.session.recording.flow.subjects import Missing, refuse_if_doubtful, subject_of
 from dbgtui.session.recording.flow.trails import label_of, trail_from
 from dbgtui.session.recording.run.blocks import statement_of
 from dbgtui.session.recording.run.events import Event, Moment, events_in
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.recording import Recording
 from dbgtui.session.recording.run.sites import Site
+from dbgtui.session.recording.state.copies import copy_of
 from dbgtui.session.source.locations import Line, Location
 
 _MOST_TURNINGS = 3
@@ -47,6 +49,8 @@ class Why:
             container = subject.container
             losses = Search(at, subject.key).losses(container.source, container.place)
             if not losses:
+                if birth := copy_of(at.process, container.source.value, at.place):
+                    refuse_if_doubtful(Slot(birth, subject.key, False), at, text)
                 raise DebugError(
                     f"There was no {text} then, and no recorded filter or removal had that item; "
                     "check it, or ask why of the container."

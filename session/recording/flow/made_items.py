@@ -10,6 +10,7 @@ from collections.abc import Callable
 from dbgtui.session.recording.flow.awaitables import result_of
 from dbgtui.session.recording.flow.invocations import short_name
 from dbgtui.session.recording.flow.made_fields import COPIERS, copied_field
+from dbgtui.session.recording.run.sites import WRITES
 from dbgtui.session.recording.run.values import Value, contradicts, plain
 from dbgtui.session.recording.state.births import maker_of
 from dbgtui.session.recording.state.copies import SETS, Copy, copy_of, key_of
@@ -25,9 +26,11 @@ from dbgtui.session.recording.state.heap import (
     pass_over,
     spread_by,
 )
+from dbgtui.session.recording.state.readings import source_of_variable
 from dbgtui.session.recording.state.sort_keys import is_ranked_unevenly
 from dbgtui.session.recording.state.sources import Bundle, Derived, Initial, Source
 from dbgtui.session.recording.state.uses import Use
+from dbgtui.session.recording.state.variables import variable_of
 from dbgtui.session.recording.store.layout import Shape
 
 _MOST_SEARCHED = 20_000
@@ -243,9 +246,17 @@ def _of_dict(use: Use, initial: Initial) -> Source | None:
     """Return the source of a new dict's key or value."""
     if (owner := _owner_of_dict(use)) and initial.part == "item":
         return field_of(owner, str(initial.slot), use.end).source
+    if use.site.kind == "call" and use.callee.name == "builtins:locals" and initial.part == "item":
+        return _local_named(str(initial.slot), use)
     by_key = use.process.remembered(("pairs", use), lambda: _pairs_by_key(use))
     pair = by_key.get(initial.slot)
     return pair and pair[initial.part != "key"]
+
+
+def _local_named(name: str, use: Use) -> Source | None:
+    sites = (site for site in use.call.sites(*WRITES) if site.name == name)
+    site = next(sites, None)
+    return site and source_of_variable(variable_of(site, use.call), use.end)
 
 
 def _owner_of_dict(use: Use) -> Copy | None:

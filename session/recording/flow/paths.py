@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.variable_paths import VariablePath, parse_path
+from dbgtui.session.recording.flow.library_containers import is_library_container
 from dbgtui.session.recording.flow.reads import member_of
 from dbgtui.session.recording.run.events import Moment
 from dbgtui.session.recording.run.values import contradicts
-from dbgtui.session.recording.state.copies import CONTAINERS, SETS, Copy, copy_of, key_of
+from dbgtui.session.recording.state.copies import CONTAINERS, IMMUTABLE, SETS, Copy, copy_of, key_of
 from dbgtui.session.recording.state.heap import contents_of
-from dbgtui.session.recording.state.readings import source_of_variable, variable_at
+from dbgtui.session.recording.state.readings import attribute_of, source_of_variable, variable_at
 from dbgtui.session.recording.state.showing import text_at
 from dbgtui.session.recording.state.sources import UNSEEN, Source
 from dbgtui.session.recording.state.variables import Variable, mangled, variable_named
@@ -28,6 +29,16 @@ class Slot:
     owner: Copy
     key: object
     is_attribute: bool
+
+    def last_seen(self, before: int) -> int | None:
+        """Return when the slot was last known, if unrecorded code may have set it since."""
+        process = self.owner.process
+        if self.is_attribute:
+            field = attribute_of(process, self.owner, str(self.key), before)
+            return field.seen if field.is_doubtful else None
+        contents = contents_of(process, self.owner.value, before)
+        is_doubtful = contents and contents.is_doubtful and self.owner.shape not in IMMUTABLE
+        return contents.seen if contents and is_doubtful else None
 
 
 @dataclass(frozen=True)
@@ -100,6 +111,18 @@ def member_at(at: Moment, owner: Source | None, path: str, step: str) -> Found:
             f"columns; ask about one, or about {path} itself."
         )
     return Found(Slot(birth, key, is_attribute), source)
+
+
+def slot_in_library_container(at: Moment, path: str) -> Slot | None:
+    """Return the slot of a path such as `cache["a"]`, whose value only the library could tell."""
+    name, steps = split_path(path)
+    if not (steps and steps[-1].startswith("[")):
+        return None
+    owner = find_path(at, "".join([name, *steps[:-1]])).source
+    birth = copy_of(at.process, owner and owner.value, at.place)
+    if birth is None or not is_library_container(birth):
+        return None
+    return Slot(birth, _key(at, birth, steps[-1][1:-1].strip()), False)
 
 
 def _key(at: Moment, container: Copy, text: str) -> object:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from dbgtui.session.recording.flow.frame_columns import column_of
+from dbgtui.session.recording.flow.library_containers import item_given_to
 from dbgtui.session.recording.flow.outside import last_loaded
 from dbgtui.session.recording.flow.steps import Step, made_from, unrecorded
 from dbgtui.session.recording.run.events import Event, previous_event
@@ -27,7 +28,6 @@ from dbgtui.session.recording.state.variables import Variable
 from dbgtui.session.recording.store.layout import Shape
 
 _BUFFERS = ("bytearray", "array", "memoryview", "mappingproxy")
-_VIEWS = ("builtins:mappingproxy", "collections:ChainMap")
 _SET_BY_IMPORT = ("__name__", "__file__", "__package__", "__doc__", "__spec__")
 
 
@@ -92,9 +92,11 @@ def behind_member(use: Use) -> Source | Step | None:
     key = use.operand("key")
     if key is None or is_slice(key):
         return None
-    if birth.kind.full_name in _VIEWS and (viewed := _through_view(use, birth, key)):
-        return viewed
+    if birth.kind.full_name == "builtins:mappingproxy" and (seen := _through_view(use, birth, key)):
+        return seen
     if birth.shape not in CONTAINERS:
+        if given := item_given_to(birth, key.value, use.value, use.end):
+            return given
         is_changeable = birth.kind.overrides("__setitem__") or birth.kind.name in _BUFFERS
         note = f"the items of a {birth.kind.name} are not recorded"
         return made_from(use, note) if is_changeable else None
@@ -113,14 +115,11 @@ def behind_member(use: Use) -> Source | Step | None:
 
 
 def _through_view(use: Use, view: Copy, key: Use) -> Source | None:
-    """Return an item of the first dict behind a view that has it. A ChainMap can be written to."""
+    """Return an item of the dict behind a `MappingProxyType`."""
     process, made = use.process, maker_of(view)
-    is_known = made and made.callee.made == view.kind
-    slot = key_of(process, key.value, use.end)
-    for given in Arguments(made).positional if made and is_known else ():
-        if found := item_of(process, given.value, slot, use.end):
-            return None if found.is_unknown else found.inferred(view.kind.name == "ChainMap")
-    return None
+    given = Arguments(made).get(0) if made and made.callee.made == view.kind else None
+    found = given and item_of(process, given.value, key_of(process, key.value, use.end), use.end)
+    return None if found is None or found.is_unknown else found
 
 
 def _inherited(use: Use, proxy: Copy) -> Source | Step:

@@ -9,6 +9,7 @@ from dbgtui.session.recording.flow.invocations import (
     reduced_so_far,
     short_name,
 )
+from dbgtui.session.recording.flow.library_containers import TAKING_METHODS, item_given_to
 from dbgtui.session.recording.flow.queues import item_from_queue
 from dbgtui.session.recording.flow.reads import member_of
 from dbgtui.session.recording.flow.steps import Step, made_from, unrecorded
@@ -87,23 +88,33 @@ def behind_call(use: Use, value: Value | None) -> Source | Step:
         and value.is_same(invoked.result.value)
     ):
         return Source.written(invoked.result).inferred(not is_method_for(use, invoked))
-    return made_from(use, note_on(callee, use.process))
+    return _taken_from_library(use, value) or made_from(use, note_on(callee, use.process))
+
+
+def _taken_from_library(use: Use, value: Value | None) -> Source | None:
+    container = copy_of(use.process, use.callee.receiver, use.end)
+    if container is None or use.callee.method not in TAKING_METHODS:
+        return None
+    key = Arguments(use).get(0)
+    return item_given_to(container, key and key.value, value, use.begin)
 
 
 def note_on(callee: Callee, process: Process) -> str:
     """Return a note that a callee is not recorded, unless its arguments explain its result."""
     module = callee.name.partition(":")[0]
+    initializer = callee.made and callee.made.facts.get("initializer")
     is_plain = (
         callee.name.startswith(".")
-        or module in _PURE_MODULES
+        or (module in _PURE_MODULES and callee.method not in TAKING_METHODS)
         or module.partition(".")[0] in _DATA_LIBRARIES
         or module.startswith("django.db.")
-        or (
-            callee.made
-            and (callee.made.fields or not isinstance(callee.made.facts.get("initializer"), str))
-        )
+        or (callee.made and (callee.made.fields or not isinstance(initializer, str)))
     )
-    return "" if is_plain else unrecorded(process, callee.name)
+    if is_plain:
+        return ""
+    # A recorded class may have inherited a library's `__init__`.
+    is_inherited = initializer and any(file.module == module for file in process.files)
+    return unrecorded(process, str(initializer) if is_inherited else callee.name)
 
 
 def _gives_its_result(invoked: Call, use: Use) -> bool:

@@ -85,5 +85,5 @@ def unrecorded(process: Process, name: str) -> str:
     reason = next(
         (skipped.reason for skipped in process.unrecorded if skipped.name in (name, module)), ""
     )
-    title = name.replace(":", ".").lstrip("?._")
+    title = name.removeprefix("__main__:").replace(":", ".").lstrip("?._")
     return f"it comes from {title}, which is not recorded{f' since {reason}' if reason else ''}"

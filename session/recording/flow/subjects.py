@@ -100,11 +100,22 @@ def _at_path(at: Moment, path: str) -> Subject | Missing:
     found = find_path(at, path)
     if found.source:
         return Subject(found.source, at, found.place)
+    if isinstance(found.place, Slot) and found.place.is_attribute:
+        refuse_if_doubtful(found.place, at, path)
     if isinstance(found.place, Slot) and not found.place.is_attribute:
         container = subject_of(at, path[: path.rindex("[")])
         if isinstance(container, Subject):
             return Missing(container, found.place.key)
     raise NoSuchPathError(f"There was no {path} then; check the name, or ask at another position.")
+
+
+def refuse_if_doubtful(absent: Slot, at: Moment, text: str) -> None:
+    if (seen := absent.last_seen(at.place)) is not None:
+        position = at.process.log.position_of(seen)
+        raise NoSuchPathError(
+            f"The recording cannot tell {text}: it was absent at @{position}, and code that is "
+            "not recorded may have set it since. Ask where the program reads it."
+        )
 
 
 def _missing_in(at: Moment, tree: ast.expr) -> Subject | Missing | None:

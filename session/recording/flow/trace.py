@@ -19,6 +19,7 @@ from dbgtui.session.recording.flow.from_requests import (
 )
 from dbgtui.session.recording.flow.getters import picked_by
 from dbgtui.session.recording.flow.invocations import passed_for
+from dbgtui.session.recording.flow.library_containers import item_given_to
 from dbgtui.session.recording.flow.made_fields import default_of, name_of_part, took_default
 from dbgtui.session.recording.flow.making import deep_copying, is_validated, made_with
 from dbgtui.session.recording.flow.outside import (
@@ -98,6 +99,8 @@ def _step_from(source: Source, process: Process) -> Step:
     origin = source.origin
     if isinstance(origin, Unknown):
         return Step(note=origin.reason, is_unknown=True)
+    if given := _given_to_container(source):
+        return Step(given)
     if isinstance(origin, Bundle | Derived):
         return Step(operands=list(origin.parts))
     if isinstance(origin, Copied):
@@ -120,6 +123,16 @@ def _step_from(source: Source, process: Process) -> Step:
     if contradicts(found.value, source.value):
         return Step(note=UNSEEN + _unrecorded_modules(process), is_unknown=True)
     return Step(found if found.value or not source.value else replace(found, value=source.value))
+
+
+def _given_to_container(source: Source) -> Source | None:
+    """Return the source of an item that a loop has taken from a library's container."""
+    origin = source.origin
+    whole = origin.parts[0].origin if isinstance(origin, Derived) and origin.is_part else None
+    if not isinstance(whole, Use):
+        return None
+    container = copy_of(whole.process, whole.value, whole.end)
+    return container and item_given_to(container, None, source.value, whole.end)
 
 
 def chain_from(source: Source, process: Process) -> Iterator[Source]:

@@ -210,7 +210,8 @@ def label_of(source: Source) -> str:
             Source.of(Use(origin.write.site.operands[0][1], origin.call, origin.write.place + 1))
         )
     site = origin.site if isinstance(origin, Use) else None
-    return AN_ITEM if site is None else site.text
+    is_moved_constant = site and site.kind == "constant" and source.event
+    return AN_ITEM if site is None or is_moved_constant else site.text
 
 
 def _is_worth_asking(trail: Trail) -> bool:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import final
 
-from dbgtui.session.base.private_names import stored_name
 from dbgtui.session.recording.flow.frame_columns import earlier_column, frame_behind
+from dbgtui.session.recording.flow.library_containers import given_under, is_library_container
 from dbgtui.session.recording.flow.paths import Slot
 from dbgtui.session.recording.flow.trace import chain_from, making_of
 from dbgtui.session.recording.run.events import Event, Moment, next_event
@@ -23,18 +23,16 @@ from dbgtui.session.recording.state.copies import (
     class_numbered,
     copy_of,
     first_copy,
-    names_of_class,
 )
-from dbgtui.session.recording.state.fields import field_of, field_writes
-from dbgtui.session.recording.state.heap import replay_of, stored_by
+from dbgtui.session.recording.state.fields import field_of, field_writes, stored_attribute_by
+from dbgtui.session.recording.state.heap import replay_of
 from dbgtui.session.recording.state.lendings import last_reached
-from dbgtui.session.recording.state.readings import attribute_of, class_attribute, declared_in
+from dbgtui.session.recording.state.readings import class_attribute, declared_in
 from dbgtui.session.recording.state.showing import contents_text, text_at
 from dbgtui.session.recording.state.sources import InFrame, Source
 from dbgtui.session.recording.state.table_changes import changes_of
 from dbgtui.session.recording.state.table_summaries import last_copy, summary_at, table_of
-from dbgtui.session.recording.state.uses import Use
-from dbgtui.session.recording.state.variables import Variable, value_written, variable_of
+from dbgtui.session.recording.state.variables import Variable, value_written
 from dbgtui.session.recording.store.layout import Shape
 
 DELETED = "(deleted)"
@@ -76,9 +74,12 @@ def writes_to(place: Variable | Slot, span: range, backward: bool) -> Iterator[W
         and place.owner.shape == Shape.TUPLE
     ):
         place = Slot(place.owner, place.owner.kind.fields.index(str(place.key)), False)
+    if place.is_attribute and place.owner.kind.has_property(str(place.key)):
+        return _of_property(place.owner, str(place.key), span, backward)
     if place.is_attribute:
         return _of_field(place.owner, str(place.key), span, backward)
-    found = [write for write in _of_item(place, span) if write.event.place in span]
+    every = _of_library_item if is_library_container(place.owner) else _of_item
+    found = [write for write in every(place, span) if write.event.place in span]
     return reversed(found) if backward else iter(found)
 
 
@@ -120,11 +121,30 @@ def _of_field(birth: Copy, name: str, span: range, backward: bool) -> Iterator[W
             earlier = field_of(birth, name, write.place)
             # A write that only a copy has shown is the very change that was in doubt.
             is_stale = earlier.is_doubtful and not (write.source and write.source.is_unknown)
-            yield _write_of(write.event, write.source, earlier.source, partial(bool, is_stale))
+            yield write_of(write.event, write.source, earlier.source, partial(bool, is_stale))
 
     first = field_of(birth, name, birth.end).source if birth.end > span.start else None
     initial = list(_initial(birth, first))
     return itertools.chain(later(), initial) if backward else itertools.chain(initial, later())
+
+
+def _of_property(birth: Copy, name: str, span: range, backward: bool) -> Iterator[Write]:
+    """Yield what a property's setter was given. Only its getter could tell what it then was."""
+    own = range(max(span.start, birth.end), span.stop)
+    for change in Changes(birth, Interest(name)).between(own, backward):
+        stored, source = stored_attribute_by(change) or ("", None)
+        if stored == name and change.event and change.place < span.stop:
+            yield given_to_setter(change.event, source)
+
+
+def given_to_setter(event: Event, given: Source | None) -> Write:
+    text = _text(event, given and given.value, given is not None)
+    return Write(event, lambda: f"{text()}, given to the setter" if given else DELETED)
+
+
+def _of_library_item(slot: Slot, span: range) -> list[Write]:
+    given = reversed(list(given_under(slot.owner, slot.key, span.stop)))
+    return [write_of(it.write, it.inferred(), None) for it in given if it.write]
 
 
 def inherited_writes(slot: Slot, span: range, backward: bool) -> Iterator[Write]:
@@ -135,12 +155,12 @@ def inherited_writes(slot: Slot, span: range, backward: bool) -> Iterator[Write]
     if (base := first_copy(process, next(having, 0), span.stop)) is None:
         return iter(())
     declared = declared_in(process, base.number, name, span.stop)
-    first = [_write_of(declared.write, declared, None)] if declared and declared.write else []
+    first = [write_of(declared.write, declared, None)] if declared and declared.write else []
     later = _of_field(base, name, span, backward)
     return itertools.chain(later, first) if backward else itertools.chain(first, later)
 
 
-def _write_of(
+def write_of(
     event: Event, source: Source | None, earlier: Source | None, is_stale: Callable[[], bool] = bool
 ) -> Write:
     value = source and source.value
@@ -180,7 +200,7 @@ def _of_item(slot: Slot, span: range) -> Iterator[Write]:
             unseen = (
                 range(0) if step.is_copy else range(max(seen, contents.seen), step.change.place)
             )
-            yield _write_of(event, source, earlier, partial(_was_open, birth, unseen))
+            yield write_of(event, source, earlier, partial(_was_open, birth, unseen))
             seen = step.change.place
         held, earlier = now, source
 
@@ -203,7 +223,7 @@ def _of_busy_item(slot: Slot, span: range, earlier: Source | None) -> Iterator[W
                 yield Write(event, lambda: _MAY_HAVE_CHANGED)
                 earlier = None
             elif event:
-                yield _write_of(event, step.source, earlier)
+                yield write_of(event, step.source, earlier)
                 earlier = step.source
 
 
@@ -284,37 +304,6 @@ def writes_named(
         return process.sites_named(name, WRITES) if within in (None, process) else []
 
     return recording.events(sites, span, backward)
-
-
-def stores_on_class(
-    recording: Recording, class_name: str, attribute: str, span: range, backward: bool
-) -> Iterator[tuple[Variable | Slot, Write]]:
-    """Yield the stores to one attribute of a class and of all its instances."""
-    hidden = stored_name(attribute, class_name)
-
-    def sites(process: Process) -> list[Site]:
-        return [
-            site
-            for name in dict.fromkeys([attribute, hidden])
-            for site in process.sites_named(name, ("store", "write"))
-            if site.kind == "store"
-            or (site.scope.style == "class" and f".{site.scope.name}".endswith(f".{class_name}"))
-        ]
-
-    for event in recording.events(sites, span, backward):
-        if event.site.kind == "write":
-            variable = variable_of(event.site, event.call)
-            yield from (
-                (variable, write)
-                for write in _of_variable(variable, range(event.place, event.place + 1), False)
-            )
-            continue
-        use = Use.of(event)
-        owner = use.operand("owner")
-        birth = owner and copy_of(event.process, owner.value, event.place)
-        if birth and class_name in names_of_class(birth):
-            earlier = attribute_of(event.process, birth, event.site.name, event.place).source
-            yield Slot(birth, event.site.name, True), _write_of(event, stored_by(use), earlier)
 
 
 def last_to_write(recording: Recording, name: str) -> Moment | None:

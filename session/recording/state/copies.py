@@ -59,6 +59,9 @@ class Class:
         """Tell whether a special method such as `__setitem__` is written in Python."""
         return method in self.facts.get("accessors", ())
 
+    def has_property(self, name: str) -> bool:
+        return name in self.facts.get("properties", ())
+
     def intercepts(self, attribute: str) -> bool:
         return self.overrides("__setattr__") or attribute in self.facts.get("descriptors", ())
 

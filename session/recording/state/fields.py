@@ -81,16 +81,22 @@ def _write_to(birth: Copy, name: str, change: Change) -> FieldWrite | None:
     return (writes_by(birth, change) or {}).get(name)
 
 
+def stored_attribute_by(change: Change) -> tuple[str, Source | None] | None:
+    """Return the name and the value of a store or a `setattr`. A deletion has no value."""
+    if change.action not in (Action.STORE, Action.METHOD):
+        return None
+    operation = Operation(change)
+    first = operation.argument(0)
+    if change.action is Action.STORE:
+        return change.name, first
+    return (first.value.data, operation.argument(1)) if first and first.value else None
+
+
 def _single_write(birth: Copy, change: Change) -> FieldWrite | None:
     use, event = change.use, change.event
-    if use is None or event is None or change.action not in (Action.STORE, Action.METHOD):
+    if use is None or event is None or (stored := stored_attribute_by(change)) is None:
         return None
-    operation, name = Operation(change), change.name
-    source = operation.argument(0)
-    if change.action is Action.METHOD:
-        if source is None or source.value is None:
-            return None
-        name, source = source.value.data, operation.argument(1)
+    name, source = stored
     is_plain_store = not change.name.startswith("__") or change.action is Action.STORE
     if is_intercepted := is_plain_store and birth.kind.intercepts(name):
         statement = use.call.statement_at(use.end)
@@ -99,7 +105,7 @@ def _single_write(birth: Copy, change: Change) -> FieldWrite | None:
         if any(callee.name.rpartition(".")[2] in setters for callee in callees):
             return None
     return FieldWrite(
-        name, change.place, event, source and operation.moved(source).inferred(is_intercepted)
+        name, change.place, event, source and source.moved_by(event).inferred(is_intercepted)
     )
 
 

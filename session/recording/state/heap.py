@@ -334,7 +334,8 @@ def item_in_round(item: Use, value: Value | None) -> Source:
     if found is None or isinstance(found.origin, Derived):
         since = last.place if last else iterable.end
         found = given_just_before(item.call, range(since, item.end)) or found
-    return found or Source(value, Derived([source]))
+    is_object = source.value is not None and source.value.kind is Kind.OBJECT
+    return found or Source(value, Derived([source], is_part=is_object))
 
 
 @dataclass(frozen=True)

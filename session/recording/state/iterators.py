@@ -11,7 +11,13 @@ from dbgtui.session.recording.run.values import Value, plain
 from dbgtui.session.recording.state.copies import CONTAINERS, Copy, copy_of
 from dbgtui.session.recording.state.effects import POOL_MAP
 from dbgtui.session.recording.state.iterator_positions import position_in
-from dbgtui.session.recording.state.mapped_items import STARMAP, feeding, filtered, mapped
+from dbgtui.session.recording.state.mapped_items import (
+    STARMAP,
+    accumulated,
+    feeding,
+    filtered,
+    mapped,
+)
 from dbgtui.session.recording.state.passes import BuiltIn
 from dbgtui.session.recording.state.sources import Bundle, Derived, Source
 
@@ -207,6 +213,7 @@ _FINDERS: dict[str, Finder] = {
     "builtins:enumerate": _enumerated,
     "builtins:zip": _zipped,
     "builtins:reversed": _reversed,
+    "itertools:accumulate": accumulated,
     "itertools:cycle": _cycled,
     "itertools:repeat": lambda iterator, *_: iterator.arguments.get(0, "object"),
     "itertools:takewhile": _taken_while,

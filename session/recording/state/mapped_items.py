@@ -1,4 +1,4 @@
-"""The items of iterators that call a function: `map`, `starmap`, `filter` and a pool's `map`."""
+"""The items of iterators that call a function: `map`, `filter`, `accumulate` and their like."""
 
 import itertools
 
@@ -12,7 +12,7 @@ from dbgtui.session.recording.state.mapped_calls import (
     function_run_by,
 )
 from dbgtui.session.recording.state.passes import BuiltIn, Pass
-from dbgtui.session.recording.state.sources import Applied, Source
+from dbgtui.session.recording.state.sources import Applied, Derived, Source
 from dbgtui.session.recording.store.log import Query
 
 STARMAP = "itertools:starmap"
@@ -55,6 +55,21 @@ def mapped(iterator: BuiltIn, number: int, _: Value | None) -> Source | None:
     if call is None or call.result is None or call.suspends:
         return None
     return Source.written(call.result).inferred(not calls.are_sure(number + 1))
+
+
+def accumulated(iterator: BuiltIn, number: int, _: Value | None) -> Source | None:
+    """Return a running total, which is the first item, a function's result or a sum."""
+    made, given = iterator.made, iterator.arguments.get(1, "func")
+    initial = iterator.arguments.get(None, "initial")
+    firsts = [] if initial is None or plain(None).is_same(initial.value) else [initial]
+    if number and given and (function := function_run_by(given.value, made)):
+        calls = MappedCalls(made, function, iterator.during.end)
+        result = (call := calls.nth(number - 1)) and call.result
+        return result and Source.written(result).inferred(not calls.are_sure(number))
+    parts = [*firsts, *(iterator.first.whole().all() or ())][: number + 1]
+    if len(parts) <= number:
+        return None
+    return Source(None, Derived(parts)) if number else parts[0]
 
 
 def _span_of_call(iterator: BuiltIn, given: list[Source]) -> range:

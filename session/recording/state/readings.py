@@ -152,8 +152,7 @@ def attribute_of(process: Process, birth: Copy, name: str, before: int) -> Field
         return Field(contents and contents.item(kind.fields.index(name)), before, is_doubtful=False)
     if name in birth.kind.facts.get("cached_properties", ()):
         own = _cached_by_property(birth, name, own, before) or own
-    is_hidden = name in birth.kind.facts.get("properties", ())
-    if is_hidden and own.source and not own.source.is_inferred:
+    if birth.kind.has_property(name) and own.source and not own.source.is_inferred:
         return Field(None, own.seen, is_doubtful=False)  # Python passes over the object's own dict.
     if own.source or birth.shape == Shape.MODULE:
         return own

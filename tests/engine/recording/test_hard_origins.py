@@ -4,6 +4,7 @@ import pytest
 from equal_values import MARKED, Program, cases_in, last_line_in
 
 EXACT, SIDE_DOORS = cases_in("origins_exact.txt"), cases_in("origins_side_doors.txt")
+INFERRED = cases_in("origins_inferred.txt")
 DOUBTFUL = cases_in("origins_marked.txt") | SIDE_DOORS
 
 pytestmark = [
@@ -20,6 +21,14 @@ async def test_the_origin_is_exact(python, title, is_in_function):
     assert last_line_in(why) == program.true_origin(), why
     assert not MARKED.search(why), why
     assert "\n  made from" not in why and "\n  part of" not in why, why
+
+
+@pytest.mark.parametrize("title", INFERRED)
+async def test_the_origin_is_right_and_is_inferred(python, title, is_in_function):
+    program = Program(INFERRED[title], is_in_function=is_in_function)
+    await program.record(python)
+    why = await python.agent("why", path="found")
+    assert last_line_in(why) == program.true_origin() and "(inferred)" in why, why
 
 
 @pytest.mark.parametrize("title", DOUBTFUL)

@@ -153,6 +153,75 @@ async def test_the_history_of_an_inherited_attribute_is_that_of_its_class(python
     assert lines_in(await agent("history", name="order.rate")) == [1, 4]
 
 
+async def test_the_history_of_a_classs_attribute_has_generated_inits_and_setattr(python, agent):
+    source = """
+        from dataclasses import dataclass, replace
+        from typing import NamedTuple
+        @dataclass
+        class Order:
+            total: int
+        class Rush(Order): ...
+        class Row(NamedTuple):
+            total: int
+        order, row = Order(5), Row(1)
+        for name in ("total", "other"):
+            setattr(order, name, 6)
+        replace(order, total=7)
+        Rush(8).total = 9
+        print(order)  # here
+    """
+    await python.launch(source, "here", record=True)
+    history = re.sub(r" of <\w+ #\d+>", "", await agent("history", name="Order.total"))
+    assert changes_in(history) == ["5", "5 → 6", "7", "8", "8 → 9"]
+    assert lines_in(await agent("history", name="Row.total")) == [9]
+
+
+async def test_the_history_of_a_property_has_what_its_setter_was_given(python, agent):
+    source = """
+        class Order:
+            @property
+            def total(self):
+                return self.__dict__["total"] * 2
+            @total.setter
+            def total(self, total):
+                self.__dict__["total"] = total + 1
+        order = Order()
+        order.total = 1
+        setattr(order, "total", 5)
+        print(order.total)  # here
+    """
+    await python.launch(source, "here", record=True)
+    given = ["1, given to the setter", "5, given to the setter"]
+    assert changes_in(await agent("history", name="order.total")) == given
+    assert lines_in(await agent("history", name="Order.total")) == [9, 10]
+
+
+async def test_a_librarys_container_has_a_history_and_no_item_is_denied(python, agent):
+    source = """
+        from collections import UserDict
+        prices = UserDict(pen=1)
+        prices["ink"] = 2
+        prices.update(pen=3)
+        prices["cap"] = 4
+        print(prices)  # here
+    """
+    await python.launch(source, "here", record=True)
+    history = await agent("history", name='prices["pen"]')
+    assert lines_in(history) == [2, 4] and history.count("(inferred)") == 2
+    assert "cannot tell" in await agent.refused("why", path='prices.data["cap"]')
+
+
+async def test_a_class_is_not_blamed_for_the_init_that_it_inherits(python, agent):
+    source = """
+        from collections import UserDict
+        class Prices(UserDict): ...
+        prices = Prices()
+        print(prices)  # here
+    """
+    await python.launch(source, "here", record=True)
+    assert "collections.UserDict.__init__, which is not" in await agent("why", path="prices")
+
+
 async def test_the_past_has_a_cached_property_but_not_what_a_property_hides(python, agent):
     source = """
         from functools import cached_property

@@ -1,0 +1,110 @@
+"""The items of a library's container, such as a `UserDict`, a `ChainMap` or a cache.
+
+Such a container's methods are not recorded. So an item is matched, by its key and its value, with
+what the program has given to the container, and the link is inferred.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from dbgtui.session.recording.run.values import Value
+from dbgtui.session.recording.state.births import maker_of
+from dbgtui.session.recording.state.changes import Changes, Interest
+from dbgtui.session.recording.state.copies import Copy, copy_of, key_of, names_of_class
+from dbgtui.session.recording.state.heap import Arguments, contents_of, stored_by
+from dbgtui.session.recording.state.sources import Source
+from dbgtui.session.recording.state.uses import Use
+from dbgtui.session.recording.store.layout import Shape
+
+TAKING_METHODS = ("get", "pop", "setdefault", "__getitem__")
+_MOST_USES = 300
+
+
+@dataclass(frozen=True)
+class _Gift:
+    """What one store or one call has given to a container."""
+
+    use: Use
+    positional: list[Source]
+    named: dict[str, Source]
+
+    def under(self, key: object, viewed_at: int | None) -> Source | None:
+        """Return what was given for a key. A view reads its dicts later, at `viewed_at`."""
+        use, given = self.use, self.positional
+        if given[1:] and key_of(use.process, given[0].value, use.end) == key:
+            return given[1].moved_by(use.event)
+        if isinstance(key, str) and key in self.named:
+            return self.named[key].moved_by(use.event)
+        wholes = (contents_of(use.process, it.value, viewed_at or use.end) for it in given)
+        dicts = (whole for whole in wholes if whole and whole.birth.shape == Shape.DICT)
+        item = next(filter(None, (whole.item(key) for whole in dicts)), None)
+        return item if viewed_at or item is None else item.moved_by(use.event)
+
+    def all(self) -> Iterator[Source]:
+        for source in (*self.positional, *self.named.values()):
+            whole = contents_of(self.use.process, source.value, self.use.end)
+            for part in (source, *(whole.items() if whole else ())):
+                yield part.moved_by(self.use.event)
+
+
+def item_given_to(
+    container: Copy, key: Value | None, value: Value | None, before: int
+) -> Source | None:
+    """Return the source of a value that was taken from a container, perhaps by a key."""
+    if value is None or not is_library_container(container):
+        return None
+    if key is None or "Sequence" in names_of_class(container):
+        found = _only_equal(container, value, before)
+    else:
+        found = _under_key(container, key_of(container.process, key, before), before)
+    return found.inferred() if found and value.is_same(found.value) else None
+
+
+def _only_equal(container: Copy, value: Value, before: int) -> Source | None:
+    """An index says nothing once items may have moved, so equal items cannot be told apart."""
+    gifts = list(_gifts_to(container, before))
+    alike = [source for gift in gifts for source in gift.all() if value.is_same(source.value)]
+    return alike[0] if len(alike) == 1 and len(gifts) < _MOST_USES else None
+
+
+def _under_key(container: Copy, key: object, before: int) -> Source | None:
+    """Return what was last given for a key. A `setdefault` gives way to anything earlier."""
+    found = None
+    for found in given_under(container, key, before):
+        if not (found.event and found.event.site.expression.name == "setdefault"):
+            break
+    return found
+
+
+def given_under(container: Copy, key: object, before: int) -> Iterator[Source]:
+    """Yield what the program has given to a container for a key, the latest first."""
+    viewed_at = before if "ChainMap" in names_of_class(container) else None
+    return filter(None, (gift.under(key, viewed_at) for gift in _gifts_to(container, before)))
+
+
+def is_library_container(birth: Copy) -> bool:
+    return birth.shape == Shape.INSTANCE and birth.kind.overrides("__getitem__")
+
+
+def _gifts_to(container: Copy, before: int) -> Iterator[_Gift]:
+    """Yield what a container has been given, the latest first, and last what it was made from."""
+    changes = Changes(container, Interest()).between(range(container.end, before), backward=True)
+    uses = (change.use for change in changes if change.use and change.use.event)
+    finished = (use for use in uses if use.end < before and use.site.name not in ("get", "pop"))
+    for count, use in enumerate(finished):
+        if count == _MOST_USES:
+            return
+        if use.site.kind == "store" and (key := use.operand("key")):
+            yield _Gift(use, [Source.of(key), stored_by(use)], {})
+        elif use.site.kind == "call" and container.value.is_same(use.callee.receiver):
+            yield _gift_by(use)
+    if made := maker_of(container):
+        yield _gift_by(made)
+        original = copy_of(made.process, made.callee.receiver, made.end)
+        if original and original.kind == container.kind and original.place < container.place:
+            yield from _gifts_to(original, made.end)
+
+
+def _gift_by(call: Use) -> _Gift:
+    arguments = Arguments(call)
+    return _Gift(call, arguments.positional, arguments.named)
