@@ -71,11 +71,10 @@ def status_of(pid: int) -> dict[str, str]:
     return {name: value.strip() for name, _, value in (line.partition(":") for line in lines)}
 
 
-def has_signal_in(pid: int, mask: str, name: str) -> bool:
-    """Return whether Linux lists a signal as ignored (`SigIgn`), caught (`SigCgt`) or pending."""
-    with contextlib.suppress(KeyError):
-        return bool(int(status_of(pid)[mask], 16) >> (signal.Signals[name] - 1) & 1)
-    return False
+def signals_in(pid: int, mask: str) -> set[str]:
+    """Return the signals in one of Linux's masks, such as `SigIgn`, `SigCgt` or `ShdPnd`."""
+    bits = int(status_of(pid).get(mask, "0"), 16)
+    return {known.name for known in signal.Signals if bits >> (known - 1) & 1}
 
 
 def check_not_held(pid: int | None) -> None:

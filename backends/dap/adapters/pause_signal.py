@@ -49,4 +49,4 @@ class PauseSignal:
         os.kill(self._pid, signal.Signals[name])
 
     def _is_pending(self) -> bool:
-        return attaching.has_signal_in(self._pid, "ShdPnd", "SIGSTOP")
+        return "SIGSTOP" in attaching.signals_in(self._pid, "ShdPnd")

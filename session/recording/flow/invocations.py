@@ -1,18 +1,24 @@
-"""Finding the expression that started a call, and what it passed for each parameter."""
+"""Finding the expression that started a call, and the arguments that it passed."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import final
 
-from dbgtui.session.recording.flow.callables import UNLISTED, Passed, passed_through
+from dbgtui.session.recording.flow.callables import Passed, passed_through
 from dbgtui.session.recording.flow.jobs import job_of
-from dbgtui.session.recording.run.events import Call, Event, events_of
+from dbgtui.session.recording.flow.special_methods import (
+    ACCESSORS,
+    is_method_for,
+    passed_to_method,
+    short_name,
+)
+from dbgtui.session.recording.run.events import Call
 from dbgtui.session.recording.run.sites import Site
 from dbgtui.session.recording.run.values import Kind
 from dbgtui.session.recording.state.births import first_mention, maker_of
-from dbgtui.session.recording.state.copies import Copy, copy_of
+from dbgtui.session.recording.state.copies import Copy
 from dbgtui.session.recording.state.effects import CACHED, PARTIAL, REDUCE, makes_own_manager
-from dbgtui.session.recording.state.heap import Arguments, Iteration, key_source, stored_by
+from dbgtui.session.recording.state.heap import Arguments, Iteration
 from dbgtui.session.recording.state.mapped_calls import (
     MappedCalls,
     function_run_by,
@@ -20,46 +26,12 @@ from dbgtui.session.recording.state.mapped_calls import (
 )
 from dbgtui.session.recording.state.mapped_items import mapped_from
 from dbgtui.session.recording.state.passes import BuiltIn
-from dbgtui.session.recording.state.side_doors import doors_named, may_have_written
-from dbgtui.session.recording.state.sources import Bundle, Derived, Source
+from dbgtui.session.recording.state.sources import Derived, Source
 from dbgtui.session.recording.state.uses import Use, evaluation_around
 from dbgtui.session.recording.store.layout import IS_OBJECT, Fixed
 from dbgtui.session.recording.store.log import Query
 
 _FINISHERS = ("__post_init__", "__attrs_post_init__")
-_SIGNS = {
-    "Add": "add",
-    "Sub": "sub",
-    "Mult": "mul",
-    "MatMult": "matmul",
-    "Div": "truediv",
-    "FloorDiv": "floordiv",
-    "Mod": "mod",
-    "Pow": "pow",
-    "LShift": "lshift",
-    "RShift": "rshift",
-    "BitAnd": "and",
-    "BitOr": "or",
-    "BitXor": "xor",
-    "USub": "neg",
-    "UAdd": "pos",
-    "Invert": "invert",
-    "Eq": "eq",
-    "NotEq": "ne",
-    "Lt": "lt",
-    "LtE": "le",
-    "Gt": "gt",
-    "GtE": "ge",
-    "In": "contains",
-    "NotIn": "contains",
-}
-_REFLECTIONS = {"lt": "gt", "gt": "lt", "le": "ge", "ge": "le"}
-_ACCESSORS = {
-    "attribute": ("__getattr__", "__getattribute__", "__get__"),
-    "item": ("__getitem__", "__missing__"),
-    "store": ("__setitem__", "__setattr__", "__set__"),
-    "remove": ("__delitem__", "__delattr__", "__delete__"),
-}
 
 
 @final
@@ -74,38 +46,6 @@ class Invocation:
     """An invocation is inferred if unrecorded code in between may have passed other arguments."""
 
 
-def short_name(function: Site) -> str:
-    return function.name.rpartition(".")[2]
-
-
-def _methods_for(site: Site) -> tuple[str, ...]:
-    """Return the names of the methods that Python may call to evaluate a site."""
-    if site.kind in _ACCESSORS:
-        return (site.name, *_ACCESSORS[site.kind])
-    if site.kind == "definition":
-        return ("__init_subclass__",)
-    sign = _SIGNS.get(site.name) if site.kind in ("operator", "update") else None
-    names = (sign, f"r{sign}", f"i{sign}", _REFLECTIONS.get(sign)) if sign else ()
-    return tuple(f"__{name}__" for name in names)
-
-
-def is_method_for(use: Use, invoked: Call) -> bool:
-    """Tell whether Python has started a call to evaluate an operator, an attribute or an item."""
-    site, name = use.site, short_name(invoked.function)
-    if name in _methods_for(site):
-        # A method that was read and then passed on has the name of its attribute too.
-        read = Use(site, use.call, use.before).value if use.is_unfinished else None
-        return not (site.kind == "attribute" and read and read.kind is Kind.METHOD)
-    if site.kind == "call":  # `len(rows)` calls `rows.__len__()`, and likewise for its like.
-        return invoked.link.is_direct and use.callee.name == f"builtins:{name[2:-2]}"
-    # The functions that were given to `property` may have any names.
-    owner = use.operand("owner") if invoked.link.is_direct and not name.startswith("__") else None
-    birth = owner and copy_of(use.process, owner.value, use.end)
-    if birth is None or site.name not in birth.kind.facts.get("descriptors", ()):
-        return False
-    return any(birth.value.is_same(first.value) for first in invoked.parameters[:1])
-
-
 def invocation_of(call: Call) -> Invocation | None:
     if call.suspends and not call.process.is_converted:
         # A generator is called when it is made, and starts only later.
@@ -116,7 +56,7 @@ def invocation_of(call: Call) -> Invocation | None:
         if use.site.kind == "call" and (found := _explicit(use, call, call.link.is_direct)):
             return found
         if call.link.is_direct and is_method_for(use, call):
-            return _implicit(use, call)
+            return Invocation(use, *passed_to_method(use, call))
     if found := _by_map(call) or _by_job(call):
         return found
     around = next((use for use in candidates if use.site.kind == "call"), None)
@@ -156,7 +96,7 @@ def _under_way(call: Call) -> Iterator[Use]:
     statement = before.site.statement
     # Format 1 logged no callee, so there a call may have no entry before it.
     kinds = (
-        *_ACCESSORS,
+        *ACCESSORS,
         "operator",
         "update",
         "definition",
@@ -224,33 +164,6 @@ def _by_value(
     if function is None or function_run_by(function.value, use) is not call.function:
         return None
     return Invocation(use, *passed_through(function, use, positional, named))
-
-
-def _implicit(use: Use, call: Call) -> Invocation:
-    site, name = use.site, short_name(call.function)
-    if site.kind in ("call", "definition"):
-        return Invocation(use, *_arguments_of(use, UNLISTED if site.kind == "definition" else None))
-    if site.kind in ("operator", "update"):
-        given = [Source.of(operand) for _, operand in use.operands]
-        own = f"__{_SIGNS[site.name]}__", f"__i{_SIGNS[site.name]}__"
-        first = next(iter(call.parameters), None)
-        is_swapped = (
-            name not in own
-            or name == "__contains__"
-            or (
-                first is not None
-                and first.value is not None
-                and not first.value.is_same(given[0].value)
-            )
-        )
-        return Invocation(use, given[::-1] if is_swapped else given, {})
-    owner, key = use.operand("owner"), use.operand("key")
-    given = [Source.of(owner)] if owner else []
-    if name in ("__get__", "__set__", "__delete__"):
-        given.insert(0, UNLISTED)
-    elif name in _ACCESSORS[site.kind]:
-        given.append(key_source(key) if key else UNLISTED)
-    return Invocation(use, [*given, stored_by(use)] if site.kind == "store" else given, {})
 
 
 def _by_map(call: Call) -> Invocation | None:
@@ -324,70 +237,3 @@ def reduced_so_far(use: Use, before: int) -> Source | None:
     if last := next((call for call in calls if call.function is function), None):
         return last.result and Source.written(last.result)
     return arguments.get(2, "initial") or Iteration(iterable, use.process, use.begin, before).nth(0)
-
-
-def passed_for(parameter: Event) -> Source:
-    """Return the source of a parameter's value, with the event that passed it."""
-    call, value = parameter.call, parameter.value
-    found = invocation_of(call)
-    source = found and _bound(parameter, found)
-    if found is None or (source is None and found.is_inferred):
-        who = found.use.callee.title if found else "code"
-        told = f"{who}, which is not recorded," if found else "code that is not recorded"
-        return Source.unknown(f"{told} has passed it", value)
-    if source is None:
-        return _default_of(parameter, found.use)
-    event = found.use.call.last(None, found.use.end) if found.use.event is None else found.use.event
-    return Source(value, source, event, found.is_inferred, f"passes {parameter.site.name}")
-
-
-def _bound(parameter: Event, found: Invocation) -> Source | None:
-    parameters, site = parameter.call.function.operands, parameter.site
-    stars = parameter.call.function.label_of(site)
-    by_place = [declared for label, declared in parameters if not label]
-    if found.is_inferred:
-        value, given = parameter.value, [*found.positional, *found.named.values()]
-        index = by_place.index(site) if site in by_place else len(given)
-        likely = [found.named.get(site.name), *found.positional[index : index + 1]]
-        fitting = (
-            source
-            for source in (*likely, *given)
-            if source and value and value.is_same(source.value)
-        )
-        return next(fitting, None)
-    if stars == "*":
-        return Source(None, Bundle(found.positional[len(by_place) :]))
-    if stars == "**":
-        own = {declared.name for label, declared in parameters if label in ("", "=")}
-        own -= {declared.name for declared in by_place[: len(found.positional)]}
-        named = {name: source for name, source in found.named.items() if name not in own}
-        return Source(None, Bundle(list(named.values()), list(named)))
-    if site in by_place and (index := by_place.index(site)) < len(found.positional):
-        return found.positional[index]
-    return found.named.get(site.name)
-
-
-def _default_of(parameter: Event, use: Use) -> Source:
-    """Return the source of a parameter's default.
-
-    If the function was defined several times, the callee's birth tells which definition counts.
-    """
-    process, function = parameter.process, parameter.call.function
-    definition, callee = function.linked("definition"), use.operand("callee")
-    site = definition and definition.operand(f"={parameter.site.name}")
-    birth = copy_of(process, callee and callee.value, use.end)
-    before, is_born_there = parameter.place, False
-    if birth and birth.function is function:
-        first = first_mention(birth)
-        made = first.site.expression if isinstance(first, Event) else None
-        before, is_born_there = birth.place, bool(made and definition in (made, made.operand("")))
-    found = process.log.find(Query([site.number] if site else []), 0, before, backward=True)
-    last, earlier = (next(events_of(process, found), None) for _ in range(2))
-    if last is None:
-        return Source.unknown("it was passed in a way that is not recorded", parameter.value)
-    doors = doors_named(process, "__defaults__", "__kwdefaults__")
-    is_replaced = may_have_written(process, doors, range(last.place, parameter.place))
-    has_others = bool(earlier) or process.lacks_past(parameter.place)
-    is_inferred = is_replaced or (has_others and not is_born_there)
-    verb = f"the default of {parameter.site.name}"
-    return Source(parameter.value, Source.of(Use.of(last)), last, is_inferred, verb)

@@ -72,26 +72,35 @@ def _jobs_done(
 def _paired(
     process: Process, function: Site, first_job: int, first_call: int
 ) -> Iterator[tuple[Job, Call, bool]]:
-    log, whole, query = process.log, range(process.log.end), _query_for_jobs(process)
-    last = log.count(query, whole) - 1
-    start = log.nth(query, whole, min(first_job, last)) if last >= 0 else None
-    mentions = itertools.islice(log.find(query, start.place, log.end) if start else (), MOST_PAIRED)
-    uses = (
-        evaluation_around(it.site.parent, it)
-        for it in events_of(process, mentions)
-        if it.site.parent
-    )
-    jobs = [job for use in uses for job in _jobs_of(use, function)]
-    if not jobs or (earliest := log.nth(Query([function.number]), whole, first_call)) is None:
+    """Pair a function's jobs with its calls, each from some number on."""
+    log = process.log
+    jobs, are_all = _jobs_from(process, function, first_job)
+    earliest = log.nth(Query([function.number]), range(log.end), first_call)
+    if not jobs or earliest is None:
         return
-    is_cut = first_job > 0 or max(last + 1, len(jobs)) > MOST_PAIRED or log.has_gap(0, log.end)
-    jobs = jobs[first_job:] if len(jobs) > MOST_PAIRED else jobs  # A pool's `map` gives many.
-    offers = [(job, job.expected_by(function)) for job in jobs[:MOST_PAIRED]]
-    since = max(earliest.place, jobs[0].use.begin) if jobs else log.end
-    found = itertools.islice(calls_in(process, function, range(since, log.end)), 2 * MOST_PAIRED)
+    span = range(max(earliest.place, jobs[0].use.begin), log.end)
+    found = itertools.islice(calls_in(process, function, span), 2 * MOST_PAIRED)
     calls = ((call, _arguments_in(call)) for call in found if not call.link.is_direct)
+    offers = [(job, job.expected_by(function)) for job in jobs]
     for (job, _), (call, _), is_sure in pair_up(offers, calls, _may_have_done):
-        yield job, call, is_sure and not is_cut
+        yield job, call, is_sure and are_all
+
+
+def _jobs_from(process: Process, function: Site, first: int) -> tuple[list[Job], bool]:
+    """Return a function's jobs from some number on, and whether the run has had no others."""
+    log, whole, query = process.log, range(process.log.end), _query_for_jobs(process)
+    count = log.count(query, whole)
+    start = log.nth(query, whole, min(first, count - 1)) if count else None
+    if start is None:
+        return [], True
+    callees = events_of(
+        process, itertools.islice(log.find(query, start.place, log.end), MOST_PAIRED)
+    )
+    uses = (evaluation_around(it.site.parent, it) for it in callees if it.site.parent)
+    jobs = [job for use in uses for job in _jobs_of(use, function)]
+    if len(jobs) > MOST_PAIRED:  # One call of a pool's `map` gives many.
+        return jobs[first : first + MOST_PAIRED], False
+    return jobs, not (first or count > MOST_PAIRED or log.has_gap(0, log.end))
 
 
 def _arguments_in(call: Call) -> _Values:

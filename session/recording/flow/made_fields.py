@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Iterator
 
-from dbgtui.session.recording.flow.invocations import short_name
+from dbgtui.session.recording.flow.special_methods import short_name
 from dbgtui.session.recording.run.events import Call
 from dbgtui.session.recording.run.values import Value, contradicts, plain
 from dbgtui.session.recording.state.births import maker_of

@@ -8,8 +8,8 @@ import itertools
 from collections.abc import Callable
 
 from dbgtui.session.recording.flow.awaitables import result_of
-from dbgtui.session.recording.flow.invocations import short_name
 from dbgtui.session.recording.flow.made_fields import COPIERS, copied_field
+from dbgtui.session.recording.flow.special_methods import short_name
 from dbgtui.session.recording.run.sites import WRITES
 from dbgtui.session.recording.run.values import Value, contradicts, plain
 from dbgtui.session.recording.state.births import maker_of

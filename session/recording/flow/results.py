@@ -4,14 +4,11 @@ import itertools
 
 from dbgtui.session.recording.flow.awaitables import last_given_to, result_of
 from dbgtui.session.recording.flow.getters import ATTRIBUTE_GETTER, ITEM_GETTER, picked_by
-from dbgtui.session.recording.flow.invocations import (
-    is_method_for,
-    reduced_so_far,
-    short_name,
-)
+from dbgtui.session.recording.flow.invocations import reduced_so_far
 from dbgtui.session.recording.flow.library_containers import TAKING_METHODS, item_given_to
 from dbgtui.session.recording.flow.queues import item_from_queue
 from dbgtui.session.recording.flow.reads import member_of
+from dbgtui.session.recording.flow.special_methods import is_method_for, short_name
 from dbgtui.session.recording.flow.steps import Step, made_from, unrecorded
 from dbgtui.session.recording.run.events import Call, events_in, previous_event
 from dbgtui.session.recording.run.process import Process

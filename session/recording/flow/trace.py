@@ -18,7 +18,6 @@ from dbgtui.session.recording.flow.from_requests import (
     is_read_from_request,
 )
 from dbgtui.session.recording.flow.getters import picked_by
-from dbgtui.session.recording.flow.invocations import passed_for
 from dbgtui.session.recording.flow.library_containers import item_given_to
 from dbgtui.session.recording.flow.made_fields import default_of, name_of_part, took_default
 from dbgtui.session.recording.flow.making import deep_copying, is_validated, made_with
@@ -30,6 +29,7 @@ from dbgtui.session.recording.flow.outside import (
     note_on_origin,
     query_that_filled,
 )
+from dbgtui.session.recording.flow.parameters import passed_for
 from dbgtui.session.recording.flow.patterns import captured_by
 from dbgtui.session.recording.flow.reads import behind_import, behind_member, behind_read
 from dbgtui.session.recording.flow.results import (

@@ -3,7 +3,6 @@
 import asyncio
 import dataclasses
 import re
-import signal
 
 from dbgtui.backends.dap.adapters.lldb.breakpoints import LldbBreakpoints
 from dbgtui.backends.dap.adapters.lldb.machine import LldbMachine, LldbSymbols
@@ -131,7 +130,7 @@ class LldbDebuggee(NativeDebuggee):
         self._is_stepping &= halt.reason is not Reason.STEP
         name = description.removeprefix("signal ").partition(":")[0]
         is_signal = name.startswith("SIG")
-        is_caught = is_signal and attaching.has_signal_in(self.pid or 0, "SigCgt", name)
+        is_caught = is_signal and name in attaching.signals_in(self.pid or 0, "SigCgt")
         self._last_signal = name if is_signal and not is_caught else ""
         if watchpoint := re.match(r"(?:watchpoint|data breakpoint) (\d+)", description):
             hit = self.breakpoints.ours_among([-int(watchpoint[1])])
@@ -188,12 +187,12 @@ class LldbDebuggee(NativeDebuggee):
 
         SIGWINCH is one, which comes when the program is lent the terminal.
         """
-        status = attaching.status_of(thread) if self.pid and not self.run.launch.address else {}
+        if not self.pid or self.run.launch.address:
+            return False
         own, shared, caught, blocked = (
-            int(status.get(mask, "0"), 16) for mask in ("SigPnd", "ShdPnd", "SigCgt", "SigBlk")
+            attaching.signals_in(thread, mask) for mask in ("SigPnd", "ShdPnd", "SigCgt", "SigBlk")
         )
-        due = (own | shared) & caught & ~blocked
-        names = [known.name for known in signal.Signals if due >> (known - 1) & 1]
+        names = ((own | shared) & caught) - blocked
         handling = dict.fromkeys(("SIGINT", "SIGTRAP"), "hold") | self._signals
         return any(handling.get(name) not in ("drop", "hold") for name in names)
 

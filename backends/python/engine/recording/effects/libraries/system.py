@@ -25,13 +25,14 @@ _children: dict[int, Effect] = {}
 
 def _is_for_program() -> bool:
     """Tell whether the program acts, and not an import, a traceback or a tool such as pytest."""
-    is_recorded = recorded_caller()[0] or current_request()
-    return bool(is_recorded) and not any(module in _MACHINERY for module in _modules_between())
+    number, frame = recorded_caller()
+    is_recorded = bool(number or current_request())
+    return is_recorded and not any(module in _MACHINERY for module in _modules_above(frame))
 
 
-def _modules_between() -> list[object]:
-    """Return the module of each frame between ours and the nearest recorded one."""
-    found, recorded = [], recorded_caller()[1]
+def _modules_above(recorded: object) -> list[object]:
+    """Return the module of each frame between ours and a recorded one."""
+    found = []
     frame: Any = _getframe(1)
     while frame and frame is not recorded:
         if not frame.f_code.co_filename.startswith(ENGINE_FOLDER):
@@ -82,7 +83,7 @@ def _setting(_: Any, key: Any, value: Any) -> Observing:
     if _is_for_program():
         name, text = decoded(key), decoded(value)
         # A library that loads or restores variables sets some that the program has never read.
-        is_own = all(module in _PASS_ON_SETTINGS for module in _modules_between())
+        is_own = all(module in _PASS_ON_SETTINGS for module in _modules_above(recorded_caller()[1]))
         if is_own and _inherited.get(name) != text:
             name += "=[masked]" if is_secret(name, text) else f"={without_credentials(text)}"
         yield from _doing("process", f"setenv {name}")
