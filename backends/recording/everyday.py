@@ -6,6 +6,7 @@ import decimal
 import fractions
 import pathlib
 import uuid
+from collections.abc import Callable
 from typing import Any
 
 MAKERS: dict[str, Any] = {
@@ -21,10 +22,19 @@ MAKERS: dict[str, Any] = {
 }
 
 
-def rebuilt(text: str) -> Any:
-    """Rebuild a value from its text, or raise ValueError, as for a member of an Enum."""
+def rebuilt(text: str, acts_as_its_base: Callable[[str], bool]) -> Any:
+    """Rebuild a value from its text, or raise ValueError, as for a member of an Enum.
+
+    A subclass of `str` or `int` is rebuilt as its base, if the class of that name acts as one.
+    """
     try:
-        return _value(ast.parse(text, mode="eval").body)
+        match ast.parse(text, mode="eval").body:
+            case ast.Call(ast.Name(name), [given], []) if name not in MAKERS:
+                if not acts_as_its_base(name):
+                    raise ValueError(text)
+                return ast.literal_eval(given)
+            case node:
+                return _value(node)
     except (SyntaxError, TypeError, ArithmeticError):
         raise ValueError(text) from None
 
@@ -33,12 +43,7 @@ def _value(node: ast.expr) -> Any:
     match node:
         case ast.Attribute(attr="utc"):
             return datetime.UTC
-        case ast.Call(ast.Name(name) | ast.Attribute(attr=name), arguments, keywords):
-            given = list(map(_value, arguments))
-            if name in MAKERS:
-                return MAKERS[name](
-                    *given, **{str(keyword.arg): _value(keyword.value) for keyword in keywords}
-                )
-            if len(given) == 1 and not keywords:
-                return given[0]  # A subclass of str or int is rebuilt as its base.
+        case ast.Call(ast.Name(name) | ast.Attribute(attr=name), given, keywords) if name in MAKERS:
+            named = {str(keyword.arg): _value(keyword.value) for keyword in keywords}
+            return MAKERS[name](*map(_value, given), **named)
     return ast.literal_eval(node)

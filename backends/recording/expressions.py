@@ -2,9 +2,12 @@
 
 import ast
 import contextlib
+import decimal
+import math
 import operator
 import re
-from collections.abc import Callable, Sized
+from collections import OrderedDict, deque
+from collections.abc import Callable, Collection, Sized
 from typing import Any
 
 from dbgtui.backends.recording.everyday import MAKERS, rebuilt
@@ -16,11 +19,13 @@ from dbgtui.session.recording.state.readings import (
     Reading,
     item_at,
     items_at,
+    may_be_computed,
     member_at,
     oldest,
     variable_at,
 )
 from dbgtui.session.recording.state.showing import defined_name
+from dbgtui.session.recording.state.side_doors import doors_named
 from dbgtui.session.recording.state.table_changes import doubtful_since
 from dbgtui.session.recording.state.table_summaries import summary_at
 from dbgtui.session.recording.state.variables import mangled
@@ -41,9 +46,11 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     for function in (abs, all, any, bool, float, int, len, max, min, sorted, str, sum)
 }
 _METHODS = re.compile(r"is\w+|(starts|ends)with|lower|upper|[lr]?strip|split|find|count|index|get")
+_PLAIN_SUBCLASS = re.compile(r"class \w+\((str|bytes|int|float)\)")
+_OWN_BEHAVIOUR = re.compile(rf"__(?!new|init|repr)\w+|{_METHODS.pattern}")
 _CONTAINERS: dict[str, type] = {kind.__name__: kind for kind in (list, tuple, set, frozenset)}
 _MAKERS: dict[Shape, type] = {
-    Shape.LIST: list, Shape.DEQUE: list, Shape.TUPLE: tuple, Shape.DICT: dict, Shape.SET: set,
+    Shape.LIST: list, Shape.DEQUE: deque, Shape.TUPLE: tuple, Shape.DICT: dict, Shape.SET: set,
     Shape.FROZENSET: frozenset,
 }  # fmt: skip
 
@@ -66,6 +73,8 @@ class Expression:
                 f"SyntaxError: {error.msg}; the past takes an expression, and cannot be changed"
             ) from None
         except (ArithmeticError, LookupError, TypeError, ValueError, RecursionError) as error:
+            if _Unique.__name__ in str(error):  # The real object may well have that operator.
+                raise _needs_code(ast.Name(text.strip())) from None
             raise EvaluationError(f"{type(error).__name__}: {error}") from None
 
     def _value(self, node: ast.expr) -> Any:
@@ -86,9 +95,11 @@ class Expression:
             case ast.UnaryOp(ast.Not(), operand):
                 return not self._is_true(self._value(operand), operand)
             case ast.UnaryOp(sign, operand):
-                return _OPERATORS[type(sign)](self._plain(operand))
+                return self._in_any_context(_OPERATORS[type(sign)](self._plain(operand)))
             case ast.BinOp(left, sign, right) if type(sign) in _OPERATORS:
-                return _calculate(type(sign), self._plain(left), self._plain(right))
+                return self._in_any_context(
+                    _calculate(type(sign), self._plain(left), self._plain(right))
+                )
             case ast.BoolOp(sign, operands):
                 for operand in operands[:-1]:
                     if self._is_true(value := self._value(operand), operand) == isinstance(
@@ -103,6 +114,13 @@ class Expression:
             case ast.Call(function, arguments, []):
                 return self._call(function, arguments, node)
         raise _needs_code(node)
+
+    def _in_any_context(self, result: Any) -> Any:
+        """Refuse a computed decimal if the program may have set its own precision or rounding."""
+        contexts = ("getcontext", "setcontext", "localcontext")
+        if isinstance(result, decimal.Decimal) and doors_named(self._at.process, *contexts):
+            raise EvaluationError("that depends on the decimal context, which is not recorded")
+        return result
 
     def _birth(self, value: Any) -> Copy | None:
         is_recorded = isinstance(value, Reading)
@@ -132,7 +150,7 @@ class Expression:
         found = member_at(self._at, owner, mangled(self._at.call.function, name))
         if found is None and birth.shape == Shape.EXCEPTION and name == "args":
             return tuple(self._items(owner, birth, node))
-        if found is None and birth.kind.intercepts(name):
+        if found is None and may_be_computed(birth, name, self._at.place):
             raise _needs_code(node)
         return self._known(found, node)
 
@@ -158,11 +176,12 @@ class Expression:
             return recorded.data
         if recorded and recorded.kind is Kind.EVERYDAY and not recorded.length:
             with contextlib.suppress(ValueError):
-                return rebuilt(recorded.data)
+                return rebuilt(recorded.data, self._acts_as_its_base)
             if "(" not in recorded.data:
                 return _Unique(recorded, recorded.data)
         if birth and birth.shape in _MAKERS and not _has_own_methods(birth):
-            return _MAKERS[birth.shape](self._items(value, birth, node))
+            make = OrderedDict if birth.kind.facts.get("is_ordered") else _MAKERS[birth.shape]
+            return make(self._items(value, birth, node))
         if (
             birth
             and birth.shape not in (Shape.OPAQUE, Shape.TABLE, *CONTAINERS)
@@ -173,6 +192,17 @@ class Expression:
             f"{ast.unparse(node)} was not recorded whole, or has methods of its own, so nothing "
             "can be worked out from it"
         )
+
+    def _acts_as_its_base(self, name: str) -> bool:
+        """Tell whether a subclass of `str` or the like is known to leave every operator alone."""
+        if name in ("str_", "bytes_"):  # These are NumPy's.
+            return True
+        files = (file for file in self._at.process.files if file.may_have(name))
+        sites = [site for file in files for site in file.functions]
+        heads = [it.text for it in sites if it.style == "class" and it.name.endswith(name)]
+        members = (site.name.partition(f"{name}.")[2] for site in sites)
+        has_own = any(_OWN_BEHAVIOUR.fullmatch(member) for member in members)
+        return bool(heads) and all(map(_PLAIN_SUBCLASS.match, heads)) and not has_own
 
     def _items(self, container: Reading, birth: Copy, node: ast.expr) -> list[Any]:
         items = items_at(self._at, container, 0, _LARGEST_RESULT)
@@ -205,7 +235,10 @@ class Expression:
 
     def _compare(self, left: ast.expr, sign: ast.cmpop, right: ast.expr) -> bool:
         if not isinstance(sign, ast.Is | ast.IsNot):
-            return bool(_OPERATORS[type(sign)](self._plain(left), self._plain(right)))
+            first, second = self._plain(left), self._plain(right)
+            if isinstance(second, Collection) and _has_nan(first) and _has_nan(second):
+                raise EvaluationError("a recording does not tell whether two NaNs are one object")
+            return bool(_OPERATORS[type(sign)](first, second))
         sides = [self._value(side) for side in (left, right)]
         one, other = (
             side.value if isinstance(side, Reading) else Value(Kind.PLAIN, side) for side in sides
@@ -248,7 +281,8 @@ class Expression:
                     and (length := self._length(given[0])) is not None
                 ):
                     return length
-                return _FUNCTIONS[name](*map(self._as_plain, given, arguments))
+                result = _FUNCTIONS[name](*map(self._as_plain, given, arguments))
+                return self._in_any_context(result) if name in ("sum", "abs") else result
             case ast.Name(name) if name in MAKERS and name != "range":
                 return MAKERS[name](*map(self._plain, arguments))
             case ast.Attribute(owner, name) if _METHODS.fullmatch(name):
@@ -282,7 +316,14 @@ class _Unique:
 
 
 def _has_own_methods(birth: Copy) -> bool:
-    return any(map(birth.kind.overrides, ("__getitem__", "__iter__", "__len__", "__eq__")))
+    methods = ("__getitem__", "__iter__", "__len__", "__eq__", "__contains__")
+    return any(map(birth.kind.overrides, methods))
+
+
+def _has_nan(value: Any) -> bool:
+    if isinstance(value, Collection) and not isinstance(value, str | bytes | range):
+        return any(map(_has_nan, value.items() if isinstance(value, dict) else value))
+    return isinstance(value, float) and math.isnan(value)
 
 
 def _calculate(sign: type, left: Any, right: Any) -> Any:

@@ -26,7 +26,7 @@ from dbgtui.session.recording.flow.writes import (
 )
 from dbgtui.session.recording.run.events import Moment
 from dbgtui.session.recording.run.recording import Recording
-from dbgtui.session.recording.state.showing import text_at
+from dbgtui.session.recording.state.showing import defined_name, text_at
 from dbgtui.session.recording.state.sources import InFrame
 from dbgtui.session.recording.state.variables import Variable, variable_of
 
@@ -58,7 +58,7 @@ def history(recording: Recording, at: Moment | None, path: str, rows: Rows) -> N
     for until in (at, None) if at else (None,):
         span = range(until.position if until else recording.end)
         if not rows and is_class:
-            _tell(_on_class(recording, name, steps[0][1:], span), until, rows, names_owner=True)
+            _tell(_on_class(recording, name, steps[0][1:], span), until, rows, of_class=name)
         elif not rows and not steps:
             _tell(_in_any_call(recording, name, span), until, rows)
     if not rows and own and isinstance(place, Slot) and place.is_attribute:
@@ -69,6 +69,8 @@ def history(recording: Recording, at: Moment | None, path: str, rows: Rows) -> N
             f"The recording has no write to {path}. Name a variable, a path such as order.total, "
             f"or Class.attribute. {about_libraries(recording)}"
         )
+    if isinstance(place, Slot) and steps[-1].startswith("[-") and steps[-1] != f"[{place.key}]":
+        rows.note(f"(these are the writes to index {place.key}, which {steps[-1]} means here)")
 
 
 def _is_class(place: Variable | Slot) -> bool:
@@ -89,7 +91,7 @@ def _in_any_call(recording: Recording, name: str, span: range) -> Writes:
     return writes
 
 
-def _tell(writes: Writes, until: Moment | None, rows: Rows, *, names_owner: bool = False) -> None:
+def _tell(writes: Writes, until: Moment | None, rows: Rows, *, of_class: str = "") -> None:
     """Write the rows of a history. A long one is cut to its first and last hundred writes."""
     ends = [
         list(itertools.islice(_with_changes(writes, until, backward), _ROWS_AT_EACH_END))
@@ -106,8 +108,9 @@ def _tell(writes: Writes, until: Moment | None, rows: Rows, *, names_owner: bool
     for _, (place, write) in sorted(told.items(), key=lambda pair: pair[0]):
         event, text = write.event, short(write.new())
         text = f"{short(write.old())} → {text}" if write.old else text
-        if names_owner and isinstance(place, Slot) and not place.owner.is_class:
-            text += f" of {text_at(Moment.after(event), place.owner.value)}"
+        at = Moment.after(event)
+        if of_class and isinstance(place, Slot) and defined_name(place.owner, at) != of_class:
+            text += f" of {text_at(at, place.owner.value)}"
         remarks = ["inferred"] if write.is_inferred else []
         remarks += (
             ["by code that is not recorded"]
@@ -141,5 +144,9 @@ def _with_changes(
             later = next(writes_to(place, range(event.place + 1, end), False), None)
             span = range(event.place + 1, later.event.place if later else end)
             changes = changes_in_place(event.process, write.value, span)
+            # The store at the end of `a.b += c` has a row of its own, which shows the change.
+            updates = later.event.site.operands if later else ()
+            own_update = {site.entry_site for _, site in updates if site.kind == "update"}
+            changes = [change for change in changes if change.event.site not in own_update]
         own = [write, *changes]
         yield from ((place, change) for change in (reversed(own) if backward else own))

@@ -14,7 +14,7 @@ from dbgtui.session.past.tree import MOST_ROWS, Tree, tests_before
 from dbgtui.session.recording.flow.conditions import Decision, closest_approach, following, guard_of
 from dbgtui.session.recording.flow.losses import Search
 from dbgtui.session.recording.flow.paths import Slot
-from dbgtui.session.recording.flow.printing import printed_by
+from dbgtui.session.recording.flow.printing import Printing, printings_of
 from dbgtui.session.recording.flow.subjects import Missing, refuse_if_doubtful, subject_of
 from dbgtui.session.recording.flow.trails import label_of, trail_from
 from dbgtui.session.recording.run.blocks import statement_of
@@ -22,7 +22,6 @@ from dbgtui.session.recording.run.events import Event, Moment, events_in
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.recording import Recording
 from dbgtui.session.recording.run.sites import Site
-from dbgtui.session.recording.state.copies import copy_of
 from dbgtui.session.source.locations import Line, Location
 
 _MOST_TURNINGS = 3
@@ -47,33 +46,39 @@ class Why:
         subject = subject_of(at, text)
         if isinstance(subject, Missing):
             container = subject.container
-            losses = Search(at, subject.key).losses(container.source, container.place)
+            losses = Search(at, subject.slot.key).losses(container.source, container.place)
             if not losses:
-                if birth := copy_of(at.process, container.source.value, at.place):
-                    refuse_if_doubtful(Slot(birth, subject.key, False), at, text)
+                refuse_if_doubtful(subject.slot, at, text)
                 raise DebugError(
                     f"There was no {text} then, and no recorded filter or removal had that item; "
                     "check it, or ask why of the container."
                 )
-            self.rows.heading(f"{short(repr(subject.key))} is missing")
+            key = short(repr(subject.slot.key))
+            self.rows.heading(f"{key} is missing{_doubt_about(subject.slot, at)}")
             self._tree(at).tell([*losses])
             return
         trail = trail_from(subject.source, subject.at, piece=subject.piece)
         trail.place = subject.place
         tree = self._tree(at)
         shown = tree.teller.text(subject.at, trail.value, subject.piece)
-        self.rows.heading(f"{shown} is there" if subject.is_item else f"{text} = {shown}")
+        if subject.holder:
+            self.rows.heading(f"{shown} is there{_doubt_about(subject.holder, at)}")
+        else:
+            self.rows.heading(f"{text} = {shown}")
         tree.teller.tell_first_missing(trail, self.rows)
         tree.tell([trail])
 
     def of_output(self, text: str, before: int, later_copies: int) -> None:
-        run, parts = printed_by(self.recording, text, before, later_copies)
-        at, trails = Moment.after(run), []
-        for source, piece, read_at in parts:
-            trail = trail_from(source, read_at, label_of(source), piece)
+        for printed in printings_of(self.recording, text, before, later_copies):
+            self._of_printing(printed)
+
+    def _of_printing(self, printed: Printing) -> None:
+        run, trails = printed.run, []
+        for source, piece in printed.operands:
+            trail = trail_from(source, printed.at, label_of(source), piece)
             trails += [trail] if trail.has_a_past else trail.operands
-        tree = self._tree(at)
-        self.rows.of(run, f"printed {short(repr(text))}")
+        tree = self._tree(Moment.after(run))
+        self.rows.of(run, f"printed {short(repr(printed.text))}")
         if listed := tree.teller.listed(trails):
             self.rows.note(f"made from {listed}", 1)
         tree.tell([*trails, *tests_before([run])])
@@ -212,6 +217,11 @@ class Why:
             if depth < _DEEPEST_CALLER and len(self.rows) < MOST_ROWS:
                 self._why_not(process, site, span, depth + 2, seen)
         return bool(statements)
+
+
+def _doubt_about(slot: Slot, at: Moment) -> str:
+    seen = slot.last_seen(at.place)
+    return "" if seen is None else f" (last seen @{at.process.log.position_of(seen)})"
 
 
 def _imports(site: Site, name: str) -> bool:

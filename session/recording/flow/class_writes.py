@@ -12,8 +12,10 @@ from dbgtui.session.recording.run.sites import Site
 from dbgtui.session.recording.run.values import Value, plain
 from dbgtui.session.recording.state.copies import Copy, copy_of, names_of_class
 from dbgtui.session.recording.state.effects import SETTERS
+from dbgtui.session.recording.state.fields import has_run_setter
 from dbgtui.session.recording.state.heap import Arguments, stored_by
 from dbgtui.session.recording.state.readings import attribute_of
+from dbgtui.session.recording.state.side_doors import doors_named, writer_through
 from dbgtui.session.recording.state.sources import Source
 from dbgtui.session.recording.state.uses import Use, constant_at
 from dbgtui.session.recording.state.variables import Variable, variable_of
@@ -33,19 +35,27 @@ class ClassWrites:
     ) -> Iterator[tuple[Variable | Slot, Write]]:
         for event in recording.events(self._sites, span, backward):
             if self._is_declaration(event.site):
-                variable, own = (
-                    variable_of(event.site, event.call),
-                    range(event.place, event.place + 1),
-                )
-                yield from ((variable, write) for write in writes_to(variable, own, False))
+                yield from self._declared(event)
             elif found := self._to_instance(event):
                 yield found
 
+    def _declared(self, event: Event) -> Iterator[tuple[Variable | Slot, Write]]:
+        """Yield a write in the class's body as one to the class, which outlives that body."""
+        body, variable = event.call, variable_of(event.site, event.call)
+        after = range(body.span.stop, event.process.log.end)
+        defined = body.caller and next(body.caller.events(None, after), None)
+        made = defined and self._instance(defined.value, defined)
+        place = Slot(made, event.site.name, True) if made else variable
+        for write in writes_to(variable, range(event.place, event.place + 1), False):
+            yield place, write
+
     def _sites(self, process: Process) -> list[Site]:
-        named = [it for name in self._names for it in process.sites_named(name, ("store", "write"))]
-        stores = [site for site in named if site.kind == "store" or self._is_declaration(site)]
-        calls = (site.entry_site for site in (*self._setters(process), *self._makers(process)))
-        return [*stores, *filter(None, calls)]
+        kinds = ("store", "remove", "write")
+        named = [site for name in self._names for site in process.sites_named(name, kinds)]
+        stores = [site for site in named if site.kind != "write" or self._is_declaration(site)]
+        doors = filter(None, map(writer_through, doors_named(process, "__dict__", "vars")))
+        others = (*self._setters(process), *self._makers(process), *doors)
+        return [*stores, *(site.entry_site or site for site in others)]
 
     def _is_declaration(self, site: Site) -> bool:
         is_in_class = site.kind == "write" and site.scope.style == "class"
@@ -80,9 +90,14 @@ class ClassWrites:
 
     def _to_instance(self, event: Event) -> tuple[Slot, Write] | None:
         use = Use.of(event)
-        if use.site.kind == "store":
-            owner = use.operand("owner")
-            return self._stored(event, owner and owner.value, use.site.name, stored_by(use))
+        if use.site.kind in ("store", "remove") and use.site.name:
+            owner, source = (
+                use.operand("owner"),
+                stored_by(use) if use.site.kind == "store" else None,
+            )
+            return self._stored(event, owner and owner.value, use.site.name, source)
+        if use.site.kind == "store" or use.site.name == "update":
+            return self._through_dict(event)
         if use.callee.name in SETTERS:
             given = Arguments(use).positional
             target = given[0].value if given[2:] else use.callee.receiver
@@ -96,14 +111,29 @@ class ClassWrites:
         first = next(writes_to(slot, range(birth.place, event.place + 1), False), None)
         return first and (slot, first)
 
+    def _through_dict(self, event: Event) -> tuple[Slot, Write] | None:
+        """Return the write of `vars(order)["total"] = 5`, or of an update of such a dict."""
+        use, run = Use.of(event), event.call.statement_at(event.place)
+        whole = use.operand("callee") or use
+        door = whole.operand("owner")
+        owner = door and (door.operand("owner") or door.operand(""))
+        if run is None or (birth := self._instance(owner and owner.value, event)) is None:
+            return None
+        slot = Slot(birth, self._attribute, True)
+        writes = writes_to(slot, range(run.place, event.place + 1), False)
+        return next(((slot, write) for write in writes if write.event == event), None)
+
     def _stored(
-        self, event: Event, owner: Value | None, name: str, source: Source
+        self, event: Event, owner: Value | None, name: str, source: Source | None
     ) -> tuple[Slot, Write] | None:
         if (birth := self._instance(owner, event)) is None:
             return None
-        if birth.kind.has_property(name):
+        use, kind = Use.of(event), birth.kind
+        is_raw = use.site.name == "__setattr__"
+        if kind.has_property(name) or (
+            kind.intercepts(name) and not is_raw and has_run_setter(use, name)
+        ):
             return Slot(birth, name, True), given_to_setter(event, source)
-        use = Use.of(event)
-        before = use.end if use.site.kind == "store" else use.begin
+        before = use.begin if use.site.kind == "call" else use.end
         earlier = attribute_of(event.process, birth, name, before).source
         return Slot(birth, name, True), write_of(event, source, earlier)

@@ -133,6 +133,8 @@ def _forks_before(wanted: Statement) -> list[Site]:
     for step in wanted.way_here():
         if not step.holds(wanted):
             forks += [jump.site for jump in step.exits]
+        elif jumps := step.jumps_past_else(wanted):
+            forks += [jump.site for jump in jumps]
         elif step.is_conditional:
             forks.append(step.site)
     return forks
@@ -183,7 +185,11 @@ def closest_approach(wanted: Statement, process: Process, span: range) -> list[D
         for turning in turnings(wanted, process, span)
         if (own := statement_of(turning.event.site))
         and reached.holds(own)
-        and (own is reached or not reached.holds(wanted) or turning.outcome == _RAISED)
+        and (
+            own in (reached, *reached.jumps_past_else(wanted))
+            or not reached.holds(wanted)
+            or turning.outcome == _RAISED
+        )
     ]
     last = next(events_in(process, [reached.site], span))
     return nearest or [_end_of_the_way(last, reached, wanted, span)]

@@ -13,6 +13,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import PurePath
 
+from dbgtui.session.recording.flow.environment import last_setting_of, variable_read_by
 from dbgtui.session.recording.flow.file_uses import file_changes, file_reads, is_writing
 from dbgtui.session.recording.flow.omissions import CHANGERS, is_changed_at
 from dbgtui.session.recording.flow.slices import Slice, Wanted
@@ -222,20 +223,18 @@ def _of_world(found: Slice, victim: Test) -> Iterator[Leftover]:
     effects = effects_in(process, before, backward=True)
     settings = list(itertools.islice(filter(_changes_process, effects), _MOST_SEARCHED))
 
-    def last_setting(pattern: str, read: Event) -> Event | None:
-        earlier = (effect for effect in settings if effect.place < read.place)
-        return next((effect.cause for effect in earlier if re.match(pattern, effect.what)), None)
+    def settings_before(read: Event) -> Iterator[Effect]:
+        return (effect for effect in settings if effect.place < read.place)
 
     def left(write: Event | None, read: Event, state: str) -> list[Leftover]:
         test = _earlier_test(write, victim)
         return [Leftover(test, write, read, state)] if write and test else []
 
-    for wanted, step in found.links:
-        use, name = wanted.source.origin, step.note.rpartition("environment's ")[2]
-        if name != step.note and isinstance(use, Use) and use.event and use.end in victim.span:
-            write = last_setting(rf"(un)?setenv {re.escape(name)}(=|$)", use.event)
-            yield from left(write, use.event, f"the environment's {name}")
     uses = [asked.source.origin for asked, _ in found.links if isinstance(asked.source.origin, Use)]
+    for use in uses:
+        if use.event and use.end in victim.span and (name := variable_read_by(use)):
+            setting = last_setting_of(name, settings_before(use.event))
+            yield from left(setting and setting.cause, use.event, f"the environment's {name}")
     reads = file_reads(process, victim.span, uses)
     changes = file_changes(process, before) if reads else []
     for read in reads:
@@ -246,8 +245,8 @@ def _of_world(found: Slice, victim: Test) -> Iterator[Leftover]:
             replace(leftover, file=read.path) for leftover in left(write, read.event, state)
         )
         if not read.path.is_absolute():
-            write = last_setting("chdir ", read.event)
-            guesses = left(write, read.event, "the current folder")
+            moves = (it.cause for it in settings_before(read.event) if it.what.startswith("chdir "))
+            guesses = left(next(moves, None), read.event, "the current folder")
             yield from (replace(guess, is_inferred=True) for guess in guesses)
 
 

@@ -4,9 +4,11 @@ Such a container's methods are not recorded. So an item is matched, by its key a
 what the program has given to the container, and the link is inferred.
 """
 
+import heapq
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from dbgtui.session.recording.run.events import Event
 from dbgtui.session.recording.run.values import Value
 from dbgtui.session.recording.state.births import maker_of
 from dbgtui.session.recording.state.changes import Changes, Interest
@@ -22,11 +24,17 @@ _MOST_USES = 300
 
 @dataclass(frozen=True)
 class _Gift:
-    """What one store or one call has given to a container."""
+    """What one store, deletion or call has given to a container."""
 
     use: Use
     positional: list[Source]
     named: dict[str, Source]
+
+    def removes(self, key: object) -> bool:
+        use, first = self.use, next(iter(self.positional), None)
+        is_removal = use.site.kind == "remove" or use.site.name in ("pop", "__delitem__")
+        is_key = first is not None and key_of(use.process, first.value, use.end) == key
+        return use.site.name == "clear" or (is_removal and is_key)
 
     def under(self, key: object, viewed_at: int | None) -> Source | None:
         """Return what was given for a key. A view reads its dicts later, at `viewed_at`."""
@@ -69,17 +77,22 @@ def _only_equal(container: Copy, value: Value, before: int) -> Source | None:
 
 def _under_key(container: Copy, key: object, before: int) -> Source | None:
     """Return what was last given for a key. A `setdefault` gives way to anything earlier."""
-    found = None
-    for found in given_under(container, key, before):
-        if not (found.event and found.event.site.expression.name == "setdefault"):
-            break
-    return found
+    default = None
+    for event, source in given_under(container, key, before):
+        if source is None or event.site.expression.name != "setdefault":
+            return source or default
+        default = source
+    return default
 
 
-def given_under(container: Copy, key: object, before: int) -> Iterator[Source]:
-    """Yield what the program has given to a container for a key, the latest first."""
+def given_under(container: Copy, key: object, before: int) -> Iterator[tuple[Event, Source | None]]:
+    """Yield what the program has given for a key, the latest first, and None for a removal."""
     viewed_at = before if "ChainMap" in names_of_class(container) else None
-    return filter(None, (gift.under(key, viewed_at) for gift in _gifts_to(container, before)))
+    for gift in _gifts_to(container, before):
+        if gift.use.event and gift.removes(key):
+            yield gift.use.event, None
+        elif gift.use.event and (source := gift.under(key, viewed_at)):
+            yield gift.use.event, source
 
 
 def is_library_container(birth: Copy) -> bool:
@@ -88,21 +101,28 @@ def is_library_container(birth: Copy) -> bool:
 
 def _gifts_to(container: Copy, before: int) -> Iterator[_Gift]:
     """Yield what a container has been given, the latest first, and last what it was made from."""
-    changes = Changes(container, Interest()).between(range(container.end, before), backward=True)
-    uses = (change.use for change in changes if change.use and change.use.event)
-    finished = (use for use in uses if use.end < before and use.site.name not in ("get", "pop"))
-    for count, use in enumerate(finished):
+    # A subclass of `UserDict` or `UserList` writes to the container in its `data`.
+    inner = copy_of(container.process, container.fields.get("data"), container.end)
+    streams = (_uses_of(birth, before) for birth in (container, inner) if birth)
+    for count, gift in enumerate(heapq.merge(*streams, key=lambda it: it.use.end, reverse=True)):
         if count == _MOST_USES:
             return
-        if use.site.kind == "store" and (key := use.operand("key")):
-            yield _Gift(use, [Source.of(key), stored_by(use)], {})
-        elif use.site.kind == "call" and container.value.is_same(use.callee.receiver):
-            yield _gift_by(use)
+        yield gift
     if made := maker_of(container):
         yield _gift_by(made)
         original = copy_of(made.process, made.callee.receiver, made.end)
         if original and original.kind == container.kind and original.place < container.place:
             yield from _gifts_to(original, made.end)
+
+
+def _uses_of(birth: Copy, before: int) -> Iterator[_Gift]:
+    changes = Changes(birth, Interest()).between(range(birth.end, before), backward=True)
+    for use in (change.use for change in changes if change.use and change.use.end < before):
+        if use.site.kind in ("store", "remove") and (key := use.operand("key")):
+            stored = [stored_by(use)] if use.site.kind == "store" else []
+            yield _Gift(use, [Source.of(key), *stored], {})
+        elif use.site.kind == "call" and use.site.name != "get":
+            yield from [_gift_by(use)] if birth.value.is_same(use.callee.receiver) else []
 
 
 def _gift_by(call: Use) -> _Gift:

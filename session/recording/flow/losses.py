@@ -14,7 +14,7 @@ from dbgtui.session.recording.run.sites import READS, Site
 from dbgtui.session.recording.run.values import Value
 from dbgtui.session.recording.state.contents import Contents
 from dbgtui.session.recording.state.copies import CONTAINERS, copy_of, key_of
-from dbgtui.session.recording.state.heap import contents_of, replay_of
+from dbgtui.session.recording.state.heap import Iteration, contents_of, replay_of
 from dbgtui.session.recording.state.readings import Reading, members_at
 from dbgtui.session.recording.state.recorded_iterators import generator_of
 from dbgtui.session.recording.state.sources import Source
@@ -105,8 +105,10 @@ class Search:
     def _lacks_item(self, value: Value | None, made: Use) -> bool:
         """Tell whether a result lacks the item, even inside another, as a pair has a dict's key."""
         contents, at = contents_of(self._process, value, made.end + 1), Moment(made.call, made.end)
-        items = contents.items(0, _MOST_ROUNDS) if contents else []
-        return contents is not None and not any(self._has_item(item.value, at) for item in items)
+        items = contents and contents.items(0, _MOST_ROUNDS)
+        if made.site.kind == "call" and made.callee.name == "builtins:filter":
+            items = Iteration(Source.of(made), self._process, made.end, self._at.place).all()
+        return items is not None and not any(self._has_item(item.value, at) for item in items)
 
     def _removal(self, value: Value | None, before: int) -> list[Decision]:
         birth = copy_of(self._process, value, before)

@@ -188,11 +188,7 @@ def _call_behind(effect: Effect) -> Use | None:
 
 
 def note_on_origin(use: Use) -> str:
-    """Return a note if a call or an item has read the clock, chance or the environment."""
-    owner = use.operand("owner")
-    if use.site.kind == "item":
-        key = use.operand("key")
-        return _variable(key and key.value) if owner and _is_environment(use, owner.value) else ""
+    """Return a note if a call has read the clock or chance."""
     callee = use.callee
     birth = copy_of(use.process, callee.receiver, use.end)
     method = re.split("[.:]", callee.name)[-1]
@@ -200,20 +196,8 @@ def note_on_origin(use: Use) -> str:
         callee.name,
         *(f"{base}.{method}" for base in (names_of_class(birth) if birth else ())),
     ]
-    if callee.name == "os:getenv" or (method == "get" and _is_environment(use, callee.receiver)):
-        key_given = Arguments(use).get(0, "key")
-        return _variable(key_given and key_given.value)
     if any(map(_CLOCK.fullmatch, names)):
         return FROM_THE_CLOCK
     if any(map(_CHANCE.fullmatch, names)) and method not in _NO_DRAWS:
         return A_RANDOM_DRAW
     return ""
-
-
-def _is_environment(use: Use, value: Value | None) -> bool:
-    birth = copy_of(use.process, value, use.end)
-    return birth is not None and birth.kind.full_name == "os:_Environ"
-
-
-def _variable(name: Value | None) -> str:
-    return f"it comes from the environment's {name.data if name and name.is_plain else 'variables'}"

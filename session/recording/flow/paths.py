@@ -11,7 +11,12 @@ from dbgtui.session.recording.run.events import Moment
 from dbgtui.session.recording.run.values import contradicts
 from dbgtui.session.recording.state.copies import CONTAINERS, IMMUTABLE, SETS, Copy, copy_of, key_of
 from dbgtui.session.recording.state.heap import contents_of
-from dbgtui.session.recording.state.readings import attribute_of, source_of_variable, variable_at
+from dbgtui.session.recording.state.readings import (
+    attribute_of,
+    global_in,
+    source_of_variable,
+    variable_at,
+)
 from dbgtui.session.recording.state.showing import text_at
 from dbgtui.session.recording.state.sources import UNSEEN, Source
 from dbgtui.session.recording.state.variables import Variable, mangled, variable_named
@@ -88,7 +93,8 @@ def find_path(at: Moment, path: str) -> Found:
 def member_at(at: Moment, owner: Source | None, path: str, step: str) -> Found:
     if owner is None:
         raise NoSuchPathError(
-            f"{path} was not set then; ask at another position, or ask its history."
+            f"The recording has no value of {path} then; ask at another position, or ask its "
+            "history."
         )
     birth, is_attribute = copy_of(at.process, owner.value, at.place), step.startswith(".")
     if birth is None or not (is_attribute or birth.shape in (*CONTAINERS, Shape.TABLE)):
@@ -110,7 +116,8 @@ def member_at(at: Moment, owner: Source | None, path: str, step: str) -> Found:
             f"{path} was {text_at(at, owner.value)}, and of that the recording follows only the "
             f"columns; ask about one, or about {path} itself."
         )
-    return Found(Slot(birth, key, is_attribute), source)
+    variable = is_attribute and global_in(birth, str(key))
+    return Found(variable or Slot(birth, key, is_attribute), source)
 
 
 def slot_in_library_container(at: Moment, path: str) -> Slot | None:

@@ -2,6 +2,8 @@
 
 import bisect
 import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.recording.flow.pieces import formatted, joined, parts_under, text_of
@@ -12,14 +14,23 @@ from dbgtui.session.recording.state.sources import Source
 from dbgtui.session.recording.state.uses import Use
 
 _MOST_WRITES = 50_000
+_MOST_PRINTINGS = 4
 
-Operand = tuple[Source, range | None, Moment]
+
+@dataclass(frozen=True)
+class Printing:
+    """The part of a text that one call has printed, and the operands that the part came from."""
+
+    run: Event
+    at: Moment
+    text: str
+    operands: list[tuple[Source, range | None]]
 
 
-def printed_by(
+def printings_of(
     recording: Recording, text: str, before: int, later_copies: int = 0
-) -> tuple[Event, list[Operand]]:
-    """Return the statement that printed a text, and the operands that the text came from.
+) -> Iterator[Printing]:
+    """Yield the first few calls that have printed a text between them.
 
     If the text was printed several times, the last time counts, after skipping `later_copies` of
     them.
@@ -32,24 +43,21 @@ def printed_by(
             f"The recorded output has no {text!r}; copy a short piece of one line, exactly."
         )
     offsets = list(itertools.accumulate((len(write.text) for write in writes), initial=0))
-    index = bisect.bisect_right(offsets, start) - 1
-    use = _call_under_way(writes[index])
-    if use is None:
-        raise DebugError("Code that is not recorded has printed that, under no call of yours.")
-    own = [
-        n
-        for n, write in enumerate(writes)
-        if write.process is use.process and use.begin <= write.place < _end_of(use)
-    ]
-    whole = "".join(writes[n].text for n in own)
-    first = start - offsets[own[0]]
-    run = use.call.statement_at(use.end - 1)
-    assert run is not None
-    at = Moment(use.call, use.end)
-    return run, [
-        (source, piece, at)
-        for source, piece in _operands(use, whole, range(first, first + len(text)))
-    ]
+    stop = start + len(text)
+    for _ in range(_MOST_PRINTINGS):
+        index = bisect.bisect_right(offsets, start) - 1
+        if (use := _call_under_way(writes[index])) is None:
+            raise DebugError("Code that is not recorded has printed that, under no call of yours.")
+        span = range(use.begin, _end_of(use))
+        own = [n for n, it in enumerate(writes) if it.process is use.process and it.place in span]
+        whole, first = "".join(writes[n].text for n in own), start - offsets[own[0]]
+        part = whole[first : first + stop - start]
+        run = use.call.statement_at(use.end - 1)
+        assert run is not None
+        operands = _operands(use, whole, range(first, first + len(part)))
+        yield Printing(run, Moment(use.call, use.end), part, operands)
+        if (start := start + len(part)) >= stop or not part:
+            return
 
 
 def last_to_print(recording: Recording) -> Event | None:

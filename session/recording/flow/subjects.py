@@ -14,6 +14,7 @@ from dbgtui.session.recording.run.events import Moment
 from dbgtui.session.recording.run.sites import STATEMENTS, WRITES, Site
 from dbgtui.session.recording.state.copies import Copy, first_copy, key_of
 from dbgtui.session.recording.state.heap import contents_of, held_by
+from dbgtui.session.recording.state.readings import may_be_computed
 from dbgtui.session.recording.state.sources import UNSEEN, Source
 from dbgtui.session.recording.state.uses import Use
 from dbgtui.session.recording.state.variables import Variable
@@ -31,8 +32,8 @@ class Subject:
     at: Moment
     place: Variable | Slot | None = None
     piece: range | None = None
-    is_item: bool = False
-    """`is_item` marks the item that a question such as `3 in result` has found."""
+    holder: Slot | None = None
+    """`holder` is set for the item that a question such as `3 in result` has found."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class Missing:
     """An item or a key that a container lacks."""
 
     container: Subject
-    key: object
+    slot: Slot
 
 
 def object_named(at: Moment, text: str) -> Copy | None:
@@ -92,8 +93,8 @@ def _member_of_expression(at: Moment, tree: ast.expr) -> Subject | Missing | Non
     found = member_at(owner.at, owner.source, path, step)
     if found.source:
         return Subject(found.source, owner.at, found.place)
-    assert isinstance(found.place, Slot)
-    return None if found.place.is_attribute else Missing(owner, found.place.key)
+    is_item = isinstance(found.place, Slot) and not found.place.is_attribute
+    return Missing(owner, found.place) if isinstance(found.place, Slot) and is_item else None
 
 
 def _at_path(at: Moment, path: str) -> Subject | Missing:
@@ -101,12 +102,18 @@ def _at_path(at: Moment, path: str) -> Subject | Missing:
     if found.source:
         return Subject(found.source, at, found.place)
     if isinstance(found.place, Slot) and found.place.is_attribute:
+        if may_be_computed(found.place.owner, str(found.place.key), at.place):
+            raise NoSuchPathError(_needs_code(path))
         refuse_if_doubtful(found.place, at, path)
     if isinstance(found.place, Slot) and not found.place.is_attribute:
         container = subject_of(at, path[: path.rindex("[")])
         if isinstance(container, Subject):
-            return Missing(container, found.place.key)
+            return Missing(container, found.place)
     raise NoSuchPathError(f"There was no {path} then; check the name, or ask at another position.")
+
+
+def _needs_code(text: str) -> str:
+    return f"Only its class's code could tell {text}; ask where the program has worked it out."
 
 
 def refuse_if_doubtful(absent: Slot, at: Moment, text: str) -> None:
@@ -125,16 +132,18 @@ def _missing_in(at: Moment, tree: ast.expr) -> Subject | Missing | None:
             container = subject_of(at, ast.unparse(whole))
             value = container.source.value if isinstance(container, Subject) else None
             contents = contents_of(at.process, value, at.place)
-            if contents and isinstance(container, Subject) and _is_key(item):
-                key = _key_for(at, item)
-                keys = [held for held, _ in contents.pairs.values()]
-                there = (
-                    held for held in keys or contents.items() if contents.key_of(held.value) == key
-                )
-                found = held_by(next(there, None), container.source)
-                if found is None:
-                    return Missing(container, key)
-                return _evaluated(at, ast.unparse(tree)) or Subject(found, at, is_item=True)
+            if not (contents and isinstance(container, Subject) and _is_key(item)):
+                return None
+            slot, text = Slot(contents.birth, _key_for(at, item), False), ast.unparse(tree)
+            if contents.birth.kind.overrides("__contains__"):
+                if evaluated := _evaluated(at, text):
+                    return evaluated
+                raise DebugError(_needs_code(text))
+            keys = [held for held, _ in contents.pairs.values()] or contents.items()
+            there = (held for held in keys if contents.key_of(held.value) == slot.key)
+            if (found := held_by(next(there, None), container.source)) is None:
+                return Missing(container, slot)
+            return _evaluated(at, text) or Subject(found, at, holder=slot)
     return None
 
 

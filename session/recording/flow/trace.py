@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from dbgtui.session.recording.flow.awaitables import result_of
+from dbgtui.session.recording.flow.environment import behind_variable
 from dbgtui.session.recording.flow.frame_columns import behind_column, column_chosen_by
 from dbgtui.session.recording.flow.from_requests import (
     behind_proxy,
@@ -176,7 +177,9 @@ def _from_outside(use: Use, found: Source | Step) -> Step | None:
     is_explained = isinstance(found, Source) and not found.is_unknown and kind != "attribute"
     if is_explained or kind not in ("call", "await", "attribute", "item", "entered"):
         return None
-    if kind in ("call", "item") and (note := note_on_origin(use)):
+    if read := behind_variable(use):
+        return read
+    if kind == "call" and (note := note_on_origin(use)):
         return made_from(use, note)
     if (brought := brought_by_effects(use)) or kind != "attribute":
         return brought

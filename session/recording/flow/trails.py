@@ -299,9 +299,9 @@ def _is_same_run(one: Event, other: Event) -> bool:
 
 def operands_read_by(statement: Event, before: int | None = None) -> list[Trail]:
     """Return the trails of the variables and members that one run of a statement has read."""
-    call, log = statement.call, statement.process.log
-    after = following(statement)
-    end = min(before or log.end, after.place if after else log.end)
+    call, after = statement.call, following(statement)
+    end = after.place if after else call.span.stop
+    end = min(before or end, end)
     trails: dict[str, Trail] = {}
     for site in call.sites(*_NAMED, "call"):
         use = Use(site, call, end)

@@ -1,8 +1,9 @@
 """Every write to a variable, an attribute or an item, and every change to a container in place."""
 
+import heapq
 import itertools
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import final
 
@@ -27,8 +28,15 @@ from dbgtui.session.recording.state.copies import (
 from dbgtui.session.recording.state.fields import field_of, field_writes, stored_attribute_by
 from dbgtui.session.recording.state.heap import replay_of
 from dbgtui.session.recording.state.lendings import last_reached
-from dbgtui.session.recording.state.readings import class_attribute, declared_in
-from dbgtui.session.recording.state.showing import contents_text, text_at
+from dbgtui.session.recording.state.readings import (
+    Reading,
+    class_attribute,
+    declared_in,
+    module_with,
+    source_of_variable,
+)
+from dbgtui.session.recording.state.recorded_iterators import calls_on
+from dbgtui.session.recording.state.showing import Writer, contents_text
 from dbgtui.session.recording.state.sources import InFrame, Source
 from dbgtui.session.recording.state.table_changes import changes_of
 from dbgtui.session.recording.state.table_summaries import last_copy, summary_at, table_of
@@ -56,39 +64,64 @@ class Write:
 
 
 def _text(event: Event, value: Value | None, is_there: bool = True) -> Callable[[], str]:
-    return lambda: text_at(Moment(event.call, event.place + 1), value) if is_there else DELETED
+    return lambda: _marked_text(Moment.after(event), value) if is_there else DELETED
+
+
+def _marked_text(at: Moment, value: Value | None, is_stale: bool = False) -> str:
+    writer = Writer(at)
+    text = writer.text(Reading(value))
+    return f"{text} (last seen)" if is_stale or writer.seen is not None else text
 
 
 def _old_text(event: Event, value: Value | None, is_stale: Callable[[], bool]) -> Callable[[], str]:
-    """Mark a replaced value if something unseen may have replaced it first."""
-    text = _text(event, value)
-    return lambda: f"{text()} (last seen)" if is_stale() else text()
+    """Show a replaced value as the statement found it, since `+=` may change it in place.
+
+    The value is marked if something unseen may have replaced it first.
+    """
+
+    def text() -> str:
+        is_update = any(site.kind == "update" for site in event.site.and_operands())
+        run = event.call.statement_at(event.place) if is_update else None
+        return _marked_text(Moment.after(run or event), value, is_stale())
+
+    return text
 
 
 def writes_to(place: Variable | Slot, span: range, backward: bool) -> Iterator[Write]:
     if isinstance(place, Variable):
-        return _of_variable(place, span, backward)
+        own, from_outside = _of_variable(place, span, backward), _to_module(place, span, backward)
+        return _in_order(own, from_outside, backward)
     if (
         place.is_attribute
         and place.key in place.owner.kind.fields
         and place.owner.shape == Shape.TUPLE
     ):
         place = Slot(place.owner, place.owner.kind.fields.index(str(place.key)), False)
-    if place.is_attribute and place.owner.kind.has_property(str(place.key)):
-        return _of_property(place.owner, str(place.key), span, backward)
     if place.is_attribute:
-        return _of_field(place.owner, str(place.key), span, backward)
+        return _of_attribute(place.owner, str(place.key), span, backward)
     every = _of_library_item if is_library_container(place.owner) else _of_item
     found = [write for write in every(place, span) if write.event.place in span]
     return reversed(found) if backward else iter(found)
 
 
+def _in_order(some: Iterator[Write], others: Iterator[Write], backward: bool) -> Iterator[Write]:
+    return heapq.merge(some, others, key=lambda write: write.event.place, reverse=backward)
+
+
+def _to_module(variable: Variable, span: range, backward: bool) -> Iterator[Write]:
+    """Yield the writes to a global that name it as its module's attribute."""
+    module = module_with(variable, span.stop)
+    for write in field_writes(module, variable.name, span, backward) if module else ():
+        yield write_of(write.event, write.source, source_of_variable(variable, write.place))
+
+
 def _of_variable(variable: Variable, span: range, backward: bool) -> Iterator[Write]:
     for event in variable.writes(span, backward):
-        earlier = None if event.site.kind == "parameter" else variable.last_write(event.place)
+        is_first = event.site.kind == "parameter"
+        earlier = None if is_first else source_of_variable(variable, event.place)
         old = None
-        if earlier and not earlier.is_deletion:
-            is_stale = partial(variable.may_be_stale, earlier, event.place)
+        if earlier and earlier.write:
+            is_stale = partial(variable.may_be_stale, earlier.write, event.place)
             old = _old_text(event, earlier.value, is_stale)
         new = _text(event, event.value, not event.is_deletion)
         if difference := _between_tables(event, earlier and earlier.value, event.value):
@@ -115,7 +148,23 @@ def _between_tables(event: Event, old: Value | None, new: Value | None) -> Calla
     return lambda: summary_at(second, event.place).difference_from(summary_at(first, before))
 
 
-def _of_field(birth: Copy, name: str, span: range, backward: bool) -> Iterator[Write]:
+def _of_attribute(birth: Copy, name: str, span: range, backward: bool) -> Iterator[Write]:
+    """A recorded setter may keep its value elsewhere, and the stores that it has got count then."""
+    kind = birth.kind
+    whole = range(birth.place, birth.process.log.end)
+    if kind.has_property(name) or (
+        kind.intercepts(name) and not any(_of_field(birth, name, whole))
+    ):
+        return _given_to_setter_of(birth, name, span, backward)
+    stored = _of_field(birth, name, span, backward)
+    if name not in kind.facts.get("cached_properties", ()):
+        return stored
+    results = filter(None, (call.result for call in calls_on(birth, name, span, backward)))
+    cached = (write_of(result, Source.written(result), None) for result in results)
+    return _in_order((write for write in stored if not write.is_unrecorded), cached, backward)
+
+
+def _of_field(birth: Copy, name: str, span: range, backward: bool = False) -> Iterator[Write]:
     def later() -> Iterator[Write]:
         for write in field_writes(birth, name, span, backward):
             earlier = field_of(birth, name, write.place)
@@ -128,8 +177,8 @@ def _of_field(birth: Copy, name: str, span: range, backward: bool) -> Iterator[W
     return itertools.chain(later(), initial) if backward else itertools.chain(initial, later())
 
 
-def _of_property(birth: Copy, name: str, span: range, backward: bool) -> Iterator[Write]:
-    """Yield what a property's setter was given. Only its getter could tell what it then was."""
+def _given_to_setter_of(birth: Copy, name: str, span: range, backward: bool) -> Iterator[Write]:
+    """Yield what an attribute's setter was given. Only its getter could tell what it then was."""
     own = range(max(span.start, birth.end), span.stop)
     for change in Changes(birth, Interest(name)).between(own, backward):
         stored, source = stored_attribute_by(change) or ("", None)
@@ -144,7 +193,7 @@ def given_to_setter(event: Event, given: Source | None) -> Write:
 
 def _of_library_item(slot: Slot, span: range) -> list[Write]:
     given = reversed(list(given_under(slot.owner, slot.key, span.stop)))
-    return [write_of(it.write, it.inferred(), None) for it in given if it.write]
+    return [replace(write_of(event, it, None), is_inferred=True) for event, it in given]
 
 
 def inherited_writes(slot: Slot, span: range, backward: bool) -> Iterator[Write]:

@@ -82,6 +82,14 @@ class Statement:
             if jump.keyword in ("return", "raise") or not self.is_loop or inner.clause
         ]
 
+    def jumps_past_else(self, wanted: "Statement") -> list["Statement"]:
+        """Return the jumps in the body of a loop or a `try` that skip a statement of its `else`."""
+        is_in_else = any(it.parent is self and it.clause == "else" for it in wanted.and_parents())
+        if not (is_in_else and (self.is_loop or self.keyword == "try")):
+            return []
+        jumps = (jump for inner in self.inner if not inner.clause for jump in inner.exits)
+        return [jump for jump in jumps if not (self.is_loop and jump.keyword == "continue")]
+
     @cached_property
     def never_falls_through(self) -> bool:
         if self.keyword not in ("if", "elif"):

@@ -31,7 +31,16 @@ def are_fields_exposed(birth: Copy, before: int) -> bool:
     def find() -> int:
         return min(_door_opened(birth), _first_kept(birth))
 
-    return birth.process.remembered(("exposed", birth.number), find) < before
+    is_dict = birth.kind.facts.get("has_items_as_attributes")
+    return bool(is_dict) or birth.process.remembered(("exposed", birth.number), find) < before
+
+
+def has_new_class(birth: Copy, before: int) -> bool:
+    """Tell whether an object's `__class__` has been set, so that its birth names an old one."""
+    stores = (door for door in doors_named(birth.process, "__class__") if door.kind == "store")
+    sites = [owner.number for store in stores if (owner := store.operand("owner"))]
+    query = Query(sites, mentions=birth.number)
+    return bool(sites) and birth.process.log.last(query, birth.end, before) is not None
 
 
 def _door_opened(birth: Copy) -> int:

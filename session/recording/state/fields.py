@@ -19,6 +19,7 @@ from dbgtui.session.recording.state.heap import Operation
 from dbgtui.session.recording.state.lendings import last_reached
 from dbgtui.session.recording.state.side_doors import was_patched
 from dbgtui.session.recording.state.sources import DROPPED, TOO_MANY, UNSEEN, Initial, Source
+from dbgtui.session.recording.state.uses import Use
 from dbgtui.session.recording.store.layout import Shape
 
 _MOST_COPIES = _MOST_WRITES = 500
@@ -98,15 +99,20 @@ def _single_write(birth: Copy, change: Change) -> FieldWrite | None:
         return None
     name, source = stored
     is_plain_store = not change.name.startswith("__") or change.action is Action.STORE
-    if is_intercepted := is_plain_store and birth.kind.intercepts(name):
-        statement = use.call.statement_at(use.end)
-        setters = (name, "__setattr__", "__set__", "__delattr__", "__delete__")
-        callees = use.call.callees(range(statement.place if statement else 0, use.end), True)
-        if any(callee.name.rpartition(".")[2] in setters for callee in callees):
-            return None
+    is_intercepted = is_plain_store and birth.kind.intercepts(name)
+    if is_intercepted and has_run_setter(use, name):
+        return None
     return FieldWrite(
         name, change.place, event, source and source.moved_by(event).inferred(is_intercepted)
     )
+
+
+def has_run_setter(store: Use, name: str) -> bool:
+    """Tell whether a store has gone to a recorded setter, which decides what is really set."""
+    statement = store.call.statement_at(store.end)
+    setters = (name, "__setattr__", "__set__", "__delattr__", "__delete__")
+    callees = store.call.callees(range(statement.place if statement else 0, store.end), True)
+    return any(callee.name.rpartition(".")[2] in setters for callee in callees)
 
 
 def field_writes(

@@ -22,11 +22,12 @@ from dbgtui.session.recording.run.values import Kind, Value, plain
 from dbgtui.session.recording.state.births import maker_of, maker_of_whole
 from dbgtui.session.recording.state.changes import Action, Change
 from dbgtui.session.recording.state.contents import Contents
-from dbgtui.session.recording.state.copies import CONTAINERS, SETS, Copy, copy_of
+from dbgtui.session.recording.state.copies import CONTAINERS, SETS, Copy, copy_of, names_of_class
 from dbgtui.session.recording.state.iterators import all_items, nth_item
 from dbgtui.session.recording.state.lendings import last_reached
 from dbgtui.session.recording.state.passes import BuiltIn
 from dbgtui.session.recording.state.recorded_iterators import (
+    calls_on,
     generator_of,
     given_just_before,
     recorded_iterator,
@@ -309,11 +310,26 @@ def pairs_of(source: Source, use: Use, before: int = 0) -> list[tuple[Source, So
             (contents.shown(key), contents.shown(value)) for key, value in contents.pairs.values()
         ]
         return None if contents.missing else pairs
+    birth = copy_of(process, source.value, use.end)
+    if birth and birth.shape == Shape.INSTANCE and birth.kind.overrides("__getitem__"):
+        return _pairs_looked_up(source, birth, use) if "Mapping" in names_of_class(birth) else None
     items = pass_over(source, use, use.end).all()
     taken = Use(use.site, use.call, use.end, is_unfinished=True)
     if items is None:
         return None
     return [(part_of(item, 0, taken, use.end), part_of(item, 1, taken, use.end)) for item in items]
+
+
+def _pairs_looked_up(source: Source, mapping: Copy, use: Use) -> list[tuple[Source, Source]] | None:
+    """Return what a recorded `__getitem__` has given while an expression copied its mapping."""
+    run = use.call.statement_at(use.end)
+    calls = calls_on(mapping, "__getitem__", range(run.place if run else use.begin, use.end))
+    own = (call for call in calls if call.caller == use.call and call.parameters[1:])
+    return [
+        (Source(call.parameters[1].value, Derived([source], is_part=True)), Source.written(it))
+        for call in own
+        if (it := call.result)
+    ] or None
 
 
 def item_in_round(item: Use, value: Value | None) -> Source:

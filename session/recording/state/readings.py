@@ -89,13 +89,19 @@ def variable_at(at: Moment, name: str, scope: Site | None = None) -> Reading | N
 
 def source_of_variable(variable: Variable, before: int) -> Source | None:
     """Return a variable's last write, which for a global may be to its module's attribute."""
-    process, write = variable.process, variable.last_write(before)
-    number = modules_of(process).get(variable.scope.file.module) if variable.is_global else None
-    if number and (module := first_copy(process, number, before)):
+    write = variable.last_write(before)
+    if module := module_with(variable, before):
         field = field_of(module, variable.name, before)
         if field.seen > max(write.place if write else 0, module.place):
             return field.source
     return Source.written(write) if write and not write.is_deletion else None
+
+
+def module_with(variable: Variable, before: int) -> Copy | None:
+    """Return the module that has a global as an attribute, if recorded code has met the module."""
+    process = variable.process
+    number = modules_of(process).get(variable.scope.file.module) if variable.is_global else None
+    return first_copy(process, number, before) if number else None
 
 
 def _has_left_handler(write: Event, at: Moment) -> bool:
@@ -128,6 +134,13 @@ def class_body(process: Process, kind: Class, before: int) -> Call | None:
     return process.remembered(("body", kind.number), find)
 
 
+def global_in(module: Copy, name: str) -> Variable | None:
+    """Return the global that an attribute stands for, if the object is a recorded module."""
+    files = reversed(module.process.files) if module.shape == Shape.MODULE else ()
+    file = next((file for file in files if file.module == module.label), None)
+    return file and Variable(module.process, file.sites[0], name, None)
+
+
 def _global_as_field(variable: Variable, before: int) -> Field:
     source = source_of_variable(variable, before)
     write = source and source.write
@@ -138,10 +151,8 @@ def _global_as_field(variable: Variable, before: int) -> Field:
 
 def attribute_of(process: Process, birth: Copy, name: str, before: int) -> Field:
     """Look an attribute up in an object and then in its classes, which misses a property."""
-    if birth.shape == Shape.MODULE:
-        file = next((file for file in reversed(process.files) if file.module == birth.label), None)
-        if file:
-            return _global_as_field(Variable(process, file.sites[0], name, None), before)
+    if variable := global_in(birth, name):
+        return _global_as_field(variable, before)
     is_per_thread = "_local" in names_of_class(birth) and birth.shape != Shape.TYPE
     own = (field_of_own_thread if is_per_thread else field_of)(birth, name, before)
     kind = (
@@ -157,11 +168,25 @@ def attribute_of(process: Process, birth: Copy, name: str, before: int) -> Field
     if own.source or birth.shape == Shape.MODULE:
         return own
     found = class_attribute(process, kind.bases, name, before)
-    if found is None or found.source is None:
+    if found is None or found.source is None or _is_computed_by(found.source, birth, name):
         return own
     # The object may have been given an attribute of its own, which would hide its class's.
     source = found.source.inferred(own.is_suspect)
     return Field(source, found.seen, found.is_doubtful or own.is_doubtful)
+
+
+def _is_computed_by(member: Source, owner: Copy, name: str) -> bool:
+    """Tell whether a class's attribute is a descriptor, whose `__get__` gives an instance's."""
+    descriptor = copy_of(owner.process, member.value, owner.end)
+    has_getter = descriptor is not None and descriptor.kind.overrides("__get__")
+    return not owner.is_class and (has_getter or name in owner.kind.facts.get("descriptors", ()))
+
+
+def may_be_computed(birth: Copy, name: str, before: int) -> bool:
+    """Tell whether code would give an attribute that the object does not have."""
+    member = class_attribute(birth.process, birth.kind.bases, name, before)
+    is_descriptor = member and member.source and _is_computed_by(member.source, birth, name)
+    return bool(is_descriptor) or birth.kind.intercepts(name) or birth.kind.overrides("__getattr__")
 
 
 def _cached_by_property(birth: Copy, name: str, own: Field, before: int) -> Field | None:

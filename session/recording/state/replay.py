@@ -27,7 +27,7 @@ from dbgtui.session.recording.state.changes import (
     has_come_back,
 )
 from dbgtui.session.recording.state.contents import Contents
-from dbgtui.session.recording.state.copies import IMMUTABLE, SEQUENCES, Copy, key_of
+from dbgtui.session.recording.state.copies import IMMUTABLE, SEQUENCES, Copy, copy_of, key_of
 from dbgtui.session.recording.state.lendings import last_reached
 from dbgtui.session.recording.state.models import CANNOT_TELL, Operation, model_for
 from dbgtui.session.recording.state.sort_keys import is_ranked_unevenly
@@ -205,7 +205,14 @@ class Replay:
         elif last and not contents.is_sequence:
             # Only the next length shows if the last key has equalled one that looks different.
             seen = self._length_seen(range(before, before + _LOOK_AHEAD), backward=False)
-            contents.is_stale |= seen not in (None, contents.length)
+            is_unchecked = seen is None and contents.length > 1 and self._has_own_equality(last)
+            contents.is_stale |= is_unchecked or seen not in (None, contents.length)
+
+    def _has_own_equality(self, change: Change) -> bool:
+        """Tell whether a change's key has an `__eq__` that may look at only some of its fields."""
+        key = self._operation_of(change).argument(0)
+        birth = copy_of(self._process, key and key.value, change.place)
+        return birth is not None and birth.kind.overrides("__eq__") and not birth.kind.fields
 
     def _length_seen(self, span: range, *, backward: bool) -> int | None:
         """Return the length at the nearest mention, unless that follows a change of its own."""

@@ -17,6 +17,7 @@ from dbgtui.session.recording.state.copies import (
     first_copy,
     names_of_class,
 )
+from dbgtui.session.recording.state.exposure import has_new_class
 from dbgtui.session.recording.state.readings import Reading, items_at, members_at, oldest
 from dbgtui.session.recording.state.sources import Source
 from dbgtui.session.recording.state.table_changes import doubtful_since
@@ -66,6 +67,7 @@ class Writer:
             return f"<{birth.kind.name} #{birth.number}{f': {told}' if told else ''}>"
         if name := defined_name(birth, self._at):
             return f"<{'method' if value.kind is Kind.METHOD else birth.kind.name} {name}>"
+        self._rests_on(birth.place if has_new_class(birth, self._at.place) else None)
         members = members_at(self._at, reading, is_brief=True) if with_attributes else {}
         shown = itertools.islice(members.items(), _MOST_ATTRIBUTES)
         parts = [f" {name}={self.text(member, depth + 1)}" for name, member in shown]

@@ -251,3 +251,73 @@ async def test_each_question_that_has_no_answer_gets_its_own_reason(python, agen
         "total * 3": "no part of a line",
     }.items():
         assert reason in await agent.refused("why", path=path)
+
+
+async def test_a_jump_past_an_else_is_why_it_never_ran(python, agent):
+    source = """
+        def load(text):
+            try:
+                if not text:
+                    return None
+            except ValueError:
+                pass
+            else:
+                print("parsed")
+        load("")
+        for n in [0, 1]:
+            if n == 1:
+                break
+        else:
+            print("not found")
+        pass  # here
+    """
+    await python.launch(source, "here", record=True)
+    assert "· return None · went past it" in await agent("why", location="app.py:8")
+    reply = await agent("why", location="app.py:14")
+    assert "· break · went past it" in reply and "has an item (" not in reply
+
+
+async def test_a_failure_shows_its_operands_as_they_were_before_its_handler(python, agent):
+    source = """
+        def mean(values):
+            return sum(values) / len(values)
+        prices = []
+        try:
+            mean(prices)
+        except ZeroDivisionError:
+            prices.append(9)
+        pass  # here
+    """
+    await python.launch(source, "here", record=True)
+    assert "raised an exception, with values = []" in await agent("why", location="app.py:7")
+
+
+async def test_a_text_from_two_prints_leads_to_both(python, agent):
+    source = """
+        tens, ones = 1, 0
+        print("total", tens, end="")
+        print(ones)
+        pass  # here
+    """
+    await python.launch(source, "here", record=True)
+    reply = await agent("why", output="total 10")
+    assert re.findall("printed '(.*)'", reply) == ["total 1", "0"] and "ones = 0" in reply
+
+
+async def test_a_default_is_not_said_to_come_from_the_environment(python, agent):
+    source = """
+        import os
+        level, port = os.environ.get("NO_LEVEL", "0"), os.getenv("NO_PORT")
+        os.environ["MODE"] = "dev"
+        mode = os.environ["MODE"]
+        pass  # here
+    """
+    await python.launch(source, "here", record=True)
+    assert "the default, unless the environment's NO_LEVEL" in await agent("why", path="level")
+    assert "the environment has no NO_PORT" in await agent("why", path="port")
+    assert "setenv MODE=dev" in await agent("why", path="mode")
+
+
+async def test_an_item_that_filter_has_left_out(python, agent):
+    await python.launch("kept = list(filter(None, [0, 1]))\npass  # here", "here", record=True)
+    assert "was given it, and left it out" in await agent("why", path="0 in kept")

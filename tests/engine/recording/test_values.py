@@ -184,3 +184,50 @@ async def test_the_past_does_not_guess_at_the_value_of_an_enum(python):
     assert await python.agent("evaluate", expression="size == Size.SMALL") == "True"
     assert "would run code" in await python.agent.refused("evaluate", expression="size.value")
     assert "would take its code" in await python.agent.refused("evaluate", expression="size == 5")
+
+
+UNLIKE_THEIR_LOOKS = """
+import collections, decimal, enum
+first, second = (collections.OrderedDict.fromkeys(keys) for keys in ("ab", "ba"))
+queue, nan = collections.deque([1]), float("nan")
+nans = [nan]
+class Blind(str):
+    def __eq__(self, other): return self.lower() == other.lower()
+class Level(enum.IntEnum): LOW = 1
+class Headers(dict):
+    def __contains__(self, key): return dict.__contains__(self, key.lower())
+class Attributes(dict):
+    __getattr__, __setattr__ = dict.__getitem__, dict.__setitem__
+class Idle: ...
+class Busy: ...
+class Key:
+    def __init__(self, name, note): self.name, self.note = name, note
+    def __eq__(self, other): return self.name == other.name
+    def __hash__(self): return 1
+blind, level, headers, box, machine = Blind("AB"), Level.LOW, Headers(a=1), Attributes(), Idle()
+box.x = 2
+box["x"] = 3
+machine.__class__ = Busy
+decimal.getcontext().prec = 3
+rate = decimal.Decimal("1.10")
+by_key = {}
+by_key[Key("a", 1)] = 1
+by_key[Key("a", 2)] = 2
+pass"""
+
+
+async def test_the_past_agrees_with_the_live_program_or_says_that_it_cannot(python, agent):
+    await python.launch(UNLIKE_THEIR_LOOKS + "\npass  # here", "here", record=True)
+    sure = ["first == second", "queue == [1]"]
+    unsure = [
+        *("nan in nans", "blind == 'ab'", "level + 1", "'A' in headers", "box.x"),
+        *("rate * rate * rate", "len(by_key)"),
+    ]
+    truth = {expression: await agent.value(expression) for expression in (*sure, *unsure)}
+    await agent("step", back=True)
+    for expression, value in truth.items():
+        reply = await agent.call("evaluate", expression=expression)
+        is_declined = expression in unsure and (reply.is_error or "last seen" in reply.text)
+        assert (is_declined or reply.text == value) and "_Unique" not in reply.text, expression
+    assert "last seen" in await agent("evaluate", expression="machine")
+    assert "Only its class's code" in await agent.refused("why", path="'A' in headers")
