@@ -28,6 +28,7 @@ from dbgtui.session.recording.state.showing import defined_name
 from dbgtui.session.recording.state.side_doors import doors_named
 from dbgtui.session.recording.state.table_changes import doubtful_since
 from dbgtui.session.recording.state.table_summaries import summary_at
+from dbgtui.session.recording.state.uses import callee_of
 from dbgtui.session.recording.state.variables import mangled
 from dbgtui.session.recording.store.layout import Shape
 
@@ -268,9 +269,27 @@ class Expression:
         length = self._length(value)
         return bool(self._as_plain(value, node) if length is None else length)
 
+    def _has_known_text(self, value: Any) -> bool:
+        """Tell whether `str` gives for our copy of a value what it would give for the real one."""
+        plain, birth = self._as_plain(value, ast.Constant(None)), self._birth(value)
+        if not isinstance(plain, Collection) or isinstance(plain, str | bytes | range):
+            return not isinstance(plain, _Unique)
+        items = [*plain, *plain.values()] if isinstance(plain, dict) else plain
+        is_plain = birth is None or birth.kind.full_name.startswith("builtins:")
+        is_flat = all(isinstance(item, str | int | float | None) for item in items)
+        return is_plain and is_flat and not isinstance(plain, set | frozenset)
+
+    def _is_built_in(self, name: str) -> bool:
+        """Tell whether a name means Python's own function, which the program may have read too."""
+        reading = variable_at(self._at, name)
+        if reading is None or reading.value is None:
+            return reading is None
+        callee = callee_of(self._at.process, reading.value, None, self._at.place)
+        return callee.name == f"builtins:{name}"
+
     def _call(self, function: ast.expr, arguments: list[ast.expr], node: ast.expr) -> Any:
         match function:
-            case ast.Name(name) if name in _FUNCTIONS and not variable_at(self._at, name):
+            case ast.Name(name) if name in _FUNCTIONS and self._is_built_in(name):
                 given = list(map(self._value, arguments))
                 birth = self._birth(given[0]) if name == "len" and given else None
                 if birth and birth.shape == Shape.TABLE:
@@ -281,7 +300,10 @@ class Expression:
                     and (length := self._length(given[0])) is not None
                 ):
                     return length
-                result = _FUNCTIONS[name](*map(self._as_plain, given, arguments))
+                plain = list(map(self._as_plain, given, arguments))
+                if name == "str" and not all(map(self._has_known_text, given)):
+                    raise _needs_code(node)
+                result = _FUNCTIONS[name](*plain)
                 return self._in_any_context(result) if name in ("sum", "abs") else result
             case ast.Name(name) if name in MAKERS and name != "range":
                 return MAKERS[name](*map(self._plain, arguments))
@@ -334,7 +356,9 @@ def _calculate(sign: type, left: Any, right: Any) -> Any:
         size = counts[1] * (counts[0].bit_length() if sign is ast.Pow else 1)
     elif sign is ast.Mult and len(counts) == 1:
         size = counts[0] * sum(len(side) for side in (left, right) if isinstance(side, Sized))
-    if size > _LARGEST_RESULT or (sign is ast.Mod and isinstance(left, str | bytes)):
+    if sign is ast.Mod and isinstance(left, str | bytes):
+        raise EvaluationError("the past formats no text; ask for the values themselves")
+    if size > _LARGEST_RESULT:
         raise EvaluationError("that is too much to work out in the past")
     return _OPERATORS[sign](left, right)
 

@@ -50,7 +50,7 @@ class Failed:
 
     @property
     def statement(self) -> Event:
-        return self.event.call.statement_at(self.event.place) or self.event
+        return self.event.call.failed_at(self.event.place) or self.event
 
     @property
     def error(self) -> str:

@@ -16,7 +16,7 @@ from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.recording import Recording
 from dbgtui.session.recording.run.sites import Site
 from dbgtui.session.recording.run.tests import test_at
-from dbgtui.session.recording.state.showing import class_name_of, text_of
+from dbgtui.session.recording.state.showing import class_name_of, text_at, text_of
 
 _MOST_ROWS = 200
 _MOST_REPEATS = 4
@@ -234,8 +234,11 @@ def _describe(call: Call) -> str:
         outcome = " has no end in the recording" if call.may_have_lost_end else " has not returned"
     elif call.result and call.result.site.kind == "yield":
         outcome = f" last yielded {_brief(call.result)}"
+    elif call.result:  # A `finally` may have changed the result since its `return`.
+        result = text_at(Moment(call, call.span.stop), call.result.value)
+        outcome = f" → {clip(result, _LONGEST_VALUE)}"
     else:
-        outcome = f" → {_brief(call.result)}" if call.result else ""
+        outcome = ""
     listed = f"({arguments if call.entering else '…'})"
     return f"{'' if call.name == '<module>' else listed}{outcome}"
 

@@ -205,7 +205,7 @@ class Comparison:
             is_own = has_failed(call) and not (inner and has_failed(inner))
             if is_own and (kind := (where(call.function), error_name(call))) not in usual:
                 usual.add(kind)
-                run = call.statement_at(error.place) or error
+                run = call.failed_at(error.place) or error
                 yield Difference(run, f"raised {short(text_of(error))}")
 
 

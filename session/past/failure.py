@@ -143,7 +143,7 @@ class Failure:
             handlers = effect.calls_served() if effect.kind == "request" else ()
             if error := next((call.error for call in handlers if call.error), None):
                 raised = raising_of(error)
-                statement = raised.call.statement_at(raised.place) or raised
+                statement = raised.call.failed_at(raised.place) or raised
                 rows.of(
                     statement, f"raised {self._teller.text(Moment.after(raised), raised.value)}", 2
                 )

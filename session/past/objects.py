@@ -19,7 +19,7 @@ from dbgtui.session.recording.state.uses import Use
 
 _MOST_MENTIONS = 20_000
 _WRITES_AT_EACH_END = 50
-_KEEPING_METHODS = ("append", "appendleft", "add", "insert", "setdefault", "put", "heappush")
+_KEEPING_METHODS = ("append", "appendleft", "add", "insert", "setdefault", "put", "update")
 
 Told = tuple[Event, str]
 
@@ -90,13 +90,25 @@ def _keeper_named(site: Site) -> str:
         )
     if site.kind == "store" or (user and user.kind == "store" and not label):
         return (site if site.kind == "store" else user or site).text
-    if user and user.kind == "display":
-        return f"the new {user.name}"
+    if user and user.kind in ("display", "comprehension") and label != "iterable":
+        return _filled_from(user) or f"the new {user.name or user.style}"
+    if user and user.name == "heappush" and label != "callee" and (heap := user.operand("")):
+        return heap.text
     callee = (
         user.operand("callee")
         if user and user.name in _KEEPING_METHODS and label != "callee"
         else None
     )
+    owner = callee and callee.operand("owner")
+    return owner.text if owner else ""
+
+
+def _filled_from(display: Site) -> str:
+    """Name the container that takes a display's items at once, as in `rows += [row]`."""
+    user, _ = display.consumer
+    if user and user.kind == "update":
+        return user.operands[0][1].text
+    callee = user.operand("callee") if user and user.name in ("extend", "update") else None
     owner = callee and callee.operand("owner")
     return owner.text if owner else ""
 

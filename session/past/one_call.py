@@ -9,7 +9,6 @@ from dbgtui.session.past.calls import row_of
 from dbgtui.session.past.rows import Rows, short
 from dbgtui.session.past.tree import MOST_ROWS
 from dbgtui.session.recording.flow.conditions import decision_at, following
-from dbgtui.session.recording.flow.omissions import CHANGERS
 from dbgtui.session.recording.run.blocks import Statement, statement_of
 from dbgtui.session.recording.run.events import Call, Event, Moment, events_in
 from dbgtui.session.recording.run.recording import Recording
@@ -18,12 +17,17 @@ from dbgtui.session.recording.run.values import Value
 from dbgtui.session.recording.state.copies import copy_of
 from dbgtui.session.recording.state.heap import source_written_by
 from dbgtui.session.recording.state.showing import text_at
+from dbgtui.session.recording.state.side_doors import CHANGING_METHODS
 from dbgtui.session.recording.state.uses import Use
 
 _MOST_EFFECTS = 8
 _MOST_CALLEES = 2
 _RUNS_OF_AN_EFFECT = 50
 _LONGEST_VALUE = 60
+_CHANGING_FUNCTIONS = (
+    *("heappush", "heappop", "heapify", "heapreplace", "heappushpop", "insort", "shuffle"),
+    *("setattr", "delattr", "__setattr__"),
+)
 
 
 def tell_call(recording: Recording, call: Call, rows: Rows) -> None:
@@ -121,13 +125,12 @@ def changes_outside(recording: Recording, call: Call) -> Iterator[tuple[Event, s
     """Yield each line's last change to something that was there before the call."""
     process = call.process
     for site in recording.counts(process, call.span):
-        own = site if site.kind in ("write", "store", "remove") else site.expression
-        is_global = own.kind == "write" and own.scope.style == "module" and call.name != "<module>"
-        if not (
-            is_global
-            or own.kind in ("store", "remove", "update")
-            or (own.kind == "call" and own.name in CHANGERS)
-        ):
+        is_global = (
+            site.kind == "write" and site.scope.style == "module" and call.name != "<module>"
+        )
+        own = site if is_global or site.kind in ("store", "remove") else site.expression
+        is_changing = own.kind == "call" and own.name in (*CHANGING_METHODS, *_CHANGING_FUNCTIONS)
+        if not (is_global or is_changing or own.kind in ("store", "remove", "update")):
             continue
         for event in itertools.islice(events_in(process, [site], call.span), _RUNS_OF_AN_EFFECT):
             if not _is_under(event, call):
@@ -142,9 +145,17 @@ def changes_outside(recording: Recording, call: Call) -> Iterator[tuple[Event, s
 
 
 def _changed_by(use: Use) -> Value | None:
-    if use.site.kind == "call":
+    if use.site.kind == "update":
+        old = use.operands[0][1].value
+        return old if old and old.is_same(use.value) else None
+    if use.site.kind != "call":
+        target = use.operand("owner")
+    elif use.callee.function:
+        return None  # A recorded callee's own lines tell what it has changed.
+    elif use.callee.receiver and not use.callee.is_unbound:
         return use.callee.receiver
-    target = use.operands[0][1] if use.site.kind == "update" else use.operand("owner")
+    else:
+        target = use.operand("")
     return target and target.value
 
 

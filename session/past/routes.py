@@ -9,8 +9,8 @@ from dbgtui.session.base.model import Move
 from dbgtui.session.past.absences import no_code_at
 from dbgtui.session.past.calls import has_failed, is_called, is_failure, outermost_calls
 from dbgtui.session.recording.flow.paths import find_path
-from dbgtui.session.recording.flow.writes import changes_in_place, writes_to
-from dbgtui.session.recording.run.events import Event, Moment, raising_of
+from dbgtui.session.recording.flow.writes import Write, changes_in_place, writes_to
+from dbgtui.session.recording.run.events import Call, Event, Moment, raising_of
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.recording import MOST_OUTERMOST_CALLS, Recording, places_in
 from dbgtui.session.recording.run.sites import STATEMENTS, Site
@@ -46,10 +46,22 @@ def first_or_last(recording: Recording, backward: bool) -> Event | None:
 
 
 def last_failure(recording: Recording) -> Event | None:
-    """Return where the last exception to leave the user's code altogether was raised."""
-    roots = itertools.islice(outermost_calls(recording, backward=True), MOST_OUTERMOST_CALLS)
-    error = next((call.error for call in roots if is_failure(call)), None)
+    """Return where the exception was raised that has ended the script, or else the last one that
+    has left the user's code altogether."""
+    first = recording.first_process
+    script = next(recording.outermost_calls(first, backward=False), None) if first else None
+    if script and script.error and script.function.file.module == "__main__" and is_failure(script):
+        return raising_of(script.error)
+    # A call that has begun early may have failed late, so both orders are searched.
+    roots = outermost_calls(recording, backward=True)
+    left = (error.call for error in recording.failures(recording.span, backward=True))
+    lasts = (_last_to_fail(itertools.islice(it, MOST_OUTERMOST_CALLS)) for it in (roots, left))
+    error = max(filter(None, lasts), key=lambda error: error.position, default=None)
     return error and raising_of(error)
+
+
+def _last_to_fail(latest_first: Iterable[Call]) -> Event | None:
+    return next((it.error for it in latest_first if it.caller is None and is_failure(it)), None)
 
 
 def sites_at(process: Process, location: Location) -> list[Site]:
@@ -99,13 +111,32 @@ def _statements_at(process: Process, place: Line) -> Iterable[Site]:
 def _writes(path: str, at: Moment | None, positions: range, backward: bool) -> Iterator[Event]:
     if at is None:
         raise DebugError(f"The recording has no {path} here; choose a frame that has it.")
-    found, span = find_path(at, path), places_in(at.process, positions)
-    log = at.process.log
-    held = next(writes_to(found.place, range(at.place), backward=True), None)
-    replaced = next(writes_to(found.place, range(at.place, log.end), backward=False), None)
-    start, end = held.event.place if held else 0, replaced.event.place if replaced else log.end
-    life = range(max(span.start, start), min(span.stop, end))
-    in_place = changes_in_place(at.process, held and held.value, life)
-    streams = writes_to(found.place, span, backward), reversed(in_place) if backward else in_place
-    merged = heapq.merge(*streams, key=lambda write: write.event.place, reverse=backward)
-    return (write.event for write in merged if write.event.place in span)
+    place, span = find_path(at, path).place, places_in(at.process, positions)
+    held = list(itertools.islice(writes_to(place, range(span.start), backward=True), 1))
+    own = writes_to(place, span, backward)
+    if backward:
+        every = _with_changes_backward(itertools.chain(own, held), span)
+    else:
+        every = _with_changes(itertools.chain(held, own), span)
+    return (write.event for write in every if write.event.place in span)
+
+
+def _with_changes(writes: Iterable[Write], span: range) -> Iterator[Write]:
+    for write, later in itertools.pairwise(itertools.chain(writes, [None])):
+        if write:
+            yield write
+            yield from _changes_after(write, span.start, later.event.place if later else span.stop)
+
+
+def _with_changes_backward(writes: Iterable[Write], span: range) -> Iterator[Write]:
+    end = span.stop
+    for write in writes:
+        yield from reversed(_changes_after(write, span.start, end))
+        yield write
+        end = write.event.place
+
+
+def _changes_after(write: Write, start: int, end: int) -> list[Write]:
+    """Return the changes in place to what a write has stored, until it was replaced."""
+    event = write.event
+    return changes_in_place(event.process, write.value, range(max(start, event.place + 1), end))

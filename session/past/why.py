@@ -181,7 +181,10 @@ class Why:
         if next(events_in(process, [function], span), None):
             self.rows.note(f"{function.name} has begun, and has not got there", depth)
             return
-        self.rows.note(f"{function.name} was never called{self._during}", depth)
+        never = "was never called"
+        if "suspends" in function.facts:  # A call makes only a coroutine or a generator.
+            never += f", or never {'awaited' if 'is_async' in function.facts else 'iterated'}"
+        self.rows.note(f"{function.name} {never}{self._during}", depth)
         definition = function.linked("definition")
         if definition and not next(events_in(process, [definition.statement], span), None):
             self._of_callers(process, [definition], span, depth, seen, "defines it")

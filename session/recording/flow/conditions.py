@@ -13,6 +13,7 @@ from dbgtui.session.recording.run.blocks import Statement, statement_of
 from dbgtui.session.recording.run.events import Call, Event, events_in, raising_of
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.sites import Site
+from dbgtui.session.recording.state.copies import copy_of
 
 _MOST_EXAMINED = 400
 _RAISED = "raised an exception"
@@ -50,11 +51,12 @@ def decision_at(run: Event, avoided: Statement | None = None) -> Decision:
     own, after = statement_of(run.site), following(run)
     taken = after and statement_of(after.site)
     is_inside = own is not None and taken is not None and taken.parent is own
+    is_caught = taken and taken.clause == "except" and not taken.earlier and not is_inside
     if _runs_into_gap(run, after):
         outcome = _DROPPED
-    elif after is None and (run.call.end is None or run.call.error):
-        outcome = _RAISED if run.call.error else "is under way"
-    elif taken and taken.clause == "except" and not taken.earlier and not is_inside:
+    elif after is None and run.call.end is None:
+        outcome = "is under way"
+    elif (is_caught or (after is None and run.call.error)) and _failed_after(run) == run:
         outcome = _RAISED
     elif own and own.keyword == "match":
         outcome = f"led to line {after.site.line}" if after and is_inside else "matched no case"
@@ -92,16 +94,30 @@ def _failure_caught(call: Call, catcher: Statement, before: Event) -> Decision |
     return None
 
 
-def _raising_in(run: Event) -> Decision:
-    """Return the statement that raised, which may be in a call that `run` has made."""
-    if _runs_into_gap(run, after := following(run)):
-        return Decision(run, _DROPPED)
+def _failed_after(last: Event) -> Event:
+    """Return the statement that has failed, given the last one to run before the exception."""
+    after = following(last)
+    return last.call.failed_at((after.place if after else last.call.span.stop) - 1) or last
+
+
+def _raising_in(last: Event) -> Decision:
+    """Return the statement that raised, which may be in a call that the failed one has made."""
+    if _runs_into_gap(last, following(last)):
+        return Decision(last, _DROPPED)
+    run = _failed_after(last)
+    # A `with` fails after its body, and any other statement before the next.
+    after = following(last if "last_line" in run.site.facts else run)
     span = range(run.place, after.place if after else run.call.span.stop)
     callee = next(run.call.callees(span, backward=True), None)
-    if callee and callee.error:
-        first = raising_of(callee.error)
-        run = first.call.statement_at(first.place) or run
-    return Decision(run, _RAISED)
+    error = raising_of(callee.error) if callee and callee.error else None
+    if error is None and run.call.error and _is_closing(run.call.error):
+        return Decision(run, "was never resumed, since its generator was closed or dropped")
+    return Decision((error and error.call.failed_at(error.place)) or run, _RAISED)
+
+
+def _is_closing(error: Event) -> bool:
+    birth = copy_of(error.process, error.value, error.place)
+    return birth is not None and birth.kind.full_name == "builtins:GeneratorExit"
 
 
 def turnings(
@@ -159,8 +175,8 @@ def _raised_before(wanted: Statement, catcher: Statement, handling: Event) -> It
     before = next(call.statements(range(handling.place), backward=True), None)
     began = call.last([catcher.site], handling.place)
     if before and not call.last_of(wanted.site, handling.place, began.place if began else 0):
-        raising = _raising_in(before)
-        yield Decision(before, _RAISED, forced_by=raising if raising.event != before else None)
+        failed, raising = _failed_after(before), _raising_in(before)
+        yield Decision(failed, _RAISED, forced_by=raising if raising.event != failed else None)
 
 
 def _has_had_a_round(run: Event, first: Statement) -> bool:
@@ -192,7 +208,9 @@ def closest_approach(wanted: Statement, process: Process, span: range) -> list[D
         )
     ]
     last = next(events_in(process, [reached.site], span))
-    return nearest or [_end_of_the_way(last, reached, wanted, span)]
+    # A test that raises is met twice, as a fork and by way of its handler.
+    distinct = list({turning.event: turning for turning in nearest}.values())
+    return distinct or [_end_of_the_way(last, reached, wanted, span)]
 
 
 def _end_of_the_way(run: Event, reached: Statement, wanted: Statement, span: range) -> Decision:

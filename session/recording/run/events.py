@@ -4,13 +4,14 @@ An event is an entry together with the call that logged it. A place is an entry'
 process, and a position is its number in the whole run.
 """
 
+import itertools
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import final
 
 from dbgtui.session.recording.run.process import Process
-from dbgtui.session.recording.run.sites import RESULTS, Site
+from dbgtui.session.recording.run.sites import RESULTS, STATEMENTS, Site
 from dbgtui.session.recording.run.values import Value
 from dbgtui.session.recording.store.layout import (
     ALL_TAGS,
@@ -24,6 +25,8 @@ from dbgtui.session.recording.store.layout import (
     Tag,
 )
 from dbgtui.session.recording.store.log import Query
+
+_MOST_MANAGERS = 100
 
 
 @final
@@ -250,6 +253,28 @@ class Call:
         """Return the start of the statement that is under way at a place."""
         return next(self.statements(range(place + 1), backward=True), None)
 
+    def failed_at(self, place: int) -> Event | None:
+        """Return the statement that is under way at a place, or at which its exception came up.
+
+        The two differ after a `finally` block, and if a `with`'s exit has raised.
+        """
+        last = self.statement_at(place)
+        noted = last and self.last_of(Fixed.RAISED_AT, place + 1, last.place)
+        if last is None or noted is None or last.site.is_on_line(noted.entry.payload):
+            return last
+        sites = [site for site in self.sites(*STATEMENTS) if site.is_on_line(noted.entry.payload)]
+        return (self.last(sites, place) if sites else None) or last
+
+    def exited_by(self, exit: "Call") -> Event | None:
+        """Return the `with` statement that has called an `__exit__`, if one of this call's has."""
+        manager = next((parameter.value for parameter in exit.parameters), None)
+        withs = (it for it in self.sites("statement") if "last_line" in it.facts)
+        given = (site.entry_site for it in withs for _, site in it.operands if site.entry_site)
+        found = self.events(list(given), range(exit.start), backward=True)
+        nearest = itertools.islice(found, _MOST_MANAGERS)
+        own = next((it for it in nearest if manager and manager.is_same(it.value)), None)
+        return own and self.statement_at(own.place)
+
     def sites(self, *kinds: str) -> list[Site]:
         return [site for site in self.function.file.sites_in(self.function) if site.kind in kinds]
 
@@ -318,6 +343,8 @@ class Moment:
     place: int
     idle_since: int | None = field(default=None, compare=False)
     """The call has logged nothing since this place, which spares a deep stack long searches."""
+    exiting: Event | None = field(default=None, compare=False)
+    """The call is back at this `with` statement, whose exit is under way."""
 
     @classmethod
     def after(cls, event: Event) -> "Moment":
@@ -335,7 +362,7 @@ class Moment:
 
     @property
     def statement(self) -> Event | None:
-        return self.call.statement_at((self.idle_since or self.place) - 1)
+        return self.exiting or self.call.failed_at((self.idle_since or self.place) - 1)
 
     @property
     def thread(self) -> int:
@@ -352,6 +379,9 @@ class Moment:
     def caller(self) -> "Moment | None":
         """Return the caller's frame at the same place."""
         link = self.call.link_at(self.place - 1) if self.call.suspends else self.call.link
-        if link.caller is None or not self.call.suspends:
-            return link.caller and Moment(link.caller, self.place, link.place)
-        return Moment(link.caller, self.place) if self.place - 1 in link.caller.span else None
+        caller, suspends = link.caller, self.call.suspends
+        if caller is None or (suspends and self.place - 1 not in caller.span):
+            return None
+        is_exit = self.call.name.endswith(("__exit__", "__aexit__"))
+        exiting = caller.exited_by(self.call) if is_exit else None
+        return Moment(caller, self.place, None if suspends else link.place, exiting)

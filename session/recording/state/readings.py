@@ -64,7 +64,7 @@ def names_in(function: Site) -> list[str]:
             and site.scope.enclosing
         ):
             names[site.name] = None
-    return [name for name in names if name.isidentifier()]
+    return [name for name in names if name.isidentifier() and name != "__class__"]
 
 
 def variable_at(at: Moment, name: str, scope: Site | None = None) -> Reading | None:
@@ -78,7 +78,8 @@ def variable_at(at: Moment, name: str, scope: Site | None = None) -> Reading | N
     is_own = variable.owner == at.call and not variable.is_captured
     source = source_of_variable(variable, (is_own and at.idle_since) or at.place)
     write = source and source.write
-    read = variable.last_read(range(write.place + 1 if write else 0, at.place))
+    since = write or variable.last_write(at.place)  # A deletion has no source.
+    read = variable.last_read(range(since.place + 1 if since else 0, at.place))
     if read and read.value and (source is None or contradicts(read.value, source.value)):
         return Reading(read.value, read.place)
     if source is None or write is None or _has_left_handler(write, at):

@@ -321,3 +321,53 @@ async def test_a_default_is_not_said_to_come_from_the_environment(python, agent)
 async def test_an_item_that_filter_has_left_out(python, agent):
     await python.launch("kept = list(filter(None, [0, 1]))\npass  # here", "here", record=True)
     assert "was given it, and left it out" in await agent("why", path="0 in kept")
+
+
+async def test_a_call_lists_every_way_in_which_it_has_changed_its_arguments(python, agent):
+    source = """
+        import heapq
+        def fill(rows, seen, heap, box, count):
+            rows += [7]
+            seen |= {4}
+            heapq.heappush(heap, 1)
+            setattr(box, "is_full", True)
+            count += 1
+            pass  # here
+        class Box: ...
+        fill([], set(), [], Box(), 0)
+    """
+    await python.launch(source, "here", record=True)
+    position = re.search(r"@\d+(?= fill)", await agent("calls", function="fill"))[0]
+    outside = (await agent("calls", at=position)).partition("it changed outside itself:")[2]
+    assert re.findall(r"app.py:(\d+)", outside) == ["3", "4", "5", "6"]
+
+
+async def test_an_object_is_held_by_what_was_filled_with_it(python, agent):
+    source = """
+        class Row: ...
+        row, first, second, third = Row(), [], [], {}
+        first += [row]
+        second.extend([row])
+        third.update(k=row)
+        pass  # here
+    """
+    await python.launch(source, "here", record=True)
+    number = re.search(r"#\d+", await agent("why", path="row"))[0]
+    held = (await agent("history", name=number)).partition("held by:")[2]
+    assert re.findall(r"(?m)· (\w+)$", held) == ["first", "second", "third"]
+
+
+async def test_a_coroutine_that_never_began_and_a_generator_that_was_dropped(python, agent):
+    source = """
+        async def save():
+            print("saved")
+        def pages():
+            yield 1
+            print("more")
+        save().close()
+        next(pages())
+        pass  # here
+    """
+    await python.launch(source, "here", record=True)
+    assert "or never awaited" in await agent("why", location="app.py:2")
+    assert "· yield 1 · was never resumed" in await agent("why", location="app.py:5")

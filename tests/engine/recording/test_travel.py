@@ -168,3 +168,17 @@ async def test_running_back_to_an_exception_of_one_type(python, agent):
     await agent("set_breakpoint", location="exception:LookupError")
     await agent("continue", back=True)
     assert "KeyError" in await agent.value("kind")
+
+
+async def test_a_watch_meets_the_changes_to_every_list_that_a_name_has_held(python, agent):
+    source = """
+        items = []
+        items.append(1)
+        items = [9]
+        items.append(2)
+        pass  # here
+    """
+    await python.launch(source, "here", record=True)
+    for is_back, lines in ((True, [4, 3, 2, 1]), (False, [2, 3, 4])):
+        replies = [await agent("continue", back=is_back, to="watch:items") for _ in lines]
+        assert [int(re.search(r"app.py:(\d+)", reply)[1]) for reply in replies] == lines

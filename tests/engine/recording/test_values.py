@@ -231,3 +231,31 @@ async def test_the_past_agrees_with_the_live_program_or_says_that_it_cannot(pyth
         assert (is_declined or reply.text == value) and "_Unique" not in reply.text, expression
     assert "last seen" in await agent("evaluate", expression="machine")
     assert "Only its class's code" in await agent.refused("why", path="'A' in headers")
+
+
+async def test_built_in_functions_work_in_the_past_whatever_the_program_has_used(python, agent):
+    source = """
+import collections, enum
+class Level(enum.IntEnum): LOW = 1
+rows, level, groups = [1, 2], Level.LOW, collections.defaultdict(int)
+used = len(rows), str(rows), min(rows), int("1")
+def max(rows): return 0"""
+    await in_the_past(python, source)
+    assert await agent.value("len(rows), str(rows), min(rows), int('3')") == "(2, '[1, 2]', 1, 3)"
+    for expression in ("max(rows)", "str(level)", "str(groups)"):
+        assert "would run code" in await agent.refused("evaluate", expression=expression)
+
+
+async def test_a_deleted_variable_of_a_closure_is_gone(python, agent):
+    source = """
+def outer():
+    rate = 1
+    def inner(): return rate
+    inner()
+    del rate
+    pass
+    pass  # here
+outer()"""
+    await python.launch(source, "here", record=True)
+    await agent("step", back=True)
+    assert "rate" not in await agent("variables")

@@ -24,7 +24,7 @@ from types import (
 )
 from typing import Any
 
-from ..base.names import full_name, name_of
+from ..base.names import full_name, module_of, name_of
 from ..base.wire import encode
 from ..values.members import class_members
 from . import layout
@@ -160,7 +160,13 @@ def label_of(definition: Any) -> int | str:
     if issubclass(type(definition), ModuleType):
         members = vars(ModuleType)["__dict__"].__get__(definition) or {}
         return _text(dict.get(members, "__name__"))
-    return encode(_facts_of(definition)).decode()
+    try:
+        return encode(_facts_of(definition)).decode()
+    except RecursionError:
+        if sys.version_info < (3, 10):
+            raise  # Before 3.10, Python aborts a program that recurses on after this error.
+        # RecursionError's own class is first seen with hardly any room on the stack.
+        return encode({"module": module_of(definition), "name": name_of(definition)}).decode()
 
 
 def _text(value: object) -> str:

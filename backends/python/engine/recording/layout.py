@@ -17,6 +17,9 @@ EFFECT, EFFECT_DETAIL, SERVING = range(22, 25)
 """A SERVING entry's payload has a request's number, and above it that of a call made for it."""
 PATCHED = 25
 """A PATCHED entry has the name of an attribute that mock or pytest is about to set or restore."""
+RAISED_AT = 26
+"""A RAISED_AT entry has the line at which an exception came up in the call that it now leaves or
+is handled in. A `finally` block may have run since, or a `with`'s exit may have raised it."""
 FIRST_SITE = 32
 MOST_SITES = 1 << 24
 
@@ -35,7 +38,7 @@ IS_KEPT, IS_CUT = 0x40, 0x80
 has changed before the statement that is under way. IS_CUT says that the copy is incomplete."""
 
 # An operation says what a probe does.
-VALUES, ENTER, RETURN, END, RAISE, GO_ON, GENERATE = range(7)
+VALUES, ENTER, RETURN, END, RAISE, GO_ON, GENERATE, CATCH = range(8)
 
 # The rewriter describes each probe by these 4-byte numbers, and then a site and flags for each of
 # its values. Unless THEN is zero, it is a word to log last, which starts a statement or a round.

@@ -19,7 +19,7 @@
 #include <time.h>
 
 static struct {
-    PyObject *f_code, *dict, *self, *closure;
+    PyObject *f_code, *dict, *self, *closure, *tb_frame, *tb_lineno;
 } names;
 
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
@@ -360,6 +360,23 @@ static void log_go_on(PyObject *frame)
     }
 }
 
+/* Log the line at which the exception that is being handled came up in a frame. */
+static void log_raising_line(const Call *call, PyObject *frame)
+{
+    PyObject *kind, *error, *traceback;
+    PyErr_GetExcInfo(&kind, &error, &traceback);
+    int is_own = traceback && borrowed(traceback, names.tb_frame) == frame;
+    PyObject *number = is_own ? PyObject_GetAttr(traceback, names.tb_lineno) : NULL;
+    long line = number && PyLong_CheckExact(number) ? PyLong_AsLong(number) : 0;
+    PyErr_Clear();
+    if (line > 0)
+        write_entry(L_RAISED_AT, L_INT, call->number, (uint64_t)line);
+    Py_XDECREF(number);
+    Py_XDECREF(kind);
+    Py_XDECREF(error);
+    Py_XDECREF(traceback);
+}
+
 static void log_raise(Look *look, Call *call)
 {
     PyObject *kind, *error, *traceback;
@@ -396,6 +413,8 @@ static PyObject *run_rarer(const Probe *probe, PyObject *given)
     else if (probe->operation == L_GENERATE)
         log_generate(&look, probe, call, given);
     else
+        log_raising_line(call, frame);
+    if (probe->operation == L_RAISE)
         log_raise(&look, call);
     PyObject *result = log_values(probe, call, given, 1, count_of(probe));
     if (!pass_on_signal(&look))
@@ -667,6 +686,8 @@ PyMODINIT_FUNC PyInit_probes(void)
     names.dict = PyUnicode_InternFromString("__dict__");
     names.self = PyUnicode_InternFromString("__self__");
     names.closure = PyUnicode_InternFromString("__closure__");
+    names.tb_frame = PyUnicode_InternFromString("tb_frame");
+    names.tb_lineno = PyUnicode_InternFromString("tb_lineno");
     probe_type = PyErr_Occurred() ? NULL : PyType_FromSpec(&probe_spec);
     PyObject *module = probe_type ? PyModule_Create(&definition) : NULL;
     PyObject *sample = module ? PyObject_GetAttrString(module, definition.m_methods->ml_name) : NULL;

@@ -15,6 +15,7 @@ from .nodes import (
     LINE_ZERO,
     NOWHERE,
     Place,
+    constant,
     first_to_run,
     new,
     or_nowhere,
@@ -22,7 +23,7 @@ from .nodes import (
     statement_of,
 )
 from .scopes import CLASS, FUNCTION, MODULE, Scope, scopes_of
-from .sites import Sites
+from .sites import Logged, Sites
 
 _WITHOUT_CODE = ("Global", "Nonlocal")
 _IMPORTS = ("Import", "ImportFrom")
@@ -50,6 +51,8 @@ class Statements(Functions):
         self._handlers = 0
         """This many `try` statements could catch an exception that is raised here."""
         self._has_late_end = False
+        self._may_cancel_result = False
+        """A `with` or a `finally` could still cancel a value that has been logged as returned."""
 
     def body_of(self, node: Any) -> None:
         """Rewrite the body of a module, a class or a function to log its start and its end."""
@@ -66,6 +69,7 @@ class Statements(Functions):
         start = NOWHERE if sys.version_info[:2] == (3, 10) and style != MODULE else LINE_ZERO
         enter = [statement_of(self.entering(node, or_nowhere(start, first), mode))]
         body = self._block(node.body[kept:], None, enter) or [new("Pass", first)]
+        body += self._returning_none(_head_of(node), NOWHERE) if style == FUNCTION else []
         ending = [sites.statement(layout.END, NOWHERE)]
         if style == CLASS:  # Inside `try`, a class's annotations would count as conditional.
             body += ending
@@ -167,11 +171,22 @@ class Statements(Functions):
     def _return(self, node: Any, *_: object) -> list[Any]:
         self._has_late_end |= bool(self._cleanups)
         if node.value is None:  # An asynchronous generator may not return a value.
-            return [node] if self._cleanups else [self.sites.statement(layout.END, node), node]
+            ending = [] if self._cleanups else [self.sites.statement(layout.END, node)]
+            return [*self._returning_none(node, node), *ending, node]
+        self._may_cancel_result |= bool(self._cleanups)
         value = self.open(node.value, layout.IS_RESULT)
         site = self.sites.add("return", node, "", [("", value.site)])
         node.value = self.close_as(value, site, VALUES if self._cleanups else layout.RETURN)
         return [node]
+
+    def _returning_none(self, span: Any, like: Any) -> list[Any]:
+        """Log a result of None, if an earlier `return` would otherwise pass for the result."""
+        if not self._may_cancel_result:
+            return []
+        site = self.sites.add(
+            "return", span, "", [("", self.sites.add("constant", span, value=None))]
+        )
+        return [self.sites.statement(VALUES, like, [Logged(constant(None, like), site)])]
 
     def _continue(self, node: Any, *_: object) -> list[Any]:
         if self._loop is None:
@@ -265,7 +280,8 @@ class Statements(Functions):
                 )
                 found = self.read_back(handler.name, site, like)
             body = self._block_in(loop, handler.body, branch)
-            handler.body = [*resumed(), *self.logging(found, like), *body]
+            catch = self.sites.statement(layout.CATCH, NOWHERE)
+            handler.body = [*resumed(), catch, *self.logging(found, like), *body]
         self._cleanups -= bool(node.finalbody)
         node.finalbody = node.finalbody and resumed() + self._block(node.finalbody, branch)
         return [node]

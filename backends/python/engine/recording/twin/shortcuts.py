@@ -70,6 +70,14 @@ class _GoOn(Probe):
         return values[0] if values else None
 
 
+class _Catch(Probe):
+    __slots__ = ()
+
+    def __getitem__(self, values: Any) -> None:
+        if call := _running.get(id(_getframe(1))):
+            writer.guarded(writer.log_raising_line, call, None, None)
+
+
 class _Raise(Probe):
     """The probe for an exception that leaves a call. A RecursionError may have been raised inside a
     probe, whose frames are then cut from the traceback."""
@@ -244,6 +252,7 @@ _CLASSES: dict[int, type[Probe]] = {
     layout.ENTER: _Enter,
     layout.END: _End,
     layout.RAISE: _Raise,
+    layout.CATCH: _Catch,
     layout.GO_ON: _GoOn,
     layout.GENERATE: _Generate,
 }

@@ -162,7 +162,12 @@ class Values:
         if use.is_result if depth else use.says_if_handed:
             known.is_handed = use.is_result
         if site:
-            self._copy(value, known, site, layout.IS_KEPT if is_kept else 0, use, length, depth)
+            try:
+                self._copy(value, known, site, layout.IS_KEPT if is_kept else 0, use, length, depth)
+            except BaseException:  # The stack is full, or a signal's handler has raised.
+                if site == BIRTH:
+                    self.objects.pop(id(value), None)  # Its next sighting is to be its birth.
+                raise
         if use.is_lent and kind.is_changeable:
             known.is_lent, known.holders, known.lent_in = True, holders, self.statement
         elif use.is_argument:
