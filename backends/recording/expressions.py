@@ -1,27 +1,30 @@
 """Working out a Python expression from recorded values. None of the program's code is run."""
 
 import ast
-import contextlib
 import decimal
+import enum
 import math
 import operator
-import re
-from collections import OrderedDict, deque
 from collections.abc import Callable, Collection, Sized
 from typing import Any
 
-from dbgtui.backends.recording.everyday import MAKERS, rebuilt
+from dbgtui.backends.recording.enums import enum_named
+from dbgtui.backends.recording.everyday import MAKERS
+from dbgtui.backends.recording.rebuilding import CONTAINER_MAKERS, METHODS, Rebuilder, Unique
 from dbgtui.session.base.errors import EvaluationError
 from dbgtui.session.recording.run.events import Moment
 from dbgtui.session.recording.run.values import Kind, Value
-from dbgtui.session.recording.state.copies import CONTAINERS, SEQUENCES, Copy, copy_of, key_of
+from dbgtui.session.recording.state.copies import (
+    SEQUENCES,
+    Copy,
+    key_of,
+)
 from dbgtui.session.recording.state.readings import (
     Reading,
     item_at,
     items_at,
     may_be_computed,
     member_at,
-    oldest,
     variable_at,
 )
 from dbgtui.session.recording.state.showing import defined_name
@@ -33,6 +36,7 @@ from dbgtui.session.recording.state.variables import mangled
 from dbgtui.session.recording.store.layout import Shape
 
 _LARGEST_RESULT = 100_000
+_MOST_UNLIKE_KEYS = 1_000
 _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Div: operator.truediv,
     ast.FloorDiv: operator.floordiv, ast.Mod: operator.mod, ast.Pow: operator.pow,
@@ -44,19 +48,15 @@ _OPERATORS: dict[type, Callable[..., Any]] = {
 }  # fmt: skip
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
     function.__name__: function
-    for function in (abs, all, any, bool, float, int, len, max, min, sorted, str, sum)
+    for function in (
+        *(abs, all, any, bool, float, int, len, max, min, round, sorted, str, sum),
+        *(dict, frozenset, list, set, tuple),
+    )
 }
-_METHODS = re.compile(r"is\w+|(starts|ends)with|lower|upper|[lr]?strip|split|find|count|index|get")
-_PLAIN_SUBCLASS = re.compile(r"class \w+\((str|bytes|int|float)\)")
-_OWN_BEHAVIOUR = re.compile(rf"__(?!new|init|repr)\w+|{_METHODS.pattern}")
 _CONTAINERS: dict[str, type] = {kind.__name__: kind for kind in (list, tuple, set, frozenset)}
-_MAKERS: dict[Shape, type] = {
-    Shape.LIST: list, Shape.DEQUE: deque, Shape.TUPLE: tuple, Shape.DICT: dict, Shape.SET: set,
-    Shape.FROZENSET: frozenset,
-}  # fmt: skip
 
 
-class Expression:
+class Expression(Rebuilder):
     """An expression, worked out at a moment.
 
     Its methods return a `Reading` for a recorded value, and a plain Python value for a computed
@@ -64,9 +64,7 @@ class Expression:
     """
 
     def __init__(self, text: str, at: Moment) -> None:
-        self._at = at
-        self.seen: int | None = None
-        """`seen` is the oldest place that a doubtful operand dates from, or None if none is."""
+        super().__init__(at)
         try:
             self.result = self._value(ast.parse(text.strip(), mode="eval").body)
         except SyntaxError as error:
@@ -74,7 +72,7 @@ class Expression:
                 f"SyntaxError: {error.msg}; the past takes an expression, and cannot be changed"
             ) from None
         except (ArithmeticError, LookupError, TypeError, ValueError, RecursionError) as error:
-            if _Unique.__name__ in str(error):  # The real object may well have that operator.
+            if Unique.__name__ in str(error):  # The real object may well have that operator.
                 raise _needs_code(ast.Name(text.strip())) from None
             raise EvaluationError(f"{type(error).__name__}: {error}") from None
 
@@ -93,6 +91,9 @@ class Expression:
                 return self._item(self._value(owner), self._value(key), node)
             case ast.Tuple(items) | ast.List(items) | ast.Set(items):
                 return _CONTAINERS[type(node).__name__.lower()](map(self._plain, items))
+            case ast.Dict(keys, values) if all(keys):
+                own = (self._plain(key) for key in keys if key)
+                return dict(zip(own, map(self._plain, values), strict=True))
             case ast.UnaryOp(ast.Not(), operand):
                 return not self._is_true(self._value(operand), operand)
             case ast.UnaryOp(sign, operand):
@@ -114,6 +115,9 @@ class Expression:
                 return all(map(self._compare, [first, *others], signs, others))
             case ast.Call(function, arguments, []):
                 return self._call(function, arguments, node)
+            case ast.Call(ast.Name("sorted"), _, [ast.keyword("reverse", is_reversed)]):
+                ordered = self._call(node.func, node.args, node)
+                return sorted(ordered, reverse=bool(self._plain(is_reversed)))
         raise _needs_code(node)
 
     def _in_any_context(self, result: Any) -> Any:
@@ -122,19 +126,6 @@ class Expression:
         if isinstance(result, decimal.Decimal) and doors_named(self._at.process, *contexts):
             raise EvaluationError("that depends on the decimal context, which is not recorded")
         return result
-
-    def _birth(self, value: Any) -> Copy | None:
-        is_recorded = isinstance(value, Reading)
-        return copy_of(self._at.process, value.value, self._at.place) if is_recorded else None
-
-    def _rests_on(self, seen: int | None) -> None:
-        self.seen = oldest(self.seen, seen)
-
-    def _known(self, reading: Reading | None, node: ast.expr) -> Reading:
-        if reading is None or reading.value is None:
-            raise EvaluationError(f"{ast.unparse(node)} was not set then, or was not recorded")
-        self._rests_on(reading.seen)
-        return reading
 
     def _attribute(self, owner: Any, name: str, node: ast.expr) -> Any:
         birth = self._birth(owner)
@@ -145,7 +136,12 @@ class Expression:
                 raise _needs_code(node)
             return found
         if birth.is_enum and not name.startswith("_"):
-            return Reading(Value(Kind.EVERYDAY, f"{defined_name(birth, self._at)}.{name}"))
+            owner_name = defined_name(birth, self._at)
+            if members := getattr(enum_named(self._at.process, owner_name), "__members__", None):
+                if name not in members:
+                    raise _needs_code(node)
+                name = members[name].name  # An alias is recorded under the member's first name.
+            return Reading(Value(Kind.EVERYDAY, f"{owner_name}.{name}"))
         if birth.shape == Shape.TABLE:
             return self._of_table(birth, name, node, is_attribute=True)
         found = member_at(self._at, owner, mangled(self._at.call.function, name))
@@ -168,54 +164,6 @@ class Expression:
     def _plain(self, node: ast.expr) -> Any:
         return self._as_plain(self._value(node), node)
 
-    def _as_plain(self, value: Any, node: ast.expr) -> Any:
-        """Rebuild a recorded value as a Python value, with a `_Unique` for an instance."""
-        if not isinstance(value, Reading):
-            return value
-        recorded, birth = value.value, self._birth(value)
-        if recorded and recorded.is_plain:
-            return recorded.data
-        if recorded and recorded.kind is Kind.EVERYDAY and not recorded.length:
-            with contextlib.suppress(ValueError):
-                return rebuilt(recorded.data, self._acts_as_its_base)
-            if "(" not in recorded.data:
-                return _Unique(recorded, recorded.data)
-        if birth and birth.shape in _MAKERS and not _has_own_methods(birth):
-            make = OrderedDict if birth.kind.facts.get("is_ordered") else _MAKERS[birth.shape]
-            return make(self._items(value, birth, node))
-        if (
-            birth
-            and birth.shape not in (Shape.OPAQUE, Shape.TABLE, *CONTAINERS)
-            and not _has_own_methods(birth)
-        ):
-            return _Unique(birth.value, f"<{birth.kind.name} #{birth.number}>")
-        raise EvaluationError(
-            f"{ast.unparse(node)} was not recorded whole, or has methods of its own, so nothing "
-            "can be worked out from it"
-        )
-
-    def _acts_as_its_base(self, name: str) -> bool:
-        """Tell whether a subclass of `str` or the like is known to leave every operator alone."""
-        if name in ("str_", "bytes_"):  # These are NumPy's.
-            return True
-        files = (file for file in self._at.process.files if file.may_have(name))
-        sites = [site for file in files for site in file.functions]
-        heads = [it.text for it in sites if it.style == "class" and it.name.endswith(name)]
-        members = (site.name.partition(f"{name}.")[2] for site in sites)
-        has_own = any(_OWN_BEHAVIOUR.fullmatch(member) for member in members)
-        return bool(heads) and all(map(_PLAIN_SUBCLASS.match, heads)) and not has_own
-
-    def _items(self, container: Reading, birth: Copy, node: ast.expr) -> list[Any]:
-        items = items_at(self._at, container, 0, _LARGEST_RESULT)
-        self._rests_on(items.seen)
-        if len(items.pairs) != items.length:
-            raise EvaluationError(f"{ast.unparse(node)} has too many items; ask for one")
-        values = [self._as_plain(self._known(item, node), node) for _, item in items.pairs]
-        if birth.shape != Shape.DICT:
-            return values
-        keys = (self._as_plain(Reading(key), node) for key, _ in items.pairs)
-        return list(zip(keys, values, strict=True))
-
     def _item(self, container: Any, key: Any, node: ast.expr) -> Any:
         birth = self._birth(container)
         if birth is None:
@@ -226,13 +174,29 @@ class Expression:
             raise _needs_code(node)
         is_recorded = isinstance(key, Reading)
         slot = key_of(self._at.process, key.value, self._at.place) if is_recorded else key
-        if (found := item_at(self._at, container, slot)) is None:
+        found = item_at(self._at, container, slot) or self._equal_item(container, birth, key, node)
+        if found is None:
             is_sure = items_at(self._at, container, 0, 0).seen is None
             when = (
                 "then" if is_sure else "when its container was last seen, but may have come since"
             )
             raise EvaluationError(f"{ast.unparse(node)} was not there {when}")
         return self._known(found, node)
+
+    def _equal_item(self, whole: Reading, birth: Copy, key: Any, node: ast.expr) -> Reading | None:
+        """Return the item under a key that is equal but looks different, as an IntEnum does."""
+        pairs = items_at(self._at, whole, 0, _MOST_UNLIKE_KEYS).pairs
+        keys = [own for own, _ in pairs] + ([key.value] if isinstance(key, Reading) else [])
+        if birth.kind.overrides("__missing__") or birth.kind.facts.get("is_filling"):
+            raise _needs_code(node)
+        if birth.shape in SEQUENCES and isinstance(self._as_plain(key, node), int):
+            return item_at(self._at, whole, int(self._as_plain(key, node)))
+        if birth.shape in SEQUENCES:
+            raise _needs_code(node)
+        if not any(own and own.kind is Kind.EVERYDAY for own in keys):
+            return None
+        wanted = self._as_plain(key, node)
+        return next((it for own, it in pairs if self._as_plain(Reading(own), node) == wanted), None)
 
     def _compare(self, left: ast.expr, sign: ast.cmpop, right: ast.expr) -> bool:
         if not isinstance(sign, ast.Is | ast.IsNot):
@@ -259,7 +223,7 @@ class Expression:
 
     def _length(self, value: Any) -> int | None:
         birth = self._birth(value)
-        if birth is None or birth.shape not in _MAKERS or birth.kind.overrides("__len__"):
+        if birth is None or birth.shape not in CONTAINER_MAKERS or birth.kind.overrides("__len__"):
             return None
         items = items_at(self._at, value, 0, 0)
         self._rests_on(items.seen)
@@ -268,16 +232,6 @@ class Expression:
     def _is_true(self, value: Any, node: ast.expr) -> bool:
         length = self._length(value)
         return bool(self._as_plain(value, node) if length is None else length)
-
-    def _has_known_text(self, value: Any) -> bool:
-        """Tell whether `str` gives for our copy of a value what it would give for the real one."""
-        plain, birth = self._as_plain(value, ast.Constant(None)), self._birth(value)
-        if not isinstance(plain, Collection) or isinstance(plain, str | bytes | range):
-            return not isinstance(plain, _Unique)
-        items = [*plain, *plain.values()] if isinstance(plain, dict) else plain
-        is_plain = birth is None or birth.kind.full_name.startswith("builtins:")
-        is_flat = all(isinstance(item, str | int | float | None) for item in items)
-        return is_plain and is_flat and not isinstance(plain, set | frozenset)
 
     def _is_built_in(self, name: str) -> bool:
         """Tell whether a name means Python's own function, which the program may have read too."""
@@ -303,47 +257,20 @@ class Expression:
                 plain = list(map(self._as_plain, given, arguments))
                 if name == "str" and not all(map(self._has_known_text, given)):
                     raise _needs_code(node)
+                if name in ("list", "tuple") and any(type(it) in (set, frozenset) for it in plain):
+                    raise EvaluationError("the order of a set is not recorded; use sorted")
                 result = _FUNCTIONS[name](*plain)
                 return self._in_any_context(result) if name in ("sum", "abs") else result
             case ast.Name(name) if name in MAKERS and name != "range":
                 return MAKERS[name](*map(self._plain, arguments))
-            case ast.Attribute(owner, name) if _METHODS.fullmatch(name):
+            case ast.Attribute(owner, name) if METHODS.fullmatch(name):
                 if method := getattr(self._plain(owner), name, None):
                     return method(*map(self._plain, arguments))
         raise _needs_code(node)
 
 
-class _Unique:
-    """A stand-in for an object that equals only itself. Its members are private, since an
-    expression may ask for any attribute."""
-
-    def __init__(self, value: Value, text: str) -> None:
-        self._value, self._text = value, text
-
-    def __eq__(self, other: object) -> bool:
-        if isinstance(other, _Unique):
-            return self._value == other._value
-        if self._value.kind is Kind.EVERYDAY and other is not None:  # It may be an IntEnum's.
-            raise TypeError(f"whether {self} equals {other!r} would take its code to tell")
-        return False
-
-    def __hash__(self) -> int:
-        return hash(self._value)
-
-    def __repr__(self) -> str:
-        return self._text
-
-    def __bool__(self) -> bool:
-        raise TypeError(f"the truth of {self} would take its code to tell")
-
-
-def _has_own_methods(birth: Copy) -> bool:
-    methods = ("__getitem__", "__iter__", "__len__", "__eq__", "__contains__")
-    return any(map(birth.kind.overrides, methods))
-
-
 def _has_nan(value: Any) -> bool:
-    if isinstance(value, Collection) and not isinstance(value, str | bytes | range):
+    if isinstance(value, Collection) and not isinstance(value, str | bytes | range | enum.Enum):
         return any(map(_has_nan, value.items() if isinstance(value, dict) else value))
     return isinstance(value, float) and math.isnan(value)
 

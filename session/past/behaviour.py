@@ -22,6 +22,7 @@ class Behaviour:
     def __init__(self, recording: Recording, stretches: list[tuple[Process, range]]) -> None:
         self._stretches = stretches
         self._counts: Counter[Site] = Counter()
+        self._by_kind: dict[str, dict[Where, list[Site]]] = {}
         for process, span in stretches:
             self._counts.update(recording.counts(process, span))
 
@@ -41,6 +42,17 @@ class Behaviour:
             if site.kind == kind:
                 found[where(site)].append(site)
         return found
+
+    @property
+    def ran(self) -> list[Site]:
+        return list(self._counts)
+
+    def count_like(self, site: Site | None) -> int:
+        """Count the entries of a site, which may be one of another run's."""
+        if site and site.kind not in self._by_kind:
+            self._by_kind[site.kind] = self.sites(site.kind)
+        alike = self._by_kind[site.kind].get(where(site), ()) if site else ()
+        return sum(self._counts[own] for own in alike)
 
     def branches_taken(self, tests: list[Site]) -> set[int]:
         """Return the index of each block that a test has led to, and -1 if it ever led to none."""

@@ -20,8 +20,10 @@ from dbgtui.session.past.suspicion import MOST_TESTS, where
 from dbgtui.session.past.telling import Teller
 from dbgtui.session.recording.flow.printing import last_to_print
 from dbgtui.session.recording.flow.trails import operands_read_by, trail_from
+from dbgtui.session.recording.run.blocks import statement_of
 from dbgtui.session.recording.run.events import Event, Moment, raising_of
 from dbgtui.session.recording.run.recording import Recording
+from dbgtui.session.recording.run.sites import Site
 from dbgtui.session.recording.run.tests import tests_in
 from dbgtui.session.recording.state.copies import CONTAINERS, copy_of
 from dbgtui.session.recording.state.heap import source_written_by
@@ -83,7 +85,13 @@ class Comparison:
         self._teller = Teller(failure.suspicion)
 
     def tell(self, rows: Rows) -> None:
-        found = [*self._branches(), *self._attributes(), *self._numbers(), *self._errors()]
+        found = [
+            *self._branches(),
+            *self._other_ways(),
+            *self._attributes(),
+            *self._numbers(),
+            *self._errors(),
+        ]
         distinct = {candidate.event.site.statement: candidate for candidate in reversed(found)}
         differences = [
             candidate
@@ -105,7 +113,7 @@ class Comparison:
             rows.of(difference.event, difference.text + whence)
         rows.shorten_repeats(self._teller.long_texts)
         if not differences:
-            rows.note("no condition went another way, and no value differs more than the input")
+            rows.note("no branch was taken only here, and no value differs more than the input")
         elif left_out := len(differences) - len(related[:_MOST_ROWS]) - len(others):
             rows.note(f"… {left_out:,} more, further from the outcome; ask why of a value")
 
@@ -133,6 +141,29 @@ class Comparison:
                         else "it was false"
                     )
                     yield self._with_operands(event, f"only here {how}")
+
+    def _other_ways(self) -> Iterator[Difference]:
+        """Yield the handlers, loops, choices and filters that went a way that is new."""
+        for site in self._failing.ran:
+            if how := self._new_way_at(site):
+                yield self._with_operands(next(self._failing.events([site])), f"only here {how}")
+
+    def _new_way_at(self, site: Site) -> str:
+        here, there = self._failing.count_like, self._passing.count_like
+        own, parent = statement_of(site), site.expression.parent
+        if site.kind == "loop" and (body := next(iter(site.branch_targets), None)):
+            return "it had no item" if there(body) and not here(body) else ""
+        if own and own.site is site and own.parent and own.clause == "except" and not own.earlier:
+            return "an exception was caught" if there(own.parent.site) and not there(site) else ""
+        if parent is None or parent.kind not in ("choice", "comprehension"):
+            return ""
+        is_test = parent.label_of(site.expression) == "test"
+        if parent.kind == "choice":
+            is_new = not (is_test or there(site)) and there(site.statement)
+            return f"it came to {site.expression.text}" if is_new and parent.operands[1:] else ""
+        kept = parent.operand("")
+        is_new = is_test and here(site) > here(kept) and 0 < there(site) == there(kept)
+        return f"{site.text} left an item out" if is_new else ""
 
     def _attributes(self) -> Iterator[Difference]:
         known = self._passing.sites("store")

@@ -1,5 +1,6 @@
 """Every write to a variable, an attribute or an item, with the changes in place between them."""
 
+import heapq
 import itertools
 from collections.abc import Callable, Iterator
 
@@ -18,6 +19,7 @@ from dbgtui.session.recording.flow.paths import (
 from dbgtui.session.recording.flow.writes import (
     Write,
     changes_in_place,
+    globals_named,
     inherited_writes,
     last_to_write,
     writes_named,
@@ -25,7 +27,7 @@ from dbgtui.session.recording.flow.writes import (
     writes_to_column,
 )
 from dbgtui.session.recording.run.events import Moment
-from dbgtui.session.recording.run.recording import Recording
+from dbgtui.session.recording.run.recording import Recording, places_in
 from dbgtui.session.recording.state.showing import defined_name, text_at
 from dbgtui.session.recording.state.sources import InFrame
 from dbgtui.session.recording.state.variables import Variable, variable_of
@@ -82,13 +84,23 @@ def _on_class(recording: Recording, name: str, attribute: str, span: range) -> W
 
 
 def _in_any_call(recording: Recording, name: str, span: range) -> Writes:
-    def writes(backward: bool) -> Iterator[tuple[Variable, Write]]:
+    def of_locals(backward: bool) -> Iterator[tuple[Variable, Write]]:
         for event in writes_named(recording, name, span, backward):
-            variable = variable_of(event.site, event.call)
-            for write in writes_to(variable, range(event.place, event.place + 1), backward):
-                yield variable, write
+            variable, own = variable_of(event.site, event.call), range(event.place, event.place + 1)
+            yield from () if variable.is_global else _placed(variable, own, backward)
+
+    def writes(backward: bool) -> Iterator[tuple[Variable, Write]]:
+        variables = globals_named(recording, name)
+        streams = [_placed(it, places_in(it.process, span), backward) for it in variables]
+        return heapq.merge(
+            of_locals(backward), *streams, key=lambda pair: pair[1].event.position, reverse=backward
+        )
 
     return writes
+
+
+def _placed(variable: Variable, span: range, backward: bool) -> Iterator[tuple[Variable, Write]]:
+    return ((variable, write) for write in writes_to(variable, span, backward))
 
 
 def _tell(writes: Writes, until: Moment | None, rows: Rows, *, of_class: str = "") -> None:

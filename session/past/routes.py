@@ -10,10 +10,11 @@ from dbgtui.session.past.absences import no_code_at
 from dbgtui.session.past.calls import has_failed, is_called, is_failure, outermost_calls
 from dbgtui.session.recording.flow.paths import find_path
 from dbgtui.session.recording.flow.writes import Write, changes_in_place, writes_to
-from dbgtui.session.recording.run.events import Call, Event, Moment, raising_of
+from dbgtui.session.recording.run.events import Call, Event, Moment, previous_event, raising_of
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.recording import MOST_OUTERMOST_CALLS, Recording, places_in
 from dbgtui.session.recording.run.sites import STATEMENTS, Site
+from dbgtui.session.recording.run.tests import tests_in
 from dbgtui.session.recording.state.showing import base_names_of
 from dbgtui.session.source.locations import Data, Exceptions, Function, Line, Location
 
@@ -43,6 +44,17 @@ def step_from(recording: Recording, at: Moment, position: int, move: Move) -> Ev
 
 def first_or_last(recording: Recording, backward: bool) -> Event | None:
     return next(recording.statements(recording.span, backward), None)
+
+
+def last_event(recording: Recording) -> Event | None:
+    return next(recording.all_events(recording.span, backward=True), None)
+
+
+def end_of_failed_test(recording: Recording) -> Event | None:
+    """Return where the last test has failed. A subtest does so with no exception that leaves it."""
+    tests = (test for process in recording.processes for test in tests_in(process))
+    ends = (previous_event(test.process, test.span) for test in tests if test.outcome == "failed")
+    return max(filter(None, ends), key=lambda event: event.position, default=None)
 
 
 def last_failure(recording: Recording) -> Event | None:

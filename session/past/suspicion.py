@@ -68,6 +68,7 @@ class Suspicion:
         self.ran = recording.counts(process, self.span)
         spans = [test.span for test in passed[-MOST_TESTS:]]
         self._passing: list[Mapping[int, int]] = [process.log.counts(span) for span in spans]
+        self._has_passing_tests = bool(spans)
         self.measure = f"{plural(len(spans), 'test')} that passed" if spans else ""
         if earlier and not spans and (counts := self._in_our_numbers(earlier)):
             self._passing = [counts]
@@ -137,7 +138,9 @@ class Suspicion:
         if self.is_tests_own(site):
             return ()
         passes = self.passes_like(decision) if decision else self.passes_through(site)
-        is_alone = self._passing and not passes and site.statement in self.ran
+        # What has run outside every test, as an import does, has run for the passing ones too.
+        is_comparable = self._passing and (self.test or not self._has_passing_tests)
+        is_alone = is_comparable and not passes and site.statement in self.ran
         return ("only in this run",) * bool(is_alone) + ("uncommitted",) * is_changed(site)
 
 

@@ -110,7 +110,9 @@ class Travel:
                 self._arrive(Arrival(wanted, reason))
             elif failure := has_failed and routes.last_failure(recording):
                 self._arrive(Arrival(failure, Reason.EXCEPTION))
-            elif last := routes.first_or_last(recording, backward=True):
+            elif failed := has_failed and routes.end_of_failed_test(recording):
+                self._arrive(Arrival(failed, Reason.EXCEPTION, detail="A test has failed here."))
+            elif last := routes.last_event(recording):
                 self._arrive(Arrival(last, Reason.ARRIVED))
 
     def _event_to_open_at(self, run: Run) -> Event | None:
@@ -254,7 +256,7 @@ class Travel:
                 position = origin.position
             arrival = await asyncio.to_thread(route, recording, at, position)
             if arrival is None and source.is_saved:
-                last = routes.first_or_last(recording, backward=True)
+                last = routes.last_event(recording)
                 if last is None or last.position <= position:
                     raise DebugError(_AT_THE_END)
                 arrival = Arrival(last, Reason.ARRIVED)

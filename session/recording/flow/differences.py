@@ -4,22 +4,29 @@ import ast
 import difflib
 import itertools
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
+from enum import IntEnum
+from typing import TypeVar
 
 from dbgtui.session.recording.flow.pieces import text_of
 from dbgtui.session.recording.flow.reads import member_of
 from dbgtui.session.recording.flow.trails import label_of
 from dbgtui.session.recording.run.events import Event, Moment
-from dbgtui.session.recording.run.values import Value, plain
-from dbgtui.session.recording.state.copies import copy_of
+from dbgtui.session.recording.run.values import Kind, Value, plain
+from dbgtui.session.recording.state.copies import Copy, copy_of
 from dbgtui.session.recording.state.fields import field_names
 from dbgtui.session.recording.state.heap import Arguments, contents_of, held_by
+from dbgtui.session.recording.state.readings import declaration_of
 from dbgtui.session.recording.state.showing import text_at
 from dbgtui.session.recording.state.sources import Derived, Source
 from dbgtui.session.recording.state.uses import Use
 from dbgtui.session.recording.store.layout import Shape
 
-_COMPARES = re.compile(r"assert(?:\w*Equals?|_equal)|eq_")
+Key = TypeVar("Key")
+_COMPARES = re.compile(r"assert(?!Count)(?:\w*Equals?|_equal)|eq_")
+_MEMBER_AS_KEY = re.compile(r"\[[A-Za-z_]\w*\.\w+\]")
+_LEFT_OUT = re.compile(r"\b(compare|eq) *= *False")
 _FALSE = plain(False)
 _DEEPEST = 8
 _LEAST_LIKENESS = 0.5
@@ -63,6 +70,18 @@ def sides_compared(statement: Event, before: int) -> tuple[Side, Side, Moment] |
     return None
 
 
+class _Verdict(IntEnum):
+    ALIKE, UNSURE, DIFFERENT = range(3)
+    """Values are UNSURE if they look different but may be equal, as anything is to `ANY`."""
+
+
+def _first_difference(verdicts: Mapping[Key, _Verdict]) -> Key | None:
+    """Return the first part that surely differs, or else the only one that may."""
+    unsure = [key for key, verdict in verdicts.items() if verdict is _Verdict.UNSURE]
+    sure = (key for key, verdict in verdicts.items() if verdict is _Verdict.DIFFERENT)
+    return next(sure, unsure[0] if len(unsure) == 1 else None)
+
+
 class _Comparer:
     """A search through two values for the first part in which they differ."""
 
@@ -85,6 +104,46 @@ class _Comparer:
         )
         return inside if members or contents else value.identity
 
+    def _verdict(self, one: Source, other: Source, depth: int = 0) -> _Verdict:
+        if self._likeness(one.value, depth) == self._likeness(other.value, depth):
+            return _Verdict.ALIKE
+        first, second = (copy_of(self._process, it.value, self._at.place) for it in (one, other))
+        if not (first and second and first.kind == second.kind) or depth > _DEEPEST:
+            has_own_rule = any(
+                birth and birth.kind.overrides("__eq__") for birth in (first, second)
+            )
+            is_unsure = has_own_rule or _may_equal_its_unlike(one.value, other.value)
+            return _Verdict.UNSURE if is_unsure else _Verdict.DIFFERENT
+        verdicts = self._of_members(self._parts(one), self._parts(other), depth + 1)
+        return max(verdicts.values(), default=_Verdict.DIFFERENT)
+
+    def _of_members(
+        self, ours: Mapping[Key, Source], theirs: Mapping[Key, Source], depth: int
+    ) -> dict[Key, _Verdict]:
+        # A key that only one side has may be there as an enum's member on the other.
+        has_member = any(
+            _MEMBER_AS_KEY.fullmatch(str(name)) for name in ours.keys() ^ theirs.keys()
+        )
+        lacking = _Verdict.UNSURE if has_member and len(ours) == len(theirs) else _Verdict.DIFFERENT
+        return {
+            name: self._verdict(ours[name], theirs[name], depth)
+            if name in ours and name in theirs
+            else lacking
+            for name in {**ours, **theirs}
+        }
+
+    def _parts(self, whole: Source) -> dict[str, Source]:
+        contents = contents_of(self._process, whole.value, self._at.place)
+        if contents and contents.is_sequence:
+            return {f"[{n}]": item for n, item in enumerate(contents.items(0, _MOST_COMPARED))}
+        return self._members(whole)
+
+    def _is_compared(self, birth: Copy, name: str) -> bool:
+        """A dataclass or an attrs class may leave a field out of its `==`."""
+        found = (declaration_of(self._process, it, name, birth.end) for it in birth.kind.bases)
+        declared = next(filter(None, found), None) if name in birth.kind.fields else None
+        return declared is None or not _LEFT_OUT.search(declared.site.statement.text)
+
     def _members(self, owner: Source) -> dict[str, Source]:
         """Return a dict's values, a set's items, or the attributes of an object with `__eq__`."""
         at, birth = self._at, copy_of(self._process, owner.value, self._at.place)
@@ -93,7 +152,8 @@ class _Comparer:
             return {f"[{text_at(at, key.value)}]": contents.shown(item) for key, item in pairs}
         if birth is None or birth.shape != Shape.INSTANCE or not birth.kind.overrides("__eq__"):
             return {}
-        names = field_names(birth, at.place, is_brief=True)
+        every = field_names(birth, at.place, is_brief=True)
+        names = [name for name in every if self._is_compared(birth, name)]
         found = (
             member_of(owner, self._process, name, at.place, is_attribute=True) for name in names
         )
@@ -114,15 +174,15 @@ class _Comparer:
             items = contents[0].items(0, _MOST_COMPARED), contents[1].items(0, _MOST_COMPARED)
             return self._of_sequences(left, right, items, depth)
         ours, theirs = self._members(left.source), self._members(right.source)
-        for name in {**ours, **theirs}:
-            if name not in theirs:
-                return _inside(left, name, ours[name]), self._lacking(right, left, name)
-            if name not in ours:
-                return self._lacking(left, right, name), _inside(right, name, theirs[name])
-            if self._likeness(ours[name].value) != self._likeness(theirs[name].value):
-                inner = _inside(left, name, ours[name]), _inside(right, name, theirs[name])
-                return self.narrowed(*inner, depth + 1)
-        return sides
+        name = _first_difference(self._of_members(ours, theirs, 0))
+        if name is None:
+            return sides
+        if name not in theirs:
+            return _inside(left, name, ours[name]), self._lacking(right, left, name)
+        if name not in ours:
+            return self._lacking(left, right, name), _inside(right, name, theirs[name])
+        inner = _inside(left, name, ours[name]), _inside(right, name, theirs[name])
+        return self.narrowed(*inner, depth + 1)
 
     def _lacking(self, side: Side, other: Side, name: str) -> Side:
         contents = contents_of(self._process, other.source.value, self._at.place)
@@ -134,11 +194,11 @@ class _Comparer:
         self, left: Side, right: Side, items: tuple[list[Source], list[Source]], depth: int
     ) -> tuple[Side, Side]:
         ours, theirs = ([self._likeness(source.value) for source in own] for own in items)
-        index = next(
-            (n for n, pair in enumerate(zip(ours, theirs, strict=False)) if pair[0] != pair[1]),
-            min(map(len, items)),
-        )
         extra = len(ours) - len(theirs)
+        verdicts = dict(enumerate(map(self._verdict, *items)))
+        verdicts[len(verdicts)] = _Verdict.DIFFERENT if extra else _Verdict.ALIKE
+        if (index := _first_difference(verdicts)) is None:
+            return left, right
 
         def item(side: Side, own: list[Source]) -> Side:
             return _inside(side, f"[{index}]", held_by(own[index], side.source) or own[index])
@@ -147,9 +207,16 @@ class _Comparer:
             return item(left, items[0]), Side(right.label, right.source, lacks=items[0][index])
         if extra < 0 and (index == len(ours) or ours[index] in theirs[index + 1 :]):
             return Side(left.label, left.source, lacks=items[1][index]), item(right, items[1])
-        if index == len(ours):
-            return left, right
         return self.narrowed(item(left, items[0]), item(right, items[1]), depth + 1)
+
+
+def _may_equal_its_unlike(one: Value | None, other: Value | None) -> bool:
+    """Tell whether two values may be equal, as an enum's member may be to a text."""
+    if one is None or other is None:
+        return True
+    if Kind.EVERYDAY not in (one.kind, other.kind):
+        return False
+    return one.kind != other.kind or one.data.startswith(("Decimal(", "Fraction("))
 
 
 def _inside(side: Side, step: str, source: Source) -> Side:

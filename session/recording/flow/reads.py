@@ -24,7 +24,7 @@ from dbgtui.session.recording.state.sources import (
     Source,
 )
 from dbgtui.session.recording.state.uses import Use
-from dbgtui.session.recording.state.variables import Variable
+from dbgtui.session.recording.state.variables import Variable, file_imported_by
 from dbgtui.session.recording.store.layout import Shape
 
 _BUFFERS = ("bytearray", "array", "memoryview", "mappingproxy")
@@ -36,10 +36,6 @@ def behind_read(use: Use, variable: Variable) -> Source | Step:
     if source is None and variable.scope.style == "class":  # A class falls back on the globals.
         variable = Variable(use.process, use.site.file.sites[0], variable.name, None)
         source = source_of_variable(variable, use.end)
-    if source is None and variable.is_global:
-        stars = (site for site in use.site.file.sites if site.kind == "import" and site.name == "*")
-        found = (_global_of(use, site.facts["module"], variable.name) for site in stars)
-        source = next(filter(None, found), None)
     if source is None and variable.name in _SET_BY_IMPORT:
         return Step()
     if source is None:
@@ -49,21 +45,14 @@ def behind_read(use: Use, variable: Variable) -> Source | Step:
     return source.inferred(isinstance(write, Event) and variable.may_be_stale(write, use.end))
 
 
-def _global_of(use: Use, module: str, name: str) -> Source | None:
-    own = use.site.file
-    level = len(module) - len(module.lstrip("."))
-    if level:
-        package = own.module.split(".")[: None if own.path.stem == "__init__" else -1]
-        module = ".".join([*package[: len(package) - level + 1], module[level:]]).strip(".")
-    file = next((file for file in reversed(use.process.files) if file.module == module), None)
-    return file and source_of_variable(Variable(use.process, file.sites[0], name, None), use.end)
-
-
 def behind_import(use: Use) -> Source | Step:
-    module = use.site.facts["module"]
+    process, module = use.process, use.site.facts["module"]
     if not module:
         return Step()
-    return _global_of(use, module, use.site.name) or Step(note=unrecorded(use.process, module))
+    file = file_imported_by(process, use.site)
+    variable = file and Variable(process, file.sites[0], use.site.name, None)
+    source = variable and source_of_variable(variable, use.end)
+    return source or Step(note=unrecorded(process, module))
 
 
 def behind_member(use: Use) -> Source | Step | None:

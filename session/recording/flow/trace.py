@@ -67,6 +67,7 @@ from dbgtui.session.recording.store.layout import Shape
 
 _LONGEST_CHAIN = 200
 _LIST_ALL_ITEMS = ("builtins:dict", "builtins:sorted")
+_BEFORE_THIS_STRETCH = "it was there when this stretch of the recording first met its owner"
 _MISCOUNTED = "the recording does not tell which of the items that went in it is"
 
 
@@ -220,7 +221,10 @@ def _behind_birth(initial: Initial, value: Value | None) -> Source | Step:
         start = source_at_birth(birth)
         chain = list(chain_from(start, birth.process)) if start else []
     if not chain or _is_read_of_variable(chain[-1]):
-        return Step(note=UNSEEN, is_unknown=True)
+        is_cut = birth.process.log.has_gap(0, birth.place)
+        return Step(note=_BEFORE_THIS_STRETCH if is_cut else UNSEEN, is_unknown=True)
+    if birth.shape == Shape.EXCEPTION and chain[-1].is_unknown:
+        return replace(chain[-1], value=value)
     maker, is_inferred = chain[-1], is_too_long or any(link.is_inferred for link in chain)
     # Equal constants are one object, so its birth may be on another line.
     is_inferred |= (
@@ -279,6 +283,9 @@ def _has_made_it(end: Source) -> bool:
 def source_at_birth(birth: Copy) -> Source | None:
     """Return the object's own source where it was first seen, which may be inside another."""
     first = fetching_of(birth) or first_mention(birth)
+    if isinstance(first, Event) and first.is_failure:
+        raising = first.call.failed_at(first.place)
+        return Source.unknown("the exception had it when it was first seen", birth.value, raising)
     if isinstance(first, Event):
         is_write = first.site.expression.kind in ("write", "parameter")
         return Source.written(first) if is_write else Source(birth.value, Use.of(first))

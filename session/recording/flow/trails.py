@@ -180,7 +180,7 @@ class Trail:
         made = self.end.origin if self.end else None
         choice = made.site.parent if isinstance(made, Use) else None
         test = choice.operand("test") if choice and choice.kind == "choice" else None
-        if test is None or not isinstance(made, Use):
+        if test is None or not isinstance(made, Use) or made.site is test:
             return []
         tested = Step(operands=[Source.of(Use(test, made.call, made.end))])
         return Trail("", None, self.at, last_step=tested).operands
@@ -303,12 +303,15 @@ def operands_read_by(statement: Event, before: int | None = None) -> list[Trail]
     end = after.place if after else call.span.stop
     end = min(before or end, end)
     trails: dict[str, Trail] = {}
+    has_walrus = ":=" in statement.site.text or statement.site.text.startswith("match ")
     for site in call.sites(*_NAMED, "call"):
-        use = Use(site, call, end)
+        # The statement may set a local again, or change its object, after it has read it.
+        is_early = site.kind == "local" and site.scope.kind == "function" and not has_walrus
+        use = Use(site, call, statement.place + 1 if is_early and not site.entry_site else end)
         if (
             site.statement is not statement.site
             or site.is_hidden
-            or _is_inside_another(use, statement)
+            or _is_inside_another(Use(site, call, end), statement)
         ):
             continue
         has_run = use.event.place > statement.place if use.event else site.kind == "local"

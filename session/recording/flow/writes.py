@@ -2,7 +2,7 @@
 
 import heapq
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import final
@@ -32,6 +32,7 @@ from dbgtui.session.recording.state.readings import (
     Reading,
     class_attribute,
     declared_in,
+    imported_by_star,
     module_with,
     source_of_variable,
 )
@@ -89,8 +90,8 @@ def _old_text(event: Event, value: Value | None, is_stale: Callable[[], bool]) -
 
 def writes_to(place: Variable | Slot, span: range, backward: bool) -> Iterator[Write]:
     if isinstance(place, Variable):
-        own, from_outside = _of_variable(place, span, backward), _to_module(place, span, backward)
-        return _in_order(own, from_outside, backward)
+        streams = (find(place, span, backward) for find in (_of_variable, _to_module, _by_star))
+        return _in_order(streams, backward)
     if (
         place.is_attribute
         and place.key in place.owner.kind.fields
@@ -104,8 +105,14 @@ def writes_to(place: Variable | Slot, span: range, backward: bool) -> Iterator[W
     return reversed(found) if backward else iter(found)
 
 
-def _in_order(some: Iterator[Write], others: Iterator[Write], backward: bool) -> Iterator[Write]:
-    return heapq.merge(some, others, key=lambda write: write.event.place, reverse=backward)
+def _in_order(streams: Iterable[Iterable[Write]], backward: bool) -> Iterator[Write]:
+    return heapq.merge(*streams, key=lambda write: write.event.place, reverse=backward)
+
+
+def _by_star(variable: Variable, span: range, backward: bool) -> Iterator[Write]:
+    for source in imported_by_star(variable, span, backward):
+        if event := source.event:
+            yield write_of(event, source, source_of_variable(variable, event.place))
 
 
 def _to_module(variable: Variable, span: range, backward: bool) -> Iterator[Write]:
@@ -161,7 +168,7 @@ def _of_attribute(birth: Copy, name: str, span: range, backward: bool) -> Iterat
         return stored
     results = filter(None, (call.result for call in calls_on(birth, name, span, backward)))
     cached = (write_of(result, Source.written(result), None) for result in results)
-    return _in_order((write for write in stored if not write.is_unrecorded), cached, backward)
+    return _in_order([(write for write in stored if not write.is_unrecorded), cached], backward)
 
 
 def _of_field(birth: Copy, name: str, span: range, backward: bool = False) -> Iterator[Write]:
@@ -197,16 +204,19 @@ def _of_library_item(slot: Slot, span: range) -> list[Write]:
 
 
 def inherited_writes(slot: Slot, span: range, backward: bool) -> Iterator[Write]:
-    """Yield the writes to the class's attribute that an object shows as its own."""
+    """Yield the writes to the attribute of its classes that an object shows as its own."""
     process, name, owner = slot.owner.process, str(slot.key), slot.owner
     kind = class_numbered(process, owner.number, span.stop) if owner.is_class else owner.kind
-    having = (base for base in kind.bases if class_attribute(process, [base], name, span.stop))
-    if (base := first_copy(process, next(having, 0), span.stop)) is None:
-        return iter(())
-    declared = declared_in(process, base.number, name, span.stop)
-    first = [write_of(declared.write, declared, None)] if declared and declared.write else []
-    later = _of_field(base, name, span, backward)
-    return itertools.chain(later, first) if backward else itertools.chain(first, later)
+    streams: list[Iterable[Write]] = []
+    for base in filter(None, (first_copy(process, number, span.stop) for number in kind.bases)):
+        declared = declared_in(process, base.number, name, span.stop)
+        streams += (
+            [[write_of(declared.write, declared, None)]] if declared and declared.write else []
+        )
+        streams.append(_of_field(base, name, span, backward))
+        if class_attribute(process, [base.number], name, span.stop):
+            break
+    return _in_order(streams, backward)
 
 
 def write_of(
@@ -353,6 +363,13 @@ def writes_named(
         return process.sites_named(name, WRITES) if within in (None, process) else []
 
     return recording.events(sites, span, backward)
+
+
+def globals_named(recording: Recording, name: str) -> Iterator[Variable]:
+    for process in recording.processes:
+        scopes = (site.scope for site in process.sites_named(name, WRITES))
+        modules = {scope.file.module: scope for scope in scopes if scope.style == "module"}
+        yield from (Variable(process, scope, name, None) for scope in modules.values())
 
 
 def last_to_write(recording: Recording, name: str) -> Moment | None:

@@ -81,10 +81,23 @@ def _last_implicit(birth: Copy, span: range) -> int:
             results = events_of(process, process.log.find(query, span.start, span.stop, True))
             given = filter(_goes_to_suspect, itertools.islice(results, _RECENT_RESULTS))
             found = max([found, *(result.place for result in given)])
-        elif methods & _methods_run_for(site):
+        elif methods & _methods_run_for(site) or _is_entered_by_library(birth, site, span.stop):
             mention = next(events_of(process, process.log.find(query, 0, span.stop, True)), None)
             found = max(found, _end_of_statement(mention, span.stop - 1) if mention else -1)
     return found if found >= span.start else -1
+
+
+def _is_entered_by_library(birth: Copy, site: Site, before: int) -> bool:
+    """Tell whether a `with` has got an object from a library's manager, whose exit may fill it."""
+    if site.kind != "write" or (entered := site.operand("")) is None or entered.kind != "entered":
+        return False
+    process, query = birth.process, Query([site.number], mentions=birth.number)
+    write = next(events_of(process, process.log.find(query, 0, before, True)), None)
+    value = write and Use(entered.operands[0][1], write.call, write.place).value
+    manager = copy_of(process, value, before)
+    return manager is not None and bool(
+        _FOR_WITH & {*manager.kind.facts.get("foreign_changers", ())}
+    )
 
 
 def _methods_run_for(site: Site) -> set[str]:

@@ -5,13 +5,13 @@ nothing of where its value came from.
 """
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, final
 
 from dbgtui.session.recording.run.events import Call, Event, Moment, events_of
 from dbgtui.session.recording.run.process import Process
-from dbgtui.session.recording.run.sites import Site
+from dbgtui.session.recording.run.sites import Site, SourceFile
 from dbgtui.session.recording.run.values import Value, contradicts, plain
 from dbgtui.session.recording.state.copies import (
     IMMUTABLE,
@@ -36,6 +36,7 @@ from dbgtui.session.recording.store.log import Query
 
 _FIELD_MAKERS = ("field", "Field", "ib", "attrib")
 """pydantic and attrs declare a field by a call of one of these names."""
+_UNSEEN_IN_BODY = "its class's body has set it in a way that is not recorded"
 _MOST_OVERRIDES = 8
 _QUICK_CHANGES = 1_000
 
@@ -89,13 +90,37 @@ def variable_at(at: Moment, name: str, scope: Site | None = None) -> Reading | N
 
 
 def source_of_variable(variable: Variable, before: int) -> Source | None:
-    """Return a variable's last write, which for a global may be to its module's attribute."""
+    """Return a variable's last write.
+
+    A global may also have been set as its module's attribute, or by `from … import *`.
+    """
     write = variable.last_write(before)
+    source = Source.written(write) if write and not write.is_deletion else None
+    since = write.place if write else 0
     if module := module_with(variable, before):
         field = field_of(module, variable.name, before)
-        if field.seen > max(write.place if write else 0, module.place):
-            return field.source
-    return Source.written(write) if write and not write.is_deletion else None
+        if field.seen > max(since, module.place):
+            source, since = field.source, field.seen
+    return next(imported_by_star(variable, range(since, before), backward=True), source)
+
+
+def imported_by_star(variable: Variable, span: range, backward: bool) -> Iterator[Source]:
+    """Yield what each `from … import *` of a recorded module has set a global to."""
+    process, stars = variable.process, variable.star_imports
+    runs = process.log.find(Query([site.number for site in stars]), span.start, span.stop, backward)
+    for run in events_of(process, runs) if stars else ():
+        after = next(run.call.statements(range(run.place + 1, process.log.end)), None)
+        end, file = after.place if after else run.call.span.stop, stars[run.site]
+        if file and end <= span.stop and _exports(process, file, variable.name, end):
+            own = source_of_variable(Variable(process, file.sites[0], variable.name, None), end - 1)
+            yield from [own.moved_by(run)] if own else []
+
+
+def _exports(process: Process, file: SourceFile, name: str, before: int) -> bool:
+    listed = Variable(process, file.sites[0], "__all__", None).last_write(before)
+    if contents := listed and contents_of(process, listed.value, before):
+        return any(plain(name).is_same(item.value) for item in contents.items())
+    return not name.startswith("_")
 
 
 def module_with(variable: Variable, before: int) -> Copy | None:
@@ -107,7 +132,7 @@ def module_with(variable: Variable, before: int) -> Copy | None:
 
 def _has_left_handler(write: Event, at: Moment) -> bool:
     """Tell whether the handler that bound a name has ended, at which Python deletes the name."""
-    site, statement = write.site, at.statement
+    site, statement = write.site, at.call.statement_at(at.place - 1)
     if "until" not in site.facts or write.call != at.call or statement is None:
         return False
     return (
@@ -209,6 +234,12 @@ def declaration_of(process: Process, number: int, name: str, before: int) -> Eve
     return body and Variable(process, body.function, name, body).last_write(before)
 
 
+def _is_set_unseen(process: Process, number: int, name: str, before: int) -> bool:
+    """Tell whether a class's body sets a name in a way that cannot be logged, as by unpacking."""
+    body = class_body(process, class_numbered(process, number, before), before)
+    return body is not None and name in body.function.facts.get("unseen", ())
+
+
 def default_in(declaration: Event, *, is_field: bool) -> Source | None:
     """Return what a class's body has set a name to. A dataclass replaces `field` by its default."""
     made = Use.of(declaration)
@@ -235,7 +266,10 @@ def class_attribute(process: Process, bases: Sequence[int], name: str, before: i
         field = field_of(base, name, before) if base else Field(None, 0, is_doubtful=False)
         if field.source is None and (declared := declared_in(process, number, name, before)):
             place = declared.write.place if declared.write else 0
-            field = Field(declared.inferred(field.is_doubtful), place, field.is_doubtful)
+            is_doubtful = field.is_doubtful or _is_set_unseen(process, number, name, before)
+            field = Field(declared.inferred(is_doubtful), place, is_doubtful)
+        elif field.source is None and _is_set_unseen(process, number, name, before):
+            field = Field(Source.unknown(_UNSEEN_IN_BODY), 0, is_doubtful=True)
         if field.source:
             return field
     return None

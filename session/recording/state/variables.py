@@ -14,7 +14,7 @@ from dbgtui.session.recording.run.events import (
     numbers_of,
 )
 from dbgtui.session.recording.run.process import Process
-from dbgtui.session.recording.run.sites import WRITES, Site
+from dbgtui.session.recording.run.sites import WRITES, Site, SourceFile
 from dbgtui.session.recording.run.values import Value
 from dbgtui.session.recording.state.side_doors import (
     doors_named,
@@ -60,6 +60,17 @@ class Variable:
             if (file.path, file.module) == (own.path, own.module)
         )
         return [site for file in files for site in file.variables[file.sites[0]].get(self.name, ())]
+
+    @property
+    def star_imports(self) -> dict[Site, SourceFile | None]:
+        """Return each `from … import *` that may set the variable, with its recorded module."""
+        file = self.scope.file
+
+        def find() -> dict[Site, SourceFile | None]:
+            stars = (site for site in file.sites if site.kind == "import" and site.name == "*")
+            return {site.statement: file_imported_by(self.process, site) for site in stars}
+
+        return self.process.remembered(("stars", self.scope), find) if self.is_global else {}
 
     def writes(self, span: range, backward: bool = False) -> Iterator[Event]:
         written = self._events([site for site in self.sites if site.kind in WRITES], span, backward)
@@ -146,8 +157,20 @@ class Variable:
             ]
         elif (cells := doors_named(process, "cell_contents")) and self.is_captured:
             doors = [*doors, *(cell for cell in cells if cell.kind == "store")]
+        unseen = [star.number for star, file in self.star_imports.items() if file is None]
+        if unseen and process.log.last(Query(unseen), span.start + 1, span.stop):
+            return True
         is_patched = self.is_global and was_patched(process, self.name, span)
         return is_patched or may_have_written(process, doors, span)
+
+
+def file_imported_by(process: Process, site: Site) -> SourceFile | None:
+    """Return the recorded file that a `from … import` takes its names from."""
+    own, module = site.file, site.facts["module"]
+    if level := len(module) - len(module.lstrip(".")):
+        package = own.module.split(".")[: None if own.path.stem == "__init__" else -1]
+        module = ".".join([*package[: len(package) - level + 1], module[level:]]).strip(".")
+    return next((file for file in reversed(process.files) if file.module == module), None)
 
 
 def _binding_start(write: Site) -> Site:

@@ -149,7 +149,41 @@ async def test_a_global_has_the_writes_from_inside_and_outside_its_module(python
         print(config.DEBUG)  # here
     """
     await python.launch(source, "here", record=True)
-    assert await history_of(python, "config.DEBUG") == [(1, "0"), (2, "0 → 1"), (4, "1 → 2")]
+    for name in ("config.DEBUG", "DEBUG"):
+        assert await history_of(python, name) == [(1, "0"), (2, "0 → 1"), (4, "1 → 2")]
+
+
+async def test_a_star_import_is_a_write(python, project, agent):
+    project.write("base.py", "LIMIT = RATE = 5\ndef tune():\n    global LIMIT\n    LIMIT = 5")
+    project.write("more.py", "__all__ = ['RATE']\nLIMIT = 7\nRATE = 5")
+    source = """
+        LIMIT = pi = 30
+        from base import *
+        from more import *
+        tune()
+        print(RATE)  # here
+        from math import *
+        pass  # later
+    """
+    await python.launch(source, "here", record=True)
+    assert await history_of(python, "LIMIT") == [(1, "30"), (2, "30 → 5")]
+    for name, origin in (("LIMIT", "base.py:1"), ("RATE", "more.py:3")):
+        assert re.findall(r"\w+\.py:\d+", await agent("why", path=name))[-1] == origin
+    await agent("continue", to="app.py:7")
+    assert "(inferred)" in await agent("why", path="pi")
+
+
+async def test_an_inherited_attribute_has_the_writes_to_the_classes_between(python):
+    source = """
+        class Base: rate = 1
+        class Order(Base): ...
+        order = Order()
+        Order.rate = 2
+        del Order.rate
+        print(order.rate)  # here
+    """
+    await python.launch(source, "here", record=True)
+    assert [line for line, _ in await history_of(python, "order.rate")] == [1, 4, 5]
 
 
 async def test_a_negative_index_says_which_item_it_means(python, agent):

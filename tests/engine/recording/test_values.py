@@ -174,6 +174,10 @@ async def test_the_past_does_not_guess_at_the_value_of_an_enum(python):
     source = """
         import enum
         class Size(enum.IntEnum):
+            def __new__(cls, inches):
+                member = int.__new__(cls, inches * 2)
+                member._value_ = inches * 2
+                return member
             SMALL = 5
         size = Size.SMALL
         id(1)
@@ -187,7 +191,7 @@ async def test_the_past_does_not_guess_at_the_value_of_an_enum(python):
 
 
 UNLIKE_THEIR_LOOKS = """
-import collections, decimal, enum
+import collections, decimal, enum, http, types
 first, second = (collections.OrderedDict.fromkeys(keys) for keys in ("ab", "ba"))
 queue, nan = collections.deque([1]), float("nan")
 nans = [nan]
@@ -210,6 +214,18 @@ box["x"] = 3
 machine.__class__ = Busy
 decimal.getcontext().prec = 3
 rate = decimal.Decimal("1.10")
+class State(str, enum.Enum):
+    OPEN = "open"
+    NEW = "open"
+class Colour(enum.Enum):
+    RED = enum.auto()
+    BLUE = enum.auto()
+class Size(enum.Enum):
+    TINY, SMALL = enum.auto(), enum.auto()
+    LARGE = enum.auto()
+state, by_text, by_state, colour = State.OPEN, {"open": 1}, {State.OPEN: 2}, Colour.BLUE
+status, spaces = http.HTTPStatus.OK, [types.SimpleNamespace(x=1) for _ in "ab"]
+ring, rows, counts, cut = collections.deque([1], 1), [3, 1, 2], collections.Counter(), slice(1, 2)
 by_key = {}
 by_key[Key("a", 1)] = 1
 by_key[Key("a", 2)] = 2
@@ -218,17 +234,23 @@ pass"""
 
 async def test_the_past_agrees_with_the_live_program_or_says_that_it_cannot(python, agent):
     await python.launch(UNLIKE_THEIR_LOOKS + "\npass  # here", "here", record=True)
-    sure = ["first == second", "queue == [1]"]
+    sure = [
+        *("first == second", "queue == [1]", "level + 1", "state in by_text", "by_state['open']"),
+        *("state is State.NEW", "colour.value", "colour == 2", "len(ring + ring)", "rows[level]"),
+        *("sorted(rows, reverse=True)", "list(by_text)", "by_text == {'open': 1}", "round(2.5)"),
+    ]
     unsure = [
-        *("nan in nans", "blind == 'ab'", "level + 1", "'A' in headers", "box.x"),
-        *("rate * rate * rate", "len(by_key)"),
+        *("nan in nans", "blind == 'ab'", "'A' in headers", "box.x", "rate * rate * rate"),
+        *("len(by_key)", "status in {200}", "status + 1", "spaces[0] == spaces[1]"),
+        *("rows[cut]", "counts['z']", "Size.LARGE.value"),
     ]
     truth = {expression: await agent.value(expression) for expression in (*sure, *unsure)}
     await agent("step", back=True)
     for expression, value in truth.items():
         reply = await agent.call("evaluate", expression=expression)
         is_declined = expression in unsure and (reply.is_error or "last seen" in reply.text)
-        assert (is_declined or reply.text == value) and "_Unique" not in reply.text, expression
+        assert (is_declined or reply.text == value) and "Unique" not in reply.text, expression
+        assert "was not there" not in reply.text, expression
     assert "last seen" in await agent("evaluate", expression="machine")
     assert "Only its class's code" in await agent.refused("why", path="'A' in headers")
 

@@ -322,10 +322,14 @@ class Statements(Functions):
         head = _head_of(node)
         made = self.sites.add("definition", head, node.name, operands)
         style = self.scopes[id(node)].style
-        inner, _ = self.inside(node, "function", head, style=style, definition=made)
+        inner, own = self.inside(node, "function", head, style=style, definition=made)
+        if not is_function and (node.bases or node.keywords):
+            self.sites.extra(own)["has_bases"] = True
         inner.body_of(node)
         written = self.variable("write", head, node.name, [("", made)])
         self.sites.extra(made)["logged_as"] = written
+        if self.scope.style == CLASS:
+            return [node]  # A method is of no interest as a value, and there are many.
         flags = layout.IS_NEW if is_function and not node.decorator_list else 0
         return [node, *self.logging(self.read_back(node.name, written, like, flags), like)]
 

@@ -98,9 +98,16 @@ class Targets(Expressions):
         return self.look_at(store.value, layout.LOOK_AGAIN) if is_wanted and is_same else []
 
     def read_back(self, name: str, site: int, like: Any, flags: int = 0) -> list[Logged]:
-        """Return the read that logs a variable after its write. A class body gets none, since its
-        namespace may be an object of the program's, which would see the read."""
-        return [] if self.scope.style == CLASS else [Logged(load(name, like), site, flags)]
+        """Return the read that logs a variable after its write.
+
+        A class with a base or a metaclass gets none, since its namespace may be an object of the
+        program's, which would see the read. Its site lists the name as unseen instead.
+        """
+        facts = self.sites.extra(self.scope.site)
+        if "has_bases" not in facts:
+            return [Logged(load(name, like), site, flags)]
+        facts.setdefault("unseen", []).append(self.scope.mangled(name))
+        return []
 
     def _store(
         self,

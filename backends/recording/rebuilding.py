@@ -1,0 +1,160 @@
+"""Rebuilding recorded values as Python values, on which an expression can work.
+
+A value is rebuilt only if our copy is sure to behave as the real one did.
+"""
+
+import ast
+import contextlib
+import enum
+import re
+from collections import OrderedDict, deque
+from collections.abc import Collection
+from typing import Any
+
+from dbgtui.backends.recording.enums import enum_named
+from dbgtui.backends.recording.everyday import rebuilt
+from dbgtui.session.base.errors import EvaluationError
+from dbgtui.session.recording.run.events import Moment
+from dbgtui.session.recording.run.values import Kind, Value
+from dbgtui.session.recording.state.copies import (
+    CONTAINERS,
+    Copy,
+    copy_of,
+    names_of_class,
+)
+from dbgtui.session.recording.state.readings import (
+    Reading,
+    items_at,
+    oldest,
+)
+from dbgtui.session.recording.store.layout import Shape
+
+MOST_ITEMS = 100_000
+METHODS = re.compile(r"is\w+|(starts|ends)with|lower|upper|[lr]?strip|split|find|count|index|get")
+_PLAIN_SUBCLASS = re.compile(r"class \w+\((str|bytes|int|float)\)")
+_OWN_BEHAVIOUR = re.compile(rf"__(?!new|init|repr)\w+|{METHODS.pattern}")
+CONTAINER_MAKERS: dict[Shape, type] = {
+    Shape.LIST: list, Shape.DEQUE: deque, Shape.TUPLE: tuple, Shape.DICT: dict, Shape.SET: set,
+    Shape.FROZENSET: frozenset,
+}  # fmt: skip
+
+
+class Rebuilder:
+    """A rebuilder of values as they were at a moment, which notes how old a doubtful part is."""
+
+    def __init__(self, at: Moment) -> None:
+        self._at = at
+        self.seen: int | None = None
+        """`seen` is the oldest place that a doubtful operand dates from, or None if none is."""
+
+    def _birth(self, value: Any) -> Copy | None:
+        is_recorded = isinstance(value, Reading)
+        return copy_of(self._at.process, value.value, self._at.place) if is_recorded else None
+
+    def _rests_on(self, seen: int | None) -> None:
+        self.seen = oldest(self.seen, seen)
+
+    def _known(self, reading: Reading | None, node: ast.expr) -> Reading:
+        if reading is None or reading.value is None:
+            raise EvaluationError(f"{ast.unparse(node)} was not set then, or was not recorded")
+        self._rests_on(reading.seen)
+        return reading
+
+    def _as_plain(self, value: Any, node: ast.expr) -> Any:
+        """Rebuild a recorded value as a Python value, with a `Unique` for an instance."""
+        if not isinstance(value, Reading):
+            return value
+        recorded, birth = value.value, self._birth(value)
+        if recorded and recorded.is_plain:
+            return recorded.data
+        if recorded and recorded.kind is Kind.EVERYDAY and not recorded.length:
+            with contextlib.suppress(ValueError):
+                return rebuilt(recorded.data, self._acts_as_its_base)
+            if "(" not in recorded.data:
+                return self._member(recorded)
+        if birth and birth.shape in CONTAINER_MAKERS and not _has_own_methods(birth):
+            if most := birth.fields.get("maxlen"):
+                return deque(self._items(value, birth, node), most.data)
+            make = (
+                OrderedDict if birth.kind.facts.get("is_ordered") else CONTAINER_MAKERS[birth.shape]
+            )
+            return make(self._items(value, birth, node))
+        if (
+            birth
+            and birth.shape not in (Shape.OPAQUE, Shape.TABLE, *CONTAINERS)
+            and not _has_own_methods(birth)
+        ):
+            return Unique(birth.value, f"<{birth.kind.name} #{birth.number}>")
+        raise EvaluationError(
+            f"{ast.unparse(node)} was not recorded whole, or has methods of its own, so nothing "
+            "can be worked out from it"
+        )
+
+    def _member(self, recorded: Value) -> Any:
+        """Return an enum's member, from a copy of its class if one can be made."""
+        owner, _, name = recorded.data.partition(".")
+        members = getattr(enum_named(self._at.process, owner), "__members__", {})
+        return members[name] if name in members else Unique(recorded, recorded.data)
+
+    def _acts_as_its_base(self, name: str) -> bool:
+        """Tell whether a subclass of `str` or the like is known to leave every operator alone."""
+        if name in ("str_", "bytes_"):  # These are NumPy's.
+            return True
+        files = (file for file in self._at.process.files if file.may_have(name))
+        sites = [site for file in files for site in file.functions]
+        heads = [it.text for it in sites if it.style == "class" and it.name.endswith(name)]
+        members = (site.name.partition(f"{name}.")[2] for site in sites)
+        has_own = any(_OWN_BEHAVIOUR.fullmatch(member) for member in members)
+        return bool(heads) and all(map(_PLAIN_SUBCLASS.match, heads)) and not has_own
+
+    def _items(self, container: Reading, birth: Copy, node: ast.expr) -> list[Any]:
+        items = items_at(self._at, container, 0, MOST_ITEMS)
+        self._rests_on(items.seen)
+        if len(items.pairs) != items.length:
+            raise EvaluationError(f"{ast.unparse(node)} has too many items; ask for one")
+        values = [self._as_plain(self._known(item, node), node) for _, item in items.pairs]
+        if birth.shape != Shape.DICT:
+            return values
+        keys = (self._as_plain(Reading(key), node) for key, _ in items.pairs)
+        return list(zip(keys, values, strict=True))
+
+    def _has_known_text(self, value: Any) -> bool:
+        """Tell whether `str` gives for our copy of a value what it would give for the real one."""
+        plain, birth = self._as_plain(value, ast.Constant(None)), self._birth(value)
+        if not isinstance(plain, Collection) or isinstance(plain, str | bytes | range | enum.Enum):
+            return not isinstance(plain, Unique | enum.Enum)
+        items = [*plain, *plain.values()] if isinstance(plain, dict) else plain
+        is_plain = birth is None or birth.kind.full_name.startswith("builtins:")
+        is_flat = all(type(item) in (str, int, float, bool, type(None)) for item in items)
+        return is_plain and is_flat and not isinstance(plain, set | frozenset)
+
+
+class Unique:
+    """A stand-in for an object that equals only itself. Its members are private, since an
+    expression may ask for any attribute."""
+
+    def __init__(self, value: Value, text: str) -> None:
+        self._value, self._text = value, text
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, Unique):
+            return self._value == other._value
+        if self._value.kind is Kind.EVERYDAY and other is not None:  # It may be an IntEnum's.
+            raise TypeError(f"whether {self} equals {other!r} would take its code to tell")
+        return False
+
+    def __hash__(self) -> int:
+        if self._value.kind is Kind.EVERYDAY:
+            raise TypeError(f"what {self} equals would take its code to tell")
+        return hash(self._value)
+
+    def __repr__(self) -> str:
+        return self._text
+
+    def __bool__(self) -> bool:
+        raise TypeError(f"the truth of {self} would take its code to tell")
+
+
+def _has_own_methods(birth: Copy) -> bool:
+    methods = ("__getitem__", "__iter__", "__len__", "__eq__", "__contains__")
+    return any(map(birth.kind.overrides, methods)) or "SimpleNamespace" in names_of_class(birth)
