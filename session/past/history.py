@@ -117,7 +117,10 @@ def _tell(writes: Writes, until: Moment | None, rows: Rows, *, of_class: str = "
         len(ends[0]) == _ROWS_AT_EACH_END
         and ends[0][-1][1].event.position < ends[1][-1][1].event.position
     )
-    for _, (place, write) in sorted(told.items(), key=lambda pair: pair[0]):
+    ordered = [told[key] for key in sorted(told)]
+    for (place, write), later in itertools.zip_longest(ordered, ordered[1:]):
+        if later and write is not ends[0][-1][1] and _is_stored_by(write, later[1]):
+            continue
         event, text = write.event, short(write.new())
         text = f"{short(write.old())} → {text}" if write.old else text
         at = Moment.after(event)
@@ -135,6 +138,12 @@ def _tell(writes: Writes, until: Moment | None, rows: Rows, *, of_class: str = "
             rows.note(
                 f"… more, up to @{ends[1][-1][1].event.position}; go to a position and ask there"
             )
+
+
+def _is_stored_by(change: Write, store: Write) -> bool:
+    """Tell whether a change in place is that of an `a.b += c` whose store's row shows it too."""
+    updates = (site for _, site in store.event.site.operands if site.kind == "update")
+    return any(site.entry_site is change.event.site for site in updates)
 
 
 def _with_changes(
@@ -156,9 +165,5 @@ def _with_changes(
             later = next(writes_to(place, range(event.place + 1, end), False), None)
             span = range(event.place + 1, later.event.place if later else end)
             changes = changes_in_place(event.process, write.value, span)
-            # The store at the end of `a.b += c` has a row of its own, which shows the change.
-            updates = later.event.site.operands if later else ()
-            own_update = {site.entry_site for _, site in updates if site.kind == "update"}
-            changes = [change for change in changes if change.event.site not in own_update]
         own = [write, *changes]
         yield from ((place, change) for change in (reversed(own) if backward else own))

@@ -8,7 +8,7 @@ from dbgtui.session.recording.flow.writes import Write, given_to_setter, write_o
 from dbgtui.session.recording.run.events import Event, events_in
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.recording import Recording
-from dbgtui.session.recording.run.sites import Site
+from dbgtui.session.recording.run.sites import WRITES, Site
 from dbgtui.session.recording.run.values import Value, plain
 from dbgtui.session.recording.state.copies import Copy, copy_of, names_of_class
 from dbgtui.session.recording.state.effects import SETTERS
@@ -50,15 +50,15 @@ class ClassWrites:
             yield place, write
 
     def _sites(self, process: Process) -> list[Site]:
-        kinds = ("store", "remove", "write")
+        kinds = ("store", "remove", "write", "delete")
         named = [site for name in self._names for site in process.sites_named(name, kinds)]
-        stores = [site for site in named if site.kind != "write" or self._is_declaration(site)]
+        stores = [site for site in named if site.kind not in WRITES or self._is_declaration(site)]
         doors = filter(None, map(writer_through, doors_named(process, "__dict__", "vars")))
         others = (*self._setters(process), *self._makers(process), *doors)
         return [*stores, *(site.entry_site or site for site in others)]
 
     def _is_declaration(self, site: Site) -> bool:
-        is_in_class = site.kind == "write" and site.scope.style == "class"
+        is_in_class = site.kind in WRITES and site.scope.style == "class"
         is_named = is_in_class and site.name in self._names
         return is_named and f".{site.scope.name}".endswith(f".{self._class_name}")
 

@@ -26,6 +26,7 @@ from dbgtui.session.recording.store.layout import Shape
 Key = TypeVar("Key")
 _COMPARES = re.compile(r"assert(?!Count)(?:\w*Equals?|_equal)|eq_")
 _MEMBER_AS_KEY = re.compile(r"\[[A-Za-z_]\w*\.\w+\]")
+_HAS_SEVERAL_SPELLINGS = re.compile(r"^(Decimal|Fraction)\(|tzinfo=")
 _LEFT_OUT = re.compile(r"\b(compare|eq) *= *False")
 _FALSE = plain(False)
 _DEEPEST = 8
@@ -115,7 +116,9 @@ class _Comparer:
             is_unsure = has_own_rule or _may_equal_its_unlike(one.value, other.value)
             return _Verdict.UNSURE if is_unsure else _Verdict.DIFFERENT
         verdicts = self._of_members(self._parts(one), self._parts(other), depth + 1)
-        return max(verdicts.values(), default=_Verdict.DIFFERENT)
+        # A Counter, for one, has an `==` of its own, to which a missing key is a count of zero.
+        is_lenient = first.shape != Shape.INSTANCE and first.kind.overrides("__eq__")
+        return _Verdict.UNSURE if is_lenient else max(verdicts.values(), default=_Verdict.DIFFERENT)
 
     def _of_members(
         self, ours: Mapping[Key, Source], theirs: Mapping[Key, Source], depth: int
@@ -149,7 +152,7 @@ class _Comparer:
         at, birth = self._at, copy_of(self._process, owner.value, self._at.place)
         if contents := contents_of(self._process, owner.value, at.place):
             pairs = itertools.islice(contents.pairs.values(), _MOST_COMPARED)
-            return {f"[{text_at(at, key.value)}]": contents.shown(item) for key, item in pairs}
+            return {self._step_to(key): contents.shown(item) for key, item in pairs}
         if birth is None or birth.shape != Shape.INSTANCE or not birth.kind.overrides("__eq__"):
             return {}
         every = field_names(birth, at.place, is_brief=True)
@@ -158,6 +161,12 @@ class _Comparer:
             member_of(owner, self._process, name, at.place, is_attribute=True) for name in names
         )
         return {f".{name}": member for name, member in zip(names, found, strict=True) if member}
+
+    def _step_to(self, key: Source) -> str:
+        """Spell equal keys alike, such as 1, 1.0 and True."""
+        number = key.value.data if key.value and key.value.is_plain else None
+        is_whole = isinstance(number, int | float) and number % 1 == 0
+        return f"[{int(number or 0) if is_whole else text_at(self._at, key.value)}]"
 
     def narrowed(self, left: Side, right: Side, depth: int) -> tuple[Side, Side]:
         sides = left, right
@@ -187,7 +196,7 @@ class _Comparer:
     def _lacking(self, side: Side, other: Side, name: str) -> Side:
         contents = contents_of(self._process, other.source.value, self._at.place)
         keys = (key for key, _ in contents.pairs.values()) if contents else ()
-        key = next((key for key in keys if f"[{text_at(self._at, key.value)}]" == name), None)
+        key = next((key for key in keys if self._step_to(key) == name), None)
         return Side(side.label, side.source, lacks=key)
 
     def _of_sequences(
@@ -215,8 +224,8 @@ def _may_equal_its_unlike(one: Value | None, other: Value | None) -> bool:
     if one is None or other is None:
         return True
     if Kind.EVERYDAY not in (one.kind, other.kind):
-        return False
-    return one.kind != other.kind or one.data.startswith(("Decimal(", "Fraction("))
+        return one.is_same(other)  # Inside a container, a NaN equals itself.
+    return one.kind != other.kind or bool(_HAS_SEVERAL_SPELLINGS.search(one.data))
 
 
 def _inside(side: Side, step: str, source: Source) -> Side:

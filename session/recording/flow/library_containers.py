@@ -5,6 +5,7 @@ what the program has given to the container, and the link is inferred.
 """
 
 import heapq
+import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -14,7 +15,7 @@ from dbgtui.session.recording.state.births import maker_of
 from dbgtui.session.recording.state.changes import Changes, Interest
 from dbgtui.session.recording.state.copies import Copy, copy_of, key_of, names_of_class
 from dbgtui.session.recording.state.heap import Arguments, contents_of, stored_by
-from dbgtui.session.recording.state.sources import Source
+from dbgtui.session.recording.state.sources import TOO_MANY, Source
 from dbgtui.session.recording.state.uses import Use
 from dbgtui.session.recording.store.layout import Shape
 
@@ -70,7 +71,7 @@ def item_given_to(
 
 def _only_equal(container: Copy, value: Value, before: int) -> Source | None:
     """An index says nothing once items may have moved, so equal items cannot be told apart."""
-    gifts = list(_gifts_to(container, before))
+    gifts = list(itertools.islice(_gifts_to(container, before, Interest()), _MOST_USES))
     alike = [source for gift in gifts for source in gift.all() if value.is_same(source.value)]
     return alike[0] if len(alike) == 1 and len(gifts) < _MOST_USES else None
 
@@ -86,37 +87,43 @@ def _under_key(container: Copy, key: object, before: int) -> Source | None:
 
 
 def given_under(container: Copy, key: object, before: int) -> Iterator[tuple[Event, Source | None]]:
-    """Yield what the program has given for a key, the latest first, and None for a removal."""
+    """Yield what the program has given for a key, the latest first, and None for a removal.
+
+    After too many uses of the container, an unknown source stands for all the earlier ones.
+    """
     viewed_at = before if "ChainMap" in names_of_class(container) else None
-    for gift in _gifts_to(container, before):
-        if gift.use.event and gift.removes(key):
-            yield gift.use.event, None
-        elif gift.use.event and (source := gift.under(key, viewed_at)):
-            yield gift.use.event, source
+    interest = Interest(keys=[key] if isinstance(key, int | str) else None)
+    for count, gift in enumerate(_gifts_to(container, before, interest)):
+        if (event := gift.use.event) is None:
+            continue
+        if count >= _MOST_USES:
+            yield event, Source.unknown(TOO_MANY)
+            return
+        if gift.removes(key):
+            yield event, None
+        elif source := gift.under(key, viewed_at):
+            yield source.event or event, source
 
 
 def is_library_container(birth: Copy) -> bool:
     return birth.shape == Shape.INSTANCE and birth.kind.overrides("__getitem__")
 
 
-def _gifts_to(container: Copy, before: int) -> Iterator[_Gift]:
+def _gifts_to(container: Copy, before: int, interest: Interest) -> Iterator[_Gift]:
     """Yield what a container has been given, the latest first, and last what it was made from."""
     # A subclass of `UserDict` or `UserList` writes to the container in its `data`.
     inner = copy_of(container.process, container.fields.get("data"), container.end)
-    streams = (_uses_of(birth, before) for birth in (container, inner) if birth)
-    for count, gift in enumerate(heapq.merge(*streams, key=lambda it: it.use.end, reverse=True)):
-        if count == _MOST_USES:
-            return
-        yield gift
+    streams = (_uses_of(birth, before, interest) for birth in (container, inner) if birth)
+    yield from heapq.merge(*streams, key=lambda gift: gift.use.end, reverse=True)
     if made := maker_of(container):
         yield _gift_by(made)
         original = copy_of(made.process, made.callee.receiver, made.end)
         if original and original.kind == container.kind and original.place < container.place:
-            yield from _gifts_to(original, made.end)
+            yield from _gifts_to(original, made.end, interest)
 
 
-def _uses_of(birth: Copy, before: int) -> Iterator[_Gift]:
-    changes = Changes(birth, Interest()).between(range(birth.end, before), backward=True)
+def _uses_of(birth: Copy, before: int, interest: Interest) -> Iterator[_Gift]:
+    changes = Changes(birth, interest).between(range(birth.end, before), backward=True)
     for use in (change.use for change in changes if change.use and change.use.end < before):
         if use.site.kind in ("store", "remove") and (key := use.operand("key")):
             stored = [stored_by(use)] if use.site.kind == "store" else []

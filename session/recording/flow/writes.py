@@ -158,10 +158,7 @@ def _between_tables(event: Event, old: Value | None, new: Value | None) -> Calla
 def _of_attribute(birth: Copy, name: str, span: range, backward: bool) -> Iterator[Write]:
     """A recorded setter may keep its value elsewhere, and the stores that it has got count then."""
     kind = birth.kind
-    whole = range(birth.place, birth.process.log.end)
-    if kind.has_property(name) or (
-        kind.intercepts(name) and not any(_of_field(birth, name, whole))
-    ):
+    if kind.has_property(name) or (kind.intercepts(name) and _is_kept_elsewhere(birth, name)):
         return _given_to_setter_of(birth, name, span, backward)
     stored = _of_field(birth, name, span, backward)
     if name not in kind.facts.get("cached_properties", ()):
@@ -169,6 +166,12 @@ def _of_attribute(birth: Copy, name: str, span: range, backward: bool) -> Iterat
     results = filter(None, (call.result for call in calls_on(birth, name, span, backward)))
     cached = (write_of(result, Source.written(result), None) for result in results)
     return _in_order([(write for write in stored if not write.is_unrecorded), cached], backward)
+
+
+def _is_kept_elsewhere(birth: Copy, name: str) -> bool:
+    """Tell whether the first store to an attribute has left no attribute of that name."""
+    first = next(_given_to_setter_of(birth, name, range(birth.process.log.end), False), None)
+    return first is not None and not any(_of_field(birth, name, range(first.event.place + 1)))
 
 
 def _of_field(birth: Copy, name: str, span: range, backward: bool = False) -> Iterator[Write]:
@@ -200,7 +203,12 @@ def given_to_setter(event: Event, given: Source | None) -> Write:
 
 def _of_library_item(slot: Slot, span: range) -> list[Write]:
     given = reversed(list(given_under(slot.owner, slot.key, span.stop)))
-    return [replace(write_of(event, it, None), is_inferred=True) for event, it in given]
+    return [
+        Write(event, lambda: _MAY_HAVE_CHANGED)
+        if source and source.is_unknown and source.value is None
+        else replace(write_of(event, source, None), is_inferred=True)
+        for event, source in given
+    ]
 
 
 def inherited_writes(slot: Slot, span: range, backward: bool) -> Iterator[Write]:

@@ -173,6 +173,8 @@ def field_of(birth: Copy, name: str, before: int) -> Field:
     changes = Changes(birth, Interest(name)).between(range(birth.end, before), backward=True)
     place = birth.place
     for count, change in enumerate(changes):
+        if count > _MOST_WRITES and latest is None and birth.kind.intercepts(name):
+            return Field(None, place, is_doubtful=True)  # Its setter keeps the value elsewhere.
         writes = writes_by(birth, change)
         suspect = suspect or (change if change.action is Action.SUSPECT else None)
         if writes is None:

@@ -229,9 +229,21 @@ def _cached_by_property(birth: Copy, name: str, own: Field, before: int) -> Fiel
 
 
 def declaration_of(process: Process, number: int, name: str, before: int) -> Event | None:
-    """Return the last write to a name in the body of the class with that number."""
+    """Return the write that a class's body has left a name with.
+
+    There is none after a `del`, a handler's end or a `def`, whose function is not logged.
+    """
     body = class_body(process, class_numbered(process, number, before), before)
-    return body and Variable(process, body.function, name, body).last_write(before)
+    if body is None:
+        return None
+    variable = Variable(process, body.function, name, body)
+    write = variable.last_write(before)
+    if write is None or write.is_deletion or "until" in write.site.facts:
+        return None
+    writes = (site for site in variable.sites if site.kind == "write")
+    definitions = [site.statement for site in writes if site.expression.kind == "definition"]
+    is_replaced = definitions and any(body.events(definitions, range(write.place, before)))
+    return None if is_replaced else write
 
 
 def _is_set_unseen(process: Process, number: int, name: str, before: int) -> bool:

@@ -215,3 +215,18 @@ async def test_an_item_of_a_librarys_container(python, agent):
     ]
     assert "cannot tell" in await agent.refused("why", path='prices.data["cap"]')
     assert "collections.UserDict.__init__, which is not" in await agent("why", path="prices")
+
+
+async def test_a_busy_librarys_container_denies_no_write(python):
+    source = """
+        from collections import ChainMap, UserDict
+        prices, defaults = UserDict(), {}
+        prices["pen"], settings = 1, ChainMap(defaults)
+        for n in range(400):
+            prices[n % 2] = n
+        defaults["rate"] = 3
+        print(prices)  # here
+    """
+    await python.launch(source, "here", record=True)
+    assert await history_of(python, 'prices["pen"]') == [(3, "1 (inferred)")]
+    assert await history_of(python, 'settings["rate"]') == [(6, "3 (inferred)")]

@@ -21,12 +21,15 @@ async def opened(project, agent, source, runner="pytest"):
         ("[0.1, 3]", "[pytest.approx(0.3), 3]", "[0]"),
         ("[State.OPEN, 1]", '["open", 2]', "[1]"),
         ('{State.OPEN: 1, "n": 1}', '{"open": 1, "n": 2}', "['n']"),
+        ('{1: {1, 2}, "n": 1}', '{1.0: {True, 2}, "n": 2}', "['n']"),
+        ("[math.nan, Counter(a=0), 1]", "[math.nan, Counter(), 2]", "[2]"),
         ("Row(1, 5)", "Row(2, 6)", ".total"),
     ],
 )
 async def test_the_part_that_is_named_is_one_that_differs(project, agent, left, right, part):
     source = f"""
-        import dataclasses, enum, pytest
+        import dataclasses, enum, math, pytest
+        from collections import Counter
         from unittest.mock import ANY
         class State(str, enum.Enum):
             OPEN = "open"

@@ -281,3 +281,22 @@ outer()"""
     await python.launch(source, "here", record=True)
     await agent("step", back=True)
     assert "rate" not in await agent("variables")
+
+
+async def test_a_class_lacks_what_its_body_has_removed_or_replaced(python, agent):
+    source = """
+class Base:
+    rate = 7
+    try: 1 / 0
+    except ZeroDivisionError as error: pass
+class Order(Base):
+    total = 1
+    def total(self): pass
+class Plain:
+    rate = 1
+    del rate"""
+    await in_the_past(python, source)
+    assert "was not set" in await agent.refused("evaluate", expression="Base.error")
+    assert "was not set" in await agent.refused("evaluate", expression="Plain.rate")
+    await agent.refused("evaluate", expression="Order.total")
+    assert "1 → (deleted)" in await agent("history", name="Plain.rate")
