@@ -25,6 +25,7 @@ from dbgtui.session.recording.store.log import Query, beside
 _TAKE_THEIR_TIME = ("extend", "extendleft", "update", "sort", "__init__")
 _ALL_FIELDS = ("__dict__", "__class__")
 """A store to one of these attributes may change what any other attribute reads as."""
+_SET_ATTRIBUTES = ("setattr", "delattr", "__setattr__", "__delattr__", "__init__")
 _OF_THREADS = "threading:Thread."
 _FEW = 8
 
@@ -82,7 +83,7 @@ class Change:
 
 @dataclass(frozen=True)
 class Interest:
-    """The stores that a search wants. Copies and suspects are always wanted."""
+    """The stores that a search wants. Copies and suspects are wanted too."""
 
     attribute: str | None = None
     """An attribute's name wants that attribute, "" wants them all, and None wants the items."""
@@ -90,6 +91,8 @@ class Interest:
     """If `keys` is set, only the items under these integers and strings are wanted."""
     wants_lent_items: bool = False
     """A call that gets only the object's items, by `*` or in a view, is a suspect for those."""
+    skips_calls: bool = False
+    """A search for writes alone need not read the calls that are mere suspects."""
 
 
 def has_come_back(copy: Copy) -> bool:
@@ -166,11 +169,12 @@ class Changes:
         user, label = mentioned.consumer
         if user and user.kind == "call" and label != "callee":
             is_wanted = self._interest.wants_lent_items or label not in ("*", "**")
+            is_wanted &= not self._interest.skips_calls or user.name in _SET_ATTRIBUTES
             return self._arguments(user, own, chunk, columns) if is_wanted else own[:0]
         if user is None or label != "owner":
             return own[:0]
         if user.kind in ("store", "remove") and self._is_foreign(user):
-            return own
+            return own[:0] if self._interest.skips_calls else own
         if user.kind in ("store", "remove") and not user.name:
             return self._with_key(user, own, columns) if wants_items else own[:0]
         if user.kind in ("store", "remove"):
@@ -203,7 +207,9 @@ class Changes:
                 continue
             entry = chunk.entry(chunk.start + int(following[is_method.argmax()]))
             name = self._process.text(entry.payload)[0] if entry.tag == Tag.BUILTIN else None
-            if name is not None and not self._is_wanted(name):
+            if self._interest.skips_calls and entry.site >= FIRST_SITE:
+                kept &= ~is_method | (self._process.site(entry.site).name in _SET_ATTRIBUTES)
+            elif name is not None and not self._is_wanted(name):
                 kept &= ~is_method
             elif name == "append" and keys is not None and self._birth.shape == Shape.LIST:
                 kept &= ~is_method | np.isin(columns.lengths[own], self._payloads(Tag.INT, keys))

@@ -23,6 +23,7 @@ from dbgtui.session.recording.state.uses import Use
 from dbgtui.session.recording.store.layout import Shape
 
 _MOST_COPIES = _MOST_WRITES = 500
+_MOST_CALLS = 1_000
 _SAMPLED_CHUNKS = 2
 _place_of = attrgetter("place")
 
@@ -137,7 +138,7 @@ def _writes_as_mentioned(
     birth: Copy, name: str, span: range, backward: bool
 ) -> Iterator[FieldWrite]:
     own = range(max(span.start, birth.end), span.stop)
-    for change in Changes(birth, Interest(name)).between(own, backward):
+    for change in Changes(birth, Interest(name, skips_calls=True)).between(own, backward):
         write = (
             _write_to(birth, name, change)
             if change.action is not Action.COPY
@@ -170,9 +171,9 @@ def field_of(birth: Copy, name: str, before: int) -> Field:
     has_suspect = is_doubtful = is_kept = False
     suspect = None
     source = None
-    changes = Changes(birth, Interest(name)).between(range(birth.end, before), backward=True)
     place = birth.place
-    for count, change in enumerate(changes):
+    for count, change in enumerate(_changes_before(birth, name, before)):
+        has_suspect |= count >= _MOST_CALLS
         if count > _MOST_WRITES and latest is None and birth.kind.intercepts(name):
             return Field(None, place, is_doubtful=True)  # Its setter keeps the value elsewhere.
         writes = writes_by(birth, change)
@@ -220,6 +221,17 @@ def field_of(birth: Copy, name: str, before: int) -> Field:
     is_doubtful |= lent > seen
     is_suspect = has_suspect or has_gap or is_open or lent > place
     return Field(source and source.inferred(is_suspect), seen, is_doubtful or is_open, is_suspect)
+
+
+def _changes_before(birth: Copy, name: str, before: int) -> Iterator[Change]:
+    """Yield what bears on an attribute, the latest first, and after very many only the stores."""
+    every = Changes(birth, Interest(name)).between(range(birth.end, before), backward=True)
+    nearest = enumerate(itertools.islice(every, _MOST_CALLS + 1))
+    for count, change in nearest:
+        yield change
+        if count == _MOST_CALLS:
+            rest = range(birth.end, change.mention.place)
+            yield from Changes(birth, Interest(name, skips_calls=True)).between(rest, backward=True)
 
 
 def field_of_own_thread(birth: Copy, name: str, before: int) -> Field:
