@@ -14,7 +14,7 @@ from dbgtui.session.recording.store import records
 from dbgtui.session.recording.store.store import Store
 from dbgtui.session.recording.store.texts import decoded, with_masks
 
-VERSION = 3
+VERSION = 4
 _DAMAGED = "is cut short, since its file is cut off or damaged"
 
 

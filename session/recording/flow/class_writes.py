@@ -91,10 +91,8 @@ class ClassWrites:
     def _to_instance(self, event: Event) -> tuple[Slot, Write] | None:
         use = Use.of(event)
         if use.site.kind in ("store", "remove") and use.site.name:
-            owner, source = (
-                use.operand("owner"),
-                stored_by(use) if use.site.kind == "store" else None,
-            )
+            owner = use.operand("owner")
+            source = stored_by(use) if use.site.kind == "store" else None
             return self._stored(event, owner and owner.value, use.site.name, source)
         if use.site.kind == "store" or use.site.name == "update":
             return self._through_dict(event)

@@ -24,8 +24,8 @@ _MOST_USES = 300
 
 
 @dataclass(frozen=True)
-class _Gift:
-    """What one store, deletion or call has given to a container."""
+class _Update:
+    """One store, deletion or call on a container, with its arguments."""
 
     use: Use
     positional: list[Source]
@@ -71,9 +71,9 @@ def item_given_to(
 
 def _only_equal(container: Copy, value: Value, before: int) -> Source | None:
     """An index says nothing once items may have moved, so equal items cannot be told apart."""
-    gifts = list(itertools.islice(_gifts_to(container, before, Interest()), _MOST_USES))
-    alike = [source for gift in gifts for source in gift.all() if value.is_same(source.value)]
-    return alike[0] if len(alike) == 1 and len(gifts) < _MOST_USES else None
+    updates = list(itertools.islice(_updates_of(container, before, Interest()), _MOST_USES))
+    alike = [source for update in updates for source in update.all() if value.is_same(source.value)]
+    return alike[0] if len(alike) == 1 and len(updates) < _MOST_USES else None
 
 
 def _under_key(container: Copy, key: object, before: int) -> Source | None:
@@ -93,15 +93,15 @@ def given_under(container: Copy, key: object, before: int) -> Iterator[tuple[Eve
     """
     viewed_at = before if "ChainMap" in names_of_class(container) else None
     interest = Interest(keys=[key] if isinstance(key, int | str) else None)
-    for count, gift in enumerate(_gifts_to(container, before, interest)):
-        if (event := gift.use.event) is None:
+    for count, update in enumerate(_updates_of(container, before, interest)):
+        if (event := update.use.event) is None:
             continue
         if count >= _MOST_USES:
             yield event, Source.unknown(TOO_MANY)
             return
-        if gift.removes(key):
+        if update.removes(key):
             yield event, None
-        elif source := gift.under(key, viewed_at):
+        elif source := update.under(key, viewed_at):
             yield source.event or event, source
 
 
@@ -109,29 +109,29 @@ def is_library_container(birth: Copy) -> bool:
     return birth.shape == Shape.INSTANCE and birth.kind.overrides("__getitem__")
 
 
-def _gifts_to(container: Copy, before: int, interest: Interest) -> Iterator[_Gift]:
-    """Yield what a container has been given, the latest first, and last what it was made from."""
+def _updates_of(container: Copy, before: int, interest: Interest) -> Iterator[_Update]:
+    """Yield a container's updates, the latest first, and last the call that has made it."""
     # A subclass of `UserDict` or `UserList` writes to the container in its `data`.
     inner = copy_of(container.process, container.fields.get("data"), container.end)
-    streams = (_uses_of(birth, before, interest) for birth in (container, inner) if birth)
-    yield from heapq.merge(*streams, key=lambda gift: gift.use.end, reverse=True)
+    streams = (_updates_through(birth, before, interest) for birth in (container, inner) if birth)
+    yield from heapq.merge(*streams, key=lambda update: update.use.end, reverse=True)
     if made := maker_of(container):
-        yield _gift_by(made)
+        yield _update_by(made)
         original = copy_of(made.process, made.callee.receiver, made.end)
         if original and original.kind == container.kind and original.place < container.place:
-            yield from _gifts_to(original, made.end, interest)
+            yield from _updates_of(original, made.end, interest)
 
 
-def _uses_of(birth: Copy, before: int, interest: Interest) -> Iterator[_Gift]:
+def _updates_through(birth: Copy, before: int, interest: Interest) -> Iterator[_Update]:
     changes = Changes(birth, interest).between(range(birth.end, before), backward=True)
     for use in (change.use for change in changes if change.use and change.use.end < before):
         if use.site.kind in ("store", "remove") and (key := use.operand("key")):
             stored = [stored_by(use)] if use.site.kind == "store" else []
-            yield _Gift(use, [Source.of(key), *stored], {})
-        elif use.site.kind == "call" and use.site.name != "get":
-            yield from [_gift_by(use)] if birth.value.is_same(use.callee.receiver) else []
+            yield _Update(use, [Source.of(key), *stored], {})
+        elif use.site.name != "get" and birth.value.is_same(use.callee.receiver):
+            yield _update_by(use)
 
 
-def _gift_by(call: Use) -> _Gift:
+def _update_by(call: Use) -> _Update:
     arguments = Arguments(call)
-    return _Gift(call, arguments.positional, arguments.named)
+    return _Update(call, arguments.positional, arguments.named)

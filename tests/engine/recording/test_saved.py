@@ -11,7 +11,7 @@ import pytest
 from support import DBGTUI
 
 VERSION_1 = Path(__file__).with_name("version_1.rec")
-VERSION_2, VERSION_3 = (VERSION_1.with_name(f"version_{number}.rec") for number in (2, 3))
+LATER_VERSIONS = [VERSION_1.with_name(f"version_{number}.rec") for number in (2, 3, 4)]
 SOURCE = """
     import sys
     def share(total, people):
@@ -87,7 +87,7 @@ async def test_version_1_opens_with_its_objects_and_generators(agent):
     assert "total 110" in await agent("output")
 
 
-@pytest.mark.parametrize("file", [VERSION_2, VERSION_3], ids=["2", "3"])
+@pytest.mark.parametrize("file", LATER_VERSIONS, ids=["2", "3", "4"])
 async def test_later_versions_open(agent, file):
     assert "exception · share at app.py:5" in await agent("attach", dump=str(file))
     assert (await agent("history", name="people")).endswith("3 → 0")
@@ -95,7 +95,7 @@ async def test_later_versions_open(agent, file):
 
 
 @pytest.mark.parametrize("fault", ["cut", "flipped"])
-@pytest.mark.parametrize("file", [VERSION_1, VERSION_3], ids=["1", "3"])
+@pytest.mark.parametrize("file", [VERSION_1, LATER_VERSIONS[-1]], ids=["first", "last"])
 async def test_a_damaged_file_gives_what_it_holds_or_a_clear_error(agent, tmp_path, fault, file):
     whole, path, outcomes = file.read_bytes(), tmp_path / "run.rec", set()
     for at in [*range(20, len(whole), len(whole) // 40), len(whole) - 3]:
@@ -112,7 +112,7 @@ async def test_a_damaged_file_gives_what_it_holds_or_a_clear_error(agent, tmp_pa
 
 async def test_a_newer_version_is_refused(agent, tmp_path):
     path = Path(shutil.copy(VERSION_1, tmp_path))
-    path.write_bytes(path.read_bytes().replace(b"recording 1", b"recording 4", 1))
+    path.write_bytes(path.read_bytes().replace(b"recording 1", b"recording 99", 1))
     assert "newer dbgtui" in await agent.refused("attach", dump=str(path))
 
 
