@@ -142,8 +142,9 @@ def _tell(writes: Writes, until: Moment | None, rows: Rows, *, of_class: str = "
 
 def _is_stored_by(change: Write, store: Write) -> bool:
     """Tell whether a change in place is that of an `a.b += c` whose store's row shows it too."""
-    updates = (site for _, site in store.event.site.operands if site.kind == "update")
-    return any(site.entry_site is change.event.site for site in updates)
+    site, changing = store.event.site, change.event.site
+    is_update = site.kind == "store" and changing.kind == "update"
+    return is_update and any(operand is changing for _, operand in site.operands)
 
 
 def _with_changes(

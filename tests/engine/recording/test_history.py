@@ -27,6 +27,25 @@ async def test_an_update_in_place_shows_the_contents_before_it(python):
     assert await history_of(python, "box.seen") == [(4, "{1}"), (5, "{1} → {1, 2}")]
 
 
+async def test_each_round_of_an_update_has_one_row(python):
+    source = """
+        class Box: ...
+        box, count, rows = Box(), 0, []
+        box.count, box.rows = 0, []
+        for n in (1, 2):
+            count += n
+            rows += [n]
+            box.count += n
+            box.rows += [n]
+        print(rows)  # here
+    """
+    await python.launch(source, "here", record=True)
+    for owner in ("", "box."):
+        counts, lists = [await history_of(python, owner + name) for name in ("count", "rows")]
+        assert [text for _, text in counts] == ["0", "0 → 1", "1 → 3"]
+        assert [text for _, text in lists] == ["[]", "[] → [1]", "[1] → [1, 2]"]
+
+
 async def test_what_a_librarys_update_has_left_is_marked(python, agent):
     source = """
         from collections import Counter
