@@ -22,7 +22,7 @@ def enum_named(process: Process, name: str) -> type[enum.Enum] | None:
 
 
 def _rebuilt(process: Process, name: str) -> type[enum.Enum] | None:
-    sites = [site for file in process.files if file.may_have(name) for site in file.functions]
+    sites = process.functions_near(name)
     bodies = [it for it in sites if it.style == "class" and it.name.rpartition(".")[2] == name]
     head = _HEAD.match(bodies[0].text) if len(bodies) == 1 else None
     run = next(events_in(process, bodies, range(process.log.end)), None) if head else None

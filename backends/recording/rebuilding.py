@@ -100,8 +100,7 @@ class Rebuilder:
         """Tell whether a subclass of `str` or the like is known to leave every operator alone."""
         if name in ("str_", "bytes_"):  # These are NumPy's.
             return True
-        files = (file for file in self._at.process.files if file.may_have(name))
-        sites = [site for file in files for site in file.functions]
+        sites = self._at.process.functions_near(name)
         heads = [it.text for it in sites if it.style == "class" and it.name.endswith(name)]
         members = (site.name.partition(f"{name}.")[2] for site in sites)
         has_own = any(_OWN_BEHAVIOUR.fullmatch(member) for member in members)

@@ -71,10 +71,14 @@ def status_of(pid: int) -> dict[str, str]:
     return {name: value.strip() for name, _, value in (line.partition(":") for line in lines)}
 
 
-def signals_in(pid: int, mask: str) -> set[str]:
-    """Return the signals in one of Linux's masks, such as `SigIgn`, `SigCgt` or `ShdPnd`."""
-    bits = int(status_of(pid).get(mask, "0"), 16)
-    return {known.name for known in signal.Signals if bits >> (known - 1) & 1}
+def signal_masks(pid: int) -> dict[str, set[str]]:
+    """Return the signals in each of Linux's masks, as they all stood at one moment."""
+    status = status_of(pid)
+    return {
+        mask: {known.name for known in signal.Signals if bits >> (known - 1) & 1}
+        for mask in ("SigPnd", "ShdPnd", "SigBlk", "SigIgn", "SigCgt")
+        for bits in [int(status.get(mask, "0"), 16)]
+    }
 
 
 def check_not_held(pid: int | None) -> None:

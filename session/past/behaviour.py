@@ -37,11 +37,13 @@ class Behaviour:
         return cls(recording, [(test.process, test.span) for test in tests])
 
     def sites(self, kind: str) -> dict[Where, list[Site]]:
-        found = defaultdict(list)
-        for site in self._counts:
-            if site.kind == kind:
-                found[where(site)].append(site)
-        return found
+        if kind not in self._by_kind:
+            found = defaultdict(list)
+            for site in self._counts:
+                if site.kind == kind:
+                    found[where(site)].append(site)
+            self._by_kind[kind] = dict(found)
+        return self._by_kind[kind]
 
     @property
     def ran(self) -> list[Site]:
@@ -49,9 +51,7 @@ class Behaviour:
 
     def count_like(self, site: Site | None) -> int:
         """Count the entries of a site, which may be one of another run's."""
-        if site and site.kind not in self._by_kind:
-            self._by_kind[site.kind] = self.sites(site.kind)
-        alike = self._by_kind[site.kind].get(where(site), ()) if site else ()
+        alike = self.sites(site.kind).get(where(site), ()) if site else ()
         return sum(self._counts[own] for own in alike)
 
     def branches_taken(self, tests: list[Site]) -> set[int]:

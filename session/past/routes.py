@@ -81,8 +81,8 @@ def sites_at(process: Process, location: Location) -> list[Site]:
         case Line():
             return list(_statements_at(process, location))
         case Function(name):
-            files = (file for file in process.files if file.may_have(name.rpartition(".")[2]))
-            return [site for file in files for site in file.functions if is_called(site, name)]
+            functions = process.functions_near(name.rpartition(".")[2])
+            return [site for site in functions if is_called(site, name)]
     return []
 
 

@@ -155,7 +155,7 @@ class NativeDebuggee(DapDebuggee):
         """Return whether the program ignores a signal for which the user has made no choice."""
         if name in self._signals or name in ("SIGSEGV", "SIGBUS", "SIGFPE", "SIGILL"):
             return False
-        return name != "SIGABRT" and name in attaching.signals_in(self.pid or 0, "SigIgn")
+        return name != "SIGABRT" and name in attaching.signal_masks(self.pid or 0)["SigIgn"]
 
     async def _thrown(self, top: Frame) -> str:
         """Describe a throw by the Itanium ABI, since libstdc++ may have no debug information."""

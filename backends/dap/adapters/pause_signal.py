@@ -49,4 +49,4 @@ class PauseSignal:
         os.kill(self._pid, signal.Signals[name])
 
     def _is_pending(self) -> bool:
-        return "SIGSTOP" in attaching.signals_in(self._pid, "ShdPnd")
+        return "SIGSTOP" in attaching.signal_masks(self._pid)["ShdPnd"]

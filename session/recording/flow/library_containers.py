@@ -25,7 +25,7 @@ _MOST_USES = 300
 
 @dataclass(frozen=True)
 class _Update:
-    """One store, deletion or call on a container, with its arguments."""
+    """An update is one store, deletion or call on a container, with its arguments."""
 
     use: Use
     positional: list[Source]

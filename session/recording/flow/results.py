@@ -110,7 +110,7 @@ def note_on(callee: Callee, process: Process) -> str:
     if is_plain:
         return ""
     # A recorded class may have inherited a library's `__init__`.
-    is_inherited = initializer and any(file.module == module for file in process.files)
+    is_inherited = initializer and process.file_of_module(module)
     return unrecorded(process, str(initializer) if is_inherited else callee.name)
 
 

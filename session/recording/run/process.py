@@ -140,6 +140,14 @@ class Process:
             return plain(scalar)
         return Value(Kind.BUILTIN if tag == Tag.BUILTIN else Kind.EVERYDAY, text, missing)
 
+    def file_of_module(self, module: str) -> SourceFile | None:
+        """Return the file that was last loaded as a module, if that module is recorded."""
+        return next((file for file in reversed(self.files) if file.module == module), None)
+
+    def functions_near(self, name: str) -> list[Site]:
+        """Return the functions and class bodies of each file that may have a name."""
+        return [site for file in self.files if file.may_have(name) for site in file.functions]
+
     def sites_named(self, name: str, kinds: tuple[str, ...]) -> list[Site]:
         files = (file for file in self.files if file.may_have(name))
         return [

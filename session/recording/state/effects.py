@@ -63,7 +63,7 @@ def makes_own_manager(call: Use) -> bool:
     has taken the function's name."""
     if not is_generators_manager(call):
         return False
-    return any(file.module == call.callee.name.partition(":")[0] for file in call.process.files)
+    return call.process.file_of_module(call.callee.name.partition(":")[0]) is not None
 
 
 def is_generators_manager(use: Use) -> bool:

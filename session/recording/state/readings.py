@@ -162,8 +162,7 @@ def class_body(process: Process, kind: Class, before: int) -> Call | None:
 
 def global_in(module: Copy, name: str) -> Variable | None:
     """Return the global that an attribute stands for, if the object is a recorded module."""
-    files = reversed(module.process.files) if module.shape == Shape.MODULE else ()
-    file = next((file for file in files if file.module == module.label), None)
+    file = module.process.file_of_module(module.label) if module.shape == Shape.MODULE else None
     return file and Variable(module.process, file.sites[0], name, None)
 
 

@@ -182,9 +182,7 @@ def calls_on(birth: Copy, method: str, span: range, backward: bool = False) -> I
     process = birth.process
 
     def find() -> list[int]:
-        functions = (
-            site for file in process.files if file.may_have(method) for site in file.functions
-        )
+        functions = process.functions_near(method)
         named = (site for site in functions if site.name.endswith(f".{method}"))
         return [site.operands[0][1].number for site in named if site.operands]
 

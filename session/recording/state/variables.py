@@ -170,7 +170,7 @@ def file_imported_by(process: Process, site: Site) -> SourceFile | None:
     if level := len(module) - len(module.lstrip(".")):
         package = own.module.split(".")[: None if own.path.stem == "__init__" else -1]
         module = ".".join([*package[: len(package) - level + 1], module[level:]]).strip(".")
-    return next((file for file in reversed(process.files) if file.module == module), None)
+    return process.file_of_module(module)
 
 
 def _binding_start(write: Site) -> Site:

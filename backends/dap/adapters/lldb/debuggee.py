@@ -130,7 +130,7 @@ class LldbDebuggee(NativeDebuggee):
         self._is_stepping &= halt.reason is not Reason.STEP
         name = description.removeprefix("signal ").partition(":")[0]
         is_signal = name.startswith("SIG")
-        is_caught = is_signal and name in attaching.signals_in(self.pid or 0, "SigCgt")
+        is_caught = is_signal and name in attaching.signal_masks(self.pid or 0)["SigCgt"]
         self._last_signal = name if is_signal and not is_caught else ""
         if watchpoint := re.match(r"(?:watchpoint|data breakpoint) (\d+)", description):
             hit = self.breakpoints.ours_among([-int(watchpoint[1])])
@@ -189,10 +189,8 @@ class LldbDebuggee(NativeDebuggee):
         """
         if not self.pid or self.run.launch.address:
             return False
-        own, shared, caught, blocked = (
-            attaching.signals_in(thread, mask) for mask in ("SigPnd", "ShdPnd", "SigCgt", "SigBlk")
-        )
-        names = ((own | shared) & caught) - blocked
+        masks = attaching.signal_masks(thread)
+        names = ((masks["SigPnd"] | masks["ShdPnd"]) & masks["SigCgt"]) - masks["SigBlk"]
         handling = dict.fromkeys(("SIGINT", "SIGTRAP"), "hold") | self._signals
         return any(handling.get(name) not in ("drop", "hold") for name in names)
 
