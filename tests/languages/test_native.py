@@ -271,6 +271,32 @@ async def test_a_signal_that_comes_during_a_stop_makes_no_second_hit(
     assert await agent.value("handled") == "2"
 
 
+async def test_a_signal_that_comes_during_a_stop_survives_the_first_expressions(
+    project, agent, adapter, session
+):
+    project.write(
+        "it.c",
+        """
+        #include <signal.h>
+        volatile int handled, total;
+        void handle(int number) { handled++; }
+        int twice(int number) { return 2 * number; }
+        int main(void) {
+            signal(SIGWINCH, handle);
+            total += 100;
+            total += 1;
+        }
+        """,
+    )
+    build(project, "cc", "-g", "it.c", "-o", "it")
+    await agent("launch", program="it", adapter=adapter, breakpoints=["it.c:7", "it.c:8"])
+    os.kill(session.control.stop.process.debuggee.pid, signal.SIGWINCH)
+    assert await agent.value("total + 1") == "1"
+    assert await agent.value("twice(21)") == "42"
+    await agent("continue")
+    assert (await agent.value("total"), await agent.value("handled")) == ("100", "1")
+
+
 async def test_a_path_leads_through_a_smart_pointer(project, agent, adapter):
     project.write(
         "it.cpp",

@@ -3,8 +3,10 @@
 import asyncio
 import dataclasses
 import re
+import sys
 
 from dbgtui.backends.dap.adapters.lldb.breakpoints import LldbBreakpoints
+from dbgtui.backends.dap.adapters.lldb.expression_memory import ExpressionMemory
 from dbgtui.backends.dap.adapters.lldb.machine import LldbMachine, LldbSymbols
 from dbgtui.backends.dap.adapters.lldb.prologues import NativeUnderLldb, Prologues
 from dbgtui.backends.dap.adapters.lldb.reader import LldbReader
@@ -56,6 +58,7 @@ class LldbDebuggee(NativeDebuggee):
         self._steps: dict[int, Move] = {}
         """This table has the step that was last asked for, by its thread."""
         self._prologues = Prologues(self.reader)
+        self._expression_memory = ExpressionMemory(self.reader)
         self._at_breakpoint: dict[int, int | None] = {}
         """This table has the address of the breakpoint where each thread has halted."""
         self._comes_back_to: dict[int, int | None] = {}
@@ -141,6 +144,9 @@ class LldbDebuggee(NativeDebuggee):
 
     async def clarify(self, halt: Halt, top: Frame) -> Halt:
         thread = halt.thread
+        # An attached process is left as it is. At its entry, a thread may still be inside `exec`.
+        if not self.run.launch.is_attach and halt.reason is not Reason.ENTRY:
+            await self._reserve_expression_memory(thread)
         if halt.reason is Reason.BREAKPOINT:
             self._at_breakpoint[thread] = top.address
             if self._comes_back_to.get(thread) == top.address:
@@ -163,6 +169,11 @@ class LldbDebuggee(NativeDebuggee):
         if _SANITIZER_DIES.search(top.function):
             return Halt.passing(halt.thread)
         return await super().clarify(halt, top)
+
+    async def _reserve_expression_memory(self, thread: int) -> None:
+        launch = self.run.launch
+        if sys.platform == "linux" and self.pid and not (launch.address or launch.dump):
+            await self._expression_memory.reserve(self.pid, thread)
 
     async def _with_every_hit(self, halt: Halt, top: Frame) -> Halt:
         """Find the breakpoints that were hit. LLDB names only the first at an address."""
@@ -201,6 +212,8 @@ class LldbDebuggee(NativeDebuggee):
         return by_signal if is_that else await super().ending()
 
     async def resume(self, move: Move, thread: int, *, into_libraries: bool) -> None:
+        if any(spec.condition for spec, _ in self.breakpoints.placed.values()):
+            await self._reserve_expression_memory(thread)
         # LLDB would take the return from a signal's handler for another hit.
         left, self._at_breakpoint = self._at_breakpoint, {}
         self._comes_back_to |= {
