@@ -185,14 +185,17 @@ class Expression(Rebuilder):
 
     def _equal_item(self, whole: Reading, birth: Copy, key: Any, node: ast.expr) -> Reading | None:
         """Return the item under a key that is equal but looks different, as an IntEnum does."""
-        pairs = items_at(self._at, whole, 0, _MOST_UNLIKE_KEYS).pairs
-        keys = [own for own, _ in pairs] + ([key.value] if isinstance(key, Reading) else [])
         if birth.kind.overrides("__missing__") or birth.kind.facts.get("is_filling"):
             raise _needs_code(node)
         if birth.shape in SEQUENCES and isinstance(self._as_plain(key, node), int):
             return item_at(self._at, whole, int(self._as_plain(key, node)))
         if birth.shape in SEQUENCES:
             raise _needs_code(node)
+        pairs = items_at(self._at, whole, 0, _MOST_UNLIKE_KEYS).pairs
+        given = key.value if isinstance(key, Reading) else None
+        if same := next((item for own, item in pairs if given and given.is_same(own)), None):
+            return same
+        keys = [given, *(own for own, _ in pairs)]
         if not any(own and own.kind is Kind.EVERYDAY for own in keys):
             return None
         wanted = self._as_plain(key, node)

@@ -136,13 +136,17 @@ class Unique:
         self._value, self._text = value, text
 
     def __eq__(self, other: object) -> bool:
-        if isinstance(other, Unique):
-            return self._value == other._value
+        if isinstance(other, Unique) and None in (self._value.equal, other._value.equal):
+            return self._value.is_same(other._value)
+        if self._value.equal is not None:
+            return bool(self._value.equal == other)
         if self._value.kind is Kind.EVERYDAY and other is not None:  # It may be an IntEnum's.
             raise TypeError(f"whether {self} equals {other!r} would take its code to tell")
         return False
 
     def __hash__(self) -> int:
+        if self._value.equal is not None:
+            return hash(self._value.equal)
         if self._value.kind is Kind.EVERYDAY:
             raise TypeError(f"what {self} equals would take its code to tell")
         return hash(self._value)

@@ -94,7 +94,8 @@ class _Comparer:
         """Return a key that is equal for two values that look alike in all their parts."""
         birth = copy_of(self._process, value, self._at.place)
         if value is None or birth is None or depth > _DEEPEST:
-            return value.data if value and value.is_plain else value and value.identity
+            compared = value and value.as_compared
+            return compared.data if compared and compared.is_plain else value and value.identity
         contents = contents_of(self._process, value, self._at.place)
         if contents and contents.is_sequence:
             items = contents.items(0, _MOST_COMPARED)
@@ -163,10 +164,11 @@ class _Comparer:
         return {f".{name}": member for name, member in zip(names, found, strict=True) if member}
 
     def _step_to(self, key: Source) -> str:
-        """Spell equal keys alike, such as 1, 1.0 and True."""
-        number = key.value.data if key.value and key.value.is_plain else None
+        """Spell equal keys alike, such as 1, 1.0, True and an IntEnum's member."""
+        value = key.value and key.value.as_compared
+        number = value.data if value and value.is_plain else None
         is_whole = isinstance(number, int | float) and number % 1 == 0
-        return f"[{int(number or 0) if is_whole else text_at(self._at, key.value)}]"
+        return f"[{int(number or 0) if is_whole else text_at(self._at, value)}]"
 
     def narrowed(self, left: Side, right: Side, depth: int) -> tuple[Side, Side]:
         sides = left, right

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from dbgtui.session.recording.run.numpy_scalars import scalar_in
+from dbgtui.session.recording.run.shown_values import shown_value
 from dbgtui.session.recording.run.sites import Site, SourceFile
 from dbgtui.session.recording.run.values import Kind, Value, plain
 from dbgtui.session.recording.store.layout import LOW_HALF, Fixed, Tag
@@ -136,8 +136,8 @@ class Process:
             return Value(Kind.PLAIN, text.encode("latin-1", "replace"), missing)
         if tag == Tag.BIG_INT and not missing and "[" not in text:
             return plain(int(text, 16))
-        if tag == Tag.SHOWN and not missing and (scalar := scalar_in(text)) is not None:
-            return plain(scalar)
+        if tag == Tag.SHOWN:
+            return shown_value(text, missing)
         return Value(Kind.BUILTIN if tag == Tag.BUILTIN else Kind.EVERYDAY, text, missing)
 
     def file_of_module(self, module: str) -> SourceFile | None:

@@ -21,6 +21,8 @@ class Value(NamedTuple):
     """`data` is the value itself, its text, or the number of an object or a method's function."""
     length: int = 0
     """`length` counts a container's items, or the characters that were cut from a text."""
+    equal: Any = None
+    """An everyday value compares and hashes as this text or number does, unless that is None."""
 
     @property
     def number(self) -> int:
@@ -30,6 +32,11 @@ class Value(NamedTuple):
     @property
     def is_plain(self) -> bool:
         return self.kind is Kind.PLAIN and not self.length
+
+    @property
+    def as_compared(self) -> "Value":
+        """Return the plain value that stands for this one in a comparison, or else this one."""
+        return self if self.equal is None else plain(self.equal)
 
     @property
     def identity(self) -> tuple[object, ...]:

@@ -240,4 +240,5 @@ def key_of(process: Process, value: Value | None, before: int, depth: int = 0) -
     if copy and copy.fields and copy.kind.overrides("__eq__"):
         fields = (key_of(process, field, before, depth + 1) for field in copy.fields.values())
         return Class, copy.kind.number, *fields
-    return value.data if value.is_plain else value.identity
+    compared = value.as_compared
+    return compared.data if compared.is_plain else compared.identity

@@ -9,7 +9,7 @@ import heapq
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
-from dbgtui.session.recording.run.values import Kind, Value, plain
+from dbgtui.session.recording.run.values import Value, plain
 from dbgtui.session.recording.state.contents import Contents, Ranked, Slot
 from dbgtui.session.recording.state.copies import SETS, copy_of
 from dbgtui.session.recording.state.sources import Bundle, Derived, Source
@@ -48,9 +48,10 @@ def _plain(operation: Operation, index: int, default: object = None, name: str =
     source = operation.argument(index, name)
     if source is None:
         return default
-    if source.value is None or not (source.value.is_plain or isinstance(source.value.data, slice)):
-        raise TypeError(source.value)
-    return source.value.data
+    value = source.value and source.value.as_compared
+    if value is None or not (value.is_plain or isinstance(value.data, slice)):
+        raise TypeError(value)
+    return value.data
 
 
 def _new(operation: Operation, index: int) -> Source:
@@ -91,15 +92,7 @@ def _remove(contents: Contents, operation: Operation) -> None:
         if contents.key_of(held) == key:
             del contents.slots[index]
             return
-        if _is_number_by_text(held) or _is_number_by_text(wanted):
-            break
     raise ValueError(wanted)
-
-
-def _is_number_by_text(value: Value | None) -> bool:
-    """Such a value may equal one whose text differs, as Decimal('1.0') equals 1."""
-    text = value.data if value and value.kind is Kind.EVERYDAY else ""
-    return text.startswith(("Decimal(", "Fraction("))
 
 
 def _rotate(contents: Contents, operation: Operation) -> None:
@@ -120,7 +113,8 @@ def _rank(contents: Contents, value: Value | None) -> Any:
     copy = copy_of(contents.birth.process, value, contents.seen)
     if copy and copy.shape == Shape.TUPLE and not copy.is_cut:
         return tuple(_rank(contents, item) for item in copy.items)
-    return value.data if value and value.is_plain else _Incomparable(value)
+    compared = value and value.as_compared
+    return compared.data if compared and compared.is_plain else _Incomparable(value)
 
 
 class _Incomparable:

@@ -294,7 +294,9 @@ class Replay:
         changes = itertools.islice(found.between(range(self._birth.end, before)), _NEAR_CHANGES)
         for _ in self.steps(contents, changes):
             pass
-        return [key for key in contents.pairs if isinstance(key, int | str)]
+        values = (key.value for key, _ in contents.pairs.values())
+        keys = (value.data for value in values if value and value.is_plain)
+        return [key for key in keys if isinstance(key, int | str)]
 
     def _is_nested(self, change: Change) -> bool:
         """Tell whether the container was used again while the arguments were being evaluated."""
@@ -315,9 +317,9 @@ class Replay:
             grows = self._birth.shape == Shape.LIST and change.name == "append"
             return change.length + 1 if grows else None
         key = self._operation_of(change).argument(0)
-        if key is None or key.value is None or not key.value.is_plain:
+        if key is None or key.value is None or not key.value.as_compared.is_plain:
             return None
-        slot = key.value.data
+        slot = key.value.as_compared.data
         if self._birth.shape in SEQUENCES:
             return change.length
         earlier = self.items(frozenset([slot]), change.mention.place)[slot]
@@ -334,8 +336,8 @@ class _Scan:
 
 
 def _may_pass_for_another(key: Value) -> bool:
-    """Tell whether a key's text leaves open which keys it equals, as an IntEnum's does."""
-    return key.kind is not Kind.OBJECT and not key.is_plain
+    """Tell whether a key's text leaves open which keys it equals, as a date's does."""
+    return key.kind is not Kind.OBJECT and not key.as_compared.is_plain
 
 
 def _stretches(places: list[int], middle: int) -> Iterator[tuple[list[int], bool]]:

@@ -249,3 +249,66 @@ async def test_a_busy_librarys_container_denies_no_write(python):
     await python.launch(source, "here", record=True)
     assert await history_of(python, 'prices["pen"]') == [(3, "1 (inferred)")]
     assert await history_of(python, 'settings["rate"]') == [(6, "3 (inferred)")]
+
+
+EQUAL_KEYS = {
+    "State.OPEN": "'open'",
+    "Level.LOW": "1",
+    "http.HTTPStatus.OK": "200",
+    "Name('ann')": "'ann'",
+    "(State.OPEN, Level.LOW)": "('open', 1)",
+    "Decimal('1.50')": "Decimal('1.5')",
+    "Decimal('2.0')": "2",
+    "Fraction(1, 4)": "0.25",
+}
+
+
+async def test_equal_keys_that_look_different_name_one_item(python, agent, probes):
+    pairs = [*EQUAL_KEYS.items(), *map(reversed, EQUAL_KEYS.items())]
+    lines = [
+        "import enum, http; from decimal import Decimal; from fractions import Fraction",
+        "class State(str, enum.Enum): OPEN = 'open'",
+        "class Level(enum.IntEnum): LOW = 1",
+        "class Name(str): pass",
+    ]
+    for n, (first, second) in enumerate(pairs):
+        lines += [f"key{n} = {first}; by{n} = {{key{n}: 5}}", f"by{n}[{second}] += 1"]
+    await python.launch("\n".join([*lines, "pass", "pass  # here"]), "here", record=True)
+    await agent("step", back=True)
+    for n in range(len(pairs)):
+        rows = await history_of(python, f"by{n}[key{n}]")
+        assert rows == [(5 + 2 * n, "5"), (6 + 2 * n, "5 → 6")]
+        assert await agent.value(f"len(by{n}), by{n}[key{n}]") == "(1, 6)"
+
+
+async def test_keys_that_only_look_alike_name_two_items(python):
+    source = """
+        import enum
+        class State(enum.Enum): OPEN = "open"
+        class Token(str): __eq__, __hash__ = object.__eq__, object.__hash__
+        by = {State.OPEN: 1}
+        by["shut"] = 2
+        by[Token("shut")] = 3
+        by["open"] = 4
+        pass  # here
+    """
+    await python.launch(source, "here", record=True)
+    assert await history_of(python, "by[State.OPEN]") == [(4, "1")]
+    assert await history_of(python, "by['shut']") == [(5, "2")]
+
+
+async def test_an_int_enum_is_an_index_and_a_priority(python, agent):
+    source = """
+        import enum, heapq
+        class Level(enum.IntEnum): HIGH = 0; LOW = 1
+        row, jobs = [7, 7], []
+        row[Level.LOW] = 7
+        heapq.heappush(jobs, (Level.LOW, "same"))
+        heapq.heappush(jobs, (Level.HIGH, "same"))
+        first = heapq.heappop(jobs)[1]
+        pass  # here
+    """
+    await python.launch(source, "here", record=True)
+    assert await history_of(python, "row[1]") == [(3, "7"), (4, "7 → 7")]
+    reply = await agent("why", path="first")
+    assert "app.py:6" in reply and "app.py:5" not in reply and "inferred" not in reply

@@ -187,7 +187,7 @@ async def test_the_past_does_not_guess_at_the_value_of_an_enum(python):
     await python.agent("step", back=True)
     assert await python.agent("evaluate", expression="size == Size.SMALL") == "True"
     assert "would run code" in await python.agent.refused("evaluate", expression="size.value")
-    assert "would take its code" in await python.agent.refused("evaluate", expression="size == 5")
+    assert await python.agent.value("size == 5, size == 10") == "(False, True)"
 
 
 UNLIKE_THEIR_LOOKS = """
@@ -237,11 +237,17 @@ async def test_the_past_agrees_with_the_live_program_or_says_that_it_cannot(pyth
     sure = [
         *("first == second", "queue == [1]", "level + 1", "state in by_text", "by_state['open']"),
         *("state is State.NEW", "colour.value", "colour == 2", "len(ring + ring)", "rows[level]"),
-        *("sorted(rows, reverse=True)", "list(by_text)", "by_text == {'open': 1}", "round(2.5)"),
+        *(
+            "sorted(rows, reverse=True)",
+            "list(by_text)",
+            "status in {200}",
+            "by_text == {'open': 1}",
+            "round(2.5)",
+        ),
     ]
     unsure = [
         *("nan in nans", "blind == 'ab'", "'A' in headers", "box.x", "rate * rate * rate"),
-        *("len(by_key)", "status in {200}", "status + 1", "spaces[0] == spaces[1]"),
+        *("len(by_key)", "status + 1", "spaces[0] == spaces[1]"),
         *("rows[cut]", "counts['z']", "Size.LARGE.value"),
     ]
     truth = {expression: await agent.value(expression) for expression in (*sure, *unsure)}

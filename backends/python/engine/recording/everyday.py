@@ -2,6 +2,9 @@
 
 The text is made from the value's stored fields, because its `__repr__` may be the program's code. A
 shower is the function that makes the text for one class.
+
+A value that compares and hashes as a plain one does, such as an IntEnum's member, is the same key
+in a dict. Its text is followed by FIELD_END, and by the plain value unless the text has that.
 """
 
 from __future__ import annotations
@@ -12,9 +15,12 @@ from types import GetSetDescriptorType
 from typing import Any
 
 from ..base.names import full_name, module_of, name_of
+from .layout import FIELD_END
 
 own_members: Callable[[type], Mapping[str, Any]] = type.__dict__["__dict__"].__get__
 _mro_of = type.__dict__["__mro__"].__get__
+_SCALARS = (str, bytes, int, float)
+_COMPARING = ("__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__", "__hash__")
 _PLAIN_ZONES = ("datetime.timezone", "zoneinfo.ZoneInfo")
 _SHOWN_BY_C = (
     *("builtins.complex", "builtins.range", "builtins.ellipsis", "builtins.NotImplementedType"),
@@ -31,8 +37,9 @@ _NUMPY_SCALARS = (
 
 def shower_for(kind: type, members: Mapping[str, Any]) -> Callable[[Any], str] | None:
     """Return the function that shows a class's instances, if they are everyday values."""
+    acts_as = _scalar_compared_by(members)
     if "_member_map_" in members and type(members.get("__dict__")) is GetSetDescriptorType:
-        return _show_member
+        return _show_member if acts_as is None else _scalar_member_shower(acts_as)
     is_numpys = module_of(kind) == "numpy"
     for base in _mro_of(kind) or ():
         name, own_repr = full_name(base), own_members(base).get("__repr__")
@@ -46,7 +53,15 @@ def shower_for(kind: type, members: Mapping[str, Any]) -> Callable[[Any], str] |
         if name in _SHOWERS:
             return _slots_shower(name)
         if base is str or base is bytes or base is int or base is float:
-            return _subclass_shower(base)
+            return _subclass_shower(base, chr(FIELD_END) if acts_as is base else "")
+    return None
+
+
+def _scalar_compared_by(members: Mapping[str, Any]) -> type | None:
+    """Return the built-in type whose own methods compare and hash a class's instances, if any."""
+    for scalar in _SCALARS:
+        if all(members.get(name) is own_members(scalar).get(name) for name in _COMPARING):
+            return scalar
     return None
 
 
@@ -65,6 +80,10 @@ def _show_member(member: Any) -> str:
     return f"{name}({stored['_value_'] if type(stored.get('_value_')) is int else '...'})"
 
 
+def _scalar_member_shower(scalar: Any) -> Callable[[Any], str]:
+    return lambda member: f"{_show_member(member)}{FIELD_END:c}{scalar.__repr__(member)}"
+
+
 def _time_shower(base: Any) -> Callable[[Any], str]:
     def show(time: Any) -> str:
         zone = base.tzinfo.__get__(time)
@@ -77,9 +96,9 @@ def _time_shower(base: Any) -> Callable[[Any], str]:
     return show
 
 
-def _subclass_shower(base: Any) -> Callable[[Any], str]:
+def _subclass_shower(base: Any, ending: str) -> Callable[[Any], str]:
     def show(value: Any) -> str:
-        return f"{name_of(type(value))}({base.__repr__(value)})"
+        return f"{name_of(type(value))}({base.__repr__(value)}){ending}"
 
     return show
 

@@ -36,7 +36,7 @@ def shown(value: Any, depth: int = 0) -> str:
     if (kind is list or kind is tuple or kind is dict) and depth < _DEEPEST:
         return _shown_container(value, depth + 1)
     show = _shower_of(kind)
-    text = show(value) if show else ""
+    text = show(value).partition(FIELD_END)[0] if show else ""
     return text if 0 < len(text) <= _LONGEST_STRING else f"<{name_of(kind)}>"
 
 
