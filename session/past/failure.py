@@ -179,6 +179,8 @@ class Failure:
                 text = teller.text(at, trail.value)
                 rows.heading(f"{trail.label} = {text} comes from {', '.join(map(str, end))}")
                 teller.tell_first_missing(trail, rows)
+            for change in trail.alterations[:1]:
+                rows.of(change.event, f"last changed {trail.label} in place", 1)
 
     def rows_of(self, suspect: Suspect, rows: Rows) -> Rows:
         teller, member, site = self._teller, suspect.member, suspect.site
@@ -216,7 +218,7 @@ class Failure:
                 event,
             )
         value = source_written_by(event).value
-        if value and not (event.site.kind == "call" and value == plain(None)):
+        if value and not (event.site.kind in ("call", "remove") and value == plain(None)):
             return self._teller.text(Moment(event.call, event.place + 1), value)
         listed = self._teller.listed(operands_read_by(run)) if run else ""
         return f"with {listed}" if listed else "ran"

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.past.absences import about_libraries
 from dbgtui.session.past.rows import Rows, short
+from dbgtui.session.recording.flow.alterations import changes_at_any_depth, with_changes
 from dbgtui.session.recording.flow.class_writes import ClassWrites
 from dbgtui.session.recording.flow.paths import (
     Found,
@@ -18,7 +19,6 @@ from dbgtui.session.recording.flow.paths import (
 )
 from dbgtui.session.recording.flow.writes import (
     Write,
-    changes_in_place,
     globals_named,
     inherited_writes,
     last_to_write,
@@ -150,21 +150,8 @@ def _is_stored_by(change: Write, store: Write) -> bool:
 def _with_changes(
     writes: Writes, until: Moment | None, backward: bool
 ) -> Iterator[tuple[Variable | Slot, Write]]:
-    """Yield each write, and the changes to its container for as long as the place has held it."""
     for place, write in writes(backward):
-        event, changes = write.event, []
-        if write.value and write.value.number:
-            log = event.process.log
-            end = log.place_of(until.position) if until else log.end
-            if (
-                isinstance(place, Variable)
-                and place.owner
-                and place.owner.end
-                and not place.is_captured
-            ):
-                end = min(end, place.owner.end)
-            later = next(writes_to(place, range(event.place + 1, end), False), None)
-            span = range(event.place + 1, later.event.place if later else end)
-            changes = changes_in_place(event.process, write.value, span)
-        own = [write, *changes]
-        yield from ((place, change) for change in (reversed(own) if backward else own))
+        log = write.event.process.log
+        span = range(log.place_of(until.position) if until else log.end)
+        for change in with_changes(place, write, span, backward, changes_at_any_depth):
+            yield place, change

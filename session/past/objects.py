@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 from dbgtui.session.past.rows import Rows, short
 from dbgtui.session.past.tree import MOST_ROWS
+from dbgtui.session.recording.flow.alterations import changes_in_place
 from dbgtui.session.recording.flow.paths import Slot
 from dbgtui.session.recording.flow.trace import source_at_birth
 from dbgtui.session.recording.flow.trails import trail_from
-from dbgtui.session.recording.flow.writes import Write, changes_in_place, writes_to
+from dbgtui.session.recording.flow.writes import Write, writes_to
 from dbgtui.session.recording.run.events import Event, Moment, mentions_of
 from dbgtui.session.recording.run.sites import Site
 from dbgtui.session.recording.run.tests import test_at

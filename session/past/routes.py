@@ -8,8 +8,9 @@ from dbgtui.session.base.errors import DebugError
 from dbgtui.session.base.model import Move
 from dbgtui.session.past.absences import no_code_at
 from dbgtui.session.past.calls import has_failed, is_called, is_failure, outermost_calls
+from dbgtui.session.recording.flow.alterations import changes_in_place, with_changes
 from dbgtui.session.recording.flow.paths import find_path
-from dbgtui.session.recording.flow.writes import Write, changes_in_place, writes_to
+from dbgtui.session.recording.flow.writes import writes_to
 from dbgtui.session.recording.run.events import Call, Event, Moment, previous_event, raising_of
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.recording import MOST_OUTERMOST_CALLS, Recording, places_in
@@ -48,6 +49,23 @@ def first_or_last(recording: Recording, backward: bool) -> Event | None:
 
 def last_event(recording: Recording) -> Event | None:
     return next(recording.all_events(recording.span, backward=True), None)
+
+
+def end_of_program(recording: Recording) -> Event | None:
+    """Return the last event outside a pool's workers, whose own may have been collected later.
+
+    A worker is forked, or else runs the first process's script again.
+    """
+    first = recording.first_process
+    script = first and first.file_of_module("__main__")
+
+    def is_worker(process: Process) -> bool:
+        own = process.file_of_module("__main__")
+        return process.is_forked or bool(own and script and own.path == script.path)
+
+    others = (it for it in recording.processes if it is first or not is_worker(it))
+    ends = (previous_event(process, range(process.log.end)) for process in others)
+    return max(filter(None, ends), key=lambda event: event.position, default=last_event(recording))
 
 
 def end_of_failed_test(recording: Recording) -> Event | None:
@@ -126,29 +144,6 @@ def _writes(path: str, at: Moment | None, positions: range, backward: bool) -> I
     place, span = find_path(at, path).place, places_in(at.process, positions)
     held = list(itertools.islice(writes_to(place, range(span.start), backward=True), 1))
     own = writes_to(place, span, backward)
-    if backward:
-        every = _with_changes_backward(itertools.chain(own, held), span)
-    else:
-        every = _with_changes(itertools.chain(held, own), span)
-    return (write.event for write in every if write.event.place in span)
-
-
-def _with_changes(writes: Iterable[Write], span: range) -> Iterator[Write]:
-    for write, later in itertools.pairwise(itertools.chain(writes, [None])):
-        if write:
-            yield write
-            yield from _changes_after(write, span.start, later.event.place if later else span.stop)
-
-
-def _with_changes_backward(writes: Iterable[Write], span: range) -> Iterator[Write]:
-    end = span.stop
-    for write in writes:
-        yield from reversed(_changes_after(write, span.start, end))
-        yield write
-        end = write.event.place
-
-
-def _changes_after(write: Write, start: int, end: int) -> list[Write]:
-    """Return the changes in place to what a write has stored, until it was replaced."""
-    event = write.event
-    return changes_in_place(event.process, write.value, range(max(start, event.place + 1), end))
+    for write in itertools.chain(own, held) if backward else itertools.chain(held, own):
+        every = with_changes(place, write, span, backward, changes_in_place)
+        yield from (it.event for it in every if it.event.place in span)

@@ -140,7 +140,8 @@ class Suspicion:
         passes = self.passes_like(decision) if decision else self.passes_through(site)
         # What has run outside every test, as an import does, has run for the passing ones too.
         is_comparable = self._passing and (self.test or not self._has_passing_tests)
-        is_alone = is_comparable and not passes and site.statement in self.ran
+        has_passed = self.test is not None and self.test.outcome == "passed"
+        is_alone = is_comparable and not (passes or has_passed) and site.statement in self.ran
         return ("only in this run",) * bool(is_alone) + ("uncommitted",) * is_changed(site)
 
 

@@ -3,6 +3,7 @@
 from dbgtui.session.past.effect_rows import effect_row
 from dbgtui.session.past.rows import Row, Rows, Style, short
 from dbgtui.session.past.suspicion import Suspicion
+from dbgtui.session.recording.flow.alterations import MOST_PARTS
 from dbgtui.session.recording.flow.conditions import Decision
 from dbgtui.session.recording.flow.missing_values import first_with_missing, has_missing, missing_in
 from dbgtui.session.recording.flow.omissions import Omission
@@ -76,10 +77,12 @@ class Teller:
     def tell_omission(self, omission: Omission, rows: Rows, more: str = "") -> None:
         site, event = omission.site.statement, omission.turning.event
         place, remarks = rows.place(site), self._suspicion.remarks(site)
+        missed = "did not run that time" if site in self._suspicion.ran else "did not run"
+        missed = "did not finish" if event.site is site else missed
         rows.add(
             Row(
                 Style.EVENT,
-                f"did not run{more}",
+                missed + more,
                 0,
                 event.position,
                 site.function.name,
@@ -95,16 +98,18 @@ class Teller:
         text += f", so no {avoided.keyword} at line {avoided.site.line}" if avoided else ""
         if listed := self.listed(self.operands_of(decision)):
             text += f", with {listed}"
-        rows.of(decision.event, text, depth, self._suspicion.remarks(decision.event.site, decision))
+        remarks = self._suspicion.remarks(decision.event.site, decision)
+        rows.of(decision.event, text, depth, ("inferred",) * decision.is_inferred + remarks)
 
     def _tell_trail(self, trail: Trail, rows: Rows) -> None:
-        stops, end, folded = trail.stops, self._at_each_end, 0
+        stops, end, folded = trail.stops_and_alterations, self._at_each_end, 0
         later = trail.at.call
         for index, stop in enumerate(stops):
             remarks = ("inferred",) * stop.is_inferred + _earlier_call(stop.event, later)
+            remarks += ("by code that is not recorded",) * stop.is_unrecorded
             suspect = self._suspicion.remarks(stop.event.site)
             later = stop.event.call
-            is_plain = not (remarks or (suspect and len(stops) <= _MOST_UNFOLDED))
+            is_plain = not (remarks or stop.outcome or (suspect and len(stops) <= _MOST_UNFOLDED))
             if end <= index < len(stops) - end and len(stops) > 2 * end + 1 and is_plain:
                 folded += 1
                 continue
@@ -117,6 +122,8 @@ class Teller:
                 0,
                 remarks + suspect,
             )
+        if trail.parts.is_cut:
+            rows.note(f"(changes inside it were looked for in only {MOST_PARTS} of its parts)", 1)
         for effect in trail.effects:
             rows.add(effect_row([effect], rows, bool(stops)))
         if trail.note:
@@ -146,7 +153,7 @@ class Teller:
 
     def _of_stop(self, stop: Stop, label: str) -> str:
         name = stop.verb or label
-        text = self.text(stop.at, stop.value)
+        text = short(stop.outcome()) if stop.outcome else self.text(stop.at, stop.value)
         return f"{name} = {text}" if name else text
 
 

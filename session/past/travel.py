@@ -112,7 +112,7 @@ class Travel:
                 self._arrive(Arrival(failure, Reason.EXCEPTION))
             elif failed := has_failed and routes.end_of_failed_test(recording):
                 self._arrive(Arrival(failed, Reason.EXCEPTION, detail="A test has failed here."))
-            elif last := routes.last_event(recording):
+            elif last := routes.end_of_program(recording):
                 self._arrive(Arrival(last, Reason.ARRIVED))
 
     def _event_to_open_at(self, run: Run) -> Event | None:

@@ -108,7 +108,7 @@ class Tree:
     def _is_repeat(self, branch: _Branch) -> bool:
         """Tell whether a trail is already told inside another, or for enough rounds of a loop."""
         assert isinstance(branch.cause, Trail)
-        events = [stop.event for stop in branch.cause.stops]
+        events = [stop.event for stop in branch.cause.stops_and_alterations]
         if branch.level and events and self._told.issuperset(events) and not branch.cause.piece:
             branch.own = self._rows.fresh()
             return True
@@ -126,7 +126,7 @@ class Tree:
 
     def _suspicion_of(self, cause: Cause) -> float:
         if isinstance(cause, Trail):
-            return self._suspicion.of(stop.event.site for stop in cause.stops)
+            return self._suspicion.of(stop.event.site for stop in cause.stops_and_alterations)
         decision = cause.turning if isinstance(cause, Omission) else cause
         if self._suspicion.is_tests_own(decision.event.site):
             return 0
@@ -139,7 +139,7 @@ class Tree:
             operands = cause.stored + cause.operands
             lacking = list(filter(missing_in, operands)) if missing_in(cause) else []
             operands = (lacking or operands) + cause.deciders
-            events = [stop.event for stop in cause.stops]
+            events = [stop.event for stop in cause.stops_and_alterations]
         else:
             decision = cause.turning if isinstance(cause, Omission) else cause
             self._told.add(_key_of(decision))
@@ -174,9 +174,9 @@ def _key_of(cause: Cause) -> object:
     """Return the key under which a cause is told once, as a test is for each outcome."""
     if isinstance(cause, Trail):
         return cause.key
-    return (
-        cause.site.statement if isinstance(cause, Omission) else (cause.event.site, cause.outcome)
-    )
+    if isinstance(cause, Omission):
+        return cause.site.statement
+    return cause.event.site, cause.outcome
 
 
 def _with_a_past(operands: list[Trail]) -> Iterator[Trail]:

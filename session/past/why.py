@@ -22,6 +22,8 @@ from dbgtui.session.recording.run.events import Event, Moment, events_in
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.recording import Recording
 from dbgtui.session.recording.run.sites import Site
+from dbgtui.session.recording.state.readings import Reading
+from dbgtui.session.recording.state.showing import Writer
 from dbgtui.session.source.locations import Line, Location
 
 _MOST_TURNINGS = 3
@@ -50,7 +52,7 @@ class Why:
             if not losses:
                 refuse_if_doubtful(subject.slot, at, text)
                 raise DebugError(
-                    f"There was no {text} then, and no recorded filter or removal had that item; "
+                    f"There was no {text} then, and no filter or removal is known to have lost it; "
                     "check it, or ask why of the container."
                 )
             key = short(repr(subject.slot.key))
@@ -64,7 +66,9 @@ class Why:
         if subject.holder:
             self.rows.heading(f"{shown} is there{_doubt_about(subject.holder, at)}")
         else:
-            self.rows.heading(f"{text} = {shown}")
+            writer = Writer(subject.at)
+            writer.text(Reading(trail.value))
+            self.rows.heading(f"{text} = {shown}{_last_seen(writer.seen, at)}")
         tree.teller.tell_first_missing(trail, self.rows)
         tree.tell([trail])
 
@@ -223,7 +227,10 @@ class Why:
 
 
 def _doubt_about(slot: Slot, at: Moment) -> str:
-    seen = slot.last_seen(at.place)
+    return _last_seen(slot.last_seen(at.place), at)
+
+
+def _last_seen(seen: int | None, at: Moment) -> str:
     return "" if seen is None else f" (last seen @{at.process.log.position_of(seen)})"
 
 

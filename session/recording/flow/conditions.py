@@ -5,17 +5,20 @@ its way to a statement and went elsewhere. A parameter called `run` is the event
 execution of a statement.
 """
 
+import heapq
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from dbgtui.session.recording.run.blocks import Statement, statement_of
-from dbgtui.session.recording.run.events import Call, Event, events_in, raising_of
+from dbgtui.session.recording.run.events import Call, Event, events_in, events_of, raising_of
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.sites import Site
 from dbgtui.session.recording.state.copies import copy_of
+from dbgtui.session.recording.store.layout import Fixed
+from dbgtui.session.recording.store.log import Query
 
-_MOST_EXAMINED = 400
+_MOST_EXAMINED, _MOST_UNWINDINGS = 400, 50
 _RAISED = "raised an exception"
 _DROPPED = "went on in the part of the run that was dropped"
 
@@ -31,6 +34,12 @@ class Decision:
     """Another outcome would have led to the avoided jump."""
     forced_by: "Decision | None" = None
     """A jump may be forced by a test, and a failed statement by the one that raised."""
+    is_inferred: bool = False
+    """A decision is inferred if only an equal value suggests that it bears on the question."""
+
+    @property
+    def has_raised(self) -> bool:
+        return self.outcome == _RAISED
 
     @property
     def in_words(self) -> str:
@@ -124,6 +133,31 @@ def turnings(
     wanted: Statement, process: Process, span: range, call: Call | None = None
 ) -> Iterator[Decision]:
     """Yield each time that the run turned away from a statement, the latest first."""
+    streams = _at_forks(wanted, process, span, call), _by_unwinding(wanted, process, span, call)
+    return heapq.merge(*streams, key=lambda turning: turning.event.place, reverse=True)
+
+
+def _by_unwinding(
+    wanted: Statement, process: Process, span: range, call: Call | None
+) -> Iterator[Decision]:
+    """Yield the statements that had an exception leave the call while it was on its way here."""
+    query = Query([Fixed.UNWIND], call.number if call else None)
+    errors = events_of(process, process.log.find(query, span.start, span.stop, backward=True))
+    before = [step for step in wanted.way_here() if not step.holds(wanted)]
+    is_final = any(step.clause == "finally" for step in wanted.and_parents())
+    for error in itertools.islice(errors if before and not is_final else (), _MOST_UNWINDINGS):
+        is_own = error.call.function is wanted.site.function
+        run = error.call.failed_at(error.place) if is_own else None
+        own = run and statement_of(run.site)
+        # A `raise` is a fork already.
+        if run and own and own.keyword != "raise" and any(step.holds(own) for step in before):
+            raising = _raising_in(run)
+            yield raising if raising.event == run else Decision(run, _RAISED, forced_by=raising)
+
+
+def _at_forks(
+    wanted: Statement, process: Process, span: range, call: Call | None
+) -> Iterator[Decision]:
     handlers = _handlers_around(wanted)
     sites = [*_forks_before(wanted), *handlers]
     found = call.events(sites, span, backward=True) if call else events_in(process, sites, span)
@@ -170,12 +204,15 @@ def _handlers_around(wanted: Statement) -> dict[Site, Statement]:
 
 
 def _raised_before(wanted: Statement, catcher: Statement, handling: Event) -> Iterator[Decision]:
-    """Yield the statement whose exception was caught, unless the wanted one had run by then."""
+    """Yield the statement whose exception was caught, unless the wanted one was done by then."""
     call = handling.call
     before = next(call.statements(range(handling.place), backward=True), None)
     began = call.last([catcher.site], handling.place)
-    if before and not call.last_of(wanted.site, handling.place, began.place if began else 0):
-        failed, raising = _failed_after(before), _raising_in(before)
+    if before is None:
+        return
+    failed, raising = _failed_after(before), _raising_in(before)
+    has_run = call.last_of(wanted.site, handling.place, began.place if began else 0)
+    if not has_run or (failed.site is wanted.site and not wanted.inner):
         yield Decision(failed, _RAISED, forced_by=raising if raising.event != failed else None)
 
 
@@ -204,7 +241,7 @@ def closest_approach(wanted: Statement, process: Process, span: range) -> list[D
         and (
             own in (reached, *reached.jumps_past_else(wanted))
             or not reached.holds(wanted)
-            or turning.outcome == _RAISED
+            or turning.has_raised
         )
     ]
     last = next(events_in(process, [reached.site], span))

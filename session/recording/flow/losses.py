@@ -1,11 +1,21 @@
-"""Where an item that is missing from a container was filtered out, removed or overwritten."""
+"""Where an item that is missing from a container was filtered out, removed or overwritten.
+
+A round that gave nothing has lost the item if what it would have given is the item. That is exact
+for an element such as `order.id`. If it would take code to tell, or the item is only a part of what
+was lost, a round that merely had an equal value in hand is named, as inferred.
+"""
 
 import itertools
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from dbgtui.session.recording.flow.conditions import Decision
-from dbgtui.session.recording.flow.omissions import place_read_by, turnings_from_writes
+from dbgtui.session.recording.flow.omissions import (
+    place_read_by,
+    turnings_from_writes,
+    value_of_path,
+)
 from dbgtui.session.recording.flow.paths import Slot
 from dbgtui.session.recording.flow.trace import chain_from, step_from
 from dbgtui.session.recording.run.blocks import statement_of
@@ -25,6 +35,9 @@ from dbgtui.session.recording.store.layout import Shape
 _MOST_CONTAINERS = 50
 _MOST_ROUNDS = 2_000
 _MOST_PARTS = 20
+_MOST_INFERRED = 3
+_LEFT_OUT = "was given it, and left it out"
+_ADDERS = ("append", "appendleft", "add", "setdefault")
 
 
 class Search:
@@ -39,40 +52,48 @@ class Search:
 
     def losses(self, holder: Source, place: Variable | Slot | None = None) -> list[Decision]:
         """Return where the item was lost, from the container or from one that it was made from."""
-        waiting = deque([(holder, self._at.place, place)])
-        for _ in range(_MOST_CONTAINERS):
+        waiting = deque([(holder, self._at.place, place, True)])
+        for count in range(_MOST_CONTAINERS):
             if not waiting:
                 break
-            source, before, place = waiting.popleft()
+            source, before, place, is_sure = waiting.popleft()
+            is_asked = not count
             chain = list(chain_from(source, self._process))
             uses = [link.origin for link in chain if isinstance(link.origin, Use)]
             reads = [(place, before), *((place_read_by(use), use.end) for use in uses)]
-            found = self._removal(source.value, before) or self._skipped(reads)
+            found = self._removal(source.value, before) or self._skipped(reads, is_asked)
             made = chain[-1].origin if isinstance(chain[-1].origin, Use) else None
-            found = found or (self._filtered(made, before) if made else [])
+            found = found or (self._filtered(made, before, is_asked) if made else [])
             if found:
-                return found
+                return [replace(it, is_inferred=it.is_inferred or not is_sure) for it in found]
+            keeps = is_sure and made is not None and _passes_items_on(made)
             for operand in self._operands_of(made, chain[-1]) if made else ():
                 contents = contents_of(self._process, operand.value, made.end if made else before)
                 is_given = contents and self._is_in(contents)
                 if made and made.event and is_given and self._lacks_item(source.value, made):
-                    return [Decision(made.event, "was given it, and left it out")]
+                    return [Decision(made.event, _LEFT_OUT, is_inferred=not keeps)]
                 if not (operand.value and operand.value.is_plain):
-                    waiting.append((operand, made.end if made else before, None))
+                    waiting.append((operand, made.end if made else before, None, keeps))
             waiting += (
-                (Source.of(use), use.end, None) for use in self._feeders(source.value, before)
+                (Source.of(use), use.end, None, is_sure and is_as_it_is)
+                for use, is_as_it_is in self._feeders(source.value, before)
             )
         return []
 
-    def _feeders(self, value: Value | None, before: int) -> Iterator[Use]:
-        """Yield the containers that were read to fill one, such as that of a loop that appends."""
+    def _feeders(self, value: Value | None, before: int) -> Iterator[tuple[Use, bool]]:
+        """Yield the containers that were read to fill one, such as that of a loop that appends.
+
+        Each comes with whether what was put in is a mere variable, and so may be an item as it is.
+        """
         birth = copy_of(self._process, value, before)
         changes = replay_of(birth).changes(before) if birth and birth.shape in CONTAINERS else None
         events = {
             change.event.site.statement: change.event for change in changes or () if change.event
         }
         for event in events.values():
-            own = statement_of(event.site)
+            own, change = statement_of(event.site), event.site.expression
+            added = change.operand("key") or change.operand("")
+            is_as_it_is = change.kind == "update" or (added is not None and added.kind in READS)
             around = (
                 [block.site for block in own.and_parents() if block.site.kind != "test"]
                 if own
@@ -81,7 +102,8 @@ class Search:
             for site in event.call.sites(*READS, "attribute", "item", "call"):
                 use = Use(site, event.call, event.place)
                 if site.statement in around and use.value and not use.value.is_same(value):
-                    yield from [use] if contents_of(self._process, use.value, use.end) else []
+                    is_container = contents_of(self._process, use.value, use.end)
+                    yield from [(use, is_as_it_is)] if is_container else []
 
     def _operands_of(self, made: Use, source: Source) -> list[Source]:
         if made.site.kind == "call":
@@ -127,22 +149,35 @@ class Search:
             was_there, found = is_there, [] if is_there else found
         return found
 
-    def _skipped(self, reads: list[tuple[Variable | Slot | None, int]]) -> list[Decision]:
-        """Find a branch that avoided a statement which adds items, while the item was in hand."""
-        for place, before in reads:
-            for _, turnings in turnings_from_writes(place, before) if place else ():
-                for turning in turnings:
-                    if self._is_in_hand(Moment.after(turning.event)):
-                        return [turning]
-        return []
-
-    def _is_in_hand(self, at: Moment) -> bool:
-        """Tell whether a parameter, or a variable that this round of a loop set, has the item."""
-        loop = at.call.last(at.call.sites("loop"), at.place)
-        writes = at.call.events(
-            at.call.sites("write", "parameter"), range(loop.place if loop else 0, at.place)
+    def _skipped(
+        self, reads: list[tuple[Variable | Slot | None, int]], is_asked: bool
+    ) -> list[Decision]:
+        """Find a branch that avoided a statement which would have added the item."""
+        return _likeliest(
+            self._loss(turning, _added_at(site), _in_hand(turning.event), is_asked)
+            for place, before in reads
+            if place
+            for site, turnings in turnings_from_writes(place, before)
+            for turning in turnings
         )
-        return any(self._has_item(write.value, at) for write in writes)
+
+    def _loss(
+        self, turning: Decision, element: Site | None, in_hand: list[Event], is_asked: bool
+    ) -> Decision | None:
+        """Return a turning away from an element, if that has lost the item or may have.
+
+        `is_asked` says that the element was meant for the very container that lacks the item.
+        """
+        last = max([turning.event, *in_hand], key=lambda event: event.place)
+        at, element = Moment.after(last), element and _as_known_on(last.site.line, element)
+        if value := element and value_of_path(element, at):
+            if self._is_item(value, at.place):
+                return turning
+            may_be_lost = not is_asked and self._has_item(value, at)
+        else:
+            is_computed = element is not None and element.kind == "operator"
+            may_be_lost = not is_computed and any(self._has_item(it.value, at) for it in in_hand)
+        return replace(turning, is_inferred=True) if may_be_lost else None
 
     def _has_item(self, value: Value | None, at: Moment) -> bool:
         contents = contents_of(self._process, value, at.place)
@@ -157,25 +192,87 @@ class Search:
             ]
         return any(self._is_item(part, at.place) for part in (value, *parts))
 
-    def _filtered(self, made: Use, before: int) -> list[Decision]:
-        """Find the round of a comprehension or a generator that had the item and gave nothing."""
+    def _filtered(self, made: Use, before: int, is_asked: bool) -> list[Decision]:
+        """Find the round of a comprehension or a generator that would have given the item."""
         if made.site.kind == "comprehension" and (iterable := made.operand("iterable")):
-            elements = [site for label, site in made.site.operands if not label]
-            rounds = self._rounds(made.call, made.site, elements, range(iterable.end, made.end))
-        elif call := generator_of(copy_of(self._process, made.value, before), before):
-            rounds = self._rounds(call, call.function, call.sites("yield"), range(before))
+            call, scope, span = made.call, made.site, range(iterable.end, made.end)
+            results = [site for label, site in made.site.operands if not label]
+            element = made.site.operand("key") or made.site.operand("")
+        elif generator := generator_of(copy_of(self._process, made.value, before), before):
+            call, scope, span = generator, generator.function, range(before)
+            results = call.sites("yield")
+            element = results[0].operand("") if len(results) == 1 else None
         else:
             return []
-        return [Decision(event, "filtered it out") for event in itertools.islice(rounds, 1)]
+        return _likeliest(
+            self._loss(Decision(self._naming(writes), "filtered it out"), element, writes, is_asked)
+            for writes in _empty_rounds(call, scope, results, span)
+        )
 
-    def _rounds(self, call: Call, home: Site, elements: list[Site], span: range) -> Iterator[Event]:
-        targets = [site for site in call.sites("write") if site.scope is home]
-        in_hand: Event | None = None
-        for event in itertools.islice(call.events([*targets, *elements], span), _MOST_ROUNDS):
-            if in_hand and event.site is in_hand.site:
-                yield in_hand
-            if event.site in elements or (in_hand and event.site is in_hand.site):
-                in_hand = None
-            if event.site in targets and self._has_item(event.value, Moment.after(event)):
-                in_hand = event
-        yield from [in_hand] if in_hand else []
+    def _naming(self, writes: list[Event]) -> Event:
+        """Return the write that stands for a round, which is the first that has the item."""
+        having = (write for write in writes if self._has_item(write.value, Moment.after(write)))
+        return next(having, writes[-1])
+
+
+def _passes_items_on(made: Use) -> bool:
+    """Tell whether an expression's items are those of its operands, and not computed from them."""
+    site = made.site
+    if site.kind == "comprehension":
+        element = site.operand("key") or site.operand("")
+        return element is not None and element.kind in READS
+    return site.kind != "definition" and (site.kind != "call" or made.callee.name != "builtins:map")
+
+
+def _empty_rounds(
+    call: Call, scope: Site, results: list[Site], span: range
+) -> Iterator[list[Event]]:
+    """Yield the writes to a scope's variables of each round that has given no result."""
+    targets = [site for site in call.sites("write") if site.scope is scope]
+    writes: list[Event] = []
+    for event in itertools.islice(call.events([*targets, *results], span), _MOST_ROUNDS):
+        if event.site in results:
+            writes = []
+        elif any(write.site is event.site for write in writes):
+            yield writes
+            writes = [event]
+        else:
+            writes = [*writes, event]
+    yield from [writes] if writes else []
+
+
+def _likeliest(losses: Iterable[Decision | None]) -> list[Decision]:
+    """Return the first exact loss, or else the first few inferred ones."""
+    inferred = []
+    for loss in filter(None, losses):
+        if not loss.is_inferred:
+            return [loss]
+        inferred.append(loss)
+    return inferred[:_MOST_INFERRED]
+
+
+def _in_hand(event: Event) -> list[Event]:
+    """Return the writes to parameters and variables since the round of a loop began."""
+    call, end = event.call, event.place + 1
+    loop = call.last(call.sites("loop"), end)
+    span = range(loop.place if loop else 0, end)
+    return list(call.events(call.sites("write", "parameter"), span))
+
+
+def _added_at(container: Site) -> Site | None:
+    """Return the key or the item that a statement adds to a container, such as `x` of `add(x)`."""
+    user = container.parent
+    call = user and user.parent if user and user.name in _ADDERS else None
+    return call.operand("") if call else user and user.operand("key")
+
+
+def _as_known_on(line: int, element: Site) -> Site | None:
+    """Return an expression for an element that needs no variable which is set after a line."""
+    reads = (site for site in element.and_operands() if site.kind in READS)
+    uses = (use for read in reads for use in read.file.variables[read.scope][read.name])
+    later = [use for use in uses if use.kind == "write" and line < use.line < element.line]
+    if not later:
+        return element
+    is_alias = element.kind in READS and len(later) == 1 and "path" not in later[0].facts
+    given = later[0].operand("") if is_alias else None
+    return given and _as_known_on(line, given)

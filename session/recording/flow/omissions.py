@@ -7,18 +7,21 @@ from dataclasses import dataclass
 from dbgtui.session.recording.flow.conditions import Decision, turnings
 from dbgtui.session.recording.flow.paths import Slot
 from dbgtui.session.recording.run.blocks import statement_of
-from dbgtui.session.recording.run.events import Call, Event
+from dbgtui.session.recording.run.events import Call, Event, Moment, next_event
 from dbgtui.session.recording.run.sites import READS, Site
-from dbgtui.session.recording.state.copies import CONTAINERS, copy_of, first_copy
+from dbgtui.session.recording.run.values import Value
+from dbgtui.session.recording.state.copies import CONTAINERS, copy_of, key_of
+from dbgtui.session.recording.state.heap import item_of
 from dbgtui.session.recording.state.readings import attribute_of
-from dbgtui.session.recording.state.uses import Use
-from dbgtui.session.recording.state.variables import Variable, variable_of
+from dbgtui.session.recording.state.uses import Use, constant_at
+from dbgtui.session.recording.state.variables import Variable, value_written, variable_of
+from dbgtui.session.recording.store.layout import Shape
 
 CHANGERS = {
     *("append", "appendleft", "extend", "insert", "add", "update", "setdefault", "sort", "reverse"),
     *("pop", "popleft", "popitem", "remove", "discard", "clear"),
 }
-_MOST_TURNINGS = 100
+_MOST_TURNINGS, _MOST_STORES = 100, 20
 
 
 @dataclass(frozen=True)
@@ -33,8 +36,10 @@ class Omission:
 def place_read_by(use: Use) -> Variable | Slot | None:
     if use.site.kind in READS and not use.site.is_hidden:
         return variable_of(use.site, use.call)
-    owner = use.operand("owner") if use.site.kind == "attribute" else None
-    birth = owner and copy_of(use.process, owner.value, use.end)
+    owner = use.operand("owner") if use.site.kind in ("attribute", "item") else None
+    birth, key = owner and copy_of(use.process, owner.value, use.end), use.operand("key")
+    if birth and key:
+        return Slot(birth, key_of(use.process, key.value, use.end), False)
     return Slot(birth, use.site.name, True) if birth else None
 
 
@@ -51,7 +56,7 @@ def omissions(place: Variable | Slot, before: int) -> list[Omission]:
 def turnings_from_writes(
     place: Variable | Slot, before: int
 ) -> Iterator[tuple[Site, Iterator[Decision]]]:
-    """Yield each site that could have changed a variable or an attribute, with its turnings.
+    """Yield each site that could have changed a variable or a slot, with its turnings.
 
     Changes to a container that the place holds count too. Only turnings since the last write count.
     """
@@ -67,6 +72,11 @@ def turnings_from_writes(
         mentions = process.remembered(
             ("members", name), lambda: process.sites_named(name, ("store", "attribute"))
         )
+    elif place.owner.shape == Shape.DICT:
+        process = place.owner.process
+        source = item_of(process, place.owner.value, place.key, before)
+        write, value = source and source.write, source and source.value
+        mentions = _stores_beside(write or next_event(process, place.owner.end), place.key)
     else:
         return
     birth = copy_of(process, value, before)
@@ -77,7 +87,26 @@ def turnings_from_writes(
         is_write = site.kind in ("write", "store")
         if (is_write or (is_container and is_changed_at(site))) and (own := statement_of(site)):
             every = itertools.islice(turnings(own, process, span, call), _MOST_TURNINGS)
-            yield site, _of_same_owner(every, site, place)
+            yield site, _of_same_place(every, site, place)
+
+
+def _of_same_place(
+    every: Iterator[Decision], site: Site, place: Variable | Slot
+) -> Iterator[Decision]:
+    if isinstance(place, Variable):
+        return every
+    return (turning for turning in every if _would_reach(site, Moment.after(turning.event), place))
+
+
+def _stores_beside(event: Event | None, key: object) -> list[Site]:
+    """Return the stores in an event's file that may set an item. Other files are not searched."""
+    if event is None:
+        return []
+    stores = (site for site in event.site.file.sites if site.kind == "store" and not site.name)
+    keys = {
+        site: constant_at(own, event.process) for site in stores if (own := site.operand("key"))
+    }
+    return [site for site, own in keys.items() if own is None or own.data == key][:_MOST_STORES]
 
 
 def is_changed_at(site: Site) -> bool:
@@ -87,27 +116,29 @@ def is_changed_at(site: Site) -> bool:
     return user.kind in ("store", "remove") or (user.kind == "attribute" and user.name in CHANGERS)
 
 
-def _of_same_owner(
-    every: Iterator[Decision], site: Site, place: Variable | Slot
-) -> Iterator[Decision]:
-    """Drop the turnings at which the write would have gone to another object."""
-    if isinstance(place, Variable):
-        return every
-    return (turning for turning in every if _owner_at(site, turning.event) == place.owner.number)
+def _would_reach(member: Site, at: Moment, slot: Slot) -> bool:
+    """Tell whether an attribute or an item would have been that of a slot, had it run just then."""
+    owner, key = (
+        part and value_of_path(part, at) for part in map(member.operand, ("owner", "key"))
+    )
+    has_key = slot.is_attribute or key_of(at.process, key, at.place) == slot.key
+    return has_key and slot.owner.value.is_same(owner)
 
 
-def _owner_at(member: Site, run: Event) -> int | None:
-    """Return the object whose attribute a site would have touched, had it run just then."""
-    owner, end = member.operand("owner"), run.place + 1
-    if owner is None:
-        return None
-    if owner.kind in READS:
-        write = variable_of(owner, run.call).last_write(end)
-        return write.value.number if write and write.value else None
-    outer = owner.kind == "attribute" and _owner_at(owner, run)
-    birth = first_copy(run.process, outer, end) if outer else None
-    source = birth and attribute_of(run.process, birth, owner.name, end).source
-    return source.value.number if source and source.value else None
+def value_of_path(site: Site, at: Moment) -> Value | None:
+    """Return what an expression such as `order.rows[0]` would have given, had it run just then."""
+    process = at.process
+    if site.kind in READS:
+        return value_written(variable_of(site, at.call).last_write(at.place))
+    if site.kind not in ("attribute", "item"):
+        return constant_at(site, process)
+    owner, key = (part and value_of_path(part, at) for part in map(site.operand, ("owner", "key")))
+    birth, source = copy_of(process, owner, at.place), None
+    if birth and site.kind == "attribute":
+        source = attribute_of(process, birth, site.name, at.place).source
+    elif birth and key and birth.shape in CONTAINERS:
+        source = item_of(process, owner, key_of(process, key, at.place), at.place)
+    return source and source.value
 
 
 def turnings_from_exits(test: Event) -> list[Omission]:

@@ -15,7 +15,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from dbgtui.session.recording.flow.conditions import Decision, following, guard_of
+from dbgtui.session.recording.flow.alterations import changes_in_place, fields_of_record, is_record
+from dbgtui.session.recording.flow.conditions import Decision, decision_at, following, guard_of
 from dbgtui.session.recording.flow.omissions import omissions, place_read_by
 from dbgtui.session.recording.flow.pieces import behind_piece
 from dbgtui.session.recording.flow.steps import Step
@@ -25,7 +26,9 @@ from dbgtui.session.recording.run.effects import Effect
 from dbgtui.session.recording.run.events import Call, Event, Moment
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.sites import Site
+from dbgtui.session.recording.state.copies import CONTAINERS, copy_of
 from dbgtui.session.recording.state.heap import contents_of
+from dbgtui.session.recording.state.iterators import is_lazy
 from dbgtui.session.recording.state.sources import Initial, Source
 from dbgtui.session.recording.state.uses import Use
 
@@ -91,6 +94,10 @@ class Slice:
     def _add_operands(self, run: Event, distance: float = 0) -> None:
         for use in uses_in(run):
             self.add(Wanted(Source.of(use), Moment(use.call, use.end)), distance)
+        iterable = run.site.operand("") if run.site.kind == "loop" else None
+        if iterable and decision_at(run).has_raised:  # It may have changed under the loop.
+            at = Moment.after(run)
+            self.add(Wanted(Source.of(Use(iterable, run.call, at.place)), at), distance)
 
     def complete(self) -> "Slice":
         """Follow the links, the nearest first, so that a timeout loses only the furthest."""
@@ -118,6 +125,9 @@ class Slice:
         known = self.members.get(site)
         if known is None or (role is Role.MAKES and known.role is Role.FLOWS):
             self.members[site] = Member(site, distance, role, event, why)
+        elif known.role is Role.OMITTED and role in (Role.FLOWS, Role.MAKES):
+            # A statement that was skipped in one round has had its effect in another.
+            self.members[site] = Member(site, known.distance, role, event, why)
         run = event.call.statement_at(event.place) or event
         if self._is_new((site, "control"), run.place):
             self.add(event, distance)
@@ -147,6 +157,8 @@ class Slice:
                 self.add(
                     Wanted(item, wanted.at, reader=wanted.reader or reader), distance + _COMPUTED
                 )
+            for change in _last_changes_to(source, wanted.at):
+                self._note(change, distance + _COMPUTED, Role.FLOWS)
         for effect in step.effects:
             self.effects.setdefault(effect.place, effect)
             if effect.cause:
@@ -170,8 +182,10 @@ class Slice:
         for part, piece in parts or ():
             if part:
                 self.add(Wanted(part, at, piece), distance + _HANDED_ON)
+        birth = copy_of(self._process, source.value, at.place + 1)
+        read_at = wanted.at if birth and is_lazy(birth) else at
         for operand in step.operands:
-            self.add(Wanted(operand, at), distance + _COMPUTED * (3 if parts else 1))
+            self.add(Wanted(operand, read_at), distance + _COMPUTED * (3 if parts else 1))
         for callee in _called_back(origin):
             if callee.result:
                 self.add(Wanted(Source.written(callee.result), at), distance + _COMPUTED)
@@ -234,6 +248,9 @@ def _tests_in(use: Use) -> Iterator[Use]:
 
 
 def _items_of(source: Source, at: Moment) -> list[Source]:
+    birth = copy_of(at.process, source.value, at.place)
+    if birth and is_record(birth):
+        return [field for field in fields_of_record(birth, at.place).values() if field.event]
     contents = contents_of(at.process, source.value, at.place)
     if contents is None:
         return []
@@ -242,6 +259,16 @@ def _items_of(source: Source, at: Moment) -> list[Source]:
     )
     ends = slots[:_ITEMS_AT_EACH_END] + slots[_ITEMS_AT_EACH_END:][-_ITEMS_AT_EACH_END:]
     return list(map(contents.shown, ends))
+
+
+def _last_changes_to(source: Source, at: Moment) -> list[Event]:
+    """Return the latest changes to a container. A removal or a reordering leaves no item behind."""
+    birth = copy_of(at.process, source.value, at.place)
+    if birth is None or birth.shape not in CONTAINERS:
+        return []
+    changes = changes_in_place(at.process, source.value, range(at.place))
+    last = {write.event.site: write.event for write in changes}
+    return sorted(last.values(), key=lambda event: -event.place)[:_ITEMS_AT_EACH_END]
 
 
 def _called_back(use: Use) -> list[Call]:

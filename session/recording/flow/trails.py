@@ -4,9 +4,11 @@ Each such event is a `Stop`, which has nothing to do with the debugger's stops, 
 an answer to why. The operands at the end of a trail have trails of their own.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from dbgtui.session.recording.flow.alterations import Parts, as_change_of, parts_of
 from dbgtui.session.recording.flow.conditions import following
 from dbgtui.session.recording.flow.outside import is_channel
 from dbgtui.session.recording.flow.paths import Slot
@@ -19,6 +21,7 @@ from dbgtui.session.recording.run.sites import READS, Site
 from dbgtui.session.recording.run.values import Kind, Value
 from dbgtui.session.recording.state.copies import copy_of
 from dbgtui.session.recording.state.heap import contents_of, stored_by
+from dbgtui.session.recording.state.iterators import is_lazy
 from dbgtui.session.recording.state.showing import text_at
 from dbgtui.session.recording.state.sources import Derived, InFrame, Source
 from dbgtui.session.recording.state.table_changes import TableChange, changes_of
@@ -45,6 +48,9 @@ class Stop:
     is_inferred: bool
     """A stop is inferred if only an equal value suggests the link from the stop before it."""
     change: TableChange | None = None
+    outcome: Callable[[], str] | None = None
+    """A change in place has a function that describes what it has left."""
+    is_unrecorded: bool = False
 
     @property
     def at(self) -> Moment:
@@ -91,7 +97,7 @@ class Trail:
     @property
     def key(self) -> object:
         """Return a key that is equal for two trails that would give the same rows."""
-        places = tuple(stop.event.place for stop in self.stops)
+        places = tuple(stop.event.place for stop in self.stops_and_alterations)
         places += tuple(effect.place for effect in self.effects)
         return places or self.label, self.value and self.value.identity, self.piece
 
@@ -138,23 +144,66 @@ class Trail:
         )
 
     @cached_property
+    def parts(self) -> Parts:
+        """Return the value and what it holds, except for the items that have trails already."""
+        if not self.stops or table_of(self.at.process, self.value, self.at.place):
+            return Parts([])
+        told = [item.value for item in self._added]
+        return parts_of(self.at.process, self.value, self.at.place, with_records=True, but=told)
+
+    @cached_property
+    def alterations(self) -> list[Stop]:
+        """Return the last run of each statement that has changed the value in place, at any depth.
+
+        A statement is left out if it has put in an item that has a trail of its own.
+        """
+        span, whole = range(self.at.place), self.value
+        changes = (write for part in self.parts.found for write in part.changes(span))
+        ordered = sorted(changes, key=lambda write: write.event.place)
+        last = {write.event.site.statement: write for write in ordered}
+        for item in self._added:
+            if item.stops and item.stops[0].event.site.kind != "write":
+                last.pop(item.stops[0].event.site.statement, None)
+        latest = sorted(last.values(), key=lambda write: -write.event.place)[:_MOST_ITEMS]
+        return [
+            Stop(it.event, whole, "", False, None, as_change_of(whole, it).new, it.is_unrecorded)
+            for it in latest
+            if whole
+        ]
+
+    @property
+    def stops_and_alterations(self) -> list[Stop]:
+        stops = self.stops.copy()
+        for change in self.alterations:
+            earlier = (n for n, it in enumerate(stops) if it.event.place < change.event.place)
+            if not any(_is_same_run(change.event, stop.event) for stop in self.stops):
+                stops.insert(next(earlier, len(stops)), change)
+        return stops
+
+    @cached_property
     def operands(self) -> list["Trail"]:
         """Return the trails of the values that were read, with nested expressions flattened."""
         if self._added:
             return self._added
-        return self._trails_of(self._parts)
+        return self._trails_of(self._operand_sources)
 
     @cached_property
     def stored(self) -> list["Trail"]:
-        """Return the trails of what has been stored into an array or a frame since it was made."""
-        stores = (store for stop in self.stops if stop.change for store in stop.change.stores)
+        """Return the trails of what has been stored into the value since it was made."""
+        stores = [store for stop in self.stops if stop.change for store in stop.change.stores]
+        stores += (stop.event for stop in self.alterations)
         sources = (stored_by(Use.of(store)) for store in stores if store.site.kind == "store")
         return self._trails_of([(source, None) for source in sources])
 
     def _trails_of(self, parts: list[tuple[Source, range | None]]) -> list["Trail"]:
         found, at = [], _moment_of(self.end, self.at)
+        if self.relation == "part of" and self.end and self.end.event:
+            at = Moment.after(self.end.event)  # A later change to the whole has not made the part.
+        birth = copy_of(at.process, self.value, self.at.place)
         for source, piece in parts:
-            trail = trail_from(source, _moment_of(source, at), label_of(source), piece)
+            # A view or a lazy iterator reads its operands only when it is read itself.
+            read_at = self.at if birth and is_lazy(birth) else _moment_of(source, at)
+            trail = trail_from(source, read_at, label_of(source), piece)
             trail.skip_stops_in(self.stops[-1:])
             site = (
                 trail.end.origin.site if trail.end and isinstance(trail.end.origin, Use) else None
@@ -167,7 +216,7 @@ class Trail:
         return found
 
     @cached_property
-    def _parts(self) -> list[tuple[Source, range | None]]:
+    def _operand_sources(self) -> list[tuple[Source, range | None]]:
         made = self.end.origin if self.end else None
         parts = behind_piece(made, self.piece) if self.piece and isinstance(made, Use) else None
         if parts is None:

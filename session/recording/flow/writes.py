@@ -1,4 +1,4 @@
-"""Every write to a variable, an attribute or an item, and every change to a container in place."""
+"""Every write to a variable, an attribute or an item."""
 
 import heapq
 import itertools
@@ -19,10 +19,8 @@ from dbgtui.session.recording.run.values import Value, contradicts
 from dbgtui.session.recording.state.changes import Changes, Interest
 from dbgtui.session.recording.state.contents import Contents
 from dbgtui.session.recording.state.copies import (
-    CONTAINERS,
     Copy,
     class_numbered,
-    copy_of,
     first_copy,
 )
 from dbgtui.session.recording.state.fields import field_of, field_writes, stored_attribute_by
@@ -37,9 +35,8 @@ from dbgtui.session.recording.state.readings import (
     source_of_variable,
 )
 from dbgtui.session.recording.state.recorded_iterators import calls_on
-from dbgtui.session.recording.state.showing import Writer, contents_text
+from dbgtui.session.recording.state.showing import Writer
 from dbgtui.session.recording.state.sources import InFrame, Source
-from dbgtui.session.recording.state.table_changes import changes_of
 from dbgtui.session.recording.state.table_summaries import last_copy, summary_at, table_of
 from dbgtui.session.recording.state.variables import Variable, value_written
 from dbgtui.session.recording.store.layout import Shape
@@ -62,13 +59,15 @@ class Write:
     is_inferred: bool = False
     is_unrecorded: bool = False
     """If `is_unrecorded` is set, unrecorded code made the change, during the event or before."""
+    place: int | None = None
+    """A change in place holds at the places after this one, which need not be its event's."""
 
 
 def _text(event: Event, value: Value | None, is_there: bool = True) -> Callable[[], str]:
-    return lambda: _marked_text(Moment.after(event), value) if is_there else DELETED
+    return lambda: marked_text(Moment.after(event), value) if is_there else DELETED
 
 
-def _marked_text(at: Moment, value: Value | None, is_stale: bool = False) -> str:
+def marked_text(at: Moment, value: Value | None, is_stale: bool = False) -> str:
     writer = Writer(at)
     text = writer.text(Reading(value))
     return f"{text} (last seen)" if is_stale or writer.seen is not None else text
@@ -83,7 +82,7 @@ def _old_text(event: Event, value: Value | None, is_stale: Callable[[], bool]) -
     def text() -> str:
         is_update = any(site.kind == "update" for site in event.site.and_operands())
         run = event.call.statement_at(event.place) if is_update else None
-        return _marked_text(Moment.after(run or event), value, is_stale())
+        return marked_text(Moment.after(run or event), value, is_stale())
 
     return text
 
@@ -294,45 +293,6 @@ def _of_busy_item(slot: Slot, span: range, earlier: Source | None) -> Iterator[W
                 earlier = step.source
 
 
-def changes_in_place(process: Process, value: Value | None, span: range) -> list[Write]:
-    """Return the changes to a container or a table.
-
-    If a container was changed very often, only its first and last changes come, without its
-    contents.
-    """
-    birth = copy_of(process, value, span.stop)
-    if birth and birth.shape == Shape.TABLE:
-        return _of_table(birth, span)
-    if birth is None or birth.shape not in CONTAINERS:
-        return []
-    replay = replay_of(birth)
-    if (changes := replay.changes(span.stop)) is None:
-        return _ends_of_many(birth, span)
-    contents, found = Contents(birth), []
-    earlier = contents_text(contents)
-    for step in replay.steps(contents, changes):
-        now = contents_text(contents)
-        event = step.event or next_event(process, step.change.place)
-        if event and step.change.place in span:
-            at = Moment(event.call, step.change.place + 1)
-            new, old = (lambda text=text, at=at: text(at) for text in (now, earlier))
-            found.append(Write(event, new, old, is_unrecorded=step.is_copy and not step.is_sort))
-        earlier = now
-    return found
-
-
-def _of_table(birth: Copy, span: range) -> list[Write]:
-    ends = (changes_of(birth, span, backward, _MOST_OF_A_TABLE) for backward in (False, True))
-    changes = {change.copy.place: change for change in itertools.chain(*ends)}
-    return [
-        Write(
-            event, partial(change.new.difference_from, change.old), is_inferred=change.is_inferred
-        )
-        for _, change in sorted(changes.items())
-        if (event := change.event) and event.site.kind != "write"
-    ]
-
-
 def writes_to_column(column: Source) -> list[Write]:
     """Return the writes that have made and changed a column, also in earlier frames."""
     found: list[Write] = []
@@ -352,14 +312,6 @@ def writes_to_column(column: Source) -> list[Write]:
                 new, old = partial("{}, with no change in what is shown".format, old), None
             found.append(Write(event, new, partial(str, old) if old else None, None, is_inferred))
     return found[::-1]
-
-
-def _ends_of_many(birth: Copy, span: range, count: int = 100) -> list[Write]:
-    changes = Changes(birth, Interest())
-    ends = (itertools.islice(changes.between(span, backward), count) for backward in (False, True))
-    chosen = {change.place: change for change in itertools.chain(*ends)}
-    events = (chosen[place].event for place in sorted(chosen))
-    return [Write(event, lambda: "changed in place") for event in events if event]
 
 
 def writes_named(

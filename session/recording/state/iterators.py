@@ -5,6 +5,7 @@ one item by its number, or lists all the items so far.
 """
 
 import itertools
+import re
 from collections.abc import Callable, Iterator
 
 from dbgtui.session.recording.run.values import Value, plain
@@ -24,10 +25,18 @@ from dbgtui.session.recording.state.sources import Bundle, Derived, Source
 _VIEWS = {".keys": 0, ".values": 1, ".items": None}
 _MAPS = ("builtins:map", STARMAP, POOL_MAP)
 _MOST_TUPLES = 5_000
+_LAZY = re.compile(
+    r"itertools:\w+|builtins:(map|filter|zip|enumerate|reversed|o?dict_\w+|\w+iterator)"
+)
 
 Finder = Callable[[BuiltIn, int, Value | None], Source | None]
 """A finder is given an item's number, and its value if that is known."""
 Lister = Callable[[BuiltIn], list[Source] | None]
+
+
+def is_lazy(birth: Copy) -> bool:
+    """Tell whether an object is a view or an iterator, which holds no items of its own."""
+    return _LAZY.fullmatch(birth.kind.full_name) is not None
 
 
 def nth_item(iterator: BuiltIn, birth: Copy, number: int, value: Value | None) -> Source | None:

@@ -137,6 +137,20 @@ async def fail_a_test(project, agent):
     return await agent("launch", module="pytest", python=sys.executable, record=True)
 
 
+async def test_a_line_of_a_passing_test_is_not_said_to_be_only_in_this_run(project, agent):
+    tests = """
+        from shop import shipping
+        def test_small(): assert shipping(10) == 5
+        def test_large(): assert shipping(120) == 0
+        def test_edge(): assert shipping(100) == 0
+    """
+    project.write("shop.py", "def shipping(n):\n    if n > 100:\n        return 0\n    return 5")
+    project.write("test_shop.py", tests)
+    await agent("launch", module="pytest", python=sys.executable, record=True)
+    reply = await agent("why", location="shop.py:3")
+    assert "true, with n = 120" in reply and "only in this run" not in reply
+
+
 async def test_a_failure_starts_from_the_part_that_differs(project, agent):
     project.write("shop.py", CART)
     reply = await fail_a_test(project, agent)

@@ -145,3 +145,18 @@ def test_an_interpreter_that_cannot_start_is_named(project):
     project.write("app.py", "count = 1")
     ended = record(project, "--env", "PYTHONHOME=/nonexistent", "-o", "run.rec", "app.py")
     assert ended.returncode == 2 and "does not work as a Python interpreter" in ended.stderr
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+async def test_a_finished_run_opens_in_the_script_and_not_in_its_workers(project, agent, method):
+    source = f"""
+        import multiprocessing
+        def work(n): return 3 * n
+        if __name__ == "__main__":
+            with multiprocessing.get_context({method!r}).Pool(2) as pool:
+                results = pool.map(work, [1, 2])
+            total = sum(results)
+    """
+    project.write("app.py", source)
+    assert record(project, "-o", "run.rec", "app.py").returncode == 0
+    assert "<module> at app.py:6" in await agent("attach", dump=str(project.folder / "run.rec"))

@@ -1,0 +1,149 @@
+"""Answers about a value that was changed in place, and about an item or a write that is missing."""
+
+import re
+
+import pytest
+
+pytestmark = pytest.mark.parametrize("python", ["own"], indirect=True)
+
+
+async def ask(python, source, tool="why", **question):
+    """Run a program to its end, and return the answer and the lines that its rows name."""
+    await python.launch(f"{source}\npass  # here", "here", record=True)
+    reply = await python.agent(tool, **question)
+    return reply, [int(line) for line in re.findall(r"(?m)^ *@\d+ .*? at app\.py:(\d+)", reply)]
+
+
+ALTERED = {
+    "a removal": ("it = [1, 2, 3]\nit.pop()\nit.remove(1)", [3, 2, 1]),
+    "a deleted key": ("it = {'a': 1, 'b': 2}\ndel it['b']", [2, 1]),
+    "a sort": ("it = [3, 1, 2]\nit.sort()", [2, 1]),
+    "a discard": ("it = {1, 2}\nit.discard(1)", [2, 1]),
+    "a shuffle": ("import random; it = [*'abcd']\nrandom.Random(1).shuffle(it)\nid(it)", [2, 1]),
+    "an early item of many": ("it = [0] * 20\nit[0] = 1", [2, 1]),
+    "a nested store": ("it = {'db': {'port': 1}}\nit['db']['port'] = 2", [2, 1]),
+    "an alias of a part": ("it = ([1, 2],)\npart, = it\npart.reverse()", [3, 1]),
+    "a part that has left": ("it = [[1], [2]]\npart = it.pop()\npart.append(3)", [2, 1]),
+    "a field": ("from types import SimpleNamespace as N; it = N(a=1)\nit.a = 2", [2, 1]),
+    "no change": ("it = {'a': [1]}\nit.setdefault('a', [])\nit['a'].count(1)", [1]),
+}
+
+
+@pytest.mark.parametrize(("source", "lines"), ALTERED.values(), ids=ALTERED)
+async def test_why_names_each_statement_that_has_changed_the_value(python, source, lines):
+    assert (await ask(python, source, path="it"))[1] == lines
+
+
+async def test_a_sorted_list_that_was_never_used_again_is_marked(python):
+    reply, _ = await ask(python, "it = [3, 1, 2]\nit.sort()", path="it")
+    assert re.match(r"it = \[3, 1, 2\] \(last seen @\d+\)\n", reply)
+
+
+async def test_a_printed_dataclass_leads_to_the_writes_to_its_fields(python):
+    source = (
+        "import dataclasses\n@dataclasses.dataclass\nclass User: age: int\n"
+        "user = User(30)\nolder = 31\nuser.age = older\nprint(user)"
+    )
+    reply, lines = await ask(python, source, output="age=31")
+    assert lines == [7, 6, 4, 5] and "with age = 31" in reply
+
+
+async def test_a_view_is_explained_by_what_its_dict_held_when_it_was_read(python):
+    source = "by = {'a': 1}\nvalues = by.values()\nby['a'] = 10\ntotal = sum(values)\nby['a'] = 7"
+    reply, lines = await ask(python, source, path="total")
+    assert "by = {'a': 10}" in reply and 3 in lines and 5 not in lines
+
+
+async def test_a_later_write_to_the_whole_does_not_explain_a_part(python):
+    source = "import json\nfor row in map(json.loads, ['[1, 2]']):\n    row[0] = 5\n    it = row[1]"
+    assert 3 not in (await ask(python, source, path="it"))[1]
+
+
+async def test_a_value_with_very_many_parts_says_that_not_all_were_searched(python):
+    reply, _ = await ask(python, "it = [[n] for n in range(300)]\nit[299].pop()", path="it")
+    assert "only 200 of its parts" in reply
+
+
+async def test_a_history_has_the_changes_inside_a_container_while_they_were_inside(python):
+    source = (
+        "by, part = {}, [0]\npart.append(1)\nby['a'] = part\n"
+        "by.setdefault('a', []).append(2)\ndel by['a']\npart.append(3)"
+    )
+    reply, lines = await ask(python, source, "history", name="by")
+    assert lines == [1, 3, 4, 5] and "{'a': [0, 1]} → {'a': [0, 1, 2]}" in reply
+
+
+ORDERS = """\
+orders = [dict(id=2, qty=9, state="void"), dict(id=3, qty=2, state="draft"), dict(id=4, state="")]
+by_id, later = {}, []
+for o in orders:
+    if o["state"] == "void": continue
+    if o["state"] == "draft": continue
+    by_id[o["id"]] = o
+    number = o["id"]
+    later.append(number)
+ids = [o["id"] for o in orders if not o["state"]]
+texts = [str(o["id"]) for o in orders if not o["state"]]
+squares = [n * n for n in range(5) if n % 2 == 0]
+evens = [n for n in range(5) if n % 2 == 0]
+ordered, doubled = sorted(evens), [2 * n for n in evens]"""
+
+
+@pytest.mark.parametrize("question", ["2 in by_id", "2 in later", "2 in ids"])
+async def test_a_missing_item_is_blamed_on_the_round_that_would_have_given_it(python, question):
+    reply, _ = await ask(python, ORDERS, path=question)
+    assert "'void'" in reply.split("\n", 1)[1] and "= 'draft'" not in reply
+    assert "inferred" not in reply
+
+
+@pytest.mark.parametrize("question", ["9 in by_id", "9 in ids", "3 in squares"])
+async def test_no_round_is_blamed_for_an_item_that_none_would_have_given(python, question):
+    await python.launch(f"{ORDERS}\npass  # here", "here", record=True)
+    assert "no filter or removal is known" in await python.agent.refused("why", path=question)
+
+
+@pytest.mark.parametrize(
+    ("question", "is_inferred"),
+    [("3 in ordered", False), ("3 in doubled", True), ("9 in texts", True)],
+)
+async def test_a_loss_is_inferred_if_the_item_would_have_been_computed(
+    python, question, is_inferred
+):
+    reply, _ = await ask(python, ORDERS, path=question)
+    assert "filtered it out" in reply and ("(inferred)" in reply) == is_inferred
+
+
+SKIPPED = """\
+settings, result = {"debug": False, "other": 0}, None
+def run(key):
+    settings[key] = True
+    int("x")
+    settings[key] = False
+    settings["other"] = 1
+try: run("debug")
+except ValueError: pass
+try: result = int("y")
+except ValueError: pass"""
+
+
+async def test_why_names_a_write_that_an_exception_has_cut_off(python):
+    reply, lines = await ask(python, SKIPPED, path="settings['debug']")
+    assert re.search(r"app\.py:5 .* did not run\n.*app\.py:4 .* raised an exception", reply)
+    assert 6 not in lines
+    assert re.search(r"app\.py:9 .* did not finish", await python.agent("why", path="result"))
+
+
+FAILING = {
+    "a removal": ("rows = [1, 2]\nrows.pop()\nassert len(rows) == 2", "rows.pop()"),
+    "a dict under its loop": ("by = {1: 0, 2: 0}\nfor key in by:\n    del by[key]", "del by[key]"),
+    "a later round": (
+        "bad = []\nfor n in 0, 1:\n    if n:\n        bad.append(n)\nassert not bad",
+        "bad.append(n) · with",
+    ),
+}
+
+
+@pytest.mark.parametrize(("source", "cause"), FAILING.values(), ids=FAILING)
+async def test_a_failure_lists_the_change_in_place_among_its_causes(python, source, cause):
+    reply = await python.launch(source, record=True)
+    assert cause in reply.partition("likeliest causes")[2] and "did not run" not in reply
