@@ -5,12 +5,19 @@ import decimal
 import enum
 import math
 import operator
-from collections.abc import Callable, Collection, Sized
+from collections.abc import Callable, Collection, Iterator, Sized
 from typing import Any
 
 from dbgtui.backends.recording.enums import enum_named
 from dbgtui.backends.recording.everyday import MAKERS
-from dbgtui.backends.recording.rebuilding import CONTAINER_MAKERS, METHODS, Rebuilder, Unique
+from dbgtui.backends.recording.instances import BUILT_IN_TYPES, is_instance
+from dbgtui.backends.recording.rebuilding import (
+    CONTAINER_MAKERS,
+    METHODS,
+    MOST_ITEMS,
+    Rebuilder,
+    Unique,
+)
 from dbgtui.session.base.errors import EvaluationError
 from dbgtui.session.recording.run.events import Moment
 from dbgtui.session.recording.run.values import Kind, Value
@@ -32,11 +39,14 @@ from dbgtui.session.recording.state.side_doors import doors_named
 from dbgtui.session.recording.state.table_changes import doubtful_since
 from dbgtui.session.recording.state.table_summaries import summary_at
 from dbgtui.session.recording.state.uses import callee_of
-from dbgtui.session.recording.state.variables import mangled
+from dbgtui.session.recording.state.variables import is_of_ended_comprehension, mangled
 from dbgtui.session.recording.store.layout import Shape
 
 _LARGEST_RESULT = 100_000
 _MOST_UNLIKE_KEYS = 1_000
+_MOST_ROUNDS = 5_000
+_VIEWS = ("keys", "values", "items")
+_TAKE_ITERABLES = ("all", "any", "max", "min", "sorted", "sum", "dict", "list", "set", "tuple")
 _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Div: operator.truediv,
     ast.FloorDiv: operator.floordiv, ast.Mod: operator.mod, ast.Pow: operator.pow,
@@ -53,6 +63,8 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
         *(dict, frozenset, list, set, tuple),
     )
 }
+_SET_ORDER = "the order of a set is not recorded; use sorted"
+_TOO_MUCH = "that is too much to work out in the past"
 _CONTAINERS: dict[str, type] = {kind.__name__: kind for kind in (list, tuple, set, frozenset)}
 
 
@@ -65,6 +77,9 @@ class Expression(Rebuilder):
 
     def __init__(self, text: str, at: Moment) -> None:
         super().__init__(at)
+        self._bound: dict[str, Any] = {}
+        """These are the variables of the expression's own comprehensions."""
+        self._rounds = 0
         try:
             self.result = self._value(ast.parse(text.strip(), mode="eval").body)
         except SyntaxError as error:
@@ -80,8 +95,17 @@ class Expression(Rebuilder):
         match node:
             case ast.Constant(value):
                 return value
+            case ast.Name(name) if name in self._bound:
+                return self._bound[name]
             case ast.Name(name):
-                return self._known(variable_at(self._at, name), node)
+                is_gone = is_of_ended_comprehension(self._at, name)
+                return self._known(None if is_gone else variable_at(self._at, name), node)
+            case ast.ListComp(element, clauses):
+                return [self._plain(element) for _ in self._rounds_of(clauses)]
+            case ast.SetComp(element, clauses):
+                return {self._plain(element) for _ in self._rounds_of(clauses)}
+            case ast.DictComp(key, item, clauses):
+                return {self._plain(key): self._plain(item) for _ in self._rounds_of(clauses)}
             case ast.Attribute(owner, name):
                 return self._attribute(self._value(owner), name, node)
             case ast.Subscript(owner, ast.Slice(lower, upper, step)):
@@ -119,6 +143,79 @@ class Expression(Rebuilder):
                 ordered = self._call(node.func, node.args, node)
                 return sorted(ordered, reverse=bool(self._plain(is_reversed)))
         raise _needs_code(node)
+
+    def _rounds_of(self, clauses: list[ast.comprehension]) -> Iterator[None]:
+        """Bind a comprehension's variables for each round that its conditions let through."""
+        if not clauses:
+            yield
+            return
+        clause, outer = clauses[0], self._bound
+        for item in self._items_of(clause.iter):
+            self._rounds += 1
+            if self._rounds > _MOST_ROUNDS:
+                raise EvaluationError(_TOO_MUCH)
+            self._bound = outer | dict(self._unpacked(clause.target, item))
+            if all(self._is_true(self._value(test), test) for test in clause.ifs):
+                yield from self._rounds_of(clauses[1:])
+        self._bound = outer
+
+    def _unpacked(self, target: ast.expr, value: Any) -> Iterator[tuple[str, Any]]:
+        match target:
+            case ast.Name(name):
+                yield name, value
+            case ast.Tuple(parts) | ast.List(parts):
+                for part, item in zip(parts, self._iterated(value, target), strict=True):
+                    yield from self._unpacked(part, item)
+            case _:
+                raise _needs_code(target)
+
+    def _items_of(self, node: ast.expr) -> list[Any]:
+        """Return what a loop over an expression gives. Recorded items stay readings."""
+        match node:
+            case ast.GeneratorExp(element, clauses):
+                return [self._value(element) for _ in self._rounds_of(clauses)]
+            case ast.Call(ast.Name("zip"), given, []) if self._is_built_in("zip"):
+                return list(zip(*map(self._items_of, given), strict=False))
+            case ast.Call(ast.Name("enumerate"), [given], []) if self._is_built_in("enumerate"):
+                return list(enumerate(self._items_of(given)))
+            case ast.Call(ast.Name("range"), given, []) if self._is_built_in("range"):
+                return self._iterated(range(*map(self._plain, given)), node)
+            case ast.Call(ast.Attribute(owner, name), [], []) if name in _VIEWS:
+                return self._iterated(self._value(owner), owner, view=name)
+        return self._iterated(self._value(node), node)
+
+    def _iterated(self, whole: Any, node: ast.expr, view: str = "") -> list[Any]:
+        birth = self._birth(whole)
+        if birth and birth.shape in ((Shape.DICT,) if view else (Shape.DICT, *SEQUENCES)):
+            if birth.kind.overrides("__iter__") or birth.kind.overrides("__getitem__"):
+                raise _needs_code(node)
+            pairs = self._pairs(whole, birth, node)
+            view = view or ("keys" if birth.shape == Shape.DICT else "values")
+            return [pair if view == "items" else pair[view == "values"] for pair in pairs]
+        if isinstance(whole, Reading):
+            whole = self._as_plain(whole, node)
+        if isinstance(whole, set | frozenset):
+            raise EvaluationError(_SET_ORDER)
+        if not isinstance(whole, dict if view else Collection):
+            raise _needs_code(node)
+        if len(whole) > MOST_ITEMS:
+            raise EvaluationError(_TOO_MUCH)
+        return list(getattr(whole, view)() if view else whole)
+
+    def _is_instance(self, value: Any, kinds: ast.expr, node: ast.expr) -> bool:
+        wanted: Copy | type | None
+        match kinds:
+            case ast.Tuple(several):
+                return any(self._is_instance(value, kind, node) for kind in several)
+            case ast.Name(name) if name in BUILT_IN_TYPES and self._is_built_in(name):
+                wanted = BUILT_IN_TYPES[name]
+            case _:
+                birth = self._birth(self._value(kinds))
+                wanted = birth if birth and birth.is_class else None
+        recorded = value.value if isinstance(value, Reading) else Value(Kind.PLAIN, value)
+        if (answer := recorded and wanted and is_instance(self._at, recorded, wanted)) is None:
+            raise _needs_code(node)
+        return bool(answer)
 
     def _in_any_context(self, result: Any) -> Any:
         """Refuse a computed decimal if the program may have set its own precision or rounding."""
@@ -246,8 +343,11 @@ class Expression(Rebuilder):
 
     def _call(self, function: ast.expr, arguments: list[ast.expr], node: ast.expr) -> Any:
         match function:
+            case ast.Name("isinstance") if len(arguments) == 2 and self._is_built_in("isinstance"):
+                return self._is_instance(self._value(arguments[0]), arguments[1], node)
             case ast.Name(name) if name in _FUNCTIONS and self._is_built_in(name):
-                given = list(map(self._value, arguments))
+                is_lazy = name in _TAKE_ITERABLES and len(arguments) == 1 and _is_lazy(arguments[0])
+                given = list(map(self._items_of if is_lazy else self._value, arguments))
                 birth = self._birth(given[0]) if name == "len" and given else None
                 if birth and birth.shape == Shape.TABLE:
                     return self._of_table(birth, "shape", node, is_attribute=True)[0]
@@ -257,12 +357,12 @@ class Expression(Rebuilder):
                     and (length := self._length(given[0])) is not None
                 ):
                     return length
-                plain = list(map(self._as_plain, given, arguments))
+                values = list(map(self._as_plain, given, arguments))
                 if name == "str" and not all(map(self._has_known_text, given)):
                     raise _needs_code(node)
-                if name in ("list", "tuple") and any(type(it) in (set, frozenset) for it in plain):
-                    raise EvaluationError("the order of a set is not recorded; use sorted")
-                result = _FUNCTIONS[name](*plain)
+                if name in ("list", "tuple") and any(type(it) in (set, frozenset) for it in values):
+                    raise EvaluationError(_SET_ORDER)
+                result = _FUNCTIONS[name](*values)
                 return self._in_any_context(result) if name in ("sum", "abs") else result
             case ast.Name(name) if name in MAKERS and name != "range":
                 return MAKERS[name](*map(self._plain, arguments))
@@ -270,6 +370,16 @@ class Expression(Rebuilder):
                 if method := getattr(self._plain(owner), name, None):
                     return method(*map(self._plain, arguments))
         raise _needs_code(node)
+
+
+def _is_lazy(node: ast.expr) -> bool:
+    """Tell whether an expression gives a view or an iterator, which only a loop over it can use."""
+    match node:
+        case ast.Call(ast.Name("zip" | "enumerate" | "range")) | ast.GeneratorExp():
+            return True
+        case ast.Call(ast.Attribute(_, name)):
+            return name in _VIEWS
+    return False
 
 
 def _has_nan(value: Any) -> bool:
@@ -289,7 +399,7 @@ def _calculate(sign: type, left: Any, right: Any) -> Any:
     if sign is ast.Mod and isinstance(left, str | bytes):
         raise EvaluationError("the past formats no text; ask for the values themselves")
     if size > _LARGEST_RESULT:
-        raise EvaluationError("that is too much to work out in the past")
+        raise EvaluationError(_TOO_MUCH)
     return _OPERATORS[sign](left, right)
 
 

@@ -62,6 +62,8 @@ class Rebuilder:
 
     def _as_plain(self, value: Any, node: ast.expr) -> Any:
         """Rebuild a recorded value as a Python value, with a `Unique` for an instance."""
+        if type(value) in (list, tuple):  # `zip` and the like give lists of tuples of readings.
+            return type(value)(self._as_plain(item, node) for item in value)
         if not isinstance(value, Reading):
             return value
         recorded, birth = value.value, self._birth(value)
@@ -106,16 +108,18 @@ class Rebuilder:
         has_own = any(_OWN_BEHAVIOUR.fullmatch(member) for member in members)
         return bool(heads) and all(map(_PLAIN_SUBCLASS.match, heads)) and not has_own
 
-    def _items(self, container: Reading, birth: Copy, node: ast.expr) -> list[Any]:
-        items = items_at(self._at, container, 0, MOST_ITEMS)
+    def _pairs(self, whole: Reading, birth: Copy, node: ast.expr) -> list[tuple[Reading, Reading]]:
+        """Return all of a container's items, each after its key or its index."""
+        items = items_at(self._at, whole, 0, MOST_ITEMS)
         self._rests_on(items.seen)
         if len(items.pairs) != items.length:
             raise EvaluationError(f"{ast.unparse(node)} has too many items; ask for one")
-        values = [self._as_plain(self._known(item, node), node) for _, item in items.pairs]
-        if birth.shape != Shape.DICT:
-            return values
-        keys = (self._as_plain(Reading(key), node) for key, _ in items.pairs)
-        return list(zip(keys, values, strict=True))
+        return [(Reading(key), self._known(item, node)) for key, item in items.pairs]
+
+    def _items(self, container: Reading, birth: Copy, node: ast.expr) -> list[Any]:
+        pairs = self._pairs(container, birth, node)
+        items = pairs if birth.shape == Shape.DICT else [item for _, item in pairs]
+        return [self._as_plain(item, node) for item in items]
 
     def _has_known_text(self, value: Any) -> bool:
         """Tell whether `str` gives for our copy of a value what it would give for the real one."""

@@ -37,6 +37,9 @@ from dbgtui.session.recording.store.log import Query
 _FIELD_MAKERS = ("field", "Field", "ib", "attrib")
 """pydantic and attrs declare a field by a call of one of these names."""
 _UNSEEN_IN_BODY = "its class's body has set it in a way that is not recorded"
+_WITHOUT_ATTRIBUTES = ("builtins:", "abc:", "typing:")
+"""The classes of these modules have no attribute that a program sets or hides."""
+_WRAPPERS = ("builtins:staticmethod", "builtins:classmethod")
 _MOST_OVERRIDES = 8
 _QUICK_CHANGES = 1_000
 
@@ -203,6 +206,8 @@ def attribute_of(process: Process, birth: Copy, name: str, before: int) -> Field
 def _is_computed_by(member: Source, owner: Copy, name: str) -> bool:
     """Tell whether a class's attribute is a descriptor, whose `__get__` gives an instance's."""
     descriptor = copy_of(owner.process, member.value, owner.end)
+    if descriptor and descriptor.kind.full_name in _WRAPPERS:
+        return True
     has_getter = descriptor is not None and descriptor.kind.overrides("__get__")
     return not owner.is_class and (has_getter or name in owner.kind.facts.get("descriptors", ()))
 
@@ -239,10 +244,16 @@ def declaration_of(process: Process, number: int, name: str, before: int) -> Eve
     write = variable.last_write(before)
     if write is None or write.is_deletion or "until" in write.site.facts:
         return None
-    writes = (site for site in variable.sites if site.kind == "write")
+    definition = _last_definition(body, name, before)
+    return None if definition and definition.place >= write.place else write
+
+
+def _last_definition(body: Call, name: str, before: int) -> Event | None:
+    """Return the last `def` or `class` of a name that a class's body has run."""
+    sites = body.function.file.variables[body.function].get(name, ())
+    writes = (site for site in sites if site.kind == "write")
     definitions = [site.statement for site in writes if site.expression.kind == "definition"]
-    is_replaced = definitions and any(body.events(definitions, range(write.place, before)))
-    return None if is_replaced else write
+    return body.last(definitions, before)
 
 
 def _is_set_unseen(process: Process, number: int, name: str, before: int) -> bool:
@@ -269,10 +280,12 @@ def declared_in(process: Process, number: int, name: str, before: int) -> Source
 
 
 def class_attribute(process: Process, bases: Sequence[int], name: str, before: int) -> Field | None:
-    """Look an attribute up in one class after another."""
+    """Look an attribute up in one class after another. A method ends the search with no value."""
+    may_be_hidden = False
     for number in bases:
-        if class_numbered(process, number, before).full_name.startswith("builtins:"):
-            continue  # Nothing can set an attribute of a built-in class.
+        kind = class_numbered(process, number, before)
+        if kind.full_name.startswith(_WITHOUT_ATTRIBUTES):
+            continue
         base = first_copy(process, number, before)
         field = field_of(base, name, before) if base else Field(None, 0, is_doubtful=False)
         if field.source is None and (declared := declared_in(process, number, name, before)):
@@ -281,8 +294,14 @@ def class_attribute(process: Process, bases: Sequence[int], name: str, before: i
             field = Field(declared.inferred(is_doubtful), place, is_doubtful)
         elif field.source is None and _is_set_unseen(process, number, name, before):
             field = Field(Source.unknown(_UNSEEN_IN_BODY), 0, is_doubtful=True)
+        if field.source and may_be_hidden:
+            return Field(field.source.inferred(), field.seen, is_doubtful=True)
         if field.source:
             return field
+        body = class_body(process, kind, before)
+        if body and _last_definition(body, name, before):
+            return None
+        may_be_hidden |= body is None  # A library's class may have the attribute too.
     return None
 
 

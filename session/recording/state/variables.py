@@ -228,11 +228,10 @@ def variable_of(site: Site, call: Call) -> Variable:
 
 
 def variable_named(at: Moment, name: str) -> Variable | None:
-    """Return the variable that a name means in a frame."""
+    """Return the variable that a name means in a frame, or else an ended comprehension's."""
     call, function = at.call, at.call.function
     variables, name = function.file.variables, mangled(function, name)
-    last = call.last(None, at.place)
-    scopes = [site for site in call.sites("comprehension") if last and _is_within(last.site, site)]
+    scopes = _comprehensions_under_way(at)
     around: Site | None = function
     while around:
         scopes += [around] if around is function or around.style != "class" else []
@@ -241,6 +240,17 @@ def variable_named(at: Moment, name: str) -> Variable | None:
         if name in variables[scope]:
             return variable_of(variables[scope][name][0], call)
     return None
+
+
+def is_of_ended_comprehension(at: Moment, name: str) -> bool:
+    scope = variable.scope if (variable := variable_named(at, name)) else None
+    return scope in at.call.sites("comprehension") and scope not in _comprehensions_under_way(at)
+
+
+def _comprehensions_under_way(at: Moment) -> list[Site]:
+    sites = at.call.sites("comprehension")
+    last = at.call.last(None, at.place) if sites else None
+    return [site for site in sites if last and _is_within(last.site, site)]
 
 
 def _is_within(site: Site, comprehension: Site) -> bool:

@@ -306,3 +306,47 @@ class Plain:
     assert "was not set" in await agent.refused("evaluate", expression="Plain.rate")
     await agent.refused("evaluate", expression="Order.total")
     assert "1 → (deleted)" in await agent("history", name="Plain.rate")
+
+
+SHOP = """
+import abc, collections, numbers, unittest.mock
+class Base:
+    rate = label = None
+    key = staticmethod(len)
+class Order(Base):
+    def __init__(self, number, total): self.number, self.total = number, total
+    def label(self): return "order"
+class Case(unittest.TestCase, Base): ...
+class Shape(abc.ABC): ...
+Shape.register(Order)
+orders, kind = [Order(1, 5), Order(2, 9)], int
+order, case, stock, tags = orders[0], Case(), {"pen": 2, "ink": 0}, {"b", "a"}
+counts, mocked = collections.Counter("aab"), unittest.mock.Mock(spec=Order)
+numbers_of, Base.maxDiff = [it.number for it in orders], 1
+pass"""
+
+
+async def test_loops_and_classes_in_the_past_agree_with_the_live_program(python, agent):
+    await python.launch(SHOP + "\npass  # here", "here", record=True)
+    sure = [
+        *("[it.number for it in orders if it.total > 5]", "sum(it.total for it in orders)"),
+        *("{key: n + 1 for key, n in stock.items() if n}", "sum(stock.values())"),
+        *("list(zip(stock, numbers_of))", "[n * it.total for n, it in enumerate(orders)]"),
+        *("[(a, b) for a in range(2) for b in 'xy']", "max(counts.values())", "len(orders)"),
+        *("any(order.total > 5 for order in orders), order.total", "sorted(stock.items())"),
+        *("isinstance(order, Base)", "isinstance(order, (Case, dict))", "isinstance(counts, dict)"),
+        *("isinstance(order.total, kind)", "isinstance(True, int)", "isinstance(stock, Order)"),
+    ]
+    unsure = [
+        *("[tag for tag in tags]", "isinstance(order, Shape)", "isinstance(mocked, Order)"),
+        *("order.label", "order.key", "Base.key", "case.maxDiff", "stock.values()"),
+    ]
+    truth = {expression: await agent.value(expression) for expression in (*sure, *unsure)}
+    await agent("step", back=True)
+    for expression, value in truth.items():
+        reply = await agent.call("evaluate", expression=expression)
+        is_declined = expression in unsure and (reply.is_error or "last seen" in reply.text)
+        assert is_declined or reply.text == value, expression
+    assert "was not set" in await agent.refused("evaluate", expression="it")
+    endless = "[0 for a in range(99) for b in range(99)]"
+    assert "too much" in await agent.refused("evaluate", expression=endless)

@@ -130,6 +130,8 @@ def _flags_of(scope: Scope, index: int, stars: str) -> int:
         return layout.IS_CONSTRUCTED | layout.IS_FINISHED
     if index == 0 and name == "__init__":
         return layout.IS_CONSTRUCTED
+    if name == "__setstate__":  # pickle has made the state, perhaps where an older one has been.
+        return layout.LOOK_AGAIN
     return layout.IS_ARGUMENT
 
 

@@ -1,0 +1,42 @@
+"""Working out `isinstance` from the recorded bases of a value's class."""
+
+from dbgtui.session.recording.run.events import Moment
+from dbgtui.session.recording.run.values import Kind, Value
+from dbgtui.session.recording.state.copies import Class, Copy, class_numbered, copy_of
+from dbgtui.session.recording.state.exposure import has_new_class
+from dbgtui.session.recording.store.layout import Shape
+
+_SCALARS = (bool, int, float, str, bytes, type(None))
+BUILT_IN_TYPES = {it.__name__: it for it in (*_SCALARS, list, dict, set, frozenset, tuple, object)}
+
+
+def is_instance(at: Moment, value: Value, wanted: Copy | type) -> bool | None:
+    """Return None if a metaclass, or a `__class__` that names another class, could have a say."""
+    if birth := copy_of(at.process, value, at.place):
+        bases = [class_numbered(at.process, number, at.place) for number in birth.kind.bases]
+        if not bases or has_new_class(birth, at.place):
+            return None
+        if any(_is_class(base, wanted) for base in bases):
+            return True
+        if birth.shape == Shape.OPAQUE or any(map(_may_disguise, bases)):
+            return None
+    elif value.kind is not Kind.PLAIN or type(value.data) not in _SCALARS:
+        return None
+    elif isinstance(wanted, type):
+        return isinstance(value.data, wanted)
+    elif wanted.kind.full_name == "builtins:type":  # A variable may hold a built-in class.
+        name = class_numbered(at.process, wanted.number, at.place).full_name
+        return any(name == f"builtins:{base.__name__}" for base in type(value.data).__mro__)
+    return False if isinstance(wanted, type) or wanted.kind.full_name == "builtins:type" else None
+
+
+def _is_class(base: Class, wanted: Copy | type) -> bool:
+    if isinstance(wanted, type):
+        return base.full_name == f"builtins:{wanted.__name__}"
+    return base.number == wanted.number
+
+
+def _may_disguise(kind: Class) -> bool:
+    """Tell whether a class may be a mock's or a proxy's."""
+    is_dynamic = kind.overrides("__getattr__") or kind.overrides("__getattribute__")
+    return is_dynamic or "Proxy" in kind.name
