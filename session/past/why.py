@@ -215,7 +215,10 @@ class Why:
         ]:
             seen.add(site)
             if run := next(events_in(process, [site], span), None):
-                self.rows.of(run, f"{verb}, and ran", depth + 1)
+                own = [it.entry_site for it in sites if it.statement is site]
+                is_skipped = all(own) and not any(events_in(process, [*filter(None, own)], span))
+                outcome = "but that part was never evaluated" if is_skipped else "and ran"
+                self.rows.of(run, f"{verb}, {outcome}", depth + 1)
                 continue
             self.rows.note(
                 f"{self.rows.place(site)} · {site.text} · {verb}, and never ran{self._during}",

@@ -18,6 +18,7 @@ from dbgtui.session.recording.state.changes import Action, Change
 from dbgtui.session.recording.state.copies import CONTAINERS, Copy, copy_of, key_of
 from dbgtui.session.recording.state.effects import CACHED, PARTIAL, REDUCE, is_generators_manager
 from dbgtui.session.recording.state.heap import Arguments, Iteration, Operation, item_of, replay_of
+from dbgtui.session.recording.state.mapped_calls import function_run_by
 from dbgtui.session.recording.state.models import CANNOT_TELL, model_for
 from dbgtui.session.recording.state.sort_keys import is_ranked_unevenly
 from dbgtui.session.recording.state.sources import (
@@ -61,6 +62,15 @@ def returned_by_method(use: Use) -> Source | Step | None:
     if isinstance(found, Source) and contradicts(found.value, use.value):
         return Step(operands=[found])  # `not in`, for one, negates the method's answer.
     return found.inferred(not invoked.link.is_direct) if isinstance(found, Source) else found
+
+
+def returned_by_decorator(definition: Use) -> Source | Step | None:
+    """Return the result of a definition's outermost decorator, if that is recorded."""
+    decorator = definition.operand("decorator")
+    invoked = definition.invoked() if decorator and definition.event else None
+    function = decorator and function_run_by(decorator.value, definition)
+    is_own = invoked and invoked.function is function and short_name(invoked.function) != "__init__"
+    return _result_of(invoked) if invoked and is_own else None
 
 
 def behind_call(use: Use, value: Value | None) -> Source | Step:

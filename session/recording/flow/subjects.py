@@ -85,6 +85,10 @@ def _member_of_expression(at: Moment, tree: ast.expr) -> Subject | Missing | Non
     """Return the subject of `load()["rate"]`, where the source has only `load()`."""
     if not isinstance(tree, ast.Subscript | ast.Attribute):
         return None
+    if isinstance(tree, ast.Subscript) and isinstance(tree.slice, ast.Slice):
+        raise DebugError(
+            f"No line has made the slice {ast.unparse(tree)}; ask about one of its items."
+        )
     path = ast.unparse(tree.value)
     step = f".{tree.attr}" if isinstance(tree, ast.Attribute) else f"[{ast.unparse(tree.slice)}]"
     owner = subject_of(at, path)

@@ -38,6 +38,7 @@ from dbgtui.session.recording.flow.results import (
     behind_send,
     given_on_entering,
     note_on,
+    returned_by_decorator,
     returned_by_method,
 )
 from dbgtui.session.recording.flow.steps import Step, made_from
@@ -321,6 +322,8 @@ def _behind_use(use: Use, value: Value | None) -> Source | Step:
         if found is None and kind == "item":
             found = column_chosen_by(use, lambda frame: making_of(frame, use.process))
         return found or made_from(use)
+    if kind == "definition":
+        return returned_by_decorator(use) or made_from(use)
     if kind == "import":
         return behind_import(use)
     if kind == "entered":

@@ -147,3 +147,15 @@ FAILING = {
 async def test_a_failure_lists_the_change_in_place_among_its_causes(python, source, cause):
     reply = await python.launch(source, record=True)
     assert cause in reply.partition("likeliest causes")[2] and "did not run" not in reply
+
+
+async def test_a_decorated_name_leads_to_what_its_decorator_has_returned(python):
+    source = "known = []\ndef register(f):\n    known.append(f)\n@register\ndef up(): ..."
+    reply, lines = await ask(python, source, path="up")
+    assert lines == [5, 3] and "returns = None" in reply
+
+
+@pytest.mark.parametrize("caller", ["jobs = (clean() for _ in 'ab')", "done = [] and clean()"])
+async def test_a_call_in_a_part_of_a_line_that_was_passed_over_is_said_to_be_so(python, caller):
+    reply, _ = await ask(python, f"def clean():\n    print(1)\n{caller}", location="app.py:2")
+    assert "names it, but that part was never evaluated" in reply
