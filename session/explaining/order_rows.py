@@ -15,7 +15,6 @@ from dbgtui.session.past.effect_rows import effect_row
 from dbgtui.session.past.one_call import changes_outside
 from dbgtui.session.past.rows import Rows, short
 from dbgtui.session.past.suspicion import where
-from dbgtui.session.recording.flow.conditions import following
 from dbgtui.session.recording.flow.file_uses import file_changes
 from dbgtui.session.recording.flow.leftovers import (
     Leftover,
@@ -31,6 +30,7 @@ from dbgtui.session.recording.run.events import (
     calls_under,
     event_of,
     events_in,
+    following,
     numbers_of,
 )
 from dbgtui.session.recording.run.recording import Recording

@@ -5,8 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from dbgtui.session.past.suspicion import Where, where
-from dbgtui.session.recording.flow.conditions import following
-from dbgtui.session.recording.run.events import Event, events_in
+from dbgtui.session.recording.run.events import Event, events_in, following
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.recording import Recording
 from dbgtui.session.recording.run.sites import Site

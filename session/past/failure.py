@@ -11,7 +11,7 @@ from dbgtui.session.past.effect_rows import effect_row
 from dbgtui.session.past.rows import Row, Rows, short
 from dbgtui.session.past.suspicion import Suspicion, is_changed
 from dbgtui.session.past.telling import Teller
-from dbgtui.session.recording.flow.conditions import Decision, decision_at, following
+from dbgtui.session.recording.flow.conditions import Decision, decision_at
 from dbgtui.session.recording.flow.differences import Side, as_owner, sides_compared
 from dbgtui.session.recording.flow.losses import Search
 from dbgtui.session.recording.flow.omissions import Omission
@@ -19,7 +19,13 @@ from dbgtui.session.recording.flow.pieces import text_of
 from dbgtui.session.recording.flow.slices import Member, Role, Slice, Wanted
 from dbgtui.session.recording.flow.trails import operands_read_by
 from dbgtui.session.recording.run.blocks import statement_of
-from dbgtui.session.recording.run.events import Event, Moment, events_in, raising_of
+from dbgtui.session.recording.run.events import (
+    Event,
+    Moment,
+    end_of_run,
+    events_in,
+    raising_of,
+)
 from dbgtui.session.recording.run.recording import Recording
 from dbgtui.session.recording.run.sites import STATEMENTS, Site
 from dbgtui.session.recording.run.values import plain
@@ -209,8 +215,7 @@ class Failure:
         """Return what a statement has made, or else what it has read."""
         run = event.call.statement_at(event.place)
         if event.value is None and event.site.kind != "store" and run:
-            after = following(run)
-            span = range(run.place, after.place if after else run.call.span.stop)
+            span = range(run.place, end_of_run(run))
             event = next(
                 run.call.events(
                     run.call.sites("write", "store", "return", "yield"), span, backward=True

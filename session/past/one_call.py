@@ -8,13 +8,20 @@ from dbgtui.session.base.text import clip, plural
 from dbgtui.session.past.calls import row_of
 from dbgtui.session.past.rows import Rows, short
 from dbgtui.session.past.tree import MOST_ROWS
-from dbgtui.session.recording.flow.conditions import decision_at, following
+from dbgtui.session.recording.flow.conditions import decision_at
 from dbgtui.session.recording.run.blocks import Statement, statement_of
-from dbgtui.session.recording.run.events import Call, Event, Moment, events_in
+from dbgtui.session.recording.run.events import (
+    Call,
+    Event,
+    Moment,
+    end_of_run,
+    events_in,
+)
 from dbgtui.session.recording.run.recording import Recording
 from dbgtui.session.recording.run.sites import RESULTS, STATEMENTS, Site
 from dbgtui.session.recording.run.values import Value
 from dbgtui.session.recording.state.copies import copy_of
+from dbgtui.session.recording.state.effects import SETTER_NAMES
 from dbgtui.session.recording.state.heap import source_written_by
 from dbgtui.session.recording.state.showing import text_at
 from dbgtui.session.recording.state.side_doors import CHANGING_METHODS
@@ -26,7 +33,7 @@ _RUNS_OF_AN_EFFECT = 50
 _LONGEST_VALUE = 60
 _CHANGING_FUNCTIONS = (
     *("heappush", "heappop", "heapify", "heapreplace", "heappushpop", "insort", "shuffle"),
-    *("setattr", "delattr", "__setattr__"),
+    *SETTER_NAMES,
 )
 
 
@@ -82,8 +89,7 @@ class _Lines:
         return span.stop
 
     def _tell_line(self, run: Event, depth: int) -> int:
-        call, after = self.call, following(run)
-        span = range(run.place + 1, after.place if after else call.span.stop)
+        call, span = self.call, range(run.place + 1, end_of_run(run))
         sites = [
             site for site in call.sites("write", "store", *RESULTS) if site.statement is run.site
         ]

@@ -13,6 +13,7 @@ from pathlib import PurePosixPath
 from dbgtui.session.base.text import plural
 from dbgtui.session.recording.flow.conditions import Decision
 from dbgtui.session.recording.run.events import Moment
+from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.recording import Recording
 from dbgtui.session.recording.run.sites import STATEMENTS, Site, SourceFile
 from dbgtui.session.recording.run.tests import test_at, tests_in
@@ -55,6 +56,11 @@ def _before_the_report(at: Moment) -> int:
     return next((callee.start for callee in reprs), at.place)
 
 
+def _counts_in(process: Process, span: range) -> Mapping[int, int]:
+    """Count a test's entries by site, once for all the questions about its run."""
+    return process.remembered(("counts", span), lambda: process.log.counts(span))
+
+
 class Suspicion:
     """The statements of a failing run or test, counted against those of passing ones."""
 
@@ -67,7 +73,7 @@ class Suspicion:
         self.span = range(self.test.span.start if self.test else 0, _before_the_report(at))
         self.ran = recording.counts(process, self.span)
         spans = [test.span for test in passed[-MOST_TESTS:]]
-        self._passing: list[Mapping[int, int]] = [process.log.counts(span) for span in spans]
+        self._passing: list[Mapping[int, int]] = [_counts_in(process, span) for span in spans]
         self._has_passing_tests = bool(spans)
         self.measure = f"{plural(len(spans), 'test')} that passed" if spans else ""
         if earlier and not spans and (counts := self._in_our_numbers(earlier)):

@@ -11,14 +11,14 @@ from dbgtui.session.past.rows import Rows, short
 from dbgtui.session.past.suspicion import Suspicion
 from dbgtui.session.past.telling import Cause
 from dbgtui.session.past.tree import MOST_ROWS, Tree, tests_before
-from dbgtui.session.recording.flow.conditions import Decision, closest_approach, following, guard_of
+from dbgtui.session.recording.flow.conditions import Decision, closest_approach, guard_of
 from dbgtui.session.recording.flow.losses import Search
 from dbgtui.session.recording.flow.paths import Slot
 from dbgtui.session.recording.flow.printing import Printing, printings_of
 from dbgtui.session.recording.flow.subjects import Missing, refuse_if_doubtful, subject_of
 from dbgtui.session.recording.flow.trails import label_of, trail_from
 from dbgtui.session.recording.run.blocks import statement_of
-from dbgtui.session.recording.run.events import Event, Moment, events_in
+from dbgtui.session.recording.run.events import Event, Moment, end_of_run, events_in
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.recording import Recording
 from dbgtui.session.recording.run.sites import Site
@@ -96,10 +96,8 @@ class Why:
             lambda process: sites_at(process, line), range(before), backward=True
         )
         if run := next(runs, None):
-            after, now = following(run), run.process.log.place_of(before)
-            self.of_value(
-                Moment(run.call, min(after.place if after else run.call.span.stop, now)), name
-            )
+            end = min(end_of_run(run), run.process.log.place_of(before))
+            self.of_value(Moment(run.call, end), name)
         else:
             self.of_line(line, before)
 

@@ -11,7 +11,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from dbgtui.session.recording.run.blocks import Statement, statement_of
-from dbgtui.session.recording.run.events import Call, Event, events_in, events_of, raising_of
+from dbgtui.session.recording.run.events import (
+    Call,
+    Event,
+    end_of_run,
+    events_in,
+    events_of,
+    following,
+    raising_of,
+)
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.sites import Site
 from dbgtui.session.recording.state.copies import copy_of
@@ -47,12 +55,9 @@ class Decision:
         return f"was {self.outcome}" if self.outcome in ("true", "false") else self.outcome
 
 
-def following(run: Event) -> Event | None:
-    return next(run.call.statements(range(run.place + 1, run.process.log.end)), None)
-
-
-def _runs_into_gap(run: Event, after: Event | None) -> bool:
-    return run.process.log.has_dropped(run.place, after.place if after else run.call.span.stop)
+def _runs_into_gap(run: Event) -> bool:
+    log = run.process.log
+    return bool(log.dropped) and log.has_dropped(run.place, end_of_run(run))
 
 
 def decision_at(run: Event, avoided: Statement | None = None) -> Decision:
@@ -61,7 +66,7 @@ def decision_at(run: Event, avoided: Statement | None = None) -> Decision:
     taken = after and statement_of(after.site)
     is_inside = own is not None and taken is not None and taken.parent is own
     is_caught = taken and taken.clause == "except" and not taken.earlier and not is_inside
-    if _runs_into_gap(run, after):
+    if _runs_into_gap(run):
         outcome = _DROPPED
     elif after is None and run.call.end is None:
         outcome = "is under way"
@@ -105,18 +110,16 @@ def _failure_caught(call: Call, catcher: Statement, before: Event) -> Decision |
 
 def _failed_after(last: Event) -> Event:
     """Return the statement that has failed, given the last one to run before the exception."""
-    after = following(last)
-    return last.call.failed_at((after.place if after else last.call.span.stop) - 1) or last
+    return last.call.failed_at(end_of_run(last) - 1) or last
 
 
 def _raising_in(last: Event) -> Decision:
     """Return the statement that raised, which may be in a call that the failed one has made."""
-    if _runs_into_gap(last, following(last)):
+    if _runs_into_gap(last):
         return Decision(last, _DROPPED)
     run = _failed_after(last)
     # A `with` fails after its body, and any other statement before the next.
-    after = following(last if "last_line" in run.site.facts else run)
-    span = range(run.place, after.place if after else run.call.span.stop)
+    span = range(run.place, end_of_run(last if "last_line" in run.site.facts else run))
     callee = next(run.call.callees(span, backward=True), None)
     error = raising_of(callee.error) if callee and callee.error else None
     if error is None and run.call.error and _is_closing(run.call.error):
@@ -174,7 +177,7 @@ def _at_forks(
         after = following(run)
         first = next(step for step in wanted.and_parents() if step.parent is fork).first_of_block()
         is_taken = (after and after.site is first.site) or _has_had_a_round(run, first)
-        if not (is_taken or _runs_into_gap(run, after)):
+        if not (is_taken or _runs_into_gap(run)):
             yield decision_at(run)
 
 

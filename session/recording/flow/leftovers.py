@@ -15,7 +15,7 @@ from pathlib import PurePath
 
 from dbgtui.session.recording.flow.environment import last_setting_of, variable_read_by
 from dbgtui.session.recording.flow.file_uses import file_changes, file_reads, is_writing
-from dbgtui.session.recording.flow.omissions import CHANGERS, is_changed_at
+from dbgtui.session.recording.flow.omissions import is_changed_at
 from dbgtui.session.recording.flow.slices import Slice, Wanted
 from dbgtui.session.recording.flow.steps import Step
 from dbgtui.session.recording.flow.trace import step_from
@@ -27,6 +27,7 @@ from dbgtui.session.recording.run.tests import Test, last_test_begun
 from dbgtui.session.recording.state.changes import Action
 from dbgtui.session.recording.state.copies import CONTAINERS, copy_of
 from dbgtui.session.recording.state.heap import replay_of
+from dbgtui.session.recording.state.side_doors import CHANGING_METHODS
 from dbgtui.session.recording.state.sources import Source
 from dbgtui.session.recording.state.uses import Use, evaluation_around
 from dbgtui.session.recording.store.log import Query
@@ -263,7 +264,7 @@ def library_calls(process: Process, span: range, victim: Test) -> Iterator[Event
     """Yield the calls in a span that may have changed a library's state. Each is a whole statement,
     and calls a library's function, or a method of an object that the victim also uses."""
     for site in map(process.site, process.log.counts(span)):
-        if site.kind != "call" or site.span != site.statement.span or site.name in CHANGERS:
+        if site.kind != "call" or site.span != site.statement.span or site.name in CHANGING_METHODS:
             continue
         for event in itertools.islice(events_in(process, [site], span), 1):
             callee = Use.of(event).callee

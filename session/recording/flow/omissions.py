@@ -13,14 +13,11 @@ from dbgtui.session.recording.run.values import Value
 from dbgtui.session.recording.state.copies import CONTAINERS, copy_of, key_of
 from dbgtui.session.recording.state.heap import item_of
 from dbgtui.session.recording.state.readings import attribute_of
+from dbgtui.session.recording.state.side_doors import CHANGING_METHODS
 from dbgtui.session.recording.state.uses import Use, constant_at
 from dbgtui.session.recording.state.variables import Variable, value_written, variable_of
 from dbgtui.session.recording.store.layout import Shape
 
-CHANGERS = {
-    *("append", "appendleft", "extend", "insert", "add", "update", "setdefault", "sort", "reverse"),
-    *("pop", "popleft", "popitem", "remove", "discard", "clear"),
-}
 _MOST_TURNINGS, _MOST_STORES = 100, 20
 
 
@@ -113,7 +110,9 @@ def is_changed_at(site: Site) -> bool:
     user = site.parent
     if user is None or user.label_of(site) != "owner":
         return False
-    return user.kind in ("store", "remove") or (user.kind == "attribute" and user.name in CHANGERS)
+    return user.kind in ("store", "remove") or (
+        user.kind == "attribute" and user.name in CHANGING_METHODS
+    )
 
 
 def _would_reach(member: Site, at: Moment, slot: Slot) -> bool:

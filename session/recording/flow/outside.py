@@ -53,7 +53,7 @@ def is_channel(birth: Copy) -> bool:
 
 
 def _is_of_library(copy: Copy) -> bool:
-    return all(file.module != copy.kind.facts.get("module") for file in copy.process.files)
+    return copy.process.file_of_module(copy.kind.facts.get("module", "")) is None
 
 
 def brought_by_effects(use: Use) -> Step | None:

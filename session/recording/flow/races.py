@@ -12,12 +12,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
 
-from dbgtui.session.recording.flow.omissions import CHANGERS, is_changed_at
+from dbgtui.session.recording.flow.omissions import is_changed_at
 from dbgtui.session.recording.run.events import Call, Event, Moment, events_in, mentions_of
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.sites import Site
 from dbgtui.session.recording.run.strands import Strand, strand_of
 from dbgtui.session.recording.state.copies import CONTAINERS, copy_of, key_of
+from dbgtui.session.recording.state.side_doors import CHANGING_METHODS
 from dbgtui.session.recording.state.uses import Use, evaluation_around
 from dbgtui.session.recording.state.variables import variable_of
 from dbgtui.session.recording.store.layout import LINK_TAGS
@@ -144,7 +145,7 @@ def _of_method(event: Event) -> Iterator[_Access]:
     """Yield a call such as `pop` as a write, at the moment when its method is fetched. Its result
     is logged too late, since another thread may run first, and not at all if it raises."""
     site = event.site
-    if site.kind == "attribute" and site.name in CHANGERS and site.parent:
+    if site.kind == "attribute" and site.name in CHANGING_METHODS and site.parent:
         receiver = Use(site.parent, event.call, event.place + 1, is_unfinished=True).callee.receiver
         birth = copy_of(event.process, receiver, event.place)
         if birth and birth.shape in CONTAINERS:

@@ -16,14 +16,14 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from dbgtui.session.recording.flow.alterations import changes_in_place, fields_of_record, is_record
-from dbgtui.session.recording.flow.conditions import Decision, decision_at, following, guard_of
+from dbgtui.session.recording.flow.conditions import Decision, decision_at, guard_of
 from dbgtui.session.recording.flow.omissions import omissions, place_read_by
 from dbgtui.session.recording.flow.pieces import behind_piece
 from dbgtui.session.recording.flow.steps import Step
 from dbgtui.session.recording.flow.trace import step_from
 from dbgtui.session.recording.run.blocks import statement_of
 from dbgtui.session.recording.run.effects import Effect
-from dbgtui.session.recording.run.events import Call, Event, Moment
+from dbgtui.session.recording.run.events import Call, Event, Moment, end_of_run
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.sites import Site
 from dbgtui.session.recording.state.copies import CONTAINERS, copy_of
@@ -215,8 +215,7 @@ class Slice:
 
 def uses_in(run: Event) -> Iterator[Use]:
     """Yield the outermost expressions that one run of a statement has evaluated."""
-    call, after = run.call, following(run)
-    end = after.place if after else call.span.stop
+    call, end = run.call, end_of_run(run)
     sites = call.function.file.sites_in(call.function)
     roots = [
         site for site in sites if site.enclosing is run.site and site.parent in (None, run.site)

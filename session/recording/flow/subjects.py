@@ -6,11 +6,10 @@ import re
 from dataclasses import dataclass
 
 from dbgtui.session.base.errors import DebugError
-from dbgtui.session.recording.flow.conditions import following
 from dbgtui.session.recording.flow.paths import NoSuchPathError, Slot, find_path, is_path, member_at
 from dbgtui.session.recording.flow.pieces import text_of
 from dbgtui.session.recording.flow.trace import source_at_birth
-from dbgtui.session.recording.run.events import Moment
+from dbgtui.session.recording.run.events import Moment, following
 from dbgtui.session.recording.run.sites import STATEMENTS, WRITES, Site
 from dbgtui.session.recording.state.copies import Copy, first_copy, key_of
 from dbgtui.session.recording.state.heap import contents_of, held_by

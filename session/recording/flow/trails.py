@@ -9,14 +9,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from dbgtui.session.recording.flow.alterations import Parts, as_change_of, parts_of
-from dbgtui.session.recording.flow.conditions import following
 from dbgtui.session.recording.flow.outside import is_channel
 from dbgtui.session.recording.flow.paths import Slot
 from dbgtui.session.recording.flow.pieces import behind_piece
 from dbgtui.session.recording.flow.steps import Step
 from dbgtui.session.recording.flow.trace import making_of, step_from
 from dbgtui.session.recording.run.effects import Effect
-from dbgtui.session.recording.run.events import Event, Moment
+from dbgtui.session.recording.run.events import Event, Moment, end_of_run
 from dbgtui.session.recording.run.sites import READS, Site
 from dbgtui.session.recording.run.values import Kind, Value
 from dbgtui.session.recording.state.copies import copy_of
@@ -348,8 +347,7 @@ def _is_same_run(one: Event, other: Event) -> bool:
 
 def operands_read_by(statement: Event, before: int | None = None) -> list[Trail]:
     """Return the trails of the variables and members that one run of a statement has read."""
-    call, after = statement.call, following(statement)
-    end = after.place if after else call.span.stop
+    call, end = statement.call, end_of_run(statement)
     end = min(before or end, end)
     trails: dict[str, Trail] = {}
     has_walrus = ":=" in statement.site.text or statement.site.text.startswith("match ")

@@ -111,6 +111,17 @@ def events_in(process: Process, sites: Collection[Site] | None, span: range) -> 
     return events_of(process, process.log.find(query, span.start, span.stop, backward=True))
 
 
+def following(run: Event) -> Event | None:
+    """Return the start of the next statement in an event's call."""
+    return next(run.call.statements(range(run.place + 1, run.process.log.end)), None)
+
+
+def end_of_run(run: Event) -> int:
+    """Return the place at which the statement that an event starts has ended."""
+    after = following(run)
+    return after.place if after else run.call.span.stop
+
+
 def raising_of(error: Event) -> Event:
     """Follow an exception that leaves a call back to the innermost call that it has left."""
     process, first = error.process, error.entry

@@ -25,7 +25,7 @@ from dbgtui.session.recording.store.log import Query, beside
 _TAKE_THEIR_TIME = ("extend", "extendleft", "update", "sort", "__init__")
 _ALL_FIELDS = ("__dict__", "__class__")
 """A store to one of these attributes may change what any other attribute reads as."""
-_SET_ATTRIBUTES = ("setattr", "delattr", "__setattr__", "__delattr__", "__init__", "vars")
+_SET_ATTRIBUTES = (*effects.SETTER_NAMES, "__init__", "vars")
 _OF_THREADS = "threading:Thread."
 _FEW = 8
 

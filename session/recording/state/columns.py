@@ -9,12 +9,11 @@ from dataclasses import dataclass
 
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.sites import WRITES, Site
+from dbgtui.session.recording.state.effects import SETTER_NAMES
 from dbgtui.session.recording.store.arrays import Array, np
 from dbgtui.session.recording.store.chunks import Chunk, Columns
 from dbgtui.session.recording.store.layout import LOW_HALF, Fixed, Tag
 from dbgtui.session.recording.store.log import Query, beside
-
-_SETTERS = ("setattr", "delattr", "__setattr__", "__delattr__")
 
 
 @dataclass
@@ -63,7 +62,7 @@ def values_at_hits(
     }
     setters = (
         call.operand("callee")
-        for name in _SETTERS
+        for name in SETTER_NAMES
         if attributes
         for call in process.sites_named(name, ("call",))
     )

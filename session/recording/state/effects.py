@@ -9,6 +9,8 @@ HEAP_FUNCTIONS = {
     f"_heapq:{name}" for name in ("heappush", "heappop", "heapify", "heapreplace", "heappushpop")
 }
 SETTERS = ("builtins:setattr", "builtins:delattr", ".__setattr__", ".__delattr__")
+SETTER_NAMES = tuple(name.rpartition(":")[2].lstrip(".") for name in SETTERS)
+"""These are the names by which the source calls the setters."""
 PARTIAL, CACHED = "functools:partial.__call__", "functools:_lru_cache_wrapper.__call__"
 REDUCE, POOL_MAP = "_functools:reduce", "concurrent.futures._base:Executor.map"
 _MANAGERS = ("contextlib:_GeneratorContextManager", "contextlib:_AsyncGeneratorContextManager")

@@ -9,7 +9,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, final
 
-from dbgtui.session.recording.run.events import Call, Event, Moment, events_of
+from dbgtui.session.recording.run.events import (
+    Call,
+    Event,
+    Moment,
+    end_of_run,
+    events_of,
+)
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.sites import Site, SourceFile
 from dbgtui.session.recording.run.values import Value, contradicts, plain
@@ -112,8 +118,7 @@ def imported_by_star(variable: Variable, span: range, backward: bool) -> Iterato
     process, stars = variable.process, variable.star_imports
     runs = process.log.find(Query([site.number for site in stars]), span.start, span.stop, backward)
     for run in events_of(process, runs) if stars else ():
-        after = next(run.call.statements(range(run.place + 1, process.log.end)), None)
-        end, file = after.place if after else run.call.span.stop, stars[run.site]
+        end, file = end_of_run(run), stars[run.site]
         if file and end <= span.stop and _exports(process, file, variable.name, end):
             own = source_of_variable(Variable(process, file.sites[0], variable.name, None), end - 1)
             yield from [own.moved_by(run)] if own else []

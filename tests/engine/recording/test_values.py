@@ -190,6 +190,17 @@ async def test_the_past_does_not_guess_at_the_value_of_an_enum(python):
     assert await python.agent.value("size == 5, size == 10") == "(False, True)"
 
 
+async def compare_with_live(agent, sure, unsure):
+    """Step back over a line that does nothing. Only the `unsure` may be refused or marked."""
+    truth = {expression: await agent.value(expression) for expression in (*sure, *unsure)}
+    await agent("step", back=True)
+    for expression, value in truth.items():
+        reply = await agent.call("evaluate", expression=expression)
+        is_declined = expression in unsure and (reply.is_error or "last seen" in reply.text)
+        assert (is_declined or reply.text == value) and "Unique" not in reply.text, expression
+        assert "was not there" not in reply.text, expression
+
+
 UNLIKE_THEIR_LOOKS = """
 import collections, decimal, enum, http, types
 first, second = (collections.OrderedDict.fromkeys(keys) for keys in ("ab", "ba"))
@@ -250,13 +261,7 @@ async def test_the_past_agrees_with_the_live_program_or_says_that_it_cannot(pyth
         *("len(by_key)", "status + 1", "spaces[0] == spaces[1]"),
         *("rows[cut]", "counts['z']", "Size.LARGE.value"),
     ]
-    truth = {expression: await agent.value(expression) for expression in (*sure, *unsure)}
-    await agent("step", back=True)
-    for expression, value in truth.items():
-        reply = await agent.call("evaluate", expression=expression)
-        is_declined = expression in unsure and (reply.is_error or "last seen" in reply.text)
-        assert (is_declined or reply.text == value) and "Unique" not in reply.text, expression
-        assert "was not there" not in reply.text, expression
+    await compare_with_live(agent, sure, unsure)
     assert "last seen" in await agent("evaluate", expression="machine")
     assert "Only its class's code" in await agent.refused("why", path="'A' in headers")
 
@@ -341,12 +346,7 @@ async def test_loops_and_classes_in_the_past_agree_with_the_live_program(python,
         *("[tag for tag in tags]", "isinstance(order, Shape)", "isinstance(mocked, Order)"),
         *("order.label", "order.key", "Base.key", "case.maxDiff", "stock.values()"),
     ]
-    truth = {expression: await agent.value(expression) for expression in (*sure, *unsure)}
-    await agent("step", back=True)
-    for expression, value in truth.items():
-        reply = await agent.call("evaluate", expression=expression)
-        is_declined = expression in unsure and (reply.is_error or "last seen" in reply.text)
-        assert is_declined or reply.text == value, expression
+    await compare_with_live(agent, sure, unsure)
     assert "was not set" in await agent.refused("evaluate", expression="it")
     endless = "[0 for a in range(99) for b in range(99)]"
     assert "too much" in await agent.refused("evaluate", expression=endless)
