@@ -33,6 +33,7 @@ SETS = (Shape.SET, Shape.FROZENSET)
 CONTAINERS = (Shape.DICT, *SEQUENCES, *SETS)
 IMMUTABLE = (Shape.TUPLE, Shape.FROZENSET, Shape.EXCEPTION)
 _DEEPEST_KEY = 8
+_LONGEST_DEFINITION = 100_000
 
 
 @dataclass(frozen=True)
@@ -191,6 +192,10 @@ def class_numbered(process: Process, number: int, before: int) -> Class:
         copy = first_copy(process, number, before)
         if copy is None or copy.shape != Shape.TYPE or not copy.label:
             return Class(number, {}, ())
+        # A class is copied again once its decorators have run, if a hook has seen it before.
+        end = copy.end + _LONGEST_DEFINITION
+        later = process.log.one(Fixed.COPY, copy.header.subject, copy.end, end, backward=False)
+        copy = Copy(process, later) if later else copy
         try:
             facts = json.loads(copy.label)
         except ValueError:  # A credential's mask has broken the JSON.

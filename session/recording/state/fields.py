@@ -25,6 +25,8 @@ from dbgtui.session.recording.store.layout import Shape
 _MOST_COPIES = _MOST_WRITES = 500
 _MOST_CALLS = 1_000
 _SAMPLED_CHUNKS = 2
+_WITHOUT_FIELDS = (Shape.MODULE, Shape.TYPE)
+"""A copy of one of these shapes leaves the attributes out."""
 _place_of = attrgetter("place")
 
 
@@ -182,7 +184,7 @@ def field_of(birth: Copy, name: str, before: int) -> Field:
             has_suspect, is_doubtful = True, is_doubtful or latest is None or is_kept
         elif change.action is Action.COPY:
             copy = Copy(process, change.mention)
-            if copy.shape == Shape.MODULE or (copy.is_cut and name not in copy.fields):
+            if copy.shape in _WITHOUT_FIELDS or (copy.is_cut and name not in copy.fields):
                 continue
             if latest and (_differ(latest, copy, name) or count > _MOST_COPIES):
                 source, place = _unexplained(latest, name, suspect), copy.place

@@ -350,3 +350,23 @@ async def test_loops_and_classes_in_the_past_agree_with_the_live_program(python,
     assert "was not set" in await agent.refused("evaluate", expression="it")
     endless = "[0 for a in range(99) for b in range(99)]"
     assert "too much" in await agent.refused("evaluate", expression=endless)
+
+
+async def test_a_class_is_known_as_its_decorator_has_left_it(python, agent, probes):
+    source = """
+import dataclasses
+class Plugin:
+    known = []
+    def __init_subclass__(cls):
+        cls.rank = len(cls.known)
+        cls.known.append(cls)
+@dataclasses.dataclass
+class Point(Plugin):
+    x: int
+given = 1
+one, other = Point(given), Point(1)
+pass
+pass  # here"""
+    await python.launch(source, "here", record=True)
+    await compare_with_live(agent, ["Plugin.known[0] is Point", "one.rank"], ["one == other"])
+    assert "given = 1" in await agent("why", path="one.x")

@@ -70,7 +70,8 @@ HAS_CHANGED = 1 << 11
 """A store has just changed the object, so a copy made now would be out of order."""
 IS_CONSTRUCTED = 1 << 12
 IS_FINISHED = 1 << 13
-"""The object is the `self` of a method such as `__post_init__`, and has its fields already."""
+"""The object is the `self` of a method such as `__post_init__`, and has its fields already. Or it
+is a class that was just defined, which a decorator may have changed since a hook first saw it."""
 IS_ARGUMENT = 1 << 14
 HOLDS_CELLS = 1 << 15
 ONLY_IF_FILLING = 1 << 16

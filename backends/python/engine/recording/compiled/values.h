@@ -410,7 +410,7 @@ ALWAYS_INLINE int needs_copy(const Look *look, const Sighting *seen, const Known
     if (!seen->depth && (has_changed_often(seen, known) || known->is_uncopied || !is_of_this_epoch(known)))
         return 1;
     if (!seen->kind->is_changeable)
-        return !is_of_this_epoch(known);
+        return !is_of_this_epoch(known) || (seen->flags & L_IS_FINISHED && seen->kind->shape == L_TYPE);
     if (!may_have_changed(look, seen, known))
         return 0;
     add_up_credit();

@@ -331,6 +331,7 @@ class Statements(Functions):
         if self.scope.style == CLASS:
             return [node]  # A method is of no interest as a value, and there are many.
         flags = layout.IS_NEW if is_function and not node.decorator_list else 0
+        flags |= 0 if is_function else layout.IS_FINISHED
         return [node, *self.logging(self.read_back(node.name, written, like, flags), like)]
 
 

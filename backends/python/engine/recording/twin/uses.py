@@ -11,9 +11,8 @@ from ..layout import HOLDER, IS_ARGUMENT, IS_LENT, IS_NEW, IS_RESULT, LOOK_AGAIN
 
 _ONLY_SOMETIMES = layout.ONLY_CHANGEABLE | layout.ONLY_IF_LENT | layout.ONLY_IF_FILLING
 _CHANGES = layout.WILL_CHANGE | layout.HAS_CHANGED
-_MORE_THAN_A_READ = (
-    IS_NEW | IS_LENT | LOOK_AGAIN | _CHANGES | layout.IS_FOREIGN | layout.IS_CONSTRUCTED
-)
+_MAKING = IS_NEW | layout.IS_CONSTRUCTED | layout.IS_FINISHED
+_MORE_THAN_A_READ = _MAKING | _CHANGES | IS_LENT | LOOK_AGAIN | layout.IS_FOREIGN
 HOLDERS_OF_A_PASSED_ITEM = 3
 """An object that C code has just made and passed is held by that code, a parameter and the
 probe."""

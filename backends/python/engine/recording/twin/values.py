@@ -241,7 +241,7 @@ class Values:
         if not depth and (is_stale or known.is_uncopied or known.has_changed_often(length)):
             return True
         if not kind.is_changeable:
-            return is_stale
+            return is_stale or (kind.shape == layout.TYPE and bool(use.flags & layout.IS_FINISHED))
         if use.is_argument:
             is_due = not (known.is_lent or known.is_passed) and holders < HOLDERS_OF_A_PASSED_ITEM
         elif use.may_be_new and not self._is_handed_on(known, use):
