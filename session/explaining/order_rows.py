@@ -36,7 +36,8 @@ from dbgtui.session.recording.run.events import (
 from dbgtui.session.recording.run.recording import Recording
 from dbgtui.session.recording.run.sites import Site
 from dbgtui.session.recording.run.tests import Test
-from dbgtui.session.recording.state.showing import text_at
+from dbgtui.session.recording.state.readings import Reading
+from dbgtui.session.recording.state.showing import ITEMS_BY_DEPTH, Writer, text_at
 from dbgtui.session.recording.store.log import Query
 from dbgtui.session.trials.order import Order
 from dbgtui.session.trials.reruns import Reruns
@@ -212,7 +213,7 @@ def _read_alone(leftover: Leftover, victim: Test, order: Order) -> _Alone:
 
 
 def _without_numbers(at: Moment, event: Event) -> str:
-    return re.sub(r"#\d+", "", text_at(at, event.value))
+    return re.sub(r"#\d+", "", Writer(at, ITEMS_BY_DEPTH).text(Reading(event.value)))
 
 
 def _tell_leftover(leftover: Leftover, rows: Rows) -> None:

@@ -169,6 +169,8 @@ class Failure:
         teller = self._teller
         for trail in operands_read_by(statement, at.place)[:_MOST_ORIGINS]:
             if trail.stops and _is_tests_parameter(trail.stops[-1].event.site):
+                if trail.label == "self":  # The test case is there only for its `assertEqual`.
+                    continue
                 rows.heading(
                     f"{trail.label} = {teller.text(at, trail.value)} comes from the test's runner"
                 )

@@ -28,9 +28,11 @@ from dbgtui.session.recording.flow.writes import (
 )
 from dbgtui.session.recording.run.events import Moment
 from dbgtui.session.recording.run.recording import Recording, places_in
+from dbgtui.session.recording.state.copies import copy_of
 from dbgtui.session.recording.state.showing import defined_name, text_at
 from dbgtui.session.recording.state.sources import InFrame
 from dbgtui.session.recording.state.variables import Variable, variable_of
+from dbgtui.session.recording.store.layout import Shape
 
 _ROWS_AT_EACH_END = 100
 
@@ -71,6 +73,9 @@ def history(recording: Recording, at: Moment | None, path: str, rows: Rows) -> N
             f"The recording has no write to {path}. Name a variable, a path such as order.total, "
             f"or Class.attribute. {about_libraries(recording)}"
         )
+    held = own and found and found.source and copy_of(own.process, found.source.value, own.place)
+    if held and held.shape == Shape.INSTANCE:
+        rows.note(f"(for the writes to its attributes, ask the history of #{held.number})")
     if isinstance(place, Slot) and steps[-1].startswith("[-") and steps[-1] != f"[{place.key}]":
         rows.note(f"(these are the writes to index {place.key}, which {steps[-1]} means here)")
 

@@ -9,6 +9,7 @@ from dbgtui.session.past.calls import row_of
 from dbgtui.session.past.rows import Rows, short
 from dbgtui.session.past.tree import MOST_ROWS
 from dbgtui.session.recording.flow.conditions import decision_at
+from dbgtui.session.recording.flow.writes import marked_text
 from dbgtui.session.recording.run.blocks import Statement, statement_of
 from dbgtui.session.recording.run.events import (
     Call,
@@ -145,7 +146,7 @@ def changes_outside(recording: Recording, call: Call) -> Iterator[tuple[Event, s
             changed = None if is_global else _changed_by(use)
             birth = copy_of(process, changed, event.place)
             if is_global or (birth and birth.place < call.start):
-                now = short(text_at(Moment(event.call, event.place + 1), changed))
+                now = short(marked_text(Moment(event.call, end_of_run(event)), changed))
                 yield event, _effect_of(event) if own.kind in ("write", "store") else f"left {now}"
                 break
 

@@ -22,8 +22,9 @@ from dbgtui.session.recording.run.events import Event, Moment, end_of_run, event
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.recording import Recording
 from dbgtui.session.recording.run.sites import Site
-from dbgtui.session.recording.state.readings import Reading
+from dbgtui.session.recording.state.readings import Reading, oldest
 from dbgtui.session.recording.state.showing import Writer
+from dbgtui.session.recording.state.uses import callee_of
 from dbgtui.session.source.locations import Line, Location
 
 _MOST_TURNINGS = 3
@@ -48,7 +49,13 @@ class Why:
         subject = subject_of(at, text)
         if isinstance(subject, Missing):
             container = subject.container
-            losses = Search(at, subject.slot.key).losses(container.source, container.place)
+            search = Search(at, subject.slot.key)
+            losses = search.losses(container.source, container.place)
+            if search.is_cut and not losses:
+                raise DebugError(
+                    f"There was no {text} then, and the search for its loss was cut short, since "
+                    "there are too many rounds; use trace with past=true and a condition."
+                )
             if not losses:
                 refuse_if_doubtful(subject.slot, at, text)
                 raise DebugError(
@@ -60,7 +67,7 @@ class Why:
             self._tree(at).tell([*losses])
             return
         trail = trail_from(subject.source, subject.at, piece=subject.piece)
-        trail.place = subject.place
+        trail.place, trail.is_asked_about = subject.place, True
         tree = self._tree(at)
         shown = tree.teller.text(subject.at, trail.value, subject.piece)
         if subject.holder:
@@ -68,7 +75,9 @@ class Why:
         else:
             writer = Writer(subject.at)
             writer.text(Reading(trail.value))
-            self.rows.heading(f"{text} = {shown}{_last_seen(writer.seen, at)}")
+            slot = subject.place if isinstance(subject.place, Slot) else None
+            seen = oldest(writer.seen, slot.last_seen(subject.at.place) if slot else None)
+            self.rows.heading(f"{text} = {shown}{_last_seen(seen, at)}")
         tree.teller.tell_first_missing(trail, self.rows)
         tree.tell([trail])
 
@@ -80,6 +89,7 @@ class Why:
         run, trails = printed.run, []
         for source, piece in printed.operands:
             trail = trail_from(source, printed.at, label_of(source), piece)
+            trail.is_asked_about = True
             trails += [trail] if trail.has_a_past else trail.operands
         tree = self._tree(Moment.after(run))
         self.rows.of(run, f"printed {short(repr(printed.text))}")
@@ -194,8 +204,12 @@ class Why:
         owner, _, name = function.name.rpartition(".")
         name = owner.rpartition(".")[2] if name in ("__init__", "__new__") else name
         users = process.sites_named(name, ("read", "local", "attribute"))
-        if not self._of_callers(process, users, span, depth, seen, "names it"):
-            self.rows.note(f"(no recorded code names {name})", depth + 1)
+        others = {site: _use_of_namesake(process, site, function, span) for site in users}
+        for event in itertools.islice(filter(None, others.values()), _MOST_CALLERS):
+            self.rows.of(event, "got another function of that name", depth + 1)
+        users = [site for site, other in others.items() if other is None]
+        if not (self._of_callers(process, users, span, depth, seen, "names it") or others):
+            self.rows.note(f"(no recorded expression names {name})", depth + 1)
 
     def _of_callers(
         self,
@@ -225,6 +239,14 @@ class Why:
             if depth < _DEEPEST_CALLER and len(self.rows) < MOST_ROWS:
                 self._why_not(process, site, span, depth + 2, seen)
         return bool(statements)
+
+
+def _use_of_namesake(process: Process, name: Site, function: Site, span: range) -> Event | None:
+    """Return a name's last use, if that has got a redefinition or an override of a function."""
+    last = next(events_in(process, [name.entry_site or name], span), None)
+    got = last.value and callee_of(process, last.value, None, last.place).function if last else None
+    is_namesake = got and got.name.rpartition(".")[2] == function.name.rpartition(".")[2]
+    return last if is_namesake and got is not function else None
 
 
 def _doubt_about(slot: Slot, at: Moment) -> str:

@@ -101,11 +101,11 @@ def fields_of_record(birth: Copy, before: int) -> dict[str, Source]:
 
 
 def _of_record(birth: Copy, span: range) -> Iterator[Write]:
-    """Yield the last writes to a record's fields, but none of a generated `__init__`."""
+    """Yield the last writes to an object's attributes, but none of an `__init__`."""
     for name in birth.kind.fields or field_names(birth, span.stop, is_brief=True):
         for write in itertools.islice(field_writes(birth, name, span, True), _CHANGES_AT_EACH_END):
             source, at = write.source, Moment(write.event.call, write.place + 1)
-            if write.event.site.name != "__init__":
+            if "__init__" not in (write.event.site.name, write.event.call.name.rpartition(".")[2]):
                 text = partial(_field_text, at, birth, name, source)
                 is_unrecorded = source is not None and source.is_unknown
                 yield Write(write.event, text, is_unrecorded=is_unrecorded, place=write.place)
@@ -125,7 +125,7 @@ class Part:
 
     def changes(self, span: range) -> list[Write]:
         own = range(max(span.start, self.since), span.stop)
-        if is_record(self.birth):
+        if self.birth.shape == Shape.INSTANCE:
             return list(_of_record(self.birth, own))
         return changes_in_place(self.birth.process, self.birth.value, own)
 
@@ -170,7 +170,8 @@ def parts_of(
 def _held_by(birth: Copy, before: int) -> list[Source]:
     if is_record(birth):
         return list(fields_of_record(birth, before).values())
-    contents = contents_of(birth.process, birth.value, before)
+    is_as_born = birth.is_birth and replay_of(birth).changes(before) == []
+    contents = Contents(birth) if is_as_born else contents_of(birth.process, birth.value, before)
     if contents is None:
         return []
     values = [item for _, item in contents.pairs.values()]

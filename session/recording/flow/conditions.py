@@ -69,7 +69,7 @@ def decision_at(run: Event, avoided: Statement | None = None) -> Decision:
     if _runs_into_gap(run):
         outcome = _DROPPED
     elif after is None and run.call.end is None:
-        outcome = "is under way"
+        outcome = "has no recorded outcome yet"
     elif (is_caught or (after is None and run.call.error)) and _failed_after(run) == run:
         outcome = _RAISED
     elif own and own.keyword == "match":

@@ -5,10 +5,11 @@ for an element such as `order.id`. If it would take code to tell, or the item is
 was lost, a round that merely had an equal value in hand is named, as inferred.
 """
 
-import itertools
+import time
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from typing import TypeVar
 
 from dbgtui.session.recording.flow.conditions import Decision
 from dbgtui.session.recording.flow.omissions import (
@@ -32,8 +33,10 @@ from dbgtui.session.recording.state.uses import Use
 from dbgtui.session.recording.state.variables import Variable
 from dbgtui.session.recording.store.layout import Shape
 
+T = TypeVar("T")
 _MOST_CONTAINERS = 50
 _MOST_ROUNDS = 2_000
+_MOST_SECONDS = 1
 _MOST_PARTS = 20
 _MOST_INFERRED = 3
 _LEFT_OUT = "was given it, and left it out"
@@ -49,6 +52,8 @@ class Search:
         self._key = key
         self._is_match: dict[tuple[Value | None, int], bool] = {}
         """A list is searched after each of its changes, and an object's key is slow to work out."""
+        self._deadline = time.thread_time() + _MOST_SECONDS
+        self.is_cut = False
 
     def losses(self, holder: Source, place: Variable | Slot | None = None) -> list[Decision]:
         """Return where the item was lost, from the container or from one that it was made from."""
@@ -79,6 +84,13 @@ class Search:
                 for use, is_as_it_is in self._feeders(source.value, before)
             )
         return []
+
+    def _in_time(self, rounds: Iterable[T]) -> Iterator[T]:
+        for one in rounds:
+            if time.thread_time() > self._deadline:
+                self.is_cut = True
+                return
+            yield one
 
     def _feeders(self, value: Value | None, before: int) -> Iterator[tuple[Use, bool]]:
         """Yield the containers that were read to fill one, such as that of a loop that appends.
@@ -138,7 +150,9 @@ class Search:
             return []
         replay, contents = replay_of(birth), Contents(birth)
         was_there, found = self._is_in(contents), []
-        for step in replay.steps(contents, (replay.changes(before) or [])[:_MOST_ROUNDS]):
+        changes = replay.changes(before)
+        self.is_cut |= changes is None
+        for step in self._in_time(replay.steps(contents, changes or [])):
             if birth.shape == Shape.LIST and step.change.name == "append":
                 is_there = was_there or self._is_in(contents, start=-1)
             else:
@@ -158,7 +172,7 @@ class Search:
             for place, before in reads
             if place
             for site, turnings in turnings_from_writes(place, before)
-            for turning in turnings
+            for turning in self._in_time(turnings)
         )
 
     def _loss(
@@ -206,7 +220,8 @@ class Search:
             return []
         return _likeliest(
             self._loss(Decision(self._naming(writes), "filtered it out"), element, writes, is_asked)
-            for writes in _empty_rounds(call, scope, results, span)
+            for writes in self._in_time(_rounds(call, scope, results, span))
+            if writes
         )
 
     def _naming(self, writes: list[Event]) -> Event:
@@ -224,15 +239,13 @@ def _passes_items_on(made: Use) -> bool:
     return site.kind != "definition" and (site.kind != "call" or made.callee.name != "builtins:map")
 
 
-def _empty_rounds(
-    call: Call, scope: Site, results: list[Site], span: range
-) -> Iterator[list[Event]]:
-    """Yield the writes to a scope's variables of each round that has given no result."""
+def _rounds(call: Call, scope: Site, results: list[Site], span: range) -> Iterator[list[Event]]:
+    """Yield each round's writes to a scope's variables, or no writes if it has given a result."""
     targets = [site for site in call.sites("write") if site.scope is scope]
     writes: list[Event] = []
-    for event in itertools.islice(call.events([*targets, *results], span), _MOST_ROUNDS):
+    for event in call.events([*targets, *results], span):
         if event.site in results:
-            writes = []
+            yield (writes := [])
         elif any(write.site is event.site for write in writes):
             yield writes
             writes = [event]

@@ -12,10 +12,11 @@ import heapq
 import itertools
 import time
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from dbgtui.session.recording.flow.alterations import changes_in_place, fields_of_record, is_record
+from dbgtui.session.recording.flow.circumstances import circumstances_of
 from dbgtui.session.recording.flow.conditions import Decision, decision_at, guard_of
 from dbgtui.session.recording.flow.omissions import omissions, place_read_by
 from dbgtui.session.recording.flow.pieces import behind_piece
@@ -60,6 +61,13 @@ class Member:
     event: Event
     """If the statement did not run, the event is where the run turned away from it."""
     decision: Decision | None = None
+
+    @property
+    def interest(self) -> int:
+        """Rank a statement's runs. One that has raised tells most, and a skipped one least."""
+        if self.role is Role.OMITTED:
+            return 0
+        return 2 if self.decision and self.decision.has_raised else 1
 
 
 @dataclass(frozen=True)
@@ -123,11 +131,11 @@ class Slice:
     def _note(self, event: Event, distance: float, role: Role, why: Decision | None = None) -> None:
         site = event.site.statement
         known = self.members.get(site)
+        member = Member(site, distance, role, event, why)
         if known is None or (role is Role.MAKES and known.role is Role.FLOWS):
-            self.members[site] = Member(site, distance, role, event, why)
-        elif known.role is Role.OMITTED and role in (Role.FLOWS, Role.MAKES):
-            # A statement that was skipped in one round has had its effect in another.
-            self.members[site] = Member(site, known.distance, role, event, why)
+            self.members[site] = member
+        elif member.interest > known.interest:
+            self.members[site] = replace(member, distance=known.distance)
         run = event.call.statement_at(event.place) or event
         if self._is_new((site, "control"), run.place):
             self.add(event, distance)
@@ -141,6 +149,8 @@ class Slice:
             ):
                 return
             self._follow_omissions(origin, distance)
+            for decision in circumstances_of(origin):
+                self.add_decision(decision, distance + _COMPUTED)
         elif isinstance(origin, Initial):
             # An item may lead to its whole container, and that back to each of its items.
             slot = origin.birth.place, origin.slot, origin.part, wanted.is_whole

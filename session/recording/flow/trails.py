@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from dbgtui.session.recording.flow.alterations import Parts, as_change_of, parts_of
+from dbgtui.session.recording.flow.alterations import Part, Parts, as_change_of, is_record, parts_of
 from dbgtui.session.recording.flow.outside import is_channel
 from dbgtui.session.recording.flow.paths import Slot
 from dbgtui.session.recording.flow.pieces import behind_piece
@@ -75,6 +75,8 @@ class Trail:
     reads: list[Use] = field(default_factory=list)
     """These expressions have had the value, the latest first."""
     effects: list[Effect] = field(default_factory=list)
+    is_asked_about: bool = False
+    """The writes to the attributes of any object count, if the question is about all of it."""
 
     @property
     def note(self) -> str:
@@ -96,7 +98,9 @@ class Trail:
     @property
     def key(self) -> object:
         """Return a key that is equal for two trails that would give the same rows."""
-        places = tuple(stop.event.place for stop in self.stops_and_alterations)
+        places = tuple(stop.event.place for stop in self.stops)
+        if places and self.value and self.value.number:  # An object may be altered between reads.
+            places += (self.at.place,)
         places += tuple(effect.place for effect in self.effects)
         return places or self.label, self.value and self.value.identity, self.piece
 
@@ -147,6 +151,9 @@ class Trail:
         """Return the value and what it holds, except for the items that have trails already."""
         if not self.stops or table_of(self.at.process, self.value, self.at.place):
             return Parts([])
+        birth = copy_of(self.at.process, self.value, self.at.place)
+        if self.is_asked_about and birth and birth.shape == Shape.INSTANCE and not is_record(birth):
+            return Parts([Part(birth, birth.end)])
         told = [item.value for item in self._added]
         return parts_of(self.at.process, self.value, self.at.place, with_records=True, but=told)
 

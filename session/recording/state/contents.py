@@ -103,7 +103,7 @@ class Contents:
         since = source.event.place if source.event else self.birth.place
         # Only the copy after a suspect tells whether the suspect has kept the container.
         may_be_kept = self.suspect is not None and self.suspect.action is Action.SUSPECT
-        is_open = self.is_stale or self.is_exposed or may_be_kept
+        is_open = self.is_stale or self.is_exposed or may_be_kept or self.is_sorted
         return source.inferred(is_open or since < self.suspected)
 
     def item(self, key: object) -> Source | None:

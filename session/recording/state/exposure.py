@@ -7,13 +7,14 @@ from dbgtui.session.recording.state.births import first_mention
 from dbgtui.session.recording.state.changes import Action, Changes, Interest
 from dbgtui.session.recording.state.copies import Copy
 from dbgtui.session.recording.state.side_doors import doors_named, is_kept
+from dbgtui.session.recording.state.uses import method_calls
 from dbgtui.session.recording.store.arrays import Array
 from dbgtui.session.recording.store.chunks import Chunk, Columns
 from dbgtui.session.recording.store.layout import IS_KEPT, IS_OBJECT, Fixed, Shape
 from dbgtui.session.recording.store.log import Query
 
 _NAMESPACES = ("__dict__", "vars", "globals", "locals", "f_locals", "f_globals")
-_MOST_KEPT_COPIES = 20
+_MOST_KEPT_COPIES = _MOST_METHOD_CALLS = 20
 
 
 def is_namespace(birth: Copy) -> bool:
@@ -41,6 +42,15 @@ def has_new_class(birth: Copy, before: int) -> bool:
     sites = [owner.number for store in stores if (owner := store.operand("owner"))]
     query = Query(sites, mentions=birth.number)
     return bool(sites) and birth.process.log.last(query, birth.end, before) is not None
+
+
+def has_new_arguments(error: Copy, before: int) -> bool:
+    """Tell whether an exception's `args` may have been set, as `super().__init__(text)` does."""
+    calls = itertools.islice(method_calls(error, before), _MOST_METHOD_CALLS)
+    inits = (use for use in calls if use and use.callee.method == "__init__" and use.end < before)
+    given = ([operand.value for _, operand in use.operands[1:]] for use in inits)
+    is_reset = any(arguments != error.items for arguments in given)
+    return is_reset or _door_opened(error) < before
 
 
 def _door_opened(birth: Copy) -> int:

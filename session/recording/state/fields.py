@@ -13,17 +13,18 @@ from dbgtui.session.recording.run.events import Call, Event, Moment, next_event,
 from dbgtui.session.recording.run.values import contradicts
 from dbgtui.session.recording.state.bulk_stores import stored_in_bulk
 from dbgtui.session.recording.state.changes import Action, Change, Changes, Interest, has_come_back
-from dbgtui.session.recording.state.copies import Copy
-from dbgtui.session.recording.state.exposure import are_fields_exposed
+from dbgtui.session.recording.state.copies import Copy, copy_of
+from dbgtui.session.recording.state.exposure import are_fields_exposed, has_new_arguments
 from dbgtui.session.recording.state.heap import Operation
 from dbgtui.session.recording.state.lendings import last_reached
 from dbgtui.session.recording.state.side_doors import was_patched
 from dbgtui.session.recording.state.sources import DROPPED, TOO_MANY, UNSEEN, Initial, Source
 from dbgtui.session.recording.state.uses import Use
-from dbgtui.session.recording.store.layout import Shape
+from dbgtui.session.recording.store.layout import Fixed, Shape
+from dbgtui.session.recording.store.log import Query
 
 _MOST_COPIES = _MOST_WRITES = 500
-_MOST_CALLS = 1_000
+_MOST_CALLS = _LONGEST_INIT = 1_000
 _SAMPLED_CHUNKS = 2
 _WITHOUT_FIELDS = (Shape.MODULE, Shape.TYPE)
 """A copy of one of these shapes leaves the attributes out."""
@@ -208,6 +209,7 @@ def field_of(birth: Copy, name: str, before: int) -> Field:
         if name in birth.fields or birth.is_cut:
             origin = Source(birth.fields.get(name), Initial(birth, name, "field"))
             source = origin if birth.is_birth else Source.unknown(DROPPED, origin.value)
+            source = _set_before_new_arguments(birth, name) or source
     if latest and source and source.value is None and name in latest.fields:
         source = Source(latest.fields[name], source.origin, source.event, source.is_inferred)
     if latest and (
@@ -223,6 +225,20 @@ def field_of(birth: Copy, name: str, before: int) -> Field:
     is_doubtful |= lent > seen
     is_suspect = has_suspect or has_gap or is_open or lent > place
     return Field(source and source.inferred(is_suspect), seen, is_doubtful or is_open, is_suspect)
+
+
+def _set_before_new_arguments(birth: Copy, name: str) -> Source | None:
+    """Return an attribute that an exception had before `super().__init__` gave it a new number."""
+    if birth.shape != Shape.EXCEPTION:
+        return None
+    process, start = birth.process, max(birth.place - _LONGEST_INIT, 0)
+    for entry in process.log.find(Query([Fixed.RECEIVER]), start, birth.place, backward=True):
+        earlier = copy_of(process, process.value(entry.tag, entry.payload), entry.place)
+        if earlier and earlier.kind == birth.kind and has_new_arguments(earlier, birth.end + 1):
+            source = field_of(earlier, name, birth.place).source
+            is_same = source is not None and not contradicts(source.value, birth.fields.get(name))
+            return source.inferred() if source and is_same else None
+    return None
 
 
 def _changes_before(birth: Copy, name: str, before: int) -> Iterator[Change]:

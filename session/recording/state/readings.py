@@ -30,6 +30,7 @@ from dbgtui.session.recording.state.copies import (
     modules_of,
     names_of_class,
 )
+from dbgtui.session.recording.state.exposure import has_new_arguments
 from dbgtui.session.recording.state.fields import Field, field_names, field_of, field_of_own_thread
 from dbgtui.session.recording.state.heap import Arguments, contents_of, item_of, replay_of
 from dbgtui.session.recording.state.lendings import last_lent
@@ -198,7 +199,9 @@ def attribute_of(process: Process, birth: Copy, name: str, before: int) -> Field
         own = _cached_by_property(birth, name, own, before) or own
     if birth.kind.has_property(name) and own.source and not own.source.is_inferred:
         return Field(None, own.seen, is_doubtful=False)  # Python passes over the object's own dict.
-    if own.source or birth.shape == Shape.MODULE:
+    if birth.shape == Shape.MODULE:  # A library may set its own globals at any time.
+        return Field(own.source and own.source.inferred(), own.seen, is_doubtful=True)
+    if own.source:
         return own
     found = class_attribute(process, kind.bases, name, before)
     if found is None or found.source is None or _is_computed_by(found.source, birth, name):
@@ -355,6 +358,7 @@ def items_at(
         return _items_of_many(at, birth, container, range(start, start + count * may_search))
     can_change = birth.shape not in IMMUTABLE
     is_doubtful = can_change and (contents.is_doubtful or container.lent > contents.seen)
+    is_doubtful |= birth.shape == Shape.EXCEPTION and has_new_arguments(birth, at.place)
     seen = oldest(container.seen, contents.seen if is_doubtful else None)
     lent = at.place if is_doubtful else max(container.lent, contents.suspected)
     pairs: list[tuple[Any, Source]]

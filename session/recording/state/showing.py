@@ -1,7 +1,8 @@
 """A recorded value as text, as it was at a moment."""
 
 import itertools
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterable
 
 from dbgtui.session.base import python_text
 from dbgtui.session.base.text import clip
@@ -19,13 +20,13 @@ from dbgtui.session.recording.state.copies import (
 )
 from dbgtui.session.recording.state.exposure import has_new_class
 from dbgtui.session.recording.state.readings import Reading, items_at, members_at, oldest
-from dbgtui.session.recording.state.sources import Source
 from dbgtui.session.recording.state.table_changes import doubtful_since
 from dbgtui.session.recording.state.table_summaries import summary_at
 from dbgtui.session.recording.store.layout import Shape
 
 NOT_RECORDED = "(not recorded)"
-_ITEMS_BY_DEPTH = (12, 6, 3)
+ITEMS_BY_DEPTH = (12, 6, 3)
+_ROOM_IN_A_ROW = 200
 _MOST_ATTRIBUTES = 6
 _LONGEST_INNER = 60
 _BASES = {
@@ -41,9 +42,11 @@ _BASES = {
 class Writer:
     """A writer of one value's text. `seen` is the oldest place that a doubtful part dates from."""
 
-    def __init__(self, at: Moment, items_by_depth: tuple[int, ...] = _ITEMS_BY_DEPTH) -> None:
+    def __init__(self, at: Moment, items_by_depth: tuple[int, ...] | None = None) -> None:
+        """Without `items_by_depth`, the text is for a row, and has only the items that fit one."""
         self._at = at
-        self._items_by_depth = items_by_depth
+        self._items_by_depth = items_by_depth or ITEMS_BY_DEPTH
+        self._room = math.inf if items_by_depth else _ROOM_IN_A_ROW
         self.seen: int | None = None
 
     def _rests_on(self, seen: int | None) -> None:
@@ -78,12 +81,22 @@ class Writer:
         most = self._items_by_depth[depth] if depth < len(self._items_by_depth) else 0
         items = items_at(self._at, reading, 0, most, may_search=False)
         self._rests_on(items.seen)
-        pairs = list(itertools.takewhile(lambda pair: pair[1].value is not None, items.pairs))
-        texts = [self.text(item, depth + 1) for _, item in pairs]
-        if birth.shape == Shape.DICT:
-            keys = (self.text(Reading(key), depth + 1) for key, _ in pairs)
-            texts = [f"{key}: {text}" for key, text in zip(keys, texts, strict=True)]
+        pairs = itertools.takewhile(lambda pair: pair[1].value is not None, items.pairs)
+        texts = self.listed(birth, pairs, depth + 1)
         return container_text(birth, texts, items.length)
+
+    def listed(
+        self, birth: Copy, pairs: Iterable[tuple[Value | None, Reading]], depth: int
+    ) -> list[str]:
+        """Write a container's items, a dict's after their keys, for as long as there is room."""
+        texts: list[str] = []
+        for key, item in pairs:
+            if (room := self._room) <= 0:
+                break
+            before = f"{self.text(Reading(key), depth)}: " if birth.shape == Shape.DICT else ""
+            texts.append(before + self.text(item, depth))
+            self._room = room - len(texts[-1]) - len(", ")
+        return texts
 
 
 def container_text(birth: Copy, texts: list[str], length: int | None) -> str:
@@ -141,16 +154,13 @@ def base_names_of(event: Event) -> list[str]:
 
 def contents_text(contents: Contents) -> Callable[[Moment], str]:
     """Return a function that writes the contents as they are now, however they change later."""
-    birth, length, most = contents.birth, contents.length, _ITEMS_BY_DEPTH[0]
+    birth, length, most = contents.birth, contents.length, ITEMS_BY_DEPTH[0]
     slots, pairs = contents.slots[:most], list(itertools.islice(contents.pairs.values(), most))
 
     def write(at: Moment) -> str:
-        def text(source: Source) -> str:
-            return Writer(at).text(Reading(source.value), 1)
-
-        texts = [text(contents.source_of(slot)) for slot in slots]
-        is_dict = birth.shape == Shape.DICT
-        texts += [f"{text(key)}: {text(item)}" if is_dict else text(item) for key, item in pairs]
+        items = [(None, Reading(contents.source_of(slot).value)) for slot in slots]
+        keyed = [(key.value, Reading(item.value)) for key, item in pairs]
+        texts = Writer(at).listed(birth, items or keyed, 1)
         return container_text(birth, texts, length)
 
     return write

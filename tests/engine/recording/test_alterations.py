@@ -140,6 +140,11 @@ FAILING = {
         "bad = []\nfor n in 0, 1:\n    if n:\n        bad.append(n)\nassert not bad",
         "bad.append(n) · with",
     ),
+    "a swallowed exception": (
+        "ns = []\nfor it in '1x':\n    try: ns.append(int(it))\n    except: pass\nassert ns[1:]",
+        "ns.append(int(it)) · raised an exception",
+    ),
+    "a sort's key": ("ns = [9, 10]\nns.sort(key=str)\nassert ns[0] == 9", "reordered the items"),
 }
 
 
@@ -159,3 +164,82 @@ async def test_a_decorated_name_leads_to_what_its_decorator_has_returned(python)
 async def test_a_call_in_a_part_of_a_line_that_was_passed_over_is_said_to_be_so(python, caller):
     reply, _ = await ask(python, f"def clean():\n    print(1)\n{caller}", location="app.py:2")
     assert "names it, but that part was never evaluated" in reply
+
+
+CIRCUMSTANCES = {
+    "a sort": (
+        "rows = [{'n': '9'}, {'n': '10'}]\nrows.sort(key=lambda r: r['n'])\nit = rows[-1]['n']",
+        r":2 .* reordered the items",
+    ),
+    "a shift": ("rows = [1, 2]\nrows.pop(0)\nit = rows[0]", r":2 .* shifted items"),
+    "a missed key": (
+        "by = {'a': 1}\ndel by['a']\nit = by.get('a', 0)",
+        r"found no such key, with by = \{\}\n.*:2 · del",
+    ),
+    "no return": (
+        "def find(rows):\n    for row in rows:\n        if row: return row\nit = find([0])",
+        r":3 .* false, so no return at line 3, with row = 0",
+    ),
+    "a used iterator": (
+        "numbers = map(int, '12')\nsum(numbers)\nit = list(numbers)",
+        r":2 .* had the iterator before",
+    ),
+    "a used generator": (
+        "def rows(): yield 1\ngiven = rows()\nsum(1 for _ in given)\nit = list(given)",
+        r":3 .* used the generator up",
+    ),
+    "an attribute": (
+        "class Box: ...\nit = Box()\nit.size = 3",
+        r":3 .* <Box #\d+> with size = 3",
+    ),
+}
+
+
+@pytest.mark.parametrize(("source", "row"), CIRCUMSTANCES.values(), ids=CIRCUMSTANCES)
+async def test_why_names_what_has_decided_a_value_without_handing_it_on(python, source, row):
+    assert re.search(row, (await ask(python, source, path="it"))[0])
+
+
+async def test_no_circumstance_is_named_that_has_no_bearing(python):
+    source = "rows, by = [2, 1], {'a': 0}\nrows.sort()\nrows.append(3)\nit = rows[2] + by.get('a')"
+    reply, lines = await ask(python, source, path="it")
+    assert 2 not in lines and "no such key" not in reply
+
+
+async def test_an_item_of_a_list_that_was_never_used_after_its_sort_is_marked(python):
+    reply, _ = await ask(python, "it = [3, 1]\nit.sort()", path="it[0]")
+    assert "(last seen @" in reply and "(inferred)" in reply and "reordered the items" in reply
+
+
+async def test_a_missing_item_is_found_among_many_rounds(python):
+    reply, _ = await ask(python, "it = [n for n in range(1500) if n != 1400]", path="1400 in it")
+    assert "filtered it out, with n = 1400" in reply
+
+
+async def test_a_call_shows_what_its_whole_line_has_left(python):
+    source = "def add(index): index.setdefault('a', []).append(1)\nadd({})"
+    reply, _ = await ask(python, source, "calls", function="add")
+    assert "left {'a': [1]}" in await python.agent("calls", at=reply.split()[0])
+
+
+async def test_a_call_of_a_redefinition_is_not_taken_for_one_of_the_function(python):
+    source = "def handle():\n    print(1)\ndef handle(): ...\nhandle()"
+    reply, _ = await ask(python, source, location="app.py:2")
+    assert "got another function of that name" in reply and "and ran" not in reply
+
+
+async def test_an_exception_keeps_its_attributes_when_its_base_sets_its_arguments(python):
+    source = (
+        "class Bad(Exception):\n    def __init__(self, code):\n        self.code = code\n"
+        "        super().__init__('bad')\n        pass\nit = Bad(404)"
+    )
+    assert (await ask(python, source, path="it.code"))[1] == [3, 6]
+    await python.agent("continue", to="app.py:5", back=True)
+    assert "(last seen @" in await python.agent("evaluate", expression="self")
+
+
+async def test_a_librarys_global_is_marked_in_the_past(python):
+    source = "import tempfile\ntempfile.tempdir = None\ntempfile.gettempdir()\npass"
+    await ask(python, source, "calls")
+    await python.agent("step", back=True)
+    assert "(last seen @" in await python.agent("evaluate", expression="tempfile.tempdir")
