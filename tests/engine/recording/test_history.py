@@ -312,3 +312,22 @@ async def test_an_int_enum_is_an_index_and_a_priority(python, agent):
     assert await history_of(python, "row[1]") == [(3, "7"), (4, "7 → 7")]
     reply = await agent("why", path="first")
     assert "app.py:6" in reply and "app.py:5" not in reply and "inferred" not in reply
+
+
+@pytest.mark.parametrize("owner", ["Box", "sys.modules[__name__]", "patch", "error"])
+async def test_setattr_on_a_parameter_is_a_write_whatever_the_owner_is(python, probes, owner):
+    source = f"""
+        import sys
+        class Box: ...
+        def patch(owner, value): setattr(owner, "size", value)
+        error = ValueError()
+        it = {owner}
+        it.size = 1
+        patch(it, 2)
+        pass
+        pass  # here
+    """
+    await python.launch(source, "here", record=True)
+    await python.agent("step", back=True)
+    assert await python.agent("evaluate", expression="it.size") == "2"
+    assert [line for line, _ in await history_of(python, "it.size")] == [6, 3]

@@ -35,6 +35,8 @@ LEAVE_ARGUMENTS_ALONE = {
     *_LOOK_UP,
     *(_REARRANGE - {"popitem"}),
 }
+SET_ATTRIBUTES = {"setattr", "delattr", "__setattr__", "__delattr__"}
+"""Their first argument is always logged, since it may be a class, a module or a function."""
 COUNT_REFERENCES = {"resize"}
 """NumPy refuses to resize an array that a bound method holds, so this callee has no probe."""
 _CHANGE_THEIR_TABLE = {
