@@ -23,7 +23,7 @@ from dbgtui.session.recording.state.sources import (
     UNSEEN,
     Source,
 )
-from dbgtui.session.recording.state.uses import Use
+from dbgtui.session.recording.state.uses import Use, callee_of
 from dbgtui.session.recording.state.variables import Variable, file_imported_by
 from dbgtui.session.recording.store.layout import Shape
 
@@ -36,13 +36,19 @@ def behind_read(use: Use, variable: Variable) -> Source | Step:
     if source is None and variable.scope.style == "class":  # A class falls back on the globals.
         variable = Variable(use.process, use.site.file.sites[0], variable.name, None)
         source = source_of_variable(variable, use.end)
-    if source is None and variable.name in _SET_BY_IMPORT:
+    if source is None and (variable.name in _SET_BY_IMPORT or _is_built_in(use, variable.name)):
         return Step()
     if source is None:
         is_cut = use.call.entering is None or use.process.log.has_gap(0, use.end)
         return Step(note=DROPPED if is_cut else UNSEEN, is_unknown=True)
     write = source.event or source.origin
     return source.inferred(isinstance(write, Event) and variable.may_be_stale(write, use.end))
+
+
+def _is_built_in(read: Use, name: str) -> bool:
+    """Tell whether a read has got Python's own class or function of its name."""
+    callee = read.value and callee_of(read.process, read.value, None, read.end)
+    return callee is not None and callee.name in (f"builtins:{name}", f"_io:{name}", f"io:{name}")
 
 
 def behind_import(use: Use) -> Source | Step:

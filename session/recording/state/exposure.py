@@ -2,12 +2,12 @@
 
 import itertools
 
-from dbgtui.session.recording.run.events import Event
+from dbgtui.session.recording.run.events import Event, mentions_of
 from dbgtui.session.recording.state.births import first_mention
 from dbgtui.session.recording.state.changes import Action, Changes, Interest
 from dbgtui.session.recording.state.copies import Copy
 from dbgtui.session.recording.state.side_doors import doors_named, is_kept
-from dbgtui.session.recording.state.uses import method_calls
+from dbgtui.session.recording.state.uses import evaluation_around, method_calls
 from dbgtui.session.recording.store.arrays import Array
 from dbgtui.session.recording.store.chunks import Chunk, Columns
 from dbgtui.session.recording.store.layout import IS_KEPT, IS_OBJECT, Fixed, Shape
@@ -46,9 +46,16 @@ def has_new_class(birth: Copy, before: int) -> bool:
 
 def has_new_arguments(error: Copy, before: int) -> bool:
     """Tell whether an exception's `args` may have been set, as `super().__init__(text)` does."""
-    calls = itertools.islice(method_calls(error, before), _MOST_METHOD_CALLS)
-    inits = (use for use in calls if use and use.callee.method == "__init__" and use.end < before)
-    given = ([operand.value for _, operand in use.operands[1:]] for use in inits)
+    mentions = mentions_of(error.process, error.number, range(error.end, before))
+    unbound = (
+        evaluation_around(user, mention)
+        for mention in itertools.islice(mentions, _MOST_METHOD_CALLS)
+        if (user := mention.site.consumer[0]) and user.kind == "call"
+    )
+    bound = itertools.islice(method_calls(error, before), _MOST_METHOD_CALLS)
+    calls = filter(None, itertools.chain(bound, unbound))
+    inits = (use for use in calls if use.callee.name == ".__init__" and use.end < before)
+    given = ([it.value for _, it in use.operands[1 + use.callee.is_unbound :]] for use in inits)
     is_reset = any(arguments != error.items for arguments in given)
     return is_reset or _door_opened(error) < before
 

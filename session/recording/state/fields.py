@@ -13,7 +13,7 @@ from dbgtui.session.recording.run.events import Call, Event, Moment, next_event,
 from dbgtui.session.recording.run.values import contradicts
 from dbgtui.session.recording.state.bulk_stores import stored_in_bulk
 from dbgtui.session.recording.state.changes import Action, Change, Changes, Interest, has_come_back
-from dbgtui.session.recording.state.copies import Copy, copy_of
+from dbgtui.session.recording.state.copies import Copy
 from dbgtui.session.recording.state.exposure import are_fields_exposed, has_new_arguments
 from dbgtui.session.recording.state.heap import Operation
 from dbgtui.session.recording.state.lendings import last_reached
@@ -232,9 +232,11 @@ def _set_before_new_arguments(birth: Copy, name: str) -> Source | None:
     if birth.shape != Shape.EXCEPTION:
         return None
     process, start = birth.process, max(birth.place - _LONGEST_INIT, 0)
-    for entry in process.log.find(Query([Fixed.RECEIVER]), start, birth.place, backward=True):
-        earlier = copy_of(process, process.value(entry.tag, entry.payload), entry.place)
-        if earlier and earlier.kind == birth.kind and has_new_arguments(earlier, birth.end + 1):
+    for entry in process.log.find(Query([Fixed.BIRTH]), start, birth.place, backward=True):
+        earlier = Copy(process, entry)
+        if earlier.shape == Shape.EXCEPTION and earlier.kind == birth.kind:
+            if not has_new_arguments(earlier, birth.end + 1):
+                return None
             source = field_of(earlier, name, birth.place).source
             is_same = source is not None and not contradicts(source.value, birth.fields.get(name))
             return source.inferred() if source and is_same else None

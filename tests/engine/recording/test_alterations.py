@@ -228,10 +228,16 @@ async def test_a_call_of_a_redefinition_is_not_taken_for_one_of_the_function(pyt
     assert "got another function of that name" in reply and "and ran" not in reply
 
 
-async def test_an_exception_keeps_its_attributes_when_its_base_sets_its_arguments(python):
+async def test_a_trail_ends_at_a_built_in_name(python):
+    reply, lines = await ask(python, "it = int", path="it")
+    assert lines == [1] and "unknown" not in reply
+
+
+@pytest.mark.parametrize("call", ["super().__init__('bad')", "Exception.__init__(self, 'bad')"])
+async def test_an_exception_keeps_its_attributes_when_its_base_sets_its_arguments(python, call):
     source = (
         "class Bad(Exception):\n    def __init__(self, code):\n        self.code = code\n"
-        "        super().__init__('bad')\n        pass\nit = Bad(404)"
+        f"        {call}\n        pass\nit = Bad(404)"
     )
     assert (await ask(python, source, path="it.code"))[1] == [3, 6]
     await python.agent("continue", to="app.py:5", back=True)

@@ -35,8 +35,7 @@ LEAVE_ARGUMENTS_ALONE = {
     *_LOOK_UP,
     *(_REARRANGE - {"popitem"}),
 }
-SET_ATTRIBUTES = {"setattr", "delattr", "__setattr__", "__delattr__"}
-"""Their first argument is always logged, since it may be a class, a module or a function."""
+_SET_ATTRIBUTES = {"setattr", "delattr", "__setattr__", "__delattr__", "__init__"}
 COUNT_REFERENCES = {"resize"}
 """NumPy refuses to resize an array that a bound method holds, so this callee has no probe."""
 _CHANGE_THEIR_TABLE = {
@@ -101,3 +100,12 @@ def flags_of(call: Any) -> int:
     if name in _REARRANGE:
         return MAY_BE_NEW | ITEMS_MAY_OUTLIVE
     return MAY_BE_NEW if name in _LOOK_UP else MAY_BE_NEW | IS_FOREIGN
+
+
+def sets_first_argument(call: Any) -> bool:
+    """Tell whether a call may set attributes of its first argument.
+
+    That argument must then be logged even if it is a class, a module, a function or an exception.
+    """
+    is_through_super = kind_of(getattr(call.func, "value", None)) == "Call"
+    return name_called_by(call) in _SET_ATTRIBUTES and not is_through_super

@@ -214,7 +214,7 @@ class Expressions:
         for holder, label, value in _arguments_of(node):
             argument = self.open(value, 0 if label == "**" and kind_of(value) == "Name" else lent)
             if argument.is_local:
-                is_target = name in callees.SET_ATTRIBUTES and len(operands) == 1
+                is_target = len(operands) == 1 and callees.sets_first_argument(node)
                 flags = argument.flags | (0 if is_target else layout.ONLY_CHANGEABLE)
                 carrier.names.append(Logged(value, argument.site, flags))
                 passed += [value] if argument.flags else []
