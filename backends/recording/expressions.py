@@ -5,7 +5,7 @@ import decimal
 import enum
 import math
 import operator
-from collections.abc import Callable, Collection, Iterator, Sized
+from collections.abc import Callable, Collection, Iterable, Iterator, Sized
 from typing import Any
 
 from dbgtui.backends.recording.enums import enum_named
@@ -46,7 +46,7 @@ _LARGEST_RESULT = 100_000
 _MOST_UNLIKE_KEYS = 1_000
 _MOST_ROUNDS = 5_000
 _VIEWS = ("keys", "values", "items")
-_TAKE_ITERABLES = ("all", "any", "max", "min", "sorted", "sum", "dict", "list", "set", "tuple")
+_TAKE_ITERABLES = ("max", "min", "sorted", "sum", "dict", "list", "set", "tuple")
 _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Div: operator.truediv,
     ast.FloorDiv: operator.floordiv, ast.Mod: operator.mod, ast.Pow: operator.pow,
@@ -63,7 +63,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
         *(dict, frozenset, list, set, tuple),
     )
 }
-_SET_ORDER = "the order of a set is not recorded; use sorted"
+_SET_ORDER = "the order of a set is not recorded; put sorted() around the set itself"
 _TOO_MUCH = "that is too much to work out in the past"
 _CONTAINERS: dict[str, type] = {kind.__name__: kind for kind in (list, tuple, set, frozenset)}
 
@@ -187,11 +187,14 @@ class Expression(Rebuilder):
     def _iterated(self, whole: Any, node: ast.expr, view: str = "") -> list[Any]:
         birth = self._birth(whole)
         if birth and birth.shape in ((Shape.DICT,) if view else (Shape.DICT, *SEQUENCES)):
-            if birth.kind.overrides("__iter__") or birth.kind.overrides("__getitem__"):
+            kind = birth.kind
+            has_own_views = view and not kind.full_name.startswith(("builtins:", "collections:"))
+            if has_own_views or kind.overrides("__iter__") or kind.overrides("__getitem__"):
                 raise _needs_code(node)
             pairs = self._pairs(whole, birth, node)
-            view = view or ("keys" if birth.shape == Shape.DICT else "values")
-            return [pair if view == "items" else pair[view == "values"] for pair in pairs]
+            if birth.shape == Shape.DICT and view != "values":
+                return list(pairs) if view == "items" else [key for key, _ in pairs]
+            return [item for _, item in pairs]
         if isinstance(whole, Reading):
             whole = self._as_plain(whole, node)
         if isinstance(whole, set | frozenset):
@@ -201,6 +204,18 @@ class Expression(Rebuilder):
         if len(whole) > MOST_ITEMS:
             raise EvaluationError(_TOO_MUCH)
         return list(getattr(whole, view)() if view else whole)
+
+    def _any_or_all(self, name: str, given: ast.expr) -> bool:
+        """Stop at the item that decides, since a later one may not be fit to be worked out."""
+        outer = self._bound
+        items: Iterable[Any]
+        if isinstance(given, ast.GeneratorExp):
+            items = (self._value(given.elt) for _ in self._rounds_of(given.generators))
+        else:
+            items = self._items_of(given) if _needs_a_loop(given) else self._plain(given)
+        result = _FUNCTIONS[name](self._is_true(item, given) for item in items)
+        self._bound = outer
+        return bool(result)
 
     def _is_instance(self, value: Any, kinds: ast.expr, node: ast.expr) -> bool:
         wanted: Copy | type | None
@@ -345,9 +360,12 @@ class Expression(Rebuilder):
         match function:
             case ast.Name("isinstance") if len(arguments) == 2 and self._is_built_in("isinstance"):
                 return self._is_instance(self._value(arguments[0]), arguments[1], node)
+            case ast.Name("any" | "all" as name) if len(arguments) == 1 and self._is_built_in(name):
+                return self._any_or_all(name, arguments[0])
             case ast.Name(name) if name in _FUNCTIONS and self._is_built_in(name):
-                is_lazy = name in _TAKE_ITERABLES and len(arguments) == 1 and _is_lazy(arguments[0])
-                given = list(map(self._items_of if is_lazy else self._value, arguments))
+                takes_items = name in _TAKE_ITERABLES and len(arguments) == 1
+                is_loop = takes_items and _needs_a_loop(arguments[0])
+                given = list(map(self._items_of if is_loop else self._value, arguments))
                 birth = self._birth(given[0]) if name == "len" and given else None
                 if birth and birth.shape == Shape.TABLE:
                     return self._of_table(birth, "shape", node, is_attribute=True)[0]
@@ -372,7 +390,7 @@ class Expression(Rebuilder):
         raise _needs_code(node)
 
 
-def _is_lazy(node: ast.expr) -> bool:
+def _needs_a_loop(node: ast.expr) -> bool:
     """Tell whether an expression gives a view or an iterator, which only a loop over it can use."""
     match node:
         case ast.Call(ast.Name("zip" | "enumerate" | "range")) | ast.GeneratorExp():

@@ -3,6 +3,7 @@
 import asyncio
 import builtins
 import functools
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from dbgtui.backends.languages import Python
@@ -142,7 +143,8 @@ def _is_only_read(scope: Site, variable: Variable) -> bool:
 
 
 def _variable(name: str, reading: Reading, at: Moment) -> Variable:
-    birth, writer = copy_of(at.process, reading.value, at.place), Writer(at, _ITEMS_BY_DEPTH)
+    birth = copy_of(at.process, reading.value, at.place)
+    writer = Writer(at, _ITEMS_BY_DEPTH, room=math.inf)
     text = writer.text(reading, with_attributes=True)
     if birth and birth.shape == Shape.TABLE:
         kept, seen = KeptTable(summary_at(birth, at.place)), _position(at, writer.seen)

@@ -5,6 +5,7 @@ leftover is most telling if the victim reads another value at the same point whe
 """
 
 import itertools
+import math
 import re
 from dataclasses import replace
 from enum import IntEnum, auto
@@ -37,7 +38,7 @@ from dbgtui.session.recording.run.recording import Recording
 from dbgtui.session.recording.run.sites import Site
 from dbgtui.session.recording.run.tests import Test
 from dbgtui.session.recording.state.readings import Reading
-from dbgtui.session.recording.state.showing import ITEMS_BY_DEPTH, Writer, text_at
+from dbgtui.session.recording.state.showing import Writer, text_at
 from dbgtui.session.recording.store.log import Query
 from dbgtui.session.trials.order import Order
 from dbgtui.session.trials.reruns import Reruns
@@ -213,7 +214,7 @@ def _read_alone(leftover: Leftover, victim: Test, order: Order) -> _Alone:
 
 
 def _without_numbers(at: Moment, event: Event) -> str:
-    return re.sub(r"#\d+", "", Writer(at, ITEMS_BY_DEPTH).text(Reading(event.value)))
+    return re.sub(r"#\d+", "", Writer(at, room=math.inf).text(Reading(event.value)))
 
 
 def _tell_leftover(leftover: Leftover, rows: Rows) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.past.absences import about_libraries
 from dbgtui.session.past.rows import Rows, short
-from dbgtui.session.recording.flow.alterations import changes_at_any_depth, with_changes
+from dbgtui.session.recording.flow.alterations import DeepChanges, with_changes
 from dbgtui.session.recording.flow.class_writes import ClassWrites
 from dbgtui.session.recording.flow.paths import (
     Found,
@@ -110,8 +110,9 @@ def _placed(variable: Variable, span: range, backward: bool) -> Iterator[tuple[V
 
 def _tell(writes: Writes, until: Moment | None, rows: Rows, *, of_class: str = "") -> None:
     """Write the rows of a history. A long one is cut to its first and last hundred writes."""
+    changes = DeepChanges()
     ends = [
-        list(itertools.islice(_with_changes(writes, until, backward), _ROWS_AT_EACH_END))
+        list(itertools.islice(_with_changes(writes, until, backward, changes), _ROWS_AT_EACH_END))
         for backward in (False, True)
     ]
     told = {
@@ -143,6 +144,8 @@ def _tell(writes: Writes, until: Moment | None, rows: Rows, *, of_class: str = "
             rows.note(
                 f"… more, up to @{ends[1][-1][1].event.position}; go to a position and ask there"
             )
+    if changes.is_cut:
+        rows.note("(some changes to the containers inside it are left out; ask about one of those)")
 
 
 def _is_stored_by(change: Write, store: Write) -> bool:
@@ -153,10 +156,10 @@ def _is_stored_by(change: Write, store: Write) -> bool:
 
 
 def _with_changes(
-    writes: Writes, until: Moment | None, backward: bool
+    writes: Writes, until: Moment | None, backward: bool, changes: DeepChanges
 ) -> Iterator[tuple[Variable | Slot, Write]]:
     for place, write in writes(backward):
         log = write.event.process.log
         span = range(log.place_of(until.position) if until else log.end)
-        for change in with_changes(place, write, span, backward, changes_at_any_depth):
+        for change in with_changes(place, write, span, backward, changes):
             yield place, change

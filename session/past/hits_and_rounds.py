@@ -1,6 +1,7 @@
 """Tables from the past: expressions at each hit of a location, and the rounds of a loop."""
 
 import itertools
+import math
 import time
 
 from dbgtui.session.base.errors import DebugError, EvaluationError
@@ -10,7 +11,7 @@ from dbgtui.session.past.travel import SEARCH_SECONDS, Travel
 from dbgtui.session.recording.run.events import Event, Moment
 from dbgtui.session.recording.run.sites import Site
 from dbgtui.session.recording.state.readings import variable_at
-from dbgtui.session.recording.state.showing import ITEMS_BY_DEPTH, Writer
+from dbgtui.session.recording.state.showing import Writer
 from dbgtui.session.source.locations import Location
 
 _ROUNDS_AT_EACH_END = 100
@@ -97,6 +98,6 @@ def _round(start: Event, lines: range, names: list[str]) -> list[str]:
     end = next((run for run in later if run.site.line not in lines[1:]), None)
     at = Moment(call, end.place if end else call.span.stop)
     values = (variable_at(at, name) for name in names)
-    writer = Writer(at, ITEMS_BY_DEPTH)
+    writer = Writer(at, room=math.inf)
     texts = (writer.text(value, with_attributes=True) if value else "" for value in values)
     return [f"@{start.position}", *(clip(text, _WIDEST_CELL) for text in texts)]

@@ -3,7 +3,6 @@
 from dbgtui.session.past.effect_rows import effect_row
 from dbgtui.session.past.rows import Row, Rows, Style, short
 from dbgtui.session.past.suspicion import Suspicion
-from dbgtui.session.recording.flow.alterations import MOST_PARTS
 from dbgtui.session.recording.flow.conditions import Decision
 from dbgtui.session.recording.flow.missing_values import first_with_missing, has_missing, missing_in
 from dbgtui.session.recording.flow.omissions import Omission
@@ -123,7 +122,8 @@ class Teller:
                 remarks + suspect,
             )
         if trail.parts.is_cut:
-            rows.note(f"(changes inside it were looked for in only {MOST_PARTS} of its parts)", 1)
+            count = len(trail.parts.found)
+            rows.note(f"(changes inside it were looked for in only {count} of its parts)", 1)
         for effect in trail.effects:
             rows.add(effect_row([effect], rows, bool(stops)))
         if trail.note:
@@ -153,7 +153,9 @@ class Teller:
 
     def _of_stop(self, stop: Stop, label: str) -> str:
         name = stop.verb or label
-        text = short(stop.outcome()) if stop.outcome else self.text(stop.at, stop.value)
+        if stop.outcome:
+            return short(stop.outcome())
+        text = self.text(stop.at, stop.value)
         return f"{name} = {text}" if name else text
 
 

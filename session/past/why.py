@@ -66,8 +66,8 @@ class Why:
             self.rows.heading(f"{key} is missing{_doubt_about(subject.slot, at)}")
             self._tree(at).tell([*losses])
             return
-        trail = trail_from(subject.source, subject.at, piece=subject.piece)
-        trail.place, trail.is_asked_about = subject.place, True
+        trail = trail_from(subject.source, subject.at, piece=subject.piece, is_asked_about=True)
+        trail.place = subject.place
         tree = self._tree(at)
         shown = tree.teller.text(subject.at, trail.value, subject.piece)
         if subject.holder:
@@ -88,8 +88,7 @@ class Why:
     def _of_printing(self, printed: Printing) -> None:
         run, trails = printed.run, []
         for source, piece in printed.operands:
-            trail = trail_from(source, printed.at, label_of(source), piece)
-            trail.is_asked_about = True
+            trail = trail_from(source, printed.at, label_of(source), piece, is_asked_about=True)
             trails += [trail] if trail.has_a_past else trail.operands
         tree = self._tree(Moment.after(run))
         self.rows.of(run, f"printed {short(repr(printed.text))}")

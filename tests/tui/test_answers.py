@@ -90,7 +90,7 @@ async def test_the_key_asks_about_the_very_line_of_output(open_tui, session):
     async with open_tui(SHOP, HERE, record=True) as tui:
         await tui.press("c")
         await tui.variables.shows("paid ≔ 13")
-        await tui.output.shows("│ paid 11")
+        await tui.output.says("same paid 11 same")  # `k` moves up from the last line drawn.
         tui.app.screen.query_one(OutputLog).focus()
         await tui.press("k", "W")
         await tui.answer.shows("Why 'paid 11'", "paid = 11")

@@ -5,29 +5,33 @@ recorded line reads them then, so only the writes to them can explain the outcom
 """
 
 import itertools
+import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 
 from dbgtui.session.recording.flow.paths import Slot
 from dbgtui.session.recording.flow.writes import Write, marked_text, writes_to
-from dbgtui.session.recording.run.events import Moment, next_event
+from dbgtui.session.recording.run.events import Event, Moment, next_event
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.values import Value
 from dbgtui.session.recording.state.changes import Changes, Interest
 from dbgtui.session.recording.state.contents import Contents
 from dbgtui.session.recording.state.copies import CONTAINERS, Copy, copy_of
 from dbgtui.session.recording.state.fields import field_names, field_of, field_writes
-from dbgtui.session.recording.state.heap import contents_of, replay_of
+from dbgtui.session.recording.state.heap import Operation, contents_of, replay_of
 from dbgtui.session.recording.state.showing import contents_text, text_at
 from dbgtui.session.recording.state.sources import Source
 from dbgtui.session.recording.state.table_changes import changes_of
 from dbgtui.session.recording.state.variables import Variable
 from dbgtui.session.recording.store.layout import Shape
 
-MOST_PARTS = 200
+_MOST_PARTS, _MOST_CHANGES_INSIDE = 200, 3_000
+_SECONDS_FOR_PARTS = 1
 _CHANGES_AT_EACH_END = 100
+_WRITES_OF_A_FIELD = 10
+_ONLY_ADDING = ("append", "appendleft", "add", "extend", "insert", "setdefault")
 _NAMESPACES = ("SimpleNamespace", "Namespace")
 
 ChangeFinder = Callable[[Process, Value, range], list[Write]]
@@ -58,7 +62,7 @@ def changes_in_place(process: Process, value: Value | None, span: range) -> list
         if event and place in span and not is_idle:
             new, old = (partial(text, Moment(event.call, place + 1)) for text in (now, earlier))
             is_unrecorded = step.is_copy and not step.is_sort
-            found.append(Write(event, new, old, is_unrecorded=is_unrecorded, place=place))
+            found.append(Write(event, new, old, is_unrecorded=is_unrecorded))
         earlier, length = now, contents.length
     sort = contents.suspect if contents.is_sorted else None
     if sort and sort.event and sort.place in span:  # Only a later copy can tell the new order.
@@ -95,20 +99,29 @@ def is_record(birth: Copy) -> bool:
     return birth.shape == Shape.INSTANCE and bool(kind.fields or kind.name in _NAMESPACES)
 
 
-def fields_of_record(birth: Copy, before: int) -> dict[str, Source]:
-    names = birth.kind.fields or field_names(birth, before, is_brief=True)
-    return {name: it for name in names if (it := field_of(birth, name, before).source)}
+def _names_in(record: Copy, before: int) -> Sequence[str]:
+    return record.kind.fields or field_names(record, before, is_brief=True)
 
 
-def _of_record(birth: Copy, span: range) -> Iterator[Write]:
-    """Yield the last writes to an object's attributes, but none of an `__init__`."""
-    for name in birth.kind.fields or field_names(birth, span.stop, is_brief=True):
-        for write in itertools.islice(field_writes(birth, name, span, True), _CHANGES_AT_EACH_END):
+def fields_of_record(record: Copy, before: int) -> list[Source]:
+    fields = (field_of(record, name, before) for name in _names_in(record, before))
+    return [field.source for field in fields if field.source]
+
+
+def _of_attributes(owner: Copy, span: range) -> Iterator[Write]:
+    """Yield the last writes to an object's attributes, but none that its own `__init__` made."""
+    for name in _names_in(owner, span.stop):
+        for write in itertools.islice(field_writes(owner, name, span, True), _WRITES_OF_A_FIELD):
             source, at = write.source, Moment(write.event.call, write.place + 1)
-            if "__init__" not in (write.event.site.name, write.event.call.name.rpartition(".")[2]):
-                text = partial(_field_text, at, birth, name, source)
-                is_unrecorded = source is not None and source.is_unknown
-                yield Write(write.event, text, is_unrecorded=is_unrecorded, place=write.place)
+            if not _initialises(write.event, owner):
+                text = partial(_field_text, at, owner, name, source)
+                yield Write(write.event, text, is_unrecorded=bool(source and source.is_unknown))
+
+
+def _initialises(write: Event, owner: Copy) -> bool:
+    is_in_init = write.call.name.endswith(".__init__")
+    selves = [parameter.value for parameter in write.call.parameters[:1]] if is_in_init else []
+    return write.site.name == "__init__" or any(map(owner.value.is_same, selves))
 
 
 def _field_text(at: Moment, record: Copy, name: str, source: Source | None) -> str:
@@ -118,7 +131,7 @@ def _field_text(at: Moment, record: Copy, name: str, source: Source | None) -> s
 
 @dataclass(frozen=True)
 class Part:
-    """A container or a record, which a value has held ever since a place."""
+    """A container or an object, which a value has held ever since a place."""
 
     birth: Copy
     since: int
@@ -126,8 +139,15 @@ class Part:
     def changes(self, span: range) -> list[Write]:
         own = range(max(span.start, self.since), span.stop)
         if self.birth.shape == Shape.INSTANCE:
-            return list(_of_record(self.birth, own))
+            return list(_of_attributes(self.birth, own))
         return changes_in_place(self.birth.process, self.birth.value, own)
+
+
+def last_of_each_statement(changes: Iterable[Write]) -> list[Write]:
+    """Thin changes out to the last that each statement has made, the latest first."""
+    ordered = sorted(changes, key=lambda write: write.event.place)
+    last = {write.event.site.statement: write for write in ordered}
+    return sorted(last.values(), key=lambda write: -write.event.place)
 
 
 @dataclass(frozen=True)
@@ -136,7 +156,7 @@ class Parts:
 
     found: list[Part]
     is_cut: bool = False
-    """A value with more than MOST_PARTS parts has only those nearest to its surface listed."""
+    """The list is cut if the parts are too many, or have changed too often to be replayed."""
 
 
 def parts_of(
@@ -149,27 +169,31 @@ def parts_of(
 ) -> Parts:
     found: dict[int, Part] = {}
     left_out = {it.number for it in but if it}
-    waiting = deque([(value, 0)])
+    waiting, changes_left = deque([(value, 0)]), _MOST_CHANGES_INSIDE
     while waiting:
         inner, since = waiting.popleft()
         birth = copy_of(process, inner, before)
         if birth is None or birth.number in found:
             continue
-        if birth.shape in CONTAINERS or (with_records and is_record(birth)):
-            if len(found) == MOST_PARTS:
-                return Parts(list(found.values()), is_cut=True)
-            found[birth.number] = Part(birth, since)
-            waiting += (
-                (held.value, max(since, held.event.place if held.event else birth.place))
-                for held in _held_by(birth, before)
-                if held.value and held.value.number and held.value.number not in left_out
-            )
+        if birth.shape not in CONTAINERS and not (with_records and is_record(birth)):
+            continue
+        if found and birth.shape in CONTAINERS:
+            changes = replay_of(birth).changes(before, changes_left)
+            changes_left = -1 if changes is None else changes_left - len(changes)
+        if len(found) == _MOST_PARTS or changes_left < 0:
+            return Parts(list(found.values()), is_cut=True)
+        found[birth.number] = Part(birth, since)
+        waiting += (
+            (held.value, max(since, held.event.place if held.event else birth.place))
+            for held in _held_by(birth, before)
+            if held.value and held.value.number and held.value.number not in left_out
+        )
     return Parts(list(found.values()))
 
 
 def _held_by(birth: Copy, before: int) -> list[Source]:
     if is_record(birth):
-        return list(fields_of_record(birth, before).values())
+        return fields_of_record(birth, before)
     is_as_born = birth.is_birth and replay_of(birth).changes(before) == []
     contents = Contents(birth) if is_as_born else contents_of(birth.process, birth.value, before)
     if contents is None:
@@ -178,28 +202,70 @@ def _held_by(birth: Copy, before: int) -> list[Source]:
     return values or list(map(contents.source_of, contents.slots))
 
 
-def as_change_of(whole: Value, write: Write) -> Write:
-    """Describe a change to a part by what it has done to the whole."""
-    if (place := write.place) is None or write.old is None:
-        return write
-    old, new = (partial(text_at, Moment(write.event.call, it), whole) for it in (place, place + 1))
-    return Write(write.event, new, old, is_unrecorded=write.is_unrecorded, place=place)
+def as_inner(change: Write) -> Write:
+    """Word a change so that a reader takes it for one to a part, and not to the whole."""
+    first = change.old or change.new
+    text = partial(_inside, first)
+    return replace(change, old=text) if change.old else replace(change, new=text)
 
 
-def changes_at_any_depth(process: Process, value: Value, span: range) -> list[Write]:
-    """Return the changes to a container and to those inside it, in their order.
+def _inside(text: Callable[[], str]) -> str:
+    return f"inside it, {text()}"
 
-    An inner one may have come and gone, so the parts are listed before the last few changes too.
+
+class DeepChanges:
+    """A `ChangeFinder` that also finds the changes to inner containers, for as long as it has time.
+
+    An inner container may have come and gone, so they are listed before each outer change too.
     """
-    own = changes_in_place(process, value, span)
-    ends = [write.place for write in own[-3:] if write.place is not None]
-    inner = {
-        (write.event.place, write.is_unrecorded): as_change_of(value, write)
-        for end in (*ends, span.stop)
-        for part in parts_of(process, value, end, with_records=False).found[1:]
-        for write in part.changes(range(span.start, end))
-    }
-    return sorted([*own, *inner.values()], key=lambda write: write.event.place)
+
+    def __init__(self) -> None:
+        self._deadline = time.thread_time() + _SECONDS_FOR_PARTS
+        self._found: dict[tuple[Process, int, range], list[Write]] = {}
+        self.is_cut = False
+
+    def __call__(self, process: Process, value: Value, span: range) -> list[Write]:
+        if (key := (process, value.number, span)) not in self._found:
+            own = changes_in_place(process, value, span)
+            removals = (it.event for it in reversed(own) if _may_remove(it.event))
+            runs = filter(None, (event.call.statement_at(event.place) for event in removals))
+            ends = [span.stop, *(run.place for run in runs)]
+            every = [*own, *self._inside(process, value, span.start, ends)]
+            self._found[key] = sorted(every, key=lambda write: write.event.place)
+        return self._found[key]
+
+    def _inside(self, process: Process, value: Value, start: int, ends: list[int]) -> list[Write]:
+        found: dict[int, list[Write]] = {}
+        for end in ends if _has_held_containers(process, value, ends[0]) else ():
+            if time.thread_time() > self._deadline:
+                self.is_cut = True
+                break
+            parts = parts_of(process, value, end, with_records=False)
+            self.is_cut |= parts.is_cut
+            for part in parts.found[1:]:
+                if part.birth.number not in found:
+                    found[part.birth.number] = part.changes(range(start, end))
+        return [as_inner(change) for changes in found.values() for change in changes]
+
+
+def _may_remove(change: Event) -> bool:
+    return change.site.expression.name not in _ONLY_ADDING
+
+
+def _has_held_containers(process: Process, value: Value, before: int) -> bool:
+    """Tell whether a container has an object, was born with one or has been given one."""
+
+    def find() -> bool:
+        birth = copy_of(process, value, before)
+        if birth is None or birth.shape not in CONTAINERS:
+            return False
+        changes = replay_of(birth).changes(before) or []
+        given = (Operation(change).argument(index) for change in changes for index in (0, 1))
+        sources = itertools.chain(_held_by(birth, before), filter(None, given))
+        values = itertools.chain(birth.items, (source.value for source in sources))
+        return any(it and it.number for it in values)
+
+    return process.remembered(("has held containers", value.number, before), find)
 
 
 def with_changes(
@@ -213,4 +279,5 @@ def with_changes(
         end = min(end, place.owner.end)
     later = next(writes_to(place, range(start, end), False), None)
     held = range(max(start, span.start), later.event.place if later else end)
-    return [write, *changes(write.event.process, write.value, held)][:: -1 if backward else 1]
+    every = [write, *changes(write.event.process, write.value, held)]
+    return every[::-1] if backward else every

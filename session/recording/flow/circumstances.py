@@ -12,18 +12,19 @@ from dbgtui.session.recording.flow.conditions import Decision, turnings
 from dbgtui.session.recording.run.blocks import statement_of
 from dbgtui.session.recording.run.events import Event, Moment, mentions_of
 from dbgtui.session.recording.run.sites import READS
-from dbgtui.session.recording.run.values import Value
-from dbgtui.session.recording.state.changes import Change, Changes, Interest
+from dbgtui.session.recording.run.values import Value, plain
+from dbgtui.session.recording.state.changes import Changes, Interest
 from dbgtui.session.recording.state.copies import Copy, copy_of, key_of
 from dbgtui.session.recording.state.heap import Arguments, is_slice, item_of
-from dbgtui.session.recording.state.iterators import is_lazy
+from dbgtui.session.recording.state.iterators import is_iterator
 from dbgtui.session.recording.state.recorded_iterators import generator_of
 from dbgtui.session.recording.state.uses import Use
 from dbgtui.session.recording.store.layout import Shape
 
-_MOST_CHANGES = _MOST_MENTIONS = 50
+_MOST_CHANGES, _MOST_MENTIONS = 50, 50
 _REORDERING = ("sort", "reverse", "rotate", "shuffle")
-_SHIFTING = ("insert", "remove", "popleft", "appendleft", "extendleft")
+_MOST_SHIFTS = 3
+_SHIFTING = ("insert", "remove", "pop", "popleft", "appendleft", "extendleft")
 _TAKERS = ("next", "loop", "comprehension", "definition")
 
 
@@ -51,36 +52,44 @@ def rearrangements(birth: Copy | None, index: object, before: int) -> Iterator[D
     item = item_of(birth.process, birth.value, index, before)
     span = range(item.event.place if item and item.event else birth.end, before)
     changes = itertools.islice(Changes(birth, Interest()).between(span, True), _MOST_CHANGES)
-    for change in changes:
-        if change.event and change.place < before and (outcome := _rearranging(change)):
-            yield _by_statement(change.event, outcome)
+    shifts = 0
+    for change in (it for it in changes if it.place < before):
+        if change.use is None or change.event is None:
+            continue
+        site = change.use.site
+        if site.kind == "call" and site.name in _REORDERING:
+            yield _by_statement(change.event, "reordered the items")
             return
+        if (site.kind == "remove" or site.name in _SHIFTING) and shifts < _MOST_SHIFTS:
+            shifts += 1
+            if _has_moved(birth, index, change.place):
+                yield _by_statement(change.event, "shifted items")
+                return
 
 
-def _rearranging(change: Change) -> str:
-    site = change.use.site if change.use else None
-    if site is None:
-        return ""
-    if site.kind == "call" and site.name in _REORDERING:
-        return "reordered the items"
-    is_pop_by_index = site.name == "pop" and site.operand("") is not None
-    is_shift = site.kind == "remove" or is_pop_by_index or site.name in _SHIFTING
-    return "shifted items" if is_shift else ""
+def _has_moved(birth: Copy, index: object, place: int) -> bool:
+    old, new = (item_of(birth.process, birth.value, index, it) for it in (place, place + 1))
+    return bool(new and not (old and (old.origin, old.event) == (new.origin, new.event)))
 
 
 def _key_missed_by(call: Use) -> Iterator[Decision]:
-    process, mapping = call.process, call.callee.receiver
+    process, mapping, arguments = call.process, call.callee.receiver, Arguments(call)
     birth = copy_of(process, mapping, call.end) if call.callee.name in (".get", ".pop") else None
-    key = Arguments(call).get(0) if birth and birth.shape == Shape.DICT else None
-    if key and key.value and call.event:
-        is_there = item_of(process, mapping, key_of(process, key.value, call.end), call.begin)
-        yield from [] if is_there else [_by_statement(call.event, "found no such key")]
+    key = arguments.get(0) if birth and birth.shape == Shape.DICT else None
+    if not (key and key.value and call.event):
+        return
+    default = given.value if (given := arguments.get(1)) else plain(None)
+    is_there = item_of(process, mapping, key_of(process, key.value, call.end), call.begin)
+    if not is_there and default and default.is_same(call.value):
+        yield _by_statement(call.event, "found no such key")
 
 
 def _returns_passed_over(call: Use) -> Iterator[Decision]:
     """Yield what has kept a function from each `return`, if it has run off its end."""
     invoked = call.invoked()
     if invoked is None or invoked.suspends or invoked.result or invoked.error:
+        return
+    if call.process.log.has_dropped(invoked.start, call.end):
         return
     for jump in filter(None, map(statement_of, invoked.sites("return"))):
         for turning in itertools.islice(turnings(jump, call.process, invoked.span, invoked), 1):
@@ -91,15 +100,15 @@ def earlier_takers(value: Value | None, at: Moment) -> Iterator[Decision]:
     """Yield the statement that has used a generator up, or has last taken from another iterator."""
     if (birth := copy_of(at.process, value, at.place)) is None:
         return
-    is_iterator = is_lazy(birth) and not birth.kind.name.endswith(("_keys", "_values", "_items"))
-    run = at.statement if is_iterator or birth.shape == Shape.GENERATOR else None
+    run = at.statement if is_iterator(birth) or birth.shape == Shape.GENERATOR else None
     if run is None:
         return
     if (call := generator_of(birth, run.place)) and call.end and call.end < run.place:
         frames = Moment(call, call.end).stack()[1:]
         taker = next((it.statement for it in frames if it.call.function.style != "generator"), None)
-        yield from [Decision(taker, "used the generator up")] if taker else []
-    elif is_iterator:
+        if taker:
+            yield Decision(taker, "used the generator up")
+    elif is_iterator(birth):
         mentions = mentions_of(at.process, birth.number, range(birth.end, run.place), True)
         for mention in itertools.islice(mentions, _MOST_MENTIONS):
             if _may_take_items(mention):

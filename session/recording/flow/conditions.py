@@ -8,7 +8,7 @@ execution of a statement.
 import heapq
 import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from dbgtui.session.recording.run.blocks import Statement, statement_of
 from dbgtui.session.recording.run.events import (
@@ -44,6 +44,9 @@ class Decision:
     """A jump may be forced by a test, and a failed statement by the one that raised."""
     is_inferred: bool = False
     """A decision is inferred if only an equal value suggests that it bears on the question."""
+
+    def inferred(self) -> "Decision":
+        return replace(self, is_inferred=True)
 
     @property
     def has_raised(self) -> bool:

@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from dbgtui.session.recording.flow.conditions import Decision, turnings
+from dbgtui.session.recording.flow.hypotheticals import value_had_it_run
 from dbgtui.session.recording.flow.paths import Slot
 from dbgtui.session.recording.run.blocks import statement_of
-from dbgtui.session.recording.run.events import Call, Event, Moment, next_event
+from dbgtui.session.recording.run.events import Call, Event, next_event
 from dbgtui.session.recording.run.sites import READS, Site
-from dbgtui.session.recording.run.values import Value
 from dbgtui.session.recording.state.copies import CONTAINERS, copy_of, key_of
 from dbgtui.session.recording.state.heap import item_of
 from dbgtui.session.recording.state.readings import attribute_of
 from dbgtui.session.recording.state.side_doors import CHANGING_METHODS
 from dbgtui.session.recording.state.uses import Use, constant_at
-from dbgtui.session.recording.state.variables import Variable, value_written, variable_of
+from dbgtui.session.recording.state.variables import Variable, variable_of
 from dbgtui.session.recording.store.layout import Shape
 
 _MOST_TURNINGS, _MOST_STORES = 100, 20
@@ -92,7 +92,7 @@ def _of_same_place(
 ) -> Iterator[Decision]:
     if isinstance(place, Variable):
         return every
-    return (turning for turning in every if _would_reach(site, Moment.after(turning.event), place))
+    return (turning for turning in every if _would_reach(site, turning.event, place))
 
 
 def _stores_beside(event: Event | None, key: object) -> list[Site]:
@@ -110,34 +110,16 @@ def is_changed_at(site: Site) -> bool:
     user = site.parent
     if user is None or user.label_of(site) != "owner":
         return False
-    return user.kind in ("store", "remove") or (
-        user.kind == "attribute" and user.name in CHANGING_METHODS
-    )
+    is_method = user.kind == "attribute" and user.name in CHANGING_METHODS
+    return is_method or user.kind in ("store", "remove")
 
 
-def _would_reach(member: Site, at: Moment, slot: Slot) -> bool:
-    """Tell whether an attribute or an item would have been that of a slot, had it run just then."""
-    owner, key = (
-        part and value_of_path(part, at) for part in map(member.operand, ("owner", "key"))
-    )
-    has_key = slot.is_attribute or key_of(at.process, key, at.place) == slot.key
-    return has_key and slot.owner.value.is_same(owner)
-
-
-def value_of_path(site: Site, at: Moment) -> Value | None:
-    """Return what an expression such as `order.rows[0]` would have given, had it run just then."""
-    process = at.process
-    if site.kind in READS:
-        return value_written(variable_of(site, at.call).last_write(at.place))
-    if site.kind not in ("attribute", "item"):
-        return constant_at(site, process)
-    owner, key = (part and value_of_path(part, at) for part in map(site.operand, ("owner", "key")))
-    birth, source = copy_of(process, owner, at.place), None
-    if birth and site.kind == "attribute":
-        source = attribute_of(process, birth, site.name, at.place).source
-    elif birth and key and birth.shape in CONTAINERS:
-        source = item_of(process, owner, key_of(process, key, at.place), at.place)
-    return source and source.value
+def _would_reach(member: Site, last: Event, slot: Slot) -> bool:
+    """Tell whether an attribute or an item would have been a slot, had the run gone on to it."""
+    if not slot.owner.value.is_same(value_had_it_run(member.operand("owner"), last)):
+        return False
+    key = value_had_it_run(member.operand("key"), last)
+    return slot.is_attribute or key_of(last.process, key, last.place) == slot.key
 
 
 def turnings_from_exits(test: Event) -> list[Omission]:

@@ -15,7 +15,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
-from dbgtui.session.recording.flow.alterations import changes_in_place, fields_of_record, is_record
+from dbgtui.session.recording.flow.alterations import (
+    changes_in_place,
+    fields_of_record,
+    is_record,
+    last_of_each_statement,
+)
 from dbgtui.session.recording.flow.circumstances import circumstances_of
 from dbgtui.session.recording.flow.conditions import Decision, decision_at, guard_of
 from dbgtui.session.recording.flow.omissions import omissions, place_read_by
@@ -29,7 +34,7 @@ from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.sites import Site
 from dbgtui.session.recording.state.copies import CONTAINERS, copy_of
 from dbgtui.session.recording.state.heap import contents_of
-from dbgtui.session.recording.state.iterators import is_lazy
+from dbgtui.session.recording.state.iterators import is_iterator, is_view
 from dbgtui.session.recording.state.sources import Initial, Source
 from dbgtui.session.recording.state.uses import Use
 
@@ -193,7 +198,7 @@ class Slice:
             if part:
                 self.add(Wanted(part, at, piece), distance + _HANDED_ON)
         birth = copy_of(self._process, source.value, at.place + 1)
-        read_at = wanted.at if birth and is_lazy(birth) else at
+        read_at = wanted.at if birth and (is_view(birth) or is_iterator(birth)) else at
         for operand in step.operands:
             self.add(Wanted(operand, read_at), distance + _COMPUTED * (3 if parts else 1))
         for callee in _called_back(origin):
@@ -259,7 +264,7 @@ def _tests_in(use: Use) -> Iterator[Use]:
 def _items_of(source: Source, at: Moment) -> list[Source]:
     birth = copy_of(at.process, source.value, at.place)
     if birth and is_record(birth):
-        return [field for field in fields_of_record(birth, at.place).values() if field.event]
+        return [field for field in fields_of_record(birth, at.place) if field.event]
     contents = contents_of(at.process, source.value, at.place)
     if contents is None:
         return []
@@ -276,8 +281,7 @@ def _last_changes_to(source: Source, at: Moment) -> list[Event]:
     if birth is None or birth.shape not in CONTAINERS:
         return []
     changes = changes_in_place(at.process, source.value, range(at.place))
-    last = {write.event.site: write.event for write in changes}
-    return sorted(last.values(), key=lambda event: -event.place)[:_ITEMS_AT_EACH_END]
+    return [change.event for change in last_of_each_statement(changes)[:_ITEMS_AT_EACH_END]]
 
 
 def _called_back(use: Use) -> list[Call]:

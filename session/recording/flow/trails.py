@@ -5,10 +5,17 @@ an answer to why. The operands at the end of a trail have trails of their own.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from dbgtui.session.recording.flow.alterations import Part, Parts, as_change_of, is_record, parts_of
+from dbgtui.session.recording.flow.alterations import (
+    Part,
+    Parts,
+    as_inner,
+    is_record,
+    last_of_each_statement,
+    parts_of,
+)
 from dbgtui.session.recording.flow.outside import is_channel
 from dbgtui.session.recording.flow.paths import Slot
 from dbgtui.session.recording.flow.pieces import behind_piece
@@ -20,7 +27,7 @@ from dbgtui.session.recording.run.sites import READS, Site
 from dbgtui.session.recording.run.values import Kind, Value
 from dbgtui.session.recording.state.copies import copy_of
 from dbgtui.session.recording.state.heap import contents_of, stored_by
-from dbgtui.session.recording.state.iterators import is_lazy
+from dbgtui.session.recording.state.iterators import is_iterator, is_view
 from dbgtui.session.recording.state.showing import text_at
 from dbgtui.session.recording.state.sources import Derived, InFrame, Source
 from dbgtui.session.recording.state.table_changes import TableChange, changes_of
@@ -163,19 +170,17 @@ class Trail:
 
         A statement is left out if it has put in an item that has a trail of its own.
         """
-        span, whole = range(self.at.place), self.value
-        changes = (write for part in self.parts.found for write in part.changes(span))
-        ordered = sorted(changes, key=lambda write: write.event.place)
-        last = {write.event.site.statement: write for write in ordered}
-        for item in self._added:
-            if item.stops and item.stops[0].event.site.kind != "write":
-                last.pop(item.stops[0].event.site.statement, None)
-        latest = sorted(last.values(), key=lambda write: -write.event.place)[:_MOST_ITEMS]
+        span, parts = range(self.at.place), self.parts.found
+        own = parts[0].changes(span) if parts else []
+        inner = [replace(it, old=None) for part in parts[1:] for it in part.changes(span)]
+        firsts = (item.stops[0].event.site for item in self._added if item.stops)
+        told = {site.statement for site in firsts if site.kind != "write"}
+        changes = last_of_each_statement([*own, *map(as_inner, inner)])
         return [
-            Stop(it.event, whole, "", False, None, as_change_of(whole, it).new, it.is_unrecorded)
-            for it in latest
-            if whole
-        ]
+            Stop(it.event, self.value, "", False, outcome=it.new, is_unrecorded=it.is_unrecorded)
+            for it in changes
+            if it.event.site.statement not in told
+        ][:_MOST_ITEMS]
 
     @property
     def stops_and_alterations(self) -> list[Stop]:
@@ -206,9 +211,10 @@ class Trail:
         if self.relation == "part of" and self.end and self.end.event:
             at = Moment.after(self.end.event)  # A later change to the whole has not made the part.
         birth = copy_of(at.process, self.value, self.at.place)
+        # A view reads its operands only when it is read itself, and an iterator when it is used.
+        is_late = birth and (is_view(birth) or (is_iterator(birth) and not self.is_asked_about))
         for source, piece in parts:
-            # A view or a lazy iterator reads its operands only when it is read itself.
-            read_at = self.at if birth and is_lazy(birth) else _moment_of(source, at)
+            read_at = self.at if is_late else _moment_of(source, at)
             trail = trail_from(source, read_at, label_of(source), piece)
             trail.skip_stops_in(self.stops[-1:])
             site = (
@@ -277,9 +283,17 @@ def _is_worth_asking(trail: Trail) -> bool:
     return not (is_callable or (birth and birth.shape in _NEVER_ASKED_ABOUT))
 
 
-def trail_from(source: Source, at: Moment, label: str = "", piece: range | None = None) -> Trail:
+def trail_from(
+    source: Source,
+    at: Moment,
+    label: str = "",
+    piece: range | None = None,
+    *,
+    is_asked_about: bool = False,
+) -> Trail:
     """Follow a source back to where its value was made, or only one `piece` of a string."""
-    trail, is_inferred = Trail(label, source.value, at, piece=piece), False
+    trail = Trail(label, source.value, at, piece=piece, is_asked_about=is_asked_about)
+    is_inferred = False
     for _ in range(_LONGEST):
         trail.reads += [source.origin] if isinstance(source.origin, Use) else []
         is_inferred |= source.is_inferred

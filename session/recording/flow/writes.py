@@ -59,8 +59,6 @@ class Write:
     is_inferred: bool = False
     is_unrecorded: bool = False
     """If `is_unrecorded` is set, unrecorded code made the change, during the event or before."""
-    place: int | None = None
-    """A change in place holds at the places after this one, which need not be its event's."""
 
 
 def _text(event: Event, value: Value | None, is_there: bool = True) -> Callable[[], str]:

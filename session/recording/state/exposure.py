@@ -14,7 +14,8 @@ from dbgtui.session.recording.store.layout import IS_KEPT, IS_OBJECT, Fixed, Sha
 from dbgtui.session.recording.store.log import Query
 
 _NAMESPACES = ("__dict__", "vars", "globals", "locals", "f_locals", "f_globals")
-_MOST_KEPT_COPIES = _MOST_METHOD_CALLS = 20
+_MOST_KEPT_COPIES = 20
+_MOST_METHOD_CALLS = 20
 
 
 def is_namespace(birth: Copy) -> bool:

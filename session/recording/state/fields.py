@@ -24,7 +24,8 @@ from dbgtui.session.recording.store.layout import Fixed, Shape
 from dbgtui.session.recording.store.log import Query
 
 _MOST_COPIES = _MOST_WRITES = 500
-_MOST_CALLS = _LONGEST_INIT = 1_000
+_MOST_CALLS = 1_000
+_LONGEST_INIT = 1_000
 _SAMPLED_CHUNKS = 2
 _WITHOUT_FIELDS = (Shape.MODULE, Shape.TYPE)
 """A copy of one of these shapes leaves the attributes out."""

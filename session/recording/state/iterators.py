@@ -25,8 +25,10 @@ from dbgtui.session.recording.state.sources import Bundle, Derived, Source
 _VIEWS = {".keys": 0, ".values": 1, ".items": None}
 _MAPS = ("builtins:map", STARMAP, POOL_MAP)
 _MOST_TUPLES = 5_000
-_LAZY = re.compile(
-    r"itertools:\w+|builtins:(map|filter|zip|enumerate|reversed|o?dict_\w+|\w+iterator)"
+_VIEW = re.compile(r"builtins:o?dict_(keys|values|items)")
+_ITERATOR = re.compile(
+    r"itertools:(?!product|permutations|combinations)\w+"
+    r"|builtins:(map|filter|zip|enumerate|reversed|\w+iterator)"
 )
 
 Finder = Callable[[BuiltIn, int, Value | None], Source | None]
@@ -34,9 +36,13 @@ Finder = Callable[[BuiltIn, int, Value | None], Source | None]
 Lister = Callable[[BuiltIn], list[Source] | None]
 
 
-def is_lazy(birth: Copy) -> bool:
-    """Tell whether an object is a view or an iterator, which holds no items of its own."""
-    return _LAZY.fullmatch(birth.kind.full_name) is not None
+def is_view(birth: Copy) -> bool:
+    return _VIEW.fullmatch(birth.kind.full_name) is not None
+
+
+def is_iterator(birth: Copy) -> bool:
+    """Tell whether an object is a built-in iterator that reads its operands as it goes."""
+    return _ITERATOR.fullmatch(birth.kind.full_name) is not None
 
 
 def nth_item(iterator: BuiltIn, birth: Copy, number: int, value: Value | None) -> Source | None:

@@ -44,8 +44,8 @@ from dbgtui.session.recording.store.log import Query
 _FIELD_MAKERS = ("field", "Field", "ib", "attrib")
 """pydantic and attrs declare a field by a call of one of these names."""
 _UNSEEN_IN_BODY = "its class's body has set it in a way that is not recorded"
-_WITHOUT_ATTRIBUTES = ("builtins:", "abc:", "typing:")
-"""The classes of these modules have no attribute that a program sets or hides."""
+_WITHOUT_ATTRIBUTES = ("builtins:", "abc:ABC", "typing:Generic", "typing:Protocol")
+"""Classes whose names start so have no attribute that a program sets or hides."""
 _WRAPPERS = ("builtins:staticmethod", "builtins:classmethod")
 _MOST_OVERRIDES = 8
 _QUICK_CHANGES = 1_000

@@ -1,7 +1,6 @@
 """A recorded value as text, as it was at a moment."""
 
 import itertools
-import math
 from collections.abc import Callable, Iterable
 
 from dbgtui.session.base import python_text
@@ -25,7 +24,7 @@ from dbgtui.session.recording.state.table_summaries import summary_at
 from dbgtui.session.recording.store.layout import Shape
 
 NOT_RECORDED = "(not recorded)"
-ITEMS_BY_DEPTH = (12, 6, 3)
+_ITEMS_BY_DEPTH = (12, 6, 3)
 _ROOM_IN_A_ROW = 200
 _MOST_ATTRIBUTES = 6
 _LONGEST_INNER = 60
@@ -42,11 +41,16 @@ _BASES = {
 class Writer:
     """A writer of one value's text. `seen` is the oldest place that a doubtful part dates from."""
 
-    def __init__(self, at: Moment, items_by_depth: tuple[int, ...] | None = None) -> None:
-        """Without `items_by_depth`, the text is for a row, and has only the items that fit one."""
+    def __init__(
+        self,
+        at: Moment,
+        items_by_depth: tuple[int, ...] = _ITEMS_BY_DEPTH,
+        room: float = _ROOM_IN_A_ROW,
+    ) -> None:
+        """No further item is written once the text has `room` characters."""
         self._at = at
-        self._items_by_depth = items_by_depth or ITEMS_BY_DEPTH
-        self._room = math.inf if items_by_depth else _ROOM_IN_A_ROW
+        self._items_by_depth = items_by_depth
+        self._room = room
         self.seen: int | None = None
 
     def _rests_on(self, seen: int | None) -> None:
@@ -154,7 +158,7 @@ def base_names_of(event: Event) -> list[str]:
 
 def contents_text(contents: Contents) -> Callable[[Moment], str]:
     """Return a function that writes the contents as they are now, however they change later."""
-    birth, length, most = contents.birth, contents.length, ITEMS_BY_DEPTH[0]
+    birth, length, most = contents.birth, contents.length, _ITEMS_BY_DEPTH[0]
     slots, pairs = contents.slots[:most], list(itertools.islice(contents.pairs.values(), most))
 
     def write(at: Moment) -> str:

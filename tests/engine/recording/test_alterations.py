@@ -25,6 +25,10 @@ ALTERED = {
     "an alias of a part": ("it = ([1, 2],)\npart, = it\npart.reverse()", [3, 1]),
     "a part that has left": ("it = [[1], [2]]\npart = it.pop()\npart.append(3)", [2, 1]),
     "a field": ("from types import SimpleNamespace as N; it = N(a=1)\nit.a = 2", [2, 1]),
+    "another object's __init__": (
+        "class A: ...\nclass B:\n    def __init__(self, a): a.size = 1\nit = A(); B(it)",
+        [3, 4],
+    ),
     "no change": ("it = {'a': [1]}\nit.setdefault('a', [])\nit['a'].count(1)", [1]),
 }
 
@@ -70,7 +74,58 @@ async def test_a_history_has_the_changes_inside_a_container_while_they_were_insi
         "by.setdefault('a', []).append(2)\ndel by['a']\npart.append(3)"
     )
     reply, lines = await ask(python, source, "history", name="by")
-    assert lines == [1, 3, 4, 5] and "{'a': [0, 1]} → {'a': [0, 1, 2]}" in reply
+    assert lines == [1, 3, 4, 5] and "inside it, [0, 1] → [0, 1, 2]" in reply
+
+
+async def test_a_history_has_the_changes_to_an_inner_container_that_left_long_ago(python):
+    source = "it = [[3, 1]]\nit[0].sort()\nit.pop()\nfor n in range(5): it.append(n)"
+    reply, lines = await ask(python, source, "history", name="it")
+    assert lines[:3] == [1, 2, 3] and "inside it, [3, 1] → [1, 3]" in reply
+
+
+async def test_answers_say_so_when_inner_containers_have_changed_too_often(python):
+    source = "it = [[], [], []]\nfor n in range(2000):\n    for row in it: row.append(n)"
+    assert "only 2 of its parts" in (await ask(python, source, path="it"))[0]
+    assert "inside it are left out" in await python.agent("history", name="it")
+
+
+NO_BEARING = {
+    "a removal further on": ("rows = [1, 2, 3]\nrows.pop(2)\nit = rows[0]", 2),
+    "an item that product has not seen": (
+        "import itertools; rows = [1]; pairs = itertools.product(rows)\n"
+        "rows.append(2)\nit = list(pairs)",
+        2,
+    ),
+    "a store under another key": (
+        "by, key = {'a': 1}, 'a'\nif not by:\n    key = 'b'\n    by[key] = 2\nit = by['a']",
+        4,
+    ),
+}
+
+
+@pytest.mark.parametrize(("source", "line"), NO_BEARING.values(), ids=NO_BEARING)
+async def test_why_leaves_out_a_statement_without_bearing(python, source, line):
+    assert line not in (await ask(python, source, path="it"))[1]
+
+
+async def test_a_key_that_only_the_model_lacks_is_not_called_missing(python):
+    assert "no such key" not in (await ask(python, "it = {1 + 0j: 2}.get(1)", path="it"))[0]
+
+
+NEVER_LOST = {
+    "a skipped removal": "it = {}\nfor key in [1]:\n    if key in it: del it[key]",
+    "a skipped store at that index": "it = [5, 5]\nfor n in range(2):\n    if not it: it[n] = 0",
+    "a generator's inner loop": (
+        "def each(ns):\n    for n in ns:\n        for _ in 'ab': pass\n        yield n\n"
+        "given = each(range(3)); next(given), next(given)\nit = list(given)"
+    ),
+}
+
+
+@pytest.mark.parametrize("source", NEVER_LOST.values(), ids=NEVER_LOST)
+async def test_a_statement_that_would_not_have_added_an_item_is_not_blamed(python, source):
+    await python.launch(f"{source}\npass  # here", "here", record=True)
+    assert "no filter or removal is known" in await python.agent.refused("why", path="1 in it")
 
 
 ORDERS = """\

@@ -323,6 +323,16 @@ class Order(Base):
     def label(self): return "order"
 class Case(unittest.TestCase, Base): ...
 class Shape(abc.ABC): ...
+class Last(dict):
+    def values(self): return [2]
+class Lazy:
+    @property
+    def __class__(self): return Order
+class Never(type):
+    def __instancecheck__(cls, it): return False
+class Picky(metaclass=Never): ...
+class Child(Picky): ...
+last, lazy, child, error = Last(a=1), Lazy(), Child(), KeyError()
 Shape.register(Order)
 orders, kind = [Order(1, 5), Order(2, 9)], int
 order, case, stock, tags = orders[0], Case(), {"pen": 2, "ink": 0}, {"b", "a"}
@@ -341,10 +351,12 @@ async def test_loops_and_classes_in_the_past_agree_with_the_live_program(python,
         *("any(order.total > 5 for order in orders), order.total", "sorted(stock.items())"),
         *("isinstance(order, Base)", "isinstance(order, (Case, dict))", "isinstance(counts, dict)"),
         *("isinstance(order.total, kind)", "isinstance(True, int)", "isinstance(stock, Order)"),
+        *("any(1 / n for n in stock.values())", "isinstance(error, LookupError)"),
     ]
     unsure = [
         *("[tag for tag in tags]", "isinstance(order, Shape)", "isinstance(mocked, Order)"),
         *("order.label", "order.key", "Base.key", "case.maxDiff", "stock.values()"),
+        *("list(last.values())", "isinstance(lazy, Order)", "isinstance(child, Picky)"),
     ]
     await compare_with_live(agent, sure, unsure)
     assert "was not set" in await agent.refused("evaluate", expression="it")
