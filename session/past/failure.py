@@ -187,6 +187,7 @@ class Failure:
                 text = teller.text(at, trail.value)
                 rows.heading(f"{trail.label} = {text} comes from {', '.join(map(str, end))}")
                 teller.tell_first_missing(trail, rows)
+                teller.tell_never_set(trail, rows)
             for change in trail.alterations[:1]:
                 rows.of(change.event, f"last changed {trail.label} in place", 1)
 

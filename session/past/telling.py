@@ -5,16 +5,18 @@ from dbgtui.session.past.rows import Row, Rows, Style, short
 from dbgtui.session.past.suspicion import Suspicion
 from dbgtui.session.recording.flow.conditions import Decision
 from dbgtui.session.recording.flow.missing_values import first_with_missing, has_missing, missing_in
-from dbgtui.session.recording.flow.omissions import Omission
+from dbgtui.session.recording.flow.omissions import Omission, place_read_by, stores_never_called
+from dbgtui.session.recording.flow.paths import Slot
 from dbgtui.session.recording.flow.pieces import text_of
 from dbgtui.session.recording.flow.trails import AN_ITEM, Stop, Trail, operands_read_by, trail_from
 from dbgtui.session.recording.run.events import Call, Event, Moment
 from dbgtui.session.recording.run.tests import test_at
-from dbgtui.session.recording.run.values import Kind, Value
+from dbgtui.session.recording.run.values import Kind, Value, plain
 from dbgtui.session.recording.state.showing import text_at
 from dbgtui.session.recording.state.sources import Source
 
 _MOST_LISTED = 6
+_MOST_UNCALLED = 2
 _STOPS_AT_EACH_END = 3
 _MOST_UNFOLDED = 60
 _LONG_TEXT = 40
@@ -121,6 +123,7 @@ class Teller:
                 0,
                 remarks + suspect,
             )
+        self.tell_never_set(trail, rows)
         if trail.parts.is_cut:
             count = len(trail.parts.found)
             rows.note(f"(changes inside it were looked for in only {count} of its parts)", 1)
@@ -135,6 +138,16 @@ class Teller:
             rows.note(f"{trail.relation} {listed}{' (inferred)' if trail.ends_inferred else ''}", 1)
         if listed := self.listed(trail.deciders):
             rows.note(f"chosen by {listed}", 1)
+
+    def tell_never_set(self, trail: Trail, rows: Rows) -> None:
+        """Name the methods that would have replaced an attribute's None, had they been called."""
+        if trail.value != plain(None):
+            return
+        places = (trail.place, *map(place_read_by, trail.reads))
+        slot = next((it for it in places if isinstance(it, Slot) and it.is_attribute), None)
+        for store in stores_never_called(slot, trail.at.place)[:_MOST_UNCALLED] if slot else ():
+            name, place = store.function.name, rows.place(store)
+            rows.note(f"({name} would set it at {place}, and had not been called)", 1)
 
     def tell_first_missing(self, trail: Trail, rows: Rows) -> None:
         first, doubts = first_with_missing(trail)

@@ -8,14 +8,14 @@ from dbgtui.session.recording.flow.conditions import Decision, turnings
 from dbgtui.session.recording.flow.hypotheticals import value_had_it_run
 from dbgtui.session.recording.flow.paths import Slot
 from dbgtui.session.recording.run.blocks import statement_of
-from dbgtui.session.recording.run.events import Call, Event, next_event
+from dbgtui.session.recording.run.events import Call, Event, events_in, next_event
 from dbgtui.session.recording.run.sites import READS, Site
-from dbgtui.session.recording.state.copies import CONTAINERS, copy_of, key_of
+from dbgtui.session.recording.state.copies import CONTAINERS, copy_of, key_of, names_of_class
 from dbgtui.session.recording.state.heap import item_of
 from dbgtui.session.recording.state.readings import attribute_of
 from dbgtui.session.recording.state.side_doors import CHANGING_METHODS
 from dbgtui.session.recording.state.uses import Use, constant_at
-from dbgtui.session.recording.state.variables import Variable, variable_of
+from dbgtui.session.recording.state.variables import Variable, class_around, variable_of
 from dbgtui.session.recording.store.layout import Shape
 
 _MOST_TURNINGS, _MOST_STORES = 100, 20
@@ -120,6 +120,19 @@ def _would_reach(member: Site, last: Event, slot: Slot) -> bool:
         return False
     key = value_had_it_run(member.operand("key"), last)
     return slot.is_attribute or key_of(last.process, key, last.place) == slot.key
+
+
+def stores_never_called(slot: Slot, before: int) -> list[Site]:
+    """Return the stores to an attribute in those methods of its object that nothing has called."""
+    process, classes = slot.owner.process, names_of_class(slot.owner)
+    if not slot.is_attribute or process.lacks_past(before):
+        return []
+    return [
+        store
+        for store in process.sites_named(str(slot.key), ("store",))
+        if store.text == f"self.{slot.key}" and class_around(store.function) in classes
+        if not any(events_in(process, [store.function], range(before)))
+    ]
 
 
 def turnings_from_exits(test: Event) -> list[Omission]:

@@ -304,3 +304,19 @@ async def test_a_librarys_global_is_marked_in_the_past(python):
     await ask(python, source, "calls")
     await python.agent("step", back=True)
     assert "(last seen @" in await python.agent("evaluate", expression="tempfile.tempdir")
+
+
+async def test_an_attribute_that_is_still_none_names_the_method_that_was_never_called(python):
+    source = """
+        class Client:
+            def __init__(self): self.link = None
+            def connect(self): self.link = {}
+        class Other:
+            def open(self): self.link = {}
+        client = Client()
+        client.link["a"]
+    """
+    report = await python.launch(source, record=True)
+    for reply in (report, await python.agent("why", path="client.link")):
+        assert "Client.connect would set it at app.py:3, and had not been called" in reply
+        assert "Other.open" not in reply
