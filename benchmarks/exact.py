@@ -35,6 +35,8 @@ from dbgtui.session.source.sources import Sources
 
 READING = ("local", "read", "attribute", "item")
 SAMPLES_PER_WHY = 5
+USUAL_SUITES = [name for name in SUITES if name != "pyparsing"]
+"""pyparsing's recording is so long that its samples take more time than all the others."""
 OUTCOMES = ("right", "marked", "refused", "not compared", "wrong", "crashed")
 
 
@@ -128,7 +130,7 @@ def main():
     parser.add_argument("--seed", type=int, default=0)
     given, rows = parser.parse_args(), []
     sys.stdout.reconfigure(line_buffering=True)
-    for name in given.suites or SUITES:
+    for name in given.suites or USUAL_SUITES:
         saved = Path(name).resolve()
         with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
             if name in SUITES:

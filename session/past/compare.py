@@ -29,7 +29,7 @@ from dbgtui.session.recording.state.copies import CONTAINERS, copy_of
 from dbgtui.session.recording.state.heap import source_written_by
 from dbgtui.session.recording.state.showing import text_at, text_of
 
-_MOST_ROWS, _MOST_UNRELATED = 15, 5
+_MOST_ROWS, _MOST_UNRELATED = 15, 8
 _MOST_NUMBERS = 60
 _RUNS_OF_A_NUMBER = 5
 _FEW_VALUES = 3
