@@ -7,7 +7,7 @@ recorded line reads them then, so only the writes to them can explain the outcom
 import itertools
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -19,7 +19,7 @@ from dbgtui.session.recording.run.values import Value
 from dbgtui.session.recording.state.changes import Changes, Interest
 from dbgtui.session.recording.state.contents import Contents
 from dbgtui.session.recording.state.copies import CONTAINERS, Copy, copy_of
-from dbgtui.session.recording.state.fields import field_names, field_of, field_writes
+from dbgtui.session.recording.state.fields import field_names, field_of
 from dbgtui.session.recording.state.heap import Operation, contents_of, replay_of
 from dbgtui.session.recording.state.showing import contents_text, text_at
 from dbgtui.session.recording.state.sources import Source
@@ -30,7 +30,7 @@ from dbgtui.session.recording.store.layout import Shape
 _MOST_PARTS, _MOST_CHANGES_INSIDE = 200, 3_000
 _SECONDS_FOR_PARTS = 1
 _CHANGES_AT_EACH_END = 100
-_WRITES_OF_A_FIELD = 10
+_MOST_ATTRIBUTES = 64
 _ONLY_ADDING = ("append", "appendleft", "add", "extend", "insert", "setdefault")
 _NAMESPACES = ("SimpleNamespace", "Namespace")
 
@@ -99,23 +99,17 @@ def is_record(birth: Copy) -> bool:
     return birth.shape == Shape.INSTANCE and bool(kind.fields or kind.name in _NAMESPACES)
 
 
-def _names_in(record: Copy, before: int) -> Sequence[str]:
-    return record.kind.fields or field_names(record, before, is_brief=True)
-
-
-def fields_of_record(record: Copy, before: int) -> list[Source]:
-    fields = (field_of(record, name, before) for name in _names_in(record, before))
-    return [field.source for field in fields if field.source]
+def fields_of(owner: Copy, before: int) -> dict[str, Source]:
+    names = owner.kind.fields or field_names(owner, before, is_brief=True)[:_MOST_ATTRIBUTES]
+    return {name: source for name in names if (source := field_of(owner, name, before).source)}
 
 
 def _of_attributes(owner: Copy, span: range) -> Iterator[Write]:
-    """Yield the last writes to an object's attributes, but none that its own `__init__` made."""
-    for name in _names_in(owner, span.stop):
-        for write in itertools.islice(field_writes(owner, name, span, True), _WRITES_OF_A_FIELD):
-            source, at = write.source, Moment(write.event.call, write.place + 1)
-            if not _initialises(write.event, owner):
-                text = partial(_field_text, at, owner, name, source)
-                yield Write(write.event, text, is_unrecorded=bool(source and source.is_unknown))
+    """Yield the last write to each of an object's attributes, unless its own `__init__` made it."""
+    for name, source in fields_of(owner, span.stop).items():
+        if (event := source.event) and event.place in span and not _initialises(event, owner):
+            text = partial(_field_text, Moment.after(event), owner, name, source)
+            yield Write(event, text, is_unrecorded=source.is_unknown)
 
 
 def _initialises(write: Event, owner: Copy) -> bool:
@@ -124,9 +118,8 @@ def _initialises(write: Event, owner: Copy) -> bool:
     return write.site.name == "__init__" or any(map(owner.value.is_same, selves))
 
 
-def _field_text(at: Moment, record: Copy, name: str, source: Source | None) -> str:
-    has = f"with {name} = {text_at(at, source.value)}" if source else f"without {name}"
-    return f"{text_at(at, record.value)} {has}"
+def _field_text(at: Moment, owner: Copy, name: str, source: Source) -> str:
+    return f"{text_at(at, owner.value)} with {name} = {text_at(at, source.value)}"
 
 
 @dataclass(frozen=True)
@@ -193,7 +186,7 @@ def parts_of(
 
 def _held_by(birth: Copy, before: int) -> list[Source]:
     if is_record(birth):
-        return fields_of_record(birth, before)
+        return list(fields_of(birth, before).values())
     is_as_born = birth.is_birth and replay_of(birth).changes(before) == []
     contents = Contents(birth) if is_as_born else contents_of(birth.process, birth.value, before)
     if contents is None:

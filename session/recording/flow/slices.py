@@ -17,7 +17,7 @@ from enum import Enum, auto
 
 from dbgtui.session.recording.flow.alterations import (
     changes_in_place,
-    fields_of_record,
+    fields_of,
     is_record,
     last_of_each_statement,
 )
@@ -264,7 +264,7 @@ def _tests_in(use: Use) -> Iterator[Use]:
 def _items_of(source: Source, at: Moment) -> list[Source]:
     birth = copy_of(at.process, source.value, at.place)
     if birth and is_record(birth):
-        return [field for field in fields_of_record(birth, at.place) if field.event]
+        return [field for field in fields_of(birth, at.place).values() if field.event]
     contents = contents_of(at.process, source.value, at.place)
     if contents is None:
         return []
