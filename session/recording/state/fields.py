@@ -154,7 +154,7 @@ def _writes_as_mentioned(
 
 def _shown_by(birth: Copy, name: str, copying: Change) -> FieldWrite | None:
     copy = Copy(birth.process, copying.mention)
-    if name not in copy.fields:
+    if name not in copy.fields or _repeats_the_copy_before(birth, name, copy):
         return None
     before = field_of(birth, name, copy.place).source
     if before and not contradicts(before.value, copy.fields[name]):
@@ -162,6 +162,14 @@ def _shown_by(birth: Copy, name: str, copying: Change) -> FieldWrite | None:
     source = field_of(birth, name, copy.end).source
     event = (source and source.event) or next_event(birth.process, copy.end)
     return event and FieldWrite(name, copy.place, event, source)
+
+
+def _repeats_the_copy_before(birth: Copy, name: str, copy: Copy) -> bool:
+    """Tell whether a copy is no news, which spares a search back through all the earlier ones."""
+    changes = Changes(birth, Interest(name, skips_calls=True))
+    last = next(changes.between(range(birth.end, copy.place), backward=True), None)
+    is_copy = last is not None and last.action is Action.COPY
+    return bool(last and is_copy and not _differ(Copy(birth.process, last.mention), copy, name))
 
 
 def field_of(birth: Copy, name: str, before: int) -> Field:
