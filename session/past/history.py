@@ -32,7 +32,6 @@ from dbgtui.session.recording.state.copies import copy_of
 from dbgtui.session.recording.state.showing import defined_name, text_at
 from dbgtui.session.recording.state.sources import InFrame
 from dbgtui.session.recording.state.variables import Variable, variable_of
-from dbgtui.session.recording.store.layout import Shape
 
 _ROWS_AT_EACH_END = 100
 
@@ -74,7 +73,7 @@ def history(recording: Recording, at: Moment | None, path: str, rows: Rows) -> N
             f"or Class.attribute. {about_libraries(recording)}"
         )
     held = own and found and found.source and copy_of(own.process, found.source.value, own.place)
-    if held and held.shape == Shape.INSTANCE:
+    if held and held.is_instance:
         rows.note(f"(for the writes to its attributes, ask the history of #{held.number})")
     if isinstance(place, Slot) and steps[-1].startswith("[-") and steps[-1] != f"[{place.key}]":
         rows.note(f"(these are the writes to index {place.key}, which {steps[-1]} means here)")

@@ -96,7 +96,7 @@ def _ends_of_many(birth: Copy, span: range) -> list[Write]:
 
 def is_record(birth: Copy) -> bool:
     kind = birth.kind
-    return birth.shape == Shape.INSTANCE and bool(kind.fields or kind.name in _NAMESPACES)
+    return birth.is_instance and bool(kind.fields or kind.name in _NAMESPACES)
 
 
 def fields_of(owner: Copy, before: int) -> dict[str, Source]:
@@ -131,7 +131,7 @@ class Part:
 
     def changes(self, span: range) -> list[Write]:
         own = range(max(span.start, self.since), span.stop)
-        if self.birth.shape == Shape.INSTANCE:
+        if self.birth.is_instance:
             return list(_of_attributes(self.birth, own))
         return changes_in_place(self.birth.process, self.birth.value, own)
 

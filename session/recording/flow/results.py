@@ -43,10 +43,7 @@ _DATA_LIBRARIES = (
 def _result_of(call: Call) -> Source | Step:
     result = call.last(call.sites("return"), call.span.stop)
     if result:
-        # A `break` or `continue` in a `finally` can cancel the last return, and leave an earlier.
-        went_on = any(call.statements(range(result.place, call.span.stop)))
-        is_unsure = went_on and call.last(call.sites("return"), result.place) is not None
-        return Source.written(result).inferred(is_unsure)
+        return Source.written(result).inferred(call.may_have_earlier_result)
     if call.may_have_lost_end:
         return Step(note=DROPPED, is_unknown=True)
     last = call.statement_at(call.span.stop)

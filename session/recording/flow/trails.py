@@ -159,7 +159,7 @@ class Trail:
         if not self.stops or table_of(self.at.process, self.value, self.at.place):
             return Parts([])
         birth = copy_of(self.at.process, self.value, self.at.place)
-        if self.is_asked_about and birth and birth.shape == Shape.INSTANCE and not is_record(birth):
+        if self.is_asked_about and birth and birth.is_instance and not is_record(birth):
             return Parts([Part(birth, birth.end)])
         told = [item.value for item in self._added]
         return parts_of(self.at.process, self.value, self.at.place, with_records=True, but=told)

@@ -305,6 +305,14 @@ class Call:
         """Return the event at which the call last returned or yielded."""
         return self.last(self.sites(*RESULTS), self.span.stop)
 
+    @property
+    def may_have_earlier_result(self) -> bool:
+        """Tell whether a `finally` may have cancelled the last `return` for an earlier one."""
+        returns = self.sites("return")
+        last = self.last(returns, self.span.stop)
+        went_on = last is not None and any(self.statements(range(last.place, self.span.stop)))
+        return bool(last and went_on and self.last(returns, last.place))
+
     def link_at(self, place: int) -> Link:
         """Return the link at a place. A generator's link changes when another call resumes it."""
         resumed = self.last_of(Fixed.RESUME, place + 1) if self.suspends else None

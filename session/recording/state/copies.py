@@ -94,6 +94,11 @@ class Copy:
         return Shape(self.header.tag & ~(IS_KEPT | IS_CUT))
 
     @property
+    def is_instance(self) -> bool:
+        """Tell whether the object has attributes of its own, and is no container."""
+        return self.shape == Shape.INSTANCE
+
+    @property
     def is_class(self) -> bool:
         return self.shape == Shape.TYPE
 

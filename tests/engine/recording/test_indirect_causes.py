@@ -1,4 +1,4 @@
-"""Answers about a value that was changed in place, and about an item or a write that is missing."""
+"""Answers whose cause is not on the value's own way: a change in place, a loss or an omission."""
 
 import re
 
@@ -320,3 +320,11 @@ async def test_an_attribute_that_is_still_none_names_the_method_that_was_never_c
     for reply in (report, await python.agent("why", path="client.link")):
         assert "Client.connect would set it at app.py:3, and had not been called" in reply
         assert "Other.open" not in reply
+
+
+async def test_a_result_that_a_finally_may_have_cancelled_is_inferred(python):
+    source = (
+        "def f():\n    try: return 'kept'\n    finally:\n        for _ in 'a':\n"
+        "            try: return 'cancelled'\n            finally: break\nf()"
+    )
+    assert "→ 'cancelled' (inferred)" in (await ask(python, source, "calls"))[0]
