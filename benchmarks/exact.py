@@ -24,6 +24,7 @@ from dbgtui.backends.recording.file import read_recording
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.past.rows import Rows
 from dbgtui.session.past.why import Why
+from dbgtui.session.recording.flow.writes import marked_text
 from dbgtui.session.recording.run.events import Moment, event_of
 from dbgtui.session.recording.run.values import Kind, plain
 from dbgtui.session.recording.state.copies import copy_of, key_of
@@ -80,7 +81,10 @@ def outcome_of(event, at):
         return "marked", ""
     if not (is_recorded or event.value.is_plain):
         return "not compared", ""  # The past has computed a container, which has no number.
-    return "right" if is_same(value, event) else "wrong", text_at(at, value)
+    if is_same(value, event):
+        return "right", ""
+    text = marked_text(at, value)  # What is inside a value may give it a mark too.
+    return "marked" if text.endswith("(last seen)") else "wrong", text
 
 
 def is_same(value, event):

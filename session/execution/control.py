@@ -20,6 +20,8 @@ from dbgtui.session.execution.state.states import STILL_BUILDING, State, refusal
 from dbgtui.session.gate.activity import Effect
 from dbgtui.session.source.locations import Line, Location, describe_location
 
+_SECONDS_TO_REPLACE_A_STOP = 5
+
 
 class Traveller(Protocol):
     """The part that moves through a recording. `session/past/` implements it, above this folder."""
@@ -122,6 +124,7 @@ class Control:
             await self._traveller.run(actor, to, backward=False)
             return
         self.programs.focus_live_program()
+        await self._until_stops_are_replaced()
         stop = self.current_stop()
         temporary = self._parts.breakpoints.temporary
         text = "continued"
@@ -135,12 +138,12 @@ class Control:
                 if other.stop and other.stop.process is not stop.process:
                     await other.before_move(other.stop)
             await self._parts.timeline.complete()
-            self._check_unmoved(stop)
+            await self._check_still_held(stop)
             if destination:
                 await self._check_reachable(await temporary.place(destination))
             else:
                 await temporary.clear()
-            self._check_unmoved(stop)
+            await self._check_still_held(stop)
             movable = (
                 process for process in self.programs.processes if process.offers(capabilities.MOVE)
             )
@@ -149,6 +152,23 @@ class Control:
             ]
             self._gate.begin_move(activity, map(self.programs.run_of, seen))
             await asyncio.gather(*(self._driver_of(process).move() for process in seen))
+
+    async def _until_stops_are_replaced(self) -> None:
+        """Wait out the moment in which a process that nobody has moved seems to run."""
+        running = (it for it in self.programs.processes if it.state is State.RUNNING)
+        drivers = [self._driver_of(process) for process in running]
+
+        def are_settled() -> bool:
+            return not any(driver.is_running and driver.may_replace() for driver in drivers)
+
+        if not are_settled():
+            await self._parts.events.until(are_settled, _SECONDS_TO_REPLACE_A_STOP)
+
+    async def _check_still_held(self, stop: Stop) -> None:
+        """Refuse to continue if the process has moved. Another pause may stand in for the stop."""
+        await self._until_stops_are_replaced()
+        if not (stop.process.stop and self._driver_of(stop.process).may_replace(stop)):
+            self._check_unmoved(stop)
 
     async def _check_reachable(self, goal: TemporaryBreakpoint) -> None:
         """Refuse to run to a place that the debugger could not set a breakpoint on."""

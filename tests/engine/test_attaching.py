@@ -1,8 +1,11 @@
+import asyncio
 import os
 import subprocess
 
 import pytest
 from support import eventually
+
+from dbgtui.session.base.model import PERSON
 
 PROGRAM = """
     import os, resource, threading, time
@@ -60,3 +63,18 @@ async def test_the_programs_globals_are_left_alone(agent, running, adapter, use_
 async def test_the_newest_python_needs_no_native_debugger(agent, running, monkeypatch):
     monkeypatch.setenv("PATH", os.devnull)
     await look_and_leave(agent, running)
+
+
+@pytest.mark.parametrize("python", ["own"], indirect=True)
+@pytest.mark.parametrize("turns", range(4))
+async def test_a_continue_survives_a_stop_that_is_being_replaced(python, session, turns):
+    """The engine replaces a pause's stop when a blocked thread gets to a line, at any moment."""
+    await python.launch("first = 1  # here\nsecond = 2  # there", "here", "there")
+    control, stop = session.control, session.control.stop
+    going_on = asyncio.ensure_future(control.resume(PERSON))
+    for _ in range(turns):
+        await asyncio.sleep(0)
+    if control.stop is stop:
+        control.look_again(stop)
+    await going_on
+    await eventually(lambda: control.stop and control.stop.stack.items[0].line == 2)

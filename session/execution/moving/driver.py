@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 
 from dbgtui.session.backend import capabilities
 from dbgtui.session.backend.breakpoints import Binding
@@ -49,21 +49,32 @@ class Driver:
         self._snapshot: Snapshot | None = None
         """A snapshot exists whenever the debugger holds the process, even if that is no stop."""
         self._pause_wanted = False
+        self._given_up: Stop | None = None
+        """The debugger has given this stop up by itself, and nobody has moved the process since."""
+
+    def may_replace(self, stop: Stop | None = None) -> bool:
+        """Tell whether the debugger has given a stop up only to report another in its place.
+
+        It does so when a thread that was blocked during a pause gets to a line.
+        """
+        is_held = self._snapshot is not None
+        return is_held and self._given_up is not None and stop in (None, self._given_up)
 
     @property
     def is_running(self) -> bool:
         return self.process.state is State.RUNNING
 
-    async def move(self, step: PendingStep | None = None) -> None:
-        """Take a step, or without one, continue."""
-        stop = self.process.stop
+    def move(self, step: PendingStep | None = None) -> Awaitable[None]:
+        """Take a step, or without one, continue. The state changes before any event can come."""
+        stop, self._given_up = self.process.stop, None
         if stop:
             self.step = step  # The run reads this when the state changes, so it is set first.
         self._change(Change.RESUME)
         assert stop is not None
         if step:
             self._halts.clear()
-        await self._tasks.finish(self._leave(stop, step.first_move if step else Move.CONTINUE))
+        leaving = self._leave(stop, step.first_move if step else Move.CONTINUE)
+        return asyncio.shield(self._tasks.start(leaving))  # It is sent even if the caller leaves.
 
     async def _leave(self, stop: Stop, move: Move) -> None:
         try:
@@ -138,6 +149,8 @@ class Driver:
             self._examine_next()
 
     def halted(self, halt: Halt) -> None:
+        if halt.reason is not Reason.PAUSE:
+            self._given_up = None
         if self._snapshot is None or halt.reason in (Reason.BREAKPOINT, Reason.EXCEPTION):
             self._halts.append(halt)
             self._examine_next()
@@ -147,6 +160,7 @@ class Driver:
         self._halts.clear()
         self._expire()
         if self.process.state is State.STOPPED:
+            self._given_up = self.process.stop
             self._change(Change.RESUME)
 
     def ended(self) -> None:
