@@ -141,7 +141,7 @@ async def test_a_real_adapter_that_freezes_can_be_restarted(project, agent, monk
     children = psutil.Process().children()
     [adapter] = [it for it in children if not is_gone(it) and it.cmdline()[-1].endswith("adapter")]
     os.kill(adapter.pid, signal.SIGSTOP)
-    # Its other threads go on answering until one thread has been scheduled to take the signal.
+    # The adapter goes on answering until one of its threads is scheduled to take the signal.
     await eventually(lambda: adapter.status() == psutil.STATUS_STOPPED)
     with monkeypatch.context() as patched:
         patched.setattr(client, "REQUEST_SECONDS", 0.2)

@@ -34,7 +34,7 @@ class _Upstream:
     source: Source
     before: int
     is_sure: bool
-    """Its items would have arrived as they are, and would not have been turned into others."""
+    """A source is sure if its items would have arrived unchanged, not turned into others."""
     place: Variable | Slot | None = None
 
 
