@@ -9,6 +9,8 @@ import uuid
 from collections.abc import Callable
 from typing import Any
 
+from dbgtui.session.recording.run.shown_values import subclass_named
+
 MAKERS: dict[str, Any] = {
     **{
         name: getattr(datetime, name)
@@ -25,14 +27,15 @@ MAKERS: dict[str, Any] = {
 def rebuilt(text: str, acts_as_its_base: Callable[[str], bool]) -> Any:
     """Rebuild a value from its text, or raise ValueError, as for a member of an Enum.
 
-    A subclass of `str` or `int` is rebuilt as its base, if the class of that name acts as one.
+    A subclass of `str` or `int` is rebuilt only if the class of that name acts as its base.
     """
     try:
         match ast.parse(text, mode="eval").body:
             case ast.Call(ast.Name(name), [given], []) if name not in MAKERS:
                 if not acts_as_its_base(name):
                     raise ValueError(text)
-                return ast.literal_eval(given)
+                value = ast.literal_eval(given)
+                return subclass_named(name, value.__class__)(value)
             case node:
                 return _value(node)
     except (SyntaxError, TypeError, ArithmeticError):

@@ -5,20 +5,21 @@ A value is rebuilt only if our copy is sure to behave as the real one did.
 
 import ast
 import contextlib
-import enum
 import re
 from collections import OrderedDict, deque
-from collections.abc import Collection
 from typing import Any
 
 from dbgtui.backends.recording.enums import enum_named
 from dbgtui.backends.recording.everyday import rebuilt
+from dbgtui.backends.recording.instances import BUILT_IN_TYPES
 from dbgtui.session.base.errors import EvaluationError
 from dbgtui.session.recording.run.events import Moment
+from dbgtui.session.recording.run.shown_values import subclass_named
 from dbgtui.session.recording.run.values import Kind, Value
 from dbgtui.session.recording.state.copies import (
     CONTAINERS,
     Copy,
+    class_numbered,
     copy_of,
     names_of_class,
 )
@@ -43,30 +44,30 @@ class Rebuilder:
     """A rebuilder of values as they were at a moment, which notes how old a doubtful part is."""
 
     def __init__(self, at: Moment) -> None:
-        self._at = at
+        self.at = at
         self.seen: int | None = None
         """`seen` is the oldest place that a doubtful operand dates from, or None if none is."""
 
-    def _birth(self, value: Any) -> Copy | None:
+    def birth(self, value: Any) -> Copy | None:
         is_recorded = isinstance(value, Reading)
-        return copy_of(self._at.process, value.value, self._at.place) if is_recorded else None
+        return copy_of(self.at.process, value.value, self.at.place) if is_recorded else None
 
-    def _rests_on(self, seen: int | None) -> None:
+    def rests_on(self, seen: int | None) -> None:
         self.seen = oldest(self.seen, seen)
 
-    def _known(self, reading: Reading | None, node: ast.expr) -> Reading:
+    def known(self, reading: Reading | None, node: ast.expr) -> Reading:
         if reading is None or reading.value is None:
             raise EvaluationError(f"{ast.unparse(node)} was not set then, or was not recorded")
-        self._rests_on(reading.seen)
+        self.rests_on(reading.seen)
         return reading
 
-    def _as_plain(self, value: Any, node: ast.expr) -> Any:
+    def as_plain(self, value: Any, node: ast.expr) -> Any:
         """Rebuild a recorded value as a Python value, with a `Unique` for an instance."""
         if type(value) in (list, tuple):  # `zip` and the like give lists of tuples of readings.
-            return type(value)(self._as_plain(item, node) for item in value)
+            return type(value)(self.as_plain(item, node) for item in value)
         if not isinstance(value, Reading):
             return value
-        recorded, birth = value.value, self._birth(value)
+        recorded, birth = value.value, self.birth(value)
         if recorded and recorded.is_plain:
             return recorded.data
         if recorded and recorded.kind is Kind.EVERYDAY and not recorded.length:
@@ -75,12 +76,9 @@ class Rebuilder:
             if "(" not in recorded.data:
                 return self._member(recorded)
         if birth and birth.shape in CONTAINER_MAKERS and not _has_own_methods(birth):
-            if most := birth.fields.get("maxlen"):
-                return deque(self._items(value, birth, node), most.data)
-            make = (
-                OrderedDict if birth.kind.facts.get("is_ordered") else CONTAINER_MAKERS[birth.shape]
-            )
-            return make(self._items(value, birth, node))
+            return self._container(value, birth, node)
+        if kind := self.built_in_class(value):
+            return kind
         if (
             birth
             and birth.shape not in (Shape.OPAQUE, Shape.TABLE, *CONTAINERS)
@@ -92,44 +90,50 @@ class Rebuilder:
             "can be worked out from it"
         )
 
+    def _container(self, whole: Reading, birth: Copy, node: ast.expr) -> Any:
+        items, make = self.items(whole, birth, node), CONTAINER_MAKERS[birth.shape]
+        if most := birth.fields.get("maxlen"):
+            return deque(items, most.data)
+        if birth.kind.facts.get("is_ordered"):
+            return OrderedDict(items)
+        is_base = birth.kind.full_name == f"{make.__module__}:{make.__name__}"
+        return make(items) if is_base else subclass_named(birth.kind.name, make)(items)
+
+    def built_in_class(self, value: Any) -> type | None:
+        """Return the class itself, if a recorded value is one such as `int` or `KeyError`."""
+        if (birth := self.birth(value)) is None or not birth.is_class:
+            return None
+        kind = class_numbered(self.at.process, birth.number, self.at.place)
+        return BUILT_IN_TYPES.get(kind.full_name.removeprefix("builtins:"))
+
     def _member(self, recorded: Value) -> Any:
         """Return an enum's member, from a copy of its class if one can be made."""
         owner, _, name = recorded.data.partition(".")
-        members = getattr(enum_named(self._at.process, owner), "__members__", {})
+        members = getattr(enum_named(self.at.process, owner), "__members__", {})
         return members[name] if name in members else Unique(recorded, recorded.data)
 
     def _acts_as_its_base(self, name: str) -> bool:
         """Tell whether a subclass of `str` or the like is known to leave every operator alone."""
         if name in ("str_", "bytes_"):  # These are NumPy's.
             return True
-        sites = self._at.process.functions_near(name)
+        sites = self.at.process.functions_near(name)
         heads = [it.text for it in sites if it.style == "class" and it.name.endswith(name)]
         members = (site.name.partition(f"{name}.")[2] for site in sites)
         has_own = any(_OWN_BEHAVIOUR.fullmatch(member) for member in members)
         return bool(heads) and all(map(_PLAIN_SUBCLASS.match, heads)) and not has_own
 
-    def _pairs(self, whole: Reading, birth: Copy, node: ast.expr) -> list[tuple[Reading, Reading]]:
+    def pairs(self, whole: Reading, birth: Copy, node: ast.expr) -> list[tuple[Reading, Reading]]:
         """Return all of a container's items, each after its key or its index."""
-        items = items_at(self._at, whole, 0, MOST_ITEMS)
-        self._rests_on(items.seen)
+        items = items_at(self.at, whole, 0, MOST_ITEMS)
+        self.rests_on(items.seen)
         if len(items.pairs) != items.length:
             raise EvaluationError(f"{ast.unparse(node)} has too many items; ask for one")
-        return [(Reading(key), self._known(item, node)) for key, item in items.pairs]
+        return [(Reading(key), self.known(item, node)) for key, item in items.pairs]
 
-    def _items(self, container: Reading, birth: Copy, node: ast.expr) -> list[Any]:
-        pairs = self._pairs(container, birth, node)
+    def items(self, container: Reading, birth: Copy, node: ast.expr) -> list[Any]:
+        pairs = self.pairs(container, birth, node)
         items = pairs if birth.shape == Shape.DICT else [item for _, item in pairs]
-        return [self._as_plain(item, node) for item in items]
-
-    def _has_known_text(self, value: Any) -> bool:
-        """Tell whether `str` gives for our copy of a value what it would give for the real one."""
-        plain, birth = self._as_plain(value, ast.Constant(None)), self._birth(value)
-        if not isinstance(plain, Collection) or isinstance(plain, str | bytes | range | enum.Enum):
-            return not isinstance(plain, Unique | enum.Enum)
-        items = [*plain, *plain.values()] if isinstance(plain, dict) else plain
-        is_plain = birth is None or birth.kind.full_name.startswith("builtins:")
-        is_flat = all(type(item) in (str, int, float, bool, type(None)) for item in items)
-        return is_plain and is_flat and not isinstance(plain, set | frozenset)
+        return [self.as_plain(item, node) for item in items]
 
 
 class Unique:

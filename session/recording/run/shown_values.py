@@ -43,7 +43,8 @@ def _number_in(text: str) -> object:
 
 
 @functools.cache
-def _class_named(name: str, base: type) -> type:
+def subclass_named(name: str, base: type) -> type:
+    """Return a stand-in for a subclass, whose instances must not pass for those of its base."""
     return type(name, (base,), {})
 
 
@@ -54,4 +55,4 @@ def _numpy_scalar_in(text: str) -> object | None:
         return None
     if match[1] in ("bool", "str"):
         return ast.literal_eval(match[3])  # type: ignore[no-any-return]
-    return _class_named(match[1] + match[2], float if match[1] == "float" else int)(match[3])  # type: ignore[no-any-return]
+    return subclass_named(match[1] + match[2], float if match[1] == "float" else int)(match[3])  # type: ignore[no-any-return]

@@ -364,6 +364,46 @@ async def test_loops_and_classes_in_the_past_agree_with_the_live_program(python,
     assert "too much" in await agent.refused("evaluate", expression=endless)
 
 
+TEXTS = """
+import collections, datetime, decimal, enum, fractions, pathlib, uuid
+class Cents(int):
+    def __repr__(self): return "5 cents"
+class Level(enum.IntEnum): LOW = 1
+class Order: ...
+class Rush(Order): ...
+Point = collections.namedtuple("Point", "x y")
+price, name, nothing, raw, error = 1234.5678, "café", None, b"a", KeyError("pen")
+rows, tags, point = [{"id": (1, 2.5)}, name], {"a", "b"}, Point(1, 2)
+cents, level = Cents(5), Level.LOW
+day, rate, path = datetime.date(2024, 2, 29), decimal.Decimal("1.25"), pathlib.Path("a/b")
+half, key, order, kind, moved = fractions.Fraction(1, 2), uuid.UUID(int=1), Rush(), dict, Order()
+groups, names, width = collections.defaultdict(list), ["b", "a"], 9
+moved.__class__ = Rush
+pass"""
+
+
+async def test_texts_and_types_in_the_past_agree_with_the_live_program(python, agent):
+    await python.launch(TEXTS + "\npass  # here", "here", record=True)
+    sure = [
+        *("f'{name}: {price:,.2f}'", "f'{name!a:>{width}} {nothing} {raw} {rows}'", "f'{price=}'"),
+        *("f'{day} {day:%d.%m.%Y} {day!r}'", "f'{rate:.1f} {half} {key} {path}'", "repr(name)"),
+        *("repr(rows)", "str([day, rate])", "'-'.join(names)", "', '.join(str(n) for n in point)"),
+        *("type(price) is float", "type(rows) == list", "type(rows[0]) is kind", "type(name)"),
+        *("type(order) is Order", "type(order) in (Order, Rush)", "type(order).__name__"),
+        *("type(error).__name__", "type(nothing).__name__", "type(point) is tuple"),
+        *("type(error) is KeyError", "type(order) is type(point)", "divmod(width, 2)"),
+    ]
+    unsure = [
+        *("str(cents)", "f'{cents}'", "repr([cents][0])", "f'{level}'", "f'{order}'", "repr(path)"),
+        *("str((point,)[0])", "repr(groups)", "f'{tags}'", "''.join(tags)", "f'{day:%B}'"),
+        *("type(cents) is int", "type([point][0]) is tuple", "type(level) is int", "f'{error}'"),
+        *("type(moved) is Order", "type(day).__name__", "type(path).__name__", "f'{price:n}'"),
+        *("type([order][0]).__name__", "type([groups][0]) is dict", "type(len).__name__"),
+    ]
+    await compare_with_live(agent, sure, unsure)
+    await agent.refused("evaluate", expression="f'{width:99999999999}'")
+
+
 async def test_a_class_is_known_as_its_decorator_has_left_it(python, agent, probes):
     source = """
 import dataclasses
