@@ -155,10 +155,9 @@ class Expression:
                 return self._any_or_all(name, items)
             case ast.Name(name), arguments if name in FUNCTIONS and self._is_built_in(name):
                 takes_items = name in _TAKE_ITERABLES and len(arguments) == 1
-                read = (
-                    self._items_of if takes_items and _needs_a_loop(arguments[0]) else self._value
-                )
-                return self._operations.call(name, list(map(read, arguments)), node)
+                is_loop = takes_items and _needs_a_loop(arguments[0])
+                given = list(map(self._items_of if is_loop else self._value, arguments))
+                return self._operations.call(name, given, node)
             case ast.Name(name), arguments if name in MAKERS and name != "range":
                 return MAKERS[name](*map(self._plain, arguments))
             case ast.Attribute(ast.Constant(str(joint)), "join"), [items]:

@@ -236,7 +236,7 @@ def _describe(call: Call) -> str:
         outcome = f" last yielded {_brief(call.result)}"
     elif call.result:  # A `finally` may have changed the result since its `return`.
         result = text_at(Moment(call, call.span.stop), call.result.value)
-        doubt = " (inferred)" if call.may_have_earlier_result else ""
+        doubt = " (inferred)" if call.may_have_cancelled(call.result) else ""
         outcome = f" → {clip(result, _LONGEST_VALUE)}{doubt}"
     else:
         outcome = ""

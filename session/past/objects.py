@@ -13,6 +13,7 @@ from dbgtui.session.recording.flow.writes import Write, writes_to
 from dbgtui.session.recording.run.events import Event, Moment, mentions_of
 from dbgtui.session.recording.run.sites import Site
 from dbgtui.session.recording.run.tests import test_at
+from dbgtui.session.recording.state.container_methods import ADDERS_OF_ONE
 from dbgtui.session.recording.state.copies import Copy
 from dbgtui.session.recording.state.fields import field_names
 from dbgtui.session.recording.state.showing import text_at
@@ -20,7 +21,7 @@ from dbgtui.session.recording.state.uses import Use
 
 _MOST_MENTIONS = 20_000
 _WRITES_AT_EACH_END = 50
-_KEEPING_METHODS = ("append", "appendleft", "add", "insert", "setdefault", "put", "update")
+_KEEPING_METHODS = (*ADDERS_OF_ONE, "insert", "put", "update")
 
 Told = tuple[Event, str]
 

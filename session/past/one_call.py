@@ -21,11 +21,11 @@ from dbgtui.session.recording.run.events import (
 from dbgtui.session.recording.run.recording import Recording
 from dbgtui.session.recording.run.sites import RESULTS, STATEMENTS, Site
 from dbgtui.session.recording.run.values import Value
+from dbgtui.session.recording.state.container_methods import CHANGING_METHODS
 from dbgtui.session.recording.state.copies import copy_of
 from dbgtui.session.recording.state.effects import SETTER_NAMES
 from dbgtui.session.recording.state.heap import source_written_by
 from dbgtui.session.recording.state.showing import text_at
-from dbgtui.session.recording.state.side_doors import CHANGING_METHODS
 from dbgtui.session.recording.state.uses import Use
 
 _MOST_EFFECTS = 8

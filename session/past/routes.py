@@ -65,7 +65,8 @@ def end_of_program(recording: Recording) -> Event | None:
 
     others = (it for it in recording.processes if it is first or not is_worker(it))
     ends = (previous_event(process, range(process.log.end)) for process in others)
-    return max(filter(None, ends), key=lambda event: event.position, default=last_event(recording))
+    last = max(filter(None, ends), key=lambda event: event.position, default=None)
+    return last or last_event(recording)
 
 
 def end_of_failed_test(recording: Recording) -> Event | None:

@@ -165,10 +165,9 @@ class Teller:
                 rows.note(f"made from {listed}", 1)
 
     def _of_stop(self, stop: Stop, label: str) -> str:
-        name = stop.verb or label
         if stop.outcome:
             return short(stop.outcome())
-        text = self.text(stop.at, stop.value)
+        name, text = stop.verb or label, self.text(stop.at, stop.value)
         return f"{name} = {text}" if name else text
 
 

@@ -10,22 +10,15 @@ from functools import partial
 from dbgtui.session.past.rows import Rows
 from dbgtui.session.past.suspicion import Suspicion
 from dbgtui.session.past.telling import Cause, Teller
-from dbgtui.session.recording.flow.circumstances import (
-    circumstances_of,
-    earlier_takers,
-    rearrangements,
-)
 from dbgtui.session.recording.flow.conditions import Decision, guard_of
 from dbgtui.session.recording.flow.missing_values import missing_in
-from dbgtui.session.recording.flow.omissions import Omission, omissions, place_read_by
-from dbgtui.session.recording.flow.paths import Slot
+from dbgtui.session.recording.flow.omissions import Omission
 from dbgtui.session.recording.flow.trails import Trail
 from dbgtui.session.recording.run.events import Event
 from dbgtui.session.recording.run.sites import Site
 
 MOST_ROWS, MOST_CHARACTERS = 25, 2_700
 _MOST_OPERANDS = 6
-_MOST_OMISSIONS = 3
 _GUARDED_STOPS = 4
 _MOST_ALIKE = 3
 _DEEPEST = 8
@@ -141,8 +134,8 @@ class Tree:
 
     def _behind(self, cause: Cause) -> Iterator[tuple[float, Cause]]:
         if isinstance(cause, Trail):
-            yield from ((_OMISSION, omission) for omission in omissions_of(cause))
-            yield from ((_OPERAND, decision) for decision in _circumstances_of(cause))
+            yield from ((_OMISSION, omission) for omission in cause.omissions)
+            yield from ((_OPERAND, decision) for decision in cause.circumstances)
             operands = cause.stored + cause.operands
             lacking = list(filter(missing_in, operands)) if missing_in(cause) else []
             operands = (lacking or operands) + cause.deciders
@@ -189,29 +182,10 @@ def _key_of(cause: Cause) -> object:
 def _with_a_past(operands: list[Trail]) -> Iterator[Trail]:
     """Yield the operands, replacing one that was computed on the spot by its own operands."""
     for operand in operands:
-        if operand.has_a_past or omissions_of(operand) or _circumstances_of(operand):
+        if operand.has_a_past or operand.omissions or operand.circumstances:
             yield operand
         else:
             yield from _with_a_past(operand.operands)
-
-
-def omissions_of(trail: Trail) -> list[Omission]:
-    reads = [
-        (trail.place, trail.at.place),
-        *((place_read_by(read), read.end) for read in trail.reads[: _GUARDED_STOPS * 2]),
-    ]
-    found = [omission for place, before in reads if place for omission in omissions(place, before)]
-    return list({omission.site.statement: omission for omission in found}.values())[
-        :_MOST_OMISSIONS
-    ]
-
-
-def _circumstances_of(trail: Trail) -> list[Decision]:
-    found = [it for read in trail.reads[: _GUARDED_STOPS * 2] for it in circumstances_of(read)]
-    if isinstance(slot := trail.place, Slot) and not slot.is_attribute:
-        found[:0] = rearrangements(slot.owner, slot.key, trail.at.place)
-    found += earlier_takers(trail.value, trail.at) if trail.place else ()
-    return found[:_MOST_OMISSIONS]
 
 
 def tests_before(events: list[Event]) -> Iterator[Decision]:

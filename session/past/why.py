@@ -66,8 +66,13 @@ class Why:
             self.rows.heading(f"{key} is missing{_doubt_about(subject.slot, at)}")
             self._tree(at).tell([*losses])
             return
-        trail = trail_from(subject.source, subject.at, piece=subject.piece, is_asked_about=True)
-        trail.place = subject.place
+        trail = trail_from(
+            subject.source,
+            subject.at,
+            piece=subject.piece,
+            place=subject.place,
+            is_asked_about=True,
+        )
         tree = self._tree(at)
         shown = tree.teller.text(subject.at, trail.value, subject.piece)
         if subject.holder:

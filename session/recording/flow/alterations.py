@@ -17,6 +17,7 @@ from dbgtui.session.recording.run.events import Event, Moment, next_event
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.values import Value
 from dbgtui.session.recording.state.changes import Changes, Interest
+from dbgtui.session.recording.state.container_methods import ONLY_ADDING
 from dbgtui.session.recording.state.contents import Contents
 from dbgtui.session.recording.state.copies import CONTAINERS, Copy, copy_of
 from dbgtui.session.recording.state.fields import field_names, field_of
@@ -31,7 +32,6 @@ _MOST_PARTS, _MOST_CHANGES_INSIDE = 200, 3_000
 _SECONDS_FOR_PARTS = 1
 _CHANGES_AT_EACH_END = 100
 _MOST_ATTRIBUTES = 64
-_ONLY_ADDING = ("append", "appendleft", "add", "extend", "insert", "setdefault")
 _NAMESPACES = ("SimpleNamespace", "Namespace")
 
 ChangeFinder = Callable[[Process, Value, range], list[Write]]
@@ -242,7 +242,7 @@ class DeepChanges:
 
 
 def _may_remove(change: Event) -> bool:
-    return change.site.expression.name not in _ONLY_ADDING
+    return change.site.expression.name not in ONLY_ADDING
 
 
 def _has_held_containers(process: Process, value: Value, before: int) -> bool:

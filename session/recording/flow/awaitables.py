@@ -4,14 +4,15 @@ import itertools
 
 from dbgtui.session.recording.flow.jobs import result_of_job
 from dbgtui.session.recording.flow.queues import item_from_queue
-from dbgtui.session.recording.state.births import maker_of
+from dbgtui.session.recording.state.births import maker_of, maker_of_whole
 from dbgtui.session.recording.state.copies import Copy, copy_of
-from dbgtui.session.recording.state.heap import Arguments
+from dbgtui.session.recording.state.heap import Arguments, pass_over
 from dbgtui.session.recording.state.recorded_iterators import generator_of
 from dbgtui.session.recording.state.sources import Source
 from dbgtui.session.recording.state.uses import Use, method_calls
 
 _TASK_MAKERS = ("create_task", "ensure_future", "wait_for", "shield", "run", "run_until_complete")
+_AS_COMPLETED = "asyncio.tasks:as_completed"
 _MOST_CALLS = 500
 
 
@@ -21,10 +22,10 @@ def result_of(awaitable: Source, use: Use) -> Source | None:
     if birth is None:
         return None
     if call := generator_of(birth, use.end):
-        result = call.last(call.sites("return"), use.end)
+        result = call.last_return(use.end)
         return Source.written(result) if result else None
     if (made := maker_of(birth)) is None:
-        return None
+        return _completed(birth, use)
     if made.callee.name.startswith("asyncio.") and made.callee.name.endswith(_TASK_MAKERS):
         inner = Arguments(made).get(0)
         return inner and result_of(inner, use)
@@ -33,6 +34,19 @@ def result_of(awaitable: Source, use: Use) -> Source | None:
         or last_given_to(birth, "set_result", use.end)
         or item_from_queue(made)
     )
+
+
+def _completed(waiter: Copy, use: Use) -> Source | None:
+    """Return the result that a coroutine of `as_completed` has passed on, found by its value."""
+    made = maker_of_whole(waiter)
+    given = Arguments(made).get(0) if made and made.callee.name == _AS_COMPLETED else None
+    if not (made and given and use.value):
+        return None
+    awaitables = pass_over(given, made, use.end).all() or []
+    results = filter(None, (result_of(awaitable, use) for awaitable in awaitables[:_MOST_CALLS]))
+    fitting = [result for result in results if use.value.is_same(result.value)]
+    is_unsure = len(fitting) > 1 or len(awaitables) > _MOST_CALLS
+    return fitting[0].inferred(is_unsure) if fitting else None
 
 
 def last_given_to(birth: Copy, method: str, before: int) -> Source | None:

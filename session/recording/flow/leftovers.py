@@ -25,9 +25,9 @@ from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.sites import READS, RESULTS, Site
 from dbgtui.session.recording.run.tests import Test, last_test_begun
 from dbgtui.session.recording.state.changes import Action
+from dbgtui.session.recording.state.container_methods import CHANGING_METHODS
 from dbgtui.session.recording.state.copies import CONTAINERS, copy_of
 from dbgtui.session.recording.state.heap import replay_of
-from dbgtui.session.recording.state.side_doors import CHANGING_METHODS
 from dbgtui.session.recording.state.sources import Source
 from dbgtui.session.recording.state.uses import Use, evaluation_around
 from dbgtui.session.recording.store.log import Query

@@ -25,6 +25,7 @@ from dbgtui.session.recording.store.layout import Shape
 _MOST_CONTAINERS = 50
 _MOST_ITEMS = 2_000
 _MOST_OPERANDS = 20
+_MAY_DROP_ITEMS = ("builtins:filter", "builtins:zip", "itertools:islice")
 
 
 @dataclass(frozen=True)
@@ -132,10 +133,9 @@ class Search:
         """Tell whether a result lacks the item, even inside another, as a pair has a dict's key."""
         contents, at = contents_of(self._process, value, made.end + 1), Moment(made.call, made.end)
         items = contents and contents.items(0, _MOST_ITEMS)
-        if made.site.kind == "call" and made.callee.name == "builtins:filter":
+        if made.site.kind == "call" and made.callee.name in _MAY_DROP_ITEMS:
             items = Iteration(Source.of(made), self._process, made.end, self._at.place).all()
-        has_item = self._item.is_or_is_part_of
-        return items is not None and not any(has_item(item.value, at) for item in items)
+        return items is not None and not any(self._item.is_within(item, at) for item in items)
 
     def _feeders_of(self, container: _Upstream) -> Iterator[_Upstream]:
         """Yield the containers that were read to fill one, such as that of a loop that appends."""

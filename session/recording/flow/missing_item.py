@@ -9,8 +9,9 @@ from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.values import Value
 from dbgtui.session.recording.state.contents import Contents
 from dbgtui.session.recording.state.copies import key_of
-from dbgtui.session.recording.state.heap import contents_of
+from dbgtui.session.recording.state.heap import contents_of, parts_of
 from dbgtui.session.recording.state.readings import Reading, members_at
+from dbgtui.session.recording.state.sources import Source
 
 T = TypeVar("T")
 _MOST_SECONDS = 1
@@ -45,6 +46,12 @@ class MissingItem:
             items = map(contents.source_of, contents.slots[start:])
             return any(self.equals(item.value, contents.birth.place) for item in items)
         return self._key in contents.pairs
+
+    def is_within(self, source: Source, at: Moment) -> bool:
+        """Tell whether an iterable's item is or holds this one. A tuple of `zip`'s has no value."""
+        if parts := parts_of(source):
+            return any(self.is_within(part, at) for part in parts)
+        return self.is_or_is_part_of(source.value, at)
 
     def is_or_is_part_of(self, value: Value | None, at: Moment) -> bool:
         contents = contents_of(self._process, value, at.place)

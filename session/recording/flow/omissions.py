@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 from dbgtui.session.recording.flow.conditions import Decision, turnings
 from dbgtui.session.recording.flow.hypotheticals import value_had_it_run
@@ -10,10 +11,11 @@ from dbgtui.session.recording.flow.paths import Slot
 from dbgtui.session.recording.run.blocks import statement_of
 from dbgtui.session.recording.run.events import Call, Event, events_in, next_event
 from dbgtui.session.recording.run.sites import READS, Site
-from dbgtui.session.recording.state.copies import CONTAINERS, copy_of, key_of, names_of_class
+from dbgtui.session.recording.state.container_methods import CHANGING_METHODS
+from dbgtui.session.recording.state.copies import CONTAINERS, Copy, copy_of, key_of, names_of_class
 from dbgtui.session.recording.state.heap import item_of
+from dbgtui.session.recording.state.holders import sites_that_mention
 from dbgtui.session.recording.state.readings import attribute_of
-from dbgtui.session.recording.state.side_doors import CHANGING_METHODS
 from dbgtui.session.recording.state.uses import Use, constant_at
 from dbgtui.session.recording.state.variables import Variable, class_around, variable_of
 from dbgtui.session.recording.store.layout import Shape
@@ -85,6 +87,25 @@ def turnings_from_writes(
         if (is_write or (is_container and is_changed_at(site))) and (own := statement_of(site)):
             every = itertools.islice(turnings(own, process, span, call), _MOST_TURNINGS)
             yield site, _of_same_place(every, site, place)
+    if birth and is_container:
+        yield from _through_other_names(birth, mentions, span)
+
+
+def _through_other_names(
+    container: Copy, own_names: list[Site], span: range
+) -> Iterator[tuple[Site, Iterator[Decision]]]:
+    """Yield the changes to a container under the names of the parameters that have got it."""
+
+    def would_reach(site: Site, turning: Decision) -> bool:
+        return container.value.is_same(value_had_it_run(site, turning.event))
+
+    parameters = [site for site in sites_that_mention(container) if site.kind == "parameter"]
+    names = (site for it in parameters for site in it.file.variables[it.scope][it.name])
+    changes = (site for site in names if is_changed_at(site) and site not in own_names)
+    for site in itertools.islice(changes, _MOST_STORES):
+        if own := statement_of(site):
+            every = itertools.islice(turnings(own, container.process, span), _MOST_TURNINGS)
+            yield site, filter(partial(would_reach, site), every)
 
 
 def _of_same_place(

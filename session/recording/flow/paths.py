@@ -1,6 +1,7 @@
 """What a path such as `order.rows[0]` meant at a moment. A path is walked, and never evaluated."""
 
 import ast
+import itertools
 from dataclasses import dataclass
 
 from dbgtui.session.base.errors import DebugError
@@ -85,8 +86,13 @@ def find_path(at: Moment, path: str) -> Found:
     elif seen.seen is not None:
         source = source.inferred()
     found = Found(variable, source)
-    for step in steps:
-        found, name = member_at(at, found.source, name, step), name + step
+    for step, following in itertools.zip_longest(steps, steps[1:], fillvalue=""):
+        birth = copy_of(at.process, found.source and found.source.value, at.place)
+        # The recording has an exception's `args` as the exception's own items.
+        is_arguments = birth and birth.shape == Shape.EXCEPTION and step == ".args"
+        if not (is_arguments and following.startswith("[")):
+            found = member_at(at, found.source, name, step)
+        name += step
     return found
 
 

@@ -17,8 +17,8 @@ from dbgtui.session.recording.run.events import Call, Event, Moment, events_in, 
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.sites import Site
 from dbgtui.session.recording.run.strands import Strand, strand_of
+from dbgtui.session.recording.state.container_methods import CHANGING_METHODS
 from dbgtui.session.recording.state.copies import CONTAINERS, copy_of, key_of
-from dbgtui.session.recording.state.side_doors import CHANGING_METHODS
 from dbgtui.session.recording.state.uses import Use, evaluation_around
 from dbgtui.session.recording.state.variables import variable_of
 from dbgtui.session.recording.store.layout import LINK_TAGS

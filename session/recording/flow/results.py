@@ -41,9 +41,8 @@ _DATA_LIBRARIES = (
 
 
 def _result_of(call: Call) -> Source | Step:
-    result = call.last(call.sites("return"), call.span.stop)
-    if result:
-        return Source.written(result).inferred(call.may_have_earlier_result)
+    if result := call.last_return(call.span.stop):
+        return Source.written(result).inferred(call.may_have_cancelled(result))
     if call.may_have_lost_end:
         return Step(note=DROPPED, is_unknown=True)
     last = call.statement_at(call.span.stop)

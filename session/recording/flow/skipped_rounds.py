@@ -6,7 +6,7 @@ was lost, a round that merely had an equal value in hand is named, as inferred.
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from dbgtui.session.recording.flow.conditions import Decision
 from dbgtui.session.recording.flow.hypotheticals import value_had_it_run
@@ -15,15 +15,16 @@ from dbgtui.session.recording.flow.omissions import turnings_from_writes
 from dbgtui.session.recording.flow.paths import Slot
 from dbgtui.session.recording.run.blocks import statement_of
 from dbgtui.session.recording.run.events import Event, Moment
-from dbgtui.session.recording.run.sites import Site
+from dbgtui.session.recording.run.sites import READS, Site
+from dbgtui.session.recording.state.container_methods import ADDERS_OF_ONE, ADDING
 from dbgtui.session.recording.state.copies import copy_of
+from dbgtui.session.recording.state.heap import Iteration
 from dbgtui.session.recording.state.recorded_iterators import generator_of
+from dbgtui.session.recording.state.sources import Source
 from dbgtui.session.recording.state.uses import Use
 from dbgtui.session.recording.state.variables import Variable
 
 _MOST_INFERRED = 3
-_ADDERS_OF_ONE = ("append", "appendleft", "add", "setdefault")
-_OTHER_ADDERS = ("extend", "extendleft", "insert", "update")
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class SkippedRounds:
         """Find a branch that avoided a statement which would have added the item."""
         return _likeliest(
             self._loss(turning, _added_at(site, is_dict), _in_hand(turning.event))
+            or self._loss_of_later_round(turning, site, _added_at(site, is_dict))
             for site, turnings in turnings_from_writes(place, before)
             if _may_add(site)
             for turning in self.item.in_time(turnings)
@@ -80,17 +82,49 @@ class SkippedRounds:
             may_be_lost = not is_computed and any(has_item(write.value, at) for write in held)
         return turning.inferred() if may_be_lost else None
 
+    def _loss_of_later_round(
+        self, turning: Decision, change: Site, element: Site | None
+    ) -> Decision | None:
+        """Return a jump out of a loop, if a round that it has prevented would have had the item."""
+        jump, loop = statement_of(turning.event.site), _loop_around(change)
+        if not (jump and jump.keyword != "continue" and jump.is_jump):
+            return None
+        if loop is None or loop.kind != "loop" or _loop_around(jump.site) is not loop:
+            return None
+        later, at = _items_left(loop, turning.event), Moment.after(turning.event)
+        left = replace(turning, outcome="left the loop before it")
+        if _is_variable_of(loop, element):
+            return left if any(self.item.equals(it.value, at.place) for it in later) else None
+        is_held = any(self.item.is_within(it, at) for it in self.item.in_time(later))
+        return left.inferred() if is_held else None
+
 
 def element_of(site: Site) -> Site | None:
     """Return the operand that a comprehension or a change adds, which for a dict is the key."""
     return site.operand("key") or site.operand("")
 
 
-def _loop_around(result: Site) -> Site | None:
-    """Return the innermost loop around a `yield`. A generator expression is its own loop."""
-    if (own := statement_of(result)) is None:
-        return result.statement
+def _loop_around(site: Site) -> Site | None:
+    """Return the innermost loop around a site. A generator expression is its own loop."""
+    if (own := statement_of(site)) is None:
+        return site.statement
     return next((block.site for block in own.and_parents() if block.is_loop), None)
+
+
+def _items_left(loop: Site, jump: Event) -> list[Source]:
+    """Return the items that a `for` had yet to take when it was left."""
+    iterable = Use(loop.operands[0][1], jump.call, jump.place)
+    items = Iteration(Source.of(iterable), jump.process, iterable.end, jump.place).all() or []
+    return items[jump.call.count(loop, range(iterable.end, jump.place)) + 1 :]
+
+
+def _is_variable_of(loop: Site, element: Site | None) -> bool:
+    """Tell whether an expression is just the item that a `for` has taken."""
+    if element is None or element.kind not in READS:
+        return False
+    sites = element.file.variables[element.scope][element.name]
+    writes = [it for it in sites if it.kind == "write" and loop.line <= it.line <= element.line]
+    return len(writes) == 1 and writes[0].statement is loop and "path" not in writes[0].facts
 
 
 def _rounds_without(results: list[Site], events: Iterable[Event]) -> Iterator[list[Event]]:
@@ -128,7 +162,7 @@ def _may_add(site: Site) -> bool:
     user = site.parent
     if site.kind in ("write", "store") or user is None:
         return True
-    return user.kind == "store" or user.name in (*_ADDERS_OF_ONE, *_OTHER_ADDERS)
+    return user.kind == "store" or user.name in ADDING
 
 
 def _added_at(container: Site, is_dict: bool) -> Site | None:
@@ -136,4 +170,4 @@ def _added_at(container: Site, is_dict: bool) -> Site | None:
     user = container.parent
     if user and user.kind == "store":
         return user.operand("key" if is_dict else "")
-    return user.parent.operand("") if user and user.parent and user.name in _ADDERS_OF_ONE else None
+    return user.parent.operand("") if user and user.parent and user.name in ADDERS_OF_ONE else None

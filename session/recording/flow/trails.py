@@ -4,6 +4,7 @@ Each such event is a `Stop`, which has nothing to do with the debugger's stops, 
 an answer to why. The operands at the end of a trail have trails of their own.
 """
 
+import itertools
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -16,6 +17,13 @@ from dbgtui.session.recording.flow.alterations import (
     last_of_each_statement,
     parts_of,
 )
+from dbgtui.session.recording.flow.circumstances import (
+    circumstances_of,
+    earlier_takers,
+    rearrangements,
+)
+from dbgtui.session.recording.flow.conditions import Decision
+from dbgtui.session.recording.flow.omissions import Omission, omissions, place_read_by
 from dbgtui.session.recording.flow.outside import is_channel
 from dbgtui.session.recording.flow.paths import Slot
 from dbgtui.session.recording.flow.pieces import behind_piece
@@ -39,6 +47,7 @@ from dbgtui.session.recording.store.layout import Shape
 AN_ITEM = "an item"
 _LONGEST = 1_000
 _MOST_ITEMS = 6
+_MOST_READS, _MOST_SIDE_CAUSES = 8, 3
 _NEVER_ASKED_ABOUT = (Shape.TYPE, Shape.FUNCTION, Shape.MODULE, Shape.EXCEPTION)
 _NAMED = (*READS, "attribute", "item")
 
@@ -235,6 +244,22 @@ class Trail:
             return [(source, None) for source in self.last_step.operands]
         return [(source, piece) for source, piece in parts if source]
 
+    @cached_property
+    def omissions(self) -> list[Omission]:
+        """Return the writes that could have changed the value on its way, and did not run."""
+        reads = [(place_read_by(read), read.end) for read in self.reads[:_MOST_READS]]
+        places = ((it, before) for it, before in [(self.place, self.at.place), *reads] if it)
+        found = itertools.chain.from_iterable(itertools.starmap(omissions, places))
+        return list({it.site.statement: it for it in found}.values())[:_MOST_SIDE_CAUSES]
+
+    @cached_property
+    def circumstances(self) -> list[Decision]:
+        found = [it for read in self.reads[:_MOST_READS] for it in circumstances_of(read)]
+        if isinstance(slot := self.place, Slot) and not slot.is_attribute:
+            found[:0] = rearrangements(slot.owner, slot.key, self.at.place)
+        found += earlier_takers(self.value, self.at) if self.place else ()
+        return found[:_MOST_SIDE_CAUSES]
+
     @property
     def deciders(self) -> list["Trail"]:
         """Return the trails of what a conditional expression has tested, if one made the value."""
@@ -289,10 +314,11 @@ def trail_from(
     label: str = "",
     piece: range | None = None,
     *,
+    place: Variable | Slot | None = None,
     is_asked_about: bool = False,
 ) -> Trail:
     """Follow a source back to where its value was made, or only one `piece` of a string."""
-    trail = Trail(label, source.value, at, piece=piece, is_asked_about=is_asked_about)
+    trail = Trail(label, source.value, at, piece=piece, place=place, is_asked_about=is_asked_about)
     is_inferred = False
     for _ in range(_LONGEST):
         trail.reads += [source.origin] if isinstance(source.origin, Use) else []

@@ -305,13 +305,13 @@ class Call:
         """Return the event at which the call last returned or yielded."""
         return self.last(self.sites(*RESULTS), self.span.stop)
 
-    @property
-    def may_have_earlier_result(self) -> bool:
+    def last_return(self, before: int) -> Event | None:
+        return self.last(self.sites("return"), before)
+
+    def may_have_cancelled(self, result: Event) -> bool:
         """Tell whether a `finally` may have cancelled the last `return` for an earlier one."""
-        returns = self.sites("return")
-        last = self.last(returns, self.span.stop)
-        went_on = last is not None and any(self.statements(range(last.place, self.span.stop)))
-        return bool(last and went_on and self.last(returns, last.place))
+        went_on = any(self.statements(range(result.place, self.span.stop)))
+        return went_on and self.last_return(result.place) is not None
 
     def link_at(self, place: int) -> Link:
         """Return the link at a place. A generator's link changes when another call resumes it."""

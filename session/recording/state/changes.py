@@ -14,8 +14,9 @@ from dbgtui.session.recording.run.events import Event, event_of, next_event
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.sites import Site
 from dbgtui.session.recording.state import effects
+from dbgtui.session.recording.state.container_methods import CHANGING_METHODS
 from dbgtui.session.recording.state.copies import Copy
-from dbgtui.session.recording.state.side_doors import CHANGING_METHODS, is_only_read
+from dbgtui.session.recording.state.side_doors import is_only_read
 from dbgtui.session.recording.state.uses import Use, constant_at, evaluation_around
 from dbgtui.session.recording.store.arrays import Array, np
 from dbgtui.session.recording.store.chunks import Chunk, Columns

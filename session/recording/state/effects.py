@@ -1,8 +1,9 @@
 """Which unrecorded callees leave their arguments unchanged, or at least what is inside them."""
 
 from dbgtui.session.recording.run.values import Kind
+from dbgtui.session.recording.state.container_methods import CHANGING_METHODS
 from dbgtui.session.recording.state.copies import copy_of
-from dbgtui.session.recording.state.side_doors import CHANGING_METHODS, is_only_read
+from dbgtui.session.recording.state.side_doors import is_only_read
 from dbgtui.session.recording.state.uses import Callee, Use, callee_of
 
 HEAP_FUNCTIONS = {

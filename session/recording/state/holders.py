@@ -12,8 +12,8 @@ from dbgtui.session.recording.run.events import Event, event_of
 from dbgtui.session.recording.run.sites import WRITES, Site
 from dbgtui.session.recording.run.values import Kind, Value
 from dbgtui.session.recording.state import effects
+from dbgtui.session.recording.state.container_methods import CHANGING_METHODS
 from dbgtui.session.recording.state.copies import Copy, copy_of
-from dbgtui.session.recording.state.side_doors import CHANGING_METHODS
 from dbgtui.session.recording.state.uses import Use, evaluation_around
 from dbgtui.session.recording.store.arrays import Array, np
 from dbgtui.session.recording.store.chunks import Chunk, Columns

@@ -222,6 +222,8 @@ def _is_computed_by(member: Source, owner: Copy, name: str) -> bool:
 
 def may_be_computed(birth: Copy, name: str, before: int) -> bool:
     """Tell whether code would give an attribute that the object does not have."""
+    if birth.shape in (Shape.OPAQUE, Shape.EXCEPTION):  # These keep attributes in C.
+        return True
     member = class_attribute(birth.process, birth.kind.bases, name, before)
     is_descriptor = member and member.source and _is_computed_by(member.source, birth, name)
     return bool(is_descriptor) or birth.kind.intercepts(name) or birth.kind.overrides("__getattr__")

@@ -6,15 +6,10 @@ so a value that could have come that way is marked.
 
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.sites import Site
+from dbgtui.session.recording.state.container_methods import CHANGING_METHODS
 from dbgtui.session.recording.store.layout import Fixed
 from dbgtui.session.recording.store.log import Query
 
-CHANGING_METHODS = {
-    *("append", "appendleft", "extend", "extendleft", "insert", "pop", "popleft", "popitem"),
-    *("remove", "discard", "clear", "reverse", "rotate", "sort", "add", "update", "setdefault"),
-    *("move_to_end", "difference_update", "intersection_update", "symmetric_difference_update"),
-    *("__setitem__", "__delitem__", "__init__", "__iadd__", "__imul__", "__ior__"),
-}
 _READING_CALLS = {
     *("len", "sorted", "dict", "list", "tuple", "set", "iter", "print", "repr", "str", "update"),
     *("format", "format_map", "copy", "deepcopy", "dumps", "isinstance", "pformat", "assertEqual"),

@@ -160,8 +160,14 @@ class Variable:
         unseen = [star.number for star, file in self.star_imports.items() if file is None]
         if unseen and process.log.last(Query(unseen), span.start + 1, span.stop):
             return True
-        is_patched = self.is_global and was_patched(process, self.name, span)
-        return is_patched or may_have_written(process, doors, span)
+        if self.is_global and (was_patched(process, self.name, span) or self._is_imported(span)):
+            return True
+        return may_have_written(process, doors, span)
+
+    def _is_imported(self, span: range) -> bool:
+        """Tell whether a submodule of this name has run, which Python puts in its package."""
+        file = self.process.file_of_module(f"{self.scope.file.module}.{self.name}")
+        return bool(file and self.process.log.last(Query([file.first]), span.start, span.stop))
 
 
 def file_imported_by(process: Process, site: Site) -> SourceFile | None:

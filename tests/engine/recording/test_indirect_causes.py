@@ -115,6 +115,13 @@ async def test_a_key_that_only_the_model_lacks_is_not_called_missing(python):
 NEVER_LOST = {
     "a skipped removal": "it = {}\nfor key in [1]:\n    if key in it: del it[key]",
     "a skipped store at that index": "it = [5, 5]\nfor n in range(2):\n    if not it: it[n] = 0",
+    "a helper that was passed another list": (
+        "def add(out, n):\n    if n != 1: out.append(n)\nit = []\nadd(it, 0); add([], 1)"
+    ),
+    "a break after the item's round": (
+        "it = []\nfor n in [1, 2, 3]:\n    if n == 2: break\n    it.append(-n)"
+    ),
+    "a zip that has passed it on": "it = dict(zip('ab', [1, 2]))",
     "a generator's inner loop": (
         "def each(ns):\n    for n in ns:\n        for _ in 'ab': pass\n        yield n\n"
         "given = each(range(3)); next(given), next(given)\nit = list(given)"
@@ -126,6 +133,65 @@ NEVER_LOST = {
 async def test_a_statement_that_would_not_have_added_an_item_is_not_blamed(python, source):
     await python.launch(f"{source}\npass  # here", "here", record=True)
     assert "no filter or removal is known" in await python.agent.refused("why", path="1 in it")
+
+
+LOST = {
+    "in a helper": (
+        "def add(out, n):\n    if n != 1:\n        out.append(n)\nit = []\nadd(it, 1); add(it, 2)",
+        r":2 .* false, with n = 1",
+    ),
+    "by the shorter of zip's operands": (
+        "keys = [3, 2, 1]\nit = dict(zip(keys, 'ab'))",
+        r":2 .* left it out",
+    ),
+    "by a break": (
+        "it = []\nfor n in [3, 2, 1]:\n    if n == 2:\n        break\n    it.append(n)",
+        r":4 · break · left the loop before it\n.*:3 .* true, with n = 2",
+    ),
+    "by a break in the first round, as part of a pair": (
+        "it = {}\nfor n, key in enumerate([3, 1]):\n    if not n: break\n    it[key] = n",
+        r"left the loop before it.*\(inferred\)",
+    ),
+}
+
+
+@pytest.mark.parametrize(("source", "row"), LOST.values(), ids=LOST)
+async def test_why_names_the_statement_that_has_lost_an_item(python, source, row):
+    assert re.search(row, (await ask(python, source, path="1 in it"))[0])
+
+
+async def test_why_names_a_change_that_a_helper_has_skipped(python):
+    reply, _ = await ask(python, LOST["in a helper"][0], path="it")
+    assert re.search(r"app\.py:3 .* did not run that time\n.*app\.py:2 .* false, with n = 1", reply)
+
+
+async def test_an_exceptions_arguments_are_followed_by_their_index(python):
+    reply, lines = await ask(python, "number = 2\nit = OSError(number, 'gone')", path="it.args[0]")
+    assert reply.startswith("it.args[0] = 2\n") and lines == [2, 1]
+    assert "Only its class's code" in await python.agent.refused("why", path="it.errno")
+
+
+@pytest.mark.parametrize(("second", "is_inferred"), [(2, False), (1, True)])
+async def test_a_result_is_followed_through_as_completed(python, second, is_inferred):
+    source = (
+        "import asyncio\nasync def slow():\n    await asyncio.sleep(0); return 1\n"
+        f"async def quick(): return {second}\nasync def main():\n"
+        "    return [await done for done in asyncio.as_completed([slow(), quick()])]\n"
+        "it = asyncio.run(main())"
+    )
+    reply, lines = await ask(python, source, path="it[1]")
+    assert lines[-1] == 3 and ("(inferred" in reply) == is_inferred
+
+
+async def test_a_packages_attribute_is_marked_once_a_submodule_has_replaced_it(python):
+    (package := python.project.folder / "shop").mkdir()
+    (package / "__init__.py").write_text("cart = 1")
+    (package / "cart.py").write_text("size = 2")
+    await ask(python, "import shop\npass\nimport shop.cart\npass", "calls")
+    await python.agent("step", back=True)
+    assert "(last seen @" in await python.agent("evaluate", expression="shop.cart")
+    await python.agent("continue", to="app.py:2", back=True)
+    assert await python.agent("evaluate", expression="shop.cart") == "1"
 
 
 ORDERS = """\

@@ -37,8 +37,8 @@ _NUMPY_SCALARS = (
 
 def shower_for(kind: type, members: Mapping[str, Any]) -> Callable[[Any], str] | None:
     """Return the function that shows a class's instances, if they are everyday values."""
-    acts_as = _scalar_compared_by(members)
     if "_member_map_" in members and type(members.get("__dict__")) is GetSetDescriptorType:
+        acts_as = _scalar_compared_by(members)
         return _show_member if acts_as is None else _scalar_member_shower(acts_as)
     is_numpys = module_of(kind) == "numpy"
     for base in _mro_of(kind) or ():
@@ -53,7 +53,7 @@ def shower_for(kind: type, members: Mapping[str, Any]) -> Callable[[Any], str] |
         if name in _SHOWERS:
             return _slots_shower(name)
         if base is str or base is bytes or base is int or base is float:
-            return _subclass_shower(base, chr(FIELD_END) if acts_as is base else "")
+            return _subclass_shower(base, chr(FIELD_END) * (_scalar_compared_by(members) is base))
     return None
 
 
