@@ -44,6 +44,8 @@ _Pairs = list[tuple[Source, Source]]
 
 def item_made_by(use: Use, initial: Initial) -> Source | None:
     birth = initial.birth
+    if use.site.kind == "constant":
+        return Source(None, use)
     if birth.shape == Shape.DICT:
         return _of_dict(use, initial)
     if birth.shape in SETS:
@@ -88,8 +90,6 @@ def _spread(use: Use) -> list[Source]:
 
 def _of_sequence(use: Use, index: int, birth: Copy) -> Source | None:
     site, process = use.site, use.process
-    if site.kind == "constant":
-        return Source(None, use)
     if site.kind == "comprehension":
         return _elements(use)(index)
     if site.kind == "display":

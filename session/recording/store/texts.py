@@ -91,7 +91,7 @@ def _characters(data: bytes) -> str:
 
 @functools.lru_cache(maxsize=1_000)
 def spellings_of(secret: bytes) -> frozenset[bytes]:
-    """Return a secret as it is, and as `strip`, `repr`, JSON, a URL and logged bytes spell it."""
+    """Return a secret as it is, and as `repr`, `lower`, JSON, a URL and logged bytes spell it."""
     text = secret.decode("utf-8", "surrogateescape")
     # `repr` escapes a quote only if the string has quotes of both kinds.
     quoted = [
@@ -103,6 +103,8 @@ def spellings_of(secret: bytes) -> frozenset[bytes]:
     in_json = [json.dumps(text, ensure_ascii=is_ascii)[1:-1] for is_ascii in (True, False)]
     in_url = [quote(secret), quote(secret, safe=""), quote_plus(secret)]
     others = (*quoted, *in_json, *in_url, text.strip() or text, text, secret.decode("latin-1"))
+    if not text.isalpha():  # A word in another case would hide names and code too.
+        others += (text.lower(), text.upper())
     return frozenset([secret, *(other.encode("utf-8", "surrogatepass") for other in others)])
 
 

@@ -136,6 +136,25 @@ def test_the_language_does_what_it_does_alone(project, probes, version):
     assert recorded == alone and alone[0][-1] == "ValueError: The docstring."
 
 
+SETS = """
+    CODES, RATES = {200, 301, 404, 500, 503}, {8.0, -16.0, 24.0, 0.0, 32.0}
+    print(CODES, RATES, {(1, 2), (3, 4), (5, 6), (7, 8)}, {2 * 8, 32, 64, 8}, {1, 9, 17, 25})
+    for code in {200, 301, 404, 500, 503}: print(code)
+    print([it for it in {"pen", "ink", "nib", "cap", "pad"}], [it for it in {1.0, 9.0, 17.0, 25.0}])
+    print(*(it for it in {8, 0}), {*{24, 16, 8}})
+    low = -7.5
+    print(low is (lambda: -7.5)())
+"""
+
+
+@pytest.mark.parametrize("version", ["3.8", "3.10", "own", "3.12", "3.14", "3.15"])
+def test_a_set_of_constants_keeps_its_order_also_from_the_cache(project, version):
+    project.write("app.py", SETS)
+    for _ in range(2):
+        alone, recorded = outcomes(project, python_at(version), "app.py", PYTHONHASHSEED="1")
+        assert recorded == alone and alone[1] == 0
+
+
 def test_lazy_imports_stay_lazy(project, probes):
     project.write("heavy.py", "print('loading')\nSIZE = 3")
     project.write("app.py", "lazy import heavy\nprint('before')\nprint(heavy.SIZE)")

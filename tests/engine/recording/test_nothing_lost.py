@@ -260,12 +260,13 @@ async def test_a_secret_is_masked_however_it_is_spelled(python, project, probes,
         os.environ["LATE_TOKEN"] = late = "-".join(["Lm5", "tR8w"])
         key = os.environ["API_KEY"]
         print([key], repr(key.encode()), json.dumps(key), urllib.parse.quote(key), late)
+        print(late.lower(), late.upper())
     """
     env = os.environ | {"API_KEY": "Ab12\n'é\\Cd34"}
     record(project, source, "--python", python_at(version), env=env)
     saved = everything_in(project)
     assert b"urllib.parse.quote" in saved
-    assert not [part for part in (b"Ab12", b"Cd34", b"Lm5-tR8w") if part in saved]
+    assert not [part for part in (b"ab12", b"cd34", b"lm5-tr8w") if part in saved.lower()]
 
 
 async def test_a_piece_of_a_secret_is_masked(python, project, agent):
@@ -291,8 +292,9 @@ async def test_a_piece_of_a_secret_is_masked(python, project, agent):
 
 async def test_a_copy_of_the_environment_saves_no_value_that_was_not_read(python, project, probes):
     source = """
-        import os
+        import configparser, os
         from unittest import mock
+        settings = configparser.ConfigParser(os.environ, strict=False, interpolation=None)
         env = os.environ.copy()
         merged = {"MODE": "test", **os.environ}
         patcher = mock.patch.dict(os.environ, MODE="test")

@@ -111,7 +111,7 @@ class RecordedCode:
             if plain != code:
                 recorder.note_unrecorded(path, module, _HOOKED)
                 return code
-            recorded = recorder.add_file(path, module, tuple(rewritten))
+            recorded = recorder.add_file(path, module, code, rewritten)
         except Exception as error:
             if not (hook or is_our_bug(error)):
                 raise

@@ -19,6 +19,7 @@ from . import layout
 from .classes import describe_class, label_of
 from .options import HASH_SEED, Options, is_secret
 from .probes import probes
+from .rewriting.folding import plain_set_like
 from .rewriting.sites import OPERATOR, PROBE
 from .rewriting.targets import IN_PLACE
 from .ring import create_ring
@@ -85,7 +86,8 @@ class Recorder:
 
     def note_variable(self, name: str, value: str) -> None:
         """Keep a variable's value out of copies. Declare a secret one, so that dbgtui masks it."""
-        self._environment[name] = value
+        # configparser and pydantic-settings keep the variables under their names in lower case.
+        self._environment[name] = self._environment[name.lower()] = value
         if is_secret(name, value):
             probes.log_text(layout.SECRET, fsencode(value), layout.DECLARED)
 
@@ -107,7 +109,9 @@ class Recorder:
         """Log that a test "began", or that it "passed", "failed" or was "skipped"."""
         probes.log_text(layout.TEST, f"{news} {test}".encode(errors="replace"))
 
-    def add_file(self, path: str, module: str, rewritten: tuple[Any, ...]) -> CodeType:
+    def add_file(
+        self, path: str, module: str, plain: CodeType, rewritten: Sequence[Any]
+    ) -> CodeType:
         """Number a file's sites, and return its code with probes in place of the placeholders."""
         code, described, entries, site_count, table = rewritten
         with self._numbering:  # Threads may import at the same time.
@@ -123,7 +127,7 @@ class Recorder:
             if self.options.opens_recording(f"{module}.{name}", f"{stem}.{name}")
         ]
         made = probes.new_probes(first, described, opening)
-        return _with_probes(code, {PROBE: made, OPERATOR: _OF_UPDATES})
+        return _with_probes(code, plain, {PROBE: made, OPERATOR: _OF_UPDATES})
 
     def assigned(self, frame: FrameType, values: Mapping[str, object], deleted: list[str]) -> None:
         """Log the variables that the user has set or deleted from the debugger."""
@@ -150,15 +154,15 @@ class Recorder:
         return int(probes.call_number(frame))
 
 
-def _with_probes(code: CodeType, meant: dict[float, Sequence[object]]) -> CodeType:
+def _with_probes(code: CodeType, plain: CodeType, meant: dict[float, Sequence[object]]) -> CodeType:
     """Replace each placeholder, whose real part chooses a list in `meant` and the other an item."""
-    constants = [
-        meant[constant.real][int(constant.imag)]
-        if type(constant) is complex and constant.real in meant
-        else _with_probes(constant, meant)
-        if type(constant) is CodeType
-        else constant
-        for constant in code.co_consts
-    ]
+    constants = list(code.co_consts)
+    for index, constant in enumerate(constants):
+        if type(constant) is complex and constant.real in meant:
+            constants[index] = meant[constant.real][int(constant.imag)]
+        elif type(constant) is CodeType:
+            constants[index] = _with_probes(constant, plain, meant)
+        elif type(constant) is frozenset:
+            constants[index] = plain_set_like(constant, plain)
     # On Python 3.10 a lambda that we have added may start on line -1, which is refused.
     return code.replace(co_consts=tuple(constants), co_firstlineno=max(code.co_firstlineno, 0))

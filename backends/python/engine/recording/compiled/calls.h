@@ -15,6 +15,8 @@ typedef struct Call {
     const void *code, *unstarted_code, *constructed;
     /* The clock had this value when the call last saw an object. */
     uint64_t looked;
+    /* The clock had this value at the callee of the outermost unrecorded call under way. */
+    uint64_t lending_began;
     const PyObject *frame;
     /* The next probe after the call's end is most likely in this frame's call. */
     struct Call *below;

@@ -163,8 +163,12 @@ static void log_cells(Call *call, uint32_t site, PyObject *function)
 
 ALWAYS_INLINE void log_value(Look *look, Call *call, Target target, PyObject *value)
 {
-    if (target.flags & L_IS_CALLEE)
-        call->recorded_callees &= ~bit_of_nesting(target.flags);
+    if (target.flags & L_IS_CALLEE) {
+        uint8_t bit = bit_of_nesting(target.flags), around = bit - 1;
+        call->recorded_callees &= ~bit;
+        if ((call->recorded_callees & around) == around)
+            call->lending_began = values.clock;
+    }
     if (target.flags & L_IS_LENT && call->recorded_callees & bit_of_nesting(target.flags))
         target.flags ^= L_IS_LENT | L_IS_PASSED;
     const Class *kind = is_scalar(value) ? NULL : class_of(look, Py_TYPE(value));
@@ -228,7 +232,7 @@ NEVER_INLINE PyObject *log_in_full(const Probe *probe, Call *call, PyObject *giv
         *probe->function = (Function){.has_had_several = 1};
         return result_of(probe, given);
     }
-    Look look = {.began = values.clock, .looked = looked, .statement = probe->site};
+    Look look = {.began = values.clock, .looked = looked, .lending_began = call->lending_began, .statement = probe->site};
     for (Py_ssize_t index = first; index < count_of(probe); index++) {
         Target target = probe->targets[index];
         PyObject *value = count_of(probe) > 1 ? items_of(given)[index] : given;

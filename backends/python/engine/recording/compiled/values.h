@@ -24,8 +24,8 @@ typedef struct {
 
 /* A look is the state of one run of a probe. */
 typedef struct {
-    /* The clock had these values when the probe began, and when its call last saw an object. */
-    uint64_t began, looked;
+    /* The clock had this value when the probe began. The other two are as in the probe's `Call`. */
+    uint64_t began, looked, lending_began;
     uint32_t statement;
     /* The flag is set if the object that was encoded last is a recorded function. */
     int is_recorded;
@@ -368,7 +368,7 @@ ALWAYS_INLINE int is_new(const Look *look, const Sighting *seen, const Known *kn
     int may_outlive = flags & L_MAY_OUTLIVE && seen->kind->shape != L_GENERATOR;
     if (!(flags & L_MAY_BE_NEW) || may_outlive || is_shared(seen))
         return 0;
-    if (seen->depth && known->is_lent && known->lent_in == look->statement)
+    if (seen->depth && known->is_lent && known->lent_in == look->statement && known->seen > look->lending_began)
         return 0; /* The object was made for this very call, whose result may be its only holder. */
     return !is_handed_on(look, known, flags);
 }
@@ -526,7 +526,7 @@ static void write_copy(Look *look, const Sighting *seen, Entry first, const Held
         part = encode_label(look, seen->value, seen->kind, seen->flags);
         *++last = (Entry){L_LABEL << 8 | part.tag, first.subject, part.payload};
     }
-    int may_be_environment = seen->kind->shape == L_DICT && 2 * seen->length >= PyDict_Size(values.environment);
+    int may_be_environment = seen->kind->shape == L_DICT && 4 * seen->length >= PyDict_Size(values.environment);
     for (Py_ssize_t index = 0; index < held->count; index++) {
         uint32_t site = index < item_count ? L_ITEM : L_FIELD;
         PyObject *item = held->items[index];

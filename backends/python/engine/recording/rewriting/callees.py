@@ -109,3 +109,8 @@ def sets_first_argument(call: Any) -> bool:
     """
     is_through_super = kind_of(getattr(call.func, "value", None)) == "Call"
     return name_called_by(call) in _SET_ATTRIBUTES and not is_through_super
+
+
+def may_change_its_receiver(label: str, argument: Any) -> bool:
+    """Tell whether an argument is a sort's key such as `scores.__getitem__` or `ranks.pop`."""
+    return label == "=key" and getattr(argument, "attr", "get") != "get"

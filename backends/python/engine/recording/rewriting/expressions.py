@@ -17,6 +17,7 @@ from ...base.syntax import NODES, kind_of
 from .. import layout
 from ..layout import IS_NEW, ITEMS_MAY_OUTLIVE, MAY_BE_NEW, MAY_OUTLIVE
 from . import callees
+from .folding import is_set_of_constants
 from .nodes import constant, load, move_to_method_name
 from .scopes import CLASS, Scope
 from .sites import Logged, Sites
@@ -212,7 +213,8 @@ class Expressions:
         callee.flags, callee.names = layout.IS_CALLEE | nesting, []
         arguments, operands = [], [("callee", callee.site)]
         for holder, label, value in _arguments_of(node):
-            argument = self.open(value, 0 if label == "**" and kind_of(value) == "Name" else lent)
+            flags = _ALWAYS_LENT if callees.may_change_its_receiver(label, value) else lent
+            argument = self.open(value, 0 if label == "**" and kind_of(value) == "Name" else flags)
             if argument.is_local:
                 is_target = len(operands) == 1 and callees.sets_first_argument(node)
                 flags = argument.flags | (0 if is_target else layout.ONLY_CHANGEABLE)
@@ -247,6 +249,8 @@ class Expressions:
         return opened
 
     def _sequence(self, node: Any) -> Opened:
+        if is_set_of_constants(node):
+            return Opened(node, self.sites.add("constant", node), IS_NEW)
         kind, operands = kind_of(node), []
         for index, element in enumerate(node.elts):
             if kind_of(element) == "Starred":
@@ -274,8 +278,13 @@ class Expressions:
         number = getattr(node.operand, "value", None) if kind_of(sign) == "USub" else None
         if type(number) is int and _is_small(number):
             return Opened(node, self.sites.add("constant", node, value=-number), is_known=True)
+        if type(number) is float:
+            return Opened(node, self.sites.add("constant", node))
+        mapping = node.right if _formats_by_name(node) else None
         site = self.sites.add("operator", node, kind_of(sign), self._parts(node))
-        return Opened(node, site, MAY_BE_NEW | ITEMS_MAY_OUTLIVE if hasattr(node, "op") else 0)
+        opened = Opened(node, site, MAY_BE_NEW | ITEMS_MAY_OUTLIVE if hasattr(node, "op") else 0)
+        opened.names += self.look_at(mapping, layout.ONLY_IF_FILLING)
+        return opened
 
     def _parts(self, node: Any) -> list[tuple[str, int]]:
         operands: list[tuple[str, int]] = []
@@ -322,6 +331,12 @@ def _is_small(value: Any) -> bool:
 
 def _is_text(node: Any) -> bool:
     return kind_of(node) in ("JoinedStr", "TemplateStr")
+
+
+def _formats_by_name(node: Any) -> bool:
+    """Tell whether a node is like `"%(name)s" % fields`, which adds keys to a defaultdict."""
+    template = getattr(node.left, "value", None) if kind_of(node) == "BinOp" else None
+    return type(template) is str and "%(" in template
 
 
 def _is_literal(node: Any) -> bool:

@@ -9,12 +9,14 @@ from ...base.syntax import NODES, kind_of, parameters_of
 from .. import layout
 from .callees import name_called_by
 from .expressions import Opened
+from .folding import folded
 from .nodes import LOAD, first_to_run, load, new, start_of
 from .scopes import COMPREHENSION, LAMBDA, Scope
 from .sites import Logged
 from .targets import Targets
 
 _COMPREHENSIONS_HAVE_FRAMES = sys.version_info < (3, 12)
+_FOLDS_FIRST_ITERABLE = sys.version_info < (3, 15)
 _FINISHERS = ("__post_init__", "__attrs_post_init__", "model_post_init")
 
 
@@ -76,7 +78,7 @@ class Functions(Targets):
         return Opened(node, made, layout.IS_NEW)
 
     def _comprehension(self, node: Any) -> Opened:
-        first = self.iterable(node.generators[0])
+        first = self._first_iterable(node)
         inner, site = self.inside(node, "comprehension", style=kind_of(node)[:-4].lower())
         operands = self.sites.operands(site)
         operands.append(("iterable", first[1]))
@@ -92,7 +94,7 @@ class Functions(Targets):
         return Opened(node, site, layout.IS_NEW)
 
     def _generator(self, node: Any) -> Opened:
-        sites, first = self.sites, self.iterable(node.generators[0])
+        sites, first = self.sites, self._first_iterable(node)
         made = sites.add("definition", node, "", [("iterable", first[1])])
         inner, site = self.inside(node, "function", style="generator", definition=made)
         outside = sites.enter_function(site)
@@ -105,10 +107,13 @@ class Functions(Targets):
         logged = sites.probe(layout.GENERATE, [value], site=site, mode=mode)
         return Opened(logged, sites.add("choice", node, "", [("", made)]), is_known=True)
 
-    def iterable(self, loop: Any) -> tuple[str, int]:
+    def _first_iterable(self, comprehension: Any) -> tuple[str, int]:
+        return self.iterable(comprehension.generators[0], may_fold=_FOLDS_FIRST_ITERABLE)
+
+    def iterable(self, loop: Any, *, may_fold: bool = True) -> tuple[str, int]:
         """Return the name of the function that makes a loop's iterable, if any, and its site."""
         maker = name_called_by(loop.iter)
-        loop.iter, site = self.visit(loop.iter, is_forced=True)
+        loop.iter, site = self.visit(folded(loop.iter) if may_fold else loop.iter, is_forced=True)
         return maker, site
 
     def _clauses(self, node: Any, first: tuple[str, int], operands: list[Any]) -> None:

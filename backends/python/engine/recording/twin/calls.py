@@ -23,7 +23,7 @@ class Call:
 
     __slots__ = (
         *("number", "link", "mode", "address", "code"),
-        *("constructed", "looked", "recorded_callees"),
+        *("constructed", "looked", "lending_began", "recorded_callees"),
     )
 
     number: int
@@ -37,6 +37,8 @@ class Call:
     """The call constructs the object at this address, if that is not zero."""
     looked: int
     """The clock had this value when the call last saw an object."""
+    lending_began: int
+    """The clock had this value at the callee of the outermost unrecorded call under way."""
     recorded_callees: int
     """Each depth of nested calls has a bit, which is set while its callee is recorded."""
 

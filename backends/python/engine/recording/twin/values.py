@@ -69,9 +69,8 @@ class Values:
         self._object_count = 0
         self.clock = 0
         """The clock counts how many times objects have been seen."""
-        self.began = self.looked = 0
-        """The clock had these values when this probe began, and when its call last saw an
-        object."""
+        self.began = self.looked = self.lending_began = 0
+        """The clock was at `began` when this probe began. The other two are as in its `Call`."""
         self.statement = 0
         self._birth_credit = self._copy_credit = MOST_CREDIT
         self._unpaid_sightings = 0
@@ -216,7 +215,8 @@ class Values:
         may_outlive = use.may_outlive and known.kind.shape != layout.GENERATOR
         if not use.may_be_new or may_outlive or holders > use.own_holders:
             return False
-        if depth and known.is_lent and known.lent_in == self.statement:
+        is_lent_here = known.is_lent and known.lent_in == self.statement
+        if depth and is_lent_here and known.seen > self.lending_began:
             # The object was made for this very call, whose result may be its only holder.
             return False
         return not self._is_handed_on(known, use)
@@ -287,7 +287,7 @@ class Values:
             tag, payload = self._label(value, known, use)
             body.append(pack(_LABEL + tag, subject, payload))
         inner = PLAIN if not kind.has_contents else use.of_items if is_birth else AGAIN
-        may_be_environment = kind.shape == layout.DICT and 2 * length >= len(self._environment)
+        may_be_environment = kind.shape == layout.DICT and 4 * length >= len(self._environment)
         for index in range(len(held)):
             holders = getrefcount(held[index]) - 2
             if may_be_environment and index % 2 and self._is_variable(held[index - 1], held[index]):

@@ -62,7 +62,7 @@ class Writer:
         self.entries = Entries(ring, host)
         self.values, self.write = Values(self.entries, self.calls, self.environment), ring.write
         for call in list(self.calls.running.values()):
-            call.looked = 0
+            call.looked = call.lending_began = 0
 
     def guarded(
         self, log: Callable[..., None], first: object, second: object, third: object
@@ -138,6 +138,8 @@ class Writer:
                 continue
             if use.is_callee:
                 call.recorded_callees &= ~use.bit_of_nesting
+                if call.recorded_callees & (around := use.bit_of_nesting - 1) == around:
+                    call.lending_began = values.clock
             elif use.is_lent and call.recorded_callees & use.bit_of_nesting:
                 use = use.if_passed
             elif not is_direct:
@@ -147,6 +149,7 @@ class Writer:
             if data:  # A copy must not come before the values that stand in front of its object.
                 self.entries.write(data)
             values.began, values.looked, values.statement = began, call.looked, probe.site
+            values.lending_began = call.lending_began
             if not kind.has_numbers:
                 data = self._unnumbered_entries(call, word, use, given[index], kind)
                 continue
@@ -233,7 +236,7 @@ class Writer:
             call = function.only_call = None
         call = call or Call()
         call.number, call.link, call.address = number, link, address
-        call.mode = call.constructed = call.recorded_callees = 0
+        call.mode = call.constructed = call.recorded_callees = call.lending_began = 0
         call.looked = self.values.clock
         self.calls.running[address], self.calls.numbers[address] = call, number
         return call
