@@ -22,6 +22,7 @@ MAKERS: dict[str, Any] = {
     "UUID": uuid.UUID,
     "range": range,
 }
+MAKERS_MODULES = ("datetime", "decimal", "fractions", "pathlib", "uuid")
 
 
 def rebuilt(text: str, acts_as_its_base: Callable[[str], bool]) -> Any:

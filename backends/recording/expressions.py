@@ -7,7 +7,7 @@ import ast
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from dbgtui.backends.recording.everyday import MAKERS
+from dbgtui.backends.recording.everyday import MAKERS, MAKERS_MODULES
 from dbgtui.backends.recording.formatting import has_known_format, has_known_text
 from dbgtui.backends.recording.instances import BUILT_IN_TYPES
 from dbgtui.backends.recording.operations import FUNCTIONS, OPERATORS, Operations
@@ -18,6 +18,7 @@ from dbgtui.session.recording.run.events import Moment
 from dbgtui.session.recording.state.readings import variable_at
 from dbgtui.session.recording.state.uses import callee_of
 from dbgtui.session.recording.state.variables import is_of_ended_comprehension, variable_named
+from dbgtui.session.recording.store.layout import Shape
 
 _MOST_ROUNDS = 5_000
 _VIEWS = ("keys", "values", "items")
@@ -158,14 +159,25 @@ class Expression:
                 is_loop = takes_items and _needs_a_loop(arguments[0])
                 given = list(map(self._items_of if is_loop else self._value, arguments))
                 return self._operations.call(name, given, node)
-            case ast.Name(name), arguments if name in MAKERS and name != "range":
-                return MAKERS[name](*map(self._plain, arguments))
+            case maker, arguments if make := self._maker_named_by(maker):
+                return make(*map(self._plain, arguments))
             case ast.Attribute(ast.Constant(str(joint)), "join"), [items]:
                 return joint.join(self._operations.as_plain(self._items_of(items), items))
             case ast.Attribute(owner, name), arguments if METHODS.fullmatch(name):
                 if method := getattr(self._plain(owner), name, None):
                     return method(*map(self._plain, arguments))
         raise needs_code(node)
+
+    def _maker_named_by(self, node: ast.expr) -> Any:
+        """Return the class that `date` or `dt.date` names, which the program need not import."""
+        match node:
+            case ast.Name(name) if name != "range":
+                return MAKERS.get(name)
+            case ast.Attribute(owner, name) if name in MAKERS:
+                module = self._operations.birth(self._value(owner))
+                if module and module.shape == Shape.MODULE and module.label in MAKERS_MODULES:
+                    return MAKERS[name]
+        return None
 
     def _is_instance(self, value: Any, kinds: ast.expr, node: ast.expr) -> bool:
         if isinstance(kinds, ast.Tuple):

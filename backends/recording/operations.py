@@ -132,6 +132,8 @@ class Operations(Rebuilder):
         given = key.value if isinstance(key, Reading) else None
         if same := next((item for own, item in pairs if given and given.is_same(own)), None):
             return same
+        if (made := self.birth(key)) and made.kind.overrides("__eq__"):
+            raise needs_code(node)
         keys = [given, *(own for own, _ in pairs)]
         if not any(own and own.kind is Kind.EVERYDAY for own in keys):
             return None

@@ -31,7 +31,10 @@ from dbgtui.session.recording.state.readings import (
 from dbgtui.session.recording.store.layout import Shape
 
 MOST_ITEMS = 100_000
-METHODS = re.compile(r"is\w+|(starts|ends)with|lower|upper|[lr]?strip|split|find|count|index|get")
+METHODS = re.compile(
+    r"is\w+|(starts|ends)with|lower|upper|[lr]?strip|r?split|r?partition|find|count|index|get"
+    r"|date|weekday|total_seconds"
+)
 _PLAIN_SUBCLASS = re.compile(r"class \w+\((str|bytes|int|float)\)")
 _OWN_BEHAVIOUR = re.compile(rf"__(?!new|init|repr)\w+|{METHODS.pattern}")
 CONTAINER_MAKERS: dict[Shape, type] = {

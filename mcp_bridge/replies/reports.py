@@ -226,7 +226,7 @@ def _tells_of_locks(session: Session, stop: Stop) -> bool:
 async def _causes(session: Session, stop: Stop) -> list[str]:
     is_wanted = (stop.is_crash or stop.reason is Reason.PAUSE) and session.past.recording
     rows = await session.past.causes(Viewpoint.of(stop)) if is_wanted else []
-    return [*map(str, rows), *(session.past.caveats if stop.position is not None else ())]
+    return list(map(str, rows))
 
 
 async def _watches(session: Session, stop: Stop) -> list[str]:

@@ -58,12 +58,18 @@ class ToolHost:
             text, failed = explain(error), True
         secrets = await self.session.past.secrets()
         text, limit = self._presentable(text, secrets), request.preferences.reply_budget
-        others = await self._catch_up(
+        others = self._caveats_beside(text) + await self._catch_up(
             state, budget.room_for_news(toolset, text, limit, failed), limit
         )
         state.is_waiting = self.session.control.state.is_moving or state.launch is not None
         others = [self._presentable(news_line, secrets) for news_line in others]
         return Reply(budget.fit(toolset, state, text, others, limit, failed), failed)
+
+    def _caveats_beside(self, text: str) -> list[str]:
+        """Return what a reply has yet to say of a recording that lacks some of its run."""
+        stop = self.session.control.stop
+        is_in_the_past = stop is not None and stop.position is not None
+        return [it for it in self.session.past.caveats if is_in_the_past and it not in text]
 
     async def _catch_up(self, state: AgentState, room: int, limit: int) -> list[str]:
         """Gather messages and news. What has no room is left for a later reply."""

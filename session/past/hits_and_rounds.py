@@ -5,7 +5,7 @@ import math
 import time
 
 from dbgtui.session.base.errors import DebugError, EvaluationError
-from dbgtui.session.base.text import clip
+from dbgtui.session.base.text import clip, plural
 from dbgtui.session.past.rows import Row, Rows, Style, short
 from dbgtui.session.past.travel import SEARCH_SECONDS, Travel
 from dbgtui.session.recording.run.events import Event, Moment
@@ -36,19 +36,33 @@ def trace(
 
     recording, deadline = travel.source.recording, time.monotonic() + SEARCH_SECONDS
     found: list[Row] = []
+    failures: list[str] = []
+    tested = 0
     for event in travel.candidates(location, condition, at, recording.span, backward=False):
         if len(found) >= limit or time.monotonic() > deadline:
             more = f"… more from @{event.position} on; raise the limit, or add a condition"
             found.append(Row(Style.NOTE, more))
             break
-        if not condition or travel.is_true(condition, event):
+        try:
+            is_wanted = not condition or travel.is_true(condition, event)
+        except EvaluationError as error:
+            failures.append(f"@{event.position}: {error}")
+            continue
+        tested += 1
+        if is_wanted:
             cells = "".join(f" | {cell(expression, event)}" for expression in expressions)
             found.append(
                 Row(Style.CELLS, cells, 0, event.position, remarks=rows.process_of(event.process))
             )
+    if failures and not tested:
+        raise EvaluationError(f"The condition failed at every hit, first at {failures[0]}")
     rows.heading(" | ".join(["position", *expressions]) if found else "no hits")
     for row in found:
         rows.add(row)
+    if failures:
+        rows.note(
+            f"(the condition failed at {plural(len(failures), 'hit')}, first at {failures[0]})"
+        )
 
 
 def loop_around(function: Site, line: int) -> Site:

@@ -180,7 +180,7 @@ class Rows:
                 f"in {self.name_of(strand, process)}" * bool(strand.task),
             )
         shown = site.statement if site.enclosing and site.statement.kind != "function" else site
-        shown = site if site.line - shown.line > 0 and site.kind != "parameter" else shown
+        shown = site if site.line != shown.line and site.kind != "parameter" else shown
         code = shown.text if shown.text else event.text
         remarks += self.process_of(process)
         self.add(

@@ -1,6 +1,7 @@
 """How much a statement stands out: few passing runs have run it, or git shows it as changed."""
 
 import difflib
+import functools
 import itertools
 import math
 import re
@@ -79,7 +80,7 @@ class Suspicion:
         if earlier and not spans and (counts := self._in_our_numbers(earlier)):
             self._passing = [counts]
             self.measure = "the other run"
-        self._passes = Counter(site for counts in self._passing for site in counts)
+        self._passes = functools.cache(lambda site: sum(site in it for it in self._passing))
 
     def _in_our_numbers(self, other: Recording) -> dict[int, int]:
         counts = Counter[tuple[str, Where]]()
@@ -96,7 +97,7 @@ class Suspicion:
         return {site.number: n for site in ours if (n := counts[site.kind, where(site)])}
 
     def passes_through(self, site: Site) -> int:
-        return self._passes[site.statement.number]
+        return self._passes(site.statement.number)
 
     def passes_like(self, decision: Decision) -> int:
         """Return how many passing runs have had this outcome of a test."""
@@ -105,7 +106,7 @@ class Suspicion:
             return self.passes_through(site)
         first = site.branch_targets[0].number
         if decision.outcome == "true":
-            return self._passes[first]
+            return self._passes(first)
         return sum(counts.get(site.number, 0) > counts.get(first, 0) for counts in self._passing)
 
     def rarity(self, passes: int) -> float:

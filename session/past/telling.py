@@ -57,7 +57,8 @@ class Teller:
             return []
         if event not in self._operands:
             run = event.call.statement_at(event.place)
-            if event.site.kind == "write":  # A comprehension's variable stands for its round.
+            taken = event.site.operand("") if event.site.kind == "write" else None
+            if taken and taken.kind == "next":  # A loop's variable stands for its round.
                 own = trail_from(Source.written(event), Moment.after(event), event.site.name)
                 del own.stops[:1]
                 self._operands[event] = [own]

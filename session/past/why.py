@@ -15,7 +15,13 @@ from dbgtui.session.recording.flow.conditions import Decision, closest_approach,
 from dbgtui.session.recording.flow.losses import Search
 from dbgtui.session.recording.flow.paths import Slot
 from dbgtui.session.recording.flow.printing import Printing, printings_of
-from dbgtui.session.recording.flow.subjects import Missing, refuse_if_doubtful, subject_of
+from dbgtui.session.recording.flow.subjects import (
+    Missing,
+    Subject,
+    Unset,
+    refuse_if_unsure,
+    subject_of,
+)
 from dbgtui.session.recording.flow.trails import label_of, trail_from
 from dbgtui.session.recording.run.blocks import statement_of
 from dbgtui.session.recording.run.events import Event, Moment, end_of_run, events_in
@@ -48,24 +54,31 @@ class Why:
     def of_value(self, at: Moment, text: str) -> None:
         subject = subject_of(at, text)
         if isinstance(subject, Missing):
-            container = subject.container
-            search = Search(at, subject.slot.key)
-            losses = search.losses(container.source, container.place)
-            if search.is_cut and not losses:
-                raise DebugError(
-                    f"There was no {text} then, and the search for its loss was cut short, since "
-                    "there are too many rounds; use trace with past=true and a condition."
-                )
-            if not losses:
-                refuse_if_doubtful(subject.slot, at, text)
-                raise DebugError(
-                    f"There was no {text} then, and no filter or removal is known to have lost it; "
-                    "check it, or ask why of the container."
-                )
-            key = short(repr(subject.slot.key))
-            self.rows.heading(f"{key} is missing{_doubt_about(subject.slot, at)}")
-            self._tree(at).tell([*losses])
-            return
+            self._of_missing(subject, at, text)
+        elif isinstance(subject, Unset):
+            self.rows.heading(f"{text} is not set")
+            self._tree(at).tell([*subject.omissions])
+        else:
+            self._of_subject(subject, at, text)
+
+    def _of_missing(self, missing: Missing, at: Moment, text: str) -> None:
+        search = Search(at, missing.slot.key)
+        losses = search.losses(missing.container.source, missing.container.place)
+        if not losses:
+            refuse_if_unsure(missing, at, text)
+            raise DebugError(
+                f"There was no {text} then, and the search for its loss was cut short, since "
+                "there are too many rounds; use trace with past=true and a condition."
+                if search.is_cut
+                else f"There was no {text} then, and no filter or removal is known to have lost "
+                "it; check it, or ask why of the container."
+            )
+        unless = ", unless its __eq__ takes another for it" if missing.has_own_equality else ""
+        doubt = _doubt_about(missing.slot, at)
+        self.rows.heading(f"{short(missing.name)} is missing{unless}{doubt}")
+        self._tree(at).tell([*losses])
+
+    def _of_subject(self, subject: Subject, at: Moment, text: str) -> None:
         trail = trail_from(
             subject.source,
             subject.at,

@@ -72,7 +72,7 @@ def decision_at(run: Event, avoided: Statement | None = None) -> Decision:
     if _runs_into_gap(run):
         outcome = _DROPPED
     elif after is None and run.call.end is None:
-        outcome = "has no recorded outcome yet"
+        outcome = _verdict_of(run) or "has no recorded outcome yet"
     elif (is_caught or (after is None and run.call.error)) and _failed_after(run) == run:
         outcome = _RAISED
     elif own and own.keyword == "match":
@@ -82,6 +82,15 @@ def decision_at(run: Event, avoided: Statement | None = None) -> Decision:
     else:
         outcome = "true" if is_inside and taken and not taken.clause else "false"
     return Decision(run, outcome, avoided)
+
+
+def _verdict_of(run: Event) -> str:
+    """Return a test's own truth value, for a program that is stopped before the next statement."""
+    is_if = run.site.kind == "test" and not run.site.text.startswith("match")
+    site = run.site.operand("") if is_if else None
+    tested = site and site.entry_site and run.call.next_of(site.entry_site, run.place)
+    truth = tested.value.data if tested and tested.value else None
+    return str(truth).lower() if isinstance(truth, bool) else ""
 
 
 def guard_of(event: Event) -> Decision | None:

@@ -32,6 +32,7 @@ from dbgtui.session.recording.store.layout import IS_OBJECT, Fixed
 from dbgtui.session.recording.store.log import Query
 
 _FINISHERS = ("__post_init__", "__attrs_post_init__")
+_REPLACERS = ("dataclasses:replace", "copy:replace")
 
 
 @final
@@ -129,6 +130,8 @@ def _explicit(use: Use, call: Call, is_direct: bool) -> Invocation | None:
             )
     elif callee.made and name in _FINISHERS:
         return _of_finisher(use, callee.made.fields)
+    elif callee.name in _REPLACERS and name in _FINISHERS:
+        return Invocation(use, [Source(None, use)], Arguments(use).named)
     elif callee.made and name in ("__init__", "__new__"):
         facts = callee.made.facts
         if call.function.number not in (facts.get("initializer"), facts.get("creator")):

@@ -11,7 +11,7 @@ from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.values import contradicts
 from dbgtui.session.recording.state.births import maker_of
 from dbgtui.session.recording.state.copies import CONTAINERS, Copy, class_numbered, copy_of, key_of
-from dbgtui.session.recording.state.heap import Arguments, held_by, is_slice, item_of
+from dbgtui.session.recording.state.heap import Arguments, contents_of, held_by, is_slice, item_of
 from dbgtui.session.recording.state.readings import (
     attribute_of,
     class_attribute,
@@ -21,6 +21,7 @@ from dbgtui.session.recording.state.readings import (
 from dbgtui.session.recording.state.sources import (
     DROPPED,
     UNSEEN,
+    Derived,
     Source,
 )
 from dbgtui.session.recording.state.uses import Use, callee_of
@@ -99,6 +100,11 @@ def behind_member(use: Use) -> Source | Step | None:
     is_logged_after = owner.site.kind == "local" and bool(birth.kind.facts.get("is_filling"))
     slot = key_of(process, key.value, use.end)
     found = item_of(process, owner.value, slot, use.end + 1 + is_logged_after)
+    if found is None and birth.kind.facts.get("is_filling"):  # A `+=` logs only its store.
+        made = (factory := use.invoked()) and factory.result
+        default = Source.written(made) if made else Source(use.value, Derived([]))
+        is_unsure = (held := contents_of(process, owner.value, use.end)) is None or held.is_doubtful
+        return Source(use.value, default, use.event, is_unsure, "its default")
     if found is None and birth.kind.overrides("__missing__"):
         return None
     source = held_by(found, Source.of(owner))

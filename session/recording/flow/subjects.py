@@ -6,14 +6,23 @@ import re
 from dataclasses import dataclass
 
 from dbgtui.session.base.errors import DebugError
-from dbgtui.session.recording.flow.paths import NoSuchPathError, Slot, find_path, is_path, member_at
+from dbgtui.session.recording.flow.omissions import Omission, omissions
+from dbgtui.session.recording.flow.paths import (
+    NoSuchPathError,
+    Slot,
+    find_path,
+    is_path,
+    member_at,
+    split_path,
+)
 from dbgtui.session.recording.flow.pieces import text_of
 from dbgtui.session.recording.flow.trace import source_at_birth
 from dbgtui.session.recording.run.events import Moment, following
 from dbgtui.session.recording.run.sites import STATEMENTS, WRITES, Site
-from dbgtui.session.recording.state.copies import Copy, first_copy, key_of
+from dbgtui.session.recording.state.copies import Copy, copy_of, first_copy, key_of
 from dbgtui.session.recording.state.heap import contents_of, held_by
 from dbgtui.session.recording.state.readings import may_be_computed
+from dbgtui.session.recording.state.showing import text_at
 from dbgtui.session.recording.state.sources import UNSEEN, Source
 from dbgtui.session.recording.state.uses import Use
 from dbgtui.session.recording.state.variables import Variable
@@ -41,6 +50,26 @@ class Missing:
 
     container: Subject
     slot: Slot
+    name: str
+    """The name shows the item, or is what the question has called it."""
+    has_own_equality: bool
+    """The item's class has an `__eq__`, which may take one of those that are there for it."""
+
+
+@dataclass(frozen=True)
+class Unset:
+    """A variable or an attribute that has no value, since the run has passed its writes by."""
+
+    omissions: list[Omission]
+
+
+def _missing(at: Moment, container: Subject, slot: Slot, key: str) -> Missing:
+    value = None
+    with contextlib.suppress(DebugError):  # The key may be a literal.
+        value = (source := find_path(at, key).source) and source.value
+    birth = copy_of(at.process, value, at.place)
+    name = text_at(at, value) if value else _without_spaces(key)
+    return Missing(container, slot, name, birth is not None and birth.kind.overrides("__eq__"))
 
 
 def object_named(at: Moment, text: str) -> Copy | None:
@@ -54,7 +83,7 @@ def object_named(at: Moment, text: str) -> Copy | None:
     )
 
 
-def subject_of(at: Moment, text: str) -> Subject | Missing:
+def subject_of(at: Moment, text: str) -> Subject | Missing | Unset:
     text = text.strip()
     if birth := object_named(at, text):
         return Subject(source_at_birth(birth) or Source.unknown(UNSEEN, birth.value), at)
@@ -69,9 +98,9 @@ def subject_of(at: Moment, text: str) -> Subject | Missing:
         tree = ast.parse(text, mode="eval").body
     except (SyntaxError, ValueError, RecursionError):
         raise DebugError(f"{text} is no Python expression; correct it, and ask again.") from None
-    found_here = _missing_in(at, tree) or _evaluated(at, text) or _stretch(at, text)
-    if found_here := found_here or _member_of_expression(at, tree):
-        return found_here
+    written = _missing_in(at, tree) or _evaluated(at, text) or _stretch(at, text)
+    if subject := written or _member_of_expression(at, tree):
+        return subject
     if _sites_with_text(at, text):
         raise DebugError(f"{at.call.name} has not run {text} yet; step over it, and ask again.")
     raise DebugError(
@@ -80,7 +109,7 @@ def subject_of(at: Moment, text: str) -> Subject | Missing:
     )
 
 
-def _member_of_expression(at: Moment, tree: ast.expr) -> Subject | Missing | None:
+def _member_of_expression(at: Moment, tree: ast.expr) -> Subject | Missing | Unset | None:
     """Return the subject of `load()["rate"]`, where the source has only `load()`."""
     if not isinstance(tree, ast.Subscript | ast.Attribute):
         return None
@@ -96,22 +125,26 @@ def _member_of_expression(at: Moment, tree: ast.expr) -> Subject | Missing | Non
     found = member_at(owner.at, owner.source, path, step)
     if found.source:
         return Subject(found.source, owner.at, found.place)
-    is_item = isinstance(found.place, Slot) and not found.place.is_attribute
-    return Missing(owner, found.place) if isinstance(found.place, Slot) and is_item else None
+    if isinstance(found.place, Slot) and not found.place.is_attribute:
+        return _missing(at, owner, found.place, step[1:-1])
+    return None
 
 
-def _at_path(at: Moment, path: str) -> Subject | Missing:
+def _at_path(at: Moment, path: str) -> Subject | Missing | Unset:
     found = find_path(at, path)
     if found.source:
         return Subject(found.source, at, found.place)
     if isinstance(found.place, Slot) and found.place.is_attribute:
         if may_be_computed(found.place.owner, str(found.place.key), at.place):
             raise NoSuchPathError(_needs_code(path))
-        refuse_if_doubtful(found.place, at, path)
+        _refuse_if_doubtful(found.place, at, path)
     if isinstance(found.place, Slot) and not found.place.is_attribute:
-        container = subject_of(at, path[: path.rindex("[")])
+        step = split_path(path).steps[-1]
+        container = subject_of(at, path.removesuffix(step))
         if isinstance(container, Subject):
-            return Missing(container, found.place)
+            return _missing(at, container, found.place, step[1:-1])
+    elif not at.process.lacks_past(at.place) and (skipped := omissions(found.place, at.place)):
+        return Unset(skipped)
     raise NoSuchPathError(f"There was no {path} then; check the name, or ask at another position.")
 
 
@@ -119,7 +152,13 @@ def _needs_code(text: str) -> str:
     return f"Only its class's code could tell {text}; ask where the program has worked it out."
 
 
-def refuse_if_doubtful(absent: Slot, at: Moment, text: str) -> None:
+def refuse_if_unsure(missing: Missing, at: Moment, text: str) -> None:
+    if missing.has_own_equality:
+        raise DebugError(_needs_code(text))
+    _refuse_if_doubtful(missing.slot, at, text)
+
+
+def _refuse_if_doubtful(absent: Slot, at: Moment, text: str) -> None:
     if (seen := absent.last_seen(at.place)) is not None:
         position = at.process.log.position_of(seen)
         raise NoSuchPathError(
@@ -145,7 +184,7 @@ def _missing_in(at: Moment, tree: ast.expr) -> Subject | Missing | None:
             keys = [held for held, _ in contents.pairs.values()] or contents.items()
             there = (held for held in keys if contents.key_of(held.value) == slot.key)
             if (found := held_by(next(there, None), container.source)) is None:
-                return Missing(container, slot)
+                return _missing(at, container, slot, ast.unparse(item))
             return _evaluated(at, text) or Subject(found, at, holder=slot)
     return None
 

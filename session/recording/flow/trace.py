@@ -12,6 +12,7 @@ from dataclasses import replace
 
 from dbgtui.session.recording.flow.awaitables import result_of
 from dbgtui.session.recording.flow.environment import behind_variable
+from dbgtui.session.recording.flow.fixtures import given_by_pytest
 from dbgtui.session.recording.flow.frame_columns import behind_column, column_chosen_by
 from dbgtui.session.recording.flow.from_requests import (
     behind_proxy,
@@ -208,7 +209,9 @@ def _behind_write(event: Event) -> Source | Step:
         return Step(note="it was set from the debugger")
     if site.kind == "parameter":
         passed = passed_for(event)
-        return (given_for_request(event) if passed.is_unknown else None) or passed
+        if not passed.is_unknown:
+            return passed
+        return given_for_request(event) or given_by_pytest(event) or passed
     target = Use(site, event.call, event.place + 1)
     return captured_by(target) or stored_by(target)
 

@@ -425,6 +425,7 @@ def _is_inside_another(use: Use, statement: Event) -> bool:
         or parent.label_of(use.site) != "owner"
     ):
         return False
-    whole = Use(parent, use.call, use.before)
     is_method = parent.parent is not None and parent.parent.operand("callee") is parent
-    return whole.event is not None and whole.event.place > statement.place and not is_method
+    is_slice = (key := parent.operand("key")) is not None and key.kind == "slice"
+    whole = None if is_method or is_slice else Use(parent, use.call, use.before).event
+    return whole is not None and whole.place > statement.place

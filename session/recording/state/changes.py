@@ -218,8 +218,14 @@ class Changes:
 
     def _is_wanted(self, method: str) -> bool:
         if self._interest.attribute is None:
-            return method in CHANGING_METHODS
-        return f".{method}" in effects.SETTERS or self._is_wanted_view(method)
+            is_filling = method == "__getitem__" and self._birth.kind.facts.get("is_filling")
+            return method in CHANGING_METHODS or bool(is_filling)
+        return f".{method}" in effects.SETTERS or self._is_wanted_view(method) or self._is_opaque
+
+    @property
+    def _is_opaque(self) -> bool:
+        """Tell whether any method may change the wanted items, as for an object written in C."""
+        return self._interest.wants_lent_items and self._birth.shape == Shape.OPAQUE
 
     def _is_wanted_view(self, method: str) -> bool:
         return self._interest.wants_lent_items and method in ("keys", "values", "items")
@@ -359,7 +365,11 @@ class Changes:
             is_known = is_target and self._interest.attribute is not None
         elif callee.name in effects.HEAP_FUNCTIONS:
             is_known = is_first and self._interest.attribute is None
-        elif callee.name.startswith(".") and (is_receiver or callee.is_unbound):
+        elif (
+            callee.name.startswith(".")
+            and (is_receiver or callee.is_unbound)
+            and not self._is_opaque
+        ):
             is_known = is_receiver and self._is_wanted(name)
         elif effects.is_harmless(use, to_receiver=argument is None):
             return None

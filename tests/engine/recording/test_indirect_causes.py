@@ -144,6 +144,7 @@ LOST = {
         "keys = [3, 2, 1]\nit = dict(zip(keys, 'ab'))",
         r":2 .* left it out",
     ),
+    "by a slice that replaces the list": ("it = [0, 1]\nit = it[:1]", r"out, with it = \[0, 1\]"),
     "by a break": (
         "it = []\nfor n in [3, 2, 1]:\n    if n == 2:\n        break\n    it.append(n)",
         r":4 · break · left the loop before it\n.*:3 .* true, with n = 2",
@@ -158,6 +159,60 @@ LOST = {
 @pytest.mark.parametrize(("source", "row"), LOST.values(), ids=LOST)
 async def test_why_names_the_statement_that_has_lost_an_item(python, source, row):
     assert re.search(row, (await ask(python, source, path="1 in it"))[0])
+
+
+EQUALS = """\
+import enum
+class User:
+    def __init__(self, number): self.number = number
+    def __eq__(self, other): return self.number == other.number
+    def __hash__(self): return 1
+class Role(enum.Enum): GUEST = 1
+user, admins, roles, guest = User(1), [User(1)], {User(1): "admin"}, Role.GUEST
+kept, others = [it for it in [user] if not it], [it for it in Role if not it]"""
+
+
+async def test_an_item_with_its_own_equality_is_not_said_to_be_missing_for_sure(python):
+    reply, _ = await ask(python, EQUALS, path="user in kept")
+    assert re.match(r"<User #\d+> is missing, unless its __eq__", reply)
+    assert (await python.agent("why", path="guest in others")).startswith("Role.GUEST is missing\n")
+    for path in ("user in admins", "roles[user]"):
+        assert "Only its class's code" in await python.agent.refused("why", path=path)
+
+
+async def test_a_variable_that_was_never_set_leads_to_the_write_that_was_skipped(python):
+    reply, _ = await ask(python, "size = 3\nif size > 5:\n    rate = 1", path="rate")
+    assert re.match(r"rate is not set\n.*:3 .* did not run\n.*:2 .* false, with size = 3", reply)
+
+
+FIXTURES = """
+import pytest
+@pytest.fixture
+def rate():
+    return 1
+@pytest.fixture
+def fee(rate):
+    yield rate
+@pytest.fixture(scope="module")
+def shared():
+    return 1
+def test_first(shared): pass
+LOW = 1
+@pytest.mark.parametrize("low, high", [(0, 0), (LOW, 2), pytest.param(LOW, 3)])
+def test_total(fee, shared, low, high):
+    assert high != 3
+"""
+
+
+async def test_a_tests_parameter_leads_to_its_fixture_or_its_case(python, project):
+    project.write("test_it.py", FIXTURES)
+    report = await python.agent("launch", module="pytest", args=["test_it.py"], record=True)
+    assert "high = 3 comes from" in report and "runner" not in report
+    origins = {"fee": (4, False), "shared": (10, True), "high": (13, False), "low": (12, True)}
+    for path, (line, is_inferred) in origins.items():
+        reply = await python.agent("why", path=path)
+        assert re.findall(r"(?m)^@\d+ .*? at test_it.py:(\d+)", reply)[-1] == str(line), reply
+        assert ("inferred" in reply) == is_inferred, reply
 
 
 async def test_why_names_a_change_that_a_helper_has_skipped(python):

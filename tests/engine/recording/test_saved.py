@@ -106,7 +106,8 @@ async def test_a_damaged_file_gives_what_it_holds_or_a_clear_error(agent, tmp_pa
         if reply.is_error:
             assert "cut off or damaged" in reply.text
         else:
-            assert "cut short" in await agent("calls")
+            for tool in ("calls", "stack", "output"):
+                assert (await agent.call(tool)).text.count("is cut short") == 1, tool
     assert outcomes == {True, False}
 
 

@@ -116,6 +116,16 @@ async def test_trace_over_the_past(python, agent):
     assert re.sub(r"@\d+", "@", table) == "position | price | tax\n@ | 2 | 4\n@ | 3 | 6"
 
 
+async def test_a_condition_that_fails_at_some_hits_still_finds_the_others(python, agent):
+    await python.launch(JOB, record=True)
+    hits = {"location": "app.py:7", "expressions": ["price"], "past": True}
+    table = await agent("trace", condition="seen[0] < 5", **hits)
+    assert re.search(
+        r"\| 2\n.*\| 3\n\(the condition failed at 1 hit, first at @\d+: seen\[0\]", table
+    )
+    assert "failed at every hit" in await agent.refused("trace", condition="sen", **hits)
+
+
 async def test_what_the_debugger_runs_is_not_recorded_but_what_it_assigns_is(python, agent):
     await python.launch(JOB, "here", record=True)
     await agent("evaluate", expression="acc = cost(100, 1)")

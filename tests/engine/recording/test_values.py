@@ -237,7 +237,7 @@ class Size(enum.Enum):
 state, by_text, by_state, colour = State.OPEN, {"open": 1}, {State.OPEN: 2}, Colour.BLUE
 status, spaces = http.HTTPStatus.OK, [types.SimpleNamespace(x=1) for _ in "ab"]
 ring, rows, counts, cut = collections.deque([1], 1), [3, 1, 2], collections.Counter(), slice(1, 2)
-by_key = {}
+by_key, key = {}, Key("a", 3)
 by_key[Key("a", 1)] = 1
 by_key[Key("a", 2)] = 2
 pass"""
@@ -259,7 +259,7 @@ async def test_the_past_agrees_with_the_live_program_or_says_that_it_cannot(pyth
     unsure = [
         *("nan in nans", "blind == 'ab'", "'A' in headers", "box.x", "rate * rate * rate"),
         *("len(by_key)", "status + 1", "spaces[0] == spaces[1]"),
-        *("rows[cut]", "counts['z']", "Size.LARGE.value"),
+        *("rows[cut]", "counts['z']", "Size.LARGE.value", "by_key[key]"),
     ]
     await compare_with_live(agent, sure, unsure)
     assert "last seen" in await agent("evaluate", expression="machine")
@@ -364,6 +364,25 @@ async def test_loops_and_classes_in_the_past_agree_with_the_live_program(python,
     assert "too much" in await agent.refused("evaluate", expression=endless)
 
 
+CHANGED_IN_PASSING = """
+import collections, xml.etree.ElementTree
+def main():
+    scores, fields = collections.defaultdict(int), collections.defaultdict(str)
+    sorted("ab", key=scores.__getitem__)
+    "%(title)s" % fields
+    element = xml.etree.ElementTree.fromstring('<a x="1"/>')
+    attributes = element.attrib
+    element.set("x", "2")
+    pass
+    pass  # here
+main()"""
+
+
+async def test_a_container_that_c_code_has_changed_in_passing_is_marked(python, agent):
+    await python.launch(CHANGED_IN_PASSING, "here", record=True)
+    await compare_with_live(agent, [], ["len(scores)", "len(fields)", "attributes['x']"])
+
+
 TEXTS = """
 import collections, datetime, decimal, enum, fractions, pathlib, uuid
 class Cents(int):
@@ -392,6 +411,7 @@ async def test_texts_and_types_in_the_past_agree_with_the_live_program(python, a
         *("type(order) is Order", "type(order) in (Order, Rush)", "type(order).__name__"),
         *("type(error).__name__", "type(nothing).__name__", "type(point) is tuple"),
         *("type(error) is KeyError", "type(order) is type(point)", "divmod(width, 2)"),
+        *("day > datetime.date(2024, 1, 1)", "(day - day).total_seconds()", "day.weekday()"),
     ]
     unsure = [
         *("str(cents)", "f'{cents}'", "repr([cents][0])", "f'{level}'", "f'{order}'", "repr(path)"),
