@@ -155,6 +155,46 @@ def test_a_set_of_constants_keeps_its_order_also_from_the_cache(project, version
         assert recorded == alone and alone[1] == 0
 
 
+FAILED_FRAMES = """
+    import asyncio, contextlib, inspect, sys, traceback
+    def plain():
+        1 / 0
+        return 2
+    def returns_late():
+        with contextlib.nullcontext():
+            return plain()
+    def cleans_up():
+        try:
+            return returns_late()
+        finally:
+            len("")
+    def passes_on():
+        for _ in "ab":
+            try: cleans_up()
+            except KeyError: pass
+    def updates(rows):
+        rows[len(rows) - 1] += passes_on()
+    def generates():
+        yield updates([1])
+    async def waits():
+        return list(generates())
+    async def main():
+        task = asyncio.create_task(waits())
+        await asyncio.wait([task])
+        task.print_stack(file=sys.stdout)
+        for frame, _ in traceback.walk_tb(task.exception().__traceback__):
+            print(inspect.getframeinfo(frame).lineno, sys.exc_info())
+    asyncio.run(main())
+"""
+
+
+@pytest.mark.parametrize("version", ["3.10", "own", "3.12", "3.13", "3.14", "3.15"])
+def test_a_frame_that_has_failed_keeps_its_line(project, probes, version):
+    project.write("app.py", FAILED_FRAMES)
+    alone, recorded = outcomes(project, python_at(version), "app.py")
+    assert recorded == alone and alone[0][-1] == "3 (None, None, None)"
+
+
 def test_lazy_imports_stay_lazy(project, probes):
     project.write("heavy.py", "print('loading')\nSIZE = 3")
     project.write("app.py", "lazy import heavy\nprint('before')\nprint(heavy.SIZE)")

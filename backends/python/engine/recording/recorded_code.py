@@ -25,6 +25,7 @@ from .effects.watching import watch_module
 from .outcomes import watch_pytest, watch_pytests_start, watch_unittest
 from .pytests_rewriting import PytestsRewriting
 from .recorder import Recorder
+from .rewriting.reraising import keeping_raising_line
 from .rewriting.statements import rewrite
 
 _HOOKED = "an import hook has changed its code"
@@ -132,7 +133,7 @@ class RecordedCode:
         def make() -> tuple[Any, ...]:
             plain = compile(parsed(marks_asserts=False) if hook else source, name, "exec", 0, True)
             sites = rewrite(tree := parsed(marks_asserts=True), self._recorder.packs_values)
-            code = compile(tree, name, "exec", 0, True)
+            code = keeping_raising_line(compile(tree, name, "exec", 0, True))
             probes = sites.described_probes()
             return plain, code, probes, sites.entries, len(sites.rows), sites.table(source)
 

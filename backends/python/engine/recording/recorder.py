@@ -164,5 +164,4 @@ def _with_probes(code: CodeType, plain: CodeType, meant: dict[float, Sequence[ob
             constants[index] = _with_probes(constant, plain, meant)
         elif type(constant) is frozenset:
             constants[index] = plain_set_like(constant, plain)
-    # On Python 3.10 a lambda that we have added may start on line -1, which is refused.
-    return code.replace(co_consts=tuple(constants), co_firstlineno=max(code.co_firstlineno, 0))
+    return code.replace(co_consts=tuple(constants))

@@ -66,11 +66,12 @@ def class_members(kind: type) -> dict[str, Any]:
     members: dict[str, Any] = {}
     # A class that is still being made has None for its `__mro__`.
     for base in reversed(type.__dict__["__mro__"].__get__(kind) or ()):
-        members.update(type.__dict__["__dict__"].__get__(base).copy())
-    # Any object can be a key there, and comparing or hashing one would run the program's code.
-    if all(map(is_, map(type, members), repeat(str))):
-        return members
-    return {name: member for name, member in members.items() if type(name) is str}
+        own = type.__dict__["__dict__"].__get__(base).copy()
+        # Any object can be a key there, and comparing or hashing one would run the program's code.
+        if not all(map(is_, map(type, own), repeat(str))):
+            own = {name: member for name, member in own.items() if type(name) is str}
+        members.update(own)
+    return members
 
 
 def stored_attributes(value: object) -> dict[str, Any]:

@@ -90,8 +90,10 @@ class Statements(Functions):
         sites.leave_function(outside)
 
     def _guarded(self, body: list[Any], finally_: Any = ()) -> Any:
-        on_error = [self.sites.statement(layout.RAISE, NOWHERE), new("Raise", NOWHERE, None, None)]
-        handler = new("ExceptHandler", NOWHERE, None, None, on_error)
+        """Log an exception in the test of a handler that takes none. reraising.py says why."""
+        probe, nothing = self.sites.probe(layout.RAISE, [], NOWHERE), constant((), NOWHERE)
+        test = new("BoolOp", NOWHERE, NODES.Or(), [probe, nothing])
+        handler = new("ExceptHandler", NOWHERE, test, None, [new("Raise", NOWHERE, None, None)])
         return new("Try", NOWHERE, body, [handler], [], list(finally_))
 
     def _block(
